@@ -1,0 +1,1 @@
+"""Algebra on SymPy: linearity, sums, expectations, integrals, signs and equality."""

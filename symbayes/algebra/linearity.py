@@ -1,0 +1,41 @@
+"""Linearity, which sums, expectations and integrals share."""
+
+from collections.abc import Callable
+
+import sympy
+
+from symbayes.notation.bridge import Expr
+
+
+def linear_parts(expr: Expr, varies: Callable[[Expr], bool]) -> dict[Expr, Expr]:
+    """Writes `expr` as Σ coefficient · core, as {core: coefficient}, where only cores hold symbols that vary.
+
+    Products and whole powers of varying sums are multiplied out; constant brackets stay as they are.
+    The constant term has the core 1.
+    """
+    if not any(map(varies, expr.free_symbols)):
+        return {sympy.S.One: expr} if expr != 0 else {}
+    if expr.is_Add:
+        return _collected([pair for term in expr.args for pair in linear_parts(term, varies).items()])
+    if expr.is_Mul:
+        factors = [linear_parts(factor, varies) for factor in expr.args]
+    elif expr.is_Pow and expr.exp.is_Integer and expr.exp > 0:
+        factors = [linear_parts(expr.base, varies)] * int(expr.exp)
+    else:
+        return {expr: sympy.S.One}
+    parts = {sympy.S.One: sympy.S.One}
+    for factor in factors:
+        parts = _collected([(u * v, a * b) for u, a in parts.items() for v, b in factor.items()])
+    return parts
+
+
+def by_linearity(expr: Expr, varies: Callable[[Expr], bool], apply: Callable[[Expr], Expr]) -> Expr:
+    """The linear map `apply`, which need only know the cores, on the whole of `expr`."""
+    return sympy.Add(*(coefficient * apply(core) for core, coefficient in linear_parts(expr, varies).items()))
+
+
+def _collected(pairs: list[tuple[Expr, Expr]]) -> dict[Expr, Expr]:
+    gathered: dict[Expr, list[Expr]] = {}
+    for core, coefficient in pairs:
+        gathered.setdefault(core, []).append(coefficient)
+    return {core: total for core, terms in gathered.items() if (total := sympy.Add(*terms)) != 0}

@@ -1,0 +1,1 @@
+"""Distributions as data, and what can be worked out from their densities."""

@@ -1,0 +1,24 @@
+"""A family with its arguments filled in, on particular variables."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from symbayes.notation.tree import Call, Node, Span
+
+
+@dataclass(frozen=True, slots=True)
+class Law:
+    """`x[i] ~ Normal(mu, sigma^2)`. Every relation here has two terms."""
+
+    variables: tuple[Node, ...]  # `k`, `x[i]` or `sigma^2`; several only for Multinomial and Dirichlet
+    written: Call  # under the family's full name, or `density`, `pmf` or `any`
+    parameters: Mapping[str, Node]  # by the family's own slot names; `mean` and `var` for `any`
+    density: Node | None  # in the variables; None for `any`
+    support: tuple[Node, ...]  # relations on the variables; an end point counts as inside even where typed with <
+    ranges: tuple[Node, ...]  # relations that the arguments must satisfy, `integer(m)` among them
+    discrete: bool  # the variables are integers
+    span: Span | None = None  # present for an i.i.d. sample
+
+    @property
+    def variable(self) -> Node:
+        return self.variables[0]

@@ -1,0 +1,1 @@
+"""Statements, and the Problem that they add up to."""

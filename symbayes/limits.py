@@ -1,0 +1,111 @@
+"""The stated limits, and the clock that stops work which runs past its time."""
+
+import ctypes
+import os
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from symbayes.errors import LimitError
+
+T = TypeVar("T")
+
+
+@dataclass(slots=True)
+class Limits:
+    """Change one with `symbayes.LIMITS.seconds = 60`, or `--limit seconds=60` on the command line."""
+
+    characters: int = 500_000  # in a problem
+    answer_characters: int = 5_000  # in one answer or one line of working
+    nesting: int = 60  # brackets, powers and functions inside each other
+    digits: int = 4_000  # in one number, typed or computed from a power or a factorial
+    cells: int = 5_000_000  # in one table of exact inference
+    seconds: float = 20  # for one goal
+    answer_seconds: float = 3  # for one answer or one line of working
+
+    def refuse(self, limit: str, what: str) -> LimitError:
+        return LimitError(f"{what}, past the limit {limit}={getattr(self, limit):g}. Raise it with --limit {limit}=N.")
+
+    def require(self, limit: str, size: float, what: str) -> None:
+        if size > getattr(self, limit):
+            raise self.refuse(limit, what)
+
+
+LIMITS = Limits()
+
+
+class _Expired(BaseException):
+    """Not an Exception, so that no handler inside SymPy swallows it."""
+
+
+class _Clock:
+    """One daemon thread that raises `_Expired` inside any thread whose deadline has passed.
+
+    Signals reach only the main thread and a worker process doubles the start-up; this works anywhere Python code runs.
+    It cannot stop one huge integer operation, which is why `digits` is checked before powers are computed.
+    """
+
+    TICK = 0.05
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self.deadlines: dict[int, float] = {}
+        self.lock = threading.Lock()
+        self.busy = threading.Event()
+        self.watcher: threading.Thread | None = None
+
+    def set(self, thread: int, deadline: float | None) -> None:
+        with self.lock:
+            _raise_in(thread, None)
+            if deadline is None:
+                self.deadlines.pop(thread, None)
+                return
+            self.deadlines[thread] = deadline
+            if not self.busy.is_set():
+                self.busy.set()
+            if self.watcher is None:
+                self.watcher = threading.Thread(target=self.watch, name="symbayes-clock", daemon=True)
+                self.watcher.start()
+
+    def watch(self) -> None:
+        while self.busy.wait():
+            time.sleep(self.TICK)
+            with self.lock:
+                for thread, deadline in self.deadlines.items():
+                    if time.monotonic() > deadline:
+                        # Raised again later only if something swallows it; the pause lets the thread clean up.
+                        self.deadlines[thread] = time.monotonic() + 1
+                        _raise_in(thread, _Expired)
+                if not self.deadlines:
+                    self.busy.clear()
+
+
+def _raise_in(thread: int, exception: type[BaseException] | None) -> None:
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), exception and ctypes.py_object(exception))
+
+
+_CLOCK = _Clock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_CLOCK.reset)
+
+
+def within(seconds: float, work: Callable[[], T]) -> T:
+    """Runs `work`, or raises TimeoutError after `seconds`. Calls may nest: the earlier deadline holds."""
+    thread = threading.get_ident()
+    outer = _CLOCK.deadlines.get(thread)
+    deadline = time.monotonic() + seconds
+    if outer is not None and outer <= deadline:
+        return work()
+    try:
+        try:
+            _CLOCK.set(thread, deadline)
+            return work()
+        finally:
+            _CLOCK.set(thread, outer)
+    except _Expired:
+        _CLOCK.set(thread, outer)
+        raise TimeoutError from None

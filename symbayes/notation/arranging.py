@@ -1,0 +1,129 @@
+"""From SymPy back to the tree, arranged as a person would write it: in the problem's order, `1 - θ` and not `-θ + 1`."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+import sympy
+
+from symbayes.errors import SymbayesError
+from symbayes.notation import tree
+from symbayes.notation.bridge import RELATIONS, Aggregate, Expr, Opaque
+from symbayes.notation.tree import INFINITY, ONE, PI, Call, Div, Logic, Name, Neg, Node, Num, Over, Pow, Span, call
+from symbayes.notation.vocabulary import FUNCTIONS
+from symbayes.notation.walk import names
+
+_RENAMED = {"Abs": "abs", "ceiling": "ceil", "Mod": "mod", "Min": "min", "Max": "max"}
+_OPS = {kind: op for op, kind in RELATIONS.items()}
+_CONSTANTS = {sympy.pi: PI, sympy.oo: INFINITY, -sympy.oo: Neg(INFINITY), sympy.E: call("exp", 1)}
+
+
+class NotExpressible(SymbayesError):
+    """SymPy produced something that the language has no word for."""
+
+
+def from_sympy(expr: Expr, order: Sequence[str] = ()) -> Node:
+    return _Arranger(order).arrange(sympy.S(expr, strict=True))
+
+
+class _Arranger:
+    def __init__(self, order: Sequence[str]) -> None:
+        self.places = {name: place for place, name in enumerate(order)}
+
+    def arrange(self, expr: Expr) -> Node:
+        if isinstance(expr, Opaque):
+            return expr.node
+        if expr.is_Symbol and not isinstance(expr, sympy.Indexed):
+            return Name(expr.name)
+        if expr.is_Rational:
+            return tree.node(Fraction(expr.p, expr.q))
+        if expr.is_Add:
+            return self.sum(expr.args)
+        if expr.is_Mul or expr.is_Pow:
+            return self.product(expr)
+        if isinstance(expr, Aggregate):
+            return self.over(expr.op, *expr.args)
+        if isinstance(expr, sympy.Sum | sympy.Product):
+            body = expr.func(expr.function, *expr.limits[:-1]) if len(expr.limits) > 1 else expr.function
+            return self.over("sum" if isinstance(expr, sympy.Sum) else "prod", body, *expr.limits[-1])
+        if isinstance(expr, sympy.Indexed):
+            return tree.Indexed(expr.base.name, self.arrange(expr.indices[0]))
+        if expr.is_Float:
+            return tree.node(Fraction(str(expr)))
+        if expr in _CONSTANTS:
+            return _CONSTANTS[expr]
+        return self.application(expr)
+
+    def application(self, expr: Expr) -> Node:
+        kind = type(expr).__name__
+        if type(expr) in _OPS:
+            return tree.relation(self.arrange(expr.lhs), _OPS[type(expr)], self.arrange(expr.rhs))
+        if kind in ("And", "Or", "Not"):
+            return Logic(kind.lower(), tuple(sorted(map(self.arrange, expr.args), key=self.place)))
+        if kind == "Piecewise" and expr.args[-1].cond == sympy.true:
+            choice = self.arrange(expr.args[-1].expr)
+            for piece, condition in reversed(expr.args[:-1]):
+                choice = tree.Choice(self.arrange(piece), self.arrange(condition), choice)
+            return choice
+        if kind == "polygamma" and expr.args[0] in (0, 1):
+            return call(("digamma", "trigamma")[expr.args[0]], self.arrange(expr.args[1]))
+        if kind == "loggamma":
+            return call("log", call("gamma", self.arrange(expr.args[0])))
+        if kind == "erfc":
+            return 1 - call("erf", self.arrange(expr.args[0]))
+        if kind == "EulerGamma":
+            return -call("digamma", 1)
+        name = _RENAMED.get(kind, kind)
+        if name not in FUNCTIONS or len(expr.args) > FUNCTIONS[name][1]:
+            raise NotExpressible(f"symbayes has no notation for {kind}.")
+        args = [self.arrange(arg) for arg in expr.args]
+        return Call(name, tuple(sorted(args, key=self.place) if name in ("min", "max") else args))
+
+    def over(self, op: str, body: Expr, index: Expr, low: Expr, high: Expr) -> Node:
+        return Over(op, self.arrange(body), Span(index.name, self.arrange(low), self.arrange(high)))
+
+    def place(self, node: Node) -> tuple[int, ...]:
+        """Earlier names first, and bare numbers last."""
+        last = len(self.places)
+        return tuple(sorted(self.places.get(name, last) for name in names(node))) or (last + 1,)
+
+    def sum(self, terms: Sequence[Expr]) -> Node:
+        arranged = sorted(map(self.arrange, terms), key=self.place)
+        lead = next((term for term in arranged if not isinstance(term, Neg)), arranged[0])
+        arranged.remove(lead)
+        return tree.add((lead, *arranged))
+
+    def product(self, expr: Expr) -> Node:
+        scale, rest = expr.as_coeff_Mul(rational=True)
+        above: list[Node] = [Num(Fraction(abs(scale.p)))]
+        below: list[Node] = [Num(Fraction(scale.q))]
+        for factor in sympy.Mul.make_args(rest):
+            if not factor.is_Pow:
+                above.append(self.arrange(factor))
+            elif factor.exp.as_coeff_Mul()[0].is_negative:
+                below.append(self.power(factor.base, -factor.exp))
+            else:
+                above.append(self.power(factor.base, factor.exp))
+        top, bottom = (tree.multiply(sorted(side, key=self.factor_place)) for side in (above, below))
+        quotient = top if bottom == ONE else Div(top, bottom)
+        return -quotient if scale.is_negative else quotient
+
+    def power(self, base: Expr, exponent: Expr) -> Node:
+        if exponent == sympy.S.Half:
+            return call("sqrt", self.arrange(base))
+        return self.arrange(base) ** self.arrange(exponent)
+
+    def factor_place(self, factor: Node) -> tuple[int, ...]:
+        """Numbers, symbols, brackets, functions, then sums, whose reach to the right would otherwise be unclear."""
+        base = factor.base if isinstance(factor, Pow) else factor
+        if not names(base) and not isinstance(base, Call):
+            return (0, isinstance(base, Name))
+        match base:
+            case Name(name):
+                return (1, name != "n", *self.place(base))
+            case Over("sum" | "prod"):
+                return (5, *self.place(base))
+            case tree.Add():
+                return (3, *self.place(base))
+            case Call():
+                return (4, *self.place(base))
+        return (2, *self.place(base))

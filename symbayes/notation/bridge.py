@@ -1,0 +1,174 @@
+"""From the tree to SymPy. Symbols are real and otherwise unconstrained: signs come from `algebra.signs`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import sympy
+
+from symbayes.limits import LIMITS
+from symbayes.notation import tree
+from symbayes.notation.printing import plain
+from symbayes.notation.tree import Node
+from symbayes.notation.walk import names
+
+Expr = Any  # SymPy ships no types
+
+
+@lru_cache(maxsize=4096)
+def symbol(name: str) -> Expr:
+    return sympy.Symbol(name, real=True)
+
+
+class Opaque(sympy.Symbol):
+    """A symbol that stands for a subtree into which algebra does not look: `x[i]`, `E[X^2]`, `P(A | B)`, `hat(mu)`."""
+
+    __slots__ = ("node",)
+    node: Node
+
+
+@lru_cache(maxsize=4096)
+def opaque(node: Node) -> Expr:
+    atom = Opaque(plain(node), real=True)
+    atom.node = node
+    return atom
+
+
+class Aggregate(sympy.Expr):
+    """`Over` in SymPy, with arguments (body, index, low, high). It is far lighter than `sympy.Sum`."""
+
+    op: str
+    is_commutative = True
+    is_number = False
+
+    @property
+    def body(self) -> Expr:
+        return self.args[0]
+
+    @property
+    def index(self) -> Expr:
+        return self.args[1]
+
+    @property
+    def size(self) -> Expr:
+        return self.args[3] - self.args[2] + 1
+
+    def of(self, body: Expr) -> Expr:
+        return self.func(body, *self.args[1:])
+
+    @property
+    def free_symbols(self) -> set[Expr]:
+        inside = {atom for atom in self.body.free_symbols if not varies_with(atom, self.index)}
+        return inside | self.args[2].free_symbols | self.args[3].free_symbols
+
+    def _eval_is_real(self) -> bool:
+        return True
+
+    def _eval_derivative(self, variable: Expr) -> Expr:
+        if self.op in ("sum", "mean"):
+            return self.of(self.body.diff(variable))
+        if self.op == "prod":
+            return self * AGGREGATES["sum"](self.body.diff(variable) / self.body, *self.args[1:])
+        return None
+
+
+AGGREGATES: dict[str, type[Aggregate]] = {
+    op: type(f"Sample{op.title()}", (Aggregate,), {"op": op}) for op in ("sum", "prod", "mean", "median", "min", "max")
+}
+
+
+def varies_with(atom: Expr, index: Expr) -> bool:
+    """Whether a symbol is the index, or an element such as `x[i]` that moves with it."""
+    return atom == index or (isinstance(atom, Opaque) and index.name in names(atom.node))
+
+
+def _power(base: Expr, exponent: Expr) -> Expr:
+    if exponent.is_Rational and (scale := base.as_coeff_Mul()[0]).is_Rational and scale:
+        size = float(abs(exponent)) * math.log10(max(abs(scale.p), scale.q))
+        LIMITS.require("digits", size, "A power has too many digits")
+    return sympy.Pow(base, exponent)
+
+
+def _growing(function: Callable[..., Expr]) -> Callable[..., Expr]:
+    def guarded(*args: Expr) -> Expr:
+        if all(arg.is_Rational for arg in args):
+            count = abs(args[-1]) if len(args) == 1 else min(abs(args[1]), abs(args[0] - args[1]))
+            LIMITS.require("digits", count * math.log10(1 + int(abs(args[0]))) / 2, "A factorial has too many digits")
+        return function(*args)
+
+    return guarded
+
+
+FUNCTIONS: dict[str, Callable[..., Expr]] = {
+    **{name: getattr(sympy, name) for name in ("exp", "log", "sqrt", "sign", "floor", "erf", "LambertW")},
+    **{name: getattr(sympy, name) for name in ("sin", "cos", "tan", "atan", "sinh", "cosh", "tanh")},
+    **{name: _growing(getattr(sympy, name)) for name in ("gamma", "factorial", "binomial")},
+    "abs": sympy.Abs,
+    "ceil": sympy.ceiling,
+    "mod": lambda *args: sympy.Mod(*args, evaluate=all(arg.is_number for arg in args)),
+    "digamma": _growing(lambda z: sympy.polygamma(0, z)),
+    "trigamma": _growing(lambda z: sympy.polygamma(1, z)),
+    "Phi": lambda z: (1 + sympy.erf(z / sympy.sqrt(2))) / 2,
+    "min": lambda *args: sympy.Min(*args, evaluate=all(arg.is_number for arg in args)),
+    "max": lambda *args: sympy.Max(*args, evaluate=all(arg.is_number for arg in args)),
+    "indicator": lambda condition: sympy.Piecewise((1, condition), (0, True)),
+    "integer": lambda value: sympy.Eq(sympy.Mod(value, 1, evaluate=False), 0, evaluate=False),
+}
+RELATIONS = {"=": sympy.Eq, "!=": sympy.Ne, "<": sympy.Lt, "<=": sympy.Le, ">": sympy.Gt, ">=": sympy.Ge}
+_CONNECTIVES = {"and": sympy.And, "or": sympy.Or, "not": sympy.Not}
+_CONSTANTS = {"pi": sympy.pi, "oo": sympy.oo}
+
+
+def to_sympy(node: Node) -> Expr:
+    match node:
+        case tree.Name(name):
+            return _CONSTANTS.get(name) or symbol(name)
+        case tree.Num(value):
+            return sympy.Rational(value.numerator, value.denominator)
+        case tree.Add(terms):
+            return sympy.Add(*map(to_sympy, terms))
+        case tree.Mul(factors):
+            return sympy.Mul(*map(to_sympy, factors))
+        case tree.Neg(operand):
+            return -to_sympy(operand)
+        case tree.Div(top, bottom):
+            return to_sympy(top) / to_sympy(bottom)
+        case tree.Pow(base, exponent):
+            return _power(to_sympy(base), to_sympy(exponent))
+        case tree.Alias(_, meaning):
+            return to_sympy(meaning)
+        case tree.Call(name, args) if name in FUNCTIONS and name != "quantile":
+            return FUNCTIONS[name](*map(to_sympy, args))
+        case tree.Over(op, body, tree.Span(index, low, high)) if op in AGGREGATES:
+            return AGGREGATES[op](to_sympy(body), symbol(index), to_sympy(low), to_sympy(high))
+        case tree.Rel((left, right), (op,)) if op in RELATIONS:
+            return RELATIONS[op](to_sympy(left), to_sympy(right), evaluate=False)
+        case tree.Rel(_, ops) if set(ops) <= RELATIONS.keys():
+            return sympy.And(*map(to_sympy, node.links()))
+        case tree.Logic(op, args) if op in _CONNECTIVES:
+            return _CONNECTIVES[op](*map(to_sympy, args))
+        case tree.Choice(then, condition, otherwise):
+            return sympy.Piecewise((to_sympy(then), to_sympy(condition)), (to_sympy(otherwise), True))
+    return opaque(node)
+
+
+def to_standard_sympy(node: Node) -> Expr:
+    """For users: with SymPy's own `Indexed`, `Sum` and `Product`, so that `subs` and `doit` work as they expect."""
+
+    def standard(expr: Expr) -> Expr:
+        if isinstance(expr, Opaque):
+            element = expr.node
+            if isinstance(element, tree.Indexed) and not element.ranked:
+                return sympy.IndexedBase(element.base, real=True)[to_sympy(element.index)]
+            return symbol(expr.name)
+        if not isinstance(expr, Aggregate):
+            return expr
+        if expr.op in ("sum", "prod", "mean"):
+            total = (sympy.Product if expr.op == "prod" else sympy.Sum)(expr.body, expr.args[1:])
+            return total / expr.size if expr.op == "mean" else total
+        return sympy.Function(expr.op, real=True)(expr.body)
+
+    return sympy.bottom_up(to_sympy(node), standard, atoms=True)

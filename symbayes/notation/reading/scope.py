@@ -1,0 +1,17 @@
+"""What the reader knows of a problem's names."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from symbayes.notation.tree import ONE, Name, Span
+
+DEFAULT_SPAN = Span("i", ONE, Name("n"))
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    names: tuple[str, ...] = ()  # in order of first appearance; samples, sizes, events and values included
+    samples: Mapping[str, Span] = field(default_factory=dict)  # every indexed name
+    counts: frozenset[str] = frozenset()  # capitals that the problem only writes in bars; the tree has them bare
+    labels: frozenset[str] = frozenset()  # further names that take arguments: families, or L and ell in working
+    closed: bool = False  # a student's text: words split into the names above, and any other word is an error

@@ -1,0 +1,1 @@
+"""Steps and results as frozen records, and the auditor that checks them."""
