@@ -1,0 +1,1 @@
+"""Derives estimators, solves probability problems and proves identities, step by step."""
