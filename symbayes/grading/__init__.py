@@ -1,0 +1,1 @@
+"""Verdicts on students' answers and working, one at a time or a class at once."""

@@ -1,0 +1,47 @@
+"""What a student's answer or working comes to."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from symbayes.notation.printing import latex, plain
+from symbayes.notation.tree import Node
+from symbayes.steps.result import Counterexample
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Verdict:
+    status: Literal["correct", "incorrect", "unreadable", "undecided"]
+    feedback: str  # for the student: it never gives the answer away
+    read: Node | None = None  # the answer, or the line of working at issue
+    proved: bool = False  # an exact argument backs the status, not high-precision trials alone
+    witness: Counterexample | None = None  # `left` is the student's value and `right` the true one
+    mistake: str | None = None
+    first_error: int | None = None  # the first wrong line of working, counted from 1
+    missing: bool = False  # nothing was handed in
+
+    @property
+    def reading(self) -> str:
+        """How the answer was read, in LaTeX."""
+        return "" if self.read is None else latex(self.read)
+
+    @property
+    def counterexample(self) -> dict[str, Any] | None:
+        """Small data (`values`) on which the answer (`left`) and the truth (`right`) differ."""
+        if self.witness is None:
+            return None
+        values = {plain(name): plain(value) for name, value in self.witness.values}
+        return {"values": values, "left": plain(self.witness.left), "right": plain(self.witness.right)}
+
+    @property
+    def needs_a_person(self) -> bool:
+        return self.status in ("unreadable", "undecided") and not self.missing
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = ("status", "reading", "proved", "counterexample", "mistake", "feedback", "first_error")
+        return {name: getattr(self, name) for name in fields}
+
+    def __repr__(self) -> str:
+        return f"Verdict({', '.join(f'{name}={value!r}' for name, value in self.to_dict().items())})"
+
+
+MISSING = Verdict("unreadable", "The answer is missing.", missing=True)
