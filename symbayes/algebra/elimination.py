@@ -1,0 +1,205 @@
+"""Exact variable elimination, over integers or polynomials.
+
+Each variable owns a field of bits. An assignment is one integer, a set of variables is the mask of their fields, and a
+table is a dict that leaves out its zeros. So a definition such as S = X + Y costs one cell for each pair, not each triple.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from math import log10, prod
+from typing import Any, NamedTuple
+
+from symbayes.limits import LIMITS
+
+Weight = Any  # whatever adds and multiplies exactly
+Cells = dict[int, Weight]
+Factor = tuple[int, Cells]  # the mask of its variables, and its cells
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Variable:
+    name: str
+    values: tuple[Any, ...]
+    shift: int
+    mask: int
+
+    def key(self, index: int) -> int:
+        return index << self.shift
+
+    def value(self, key: int) -> Any:
+        return self.values[(key & self.mask) >> self.shift]
+
+
+class Table(NamedTuple):
+    """The probabilities of `children` given `parents` are `cells` divided by `scale`."""
+
+    children: int
+    parents: int
+    cells: Cells
+    scale: Weight
+    ancestors: int  # the children among them
+    positive: bool  # no cell is zero
+
+
+class Stage(NamedTuple):
+    """One variable summed out of the product of `factors` tables, which leaves a table over `scope`."""
+
+    variable: Variable
+    factors: int
+    scope: int
+    cells: Cells
+
+
+class Net:
+    """A Bayes net, built parents first."""
+
+    def __init__(self) -> None:
+        self.variables: dict[int, Variable] = {}  # by the lowest bit of the field
+        self.tables: list[Table] = []
+        self.table_of: dict[Variable, Table] = {}
+        self.bits = 0
+
+    def variable(self, name: str, values: Sequence[Any]) -> Variable:
+        width = max(1, (len(values) - 1).bit_length())
+        made = self.variables[1 << self.bits] = Variable(
+            name, tuple(values), self.bits, ((1 << width) - 1) << self.bits
+        )
+        self.bits += width
+        return made
+
+    def define(self, children: Sequence[Variable], parents: Sequence[Variable], cells: Cells, scale: Weight) -> None:
+        ancestors = mask_of(children)
+        for parent in parents:
+            ancestors |= self.table_of[parent].ancestors
+        cells = {key: weight for key, weight in cells.items() if weight}
+        full = len(cells) == prod(len(variable.values) for variable in (*children, *parents))
+        self.tables.append(Table(mask_of(children), mask_of(parents), cells, scale, ancestors, full))
+        self.table_of.update(dict.fromkeys(children, self.tables[-1]))
+
+    def members(self, mask: int) -> list[Variable]:
+        found = []
+        while mask:
+            found.append(variable := self.variables[mask & -mask])
+            mask ^= variable.mask
+        return found
+
+    def ancestral(self, mask: int) -> list[Table]:
+        """The tables of these variables and their ancestors. Every other table sums to 1 and can be left out."""
+        found = []
+        for table in reversed(self.tables):
+            if table.children & mask:
+                found.append(table)
+                mask |= table.parents
+        return found[::-1]
+
+    def joint(self, keep: int, seen: int, key: int, stages: list[Stage] | None = None) -> tuple[Cells, Weight]:
+        """The probability of each value of `keep` together with the values `key` of `seen`: cells, and their scale."""
+        tables = self.ancestral(keep | seen)
+        return self._eliminate(tables, keep, seen, key, stages), prod(table.scale for table in tables)
+
+    def proportional(self, keep: int, seen: int, key: int) -> Cells:
+        """As `joint`, up to a positive factor: what the evidence cuts off from `keep` is left out."""
+        apart, linked, reach, hidden = self.ancestral(keep | seen), [], keep, ~seen | keep
+        while near := [table for table in apart if (table.children | table.parents) & reach]:
+            linked += near
+            apart = [table for table in apart if not (table.children | table.parents) & reach]
+            for table in near:
+                reach |= (table.children | table.parents) & hidden
+        if not all(table.positive for table in apart):
+            linked += apart  # they may make the evidence impossible
+        return self._eliminate(linked, keep, seen, key, None)
+
+    def _eliminate(self, tables: list[Table], keep: int, seen: int, key: int, stages: list[Stage] | None) -> Cells:
+        factors: list[Factor] = []
+        fixed = seen & ~keep
+        for table in tables:
+            scope, cells = table.children | table.parents, table.cells
+            if tested := scope & seen:
+                wanted, scope = key & tested, scope & ~fixed
+                cells = {cell & scope: weight for cell, weight in cells.items() if cell & tested == wanted}
+            factors.append((scope, cells))
+        for variable in self._order(factors, keep):
+            mask = variable.mask
+            bucket = [factor for factor in factors if factor[0] & mask]
+            factors = [factor for factor in factors if not factor[0] & mask]
+            factors.append(_contract(bucket, mask))
+            if stages is not None:
+                stages.append(Stage(variable, len(bucket), *factors[-1]))
+        return _contract(factors, 0)[1] if factors else {0: 1}
+
+    def _order(self, factors: list[Factor], keep: int) -> list[Variable]:
+        """Greedily, the variable whose product is smallest. Refuses one that is too large before any is built."""
+        around: dict[Variable, int] = {}
+        for scope, _ in factors:
+            for variable in self.members(scope & ~keep):
+                around[variable] = around.get(variable, 0) | scope
+        widths = {variable: scope.bit_count() for variable, scope in around.items()}
+        order, widest = [], keep.bit_count()
+        while widths:
+            chosen = min(widths, key=widths.__getitem__)
+            order.append(chosen)
+            widest = max(widest, widths.pop(chosen))
+            scope = around[chosen] ^ chosen.mask
+            for variable in self.members(scope & ~keep):
+                around[variable] = merged = (around[variable] | scope) ^ chosen.mask
+                widths[variable] = merged.bit_count()
+        if 1 << widest > LIMITS.cells:
+            self._require_room(factors, order, keep)
+        return order
+
+    def _require_room(self, factors: list[Factor], order: list[Variable], keep: int) -> None:
+        sizes, largest = [(scope, len(cells)) for scope, cells in factors], 0
+        for variable in (*order, None):
+            mask = variable.mask if variable else -1
+            scope, pairs = 0, 1
+            for each, size in sizes:
+                if each & mask:
+                    scope, pairs = scope | each, pairs * size
+            largest = max(largest, size := min(pairs, self._size(scope)))
+            sizes = [
+                *(entry for entry in sizes if not entry[0] & mask),
+                (scope & ~mask, min(size, self._size(scope & ~mask))),
+            ]
+        LIMITS.require("cells", largest, f"Exact inference would need a table of {counted(largest)} cells")
+
+    def _size(self, mask: int) -> int:
+        return prod(len(variable.values) for variable in self.members(mask))
+
+
+def mask_of(variables: Iterable[Variable]) -> int:
+    mask = 0
+    for variable in variables:
+        mask |= variable.mask
+    return mask
+
+
+def counted(size: int) -> str:
+    return f"{size:,}" if size < 10**15 else f"about 10^{round(log10(size))}"
+
+
+def _contract(factors: list[Factor], out: int) -> Factor:
+    """The product of the factors, small ones first, with the variables `out` summed away in the last multiplication."""
+    factors.sort(key=lambda factor: len(factor[1]))
+    last = factors.pop()
+    product = factors[0] if factors else (0, {0: 1})
+    for factor in factors[1:]:
+        product = _multiply(product, factor, 0)
+    return _multiply(product, last, out)
+
+
+def _multiply(small: Factor, large: Factor, out: int) -> Factor:
+    (few_scope, few), (many_scope, many) = small, large
+    shared, scope = few_scope & many_scope, (few_scope | many_scope) & ~out
+    partners: dict[int, list[tuple[int, Weight]]] = {}
+    for key, weight in few.items():
+        partners.setdefault(key & shared, []).append((key & scope, weight))
+    cells: Cells = {}
+    for key, weight in many.items():
+        kept = key & scope
+        for rest, other in partners.get(key & shared, ()):
+            rest |= kept
+            if rest in cells:
+                cells[rest] += weight * other
+            else:
+                cells[rest] = weight * other
+    return scope, cells

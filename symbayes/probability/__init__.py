@@ -1,0 +1,20 @@
+"""Events, finite random variables, hypotheses and Bayes nets, worked exactly."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from symbayes.probability.network import Network, load_network
+
+if TYPE_CHECKING:
+    from symbayes.language.problem import Problem, Query
+    from symbayes.steps.result import Solution
+
+__all__ = ["Network", "answer", "load_network"]
+
+
+def answer(problem: Problem, goal: Query) -> Solution:
+    """Any query about the problem's variables, whether or not it is among the problem's goals."""
+    from symbayes.probability.answering import solve  # late, so that loading a network imports no SymPy
+
+    return solve(problem, goal)
