@@ -1,0 +1,98 @@
+"""Columns of data, found by a problem's own names. No cell is ever dropped in silence."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from itertools import chain
+from pathlib import Path
+
+from symbayes.errors import SymbayesError
+from symbayes.notation.vocabulary import GREEK
+from symbayes.sheets.numbers import Notation, Number
+from symbayes.sheets.reading import read_sheet
+from symbayes.sheets.sheet import Cell, Sheet, is_empty, shortened, spelling, text_of
+
+_GREEK_NAMES = str.maketrans({letter: name for name, letter in GREEK.items()})
+_SUMMARY = re.compile(r"\s*(grand |sub)?(totals?|sum|mean|average|avg)\s*:?\s*", re.I)
+
+
+def read_data(
+    path: Path, names: Iterable[str], required: Iterable[str] = (), together: Iterable[Collection[str]] = ()
+) -> dict[str, list[Number]]:
+    """Those of `names` that head a column.
+
+    `together` groups the samples by their index. A column may end early only beside a longer, separate sample.
+    """
+    wanted = list(names)
+    sheet = read_sheet(Path(path), lambda headings: len(_places(headings, wanted)))
+    places = _places(sheet.columns, wanted)
+    if absent := [name for name in required if name not in places] or ([] if places else wanted):
+        raise sheet.no_column(absent)
+    for name, found in places.items():
+        if len(found) > 1:
+            raise SymbayesError(f"{path} has {len(found)} columns named {name}. Rename all but one.")
+
+    records = list(sheet.records())
+    _refuse_stray_rows(sheet, records)
+    numbers = [number for number, _ in records]
+    cells = {name: _column(records, place) for name, (place,) in places.items()}
+    groups = [[name for name in group if name in cells] for group in together] or [[name] for name in cells]
+    notation = Notation(chain.from_iterable(cells.values()), sheet.separator)
+
+    def converted(name: str) -> list[Number]:
+        column, values = cells[name], []
+        if not column:
+            raise SymbayesError(f"{path}: the column {name} has no values. They belong below the heading, one a row.")
+        paired = max((len(cells[other]) for group in groups if name in group for other in group), default=0)
+        longest = max((len(cells[other]) for other in chain(*groups)), default=len(records))
+        due = len(records) if paired == longest else paired
+        try:
+            for cell in chain(column, [""] * (due > len(column))):
+                values.append(notation.number(cell))
+        except ValueError as cause:
+            fault = f'"{shortened(text_of(cell))}" {cause}'
+            if is_empty(cell):
+                fault = "the cell is empty in a filled row. Fill it in, or delete the row"
+            raise SymbayesError(f"{path}, row {numbers[len(values)]}, column {name}: {fault}.") from None
+        return values
+
+    return {name: converted(name) for name in cells}
+
+
+def _places(headings: Sequence[str], names: Sequence[str]) -> dict[str, list[int]]:
+    """The columns that each name heads. Letter case matters only where it tells two names or two headings apart."""
+    spelt, exact = [_as_name(heading) for heading in headings], {_as_name(name) for name in names}
+    places = {}
+    for name in names:
+        key = _as_name(name)
+        found = [k for k, heading in enumerate(spelt) if heading == key]
+        found = found or [k for k, each in enumerate(spelt) if each.lower() == key.lower() and each not in exact]
+        if found:
+            places[name] = found
+    return places
+
+
+def _as_name(heading: str) -> str:
+    """`x_i` and `x[i]` are `x`, `n_1` is `n1`, and `θ` is `theta`."""
+    text = spelling(heading[:100]).translate(_GREEK_NAMES).strip('"')
+    return re.sub(r"(?:_[ij]|\[[ij]\])$|_(?=\d+$)", "", text)
+
+
+def _column(records: Sequence[tuple[int, Sequence[Cell]]], place: int) -> list[Cell]:
+    column = [row[place] if place < len(row) else "" for _, row in records]
+    while column and is_empty(column[-1]):
+        column.pop()
+    return column
+
+
+def _refuse_stray_rows(sheet: Sheet, records: Sequence[tuple[int, Sequence[Cell]]]) -> None:
+    width = len(sheet.columns)
+    for number, row in records:
+        if len(row) > width and not all(map(is_empty, row[width:])):
+            raise SymbayesError(
+                f"{sheet.path}, row {number} has {len(row)} cells under {width} headings. "
+                f'If a number there has a "{sheet.separator}" in it, put it in quotes.'
+            )
+    for number, row in records[-3:]:
+        for cell in row:
+            if isinstance(cell, str) and _SUMMARY.fullmatch(cell):
+                raise SymbayesError(f'{sheet.path}, row {number}: "{cell.strip()}" is a summary, not data. Delete it.')

@@ -1,0 +1,67 @@
+"""A sheet with nothing left out: titles, empty rows and ragged ends are all kept."""
+
+import datetime
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+from symbayes.errors import SymbayesError, did_you_mean
+
+Cell: TypeAlias = str | int | float | bool | datetime.date | datetime.time | datetime.timedelta
+
+MOMENTS = (datetime.date, datetime.time, datetime.timedelta)
+
+
+@dataclass(frozen=True, slots=True)
+class Sheet:
+    path: Path
+    rows: Sequence[Sequence[Cell]]
+    header: int = 0  # the index of the row that names the columns
+    separator: str = ","
+    byte_order_mark: bool = True
+    tab: str | None = None  # the worksheet's name
+
+    @property
+    def columns(self) -> list[str]:
+        return [text_of(cell).strip() for cell in self.rows[self.header]]
+
+    def records(self) -> Iterator[tuple[int, Sequence[Cell]]]:
+        """The rows below the header that hold anything, each with its number as a spreadsheet shows it."""
+        for number, row in enumerate(self.rows[self.header + 1 :], self.header + 2):
+            if row and (not is_empty(row[0]) or not all(map(is_empty, row))):
+                yield number, row
+
+    def no_column(self, wanted: Sequence[str], advice: str = "") -> SymbayesError:
+        found = [shortened(column) for column in self.columns if column]
+        hint = did_you_mean(wanted[0], found) if len(wanted) == 1 else ""
+        listing = ", ".join(f'"{column}"' for column in found[:40]) + ", ..." * (len(found) > 40)
+        return SymbayesError(f"{self.path} has no column {' or '.join(wanted)}. It has {listing}.{hint}{advice}")
+
+
+def text_of(cell: Cell) -> str:
+    """A cell as a spreadsheet shows it."""
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    if isinstance(cell, float):
+        return f"{cell:.0f}" if cell.is_integer() and abs(cell) < 1e20 else f"{cell:.15g}"
+    return str(cell)
+
+
+def is_empty(cell: Cell) -> bool:
+    return isinstance(cell, str) and (not cell or cell.isspace())
+
+
+def spelling(heading: str) -> str:
+    """A heading without invisible characters, or odd and repeated spaces."""
+    visible = (letter for letter in unicodedata.normalize("NFKC", heading) if unicodedata.category(letter) != "Cf")
+    return " ".join("".join(visible).split())
+
+
+def shortened(text: str, length: int = 50) -> str:
+    """A cell's text, fit for one line of a message."""
+    shown = "".join(character if character.isprintable() else " " for character in text[:length])
+    return shown + "..." * (len(text) > length)
