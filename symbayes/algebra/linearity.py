@@ -4,27 +4,27 @@ from collections.abc import Callable
 
 import sympy
 
-from symbayes.notation.bridge import Expr
+from symbayes.notation.bridge import Expr, symbols_of
 
 
-def linear_parts(expr: Expr, varies: Callable[[Expr], bool]) -> dict[Expr, Expr]:
+def linear_parts(expr: Expr, varies: Callable[[Expr], bool], powers: bool = True) -> dict[Expr, Expr]:
     """Writes `expr` as Σ coefficient · core, as {core: coefficient}, where only cores hold symbols that vary.
 
-    Products and whole powers of varying sums are multiplied out; constant brackets stay as they are.
+    Products, and whole `powers`, of varying sums are multiplied out; constant brackets stay as they are.
     The constant term has the core 1.
     """
-    if not any(map(varies, expr.free_symbols)):
+    if not any(map(varies, symbols_of(expr))):
         return {sympy.S.One: expr} if expr != 0 else {}
     if expr.is_Add:
-        return _collected([pair for term in expr.args for pair in linear_parts(term, varies).items()])
+        return _collected([pair for term in expr.args for pair in linear_parts(term, varies, powers).items()])
     if expr.is_Mul:
-        factors = [linear_parts(factor, varies) for factor in expr.args]
-    elif expr.is_Pow and expr.exp.is_Integer and expr.exp > 0:
+        factors = [linear_parts(factor, varies, powers) for factor in expr.args]
+    elif powers and expr.is_Pow and expr.base.is_Add and expr.exp.is_Integer and expr.exp > 0:
         factors = [linear_parts(expr.base, varies)] * int(expr.exp)
     else:
         return {expr: sympy.S.One}
-    parts = {sympy.S.One: sympy.S.One}
-    for factor in factors:
+    parts = factors[0]
+    for factor in factors[1:]:
         parts = _collected([(u * v, a * b) for u, a in parts.items() for v, b in factor.items()])
     return parts
 

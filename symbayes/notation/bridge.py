@@ -13,7 +13,7 @@ from symbayes.limits import LIMITS
 from symbayes.notation import tree
 from symbayes.notation.printing import plain
 from symbayes.notation.tree import Node
-from symbayes.notation.walk import names
+from symbayes.notation.walk import names, substitute
 
 Expr = Any  # SymPy ships no types
 
@@ -26,14 +26,15 @@ def symbol(name: str) -> Expr:
 class Opaque(sympy.Symbol):
     """A symbol that stands for a subtree into which algebra does not look: `x[i]`, `E[X^2]`, `P(A | B)`, `hat(mu)`."""
 
-    __slots__ = ("node",)
+    __slots__ = ("names", "node")
     node: Node
+    names: frozenset[str]
 
 
 @lru_cache(maxsize=4096)
 def opaque(node: Node) -> Expr:
-    atom = Opaque(plain(node), real=True)
-    atom.node = node
+    atom = Opaque(f"{plain(node.shown)}:{hash(node)}" if isinstance(node, tree.Alias) else plain(node), real=True)
+    atom.node, atom.names = node, frozenset(names(node))
     return atom
 
 
@@ -59,10 +60,13 @@ class Aggregate(sympy.Expr):
     def of(self, body: Expr) -> Expr:
         return self.func(body, *self.args[1:])
 
+    def taking(self, op: str, body: Expr) -> Expr:
+        """Another aggregate over the same indices."""
+        return AGGREGATES[op](body, *self.args[1:])
+
     @property
     def free_symbols(self) -> set[Expr]:
-        inside = {atom for atom in self.body.free_symbols if not varies_with(atom, self.index)}
-        return inside | self.args[2].free_symbols | self.args[3].free_symbols
+        return set(symbols_of(self))
 
     def _eval_is_real(self) -> bool:
         return True
@@ -71,7 +75,7 @@ class Aggregate(sympy.Expr):
         if self.op in ("sum", "mean"):
             return self.of(self.body.diff(variable))
         if self.op == "prod":
-            return self * AGGREGATES["sum"](self.body.diff(variable) / self.body, *self.args[1:])
+            return self * self.taking("sum", self.body.diff(variable) / self.body)
         return None
 
 
@@ -82,7 +86,33 @@ AGGREGATES: dict[str, type[Aggregate]] = {
 
 def varies_with(atom: Expr, index: Expr) -> bool:
     """Whether a symbol is the index, or an element such as `x[i]` that moves with it."""
-    return atom == index or (isinstance(atom, Opaque) and index.name in names(atom.node))
+    return atom == index or (isinstance(atom, Opaque) and index.name in atom.names)
+
+
+@lru_cache(maxsize=16384)
+def symbols_of(expr: Expr) -> frozenset[Expr]:
+    """`free_symbols`, remembered."""
+    if expr.is_Symbol:
+        return frozenset((expr,))
+    if isinstance(expr, Aggregate):
+        inside = (atom for atom in symbols_of(expr.body) if not varies_with(atom, expr.index))
+        return frozenset(inside) | symbols_of(expr.args[2]) | symbols_of(expr.args[3])
+    return frozenset().union(*map(symbols_of, expr.args))
+
+
+def moves(expr: Expr, index: Expr) -> bool:
+    """Whether an expression changes as the index runs."""
+    return any(varies_with(atom, index) for atom in symbols_of(expr))
+
+
+def at_index(expr: Expr, index: Expr, place: Expr) -> Expr:
+    """`expr` with its free index set to `place`, a symbol or a whole number: x[i]^2 becomes x[1]^2."""
+    if not moves(expr, index):
+        return expr
+    if isinstance(expr, Opaque):
+        written = tree.Name(place.name) if place.is_Symbol else tree.node(int(place))
+        return opaque(substitute(expr.node, {tree.Name(index.name): written}))
+    return place if expr == index else expr.func(*(at_index(arg, index, place) for arg in expr.args))
 
 
 def _power(base: Expr, exponent: Expr) -> Expr:

@@ -1,0 +1,145 @@
+"""Proving two formulas equal for every sample size, by bringing both to one form."""
+
+import sympy
+
+from symbayes.algebra.factoring import factored, factors, is_zero
+from symbayes.algebra.linearity import linear_parts
+from symbayes.algebra.logarithms import log_of, power_of
+from symbayes.algebra.signs import Fact, Facts, sign, without_means
+from symbayes.algebra.sums import rebuilt, total
+from symbayes.notation.bridge import Aggregate, Expr, at_index, moves, symbol, to_sympy, varies_with
+from symbayes.notation.tree import Node
+
+_MOST_WRITTEN_OUT = 60
+
+
+def provably_equal(first: Node | Expr, second: Node | Expr, facts: Facts) -> bool:
+    """True only if the two, trees or SymPy expressions, agree wherever both are defined and the facts hold.
+
+    False means that no proof was found, not that they differ.
+    """
+    a, b = (to_sympy(each) if isinstance(each, Node) else each for each in (first, second))
+    if a == b or is_zero(without_means(a - b)):
+        return True
+    a, b = canonical(a, facts), canonical(b, facts)
+    if is_zero(a - b):
+        return True
+    side = sign(a, facts).side
+    return side != 0 and side == sign(b, facts).side and is_zero(canonical(a**2 - b**2, facts))
+
+
+def canonical(expr: Expr, facts: Facts) -> Expr:
+    """Sums multiplied out into sums of monomials, logarithms and powers split, and functions' arguments factored."""
+    if not expr.args:
+        return expr
+    if isinstance(expr, Aggregate):
+        return _statistic(expr, facts)
+    expr = rebuilt(expr, lambda arg: canonical(arg, facts))
+    if expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer) or not expr.args:
+        return expr
+    if expr.is_Pow or isinstance(expr, sympy.exp):
+        base = oriented(expr.base, facts)
+        if not sign(base, facts).nonnegative:
+            return power_of(base, expr.exp, facts)
+        return sympy.Mul(*(power_of(base, term, facts) for term in sympy.Add.make_args(sympy.expand_mul(expr.exp))))
+    first = expr.args[0]
+    match type(expr).__name__:
+        case "log":
+            found = log_of(oriented(first, facts), facts)
+            return found.xreplace({each: _log_of_primes(each) for each in found.atoms(sympy.log)})
+        case "Abs":
+            scale, parts = factors(first)
+            return abs(scale) * sympy.Mul(*(_size(factor, facts) ** power for factor, power in parts))
+        case "factorial":
+            return _gamma(first + 1)
+        case "gamma":
+            return _gamma(first)
+        case "binomial" if sign(first + 1, facts).positive:
+            return _gamma(first + 1) / (_gamma(expr.args[1] + 1) * _gamma(first - expr.args[1] + 1))
+        case "Max" | "Min" if len(expr.args) == 2:
+            gap = canonical(sympy.Abs(first - expr.args[1], evaluate=False), facts)
+            return (first + expr.args[1] + (gap if isinstance(expr, sympy.Max) else -gap)) / 2
+    return rebuilt(expr, factored) if isinstance(expr, sympy.Function) and not expr.is_Piecewise else expr
+
+
+def _statistic(over: Aggregate, facts: Facts) -> Expr:
+    index, low, high = over.args[1:]
+    if over.op in ("sum", "mean", "prod") and low.is_Integer and high.is_Integer and over.size <= _MOST_WRITTEN_OUT:
+        terms = [canonical(at_index(over.body, index, sympy.Integer(k)), facts) for k in range(low, high + 1)]
+        return sympy.Mul(*terms) if over.op == "prod" else sympy.Add(*terms) / (over.size if over.op == "mean" else 1)
+    usual = symbol("i")
+    if index != usual and not moves(over, usual):
+        renamed = over.func(at_index(over.body, index, usual), usual, low, high)
+        known = [fact for fact in facts.all if moves(fact.expr, index) and not moves(fact.expr, usual)]
+        return _statistic(renamed, facts.plus(Fact(at_index(f.expr, index, usual), f.op) for f in known))
+    body = canonical(over.body, facts)
+    if over.op == "prod":
+        return _product(body, over, facts)
+    if over.op in ("sum", "mean"):
+        whole = total(body, over, facts)
+        if index != usual:  # inside another sum: its parts no longer hold the outer index
+            inner = {each for each in whole.atoms(Aggregate) if each.index == index and not moves(each, usual)}
+            whole = whole.xreplace({each: _statistic(each, facts) for each in inner})
+        return whole if over.op == "sum" else whole / over.size
+    return extreme_of(over.of(body), facts)
+
+
+def extreme_of(over: Aggregate, facts: Facts) -> Expr:
+    """A min, max or median with constants moved outside: max(c - 2x) is c - 2 min(x)."""
+    parts = linear_parts(over.body, lambda atom: varies_with(atom, over.index), powers=False)
+    shift = parts.pop(sympy.S.One, sympy.S.Zero)
+    if not parts:
+        return shift
+    (core, scale), *others = parts.items()
+    side = sign(scale, facts).side
+    if others or not side:
+        return over
+    op = over.op if side == 1 else {"min": "max", "max": "min", "median": "median"}[over.op]
+    return shift + scale * over.taking(op, core)
+
+
+def _product(body: Expr, over: Aggregate, facts: Facts) -> Expr:
+    parts = []
+    for part in sympy.Mul.make_args(body):
+        base, exponent = part.as_base_exp()
+        if not moves(part, over.index):
+            parts.append(canonical(part**over.size, facts))
+        elif not moves(base, over.index) and sign(base, facts).nonnegative:
+            parts.append(canonical(base ** total(exponent, over, facts), facts))
+        elif sign(base, facts).nonnegative:
+            parts.append(canonical(sympy.exp(over.taking("sum", exponent * sympy.log(base))), facts))
+        else:
+            parts.append(over.of(part))
+    return sympy.Mul(*parts)
+
+
+def oriented(expr: Expr, facts: Facts) -> Expr:
+    """Factored, with each bracket the positive way round where that is known."""
+    scale, parts = factors(expr)
+    turned = [(factor, power, -1 if factor.is_Add and sign(factor, facts).side < 0 else 1) for factor, power in parts]
+    return sympy.Mul(
+        scale, *(each for factor, power, side in turned for each in ((side * factor) ** power, side ** abs(power)))
+    )
+
+
+def _size(factor: Expr, facts: Facts) -> Expr:
+    side = sign(factor, facts).side
+    return (
+        side * factor if side else sympy.Abs(-factor if factor.could_extract_minus_sign() else factor, evaluate=False)
+    )
+
+
+def _log_of_primes(term: Expr) -> Expr:
+    number = term.args[0]
+    if not (number.is_Integer and 1 < number < 10**12):
+        return term
+    return sympy.Add(*(power * sympy.log(prime) for prime, power in sympy.factorint(number).items()))
+
+
+def _gamma(argument: Expr) -> Expr:
+    """Γ(z + 2) as (z + 1) z Γ(z), so that gamma functions a whole number apart cancel."""
+    shift, rest = sympy.expand_mul(argument).as_coeff_Add()
+    whole = int(sympy.floor(shift)) if shift.is_Rational and rest != 0 and abs(shift) <= _MOST_WRITTEN_OUT else 0
+    z = rest + shift - whole
+    rising = sympy.Mul(*(z + k for k in range(whole))) / sympy.Mul(*(z + k for k in range(whole, 0)))
+    return rising * sympy.gamma(z)

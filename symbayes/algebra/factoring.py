@@ -1,0 +1,158 @@
+"""Common denominators and factors, on SymPy's polynomial rings. Whatever is not rational counts as a variable."""
+
+from collections import Counter
+from fractions import Fraction
+from functools import cache, lru_cache
+from math import lcm
+from typing import Any, TypeAlias
+
+import sympy
+from sympy.polys.rings import PolyRing
+
+from symbayes.notation.bridge import Expr
+
+Polynomial: TypeAlias = Any
+_Product: TypeAlias = tuple[Fraction, dict[Polynomial, int]]
+
+_HIGHEST_POWER = 64  # a bracket to a higher power is not multiplied out
+_LARGEST_FACTORED = 40  # terms in a polynomial that is linear in no variable
+
+
+@lru_cache(maxsize=4096)
+def factors(expr: Expr) -> tuple[Expr, tuple[tuple[Expr, int], ...]]:
+    """`expr` as a rational number times polynomials to whole powers, negative for the denominator.
+
+    The number is 0 exactly when the expression is zero as a rational function.
+    """
+    variables: dict[Expr, None] = {}
+    _find_variables(expr, variables)
+    ring = _ring(len(variables) or 1)
+    try:
+        scale, powers = _product(expr, dict(zip(variables, ring.gens, strict=False)), ring)
+    except ZeroDivisionError:
+        return sympy.S.One, ((sympy.nan, 1),)
+    found = tuple((_expression(polynomial, list(variables)), power) for polynomial, power in powers.items() if power)
+    return sympy.Rational(scale.numerator, scale.denominator), found if scale else ()
+
+
+def factored(expr: Expr) -> Expr:
+    scale, found = factors(expr)
+    return sympy.Mul(scale, *(factor**power for factor, power in found))
+
+
+def is_zero(expr: Expr) -> bool:
+    """A second pass sees what the first multiplied out, such as sqrt(a)^2 = a."""
+    scale, found = factors(expr)
+    return scale == 0 or any(power > 0 and factor.is_Add and factors(factor)[0] == 0 for factor, power in found)
+
+
+@cache
+def _ring(size: int) -> PolyRing:
+    return PolyRing([f"v{k}" for k in range(size)], sympy.ZZ)
+
+
+@lru_cache(maxsize=4096)
+def _as_powers(expr: Expr) -> tuple[tuple[Expr, int], ...]:
+    """Whole powers of simpler things, so that exp(-2u) meets exp(u) and u^(k-1) meets u^k; empty for a variable."""
+    if not (expr.is_Pow or isinstance(expr, sympy.exp)):
+        return ()
+    base, exponent = expr.base, expr.exp
+    if exponent.is_Integer and base != sympy.E:
+        return ((base, int(exponent)),) if abs(exponent) <= _HIGHEST_POWER or not base.is_Add else ()
+    shift, rest = exponent.as_coeff_Add()
+    whole = shift.p // shift.q if shift.is_Rational and expr.is_Pow else 0
+    if whole:
+        return ((base, whole), (base ** (exponent - whole), 1))
+    times, unit = exponent.as_coeff_Mul(rational=True)
+    if rest.is_Add and rest.could_extract_minus_sign():
+        times, unit = sympy.S.NegativeOne, -exponent
+    if times.p == 1 or abs(times.p) > _HIGHEST_POWER:
+        return ()
+    return ((base ** (unit / times.q), times.p),)
+
+
+def _find_variables(expr: Expr, found: dict[Expr, None]) -> None:
+    parts = expr.args if expr.is_Add or expr.is_Mul else [base for base, _ in _as_powers(expr)]
+    for part in parts:
+        _find_variables(part, found)
+    if not parts and not expr.is_Rational:
+        found[expr] = None
+
+
+def _product(expr: Expr, variables: dict[Expr, Polynomial], ring: PolyRing) -> _Product:
+    if expr.is_Rational:
+        return Fraction(expr.p, expr.q), {}
+    if expr.is_Add:
+        return _sum([_product(term, variables, ring) for term in expr.args], ring)
+    if expr in variables:
+        return Fraction(1), {variables[expr]: 1}
+    scale, powers = Fraction(1), Counter[Polynomial]()
+    for base, power in [(factor, 1) for factor in expr.args] if expr.is_Mul else _as_powers(expr):
+        inner_scale, inner = _product(base, variables, ring)
+        scale *= inner_scale**power
+        for polynomial, count in inner.items():
+            powers[polynomial] += count * power
+    return scale, powers
+
+
+def _sum(terms: list[_Product], ring: PolyRing) -> _Product:
+    """What the terms share, denominators included, stays in factors; only the rest is multiplied out."""
+    seen = {polynomial: None for _, powers in terms for polynomial in powers}
+    shared = {each: least for each in seen if (least := min(powers.get(each, 0) for _, powers in terms))}
+    denominator = lcm(*(scale.denominator for scale, _ in terms))
+    total = ring.zero
+    for scale, powers in terms:
+        term = ring.ground_new(int(scale * denominator))
+        for polynomial in {**powers, **shared}:
+            if power := powers.get(polynomial, 0) - shared.get(polynomial, 0):
+                term *= polynomial**power
+        total += term
+    if not total:
+        return Fraction(0), {}
+    content, found = _split(total)
+    for polynomial, power in found.items():
+        shared[polynomial] = shared.get(polynomial, 0) + power
+    return Fraction(content, denominator), shared
+
+
+def _split(polynomial: Polynomial) -> tuple[int, dict[Polynomial, int]]:
+    ring = polynomial.ring
+    content = int(polynomial.content()) * (1 if polynomial.LC > 0 else -1)
+    lowest = tuple(map(min, zip(*polynomial, strict=True)))
+    found = {ring.gens[k]: power for k, power in enumerate(lowest) if power}
+    if len(polynomial) == 1:
+        return content, found
+    rest = ring.zero.new({ring.monomial_ldiv(term, lowest): value // content for term, value in polynomial.items()})
+    for divisor in _divisors(rest):
+        while not (division := rest.div(divisor))[1]:
+            rest, found[divisor] = division[0], found.get(divisor, 0) + 1
+    if rest != 1:
+        found[rest] = 1
+    return content, found
+
+
+def _divisors(polynomial: Polynomial) -> list[Polynomial]:
+    """Candidates for proper factors. Any factor of `a v + b` that is free of v divides both a and b."""
+    ring, columns = polynomial.ring, list(zip(*polynomial, strict=True))
+    sides = [
+        (count, k, power)
+        for k, column in enumerate(columns)
+        if max(column) == 1
+        for power, count in ((1, sum(column)), (0, len(column) - sum(column)))
+    ]
+    if sides:
+        count, k, power = min(sides)
+        side = ring.zero.new({term: value for term, value in polynomial.items() if term[k] == power})
+        return [] if count == 1 else [each for each in _split(side)[1] if len(each) > 1]
+    if len(polynomial) > _LARGEST_FACTORED:
+        return []
+    used = PolyRing([name for name, column in zip(ring.symbols, columns, strict=True) if any(column)], sympy.ZZ)
+    return [each.set_ring(ring) * (1 if each.LC > 0 else -1) for each, _ in polynomial.set_ring(used).factor_list()[1]]
+
+
+def _expression(polynomial: Polynomial, variables: list[Expr]) -> Expr:
+    terms = (
+        sympy.Mul(sympy.Integer(value), *(variables[k] ** power for k, power in enumerate(term) if power))
+        for term, value in polynomial.items()
+    )
+    return sympy.Add(*terms)

@@ -1,0 +1,102 @@
+"""Logarithms of products as sums, and powers of products as products, wherever the signs allow it."""
+
+from functools import lru_cache
+
+import sympy
+
+from symbayes.algebra.factoring import factors
+from symbayes.algebra.signs import Facts, sign
+from symbayes.notation.bridge import Aggregate, Expr
+
+
+def log_of(expr: Expr, facts: Facts) -> Expr:
+    """The logarithm of a positive expression, in as many terms as its factors' signs allow. Π becomes Σ."""
+    if isinstance(expr, sympy.exp):
+        return expr.exp
+    if isinstance(expr, Aggregate) and expr.op == "prod" and sign(expr.body, facts).nonnegative:
+        return expr.taking("sum", log_of(expr.body, facts))
+    if expr.is_Rational and expr.q > 1 and expr.p > 0:
+        return _log(sympy.Integer(expr.p)) - _log(sympy.Integer(expr.q))
+    if expr.is_Mul:
+        return _log_of_product(expr.args, facts)
+    if expr.is_Pow:
+        return _log_of_power(expr.base, expr.exp, facts)
+    if expr.is_Add:
+        scale, found = factors(expr)
+        parts = [factor**power for factor, power in found]
+        if scale and (len(found) > 1 or abs(scale) != 1 or not parts or not parts[0].is_Add):
+            brackets = [factor for factor, _ in found if factor.is_Add]
+            if sum(map(size, brackets)) <= size(expr):
+                return _log_of_product((scale, *parts), facts)
+    if isinstance(expr, sympy.Piecewise) and all(piece != 0 for piece, _ in expr.args):
+        return _log_by_cases(expr, facts)
+    return _log(expr)
+
+
+def _log(expr: Expr) -> Expr:
+    return sympy.log(expr, evaluate=expr in (1, sympy.E))
+
+
+def _log_of_product(parts: tuple[Expr, ...], facts: Facts) -> Expr:
+    terms, undecided, turn = [], [], 1
+    for part in parts:
+        if side := sign(part, facts).side:
+            terms.append(log_of(part, facts) if side == 1 else _log_of_opposite(part, facts))
+            turn *= side
+        else:
+            undecided.append(part)
+    if len(undecided) == 1:
+        terms.append(log_of(undecided[0], facts) if turn == 1 else _log_of_opposite(undecided[0], facts))
+    elif undecided or turn == -1:
+        terms.append(_log(turn * sympy.Mul(*undecided)))
+    return sympy.Add(*terms)
+
+
+def _log_of_opposite(part: Expr, facts: Facts) -> Expr:
+    if part.is_Pow and part.exp.is_Integer and part.exp % 2:
+        return part.exp * _log_of_opposite(part.base, facts)
+    return log_of(-part, facts) if part.is_Add or part.is_Rational else _log(-part)
+
+
+def _log_of_power(base: Expr, exponent: Expr, facts: Facts) -> Expr:
+    side = sign(base, facts).side
+    even = exponent.is_Integer and exponent % 2 == 0
+    if side == 1 or (exponent.is_Rational and not even):
+        return exponent * log_of(base, facts)
+    if even:
+        return exponent * _log_of_opposite(base, facts) if side else exponent / 2 * _log(base**2)
+    return _log(base**exponent)
+
+
+def _log_by_cases(expr: Expr, facts: Facts) -> Expr:
+    """Each piece's logarithm times the indicator of its case, so that a sum over a sample counts the cases."""
+    terms, left = [], sympy.S.One
+    for place, (piece, _) in enumerate(expr.args[:-1]):
+        chosen = sympy.Piecewise(*((int(k == place), case.cond) for k, case in enumerate(expr.args)))
+        terms.append(chosen * log_of(piece, facts))
+        left -= chosen
+    return sympy.Add(*terms, left * log_of(expr.args[-1].expr, facts))
+
+
+def power_of(base: Expr, exponent: Expr, facts: Facts) -> Expr:
+    """`base^exponent`, with each factor of the base that is not negative raised by itself."""
+    if exponent.is_Integer:
+        return base**exponent
+    raised, rest = [], []
+    for part in sympy.Mul.make_args(base):
+        inner, power = part.as_base_exp()
+        if sign(inner, facts).nonnegative:
+            raised.append(inner ** (power * exponent) if not inner.is_Mul else power_of(inner, power * exponent, facts))
+        else:
+            rest.append(part)
+    return sympy.Mul(*raised, sympy.Mul(*rest) ** exponent)
+
+
+@lru_cache(maxsize=4096)
+def size(expr: Expr) -> int:
+    """How much there is to read: the symbols, numbers and functions, with a mean or a sum as one more."""
+    if isinstance(expr, Aggregate):
+        return size(expr.body) + 1
+    if not expr.args:
+        return int(expr != -1)
+    return sum(map(size, expr.args)) + (not (expr.is_Add or expr.is_Mul or expr.is_Pow))

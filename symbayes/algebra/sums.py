@@ -1,0 +1,115 @@
+"""Sums over a sample of symbolic size, taken apart by linearity into statistics."""
+
+from collections.abc import Callable, Collection
+
+import sympy
+
+from symbayes.algebra.linearity import linear_parts
+from symbayes.algebra.logarithms import log_of, power_of
+from symbayes.algebra.signs import Facts, split_off
+from symbayes.notation.bridge import Aggregate, Expr, moves, symbols_of, varies_with
+
+
+def total(body: Expr, over: Aggregate, facts: Facts, powers: bool = True) -> Expr:
+    """Σ body over the indices of `over`, with every constant outside. Squares stay whole unless `powers`."""
+    terms = []
+    for core, coefficient in linear_parts(body, lambda atom: varies_with(atom, over.index), powers).items():
+        fixed, moving = _apart(core, over.index, facts)
+        terms.append(coefficient * fixed * (over.size if moving == 1 else over.taking("sum", moving)))
+    return sympy.Add(*terms)
+
+
+def centred_total(over: Aggregate, facts: Facts) -> Expr:
+    """A sum multiplied out, in deviations u - ū wherever its body holds the mean ū: Σ(t - t̄)(y - ȳ) stays whole."""
+    body, index = over.body, over.index
+    means = {each.body: each for each in _outer(body) if each.op == "mean" and each.args[1:] == over.args[1:]}
+    if not means:
+        return total(body, over, facts)
+    deviations = {element: sympy.Dummy(real=True) for element in means}
+    shifted = outside_sums(body, {element: deviations[element] + mean for element, mean in means.items()})
+    back = {deviations[element]: element - mean for element, mean in means.items()}
+    terms = []
+    for core, coefficient in linear_parts(shifted, lambda atom: atom in back or varies_with(atom, index)).items():
+        if any(
+            symbols_of(part) & back.keys() and part.as_base_exp()[0] not in back for part in sympy.Mul.make_args(core)
+        ):
+            return total(body, over, facts)
+        if core not in back:  # deviations sum to zero
+            terms.append(coefficient * (over.size if core == 1 else over.of(core.xreplace(back))))
+    return sympy.Add(*terms)
+
+
+def normal_form(expr: Expr, unknowns: Collection[Expr], facts: Facts) -> dict[Expr, Expr]:
+    """A log-likelihood as {function of the unknowns: its coefficient in the data}; the constant has the key 1.
+
+    Logarithms are split and sums taken apart. A square such as Σ(x - μ)² stays whole, so that its sign stays plain.
+    """
+    unknown = frozenset(unknowns).__contains__
+
+    def opened(part: Expr) -> Expr:
+        if not any(map(unknown, symbols_of(part))):
+            return part
+        if isinstance(part, Aggregate) and part.op in ("sum", "mean"):
+            whole = _separated(opened(part.body), part, unknown, facts)
+            return whole if part.op == "sum" else whole / part.size
+        if isinstance(part, sympy.log):
+            return log_of(opened(part.args[0]), facts)
+        if part.is_Pow and not part.exp.is_Integer:
+            return power_of(opened(part.base), part.exp, facts)
+        return rebuilt(part, opened) if part.is_Add or part.is_Mul or part.is_Pow else part
+
+    return linear_parts(opened(expr), unknown, powers=False)
+
+
+def joined(form: dict[Expr, Expr]) -> Expr:
+    return sympy.Add(*(coefficient * core for core, coefficient in form.items()))
+
+
+def rebuilt(expr: Expr, change: Callable[[Expr], Expr]) -> Expr:
+    """`expr` with `change` applied to each argument."""
+    args = tuple(map(change, expr.args))
+    return expr if args == expr.args else expr.func(*args)
+
+
+def outside_sums(expr: Expr, replacements: dict[Expr, Expr]) -> Expr:
+    """`xreplace` that leaves the insides of aggregates alone."""
+    if expr in replacements:
+        return replacements[expr]
+    return expr if isinstance(expr, Aggregate) else rebuilt(expr, lambda arg: outside_sums(arg, replacements))
+
+
+def _outer(expr: Expr) -> list[Aggregate]:
+    return [expr] if isinstance(expr, Aggregate) else [each for arg in expr.args for each in _outer(arg)]
+
+
+def statistics_in(expr: Expr) -> list[Aggregate]:
+    """The aggregates that are inside no other, each once."""
+    return list(dict.fromkeys(_outer(expr)))
+
+
+def _separated(body: Expr, over: Aggregate, unknown: Callable[[Expr], bool], facts: Facts) -> Expr:
+    terms = []
+    for core, weight in linear_parts(body, unknown, powers=False).items():
+        fixed, moving = _apart(core, over.index, facts)
+        if moving == 1:
+            terms.append(fixed * total(weight, over, facts, powers=False))
+        else:
+            scale, varying = split_off(weight, over.index)
+            terms.append(fixed * scale * over.taking("sum", varying * moving))
+    return sympy.Add(*terms)
+
+
+def _apart(core: Expr, index: Expr, facts: Facts) -> tuple[Expr, Expr]:
+    """Like `split_off`, but it also parts (x/s)^k and exp(a + b x)."""
+    parts = []
+    for part in sympy.Mul.make_args(core):
+        if moves(part, index) and (isinstance(part, sympy.exp) or part.is_Pow):
+            base, exponent = part.base, part.exp
+            if not moves(base, index):
+                terms = linear_parts(exponent, lambda atom: varies_with(atom, index), powers=False)
+                if 1 in terms:
+                    part = base ** terms.pop(sympy.S.One) * base ** joined(terms)
+            elif base.is_Mul:
+                part = power_of(base, exponent, facts)
+        parts.append(part)
+    return split_off(sympy.Mul(*parts), index)

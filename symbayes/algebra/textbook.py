@@ -1,0 +1,109 @@
+"""Formulas as a textbook prints them: x̄ for Σx/n, S_ty for Σ(t - t̄)(y - ȳ), and brackets the positive way round."""
+
+from collections.abc import Sequence
+
+import sympy
+
+from symbayes.algebra.equality import oriented
+from symbayes.algebra.factoring import factors
+from symbayes.algebra.logarithms import size
+from symbayes.algebra.signs import Fact, Facts, sign, without_means
+from symbayes.algebra.sums import outside_sums, rebuilt, statistics_in
+from symbayes.notation import tree
+from symbayes.notation.arranging import from_sympy
+from symbayes.notation.bridge import Aggregate, Expr, Opaque, opaque
+from symbayes.notation.tree import Alias, Name, Node
+
+
+def textbook(expr: Expr, facts: Facts, order: Sequence[str] = ()) -> Node:
+    """The tree of `expr` at its tidiest, with centred sums of products under their usual names."""
+    return from_sympy(abbreviated(tidy(expr, facts), order), order)
+
+
+def tidy(expr: Expr, facts: Facts) -> Expr:
+    """The shortest of a few equal forms: as given or factored, in sums or in means."""
+    expr = _insides_tidied(expr, facts)
+    if not expr.args or isinstance(expr, Aggregate):
+        return expr
+    in_sums = without_means(expr)
+    forms = [_neat(in_sums, facts)]
+    sums = [each for each in statistics_in(forms[0]) if each.op == "sum"]
+    if means := {each: each.size * each.taking("mean", each.body) for each in sums if each.body.is_Symbol}:
+        forms.insert(0, _neat(outside_sums(forms[0], means), facts))
+    return min([*forms, expr], key=size)
+
+
+def _insides_tidied(expr: Expr, facts: Facts) -> Expr:
+    if isinstance(expr, Aggregate) or expr.is_Piecewise:
+        return expr
+    if expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer):
+        return rebuilt(expr, lambda arg: _insides_tidied(arg, facts))
+    if isinstance(expr, sympy.Max | sympy.Min):
+        return expr.func(*(tidy(arg, facts) for arg in expr.args), evaluate=False)
+    return rebuilt(expr, lambda arg: tidy(arg, facts))
+
+
+def _neat(expr: Expr, facts: Facts) -> Expr:
+    """Factored, with a leading minus moved into a bracket that can take it."""
+    scale, rest = oriented(expr, facts).as_coeff_Mul()
+    parts = list(sympy.Mul.make_args(rest))
+    for place, part in enumerate(parts):
+        base, power = part.as_base_exp()
+        if base.is_Add and power.is_Integer and not sign(base, facts).side:
+            minuses = sum(term.as_coeff_Mul()[0].is_negative for term in base.args)
+            if (scale < 0 and power % 2 and minuses) or (power != 1 and 2 * minuses > len(base.args)):
+                parts[place], scale = (-base) ** power, scale * (-1) ** (power % 2)
+    return sympy.Mul(scale, *parts)
+
+
+def abbreviated(expr: Expr, order: Sequence[str] = ()) -> Expr:
+    """Names Σ(t - t̄)(y - ȳ) S_ty and, in a formula that has such a sum, Σ(t - t̄)² S_tt."""
+    found = {each: pair for each in statistics_in(expr) if (pair := _centred_pair(each))}
+    if not any(first != second for first, second in found.values()):
+        return expr
+    return outside_sums(expr, {each: centred_name(each, order) for each in found})
+
+
+def centred_name(statistic: Aggregate, order: Sequence[str]) -> Expr:
+    """The symbol S_ty for a centred sum of products, or the statistic itself if it is not one."""
+    if not (pair := _centred_pair(statistic)):
+        return statistic
+    places = {name: place for place, name in enumerate(order)}
+    letters = sorted(pair, key=lambda name: (name == next(iter(order), None), places.get(name, 0), name))
+    name = "S_" + "".join(letters)
+    return statistic if name in places else opaque(Alias(Name(name), from_sympy(statistic, letters)))
+
+
+def _centred_pair(statistic: Aggregate) -> tuple[str, str] | None:
+    body = statistic.body
+    brackets = (body.base,) * 2 if body.is_Pow and body.exp == 2 else sympy.Mul.make_args(body)
+    found = [
+        element.node.base
+        for bracket in brackets
+        for element in bracket.args
+        if isinstance(element, Opaque)
+        and isinstance(element.node, tree.Indexed)
+        and bracket == element - statistic.taking("mean", element)
+    ]
+    return (found[0], found[1]) if statistic.op == "sum" and len(brackets) == len(found) == 2 else None
+
+
+def relation_of(fact: Fact, facts: Facts, order: Sequence[str] = ()) -> Node:
+    """`T + a - 1 >= 0` as `T + a >= 1`, and `n - Σx > 0` as `x̄ < 1`."""
+    if fact.op == "integer":
+        return tree.equal(tree.call("mod", from_sympy(fact.expr, order), 1), 0)
+    expr, op = fact.expr, fact.op
+    sums = [each for each in statistics_in(expr) if each.op == "sum" and each.body.is_Symbol]
+    if expr.is_Add and sums:
+        scale, parts = factors(outside_sums(expr, {each: each.size * each.taking("mean", each.body) for each in sums}))
+        rest = [factor**power for factor, power in parts if not sign(factor, facts).positive]
+        expr = min(sympy.Mul(scale, *rest), expr, key=size)
+    terms = sympy.Add.make_args(abbreviated(expr, order))
+    left = sympy.Add(*(term for term in terms if not term.as_coeff_Mul()[0].is_negative and not term.is_Rational))
+    right = left - sympy.Add(*terms)
+    if left == 0:
+        constant, rest = right.as_coeff_Add()
+        left, right, op = rest, -constant, op.replace(">", "<")
+    if right.is_Rational and (scale := left.as_coeff_Mul()[0]) > 0:
+        left, right = left / scale, right / scale
+    return tree.relation(from_sympy(left, order), op, from_sympy(right, order))
