@@ -1,0 +1,205 @@
+"""Integrals and series: split at kinks, then bring each piece to a standard shape."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+
+import sympy
+from sympy import oo
+
+from symbayes.algebra.integrals.kernel import ONE, ZERO, Kernel, kernel_of
+from symbayes.algebra.integrals.kinks import Kink, first_kink
+from symbayes.algebra.integrals.last_resort import by_sympy, refuse_heavy_ends
+from symbayes.algebra.integrals.shapes import SHAPES, is_count
+from symbayes.algebra.integrals.substitutions import substitutions
+from symbayes.algebra.integrals.terms import MOST_TERMS, as_gammas, standard_series
+from symbayes.algebra.integrals.worked import Diverges, Standard, Unworkable, Worked, given, total
+from symbayes.algebra.signs import Facts, is_integer, sign
+from symbayes.notation.bridge import Expr, symbol
+
+# Facts about the caller's own variable must not follow it through a substitution, so the work is done in this one.
+_U = symbol("_u")
+_MOST_SUBSTITUTIONS = 4
+
+
+def integral(body: Expr, x: Expr, low: Expr, high: Expr, facts: Facts) -> Worked:
+    """The integral from `low` up to `high`, which is not below it. Raises Diverges or Unworkable."""
+    return _integral(sympy.S(body).xreplace({x: _U}), sympy.S(low), sympy.S(high), facts)
+
+
+def series(body: Expr, k: Expr, low: Expr, high: Expr, facts: Facts) -> Worked:
+    """The sum over the integers from `low` up to `high`. Raises Diverges or Unworkable."""
+    return _series(sympy.S(body).xreplace({k: _U}), sympy.S(low), sympy.S(high), facts)
+
+
+def _inside(low: Expr, high: Expr, facts: Facts, kind: type = sympy.Lt) -> Facts:
+    bounds = [(low, _U)] * (low != -oo) + [(_U, high)] * (high != oo)
+    return given(facts, *(kind(*pair, evaluate=False) for pair in bounds))
+
+
+def _integral(body: Expr, low: Expr, high: Expr, facts: Facts) -> Worked:
+    if body == 0 or low == high:
+        return Worked(ZERO)
+    if (kink := first_kink(body, _U, _inside(low, high, facts))) is None:
+        return _smooth(body, low, high, facts, _MOST_SUBSTITUTIONS) or by_sympy(body, _U, low, high, facts)
+    return _around(kink, kink.point, kink.point, ZERO, low, high, facts, _integral)
+
+
+def _series(body: Expr, low: Expr, high: Expr, facts: Facts) -> Worked:
+    count = oo if low == -oo or high == oo else sympy.expand(high - low)
+    if body == 0 or count.is_negative:
+        return Worked(ZERO)
+    if count.is_Integer and count < MOST_TERMS:
+        value = sympy.Add(*(body.xreplace({_U: low + k}) for k in range(count + 1)))
+        if value.has(sympy.zoo, sympy.nan, oo):
+            raise Diverges("a term of the sum is not finite")
+        return Worked(value, kernel="adding up the terms")
+    inside = _inside(low, high, facts, sympy.Le)
+    if kink := first_kink(body, _U, inside):
+        return _kinked_series(kink, low, high, facts)
+    if low == -oo:
+        mirrored = body.xreplace({_U: -_U})
+        if high == oo:
+            return total([_series(body, ZERO, oo, facts), _series(mirrored, ONE, oo, facts)])
+        return _series(mirrored, -high, oo, facts)
+    if low.is_Integer and body.xreplace({_U: low}).has(sympy.zoo):
+        raise Diverges("a term of the sum is not finite")
+    kernel = kernel_of(as_gammas(body.xreplace({_U: _U + low}), _U), _U, _inside(ZERO, count, facts, sympy.Le))
+    return _from_zero(kernel, count, facts) or by_sympy(body, _U, low, high, facts, discrete=True)
+
+
+def _from_zero(kernel: Kernel, count: Expr, facts: Facts) -> Worked | None:
+    standard = standard_series(kernel, count, facts)
+    inside = _inside(ZERO, count, facts, sympy.Le)
+    found = (standard and standard.under(facts)) or _term_by_term(
+        kernel, lambda body: _from_zero(kernel_of(body, _U, inside), count, facts), inside
+    )
+    return found and replace(found, value=kernel.constant * found.value)
+
+
+def _kinked_series(kink: Kink, low: Expr, high: Expr, facts: Facts) -> Worked:
+    point = kink.point
+    if point is None:
+        return _series(kink.at, low, high, facts)
+    whole = is_integer(point, facts)
+    if kink.at == kink.before or (point.is_number and not whole):
+        last = point if whole else sympy.floor(point)
+        return _around(kink, last, last + 1, ZERO, low, high, facts, _series)
+    if kink.at == kink.after:
+        first = point if whole else -sympy.floor(-point)
+        return _around(kink, first - 1, first, ZERO, low, high, facts, _series)
+    if not whole:
+        raise Unworkable("symbayes cannot tell whether the sum reaches the point where its formula changes")
+    return _around(kink, point - 1, point + 1, kink.at.xreplace({_U: point}), low, high, facts, _series)
+
+
+def _around(
+    kink: Kink,
+    last: Expr,
+    first: Expr,
+    middle: Expr,
+    low: Expr,
+    high: Expr,
+    facts: Facts,
+    work: Callable[[Expr, Expr, Expr, Facts], Worked],
+) -> Worked:
+    """The part up to `last`, then `middle`, then the part from `first`; by cases where that may be out of range."""
+    if kink.point is None:
+        return work(kink.at, low, high, facts)
+    outside = []
+    # With one point between the two parts, the range misses it only by passing it.
+    for gap, body in ((low - first, kink.after), (last - high, kink.before)):
+        known = None if gap.has(-oo) else sign(gap, facts)
+        if known and known.nonnegative:
+            return work(body, low, high, facts)
+        if known and not (known.negative or (known.nonpositive and first == last)):
+            outside.append((sympy.Ge(gap, 0, evaluate=False), body))
+    cases = [(work(body, low, high, given(facts, case)), case) for case, body in outside]
+    facts = given(facts, *(sympy.Lt(case.lhs, 0, evaluate=False) for case, _ in outside))
+    split = total([work(kink.before, low, last, facts), Worked(middle), work(kink.after, first, high, facts)])
+    value = sympy.Piecewise(*((part.value, case) for part, case in cases), (split.value, True))
+    return replace(total([*(part for part, _ in cases), split]), value=value)
+
+
+def _smooth(body: Expr, low: Expr, high: Expr, facts: Facts, moves: int) -> Worked | None:
+    if body == 0:
+        return Worked(ZERO)
+    inside = _inside(low, high, facts)
+    kernel = kernel_of(body, _U, inside)
+    found = _unscaled(kernel.shape, low, high, facts, moves)
+    return found and replace(found, value=kernel.constant * found.value)
+
+
+@lru_cache(maxsize=512)
+def _unscaled(shape: Expr, low: Expr, high: Expr, facts: Facts, moves: int) -> Worked | None:
+    inside = _inside(low, high, facts)
+    kernel = kernel_of(shape, _U, inside)
+    _refuse_poles(kernel, low, high, facts)
+    found = _standard(kernel, low, high, inside)
+    worked = (found and found.under(facts)) or _term_by_term(
+        kernel, lambda body: _smooth(body, low, high, facts, moves), _inside(low, high, facts, sympy.Le)
+    )
+    for parts in substitutions(kernel, low, high, inside) if moves and not worked else ():
+        done = [_smooth(*part, facts, moves - 1) for part in parts]
+        if all(done):
+            worked = total(filter(None, done))
+            break
+    if not worked:
+        refuse_heavy_ends(kernel, low, high, inside)
+    return worked and replace(worked, value=kernel.constant * worked.value)
+
+
+def _standard(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> Standard | None:
+    for base, power in kernel.powers.items():
+        if isinstance(base, sympy.log) and is_count(power):
+            return _with_logarithm(kernel, base, low, high, facts)
+    return next(filter(None, (shape(kernel, low, high, facts) for shape in SHAPES)), None)
+
+
+def _with_logarithm(kernel: Kernel, logarithm: Expr, low: Expr, high: Expr, facts: Facts) -> Standard | None:
+    """A factor log(g)^m is the m-th derivative of g^t at t = 0, and differentiating passes under the integral."""
+    t, (base,) = sympy.Dummy(real=True), logarithm.args
+    plain = kernel.with_power(logarithm, ZERO).with_power(base, kernel.powers.get(base, ZERO) + t)
+    if (found := _standard(plain, low, high, facts)) is None:
+        return None
+    sides = (found.converges, found.positive, found.nonzero)
+    conditions = [tuple(each.xreplace({t: ZERO}) for each in side) for side in sides]
+    value = found.value.diff(t, kernel.powers[logarithm]).xreplace({t: ZERO})
+    return Standard(f"{found.name.partition(',')[0]}, differentiated in its parameter", value, *conditions)
+
+
+def _refuse_poles(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> None:
+    """Dividing by something that vanishes inside the range, with nothing above the line that could vanish too."""
+    lines = {base: kernel.line(base) for base in kernel.powers}
+    for base, power in kernel.powers.items():
+        if power.is_Integer and power < 0 and (line := lines[base]) and all(lines.values()):
+            root = -line[0] / line[1]
+            gaps = [root - low] * (low != -oo) + [high - root] * (high != oo)
+            if line[1].is_number and all(sign(gap, facts).positive for gap in gaps):
+                raise Diverges("the integrand has a pole inside the range")
+
+
+def _term_by_term(kernel: Kernel, work: Callable[[Expr], Worked | None], closed: Facts) -> Worked | None:
+    """Multiplies out the bracket with the lowest whole power."""
+    brackets = [(power, base) for base, power in kernel.powers.items() if base.is_Add and is_count(power)]
+    if not brackets:
+        return None
+    power, base = min(brackets, key=lambda pair: pair[0])
+    rest = kernel.with_power(base, ZERO).shape
+    parts, done, diverging = kernel.parts(base**power), [], {}
+    for core, coefficient in parts.items():
+        try:
+            found = work(core * rest)
+        except Diverges as error:
+            diverging[core] = error
+            continue
+        if found is None:
+            return None
+        done.append(replace(found, value=coefficient * found.value))
+    if not diverging:
+        return total(done)
+    # Infinities may cancel, unless there is only one, or they arise at 0 or infinity from different powers.
+    tame = all(is_count(power) or sign(other, closed).nonzero for other, power in kernel.brackets.items())
+    if len(diverging) == 1 or (tame and kernel.terms(dict.fromkeys(diverging, ONE))):
+        raise next(iter(diverging.values()))
+    return None

@@ -1,0 +1,104 @@
+"""Changes of variable that may bring an integral to a standard shape. The new variable takes the old one's name."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import sympy
+from sympy import exp, log, oo
+
+from symbayes.algebra.integrals.kernel import ONE, ZERO, Kernel, exponential, strict_sign
+from symbayes.algebra.signs import Facts, sign
+from symbayes.notation.bridge import Expr
+
+
+class Part(NamedTuple):
+    body: Expr
+    low: Expr
+    high: Expr
+
+
+Substitution = Callable[[Kernel, Expr, Expr, Facts], tuple[Part, ...] | None]
+
+
+def of_exponential(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> tuple[Part, ...] | None:
+    """u = exp(k x + c), where that stands inside a bracket or another exponential."""
+    x = kernel.variable
+    inner = [each for part in (*kernel.powers, *kernel.exponent) for each in part.atoms(exp) if each.has(x)]
+    line = kernel.line(min(inner, key=sympy.default_sort_key).args[0]) if inner else None
+    if not line:
+        return None
+    c, k = line
+    if not (way := strict_sign(k, facts)):
+        return None
+    ends = [exp(way * end) if end.is_infinite else exp(c + k * end) for end in (low, high)]
+    body = kernel.shape.xreplace({x: (log(x) - c) / k})
+    body = body.replace(exp, lambda argument: exponential(sympy.expand_mul(argument)))
+    return (Part(body / (way * k * x), *ends[::way]),)
+
+
+def of_logarithm(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> tuple[Part, ...] | None:
+    """u = log x."""
+    x = kernel.variable
+    if not any(part.has(log(x)) for part in (*kernel.powers, *kernel.exponent)) or not sign(low, facts).nonnegative:
+        return None
+    return (Part(kernel.shape.xreplace({x: exp(x)}) * exp(x), -oo if low == 0 else log(low), log(high)),)
+
+
+def of_power(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> tuple[Part, ...] | None:
+    """u = x^k, where the brackets and the exponent know x only through that power."""
+    x = kernel.variable
+    found = [kernel.terms(parts) for parts in (kernel.exponent, *map(kernel.parts, kernel.brackets))]
+    degrees = {degree for terms in found for degree in terms or ()} - {ZERO}
+    if None in found or len(degrees) != 1 or ONE in degrees or not sign(low, facts).nonnegative:
+        return None
+    (k,) = degrees
+    if not (way := strict_sign(k, facts)):
+        return None
+    ends = [oo**way if end == oo else oo**-way if end == 0 else end**k for end in (low, high)]
+    body = kernel.with_power(x, ZERO).shape.replace(lambda part: part.is_Pow and part.args == (x, k), lambda _: x)
+    return (Part(body * x ** sympy.cancel((kernel.degree + 1 - k) / k) / (way * k), *ends[::way]),)
+
+
+def to_vertex(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> tuple[Part, ...] | None:
+    """Completes the square in a quadratic bracket."""
+    x = kernel.variable
+    for base, power in kernel.brackets.items():
+        terms = kernel.terms(kernel.parts(base))
+        if terms and terms.keys() - {0} == {1, 2}:
+            vertex = sympy.factor(-terms[1] / (2 * terms[2]))
+            square = sympy.factor(terms.get(ZERO, ZERO) - terms[2] * vertex**2) + terms[2] * x**2
+            body = kernel.with_power(base, ZERO).shape.xreplace({x: x + vertex}) * square**power
+            return (Part(body, *(end if end.is_infinite else end - vertex for end in (low, high))),)
+    return None
+
+
+def from_zero(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> tuple[Part, ...] | None:
+    """Measures from the finite end, or takes the two halves of the whole line apart."""
+    x, body = kernel.variable, kernel.shape
+    if low == -oo and high == oo:
+        return (Part(body, ZERO, oo), Part(body.xreplace({x: -x}), ZERO, oo))
+    if low == -oo:
+        return (Part(body.xreplace({x: high - x}), ZERO, oo),)
+    return None if low == 0 else (Part(body.xreplace({x: x + low}), ZERO, oo if high == oo else high - low),)
+
+
+def of_bracket(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> tuple[Part, ...] | None:
+    """u = c + d x, for the one bracket that cannot be multiplied out."""
+    x = kernel.variable
+    if len(kernel.brackets) != 1 or not (kernel.degree.is_Integer and kernel.degree > 0):
+        return None
+    ((base, power),) = kernel.brackets.items()
+    if not (line := kernel.line(base)):
+        return None
+    c, d = line
+    if not (way := strict_sign(d, facts)):
+        return None
+    ends = [way * end if end.is_infinite else c + d * end for end in (low, high)]
+    body = kernel.with_power(base, ZERO).shape.xreplace({x: (x - c) / d}) * x**power
+    return (Part(body / (way * d), *ends[::way]),)
+
+
+def substitutions(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> Iterator[tuple[Part, ...]]:
+    for change in (of_exponential, of_logarithm, of_power, to_vertex, from_zero, of_bracket):
+        if parts := change(kernel, low, high, facts):
+            yield parts

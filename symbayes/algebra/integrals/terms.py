@@ -1,0 +1,158 @@
+"""The standard series. A term is read as z^k times gamma functions of k, which is how factorials and brackets in k go."""
+
+from dataclasses import dataclass, replace
+
+import sympy
+from sympy import exp, gamma, oo
+
+from symbayes.algebra.integrals.kernel import ONE, ZERO, Kernel, exponential
+from symbayes.algebra.integrals.shapes import is_count
+from symbayes.algebra.integrals.worked import Standard
+from symbayes.algebra.signs import Facts, sign
+from symbayes.notation.bridge import Expr
+
+MOST_TERMS = 2000  # that are added up one by one
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    """ratio^k · Π Γ(k + a) · Π Γ(b - k) / (Π Γ(k + c) · Π Γ(d - k))."""
+
+    ratio: Expr
+    a: tuple[Expr, ...] = ()
+    b: tuple[Expr, ...] = ()
+    c: tuple[Expr, ...] = ()
+    d: tuple[Expr, ...] = ()
+
+    def at(self, k: int) -> Expr:
+        above = sympy.Mul(*(gamma(k + a) for a in self.a), *(gamma(b - k) for b in self.b))
+        return self.ratio**k * above / sympy.Mul(*(gamma(k + c) for c in self.c), *(gamma(d - k) for d in self.d))
+
+    def later(self, by: Expr) -> "Term":
+        """The term at k + by, less the factor ratio^by."""
+        a, c = (tuple(each + by for each in side) for side in (self.a, self.c))
+        b, d = (tuple(each - by for each in side) for side in (self.b, self.d))
+        return Term(self.ratio, a, b, c, d)
+
+    def times(self, a: Expr, c: Expr) -> "Term":
+        """This term times Γ(k + a)/Γ(k + c)."""
+        above, below = [*self.a, a], [*self.c, c]
+        for each in tuple(above):
+            if each in below:
+                above.remove(each)
+                below.remove(each)
+        return replace(self, a=tuple(above), c=tuple(below))
+
+
+def as_gammas(expr: Expr, k: Expr) -> Expr:
+    def rewritten(part: Expr) -> Expr:
+        if isinstance(part, sympy.factorial):
+            return gamma(part.args[0] + 1)
+        top, bottom = part.args
+        return gamma(top + 1) / (gamma(bottom + 1) * gamma(top - bottom + 1))
+
+    return expr.replace(lambda part: isinstance(part, sympy.factorial | sympy.binomial) and part.has(k), rewritten)
+
+
+def standard_series(kernel: Kernel, count: Expr, facts: Facts) -> Standard | None:
+    """The sum of the kernel, without its constant, as its variable runs over 0..count."""
+    k = kernel.variable
+    if kernel.exponent.keys() - {k}:
+        return None
+    ratio = exponential(kernel.exponent.get(k, ZERO))
+    slots: dict[tuple[bool, bool], list[Expr]] = {(up, top): [] for top in (True, False) for up in (True, False)}
+    polynomial, divisors = ONE, []
+    for base, power in kernel.powers.items():
+        line = kernel.line(base.args[0] if isinstance(base, gamma) else base)
+        if isinstance(base, gamma) and line and abs(line[1]) == 1 and power.is_Integer:
+            slots[line[1] == 1, bool(power > 0)] += [line[0]] * abs(int(power))
+        elif is_count(power) and base.is_polynomial(k):
+            polynomial *= base**power
+        elif line and power.is_Integer and not isinstance(base, gamma):
+            polynomial /= line[1] ** -power
+            divisors += [line[0] / line[1]] * -int(power)
+        else:
+            return None
+    term = Term(ratio, *map(tuple, slots.values()))
+    for offset in divisors:
+        term = term.times(offset, offset + 1)
+    if term == Term(ONE):
+        return _power_sums(polynomial, k, count)
+    if term == Term(ratio) and count != oo:
+        return _geometric_sum(polynomial, k, ratio, count)
+    return _by_falling_factorials(polynomial, k, term, count, facts)
+
+
+def _power_sums(polynomial: Expr, k: Expr, count: Expr) -> Standard:
+    name = "the sums of powers"
+    if count == oo:
+        return Standard(name, oo, converges=(-ONE,))
+    pairs = sympy.Poly(polynomial, k).terms()
+    value = sum(c * (sympy.bernoulli(m + 1, count + 1) - sympy.bernoulli(m + 1, ZERO)) / (m + 1) for (m,), c in pairs)
+    return Standard(name, value)
+
+
+def _geometric_sum(polynomial: Expr, k: Expr, ratio: Expr, count: Expr) -> Standard:
+    """Each factor k in the term is z d/dz of the sum."""
+    z = sympy.Dummy()
+    value, current = ZERO, (1 - z ** (count + 1)) / (1 - z)
+    for coefficient in reversed(sympy.Poly(polynomial, k).all_coeffs()):
+        value, current = value + coefficient * current, z * current.diff(z)
+    return Standard("the geometric series", value.xreplace({z: ratio}), nonzero=(1 - ratio,))
+
+
+def _by_falling_factorials(polynomial: Expr, k: Expr, term: Term, count: Expr, facts: Facts) -> Standard | None:
+    """Writes the polynomial in falling factorials, each of which cancels into the factorial below the line."""
+    whole = [c for c in term.c if c.is_Integer]
+    if not whole:
+        term, whole = replace(term, a=(*term.a, ONE), c=(*term.c, ONE)), [ONE]
+    c = min(whole)
+    found, remaining = [], sympy.Poly(polynomial, k)
+    while not remaining.is_zero:
+        remaining, coefficient = remaining.div(sympy.Poly(k + c - 1, k))
+        if not coefficient.is_zero:
+            if (part := _whole_series(term, c, count, facts)) is None:
+                return None
+            found.append(replace(part, value=coefficient.as_expr() * part.value))
+        others = list(term.c)
+        others.remove(c)
+        c -= 1
+        term = replace(term, c=(*others, c))
+    converges, positive = ({each: None for part in found for each in side(part)} for side in _CONDITIONS)
+    return Standard(found[0].name, sympy.Add(*(part.value for part in found)), tuple(converges), tuple(positive))
+
+
+_CONDITIONS = (lambda part: part.converges, lambda part: part.positive)
+
+
+def _whole_series(term: Term, c: Expr, count: Expr, facts: Facts) -> Standard | None:
+    """Moves the index to where the factorial Γ(k + c) starts, and takes off the terms that this adds in front."""
+    start = 1 - c
+    moved = term.later(start)
+    if -start > MOST_TERMS or (count != oo and [sympy.expand(d - 1 - count) for d in term.d] != [0]):
+        return None
+    front = range(max(0, -int(start)))
+    match moved:
+        case Term(z, (), (), (_,), ()):
+            found = Standard("the exponential series", exp(z))
+        case Term(z, (r,), (), (_,), ()) if r == 0 and front:
+            found, front = Standard("the logarithmic series", -sympy.log(1 - z), _within_one(z, facts)), front[1:]
+        case Term(z, (r,), (), (_,), ()) if not (r.is_Integer and r <= 0):
+            name = "the geometric series" if term.a == (1,) else "the negative binomial series"
+            found = Standard(name, gamma(r) / (1 - z) ** r, _within_one(z, facts))
+        case Term(z, (), (), (_,), (d,)):
+            found = Standard("the binomial theorem", (1 + z) ** (d - 1) / gamma(d))
+        case Term(1, (a,), (b,), (_,), (d,)):
+            value = gamma(a) * gamma(b - d + 1) * gamma(a + b) / (gamma(d) * gamma(a + b - d + 1))
+            found = Standard("Vandermonde's identity", value, positive=(a, b - d + 1))
+        case Term(1, (a, b), (), (e, f), ()):
+            gap = e * f - a - b
+            value = gamma(a) * gamma(b) * gamma(gap) / (gamma(gap + a) * gamma(gap + b))
+            found = Standard("Gauss's hypergeometric sum", value, (gap,), (a, b))
+        case _:
+            return None
+    return replace(found, value=term.ratio**start * (found.value - sympy.Add(*map(moved.at, front))))
+
+
+def _within_one(z: Expr, facts: Facts) -> tuple[Expr, ...]:
+    return (sympy.expand(1 - z),) if sign(z, facts).nonnegative else (sympy.expand(1 - z), sympy.expand(1 + z))
