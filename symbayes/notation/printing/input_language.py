@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
+from typing import ClassVar
 
 from symbayes.notation.printing.printer import ATOM, CHOICE, OR, SUM, USUAL_SPAN, Printed, Printer, whole_sample
 from symbayes.notation.tree import (
@@ -23,7 +24,7 @@ from symbayes.notation.walk import names
 
 
 class PlainPrinter(Printer):
-    signs = {"implies": "⇒", "iff": "⇔"}
+    signs: ClassVar = {"implies": "⇒", "iff": "⇔"}
 
     def product(self, factors: Sequence[str]) -> str:
         return "*".join(factors)

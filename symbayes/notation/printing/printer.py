@@ -101,6 +101,8 @@ class Printer:
 
     def on_mul(self, node: Mul) -> Printed:
         *leading, last = node.factors
+        if leading and isinstance(leading[0], Neg):
+            return self.print(Neg(Mul((leading[0].operand, *node.factors[1:]))))
         text, binding = self.print(last)
         if binding < PRODUCT and binding != OPEN:
             text = self.bracket(text)

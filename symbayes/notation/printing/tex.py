@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import ClassVar
 
 from symbayes.notation.printing.printer import ATOM, OPEN, POWER, PRODUCT, SETS, Printed, Printer
 from symbayes.notation.printing.textbook import TextbookPrinter, split
@@ -24,7 +25,7 @@ _SPECIAL = re.compile(f"([{re.escape(''.join(_AS_MATHS))}])")
 
 
 class LatexPrinter(TextbookPrinter):
-    signs = {
+    signs: ClassVar = {
         "!=": r"\ne", "<=": r"\le", ">=": r"\ge", "≈": r"\approx", "∝": r"\propto", "in": r"\in", "~": r"\sim",
         "and": r"\text{ and }", "or": r"\text{ or }", "not": r"\text{not }", "mod": r"\bmod", "%": r"\%",
         "implies": r"\;\Longrightarrow\;", "iff": r"\;\Longleftrightarrow\;", "→": r"\to", "|": r"\mid",

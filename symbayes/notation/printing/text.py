@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
+from typing import ClassVar
 
 from symbayes.notation.printing.printer import (
     ATOM,
@@ -25,7 +26,7 @@ _LARGE = {"sum": "Σ", "prod": "Π", "integral": "∫", "all": "⋂", "any": "�
 
 
 class UnicodePrinter(TextbookPrinter):
-    signs = {
+    signs: ClassVar = {
         "-": "−", "!=": "≠", "<=": "≤", ">=": "≥", "in": "∈", "implies": " ⇒ ", "iff": " ⇔ ", "oo": "∞", "...": "…",
         "complement": "ᶜ", "side+": "⁺", "side-": "⁻", "integers": "ℤ", "indicator": "1", "d": " d",
         "'": "′", "''": "″", "'''": "‴",
