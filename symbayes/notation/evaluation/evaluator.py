@@ -1,0 +1,286 @@
+"""One rule for each kind of node."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from fractions import Fraction
+from typing import Any
+
+from symbayes.limits import LIMITS
+from symbayes.notation import tree
+from symbayes.notation.evaluation import calculus
+from symbayes.notation.evaluation.comparing import close, order, rounds_to, written
+from symbayes.notation.evaluation.functions import AGGREGATES, FUNCTIONS, ranked
+from symbayes.notation.evaluation.numbers import MP, ONE, Number, power, product, quotient, real, total, whole
+from symbayes.notation.evaluation.world import Unbound, Undefined, Unevaluable, Value, World
+from symbayes.notation.tree import Node
+from symbayes.notation.walk import names, walk
+
+_CONSTANTS = {"pi": +MP.pi, "oo": MP.inf, "Omega": True}
+_ORDERS = {"<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
+
+
+def value(node: Node, world: World) -> Value:
+    """A statement with a free index, such as `t[i] > 0`, is true when it holds for every index.
+
+    Raises Undefined, its subclass Unevaluable, or LimitError for a number past `LIMITS.digits`.
+    """
+    try:
+        return _RULES[type(node)](node, world)
+    except Unbound as free:
+        if free.size is None or not _is_statement(node):
+            raise
+        return all(value(node, world.given({free.name: Fraction(k + 1)})) for k in range(free.size))
+
+
+def holds(statement: Node, world: World) -> bool:
+    """Whether it is defined and true. What cannot be computed still raises Unevaluable."""
+    try:
+        return bool(value(statement, world))
+    except Unevaluable:
+        raise
+    except Undefined:
+        return False
+
+
+def tolerance(node: Node, world: World) -> float:
+    """The relative error to allow in the value of `node`, beyond that of rounding."""
+    allowed = 0.0
+    for part in walk(node):
+        if isinstance(part, tree.Operator):
+            allowed = max(allowed, world.measure.tolerance)
+        elif _is_approximate(part):
+            allowed = max(allowed, calculus.TOLERANCE)
+    return allowed
+
+
+def at(variable: Node, point: Number, world: World) -> World:
+    """The world in which `variable`, a name or the square of a positive one, has the value `point`."""
+    match variable:
+        case tree.Name(name):
+            return world.given({name: point})
+        case tree.Pow(base, tree.Num(exponent)):
+            return at(base, power(point, 1 / exponent), world)
+        case tree.Alias(_, meaning):
+            return at(meaning, point, world)
+        case tree.Indexed(base, index, False) if base in world.values:
+            sample, k = world.values[base], int(_value(index, world))
+            return world.given({base: (*sample[: k - 1], point, *sample[k:])})
+    raise Unevaluable("only a name or its square can be varied")
+
+
+def breaks(node: Node, name: str, world: World) -> list[Number]:
+    """The values of `name` at which `node` may have a kink or a jump, as far as they solve linear equations."""
+    found = []
+    for gap in switches(node):
+        if name in names(gap):
+            found += roots(gap, tree.Name(name), world)
+    return found
+
+
+def roots(gap: Node, variable: Node, world: World) -> list[Number]:
+    """Where `gap` would vanish if it were linear in `variable`, for each value of a free index."""
+    try:
+        first, second = (_value(gap, at(variable, Fraction(k), world)) for k in (1, 2))
+        return [total((ONE, quotient(first, total((first, -second)))))]
+    except Unbound as free:
+        indexed = (world.given({free.name: Fraction(k + 1)}) for k in range(free.size or 0))
+        return [root for each in indexed for root in roots(gap, variable, each)]
+    except Undefined:
+        return []
+
+
+def switches(node: Node) -> Iterator[Node]:
+    """The quantities whose sign picks a branch of `node`."""
+    for part in walk(node):
+        match part:
+            case tree.Call("abs" | "sign", (inside,)):
+                yield inside
+            case tree.Call("min" | "max", (first, second)):
+                yield first - second
+            case tree.Rel():
+                yield from (link.terms[0] - link.terms[1] for link in part.links() if link.ops[0] != "in")
+
+
+def _is_statement(node: Node) -> bool:
+    return isinstance(node, tree.Rel | tree.Logic) or (isinstance(node, tree.Call) and node.name == "integer")
+
+
+def _is_approximate(node: Node) -> bool:
+    match node:
+        case tree.Over(op, _, tree.Span(_, low, high)):
+            return op == "integral" or tree.INFINITY in (-low, high)
+        case tree.Call(name, _):
+            return name not in FUNCTIONS
+    return isinstance(node, tree.Derivative | tree.Limit)
+
+
+def _value(node: Node, world: World) -> Value:
+    return _RULES[type(node)](node, world)
+
+
+def _name(node: tree.Name, world: World) -> Value:
+    found = world.values.get(node.id)
+    if type(found) is Fraction:
+        return found
+    if found is None:
+        if node.id not in _CONSTANTS:
+            raise Unbound(node.id)
+        return _CONSTANTS[node.id]
+    return _value(found, world) if isinstance(found, Node) else found
+
+
+def _indexed(node: tree.Indexed, world: World) -> Value:
+    sample = world.values.get(node.base)
+    if type(sample) is not tuple:
+        if sample is None:
+            raise Unbound(node.base)
+        raise Unevaluable(f"{node.base} is not a sample")
+    try:
+        k = whole(_value(node.index, world))
+    except Unbound as free:
+        raise Unbound(free.name, len(sample)) from None
+    if k is None or not 1 <= k <= len(sample):
+        raise Undefined("an index outside the sample")
+    return (ranked(sample) if node.ranked else sample)[k - 1]
+
+
+def _negative(node: tree.Neg, world: World) -> Number:
+    number = _value(node.operand, world)
+    return -number if type(number) is Fraction else -real(number)
+
+
+def _call(node: tree.Call, world: World) -> Value:
+    if node.name in FUNCTIONS:
+        return FUNCTIONS[node.name](*[_value(arg, world) for arg in node.args])
+    if node.name in world.calls:
+        return world.calls[node.name](node, world)
+    raise Unevaluable(f"{node.name} has no meaning here")
+
+
+def _over(node: tree.Over, world: World) -> Value:
+    if world.index is None:
+        return _aggregate(node, world)
+    # Without this, `sum((x[i] - mean(x))^2)` would take n^2 steps.
+    _, known = world.invariants.get(id(node), (None, None))
+    if known is not None:
+        return known
+    result = _aggregate(node, world)
+    if id(node) not in world.invariants:
+        free = names(node)
+        moves = world.index in free or any(isinstance(world.values.get(name), Node) for name in free)
+        world.invariants[id(node)] = node, None if moves else result
+    return result
+
+
+def _aggregate(node: tree.Over, world: World) -> Value:
+    span, body = node.span, node.body
+    inner = world.given({})
+    inner.index = span.index
+    rule = _RULES[type(body)]
+
+    def term(point: Value) -> Value:
+        inner.values[span.index] = point
+        return rule(body, inner)
+
+    points: Iterable[Value]
+    if isinstance(span, tree.Values):
+        points = world.measure.range_of(span.variable, world)
+        return AGGREGATES[node.op](map(term, points))
+    low, high = _value(span.low, world), _value(span.high, world)
+    if node.op == "integral":
+        return calculus.integral(term, low, high, breaks(body, span.index, world))
+    first, last = whole(low), whole(high)
+    if node.op == "sum" and first is not None and last is None and high == MP.inf:
+        return calculus.series(term, first)
+    if first is None or last is None:
+        raise Unevaluable("a range whose ends are not whole numbers")
+    LIMITS.require("cells", last - first, "A range has too many terms")
+    return AGGREGATES[node.op](map(term, map(Fraction, range(first, last + 1))))
+
+
+def _relation(node: tree.Rel, world: World) -> bool:
+    left = _value(node.terms[0], world)
+    for k, op in enumerate(node.ops):
+        if op == "in":
+            return _member(left, node.terms[k + 1], world)
+        right = _value(node.terms[k + 1], world)
+        inexact = type(left) is not Fraction or type(right) is not Fraction
+        allowed = tolerance(node, world) if inexact and not isinstance(left, str | bool) else 0
+        if not (_rounded(left, right, *node.terms[k : k + 2]) if op == "≈" else compare(left, op, right, allowed)):
+            return False
+        left = right
+    return True
+
+
+def compare(left: Value, op: str, right: Value, allowed: float = 0) -> bool:
+    if op in _ORDERS:
+        return order(left, right, allowed) in _ORDERS[op]
+    if op in ("=", "!="):
+        return close(left, right, allowed) == (op == "=")
+    raise Unevaluable(f"{op} does not compare two values")
+
+
+def _rounded(left: Number, right: Number, first: Node, second: Node) -> bool:
+    if close(left, right) or rounds_to(left, second, 1) or rounds_to(right, first, 1):
+        return True
+    if written(first) is None and written(second) is None:
+        raise Unevaluable("≈ needs a rounded number on one side")
+    return False
+
+
+def _member(element: Value, collection: Node, world: World) -> bool:
+    members = _value(collection, world)
+    if isinstance(collection, tree.Group) and collection.brackets != "{}" and len(members) == 2:
+        above, below = ("<=" if bracket in "[]" else "<" for bracket in collection.brackets)
+        return compare(members[0], above, element) and compare(element, below, members[1])
+    return any(close(element, member) for member in (members if isinstance(members, tuple) else (members,)))
+
+
+def _logic(node: tree.Logic, world: World) -> bool:
+    truths = (bool(_value(arg, world)) for arg in node.args)
+    if node.op in ("and", "or"):
+        return all(truths) if node.op == "and" else any(truths)
+    row = list(truths)
+    return not row[0] if node.op == "not" else len(set(row)) == 1 if node.op == "iff" else row == sorted(row)
+
+
+def _derivative(node: tree.Derivative, world: World) -> Number:
+    here = _value(node.variable, world)
+    if not here and isinstance(node.variable, tree.Pow):
+        raise Undefined("the derivative in a square at zero")
+    return calculus.derivative(lambda point: _value(node.of, at(node.variable, point, world)), here, node.order)
+
+
+def _limit(node: tree.Limit, world: World) -> Number:
+    to = _value(node.to, world)
+    return calculus.limit(lambda point: _value(node.of, at(node.variable, point, world)), to, node.side)
+
+
+def _no_value(node: Node, world: World) -> Value:
+    raise Unevaluable(f"{type(node).__name__} has no value of its own")
+
+
+_RULES: dict[type, Callable[[Any, World], Value]] = {
+    tree.Num: lambda node, world: node.value,
+    tree.Text: lambda node, world: node.text,
+    tree.Name: _name,
+    tree.Indexed: _indexed,
+    tree.Add: lambda node, world: total([_RULES[type(term)](term, world) for term in node.terms]),
+    tree.Mul: lambda node, world: product([_RULES[type(factor)](factor, world) for factor in node.factors]),
+    tree.Neg: _negative,
+    tree.Div: lambda node, world: quotient(_value(node.top, world), _value(node.bottom, world)),
+    tree.Pow: lambda node, world: power(_value(node.base, world), _value(node.exponent, world)),
+    tree.Call: _call,
+    tree.Over: _over,
+    tree.Operator: lambda node, world: world.measure.operate(node, world),
+    tree.Rel: _relation,
+    tree.Logic: _logic,
+    tree.Choice: lambda node, world: _value(node.then if _value(node.condition, world) else node.otherwise, world),
+    tree.Group: lambda node, world: tuple(_value(item, world) for item in node.items),
+    tree.Derivative: _derivative,
+    tree.Limit: _limit,
+    tree.Alias: lambda node, world: _value(node.meaning, world),
+    tree.Keyword: lambda node, world: _value(node.value, world),
+    **dict.fromkeys((tree.Span, tree.Values, tree.ArgMax), _no_value),
+}

@@ -1,0 +1,78 @@
+"""What a formula is evaluated in, and the ways in which that can fail."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+from symbayes.notation.tree import Call, Node, Operator
+
+Value: TypeAlias = Any  # a Fraction, an mpf, a bool, a str (a named value) or a tuple of these
+Calls: TypeAlias = Mapping[str, Callable[[Call, "World"], Value]]
+
+
+class Undefined(Exception):
+    """The formula has no value in this world: 1/0, log(-1), P(A | B) where P(B) = 0."""
+
+
+class Unevaluable(Undefined):
+    """The formula may well have a value, but it cannot be computed. That is no evidence against a claim."""
+
+
+class Unbound(Unevaluable):
+    """A name with no value. `size` is set when it is the index of a sample of that size."""
+
+    def __init__(self, name: str, size: int | None = None) -> None:
+        super().__init__(f"{name} has no value")
+        self.name, self.size = name, size
+
+
+class Measure:
+    """Gives P, E and the other operators their meaning. This one knows none of them."""
+
+    tolerance: float = 0  # the relative error of its results, where they are less accurate than 50 digits
+
+    def operate(self, operator: Operator, world: World) -> Value:
+        raise Unevaluable(f"{operator.name} needs a distribution")
+
+    def range_of(self, variable: Node, world: World) -> Iterable[Value]:
+        """What `for y in Y` runs over."""
+        raise Unevaluable("the values of a variable need a distribution")
+
+    def cases(self, name: str, world: World) -> Iterable[World]:
+        """Worlds that give a value to a random variable which stands outside every operator."""
+        raise Unbound(name)
+
+
+class World:
+    """A value for each name. A sample is a tuple, and a definition is a Node, evaluated where it is used.
+
+    `calls` gives meaning to further functions, such as `quantile`.
+    """
+
+    __slots__ = ("calls", "index", "invariants", "measure", "values")
+
+    def __init__(self, values: Mapping[str, Value], measure: Measure | None = None, calls: Calls | None = None) -> None:
+        self.values = {name: _exact(each) for name, each in values.items()}
+        self.measure = measure or Measure()
+        self.calls = calls or {}
+        # Inside a sum over `index`, the inner sums that do not move with it, by identity.
+        self.index: str | None = None
+        self.invariants: dict[int, tuple[Node, Value]] = {}
+
+    def given(self, values: Mapping[str, Value], measure: Measure | None = None) -> World:
+        """This world with some values changed. They must be Fractions already, not ints or floats."""
+        other = object.__new__(World)
+        other.values = {**self.values, **values}
+        other.measure, other.calls, other.index, other.invariants = measure or self.measure, self.calls, None, {}
+        return other
+
+    def __repr__(self) -> str:
+        return f"World({self.values})"
+
+
+def _exact(given: Value) -> Value:
+    if isinstance(given, list | tuple):
+        return tuple(map(_exact, given))
+    return Fraction(str(given)) if type(given) in (int, float) else given

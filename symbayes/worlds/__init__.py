@@ -1,0 +1,1 @@
+"""Concrete data and distributions that satisfy a problem's facts."""

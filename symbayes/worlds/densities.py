@@ -1,0 +1,77 @@
+"""Sums and integrals against a density, by evaluation alone."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
+from itertools import pairwise
+
+from symbayes.notation.evaluation import MP, Number, Undefined, Unevaluable, World, holds, real, value
+from symbayes.notation.evaluation.calculus import integral, series
+from symbayes.notation.evaluation.evaluator import at, roots, switches
+from symbayes.notation.evaluation.functions import FUNCTIONS, ranked
+from symbayes.notation.evaluation.numbers import ZERO, product, total
+from symbayes.notation.tree import Node, Rel
+from symbayes.notation.walk import mentions, names
+
+
+def pieces(variable: Node, support: Sequence[Node], world: World) -> list[tuple[Number, Number]]:
+    """The intervals of `variable` on which `support` holds, as far as its ends solve linear equations."""
+    relations = [fact for fact in support if isinstance(fact, Rel) and mentions(fact, names(variable))]
+    ends = [-MP.inf, *ranked([ZERO, *kinks(variable, relations, world)]), MP.inf]
+    found: list[tuple[Number, Number]] = []
+    for low, high in pairwise(ends):
+        inside = high - 1 if low == -MP.inf else low + 1 if high == MP.inf else (real(low) + real(high)) / 2
+        if real(low) < real(high) and _allows(relations, variable, inside, world):
+            found.append((found.pop()[0] if found and found[-1][1] == low else low, high))
+    return found
+
+
+def kinks(variable: Node, nodes: Iterable[Node], world: World) -> list[Number]:
+    gaps = [gap for node in nodes for gap in switches(node) if mentions(gap, names(variable))]
+    return [root for gap in gaps for root in roots(gap, variable, world) if not MP.isinf(real(root))]
+
+
+def summed(term: Callable[[Number], Number], low: Number, high: Number) -> Number:
+    """Over the integers from `low` to `high`, either of which may be infinite."""
+    if low == -MP.inf:
+        top = Fraction(-1) if high == MP.inf else FUNCTIONS["floor"](high)
+        return total((series(lambda k: term(-k), -int(top)), series(term, 0) if high == MP.inf else ZERO))
+    first = int(FUNCTIONS["ceil"](low))
+    if high == MP.inf:
+        return series(term, first)
+    return total(term(Fraction(k)) for k in range(first, int(FUNCTIONS["floor"](high)) + 1))
+
+
+def against(
+    density: Node,
+    variable: Node,
+    support: Sequence[Node],
+    function: Callable[[World], Number],
+    world: World,
+    *,
+    discrete: bool = False,
+    rough: Sequence[Node] = (),
+) -> Number:
+    """The sum or integral over `variable` of `function` times `density`. `rough` are formulas with kinks in it."""
+
+    def term(point: Number) -> Number:
+        there = at(variable, point, world)
+        weight = value(density, there)
+        return product((weight, function(there))) if weight else ZERO
+
+    intervals = pieces(variable, support, world)
+    if not intervals:
+        raise Unevaluable("a support with no interior")
+    if discrete:
+        return total(summed(term, low, high) for low, high in intervals)
+    breaks = kinks(variable, (density, *rough), world)
+    return total(integral(term, low, high, breaks) for low, high in intervals)
+
+
+def _allows(relations: Sequence[Node], variable: Node, point: Number, world: World) -> bool:
+    try:
+        there = at(variable, point, world)
+    except Undefined:
+        return False
+    return all(holds(relation, there) for relation in relations)
