@@ -2,13 +2,14 @@
 
 import ctypes
 import os
+import re
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import TypeVar
 
-from symbayes.errors import LimitError
+from symbayes.errors import LimitError, SymbayesError
 
 T = TypeVar("T")
 
@@ -25,8 +26,16 @@ class Limits:
     seconds: float = 20  # for one goal
     answer_seconds: float = 3  # for one answer or one line of working
 
+    def change(self, setting: str) -> None:
+        """`setting` is as in `seconds=60`."""
+        name, _, number = setting.partition("=")
+        known = [field.name for field in fields(self)]
+        if name not in known or not re.fullmatch(r"\d*\.?\d+(e\d\d?)?", number):
+            raise SymbayesError(f"Cannot read --limit {setting}. Type NAME=N with one of {', '.join(known)}.")
+        setattr(self, name, float(number) if name.endswith("seconds") else int(float(number)))
+
     def refuse(self, limit: str, what: str) -> LimitError:
-        return LimitError(f"{what}, past the limit {limit}={getattr(self, limit):g}. Raise it with --limit {limit}=N.")
+        return LimitError(f"{what}, past the limit {limit}={getattr(self, limit)}. Raise it with --limit {limit}=N.")
 
     def require(self, limit: str, size: float, what: str) -> None:
         if size > getattr(self, limit):

@@ -79,6 +79,7 @@ class Problem:
     data: Data  # sample sizes included
     model: Model | None  # present when a goal is an Estimate, a Question or a Plot
     scope: Scope  # the names in order of first appearance, and each sample's span
+    source_latex: str | None = None  # the Python function that the likelihood came from, typeset
 
     @property
     def order(self) -> tuple[str, ...]:

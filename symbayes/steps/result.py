@@ -1,7 +1,9 @@
 """What an engine hands back for one goal."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any
 
 from symbayes.notation.prose import Prose
 from symbayes.notation.tree import Node
@@ -45,13 +47,14 @@ class Result:
     table: Table | None = None
     counterexample: Counterexample | None = None
     number: Node | None = None  # the answer on the problem's own data
+    symbols: Mapping[str, object] = field(default_factory=dict, compare=False)  # the user's own, for `value`
 
     @property
-    def value(self) -> object:
+    def value(self) -> Any:
         """The formula as a SymPy expression, or None where there is none."""
-        from symbayes.notation.bridge import to_standard_sympy
+        from symbayes.notation.standard import to_standard_sympy
 
-        return None if self.formula is None else to_standard_sympy(self.formula)
+        return None if self.formula is None else to_standard_sympy(self.formula, self.symbols)
 
 
 @dataclass(frozen=True, slots=True)

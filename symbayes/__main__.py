@@ -1,0 +1,3 @@
+from symbayes.cli import main
+
+main()

@@ -1,0 +1,120 @@
+"""A solved problem, with everything that can be done with it."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+from symbayes import files, render
+from symbayes.errors import SymbayesError, did_you_mean
+from symbayes.notation.printing import plain
+from symbayes.notation.reading import read
+from symbayes.solving import Solved
+from symbayes.steps.result import Result
+from symbayes.steps.step import Step
+
+Detail = Literal["full", "brief", "questions"]
+FORMATS = {".pdf": "pdf", ".tex": "tex", ".md": "md", ".html": "html", ".htm": "html", ".json": "json", ".txt": "text"}
+
+
+class NoSuchResult(SymbayesError, KeyError):
+    __str__ = Exception.__str__  # KeyError would put the message in quotes
+
+
+class Derivation:
+    """`d["theta"]` is one result, `d.evaluate(data)` gives numbers, and `d.save("proof.pdf")` a document."""
+
+    def __init__(self, solved: Solved, source: Path | None = None, symbols: Mapping[str, Any] | None = None) -> None:
+        self.solved, self._source, self._own_symbols = solved, source, symbols or {}
+
+    @property
+    def results(self) -> tuple[Result, ...]:
+        return tuple(replace(result, symbols=self._own_symbols) for result in self.solved.results)
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return tuple(step for solution in self.solved.solutions for step in solution.steps)
+
+    @property
+    def symbols(self) -> dict[str, Any]:
+        """The SymPy symbols in the results' values, by name. A sample is an `IndexedBase`."""
+        from symbayes.notation.standard import standard_symbols
+
+        scope = self.solved.problem.scope
+        indices = (span.index for span in scope.samples.values())
+        return standard_symbols((*scope.names, *indices), scope.samples) | dict(self._own_symbols)
+
+    def __iter__(self) -> Iterator[Result]:
+        return iter(self.results)
+
+    def __len__(self) -> int:
+        return len(self.solved.results)
+
+    def __getitem__(self, key: object) -> Result:
+        """By position, by name as typed, or by any other spelling of that name."""
+        results = self.results
+        if isinstance(key, int):
+            return results[key]
+        for same in (str, self._spelling):
+            for result in results:
+                if same(result.name) == same(str(key)):
+                    return result
+        known = [result.name for result in results]
+        raise NoSuchResult(
+            f"There is no result {key}.{did_you_mean(str(key), known)} The results are: {'; '.join(known)}."
+        )
+
+    def _spelling(self, name: str) -> str:
+        try:
+            return plain(read(name, self.solved.problem.scope))
+        except SymbayesError:
+            return name
+
+    def evaluate(self, data: Any = None, /, **values: Any) -> dict[str, Any]:
+        """The results on `data`: a mapping or data frame of samples and constants, which `values` add to."""
+        from symbayes import numeric
+
+        if values:
+            data = {**({} if data is None else dict(data)), **values}
+        return numeric.evaluate(self.solved.problem, self.solved.solutions, data)
+
+    def function(self) -> Callable[..., Any]:
+        """The exported NumPy `estimate`, with no file."""
+        from symbayes import codegen
+
+        return codegen.function(self.solved)
+
+    def to_dict(self) -> dict[str, Any]:
+        return render.to_dict(self.solved)
+
+    def latex(self, fragment: bool = False) -> str:
+        """A whole document, or a fragment to paste into one that loads amsmath and amssymb."""
+        return str(render.document([self.solved], "tex", fragment=fragment))
+
+    def markdown(self) -> str:
+        return str(render.document([self.solved], "md"))
+
+    def html(self) -> str:
+        return str(render.document([self.solved], "html"))
+
+    def save(self, path: str | PathLike[str], detail: Detail = "full") -> None:
+        """The suffix picks the format: .pdf, .tex, .md, .html, .json or .txt."""
+        save([self.solved], Path(path), filter(None, (self._source,)), detail)
+
+    def __repr__(self) -> str:
+        return str(render.document([self.solved], "text")).rstrip()
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
+        return render.notebook(self.solved)
+
+
+def format_of(path: Path) -> str:
+    if path.suffix.lower() not in FORMATS:
+        raise SymbayesError(f"Cannot tell the format of {path}. End its name with one of {' '.join(FORMATS)}.")
+    return FORMATS[path.suffix.lower()]
+
+
+def save(book: list[Solved], path: Path, inputs: Iterable[Path], detail: Detail, fragment: bool = False) -> None:
+    content = render.document(book, format_of(path), detail=detail, fragment=fragment)
+    files.write(path, content, (*inputs, *(network for solved in book for network in solved.problem.loads)))

@@ -1,0 +1,81 @@
+"""derive, check and export."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from symbayes.api.derivation import Derivation
+from symbayes.errors import SymbayesError
+from symbayes.files import read_text
+from symbayes.grading.verdict import Verdict
+from symbayes.language.read import read_problem
+from symbayes.solving import Solved, solve
+
+if TYPE_CHECKING:
+    from symbayes.probability import Network
+
+Source: TypeAlias = str | PathLike[str]
+
+
+def derive(problem: Source) -> Derivation:
+    """Solves a problem, given as its text or as the Path of a .sb file."""
+    if isinstance(problem, PathLike):
+        path = Path(problem)
+        return Derivation(solve(read_problem(read_text(path), path.parent)), path)
+    if not isinstance(problem, str):
+        raise SymbayesError(f"A problem is text or a Path, not {type(problem).__name__}. For SymPy, see symbayes.mle.")
+    if problem.endswith(".sb") and not any(sign in problem for sign in "\n;~="):
+        raise SymbayesError(f"A string is the problem's own text. To read the file, pass pathlib.Path({problem!r}).")
+    return Derivation(solve(read_problem(problem)))
+
+
+def check(problem: Derivation | Source, answer: object, target: str | None = None) -> Verdict:
+    """The verdict on a student's answer. `target` names the result, where the problem has several."""
+    from symbayes import grading
+
+    return grading.check(_solved(problem), "" if answer is None else str(answer), target)
+
+
+def check_working(problem: Derivation | Source, lines: Sequence[str] | str, target: str | None = None) -> Verdict:
+    """The verdict on a student's working, with its first wrong line."""
+    from symbayes import grading
+
+    return grading.check_working(_solved(problem), lines, target)
+
+
+def export(
+    problem: Derivation | Source,
+    to: str = "numpy",
+    *,
+    table: str = "data",
+    dialect: str = "duckdb",
+    group_by: str | Sequence[str] | None = None,
+    values: Mapping[str, Any] | None = None,
+) -> str:
+    """Source code in "numpy", "c" or "sql" that computes the results. `values` fixes known constants."""
+    from symbayes import codegen
+
+    return codegen.export(_solved(problem), to, table=table, dialect=dialect, group_by=group_by, values=values)
+
+
+def load_network(path: Source) -> "Network":
+    """A Bayes net from a BIF file, for exact queries."""
+    from symbayes import probability
+
+    return probability.load_network(Path(path))
+
+
+def _solved(problem: Derivation | Source) -> Solved:
+    if isinstance(problem, Derivation):
+        return problem.solved
+    # A class's answers share one problem. Text that loads a file may mean something else next time.
+    return (
+        _solved_text(problem) if isinstance(problem, str) and "load" not in problem.lower() else derive(problem).solved
+    )
+
+
+@lru_cache(maxsize=64)
+def _solved_text(text: str) -> Solved:
+    return derive(text).solved

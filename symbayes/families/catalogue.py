@@ -1,0 +1,148 @@
+"""The named families, as data. Formulas are in the input language, in the variable x."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Form:
+    """One way to give a family's arguments."""
+
+    slots: tuple[str, ...]
+    density: str
+    ranges: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Family:
+    forms: tuple[Form, ...]
+    support: str = ""
+    spellings: tuple[str, ...] = ()
+    discrete: bool = False
+    counts: tuple[str, ...] = ()  # slots that are known unless the problem says otherwise
+    unclear: tuple[str, ...] = ()  # slots that books order or define differently, so that they must be named
+
+
+def _normal(z: str, divisor: str = "", factor: str = "", location: tuple[str, ...] = ("mu",)) -> tuple[Form, ...]:
+    """The three ways to give the spread of a law that is normal in `z`."""
+    return (
+        Form((*location, "var"), f"{factor}exp(-({z})^2/(2*var))/({divisor}sqrt(2*pi*var))", "var > 0"),
+        Form((*location, "sd"), f"{factor}exp(-({z})^2/(2*sd^2))/({divisor}sd*sqrt(2*pi))", "sd > 0"),
+        Form(
+            (*location, "precision"),
+            f"{factor}sqrt(precision/(2*pi))*exp(-precision*({z})^2/2)/({divisor}1)",
+            "precision > 0",
+        ),
+    )
+
+
+def _one(slots: str, density: str, ranges: str = "") -> tuple[Form, ...]:
+    return (Form(tuple(slots.split()), density, ranges),)
+
+
+FAMILIES: dict[str, Family] = {
+    "Bernoulli": Family(_one("p", "p^x*(1 - p)^(1 - x)", "0 <= p <= 1"), "0 <= x <= 1", ("Bern", "Ber"), True),
+    "Binomial": Family(
+        _one("m p", "binomial(m, x)*p^x*(1 - p)^(m - x)", "0 <= p <= 1, m >= 0, integer(m)"),
+        "0 <= x <= m",
+        ("Bin", "Binom"),
+        True,
+        counts=("m",),
+    ),
+    "Poisson": Family(
+        _one("rate", "rate^x*exp(-rate)/factorial(x)", "rate >= 0"), "x >= 0", ("Pois", "Poiss", "Poi", "Po"), True
+    ),
+    "DiscreteUniform": Family(
+        _one("a b", "1/(b - a + 1)", "a <= b, integer(a), integer(b)"), "a <= x <= b", ("DUnif", "DU"), True
+    ),
+    "Geometric": Family(_one("p", "p*(1 - p)^(x - 1)", "0 < p <= 1"), "x >= 1", ("Geom", "Geo"), True),
+    "NegativeBinomial": Family(
+        _one("r p", "binomial(x + r - 1, x)*p^r*(1 - p)^x", "r > 0, 0 < p <= 1"),
+        "x >= 0",
+        ("NegBin", "NegBinom", "NegBinomial", "NBin", "NB"),
+        True,
+        counts=("r",),
+    ),
+    "Hypergeometric": Family(
+        _one(
+            "population successes draws",
+            "binomial(successes, x)*binomial(population - successes, draws - x)/binomial(population, draws)",
+            "0 <= successes <= population, 0 <= draws <= population, "
+            "integer(population), integer(successes), integer(draws)",
+        ),
+        "0 <= x <= successes, draws + successes - population <= x <= draws",
+        ("HyperGeom", "HGeom"),
+        True,
+        counts=("draws",),
+        unclear=("population", "successes", "draws"),
+    ),
+    "Normal": Family(_normal("x - mu"), "", ("N", "Norm", "Gaussian", "Gauss"), unclear=("var",)),
+    "LogNormal": Family(_normal("log(x) - mu", divisor="x*"), "x > 0", ("LogN", "LogNorm"), unclear=("var",)),
+    "HalfNormal": Family(_normal("x", factor="2*", location=()), "x >= 0", unclear=("var",)),
+    "Exponential": Family(
+        (Form(("rate",), "rate*exp(-rate*x)", "rate > 0"), Form(("scale",), "exp(-x/scale)/scale", "scale > 0")),
+        "x >= 0",
+        ("Exp", "Expo", "Expon"),
+    ),
+    "Gamma": Family(
+        (
+            Form(("shape", "rate"), "rate^shape*x^(shape - 1)*exp(-rate*x)/gamma(shape)", "shape > 0, rate > 0"),
+            Form(("shape", "scale"), "x^(shape - 1)*exp(-x/scale)/(gamma(shape)*scale^shape)", "shape > 0, scale > 0"),
+        ),
+        "x > 0",
+        ("Gam", "Ga"),
+        unclear=("rate",),
+    ),
+    "InverseGamma": Family(
+        _one("shape scale", "scale^shape*x^(-shape - 1)*exp(-scale/x)/gamma(shape)", "shape > 0, scale > 0"),
+        "x > 0",
+        ("InvGamma",),
+    ),
+    "ChiSquared": Family(
+        _one("df", "x^(df/2 - 1)*exp(-x/2)/(2^(df/2)*gamma(df/2))", "df > 0"), "x > 0", ("ChiSquare", "ChiSq", "Chi2")
+    ),
+    "Beta": Family(
+        _one("a b", "gamma(a + b)/(gamma(a)*gamma(b))*x^(a - 1)*(1 - x)^(b - 1)", "a > 0, b > 0"), "0 <= x <= 1"
+    ),
+    "Uniform": Family(_one("a b", "1/(b - a)", "a < b"), "a <= x <= b", ("U", "Unif")),
+    "Rayleigh": Family(_one("scale", "x/scale^2*exp(-x^2/(2*scale^2))", "scale > 0"), "x > 0"),
+    "Laplace": Family(_one("loc scale", "exp(-abs(x - loc)/scale)/(2*scale)", "scale > 0"), "", ("DoubleExponential",)),
+    "Cauchy": Family(_one("loc scale", "1/(pi*scale*(1 + ((x - loc)/scale)^2))", "scale > 0")),
+    "Logistic": Family(_one("loc scale", "exp(-(x - loc)/scale)/(scale*(1 + exp(-(x - loc)/scale))^2)", "scale > 0")),
+    "Gumbel": Family(_one("loc scale", "exp(-(x - loc)/scale - exp(-(x - loc)/scale))/scale", "scale > 0")),
+    "Pareto": Family(
+        _one("scale shape", "shape*scale^shape/x^(shape + 1)", "scale > 0, shape > 0"),
+        "x >= scale",
+        unclear=("scale", "shape"),
+    ),
+    "Weibull": Family(
+        _one("shape scale", "shape/scale*(x/scale)^(shape - 1)*exp(-(x/scale)^shape)", "shape > 0, scale > 0"),
+        "x > 0",
+        unclear=("shape", "scale"),
+    ),
+    "InverseGaussian": Family(
+        _one("mean shape", "sqrt(shape/(2*pi*x^3))*exp(-shape*(x - mean)^2/(2*mean^2*x))", "mean > 0, shape > 0"),
+        "x > 0",
+        ("InvGaussian", "Wald"),
+    ),
+    "StudentT": Family(
+        _one("df", "gamma((df + 1)/2)/(sqrt(df*pi)*gamma(df/2))*(1 + x^2/df)^(-(df + 1)/2)", "df > 0"),
+        "",
+        ("Student",),
+    ),
+}
+
+# The families of a fixed number of variables, and the laws that users write out, are built in `construction`.
+SPELLINGS: dict[str, str] = {
+    **{spelling.lower(): name for name, family in FAMILIES.items() for spelling in (name, *family.spellings)},
+    "multinomial": "Multinomial", "multi": "Multinomial", "mult": "Multinomial",
+    "dirichlet": "Dirichlet", "dir": "Dirichlet",
+    "density": "density", "pdf": "density", "pmf": "pmf", "any": "any",
+}
+
+# Other names for a slot, tried in turn.
+SLOT_SYNONYMS: dict[str, tuple[str, ...]] = {
+    "mean": ("mu", "loc", "scale"), "mu": ("mean", "loc"), "loc": ("mu",), "location": ("loc", "mu"),
+    "variance": ("var",), "sigma2": ("var",), "std": ("sd",), "sigma": ("sd", "scale"), "scale": ("sd",),
+    "lambda": ("rate",), "n": ("m",), "size": ("m", "r"), "trials": ("m",), "prob": ("p",), "k": ("df",), "nu": ("df",),
+    "alpha": ("a",), "beta": ("b",), "low": ("a",), "high": ("b",), "min": ("a",), "max": ("b",),
+}  # fmt: skip

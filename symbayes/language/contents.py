@@ -1,0 +1,272 @@
+"""A problem's statements with their names settled, sorted by what they say."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
+from itertools import combinations
+
+from symbayes.errors import LimitError, SymbayesError, TextError
+from symbayes.families.construction import is_bare_square, law_of
+from symbayes.families.law import Law
+from symbayes.language.problem import Structure
+from symbayes.language.statements import Statement
+from symbayes.notation.printing import plain
+from symbayes.notation.reading.drafts import Gather, Subscript
+from symbayes.notation.reading.ellipsis import unrolled
+from symbayes.notation.reading.resolving import Resolver, combined, joined
+from symbayes.notation.reading.scope import Scope
+from symbayes.notation.relations import elementary, is_plainly
+from symbayes.notation.tree import Call, Group, Indexed, Keyword, Logic, Name, Node, Operator, Over, Rel, Span, equal
+from symbayes.notation.walk import CONSTANTS, literal, mentions, names, rewrite, substitute, walk
+
+
+@contextmanager
+def located(text: str, at: int) -> Iterator[None]:
+    """Points any error without a place at this one."""
+    try:
+        yield
+    except (TextError, LimitError):
+        raise
+    except SymbayesError as error:
+        raise TextError(str(error), text, at) from None
+
+
+class Contents:
+    def __init__(self, text: str, scope: Scope, statements: Sequence[Statement]) -> None:
+        spans = Resolver(scope, text)
+        self.text, self.scope = (
+            text,
+            replace(scope, samples={name: span.map(spans) for name, span in scope.samples.items()}),
+        )
+        self.laws: list[Law] = []
+        self.likelihoods: list[Node] = []
+        self.facts: list[Node] = []
+        self.structures: list[Structure] = []
+        self.ranges: dict[str, tuple[Node, ...]] = {}
+        self.definitions: dict[str, Node] = {}
+        self.constants: set[str] = set()
+        self.data: list[tuple[Node, Node]] = []
+        self.loads: list[str] = []
+        self.goals: list[Statement] = []
+        self.network = False
+        self.places: dict[str, int] = {}  # of the law of each name
+        self.order: dict[str, None] = {}
+        self.elementwise: dict[Node, Node] = {}  # mu[i] = a + b*t[i]
+        for statement in statements:
+            with located(text, statement.at):
+                self.add(statement)
+        self.order_definitions()
+        if self.elementwise:
+            self.change(lambda node: substitute(node, self.elementwise))
+            defined = {element.base for element in self.elementwise if isinstance(element, Indexed)}
+            self.order = {name: None for name in self.order if name not in defined}
+
+    def add(self, statement: Statement) -> None:
+        resolve = Resolver(self.scope, self.text, statement.at)
+        if statement.kind == "law":
+            self.add_law(statement, resolve)
+            return
+        if statement.kind == "data":
+            self.data.append((resolve(statement.nodes[0]), statement.nodes[1]))
+            return
+        nodes = tuple(part for node in statement.nodes for part in self.members(node, resolve))
+        given = tuple(part for node in statement.given for part in self.members(node, resolve))
+        self.order |= dict.fromkeys(names(*nodes, *given))
+        match statement.kind:
+            case "fact":
+                for fact in elementary(nodes[0]):
+                    self.add_fact(fact)
+            case "likelihood":
+                self.likelihoods.append(nodes[0])
+            case "loglikelihood":
+                self.likelihoods.append(Call("exp", nodes))
+            case "constant":
+                self.constants.update(names(*nodes))
+            case "network":
+                self.network = True
+            case "load":
+                self.loads.append(statement.typed)
+            case "uncorrelated":
+                self.facts += [equal(Operator("Cov", pair, given), 0) for pair in combinations(self.several(nodes), 2)]
+            case "exhaustive":
+                self.facts.append(equal(Operator("P", (Logic("or", self.several(nodes)),)), 1))
+            case "independent" | "pairwise independent" | "exclusive" | "partition" as kind:
+                span = self.span_of(nodes)
+                self.structures.append(Structure(kind, nodes if span else self.several(nodes), given, span))
+            case _:
+                self.goals.append(replace(statement, nodes=nodes))
+
+    def members(self, node: Node, resolve: Resolver) -> list[Node]:
+        """`X_1, ..., X_n` in a list is the sample's element."""
+        if isinstance(node, Gather) and node.op == "list" and isinstance(node.body, Subscript | Indexed):
+            if node.body.base in self.scope.samples:
+                return [resolve(Name(node.body.base))]
+        return resolve.listed(node)
+
+    def several(self, nodes: tuple[Node, ...]) -> tuple[Node, ...]:
+        if len(set(nodes)) < max(2, len(nodes)):
+            raise SymbayesError("this needs two or more different names, as in assume A, B independent.")
+        return nodes
+
+    def span_of(self, nodes: Sequence[Node]) -> Span | None:
+        elements = (part for node in nodes for part in walk(node) if isinstance(part, Indexed))
+        return next(
+            (
+                replace(self.scope.samples[e.base], index=e.index.id)
+                for e in elements
+                if isinstance(e.index, Name)
+                and mentions(Group("()", tuple(nodes)), (e.index.id,))
+                and e.base in self.scope.samples
+            ),
+            None,
+        )
+
+    def add_fact(self, fact: Node) -> None:
+        if is_plainly(fact) is False:
+            raise SymbayesError(f"{plain(fact)} is false.")
+        match fact:
+            case Rel((Name(name), Group("{}", values)), ("in",)):
+                if len(set(values)) < len(values) or self.ranges.setdefault(name, values) != values:
+                    raise SymbayesError(f"list each value of {name} once, in one statement.")
+            case Rel((Name(name), meaning), ("=",)) if self.is_definition(name, meaning):
+                self.definitions[name] = meaning
+            case Rel((Indexed() as element, Group() as values), ("=",)):
+                self.data.append((element, values))
+            case Rel((Indexed(name, Name()) as element, meaning), ("=",)) if self.is_definition(name, meaning):
+                self.elementwise[element] = meaning
+            case Rel((square, number), ("=",)) if is_bare_square(square) and literal(number) is not None:
+                self.elementwise[square] = number
+            case _ if any(isinstance(term, Group) for term in fact.children()) and getattr(fact, "ops", ()) != ("in",):
+                raise SymbayesError("a list has no place here. Give numbers as data x = [1.2, 0.4].")
+            case _ if not is_plainly(fact):
+                self.facts.append(fact)
+
+    def is_definition(self, name: str, meaning: Node) -> bool:
+        is_new = name not in self.definitions and name not in CONSTANTS and not mentions(meaning, (name,))
+        return is_new and not any(isinstance(part, Operator | Group) for part in walk(meaning))
+
+    def add_law(self, statement: Statement, resolve: Resolver) -> None:
+        *drafts, draft = statement.nodes
+        variables = [part for node in drafts for part in self.members(node, resolve)]
+        written = resolve(draft)
+        assert isinstance(written, Call)
+        for variable in variables:
+            is_element = isinstance(variable, Indexed) and isinstance(variable.index, Name)
+            if not (isinstance(variable, Name) or is_element or is_bare_square(variable)) or not names(variable):
+                raise SymbayesError(f"{plain(variable)} cannot stand left of ~. Type a name, x[i] or sigma^2.")
+            name = names(variable)[0]
+            if name in self.places:
+                raise SymbayesError(f"{name} already has a law. Give each variable one.")
+            self.places[name] = statement.at
+        is_joint = written.name in ("Multinomial", "Dirichlet")
+        for group in [tuple(variables)] if is_joint else [(variable,) for variable in variables]:
+            own = _in_own_name(written, group[0])
+            self.laws.append(law_of(own, group, self.span_of(group)))
+            self.order |= dict.fromkeys(names(*group, own))
+
+    def order_definitions(self) -> None:
+        needs = {
+            name: [each for each in names(meaning) if each in self.definitions]
+            for name, meaning in self.definitions.items()
+        }
+        try:
+            self.definitions = {name: self.definitions[name] for name in TopologicalSorter(needs).static_order()}
+        except CycleError as cycle:
+            raise SymbayesError(f"These definitions go round in a circle: {' → '.join(cycle.args[1])}.") from None
+
+    def expanded(self, node: Node) -> Node:
+        """With every definition put in."""
+        for name in reversed(self.definitions):
+            if mentions(node, (name,)):
+                node = substitute(node, {Name(name): self.definitions[name]})
+        return node
+
+    def settle_constants(self, as_data: bool) -> None:
+        """`m = 10` gives a model its data, and is simply put into any other problem."""
+        numbers = {name: number for name in self.definitions if not names(number := self.expanded(Name(name)))}
+        for name, number in numbers.items():
+            del self.definitions[name]
+            if as_data:
+                self.data.append((Name(name), number))
+            elif name in self.places or name in self.ranges or self.is_random(name):
+                self.facts.append(equal(Name(name), number))
+            else:
+                self.change(lambda node: substitute(node, {Name(name): number}))  # noqa: B023
+
+    def is_random(self, name: str) -> bool:
+        roots = (*self.facts, *(node for goal in self.goals for node in goal.nodes))
+        operators = [part for root in roots for part in walk(root) if isinstance(part, Operator)]
+        return name[0].isupper() and any(mentions(part, (name,)) for part in operators)
+
+    def unroll_samples(self) -> None:
+        """`D[i] ~ ... for i in 1..20` becomes twenty variables."""
+        finite = {
+            name for name, span in self.scope.samples.items() if literal(span.low) is not None is not literal(span.high)
+        }
+
+        def written_out(node: Node) -> Node:
+            if (
+                isinstance(node, Over)
+                and isinstance(node.span, Span)
+                and mentions(node, finite)
+                and node.op != "median"
+            ):
+                terms = unrolled(node.body, node.span)
+                return rewrite(combined(node.op, terms), written_out) if terms else node
+            is_element = isinstance(node, Indexed) and node.base in finite and literal(node.index) is not None
+            return Name(joined(node.base, node.index) or "") if isinstance(node, Indexed) and is_element else node
+
+        def copies(node: Node, span: Span | None) -> list[Node]:
+            return (unrolled(node, span) or []) if span and mentions(node, finite) else [node]
+
+        if finite:
+            laws = []
+            for law in self.laws:
+                for copy in copies(Group("()", (law.written, *law.variables)), law.span):
+                    written, *variables = rewrite(copy, written_out).children()
+                    assert isinstance(written, Call)
+                    laws.append(law_of(written, tuple(variables), self.span_of(variables)))
+            self.laws = laws
+            self.structures = [
+                replace(each, members=tuple(m for member in each.members for m in copies(member, each.span)), span=None)
+                if mentions(Group("()", each.members), finite) else each
+                for each in self.structures
+            ]  # fmt: skip
+            self.facts = [copy for fact in self.facts for copy in copies(fact, self.span_of([fact]))]
+            self.change(lambda node: rewrite(node, written_out))
+            self.order |= dict.fromkeys(names(*(variable for law in laws for variable in law.variables)))
+            self.order = {name: None for name in self.order if name not in finite}
+
+    def change(self, change: Callable[[Node], Node]) -> None:
+        self.laws = [self.changed_law(law, change) for law in self.laws]
+        self.likelihoods = list(map(change, self.likelihoods))
+        self.facts = list(map(change, self.facts))
+        self.definitions = {name: change(meaning) for name, meaning in self.definitions.items()}
+        self.ranges = {name: tuple(map(change, values)) for name, values in self.ranges.items()}
+        self.goals = [replace(goal, nodes=tuple(map(change, goal.nodes))) for goal in self.goals]
+        self.structures = [replace(each, members=tuple(map(change, each.members))) for each in self.structures]
+        self.scope = replace(self.scope, samples={name: span.map(change) for name, span in self.scope.samples.items()})
+
+    def changed_law(self, law: Law, change: Callable[[Node], Node]) -> Law:
+        span = law.span and law.span.map(change)
+        if all(change(arg) == arg for arg in law.written.args):
+            return replace(law, span=span)
+        # A variance that was typed as a square stays the variance, whatever it becomes.
+        args = [Keyword("var", arg) if law.parameters.get("var") is arg else arg for arg in law.written.args]
+        with located(self.text, self.places.get(names(law.variable)[0], 0)):
+            return law_of(Call(law.written.name, tuple(map(change, args))), law.variables, span)
+
+    def final_scope(self) -> Scope:
+        samples = {name: span for name, span in self.scope.samples.items() if name in self.order}
+        indices = {span.index for span in samples.values()}
+        order = (*(name for name in self.order if name not in indices), *names(*samples.values()))
+        return replace(self.scope, names=tuple(dict.fromkeys(order)), samples=samples)
+
+
+def _in_own_name(written: Call, variable: Node) -> Call:
+    """In `X[i] ~ density(2*x, 0 < x < 1)`, x is the variable."""
+    name = names(variable)[0]
+    if written.name in ("density", "pmf") and not mentions(written, (name,)):
+        return written.map(lambda arg: substitute(arg, {Name(name.lower()): variable}))
+    return written

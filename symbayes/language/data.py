@@ -1,0 +1,167 @@
+"""The numbers of a problem: `data x = [1.2, 0.4], a = 2`, and those that come from outside its text."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from fractions import Fraction
+from typing import Any
+
+from symbayes.errors import SymbayesError, did_you_mean
+from symbayes.notation.evaluation import Undefined, World, value
+from symbayes.notation.printing import plain
+from symbayes.notation.reading.parser import Parser
+from symbayes.notation.reading.scope import Scope
+from symbayes.notation.reading.tokens import OPENING
+from symbayes.notation.tree import TWO, Group, Name, Neg, Node, Pow, Text, call
+from symbayes.notation.walk import literal, names
+
+
+def read_values(parser: Parser) -> Iterator[tuple[int, tuple[Node, Node]]]:
+    """Each `name = value`, with its position."""
+    while True:
+        at, name = parser.token.start, parser.sum()
+        parser.expect("=", "data x = [1.2, 0.4]")
+        opening = parser.advance() if parser.token.kind in OPENING and _is_list(parser) else None
+        items = _items(parser)
+        if opening:
+            parser.close(opening)
+        yield at, (name, Group("[]", tuple(items)) if opening or len(items) != 1 else items[0])
+        if not parser.take(",", "and"):
+            return
+
+
+def _is_list(parser: Parser) -> bool:
+    return parser.token.kind != "(" or any(token.kind == "," for token in parser.level(1))
+
+
+def _items(parser: Parser) -> list[Node]:
+    """Separated by commas, semicolons or spaces, up to the next `name =`."""
+    items: list[Node] = []
+    tight, loose = [], 0
+    while parser.token.kind in ("number", "word", "text", "-", "+", "frac", "(", "√"):
+        items.append(_item(parser))
+        if parser.token.kind == "," and parser.peek().kind == "word" and _assigns(parser):
+            break
+        comma = parser.token
+        if parser.take(",") and not parser.token.spaced and parser.token.kind == "number":
+            tight.append((comma, parser.token.text))
+        elif parser.take(";") or parser.token.kind in ("number", "-"):
+            loose += 1
+    if tight and (loose or any(len(digits) > 1 and digits[0] == "0" and digits[1] != "." for _, digits in tight)):
+        cause = "this comma may be a decimal comma or a separator. Type decimals with a point, as in [1.5, 2.25]."
+        raise parser.error(cause, tight[0][0])
+    return items
+
+
+def _assigns(parser: Parser) -> bool:
+    return next((token.kind for token in parser.level(1) if token.kind in (",", "=")), "") == "="
+
+
+def _item(parser: Parser) -> Node:
+    if parser.token.kind == "text":
+        return Text(parser.advance().text)
+    if parser.token.kind in ("+", "-"):
+        return Neg(parser.numeric(_item(parser))) if parser.advance().kind == "-" else _item(parser)
+    item = parser.numeric(parser.factor())
+    while (sign := parser.token.kind) in ("*", "/"):
+        parser.advance()
+        parser.descend()
+        item = item * parser.numeric(parser.factor()) if sign == "*" else item / parser.numeric(parser.factor())
+    parser.depth = 0
+    return item
+
+
+def numbers_of(assignments: Iterable[tuple[Node, Node]], scope: Scope) -> dict[str, Any]:
+    """The data by name. Letters stand for the numbers that other assignments give them."""
+    typed: dict[str, Node] = {}
+    for target, given in assignments:
+        if isinstance(target, Pow) and target.exponent == TWO:
+            target, given = target.base, call("sqrt", given)
+        name = getattr(target, "id", None) or (
+            target.base if names(getattr(target, "index", target)) and hasattr(target, "ranked") else None
+        )
+        if name is None:
+            raise SymbayesError(f"data are given by name, not for {plain(target)}. Type data x = [1.2, 0.4].")
+        if typed.setdefault(name, given) != given:
+            raise SymbayesError(f"{name} is given two different values.")
+    data: dict[str, Any] = {}
+    for name, given in list(typed.items()):
+        if letters := _letters(given):
+            data |= _from_letters(name, letters, typed, scope)
+    for name, given in typed.items():
+        if name not in data:
+            data[name] = tuple(map(_number, given.items)) if isinstance(given, Group) else _number(given)
+    return {name: number for name, number in data.items() if number is not None}
+
+
+def _letters(given: Node) -> list[str]:
+    items = given.items if isinstance(given, Group) else (given,)
+    words = [item.id if isinstance(item, Name) else item.text for item in items if isinstance(item, Name | Text)]
+    if len(words) < len(items) or words == ["pi"]:
+        return []
+    return words if isinstance(given, Group) and len(words) > 1 else list("".join(words).replace(" ", ""))
+
+
+def _from_letters(name: str, letters: list[str], typed: Mapping[str, Node], scope: Scope) -> dict[str, Any]:
+    if name not in scope.samples and set(letters) <= set(scope.names):
+        return (
+            {name: None}
+            | {letter: Fraction(0) for letter in scope.counts}
+            | {k: Fraction(n) for k, n in Counter(letters).items()}
+        )
+    codes = {
+        key: _number(given)
+        for key, given in typed.items()
+        if key in letters or (len(key) == 1 and key not in scope.names)
+        if not _letters(given)
+    }
+    uncoded = set(letters) - codes.keys()
+    if len(uncoded) > 1 or (uncoded and list(codes.values()) not in ([0], [1])):
+        raise SymbayesError(f"say which number each letter of {name} stands for, as in data {name} = HTHH, T = 1.")
+    other = 1 - sum(codes.values())
+    return {name: tuple(codes.get(letter, other) for letter in letters)} | dict.fromkeys(
+        codes.keys() - set(scope.names)
+    )
+
+
+def _number(node: Node) -> Fraction:
+    if (exact := literal(node)) is not None:
+        return exact
+    try:
+        if not names(node) and not isinstance(node, Text):
+            number = value(node, World({}))
+            return number if isinstance(number, Fraction) else Fraction(str(number))
+    except (Undefined, ValueError):
+        pass
+    raise SymbayesError(f"{plain(node)} in the data is not a number.")
+
+
+def checked(data: Mapping[str, Any], scope: Scope) -> dict[str, Any]:
+    """The data under the problem's own names, with each sample's size."""
+    known = (*scope.names, *(f"{name}_new" for name in scope.names))
+    result: dict[str, Any] = {}
+    for typed, given in data.items():
+        name = declared_name(typed, known)
+        if name not in known:
+            hint = did_you_mean(name, scope.names) or f" Its names are {', '.join(scope.names)}."
+            raise SymbayesError(f"data are given for {name}, which is not in the problem.{hint}")
+        if isinstance(given, Sized) != (name in scope.samples):
+            shape = "a sample: give a list, as in [1, 0, 1]" if name in scope.samples else "one number, not a list"
+            raise SymbayesError(f"{name} is {shape}.")
+        result[name] = given
+    for name, span in scope.samples.items():
+        if name in result and (low := literal(span.low)) is not None:
+            last = low + len(result[name]) - 1
+            stated = result.setdefault(span.high.id, last) if isinstance(span.high, Name) else literal(span.high)
+            if stated is not None and stated != last:
+                raise SymbayesError(
+                    f"{name} has {len(result[name])} values, but its index runs to {plain(span.high)} = {stated}."
+                )
+    return result
+
+
+def declared_name(typed: str, known: Sequence[str]) -> str:
+    """`mu_0` finds `mu0`, and `x` finds `X` when there is no `x`."""
+    if typed in known:
+        return typed
+    matches = [name for name in known if name.lower().replace("_", "") == typed.lower().replace("_", "")]
+    return matches[0] if len(matches) == 1 else typed

@@ -1,0 +1,67 @@
+"""Stops at text that would otherwise be read in a way that its writer did not mean."""
+
+from symbayes.errors import SymbayesError
+from symbayes.language.contents import Contents
+from symbayes.language.statements import Statement
+from symbayes.notation.printing import plain
+from symbayes.notation.tree import Node, Operator
+from symbayes.notation.walk import names, walk
+
+_USUAL_CONSTANTS = frozenset("abck")
+
+
+def refuse_misreadings(goal: Statement, contents: Contents) -> None:
+    for root in goal.nodes:
+        refuse_repeated_events(root)
+        if goal.kind in ("prove", "find"):
+            _refuse_joined_names(root, contents)
+        if goal.kind == "prove":
+            _refuse_moments_of_constants(contents.expanded(root), contents)
+
+
+def refuse_repeated_events(root: Node) -> None:
+    for part in walk(root):
+        if isinstance(part, Operator) and part.name in ("P", "ML", "MAP"):
+            for events in (part.args, part.given):
+                twice = (
+                    next((event for event in events if events.count(event) > 1), None)
+                    if len(set(events)) < len(events)
+                    else None
+                )
+                if twice is not None:
+                    name = names(twice)[0] if names(twice) else "H"
+                    raise SymbayesError(
+                        f"{plain(part)} has {plain(twice)} twice, which is one event said twice. "
+                        f"Two trials need two names, such as {name}1 and {name}2."
+                    )
+
+
+def _refuse_joined_names(root: Node, contents: Contents) -> None:
+    """`E[XY]` beside X and Y is more likely a product than a third variable."""
+    declared = {*contents.places, *contents.ranges, *contents.definitions, *contents.constants, *contents.scope.samples}
+    values = names(*(value for values in contents.ranges.values() for value in values))
+    for part in walk(root):
+        if isinstance(part, Operator):
+            for name in names(*part.args, *part.given):
+                is_joined = len(name) > 1 and all(letter in contents.order for letter in name)
+                if is_joined and name not in declared and name not in values:
+                    meant = f"{' and '.join(name)}" if part.name == "P" and name.isupper() else "*".join(name)
+                    raise SymbayesError(
+                        f"{name} is read as one name. If you mean {meant}, type that; if not, rename it."
+                    )
+
+
+def _refuse_moments_of_constants(root: Node, contents: Contents) -> None:
+    for part in walk(root):
+        if isinstance(part, Operator) and part.name in ("E", "Var", "Cov"):
+            inside = names(*part.args)
+            if any((name[0].isupper() and name not in contents.constants) or name in contents.places for name in inside):
+                continue
+            indices = {span.index for span in contents.scope.samples.values()} | set(
+                names(*contents.scope.samples.values())
+            )
+            if doubtful := [name for name in inside if name not in (*_USUAL_CONSTANTS, *contents.constants, *indices)]:
+                raise SymbayesError(
+                    f"{plain(part)} has no random variable in it: random variables take capitals, and other names are "
+                    f"constants. Type {doubtful[0].capitalize()} for {doubtful[0]}, or add assume {doubtful[0]} constant."
+                )

@@ -1,0 +1,27 @@
+"""Nodes that exist only between parsing and resolving, while the problem's names are not yet settled."""
+
+from dataclasses import dataclass, field
+
+from symbayes.notation.tree import Name, Node, Span, Values
+
+DOTS = Name("...")
+TAGS = frozenset({"hat", "mle", "ml", "map", "mom", "mm", "ols", "ls"})  # a subscript that marks an estimator
+
+
+@dataclass(frozen=True, slots=True)
+class Subscript(Node):
+    """`x_1`: an element if x is a sample, and otherwise the name `x1`."""
+
+    base: str
+    index: Node
+
+
+@dataclass(frozen=True, slots=True)
+class Gather(Node):
+    """An aggregate whose index or span may be left to the samples in its body. The op "list" is `x_1, ..., x_n`."""
+
+    op: str
+    body: Node
+    index: str | None = None
+    span: Span | Values | None = None
+    at: int = field(default=0, compare=False)
