@@ -1,18 +1,48 @@
-"""Sums and integrals against a density, by evaluation alone."""
+"""A law's density and support, and sums and integrals against it, by evaluation alone."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import pairwise
 
+from symbayes.families.law import Law
 from symbayes.notation.evaluation import MP, Number, Undefined, Unevaluable, World, holds, real, value
 from symbayes.notation.evaluation.calculus import integral, series
-from symbayes.notation.evaluation.evaluator import at, roots, switches
+from symbayes.notation.evaluation.evaluator import at, bound_value, roots, switches
 from symbayes.notation.evaluation.functions import FUNCTIONS, ranked
 from symbayes.notation.evaluation.numbers import ZERO, product, total
-from symbayes.notation.tree import Node, Rel
-from symbayes.notation.walk import mentions, names
+from symbayes.notation.relations import closed
+from symbayes.notation.tree import Choice, Logic, Name, Node, Rel, call, node
+from symbayes.notation.walk import mentions, names, substitute
+
+
+def element(law: Law, index: Node) -> Law:
+    """The law of one element of a sample."""
+    assert law.span is not None
+    return substituted(law, {Name(law.span.index): index})
+
+
+def substituted(law: Law, change: Mapping[Node, Node]) -> Law:
+    def put(*parts: Node) -> tuple[Node, ...]:
+        return tuple(substitute(part, change) for part in parts)
+
+    parameters = dict(zip(law.parameters, put(*law.parameters.values()), strict=True))
+    written = law.written.map(lambda argument: substitute(argument, change))
+    density = law.density and substitute(law.density, change)
+    return Law(put(*law.variables), written, parameters, density, put(*law.support), put(*law.ranges), law.discrete)
+
+
+def on_support(law: Law) -> Node:
+    """The density, and zero outside the support, whose end points count as inside."""
+    if law.density is None:
+        raise Unevaluable("a law with no density")
+    points = (call("integer", variable) for variable in law.variables if law.discrete)
+    return Choice(law.density, Logic("and", (*map(closed, law.support), *points)), node(0))
+
+
+def density_at(law: Law, world: World) -> Number:
+    return bound_value(on_support(law), world)
 
 
 def pieces(variable: Node, support: Sequence[Node], world: World) -> list[tuple[Number, Number]]:
@@ -24,7 +54,7 @@ def pieces(variable: Node, support: Sequence[Node], world: World) -> list[tuple[
         inside = high - 1 if low == -MP.inf else low + 1 if high == MP.inf else (real(low) + real(high)) / 2
         if real(low) < real(high) and _allows(relations, variable, inside, world):
             found.append((found.pop()[0] if found and found[-1][1] == low else low, high))
-    return found
+    return found or [(end, end) for end in ends[1:-1] if _allows(relations, variable, end, world)][:1]
 
 
 def kinks(variable: Node, nodes: Iterable[Node], world: World) -> list[Number]:

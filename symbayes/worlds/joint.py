@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from fractions import Fraction
 from typing import TypeAlias
 
 from symbayes.notation.evaluation import Measure, Number, Unbound, Undefined, Unevaluable, Value, World, close, value
+from symbayes.notation.evaluation.evaluator import bound_value
 from symbayes.notation.evaluation.functions import ranked
-from symbayes.notation.evaluation.numbers import product, quotient, total
-from symbayes.notation.tree import Group, Node, Operator
+from symbayes.notation.evaluation.numbers import as_number, product, quotient, total
+from symbayes.notation.tree import Node, Operator
 from symbayes.notation.walk import names
 
 Outcome: TypeAlias = Mapping[str, Value]
@@ -56,7 +56,7 @@ class Joint(Measure):
         return (world.given(outcome) for outcome, _ in self.outcomes)
 
     def _wanted(self, event: Node, world: World) -> Value:
-        is_event = isinstance(_strict(event, world.given(self.outcomes[0][0])), bool)
+        is_event = isinstance(bound_value(event, world.given(self.outcomes[0][0])), bool)
         return True if is_event else value(event, world)
 
     def _constants(self, node: Node, world: World) -> Iterator[Value]:
@@ -65,14 +65,9 @@ class Joint(Measure):
             yield from self._constants(found, world) if isinstance(found, Node) else (found,)
 
 
-def _strict(event: Node, world: World) -> Value:
-    """In `P(X[i] = 1)` a free index belongs to the whole claim, and not to the event."""
-    return value(Group("()", (event,)), world)[0]
-
-
 def _where(possible: Weighted, tests: list[tuple[Node, Value]]) -> Weighted:
     for event, wanted in tests:
-        possible = [(world, weight) for world, weight in possible if value(event, world) == wanted]
+        possible = [(world, weight) for world, weight in possible if bound_value(event, world) == wanted]
     return possible
 
 
@@ -86,17 +81,13 @@ def _moment(operator: Operator, possible: Weighted) -> Number:
     def mean(*columns: list[Number]) -> Number:
         return quotient(total(map(product, zip((weight for _, weight in possible), *columns, strict=True))), mass)
 
-    columns = [[_number(_strict(arg, world)) for world, _ in possible] for arg in operator.args]
+    columns = [[as_number(bound_value(arg, world)) for world, _ in possible] for arg in operator.args]
     if len(columns) != (2 if operator.name == "Cov" else 1):
         raise Unevaluable(f"{operator.name} has the wrong number of arguments")
     if operator.name == "E":
         return mean(*columns)
     centred = [[total((each, shift)) for each in column] for column in columns for shift in (-mean(column),)]
     return mean(centred[0], centred[-1])
-
-
-def _number(result: Value) -> Number:
-    return Fraction(result) if isinstance(result, bool) else result
 
 
 def _likeliest(operator: Operator, given: Weighted, possible: Weighted) -> Value:

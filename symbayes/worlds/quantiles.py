@@ -6,7 +6,8 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import count
 
-from symbayes.families.catalogue import FAMILIES, law_of
+from symbayes.families.catalogue import FAMILIES
+from symbayes.families.construction import law_of
 from symbayes.notation.evaluation import MP, Number, Undefined, Unevaluable, Value, World, real, value
 from symbayes.notation.evaluation.calculus import integral
 from symbayes.notation.evaluation.comparing import order

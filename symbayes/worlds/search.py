@@ -9,6 +9,7 @@ from random import Random
 
 from symbayes.errors import LimitError
 from symbayes.notation.evaluation import Number, Undefined, Value, World, holds, value
+from symbayes.notation.evaluation.calculus import TOLERANCE
 from symbayes.notation.evaluation.evaluator import at, roots
 from symbayes.notation.evaluation.functions import FUNCTIONS, ranked
 from symbayes.notation.evaluation.numbers import product, total, whole
@@ -17,7 +18,6 @@ from symbayes.notation.walk import names, walk, without_aliases
 from symbayes.worlds.solutions import solutions
 
 SIZES = (3, 4, 5, 2, 7, 6)  # of samples: odd and even, and small enough to show
-_PATIENCE = 80  # failed attempts in a row
 _LARGEST_SIZE = 200
 
 
@@ -52,8 +52,9 @@ def satisfying(
     base: World,
     sizes: Sequence[int] = SIZES,
     seed: int = 0,
+    patience: int = 80,
 ) -> Iterator[World]:
-    """Extends `base` by a value for each wanted name, one at a time. It ends when it keeps failing."""
+    """Extends `base` by a value for each wanted name, one at a time. It ends after `patience` failures in a row."""
     links = [link for fact in facts for link in _links(fact)]
     base = _pinned(links, samples, base)
     free = [name for name in dict.fromkeys(wanted) if name not in base.values]
@@ -81,7 +82,7 @@ def satisfying(
         else:
             yield search.world
             failures, found = 0, found + 1
-        if failures > _PATIENCE or not order:
+        if failures > patience or not order:
             return
 
 
@@ -112,13 +113,14 @@ class _Attempt:
             element, due = Indexed(name, node(k)), facts if k == size else each
             if not self._choose(element, due, self._candidates(element, due, self.world.values[name][-1:])):
                 return False
-        for index in running:
-            self.world.values.pop(index, None)
+        self.world = self.world.without(running)
         return size > 0
 
     def _choose(self, variable: Node, facts: list[Node], candidates: Iterable[Value]) -> bool:
         for candidate in candidates:
             world = at(variable, candidate, self.world)
+            if not isinstance(candidate, Fraction | str):
+                world.tolerance = TOLERANCE
             if all(_passes(fact, world) for fact in facts):
                 self.world = world
                 self.used.append(candidate)

@@ -12,9 +12,7 @@ from symbayes.notation.evaluation.evaluator import at, roots
 from symbayes.notation.evaluation.numbers import exact
 from symbayes.notation.tree import Node, Rel
 
-_POSITIVE = (
-    "1/1000000 1/1000 1/40 1/11 2/9 6/17 10/19 5/7 8/9 999/1000 1001/1000 10/7 16/7 25/7 37/7 60/7 15 41 201 10001"
-)
+_POSITIVE = "1/1000000 1/1000 1/40 1/11 2/9 6/17 10/19 5/7 8/9 99/100 101/100 10/7 16/7 25/7 37/7 60/7 15 41 201 10001"
 GRID = tuple(sorted(sign * Fraction(size) for size in _POSITIVE.split() for sign in (1, -1)))
 
 

@@ -10,14 +10,14 @@ from itertools import count, pairwise
 from typing import TypeAlias
 
 from symbayes.errors import LimitError
-from symbayes.notation.evaluation.numbers import MP, ZERO, Number, real, total
+from symbayes.notation.evaluation.numbers import MP, Number, real, total
 from symbayes.notation.evaluation.world import Undefined, Unevaluable
 
 Function: TypeAlias = Callable[[Number], Number]
 
 TOLERANCE = 1e-9  # every result here is better than this, or is refused
 _TERMS = 1500
-_LEVELS = 6
+_LEVELS = 5
 
 
 def derivative(function: Function, at: Number, order: int) -> Number:
@@ -81,44 +81,49 @@ def integral(function: Function, low: Number, high: Number, breaks: Sequence[Num
     inner = {point for point in map(real, breaks) if low < point < high}
     if not inner and MP.isinf(low) and MP.isinf(high):
         inner = {MP.zero}
-    return total(_piece(function, a, b) for a, b in pairwise([low, *sorted(inner), high]) if a < b) or real(ZERO)
+    return total(_piece(function, a, b) for a, b in pairwise([low, *sorted(inner), high]) if a < b)
 
 
-def _piece(function: Function, low: Number, high: Number) -> Number:
-    result = size = MP.zero
-    reach = {1: 99.0, -1: 99.0}  # how far out the terms still matter, on each side
-    for level in range(_LEVELS + 1):
-        before, added = result, MP.zero
-        for side in (1, -1):
-            for t in _abscissas(level, side):
-                if abs(t) > reach[side]:
-                    break
-                point, weight = _node(t, low, high)
-                try:
-                    if not low < point < high:
-                        raise Undefined("the end of the interval")
-                    term = weight * real(function(point))
-                except (Undefined, LimitError) as error:
-                    if abs(t) < 3 or isinstance(error, Unevaluable):
-                        raise
-                    term = MP.zero
-                added += term
-                size = max(size, abs(term))
-                if level == 0 and abs(t) >= 2 and size and abs(term) < 1e-18 * size:
-                    reach[side] = abs(t)
-                elif level == 0 and abs(t) >= 6:
-                    if size:
-                        raise Unevaluable("an integral that converges too slowly, if at all")
-                    reach[side] = 4
-        result = result / 2 + added / 2 ** (level + 1)
-        if level > 1 and abs(result - before) <= 1e-8 * max(abs(result), size / 1000):  # each level doubles the digits
+def _piece(function: Function, low: Number, high: Number, splits: int = 3) -> Number:
+    result, size, peak = MP.zero, MP.zero, low
+    for level, row in enumerate(levels(function, low, high)):
+        before, result = result, result / 2 + MP.fsum(term for _, term in row) / 2 ** (level + 1)
+        size, peak = max([(size, peak), *((abs(term), point) for point, term in row)])
+        if level > 1 and abs(result - before) <= 1e-7 * max(abs(result), size / 1000):  # each level doubles the digits
             return result if abs(result) > 1e-13 * size else MP.zero
+        if level == 3 and splits:  # the points crowd at the ends, so make an end of the peak
+            return _piece(function, low, peak, splits - 1) + _piece(function, peak, high, splits - 1)
     raise Unevaluable("an integral that could not be computed accurately")
 
 
-def _abscissas(level: int, side: int) -> Iterator[float]:
-    """The multiples of 2^-(level + 1) that no lower level has."""
-    return (side * k / 2 ** (level + 1) for k in (count(1, 2) if level else count(side < 0)))
+def levels(function: Function, low: Number, high: Number) -> Iterator[list[tuple[Number, Number]]]:
+    """The points that each halving of the step adds, with their terms. At level k the step is 2^-(k + 1)."""
+
+    def term(t: float) -> tuple[Number, Number]:
+        point, weight = _node(t, low, high)
+        try:
+            return point, weight * real(function(point)) if low < point < high else MP.zero
+        except (Undefined, LimitError) as error:
+            if abs(t) < 3 or isinstance(error, Unevaluable):
+                raise
+            return point, MP.zero
+
+    first = {k: term(k / 2) for k in range(-6, 7)}
+    size = max(abs(each) for _, each in first.values())
+    for side in (1, -1):
+        for k in count(6 * side, side):
+            if abs(first[k][1]) <= 1e-16 * size:
+                break
+            if abs(k) == 12:
+                raise Unevaluable("an integral that converges too slowly, if at all")
+            first[k + side] = term((k + side) / 2)
+    if MP.isinf(size):
+        raise Undefined("the integral of an infinite value")
+    yield list(first.values())
+    weighty = [k for k, (_, each) in first.items() if abs(each) >= 1e-16 * size]
+    for level in range(1, _LEVELS + 1):
+        ends = (min(weighty) - 1) * 2**level, (max(weighty) + 1) * 2**level
+        yield [term(k / 2 ** (level + 1)) for k in range(ends[0] + 1, ends[1], 2)]
 
 
 def _node(t: float, low: Number, high: Number) -> tuple[Number, Number]:

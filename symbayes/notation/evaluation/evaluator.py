@@ -45,7 +45,7 @@ def holds(statement: Node, world: World) -> bool:
 
 def tolerance(node: Node, world: World) -> float:
     """The relative error to allow in the value of `node`, beyond that of rounding."""
-    allowed = 0.0
+    allowed = world.tolerance
     for part in walk(node):
         if isinstance(part, tree.Operator):
             allowed = max(allowed, world.measure.tolerance)
@@ -64,7 +64,7 @@ def at(variable: Node, point: Number, world: World) -> World:
         case tree.Alias(_, meaning):
             return at(meaning, point, world)
         case tree.Indexed(base, index, False) if base in world.values:
-            sample, k = world.values[base], int(_value(index, world))
+            sample, k = world.values[base], int(bound_value(index, world))
             return world.given({base: (*sample[: k - 1], point, *sample[k:])})
     raise Unevaluable("only a name or its square can be varied")
 
@@ -81,7 +81,7 @@ def breaks(node: Node, name: str, world: World) -> list[Number]:
 def roots(gap: Node, variable: Node, world: World) -> list[Number]:
     """Where `gap` would vanish if it were linear in `variable`, for each value of a free index."""
     try:
-        first, second = (_value(gap, at(variable, Fraction(k), world)) for k in (1, 2))
+        first, second = (bound_value(gap, at(variable, Fraction(k), world)) for k in (1, 2))
         return [total((ONE, quotient(first, total((first, -second)))))]
     except Unbound as free:
         indexed = (world.given({free.name: Fraction(k + 1)}) for k in range(free.size or 0))
@@ -115,7 +115,8 @@ def _is_approximate(node: Node) -> bool:
     return isinstance(node, tree.Derivative | tree.Limit)
 
 
-def _value(node: Node, world: World) -> Value:
+def bound_value(node: Node, world: World) -> Value:
+    """The value of a part of a formula: a free index belongs to the whole, so here it raises Unbound."""
     return _RULES[type(node)](node, world)
 
 
@@ -127,7 +128,7 @@ def _name(node: tree.Name, world: World) -> Value:
         if node.id not in _CONSTANTS:
             raise Unbound(node.id)
         return _CONSTANTS[node.id]
-    return _value(found, world) if isinstance(found, Node) else found
+    return bound_value(found, world) if isinstance(found, Node) else found
 
 
 def _indexed(node: tree.Indexed, world: World) -> Value:
@@ -137,7 +138,7 @@ def _indexed(node: tree.Indexed, world: World) -> Value:
             raise Unbound(node.base)
         raise Unevaluable(f"{node.base} is not a sample")
     try:
-        k = whole(_value(node.index, world))
+        k = whole(bound_value(node.index, world))
     except Unbound as free:
         raise Unbound(free.name, len(sample)) from None
     if k is None or not 1 <= k <= len(sample):
@@ -146,13 +147,13 @@ def _indexed(node: tree.Indexed, world: World) -> Value:
 
 
 def _negative(node: tree.Neg, world: World) -> Number:
-    number = _value(node.operand, world)
+    number = bound_value(node.operand, world)
     return -number if type(number) is Fraction else -real(number)
 
 
 def _call(node: tree.Call, world: World) -> Value:
     if node.name in FUNCTIONS:
-        return FUNCTIONS[node.name](*[_value(arg, world) for arg in node.args])
+        return FUNCTIONS[node.name](*[bound_value(arg, world) for arg in node.args])
     if node.name in world.calls:
         return world.calls[node.name](node, world)
     raise Unevaluable(f"{node.name} has no meaning here")
@@ -187,7 +188,7 @@ def _aggregate(node: tree.Over, world: World) -> Value:
     if isinstance(span, tree.Values):
         points = world.measure.range_of(span.variable, world)
         return AGGREGATES[node.op](map(term, points))
-    low, high = _value(span.low, world), _value(span.high, world)
+    low, high = bound_value(span.low, world), bound_value(span.high, world)
     if node.op == "integral":
         return calculus.integral(term, low, high, breaks(body, span.index, world))
     first, last = whole(low), whole(high)
@@ -200,11 +201,11 @@ def _aggregate(node: tree.Over, world: World) -> Value:
 
 
 def _relation(node: tree.Rel, world: World) -> bool:
-    left = _value(node.terms[0], world)
+    left = bound_value(node.terms[0], world)
     for k, op in enumerate(node.ops):
         if op == "in":
             return _member(left, node.terms[k + 1], world)
-        right = _value(node.terms[k + 1], world)
+        right = bound_value(node.terms[k + 1], world)
         inexact = type(left) is not Fraction or type(right) is not Fraction
         allowed = tolerance(node, world) if inexact and not isinstance(left, str | bool) else 0
         if not (_rounded(left, right, *node.terms[k : k + 2]) if op == "≈" else compare(left, op, right, allowed)):
@@ -230,7 +231,7 @@ def _rounded(left: Number, right: Number, first: Node, second: Node) -> bool:
 
 
 def _member(element: Value, collection: Node, world: World) -> bool:
-    members = _value(collection, world)
+    members = bound_value(collection, world)
     if isinstance(collection, tree.Group) and collection.brackets != "{}" and len(members) == 2:
         above, below = ("<=" if bracket in "[]" else "<" for bracket in collection.brackets)
         return compare(members[0], above, element) and compare(element, below, members[1])
@@ -238,7 +239,7 @@ def _member(element: Value, collection: Node, world: World) -> bool:
 
 
 def _logic(node: tree.Logic, world: World) -> bool:
-    truths = (bool(_value(arg, world)) for arg in node.args)
+    truths = (bool(bound_value(arg, world)) for arg in node.args)
     if node.op in ("and", "or"):
         return all(truths) if node.op == "and" else any(truths)
     row = list(truths)
@@ -246,15 +247,15 @@ def _logic(node: tree.Logic, world: World) -> bool:
 
 
 def _derivative(node: tree.Derivative, world: World) -> Number:
-    here = _value(node.variable, world)
+    here = bound_value(node.variable, world)
     if not here and isinstance(node.variable, tree.Pow):
         raise Undefined("the derivative in a square at zero")
-    return calculus.derivative(lambda point: _value(node.of, at(node.variable, point, world)), here, node.order)
+    return calculus.derivative(lambda point: bound_value(node.of, at(node.variable, point, world)), here, node.order)
 
 
 def _limit(node: tree.Limit, world: World) -> Number:
-    to = _value(node.to, world)
-    return calculus.limit(lambda point: _value(node.of, at(node.variable, point, world)), to, node.side)
+    to = bound_value(node.to, world)
+    return calculus.limit(lambda point: bound_value(node.of, at(node.variable, point, world)), to, node.side)
 
 
 def _no_value(node: Node, world: World) -> Value:
@@ -269,18 +270,20 @@ _RULES: dict[type, Callable[[Any, World], Value]] = {
     tree.Add: lambda node, world: total([_RULES[type(term)](term, world) for term in node.terms]),
     tree.Mul: lambda node, world: product([_RULES[type(factor)](factor, world) for factor in node.factors]),
     tree.Neg: _negative,
-    tree.Div: lambda node, world: quotient(_value(node.top, world), _value(node.bottom, world)),
-    tree.Pow: lambda node, world: power(_value(node.base, world), _value(node.exponent, world)),
+    tree.Div: lambda node, world: quotient(bound_value(node.top, world), bound_value(node.bottom, world)),
+    tree.Pow: lambda node, world: power(bound_value(node.base, world), bound_value(node.exponent, world)),
     tree.Call: _call,
     tree.Over: _over,
     tree.Operator: lambda node, world: world.measure.operate(node, world),
     tree.Rel: _relation,
     tree.Logic: _logic,
-    tree.Choice: lambda node, world: _value(node.then if _value(node.condition, world) else node.otherwise, world),
-    tree.Group: lambda node, world: tuple(_value(item, world) for item in node.items),
+    tree.Choice: lambda node, world: bound_value(
+        node.then if bound_value(node.condition, world) else node.otherwise, world
+    ),
+    tree.Group: lambda node, world: tuple(bound_value(item, world) for item in node.items),
     tree.Derivative: _derivative,
     tree.Limit: _limit,
-    tree.Alias: lambda node, world: _value(node.meaning, world),
-    tree.Keyword: lambda node, world: _value(node.value, world),
+    tree.Alias: lambda node, world: bound_value(node.meaning, world),
+    tree.Keyword: lambda node, world: bound_value(node.value, world),
     **dict.fromkeys((tree.Span, tree.Values, tree.ArgMax), _no_value),
 }

@@ -34,6 +34,11 @@ def real(number: Number) -> Number:
     raise Unevaluable("a number is needed")
 
 
+def as_number(result: Value) -> Number:
+    """An event counts as its indicator."""
+    return Fraction(result) if isinstance(result, bool) else result
+
+
 def exact(number: Number) -> Fraction:
     if isinstance(number, Fraction):
         return number

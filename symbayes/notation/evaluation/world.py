@@ -51,12 +51,13 @@ class World:
     `calls` gives meaning to further functions, such as `quantile`.
     """
 
-    __slots__ = ("calls", "index", "invariants", "measure", "values")
+    __slots__ = ("calls", "index", "invariants", "measure", "tolerance", "values")
 
     def __init__(self, values: Mapping[str, Value], measure: Measure | None = None, calls: Calls | None = None) -> None:
         self.values = {name: _exact(each) for name, each in values.items()}
         self.measure = measure or Measure()
         self.calls = calls or {}
+        self.tolerance = 0.0  # the relative error of its values, where some were found numerically
         # Inside a sum over `index`, the inner sums that do not move with it, by identity.
         self.index: str | None = None
         self.invariants: dict[int, tuple[Node, Value]] = {}
@@ -66,6 +67,13 @@ class World:
         other = object.__new__(World)
         other.values = {**self.values, **values}
         other.measure, other.calls, other.index, other.invariants = measure or self.measure, self.calls, None, {}
+        other.tolerance = self.tolerance
+        return other
+
+    def without(self, names: Iterable[str]) -> World:
+        other = self.given({})
+        for name in names:
+            other.values.pop(name, None)
         return other
 
     def __repr__(self) -> str:

@@ -1,0 +1,99 @@
+"""Checks one claim: a chain link by link, and each link by the test for its kind."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import pairwise
+from typing import TypeAlias
+
+from symbayes.errors import LimitError
+from symbayes.notation.evaluation import Undefined, Unevaluable, World
+from symbayes.notation.tree import CONST, Alias, ArgMax, Logic, Node, Operator, Over, Rel
+from symbayes.notation.walk import mentions, names, walk, without_aliases
+from symbayes.steps.audit import equations, laws, maximisers, relations
+from symbayes.steps.audit.findings import Breach, Finding
+from symbayes.steps.audit.trial import Trial
+from symbayes.worlds import Worlds
+
+Test: TypeAlias = Callable[[Trial, World], Breach | None]
+
+_QUICK, _SLOW, _FINITE = 10, 3, 24  # worlds in which a link must hold
+
+
+def check(claim: Node, worlds: Worlds, conditions: Sequence[Node] = (), about: Sequence[Node] = ()) -> Finding | None:
+    """None when the claim holds. A link that fails is reported before one that could not be checked."""
+    unchecked = None
+    for link in _links(claim):
+        variables = tuple(about) or tuple(each for each in worlds.unknowns if mentions(link, names(each)))
+        trial = Trial(worlds, tuple(map(without_aliases, conditions)), tuple(map(without_aliases, variables)))
+        finding = _tried(link, trial)
+        if finding and finding.fails:
+            return finding
+        unchecked = unchecked or finding
+    return unchecked
+
+
+def _links(claim: Node) -> Iterator[Node]:
+    match claim:
+        case Alias(_, meaning):
+            yield from _links(meaning)
+        case Rel():
+            yield from claim.links()
+        case Logic("and", parts):
+            yield from (link for part in parts for link in _links(part))
+        case Logic("implies" | "iff" as op, parts):
+            yield from (Logic(op, pair) for pair in pairwise(parts))
+        case _:
+            yield claim
+
+
+def _tried(link: Node, trial: Trial) -> Finding | None:
+    bare = without_aliases(link)
+    test = partial(_test_for(bare, trial), trial)
+    wanted, passed, failures, reason = _worlds_wanted(bare, trial), 0, 0, "no world satisfies the facts and conditions"
+    for world in trial.worlds.meeting(trial.conditions, bare):
+        try:
+            if breach := trial.in_every_case(test, world):
+                return Finding(link, breach)
+            passed += 1
+        except (Undefined, LimitError) as error:
+            reason = str(error)
+            failures += isinstance(error, Unevaluable)
+        if passed == wanted or failures > 5:
+            break
+    return None if passed else Finding(link, reason=reason)
+
+
+def _test_for(link: Node, trial: Trial) -> Test:
+    match link:
+        case Rel((left, right), (op,)):
+            if isinstance(left, ArgMax) and isinstance(right, ArgMax):
+                return partial(maximisers.same_maximiser, left, right)
+            if isinstance(left, ArgMax) or isinstance(right, ArgMax):
+                formula, search = (right, left) if isinstance(left, ArgMax) else (left, right)
+                assert isinstance(search, ArgMax)
+                return partial(maximisers.maximises, formula, search, op == "=")
+            if op == "~":
+                return partial(laws.has_law, left, right)
+            if op == "∝" or CONST in walk(link):
+                return partial(relations.equal_up_to_a_constant, link)
+            return partial(relations.related, link)
+        case Logic("implies" | "iff", _) if trial.about and not mentions(link, trial.worlds.random):
+            return partial(equations.same_solutions, link)
+    return partial(relations.true, link)
+
+
+def _worlds_wanted(link: Node, trial: Trial) -> int:
+    if not names(link):
+        return 1
+    parts = list(walk(link))
+    is_integral = any(
+        isinstance(part, Operator) or (isinstance(part, Over) and part.op == "integral") for part in parts
+    )
+    if trial.worlds.is_finite:
+        return _FINITE
+    if is_integral or (isinstance(link, Rel) and link.ops == ("~",)):
+        model = trial.worlds.problem.model
+        return 1 if model and sum(len(law.variables) for law in model.priors) > 1 else _SLOW  # a double integral
+    return _SLOW + 2 if isinstance(link, Logic) or any(isinstance(part, ArgMax) for part in parts) else _QUICK

@@ -1,0 +1,55 @@
+"""What the auditor reports."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from symbayes.notation.evaluation import Value, World, as_node
+from symbayes.notation.printing import plain, prose_text
+from symbayes.notation.tree import Name, Node
+from symbayes.notation.walk import names
+from symbayes.steps.result import Counterexample
+from symbayes.steps.step import Step
+
+
+@dataclass(frozen=True, slots=True)
+class Breach:
+    """A world in which a claim is false, and what its two sides come to there."""
+
+    world: World
+    left: Value
+    right: Value
+    remark: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """A claim that fails, or, with no `breach`, one that could not be checked for the `reason` given."""
+
+    claim: Node
+    breach: Breach | None = None
+    reason: str = ""
+    step: Step | None = None
+
+    @property
+    def fails(self) -> bool:
+        return self.breach is not None
+
+    @property
+    def counterexample(self) -> Counterexample | None:
+        if self.breach is None:
+            return None
+        known = self.breach.world.values
+        shown = (name for name in names(self.claim) if not isinstance(known.get(name), Node | str | None))
+        values = tuple((Name(name), as_node(known[name])) for name in shown)
+        return Counterexample(values, as_node(self.breach.left), as_node(self.breach.right))
+
+    def __str__(self) -> str:
+        where = f"\n  in the step: {prose_text(self.step.reason)}" if self.step else ""
+        if self.breach is None or (example := self.counterexample) is None:
+            return f"could not be checked ({self.reason}): {plain(self.claim)}{where}"
+        values = ", ".join(f"{plain(name)} = {plain(number)}" for name, number in example.values)
+        sides = f"{plain(example.left)} against {plain(example.right)} {self.breach.remark}".strip()
+        return f"fails: {plain(self.claim)}\n  {sides}{' at ' * bool(values)}{values}{where}"
+
+    __repr__ = __str__

@@ -1,0 +1,70 @@
+"""Equalities, inequalities, and equality up to a constant. Derivatives and limits are sides like any other."""
+
+from __future__ import annotations
+
+from symbayes.notation.evaluation import MP, Undefined, Unevaluable, World, close, real
+from symbayes.notation.evaluation.evaluator import bound_value, tolerance
+from symbayes.notation.evaluation.numbers import product, quotient, total
+from symbayes.notation.tree import CONST, ONE, ZERO, Add, Logic, Neg, Node, Rel
+from symbayes.notation.walk import substitute, walk
+from symbayes.steps.audit.findings import Breach
+from symbayes.steps.audit.trial import Trial
+
+
+def true(statement: Node, trial: Trial, world: World) -> Breach | None:
+    result = bound_value(statement, world)
+    if not isinstance(result, bool):
+        raise Unevaluable("it is a formula, and claims nothing")
+    if result:
+        return None
+    if isinstance(statement, Logic) and len(statement.args) == 2:
+        return Breach(world, *(bound_value(side, world) for side in statement.args))
+    return Breach(world, False, True)
+
+
+def related(link: Rel, trial: Trial, world: World) -> Breach | None:
+    if bound_value(link, world):
+        return None
+    left, right = (bound_value(side, world) for side in link.terms)
+    allowed = tolerance(link, world)
+    if link.ops[0] in ("<", ">", "!=") and allowed and close(left, right, allowed):
+        raise Undefined("the sides are too close to tell apart")
+    return Breach(world, left, right)
+
+
+def equal_up_to_a_constant(link: Rel, trial: Trial, world: World) -> Breach | None:
+    """The ratio of the sides, or with `+ const` their difference, must not change with the variables."""
+    if link.ops[0] not in ("=", "∝") or not trial.about:
+        raise Unevaluable("nothing says what the constant is free of")
+    added = [_is_added(side) for side in link.terms if CONST in walk(side)]
+    is_sum = bool(added) and all(added)
+    if any(added) and (not is_sum or link.ops[0] == "∝"):
+        raise Unevaluable("it has both a constant term and a constant factor")
+    sides = [substitute(side, {CONST: ZERO if is_sum else ONE}) for side in link.terms]
+    first, compared = None, False
+    for there in (world, *trial.moved(world, 4)):
+        try:
+            left, right = (bound_value(side, there) for side in sides)
+        except Unevaluable:
+            raise
+        except Undefined:
+            continue
+        if MP.isinf(real(left)) or MP.isinf(real(right)) or not (is_sum or left or right):
+            continue
+        if not is_sum and not (left and right):
+            return Breach(there, left, right)
+        if first is None:
+            first = left, right
+            continue
+        # The right side, with the constant that made the two agree at the first point.
+        expected = total((right, first[0], -first[1])) if is_sum else product((right, quotient(*first)))
+        if not close(left, expected, tolerance(link, there)):
+            return Breach(there, left, expected, "with the constant that fits another point")
+        compared = compared or there.values != world.values
+    if not compared:
+        raise Undefined("the sides are defined at too few points")
+    return None
+
+
+def _is_added(side: Node) -> bool:
+    return any(term in (CONST, Neg(CONST)) for term in (side.terms if isinstance(side, Add) else (side,)))

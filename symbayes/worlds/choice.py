@@ -1,0 +1,109 @@
+"""The worlds in which the claims about one goal of a problem are tried."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
+from itertools import islice, tee
+from typing import Any
+
+from symbayes.language.problem import Estimate, Goal, Problem, Prove, Query
+from symbayes.notation.evaluation import World
+from symbayes.notation.tree import Node, Rel
+from symbayes.notation.walk import mentions, names
+from symbayes.worlds.data import element_indices, is_about_numbers, random_names, trials
+from symbayes.worlds.laws import Laws
+from symbayes.worlds.posterior import DATA, ModelMeasure
+from symbayes.worlds.search import satisfying
+
+_MOST = 40
+
+
+def worlds_of(problem: Problem, goal: Goal | None = None) -> Worlds:
+    goal = goal or problem.goals[0]
+    has_densities = any(law.density is not None for law in problem.laws)
+    if isinstance(goal, Query):
+        return StatedWorlds(problem)
+    if isinstance(goal, Prove) and problem.model is None and random_names(problem) and not has_densities:
+        return AssumedWorlds(problem)
+    return Worlds(problem, with_prior=not (isinstance(goal, Estimate) and goal.method != "MAP"))
+
+
+class Worlds:
+    """Data and constants from `trials`, under the measure of the problem's laws. Streams are made once and replayed."""
+
+    is_finite = False  # its distributions are finite, so that a world is cheap and says less
+
+    def __init__(self, problem: Problem, with_prior: bool = True) -> None:
+        self.problem, self.with_prior = problem, with_prior
+        self.random = random_names(problem)
+        stated = problem.model.facts(with_prior) if problem.model else problem.facts
+        self.facts = tuple(fact for fact in stated if is_about_numbers(fact, self.random))
+        self.unknowns = problem.model.unknowns if problem.model else ()
+        self._streams: dict[object, Iterator[World]] = {}
+        self._known: dict[object, Any] = {}
+
+    def meeting(self, conditions: Sequence[Node], claim: Node) -> Iterator[World]:
+        """Worlds with a value for each name in `claim`. The caller checks the `conditions`, which guide the search."""
+        extra = self._strangers(claim)
+
+        def drawn() -> Iterator[World]:
+            needs = (*conditions, *self._measure().needs(extra))
+            return trials(self.problem, needs, also=extra, with_prior=self.with_prior)
+
+        return (world.given({}, self._measure()) for world in self._replayed((*conditions, extra), drawn))
+
+    def moved(
+        self, world: World, variables: Sequence[Node], facts: Iterable[Node], patience: int = 12
+    ) -> Iterator[World]:
+        """Others that differ from `world` in `variables` alone, and satisfy `facts` as well as the problem's."""
+        free = [name for name in names(*variables) if name not in element_indices(*variables)]
+        due = [each for each in (*self.facts, *facts) if mentions(each, free) and is_about_numbers(each, self.random)]
+        return satisfying(due, free, self.problem.scope.samples, world.without(free), seed=1, patience=patience)
+
+    def _measure(self) -> Laws:
+        model = self.problem.model
+        return ModelMeasure(model, self._known) if model else Laws(self.problem.laws, self._known)
+
+    def _strangers(self, claim: Node) -> tuple[str, ...]:
+        usual = {*self.problem.order, *element_indices(claim), *(DATA if self.problem.model else ())}
+        return tuple(sorted({*names(claim)} - usual))
+
+    def _replayed(self, key: object, stream: Callable[[], Iterable[World]]) -> Iterator[World]:
+        if key not in self._streams:
+            self._streams[key] = tee(islice(stream(), _MOST), 1)[0]
+        return copy(self._streams[key])
+
+
+class AssumedWorlds(Worlds):
+    """Random finite distributions that satisfy an identity's assumptions."""
+
+    is_finite = True
+
+    def meeting(self, conditions: Sequence[Node], claim: Node) -> Iterator[World]:
+        from symbayes.worlds.assumed import assumed_worlds
+
+        extra = self._strangers(claim)
+        return self._replayed(extra, lambda: _richest_first(assumed_worlds(self.problem, [claim] if extra else ())))
+
+
+class StatedWorlds(Worlds):
+    """Distributions that satisfy a probability problem's facts."""
+
+    is_finite = True
+
+    def meeting(self, conditions: Sequence[Node], claim: Node) -> Iterator[World]:
+        from symbayes.worlds.stated import stated_worlds
+
+        is_pinned = any(isinstance(each, Rel) and each.ops == ("=",) for each in conditions)
+        if is_about_numbers(claim, self.random) and (is_pinned or not names(claim) or self._strangers(claim)):
+            return super().meeting(conditions, claim)
+        stated = self._replayed("stated", lambda: stated_worlds(self.problem))
+        if self.problem.laws and next(copy(stated), None) is None:
+            return super().meeting(conditions, claim)
+        return stated
+
+
+def _richest_first(worlds: Iterable[World]) -> list[World]:
+    """The simplest worlds make the best counterexamples, but in them too much holds by accident."""
+    return sorted(islice(worlds, 24), key=lambda world: -len(getattr(world.measure, "outcomes", ())))
