@@ -1,0 +1,133 @@
+"""Solves equations by substitution, with a case for each factor, and finds those that the inequalities force."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import sympy
+
+from symbayes.algebra.factoring import factors, is_zero
+from symbayes.algebra.integrals import Unworkable
+from symbayes.algebra.regions.line import real_roots
+from symbayes.algebra.regions.region import Region, defined, form_of, linear_in, linked, multiplied_out, sign_of
+from symbayes.algebra.simplex import deepest
+from symbayes.notation.bridge import Expr
+
+
+def solutions(zero: Sequence[Expr], region: Region) -> list[Region]:
+    """Regions that together hold exactly the solutions. One that is not plain may still be empty."""
+    found = list(_cases(list(zero), region))
+    fewest = min((len(each.pinned) for each in found), default=0)
+    return [each for each in found if len(each.pinned) == fewest]
+
+
+def _cases(zero: list[Expr], region: Region) -> Iterator[Region]:
+    while True:
+        known = len(region.solved)
+        zero, region = _linear_pass(zero, region)
+        if any(equation.is_number for equation in zero):
+            return
+        if len(region.solved) > known and zero:
+            continue
+        reduced = _reduced(region)
+        forced = None if reduced is None else _forced(reduced.nonnegative)
+        if reduced is None or forced is None:
+            return
+        region = replace(reduced, nonnegative=tuple(each for each in reduced.nonnegative if each not in forced))
+        if not forced:
+            break
+        zero += forced
+    if not zero:
+        yield region
+        return
+    for equation in sorted(zero, key=lambda each: (len(each.free_symbols), sympy.count_ops(each))):
+        if (branches := _branches(equation, region)) is not None:
+            rest = [other for other in zero if other is not equation]
+            for more, narrowed in branches:
+                yield from _cases([*more, *rest], narrowed)
+            return
+    raise Unworkable("the facts are equations that symbayes cannot solve")
+
+
+def _linear_pass(zero: Iterable[Expr], region: Region) -> tuple[list[Expr], Region]:
+    """Each equation that is linear in the unknowns gives one of them. The others are returned, unless they hold."""
+    solved, left = dict(region.solved), []
+    region = replace(region, solved=solved)
+    for equation in map(region.reduce, zero):
+        terms = linear_in(equation, region.unknowns) if defined(equation) else {}
+        movers = [name for name, scale in (terms or {}).items() if name is not None and not _vanishes(scale)]
+        if terms and movers:
+            pivot = max(movers, key=lambda name: (terms[name].is_Rational, name.name))
+            others = (-terms[name] / terms[pivot] * name for name in movers if name != pivot)
+            solved[pivot] = sympy.Add(-terms.get(None, 0) / terms[pivot], *others)
+        elif not defined(equation):
+            left.append(sympy.S.One)
+        elif not _vanishes(equation):
+            left.append(terms.get(None, equation) if terms else equation)
+    for name in reversed(solved):
+        solved[name] = region.reduce(solved[name])
+    return left, region
+
+
+def _vanishes(expr: Expr) -> bool:
+    return sign_of(expr) == 0 if expr.is_number else is_zero(expr)
+
+
+def _reduced(region: Region) -> Region | None:
+    """With what is solved put into the constraints, and those that always hold left out. None if one fails."""
+    nonnegative, nonzero, whole = (
+        dict.fromkeys(map(region.reduce, each)) for each in (region.nonnegative, region.nonzero, region.whole)
+    )
+    if not all(map(defined, (*nonnegative, *nonzero, *whole))) or any(map(_vanishes, nonzero)):
+        return None
+    nonnegative = dict.fromkeys(each if each.is_number else multiplied_out(each) for each in nonnegative)
+    if any(each.is_number and sign_of(each) < 0 for each in nonnegative):
+        return None
+    if any(each.is_number and not each.is_integer for each in whole):
+        return None
+    kept = (tuple(expr for expr in each if not expr.is_number) for each in (nonnegative, nonzero, whole))
+    return Region(region.unknowns, *kept, solved=region.solved)
+
+
+def _forced(nonnegative: Sequence[Expr]) -> list[Expr] | None:
+    """Constraints that can only hold as equations, as far as their linear parts show; None if they clash."""
+    forced = []
+    for _, group in linked(nonnegative, {name for each in nonnegative for name in each.free_symbols}):
+        best = deepest([form_of(each) for each in group])
+        if best.value < 0:
+            return None
+        if best.value == 0:
+            forced += [group[k] for k in best.binding]
+    return forced
+
+
+def _branches(equation: Expr, region: Region) -> list[tuple[list[Expr], Region]] | None:
+    """Simpler problems whose solutions are together those of the equation."""
+    powers = [(factor, power) for factor, power in factors(equation)[1] if not factor.is_number]
+    region = replace(region, nonzero=(*region.nonzero, *(factor for factor, power in powers if power < 0)))
+    above = [factor for factor, power in powers if power > 0]
+    above = [factor for factor in above if factor.free_symbols & region.unknowns] or above
+    branches = []
+    for factor in above:
+        if (found := _roots(factor, region)) is None:
+            return None
+        branches += found
+        region = replace(region, nonzero=(*region.nonzero, factor))
+    return branches
+
+
+def _roots(factor: Expr, region: Region) -> list[tuple[list[Expr], Region]] | None:
+    def with_value(name: Expr, value: Expr, *nonzero: Expr) -> Region:
+        return replace(region, solved={**region.solved, name: value}, nonzero=(*region.nonzero, *nonzero))
+
+    names = sorted(factor.free_symbols & region.unknowns or factor.free_symbols, key=lambda name: name.name)
+    lines = [(name, terms) for name in reversed(names) if (terms := linear_in(factor, {name}))]
+    if lines:
+        name, terms = min(lines, key=lambda line: len(line[1][line[0]].free_symbols))
+        slope, rest = terms[name], terms.get(None, sympy.S.Zero)
+        flat = [([slope, rest], region)] if slope.free_symbols & set(names) else []
+        return [([], with_value(name, -rest / slope, slope)), *flat]
+    if factor.is_zero is False:
+        return []
+    if len(factor.free_symbols) == 1:
+        return [([], with_value(names[0], root)) for root in real_roots(factor, names[0])]
+    return None
