@@ -4,7 +4,7 @@ import sympy
 
 from symbayes.algebra.factoring import factored, factors, is_zero
 from symbayes.algebra.linearity import linear_parts
-from symbayes.algebra.logarithms import log_of, power_of
+from symbayes.algebra.logarithms import absolute, log_of, power_of
 from symbayes.algebra.signs import Fact, Facts, sign, without_means
 from symbayes.algebra.sums import rebuilt, total
 from symbayes.notation.bridge import Aggregate, Expr, at_index, moves, symbol, to_sympy, varies_with
@@ -48,8 +48,7 @@ def canonical(expr: Expr, facts: Facts) -> Expr:
             found = log_of(oriented(first, facts), facts)
             return found.xreplace({each: _log_of_primes(each) for each in found.atoms(sympy.log)})
         case "Abs":
-            scale, parts = factors(first)
-            return abs(scale) * sympy.Mul(*(_size(factor, facts) ** power for factor, power in parts))
+            return absolute(first, facts)
         case "factorial":
             return _gamma(first + 1)
         case "gamma":
@@ -113,19 +112,12 @@ def _product(body: Expr, over: Aggregate, facts: Facts) -> Expr:
     return sympy.Mul(*parts)
 
 
-def oriented(expr: Expr, facts: Facts) -> Expr:
+def oriented(expr: Expr, facts: Facts, whole: frozenset[Expr] = frozenset()) -> Expr:
     """Factored, with each bracket the positive way round where that is known."""
-    scale, parts = factors(expr)
+    scale, parts = factors(expr, whole)
     turned = [(factor, power, -1 if factor.is_Add and sign(factor, facts).side < 0 else 1) for factor, power in parts]
     return sympy.Mul(
         scale, *(each for factor, power, side in turned for each in ((side * factor) ** power, side ** abs(power)))
-    )
-
-
-def _size(factor: Expr, facts: Facts) -> Expr:
-    side = sign(factor, facts).side
-    return (
-        side * factor if side else sympy.Abs(-factor if factor.could_extract_minus_sign() else factor, evaluate=False)
     )
 
 

@@ -19,13 +19,13 @@ _LARGEST_FACTORED = 40  # terms in a polynomial that is linear in no variable
 
 
 @lru_cache(maxsize=4096)
-def factors(expr: Expr) -> tuple[Expr, tuple[tuple[Expr, int], ...]]:
+def factors(expr: Expr, whole: frozenset[Expr] = frozenset()) -> tuple[Expr, tuple[tuple[Expr, int], ...]]:
     """`expr` as a rational number times polynomials to whole powers, negative for the denominator.
 
-    The number is 0 exactly when the expression is zero as a rational function.
+    The number is 0 exactly when the expression is zero as a rational function. Parts in `whole` count as variables.
     """
     variables: dict[Expr, None] = {}
-    _find_variables(expr, variables)
+    _find_variables(expr, variables, whole)
     ring = _ring(len(variables) or 1)
     try:
         scale, powers = _product(expr, dict(zip(variables, ring.gens, strict=False)), ring)
@@ -38,6 +38,14 @@ def factors(expr: Expr) -> tuple[Expr, tuple[tuple[Expr, int], ...]]:
 def factored(expr: Expr) -> Expr:
     scale, found = factors(expr)
     return sympy.Mul(scale, *(factor**power for factor, power in found))
+
+
+def squares_in(expr: Expr) -> frozenset[Expr]:
+    """The squared brackets of a rational expression, whose sign is lost when they are multiplied out."""
+    if expr.is_Pow and expr.exp == 2 and expr.base.is_Add:
+        return frozenset((expr,))
+    rational = expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer)
+    return frozenset().union(*map(squares_in, expr.args if rational else ()))
 
 
 def is_zero(expr: Expr) -> bool:
@@ -71,10 +79,10 @@ def _as_powers(expr: Expr) -> tuple[tuple[Expr, int], ...]:
     return ((base ** (unit / times.q), times.p),)
 
 
-def _find_variables(expr: Expr, found: dict[Expr, None]) -> None:
-    parts = expr.args if expr.is_Add or expr.is_Mul else [base for base, _ in _as_powers(expr)]
+def _find_variables(expr: Expr, found: dict[Expr, None], whole: frozenset[Expr]) -> None:
+    parts = expr.args if expr.is_Add or expr.is_Mul else [base for base, _ in _as_powers(expr) if expr not in whole]
     for part in parts:
-        _find_variables(part, found)
+        _find_variables(part, found, whole)
     if not parts and not expr.is_Rational:
         found[expr] = None
 

@@ -24,7 +24,7 @@ def possible_signs(form: Form, constant: Fraction, rows: Iterable[Row]) -> tuple
     """The signs that the rows leave open to `form + constant`, and the reasons of those that rule out the others."""
     at_least = Row({**form, _VALUE: Fraction(-1)}, constant, False)
     at_most = Row({key: -value for key, value in at_least.form.items()}, -constant, False)
-    system = [at_least, at_most, *rows]
+    system = [at_least, at_most, *(row for row in rows if row.form)]
     while True:
         ups = Counter(key for row in system for key, value in row.form.items() if value.numerator > 0)
         downs = Counter(key for row in system for key, value in row.form.items() if value.numerator < 0)

@@ -21,7 +21,7 @@ def log_of(expr: Expr, facts: Facts) -> Expr:
         return _log_of_product(expr.args, facts)
     if expr.is_Pow:
         return _log_of_power(expr.base, expr.exp, facts)
-    if expr.is_Add:
+    if expr.is_Add and sum(term.has(sympy.exp) for term in expr.args) < 2:  # a mixture stays whole
         scale, found = factors(expr)
         parts = [factor**power for factor, power in found]
         if scale and (len(found) > 1 or abs(scale) != 1 or not parts or not parts[0].is_Add):
@@ -100,3 +100,14 @@ def size(expr: Expr) -> int:
     if not expr.args:
         return int(expr != -1)
     return sum(map(size, expr.args)) + (not (expr.is_Add or expr.is_Mul or expr.is_Pow))
+
+
+def absolute(expr: Expr, facts: Facts) -> Expr:
+    """|expr|, with bars only round the factors whose sign is not known."""
+    scale, found = factors(expr)
+    parts = []
+    for factor, power in found:
+        side = sign(factor, facts).side
+        plain = -factor if factor.could_extract_minus_sign() else factor
+        parts.append((side * factor if side else sympy.Abs(plain, evaluate=False) if power % 2 else factor) ** power)
+    return sympy.Mul(abs(scale), *parts)

@@ -6,7 +6,7 @@ sign(T + a - 1, facts).positive      # and .because, the relations that it rests
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache, reduce
@@ -89,25 +89,26 @@ class Fact:
     source: Node | None = None
 
 
-def facts_in(statement: Node) -> Iterator[Fact]:
+def facts_in(statement: Node, convert: Callable[[Node], Expr] = to_sympy) -> Iterator[Fact]:
     """What a relation, a chain, `integer(N)` or a conjunction says. Any other statement says nothing."""
     match statement:
         case tree.Logic("and", parts):
             for part in parts:
-                yield from facts_in(part)
+                yield from facts_in(part, convert)
         case tree.Call("integer", (value,)):
-            yield Fact(to_sympy(value), "integer", statement)
+            yield Fact(convert(value), "integer", statement)
         case tree.Rel((value, tree.Group("{}", items)), ("in",)):
             numbers = [number for item in items if (number := literal(item)) is not None]
             if len(numbers) == len(items):
-                yield from facts_in(tree.Rel((tree.node(min(numbers)), value, tree.node(max(numbers))), ("<=", "<=")))
+                hull = tree.Rel((tree.node(min(numbers)), value, tree.node(max(numbers))), ("<=", "<="))
+                yield from facts_in(hull, convert)
         case tree.Rel((left, right), (op,)) if op in ("<", "<=", ">", ">=", "=", "!="):
             low, high = (left, right) if "<" in op else (right, left)
             if high != tree.INFINITY and low != -tree.INFINITY:
-                yield Fact(to_sympy(high) - to_sympy(low), op.replace("<", ">"), statement)
+                yield Fact(convert(high) - convert(low), op.replace("<", ">"), statement)
         case tree.Rel(_, ops) if len(ops) > 1:
             for link in statement.links():
-                yield from facts_in(link)
+                yield from facts_in(link, convert)
 
 
 class Facts:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 import sympy
 
 from symbayes.algebra.linearity import linear_parts
-from symbayes.algebra.logarithms import log_of, power_of
+from symbayes.algebra.logarithms import absolute, log_of, power_of
 from symbayes.algebra.signs import Facts, split_off
 from symbayes.notation.bridge import Aggregate, Expr, moves, symbols_of, varies_with
 
@@ -54,6 +54,8 @@ def normal_form(expr: Expr, unknowns: Collection[Expr], facts: Facts) -> dict[Ex
             return whole if part.op == "sum" else whole / part.size
         if isinstance(part, sympy.log):
             return log_of(opened(part.args[0]), facts)
+        if isinstance(part, sympy.Abs):
+            return absolute(part.args[0], facts)
         if part.is_Pow and not part.exp.is_Integer:
             return power_of(opened(part.base), part.exp, facts)
         return rebuilt(part, opened) if part.is_Add or part.is_Mul or part.is_Pow else part

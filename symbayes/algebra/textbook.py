@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import sympy
 
 from symbayes.algebra.equality import oriented
-from symbayes.algebra.factoring import factors
+from symbayes.algebra.factoring import factors, squares_in
 from symbayes.algebra.logarithms import size
 from symbayes.algebra.signs import Fact, Facts, sign, without_means
 from symbayes.algebra.sums import outside_sums, rebuilt, statistics_in
@@ -20,17 +20,30 @@ def textbook(expr: Expr, facts: Facts, order: Sequence[str] = ()) -> Node:
     return from_sympy(abbreviated(tidy(expr, facts), order), order)
 
 
-def tidy(expr: Expr, facts: Facts) -> Expr:
-    """The shortest of a few equal forms: as given or factored, in sums or in means."""
+def tidy(expr: Expr, facts: Facts, keep: bool = True) -> Expr:
+    """The shortest of a few equal forms: factored, in sums or in means, or, if `keep`, as given."""
     expr = _insides_tidied(expr, facts)
     if not expr.args or isinstance(expr, Aggregate):
         return expr
     in_sums = without_means(expr)
-    forms = [_neat(in_sums, facts)]
-    sums = [each for each in statistics_in(forms[0]) if each.op == "sum"]
-    if means := {each: each.size * each.taking("mean", each.body) for each in sums if each.body.is_Symbol}:
-        forms.insert(0, _neat(outside_sums(forms[0], means), facts))
-    return min([*forms, expr], key=size)
+    forms = [_neat(in_sums, facts, whole) for whole in dict.fromkeys((frozenset[Expr](), squares_in(in_sums)))]
+    best = min(forms, key=size)
+    sums = [each for each in statistics_in(best) if each.op == "sum" and each.body.is_Symbol]
+    if means := {each: each.size * each.taking("mean", each.body) for each in sums}:
+        forms.append(_neat(outside_sums(best, means), facts, squares_in(best)))
+    return min(
+        [*forms, *(each for each in map(_divided, forms) if each is not None), *([expr] if keep else [])], key=size
+    )
+
+
+def _divided(expr: Expr) -> Expr | None:
+    """(N - k)/N as 1 - k/N."""
+    parts = sympy.Mul.make_args(expr)
+    brackets = [part for part in parts if part.as_base_exp()[0].is_Add]
+    if len(brackets) != 1 or not brackets[0].is_Add or not any(part.is_Pow and part.exp == -1 for part in parts):
+        return None
+    rest = sympy.Mul(*(part for part in parts if part not in brackets))
+    return sympy.Add(*(term * rest for term in brackets[0].args))
 
 
 def _insides_tidied(expr: Expr, facts: Facts) -> Expr:
@@ -43,9 +56,9 @@ def _insides_tidied(expr: Expr, facts: Facts) -> Expr:
     return rebuilt(expr, lambda arg: tidy(arg, facts))
 
 
-def _neat(expr: Expr, facts: Facts) -> Expr:
+def _neat(expr: Expr, facts: Facts, whole: frozenset[Expr]) -> Expr:
     """Factored, with a leading minus moved into a bracket that can take it."""
-    scale, rest = oriented(expr, facts).as_coeff_Mul()
+    scale, rest = oriented(expr, facts, whole).as_coeff_Mul()
     parts = list(sympy.Mul.make_args(rest))
     for place, part in enumerate(parts):
         base, power = part.as_base_exp()
@@ -57,11 +70,27 @@ def _neat(expr: Expr, facts: Facts) -> Expr:
 
 
 def abbreviated(expr: Expr, order: Sequence[str] = ()) -> Expr:
-    """Names Σ(t - t̄)(y - ȳ) S_ty and, in a formula that has such a sum, Σ(t - t̄)² S_tt."""
-    found = {each: pair for each in statistics_in(expr) if (pair := _centred_pair(each))}
-    if not any(first != second for first, second in found.values()):
+    """Names Σ(t - t̄)(y - ȳ) S_ty and, beside such a sum, Σ(t - t̄)² S_tt; writes Σ log x - n log c as Σ log(x/c)."""
+    if not (statistics := _statistics(expr)):
         return expr
-    return outside_sums(expr, {each: centred_name(each, order) for each in found})
+    found = {each: pair for each in statistics if (pair := _centred_pair(each))}
+    if any(first != second for first, second in found.values()):
+        expr = expr.xreplace({each: centred_name(each, order) for each in found})
+    return _gathered(expr) if any(isinstance(each.body, sympy.log) for each in statistics) else expr
+
+
+def _statistics(expr: Expr) -> list[Aggregate]:
+    return [inner for each in statistics_in(expr) for inner in (each, *_statistics(each.body))]
+
+
+def _gathered(expr: Expr) -> Expr:
+    if expr.is_Add and len(expr.args) == 2:
+        for first, second in (expr.args, expr.args[::-1]):
+            turn, over = first.as_coeff_Mul()
+            if isinstance(over, Aggregate) and over.op == "sum" and isinstance(over.body, sympy.log) and abs(turn) == 1:
+                if isinstance(each := -turn * second / over.size, sympy.log):
+                    return over.of(sympy.log((over.body.args[0] / each.args[0]) ** turn, evaluate=False))
+    return expr if isinstance(expr, Aggregate) else rebuilt(expr, _gathered)
 
 
 def centred_name(statistic: Aggregate, order: Sequence[str]) -> Expr:

@@ -27,7 +27,9 @@ def from_sympy(expr: Expr, order: Sequence[str] = ()) -> Node:
 
 class _Arranger:
     def __init__(self, order: Sequence[str]) -> None:
-        self.places = {name: place for place, name in enumerate(order)}
+        self.places: dict[str, float] = {name: place for place, name in enumerate(order)}
+        if "n" not in order[:1]:
+            self.places["n"] = 0.5  # a sample's size goes with the sample, which comes first
 
     def arrange(self, expr: Expr) -> Node:
         if isinstance(expr, Opaque):
@@ -37,7 +39,7 @@ class _Arranger:
         if expr.is_Rational:
             return tree.node(Fraction(expr.p, expr.q))
         if expr.is_Add:
-            return self.sum(expr.args)
+            return self.fraction(expr) or self.sum(expr.args)
         if expr.is_Mul or expr.is_Pow:
             return self.product(expr)
         if isinstance(expr, Aggregate):
@@ -81,13 +83,28 @@ class _Arranger:
     def over(self, op: str, body: Expr, index: Expr, low: Expr, high: Expr) -> Node:
         return Over(op, self.arrange(body), Span(index.name, self.arrange(low), self.arrange(high)))
 
-    def place(self, node: Node) -> tuple[int, ...]:
+    def place(self, node: Node) -> tuple[float, ...]:
         """Earlier names first, and bare numbers last."""
         last = len(self.places)
         return tuple(sorted(self.places.get(name, last) for name in names(node))) or (last + 1,)
 
+    def fraction(self, expr: Expr) -> Node | None:
+        """SymPy spreads (a + b)/2 over its terms; this gathers it again."""
+        denominators = {term.as_coeff_Mul(rational=True)[0].q for term in expr.args}
+        parts = (part for term in expr.args for part in sympy.Mul.make_args(term))
+        if len(denominators) > 1 or 1 in denominators or any(part.is_Pow and part.exp.is_negative for part in parts):
+            return None
+        (shared,) = denominators
+        return Div(self.sum([term * shared for term in expr.args]), tree.node(shared))
+
     def sum(self, terms: Sequence[Expr]) -> Node:
-        arranged = sorted(map(self.arrange, terms), key=self.place)
+        roots = [
+            term
+            for term in terms
+            if any(part.is_Pow and part.exp == sympy.S.Half and part.base.is_Add for part in sympy.Mul.make_args(term))
+        ]
+        arranged = sorted((self.arrange(term) for term in terms if term not in roots), key=self.place)
+        arranged += sorted(map(self.arrange, roots), key=self.place)
         lead = next((term for term in arranged if not isinstance(term, Neg)), arranged[0])
         arranged.remove(lead)
         return tree.add((lead, *arranged))
@@ -110,9 +127,12 @@ class _Arranger:
     def power(self, base: Expr, exponent: Expr) -> Node:
         if exponent == sympy.S.Half:
             return call("sqrt", self.arrange(base))
-        return self.arrange(base) ** self.arrange(exponent)
+        below = self.arrange(base)
+        if isinstance(below, Pow) and isinstance(below.exponent, Num) and exponent.is_Integer:
+            return Pow(below.base, Num(below.exponent.value * int(exponent)))
+        return below ** self.arrange(exponent)
 
-    def factor_place(self, factor: Node) -> tuple[int, ...]:
+    def factor_place(self, factor: Node) -> tuple[float, ...]:
         """Numbers, symbols, brackets, functions, then sums, whose reach to the right would otherwise be unclear."""
         base = factor.base if isinstance(factor, Pow) else factor
         if not names(base) and not isinstance(base, Call):

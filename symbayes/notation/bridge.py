@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -152,37 +152,44 @@ _CONNECTIVES = {"and": sympy.And, "or": sympy.Or, "not": sympy.Not}
 _CONSTANTS = {"pi": sympy.pi, "oo": sympy.oo}
 
 
-def to_sympy(node: Node) -> Expr:
-    match node:
-        case tree.Name(name):
-            return _CONSTANTS.get(name) or symbol(name)
-        case tree.Num(value):
-            return sympy.Rational(value.numerator, value.denominator)
-        case tree.Add(terms):
-            return sympy.Add(*map(to_sympy, terms))
-        case tree.Mul(factors):
-            return sympy.Mul(*map(to_sympy, factors))
-        case tree.Neg(operand):
-            return -to_sympy(operand)
-        case tree.Div(top, bottom):
-            return to_sympy(top) / to_sympy(bottom)
-        case tree.Pow(base, exponent):
-            return _power(to_sympy(base), to_sympy(exponent))
-        case tree.Alias(_, meaning):
-            return to_sympy(meaning)
-        case tree.Call(name, args) if name in FUNCTIONS and name != "quantile":
-            return FUNCTIONS[name](*map(to_sympy, args))
-        case tree.Over(op, body, tree.Span(index, low, high)) if op in AGGREGATES:
-            return AGGREGATES[op](to_sympy(body), symbol(index), to_sympy(low), to_sympy(high))
-        case tree.Rel((left, right), (op,)) if op in RELATIONS:
-            return RELATIONS[op](to_sympy(left), to_sympy(right), evaluate=False)
-        case tree.Rel(_, ops) if set(ops) <= RELATIONS.keys():
-            return sympy.And(*map(to_sympy, node.links()))
-        case tree.Logic(op, args) if op in _CONNECTIVES:
-            return _CONNECTIVES[op](*map(to_sympy, args))
-        case tree.Choice(then, condition, otherwise):
-            return sympy.Piecewise((to_sympy(then), to_sympy(condition)), (to_sympy(otherwise), True))
-    return opaque(node)
+def to_sympy(node: Node, atoms: Mapping[Node, Expr] | None = None) -> Expr:
+    """`atoms` says what stands for particular names and powers, such as one symbol for the whole of `sigma^2`."""
+
+    def convert(node: Node) -> Expr:
+        if atoms and isinstance(node, tree.Name | tree.Pow) and node in atoms:
+            return atoms[node]
+        match node:
+            case tree.Name(name):
+                return _CONSTANTS.get(name) or symbol(name)
+            case tree.Num(value):
+                return sympy.Rational(value.numerator, value.denominator)
+            case tree.Add(terms):
+                return sympy.Add(*map(convert, terms))
+            case tree.Mul(factors):
+                return sympy.Mul(*map(convert, factors))
+            case tree.Neg(operand):
+                return -convert(operand)
+            case tree.Div(top, bottom):
+                return convert(top) / convert(bottom)
+            case tree.Pow(base, exponent):
+                return _power(convert(base), convert(exponent))
+            case tree.Alias(_, meaning):
+                return convert(meaning)
+            case tree.Call(name, args) if name in FUNCTIONS and name != "quantile":
+                return FUNCTIONS[name](*map(convert, args))
+            case tree.Over(op, body, tree.Span(index, low, high)) if op in AGGREGATES:
+                return AGGREGATES[op](convert(body), symbol(index), convert(low), convert(high))
+            case tree.Rel((left, right), (op,)) if op in RELATIONS:
+                return RELATIONS[op](convert(left), convert(right), evaluate=False)
+            case tree.Rel(_, ops) if set(ops) <= RELATIONS.keys():
+                return sympy.And(*map(convert, node.links()))
+            case tree.Logic(op, args) if op in _CONNECTIVES:
+                return _CONNECTIVES[op](*map(convert, args))
+            case tree.Choice(then, condition, otherwise):
+                return sympy.Piecewise((convert(then), convert(condition)), (convert(otherwise), True))
+        return opaque(node)
+
+    return convert(node)
 
 
 def to_standard_sympy(node: Node) -> Expr:

@@ -1,0 +1,51 @@
+"""Derivatives by the chain rule on SymPy's own table (`fdiff`), without the cost of building `Derivative` objects."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import sympy
+
+from symbayes.notation.bridge import Aggregate, Expr, symbols_of
+
+_SMOOTH = ("log", "gamma", "factorial", "binomial", "polygamma", "erf", "LambertW")
+_TRIGONOMETRIC = ("sin", "cos", "tan", "atan", "sinh", "cosh", "tanh")
+
+
+class NotSmooth(Exception):
+    """The expression has a kink or a jump in the variable."""
+
+
+@lru_cache(maxsize=4096)
+def derivative(expr: Expr, variable: Expr) -> Expr:
+    if variable not in symbols_of(expr):
+        return sympy.S.Zero
+    if expr == variable:
+        return sympy.S.One
+    if expr.is_Add:
+        return sympy.Add(*(derivative(term, variable) for term in expr.args))
+    moving = [(place, arg) for place, arg in enumerate(expr.args) if variable in symbols_of(arg)]
+    if expr.is_Mul:
+        args = expr.args
+        return sympy.Add(*(sympy.Mul(*args[:k], derivative(arg, variable), *args[k + 1 :]) for k, arg in moving))
+    if isinstance(expr, sympy.exp):
+        return expr * derivative(expr.exp, variable)
+    if expr.is_Pow:
+        base, exponent = expr.args
+        terms = (exponent * base ** (exponent - 1) if k == 0 else expr * sympy.log(base) for k, _ in moving)
+        return sympy.Add(*(term * derivative(arg, variable) for term, (_, arg) in zip(terms, moving, strict=True)))
+    if isinstance(expr, Aggregate) and expr.op in ("sum", "mean") and len(moving) == 1 and moving[0][0] == 0:
+        return expr.of(derivative(expr.body, variable))
+    if type(expr).__name__ in (*_SMOOTH, *_TRIGONOMETRIC):
+        return sympy.Add(*(expr.fdiff(k + 1) * derivative(arg, variable) for k, arg in moving))
+    raise NotSmooth
+
+
+def poles(expr: Expr) -> Iterator[Expr]:
+    """Whatever must not be zero for the expression to be finite: under a logarithm, or in a denominator."""
+    if isinstance(expr, sympy.log | sympy.gamma):
+        if not isinstance(expr.args[0], sympy.gamma | sympy.factorial | sympy.binomial):
+            yield expr.args[0]
+    elif expr.is_Pow and expr.exp.as_coeff_Mul()[0].is_negative:
+        yield expr.base
+    for arg in expr.args:
+        yield from poles(arg)

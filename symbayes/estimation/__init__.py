@@ -1,0 +1,7 @@
+"""Maximum likelihood and maximum a posteriori estimates, with the proof that each is the global maximum."""
+
+from symbayes.estimation.likelihood import LogLikelihood, log_likelihood
+from symbayes.estimation.normalised import check_normalised
+from symbayes.estimation.solution import estimate, rerun
+
+__all__ = ["LogLikelihood", "check_normalised", "estimate", "log_likelihood", "rerun"]

@@ -1,0 +1,82 @@
+"""Proving an objective concave, so that a numeric search may stop at the first maximum that it finds."""
+
+import sympy
+
+from symbayes.algebra.derivatives import NotSmooth, derivative
+from symbayes.algebra.linearity import linear_parts
+from symbayes.algebra.signs import Facts, sign
+from symbayes.estimation.region import is_linear
+from symbayes.estimation.stage import Stage
+from symbayes.notation.bridge import Aggregate, Expr, symbols_of
+
+
+def is_concave(stage: Stage) -> bool:
+    """On a convex region, by the rules for composing convex functions, or by the second derivative."""
+    unknowns, facts = stage.unknowns, stage.inside
+    if any(each in stage.source.ranges for each in unknowns) or any(fact.op != "!=" for fact in stage.loose):
+        return False
+    if not all(fact.op in (">", ">=", "=") and is_linear(fact.expr, unknowns) for fact in stage.constraints):
+        return False
+    form = _without_beta(stage.form, unknowns, facts)
+    rest = sympy.Add(*(value * core for core, value in form.items() if not _bends(value * core, -1, unknowns, facts)))
+    if rest == 0:
+        return True
+    if len(unknowns) > 1:
+        return False
+    try:
+        return sign(
+            derivative(derivative(sympy.Add(*(v * c for c, v in form.items())), *unknowns), *unknowns), facts
+        ).nonpositive
+    except NotSmooth:
+        return False
+
+
+def _bends(expr: Expr, way: int, unknowns: tuple[Expr, ...], facts: Facts) -> bool:
+    """Whether it is convex (1) or concave (-1) in all the unknowns together."""
+    for core, coefficient in linear_parts(expr, unknowns.__contains__, powers=False).items():
+        if core != 1 and not core.is_Symbol:
+            side = sign(coefficient, facts).side
+            if not side or not _core_bends(core, way * side, unknowns, facts):
+                return False
+    return True
+
+
+def _core_bends(core: Expr, way: int, unknowns: tuple[Expr, ...], facts: Facts) -> bool:
+    if isinstance(core, Aggregate):
+        return core.op in ("sum", "mean") and _bends(core.body, way, unknowns, facts)
+    inner = core.args[0]
+    if isinstance(core, sympy.log):
+        return _bends(inner, -1, unknowns, facts) if way < 0 else _is_log_convex(inner, unknowns, facts)
+    if isinstance(core, sympy.Abs) or (core.is_Pow and core.exp == 2):
+        return way > 0 and is_linear(inner, unknowns)
+    return way > 0 and _is_log_convex(core, unknowns, facts)
+
+
+def _is_log_convex(expr: Expr, unknowns: tuple[Expr, ...], facts: Facts) -> bool:
+    """Sums and products of positive constants, exponentials of linear terms, and gamma functions."""
+    if symbols_of(expr).isdisjoint(unknowns):
+        return sign(expr, facts).nonnegative
+    if expr.is_Add or expr.is_Mul:
+        return all(_is_log_convex(arg, unknowns, facts) for arg in expr.args)
+    if isinstance(expr, Aggregate):
+        return expr.op in ("sum", "mean") and _is_log_convex(expr.body, unknowns, facts)
+    if isinstance(expr, sympy.gamma):
+        return is_linear(expr.args[0], unknowns) and sign(expr.args[0], facts).positive
+    base, exponent = expr.as_base_exp()
+    return symbols_of(base).isdisjoint(unknowns) and sign(base, facts).nonnegative and is_linear(exponent, unknowns)
+
+
+def _without_beta(form: dict[Expr, Expr], unknowns: tuple[Expr, ...], facts: Facts) -> dict[Expr, Expr]:
+    """log Γ(a + b + …) - log Γ(a) - log Γ(b) - … is concave, though its first term is not."""
+
+    def log_gamma(argument: Expr) -> Expr:
+        return sympy.log(sympy.gamma(argument), evaluate=False)
+
+    for core, weight in form.items():
+        if isinstance(core, sympy.log) and isinstance(core.args[0], sympy.gamma) and sign(weight, facts).positive:
+            terms = sympy.Add.make_args(core.args[0].args[0])
+            parts = [log_gamma(term) for term in terms if not symbols_of(term).isdisjoint(unknowns)]
+            plain = all(sign(term, facts).positive and is_linear(term, unknowns) for term in terms)
+            if plain and len(terms) > 1 and all(form.get(part) == -weight for part in parts):
+                return {each: value for each, value in form.items() if each != core and each not in parts}
+    return form

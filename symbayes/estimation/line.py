@@ -1,0 +1,133 @@
+"""The contract of a strategy: from a `Line`, the objective in one unknown on an interval, to a `Peak`, or `Decline`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeAlias
+
+import sympy
+
+from symbayes.algebra.derivatives import poles
+from symbayes.algebra.factoring import is_zero
+from symbayes.algebra.signs import Fact, sign
+from symbayes.estimation.needs import Needs
+from symbayes.estimation.region import Interval
+from symbayes.estimation.setting import Decline, Setting
+from symbayes.notation import tree
+from symbayes.notation.bridge import Expr, symbols_of
+from symbayes.notation.prose import Prose
+from symbayes.notation.tree import Alias, Call, Derivative, Node
+from symbayes.steps.step import Step
+
+
+@dataclass(frozen=True, slots=True)
+class Ties:
+    """Several maximisers: the interval between two ends, or with the brackets "{}" just these values."""
+
+    brackets: str
+    values: tuple[Expr, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Peak:
+    """The best value of one unknown, whatever the others are, and the steps that prove it.
+
+    With `ties`, `value` is one of the maximisers. With no `value` there is no maximum, and `reason` says why.
+    """
+
+    value: Expr | None
+    steps: tuple[Step, ...]
+    ties: Ties | None = None
+    reason: Prose = ()
+    single_hill: bool = False  # the objective rises all the way to it from both sides
+
+
+@dataclass(frozen=True)
+class Line:
+    setting: Setting
+    unknown: Expr
+    objective: Expr  # the terms that involve the unknown
+    label: Alias  # the whole objective, as steps name it
+    interval: Interval
+    constraints: tuple[Fact, ...]  # on all the unknowns that are left
+    needs: Needs  # where a strategy says what it relies on
+    values: tuple[Expr, ...] | None = None  # a finite range
+    shared: dict[object, object] = field(default_factory=dict)  # what one strategy works out and the next can use
+
+    @property
+    def node(self) -> Node:
+        return self.setting.nodes[self.unknown]
+
+    @property
+    def others(self) -> set[Expr]:
+        return set(self.needs.unknowns) - {self.unknown}
+
+    @property
+    def integer(self) -> bool:
+        return any(fact.op == "integer" and fact.expr == self.unknown for fact in self.constraints)
+
+    @property
+    def name(self) -> Node:
+        """ℓ, without its arguments."""
+        assert isinstance(self.label.shown, Call)
+        return tree.Name(self.label.shown.name)
+
+    @property
+    def slope(self) -> Node:
+        return Derivative(self.label, self.node)
+
+    def involves(self, expr: Expr) -> bool:
+        return self.unknown in symbols_of(expr)
+
+    def show(self, expr: Expr) -> Node:
+        return self.setting.show(expr)
+
+    def at(self, value: Expr, expr: Expr | None = None) -> Expr:
+        """The objective, or another expression, at a value of the unknown."""
+        return (self.objective if expr is None else expr).xreplace({self.unknown: value})
+
+    def label_at(self, value: Node) -> Node:
+        return self.setting.put(self.label, {self.unknown: value})
+
+    @cached_property
+    def within(self) -> tuple[Node, ...]:
+        """The interior of the region, as conditions of a step."""
+        strict = (fact for fact in self.constraints if fact.op == ">=")
+        return tuple(tree.relation(self.show(fact.expr), ">", 0) for fact in strict)
+
+    @cached_property
+    def poles(self) -> list[Expr]:
+        return [pole for pole in dict.fromkeys(poles(self.objective)) if self.involves(pole)]
+
+    def zeros_at(self, end: Expr) -> Iterator[Expr]:
+        """The poles that are zero at this value, for at least one observation."""
+        for pole in self.poles:
+            value = self.at(end, pole)
+            if self.setting.varies(value):
+                op = "max" if sign(pole, self.needs.inside).side < 0 else "min"
+                value = self.setting.numbers_in(self.setting.extreme(op, value, self.needs.closed))
+            if is_zero(value):
+                yield pole
+
+    def singular_at(self, end: Expr) -> bool:
+        return next(self.zeros_at(end), None) is not None
+
+    def need_finite_at(self, end: Expr) -> None:
+        for pole in self.poles:
+            self.needs((sign(pole, self.needs.inside).side or 1) * self.at(end, pole))
+
+    def need_continuous(self) -> None:
+        """Declines a finite range, and a pole that may lie inside the interval."""
+        if self.values is not None or not all(sign(pole, self.needs.inside).nonzero for pole in self.poles):
+            raise Decline
+
+    def any_point(self) -> Expr:
+        low, high = self.interval.end(-1), self.interval.end(1)
+        if low == -sympy.oo:
+            return sympy.S.Zero if high == sympy.oo else high - 1
+        return low + 1 if high == sympy.oo else (low + high) / 2
+
+
+Strategy: TypeAlias = Callable[[Line], Peak]

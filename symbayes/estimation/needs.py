@@ -1,0 +1,75 @@
+"""An undecided sign becomes a condition."""
+
+from collections.abc import Collection, Iterator
+
+import sympy
+
+from symbayes.algebra.signs import Fact, Facts, essential, holds, sign
+from symbayes.estimation.setting import Decline, Setting
+from symbayes.notation.bridge import Expr, symbols_of
+
+
+class Needs:
+    """Collects what an argument relies on.
+
+    `closed` holds throughout the region and `inside` in its interior. A need of the data becomes a condition. One that
+    involves `unknowns` must hold inside, and becomes a guard, which is checked once they have their values.
+    """
+
+    def __init__(self, setting: Setting, closed: Facts, inside: Facts, unknowns: Collection[Expr] = ()) -> None:
+        self.setting, self.closed, self.inside, self.unknowns = setting, closed, inside, unknowns
+        self.conditions: list[Fact] = []
+        self.guards: list[Fact] = []
+
+    def of_data(self, expr: Expr) -> bool:
+        return symbols_of(expr).isdisjoint(self.unknowns)
+
+    def __call__(self, expr: Expr, op: str = ">") -> None:
+        """Relies on `expr op 0`, or declines."""
+        if self.setting.value_of and self.of_data(expr):
+            spread = abs(expr) if op == "!=" and self.setting.varies(expr) else expr
+            expr = self.setting.numbers_in(self.setting.extreme("min", spread, self.closed))
+        if holds(Fact(expr, op), self.closed):
+            return
+        for fact in self._parts(Fact(essential(expr, self.closed), op)):
+            verdict = holds(fact, self.closed)
+            if verdict is False or not (verdict or self.of_data(fact.expr) or holds(fact, self.inside)):
+                raise Decline
+            if not verdict and not self.of_data(fact.expr):
+                self.guards.append(fact)
+            elif not verdict:
+                self.conditions.append(fact)
+                self.closed, self.inside = self.closed.plus([fact]), self.inside.plus([fact])
+
+    def _parts(self, fact: Fact) -> Iterator[Fact]:
+        """A product is positive when the factors that cannot change sign are not zero, and the rest is positive."""
+        rest = []
+        for part in sympy.Mul.make_args(fact.expr):
+            base = part.base if part.is_Pow and part.exp == 2 else part
+            if part.is_number or not (sign(part, self.closed).side or fact.op == "!="):
+                rest.append(part)
+                continue
+            if fact.op != ">=":
+                side = sign(base, self.closed).side
+                yield Fact(side * base, ">") if side else Fact(base, "!=")
+            rest.append(sympy.Integer(sign(part, self.closed).side or 1))
+            if fact.op == ">=" and rest[-1] < 0:
+                rest[-1] = part
+        whole = sympy.Mul(*rest)
+        yield fact if fact.op == ">=" and whole.is_number else Fact(whole, fact.op)
+
+    def side(self, expr: Expr) -> int:
+        """The sign of something that must not be zero; where nothing is known of it, it is taken to be positive."""
+        side = sign(expr, self.closed if self.of_data(expr) else self.inside).side or 1
+        self(side * expr)
+        return side
+
+
+def weakest(conditions: Collection[Fact], givens: Facts) -> list[Fact]:
+    """The conditions without those that the others imply."""
+    kept = list(dict.fromkeys(conditions))
+    for condition in list(kept):
+        related = [each for each in kept if each != condition and symbols_of(each.expr) & symbols_of(condition.expr)]
+        if related and holds(condition, givens.plus(related)):
+            kept.remove(condition)
+    return kept

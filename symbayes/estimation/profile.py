@@ -1,0 +1,135 @@
+"""Maximises over one unknown at a time, each for every value of the rest. So the result is the global maximum."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+
+import sympy
+
+from symbayes.algebra.derivatives import poles
+from symbayes.algebra.linearity import linear_parts
+from symbayes.algebra.signs import Fact
+from symbayes.algebra.sums import statistics_in
+from symbayes.errors import SymbayesError
+from symbayes.estimation.boundary import across_boundary
+from symbayes.estimation.equalities import by_substitution, on_simplex
+from symbayes.estimation.line import Line
+from symbayes.estimation.needs import Needs
+from symbayes.estimation.region import interval_of
+from symbayes.estimation.setting import Decline
+from symbayes.estimation.stage import Solved, Stage
+from symbayes.estimation.strategies import STRATEGIES
+from symbayes.estimation.strategies.monotone import whole_numbers
+from symbayes.notation.bridge import Expr, symbols_of
+from symbayes.notation.printing import plain
+from symbayes.notation.walk import mentions, names
+
+_ORDERS_TRIED = 3  # with at most this many unknowns left, a dead end is retried in another order
+
+
+def maximised(stage: Stage) -> Stage:
+    """As far as the strategies reach. Declines only where a finished maximum breaks what it relied on."""
+    if stage.no_maximum:
+        return stage
+    if not stage.unknowns:
+        return _checked(stage)
+    best = stage
+    for following in islice(_moves(stage), _ORDERS_TRIED if len(stage.unknowns) <= _ORDERS_TRIED else 1):
+        with suppress(Decline):
+            reached = maximised(following)
+            if reached.finished:
+                return reached
+            best = min(best, reached, key=lambda each: len(each.unknowns))
+    with suppress(Decline):
+        return across_boundary(stage, maximised)
+    return best
+
+
+def _moves(stage: Stage) -> Iterator[Stage]:
+    if equation := next((fact for fact in stage.constraints if fact.op == "="), None):
+        for move in (on_simplex, by_substitution):
+            with suppress(Decline):
+                yield move(stage, equation)
+        return
+    stated = None
+    for unknown in sorted(stage.unknowns, key=lambda each: _lateness(stage, each)):
+        if unknown in stage.changed:
+            stated = stated or stage.stated()
+        with suppress(Decline):
+            yield _eliminating(stated if stated and unknown in stage.changed else stage, unknown)
+
+
+def _lateness(stage: Stage, unknown: Expr) -> tuple[bool, bool]:
+    """Locations come before scales, and an intercept before slopes, as in a textbook."""
+    if len(stage.unknowns) == 1:
+        return False, False
+    terms = stage.terms_in(unknown)
+    brackets = [part.as_base_exp()[0] for each in statistics_in(terms) for part in sympy.Mul.make_args(each.body)]
+    slopes = (
+        linear_parts(bracket, unknown.__eq__, powers=False).get(unknown) for bracket in brackets if bracket.is_Add
+    )
+    is_scale = any(unknown in symbols_of(pole) for pole in poles(terms))
+    return is_scale, any(slope is not None and stage.setting.varies(slope) for slope in slopes)
+
+
+def _eliminating(stage: Stage, unknown: Expr) -> Stage:
+    setting, needs = stage.setting, stage.needs()
+    own = [fact for fact in stage.constraints if unknown in symbols_of(fact.expr)]
+    elsewhere = stage.givens.plus(fact for fact in stage.constraints if fact not in own)
+    interval = interval_of(unknown, own, needs, elsewhere)
+    stage = stage.relying_on(needs)
+    line = Line(
+        setting,
+        unknown,
+        stage.terms_in(unknown),
+        stage.label,
+        interval,
+        stage.constraints,
+        needs,
+        stage.source.ranges.get(unknown),
+    )
+    room = list((whole_numbers(line) if line.integer else interval).room())
+    stage = _with_room(stage, unknown, [fact for fact in room if needs.of_data(fact.expr)])
+    for strategy in STRATEGIES:
+        line = replace(line, needs=stage.needs())
+        try:
+            peak = strategy(line)
+        except Decline:
+            continue
+        loose = (*stage.loose, *(() if line.values else interval.loose))
+        if (peak.value is None or peak.ties) and any(fact.op != "!=" for fact in loose):
+            continue
+        stage = replace(stage.relying_on(line.needs), loose=loose, single_hill=stage.single_hill and peak.single_hill)
+        if peak.value is None:
+            return replace(stage, steps=(*stage.steps, *peak.steps), no_maximum=peak.reason)
+        shared = [fact for fact in room if not needs.of_data(fact.expr)]
+        return stage.after([Solved(unknown, peak.value, peak.ties)], shared, peak.steps)
+    raise Decline
+
+
+def _with_room(stage: Stage, unknown: Expr, room: list[Fact]) -> Stage:
+    needs = Needs(stage.setting, stage.givens, stage.givens)
+    try:
+        for fact in room:
+            needs(fact.expr, fact.op)
+    except Decline:
+        node = stage.setting.nodes[unknown]
+        name, facts = plain(node), [plain(each) for each in stage.setting.model.domain() if mentions(each, names(node))]
+        on = " on these data" if stage.setting.value_of else ""
+        raise SymbayesError(f"No value of {name} is possible{on}: the model needs {', '.join(facts)}.") from None
+    return stage.relying_on(needs)
+
+
+def _checked(stage: Stage) -> Stage:
+    """Turns the guards, and the constraints that were set aside, into conditions on the data."""
+    if not stage.guards and not stage.loose:
+        return stage
+    needs, estimates = Needs(stage.setting, stage.givens, stage.givens), stage.estimates()
+    tied = {each.unknown for each in stage.solved if each.ties and each.ties.values[0] != each.ties.values[-1]}
+    for fact in (*stage.guards, *stage.loose):
+        if fact.op == "=":
+            raise Decline
+        if fact.op != "!=" or tied.isdisjoint(symbols_of(fact.expr)):
+            needs(stage.put(fact.expr, estimates), fact.op)
+    return replace(stage.relying_on(needs), guards=(), loose=())

@@ -1,0 +1,188 @@
+"""Where the unknowns may lie: the model's facts as plain constraints, and those as bounds on one unknown."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import sympy
+
+from symbayes.algebra.factoring import factored, factors
+from symbayes.algebra.linearity import linear_parts
+from symbayes.algebra.logarithms import size
+from symbayes.algebra.signs import Fact, Facts, holds, sign
+from symbayes.algebra.textbook import tidy
+from symbayes.estimation.kernels import INFINITE, as_polynomial
+from symbayes.estimation.needs import Needs
+from symbayes.estimation.setting import Decline
+from symbayes.notation.bridge import Aggregate, Expr, symbols_of
+
+
+class Bound(NamedTuple):
+    value: Expr
+    closed: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Interval:
+    """Bounds of which none is known to imply another. `loose` are the constraints that give no bound."""
+
+    lows: tuple[Bound, ...]
+    highs: tuple[Bound, ...]
+    loose: tuple[Fact, ...] = ()
+
+    def towards(self, side: int) -> tuple[Bound, ...]:
+        """The bounds met on the way up (1) or down (-1); infinity is an open one."""
+        return (self.highs if side > 0 else self.lows) or (Bound(side * sympy.oo, False),)
+
+    def end(self, side: int) -> Expr:
+        return furthest(-side, [bound.value for bound in self.towards(side)])
+
+    def room(self) -> Iterator[Fact]:
+        """What makes it hold a point."""
+        for low in self.lows:
+            for high in self.highs:
+                yield Fact(high.value - low.value, ">=" if low.closed and high.closed else ">")
+
+
+def furthest(side: int, values: Sequence[Expr]) -> Expr:
+    """The greatest (1) or the least (-1)."""
+    numbers = all(value.is_number for value in values)
+    return values[0] if len(values) == 1 else (sympy.Max if side > 0 else sympy.Min)(*values, evaluate=numbers)
+
+
+def is_linear(expr: Expr, unknowns: Collection[Expr]) -> bool:
+    return all(core == 1 or core.is_Symbol for core in linear_parts(expr, lambda atom: atom in unknowns, powers=False))
+
+
+def interior(constraints: Iterable[Fact], unknowns: Collection[Expr], strict: bool = True) -> Iterator[Fact]:
+    """A curved constraint may leave the region in pieces, so no sign is argued from it."""
+    for fact in constraints:
+        if fact.op in ("integer", "!=") or is_linear(fact.expr, unknowns) or _is_monotone(fact.expr, unknowns):
+            yield replace(fact, op=">") if strict and fact.op == ">=" else fact
+
+
+def _is_monotone(expr: Expr, unknowns: Collection[Expr]) -> bool:
+    cores = [core for core in linear_parts(expr, lambda atom: atom in unknowns, powers=False) if core != 1]
+    return len(cores) == 1 and cores[0].is_Pow and cores[0].base.is_Symbol and not cores[0].exp.is_Integer
+
+
+def simplified(constraints: Iterable[Fact], needs: Needs) -> list[Fact]:
+    """The same region, by constraints without products where that can be done, and with none said twice."""
+    kept: dict[tuple[Expr, str], Fact] = {}
+    pending = sorted(constraints, key=lambda fact: (size(fact.expr), fact.op != ">"))
+    for last in (False, False, True):
+        hard = []
+        for fact in pending:
+            plain = fact.op == "integer" or (fact.expr.is_Symbol or _has_plain_terms(fact.expr, needs))
+            parts = [fact] if plain else _without_products(fact, needs.closed.plus(kept.values()), needs)
+            if parts is None and not last:
+                hard.append(fact)
+                continue
+            for part in [fact] if parts is None else parts:
+                if part.op != ">=" or (part.expr, ">") not in kept:
+                    kept.setdefault((part.expr, part.op), part)
+        if not (pending := hard):
+            break
+    return list(kept.values())
+
+
+def _has_plain_terms(expr: Expr, needs: Needs) -> bool:
+    parts = linear_parts(expr, lambda atom: atom in needs.unknowns, powers=False)
+    return all(core == 1 or (core.is_Symbol and value.is_Rational) for core, value in parts.items())
+
+
+def _without_products(fact: Fact, facts: Facts, needs: Needs) -> list[Fact] | None:
+    if holds(fact, facts):
+        return []
+    if fact.op not in (">", ">="):
+        return [replace(fact, expr=factored(fact.expr))]
+    for term in sympy.Add.make_args(fact.expr):
+        scale, bars = term.as_coeff_Mul()
+        if isinstance(bars, sympy.Abs) and scale < 0:
+            return [replace(fact, expr=fact.expr - term + turn * scale * bars.args[0]) for turn in (1, -1)]
+    scale, found = factors(fact.expr)
+    turn, left, zeros = sympy.sign(scale), [], []
+    for factor, power in found:
+        known = sign(factor, facts)
+        if known.side or power % 2 == 0:
+            turn *= (known.side or 1) ** abs(power)
+            if not known.nonzero and (power < 0 or fact.op == ">") and not needs.of_data(factor):
+                base = factor.base if factor.is_Pow else factor
+                side = sign(base, facts).side or factor.is_Pow
+                zeros.append(Fact(int(side) * base, ">", fact.source) if side else Fact(base, "!=", fact.source))
+        else:
+            left.append(Fact(factor, ">" if power < 0 else fact.op, fact.source))
+    if data := [each.expr for each in left if needs.of_data(each.expr)]:
+        left = [each for each in left if each.expr not in data]
+        try:
+            needs(sympy.Mul(*data) * (1 if left else turn), ">" if left else fact.op)
+        except Decline:
+            return None
+        turn = turn if left else 1
+    if not left:
+        return zeros if turn > 0 else None
+    left[0] = replace(left[0], expr=turn * left[0].expr)
+    if len(left) == 1:
+        return [*zeros, *left]
+    if len(left) == 2:  # both factors have one sign, and the facts may rule out the other
+        for side in (1, -1):
+            first, second = (replace(each, expr=side * each.expr) for each in left)
+            if sign(second.expr, facts.assuming(-first.expr, ">=")).positive:
+                return [*zeros, first, second]
+    return None
+
+
+def interval_of(unknown: Expr, constraints: Sequence[Fact], needs: Needs, elsewhere: Facts) -> Interval:
+    """`elsewhere` holds the facts that do not involve this unknown."""
+    bounds: dict[int, list[Bound]] = {1: [], -1: []}
+    loose = []
+    for fact in constraints:
+        if unknown not in symbols_of(fact.expr) or fact.op == "integer":
+            continue
+        try:
+            if found := _bound(fact, unknown, needs):
+                side, value = found
+                value = needs.setting.extreme("min" if side > 0 else "max", value, elsewhere)
+                bounds[side].append(Bound(needs.setting.numbers_in(value), fact.op == ">="))
+        except Decline:
+            if fact.op == "!=" or not holds(fact, elsewhere.plus(each for each in constraints if each is not fact)):
+                loose.append(fact)
+    lows, highs = (_tightest(bounds[side], side, elsewhere) for side in (-1, 1))
+    return Interval(lows, highs, tuple(loose))
+
+
+def _bound(fact: Fact, unknown: Expr, needs: Needs) -> tuple[int, Expr] | None:
+    """Whether the constraint is an upper (1) or a lower (-1) bound, and where."""
+    if fact.op not in (">", ">="):
+        raise Decline
+    kernel, coefficients = as_polynomial(fact.expr, unknown, needs)
+    if max(coefficients) != 1 or not sign(coefficients[1], needs.inside).side:
+        raise Decline
+    side = needs.side(coefficients[1])
+    level = -coefficients[0] / coefficients[1]
+    if kernel.positive and not sign(level, needs.closed).nonnegative:
+        raise Decline
+    value = kernel.inverse(level)
+    if value in INFINITE or value == sympy.zoo:
+        if side < 0:
+            raise Decline
+        return None
+    return -side * kernel.direction, value if value.is_Atom else tidy(value, needs.closed)
+
+
+def _tightest(bounds: list[Bound], side: int, facts: Facts) -> tuple[Bound, ...]:
+    def implies(first: Bound, second: Bound) -> bool:
+        gap = sign(side * (second.value - first.value), facts)
+        return gap.positive or (gap.nonnegative and (second.closed or not first.closed))
+
+    kept = list(dict.fromkeys(bounds))
+    for bound in list(kept):
+        if isinstance(top := bound.value, Aggregate) and top.op == "max" and side < 0:
+            mirror = Bound(-top.taking("min", top.body), bound.closed)
+            if mirror in kept:
+                kept = [each for each in kept if each not in (bound, mirror)]
+                kept.append(Bound(top.of(abs(top.body)), bound.closed))
+    for bound in list(kept):
+        if any(other != bound and implies(other, bound) for other in kept):
+            kept.remove(bound)
+    return tuple(kept)

@@ -1,0 +1,113 @@
+"""What stays the same throughout one maximisation: the problem's notation and, in a rerun, its numbers."""
+
+import math
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from typing import TypeAlias
+
+import sympy
+
+from symbayes.algebra.equality import extreme_of
+from symbayes.algebra.signs import Fact, Facts, sign
+from symbayes.algebra.sums import rebuilt
+from symbayes.algebra.textbook import abbreviated, relation_of
+from symbayes.language.problem import Problem
+from symbayes.notation.arranging import from_sympy
+from symbayes.notation.bridge import AGGREGATES, Aggregate, Expr, Opaque, moves, opaque, symbol, symbols_of, to_sympy
+from symbayes.notation.prose import Prose, say
+from symbayes.notation.tree import Alias, Call, Choice, Indexed, Name, Node, Pow, call
+from symbayes.notation.walk import mentions, substitute
+
+ValueOf: TypeAlias = Callable[[Node], Fraction | float]
+
+
+class Decline(Exception):
+    """An argument does not go through, and another may be tried."""
+
+
+class Stuck(Exception):
+    """No argument can go through."""
+
+    def __init__(self, reason: Prose) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+class Setting:
+    def __init__(self, problem: Problem, value_of: ValueOf | None = None) -> None:
+        assert problem.model is not None
+        self.model, self.order, self.samples = problem.model, problem.order, problem.scope.samples
+        self.value_of = value_of
+        self.indices = frozenset(symbol(span.index) for span in self.samples.values())
+        self.atoms: dict[Node, Expr] = {}
+        self.nodes: dict[Expr, Node] = {}
+        for unknown in self.model.unknowns:
+            if isinstance(unknown, Pow) and self._square_suffices(unknown):
+                self.atoms |= {unknown: opaque(unknown), unknown.base: sympy.sqrt(opaque(unknown))}
+                self.nodes[opaque(unknown)] = unknown
+            else:
+                name = unknown.base if isinstance(unknown, Pow) else unknown
+                self.nodes[to_sympy(name)] = name
+        self.unknowns = tuple(self.nodes)
+
+    def _square_suffices(self, square: Pow) -> bool:
+        """Whether nothing is lost by taking σ to be the positive root of σ²."""
+        assert isinstance(square.base, Name)
+        facts = [fact for fact in self.model.facts() if mentions(fact, [square.base.id])]
+        if sign(to_sympy(square.base), Facts.of(facts)).nonnegative:
+            return True
+        written = (self.model.likelihood, self.model.prior, *facts)
+        return not any(mentions(substitute(each, {square: Name("pi")}), [square.base.id]) for each in written)
+
+    def convert(self, node: Node) -> Expr:
+        return to_sympy(node, self.atoms)
+
+    def show(self, expr: Expr) -> Node:
+        return from_sympy(abbreviated(expr, self.order), self.order)
+
+    def state(self, fact: Fact, facts: Facts) -> Node:
+        return relation_of(fact, facts, self.order)
+
+    def hat(self, unknown: Expr) -> Node:
+        return call("hat", self.nodes[unknown])
+
+    def put(self, root: Node, values: dict[Expr, Node]) -> Node:
+        """The tree with these values for the unknowns."""
+        replacements = {self.nodes[unknown]: value for unknown, value in values.items()}
+        roots = {old.base: call("sqrt", new) for old, new in replacements.items() if isinstance(old, Pow)}
+        return substitute(root, replacements | roots)
+
+    def label(self, name: str, unknowns: Iterable[Expr], meaning: Node) -> Alias:
+        return Alias(Call(name, tuple(self.nodes[unknown] for unknown in unknowns)), meaning)
+
+    def either(self, first: Expr, condition: Node, second: Expr) -> Expr:
+        """`first if condition else second`, as one symbol: SymPy would rewrite the conditions of a Piecewise."""
+        return first if first == second else opaque(Choice(self.show(first), condition, self.show(second)))
+
+    def varies(self, expr: Expr) -> bool:
+        return any(moves(expr, index) for index in self.indices)
+
+    def extreme(self, op: str, expr: Expr, facts: Facts) -> Expr:
+        """The "min" or "max" of an expression over the samples that it runs through."""
+        for atom in sorted(symbols_of(expr), key=str):
+            if isinstance(atom, Opaque) and isinstance(atom.node, Indexed) and atom.node.base in self.samples:
+                span = self.samples[atom.node.base]
+                if moves(atom, symbol(span.index)):
+                    over = AGGREGATES[op](expr, symbol(span.index), to_sympy(span.low), to_sympy(span.high))
+                    return self.extreme(op, extreme_of(over, facts), facts)
+        for span in self.samples.values():
+            if moves(expr, symbol(span.index)):
+                return AGGREGATES[op](expr, symbol(span.index), to_sympy(span.low), to_sympy(span.high))
+        return expr
+
+    def numbers_in(self, expr: Expr) -> Expr:
+        """In a rerun, puts in the value of each part that depends on the data alone. Otherwise it changes nothing."""
+        if self.value_of is None or not symbols_of(expr):
+            return expr
+        if symbols_of(expr).isdisjoint(self.unknowns) and not self.varies(expr) and isinstance(expr, sympy.Expr):
+            value = self.value_of(from_sympy(expr))
+            if isinstance(value, Fraction | int) or math.isfinite(value):
+                return sympy.Rational(*Fraction(value).as_integer_ratio())
+            if isinstance(expr, Aggregate):
+                raise Stuck(say("{} is not finite on these data.", self.show(expr)))
+        return expr.of(self.numbers_in(expr.body)) if isinstance(expr, Aggregate) else rebuilt(expr, self.numbers_in)

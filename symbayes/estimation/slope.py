@@ -1,0 +1,118 @@
+"""The derivative along a line, in factors, sorted by what is known of their signs."""
+
+from dataclasses import dataclass
+
+import sympy
+
+from symbayes.algebra.derivatives import NotSmooth, derivative
+from symbayes.algebra.factoring import factored, factors, squares_in
+from symbayes.algebra.linearity import linear_parts
+from symbayes.algebra.logarithms import size
+from symbayes.algebra.signs import Facts, sign, without_means
+from symbayes.algebra.sums import centred_total, outside_sums, statistics_in
+from symbayes.algebra.textbook import tidy
+from symbayes.estimation.line import Line
+from symbayes.estimation.setting import Decline
+from symbayes.notation.bridge import Aggregate, Expr, moves, symbols_of
+from symbayes.notation.prose import say
+from symbayes.notation.tree import equal
+from symbayes.steps.step import Step
+
+
+@dataclass(frozen=True, slots=True)
+class Slope:
+    plain: Expr  # term by term
+    summed: Expr  # with the unknown taken out of the sums, where it can be
+    deciding: Expr  # has the sign of the derivative inside the interval
+    denominators: tuple[tuple[Expr, int], ...]
+
+
+def summed_derivative(expr: Expr, unknown: Expr, facts: Facts) -> tuple[Expr, Expr]:
+    """The derivative term by term, and again with the unknown taken out of its sums where that frees it."""
+    plain = derivative(expr, unknown)
+    plain = outside_sums(plain, {each: _constants_out(each) for each in statistics_in(plain) if each.op == "sum"})
+    opened = {}
+    for each in statistics_in(plain):
+        if each.op == "sum" and unknown in symbols_of(each):
+            for body in (each.body, None):
+                whole = centred_total(each if body else each.of(factored(each.body)), facts)
+                if not any(unknown in symbols_of(part) for part in statistics_in(whole)):
+                    opened[each] = whole
+                    break
+    return plain, outside_sums(plain, opened)
+
+
+def _constants_out(statistic: Aggregate) -> Expr:
+    parts = (part.primitive() if part.is_Add else (part,) for part in sympy.Mul.make_args(statistic.body))
+    pieces = [piece for part in parts for piece in part]
+    moving = [piece for piece in pieces if moves(piece, statistic.index)]
+    fixed = (piece for piece in pieces if piece not in moving)
+    return sympy.Mul(*fixed, statistic.of(sympy.Mul(*moving)) if moving else statistic.size)
+
+
+def slope_of(line: Line) -> Slope:
+    """Declines unless the objective is smooth. What makes the other factors' signs strict is added to the needs."""
+    line.need_continuous()
+    needs = line.needs
+    if line.objective not in line.shared:
+        try:
+            line.shared[line.objective] = summed_derivative(line.objective, line.unknown, needs.inside)
+        except NotSmooth:
+            raise Decline from None
+    plain, summed = line.shared[line.objective]  # type: ignore[misc]
+    summed = line.setting.numbers_in(summed)
+    in_sums = without_means(summed)
+    scale, found = factors(in_sums, frozenset(each for each in squares_in(in_sums) if not line.involves(each)))
+    denominators = tuple((factor, -power) for factor, power in found if power < 0)
+    if any(line.involves(each) for each in statistics_in(summed)):
+        known = sign(summed, needs.inside)
+        if known.nonzero and known.side:
+            return Slope(plain, summed, sympy.Integer(known.side), denominators)
+    deciding = [sympy.sign(scale)]
+    for factor, power in found:
+        known = sign(factor, needs.closed if needs.of_data(factor) else needs.inside)
+        if not line.involves(factor):
+            if power > 0 and (known.side or power % 2 == 0):
+                needs(known.side * factor if known.side else factor, ">" if known.side else "!=")
+        elif power < 0 and not known.nonzero:
+            raise Decline
+        elif not known.nonzero and (known.side or power % 2 == 0):
+            _need_few_zeros(factor, line)
+        deciding.append(sympy.Integer(known.side) ** abs(power) if known.side else factor ** (power % 2))
+    return Slope(plain, summed, sympy.Mul(*deciding), denominators)
+
+
+def _need_few_zeros(factor: Expr, line: Line) -> None:
+    """A polynomial with a coefficient that is not zero is zero at single points only."""
+    parts = linear_parts(factor, line.unknown.__eq__)
+    if not all(core == 1 or core.as_base_exp()[0] == line.unknown for core in parts):
+        raise Decline
+    if not any(sign(value, line.needs.closed).nonzero for value in parts.values()):
+        line.needs(min(parts.values(), key=size), "!=")
+
+
+def differentiating(line: Line, slope: Slope) -> list[Step]:
+    """The steps from the objective to its derivative in factors."""
+    reason = say("Differentiate in {}.", line.node) if line.others else say("Differentiate.")
+    first = line.show(slope.plain)
+    steps = [Step(reason, equal(line.slope, first))]
+    neat = collected(tidy(slope.summed, line.needs.inside, keep=False), line.unknown)
+    if (last := line.show(neat)) != first and size(neat) <= 2 * size(slope.plain) + 20:
+        over = "put over a common denominator" if slope.denominators and slope.plain.is_Add else "collect the terms"
+        wording = over.capitalize() if slope.summed == slope.plain else f"Take the sum term by term, and {over}"
+        steps.append(Step(say(f"{wording}."), equal(line.slope, last)))
+    return steps
+
+
+def collected(expr: Expr, unknown: Expr) -> Expr:
+    """Each bracket by powers of the unknown: T - (T + H)θ."""
+    parts = []
+    for part in sympy.Mul.make_args(expr):
+        if part.is_Add and unknown in symbols_of(part):
+            terms = []
+            for core, coefficient in linear_parts(part, unknown.__eq__, powers=False).items():
+                scale, found = factors(coefficient) if core != 1 and coefficient.is_Add else (coefficient, ())
+                terms.append(sympy.Mul(scale, *(factor**power for factor, power in found), core))
+            part = sympy.Add(*terms)
+        parts.append(part)
+    return sympy.Mul(*parts)

@@ -1,0 +1,193 @@
+"""How far a maximisation has come: what is solved, in terms of what is left."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import sympy
+
+from symbayes.algebra.logarithms import size
+from symbayes.algebra.signs import Fact, Facts, sign, without_means
+from symbayes.algebra.sums import joined, normal_form
+from symbayes.algebra.textbook import tidy
+from symbayes.estimation.likelihood import LogLikelihood, show_form
+from symbayes.estimation.line import Ties
+from symbayes.estimation.needs import Needs
+from symbayes.estimation.region import interior, simplified
+from symbayes.estimation.setting import Setting
+from symbayes.notation.bridge import Expr, Opaque, opaque, symbols_of
+from symbayes.notation.prose import Prose, listed, say
+from symbayes.notation.tree import Alias, Call, Choice, equal
+from symbayes.steps.step import Step
+
+_SHORT = 4  # a longer estimate is written θ̂ in later formulas
+_WORTH_MERGING = 40
+
+
+class Solved(NamedTuple):
+    unknown: Expr
+    value: Expr  # in the unknowns that were left at the time
+    ties: Ties | None = None
+
+
+@dataclass(frozen=True)
+class Stage:
+    source: LogLikelihood
+    form: dict[Expr, Expr]  # the objective, with what is solved put in
+    label: Alias  # the objective as the steps last wrote it
+    unknowns: tuple[Expr, ...]
+    constraints: tuple[Fact, ...]
+    givens: Facts
+    conditions: tuple[Fact, ...]
+    solved: tuple[Solved, ...] = ()
+    guards: tuple[Fact, ...] = ()  # true in the interior; they must hold at the estimate too
+    loose: tuple[Fact, ...] = ()  # constraints that were set aside; the estimate must satisfy them
+    changed: frozenset[Expr] = frozenset()  # unknowns whose terms are no longer those of `label`
+    steps: tuple[Step, ...] = ()
+    single_hill: bool = True  # from any point, a rising path leads to the maximum
+    no_maximum: Prose = ()
+
+    @classmethod
+    def first(cls, source: LogLikelihood) -> Stage:
+        form = numbers_in(source.form, source.setting)
+        return cls(source, form, source.label, source.unknowns, source.constraints, source.givens, source.conditions)
+
+    @property
+    def setting(self) -> Setting:
+        return self.source.setting
+
+    @property
+    def finished(self) -> bool:
+        return bool(self.no_maximum) or not self.unknowns
+
+    @cached_property
+    def closed(self) -> Facts:
+        return self.givens.plus(interior(self.constraints, self.unknowns, strict=False))
+
+    @cached_property
+    def inside(self) -> Facts:
+        return self.givens.plus(interior(self.constraints, self.unknowns))
+
+    def needs(self) -> Needs:
+        return Needs(self.setting, self.closed, self.inside, self.unknowns)
+
+    def terms_in(self, unknown: Expr) -> Expr:
+        return joined({core: value for core, value in self.form.items() if unknown in symbols_of(core)})
+
+    def relying_on(self, needs: Needs) -> Stage:
+        if not needs.conditions and not needs.guards:
+            return self
+        conditions, guards = (*self.conditions, *needs.conditions), (*self.guards, *needs.guards)
+        return replace(self, givens=self.givens.plus(needs.conditions), conditions=conditions, guards=guards)
+
+    def stated(self) -> Stage:
+        """With a step that writes out the objective in the unknowns that are left."""
+        setting, meaning = self.setting, self.source.label.meaning
+        known = self.estimates() if self._all_known() else {}
+        for unknown, value, _ in self.solved:
+            meaning = setting.put(
+                meaning, {unknown: setting.show(self.short(unknown, known[unknown]) if known else value)}
+            )
+        assert isinstance(self.source.label.shown, Call)
+        label = setting.label(f"{self.source.label.shown.name}_p", self.unknowns, meaning)
+        done = [setting.nodes[each.unknown] for each in self.solved]
+        put = listed(done) if len(done) < 5 else say("these")
+        reason = say(
+            "Put in the best {}. What is left to maximise is the profile in {}.", put, listed(label.shown.children())
+        )
+        form = {core: value for core, raw in self.form.items() if (value := _cancelled(raw)) != 0}
+        step = Step(reason, equal(label, show_form(form, setting)))
+        return replace(self, form=form, label=label, changed=frozenset(), steps=(*self.steps, step))
+
+    def after(self, found: Iterable[Solved], constraints: Iterable[Fact], steps: Iterable[Step]) -> Stage:
+        """With more unknowns solved. `constraints` are those that the others must now satisfy, besides their own."""
+        found, setting = tuple(found), self.setting
+        gone = {each.unknown for each in found}
+        unknowns = tuple(each for each in self.unknowns if each not in gone)
+        kept = [fact for fact in self.constraints if gone.isdisjoint(symbols_of(fact.expr))]
+        stage = replace(self, unknowns=unknowns, solved=(*self.solved, *found), steps=(*self.steps, *steps))
+        if not unknowns:
+            return replace(stage, form={}, constraints=())
+        if more := list(constraints):
+            needs = Needs(setting, self.givens, self.givens, unknowns)
+            kept, stage = simplified([*kept, *more], needs), stage.relying_on(needs)
+        stage = replace(stage, constraints=tuple(kept))
+        touched = {core: value for core, value in self.form.items() if not gone.isdisjoint(symbols_of(core))}
+        values = {each.unknown: stage.short(each.unknown, each.value) for each in found}
+        stage = replace(stage, givens=stage.givens.plus(self._inherited(found, values)))
+        changed = frozenset(each for core in touched for each in symbols_of(core) if each in unknowns)
+        form = {core: value for core, value in self.form.items() if core not in touched}
+        if any(symbols_of(each.value) & gone for each in self.solved) and stage._all_known():
+            form, touched = {}, numbers_in(self.source.form, setting)  # afresh, with every estimate by its name
+            values = {unknown: stage.short(unknown, value) for unknown, value in stage.estimates().items()}
+        put = setting.numbers_in(joined(touched).xreplace(values))
+        for core, value in numbers_in(normal_form(put, unknowns, stage.inside), setting).items():
+            form[core] = form.get(core, 0) + value
+        form = {core: value for core, value in form.items() if value != 0}
+        changed |= {each for value in values.values() for each in symbols_of(value) if each in unknowns}
+        return replace(stage, form=form, changed=self.changed | changed)
+
+    def _inherited(self, found: tuple[Solved, ...], values: dict[Expr, Expr]) -> Iterable[Fact]:
+        """An estimate satisfies the constraints on its unknown, and its name has the sign of its formula."""
+        loose = set(self.loose)
+        for fact in self.constraints:
+            involved = symbols_of(fact.expr).intersection(self.unknowns)
+            if involved <= values.keys() and fact not in loose:
+                if symbols_of(expr := fact.expr.xreplace(values)).isdisjoint(self.unknowns) and not expr.is_number:
+                    yield Fact(expr, fact.op)
+        for unknown, value, _ in found:
+            if values[unknown] != value and sign(value, self.givens).positive:
+                yield Fact(values[unknown], ">")
+
+    def _all_known(self) -> bool:
+        return all(symbols_of(each.value).isdisjoint(self.unknowns) for each in self.solved)
+
+    def short(self, unknown: Expr, value: Expr) -> Expr:
+        """The value, or the symbol θ̂ for it where it is long and depends on the data alone."""
+        long = size(value) > _SHORT or (isinstance(value, Opaque) and isinstance(value.node, Choice))
+        if not long or self.setting.value_of or not symbols_of(value).isdisjoint(self.setting.unknowns):
+            return value
+        return opaque(Alias(self.setting.hat(unknown), self.setting.show(value)))
+
+    def estimates(self, free: Iterable[Expr] = ()) -> dict[Expr, Expr]:
+        """Each solved unknown in the data, the unknowns that are left, and those that are to stay `free`."""
+        found = {unknown: unknown for unknown in free}
+        for unknown, value, _ in reversed(self.solved):
+            if unknown not in found:
+                found[unknown] = self.put(value, found)
+        return found
+
+    def put(self, expr: Expr, estimates: dict[Expr, Expr]) -> Expr:
+        """A function of the unknowns at their estimates: written out where that comes to something short."""
+        used = {
+            unknown: value for unknown, value in estimates.items() if unknown in symbols_of(expr) and value != unknown
+        }
+        if not used or expr in used:
+            return used.get(expr, expr)
+        named = expr.xreplace({unknown: self.short(unknown, value) for unknown, value in used.items()})
+        whole = expr.xreplace(used)
+        if size(whole) > _WORTH_MERGING:
+            return named
+        whole = tidy(whole, self.givens)
+        return whole if size(whole) <= size(named) + 2 else named
+
+
+def numbers_in(form: dict[Expr, Expr], setting: Setting) -> dict[Expr, Expr]:
+    """In a rerun, the objective with the data put in and its constant left out."""
+    if setting.value_of is None:
+        return form
+    found: dict[Expr, Expr] = {}
+    for core, value in form.items():
+        if core != 1:
+            core = setting.numbers_in(core)
+            found[core] = found.get(core, sympy.S.Zero) + setting.numbers_in(value)
+    return {core: value for core, value in found.items() if value != 0}
+
+
+def _cancelled(coefficient: Expr) -> Expr:
+    """Σx/x̄ as n."""
+    terms = sympy.Add.make_args(coefficient)
+    return sympy.Add(*(min(term, without_means(term), key=size) for term in terms))

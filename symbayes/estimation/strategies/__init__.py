@@ -1,0 +1,24 @@
+"""The ways to maximise in one unknown, in the order in which they are tried. `estimation.line` has their contract."""
+
+from symbayes.estimation.line import Strategy
+from symbayes.estimation.strategies.crossing import one_sign_change
+from symbayes.estimation.strategies.finite import compare_values
+from symbayes.estimation.strategies.integer import by_ratios, nearest_integer
+from symbayes.estimation.strategies.kinks import median, one_kink
+from symbayes.estimation.strategies.monotone import flat, monotone
+from symbayes.estimation.strategies.symmetric import mirrored
+from symbayes.estimation.strategies.unbounded import logarithmic_pole, mixture_spike
+
+STRATEGIES: tuple[Strategy, ...] = (
+    compare_values,
+    one_sign_change,
+    flat,
+    monotone,
+    by_ratios,
+    nearest_integer,
+    median,
+    one_kink,
+    logarithmic_pole,
+    mixture_spike,
+    mirrored,
+)

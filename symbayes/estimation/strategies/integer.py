@@ -1,0 +1,130 @@
+"""An unknown that is a whole number."""
+
+from dataclasses import replace
+
+import sympy
+
+from symbayes.algebra.equality import canonical
+from symbayes.algebra.factoring import factored
+from symbayes.algebra.linearity import linear_parts
+from symbayes.algebra.signs import Fact, essential, holds, sign
+from symbayes.algebra.textbook import tidy
+from symbayes.estimation.line import Line, Peak, Ties
+from symbayes.estimation.region import furthest
+from symbayes.estimation.setting import Decline
+from symbayes.estimation.strategies.crossing import summit
+from symbayes.estimation.strategies.monotone import whole_numbers
+from symbayes.notation.bridge import Expr, symbols_of
+from symbayes.notation.prose import say
+from symbayes.notation.tree import Logic, call, equal, relation
+from symbayes.steps.step import Step
+
+
+def by_ratios(line: Line) -> Peak:
+    """Compares each value with the one before: the likelihood rises until their ratio falls below 1."""
+    if not line.integer or line.values is not None:
+        raise Decline
+    n, needs = line.unknown, line.needs
+    before = [replace(fact, expr=line.at(n - 1, fact.expr)) for fact in line.constraints if line.involves(fact.expr)]
+    facts = needs.closed.plus(before)
+    gain, ratio = _gain(line)
+    parts = linear_parts(line.setting.numbers_in(essential(gain, facts)), n.__eq__)
+    if not set(parts) <= {1, n} or not all(needs.of_data(value) for value in parts.values()):
+        raise Decline
+    change = line.label - line.label_at(line.node - 1)
+    both = tuple(relation(line.show(fact.expr), fact.op, 0) for fact in before if fact.op != "integer")
+    shown = line.show(tidy(gain, facts)) if ratio is None else call("log", line.show(tidy(ratio, facts)))
+    steps = [
+        Step(
+            say("{} is a whole number, so compare each value with the one before.", line.node),
+            equal(change, shown),
+            both,
+        )
+    ]
+    interval = whole_numbers(line)
+    if n not in parts:
+        side = sign(parts.get(1, sympy.S.Zero), facts)
+        if not side.nonzero or not side.side:
+            raise Decline
+        end = interval.end(side.side)
+        reason = say("The likelihood keeps rising as {} tends to {}.", line.node, line.show(end))
+        return (
+            Peak(end, (*steps, Step(reason))) if end.is_finite is not False else Peak(None, tuple(steps), reason=reason)
+        )
+    needs(-parts[n])
+    turn = tidy(-parts.get(1, sympy.S.Zero) / parts[n], facts, keep=False)
+    rising = Logic("iff", (relation(change, ">=", 0), relation(line.node, "<=", line.show(turn))))
+    reason = say(
+        "The likelihood rises up to this point and falls after it, so the best {} is its whole part.", line.node
+    )
+    steps.append(Step(reason, rising, both, (line.node,)))
+    value = sympy.floor(turn, evaluate=turn.is_number)
+    if turn.is_Integer and all(
+        holds(Fact(side * (interval.end(side) - each), ">="), facts) is not False
+        for side, each in ((-1, turn - 1), (1, turn))
+        if interval.end(side).is_finite is not False
+    ):
+        return Peak(value, tuple(steps), Ties("{}", (turn - 1, turn)))
+    if not turn.is_number:
+        needs(sympy.Mod(turn, 1, evaluate=False), "!=")
+    for side, bounds, whole in ((-1, line.interval.lows, interval.lows), (1, line.interval.highs, interval.highs)):
+        for bound, rounded in zip(bounds, whole, strict=True):
+            if not holds(Fact(side * (rounded.value - value), ">="), needs.closed):
+                if bound.value.is_number:
+                    value = furthest(-side, [value, rounded.value])
+                else:
+                    needs(side * (bound.value - value), ">=" if bound.closed else ">")
+    return Peak(value, tuple(steps))
+
+
+def _gain(line: Line) -> tuple[Expr, Expr | None]:
+    """Something with the sign of ℓ(N) - ℓ(N - 1), and the ratio L(N)/L(N - 1) where ℓ has logarithms."""
+    n = line.unknown
+    ratio, rest = sympy.S.One, sympy.S.Zero
+    for core, coefficient in linear_parts(line.objective, n.__eq__, powers=False).items():
+        if isinstance(core, sympy.log) and coefficient.is_Integer:
+            inner = core.args[0]
+            ratio *= (inner / line.at(n - 1, inner)).replace(sympy.binomial, _in_factorials) ** coefficient
+        else:
+            rest += coefficient * (core - line.at(n - 1, core))
+    rest = canonical(rest, line.needs.closed)
+    if ratio == 1:
+        return factored(rest), None
+    ratio = factored(canonical(ratio, line.needs.closed) * sympy.exp(factored(rest)))
+    return ratio - 1, ratio
+
+
+def _in_factorials(top: Expr, bottom: Expr) -> Expr:
+    return sympy.factorial(top) / (sympy.factorial(bottom) * sympy.factorial(top - bottom))
+
+
+def nearest_integer(line: Line) -> Peak:
+    """On a single hill, the best whole number is one of the two beside the top."""
+    if not line.integer:
+        raise Decline
+    top, needs = summit(line), line.needs
+    assert top.value is not None
+    if symbols_of(line.objective) & line.others:
+        raise Decline
+    interval = whole_numbers(line)
+    below = sympy.floor(top.value, evaluate=top.value.is_number)
+    low, high = (
+        furthest(
+            1,
+            [
+                furthest(-1, [each, *(bound.value for bound in interval.highs)]),
+                *(bound.value for bound in interval.lows),
+            ],
+        )
+        for each in (below, below + 1)
+    )
+    for each in (low, high):
+        line.need_finite_at(each)
+    gap = line.setting.numbers_in(line.at(low) - line.at(high))
+    step = Step(say("{} is a whole number, so the best is one of the two beside that point: compare them.", line.node))
+    if low == high or gap == 0:
+        return Peak(low, (*top.steps, step), None if low == high else Ties("{}", (low, high)))
+    needs(gap, "!=")
+    known = sign(gap, needs.closed).side
+    value = line.setting.either(low, relation(line.show(line.at(low)), ">", line.show(line.at(high))), high)
+    return Peak(value if not known else low if known > 0 else high, (*top.steps, step))

@@ -1,0 +1,139 @@
+"""Absolute values, at whose kinks there is no derivative."""
+
+from dataclasses import replace
+from functools import cmp_to_key
+
+import sympy
+
+from symbayes.algebra.equality import extreme_of
+from symbayes.algebra.linearity import linear_parts
+from symbayes.algebra.signs import sign
+from symbayes.estimation.line import Line, Peak, Ties
+from symbayes.estimation.region import furthest
+from symbayes.estimation.setting import Decline
+from symbayes.estimation.strategies.crossing import summit
+from symbayes.notation.bridge import Aggregate, Expr, symbols_of
+from symbayes.notation.prose import say
+from symbayes.notation.tree import Alias, equal, relation
+from symbayes.steps.step import Step
+
+
+def median(line: Line) -> Peak:
+    """The objective is minus a sum of distances from the unknown, all with one weight."""
+    line.need_continuous()
+    parts = linear_parts(line.objective, line.unknown.__eq__, powers=False)
+    if line.integer or not parts:
+        raise Decline
+    first = next(iter(parts))
+    over = first if len(parts) == 1 and isinstance(first, Aggregate) and first.op == "sum" else None
+    kinks = [_kink(line, over.body if over else core) for core in parts]
+    weights = {coefficient * steepness for coefficient, (_, steepness) in zip(parts.values(), kinks, strict=True)}
+    points = [point for point, _ in kinks]
+    if len(weights) > 1 or any(symbols_of(point) & line.others for point in points):
+        raise Decline
+    (weight,) = weights
+    line.needs(-weight)
+    pulls = [sympy.sign(point - line.unknown, evaluate=False) for point in points]
+    low, high = _middle_of_sample(line, over, points[0]) if over else _middle_of(line, points)
+    low, high = (_clamped(line, each) for each in (low, high))
+    reason = say(
+        "Away from the kinks, each observation above {} pulls it up and each one below pulls it down.", line.node
+    )
+    away = tuple(relation(line.show(point), "!=", line.node) for point in points)
+    steps = [
+        Step(reason, equal(line.slope, line.show(-weight * (over.of(pulls[0]) if over else sympy.Add(*pulls)))), away)
+    ]
+    if low == high:
+        reason = say(
+            "So {} rises while more of them lie above than below, and then falls: the best {} is their median.",
+            line.name,
+            line.node,
+        )
+    else:
+        reason = say("So {} rises up to the two middle ones, is level between them, and then falls.", line.name)
+    steps.append(Step(reason, relation(line.label, "<=", line.label_at(line.show(low)))))
+    return Peak(low, tuple(steps), None if low == high else Ties("[]", (low, high)))
+
+
+def _kink(line: Line, core: Expr) -> tuple[Expr, Expr]:
+    """Where |a u + b| is zero, and |a|."""
+    if not isinstance(core, sympy.Abs):
+        raise Decline
+    parts = linear_parts(core.args[0], line.unknown.__eq__)
+    if not set(parts) <= {1, line.unknown} or line.setting.varies(scale := parts[line.unknown]):
+        raise Decline
+    return -parts.get(1, sympy.S.Zero) / scale, line.needs.side(scale) * scale
+
+
+def _middle_of_sample(line: Line, over: Aggregate, point: Expr) -> tuple[Expr, Expr]:
+    """With an even number of points the maximisers fill the gap round the median."""
+    setting = line.setting
+    middle = extreme_of(over.taking("median", point), line.needs.closed)
+    if setting.value_of is None and not over.size.is_Integer:
+        line.needs(sympy.Mod(over.size, 2, evaluate=False) - 1, "=")
+    if (setting.value_of is None and not over.size.is_Integer) or setting.numbers_in(over.size) % 2:
+        return (setting.numbers_in(middle),) * 2
+    gap = over.taking("min", sympy.Abs(point - middle, evaluate=False))
+    return setting.numbers_in(middle) - setting.numbers_in(gap), setting.numbers_in(middle) + setting.numbers_in(gap)
+
+
+def _middle_of(line: Line, points: list[Expr]) -> tuple[Expr, Expr]:
+    def compare(a: Expr, b: Expr) -> int:
+        if not (side := sign(a - b, line.needs.closed).side):
+            raise Decline
+        return side
+
+    try:
+        points = sorted(points, key=cmp_to_key(compare))
+    except Decline:
+        least, greatest = furthest(-1, points[:2]), furthest(1, points[:2])
+        if len(points) > 3:
+            raise
+        return (
+            (least, greatest) if len(points) == 2 else (furthest(1, [least, furthest(-1, [greatest, points[2]])]),) * 2
+        )
+    return points[(len(points) - 1) // 2], points[len(points) // 2]
+
+
+def _clamped(line: Line, value: Expr) -> Expr:
+    for side, bounds in ((-1, line.interval.lows), (1, line.interval.highs)):
+        for bound in bounds:
+            if not bound.closed or symbols_of(bound.value) & line.others:
+                line.needs(side * (bound.value - value))
+            elif not sign(side * (bound.value - value), line.needs.closed).nonnegative:
+                value = furthest(-side, [value, bound.value])
+    return value
+
+
+def one_kink(line: Line) -> Peak:
+    """A smooth hill, less a multiple of the distance from one point: the top moves towards it, and may stop there."""
+    parts = linear_parts(line.objective, line.unknown.__eq__, powers=False)
+    bars = [core for core in parts if isinstance(core, sympy.Abs)]
+    if len(bars) != 1 or line.integer:
+        raise Decline
+    point, steepness = _kink(line, bars[0])
+    weight = parts[bars[0]] * steepness
+    line.needs(-weight)
+    smooth = sympy.Add(*(coefficient * core for core, coefficient in parts.items() if core != bars[0]))
+    values, steps = [], []
+    for side, op, word in ((1, ">", "Above"), (-1, "<", "Below")):
+        top = summit(replace(line, objective=smooth + side * weight * (line.unknown - point)))
+        assert top.value is not None
+        values.append(furthest(side, [top.value, _clamped(line, point)]))
+        where = relation(line.node, op, line.show(point))
+        reason = say(
+            f"{word} the kink, where {{}}, {{}} is smooth, and that branch has its top at {{}}.",
+            where,
+            line.name,
+            line.show(top.value),
+        )
+        steps.append(Step(reason, conditions=(where,), steps=top.steps[:-1]))
+    value = sympy.Add(*values, -_clamped(line, point))
+    if symbols_of(value) & line.others:
+        raise Decline
+    best = Alias(line.setting.hat(line.unknown), line.show(value))
+    reason = say(
+        "At most one branch has its top on its own side. If neither has, the kink itself is best: {}.",
+        equal(best.shown, best.meaning),
+    )
+    return Peak(value, (*steps, Step(reason, relation(line.label, "<=", line.label_at(best)))))
