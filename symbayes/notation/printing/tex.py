@@ -16,19 +16,19 @@ _DELIMITERS = {
 }  # fmt: skip
 _BUILT_IN = frozenset({"ln", "exp", "min", "max", "lim", "sin", "cos", "tan", "arctan", "sinh", "cosh", "tanh"})
 _LARGE = {"sum": r"\sum", "prod": r"\prod", "integral": r"\int", "all": r"\bigcap", "any": r"\bigcup"}
-# Inside \text, the renderers disagree on how these are escaped; as maths they all agree.
-_AS_MATHS = {
-    "\\": r"\backslash ", "^": r"\hat{\ }", "~": r"\sim ", "<": "{<}", ">": "{>}", "|": "{|}",
-    **{special: "\\" + special for special in "{}$%&#_"},
-}  # fmt: skip
-_SPECIAL = re.compile(f"([{re.escape(''.join(_AS_MATHS))}])")
+_ESCAPES = str.maketrans(
+    {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
+    | {special: "\\" + special for special in "{}$%&#_"}
+)
+_LIGATURE = re.compile(r"([-<>,`'])(?=\1)|([!?])(?=`)")
 
 
 class LatexPrinter(TextbookPrinter):
     signs: ClassVar = {
         "!=": r"\ne", "<=": r"\le", ">=": r"\ge", "≈": r"\approx", "∝": r"\propto", "in": r"\in", "~": r"\sim",
         "and": r"\text{ and }", "or": r"\text{ or }", "not": r"\text{not }", "mod": r"\bmod", "%": r"\%",
-        "implies": r"\;\Longrightarrow\;", "iff": r"\;\Longleftrightarrow\;", "→": r"\to", "|": r"\mid",
+        "implies": r"\quad\Longrightarrow\quad", "iff": r"\quad\Longleftrightarrow\quad",
+        "→": r"\to", "|": r"\mid",
         "∩": r"\cap", "∪": r"\cup", "complement": "^{c}", "side+": "^{+}", "side-": "^{-}", "×": r"\times",
         "oo": r"\infty", "...": r"\ldots", "integers": r"\mathbb{Z}", "indicator": r"\mathbf{1}",
         "∂": r"\partial ", "d": r"\,\mathrm{d}",
@@ -36,7 +36,7 @@ class LatexPrinter(TextbookPrinter):
 
     def bracket(self, text: str, pair: str = "()") -> str:
         left, right = delimiters(pair)
-        return rf"\left{left}{text}\right{right}" if _TALL.search(text) else left + text + right
+        return rf"\left{left}{text}\right{right}" if is_tall(text) else left + text + right
 
     def product(self, factors: Sequence[str]) -> str:
         parts = [factors[0]]
@@ -65,7 +65,7 @@ class LatexPrinter(TextbookPrinter):
         return _symbol(name, accent, index)
 
     def words(self, text: str) -> str:
-        return _words(text)
+        return rf"\text{{{escape(text)}}}"
 
     def operator(self, name: str) -> str:
         if name in ("P", "E"):
@@ -107,7 +107,7 @@ class LatexPrinter(TextbookPrinter):
             case "exp", (inside,):
                 exponent = _SCRIPT.text(inside)
                 if len(re.sub(r"\\[A-Za-z]+|\W", lambda found: "x" * (len(found[0]) > 1), exponent)) <= 5:
-                    return None if _TALL.search(exponent) else (rf"\mathrm{{e}}^{{{exponent}}}", POWER)
+                    return None if is_tall(exponent) else (rf"\mathrm{{e}}^{{{exponent}}}", POWER)
         return None
 
 
@@ -123,6 +123,10 @@ class _ScriptPrinter(LatexPrinter):
 _SCRIPT = _ScriptPrinter()
 
 
+def is_tall(latex: str) -> bool:
+    return _TALL.search(latex) is not None
+
+
 def delimiters(pair: str) -> tuple[str, str]:
     if pair == "||":
         return r"\lvert ", r"\rvert "
@@ -134,9 +138,9 @@ def _symbol(name: str, accent: str, index: str) -> str:
     if parts := split(name):
         stem, subscript = _letters(parts[0]), _letters(parts[1])
     else:
-        stem, subscript = rf"\mathrm{{{name}}}" if name.isalnum() and name.isascii() else _words(name), ""
+        stem = rf"\mathrm{{{name}}}" if name.isalnum() and name.isascii() else rf"\text{{{escape(name)}}}"
+        subscript = ""
         accent = {"hat": "widehat", "bar": "overline"}.get(accent, "")
-        stem = stem if stem.startswith(r"\mathrm") else f"{{{stem}}}"
     if accent:
         stem = rf"\{accent}{{{stem}}}"
     subscript = ",".join(filter(None, (subscript, index)))
@@ -149,6 +153,6 @@ def _letters(letters: str) -> str:
     return rf"\mathrm{{{letters}}}" if len(letters) > 2 and letters.isalpha() else letters
 
 
-def _words(text: str) -> str:
-    pieces = filter(None, _SPECIAL.split(re.sub(r"\s", " ", text)))
-    return "".join(_AS_MATHS.get(piece) or rf"\text{{{piece}}}" for piece in pieces) or r"\text{ }"
+def escape(text: str) -> str:
+    """Text that LaTeX prints as typed."""
+    return _LIGATURE.sub(r"\g<0>{}", re.sub(r"[\s\x00-\x1f\x7f]", " ", text).translate(_ESCAPES))

@@ -79,7 +79,7 @@ class TextbookPrinter(Printer):
         return text
 
     def on_name(self, node: Name) -> Printed:
-        return self.sign("oo") if node.id == "oo" else self.symbol(node.id), ATOM
+        return self.sign(node.id) if node.id in ("oo", "...") else self.symbol(node.id), ATOM
 
     def on_text(self, node: Text) -> Printed:
         return self.words(node.text), ATOM

@@ -1,0 +1,81 @@
+"""From solved problems to an outline: the problem, then each goal's results, then its steps."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+from symbayes.notation.printing.textbook import shown
+from symbayes.notation.tree import Call, Derivative, Leaf, Node, Operator, Rel
+from symbayes.render.outline import Article, Block, Book, Formula, Heading, Paragraph, Steps
+from symbayes.render.results import result_boxes
+from symbayes.render.statement import statement, tasks
+from symbayes.steps.result import Solution
+from symbayes.steps.step import Chart, Step
+
+if TYPE_CHECKING:
+    from symbayes.solving import Solved
+
+Detail: TypeAlias = Literal["full", "brief", "questions"]
+
+_TITLES = {"full": "Derivations", "brief": "Results", "questions": "Questions"}
+
+
+def compose(solved: Sequence[Solved], detail: Detail = "full") -> Book:
+    return Book(_TITLES[detail], tuple(_article(each, detail) for each in solved))
+
+
+def _article(solved: Solved, detail: Detail) -> Article:
+    problem, solutions = solved.problem, solved.solutions
+    blocks = list(statement(problem))
+    if detail == "questions":
+        return Article((problem.title or "Problem",), (*blocks, *tasks(problem)))
+    titled_by_goal = not problem.title and len(solutions) == 1
+    for solution in solutions:
+        if not titled_by_goal:
+            blocks.append(Heading(solution.heading))
+        blocks += _solution(solution, detail)
+    return Article(solutions[0].heading if titled_by_goal else (problem.title or "Problem",), tuple(blocks))
+
+
+def _solution(solution: Solution, detail: Detail) -> Iterator[Block]:
+    yield from result_boxes(solution.results)
+    if all(isinstance(step.figure, Chart) for step in solution.steps):
+        for step in solution.steps:
+            yield from _Working().step(step, 0)
+    elif detail == "full":
+        yield _Working().steps(solution.steps, 0)
+
+
+class _Working:
+    """Lays out steps, remembering where the last formula ended so that the next can carry on from there."""
+
+    def __init__(self) -> None:
+        self.ended: Node | None = None
+
+    def steps(self, steps: Sequence[Step], depth: int) -> Steps:
+        return Steps(tuple(tuple(self.step(step, depth)) for step in steps), depth)
+
+    def step(self, step: Step, depth: int) -> Iterator[Block]:
+        yield Paragraph(step.reason)
+        claim, before = step.claim, self.ended
+        chain = claim.terms if isinstance(claim, Rel) else (None,)
+        if claim is not None:
+            yield Formula(claim, continued=before is not None and chain[0] == before and not _is_label(before))
+        self.ended = chain[-1]
+        if step.figure is not None:
+            self.ended = None
+            yield step.figure
+        if step.steps:
+            yield self.steps(step.steps, depth + 1)
+
+
+def _is_label(node: Node) -> bool:
+    """Whether it is so short, like `ℓ′(θ)` or `0`, that repeating it is clearer than leaving it out."""
+    match shown(node):
+        case Derivative(of):
+            return _is_label(of)
+        case Call(_, args) | Operator(_, args):
+            return not any(child for arg in args for part in arg.children() for child in part.children())
+        case other:
+            return isinstance(other, Leaf)

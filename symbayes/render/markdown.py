@@ -1,0 +1,70 @@
+"""The outline as Markdown with `$` maths, as GitHub, pandoc and Jupyter read it."""
+
+import re
+from base64 import b64encode
+from collections.abc import Sequence
+from textwrap import indent
+
+from symbayes.render.breaking import Line, aligned
+from symbayes.render.charts import description, svg
+from symbayes.render.outline import Book
+from symbayes.render.tables import Panel
+from symbayes.render.typeset import Typesetter
+from symbayes.steps.step import Chart
+
+_MARKUP = re.compile(r"[\\`*_\[\]#|~^{}@]|^[-+=]|(?<=^\d)[.)]|(?<=^\d\d)[.)]|(?<=-)-")
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "<span>&#36;</span>"})
+
+
+def write(book: Book) -> str:
+    if len(book.articles) == 1:
+        page, (article,) = _Markdown(level=2), book.articles
+        return f"# {page.prose(article.title)}\n\n{page.blocks(article.blocks)}\n"
+    page = _Markdown(level=3)
+    titles = [page.prose(article.title) for article in book.articles]
+    parts = [f"# {book.title}", "\n".join(f"{k}. [{title}](#problem-{k})" for k, title in enumerate(titles, 1))]
+    for number, (title, article) in enumerate(zip(titles, book.articles, strict=True), 1):
+        parts += f'<a id="problem-{number}"></a>', f"## {number}. {title}", page.blocks(article.blocks)
+    return "\n\n".join(parts) + "\n"
+
+
+class _Markdown(Typesetter):
+    def __init__(self, level: int) -> None:
+        self.level = level
+
+    def words(self, text: str) -> str:
+        return _MARKUP.sub(r"\\\g<0>", text).translate(_ENTITIES)
+
+    def inline(self, latex: str) -> str:
+        return f"${_inert(latex)}$"
+
+    def display(self, rows: Sequence[Line], room: float) -> str:
+        return f"$${_inert(aligned(rows))}$$"
+
+    def heading(self, text: str) -> str:
+        return f"{'#' * self.level} {text}"
+
+    def paragraph(self, label: str, text: str) -> str:
+        return f"**{label}** {text}".rstrip() if label else text
+
+    def box(self, content: str, tone: str) -> str:
+        return "\n".join(f"> {line}".rstrip() for line in content.split("\n"))
+
+    def steps(self, items: Sequence[tuple[str, str]], depth: int) -> str:
+        labelled = (("-" if depth else label, content) for label, content in items)
+        return "\n\n".join(f"{label} {indent(text, ' ' * (len(label) + 1)).lstrip()}" for label, text in labelled)
+
+    def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], panel: Panel) -> str:
+        rule = [":--", *[":-:"] * (len(header) - 1)]
+        cells = ([re.sub(r"(?<!\\)\|", r"\\|", cell) for cell in row] for row in (header, rule, *rows))
+        return "\n".join(f"| {' | '.join(row)} |" for row in cells)
+
+    def chart(self, chart: Chart) -> str:
+        return (
+            f"![{self.words(description(chart))}](data:image/svg+xml;base64,{b64encode(svg(chart).encode()).decode()})"
+        )
+
+
+def _inert(latex: str) -> str:
+    """A quoted value such as `<b>` must not become a tag in a reader that knows no maths."""
+    return re.sub(r"<(?=\S)", r"}{\\lt}\\text{", latex).strip()

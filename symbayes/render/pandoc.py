@@ -1,0 +1,70 @@
+"""LaTeX formulas translated by pandoc, many in one run, so that one printer serves every format."""
+
+import importlib
+import json
+import subprocess
+from collections.abc import Callable, Iterable
+from types import ModuleType
+from typing import Literal
+
+from symbayes.errors import SymbayesError
+
+# Control characters never reach a document from users' text.
+_SLOT, _SEPARATOR = "\x01", "\x02"
+
+
+def optional(module: str) -> ModuleType:
+    """Imports a module of the extra `pdf`."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise SymbayesError(
+            'PDF and HTML need the extra "pdf". In your clone of symbayes, run: pip install ".[pdf]"\n'
+            "LaTeX (.tex), Markdown (.md) and JSON work without it."
+        ) from None
+
+
+def mathml(formulas: Iterable[str], display: bool = False) -> dict[str, str]:
+    """Each LaTeX formula's `<math>` element. One that pandoc cannot read is left out."""
+    found = _translate(formulas, "html", display)
+    return {
+        formula: text[text.index("<math") : text.index("<annotation")].replace("<semantics>", "") + "</math>"
+        for formula, text in found.items()
+        if text.startswith("<math")
+    }
+
+
+def typst_maths(formulas: Iterable[str]) -> dict[str, str]:
+    """Each LaTeX formula in Typst's notation, without the dollar signs. One that pandoc cannot read is left out."""
+    found = _translate(formulas, "typst", display=True)
+    return {formula: text[1:-1].strip() for formula, text in found.items() if text.startswith("$")}
+
+
+def slot(formula: str) -> str:
+    """Keeps the place of a formula in a document until all of them are translated together."""
+    return f"{_SLOT}{formula}{_SLOT}"
+
+
+def filled(document: str, translate: Callable[[list[str]], dict[str, str]], verbatim: Callable[[str], str]) -> str:
+    """The document with each slot translated, or else shown as its LaTeX."""
+    parts = document.split(_SLOT)
+    translated = translate(parts[1::2])
+    parts[1::2] = [translated.get(formula) or verbatim(formula) for formula in parts[1::2]]
+    return "".join(parts)
+
+
+def _translate(formulas: Iterable[str], target: Literal["html", "typst"], display: bool) -> dict[str, str]:
+    distinct = [formula for formula in dict.fromkeys(formulas) if _SEPARATOR not in formula]
+    if not distinct:
+        return {}
+    kind = {"t": "DisplayMath" if display else "InlineMath"}
+    blocks = []
+    for formula in distinct:
+        blocks.append({"t": "Plain", "c": [{"t": "Math", "c": [kind, formula]}]})
+        blocks.append({"t": "RawBlock", "c": [target, _SEPARATOR]})
+    document = json.dumps({"pandoc-api-version": [1, 23], "meta": {}, "blocks": blocks})
+    command = [optional("pypandoc").get_pandoc_path(), "--from=json", f"--to={target}", "--mathml", "--wrap=none"]
+    run = subprocess.run(command, input=document, capture_output=True, encoding="utf-8", check=False)
+    if run.returncode:
+        raise SymbayesError(f"pandoc could not typeset the formulas: {run.stderr.strip()}")
+    return dict(zip(distinct, map(str.strip, run.stdout.split(_SEPARATOR)[:-1]), strict=True))

@@ -1,0 +1,75 @@
+"""The outline as a PDF, set by Typst: no TeX is needed."""
+
+from collections.abc import Sequence
+from importlib.resources import files
+
+from symbayes.errors import SymbayesError
+from symbayes.notation.printing import prose_text
+from symbayes.render.breaking import Line, aligned
+from symbayes.render.charts import svg
+from symbayes.render.outline import TONES, Book
+from symbayes.render.pandoc import filled, optional, slot, typst_maths
+from symbayes.render.tables import Panel
+from symbayes.render.typeset import Typesetter, breakable, wraps
+from symbayes.steps.step import Chart
+
+
+def write(book: Book) -> bytes:
+    typst = optional("typst")
+    try:
+        return typst.compile(source(book).encode())
+    except RuntimeError as error:
+        raise SymbayesError(f"Typst could not set the PDF ({error}). Try another format, such as .tex.") from error
+
+
+def source(book: Book) -> str:
+    page = _Typst()
+    several = len(book.articles) > 1
+    title = book.title if several else prose_text(book.articles[0].title)
+    parts = [files(__package__).joinpath("style.typ").read_text(encoding="utf-8")]
+    parts.append(f"#set document(title: {_string(title)})")
+    if several:
+        parts.append(f"#show: book.with({_string(title)})")
+    for article in book.articles:
+        parts += f"#heading(level: 1)[{page.prose(article.title, 26)}]", page.blocks(article.blocks)
+    return filled("\n\n".join(parts), typst_maths, _string)
+
+
+def _string(text: str) -> str:
+    return '"' + "".join(f"\\u{{{ord(each):x}}}" if each in '"\\' or each < " " else each for each in text) + '"'
+
+
+class _Typst(Typesetter):
+    def words(self, text: str) -> str:
+        return "#" + _string("\N{ZERO WIDTH SPACE}".join(breakable(text))) + ";"
+
+    def inline(self, latex: str) -> str:
+        return f"${slot(latex)}$"
+
+    def display(self, rows: Sequence[Line], room: float) -> str:
+        return f"#formula($ {slot(aligned(rows))} $)"
+
+    def heading(self, text: str) -> str:
+        return f"#heading(level: 2, numbering: none)[{text}]"
+
+    def leading(self, paragraph: str) -> str:
+        return f"#block(sticky: true)[{paragraph}]"
+
+    def paragraph(self, label: str, text: str) -> str:
+        return f"#strong[{label}] {text}" if label else text
+
+    def box(self, content: str, tone: str) -> str:
+        return f'#result(rgb("{TONES[tone]}"))[{content}]'
+
+    def steps(self, items: Sequence[tuple[str, str]], depth: int) -> str:
+        entries = "".join(f"({_string(label)}, [{content}]),\n" for label, content in items)
+        return f"#steps({depth},\n{entries})"
+
+    def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], panel: Panel) -> str:
+        pairs = zip(panel.widths, wraps(panel), strict=True)
+        columns = "".join(f"{width + 1.2:.1f}em, " if wrapped else "auto, " for width, wrapped in pairs)
+        lines = "".join(f"({''.join(f'[{cell}], ' for cell in row)}),\n" for row in (header, *rows))
+        return f"#ruled(({columns}), {str(panel.table.totals).lower()},\n{lines})"
+
+    def chart(self, chart: Chart) -> str:
+        return f'#image(bytes({_string(svg(chart))}), format: "svg", width: 100%)'

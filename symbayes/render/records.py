@@ -1,0 +1,60 @@
+"""Solved problems as plain data: what `--json` prints."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from symbayes.notation.printing import latex, plain, prose_text
+from symbayes.render.composing import Detail
+from symbayes.steps.result import Result
+from symbayes.steps.step import Step, Table
+
+if TYPE_CHECKING:
+    from symbayes.solving import Solved
+
+
+def to_dict(solved: Solved, detail: Detail = "full") -> dict[str, Any]:
+    problem, solutions = solved.problem, solved.solutions
+    record: dict[str, Any] = {"title": problem.title, "problem": problem.text}
+    if detail != "questions":
+        record["results"] = [_result(result) for solution in solutions for result in solution.results]
+    if detail == "full":
+        record["steps"] = [_step(step) for solution in solutions for step in solution.steps]
+    return record
+
+
+def _result(result: Result) -> dict[str, Any]:
+    formula, example = result.formula, result.counterexample
+    typeset = formula or result.statement
+    return {
+        "name": result.name,
+        "status": result.status.value,
+        "formula": formula and plain(formula),
+        "latex": typeset and latex(typeset),
+        "conditions": [plain(condition) for condition in result.conditions],
+        "reason": prose_text(result.reason) or None,
+        "statement": result.statement and plain(result.statement),
+        "number": result.number and plain(result.number),
+        "best": list(result.best),
+        "bounds": result.bounds and [plain(bound) for bound in result.bounds],
+        "table": result.table and _table(result.table),
+        "counterexample": example
+        and {
+            "values": {plain(name): plain(value) for name, value in example.values},
+            "left": plain(example.left),
+            "right": plain(example.right),
+        },
+    }
+
+
+def _step(step: Step) -> dict[str, Any]:
+    record = {
+        "reason": prose_text(step.reason),
+        "latex": "" if step.claim is None else latex(step.claim),
+        "steps": [_step(substep) for substep in step.steps],
+    }
+    return {**record, "table": _table(step.figure)} if isinstance(step.figure, Table) else record
+
+
+def _table(table: Table) -> dict[str, Any]:
+    return {"header": list(map(prose_text, table.header)), "rows": [list(map(prose_text, row)) for row in table.rows]}

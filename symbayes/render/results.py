@@ -1,0 +1,81 @@
+"""Results in words: the answer, what it rests on, or why there is none."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Literal
+
+from symbayes.notation.printing import chained
+from symbayes.notation.prose import Prose, listed, say
+from symbayes.notation.tree import Group, Node, Rel, Text, equal, relation
+from symbayes.render.outline import Block, Box, Formula, Paragraph
+from symbayes.steps.result import Counterexample, Result, Status
+
+_LABELS = {
+    Status.CLOSED_FORM: "Result",
+    Status.DETERMINED: "Result",
+    Status.IMPLICIT: "No closed form",
+    Status.NOT_UNIQUE: "No unique maximum",
+    Status.NO_MAXIMUM: "No maximum",
+    Status.UNDETERMINED: "Not determined",
+    Status.INCONSISTENT: "Inconsistent",
+    Status.UNDEFINED: "Undefined",
+    Status.PROVED: "Proved",
+    Status.REFUTED: "False",
+    Status.UNSOLVED: "Unsolved",
+}
+
+
+def result_boxes(results: Sequence[Result]) -> Iterator[Box]:
+    """Neighbours of one status share a box, in which what they have in common is said once."""
+    for label, group in groupby(results, lambda result: _LABELS[result.status]):
+        alike = list(group)
+        yield Box((Paragraph((), label), *dict.fromkeys(_blocks(alike))), _tone(alike[0].status))
+
+
+def _tone(status: Status) -> Literal["good", "bad", "open"]:
+    if status in (Status.CLOSED_FORM, Status.DETERMINED, Status.IMPLICIT, Status.PROVED):
+        return "good"
+    return "bad" if status in (Status.REFUTED, Status.INCONSISTENT) else "open"
+
+
+def _blocks(results: Sequence[Result]) -> Iterator[Block]:
+    for conditions, group in groupby(results, lambda result: result.conditions):
+        for result in group:
+            if claim := headline(result):
+                yield Formula(claim)
+            if result.table:
+                yield result.table
+        if conditions:
+            yield Paragraph(say("provided {}.", listed(chained(conditions))))
+    for result in results:
+        if result.reason:
+            yield Paragraph(result.reason)
+        if result.counterexample:
+            yield Paragraph(_counterexample(result.counterexample))
+    if numbers := [number for result in results if (number := _on_data(result))]:
+        yield Paragraph(say("On the data, {}.", listed(numbers)))
+
+
+def headline(result: Result) -> Node | None:
+    if result.statement is not None:
+        return result.statement
+    if result.formula is not None:
+        return result.subject if result.status == Status.PROVED else equal(result.subject, result.formula)
+    if result.bounds:
+        return relation(result.subject, "in", Group("[]", result.bounds))
+    if result.best:
+        winners = tuple(map(Text, result.best))
+        return relation(result.subject, "in", Group("{}", winners)) if winners[1:] else equal(result.subject, *winners)
+    return (
+        result.subject if result.status in (Status.PROVED, Status.REFUTED) or isinstance(result.subject, Rel) else None
+    )
+
+
+def _on_data(result: Result) -> Node | None:
+    return None if result.number in (None, result.formula) else relation(result.subject, "=", result.number)
+
+
+def _counterexample(example: Counterexample) -> Prose:
+    sides = say("the left side is {} and the right side is {}.", example.left, example.right)
+    values = listed(equal(*pair) for pair in example.values)
+    return say("Counterexample: with {}, {}", values, sides) if values else say("Here {}", sides)

@@ -1,0 +1,157 @@
+"""The problem as a teacher would set it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+
+from symbayes.families.law import Law
+from symbayes.language.model import Model
+from symbayes.language.problem import Estimate, Goal, Plot, Problem, Prove, Query, Question, Structure
+from symbayes.notation.decimals import decimal
+from symbayes.notation.printing import chained
+from symbayes.notation.prose import Prose, listed, say
+from symbayes.notation.tree import Call, Group, Indexed, Name, Node, Operator, equal, node, relation
+from symbayes.notation.walk import literal, mentions, names, walk
+from symbayes.render.outline import Block, Formula, Paragraph, Steps
+
+_MOST_VALUES = 60  # of one sample that are printed
+_METHODS = {"MLE": "maximum likelihood", "MAP": "maximum a posteriori", "moments": "method-of-moments"}
+_STRUCTURES = {"exclusive": "are mutually exclusive", "partition": "partition the sample space"}
+_MOMENTS = {"mean": "mean", "var": "variance"}
+_CURVES = {"LogLikelihood": "log-likelihood"}
+
+
+def statement(problem: Problem) -> Iterator[Block]:
+    model = problem.model
+    priors = {law.variables for law in model.priors} if model else set()
+    for law in problem.laws:
+        if law.variables not in priors:
+            yield from _law("Model", law, problem)
+    if model:
+        yield from _likelihoods(model)
+    for law in problem.laws:
+        if law.variables in priors:
+            yield from _law("Prior", law, problem)
+    if given := _sentences(_given(problem)):
+        yield Paragraph(given, "Given")
+    if model and model.unknowns:
+        yield Paragraph(_roles(model), "Unknown")
+    if problem.data:
+        values = (part for name, value in problem.data.items() for part in (*_datum(name, value), "; "))
+        yield Paragraph((*tuple(values)[:-1], "."), "Data")
+
+
+def tasks(problem: Problem) -> Iterator[Block]:
+    items = [tuple(_task(goal)) for goal in problem.goals]
+    yield from items[0] if len(items) == 1 else (Steps(tuple(items), depth=1),)
+
+
+def _law(label: str, law: Law, problem: Problem) -> Iterator[Block]:
+    variable = Group("()", law.variables) if law.variables[1:] else law.variable
+    named = law.written.name not in ("density", "pmf")
+    kind = "mass function" if law.discrete else "density"
+    if law.density is None:
+        moments = listed(say("{} {}", _MOMENTS[slot], value) for slot, value in law.parameters.items())
+        each = say(" are independent, for {}, each with", law.span) if law.span else " has"
+        yield Paragraph(say("{}{} {}.", variable, each, moments or "the same law"), label)
+        return
+    each = say(", independently for {}", law.span) if law.span else ()
+    if not named:
+        has = say("The {} are independent, for {}, each with", variable, law.span) if each else say("{} has", variable)
+        yield Paragraph(say("{} the {}", has, kind), label)
+    elif _needs_density(problem):
+        yield Paragraph(say("{}{}, with {}", relation(variable, "~", law.written), each, kind), label)
+    else:
+        yield Paragraph(say("{}{}.", relation(variable, "~", law.written), each), label)
+        return
+    unknowns = problem.model.unknowns if problem.model else ()
+    given = tuple(each for each in unknowns if each not in law.variables and mentions(law.density, names(each)))
+    yield Formula(equal(Operator("pdf", law.variables, given), law.density), where=chained(law.support))
+
+
+def _needs_density(problem: Problem) -> bool:
+    """A dice problem has no use for the formula of a uniform law."""
+    return not all(isinstance(goal, Query) for goal in problem.goals)
+
+
+def _likelihoods(model: Model) -> Iterator[Block]:
+    for likelihood in model.likelihoods:
+        whole = len(model.likelihoods) == 1 and not model.observations
+        match likelihood:
+            case Call("exp", (logarithm,)) if whole:
+                yield Paragraph((equal(Call("ell", model.unknowns), logarithm), "."), "Log-likelihood")
+            case _ if whole:
+                yield Paragraph(("The likelihood is",), "Model")
+                yield Formula(equal(Call("L", model.unknowns), likelihood))
+            case _:
+                yield Paragraph(("The likelihood has the factor",), "Model")
+                yield Formula(likelihood)
+
+
+def _given(problem: Problem) -> Iterator[Prose]:
+    for path in problem.loads:
+        yield say("The Bayes net in the file {}", path.name)
+    ranges = (relation(Name(name), "in", Group("{}", values)) for name, values in problem.ranges.items())
+    yield listed(ranges)
+    yield listed(equal(Name(name), meaning) for name, meaning in problem.definitions.items())
+    yield listed(chained(problem.facts))
+    yield from map(_structure, problem.structures)
+    if constants := sorted(problem.constants):
+        yield say("{} {} constant", listed(map(Name, constants)), "are" if constants[1:] else "is")
+    if problem.network:
+        yield ("These tables form a Bayes net: each variable depends directly only on what its table is given",)
+
+
+def _structure(structure: Structure) -> Prose:
+    members = say("The {}, for {},", listed(structure.members), structure.span) if structure.span else ()
+    given = say(" given {}", listed(structure.given)) if structure.given else ()
+    verb = _STRUCTURES.get(structure.kind, f"are {structure.kind}")
+    return say("{} {}{}", members or listed(structure.members), verb, given)
+
+
+def _roles(model: Model) -> Prose:
+    unknown = say("{}.", listed(model.unknowns))
+    if not model.knowns:
+        return unknown
+    elements = {
+        part.base: part
+        for formula in (model.likelihood, model.prior)
+        for part in walk(formula)
+        if isinstance(part, Indexed)
+    }
+    return say("{} Taken as known: {}.", unknown, listed(elements.get(name, Name(name)) for name in model.knowns))
+
+
+def _datum(name: str, value: Fraction | Sequence[Fraction]) -> Prose:
+    if isinstance(value, Fraction | int | float):
+        return (equal(Name(name), _number(value)),)
+    if len(value) <= _MOST_VALUES:
+        return (equal(Name(name), Group("()", tuple(map(_number, value)))),)
+    ends = (*map(_number, value[:5]), Name("..."), _number(value[-1]))
+    return say("{}, {} values", equal(Name(name), Group("()", ends)), f"{len(value):,}")
+
+
+def _number(value: Fraction | float) -> Node:
+    """As a decimal where that is exact."""
+    rounded = decimal(value, 15)
+    return rounded if isinstance(value, float) or literal(rounded) == value else node(value)
+
+
+def _task(goal: Goal) -> Iterator[Block]:
+    match goal:
+        case Estimate(targets, _, method):
+            plural = "s" * (len(targets) > 1)
+            yield Paragraph(say("Derive the {} estimate{} of {}.", _METHODS[method], plural, listed(targets)))
+        case Question(asked) | Query(asked):
+            yield Paragraph(say("Find {}.", asked))
+        case Prove(claim):
+            yield Paragraph(("Prove or refute:",))
+            yield Formula(claim)
+        case Plot(curves):
+            calls = (curve for curve in curves if isinstance(curve, Call))
+            each = (say("the {} of {}", _CURVES.get(c.name, c.name.lower()), listed(c.args)) for c in calls)
+            yield Paragraph(say("Sketch {}.", listed(each)))
+
+
+def _sentences(sentences: Iterable[Prose]) -> Prose:
+    parts = [part for sentence in sentences if sentence for part in (*sentence, ". ")]
+    return (*parts[:-1], ".") if parts else ()

@@ -1,0 +1,35 @@
+"""Fitting a table to the page."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from symbayes.notation.prose import Prose
+from symbayes.steps.step import Table
+
+
+class Panel(NamedTuple):
+    """Some of a table's columns, with the width of each."""
+
+    table: Table
+    widths: tuple[float, ...]
+
+
+def panels(table: Table, measure: Callable[[Prose], float], room: float, gap: float) -> Iterator[Panel]:
+    """Splits a table that is wider than `room`, repeating its first column. Cells too wide even for that must wrap."""
+    columns = list(zip(table.header, *table.rows, strict=True))
+    widths = [max(map(measure, column)) for column in columns]
+    if sum(widths) + gap * len(widths) > room:
+        widths[0] = min(widths[0], room / 2 - gap) if widths[1:] else room - gap
+        widths[1:] = [min(width, room - widths[0] - 2 * gap) for width in widths[1:]]
+    chosen = [0]
+    for place in range(1, len(columns)):
+        if chosen[1:] and sum(widths[each] + gap for each in (*chosen, place)) > room:
+            yield _panel(table, chosen, widths)
+            chosen = [0]
+        chosen.append(place)
+    yield _panel(table, chosen, widths)
+
+
+def _panel(table: Table, chosen: Sequence[int], widths: Sequence[float]) -> Panel:
+    header, *rows = (tuple(row[place] for place in chosen) for row in (table.header, *table.rows))
+    return Panel(Table(header, tuple(rows), table.totals), tuple(widths[place] for place in chosen))

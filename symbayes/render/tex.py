@@ -1,0 +1,145 @@
+"""The outline as LaTeX, on packages that every TeX has."""
+
+import unicodedata
+from collections.abc import Sequence
+
+from symbayes.notation.printing.tex import LatexPrinter, escape
+from symbayes.notation.vocabulary import GREEK
+from symbayes.render.breaking import Line
+from symbayes.render.outline import Book
+from symbayes.render.tables import Panel
+from symbayes.render.tikz import tikz
+from symbayes.render.typeset import Typesetter, breakable, wraps
+from symbayes.render.widths import formula_width
+from symbayes.steps.step import Chart
+
+_ROWS = 30  # in one tabular, which cannot break across pages
+
+_PREAMBLE = r"""\documentclass[11pt,a4paper,fleqn]{article}
+\usepackage[hmargin=2.5cm,vmargin=2.4cm]{geometry}
+\usepackage{iftex}
+\ifPDFTeX
+  \usepackage[T1]{fontenc}
+  \IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}
+%(pdftex)s\else
+  \usepackage{fontspec}
+%(fonts)s\fi
+\usepackage{%(packages)s}
+\usepackage[hidelinks]{hyperref}
+\setlength{\parindent}{0pt}
+\setlength{\parskip}{0.5ex plus 0.3ex}
+\setlength{\mathindent}{1.5em}
+\setcounter{tocdepth}{1}
+\makeatletter
+\renewcommand{\l@section}{\@dottedtocline{1}{0em}{2.3em}}
+\makeatother
+\allowdisplaybreaks
+\raggedright
+\raggedbottom
+\begin{document}
+"""
+_PLACEHOLDERS = r"""  %% pdfLaTeX shows the number of a character that it lacks. LuaLaTeX and XeLaTeX print it.
+  \newcommand{\fallback}[2]{\ifcsname u8:\detokenize{#1}\endcsname\else
+    \DeclareUnicodeCharacter{#2}{{\tiny[#2]}\allowbreak}\fi}
+%s"""
+_WIDER_FONT = "  \\IfFontExistsTF{DejaVu Serif}{\\setmainfont{DejaVu Serif}[Scale=0.87]}{}\n"
+
+_AS_MATHS = {letter: f"\\{name}" for name, letter in GREEK.items()} | {
+    "Σ": r"\Sigma", "Π": r"\Pi", "−": "-", "≤": r"\le", "≥": r"\ge", "≠": r"\ne", "∞": r"\infty", "∈": r"\in",
+    "⇒": r"\Rightarrow", "⇔": r"\Leftrightarrow", "√": r"\surd", "′": "'", "″": "''",
+    **{sign: latex for sign, latex in LatexPrinter.signs.items() if not sign.isascii()},
+    **{digit: f"_{unicodedata.digit(digit)}" for digit in "₀₁₂₃₄₅₆₇₈₉"},
+}  # fmt: skip
+_SYMBOLS = str.maketrans({character: rf"\ensuremath{{{latex}}}" for character, latex in _AS_MATHS.items()})
+
+
+def write(book: Book) -> str:
+    body = _body(book)
+    if len(book.articles) > 1:
+        body = f"{{\\LARGE\\bfseries {book.title}\\par}}\n\\tableofcontents\n\\clearpage\n\n{body}"
+    foreign = sorted(character for character in set(body) if ord(character) > 0xFF)
+    declared = "".join(f"  \\fallback{{{character}}}{{{ord(character):04X}}}\n" for character in foreign)
+    preamble = _PREAMBLE % {
+        "packages": _packages(body),
+        "pdftex": _PLACEHOLDERS % declared if foreign else "",
+        "fonts": _WIDER_FONT * any(map(str.isalpha, foreign)),
+    }
+    return f"{preamble}\n{body}\n\\end{{document}}\n"
+
+
+def fragment(book: Book) -> str:
+    body = _body(book)
+    return f"% Needs \\usepackage[T1]{{fontenc}} and \\usepackage{{{_packages(body)}}}\n{body}"
+
+
+def _packages(body: str) -> str:
+    needed = {"booktabs": r"\toprule", "graphicx": r"\resizebox", "tikz": r"\begin{tikzpicture}"}
+    return ",".join(("amsmath", "amssymb", *(package for package, sign in needed.items() if sign in body)))
+
+
+def _body(book: Book) -> str:
+    page = _Latex()
+    section = r"\section" if len(book.articles) > 1 else r"\section*"
+    articles = (f"{section}{{{page.prose(each.title, 26)}}}\n\n{page.blocks(each.blocks)}\n" for each in book.articles)
+    return unicodedata.normalize(
+        "NFC", "\n".join(articles).replace("\n\n\\begin{align*}", "\n\\begin{align*}")
+    ).translate(_SYMBOLS)
+
+
+class _Latex(Typesetter):
+    def words(self, text: str) -> str:
+        return r"\allowbreak{}".join(map(escape, breakable(text)))
+
+    def inline(self, latex: str) -> str:
+        return f"${latex}$"
+
+    def display(self, rows: Sequence[Line], room: float) -> str:
+        room -= formula_width(rows[0].left)
+        fitted = (f"{left} &{right if formula_width(right) <= room else _shrunk(right, room)}" for left, right in rows)
+        return "\\begin{align*}\n" + " \\\\\n".join(fitted) + "\n\\end{align*}"
+
+    def heading(self, text: str) -> str:
+        return rf"\subsection*{{{text}}}"
+
+    def paragraph(self, label: str, text: str) -> str:
+        return rf"\textbf{{{label}}} {text}".rstrip() if label else text
+
+    def box(self, content: str, tone: str) -> str:
+        layout = r"\setlength{\leftmargin}{1.2em}\setlength{\topsep}{1ex}"
+        return f"\\begin{{list}}{{}}{{{layout}}}\\item\\relax\n{content}\n\\end{{list}}"
+
+    def steps(self, items: Sequence[tuple[str, str]], depth: int) -> str:
+        entries = "\n".join(f"\\item[{label}] {content}" for label, content in items)
+        layout = r"\setlength{\leftmargin}{2em}\setlength{\labelwidth}{1.5em}" + r"\small" * (depth == 1)
+        return f"\\begin{{list}}{{}}{{{layout}}}\n{entries}\n\\end{{list}}"
+
+    def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], panel: Panel) -> str:
+        kinds = ["l", *"c" * (len(header) - 1)]
+        for place, wrapped in enumerate(wraps(panel)):
+            if wrapped:
+                kinds[place] = f"p{{{panel.widths[place]:.1f}em}}"
+        lines = [" & ".join(_cell(*pair) for pair in zip(row, kinds, strict=True)) + r" \\" for row in (header, *rows)]
+        top, body = lines[0], lines[1:]
+        if panel.table.totals:
+            body[-1] = "\\midrule\n" + body[-1]
+        start = (
+            rf"\medskip\hspace*{{1.5em}}{{\renewcommand{{\arraystretch}}{{1.25}}\begin{{tabular}}{{{''.join(kinds)}}}"
+        )
+        end = r"\end{tabular}}\medskip"
+        return "\n\n".join(
+            "\n".join((start, r"\toprule", top, r"\midrule", *body[first : first + _ROWS], r"\bottomrule", end))
+            for first in range(0, max(len(body), 1), _ROWS)
+        )
+
+    def chart(self, chart: Chart) -> str:
+        return tikz(chart, self.prose)
+
+
+def _cell(text: str, kind: str) -> str:
+    """In braces, because a row that starts with `[` or `*` would be taken as an argument of the line break."""
+    return rf"{{\raggedright {text}\par}}" if kind.startswith("p") else f"{{{text}}}" if text[:1] in "[*(" else text
+
+
+def _shrunk(latex: str, room: float) -> str:
+    """For what cannot be cut, such as a very long exponent."""
+    return rf"\resizebox{{{room * 0.95:.1f}em}}{{!}}{{$\displaystyle {latex}$}}"

@@ -1,0 +1,110 @@
+"""What the formats with typeset maths share: one walk over the outline that keeps track of the room left."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import ClassVar
+
+from symbayes.notation.prose import Prose
+from symbayes.render.breaking import Line, lines, pieces
+from symbayes.render.outline import Block, Box, Formula, Heading, Paragraph, Steps
+from symbayes.render.tables import Panel, panels
+from symbayes.render.widths import formula_width, text_width
+from symbayes.steps.step import Chart, Table
+
+LINE = 41.0  # ems: 16 cm of 11 point type
+INDENT = 2.2  # ems taken by a list, a box or a displayed formula
+GAP = 1.2  # ems between a table's columns
+
+
+class Typesetter:
+    """A format says how to write each thing; this decides what is written."""
+
+    between_blocks: ClassVar = "\n\n"
+
+    def words(self, text: str) -> str:
+        raise NotImplementedError
+
+    def inline(self, latex: str) -> str:
+        raise NotImplementedError
+
+    def display(self, rows: Sequence[Line], room: float) -> str:
+        raise NotImplementedError
+
+    def heading(self, text: str) -> str:
+        raise NotImplementedError
+
+    def leading(self, paragraph: str) -> str:
+        """A paragraph that must stay on the same page as the formula, table or chart that it introduces."""
+        return paragraph
+
+    def paragraph(self, label: str, text: str) -> str:
+        raise NotImplementedError
+
+    def box(self, content: str, tone: str) -> str:
+        raise NotImplementedError
+
+    def steps(self, items: Sequence[tuple[str, str]], depth: int) -> str:
+        """Each item is its label and its content."""
+        raise NotImplementedError
+
+    def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], panel: Panel) -> str:
+        raise NotImplementedError
+
+    def chart(self, chart: Chart) -> str:
+        raise NotImplementedError
+
+    def prose(self, prose: Prose, room: float = LINE) -> str:
+        return "".join(
+            self.words(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", part))
+            if isinstance(part, str)
+            else " ".join(map(self.inline, pieces(part, room - 2)))
+            for part in prose
+        )
+
+    def blocks(self, blocks: Sequence[Block], room: float = LINE) -> str:
+        parts = [self.block(block, room) for block in blocks]
+        for place, (block, following) in enumerate(pairwise(blocks)):
+            if isinstance(block, Paragraph) and isinstance(following, Formula | Table | Chart):
+                parts[place] = self.leading(parts[place])
+        return self.between_blocks.join(parts)
+
+    def block(self, block: Block, room: float) -> str:
+        match block:
+            case Heading(text):
+                return self.heading(self.prose(text, room * 0.7))
+            case Paragraph(text, label):
+                return self.paragraph(label + "." * bool(label and text), self.prose(text, room))
+            case Formula():
+                return self.display(lines(block, room - INDENT), room - INDENT)
+            case Box(blocks, tone):
+                return self.box(self.blocks(blocks, room - INDENT), tone)
+            case Steps(items, depth):
+                contents = (self.blocks(item, room - INDENT) for item in items)
+                return self.steps([(block.label(place), content) for place, content in enumerate(contents)], depth)
+            case Table():
+                return self.between_blocks.join(map(self.panel, panels(block, cell_width, room - INDENT, GAP)))
+            case Chart():
+                return self.chart(block)
+
+    def panel(self, panel: Panel) -> str:
+        header, *rows = (
+            [self.prose(cell, width + 2) for cell, width in zip(row, panel.widths, strict=True)]
+            for row in (panel.table.header, *panel.table.rows)
+        )
+        return self.table(header, rows, panel)
+
+
+def cell_width(cell: Prose) -> float:
+    return sum(text_width(part) if isinstance(part, str) else formula_width(*pieces(part, 1e9)) for part in cell)
+
+
+def wraps(panel: Panel) -> list[bool]:
+    """For each column, whether some cell is wider than it."""
+    columns = zip(panel.table.header, *panel.table.rows, strict=True)
+    return [max(map(cell_width, column)) > width for column, width in zip(columns, panel.widths, strict=True)]
+
+
+def breakable(text: str) -> list[str]:
+    """The text cut inside very long words, where a line has to be allowed to end."""
+    return re.sub(r"\S{24}(?=\S{6})", lambda run: run[0] + "\0", text).split("\0")
