@@ -2,7 +2,19 @@
 
 from symbayes.sheets.data import read_data
 from symbayes.sheets.reading import read_sheet
-from symbayes.sheets.sheet import Cell, Sheet, text_of
+from symbayes.sheets.sheet import MOMENTS, Cell, Sheet, is_empty, shortened, spelling, text_of
 from symbayes.sheets.writing import as_csv, as_xlsx
 
-__all__ = ["Cell", "Sheet", "as_csv", "as_xlsx", "read_data", "read_sheet", "text_of"]
+__all__ = [
+    "MOMENTS",
+    "Cell",
+    "Sheet",
+    "as_csv",
+    "as_xlsx",
+    "is_empty",
+    "read_data",
+    "read_sheet",
+    "shortened",
+    "spelling",
+    "text_of",
+]

@@ -1,0 +1,6 @@
+"""A verdict on one answer: read it, try it on small data, then prove what survives."""
+
+from symbayes.grading.answers.checking import check
+from symbayes.grading.answers.key import chosen
+
+__all__ = ["check", "chosen"]

@@ -1,0 +1,135 @@
+"""The way of one answer: clean it, read it, judge each link of its chain by the kind of result asked for."""
+
+from dataclasses import replace
+
+from symbayes.errors import LimitError, SymbayesError, TextError
+from symbayes.grading.answers import equations, intervals, laws, sufficiency, words
+from symbayes.grading.answers.claims import Claim, claim_in, is_label
+from symbayes.grading.answers.formulas import formula_verdict, up_to_constant
+from symbayes.grading.answers.key import Key, key_for
+from symbayes.grading.decoration import is_blank, undecorated
+from symbayes.grading.verdict import MISSING, Verdict
+from symbayes.limits import LIMITS, within
+from symbayes.notation.evaluation import Unbound, Undefined, Unevaluable, World, holds
+from symbayes.notation.tree import CONST, Call, Group, Indexed, Logic, Node, Operator, Rel, Text
+from symbayes.notation.vocabulary import QUESTIONS
+from symbayes.notation.walk import mentions, names, walk
+from symbayes.solving import Solved
+from symbayes.steps.result import Status
+
+_LAWS = ("Posterior", "Prior", "Predictive", "Jeffreys")
+
+
+def check(solved: Solved, answer: str, target: str | None = None) -> Verdict:
+    """Whatever the answer holds, it gets a verdict; only a target that the problem lacks raises an error."""
+    key = key_for(solved, target)
+    if not isinstance(answer, str):
+        raise SymbayesError(f"Give the answer as text, in quotes, not as {type(answer).__name__}.")
+    if len(answer := answer.strip()) > LIMITS.answer_characters:
+        return Verdict("unreadable", f"The answer is longer than {LIMITS.answer_characters} characters.")
+    try:
+        return within(LIMITS.answer_seconds, lambda: _verdict(key, undecorated(answer)))
+    except TimeoutError:
+        return Verdict("undecided", f"It could not be checked in {LIMITS.answer_seconds:g} seconds.")
+    except Exception as fault:  # one answer must never stop the marking of the rest
+        return Verdict("undecided", f"It could not be checked ({type(fault).__name__}).")
+
+
+def _verdict(key: Key, text: str) -> Verdict:
+    if is_blank(text):
+        return MISSING
+    if key.result.status == Status.UNSOLVED:
+        return Verdict("undecided", "The problem could not be solved, so there is nothing to compare it with.")
+    if in_words := words.verdict(key, text):
+        return in_words
+    try:
+        claim = claim_in(text, key.scope, key.is_own)
+    except TextError as error:
+        return Verdict("unreadable", f"It could not be read: {error.cause}")
+    except LimitError:
+        return Verdict("unreadable", "It could not be read: it is nested too deeply, or has a number that is too long.")
+    try:
+        verdict = _judged(key, claim)
+    except Unbound as free:
+        cause = "stands outside any sum" if free.size else "has no value"
+        verdict = Verdict("unreadable", f"It could not be read: {free.name} {cause}.")
+    except Unevaluable as cause:
+        verdict = Verdict("undecided", f"It could not be checked: {cause}.")
+    except LimitError:
+        verdict = Verdict("undecided", "It could not be checked: it has a number that is too large to work with.")
+    return replace(verdict, read=claim.read)
+
+
+def _judged(key: Key, claim: Claim) -> Verdict:
+    if key.result.best:
+        return words.hypothesis_verdict(key, claim)
+    if key.result.status == Status.IMPLICIT and key.is_estimate:
+        return equations.verdict(key, claim)
+    label, terms = _labelled(key, claim.terms)
+    if key.is_estimate and len(terms) > 1 and any(mentions(key.spelt_out(term), key.unknowns) for term in terms[:-1]):
+        return Verdict("undecided", "This is an equation that is not yet solved.")
+    if all(map(_restates, terms)):
+        return Verdict("undecided", "It names other quantities, but does not work them out.")
+    verdicts = [_term_verdict(key, term, claim.proportional) for term in terms]
+    verdict = _whole_chain(terms, verdicts)
+    if label is not None and verdict.status == "correct" and _term_verdict(key, label, False).status != "correct":
+        return Verdict("undecided", "It is right, but it is labelled as something else.")
+    return verdict
+
+
+def _labelled(key: Key, terms: tuple[Node, ...]) -> tuple[Node | None, list[Node]]:
+    """A leading label that is not the result's own, and the terms without any label."""
+    first, *rest = terms
+    if not rest:
+        return None, [first]
+    is_free_label = not key.is_estimate and key.problem.model and is_label(first) and not isinstance(first, Indexed)
+    if key.is_own(first) or is_free_label:
+        return None, [term for term in rest[:-1] if not key.is_own(term)] + rest[-1:]
+    if key.is_own(rest[-1]):
+        return None, [first, *rest[:-1]]
+    if is_label(first) and not isinstance(first, Operator):
+        return first, rest
+    return None, list(terms)
+
+
+def _restates(term: Node) -> bool:
+    return any(isinstance(part, Operator) or (isinstance(part, Call) and part.name in QUESTIONS) for part in walk(term))
+
+
+def _term_verdict(key: Key, term: Node, proportional: bool) -> Verdict:
+    result, answer = key.result, key.spelt_out(term)
+    if result.bounds or result.status == Status.NOT_UNIQUE:
+        return intervals.verdict(key, answer)
+    if result.formula is None:
+        return words.no_answer_verdict(key, answer)
+    if key.question == "Sufficient":
+        return sufficiency.verdict(key, answer)
+    if isinstance(answer, Group | Logic | Rel | Text):
+        return Verdict("unreadable", "It could not be read as one answer. Give a single formula or number.")
+    if key.question in _LAWS:
+        return laws.verdict(key, answer, proportional)
+    if key.question == "Asymptotic":
+        return laws.asymptotic_verdict(key, answer)
+    has_constant = CONST in walk(answer)
+    if (proportional and key.question == "Likelihood") or (has_constant and key.question.endswith("LogLikelihood")):
+        variables = names(*key.subject.children()) or key.unknowns
+        return up_to_constant(key, answer, result.formula, variables, added=has_constant)
+    if proportional:
+        return Verdict("undecided", "It is given only up to a constant.")
+    return formula_verdict(key, answer, result.formula)
+
+
+def _whole_chain(terms: list[Node], verdicts: list[Verdict]) -> Verdict:
+    wrong = [verdict for verdict in verdicts if verdict.status == "incorrect"]
+    unsettled = [verdict for verdict in verdicts if verdict.needs_a_person]
+    if not wrong:
+        return unsettled[0] if unsettled else replace(verdicts[-1], proved=all(each.proved for each in verdicts))
+    if len(wrong) + len(unsettled) == len(verdicts):
+        return wrong[-1]
+    try:
+        only_rounding = holds(Rel(tuple(terms), ("≈",) * (len(terms) - 1)), World({}))
+    except Undefined:
+        only_rounding = False
+    if only_rounding:
+        return Verdict("undecided", "One link of it is right, and another is rounded too far.")
+    return replace(wrong[-1], mistake=None, feedback="Not every link of this chain holds.")

@@ -1,0 +1,70 @@
+"""From a student's text to what it claims: a label, and the formulas that are said to be the answer."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from symbayes.errors import TextError
+from symbayes.notation.reading import Scope, read_list
+from symbayes.notation.tree import Call, Derivative, Group, Indexed, Mul, Name, Node, Operator, Pow, Rel
+from symbayes.notation.vocabulary import FUNCTIONS, QUESTIONS
+
+CHAINING = frozenset({"=", "≈", "∝", "~"})
+
+# A label need not be in the problem's own names: `p`, `s^2`, `\pi(\theta|x)`, `P(R|C)`, or nothing at all.
+_LOOSE_LABEL = re.compile(
+    r"""(?P<opening>(?:[$\s]|\\[\[(]|\\boxed\{|\\displaystyle)*)
+        (?:(?:\d\d\\?%\s*)?(?:[^\W\d]|\\[a-zA-Z])(?:[\w\\{}^*\u0300-\u036f]|(?<=\\hat)\ ){0,30}
+           (?:\s*[(\[][^=≈∝]{1,40}?[)\]]|\s*(?:\||\\mid)[\w\s,]{1,20})?)?
+        \s*(?:(?P<proportional>∝|\\propto)|(?<![<>!])=|≈|~|∼|∈|\\approx|\\sim\b|\\in\b)""",
+    re.X,
+)
+_DECIMAL_COMMA = re.compile(r"(?![-−]?[1-9]\d{0,2},\d{3}$)[-−]?\d+,\d+\s*%?$")
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    read: Node  # all of it
+    proportional: bool = False
+
+    @property
+    def terms(self) -> tuple[Node, ...]:
+        """The links of `a = b ≈ c`, or else the whole."""
+        match self.read:
+            case Rel(terms, ops) if set(ops) <= CHAINING or ops == ("in",):
+                return terms
+        return (self.read,)
+
+
+def claim_in(text: str, scope: Scope, is_own: Callable[[Node], bool]) -> Claim:
+    """Of several labelled answers, the one whose label `is_own`. Raises TextError."""
+    if _DECIMAL_COMMA.match(text):
+        text = text.replace(",", ".")
+    proportional = False
+    try:
+        items = read_list(text, scope)
+    except TextError:
+        label = _LOOSE_LABEL.match(text)
+        if label is None:
+            raise
+        items, proportional = read_list(label["opening"] + text[label.end() :], scope), bool(label["proportional"])
+    labelled = [item for item in items if isinstance(item, Rel) and is_label(item.terms[0])]
+    own = [item for item in labelled if is_own(item.terms[0])]
+    if len(own) == 1 and len(labelled) == len(items):
+        items = (own[0],)
+    whole = items[0] if len(items) == 1 else Group("()", items)
+    return Claim(whole, proportional or (isinstance(whole, Rel) and "∝" in whole.ops))
+
+
+def is_label(term: Node) -> bool:
+    """Whether it names a quantity, where a formula would compute one."""
+    match term:
+        case Pow(Name() | Call("hat") as base, _):
+            return is_label(base)
+        case Mul((Name("pi" | "p" | "f" | "g" | "I" | "L" | "l"), Name() | Pow(Name()))):  # π(θ), where π is a name
+            return True
+        case Call("log", (Call() | Operator() as inside,)):
+            return is_label(inside)
+        case Call(name):
+            return name not in FUNCTIONS and (name in ("hat", "L", "l", "ell") or name in QUESTIONS)
+    return isinstance(term, Name | Indexed | Operator | Derivative)

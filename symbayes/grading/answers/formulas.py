@@ -1,0 +1,104 @@
+"""Formulas and numbers: the same in general, the same on the problem's data, or the same once rounded."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from symbayes.grading.answers.key import Key
+from symbayes.grading.answers.mistakes import diagnosis
+from symbayes.grading.answers.reference import Comparison, Reference, value_or_none, witness
+from symbayes.grading.verdict import Verdict
+from symbayes.notation.evaluation import Value, World, close, real, rounds_to
+from symbayes.notation.evaluation.comparing import last_place, written
+from symbayes.notation.tree import CONST, ZERO, Name, Node, Num, relation
+from symbayes.notation.walk import mentions, names, substitute, walk
+
+_FLOAT_ERROR = 1e-14
+
+
+def formula_verdict(key: Key, answer: Node, truth: Node, further: Sequence[Node] = ()) -> Verdict:
+    comparison, reference = compared(key, answer, truth, further)
+    if comparison.outcome == "different" and names(answer) and is_rounded(answer, reference):
+        return Verdict("undecided", "It is right only if its decimals are taken as rounded.")
+    if comparison.outcome == "different":
+        return verdict_from(comparison, *diagnosis(key, answer, reference))
+    return verdict_from(comparison)
+
+
+def verdict_from(comparison: Comparison, mistake: str | None = None, feedback: str = "") -> Verdict:
+    match comparison.outcome:
+        case "same":
+            return Verdict("correct", "Correct.", proved=comparison.proved)
+        case "different":
+            return Verdict("incorrect", feedback, None, comparison.proved, comparison.witness, mistake)
+    return Verdict("undecided", "It could be neither shown right nor shown wrong.")
+
+
+def compared(key: Key, answer: Node, truth: Node, further: Sequence[Node] = ()) -> tuple[Comparison, Reference]:
+    """Also gives the reference that settled it."""
+    data, general = key.problem.data, key.reference(truth, further)
+    if not data:
+        return _against(general, answer), general
+    comparison = general.compare(answer) if mentions(answer, data) else Comparison("unsure")
+    if comparison.outcome == "same":
+        return comparison, general
+    particular = key.reference(key.on_data(truth), further, on_data=True)
+    on_data = _against(particular, answer)
+    if on_data.outcome == "same" and any(isinstance(data.get(name), Sequence) for name in names(answer)):
+        # It may owe its value to this one sample, as the median of 1, 2, 3 does.
+        sizes = [relation(Name(name), "=", each) for name, each in data.items() if isinstance(each, Fraction)]
+        on_any_sample = key.reference(truth, (*further, *sizes)).compare(answer)
+        return (on_any_sample if on_any_sample.outcome == "same" else Comparison("unsure")), particular
+    if on_data.outcome == comparison.outcome == "different":
+        return comparison, general
+    return on_data, particular
+
+
+def _against(reference: Reference, answer: Node) -> Comparison:
+    number = written(answer)
+    if number is None or not reference.is_constant or not reference.first:
+        return reference.compare(answer)
+    world, truth = reference.first[0]
+    is_searched = isinstance(found := written(reference.truth), Num) and found.digits
+    exact, error = type(truth) is Fraction and not is_searched, _FLOAT_ERROR
+    if rounds_to(truth, answer):
+        return Comparison("same", exact)
+    given = value_or_none(answer, world)
+    if abs(real(given) - real(truth)) <= error * abs(real(truth)) + real(last_place(number) / 2) * _is_precise(number):
+        return Comparison("unsure")  # more digits than a calculator, or our own search, gets right
+    return Comparison("different", exact, witness(world, (), given, truth))
+
+
+def _is_precise(number: Num) -> bool:
+    return number.value >= 10 * last_place(number)
+
+
+def is_rounded(answer: Node, reference: Reference) -> bool:
+    """Whether rounding its decimals, such as 1.96 or 0.693, accounts for all of its error."""
+    decimals = [part for part in set(walk(answer)) if isinstance(part, Num) and part.digits and _is_precise(part)]
+    nudged = [substitute(answer, {each: Num(each.value + last_place(each) / 2)}) for each in decimals]
+
+    def is_near(world: World, truth: Value) -> bool:
+        given, *others = (value_or_none(each, world) for each in (answer, *nudged))
+        if given is None or None in others:
+            return False
+        slack = sum(abs(real(other) - real(given)) for other in others)
+        return close(given, truth) or abs(real(given) - real(truth)) <= 1.01 * slack
+
+    return bool(nudged) and all(is_near(*each) for each in reference.first) and all(is_near(*t) for t in reference.many)
+
+
+def up_to_constant(
+    key: Key, answer: Node, truth: Node, variables: Sequence[str], support: Sequence[Node] = (), added: bool = False
+) -> Verdict:
+    """Equal but for a factor, or an `added` term, that is free of the variables: both change alike between two points."""
+    moved: dict[Node, Node] = {Name(name): Name(f"{name}_2") for name in variables}
+    domain = key.problem.model.domain() if key.problem.model else ()
+    elsewhere = [substitute(fact, moved) for fact in (*domain, *support) if mentions(fact, variables)]
+    further = (*support, *elsewhere, *(relation(old, "!=", new) for old, new in moved.items()))
+
+    def change(formula: Node) -> Node:
+        return formula - substitute(formula, moved) if added else formula / substitute(formula, moved)
+
+    comparison, _ = compared(key, change(substitute(answer, {CONST: ZERO})), change(truth), further)
+    feedback = f"It does not depend on {', '.join(variables)} in the right way."
+    return verdict_from(comparison, None, feedback)

@@ -1,0 +1,151 @@
+"""One result of a solved problem, prepared once for all the answers to it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property, lru_cache
+
+from symbayes import probability, questions
+from symbayes.errors import SymbayesError, TextError, did_you_mean
+from symbayes.grading.answers.reference import Reference
+from symbayes.language.problem import Estimate, Query, Question
+from symbayes.notation.evaluation import Unevaluable, World, holds
+from symbayes.notation.reading import Scope, read
+from symbayes.notation.tree import TWO, Call, Indexed, Name, Node, Operator, Pow, call
+from symbayes.notation.vocabulary import QUESTIONS
+from symbayes.notation.walk import names, rewrite, substitute, walk, without_aliases
+from symbayes.solving import Solved
+from symbayes.steps.result import Result, Status
+
+
+def chosen(solved: Solved, target: str | None) -> Result:
+    """The result that `target` names. It may be left out where there is only one to ask for."""
+    results = solved.results
+    known = [result.name for result in results]
+    if target is None:
+        about = {part for result in results for part in walk(result.subject) if part is not result.subject}
+        asked = [result for result in results if without_aliases(result.subject) not in about]
+        if len(asked) == 1:
+            return asked[0]
+        raise SymbayesError(f"Say which result to check, as the target: {', '.join(known) or 'there is none'}.")
+    for result in results:
+        if result.name.replace(" ", "") == target.replace(" ", ""):
+            return result
+    with suppress(TextError):
+        wanted = without_hats(read(target, replace(solved.problem.scope, closed=True)))
+        for result in results:
+            if wanted == without_hats(without_aliases(result.subject)):
+                return result
+    raise SymbayesError(
+        f"{target} is not a result of this problem.{did_you_mean(target, known)} It has {', '.join(known)}."
+    )
+
+
+def without_hats(formula: Node) -> Node:
+    return rewrite(formula, lambda part: part.args[0] if isinstance(part, Call) and part.name == "hat" else part)
+
+
+@lru_cache(maxsize=128)
+def key_for(solved: Solved, target: str | None) -> "Key":
+    return Key(solved, chosen(solved, target))
+
+
+class Key:
+    def __init__(self, solved: Solved, result: Result) -> None:
+        self.solved, self.problem, self.result = solved, solved.problem, result
+        pairs = zip(self.problem.goals, solved.solutions, strict=True)
+        self.goal, self.solution = next(pair for pair in pairs if any(each is result for each in pair[1].results))
+        self.subject = without_aliases(result.subject)
+        self.question = self.subject.name if isinstance(self.subject, Call | Operator) else ""
+        self.is_estimate = isinstance(self.goal, Estimate)
+        self.unknowns = self.problem.model.unknown_names if self.problem.model else ()
+        self._references: dict[object, Reference] = {}
+        self._worked: dict[Node, Node | None] = {}
+
+    @cached_property
+    def target(self) -> Node:
+        """What is estimated, without its hat."""
+        if isinstance(self.goal, Estimate):
+            return self.goal.targets[self.goal.names.index(self.result.name)]
+        return self.subject
+
+    @cached_property
+    def scope(self) -> Scope:
+        scope = self.problem.scope
+        new = [name for name in names(self.result.formula or self.subject) if name not in scope.names]
+        labels = {"L", "l", "ell"} if "Likelihood" in self.question or self.question == "Score" else set()
+        return replace(scope, names=(*scope.names, *new), labels=frozenset(labels), closed=True)
+
+    def is_own(self, label: Node) -> bool:
+        return label == self.subject or (self.is_estimate and without_hats(label) == self.target)
+
+    def reference(self, truth: Node, further: Sequence[Node] = (), on_data: bool = False) -> Reference:
+        identity = (truth, *further, on_data)
+        if identity not in self._references:
+            conditions = (*(() if on_data else self.result.conditions), *further)
+            self._references[identity] = Reference(self.problem, truth, conditions, on_data)
+        return self._references[identity]
+
+    def on_data(self, truth: Node) -> Node:
+        """Where the problem's data break the formula's conditions, the truth is the number found for them."""
+        data = self.problem.data
+        settled = [condition for condition in self.result.conditions if set(names(condition)) <= data.keys()]
+        if all(holds(condition, World(data)) for condition in settled):
+            return truth
+        if truth != self.result.formula or self.result.number is None:
+            raise Unevaluable("the problem's own data give no answer to compare it with")
+        return self.result.number
+
+    @cached_property
+    def estimates(self) -> tuple[tuple[Node, Result], ...]:
+        """Each estimated target with its result. Of two methods, this result's own comes first."""
+        others = [pair for pair in zip(self.problem.goals, self.solved.solutions, strict=True) if pair[0] != self.goal]
+        return tuple(
+            pair
+            for goal, solution in ((self.goal, self.solution), *others)
+            if isinstance(goal, Estimate)
+            for pair in zip(goal.targets, solution.results, strict=False)
+        )
+
+    @cached_property
+    def estimators(self) -> dict[Node, Node]:
+        """What each hat stands for."""
+        found: dict[Node, Node] = {}
+        for target, result in self.estimates:
+            if result.formula is not None and result.status == Status.CLOSED_FORM:
+                found.setdefault(target, result.formula)
+                if isinstance(target, Pow) and target.exponent == TWO:
+                    found.setdefault(target.base, call("sqrt", result.formula))
+        return found
+
+    def spelt_out(self, formula: Node) -> Node:
+        """In data, constants and unknowns alone. Raises Unevaluable for a part that cannot be worked out."""
+        match formula:
+            case Call("hat", (inside,)):
+                if self.is_estimate and inside == self.target:
+                    return inside
+                estimate = substitute(inside, self.estimators)
+                if estimate == inside:
+                    raise Unevaluable("it has a hat on something that is not estimated here")
+                return estimate
+            case Operator() | Call() if isinstance(formula, Operator) or formula.name in QUESTIONS:
+                if (worked := self.worked(formula)) is None:
+                    raise Unevaluable(f"its {formula.name}(...) cannot be worked out")
+                return worked
+            case Name(name) if name in self.problem.definitions and self.problem.model:
+                return self.spelt_out(self.problem.definitions[name])
+            case Indexed(base, index) if base in self.scope.samples and index == self.scope.samples[base].high + 1:
+                return Name(f"{base}_new")
+        return formula.map(self.spelt_out)
+
+    def worked(self, asked: Node) -> Node | None:
+        """The answer to another question about the same problem, where it has one."""
+        if asked not in self._worked:
+            formula = None
+            with suppress(SymbayesError):
+                if self.problem.model is None:
+                    formula = probability.answer(self.problem, Query(asked, "")).results[0].formula
+                else:
+                    formula = questions.answer(self.problem, Question(asked, "")).results[0].formula
+            self._worked[asked] = formula
+        return self._worked[asked]

@@ -1,0 +1,114 @@
+"""Answers that are a distribution: a family with its arguments, a density, or a density up to a constant."""
+
+from dataclasses import replace
+from typing import TypeGuard
+
+from symbayes.errors import SymbayesError
+from symbayes.families.catalogue import FAMILIES
+from symbayes.families.construction import law_of
+from symbayes.families.law import Law
+from symbayes.grading.answers.formulas import compared, formula_verdict, up_to_constant
+from symbayes.grading.answers.key import Key, without_hats
+from symbayes.grading.answers.mistakes import FEEDBACK
+from symbayes.grading.verdict import Verdict
+from symbayes.notation.tree import ZERO, Call, Choice, Group, Keyword, Name, Node, Rel, call
+from symbayes.notation.walk import mentions, names, substitute
+
+
+def verdict(key: Key, answer: Node, proportional: bool) -> Verdict:
+    if not _is_family(answer):
+        return _density_verdict(key, answer, proportional)
+    try:
+        readings = _readings(key, answer, _variables(key))
+    except SymbayesError as error:
+        return Verdict("unreadable", f"It could not be read: {error}")
+    first, *others = (_density_verdict(key, law.density, False) for law in readings if law.density)
+    if first.status == "incorrect" and any(other.status == "correct" for other in others):
+        return Verdict("undecided", f"It depends on which convention is meant for the arguments of {answer.name}.")
+    if first.status == "incorrect":
+        return replace(
+            first, mistake=None, feedback="This is not the right distribution. Check its family and arguments."
+        )
+    return first
+
+
+def _is_family(answer: Node) -> TypeGuard[Call]:
+    return isinstance(answer, Call) and answer.name in (*FAMILIES, "Dirichlet")
+
+
+def _density_verdict(key: Key, answer: Node, proportional: bool) -> Verdict:
+    truth = key.result.formula
+    assert truth is not None
+    variables, support = names(*_variables(key)), _support(key, truth)
+    if proportional or key.question == "Jeffreys":
+        return up_to_constant(key, answer, truth, variables, support)
+    exact = formula_verdict(key, answer, truth, support)
+    if exact.status == "incorrect" and up_to_constant(key, answer, truth, variables, support).status == "correct":
+        return replace(exact, mistake="not-normalised", feedback=FEEDBACK["not-normalised"])
+    return exact
+
+
+def _variables(key: Key) -> tuple[Node, ...]:
+    match key.result.statement:
+        case Rel((variable, _), ("~",)):
+            return variable.items if isinstance(variable, Group) else (variable,)
+    asked = tuple(key.subject.children())
+    return (Name(f"{names(*asked)[0]}_new"),) if key.question == "Predictive" else asked
+
+
+def _support(key: Key, truth: Node) -> tuple[Node, ...]:
+    """Where the true density is not zero. A new observation obeys all that holds of the old ones."""
+    found = [truth.condition] if isinstance(truth, Choice) and truth.otherwise == ZERO else []
+    if key.question == "Predictive" and key.problem.model:
+        (new,), sample = _variables(key), names(key.subject)
+        for law in key.problem.model.observations:
+            if names(law.variable)[:1] == sample[:1]:
+                facts = (*law.support, *[call("integer", law.variable)] * law.discrete)
+                found += [substitute(fact, {law.variable: new}) for fact in facts if not mentions(fact, key.unknowns)]
+    return tuple(found)
+
+
+def _readings(key: Key, written: Call, variables: tuple[Node, ...]) -> list[Law]:
+    """Where books differ on bare arguments, each convention; first that of the problem's own law of the family."""
+    try:
+        return [law_of(written, variables)]
+    except SymbayesError:
+        family = FAMILIES.get(written.name)
+        if not (family and family.unclear) or any(isinstance(arg, Keyword) for arg in written.args):
+            raise
+        orders = [form.slots for form in family.forms if len(form.slots) == len(written.args)]
+        if not orders:
+            raise
+    habits = [
+        tuple(
+            arg.name if isinstance(arg, Keyword) else slot
+            for arg, slot in zip(law.written.args, law.parameters, strict=True)
+        )
+        for law in key.problem.laws
+        if law.written.name == written.name
+    ]
+    orders = sorted(orders if len(orders) > 1 else [orders[0], orders[0][::-1]], key=lambda each: each not in habits)
+    return [law_of(Call(written.name, tuple(map(Keyword, order, written.args))), variables) for order in orders]
+
+
+def asymptotic_verdict(key: Key, answer: Node) -> Verdict:
+    """The variance at size n, N(θ, that variance), or N(0, n times it) as the law of √n(θ̂ − θ)."""
+    truth, spans = key.result.formula, list(key.problem.scope.samples.values())
+    assert truth is not None
+    scaled = truth * spans[0].high if spans else truth
+    if not _is_family(answer):
+        found = formula_verdict(key, answer, truth)
+        if found.status == "incorrect" and compared(key, answer, scaled)[0].outcome == "same":
+            return Verdict("undecided", "It depends on whether the variance is meant before or after scaling by √n.")
+        return found
+    if answer.name != "Normal" or len(answer.args) != 2:
+        return Verdict("incorrect", "Check the family of the limiting law.", proved=True)
+    mean, spread = answer.args
+    if isinstance(spread, Keyword):
+        spread = {"sd": spread.value**2, "precision": 1 / spread.value}.get(spread.name, spread.value)
+    if mean == ZERO:
+        found = formula_verdict(key, spread, scaled)
+        is_centred = found.status == "incorrect" and compared(key, spread, truth)[0].outcome == "same"
+        return Verdict("undecided", "It depends on how the estimator is centred and scaled.") if is_centred else found
+    centre = formula_verdict(key, mean, without_hats(next(key.subject.children())))
+    return formula_verdict(key, spread, truth) if centre.status == "correct" else centre

@@ -1,0 +1,100 @@
+"""Answers that are no formula: a hypothesis, "true", or "cannot be determined"."""
+
+import re
+
+from symbayes.grading.answers.claims import Claim
+from symbayes.grading.answers.key import Key
+from symbayes.grading.answers.mistakes import FEEDBACK, other_hypothesis
+from symbayes.grading.verdict import Verdict
+from symbayes.notation.printing import plain
+from symbayes.notation.tree import Call, Group, Logic, Name, Node, Operator, Rel, Text
+from symbayes.notation.walk import literal, names
+from symbayes.steps.result import Status
+
+_DOES_NOT_EXIST = r"(does not|doesn't) exist|dne|undefined|not defined|none"
+_PHRASES = {
+    Status.PROVED: r"true|yes|holds",
+    Status.REFUTED: r"false|no|not true|does not hold",
+    Status.UNDETERMINED: r"undetermined|not determined|(cannot|can't) be determined|(not enough|insufficient) information",
+    Status.INCONSISTENT: r"inconsistent|contradictory|contradiction|impossible",
+    Status.UNDEFINED: _DOES_NOT_EXIST,
+    Status.NO_MAXIMUM: rf"no[ -](maximum|mle|map|estimate)( exists)?|{_DOES_NOT_EXIST}",
+    Status.NOT_UNIQUE: r"not[ -]unique|non-?unique|no unique (maximum|mle|map|estimate)",
+}
+_OPENING = r"((it|this|there|the \w+) (is |are )?)?"
+
+
+def verdict(key: Key, text: str) -> Verdict | None:
+    """None unless the text is one of the phrases, or the values, that this question invites."""
+    status = key.result.status
+    if not key.result.best and status not in _PHRASES:
+        return None
+    phrase = " ".join(text.replace("’", "'").casefold().split())
+    values = [value for value in _values(key) if _spelling(value).casefold() == phrase]
+    if len(values) == 1:
+        return _chosen(key, values, values[0])
+    if status in _PHRASES and re.fullmatch(f"{_OPENING}({_PHRASES[status]})", phrase):
+        return Verdict("correct", "Correct.", Text(text), proved=True)
+    opposite = {Status.PROVED: Status.REFUTED, Status.REFUTED: Status.PROVED}.get(status)
+    if opposite and re.fullmatch(f"{_OPENING}({_PHRASES[opposite]})", phrase):
+        return Verdict("incorrect", "Try the claim on a small example.", Text(text), True, key.result.counterexample)
+    return None
+
+
+def no_answer_verdict(key: Key, answer: Node) -> Verdict:
+    """On a formula, where the result is that there is none."""
+    if key.result.status in (Status.PROVED, Status.REFUTED):
+        return Verdict("unreadable", "Answer true or false.")
+    if key.result.status == Status.DETERMINED:
+        return Verdict("undecided", "The result is a table, and only a single value can be checked.")
+    if key.result.conditions or (key.result.status != Status.INCONSISTENT and "oo" in plain(answer)):
+        return Verdict("undecided", "The problem has no plain answer, so this needs a person's eye.")
+    return Verdict("incorrect", "Check whether the question has an answer at all.", proved=True)
+
+
+def hypothesis_verdict(key: Key, claim: Claim) -> Verdict:
+    assert isinstance(key.subject, Operator)
+    variables = key.subject.args
+
+    def named(part: Node) -> list[Node]:
+        match part:
+            case Group(_, items) | Logic("and", items) if len(variables) == 1:
+                return [value for item in items for value in named(item)]
+            case Rel((label, *rest), ("=" | "in", *_)) if label in (*variables, key.subject, Call("hat", variables)):
+                return named(rest[0] if len(rest) == 1 else Rel(tuple(rest), part.ops[1:]))
+        return [part]
+
+    values = named(claim.read)
+    allowed = {_spelling(value) for value in _values(key)} | set(key.result.best)
+    if not all(_spelling(value) in allowed or (literal(value) is not None and not _values(key)) for value in values):
+        return Verdict("unreadable", f"It could not be read as a value of {', '.join(names(*variables))}.")
+    return _chosen(key, values, claim.read)
+
+
+def _chosen(key: Key, values: list[Node], read: Node) -> Verdict:
+    given, best = set(map(_spelling, values)), set(key.result.best)
+    if given == best:
+        return Verdict("correct", "Correct.", read, proved=True)
+    if given < best:
+        return Verdict("undecided", "It is right as far as it goes, but check for a tie.", read)
+    if len(given) > 1:
+        return Verdict("unreadable", "It gives several answers. Give one.", read)
+    if (other := other_hypothesis(key)) and given == set(other[1].best):
+        return Verdict("incorrect", FEEDBACK[other[0]], read, True, mistake=other[0])
+    return Verdict("incorrect", "Work out the score of each hypothesis, and compare them.", read, True)
+
+
+def _values(key: Key) -> tuple[Node, ...]:
+    """The hypotheses that the problem names."""
+    match key.subject:
+        case Operator("ML" | "MAP", (Name(name) as event,)):
+            if name in key.problem.ranges:
+                return key.problem.ranges[name]
+            if set(key.result.best) <= {name, f"not {name}"}:
+                return event, Logic("not", (event,))
+    return ()
+
+
+def _spelling(value: Node) -> str:
+    number = literal(value)
+    return value.text if isinstance(value, Text) else plain(value) if number is None else str(number)

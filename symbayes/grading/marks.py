@@ -1,0 +1,133 @@
+"""Marking a whole class, and handing its sheet back with the marks added."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import count
+
+from symbayes.grading import check, check_working
+from symbayes.grading.assignment import Assignment, Question
+from symbayes.grading.platforms import Response
+from symbayes.grading.submissions import Submissions
+from symbayes.grading.verdict import Verdict
+from symbayes.notation.printing import plain
+from symbayes.sheets import Cell, Sheet, spelling
+
+ADDED = ("status", "score", "mistake", "feedback", "reading")
+OUTCOMES = ("correct", "incorrect", "missing", "for a person")
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    row: int  # as a spreadsheet numbers it
+    question: Question
+    text: str
+    verdict: Verdict
+
+    @property
+    def score(self) -> float | None:
+        """None while a person has yet to look."""
+        if self.verdict.needs_a_person:
+            return None
+        return self.question.points if self.verdict.status == "correct" else 0
+
+    @property
+    def outcome(self) -> str:
+        verdict = self.verdict
+        return "missing" if verdict.missing else "for a person" if verdict.needs_a_person else verdict.status
+
+
+@dataclass(frozen=True, slots=True)
+class Marks:
+    assignment: Assignment
+    submissions: Submissions
+    rows: dict[int, tuple[Mark, ...]]  # one mark for each question
+
+    def by_question(self) -> Iterator[tuple[Question, list[Mark]]]:
+        for k, question in enumerate(self.assignment.questions):
+            yield question, [row[k] for row in self.rows.values()]
+
+    def for_a_person(self) -> list[Mark]:
+        return [mark for row in self.rows.values() for mark in row if mark.verdict.needs_a_person]
+
+    def sheet(self) -> Sheet:
+        """Every row and column as it came, with the marks to the right of them all."""
+        sheet = self.submissions.sheet
+        width, several = max(map(len, sheet.rows)), len(self.assignment.questions) > 1
+        added: dict[int, list[Cell]] = {sheet.header + 1: list(_headings(sheet, self.assignment.questions))}
+        for number, marks in self.rows.items():
+            added[number] = [cell for mark in marks for cell in _cells(mark)] + [_shown(total(marks))] * several
+        rows = [
+            [*row, *[""] * (width - len(row)), *added[number]] if number in added else row
+            for number, row in enumerate(sheet.rows, 1)
+        ]
+        return replace(sheet, rows=rows)
+
+
+def grade(assignment: Assignment, submissions: Submissions, advance: Callable[[], object] = lambda: None) -> Marks:
+    """Calls `advance` after each row."""
+    questions = assignment.questions
+
+    @cache
+    def verdict(k: int, response: Response) -> Verdict:
+        return _verdict(questions[k], response)
+
+    rows = {}
+    for number, responses in submissions.rows.items():
+        rows[number] = tuple(
+            Mark(number, questions[k], each.text, verdict(k, each)) for k, each in enumerate(responses)
+        )
+        advance()
+    return Marks(assignment, submissions, rows)
+
+
+def _verdict(question: Question, response: Response) -> Verdict:
+    def marked(text: str) -> Verdict:
+        if question.working:
+            return check_working(question.solved, text.splitlines(), question.target)
+        return check(question.solved, text, question.target)
+
+    if response.lost:
+        return Verdict("unreadable", response.lost)
+    verdict = marked(response.text)
+    if verdict.status != "correct":
+        for text, cause in response.doubts:
+            if marked(text).status == "correct":
+                return Verdict("undecided", f"{cause} The mark depends on what was typed.", verdict.read)
+    return verdict
+
+
+def total(marks: Iterable[Mark]) -> float | None:
+    scores = [mark.score for mark in marks]
+    return None if None in scores else sum(filter(None, scores))
+
+
+def commonest_mistakes(marks: Iterable[Mark]) -> list[tuple[str, int]]:
+    return Counter(mark.verdict.mistake for mark in marks if mark.verdict.mistake).most_common()
+
+
+def _cells(mark: Mark) -> tuple[Cell, ...]:
+    verdict = mark.verdict
+    reading = "" if verdict.read is None else plain(verdict.read)
+    return verdict.status, _shown(mark.score), verdict.mistake or "", verdict.feedback, reading
+
+
+def _shown(score: float | None) -> Cell:
+    return "" if score is None else score
+
+
+def _headings(sheet: Sheet, questions: Sequence[Question]) -> Iterator[str]:
+    taken = {spelling(heading).casefold() for heading in sheet.columns}
+
+    def unused(owner: str, fields: Sequence[str], bare: bool) -> list[str]:
+        for attempt in count(0 if bare else 1):
+            prefix = "" if attempt == 0 else f"{owner} " if attempt == 1 else f"{owner} ({attempt}) "
+            if taken.isdisjoint((prefix + field).casefold() for field in fields):
+                break
+        return [prefix + field for field in fields]
+
+    for question in questions:
+        yield from unused(question.name, ADDED, bare=len(questions) == 1)
+    if len(questions) > 1:
+        yield from unused("symbayes", ["total"], bare=True)
