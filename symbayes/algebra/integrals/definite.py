@@ -15,7 +15,8 @@ from symbayes.algebra.integrals.substitutions import substitutions
 from symbayes.algebra.integrals.terms import MOST_TERMS, as_gammas, standard_series
 from symbayes.algebra.integrals.worked import Diverges, Standard, Unworkable, Worked, given, total
 from symbayes.algebra.signs import Facts, is_integer, sign
-from symbayes.notation.bridge import Expr, symbol
+from symbayes.algebra.sums import outside_sums, statistics_in
+from symbayes.notation.bridge import Expr, symbol, symbols_of
 
 # Facts about the caller's own variable must not follow it through a substitution, so the work is done in this one.
 _U = symbol("_u")
@@ -24,12 +25,19 @@ _MOST_SUBSTITUTIONS = 4
 
 def integral(body: Expr, x: Expr, low: Expr, high: Expr, facts: Facts) -> Worked:
     """The integral from `low` up to `high`, which is not below it. Raises Diverges or Unworkable."""
-    return _integral(sympy.S(body).xreplace({x: _U}), sympy.S(low), sympy.S(high), facts)
+    return _integral(_in_own_variable(body, x), sympy.S(low), sympy.S(high), facts)
 
 
 def series(body: Expr, k: Expr, low: Expr, high: Expr, facts: Facts) -> Worked:
     """The sum over the integers from `low` up to `high`. Raises Diverges or Unworkable."""
-    return _series(sympy.S(body).xreplace({k: _U}), sympy.S(low), sympy.S(high), facts)
+    return _series(_in_own_variable(body, k), sympy.S(low), sympy.S(high), facts)
+
+
+def _in_own_variable(body: Expr, x: Expr) -> Expr:
+    body = sympy.S(body)
+    if any(x in symbols_of(each) for each in statistics_in(body)):
+        raise Unworkable("the variable does not come out of the sum over the sample")
+    return outside_sums(body, {x: _U})
 
 
 def _inside(low: Expr, high: Expr, facts: Facts, kind: type = sympy.Lt) -> Facts:

@@ -75,7 +75,9 @@ def crossing(gap: Expr, x: Expr, facts: Facts) -> tuple[Expr, bool]:
 
 
 def _power_rises(core: Expr, level: Expr, x: Expr, facts: Facts) -> bool | None:
-    if not core.is_Pow or core.exp.has(x) or not (sign(core.base, facts).nonnegative and sign(level, facts).positive):
+    if not core.is_Pow or core.exp.has(x) or not sign(core.base, facts).nonnegative:
         return None
-    known = sign(core.exp, facts)
-    return known.positive if known.positive or known.negative else None
+    known, reached = sign(core.exp, facts), sign(level, facts)
+    if known.positive and reached.nonnegative:
+        return True
+    return False if known.negative and reached.positive else None

@@ -1,4 +1,4 @@
-"""For what has no standard shape: a comparison test for divergence, then SymPy, whose answer is checked by quadrature."""
+"""For what has no standard shape: a comparison test for divergence, then SymPy, checked by quadrature."""
 
 import mpmath
 import sympy

@@ -1,4 +1,4 @@
-"""The standard series. A term is read as z^k times gamma functions of k, which is how factorials and brackets in k go."""
+"""The standard series. A term is read as z^k times gamma functions of k, which covers factorials and brackets."""
 
 from dataclasses import dataclass, replace
 

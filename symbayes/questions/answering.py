@@ -1,0 +1,119 @@
+"""Sends each question to its own working, and puts formulas that hold several questions together."""
+
+from collections.abc import Callable
+
+from symbayes.language.problem import Problem, Question
+from symbayes.notation.bridge import to_sympy
+from symbayes.notation.prose import say
+from symbayes.notation.tree import Alias, Call, Group, Node, Operator
+from symbayes.notation.walk import mentions, names, walk, without_aliases
+from symbayes.questions import bayesian, information, large_sample, likelihood, predictive, sampling, sufficiency
+from symbayes.questions.estimators import with_estimators
+from symbayes.questions.study import Study, study_of
+from symbayes.questions.working import Answer, NoAnswer, Working, chain, integrating, unsolved
+from symbayes.steps.result import Result, Solution, Status
+from symbayes.steps.step import Step
+
+_QUESTIONS: dict[str, Callable[[Working, Call], Answer]] = {
+    "Likelihood": likelihood.likelihood,
+    "LogLikelihood": likelihood.log_likelihood_answer,
+    "AverageLogLikelihood": likelihood.average_log_likelihood,
+    "Score": likelihood.score,
+    "Prior": bayesian.prior,
+    "Posterior": bayesian.posterior_answer,
+    "Evidence": bayesian.evidence,
+    "Credible": bayesian.credible,
+    "Predictive": predictive.predictive,
+    "Bias": sampling.bias,
+    "MSE": sampling.mean_squared_error,
+    "Fisher": information.fisher,
+    "CRLB": information.cramer_rao,
+    "Jeffreys": information.jeffreys,
+    "Sufficient": sufficiency.sufficient,
+    "Asymptotic": large_sample.asymptotic,
+    "Confidence": large_sample.confidence,
+}
+
+
+def answer(problem: Problem, goal: Question) -> Solution:
+    work = Working(study_of(problem), goal.name)
+    heading = say("{}", goal.asked)
+    try:
+        with integrating(goal.asked):
+            found = _answer(work, goal.asked)
+    except NoAnswer as failure:
+        result = Result(goal.name, failure.status, goal.asked, reason=failure.reason)
+        return Solution(heading, (result,), (*work.finished(work.conditions()), Step(failure.reason)))
+    conditions = work.conditions()
+    remarks = [remark for remark in (found.remark, *work.remarks) if remark]
+    result = Result(
+        goal.name,
+        Status.DETERMINED,
+        goal.asked,
+        found.formula,
+        conditions,
+        say(" ".join(["{}"] * len(remarks)), *remarks),
+        found.statement,
+        bounds=found.bounds,
+        table=found.table,
+    )
+    return Solution(heading, (result,), work.finished(conditions))
+
+
+def _is_question(node: Node) -> bool:
+    return isinstance(node, Operator) or (isinstance(node, Call) and node.name in _QUESTIONS)
+
+
+def _answer(work: Working, asked: Node) -> Answer:
+    if isinstance(asked, Call) and asked.name in _QUESTIONS:
+        return _QUESTIONS[asked.name](work, asked)
+    if isinstance(asked, Operator):
+        return _moment(work, asked)
+    if _is_question(whole := work.study.defined(asked)):
+        return _answer(work, whole)
+    labelled = with_estimators(work, _inner_answers(work, whole), sampled=False)
+    formula = sampling.in_textbook_form(work.study, to_sympy(labelled))
+    work.step(say("Put the parts together."), chain(labelled, without_aliases(labelled), formula))
+    return Answer(formula)
+
+
+def _inner_answers(work: Working, node: Node) -> Node:
+    """With each question in a formula standing for its answer."""
+    if not _is_question(node):
+        return node.map(lambda child: _inner_answers(work, child))
+    formula = _answer(work, node).formula
+    if formula is None or isinstance(formula, Group) or getattr(node, "name", "") == "Jeffreys":
+        raise unsolved("{} is not one number, so it cannot stand in a formula.", node)
+    return Alias(node, formula)
+
+
+def _moment(work: Working, asked: Operator) -> Answer:
+    study = work.study
+    if asked.name not in ("E", "Var", "Cov", "P"):
+        raise unsolved("{} is not a question about a model. For a posterior's mode, type estimate.", asked.name)
+    bayesian_reading = _is_bayesian(study, asked)
+    args = tuple(with_estimators(work, _inner_answers(work, arg), sampled=not bayesian_reading) for arg in asked.args)
+    if bayesian_reading:
+        return predictive.posterior_moment(work, asked, args)
+    if any(
+        each not in study.model.unknowns and names(each) != (getattr(each, "id", None),) for each in asked.given
+    ) or any(mentions(each, study.model.observed) for each in asked.given):
+        raise unsolved("A sampling property is conditional on the parameters alone.")
+    return sampling.sampling_moment(work, asked, args)
+
+
+def _is_bayesian(study: Study, asked: Operator) -> bool:
+    """Whether it averages over the unknowns. With no bar, that is so only when it holds no data and no estimator."""
+    model = study.model
+    parts = [study.defined(arg) for arg in asked.args]
+    inside = names(*parts)
+    coming = any(name.removesuffix("_new") in model.observed and name not in model.observed for name in inside)
+    if not (coming or set(inside) & set(model.unknown_names)):
+        return False
+    if set(names(*asked.given)) - set(model.unknown_names):
+        return bool(model.likelihoods) or bool(set(names(*asked.given)) & set(model.observed))
+    sampled = any(
+        mentions(part, model.observed) or any(_is_question(p) or getattr(p, "name", "") == "hat" for p in walk(part))
+        for part in parts
+    )
+    return not sampled and (coming or bool(model.priors))

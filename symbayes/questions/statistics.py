@@ -1,0 +1,30 @@
+"""Rewriting sums over a sample: multiplied out to free a parameter, or centred so that their signs are plain."""
+
+import sympy
+
+from symbayes.algebra.factoring import factored
+from symbayes.algebra.signs import Facts, without_means
+from symbayes.algebra.sums import outside_sums, statistics_in, total
+from symbayes.notation.bridge import Expr, symbols_of
+
+
+def opened(expr: Expr, variables: set[Expr], facts: Facts) -> Expr:
+    """With the variables brought out of every sum that lets them go: Σ(x - μ)² is Σ(x - x̄)² + n (x̄ - μ)²."""
+    holding = (each for each in statistics_in(expr) if each.op == "sum" and symbols_of(each) & variables)
+    return outside_sums(expr, {each: centred(total(each.body, each, facts)) for each in holding})
+
+
+def centred(expr: Expr) -> Expr:
+    """Writes Σuv as Σ(u - ū)(v - v̄) + Σu Σv/n, wherever Σu and Σv occur too."""
+    sums = [each for each in statistics_in(expr) if each.op == "sum"]
+    changes = {}
+    for place, first in enumerate(sums):
+        for second in sums[place:]:
+            if (both := first.of(first.body * second.body)) in sums:
+                deviations = ((each.body - each.taking("mean", each.body)) for each in (first, second))
+                changes[both] = first.of(sympy.Mul(*deviations)) + first * second / first.size
+    return outside_sums(expr, changes)
+
+
+def in_centred_sums(expr: Expr) -> Expr:
+    return factored(centred(without_means(expr)))

@@ -1,0 +1,132 @@
+"""What the questions of one problem share: its facts, its ranges, and whatever has been worked out already."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable
+from functools import cached_property
+from typing import Any, TypeVar
+
+import sympy
+
+from symbayes.algebra.equality import extreme_of
+from symbayes.algebra.integrals import Unworkable, tidy
+from symbayes.algebra.integrals.kinks import crossing
+from symbayes.algebra.signs import Fact, Facts, facts_in
+from symbayes.algebra.textbook import textbook
+from symbayes.families.law import Law
+from symbayes.families.moments import as_symbol
+from symbayes.language.problem import Problem
+from symbayes.notation.arranging import from_sympy
+from symbayes.notation.bridge import AGGREGATES, Aggregate, Expr, moves, symbol, symbols_of, to_sympy
+from symbayes.notation.tree import Name, Node, Rel, Span, relation
+from symbayes.notation.walk import mentions, names, substitute
+
+T = TypeVar("T")
+
+
+class Study:
+    def __init__(self, problem: Problem) -> None:
+        assert problem.model is not None, "a question needs a model"
+        self.problem, self.model = problem, problem.model
+        self.first_shown: dict[Hashable, str] = {}  # the question under which each derivation is written out
+        self._known: dict[Hashable, Any] = {}
+
+    def once(self, key: Hashable, work: Callable[[], T]) -> T:
+        if key not in self._known:
+            self._known[key] = work()
+        return self._known[key]
+
+    @cached_property
+    def facts(self) -> Facts:
+        return Facts.of(self.model.facts(), self.problem.scope.samples.values())
+
+    @cached_property
+    def sampling_facts(self) -> Facts:
+        """With the true parameter held fixed, the prior says nothing of it."""
+        if not self.model.priors:
+            return self.facts
+        return Facts.of(self.model.facts(with_prior=False), self.problem.scope.samples.values())
+
+    @cached_property
+    def interior_facts(self) -> Facts:
+        """For the unknowns away from the ends of their ranges."""
+        unknown = set(map(symbol, self.model.unknown_names))
+        closed = (fact for fact in self.sampling_facts.all if fact.op == ">=" and symbols_of(fact.expr) & unknown)
+        return self.sampling_facts.plus(Fact(fact.expr, ">") for fact in closed if not self.is_random(fact.expr))
+
+    def is_random(self, expr: Expr) -> bool:
+        """Whether it holds data."""
+        spelled = (getattr(atom, "names", None) or (atom.name,) for atom in expr.atoms(sympy.Symbol))
+        return any(name in self.model.observed for each in spelled for name in each)
+
+    def tree(self, expr: Expr) -> Node:
+        return from_sympy(expr, self.problem.order)
+
+    def neat(self, expr: Expr, facts: Facts | None = None) -> Node:
+        """Cancelled, factored and in textbook form."""
+        facts = facts or self.facts
+        return textbook(expr if is_rational(expr) else tidy(expr, facts), facts, self.problem.order)
+
+    def fresh(self, *choices: str) -> Name:
+        """The first of the names that the problem does not use."""
+        spares = (f"{choices[0]}{k}" for k in range(1, len(self.problem.order) + 2))
+        indices = {span.index for span in self.problem.scope.samples.values()}
+        return Name(next(name for name in (*choices, *spares) if name not in {*self.problem.order, *indices}))
+
+    def defined(self, node: Node) -> Node:
+        """With the user's definitions put in."""
+        for name, meaning in reversed(tuple(self.problem.definitions.items())):
+            node = substitute(node, {Name(name): meaning})
+        return node
+
+    def unknown_called(self, name: str) -> Node:
+        """`sigma^2` for sigma, where that is how the model knows it."""
+        return next((unknown for unknown in self.model.unknowns if name in names(unknown)), Name(name))
+
+    def span_of(self, expr: Expr) -> Span | None:
+        """The sample with whose index an expression moves."""
+        spans = self.problem.scope.samples.values()
+        return next((span for span in spans if moves(expr, symbol(span.index))), None)
+
+    def bounds_from(self, laws: Iterable[Law], variables: tuple[Node, ...]) -> tuple[Node, ...]:
+        """What the supports say of the variables: x[i] <= theta, for every i, is theta >= max(x)."""
+        wanted = names(*variables)
+        touching = (each for law in laws for each in law.support if isinstance(each, Rel) and mentions(each, wanted))
+        return tuple(self._for_every_index(fact, variables) for each in touching for fact in facts_in(each))
+
+    def _for_every_index(self, fact: Fact, variables: tuple[Node, ...]) -> Node:
+        def extreme(op: str, expr: Expr) -> Node:
+            span = self.span_of(expr)
+            return self.tree(extreme_of(over(op, expr, span), self.facts) if span else expr)
+
+        for variable in variables:
+            x, gap = as_symbol(variable, fact.expr)
+            try:
+                point, rising = crossing(gap, x, self.facts)
+            except Unworkable:
+                continue
+            return relation(variable, ">=" if rising else "<=", extreme("max" if rising else "min", point))
+        return relation(extreme("min", fact.expr), ">=", 0)
+
+
+def is_rational(expr: Expr) -> bool:
+    if expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer):
+        return all(map(is_rational, expr.args))
+    return not expr.args or isinstance(expr, Aggregate)
+
+
+def over(op: str, body: Expr, span: Span) -> Aggregate:
+    return AGGREGATES[op](body, symbol(span.index), to_sympy(span.low), to_sympy(span.high))
+
+
+_latest: list[Study] = []
+
+
+def study_of(problem: Problem) -> Study:
+    """The same study for one goal after another of a problem."""
+    for study in _latest:
+        if study.problem is problem:
+            return study
+    study = Study(problem)
+    _latest[:] = [study]
+    return study

@@ -1,0 +1,63 @@
+"""Each answer against the textbook's, on concrete data that satisfy its conditions."""
+
+from itertools import islice
+
+import pytest
+from questions.exercises import EXERCISES
+
+from symbayes import questions
+from symbayes.families.catalogue import SPELLINGS
+from symbayes.families.construction import law_of
+from symbayes.language.problem import Estimate
+from symbayes.language.read import read_problem
+from symbayes.notation.evaluation import close, value
+from symbayes.notation.reading import read
+from symbayes.notation.tree import Group, Name, call, relation
+from symbayes.notation.walk import names
+from symbayes.worlds.data import trials
+
+
+def solved(text):
+    problem = read_problem(text)
+    goal = problem.goals[-1]
+    return problem, (questions.by_moments if isinstance(goal, Estimate) else questions.answer)(problem, goal)
+
+
+def pairs_to_compare(problem, result, answer):
+    family = answer.partition("(")[0]
+    if family in SPELLINGS.values():
+        variable, got = result.statement.terms
+        variables = variable.items if isinstance(variable, Group) else (variable,)
+        expected = read_problem(
+            f"{problem.text}; _ ~ {answer}".replace("_ ~", "(o1, o2, o3) ~" if len(variables) > 1 else "o1 ~")
+        ).laws[-1]
+        assert got.name == family
+        density = law_of(expected.written, variables).density
+        return [(result.formula, density), (law_of(got, variables).density, density)]
+    expected = read(answer, problem.scope)
+    if isinstance(expected, Group):
+        return list(zip(result.formula.items, expected.items, strict=True))
+    return [(result.formula, expected)]
+
+
+def check(problem, solution, answer):
+    result = solution.results[-1]
+    if answer in ("undefined", "unsolved"):
+        assert result.status == answer
+        assert result.reason
+        return
+    assert result.formula is not None, result.reason
+    for got, expected in pairs_to_compare(problem, result, answer):
+        new = [Name(name) for name in names(got, expected) if name.endswith("_new")]
+        inside = [
+            fact for each in new for fact in (call("integer", each), relation(each, ">=", 0), relation(each, "<=", 1))
+        ]
+        worlds = list(islice(trials(problem, (*result.conditions, *inside), also=names(got, expected)), 4))
+        assert worlds
+        for world in worlds:
+            assert close(value(got, world), value(expected, world))
+
+
+@pytest.mark.parametrize(("text", "answer"), EXERCISES, ids=[text for text, _ in EXERCISES])
+def test_an_exercise_gets_its_textbook_answer(text, answer):
+    check(*solved(text), answer)
