@@ -1,0 +1,146 @@
+"""The way of a student's working: each line in turn until one fails, and then whether it has arrived."""
+
+import os
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+
+from symbayes.errors import LimitError, SymbayesError, TextError
+from symbayes.grading.answers import check
+from symbayes.grading.answers.key import Key, chosen, key_for
+from symbayes.grading.verdict import MISSING, Verdict
+from symbayes.grading.working.goals import is_reached, solved_for
+from symbayes.grading.working.judging import Judge
+from symbayes.grading.working.lines import Line, lines_in
+from symbayes.grading.working.statements import Chain, Reader
+from symbayes.grading.working.wording import why_wrong
+from symbayes.language.problem import Estimate, Prove
+from symbayes.limits import LIMITS, within
+from symbayes.notation.evaluation import Unevaluable
+from symbayes.notation.tree import Node
+from symbayes.notation.walk import names
+from symbayes.solving import Solved
+from symbayes.steps.audit import Finding
+
+_MOST_LINES = 200
+
+
+def check_working(solved: Solved, lines: Sequence[str] | str, target: str | None = None) -> Verdict:
+    """Without a `target`, the working must reach every result that the problem asks for."""
+    keys = _keys(solved, target)
+    typed = lines.splitlines() if isinstance(lines, str) else list(lines)
+    if not all(isinstance(line, str) for line in typed):
+        raise SymbayesError("Give the working as text: one string, or a list with a string for each line.")
+    if sum(map(bool, typed)) > _MOST_LINES or max(map(len, typed), default=0) > LIMITS.answer_characters:
+        limit = f"{_MOST_LINES} lines, or a line of more than {LIMITS.answer_characters} characters"
+        return Verdict("unreadable", f"The working has more than {limit}.")
+    marking = _Marking(keys)
+    if verdict := _guarded("The working", lambda: marking.start(typed)):
+        return verdict
+    for line in marking.lines:
+        if verdict := _guarded(f"Line {line.number}", partial(marking.line, line)):
+            return verdict
+    return _guarded("The working", marking.end) or Verdict("correct", "Every line holds.", marking.read)
+
+
+def _keys(solved: Solved, target: str | None) -> list[Key]:
+    """An estimator that a question is about need not be derived again."""
+    if target is not None:
+        return [key_for(solved, chosen(solved, target).name)]
+    keys = [key_for(solved, result.name) for result in solved.results]
+    if not keys:
+        raise SymbayesError("The problem asks for nothing that working could arrive at.")
+    return [key for key in keys if not key.is_estimate] or keys
+
+
+def _guarded(subject: str, work: Callable[[], Verdict | None]) -> Verdict | None:
+    try:
+        return within(LIMITS.answer_seconds, work)
+    except TimeoutError:
+        return Verdict("undecided", f"{subject} could not be checked in {LIMITS.answer_seconds:g} seconds.")
+    except LimitError:
+        return Verdict("unreadable", f"{subject} is nested too deeply, or has a number that is too long.")
+    except SymbayesError as error:
+        return Verdict(
+            "unreadable", f"{subject} could not be read: {error.cause if isinstance(error, TextError) else error}"
+        )
+    except Unevaluable as cause:
+        return Verdict("undecided", f"{subject} could not be checked: {cause}.")
+    except Exception as fault:  # one student's working must never stop the marking of the rest
+        if os.environ.get("SYMBAYES_DEBUG"):
+            raise
+        return Verdict("undecided", f"{subject} could not be checked ({type(fault).__name__}).")
+
+
+class _Marking:
+    """Each method gives the verdict, or None to go on."""
+
+    def __init__(self, keys: Sequence[Key]) -> None:
+        self.keys, self.problem = keys, keys[0].problem
+        self.reader, self.judge = Reader(self.problem), Judge(keys[0])
+        self.lines: list[Line] = []
+        self.chains: list[Chain] = []
+        self.answered: set[Key] = set()
+        self.read: Node | None = None
+
+    def start(self, typed: Sequence[str]) -> Verdict | None:
+        self.lines = lines_in(typed, self.problem.order)
+        if len({key.goal.method for key in self.keys if isinstance(key.goal, Estimate)}) > 1:
+            return Verdict("undecided", "The problem asks for estimates by two methods. Give one as the target.")
+        return None if self.lines else MISSING
+
+    def line(self, line: Line) -> Verdict | None:
+        is_last = line is self.lines[-1]
+        if (is_last and not line.has_relation) or (is_last and self.keys[0].result.best and "P" not in line.text):
+            return self._bare_answer(line)
+        if line.is_in_words:
+            return None
+        statement = self.reader.statement(line)
+        if statement is None:
+            return None
+        self.read = statement.read
+        following = self.lines[self.lines.index(line) + 1 :]
+        if not all(chain.ops for chain in statement.chains) and not (following and following[0].continues):
+            return Verdict(
+                "undecided", f"Line {line.number} has a formula that is not said to equal anything.", self.read
+            )
+        if finding := self.judge.statement(statement):
+            return self._verdict(line, finding)
+        self.chains += statement.chains
+        for chain in statement.chains:
+            self.judge.solved.update(name for subject, _ in solved_for(chain, self.judge) for name in names(subject))
+        return None
+
+    def end(self) -> Verdict | None:
+        if all(key in self.answered or is_reached(key, self.judge, self.chains) for key in self.keys):
+            return None
+        missing = "prove the claim" if isinstance(self.keys[0].goal, Prove) else "arrive at the answer"
+        return Verdict("undecided", f"No line is wrong, but the working does not {missing}.", self.read)
+
+    def _bare_answer(self, line: Line) -> Verdict | None:
+        """A last line such as `0.38` or `So it was Sanders`. Words that name no answer are a remark."""
+        if isinstance(self.keys[0].goal, Prove) or len(self.keys) > 1:
+            return None if line.is_in_words else Verdict("undecided", f"Line {line.number} claims nothing.")
+        key = self.keys[0]
+        verdict = check(key.solved, line.text, key.result.name)
+        if verdict.status == "correct":
+            self.answered.add(key)
+            return None
+        if verdict.status == "incorrect" and key.result.best:
+            return replace(verdict, feedback=f"Line {line.number}: {verdict.feedback}", first_error=line.number)
+        if line.is_in_words and verdict.status != "incorrect":
+            return None
+        return Verdict("undecided", f"Line {line.number} is not the answer, and is not said to equal anything.")
+
+    def _verdict(self, line: Line, finding: Finding) -> Verdict:
+        goal, breach, example = self.keys[0].goal, finding.breach, finding.counterexample
+        if breach is None or example is None:
+            return Verdict("undecided", f"Line {line.number} could not be checked: {finding.reason}.", self.read)
+        if isinstance(goal, Estimate) and goal.method != "MLE" and re.search(r"ML(?![a-z])|mle", line.text):
+            return Verdict("undecided", f"Line {line.number} is about the MLE, which is not what was asked.", self.read)
+        witness = replace(example, left=example.right, right=example.left)
+        is_exact = type(breach.left) is type(breach.right) is Fraction
+        feedback = f"Line {line.number}: {why_wrong(finding, self.problem)}"
+        return Verdict("incorrect", feedback, self.read, is_exact, witness, first_error=line.number)

@@ -1,0 +1,65 @@
+"""Worlds in which the unknowns sit at their estimates, where a student's equations must hold."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from symbayes.grading.answers.key import Key
+from symbayes.notation.evaluation import Undefined, World, holds, value
+from symbayes.notation.evaluation.evaluator import at
+from symbayes.notation.tree import ArgMax, Node, Rel, call
+from symbayes.notation.walk import mentions, names
+from symbayes.steps.audit.maximisers import Landscape
+from symbayes.steps.audit.trial import Trial
+from symbayes.worlds import Worlds
+
+_SEARCH_ERROR = 1e-5
+_SEARCHES = 3
+
+
+class AtEstimate(Worlds):
+    """The `held` unknowns are at their estimates. When `inside`, only where no bound on them is reached."""
+
+    def __init__(self, key: Key, free: Worlds, held: Sequence[Node], inside: bool) -> None:
+        super().__init__(free.problem, free.with_prior)
+        self.key, self.free, self.held, self.inside = key, free, held, inside
+
+    def meeting(self, conditions: Sequence[Node], claim: Node) -> Iterator[World]:
+        return self._replayed((*conditions, self._strangers(claim)), lambda: self._settled(conditions, claim))
+
+    def _settled(self, conditions: Sequence[Node], claim: Node) -> Iterator[World]:
+        unknown = names(*self.unknowns)
+        known = [each for each in conditions if not mentions(each, unknown)]
+        bounds = [_strict(fact) for fact in self.facts if mentions(fact, unknown)] if self.inside else []
+        searches = 0
+        for world in self.free.meeting(known, claim):
+            with suppress(Undefined):
+                best = self._best(world)
+                searches += bool(best.tolerance)
+                if all(holds(bound, best) for bound in bounds):
+                    yield best.given({name: world.values[name] for name in unknown if name not in names(*self.held)})
+            if searches == _SEARCHES:
+                return
+
+    def _best(self, world: World) -> World:
+        """By the formulas where there are any, and otherwise by searching."""
+        formulas, search, model = self.key.estimators, self.key.solution.search, self.problem.model
+        assert model is not None
+        settled = [(each, formulas[each]) for each in self.unknowns if each in formulas]
+        if len(settled) < len(self.unknowns):
+            if search:
+                task, settled = ArgMax(search.objective, search.unknowns, search.domain), list(search.eliminated)
+            elif self.key.is_estimate and self.key.goal.method != "moments" and self.key.result.formula:  # type: ignore[union-attr]
+                objective = model.likelihood * model.prior if self.with_prior else model.likelihood
+                task, settled = ArgMax(call("log", objective), self.unknowns), []
+            else:
+                raise Undefined("there is no single estimate")
+            land = Landscape(task, Trial(self.free, (), ()), world)
+            world = land.at(land.summit())
+            world.tolerance = _SEARCH_ERROR
+        for variable, formula in settled:
+            world = at(variable, value(formula, world), world)
+        return world
+
+
+def _strict(fact: Node) -> Node:
+    return Rel(fact.terms, (fact.ops[0][0],)) if isinstance(fact, Rel) and fact.ops in (("<=",), (">=",)) else fact

@@ -1,0 +1,149 @@
+"""Gives a student's labels their meaning: L, ℓ, p(θ | D), and a value that stands for an event."""
+
+from collections.abc import Iterator
+
+from symbayes.families.catalogue import FAMILIES
+from symbayes.language.model import Model
+from symbayes.language.problem import Problem
+from symbayes.notation.evaluation import Unevaluable
+from symbayes.notation.tree import (
+    CONST,
+    ZERO,
+    Alias,
+    Call,
+    Choice,
+    Derivative,
+    Indexed,
+    Limit,
+    Logic,
+    Name,
+    Node,
+    Operator,
+    Over,
+    Pow,
+    Rel,
+    call,
+    equal,
+)
+from symbayes.notation.vocabulary import QUESTIONS
+from symbayes.notation.walk import mentions, names, rewrite, substitute, walk
+from symbayes.worlds.data import labels
+from symbayes.worlds.posterior import DATA
+
+_LIKELIHOODS = ("L", "l", "ell")
+
+
+def is_hat(part: Node) -> bool:
+    return isinstance(part, Call) and part.name == "hat"
+
+
+def is_labelled(term: Node, problem: Problem) -> bool:
+    """Whether it names a quantity that is yet to be worked out."""
+    return any(
+        isinstance(part, Operator | Derivative | Limit)
+        or (isinstance(part, Call) and part.name in (*_LIKELIHOODS, *QUESTIONS))
+        or (isinstance(part, Name) and part.id in _LIKELIHOODS and part.id not in problem.order)
+        for part in walk(term)
+    )
+
+
+def with_meanings(link: Rel, problem: Problem) -> Node:
+    if problem.model is None:
+        return _with_events(link, problem)
+    left, right = link.terms
+    if isinstance(right, Call) and right.name in (*FAMILIES, "Dirichlet"):
+        is_density = isinstance(left, Call) and left.name == "Posterior"
+        return Rel((left.args[0] if isinstance(left, Call) and is_density else left, right), ("~",))
+    return _Labels(problem, problem.model, link).meant(link, link.ops == ("∝",) or CONST in walk(link))
+
+
+class _Labels:
+    def __init__(self, problem: Problem, model: Model, link: Rel) -> None:
+        self.problem, self.model = problem, model
+        bounds = tuple(fact for fact in model.supports if mentions(fact, model.unknown_names))
+        self.likelihood = (
+            Choice(model.likelihood, _for_every_index(bounds, problem), ZERO) if bounds else model.likelihood
+        )
+        # In `f(x | θ) = θ exp(-θx)`, x is one observation.
+        self.is_about_one = any(span.index in names(link) for span in problem.scope.samples.values())
+
+    def meant(self, part: Node, loosely: bool) -> Node:
+        """`loosely`: a constant factor makes no difference here, so the posterior need not be normalised."""
+        match part:
+            case Name(name) if name in _LIKELIHOODS and name not in self.problem.order:
+                return self.meant(Call(name, ()), loosely)
+            case Call(name, args) if name in _LIKELIHOODS:
+                meaning = substitute(self.likelihood, self._arguments(args))
+                return Alias(part if args else Name(name), meaning if name == "L" else call("log", meaning))
+            case Derivative(Call(name, (point,)), _, order) if name in _LIKELIHOODS and not self._is_parameter(point):
+                ((variable, _),) = self._positions((point,))
+                return Alias(
+                    part,
+                    Limit(self.meant(Derivative(call(name, variable), variable, order), False), variable, point, "+"),
+                )
+            case Derivative(of, variable, order):
+                return Derivative(self.meant(of, isinstance(of, Call) and of.name == "log"), variable, order)
+            case Operator("P" | "pdf", args, given) if not any(isinstance(each, Rel) for each in (*args, *given)):
+                return Alias(part, self._density(args, given, loosely))
+        return part.map(lambda child: self.meant(child, loosely))
+
+    def _density(self, args: tuple[Node, ...], given: tuple[Node, ...], loosely: bool) -> Node:
+        data = {*DATA, *self.model.observed}
+        is_posterior = bool(given) and all(isinstance(each, Name) and each.id in data for each in given)
+        priored = {name for law in self.model.priors for name in names(*law.variables)}
+        if loosely and is_posterior and {*names(*args)} == priored:
+            return self.likelihood * self.model.prior
+        samples = self.problem.scope.samples
+        if self.is_about_one and len(args) == 1 and isinstance(args[0], Name) and args[0].id in samples:
+            args = (Indexed(args[0].id, Name(samples[args[0].id].index)),)
+        return Operator("pdf", args, given)
+
+    def _is_parameter(self, argument: Node) -> bool:
+        base = argument.base if isinstance(argument, Pow) else argument
+        return isinstance(base, Name | Indexed)
+
+    def _arguments(self, args: tuple[Node, ...]) -> dict[Node, Node]:
+        changes: dict[Node, Node] = {}
+        for variable, point in self._positions(args):
+            if isinstance(variable, Pow):
+                variable, point = variable.base, call("sqrt", point)
+            changes[variable] = point
+        return changes
+
+    def _positions(self, args: tuple[Node, ...]) -> Iterator[tuple[Node, Node]]:
+        """The unknown that each argument stands for, where it is not just that unknown."""
+        for place, argument in enumerate(args):
+            if isinstance(argument, Call) and is_hat(argument):
+                yield argument.args[0], argument
+            elif not self._is_parameter(argument):
+                if len(args) != len(self.model.unknowns):
+                    raise Unevaluable("it is not clear which unknown the argument stands for")
+                yield self.model.unknowns[place], argument
+
+
+def _for_every_index(facts: tuple[Node, ...], problem: Problem) -> Node:
+    spans = dict.fromkeys(problem.scope.samples.values())
+    closed = []
+    for fact in facts:
+        for span in spans:
+            fact = Over("all", fact, span) if span.index in names(fact) else fact
+        closed.append(fact)
+    return Logic("and", tuple(closed))
+
+
+def _with_events(link: Rel, problem: Problem) -> Node:
+    """`P(carrot | r1)` is short for `P(Snack = carrot | Robot = r1)`, where only one variable takes that value."""
+    owners: dict[Node, set[Node]] = {Name(label): set() for label in labels(problem)}
+    pairs = [(Name(variable), each) for variable, values in problem.ranges.items() for each in values]
+    pairs += [part.terms[:2] for fact in problem.facts for part in walk(fact) if isinstance(part, Rel)]
+    for variable, label in pairs:
+        owners.get(label, set()).add(variable)
+
+    def event(part: Node) -> Node:
+        if len(owners.get(part, ())) == 1:
+            return Alias(part, equal(*owners[part], part))
+        if part in owners:
+            raise Unevaluable("a value stands alone, and more than one variable takes it")
+        return part.map(event) if isinstance(part, Logic) else part
+
+    return rewrite(link, lambda part: part.map(event) if isinstance(part, Operator) else part)
