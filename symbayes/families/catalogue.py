@@ -134,9 +134,15 @@ FAMILIES: dict[str, Family] = {
 # The families of a fixed number of variables, and the laws that users write out, are built in `construction`.
 SPELLINGS: dict[str, str] = {
     **{spelling.lower(): name for name, family in FAMILIES.items() for spelling in (name, *family.spellings)},
-    "multinomial": "Multinomial", "multi": "Multinomial", "mult": "Multinomial",
-    "dirichlet": "Dirichlet", "dir": "Dirichlet",
-    "density": "density", "pdf": "density", "pmf": "pmf", "any": "any",
+    "multinomial": "Multinomial",
+    "multi": "Multinomial",
+    "mult": "Multinomial",
+    "dirichlet": "Dirichlet",
+    "dir": "Dirichlet",
+    "density": "density",
+    "pdf": "density",
+    "pmf": "pmf",
+    "any": "any",
 }
 
 # Other names for a slot, tried in turn.

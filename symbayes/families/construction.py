@@ -1,6 +1,6 @@
 """Fills a family's slots, or takes a user's own density, to make a Law."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
 from symbayes.errors import SymbayesError
@@ -12,6 +12,7 @@ from symbayes.notation.relations import elementary, is_plainly, nonnegativity
 from symbayes.notation.tree import (
     ONE,
     TWO,
+    ZERO,
     Add,
     Call,
     Div,
@@ -22,6 +23,7 @@ from symbayes.notation.tree import (
     Neg,
     Node,
     Pow,
+    Rel,
     Span,
     add,
     call,
@@ -29,7 +31,7 @@ from symbayes.notation.tree import (
     multiply,
     relation,
 )
-from symbayes.notation.walk import mentions, names, rewrite, substitute
+from symbayes.notation.walk import literal, mentions, names, rewrite, substitute, walk
 
 
 def law_of(written: Call, variables: tuple[Node, ...], span: Span | None = None) -> Law:
@@ -124,7 +126,7 @@ def _tidied(root: Node) -> Node:
             case Add(terms):
                 return add(terms)
             case Mul(factors):
-                return multiply(factors)
+                return ZERO if ZERO in factors else multiply(factors)
             case Neg(operand):
                 return -operand
             case Div(top, bottom):
@@ -144,8 +146,22 @@ def _written_out(written: Call, variable: Node, span: Span | None) -> Law:
         example = f"{written.name}({own}*..., {own} > 0)"
         raise SymbayesError(f"this {written.name} never mentions {own}. Write it in the name on the left: {example}.")
     support = tuple(fact for fact in facts if mentions(fact, (own,)))
-    ranges = tuple(dict.fromkeys((*(fact for fact in facts if fact not in support), *nonnegativity(density))))
-    return Law((variable,), written, {}, density, support, ranges, written.name == "pmf", span)
+    signs = nonnegativity(density)
+    ranges = [*(fact for fact in facts if fact not in support), *signs, *_at_end_points(signs, variable, support)]
+    return Law((variable,), written, {}, density, support, _open_facts(ranges, written), written.name == "pmf", span)
+
+
+def _at_end_points(signs: Sequence[Node], variable: Node, support: Sequence[Node]) -> Iterator[Node]:
+    """A density such as (1 + θx)/2 must not be negative anywhere on its support, which bounds θ."""
+    bounds = [fact.terms for fact in support if isinstance(fact, Rel) and variable in fact.terms]
+    ends = [end for terms in bounds for end in terms if literal(end) is not None]
+    for sign in signs:
+        side = next(sign.children())
+        is_polynomial = not any(
+            isinstance(part, Div | Call) or (isinstance(part, Pow) and part.exponent != TWO) for part in walk(side)
+        )
+        if isinstance(side, Add) and is_polynomial and variable in walk(side) and names(side) != names(variable):
+            yield from (_tidied(substitute(sign, {variable: end})) for end in ends)
 
 
 def _unspecified(written: Call, variables: tuple[Node, ...], span: Span | None) -> Law:
@@ -174,7 +190,7 @@ def _on_simplex(written: Call, variables: tuple[Node, ...], span: Span | None) -
         orderings = call("factorial", add(variables)) / multiply(call("factorial", count) for count in variables)
         density = multiply((orderings, *(Pow(p, count) for count, p in pairs)))
         ranges = [*(relation(p, ">=", 0) for p in args), equal(add(args), 1)]
-        support += [] if total is None else [equal(add(variables), total)]
+        support += [] if total is None or names(total) else [equal(add(variables), total)]
     else:
         normaliser = call("gamma", add(args)) / multiply(call("gamma", a) for a in args)
         density = multiply((normaliser, *(Pow(p, a - 1) for p, a in pairs)))

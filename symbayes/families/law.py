@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from symbayes.notation.tree import Call, Node, Span
+from symbayes.notation.walk import names
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,3 +23,7 @@ class Law:
     @property
     def variable(self) -> Node:
         return self.variables[0]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(names(variable)[0] for variable in self.variables)

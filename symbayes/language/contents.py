@@ -9,16 +9,16 @@ from itertools import combinations
 from symbayes.errors import LimitError, SymbayesError, TextError
 from symbayes.families.construction import is_bare_square, law_of
 from symbayes.families.law import Law
+from symbayes.language.noise import shifted
 from symbayes.language.problem import Structure
 from symbayes.language.statements import Statement
 from symbayes.notation.printing import plain
 from symbayes.notation.reading.drafts import Gather, Subscript
-from symbayes.notation.reading.ellipsis import unrolled
-from symbayes.notation.reading.resolving import Resolver, combined, joined
+from symbayes.notation.reading.resolving import Resolver
 from symbayes.notation.reading.scope import Scope
 from symbayes.notation.relations import elementary, is_plainly
-from symbayes.notation.tree import Call, Group, Indexed, Keyword, Logic, Name, Node, Operator, Over, Rel, Span, equal
-from symbayes.notation.walk import CONSTANTS, literal, mentions, names, rewrite, substitute, walk
+from symbayes.notation.tree import Call, Group, Indexed, Keyword, Logic, Name, Node, Operator, Rel, Span, equal
+from symbayes.notation.walk import CONSTANTS, literal, mentions, names, substitute, walk
 
 
 @contextmanager
@@ -52,15 +52,37 @@ class Contents:
         self.network = False
         self.places: dict[str, int] = {}  # of the law of each name
         self.order: dict[str, None] = {}
-        self.elementwise: dict[Node, Node] = {}  # mu[i] = a + b*t[i]
+        self.elementwise: dict[Node, Node] = {}  # `mu[i] = a + b*t[i]` and `sigma^2 = 4`, which are simply put in
         for statement in statements:
             with located(text, statement.at):
                 self.add(statement)
         self.order_definitions()
-        if self.elementwise:
-            self.change(lambda node: substitute(node, self.elementwise))
-            defined = {element.base for element in self.elementwise if isinstance(element, Indexed)}
-            self.order = {name: None for name in self.order if name not in defined}
+        for element, meaning in self.elementwise.items():
+            self.put_in(element, meaning)
+
+    @property
+    def estimates(self) -> list[Statement]:
+        return [goal for goal in self.goals if goal.kind == "estimate"]
+
+    @property
+    def supplied(self) -> tuple[str, ...]:
+        """The names that have data."""
+        return names(*(target for target, _ in self.data))
+
+    @property
+    def indices_and_sizes(self) -> set[str]:
+        return {name for span in self.scope.samples.values() for name in (span.index, *names(span))}
+
+    def put_in(self, defined: Node, meaning: Node) -> None:
+        name = names(defined)[0]
+        noises = [law for law in self.laws if law.span and mentions(meaning, law.names)]
+        if noises and not any(goal.kind != "estimate" and mentions(goal.nodes[0], (name,)) for goal in self.goals):
+            self.laws[self.laws.index(noises[0])] = shifted(noises[0], defined, meaning)
+            self.places[name], name = self.places.pop(noises[0].names[0]), noises[0].names[0]
+        else:
+            self.change(lambda node: substitute(node, {defined: meaning}))
+        if isinstance(defined, Indexed):
+            self.order.pop(name, None)
 
     def add(self, statement: Statement) -> None:
         resolve = Resolver(self.scope, self.text, statement.at)
@@ -99,9 +121,9 @@ class Contents:
 
     def members(self, node: Node, resolve: Resolver) -> list[Node]:
         """`X_1, ..., X_n` in a list is the sample's element."""
-        if isinstance(node, Gather) and node.op == "list" and isinstance(node.body, Subscript | Indexed):
-            if node.body.base in self.scope.samples:
-                return [resolve(Name(node.body.base))]
+        match node:
+            case Gather("list", Subscript(base) | Indexed(base)) if base in self.scope.samples:
+                return [resolve(Name(base))]
         return resolve.listed(node)
 
     def several(self, nodes: tuple[Node, ...]) -> tuple[Node, ...]:
@@ -110,17 +132,15 @@ class Contents:
         return nodes
 
     def span_of(self, nodes: Sequence[Node]) -> Span | None:
-        elements = (part for node in nodes for part in walk(node) if isinstance(part, Indexed))
-        return next(
-            (
-                replace(self.scope.samples[e.base], index=e.index.id)
-                for e in elements
-                if isinstance(e.index, Name)
-                and mentions(Group("()", tuple(nodes)), (e.index.id,))
-                and e.base in self.scope.samples
-            ),
-            None,
-        )
+        """The span of the index that is free in `nodes`, if one is."""
+        free, samples = names(*nodes), self.scope.samples
+        for part in (part for node in nodes for part in walk(node)):
+            match part:
+                case Indexed(base, Name(index)) if (
+                    index in free and base in samples and index not in names(samples[base])
+                ):
+                    return replace(samples[base], index=index)
+        return None
 
     def add_fact(self, fact: Node) -> None:
         if is_plainly(fact) is False:
@@ -199,45 +219,6 @@ class Contents:
         operators = [part for root in roots for part in walk(root) if isinstance(part, Operator)]
         return name[0].isupper() and any(mentions(part, (name,)) for part in operators)
 
-    def unroll_samples(self) -> None:
-        """`D[i] ~ ... for i in 1..20` becomes twenty variables."""
-        finite = {
-            name for name, span in self.scope.samples.items() if literal(span.low) is not None is not literal(span.high)
-        }
-
-        def written_out(node: Node) -> Node:
-            if (
-                isinstance(node, Over)
-                and isinstance(node.span, Span)
-                and mentions(node, finite)
-                and node.op != "median"
-            ):
-                terms = unrolled(node.body, node.span)
-                return rewrite(combined(node.op, terms), written_out) if terms else node
-            is_element = isinstance(node, Indexed) and node.base in finite and literal(node.index) is not None
-            return Name(joined(node.base, node.index) or "") if isinstance(node, Indexed) and is_element else node
-
-        def copies(node: Node, span: Span | None) -> list[Node]:
-            return (unrolled(node, span) or []) if span and mentions(node, finite) else [node]
-
-        if finite:
-            laws = []
-            for law in self.laws:
-                for copy in copies(Group("()", (law.written, *law.variables)), law.span):
-                    written, *variables = rewrite(copy, written_out).children()
-                    assert isinstance(written, Call)
-                    laws.append(law_of(written, tuple(variables), self.span_of(variables)))
-            self.laws = laws
-            self.structures = [
-                replace(each, members=tuple(m for member in each.members for m in copies(member, each.span)), span=None)
-                if mentions(Group("()", each.members), finite) else each
-                for each in self.structures
-            ]  # fmt: skip
-            self.facts = [copy for fact in self.facts for copy in copies(fact, self.span_of([fact]))]
-            self.change(lambda node: rewrite(node, written_out))
-            self.order |= dict.fromkeys(names(*(variable for law in laws for variable in law.variables)))
-            self.order = {name: None for name in self.order if name not in finite}
-
     def change(self, change: Callable[[Node], Node]) -> None:
         self.laws = [self.changed_law(law, change) for law in self.laws]
         self.likelihoods = list(map(change, self.likelihoods))
@@ -252,10 +233,12 @@ class Contents:
         span = law.span and law.span.map(change)
         if all(change(arg) == arg for arg in law.written.args):
             return replace(law, span=span)
+        args = [change(arg) for arg in law.written.args]
         # A variance that was typed as a square stays the variance, whatever it becomes.
-        args = [Keyword("var", arg) if law.parameters.get("var") is arg else arg for arg in law.written.args]
-        with located(self.text, self.places.get(names(law.variable)[0], 0)):
-            return law_of(Call(law.written.name, tuple(map(change, args))), law.variables, span)
+        if law.parameters.get("var") == law.written.args[-1] and not is_bare_square(args[-1]):
+            args[-1] = Keyword("var", args[-1])
+        with located(self.text, self.places.get(law.names[0], 0)):
+            return law_of(Call(law.written.name, tuple(args)), law.variables, span)
 
     def final_scope(self) -> Scope:
         samples = {name: span for name, span in self.scope.samples.items() if name in self.order}

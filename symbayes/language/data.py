@@ -1,18 +1,19 @@
 """The numbers of a problem: `data x = [1.2, 0.4], a = 2`, and those that come from outside its text."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
 from symbayes.errors import SymbayesError, did_you_mean
 from symbayes.notation.evaluation import Undefined, World, value
 from symbayes.notation.printing import plain
+from symbayes.notation.reading.drafts import Gather, Subscript
 from symbayes.notation.reading.parser import Parser
 from symbayes.notation.reading.scope import Scope
 from symbayes.notation.reading.tokens import OPENING
-from symbayes.notation.tree import TWO, Group, Name, Neg, Node, Pow, Text, call
-from symbayes.notation.walk import literal, names
+from symbayes.notation.tree import TWO, Group, Indexed, Name, Neg, Node, Pow, Text, call
+from symbayes.notation.walk import literal, names, walk
 
 
 def read_values(parser: Parser) -> Iterator[tuple[int, tuple[Node, Node]]]:
@@ -39,7 +40,7 @@ def _items(parser: Parser) -> list[Node]:
     tight, loose = [], 0
     while parser.token.kind in ("number", "word", "text", "-", "+", "frac", "(", "√"):
         items.append(_item(parser))
-        if parser.token.kind == "," and parser.peek().kind == "word" and _assigns(parser):
+        if parser.token.kind == "," and parser.peek().kind in ("word", "|") and _assigns(parser):
             break
         comma = parser.token
         if parser.take(",") and not parser.token.spaced and parser.token.kind == "number":
@@ -76,11 +77,9 @@ def numbers_of(assignments: Iterable[tuple[Node, Node]], scope: Scope) -> dict[s
     for target, given in assignments:
         if isinstance(target, Pow) and target.exponent == TWO:
             target, given = target.base, call("sqrt", given)
-        name = getattr(target, "id", None) or (
-            target.base if names(getattr(target, "index", target)) and hasattr(target, "ranked") else None
-        )
-        if name is None:
-            raise SymbayesError(f"data are given by name, not for {plain(target)}. Type data x = [1.2, 0.4].")
+        if not (isinstance(target, Name) or (isinstance(target, Indexed) and isinstance(target.index, Name))):
+            raise SymbayesError(f"Give the data themselves, as in data x = [1.2, 0.4], and not {plain(target)}.")
+        name = names(target)[0]
         if typed.setdefault(name, given) != given:
             raise SymbayesError(f"{name} is given two different values.")
     data: dict[str, Any] = {}
@@ -102,18 +101,10 @@ def _letters(given: Node) -> list[str]:
 
 
 def _from_letters(name: str, letters: list[str], typed: Mapping[str, Node], scope: Scope) -> dict[str, Any]:
-    if name not in scope.samples and set(letters) <= set(scope.names):
-        return (
-            {name: None}
-            | {letter: Fraction(0) for letter in scope.counts}
-            | {k: Fraction(n) for k, n in Counter(letters).items()}
-        )
-    codes = {
-        key: _number(given)
-        for key, given in typed.items()
-        if key in letters or (len(key) == 1 and key not in scope.names)
-        if not _letters(given)
-    }
+    if name not in scope.names and set(letters) <= set(scope.names):
+        return {name: None} | {letter: Fraction(letters.count(letter)) for letter in (*scope.counts, *letters)}
+    is_code = [key for key in typed if key in letters or (len(key) == 1 and key not in scope.names)]
+    codes = {key: _number(typed[key]) for key in is_code if not _letters(typed[key])}
     uncoded = set(letters) - codes.keys()
     if len(uncoded) > 1 or (uncoded and list(codes.values()) not in ([0], [1])):
         raise SymbayesError(f"say which number each letter of {name} stands for, as in data {name} = HTHH, T = 1.")
@@ -126,13 +117,10 @@ def _from_letters(name: str, letters: list[str], typed: Mapping[str, Node], scop
 def _number(node: Node) -> Fraction:
     if (exact := literal(node)) is not None:
         return exact
-    try:
-        if not names(node) and not isinstance(node, Text):
-            number = value(node, World({}))
-            return number if isinstance(number, Fraction) else Fraction(str(number))
-    except (Undefined, ValueError):
-        pass
-    raise SymbayesError(f"{plain(node)} in the data is not a number.")
+    if not names(node) and not any(isinstance(part, Text | Gather | Subscript) for part in walk(node)):
+        with suppress(Undefined, ValueError):
+            return Fraction(number) if isinstance(number := value(node, World({})), Fraction) else Fraction(str(number))
+    raise SymbayesError(f"The data must be numbers, and {' '.join(names(node)) or 'one value'} is not.")
 
 
 def checked(data: Mapping[str, Any], scope: Scope) -> dict[str, Any]:
@@ -145,7 +133,9 @@ def checked(data: Mapping[str, Any], scope: Scope) -> dict[str, Any]:
             hint = did_you_mean(name, scope.names) or f" Its names are {', '.join(scope.names)}."
             raise SymbayesError(f"data are given for {name}, which is not in the problem.{hint}")
         if isinstance(given, Sized) != (name in scope.samples):
-            shape = "a sample: give a list, as in [1, 0, 1]" if name in scope.samples else "one number, not a list"
+            shape = (
+                "a sample: give a list, as in [1, 0]" if name in scope.samples else f"one number: a sample is {name}[i]"
+            )
             raise SymbayesError(f"{name} is {shape}.")
         result[name] = given
     for name, span in scope.samples.items():

@@ -28,13 +28,11 @@ def _is_question(asked: Node, contents: Contents, has_model: bool) -> bool:
     if contents.likelihoods or any(isinstance(part, Call) and part.name in (*QUESTIONS, "hat") for part in parts):
         return True
     operators = [part for part in parts if isinstance(part, Operator)]
-    involved = [law for law in contents.laws if mentions(asked, names(*law.variables)[:1])]
+    involved = [law for law in contents.laws if mentions(asked, law.names)]
     if any(law.span and (has_model or literal(law.span.high) is None) for law in involved):
         return True
     parameters = names(*(law.written for law in contents.laws))
-    continuous = [
-        name for law in contents.laws if not law.discrete for name in names(*law.variables) if name in parameters
-    ]
+    continuous = [name for law in contents.laws if not law.discrete for name in law.names if name in parameters]
     if any(part.given and any(mentions(arg, continuous) for arg in part.args) for part in operators):
         return True
     is_moment = bool(operators) and all(part.name in ("E", "Var", "Cov") for part in operators)
@@ -72,7 +70,7 @@ def _default_method(model: Model) -> str:
 def _estimate(statement: Statement, method: str, earlier: Goal | None, contents: Contents, model: Model) -> Estimate:
     if method == "MAP" and not model.priors:
         raise SymbayesError(f"a MAP needs a prior. Add one, as in {plain(model.unknowns[0])} ~ Beta(a, b).")
-    others = {goal.typed or _default_method(model) for goal in contents.goals if goal.kind == "estimate"} - {method}
+    others = {goal.typed or _default_method(model) for goal in contents.estimates} - {method}
     is_marked = method != _default_method(model) and (bool(others) or method == "MLE")
     wanted = dict(zip(earlier.names, earlier.targets, strict=True)) if isinstance(earlier, Estimate) else {}
     for typed in statement.nodes:
@@ -96,9 +94,7 @@ def _curve(node: Node) -> Node:
 def _asked(node: Node, contents: Contents) -> Node:
     if isinstance(node, Rel | Logic):
         raise SymbayesError(f"find takes a quantity. Type find P({plain(node)}), or prove {plain(node)}.")
-    if isinstance(node, Name | Indexed) and names(node)[:1] not in [(name,) for name in contents.definitions]:
-        if not any(
-            isinstance(part, Operator) and mentions(fact, names(node)) for fact in contents.facts for part in walk(fact)
-        ):
-            raise SymbayesError(f"say what to find of {plain(node)}: estimate {plain(node)}, or find E[{plain(node)}].")
+    stated = [fact for fact in contents.facts if any(isinstance(part, Operator) for part in walk(fact))]
+    if isinstance(node, Name | Indexed) and not mentions(node, (*contents.definitions, *names(*stated))):
+        raise SymbayesError(f"say what to find of {plain(node)}: estimate {plain(node)}, or find E[{plain(node)}].")
     return node

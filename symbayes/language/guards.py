@@ -1,5 +1,7 @@
 """Stops at text that would otherwise be read in a way that its writer did not mean."""
 
+from collections import Counter
+
 from symbayes.errors import SymbayesError
 from symbayes.language.contents import Contents
 from symbayes.language.statements import Statement
@@ -23,12 +25,7 @@ def refuse_repeated_events(root: Node) -> None:
     for part in walk(root):
         if isinstance(part, Operator) and part.name in ("P", "ML", "MAP"):
             for events in (part.args, part.given):
-                twice = (
-                    next((event for event in events if events.count(event) > 1), None)
-                    if len(set(events)) < len(events)
-                    else None
-                )
-                if twice is not None:
+                for twice in [event for event, times in Counter(events).items() if times > 1]:
                     name = names(twice)[0] if names(twice) else "H"
                     raise SymbayesError(
                         f"{plain(part)} has {plain(twice)} twice, which is one event said twice. "
@@ -45,23 +42,20 @@ def _refuse_joined_names(root: Node, contents: Contents) -> None:
             for name in names(*part.args, *part.given):
                 is_joined = len(name) > 1 and all(letter in contents.order for letter in name)
                 if is_joined and name not in declared and name not in values:
-                    meant = f"{' and '.join(name)}" if part.name == "P" and name.isupper() else "*".join(name)
-                    raise SymbayesError(
-                        f"{name} is read as one name. If you mean {meant}, type that; if not, rename it."
-                    )
+                    meant = (" and " if part.name == "P" and name.isupper() else "*").join(name)
+                    raise SymbayesError(f"{name} is read as one name. If you mean {meant}, type that, or rename it.")
 
 
 def _refuse_moments_of_constants(root: Node, contents: Contents) -> None:
+    allowed = {*_USUAL_CONSTANTS, *contents.constants, *contents.indices_and_sizes}
     for part in walk(root):
         if isinstance(part, Operator) and part.name in ("E", "Var", "Cov"):
             inside = names(*part.args)
-            if any((name[0].isupper() and name not in contents.constants) or name in contents.places for name in inside):
-                continue
-            indices = {span.index for span in contents.scope.samples.values()} | set(
-                names(*contents.scope.samples.values())
-            )
-            if doubtful := [name for name in inside if name not in (*_USUAL_CONSTANTS, *contents.constants, *indices)]:
+            doubtful = [name for name in inside if name not in allowed]
+            is_random = any(name in contents.places for name in inside) or any(name[0].isupper() for name in doubtful)
+            if doubtful and not is_random:
+                name = doubtful[0]
                 raise SymbayesError(
                     f"{plain(part)} has no random variable in it: random variables take capitals, and other names are "
-                    f"constants. Type {doubtful[0].capitalize()} for {doubtful[0]}, or add assume {doubtful[0]} constant."
+                    f"constants. Type {name.capitalize()} for {name}, or add assume {name} constant."
                 )

@@ -11,6 +11,7 @@ from symbayes.language.naming import scope_of
 from symbayes.language.problem import Problem, Query
 from symbayes.language.splitting import statements_of
 from symbayes.language.statements import Reading
+from symbayes.language.unrolling import unroll_samples
 from symbayes.limits import LIMITS
 from symbayes.notation.tree import ZERO, Name, Rel
 
@@ -39,7 +40,7 @@ def read_problem(text: str, folder: Path | None = None) -> Problem:
     model = model_of(contents) if has_model else None
     wanted = goals.goals_of(contents, model)
     if model is None and any(isinstance(goal, Query) for goal in wanted):
-        contents.unroll_samples()
+        unroll_samples(contents)
         wanted = goals.goals_of(contents, model)
     scope = contents.final_scope()
     if model is not None:

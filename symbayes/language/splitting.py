@@ -6,7 +6,7 @@ from collections.abc import Iterator
 _TITLE = re.compile(
     r'[ \t]*title\b(?![ \t]*(?:[~|\[]|in\b))[ \t:=]*(?:"([^"\n]*)"(?=[ \t\r]*(?:[;\n#]|$))|((?:[^;\n#]|#\d)*))', re.I
 )
-_PIECE = re.compile(r'"[^"\n]*"|\\[{}]|\\.|#[^\n]*|[\n;(\[{)\]}]')
+_PIECE = re.compile(r'"[^"\n]*"|\\[{}]|\\.|#[^\n]*|[\n;(\[{)\]}]|(?<!\.)(?<!i\.i\.d)(?<!\\right)\.(?=\s|$)')
 
 
 def statements_of(text: str) -> Iterator[tuple[int, int] | str]:
@@ -17,7 +17,7 @@ def statements_of(text: str) -> Iterator[tuple[int, int] | str]:
             yield (title[2] if title[1] is None else title[1]).strip()
             start = at = title.end()
         piece = _PIECE.search(text, at)
-        if piece is None or (piece[0][0] in "\n;#" and not depth):
+        if piece is None or (piece[0][0] in "\n;#." and not depth):
             end = piece.start() if piece else len(text)
             if text[start:end].strip():
                 yield start, end

@@ -1,6 +1,7 @@
 """Reads one statement. Names are not yet settled: that needs the whole problem."""
 
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from symbayes.errors import TextError, nearest
 from symbayes.families.catalogue import SPELLINGS
@@ -12,19 +13,23 @@ from symbayes.notation.reading.parser import Parser
 from symbayes.notation.reading.scope import Scope
 from symbayes.notation.tree import Call, Group, Logic, Node, Rel, Span, call, relation
 
+_MAIN_KEYWORDS = ("likelihood", "loglikelihood", "assume", "estimate", "find", "prove", "plot", "data", "load")
 KEYWORDS = {
-    **{word: word for word in ("likelihood", "loglikelihood", "assume", "estimate", "find", "prove", "plot", "data", "load")},
-    **dict.fromkeys(("suppose", "given", "let", "where"), "assume"),
+    **{word: word for word in _MAIN_KEYWORDS},
+    **dict.fromkeys(("suppose", "given", "let", "where", "prior"), "assume"),
     **dict.fromkeys(("compute", "calculate", "what"), "find"),
     **dict.fromkeys(("show", "verify"), "prove"),
     **dict.fromkeys(("observe", "observed"), "data"),
-    "prior": "assume",
-}  # fmt: skip
+}
 _METHODS = {"mle": "MLE", "ml": "MLE", "maximum": "MLE", "map": "MAP", "moments": "moments", "mom": "moments"}
 _ADJECTIVES = {
     **{word: word for word in ("independent", "exclusive", "partition", "uncorrelated", "integer", "constant")},
-    **{word: word for word in ("positive", "nonnegative", "real", "iid", "exhaustive")},
-    "disjoint": "exclusive", "integers": "integer", "constants": "constant", "indep": "independent",
+    **{word: word for word in ("positive", "nonnegative", "real", "iid", "exhaustive", "unknown")},
+    "disjoint": "exclusive",
+    "integers": "integer",
+    "constants": "constant",
+    "known": "constant",
+    "indep": "independent",
 }
 _FILLERS = frozenset({"is", "are", "be", "form", "a", "an", "mutually", "conditionally", "pairwise"})
 _STOP_WORDS = frozenset({*_ADJECTIVES, *_FILLERS, "by", "with", "where"}) - {"a"}
@@ -101,6 +106,8 @@ class _StatementReader(Parser):
 
     def body(self, keyword: str) -> list[Statement]:
         at = self.token.start
+        if keyword == "find" and (method := self.named_estimator()):
+            return self.estimate(method)
         if keyword in ("find", "prove", "plot"):
             return self.goals(keyword)
         if keyword == "estimate":
@@ -131,9 +138,20 @@ class _StatementReader(Parser):
         span = self.span()
         return [replace(goal, span=span) for goal in goals]
 
-    def estimate(self) -> list[Statement]:
-        at, method = self.token.start, ""
-        targets = [self.numeric(self.sum())]
+    def named_estimator(self) -> str:
+        """Takes the start of `find the MLE of theta` or `find MLE(theta)`."""
+        self.take_word("the")
+        word, after = self.token.text.lower(), self.peek().text.lower()
+        if word == "mle" or (word in ("ml", "map") and after in ("of", "for", "estimate", "estimator")):
+            self.advance()
+            while self.take_word("estimate", "estimator", "of", "for"):
+                pass
+            return _METHODS[word]
+        return ""
+
+    def estimate(self, method: str = "") -> list[Statement]:
+        at, first = self.token.start, self.sum()
+        targets = list(map(self.numeric, first.items if isinstance(first, Group) else (first,)))
         while self.take(",", "and"):
             self.take("and")
             targets.append(self.numeric(self.sum()))
@@ -154,7 +172,7 @@ class _StatementReader(Parser):
             token.kind in ("~", "above")
             and before.kind not in (",", "and", "or")
             and before.text not in ("given", "and", "or")
-            for before, token in zip(tokens, tokens[1:], strict=False)
+            for before, token in pairwise(tokens)
         )
 
     def law(self) -> list[Statement]:
@@ -234,9 +252,7 @@ class _StatementReader(Parser):
                 raise self.error("type decimals with a point, as in 0.5.", self.peek(-2))
             if self.token.kind != "end":
                 raise self.expected("a relation such as = or >")
-            raise self.error(
-                f"expected a relation, a law with ~, or a keyword: {', '.join(list(KEYWORDS)[:9])}.", start
-            )
+            raise self.error(f"expected a relation, a law with ~, or a keyword: {', '.join(_MAIN_KEYWORDS)}.", start)
         return found
 
     def shared(self, waiting: list[Node], fact: Node) -> list[Node]:
@@ -267,6 +283,8 @@ class _StatementReader(Parser):
             return [Statement("fact", at, (properties[adjective](self.numeric(member)),)) for member in members]
         if adjective == "iid":
             raise TextError("give their common law, as in X[i] ~ any(mean=mu, var=sigma^2).", self.text, at)
+        if adjective == "unknown":
+            return [Statement("estimate", at, tuple(map(self.numeric, members)))]
         if adjective == "real":
             return []
         if adjective == "independent" and self.take_word("of"):

@@ -23,7 +23,6 @@ from symbayes.notation.tree import (
     Over,
     Pow,
     Rel,
-    Span,
     call,
     multiply,
     relation,
@@ -66,10 +65,7 @@ def elementary(statement: Node) -> Iterator[Node]:
 
 def _membership(member: Node, collection: Node) -> Iterator[Node]:
     match collection:
-        case Group("{}", (Span(_, low, high),)):
-            yield from elementary(Rel((low, member, high), ("<=", "<=")))
-            yield call("integer", member)
-        case Group("{}", items) if not any(isinstance(item, Span) for item in items):
+        case Group("{}"):
             yield relation(member, "in", collection)
         case Group("()" | "[]" | "(]" | "[)" as brackets, (low, high)):
             ops = ("<" if brackets[0] == "(" else "<=", "<" if brackets[1] == ")" else "<=")

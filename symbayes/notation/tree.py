@@ -219,7 +219,7 @@ class Choice(Node):
 
 @dataclass(frozen=True, slots=True)
 class Group(Node):
-    """Items in brackets: "()" a tuple, "{}" a set, "[]" a list. After `in`, two items in [] () [) (] are an interval."""
+    """With "()" a tuple, "{}" a set, "[]" a list. After `in`, two items in [] () [) or (] are an interval."""
 
     brackets: str
     items: tuple[Node, ...]

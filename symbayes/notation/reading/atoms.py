@@ -53,7 +53,9 @@ def atom(parser: Parser, is_exponent: bool = False) -> Node:
         case "Σ" | "Π" | "∫" | "⋃" | "⋂":
             return big_operators.big_operator(parser, big_operators.OPS[parser.advance().kind])
         case "cases":
-            return _cases(parser)
+            return _cases(parser, "end cases")
+        case "{" if any(each.kind == ";" for each in parser.level(1)):
+            return _cases(parser, "}")
         case kind if kind in OPENING:
             return bracketed(parser)
     raise parser.expected("a number, a name or a bracket")
@@ -187,9 +189,10 @@ def _root(parser: Parser) -> Node:
     return call("sqrt", inner) if degree is None else Pow(inner, Div(ONE, parser.numeric(degree)))
 
 
-def _cases(parser: Parser) -> Node:
+def _cases(parser: Parser, closing: str) -> Node:
+    """`{a if x > 0; b otherwise}`, or the same in LaTeX."""
     parser.advance()
-    rows: list[tuple[Node, Node]] = []
+    depth, rows = parser.depth, []
     while True:
         parser.descend()
         value = parser.numeric(parser.sum())
@@ -199,9 +202,11 @@ def _cases(parser: Parser) -> Node:
         parser.take("if", "for")
         rows.append((value, parser.connected("or")))
         parser.take(",")
-        if parser.token.kind == "end cases":
-            raise parser.error("the last case must be `otherwise`.")
-    parser.expect("end cases")
+        if not parser.take(";"):
+            raise parser.expected("another case, the last of them with `otherwise`")
+    parser.take(";")
+    parser.expect(closing)
+    parser.depth = depth
     for then, condition in reversed(rows):
         value = Choice(then, condition, value)
     return value

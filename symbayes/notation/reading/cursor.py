@@ -54,9 +54,10 @@ class Cursor:
     def split_token(self) -> None:
         """Parts the first character from the rest, as TeX does in `\\frac12`."""
         token = self.token
-        if token.kind in ("word", "number") and not token.whole and len(token.text) > 1 and token.text[:2].isalnum():
-            kind = "number" if token.text[1].isdigit() else "word"
-            rest = Token(kind, token.text[1:], token.start + 1, token.end)
+        tail = token.text[1:]
+        if token.kind in ("word", "number") and not token.whole and (tail.isdecimal() or tail.isidentifier()):
+            kind = "number" if tail.isdecimal() else "word"
+            rest = Token(kind, tail, token.start + 1, token.end)
             self.tokens[self.at : self.at + 1] = token._replace(text=token.text[0], end=token.start + 1), rest
 
     def level(self, ahead: int = 0) -> Iterator[Token]:

@@ -55,8 +55,9 @@ def fold(items: Sequence[Node], op: str, text: str, at: int) -> list[Node]:
             if ends != {(node(low - 1), high)}:
                 raise _unclear(text, at)
             first, low = first - 1, low - 1
-        body = substitute(pattern, {_HOLE: Name("i")})
-        items[first : dots + 2] = [Gather(op, body, "i", Span("i", node(low), high), at)]
+        index = "j" if high == Name("m") else "i"
+        body = substitute(pattern, {_HOLE: Name(index)})
+        items[first : dots + 2] = [Gather(op, body, index, Span(index, node(low), high), at)]
     return items
 
 

@@ -46,6 +46,8 @@ def tokenise(text: str, start: int, end: int) -> list[Token]:
         if spelling == "}" and brackets and brackets[-1] in FONTS:
             brackets.pop()
             continue
+        if spelling == "\\\\" and brackets[-1:] == ["cases"]:
+            spelling = ";"
         if spelling in GAPS or group == "environment" or (spelling == "&" and brackets[-1:] not in (["("], ["["])):
             spaced, apart = True, apart or spelling != "&" or "cases" in brackets
             continue

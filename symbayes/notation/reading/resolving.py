@@ -23,12 +23,14 @@ from symbayes.notation.tree import (
     Operator,
     Over,
     Pow,
+    Rel,
     Span,
     Values,
     add,
     call,
     multiply,
     node,
+    relation,
 )
 from symbayes.notation.walk import CONSTANTS, literal, names, walk
 
@@ -68,6 +70,11 @@ class Resolver:
             case Operator(name, args, given):
                 inside = map(self.whole_sample if name in ("P", "pdf") and self.scope.labels else self, args)
                 return Operator(name, tuple(inside), tuple(map(self.whole_sample, given)))
+            case Rel((member, Group("{}", (Gather("list", Name(), _, Span(_, low, high)),))), ("in",)) if (
+                literal(high) is None
+            ):
+                bounds = [relation(low, "<=", member), *([] if high == INFINITY else [relation(member, "<=", high)])]
+                return self(Logic("and", (*bounds, call("integer", member))))
             case Group(brackets, items):
                 return Group(brackets, tuple(each for item in items for each in self.listed(item)))
             case Mul((Num(value, digits), Pow(Num(ten), power))) if self.scope.closed and ten == 10 and digits:
@@ -154,11 +161,9 @@ class Resolver:
         return self(part)
 
     def listed(self, item: Node) -> list[Node]:
-        if isinstance(item, Gather) and item.op == "list" and isinstance(item.span, Span):
-            if (items := unrolled(item.body, item.span)) is not None:
+        match item:
+            case Gather("list", body, _, Span() as span) if (items := unrolled(body, span)) is not None:
                 return list(map(self, items))
-            if item.body == Name(item.span.index):
-                return [replace(item.span, low=self(item.span.low), high=self(item.span.high))]
         return [self(item)]
 
     def gather(self, draft: Gather) -> Node:

@@ -24,33 +24,33 @@ OPENING = {"(": ")", "[": "]", "{": "}", "\\{": "\\}", "⌊": "⌋", "⌈": "⌉
 CLOSING = frozenset(OPENING.values())
 RELATIONS = frozenset({"=", "!=", "<", "<=", ">", ">=", "≈", "∝"})
 
-SYMBOLS = {
-    **{symbol: symbol for symbol in (*"+-*/^_!'|,;:?~&±√∂ΣΠ∫", "..", "...", *OPENING, *CLOSING, *RELATIONS)},
-    **_table({
-        "*": r"\cdot \times \ast \cdotp", "/": r"\div", "^": "**", "=": r"== := ≡ ≔ \equiv \coloneqq", "!=": r"<> \ne \neq",
-        "<": r"\lt", ">": r"\gt", "<=": r"=< \le \leq \leqslant", ">=": r"\ge \geq \geqslant",
-        "≈": r"≃ ≅ ~= \approx \simeq \cong \doteq", "∝": r"\propto", "~": r"\sim", "±": r"+/- \pm", "'": r"\prime",
-        "|": r"\vert \lvert \rvert \|", "given": r"\mid", "in": r"∈ \in", "notin": r"∉ \notin", "⊥": r"⊥ ⫫ ⟂ \perp \indep",
-        "and": r"∩ ∧ && \cap \land \wedge", "or": r"∪ ∨ \cup \lor \vee", "not": r"¬ \neg \lnot", "∖": r"∖ \setminus",
-        "subset": r"⊂ ⊆ \subset \subseteq",
-        "implies": r"⇒ ⟹ → ⟶ ∴ => ==> -> \Rightarrow \Longrightarrow \implies \to \rightarrow \longrightarrow \therefore",
-        "iff": r"⇔ ⟺ ↔ <=> \Leftrightarrow \Longleftrightarrow \iff",
-        "...": r"\dots \ldots \cdots \dotsc \dotsb \dotsm", "{": r"\boxed{ \fbox{", "\\{": r"\lbrace", "\\}": r"\rbrace",
-        "[": r"\lbrack", "]": r"\rbrack", "⌊": r"\lfloor", "⌋": r"\rfloor", "⌈": r"\lceil", "⌉": r"\rceil",
-        "Σ": r"\sum \Sigma", "Π": r"\prod \Pi", "∫": r"\int", "⋃": r"⋃ \bigcup", "⋂": r"⋂ \bigcap", "∂": r"\partial",
-        "√": r"\sqrt", "frac": r"\frac \dfrac \tfrac \cfrac \nicefrac \sfrac", "binom": r"\binom \dbinom \tbinom",
-        "over": r"\over", "choose": r"\choose", "hat": r"\hat \widehat", "bar": r"\bar \overline",
-        "hat mark": CIRCUMFLEX, "bar mark": MACRON, "_": r"\_", "above": r"\overset \stackrel",
-        "cases": r"\begin{cases} \begin{dcases}", "end cases": r"\end{cases} \end{dcases}",
-    }),
-}  # fmt: skip
+SYMBOLS = {symbol: symbol for symbol in (*"+-*/^_!'|,;:?~&±√∂ΣΠ∫", "..", "...", *OPENING, *CLOSING, *RELATIONS)}
+SYMBOLS |= _table({
+    "*": r"\cdot \times \ast \cdotp", "/": r"\div", "^": "**", "_": r"\_", "±": r"+/- \pm", "'": r"\prime",
+    "=": r"== := ≡ ≔ \equiv \coloneqq", "!=": r"<> \ne \neq", "≈": r"≃ ≅ ~= \approx \simeq \cong \doteq",
+    "<": r"\lt", ">": r"\gt", "<=": r"=< \le \leq \leqslant", ">=": r"\ge \geq \geqslant",
+    "∝": r"\propto", "~": r"\sim", "|": r"\vert \lvert \rvert \|", "given": r"\mid", "⊥": r"⊥ ⫫ ⟂ \perp \indep",
+    "in": r"∈ \in", "notin": r"∉ \notin", "subset": r"⊂ ⊆ \subset \subseteq", "∖": r"∖ \setminus",
+    "and": r"∩ ∧ && \cap \land \wedge", "or": r"∪ ∨ \cup \lor \vee", "not": r"¬ \neg \lnot",
+    "implies": r"⇒ ⟹ → ⟶ ∴ => ==> -> \Rightarrow \Longrightarrow \implies \to \rightarrow \longrightarrow \therefore",
+    "iff": r"⇔ ⟺ ↔ <=> \Leftrightarrow \Longleftrightarrow \iff",
+    "...": r"\dots \ldots \cdots \dotsc \dotsb \dotsm",
+    "{": r"\boxed{ \fbox{", "\\{": r"\lbrace", "\\}": r"\rbrace", "[": r"\lbrack", "]": r"\rbrack",
+    "⌊": r"\lfloor", "⌋": r"\rfloor", "⌈": r"\lceil", "⌉": r"\rceil",
+    "Σ": r"\sum \Sigma", "Π": r"\prod \Pi", "∫": r"\int", "⋃": r"⋃ \bigcup", "⋂": r"⋂ \bigcap",
+    "∂": r"\partial", "√": r"\sqrt", "over": r"\over", "choose": r"\choose", "above": r"\overset \stackrel",
+    "frac": r"\frac \dfrac \tfrac \cfrac \nicefrac \sfrac", "binom": r"\binom \dbinom \tbinom",
+    "hat": r"\hat \widehat", "bar": r"\bar \overline", "hat mark": CIRCUMFLEX, "bar mark": MACRON,
+    "cases": r"\begin{cases} \begin{dcases}", "end cases": r"\end{cases} \end{dcases}",
+})  # fmt: skip
 
 WORDS = {
     **{letter: name for name, letter in GREEK.items()},
     **{"\\" + name: name for name in GREEK},
     **{"\\var" + name: name for name in ("theta", "phi", "epsilon", "rho")},
-    **_table({"oo": r"∞ \infty", "iid": "i.i.d. i.i.d", "ℕ": "ℕ", "ℤ": "ℤ", "ℝ": "ℝ", "empty": r"∅ \emptyset \varnothing"}),
-}  # fmt: skip
+    **{numbers: numbers for numbers in "ℕℤℝ"},
+    **_table({"oo": r"∞ \infty", "iid": "i.i.d. i.i.d", "empty": r"∅ \emptyset \varnothing"}),
+}
 
 # A font holds ordinary words; it and its braces are dropped.
 FONTS = frozenset(
@@ -58,9 +58,9 @@ FONTS = frozenset(
     for font in ("text", "textrm", "textit", "textbf", "textsf", "texttt", "mbox", "operatorname", "boldsymbol", "bm")
 ) | {rf"\math{font}" for font in ("rm", "it", "bf", "sf", "tt", "bb", "bbm", "cal", "scr", "op")}
 
-LAYOUT = frozenset(
-    [r"\left", r"\right", r"\middle", r"\big", r"\Big", r"\bigg", r"\Bigg", r"\bigl", r"\bigr", r"\Bigl", r"\Bigr", r"\biggl", r"\biggr", r"\Biggl", r"\Biggr", r"\bigm", r"\left.", r"\right.", r"\displaystyle", r"\textstyle", r"\limits", r"\nolimits", r"\nonumber", r"\notag", r"\rm", r"\!", r"\,", r"\;", r"\:", r"\>", r"\thinspace", r"\enspace"]
-) | {"\\ "}
+_SIZES = [size + side for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r", "m")]
+_STYLES = ("displaystyle", "textstyle", "limits", "nolimits", "nonumber", "notag", "rm", "thinspace", "enspace")
+LAYOUT = frozenset("\\" + name for name in (*_SIZES, *_STYLES, *"!,;:> ", "left", "right", "middle", "left.", "right."))
 
 GAPS = frozenset([r"$", r"\(", r"\)", r"\[", r"\]", r"\\", r"\quad", r"\qquad", r"\newline"])
 
@@ -75,6 +75,6 @@ SYNONYMS = _table({
     "atan": "arctan", "sign": "sgn", "ceil": "ceiling", "binomial": "binom choose comb ncr", "integral": "integrate",
     "P": "pr prob", "E": "ev", "Var": "variance", "Cov": "covariance", "SD": "sd std stdev", "Corr": "corr cor",
     "Fisher": "fisherinformation information", "Confidence": "ci", "Prior": "prior", "indicator": "ind",
-    "LogLikelihood": "loglik", "AverageLogLikelihood": "meanloglikelihood", "sigmoid": "sigmoid expit", "logit": "logit",
-    "log2": "log2", "log10": "log10", "hat": "hat", "bar": "bar",
+    "LogLikelihood": "loglik", "AverageLogLikelihood": "meanloglikelihood",
+    "sigmoid": "sigmoid expit", "logit": "logit", "log2": "log2", "log10": "log10", "hat": "hat", "bar": "bar",
 })  # fmt: skip

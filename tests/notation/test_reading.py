@@ -1,0 +1,119 @@
+from dataclasses import replace
+
+import pytest
+
+from symbayes import LimitError, SymbayesError
+from symbayes.language.read import read_problem
+from symbayes.notation.printing import plain
+from symbayes.notation.reading import read
+
+LINE = read_problem("y[i] ~ Normal(a + b*t[i], sigma^2); mu0 ~ Normal(0, 1); estimate a, b, sigma^2, mu0").scope
+ANSWER = replace(LINE, closed=True)
+WORKING = replace(ANSWER, labels=frozenset({"L", "l", "ell", "p"}))
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("2 theta (1 - theta)", "2*theta*(1 - theta)"),
+        ("ab", "ab"),
+        ("-a^2", "-(a^2)"),
+        ("a^b^c", "a^(b^c)"),
+        ("2^-x", "2^(-x)"),
+        ("a/b/c", "(a/b)/c"),
+        ("a**2", "a^2"),
+        ("e^x", "exp(x)"),
+        ("65%", "0.65"),
+        ("||a| - |b||", "abs(abs(a) - abs(b))"),
+        ("2|a||b|", "2*abs(a)*abs(b)"),
+        ("n!/k!", "factorial(n)/factorial(k)"),
+        (r"\frac12", "1/2"),
+        (r"\frac{a}{b}^2", "(a/b)^2"),
+        (r"\ln(x)^2", "(log(x))^2"),
+        (r"\ln x^2", "log(x^2)"),
+        (r"\ln^2 x", "(log(x))^2"),
+        (r"\log_2 x", "log(x)/log(2)"),
+        (r"\ln 2\pi\sigma^2", "log(2*pi*sigma^2)"),
+        (r"\sqrt[3]{x}", "x^(1/3)"),
+        (r"{n \choose k}", "binomial(n, k)"),
+        (r"\Gamma(a)", "gamma(a)"),
+        (r"\lfloor x \rfloor", "floor(x)"),
+        (r"\mu_0 + \mu_{1}", "mu0 + mu1"),
+        (r"\begin{cases} a & x > 0 \\ b & \text{otherwise} \end{cases}", "a if x > 0 else b"),
+        ("θ²·(1 − θ)⁻¹", "theta^2*(1 - theta)^(-1)"),
+        ("½μ₀", "(1/2)*mu0"),
+        ("𝜃\u200b", "theta"),
+        ("Pr(A ∪ Bᶜ ∣ ¬C)", "P(A or not B | not C)"),
+        ("P(~A, B')", "P(not A, not B)"),
+        ("E[|X| | Y]", "E[abs(X) | Y]"),
+        ("Var[X]", "Var(X)"),
+        (r"\mathbb{1}\{x > c\}", "1(x > c)"),
+        (r"\int_0^1 x^2 \, dx", "integral(x^2 for x in 0..1)"),
+    ],
+)
+def test_spellings(typed, meant):
+    assert read(typed) == read(meant)
+
+
+def test_precedence_is_that_of_the_board():
+    from symbayes.notation.evaluation import World, value
+
+    assert value(read("2 + 3*4^2/8 - -1 - 2^3^0 + 6/3*2"), World({})) == 2 + 3 * 4**2 / 8 + 1 - 2 + 4
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("2ab", "2*a*b"),
+        ("nybar", "n*mean(y)"),
+        ("Σtᵢyᵢ/Σtᵢ²", "sum(t[i]*y[i]/sum(t[i]^2))"),
+        (r"\sum t_iy_i + 1", "sum(t[i]*y[i]) + 1"),
+        (r"1/n \sum Y_i", "(1/n)*sum(y[i])"),
+        (r"\overline{y^2}", "mean(y[i]^2)"),
+        (r"\overline{Y}_n", "mean(y)"),
+        ("y_{(n)} - y_(1)", "max(y) - min(y)"),
+        ("max(y_1, ..., y_n)", "max(y)"),
+        (r"y_1^2 + y_2^2 + \dots + y_n^2", "sum(y[i]^2)"),
+        (r"\hat\sigma^2", "hat(sigma^2)"),
+        ("b_hat + a_{MLE}", "hat(b) + hat(a)"),
+        (r"\mu_0", "mu0"),
+        ("S_{ty}", "sum((t[i] - mean(t))*(y[i] - mean(y)))"),
+    ],
+)
+def test_students_notation(typed, meant):
+    assert read(typed, ANSWER) == read(meant, LINE)
+
+
+def test_derivatives_in_every_notation():
+    forms = ("dl/da", "∂l/∂a", r"\frac{\partial l}{\partial a}", r"\frac{d}{da} l")
+    assert len({read(form, WORKING) for form in forms}) == 1
+    assert read(r"\frac{\partial^2 l}{\partial a^2}", WORKING).order == 2
+    assert plain(read(r"\frac{\partial l}{\partial \sigma^2}", WORKING).variable) == "sigma^2"
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [
+        ("1/2n", "(1/2)*n or 1/(2*n)"),
+        ("1,000", "1000 or 1.000"),
+        (r"\ln a b", "ln(a)*b or ln(a*b)"),
+        (r"\boxed{a} \boxed{b}", "expected a sign"),
+        ("(a + b", "never closed"),
+        ("a + zeta", "zeta is not a name"),
+        ("y_1 + y_3 + ... + y_n", "dots"),
+        (r"\farc{a}{b}", r"Did you mean \frac"),
+        ("2 (a > b)", "1(x > c)"),
+    ],
+)
+def test_unclear_text_stops_with_its_readings(typed, message):
+    with pytest.raises(SymbayesError) as error:
+        read(typed, ANSWER)
+    assert message in str(error.value)
+
+
+@pytest.mark.parametrize(
+    "text", ["(" * 5000 + "1" + ")" * 5000, "2^" * 500 + "2", "1" + "!" * 500, "1e999999", "a" + "/a" * 500]
+)
+def test_limits(text):
+    with pytest.raises(LimitError):
+        read(text)

@@ -1,0 +1,75 @@
+"""Runs the notebook, and every example in the README and the manual."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import symbayes
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def pages_with(language):
+    return pytest.mark.parametrize(
+        "page", [page for page in PAGES if blocks(page, language)], ids=lambda page: page.name
+    )
+
+
+@pytest.fixture
+def clone(tmp_path, monkeypatch):
+    for folder in ("derivations", "examples"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pages_with("sb")
+def test_problems(page, clone):
+    for text in blocks(page, "sb"):
+        assert "unsolved" not in [result.status for result in symbayes.derive(text)], text
+
+
+@pages_with("python")
+def test_python(page, clone):
+    script = clone / "page.py"
+    script.write_text("\n".join(blocks(page, "python")), encoding="utf-8")
+    run = subprocess.run([sys.executable, script], capture_output=True, encoding="utf-8")
+    assert (run.returncode, run.stderr) == (0, "")
+
+
+@pages_with("console")
+def test_commands(page, clone):
+    """Each line shown under a command must be in what it prints."""
+    for block in blocks(page, "console"):
+        for command, shown in re.findall(r"^\$ (symbayes .*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE):
+            words = shlex.split(command, comments=True)
+            run = subprocess.run([sys.executable, "-m", *words], capture_output=True, encoding="utf-8")
+            printed = " ".join((run.stdout + run.stderr).split())
+            assert run.returncode in (0, 1) or shown, printed
+            for line in shown.splitlines():
+                assert " ".join(line.strip(" .…").split()) in printed, command
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    targets = re.findall(r"\]\((?!http|#)([^)#\s]+\.\w+|[^)#\s]+/)[)#]", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_notebook(clone):
+    import nbformat
+    from nbclient import NotebookClient
+
+    notebook = NotebookClient(nbformat.read(ROOT / "docs" / "tour.ipynb", as_version=4), timeout=300).execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
+    assert sum("\\hat" in str(output.get("data")) or "<math" in str(output.get("data")) for output in outputs) >= 3

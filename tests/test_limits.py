@@ -1,0 +1,69 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import symbayes
+from symbayes import files, proofs
+from symbayes.limits import LIMITS, within
+
+
+def spin():
+    while True:
+        try:  # noqa: SIM105  (as SymPy does)
+            sum(range(1000))
+        except Exception:
+            pass
+
+
+def test_work_is_stopped_in_any_thread():
+    with pytest.raises(TimeoutError):
+        within(0.05, spin)
+    with ThreadPoolExecutor() as pool, pytest.raises(TimeoutError):
+        pool.submit(within, 0.05, spin).result(timeout=30)
+
+
+def test_an_inner_deadline_leaves_the_outer_work_running():
+    def outer():
+        with pytest.raises(TimeoutError):
+            within(0.05, spin)
+        return "finished"
+
+    assert within(30, outer) == "finished"
+    with pytest.raises(TimeoutError):
+        within(0.05, lambda: within(30, spin))
+
+
+def test_a_goal_out_of_time_leaves_the_others_intact(monkeypatch):
+    symbayes.derive("x[i] ~ Poisson(r)")
+    monkeypatch.setattr(proofs, "prove", lambda *_: spin())
+    monkeypatch.setattr(LIMITS, "seconds", 1.5)
+    slow, quick = symbayes.derive("x[i] ~ Poisson(r); prove Var(X) >= 0; estimate r").to_dict()["results"]
+    assert (slow["status"], quick["formula"]) == ("unsolved", "mean(x)")
+    assert "seconds=1.5" in slow["reason"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "likelihood p^(9^9^9^9); estimate p",
+        "likelihood factorial(10^9)*p; estimate p",
+        "X in 1..1000000000; find E[X]",
+        "# " + "a" * 600_000,
+    ],
+    ids=["power", "factorial", "range", "length"],
+)
+def test_input_past_a_limit_is_refused(text):
+    with pytest.raises(symbayes.LimitError, match="--limit"):
+        symbayes.derive(text)
+
+
+def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    path = tmp_path / "proof.tex"
+    path.write_text("old")
+    monkeypatch.setattr(type(path), "replace", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        files.write(path, "new")
+    assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("proof.tex", "old")]
