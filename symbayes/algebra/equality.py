@@ -128,6 +128,15 @@ def _log_of_primes(term: Expr) -> Expr:
     return sympy.Add(*(power * sympy.log(prime) for prime, power in sympy.factorint(number).items()))
 
 
+def gammas_cancelled(expr: Expr) -> Expr:
+    """Γ(a + 2)/Γ(a) as (a + 1) a. A gamma function with no partner stays as it is."""
+    kinds: dict[Expr, list[Expr]] = {}
+    for each in expr.atoms(sympy.gamma):
+        shift, rest = each.args[0].as_coeff_Add()
+        kinds.setdefault(rest + shift % 1, []).append(each)
+    return expr.xreplace({each: _gamma(each.args[0]) for kind in kinds.values() if len(kind) > 1 for each in kind})
+
+
 def _gamma(argument: Expr) -> Expr:
     """Γ(z + 2) as (z + 1) z Γ(z), so that gamma functions a whole number apart cancel."""
     shift, rest = sympy.expand_mul(argument).as_coeff_Add()

@@ -28,7 +28,7 @@ def log_of(expr: Expr, facts: Facts) -> Expr:
             brackets = [factor for factor, _ in found if factor.is_Add]
             if sum(map(size, brackets)) <= size(expr):
                 return _log_of_product((scale, *parts), facts)
-    if isinstance(expr, sympy.Piecewise) and all(piece != 0 for piece, _ in expr.args):
+    if expr.is_Piecewise and all(piece != 0 for each in expr.atoms(sympy.Piecewise) for piece, _ in each.args):
         return _log_by_cases(expr, facts)
     return _log(expr)
 

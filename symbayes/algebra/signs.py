@@ -397,6 +397,9 @@ class _Reasoner:
         """A sum by the cases of a max, min or abs in it, or else by its factors."""
         for term in expr.args:
             scale, part = term.as_coeff_Mul()
+            if part.is_Piecewise:
+                pieces = [self.sign(expr - term + scale * piece) for piece, _ in part.args]
+                return Sign(frozenset().union(*(piece.possible for piece in pieces)))
             if isinstance(part, sympy.Max | sympy.Min | sympy.Abs):
                 cases = (part.args[0], -part.args[0]) if isinstance(part, sympy.Abs) else part.args
                 pick = max if isinstance(part, sympy.Min) == bool(scale < 0) else min

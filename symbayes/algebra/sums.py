@@ -7,7 +7,8 @@ import sympy
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.logarithms import absolute, log_of, power_of
 from symbayes.algebra.signs import Facts, split_off
-from symbayes.notation.bridge import Aggregate, Expr, moves, symbols_of, varies_with
+from symbayes.notation.bridge import Aggregate, Expr, Opaque, moves, symbols_of, varies_with
+from symbayes.notation.tree import Indexed
 
 
 def total(body: Expr, over: Aggregate, facts: Facts, powers: bool = True) -> Expr:
@@ -26,10 +27,16 @@ def centred_total(over: Aggregate, facts: Facts) -> Expr:
     if not means:
         return total(body, over, facts)
     deviations = {element: sympy.Dummy(real=True) for element in means}
-    shifted = outside_sums(body, {element: deviations[element] + mean for element, mean in means.items()})
+
+    def shifted(part: Expr) -> Expr:
+        fixed, moving = split_off(part, index)
+        if moving in means:
+            return fixed * (deviations[moving] + means[moving])
+        return rebuilt(part, shifted) if moving != 1 and not isinstance(part, Aggregate) else part
+
     back = {deviations[element]: element - mean for element, mean in means.items()}
     terms = []
-    for core, coefficient in linear_parts(shifted, lambda atom: atom in back or varies_with(atom, index)).items():
+    for core, coefficient in linear_parts(shifted(body), lambda atom: atom in back or varies_with(atom, index)).items():
         if any(
             symbols_of(part) & back.keys() and part.as_base_exp()[0] not in back for part in sympy.Mul.make_args(core)
         ):
@@ -56,11 +63,37 @@ def normal_form(expr: Expr, unknowns: Collection[Expr], facts: Facts) -> dict[Ex
             return log_of(opened(part.args[0]), facts)
         if isinstance(part, sympy.Abs):
             return absolute(part.args[0], facts)
+        if part.is_Pow and part.exp == 2 and part.base.is_Add:
+            return collected(rebuilt(part.base, opened), unknown) ** 2
         if part.is_Pow and not part.exp.is_Integer:
             return power_of(opened(part.base), part.exp, facts)
         return rebuilt(part, opened) if part.is_Add or part.is_Mul or part.is_Pow else part
 
     return linear_parts(opened(expr), unknown, powers=False)
+
+
+def collected(expr: Expr, unknown: Callable[[Expr], bool]) -> Expr:
+    """Each bracket of a product by functions of the unknowns: T - (T + H) θ."""
+    parts = []
+    for part in sympy.Mul.make_args(expr):
+        if part.is_Add and any(map(unknown, symbols_of(part))):
+            terms = linear_parts(part, unknown, powers=False).items()
+            part = sympy.Add(*(value if core == 1 else sympy.Mul(*upright(value), core) for core, value in terms))
+        parts.append(part)
+    return sympy.Mul(*parts)
+
+
+def upright(expr: Expr) -> tuple[Expr, Expr]:
+    """A number, and a bracket the way round that people write it: x - μ and not μ - x, n + b and not -n - b."""
+    if not expr.is_Add:
+        return sympy.S.One, expr
+    scale, bracket = expr.primitive()
+    terms = [term.as_coeff_Mul() for term in bracket.args]
+    elements = [number for number, rest in terms if isinstance(rest, Opaque) and isinstance(rest.node, Indexed)]
+    positive = any(number > 0 for number, rest in terms if rest == 1) or any(number > 0 for number in elements)
+    if all(number < 0 for number, _ in terms) or (elements and not positive):
+        return -scale, -bracket
+    return scale, bracket
 
 
 def joined(form: dict[Expr, Expr]) -> Expr:

@@ -31,7 +31,7 @@ def across_boundary(stage: Stage, maximised: Callable[[Stage], Stage]) -> Stage:
         raise Decline
     wall = max(assumed, key=lambda fact: len(symbols_of(fact.expr)))
     others = tuple(fact for fact in stage.constraints if fact is not wall)
-    start = replace(stage, steps=(), single_hill=True)
+    start = replace(stage, steps=(), single_hill=True, naming=False)
     free = _unique(maximised(replace(start, constraints=others)))
     best = free.estimates()
     margin = setting.numbers_in(essential(wall.expr.xreplace(best), free.givens))

@@ -2,7 +2,7 @@
 
 import sympy
 
-from symbayes.algebra.derivatives import NotSmooth, derivative
+from symbayes.algebra.derivatives import NotSmooth, derivative, poles
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import Facts, sign
 from symbayes.estimation.region import is_linear
@@ -16,6 +16,9 @@ def is_concave(stage: Stage) -> bool:
     if any(each in stage.source.ranges for each in unknowns) or any(fact.op != "!=" for fact in stage.loose):
         return False
     if not all(fact.op in (">", ">=", "=") and is_linear(fact.expr, unknowns) for fact in stage.constraints):
+        return False
+    held = (pole for core in stage.form for pole in poles(core) if not symbols_of(pole).isdisjoint(unknowns))
+    if not all(sign(pole, facts).nonzero for pole in held):
         return False
     form = _without_beta(stage.form, unknowns, facts)
     rest = sympy.Add(*(value * core for core, value in form.items() if not _bends(value * core, -1, unknowns, facts)))

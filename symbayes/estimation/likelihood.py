@@ -6,17 +6,21 @@ from dataclasses import dataclass, replace
 import sympy
 
 from symbayes.algebra.derivatives import poles
+from symbayes.algebra.equality import gammas_cancelled
 from symbayes.algebra.logarithms import log_of
 from symbayes.algebra.signs import Fact, Facts, facts_in, sign
-from symbayes.algebra.sums import joined, normal_form
+from symbayes.algebra.sums import joined, normal_form, outside_sums, upright
 from symbayes.estimation.needs import Needs
+from symbayes.estimation.normalised import only_if_positive
 from symbayes.estimation.region import interior, interval_of, simplified
 from symbayes.estimation.setting import Decline, Setting, Stuck, ValueOf
 from symbayes.families.law import Law
+from symbayes.language.model import joint_density
 from symbayes.language.problem import Problem
 from symbayes.notation import tree
-from symbayes.notation.bridge import Aggregate, Expr, symbols_of
-from symbayes.notation.prose import say
+from symbayes.notation.bridge import Aggregate, Expr
+from symbayes.notation.prose import listed, say
+from symbayes.notation.relations import closed
 from symbayes.notation.tree import Alias, Call, Choice, Group, Node, Over, Rel, call, equal
 from symbayes.notation.walk import mentions, names, walk
 from symbayes.steps.step import Step
@@ -68,23 +72,24 @@ def log_likelihood(problem: Problem, with_prior: bool = False, value_of: ValueOf
     givens = Facts.of((each for each in statements if each not in domain), setting.samples.values())
     needs = Needs(setting, givens, givens, unknowns)
 
-    product = setting.convert(bare)
+    product = gammas_cancelled(setting.convert(bare))
     ranges = _finite_ranges(domain, setting)
     found = [fact for each in domain for fact in facts_in(each, setting.convert)]
     found = [fact for fact in found if fact.op != "integer" or fact.expr not in ranges]
     found += [Fact(unknown, ">=") for unknown in unknowns if unknown in setting.atoms.values()]
     for typed in model.likelihoods:
         found += _not_negative(setting.convert(_without_gates(typed, model.unknown_names, [])))
-    for law in model.observations:
-        found += _integrable(law, setting)
     constraints = simplified(_on_unknowns(found, needs), needs)
+    proper = list(_proper(setting, needs.closed.plus(constraints)))
+    if proper:
+        constraints = simplified(
+            [*constraints, *(fact for each in proper for fact in facts_in(each, setting.convert))], needs
+        )
     facts = needs.closed.plus(constraints)
     densities = [part.body for part in sympy.Mul.make_args(product) if isinstance(part, Aggregate)]
     facts = facts.plus(Fact(body, ">=") for body in densities if not sign(body, facts).nonnegative)
     logarithm = log_of(product, facts)
     form = normal_form(logarithm, unknowns, facts)
-    if 1 in form:
-        form[sympy.S.One] = _constant(form[1], facts)
 
     more = [Fact(each, ">=") for each in _under_logarithms(form) if not sign(each, facts).nonnegative]
     if more := list(_on_unknowns(more, needs)):
@@ -94,6 +99,11 @@ def log_likelihood(problem: Problem, with_prior: bool = False, value_of: ValueOf
 
     labels = _labels(setting, written, with_prior, problem)
     steps = () if value_of else _steps(setting, labels, bare, logarithm, form, with_prior)
+    if proper:
+        remark = Step(
+            say("The formula given is a density only where {}, so that is taken as the range.", listed(proper))
+        )
+        steps = (remark, *(replace(step, conditions=tuple(proper)) for step in steps))
     return LogLikelihood(
         setting, *labels, form, needs.closed, tuple(constraints), ranges, tuple(needs.conditions), facts, steps
     )
@@ -129,25 +139,15 @@ def _not_negative(likelihood: Expr) -> Iterator[Fact]:
             yield Fact(base.args[0], ">=")
 
 
-def _integrable(law: Law, setting: Setting) -> Iterator[Fact]:
-    """A user's density with a factor exp(-c x^k), on a support with no upper end, has a finite integral only if c > 0."""
-    if law.written.name not in ("density", "pmf") or law.density is None:
-        return
-    x = setting.convert(law.variable)
-    support = Facts(fact for each in law.support for fact in facts_in(each, setting.convert))
-    if any(row.form[x] < 0 for row in support.rows.get(x, ())) or any(not a.is_Symbol for a in support.rows):
-        return
-    parts = [part for part in sympy.Mul.make_args(setting.convert(law.density)) if x in symbols_of(part)]
-    decaying = [part for part in parts if isinstance(part, sympy.exp)]
-    if len(decaying) == 1 and all(
-        part.as_base_exp()[0] == x and part.as_base_exp()[1].is_positive for part in parts if part not in decaying
-    ):
-        rate, growth = decaying[0].exp.as_independent(x, as_Add=False)
-        base, power = growth.as_base_exp()
-        if (isinstance(base, sympy.Abs) or base.is_Add or base == x) and power.is_Rational and power > 0:
-            inner = base.args[0] if isinstance(base, sympy.Abs) else base
-            if x not in symbols_of(inner - x) or (x not in symbols_of(inner + x) and (inner != base or power == 2)):
-                yield Fact(-rate, ">")
+def _proper(setting: Setting, facts: Facts) -> Iterator[Node]:
+    """A user's density may leave unsaid that its parameter is positive, as x exp(-x/θ)/θ² does."""
+    for law in setting.model.observations:
+        if law.written.name in ("density", "pmf") and law.density is not None:
+            density = setting.convert(law.density)
+            bases = {each.base for each in density.atoms(sympy.Pow)}
+            for unknown, node in setting.nodes.items():
+                if unknown in bases and not sign(unknown, facts).side and only_if_positive(law, node, setting.model):
+                    yield tree.relation(node, ">", 0)
 
 
 def _on_unknowns(facts: list[Fact], needs: Needs) -> Iterator[Fact]:
@@ -175,16 +175,19 @@ def _need_finite_statistics(form: dict[Expr, Expr], facts: Facts, needs: Needs) 
                     raise Stuck(say("{} is 0 on these data, where the likelihood is 0 or infinite.", shown)) from None
 
 
-def _constant(expr: Expr, facts: Facts) -> Expr:
-    """The terms free of the unknowns, with their sums taken apart and log 2 + log π as log 2π."""
+def _constant(expr: Expr) -> Expr:
+    """With log 2 + log π as log 2π."""
     numbers: dict[Expr, list[Expr]] = {}
     rest = []
     for term in sympy.Add.make_args(expr):
         parts = sympy.Mul.make_args(term)
-        if logs := [part for part in parts if isinstance(part, sympy.log) and part.is_number]:
-            numbers.setdefault(term / logs[0], []).append(logs[0].args[0])
-        else:
-            rest.append(term)
+        number = next((part for part in parts if part.args and part.is_number and not part.is_Pow), sympy.S.One)
+        others = sympy.Mul(*(part for part in parts if part is not number))
+        for scale, each in (each.as_coeff_Mul() for each in sympy.Add.make_args(number)):
+            if isinstance(each, sympy.log):
+                numbers.setdefault(scale * others, []).append(each.args[0])
+            else:
+                rest.append(sympy.Mul(scale, each, others))
     return sympy.Add(*rest, *(scale * sympy.log(sympy.Mul(*each), evaluate=False) for scale, each in numbers.items()))
 
 
@@ -223,8 +226,22 @@ def _steps(
         reason = (
             "Start from the likelihood." if model.likelihoods else "The likelihood is the density of what was observed."
         )
-    steps = [Step(say(reason), equal(product, bare))]
-    taken, normal = setting.show(logarithm), show_form(form, setting)
+    gated = [_gated(law, setting) for law in model.observations]
+    if gated != list(map(joint_density, model.observations)):
+        whole = tree.multiply((*gated, *model.likelihoods, model.prior if with_prior else tree.ONE))
+        steps = [
+            Step(
+                say(f"{reason} The support depends on an unknown, so it appears as an indicator."),
+                equal(product, whole),
+            )
+        ]
+        steps.append(Step(say("The maximum lies where every indicator is 1."), equal(product, bare)))
+    else:
+        steps = [Step(say(reason), equal(product, bare))]
+    tidied = {
+        each: each.of(_constant(each.body)) for each in sympy.Add.make_args(logarithm) if isinstance(each, Aggregate)
+    }
+    taken, normal = setting.show(_constant(outside_sums(logarithm, tidied))), show_form(form, setting)
     has_sums = any(isinstance(part, Aggregate) for part in sympy.Add.make_args(logarithm))
     definition = Alias(call("log", product.shown), label.meaning)
     reason = "The logarithm is strictly increasing, so it keeps the maximiser, and it turns products into sums."
@@ -234,11 +251,20 @@ def _steps(
     return tuple(steps)
 
 
+def _gated(law: Law, setting: Setting) -> Node:
+    ends = [closed(each) for each in law.support if mentions(each, setting.model.unknown_names)]
+    if not ends or law.density is None:
+        return joint_density(law)
+    return joint_density(
+        replace(law, density=tree.multiply((law.density, *(call("indicator", each) for each in ends))))
+    )
+
+
 def show_form(form: dict[Expr, Expr], setting: Setting) -> Node:
     """Terms with logarithms first and constants last, each coefficient before its function of the unknowns."""
-    terms = [setting.show(coefficient * core) for core, coefficient in form.items() if core != 1]
+    terms = [setting.show(sympy.Mul(*upright(coefficient), core)) for core, coefficient in form.items() if core != 1]
     terms.sort(key=lambda term: (isinstance(term, tree.Neg), not _has_log(term), _place(term, setting), _length(term)))
-    return tree.add((*terms, setting.show(form.get(1, sympy.S.Zero))))
+    return tree.add((*terms, setting.show(_constant(form.get(1, sympy.S.Zero)))))
 
 
 def _has_log(term: Node) -> bool:

@@ -23,7 +23,10 @@ from symbayes.estimation.strategies import STRATEGIES
 from symbayes.estimation.strategies.monotone import whole_numbers
 from symbayes.notation.bridge import Expr, symbols_of
 from symbayes.notation.printing import plain
+from symbayes.notation.prose import say
+from symbayes.notation.tree import Logic, relation
 from symbayes.notation.walk import mentions, names
+from symbayes.steps.step import Step
 
 _ORDERS_TRIED = 3  # with at most this many unknowns left, a dead end is retried in another order
 
@@ -91,6 +94,8 @@ def _eliminating(stage: Stage, unknown: Expr) -> Stage:
     )
     room = list((whole_numbers(line) if line.integer else interval).room())
     stage = _with_room(stage, unknown, [fact for fact in room if needs.of_data(fact.expr)])
+    if any(setting.varies(fact.expr) for fact in own if fact not in interval.loose):
+        stage = replace(stage, steps=(*stage.steps, *_support_step(line)))
     for strategy in STRATEGIES:
         line = replace(line, needs=stage.needs())
         try:
@@ -106,6 +111,17 @@ def _eliminating(stage: Stage, unknown: Expr) -> Stage:
         shared = [fact for fact in room if not needs.of_data(fact.expr)]
         return stage.after([Solved(unknown, peak.value, peak.ties)], shared, peak.steps)
     raise Decline
+
+
+def _support_step(line: Line) -> list[Step]:
+    ends = [
+        relation(line.node, op + "=" * bound.closed, line.show(bound.value))
+        for op, bounds in ((">", line.interval.lows), ("<", line.interval.highs))
+        for bound in bounds
+        if statistics_in(bound.value)
+    ]
+    reason = say("Every observation must be possible, so the most extreme one bounds {}.", line.node)
+    return [Step(reason, Logic("and", tuple(ends)) if len(ends) > 1 else ends[0])] if ends else []
 
 
 def _with_room(stage: Stage, unknown: Expr, room: list[Fact]) -> Stage:

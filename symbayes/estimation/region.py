@@ -1,6 +1,7 @@
 """Where the unknowns may lie: the model's facts as plain constraints, and those as bounds on one unknown."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -51,19 +52,16 @@ def furthest(side: int, values: Sequence[Expr]) -> Expr:
 
 
 def is_linear(expr: Expr, unknowns: Collection[Expr]) -> bool:
-    return all(core == 1 or core.is_Symbol for core in linear_parts(expr, lambda atom: atom in unknowns, powers=False))
+    return expr.is_Symbol or all(
+        core == 1 or core.is_Symbol for core in linear_parts(expr, unknowns.__contains__, powers=False)
+    )
 
 
 def interior(constraints: Iterable[Fact], unknowns: Collection[Expr], strict: bool = True) -> Iterator[Fact]:
     """A curved constraint may leave the region in pieces, so no sign is argued from it."""
     for fact in constraints:
-        if fact.op in ("integer", "!=") or is_linear(fact.expr, unknowns) or _is_monotone(fact.expr, unknowns):
+        if fact.op in ("integer", "!=") or is_linear(fact.expr, unknowns):
             yield replace(fact, op=">") if strict and fact.op == ">=" else fact
-
-
-def _is_monotone(expr: Expr, unknowns: Collection[Expr]) -> bool:
-    cores = [core for core in linear_parts(expr, lambda atom: atom in unknowns, powers=False) if core != 1]
-    return len(cores) == 1 and cores[0].is_Pow and cores[0].base.is_Symbol and not cores[0].exp.is_Integer
 
 
 def simplified(constraints: Iterable[Fact], needs: Needs) -> list[Fact]:
@@ -79,23 +77,39 @@ def simplified(constraints: Iterable[Fact], needs: Needs) -> list[Fact]:
                 hard.append(fact)
                 continue
             for part in [fact] if parts is None else parts:
+                if not is_linear(part.expr, needs.unknowns):
+                    part = _straightened(part, needs.closed.plus(kept.values()), needs)
                 if part.op != ">=" or (part.expr, ">") not in kept:
                     kept.setdefault((part.expr, part.op), part)
+                if part.op == ">":
+                    kept.pop((part.expr, ">="), None)
         if not (pending := hard):
             break
     return list(kept.values())
 
 
+def _straightened(fact: Fact, facts: Facts, needs: Needs) -> Fact:
+    """exp(λ) ≥ 1 as λ ≥ 0."""
+    unknown, *others = symbols_of(fact.expr).intersection(needs.unknowns)
+    trial = Needs(needs.setting, facts, facts, needs.unknowns)
+    with suppress(Decline):
+        if not others and (found := _bound(fact, unknown, trial)) and not trial.conditions:
+            return replace(fact, expr=found[0] * (found[1] - unknown))
+    return fact
+
+
 def _has_plain_terms(expr: Expr, needs: Needs) -> bool:
     parts = linear_parts(expr, lambda atom: atom in needs.unknowns, powers=False)
-    return all(core == 1 or (core.is_Symbol and value.is_Rational) for core, value in parts.items())
+    return bool(parts.keys() - {1}) and all(
+        core == 1 or (core.is_Symbol and value.is_Rational) for core, value in parts.items()
+    )
 
 
 def _without_products(fact: Fact, facts: Facts, needs: Needs) -> list[Fact] | None:
     if holds(fact, facts):
         return []
     if fact.op not in (">", ">="):
-        return [replace(fact, expr=factored(fact.expr))]
+        return [replace(fact, expr=expr)] if (expr := factored(fact.expr)) != 0 else []
     for term in sympy.Add.make_args(fact.expr):
         scale, bars = term.as_coeff_Mul()
         if isinstance(bars, sympy.Abs) and scale < 0:

@@ -62,8 +62,8 @@ class Setting:
     def convert(self, node: Node) -> Expr:
         return to_sympy(node, self.atoms)
 
-    def show(self, expr: Expr) -> Node:
-        return from_sympy(abbreviated(expr, self.order), self.order)
+    def show(self, expr: Expr, last: tuple[str, ...] = ()) -> Node:
+        return from_sympy(abbreviated(expr, self.order), self.order, last)
 
     def state(self, fact: Fact, facts: Facts) -> Node:
         return relation_of(fact, facts, self.order)
@@ -74,8 +74,10 @@ class Setting:
     def put(self, root: Node, values: dict[Expr, Node]) -> Node:
         """The tree with these values for the unknowns."""
         replacements = {self.nodes[unknown]: value for unknown, value in values.items()}
-        roots = {old.base: call("sqrt", new) for old, new in replacements.items() if isinstance(old, Pow)}
-        return substitute(root, replacements | roots)
+        for old, new in list(replacements.items()):
+            if isinstance(old, Pow):
+                replacements |= {old.base: call("sqrt", new), **{old.base ** (2 * k): new**k for k in (2, 3)}}
+        return substitute(root, replacements)
 
     def label(self, name: str, unknowns: Iterable[Expr], meaning: Node) -> Alias:
         return Alias(Call(name, tuple(self.nodes[unknown] for unknown in unknowns)), meaning)

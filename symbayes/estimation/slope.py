@@ -9,13 +9,14 @@ from symbayes.algebra.factoring import factored, factors, squares_in
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.logarithms import size
 from symbayes.algebra.signs import Facts, sign, without_means
-from symbayes.algebra.sums import centred_total, outside_sums, statistics_in
+from symbayes.algebra.sums import centred_total, collected, outside_sums, statistics_in, upright
 from symbayes.algebra.textbook import tidy
 from symbayes.estimation.line import Line
 from symbayes.estimation.setting import Decline
 from symbayes.notation.bridge import Aggregate, Expr, moves, symbols_of
 from symbayes.notation.prose import say
 from symbayes.notation.tree import equal
+from symbayes.notation.walk import names
 from symbayes.steps.step import Step
 
 
@@ -30,6 +31,7 @@ class Slope:
 def summed_derivative(expr: Expr, unknown: Expr, facts: Facts) -> tuple[Expr, Expr]:
     """The derivative term by term, and again with the unknown taken out of its sums where that frees it."""
     plain = derivative(expr, unknown)
+    plain = sympy.Add(*(sympy.Mul(*_pieces(term)) for term in sympy.Add.make_args(plain)))
     plain = outside_sums(plain, {each: _constants_out(each) for each in statistics_in(plain) if each.op == "sum"})
     opened = {}
     for each in statistics_in(plain):
@@ -42,9 +44,13 @@ def summed_derivative(expr: Expr, unknown: Expr, facts: Facts) -> tuple[Expr, Ex
     return plain, outside_sums(plain, opened)
 
 
+def _pieces(term: Expr) -> list[Expr]:
+    """The factors, with the number and the sign that SymPy multiplied into a bracket taken out again."""
+    return [piece for part in sympy.Mul.make_args(term) for piece in upright(part)]
+
+
 def _constants_out(statistic: Aggregate) -> Expr:
-    parts = (part.primitive() if part.is_Add else (part,) for part in sympy.Mul.make_args(statistic.body))
-    pieces = [piece for part in parts for piece in part]
+    pieces = _pieces(statistic.body)
     moving = [piece for piece in pieces if moves(piece, statistic.index)]
     fixed = (piece for piece in pieces if piece not in moving)
     return sympy.Mul(*fixed, statistic.of(sympy.Mul(*moving)) if moving else statistic.size)
@@ -96,23 +102,10 @@ def differentiating(line: Line, slope: Slope) -> list[Step]:
     reason = say("Differentiate in {}.", line.node) if line.others else say("Differentiate.")
     first = line.show(slope.plain)
     steps = [Step(reason, equal(line.slope, first))]
-    neat = collected(tidy(slope.summed, line.needs.inside, keep=False), line.unknown)
-    if (last := line.show(neat)) != first and size(neat) <= 2 * size(slope.plain) + 20:
+    neat = collected(tidy(slope.summed, line.needs.inside, keep=False), line.unknown.__eq__)
+    last = line.setting.show(neat, last=names(line.node))
+    if neat != slope.plain and last != first and size(neat) <= 2 * size(slope.plain) + 20:
         over = "put over a common denominator" if slope.denominators and slope.plain.is_Add else "collect the terms"
         wording = over.capitalize() if slope.summed == slope.plain else f"Take the sum term by term, and {over}"
         steps.append(Step(say(f"{wording}."), equal(line.slope, last)))
     return steps
-
-
-def collected(expr: Expr, unknown: Expr) -> Expr:
-    """Each bracket by powers of the unknown: T - (T + H)θ."""
-    parts = []
-    for part in sympy.Mul.make_args(expr):
-        if part.is_Add and unknown in symbols_of(part):
-            terms = []
-            for core, coefficient in linear_parts(part, unknown.__eq__, powers=False).items():
-                scale, found = factors(coefficient) if core != 1 and coefficient.is_Add else (coefficient, ())
-                terms.append(sympy.Mul(scale, *(factor**power for factor, power in found), core))
-            part = sympy.Add(*terms)
-        parts.append(part)
-    return sympy.Mul(*parts)

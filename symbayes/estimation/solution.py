@@ -1,11 +1,13 @@
 """From a goal to its results: the maximisation, then each target at the maximiser."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import sympy
 
 from symbayes.algebra.derivatives import NotSmooth, poles
 from symbayes.algebra.factoring import is_zero
+from symbayes.algebra.logarithms import size
 from symbayes.algebra.signs import Fact
 from symbayes.algebra.textbook import tidy
 from symbayes.estimation.concavity import is_concave
@@ -20,7 +22,7 @@ from symbayes.language.problem import Estimate, Problem
 from symbayes.notation.arranging import NotExpressible
 from symbayes.notation.bridge import Expr, symbols_of
 from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import Alias, ArgMax, Derivative, Group, Logic, Node, call, equal, relation
+from symbayes.notation.tree import Alias, ArgMax, Derivative, Group, Logic, Name, Node, call, equal, relation
 from symbayes.steps.result import Result, Search, Solution, Status
 from symbayes.steps.step import Step
 
@@ -83,7 +85,8 @@ class _Report:
         facts = weakest([*stage.conditions, *self.needs.conditions], plain)
         conditions = tuple(dict.fromkeys(self.setting.state(fact, plain) for fact in facts))
         steps = [
-            replace(step, conditions=(*conditions, *step.conditions)) for step in (*stage.source.steps, *self.steps)
+            replace(step, conditions=(*conditions, *step.conditions))
+            for step in _with_definitions((*stage.source.steps, *self.steps))
         ]
         return Solution(heading, tuple(replace(each, conditions=conditions) for each in results), tuple(steps), search)
 
@@ -209,17 +212,27 @@ class _Report:
             stage.unknowns
         ):
             return []
-        try:
-            slopes = {each: summed_derivative(stage.terms_in(each), each, stage.inside)[1] for each in stage.unknowns}
-        except NotSmooth:
-            return []
-        hats = {each: setting.hat(each) for each in stage.unknowns}
-        for unknown, slope in slopes.items():
+        whole, slopes = Stage.first(stage.source), []
+        for unknown in stage.unknowns:
+            # The profile's derivative is the partial one at the eliminated unknowns' best values; show the shorter.
+            candidates = (stage, whole) if stage.solved and stage.single_hill else (stage,)
+            try:
+                found = [
+                    (_shortened(summed_derivative(each.terms_in(unknown), unknown, each.inside)[1], each), each)
+                    for each in candidates
+                ]
+            except NotSmooth:
+                return []
+            slope, at = min(found, key=lambda pair: size(pair[0]) * (1 if pair[1] is stage else 2))
             node = setting.nodes[unknown]
-            self.steps.append(
-                Step(say("Differentiate in {}.", node), equal(Derivative(stage.label, node), setting.show(slope)))
-            )
-        return [equal(setting.put(setting.show(slope), hats), 0) for slope in slopes.values()]
+            reason = say("Differentiate in {}.", node) if len(setting.unknowns) > 1 else say("Differentiate.")
+            self.steps.append(Step(reason, equal(Derivative(at.label, node), setting.show(slope))))
+            slopes.append(slope)
+        hats = {each: setting.hat(each) for each in setting.unknowns}
+        return [
+            equal(setting.put(setting.show(slope.primitive()[1] if slope.is_Add else slope), hats), 0)
+            for slope in slopes
+        ]
 
     def _result(self, name: str, target: Node) -> Result:
         stage, setting = self.stage, self.setting
@@ -263,3 +276,30 @@ class _Report:
             )
             self.steps.append(Step(reason, equal(Alias(call("hat", target), named), named, setting.show(value))))
         return value
+
+
+def _shortened(slope: Expr, stage: Stage) -> Expr:
+    """With its rational terms over a common denominator, where they then cancel."""
+    terms = sympy.Add.make_args(slope)
+    rational = sympy.Add(*(term for term in terms if not term.has(sympy.Function)))
+    neat = tidy(rational, stage.givens) if size(rational) < 40 else rational
+    return slope - rational + neat if 2 * size(neat) < size(rational) else slope
+
+
+def _with_definitions(steps: Iterable[Step]) -> Iterator[Step]:
+    """Says what each abbreviation such as S_xy means, just before its first use."""
+    seen: set[Node] = set()
+    for step in steps:
+        used = (each for inner in step.flattened() if inner.claim for each in _abbreviations(inner.claim))
+        if new := [each for each in dict.fromkeys(used) if each.shown not in seen]:
+            seen.update(each.shown for each in new)
+            meanings = [equal(each, each.meaning) for each in new]
+            yield Step(say("For short, write:"), Logic("and", tuple(meanings)) if len(new) > 1 else meanings[0])
+        yield step
+
+
+def _abbreviations(root: Node) -> Iterator[Alias]:
+    if not isinstance(root, Alias):
+        yield from (each for child in root.children() for each in _abbreviations(child))
+    elif isinstance(root.shown, Name) and root.shown.id.startswith("S_"):
+        yield root

@@ -49,6 +49,7 @@ class Stage:
     steps: tuple[Step, ...] = ()
     single_hill: bool = True  # from any point, a rising path leads to the maximum
     no_maximum: Prose = ()
+    naming: bool = True  # off inside one of several cases, whose estimates are not the final ones
 
     @classmethod
     def first(cls, source: LogLikelihood) -> Stage:
@@ -148,7 +149,12 @@ class Stage:
     def short(self, unknown: Expr, value: Expr) -> Expr:
         """The value, or the symbol θ̂ for it where it is long and depends on the data alone."""
         long = size(value) > _SHORT or (isinstance(value, Opaque) and isinstance(value.node, Choice))
-        if not long or self.setting.value_of or not symbols_of(value).isdisjoint(self.setting.unknowns):
+        if (
+            not long
+            or not self.naming
+            or self.setting.value_of
+            or not symbols_of(value).isdisjoint(self.setting.unknowns)
+        ):
             return value
         return opaque(Alias(self.setting.hat(unknown), self.setting.show(value)))
 

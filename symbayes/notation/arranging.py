@@ -21,12 +21,14 @@ class NotExpressible(SymbayesError):
     """SymPy produced something that the language has no word for."""
 
 
-def from_sympy(expr: Expr, order: Sequence[str] = ()) -> Node:
-    return _Arranger(order).arrange(sympy.S(expr, strict=True))
+def from_sympy(expr: Expr, order: Sequence[str] = (), last: Sequence[str] = ()) -> Node:
+    """With `last`, it reads as a function of those names: T - (T + H) θ."""
+    return _Arranger(order, last).arrange(sympy.S(expr, strict=True))
 
 
 class _Arranger:
-    def __init__(self, order: Sequence[str]) -> None:
+    def __init__(self, order: Sequence[str], last: Sequence[str]) -> None:
+        self.last = frozenset(last)
         self.places: dict[str, float] = {name: place for place, name in enumerate(order)}
         if "n" not in order[:1]:
             self.places["n"] = 0.5  # a sample's size goes with the sample, which comes first
@@ -92,6 +94,8 @@ class _Arranger:
         """SymPy spreads (a + b)/2 over its terms; this gathers it again."""
         denominators = {term.as_coeff_Mul(rational=True)[0].q for term in expr.args}
         parts = (part for term in expr.args for part in sympy.Mul.make_args(term))
+        if len(expr.args) > 2 and expr.as_coeff_Add()[0].is_Integer:
+            denominators = {term.as_coeff_Mul(rational=True)[0].q for term in expr.args if not term.is_Integer}
         if len(denominators) > 1 or 1 in denominators or any(part.is_Pow and part.exp.is_negative for part in parts):
             return None
         (shared,) = denominators
@@ -105,15 +109,18 @@ class _Arranger:
         ]
         arranged = sorted((self.arrange(term) for term in terms if term not in roots), key=self.place)
         arranged += sorted(map(self.arrange, roots), key=self.place)
+        if self.last:
+            arranged.sort(key=lambda term: not self.last.isdisjoint(names(term)))
         lead = next((term for term in arranged if not isinstance(term, Neg)), arranged[0])
         arranged.remove(lead)
         return tree.add((lead, *arranged))
 
     def product(self, expr: Expr) -> Node:
         scale, rest = expr.as_coeff_Mul(rational=True)
+        scale, parts = _roots_joined(scale, sympy.Mul.make_args(rest))
         above: list[Node] = [Num(Fraction(abs(scale.p)))]
         below: list[Node] = [Num(Fraction(scale.q))]
-        for factor in sympy.Mul.make_args(rest):
+        for factor in parts:
             if not factor.is_Pow:
                 above.append(self.arrange(factor))
             elif factor.exp.as_coeff_Mul()[0].is_negative:
@@ -143,7 +150,22 @@ class _Arranger:
             case Over("sum" | "prod"):
                 return (5, *self.place(base))
             case tree.Add():
-                return (3, *self.place(base))
+                return (0.5 if self.last and self.last.isdisjoint(names(base)) else 3, *self.place(base))
             case Call():
                 return (4, *self.place(base))
         return (2, *self.place(base))
+
+
+def _roots_joined(scale: Expr, parts: tuple[Expr, ...]) -> tuple[Expr, tuple[Expr, ...]]:
+    """SymPy spreads a square root over its factors and writes 1/√2 as √2/2; this gives back 1/√(2πv) and √(S/2)."""
+    roots = [part for part in parts if part.is_Pow and part.exp.is_Rational and abs(part.exp) == sympy.S.Half]
+    if not any(root.base.is_number for root in roots):
+        return scale, parts
+    radicands = []
+    for root in roots:
+        below = root.base.is_Integer and scale.q % root.base == 0
+        scale *= root.base if below else 1
+        radicands.append(root.base ** (-1 if below or root.exp < 0 else 1))
+    turn = -1 if sympy.Mul(*radicands).as_numer_denom()[0] == 1 else 1
+    joined = sympy.Pow(sympy.Mul(*radicands) ** turn, turn * sympy.S.Half, evaluate=False)
+    return scale, (*(part for part in parts if part not in roots), joined)

@@ -53,6 +53,9 @@ def summit(line: Line) -> Peak:
                 clamps.append((side, bound.value))
             else:
                 needs(push, ">=")
+                for factor, _ in slope.denominators:
+                    if line.involves(factor) and not is_zero(there := line.at(bound.value, factor)):
+                        needs(there, "!=")
                 touched.append((push, bound.value))
     if a == 0:
         needs(-b)
@@ -78,9 +81,7 @@ def summit(line: Line) -> Peak:
             Step(reason, Logic("and", (equal(best, best.meaning), relation(line.label, "<=", line.label_at(best)))))
         )
     elif ends := [each for push, end in touched for each in _at_end(line, push, end)]:
-        steps.append(
-            Step(say("If {}: the maximum is then at the end point, which the formula gives.", listed(ends, "and if")))
-        )
+        steps.append(Step(say("Where the maximum is an end point, the formula gives that too: {}.", listed(ends))))
     return Peak(value, tuple(steps), single_hill=not clamps)
 
 
@@ -160,4 +161,4 @@ def _at_end(line: Line, push: Expr, end: Expr) -> list[Prose]:
     if symbols_of(push) & line.others or not symbols_of(push):
         return []
     when = line.setting.state(Fact(essential(push, facts), "="), facts)
-    return [say("{} then {}", when, equal(line.setting.hat(line.unknown), line.show(end)))]
+    return [say("{} if {}", equal(line.setting.hat(line.unknown), line.show(end)), when)]

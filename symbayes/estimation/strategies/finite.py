@@ -9,9 +9,10 @@ from symbayes.algebra.equality import canonical
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import Fact, essential, holds, sign
 from symbayes.estimation.line import Line, Peak, Ties
+from symbayes.estimation.needs import weakest
 from symbayes.estimation.region import furthest
 from symbayes.estimation.setting import Decline
-from symbayes.notation.bridge import Expr, symbols_of
+from symbayes.notation.bridge import Expr
 from symbayes.notation.prose import say
 from symbayes.notation.tree import Logic, Node, equal
 from symbayes.steps.step import Step
@@ -24,7 +25,7 @@ class _Candidate(NamedTuple):
 
 
 def compare_values(line: Line) -> Peak:
-    if line.values is None or line.others:
+    if line.values is None:
         raise Decline
     needs, setting = line.needs, line.setting
     candidates = [each for value in line.values if (each := _candidate(line, setting.numbers_in(value)))]
@@ -44,6 +45,8 @@ def compare_values(line: Line) -> Peak:
         (a.value, b.value): essential(canonical(a.score - b.score, needs.closed), needs.closed)
         for a, b in combinations(candidates, 2)
     }
+    if not all(map(needs.of_data, (*gaps.values(), *(slack for each in candidates for slack in each.slacks)))):
+        raise Decline
     gaps |= {(b, a): -gap for (a, b), gap in gaps.items()}
     if all(gap.is_number for gap in gaps.values()) and not any(each.slacks for each in candidates):
         beaten = {a for (a, _), gap in gaps.items() if sign(gap, needs.closed).negative}
@@ -53,8 +56,17 @@ def compare_values(line: Line) -> Peak:
     for place in reversed(range(len(candidates) - 1)):
         candidate = candidates[place]
         tests = [_stated(line, slack, ">=") for slack in candidate.slacks]
-        for rival in candidates[place + 1 :]:
+        later = candidates[place + 1 :]
+        sure = weakest(
+            [Fact(gaps[candidate.value, rival.value], ">") for rival in later if not rival.slacks], needs.closed
+        )
+        for rival in later:
             gap = gaps[candidate.value, rival.value]
+            if not rival.slacks and Fact(gap, ">") not in sure:
+                continue
+            if gap == 0 and (both := [*candidate.slacks, *rival.slacks]):  # they tie unless one is impossible
+                needs(-furthest(-1, both))
+                continue
             needs(gap, "!=")
             if not sign(gap, needs.closed).positive:
                 ways = [_stated(line, -slack, ">") for slack in rival.slacks]
@@ -86,7 +98,7 @@ def _candidate(line: Line, value: Expr) -> _Candidate | None:
         elif verdict is None:
             line.needs(slack, test.op)
     score = setting.numbers_in(sympy.Add(*terms))
-    if score.has(sympy.zoo, sympy.nan) or symbols_of(score) & line.others:
+    if score.has(sympy.zoo, sympy.nan):
         raise Decline
     return _Candidate(value, score, list(dict.fromkeys(slacks)))
 

@@ -106,18 +106,12 @@ def nearest_integer(line: Line) -> Peak:
     assert top.value is not None
     if symbols_of(line.objective) & line.others:
         raise Decline
-    interval = whole_numbers(line)
-    below = sympy.floor(top.value, evaluate=top.value.is_number)
-    low, high = (
-        furthest(
-            1,
-            [
-                furthest(-1, [each, *(bound.value for bound in interval.highs)]),
-                *(bound.value for bound in interval.lows),
-            ],
-        )
-        for each in (below, below + 1)
-    )
+    low = sympy.floor(top.value, evaluate=top.value.is_number)
+    high = low + 1
+    for side, bounds in ((-1, whole_numbers(line).lows), (1, whole_numbers(line).highs)):
+        for bound in bounds:
+            if side > 0 or bound not in line.interval.lows:
+                low, high = (furthest(-side, [each, bound.value]) for each in (low, high))
     for each in (low, high):
         line.need_finite_at(each)
     gap = line.setting.numbers_in(line.at(low) - line.at(high))
