@@ -120,7 +120,7 @@ def test_what_a_spreadsheet_changed_goes_to_a_person(tmp_path):
     assert outcomes(marked(tmp_path / "class.csv", "answer\n3/10/2025\n2025-03-10\n", CHANCE)) == ["for a person"] * 2
 
 
-FORMS = """"Timestamp","Total score","Find the MLE, in full","Find the MLE, in full [Score]","Find the MLE, in full [Feedback]"
+FORMS = """"Timestamp","Total score","Find the MLE, p","Find the MLE, p [Score]","Find the MLE, p [Feedback]"
 "2025/03/14 10:15:00 AM GMT+1","0.00 / 5","n/sum(x)","-- / 5",""
 "2025/03/14 10:16:00 AM GMT+1","0.00 / 5","","-- / 5",""
 """

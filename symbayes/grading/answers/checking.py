@@ -28,6 +28,8 @@ def check(solved: Solved, answer: str, target: str | None = None) -> Verdict:
     if len(answer := answer.strip()) > LIMITS.answer_characters:
         return Verdict("unreadable", f"The answer is longer than {LIMITS.answer_characters} characters.")
     try:
+        if key.is_implicit:
+            equations.at_the_maximum(key)
         return within(LIMITS.answer_seconds, lambda: _verdict(key, undecorated(answer)))
     except TimeoutError:
         return Verdict("undecided", f"It could not be checked in {LIMITS.answer_seconds:g} seconds.")
@@ -43,7 +45,7 @@ def _verdict(key: Key, text: str) -> Verdict:
     if in_words := words.verdict(key, text):
         return in_words
     try:
-        claim = claim_in(text, key.scope, key.is_own)
+        claim = claim_in(text, key)
     except TextError as error:
         return Verdict("unreadable", f"It could not be read: {error.cause}")
     except LimitError:
@@ -63,7 +65,7 @@ def _verdict(key: Key, text: str) -> Verdict:
 def _judged(key: Key, claim: Claim) -> Verdict:
     if key.result.best:
         return words.hypothesis_verdict(key, claim)
-    if key.result.status == Status.IMPLICIT and key.is_estimate:
+    if key.is_implicit:
         return equations.verdict(key, claim)
     label, terms = _labelled(key, claim.terms)
     if key.is_estimate and len(terms) > 1 and any(mentions(key.spelt_out(term), key.unknowns) for term in terms[:-1]):

@@ -1,11 +1,11 @@
 """From a student's text to what it claims: a label, and the formulas that are said to be the answer."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from symbayes.errors import TextError
-from symbayes.notation.reading import Scope, read_list
+from symbayes.grading.answers.key import Key
+from symbayes.notation.reading import read_list
 from symbayes.notation.tree import Call, Derivative, Group, Indexed, Mul, Name, Node, Operator, Pow, Rel
 from symbayes.notation.vocabulary import FUNCTIONS, QUESTIONS
 
@@ -15,7 +15,7 @@ CHAINING = frozenset({"=", "≈", "∝", "~"})
 _LOOSE_LABEL = re.compile(
     r"""(?P<opening>(?:[$\s]|\\[\[(]|\\boxed\{|\\displaystyle)*)
         (?:(?:\d\d\\?%\s*)?(?:[^\W\d]|\\[a-zA-Z])(?:[\w\\{}^*\u0300-\u036f]|(?<=\\hat)\ ){0,30}
-           (?:\s*[(\[][^=≈∝]{1,40}?[)\]]|\s*(?:\||\\mid)[\w\s,]{1,20})?)?
+           (?:\s*(?P<arguments>[(\[][^=≈∝]{1,40}?[)\]])|\s*(?:\||\\mid)[\w\s,]{1,20})?)?
         \s*(?:(?P<proportional>∝|\\propto)|(?<![<>!])=|≈|~|∼|∈|\\approx|\\sim\b|\\in\b)""",
     re.X,
 )
@@ -36,20 +36,20 @@ class Claim:
         return (self.read,)
 
 
-def claim_in(text: str, scope: Scope, is_own: Callable[[Node], bool]) -> Claim:
-    """Of several labelled answers, the one whose label `is_own`. Raises TextError."""
+def claim_in(text: str, key: Key) -> Claim:
+    """Of several labelled answers, the one labelled as this result. Raises TextError."""
     if _DECIMAL_COMMA.match(text):
         text = text.replace(",", ".")
-    proportional = False
+    proportional, scope = False, key.scope
     try:
         items = read_list(text, scope)
     except TextError:
         label = _LOOSE_LABEL.match(text)
-        if label is None:
+        if label is None or (label["arguments"] and key.is_estimate):  # g(θ) = ... is an equation
             raise
         items, proportional = read_list(label["opening"] + text[label.end() :], scope), bool(label["proportional"])
     labelled = [item for item in items if isinstance(item, Rel) and is_label(item.terms[0])]
-    own = [item for item in labelled if is_own(item.terms[0])]
+    own = [item for item in labelled if key.is_own(item.terms[0])]
     if len(own) == 1 and len(labelled) == len(items):
         items = (own[0],)
     whole = items[0] if len(items) == 1 else Group("()", items)

@@ -1,8 +1,10 @@
 """Estimates with no closed form. The answer is an equation, which must hold at the maximum found numerically."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
+from itertools import islice
 
 from symbayes.errors import SymbayesError
 from symbayes.grading.answers.claims import Claim
@@ -10,6 +12,7 @@ from symbayes.grading.answers.formulas import formula_verdict
 from symbayes.grading.answers.key import Key, without_hats
 from symbayes.grading.answers.reference import value_or_none, witness
 from symbayes.grading.verdict import Verdict
+from symbayes.limits import LIMITS, within
 from symbayes.notation.evaluation import World, real
 from symbayes.notation.evaluation.evaluator import at
 from symbayes.notation.tree import ONE, Group, Logic, Node, Rel, Text
@@ -28,11 +31,11 @@ def verdict(key: Key, claim: Claim) -> Verdict:
         return Verdict("undecided", "It is not an equation, and not a formula in the data alone.")
     sides = [key.target, *terms] if len(terms) == 1 else terms
     if sides[0] == key.target and not mentions(sides[-1], key.unknowns) and key.result.number is not None:
-        return formula_verdict(key, sides[-1], key.result.number)
+        return formula_verdict(key, sides[-1], key.number)
     used = set(names(*sides)) & set(key.unknowns)
     shown = [without_aliases(each) for each in (key.target, key.result.statement, key.result.formula) if each]
     agreed = 0
-    for world in _at_the_maximum(key):
+    for world in at_the_maximum(key):
         for gap in (side - sides[-1] for side in sides[:-1]):
             share = _share(key, gap, world)
             if share is not None and share > _FAILS:
@@ -40,7 +43,7 @@ def verdict(key: Key, claim: Claim) -> Verdict:
                 feedback = "This does not hold at the maximum. Try it on a small example."
                 return Verdict("incorrect", feedback, witness=witness(world, sides, given, truth))
             agreed += share is not None and share < _HOLDS
-    if agreed < max(2, len(_at_the_maximum(key))) * (len(sides) - 1):
+    if agreed < max(2, len(at_the_maximum(key))) * (len(sides) - 1):
         return Verdict("undecided", "It could be neither shown right nor shown wrong.")
     if not used <= set(names(*shown)) or not set(names(*sides)) - used:
         return Verdict("undecided", "It holds at the maximum, but it does not settle the estimate by itself.")
@@ -57,20 +60,22 @@ def _share(key: Key, gap: Node, world: World) -> float | None:
 
 
 @lru_cache(maxsize=32)
-def _at_the_maximum(key: Key) -> tuple[World, ...]:
-    """Small data, with every unknown at its estimate."""
-    from symbayes import numeric
+def at_the_maximum(key: Key) -> tuple[World, ...]:
+    """Small data, with every unknown at its estimate. The searches have a clock of their own, not an answer's."""
+    try:
+        return within(LIMITS.seconds, lambda: tuple(islice(_fitted(key), _TRIALS)))
+    except TimeoutError:
+        return ()
 
-    model, found = key.problem.model, []
+
+def _fitted(key: Key) -> Iterator[World]:
+    model = key.problem.model
     assert model is not None
     for world, _ in key.reference(ONE).many:
         data = {name: each for name, each in world.values.items() if name in (*model.observed, *model.knowns)}
         with suppress(SymbayesError):
-            estimates = numeric.evaluate(key.problem, key.solved.solutions, data)
+            estimates = key.evaluated(data)
             for target, result in reversed(key.estimates):
-                if target in model.unknowns:
+                if target in model.unknowns and result.name in estimates:
                     world = at(target, Fraction(estimates[result.name]), world)
-            found.append(world)
-        if len(found) == _TRIALS:
-            break
-    return tuple(found)
+            yield world

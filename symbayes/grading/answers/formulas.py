@@ -12,7 +12,7 @@ from symbayes.notation.evaluation.comparing import last_place, written
 from symbayes.notation.tree import CONST, ZERO, Name, Node, Num, relation
 from symbayes.notation.walk import mentions, names, substitute, walk
 
-_FLOAT_ERROR = 1e-14
+_FLOAT_ERROR, _SEARCH_ERROR = 1e-14, 1e-6
 
 
 def formula_verdict(key: Key, answer: Node, truth: Node, further: Sequence[Node] = ()) -> Verdict:
@@ -54,17 +54,22 @@ def compared(key: Key, answer: Node, truth: Node, further: Sequence[Node] = ()) 
 
 
 def _against(reference: Reference, answer: Node) -> Comparison:
-    number = written(answer)
-    if number is None or not reference.is_constant or not reference.first:
+    if not (reference.is_fixed(answer) and reference.is_constant and reference.first):
         return reference.compare(answer)
-    world, truth = reference.first[0]
-    is_searched = isinstance(found := written(reference.truth), Num) and found.digits
-    exact, error = type(truth) is Fraction and not is_searched, _FLOAT_ERROR
-    if rounds_to(truth, answer):
-        return Comparison("same", exact)
+    (world, truth), number = reference.first[0], written(answer)
+    is_searched = bool(reference.fixed and (shown := written(reference.truth)) and shown.digits)
+    exact = type(truth) is Fraction and not is_searched
+    if number is None and not is_searched:
+        return reference.compare(answer)
     given = value_or_none(answer, world)
-    if abs(real(given) - real(truth)) <= error * abs(real(truth)) + real(last_place(number) / 2) * _is_precise(number):
-        return Comparison("unsure")  # more digits than a calculator, or our own search, gets right
+    if given == truth or rounds_to(truth, answer):
+        return Comparison("same", exact)
+    # The last digits of a calculator's result, or of our own search, may be out.
+    slack = (_SEARCH_ERROR if is_searched else _FLOAT_ERROR) * abs(real(truth))
+    if number is not None and _is_precise(number):
+        slack += real(last_place(number) / 2)
+    if given is None or abs(real(given) - real(truth)) <= slack:
+        return Comparison("unsure")
     return Comparison("different", exact, witness(world, (), given, truth))
 
 
@@ -90,7 +95,7 @@ def is_rounded(answer: Node, reference: Reference) -> bool:
 def up_to_constant(
     key: Key, answer: Node, truth: Node, variables: Sequence[str], support: Sequence[Node] = (), added: bool = False
 ) -> Verdict:
-    """Equal but for a factor, or an `added` term, that is free of the variables: both change alike between two points."""
+    """Equal but for a factor, or an `added` term, free of the variables: both change alike between two points."""
     moved: dict[Node, Node] = {Name(name): Name(f"{name}_2") for name in variables}
     domain = key.problem.model.domain() if key.problem.model else ()
     elsewhere = [substitute(fact, moved) for fact in (*domain, *support) if mentions(fact, variables)]

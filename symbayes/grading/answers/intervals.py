@@ -5,21 +5,26 @@ from dataclasses import replace
 from symbayes.grading.answers.formulas import compared, is_rounded, verdict_from
 from symbayes.grading.answers.key import Key
 from symbayes.grading.verdict import Verdict
-from symbayes.notation.tree import Group, Logic, Node, Rel, Text, call
-from symbayes.notation.walk import mentions, names, without_aliases
+from symbayes.notation.tree import ZERO, Group, Logic, Node, Rel, Text, call, multiply
+from symbayes.notation.walk import mentions
 from symbayes.steps.result import Status
 
 
 def verdict(key: Key, answer: Node) -> Verdict:
+    match key.result.statement:
+        case Rel((_, Group("{}", ties)), ("in",)):
+            given = answer.items if isinstance(answer, Group) else (answer,)
+            verdicts = (_member_verdict(key, multiply(each - tie for tie in ties)) for each in given)
+            return min(verdicts, key=_rank)
     bounds, ends = key.result.bounds or _ends(key.result.statement), _ends(answer)
     if bounds is None or (ends is None and isinstance(answer, Group | Logic | Rel | Text)):
         return Verdict("undecided", "It could not be compared with the range of right values.")
     if ends is not None:
         low, high = (_end_verdict(key, *each) for each in zip(ends, bounds, ("lower", "upper"), strict=True))
-        worst = min(low, high, key=lambda each: ("incorrect", "undecided", "correct").index(each.status))
+        worst = min(low, high, key=_rank)
         return replace(worst, proved=low.proved and high.proved) if worst.status == "correct" else worst
     if key.result.status == Status.NOT_UNIQUE:
-        return _member_verdict(key, answer, bounds)
+        return _member_verdict(key, call("max", 0, bounds[0] - answer, answer - bounds[1]))
     if key.result.status == Status.UNDETERMINED:
         return Verdict("incorrect", "Check whether the facts settle this, with nothing else assumed.", proved=True)
     return Verdict("unreadable", "It could not be read as an interval. Give both ends, as [low, high].")
@@ -43,13 +48,15 @@ def _end_verdict(key: Key, given: Node, truth: Node, which: str) -> Verdict:
     return verdict_from(comparison, None, f"Check the {which} end of the interval.")
 
 
-def _member_verdict(key: Key, answer: Node, bounds: tuple[Node, Node]) -> Verdict:
-    """Any one of the maximisers is an estimate."""
-    if mentions(answer, key.unknowns) or set(names(*map(without_aliases, bounds))) & set(key.unknowns):
+def _member_verdict(key: Key, distance: Node) -> Verdict:
+    """Any one of the maximisers is an estimate. The `distance` from their set is zero for those alone."""
+    if mentions(distance, key.unknowns):
         return Verdict("undecided", "It could not be compared with the set of maximisers.")
-    low, high = bounds
-    outside = call("max", 0, low - answer, answer - high)
-    comparison, _ = compared(key, outside, call("max", 0, low - high))
+    comparison, _ = compared(key, distance, ZERO)
     if comparison.outcome == "same":
-        return Verdict("correct", "Correct, though it is not the only maximiser.", proved=comparison.proved)
-    return verdict_from(comparison, None, "This is not always a maximiser. Try it on a small example.")
+        return Verdict("correct", "Correct. The maximum is not unique.", proved=comparison.proved)
+    return verdict_from(replace(comparison, witness=None), None, "This is not always a maximiser. Try a small example.")
+
+
+def _rank(verdict: Verdict) -> int:
+    return ("incorrect", "undecided", "correct").index(verdict.status)

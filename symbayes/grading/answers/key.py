@@ -1,6 +1,6 @@
 """One result of a solved problem, prepared once for all the answers to it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, lru_cache
@@ -9,9 +9,10 @@ from symbayes import probability, questions
 from symbayes.errors import SymbayesError, TextError, did_you_mean
 from symbayes.grading.answers.reference import Reference
 from symbayes.language.problem import Estimate, Query, Question
+from symbayes.notation.decimals import decimal
 from symbayes.notation.evaluation import Unevaluable, World, holds
 from symbayes.notation.reading import Scope, read
-from symbayes.notation.tree import TWO, Call, Indexed, Name, Node, Operator, Pow, call
+from symbayes.notation.tree import TWO, Call, Indexed, Name, Node, Num, Operator, Pow, call
 from symbayes.notation.vocabulary import QUESTIONS
 from symbayes.notation.walk import names, rewrite, substitute, walk, without_aliases
 from symbayes.solving import Solved
@@ -58,6 +59,7 @@ class Key:
         self.subject = without_aliases(result.subject)
         self.question = self.subject.name if isinstance(self.subject, Call | Operator) else ""
         self.is_estimate = isinstance(self.goal, Estimate)
+        self.is_implicit = self.is_estimate and result.status == Status.IMPLICIT
         self.unknowns = self.problem.model.unknown_names if self.problem.model else ()
         self._references: dict[object, Reference] = {}
         self._worked: dict[Node, Node | None] = {}
@@ -94,7 +96,20 @@ class Key:
             return truth
         if truth != self.result.formula or self.result.number is None:
             raise Unevaluable("the problem's own data give no answer to compare it with")
-        return self.result.number
+        return self.number
+
+    @cached_property
+    def number(self) -> Node:
+        """The result on the problem's data: exact, or else a decimal with more digits than the derivation shows."""
+        shown = self.result.number
+        if shown is not None and not any(isinstance(part, Num) and part.digits for part in walk(shown)):
+            return shown
+        return decimal(self.evaluated(self.problem.data)[self.result.name], 15)
+
+    def evaluated(self, data: Mapping[str, object]) -> dict[str, float]:
+        from symbayes import numeric
+
+        return numeric.evaluate(replace(self.problem, goals=(self.goal,), data={}), (self.solution,), data)
 
     @cached_property
     def estimates(self) -> tuple[tuple[Node, Result], ...]:

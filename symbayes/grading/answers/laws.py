@@ -11,11 +11,14 @@ from symbayes.grading.answers.formulas import compared, formula_verdict, up_to_c
 from symbayes.grading.answers.key import Key, without_hats
 from symbayes.grading.answers.mistakes import FEEDBACK
 from symbayes.grading.verdict import Verdict
-from symbayes.notation.tree import ZERO, Call, Choice, Group, Keyword, Name, Node, Rel, call
+from symbayes.notation.tree import ZERO, Call, Choice, Div, Group, Keyword, Mul, Name, Node, Rel, call
 from symbayes.notation.walk import mentions, names, substitute
 
 
 def verdict(key: Key, answer: Node, proportional: bool) -> Verdict:
+    match answer:
+        case Div(Mul((Call("gamma", (a,)), Call("gamma", (b,)))), Call("gamma", (both,))) if both == a + b:
+            answer = Call("Beta", (a, b))  # B(a, b) by itself is meant as the law
     if not _is_family(answer):
         return _density_verdict(key, answer, proportional)
     try:
@@ -40,6 +43,8 @@ def _density_verdict(key: Key, answer: Node, proportional: bool) -> Verdict:
     truth = key.result.formula
     assert truth is not None
     variables, support = names(*_variables(key)), _support(key, truth)
+    if mentions(truth, variables) and not mentions(answer, variables) and names(answer):
+        return Verdict("undecided", f"It could not be read as a family, or as a function of {', '.join(variables)}.")
     if proportional or key.question == "Jeffreys":
         return up_to_constant(key, answer, truth, variables, support)
     exact = formula_verdict(key, answer, truth, support)

@@ -76,7 +76,7 @@ def _mistake(key: Key, answer: Node, reference: Reference) -> str | None:
     sources: list[Callable[[], Iterable[Slip]]] = [
         lambda: _other_conditionals(key),
         lambda: _prior_ignored(key) if not mentions(answer, _only_in_prior(key)) else (),
-        lambda: _other_summary(key) if is_number or set(_only_in_prior(key)) <= set(names(answer)) else (),
+        lambda: _other_summary(key) if reference.is_constant or set(_only_in_prior(key)) <= set(names(answer)) else (),
         lambda: _slips_of_form(key, reference),
     ]
     found = next((slip.mistake for source in sources for slip in source() if explains(slip)), None)

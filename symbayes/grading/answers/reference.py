@@ -44,7 +44,7 @@ class Reference:
     def __init__(self, problem: Problem, truth: Node, conditions: Sequence[Node] = (), on_data: bool = False) -> None:
         self.problem, self.truth, self.conditions = problem, truth, tuple(conditions)
         self.fixed = problem.data if on_data else {}
-        self.is_constant = self._is_fixed(truth)
+        self.is_constant = self.is_fixed(truth)
 
     @cached_property
     def first(self) -> tuple[Trial, ...]:
@@ -64,7 +64,7 @@ class Reference:
         defined, difference = self._tried(answer, self.first)
         if difference:
             return difference
-        if defined and self.is_constant and self._is_fixed(answer):
+        if defined and self.is_constant and self.is_fixed(answer):
             world, truth = self.first[0]
             if type(truth) is type(value(answer, world)) is Fraction:
                 return Comparison("same", proved=True)
@@ -77,7 +77,7 @@ class Reference:
         is_thorough = 4 * defined > len(everywhere) and self._is_resolved(answer, everywhere)
         return Comparison("same" if is_thorough else "unsure")
 
-    def _is_fixed(self, formula: Node) -> bool:
+    def is_fixed(self, formula: Node) -> bool:
         return all(name in self.fixed for name in names(formula))
 
     def _trials(self, count: int, *further: Node) -> tuple[Trial, ...]:

@@ -15,7 +15,7 @@ _DOES_NOT_EXIST = r"(does not|doesn't) exist|dne|undefined|not defined|none"
 _PHRASES = {
     Status.PROVED: r"true|yes|holds",
     Status.REFUTED: r"false|no|not true|does not hold",
-    Status.UNDETERMINED: r"undetermined|not determined|(cannot|can't) be determined|(not enough|insufficient) information",
+    Status.UNDETERMINED: r"(un|not |cannot be |can't be )determined|(not enough|insufficient) information",
     Status.INCONSISTENT: r"inconsistent|contradictory|contradiction|impossible",
     Status.UNDEFINED: _DOES_NOT_EXIST,
     Status.NO_MAXIMUM: rf"no[ -](maximum|mle|map|estimate)( exists)?|{_DOES_NOT_EXIST}",
