@@ -1,18 +1,13 @@
 """Solved problems as documents. One outline is built from the records, and each format prints that outline."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 from symbayes.errors import SymbayesError
 from symbayes.render.composing import Detail, compose
 from symbayes.render.records import to_dict
-
-if TYPE_CHECKING:
-    from symbayes.solving import Solved
+from symbayes.solving import Solved
 
 __all__ = ["FORMATS", "Detail", "document", "notebook", "to_dict"]
 

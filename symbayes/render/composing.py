@@ -1,20 +1,17 @@
 """From solved problems to an outline: the problem, then each goal's results, then its steps."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 from symbayes.notation.printing.textbook import shown
 from symbayes.notation.tree import Call, Derivative, Leaf, Node, Operator, Rel
 from symbayes.render.outline import Article, Block, Book, Formula, Heading, Paragraph, Steps
 from symbayes.render.results import result_boxes
 from symbayes.render.statement import statement, tasks
+from symbayes.solving import Solved
+from symbayes.solving.counts import with_counts_in_bars
 from symbayes.steps.result import Solution
 from symbayes.steps.step import Chart, Step
-
-if TYPE_CHECKING:
-    from symbayes.solving import Solved
 
 Detail: TypeAlias = Literal["full", "brief", "questions"]
 
@@ -27,9 +24,10 @@ def compose(solved: Sequence[Solved], detail: Detail = "full") -> Book:
 
 def _article(solved: Solved, detail: Detail) -> Article:
     problem, solutions = solved.problem, solved.solutions
-    blocks = list(statement(problem))
+    stated = (*statement(problem), *(tasks(problem) if detail == "questions" else ()))
+    blocks = list(with_counts_in_bars(stated, problem.scope.counts))
     if detail == "questions":
-        return Article((problem.title or "Problem",), (*blocks, *tasks(problem)))
+        return Article((problem.title or "Problem",), tuple(blocks))
     titled_by_goal = not problem.title and len(solutions) == 1
     for solution in solutions:
         if not titled_by_goal:
@@ -41,8 +39,7 @@ def _article(solved: Solved, detail: Detail) -> Article:
 def _solution(solution: Solution, detail: Detail) -> Iterator[Block]:
     yield from result_boxes(solution.results)
     if all(isinstance(step.figure, Chart) for step in solution.steps):
-        for step in solution.steps:
-            yield from _Working().step(step, 0)
+        yield from (block for step in solution.steps for block in _Working().step(step, 0))
     elif detail == "full":
         yield _Working().steps(solution.steps, 0)
 

@@ -29,6 +29,13 @@ class Formula:
 
 
 @dataclass(frozen=True, slots=True)
+class Source:
+    """A Python function that latexify has typeset. Plain text has no way to show it."""
+
+    latex: str
+
+
+@dataclass(frozen=True, slots=True)
 class Box:
     """A result, set off from the working. It is "good" when there is an answer, and "bad" when the answer is no."""
 
@@ -50,7 +57,7 @@ class Steps:
         return f"({chr(ord('a') + place)})" if self.depth == 1 and len(self.items) <= 26 else "•"
 
 
-Block: TypeAlias = Heading | Paragraph | Formula | Box | Steps | Table | Chart
+Block: TypeAlias = Heading | Paragraph | Formula | Source | Box | Steps | Table | Chart
 
 
 @dataclass(frozen=True, slots=True)

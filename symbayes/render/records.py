@@ -1,16 +1,12 @@
 """Solved problems as plain data: what `--json` prints."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from symbayes.notation.printing import latex, plain, prose_text
 from symbayes.render.composing import Detail
+from symbayes.solving import Solved
 from symbayes.steps.result import Result
 from symbayes.steps.step import Step, Table
-
-if TYPE_CHECKING:
-    from symbayes.solving import Solved
 
 
 def to_dict(solved: Solved, detail: Detail = "full") -> dict[str, Any]:

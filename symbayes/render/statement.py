@@ -11,7 +11,7 @@ from symbayes.notation.printing import chained
 from symbayes.notation.prose import Prose, listed, say
 from symbayes.notation.tree import Call, Group, Indexed, Name, Node, Operator, equal, node, relation
 from symbayes.notation.walk import literal, mentions, names, walk
-from symbayes.render.outline import Block, Formula, Paragraph, Steps
+from symbayes.render.outline import Block, Formula, Paragraph, Source, Steps
 
 _MOST_VALUES = 60  # of one sample that are printed
 _METHODS = {"MLE": "maximum likelihood", "MAP": "maximum a posteriori", "moments": "method-of-moments"}
@@ -21,6 +21,8 @@ _CURVES = {"LogLikelihood": "log-likelihood"}
 
 
 def statement(problem: Problem) -> Iterator[Block]:
+    if problem.source_latex:
+        yield Source(problem.source_latex)
     model = problem.model
     priors = {law.variables for law in model.priors} if model else set()
     for law in problem.laws:

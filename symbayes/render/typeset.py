@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from symbayes.notation.prose import Prose
 from symbayes.render.breaking import Line, lines, pieces
-from symbayes.render.outline import Block, Box, Formula, Heading, Paragraph, Steps
+from symbayes.render.outline import Block, Box, Formula, Heading, Paragraph, Source, Steps
 from symbayes.render.tables import Panel, panels
 from symbayes.render.widths import formula_width, text_width
 from symbayes.steps.step import Chart, Table
@@ -77,6 +77,8 @@ class Typesetter:
                 return self.paragraph(label + "." * bool(label and text), self.prose(text, room))
             case Formula():
                 return self.display(lines(block, room - INDENT), room - INDENT)
+            case Source(latex):
+                return self.display([Line("", latex)], room - INDENT)
             case Box(blocks, tone):
                 return self.box(self.blocks(blocks, room - INDENT), tone)
             case Steps(items, depth):

@@ -49,7 +49,7 @@ class UnicodePrinter(TextbookPrinter):
 
     def on_div(self, node: Div) -> Printed:
         top, bottom = self.at_least(PRODUCT, node.top), self.at_least(POWER, node.bottom)
-        return top + (" / " if "^" in top or (" " in top and " " in bottom) else "/") + bottom, QUOTIENT
+        return top + (" / " if "^" in top else "/") + bottom, QUOTIENT
 
     def operand(self, body: Node) -> str:
         text, binding = self.print(body)

@@ -209,8 +209,7 @@ class TextbookPrinter(Printer):
 
     def on_argmax(self, node: ArgMax) -> Printed:
         ranges = [self.text(fact) for fact in chained(node.domain)]
-        if not ranges or set(names(*node.domain)) != set(names(*node.variables)):
-            ranges.insert(0, self.commas(node.variables))
+        ranges += (self.text(each) for each in node.variables if set(names(each)).isdisjoint(names(*node.domain)))
         return f"{self.below('arg max', ranges)} {self.operand(node.objective)}", OPEN
 
 

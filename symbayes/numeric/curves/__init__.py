@@ -1,0 +1,5 @@
+"""The points of a `plot`: likelihoods, priors and posteriors on the problem's own numbers."""
+
+from symbayes.numeric.curves.plotting import plot
+
+__all__ = ["plot"]

@@ -1,0 +1,104 @@
+"""The model as a function of one unknown, with the others held at their estimates."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from symbayes.errors import SymbayesError
+from symbayes.language.model import Model, joint_density
+from symbayes.language.problem import Problem
+from symbayes.notation.printing import plain
+from symbayes.notation.tree import Call, Group, Indexed, Node, Pow, Rel, call, multiply
+from symbayes.notation.walk import mentions, names, walk
+from symbayes.numeric.curves.shapes import Array, Interval, Shape
+from symbayes.numeric.grid import on_grid
+
+
+class Slice:
+    def __init__(self, problem: Problem, model: Model, variable: Node, estimates: Mapping[Node, float]) -> None:
+        if variable not in model.unknowns:
+            raise SymbayesError(f"Plot against an unknown: {', '.join(map(plain, model.unknowns))}.")
+        self.problem, self.model, self.variable = problem, model, variable
+        self.others = {each: estimates.get(each) for each in model.unknowns if each != variable}
+        self.held: dict[Node, float] = {}  # the other unknowns that the curves turned out to need
+        self.prior = multiply(
+            joint_density(law) for law in model.priors if mentions(joint_density(law), names(variable))
+        )
+        self.range = self._about((*model.assumed, *model.implied))
+
+    def _about(self, facts: Iterable[Node]) -> list[Node]:
+        return [fact for fact in facts if mentions(fact, names(self.variable))]
+
+    def at(self, formula: Node, points: Array) -> Array:
+        for other, estimate in self.others.items():
+            if mentions(formula, names(other)):
+                if estimate is None:
+                    raise SymbayesError(f"The curve needs an estimate of {plain(other)} on the data to hold it at.")
+                self.held[other] = estimate
+        # An unknown is a name or the square of one.
+        values = {
+            names(other)[0]: value**0.5 if isinstance(other, Pow) else value for other, value in self.held.items()
+        }
+        return on_grid(self.problem, formula, self.variable, points, values)
+
+    def number(self, formula: Node) -> float:
+        return float(self.at(formula, np.zeros(1))[0])
+
+    def choices(self) -> Array | None:
+        """The values of a finite range."""
+        for fact in self.range:
+            match fact:
+                case Rel((variable, Group("{}", values)), ("in",)) if variable == self.variable:
+                    return np.unique([self.number(value) for value in values])
+        return None
+
+    @property
+    def whole(self) -> bool:
+        discrete_prior = any(law.discrete and law.variables == (self.variable,) for law in self.model.priors)
+        return discrete_prior or Call("integer", (self.variable,)) in self.range
+
+    def shape(self, kind: str) -> Shape:
+        """`kind` is Prior, Posterior, Likelihood or LogLikelihood."""
+        model = self.model
+        own_prior = [law for law in model.priors if self.variable in law.variables]
+        factors, supports, limits = [], [], self.range
+        if kind in ("Prior", "Posterior"):
+            if not own_prior:
+                name = plain(self.variable)
+                raise SymbayesError(f"{kind}({name}) needs a prior, such as {name} ~ Beta(2, 3).")
+            factors.append(self.prior if kind == "Posterior" else multiply(map(joint_density, own_prior)))
+            supports += self._about(model.prior_supports)
+        if kind == "Prior":
+            limits = [fact for fact in limits if not mentions(fact, model.observed)]
+        elif not (model.observations or model.likelihoods):
+            raise SymbayesError(f"{kind}({plain(self.variable)}) needs a sample or a likelihood.")
+        else:
+            factors.append(model.likelihood)
+            supports += self._about(model.supports)
+        logarithm = call("log", multiply(factors))
+
+        def log(points: Array) -> Array:
+            values = np.where(self._holds(supports, points), self.at(logarithm, points), -np.inf)
+            return np.where(self._holds(limits, points), values, np.nan)
+
+        return Shape(log, self.bounds((*limits, *supports)), self.whole)
+
+    def _holds(self, facts: Sequence[Node], points: Array) -> Array:
+        comparisons = (fact for fact in facts if isinstance(fact, Rel) and fact.ops != ("in",))
+        return np.all([np.ones_like(points), *(self.at(fact, points) == 1 for fact in comparisons)], axis=0)
+
+    def bounds(self, facts: Iterable[Node]) -> Interval:
+        """The tightest plain bounds among the facts."""
+        low, high = 0.0 if isinstance(self.variable, Pow) else -np.inf, np.inf
+        for fact in facts:
+            if not (isinstance(fact, Rel) and fact.ops[0][0] in "<>" and self.variable in fact.terms):
+                continue
+            on_left = fact.terms[0] == self.variable
+            other = fact.terms[on_left]
+            if mentions(other, names(self.variable)) or any(isinstance(part, Indexed) for part in walk(other)):
+                continue
+            if on_left == (fact.ops[0][0] == "<"):
+                high = min(high, self.number(other))
+            else:
+                low = max(low, self.number(other))
+        return low, high
