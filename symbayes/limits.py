@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, fields
+from fractions import Fraction
 from typing import TypeVar
 
 from symbayes.errors import LimitError, SymbayesError
@@ -37,7 +38,7 @@ class Limits:
     def refuse(self, limit: str, what: str) -> LimitError:
         return LimitError(f"{what}, past the limit {limit}={getattr(self, limit)}. Raise it with --limit {limit}=N.")
 
-    def require(self, limit: str, size: float, what: str) -> None:
+    def require(self, limit: str, size: float | Fraction, what: str) -> None:
         if size > getattr(self, limit):
             raise self.refuse(limit, what)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from typing import TypeGuard
 
 from symbayes.errors import SymbayesError
 from symbayes.families.catalogue import FAMILIES, SLOT_SYNONYMS, Family, Form
@@ -44,18 +45,18 @@ def law_of(written: Call, variables: tuple[Node, ...], span: Span | None = None)
         return _unspecified(written, variables, span)
     family = FAMILIES[written.name]
     form, parameters = _filled_slots(written, family)
-    values = {Name("x"): variables[0], **{Name(slot): value for slot, value in parameters.items()}}
+    values: dict[Node, Node] = {Name(slot): value for slot, value in {"x": variables[0], **parameters}.items()}
     density, support, ranges = _templates(form, family.support)
     ranges = _open_facts([substitute(fact, values) for fact in ranges], written)
     if is_bare_square(spread := parameters.get("var")):
-        ranges = tuple(relation(spread.base, ">", 0) if spread in fact.children() else fact for fact in ranges)  # type: ignore[union-attr]
+        ranges = (relation(spread.base, ">", 0),)
     support = tuple(_tidied(substitute(fact, values)) for fact in support)
     return Law(
         variables, written, parameters, _tidied(substitute(density, values)), support, ranges, family.discrete, span
     )
 
 
-def is_bare_square(node: Node | None) -> bool:
+def is_bare_square(node: Node | None) -> TypeGuard[Pow]:
     return isinstance(node, Pow) and node.exponent == TWO and isinstance(node.base, Name | Indexed)
 
 

@@ -82,7 +82,7 @@ def _estimate(statement: Statement, method: str, earlier: Goal | None, contents:
                 f"Type estimate {modes}, or estimate {plain(typed)} by MLE."
             )
         wanted[plain(typed) + (f" by {method}" if is_marked else "")] = target
-    return Estimate(tuple(wanted.values()), tuple(wanted), method)  # type: ignore[arg-type]
+    return Estimate(tuple(wanted.values()), tuple(wanted), method)
 
 
 def _curve(node: Node) -> Node:

@@ -20,7 +20,7 @@ class Estimate:
 
     targets: tuple[Node, ...]
     names: tuple[str, ...]  # of the results: `sigma^2`, `theta by MLE`
-    method: Literal["MLE", "MAP", "moments"]
+    method: str  # "MLE", "MAP" or "moments"
 
 
 @dataclass(frozen=True, slots=True)

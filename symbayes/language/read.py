@@ -1,5 +1,6 @@
 """From text to a Problem."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,12 +9,12 @@ from symbayes.language import data, goals, guards
 from symbayes.language.contents import Contents, located
 from symbayes.language.modelling import model_of
 from symbayes.language.naming import scope_of
-from symbayes.language.problem import Problem, Query
+from symbayes.language.problem import Problem
 from symbayes.language.splitting import statements_of
 from symbayes.language.statements import Reading
 from symbayes.language.unrolling import unroll_samples
 from symbayes.limits import LIMITS
-from symbayes.notation.tree import ZERO, Name, Rel
+from symbayes.notation.tree import ZERO, Name, Node, Rel
 
 
 def read_problem(text: str, folder: Path | None = None) -> Problem:
@@ -32,25 +33,19 @@ def read_problem(text: str, folder: Path | None = None) -> Problem:
     contents = Contents(text, scope_of(reading, text), reading.statements)
     has_model = goals.needs_model(contents)
     contents.settle_constants(as_data=has_model)
-    for statement in contents.goals:
-        with located(text, statement.at):
-            guards.refuse_misreadings(statement, contents)
+    for goal in contents.goals:
+        with located(text, goal.at):
+            guards.refuse_misreadings(goal, contents)
     for fact in contents.facts:
         guards.refuse_repeated_events(fact)
     model = model_of(contents) if has_model else None
-    wanted = goals.goals_of(contents, model)
-    if model is None and any(isinstance(goal, Query) for goal in wanted):
+    if model is None and any(goal.kind == "find" for goal in contents.goals):
         unroll_samples(contents)
-        wanted = goals.goals_of(contents, model)
-    scope = contents.final_scope()
-    if model is not None:
-        bounds = [fact for fact in model.facts() if isinstance(fact, Rel) and ZERO in fact.terms]
-        above = [fact.terms[fact.ops[0][0] == "<"] for fact in bounds if fact.ops[0][0] in "<>"]
-        scope = replace(scope, unsigned=frozenset(term.id for term in above if isinstance(term, Name)))
+    scope = replace(contents.final_scope(), unsigned=_unsigned(model.facts() if model else ()))
     return Problem(
         text=text,
         title=titles[0] or None if titles else None,
-        goals=wanted,
+        goals=goals.goals_of(contents, model),
         laws=tuple(contents.laws),
         facts=tuple(contents.facts),
         structures=tuple(contents.structures),
@@ -63,3 +58,10 @@ def read_problem(text: str, folder: Path | None = None) -> Problem:
         model=model,
         scope=scope,
     )
+
+
+def _unsigned(facts: Iterable[Node]) -> frozenset[str]:
+    """The names that a fact bounds below by zero."""
+    bounds = (fact for fact in facts if isinstance(fact, Rel) and ZERO in fact.terms and fact.ops[0][0] in "<>")
+    larger = (fact.terms[fact.ops[0][0] == "<"] for fact in bounds)
+    return frozenset(term.id for term in larger if isinstance(term, Name))

@@ -1,8 +1,7 @@
 """Finds which names are samples, and what the index of each runs over."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from symbayes.errors import TextError
 from symbayes.language.statements import Statement
@@ -13,7 +12,8 @@ from symbayes.notation.tree import Group, Indexed, Name, Node, Span
 from symbayes.notation.walk import names, walk
 
 
-class _Use(NamedTuple):
+@dataclass(frozen=True)
+class _Use:
     base: str
     index: str | None
     span: Span | None  # given to that index by an enclosing sum, or by the statement's `for`
@@ -30,7 +30,8 @@ def samples_of(statements: Sequence[Statement], plain_names: Container[str], tex
     uses = [use for statement in statements for use in _uses_in(statement, {*stated, *INDICES})]
     indices = {use.index for use in uses if use.index and not use.span}
     spans: dict[str, Span] = {}
-    for base, index, span, statement in sorted(uses, key=lambda use: use.rank):
+    for use in sorted(uses, key=lambda use: use.rank):
+        base, index, span, statement = use.base, use.index, use.span, use.statement
         is_law = statement.kind == "law"
         # Beside R1, R2 and R3, the R_i in a sum over 1..3 are those names.
         if base in spans or (span and not is_law and joined(base, span.low) in plain_names):

@@ -40,5 +40,5 @@ def unroll_samples(contents: Contents) -> None:
         contents.structures[place] = replace(structure, members=members, span=contents.span_of(members))
     contents.facts = [copy for fact in contents.facts for copy in copies(fact)]
     contents.change(lambda node: rewrite(node, written_out))
-    written = names(*(variable for law in contents.laws for variable in law.variables), *contents.facts)
-    contents.order = {name: None for name in (*contents.order, *written) if name not in finite}
+    present = names(*(variable for law in contents.laws for variable in law.variables), *contents.facts)
+    contents.order = {name: None for name in (*contents.order, *present) if name not in finite}

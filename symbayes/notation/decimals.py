@@ -4,6 +4,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 
 from symbayes.notation.tree import Neg, Node, Num, Rel
+from symbayes.notation.walk import literal
 
 
 def decimal(value: Fraction | float, significant: int = 4) -> Node:
@@ -24,5 +25,5 @@ def with_decimal(chain: Rel, value: Fraction | float, significant: int = 4) -> R
     if isinstance(value, Fraction) and value.denominator == 1:
         return chain
     shown = decimal(value, significant)
-    exact = isinstance(value, Fraction) and abs(value) == (shown.operand if isinstance(shown, Neg) else shown).value  # type: ignore[attr-defined]
+    exact = isinstance(value, Fraction) and value == literal(shown)
     return Rel((*chain.terms, shown), (*chain.ops, "=" if exact else "≈"))

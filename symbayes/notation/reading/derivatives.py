@@ -25,7 +25,7 @@ def derivative(parser: Parser) -> Node:
     if braced or not is_fraction:
         parser.expect("}" if braced else "/", "dL/dtheta")
     bracket = parser.advance() if parser.token.kind in "({" else None
-    variables = []
+    variables: list[Node] = []
     while len(variables) <= is_second and parser.take("∂"):
         variables.append(parser.postfixed(atoms.atom(parser, is_exponent=True)))
     if bracket:

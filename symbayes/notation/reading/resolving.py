@@ -78,9 +78,14 @@ class Resolver:
             case Group(brackets, items):
                 return Group(brackets, tuple(each for item in items for each in self.listed(item)))
             case Mul((Num(value, digits), Pow(Num(ten), power))) if self.scope.closed and ten == 10 and digits:
-                exponent = literal(power)
-                if exponent is not None and exponent.denominator == 1 and abs(exponent) < 999 and digits[-1] != "%":
-                    return Num(value * ten**exponent, f"{digits}e{exponent}")
+                shift = literal(power)
+                if (
+                    shift is not None
+                    and shift.denominator == 1
+                    and abs(shift) < 999
+                    and digits.strip("0123456789") == "."
+                ):
+                    return Num(value * ten ** int(shift), f"{digits}e{shift}")
         return part.map(self)
 
     def is_count(self, name: str) -> bool:
