@@ -143,7 +143,7 @@ def _written_out(written: Call, variable: Node, span: Span | None) -> Law:
     density, *conditions = written.args
     own = names(variable)[0]
     facts = [link for condition in conditions for link in elementary(condition)]
-    if not any(mentions(part, (own,)) for part in (density, *facts)) and (span is not None or conditions):
+    if names(written) and not mentions(written, (own,)) and (span is not None or conditions):
         example = f"{written.name}({own}*..., {own} > 0)"
         raise SymbayesError(f"this {written.name} never mentions {own}. Write it in the name on the left: {example}.")
     support = tuple(fact for fact in facts if mentions(fact, (own,)))

@@ -32,9 +32,13 @@ def _is_question(asked: Node, contents: Contents, has_model: bool) -> bool:
     if any(law.span and (has_model or literal(law.span.high) is None) for law in involved):
         return True
     parameters = names(*(law.written for law in contents.laws))
-    continuous = [name for law in contents.laws if not law.discrete for name in law.names if name in parameters]
-    if any(part.given and any(mentions(arg, continuous) for arg in part.args) for part in operators):
-        return True
+    priors = [law for law in contents.laws if not set(law.names).isdisjoint(parameters)]
+    for part in operators:
+        about = [law for law in priors if any(mentions(arg, law.names) for arg in part.args)]
+        is_given_data = any(isinstance(given, Name) and given.id in contents.places for given in part.given)
+        # One bound is a support with no end, such as Poisson's.
+        if any((part.given and not law.discrete) or (is_given_data and len(law.support) < 2) for law in about):
+            return True
     is_moment = bool(operators) and all(part.name in ("E", "Var", "Cov") for part in operators)
     return bool(involved) and is_moment and (has_model or any(law.span and not law.discrete for law in involved))
 

@@ -66,6 +66,9 @@ def test_precedence_is_that_of_the_board():
     [
         ("2ab", "2*a*b"),
         ("nybar", "n*mean(y)"),
+        ("e^ybar + 2^ȳ", "exp(mean(y)) + 2^mean(y)"),
+        ("y-bar - b hat", "mean(y) - hat(b)"),
+        ("ψ(a)", "digamma(a)"),
         ("Σtᵢyᵢ/Σtᵢ²", "sum(t[i]*y[i]/sum(t[i]^2))"),
         (r"\sum t_iy_i + 1", "sum(t[i]*y[i]) + 1"),
         (r"1/n \sum Y_i", "(1/n)*sum(y[i])"),

@@ -184,14 +184,12 @@ class Parser(Cursor):
         self.advance()
         if atoms.take_estimator_mark(self):
             return atoms.hat(base)
-        if self.token.kind in ("{", "number") or self.token.whole:
+        if self.token.kind in ("{", "number"):
             # As in TeX, a mark after `x^{2}` belongs to the whole power.
             exponent = atoms.atom(self, is_exponent=True)
-            while self.token.kind in ("^", "_") and not isinstance(exponent, Group):
-                if self.token.kind == "_" and not isinstance(exponent, Name):
-                    break
+            if self.token.kind == "^":
                 self.descend()
-                exponent = self.power(exponent) if self.token.kind == "^" else atoms.marked(self, exponent)
+                exponent = self.power(exponent)
         else:
             exponent = self.factor(is_exponent=True)
         if isinstance(base, Logic | Rel) and is_complement_mark(exponent):

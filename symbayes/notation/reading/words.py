@@ -1,13 +1,13 @@
 """Splits a student's run-together words, such as `2ab` and `nxbar`, into the problem's names."""
 
 from functools import cache
-from itertools import islice
+from itertools import islice, pairwise
 
 from symbayes.errors import TextError
 from symbayes.notation.reading.calls import function_named
 from symbayes.notation.reading.drafts import TAGS
 from symbayes.notation.reading.scope import Scope
-from symbayes.notation.reading.tokens import INFIX_WORDS, Token
+from symbayes.notation.reading.tokens import INFIX_WORDS, OPENING, Token
 
 Piece = tuple[tuple[str, str], ...]  # the kinds and texts of the tokens that one part of a word stands for
 
@@ -20,9 +20,14 @@ def split_words(tokens: list[Token], scope: Scope, text: str) -> list[Token]:
     declared = {*scope.names, *scope.labels}
     folded = {name.lower() for name in declared}
     result: list[Token] = []
-    for token in tokens:
+    for token, following in pairwise([*tokens, tokens[-1]]):
         word = token.text
-        if token.kind != "word" or token.whole or word in declared or word.lower() in _KEPT:
+        if word in ("bar", "hat") and following.kind not in OPENING and _follows_name(result):
+            del result[len(result) - (result[-1].kind == "-") :]
+            result.append(token._replace(kind=f"{word} mark"))
+        elif word == "psi" and word not in declared:
+            result.append(token._replace(text="digamma"))
+        elif token.kind != "word" or token.whole or word in declared or word.lower() in _KEPT:
             result.append(token)
         elif _in_subscript(result):
             result.extend(_subscript(token, result, scope, text))
@@ -33,6 +38,12 @@ def split_words(tokens: list[Token], scope: Scope, text: str) -> list[Token]:
         else:
             result.extend(_split(token, scope, text))
     return result
+
+
+def _follows_name(before: list[Token]) -> bool:
+    """As in `x bar` and `theta-hat`."""
+    kinds = [token.kind for token in before[-2:]]
+    return kinds[-1:] == ["word"] or (kinds == ["word", "-"] and not before[-1].spaced)
 
 
 def _in_subscript(before: list[Token]) -> bool:
