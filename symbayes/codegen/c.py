@@ -1,0 +1,282 @@
+"""One C99 file that allocates nothing and needs only libm."""
+
+import re
+from collections.abc import Iterator
+from textwrap import indent
+
+from symbayes.codegen.job import Job
+from symbayes.codegen.passes import columns_for, passes_of
+from symbayes.notation.printing import plain
+from symbayes.notation.tree import ONE, TWO, Indexed, Name, Node, Over, Span
+from symbayes.notation.walk import literal
+from symbayes.numeric.formulas import ATOM, LOGIC, SUM, Code, FormulaPrinter
+from symbayes.numeric.plan import Check, Let, Plan
+from symbayes.numeric.sharing import Spelling, identifier
+from symbayes.numeric.terms import size_of
+
+_KEYWORDS = """auto break case char const continue default do double else enum extern float for goto if inline int long
+register restrict return short signed sizeof static struct switch typedef union unsigned void volatile while
+asm bool true false typeof class new delete this linux unix size_t errno math_errhandling
+NULL NAN INFINITY HUGE_VAL HUGE_VALF HUGE_VALL MAXFLOAT M_E M_PI M_PI_2 M_PI_4 M_LN2 M_LN10 M_SQRT2"""
+_LIBM = ("exp", "expm1", "log", "log1p", "sqrt", "floor", "ceil", "erf", "lgamma")
+_LIBM += ("sin", "cos", "tan", "atan", "sinh", "cosh", "tanh")  # type: ignore[assignment]
+
+_HELPERS = {
+    "add_to": """\
+/* A sum with its rounding errors kept apart (Neumaier). Do not compile with -ffast-math, which drops them. */
+typedef struct {
+    double sum, error;
+} running_sum;
+
+static void add_to(running_sum *total, double term)
+{
+    const double sum = total->sum + term;
+    if (isfinite(sum))
+        total->error += fabs(total->sum) >= fabs(term) ? (total->sum - sum) + term : (term - sum) + total->sum;
+    total->sum = sum;
+}""",
+    "offer": """\
+/* Finds the value of a given rank without sorting or copying: each pass over the data halves the range. */
+typedef struct {
+    double rank, low, high, pivot, below, above, count;
+} selection;
+
+static void offer(selection *s, double value)
+{
+    if (isnan(value))
+        s->rank = NAN;
+    s->count += value <= s->pivot;
+    if (value <= s->pivot && value > s->below)
+        s->below = value;
+    if (value > s->pivot && value < s->above)
+        s->above = value;
+}
+
+static selection selecting(double rank)
+{
+    const selection s = {rank, -HUGE_VAL, HUGE_VAL, 0.0, -HUGE_VAL, HUGE_VAL, 0.0};
+    return s;
+}
+
+/* Ends a pass. When it returns 0, `low` is the answer. */
+static int narrowed(selection *s)
+{
+    if (s->count >= s->rank)
+        s->high = s->below;
+    else
+        s->low = s->above;
+    if (!(s->rank >= 1))
+        s->low = NAN;
+    s->pivot = fmax(s->low, -1e308) / 2 + fmin(s->high, 1e308) / 2;
+    if (!(s->pivot >= s->low && s->pivot < s->high))
+        s->pivot = s->low;
+    s->below = -HUGE_VAL;
+    s->above = HUGE_VAL;
+    s->count = 0;
+    return s->low < s->high;
+}""",
+    "least": "/* Unlike fmin, it passes NaN on. */\n"
+    "static double least(double a, double b) { return a < b || isnan(a) ? a : b; }",
+    "greatest": "/* Unlike fmax, it passes NaN on. */\n"
+    "static double greatest(double a, double b) { return a > b || isnan(a) ? a : b; }",
+    "square": "static double square(double a) { return a * a; }",
+    "sign_of": "static double sign_of(double a) { return a > 0 ? 1.0 : a < 0 ? -1.0 : a; }",
+    "modulo": "static double modulo(double a, double b) { return a - b * floor(a / b); }",
+    "weighted": "/* A product with 0 * log(0) = 0. */\n"
+    "static double weighted(double weight, double value) { return weight == 0 ? 0.0 : weight * value; }",
+    "logaddexp": "static double logaddexp(double a, double b) { return (a > b ? a : b) + log1p(exp(-fabs(a - b))); }",
+}
+_TAKEN = (
+    *_LIBM,
+    *_HELPERS,
+    "pow",
+    "fabs",
+    "erfc",
+    "isfinite",
+    "in",
+    "out",
+    "running_sum",
+    "selection",
+    "selecting",
+    "narrowed",
+)
+
+
+def source_file(job: Job) -> str:
+    job.require_closed_form("C")
+    code = _C(job.plan(job.tasks(job.main), given=job.data_names if job.estimates else ()))
+    body = indent("\n".join(code.body()), "    ")
+    returns = [f"    {number}  {text}" for number, text in enumerate(code.failures, 1)]
+    about = [
+        *job.description(),
+        "",
+        "estimate returns 0, or sets every result to NaN and returns the number of what failed:",
+        *returns,
+    ]
+    comment = "\n".join(f" * {re.sub(r'(?<=[*/?])(?=[*/?])', ' ', line)}".rstrip().rstrip("\\") for line in about)
+    helpers = [text for name, text in _HELPERS.items() if re.search(rf"\b{name}\(", body)]
+    parts = (
+        f"/*\n{comment}\n */\n\n#include <math.h>\n#include <stddef.h>",
+        _struct("estimate_input", list(code.input_fields()) or ["char unused;"]),
+        _struct("estimate_result", [f"double {field};" for field in code.results]),
+        "int estimate(const estimate_input *in, estimate_result *out);",
+        *helpers,
+        f"int estimate(const estimate_input *in, estimate_result *out)\n{{\n{body}\n}}",
+    )
+    return "\n\n".join(parts) + "\n"
+
+
+def _struct(name: str, fields: list[str]) -> str:
+    return "\n".join(("typedef struct {", *(f"    {field}" for field in fields), f"}} {name};"))
+
+
+class _C(FormulaPrinter):
+    target, infinity = "C99", "HUGE_VAL"
+    operators = {"=": "==", "and": "&&", "or": "||", "not": "!"}  # noqa: RUF012
+    functions = {  # noqa: RUF012
+        **{name: f"{name}({{}})" for name in _LIBM},
+        "abs": "fabs({})",
+        "sign": "sign_of({})",
+        "min": "least({}, {})",
+        "max": "greatest({}, {})",
+        "mod": "modulo({}, {})",
+        "weighted": "weighted({}, {})",
+        "logaddexp": "logaddexp({}, {})",
+        "Phi": "(erfc(-({}) / sqrt(2.0)) / 2.0)",
+    }
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan, keywords = plan, _KEYWORDS.split()
+        self.inputs = {each.name: each for each in plan.inputs}
+        self.field, self.local = Spelling(keywords, self.inputs), Spelling((*keywords, *_TAKEN))
+        self.sizes = [size.id for size in plan.sizes if isinstance(size, Name)]
+        spelling = Spelling(keywords)
+        self.results = {spelling(identifier(name)): output for name, output in plan.outputs.items()}
+        self.failures: list[str] = []
+
+    def name(self, name: str) -> str:
+        if name in self.plan.indices:
+            return f"({self.local(name)} + 1.0)"
+        if name in self.sizes or name in self.plan.counts:
+            return f"(double)in->{self.field(name)}"
+        return f"in->{self.field(name)}" if name in self.inputs else self.local(name)
+
+    def element(self, node: Indexed) -> str:
+        if node.base not in self.inputs:
+            return self.local(node.base)
+        if isinstance(node.index, Name) and node.index.id in self.plan.indices:
+            return f"in->{self.field(node.base)}[{self.local(node.index.id)}]"
+        if literal(node.index) is None and node.index not in self.plan.sizes:
+            raise self.refusal(plain(node))
+        return f"in->{self.field(node.base)}[{self.count(node.index)} - 1]"
+
+    def count(self, size: Node) -> str:
+        return f"in->{self.field(size.id)}" if isinstance(size, Name) else plain(size)
+
+    def power(self, base: Node, exponent: Node) -> Code:
+        return (
+            f"square({self.text(base)})" if exponent == TWO else f"pow({self.text(base)}, {self.text(exponent)})",
+            ATOM,
+        )
+
+    def choice(self, then: Node, condition: Node, otherwise: Node) -> str:
+        return f"({self.text(condition, LOGIC)} ? {self.text(then, SUM)} : {self.text(otherwise, SUM)})"
+
+    def over(self, node: Over) -> str:
+        raise self.refusal(plain(node))
+
+    def input_fields(self) -> Iterator[str]:
+        for size, samples in self.plan.sizes.items():
+            for sample in samples:
+                yield f"const double *{self.field(sample.name)}; /* {plain(size)} values */"
+            if isinstance(size, Name):
+                yield f"size_t {self.field(size.id)};"
+        for name, each in self.inputs.items():
+            if not each.span:
+                yield f"{'size_t' if name in self.plan.counts else 'double'} {self.field(name)};"
+
+    def fail_unless(self, test: str, text: str) -> str:
+        self.failures.append(text)
+        return f"if (!({test}))\n    return {len(self.failures)};"
+
+    def loop(self, span: Span, roots: list[Node], statements: list[str]) -> str:
+        index = self.local(span.index)
+        columns = [self.constant(let.name, self.text(let.value)) for let in columns_for(self.plan, *roots)]
+        body = indent("\n".join((*columns, *statements)), "    ")
+        return f"for (size_t {index} = 0; {index} < {self.count(span.high)}; {index}++) {{\n{body}\n}}"
+
+    def constant(self, name: str, value: str) -> str:
+        return f"const double {self.local(name)} = {value};"
+
+    def body(self) -> Iterator[str]:
+        yield from (f"out->{field} = NAN;" for field in self.results)
+        if not self.inputs:
+            yield "(void)in;"
+        for span, samples in self.plan.samples.items():
+            if span.low != ONE or not (isinstance(span.high, Name) or literal(span.high)):
+                raise self.refusal(f"a sample of size {plain(size_of(span))}: let its index run over 1..n")
+            listed, fields = (
+                ", ".join(each.name for each in samples),
+                [f"in->{self.field(each.name)}" for each in samples],
+            )
+            there = [f"{self.count(span.high)} > 0"] * isinstance(span.high, Name) + fields
+            yield self.fail_unless(" && ".join(there), f"there are values of {listed}")
+            finite = " && ".join(f"isfinite({field}[{self.local(span.index)}])" for field in fields)
+            yield self.loop(span, [], [self.fail_unless(finite, f"every value of {listed} is finite")])
+        for name, each in self.inputs.items():
+            if not each.span and name not in self.plan.counts:
+                yield self.fail_unless(f"isfinite({self.name(name)})", f"{name} is finite")
+        for step in passes_of(self.plan):
+            if step.statistics:
+                yield ""
+                yield from self.gather(step.statistics)
+            yield from map(self.line, step.lines)
+        yield ""
+        values = {field: self.text(output) for field, output in self.results.items()}
+        test = "isfinite({})" if self.plan.finite else "!isnan({})"
+        yield self.fail_unless(" && ".join(map(test.format, values.values())), "the result is finite")
+        yield from (f"out->{field} = {value};" for field, value in values.items())
+        yield "return 0;"
+
+    def line(self, line: Let | Check) -> str:
+        if isinstance(line, Let):
+            return self.constant(line.name, self.text(line.value))
+        test = self.fail_unless(self.text(line.holds), line.text)
+        return self.loop(line.span, [line.holds], [test]) if line.span else test
+
+    def gather(self, statistics: list[Let]) -> Iterator[str]:
+        by_span: dict[Span, list[tuple[str, str, Node]]] = {}
+        for let in statistics:
+            match let.value:
+                case Over("sum" | "min" | "max" as op, body, Span() as span):
+                    by_span.setdefault(span, []).append((let.name, op, body))
+                case Over("median", body, Span(_, _, size) as span):
+                    half = f"{self.text(size)} / 2.0"
+                    lower, upper = self.local(f"{let.name}_lower"), self.local(f"{let.name}_upper")
+                    yield self.select(lower, f"ceil({half})", body, span)
+                    yield self.select(upper, f"floor({half}) + 1.0", body, span)
+                    yield self.constant(let.name, f"{lower}.low / 2.0 + {upper}.low / 2.0")
+                case Indexed(base, rank) if own := self.plan.span_of(base):
+                    chosen = self.local(f"{let.name}_chosen")
+                    yield self.select(chosen, self.text(rank), Indexed(base, Name(own.index)), own)
+                    yield self.constant(let.name, f"{chosen}.low")
+                case other:
+                    raise self.refusal(plain(other))
+        for span, members in by_span.items():
+            updates, ends = [], []
+            for name, op, body in members:
+                own, term = self.local(name), self.text(body)
+                if op == "sum":
+                    total = self.local(f"{name}_so_far")
+                    yield f"running_sum {total} = {{0.0, 0.0}};"
+                    updates.append(f"add_to(&{total}, {term});")
+                    ends.append(self.constant(name, f"{total}.sum + {total}.error"))
+                else:
+                    yield f"double {own} = {'-' * (op == 'max')}HUGE_VAL;"
+                    updates.append(f"{own} = {self.functions[op].format(own, term)};")
+            yield self.loop(span, [body for *_, body in members], updates)
+            yield from ends
+
+    def select(self, name: str, rank: str, body: Node, span: Span) -> str:
+        loop = indent(self.loop(span, [body], [f"offer(&{name}, {self.text(body)});"]), "    ")
+        return f"selection {name} = selecting({rank});\ndo {{\n{loop}\n}} while (narrowed(&{name}));"

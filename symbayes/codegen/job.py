@@ -1,0 +1,115 @@
+"""What is to be exported, whatever the target: the results, their plan, and the words that describe them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from symbayes.errors import SymbayesError
+from symbayes.language.problem import Estimate, Goal, Plot, Prove
+from symbayes.notation.printing import plain, prose_text
+from symbayes.notation.tree import node
+from symbayes.notation.walk import names
+from symbayes.numeric.evaluation import gathered
+from symbayes.numeric.exact import Exact
+from symbayes.numeric.plan import Plan
+from symbayes.numeric.planning import plan_of, unsquared
+from symbayes.numeric.tasks import COMPUTABLE, Task, task_of
+from symbayes.solving import Solved, solve
+from symbayes.steps.result import Solution, Status
+
+
+class Job:
+    """`estimate` computes the estimates or, in a problem with none, the answers to `find`."""
+
+    def __init__(self, solved: Solved, values: Mapping[str, Any]) -> None:
+        if any(result.status not in COMPUTABLE for result in solved.results) and solved.problem.data:
+            solved = solve(replace(solved.problem, data={}))  # the code is for all data, not only the problem's own
+        self.problem = problem = solved.problem
+        pairs = [
+            pair for pair in zip(problem.goals, solved.solutions, strict=True) if not isinstance(pair[0], Prove | Plot)
+        ]
+        self.main = [pair for pair in pairs if isinstance(pair[0], Estimate)] or pairs
+        self.others = [pair for pair in pairs if pair not in self.main]
+        for result in (result for _, solution in self.main for result in solution.results):
+            if result.status not in COMPUTABLE:
+                why = prose_text(result.reason)
+                raise SymbayesError(f"There is no formula for {result.name} to export: it is {result.status}. {why}")
+        if not any(task.outputs for task in self.tasks(self.main)):
+            raise SymbayesError("There is nothing to export: ask for a number or a formula with estimate or find.")
+        self.fixed = {name: node(number) for name, number in self._fixed(values).items()}
+
+    def _fixed(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        problem = replace(self.problem, data={})
+        model, scope = problem.model, problem.scope
+        for key in values:  # one at a time, since `gathered` passes over foreign keys beside known ones
+            gathered(problem, {key: values[key]})
+        given = gathered(problem, values)
+        for name in given:
+            if name in scope.samples or (model and name in model.unknown_names and self.estimates):
+                raise SymbayesError(f"Only known constants can be fixed, and {name} is not one.")
+        needed = [name for task in self.tasks(self.main) for name in task.needs(problem)]
+        for size in given.keys() & names(*(span for name, span in scope.samples.items() if name in needed)):
+            raise SymbayesError(f"{size} is the size of a sample, so it comes from the data.")
+        exact = Exact(problem, given)
+        exact.check(tuple(fact for task in self.tasks(self.main) for fact in task.facts))
+        return exact.values
+
+    def tasks(self, pairs: Sequence[tuple[Goal, Solution]]) -> list[Task]:
+        return [task_of(self.problem, goal, solution) for goal, solution in pairs]
+
+    @property
+    def estimates(self) -> bool:
+        return isinstance(self.main[0][0], Estimate)
+
+    @property
+    def observed(self) -> tuple[str, ...]:
+        """What an estimate rests on, and so must be checked even where its formula uses only the size."""
+        return self.problem.model.observed if self.problem.model and self.estimates else ()
+
+    @property
+    def data_names(self) -> tuple[str, ...]:
+        model = self.problem.model
+        return (*model.observed, *model.knowns) if model else ()
+
+    def plan(
+        self, tasks: Sequence[Task], optional: Sequence[str] = (), given: Sequence[str] = (), finite: bool = True
+    ) -> Plan:
+        model = self.problem.model
+        renamed = unsquared(model.unknowns) if model and not any(task.search for task in tasks) else {}
+        return plan_of(
+            self.problem, tasks, given=given, optional=optional, fixed=self.fixed, renamed=renamed, finite=finite
+        )
+
+    def require_closed_form(self, target: str) -> None:
+        for result in (result for _, solution in self.main for result in solution.results):
+            if result.status == Status.IMPLICIT:
+                raise SymbayesError(
+                    f"{result.name} is implicit: it takes a numeric search, which {target} code does not have. "
+                    "Export it to numpy."
+                )
+
+    def description(self) -> list[str]:
+        """Lines of printable text. Each target must still escape its own comment marks."""
+        return ["".join(each if each.isprintable() else " " for each in line).rstrip() for line in self._lines()]
+
+    def _lines(self) -> Iterator[str]:
+        problem, results = self.problem, [result for _, solution in self.main for result in solution.results]
+        yield problem.title or "Derived by symbayes."
+        yield from ("", "Model:")
+        statements = (line.strip() for line in problem.text.splitlines())
+        yield from (
+            f"    {line}" for line in statements if line and not line.lower().startswith(("#", "title ", "data "))
+        )
+        if self.fixed:
+            yield f"    with {', '.join(f'{name} = {plain(number)}' for name, number in self.fixed.items())}"
+        yield from ("", "Result:")
+        for task in self.tasks(self.main):
+            search = task.search
+            if search:
+                yield f"    {', '.join(map(plain, search.unknowns))} = the global maximiser, found numerically, of"
+                yield f"        {plain(search.objective)}"
+            formulas = {plain(unknown): formula for unknown, formula in search.eliminated} if search else {}
+            formulas |= {name: formula for name, formula in task.outputs.items() if name != plain(formula)}
+            yield from (f"    {name} = {plain(formula)}" for name, formula in formulas.items())
+        if conditions := dict.fromkeys(each for result in results for each in result.conditions):
+            yield from ("", "Conditions:", *(f"    {plain(condition)}" for condition in conditions))

@@ -1,0 +1,121 @@
+"""The NumPy module: `estimate`, `log_likelihood`, `score`, and a function for each `find`."""
+
+import ast
+import inspect
+from collections.abc import Iterator
+from contextlib import suppress
+from types import ModuleType
+from typing import Any
+
+from symbayes.codegen.job import Job
+from symbayes.notation.printing import latex, plain
+from symbayes.notation.tree import INFINITY, Choice, Logic, Over, equal
+from symbayes.notation.walk import mentions
+from symbayes.numeric.embedded import checks, climbing, search
+from symbayes.numeric.numpy_code import RESERVED, NumpyCode, executed
+from symbayes.numeric.plan import Maximise, Plan
+from symbayes.numeric.setting import Inexpressible, Setting
+from symbayes.numeric.sharing import Namer, Spelling, identifier
+from symbayes.numeric.tasks import Task
+
+_AXIS = """
+
+A sample is one list of numbers or, with `axis`, an array of many samples that run along that axis."""
+_ESTIMATE = """The results. It raises ValueError on bad data, and where a condition fails.{}"""
+
+
+def module(job: Job) -> str:
+    plan = job.plan(job.tasks(job.main), optional=job.data_names)
+    about = _ESTIMATE.format(f"{_AXIS}\n" * bool(plan.samples))
+    parts = [_record("Estimate", plan), NumpyCode(plan).definition("Estimate", "Estimate", about)]
+    parts += [*_likelihood(job), *_finds(job)]
+    embedded = [checks, *([climbing, search] if any(isinstance(line, Maximise) for line in plan.lines) else [])]
+    imports, bodies = zip(*map(_split, embedded), strict=True)
+    taken = {"typing": {"NamedTuple"}}
+    for origin, name in (pair for each in imports for pair in each):
+        taken.setdefault(origin, set()).add(name)
+    head = [f"from {origin} import {', '.join(sorted(taken[origin]))}" for origin in sorted(taken)]
+    head += ["", "import numpy as np", "from numpy.typing import ArrayLike"]
+    docstring = "\n".join(job.description()).replace("\\", "\\\\").replace('"', '\\"')
+    return "\n\n\n".join((f'"""{docstring}\n"""\n\n' + "\n".join(head), *parts, *bodies)) + "\n"
+
+
+def _record(name: str, plan: Plan) -> str:
+    spelling, fields = Spelling(RESERVED), list[str]()
+    for output in plan.outputs:
+        field = spelling(identifier(output))
+        fields.append(field + "_" * fields.count(field))
+    return "\n".join((f"class {name}(NamedTuple):", *(f"    {field}: Any" for field in fields)))
+
+
+def _likelihood(job: Job) -> Iterator[str]:
+    """Whichever of the two can be written."""
+    model = job.problem.model
+    if model is None or any(law.density is None for law in model.observations):
+        return
+    setting, unknown = Setting(job.problem), model.unknown_names
+    supports = [fact for fact in model.supports if mentions(fact, unknown)]
+    facts = (*model.givens(), *(fact for fact in model.domain(with_prior=False) if fact not in supports))
+    inside = tuple(Over("all", fact, span) if (span := setting.span_of(fact)) else fact for fact in supports)
+    value = Choice(model.log_likelihood, Logic("and", inside), -INFINITY) if inside else model.log_likelihood
+    with suppress(Inexpressible):
+        task = Task({"log_likelihood": value}, facts=facts)
+        plan = job.plan([task], job.data_names, unknown, finite=False)
+        yield NumpyCode(plan, "log_likelihood").definition("Any", "", "Constants included, and without any prior.")
+        outputs = {identifier(plain(each)): model.log_likelihood for each in model.unknowns}
+        task = Task(outputs, facts=(*facts, *supports), slopes=True)
+        plan = job.plan([task], job.data_names, unknown, finite=False)
+        about = "The derivative of `log_likelihood` in each unknown."
+        yield f"{_record('Score', plan)}\n\n\n{NumpyCode(plan, 'score').definition('Score', 'Score', about)}"
+
+
+def _finds(job: Job) -> Iterator[str]:
+    namer = Namer((*RESERVED, "estimate", "log_likelihood", "score"))
+    for (_, solution), task in zip(job.others, job.tasks(job.others), strict=True):
+        if task.outputs:
+            name = namer.fresh(f"find_{identifier(solution.results[0].name).lower()}")
+            with suppress(Inexpressible):
+                plan = job.plan([task], job.data_names)
+                several = len(plan.outputs) > 1
+                about = " and ".join(map(plain, task.outputs.values())).replace("\\", "\\\\").replace('"', '\\"')
+                yield NumpyCode(plan, name).definition("tuple[Any, ...]" if several else "Any", "", about)
+
+
+def _split(embedded: ModuleType) -> tuple[list[tuple[str, str]], str]:
+    """What a module imports from the standard library, and its source after the imports."""
+    source = inspect.getsource(embedded)
+    imports = [each for each in ast.parse(source).body if isinstance(each, ast.Import | ast.ImportFrom)]
+    pairs = [
+        (each.module, alias.name)
+        for each in imports
+        if isinstance(each, ast.ImportFrom) and each.module and not each.module.startswith("symbayes")
+        for alias in each.names
+    ]
+    body = "\n".join(source.splitlines()[imports[-1].end_lineno :]).strip()
+    return pairs, f"# {embedded.__doc__}\n\n\n{body}"
+
+
+class Estimator:
+    """Call it as the exported `estimate`. In Jupyter it shows the formulas that it computes."""
+
+    def __init__(self, job: Job) -> None:
+        self.source = module(job)
+        namespace = executed(self.source, {"__name__": __name__})
+        self.__wrapped__, self.__doc__ = namespace["estimate"], namespace["__doc__"]
+        self._results = [result for _, solution in job.main for result in solution.results]
+        for name, function in namespace.items():
+            if name in ("log_likelihood", "score") or name.startswith("find_"):
+                setattr(self, name, function)
+
+    def __call__(self, **data: Any) -> Any:
+        return self.__wrapped__(**data)
+
+    def __repr__(self) -> str:
+        return self.__doc__ or ""
+
+    def _repr_latex_(self) -> str:
+        shown = (
+            result.statement or (equal(result.subject, result.formula) if result.formula else result.subject)
+            for result in self._results
+        )
+        return "$$" + r", \qquad ".join(map(latex, shown)) + "$$"

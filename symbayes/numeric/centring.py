@@ -1,0 +1,142 @@
+"""Differences of large sums, rewritten as sums of small differences. Σx² − (Σx)²/n becomes Σ(x − x̄)²."""
+
+from collections.abc import Iterator
+from itertools import combinations_with_replacement, permutations
+
+import sympy
+
+from symbayes.algebra.factoring import factors
+from symbayes.notation.arranging import from_sympy
+from symbayes.notation.bridge import Expr, to_sympy
+from symbayes.notation.tree import ONE, TWO, Add, Call, Div, Mul, Name, Neg, Node, Num, Over, Pow, Span, add, call
+from symbayes.notation.walk import literal, mentions, substitute, walk
+from symbayes.numeric.setting import Setting
+from symbayes.numeric.terms import Product, divided, factors_of, size_of, terms_of, times
+
+_MOST_SUMS = 21  # those of a regression on five covariates
+
+
+def centred(root: Node, setting: Setting, unknowns: tuple[str, ...] = ()) -> Node:
+    """What holds one of the `unknowns` is left as it is: a search must not go back to the data for it."""
+    if isinstance(root, Add) and not setting.varies(root) and not mentions(root, unknowns):
+        root = _merged_logs(root)
+        while (shorter := _Sums(root, setting).orthogonalised()) is not None:
+            root = shorter
+        if shifted := _shifted(root.map(lambda child: centred(child, setting))):
+            return shifted
+    return root.map(lambda child: centred(child, setting, unknowns))
+
+
+def _merged_logs(root: Node) -> Node:
+    """log A − 2 log B as log(1 + (A − B²)/B²), for averages A and B, whose difference can then be centred."""
+    match [factors_of(term) for term in terms_of(root)]:
+        case [Product(p, (Call("log", (a,)),), ()), Product(q, (Call("log", (b,)),), ())] if {p / q, q / p} & {-2}:
+            scale, above, below = (p, a, b**2) if q / p == -2 else (q, b, a**2)
+            if any(isinstance(part, Pow) and part.exponent == TWO for part in walk(above)):
+                return Product(scale, (call("log", Add((ONE, Div(above - below, below)))),)).joined()
+    return root
+
+
+def _shifted(root: Node) -> Node | None:
+    """mean(x) − min(x) as mean(x − min(x)), and the like."""
+    terms = list(terms_of(root))
+    for (k, first), (j, second) in permutations(enumerate(terms), 2):
+        for total in factors_of(first).above:
+            if not (isinstance(total, Over) and total.op in ("sum", "mean") and isinstance(total.span, Span)):
+                continue
+            weight = divided(first, total)
+            origin = divided(-second, times(weight, size_of(total.span)) if total.op == "sum" else weight)
+            match origin:
+                case Over("mean", body, span):
+                    rest = -times(divided(-second, origin), Over("mean", Add((body, -origin)), span))
+                case Over("min" | "max" | "median") | Name() | Call("log", (Name() | Over("min" | "max"),)):
+                    rest = add(())
+                case _:
+                    continue
+            if origin != size_of(total.span):
+                terms[k], terms[j] = times(weight, Over(total.op, Add((total.body, -origin)), total.span)), rest
+                return add(terms)
+    return None
+
+
+class _Sums:
+    """A formula as a rational function of its sums, and each summand as a product of powers."""
+
+    def __init__(self, root: Node, setting: Setting) -> None:
+        self.setting = setting
+        self.atoms: dict[Node, Name] = {}
+        self.sums: dict[Span, dict[Expr, Expr]] = {}  # for each span, the symbol of the sum of each summand
+        self.formula = self.outside(root)
+
+    def atom(self, root: Node) -> Name:
+        return self.atoms.setdefault(root, Name(f"#{len(self.atoms):03}"))
+
+    def outside(self, root: Node) -> Node:
+        match root:
+            case Over("sum" | "mean" as op, body, Span(_, low, high) as span) if low == ONE:
+                total = self.atom(Over("sum", body, span))
+                own = self.sums.setdefault(span, {sympy.S.One: to_sympy(self.outside(high))})
+                own[to_sympy(self.inside(body))] = to_sympy(total)
+                return total if op == "sum" else total / self.outside(high)
+            case Add() | Mul() | Div() | Neg() | Num():
+                return root.map(self.outside)
+            case Pow(base, Num(power)) if power.denominator == 1:
+                return Pow(self.outside(base), root.exponent)
+        return self.atom(root)
+
+    def inside(self, root: Node) -> Node:
+        if isinstance(root, Pow) and literal(root.exponent) is not None:
+            return Pow(self.inside(root.base), root.exponent)
+        return root.map(self.inside) if isinstance(root, Mul | Div | Neg | Num) else self.atom(root)
+
+    def restored(self, expr: Expr) -> Node:
+        meanings: dict[Node, Node] = {name: meaning for meaning, name in self.atoms.items()}
+        return substitute(from_sympy(expr, sorted(name.id for name in self.atoms.values())), meanings)
+
+    def orthogonalised(self) -> Node | None:
+        """One step of Gram–Schmidt, if some sum makes a pivot that leaves the formula with fewer terms."""
+        if not 2 < sum(map(len, self.sums.values())) <= _MOST_SUMS + 1:
+            return None
+        formula = to_sympy(self.formula)
+        options = [formula.xreplace(changes) for changes in self.pivots() if changes]
+        best = min(options, key=_cost, default=formula)
+        if _cost(best)[0] >= min(_cost(formula)[0], _additions(formula)):
+            return None
+        scale, found = factors(best)
+        return self.restored(sympy.Mul(scale, *(factor**power for factor, power in found)))
+
+    def pivots(self) -> Iterator[dict[Expr, Expr]]:
+        """With weights h, and f h = g k: Σf = Σ h (g/h − Σg/Σh)(k/h − Σk/Σh) + Σg Σk / Σh."""
+        for span, sums in self.sums.items():
+            for h in sums:
+                others = [g for g in sums if g != h]
+                pairs = [(g * k / h, g, k) for g, k in combinations_with_replacement(others, 2)]
+                pairs = [(f, g, k) for f, g, k in pairs if f in sums and f not in (1, h)]
+                if pairs and self.setting.sign(self.restored(h)).nonnegative:
+                    yield {sums[f]: self.residual(span, h, g, k) + sums[g] * sums[k] / sums[h] for f, g, k in pairs}
+
+    def residual(self, span: Span, h: Expr, *sides: Expr) -> Expr:
+        sums, body, outside = self.sums[span], h, sympy.S.One
+        for g in sides:
+            top, bottom = (g, h) if h == 1 else sympy.fraction(g / h)
+            if top == 1:
+                difference = Add((self.ratio(span, h, g), -self.restored(bottom)))
+                outside *= sums[g] / sums[h]
+            else:
+                difference = Add((self.restored(top), -times(self.ratio(span, g, h), self.restored(bottom))))
+            body *= to_sympy(self.atom(difference)) / bottom
+        return outside * to_sympy(self.atom(Over("sum", self.restored(body), span)))
+
+    def ratio(self, span: Span, top: Expr, bottom: Expr) -> Node:
+        if bottom == 1:
+            return Over("mean", self.restored(top), span)
+        return self.restored(self.sums[span][top] / self.sums[span][bottom])
+
+
+def _additions(expr: Expr) -> int:
+    return sum(len(part.args) - 1 for part in sympy.preorder_traversal(expr) if part.is_Add)
+
+
+def _cost(expr: Expr) -> tuple[int, int]:
+    found = factors(expr)[1]
+    return sum(_additions(factor) for factor, _ in found), len(found)

@@ -1,0 +1,77 @@
+"""Reading and checking the arguments."""
+
+from typing import Any
+
+import numpy as np
+
+
+class DataError(ValueError):
+    """The data are empty, not finite, or outside the model's support."""
+
+
+class ConditionError(ValueError):
+    """The data are valid, but the formula does not hold for them."""
+
+
+def _number(name: str, given: Any) -> Any:
+    try:
+        values = np.asarray(given)
+        if values.dtype.kind in "cmM":
+            raise TypeError(f"it is of type {values.dtype}")
+        values = values.astype(float, copy=False)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise DataError(f"{name} must be made of real numbers: {error}") from None
+    if hasattr(given, "filled"):  # a masked value is a missing one
+        values = np.where(given.mask, np.nan, values)
+    _check(np.isfinite(values), "finite numbers", {name: values})
+    return values[()]
+
+
+def _samples(axis: int | None, samples: dict[str, Any], *beside: Any) -> list[Any]:
+    """Each sample with its observations along the first axis, and room for all to broadcast along the others."""
+    arrays = {}
+    for name, given in samples.items():
+        if given is not None:
+            values = _number(name, given)
+            if values.ndim == 0 or (values.ndim > 1 and axis is None):
+                raise DataError(f"{name} must be one list of numbers, or many with axis=; its shape is {values.shape}")
+            arrays[name] = values = np.moveaxis(values, axis or 0, 0) if values.ndim > 1 else values
+            if not len(values):
+                raise DataError(f"{name} is empty")
+    depth = max([0, *(values.ndim - 1 for values in arrays.values()), *(getattr(each, "ndim", 0) for each in beside)])
+    if depth:
+        arrays = {name: np.expand_dims(v, tuple(range(1, depth + 2 - v.ndim))) for name, v in arrays.items()}
+    return [arrays.get(name) for name in samples]
+
+
+def _size(samples: dict[str, Any], expected: int | None = None) -> Any:
+    """As a NumPy float, so that dividing by n - 1 can fail a check but never raise."""
+    lengths = {name: len(values) for name, values in samples.items() if values is not None}
+    if len({*lengths.values(), *filter(None, [expected])}) > 1:
+        found = " and ".join(f"{name} has {length}" for name, length in lengths.items())
+        raise DataError(f"expected {expected or 'equally many'} values, but {found}")
+    return np.float64(max(lengths.values(), default=0))
+
+
+def _check(holds: Any, rule: str, values: dict[str, Any]) -> None:
+    if not (holds.all() if holds.ndim else holds):
+        place = tuple(np.argwhere(~holds)[0])
+        found = (f"{name} = {np.broadcast_to(each, holds.shape)[place]:.15g}" for name, each in values.items())
+        where = f" (value {place[0] + 1} of {len(holds)})" if holds.ndim == 1 else ""
+        raise DataError(f"the model needs {rule}, but the data have {' and '.join(found)}{where}")
+
+
+def _require(holds: Any, condition: str) -> None:
+    if not (holds.all() if holds.ndim else holds):
+        raise ConditionError(f"the result holds only if {condition}, which fails on these data")
+
+
+def _finite(*results: Any) -> Any:
+    for result in results:
+        _require(abs(result) < np.inf, "it is finite in floating point")
+    return results
+
+
+def _weighted(weight: Any, value: Any) -> Any:
+    """Their product, with 0 * log(0) = 0."""
+    return np.where(weight == 0, 0.0, weight * value)[()]

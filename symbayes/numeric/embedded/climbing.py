@@ -1,0 +1,160 @@
+"""Climbing from many points at once to the nearest maxima."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+_FAR = 1e100
+
+
+@dataclass(frozen=True)
+class _Landscape:
+    """An objective on a box. Its methods take one point in each row.
+
+    A bounded unknown moves on a logarithmic or logistic scale, which keeps it inside and suits any units.
+    """
+
+    objective: Callable[..., Any]
+    slopes: Callable[..., Any] | None
+    lower: Any
+    upper: Any
+    columns: tuple[Any, ...]
+    constants: tuple[Any, ...]
+
+    @property
+    def rows(self) -> int:
+        return max(map(len, self.columns), default=1)
+
+    def _run(self, function: Callable[..., Any], points: Any) -> Any:
+        columns, width = [column[:, None] for column in self.columns], max(1, 20_000 // self.rows)
+        parts = []
+        for start in range(0, len(points), width):
+            chunk = points[start : start + width]
+            outputs = function(*chunk.T, *columns, *self.constants)
+            parts.append(np.empty((len(outputs), len(chunk))))
+            for k, output in enumerate(outputs):
+                parts[-1][k] = output
+        return np.concatenate(parts, axis=1)
+
+    def heights(self, points: Any) -> tuple[Any, Any]:
+        """The least that the objective can be, given its rounding error, and that error."""
+        value, size = self._run(self.objective, points)
+        error = np.where(np.isfinite(value), 1e-15 * (size + 1), 0.0)
+        return np.fmax(value - error, -np.inf), error
+
+    def moved(self, points: Any, steps: Any) -> Any:
+        below, above = 1 / (points - self.lower), 1 / (self.upper - points)
+        shift = np.where(below + above == 0, steps, np.expm1(steps) / (below + above * np.exp(steps)))
+        return np.clip(points + shift, self.lower, self.upper)
+
+    def units(self, points: Any) -> Any:
+        """A step that changes each unknown by about its own size."""
+        return np.where(np.isinf(self.lower) & np.isinf(self.upper), np.abs(points), 1.0)
+
+    def newton(self, points: Any) -> tuple[Any, Any, Any, Any]:
+        """The uphill Newton step, the gain that it promises, the inverse curvature, and the least scaled curvature."""
+        assert self.slopes
+        count, size = points.shape
+        slopes, diagonal = self._run(self.slopes, points).T, np.arange(size)
+        hessian, (row, column) = np.empty((count, size, size)), np.nonzero(diagonal[:, None] >= diagonal)
+        hessian[:, row, column] = hessian[:, column, row] = slopes[:, size:]
+        below, above = 1 / (points - self.lower), 1 / (self.upper - points)
+        free, pinned = below + above == 0, np.isinf(below + above)
+        stretch = np.where(free, 1.0, 1 / (below + above))
+        gradient = np.where(pinned, 0.0, slopes[:, :size] * stretch)
+        hessian *= stretch[:, :, None] * stretch[:, None, :]
+        hessian[:, diagonal, diagonal] += np.where(free, 0.0, gradient * (below - above) * stretch)
+        hessian = np.where(pinned[:, :, None] | pinned[:, None, :], -np.eye(size), hessian)
+        scale = np.sqrt(np.abs(hessian[:, diagonal, diagonal]) + 1e-280)
+        outer = scale[:, :, None] * scale[:, None, :]
+        scaled = -hessian / outer
+        curvatures, axes = np.linalg.eigh(np.where(np.isfinite(scaled), scaled, 0.0))
+        inverse = (axes / np.maximum(np.abs(curvatures), 1e-15)[:, None, :]) @ axes.mT / outer
+        step = (inverse @ gradient[:, :, None])[:, :, 0]
+        return step, (step * gradient).sum(axis=1) / 2, inverse, curvatures[:, 0]
+
+
+@dataclass
+class _Summit:
+    point: Any
+    height: float
+    error: float
+    level: bool = True  # the climb ended because there was no slope left
+    inverse: Any = None
+    curvature: float = 0.0
+
+
+def _climb(land: _Landscape, starts: Any) -> list[_Summit]:
+    """The highest first. SciPy's optimisers take one start at a time, and their tolerances depend on the units."""
+    summits = _by_newton(land, starts.copy()) if land.slopes else [_by_simplex(land, start) for start in starts]
+    return sorted(summits, key=lambda summit: -summit.height)
+
+
+def _by_newton(land: _Landscape, points: Any) -> list[_Summit]:
+    count, size = points.shape
+    heights, errors = land.heights(points)
+    gains, inverses, curvatures = np.full(count, np.inf), np.zeros((count, size, size)), np.zeros(count)
+    active = np.flatnonzero(np.isfinite(heights))
+    for _ in range(300):
+        if not active.size:
+            break
+        here = points[active]
+        step, gain, inverses[active], curvatures[active] = land.newton(here)
+        step /= np.maximum(1, (np.abs(step) / (5 * land.units(here) + 5)).max(axis=1))[:, None]
+        near = gain <= 100 * errors[active]
+        # Near a regular maximum the gain collapses. Where it only dwindles, the climb is heading for an edge.
+        done = near & ((gain <= 1e-3 * errors[active]) | (gain > gains[active] / 4))
+        gains[active] = gain
+        lengths, moved = np.ones(len(active)), np.zeros(len(active), bool)
+        trying = np.flatnonzero(np.isfinite(gain))
+        for _ in range(25):
+            if not trying.size:
+                break
+            own = active[trying]
+            trial = land.moved(here[trying], step[trying] * lengths[trying, None])
+            height, error = land.heights(trial)
+            rise = height - heights[own]
+            better = rise > np.where(near[trying], -4 * errors[own], 0)
+            longer = (
+                better
+                & (lengths[trying] >= 1)
+                & (lengths[trying] < 16)
+                & (rise > 1.2 * gain[trying] / lengths[trying] ** 4)
+            )
+            shorter = ~better & ~moved[trying]
+            points[own[better]], heights[own[better]], errors[own[better]] = (
+                trial[better],
+                height[better],
+                error[better],
+            )
+            moved[trying] |= better
+            lengths[trying] *= np.where(better, 2, 1 / 6)
+            trying = trying[(longer | shorter) & ~near[trying]]
+        active = active[moved & ~done & (np.abs(points[active]) < _FAR).all(axis=1)]
+    level = gains <= 1e4 * errors
+    return list(map(_Summit, points, heights, errors, level, inverses, curvatures))
+
+
+def _by_simplex(land: _Landscape, point: Any) -> _Summit:
+    """For an objective with corners. Nelder-Mead can stall on a ridge, so it starts afresh until that gains nothing."""
+    from scipy.optimize import minimize
+
+    def depth(step: Any) -> float:
+        return -land.heights(land.moved(point, step * units)[None])[0][0]
+
+    size, turns = len(point), np.random.default_rng(0)
+    (height,), (error,) = land.heights(point[None])
+    idle = 0
+    for _ in range(40):
+        units = (land.units(point) + (point == 0)) * 0.1 ** (1 + 2 * idle)
+        simplex = np.vstack([np.zeros(size), turns.normal(size=(size, size))])
+        options = {"initial_simplex": simplex, "xatol": 1e-12 / 0.01**idle, "fatol": 10 * error, "maxfev": 300 * size}
+        found = minimize(depth, simplex[0], method="Nelder-Mead", options=options)  # type: ignore[call-overload]
+        idle = 0 if -found.fun > height + 10 * error else idle + 1
+        point = land.moved(point, found.x * units)
+        (height,), (error,) = land.heights(point[None])
+        if idle > (size > 1) or not np.isfinite(height) or (np.abs(point) > _FAR).any():
+            break
+    return _Summit(point, height, error, level=idle > 0)

@@ -1,0 +1,114 @@
+"""`evaluate`: the results of a problem as numbers."""
+
+from collections.abc import Mapping, Sequence, Sized
+from typing import Any
+
+from symbayes.errors import SymbayesError, did_you_mean, nearest
+from symbayes.language.data import checked, declared_name
+from symbayes.language.problem import Estimate, Plot, Problem, Prove
+from symbayes.notation.printing import prose_text
+from symbayes.notation.tree import Group, Name
+from symbayes.notation.vocabulary import GREEK
+from symbayes.numeric.settling import settle
+from symbayes.numeric.tasks import COMPUTABLE, NO_ESTIMATE, missing, parts_of
+from symbayes.steps.result import Result, Solution
+
+_SPELT = str.maketrans({letter: name for name, letter in GREEK.items()} | {"²": "^2"})
+
+
+def evaluate(problem: Problem, solutions: Sequence[Solution], data: Any = None) -> dict[str, Any]:
+    """A result that is a function of an unknown or of a new observation is left out unless that is given too."""
+    values = gathered(problem, data)
+    unknown = problem.model.unknown_names if problem.model else ()
+    found: dict[str, Any] = {}
+    lacking: list[str] = []
+    for goal, solution in zip(problem.goals, solutions, strict=True):
+        if isinstance(goal, Prove | Plot):
+            continue
+        for result in solution.results:
+            if result.status not in COMPUTABLE + NO_ESTIMATE:
+                raise SymbayesError(f"{result.name} has no value: it is {result.status}. {prose_text(result.reason)}")
+        if absent := missing(problem, goal, solution, values):
+            lacking += absent
+            free = any(name in unknown or name.endswith("_new") for name in absent)
+            if free or (isinstance(goal, Estimate) and not values.keys().isdisjoint(unknown)):
+                continue
+            raise _missing(absent)
+        numbers = settle(problem, goal, solution, values, exactly=False).numbers
+        found |= {result.name: _answer(result, numbers) for result in solution.results}
+    if not found:
+        raise _missing(lacking) if lacking else SymbayesError("This problem has no result that is a number.")
+    return found
+
+
+def _missing(names: list[str]) -> SymbayesError:
+    return SymbayesError(f"The data have no value for {', '.join(dict.fromkeys(names))}, which the results need.")
+
+
+def _answer(result: Result, numbers: Mapping[str, Any]) -> Any:
+    if result.best:
+        return result.best
+    if result.name in numbers:
+        return _float(numbers[result.name])
+    parts = {name: _float(numbers[name]) for name in parts_of(result)}
+    return tuple(parts.values()) if result.bounds or isinstance(result.formula, Group) else parts or None
+
+
+def _float(number: Any) -> float:
+    try:
+        return float(number) + 0.0  # and not -0.0
+    except OverflowError:
+        raise SymbayesError("A result is too large for floating point.") from None
+
+
+def gathered(problem: Problem, data: Any) -> dict[str, Any]:
+    """`data` under the problem's own names, over the problem's own data, with each sample's size."""
+    scope = problem.scope
+    known = (*scope.names, *(f"{name}_new" for name in scope.names))
+    given: dict[str, Any] = {}
+    foreign = []
+    for key, each in _items(data):
+        typed = str(key).strip().translate(_SPELT)
+        name = declared_name(typed.removesuffix("^2"), known)
+        if name not in known:
+            foreign.append(typed)
+        elif name in given and typed != name:
+            continue
+        else:
+            given[name] = each if name in scope.samples else _one(problem, name, each, squared=typed.endswith("^2"))
+    # A data frame has other columns, but a misspelt key must not leave the problem's own number in force.
+    for typed in foreign:
+        if not given or (isinstance(data, Mapping) and nearest(typed, problem.data.keys() - given.keys(), 0.75)):
+            hint = did_you_mean(typed, scope.names) or f" Its names are {', '.join(scope.names)}."
+            raise SymbayesError(f"Data are given for {typed}, which is not in the problem.{hint}")
+    stale = {span.high.id for name, span in scope.samples.items() if name in given and isinstance(span.high, Name)}
+    return checked({name: each for name, each in problem.data.items() if name not in stale} | given, scope)
+
+
+def _items(data: Any) -> list[tuple[Any, Any]]:
+    if data is None:
+        return []
+    keys = data.keys() if hasattr(data, "keys") else getattr(getattr(data, "dtype", None), "names", None)
+    keys = getattr(data, "columns", None) if keys is None else keys
+    if keys is None:
+        raise SymbayesError('Give the data by name, as in {"x": [4.1, 5.0, 6.2]}, or as a data frame.')
+    return [(key, data[key]) for key in keys]
+
+
+def _one(problem: Problem, name: str, given: Any, squared: bool) -> Any:
+    """A constant may fill a data frame's column."""
+    if getattr(given, "ndim", None) == 0:
+        given = given.item()
+    if isinstance(given, Sized) and not isinstance(given, str):
+        cells = list(given)  # type: ignore[call-overload]
+        repeated = problem.model and name not in problem.model.observed
+        if not cells or (len(cells) > 1 and not repeated) or any(cell != cells[0] for cell in cells[1:]):
+            raise SymbayesError(f"{name} is one number, but the data have {len(cells)}. For a sample, write {name}[i].")
+        given = cells[0]
+    try:
+        number = float(given)
+    except (TypeError, ValueError, OverflowError):
+        raise SymbayesError(f"{name} must be a real number, not {given!r}.") from None
+    if not abs(number) < float("inf") or (squared and number < 0):
+        raise SymbayesError(f"{name}{'^2' * squared} cannot be {number}.")
+    return number**0.5 if squared else number if isinstance(given, str) else given

@@ -1,0 +1,35 @@
+"""A formula at every point of a grid, for plots."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from symbayes.errors import SymbayesError
+from symbayes.language.problem import Problem
+from symbayes.notation.tree import Logic, Node, Over, Pow, Rel
+from symbayes.notation.walk import names
+from symbayes.numeric.exact import count
+from symbayes.numeric.running import run
+from symbayes.numeric.setting import Setting
+from symbayes.numeric.tasks import Task
+
+
+def on_grid(
+    problem: Problem, node: Node, variable: Node, points: Any, values: Mapping[str, float] | None = None
+) -> Any:
+    """`variable` is a name or its square. A statement gives 1 where it holds for every observation, else 0."""
+    if isinstance(node, Rel | Logic) and (span := Setting(problem).span_of(node)):
+        node = Over("all", node, span)
+    task, (name,) = Task({"value": node}), names(variable)
+    given = {**problem.data, **(values or {})}
+    if absent := [each for each in task.needs(problem) if each not in (*given, name)]:
+        raise SymbayesError(f"A plot needs a value for {', '.join(absent)}. Give it with data {absent[0]} = ...")
+    given |= {each: np.asarray(given[each], float) for each in problem.scope.samples if each in given}
+    pieces = np.array_split(
+        np.sqrt(points) if isinstance(variable, Pow) else points, 1 + count(given) * len(points) // 10**6
+    )
+    outputs = (
+        run(problem, task, given | {name: piece}, finite=False)["value"] + np.zeros(len(piece)) for piece in pieces
+    )
+    return np.concatenate(list(outputs))

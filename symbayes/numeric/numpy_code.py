@@ -1,0 +1,268 @@
+"""A plan as Python functions on NumPy. The source is built from the tree alone: no text of a user's is code in it."""
+
+import keyword
+import linecache
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any
+
+from symbayes.families.construction import law_of
+from symbayes.notation.printing import plain
+from symbayes.notation.tree import TWO, Call, Indexed, Mul, Name, Node, Over, Pow
+from symbayes.notation.walk import literal, mentions, names
+from symbayes.numeric.formulas import ATOM, POWER, SIGN, Code, FormulaPrinter
+from symbayes.numeric.plan import Check, Let, Maximise, Plan, Routine
+from symbayes.numeric.sharing import Spelling
+from symbayes.numeric.terms import size_of
+
+RESERVED = frozenset((*keyword.kwlist, "np", "special", "stats", "axis", "Estimate", "Score"))
+_WIDTH = 110
+
+# SciPy's name for each family, and its arguments in terms of the family's slots.
+_LAWS: dict[tuple[str, ...], str] = {
+    ("Normal", "mu", "var"): "norm.ppf({q}, {mu}, np.sqrt({var}))",
+    ("Normal", "mu", "sd"): "norm.ppf({q}, {mu}, {sd})",
+    ("Normal", "mu", "precision"): "norm.ppf({q}, {mu}, 1 / np.sqrt({precision}))",
+    ("LogNormal", "mu", "var"): "lognorm.ppf({q}, np.sqrt({var}), scale=np.exp({mu}))",
+    ("LogNormal", "mu", "sd"): "lognorm.ppf({q}, {sd}, scale=np.exp({mu}))",
+    ("HalfNormal", "var"): "halfnorm.ppf({q}, scale=np.sqrt({var}))",
+    ("HalfNormal", "sd"): "halfnorm.ppf({q}, scale={sd})",
+    ("Exponential", "rate"): "expon.ppf({q}, scale=1 / {rate})",
+    ("Exponential", "scale"): "expon.ppf({q}, scale={scale})",
+    ("Gamma", "shape", "rate"): "gamma.ppf({q}, {shape}, scale=1 / {rate})",
+    ("Gamma", "shape", "scale"): "gamma.ppf({q}, {shape}, scale={scale})",
+    ("InverseGamma", "shape", "scale"): "invgamma.ppf({q}, {shape}, scale={scale})",
+    ("ChiSquared", "df"): "chi2.ppf({q}, {df})",
+    ("StudentT", "df"): "t.ppf({q}, {df})",
+    ("Beta", "a", "b"): "beta.ppf({q}, {a}, {b})",
+    ("Uniform", "a", "b"): "uniform.ppf({q}, {a}, {b} - {a})",
+    ("Pareto", "scale", "shape"): "pareto.ppf({q}, {shape}, scale={scale})",
+    ("Weibull", "shape", "scale"): "weibull_min.ppf({q}, {shape}, scale={scale})",
+    ("Rayleigh", "scale"): "rayleigh.ppf({q}, scale={scale})",
+    ("Laplace", "loc", "scale"): "laplace.ppf({q}, {loc}, {scale})",
+    ("Cauchy", "loc", "scale"): "cauchy.ppf({q}, {loc}, {scale})",
+    ("Logistic", "loc", "scale"): "logistic.ppf({q}, {loc}, {scale})",
+    ("Gumbel", "loc", "scale"): "gumbel_r.ppf({q}, {loc}, {scale})",
+    ("Poisson", "rate"): "poisson.ppf({q}, {rate})",
+    ("Binomial", "m", "p"): "binom.ppf({q}, {m}, {p})",
+    ("NegativeBinomial", "r", "p"): "nbinom.ppf({q}, {r}, {p})",
+    ("Geometric", "p"): "geom.ppf({q}, {p})",
+}
+
+
+class NumpyCode(FormulaPrinter):
+    """Observations run along the first axis, so that statistics broadcast against them as they are."""
+
+    target, infinity = "NumPy", "np.inf"
+    operators = {"=": "==", "and": "&", "or": "|", "not": "~"}  # noqa: RUF012
+    functions = {  # noqa: RUF012
+        **{name: f"np.{name}({{}})" for name in ("exp", "expm1", "log", "log1p", "sqrt", "abs", "sign", "floor")},
+        **{name: f"np.{name}({{}})" for name in ("ceil", "sin", "cos", "tan", "sinh", "cosh", "tanh")},
+        **{name: f"special.{name}({{}})" for name in ("erf", "digamma", "expit")},
+        "atan": "np.arctan({})",
+        "min": "np.minimum({}, {})",
+        "max": "np.maximum({}, {})",
+        "mod": "np.mod({}, {})",
+        "logaddexp": "np.logaddexp({}, {})",
+        "weighted": "_weighted({}, {})",
+        "lgamma": "special.gammaln({})",
+        "trigamma": "special.zeta(2, {})",
+        "Phi": "special.ndtr({})",
+        "LambertW": "np.where({0} >= -np.exp(-1), special.lambertw({0}).real, np.nan)[()]",
+    }
+
+    def __init__(self, plan: Plan, function: str = "estimate") -> None:
+        self.plan, self.function = plan, function
+        self.name = Spelling(RESERVED, (each.name for each in plan.inputs))  # type: ignore[method-assign, assignment]
+        self.searches = [line for line in plan.lines if isinstance(line, Maximise)]
+
+    def digits(self, value: float) -> str:
+        return repr(value).removesuffix(".0")
+
+    def code(self, node: Node) -> Code:
+        return ("np.pi", ATOM) if node == Name("pi") else super().code(node)
+
+    def element(self, node: Indexed) -> str:
+        name = self.name(node.base)
+        if isinstance(node.index, Name) and node.index.id in self.plan.indices and not node.ranked:
+            return name
+        if mentions(node.index, self.plan.indices) or (span := self.plan.span_of(node.base)) is None:
+            raise self.refusal(f"{plain(node)}, whose index is shifted")
+        place = node.index - (1 if node.ranked else span.low)
+        return f"{f'np.sort({name}, axis=0)' if node.ranked else name}[np.intp({self.text(place)})]"
+
+    def power(self, base: Node, exponent: Node) -> Code:
+        if not names(base, exponent):
+            return f"np.float_power({self.text(base)}, {self.text(exponent)})", ATOM
+        return f"{self.text(base, ATOM)} ** {self.text(exponent, SIGN)}", POWER
+
+    def choice(self, then: Node, condition: Node, otherwise: Node) -> str:
+        return f"np.where({self.text(condition)}, {self.text(then)}, {self.text(otherwise)})[()]"
+
+    def over(self, node: Over) -> str:
+        match node.op, node.body:
+            case "sum", Pow(Indexed() as first, power) if power == TWO:
+                return f"np.vecdot({self.text(first)}, {self.text(first)}, axis=0)"
+            case "sum", Mul((Indexed() as first, Indexed() as second)):
+                return f"np.vecdot({self.text(first)}, {self.text(second)}, axis=0)"
+            case "median", body:
+                return f"np.median({self.text(body)}, axis=0)"
+        return f"{self.text(node.body, ATOM)}.{node.op}(axis=0)"
+
+    def call(self, node: Call) -> Code:
+        if node.name != "quantile":
+            return super().call(node)
+        written, share = node.args
+        slots = law_of(written, (Name("x"),)).parameters if isinstance(written, Call) else {}
+        key = next(
+            (key for key in _LAWS if key[0] == getattr(written, "name", "") and set(key[1:]) == set(slots)), None
+        )
+        if key is None:
+            raise self.refusal(plain(node))
+        arguments = {slot: self.text(each, ATOM) for slot, each in slots.items()}
+        return f"stats.{_LAWS[key].format(q=self.text(share), **arguments)}", ATOM
+
+    def signature(self, returns: str) -> str:
+        parameters = [
+            f"{self.name(each.name)}: ArrayLike{' | None = None' * each.optional}" for each in self.plan.inputs
+        ]
+        parameters += ["axis: int | None = None"] * bool(self.plan.samples)
+        head = _wrapped(f"def {self.function}(", ["*"] * bool(parameters) + parameters, f") -> {returns}:")
+        return f'@np.errstate(all="ignore")\n{head}'
+
+    @cached_property
+    def outputs(self) -> list[str]:
+        """An output that is a plain number is made a NumPy one, like the others."""
+        return [
+            self.text(output) if names(output) else self.text(output).join(("np.float64(", ")"))
+            for output in self.plan.outputs.values()
+        ]
+
+    def definition(self, returns: str, wrapper: str, docstring: str = "") -> str:
+        """The function, returning `wrapper(outputs)`, and after it those that its searches call."""
+        if wrapper:
+            last = _wrapped(
+                f"return {wrapper}({'*_finite(' * self.plan.finite}", self.outputs, ")" * (1 + self.plan.finite), 4
+            )
+        elif self.plan.finite:
+            last = _wrapped("return _finite(", self.outputs, ")" + "[0]" * (len(self.outputs) == 1), 4)
+        else:
+            last = f"return {', '.join(self.outputs)}"
+        lines = [*self.arguments(), *(text for line in self.plan.lines for text in self.line(line)), last]
+        routines = [text for k, search in enumerate(self.searches) for text in self.routines(search, k)]
+        return "\n\n\n".join([_function(self.signature(returns), lines, docstring), *routines])
+
+    def arguments(self) -> Iterator[str]:
+        constants = []
+        for each in self.plan.inputs:
+            if each.span is None:
+                constants.append(name := self.name(each.name))
+                read = f'_number("{name}", {name})'
+                yield f"{name} = None if {name} is None else {read}" if each.optional else f"{name} = {read}"
+        if samples := [self.name(each.name) for each in self.plan.inputs if each.span]:
+            yield f"{_targets(samples)} = _samples({', '.join(('axis', _by_name(samples), *constants))})"
+        for size, own in self.plan.sizes.items():
+            members = [self.name(each.name) for each in own]
+            span = own[0].span
+            assert span
+            if (count := literal(size)) is not None and (first := literal(span.low)) is not None:
+                yield f"_size({_by_name(members)}, {count - first + 1})"
+            elif isinstance(size, Name):
+                shift = f" + {self.text(span.low)} - 1" * (literal(span.low) != 1)
+                yield f"{self.name(size.id)} = _size({_by_name(members)}){shift}"
+            else:
+                raise self.refusal(f"the size {plain(size_of(span))} of a sample")
+            if span.index in self.plan.positions:
+                shape = f"(-1,) + (1,) * ({members[0]}.ndim - 1)"
+                positions = f"np.arange({self.text(span.low)}, {self.text(span.high)} + 1.0)"
+                yield f"{self.name(span.index)} = {positions}.reshape({shape})"
+
+    def line(self, line: Let | Check | Maximise) -> Iterator[str]:
+        match line:
+            case Let(name, value) if not names(value):
+                yield f"{self.name(name)} = np.float64({self.text(value)})"
+            case Let(name, value):
+                yield f"{self.name(name)} = {self.text(value)}"
+            case Check(holds, text, _, ()):
+                test = self.text(holds) if names(holds) else f"np.bool({self.text(holds)})"
+                yield _wrapped("_require(", [test, _quoted(text)], ")", 4)
+            case Check(holds, text, span, inputs):
+                shown = [self.name(name) for name in inputs if span or not self.plan.span_of(name)]
+                check = _wrapped("_check(", [self.text(holds), _quoted(text), _by_name(shown)], ")", 8)
+                maybe = [self.name(each.name) for each in self.plan.inputs if each.optional and each.name in inputs]
+                if maybe:
+                    yield f"if {' and '.join(f'{name} is not None' for name in maybe)}:"
+                yield _indented(check) if maybe else check
+            case Maximise():
+                yield self.search(line)
+
+    def search(self, search: Maximise) -> str:
+        objective, slopes = self.routine_names(self.searches.index(search))
+        ends = zip(search.unknowns, search.lower, search.upper, strict=True)
+        bounds = ", ".join(f'"{self.name(name)}": ({self.text(low)}, {self.text(high)})' for name, low, high in ends)
+        samples = tuple(each.name for each in self.plan.inputs if each.span and not each.optional)
+        passed = {"columns": search.columns, "constants": search.constants, "samples": samples}
+        arguments = [objective, slopes if search.slopes else "None", f"{{{bounds}}}"]
+        arguments += [f"{key}={_tuple(map(self.name, each))}" for key, each in passed.items() if each]
+        arguments += [f"whole={search.whole}"] * (search.whole is not None) + ["concave=True"] * search.concave
+        return _wrapped(f"{_targets(list(map(self.name, search.unknowns)))} = _maximise(", arguments, ")", 4)
+
+    def routine_names(self, place: int) -> tuple[str, str]:
+        ending = f"_{place + 1}" * (len(self.searches) > 1)
+        return f"_objective{ending}", f"_slopes{ending}"
+
+    def routines(self, search: Maximise, place: int) -> Iterator[str]:
+        parameters = [f"{self.name(name)}: Any" for name in search.unknowns + search.columns + search.constants]
+        about = (
+            "What is maximised, and the size of the terms in it, which bounds its rounding error.",
+            "The objective's gradient, then the lower triangle of its Hessian by rows.",
+        )
+        routines: tuple[Routine | None, ...] = (search.objective, search.slopes)
+        for name, routine, docstring in zip(self.routine_names(place), routines, about, strict=True):
+            if routine:
+                lines = [text for let in routine.lines for text in self.line(let)]
+                lines.append(_wrapped("return (", list(map(self.text, routine.outputs)), ")", 4))
+                yield _function(_wrapped(f"def {name}(", parameters, ") -> tuple[Any, ...]:"), lines, docstring)
+
+
+def executed(source: str, namespace: dict[str, Any]) -> dict[str, Any]:
+    """Runs generated source, and registers it so that tracebacks and `inspect` can show it."""
+    filename = f"<symbayes {hash(source) & 0xFFFFFFFF:08x}>"
+    linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
+    exec(compile(source, filename, "exec"), namespace)
+    return namespace
+
+
+def _function(head: str, lines: list[str], docstring: str) -> str:
+    """SciPy is imported where it is used, so that the rest runs without it."""
+    body = "\n".join(lines)
+    used = [name for name in ("special", "stats") if re.search(rf"\b{name}\.\w+[.(]", body)]
+    start = [f'"""{docstring}"""'] * bool(docstring) + [f"from scipy import {', '.join(used)}\n"] * bool(used)
+    return f"{head}\n{_indented(chr(10).join((*start, body)))}"
+
+
+def _indented(text: str) -> str:
+    return "\n".join(f"    {line}" if line else "" for line in text.split("\n"))
+
+
+def _wrapped(opening: str, items: list[str], closing: str, indent: int = 0) -> str:
+    line = f"{opening}{', '.join(items)}{closing}"
+    return line if indent + len(line) <= _WIDTH else "\n".join((opening, *(f"    {item}," for item in items), closing))
+
+
+def _tuple(items: Iterable[str]) -> str:
+    listed = list(items)
+    return f"({', '.join(listed)}{',' * (len(listed) == 1)})"
+
+
+def _targets(names: list[str]) -> str:
+    return ", ".join(names) if len(names) > 1 else _tuple(names)
+
+
+def _by_name(names: list[str]) -> str:
+    return "{" + ", ".join(f'"{name}": {name}' for name in names) + "}"
+
+
+def _quoted(text: str) -> str:
+    return repr(text) if '"' in text or "'" in text else f'"{repr(text)[1:-1]}"'

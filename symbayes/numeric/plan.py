@@ -1,0 +1,91 @@
+"""The plan of a computation, which every back end prints and `evaluate` runs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from symbayes.notation.tree import Node, Span
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    name: str
+    span: Span | None = None  # present for a sample
+    optional: bool = False  # no output needs it, but it is checked when given
+
+
+@dataclass(frozen=True, slots=True)
+class Let:
+    """With a span it has a value for each observation, and is used as `name[i]`. Every `Over` has its own `Let`."""
+
+    name: str
+    value: Node
+    span: Span | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    holds: Node  # for every observation, when there is a span
+    text: str  # as the user would type it
+    span: Span | None = None
+    inputs: tuple[str, ...] = ()  # those to blame, for a check on the data; none for a condition of the result
+
+
+@dataclass(frozen=True, slots=True)
+class Routine:
+    lines: tuple[Let, ...]
+    outputs: tuple[Node, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Maximise:
+    """Gives the `unknowns` their values. The routines take the unknowns, then the columns, then the constants."""
+
+    unknowns: tuple[str, ...]
+    lower: tuple[Node, ...]
+    upper: tuple[Node, ...]
+    columns: tuple[str, ...]
+    constants: tuple[str, ...]
+    objective: Routine  # its value, and the size of the terms that made it
+    slopes: Routine | None  # the gradient, then the Hessian's lower triangle by rows; None where there are corners
+    whole: int | None  # the place of an unknown that is an integer
+    concave: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    inputs: tuple[Input, ...]  # a size is among them only when none of its samples is
+    lines: tuple[Let | Check | Maximise, ...]
+    outputs: Mapping[str, Node]
+    finite: bool  # an output that is not finite is an error
+    indices: frozenset[str]
+    counts: frozenset[str]  # the inputs that are sizes
+    positions: frozenset[str]  # the indices that are used as numbers, as in a + b*i
+
+    def span_of(self, name: str) -> Span | None:
+        return next((each.span for each in self.inputs if each.name == name), None)
+
+    @property
+    def sizes(self) -> dict[Node, list[Input]]:
+        """The samples, by the last value of their index."""
+        by_size: dict[Node, list[Input]] = {}
+        for span, samples in self.samples.items():
+            by_size.setdefault(span.high, []).extend(samples)
+        return by_size
+
+    @property
+    def samples(self) -> dict[Span, list[Input]]:
+        by_span: dict[Span, list[Input]] = {}
+        for each in self.inputs:
+            if each.span:
+                by_span.setdefault(each.span, []).append(each)
+        return by_span
+
+    @property
+    def lets(self) -> Iterator[Let]:
+        return (line for line in self.lines if isinstance(line, Let))
+
+    @property
+    def checks(self) -> Iterator[Check]:
+        return (line for line in self.lines if isinstance(line, Check))

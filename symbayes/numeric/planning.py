@@ -1,0 +1,175 @@
+"""From formulas to a plan: checks on the data, then the conditions, any search, and the outputs."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from symbayes.language.problem import Problem
+from symbayes.notation.printing import plain
+from symbayes.notation.tree import INFINITY, Div, Indexed, Name, Node, Over, Pow, Span, call, relation
+from symbayes.notation.walk import literal, mentions, names, rewrite, substitute, walk
+from symbayes.numeric.centring import centred
+from symbayes.numeric.lowering import lowered
+from symbayes.numeric.plan import Check, Input, Let, Maximise, Plan, Routine
+from symbayes.numeric.rounding import tolerant
+from symbayes.numeric.searching import Box, box_of, meanings
+from symbayes.numeric.setting import Setting
+from symbayes.numeric.sharing import Namer, Sharing, identifier
+from symbayes.numeric.slopes import slope
+from symbayes.numeric.tasks import Task
+from symbayes.numeric.terms import size_of
+
+
+def unsquared(unknowns: Iterable[Node]) -> dict[Node, Node]:
+    """Gives an unknown square a name of its own: sigma^2 is sigma2, and sigma its root."""
+    squares = (meanings(each, Name(identifier(plain(each)))) for each in unknowns if isinstance(each, Pow))
+    return {old: new for changes in squares for old, new in changes.items()}
+
+
+def plan_of(
+    problem: Problem,
+    tasks: Sequence[Task],
+    *,
+    given: Collection[str] = (),
+    optional: Collection[str] = (),
+    fixed: Mapping[str, Node] | None = None,
+    renamed: Mapping[Node, Node] | None = None,
+    finite: bool = True,
+) -> Plan:
+    """The inputs are what the tasks need, those `given` and those `optional`, less those `fixed`."""
+    return _Planner(problem, tasks, renamed or {}).plan(given, optional, fixed or {}, finite)
+
+
+class _Planner:
+    def __init__(self, problem: Problem, tasks: Sequence[Task], renamed: Mapping[Node, Node]) -> None:
+        self.setting, self.tasks, self.renamed = Setting(problem), tasks, renamed
+        self.samples = problem.scope.samples
+
+    def prepared(self, root: Node, condition: bool = False, lenient: bool = False) -> Node:
+        root = centred(self.setting.standard(root), self.setting)
+        root = lowered(tolerant(root, self.setting, lenient) if condition else root, self.setting)
+        return _with_sums(substitute(root, self.renamed))
+
+    def new_names(self, *roots: Node) -> list[str]:
+        found = names(*(substitute(root, self.renamed) for root in roots))
+        return [name for name in found if name not in self.setting.indices]
+
+    def inputs(self, given: Collection[str], optional: Collection[str], fixed: Collection[str]) -> tuple[Input, ...]:
+        needed = self.new_names(
+            *(Name(name) for task in self.tasks for name in task.needs(self.setting.problem)), *map(Name, given)
+        )
+        offered = [name for name in dict.fromkeys((*needed, *optional)) if name not in fixed]
+        # A size that is needed comes from its samples where there are any, so one of them must then be given.
+        for size in {span.high.id for span in self.samples.values() if isinstance(span.high, Name)}:
+            own = [name for name in offered if name in self.samples and self.samples[name].high == Name(size)]
+            if own and size in needed and set(own).isdisjoint(needed):
+                needed.append(own[0])
+            if own and size in offered:
+                offered.remove(size)
+        order = {name: place for place, name in enumerate(self.setting.problem.order)}
+        offered.sort(key=lambda name: (name not in needed, name not in self.samples, order.get(name, len(order))))
+        return tuple(Input(name, self.samples.get(name), name not in needed) for name in offered)
+
+    def checks(self, inputs: Sequence[Input], fixed: Collection[str]) -> list[Check]:
+        own = [each.name for each in inputs]
+        spans = [each.span for each in inputs if each.span and not each.optional]
+        there = {*own, *fixed, *names(*spans)}
+        facts = [fact for task in self.tasks for fact in task.facts]
+        for size in dict.fromkeys(span.high for span in self.samples.values()):
+            if isinstance(size, Name) and size.id in own:
+                facts += [call("integer", size), relation(size, ">=", 1)]
+        checks = []
+        for fact in dict.fromkeys(facts):
+            used = self.new_names(fact)
+            blamed = tuple(name for name in used if name in own) or tuple(name for name in used if name not in fixed)
+            if blamed and there.issuperset(used):
+                holds = self.prepared(fact, condition=True, lenient=True)
+                checks.append(Check(holds, plain(fact), self.setting.span_of(holds), blamed))
+        for condition in dict.fromkeys((*self.lengths(), *(each for task in self.tasks for each in task.conditions))):
+            holds = self.prepared(condition, condition=True)
+            checks.append(Check(holds, plain(condition), self.setting.span_of(holds)))
+        return list({check.holds: check for check in checks}.values())
+
+    def lengths(self) -> Iterable[Node]:
+        """That each element picked by number, such as x[2], is there."""
+        roots = (root for task in self.tasks for root in (*task.outputs.values(), *task.conditions))
+        for part in (part for root in roots for part in walk(root)):
+            if isinstance(part, Indexed) and (literal(part.index) or 0) > 1 and part.base in self.samples:
+                yield relation(self.samples[part.base].high, ">=", part.index)
+
+    def plan(self, given: Collection[str], optional: Collection[str], fixed: Mapping[str, Node], finite: bool) -> Plan:
+        inputs = self.inputs(given, optional, fixed)
+        checks = self.checks(inputs, fixed)
+        namer = Namer((*(each.name for each in inputs), *fixed, *names(*self.samples.values()), *self.setting.indices))
+        outputs: dict[str, Node] = {}
+        boxes = []
+        for task in self.tasks:
+            formulas = {name: self.prepared(formula) for name, formula in task.outputs.items()}
+            if task.search:
+                boxes.append(box := box_of(task.search, self.setting, namer))
+                found = {unknown: _with_sums(formula) for unknown, formula in box.found.items()}
+                formulas = {name: substitute(formula, found) for name, formula in formulas.items()}
+            outputs |= {name: slope(f, name) if task.slopes else f for name, f in formulas.items()}
+
+        maybe = {each.name for each in inputs if each.optional}
+        sure = [check.holds for check in checks if maybe.isdisjoint(check.inputs)]
+        data = [_with_sums(part) for box in boxes for part in (*box.lower, *box.upper, *box.data_parts())]
+        roots = (*sure, *data, *outputs.values())
+        everything = (*roots, *(check.holds for check in checks))
+        lines: list[Let | Check | Maximise] = [
+            Let(name, number) for name, number in fixed.items() if any(mentions(root, (name,)) for root in everything)
+        ]
+        sharing = Sharing(self.setting, namer, roots, lines)
+        for name, formula in outputs.items():
+            if not isinstance(formula, Name) and formula not in sharing.wishes:
+                sharing.wishes[formula] = namer.fresh(identifier(name))
+        for check in checks:
+            lines.append(replace(check, holds=sharing.share(check.holds)) if check.holds in sure else check)
+        for box in boxes:
+            lines.append(self.maximise(box, sharing))
+        results = {name: sharing.share(formula) for name, formula in outputs.items()}
+        infinite = any(part == INFINITY for formula in outputs.values() for part in walk(formula))
+        counts = frozenset(names(*self.samples.values())) & {each.name for each in inputs}
+        positions = frozenset(index for root in everything for index in _bare(root, self.setting.indices))
+        return Plan(inputs, tuple(lines), results, finite and not infinite, self.setting.indices, counts, positions)
+
+    def maximise(self, box: Box, sharing: Sharing) -> Maximise:
+        lower, upper = (tuple(sharing.share(_with_sums(end)) for end in ends) for ends in (box.lower, box.upper))
+        passed = {part: sharing.share(_with_sums(part), by_name=True) for part in box.data_parts()}
+        columns = tuple(dict.fromkeys(part.base for part in passed.values() if isinstance(part, Indexed)))
+        constants = tuple(dict.fromkeys(part.id for part in passed.values() if isinstance(part, Name)))
+
+        def routine(roots: Sequence[Node]) -> Routine:
+            lets: list[Let] = []
+            roots = [_replaced(root, passed) for root in roots]
+            inner = Sharing(self.setting, Namer(sharing.namer.taken), roots, lets)
+            outputs = tuple(map(inner.share, roots))
+            return Routine(tuple(lets), outputs)
+
+        slopes = routine(box.slopes) if box.slopes else None
+        return Maximise(
+            box.unknowns, lower, upper, columns, constants, routine(box.objective), slopes, box.whole, box.concave
+        )
+
+
+def _replaced(root: Node, changes: Mapping[Node, Node]) -> Node:
+    """Unlike `substitute`, also inside sums."""
+    return changes[root] if root in changes else root.map(lambda child: _replaced(child, changes))
+
+
+def _with_sums(root: Node) -> Node:
+    """Each mean as a sum over its size, so that the two are one statistic."""
+
+    def change(part: Node) -> Node:
+        if isinstance(part, Over) and part.op == "mean" and isinstance(part.span, Span):
+            return Div(Over("sum", part.body, part.span), size_of(part.span))
+        return part
+
+    return rewrite(root, change)
+
+
+def _bare(root: Node, indices: frozenset[str]) -> Iterable[str]:
+    if isinstance(root, Name) and root.id in indices:
+        yield root.id
+    elif not isinstance(root, Indexed):
+        for child in root.children():
+            yield from _bare(child, indices)

@@ -1,0 +1,65 @@
+"""Runs a plan's NumPy code: the same code that is exported."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from symbayes.errors import NoEstimate, SymbayesError
+from symbayes.language.problem import Problem
+from symbayes.notation.walk import names
+from symbayes.numeric.embedded import checks, search
+from symbayes.numeric.numpy_code import NumpyCode, executed
+from symbayes.numeric.planning import plan_of
+from symbayes.numeric.tasks import Task
+
+_KEPT = 128
+_compiled: dict[object, Callable[[Mapping[str, Any]], Any]] = {}
+
+
+class ConditionFails(SymbayesError):
+    """The data are valid, but a formula does not hold for them, or rounding leaves that in doubt."""
+
+
+def run(problem: Problem, task: Task, values: Mapping[str, Any], finite: bool = True) -> dict[str, Any]:
+    """The task's outputs. Of `values`, those that it does not need are still checked against its facts."""
+    given = tuple(name for name in names(*task.facts) if name in values)
+    given += tuple(name for name in problem.scope.samples if name in values)
+    key = (problem.text, tuple(task.outputs.items()), task.conditions, task.search, task.facts, given, finite)
+    if (function := _compiled.pop(key, None)) is None:
+        function = _compile(problem, task, given, finite)
+    _compiled[key] = function
+    if len(_compiled) > _KEPT:
+        del _compiled[next(iter(_compiled))]
+    try:
+        return dict(zip(task.outputs, function(values), strict=True))
+    except checks.ConditionError as error:
+        raise ConditionFails(sentence(str(error))) from None
+    except checks.DataError as error:
+        raise SymbayesError(sentence(str(error))) from None
+    except search.SearchError as error:
+        if error.status == "unsolved":
+            raise SearchFails(sentence(error.reason)) from None
+        raise NoEstimate(error.status, f"By a numeric search, {error.reason}.") from None
+
+
+class SearchFails(SymbayesError):
+    """The numeric search reached no verdict."""
+
+
+def sentence(clause: str) -> str:
+    return f"{clause.replace('the', 'The', 1) if clause.startswith('the ') else clause}."
+
+
+def _compile(problem: Problem, task: Task, given: tuple[str, ...], finite: bool) -> Callable[[Mapping[str, Any]], Any]:
+    plan = plan_of(problem, [task], given=given, finite=finite)
+    code = NumpyCode(plan)
+    function = executed(code.definition("Any", "_outputs"), dict(_namespace()))["estimate"]
+    arguments = {code.name(each.name): each.name for each in plan.inputs}
+    return lambda values: function(**{argument: values[name] for argument, name in arguments.items()})
+
+
+@cache
+def _namespace() -> dict[str, Any]:
+    return vars(checks) | vars(search) | {"ArrayLike": ArrayLike, "_outputs": lambda *outputs: outputs}

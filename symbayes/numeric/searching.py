@@ -1,0 +1,216 @@
+"""A `Search` as the numeric search wants it: an objective on a box, with its derivatives."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from symbayes.algebra.signs import Fact, Facts, facts_in, holds, sign
+from symbayes.notation.arranging import from_sympy
+from symbayes.notation.bridge import symbol, symbols_of, to_sympy
+from symbayes.notation.printing import plain
+from symbayes.notation.tree import (
+    INFINITY,
+    ONE,
+    ZERO,
+    Add,
+    Call,
+    Choice,
+    Div,
+    Logic,
+    Mul,
+    Name,
+    Neg,
+    Node,
+    Num,
+    Over,
+    Pow,
+    Rel,
+    Span,
+    add,
+    call,
+    relation,
+)
+from symbayes.notation.walk import mentions, names, rewrite, substitute
+from symbayes.numeric.centring import centred
+from symbayes.numeric.lowering import lowered
+from symbayes.numeric.setting import Inexpressible, Setting
+from symbayes.numeric.sharing import Namer, identifier
+from symbayes.numeric.slopes import has_corners, slope
+from symbayes.numeric.terms import size_of
+from symbayes.steps.result import Search
+
+
+@dataclass(frozen=True, slots=True)
+class Box:
+    unknowns: tuple[str, ...]
+    lower: tuple[Node, ...]
+    upper: tuple[Node, ...]
+    objective: tuple[Node, Node]  # its value, minus infinity outside the domain, and the size of its terms
+    slopes: tuple[Node, ...]
+    found: dict[Node, Node]  # each of the model's unknowns, in terms of these
+    whole: int | None
+    concave: bool
+
+    def data_parts(self) -> list[Node]:
+        """The largest parts that are the same at every point, and so are computed before the search."""
+        return list(dict.fromkeys(part for root in (*self.objective, *self.slopes) for part in self._fixed(root)))
+
+    def _fixed(self, root: Node) -> Iterator[Node]:
+        if isinstance(root, Over) and mentions(root.body, self.unknowns):
+            yield from self._fixed(root.body)
+        elif mentions(root, self.unknowns) or isinstance(root, Neg | Rel | Logic):
+            for child in root.children():
+                yield from self._fixed(child)
+        elif names(root):
+            yield root
+
+
+@dataclass(slots=True)
+class _Range:
+    lower: list[tuple[Node, bool]] = field(default_factory=list)  # each with whether it is strict
+    upper: list[tuple[Node, bool]] = field(default_factory=list)
+    whole: bool = False
+
+
+def box_of(search: Search, setting: Setting, namer: Namer) -> Box:
+    own = names(*search.unknowns)
+    ranges, others, solved = _ranges(search, setting)
+    found: dict[Node, Node] = {}
+    unknowns, lower, upper, inside, whole = [], [], [], list[Node](), []
+
+    def ready(root: Node) -> Node:
+        return substitute(lowered(centred(setting.standard(root), setting, own), setting), found)
+
+    for unknown, limits in ranges.items():
+        name = Name(namer.fresh(identifier(plain(unknown))))
+        below, above = ([(ready(end), strict) for end, strict in ends] for ends in (limits.lower, limits.upper))
+        meaning: Node = name
+        if limits.whole:
+            whole.append(len(unknowns))
+            below = [(call("floor", end) + 1 if strict else call("ceil", end), False) for end, strict in below]
+            above = [(call("ceil", end) - 1 if strict else call("floor", end), False) for end, strict in above]
+        if any(mentions(end, unknowns) for end, _ in below + above):
+            # Where the ends move with earlier unknowns, search for the place between them.
+            low, high = _tightest("max", below), _tightest("min", above)
+            if limits.whole:
+                raise Inexpressible(f"The range of the integer {plain(unknown)} depends on another unknown.")
+            meaning = low + (high - low) * name if below and above else low + name if below else high + name
+            inside += [relation(low, "<=", high)] * bool(below and above)
+            top = ONE if below else ZERO
+            below, above = [(ZERO, strict) for _, strict in below], [(top, strict) for _, strict in above]
+        unknowns.append(name.id)
+        lower.append(_tightest("max", below))
+        upper.append(_tightest("min", above))
+        inside += [relation(name, ">" if strict else ">=", end) for end, strict in below]
+        inside += [relation(name, "<" if strict else "<=", end) for end, strict in above]
+        found |= meanings(unknown, meaning)
+    if len(whole) > 1:
+        raise Inexpressible("The numeric search handles one integer unknown, not several.")
+    for unknown, formula in (*reversed(solved), *reversed(search.eliminated)):
+        found |= meanings(unknown, ready(formula))
+    for fact in others:
+        span = setting.span_of(fact)
+        inside.append(Over("all", ready(fact), span) if span else ready(fact))
+
+    moving = tuple(unknowns)
+    value = ready(search.objective)
+    gradient = [] if has_corners(search.objective, own) else [slope(value, name) for name in moving]
+    hessian = [slope(first, name) for k, first in enumerate(gradient) for name in moving[: k + 1]]
+    value, *slopes = (_averaged(root, moving) for root in (value, *gradient, *hessian))
+    allowed = Choice(value, Logic("and", tuple(dict.fromkeys(inside))), -INFINITY) if inside else value
+    objective = (allowed, _size(value, moving))
+    return Box(
+        moving, tuple(lower), tuple(upper), objective, tuple(slopes), found, next(iter(whole), None), search.concave
+    )
+
+
+def meanings(unknown: Node, meaning: Node) -> dict[Node, Node]:
+    return {unknown: meaning, unknown.base: call("sqrt", meaning)} if isinstance(unknown, Pow) else {unknown: meaning}
+
+
+def _tightest(op: str, ends: list[tuple[Node, bool]]) -> Node:
+    distinct = tuple(dict.fromkeys(end for end, _ in ends))
+    return Call(op, distinct) if len(distinct) > 1 else distinct[0] if ends else -INFINITY if op == "max" else INFINITY
+
+
+def _ranges(search: Search, setting: Setting) -> tuple[dict[Node, _Range], list[Node], list[tuple[Node, Node]]]:
+    """The bounds on each unknown, the relations that are not bounds, and the unknowns that an equation fixes."""
+    ranges = {unknown: _Range() for unknown in search.unknowns}
+    own = names(*search.unknowns)
+    pending = [setting.standard(fact) for fact in search.domain if mentions(fact, own)]
+    pending += [relation(unknown, ">", 0) for unknown in ranges if isinstance(unknown, Pow)]
+    pending.sort(key=lambda fact: not (isinstance(fact, Rel) and fact.ops == ("=",)))
+    others, solved, bounds = [], [], []
+    while pending:
+        fact = pending.pop(0)
+        if isinstance(fact, Call) and fact.name == "integer" and fact.args[0] in ranges:
+            ranges[fact.args[0]].whole = True
+        elif not mentions(fact, own):
+            continue
+        elif not (bound := _bound(fact, list(ranges), setting)):
+            if not (isinstance(fact, Rel | Logic) and {"=", "in"}.isdisjoint(getattr(fact, "ops", ()))):
+                raise Inexpressible(f"The numeric search cannot keep to {plain(fact)}.")
+            others.append(fact)
+        elif bound[1] == "=":
+            solved.append((bound[0], bound[2]))
+            del ranges[bound[0]]
+            pending = [substitute(each, {bound[0]: bound[2]}) for each in pending]
+        else:
+            unknown, op, end = bound
+            (ranges[unknown].lower if ">" in op else ranges[unknown].upper).append((end, "=" not in op))
+            bounds.append(fact)
+    model = setting.problem.model
+    certain = Facts.of((*bounds, *(model.givens() if model else ())), setting.problem.scope.samples.values())
+    return ranges, [fact for fact in others if not _follows(list(facts_in(fact)), certain)], solved
+
+
+def _follows(parts: list[Fact], certain: Facts) -> bool:
+    return bool(parts) and all(holds(part, certain) for part in parts)
+
+
+def _bound(fact: Node, unknowns: list[Node], setting: Setting) -> tuple[Node, str, Node] | None:
+    """A relation solved for the last unknown in it, where it is linear in that one."""
+    if not isinstance(fact, Rel) or fact.ops not in (("<",), ("<=",), (">",), (">=",), ("=",)):
+        return None
+    unknown = next(each for each in reversed(unknowns) if mentions(fact, names(each)))
+    variable, (op,) = symbol("#"), fact.ops
+    changes = meanings(unknown, Name("#"))
+    gap = to_sympy(substitute(fact.terms[0] - fact.terms[1], changes))
+    rate = gap.diff(variable)
+    if variable in symbols_of(rate) or not (side := sign(rate, setting.facts).side):
+        return None
+    op = op if side > 0 else op.translate(str.maketrans("<>", "><"))
+    end = from_sympy(-gap.subs(variable, 0) / rate, setting.problem.order)
+    if span := setting.span_of(end):
+        if op == "=" or mentions(end, names(*unknowns)):
+            return None
+        end = Over("max" if ">" in op else "min", end, span)
+    return unknown, op, end
+
+
+def _averaged(root: Node, unknowns: tuple[str, ...]) -> Node:
+    """Each sum that moves with the unknowns as n times a mean, which part of a long sample can stand in for."""
+
+    def change(part: Node) -> Node:
+        if isinstance(part, Over) and part.op == "sum" and isinstance(part.span, Span) and mentions(part, unknowns):
+            return size_of(part.span) * Over("mean", part.body, part.span)
+        return part
+
+    return rewrite(root, change)
+
+
+def _size(root: Node, unknowns: tuple[str, ...]) -> Node:
+    """What the value would be if none of its terms cancelled: its rounding error is in proportion."""
+    match root:
+        case Num():
+            return root
+        case Neg(operand):
+            return _size(operand, unknowns)
+        case Add(terms) if mentions(root, unknowns):
+            return add(_size(term, unknowns) for term in terms)
+        case Mul() | Call("weighted") if mentions(root, unknowns):
+            return root.map(lambda part: _size(part, unknowns))
+        case Div(top, bottom) if mentions(root, unknowns):
+            return _size(top, unknowns) / call("abs", bottom)
+        case Over("mean", Add() as body, span) if mentions(root, unknowns):
+            return Over("mean", _size(body, unknowns), span)
+    return call("abs", root)

@@ -1,0 +1,63 @@
+"""What the rewriting of formulas needs to know of a problem: its samples, and the signs of things."""
+
+from functools import cached_property
+
+from symbayes.algebra.signs import Facts, Sign, is_integer, sign
+from symbayes.errors import SymbayesError
+from symbayes.language.problem import Problem
+from symbayes.notation.bridge import to_sympy
+from symbayes.notation.printing import plain
+from symbayes.notation.tree import Indexed, Name, Node, Over, Span
+from symbayes.notation.walk import mentions, substitute, walk, without_aliases
+
+
+class Inexpressible(SymbayesError):
+    """Numeric code, or one target, has no exact way to compute something."""
+
+
+class Setting:
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.spans = dict(problem.scope.samples)
+        self.indices = frozenset(span.index for span in self.spans.values())
+
+    @cached_property
+    def facts(self) -> Facts:
+        model = self.problem.model
+        return Facts.of(model.facts(with_prior=False) if model else (), self.problem.scope.samples.values())
+
+    def sign(self, root: Node) -> Sign:
+        return sign(to_sympy(root), self.facts)
+
+    def is_whole(self, root: Node) -> bool:
+        return is_integer(to_sympy(root), self.facts)
+
+    def varies(self, root: Node) -> bool:
+        return mentions(root, self.indices)
+
+    def span_of(self, root: Node) -> Span | None:
+        """The span along which a formula has one value for each observation."""
+        if not self.varies(root):
+            return None
+        elements = (part for part in walk(root) if isinstance(part, Indexed) and mentions(root, _index_of(part)))
+        own = (self.spans[element.base] for element in elements if element.base in self.spans)
+        return next(own, None) or next(span for span in self.spans.values() if mentions(root, (span.index,)))
+
+    def standard(self, root: Node) -> Node:
+        """Without short forms, and with each sum running over one of the problem's own spans."""
+        return self._respanned(without_aliases(root))
+
+    def _respanned(self, root: Node) -> Node:
+        if not isinstance(root, Over):
+            return root.map(self._respanned)
+        span = root.span
+        if root.op != "integral" and isinstance(span, Span) and not self.varies(root):
+            same = [own for own in self.spans.values() if (own.low, own.high) == (span.low, span.high)]
+            if same:
+                own = span if span in same else same[0]
+                return Over(root.op, self._respanned(substitute(root.body, {Name(span.index): Name(own.index)})), own)
+        raise Inexpressible(f"There is no numeric code for {plain(root)}, which does not run once over a sample.")
+
+
+def _index_of(element: Indexed) -> tuple[str, ...]:
+    return (element.index.id,) if isinstance(element.index, Name) else ()

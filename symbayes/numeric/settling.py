@@ -1,0 +1,103 @@
+"""What a goal comes to on particular data: the formula's value, a boundary maximum, or no estimate."""
+
+import math
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from symbayes.errors import NoEstimate, SymbayesError
+from symbayes.language.problem import Estimate, Goal, Problem
+from symbayes.limits import LIMITS, within
+from symbayes.notation.printing import plain, prose_text
+from symbayes.notation.tree import ZERO, Node, equal
+from symbayes.notation.walk import literal
+from symbayes.numeric.exact import Exact, count
+from symbayes.numeric.tasks import COMPUTABLE, NO_ESTIMATE, Task, task_of
+from symbayes.steps.result import Solution, Status
+
+_MOST_EXACT = 5000  # values on which a doubtful condition is decided in fractions
+
+
+class Settled(NamedTuple):
+    solution: Solution  # the one that holds on these data
+    numbers: Mapping[str, Fraction | float]
+
+
+def settle(problem: Problem, goal: Goal, solution: Solution, values: Mapping[str, Any], exactly: bool) -> Settled:
+    """`exactly` computes closed forms in fractions; otherwise the generated NumPy code runs."""
+    task = task_of(problem, goal, solution)
+    computable = all(result.status in COMPUTABLE for result in solution.results)
+    if exactly:
+        Exact(problem, values).check(task.facts)
+    if not exactly or task.search:
+        from symbayes.numeric.running import ConditionFails, run
+        from symbayes.numeric.setting import Inexpressible
+
+        try:
+            numbers = run(problem, task if computable else Task({}, facts=task.facts), values)
+            if computable:
+                return Settled(solution, {name: float(number) for name, number in numbers.items()})
+        except ConditionFails:
+            pass
+        except Inexpressible:
+            if task.search or count(values) > _MOST_EXACT:
+                raise
+            return settle(problem, goal, solution, values, exactly=True)
+
+    failed = task.conditions
+    if count(values) <= _MOST_EXACT:
+        exact = Exact(problem, values)
+        value_of: Callable[[Node], Fraction | float] = exact.value
+        failed = tuple(condition for condition in task.conditions if exact.failure(condition))
+        if computable and not failed and not task.search:
+            numbers = {name: exact.value(formula) for name, formula in task.outputs.items()}
+            if not any(isinstance(number, float) and math.isnan(number) for number in numbers.values()):
+                return Settled(solution, numbers)
+    else:
+        value_of = in_floats(problem, values)
+    if not isinstance(goal, Estimate) or goal.method == "moments" or (computable and not failed and not task.search):
+        name = ", ".join(result.name for result in solution.results)
+        why = f"holds only if {' and '.join(map(plain, failed))}, which fails" if failed else "is undefined"
+        raise NoValue(f"The formula for {name} {why} on these data.")
+    return _again(problem, goal, values, value_of)
+
+
+class NoValue(SymbayesError):
+    """The data are valid, but no formula at hand holds for them."""
+
+
+def _again(problem: Problem, goal: Estimate, values: Mapping[str, Any], value_of: Callable[[Node], Any]) -> Settled:
+    """Maximises afresh with the numbers in."""
+    from symbayes import estimation
+
+    try:
+        solution = within(LIMITS.seconds, lambda: estimation.rerun(problem, goal, value_of))
+    except TimeoutError:
+        raise LIMITS.refuse("seconds", "Maximising on these data ran out of time") from None
+    for result in solution.results:
+        if result.status in NO_ESTIMATE:
+            raise NoEstimate(result.status, prose_text(result.reason))
+        if result.status == Status.UNSOLVED:
+            raise NoValue(f"The formula for {result.name} does not hold on these data. {prose_text(result.reason)}")
+    task = task_of(problem, goal, solution)
+    if not task.search:
+        return Settled(solution, {name: value_of(formula) for name, formula in task.outputs.items()})
+    from symbayes.numeric.running import run
+
+    return Settled(solution, {name: float(number) for name, number in run(problem, task, values).items()})
+
+
+def in_floats(problem: Problem, values: Mapping[str, Any]) -> Callable[[Node], Fraction | float]:
+    """A value that only rounding keeps from zero is zero."""
+    from symbayes.numeric.running import ConditionFails, run
+
+    def value_of(formula: Node) -> Fraction | float:
+        if (number := literal(formula)) is not None:
+            return number
+        with suppress(ConditionFails):
+            run(problem, Task({}, (equal(formula, ZERO),)), values)
+            return Fraction(0)
+        return float(run(problem, Task({"value": formula}), values, finite=False)["value"])
+
+    return value_of

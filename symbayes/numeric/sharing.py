@@ -1,0 +1,136 @@
+"""Gives a name to each statistic and to whatever is needed twice, so that it is computed once."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+from itertools import count
+
+from symbayes.notation.tree import (
+    ONE,
+    TWO,
+    Add,
+    Call,
+    Div,
+    Indexed,
+    Mul,
+    Name,
+    Neg,
+    Node,
+    Over,
+    Pow,
+)
+from symbayes.notation.walk import names
+from symbayes.numeric.plan import Let
+from symbayes.numeric.setting import Setting
+
+
+class Namer:
+    """Names that differ by more than letter case, which SQL ignores."""
+
+    def __init__(self, taken: Iterable[str]) -> None:
+        self.taken = {name.lower() for name in taken}
+
+    def fresh(self, wish: str) -> str:
+        name = next(each for k in count(1) if (each := f"{wish}_{k}" if k > 1 else wish).lower() not in self.taken)
+        self.taken.add(name.lower())
+        return name
+
+
+def identifier(text: str) -> str:
+    """`sigma^2` as sigma2, `Var(hat(p))` as Var_hat_p."""
+    name = "_".join(
+        re.findall(
+            r"[A-Za-z0-9]+(?:_+[A-Za-z0-9]+)*", text.replace("^", "").replace("|", " given " * (text.count("|") == 1))
+        )
+    )
+    return name if name[:1].isalpha() else f"value_{name}".rstrip("_")
+
+
+class Spelling:
+    """A target's identifier for each name. One that is reserved takes an underscore; those `first` have first pick."""
+
+    def __init__(self, reserved: Collection[str], first: Iterable[str] = ()) -> None:
+        self.reserved, self.chosen = reserved, dict[str, str]()
+        for name in first:
+            self(name)
+
+    def __call__(self, name: str) -> str:
+        if name not in self.chosen:
+            spelling = name if re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) else identifier(name)
+            while spelling in self.reserved or spelling in self.chosen.values():
+                spelling += "_"
+            self.chosen[name] = spelling
+        return self.chosen[name]
+
+
+class Sharing:
+    def __init__(self, setting: Setting, namer: Namer, roots: Iterable[Node], lines: list) -> None:
+        self.setting, self.namer, self.lines = setting, namer, lines
+        self.uses = Counter[Node]()
+        self.named: dict[Node, Node] = {}
+        self.wishes: dict[Node, str] = {}
+        for root in roots:
+            self.count(root)
+
+    def count(self, root: Node) -> None:
+        self.uses[root] += 1
+        if self.uses[root] == 1:
+            for child in root.children():
+                self.count(child)
+
+    def share(self, root: Node, by_name: bool = False) -> Node:
+        """`root` in terms of names, after the lines that define them."""
+        if root in self.named:
+            return self.named[root]
+        if isinstance(root, Call) and root.name == "held":
+            return self.share(root.args[0], by_name)
+        if isinstance(root, Name) or (isinstance(root, Indexed) and self.setting.varies(root)):
+            return root
+        value = root.map(self.share)
+        statistic = isinstance(root, Over) or (isinstance(root, Indexed) and root.ranked)
+        if by_name or root in self.wishes or statistic or (self.uses[root] > 1 and _is_work(value)):
+            name, span = self.wishes.get(root) or self.namer.fresh(_suggestion(value)), self.setting.span_of(root)
+            self.lines.append(Let(name, value, span))
+            if span:
+                self.setting.spans[name] = span
+            value = self.named[root] = Indexed(name, Name(span.index)) if span else Name(name)
+        return value
+
+
+def _is_work(value: Node) -> bool:
+    if isinstance(value, Neg):
+        return not isinstance(value.operand, Name | Indexed) and _is_work(value.operand)
+    law = isinstance(value, Call) and value.name[0].isupper() and value.name not in ("Phi", "LambertW")
+    return bool(names(value)) and isinstance(value, Add | Mul | Div | Pow | Call) and not law
+
+
+def _suggestion(value: Node) -> str:
+    words = _words(value)
+    return words if words and len(words) <= 20 else value.op if isinstance(value, Over) else "part"
+
+
+def _words(value: Node) -> str | None:
+    match value:
+        case Name(name) | Indexed(name):
+            return identifier(name)
+        case Div(Name(total), Name()) if total.startswith("sum"):
+            return "mean" + total.removeprefix("sum")
+        case Call("min", (Call("max", (mean, _)), _)) if (inner := _words(mean)) and inner.startswith("mean"):
+            return "centre" + inner.removeprefix("mean")
+        case Add((Indexed(name), Neg(Name()))):
+            return f"d{identifier(name)}"
+        case Add((Indexed(), Neg(Mul()))):
+            return "residual"
+        case Pow(base, power) if power == TWO:
+            return (inner := _words(base)) and f"{inner}_squared"
+        case Div(top, bottom) if top == ONE:
+            parts = ["inverse", _words(bottom)]
+        case Div(top, bottom):
+            parts = [_words(top), "per", _words(bottom)]
+        case Mul(factors):
+            parts = list(map(_words, factors))
+        case Over(name, inner) | Call(name, (inner,)):
+            parts = [name, _words(inner)]
+        case _:
+            return None
+    return "_".join(filter(None, parts)) if all(parts) else None

@@ -1,0 +1,102 @@
+"""Derivatives of lowered formulas. SymPy's would multiply out the very forms that keep them accurate."""
+
+from collections.abc import Callable
+
+from symbayes.notation.printing import plain
+from symbayes.notation.tree import (
+    ONE,
+    PI,
+    ZERO,
+    Add,
+    Call,
+    Choice,
+    Div,
+    Mul,
+    Name,
+    Neg,
+    Node,
+    Over,
+    Pow,
+    Span,
+    add,
+    call,
+    node,
+    relation,
+)
+from symbayes.notation.walk import literal, mentions, walk
+from symbayes.numeric.setting import Inexpressible
+from symbayes.numeric.terms import divided, summed, times, weighted
+
+_RULES: dict[str, Callable[[Node], Node]] = {
+    "exp": lambda u: call("exp", u),
+    "expm1": lambda u: call("exp", u),
+    "log": lambda u: 1 / u,
+    "log1p": lambda u: 1 / (1 + u),
+    "sqrt": lambda u: 1 / (2 * call("sqrt", u)),
+    "lgamma": lambda u: call("digamma", u),
+    "digamma": lambda u: call("trigamma", u),
+    "expit": lambda u: call("expit", u) * call("expit", -u),
+    "erf": lambda u: 2 * call("exp", -(u**2)) / call("sqrt", PI),
+    "Phi": lambda u: call("exp", -(u**2) / 2) / call("sqrt", 2 * PI),
+    "LambertW": lambda u: 1 / (u + call("exp", call("LambertW", u))),
+    "atan": lambda u: 1 / (1 + u**2),
+    "sin": lambda u: call("cos", u),
+    "cos": lambda u: -call("sin", u),
+    "tan": lambda u: 1 / call("cos", u) ** 2,
+    "sinh": lambda u: call("cosh", u),
+    "cosh": lambda u: call("sinh", u),
+    "tanh": lambda u: 1 / call("cosh", u) ** 2,
+    "abs": lambda u: call("sign", u),
+    **dict.fromkeys(("held", "sign", "floor", "ceil"), lambda _: ZERO),
+}
+
+
+def slope(root: Node, name: str) -> Node:
+    if not mentions(root, (name,)):
+        return ZERO
+    match root:
+        case Name():
+            return ONE
+        case Neg(operand):
+            return -slope(operand, name)
+        case Add(terms):
+            return add(slope(term, name) for term in terms)
+        case Mul(parts):
+            return add(times(*parts[:k], slope(part, name), *parts[k + 1 :]) for k, part in enumerate(parts))
+        case Div(top, bottom):
+            return divided(slope(top, name), bottom) - times(root, divided(slope(bottom, name), bottom))
+        case Pow(base, exponent) if not mentions(exponent, (name,)):
+            power = literal(exponent)
+            return times(exponent, base ** (exponent - 1 if power is None else node(power - 1)), slope(base, name))
+        case Pow(base, exponent):
+            return weighted(root, slope(exponent * call("log", base), name))
+        case Over("sum" | "mean" as op, body, Span() as span):
+            return summed(op, slope(body, name), span)
+        case Choice(then, condition, otherwise):
+            return Choice(slope(then, name), condition, slope(otherwise, name))
+        case Call("weighted", (weight, rest)):
+            return times(slope(weight, name), rest) + weighted(weight, slope(rest, name))
+        case Call("logaddexp", (u, v)):
+            return times(call("expit", u - v), slope(u, name)) + times(call("expit", v - u), slope(v, name))
+        case Call("min" | "max" as op, (first, *others)):
+            rest = call(op, *others) if len(others) > 1 else others[0]
+            return Choice(slope(first, name), relation(first, "<=" if op == "min" else ">=", rest), slope(rest, name))
+        case Call("log", (Call("abs", (inner,)),)):
+            return divided(slope(inner, name), inner)
+        case Call(function, (inner,)) if function in _RULES:
+            return times(_RULES[function](inner), slope(inner, name))
+    raise Inexpressible(f"There is no numeric code for the derivative of {plain(root)}.")
+
+
+def has_corners(root: Node, unknowns: tuple[str, ...]) -> bool:
+    """Whether a formula, before it is lowered, can have a kink or a jump as the unknowns move."""
+
+    def is_corner(part: Node) -> bool:
+        match part:
+            case Choice(_, condition, _):
+                return mentions(condition, unknowns)
+            case Call("abs" | "sign" | "floor" | "ceil" | "mod" | "min" | "max" | "indicator"):
+                return mentions(part, unknowns)
+        return isinstance(part, Over) and part.op in ("min", "max", "median") and mentions(part, unknowns)
+
+    return any(map(is_corner, walk(root)))

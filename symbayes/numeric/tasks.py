@@ -1,0 +1,103 @@
+"""What there is to compute for each goal of a solved problem."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from symbayes.language.problem import Estimate, Goal, Problem
+from symbayes.notation.printing import plain
+from symbayes.notation.tree import ONE, ZERO, Alias, Call, Choice, Group, Indexed, Name, Node, Operator, Rel, relation
+from symbayes.notation.walk import mentions, names, substitute, walk
+from symbayes.steps.result import Result, Search, Solution, Status
+
+NO_ESTIMATE = (Status.NOT_UNIQUE, Status.NO_MAXIMUM)
+COMPUTABLE = (Status.CLOSED_FORM, Status.IMPLICIT, Status.DETERMINED, Status.UNDETERMINED)
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """Formulas to compute. With a search they may hold the unknowns, which it finds."""
+
+    outputs: dict[str, Node]
+    conditions: tuple[Node, ...] = ()
+    search: Search | None = None
+    facts: tuple[Node, ...] = ()  # checked on whichever inputs are there
+    slopes: bool = False  # each output is to be differentiated in the input of its own name
+
+    def needs(self, problem: Problem) -> tuple[str, ...]:
+        roots, hidden = [*self.outputs.values(), *self.conditions], {s.index for s in problem.scope.samples.values()}
+        if search := self.search:
+            hidden.update(names(*search.unknowns, *(unknown for unknown, _ in search.eliminated)))
+            roots += [search.objective, *search.domain, *(formula for _, formula in search.eliminated)]
+        return tuple(name for name in names(*roots) if name not in hidden)
+
+
+def parts_of(result: Result) -> dict[str, Node]:
+    """A result's formulas by name: one, an interval's two ends, several statistics, or the cells of a table."""
+    if isinstance(result.formula, Group):
+        return {f"{result.name} {k}": item for k, item in enumerate(result.formula.items, 1)}
+    if result.formula is not None:
+        return {result.name: result.formula}
+    if result.bounds:
+        return {f"{result.name} low": result.bounds[0], f"{result.name} high": result.bounds[1]}
+    cells = (part for row in (result.table.rows if result.table else ()) for cell in row for part in cell)
+    return {plain(cell.meaning): cell.shown for cell in cells if isinstance(cell, Alias)}
+
+
+def task_of(problem: Problem, goal: Goal, solution: Solution) -> Task:
+    outputs: dict[str, Node] = {}
+    implicit = any(result.status == Status.IMPLICIT for result in solution.results)
+    for place, result in enumerate(solution.results):
+        if result.status == Status.IMPLICIT and isinstance(goal, Estimate):
+            outputs[result.name] = goal.targets[place]
+        elif result.status in COMPUTABLE and not result.best:
+            outputs |= parts_of(result)
+    conditions = dict.fromkeys(condition for result in solution.results for condition in result.conditions)
+    facts = tuple(_facts(problem, goal, tuple(outputs.values())))
+    return Task(outputs, tuple(conditions), solution.search if implicit else None, facts)
+
+
+def _facts(problem: Problem, goal: Goal, formulas: tuple[Node, ...]) -> Iterator[Node]:
+    model = problem.model
+    if model is None:
+        yield from (fact for law in problem.laws for fact in law.ranges)
+        yield from (each for fact in problem.facts for each in _on_constants(fact))
+        return
+    yield from model.givens()
+    if isinstance(goal, Estimate):
+        return
+    used = names(*formulas)
+    # A formula with cases says by itself what it is outside the support.
+    has_cases = any(
+        isinstance(part, Choice) or getattr(part, "name", "") == "indicator" for f in formulas for part in walk(f)
+    )
+    asked = getattr(goal, "asked", None)
+    for fact in model.domain(with_prior=isinstance(asked, Call) and asked.name in ("Prior", "Posterior")):
+        if set(names(fact)) & set(model.unknown_names) <= set(used) and not (
+            has_cases and fact in model.supports + model.prior_supports
+        ):
+            yield fact
+    for name in model.observed:
+        if f"{name}_new" in used and not has_cases:
+            span = problem.scope.samples.get(name)
+            new = {Indexed(name, Name(span.index)) if span else Name(name): Name(f"{name}_new")}
+            yield from (substitute(fact, new) for fact in model.givens() if mentions(fact, (name,)))
+
+
+def _on_constants(fact: Node) -> Iterator[Node]:
+    """What a fact of a probability problem asks of its symbols: `P(A) = p` needs 0 <= p <= 1."""
+    operators = [part for part in walk(fact) if isinstance(part, Operator)]
+    match fact:
+        case Rel((Operator("P"), value), ("=",)) if len(operators) == 1:
+            yield from (relation(value, ">=", ZERO), relation(value, "<=", ONE))
+        case _ if not operators:
+            yield fact
+
+
+def missing(problem: Problem, goal: Goal, solution: Solution, values: Collection[str]) -> list[str]:
+    """The names that the goal needs and that have no value. A size is not named when its sample is."""
+    needed = task_of(problem, goal, solution).needs(problem)
+    if problem.model and any(result.status in NO_ESTIMATE for result in solution.results):
+        needed += problem.model.observed
+    absent = [name for name in dict.fromkeys(needed) if name not in values]
+    sizes = names(*(problem.scope.samples[name] for name in absent if name in problem.scope.samples))
+    return [name for name in absent if name not in sizes]
