@@ -14,24 +14,24 @@ from symbayes.algebra.regions.region import Region, form_of, linear_in, linked, 
 from symbayes.algebra.simplex import Form, Polyhedron, evaluate
 from symbayes.notation.bridge import Expr
 
-Candidates = list[Expr]  # the least of them is the infimum, and the greatest the supremum
+Candidates = list[Expr]
 Group = tuple[set[Expr], list[Expr]]
 _MOST_CORNERS = 4096
 
 
-def bounds(function: Expr, region: Region) -> Candidates | None:
-    """None if no method applies."""
+def bounds(function: Expr, region: Region) -> tuple[Candidates, Candidates] | None:
+    """Values whose least is the infimum, and values whose greatest is the supremum; None if no method applies."""
     moving = function.free_symbols & region.unknowns
     if not moving:
-        return [function]
+        return [function], [function]
     if not function.is_rational_function(*moving):
         return None
     groups = [group for group in linked(region.nonnegative, region.unknowns) if group[0] & moving]
     groups += [({name}, []) for name in moving.difference(*(names for names, _ in groups))]
-    for method in (_by_programming, _by_corners, _by_calculus, _by_duality):
+    for method in (_by_programming, _by_corners, _by_calculus):
         if found := method(factored(function), groups, region):
-            return found
-    return None
+            return found, found
+    return _by_duality(factored(function), groups, region)
 
 
 def _forms(expressions: Sequence[Expr], region: Region) -> list[Form] | None:
@@ -137,7 +137,7 @@ def _by_calculus(function: Expr, groups: list[Group], region: Region) -> Candida
     return extremes(function, x, constraints, [each for each in region.nonzero if each.free_symbols == {x}])
 
 
-def _by_duality(function: Expr, groups: list[Group], region: Region) -> Candidates | None:
+def _by_duality(function: Expr, groups: list[Group], region: Region) -> tuple[Candidates, Candidates] | None:
     """A linear function where symbols only shift the constraints. Each meeting of constraints that holds the function
     back gives a bound whatever the symbols are, and the tightest of these is reached."""
     names = sorted({name for members, _ in groups for name in members}, key=str)
@@ -157,6 +157,6 @@ def _by_duality(function: Expr, groups: list[Group], region: Region) -> Candidat
             floors.add(value)
         if all(price <= 0 for price in prices):
             ceilings.add(value)
-    if not floors or not ceilings:
-        return None
-    return [scale * sympy.Max(*floors), scale * sympy.Min(*ceilings)]
+    ends = [scale * sympy.Max(*floors)], [scale * sympy.Min(*ceilings)]
+    ways = {sign_of(scale.xreplace(point)) for point in islice(points(region, scale.free_symbols), 8)}
+    return None if not floors or not ceilings or len(ways) != 1 else ends if 1 in ways else (ends[1], ends[0])

@@ -55,7 +55,7 @@ class Outcomes:
         key = self._key(evidence, evidence.values())
         cells, scale = self.net.joint(mask_of((*kept, *doubtful)), mask_of(evidence), key, stages)
         found_cells = {}
-        for cell, weight in sorted(cells.items()):
+        for cell, weight in sorted(cells.items(), key=lambda item: [item[0] & each.mask for each in kept]):
             truths = [variable.value(cell) for variable in doubtful]
             if weight and False not in truths:
                 if None in truths:

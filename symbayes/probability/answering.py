@@ -1,0 +1,89 @@
+"""From a query to its solution."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from symbayes.algebra.integrals import Diverges, Unworkable
+from symbayes.errors import LimitError, SymbayesError
+from symbayes.language.problem import Problem, Query
+from symbayes.limits import LIMITS, within
+from symbayes.notation.evaluation import Undefined
+from symbayes.notation.printing import prose_text
+from symbayes.notation.prose import Prose, say
+from symbayes.notation.tree import Operator
+from symbayes.probability.assuming import usual_assumptions
+from symbayes.probability.checks import check
+from symbayes.probability.clashing import inconsistent
+from symbayes.probability.findings import settle
+from symbayes.probability.hypotheses import hypothesis_answer
+from symbayes.probability.inquiry import Inquiry
+from symbayes.probability.numerals import Numerals
+from symbayes.probability.quantities import Answer, quantity_answer, undefined
+from symbayes.probability.tabulating import is_table, table_answer
+from symbayes.steps.result import Result, Solution, Status
+from symbayes.steps.step import Step
+from symbayes.worlds.stated.model import model_of, space_of, with_sample_ranges
+from symbayes.worlds.stated.space import Space
+
+
+def solve(problem: Problem, goal: Query) -> Solution:
+    space = None
+    try:
+        space = space_of(problem, [goal.asked])
+        result, steps = _answer(space, goal)
+    except Diverges as reason:
+        result, steps = undefined(goal.asked, goal.name, str(reason))
+    except LimitError as refusal:
+        hint = _assumption(space, goal) if space else ()
+        if not hint:
+            raise
+        raise LimitError(f"{refusal} {prose_text(hint)}") from None
+    except (Unworkable, Undefined) as reason:
+        why = say("symbayes cannot work this out: {}.", str(reason).rstrip("."))
+        unsolved = Result(goal.name, Status.UNSOLVED, goal.asked, reason=why), [Step(why)]
+        result, steps = (space and space.vague and _shown_open(space, goal)) or unsolved
+    if space and result.status == Status.UNDETERMINED and (hint := _assumption(space, goal)):
+        result, steps = replace(result, reason=say("{} {}", result.reason, hint)), [*steps, Step(hint)]
+    return Solution(say("Find {}", goal.asked), (result,), tuple(steps))
+
+
+def _answer(space: Space, goal: Query) -> Answer:
+    check(space)
+    inquiry, (asked,) = Inquiry(space), space.asked
+    if not inquiry.model.regions:
+        return inconsistent(space, asked, goal.name)
+    if isinstance(asked, Operator) and asked.name in ("ML", "MAP"):
+        return hypothesis_answer(inquiry, asked, goal.name)
+    if isinstance(asked, Operator) and is_table(space, asked):
+        return table_answer(inquiry, asked, goal.name)
+    return quantity_answer(inquiry, asked, goal.name)
+
+
+def _shown_open(space: Space, goal: Query) -> Answer | None:
+    """With a variable of unknown range, a few values for it can show that the facts leave the answer open."""
+    with suppress(SymbayesError):
+        sample = with_sample_ranges(space, [goal.asked])
+        finding = settle(model_of(sample), sample.asked[0])
+        if finding.status == Status.UNDETERMINED:
+            low, high = map(Numerals(space).exactly, finding.bounds or finding.examples)
+            reason = say("The facts do not settle this: {} has no declared range.", space.vague[0])
+            step = Step(say("Distributions that satisfy the facts give it values from {} to {}, at least.", low, high))
+            return Result(goal.name, Status.UNDETERMINED, sample.asked[0], reason=reason), [step]
+    return None
+
+
+def _assumption(space: Space, goal: Query) -> Prose:
+    with suppress(TimeoutError, SymbayesError):
+        return within(LIMITS.seconds / 5, partial(_first_that_settles, space, goal))
+    return ()
+
+
+def _first_that_settles(space: Space, goal: Query) -> Prose:
+    for typed, problem in usual_assumptions(space):
+        with suppress(SymbayesError, Undefined):
+            result, _ = _answer(space_of(problem, [goal.asked]), goal)
+            if result.status == Status.DETERMINED:
+                outcome = say(", as {}", result.statement) if result.statement else ()
+                return say("The usual assumption, “{}”, would settle it{}.", typed, outcome)
+    return ()

@@ -1,0 +1,76 @@
+"""Slips in the typing, as against facts that contradict each other: each is named, with what to type."""
+
+from fractions import Fraction
+
+from symbayes.errors import SymbayesError, did_you_mean
+from symbayes.notation.evaluation import Undefined
+from symbayes.notation.printing import plain
+from symbayes.notation.tree import Alias, Name, Node, Operator, Rel
+from symbayes.notation.walk import names, rewrite, walk
+from symbayes.worlds.stated.exact import chance, exact, operators, total
+from symbayes.worlds.stated.layout import Layout
+from symbayes.worlds.stated.space import Space
+from symbayes.worlds.stated.tables import stated_value
+
+
+def check(space: Space) -> None:
+    _check_ranges(space)
+    if space.loaded:
+        _check_names(space)
+    if space.problem.network:
+        _check_rows(Layout(space, space.sources, ()))
+
+
+def _check_ranges(space: Space) -> None:
+    for fact in space.facts:
+        match fact:
+            case Rel((Operator("P"), other) | (other, Operator("P")), ("=",)) if not names(other) and not any(
+                operators(other)
+            ):
+                try:
+                    number = exact(other, {})
+                except Undefined as reason:
+                    raise SymbayesError(f"{as_typed(fact)} has no value: {reason}.") from None
+                if not 0 <= number <= 1:
+                    hint = f" For a percentage, type {plain(other)}%." if 1 < number <= 100 else ""
+                    raise SymbayesError(f"{as_typed(fact)} is outside [0, 1], where a probability lies.{hint}")
+
+
+def _check_names(space: Space) -> None:
+    mentioned = {name for fact in space.facts for name in space.bases(fact)} | {*space.loaded, *space.laws}
+    for name in (name for asked in space.asked for name in space.bases(asked) if name not in mentioned):
+        raise SymbayesError(f"The network has no variable {name}.{did_you_mean(name, mentioned)}")
+
+
+def _check_rows(layout: Layout) -> None:
+    space = layout.space
+    hypotheses = (
+        arg
+        for asked in space.asked
+        for part in walk(asked)
+        if isinstance(part, Operator) and part.name == "ML"
+        for arg in part.args
+    )
+    excused = {name for each in hypotheses for name in space.bases(each) if not layout.parents[name]}
+    for fact in layout.leftover:
+        about = (arg for operator in operators(fact) for arg in operator.args) if isinstance(fact, Rel) else ()
+        excused |= {name for arg in about for name in space.bases(arg)}
+    for name, entries in layout.entries.items():
+        if layout.has_law(name) or name not in space.values or not space.values.keys() >= set(layout.parents[name]):
+            continue
+        for given in space.assignments(layout.parents[name]):
+            row = [fact for value in space.values[name] if (fact := entries.get((tuple(given.values()), value)))]
+            whole = as_typed(chance([Name(name)], space.events_of(given)))
+            if not row and name not in excused and not any(pair in space.cells for pair in given.items()):
+                first = chance(space.events_of({name: space.values[name][0]}), space.events_of(given))
+                hint = did_you_mean(name, (each for each in space.random if each != name)) if not entries else ""
+                raise SymbayesError(f"The network is missing the row {whole}. Add {as_typed(first)} = ...{hint}")
+            mass = total(exact(space.expanded(stated_value(fact)), {}) for fact in row)
+            if isinstance(mass, Fraction) and (mass > 1 or (mass < 1 and len(row) == len(space.values[name]))):
+                raise SymbayesError(
+                    f"The row {whole} sums to {float(mass):g}, not 1. Numbers are exact: type a third as 1/3."
+                )
+
+
+def as_typed(node: Node) -> str:
+    return plain(rewrite(node, lambda part: part.shown if isinstance(part, Alias) else part))

@@ -1,0 +1,99 @@
+"""The fewest facts that contradict each other, and how they do."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import combinations
+from math import comb
+
+from symbayes.algebra.integrals import Unworkable
+from symbayes.errors import LimitError
+from symbayes.language.problem import Structure
+from symbayes.notation.prose import Prose, listed, say
+from symbayes.notation.tree import Node, Operator, Rel, equal
+from symbayes.probability.findings import settle
+from symbayes.probability.numerals import Numerals
+from symbayes.probability.quantities import Answer
+from symbayes.steps.result import Result, Status
+from symbayes.steps.step import Step
+from symbayes.worlds.stated.exact import chance, exact, total
+from symbayes.worlds.stated.layout import Layout
+from symbayes.worlds.stated.model import Model
+from symbayes.worlds.stated.space import Source, Space
+from symbayes.worlds.stated.tables import stated_value
+
+_MOST_TRIED = 150  # smaller sets, once one is found from which nothing can be dropped
+
+
+def inconsistent(space: Space, asked: Node, name: str) -> Answer:
+    clash = smallest_clash(space)
+    stated = listed(map(spoken, clash))
+    reason = say("These cannot all hold: {}.", stated) if clash[1:] else say("This cannot hold: {}.", stated)
+    reason = reason if clash else say("The laws contradict each other.")
+    how = _row_sum(space, clash) or _against_the_others(space, clash)
+    steps = [Step(reason), *([Step(how)] if how else [])]
+    return Result(name, Status.INCONSISTENT, asked, reason=say("{} {}", reason, how) if how else reason), steps
+
+
+def smallest_clash(space: Space) -> list[Source]:
+    # The facts that gave an open variable its range are needed whatever else is.
+    kept = [fact for fact in space.facts if space.closed and set(space.bases(fact)) <= set(space.closed)]
+    sources = [each for each in space.sources if each not in kept]
+    clash, size = sources, len(sources)
+    while size := (size + 1) // 2 if size > 1 or clash is sources else 0:
+        for start in reversed(range(0, len(clash), size)):
+            if _clashes(space, [*kept, *(fewer := [*clash[:start], *clash[start + size :]])]):
+                clash = fewer
+        clash = list(clash)
+    for size in range(1, len(clash)):
+        if sum(comb(len(sources), k + 1) for k in range(size)) > _MOST_TRIED:
+            break
+        for fewer in map(list, combinations(sources, size)):
+            if _clashes(space, [*kept, *fewer]):
+                return [*kept, *fewer]
+    return [*kept, *clash]
+
+
+def _clashes(space: Space, sources: Sequence[Source]) -> bool:
+    try:
+        return not Model(Layout(space, sources, ())).regions
+    except (Unworkable, LimitError):
+        return False
+
+
+def spoken(source: Source) -> Prose:
+    if not isinstance(source, Structure):
+        return (source,)
+    verb = "form a partition" if source.kind == "partition" else f"are {source.kind}"
+    return say("{} {}{}", listed(source.members), verb, say(" given {}", listed(source.given)) if source.given else "")
+
+
+def _row_sum(space: Space, clash: Sequence[Source]) -> Prose:
+    for name, entries in Layout(space, clash, ()).entries.items():
+        if len(entries) == len(clash) > 1 and len({row for row, _ in entries}) == 1:
+            mass = total(exact(space.expanded(stated_value(fact)), {}) for fact in entries.values())
+            if isinstance(mass, Fraction) and mass != 1:
+                return say("These probabilities of {} sum to {}, not 1.", name, Numerals(space).tree(mass))
+    return ()
+
+
+def _against_the_others(space: Space, clash: Sequence[Source]) -> Prose:
+    numerals = Numerals(space)
+    for fact in reversed(clash):
+        if not isinstance(fact, Rel):
+            continue
+        subject, others = fact.terms[0], [each for each in clash if each is not fact]
+        try:
+            finding = settle(Model(Layout(space, others, space.bases(subject))), subject)
+        except (Unworkable, LimitError):
+            continue
+        rest = "The others give" if others else "In any case"
+        if finding.status == Status.UNDEFINED and isinstance(subject, Operator) and subject.given:
+            return say(
+                "{} {}, but a fact about {} says that it is positive.", rest, equal(chance(subject.given), 0), subject
+            )
+        if finding.status == Status.DETERMINED:
+            return say("{} {}.", rest, equal(subject, numerals.tree(finding.value)))
+        if finding.bounds:
+            low, high = map(numerals.tree, finding.bounds)
+            return say("{} {}.", rest, Rel((low, subject, high), ("<=", "<=")))
+    return ()

@@ -1,0 +1,85 @@
+"""How the numbers of a problem are written: in its own style, and rounded only where they are too long to read."""
+
+from fractions import Fraction
+from itertools import groupby
+
+import sympy
+
+from symbayes.algebra.textbook import textbook
+from symbayes.notation.decimals import decimal, with_decimal
+from symbayes.notation.tree import Alias, Node, Num, Rel, node
+from symbayes.notation.walk import literal, walk
+from symbayes.worlds.stated.exact import Quantity, written
+from symbayes.worlds.stated.space import Space
+
+_LONGEST = 10**20  # denominator of an answer that is shown as a fraction
+_LONGEST_ON_THE_WAY = 10**9
+_EXACT_DIGITS = 8
+
+
+class Numerals:
+    def __init__(self, space: Space) -> None:
+        self.space = space
+        typed = (part for fact in (*space.facts, *(law.written for law in space.laws.values())) for part in walk(fact))
+        self.in_decimals = bool(space.loaded) or any(isinstance(part, Num) and part.digits for part in typed)
+
+    def exactly(self, value: Quantity) -> Node:
+        if isinstance(value, Fraction):
+            return node(value)
+        if value.is_infinite or not value.free_symbols and not value.has(sympy.erf):
+            return written(value)
+        return textbook(value, self.space.known, self.space.problem.order)
+
+    def tree(self, value: Quantity) -> Node:
+        """As a decimal, if the problem uses them and a short one is exact. A long fraction is shown rounded."""
+        if self.in_decimals and isinstance(value, Fraction) and value.denominator > 1:
+            rounded = decimal(value, _EXACT_DIGITS)
+            if literal(rounded) == value:
+                return rounded
+        if isinstance(value, Fraction) and value.denominator > _LONGEST_ON_THE_WAY:
+            return Alias(decimal(value), node(value))
+        return self.exactly(value)
+
+    def cell(self, meaning: Node, value: Quantity) -> Alias:
+        shown = self.tree(value)
+        return Alias(shown.shown if is_rounded(shown) else shown, meaning)  # type: ignore[attr-defined]
+
+    def chain(self, *terms: Node, value: Quantity, shown: Node | None = None, final: bool = False) -> Rel:
+        """The terms, then their value. A final value ends as a fraction and a decimal."""
+        number, shown = approximately(value), shown or self.tree(value)
+        if final and isinstance(value, Fraction) and value.denominator <= _LONGEST:
+            shown = node(value)
+            terms = terms[:-1] if any(map(is_rounded, walk(terms[-1]))) else terms
+        steps = _distinct((*terms, shown))
+        chain = Rel(tuple(steps), tuple("≈" if any(map(is_rounded, walk(each))) else "=" for each in steps[1:]))
+        if not final or number is None or is_rounded(shown):
+            return chain
+        return with_decimal(chain, number if isinstance(value, Fraction) else float(number))
+
+
+def is_rounded(term: Node) -> bool:
+    return isinstance(term, Alias) and literal(term.meaning) is not None
+
+
+def approximately(value: Quantity) -> Fraction | None:
+    """None for a formula, and for a number that a float cannot hold."""
+    if isinstance(value, Fraction):
+        return value
+    rounded = value.evalf(20, maxn=1000) if value.is_number and value.is_finite is not False else None
+    return Fraction(str(rounded)) if rounded is not None and 1e-300 < abs(rounded) < 1e300 else None
+
+
+def _distinct(terms: tuple[Node, ...]) -> list[Node]:
+    """Two terms that are the same number count as one, however they are written."""
+    return [
+        list(same)[-1]
+        for _, same in groupby(
+            terms, lambda term: term if literal(term) is None or not _is_reduced(term) else literal(term)
+        )
+    ]
+
+
+def _is_reduced(term: Node) -> bool:
+    number = literal(term)
+    parts = [part.value for part in walk(term) if isinstance(part, Num)]
+    return number is not None and (len(parts) == 1 or parts == [abs(number.numerator), number.denominator])

@@ -1,0 +1,95 @@
+"""A query whose answer is one number or formula."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+import sympy
+
+from symbayes.algebra.integrals import Unworkable
+from symbayes.errors import did_you_mean
+from symbayes.limits import LIMITS
+from symbayes.notation.prose import Prose, listed, say
+from symbayes.notation.tree import Group, Node, Rel, equal, relation
+from symbayes.notation.walk import walk
+from symbayes.probability.findings import Finding
+from symbayes.probability.inquiry import Inquiry
+from symbayes.steps.result import Result, Status
+from symbayes.steps.step import Step
+from symbayes.worlds.stated.exact import Quantity
+
+Answer = tuple[Result, list[Step]]
+_MOST_SHOWN = 4  # free probabilities in a formula
+
+
+def quantity_answer(inquiry: Inquiry, asked: Node, name: str) -> Answer:
+    finding, numerals = inquiry.settle(asked), inquiry.numerals
+    if finding.status == Status.UNDEFINED:
+        return undefined(asked, name, finding.why_undefined)
+    if finding.status == Status.UNDETERMINED:
+        ends = finding.bounds and (numerals.exactly(finding.bounds[0]), numerals.exactly(finding.bounds[1]))
+        reason = say("The facts do not settle this.{}", _unmentioned(inquiry, asked))
+        return Result(name, finding.status, asked, reason=reason, bounds=ends), list(unsettled(inquiry, asked, finding))
+    if isinstance(finding.value, Fraction):
+        bits = max(finding.value.numerator.bit_length(), finding.value.denominator.bit_length())
+        LIMITS.require("digits", bits * 0.30103, "The exact answer has too many digits")
+    steps, shown = inquiry.board.work(asked, finding.value)
+    formula = numerals.exactly(finding.value) if isinstance(finding.value, Fraction) else shown
+    statement = numerals.chain(asked, value=finding.value, shown=formula, final=True)
+    return Result(
+        name, finding.status, asked, formula, inquiry.conditions(), statement=statement if statement.ops else None
+    ), steps
+
+
+def undefined(asked: Node, name: str, why: str) -> Answer:
+    reason = say("It has no value: {}.", why)
+    return Result(name, Status.UNDEFINED, asked, reason=reason), [Step(say("{} has no value: {}.", asked, why))]
+
+
+def unsettled(inquiry: Inquiry, asked: Node, finding: Finding) -> Iterator[Step]:
+    numerals = inquiry.numerals
+    (region, function), *others = finding.cases
+    free = sorted(sympy.S(function).free_symbols & region.unknowns, key=str)
+    if others and all(not sympy.S(value).free_symbols for _, value in finding.cases):
+        values = tuple(dict.fromkeys(numerals.exactly(value) for _, value in finding.cases))
+        yield from inquiry.board.equations()
+        yield Step(say("The facts have more than one solution."), relation(asked, "in", Group("{}", values)))
+    elif not others and len(free) <= _MOST_SHOWN and [each.node for each in free] != [asked]:
+        limits = [
+            step for each in free if (step := _range_step(inquiry, each.node, say("The facts allow this range.")))
+        ]
+        formula = numerals.exactly(function)
+        claim = equal(asked, formula) if formula != asked and sum(1 for _ in walk(formula)) < 150 else None
+        yield Step(
+            say("It depends on {}, which the facts do not give.", listed(each.node for each in free)),
+            claim,
+            steps=tuple(limits),
+        )
+    if finding.bounds:
+        reason = say(
+            "Over all the distributions that satisfy the facts, no probability being negative, these bounds are the best possible."
+        )
+        yield Step(reason, _between(inquiry, asked, finding.bounds))
+    else:
+        low, high = map(numerals.exactly, finding.examples)
+        yield Step(say("Two distributions that satisfy the facts give it the values {} and {}.", low, high))
+
+
+def _range_step(inquiry: Inquiry, formula: Node, reason: Prose) -> Step | None:
+    try:
+        ends = inquiry.settle(formula).bounds
+    except Unworkable:
+        return None
+    claim = ends and _between(inquiry, formula, ends)
+    return Step(reason, claim) if claim else None
+
+
+def _between(inquiry: Inquiry, formula: Node, ends: tuple[Quantity, Quantity]) -> Rel | None:
+    low, high = ([] if each in (sympy.oo, -sympy.oo) else [inquiry.numerals.tree(each)] for each in ends)
+    return Rel((*low, formula, *high), ("<=",) * len(low + high)) if low or high else None
+
+
+def _unmentioned(inquiry: Inquiry, asked: Node) -> str:
+    space = inquiry.space
+    mentioned = inquiry.model.layout.variables_in(space.sources) | {*space.laws, *space.loaded}
+    strangers = [name for name in space.bases(asked) if name not in mentioned]
+    return f" None of them mentions {strangers[0]}.{did_you_mean(strangers[0], mentioned)}" if strangers else ""

@@ -1,0 +1,96 @@
+"""Where no rule leads from the stated probabilities to the answer: the facts as equations, solved."""
+
+from fractions import Fraction
+
+import sympy
+
+from symbayes.algebra.integrals import Unworkable
+from symbayes.language.problem import Structure
+from symbayes.notation.evaluation import Undefined
+from symbayes.notation.prose import listed, say
+from symbayes.notation.tree import Alias, Logic, Name, Node, Operator, Rel, equal
+from symbayes.notation.walk import walk
+from symbayes.probability.findings import is_known
+from symbayes.probability.working.rule import Knowledge, Rule
+from symbayes.steps.step import Step, Table
+from symbayes.worlds.stated.exact import operators, written
+from symbayes.worlds.stated.operating import within
+
+_MOST_UNKNOWNS = 16
+_LONGEST = 200  # nodes in an equation that is shown
+
+
+def solve(knowledge: Knowledge) -> tuple[list[Step], list[tuple[Operator, Node]]]:
+    """The steps, and each unknown that they give a value."""
+    model, numerals = knowledge.model, knowledge.numerals
+    facts = [each for each in knowledge.layout.leftover if isinstance(each, Rel) and any(operators(each))]
+    assumed = [each for each in knowledge.layout.leftover if isinstance(each, Structure)]
+    region, *others = model.regions
+    values = {
+        name: within(name, region) for name in (*model.constraints.unknowns, *region.pinned) if name in region.solved
+    }
+    found = {
+        name: value
+        for name, value in values.items()
+        if is_known(value, region) and all(within(name, each) == value for each in others)
+    }
+    solved = [(written(name), numerals.tree(value)) for name, value in found.items()]
+    news = [pair for pair in solved if not (isinstance(pair[0], Operator) and knowledge.is_stated(pair[0]))]
+    given = [(subject, number) for subject, number in solved if isinstance(subject, Operator)]
+    if not news and not others:
+        return [], given
+    lines = [line for fact in facts if (line := _equation(knowledge, fact))]
+    why = say("Write each fact in the unknowns.")
+    steps = (
+        [Step(why, lines[0])]
+        if len(lines) == 1
+        else [Step(why, steps=tuple(Step(say("A fact."), each) for each in lines))]
+        if 0 < len(lines) <= _MOST_UNKNOWNS
+        else []
+    )
+    also = say(", with the assumptions") if assumed else ()
+    how = say("Solve the facts{}. Probabilities are never negative, and those of all the outcomes add up to 1.", also)
+    claims = tuple(equal(*pair) for pair in news)
+    if 0 < len(claims) <= 3:
+        steps.append(Step(how, claims[0] if len(claims) == 1 else Logic("and", claims)))
+    elif claims:
+        rows = tuple(((subject,), (Alias(number, subject),)) for subject, number in news)
+        steps.append(
+            Step(how, figure=Table((("unknown",), ("value",)), rows) if len(rows) <= 2 * _MOST_UNKNOWNS else None)
+        )
+    return steps, given
+
+
+def _equation(knowledge: Knowledge, fact: Rel) -> Node | None:
+    left, right = (in_unknowns(knowledge, side) if any(operators(side)) else side for side in fact.terms)
+    if left is None or right is None or (left, right) == fact.terms:
+        return None
+    if fact.ops != ("=",) or any(operators(fact.terms[1])) or left == fact.terms[0]:
+        return Rel((left, right), fact.ops)
+    return None if left == right else equal(fact.terms[0], left, right)
+
+
+def in_unknowns(knowledge: Knowledge, formula: Node) -> Node | None:
+    """As the tables give it before anything is solved; None if that is too long to read."""
+    try:
+        raw = knowledge.model.quantity(formula)
+    except (Unworkable, Undefined):
+        return None
+    if not isinstance(raw, Fraction) and not sympy.denom(raw).free_symbols:
+        raw = sympy.expand(raw, power_exp=False)
+    tree = written(raw, knowledge.space.problem.order)
+    return tree if sum(1 for _ in walk(tree)) <= _LONGEST else None
+
+
+def conclusion(knowledge: Knowledge, target: Node) -> Rule:
+    """The last resort."""
+    space = knowledge.space
+    if pending := knowledge.model.integrator.pending(space.bases(target)):
+        return Rule(
+            say("Sum or integrate over {}, each by its law given its arguments.", listed(map(Name, reversed(pending))))
+        )
+    if knowledge.model.constraints.unknowns:
+        tree = in_unknowns(knowledge, target)
+        shown = (tree,) if tree and any(operators(tree)) else ()
+        return Rule(say("Every distribution that satisfies the facts gives it the same value."), symbols=shown)
+    return Rule(say("Add up over the outcomes, each with its probability."))
