@@ -1,0 +1,5 @@
+"""Proves identities and inequalities from the axioms up, or refutes them with a small counterexample."""
+
+from symbayes.proofs.verdict import prove
+
+__all__ = ["prove"]

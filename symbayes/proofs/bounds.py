@@ -1,0 +1,344 @@
+"""Inequalities that may help with a claim, each with its proof from first principles."""
+
+from collections.abc import Callable, Iterator
+from itertools import combinations
+from itertools import product as choices
+from typing import NamedTuple, TypeAlias
+
+import sympy
+
+from symbayes.algebra.signs import sign
+from symbayes.notation.bridge import Expr, symbol
+from symbayes.notation.prose import say
+from symbayes.notation.tree import ONE, ZERO, Call, Name, Node, Operator, Over, Rel, Span, add, call, equal
+from symbayes.notation.walk import mentions, names, substitute, walk
+from symbayes.proofs.evident import Surplus, evident, shown
+from symbayes.proofs.logic import all_of, negated, simple_events
+from symbayes.proofs.rewriting import Rewriter
+from symbayes.proofs.rules.sums import size
+from symbayes.proofs.setting import Setting
+from symbayes.proofs.terms import Term, collected, conjuncts, key, linear_terms, polynomial, product
+from symbayes.steps.step import Step
+from symbayes.worlds.assumed.program import has_operator
+
+_MOST_EVENTS = 5
+_MOST_ROOTS = 6
+
+
+class Bound(NamedTuple):
+    """`node` may be non-negative. `proof` is asked for only once it is known to help, and may fail."""
+
+    node: Node
+    proof: Callable[[], Surplus | None]
+    strict: bool = False
+
+
+class Average(NamedTuple):
+    """An expectation under some condition, or the mean over a span."""
+
+    given: tuple[Node, ...] = ()
+    span: Span | None = None
+
+    def of(self, inside: Node) -> Node:
+        return Over("mean", inside, self.span) if self.span else Operator("E", (inside,), self.given)
+
+    def total(self, inside: Node) -> Node:
+        return Over("sum", inside, self.span) if self.span else self.of(inside)
+
+    def varies(self, node: Node, setting: Setting) -> bool:
+        return mentions(node, [self.span.index]) if self.span else setting.is_random(node)
+
+
+Averaged: TypeAlias = dict[Average, list[Node]]
+
+
+class Bounds:
+    """For a formula that should be non-negative, going by what it and the assumptions mention."""
+
+    def __init__(self, target: Node, rewriter: Rewriter) -> None:
+        self.target, self.rewriter, self.setting = target, rewriter, rewriter.setting
+        facts = [fact for fact in self.setting.facts if isinstance(fact, Rel)]
+        roots = (target, rewriter.normal(target), *(side for fact in facts for side in fact.terms))
+        self.parts = list(
+            dict.fromkeys(part for root in roots for part in walk(root) if isinstance(part, Operator | Over))
+        )
+        self.averaged: Averaged = {}
+        for part in self.parts:
+            if isinstance(part, Operator) and part.name in ("E", "Var", "Cov"):
+                inside = part.args if part.name != "Var" else (part.args[0], part.args[0] ** 2)
+                self.averaged.setdefault(Average(part.given), []).extend(inside)
+            elif isinstance(part, Over) and part.op in ("sum", "mean") and isinstance(part.span, Span):
+                self.averaged.setdefault(Average(span=part.span), []).append(part.body)
+
+    def __iter__(self) -> Iterator[Bound]:
+        kinds = (
+            self.assumed,
+            self.regions,
+            self.squares,
+            self.pointwise,
+            self.tails,
+            self.unions,
+            self.cauchy_schwarz,
+            self.jensen,
+        )
+        seen = set()
+        for kind in kinds:
+            for bound in kind():
+                free = self.setting.cast.indices.intersection(names(bound.node)) - set(names(self.target))
+                stray = (
+                    self.setting.is_random(bound.node)
+                    and not self.setting.is_random(self.target)
+                    and has_operator(self.target)
+                )
+                if key(bound.node) not in seen and not stray and (not free or not names(self.target)):
+                    seen.add(key(bound.node))
+                    yield bound
+
+    def _plain(self, node: Node) -> Bound:
+        return Bound(node, lambda: evident(node, self.setting))
+
+    def assumed(self) -> Iterator[Bound]:
+        for fact in self.setting.facts:
+            if (gap := gap_of(fact)) is not None and not self.setting.is_narrowed(fact):
+                strict = fact.ops[0] in "<>"  # type: ignore[attr-defined]
+                surplus = shown(gap, "By the assumption {}:", fact, strict=strict)
+                yield Bound(gap, lambda surplus=surplus: surplus, strict)  # type: ignore[misc]
+        for known in self.setting.known.left_over:
+            for gap in (known.subject, collected(-known.subject)):
+                surplus = Surplus(
+                    gap, (Step(say("By the assumption {}:", known.fact), equal(gap, ZERO), steps=known.steps),)
+                )
+                yield Bound(gap, lambda surplus=surplus: surplus)  # type: ignore[misc]
+
+    def regions(self) -> Iterator[Bound]:
+        """The probability of each region of the Venn diagram."""
+        chances = [part for part in self.parts if isinstance(part, Operator) and part.name == "P"]
+        for variables in dict.fromkeys(self.setting.event_parts(each.given)[1] for each in chances):
+            events = [
+                event
+                for each in chances
+                for part in (*each.args, *self.setting.event_parts(each.given)[0])
+                for event in simple_events(part)
+            ]
+            events = [
+                each
+                for each in {key(event): event for event in events}.values()
+                if set(names(each)) <= set(self.setting.cast.order)
+            ]
+            if len(events) > _MOST_EVENTS:
+                events = [each for each in events if each in walk(self.target)]
+            for signs in choices((True, False), repeat=len(events)) if 0 < len(events) <= _MOST_EVENTS else ():
+                region = tuple(
+                    event if happens else negated(event) for event, happens in zip(events, signs, strict=True)
+                )
+                if self.setting.possible(*region):
+                    yield self._plain(Operator("P", region, variables))
+        for each in chances:
+            if not each.given and self.setting.is_conditioned_on(each.args):
+                yield self._plain(each)._replace(strict=True)
+
+    def roots(self, average: Average) -> list[Node]:
+        """What is squared or multiplied under the average."""
+        found: list[Node] = []
+        for inside in self.averaged[average]:
+            for term in polynomial(inside, lambda bracket: False).values():
+                moving = {own: pair for own, pair in term.factors.items() if average.varies(pair[0], self.setting)}
+                if moving and all(power % 2 == 0 for _, power in moving.values()):
+                    found.append(
+                        Term(ONE.value, {own: (base, power // 2) for own, (base, power) in moving.items()}).node()
+                    )
+                elif moving and all(power == 1 for _, power in moving.values()):
+                    found += [base for base, _ in moving.values()] + [
+                        call("abs", each)
+                        for base, _ in moving.values()
+                        if isinstance(base, Call) and base.name == "abs"
+                        for each in _factors(base.args[0])
+                    ]
+        return list({key(each): each for each in found}.values())[:_MOST_ROOTS]
+
+    def squares(self) -> Iterator[Bound]:
+        conditions = [average.given for average in self.averaged if self.setting.event_parts(average.given)[1]]
+        for average in self.averaged:
+            roots = self.roots(average)
+            mixed = [each for u, v in combinations(roots, 2) for each in (collected(u - v), collected(u + v))]
+            for u in (*roots, *mixed):
+                spread = (
+                    average.total((u - average.of(u)) ** 2) if average.span else Operator("Var", (u,), average.given)
+                )
+                yield self._plain(spread)
+                if not average.span and not average.given:
+                    yield from (self._plain(Operator("E", (Operator("Var", (u,), given),))) for given in conditions)
+            for u in (*mixed, *roots):
+                yield self._plain(average.total(u**2))
+                yield self._plain(average.of(u) ** 2)
+
+    def pointwise(self) -> Iterator[Bound]:
+        """Averages of what is non-negative at every outcome: the whole claim under one average, or assumed gaps."""
+        setting = self.setting
+        gaps = [gap for fact in setting.facts if not has_operator(fact) and (gap := gap_of(fact)) is not None]
+        averages = list(self.averaged) or [Average()]
+        for average in averages:
+            own = [gap for gap in gaps if average.varies(gap, setting)]
+            wholes = (_under_one(form, average, setting) for form in (self.target, self.rewriter.normal(self.target)))
+            for inside in (*own, *filter(None, wholes), *(a * b for a, b in combinations(own, 2))):
+                yield self._plain(average.total(inside))._replace(
+                    strict=inside in own and setting.sign(inside).positive
+                )
+            for a, b in combinations(own, 2):
+                yield self._plain(average.of(a) * average.of(b))
+            for inside in self.averaged.get(average, ()):
+                if isinstance(inside, Call) and inside.name in ("abs", "max", "min"):
+                    for arg in (inside.args[0], -inside.args[0]) if inside.name == "abs" else inside.args:
+                        yield self._plain(average.total(arg - inside if inside.name == "min" else inside - arg))
+
+    def tails(self) -> Iterator[Bound]:
+        """Markov's and Chebyshev's: an indicator lies below a line or a parabola."""
+        for part in self.parts:
+            if isinstance(part, Operator) and part.name == "P" and len(events := conjuncts(part.args)) == 1:
+                if isinstance(event := events[0], Rel) and event.ops[0] in ("<", "<=", ">", ">="):
+                    upward = self.setting.is_random(event.terms[0])
+                    variable, level = event.terms if upward else event.terms[::-1]
+                    if self.setting.is_random(level) or not self.setting.sign(level).positive:
+                        continue
+                    beyond = (
+                        call("indicator", event) if (">" in event.ops[0]) == upward else 1 - call("indicator", event)
+                    )
+                    for cover in (variable / level, variable**2 / level**2):
+                        yield self._plain(Operator("E", (cover - beyond,), part.given))
+
+    def unions(self) -> Iterator[Bound]:
+        """Boole's and Bonferroni's, for any number of events."""
+        for part in self.parts:
+            match part:
+                case Operator("P", (Over("any" | "all" as op, body, Span() as span) as whole,), given):
+                    counted = Over("sum", call("indicator", body), span)
+                    if op == "any":
+                        gap, why = (
+                            counted - call("indicator", whole),
+                            "If any of the events happens, at least one indicator is 1.",
+                        )
+                    else:
+                        gap = call("indicator", whole) + size(span) - 1 - counted
+                        why = "Unless all the events happen, at least one indicator is 0."
+                    yield self._averaged(Average(given), shown(gap, why))
+
+    def _averaged(self, average: Average, pointwise: Surplus) -> Bound:
+        node = average.total(pointwise.node)
+        reason = (
+            "Add up over the sample."
+            if average.span
+            else "Take expectations: a weighted sum of such values is never negative."
+        )
+        return Bound(node, lambda: shown(node, reason, after=pointwise.steps))
+
+    def cauchy_schwarz(self) -> Iterator[Bound]:
+        for average in self.averaged:
+            for u, v in combinations(self.roots(average), 2):
+                yield self._discriminant(u, v, lambda a, b, average=average: average.total(a**2 if a is b else a * b))  # type: ignore[misc]
+                if not average.span:
+                    yield self._discriminant(
+                        u,
+                        v,
+                        lambda a, b, given=average.given: (
+                            Operator("Var", (a,), given) if a is b else Operator("Cov", (a, b), given)
+                        ),
+                    )  # type: ignore[misc]
+
+    def _discriminant(self, u: Node, v: Node, inner: Callable[[Node, Node], Node]) -> Bound:
+        gap = inner(u, u) * inner(v, v) - inner(u, v) ** 2
+
+        def proof() -> Surplus | None:
+            combination = inner(v, v) * u - inner(u, v) * v
+            square = inner(combination, combination)
+            start, path = evident(square, self.setting), self.rewriter.chain(square, inner(v, v) * gap)
+            if not start or path is None:
+                return None
+            reason = "Divide by {}. Were that 0, {} would be 0 too, and so would this difference. This is the Cauchy–Schwarz inequality."
+            return shown(gap, reason, inner(v, v), inner(u, v), after=(*start.steps, *(move.step() for move in path)))
+
+        return Bound(gap, proof)
+
+    def jensen(self) -> Iterator[Bound]:
+        """A convex function lies above its tangent at the mean."""
+        setting, t = self.setting, Name(self.setting.fresh("tuv", self.target))
+        for average, insides in self.averaged.items():
+            for whole, u in choices(dict.fromkeys(insides), repeat=2):
+                function = substitute(whole, {u: t})
+                if (
+                    whole == u
+                    or not average.varies(u, setting)
+                    or average.varies(function, setting)
+                    or not mentions(function, [t.id])
+                ):
+                    continue
+                if any(isinstance(part, Operator | Over) and mentions(part, [t.id]) for part in walk(function)):
+                    continue
+                if side := _curvature(setting.expr(function), symbol(t.id), u, setting):
+                    mean, slope = average.of(u), setting.node(setting.expr(function).diff(symbol(t.id)))
+                    tangent = substitute(function, {t: mean}) + substitute(slope, {t: mean}) * (u - mean)
+                    words = "convex, so it lies above" if side > 0 else "concave, so it lies below"
+                    reason = f"By the sign of its second derivative, {{}} is {words} its tangent at {{}}."
+                    yield self._averaged(
+                        average,
+                        shown(whole - tangent if side > 0 else tangent - whole, reason, function, equal(t, mean)),
+                    )
+
+
+def gap_of(fact: Node) -> Node | None:
+    """The larger side of an inequality less the smaller."""
+    if not (isinstance(fact, Rel) and fact.ops[0] in ("<", "<=", ">", ">=")):
+        return None
+    small, large = fact.terms if "<" in fact.ops[0] else fact.terms[::-1]
+    return large - small
+
+
+def _factors(node: Node) -> list[Node]:
+    return [base for term in polynomial(node, lambda bracket: False).values() for base, _ in term.factors.values()]
+
+
+def _under_one(form: Node, average: Average, setting: Setting) -> Node | None:
+    """What must be averaged to give the form."""
+
+    def inside(part: Node) -> Node | None:
+        match part:
+            case Over("sum" | "mean" as op, body, span) if span == average.span:
+                return body if op == "sum" else body / size(average.span)  # type: ignore[arg-type]
+            case Operator(name, args, given) if given == average.given and not average.span and name != "pdf":
+                centred = [each - average.of(each) for each in args]
+                return {"E": args[0], "P": call("indicator", all_of(args)), "Var": centred[0] ** 2}.get(
+                    name
+                ) or centred[0] * centred[1]
+        return None
+
+    terms = linear_terms(form, lambda part: any(inside(each) is not None for each in _outside(part)))
+    parts = [
+        (scale, inside(core) if core != ONE else 1 / size(average.span) if average.span else ONE)
+        for scale, core in terms
+    ]
+    if any(core is None or average.varies(scale, setting) for scale, core in parts):
+        return None
+    return add(product(scale, core) for scale, core in parts if core)
+
+
+def _outside(node: Node) -> Iterator[Node]:
+    """The outermost operators and sums."""
+    if isinstance(node, Operator | Over):
+        yield node
+    else:
+        for child in node.children():
+            yield from _outside(child)
+
+
+def _curvature(function: Expr, t: Expr, variable: Node, setting: Setting) -> int:
+    """1 if convex and -1 if concave, on a line or half-line that holds the variable and where the function is smooth."""
+    side = setting.sign(variable).side
+    facts = setting.signs.assuming(side * t) if side else setting.signs
+    for part in sympy.preorder_traversal(function):
+        if part.has(t) and not (part.is_Symbol or part.is_Add or part.is_Mul or isinstance(part, sympy.exp)):
+            if not (part.is_Pow or isinstance(part, sympy.log)):
+                return 0
+            polynomial_ = part.is_Pow and part.exp.is_Integer and part.exp > 0
+            if not polynomial_ and not sign(part.args[0], facts).positive:
+                return 0
+    second = function.diff(t, 2)
+    return sign(second, facts).side if second != 0 else 0

@@ -1,0 +1,73 @@
+"""Proofs of whole claims: equations, inequalities, chains of them, and implications."""
+
+from dataclasses import replace
+
+from symbayes.language.problem import Problem
+from symbayes.notation.prose import say
+from symbayes.notation.relations import elementary
+from symbayes.notation.tree import Logic, Node, Rel, relation
+from symbayes.notation.walk import names
+from symbayes.proofs.equations import prove_equal, rewriter_for
+from symbayes.proofs.inequalities import prove_inequality
+from symbayes.proofs.logic import negated
+from symbayes.proofs.rewriting import Rewriter
+from symbayes.proofs.setting import Setting
+from symbayes.steps.step import Step
+from symbayes.worlds.assumed import Cast
+from symbayes.worlds.assumed.program import has_operator
+
+
+def rewriter_of(problem: Problem, claim: Node) -> Rewriter:
+    return rewriter_for(Setting(Cast(problem, [claim])))
+
+
+def proof_of(claim: Node, rewriter: Rewriter) -> list[Step] | None:
+    setting = rewriter.setting
+    match claim:
+        case Logic() if setting.is_random(claim) and not has_operator(claim):
+            sure = not setting.possible(negated(claim))
+            return [Step(say("It holds in each possible case of which events happen."), claim)] if sure else None
+        case Logic("and", parts):
+            return _each([proof_of(part, rewriter) for part in parts])
+        case Logic("implies" | "iff" as op, (first, second)):
+            ways = [(first, second), (second, first)][: 1 + (op == "iff")]
+            return _each([_supposing(premise, conclusion, setting.cast.problem) for premise, conclusion in ways])
+        case Rel(_, ops) if len(ops) > 1:
+            return _each([proof_of(link, rewriter) for link in claim.links()])
+        case Rel((left, right), ("=",)):
+            return prove_equal(left, right, rewriter) or _squeezed(claim, rewriter)
+        case Rel((left, right), ("!=",)):
+            steps = next(filter(None, (prove_inequality(relation(left, op, right), rewriter) for op in "<>")), None)
+            return steps and [*steps, Step(say("So the two sides differ."), claim)]
+        case Rel(_, ("<" | "<=" | ">" | ">=",)):
+            return prove_inequality(claim, rewriter)
+    return None
+
+
+def _each(proofs: list[list[Step] | None]) -> list[Step] | None:
+    return [step for proof in proofs for step in proof or ()] if all(proofs) else None
+
+
+def _supposing(premise: Node, conclusion: Node, problem: Problem) -> list[Step] | None:
+    rewriter = rewriter_of(replace(problem, facts=(*problem.facts, *elementary(premise))), conclusion)
+    cast = rewriter.setting.cast
+    # Assumed, a premise about one outcome or one element would be taken to hold for all.
+    if (
+        cast.depends(premise)
+        or not cast.indices.isdisjoint(names(premise))
+        or not (steps := proof_of(conclusion, rewriter))
+    ):
+        return None
+    return [
+        Step(say("Suppose that {}.", premise)),
+        *(replace(step, conditions=(*step.conditions, premise)) for step in steps),
+    ]
+
+
+def _squeezed(claim: Rel, rewriter: Rewriter) -> list[Step] | None:
+    """Where the assumptions leave no room, each side is at most the other."""
+    if not rewriter.setting.facts:
+        return None
+    first = prove_inequality(Rel(claim.terms, ("<=",)), rewriter)
+    second = first and prove_inequality(Rel(claim.terms, (">=",)), rewriter)
+    return second and first and [*first, *second, Step(say("Each side is at most the other, so"), claim)]

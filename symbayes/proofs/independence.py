@@ -1,0 +1,108 @@
+"""What the stated independences say of any two formulas."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeAlias
+
+from symbayes.language.problem import Structure
+from symbayes.notation.prose import Prose, listed, say
+from symbayes.notation.tree import Group, Indexed, Name, Node, Operator, Over, Rel, Span
+from symbayes.notation.walk import names
+from symbayes.proofs.logic import negated
+from symbayes.proofs.terms import conjuncts, key
+from symbayes.worlds.assumed import Cast
+from symbayes.worlds.assumed.cast import EVERY
+
+Block: TypeAlias = tuple[int, Node | None]  # a member of a statement, and the index or span of its elements
+Differ: TypeAlias = Callable[[Node, Node], bool]
+
+
+class _Outside(Exception):
+    """The formula depends on something of which the statement says nothing."""
+
+
+class Independence:
+    def __init__(self, structure: Structure, cast: Cast) -> None:
+        self.structure, self.cast = structure, cast
+        self.members = {}
+        self.families = {}
+        for place, member in enumerate(structure.members):
+            for part in member.items if isinstance(member, Group) else (member,):
+                if isinstance(part, Indexed) and isinstance(part.index, Name) and part.index.id in cast.indices:
+                    self.families[part.base] = place
+                elif cast.indices.isdisjoint(names(part)):
+                    self.members[key(part)] = place
+
+    def words(self) -> Prose:
+        members, given = self.structure.members, self.structure.given
+        subject = say("the {}", listed(members)) if len(members) == 1 else listed(members)
+        return say("{} are {}{}", subject, self.structure.kind, say(" given {}", listed(given)) if given else "")
+
+    def is_member(self, node: Node) -> bool:
+        return key(node) in self.members or (isinstance(node, Indexed) and node.base in self.families)
+
+    def condition_in(self, parts: Sequence[Node]) -> list[Node] | None:
+        """Those of the parts that make up the statement's own condition."""
+        found = [
+            next((part for part in parts if self._fixes(part, each)), None) for each in conjuncts(self.structure.given)
+        ]
+        return None if None in found else [each for each in found if each]
+
+    def separates(self, left: Sequence[Node], right: Sequence[Node], given: Sequence[Node], differ: Differ) -> bool:
+        condition = self.condition_in(given)
+        if condition is None:
+            return False
+        fixed = {key(each) for each in self.structure.given if self.cast.indices.isdisjoint(names(each))}
+        try:
+            first, second, further = (
+                self._blocks(nodes, fixed, {})
+                for nodes in (left, right, [each for each in given if each not in condition])
+            )
+        except _Outside:
+            return False
+        return self._apart(first, second | further, differ) or self._apart(first | further, second, differ)
+
+    def _apart(self, first: set[Block], second: set[Block], differ: Differ) -> bool:
+        if self.structure.kind != "independent":
+            whole = any(isinstance(index, Span) or index == EVERY for _, index in first | second)
+            if whole or len(first) > 1 or len(second) > 1:
+                return False
+        return all(
+            one != other or (here is not None and there is not None and differ(here, there))
+            for one, here in first
+            for other, there in second
+        )
+
+    def _fixes(self, part: Node, given: Node) -> bool:
+        """Whether conditioning on `part` is conditioning on `given`, on its complement or on one value of it."""
+        if not isinstance(given, Name | Indexed):
+            return key(part) == key(given)
+        spellings = [part, negated(part)]
+        if isinstance(part, Rel) and part.ops == ("=",) and not self.cast.depends(part.terms[1]):
+            spellings.append(part.terms[0])
+        if isinstance(given, Indexed) and isinstance(given.index, Name) and given.index.id in self.cast.indices:
+            shared = given.index.id in names(*self.structure.members)
+            return not shared and any(isinstance(each, Indexed) and each.base == given.base for each in spellings)
+        return given in spellings
+
+    def _blocks(self, nodes: Iterable[Node], fixed: set[object], bound: dict[str, Node]) -> set[Block]:
+        found: set[Block] = set()
+        for node in nodes:
+            if not self.cast.depends(node) or key(node) in fixed:
+                continue
+            if key(node) in self.members and bound.keys().isdisjoint(names(node)):
+                found.add((self.members[key(node)], None))
+            elif isinstance(node, Indexed) and node.base in self.families and not self.cast.depends(node.index):
+                moving = node.ranked or not bound.keys().isdisjoint(names(node.index))
+                run = bound.get(node.index.id, EVERY) if isinstance(node.index, Name) and not node.ranked else EVERY
+                found.add((self.families[node.base], run if moving else node.index))
+            elif isinstance(node, Name | Indexed):
+                raise _Outside
+            elif isinstance(node, Operator):
+                found |= self._blocks((each for each in node.given if not self.cast.is_event(each)), fixed, bound)
+            elif isinstance(node, Over):
+                plain = isinstance(node.span, Span) and bound.keys().isdisjoint(names(node.span))
+                found |= self._blocks((node.body,), fixed, {**bound, node.span.index: node.span if plain else EVERY})
+                found |= self._blocks((node.span,), fixed, bound) if isinstance(node.span, Span) else set()
+            else:
+                found |= self._blocks(node.children(), fixed, bound)
+        return found

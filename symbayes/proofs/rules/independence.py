@@ -1,0 +1,187 @@
+"""What independence gives."""
+
+from collections.abc import Sequence
+
+from symbayes.notation.prose import say
+from symbayes.notation.tree import (
+    ONE,
+    ZERO,
+    Call,
+    Div,
+    Indexed,
+    Mul,
+    Name,
+    Node,
+    Operator,
+    Over,
+    Pow,
+    Span,
+    add,
+    multiply,
+)
+from symbayes.notation.walk import literal, mentions, names, substitute, walk
+from symbayes.proofs.logic import all_of
+from symbayes.proofs.rules.events import chance
+from symbayes.proofs.rules.rule import Rewrite, rule
+from symbayes.proofs.rules.sums import as_sum
+from symbayes.proofs.setting import Apart, Setting
+from symbayes.proofs.terms import conjuncts, linear_terms, product
+from symbayes.worlds.assumed.cast import EVERY
+
+
+def _factorised(site: Operator, setting: Setting, by_definition: bool) -> Rewrite | None:
+    parts = conjuncts(site.args)
+    groups, reason = setting.independent_groups(parts, site.given)
+    found: Node = multiply(chance(group, site) for group in groups)
+    if not reason and len(parts) == 1 and isinstance(every := parts[0], Over) and every.op == "all":
+        if not mentions(all_of(site.given), [every.span.index]):
+            reason = setting.terms_independent(every, site.given, mutually=True)
+            parts, found = (every.body,), Over("prod", chance((every.body,), site), every.span)
+    if not reason:
+        return None
+    plain = all(reason.is_member(part) or setting.cast.events.isdisjoint(names(part)) for part in parts)
+    plain = plain and len(conjuncts(site.given)) == len(conjuncts(reason.structure.given))
+    return Rewrite(found, reason.words()) if plain == by_definition else None
+
+
+@rule("P pdf", "By the definition of independence")
+def independent_events(site: Operator, setting: Setting) -> Rewrite | None:
+    return _factorised(site, setting, by_definition=True)
+
+
+@rule("P pdf", "Events made from independent ones are independent")
+def derived_events(site: Operator, setting: Setting) -> Rewrite | None:
+    return _factorised(site, setting, by_definition=False)
+
+
+@rule("P pdf", "By the definition of conditional probability, written as a product")
+def common_cause(site: Operator, setting: Setting) -> Node | None:
+    """P(A, B, C) is P(A, B | C) P(C), which helps where A and B are independent given C."""
+    parts = conjuncts(site.args)
+    for each in setting.independences if not site.given else ():
+        if condition := each.condition_in(parts):
+            inner = Operator(site.name, tuple(part for part in parts if part not in condition), tuple(condition))
+            helps = inner.args and any(_factorised(inner, setting, way) for way in (True, False))
+            if helps and (
+                setting.is_conditioned_on(condition)
+                or any(set(o.given) == set(condition) for o in setting.operators if o.name == "pdf")
+            ):
+                return inner * chance(condition, site)
+    return None
+
+
+def _without_idle_condition(site: Operator, setting: Setting) -> Rewrite | None:
+    given = conjuncts(site.given)
+    for idle in (given, *((part,) for part in given if len(given) > 1)):
+        rest = tuple(part for part in given if part not in idle)
+        if idle and setting.is_random(all_of(site.args)) and (reason := setting.independent(site.args, idle, rest)):
+            return Rewrite(Operator(site.name, site.args, rest), reason.words())
+    return None
+
+
+@rule("P pdf", "Conditioning on something independent changes no probability")
+def idle_condition(site: Operator, setting: Setting) -> Rewrite | None:
+    return _without_idle_condition(site, setting)
+
+
+@rule("E", "Conditioning on something independent changes no expectation")
+def idle_condition_in_mean(site: Operator, setting: Setting) -> Rewrite | None:
+    return _without_idle_condition(site, setting)
+
+
+def factors_of(core: Node) -> list[Node]:
+    match core:
+        case Mul(factors):
+            return [each for factor in factors for each in factors_of(factor)]
+        case Div(top, bottom):
+            return [*(factors_of(top) if top != ONE else ()), *(1 / each for each in factors_of(bottom))]
+        case Pow(Mul(factors), exponent) if literal(exponent) is not None and literal(exponent).denominator == 1:
+            return [factor**exponent for factor in factors]
+        case Call("exp", (inside,)):
+            terms = linear_terms(inside, lambda part: any(name[0].isupper() for name in names(part)))
+            return [Call("exp", (product(*term),)) for term in terms] if len(terms) > 1 else [core]
+    return [core]
+
+
+def mean_of_product(site: Operator, setting: Setting, apart: Apart = None) -> Rewrite | None:
+    parts = factors_of(site.args[0])
+    if not all(map(setting.is_random, parts)):
+        return None
+    groups, reason = setting.independent_groups(parts, site.given, apart)
+    return reason and Rewrite(
+        multiply(Operator("E", (product(*group),), site.given) for group in groups), reason.words()
+    )
+
+
+@rule("E", "The expectation of a product of independent variables is the product of their expectations")
+def independent_product(site: Operator, setting: Setting) -> Rewrite | None:
+    return mean_of_product(site, setting)
+
+
+@rule("E", "The expectation of a product of any number of independent variables is the product of their expectations")
+def long_product(site: Operator, setting: Setting) -> Rewrite | None:
+    whole = site.args[0]
+    match whole:
+        case Call("exp", (inside,)) if len(terms := linear_terms(inside, setting.is_random)) == 1:
+            scale, total = terms[0]
+            if isinstance(total, Over) and total.op == "sum" and not mentions(scale, [total.span.index]):
+                whole = Over("prod", Call("exp", (scale * total.body,)), total.span)
+    if not (isinstance(whole, Over) and whole.op == "prod") or mentions(all_of(site.given), [whole.span.index]):
+        return None
+    reason = setting.terms_independent(whole, site.given, mutually=True)
+    return reason and Rewrite(Over("prod", Operator("E", (whole.body,), site.given), whole.span), reason.words())
+
+
+def covariance_of_independent(site: Operator, setting: Setting, apart: Apart = None) -> Rewrite | None:
+    reason = all(map(setting.is_random, site.args)) and setting.independent(
+        site.args[:1], site.args[1:], site.given, apart
+    )
+    return Rewrite(ZERO, reason.words()) if reason else None
+
+
+@rule("Cov", "Independent variables have covariance 0")
+def uncorrelated(site: Operator, setting: Setting) -> Rewrite | None:
+    return covariance_of_independent(site, setting)
+
+
+@rule("Var", "Variances of independent terms add, and constant factors come out squared")
+def variances_add(site: Operator, setting: Setting) -> Rewrite | None:
+    terms = [(scale, core) for scale, core in linear_terms(site.args[0], setting.is_random) if core != ONE]
+    if len(terms) == 1 and isinstance(total := terms[0][1], Over) and total.op in ("sum", "mean"):
+        reason = setting.terms_independent(total, site.given, mutually=False)
+        if not reason or mentions(all_of(site.given), [total.span.index]):
+            return None
+        scale, summed = as_sum(total)
+        each = Over("sum", Operator("Var", (total.body,), site.given), summed.span)
+        return Rewrite(product((terms[0][0] * scale) ** 2, each), reason.words())
+    cores: Sequence[Node] = [core for _, core in terms]
+    groups, reason = setting.independent_groups(cores, site.given)
+    if not reason or len(groups) < len(cores):
+        return None
+    return Rewrite(
+        add(product(scale**2, Operator("Var", (core,), site.given)) for scale, core in terms), reason.words()
+    )
+
+
+@rule("sum", "Set apart the terms whose two indices are equal")
+def diagonal(site: Over, setting: Setting) -> Rewrite | None:
+    """In a sum over j of something in X[i] and X[j], where the terms with j other than i are simpler."""
+    own = Name(site.span.index)
+    for operator in (part for part in walk(site.body) if isinstance(part, Operator) and part.name in ("E", "Cov")):
+        elements = [each for each in setting.cast.depends(all_of(operator.args)) if isinstance(each, Indexed)]
+        others = {each.index for each in elements} - {own}
+        if len(others) != 1 or not any(each.index == own for each in elements) or EVERY in others:
+            continue
+        (other,) = others
+        whole = all(Span(own.id, *setting.cast.samples[each.base].children()) == site.span for each in elements)
+        if not whole or mentions(other, [own.id]) or any(isinstance(part, Over) for part in walk(site.body)):
+            continue
+        known = setting.known.about(operator, lambda a, b, other=other: setting.differ(a, b, (own, other)))  # type: ignore[misc]
+        simpler = covariance_of_independent if operator.name == "Cov" else mean_of_product
+        found = Rewrite(known.value, say("{}", known.fact)) if known else simpler(operator, setting, (own, other))
+        if found:
+            off = product(substitute(site.body, {operator: found.node}))
+            on = substitute(site.body, {own: other})
+            rest = Over("sum", off, site.span) - substitute(off, {own: other}) if off != ZERO else ZERO
+            return Rewrite(on + rest, say("for the others, {}", found.because))
+    return None

@@ -1,0 +1,233 @@
+"""Expectation, variance and covariance, plain or under a condition."""
+
+from itertools import combinations
+
+from symbayes.notation.prose import listed, say
+from symbayes.notation.tree import (
+    OMEGA,
+    ONE,
+    TWO,
+    Add,
+    Name,
+    Node,
+    Operator,
+    Over,
+    Span,
+    Values,
+    add,
+    equal,
+)
+from symbayes.notation.walk import mentions, names, walk
+from symbayes.proofs.rules.rule import Rewrite, rule
+from symbayes.proofs.rules.sums import as_sum, is_finite, multiplied_out, renamed
+from symbayes.proofs.setting import Setting
+from symbayes.proofs.terms import Term, collected, key, linear_terms, look, polynomial, product
+
+
+def like(site: Operator, name: str, *args: Node) -> Operator:
+    return Operator(name, args, site.given)
+
+
+def at_value(node: Node, variable: Node, value: Node, setting: Setting) -> Node | None:
+    """The formula where the variable has the value: `E[X | Y]` becomes `E[X | Y = y]`."""
+
+    def fixed(part: Node) -> Node:
+        if part == variable:
+            return value
+        if isinstance(part, Operator):
+            return Operator(
+                part.name, part.args, tuple(equal(each, value) if each == variable else each for each in part.given)
+            )
+        return part if isinstance(part, Over) else part.map(fixed)
+
+    found = fixed(node)
+    return None if variable in setting.cast.depends(found) else found
+
+
+@rule("Var", "By the definition of variance")
+def variance(site: Operator, setting: Setting) -> Node:
+    return like(site, "E", Add((site.args[0], -like(site, "E", site.args[0]))) ** 2)
+
+
+@rule("Cov", "By the definition of covariance")
+def covariance(site: Operator, setting: Setting) -> Node:
+    first, second = (each - like(site, "E", each) for each in site.args)
+    return like(site, "E", first * second)
+
+
+@rule("E", "By the definition of expectation, a sum of values weighted by their probabilities")
+def weighted_sum(site: Operator, setting: Setting) -> Node | None:
+    body: Node | None = site.args[0]
+    free = [
+        each
+        for each in dict.fromkeys(walk(site.args[0]))
+        if each in setting.cast.depends(site.args[0]) and each not in site.given
+    ]
+    if not free:
+        return site.args[0] * like(site, "P", OMEGA) if setting.cast.depends(site.args[0]) <= set(site.given) else None
+    if len(free) > 4 or not setting.cast.events.isdisjoint(names(*free)):
+        return None
+    spans: list[Values] = []
+    for variable in free:
+        letter = names(variable)[0].lower() if isinstance(variable, Name) else "u"
+        spans.append(Values(setting.fresh((letter, *"uvwst"), site, *spans), variable))
+        body = body and at_value(body, variable, Name(spans[-1].index), setting)
+    if body is None or not setting.cast.depends(body) <= set(site.given):
+        return None
+    total = body * like(
+        site, "pdf" if setting.densities else "P", *(equal(span.variable, Name(span.index)) for span in spans)
+    )
+    for span in reversed(spans):
+        total = Over("integral" if setting.densities else "sum", total, span)
+    return total
+
+
+@rule("E", "Multiply out", "Factorise")
+def expanded(site: Operator, setting: Setting) -> Node | None:
+    inside = multiplied_out(site.args[0], setting.is_random)
+    return inside and like(site, "E", inside)
+
+
+@rule("E", "Simplify inside the bracket, and take out the common factor", "Bring the factor inside")
+def common_factor(site: Operator, setting: Setting) -> Node | None:
+    (term, *others) = polynomial(site.args[0], lambda bracket: False).values() or [None]
+    if others or term is None:
+        return None
+    parts: list[Node] = []
+    for base, power in term.factors.values():
+        terms = list(polynomial(base).values()) if isinstance(base, Add) and power > 0 else []
+        shared = (
+            {
+                own: pair
+                for own, pair in terms[0].factors.items()
+                if not setting.cast.is_about_chance(pair[0])
+                and all(each.factors.get(own, (0, 0))[1] == pair[1] for each in terms)
+            }
+            if terms
+            else {}
+        )
+        if len(terms) > 1:
+            common = Term(
+                terms[0].scale if all(abs(each.scale) == abs(terms[0].scale) for each in terms) else ONE.value, shared
+            ).node()
+            parts += [common**power, collected(base / common) ** power]
+        else:
+            parts.append(base**power)
+    found = like(site, "E", product(Term(term.scale, {}).node(), *parts))
+    return found if look(found) != look(site) else None
+
+
+@rule("E", "The expectation of a constant is that constant")
+def constant(site: Operator, setting: Setting) -> Node | None:
+    return None if setting.is_random(site.args[0]) else site.args[0]
+
+
+@rule("E", "By linearity of expectation")
+def linearity(site: Operator, setting: Setting) -> Rewrite | None:
+    terms = linear_terms(site.args[0], setting.is_random)
+    if len(terms) == 1 and ONE in terms[0]:
+        return None
+    found = add(product(scale, like(site, "E", core)) if core != ONE else scale for scale, core in terms)
+    constants = list(dict.fromkeys(part for scale, _ in terms for part in _outermost_operators(scale)))
+    return Rewrite(
+        found,
+        say("{} {}", listed(constants), "is a constant" if len(constants) == 1 else "are constants")
+        if 0 < len(constants) < 4
+        else (),
+    )
+
+
+def _outermost_operators(node: Node) -> list[Node]:
+    return (
+        [node]
+        if isinstance(node, Operator)
+        else [each for child in node.children() for each in _outermost_operators(child)]
+    )
+
+
+def _lifted(total: Node, *beside: Node, setting: Setting) -> tuple[Node, Over] | None:
+    """A random sum over a fixed range, under an index that nothing beside it uses."""
+    if not (isinstance(total, Over) and total.op in ("sum", "mean") and is_finite(total) and setting.is_random(total)):
+        return None
+    if isinstance(total.span, Span) and setting.is_random(total.span):
+        return None
+    scale, summed = as_sum(total)
+    taken = any(mentions(each, [summed.span.index]) for each in beside)
+    return scale, renamed(summed, setting.fresh("jkl", total, *beside)) if taken else summed
+
+
+@rule("E", "By linearity of expectation, for any number of terms")
+def mean_of_sum(site: Operator, setting: Setting) -> Node | None:
+    terms = list(polynomial(site.args[0], lambda bracket: False).values())
+    for base, power in terms[0].factors.values() if len(terms) == 1 else ():
+        rest = product(site.args[0], 1 / base)
+        if power > 0 and (found := _lifted(base, rest, *site.given, setting=setting)):
+            scale, total = found
+            return product(scale, Over("sum", like(site, "E", rest * total.body), total.span))
+    return None
+
+
+@rule("Var", "A constant factor comes out of a variance squared, and an added constant changes nothing")
+def scaled_variance(site: Operator, setting: Setting) -> Node | None:
+    terms = linear_terms(site.args[0], setting.is_random)
+    random = [(scale, core) for scale, core in terms if core != ONE]
+    if len(random) > 1 or terms == [(ONE, site.args[0])]:
+        return None
+    return add(product(scale**2, like(site, "Var", core)) for scale, core in random)
+
+
+@rule("Var", "A variance is the mean of the square less the square of the mean")
+def variance_shortcut(site: Operator, setting: Setting) -> Node:
+    return like(site, "E", site.args[0] ** 2) - like(site, "E", site.args[0]) ** 2
+
+
+@rule("Cov", "A covariance is the mean of the product less the product of the means")
+def covariance_shortcut(site: Operator, setting: Setting) -> Node:
+    first, second = site.args
+    return like(site, "E", first * second) - like(site, "E", first) * like(site, "E", second)
+
+
+@rule("Cov", "A variance is the covariance of a variable with itself")
+def own_covariance(site: Operator, setting: Setting) -> Node | None:
+    return like(site, "Var", site.args[0]) if key(site.args[0]) == key(site.args[1]) else None
+
+
+@rule("Var", "A variance is the covariance of a variable with itself")
+def as_covariance(site: Operator, setting: Setting) -> Node | None:
+    inside = site.args[0]
+    several = sum(core != ONE for _, core in linear_terms(inside, setting.is_random)) > 1
+    return like(site, "Cov", inside, inside) if several or _lifted(inside, setting=setting) else None
+
+
+@rule("Cov", "Covariance is linear in each argument, and constants add nothing to it")
+def bilinearity(site: Operator, setting: Setting) -> Node | None:
+    firsts, seconds = (linear_terms(each, setting.is_random) for each in site.args)
+    if [firsts, seconds] == [[(ONE, each)] for each in site.args]:
+        return None
+    return add(product(a, b, like(site, "Cov", u, v)) for a, u in firsts for b, v in seconds if ONE not in (u, v))
+
+
+@rule("Cov", "Covariance is linear in each argument, for any number of terms")
+def covariance_of_sums(site: Operator, setting: Setting) -> Node | None:
+    args, scales, spans = list(site.args), [], []
+    for place in (0, 1):
+        if found := _lifted(
+            args[place], args[1 - place], *site.given, *(Name(span.index) for span in spans), setting=setting
+        ):
+            scales.append(found[0])
+            spans.append(found[1].span)
+            args[place] = found[1].body
+    total: Node = like(site, "Cov", *args)
+    for span in reversed(spans):
+        total = Over("sum", total, span)
+    return product(*scales, total) if spans else None
+
+
+@rule("Var", "The variance of a sum is the sum of the variances, plus twice each covariance")
+def variance_of_sum(site: Operator, setting: Setting) -> Node | None:
+    terms = [(scale, core) for scale, core in linear_terms(site.args[0], setting.is_random) if core != ONE]
+    if len(terms) < 2:
+        return None
+    variances = (product(scale**2, like(site, "Var", core)) for scale, core in terms)
+    covariances = (product(TWO, a, b, like(site, "Cov", u, v)) for (a, u), (b, v) in combinations(terms, 2))
+    return add((*variances, *covariances))

@@ -1,0 +1,359 @@
+"""What a rule may consult: the roles of names, the assumptions, and what the claim's being defined implies."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import chain, combinations, count
+
+from symbayes.algebra.signs import Facts, Sign, sign
+from symbayes.language.problem import Structure
+from symbayes.notation.arranging import from_sympy
+from symbayes.notation.bridge import Expr, to_sympy
+from symbayes.notation.relations import closed
+from symbayes.notation.tree import (
+    ONE,
+    ZERO,
+    Add,
+    Call,
+    Choice,
+    Div,
+    Indexed,
+    Logic,
+    Name,
+    Node,
+    Operator,
+    Over,
+    Rel,
+    Span,
+    Values,
+    relation,
+)
+from symbayes.notation.walk import literal, names, walk
+from symbayes.proofs.independence import Independence
+from symbayes.proofs.knowledge import Knowledge
+from symbayes.proofs.logic import Literal, all_of, any_of, can_happen, negated
+from symbayes.proofs.terms import Key, collected, conjuncts, key
+from symbayes.worlds.assumed import Cast
+from symbayes.worlds.assumed.cast import EVERY
+from symbayes.worlds.assumed.program import has_operator
+
+Apart = tuple[Node, Node] | None  # two indices that are taken to differ
+
+
+class Setting:
+    def __init__(self, cast: Cast) -> None:
+        self.cast = cast
+        self.written = [part for root in (*cast.claims, *cast.facts, *cast.constant_facts) for part in walk(root)]
+        self.operators = list(dict.fromkeys(part for part in self.written if isinstance(part, Operator)))
+        self.densities = any(each.name == "pdf" for each in self.operators)
+        self.obstacles: list[str] = []  # why a moment could not be worked out
+        structures = list(filter(self._covers_all, cast.structures))
+        self.independences = [Independence(each, cast) for each in structures if "independent" in each.kind]
+        self.exclusive = [each for each in structures if "independent" not in each.kind and not each.given]
+        self.facts = [*cast.facts, *cast.constant_facts]
+        self.known = Knowledge(cast)
+        self._spellings: dict[Key, Node] = {}
+        self._possible: dict[tuple[Sequence[Node], bool], bool] = {}
+
+    def is_random(self, node: Node) -> bool:
+        return bool(self.cast.depends(node))
+
+    def event_parts(self, given: Sequence[Node]) -> tuple[tuple[Node, ...], tuple[Node, ...]]:
+        """What stands after a bar, as events and variables."""
+        parts = conjuncts(given)
+        return tuple(filter(self.cast.is_event, parts)), tuple(each for each in parts if not self.cast.is_event(each))
+
+    def fresh(self, wanted: Sequence[str], *within: Node) -> str:
+        """A letter for a new bound index."""
+        inner = (part.index for root in within for part in walk(root) if isinstance(part, Span | Values))
+        taken = {*self.cast.constants, *self.cast.random, *names(*within), *inner}
+        return next(name for name in chain(wanted, (f"{wanted[0]}{k}" for k in count(1))) if name not in taken)
+
+    # Signs
+
+    def expr(self, node: Node) -> Expr:
+        """In SymPy, with one spelling for each operator."""
+
+        def uniform(part: Node) -> Node:
+            whole = isinstance(part, Operator) or (isinstance(part, Over) and isinstance(part.span, Values))
+            if whole or (isinstance(part, Name | Indexed) and self.cast.is_event(part)):
+                return self._spellings.setdefault(key(part), part)
+            if isinstance(part, Call) and part.name == "indicator" and not isinstance(part.args[0], Rel):
+                return Call("occurs", (self._spellings.setdefault(key(part.args[0]), part.args[0]),))
+            return part.map(uniform)
+
+        return to_sympy(uniform(node))
+
+    def node(self, expr: Expr) -> Node:
+        def restored(part: Node) -> Node:
+            return (
+                Call("indicator", part.args) if isinstance(part, Call) and part.name == "occurs" else part.map(restored)
+            )
+
+        return restored(from_sympy(expr, self.cast.order))
+
+    def relations(self, statements: Sequence[Node]) -> list[Node]:
+        """In the spelling that `expr` uses."""
+        kept = [each for each in conjuncts(statements) if not isinstance(each, Logic) and not self.is_narrowed(each)]
+        for operator in (part for each in kept for part in walk(each) if isinstance(part, Operator)):
+            self.expr(operator)
+        return [each for each in kept if not isinstance(each, Name | Indexed | Over)]
+
+    @cached_property
+    def signs(self) -> Facts:
+        cast = self.cast
+        supports = [closed(each) for law in cast.laws for each in (*law.support, *law.ranges)]
+        spans = sorted(cast.spans, key=repr)
+        return Facts.of(self.relations([*self.facts, *supports, *self.domain]), spans)
+
+    def sign(self, node: Node) -> Sign:
+        return sign(self.expr(node), self.signs)
+
+    @cached_property
+    def domain(self) -> list[Node]:
+        """What must hold for the claim and the facts to be defined."""
+        return list(dict.fromkeys(each for root in (*self.cast.claims, *self.facts) for each in self.needs(root)))
+
+    def needs(self, node: Node) -> Iterator[Node]:
+        if isinstance(node, Choice | Logic):
+            return
+        own: list[Node] = []
+        match node:
+            case Call("log" | "sqrt" as name, (inside,)):
+                own = [relation(inside, ">" if name == "log" else ">=", ZERO)]
+            case Div(_, bottom):
+                own = [relation(bottom, "!=", ZERO)]
+            case Operator(name, _, given) if name != "pdf" and not self.densities:
+                events, variables = self.event_parts(given)
+                if events and not variables and not any(map(self.is_point_of_density, events)):
+                    own = [relation(Operator("P", events), ">", ZERO)]
+        inner = [each for child in node.children() for each in self.needs(child)]
+        if isinstance(node, Operator) and node.given:
+            inner = [each for each in inner if not self.is_random(each)]
+        if isinstance(node, Over):
+            inner = [
+                each for each in inner if node.span.index not in names(each) or self._runs_over_all(node.span, each)
+            ]
+        yield from (
+            each for each in (*own, *inner) if names(each) and (node not in self.cast.claims or self._is_closed(each))
+        )
+
+    def _runs_over_all(self, span: Span | Values, statement: Node) -> bool:
+        bases = [part.base for part in walk(statement) if isinstance(part, Indexed) and part.index == Name(span.index)]
+        return bool(bases) and all(self.cast.samples[base] == span for base in bases)
+
+    def _is_closed(self, statement: Node) -> bool:
+        """A need of one element `x[i]` must not be mistaken for a fact about all of them."""
+        return self.cast.indices.intersection(names(*self.cast.claims)).isdisjoint(names(statement))
+
+    def is_point_of_density(self, event: Node) -> bool:
+        continuous = {names(law.variable)[0] for law in self.cast.laws if law.density and not law.discrete}
+        return (
+            isinstance(event, Rel)
+            and event.ops == ("=",)
+            and (self.densities or not continuous.isdisjoint(names(event)))
+        )
+
+    # Indices
+
+    def is_narrowed(self, fact: Node) -> bool:
+        """Whether a condition such as `i != j` limits the indices for which the fact is assumed."""
+        own = self.cast.indices.intersection(names(fact))
+        return any(self.cast.indices.intersection(names(each)) <= own for each in self.cast.index_conditions)
+
+    def differ(self, first: Node, second: Node, apart: Apart = None) -> bool:
+        """Whether two indices, or all those of a span and an index, are surely different."""
+        if EVERY in (first, second):
+            return False
+        if isinstance(first, Span) or isinstance(second, Span):
+            (a, b), (c, d) = (
+                (each.low, each.high) if isinstance(each, Span) else (each, each) for each in (first, second)
+            )
+            return any(
+                (gap := literal(collected(low - high))) is not None and gap > 0 for low, high in ((a, d), (c, b))
+            )
+        stated = (
+            each.terms
+            for each in self.cast.index_conditions
+            if isinstance(each, Rel) and each.ops[0] in ("!=", "<", ">")
+        )
+        unbound = {first, second}.isdisjoint(Name(part.index) for part in self.written if isinstance(part, Span))
+        pairs = [*(stated if unbound and {first, second} <= set(map(Name, names(*self.cast.claims))) else ()), apart]
+        return bool(literal(collected(first - second))) or (first, second) in pairs or (second, first) in pairs
+
+    def _covers_all(self, structure: Structure) -> bool:
+        """Whether a statement about `X[i]` is about every element."""
+        spans = (self.cast.samples[name] for name in names(*structure.members) if name in self.cast.samples)
+        return structure.span is None or all(
+            (each.low, each.high) == tuple(structure.span.children()) for each in spans
+        )
+
+    # Independence
+
+    def independent(
+        self, left: Sequence[Node], right: Sequence[Node], given: Sequence[Node] = (), apart: Apart = None
+    ) -> Independence | None:
+        parts = conjuncts(given)
+        found = (
+            each
+            for each in self.independences
+            if each.separates(left, right, parts, lambda a, b: self.differ(a, b, apart))
+        )
+        return next(found, None)
+
+    def independent_groups(
+        self, parts: Sequence[Node], given: Sequence[Node], apart: Apart = None
+    ) -> tuple[list[list[Node]], Independence | None]:
+        """The parts in mutually independent groups, and a statement that makes them so."""
+        if not self.independences or len(parts) < 2:
+            return [list(parts)], None
+        linked: list[list[Node]] = []
+        for part in parts:
+            own = self.cast.depends(part)
+            joined = [group for group in linked if any(own & self.cast.depends(each) for each in group)]
+            linked = [*(group for group in linked if group not in joined), [*chain(*joined), part]]
+        groups, reason = [], None
+        for group in list(linked):
+            others = [each for other in linked if other is not group for each in other]
+            if others and (found := self.independent(group, others, given, apart)):
+                groups.append(group)
+                linked = [other for other in linked if other is not group]
+                reason = reason or found
+        return sorted([*groups, list(chain(*linked))], key=lambda group: parts.index(group[0])), reason
+
+    def terms_independent(self, over: Over, given: Sequence[Node], mutually: bool) -> Independence | None:
+        """A statement that makes the terms of a sum or product independent of each other."""
+        index = Name(over.span.index)
+        elements = self.cast.depends(over.body)
+        if not isinstance(over.span, Span) or not all(
+            isinstance(each, Indexed) and each.index == index for each in elements
+        ):
+            return None
+        other = Name(self.fresh("jkl", over))
+        twins = [Indexed(each.base, other) for each in elements if isinstance(each, Indexed)]
+        parts = conjuncts(given)
+        for each in self.independences:
+            exact = (condition := each.condition_in(parts)) is not None and len(condition) == len(parts)
+            strong = each.structure.kind == "independent" or not mutually
+            if exact and strong and each.separates(list(elements), twins, parts, lambda a, b: a != b):
+                return each
+        return None
+
+    # Events
+
+    @cached_property
+    def certain(self) -> list[tuple[Node, Node]]:
+        """Events of probability one, each with the statement that says so."""
+        found: list[tuple[Node, Node]] = []
+        for fact in self.facts:
+            match fact:
+                case _ if self.is_narrowed(fact):
+                    pass
+                case Rel((Operator("P", events, given), level) | (level, Operator("P", events, given)), ("=",)) if (
+                    level in (ZERO, ONE)
+                ):
+                    event = all_of(events) if level == ONE else negated(all_of(events))
+                    if not self.event_parts(given)[1]:
+                        found.append((any_of((negated(all_of(given)), event)) if given else event, fact))
+                case Rel((Add(terms), level), ("=",)) if level == ONE:
+                    cases = [
+                        all_of(each.args)
+                        for each in terms
+                        if isinstance(each, Operator) and each.name == "P" and not each.given
+                    ]
+                    if len(cases) == len(terms) and not any(
+                        can_happen(pair, self._clash) for pair in combinations(cases, 2)
+                    ):
+                        found.append((any_of(cases), fact))
+                case Rel() | Logic() if self.is_random(fact) and not has_operator(fact):
+                    found.append((fact, fact))
+        for each in self.exclusive:
+            if each.kind == "partition" and (union := self.union_of(each)):
+                found.append((union, relation(Operator("P", (union,)), "=", ONE)))
+            if not all(isinstance(member, Name | Indexed) for member in each.members):
+                found += [(negated(all_of(pair)),) * 2 for pair in combinations(each.members, 2)]
+        return found
+
+    def union_of(self, structure: Structure) -> Node | None:
+        first = structure.members[0]
+        if self.cast.indices.isdisjoint(names(*structure.members)):
+            return any_of(structure.members)
+        if len(structure.members) == 1 and isinstance(first, Indexed) and isinstance(first.index, Name):
+            span = structure.span or self.cast.samples[first.base]
+            return Over("any", first, Span(first.index.id, span.low, span.high))
+        return None
+
+    @cached_property
+    def partitions(self) -> list[tuple[Node, ...]]:
+        """Finitely many exclusive events, one of which must happen."""
+        cases = [event.args for event, _ in self.certain if isinstance(event, Logic) and event.op == "or"]
+        return [each for each in cases if not any(can_happen(pair, self._clash) for pair in combinations(each, 2))]
+
+    def possible(self, *events: Node, assuming: bool = True) -> bool:
+        """False only if the events together have probability zero: by logic, or else by the assumptions."""
+        if (events, assuming) not in self._possible:
+            sure = [event for event, _ in self.certain] if assuming else []
+            self._possible[events, assuming] = can_happen(
+                (*events, *sure), self._clash if assuming else self._out_of_order
+            )
+        return self._possible[events, assuming]
+
+    def is_conditioned_on(self, events: Sequence[Node]) -> bool:
+        """Whether the events must have a positive probability."""
+        positive = [each.terms[0] for each in (*self.domain, *self.facts) if _says_positive(each)]
+        needed = [each.args for each in positive if isinstance(each, Operator) and each.name == "P"]
+        needed += [
+            each.given
+            for each in self.operators
+            if each.given
+            and not self.event_parts(each.given)[1]
+            and not {*self.cast.constants, *self.cast.random} >= set(names(*each.given))
+        ]
+        return any(not self.possible(*each, negated(all_of(events))) for each in needed)
+
+    def _clash(self, first: Literal, second: Literal) -> bool:
+        (one, happens), (other, also) = first, second
+        if happens and also:
+            for structure in self.exclusive:
+                if (
+                    one in structure.members
+                    and other in structure.members
+                    and self.cast.indices.isdisjoint(names(one, other))
+                ):
+                    return True
+                if isinstance(one, Indexed) and isinstance(other, Indexed) and one.base == other.base:
+                    family = self.union_of(structure)
+                    if (
+                        isinstance(family, Over)
+                        and names(family.body)[0] == one.base
+                        and self.differ(one.index, other.index)
+                    ):
+                        return True
+        return self._out_of_order(first, second)
+
+    def _out_of_order(self, *literals: Literal) -> bool:
+        """`X > b` and `not X > a` clash when a <= b."""
+        gaps = [
+            event.terms[0] - event.terms[1] if happens else event.terms[1] - event.terms[0]
+            for event, happens in literals
+            if isinstance(event, Rel) and event.ops == (">",)
+        ]
+        if len(gaps) < 2 or not self.cast.depends(gaps[0]) & self.cast.depends(gaps[1]):
+            return False
+        both, strict = collected(gaps[0] + gaps[1]), any(happens for _, happens in literals)
+        if (number := literal(both)) is not None:
+            return number < 0 or (strict and number == 0)
+        return not self.is_random(both) and (self.sign(both).nonpositive if strict else self.sign(both).negative)
+
+
+def _says_positive(fact: Node) -> bool:
+    if not isinstance(fact, Rel) or (level := literal(fact.terms[1])) is None:
+        return False
+    return (
+        level >= 0
+        if fact.ops[0] == ">"
+        else level == 0
+        if fact.ops[0] == "!="
+        else fact.ops[0] in ("=", ">=") and level > 0
+    )

@@ -1,0 +1,285 @@
+"""A formula seen as a sum of terms, in the order written, so that each line of a proof looks like the one before.
+
+Whatever is not arithmetic is a factor, known by its `key`: `E[X*Y]` and `E[Y*X]` are the same factor.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from fractions import Fraction
+from functools import lru_cache, reduce
+from typing import NamedTuple, TypeAlias
+
+from symbayes.limits import LIMITS
+from symbayes.notation import tree
+from symbayes.notation.tree import (
+    ONE,
+    Add,
+    Call,
+    Div,
+    Indexed,
+    Logic,
+    Mul,
+    Name,
+    Neg,
+    Node,
+    Num,
+    Operator,
+    Over,
+    Pow,
+    Rel,
+)
+from symbayes.notation.walk import literal, substitute, walk
+
+Key: TypeAlias = Hashable
+Test: TypeAlias = Callable[[Node], bool]
+_HIGHEST_POWER = 64
+_MIRRORED = {">": "<", ">=": "<="}
+
+
+class Term(NamedTuple):
+    scale: Fraction
+    factors: dict[Key, tuple[Node, int]]
+
+    def parts(self) -> list[Node]:
+        return [base**power if power > 0 else 1 / base**-power for base, power in self.factors.values()]
+
+    def node(self) -> Node:
+        ordered = sorted(self.factors.values(), key=lambda factor: _place(factor[0]))
+        top = [tree.node(abs(self.scale.numerator)), *(base**power for base, power in ordered if power > 0)]
+        bottom = [tree.node(self.scale.denominator), *(base**-power for base, power in ordered if power < 0)]
+        size = tree.multiply(top) / tree.multiply(bottom)
+        return -size if self.scale < 0 else size
+
+
+Polynomial: TypeAlias = dict[frozenset[tuple[Key, int]], Term]
+
+
+def polynomial(node: Node, opens: Test = lambda bracket: True) -> Polynomial:
+    """Multiplies out the brackets that `opens` accepts. Raises ZeroDivisionError where a denominator is plainly 0."""
+    match node:
+        case Num(number):
+            return {frozenset(): Term(number, {})} if number else {}
+        case Add(terms) if opens(node):
+            return _collected(each for term in terms for each in polynomial(term, opens).values())
+        case Neg(operand):
+            return {own: Term(-scale, factors) for own, (scale, factors) in polynomial(operand, opens).items()}
+        case Mul(factors):
+            return reduce(_times, (polynomial(factor, opens) for factor in factors))
+        case Div(top, bottom):
+            return _times(polynomial(top, opens), _power(bottom, -1, opens))
+        case Pow(base, exponent) if (power := _whole(exponent)) is not None:
+            return _power(base, power, opens)
+    return _lone(node, 1)
+
+
+def node_of(terms: Polynomial) -> Node:
+    return tree.add(term.node() for term in terms.values())
+
+
+def collected(node: Node) -> Node:
+    return node_of(polynomial(node))
+
+
+def product(*factors: Node) -> Node:
+    """With numbers and repeated factors gathered, and every bracket left as it is."""
+    return node_of(polynomial(Mul(factors), lambda bracket: False))
+
+
+def factors_in(terms: Polynomial) -> Iterator[Node]:
+    """Each factor once, those inside denominators included."""
+    for base in {own: base for term in terms.values() for own, (base, _) in term.factors.items()}.values():
+        yield from factors_in(polynomial(base)) if isinstance(base, Add) else (base,)
+
+
+def numerator(terms: Polynomial) -> tuple[Polynomial, list[Node]]:
+    """The terms times every denominator, and those denominators."""
+    cleared: list[Node] = []
+    while below := [(own, *pair) for term in terms.values() for own, pair in term.factors.items() if pair[1] < 0]:
+        own, base, _ = max(below, key=lambda each: isinstance(each[1], Add))
+        cleared.append(base)
+        scaled = []
+        for scale, factors in terms.values():
+            power = factors.get(own, (base, 0))[1] + 1
+            rest = _collected([Term(scale, {other: pair for other, pair in factors.items() if other != own})])
+            scaled += _times(rest, _power(base, power, lambda bracket: True)).values()
+        terms = _collected(scaled)
+    return terms, cleared
+
+
+def same(first: Node, second: Node) -> bool:
+    """Whether arithmetic alone makes them equal, wherever both are defined."""
+    return not numerator(polynomial(first - second))[0]
+
+
+def linear_terms(node: Node, varies: Test) -> list[tuple[Node, Node]]:
+    """Pairs (constant, core) whose products add up to `node`. Products of varying things are not multiplied out."""
+    if not varies(node):
+        return [(node, ONE)]
+    match node:
+        case Add(terms):
+            return [pair for term in terms for pair in linear_terms(term, varies)]
+        case Neg(operand):
+            return [(-scale, core) for scale, core in linear_terms(operand, varies)]
+        case Div(top, bottom) if not varies(bottom):
+            return [(scale / bottom, core) for scale, core in linear_terms(top, varies)]
+        case Div(top, bottom):
+            return [(scale, core / bottom) for scale, core in linear_terms(top, varies)]
+        case Mul(factors):
+            constant, moving = (
+                [each for each in factors if not varies(each)],
+                [each for each in factors if varies(each)],
+            )
+            inner = linear_terms(moving[0], varies) if len(moving) == 1 else [(ONE, tree.multiply(moving))]
+            return [(tree.multiply((*constant, scale)), core) for scale, core in inner]
+    return [(ONE, node)]
+
+
+@lru_cache(maxsize=1 << 15)
+def key(node: Node) -> Key:
+    """Equal for formulas that are the same once multiplied out, whatever their order and their bound indices."""
+    match node:
+        case Name(name):
+            return name
+        case Add() | Mul() | Neg() | Div() | Num():
+            return _key_of(polynomial(node))
+        case Pow(_, exponent) if _whole(exponent) is not None:
+            return _key_of(polynomial(node))
+        case Operator(name, args, given):
+            return (
+                name,
+                frozenset(map(key, conjuncts(args) if name in ("P", "pdf") else args)),
+                frozenset(map(key, conjuncts(given))),
+            )
+        case Logic("and" | "or" as op, args):
+            return op, frozenset(map(key, args))
+        case Rel((left, right), (op,)):
+            sides = (key(right), key(left)) if op in _MIRRORED else (key(left), key(right))
+            return _MIRRORED.get(op, op), frozenset(sides) if op in ("=", "!=") else sides
+        case Over(op, body, span):
+            bound = Name(f"#{sum(isinstance(part, Over) for part in walk(body))}")
+            return op, key(substitute(body, {Name(span.index): bound})), *map(key, span.children())
+        case Call("min" | "max" as name, args):
+            return name, frozenset(map(key, args))
+        case Call("abs", (inside,)):
+            return "abs", frozenset((key(inside), key(-inside)))
+    return type(node).__name__, node.map(lambda child: ONE), *map(key, node.children())
+
+
+def look(node: Node) -> Key:
+    """Equal for formulas that differ only in order, between which a proof needs no step."""
+    match node:
+        case Add(terms):
+            return "+", _bag(map(look, terms))
+        case Mul() | Div() | Neg():
+            found = list(_signed_factors(node, 1))
+            signs = sum(base is None for base, _ in found) % 2
+            kept = [(look(base), side) for base, side in found if base not in (None, ONE)]
+            return kept[0][0] if len(kept) == 1 and kept[0][1] == 1 and not signs else (signs, _bag(kept))
+        case Operator("E" | "Var" | "Cov", args):
+            return key(node), _bag(map(look, args))
+        case Over(_, body, span):
+            return key(node), look(substitute(body, {Name(span.index): Name("#")}))
+        case Pow() | Call():
+            return key(node), *map(look, node.children())
+    return key(node)
+
+
+def conjuncts(events: Iterable[Node]) -> tuple[Node, ...]:
+    found: list[Node] = []
+    for event in events:
+        if isinstance(event, Logic) and event.op == "and":
+            found += conjuncts(event.args)
+        else:
+            found += event.links() if isinstance(event, Rel) else (event,)
+    return tuple(found)
+
+
+def _signed_factors(node: Node, side: int) -> Iterator[tuple[Node | None, int]]:
+    match node:
+        case Neg(operand):
+            yield from ((None, 0), *_signed_factors(operand, side))
+        case Mul(factors):
+            yield from (each for factor in factors for each in _signed_factors(factor, side))
+        case Div(top, bottom):
+            yield from (*_signed_factors(top, side), *_signed_factors(bottom, -side))
+        case _:
+            yield node, side
+
+
+def _bag(items: Iterable[Key]) -> Key:
+    return frozenset(Counter(items).items())
+
+
+def _key_of(terms: Polynomial) -> Key:
+    if len(terms) == 1:
+        ((powers, term),) = terms.items()
+        if term.scale == 1 and len(powers) == 1 and (only := next(iter(powers)))[1] == 1:
+            return only[0]
+    return frozenset((powers, term.scale) for powers, term in terms.items())
+
+
+def _whole(exponent: Node) -> int | None:
+    number = literal(exponent)
+    return int(number) if number is not None and number.denominator == 1 and abs(number) <= _HIGHEST_POWER else None
+
+
+def _lone(base: Node, power: int) -> Polynomial:
+    return _collected([Term(Fraction(1), {key(base): (base, power)})])
+
+
+def _power(base: Node, power: int, opens: Test) -> Polynomial:
+    match base:
+        case _ if power == 0:
+            return polynomial(ONE)
+        case Mul(factors):
+            return reduce(_times, (_power(factor, power, opens) for factor in factors))
+        case Div(top, bottom):
+            return _times(_power(top, power, opens), _power(bottom, -power, opens))
+        case Pow(inner, exponent) if (times := _whole(exponent)) is not None and abs(power * times) <= _HIGHEST_POWER:
+            return _power(inner, power * times, opens)
+        case Call("sqrt" | "abs" as name, (inside,)) if power % 2 == 0:
+            return _power(inside, power // 2 if name == "sqrt" else power, opens)
+    terms = polynomial(base, opens)
+    if len(terms) == 1:
+        ((scale, powers),) = terms.values()
+        LIMITS.require(
+            "digits", abs(power) * (scale.numerator * scale.denominator).bit_length() / 4, "A power has too many digits"
+        )
+        return _collected([Term(scale**power, {own: (node, times * power) for own, (node, times) in powers.items()})])
+    if power > 0:
+        return reduce(_times, [terms] * power)
+    if not terms:
+        raise ZeroDivisionError
+    return _lone(base if isinstance(base, Add) else node_of(terms), power)
+
+
+def _times(first: Polynomial, second: Polynomial) -> Polynomial:
+    found = []
+    for scale, factors in first.values():
+        for other_scale, others in second.values():
+            merged = dict(factors)
+            for own, (base, power) in others.items():
+                merged[own] = (merged[own][0], merged[own][1] + power) if own in merged else (base, power)
+            found.append(Term(scale * other_scale, {own: pair for own, pair in merged.items() if pair[1]}))
+    return _collected(found)
+
+
+def _collected(terms: Iterable[Term]) -> Polynomial:
+    found: Polynomial = {}
+    for term in terms:
+        powers = frozenset((own, power) for own, (_, power) in term.factors.items())
+        earlier = found.get(powers)
+        found[powers] = Term(earlier.scale + term.scale, earlier.factors) if earlier else term
+    return {powers: term for powers, term in found.items() if term.scale}
+
+
+def _place(base: Node) -> int:
+    """Constants first, and last the sums, whose reach to the right would otherwise be unclear."""
+    match base:
+        case Name(name) | Indexed(name):
+            return 2 if name[0].isupper() or isinstance(base, Indexed) else 0
+        case Over(op) if op in ("sum", "prod", "integral"):
+            return 5
+        case Operator():
+            return 4
+    return 1 if isinstance(base, Add) else 3

@@ -1,0 +1,211 @@
+"""Which names of an identity are events, random variables, constants and indices, and what is assumed of them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from symbayes.language.problem import Problem, Structure
+from symbayes.notation.tree import (
+    ONE,
+    ZERO,
+    Call,
+    Choice,
+    Group,
+    Indexed,
+    Logic,
+    Name,
+    Node,
+    Operator,
+    Over,
+    Rel,
+    Span,
+    Values,
+    call,
+    equal,
+    relation,
+)
+from symbayes.notation.walk import CONSTANTS, literal, names, rewrite, substitute, walk
+
+EVERY = Name("*")  # as an index: all the elements at once
+
+
+class Cast:
+    """Definitions are put in everywhere, and `any(mean=, var=)` and ranges are spelt out as facts."""
+
+    def __init__(self, problem: Problem, claims: Sequence[Node]) -> None:
+        self.problem, self.samples, self.laws = problem, problem.scope.samples, problem.laws
+        self.claims = tuple(map(self.defined, claims))
+        self.structures = [
+            replace(each, members=tuple(map(self.defined, each.members)), given=tuple(map(self.defined, each.given)))
+            for each in problem.structures
+        ]
+        ranges = [relation(Name(name), "in", Group("{}", items)) for name, items in problem.ranges.items()]
+        stated = [*map(self.defined, problem.facts), *ranges]
+        self.labels = {item.id for items in problem.ranges.values() for item in items if isinstance(item, Name)}
+        self.events: set[str] = set()
+        self.variables = {name for law in self.laws for name in names(*map(_base, law.variables))}
+        self._assign_roles(stated)
+        self.random = frozenset(self.events | self.variables)
+
+        written = (*self.claims, *stated, *(law.written for law in self.laws), *self._structure_parts())
+        self.spans = {*self.samples.values(), *(each.span for each in self.structures if each.span)}
+        self.spans |= {part for root in written for part in walk(root) if _is_plain_span(part, root)}  # type: ignore[misc]
+        sizes = names(*self.spans)
+        indexed = (part for root in written for part in walk(root) if isinstance(part, Indexed))
+        self.indices = frozenset(names(*(part.index for part in indexed))) - {*sizes, *self.random}
+        self.order = tuple(dict.fromkeys((*names(*written, *(v for law in self.laws for v in law.variables)), *sizes)))
+        self.constants = tuple(name for name in self.order if name not in self.random | self.indices | self.labels)
+
+        # `i != j` narrows every statement in both indices.
+        self.index_conditions = [fact for fact in stated if _is_about_indices(fact, self.indices)]
+        stated = [fact for fact in stated if fact not in self.index_conditions]
+        self.facts = [fact for fact in stated if self.is_about_chance(fact)]
+        self.constant_facts = [fact for fact in stated if fact not in self.facts]
+        self.constant_facts += [fact for law in self.laws for fact in law.ranges if not self.is_about_chance(fact)]
+        self._add_laws()
+
+    def defined(self, node: Node) -> Node:
+        for name, meaning in reversed(list(self.problem.definitions.items())):
+            node = substitute(node, {Name(name): meaning})
+        return node
+
+    def is_about_chance(self, node: Node) -> bool:
+        return not self.random.isdisjoint(names(node))
+
+    def depends(self, node: Node) -> frozenset[Node]:
+        """The random names on which the value of `node` depends. `E[X]` has none, and `E[X | Y]` has Y."""
+        match node:
+            case Name(name):
+                return frozenset((node,) if name in self.random else ())
+            case Indexed(base, index, ranked):
+                own = (Indexed(base, EVERY) if ranked else node,) if base in self.random else ()
+                return self.depends(index).union(own)
+            case Operator(_, _, given):
+                return frozenset().union(*(self.depends(each) for each in given if not self.is_event(each)))
+            case Over(_, body, span):
+                inside = (_spread(each, span.index) for each in self.depends(body))
+                return frozenset(inside) | (self.depends(span) if isinstance(span, Span) else frozenset())
+        return frozenset().union(*map(self.depends, node.children()))
+
+    def is_event(self, node: Node) -> bool:
+        match node:
+            case Name(name) | Indexed(name):
+                return name in self.events or name == "Omega"
+            case Over(op):
+                return op in ("all", "any")
+        return isinstance(node, Rel | Logic)
+
+    def implied(self) -> Iterator[Node]:
+        """What the constants must satisfy for the spans and the stated probabilities and variances to make sense."""
+        for span in sorted(self.spans, key=repr):
+            if literal(span.high) is None:
+                yield from (call("integer", span.high), relation(span.high, ">=", span.low))
+        for fact in self.facts:
+            match fact:
+                case Rel((Operator("P" | "Var" as name), other), ("=",)) if not self.is_about_chance(other):
+                    yield relation(other, ">=", ZERO)
+                    yield from (relation(other, "<=", ONE),) if name == "P" else ()
+
+    def _structure_parts(self) -> Iterator[Node]:
+        return (part for each in self.structures for part in (*each.members, *each.given))
+
+    def _add_laws(self) -> None:
+        """Variables with laws of their own are independent, unless something assumed ties two of them together."""
+        roots = [law for law in self.laws if not self.is_about_chance(law.written)]
+        own = {name for law in self.laws for name in names(*map(_base, law.variables))}
+        together = [
+            *(names(fact) for fact in self.facts),
+            *(names(*each.members) for each in self.structures if each.kind != "independent" or each.given),
+        ]
+        self.laws_independent = all(len(own.intersection(each)) < 2 for each in together)
+        for batch in [roots] if self.laws_independent else [[law] for law in roots]:
+            members = tuple(law.variable if len(law.variables) == 1 else Group("()", law.variables) for law in batch)
+            if len(members) > 1 or any(law.span for law in batch):
+                self.structures.append(Structure("independent", members))
+        for law in self.laws:
+            if law.density is None:
+                given = tuple(Name(name) for name in names(law.written) if name in self.random)
+                stated = (("mean", "E"), ("var", "Var"))
+                self.facts += [
+                    equal(Operator(name, (law.variable,), given), law.parameters[slot])
+                    for slot, name in stated
+                    if slot in law.parameters
+                ]
+
+    def _assign_roles(self, stated: Sequence[Node]) -> None:
+        conditions: list[tuple[Node, bool]] = []  # a bare name after a bar, and whether it is more likely a variable
+        for root in (*self.claims, *stated):
+            self._visit(root, None, frozenset(), conditions)
+        for structure in self.structures:
+            if structure.kind in ("exclusive", "partition"):
+                for member in structure.members:
+                    self._visit(member, "event", frozenset(), conditions)
+        for condition, as_variable in conditions:
+            self._settle(names(_base(condition)), as_variable)
+        for structure in self.structures:
+            about_variables = not self.variables.isdisjoint(names(*structure.members))
+            for part in (*structure.members, *structure.given):
+                if isinstance(part, Name | Indexed | Group):
+                    self._settle(names(_base(part)), about_variables)
+                else:
+                    self._visit(part, "event" if self.is_event(part) else "variable", frozenset(), conditions)
+        for fact in stated:
+            if isinstance(fact, Logic):
+                self._visit(fact, "event", frozenset(), conditions)
+            elif isinstance(fact, Rel) and not any(isinstance(part, Operator) for part in walk(fact)):
+                linked = not self.variables.isdisjoint(names(fact))
+                self._settle(filter(self._may_be_random, names(fact) if linked else ()), True)
+
+    def _settle(self, found: Iterable[str], as_variable: bool) -> None:
+        fresh = set(found) - self.events - self.variables
+        (self.variables if as_variable else self.events).update(fresh)
+
+    def _may_be_random(self, name: str) -> bool:
+        return name[0].isupper() and name not in CONSTANTS | self.problem.constants | self.labels
+
+    def _visit(self, node: Node, role: str | None, bound: frozenset[str], conditions: list[tuple[Node, bool]]) -> None:
+        parts: list[tuple[Node, str | None]]
+        match node:
+            case Name(name) | Indexed(name):
+                if role == "event" and name not in CONSTANTS:
+                    self.events.add(name)
+                elif role == "variable" and name not in bound and self._may_be_random(name):
+                    self.variables.add(name)
+                parts = [(child, role and "variable") for child in node.children()]
+            case Operator(name, args, given):
+                bare = [each for each in given if isinstance(each, Name | Indexed)]
+                conditions += [(each, name != "P" or role == "variable") for each in bare]
+                parts = [(arg, "event" if name == "P" else "variable") for arg in args]
+                parts += [(each, "event" if self.is_event(each) else "variable") for each in given if each not in bare]
+            case Call("indicator", (event,)) if role or not isinstance(event, Rel):
+                parts = [(event, "event")]
+            case Choice(then, condition, otherwise) if role:
+                parts = [(then, role), (condition, "event"), (otherwise, role)]
+            case Over(_, body, span):
+                bound |= {span.index}
+                parts = [(body, role), (span, "variable" if role or isinstance(span, Values) else None)]
+            case Rel():
+                parts = [(term, role and "variable") for term in node.terms]
+            case _:
+                parts = [(child, role) for child in node.children()]
+        for part, its_role in parts:
+            self._visit(part, its_role, bound, conditions)
+
+
+def _base(node: Node) -> Node:
+    return rewrite(node, lambda part: Name(part.base) if isinstance(part, Indexed) else part)
+
+
+def _spread(element: Node, index: str) -> Node:
+    return Indexed(element.base, EVERY) if isinstance(element, Indexed) and index in names(element.index) else element
+
+
+def _is_plain_span(part: Node, root: Node) -> bool:
+    """A span such as 1..m, whose end is a whole number of terms."""
+    if not (isinstance(part, Span) and literal(part.low) is not None and isinstance(part.high, Name)):
+        return False
+    summed = any(isinstance(each, Over) and each.span is part and each.op != "integral" for each in walk(root))
+    return summed and part.high.id in names(root) and not part.high.id[0].isupper()
+
+
+def _is_about_indices(fact: Node, indices: frozenset[str]) -> bool:
+    return not indices.isdisjoint(names(fact)) and not any(isinstance(part, Indexed) for part in walk(fact))
