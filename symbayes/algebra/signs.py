@@ -8,76 +8,29 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from fractions import Fraction
-from functools import lru_cache, reduce
+from functools import reduce
 
 import sympy
 
 from symbayes.algebra.factoring import factors
-from symbayes.algebra.inequalities import Form, Row, possible_signs
+from symbayes.algebra.forms import (
+    ANY,
+    NEGATIVE,
+    NONNEGATIVE,
+    NONZERO,
+    POSITIVE,
+    ZERO,
+    Sign,
+    row_of,
+    rows_for,
+    without_means,
+)
+from symbayes.algebra.inequalities import Row, possible_signs
+from symbayes.algebra.lemmas import Known, lemmas, product_lemmas
 from symbayes.notation import tree
-from symbayes.notation.bridge import Aggregate, Expr, Opaque, moves, symbol, to_sympy
+from symbayes.notation.bridge import Aggregate, Expr, Opaque, moves, symbol, symbols_of, to_sympy
 from symbayes.notation.tree import Node
 from symbayes.notation.walk import literal
-
-
-@dataclass(frozen=True, slots=True)
-class Sign:
-    possible: frozenset[int]  # among -1, 0 and 1
-    because: frozenset[Node] = frozenset()
-
-    @property
-    def positive(self) -> bool:
-        return self.possible == {1}
-
-    @property
-    def negative(self) -> bool:
-        return self.possible == {-1}
-
-    @property
-    def zero(self) -> bool:
-        return self.possible == {0}
-
-    @property
-    def nonnegative(self) -> bool:
-        return -1 not in self.possible
-
-    @property
-    def nonpositive(self) -> bool:
-        return 1 not in self.possible
-
-    @property
-    def nonzero(self) -> bool:
-        return 0 not in self.possible
-
-    @property
-    def side(self) -> int:
-        """1 if never negative, -1 if never positive, and 0 if undecided."""
-        return 1 if self.nonnegative else -1 if self.nonpositive else 0
-
-    @property
-    def decided(self) -> bool:
-        return len(self.possible) == 1
-
-    def __mul__(self, other: Sign) -> Sign:
-        return Sign(frozenset(a * b for a in self.possible for b in other.possible), self.because | other.because)
-
-    def __add__(self, other: Sign) -> Sign:
-        mixed = any(a * b < 0 for a in self.possible for b in other.possible)
-        found = frozenset(a or b for a in self.possible for b in other.possible)
-        return ANY if mixed else Sign(found, self.because | other.because)
-
-    def __and__(self, other: Sign) -> Sign:
-        """Both are true. Facts that contradict each other prove nothing."""
-        if self.possible <= other.possible:
-            return self
-        both = self.possible & other.possible
-        return Sign(both, self.because | other.because) if both else ANY
-
-
-ANY, POSITIVE, NEGATIVE, ZERO, NONNEGATIVE, NONZERO = (
-    Sign(frozenset(each)) for each in ((-1, 0, 1), (1,), (-1,), (0,), (0, 1), (-1, 1))
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,19 +67,31 @@ def facts_in(statement: Node, convert: Callable[[Node], Expr] = to_sympy) -> Ite
 class Facts:
     """An immutable set of facts, which remembers the signs worked out from it."""
 
-    def __init__(self, facts: Iterable[Fact] = (), indices: frozenset[Expr] = frozenset()) -> None:
-        self.all, self.indices = tuple(facts), indices
+    def __init__(
+        self, facts: Iterable[Fact] = (), indices: frozenset[Expr] = frozenset(), base: Facts | None = None
+    ) -> None:
+        added = tuple(facts)
+        self.all: tuple[Fact, ...] = (*base.all, *added) if base else added
+        self.indices, self.base = indices, base
         self.integers = {fact.expr for fact in self.all if fact.op == "integer"}
         self.nonzero = {fact.expr for fact in self.all if fact.op == "!="}
-        self.rows: dict[Expr, list[Row]] = {}
+        self.symbols: frozenset[Expr] = frozenset().union(*(symbols_of(fact.expr) for fact in self.all))
+        self.rows: dict[Expr, tuple[Row, ...]] = dict(base.rows) if base else {}
         self.signs: dict[tuple[Expr, bool], Sign] = {}
-        for fact in self.all:
-            for row in _rows(fact.expr, fact.op, fact.source):
-                if row.strict and row.constant.denominator == 1 and self.integers.issuperset(row.form):
-                    whole = all(value.denominator == 1 for value in row.form.values())
-                    row = row._replace(constant=row.constant - 1, strict=False) if whole else row
+        for fact in added:
+            if fact.op not in ("integer", "!="):
+                row = row_of(fact.expr, fact.op == ">")._replace(because=frozenset(filter(None, [fact.source])))
+                if row.strict and self.integers.issuperset(row.form):
+                    row = row._replace(constant=row.constant - 1, strict=False)
+                rows = (row, row.times(-1)) if fact.op == "=" else (row,)
                 for monomial in row.form:
-                    self.rows.setdefault(monomial, []).append(row)
+                    self.rows[monomial] = (*self.rows.get(monomial, ()), *rows)
+
+    def settled(self, expr: Expr) -> Sign | None:
+        """A sign already decided from fewer facts."""
+        if (found := self.signs.get((expr, False))) and found.decided:
+            return found
+        return self.base.settled(expr) if self.base else None
 
     @classmethod
     def of(cls, statements: Iterable[Node] = (), spans: Iterable[tree.Span] = ()) -> Facts:
@@ -136,12 +101,16 @@ class Facts:
         for span in distinct:
             found += [Fact(to_sympy(span.high) - to_sympy(span.low), ">="), Fact(to_sympy(span.high), "integer")]
         facts = cls(found, frozenset(symbol(span.index) for span in distinct))
-        products = [fact for fact in found if fact.op != "integer" and not _is_linear(fact.expr)]
+        products = [
+            fact
+            for fact in found
+            if fact.op != "integer" and not all(each.is_Symbol for each in row_of(fact.expr).form)
+        ]
         return facts.plus(Fact(essential(fact.expr, facts), fact.op, fact.source) for fact in products)
 
     def plus(self, more: Iterable[Fact]) -> Facts:
         added = tuple(more)
-        return Facts((*self.all, *added), self.indices) if added else self
+        return Facts(added, self.indices, self) if added else self
 
     def assuming(self, expr: Expr, op: str = ">") -> Facts:
         """These facts and `expr op 0`."""
@@ -183,47 +152,12 @@ def is_integer(expr: Expr, facts: Facts) -> bool:
     return closed and all(is_integer(arg, facts) for arg in expr.args)
 
 
-@lru_cache(maxsize=4096)
-def without_means(expr: Expr) -> Expr:
-    """Writes each mean outside a sum as a sum over its size, so that a statistic has one spelling."""
-    if isinstance(expr, Aggregate):
-        return expr.taking("sum", expr.body) / expr.size if expr.op == "mean" else expr
-    args = tuple(map(without_means, expr.args))
-    return expr if args == expr.args else expr.func(*args)
-
-
-def _is_linear(expr: Expr) -> bool:
-    return all(monomial.is_Symbol for monomial in _linear(expr)[0])  # type: ignore[attr-defined]
-
-
-@lru_cache(maxsize=4096)
-def _linear(expr: Expr) -> tuple[Form, Fraction]:
-    """Rational multiples of monomials, and a constant."""
-    form: Form = {}
-    for term in sympy.Add.make_args(without_means(expr)):
-        scale, monomial = term.as_coeff_Mul(rational=True)
-        form[monomial] = form.get(monomial, 0) + Fraction(scale.p, scale.q)
-    constant = form.pop(sympy.S.One, Fraction(0))
-    return {monomial: value for monomial, value in form.items() if value}, constant
-
-
-@lru_cache(maxsize=4096)
-def _rows(expr: Expr, op: str, source: Node | None = None) -> tuple[Row, ...]:
-    if op in ("integer", "!="):
-        return ()
-    row = Row(*_linear(expr), op == ">", frozenset((source,) if source else ()))
-    return (row, *_rows(-expr, ">=", source)) if op == "=" else (row,)
-
-
-def _terms(row: Row) -> list[Expr]:
-    return [*(sympy.Rational(value) * monomial for monomial, value in row.form.items()), sympy.Rational(row.constant)]
-
-
 class _Reasoner:
     """A `shallow` one does not look inside the monomials that facts bring in, which is what ends the recursion."""
 
     def __init__(self, facts: Facts, shallow: bool = False) -> None:
         self.facts, self.shallow = facts, shallow
+        self.known = Known(self.sign, facts.rows, facts.indices)
 
     def sign(self, expr: Expr) -> Sign:
         if expr.is_Rational:
@@ -231,18 +165,30 @@ class _Reasoner:
         key, known = (expr, self.shallow), self.facts.signs
         if key not in known:
             known[key] = ANY
-            found = self.by_shape(expr)
-            if not found.decided:
+            found = self.facts.settled(expr) or self.by_shape(expr)
+            if not found.decided and not expr.is_Add:
+                if expr in self.facts.rows or isinstance(expr, Aggregate | sympy.floor | sympy.ceiling):
+                    found &= self.by_inequalities(expr)
+            elif not found.decided and not self.has_free_term(expr):
                 found &= self.by_inequalities(expr)
-            if not found.decided and expr.is_Add:
-                found &= self.by_rewriting(expr)
+                if not found.decided and not (found.side and row_of(expr).form.keys() <= self.facts.symbols):
+                    found &= self.by_rewriting(expr)
             if self.facts.nonzero and not self.facts.nonzero.isdisjoint((expr, -expr)):
                 found &= NONZERO
             known[key] = found
         return known[key]
 
+    def has_free_term(self, expr: Expr) -> bool:
+        """A term with a factor of which nothing is known, and which is in no other term, can have either sign."""
+        for term in expr.args:
+            for part in sympy.Mul.make_args(term):
+                free = type(part) is sympy.Symbol and part not in self.facts.symbols
+                if free and not any(part in symbols_of(other) for other in expr.args if other is not term):
+                    return True
+        return False
+
     def by_shape(self, expr: Expr) -> Sign:
-        if expr.is_number:
+        if not symbols_of(expr) and expr.is_number:
             value = expr.evalf(30)
             settled = value.is_extended_real and value.is_comparable and abs(value) > 1e-25
             return ANY if not settled else POSITIVE if value > 0 else NEGATIVE
@@ -254,7 +200,7 @@ class _Reasoner:
             return self.of_power(expr.base, expr.exp)
         if isinstance(expr, Aggregate):
             body = self.sign(expr.body)
-            filled = self.sign(expr.size).positive or expr.op != "sum" or expr.args[3].is_Symbol
+            filled = self.sign(expr.size).positive or expr.op != "sum" or (expr.args[2] == 1 and expr.args[3].is_Symbol)
             return (
                 (body if filled else body * NONNEGATIVE) if body.side == 1 or (body.side and expr.op != "prod") else ANY
             )
@@ -310,88 +256,24 @@ class _Reasoner:
 
     def by_inequalities(self, expr: Expr) -> Sign:
         """Treats each monomial as a variable, tied to the others by the facts and by what its own shape implies."""
-        form, constant = _linear(expr)
+        asked = row_of(expr)
         rows: dict[int, Row] = {}
-        reached, seen = list(form), set(form)
+        reached, seen = list(asked.form), set(asked.form)
         for monomial in reached:
-            found = self.facts.rows.get(monomial, [])
-            if isinstance(monomial, Opaque) or not monomial.is_Symbol:  # type: ignore[attr-defined]
-                if monomial in form:
-                    found = [*found, *self.lemmas(monomial)]
-                elif not self.shallow:
-                    found = [*found, *_Reasoner(self.facts, shallow=True).lemmas(monomial, products=False)]
+            found = list(self.facts.rows.get(monomial, ()))
+            if monomial in asked.form:
+                found += (*self.lemmas(monomial), *product_lemmas(monomial, self.known))
+            elif not self.shallow and monomial.args:
+                found += _Reasoner(self.facts, shallow=True).lemmas(monomial)
             for row in found:
                 rows[id(row)] = row
                 reached += [each for each in row.form if each not in seen]
                 seen.update(row.form)
-        if not rows and form:
-            return ANY
-        signs, because = possible_signs(form, constant, rows.values())
+        signs, because = possible_signs(asked, rows.values())
         return Sign(frozenset(signs), because) if signs else ANY
 
-    def lemmas(self, monomial: Expr, products: bool = True) -> Iterator[Row]:
-        yield from _signed(monomial, self.by_shape(monomial))
-        if isinstance(monomial, Aggregate):
-            yield from self.sample_lemmas(monomial)
-        elif monomial.is_number:
-            low = sympy.floor(monomial.evalf(30) * 10**9)
-            if low.is_Integer:
-                yield from (*_rows(monomial - (low - 1) / 10**9, ">"), *_rows((low + 2) / 10**9 - monomial, ">"))
-        elif isinstance(monomial, sympy.exp):
-            yield from _signed(monomial - 1, self.sign(monomial.exp))
-        elif isinstance(monomial, sympy.floor | sympy.ceiling):
-            gap = (monomial.args[0] - monomial) * (1 if isinstance(monomial, sympy.floor) else -1)
-            yield from (*_rows(gap, ">="), *_rows(1 - gap, ">"))
-        elif isinstance(monomial, sympy.erf | sympy.tanh | sympy.sin | sympy.cos):
-            op = ">=" if isinstance(monomial, sympy.sin | sympy.cos) else ">"
-            yield from (*_rows(1 - monomial, op), *_rows(1 + monomial, op))
-        elif monomial.is_Pow and self.sign(monomial.base).nonnegative:
-            yield from _signed(monomial - 1, self.sign(monomial.exp) * self.sign(monomial.base - 1))
-        if products and (monomial.is_Mul or monomial.is_Pow):
-            yield from self.product_lemmas(monomial)
-
-    def product_lemmas(self, monomial: Expr) -> Iterator[Row]:
-        """A short fact about one factor, times the other factors where their sign is known."""
-        for part in sympy.Mul.make_args(monomial):
-            factor = part.base if part.is_Pow and part.exp.is_Integer and part.exp > 0 else part
-            if factor == monomial:
-                continue
-            others = monomial / factor
-            rows = [row for row in self.facts.rows.get(factor, ()) if 1 < len(row.form) + bool(row.constant) < 4]
-            if isinstance(factor, Aggregate):
-                rows += self.sample_lemmas(factor)
-                if factor.op in ("min", "max") and others == factor.size:
-                    gap = factor.taking("sum", factor.body) - monomial
-                    yield from _rows(gap if factor.op == "min" else -gap, ">=")
-            elif isinstance(factor, sympy.polygamma) and factor.args[0] == 1 and self.sign(factor.args[1]).positive:
-                rows += _rows(factor - 1 / factor.args[1], ">")
-            if rows and (known := self.sign(others)).side:
-                for row in rows:
-                    scaled = sympy.Add(*(term * others * known.side for term in _terms(row)))
-                    yield Row(*_linear(scaled), row.strict and known.nonzero, row.because | known.because)
-
-    def sample_lemmas(self, statistic: Aggregate) -> Iterator[Row]:
-        """What holds for each element holds for their sum, and for the least, the greatest and the middle one."""
-        body, index = statistic.body, statistic.index
-        if statistic.op == "prod":
-            return
-        rows = list(self.facts.rows.get(body, ()))
-        if not body.is_Symbol:
-            rows += _signed(1 - body, self.sign(1 - body))
-        for row in rows:
-            terms = [split_off(term, index) for term in _terms(row)]
-            if statistic.op == "sum":
-                lifted = (c * (statistic.size if core == 1 else statistic.of(core)) for c, core in terms)
-            elif all(core in (1, body) for _, core in terms):
-                lifted = (c * (1 if core == 1 else statistic) for c, core in terms)
-            else:
-                continue
-            yield Row(*_linear(sympy.Add(*lifted)), row.strict, row.because)
-        if statistic.op == "median":
-            yield from _rows(statistic - statistic.taking("min", body), ">=")
-            yield from _rows(statistic.taking("max", body) - statistic, ">=")
-        elif statistic.op != "sum" and index in self.facts.indices:
-            yield from _rows(body - statistic if statistic.op == "min" else statistic - body, ">=")
+    def lemmas(self, monomial: Expr) -> tuple[Row, ...]:
+        return (*rows_for(monomial, self.by_shape(monomial)), *lemmas(monomial, self.known))
 
     def by_rewriting(self, expr: Expr) -> Sign:
         """A sum by the cases of a max, min or abs in it, or else by its factors."""
@@ -410,19 +292,6 @@ class _Reasoner:
             return ANY if same else self.sign(scale) * self.sign(found[0][0])
         signs = (self.of_power(factor, sympy.Integer(power)) for factor, power in found)
         return reduce(Sign.__mul__, signs, self.sign(scale))
-
-
-def split_off(term: Expr, index: Expr) -> tuple[Expr, Expr]:
-    """A product as the part that stays fixed and the part that moves with the index."""
-    parts = sympy.Mul.make_args(term)
-    moving = [part for part in parts if moves(part, index)]
-    return sympy.Mul(*(part for part in parts if part not in moving)), sympy.Mul(*moving)
-
-
-def _signed(expr: Expr, known: Sign) -> Iterator[Row]:
-    for side, certain in ((1, known.nonnegative), (-1, known.nonpositive)):
-        if certain:
-            yield Row(*_linear(expr if side == 1 else -expr), known.nonzero, known.because)
 
 
 def _extreme(pick: type[max] | type[min], signs: Iterable[Sign]) -> Sign:  # type: ignore[valid-type]

@@ -6,8 +6,9 @@ import sympy
 
 from symbayes.algebra.equality import oriented
 from symbayes.algebra.factoring import factors, squares_in
+from symbayes.algebra.forms import without_means
 from symbayes.algebra.logarithms import size
-from symbayes.algebra.signs import Fact, Facts, sign, without_means
+from symbayes.algebra.signs import Fact, Facts, sign
 from symbayes.algebra.sums import outside_sums, rebuilt, statistics_in
 from symbayes.notation import tree
 from symbayes.notation.arranging import from_sympy

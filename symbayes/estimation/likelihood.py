@@ -38,6 +38,7 @@ class LogLikelihood:
     constraints: tuple[Fact, ...]  # on the unknowns
     ranges: dict[Expr, tuple[Expr, ...]]  # of the unknowns that take finitely many values
     conditions: tuple[Fact, ...]  # assumed of the data on the way
+    restrictions: tuple[Node, ...]  # constraints that the problem leaves unsaid; the steps hold under them
     facts: Facts  # the givens and the constraints
     steps: tuple[Step, ...]
 
@@ -97,15 +98,29 @@ def log_likelihood(problem: Problem, with_prior: bool = False, value_of: ValueOf
         facts = needs.closed.plus(constraints)
     _need_finite_statistics(form, facts, needs)
 
-    labels = _labels(setting, written, with_prior, problem)
+    labels = _labels(setting, bare if gates else written, with_prior, problem)
     steps = () if value_of else _steps(setting, labels, bare, logarithm, form, with_prior)
     if proper:
-        remark = Step(
-            say("The formula given is a density only where {}, so that is taken as the range.", listed(proper))
+        steps = (
+            Step(say("The formula given is a density only where {}, so that is the range.", listed(proper))),
+            *steps,
         )
-        steps = (remark, *(replace(step, conditions=tuple(proper)) for step in steps))
+    if gates:
+        steps = (
+            Step(say("The likelihood is 0 unless {}, end points included, so look only there.", listed(gates))),
+            *steps,
+        )
     return LogLikelihood(
-        setting, *labels, form, needs.closed, tuple(constraints), ranges, tuple(needs.conditions), facts, steps
+        setting,
+        *labels,
+        form,
+        needs.closed,
+        tuple(constraints),
+        ranges,
+        tuple(needs.conditions),
+        (*proper, *gates),
+        facts,
+        steps,
     )
 
 
@@ -204,7 +219,7 @@ def _finite_ranges(domain: list[Node], setting: Setting) -> dict[Expr, tuple[Exp
 
 def _labels(setting: Setting, written: Node, with_prior: bool, problem: Problem) -> tuple[Alias, Alias]:
     unknowns = setting.unknowns
-    likelihood = setting.label("L", unknowns, setting.model.likelihood)
+    likelihood = setting.label("L", unknowns, written)
     if not with_prior:
         return likelihood, setting.label("ell", unknowns, call("log", written))
     prior = tree.Operator("pdf", tuple(setting.nodes.values()))

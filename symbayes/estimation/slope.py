@@ -6,9 +6,10 @@ import sympy
 
 from symbayes.algebra.derivatives import NotSmooth, derivative
 from symbayes.algebra.factoring import factored, factors, squares_in
+from symbayes.algebra.forms import without_means
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.logarithms import size
-from symbayes.algebra.signs import Facts, sign, without_means
+from symbayes.algebra.signs import Facts, sign
 from symbayes.algebra.sums import centred_total, collected, outside_sums, statistics_in, upright
 from symbayes.algebra.textbook import tidy
 from symbayes.estimation.line import Line

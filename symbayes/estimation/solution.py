@@ -85,7 +85,7 @@ class _Report:
         facts = weakest([*stage.conditions, *self.needs.conditions], plain)
         conditions = tuple(dict.fromkeys(self.setting.state(fact, plain) for fact in facts))
         steps = [
-            replace(step, conditions=(*conditions, *step.conditions))
+            replace(step, conditions=(*conditions, *stage.source.restrictions, *step.conditions))
             for step in _with_definitions((*stage.source.steps, *self.steps))
         ]
         return Solution(heading, tuple(replace(each, conditions=conditions) for each in results), tuple(steps), search)
@@ -134,9 +134,8 @@ class _Report:
             claim = equal(hats[0], best, hats[0].meaning)
         else:
             claim = equal(Group("()", hats), best)
-            reason = (
-                "Each unknown was made best for every value of those after it, so together they are the global maximum."
-            )
+            in_turn = "Each unknown was made best for every value of those after it, so together they are the maximum."
+            reason = in_turn if stage.single_hill else "So these are the estimates."
         self.steps.append(Step(say(reason), claim))
 
     def _hat(self, unknown: Expr) -> Alias:

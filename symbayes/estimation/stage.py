@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import sympy
 
+from symbayes.algebra.forms import without_means
 from symbayes.algebra.logarithms import size
-from symbayes.algebra.signs import Fact, Facts, sign, without_means
+from symbayes.algebra.signs import Fact, Facts, sign
 from symbayes.algebra.sums import joined, normal_form
 from symbayes.algebra.textbook import tidy
 from symbayes.estimation.likelihood import LogLikelihood, show_form
@@ -70,7 +71,9 @@ class Stage:
 
     @cached_property
     def inside(self) -> Facts:
-        return self.givens.plus(interior(self.constraints, self.unknowns))
+        return self.closed.plus(
+            fact for fact in interior(self.constraints, self.unknowns) if fact not in self.constraints
+        )
 
     def needs(self) -> Needs:
         return Needs(self.setting, self.closed, self.inside, self.unknowns)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import lru_cache
 
 import sympy
 
@@ -23,17 +24,23 @@ class NotExpressible(SymbayesError):
 
 def from_sympy(expr: Expr, order: Sequence[str] = (), last: Sequence[str] = ()) -> Node:
     """With `last`, it reads as a function of those names: T - (T + H) θ."""
-    return _Arranger(order, last).arrange(sympy.S(expr, strict=True))
+    return _arranger(tuple(order), tuple(last)).arrange(sympy.S(expr, strict=True))
+
+
+@lru_cache(maxsize=16)
+def _arranger(order: tuple[str, ...], last: tuple[str, ...]) -> "_Arranger":
+    return _Arranger(order, last)
 
 
 class _Arranger:
     def __init__(self, order: Sequence[str], last: Sequence[str]) -> None:
         self.last = frozenset(last)
+        self.arrange = lru_cache(maxsize=2048, typed=True)(self._arrange)
         self.places: dict[str, float] = {name: place for place, name in enumerate(order)}
         if "n" not in order[:1]:
             self.places["n"] = 0.5  # a sample's size goes with the sample, which comes first
 
-    def arrange(self, expr: Expr) -> Node:
+    def _arrange(self, expr: Expr) -> Node:
         if isinstance(expr, Opaque):
             return expr.node
         if expr.is_Symbol and not isinstance(expr, sympy.Indexed):

@@ -34,7 +34,8 @@ def compare_values(line: Line) -> Peak:
         return Peak(line.values[0], (Step(reason),), Ties("{}", line.values))
     if all(each.slacks for each in candidates):
         needs(furthest(1, [furthest(-1, each.slacks) for each in candidates]), ">=")
-    steps = tuple(_scoring(line, candidates[0], each) for each in candidates[1:])
+    reference = min(candidates, key=lambda each: len(each.slacks))
+    steps = tuple(_scoring(line, reference, each) for each in candidates if each is not reference)
     reason = say("{} has finitely many values, so compare {} at each of them.", line.node, line.name)
     opening = (
         Step(reason, steps=steps)

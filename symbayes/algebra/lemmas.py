@@ -1,0 +1,101 @@
+"""Linear inequalities that a monomial satisfies because of its shape: a sum, a product, a floor, an exponential."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import sympy
+
+from symbayes.algebra.forms import Sign, row_of, rows_for, split_off
+from symbayes.algebra.inequalities import Row
+from symbayes.notation.bridge import Aggregate, Expr
+
+
+class Known(NamedTuple):
+    sign: Callable[[Expr], Sign]
+    rows: Mapping[Expr, Sequence[Row]]  # the facts, by the monomials in them
+    indices: frozenset[Expr]
+
+
+def lemmas(monomial: Expr, known: Known) -> Iterator[Row]:
+    if isinstance(monomial, Aggregate):
+        yield from _of_statistic(monomial, known)
+    elif monomial.is_number:
+        if (low := sympy.floor(monomial.evalf(30) * 10**9)).is_Integer:
+            yield from (row_of(monomial - (low - 1) / 10**9), row_of((low + 2) / 10**9 - monomial))
+    elif isinstance(monomial, sympy.exp):
+        yield from rows_for(monomial - 1, known.sign(monomial.exp))
+    elif isinstance(monomial, sympy.floor | sympy.ceiling):
+        gap = (monomial.args[0] - monomial) * (1 if isinstance(monomial, sympy.floor) else -1)
+        yield from (row_of(gap), row_of(1 - gap, True))
+    elif isinstance(monomial, sympy.erf | sympy.tanh | sympy.sin | sympy.cos):
+        strict = isinstance(monomial, sympy.erf | sympy.tanh)
+        yield from (row_of(1 - monomial, strict), row_of(1 + monomial, strict))
+    elif monomial.is_Pow and known.sign(monomial.base).nonnegative:
+        yield from rows_for(monomial - 1, known.sign(monomial.exp) * known.sign(monomial.base - 1))
+
+
+def product_lemmas(monomial: Expr, known: Known) -> Iterator[Row]:
+    """A short fact about one factor, times the other factors where their sign is known."""
+    for factor, others in _cofactors(monomial):
+        rows = [row for row in known.rows.get(factor, ()) if 1 < len(row.form) + bool(row.constant) < 4]
+        if isinstance(factor, Aggregate):
+            rows += _of_statistic(factor, known)
+            if factor.op in ("min", "max") and others == factor.size:
+                yield row_of(factor.taking("sum", factor.body) - monomial).times(1 if factor.op == "min" else -1)
+        elif isinstance(factor, sympy.polygamma) and factor.args[0] == 1 and known.sign(factor.args[1]).positive:
+            rows.append(row_of(factor - 1 / factor.args[1], True))
+        if rows and (side := known.sign(others)).side:
+            for row in rows:
+                terms = ((_times(term, others), side.side * value) for term, value in _terms(row))
+                yield _row(terms, row.strict and side.nonzero, row.because | side.because)
+
+
+def _of_statistic(statistic: Aggregate, known: Known) -> Iterator[Row]:
+    """What holds for each element holds for their sum, and for the least, the greatest and the middle one."""
+    body, index = statistic.body, statistic.index
+    if statistic.op == "prod":
+        return
+    rows = list(known.rows.get(body, ()))
+    if not body.is_Symbol:
+        rows += rows_for(1 - body, known.sign(1 - body))
+    for row in rows:
+        terms = [(*split_off(term, index), value) for term, value in _terms(row)]
+        if statistic.op == "sum":
+            lifted = [(_times(c, statistic.size if core == 1 else statistic.of(core)), v) for c, core, v in terms]
+        elif all(core in (1, body) for _, core, _ in terms):
+            lifted = [(c if core == 1 else _times(c, statistic), value) for c, core, value in terms]
+        else:
+            continue
+        yield _row(lifted, row.strict, row.because)
+    if statistic.op == "median":
+        yield from (
+            row_of(statistic - statistic.taking("min", body)),
+            row_of(statistic.taking("max", body) - statistic),
+        )
+    elif statistic.op != "sum" and index in known.indices:
+        yield row_of(body - statistic).times(1 if statistic.op == "min" else -1)
+
+
+@lru_cache(maxsize=4096)
+def _cofactors(monomial: Expr) -> list[tuple[Expr, Expr]]:
+    parts = sympy.Mul.make_args(monomial)
+    found = (part.base if part.is_Pow and part.exp.is_Integer and part.exp.p > 0 else part for part in parts)
+    return [(factor, monomial / factor) for factor in found if factor != monomial and not factor.is_Pow]
+
+
+def _times(first: Expr, second: Expr) -> Expr:
+    return second if first is sympy.S.One else sympy.Mul(first, second)
+
+
+def _terms(row: Row) -> list[tuple[Expr, int]]:
+    return [*row.form.items(), *([(sympy.S.One, row.constant)] if row.constant else [])]
+
+
+def _row(terms: Iterable[tuple[Expr, int]], strict: bool, because: frozenset) -> Row:
+    pairs = list(terms)
+    form = dict(pairs)
+    if len(form) < len(pairs) or any(term.is_Add or term.as_coeff_Mul()[0] != 1 for term in form):
+        return row_of(sympy.Add(*(value * term for term, value in pairs)), strict)._replace(because=because)
+    constant = form.pop(sympy.S.One, 0)
+    return Row(form, constant, strict, because)
