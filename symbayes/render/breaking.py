@@ -65,7 +65,7 @@ class _BreakingPrinter(LatexPrinter):
 
     def on_num(self, node: Num) -> Printed:
         text, binding = super().on_num(node)
-        return (rf"\,{_BREAK}".join(re.findall(".{1,5}", text)) if text.isdigit() else text), binding
+        return (rf"\,{_BREAK}".join(re.findall(".{1,5}?(?=(?:.{5})*$)", text)) if text.isdigit() else text), binding
 
     def on_text(self, node: Text) -> Printed:
         return _BREAK.join(map(self.words, re.findall(r"\S{1,12}\s*", node.text))), ATOM

@@ -24,14 +24,15 @@ class Axis:
         """From 0 at the low end to 1 at the high end."""
         return (value - self.low) / (self.high - self.low)
 
-    def ticks(self, most: int = 6) -> list[tuple[float, str]]:
+    def ticks(self, most: int) -> list[tuple[float, str]]:
         """The places of round values, with their labels."""
         rough = (self.high - self.low) / most
         exponent = math.floor(math.log10(rough))
         step = next(size for size in (1, 2, 5, 10) if size * 10.0**exponent >= rough * 0.999) * 10.0**exponent
         values = [k * step for k in range(math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9) + 1)]
         digits = max(6, math.ceil(math.log10(max(abs(self.low), abs(self.high)))) - exponent)
-        return [(self.place(value), f"{value:.{digits}g}".replace("-", "−")) for value in values]
+        ticks = [(self.place(value), f"{value:.{digits}g}".replace("-", "−")) for value in values]
+        return ticks[:: 1 + (max(len(label) for _, label in ticks) > 7)]  # long labels would touch
 
 
 class Frame:

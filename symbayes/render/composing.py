@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, TypeAlias
 
+from symbayes.language.problem import Plot
 from symbayes.notation.printing.textbook import shown
 from symbayes.notation.tree import Call, Derivative, Leaf, Node, Operator, Rel
 from symbayes.render.outline import Article, Block, Book, Formula, Heading, Paragraph, Steps
@@ -28,9 +29,9 @@ def _article(solved: Solved, detail: Detail) -> Article:
     blocks = list(with_counts_in_bars(stated, problem.scope.counts))
     if detail == "questions":
         return Article((problem.title or "Problem",), tuple(blocks))
-    titled_by_goal = not problem.title and len(solutions) == 1
+    titled_by_goal = not problem.title and all(isinstance(goal, Plot) for goal in problem.goals[1:])
     for solution in solutions:
-        if not titled_by_goal:
+        if not (titled_by_goal and solution is solutions[0]):
             blocks.append(Heading(solution.heading))
         blocks += _solution(solution, detail)
     return Article(solutions[0].heading if titled_by_goal else (problem.title or "Problem",), tuple(blocks))

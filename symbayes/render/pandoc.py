@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import re
 import subprocess
 from collections.abc import Callable, Iterable
 from types import ModuleType
@@ -11,6 +12,8 @@ from symbayes.errors import SymbayesError
 
 # Control characters never reach a document from users' text.
 _SLOT, _SEPARATOR = "\x01", "\x02"
+_ARG_MAX = '"arg max"'
+_PANDOC_TYPST = re.compile(r'(?:upright\(|delim: )"(?:[^"\\]|\\.)*"|(?P<name>"[^"]*")|wide +(?P<sign>[-+])')
 
 
 def optional(module: str) -> ModuleType:
@@ -37,7 +40,18 @@ def mathml(formulas: Iterable[str], display: bool = False) -> dict[str, str]:
 def typst_maths(formulas: Iterable[str]) -> dict[str, str]:
     """Each LaTeX formula in Typst's notation, without the dollar signs. One that pandoc cannot read is left out."""
     found = _translate(formulas, "typst", display=True)
-    return {formula: text[1:-1].strip() for formula, text in found.items() if text.startswith("$")}
+    return {
+        formula: _PANDOC_TYPST.sub(_spaced, text[1:-1].strip())
+        for formula, text in found.items()
+        if text.startswith("$")
+    }
+
+
+def _spaced(found: re.Match[str]) -> str:
+    """Pandoc makes an operator's name a plain string, and drops the `{}` that keeps a leading sign binary."""
+    if found["name"]:
+        return f"op({found['name']}, limits: #{str(found['name'] == _ARG_MAX).lower()})"
+    return f"{found[0]} med" if found["sign"] else found[0]
 
 
 def slot(formula: str) -> str:

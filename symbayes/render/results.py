@@ -4,12 +4,15 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Literal
 
+from symbayes.notation.decimals import with_decimal
 from symbayes.notation.printing import chained
 from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import Group, Node, Rel, Text, equal, relation
+from symbayes.notation.tree import Group, Node, Num, Rel, Text, equal, relation
+from symbayes.notation.walk import literal, walk
 from symbayes.render.outline import Block, Box, Formula, Paragraph
 from symbayes.steps.result import Counterexample, Result, Status
 
+_ROUNDED = 4  # significant digits
 _LABELS = {
     Status.CLOSED_FORM: "Result",
     Status.DETERMINED: "Result",
@@ -72,7 +75,17 @@ def headline(result: Result) -> Node | None:
 
 
 def _on_data(result: Result) -> Node | None:
-    return None if result.number in (None, result.formula) else relation(result.subject, "=", result.number)
+    number = result.number
+    if number is None or number == result.formula:
+        return None
+    if result.bounds:
+        return relation(result.subject, "in", number)
+    decimals = [part.digits for part in walk(number) if isinstance(part, Num) and part.digits]
+    if not decimals and (exact := literal(number)) is not None:
+        return with_decimal(equal(result.subject, number), exact)
+    # A decimal that uses only a few digits was not rounded.
+    rounded = any(len(digits.replace(".", "").lstrip("0")) >= _ROUNDED for digits in decimals)
+    return relation(result.subject, "≈" if rounded else "=", number)
 
 
 def _counterexample(example: Counterexample) -> Prose:

@@ -8,6 +8,7 @@
 #show heading.where(level: 2): set block(above: 1.5em, below: 0.8em)
 #show math.equation.where(block: true): set align(left)
 #show math.equation.where(block: true): set block(breakable: true)
+#show math.equation.where(block: false): box
 
 // Pandoc writes these two for LaTeX's \cap and \Bigl; Typst has renamed the first, and would thicken the second.
 #let sect = sym.inter

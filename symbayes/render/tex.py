@@ -13,7 +13,9 @@ from symbayes.render.typeset import Typesetter, breakable, wraps
 from symbayes.render.widths import formula_width
 from symbayes.steps.step import Chart
 
-_ROWS = 30  # in one tabular, which cannot break across pages
+# Neither a tabular nor a frame can break across pages.
+_ROWS = 30
+_LONGEST_BOX = 1500  # characters of LaTeX
 
 _PREAMBLE = r"""\documentclass[11pt,a4paper,fleqn]{article}
 \usepackage[hmargin=2.5cm,vmargin=2.4cm]{geometry}
@@ -34,6 +36,7 @@ _PREAMBLE = r"""\documentclass[11pt,a4paper,fleqn]{article}
 \renewcommand{\l@section}{\@dottedtocline{1}{0em}{2.3em}}
 \makeatother
 \allowdisplaybreaks
+\relpenalty=9999 \binoppenalty=9999
 \raggedright
 \raggedbottom
 \begin{document}
@@ -105,8 +108,10 @@ class _Latex(Typesetter):
         return rf"\textbf{{{label}}} {text}".rstrip() if label else text
 
     def box(self, content: str, tone: str) -> str:
-        layout = r"\setlength{\leftmargin}{1.2em}\setlength{\topsep}{1ex}"
-        return f"\\begin{{list}}{{}}{{{layout}}}\\item\\relax\n{content}\n\\end{{list}}"
+        if len(content) > _LONGEST_BOX:
+            return content
+        start = r"\medskip\noindent{\setlength{\fboxsep}{0.8em}\fbox{\begin{minipage}{\dimexpr\linewidth-1.7em}"
+        return f"{start}\\raggedright\n{content}\n\\end{{minipage}}}}}}\\medskip"
 
     def steps(self, items: Sequence[tuple[str, str]], depth: int) -> str:
         entries = "\n".join(f"\\item[{label}] {content}" for label, content in items)

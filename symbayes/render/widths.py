@@ -21,7 +21,8 @@ _WIDTHS = {
         (1.25, r"+ - \times \cap \cup \ln \ldots &"),
         (1.36, r"= < > \le \ge \ne \approx \propto \sim \in \to"),
         (1.65, r"\sum \prod \bigcap \bigcup \lim"),
-        (2.2, r"\exp \min \max \sin \cos \tan \sinh \cosh \tanh \qquad"),
+        (2.2, r"\exp \min \max \sin \cos \tan \sinh \cosh \tanh"),
+        (2.0, r"\qquad"),
         (3.0, r"\arctan \bmod \Longrightarrow \Longleftrightarrow"),
     )
     for token in tokens.split()

@@ -1,6 +1,7 @@
 """A chart for each unknown, with the words that say what was scaled or held."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
 
 import numpy as np
 
@@ -43,9 +44,9 @@ def plot(problem: Problem, goal: Plot, solutions: Sequence[Solution]) -> Solutio
     return Solution(("Plot",), tuple(results), tuple(steps) or (Step(("There is nothing to draw.",)),))
 
 
-def _estimates(solutions: Sequence[Solution]) -> dict[Node, list[tuple[Prose, float]]]:
+def _estimates(solutions: Sequence[Solution]) -> dict[Node, list[tuple[Prose, Fraction]]]:
     """For each unknown, its estimates on the data, each with its label."""
-    found: dict[Node, list[tuple[Prose, float]]] = {}
+    found: dict[Node, list[tuple[Prose, Fraction]]] = {}
     for result in (result for solution in solutions for result in solution.results):
         number = result.number or result.formula
         value = None if number is None else literal(without_aliases(number))
@@ -54,39 +55,39 @@ def _estimates(solutions: Sequence[Solution]) -> dict[Node, list[tuple[Prose, fl
                 shown = decimal(value, 4)
                 method = result.name.partition(" by ")[2]
                 label = relation(result.subject, "=" if literal(shown) == value else "≈", shown)
-                found.setdefault(unknown, []).append((say("{}{}", label, method and f" ({method})"), float(value)))
+                found.setdefault(unknown, []).append((say("{}{}", label, method and f" ({method})"), value))
     return found
 
 
-def _chart(cut: Slice, kinds: Sequence[str], marks: Sequence[tuple[Prose, float]]) -> Step:
+def _chart(cut: Slice, kinds: Sequence[str], marks: Sequence[tuple[Prose, Fraction]]) -> Step:
     shapes = {kind: cut.shape(kind) for kind in kinds}
-    marked = [at for _, at in marks]
+    marked = [float(at) for _, at in marks]
     points = cut.choices()
     if points is None:
         windows = {kind: shape.window(marked[0] if marked else 0.0) for kind, shape in shapes.items()}
-        low, high = _stretch(list(shapes.values()), [window for window in windows.values() if window], marked)
+        masses = {kind: shape.log_mass(windows[kind]) for kind, shape in shapes.items()}
+        homes = [window for kind, window in windows.items() if window and np.isfinite(masses[kind])]
+        low, high = _stretch(list(shapes.values()), homes, marked)
         points = _points(low, high, marked, cut.whole)
         discrete = cut.whole and len(points) <= _MOST_STEMS
     else:
-        windows, discrete = {}, True
+        masses = {kind: np.logaddexp.reduce(np.fmax(shape.log(points), -np.inf)) for kind, shape in shapes.items()}
+        discrete = True
     logs = {kind: shape.log(points) for kind, shape in shapes.items()}
     if not all(np.isfinite(each).any() for each in logs.values()):
         raise SymbayesError("With these numbers the curve is zero or undefined wherever it was tried.")
     notes: list[str] = []
     if "Prior" in kinds or "Posterior" in kinds:
-        masses = {
-            kind: shape.log_mass(windows[kind])
-            if windows
-            else np.logaddexp.reduce(np.nan_to_num(logs[kind], nan=-np.inf))
-            for kind, shape in shapes.items()
-        }
         heights = _densities(logs, masses, notes)
     else:
         heights = _likelihood(*logs.items(), notes)
     if not cut.whole and not discrete and "LogLikelihood" not in kinds:
         heights = _capped(points, heights, notes)
     curves = tuple(Curve((name,), tuple(points.tolist()), tuple(y.tolist()), discrete) for name, y in heights.items())
-    return Step(tuple(_caption(cut, kinds, notes)), figure=Chart(cut.variable, curves, tuple(marks)))
+    return Step(
+        tuple(_caption(cut, kinds, notes)),
+        figure=Chart(cut.variable, curves, tuple((label, float(at)) for label, at in marks)),
+    )
 
 
 def _stretch(shapes: Sequence[Shape], windows: Sequence[Interval], marked: Sequence[float]) -> Interval:
@@ -96,10 +97,10 @@ def _stretch(shapes: Sequence[Shape], windows: Sequence[Interval], marked: Seque
         centre = marked[0] if marked else min(max(0.0, floor), ceiling)
         windows = [(centre - 4 * max(abs(centre), 1), centre + 4 * max(abs(centre), 1))]
     start, end = min(windows, key=lambda window: window[1] - window[0])
-    if ceiling - floor <= 6 * (end - start):
+    if ceiling - floor <= 8 * (end - start):
         return floor, ceiling
-    low = min(max(min(window[0] for window in windows), start - 2.5 * (end - start)), *marked, start)
-    high = max(min(max(window[1] for window in windows), end + 2.5 * (end - start)), *marked, end)
+    low = min(max(min(window[0] for window in windows), start - 1.2 * (end - start)), *marked, start)
+    high = max(min(max(window[1] for window in windows), end + 1.2 * (end - start)), *marked, end)
     slack = (high - low) * 0.25  # a bound so near is worth showing
     return (floor if low - slack < floor else low), (ceiling if high + slack > ceiling else high)
 

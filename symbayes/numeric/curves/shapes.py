@@ -52,12 +52,21 @@ class Shape:
             before, points = len(points), self.inside(np.concatenate((points, *closer)))
             if len(points) == before:
                 break
-        mass, _, _ = self.cumulative(points)
+        for _ in range(2):
+            points = self.inside(np.concatenate((points, np.linspace(*self._extent(points), 60))))
+        low, high = self._extent(points)
+        return (low, high) if low < high else None
+
+    def _extent(self, points: Array) -> Interval:
+        mass, heights, _ = self.cumulative(points)
         low, lower, upper, high = np.interp(mass[-1] * np.array([5e-4, 0.25, 0.75, 1 - 5e-4]), mass, points)
-        reach = 3 * (upper - lower)  # a heavy tail is cut short
-        low, high = max(low, lower - reach), min(high, upper + reach)
+        body = heights[max(np.searchsorted(points, lower) - 1, 0) : np.searchsorted(points, upper) + 1].max()
+        if body > 0.01:  # not a spike without bound, so a heavy tail is cut at a few times the width of the body
+            tall = np.flatnonzero(heights >= body / 2)
+            left, right = points[max(tall[0] - 1, 0)], points[min(tall[-1] + 1, len(points) - 1)]
+            low, high = max(low, left - 2.5 * (right - left)), min(high, right + 2.5 * (right - left))
         margin = max((high - low) * 0.12, self.whole)
-        return (float(low - margin), float(high + margin)) if low + margin > low else None
+        return float(low - margin), float(high + margin)
 
     def log_mass(self, window: Interval | None) -> float:
         """The logarithm of the integral, or of the sum. Infinite for an improper density."""

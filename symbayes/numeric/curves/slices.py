@@ -1,6 +1,7 @@
 """The model as a function of one unknown, with the others held at their estimates."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
 
 import numpy as np
 
@@ -15,12 +16,12 @@ from symbayes.numeric.grid import on_grid
 
 
 class Slice:
-    def __init__(self, problem: Problem, model: Model, variable: Node, estimates: Mapping[Node, float]) -> None:
+    def __init__(self, problem: Problem, model: Model, variable: Node, estimates: Mapping[Node, Fraction]) -> None:
         if variable not in model.unknowns:
             raise SymbayesError(f"Plot against an unknown: {', '.join(map(plain, model.unknowns))}.")
         self.problem, self.model, self.variable = problem, model, variable
         self.others = {each: estimates.get(each) for each in model.unknowns if each != variable}
-        self.held: dict[Node, float] = {}  # the other unknowns that the curves turned out to need
+        self.held: dict[Node, Fraction] = {}  # the other unknowns that the curves turned out to need
         self.prior = multiply(
             joint_density(law) for law in model.priors if mentions(joint_density(law), names(variable))
         )
@@ -37,7 +38,8 @@ class Slice:
                 self.held[other] = estimate
         # An unknown is a name or the square of one.
         values = {
-            names(other)[0]: value**0.5 if isinstance(other, Pow) else value for other, value in self.held.items()
+            names(other)[0]: float(value) ** (0.5 if isinstance(other, Pow) else 1)
+            for other, value in self.held.items()
         }
         return on_grid(self.problem, formula, self.variable, points, values)
 
@@ -88,17 +90,17 @@ class Slice:
         return np.all([np.ones_like(points), *(self.at(fact, points) == 1 for fact in comparisons)], axis=0)
 
     def bounds(self, facts: Iterable[Node]) -> Interval:
-        """The tightest plain bounds among the facts."""
+        """The tightest bounds among the facts that are linear in the variable, such as `1 - theta >= 0`."""
         low, high = 0.0 if isinstance(self.variable, Pow) else -np.inf, np.inf
         for fact in facts:
-            if not (isinstance(fact, Rel) and fact.ops[0][0] in "<>" and self.variable in fact.terms):
+            if not (isinstance(fact, Rel) and fact.ops[0][0] in "<>") or any(
+                isinstance(p, Indexed) for p in walk(fact)
+            ):
                 continue
-            on_left = fact.terms[0] == self.variable
-            other = fact.terms[on_left]
-            if mentions(other, names(self.variable)) or any(isinstance(part, Indexed) for part in walk(other)):
-                continue
-            if on_left == (fact.ops[0][0] == "<"):
-                high = min(high, self.number(other))
-            else:
-                low = max(low, self.number(other))
+            larger, smaller = fact.terms if fact.ops[0][0] == ">" else fact.terms[::-1]
+            at_0, at_1, at_4 = self.at(larger - smaller, np.array([0.0, 1.0, 4.0]))
+            slope = at_1 - at_0
+            if slope and np.isfinite(slope) and np.isclose(at_4 - at_0, 4 * slope):
+                root = float(-at_0 / slope) + 0.0
+                low, high = (max(low, root), high) if slope > 0 else (low, min(high, root))
         return low, high

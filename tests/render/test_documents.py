@@ -1,0 +1,121 @@
+"""What a document says, whatever its format."""
+
+import json
+import sys
+from dataclasses import replace
+from html import unescape
+from xml.etree import ElementTree
+
+import pytest
+
+import symbayes
+from symbayes import render
+from symbayes.notation.reading import read
+from symbayes.render.pandoc import mathml
+from symbayes.steps.result import Solution
+from symbayes.steps.step import Step
+
+COIN = "title Coin\nlikelihood theta^|T| (1 - theta)^|H|; estimate theta; data T = 3, H = 7; plot Likelihood(theta)"
+TEXTUAL = ("text", "tex", "md", "html", "json")
+
+
+@pytest.fixture(scope="module")
+def coin():
+    return symbayes.derive(COIN).solved
+
+
+def test_the_problem_comes_first_then_the_result_then_the_steps(coin):
+    text = render.document([coin], "text")
+    order = ["Coin", "L(θ) = θ^|T| (1 − θ)^|H|", "Unknown: θ", "θ̂ = |T|/(|T| + |H|)", "provided", "3/10 = 0.3", "\n1. "]
+    places = [text.index(part) for part in order]
+    assert places == sorted(places)
+
+
+def test_a_law_is_stated_with_its_density():
+    text = render.document([symbayes.derive("x[i] ~ Exponential(scale=s)").solved], "text", detail="questions")
+    assert "p(xᵢ | s) = " in text
+    assert "Derive the maximum likelihood estimate of s." in text
+
+
+@pytest.mark.parametrize("format", TEXTUAL)
+def test_brief_drops_the_steps_and_a_handout_the_answer_too(coin, format):
+    full, brief, handout = (render.document([coin], format, detail=each) for each in ("full", "brief", "questions"))
+    assert "Differentiate" in full
+    assert "Differentiate" not in brief
+    answer = "closed-form" if format == "json" else "Result"
+    assert answer in brief
+    assert answer not in handout
+
+
+def test_a_step_carries_on_from_the_one_before(coin):
+    claims = ("(a + b)^2 = (a + b)*(a + b)", "(a + b)*(a + b) <= 2*a^2 + 2*b^2", "a - a = 0", "0 < 1")
+    steps = tuple(Step(("Next.",), read(claim)) for claim in claims)
+    text = render.document([replace(coin, solutions=(Solution(("Sums",), (), steps),))], "text")
+    assert {"≤ 2a² + 2b²", "a − a = 0", "0 < 1"} <= set(map(str.strip, text.splitlines()))
+
+
+def test_colour_is_only_added_on_request(coin):
+    assert "\x1b[" not in render.document([coin], "text")
+    assert "\x1b[" in render.document([coin], "text", colour=True)
+
+
+def test_json_is_to_dict(coin):
+    record = json.loads(render.document([coin], "json"))
+    assert record == render.to_dict(coin)
+    (result,) = record["results"]
+    assert (result["name"], result["formula"], result["conditions"]) == ("theta", "T/(T + H)", ["T + H > 0"])
+    assert all({"reason", "latex", "steps"} <= step.keys() for step in record["steps"])
+
+
+def test_a_fragment_names_its_packages_and_has_no_preamble(coin):
+    fragment = render.document([coin], "tex", fragment=True)
+    assert "tikz" in fragment.splitlines()[0]
+    assert "documentclass" not in fragment
+
+
+def test_a_book_has_contents(coin):
+    assert '<a href="#problem-2">Coin</a>' in render.document([coin, coin], "html")
+    assert r"\tableofcontents" in render.document([coin, coin], "tex")
+    assert "[Coin](#problem-2)" in render.document([coin, coin], "md")
+
+
+def test_html_is_well_formed_and_needs_nothing_else(coin):
+    page = ElementTree.fromstring(render.document([coin], "html", fragment=True))
+    tags = {element.tag.rpartition("}")[2] for element in page.iter()}
+    assert {"math", "svg"} <= tags
+    assert not tags & {"script", "link", "img", "code"}
+
+
+@pytest.mark.parametrize("format", ["text", "html", "json"])
+def test_a_title_stays_text(coin, format):
+    title = "50% of A&B <b> $x$ Привет 数"
+    document = render.document([replace(coin, problem=replace(coin.problem, title=title))], format)
+    assert title in (unescape(document) if format == "html" else document)
+    assert format != "html" or "<b>" not in document
+
+
+def test_markdown_shows_a_title_as_typed(coin):
+    import pypandoc
+
+    title = r"50% of A&B \input{x} <b> *a* _b_ [c](d) `e` $f$ # g"
+    document = render.document([replace(coin, problem=replace(coin.problem, title=title))], "md")
+    assert pypandoc.convert_text(document, "plain", "gfm", ["--wrap=none"]).splitlines()[0] == title
+
+
+def test_a_title_cannot_steer_the_terminal(coin):
+    assert "\x1b" not in render.document([replace(coin, problem=replace(coin.problem, title="a\x1b[2Jb"))], "text")
+
+
+def test_without_the_extra_a_notebook_still_works_and_pdf_says_what_to_install(coin, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pypandoc", None)
+    monkeypatch.setitem(sys.modules, "typst", None)
+    shown = render.notebook(coin)["text/markdown"]
+    assert r"\hat{\theta}" in shown
+    assert "data:image/svg+xml" in shown
+    for format in ("pdf", "html"):
+        with pytest.raises(symbayes.SymbayesError, match=r'pip install "\.\[pdf\]"'):
+            render.document([coin], format)
+
+
+def test_one_bad_formula_does_not_spoil_the_others():
+    assert list(mathml(["a^2", r"\frac{", r"\text{<b>}"])) == ["a^2", r"\text{<b>}"]
