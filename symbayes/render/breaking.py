@@ -63,6 +63,11 @@ class _BreakingPrinter(LatexPrinter):
         top, bottom = self.at_least(POWER, node.top), self.at_least(POWER, node.bottom)
         return f"{top}{_BREAK}{{}}/\\,{bottom}", SETS
 
+    def power(self, base: str, exponent: Node) -> str:
+        if formula_width(self.whole.text(exponent)) <= self.room:
+            return super().power(base, exponent)
+        return base + self.words("^") + self.bracket(self.text(exponent))
+
     def on_num(self, node: Num) -> Printed:
         text, binding = super().on_num(node)
         return (rf"\,{_BREAK}".join(re.findall(".{1,5}?(?=(?:.{5})*$)", text)) if text.isdigit() else text), binding

@@ -31,6 +31,7 @@ theta, mu, sigma, n = map(Name, ("theta", "mu", "sigma", "n"))
         ("(-a)^2", "(−a)²", "(-a)^{2}"),
         ("(a/b)^(1/2)", "(a/b)^(1/2)", r"\left(\frac{a}{b}\right)^{1/2}"),
         ("2*3^x", "2 × 3^x", r"2 \times 3^{x}"),
+        ("3*(1/6)", "3 × (1/6)", r"3 \times \frac{1}{6}"),
         ("log(x)^2", "(ln x)²", r"(\ln x)^{2}"),
         ("sum(x[i])^2", "(Σ xᵢ)²", r"\left(\sum_{i=1}^{n} x_{i}\right)^{2}"),
         ("sum(y[j] for j in 1..m)", "Σⱼ₌₁ᵐ yⱼ", r"\sum_{j=1}^{m} y_{j}"),

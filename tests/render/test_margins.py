@@ -44,13 +44,14 @@ def awkward():
         read(f"y = (({POLYNOMIAL}) if {TERMS} > 0 else 0)"),
         read(f"{POLYNOMIAL} = 0 ⇔ {TERMS} = 1"),
         read("y = " + "*".join(f"P(D{k} | H)" for k in range(30))),
+        read(f"y = 2^({POLYNOMIAL})"),
         equal(read("P(A)"), huge),
         equal(read("Pet"), Text(f"{TITLE} Привет {'long ' * 40}")),
     ]
     row = (("Wet",), *((node(Fraction(k, 997)),) for k in range(24)), (huge,), ("many words " * 20,))
     steps = (
         *(Step(("Inline: ", claim, "."), claim, steps=(Step(("Again.",), claim),)) for claim in claims),
-        Step(("An exponent cannot be cut.",), read(f"y = 2^({POLYNOMIAL})")),
+        Step(("A name cannot be cut.",), read(f"y = {'Long' * 30}")),
         Step(("[A table] " + "x" * 200,), figure=Table(row, (row, row), totals=True)),
     )
     solved = symbayes.derive(f"x[i] ~ Poisson(r); data x = {list(range(50))}").solved

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import ClassVar
 
 from symbayes.notation.printing.printer import ATOM, OPEN, POWER, PRODUCT, SETS, Printed, Printer
-from symbayes.notation.printing.textbook import TextbookPrinter, split
+from symbayes.notation.printing.textbook import TextbookPrinter, needs_times, split
 from symbayes.notation.tree import ONE, Call, Div, Name, Node, Span, Values
 from symbayes.notation.vocabulary import GREEK
 
@@ -45,7 +45,7 @@ class LatexPrinter(TextbookPrinter):
         return "".join(parts)
 
     def times(self, left: str, right: str) -> str:
-        if right[:1].isdigit() or (right.startswith(r"\frac") and left.replace(".", "").isdigit()):
+        if needs_times(left, right):
             return self.infix("×")
         if right.startswith(r"\frac") and left.startswith(r"\frac"):
             return r" \cdot "

@@ -15,7 +15,7 @@ from symbayes.notation.printing.printer import (
     USUAL_SPAN,
     Printed,
 )
-from symbayes.notation.printing.textbook import TextbookPrinter, split
+from symbayes.notation.printing.textbook import TextbookPrinter, needs_times, split
 from symbayes.notation.tree import ONE, Call, Div, Name, Node, Span, Values
 from symbayes.notation.vocabulary import GREEK
 
@@ -37,7 +37,7 @@ class UnicodePrinter(TextbookPrinter):
         for factor in factors[1:]:
             letters = sum(unicodedata.category(character) in ("Ll", "Lu") for character in factor)
             coefficient = parts[-1].isdecimal() and factor[0].isalpha() and letters == 1
-            parts += " × " if factor[:1].isdecimal() else "" if coefficient else " ", factor
+            parts += " × " if needs_times(parts[-1], factor) else "" if coefficient else " ", factor
         return "".join(parts)
 
     def power(self, base: str, exponent: Node) -> str:

@@ -47,6 +47,7 @@ from symbayes.notation.vocabulary import FUNCTIONS, GREEK
 from symbayes.notation.walk import names
 
 _SUBSCRIPTED = re.compile(r"([A-Za-z]+)(?:(\d+)|_([A-Za-z0-9]+))?")
+_LAYOUT = re.compile(r"\\(?:frac|left|right|times)")
 _FENCES = {"abs": "||", "floor": "⌊⌋", "ceil": "⌈⌉"}
 _LETTERS = {"gamma": "Gamma", "digamma": "psi", "Phi": "Phi", "LambertW": "W"}
 _WORDS = {"log": "ln", "atan": "arctan", "sign": "sgn"}
@@ -219,6 +220,11 @@ def split(name: str) -> tuple[str, str] | None:
     if match is None or not (len(match[1]) == 1 or match[1] in GREEK):
         return None
     return match[1], match[2] or match[3] or ""
+
+
+def needs_times(left: str, right: str) -> bool:
+    """Whether two printed factors, side by side, would read as one number or as a mixed fraction."""
+    return right[:1].isdecimal() or not any(map(str.isalpha, _LAYOUT.sub("", left + right)))
 
 
 def shown(node: Node) -> Node:

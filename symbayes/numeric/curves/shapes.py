@@ -80,7 +80,7 @@ class Shape:
             else middle + np.sign(bound) * size * np.logspace(_DECADES, -0.5, 250)
             for bound in self.bounds
         ]
-        points = self.inside(np.concatenate((np.linspace(low, high, 500), *ladders)))
+        points = self.inside(np.concatenate((np.linspace(low - size / 2, high + size / 2, 600), *ladders)))
         mass, heights, peak = self.cumulative(points)
         total = mass[-1] + self.whole * (heights[0] + heights[-1]) / 2
         for bound, ladder in zip(self.bounds, ladders, strict=True):
