@@ -12,6 +12,7 @@ from symbayes.families.law import Law
 from symbayes.language.noise import shifted
 from symbayes.language.problem import Structure
 from symbayes.language.statements import Statement
+from symbayes.language.values import values_as_events
 from symbayes.notation.printing import plain
 from symbayes.notation.reading.drafts import Gather, Subscript
 from symbayes.notation.reading.resolving import Resolver
@@ -59,6 +60,8 @@ class Contents:
         self.order_definitions()
         for element, meaning in self.elementwise.items():
             self.put_in(element, meaning)
+        if self.ranges:
+            self.change(values_as_events(self.ranges, {*self.places, *self.definitions}))
 
     @property
     def estimates(self) -> list[Statement]:
@@ -105,6 +108,8 @@ class Contents:
                 self.likelihoods.append(Call("exp", nodes))
             case "constant":
                 self.constants.update(names(*nodes))
+            case "real":
+                pass
             case "network":
                 self.network = True
             case "load":
@@ -155,8 +160,8 @@ class Contents:
                 self.data.append((element, values))
             case Rel((Indexed(name, Name()) as element, meaning), ("=",)) if self.is_definition(name, meaning):
                 self.elementwise[element] = meaning
-            case Rel((square, number), ("=",)) if is_bare_square(square) and literal(number) is not None:
-                self.elementwise[square] = number
+            case Rel((square, meaning), ("=",)) if is_bare_square(square) and self.fixes_square(meaning):
+                self.elementwise[square] = meaning
             case _ if any(isinstance(term, Group) for term in fact.children()) and getattr(fact, "ops", ()) != ("in",):
                 raise SymbayesError("a list has no place here. Give numbers as data x = [1.2, 0.4].")
             case _ if not is_plainly(fact):
@@ -165,6 +170,11 @@ class Contents:
     def is_definition(self, name: str, meaning: Node) -> bool:
         is_new = name not in self.definitions and name not in CONSTANTS and not mentions(meaning, (name,))
         return is_new and not any(isinstance(part, Operator | Group) for part in walk(meaning))
+
+    def fixes_square(self, meaning: Node) -> bool:
+        """`sigma^2 = 4`, or a statistic such as `S^2 = sum(...)/(n - 1)`."""
+        is_statistic = mentions(meaning, self.scope.samples) and self.is_definition("", meaning)
+        return is_statistic or literal(meaning) is not None
 
     def add_law(self, statement: Statement, resolve: Resolver) -> None:
         *drafts, draft = statement.nodes

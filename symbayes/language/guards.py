@@ -2,11 +2,12 @@
 
 from collections import Counter
 
-from symbayes.errors import SymbayesError
+from symbayes.errors import SymbayesError, nearest
 from symbayes.language.contents import Contents
 from symbayes.language.statements import Statement
 from symbayes.notation.printing import plain
-from symbayes.notation.tree import Node, Operator
+from symbayes.notation.tree import Mul, Name, Node, Operator
+from symbayes.notation.vocabulary import GREEK, OPERATORS, QUESTIONS
 from symbayes.notation.walk import names, walk
 
 _USUAL_CONSTANTS = frozenset("abck")
@@ -17,6 +18,8 @@ def refuse_misreadings(goal: Statement, contents: Contents) -> None:
         refuse_repeated_events(root)
         if goal.kind in ("prove", "find"):
             _refuse_joined_names(root, contents)
+        if goal.kind == "find":
+            _refuse_stray_words(root, contents)
         if goal.kind == "prove":
             _refuse_moments_of_constants(contents.expanded(root), contents)
 
@@ -44,6 +47,15 @@ def _refuse_joined_names(root: Node, contents: Contents) -> None:
                 if is_joined and name not in declared and name not in values:
                     meant = (" and " if part.name == "P" and name.isupper() else "*").join(name)
                     raise SymbayesError(f"{name} is read as one name. If you mean {meant}, type that, or rename it.")
+
+
+def _refuse_stray_words(root: Node, contents: Contents) -> None:
+    """In `find bias hat(theta)`, bias is no constant factor."""
+    factors = root.factors if isinstance(root, Mul) else ()
+    for word in (factor.id for factor in factors if isinstance(factor, Name)):
+        if len(word) > 2 and word.isalpha() and word not in GREEK and contents.text.count(word) == 1:
+            example = f"{nearest(word, (*QUESTIONS, *OPERATORS)) or 'E'}(...)"
+            raise SymbayesError(f"{word} is not a name in this problem. Type what to find as in {example}.")
 
 
 def _refuse_moments_of_constants(root: Node, contents: Contents) -> None:

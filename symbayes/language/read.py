@@ -29,7 +29,9 @@ def read_problem(text: str, folder: Path | None = None) -> Problem:
     if len(set(titles)) > 1:
         raise TextError("a problem has one title. Keep each problem in its own file.", text, text.rfind(titles[-1]))
     if not reading.statements:
-        raise SymbayesError("The problem is empty. Try: x[i] ~ Normal(mu, sigma^2)")
+        raise SymbayesError(
+            f"The problem is empty{' but for its title' * bool(titles)}. Try: x[i] ~ Normal(mu, sigma^2)"
+        )
     contents = Contents(text, scope_of(reading, text), reading.statements)
     has_model = goals.needs_model(contents)
     contents.settle_constants(as_data=has_model)

@@ -9,7 +9,7 @@ from symbayes.families.construction import is_bare_square
 from symbayes.families.law import Law
 from symbayes.language.contents import Contents, located
 from symbayes.notation.printing import plain
-from symbayes.notation.tree import PI, Call, Name, Node, Pow
+from symbayes.notation.tree import PI, Call, Name, Node, Operator, Pow
 from symbayes.notation.vocabulary import QUESTIONS
 from symbayes.notation.walk import literal, mentions, names, walk
 
@@ -38,7 +38,8 @@ def unknowns_of(
     chosen: list[str] = []
     for target in asked:
         is_bare = isinstance(target, Name) or is_bare_square(target)
-        found = [name for name in names(target) if name in (parameters if is_bare else free)]
+        is_formula = not any(isinstance(part, Operator) for part in walk(target))
+        found = [name for name in names(target) if is_formula and name in (parameters if is_bare else free)]
         if not found and (contents.estimates or is_bare):
             with _at_goal_about(target, contents):
                 raise SymbayesError(_why_not_unknown(target, parameters, data))
@@ -92,6 +93,8 @@ def _at_goal_about(target: Node, contents: Contents) -> AbstractContextManager[N
 def _why_not_unknown(target: Node, parameters: Sequence[str], data: set[str]) -> str:
     if target == PI:
         return _PI_IS_TAKEN
+    if any(isinstance(part, Operator) for part in walk(target)):
+        return f"write {plain(target)} in the parameters, as in estimate exp(-lambda)."
     listing = f" The parameters are {', '.join(parameters) or 'none'}."
     if set(names(target)) <= data:
         return f"{plain(target)} is data, not a parameter.{listing}"

@@ -33,6 +33,9 @@ def meaning(text):
         ("Let X ~ Bin(10, 0.5). Find Pr(X > 3).", "X ~ Binomial(10, 0.5); find P(X > 3)"),
         ("P(A) = P(B) = 1/3; what is P(A ∩ B^c)?", "P(A) = 1/3; P(B) = 1/3; find P(A and not B)"),
         ("X and Y are independent; show that E[X] = 1", "assume X, Y independent; prove E[X] = 1"),
+        ("L in {red, green}; P(red) = 0.2; P(Hit | no Car) = ?", "P(L = red) = 0.2; find P(Hit | not Car)"),
+        ("x[i] ~ Exp(r); find the bias of r_hat", "x[i] ~ Exponential(r); find Bias(hat(r))"),
+        ("x[i] ~ Exp(r); S^2 = xbar/n; find the mean of S^2", "x[i] ~ Exponential(r); find E[mean(x)/n]"),
         ("X ⊥ Y | Z; prove E[X] = 1", "assume X, Y independent given Z; prove E[X] = 1"),
         ("D[i] ~ DU(1, 6) for i in 1..2; find E[sum(D[i])]", "D1, D2 ~ DiscreteUniform(1, 6); find E[D1 + D2]"),
         ("A_1, ..., A_n disjoint; prove P(A_1 ∪ ... ∪ A_n) = 1", "assume A[i] exclusive; prove P(any(A[i])) = 1"),
@@ -105,6 +108,10 @@ def test_a_title_is_kept_as_typed():
         ("x[i] ~ Bernoulli(p); data x = HTH", "T = 1"),
         ("y[i] ~ Exp(r*t[i]); data y = [1, 2], t = [1, 2, 3]", "t has 3 values"),
         ("likelihood p^T (1 - p)^H", "estimate p"),
+        ("P(heart disease) = 0.1; find P(A)", "heart_disease"),
+        ("prove P(A | B) = P(A) if A, B independent", "assumptions stand apart"),
+        ("f(x) = 2x, 0 < x < 1", "density("),
+        ("x[i] ~ Exp(r); find bias r_hat", "Bias(...)"),
         ("A = B + 1; B = A; find E[A]", "circle"),
     ],
 )
@@ -122,3 +129,8 @@ def test_a_syntax_error_shows_its_line_and_a_caret():
         "    x[i] ~ Normal(mu + , 1)",
         "                       ^",
     ]
+
+
+def test_a_goal_is_named_as_typed():
+    claim = r"\mathbb{E}[X] = \text{Var}(Y) + \mathrm{c}"
+    assert read_problem(f"prove {claim}").goals[0].name == claim

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from symbayes.errors import did_you_mean
 from symbayes.notation.reading import atoms, big_operators
 from symbayes.notation.reading.drafts import DOTS, Gather
 from symbayes.notation.reading.events import as_event
-from symbayes.notation.reading.tokens import OPENING, SYNONYMS, Token
+from symbayes.notation.reading.tokens import INFIX_WORDS, OPENING, SYNONYMS, Token
 from symbayes.notation.tree import (
     INFINITY,
     Call,
@@ -23,7 +24,7 @@ from symbayes.notation.tree import (
     call,
     multiply,
 )
-from symbayes.notation.vocabulary import AGGREGATES, FUNCTIONS, OPERATORS, QUESTIONS
+from symbayes.notation.vocabulary import AGGREGATES, FUNCTIONS, GREEK, OPERATORS, QUESTIONS
 
 if TYPE_CHECKING:
     from symbayes.notation.reading.parser import Parser
@@ -34,6 +35,7 @@ _WITHOUT_BRACKETS = frozenset(
     {"log", "log2", "log10", "exp", "sqrt", "sin", "cos", "tan", "atan", "sinh", "cosh", "tanh"}
 )
 _BIG = frozenset({"sum", "prod", "min", "max"})
+_CONNECTING = frozenset({*INFIX_WORDS, *GREEK, "not"})
 _DENSITIES = frozenset({"p", "f", "g", "pi"})
 
 
@@ -195,6 +197,7 @@ def bare_argument(parser: Parser, function: str) -> Node:
 def _operator(parser: Parser, token: Token, name: str) -> Node:
     opening, in_bars, stop_words = parser.advance(), parser.in_bars, parser.stop_words
     parser.in_bars, parser.stop_words = False, frozenset()
+    _refuse_unnamed_events(parser, name)
     args = parser.items()
     given = tuple(map(as_event, parser.items())) if parser.take("|", "given", ";") else ()
     parser.close(opening)
@@ -210,6 +213,23 @@ def _operator(parser: Parser, token: Token, name: str) -> Node:
     if name == "Corr":
         return Operator("Cov", tuple(args), given) / call("sqrt", multiply(variances))
     return Operator(name, tuple(args), given)
+
+
+def _refuse_unnamed_events(parser: Parser, operator: str) -> None:
+    """`P(heart disease)` would otherwise be two events."""
+    if operator != "P" or parser.scope.closed:
+        return
+    if parser.token.kind in ("+", "-") and parser.peek().kind in ("|", ")"):
+        raise parser.error("give this event a name, such as Pos.")
+    for first, second in pairwise(parser.level()):
+        words = [token.text for token in (first, second) if token.kind == "word" and not token.whole]
+        if (
+            len(words) == 2
+            and min(map(len, words)) > 2
+            and _CONNECTING.isdisjoint(map(str.lower, words))
+            and not any(map(function_named, words))
+        ):
+            raise parser.error(f"a name has no spaces. Type {'_'.join(words)}, or {' and '.join(words)}.", first)
 
 
 def _label(parser: Parser, token: Token) -> Node:

@@ -55,7 +55,12 @@ class Cursor:
         """Parts the first character from the rest, as TeX does in `\\frac12`."""
         token = self.token
         tail = token.text[1:]
-        if token.kind in ("word", "number") and not token.whole and (tail.isdecimal() or tail.isidentifier()):
+        if (
+            token.text[:1].isalnum()
+            and token.kind != "text"
+            and not token.whole
+            and (tail.isdecimal() or tail.isidentifier())
+        ):
             kind = "number" if tail.isdecimal() else "word"
             rest = Token(kind, tail, token.start + 1, token.end)
             self.tokens[self.at : self.at + 1] = token._replace(text=token.text[0], end=token.start + 1), rest

@@ -29,7 +29,7 @@ def tokenise(text: str, start: int, end: int) -> list[Token]:
     tokens: list[Token] = []
     brackets: list[str] = []  # each one still open, or the font that it belongs to
     spaced = apart = False
-    font = ""
+    font, font_start = "", None
     for match in _TOKEN.finditer(source):
         group, spelling, at = match.lastgroup, match[0], places[match.start()]
         kind, whole = group or "", False
@@ -37,7 +37,7 @@ def tokenise(text: str, start: int, end: int) -> list[Token]:
             spaced = True
             continue
         if spelling in FONTS:
-            font = spelling
+            font, font_start = spelling, at
             continue
         if spelling == "{" and font:
             brackets.append(font)
@@ -45,6 +45,7 @@ def tokenise(text: str, start: int, end: int) -> list[Token]:
             continue
         if spelling == "}" and brackets and brackets[-1] in FONTS:
             brackets.pop()
+            tokens[-1:] = [token._replace(end=at + 1) for token in tokens[-1:]]
             continue
         if spelling == "\\\\" and brackets[-1:] == ["cases"]:
             spelling = ";"
@@ -64,8 +65,9 @@ def tokenise(text: str, start: int, end: int) -> list[Token]:
             brackets.append(kind)
         elif (kind in CLOSING or kind == "end cases") and brackets:
             brackets.pop()
+        at = at if font_start is None else font_start
         tokens.append(Token(kind, spelling, at, places[match.end() - 1] + 1, spaced, apart, whole))
-        spaced, apart, font = False, False, ""
+        spaced, apart, font, font_start = False, False, "", None
     if brackets and brackets[-1] in FONTS:
         raise TextError(f"the brace after {brackets[-1]} is never closed. Add }}.", text, end)
     return [*tokens, Token("end", "", end, end)]

@@ -8,9 +8,9 @@ from symbayes.notation.reading.drafts import DOTS
 from symbayes.notation.reading.events import is_complement_mark, negation
 from symbayes.notation.reading.lexer import tokenise
 from symbayes.notation.reading.scope import Scope
-from symbayes.notation.reading.tokens import OPENING, RELATIONS, Token
+from symbayes.notation.reading.tokens import INFIX_WORDS, OPENING, RELATIONS, Token
 from symbayes.notation.reading.words import split_words
-from symbayes.notation.tree import Add, Choice, Div, Group, Logic, Mul, Name, Neg, Node, Pow, Rel, Text, call, relation
+from symbayes.notation.tree import Add, Choice, Div, Group, Logic, Mul, Neg, Node, Pow, Rel, Text, call, relation
 
 _FACTOR_STARTS = frozenset({*OPENING, *"√ΣΠ∫∂", "word", "number", "frac", "binom", "hat", "bar", "...", "cases"})
 _AFTER_QUOTIENT = frozenset({"log", "exp", "sum", "prod", "integral", "E", "P", "Var", "Cov", "pdf"})
@@ -65,10 +65,14 @@ class Parser(Cursor):
 
     def negated(self) -> Node:
         negations = 0
-        while self.take("not", "~", "!") or self.take_word("not"):
+        while self.take("not", "~", "!") or self.take_word("not") or self.take_no():
             negations += 1
         node = self.relation()
         return negation(node) if negations % 2 else negation(negation(node)) if negations else node
+
+    def take_no(self) -> bool:
+        """In `P(Test | no Flu)`, but not in `Flu = no`."""
+        return self.peek().kind == "word" and self.peek().text.lower() not in INFIX_WORDS and bool(self.take_word("no"))
 
     def relation(self) -> Node:
         terms, ops = [self.range()], []
