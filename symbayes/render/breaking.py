@@ -5,10 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from symbayes.notation.printing import latex
-from symbayes.notation.printing.printer import ATOM, CHOICE, OR, POWER, SETS, Printed, Printer
-from symbayes.notation.printing.tex import LatexPrinter, delimiters, is_tall
+from symbayes.notation.printing.printer import ATOM, CHOICE, OR, POWER, SETS, Printed
+from symbayes.notation.printing.tex import InlinePrinter, LatexPrinter, delimiters, is_tall
 from symbayes.notation.tree import ONE, TWO, Call, Div, Logic, Node, Num, Pow, Rel, Text
-from symbayes.notation.walk import literal
 from symbayes.render.outline import Formula
 from symbayes.render.widths import formula_width
 
@@ -21,13 +20,6 @@ class Line(NamedTuple):
 
     left: str
     right: str
-
-
-class _InlinePrinter(LatexPrinter):
-    """Within a line of text, 7/9 is easier to read than a small built-up fraction."""
-
-    def on_div(self, node: Div) -> Printed:
-        return Printer.on_div(self, node) if literal(node) is not None else super().on_div(node)
 
 
 class _BreakingPrinter(LatexPrinter):
@@ -88,7 +80,7 @@ class _BreakingPrinter(LatexPrinter):
         return None
 
 
-_DISPLAY, _INLINE = LatexPrinter(), _InlinePrinter()
+_DISPLAY, _INLINE = LatexPrinter(), InlinePrinter()
 
 
 def pieces(node: Node, room: float) -> list[str]:
@@ -137,7 +129,9 @@ def _links(node: Node) -> tuple[tuple[int, Node], list[tuple[str, int, Node]]]:
 def _broken(head: tuple[int, Node] | None, links: Sequence[tuple[str, int, Node]], room: float) -> Iterator[Line]:
     left = _DISPLAY.at_least(*head) if head else ""
     sides = [(f"{{}}{sign} ", binding, side) for sign, binding, side in links]
-    if head and (formula_width(left) > _SHORT or not links):
+    widths = (formula_width(sign + _DISPLAY.at_least(binding, side)) for sign, binding, side in sides)
+    crowded = any(room - formula_width(left) < width <= room for width in widths)
+    if head and (formula_width(left) > _SHORT or crowded or not links):
         left, sides = "", [("", *head), *sides]
     room -= formula_width(left)
     rows: list[str] = []

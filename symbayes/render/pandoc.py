@@ -12,8 +12,13 @@ from symbayes.errors import SymbayesError
 
 # Control characters never reach a document from users' text.
 _SLOT, _SEPARATOR = "\x01", "\x02"
-_ARG_MAX = '"arg max"'
-_PANDOC_TYPST = re.compile(r'(?:upright\(|delim: )"(?:[^"\\]|\\.)*"|(?P<name>"[^"]*")|wide +(?P<sign>[-+])')
+_TO_MEND = re.compile(
+    r"""(?:upright\(|delim:\ )"(?:[^"\\]|\\.)*"  # users' text, which is left alone
+    | (?P<operator>"[^"]*")
+    | (?P<bar>\\\|)
+    | \#h\(2em\)\ +(?P<sign>[-+])  # at the start of a continued line""",
+    re.VERBOSE,
+)
 
 
 def optional(module: str) -> ModuleType:
@@ -41,17 +46,20 @@ def typst_maths(formulas: Iterable[str]) -> dict[str, str]:
     """Each LaTeX formula in Typst's notation, without the dollar signs. One that pandoc cannot read is left out."""
     found = _translate(formulas, "typst", display=True)
     return {
-        formula: _PANDOC_TYPST.sub(_spaced, text[1:-1].strip())
-        for formula, text in found.items()
-        if text.startswith("$")
+        formula: _TO_MEND.sub(_mended, text[1:-1].strip()) for formula, text in found.items() if text.startswith("$")
     }
 
 
-def _spaced(found: re.Match[str]) -> str:
-    """Pandoc makes an operator's name a plain string, and drops the `{}` that keeps a leading sign binary."""
-    if found["name"]:
-        return f"op({found['name']}, limits: #{str(found['name'] == _ARG_MAX).lower()})"
-    return f"{found[0]} med" if found["sign"] else found[0]
+def _mended(found: re.Match[str]) -> str:
+    """Gives back the spacing that is lost between LaTeX and Typst."""
+    match found.lastgroup:
+        case "operator":
+            return f"op({found[0]}, limits: #{str(found[0][1:].startswith('arg')).lower()})"
+        case "bar":
+            return f'class("normal", {found[0]})'
+        case "sign":
+            return f"{found[0]} med"
+    return found[0]
 
 
 def slot(formula: str) -> str:

@@ -1,7 +1,9 @@
 """The problem as a teacher would set it."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
+from itertools import groupby
 
 from symbayes.families.law import Law
 from symbayes.language.model import Model
@@ -24,15 +26,13 @@ def statement(problem: Problem) -> Iterator[Block]:
     if problem.source_latex:
         yield Source(problem.source_latex)
     model = problem.model
-    priors = {law.variables for law in model.priors} if model else set()
-    for law in problem.laws:
-        if law.variables not in priors:
-            yield from _law("Model", law, problem)
-    if model:
-        yield from _likelihoods(model)
-    for law in problem.laws:
-        if law.variables in priors:
-            yield from _law("Prior", law, problem)
+    if all(isinstance(goal, Query) for goal in problem.goals) and all(map(_is_named, problem.laws)):
+        yield from _named_laws(problem.laws)  # a problem about dice has no use for the formula of a uniform law
+    else:
+        priors = {law.variables for law in model.priors} if model else set()
+        sampling = (block for law in problem.laws if law.variables not in priors for block in _law(law, model))
+        yield from _labelled("Model", [*sampling, *(_likelihoods(model) if model else ())])
+        yield from _labelled("Prior", [b for law in problem.laws if law.variables in priors for b in _law(law, model)])
     if given := _sentences(_given(problem)):
         yield Paragraph(given, "Given")
     if model and model.unknowns:
@@ -47,46 +47,61 @@ def tasks(problem: Problem) -> Iterator[Block]:
     yield from items[0] if len(items) == 1 else (Steps(tuple(items), depth=1),)
 
 
-def _law(label: str, law: Law, problem: Problem) -> Iterator[Block]:
-    variable = Group("()", law.variables) if law.variables[1:] else law.variable
-    named = law.written.name not in ("density", "pmf")
-    kind = "mass function" if law.discrete else "density"
+def _labelled(label: str, blocks: Sequence[Block]) -> Iterator[Block]:
+    for place, block in enumerate(blocks):
+        yield replace(block, label=label) if place == 0 and isinstance(block, Paragraph) else block
+
+
+def _is_named(law: Law) -> bool:
+    return law.written.name not in ("density", "pmf", "any")
+
+
+def _variable(law: Law) -> Node:
+    return Group("()", law.variables) if law.variables[1:] else law.variable
+
+
+def _named_laws(laws: Sequence[Law]) -> Iterator[Block]:
+    clauses = []
+    for (written, span), group in groupby(laws, lambda law: (law.written, law.span)):
+        *first, last = map(_variable, group)
+        leading = tuple(part for variable in first for part in (variable, ", "))
+        clauses.append(say("{}{}{}", leading, relation(last, "~", written), say(" for {}", span) if span else ()))
+    if clauses:
+        linked = any(mentions(law.written, names(*other.variables)) for law in laws for other in laws)
+        how = ", independently" + " given their arguments" * linked if laws[1:] or laws[0].span else ""
+        yield Paragraph(say("{}{}.", listed(clauses), how), "Model")
+
+
+def _law(law: Law, model: Model | None) -> Iterator[Block]:
+    variable = _variable(law)
+    has = say("The {} are independent, for {}, each with", variable, law.span) if law.span else say("{} has", variable)
     if law.density is None:
         moments = listed(say("{} {}", _MOMENTS[slot], value) for slot, value in law.parameters.items())
-        each = say(" are independent, for {}, each with", law.span) if law.span else " has"
-        yield Paragraph(say("{}{} {}.", variable, each, moments or "the same law"), label)
+        yield Paragraph(say("{} {}.", has, moments or "some fixed law"))
         return
-    each = say(", independently for {}", law.span) if law.span else ()
-    if not named:
-        has = say("The {} are independent, for {}, each with", variable, law.span) if each else say("{} has", variable)
-        yield Paragraph(say("{} the {}", has, kind), label)
-    elif _needs_density(problem):
-        yield Paragraph(say("{}{}, with {}", relation(variable, "~", law.written), each, kind), label)
+    kind = "mass function" if law.discrete else "density"
+    if _is_named(law):
+        each = say(", independently for {}", law.span) if law.span else ()
+        yield Paragraph(say("{}{}, with {}", relation(variable, "~", law.written), each, kind))
     else:
-        yield Paragraph(say("{}{}.", relation(variable, "~", law.written), each), label)
-        return
-    unknowns = problem.model.unknowns if problem.model else ()
-    given = tuple(each for each in unknowns if each not in law.variables and mentions(law.density, names(each)))
+        yield Paragraph(say("{} the {}", has, kind))
+    unknowns = model.unknowns if model else ()
+    given = tuple(each for each in unknowns if each not in law.variables and mentions(law.written, names(each)))
     yield Formula(equal(Operator("pdf", law.variables, given), law.density), where=chained(law.support))
-
-
-def _needs_density(problem: Problem) -> bool:
-    """A dice problem has no use for the formula of a uniform law."""
-    return not all(isinstance(goal, Query) for goal in problem.goals)
 
 
 def _likelihoods(model: Model) -> Iterator[Block]:
     for likelihood in model.likelihoods:
-        whole = len(model.likelihoods) == 1 and not model.observations
         match likelihood:
-            case Call("exp", (logarithm,)) if whole:
-                yield Paragraph((equal(Call("ell", model.unknowns), logarithm), "."), "Log-likelihood")
-            case _ if whole:
-                yield Paragraph(("The likelihood is",), "Model")
-                yield Formula(equal(Call("L", model.unknowns), likelihood))
+            case _ if model.likelihoods[1:] or model.observations:
+                yield from (Paragraph(("The likelihood has the factor",)), Formula(likelihood))
+            case Call("exp", (logarithm,)):
+                yield from (
+                    Paragraph(("The log-likelihood is",)),
+                    Formula(equal(Call("ell", model.unknowns), logarithm)),
+                )
             case _:
-                yield Paragraph(("The likelihood has the factor",), "Model")
-                yield Formula(likelihood)
+                yield from (Paragraph(("The likelihood is",)), Formula(equal(Call("L", model.unknowns), likelihood)))
 
 
 def _given(problem: Problem) -> Iterator[Prose]:

@@ -21,8 +21,9 @@
   if width > room.width { shrink(room.width / width * 100%, reflow: true, box(width: width, body)) } else { body }
 }))
 
-#let result(ink, body) = block(
+#let result(ink, body) = context block(
   width: 100%, above: 1.1em, below: 1.2em, inset: (x: 1em, y: 0.8em), stroke: (left: 2pt + ink), fill: ink.lighten(94%),
+  breakable: measure(body, width: 15cm).height > 8cm,
   { show strong: set text(fill: ink); body },
 )
 

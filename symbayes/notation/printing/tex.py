@@ -9,6 +9,7 @@ from symbayes.notation.printing.printer import ATOM, OPEN, POWER, PRODUCT, SETS,
 from symbayes.notation.printing.textbook import TextbookPrinter, needs_times, split
 from symbayes.notation.tree import ONE, Call, Div, Name, Node, Span, Values
 from symbayes.notation.vocabulary import GREEK
+from symbayes.notation.walk import literal
 
 _TALL = re.compile(r"\\(?:frac|sum|prod|int|binom|begin|bigc|left)")
 _DELIMITERS = {
@@ -59,7 +60,7 @@ class LatexPrinter(TextbookPrinter):
         return rf"\frac{{{top}}}{{{bottom}}}", PRODUCT
 
     def on_div(self, node: Div) -> Printed:
-        return self.fraction(self.text(node.top), self.text(node.bottom))
+        return self.fraction(_INLINE.text(node.top), _INLINE.text(node.bottom))
 
     def symbol(self, name: str, accent: str = "", index: str = "") -> str:
         return _symbol(name, accent, index)
@@ -111,6 +112,13 @@ class LatexPrinter(TextbookPrinter):
         return None
 
 
+class InlinePrinter(LatexPrinter):
+    """Within a line of text or another fraction, 7/9 is easier to read than a small built-up fraction."""
+
+    def on_div(self, node: Div) -> Printed:
+        return Printer.on_div(self, node) if literal(node) is not None else super().on_div(node)
+
+
 class _ScriptPrinter(LatexPrinter):
     """In an exponent a built-up fraction is too small to read."""
 
@@ -120,7 +128,7 @@ class _ScriptPrinter(LatexPrinter):
         return self.at_least(PRODUCT if isinstance(body, Div) else OPEN, body)
 
 
-_SCRIPT = _ScriptPrinter()
+_INLINE, _SCRIPT = InlinePrinter(), _ScriptPrinter()
 
 
 def is_tall(latex: str) -> bool:
