@@ -33,12 +33,12 @@ def _article(solved: Solved, detail: Detail) -> Article:
     for solution in solutions:
         if not (titled_by_goal and solution is solutions[0]):
             blocks.append(Heading(solution.heading))
-        blocks += _solution(solution, detail)
+        blocks += _solution(solution, detail, problem.model.observed if problem.model else ())
     return Article(solutions[0].heading if titled_by_goal else (problem.title or "Problem",), tuple(blocks))
 
 
-def _solution(solution: Solution, detail: Detail) -> Iterator[Block]:
-    yield from result_boxes(solution.results)
+def _solution(solution: Solution, detail: Detail, observed: Sequence[str]) -> Iterator[Block]:
+    yield from result_boxes(solution.results, observed)
     if all(isinstance(step.figure, Chart) for step in solution.steps):
         yield from (block for step in solution.steps for block in _Working().step(step, 0))
     elif detail == "full":

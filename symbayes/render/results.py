@@ -7,7 +7,7 @@ from typing import Literal
 from symbayes.notation.decimals import with_decimal
 from symbayes.notation.printing import chained
 from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import Group, Node, Num, Rel, Text, equal, relation
+from symbayes.notation.tree import CONST, Alias, Call, Group, Name, Node, Num, Rel, Text, equal, relation
 from symbayes.notation.walk import literal, walk
 from symbayes.render.outline import Block, Box, Formula, Paragraph
 from symbayes.steps.result import Counterexample, Result, Status
@@ -28,11 +28,11 @@ _LABELS = {
 }
 
 
-def result_boxes(results: Sequence[Result]) -> Iterator[Box]:
+def result_boxes(results: Sequence[Result], observed: Sequence[str]) -> Iterator[Box]:
     """Neighbours of one status share a box, in which what they have in common is said once."""
     for label, group in groupby(results, lambda result: _LABELS[result.status]):
         alike = list(group)
-        yield Box((Paragraph((), label), *dict.fromkeys(_blocks(alike))), _tone(alike[0].status))
+        yield Box((Paragraph((), label), *dict.fromkeys(_blocks(alike, observed))), _tone(alike[0].status))
 
 
 def _tone(status: Status) -> Literal["good", "bad", "open"]:
@@ -41,13 +41,18 @@ def _tone(status: Status) -> Literal["good", "bad", "open"]:
     return "bad" if status in (Status.REFUTED, Status.INCONSISTENT) else "open"
 
 
-def _blocks(results: Sequence[Result]) -> Iterator[Block]:
+def _blocks(results: Sequence[Result], observed: Sequence[str]) -> Iterator[Block]:
     for conditions, group in groupby(results, lambda result: result.conditions):
+        claims = []
         for result in group:
-            if claim := headline(result):
+            if claim := _headline(result, observed):
+                claims.append(claim)
                 yield Formula(claim)
             if result.table:
                 yield result.table
+        meanings = listed(dict.fromkeys(each for claim in (*claims, *conditions) for each in _abbreviations(claim)))
+        if meanings:
+            yield Paragraph(say("where {}{}", meanings, "," if conditions else "."))
         if conditions:
             yield Paragraph(say("provided {}.", listed(chained(conditions))))
     for result in results:
@@ -59,13 +64,29 @@ def _blocks(results: Sequence[Result]) -> Iterator[Block]:
         yield Paragraph(say("On the data, {}.", listed(numbers)))
 
 
-def headline(result: Result) -> Node | None:
+def _abbreviations(formula: Node) -> Iterator[Node]:
+    """The definition of each short name, such as S_xx, that the reader will see in it."""
+    if not isinstance(formula, Alias):
+        for child in formula.children():
+            yield from _abbreviations(child)
+    elif isinstance(formula.shown, Name) and formula.shown not in (CONST, formula.meaning):
+        yield equal(formula.shown, formula.meaning)
+        yield from _abbreviations(formula.meaning)
+
+
+def _headline(result: Result, observed: Sequence[str]) -> Node | None:
+    match result.subject, result.statement:
+        case Call("Posterior" | "Predictive"), Rel((variable, law), ("~",)) if observed:
+            data = Group("()", tuple(map(Name, observed))) if observed[1:] else Name(observed[0])
+            return Rel((variable, data, law), ("|", "~"))
     if result.statement is not None:
         return result.statement
     if result.formula is not None:
         return result.subject if result.status == Status.PROVED else equal(result.subject, result.formula)
     if result.bounds:
-        return relation(result.subject, "in", Group("[]", result.bounds))
+        return relation(
+            result.subject, "in" if result.status == Status.UNDETERMINED else "=", Group("[]", result.bounds)
+        )
     if result.best:
         winners = tuple(map(Text, result.best))
         return relation(result.subject, "in", Group("{}", winners)) if winners[1:] else equal(result.subject, *winners)
@@ -78,7 +99,7 @@ def _on_data(result: Result) -> Node | None:
     number = result.number
     if number is None or number == result.formula:
         return None
-    if result.bounds:
+    if result.status == Status.UNDETERMINED:
         return relation(result.subject, "in", number)
     decimals = [part.digits for part in walk(number) if isinstance(part, Num) and part.digits]
     if not decimals and (exact := literal(number)) is not None:

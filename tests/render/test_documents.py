@@ -37,6 +37,13 @@ def test_a_law_is_stated_with_its_density():
     assert "Derive the maximum likelihood estimate of s." in text
 
 
+def test_a_result_explains_its_own_notation():
+    line = symbayes.derive("y[i] ~ Normal(a + b*t[i], 1); estimate a, b").solved
+    assert "S_tt = Σ (tᵢ − t̄)²" in render.document([line], "text", detail="brief")
+    posterior = symbayes.derive("k ~ Binomial(m, theta); theta ~ Beta(a, b); find Posterior(theta)").solved
+    assert "θ | k ~ Beta(" in render.document([posterior], "text", detail="brief")
+
+
 @pytest.mark.parametrize("format", TEXTUAL)
 def test_brief_drops_the_steps_and_a_handout_the_answer_too(coin, format):
     full, brief, handout = (render.document([coin], format, detail=each) for each in ("full", "brief", "questions"))

@@ -61,7 +61,9 @@ class UnicodePrinter(TextbookPrinter):
         if accent and len(stem) > 1:
             return f"{'mean' if accent == 'bar' else accent}({name})"
         if subscript:
-            subscript = _lowered(subscript) if subscript.isdigit() else f"_{GREEK.get(subscript, subscript)}"
+            # Unicode has no lowered y, so lowering every letter that it can would print S_xx and S_xy differently.
+            small = subscript.isdigit() or subscript in ("n", "m", "k", "p")
+            subscript = _lowered(subscript) if small else f"_{GREEK.get(subscript, subscript)}"
         return stem + _ACCENTS[accent] + subscript + (_lowered(index) if index else "")
 
     def below(self, operator: str, lines: Sequence[str]) -> str:
