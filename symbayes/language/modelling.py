@@ -36,8 +36,12 @@ def model_of(contents: Contents) -> Model:
         *(fact for law in (*observations, *priors) for fact in law.ranges),
         *(fact for likelihood in likelihoods for fact in nonnegativity(likelihood)),
         *(relation(Name(name), ">=", 0) for name in contents.order if name in contents.scope.counts),
-        *(relation(unknown.base, ">", 0) for unknown in unknowns if isinstance(unknown, Pow)),
         *(call("integer", variable) for law in laws if law.discrete for variable in law.variables),
+    ]
+    # Only its square enters the model, so a base of which nothing is said may as well be the positive root.
+    bases = [unknown.base for unknown in unknowns if isinstance(unknown, Pow)]
+    implied += [
+        relation(base, ">=", 0) for base in bases if not any(base in f.children() for f in (*assumed, *implied))
     ]
     mentioned = names(*(law.written for law in (*observations, *priors)), *likelihoods, *assumed, *asked)
     not_constants = {*names(*unknowns), *observed, *contents.indices_and_sizes}

@@ -50,14 +50,18 @@ def unknowns_of(
         _refuse_forgotten_priors(contents, {n: v for n, v in with_prior.items() if n not in chosen}, sampled)
     elif with_prior:
         chosen += with_prior
-    elif hatted or not chosen:
+    elif hatted or not chosen or (not likelihoods and all(goal.kind == "plot" for goal in contents.goals)):
         chosen += [name for name in parameters if name in names(*hatted)] if likelihoods else free
         if not chosen and (likelihoods or not contents.goals):
             if any(PI in law.parameters.values() for law in observations):
                 raise SymbayesError(_PI_IS_TAKEN)
             example = f"estimate {parameters[0]}" if parameters else "find E[X]"
             raise SymbayesError(f"Nothing says which names are unknown. Add a goal, as in {example}.")
-    return tuple(with_prior.get(name) or _coordinate(name, formulas, asked, hatted) for name in dict.fromkeys(chosen))
+    variances = [part for law in observations if "var" in law.parameters for part in walk(law.parameters["var"])]
+    named = [*asked, *hatted]
+    return tuple(
+        with_prior.get(name) or _coordinate(name, formulas, named, variances) for name in dict.fromkeys(chosen)
+    )
 
 
 def _calls(contents: Contents) -> Iterator[Call]:
@@ -74,14 +78,14 @@ def _counts(law: Law) -> tuple[str, ...]:
     return names(*(law.parameters[slot] for slot in family.counts)) if family else ()
 
 
-def _coordinate(name: str, formulas: Sequence[Node], asked: Sequence[Node], hatted: Sequence[Node]) -> Node:
+def _coordinate(name: str, formulas: Sequence[Node], asked: Sequence[Node], variances: Sequence[Node]) -> Node:
     """σ² is the unknown when the model has σ only squared, unless the problem asks about σ in another way."""
     plain_name, square = Name(name), Name(name) ** 2
     parts = [part for formula in formulas for part in walk(formula)]
     powers = [literal(part.exponent) for part in parts if isinstance(part, Pow) and part.base == plain_name]
     is_only_squared = sum(power is not None and power % 2 == 0 for power in powers) == parts.count(plain_name)
-    about = [target for target in (*asked, *hatted) if mentions(target, (name,))]
-    is_meant = square in about and plain_name not in about if about else square in parts
+    about = [target for target in asked if mentions(target, (name,))]
+    is_meant = square in about and plain_name not in about if about else square in variances
     return square if is_only_squared and is_meant else plain_name
 
 
