@@ -27,7 +27,7 @@ svg { max-width: 100% }
 """
 _DERIVATION_STYLE = """
 .formula { margin: .3em 0 .3em 1.5em; padding: .25em 0; overflow: auto hidden }
-.formula math { display: inline math; math-style: normal }
+.formula math { math-style: normal }
 .formula mtd { math-style: normal; padding-block: .2em }
 .formula mtd[columnalign=left] { text-align: -webkit-left !important }
 .result { margin: 1em 0; padding: .3em 1em; border-left: 3px solid var(--ink);

@@ -19,6 +19,19 @@ _TO_MEND = re.compile(
     | \#h\(2em\)\ +(?P<sign>[-+])  # at the start of a continued line""",
     re.VERBOSE,
 )
+_THIN = '<mspace width="0.167em"></mspace>'
+_MATHML_CORE = (
+    (r"(</m(?:i|n|sub|sup)><mrow>)(?=<mi[^>]*>\w+</mi><mo>&#8289;)", rf"\1{_THIN}"),
+    ("(<mo>&#8289;</mo>)(?=</mrow>(?!(?:<mrow>)?<mo ))", rf"\1{_THIN}"),
+    (
+        '<mover>(<mi>\\w</mi>)<mo accent="true">\u0302',
+        '<mover accent="true">\\1<mo stretchy="false" style="padding-bottom:.04em">\u02c6',
+    ),
+    (
+        '<mover>(<mi>\\w</mi>)<mo accent="true">\u203e',
+        '<mover accent="true">\\1<mo stretchy="false" style="padding-bottom:.1em">\u00af',
+    ),
+)
 
 
 def optional(module: str) -> ModuleType:
@@ -32,19 +45,25 @@ def optional(module: str) -> ModuleType:
         ) from None
 
 
-def mathml(formulas: Iterable[str], display: bool = False) -> dict[str, str]:
-    """Each LaTeX formula's `<math>` element. One that pandoc cannot read is left out."""
-    found = _translate(formulas, "html", display)
-    return {
-        formula: text[text.index("<math") : text.index("<annotation")].replace("<semantics>", "") + "</math>"
-        for formula, text in found.items()
-        if text.startswith("<math")
-    }
+def mathml(formulas: Iterable[str]) -> dict[str, str]:
+    """Each LaTeX formula's inline `<math>` element. One that pandoc cannot read is left out."""
+    found = (
+        (formula, re.search("<semantics>(.*?)<annotation", text, re.DOTALL))
+        for formula, text in _translate(formulas, "html").items()
+    )
+    return {formula: f"<math>{_for_browsers(body[1])}</math>" for formula, body in found if body}
+
+
+def _for_browsers(markup: str) -> str:
+    """Browsers know only MathML Core, which neither spaces `ln` nor tucks a hat down onto its letter."""
+    for pattern, replacement in _MATHML_CORE:
+        markup = re.sub(pattern, replacement, markup)
+    return markup
 
 
 def typst_maths(formulas: Iterable[str]) -> dict[str, str]:
     """Each LaTeX formula in Typst's notation, without the dollar signs. One that pandoc cannot read is left out."""
-    found = _translate(formulas, "typst", display=True)
+    found = _translate(formulas, "typst")
     return {
         formula: _TO_MEND.sub(_mended, text[1:-1].strip()) for formula, text in found.items() if text.startswith("$")
     }
@@ -75,14 +94,13 @@ def filled(document: str, translate: Callable[[list[str]], dict[str, str]], verb
     return "".join(parts)
 
 
-def _translate(formulas: Iterable[str], target: Literal["html", "typst"], display: bool) -> dict[str, str]:
+def _translate(formulas: Iterable[str], target: Literal["html", "typst"]) -> dict[str, str]:
     distinct = [formula for formula in dict.fromkeys(formulas) if _SEPARATOR not in formula]
     if not distinct:
         return {}
-    kind = {"t": "DisplayMath" if display else "InlineMath"}
     blocks = []
     for formula in distinct:
-        blocks.append({"t": "Plain", "c": [{"t": "Math", "c": [kind, formula]}]})
+        blocks.append({"t": "Plain", "c": [{"t": "Math", "c": [{"t": "DisplayMath"}, formula]}]})
         blocks.append({"t": "RawBlock", "c": [target, _SEPARATOR]})
     document = json.dumps({"pandoc-api-version": [1, 23], "meta": {}, "blocks": blocks})
     command = [optional("pypandoc").get_pandoc_path(), "--from=json", f"--to={target}", "--mathml", "--wrap=none"]

@@ -10,7 +10,8 @@ from symbayes.render.charts import svg
 from symbayes.render.outline import TONES, Book
 from symbayes.render.pandoc import filled, optional, slot, typst_maths
 from symbayes.render.tables import Panel
-from symbayes.render.typeset import Typesetter, breakable, wraps
+from symbayes.render.typeset import LONGEST_BOX, Typesetter, breakable, wraps
+from symbayes.render.widths import formula_width
 from symbayes.steps.step import Chart
 
 
@@ -47,7 +48,8 @@ class _Typst(Typesetter):
         return f"${slot(latex)}$"
 
     def display(self, rows: Sequence[Line], room: float) -> str:
-        return f"#formula($ {slot(aligned(rows))} $)"
+        width = formula_width(rows[0].left) + max(formula_width(row.right) for row in rows)
+        return f"#{'fitted' if width > 0.9 * room else 'formula'}($ {slot(aligned(rows))} $)"
 
     def heading(self, text: str) -> str:
         return f"#heading(level: 2, numbering: none)[{text}]"
@@ -59,7 +61,7 @@ class _Typst(Typesetter):
         return f"#strong[{label}] {text}" if label else text
 
     def box(self, content: str, tone: str) -> str:
-        return f'#result(rgb("{TONES[tone]}"))[{content}]'
+        return f'#result(rgb("{TONES[tone]}"), {str(len(content) > LONGEST_BOX).lower()})[{content}]'
 
     def steps(self, items: Sequence[tuple[str, str]], depth: int) -> str:
         entries = "".join(f"({_string(label)}, [{content}]),\n" for label, content in items)

@@ -69,7 +69,7 @@ def _abbreviations(formula: Node) -> Iterator[Node]:
     if not isinstance(formula, Alias):
         for child in formula.children():
             yield from _abbreviations(child)
-    elif isinstance(formula.shown, Name) and formula.shown not in (CONST, formula.meaning):
+    elif isinstance(formula.shown, Name) and formula.shown != CONST and not isinstance(formula.meaning, Name | Text):
         yield equal(formula.shown, formula.meaning)
         yield from _abbreviations(formula.meaning)
 

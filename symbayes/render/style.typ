@@ -15,15 +15,17 @@
 #let shrink = scale
 #let scale(x: 100%, y: 100%, delimiter) = math.lr(delimiter, size: y)
 
+#let formula = pad.with(left: 1.5em, y: 0.1em)
+
 // A formula that could not be cut short enough is made smaller.
-#let formula(body) = pad(left: 1.5em, y: 0.1em, layout(room => {
+#let fitted(body) = formula(layout(room => {
   let width = measure(body).width
   if width > room.width { shrink(room.width / width * 100%, reflow: true, box(width: width, body)) } else { body }
 }))
 
-#let result(ink, body) = context block(
+#let result(ink, long, body) = block(
   width: 100%, above: 1.1em, below: 1.2em, inset: (x: 1em, y: 0.8em), stroke: (left: 2pt + ink), fill: ink.lighten(94%),
-  breakable: measure(body, width: 15cm).height > 8cm,
+  breakable: long,
   { show strong: set text(fill: ink); body },
 )
 

@@ -9,13 +9,11 @@ from symbayes.render.breaking import Line
 from symbayes.render.outline import Book
 from symbayes.render.tables import Panel
 from symbayes.render.tikz import tikz
-from symbayes.render.typeset import Typesetter, breakable, wraps
+from symbayes.render.typeset import LONGEST_BOX, Typesetter, breakable, wraps
 from symbayes.render.widths import formula_width
 from symbayes.steps.step import Chart
 
-# Neither a tabular nor a frame can break across pages.
-_ROWS = 30
-_LONGEST_BOX = 1500  # characters of LaTeX
+_ROWS = 30  # in one tabular, which cannot break across pages
 
 _PREAMBLE = r"""\documentclass[11pt,a4paper,fleqn]{article}
 \usepackage[hmargin=2.5cm,vmargin=2.4cm]{geometry}
@@ -108,7 +106,7 @@ class _Latex(Typesetter):
         return rf"\textbf{{{label}}} {text}".rstrip() if label else text
 
     def box(self, content: str, tone: str) -> str:
-        if len(content) > _LONGEST_BOX:
+        if len(content) > LONGEST_BOX:
             return content
         start = r"\medskip\noindent{\setlength{\fboxsep}{0.8em}\fbox{\begin{minipage}{\dimexpr\linewidth-1.7em}"
         return f"{start}\\raggedright\n{content}\n\\end{{minipage}}}}}}\\medskip"
