@@ -7,10 +7,10 @@ from functools import lru_cache
 import sympy
 from sympy import oo
 
-from symbayes.algebra.integrals import Diverges, Unworkable, Worked, given, integral, series, tidy
+from symbayes.algebra.integrals import Diverges, Unworkable, Worked, fact_of, given, integral, series, tidy
 from symbayes.algebra.integrals.kinks import crossing
 from symbayes.algebra.linearity import by_linearity
-from symbayes.algebra.signs import Facts, sign
+from symbayes.algebra.signs import Fact, Facts, holds, sign
 from symbayes.families.law import Law
 from symbayes.notation.arranging import from_sympy
 from symbayes.notation.bridge import Expr, symbol, to_sympy
@@ -61,7 +61,11 @@ def expectation(expr: Expr, law: Law, facts: Facts) -> Moment:
 
 
 def probability(event: Expr, law: Law, facts: Facts) -> Moment:
-    return expectation(sympy.Piecewise((1, event), (0, True)), law, facts)
+    return expectation(indicator(event), law, facts)
+
+
+def indicator(*events: Expr) -> Expr:
+    return sympy.Piecewise((1, sympy.And(*events)), (0, True))
 
 
 def cdf(point: Expr, law: Law, facts: Facts) -> Moment:
@@ -128,11 +132,23 @@ def range_of(variable: Node, relations: Iterable[Node], facts: Facts, discrete: 
             (lows if below else highs).append(point)
         if not bounds and (discrete or not isinstance(condition, sympy.Ne)):
             others.append(condition)
-    restriction = sympy.Piecewise((1, sympy.And(*others)), (0, True))
     low, high = _tightest(lows, 1, facts), _tightest(highs, -1, facts)
+    anywhere = symbol("_anywhere")  # the facts speak of the variable itself, and may include these very relations
+    bounded = inside(anywhere, Range(low, high), facts, discrete) if others else facts
+    moved = {each: fact_of(each) for each in others if each.is_Relational}
+    needless = {each for each, f in moved.items() if holds(Fact(f.expr.xreplace({x: anywhere}), f.op), bounded)}
+    others = [each for each in others if each not in needless]
+    restriction = indicator(*others)
     if discrete:
         low, high = sympy.ceiling(low) if low.is_number else low, sympy.floor(high) if high.is_number else high
     return Range(low, high, restriction)
+
+
+def inside(x: Expr, where: Range, facts: Facts, discrete: bool = False) -> Facts:
+    """The facts, with x within the bounds: strictly so, unless it is discrete."""
+    kind = sympy.Le if discrete else sympy.Lt
+    pairs = [pair for pair in ((where.low, x), (x, where.high)) if not any(side.is_infinite for side in pair)]
+    return given(facts, *(kind(*pair, evaluate=False) for pair in pairs))
 
 
 def _bounds(condition: Expr, x: Expr, facts: Facts) -> list[tuple[Expr, bool]]:

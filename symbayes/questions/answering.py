@@ -5,10 +5,12 @@ from collections.abc import Callable
 from symbayes.language.problem import Problem, Question
 from symbayes.notation.bridge import to_sympy
 from symbayes.notation.prose import say
-from symbayes.notation.tree import Alias, Call, Group, Node, Operator
+from symbayes.notation.tree import Alias, Call, Group, Name, Node, Operator
 from symbayes.notation.walk import mentions, names, walk, without_aliases
-from symbayes.questions import bayesian, information, large_sample, likelihood, predictive, sampling, sufficiency
-from symbayes.questions.estimators import with_estimators
+from symbayes.questions import information, large_sample, likelihood, sufficiency
+from symbayes.questions.bayes import averages, credible, densities, evidence, predictive
+from symbayes.questions.sampling import properties
+from symbayes.questions.sampling.estimators import require_on_every_sample, with_estimators
 from symbayes.questions.study import Study, study_of
 from symbayes.questions.working import Answer, NoAnswer, Working, chain, integrating, unsolved
 from symbayes.steps.result import Result, Solution, Status
@@ -19,13 +21,13 @@ _QUESTIONS: dict[str, Callable[[Working, Call], Answer]] = {
     "LogLikelihood": likelihood.log_likelihood_answer,
     "AverageLogLikelihood": likelihood.average_log_likelihood,
     "Score": likelihood.score,
-    "Prior": bayesian.prior,
-    "Posterior": bayesian.posterior_answer,
-    "Evidence": bayesian.evidence,
-    "Credible": bayesian.credible,
+    "Prior": densities.prior_density,
+    "Posterior": densities.posterior_density,
+    "Evidence": evidence.evidence,
+    "Credible": credible.credible,
     "Predictive": predictive.predictive,
-    "Bias": sampling.bias,
-    "MSE": sampling.mean_squared_error,
+    "Bias": properties.bias,
+    "MSE": properties.mean_squared_error,
     "Fisher": information.fisher,
     "CRLB": information.cramer_rao,
     "Jeffreys": information.jeffreys,
@@ -66,19 +68,23 @@ def _is_question(node: Node) -> bool:
 
 def _answer(work: Working, asked: Node) -> Answer:
     if isinstance(asked, Call) and asked.name in _QUESTIONS:
-        return _QUESTIONS[asked.name](work, asked)
+        return _QUESTIONS[asked.name](work, asked.map(lambda arg: _inner_estimators(work, arg)))
     if isinstance(asked, Operator):
         return _moment(work, asked)
     if _is_question(whole := work.study.defined(asked)):
         return _answer(work, whole)
     labelled = with_estimators(work, _inner_answers(work, whole), sampled=False)
-    formula = sampling.in_textbook_form(work.study, to_sympy(labelled))
+    formula = work.study.neat(to_sympy(labelled))
     work.step(say("Put the parts together."), chain(labelled, without_aliases(labelled), formula))
     return Answer(formula)
 
 
 def _inner_answers(work: Working, node: Node) -> Node:
     """With each question in a formula standing for its answer."""
+    if isinstance(node, Name) and any(map(_is_question, walk(meaning := work.study.defined(node)))):
+        return Alias(node, _inner_answers(work, meaning))
+    if isinstance(node, Alias):
+        return node
     if not _is_question(node):
         return node.map(lambda child: _inner_answers(work, child))
     formula = _answer(work, node).formula
@@ -87,19 +93,29 @@ def _inner_answers(work: Working, node: Node) -> Node:
     return Alias(node, formula)
 
 
+def _inner_estimators(work: Working, node: Node) -> Node:
+    """Where an answer, such as a posterior mean, is itself an estimator whose data are about to be averaged over."""
+    known = len(work.needs)
+    filled = _inner_answers(work, node)
+    added, work.needs[known:] = work.needs[known:], []
+    require_on_every_sample(work, added, node)
+    return filled
+
+
 def _moment(work: Working, asked: Operator) -> Answer:
     study = work.study
     if asked.name not in ("E", "Var", "Cov", "P"):
         raise unsolved("{} is not a question about a model. For a posterior's mode, type estimate.", asked.name)
     bayesian_reading = _is_bayesian(study, asked)
-    args = tuple(with_estimators(work, _inner_answers(work, arg), sampled=not bayesian_reading) for arg in asked.args)
+    inner = _inner_answers if bayesian_reading else _inner_estimators
+    args = tuple(with_estimators(work, inner(work, arg), sampled=not bayesian_reading) for arg in asked.args)
     if bayesian_reading:
-        return predictive.posterior_moment(work, asked, args)
+        return averages.posterior_moment(work, asked, args)
     if any(
         each not in study.model.unknowns and names(each) != (getattr(each, "id", None),) for each in asked.given
     ) or any(mentions(each, study.model.observed) for each in asked.given):
         raise unsolved("A sampling property is conditional on the parameters alone.")
-    return sampling.sampling_moment(work, asked, args)
+    return properties.sampling_moment(work, asked, args)
 
 
 def _is_bayesian(study: Study, asked: Operator) -> bool:
@@ -107,7 +123,7 @@ def _is_bayesian(study: Study, asked: Operator) -> bool:
     model = study.model
     parts = [study.defined(arg) for arg in asked.args]
     inside = names(*parts)
-    coming = any(name.removesuffix("_new") in model.observed and name not in model.observed for name in inside)
+    coming = bool(study.new_laws(*parts))
     if not (coming or set(inside) & set(model.unknown_names)):
         return False
     if set(names(*asked.given)) - set(model.unknown_names):

@@ -1,216 +1,225 @@
 """Fisher information and what rests on it: the Cramér–Rao bound and Jeffreys' prior."""
 
+from functools import partial
+from itertools import combinations_with_replacement
+
 import sympy
 
 from symbayes.algebra.integrals import tidy
-from symbayes.algebra.logarithms import log_of, power_of
+from symbayes.algebra.logarithms import power_of, size
 from symbayes.algebra.signs import is_integer, sign
 from symbayes.algebra.sums import total
 from symbayes.families.law import Law
 from symbayes.families.moments import expectation, range_of
 from symbayes.notation.bridge import Expr, symbol, symbols_of, to_sympy
 from symbayes.notation.prose import listed, say
-from symbayes.notation.tree import Alias, Call, Derivative, Name, Node, Operator, Over, Pow, Rel, add, call, equal
+from symbayes.notation.tree import (
+    CONST,
+    Alias,
+    Call,
+    Derivative,
+    Name,
+    Neg,
+    Node,
+    Operator,
+    Over,
+    Rel,
+    add,
+    call,
+    equal,
+)
 from symbayes.notation.walk import mentions, names, substitute, walk
-from symbayes.questions.likelihood import derivative, require_parameters, variables_in, written_likelihood
-from symbayes.questions.sampling import in_textbook_form
+from symbayes.questions.likelihood import (
+    derivative,
+    is_plain,
+    log_density,
+    require_laws,
+    require_parameters,
+    variables_in,
+    written_likelihood,
+)
 from symbayes.questions.study import Study, over
 from symbayes.questions.working import Answer, Working, chain, integrating, undefined, unsolved
 from symbayes.steps.step import Step
 
+Pair = tuple[Node, Node]
+Ties = dict[Node, Node]
 
-def require_regular(study: Study, variables: tuple[Node, ...]) -> None:
+
+def _require_regular(study: Study, variables: tuple[Node, ...]) -> None:
     """The theory differentiates under the integral, which needs a support that stays put."""
-    model = study.model
-    if model.likelihoods:
-        raise unsolved("A likelihood that is typed directly does not say how the data vary. State their law with ~.")
-    written_likelihood(study, model.observations)
+    require_laws(study)
+    written_likelihood(study, study.model.observations)
     for variable in variables:
-        for law in model.observations:
+        for law in study.model.observations:
             gates = [part for part in walk(law.density or variable) if isinstance(part, Rel)]
-            if any(mentions(each, names(variable)) for each in (*law.support, *gates) if not is_total(each)):
+            if any(mentions(each, names(variable)) for each in (*law.support, *gates)):
                 reason = "The support of {} depends on {}, so the regularity conditions fail, and there is no bound."
                 raise undefined(reason, law.variable, variable)
-        x = symbol(names(variable)[0])
-        if is_integer(x, study.facts) or range_of(variable, model.assumed, study.facts).values:
+        is_whole = is_integer(symbol(names(variable)[0]), study.facts)
+        if is_whole or range_of(variable, study.model.assumed, study.facts).values:
             raise undefined("{} takes separate values, so the likelihood has no derivative in it.", variable)
 
 
-def is_total(fact: Node) -> bool:
-    return isinstance(fact, Rel) and fact.ops == ("=",)
-
-
-def _tied(study: Study, keep: tuple[Node, ...]) -> dict[Node, Node]:
+def _tied(study: Study, keep: tuple[Node, ...]) -> Ties:
     """Of probabilities that sum to 1, one that was not asked about is given by the others."""
-    ties: dict[Node, Node] = {}
-    for fact in filter(is_total, (*study.model.implied, *study.model.assumed)):
-        assert isinstance(fact, Rel)
-        gap = to_sympy(fact.terms[0] - fact.terms[1])
+    ties: Ties = {}
+    for fact in (*study.model.implied, *study.model.assumed):
+        gap = to_sympy(fact.terms[0] - fact.terms[1]) if isinstance(fact, Rel) and fact.ops == ("=",) else sympy.S.Zero
         held = [unknown for unknown in study.model.unknowns if gap.has(symbol(names(unknown)[0]))]
         if not held or sympy.expand(gap) == 0:
             continue
         last = next((unknown for unknown in reversed(held) if unknown not in keep), None)
-        if last is None or ties or not (slope := gap.diff(to_sympy(last))).is_number:
+        if not isinstance(last, Name) or ties or not (slope := gap.diff(to_sympy(last))).is_number:
             raise unsolved("The unknowns are tied by {}. Write one of them in terms of the others.", fact)
         ties[last] = study.tree(to_sympy(last) - gap / slope)
     return ties
 
 
-def _entry(work: Working, pair: tuple[Node, Node], ties: dict[Node, Node], label: Node) -> Expr:
-    """The information in the whole sample, which is the sum over the observations."""
-    study, facts = work.study, work.study.interior_facts
-    laws = [
-        law for law in study.model.observations if all(mentions(substitute(law.written, ties), names(v)) for v in pair)
-    ]
-    parts = [(law, *_of_one(work, law, pair, ties)) for law in laws]
-    value = tidy(
-        sympy.Add(*(total(one, over("sum", one, law.span), facts) if law.span else one for law, one, _ in parts)), facts
-    )
-    written = add(Over("sum", shown, law.span) if law.span else shown for law, _, shown in parts)
-    shown = in_textbook_form(study, value)
-    several = len(laws) > 1 or any(law.span for law in laws)
-    reason = "Information adds over independent observations." if several else "That is the information."
-    work.step(say(reason if laws else "No observation's law holds it."), chain(Alias(label, shown), written, shown))
-    return value
+def _shown(study: Study, value: Expr) -> Node:
+    return study.neat(value, study.interior_facts)
 
 
-def _of_one(work: Working, law: Law, pair: tuple[Node, Node], ties: dict[Node, Node]) -> tuple[Expr, Node]:
+def _label(study: Study, pair: Pair, ties: Ties, value: Expr) -> Node:
+    if pair[0] == pair[1] and not ties:
+        return Alias(call("I", pair[0]), call("Fisher", pair[0]))
+    return Alias(Call("I", tuple(dict.fromkeys(pair))), _shown(study, value))
+
+
+def _of_one(work: Working, law: Law, pair: Pair, ties: Ties) -> Expr:
+    """The information in one observation."""
     study, facts, (first, second) = work.study, work.study.interior_facts, pair
     assert law.density is not None
-    density = substitute(law.density, ties)
-    logarithm = log_of(to_sympy(density), facts)
-    letter = study.fresh("f", "g").id
-    label = Alias(call("log", Call(letter, law.variables)), call("log", density))
-    work.step(say("Take the logarithm of one observation's density."), chain(label, study.tree(logarithm)))
+
+    def by_terms(expr: Expr) -> Node:
+        terms = [study.tree(min(term, tidy(term, facts), key=size)) for term in sympy.Add.make_args(expr)]
+        return add(sorted(terms, key=lambda term: isinstance(term, Neg)))
+
+    density, wanted = substitute(law.density, ties), set(map(symbol, names(*pair)))
+    logarithm = sympy.Add(*(t for t in sympy.Add.make_args(log_density(density, facts)) if symbols_of(t) & wanted))
+    label = Alias(call("log", Call(study.fresh("f", "g").id, law.variables)), call("log", density))
+    dropped = CONST if logarithm != log_density(density, facts) else 0
+    work.step(
+        say("Take the logarithm of one observation's density."), equal(label, by_terms(logarithm) + dropped), pair
+    )
     slope = derivative(logarithm, first)
-    kinked = slope.has(sympy.sign) and derivative(slope, second).has(sympy.DiracDelta)
-    work.step(say("Differentiate in {}.", first), chain(Derivative(label, first), study.tree(slope)))
-    if kinked:
+    curve = derivative(slope, second)
+    work.step(say("Differentiate in {}.", first), equal(Derivative(label, first), by_terms(slope)))
+    if curve.has(sympy.DiracDelta):
         body = slope * derivative(logarithm, second)
         written: Node = Operator("E", (study.tree(body),))
-        reason = "The slope has a jump, so take the mean product of the scores, by {}."
+        reason = "The slope jumps, so take the mean product of the scores"
     else:
-        curve = derivative(slope, second)
         twice = Derivative(label, first, 2) if first == second else Derivative(Derivative(label, first), second)
-        work.step(say("Differentiate again, in {}.", second), chain(twice, study.tree(curve)))
-        body, written = -curve, -Operator("E", (study.tree(curve),))
-        reason = "Take the mean over {}, by {{}}, and change the sign.".format("the observation")
-    if not any(to_sympy(variable) in symbols_of(body) for variable in law.variables):
-        value = tidy(body, facts)
-        reason, kernel = "That holds no data, so it is its own mean. Change the sign.{}", ""
-    else:
+        work.step(say("Differentiate again, in {}.", second), equal(twice, by_terms(curve)))
+        body, written = -curve, -Operator("E", (Alias(twice, by_terms(curve)),))
+        reason = "The information in one observation is minus the mean of that"
+    if study.is_random(body):
         with integrating("The information"):
             found = expectation(body, law, facts)
             work.require(found.conditions, facts)
-        value, kernel = found.value.xreplace({to_sympy(k): to_sympy(v) for k, v in ties.items()}), found.kernel
-    shown = study.neat(value, facts)
-    work.step(say(reason, kernel), chain(written, shown))
-    return value, shown
+        body = found.value.xreplace({to_sympy(name): to_sympy(value) for name, value in ties.items()})
+        reason += f", by {found.kernel}"
+    work.step(say("{}.", reason), equal(written, _shown(study, body)))
+    return tidy(body, facts)
 
 
-def information(work: Working, variables: tuple[Node, ...], ties: dict[Node, Node]) -> Expr:
+def _entry(work: Working, pair: Pair, ties: Ties, folded: bool) -> Expr:
+    """The information in the whole sample. When `folded`, its derivation goes into substeps."""
+    study, facts = work.study, work.study.interior_facts
+    holding = (
+        law for law in study.model.observations if set(names(*pair)) <= set(names(substitute(law.written, ties)))
+    )
+    parts = [(law, _of_one(work, law, pair, ties)) for law in holding]
+    value = sympy.Add(*(total(one, over("sum", one, law.span), facts) if law.span else one for law, one in parts))
+    written = add(Over("sum", _shown(study, one), law.span) if law.span else _shown(study, one) for law, one in parts)
+    claim = chain(_label(study, pair, ties, value), *[written] * (value != 0), _shown(study, value))
+    if folded:
+        what = say("in {}", pair[0]) if pair[0] == pair[1] else say("shared by {} and {}", *pair)
+        work.steps = [Step(say("Find the information {}.", what), claim, steps=tuple(work.steps))]
+    else:
+        several = len(parts) != 1 or parts[0][0].span
+        work.step(say("Information adds over independent observations." if several else "That is all the data."), claim)
+    return tidy(value, facts)
+
+
+def information(work: Working, variables: tuple[Node, ...], ties: Ties) -> Expr:
     """The matrix for the whole sample."""
-    study, size = work.study, len(variables)
-    require_regular(study, variables)
-    matrix = sympy.zeros(size, size)
-    for row in range(size):
-        for column in range(row, size):
-            pair = variables[row], variables[column]
-            label = Call("I", pair[:1] if row == column else pair)
-            own = Working(study)
-            own, value = study.once(("information", pair, *ties), lambda: (own, _entry(own, pair, ties, label)))
-            work.require(own.needs, study.interior_facts)
-            if not work.is_first(("information", pair)):
-                shown = in_textbook_form(study, value)
-                work.step(say("The information was found above."), equal(Alias(label, shown), shown))
-            elif size == 1:
-                work.add(*own.steps)
-            else:
-                what = say("in {}", pair[0]) if row == column else say("shared by {} and {}", *pair)
-                work.add(Step(say("The information {}.", what), own.steps[-1].claim, steps=tuple(own.steps[:-1])))
-            matrix[row, column] = matrix[column, row] = value
+    study, matrix = work.study, sympy.zeros(len(variables))
+    _require_regular(study, variables)
+
+    def recall(pair: Pair, value: Expr) -> Step:
+        return Step(
+            say("The information was found above."), equal(_label(study, pair, ties, value), _shown(study, value))
+        )
+
+    for row, column in combinations_with_replacement(range(len(variables)), 2):
+        pair = variables[row], variables[column]
+        derive = partial(_entry, pair=pair, ties=ties, folded=len(variables) > 1)
+        matrix[row, column] = matrix[column, row] = work.shared(
+            ("information", pair, *ties), derive, partial(recall, pair)
+        )
     return matrix
 
 
-def _parameter_of(study: Study, asked: Call) -> tuple[Node, Node]:
-    """What was asked about, and the parameter of which it is a function."""
+def _target(study: Study, asked: Call) -> Node:
     if len(asked.args) != 1:
-        raise unsolved("Ask for {} of one parameter at a time.", asked.name)
+        raise unsolved("Ask for {} of one quantity at a time.", asked.name)
     target = study.defined(asked.args[0])
     require_parameters(study, asked.name, target)
-    if isinstance(target, Name) or target in study.model.unknowns:
-        return target, target
-    held = [name for name in names(target) if name in study.model.unknown_names] or names(target)
-    if len(held) != 1:
-        raise unsolved("{} is worked out for a function of one parameter.", asked.name)
-    return target, target if target == Name(held[0]) ** 2 else Name(held[0])
+    return target
 
 
 def fisher(work: Working, asked: Call) -> Answer:
-    study = work.study
-    target, variable = _parameter_of(study, asked)
+    study, target = work.study, _target(work.study, asked)
+    held = [name for name in names(target) if name in study.model.unknown_names] or names(target)
+    if len(held) != 1:
+        raise unsolved("Fisher is worked out for a function of one parameter.")
+    variable = target if is_plain(target) else Name(held[0])
     value = information(work, (variable,), _tied(study, (variable,)))[0, 0]
     if target != variable:
         slope = derivative(to_sympy(target), variable)
-        before, value = in_textbook_form(study, value), tidy(value / slope**2, study.interior_facts)
+        before, value = _shown(study, value), tidy(value / slope**2, study.interior_facts)
         reason = say("For {}, divide by the square of its derivative in {}.", target, variable)
-        work.step(reason, chain(before / study.neat(slope) ** 2, in_textbook_form(study, value)))
-    return Answer(in_textbook_form(study, value))
+        work.step(reason, chain(before / _shown(study, slope) ** 2, _shown(study, value)))
+    return Answer(_shown(study, value))
 
 
-def bound(work: Working, target: Node, label: Node) -> Expr:
+def bound(work: Working, target: Node) -> Expr:
     """The least variance of an unbiased estimator of the target, with every other unknown as nuisance."""
     study, facts = work.study, work.study.interior_facts
     require_parameters(study, "CRLB", target)
     asked = tuple(unknown for unknown in study.model.unknowns if mentions(target, names(unknown)))
     unknowns = study.model.unknowns if asked else (*map(Name, names(target)), *study.model.unknowns)
     ties = _tied(study, asked)
-    variables = tuple(
-        target if names(each) == names(target) and _is_plain(target) else each for each in unknowns if each not in ties
-    )
+    free = (each for each in unknowns if each not in ties)
+    variables = tuple(target if names(each) == names(target) and is_plain(target) else each for each in free)
     matrix = information(work, variables, ties)
     slopes = sympy.Matrix([derivative(to_sympy(target), variable) for variable in variables])
     determinant = tidy(matrix.det(method="berkowitz"), facts)
     if determinant == 0:
-        raise undefined(
-            "The information is singular, so the data cannot tell all values of {} apart.", listed(variables)
-        )
-    adjugate = matrix.adjugate() if len(variables) > 1 else sympy.ones(1, 1)
-    value = tidy((slopes.T * adjugate * slopes)[0, 0] / determinant, facts)
-    shown = in_textbook_form(study, value)
-    if len(variables) == 1:
-        named = Alias(Call("I", variables), in_textbook_form(study, matrix[0, 0]))
-        slope = study.neat(slopes[0])
-        reason = (
-            "the reciprocal of the information"
-            if target in variables
-            else "the squared derivative of the target over the information"
-        )
-        work.step(
-            say("The Cramér–Rao bound is {}.", reason),
-            chain(Alias(label, shown), (slope**2 if slopes[0] != 1 else 1) / named, shown),
-        )
-    else:
+        raise _singular(variables)
+    above = (slopes.T * (matrix.adjugate() if len(variables) > 1 else sympy.ones(1)) * slopes)[0, 0]
+    value = tidy(above / determinant, facts)
+    if len(variables) > 1:
         how = "its diagonal entry" if target in variables else "its quadratic form in the target's gradient"
-        work.step(
-            say("The other unknowns must be estimated too, so invert the information matrix and take {}.", how),
-            chain(
-                Alias(label, shown),
-                in_textbook_form(study, (slopes.T * adjugate * slopes)[0, 0]) / in_textbook_form(study, determinant),
-                shown,
-            ),
-        )
+        reason = f"The other unknowns must be estimated too, so invert the information matrix and take {how}."
+        written = _shown(study, above) / _shown(study, determinant)
+    else:
+        how = "the reciprocal of" if target in variables else "the target's squared derivative over"
+        reason = f"The Cramér–Rao bound is {how} the information."
+        named = _label(study, (variables[0], variables[0]), ties, determinant)
+        written = (1 if target in variables else _shown(study, slopes[0]) ** 2) / named
+    work.step(say(reason), chain(Alias(call("CRLB", target), written), written, _shown(study, value)))
     return value
 
 
-def _is_plain(target: Node) -> bool:
-    return isinstance(target, Name) or (isinstance(target, Pow) and target == Name(names(target)[0]) ** 2)
+def _singular(variables: tuple[Node, ...]) -> Exception:
+    return undefined("The information is singular: the data cannot tell all values of {} apart.", listed(variables))
 
 
 def cramer_rao(work: Working, asked: Call) -> Answer:
-    if len(asked.args) != 1:
-        raise unsolved("Ask for the bound of one quantity at a time.")
-    return Answer(in_textbook_form(work.study, bound(work, work.study.defined(asked.args[0]), asked)))
+    return Answer(_shown(work.study, bound(work, _target(work.study, asked))))
 
 
 def jeffreys(work: Working, asked: Call) -> Answer:
@@ -220,25 +229,13 @@ def jeffreys(work: Working, asked: Call) -> Answer:
     free = tuple(variable for variable in variables if variable not in ties)
     determinant = tidy(information(work, free, ties).det(method="berkowitz"), facts)
     if determinant == 0:
-        raise undefined("The information is singular, so it gives no prior.")
+        raise _singular(variables)
     wanted = set(map(symbol, names(*variables)))
     kept = sympy.Mul(*(factor for factor in sympy.Mul.make_args(determinant) if symbols_of(factor) & wanted))
-    if sign(determinant / kept, facts).negative:
-        kept = -kept
-    elif not sign(determinant / kept, facts).nonnegative:
-        kept = determinant
-    root = power_of(kept, sympy.S.Half, facts)
-    formula = study.tree(root if len(sympy.Mul.make_args(root)) < 2 else _one_root(kept, root))
+    side = sign(determinant / kept, facts).side
+    formula = study.tree(power_of(side * kept if side else determinant, sympy.S.Half, facts))
     what = "information" if len(free) == 1 else "information's determinant"
-    label = Operator("pdf", variables)
-    whole = call("sqrt", in_textbook_form(study, determinant))
-    work.step(
-        say("Jeffreys' prior is the square root of the {}, up to a constant.", what),
-        chain(Alias(label, whole), whole, formula, op="∝"),
-        about=variables,
-    )
+    label, whole = Operator("pdf", variables), call("sqrt", _shown(study, determinant))
+    claim = chain(Alias(label, whole), whole, formula, op="∝")
+    work.step(say("Jeffreys' prior is the square root of the {}, up to a constant.", what), claim, variables)
     return Answer(formula, Rel((label, formula), ("∝",)))
-
-
-def _one_root(square: Expr, root: Expr) -> Expr:
-    return root

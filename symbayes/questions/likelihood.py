@@ -5,19 +5,19 @@ from dataclasses import replace
 import sympy
 
 from symbayes import estimation
-from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals.kernel import exponential
-from symbayes.algebra.logarithms import log_of
-from symbayes.algebra.signs import Facts
+from symbayes.algebra.logarithms import log_of, size
+from symbayes.algebra.signs import Facts, sign
 from symbayes.algebra.sums import joined, normal_form, outside_sums, statistics_in, total
 from symbayes.algebra.textbook import tidy
 from symbayes.errors import SymbayesError, did_you_mean
 from symbayes.estimation.likelihood import show_form
 from symbayes.estimation.setting import Stuck
+from symbayes.families.construction import is_bare_square
 from symbayes.families.law import Law
 from symbayes.language.model import joint_density
 from symbayes.notation.bridge import Expr, symbol, symbols_of, to_sympy
-from symbayes.notation.prose import listed, say
+from symbayes.notation.prose import Prose, listed, say
 from symbayes.notation.tree import ZERO, Alias, Call, Choice, Derivative, Group, Logic, Name, Node, Pow, multiply
 from symbayes.notation.walk import mentions, names
 from symbayes.questions.study import Study
@@ -28,7 +28,7 @@ def variables_in(study: Study, asked: Call) -> tuple[Node, ...]:
     """The parameters that a question is about."""
     variables = tuple(item for arg in asked.args for item in (arg.items if isinstance(arg, Group) else (arg,)))
     for variable in variables:
-        if not isinstance(variable.base if isinstance(variable, Pow) else variable, Name):
+        if not is_plain(variable):
             raise unsolved("{} is worked out for a parameter or its square, and {} is neither.", asked.name, variable)
     require_parameters(study, asked.name, *variables)
     return variables or study.model.unknowns
@@ -44,6 +44,11 @@ def require_parameters(study: Study, question: str, *nodes: Node) -> None:
             raise SymbayesError(f"{question} is asked of a parameter, and {name} is not one in this model.{hint}")
 
 
+def require_laws(study: Study) -> None:
+    if study.model.likelihoods:
+        raise unsolved("A likelihood that is typed directly does not say how the data vary. State their law with ~.")
+
+
 def written_likelihood(study: Study, laws: tuple[Law, ...]) -> Node:
     for law in laws:
         if law.density is None:
@@ -56,12 +61,26 @@ def log_likelihood(study: Study, laws: tuple[Law, ...], variables: tuple[Node, .
     unknowns = frozenset(map(symbol, names(*study.model.unknowns, *variables)))
 
     def work() -> Expr:
-        logarithm = log_of(to_sympy(written_likelihood(study, laws)), study.facts)
+        logarithm = log_density(written_likelihood(study, laws), study.facts)
         opened = joined(normal_form(logarithm, unknowns, study.facts))
         free = (each for each in statistics_in(opened) if each.op == "sum" and not symbols_of(each) & unknowns)
         return outside_sums(opened, {each: total(each.body, each, study.facts, powers=False) for each in free})
 
     return study.once(("log-likelihood", *(law.variables for law in laws), unknowns), work)
+
+
+def log_density(density: Node, facts: Facts) -> Expr:
+    """Without the bars that SymPy puts round the root of a square, which would differentiate into signs."""
+
+    def unbarred(logarithm: Expr) -> Expr:
+        inner = logarithm.args[0].args[0]
+        side = sign(inner, facts).side
+        return log_of(side * inner, facts) if side else sympy.log(inner**2, evaluate=False) / 2
+
+    whole = log_of(to_sympy(density), facts)
+    return whole.xreplace(
+        {each: unbarred(each) for each in whole.atoms(sympy.log) if isinstance(each.args[0], sympy.Abs)}
+    )
 
 
 def as_product(logarithm: Expr) -> Expr:
@@ -70,13 +89,7 @@ def as_product(logarithm: Expr) -> Expr:
     for each in statistics_in(logarithm):
         if each.op == "sum" and not (body := exponential(each.body)).has(sympy.exp):
             products[each] = sympy.log(each.taking("prod", body), evaluate=False)
-    product = exponential(outside_sums(logarithm, products))
-    return sympy.Mul(*map(_plain_exponent, sympy.Mul.make_args(product)))
-
-
-def _plain_exponent(factor: Expr) -> Expr:
-    base, power = factor.as_base_exp()
-    return base ** factored(power) if base == sympy.E and len(factor.exp.atoms(sympy.Symbol)) < 3 else factor
+    return exponential(outside_sums(logarithm, products))
 
 
 def derivative(expr: Expr, variable: Node) -> Expr:
@@ -86,6 +99,15 @@ def derivative(expr: Expr, variable: Node) -> Expr:
     if isinstance(variable, Pow):
         return sympy.Add(*(term / to_sympy(variable).diff(x) for term in sympy.Add.make_args(slope)))
     return slope
+
+
+def unless(bounds: tuple[Node, ...]) -> Prose:
+    return say(" It is zero unless {}.", listed(bounds)) if bounds else ()
+
+
+def is_plain(target: Node) -> bool:
+    """A name, or the square of one."""
+    return isinstance(target, Name) or is_bare_square(target)
 
 
 def on_support(formula: Node, bounds: tuple[Node, ...]) -> Node:
@@ -144,16 +166,16 @@ def log_likelihood_answer(work: Working, asked: Call) -> Answer:
 
 def average_log_likelihood(work: Working, asked: Call) -> Answer:
     study, found = work.study, _logarithm(work, asked)[1]
-    size = sympy.Add(*map(_count, study.model.observations))
+    count = sympy.Add(*map(_count, study.model.observations))
     if study.model.likelihoods:
         if not study.problem.scope.counts:
             raise unsolved("A likelihood that is typed directly does not say how many observations there are.")
-        size += sympy.Add(*map(symbol, study.problem.scope.counts))
+        count += sympy.Add(*map(symbol, study.problem.scope.counts))
     shares = {
-        core: sympy.Add(*(term / size for term in sympy.Add.make_args(each))) for core, each in found.form.items()
+        core: sympy.Add(*(term / count for term in sympy.Add.make_args(each))) for core, each in found.form.items()
     }
     average = show_form({core: tidy(share, found.facts) for core, share in shares.items()}, found.setting)
-    work.step(say("Divide by the number of observations."), chain(found.label / study.tree(size), average))
+    work.step(say("Divide by the number of observations."), chain(found.label / study.tree(count), average))
     return Answer(average)
 
 
@@ -171,7 +193,9 @@ def score(work: Working, asked: Call) -> Answer:
         slope = found.expr.diff(x) if x.is_Symbol else derivative(found.expr, variable)
         if slope.has(sympy.Derivative):
             raise unsolved("The log-likelihood was not differentiated in {}.", variable)
-        slopes.append(show_form(normal_form(slope, found.unknowns, found.facts), found.setting))
+        form = normal_form(slope, found.unknowns, found.facts)
+        whole = tidy(joined(form), found.facts)
+        slopes.append(found.setting.show(whole) if size(whole) < size(joined(form)) else show_form(form, found.setting))
         reason = say("The score is the derivative in {}.", variable)
         work.step(reason, chain(Derivative(found.label, variable), slopes[-1]))
     return Answer(slopes[0] if len(slopes) == 1 else Group("()", tuple(slopes)))

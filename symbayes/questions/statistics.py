@@ -3,7 +3,8 @@
 import sympy
 
 from symbayes.algebra.factoring import factored
-from symbayes.algebra.signs import Facts, without_means
+from symbayes.algebra.forms import without_means
+from symbayes.algebra.signs import Facts
 from symbayes.algebra.sums import outside_sums, statistics_in, total
 from symbayes.notation.bridge import Expr, symbols_of
 

@@ -9,17 +9,21 @@ from typing import Any, TypeVar
 import sympy
 
 from symbayes.algebra.equality import extreme_of
-from symbayes.algebra.integrals import Unworkable, tidy
+from symbayes.algebra.integrals import Unworkable, shortest, tidy
 from symbayes.algebra.integrals.kinks import crossing
-from symbayes.algebra.signs import Fact, Facts, facts_in
+from symbayes.algebra.logarithms import log_of
+from symbayes.algebra.signs import Fact, Facts, facts_in, sign
+from symbayes.algebra.sums import statistics_in
 from symbayes.algebra.textbook import textbook
 from symbayes.families.law import Law
 from symbayes.families.moments import as_symbol
 from symbayes.language.problem import Problem
 from symbayes.notation.arranging import from_sympy
-from symbayes.notation.bridge import AGGREGATES, Aggregate, Expr, moves, symbol, symbols_of, to_sympy
+from symbayes.notation.bridge import AGGREGATES, Aggregate, Expr, Opaque, moves, symbol, symbols_of, to_sympy
 from symbayes.notation.tree import Name, Node, Rel, Span, relation
 from symbayes.notation.walk import mentions, names, substitute
+from symbayes.questions.appearance import with_constants_together, with_phi, with_squares_in_means
+from symbayes.questions.statistics import in_centred_sums
 
 T = TypeVar("T")
 
@@ -38,14 +42,27 @@ class Study:
 
     @cached_property
     def facts(self) -> Facts:
-        return Facts.of(self.model.facts(), self.problem.scope.samples.values())
+        return self._facts(self.model.facts())
 
     @cached_property
     def sampling_facts(self) -> Facts:
         """With the true parameter held fixed, the prior says nothing of it."""
         if not self.model.priors:
             return self.facts
-        return Facts.of(self.model.facts(with_prior=False), self.problem.scope.samples.values())
+        return self._facts(self.model.facts(with_prior=False))
+
+    def _facts(self, statements: tuple[Node, ...]) -> Facts:
+        """A support x >= c > 0 is also stated in logarithms, which is how a log-likelihood holds it."""
+        facts = Facts.of(statements, self.problem.scope.samples.values())
+        edges = (
+            to_sympy(each) for each in self.model.supports if isinstance(each, Rel) and each.ops in (("<=",), (">=",))
+        )
+        positive = (
+            edge
+            for edge in edges
+            if not edge.lts.is_number and not edge.gts.is_number and sign(edge.lts, facts).positive
+        )
+        return facts.plus(Fact(log_of(edge.gts, facts) - log_of(edge.lts, facts), ">=") for edge in positive)
 
     @cached_property
     def interior_facts(self) -> Facts:
@@ -56,16 +73,32 @@ class Study:
 
     def is_random(self, expr: Expr) -> bool:
         """Whether it holds data."""
-        spelled = (getattr(atom, "names", None) or (atom.name,) for atom in expr.atoms(sympy.Symbol))
-        return any(name in self.model.observed for each in spelled for name in each)
+        return not names_in(expr).isdisjoint(self.model.observed)
+
+    @cached_property
+    def order(self) -> tuple[str, ...]:
+        """Of terms. A posterior's arguments are written prior first, as in b + n - Σx."""
+        if not self.model.priors:
+            return self.problem.order
+        sizes = (span.high for span in self.problem.scope.samples.values())
+        first = names(*self.model.unknowns, *(law.written for law in self.model.priors), *sizes)
+        return tuple(dict.fromkeys((*first, *self.problem.order)))
 
     def tree(self, expr: Expr) -> Node:
-        return from_sympy(expr, self.problem.order)
+        return with_constants_together(from_sympy(expr, self.order))
 
     def neat(self, expr: Expr, facts: Facts | None = None) -> Node:
         """Cancelled, factored and in textbook form."""
-        facts = facts or self.facts
-        return textbook(expr if is_rational(expr) else tidy(expr, facts), facts, self.problem.order)
+        known = facts or self.facts
+
+        def work() -> Node:
+            cancelled = expr if is_rational(expr) else with_phi(tidy(expr, known), lambda z: self.neat(z, known))
+            if len(statistics_in(cancelled)) > 1 and is_rational(cancelled):
+                cancelled = min(cancelled, in_centred_sums(cancelled), key=lambda form: len(statistics_in(form)))
+            compact = shortest(cancelled) if is_rational(cancelled) else cancelled
+            return with_constants_together(textbook(with_squares_in_means(compact, known), known, self.order))
+
+        return self.once((expr, known), work)
 
     def fresh(self, *choices: str) -> Name:
         """The first of the names that the problem does not use."""
@@ -79,9 +112,9 @@ class Study:
             node = substitute(node, {Name(name): meaning})
         return node
 
-    def unknown_called(self, name: str) -> Node:
-        """`sigma^2` for sigma, where that is how the model knows it."""
-        return next((unknown for unknown in self.model.unknowns if name in names(unknown)), Name(name))
+    def new_laws(self, *nodes: Node) -> list[Law]:
+        """Those of which one more observation, such as `x_new`, is named."""
+        return [law for law in self.model.observations if f"{names(law.variable)[0]}_new" in names(*nodes)]
 
     def span_of(self, expr: Expr) -> Span | None:
         """The sample with whose index an expression moves."""
@@ -107,6 +140,12 @@ class Study:
                 continue
             return relation(variable, ">=" if rising else "<=", extreme("max" if rising else "min", point))
         return relation(extreme("min", fact.expr), ">=", 0)
+
+
+def names_in(expr: Expr) -> set[str]:
+    """Samples included, also where they are summed over."""
+    atoms = expr.atoms(sympy.Symbol)
+    return {name for atom in atoms for name in (atom.names if isinstance(atom, Opaque) else (atom.name,))}
 
 
 def is_rational(expr: Expr) -> bool:

@@ -10,7 +10,7 @@ from symbayes.notation.bridge import Expr, symbol, symbols_of, to_sympy
 from symbayes.notation.prose import listed, say
 from symbayes.notation.tree import Alias, Call, Group, Rel
 from symbayes.notation.walk import names
-from symbayes.questions.likelihood import as_product, log_likelihood, variables_in, written_likelihood
+from symbayes.questions.likelihood import as_product, log_likelihood, unless, variables_in, written_likelihood
 from symbayes.questions.study import Study
 from symbayes.questions.working import Answer, Working, chain, unsolved
 
@@ -28,9 +28,8 @@ def sufficient(work: Working, asked: Call) -> Answer:
     bounds = study.bounds_from(laws, everything)
     label = Alias(Call("L", everything), written_likelihood(study, laws))
     inner, outer = study.tree(exponential(joined(form))), study.tree(as_product(free))
-    zero = say(" It is zero unless {}.", listed(bounds)) if bounds else ()
     work.step(
-        say("Put the factors of the likelihood that hold {} first.{}", listed(everything), zero),
+        say("Put the factors of the likelihood that hold {} first.{}", listed(everything), unless(bounds)),
         chain(label, label.meaning, inner * outer),
     )
     edges = [to_sympy(bound.terms[0] - bound.terms[1]) for bound in bounds if isinstance(bound, Rel)]

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from symbayes.algebra.integrals import Diverges, Unworkable, fact_of
-from symbayes.algebra.signs import Fact, Facts, essential, holds
+from symbayes.algebra.logarithms import size
+from symbayes.algebra.signs import Fact, Facts, essential, holds, sign
 from symbayes.algebra.textbook import relation_of
 from symbayes.notation.arranging import NotExpressible
 from symbayes.notation.bridge import Expr
@@ -17,6 +19,8 @@ from symbayes.notation.walk import rewrite
 from symbayes.questions.study import Study
 from symbayes.steps.result import Status
 from symbayes.steps.step import Step, Table
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,14 +78,35 @@ class Working:
         """Whether no other question of the problem has written this out."""
         return self.study.first_shown.setdefault(key, self.name) == self.name
 
+    def shared(self, key: Hashable, derive: Callable[[Working], T], recall: Callable[[T], Step]) -> T:
+        """A part that is derived and written out for the first question that needs it, and recalled for the rest."""
+
+        def attempt() -> tuple[Working, T | NoAnswer]:
+            own = Working(self.study, self.name)
+            try:
+                return own, derive(own)
+            except NoAnswer as failure:
+                return own, failure
+
+        own, found = self.study.once(key, attempt)
+        self.needs += [fact for fact in own.needs if fact not in self.needs]
+        if isinstance(found, NoAnswer):
+            self.add(*own.steps)
+            raise found
+        self.add(*(own.steps if own.name == self.name else [recall(found)]))
+        return found
+
     def require(self, conditions: Iterable[Expr | Fact], facts: Facts) -> None:
-        for condition in conditions:
-            fact = condition if isinstance(condition, Fact) else fact_of(condition)
-            if holds(fact, facts) is False:
+        """Notes what the facts do not give, each in the plainest form that the simpler ones allow."""
+        wanted = (each if isinstance(each, Fact) else fact_of(each) for each in conditions)
+        for fact in sorted(dict.fromkeys(wanted), key=lambda each: size(each.expr)):
+            if fact in self.needs or holds(fact, facts):
+                continue
+            known = facts.plus(self.needs)
+            if (verdict := holds(fact, known)) is False:
                 raise Diverges("the condition for convergence fails")
-            if not holds(fact, facts):
-                fact = fact if fact.op == "integer" else Fact(essential(fact.expr, facts), fact.op)
-                self.needs += [fact] * (fact not in self.needs)
+            if verdict is None and (plain := _plainest(fact, known)) not in self.needs:
+                self.needs.append(plain)
 
     def substitute(self, values: dict[Expr, Expr]) -> None:
         """Puts values into the conditions. The steps so far keep the conditions that they were made under."""
@@ -97,10 +122,26 @@ class Working:
             others = [other for other in kept if other != fact]
             if holds(fact, facts.plus(others)):
                 kept = others
-        return tuple(relation_of(fact, facts, self.study.problem.order) for fact in kept)
+        return tuple(relation_of(fact, facts, self.study.order) for fact in kept)
 
     def finished(self, conditions: tuple[Node, ...]) -> tuple[Step, ...]:
         return tuple(replace(step, conditions=(*conditions, *step.conditions)) for step in self.steps)
+
+
+def _plainest(fact: Fact, facts: Facts) -> Fact:
+    if fact.op not in (">", ">=", "!="):
+        return fact
+    expr, op = essential(fact.expr, facts), fact.op
+    if op == "!=" and (side := sign(expr, facts).side):
+        expr, op = side * expr, ">"
+    if (
+        op == ">"
+        and expr.is_Pow
+        and expr.exp.is_positive
+        and (sign(expr.base, facts).nonnegative or not expr.exp.is_Integer)
+    ):
+        return _plainest(Fact(expr.base, op), facts)
+    return Fact(expr, op)
 
 
 def chain(*terms: Node, op: str = "=") -> Node:

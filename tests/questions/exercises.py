@@ -82,7 +82,7 @@ BAYESIAN = [
     (COIN, "E[p*(1 - p) | x]", f"(a + {S})*(b + n - {S})/((a + b + n)*(a + b + n + 1))"),
     (COIN, "E[p/(1 - p) | x]", f"(a + {S})/(b + n - {S} - 1)"),
     (COIN, "E[log(p) | x]", f"digamma(a + {S}) - digamma(a + b + n)"),
-    (COIN, "E[p]", "a/(a + b)"),
+    (f"{COIN}; estimate p", "E[p]", "a/(a + b)"),
     (COIN, "P(x_new = 1 | x)", f"(a + {S})/(a + b + n)"),
     (COIN, "sqrt(Var(p | x))", f"sqrt((a + {S})*(b + n - {S})/(a + b + n + 1))/(a + b + n)"),
     ("k ~ Binomial(3, p); p ~ Uniform(0, 1)", "E[p | k = 2]", "3/5"),
@@ -163,7 +163,7 @@ BAYESIAN = [
         "E[p | x]",
         f"(3^(n - {S})/(2*4^n) + 1/2^(n + 1))/(2*3^(n - {S})/4^n + 1/2^n)",
     ),
-    ("k ~ Binomial(N, p); N ~ Poisson(r); assume p < 1, r > 0", "E[N | k]", "k + r*(1 - p)"),
+    ("k ~ Binomial(N, p); N ~ Poisson(r); assume p < 1, r > 0; estimate N", "E[N | k]", "k + r*(1 - p)"),
     ("x[i] ~ Geometric(p); p ~ Beta(a, b)", "E[1/p | x]", f"(a + b + {S} - 1)/(a + n - 1)"),
     (
         "x[i] ~ density(k*r*x^(k - 1)*exp(-r*x^k), x > 0); r ~ Gamma(a, rate=b); assume k > 0",

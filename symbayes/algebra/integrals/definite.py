@@ -59,7 +59,9 @@ def _series(body: Expr, low: Expr, high: Expr, facts: Facts) -> Worked:
         return Worked(ZERO)
     if count.is_Integer and count < MOST_TERMS:
         value = sympy.Add(*(body.xreplace({_U: low + k}) for k in range(count + 1)))
-        if value.has(sympy.zoo, sympy.nan, oo):
+        if value.has(sympy.nan):
+            raise Unworkable("a term of the sum has no value")
+        if value.has(sympy.zoo, oo):
             raise Diverges("a term of the sum is not finite")
         return Worked(value, kernel="adding up the terms")
     inside = _inside(low, high, facts, sympy.Le)
@@ -122,9 +124,14 @@ def _around(
             return work(body, low, high, facts)
         if known and not (known.negative or (known.nonpositive and first == last)):
             outside.append((sympy.Ge(gap, 0, evaluate=False), body))
-    cases = [(work(body, low, high, given(facts, case)), case) for case, body in outside]
-    facts = given(facts, *(sympy.Lt(case.lhs, 0, evaluate=False) for case, _ in outside))
-    split = total([work(kink.before, low, last, facts), Worked(middle), work(kink.after, first, high, facts)])
+    between = given(facts, *(sympy.Lt(case.lhs, 0, evaluate=False) for case, _ in outside))
+    try:
+        cases = [(work(body, low, high, given(facts, case)), case) for case, body in outside]
+        split = total([work(kink.before, low, last, between), Worked(middle), work(kink.after, first, high, between)])
+    except Diverges:
+        if outside:
+            raise Unworkable("whether it converges depends on where its formula changes") from None
+        raise
     value = sympy.Piecewise(*((part.value, case) for part, case in cases), (split.value, True))
     return replace(total([*(part for part, _ in cases), split]), value=value)
 

@@ -3,12 +3,14 @@
 import sympy
 from sympy import gamma
 
-from symbayes.algebra.factoring import factored
+from symbayes.algebra.factoring import factored, factors
 from symbayes.algebra.integrals.kernel import ONE, ZERO, spread
+from symbayes.algebra.logarithms import size
 from symbayes.algebra.signs import Facts, sign
 from symbayes.notation.bridge import Aggregate, Expr
 
 _LONGEST_SHIFT = 24
+_LONG = 12  # symbols in a bracket that is worth trying to take apart
 
 
 def tidy(expr: Expr, facts: Facts) -> Expr:
@@ -21,6 +23,23 @@ def tidy(expr: Expr, facts: Facts) -> Expr:
     atoms = _Atoms(facts)
     rational = atoms.frozen(_cancel_gammas(spread(expr, facts)))
     return _gathered(factored(rational).xreplace(atoms.meanings), facts)
+
+
+def shortest(expr: Expr) -> Expr:
+    """Factored or, where that is shorter, as a sum of factored parts, which is how a completed square shows itself."""
+    whole = factored(expr)
+    brackets = [factor for factor, power in factors(expr)[1] if power == 1 and factor.is_Add]
+    bracket = max(brackets, key=size, default=ONE)
+    if size(bracket) < _LONG:
+        return min(whole, expr, key=size)
+    forms, terms = [whole, expr], sympy.Add.make_args(bracket)
+    powers = [term.as_powers_dict() for term in terms]
+    for atom in {base: None for each in powers for base in each if not base.is_number}:
+        if all(each.get(atom, 0) in (0, 1) for each in powers) and not (whole / bracket).has(atom):
+            holding = sympy.Add(*(term for term, each in zip(terms, powers, strict=True) if atom in each))
+            forms.append(factored(holding * whole / bracket) + factored((bracket - holding) * whole / bracket))
+    best = min(forms, key=size)
+    return sympy.Add(*map(shortest, best.args)) if best.is_Add and best not in (whole, expr) else best
 
 
 class _Atoms:
@@ -42,24 +61,25 @@ class _Atoms:
             return expr
         if expr.is_Add or expr.is_Mul:
             return expr.func(*map(self.frozen, expr.args))
-        base, power = expr.as_base_exp()
-        if power == 1 and base != sympy.E:
+        if isinstance(expr, sympy.exp):
+            whole, parts = self.exponent_parts(expr.exp)
+            return self.named(sympy.E) ** whole * sympy.Mul(*(self.named(sympy.exp(u)) ** times for u, times in parts))
+        if not expr.is_Pow:
             return self.named(self.inside(expr))
-        if power.is_Integer and base != sympy.E:
-            return self.frozen(base) ** power
-        whole, parts = self.exponent_parts(power)
-        factors = [self.frozen(base) ** whole] if whole else []
-        for inner, times in self.base_parts(base):
-            for part, multiple in parts:
-                if (part * times).is_Integer and inner != sympy.E:
-                    factors.append(self.frozen(inner) ** (part * times * multiple))
-                elif times.is_Integer:
-                    factors.append(self.named(inner**part) ** (times * multiple))
+        if expr.exp.is_Integer:
+            return self.frozen(expr.base) ** expr.exp
+        whole, parts = self.exponent_parts(expr.exp)
+        found = []
+        for base, power in self.base_parts(expr.base):
+            found.append(self.frozen(base**power) ** whole)
+            for part, times in parts:
+                if (part * power).is_Integer:
+                    found.append(self.frozen(base) ** (part * power * times))
+                elif power.is_Integer:
+                    found.append(self.named(base**part) ** (power * times))
                 else:
-                    factors.append(self.named(inner ** (part * times)) ** multiple)
-        return (
-            sympy.Mul(*factors) if base != sympy.E else sympy.Mul(*factors[bool(whole) :]) * self.named(base) ** whole
-        )
+                    found.append(self.named(base ** (part * power)) ** times)
+        return sympy.Mul(*found)
 
     def exponent_parts(self, power: Expr) -> tuple[Expr, list[tuple[Expr, Expr]]]:
         """The whole part, and pairs (part, whole multiple) for the rest."""
@@ -72,7 +92,7 @@ class _Atoms:
         """The base in factors, none of them negative."""
         if not base.is_Add:
             return [(base, ONE)]
-        parts = [factor.as_base_exp() for factor in sympy.Mul.make_args(tidy(base, self.facts))]
+        parts = [factor.as_base_exp() for factor in sympy.Mul.make_args(shortest(tidy(base, self.facts)))]
         signs = [sign(inner, self.facts) for inner, _ in parts]
         if not all(known.nonnegative or known.nonpositive for known in signs):
             return [(base, ONE)]
@@ -99,8 +119,13 @@ def _gathered(expr: Expr, facts: Facts) -> Expr:
             if sign(base, facts).side < 0:
                 base, scale = -base, scale * (-1) ** (power % 2)
         powers[base] = powers.get(base, ZERO) + power
+    for base in [base for base, power in powers.items() if base.is_Add and not power.is_Integer]:
+        for bracket in [other for other, power in powers.items() if other.is_Add and power.is_Integer]:
+            if not (ratio := factored(bracket / base)).has(sympy.Add):  # the same bracket, multiplied out
+                scale *= ratio ** powers[bracket]
+                powers[base] += powers.pop(bracket)
     return sympy.Mul(
-        scale, *(base ** (factored(power) if base == sympy.E else power) for base, power in powers.items())
+        scale, *(base ** (shortest(power) if base == sympy.E else power) for base, power in powers.items())
     )
 
 

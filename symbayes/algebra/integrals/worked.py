@@ -54,10 +54,14 @@ class Standard:
         for needed in self.converges:
             known = sign(needed, facts)
             if known.nonpositive:
-                raise Diverges(f"{self.name} diverges")
+                raise Diverges(diverging(self.name))
             if not known.positive:
                 conditions.append(sympy.Gt(needed, 0, evaluate=False))
         return Worked(self.value, tuple(conditions), self.name)
+
+
+def diverging(name: str) -> str:
+    return f"{name} diverges" if name.endswith(("integral", "series")) else f"it diverges, by {name}"
 
 
 def fact_of(relation: Expr) -> Fact:

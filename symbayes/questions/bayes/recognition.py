@@ -6,12 +6,12 @@ from functools import cache
 import sympy
 
 from symbayes.algebra.factoring import is_zero
-from symbayes.algebra.integrals import given, tidy
+from symbayes.algebra.integrals import shortest, tidy
 from symbayes.algebra.integrals.kernel import ZERO, Kernel, kernel_of
 from symbayes.algebra.integrals.terms import as_gammas
 from symbayes.algebra.signs import Fact, Facts, facts_in, holds
 from symbayes.families.construction import law_of
-from symbayes.families.moments import Range, range_of
+from symbayes.families.moments import Range, inside, range_of
 from symbayes.notation.bridge import Expr, symbols_of, to_sympy
 from symbayes.notation.tree import Call, Keyword, Name, Node
 from symbayes.notation.walk import substitute
@@ -60,12 +60,6 @@ def bernoulli(success: Expr) -> Match:
     return Match(Call("Bernoulli", (_A,)), (_A,), (success,), "p")
 
 
-def inside(x: Expr, where: Range, facts: Facts, discrete: bool = False) -> Facts:
-    kind = sympy.Le if discrete else sympy.Lt
-    pairs = [pair for pair in ((where.low, x), (x, where.high)) if not any(side.is_infinite for side in pair)]
-    return given(facts, *(kind(*pair, evaluate=False) for pair in pairs))
-
-
 def recognise(density: Expr, x: Expr, where: Range, discrete: bool, facts: Facts) -> Match | None:
     """The family whose density is proportional to this one."""
     if where.restriction != 1 or where.values:
@@ -93,7 +87,8 @@ def student(density: Expr, x: Expr, where: Range, facts: Facts) -> tuple[Expr, E
     if not terms or terms.keys() - {0, 1} != {2}:
         return None
     freedom, location = -2 * power - 1, -terms.get(1, ZERO) / (2 * terms[2])
-    return freedom, tidy(location, facts), tidy((terms.get(0, ZERO) / terms[2] - location**2) / freedom, facts)
+    least = shortest(tidy(terms.get(0, ZERO) - terms[2] * location**2, facts))
+    return freedom, tidy(location, facts), least / tidy(terms[2] * freedom, facts)
 
 
 @cache
@@ -158,5 +153,5 @@ def _solved(equations: list[tuple[Expr, Expr]], slots: list[Expr], facts: Facts)
             if not is_zero(left - right):
                 return None
         elif len(open_slots) == 1 and len(found := roots(left, right, open_slots[0], facts) or []) == 1:
-            values[open_slots[0]] = tidy(found[0], facts)
+            values[open_slots[0]] = shortest(tidy(found[0], facts))
     return values if len(values) == len(slots) else None

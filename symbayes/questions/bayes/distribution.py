@@ -8,16 +8,18 @@ from dataclasses import dataclass, field
 import sympy
 
 from symbayes.algebra.integrals import Diverges, Unworkable, fact_of
+from symbayes.algebra.integrals.worked import diverging
 from symbayes.algebra.signs import Fact, Facts, holds, sign
 from symbayes.families.construction import law_of
 from symbayes.families.law import Law
 from symbayes.families.moments import Range, expectation, range_of, written_out
+from symbayes.notation.arranging import from_sympy
 from symbayes.notation.bridge import Expr, to_sympy
-from symbayes.notation.prose import Prose, listed
-from symbayes.notation.tree import ZERO, Alias, Call, Choice, Group, Name, Node, Rel, call, equal, relation
-from symbayes.notation.walk import literal, mentions, substitute
+from symbayes.notation.prose import Prose, listed, say
+from symbayes.notation.tree import ZERO, Add, Alias, Call, Choice, Group, Name, Node, Rel, call, equal, relation
+from symbayes.notation.walk import literal, mentions, names, substitute
+from symbayes.questions.bayes.recognition import Match
 from symbayes.questions.likelihood import on_support
-from symbayes.questions.recognition import Match
 from symbayes.questions.study import Study
 
 
@@ -37,14 +39,14 @@ class Distribution:
 
     law: Law
     short: Mapping[Node, Node] = field(default_factory=dict)
+    order: tuple[str, ...] = ()
     bounds: tuple[Node, ...] = ()  # where the density holds, if that is not plain from the model
     parent: Distribution | None = None  # the family of which it is a truncation
     standard: tuple[Node, Node, Call] | None = None  # a location and a scale that bring it to a family
 
     @property
     def family(self) -> Call | None:
-        named = self.law.written.name not in ("density", "pmf")
-        return self.law.written.map(self.in_full) if named else None
+        return self.law.written.map(self.in_full) if is_named(self.law) else None
 
     @property
     def density(self) -> Node:
@@ -63,11 +65,13 @@ class Distribution:
 
     @property
     def key(self) -> Prose:
-        """`a_n = a + Σx and b_n = b + n`."""
-        return listed(equal(name, meaning) for name, meaning in self.short.items())
+        """`, with a_n = a + Σx and b_n = b + n`, or nothing."""
+        return say(", with {}", listed(equal(*pair) for pair in self.short.items())) if self.short else ()
 
     def in_full(self, node: Node) -> Node:
-        return substitute(node, self.short)
+        if isinstance(node, Add) and len(names(node)) > 1 and self.short.keys() >= set(map(Name, names(node))):
+            return from_sympy(self.expanded(to_sympy(node)), self.order)
+        return self.short.get(node) or node.map(self.in_full)
 
     def in_short(self, node: Node) -> Node:
         return substitute(node, {name: Alias(name, meaning) for name, meaning in self.short.items()})
@@ -89,7 +93,7 @@ class Distribution:
             return self._as_integral(study, expr, facts)
         conditions = tuple(Fact(self.expanded(f.expr), f.op) for f in map(fact_of, moment.conditions))
         if any(holds(fact, study.facts) is False for fact in conditions):
-            raise Diverges(f"{moment.kernel} diverges")
+            raise Diverges(diverging(moment.kernel))
         return Average(self.in_short(moment.written), moment.value, moment.kernel, conditions)
 
     def _as_integral(self, study: Study, expr: Expr, facts: Facts) -> Average:
@@ -113,6 +117,10 @@ class Distribution:
         return Average(self.in_short(written), to_sympy(self.in_full(written)), "", conditions)
 
 
+def is_named(law: Law) -> bool:
+    return law.written.name not in ("density", "pmf")
+
+
 def shortened(
     study: Study, letters: Iterable[str], values: Iterable[Expr]
 ) -> tuple[tuple[Node, ...], dict[Node, Node]]:
@@ -131,7 +139,7 @@ def shortened(
 
 def of_family(study: Study, match: Match, variable: Node, bounds: tuple[Node, ...] = ()) -> Distribution:
     arguments, short = shortened(study, match.letters, match.values)
-    return Distribution(law_of(match.written(arguments), (variable,)), short, bounds)
+    return Distribution(law_of(match.written(arguments), (variable,)), short, study.order, bounds)
 
 
 def of_student(study: Study, values: tuple[Expr, Expr, Expr], variable: Node) -> Distribution:
@@ -143,7 +151,7 @@ def of_student(study: Study, values: tuple[Expr, Expr, Expr], variable: Node) ->
     assert not mentions(density, ("_t",))
     ranges = (*standard.ranges, relation(square, ">", 0))
     law = Law((variable,), Call("density", (density,)), {}, density, (), ranges, False)
-    return Distribution(law, short, standard=(location, scale, family))
+    return Distribution(law, short, study.order, standard=(location, scale, family))
 
 
 def of_density(study: Study, variable: Node, density: Node, where: Range, discrete: bool) -> Law:

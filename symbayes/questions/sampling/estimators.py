@@ -3,15 +3,17 @@
 import sympy
 
 from symbayes import estimation
-from symbayes.algebra.signs import Fact, facts_in, holds, sign, without_means
+from symbayes.algebra.forms import without_means
+from symbayes.algebra.signs import Fact, facts_in, holds, sign
 from symbayes.algebra.sums import outside_sums, statistics_in
+from symbayes.algebra.textbook import relation_of
 from symbayes.families.moments import range_of
 from symbayes.language.problem import Estimate
 from symbayes.notation.bridge import Aggregate, to_sympy
 from symbayes.notation.printing import plain
 from symbayes.notation.prose import listed, say
-from symbayes.notation.tree import Alias, Call, Node, call, equal
-from symbayes.notation.walk import mentions, names, rewrite
+from symbayes.notation.tree import Alias, Call, Name, Node, call, equal
+from symbayes.notation.walk import mentions, names
 from symbayes.questions.likelihood import require_parameters
 from symbayes.questions.method_of_moments import by_moments
 from symbayes.questions.study import Study
@@ -61,16 +63,23 @@ def estimator(work: Working, target: Node, method: str | None = None, sampled: b
     reason = say("The {} estimator{}.", _NAMES[method], ", as derived above" if is_above else " is derived first")
     work.add(Step(reason, equal(alias, result.formula), result.conditions, steps=() if is_above else solution.steps))
     facts = [fact for condition in result.conditions for fact in facts_in(condition)]
-    if not sampled:
+    if sampled:
+        require_on_every_sample(work, facts, hat)
+    else:
         work.require(facts, study.facts)
-        return alias
-    work.require((fact for fact in facts if not study.is_random(fact.expr)), study.facts)
-    if unsure := [fact.source for fact in facts if study.is_random(fact.expr) and not _made_sure(work, fact)]:
-        remark = say(
-            "The formula for {} is applied to every sample, also where {} fails.", hat, listed(filter(None, unsure))
-        )
-        work.remarks += [remark] * (remark not in work.remarks)
     return alias
+
+
+def require_on_every_sample(work: Working, facts: list[Fact], estimator: Node) -> None:
+    """A condition on the data cannot stay one once they are averaged over."""
+    study = work.study
+    totals = [sympy.Add(*map(to_sympy, law.variables)) for law in study.model.observations if len(law.variables) > 1]
+    fixed = [fact for fact in facts if fact.expr in totals or not study.is_random(fact.expr)]
+    work.require(fixed, study.facts)
+    if unsure := [fact for fact in facts if fact not in fixed and not _made_sure(work, fact)]:
+        shown = listed(fact.source or relation_of(fact, study.facts, study.problem.order) for fact in unsure)
+        remark = say("The formula for {} is applied to every sample, not only to those with {}.", estimator, shown)
+        work.remarks += [remark] * (remark not in work.remarks)
 
 
 def _made_sure(work: Working, fact: Fact) -> bool:
@@ -105,11 +114,11 @@ def with_estimators(work: Working, node: Node, sampled: bool = True) -> Node:
     """With each hat and each of the user's own names standing for its formula."""
     study = work.study
 
-    def filled(part: Node) -> Node:
-        match part:
-            case Call("hat", (target,)):
-                return estimator(work, study.defined(target), sampled=sampled)
-        meaning = study.defined(part) if not any(part.children()) else part
-        return part if meaning == part else Alias(part, with_estimators(work, meaning, sampled))
-
-    return rewrite(node, filled)
+    match node:
+        case Alias():
+            return node
+        case Call("hat", (target,)):
+            return estimator(work, study.defined(target), sampled=sampled)
+        case Name() if (meaning := study.defined(node)) != node:
+            return Alias(node, with_estimators(work, meaning, sampled))
+    return node.map(lambda child: with_estimators(work, child, sampled))

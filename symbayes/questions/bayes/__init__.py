@@ -1,0 +1,1 @@
+"""Questions that average over the unknowns: the posterior and what follows from it."""

@@ -1,0 +1,1 @@
+"""Questions that average over the data, with the true parameter held fixed."""
