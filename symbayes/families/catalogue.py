@@ -22,14 +22,14 @@ class Family:
     unclear: tuple[str, ...] = ()  # slots that books order or define differently, so that they must be named
 
 
-def _normal(z: str, divisor: str = "", factor: str = "", location: tuple[str, ...] = ("mu",)) -> tuple[Form, ...]:
+def _normal(z: str, divisor: str = "", factor: int = 1, location: tuple[str, ...] = ("mu",)) -> tuple[Form, ...]:
     """The three ways to give the spread of a law that is normal in `z`."""
     return (
-        Form((*location, "var"), f"{factor}exp(-({z})^2/(2*var))/({divisor}sqrt(2*pi*var))", "var > 0"),
-        Form((*location, "sd"), f"{factor}exp(-({z})^2/(2*sd^2))/({divisor}sd*sqrt(2*pi))", "sd > 0"),
+        Form((*location, "var"), f"{factor}/({divisor}sqrt(2*pi*var))*exp(-({z})^2/(2*var))", "var > 0"),
+        Form((*location, "sd"), f"{factor}/({divisor}sd*sqrt(2*pi))*exp(-({z})^2/(2*sd^2))", "sd > 0"),
         Form(
             (*location, "precision"),
-            f"{factor}sqrt(precision/(2*pi))*exp(-precision*({z})^2/2)/({divisor}1)",
+            f"{factor}*sqrt(precision/(2*pi))/({divisor}1)*exp(-precision*({z})^2/2)",
             "precision > 0",
         ),
     )
@@ -77,7 +77,7 @@ FAMILIES: dict[str, Family] = {
     ),
     "Normal": Family(_normal("x - mu"), "", ("N", "Norm", "Gaussian", "Gauss"), unclear=("var",)),
     "LogNormal": Family(_normal("log(x) - mu", divisor="x*"), "x > 0", ("LogN", "LogNorm"), unclear=("var",)),
-    "HalfNormal": Family(_normal("x", factor="2*", location=()), "x >= 0", unclear=("var",)),
+    "HalfNormal": Family(_normal("x", factor=2, location=()), "x >= 0", unclear=("var",)),
     "Exponential": Family(
         (Form(("rate",), "rate*exp(-rate*x)", "rate > 0"), Form(("scale",), "exp(-x/scale)/scale", "scale > 0")),
         "x >= 0",

@@ -269,6 +269,7 @@ class Alias(Node):
 
 ZERO, ONE, TWO = (Num(Fraction(k)) for k in range(3))
 PI, INFINITY, OMEGA, CONST = map(Name, ("pi", "oo", "Omega", "const"))
+DEFAULT_SPAN = Span("i", ONE, Name("n"))
 
 
 def node(value: Operand) -> Node:

@@ -134,3 +134,9 @@ def test_a_syntax_error_shows_its_line_and_a_caret():
 def test_a_goal_is_named_as_typed():
     claim = r"\mathbb{E}[X] = \text{Var}(Y) + \mathrm{c}"
     assert read_problem(f"prove {claim}").goals[0].name == claim
+
+
+def test_an_event_can_be_named():
+    problem = read_problem("W = A or not B; Big = X > 4; Y = 1 or Y = 2; find P(W, Big)")
+    assert {name: plain(event) for name, event in problem.definitions.items()} == {"W": "A or not B", "Big": "X > 4"}
+    assert list(map(plain, problem.facts)) == ["Y = 1 or Y = 2"]

@@ -71,7 +71,7 @@ def _clause(parser: Parser, waiting: list[Node], at: int) -> list[Statement]:
     if parser.token.text.lower() in _ADJECTIVES and parser.peek().kind == "(":
         adjective = _ADJECTIVES[parser.advance().text.lower()]
         return _described(parser, adjective, [*waiting, *calls.arguments(parser)], at)
-    item = parser.statement()
+    item = _named_event(parser) or parser.statement()
     members = [*waiting, *(item.args if isinstance(item, Logic) and item.op == "and" else (item,))]
     if parser.take("⊥"):
         parser.take("⊥")
@@ -86,6 +86,23 @@ def _clause(parser: Parser, waiting: list[Node], at: int) -> list[Statement]:
     if not (isinstance(item, Rel) and len(item.ops) == 1 and all(map(_is_name, waiting))):
         raise TextError("this is not a relation.", parser.text, at)
     return [Statement("fact", at, (Rel((name, item.terms[1]), item.ops),)) for name in (*waiting, item.terms[0])]
+
+
+def _named_event(parser: Parser) -> Node | None:
+    """In `Works = A or B` and `Big = X > 4`, the first `=` takes in all that follows."""
+    start, name = parser.at, parser.token.text
+    if parser.token.kind != "word" or not name[0].isupper() or parser.peek().kind != "=":
+        return None
+    parser.at += 2
+    event = parser.choice()
+    # Not so in `X = Y = 3`, `X = 1 or X = 2` or `A = B and C = D`.
+    parts = event.args if isinstance(event, Logic) else (event,)
+    has_equation = any(isinstance(part, Rel) and "=" in part.ops for part in parts)
+    is_chain = has_equation and (isinstance(event, Rel) or not isinstance(parts[0], Rel | Logic))
+    if isinstance(event, Logic | Rel) and not is_chain:
+        return relation(Name(name), "=", as_event(event))
+    parser.at = start
+    return None
 
 
 def _is_name(node: Node) -> bool:

@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from symbayes.notation.tree import ONE, Name, Span
-
-DEFAULT_SPAN = Span("i", ONE, Name("n"))
+from symbayes.notation.tree import DEFAULT_SPAN as DEFAULT_SPAN
+from symbayes.notation.tree import Span
 
 
 @dataclass(frozen=True, slots=True)
