@@ -12,7 +12,7 @@ from symbayes.notation.evaluation.calculus import TOLERANCE
 from symbayes.notation.evaluation.evaluator import at, bound_value
 from symbayes.notation.evaluation.numbers import ZERO, as_number, quotient
 from symbayes.notation.tree import ONE, Indexed, Logic, Name, Node, Operator, Over, Rel, call, node
-from symbayes.notation.walk import mentions, names, without_aliases
+from symbayes.notation.walk import mentions, names, substitute, walk, without_aliases
 from symbayes.worlds.atoms import atoms
 from symbayes.worlds.densities import density_at, element, substituted
 from symbayes.worlds.quadrature import Quadrature, name_of
@@ -90,6 +90,8 @@ class Laws(Measure):
         drawn = self._drawn(body, world, held)
         if not drawn:
             return as_number(bound_value(body, world))
+        if len(drawn) == 1 and (alone := self._as_first_element(body, drawn[0])):
+            return self.mean(alone, world, held)
         random = self.laws.keys() - held
         constants = names(body, *(part for law in self.laws.values() for part in (law.written, law.span or ONE)))
         counts = [name for law in drawn if len(law.variables) > 1 for name in names(*law.variables)]
@@ -101,6 +103,19 @@ class Laws(Measure):
             raise Unevaluable("an expectation that could not be computed accurately")
         self.tolerance = max(self.tolerance, error)
         return result
+
+    def _as_first_element(self, body: Node, drawn: Law) -> Node | None:
+        """In an i.i.d. sample `E[g(x[i])]` is `E[g(x[1])]`, which is then computed only once."""
+        law = self.laws[name_of(drawn.variable)]
+        if (
+            law.span is None
+            or drawn.variable == (first := element(law, law.span.low)).variable
+            or drawn.written != first.written
+        ):
+            return None
+        own = {part for part in walk(body) if name_of(part) == name_of(drawn.variable)}
+        is_summed = any(isinstance(part, Over) for part in walk(body))
+        return None if is_summed or len(own) > 1 else substitute(body, dict.fromkeys(own, first.variable))
 
     def _drawn(self, body: Node, world: World, held: frozenset[str], also: Sequence[str] = ()) -> list[Law]:
         """The law of each variable or element that `body` depends on, after those of its arguments."""

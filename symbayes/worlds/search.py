@@ -132,6 +132,11 @@ class _Attempt:
             yield from previous
         if self.at_edges:
             yield from self._shuffled(_EDGES) if self.random.random() < 0.5 else _EDGES
+        # Different numbers for different names, so that a formula with two of them swapped is told apart.
+        yield from sorted(self._shuffled(self.style)[:6], key=self.used.__contains__)
+        # An equation is solved only after a plain number has failed, since it may well be an identity.
+        if any(isinstance(fact, Rel) and fact.ops == ("=",) for fact in facts):
+            yield from self._shuffled(_UNIT)[:2] + self._shuffled(_SMALL)[:2]
         for fact in facts:
             match fact:
                 case Rel((_, Group("{}", items)), ("in",)):
@@ -139,8 +144,6 @@ class _Attempt:
                 case Rel(_, ("=",)):
                     yield from self._roots(variable, [fact])
                     yield from solutions(fact, variable, self.world)
-        # Different numbers for different names, so that a formula with two of them swapped is told apart.
-        yield from sorted(self._shuffled(self.style)[:6], key=self.used.__contains__)
         bounds = ranked([*self._roots(variable, facts), Fraction(0)])
         shares = self._shuffled(_UNIT)[:2]
         between = [total((product((a, 1 - t)), product((b, t)))) for a, b in pairwise(bounds) if a != b for t in shares]

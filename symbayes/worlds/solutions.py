@@ -29,7 +29,11 @@ def solutions(equation: Rel, variable: Node, world: World) -> Iterator[Number]:
     def solves(point: Number) -> bool:
         return height(point) is not None and holds(equation, at(variable, point, world))
 
-    yield from filter(solves, (*roots(gap, variable, world), Fraction(0), Fraction(1)))
+    guesses = list(filter(solves, roots(gap, variable, world)))
+    yield from guesses
+    if guesses and guesses[0] not in (1, 2):  # it fits a third point, so the equation is linear
+        return
+    yield from filter(solves, (Fraction(0), Fraction(1)))
     for half in (GRID[len(GRID) // 2 - 1 :], GRID[len(GRID) // 2 - 1 :: -1]):
         for (a, first), (b, second) in pairwise((point, height(point)) for point in half):
             if first is not None and second is not None and first * second <= 0:

@@ -115,7 +115,11 @@ class Judge:
         if hatted:
             yield bare, self.worlds
         formulas = [term for term in link.terms if not is_labelled(term, self.problem)]
-        free = {name for term in formulas[-1:] for name in outside_hats(term)}
+        free = {
+            name
+            for term in (formulas if link.ops[0] in _INEQUALITIES else formulas[-1:])
+            for name in outside_hats(term)
+        }
         held = tuple(each for each in self.worlds.unknowns if {*names(each)} <= (hatted | self.solved) - free)
         if held:
             yield from ((bare, self.at_estimate(held, inside)) for inside in (True, False))

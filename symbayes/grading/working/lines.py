@@ -89,7 +89,8 @@ def _bare(text: str, names: set[str]) -> str:
         text = re.sub(rf"^(?:{words})(?= ?[=∝(])", label, text, flags=re.I)
     if (reason := _REASON.search(text)) and _is_prose(reason["round"] or reason["square"] or "by reason", names):
         text = text[: reason.start()]
-    return _INFERENCE.sub(" ⇒ ", _EVERY.sub("", text)).strip("&, ")
+    text = _EVERY.sub("", text).strip("&, ")
+    return _INFERENCE.sub(" ⇒ ", text) if re.search(_RELATION, text) else text
 
 
 def _is_prose(words: str, names: set[str]) -> bool:

@@ -73,7 +73,7 @@ class Reader:
         return tuple(substitute(part, self.definitions) for part in read_list(text, self.scope))
 
     def _defines(self, text: str) -> bool:
-        """Takes `let S = Σx`. Without `let`, a new name for a function of the unknowns may be a label, so it is refused."""
+        """Takes `let S = Σx`. Without `let`, a new name for a function of the unknowns may be a label."""
         if not (found := _DEFINITION.fullmatch(text)):
             return False
         try:

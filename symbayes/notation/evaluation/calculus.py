@@ -89,9 +89,11 @@ def _piece(function: Function, low: Number, high: Number, splits: int = 3) -> Nu
     for level, row in enumerate(levels(function, low, high)):
         before, result = result, result / 2 + MP.fsum(term for _, term in row) / 2 ** (level + 1)
         size, peak = max([(size, peak), *((abs(term), point) for point, term in row)])
-        if level > 1 and abs(result - before) <= 1e-7 * max(abs(result), size / 1000):  # each level doubles the digits
+        change, scale = abs(result - before), max(abs(result), size / 1000)
+        if level > 1 and change <= 1e-7 * scale:  # each level doubles the digits
             return result if abs(result) > 1e-13 * size else MP.zero
-        if level == 3 and splits:  # the points crowd at the ends, so make an end of the peak
+        if splits and (level == _LEVELS or (level == 3 and change > scale / 20)):
+            # The points crowd at the ends, so make an end of the peak.
             return _piece(function, low, peak, splits - 1) + _piece(function, peak, high, splits - 1)
     raise Unevaluable("an integral that could not be computed accurately")
 

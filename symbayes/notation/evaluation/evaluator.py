@@ -12,7 +12,7 @@ from symbayes.notation.evaluation import calculus
 from symbayes.notation.evaluation.comparing import close, order, rounds_to, written
 from symbayes.notation.evaluation.functions import AGGREGATES, FUNCTIONS, ranked
 from symbayes.notation.evaluation.numbers import MP, ONE, Number, power, product, quotient, real, total, whole
-from symbayes.notation.evaluation.world import Unbound, Undefined, Unevaluable, Value, World
+from symbayes.notation.evaluation.world import Memory, Unbound, Undefined, Unevaluable, Value, World
 from symbayes.notation.tree import Node
 from symbayes.notation.walk import names, walk
 
@@ -26,7 +26,7 @@ def value(node: Node, world: World) -> Value:
     Raises Undefined, its subclass Unevaluable, or LimitError for a number past `LIMITS.digits`.
     """
     try:
-        return _RULES[type(node)](node, world)
+        return _RULES[type(node)](node, _remembering(world))
     except Unbound as free:
         if free.size is None or not _is_statement(node):
             raise
@@ -159,25 +159,33 @@ def _call(node: tree.Call, world: World) -> Value:
     raise Unevaluable(f"{node.name} has no meaning here")
 
 
+def _remembering(world: World) -> World:
+    if world.memory is None:
+        world = world.given({})
+        world.memory = Memory({}, {})
+    return world
+
+
 def _over(node: tree.Over, world: World) -> Value:
-    if world.index is None:
-        return _aggregate(node, world)
-    # Without this, `sum((x[i] - mean(x))^2)` would take n^2 steps.
-    _, known = world.invariants.get(id(node), (None, None))
-    if known is not None:
-        return known
-    result = _aggregate(node, world)
-    if id(node) not in world.invariants:
-        free = names(node)
-        moves = world.index in free or any(isinstance(world.values.get(name), Node) for name in free)
-        world.invariants[id(node)] = node, None if moves else result
-    return result
+    """Without the memory, `sum((x[i] - mean(x))^2)` would take n^2 steps."""
+    world = _remembering(world)
+    assert world.memory is not None
+    uses, results = world.memory
+    if world.running:
+        if id(node) not in uses:
+            free = frozenset(names(node))
+            uses[id(node)] = node, None if any(isinstance(world.values.get(name), Node) for name in free) else free
+        if (used := uses[id(node)][1]) is None or not used.isdisjoint(world.running):
+            return _aggregate(node, world)
+    if id(node) not in results:
+        results[id(node)] = node, _aggregate(node, world)
+    return results[id(node)][1]
 
 
 def _aggregate(node: tree.Over, world: World) -> Value:
     span, body = node.span, node.body
     inner = world.given({})
-    inner.index = span.index
+    inner.running, inner.memory = (*world.running, span.index), world.memory
     rule = _RULES[type(body)]
 
     def term(point: Value) -> Value:
@@ -201,6 +209,7 @@ def _aggregate(node: tree.Over, world: World) -> Value:
 
 
 def _relation(node: tree.Rel, world: World) -> bool:
+    world = _remembering(world)
     left = bound_value(node.terms[0], world)
     for k, op in enumerate(node.ops):
         if op == "in":

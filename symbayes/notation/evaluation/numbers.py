@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import threading
 from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -24,6 +25,15 @@ ZERO, ONE = Fraction(0), Fraction(1)
 NOISE_BITS = 145  # a result this far below its operands is rounding error
 _BITS_PER_DIGIT = math.log2(10)
 _LARGEST_EXPONENT = Real(10) ** 100
+
+
+class _Absorptions(threading.local):
+    """How often a term has been too small to count in full, as in `1 + exp(-99)`. Cancellation may then show noise."""
+
+    count = 0
+
+
+ABSORPTIONS = _Absorptions()
 
 
 def real(number: Number) -> Number:
@@ -80,8 +90,11 @@ def total(terms: Iterable[Number]) -> Number:
     if top:
         inexact.append(real(_ratio(top, bottom)))
     result = _defined(MP.fsum(inexact))
+    sizes = [MP.mag(term) for term in inexact if term] or [0]
+    if min(sizes) < max(sizes) - 55:
+        ABSORPTIONS.count += 1
     # What is left of terms that cancel is zero, so that results can be compared by relative error alone.
-    return MP.zero if MP.mag(result) < max(map(MP.mag, inexact)) - NOISE_BITS else result
+    return MP.zero if MP.mag(result) < max(sizes) - NOISE_BITS else result
 
 
 def product(factors: Iterable[Number]) -> Number:

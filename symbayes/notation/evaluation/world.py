@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from symbayes.notation.tree import Call, Node, Operator
 
@@ -45,28 +45,34 @@ class Measure:
         raise Unbound(name)
 
 
+class Memory(NamedTuple):
+    """For one evaluation, by the identity of each aggregate: its free names, and its value if no index moves it."""
+
+    uses: dict[int, tuple[Node, frozenset[str] | None]]
+    results: dict[int, tuple[Node, Value]]
+
+
 class World:
     """A value for each name. A sample is a tuple, and a definition is a Node, evaluated where it is used.
 
     `calls` gives meaning to further functions, such as `quantile`.
     """
 
-    __slots__ = ("calls", "index", "invariants", "measure", "tolerance", "values")
+    __slots__ = ("calls", "measure", "memory", "running", "tolerance", "values")
 
     def __init__(self, values: Mapping[str, Value], measure: Measure | None = None, calls: Calls | None = None) -> None:
         self.values = {name: _exact(each) for name, each in values.items()}
         self.measure = measure or Measure()
         self.calls = calls or {}
         self.tolerance = 0.0  # the relative error of its values, where some were found numerically
-        # Inside a sum over `index`, the inner sums that do not move with it, by identity.
-        self.index: str | None = None
-        self.invariants: dict[int, tuple[Node, Value]] = {}
+        self.running: tuple[str, ...] = ()  # the indices of the sums that are being evaluated
+        self.memory: Memory | None = None
 
     def given(self, values: Mapping[str, Value], measure: Measure | None = None) -> World:
         """This world with some values changed. They must be Fractions already, not ints or floats."""
         other = object.__new__(World)
         other.values = {**self.values, **values}
-        other.measure, other.calls, other.index, other.invariants = measure or self.measure, self.calls, None, {}
+        other.measure, other.calls, other.running, other.memory = measure or self.measure, self.calls, (), None
         other.tolerance = self.tolerance
         return other
 

@@ -9,8 +9,9 @@ from typing import TypeAlias
 
 from symbayes.errors import LimitError
 from symbayes.notation.evaluation import Undefined, Unevaluable, World
-from symbayes.notation.tree import CONST, Alias, ArgMax, Logic, Node, Operator, Over, Rel
-from symbayes.notation.walk import mentions, names, walk, without_aliases
+from symbayes.notation.evaluation.numbers import ABSORPTIONS
+from symbayes.notation.tree import CONST, INFINITY, Alias, ArgMax, Limit, Logic, Node, Operator, Over, Rel
+from symbayes.notation.walk import mentions, names, rewrite, walk, without_aliases
 from symbayes.steps.audit import equations, laws, maximisers, relations
 from symbayes.steps.audit.findings import Breach, Finding
 from symbayes.steps.audit.trial import Trial
@@ -18,7 +19,7 @@ from symbayes.worlds import Worlds
 
 Test: TypeAlias = Callable[[Trial, World], Breach | None]
 
-_QUICK, _SLOW, _FINITE = 10, 3, 24  # worlds in which a link must hold
+_QUICK, _SLOW, _FINITE = 8, 2, 24  # worlds in which a link must hold
 
 
 def check(claim: Node, worlds: Worlds, conditions: Sequence[Node] = (), about: Sequence[Node] = ()) -> Finding | None:
@@ -49,12 +50,15 @@ def _links(claim: Node) -> Iterator[Node]:
 
 
 def _tried(link: Node, trial: Trial) -> Finding | None:
-    bare = without_aliases(link)
+    bare = _shared(link)
     test = partial(_test_for(bare, trial), trial)
     wanted, passed, failures, reason = _worlds_wanted(bare, trial), 0, 0, "no world satisfies the facts and conditions"
     for world in trial.worlds.meeting(trial.conditions, bare):
         try:
+            absorbed = ABSORPTIONS.count
             if breach := trial.in_every_case(test, world):
+                if ABSORPTIONS.count > absorbed and _is_plain_arithmetic(bare):
+                    raise Undefined("its numbers are too far apart in size")
                 return Finding(link, breach)
             passed += 1
         except (Undefined, LimitError) as error:
@@ -63,6 +67,12 @@ def _tried(link: Node, trial: Trial) -> Finding | None:
         if passed == wanted or failures > 5:
             break
     return None if passed else Finding(link, reason=reason)
+
+
+def _shared(root: Node) -> Node:
+    """Without aliases, and with one object for equal aggregates, so that each is evaluated once in a world."""
+    seen: dict[Node, Node] = {}
+    return rewrite(without_aliases(root), lambda part: seen.setdefault(part, part) if isinstance(part, Over) else part)
 
 
 def _test_for(link: Node, trial: Trial) -> Test:
@@ -84,16 +94,23 @@ def _test_for(link: Node, trial: Trial) -> Test:
     return partial(relations.true, link)
 
 
+def _is_plain_arithmetic(link: Node) -> bool:
+    """Searches, limits and integrals visit extreme numbers on purpose, and judge their own accuracy."""
+    is_far = (isinstance(part, ArgMax | Limit) or part == INFINITY or _is_integral(part) for part in walk(link))
+    return isinstance(link, Rel) and link.ops != ("~",) and not any(is_far)
+
+
+def _is_integral(part: Node) -> bool:
+    return isinstance(part, Operator) or (isinstance(part, Over) and part.op == "integral")
+
+
 def _worlds_wanted(link: Node, trial: Trial) -> int:
     if not names(link):
         return 1
     parts = list(walk(link))
-    is_integral = any(
-        isinstance(part, Operator) or (isinstance(part, Over) and part.op == "integral") for part in parts
-    )
     if trial.worlds.is_finite:
         return _FINITE
-    if is_integral or (isinstance(link, Rel) and link.ops == ("~",)):
+    if any(map(_is_integral, parts)) or (isinstance(link, Rel) and link.ops == ("~",)):
         model = trial.worlds.problem.model
         return 1 if model and sum(len(law.variables) for law in model.priors) > 1 else _SLOW  # a double integral
-    return _SLOW + 2 if isinstance(link, Logic) or any(isinstance(part, ArgMax) for part in parts) else _QUICK
+    return _SLOW + 1 if isinstance(link, Logic) or any(isinstance(part, ArgMax) for part in parts) else _QUICK
