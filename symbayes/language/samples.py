@@ -7,8 +7,7 @@ from symbayes.errors import TextError
 from symbayes.language.statements import Statement
 from symbayes.notation.reading.drafts import Gather, Subscript
 from symbayes.notation.reading.resolving import INDICES, joined
-from symbayes.notation.reading.scope import DEFAULT_SPAN
-from symbayes.notation.tree import Group, Indexed, Name, Node, Span
+from symbayes.notation.tree import DEFAULT_SPAN, Group, Indexed, Name, Node, Span
 from symbayes.notation.walk import names, walk
 
 

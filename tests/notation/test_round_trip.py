@@ -9,8 +9,21 @@ from hypothesis import strategies as st
 from symbayes.notation.evaluation import Undefined, World, close, value
 from symbayes.notation.printing import latex, plain, unicode
 from symbayes.notation.reading import Scope, read
-from symbayes.notation.reading.scope import DEFAULT_SPAN
-from symbayes.notation.tree import Add, Choice, Div, Indexed, Mul, Name, Neg, Num, Over, Pow, call, relation
+from symbayes.notation.tree import (
+    DEFAULT_SPAN,
+    Add,
+    Choice,
+    Div,
+    Indexed,
+    Mul,
+    Name,
+    Neg,
+    Num,
+    Over,
+    Pow,
+    call,
+    relation,
+)
 
 SCOPE = Scope(names=("x", "a", "theta", "mu0", "n"), samples={"x": DEFAULT_SPAN})
 WORLD = World({"x": [2, Fraction(1, 3), 5], "n": 3, "a": Fraction(7, 5), "theta": Fraction(2, 7), "mu0": 3})

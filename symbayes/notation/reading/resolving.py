@@ -6,9 +6,10 @@ from symbayes.errors import TextError, did_you_mean
 from symbayes.notation.printing import plain
 from symbayes.notation.reading.drafts import Gather, Subscript
 from symbayes.notation.reading.ellipsis import unrolled
-from symbayes.notation.reading.scope import DEFAULT_SPAN, Scope
+from symbayes.notation.reading.scope import Scope
 from symbayes.notation.tree import (
     CONST,
+    DEFAULT_SPAN,
     INFINITY,
     TWO,
     Call,

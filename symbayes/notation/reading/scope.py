@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from symbayes.notation.tree import DEFAULT_SPAN as DEFAULT_SPAN
 from symbayes.notation.tree import Span
 
 
