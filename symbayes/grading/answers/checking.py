@@ -70,7 +70,7 @@ def _judged(key: Key, claim: Claim) -> Verdict:
     label, terms = _labelled(key, claim.terms)
     if key.is_estimate and len(terms) > 1 and any(mentions(key.spelt_out(term), key.unknowns) for term in terms[:-1]):
         return Verdict("undecided", "This is an equation that is not yet solved.")
-    if all(map(_restates, terms)):
+    if all(map(_restates, terms)) and not key.result.bounds:
         return Verdict("undecided", "It names other quantities, but does not work them out.")
     verdicts = [_term_verdict(key, term, claim.proportional) for term in terms]
     verdict = _whole_chain(terms, verdicts)
@@ -99,9 +99,10 @@ def _restates(term: Node) -> bool:
 
 
 def _term_verdict(key: Key, term: Node, proportional: bool) -> Verdict:
-    result, answer = key.result, key.spelt_out(term)
+    result = key.result
     if result.bounds or result.status == Status.NOT_UNIQUE:
-        return intervals.verdict(key, answer)
+        return intervals.verdict(key, term)
+    answer = key.spelt_out(term)
     if result.formula is None:
         return words.no_answer_verdict(key, answer)
     if key.question == "Sufficient":

@@ -19,6 +19,7 @@ _LOOSE_LABEL = re.compile(
         \s*(?:(?P<proportional>∝|\\propto)|(?<![<>!])=|≈|~|∼|∈|\\approx|\\sim\b|\\in\b)""",
     re.X,
 )
+_ROUGHLY = re.compile(r"^~(?=\s*[\d.])")
 _DECIMAL_COMMA = re.compile(r"(?![-−]?[1-9]\d{0,2},\d{3}$)[-−]?\d+,\d+\s*%?$")
 
 
@@ -38,6 +39,7 @@ class Claim:
 
 def claim_in(text: str, key: Key) -> Claim:
     """Of several labelled answers, the one labelled as this result. Raises TextError."""
+    text = _ROUGHLY.sub("", text)
     if _DECIMAL_COMMA.match(text):
         text = text.replace(",", ".")
     proportional, scope = False, key.scope

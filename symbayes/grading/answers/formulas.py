@@ -9,8 +9,8 @@ from symbayes.grading.answers.reference import Comparison, Reference, value_or_n
 from symbayes.grading.verdict import Verdict
 from symbayes.notation.evaluation import Value, World, close, real, rounds_to
 from symbayes.notation.evaluation.comparing import last_place, written
-from symbayes.notation.tree import CONST, ZERO, Name, Node, Num, relation
-from symbayes.notation.walk import mentions, names, substitute, walk
+from symbayes.notation.tree import CONST, ZERO, Name, Node, Num, Span, relation
+from symbayes.notation.walk import mentions, names, rewrite, substitute, walk
 
 _FLOAT_ERROR, _SEARCH_ERROR = 1e-14, 1e-6
 
@@ -38,19 +38,22 @@ def compared(key: Key, answer: Node, truth: Node, further: Sequence[Node] = ()) 
     data, general = key.problem.data, key.reference(truth, further)
     if not data:
         return _against(general, answer), general
-    comparison = general.compare(answer) if mentions(answer, data) else Comparison("unsure")
-    if comparison.outcome == "same":
-        return comparison, general
-    particular = key.reference(key.on_data(truth), further, on_data=True)
+    named = data.keys() & _written_names(answer)
+    in_general = general.compare(answer) if named else Comparison("unsure")
+    if in_general.outcome == "same":
+        return in_general, general
+    particular = key.reference(key.on_data(truth), further, frozenset(data))
     on_data = _against(particular, answer)
-    if on_data.outcome == "same" and any(isinstance(data.get(name), Sequence) for name in names(answer)):
-        # It may owe its value to this one sample, as the median of 1, 2, 3 does.
-        sizes = [relation(Name(name), "=", each) for name, each in data.items() if isinstance(each, Fraction)]
-        on_any_sample = key.reference(truth, (*further, *sizes)).compare(answer)
-        return (on_any_sample if on_any_sample.outcome == "same" else Comparison("unsure")), particular
-    if on_data.outcome == comparison.outcome == "different":
-        return comparison, general
-    return on_data, particular
+    if on_data.outcome == "same" and named:
+        # It may owe its value to these data, as the median of 1, 2, 3 does: vary those that it has not put in.
+        varied = key.reference(truth, further, frozenset(data.keys() - named)).compare(answer)
+        return (varied if varied.outcome == "same" else Comparison("unsure")), particular
+    return (in_general, general) if on_data.outcome == in_general.outcome == "different" else (on_data, particular)
+
+
+def _written_names(answer: Node) -> tuple[str, ...]:
+    """Without a sample's size where it only ends a sum."""
+    return names(rewrite(answer, lambda part: Span(part.index, ZERO, ZERO) if isinstance(part, Span) else part))
 
 
 def _against(reference: Reference, answer: Node) -> Comparison:

@@ -14,7 +14,7 @@ def verdict(key: Key, answer: Node) -> Verdict:
     match key.result.statement:
         case Rel((_, Group("{}", ties)), ("in",)):
             given = answer.items if isinstance(answer, Group) else (answer,)
-            verdicts = (_member_verdict(key, multiply(each - tie for tie in ties)) for each in given)
+            verdicts = (_member_verdict(key, multiply(key.spelt_out(each) - tie for tie in ties)) for each in given)
             return min(verdicts, key=_rank)
     bounds, ends = key.result.bounds or _ends(key.result.statement), _ends(answer)
     if bounds is None or (ends is None and isinstance(answer, Group | Logic | Rel | Text)):
@@ -23,6 +23,7 @@ def verdict(key: Key, answer: Node) -> Verdict:
         low, high = (_end_verdict(key, *each) for each in zip(ends, bounds, ("lower", "upper"), strict=True))
         worst = min(low, high, key=_rank)
         return replace(worst, proved=low.proved and high.proved) if worst.status == "correct" else worst
+    answer = key.spelt_out(answer)
     if key.result.status == Status.NOT_UNIQUE:
         return _member_verdict(key, call("max", 0, bounds[0] - answer, answer - bounds[1]))
     if key.result.status == Status.UNDETERMINED:
@@ -42,7 +43,7 @@ def _ends(interval: Node | None) -> tuple[Node, Node] | None:
 
 
 def _end_verdict(key: Key, given: Node, truth: Node, which: str) -> Verdict:
-    comparison, reference = compared(key, given, truth)
+    comparison, reference = compared(key, given := key.spelt_out(given), truth)
     if comparison.outcome == "different" and is_rounded(given, reference):  # as 1.96 is
         return Verdict("correct", "Correct.")
     return verdict_from(comparison, None, f"Check the {which} end of the interval.")

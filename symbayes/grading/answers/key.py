@@ -12,7 +12,7 @@ from symbayes.language.problem import Estimate, Query, Question
 from symbayes.notation.decimals import decimal
 from symbayes.notation.evaluation import Unevaluable, World, holds
 from symbayes.notation.reading import Scope, read
-from symbayes.notation.tree import TWO, Call, Indexed, Name, Node, Num, Operator, Pow, call
+from symbayes.notation.tree import ONE, TWO, ZERO, Call, Indexed, Name, Node, Num, Operator, Pow, Rel, call
 from symbayes.notation.vocabulary import QUESTIONS
 from symbayes.notation.walk import names, rewrite, substitute, walk, without_aliases
 from symbayes.solving import Solved
@@ -81,12 +81,33 @@ class Key:
     def is_own(self, label: Node) -> bool:
         return label == self.subject or (self.is_estimate and without_hats(label) == self.target)
 
-    def reference(self, truth: Node, further: Sequence[Node] = (), on_data: bool = False) -> Reference:
-        identity = (truth, *further, on_data)
+    def reference(self, truth: Node, further: Sequence[Node] = (), fixed: frozenset[str] = frozenset()) -> Reference:
+        """Within the result's conditions and any `further` ones, with the names in `fixed` at the problem's data."""
+        identity = (truth, *further, fixed)
         if identity not in self._references:
-            conditions = (*(() if on_data else self.result.conditions), *further)
-            self._references[identity] = Reference(self.problem, truth, conditions, on_data)
+            open_ = [condition for condition in self.result.conditions if not fixed.issuperset(names(condition))]
+            values = {name: each for name, each in self.problem.data.items() if name in fixed}
+            self._references[identity] = Reference(self.problem, truth, (*self.ranges, *open_, *further), values)
         return self._references[identity]
+
+    @cached_property
+    def ranges(self) -> tuple[Node, ...]:
+        """A symbol that stands for a probability lies between 0 and 1, and so does a probability that is asked for."""
+        if self.problem.model or not any(
+            names(each) for each in (self.result.formula, *(self.result.bounds or ())) if each
+        ):
+            return ()
+        stated = [fact.terms for fact in self.problem.facts if isinstance(fact, Rel) and fact.ops == ("=",)]
+        chances = [
+            other
+            for sides in (*stated, (self.subject, self.result.formula or self.subject))
+            for side, other in (sides, sides[::-1])
+            if isinstance(side, Operator)
+            and side.name == "P"
+            and names(other)
+            and not any(isinstance(part, Operator) for part in walk(other))
+        ]
+        return tuple(Rel((ZERO, chance, ONE), ("<=", "<=")) for chance in chances)
 
     def on_data(self, truth: Node) -> Node:
         """Where the problem's data break the formula's conditions, the truth is the number found for them."""

@@ -153,7 +153,8 @@ def _other_summary(key: Key) -> tuple[Slip, ...]:
         case Estimate(method="MLE"), _:
             return _estimated(key, "map-not-mle", key.target, "MAP")
         case Estimate(method="MAP"), _:
-            mean = key.worked(Operator("E", (key.target,), tuple(map(Name, model.observed))))
+            data = model.observed or [name for name in names(model.likelihood) if name in model.knowns]
+            mean = key.worked(Operator("E", (key.target,), tuple(map(Name, data))))
             return (Slip("posterior-mean", mean),) if mean else ()
         case _, Operator("E", (unknown,), given) if given and unknown in model.unknowns:
             return _estimated(key, "posterior-mode", unknown, "MAP")

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from symbayes.algebra.equality import provably_equal
 from symbayes.algebra.signs import Facts, sign
 from symbayes.errors import LimitError
-from symbayes.language.problem import Problem
+from symbayes.language.problem import Data, Problem
 from symbayes.limits import LIMITS, within
 from symbayes.notation.bridge import to_sympy
 from symbayes.notation.evaluation import MP, Undefined, Unevaluable, Value, World, as_node, close, holds, real, value
@@ -21,7 +21,7 @@ from symbayes.notation.walk import names, walk
 from symbayes.steps.result import Counterexample
 from symbayes.worlds.data import trials
 
-_FIRST, _MANY = 3, 24  # trials before a proof is tried, and in place of one
+_FIRST, _MANY = 3, 14  # trials before a proof is tried, and in place of one
 _RESOLUTION_BITS = 70  # a part much smaller or larger than this could hide from 50 digits
 _PROOF_SHARE = 1 / 3  # of an answer's time
 
@@ -41,9 +41,8 @@ class Comparison:
 class Reference:
     """Trials are kept only as finished tuples, so that an answer cut short leaves nothing half made for the next."""
 
-    def __init__(self, problem: Problem, truth: Node, conditions: Sequence[Node] = (), on_data: bool = False) -> None:
-        self.problem, self.truth, self.conditions = problem, truth, tuple(conditions)
-        self.fixed = problem.data if on_data else {}
+    def __init__(self, problem: Problem, truth: Node, conditions: tuple[Node, ...], fixed: Data) -> None:
+        self.problem, self.truth, self.conditions, self.fixed = problem, truth, conditions, fixed
         self.is_constant = self.is_fixed(truth)
 
     @cached_property
@@ -92,8 +91,13 @@ class Reference:
 
     def _on_each_branch(self, formula: Node) -> tuple[Trial, ...]:
         """Data on both sides of every min, max, absolute value and condition."""
-        sides = (relation(gap, op, 0) for gap in dict.fromkeys(switches(formula)) for op in "<>")
+        sides = (relation(gap, op, 0) for gap in self._switches(formula) for op in "<>")
         return tuple(chain.from_iterable(self._trials(2, side) for side in sides))
+
+    def _switches(self, formula: Node) -> list[Node]:
+        """Those that depend on the data: every sample takes both sides of `i < j`."""
+        indices = {part.span.index for part in walk(formula) if isinstance(part, Over)}
+        return [gap for gap in dict.fromkeys(switches(formula)) if not indices.issuperset(names(gap))]
 
     def _tried(self, answer: Node, tried: Iterable[Trial]) -> tuple[int, Comparison | None]:
         """On how many trials the answer has the true value, and the first on which it has another."""
@@ -119,7 +123,7 @@ class Reference:
     def _is_resolved(self, answer: Node, tried: Sequence[Trial]) -> bool:
         """Whether trials can vouch for it: they took each of its branches, and could see each of its parts."""
         own = set(walk(self.truth))
-        for gap in set(switches(answer)) - set(switches(self.truth)):
+        for gap in set(self._switches(answer)) - set(self._switches(self.truth)):
             unseen = any(all(holds(relation(gap, op, 0), world) for world, _ in tried) for op in ("<=", ">="))
             if unseen and not sign(to_sympy(gap), self.facts).side:
                 return False
@@ -149,4 +153,4 @@ def with_values(formula: Node, world: World) -> Node:
     """With each name and statistic that has an exact value in `world` replaced by it."""
     if isinstance(formula, Name | Over) and type(found := value_or_none(formula, world, lenient=True)) is Fraction:
         return node(found)
-    return formula if isinstance(formula, Over) else formula.map(lambda child: with_values(child, world))
+    return formula.map(lambda child: with_values(child, world))
