@@ -142,7 +142,7 @@ def _broken(head: tuple[int, Node] | None, links: Sequence[tuple[str, int, Node]
             rows[-1] += " " + text.removeprefix("{}")
             continue
         if formula_width(text) > room:
-            text = sign + _BreakingPrinter(room - max(5, formula_width(sign)), _DISPLAY).at_least(binding, side)
+            text = sign + _BreakingPrinter(room - max(6.5, formula_width(sign)), _DISPLAY).at_least(binding, side)
         first, *rest = _filled(text, room - 2)
         rows += first, *(rf"\qquad {row}" for row in rest)
         unbroken = not rest

@@ -60,7 +60,7 @@ _LEFT, _TOP, _WIDTH, _HEIGHT, _LEGEND = 56, 8, 300, 170, 170
 
 def svg(chart: Chart) -> str:
     frame = Frame(chart)
-    parts = []
+    parts: list[str] = []
     for place, label in frame.y.ticks(5):
         parts += _path([(0, place), (1, place)], "E4E4E4", 0.6), _text(-6, _y(place) + 3.5, label, "end")
     for place, label in frame.x.ticks(5):

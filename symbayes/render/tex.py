@@ -9,10 +9,11 @@ from symbayes.render.breaking import Line
 from symbayes.render.outline import Book
 from symbayes.render.tables import Panel
 from symbayes.render.tikz import tikz
-from symbayes.render.typeset import LONGEST_BOX, Typesetter, breakable, wraps
+from symbayes.render.typeset import LINE, LONGEST_BOX, Typesetter, breakable, wraps
 from symbayes.render.widths import formula_width
 from symbayes.steps.step import Chart
 
+_USUAL_LINE = 32.5  # ems in the standard classes, into which a fragment may be pasted
 _ROWS = 30  # in one tabular, which cannot break across pages
 
 _PREAMBLE = r"""\documentclass[11pt,a4paper,fleqn]{article}
@@ -55,7 +56,7 @@ _SYMBOLS = str.maketrans({character: rf"\ensuremath{{{latex}}}" for character, l
 
 
 def write(book: Book) -> str:
-    body = _body(book)
+    body = _body(book, LINE)
     if len(book.articles) > 1:
         body = f"{{\\LARGE\\bfseries {book.title}\\par}}\n\\tableofcontents\n\\clearpage\n\n{body}"
     foreign = sorted(character for character in set(body) if ord(character) > 0xFF)
@@ -69,8 +70,8 @@ def write(book: Book) -> str:
 
 
 def fragment(book: Book) -> str:
-    body = _body(book)
-    return f"% Needs \\usepackage[T1]{{fontenc}} and \\usepackage{{{_packages(body)}}}\n{body}"
+    body = _body(book, _USUAL_LINE)
+    return f"% Needs \\usepackage[T1]{{fontenc}} and \\usepackage{{{_packages(body)}}}\n{{\\raggedright\\allowdisplaybreaks\n{body}\n}}\n"
 
 
 def _packages(body: str) -> str:
@@ -78,10 +79,12 @@ def _packages(body: str) -> str:
     return ",".join(("amsmath", "amssymb", *(package for package, sign in needed.items() if sign in body)))
 
 
-def _body(book: Book) -> str:
+def _body(book: Book, room: float) -> str:
     page = _Latex()
     section = r"\section" if len(book.articles) > 1 else r"\section*"
-    articles = (f"{section}{{{page.prose(each.title, 26)}}}\n\n{page.blocks(each.blocks)}\n" for each in book.articles)
+    articles = (
+        f"{section}{{{page.prose(each.title, 26)}}}\n\n{page.blocks(each.blocks, room)}\n" for each in book.articles
+    )
     return unicodedata.normalize(
         "NFC", "\n".join(articles).replace("\n\n\\begin{align*}", "\n\\begin{align*}")
     ).translate(_SYMBOLS)

@@ -30,7 +30,9 @@ def tikz(chart: Chart, typeset: Callable[[Prose], str]) -> str:
     for row, (label, style) in enumerate(keys):
         level = f"{0.95 - row * 0.11:.2f}"
         lines.append(rf"\draw[{style}] (1.05,{level}) -- (1.12,{level}) node[right,black] {{{typeset(label)}}};")
-    return "\n".join((r"\medskip\begin{tikzpicture}[x=8.4cm,y=4.8cm,font=\footnotesize]", *lines, r"\end{tikzpicture}"))
+    return "\n".join(
+        (r"\medskip\begin{tikzpicture}[x=0.5\linewidth,y=4.8cm,font=\footnotesize]", *lines, r"\end{tikzpicture}")
+    )
 
 
 def _dashed(dashes: tuple[float, ...]) -> str:

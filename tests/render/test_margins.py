@@ -64,16 +64,20 @@ def text_of(pdf, *options):
 
 
 @needs("pdflatex")
-@pytest.mark.parametrize("name", ["book", "awkward"])
-def test_pdflatex_finds_no_overfull_line(name, request, tmp_path):
-    source = render.document(request.getfixturevalue(name), "tex")
+@pytest.mark.parametrize(("name", "fragment"), [("book", False), ("awkward", False), ("awkward", True)])
+def test_pdflatex_finds_no_overfull_line(name, fragment, request, tmp_path):
+    source = render.document(request.getfixturevalue(name), "tex", fragment=fragment)
+    if fragment:
+        packages = "".join(re.findall(r"\\usepackage\S+", source))
+        body = source.replace("Привет", "")
+        source = f"\\documentclass{{article}}{packages}\\begin{{document}}\n{body}\\end{{document}}"
     (tmp_path / "book.tex").write_text(source, encoding="utf-8")
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "book.tex"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace", check=False)
     assert run.returncode == 0, run.stdout[-1500:]
     assert re.findall(r"Overfull .*", run.stdout) == []
     assert source.count(r"\resizebox") == (name == "awkward")
-    if name == "awkward" and shutil.which("pdftotext"):
+    if name == "awkward" and not fragment and shutil.which("pdftotext"):
         assert TITLE in " ".join(text_of(tmp_path / "book.pdf").split())
 
 

@@ -80,7 +80,7 @@ def _chart(cut: Slice, kinds: Sequence[str], marks: Sequence[tuple[Prose, Fracti
     if "Prior" in kinds or "Posterior" in kinds:
         heights = _densities(logs, masses, notes)
     else:
-        heights = _likelihood(*logs.items(), notes)
+        heights = _likelihood(kinds[0], logs[kinds[0]], notes)
     if not cut.whole and not discrete and "LogLikelihood" not in kinds:
         heights = _capped(points, heights, notes)
     curves = tuple(Curve((name,), tuple(points.tolist()), tuple(y.tolist()), discrete) for name, y in heights.items())
@@ -115,8 +115,7 @@ def _points(low: float, high: float, marked: Sequence[float], whole: bool) -> Ar
     return np.unique(np.clip(np.concatenate((even, *extra)), low, high))
 
 
-def _likelihood(curve: tuple[str, Array], notes: list[str]) -> dict[str, Array]:
-    kind, logs = curve
+def _likelihood(kind: str, logs: Array, notes: list[str]) -> dict[str, Array]:
     peak = _peak(logs)
     if kind == "LogLikelihood":
         return {"log-likelihood": np.where(np.isfinite(logs) & (logs > peak - _DEPTH), logs, np.nan)}
