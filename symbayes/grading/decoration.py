@@ -6,6 +6,7 @@ import unicodedata
 _LABEL = re.compile(r"(?:final |my )?(?:answer|ans|result|solution|estimate|estimator|MLE|MAP)\s*(?::=|[:=])\s*", re.I)
 _BOLD = re.compile(r"(?:^|(?<=[\s=:]))(\*\*|__)(?=\S)(.+)(?<=\S)\1(?=\s|[.=]|$)", re.S)
 _FINAL_STOP = re.compile(r"(?<![.\\])(?<!\\right)[.。;]$")
+_BLANK = re.compile(r"[-–—]|(?:[\s${}]|\\[][()]|\\boxed)*")
 _PAIRS = ("``", '""', "“”", "''", "**")
 
 
@@ -28,4 +29,4 @@ def undecorated(text: str) -> str:
 
 def is_blank(text: str) -> bool:
     """Whether undecorated text holds no answer at all: Moodle writes `-` for none."""
-    return text in ("", "-", "–", "—")
+    return bool(_BLANK.fullmatch(text))

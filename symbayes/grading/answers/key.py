@@ -93,9 +93,7 @@ class Key:
     @cached_property
     def ranges(self) -> tuple[Node, ...]:
         """A symbol that stands for a probability lies between 0 and 1, and so does a probability that is asked for."""
-        if self.problem.model or not any(
-            names(each) for each in (self.result.formula, *(self.result.bounds or ())) if each
-        ):
+        if self.problem.model:
             return ()
         stated = [fact.terms for fact in self.problem.facts if isinstance(fact, Rel) and fact.ops == ("=",)]
         chances = [

@@ -1,6 +1,6 @@
 """Naming a wrong answer's mistake, by making each usual slip on this very problem and comparing."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
@@ -12,8 +12,9 @@ from symbayes.errors import SymbayesError
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.reference import Reference, value_or_none
 from symbayes.language.problem import Estimate, Query
-from symbayes.notation.evaluation import close, real, rounds_to
+from symbayes.notation.evaluation import MP, Undefined, Value, close, real, rounds_to, value
 from symbayes.notation.evaluation.comparing import written
+from symbayes.notation.evaluation.evaluator import at
 from symbayes.notation.printing import plain
 from symbayes.notation.tree import TWO, Call, Name, Node, Operator, Pow, add, call, node
 from symbayes.notation.walk import mentions, names, walk
@@ -38,14 +39,21 @@ FEEDBACK = {
     "not-normalised": "A density must integrate to 1. Check its constant, or write that it is only proportional.",
     "rounding": "Give at least two significant digits.",
 }
-_FACTORS = tuple(Fraction(k) ** power for k in (2, 3, 4, 10, 100) for power in (1, -1))
+_FACTORS = tuple(node(Fraction(k) ** power) for k in (2, 3, 4, 10, 100) for power in (1, -1))
+_TRUTH = Name("<truth>")
+_OFF_PEAK = 20  # a log-concave density at its mean is within a factor e of its peak
 _VARIANCES = ("Var", "MSE", "CRLB", "Asymptotic")
 _SPREAD_SLOTS = ("var", "sd")
 
 
 class Slip(NamedTuple):
     mistake: str
-    formula: Node
+    values: tuple[Value | None, ...]  # on the reference's first trials
+
+
+def _made(mistake: str, formula: Node, reference: Reference) -> Slip:
+    worlds = (world.given({_TRUTH.id: truth}) for world, truth in reference.first)
+    return Slip(mistake, tuple(value_or_none(formula, world, lenient=True) for world in worlds))
 
 
 def diagnosis(key: Key, answer: Node, reference: Reference) -> tuple[str | None, str]:
@@ -61,50 +69,60 @@ def diagnosis(key: Key, answer: Node, reference: Reference) -> tuple[str | None,
 def _mistake(key: Key, answer: Node, reference: Reference) -> str | None:
     if key.is_estimate and mentions(answer, key.unknowns):
         return "uses-unknown"
-    given = [(world, value_or_none(answer, world)) for world, _ in reference.first]
-    given = [(world, found) for world, found in given if found is not None]
+    given = [value_or_none(answer, world) for world, _ in reference.first]
+    if not given or any(each is None for each in given):
+        return None
     is_number = written(answer) is not None and reference.is_constant
 
-    def explains(slip: Slip) -> bool:
-        for world, found in given:
-            slipped = value_or_none(slip.formula, world, lenient=True)
-            if slipped is None or not (rounds_to(slipped, answer) if is_number else close(found, slipped, 1e-9)):
-                return False
-        return bool(given)
+    def matches(found: Value, slipped: Value | None) -> bool:
+        return slipped is not None and (rounds_to(slipped, answer) if is_number else close(found, slipped, 1e-9))
 
-    # Slips that take a derivation of their own are made only for an answer that they could explain.
-    sources: list[Callable[[], Iterable[Slip]]] = [
-        lambda: _other_conditionals(key),
-        lambda: _prior_ignored(key) if not mentions(answer, _only_in_prior(key)) else (),
-        lambda: _other_summary(key) if reference.is_constant or set(_only_in_prior(key)) <= set(names(answer)) else (),
-        lambda: _slips_of_form(key, reference),
-    ]
-    found = next((slip.mistake for source in sources for slip in source() if explains(slip)), None)
+    def slips() -> Iterator[Slip]:
+        """Those that take a derivation of their own are made only for an answer that they could explain."""
+        yield from _other_conditionals(key, reference)
+        if key.problem.model and key.problem.model.priors:
+            used = set(names(answer)) & _only_in_prior(key)
+            if not used:
+                yield from _prior_ignored(key, reference)
+            if (reference.is_constant or used == _only_in_prior(key)) and _is_central(key, reference, given):
+                yield from _other_summary(key, reference)
+        yield from _slips_of_form(key, reference)
+
+    found = next((slip.mistake for slip in slips() if all(map(matches, given, slip.values))), None)
     return found or ("rounding" if is_number and rounds_to(reference.first[0].truth, answer, 1) else None)
+
+
+def _is_central(key: Key, reference: Reference, given: list[Value]) -> bool:
+    """Whether the posterior density at the answer is of the order of its peak, as it is at the mean."""
+    model = key.problem.model
+    if not (model and key.is_estimate and model.unknowns == (key.target,)):
+        return True
+    density = model.likelihood * model.prior
+    for (world, mode), point in zip(reference.first, given, strict=True):
+        try:
+            peak, here = (real(value(density, at(key.target, each, world))) for each in (mode, point))
+        except Undefined:
+            return False
+        if not MP.isinf(peak) and not peak / _OFF_PEAK < here <= peak * _OFF_PEAK:
+            return False
+    return True
 
 
 @lru_cache(maxsize=256)
 def _slips_of_form(key: Key, reference: Reference) -> tuple[Slip, ...]:
-    truth = reference.truth
     sizes = list(dict.fromkeys(span.high for span in key.problem.scope.samples.values()))
-
-    def slips() -> Iterator[Slip]:
-        if key.is_estimate and sizes:
-            for lost in (1, 2):
-                correction = add(sizes) / (add(sizes) - lost)
-                yield Slip("bessel", truth * correction)
-                yield Slip("bessel", truth * call("sqrt", correction))
-        if _is_spread(key):
-            yield from (Slip("sd-not-variance", each) for each in (call("sqrt", truth), truth**2))
-        if key.question in ("Fisher", "CRLB") and sizes:
-            yield from (Slip("one-observation", each) for each in (truth / sizes[0], truth * sizes[0]))
-        if all(0 <= real(trial.truth) <= 1 for trial in reference.first):
-            yield Slip("complement", 1 - truth)
-        yield Slip("reciprocal", 1 / truth)
-        yield Slip("sign", -truth)
-        yield from (Slip("constant-factor", node(factor) * truth) for factor in _FACTORS)
-
-    return tuple(slips())
+    forms: list[tuple[str, Node]] = []
+    if key.is_estimate and sizes:
+        for correction in (add(sizes) / (add(sizes) - lost) for lost in (1, 2)):
+            forms += [("bessel", _TRUTH * correction), ("bessel", _TRUTH * call("sqrt", correction))]
+    if _is_spread(key):
+        forms += [("sd-not-variance", call("sqrt", _TRUTH)), ("sd-not-variance", _TRUTH**2)]
+    if key.question in ("Fisher", "CRLB") and sizes:
+        forms += [("one-observation", _TRUTH / sizes[0]), ("one-observation", _TRUTH * sizes[0])]
+    if all(0 <= real(trial.truth) <= 1 for trial in reference.first):
+        forms += [("complement", 1 - _TRUTH)]
+    forms += [("reciprocal", 1 / _TRUTH), ("sign", -_TRUTH), *(("constant-factor", k * _TRUTH) for k in _FACTORS)]
+    return tuple(_made(mistake, formula, reference) for mistake, formula in forms)
 
 
 def _is_spread(key: Key) -> bool:
@@ -116,7 +134,7 @@ def _is_spread(key: Key) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _other_conditionals(key: Key) -> tuple[Slip, ...]:
+def _other_conditionals(key: Key, reference: Reference) -> tuple[Slip, ...]:
     match key.subject:
         case Operator("P", events, given) if given and isinstance(key.goal, Query):
             fewer = [part for size in range(len(given))[-2:] for part in combinations(given, size)][:6]
@@ -125,48 +143,46 @@ def _other_conditionals(key: Key) -> tuple[Slip, ...]:
                 ("joint-not-conditional", Operator("P", (*events, *given))),
                 *(("ignores-evidence", Operator("P", events, part)) for part in fewer),
             ]
-            return tuple(Slip(mistake, found) for mistake, asked in others if (found := key.worked(asked)))
+            return tuple(_made(mistake, found, reference) for mistake, asked in others if (found := key.worked(asked)))
     return ()
 
 
 @lru_cache(maxsize=256)
-def _only_in_prior(key: Key) -> tuple[str, ...]:
+def _only_in_prior(key: Key) -> frozenset[str]:
     model = key.problem.model
-    if model is None or not model.priors:
-        return ()
-    return tuple(name for name in names(model.prior) if name not in names(model.likelihood))
+    assert model is not None
+    return frozenset(names(model.prior)) - frozenset(names(model.likelihood))
 
 
 @lru_cache(maxsize=256)
-def _prior_ignored(key: Key) -> tuple[Slip, ...]:
+def _prior_ignored(key: Key, reference: Reference) -> tuple[Slip, ...]:
     is_map = isinstance(key.goal, Estimate) and key.goal.method == "MAP"
-    return _estimated(key, "mle-not-map", key.target, "MLE") if is_map else ()
+    return _estimated(key, reference, "mle-not-map", key.target, "MLE") if is_map else ()
 
 
 @lru_cache(maxsize=256)
-def _other_summary(key: Key) -> tuple[Slip, ...]:
+def _other_summary(key: Key, reference: Reference) -> tuple[Slip, ...]:
     """Another point estimate from the same posterior."""
     model = key.problem.model
-    if model is None or not model.priors:
-        return ()
+    assert model is not None
     match key.goal, key.subject:
         case Estimate(method="MLE"), _:
-            return _estimated(key, "map-not-mle", key.target, "MAP")
+            return _estimated(key, reference, "map-not-mle", key.target, "MAP")
         case Estimate(method="MAP"), _:
             data = model.observed or [name for name in names(model.likelihood) if name in model.knowns]
             mean = key.worked(Operator("E", (key.target,), tuple(map(Name, data))))
-            return (Slip("posterior-mean", mean),) if mean else ()
+            return (_made("posterior-mean", mean, reference),) if mean else ()
         case _, Operator("E", (unknown,), given) if given and unknown in model.unknowns:
-            return _estimated(key, "posterior-mode", unknown, "MAP")
+            return _estimated(key, reference, "posterior-mode", unknown, "MAP")
     return ()
 
 
-def _estimated(key: Key, mistake: str, target: Node, method: str) -> tuple[Slip, ...]:
+def _estimated(key: Key, reference: Reference, mistake: str, target: Node, method: str) -> tuple[Slip, ...]:
     try:
         results = estimation.estimate(key.problem, Estimate((target,), (plain(target),), method)).results  # type: ignore[arg-type]
     except SymbayesError:
         return ()
-    return tuple(Slip(mistake, result.formula) for result in results if result.formula is not None)
+    return tuple(_made(mistake, result.formula, reference) for result in results if result.formula is not None)
 
 
 def other_hypothesis(key: Key) -> tuple[str, Result] | None:

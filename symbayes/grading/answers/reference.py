@@ -21,7 +21,7 @@ from symbayes.notation.walk import names, walk
 from symbayes.steps.result import Counterexample
 from symbayes.worlds.data import trials
 
-_FIRST, _MANY = 3, 14  # trials before a proof is tried, and in place of one
+_FIRST, _MANY = 2, 14  # trials before a proof is tried, and in place of one
 _RESOLUTION_BITS = 70  # a part much smaller or larger than this could hide from 50 digits
 _PROOF_SHARE = 1 / 3  # of an answer's time
 
