@@ -58,24 +58,27 @@ def gauss(given: Atoms, size: int) -> Atoms:
     if len(given) <= size:
         return given
     points, weights = np.array(given, dtype=float).T
-    basis = [np.sqrt(weights / weights.sum())]
+    basis = np.sqrt(weights / weights.sum())[None, :]
+    # einsum, because a matrix product would start threads that cost more than these small arrays do.
     while len(basis) < size:
         fresh = start = points * basis[-1]
         for _ in range(2):
-            fresh = fresh - np.array(basis).T @ (np.array(basis) @ fresh)
-        if np.linalg.norm(fresh) <= 1e-12 * np.linalg.norm(start):
+            fresh = fresh - np.einsum("k,kj", np.einsum("kj,j", basis, fresh), basis)
+        if (length := np.sqrt(np.sum(fresh**2))) <= 1e-12 * np.max(np.abs(start)):
             break
-        basis.append(fresh / np.linalg.norm(fresh))
-    nodes, vectors = np.linalg.eigh(np.array(basis) * points @ np.array(basis).T)
+        basis = np.vstack([basis, fresh / length])
+    nodes, vectors = np.linalg.eigh(np.einsum("ij,kj", basis * points, basis))
     return list(zip(map(MP.mpf, nodes.tolist()), map(MP.mpf, (vectors[0] ** 2).tolist()), strict=True))
 
 
 def sum_of(parts: Sequence[Atoms], size: int | None) -> Atoms:
     """The sum of independent variables, kept to `size` points or, with None, exact."""
     result: Atoms = [(Fraction(0), Fraction(1))]
-    for part in parts:
+    rules = {id(part): part for part in parts}
+    rules = {key: gauss(part, size) if size else part for key, part in rules.items()}
+    for part in (rules[id(each)] for each in parts):
         if size is not None and len(part) * len(result) > size:
-            first, second = ([(float(x), float(p)) for x, p in gauss(each, size)] for each in (result, part))
+            first, second = ([(float(x), float(p)) for x, p in each] for each in (result, part))
             result = gauss([(x + y, p * q) for x, p in first for y, q in second], size)
             result = [(MP.mpf(x), MP.mpf(p)) if isinstance(x, float) else (x, p) for x, p in result]
         elif len(part) * len(result) > 20 * _MOST:

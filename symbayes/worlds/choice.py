@@ -12,6 +12,7 @@ from symbayes.notation.evaluation import World
 from symbayes.notation.tree import Node, Rel
 from symbayes.notation.walk import mentions, names
 from symbayes.worlds.data import element_indices, is_about_numbers, random_names, trials
+from symbayes.worlds.joint import spelt_out
 from symbayes.worlds.laws import Laws
 from symbayes.worlds.posterior import DATA, ModelMeasure
 from symbayes.worlds.search import satisfying
@@ -83,6 +84,9 @@ class AssumedWorlds(Worlds):
     def meeting(self, conditions: Sequence[Node], claim: Node) -> Iterator[World]:
         from symbayes.worlds.assumed import assumed_worlds
 
+        if joint := spelt_out(conditions):
+            numeric = [each for each in conditions if is_about_numbers(each, self.random)]
+            return (world.given({}, joint) for world in super().meeting(numeric, claim))
         extra = self._strangers(claim)
         return self._replayed(extra, lambda: _richest_first(assumed_worlds(self.problem, [claim] if extra else ())))
 

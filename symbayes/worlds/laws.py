@@ -11,7 +11,7 @@ from symbayes.notation.evaluation import Measure, Number, Unbound, Unevaluable, 
 from symbayes.notation.evaluation.calculus import TOLERANCE
 from symbayes.notation.evaluation.evaluator import at, bound_value
 from symbayes.notation.evaluation.numbers import ZERO, as_number, quotient
-from symbayes.notation.tree import ONE, Indexed, Logic, Name, Node, Operator, Over, Rel, call, node
+from symbayes.notation.tree import OMEGA, ONE, Derivative, Indexed, Logic, Name, Node, Operator, Over, Rel, call, node
 from symbayes.notation.walk import mentions, names, substitute, walk, without_aliases
 from symbayes.worlds.atoms import atoms
 from symbayes.worlds.densities import density_at, element, substituted
@@ -46,7 +46,7 @@ class Laws(Measure):
         match operator.name, operator.args:
             case "E", (body,):
                 return mean(body)
-            case "P", events if all(isinstance(each, Rel | Logic) for each in events):
+            case "P", events if all(isinstance(each, Rel | Logic) or each == OMEGA for each in events):
                 return mean(call("indicator", Logic("and", events)))
             case "Var", (body,):
                 return mean((body - Operator("E", (body,), operator.given)) ** 2)
@@ -97,12 +97,25 @@ class Laws(Measure):
         counts = [name for law in drawn if len(law.variables) > 1 for name in names(*law.variables)]
         key = body, held, *(world.values.get(name) for name in (*constants, *counts) if name not in random - {*counts})
         if key not in self.known:
+            body, world = self._with_inner_moments(body, world)
             self.known[key] = Quadrature(self.laws, self.known).mean(body, drawn, self._filled(world))
         result, error = self.known[key]
         if error > _WORST:
             raise Unevaluable("an expectation that could not be computed accurately")
         self.tolerance = max(self.tolerance, error)
         return result
+
+    def _with_inner_moments(self, body: Node, world: World) -> tuple[Node, World]:
+        """The inner `E[X]` of `E[(X - E[X])^2]` is the same at every outcome, so it is computed first."""
+        moments: dict[str, Value] = {}
+
+        def settled(part: Node) -> Node:
+            if isinstance(part, Operator) and not part.given and {*names(part)} <= {*world.values, *self.laws}:
+                moments[name := f"moment {len(moments)}"] = bound_value(part, world)
+                return Name(name)
+            return part if isinstance(part, Operator | Over | Derivative) else part.map(settled)
+
+        return settled(body), world.given(moments)
 
     def _as_first_element(self, body: Node, drawn: Law) -> Node | None:
         """In an i.i.d. sample `E[g(x[i])]` is `E[g(x[1])]`, which is then computed only once."""

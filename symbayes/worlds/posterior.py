@@ -78,7 +78,7 @@ class ModelMeasure(Laws):
         """`body` times likelihood times prior, over the `free` parameters."""
         model = self.model
         kernel = multiply((model.likelihood, *map(joint_density, model.priors)))
-        key = body, *free, *(world.values.get(name) for name in names(body, kernel) if name not in free)
+        key = body, *free, *(world.values.get(name) for name in names(body, kernel, *model.facts()) if name not in free)
         if key not in self.known:
             factors = list(_factors(kernel))
             varying = multiply(each for each in factors if mentions(each, free))

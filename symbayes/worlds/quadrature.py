@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache
 from itertools import product as combinations
 from typing import Any, TypeAlias
 
@@ -138,14 +139,20 @@ class Quadrature:
             points = ((at(each.variable, x, there), p) for x, p in self._atoms(each, world, fineness))
             return [(product((sign, as_number(value(statistic.body, here)))), p) for here, p in points]
 
-        def average(fineness: int, size: int) -> tuple[Number, Number]:
+        @cache
+        def parts(fineness: int) -> list[Atoms]:
             indices = range(int(value(span.low, world)), int(value(span.high, world)) + 1)
-            parts = [terms(indices[0], fineness)] * len(indices) if is_iid else [terms(k, fineness) for k in indices]
-            points = sum_of(parts, None if is_rough else size) if is_sum else largest_of(parts)
+            return [terms(indices[0], fineness)] * len(indices) if is_iid else [terms(k, fineness) for k in indices]
+
+        def average(fineness: int, size: int) -> tuple[Number, Number]:
+            points = sum_of(parts(fineness), None if is_rough else size) if is_sum else largest_of(parts(fineness))
             return _average(body, [(world.given({_STATISTIC.id: product((sign, x))}), p) for x, p in points])
 
-        is_smooth_sum = is_sum and not any(_roughness(statistic.body))
-        return _compared(average(3, 30), average(3 if is_smooth_sum else 4, 60), 4)
+        finer = 3 if is_sum and not any(_roughness(statistic.body)) else 4
+        estimate = _compared(average(3, 3), average(finer, 5), 4)  # exact for a polynomial
+        return (
+            estimate if estimate[1] <= _ATOMS_ERROR or not is_sum else _compared(average(3, 20), average(finer, 40), 4)
+        )
 
 
 def name_of(variable: Node) -> str:
