@@ -11,8 +11,8 @@ from symbayes.language.problem import Estimate, Goal, Problem, Prove, Query
 from symbayes.notation.evaluation import World
 from symbayes.notation.tree import Node, Rel
 from symbayes.notation.walk import mentions, names
-from symbayes.worlds.data import element_indices, is_about_numbers, random_names, trials
-from symbayes.worlds.joint import spelt_out
+from symbayes.worlds.assumed import assumed_worlds, described_world
+from symbayes.worlds.data import element_indices, given_by, is_about_numbers, random_names, trials
 from symbayes.worlds.laws import Laws
 from symbayes.worlds.posterior import DATA, ModelMeasure
 from symbayes.worlds.search import satisfying
@@ -46,6 +46,11 @@ class Worlds:
 
     def meeting(self, conditions: Sequence[Node], claim: Node) -> Iterator[World]:
         """Worlds with a value for each name in `claim`. The caller checks the `conditions`, which guide the search."""
+        if self.random and (described := described_world(conditions)):
+            return iter([World({**given_by(self.problem).values, **described.values}, described.measure)])
+        return self._drawn(conditions, claim)
+
+    def _drawn(self, conditions: Sequence[Node], claim: Node) -> Iterator[World]:
         extra = self._strangers(claim)
 
         def drawn() -> Iterator[World]:
@@ -81,12 +86,7 @@ class AssumedWorlds(Worlds):
 
     is_finite = True
 
-    def meeting(self, conditions: Sequence[Node], claim: Node) -> Iterator[World]:
-        from symbayes.worlds.assumed import assumed_worlds
-
-        if joint := spelt_out(conditions):
-            numeric = [each for each in conditions if is_about_numbers(each, self.random)]
-            return (world.given({}, joint) for world in super().meeting(numeric, claim))
+    def _drawn(self, conditions: Sequence[Node], claim: Node) -> Iterator[World]:
         extra = self._strangers(claim)
         return self._replayed(extra, lambda: _richest_first(assumed_worlds(self.problem, [claim] if extra else ())))
 
@@ -96,15 +96,15 @@ class StatedWorlds(Worlds):
 
     is_finite = True
 
-    def meeting(self, conditions: Sequence[Node], claim: Node) -> Iterator[World]:
-        from symbayes.worlds.stated import stated_worlds
+    def _drawn(self, conditions: Sequence[Node], claim: Node) -> Iterator[World]:
+        from symbayes.worlds.stated import stated_worlds  # late: only probability problems need it
 
         is_pinned = any(isinstance(each, Rel) and each.ops == ("=",) for each in conditions)
         if is_about_numbers(claim, self.random) and (is_pinned or not names(claim) or self._strangers(claim)):
-            return super().meeting(conditions, claim)
+            return super()._drawn(conditions, claim)
         stated = self._replayed("stated", lambda: stated_worlds(self.problem))
         if self.problem.laws and next(copy(stated), None) is None:
-            return super().meeting(conditions, claim)
+            return super()._drawn(conditions, claim)
         return stated
 
 

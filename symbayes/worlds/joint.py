@@ -9,7 +9,7 @@ from symbayes.notation.evaluation import Measure, Number, Unbound, Undefined, Un
 from symbayes.notation.evaluation.evaluator import bound_value
 from symbayes.notation.evaluation.functions import ranked
 from symbayes.notation.evaluation.numbers import as_number, product, quotient, total
-from symbayes.notation.tree import Logic, Name, Node, Operator, Rel
+from symbayes.notation.tree import Node, Operator
 from symbayes.notation.walk import names
 
 Outcome: TypeAlias = Mapping[str, Value]
@@ -63,28 +63,6 @@ class Joint(Measure):
         for name in names(node):
             found = None if name in self.variables else world.values.get(name)
             yield from self._constants(found, world) if isinstance(found, Node) else (found,)
-
-
-def spelt_out(facts: Iterable[Node]) -> Joint | None:
-    """The distribution that facts such as `P(X = 0, not A) = 1/4` list outcome by outcome, if they do."""
-    outcomes = []
-    for fact in facts:
-        match fact:
-            case Rel((Operator("P", events, ()), weight), ("=",)) if not names(weight):
-                outcomes.append((dict(map(_assignment, events)), value(weight, World({}))))
-    is_whole = total(weight for _, weight in outcomes) == 1 and len({frozenset(each) for each, _ in outcomes}) == 1
-    return Joint(outcomes) if is_whole and "" not in outcomes[0][0] else None
-
-
-def _assignment(event: Node) -> tuple[str, Value]:
-    match event:
-        case Name(name):
-            return name, True
-        case Logic("not", (Name(name),)):
-            return name, False
-        case Rel((Name(name), number), ("=",)) if not names(number):
-            return name, value(number, World({}))
-    return "", None
 
 
 def _where(possible: Weighted, tests: list[tuple[Node, Value]]) -> Weighted:

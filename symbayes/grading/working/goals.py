@@ -69,11 +69,11 @@ def _is_law(link: Rel, key: Key) -> bool:
 
 def _is_subject(term: Node, key: Key, judge: Judge) -> bool:
     """Spelt in any way: `P(B ∩ A)` for `P(A, B)`, `ℓ(θ)` for `LogLikelihood(θ)`."""
-    meant = with_meanings(equal(term, term), key.problem)
-    is_alike = key.problem.model is not None or {*names(meant)} == {*names(key.subject)}
-    return _form(term) == _form(key.subject) or (
-        is_alike and judge.holds(equal(term, key.subject), judge.worlds, ()) is None
-    )
+    asked = getattr(key.goal, "asked", key.subject)
+    is_alike = key.problem.model is not None or {*names(with_meanings(equal(term, term), key.problem))} == {
+        *names(asked)
+    }
+    return _form(term) == _form(asked) or (is_alike and judge.holds(equal(term, asked), judge.worlds, ()) is None)
 
 
 def _equated(chain: Chain, loosely: bool = False) -> Iterator[tuple[Node, Node]]:
