@@ -18,44 +18,41 @@ from symbayes.worlds.assumed.program import has_operator
 def learn(rewriter: Rewriter) -> None:
     """Each equation is simplified by those before it, and then solved for the most complicated thing in it."""
     setting = rewriter.setting
-    equations = sorted(_equations(setting), key=lambda each: sum(1 for _ in walk(each[0])))
-    typed = []
+    equations = list(_equations(setting))
     for equation, fact, steps in equations:
-        left, right = equation.terms
-        narrowed = setting.is_narrowed(fact)
-        if has_operator(right) and not has_operator(left) and not setting.is_random(left):
-            left, right = right, left
-        if (
-            isinstance(left, Operator | Over)
-            and not has_operator(right)
-            and not steps
-            and key(left) not in map(key, walk(right))
-        ):
-            typed.append(Known(left, right, fact, (), narrowed))
-        path = rewriter.simplified(left - right)
-        gap = numerator(polynomial(rewriter.normal(left - right)))[0]
-        if not gap:
-            continue
-        working = (*steps, *(move.step() for move in path))
-        if solved := _solved(gap, setting):
-            if path or key(solved[0]) != key(left):
-                working += (Step(say("By the assumption this is 0, so"), equal(*solved)),)
-            setting.known.add(Known(*solved, fact, working, narrowed))
-            rewriter.forget()
-        elif not narrowed:
-            setting.known.left_over.append(Known(node_of(gap), ZERO, fact, working))
-    for known in typed:
-        setting.known.add(known)
+        try:
+            _take_in(equation, fact, steps, rewriter)
+        except ZeroDivisionError:
+            setting.known.undefined.append(fact)
+    # Last, so that they do not hide from the others what they come to: `Cov(X, Y) = 0` as it was typed.
+    for equation, fact, steps in equations:
+        for left, right in (equation.terms, equation.terms[::-1]) if not steps else ():
+            plain = not has_operator(right) and key(left) not in map(key, walk(right))
+            if isinstance(left, Operator | Over) and plain and (has_operator(left) or not isinstance(right, Over)):
+                setting.known.add(Known(left, right, fact, (), setting.is_narrowed(fact)))
     rewriter.forget()
+
+
+def _take_in(equation: Rel, fact: Node, steps: tuple[Step, ...], rewriter: Rewriter) -> None:
+    setting, (left, right) = rewriter.setting, equation.terms
+    path = rewriter.simplified(left - right)
+    gap = numerator(polynomial(rewriter.normal(left - right)))[0]
+    working, narrowed = (*steps, *(move.step() for move in path)), setting.is_narrowed(fact)
+    if solved := _solved(gap, setting):
+        if path or key(solved[0]) not in (key(left), key(right)):
+            working += (Step(say("By the assumption this is 0, so"), equal(*solved)),)
+        setting.known.add(Known(*solved, fact, working, narrowed))
+        rewriter.forget()
+    elif gap and not narrowed:
+        setting.known.left_over.append(Known(node_of(gap), ZERO, fact, working))
 
 
 def _equations(setting: Setting) -> Iterator[tuple[Rel, Node, tuple[Step, ...]]]:
     """Each equation, the assumption behind it, and the steps from that to it."""
     cast = setting.cast
-    for fact in setting.facts:
+    for fact in sorted(setting.facts, key=_effort):
         if not (isinstance(fact, Rel) and fact.ops == ("=",)):
             continue
-        yield fact, fact, ()
         if setting.is_random(fact) and has_operator(fact):
             for weight in (ONE, *sorted(cast.depends(fact), key=repr)):
                 means = equal(*(Operator("E", (weight * side,)) for side in fact.terms))
@@ -65,18 +62,38 @@ def _equations(setting: Setting) -> Iterator[tuple[Rel, Node, tuple[Step, ...]]]
                     else say("Multiply by {}, and take expectations.", weight)
                 )
                 yield means, fact, (Step(how, means),)
+        yield fact, fact, ()
     for cases in setting.partitions:
         whole = equal(add(Operator("P", (case,)) for case in cases), ONE)
         yield whole, whole, ()
-    for each in setting.independences if setting.exclusive or setting.certain else ():
-        members = (
-            [member for member in each.structure.members if cast.is_event(member)] if not each.structure.given else []
-        )
-        for first, second in combinations(members, 2):
-            for pair in ((a, b) for a in (first, negated(first)) for b in (second, negated(second))):
+    for product in _products(setting):
+        yield product, product, ()
+
+
+def _products(setting: Setting) -> Iterator[Rel]:
+    """What the independence of two events says where the rules cannot use it."""
+    for structure in (each.structure for each in setting.independences):
+        events = [each for each in structure.members if setting.cast.is_event(each)]
+        if not setting.cast.indices.isdisjoint(names(*events, *structure.given)):
+            continue
+        for first, second in combinations(events, 2):
+            pairs = [(a, b) for a in (first, negated(first)) for b in (second, negated(second))]
+            for pair in pairs if not structure.given and (setting.exclusive or setting.certain) else ():
                 if not setting.possible(*pair):
-                    product = equal(Operator("P", pair), Operator("P", pair[:1]) * Operator("P", pair[1:]))
-                    yield product, product, ()
+                    yield equal(Operator("P", pair), Operator("P", pair[:1]) * Operator("P", pair[1:]))
+            match structure.given:
+                case (Name() as cause,) if setting.cast.is_event(cause) and not any(
+                    each.given for each in setting.operators
+                ):
+                    for case in (cause, negated(cause)):
+                        both, one, other, neither = (
+                            Operator("P", (*each, case)) for each in (pairs[0], (first,), (second,), ())
+                        )
+                        yield equal(both * neither, one * other)
+
+
+def _effort(fact: Node) -> int:
+    return sum(1 + 3 * (isinstance(part, Operator) and part.name in ("Var", "Cov")) for part in walk(fact))
 
 
 def _solved(gap: Polynomial, setting: Setting) -> tuple[Node, Node] | None:

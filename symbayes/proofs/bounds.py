@@ -10,7 +10,7 @@ import sympy
 from symbayes.algebra.signs import sign
 from symbayes.notation.bridge import Expr, symbol
 from symbayes.notation.prose import say
-from symbayes.notation.tree import ONE, ZERO, Call, Name, Node, Operator, Over, Rel, Span, add, call, equal
+from symbayes.notation.tree import ONE, ZERO, Call, Name, Node, Operator, Over, Rel, Span, add, call, equal, multiply
 from symbayes.notation.walk import mentions, names, substitute, walk
 from symbayes.proofs.evident import Surplus, evident, shown
 from symbayes.proofs.logic import all_of, negated, simple_events
@@ -80,6 +80,7 @@ class Bounds:
             self.unions,
             self.cauchy_schwarz,
             self.jensen,
+            self.tangents,
         )
         seen = set()
         for kind in kinds:
@@ -98,21 +99,27 @@ class Bounds:
         return Bound(node, lambda: evident(node, self.setting))
 
     def assumed(self) -> Iterator[Bound]:
+        """As typed, and times the probabilities of their conditions."""
         for fact in self.setting.facts:
-            if (gap := gap_of(fact)) is not None and not self.setting.is_narrowed(fact):
-                strict = fact.ops[0] in "<>"  # type: ignore[attr-defined]
-                surplus = shown(gap, "By the assumption {}:", fact, strict=strict)
-                yield Bound(gap, lambda surplus=surplus: surplus, strict)  # type: ignore[misc]
+            if (gap := gap_of(fact)) is not None and isinstance(fact, Rel) and not self.setting.is_narrowed(fact):
+                stated = shown(gap, "By the assumption {}:", fact, strict=fact.ops[0] in "<>")
+                yield _given(stated)
+                needs = [
+                    need.terms[0] for need in self.setting.needs(fact) if isinstance(need, Rel) and need.ops == (">",)
+                ]
+                if weights := list(dict.fromkeys(need for need in needs if isinstance(need, Operator))):
+                    yield _given(stated._replace(node=multiply((*weights, gap))))
         for known in self.setting.known.left_over:
             for gap in (known.subject, collected(-known.subject)):
-                surplus = Surplus(
-                    gap, (Step(say("By the assumption {}:", known.fact), equal(gap, ZERO), steps=known.steps),)
+                yield _given(
+                    Surplus(gap, (Step(say("By the assumption {}:", known.fact), equal(gap, ZERO), steps=known.steps),))
                 )
-                yield Bound(gap, lambda surplus=surplus: surplus)  # type: ignore[misc]
 
     def regions(self) -> Iterator[Bound]:
         """The probability of each region of the Venn diagram."""
         chances = [part for part in self.parts if isinstance(part, Operator) and part.name == "P"]
+        unions = (self.setting.union_of(each) for each in self.setting.exclusive)
+        chances += [Operator("P", (union,)) for union in unions if isinstance(union, Over)]
         for variables in dict.fromkeys(self.setting.event_parts(each.given)[1] for each in chances):
             events = [
                 event
@@ -176,7 +183,15 @@ class Bounds:
         """Averages of what is non-negative at every outcome: the whole claim under one average, or assumed gaps."""
         setting = self.setting
         gaps = [gap for fact in setting.facts if not has_operator(fact) and (gap := gap_of(fact)) is not None]
-        averages = list(self.averaged) or [Average()]
+        events = {
+            key(each)
+            for part in self.parts
+            if isinstance(part, Operator)
+            for arg in part.args
+            for each in simple_events(arg)
+        }
+        by_regions = not setting.cast.variables and len(events) <= _MOST_EVENTS
+        averages = list(self.averaged) or [Average()] * (not by_regions)
         for average in averages:
             own = [gap for gap in gaps if average.varies(gap, setting)]
             wholes = (_under_one(form, average, setting) for form in (self.target, self.rewriter.normal(self.target)))
@@ -192,19 +207,45 @@ class Bounds:
                         yield self._plain(average.total(arg - inside if inside.name == "min" else inside - arg))
 
     def tails(self) -> Iterator[Bound]:
-        """Markov's and Chebyshev's: an indicator lies below a line or a parabola."""
+        """Markov's, Chebyshev's and Cantelli's: an indicator lies below a line or a parabola."""
         for part in self.parts:
-            if isinstance(part, Operator) and part.name == "P" and len(events := conjuncts(part.args)) == 1:
-                if isinstance(event := events[0], Rel) and event.ops[0] in ("<", "<=", ">", ">="):
-                    upward = self.setting.is_random(event.terms[0])
-                    variable, level = event.terms if upward else event.terms[::-1]
-                    if self.setting.is_random(level) or not self.setting.sign(level).positive:
-                        continue
-                    beyond = (
-                        call("indicator", event) if (">" in event.ops[0]) == upward else 1 - call("indicator", event)
-                    )
-                    for cover in (variable / level, variable**2 / level**2):
-                        yield self._plain(Operator("E", (cover - beyond,), part.given))
+            if isinstance(part, Operator) and part.name == "P":
+                ends = [_threshold(event, self.setting) for event in conjuncts(part.args)]
+                happens = call("indicator", all_of(part.args))
+                match ends:
+                    case [(variable, level, above)]:
+                        covers = self._covers(variable, level, Average(part.given))
+                        yield from (
+                            self._plain(Operator("E", (cover - (happens if above else 1 - happens),), part.given))
+                            for cover in covers
+                        )
+                    case [(variable, low, True), (other, high, False)] if variable == other:
+                        middle, reach = collected((low + high) / 2), collected((high - low) / 2)
+                        if self.setting.sign(reach).positive:
+                            yield self._plain(
+                                Operator("E", ((variable - middle) ** 2 / reach**2 - (1 - happens),), part.given)
+                            )
+
+    def _covers(self, variable: Node, level: Node, average: Average) -> Iterator[Node]:
+        if self.setting.sign(level).positive:
+            yield from (variable / level, variable**2 / level**2)
+        mean, spread = (
+            collected(self.rewriter.normal(Operator(name, (variable,), average.given))) for name in ("E", "Var")
+        )
+        if not has_operator(mean + spread) and self.setting.sign(level - mean).positive:
+            centre = collected(mean - spread / collected(level - mean))
+            yield (variable - centre) ** 2 / (level - centre) ** 2
+
+    def tangents(self) -> Iterator[Bound]:
+        for part in walk(self.target):
+            if isinstance(part, Call) and part.name in ("exp", "log") and not self.setting.is_random(part):
+                gap = part - 1 - part.args[0] if part.name == "exp" else part.args[0] - 1 - part
+                why = (
+                    "convex, so it lies above its tangent at 0"
+                    if part.name == "exp"
+                    else "concave, so it lies below its tangent at 1"
+                )
+                yield _given(shown(gap, f"The function {part.name} is {why}."))
 
     def unions(self) -> Iterator[Bound]:
         """Boole's and Bonferroni's, for any number of events."""
@@ -282,6 +323,19 @@ class Bounds:
                         average,
                         shown(whole - tangent if side > 0 else tangent - whole, reason, function, equal(t, mean)),
                     )
+
+
+def _given(surplus: Surplus) -> Bound:
+    return Bound(surplus.node, lambda: surplus, surplus.strict)
+
+
+def _threshold(event: Node, setting: Setting) -> tuple[Node, Node, bool] | None:
+    """The variable that an event compares with a constant, the constant, and whether the variable lies above."""
+    if not (isinstance(event, Rel) and event.ops[0] in ("<", "<=", ">", ">=")):
+        return None
+    first = setting.is_random(event.terms[0])
+    variable, level = event.terms if first else event.terms[::-1]
+    return None if setting.is_random(level) else (variable, level, (">" in event.ops[0]) == first)
 
 
 def gap_of(fact: Node) -> Node | None:

@@ -2,16 +2,18 @@
 
 from dataclasses import replace
 
+from symbayes.algebra.factoring import factored
 from symbayes.language.problem import Problem
 from symbayes.notation.prose import say
 from symbayes.notation.relations import elementary
-from symbayes.notation.tree import Logic, Node, Rel, relation
+from symbayes.notation.tree import Logic, Node, Rel, equal, relation
 from symbayes.notation.walk import names
 from symbayes.proofs.equations import prove_equal, rewriter_for
 from symbayes.proofs.inequalities import prove_inequality
 from symbayes.proofs.logic import negated
 from symbayes.proofs.rewriting import Rewriter
 from symbayes.proofs.setting import Setting
+from symbayes.proofs.terms import product
 from symbayes.steps.step import Step
 from symbayes.worlds.assumed import Cast
 from symbayes.worlds.assumed.program import has_operator
@@ -35,7 +37,9 @@ def proof_of(claim: Node, rewriter: Rewriter) -> list[Step] | None:
         case Rel(_, ops) if len(ops) > 1:
             return _each([proof_of(link, rewriter) for link in claim.links()])
         case Rel((left, right), ("=",)):
-            return prove_equal(left, right, rewriter) or _squeezed(claim, rewriter)
+            return (
+                prove_equal(left, right, rewriter) or _by_left_over(left, right, rewriter) or _squeezed(claim, rewriter)
+            )
         case Rel((left, right), ("!=",)):
             steps = next(filter(None, (prove_inequality(relation(left, op, right), rewriter) for op in "<>")), None)
             return steps and [*steps, Step(say("So the two sides differ."), claim)]
@@ -62,6 +66,18 @@ def _supposing(premise: Node, conclusion: Node, problem: Problem) -> list[Step] 
         Step(say("Suppose that {}.", premise)),
         *(replace(step, conditions=(*step.conditions, premise)) for step in steps),
     ]
+
+
+def _by_left_over(left: Node, right: Node, rewriter: Rewriter) -> list[Step] | None:
+    """The sides differ by a multiple of something that is assumed to be 0."""
+    setting = rewriter.setting
+    for known in setting.known.left_over:
+        ratio = factored(setting.expr(rewriter.normal(left - right) / known.subject))
+        multiple = product(setting.node(ratio), known.subject)
+        if ratio.as_numer_denom()[1].is_number and (path := rewriter.chain(left, right + multiple)):
+            vanishing = Step(say("By assumption: {}.", known.fact), equal(right + multiple, right), steps=known.steps)
+            return [*(move.step() for move in path if move.before != move.after), vanishing]
+    return None
 
 
 def _squeezed(claim: Rel, rewriter: Rewriter) -> list[Step] | None:

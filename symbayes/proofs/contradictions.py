@@ -15,6 +15,8 @@ def contradiction(rewriter: Rewriter) -> list[Step] | None:
     setting = rewriter.setting
     if not setting.possible():
         return [Step(say("No outcome satisfies {}.", listed(dict.fromkeys(source for _, source in setting.certain))))]
+    for fact in setting.known.undefined:
+        return [Step(say("By the other assumptions, {} divides by 0 or has a condition of probability 0.", fact))]
     for known in setting.known.left_over:
         if literal(known.subject):
             return [
@@ -27,10 +29,6 @@ def contradiction(rewriter: Rewriter) -> list[Step] | None:
             and collected(rewriter.normal(fact.terms[0] - fact.terms[1])) == ZERO
         ):
             return [Step(say("The other assumptions make the two sides of {} equal.", fact))]
-    for condition in setting.cast.facts:
-        for need in setting.needs(condition):
-            if isinstance(need, Rel) and collected(rewriter.normal(need.terms[0])) == ZERO and need.ops[0] != ">=":
-                return [Step(say("{} needs {}, which the other assumptions rule out.", condition, need))]
     if found := Search(ZERO, rewriter, strict=True).impossibility():
         value = collected(rewriter.normal(found.node))
         return [Step(say("It must be that {}, and yet by the assumptions this is {}.", found.claim(), value))]

@@ -4,12 +4,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from symbayes.notation.prose import say
-from symbayes.notation.tree import ONE, TWO, Name, Node, Over, Span, Values, equal, relation
+from symbayes.notation.tree import ONE, ZERO, Name, Node, Over, Span, Values, equal, relation
 from symbayes.notation.walk import mentions, names, substitute, walk
 from symbayes.proofs.assumptions import learn
 from symbayes.proofs.knowledge import Known
 from symbayes.proofs.rewriting import Move, Path, Rewriter, steps_of
-from symbayes.proofs.rules import FIRST_PRINCIPLES, RANKED, SHORTCUTS, SIMPLIFYING, Rule, assumed, moments, sums
+from symbayes.proofs.rules import (
+    FIRST_PRINCIPLES,
+    RANKED,
+    SHORTCUTS,
+    SIMPLIFYING,
+    Rule,
+    assumed,
+    events,
+    laws,
+    moments,
+    sums,
+)
 from symbayes.proofs.setting import Setting
 from symbayes.proofs.terms import key
 from symbayes.steps.step import Step
@@ -18,9 +29,10 @@ from symbayes.steps.step import Step
 def rewriter_for(setting: Setting) -> Rewriter:
     """With every rule, and with the assumptions taken in."""
     over_values = any(isinstance(part, Values) for part in setting.written)
-    rewriter = Rewriter(setting, (*SIMPLIFYING, *[moments.weighted_sum] * over_values))
-    learn(rewriter)
-    return rewriter
+    rules = (*SIMPLIFYING, *[moments.weighted_sum] * over_values)
+    # What is assumed of every element must stay about every element.
+    learn(Rewriter(setting, [rule for rule in rules if rule != laws.identically_distributed]))
+    return Rewriter(setting, rules)
 
 
 def below(rule: Rule, setting: Setting) -> Rewriter:
@@ -45,29 +57,25 @@ def prove_equal(left: Node, right: Node, rewriter: Rewriter) -> list[Step] | Non
         if (deeper := rewriter.chain(left, right, algebra=False)) is None:
             break
         path = deeper
-    if (
-        len(path) == 1
-        and path[0].rule
-        and len(inner := path[0].step().steps) > 1
-        and not path[0].backwards
-        and path[0].rule != assumed.assumption
-    ):
-        if getattr(inner[-1].claim, "terms", (None,))[-1] == right:
-            return list(inner)
-    return steps_of(path)
+    steps = steps_of(path)
+    if len(path) == 1 and path[0].rule == events.marginal and len(steps[0].steps) == 2:
+        return list(steps[0].steps) if key(path[0].rewrites[0].node) in (key(left), key(right)) else steps
+    return steps
 
 
 def _restated(path: Path) -> Rule | None:
     """The rule of which the claim is a mere instance: the proof is that one rule, used once, and algebra."""
-    used = [
-        move
-        for move in path
-        if move.rule not in (None, assumed.assumption, sums.regrouped, moments.expanded, sums.mean_as_sum)
-    ]
-    single = len(used) == 1 and len(used[0].rewrites) == 1 and used[0].rule in RANKED[:-1]
-    if single and any(move.rule == moments.expanded for move in path) and used[0].rule == moments.linearity:
+    used = [move for move in path if not _only_respells(move)]
+    if len(used) > 1 or not used or len(used[0].rewrites) > 1 or used[0].rule not in RANKED[:-1]:
         return None
-    return used[0].rule if single else None
+    opened = any(move.rule == moments.expanded for move in path)
+    return None if opened and used[0].rule == moments.linearity else used[0].rule
+
+
+def _only_respells(move: Move) -> bool:
+    """Algebra, or an assumption such as `E[X] = mu` that merely names something."""
+    naming = move.rule == assumed.assumption and all(names(each.node) for each in move.rewrites)
+    return naming or move.rule in (None, sums.regrouped, sums.mean_as_sum, moments.expanded)
 
 
 def _is_for_any_length(path: Path) -> bool:
@@ -89,8 +97,9 @@ def _by_induction(left: Node, right: Node, rewriter: Rewriter) -> list[Step] | N
     if len({over.span.high for over in overs if isinstance(over.span, Span)}) != 1:
         return None
     size = next(over.span.high for over in overs if isinstance(over.span, Span))
+    least = ZERO if any(isinstance(over.span, Span) and over.span.low == ZERO for over in overs) else ONE
     plain = all(
-        over.op in ("sum", "prod", "all", "any") and over.span == Span(over.span.index, ONE, size) for over in overs
+        over.op in ("sum", "prod", "all", "any") and over.span == Span(over.span.index, least, size) for over in overs
     )
     assumed_ = (*setting.facts, *(law.written for law in cast.laws))
     if not (plain and isinstance(size, Name) and size.id in cast.constants) or any(
@@ -99,7 +108,9 @@ def _by_induction(left: Node, right: Node, rewriter: Rewriter) -> list[Step] | N
         return None
     if any(each.kind == "partition" for each in cast.structures) or not cast.indices.isdisjoint(names(left, right)):
         return None
-    first, earlier = (equal(*(substitute(side, {size: count}) for side in (left, right))) for count in (ONE, size - 1))
+    first, earlier = (
+        equal(*(substitute(side, {size: count}) for side in (left, right))) for count in (least, size - 1)
+    )
     if any(
         size.id in names(each) or any(isinstance(part, Over) for part in walk(each))
         for each in setting.domain
@@ -110,10 +121,10 @@ def _by_induction(left: Node, right: Node, rewriter: Rewriter) -> list[Step] | N
     onward = start and _inductive_step(left, right, earlier.terms, rewriter)
     if not (start and onward):
         return None
-    larger = (relation(size, ">=", TWO),)
+    larger = (relation(size, ">", least),)
     return [
         Step(say("By induction on {}. It holds for one term.", size), first, steps=tuple(steps_of(start))),
-        Step(say("Suppose that it holds for {} terms.", size - 1), earlier, larger),
+        Step(say("Suppose that it holds up to {}.", size - 1), earlier, larger),
         *(replace(step, conditions=(*step.conditions, *larger)) for step in steps_of(onward)),
     ]
 
@@ -136,4 +147,4 @@ def _inductive_step(left: Node, right: Node, hypothesis: Sequence[Node], rewrite
     learn(inner)
     setting.known.particular[key(hypothesis[0])] = Known(*hypothesis, equal(*hypothesis))  # type: ignore[call-arg]
     inner.forget()
-    return inner.chain(left, right, algebra=False)
+    return inner.chain(left, right)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import sympy
+
 from symbayes.algebra.signs import Facts, facts_in, holds, sign
 from symbayes.notation.prose import listed, say
 from symbayes.notation.tree import (
@@ -161,7 +163,11 @@ def _in_every_case(node: Node, held: tuple[Node, ...], facts: Facts, setting: Se
     if not (question := _question(node)):
         gap = collected(node)
         number = literal(gap)
-        return number >= 0 if number is not None else sign(setting.expr(gap), facts).nonnegative
+        return (
+            number >= 0
+            if number is not None
+            else sign(sympy.powsimp(setting.expr(gap), combine="exp"), facts).nonnegative
+        )
     if len(held) >= _MOST_CASES:
         return False
     part, asked, *values = question

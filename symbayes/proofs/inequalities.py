@@ -4,14 +4,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations_with_replacement
 
-from symbayes.algebra.factoring import factors
+from symbayes.algebra.factoring import factored, factors
 from symbayes.algebra.simplex import Polytope, Row
 from symbayes.notation.prose import say
-from symbayes.notation.tree import ONE, ZERO, Call, Node, Operator, Over, Rel, add, multiply, node, relation
-from symbayes.notation.walk import substitute
+from symbayes.notation.tree import ONE, ZERO, Add, Call, Node, Operator, Over, Rel, add, call, multiply, node, relation
+from symbayes.notation.walk import substitute, walk
 from symbayes.proofs.bounds import Bound, Bounds, gap_of
 from symbayes.proofs.evident import Surplus, evident
-from symbayes.proofs.rewriting import Rewriter
+from symbayes.proofs.rewriting import Rewriter, opened
+from symbayes.proofs.rules.rule import kind_of
 from symbayes.proofs.terms import (
     Polynomial,
     collected,
@@ -35,7 +36,15 @@ def prove_inequality(claim: Rel, rewriter: Rewriter, splits: int = _MOST_SPLITS)
     for surplus in Search(gap, rewriter, strict).surpluses():
         if (surplus.strict or not strict) and (steps := _concluded(claim, gap, surplus, rewriter)):
             return steps
-    return (_by_branches(claim, rewriter, splits - 1) or _by_squaring(claim, rewriter, splits - 1)) if splits else None
+    return (
+        (
+            _by_branches(claim, rewriter, splits - 1)
+            or _by_squaring(claim, rewriter, splits - 1)
+            or _by_logarithms(claim, rewriter)
+        )
+        if splits
+        else None
+    )
 
 
 def _concluded(claim: Rel, gap: Node, surplus: Surplus, rewriter: Rewriter) -> list[Step] | None:
@@ -44,19 +53,8 @@ def _concluded(claim: Rel, gap: Node, surplus: Surplus, rewriter: Rewriter) -> l
         return None
     steps = list(dict.fromkeys(surplus.steps))
     if path:
-        first, *rest = (move.step() for move in path)
-        opening = (
-            "Now take the difference of the two sides. {}" if steps else "Take the difference of the two sides. {}"
-        )
-        steps += [
-            Step(
-                say(opening if ZERO not in claim.terms else "{}", first.reason),
-                first.claim,
-                first.conditions,
-                steps=first.steps,
-            ),
-            *rest,
-        ]
+        opening = "Now take the difference of the two sides." if steps else "Take the difference of the two sides."
+        steps += opened(opening, path) if ZERO not in claim.terms else [move.step() for move in path]
     if (
         not path
         and steps
@@ -100,7 +98,9 @@ class Search:
         yield from list(self._bounds)
         for bound in self._pending:
             try:
-                terms = polynomial(self.rewriter.normal(bound.node))
+                terms = polynomial(form := self.rewriter.normal(bound.node))
+                if any(isinstance(each, Add) for each in numerator(terms)[1]):
+                    terms = polynomial(self.setting.node(factored(self.setting.expr(form))))
             except ZeroDivisionError:
                 continue
             self._bounds.append((bound, terms))
@@ -329,3 +329,21 @@ def _by_squaring(claim: Rel, rewriter: Rewriter, splits: int) -> list[Step] | No
             )
             return [*proof, *start.steps, root, *rearranged]
     return None
+
+
+def _by_logarithms(claim: Rel, rewriter: Rewriter) -> list[Step] | None:
+    """The logarithm and the exponential are increasing, so either can be applied to both sides."""
+    setting = rewriter.setting
+    if any(isinstance(side, Call) and side.name == "log" for side in claim.terms):
+        inner = claim.map(
+            lambda side: side.args[0] if isinstance(side, Call) and side.name == "log" else call("exp", side)
+        )
+        undone = "logarithm"
+    elif any(kind_of(part) in ("exp", "prod") for part in walk(claim)):
+        if not all((part := evident(side, setting)) and part.strict for side in claim.terms):
+            return None
+        inner, undone = claim.map(lambda side: call("log", side)), "exponential"
+    else:
+        return None
+    proof = prove_inequality(inner, rewriter, 0)
+    return proof and [*proof, Step(say("Take the {} of both sides, which keeps their order.", undone), claim)]

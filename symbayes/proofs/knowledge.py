@@ -25,6 +25,7 @@ class Knowledge:
         self.particular: dict[Key, Known] = {}
         self.general: list[Known] = []  # for every index
         self.left_over: list[Known] = []  # equations `subject = 0` that could be solved for nothing
+        self.undefined: list[Node] = []  # facts in which the others make a denominator 0
 
     def __bool__(self) -> bool:
         return bool(self.particular or self.general)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 from symbayes.algebra.equality import provably_equal
+from symbayes.algebra.signs import Fact
 from symbayes.notation.prose import listed, say
-from symbayes.notation.tree import Add, Mul, Neg, Node, Operator, add, equal, multiply
+from symbayes.notation.tree import Add, Div, Mul, Neg, Node, add, equal, multiply
 from symbayes.notation.walk import walk
 from symbayes.proofs.rules import SHORTCUTS, Rule
 from symbayes.proofs.rules.rule import Rewrite, kind_of
@@ -17,6 +19,7 @@ from symbayes.steps.step import Step
 
 _LONGEST = 80  # moves towards a normal form
 _SEARCHED = 2500  # nodes, over all the forms that the search for a short proof makes
+_LARGEST = 6000  # nodes that a form may grow to, beyond the square of its size at the start
 _MOST_REASONS = 4
 
 
@@ -51,18 +54,15 @@ Path: TypeAlias = list[Move]
 
 def steps_of(path: Path) -> list[Step]:
     """From the side where most of the work starts, so that the proof simplifies more than it invents."""
-    if sum(1 if move.backwards else -1 for move in path if move.rule) > 1:
-        first, *rest = (move.reversed().step() for move in reversed(path))
-        return [
-            Step(
-                say("Start from the right-hand side. {}", first.reason),
-                first.claim,
-                first.conditions,
-                steps=first.steps,
-            ),
-            *rest,
-        ]
+    backward, forward = (sum(move.backwards == way for move in path if move.rule) for way in (True, False))
+    if backward > forward + 1 or (backward and not forward and len(path) > 1):
+        return opened("Start from the right-hand side.", [move.reversed() for move in reversed(path)])
     return [move.step() for move in path]
+
+
+def opened(words: str, path: Path) -> list[Step]:
+    first, *rest = (move.step() for move in path)
+    return [replace(first, reason=say("{} {}", words, first.reason)), *rest]
 
 
 class Rewriter:
@@ -95,6 +95,8 @@ class Rewriter:
             ):
                 path.append(move)
                 seen.add(now := move.after)
+                if _size(now) > _LARGEST + _size(form) ** 2:
+                    break
                 if _size(tidied := collected(now)) < 0.7 * _size(now):
                     path.append(Move(None, now, tidied))
                     now = tidied
@@ -120,11 +122,17 @@ class Rewriter:
         if (found := _shortest(sides[0], sides[1], list(sides[0].paths))) is not None:
             return found
         first, last = self.normal(left), self.normal(right)
-        if same(first, last) or (
-            algebra and provably_equal(self.setting.expr(first), self.setting.expr(last), self.setting.signs)
-        ):
+        if same(first, last) or (algebra and self._equal_by_algebra(first, last, (*ours, *theirs))):
             return _joined(first, ours, last, theirs)
         return None
+
+    def _equal_by_algebra(self, first: Node, last: Node, path: Sequence[Move]) -> bool:
+        """Roots need to know that the variances met on the way are not negative."""
+        setting = self.setting
+        rooted = any(kind_of(part) in ("sqrt", "abs") for part in walk(first - last))
+        met = {part for move in path if rooted for part in walk(move.before) if kind_of(part) == "Var"}
+        facts = setting.signs.plus(Fact(setting.expr(self.normal(each)), ">=") for each in sorted(met, key=repr))
+        return provably_equal(setting.expr(first), setting.expr(last), facts)
 
     def _searched(self, left: Node, right: Node) -> Path | None:
         """Breadth first, from both ends."""
@@ -180,8 +188,10 @@ class _Side:
         self.by_factors.setdefault(_made_of(form), []).append(form)
 
 
-def _made_of(form: Node) -> Key:
-    return frozenset(map(key, factors_in(polynomial(form))))
+def _made_of(form: Node, cancelling: bool = True) -> frozenset[Key]:
+    if cancelling or not isinstance(form, Add | Mul | Neg | Div):
+        return frozenset(map(key, factors_in(polynomial(form))))
+    return frozenset().union(*(_made_of(child, cancelling) for child in form.children()))
 
 
 def _shortest(ours: _Side, theirs: _Side, forms: Iterable[Node]) -> Path | None:
@@ -217,9 +227,17 @@ def _algebra(before: Node, after: Node) -> str:
         return "The two sides differ only in order." if before != after else "The two sides are the same."
     if key(before) != key(after) and not same(before, after):
         return "Simplify, by the laws of powers, logarithms and sums."
-    inner = [{look(part) for part in walk(form) if isinstance(part, Operator)} for form in (before, after)]
-    if inner[1] - inner[0] and _made_of(before) == _made_of(after) and _size(after) > _size(before):
+    shorter = _size(after) < _size(before)
+    if key(before) == key(after) and not shorter and _made_of(before) != _made_of(after, cancelling=False):
         return (
-            "Multiply out, and add and subtract the same terms." if len(inner[1]) > len(inner[0]) + 1 else "Rearrange."
+            "Multiply and divide by the same thing."
+            if len(polynomial(after)) == 1
+            else "Add and subtract the same terms."
         )
-    return "Simplify." if _size(after) < _size(before) else "Rearrange."
+    if (
+        len(polynomial(after)) == 1
+        and _made_of(after) != _made_of(before, cancelling=False)
+        and isinstance(before, Mul | Div)
+    ):
+        return "Cancel."
+    return "Simplify." if shorter else "Rearrange."

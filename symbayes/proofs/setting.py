@@ -29,7 +29,7 @@ from symbayes.notation.tree import (
     Values,
     relation,
 )
-from symbayes.notation.walk import literal, names, walk
+from symbayes.notation.walk import literal, mentions, names, walk
 from symbayes.proofs.independence import Independence
 from symbayes.proofs.knowledge import Knowledge
 from symbayes.proofs.logic import Literal, all_of, any_of, can_happen, negated
@@ -48,10 +48,12 @@ class Setting:
         self.operators = list(dict.fromkeys(part for part in self.written if isinstance(part, Operator)))
         self.densities = any(each.name == "pdf" for each in self.operators)
         self.obstacles: list[str] = []  # why a moment could not be worked out
+        self.convergence: dict[Node, None] = {}  # what the moments that were worked out need
         structures = list(filter(self._covers_all, cast.structures))
         self.independences = [Independence(each, cast) for each in structures if "independent" in each.kind]
         self.exclusive = [each for each in structures if "independent" not in each.kind and not each.given]
-        self.facts = [*cast.facts, *cast.constant_facts]
+        only_apart = all(isinstance(each, Rel) and each.ops == ("!=",) for each in cast.index_conditions)
+        self.facts = [fact for fact in (*cast.facts, *cast.constant_facts) if only_apart or not self.is_narrowed(fact)]
         self.known = Knowledge(cast)
         self._spellings: dict[Key, Node] = {}
         self._possible: dict[tuple[Sequence[Node], bool], bool] = {}
@@ -105,7 +107,7 @@ class Setting:
         cast = self.cast
         supports = [closed(each) for law in cast.laws for each in (*law.support, *law.ranges)]
         spans = sorted(cast.spans, key=repr)
-        return Facts.of(self.relations([*self.facts, *supports, *self.domain]), spans)
+        return Facts.of(self.relations([*self.facts, *supports, *self.domain, *_within_bars(self.facts)]), spans)
 
     def sign(self, node: Node) -> Sign:
         return sign(self.expr(node), self.signs)
@@ -129,7 +131,8 @@ class Setting:
                 if events and not variables and not any(map(self.is_point_of_density, events)):
                     own = [relation(Operator("P", events), ">", ZERO)]
         inner = [each for child in node.children() for each in self.needs(child)]
-        if isinstance(node, Operator) and node.given:
+        guarded = any(isinstance(part, Rel | Logic) for part in walk(node))  # as the logarithm is in 1(X > 0) log X
+        if isinstance(node, Operator) and (node.given or guarded):
             inner = [each for each in inner if not self.is_random(each)]
         if isinstance(node, Over):
             inner = [
@@ -146,6 +149,11 @@ class Setting:
     def _is_closed(self, statement: Node) -> bool:
         """A need of one element `x[i]` must not be mistaken for a fact about all of them."""
         return self.cast.indices.intersection(names(*self.cast.claims)).isdisjoint(names(statement))
+
+    def suits(self, op: str, variable: Node) -> bool:
+        """Whether a sum, or an integral, is the way to run over the values of the variable."""
+        laws = (law for law in self.cast.laws if law.density and mentions(variable, names(law.variable)[:1]))
+        return all(law.discrete == (op == "sum") for law in laws)
 
     def is_point_of_density(self, event: Node) -> bool:
         continuous = {names(law.variable)[0] for law in self.cast.laws if law.density and not law.discrete}
@@ -230,11 +238,17 @@ class Setting:
             isinstance(each, Indexed) and each.index == index for each in elements
         ):
             return None
+        if not self.cast.depends(over.span) <= set(given):
+            return None
         other = Name(self.fresh("jkl", over))
         twins = [Indexed(each.base, other) for each in elements if isinstance(each, Indexed)]
         parts = conjuncts(given)
         for each in self.independences:
-            exact = (condition := each.condition_in(parts)) is not None and len(condition) == len(parts)
+            further = [part for part in parts if part not in (each.condition_in(parts) or ())]
+            exact = not further or each.separates(
+                [over.body, *twins], further, each.condition_in(parts) or (), self.differ
+            )
+            exact = exact and self.cast.samples.keys().isdisjoint(names(*further))
             strong = each.structure.kind == "independent" or not mutually
             if exact and strong and each.separates(list(elements), twins, parts, lambda a, b: a != b):
                 return each
@@ -345,6 +359,13 @@ class Setting:
         if (number := literal(both)) is not None:
             return number < 0 or (strict and number == 0)
         return not self.is_random(both) and (self.sign(both).nonpositive if strict else self.sign(both).negative)
+
+
+def _within_bars(facts: Sequence[Node]) -> Iterator[Node]:
+    for fact in facts:
+        match fact:
+            case Rel((Call("abs", (inside,)), limit), ("<" | "<=",) as ops):
+                yield from (Rel((inside, limit), ops), Rel((-inside, limit), ops))
 
 
 def _says_positive(fact: Node) -> bool:

@@ -152,9 +152,9 @@ def key(node: Node) -> Key:
             )
         case Logic("and" | "or" as op, args):
             return op, frozenset(map(key, args))
-        case Rel((left, right), (op,)):
-            sides = (key(right), key(left)) if op in _MIRRORED else (key(left), key(right))
-            return _MIRRORED.get(op, op), frozenset(sides) if op in ("=", "!=") else sides
+        case Rel((left, right), (op,)) if op != "in":
+            gaps = key(left - right), key(right - left)
+            return _MIRRORED.get(op, op), frozenset(gaps) if op in ("=", "!=") else gaps[op in _MIRRORED]
         case Over(op, body, span):
             bound = Name(f"#{sum(isinstance(part, Over) for part in walk(body))}")
             return op, key(substitute(body, {Name(span.index): bound})), *map(key, span.children())
@@ -177,6 +177,10 @@ def look(node: Node) -> Key:
             return kept[0][0] if len(kept) == 1 and kept[0][1] == 1 and not signs else (signs, _bag(kept))
         case Operator("E" | "Var" | "Cov", args):
             return key(node), _bag(map(look, args))
+        case Operator("P", args):
+            return key(node), frozenset(
+                frozenset(map(key, each.terms)) for each in conjuncts(args) if isinstance(each, Rel)
+            )
         case Over(_, body, span):
             return key(node), look(substitute(body, {Name(span.index): Name("#")}))
         case Pow() | Call():
@@ -277,7 +281,7 @@ def _place(base: Node) -> int:
     """Constants first, and last the sums, whose reach to the right would otherwise be unclear."""
     match base:
         case Name(name) | Indexed(name):
-            return 2 if name[0].isupper() or isinstance(base, Indexed) else 0
+            return 2 if name[0].isupper() or isinstance(base, Indexed) else -1 if name == "n" else 0
         case Over(op) if op in ("sum", "prod", "integral"):
             return 5
         case Operator():

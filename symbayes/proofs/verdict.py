@@ -14,7 +14,8 @@ from symbayes.notation.tree import Node, Rel, equal
 from symbayes.notation.walk import mentions, names
 from symbayes.proofs.claims import proof_of, rewriter_of
 from symbayes.proofs.contradictions import contradiction
-from symbayes.proofs.counterexamples import Failure, Trials, can_be_tried, counterexample_of, mending, steps_for
+from symbayes.proofs.counterexamples import Failure, Trials, can_be_tried, counterexample_of, steps_for
+from symbayes.proofs.mending import mending
 from symbayes.proofs.rewriting import Rewriter
 from symbayes.proofs.terms import conjuncts
 from symbayes.steps.result import Result, Solution, Status
@@ -22,7 +23,8 @@ from symbayes.steps.step import Step
 from symbayes.worlds.assumed import Cast, constant_worlds, drafts
 
 _FIRST_TRIALS = 4  # before a proof is looked for
-_ATTEMPTS = 300
+_ATTEMPTS, _MOST_TRIALS = 400, 130
+_PLAINER_ATTEMPTS, _PLAIN_ENOUGH = 25, 48
 _PARAMETER_TRIALS = 40
 
 
@@ -47,6 +49,14 @@ class _Inquiry:
         self.consistent = self.unlisted = False
 
     def solution(self) -> Solution:
+        if any(len(self.cast.indices.intersection(names(each))) != 2 for each in self.cast.index_conditions):
+            return self._unsolved(say("Only a comparison of two indices, such as i != j, can narrow an assumption."))
+        if any(self.cast.is_about_chance(span) for span in self.cast.samples.values()):
+            return self._unsolved(
+                say(
+                    "For a random number of terms, say what is assumed of the whole sequence: assume X[i], N independent."
+                )
+            )
         try:
             return self._decided(rewriter_of(self.problem, self.goal.claim))
         except ZeroDivisionError:
@@ -82,7 +92,7 @@ class _Inquiry:
             )
         if proof and not self._has_content():
             return self._unsolved(say("No case was found in which both sides are defined."))
-        return self._proved(proof) if proof else self._undecided(rewriter)
+        return self._proved(proof, rewriter) if proof else self._undecided(rewriter)
 
     def _has_content(self) -> bool:
         """Whether the assumptions can hold with the claim defined, as far as that can be tried."""
@@ -90,7 +100,7 @@ class _Inquiry:
 
     def _worlds(self) -> Iterator[World]:
         tried = can_be_tried(self.claim, self.cast)
-        for draft in drafts(self.cast, _ATTEMPTS):
+        for draft in islice(drafts(self.cast, _ATTEMPTS), _MOST_TRIALS):
             self.consistent = True
             if tried and (world := draft.world()):
                 yield world
@@ -145,8 +155,6 @@ class _Inquiry:
                 continue
             moves = [move for side in link.terms for move in rewriter.simplified(side)]
             conditions = [*(needed or ()), *(each for move in moves for each in move.conditions())]
-            if any(fact not in self.cast.constant_facts and not mentions(fact, self.named) for fact in self.cast.facts):
-                conditions += [fact for fact in rewriter.setting.cast.implied()]
             worlds = islice(constant_worlds(self.cast, conditions), _PARAMETER_TRIALS)
             if failure := Trials(closed, self.cast).failure(worlds):
                 setting = rewriter.setting
@@ -164,18 +172,29 @@ class _Inquiry:
         return None
 
     def _refuted(self, failure: Failure, rewriter: Rewriter) -> Solution:
+        for draft in drafts(self.cast, _PLAINER_ATTEMPTS, seed=1, plain=True):
+            if failure.intricacy() <= _PLAIN_ENOUGH:
+                break
+            other = self.trials.failure(filter(None, [draft.world()]))
+            failure = min(filter(None, (failure, other)), key=Failure.intricacy)
         remark, more = mending(failure.link, rewriter)
         steps = [*steps_for(failure, self.cast), *more]
         return self._result(Status.REFUTED, steps, remark, counterexample=counterexample_of(failure, self.cast))
 
-    def _proved(self, proof: list[Step]) -> Solution:
-        if self.claim != self.goal.claim:
-            proof = [Step(say("With the definitions put in, the claim is {}.", self.claim)), *proof]
-        stated = {each for part in self.claim.children() for each in (part,)} | set(conjuncts((self.claim,)))
-        conditions = (
-            each for step in proof for each in step.conditions if each not in stated and not _is_inductive(each, proof)
+    def _proved(self, proof: list[Step], rewriter: Rewriter) -> Solution:
+        """The result's conditions are those under which the moments used exist."""
+        needed = self._conditions_on_parameters(rewriter) if self.named else None
+        given = (
+            *(needed or ()),
+            *(each for each in self.cast.index_conditions if set(names(each)) <= set(names(self.claim))),
         )
-        return self._result(Status.PROVED, proof, conditions=tuple(dict.fromkeys(conditions)))
+        proof = [replace(step, conditions=(*step.conditions, *given)) for step in proof]
+        if self.cast.defined(self.goal.claim) != self.goal.claim:
+            proof = [Step(say("With the definitions put in, the claim is {}.", self.claim)), *proof]
+        used = {each for step in proof for each in step.conditions}
+        return self._result(
+            Status.PROVED, proof, conditions=tuple(each for each in rewriter.setting.convergence if each in used)
+        )
 
     def _undecided(self, rewriter: Rewriter) -> Solution:
         held = (
@@ -193,7 +212,3 @@ class _Inquiry:
     def _result(self, status: Status, steps: Sequence[Step], reason: Prose = (), **fields: object) -> Solution:
         result = Result(self.goal.name, status, self.goal.claim, reason=reason, **fields)  # type: ignore[arg-type]
         return Solution(say("Claim: {}", self.goal.claim), (result,), tuple(steps))
-
-
-def _is_inductive(condition: Node, proof: Sequence[Step]) -> bool:
-    return any(step.conditions == (condition,) and step.reason[0] == "Suppose that it holds for " for step in proof)

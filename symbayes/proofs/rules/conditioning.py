@@ -3,8 +3,23 @@
 from collections.abc import Sequence
 
 from symbayes.notation.prose import listed, say
-from symbayes.notation.tree import ONE, Call, Indexed, Logic, Mul, Name, Node, Operator, Over, Rel, add, equal, multiply
-from symbayes.notation.walk import literal, mentions
+from symbayes.notation.tree import (
+    ONE,
+    Call,
+    Indexed,
+    Logic,
+    Mul,
+    Name,
+    Node,
+    Operator,
+    Over,
+    Rel,
+    Span,
+    add,
+    equal,
+    multiply,
+)
+from symbayes.notation.walk import literal, mentions, walk
 from symbayes.proofs.logic import all_of, any_of
 from symbayes.proofs.rules.events import conditioned_pairs, covering_case, merged_into, restricted
 from symbayes.proofs.rules.moments import at_value, like
@@ -54,6 +69,23 @@ def given_value(site: Operator, setting: Setting) -> Node | None:
     return None
 
 
+@rule("P", "The same event, with the value of the one variable put in")
+def fixed_value(site: Operator, setting: Setting) -> Node | None:
+    parts = conjuncts(site.args)
+    for each in parts:
+        match each:
+            case Rel((Name() as variable, value), ("=",)) if setting.is_random(variable) and not setting.is_random(
+                value
+            ):
+                joint = [part for part in parts if setting.cast.depends(part) > {variable}]
+                found = tuple(
+                    at_value(part, variable, value, setting) or part if part in joint else part for part in parts
+                )
+                if found != parts:
+                    return like(site, "P", *found)
+    return None
+
+
 def _as_mean(inner: Operator) -> Node:
     return inner.args[0] if inner.name == "E" else Call("indicator", (all_of(inner.args),))
 
@@ -74,6 +106,8 @@ def _conditional_factors(site: Operator, setting: Setting) -> list[tuple[Operato
 @rule("E", "By the tower rule")
 def tower(site: Operator, setting: Setting) -> Rewrite | None:
     for inner, rest in _conditional_factors(site, setting):
+        if any(isinstance(part, Span) and setting.is_random(part) for part in walk(inner)):
+            continue
         alone = not any(other.given == inner.given for other, _ in _conditional_factors(like(site, "E", rest), setting))
         if alone and is_known(rest, inner.given, setting):
             why = say("given {}, {} is a constant", listed(inner.given), rest) if setting.is_random(rest) else ()
@@ -97,6 +131,18 @@ def condition_first(site: Operator, setting: Setting) -> Rewrite | None:
             found = like(site, "E", product(site.args[0], 1 / rest, Operator("E", (rest,), inner.given)))
             return Rewrite(found, say("condition on {}", listed(inner.given)))
     return None
+
+
+@rule("E Var", "Condition on the number of terms, by the tower rule or the law of total variance")
+def random_length(site: Operator, setting: Setting) -> Node | None:
+    lengths = [part.span.high for part in walk(site.args[0]) if isinstance(part, Over) and isinstance(part.span, Span)]
+    counts = tuple(dict.fromkeys(each for each in lengths if isinstance(each, Name) and setting.is_random(each)))
+    if not counts or site.given or is_known(site.args[0], counts, setting):
+        return None
+    mean = Operator("E", site.args, counts)
+    if site.name == "E":
+        return Operator("E", (mean,))
+    return Operator("E", (Operator("Var", site.args, counts),)) + Operator("Var", (mean,))
 
 
 @rule("E", "By the definition of expectation given an event")

@@ -24,9 +24,9 @@ from symbayes.notation.tree import (
     equal,
     multiply,
 )
-from symbayes.notation.walk import mentions, substitute
+from symbayes.notation.walk import mentions, names, substitute, walk
 from symbayes.proofs.logic import all_of, any_of, negated, simple_events
-from symbayes.proofs.rules.rule import Rewrite, rule
+from symbayes.proofs.rules.rule import Rewrite, kind_of, rule
 from symbayes.proofs.setting import Setting
 from symbayes.proofs.terms import conjuncts, key
 from symbayes.steps.step import Step
@@ -56,16 +56,22 @@ def _grounds(events: Sequence[Node], setting: Setting) -> Prose:
     return say(" by the assumptions") if setting.possible(*events, assuming=False) else ()
 
 
-@rule("P", "The certain event has probability 1, and so by additivity the impossible one has 0")
+@rule("P", "By the axioms")
 def certainty(site: Operator, setting: Setting) -> Rewrite | None:
     event, context = all_of(site.args), _context(site, setting)
     if not setting.possible(*context):
         return None
-    for happens, level, verb in ((event, ZERO, "cannot happen"), (negated(event), ONE, "is certain")):
+    for happens, level in ((event, ZERO), (negated(event), ONE)):
         if not setting.possible(happens, *context):
-            under = say(" given {}", all_of(context)) if context else ()
-            why = say("{} {}{}{}", event, verb, under, _grounds((happens, *context), setting))
-            return Rewrite(level, () if event == OMEGA else why)
+            under = say(
+                "{}{}", say(" given {}", all_of(context)) if context else (), _grounds((happens, *context), setting)
+            )
+            if level == ZERO:
+                return Rewrite(
+                    level, say("{} cannot happen{}, so adding it to any event adds no probability", event, under)
+                )
+            axiom = equal(Operator("P", (OMEGA,)), ONE)
+            return Rewrite(level, (axiom,) if event == OMEGA else say("{} is certain{}, and {}", event, under, axiom))
     return None
 
 
@@ -255,6 +261,25 @@ def comparisons(site: Operator, setting: Setting) -> Node | None:
     return None
 
 
+@rule("P", "A maximum lies below a level, and a minimum above it, just when every one of the values does")
+def extremes(site: Operator, setting: Setting) -> Node | None:
+    def spread(event: Node) -> Node:
+        if not (isinstance(event, Rel) and event.ops[0] in ("<", "<=", ">", ">=")):
+            return event
+        whole, level = event.terms
+        if isinstance(whole, Call | Over) and kind_of(whole) in ("min", "max"):
+            every = (kind_of(whole) == "max") == ("<" in event.ops[0])
+            if isinstance(whole, Call):
+                return Logic("and" if every else "or", tuple(Rel((each, level), event.ops) for each in whole.args))
+            if not mentions(level, [whole.span.index]):
+                return Over("all" if every else "any", Rel((whole.body, level), event.ops), whole.span)
+        return event
+
+    parts = conjuncts(site.args)
+    found = tuple(map(spread, parts))
+    return chance(found, site) if found != parts else None
+
+
 _OPPOSITE = {">": "<=", ">=": "<", "!=": "=", "<": ">=", "<=": ">", "=": "!="}
 
 
@@ -278,14 +303,14 @@ def product_rule(site: Mul, setting: Setting) -> Node | None:
     return None
 
 
-def conditioned_pairs(site: Mul, names: Sequence[str]) -> list[tuple[Operator, Operator]]:
+def conditioned_pairs(site: Mul, kinds: Sequence[str]) -> list[tuple[Operator, Operator]]:
     """Factors `f(... | B, C)` and `P(B | C)`."""
     found = [each for each in site.factors if isinstance(each, Operator)]
     return [
         (first, second)
         for first in found
         for second in found
-        if first.name in names and second.name in ("P", "pdf") and first is not second
+        if first.name in kinds and second.name in ("P", "pdf") and first is not second
         if set(map(key, conjuncts(first.given))) == set(map(key, conjuncts((*second.args, *second.given))))
     ]
 
@@ -309,7 +334,7 @@ def cases(site: Operator, setting: Setting) -> Rewrite | None:
     """Over a partition, or over the condition that makes the events independent."""
     if site.name == "E" and not any(each.name == "E" and _context(each, setting) for each in setting.operators):
         return None
-    mentioned = {part for root in (*site.args, *site.given) for part in _parts_of(root)}
+    mentioned = {part for root in (*site.args, *site.given) for part in walk(root)}
     parts = conjuncts(site.args)
     splits = list(setting.partitions)
     for each in setting.independences if site.name == "P" and not site.given else ():
@@ -323,6 +348,8 @@ def cases(site: Operator, setting: Setting) -> Rewrite | None:
             ):
                 splits.append(both)
     for split in splits:
+        if any(setting.independent(site.args, (case,), site.given) for case in split):
+            continue
         if mentioned.isdisjoint(
             each for case in split for each in simple_events(case)
         ) and setting.cast.is_about_chance(site):
@@ -332,8 +359,22 @@ def cases(site: Operator, setting: Setting) -> Rewrite | None:
     return None
 
 
-def _parts_of(root: Node) -> list[Node]:
-    return [root, *(part for child in root.children() for part in _parts_of(child))]
+@rule("P pdf", "Split into exclusive cases that cover everything, and add")
+def hypotheses(site: Operator, setting: Setting) -> Rewrite | None:
+    """Over the cases of a sum in the claim, where fixing the case makes the events independent."""
+    parts = conjuncts(site.args)
+    for span in dict.fromkeys(each.span for each in setting.written if isinstance(each, Over) and not site.given):
+        op = "sum" if site.name == "P" else "integral"
+        case, why = covering_case(Over(op, site, span), setting)
+        if case is None or mentions(site, [span.index]):
+            continue
+        own = setting.cast.depends(case)
+        tangled = any(setting.cast.depends(part) > own for part in parts)
+        several = (len(parts) > 1 or isinstance(parts[0], Over)) and not mentions(site, names(*own))
+        causes = (each for each in setting.independences if each.structure.given)
+        if tangled or (several and any(each.separates(parts, (), (case,), setting.differ) for each in causes)):
+            return Rewrite(Over(op, restricted(site, case), span), why)
+    return None
 
 
 @rule(
@@ -364,7 +405,7 @@ def marginal(site: Over, setting: Setting) -> Rewrite | None:
 def covering_case(site: Over, setting: Setting) -> tuple[Node | None, Prose]:
     """The event that the index picks out, if exactly one of these events happens."""
     index = Name(site.span.index)
-    if isinstance(site.span, Values):
+    if isinstance(site.span, Values) and setting.suits(site.op, site.span.variable):
         return equal(site.span.variable, index), say("{} takes exactly one value", site.span.variable)
     for structure in setting.exclusive:
         union = setting.union_of(structure)

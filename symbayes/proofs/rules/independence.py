@@ -132,6 +132,19 @@ def long_product(site: Operator, setting: Setting) -> Rewrite | None:
     return reason and Rewrite(Over("prod", Operator("E", (whole.body,), site.given), whole.span), reason.words())
 
 
+@rule("E", "By the tower rule")
+def common_variable(site: Operator, setting: Setting) -> Rewrite | None:
+    """E[X Y] is E[E[X Y | Z]], which helps where X and Y are independent given Z."""
+    conditioned = any(isinstance(part, Operator) and part.given for part in walk(site))
+    for given in (each.structure.given for each in setting.independences) if not conditioned else ():
+        inner = Operator("E", site.args, given)
+        if given and not setting.event_parts(given)[0] and setting.cast.indices.isdisjoint(names(*given)):
+            found = mean_of_product(inner, setting)
+            if found and setting.cast.depends(site.args[0]).isdisjoint(given):
+                return Rewrite(Operator("E", (found.node,)), found.because)
+    return None
+
+
 def covariance_of_independent(site: Operator, setting: Setting, apart: Apart = None) -> Rewrite | None:
     reason = all(map(setting.is_random, site.args)) and setting.independent(
         site.args[:1], site.args[1:], site.given, apart

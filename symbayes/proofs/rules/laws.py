@@ -12,6 +12,7 @@ from symbayes.notation.walk import mentions, names, substitute, walk
 from symbayes.proofs.logic import all_of
 from symbayes.proofs.rules.moments import like
 from symbayes.proofs.rules.rule import Rewrite, rule
+from symbayes.proofs.rules.sums import multiplied_out
 from symbayes.proofs.setting import Setting
 from symbayes.proofs.terms import key, linear_terms
 from symbayes.steps.step import Step
@@ -76,6 +77,7 @@ def from_law(site: Operator, setting: Setting) -> Rewrite | None:
         return None
     if any(map(setting.is_random, conditions)):
         return None
+    setting.convergence |= dict.fromkeys(conditions)
     stated = say("{}", Rel((law.variable, law.written), ("~",)))
     if setting.is_random(value) or setting.is_random(written):
         return Rewrite(
@@ -116,11 +118,17 @@ def identically_distributed(site: Operator, setting: Setting) -> Node | None:
 def sample_moments(site: Operator, setting: Setting) -> Rewrite | None:
     core = site.args[0]
     sums = [part for part in walk(core) if isinstance(part, Over) and setting.is_random(part)]
-    if site.given or not sums or has_operator(core) or len(linear_terms(core, setting.is_random)) > 1:
+    if (
+        site.given
+        or not sums
+        or setting.cast.counts
+        or has_operator(core)
+        or len(linear_terms(core, setting.is_random)) > 1
+    ):
         return None
     if (
         core == sums[0]
-        and len(sums) == 1
+        or multiplied_out(core, setting.is_random)
         or any(isinstance(part, Choice) or (isinstance(part, Call) and part.name == "indicator") for part in walk(core))
     ):
         return None
@@ -147,6 +155,8 @@ def sample_moments(site: Operator, setting: Setting) -> Rewrite | None:
             conditions.extend(worked.conditions)
             return setting.expr(worked.node)
         known = setting.known.about(mean, setting.differ)
+        if known:
+            steps[key(mean)] = Step(say("For one element:"), equal(mean, known.value))
         return setting.expr(known.value if known else mean)
 
     spans: dict[str, Span | None] = {name: setting.cast.samples.get(name) for name in used}
@@ -154,4 +164,8 @@ def sample_moments(site: Operator, setting: Setting) -> Rewrite | None:
     value = model.of(setting.expr(core))
     if value is None or not all(setting.differ(*map(setting.node, pair)) for pair in model.distinct):
         return None
-    return Rewrite(setting.node(tidy(value, setting.signs)), each.words(), tuple(steps.values()), tuple(conditions))
+    found = setting.node(tidy(value, setting.signs))
+    whole_ = Step(
+        say("Where indices differ the expectation factorises. Count the terms of each kind."), equal(site, found)
+    )
+    return Rewrite(found, each.words(), (*steps.values(), whole_), tuple(conditions))

@@ -23,6 +23,8 @@ from symbayes.proofs.rules.sums import as_sum, is_finite, multiplied_out, rename
 from symbayes.proofs.setting import Setting
 from symbayes.proofs.terms import Term, collected, key, linear_terms, look, polynomial, product
 
+_MOST_NESTED = 4
+
 
 def like(site: Operator, name: str, *args: Node) -> Operator:
     return Operator(name, args, site.given)
@@ -65,7 +67,12 @@ def weighted_sum(site: Operator, setting: Setting) -> Node | None:
     ]
     if not free:
         return site.args[0] * like(site, "P", OMEGA) if setting.cast.depends(site.args[0]) <= set(site.given) else None
-    if len(free) > 4 or not setting.cast.events.isdisjoint(names(*free)):
+    op = "integral" if setting.densities else "sum"
+    if (
+        len(free) > _MOST_NESTED
+        or not all(setting.suits(op, each) for each in free)
+        or not setting.cast.events.isdisjoint(names(*free))
+    ):
         return None
     spans: list[Values] = []
     for variable in free:
@@ -78,7 +85,7 @@ def weighted_sum(site: Operator, setting: Setting) -> Node | None:
         site, "pdf" if setting.densities else "P", *(equal(span.variable, Name(span.index)) for span in spans)
     )
     for span in reversed(spans):
-        total = Over("integral" if setting.densities else "sum", total, span)
+        total = Over(op, total, span)
     return total
 
 
@@ -145,13 +152,14 @@ def _outermost_operators(node: Node) -> list[Node]:
     )
 
 
-def _lifted(total: Node, *beside: Node, setting: Setting) -> tuple[Node, Over] | None:
+def _lifted(total: Node, site: Operator, *beside: Node, setting: Setting) -> tuple[Node, Over] | None:
     """A random sum over a fixed range, under an index that nothing beside it uses."""
     if not (isinstance(total, Over) and total.op in ("sum", "mean") and is_finite(total) and setting.is_random(total)):
         return None
-    if isinstance(total.span, Span) and setting.is_random(total.span):
+    if isinstance(total.span, Span) and not setting.cast.depends(total.span) <= set(site.given):
         return None
     scale, summed = as_sum(total)
+    beside = (*beside, *site.given)
     taken = any(mentions(each, [summed.span.index]) for each in beside)
     return scale, renamed(summed, setting.fresh("jkl", total, *beside)) if taken else summed
 
@@ -161,7 +169,7 @@ def mean_of_sum(site: Operator, setting: Setting) -> Node | None:
     terms = list(polynomial(site.args[0], lambda bracket: False).values())
     for base, power in terms[0].factors.values() if len(terms) == 1 else ():
         rest = product(site.args[0], 1 / base)
-        if power > 0 and (found := _lifted(base, rest, *site.given, setting=setting)):
+        if power > 0 and (found := _lifted(base, site, rest, setting=setting)):
             scale, total = found
             return product(scale, Over("sum", like(site, "E", rest * total.body), total.span))
     return None
@@ -196,7 +204,7 @@ def own_covariance(site: Operator, setting: Setting) -> Node | None:
 def as_covariance(site: Operator, setting: Setting) -> Node | None:
     inside = site.args[0]
     several = sum(core != ONE for _, core in linear_terms(inside, setting.is_random)) > 1
-    return like(site, "Cov", inside, inside) if several or _lifted(inside, setting=setting) else None
+    return like(site, "Cov", inside, inside) if several or _lifted(inside, site, setting=setting) else None
 
 
 @rule("Cov", "Covariance is linear in each argument, and constants add nothing to it")
@@ -211,9 +219,7 @@ def bilinearity(site: Operator, setting: Setting) -> Node | None:
 def covariance_of_sums(site: Operator, setting: Setting) -> Node | None:
     args, scales, spans = list(site.args), [], []
     for place in (0, 1):
-        if found := _lifted(
-            args[place], args[1 - place], *site.given, *(Name(span.index) for span in spans), setting=setting
-        ):
+        if found := _lifted(args[place], site, args[1 - place], *(Name(span.index) for span in spans), setting=setting):
             scales.append(found[0])
             spans.append(found[1].span)
             args[place] = found[1].body

@@ -214,7 +214,7 @@ def last_term(site: Over, setting: Setting) -> Node | None:
     if not (
         isinstance(span, Span)
         and isinstance(span.high, Name)
-        and span.low == ONE
+        and span.low in (ZERO, ONE)
         and span.high.id in setting.cast.constants
     ):
         return None
@@ -241,6 +241,18 @@ def closed_form(site: Over, setting: Setting) -> Rewrite | None:
 def constant_product(site: Over, setting: Setting) -> Node | None:
     return (
         site.body ** size(site.span) if isinstance(site.span, Span) and not _moves_with(site.span)(site.body) else None
+    )
+
+
+@rule("min", "The smaller and the larger of two values add up to their sum")
+def minimum(site: Node, setting: Setting) -> Node | None:
+    if not (isinstance(site, Call) and len(site.args) == 2):
+        return None
+    larger = Call("max", site.args)
+    return (
+        add(site.args) - larger
+        if any(isinstance(each, Call) and key(each) == key(larger) for each in setting.written)
+        else None
     )
 
 

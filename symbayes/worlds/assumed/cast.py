@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import count
 
 from symbayes.language.problem import Problem, Structure
 from symbayes.notation.tree import (
@@ -49,11 +50,15 @@ class Cast:
         written = (*self.claims, *stated, *(law.written for law in self.laws), *self._structure_parts())
         self.spans = {*self.samples.values(), *(each.span for each in self.structures if each.span)}
         self.spans |= {part for root in written for part in walk(root) if _is_plain_span(part, root)}  # type: ignore[misc]
+        ends = (part.high for root in written for part in walk(root) if isinstance(part, Span))
+        self.counts = [name for name in names(*ends) if name in self.random]  # random numbers of terms
         sizes = names(*self.spans)
         indexed = (part for root in written for part in walk(root) if isinstance(part, Indexed))
         self.indices = frozenset(names(*(part.index for part in indexed))) - {*sizes, *self.random}
         self.order = tuple(dict.fromkeys((*names(*written, *(v for law in self.laws for v in law.variables)), *sizes)))
         self.constants = tuple(name for name in self.order if name not in self.random | self.indices | self.labels)
+
+        self.claims, stated = tuple(map(self._unshadowed, self.claims)), list(map(self._unshadowed, stated))
 
         # `i != j` narrows every statement in both indices.
         self.index_conditions = [fact for fact in stated if _is_about_indices(fact, self.indices)]
@@ -99,11 +104,27 @@ class Cast:
         for span in sorted(self.spans, key=repr):
             if literal(span.high) is None:
                 yield from (call("integer", span.high), relation(span.high, ">=", span.low))
+        if self.counts:
+            yield from (relation(span.high, ">=", 2) for span in self.samples.values())
         for fact in self.facts:
             match fact:
                 case Rel((Operator("P" | "Var" as name), other), ("=",)) if not self.is_about_chance(other):
                     yield relation(other, ">=", ZERO)
                     yield from (relation(other, "<=", ONE),) if name == "P" else ()
+
+    def _unshadowed(self, root: Node) -> Node:
+        """What is assumed of a constant x says nothing of the x in `sum(... for x in X)`, which gets another name."""
+
+        def renamed(part: Node) -> Node:
+            if not (isinstance(part, Over) and part.span.index in assumed):
+                return part
+            taken = {*self.order, *(each.index for each in walk(root) if isinstance(each, Span | Values))}
+            index = next(name for k in count(1) if (name := f"{part.span.index}{k}") not in taken)
+            body = substitute(part.body, {Name(part.span.index): Name(index)})
+            return Over(part.op, body, replace(part.span, index=index))
+
+        assumed = set(names(*self.problem.facts, *(law.written for law in self.laws))).intersection(self.constants)
+        return rewrite(root, renamed) if assumed else root
 
     def _structure_parts(self) -> Iterator[Node]:
         return (part for each in self.structures for part in (*each.members, *each.given))
@@ -153,7 +174,8 @@ class Cast:
                 self._visit(fact, "event", frozenset(), conditions)
             elif isinstance(fact, Rel) and not any(isinstance(part, Operator) for part in walk(fact)):
                 linked = not self.variables.isdisjoint(names(fact))
-                self._settle(filter(self._may_be_random, names(fact) if linked else ()), True)
+                only_here = (name for name in names(fact) if linked and name not in names(*self.claims))
+                self._settle(filter(self._may_be_random, only_here), True)
 
     def _settle(self, found: Iterable[str], as_variable: bool) -> None:
         fresh = set(found) - self.events - self.variables

@@ -7,7 +7,7 @@ from fractions import Fraction
 from itertools import product
 from math import prod
 from random import Random
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from symbayes.language.problem import Problem, Prove
 from symbayes.notation.evaluation import Undefined, Value, World, holds
@@ -26,23 +26,31 @@ _SIZES = (2, 3, 2, 3, 1, 4)
 _MOST_OUTCOMES = 1024
 _MOST_COUPLED = 36  # outcomes of a group within which independence is imposed
 _MOST_VARYING = 5  # cells that vary where independence would multiply the outcomes
-# How many values a variable takes, where they come from, and into how many lumps the probability falls.
-_STYLES = [
-    (count, tuple(map(Fraction, pool.split())), grains)
-    for count, pool, grains in (
-        (2, "0 1", 2),
-        (2, "0 1", 4),
-        (2, "1 2", 4),
-        (2, "-1 1", 4),
-        (3, "-1 0 1", 3),
-        (2, "0 1 2 3", 6),
-        (3, "-2 -1 0 1 2", 8),
-        (2, "0 1", 8),
-        (3, "1/4 1/2 1 2 4", 6),
-        (2, "-3 -1 0 1/2 2 5", 12),
-        (3, "0 1 2 3 10", 20),
-    )
-]
+
+
+class _Style(NamedTuple):
+    values: int  # that a variable takes
+    pool: str  # where they come from
+    grains: int  # the lumps into which the probability falls at first; 0 spreads it evenly
+    corners: int  # of the feasible region, whose average is taken
+
+
+_STYLES = (
+    _Style(2, "0 1", 2, 1),
+    _Style(2, "0 1", 4, 1),
+    _Style(2, "0 1", 0, 1),
+    _Style(2, "1 2", 4, 2),
+    _Style(3, "-1 0 1", 3, 1),
+    _Style(2, "-1 1", 4, 2),
+    _Style(2, "0 1 2 3", 6, 2),
+    _Style(3, "-2 -1 0 1 2", 8, 4),
+    _Style(2, "0 1", 8, 4),
+    _Style(3, "1/4 1/2 1 2 4", 6, 2),
+    _Style(2, "-3 -1 0 1/2 2 5", 12, 4),
+    _Style(3, "0 1 2 3 10", 20, 4),
+    _Style(3, "-1 0 1", 0, 1),
+)
+_PLAIN_STYLES = tuple(style for style in _STYLES if style.corners == 1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +92,9 @@ def constant_worlds(cast: Cast, more: Sequence[Node] = (), seed: int = 0) -> Ite
         yield World({name: each for name, each in world.values.items() if name not in sized})
 
 
-def drafts(cast: Cast, attempts: int, seed: int = 0) -> Iterator[Draft]:
+def drafts(cast: Cast, attempts: int, seed: int = 0, plain: bool = False) -> Iterator[Draft]:
+    """With `plain`, only the styles that give few outcomes and small denominators."""
+    styles = _PLAIN_STYLES if plain else _STYLES
     random, bases = Random(seed), constant_worlds(cast, seed=seed)
     ready: list[tuple[Unrolled, list[Node]]] = []
     for attempt in range(attempts):
@@ -97,7 +107,7 @@ def drafts(cast: Cast, attempts: int, seed: int = 0) -> Iterator[Draft]:
             return
         unrolled, claims = ready[-1] if base else random.choice(ready)
         with suppress(Undefined):
-            yield Draft(unrolled, _Attempt(unrolled, claims, random, attempt).groups())
+            yield Draft(unrolled, _Attempt(unrolled, claims, random, styles[attempt % len(styles)]).groups())
 
 
 def _prepared(cast: Cast, base: World) -> tuple[Unrolled, list[Node]]:
@@ -109,9 +119,9 @@ def _prepared(cast: Cast, base: World) -> tuple[Unrolled, list[Node]]:
 
 
 class _Attempt:
-    def __init__(self, unrolled: Unrolled, claims: Sequence[Node], random: Random, number: int) -> None:
-        self.unrolled, self.random = unrolled, random
-        count, pool, self.grains = _STYLES[number % len(_STYLES)]
+    def __init__(self, unrolled: Unrolled, claims: Sequence[Node], random: Random, style: _Style) -> None:
+        self.unrolled, self.random, self.style = unrolled, random, style
+        count, pool = style.values, tuple(map(Fraction, style.pool.split()))
         cells = list(unrolled.cells)
         constrained = set(unrolled.cells_in(*unrolled.pointwise, *unrolled.averaged))
         crowded = unrolled.independences and len(cells) > _MOST_VARYING
@@ -174,7 +184,7 @@ class _Attempt:
         outcomes = outcomes_of({cell: self.values[cell] for cell in order}, unrolled, random)
         if not outcomes:
             raise Infeasible
-        program = Program(outcomes, unrolled.base, random, self.grains)
+        program = Program(outcomes, unrolled.base, random, self.style.grains, self.style.corners)
         facts = self._within(group, unrolled.averaged)
         late = [
             fact
@@ -190,7 +200,7 @@ class _Attempt:
                 program.independent(present[k], present[k + 1 :], self._within(group, given))
         for fact in late:
             program.require(fact, self._varying(fact))
-        return [(outcome, weight) for outcome, weight in zip(outcomes, program.settled(), strict=True) if weight]
+        return [(outcome, weight) for outcome, weight in zip(outcomes, program.finished(), strict=True) if weight]
 
     def _varying(self, fact: Node) -> list[str]:
         """The cells that stand outside the operators or alone after a bar, as X does in `E[Y | X] = 2X`."""

@@ -23,15 +23,17 @@ class Infeasible(Undefined):
 
 
 class Program:
-    def __init__(self, outcomes: Sequence[Mapping[str, Value]], base: World, random: Random, grains: int) -> None:
-        """It starts from `grains` equal lumps of probability, dropped at random."""
+    def __init__(
+        self, outcomes: Sequence[Mapping[str, Value]], base: World, random: Random, grains: int, corners: int
+    ) -> None:
+        """It starts from `grains` equal lumps of probability, dropped at random, or with 0 from an even spread."""
         self.outcomes, self.base, self.random = outcomes, base, random
         self.cases = [base.given(outcome) for outcome in outcomes]
-        self.corners = 1 if grains <= 2 else 2 if grains <= 6 else 4
+        self.corners, self.even = corners, not grains
         self.rows: list[Row] = [([1] * len(outcomes), "=", 1)]
         self.positive: list[Vector] = []
-        dropped = [random.randrange(len(outcomes)) for _ in range(grains)]
-        self.weights = [Fraction(dropped.count(k), grains) for k in range(len(outcomes))]
+        dropped = [random.randrange(len(outcomes)) for _ in range(grains)] or list(range(len(outcomes)))
+        self.weights = [Fraction(dropped.count(k), len(dropped)) for k in range(len(outcomes))]
         self.satisfied = True
 
     def settled(self) -> Vector:
@@ -50,6 +52,11 @@ class Program:
             self.weights = [sum(column, Fraction(0)) / len(corners) for column in zip(*corners, strict=True)]
             self.satisfied = True
         return self.weights
+
+    def finished(self) -> Vector:
+        """An even spread only serves to pin simple values: it ends at a corner, where the cells are most dependent."""
+        self.satisfied &= not (self.even and len(self.rows) > 1)
+        return self.settled()
 
     def world(self) -> World:
         return self.base.given({}, Joint(zip(self.outcomes, self.settled(), strict=True)))

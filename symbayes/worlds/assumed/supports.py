@@ -40,6 +40,8 @@ def values_for(
         random.sample(near, len(near)),
     ]
     allowed = (v for batch in ranked for v in batch if all(holds(fact, base.given({cell: v})) for fact in own))
+    if ranked[0] and asked and random.random() < 0.5:
+        ranked[0] += [*asked, *bounds]
     needed = len(ranked[0]) + len(named) + 2 * bool(named)
     return sorted(list(dict.fromkeys(allowed))[: max(count, needed)])
 

@@ -54,6 +54,7 @@ class Unrolled:
             batches = [tuple(members)] if structure.kind == "independent" else list(combinations(members, 2))
             for given in self.instances(Group("()", structure.given)):
                 self.independences += [Independence(batch, tuple(given.children())) for batch in batches]
+        facts += [relation(Name(count), "in", Group("{}", (node(0), node(1), node(2)))) for count in cast.counts]
         self.pointwise = [fact for fact in facts if not has_operator(fact)]
         self.averaged = [fact for fact in facts if has_operator(fact)]
 
