@@ -11,8 +11,9 @@ from symbayes.language.problem import Estimate, Goal, Problem, Prove, Query
 from symbayes.notation.evaluation import World
 from symbayes.notation.tree import Node, Rel
 from symbayes.notation.walk import mentions, names
-from symbayes.worlds.assumed import assumed_worlds, described_world
-from symbayes.worlds.data import element_indices, given_by, is_about_numbers, random_names, trials
+from symbayes.worlds.assumed import assumed_worlds
+from symbayes.worlds.data import element_indices, is_about_numbers, random_names, trials
+from symbayes.worlds.joint import spelt_out
 from symbayes.worlds.laws import Laws
 from symbayes.worlds.posterior import DATA, ModelMeasure
 from symbayes.worlds.search import satisfying
@@ -46,8 +47,9 @@ class Worlds:
 
     def meeting(self, conditions: Sequence[Node], claim: Node) -> Iterator[World]:
         """Worlds with a value for each name in `claim`. The caller checks the `conditions`, which guide the search."""
-        if self.random and (described := described_world(conditions)):
-            return iter([World({**given_by(self.problem).values, **described.values}, described.measure)])
+        if joint := spelt_out(conditions):
+            numeric = [each for each in conditions if is_about_numbers(each, self.random)]
+            return (world.given({}, joint) for world in islice(trials(self.problem, numeric), 1))
         return self._drawn(conditions, claim)
 
     def _drawn(self, conditions: Sequence[Node], claim: Node) -> Iterator[World]:

@@ -34,17 +34,12 @@ def trials(
     else:
         stated = problem.model.facts(with_prior)
         wanted = [*problem.model.knowns, *problem.model.unknown_names, *problem.model.observed]
-    base = given_by(problem).given(World(fixed or {}).values)
+    base = World({**{label: label for label in labels(problem)}, **problem.definitions, **(fixed or {})}, calls=CALLS)
     facts = [fact for fact in (*stated, *conditions) if is_about_numbers(fact, random)]
     samples = problem.scope.samples
     indices = ({span.index for span in samples.values()} | element_indices(*facts)) - {*_sizes(problem)}
     wanted += [name for name in (*names(*facts), *also) if name not in random]
     return satisfying(facts, [name for name in wanted if name not in indices], samples, base, sizes, seed)
-
-
-def given_by(problem: Problem) -> World:
-    """What every world of the problem shares: its named values and its definitions."""
-    return World({**{label: label for label in labels(problem)}, **problem.definitions}, calls=CALLS)
 
 
 def random_names(problem: Problem) -> frozenset[str]:

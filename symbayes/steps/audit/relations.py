@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from symbayes.notation.evaluation import MP, Undefined, Unevaluable, World, close, real
+from collections.abc import Iterator
+from fractions import Fraction
+
+from symbayes.notation.evaluation import MP, Number, Undefined, Unevaluable, World, close, real
 from symbayes.notation.evaluation.evaluator import bound_value, tolerance
-from symbayes.notation.evaluation.numbers import product, quotient, total
-from symbayes.notation.tree import CONST, ONE, ZERO, Add, Logic, Neg, Node, Rel
+from symbayes.notation.evaluation.numbers import Real, product, quotient, total
+from symbayes.notation.tree import CONST, ONE, ZERO, Add, Logic, Neg, Node, Operator, Rel, node
 from symbayes.notation.walk import substitute, walk
 from symbayes.steps.audit.findings import Breach
 from symbayes.steps.audit.trial import Trial
@@ -29,7 +32,29 @@ def related(link: Rel, trial: Trial, world: World) -> Breach | None:
     allowed = tolerance(link, world)
     if link.ops[0] in ("<", ">", "!=") and allowed and close(left, right, allowed):
         raise Undefined("the sides are too close to tell apart")
+    if allowed and link.ops[0] != "≈" and Real in (type(left), type(right)):
+        gap, slack = abs(real(left) - real(right)), _inherited_error(link.terms[0] - link.terms[1], allowed, world)
+        if gap <= slack:
+            if "=" in link.ops[0] and slack < 0.03 * max(abs(real(left)), abs(real(right))):
+                return None
+            raise Undefined("the sides are too close to tell apart")
     return Breach(world, left, right)
+
+
+def _inherited_error(formula: Node, allowed: float, world: World) -> Number:
+    """From the error of each expectation in it. `E[T] - θ` has a larger share of error than `E[T]`."""
+
+    def outermost(part: Node) -> Iterator[Node]:
+        return (
+            iter([part])
+            if isinstance(part, Operator)
+            else (each for child in part.children() for each in outermost(child))
+        )
+
+    nudged = (
+        substitute(formula, {each: each * node(1 + Fraction(allowed))}) - formula for each in {*outermost(formula)}
+    )
+    return MP.fsum(abs(real(bound_value(change, world))) for change in nudged)
 
 
 def equal_up_to_a_constant(link: Rel, trial: Trial, world: World) -> Breach | None:
