@@ -71,7 +71,8 @@ def write(book: Book) -> str:
 
 def fragment(book: Book) -> str:
     body = _body(book, _USUAL_LINE)
-    return f"% Needs \\usepackage[T1]{{fontenc}} and \\usepackage{{{_packages(body)}}}\n{{\\raggedright\\allowdisplaybreaks\n{body}\n}}\n"
+    needs = rf"% Needs \usepackage[T1]{{fontenc}} and \usepackage{{{_packages(body)}}}"
+    return "\n".join((needs, r"{\raggedright\allowdisplaybreaks", body, "}\n"))
 
 
 def _packages(body: str) -> str:

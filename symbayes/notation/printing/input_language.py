@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import ClassVar
 
-from symbayes.notation.printing.printer import ATOM, CHOICE, OR, SUM, USUAL_SPAN, Printed, Printer, whole_sample
+from symbayes.notation.printing.printer import ATOM, CHOICE, OR, SUM, Printed, Printer, whole_sample
 from symbayes.notation.tree import (
+    DEFAULT_SPAN,
     Alias,
     ArgMax,
     Call,
@@ -57,7 +58,7 @@ class PlainPrinter(Printer):
     def on_over(self, node: Over) -> Printed:
         if node.op in ("mean", "median", "min", "max") and (sample := whole_sample(node)):
             return f"{node.op}({sample})", ATOM
-        if node.span == USUAL_SPAN and node.op != "integral" and _indices(node.body) == {"i"}:
+        if node.span == DEFAULT_SPAN and node.op != "integral" and _indices(node.body) == {"i"}:
             return f"{node.op}({self.text(node.body)})", ATOM
         return f"{node.op}({self.at_least(OR, node.body)} {self.text(node.span)})", ATOM
 

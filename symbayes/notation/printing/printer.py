@@ -30,7 +30,6 @@ CHAIN, CHOICE, OR, AND, NOT, RELATION, SETS, SUM, NEGATIVE, OPEN, QUOTIENT, PROD
 
 Printed: TypeAlias = tuple[str, int]
 
-USUAL_SPAN = Span("i", ONE, Name("n"))  # goes without saying
 _BINDING = {"iff": CHAIN, "implies": CHAIN, "or": OR, "and": AND}
 
 

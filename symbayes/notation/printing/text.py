@@ -12,11 +12,10 @@ from symbayes.notation.printing.printer import (
     POWER,
     PRODUCT,
     QUOTIENT,
-    USUAL_SPAN,
     Printed,
 )
 from symbayes.notation.printing.textbook import TextbookPrinter, needs_times, split
-from symbayes.notation.tree import ONE, Call, Div, Name, Node, Span, Values
+from symbayes.notation.tree import DEFAULT_SPAN, ONE, Call, Div, Name, Node, Span, Values
 from symbayes.notation.vocabulary import GREEK
 
 _LOWERED = dict(zip("0123456789+−=()aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True))
@@ -76,7 +75,7 @@ class UnicodePrinter(TextbookPrinter):
         low, high = self.text(span.low), self.text(span.high)
         if op == "integral":
             return f"{sign}[{low}, {high}]"
-        if span == USUAL_SPAN or (op not in _LARGE and span.low == ONE and isinstance(span.high, Name)):
+        if span == DEFAULT_SPAN or (op not in _LARGE and span.low == ONE and isinstance(span.high, Name)):
             return sign
         under, over = _script(f"{index}={low}", _LOWERED), _script(high, _RAISED)
         return sign + under + over if under and over else f"{sign}[{index} = {low}..{high}]"
