@@ -70,7 +70,6 @@ class _Clock:
 
     def set(self, thread: int, deadline: float | None) -> None:
         with self.lock:
-            _raise_in(thread, None)
             if deadline is None:
                 self.deadlines.pop(thread, None)
                 return
@@ -89,13 +88,9 @@ class _Clock:
                     if time.monotonic() > deadline:
                         # Raised again later only if something swallows it; the pause lets the thread clean up.
                         self.deadlines[thread] = time.monotonic() + 1
-                        _raise_in(thread, _Expired)
+                        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(_Expired))
                 if not self.deadlines:
                     self.busy.clear()
-
-
-def _raise_in(thread: int, exception: type[BaseException] | None) -> None:
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), exception and ctypes.py_object(exception))
 
 
 _CLOCK = _Clock()

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -67,3 +69,8 @@ def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path, mon
     with pytest.raises(KeyboardInterrupt):
         files.write(path, "new")
     assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("proof.tex", "old")]
+
+
+def test_the_clock_works_under_a_profiler():
+    code = "import cProfile; from symbayes.limits import within; cProfile.run('within(1, int); (lambda: 2)()')"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=60).returncode == 0

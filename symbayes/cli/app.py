@@ -1,15 +1,11 @@
 """The commands, the options that they share, and the exit status of each kind of error."""
 
-import functools
 import gc
-import inspect
 import io
 import sys
-from collections.abc import Callable
 from dataclasses import fields
-from typing import Annotated, Any
 
-import typer
+import click
 
 from symbayes import __version__
 from symbayes.cli.check import check
@@ -30,54 +26,29 @@ Examples:
 
 \b
 Exit status: 0 done, 1 incorrect or refuted, 2 bad input, 3 no verdict."""
-_LIMIT = Annotated[
-    list[str] | None,
-    typer.Option("--limit", metavar="NAME=N", help=f"Change a limit: {', '.join(f.name for f in fields(LIMITS))}."),
-]
-
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    epilog=_EXAMPLES,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        typer.echo(f"symbayes {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _program(
-    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
-) -> None:
+@click.group(epilog=_EXAMPLES)
+@click.version_option(__version__, message="symbayes %(version)s")
+def app() -> None:
     """Derives estimators, solves probability problems and proves identities, step by step."""
 
 
-def _with_limits(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command the option --limit."""
-
-    @functools.wraps(command)
-    def limited(*args: Any, limit: list[str] | None = None, **options: Any) -> None:
-        for setting in limit or ():
-            LIMITS.change(setting)
-        command(*args, **options)
-
-    own = inspect.signature(command)
-    option = inspect.Parameter("limit", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_LIMIT)
-    limited.__signature__ = own.replace(parameters=[*own.parameters.values(), option])  # type: ignore[attr-defined]
-    limited.__annotations__ = {**command.__annotations__, "limit": _LIMIT}
-    return limited
+def _change_limits(_context: click.Context, _option: click.Parameter, settings: tuple[str, ...]) -> None:
+    for setting in settings:
+        LIMITS.change(setting)
 
 
-app.command()(_with_limits(derive))
-app.command(context_settings={"ignore_unknown_options": True})(_with_limits(check))  # an answer may start with a minus
-app.command()(_with_limits(grade))
-app.command()(_with_limits(export))
+_with_limits = click.option(
+    "--limit",
+    multiple=True,
+    metavar="NAME=N",
+    callback=_change_limits,
+    expose_value=False,
+    help=f"Change a limit: {', '.join(limit.name for limit in fields(LIMITS))}.",
+)
+for _command in (derive, check, grade, export):
+    app.add_command(_with_limits(_command))
 
 
 def main() -> None:
@@ -86,9 +57,16 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        app(prog_name="symbayes")
+        app.main(prog_name="symbayes", standalone_mode=False)
     except SymbayesError as error:
-        typer.echo(f"symbayes: {error}", err=True)
+        click.echo(f"symbayes: {error}", err=True)
         sys.exit(3 if isinstance(error, LimitError) else 2)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(2)
+    except click.Abort:
+        sys.exit(130)  # Ctrl-C; click's own status, 1, would be a verdict
+    else:
+        sys.exit(0)
     finally:
         gc.freeze()  # or the interpreter spends its exit collecting them

@@ -3,9 +3,9 @@
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from symbayes.errors import SymbayesError
 
@@ -15,14 +15,27 @@ if TYPE_CHECKING:
 _EXIT_STATUS = {"correct": 0, "incorrect": 1, "unreadable": 3, "undecided": 3}
 
 
-def check(
-    problem: Annotated[str, typer.Argument(help="A .sb file, the problem itself, or - for standard input.")],
-    answer: Annotated[str | None, typer.Argument(help="In plain text, LaTeX or Unicode.")] = None,
-    working: Annotated[Path | None, typer.Option(help="A text file of working, with one step on each line.")] = None,
-    target: Annotated[str | None, typer.Option(help="The result to check, where the problem has several.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the verdict as JSON.")] = False,
-) -> None:
-    """Check an answer, or find the first wrong line of a student's working."""
+@click.command(context_settings={"ignore_unknown_options": True})  # an answer may start with a minus
+@click.argument("problem")
+@click.argument("answer", required=False)
+@click.option(
+    "--working",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="A text file of working, with one step on each line.",
+)
+@click.option("--target", metavar="NAME", help="The result to check, where the problem has several.")
+@click.option("--json", "as_json", is_flag=True, help="Print the verdict as JSON.")
+def check(problem: str, answer: str | None, working: Path | None, target: str | None, as_json: bool) -> None:
+    """Check an answer, or a student's working.
+
+    PROBLEM is a .sb file, the problem itself, or - for standard input. ANSWER is plain text, LaTeX or Unicode.
+
+    \b
+    Examples:
+      symbayes check "x[i] ~ Exponential(lambda)" "n/sum(xi)"
+      symbayes check coin.sb --working steps.txt
+    """
     if answer is not None and answer[:2] == "--" and answer[2:3].isalpha():
         raise SymbayesError(f"No such option: {answer}. The options are --working, --target and --json.")
     if (answer is None) == (working is None):
@@ -37,8 +50,8 @@ def check(
     else:
         text = sys.stdin.read() if str(working) == "-" else read_text(working)
         verdict = grading.check_working(load(problem), text.splitlines(), target)
-    typer.echo(json.dumps(verdict.to_dict(), indent=2) if as_json else _described(verdict))
-    raise typer.Exit(_EXIT_STATUS[verdict.status])
+    click.echo(json.dumps(verdict.to_dict(), indent=2) if as_json else _described(verdict))
+    sys.exit(_EXIT_STATUS[verdict.status])
 
 
 def _described(verdict: "Verdict") -> str:

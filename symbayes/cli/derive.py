@@ -4,30 +4,40 @@ import os
 import shutil
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from symbayes.errors import SymbayesError
 
 
+@click.command(short_help="Derive an estimator, solve a problem or prove a claim.")
+@click.argument("problems", nargs=-1, required=True, metavar="PROBLEM...")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Write .pdf, .tex, .md, .html, .json or .txt.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@click.option("--data", "sheet", type=click.Path(path_type=Path), metavar="SHEET", help="A CSV, TSV or XLSX sheet.")
+@click.option("--set", "values", multiple=True, metavar="NAME=N", help="A known constant.")
+@click.option("--brief", is_flag=True, help="Only the results.")
+@click.option("--questions", is_flag=True, help="A handout without the solutions.")
+@click.option("--fragment", is_flag=True, help="LaTeX to paste, with no preamble.")
 def derive(
-    problems: Annotated[
-        list[str], typer.Argument(metavar="PROBLEM...", help="A .sb file, a folder, the problem itself, or -.")
-    ],
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write .pdf, .tex, .md, .html, .json or .txt.")
-    ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
-    sheet: Annotated[
-        Path | None, typer.Option("--data", metavar="SHEET", help="A CSV, TSV or XLSX sheet with the data.")
-    ] = None,
-    values: Annotated[list[str] | None, typer.Option("--set", metavar="NAME=N", help="A known constant.")] = None,
-    brief: Annotated[bool, typer.Option("--brief", help="Only the results.")] = False,
-    questions: Annotated[bool, typer.Option("--questions", help="A handout without the solutions.")] = False,
-    fragment: Annotated[bool, typer.Option("--fragment", help="LaTeX to paste, with no preamble.")] = False,
+    problems: tuple[str, ...],
+    output: Path | None,
+    as_json: bool,
+    sheet: Path | None,
+    values: tuple[str, ...],
+    brief: bool,
+    questions: bool,
+    fragment: bool,
 ) -> None:
     """Derive an estimator, solve a probability problem or prove a claim.
+
+    Each PROBLEM is a .sb file, a folder of them, the problem itself, or - for standard input.
 
     \b
     Examples:
@@ -51,7 +61,7 @@ def derive(
     if output:
         inputs = [Path(argument) for argument in arguments if os.path.exists(argument)]
         save(book, output, (*inputs, *filter(None, (sheet,))), detail, fragment)
-        typer.echo(f"Wrote {output}", err=True)
+        click.echo(f"Wrote {output}", err=True)
     else:
         colour, width = (
             sys.stdout.isatty() and "NO_COLOR" not in os.environ,
@@ -60,4 +70,4 @@ def derive(
         text = render.document(book, form, detail=detail, fragment=fragment, colour=colour, width=width)
         sys.stdout.write(str(text).rstrip("\n") + "\n")
     statuses = set() if questions else {result.status for solved in book for result in solved.results}
-    raise typer.Exit(3 if "unsolved" in statuses else 1 if "refuted" in statuses else 0)
+    sys.exit(3 if "unsolved" in statuses else 1 if "refuted" in statuses else 0)

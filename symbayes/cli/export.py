@@ -3,33 +3,34 @@
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from symbayes.errors import SymbayesError
 
 _TARGETS = {".py": "numpy", ".c": "c", ".h": "c", ".sql": "sql"}
 
 
+@click.command()
+@click.argument("problem")
+@click.option("--to", "target", metavar="numpy|c|sql", help="By default from the suffix of -o, else numpy.")
+@click.option("--set", "values", multiple=True, metavar="NAME=N", help="Fix a known constant in the code.")
+@click.option("--table", default="data", metavar="T", help="SQL: the table, or schema.table.")
+@click.option("--dialect", default="duckdb", metavar="D", help="SQL: duckdb, postgres, sqlite, spark or bigquery.")
+@click.option("--group-by", multiple=True, metavar="COLUMN", help="SQL: give a row for each group.")
+@click.option("-o", "--output", type=click.Path(path_type=Path), metavar="FILE", help="Write to a file.")
 def export(
-    problem: Annotated[str, typer.Argument(metavar="PROBLEM", help="A .sb file, the problem itself, or -.")],
-    target: Annotated[
-        str | None, typer.Option("--to", metavar="numpy|c|sql", help="By default from the suffix of -o, else numpy.")
-    ] = None,
-    values: Annotated[
-        list[str] | None, typer.Option("--set", metavar="NAME=N", help="Fix a known constant in the code.")
-    ] = None,
-    table: Annotated[str, typer.Option("--table", metavar="T", help="SQL: the table, or schema.table.")] = "data",
-    dialect: Annotated[
-        str, typer.Option("--dialect", metavar="D", help="SQL: duckdb, postgres, sqlite, spark or bigquery.")
-    ] = "duckdb",
-    group_by: Annotated[
-        list[str] | None, typer.Option("--group-by", metavar="COLUMN", help="SQL: give a row for each group.")
-    ] = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to a file.")] = None,
+    problem: str,
+    target: str | None,
+    values: tuple[str, ...],
+    table: str,
+    dialect: str,
+    group_by: tuple[str, ...],
+    output: Path | None,
 ) -> None:
     """Turn a result into NumPy, C or SQL.
+
+    PROBLEM is a .sb file, the problem itself, or - for standard input.
 
     \b
     Examples:
@@ -46,9 +47,9 @@ def export(
         raise SymbayesError(f"--to {target} does not go with the name {output}.")
     constants = sources.settings(values)
     solved = sources.load(problem)
-    source = codegen.export(solved, target, table=table, dialect=dialect, group_by=group_by, values=constants)
+    source = codegen.export(solved, target, table=table, dialect=dialect, group_by=group_by or None, values=constants)
     if output:
         files.write(output, source, (*([Path(problem)] if os.path.exists(problem) else []), *solved.problem.loads))
-        typer.echo(f"Wrote {output}", err=True)
+        click.echo(f"Wrote {output}", err=True)
     else:
         sys.stdout.write(source)

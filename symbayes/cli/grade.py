@@ -3,9 +3,9 @@
 import json
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from symbayes.errors import SymbayesError
 
@@ -17,14 +17,30 @@ _FORMATS = (".csv", ".tsv", ".xlsx", ".html", ".json")
 _ROWS_LISTED = 12
 
 
-def grade(
-    problem: Annotated[str, typer.Argument(help="A .sb file, the problem itself, or an assignment's .toml file.")],
-    sheet: Annotated[Path, typer.Argument(help="A CSV, TSV or XLSX file, or one student's folder of text files.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="A .csv, .tsv, .xlsx, .html or Gradescope .json.")],
-    column: Annotated[str | None, typer.Option(help="The heading of the answers.", show_default="answer")] = None,
-    target: Annotated[str | None, typer.Option(help="The result to mark, where the problem has several.")] = None,
-) -> None:
-    """Mark a class's answers."""
+@click.command()
+@click.argument("problem")
+@click.argument("sheet", type=click.Path(path_type=Path))
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="A .csv, .tsv, .xlsx, .html or Gradescope .json.",
+)
+@click.option("--column", metavar="NAME", help="The heading of the answers, if it is not: answer.")
+@click.option("--target", metavar="NAME", help="The result to mark, where the problem has several.")
+def grade(problem: str, sheet: Path, output: Path, column: str | None, target: str | None) -> None:
+    """Mark a class's answers.
+
+    PROBLEM is a .sb file, the problem itself, or an assignment's .toml file. SHEET is a CSV, TSV or XLSX file, or one
+    student's folder of text files.
+
+    \b
+    Examples:
+      symbayes grade coin.sb class.csv -o marked.csv
+      symbayes grade homework.toml class.xlsx -o report.html
+    """
     if output.suffix.lower() not in _FORMATS:
         raise SymbayesError(f"Cannot tell what to write as {output}. End its name with {', '.join(_FORMATS)}.")
 
@@ -87,10 +103,10 @@ def _summarise(marks: "Marks", output: Path) -> None:
     for (question, given), place in zip(marks.by_question(), marks.submissions.places, strict=True):
         counts = Counter(mark.outcome for mark in given)
         source = "" if headings[place] == question.name else f' ("{shortened(headings[place], 30)}")'
-        typer.echo(f"{question.name}{source}: " + ", ".join(f"{counts[each]} {each}" for each in OUTCOMES))
+        click.echo(f"{question.name}{source}: " + ", ".join(f"{counts[each]} {each}" for each in OUTCOMES))
         if mistakes := commonest_mistakes(given)[:3]:
-            typer.echo("  commonest mistakes: " + ", ".join(f"{name} ({times})" for name, times in mistakes))
+            click.echo("  commonest mistakes: " + ", ".join(f"{name} ({times})" for name, times in mistakes))
     if waiting := [str(row) for row in dict.fromkeys(mark.row for mark in marks.for_a_person())]:
         more = f" and {len(waiting) - _ROWS_LISTED} more" if len(waiting) > _ROWS_LISTED else ""
-        typer.echo(f"Rows for a person: {', '.join(waiting[:_ROWS_LISTED])}{more}.")
-    typer.echo(f"Wrote {output}.")
+        click.echo(f"Rows for a person: {', '.join(waiting[:_ROWS_LISTED])}{more}.")
+    click.echo(f"Wrote {output}.")

@@ -48,6 +48,7 @@ WORKING = replace(ANSWER, labels=frozenset({"L", "l", "ell", "p"}))
         ("E[|X| | Y]", "E[abs(X) | Y]"),
         ("Var[X]", "Var(X)"),
         (r"\mathbb{1}\{x > c\}", "1(x > c)"),
+        ("1(A[i])", "indicator(A[i])"),
         (r"\int_0^1 x^2 \, dx", "integral(x^2 for x in 0..1)"),
     ],
 )
@@ -68,6 +69,8 @@ def test_precedence_is_that_of_the_board():
         ("nybar", "n*mean(y)"),
         ("e^ybar + 2^ȳ", "exp(mean(y)) + 2^mean(y)"),
         ("y-bar - b hat", "mean(y) - hat(b)"),
+        ("a^hat(b)", "a^(hat(b))"),
+        ("5.4 x 10^-1", "0.54"),
         ("ψ(a)", "digamma(a)"),
         ("Σtᵢyᵢ/Σtᵢ²", "sum(t[i]*y[i]/sum(t[i]^2))"),
         (r"\sum t_iy_i + 1", "sum(t[i]*y[i]) + 1"),

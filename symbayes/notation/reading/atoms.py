@@ -110,7 +110,12 @@ def take_estimator_mark(parser: Parser) -> bool:
     braced = parser.token.kind == "{"
     mark = parser.peek(braced)
     is_mark = mark.kind == "*" or (mark.kind == "word" and mark.text.lower() in TAGS)
-    if is_mark and mark.text not in parser.scope.names and (not braced or parser.peek(2).kind == "}"):
+    if (
+        is_mark
+        and parser.peek(braced + 1).kind != "("
+        and mark.text not in parser.scope.names
+        and (not braced or parser.peek(2).kind == "}")
+    ):
         parser.at += 3 if braced else 1
         return True
     return False
@@ -164,8 +169,12 @@ def _starts_indicator(parser: Parser) -> bool:
     ahead += parser.peek(ahead).kind == "{" and parser.peek(ahead + 1).kind == "\\{"
     if parser.peek(ahead).kind not in OPENING:
         return False
-    inside = list(parser.level(ahead + 1))
-    is_event = parser.token.text == "1" and len(inside) == 1 and inside[0].text[:1].isupper()
+    inside = list(parser.level(ahead + 1)) or [parser.token]
+    is_event = (
+        parser.token.text == "1"
+        and inside[0].text[:1].isupper()
+        and all(token.kind in ("word", "]", "_") for token in inside)
+    )
     return is_event or any(token.kind in RELATIONS or token.text in ("in", "and", "or", "not") for token in inside)
 
 

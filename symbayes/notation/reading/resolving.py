@@ -62,6 +62,8 @@ class Resolver:
                 return self.gather(part)
             case Pow(Name("e"), exponent) if "e" not in self.scope.names:
                 return call("exp", self(exponent))
+            case Pow(Name() as event, Name("c")) if self.scope.closed and "c" not in self.scope.names:
+                return Logic("not", (self(event),))
             case Pow(Call("hat", (Name(name),)), exponent) if exponent == TWO and name in self.scope.squares:
                 return call("hat", Name(name) ** 2)
             case Call("abs", (Name(name),)) if self.is_count(name):

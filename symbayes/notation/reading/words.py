@@ -25,6 +25,8 @@ def split_words(tokens: list[Token], scope: Scope, text: str) -> list[Token]:
         if word in ("bar", "hat") and following.kind not in OPENING and _follows_name(result):
             del result[len(result) - (result[-1].kind == "-") :]
             result.append(token._replace(kind=f"{word} mark"))
+        elif word in ("x", "X") and following.text == "10" and result and result[-1].kind == "number":
+            result.append(token._replace(kind="*"))
         elif word == "psi" and word not in declared:
             result.append(token._replace(text="digamma"))
         elif token.kind != "word" or token.whole or word in declared or word.lower() in _KEPT:
