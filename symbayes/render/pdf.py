@@ -10,7 +10,7 @@ from symbayes.render.charts import svg
 from symbayes.render.outline import TONES, Book
 from symbayes.render.pandoc import filled, optional, slot, typst_maths
 from symbayes.render.tables import Panel
-from symbayes.render.typeset import LONGEST_BOX, Typesetter, breakable, wraps
+from symbayes.render.typeset import LONGEST_BOX, MOST_LINES, Typesetter, breakable, wraps
 from symbayes.render.widths import formula_width
 from symbayes.steps.step import Chart
 
@@ -36,6 +36,10 @@ def source(book: Book) -> str:
     return filled("\n\n".join(parts), typst_maths, _string)
 
 
+def _truth(value: bool) -> str:
+    return "true" if value else "false"
+
+
 def _string(text: str) -> str:
     return '"' + "".join(f"\\u{{{ord(each):x}}}" if each in '"\\' or each < " " else each for each in text) + '"'
 
@@ -49,7 +53,8 @@ class _Typst(Typesetter):
 
     def display(self, rows: Sequence[Line], room: float) -> str:
         width = formula_width(rows[0].left) + max(formula_width(row.right) for row in rows)
-        return f"#{'fitted' if width > 0.9 * room else 'formula'}($ {slot(aligned(rows))} $)"
+        style = "fitted" if width > 0.9 * room else "formula"
+        return f"#{style}({_truth(len(rows) > MOST_LINES)}, $ {slot(aligned(rows))} $)"
 
     def heading(self, text: str) -> str:
         return f"#heading(level: 2, numbering: none)[{text}]"
@@ -61,7 +66,7 @@ class _Typst(Typesetter):
         return f"#strong[{label}] {text}" if label else text
 
     def box(self, content: str, tone: str) -> str:
-        return f'#result(rgb("{TONES[tone]}"), {str(len(content) > LONGEST_BOX).lower()})[{content}]'
+        return f'#result(rgb("{TONES[tone]}"), {_truth(len(content) > LONGEST_BOX)})[{content}]'
 
     def steps(self, items: Sequence[tuple[str, str]], depth: int) -> str:
         entries = "".join(f"({_string(label)}, [{content}]),\n" for label, content in items)
@@ -71,7 +76,7 @@ class _Typst(Typesetter):
         pairs = zip(panel.widths, wraps(panel), strict=True)
         columns = "".join(f"{width + 1.2:.1f}em, " if wrapped else "auto, " for width, wrapped in pairs)
         lines = "".join(f"({''.join(f'[{cell}], ' for cell in row)}),\n" for row in (header, *rows))
-        return f"#ruled(({columns}), {str(panel.table.totals).lower()},\n{lines})"
+        return f"#ruled(({columns}), {_truth(panel.table.totals)},\n{lines})"
 
     def chart(self, chart: Chart) -> str:
         return f'#image(bytes({_string(svg(chart))}), format: "svg", width: 100%)'

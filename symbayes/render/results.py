@@ -12,11 +12,11 @@ from symbayes.notation.walk import literal, walk
 from symbayes.render.outline import Block, Box, Formula, Paragraph
 from symbayes.steps.result import Counterexample, Result, Status
 
-_ROUNDED = 4  # significant digits
+_ROUNDED = 5  # significant digits; results on data are rounded to more than these
 _LABELS = {
     Status.CLOSED_FORM: "Result",
     Status.DETERMINED: "Result",
-    Status.IMPLICIT: "No closed form",
+    Status.IMPLICIT: "Implicit solution",
     Status.NOT_UNIQUE: "No unique maximum",
     Status.NO_MAXIMUM: "No maximum",
     Status.UNDETERMINED: "Not determined",

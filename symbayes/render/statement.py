@@ -87,7 +87,8 @@ def _law(law: Law, model: Model | None) -> Iterator[Block]:
         yield Paragraph(say("{} the {}", has, kind))
     unknowns = model.unknowns if model else ()
     given = tuple(each for each in unknowns if each not in law.variables and mentions(law.written, names(each)))
-    yield Formula(equal(Operator("pdf", law.variables, given), law.density), where=chained(law.support))
+    whole = (Call("integer", law.variables),) if law.discrete and not law.variables[1:] else ()
+    yield Formula(equal(Operator("pdf", law.variables, given), law.density), where=chained((*law.support, *whole)))
 
 
 def _likelihoods(model: Model) -> Iterator[Block]:

@@ -7,7 +7,7 @@
 #show heading.where(level: 2): set text(size: 12pt)
 #show heading.where(level: 2): set block(above: 1.5em, below: 0.8em)
 #show math.equation.where(block: true): set align(left)
-#show math.equation.where(block: true): set block(breakable: true)
+#set math.cases(gap: 0.5em)
 #show math.equation.where(block: false): box
 
 // Pandoc writes these two for LaTeX's \cap and \Bigl; Typst has renamed the first, and would thicken the second.
@@ -15,10 +15,13 @@
 #let shrink = scale
 #let scale(x: 100%, y: 100%, delimiter) = math.lr(delimiter, size: y)
 
-#let formula = pad.with(left: 1.5em, y: 0.1em)
+#let formula(long, body) = {
+  show math.equation: set block(breakable: long)
+  pad(left: 1.5em, y: 0.1em, body)
+}
 
 // A formula that could not be cut short enough is made smaller.
-#let fitted(body) = formula(layout(room => {
+#let fitted(long, body) = formula(long, layout(room => {
   let width = measure(body).width
   if width > room.width { shrink(room.width / width * 100%, reflow: true, box(width: width, body)) } else { body }
 }))
@@ -48,7 +51,7 @@
 )))
 
 #let book(title, body) = {
-  set heading(numbering: "1")
+  set heading(numbering: "1.")
   block(below: 1.5em, text(size: 22pt, weight: "bold", title))
   outline(title: [Contents], depth: 1)
   pagebreak()

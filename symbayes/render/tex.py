@@ -9,7 +9,7 @@ from symbayes.render.breaking import Line
 from symbayes.render.outline import Book
 from symbayes.render.tables import Panel
 from symbayes.render.tikz import tikz
-from symbayes.render.typeset import LINE, LONGEST_BOX, Typesetter, breakable, wraps
+from symbayes.render.typeset import LINE, LONGEST_BOX, MOST_LINES, Typesetter, breakable, wraps
 from symbayes.render.widths import formula_width
 from symbayes.steps.step import Chart
 
@@ -101,7 +101,8 @@ class _Latex(Typesetter):
     def display(self, rows: Sequence[Line], room: float) -> str:
         room -= formula_width(rows[0].left)
         fitted = (f"{left} &{right if formula_width(right) <= room else _shrunk(right, room)}" for left, right in rows)
-        return "\\begin{align*}\n" + " \\\\\n".join(fitted) + "\n\\end{align*}"
+        newline = r" \\" if len(rows) > MOST_LINES else r" \\*"
+        return "\\begin{align*}\n" + f"{newline}\n".join(fitted) + "\n\\end{align*}"
 
     def heading(self, text: str) -> str:
         return rf"\subsection*{{{text}}}"

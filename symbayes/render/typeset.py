@@ -15,6 +15,7 @@ from symbayes.steps.step import Chart, Table
 LINE = 41.0  # ems: 16 cm of 11 point type
 INDENT = 2.2  # ems taken by a list, a box or a displayed formula
 GAP = 1.2  # ems between a table's columns
+MOST_LINES = 5  # of a formula that is still kept on one page
 LONGEST_BOX = 1200  # characters of markup in a result that is still kept on one page
 
 

@@ -12,6 +12,7 @@ from symbayes.notation.vocabulary import GREEK
 from symbayes.notation.walk import literal
 
 _TALL = re.compile(r"\\(?:frac|sum|prod|int|binom|begin|bigc|left)")
+_LONGEST_LIMIT = 70  # characters of LaTeX under an operator, past which they are stacked
 _DELIMITERS = {
     "{": r"\{", "}": r"\}", "⌊": r"\lfloor ", "⌋": r"\rfloor ", "⌈": r"\lceil ", "⌉": r"\rceil ",
 }  # fmt: skip
@@ -75,7 +76,7 @@ class LatexPrinter(TextbookPrinter):
 
     def below(self, operator: str, lines: Sequence[str]) -> str:
         under = r",\ ".join(lines)
-        if len(lines) > 2:
+        if len(under) > _LONGEST_LIMIT:
             under = r"\substack{" + r" \\ ".join(lines) + "}"
         return (r"\operatorname*{arg\,max}" if operator == "arg max" else self.operator(operator)) + f"_{{{under}}}"
 
@@ -91,8 +92,8 @@ class LatexPrinter(TextbookPrinter):
         return f"{sign}_{{{index}}}" if whole else rf"{sign}_{{{low} \le {index} \le {high}}}"
 
     def cases(self, branches: Sequence[tuple[Node, Node]], otherwise: Node) -> Printed:
-        rows = [rf"{self.text(then)} & \text{{if }} {self.text(condition)}" for then, condition in branches]
-        rows.append(rf"{self.text(otherwise)} & \text{{otherwise}}")
+        rows = [rf"{_INLINE.text(then)}, & \text{{if }} {_INLINE.text(condition)}" for then, condition in branches]
+        rows.append(rf"{_INLINE.text(otherwise)}, & \text{{otherwise}}")
         return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}", SETS
 
     def special(self, node: Call) -> Printed | None:
