@@ -63,8 +63,8 @@ def grade(problem: str, sheet: Path, output: Path, column: str | None, target: s
 
 def _assignment(problem: str, column: str | None, target: str | None) -> "Assignment":
     from symbayes.cli.sources import load
-    from symbayes.grading.answers import chosen
     from symbayes.grading.assignment import DEFAULT_COLUMN, Assignment, Question, read_assignment
+    from symbayes.grading.targets import chosen
 
     if problem.lower().endswith(".toml"):
         if column or target:

@@ -5,7 +5,7 @@ import unicodedata
 
 _LABEL = re.compile(r"(?:final |my )?(?:answer|ans|result|solution|estimate|estimator|MLE|MAP)\s*(?::=|[:=])\s*", re.I)
 _BOLD = re.compile(r"(?:^|(?<=[\s=:]))(\*\*|__)(?=\S)(.+)(?<=\S)\1(?=\s|[.=]|$)", re.S)
-_FINAL_STOP = re.compile(r"(?<![.\\])(?<!\\right)[.。;]$")
+_FINAL_STOP = re.compile(r"(?<![.\\])(?<!\\right)[.。;✓✔∎□]$")
 _BLANK = re.compile(r"[-–—]|(?:[\s${}]|\\[][()]|\\boxed)*")
 _PAIRS = ("``", '""', "“”", "''", "**")
 

@@ -52,8 +52,10 @@ def _from_sheet(path: Path, columns: Sequence[str]) -> Submissions:
         return tuple(response(row[place] if place < len(row) else "", canvas) for place in found)
 
     rows = dict(sheet.records())
+    if not rows:
+        raise SymbayesError(f"{path} has no answers below its headings.")
     if len(headings) == 1:  # with no other column, an empty row between two answers is a missing answer
-        rows = {number: sheet.rows[number - 1] for number in range(sheet.header + 2, max(rows, default=0) + 1)}
+        rows = {number: sheet.rows[number - 1] for number in range(sheet.header + 2, max(rows) + 1)}
     return Submissions(sheet, tuple(found), {number: responses(row) for number, row in rows.items()})
 
 

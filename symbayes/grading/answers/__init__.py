@@ -1,6 +1,5 @@
 """A verdict on one answer: read it, try it on small data, then prove what survives."""
 
 from symbayes.grading.answers.checking import check
-from symbayes.grading.answers.key import chosen
 
-__all__ = ["check", "chosen"]
+__all__ = ["check"]

@@ -68,7 +68,7 @@ def _judged(key: Key, claim: Claim) -> Verdict:
     if key.is_implicit:
         return equations.verdict(key, claim)
     label, terms = _labelled(key, claim.terms)
-    if key.is_estimate and len(terms) > 1 and any(mentions(key.spelt_out(term), key.unknowns) for term in terms[:-1]):
+    if key.is_estimate and len(terms) > 1 and any(mentions(key.spelt_out(term), key.unknowns) for term in terms):
         return Verdict("undecided", "This is an equation that is not yet solved.")
     if all(map(_restates, terms)) and not key.result.bounds:
         return Verdict("undecided", "It names other quantities, but does not work them out.")

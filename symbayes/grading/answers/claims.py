@@ -9,7 +9,7 @@ from symbayes.notation.reading import read_list
 from symbayes.notation.tree import Call, Derivative, Group, Indexed, Mul, Name, Node, Operator, Pow, Rel
 from symbayes.notation.vocabulary import FUNCTIONS, QUESTIONS
 
-CHAINING = frozenset({"=", "≈", "∝", "~"})
+_CHAINING = frozenset({"=", "≈", "∝", "~"})
 
 # A label need not be in the problem's own names: `p`, `s^2`, `\pi(\theta|x)`, `P(R|C)`, or nothing at all.
 _LOOSE_LABEL = re.compile(
@@ -19,7 +19,7 @@ _LOOSE_LABEL = re.compile(
         \s*(?:(?P<proportional>∝|\\propto)|(?<![<>!])=|≈|~|∼|∈|\\approx|\\sim\b|\\in\b)""",
     re.X,
 )
-_ROUGHLY = re.compile(r"^~(?=\s*[\d.])")
+_LEAD_IN = re.compile(r"^(?:~(?=\s*[\d.])|=>|[⇒∴]|\\(?:therefore|Rightarrow|implies)\b)\s*")
 _DECIMAL_COMMA = re.compile(r"(?![-−]?[1-9]\d{0,2},\d{3}$)[-−]?\d+,\d+\s*%?$")
 
 
@@ -32,14 +32,14 @@ class Claim:
     def terms(self) -> tuple[Node, ...]:
         """The links of `a = b ≈ c`, or else the whole."""
         match self.read:
-            case Rel(terms, ops) if set(ops) <= CHAINING or ops == ("in",):
+            case Rel(terms, ops) if set(ops) <= _CHAINING or (ops == ("in",) and isinstance(terms[1], Group)):
                 return terms
         return (self.read,)
 
 
 def claim_in(text: str, key: Key) -> Claim:
     """Of several labelled answers, the one labelled as this result. Raises TextError."""
-    text = _ROUGHLY.sub("", text)
+    text = _LEAD_IN.sub("", text)
     if _DECIMAL_COMMA.match(text):
         text = text.replace(",", ".")
     proportional, scope = False, key.scope

@@ -9,14 +9,15 @@ from itertools import islice
 from symbayes.errors import SymbayesError
 from symbayes.grading.answers.claims import Claim
 from symbayes.grading.answers.formulas import formula_verdict
-from symbayes.grading.answers.key import Key, without_hats
+from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.reference import value_or_none, witness
+from symbayes.grading.targets import without_hats
 from symbayes.grading.verdict import Verdict
 from symbayes.limits import LIMITS, within
-from symbayes.notation.evaluation import World, real
+from symbayes.notation.evaluation import World, real, value
 from symbayes.notation.evaluation.evaluator import at
-from symbayes.notation.tree import ONE, Group, Logic, Node, Rel, Text
-from symbayes.notation.walk import mentions, names, without_aliases
+from symbayes.notation.tree import ONE, Call, Group, Logic, Node, Rel, Text
+from symbayes.notation.walk import mentions, names, walk, without_aliases
 
 _TRIALS = 4
 _NUDGE = Fraction(101, 100)
@@ -27,6 +28,9 @@ def verdict(key: Key, claim: Claim) -> Verdict:
     terms = [without_hats(term) for term in claim.terms]
     if any(isinstance(term, Group | Logic | Rel | Text) for term in terms):
         return Verdict("unreadable", "It could not be read as one equation.")
+    hatted = [part for part in walk(claim.read) if isinstance(part, Call) and part.name == "hat"]
+    if not set(names(*hatted)) <= set(key.unknowns):
+        return Verdict("undecided", "It has a hat on something that is not estimated here.")
     if len(terms) == 1 and mentions(terms[0], names(key.target)):
         return Verdict("undecided", "It is not an equation, and not a formula in the data alone.")
     sides = [key.target, *terms] if len(terms) == 1 else terms
@@ -52,7 +56,7 @@ def verdict(key: Key, claim: Claim) -> Verdict:
 
 def _share(key: Key, gap: Node, world: World) -> float | None:
     """None for an equation that is undefined, or that holds whatever the unknown is."""
-    moved = at(key.target, value_or_none(key.target, world) * _NUDGE, world)
+    moved = at(key.target, value(key.target, world) * _NUDGE, world)
     here, there = value_or_none(gap, world), value_or_none(gap, moved)
     return (
         None if here is None or there is None or here == there else float(abs(real(here) / (real(there) - real(here))))

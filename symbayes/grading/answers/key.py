@@ -1,49 +1,28 @@
 """One result of a solved problem, prepared once for all the answers to it."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
-from symbayes import probability, questions
-from symbayes.errors import SymbayesError, TextError, did_you_mean
+from symbayes import estimation, probability, questions
 from symbayes.grading.answers.reference import Reference
+from symbayes.grading.targets import chosen, without_hats
 from symbayes.language.problem import Estimate, Query, Question
+from symbayes.limits import LIMITS, within
 from symbayes.notation.decimals import decimal
 from symbayes.notation.evaluation import Unevaluable, World, holds
-from symbayes.notation.reading import Scope, read
+from symbayes.notation.reading import Scope
 from symbayes.notation.tree import ONE, TWO, ZERO, Call, Indexed, Name, Node, Num, Operator, Pow, Rel, call
 from symbayes.notation.vocabulary import QUESTIONS
-from symbayes.notation.walk import names, rewrite, substitute, walk, without_aliases
+from symbayes.notation.walk import names, substitute, walk, without_aliases
 from symbayes.solving import Solved
-from symbayes.steps.result import Result, Status
+from symbayes.steps.result import Result, Solution, Status
 
-
-def chosen(solved: Solved, target: str | None) -> Result:
-    """The result that `target` names. It may be left out where there is only one to ask for."""
-    results = solved.results
-    known = [result.name for result in results]
-    if target is None:
-        about = {part for result in results for part in walk(result.subject) if part is not result.subject}
-        asked = [result for result in results if without_aliases(result.subject) not in about]
-        if len(asked) == 1:
-            return asked[0]
-        raise SymbayesError(f"Say which result to check, as the target: {', '.join(known) or 'there is none'}.")
-    for result in results:
-        if result.name.replace(" ", "") == target.replace(" ", ""):
-            return result
-    with suppress(TextError):
-        wanted = without_hats(read(target, replace(solved.problem.scope, closed=True)))
-        for result in results:
-            if wanted == without_hats(without_aliases(result.subject)):
-                return result
-    raise SymbayesError(
-        f"{target} is not a result of this problem.{did_you_mean(target, known)} It has {', '.join(known)}."
-    )
-
-
-def without_hats(formula: Node) -> Node:
-    return rewrite(formula, lambda part: part.args[0] if isinstance(part, Call) and part.name == "hat" else part)
+_ENGINES: dict[type, Callable[..., Solution]] = {
+    Estimate: estimation.estimate,
+    Question: questions.answer,
+    Query: probability.answer,
+}
 
 
 @lru_cache(maxsize=128)
@@ -62,7 +41,7 @@ class Key:
         self.is_implicit = self.is_estimate and result.status == Status.IMPLICIT
         self.unknowns = self.problem.model.unknown_names if self.problem.model else ()
         self._references: dict[object, Reference] = {}
-        self._worked: dict[Node, Node | None] = {}
+        self._asides: dict[object, Result | None] = {}
 
     @cached_property
     def target(self) -> Node:
@@ -92,20 +71,15 @@ class Key:
 
     @cached_property
     def ranges(self) -> tuple[Node, ...]:
-        """A symbol that stands for a probability lies between 0 and 1, and so does a probability that is asked for."""
-        if self.problem.model:
-            return ()
-        stated = [fact.terms for fact in self.problem.facts if isinstance(fact, Rel) and fact.ops == ("=",)]
-        chances = [
-            other
-            for sides in (*stated, (self.subject, self.result.formula or self.subject))
-            for side, other in (sides, sides[::-1])
-            if isinstance(side, Operator)
-            and side.name == "P"
-            and names(other)
-            and not any(isinstance(part, Operator) for part in walk(other))
+        """A formula that is equal to a probability lies between 0 and 1."""
+        equations = [fact.terms for fact in self.problem.facts if isinstance(fact, Rel) and fact.ops == ("=",)]
+        if self.problem.model is None and self.result.formula is not None:
+            equations.append((self.subject, self.result.formula))
+        chances = [right for left, right in equations if isinstance(left, Operator) and left.name == "P"]
+        symbolic = [
+            each for each in chances if names(each) and not any(isinstance(part, Operator) for part in walk(each))
         ]
-        return tuple(Rel((ZERO, chance, ONE), ("<=", "<=")) for chance in chances)
+        return tuple(Rel((ZERO, chance, ONE), ("<=", "<=")) for chance in symbolic)
 
     def on_data(self, truth: Node) -> Node:
         """Where the problem's data break the formula's conditions, the truth is the number found for them."""
@@ -173,13 +147,16 @@ class Key:
         return formula.map(self.spelt_out)
 
     def worked(self, asked: Node) -> Node | None:
-        """The answer to another question about the same problem, where it has one."""
-        if asked not in self._worked:
-            formula = None
-            with suppress(SymbayesError):
-                if self.problem.model is None:
-                    formula = probability.answer(self.problem, Query(asked, "")).results[0].formula
-                else:
-                    formula = questions.answer(self.problem, Question(asked, "")).results[0].formula
-            self._worked[asked] = formula
-        return self._worked[asked]
+        """The formula that answers another question about the same problem, where one can be found."""
+        result = self.aside(Question(asked, "") if self.problem.model else Query(asked, ""))
+        return result.formula if result else None
+
+    def aside(self, goal: Estimate | Question | Query) -> Result | None:
+        """The result of another goal. It is tried once and briefly, so that it cannot hold up a whole class."""
+        if goal not in self._asides:
+            try:
+                solution = within(LIMITS.answer_seconds / 2, lambda: _ENGINES[type(goal)](self.problem, goal))
+                self._asides[goal] = solution.results[0]
+            except Exception:  # no verdict depends on it, however it fails
+                self._asides[goal] = None
+        return self._asides[goal]

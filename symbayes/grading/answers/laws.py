@@ -8,8 +8,9 @@ from symbayes.families.catalogue import FAMILIES
 from symbayes.families.construction import law_of
 from symbayes.families.law import Law
 from symbayes.grading.answers.formulas import compared, formula_verdict, up_to_constant
-from symbayes.grading.answers.key import Key, without_hats
+from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.mistakes import FEEDBACK
+from symbayes.grading.targets import without_hats
 from symbayes.grading.verdict import Verdict
 from symbayes.notation.tree import ZERO, Call, Choice, Div, Group, Keyword, Mul, Name, Node, Rel, call
 from symbayes.notation.walk import mentions, names, substitute

@@ -1,24 +1,19 @@
 """Naming a wrong answer's mistake, by making each usual slip on this very problem and comparing."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
-from symbayes import estimation, probability
-from symbayes.errors import SymbayesError
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.reference import Reference, value_or_none
-from symbayes.language.problem import Estimate, Query
+from symbayes.language.problem import Estimate, Query, Question
 from symbayes.notation.evaluation import MP, Undefined, Value, close, real, rounds_to, value
 from symbayes.notation.evaluation.comparing import written
 from symbayes.notation.evaluation.evaluator import at
-from symbayes.notation.printing import plain
 from symbayes.notation.tree import TWO, Call, Name, Node, Operator, Pow, add, call, node
 from symbayes.notation.walk import mentions, names, walk
-from symbayes.steps.result import Result
 
 FEEDBACK = {
     "uses-unknown": "An estimate may use only the data and known constants, but this still has an unknown in it.",
@@ -48,11 +43,11 @@ _SPREAD_SLOTS = ("var", "sd")
 
 class Slip(NamedTuple):
     mistake: str
-    values: tuple[Value | None, ...]  # on the reference's first trials
+    values: tuple[Value | None, ...]  # on the reference's telling trials
 
 
 def _made(mistake: str, formula: Node, reference: Reference) -> Slip:
-    worlds = (world.given({_TRUTH.id: truth}) for world, truth in reference.first)
+    worlds = (world.given({_TRUTH.id: truth}) for world, truth in reference.telling)
     return Slip(mistake, tuple(value_or_none(formula, world, lenient=True) for world in worlds))
 
 
@@ -69,8 +64,8 @@ def diagnosis(key: Key, answer: Node, reference: Reference) -> tuple[str | None,
 def _mistake(key: Key, answer: Node, reference: Reference) -> str | None:
     if key.is_estimate and mentions(answer, key.unknowns):
         return "uses-unknown"
-    given = [value_or_none(answer, world) for world, _ in reference.first]
-    if not given or any(each is None for each in given):
+    given = [value_or_none(answer, world) for world, _ in reference.telling]
+    if None in given or all(close(each, truth) for each, (_, truth) in zip(given, reference.telling, strict=True)):
         return None
     is_number = written(answer) is not None and reference.is_constant
 
@@ -89,7 +84,8 @@ def _mistake(key: Key, answer: Node, reference: Reference) -> str | None:
         yield from _slips_of_form(key, reference)
 
     found = next((slip.mistake for slip in slips() if all(map(matches, given, slip.values))), None)
-    return found or ("rounding" if is_number and rounds_to(reference.first[0].truth, answer, 1) else None)
+    is_coarse = is_number and given[0] != 0 and rounds_to(reference.telling[0].truth, answer, 1)
+    return found or ("rounding" if is_coarse else None)
 
 
 def _is_central(key: Key, reference: Reference, given: list[Value]) -> bool:
@@ -98,7 +94,7 @@ def _is_central(key: Key, reference: Reference, given: list[Value]) -> bool:
     if not (model and key.is_estimate and model.unknowns == (key.target,)):
         return True
     density = model.likelihood * model.prior
-    for (world, mode), point in zip(reference.first, given, strict=True):
+    for (world, mode), point in zip(reference.telling, given, strict=True):
         try:
             peak, here = (real(value(density, at(key.target, each, world))) for each in (mode, point))
         except Undefined:
@@ -119,7 +115,7 @@ def _slips_of_form(key: Key, reference: Reference) -> tuple[Slip, ...]:
         forms += [("sd-not-variance", call("sqrt", _TRUTH)), ("sd-not-variance", _TRUTH**2)]
     if key.question in ("Fisher", "CRLB") and sizes:
         forms += [("one-observation", _TRUTH / sizes[0]), ("one-observation", _TRUTH * sizes[0])]
-    if all(0 <= real(trial.truth) <= 1 for trial in reference.first):
+    if all(0 <= real(trial.truth) <= 1 for trial in reference.telling):
         forms += [("complement", 1 - _TRUTH)]
     forms += [("reciprocal", 1 / _TRUTH), ("sign", -_TRUTH), *(("constant-factor", k * _TRUTH) for k in _FACTORS)]
     return tuple(_made(mistake, formula, reference) for mistake, formula in forms)
@@ -143,7 +139,7 @@ def _other_conditionals(key: Key, reference: Reference) -> tuple[Slip, ...]:
                 ("joint-not-conditional", Operator("P", (*events, *given))),
                 *(("ignores-evidence", Operator("P", events, part)) for part in fewer),
             ]
-            return tuple(_made(mistake, found, reference) for mistake, asked in others if (found := key.worked(asked)))
+            return tuple(slip for name, asked in others for slip in _derived(name, Query(asked, ""), key, reference))
     return ()
 
 
@@ -156,40 +152,29 @@ def _only_in_prior(key: Key) -> frozenset[str]:
 
 @lru_cache(maxsize=256)
 def _prior_ignored(key: Key, reference: Reference) -> tuple[Slip, ...]:
-    is_map = isinstance(key.goal, Estimate) and key.goal.method == "MAP"
-    return _estimated(key, reference, "mle-not-map", key.target, "MLE") if is_map else ()
+    if isinstance(key.goal, Estimate) and key.goal.method == "MAP":
+        return _derived("mle-not-map", Estimate((key.target,), (key.result.name,), "MLE"), key, reference)
+    return ()
 
 
 @lru_cache(maxsize=256)
 def _other_summary(key: Key, reference: Reference) -> tuple[Slip, ...]:
     """Another point estimate from the same posterior."""
-    model = key.problem.model
+    model, name = key.problem.model, key.result.name
     assert model is not None
     match key.goal, key.subject:
         case Estimate(method="MLE"), _:
-            return _estimated(key, reference, "map-not-mle", key.target, "MAP")
+            return _derived("map-not-mle", Estimate((key.target,), (name,), "MAP"), key, reference)
         case Estimate(method="MAP"), _:
-            data = model.observed or [name for name in names(model.likelihood) if name in model.knowns]
-            mean = key.worked(Operator("E", (key.target,), tuple(map(Name, data))))
-            return (_made("posterior-mean", mean, reference),) if mean else ()
+            data = model.observed or [each for each in names(model.likelihood) if each in model.knowns]
+            mean = Operator("E", (key.target,), tuple(map(Name, data)))
+            return _derived("posterior-mean", Question(mean, name), key, reference)
         case _, Operator("E", (unknown,), given) if given and unknown in model.unknowns:
-            return _estimated(key, reference, "posterior-mode", unknown, "MAP")
+            return _derived("posterior-mode", Estimate((unknown,), (name,), "MAP"), key, reference)
     return ()
 
 
-def _estimated(key: Key, reference: Reference, mistake: str, target: Node, method: str) -> tuple[Slip, ...]:
-    try:
-        results = estimation.estimate(key.problem, Estimate((target,), (plain(target),), method)).results  # type: ignore[arg-type]
-    except SymbayesError:
-        return ()
-    return tuple(_made(mistake, result.formula, reference) for result in results if result.formula is not None)
-
-
-def other_hypothesis(key: Key) -> tuple[str, Result] | None:
-    """The winner with the prior ignored where it should count, or counted where it should not."""
-    assert isinstance(key.subject, Operator)
-    mistake, method = ("mle-not-map", "ML") if key.subject.name == "MAP" else ("map-not-mle", "MAP")
-    try:
-        return mistake, probability.answer(key.problem, Query(replace(key.subject, name=method), "")).results[0]
-    except SymbayesError:
-        return None
+def _derived(mistake: str, goal: Estimate | Question | Query, key: Key, reference: Reference) -> tuple[Slip, ...]:
+    """The slip of answering another question, if that has an answer."""
+    result = key.aside(goal)
+    return (_made(mistake, result.formula, reference),) if result and result.formula is not None else ()

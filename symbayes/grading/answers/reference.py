@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from itertools import chain, islice
+from itertools import islice
 from typing import Literal, NamedTuple
 
-from symbayes.algebra.equality import provably_equal
+from symbayes.algebra.equality import canonical, provably_equal
 from symbayes.algebra.signs import Facts, sign
 from symbayes.errors import LimitError
 from symbayes.language.problem import Data, Problem
@@ -16,8 +16,8 @@ from symbayes.limits import LIMITS, within
 from symbayes.notation.bridge import to_sympy
 from symbayes.notation.evaluation import MP, Undefined, Unevaluable, Value, World, as_node, close, holds, real, value
 from symbayes.notation.evaluation.evaluator import switches, tolerance
-from symbayes.notation.tree import Name, Node, Over, node, relation
-from symbayes.notation.walk import names, walk
+from symbayes.notation.tree import Name, Node, Over, Rel, node, relation
+from symbayes.notation.walk import mentions, names, walk
 from symbayes.steps.result import Counterexample
 from symbayes.worlds.data import trials
 
@@ -51,7 +51,17 @@ class Reference:
 
     @cached_property
     def many(self) -> tuple[Trial, ...]:
-        return (*self._trials(_MANY), *self._on_each_branch(self.truth))
+        return (*self._trials(_MANY), *self._on_both_sides(self._forks))
+
+    @cached_property
+    def telling(self) -> tuple[Trial, ...]:
+        """Enough to tell one slip from another."""
+        return self.many if self._forks else self.first
+
+    @cached_property
+    def _forks(self) -> list[Node]:
+        """The truth's gaps that a whole sample lies on one side of, unlike that of `|x[i] - c|`."""
+        return [gap for gap in _gaps(self.truth) if not mentions(gap, _indices(self.truth))]
 
     @cached_property
     def facts(self) -> Facts:
@@ -69,12 +79,13 @@ class Reference:
                 return Comparison("same", proved=True)
         if defined and self._proves(answer):
             return Comparison("same", proved=True)
-        everywhere = (*self.many, *self._on_each_branch(answer))
+        everywhere = (*self.many, *self._on_both_sides(gap for gap in _gaps(answer) if gap not in _gaps(self.truth)))
         defined, difference = self._tried(answer, everywhere)
         if difference:
             return difference
-        is_thorough = 4 * defined > len(everywhere) and self._is_resolved(answer, everywhere)
-        return Comparison("same" if is_thorough else "unsure")
+        if 4 * defined <= len(everywhere) or not self._hides_nothing(answer, everywhere[0].world):
+            return Comparison("unsure")
+        return Comparison("same" if self._took_every_branch(answer, everywhere) else "unsure")
 
     def is_fixed(self, formula: Node) -> bool:
         return all(name in self.fixed for name in names(formula))
@@ -89,15 +100,8 @@ class Reference:
                 break
         return tuple(found)
 
-    def _on_each_branch(self, formula: Node) -> tuple[Trial, ...]:
-        """Data on both sides of every min, max, absolute value and condition."""
-        sides = (relation(gap, op, 0) for gap in self._switches(formula) for op in "<>")
-        return tuple(chain.from_iterable(self._trials(2, side) for side in sides))
-
-    def _switches(self, formula: Node) -> list[Node]:
-        """Those that depend on the data: every sample takes both sides of `i < j`."""
-        indices = {part.span.index for part in walk(formula) if isinstance(part, Over)}
-        return [gap for gap in dict.fromkeys(switches(formula)) if not indices.issuperset(names(gap))]
+    def _on_both_sides(self, gaps: Iterable[Node]) -> tuple[Trial, ...]:
+        return tuple(trial for gap in gaps for op in "<>" for trial in self._trials(2, relation(gap, op, 0)))
 
     def _tried(self, answer: Node, tried: Iterable[Trial]) -> tuple[int, Comparison | None]:
         """On how many trials the answer has the true value, and the first on which it has another."""
@@ -114,22 +118,42 @@ class Reference:
         return agreed, None
 
     def _proves(self, answer: Node) -> bool:
-        sides = [with_values(side, World(self.fixed)) if self.fixed else side for side in (answer, self.truth)]
+        given, truth = (_with_values(side, World(self.fixed)) if self.fixed else side for side in (answer, self.truth))
         try:
-            return within(LIMITS.answer_seconds * _PROOF_SHARE, lambda: provably_equal(*sides, facts=self.facts))
+            return within(LIMITS.answer_seconds * _PROOF_SHARE, lambda: provably_equal(given, truth, self.facts))
         except (TimeoutError, LimitError):
             return False
 
-    def _is_resolved(self, answer: Node, tried: Sequence[Trial]) -> bool:
-        """Whether trials can vouch for it: they took each of its branches, and could see each of its parts."""
-        own = set(walk(self.truth))
-        for gap in set(self._switches(answer)) - set(self._switches(self.truth)):
-            unseen = any(all(holds(relation(gap, op, 0), world) for world, _ in tried) for op in ("<=", ">="))
-            if unseen and not sign(to_sympy(gap), self.facts).side:
-                return False
-        parts = [part for part in walk(answer) if part not in own]
-        sizes = (value_or_none(part, tried[0].world, lenient=True) for part in parts)
-        return all(abs(MP.mag(real(size))) < _RESOLUTION_BITS for size in sizes if size and not isinstance(size, bool))
+    def _took_every_branch(self, answer: Node, tried: Sequence[Trial]) -> bool:
+        """A jump a little out of place is wrong only on a sliver that trials miss, so it must be shown in its place."""
+        own = _gaps(self.truth)
+        jumps = {gap for part in walk(answer) if isinstance(part, Rel) for gap in switches(part)}
+
+        def keeps_its_sign(formula: Node) -> bool:
+            return sign(canonical(to_sympy(formula), self.facts), self.facts).side != 0
+
+        def is_covered(gap: Node) -> bool:
+            if gap in jumps:
+                return any(keeps_its_sign(gap * other) for other in own)
+            return all(any(not holds(relation(gap, op, 0), world) for world, _ in tried) for op in ("<=", ">="))
+
+        return all(gap in own or is_covered(gap) or keeps_its_sign(gap) for gap in _gaps(answer))
+
+    def _hides_nothing(self, answer: Node, world: World) -> bool:
+        """Whether every part of it is of a size that trials can see."""
+        sizes = [value_or_none(part, world, lenient=True) for part in set(walk(answer)) - set(walk(self.truth))]
+        return all(
+            abs(MP.mag(real(size))) < _RESOLUTION_BITS for size in sizes if size and isinstance(size, Fraction | MP.mpf)
+        )
+
+
+def _gaps(formula: Node) -> list[Node]:
+    """What changes sign where a min, max, absolute value or condition changes branch, as the data vary."""
+    return [gap for gap in dict.fromkeys(switches(formula)) if not _indices(formula).issuperset(names(gap))]
+
+
+def _indices(formula: Node) -> set[str]:
+    return {part.span.index for part in walk(formula) if isinstance(part, Over)}
 
 
 def value_or_none(formula: Node, world: World, lenient: bool = False) -> Value | None:
@@ -143,14 +167,15 @@ def value_or_none(formula: Node, world: World, lenient: bool = False) -> Value |
 
 
 def witness(world: World, formulas: Iterable[Node], given: Value, truth: Value) -> Counterexample:
-    shown = [name for name in names(*formulas) if name in world.values]
+    used = names(*formulas)
+    shown = [name for name in world.values if name in used]
     digits = next((k for k in (6, 12, 24) if as_node(given, k) != as_node(truth, k)), 45)
     values = tuple((Name(name), as_node(world.values[name])) for name in shown)
     return Counterexample(values, as_node(given, digits), as_node(truth, digits))
 
 
-def with_values(formula: Node, world: World) -> Node:
+def _with_values(formula: Node, world: World) -> Node:
     """With each name and statistic that has an exact value in `world` replaced by it."""
     if isinstance(formula, Name | Over) and type(found := value_or_none(formula, world, lenient=True)) is Fraction:
         return node(found)
-    return formula.map(lambda child: with_values(child, world))
+    return formula.map(lambda child: _with_values(child, world))

@@ -76,7 +76,7 @@ def _samples(key: Key, base: World) -> Iterator[World]:
         return all(holds(fact, world) for fact in model.givens())
 
     pools = [[each for each in grid if is_allowed(world_of([each] * slots))] for grid in _GRIDS]
-    pool = next((each for each in pools if len(each) > 1), [])[: max(2, int(_SAMPLES ** (1 / slots)))]
+    pool = max(pools, key=len)[: max(2, int(_SAMPLES ** (1 / slots)))]
     return filter(is_allowed, map(world_of, islice(product(pool, repeat=slots), _SAMPLES)))
 
 

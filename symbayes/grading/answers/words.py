@@ -1,11 +1,13 @@
 """Answers that are no formula: a hypothesis, "true", or "cannot be determined"."""
 
 import re
+from dataclasses import replace
 
 from symbayes.grading.answers.claims import Claim
 from symbayes.grading.answers.key import Key
-from symbayes.grading.answers.mistakes import FEEDBACK, other_hypothesis
+from symbayes.grading.answers.mistakes import FEEDBACK
 from symbayes.grading.verdict import Verdict
+from symbayes.language.problem import Query
 from symbayes.notation.printing import plain
 from symbayes.notation.tree import Call, Group, Logic, Name, Node, Operator, Rel, Text
 from symbayes.notation.walk import literal, names
@@ -79,8 +81,10 @@ def _chosen(key: Key, values: list[Node], read: Node) -> Verdict:
         return Verdict("undecided", "It is right as far as it goes, but check for a tie.", read)
     if len(given) > 1:
         return Verdict("unreadable", "It gives several answers. Give one.", read)
-    if (other := other_hypothesis(key)) and given == set(other[1].best):
-        return Verdict("incorrect", FEEDBACK[other[0]], read, True, mistake=other[0])
+    assert isinstance(key.subject, Operator)
+    mistake, method = ("mle-not-map", "ML") if key.subject.name == "MAP" else ("map-not-mle", "MAP")
+    if (other := key.aside(Query(replace(key.subject, name=method), ""))) and given == set(other.best):
+        return Verdict("incorrect", FEEDBACK[mistake], read, True, mistake=mistake)
     return Verdict("incorrect", "Work out the score of each hypothesis, and compare them.", read, True)
 
 
