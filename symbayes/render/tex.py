@@ -86,9 +86,10 @@ def _body(book: Book, room: float) -> str:
     articles = (
         f"{section}{{{page.prose(each.title, 26)}}}\n\n{page.blocks(each.blocks, room)}\n" for each in book.articles
     )
-    return unicodedata.normalize(
-        "NFC", "\n".join(articles).replace("\n\n\\begin{align*}", "\n\\begin{align*}")
-    ).translate(_SYMBOLS)
+    # A display that starts a paragraph has an empty line above it: join it to its text, or pull it up.
+    body = "\n".join(articles).replace("\n\n\\begin{align*}", "\n\\begin{align*}")
+    body = body.replace("\\end{align*}\n\\begin", "\\end{align*}\\par\\vspace{-2.2\\baselineskip}\n\\begin")
+    return unicodedata.normalize("NFC", body).translate(_SYMBOLS)
 
 
 class _Latex(Typesetter):

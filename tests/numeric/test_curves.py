@@ -39,7 +39,7 @@ def test_beta_curves_are_the_normalised_densities(a, b, tails, heads):
 
 def test_the_estimate_is_marked():
     ((label, at),) = chart_of(COIN.format(8, 4, 3, 7)).marks
-    assert (prose_text(label), at) == ("θ̂ = 0.5", 0.5)
+    assert (prose_text(label), at) == ("estimate = 0.5", 0.5)
 
 
 def test_an_unbounded_density_does_not_flatten_the_picture():
@@ -59,6 +59,12 @@ def test_a_heavy_tail_counts_in_the_total():
     (prior,) = chart_of("m ~ Cauchy(0, 1); plot Prior(m)").curves
     assert_follows(prior, stats.cauchy.pdf)
     assert prior.x[-1] < 20
+
+
+def test_a_spike_does_not_hide_a_broad_hump():
+    (posterior,) = chart_of("x ~ Normal(m, 1); m ~ Cauchy(0, 0.01); data x = 4; plot Posterior(m)").curves
+    assert posterior.x[0] < 0
+    assert posterior.x[-1] > 3.5
 
 
 def test_other_unknowns_are_held_at_their_estimates():

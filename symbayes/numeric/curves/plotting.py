@@ -9,7 +9,7 @@ from symbayes.errors import LimitError, SymbayesError
 from symbayes.language.problem import Plot, Problem
 from symbayes.notation.decimals import decimal
 from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import Call, Node, relation
+from symbayes.notation.tree import Call, Node
 from symbayes.notation.walk import literal, without_aliases
 from symbayes.numeric.curves.shapes import Array, Interval, Shape
 from symbayes.numeric.curves.slices import Slice
@@ -54,8 +54,8 @@ def _estimates(solutions: Sequence[Solution]) -> dict[Node, list[tuple[Prose, Fr
             case Call("hat", (unknown,)) if value is not None:
                 shown = decimal(value, 4)
                 method = result.name.partition(" by ")[2]
-                label = relation(result.subject, "=" if literal(shown) == value else "≈", shown)
-                found.setdefault(unknown, []).append((say("{}{}", label, method and f" ({method})"), value))
+                label = say("{} {} {}", method or "estimate", "=" if literal(shown) == value else "≈", shown)
+                found.setdefault(unknown, []).append((label, value))
     return found
 
 

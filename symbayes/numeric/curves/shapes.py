@@ -64,7 +64,8 @@ class Shape:
         if body > 0.01:  # not a spike without bound, so a heavy tail is cut at a few times the width of the body
             tall = np.flatnonzero(heights >= body / 2)
             left, right = points[max(tall[0] - 1, 0)], points[min(tall[-1] + 1, len(points) - 1)]
-            low, high = max(low, left - 2.5 * (right - left)), min(high, right + 2.5 * (right - left))
+            reach = 2.5 * (right - left)
+            low, high = np.clip(left - reach, low, lower), np.clip(right + reach, upper, high)
         margin = max((high - low) * 0.12, self.whole)
         return float(low - margin), float(high + margin)
 
