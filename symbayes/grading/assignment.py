@@ -44,7 +44,7 @@ def read_assignment(path: Path) -> Assignment:
     try:
         document = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
-        raise SymbayesError(f"{path} is not valid TOML: {error}. Text with a \\ belongs in single quotes.") from None
+        raise SymbayesError(f"{path} is not valid TOML: {error}.") from None
     _require_keys(document, _TOP_KEYS, str(path))
     if not document.get("question"):
         raise SymbayesError(f'{path} has no question. Add [[question]], with a column = "..." and a problem = "...".')

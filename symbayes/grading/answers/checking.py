@@ -1,8 +1,9 @@
 """The way of one answer: clean it, read it, judge each link of its chain by the kind of result asked for."""
 
+import re
 from dataclasses import replace
 
-from symbayes.errors import LimitError, SymbayesError, TextError
+from symbayes.errors import LimitError, TextError
 from symbayes.grading.answers import equations, intervals, laws, sufficiency, words
 from symbayes.grading.answers.claims import Claim, claim_in, is_label
 from symbayes.grading.answers.formulas import formula_verdict, up_to_constant
@@ -11,20 +12,20 @@ from symbayes.grading.decoration import is_blank, undecorated
 from symbayes.grading.verdict import MISSING, Verdict
 from symbayes.limits import LIMITS, within
 from symbayes.notation.evaluation import Unbound, Undefined, Unevaluable, World, holds
-from symbayes.notation.tree import CONST, Call, Group, Indexed, Logic, Node, Operator, Rel, Text
+from symbayes.notation.tree import CONST, Call, Div, Group, Indexed, Logic, Mul, Node, Operator, Rel, Text
 from symbayes.notation.vocabulary import QUESTIONS
 from symbayes.notation.walk import mentions, names, walk
 from symbayes.solving import Solved
 from symbayes.steps.result import Status
 
 _LAWS = ("Posterior", "Prior", "Predictive", "Jeffreys")
+_WORD = re.compile(r"n/a|[a-z]{3,}", re.I)  # "pass" is also a product of p, a, s and s
+_MLE_AFTER_LABEL = re.compile(r"=.*ML", re.S)  # the reader drops that mark from a hat
 
 
 def check(solved: Solved, answer: str, target: str | None = None) -> Verdict:
     """Whatever the answer holds, it gets a verdict; only a target that the problem lacks raises an error."""
     key = key_for(solved, target)
-    if not isinstance(answer, str):
-        raise SymbayesError(f"Give the answer as text, in quotes, not as {type(answer).__name__}.")
     if len(answer := answer.strip()) > LIMITS.answer_characters:
         return Verdict("unreadable", f"The answer is longer than {LIMITS.answer_characters} characters.")
     try:
@@ -59,6 +60,10 @@ def _verdict(key: Key, text: str) -> Verdict:
         verdict = Verdict("undecided", f"It could not be checked: {cause}.")
     except LimitError:
         verdict = Verdict("undecided", "It could not be checked: it has a number that is too large to work with.")
+    if verdict.status == "incorrect" and isinstance(claim.read, Mul | Div) and _WORD.fullmatch(text):
+        return Verdict("unreadable", "It could not be read: it may be a word, and not a formula.")
+    if verdict.mistake == "uses-unknown" and _MLE_AFTER_LABEL.search(text):
+        verdict = Verdict("undecided", "It is written in terms of the maximum likelihood estimate.")
     return replace(verdict, read=claim.read)
 
 
