@@ -54,10 +54,10 @@ def product_lemmas(monomial: Expr, known: Known) -> Iterator[Row]:
 def _of_statistic(statistic: Aggregate, known: Known) -> Iterator[Row]:
     """What holds for each element holds for their sum, and for the least, the greatest and the middle one."""
     body, index = statistic.body, statistic.index
-    if statistic.op == "prod":
+    if statistic.op == "prod" or not (statistic.args[2] == 1 or known.sign(statistic.size).positive):
         return
     rows = list(known.rows.get(body, ()))
-    if not body.is_Symbol:
+    if not body.is_Symbol and not isinstance(body, sympy.log) and not (body.is_Pow and body.base.is_Add):
         rows += rows_for(1 - body, known.sign(1 - body))
     for row in rows:
         terms = [(*split_off(term, index), value) for term, value in _terms(row)]

@@ -17,6 +17,8 @@ def log_of(expr: Expr, facts: Facts) -> Expr:
         return expr.taking("sum", log_of(expr.body, facts))
     if expr.is_Rational and expr.q > 1 and expr.p > 0:
         return _log(sympy.Integer(expr.p)) - _log(sympy.Integer(expr.q))
+    if isinstance(expr, sympy.Abs) and (side := sign(expr.args[0], facts).side):
+        return log_of(side * expr.args[0], facts)
     if expr.is_Mul:
         return _log_of_product(expr.args, facts)
     if expr.is_Pow:

@@ -188,7 +188,7 @@ class _Reasoner:
         return False
 
     def by_shape(self, expr: Expr) -> Sign:
-        if not symbols_of(expr) and expr.is_number:
+        if not symbols_of(expr) and expr.is_number and not (expr.is_Mul or expr.is_Pow or isinstance(expr, sympy.exp)):
             value = expr.evalf(30)
             settled = value.is_extended_real and value.is_comparable and abs(value) > 1e-25
             return ANY if not settled else POSITIVE if value > 0 else NEGATIVE

@@ -92,7 +92,8 @@ def upright(expr: Expr) -> tuple[Expr, Expr]:
     terms = [term.as_coeff_Mul() for term in bracket.args]
     elements = [number for number, rest in terms if isinstance(rest, Opaque) and isinstance(rest.node, Indexed)]
     positive = any(number > 0 for number, rest in terms if rest == 1) or any(number > 0 for number in elements)
-    if all(number < 0 for number, _ in terms) or (elements and not positive):
+    minuses = sum(bool(number < 0) for number, _ in terms)
+    if minuses == len(terms) or (not positive if elements else minuses > 2):
         return -scale, -bracket
     return scale, bracket
 

@@ -14,6 +14,7 @@ from symbayes.notation import tree
 from symbayes.notation.arranging import from_sympy
 from symbayes.notation.bridge import Aggregate, Expr, Opaque, opaque
 from symbayes.notation.tree import Alias, Name, Node
+from symbayes.notation.walk import walk
 
 
 def textbook(expr: Expr, facts: Facts, order: Sequence[str] = ()) -> Node:
@@ -91,6 +92,17 @@ def abbreviated(expr: Expr, order: Sequence[str] = ()) -> Expr:
     return _gathered(expr) if any(isinstance(each.body, sympy.log) for each in statistics) else expr
 
 
+def sums_last(root: Node) -> Node:
+    """Σ(x - x̄)²/n as (1/n) Σ(x - x̄)², in a formula or in each of its terms."""
+    match root:
+        case tree.Add() | tree.Neg():
+            return root.map(sums_last)
+        case tree.Div(tree.Over("sum", body) as over, bottom) if not isinstance(body, tree.Indexed):
+            if not any(isinstance(part, tree.Over | tree.Add | Alias) for part in walk(bottom)):
+                return tree.Div(tree.ONE, bottom) * over
+    return root
+
+
 def _statistics(expr: Expr) -> list[Aggregate]:
     return [inner for each in statistics_in(expr) for inner in (each, *_statistics(each.body))]
 
@@ -99,9 +111,9 @@ def _gathered(expr: Expr) -> Expr:
     if expr.is_Add and len(expr.args) == 2:
         for first, second in (expr.args, expr.args[::-1]):
             turn, over = first.as_coeff_Mul()
-            if isinstance(over, Aggregate) and over.op == "sum" and isinstance(over.body, sympy.log) and abs(turn) == 1:
-                if isinstance(each := -turn * second / over.size, sympy.log):
-                    return over.of(sympy.log((over.body.args[0] / each.args[0]) ** turn, evaluate=False))
+            of_logs = isinstance(over, Aggregate) and over.op == "sum" and isinstance(over.body, sympy.log)
+            if of_logs and abs(turn) == 1 and isinstance(each := -turn * second / over.size, sympy.log):
+                return over.of(sympy.log((over.body.args[0] / each.args[0]) ** turn, evaluate=False))
     return expr if isinstance(expr, Aggregate) else rebuilt(expr, _gathered)
 
 

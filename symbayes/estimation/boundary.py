@@ -30,6 +30,7 @@ def across_boundary(stage: Stage, maximised: Callable[[Stage], Stage]) -> Stage:
     if not 0 < len(assumed) <= _MOST_INEQUALITIES or len(stage.unknowns) < 2:
         raise Decline
     wall = max(assumed, key=lambda fact: len(symbols_of(fact.expr)))
+    assert wall.source is not None
     others = tuple(fact for fact in stage.constraints if fact is not wall)
     start = replace(stage, steps=(), single_hill=True, naming=False)
     free = _unique(maximised(replace(start, constraints=others)))
@@ -48,7 +49,7 @@ def across_boundary(stage: Stage, maximised: Callable[[Stage], Stage]) -> Stage:
     edge = _unique(maximised(replace(start, constraints=(*others, Fact(wall.expr, "=")))))
     allowed = setting.state(Fact(margin, ">="), free.givens)
     reason = say(
-        "That satisfies the constraint when {}. Otherwise the way up to it leaves the region, so the maximum is on the boundary.",
+        "That is allowed when {}. Otherwise the way up to it leaves the region, so the maximum is on the boundary.",
         allowed,
     )
     steps.append(Step(reason, steps=edge.steps))

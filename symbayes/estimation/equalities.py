@@ -53,13 +53,13 @@ def on_simplex(stage: Stage, equation: Fact) -> Stage:
         if fact.expr not in floors and not (fact.op == ">=" and fact.expr in caps) and not holds(fact, simplex)
     ]
     stage = stage.stated() if stage.changed.intersection(cells) else stage
-    steps = _gibbs(stage, weights, sizes, values, named, total)
+    steps = _gibbs(stage, weights, sizes, values, named)
     stage = replace(stage.relying_on(needs), loose=(*stage.loose, *loose), single_hill=False)
     return stage.after((Solved(*each) for each in values.items()), (), steps)
 
 
 def _gibbs(
-    stage: Stage, weights: dict[Expr, Expr], sizes: dict[Expr, Expr], values: dict[Expr, Expr], named: Expr, total: Expr
+    stage: Stage, weights: dict[Expr, Expr], sizes: dict[Expr, Expr], values: dict[Expr, Expr], named: Expr
 ) -> list[Step]:
     setting, show = stage.setting, stage.setting.show
     first = next(iter(values))
@@ -73,17 +73,14 @@ def _gibbs(
     gain = tree.add(show(weight) * call("log", share) for weight, share in zip(weights.values(), shares, strict=True))
     bound = tree.add(show(weight) * (share - 1) for weight, share in zip(weights.values(), shares, strict=True))
     t = Name(next(each for each in ("t", "u", "z", "t0") if each not in setting.order))
-    multiplier = show(named) if named == total else equal(show(named), show(total))
     candidate = say(
         "Equal ratios mean that each unknown is in proportion to its weight, out of the total {}: {}, and so on.",
-        multiplier,
+        show(named),
         equal(hats[first].shown, hats[first].meaning),
     )
     return [
         Step(
-            say(
-                "Differentiate. By Lagrange's rule, at an inner maximum each such derivative is the same multiple of the constraint's."
-            ),
+            say("Differentiate. By Lagrange's rule, each such derivative is the same multiple of the constraint's."),
             equal(Derivative(stage.label, nodes[first]), show(weights[first] / first)),
             positive,
         ),

@@ -9,20 +9,18 @@ from symbayes.algebra.derivatives import poles
 from symbayes.algebra.equality import gammas_cancelled
 from symbayes.algebra.logarithms import log_of
 from symbayes.algebra.signs import Fact, Facts, facts_in, sign
-from symbayes.algebra.sums import joined, normal_form, outside_sums, upright
+from symbayes.algebra.sums import joined, normal_form
 from symbayes.estimation.needs import Needs
 from symbayes.estimation.normalised import only_if_positive
+from symbayes.estimation.opening import labels_of, opening_steps
 from symbayes.estimation.region import interior, interval_of, simplified
 from symbayes.estimation.setting import Decline, Setting, Stuck, ValueOf
-from symbayes.families.law import Law
-from symbayes.language.model import joint_density
 from symbayes.language.problem import Problem
 from symbayes.notation import tree
 from symbayes.notation.bridge import Aggregate, Expr
 from symbayes.notation.prose import listed, say
-from symbayes.notation.relations import closed
-from symbayes.notation.tree import Alias, Call, Choice, Group, Node, Over, Rel, call, equal
-from symbayes.notation.walk import mentions, names, walk
+from symbayes.notation.tree import Alias, Call, Choice, Group, Node, Over, Rel
+from symbayes.notation.walk import mentions, walk
 from symbayes.steps.step import Step
 
 
@@ -38,7 +36,7 @@ class LogLikelihood:
     constraints: tuple[Fact, ...]  # on the unknowns
     ranges: dict[Expr, tuple[Expr, ...]]  # of the unknowns that take finitely many values
     conditions: tuple[Fact, ...]  # assumed of the data on the way
-    restrictions: tuple[Node, ...]  # constraints that the problem leaves unsaid; the steps hold under them
+    restrictions: tuple[Node, ...]  # what the problem leaves unsaid; the steps hold under it
     facts: Facts  # the givens and the constraints
     steps: tuple[Step, ...]
 
@@ -71,6 +69,7 @@ def log_likelihood(problem: Problem, with_prior: bool = False, value_of: ValueOf
     statements = list(dict.fromkeys((*model.facts(with_prior), *gates)))
     domain = [each for each in statements if mentions(each, model.unknown_names)]
     givens = Facts.of((each for each in statements if each not in domain), setting.samples.values())
+    givens = givens.plus(setting.extremes)
     needs = Needs(setting, givens, givens, unknowns)
 
     product = gammas_cancelled(setting.convert(bare))
@@ -98,8 +97,8 @@ def log_likelihood(problem: Problem, with_prior: bool = False, value_of: ValueOf
         facts = needs.closed.plus(constraints)
     _need_finite_statistics(form, facts, needs)
 
-    labels = _labels(setting, bare if gates else written, with_prior, problem)
-    steps = () if value_of else _steps(setting, labels, bare, logarithm, form, with_prior)
+    labels = labels_of(setting, bare if gates else written, with_prior)
+    steps = () if value_of else opening_steps(setting, labels, bare, logarithm, form, with_prior)
     if proper:
         steps = (
             Step(say("The formula given is a density only where {}, so that is the range.", listed(proper))),
@@ -118,7 +117,7 @@ def log_likelihood(problem: Problem, with_prior: bool = False, value_of: ValueOf
         tuple(constraints),
         ranges,
         tuple(needs.conditions),
-        (*proper, *gates),
+        (*proper, *gates, *_positive_constant(form, facts, setting)),
         facts,
         steps,
     )
@@ -190,20 +189,11 @@ def _need_finite_statistics(form: dict[Expr, Expr], facts: Facts, needs: Needs) 
                     raise Stuck(say("{} is 0 on these data, where the likelihood is 0 or infinite.", shown)) from None
 
 
-def _constant(expr: Expr) -> Expr:
-    """With log 2 + log π as log 2π."""
-    numbers: dict[Expr, list[Expr]] = {}
-    rest = []
-    for term in sympy.Add.make_args(expr):
-        parts = sympy.Mul.make_args(term)
-        number = next((part for part in parts if part.args and part.is_number and not part.is_Pow), sympy.S.One)
-        others = sympy.Mul(*(part for part in parts if part is not number))
-        for scale, each in (each.as_coeff_Mul() for each in sympy.Add.make_args(number)):
-            if isinstance(each, sympy.log):
-                numbers.setdefault(scale * others, []).append(each.args[0])
-            else:
-                rest.append(sympy.Mul(scale, each, others))
-    return sympy.Add(*rest, *(scale * sympy.log(sympy.Mul(*each), evaluate=False) for scale, each in numbers.items()))
+def _positive_constant(form: dict[Expr, Expr], facts: Facts, setting: Setting) -> Iterator[Node]:
+    """A factor free of the unknowns may be 0 on the edge of the support. The estimate is then the limit from inside."""
+    for pole in dict.fromkeys(poles(form.get(1, sympy.S.Zero))):
+        if not (known := sign(pole, facts)).nonzero and known.side:
+            yield tree.relation(setting.show(pole), "!=", 0)
 
 
 def _finite_ranges(domain: list[Node], setting: Setting) -> dict[Expr, tuple[Expr, ...]]:
@@ -215,80 +205,3 @@ def _finite_ranges(domain: list[Node], setting: Setting) -> dict[Expr, tuple[Exp
             case _ if not any(facts_in(statement, setting.convert)) and tree.INFINITY not in walk(statement):
                 raise Stuck(say("symbayes cannot maximise under the assumption {}.", statement))
     return ranges
-
-
-def _labels(setting: Setting, written: Node, with_prior: bool, problem: Problem) -> tuple[Alias, Alias]:
-    unknowns = setting.unknowns
-    likelihood = setting.label("L", unknowns, written)
-    if not with_prior:
-        return likelihood, setting.label("ell", unknowns, call("log", written))
-    prior = tree.Operator("pdf", tuple(setting.nodes.values()))
-    letter = next((each for each in "ghJG" if each not in problem.order), "g")
-    return Alias(likelihood.shown * prior, written), setting.label(letter, unknowns, call("log", written))
-
-
-def _steps(
-    setting: Setting, labels: tuple[Alias, Alias], bare: Node, logarithm: Expr, form: dict[Expr, Expr], with_prior: bool
-) -> tuple[Step, ...]:
-    product, label = labels
-    model = setting.model
-    several = len(model.observations) + len(model.likelihoods) > 1 or any(law.span for law in model.observations)
-    if with_prior:
-        reason = "By Bayes' rule the posterior is proportional to the likelihood times the prior."
-    elif several:
-        reason = "The observations are independent, so the likelihood is the product of their densities."
-    else:
-        reason = (
-            "Start from the likelihood." if model.likelihoods else "The likelihood is the density of what was observed."
-        )
-    gated = [_gated(law, setting) for law in model.observations]
-    if gated != list(map(joint_density, model.observations)):
-        whole = tree.multiply((*gated, *model.likelihoods, model.prior if with_prior else tree.ONE))
-        steps = [
-            Step(
-                say(f"{reason} The support depends on an unknown, so it appears as an indicator."),
-                equal(product, whole),
-            )
-        ]
-        steps.append(Step(say("The maximum lies where every indicator is 1."), equal(product, bare)))
-    else:
-        steps = [Step(say(reason), equal(product, bare))]
-    tidied = {
-        each: each.of(_constant(each.body)) for each in sympy.Add.make_args(logarithm) if isinstance(each, Aggregate)
-    }
-    taken, normal = setting.show(_constant(outside_sums(logarithm, tidied))), show_form(form, setting)
-    has_sums = any(isinstance(part, Aggregate) for part in sympy.Add.make_args(logarithm))
-    definition = Alias(call("log", product.shown), label.meaning)
-    reason = "The logarithm is strictly increasing, so it keeps the maximiser, and it turns products into sums."
-    steps.append(Step(say(reason), equal(label, definition, taken if has_sums else normal)))
-    if has_sums and joined(form) != logarithm:
-        steps.append(Step(say("Take what does not depend on the index out of each sum."), equal(label, normal)))
-    return tuple(steps)
-
-
-def _gated(law: Law, setting: Setting) -> Node:
-    ends = [closed(each) for each in law.support if mentions(each, setting.model.unknown_names)]
-    if not ends or law.density is None:
-        return joint_density(law)
-    return joint_density(
-        replace(law, density=tree.multiply((law.density, *(call("indicator", each) for each in ends))))
-    )
-
-
-def show_form(form: dict[Expr, Expr], setting: Setting) -> Node:
-    """Terms with logarithms first and constants last, each coefficient before its function of the unknowns."""
-    terms = [setting.show(sympy.Mul(*upright(coefficient), core)) for core, coefficient in form.items() if core != 1]
-    terms.sort(key=lambda term: (isinstance(term, tree.Neg), not _has_log(term), _place(term, setting), _length(term)))
-    return tree.add((*terms, setting.show(_constant(form.get(1, sympy.S.Zero)))))
-
-
-def _has_log(term: Node) -> bool:
-    return any(isinstance(part, Call) and part.name == "log" for part in walk(term))
-
-
-def _place(term: Node, setting: Setting) -> list[int]:
-    return sorted(setting.order.index(name) for name in names(term) if name in setting.model.unknown_names)
-
-
-def _length(term: Node) -> int:
-    return sum(isinstance(part, tree.Add) for call_ in walk(term) if isinstance(call_, Call) for part in walk(call_))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
 
@@ -17,7 +17,7 @@ from symbayes.estimation.region import Interval
 from symbayes.estimation.setting import Decline, Setting
 from symbayes.notation import tree
 from symbayes.notation.bridge import Expr, symbols_of
-from symbayes.notation.prose import Prose
+from symbayes.notation.prose import Prose, say
 from symbayes.notation.tree import Alias, Call, Derivative, Node
 from symbayes.steps.step import Step
 
@@ -54,7 +54,6 @@ class Line:
     constraints: tuple[Fact, ...]  # on all the unknowns that are left
     needs: Needs  # where a strategy says what it relies on
     values: tuple[Expr, ...] | None = None  # a finite range
-    shared: dict[object, object] = field(default_factory=dict)  # what one strategy works out and the next can use
 
     @property
     def node(self) -> Node:
@@ -90,6 +89,12 @@ class Line:
 
     def label_at(self, value: Node) -> Node:
         return self.setting.put(self.label, {self.unknown: value})
+
+    def best(self, reason: Prose, value: Expr) -> Step:
+        """Names a maximiser, with the claim that nothing beats it."""
+        hat = Alias(self.setting.hat(self.unknown), self.show(value))
+        unbeaten = Step(say("No other value does better."), tree.relation(self.label, "<=", self.label_at(hat)))
+        return Step(reason, tree.equal(hat, hat.meaning), steps=(unbeaten,))
 
     @cached_property
     def within(self) -> tuple[Node, ...]:

@@ -33,6 +33,8 @@ class Needs:
             return
         for fact in self._parts(Fact(essential(expr, self.closed), op)):
             verdict = holds(fact, self.closed)
+            if verdict is None and fact.expr.is_number:  # too near zero to tell from it
+                verdict = fact.op in (">=", "=")
             if verdict is False or not (verdict or self.of_data(fact.expr) or holds(fact, self.inside)):
                 raise Decline
             if not verdict and not self.of_data(fact.expr):
@@ -43,20 +45,20 @@ class Needs:
 
     def _parts(self, fact: Fact) -> Iterator[Fact]:
         """A product is positive when the factors that cannot change sign are not zero, and the rest is positive."""
+        if fact.op in (">=", "="):
+            yield fact
+            return
         rest = []
         for part in sympy.Mul.make_args(fact.expr):
             base = part.base if part.is_Pow and part.exp == 2 else part
             if part.is_number or not (sign(part, self.closed).side or fact.op == "!="):
                 rest.append(part)
                 continue
-            if fact.op != ">=":
-                side = sign(base, self.closed).side
-                yield Fact(side * base, ">") if side else Fact(base, "!=")
+            side = sign(base, self.closed).side
+            yield Fact(side * base, ">") if side else Fact(base, "!=")
             rest.append(sympy.Integer(sign(part, self.closed).side or 1))
-            if fact.op == ">=" and rest[-1] < 0:
-                rest[-1] = part
         whole = sympy.Mul(*rest)
-        yield fact if fact.op == ">=" and whole.is_number else Fact(whole, fact.op)
+        yield Fact(whole, fact.op)
 
     def side(self, expr: Expr) -> int:
         """The sign of something that must not be zero; where nothing is known of it, it is taken to be positive."""

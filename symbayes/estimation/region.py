@@ -58,9 +58,9 @@ def is_linear(expr: Expr, unknowns: Collection[Expr]) -> bool:
 
 
 def interior(constraints: Iterable[Fact], unknowns: Collection[Expr], strict: bool = True) -> Iterator[Fact]:
-    """A curved constraint may leave the region in pieces, so no sign is argued from it."""
+    """A curved constraint may leave the region in pieces, so no sign is argued from it, nor from being whole."""
     for fact in constraints:
-        if fact.op in ("integer", "!=") or is_linear(fact.expr, unknowns):
+        if fact.op == "!=" or (fact.op != "integer" and is_linear(fact.expr, unknowns)):
             yield replace(fact, op=">") if strict and fact.op == ">=" else fact
 
 
@@ -129,7 +129,7 @@ def _without_products(fact: Fact, facts: Facts, needs: Needs) -> list[Fact] | No
     if data := [each.expr for each in left if needs.of_data(each.expr)]:
         left = [each for each in left if each.expr not in data]
         try:
-            needs(sympy.Mul(*data) * (1 if left else turn), ">" if left else fact.op)
+            needs(sympy.Mul(*data) * (1 if left else turn))
         except Decline:
             return None
         turn = turn if left else 1

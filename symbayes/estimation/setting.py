@@ -7,18 +7,21 @@ from typing import TypeAlias
 
 import sympy
 
-from symbayes.algebra.equality import extreme_of
+from symbayes.algebra.equality import canonical, extreme_of
 from symbayes.algebra.signs import Fact, Facts, sign
 from symbayes.algebra.sums import rebuilt
-from symbayes.algebra.textbook import abbreviated, relation_of
+from symbayes.algebra.textbook import abbreviated, relation_of, sums_last
 from symbayes.language.problem import Problem
 from symbayes.notation.arranging import from_sympy
 from symbayes.notation.bridge import AGGREGATES, Aggregate, Expr, Opaque, moves, opaque, symbol, symbols_of, to_sympy
 from symbayes.notation.prose import Prose, say
-from symbayes.notation.tree import Alias, Call, Choice, Indexed, Name, Node, Pow, call
+from symbayes.notation.tree import Alias, Call, Choice, Indexed, Name, Node, Over, Pow, call
 from symbayes.notation.walk import mentions, substitute
 
 ValueOf: TypeAlias = Callable[[Node], Fraction | float]
+
+
+_PLAIN_EXPONENT = 12
 
 
 class Decline(Exception):
@@ -49,6 +52,7 @@ class Setting:
                 name = unknown.base if isinstance(unknown, Pow) else unknown
                 self.nodes[to_sympy(name)] = name
         self.unknowns = tuple(self.nodes)
+        self.extremes = self._read_extremes() if value_of else []
 
     def _square_suffices(self, square: Pow) -> bool:
         """Whether nothing is lost by taking σ to be the positive root of σ²."""
@@ -63,13 +67,16 @@ class Setting:
         return to_sympy(node, self.atoms)
 
     def show(self, expr: Expr, last: tuple[str, ...] = ()) -> Node:
-        return from_sympy(abbreviated(expr, self.order), self.order, last)
+        return sums_last(from_sympy(abbreviated(expr, self.order), self.order, last))
 
     def state(self, fact: Fact, facts: Facts) -> Node:
-        return relation_of(fact, facts, self.order)
+        return call("integer", self.show(fact.expr)) if fact.op == "integer" else relation_of(fact, facts, self.order)
 
     def hat(self, unknown: Expr) -> Node:
         return call("hat", self.nodes[unknown])
+
+    def with_hats(self, expr: Expr) -> Node:
+        return self.put(self.show(expr), {unknown: self.hat(unknown) for unknown in self.unknowns})
 
     def put(self, root: Node, values: dict[Expr, Node]) -> Node:
         """The tree with these values for the unknowns."""
@@ -103,13 +110,47 @@ class Setting:
         return expr
 
     def numbers_in(self, expr: Expr) -> Expr:
-        """In a rerun, puts in the value of each part that depends on the data alone. Otherwise it changes nothing."""
-        if self.value_of is None or not symbols_of(expr):
+        """In a rerun, puts in the value of each statistic and known constant. Otherwise it changes nothing.
+
+        Functions of them stay exact, so that log(7/3) cancels log(7/3) and a tie is seen to be one.
+        """
+        if self.value_of is None or expr.is_Number or expr in self.unknowns:
             return expr
-        if symbols_of(expr).isdisjoint(self.unknowns) and not self.varies(expr) and isinstance(expr, sympy.Expr):
-            value = self.value_of(from_sympy(expr))
-            if isinstance(value, Fraction | int) or math.isfinite(value):
-                return sympy.Rational(*Fraction(value).as_integer_ratio())
-            if isinstance(expr, Aggregate):
+        if isinstance(expr, Aggregate):
+            if not symbols_of(expr).isdisjoint(self.unknowns) or self.varies(expr):
+                return expr.of(self.numbers_in(expr.body))
+            if not moves(expr.body, expr.index) and expr.op != "prod":
+                return self.numbers_in(expr.body * (expr.size if expr.op == "sum" else 1))
+            if (value := self._value(from_sympy(expr))) is None:
                 raise Stuck(say("{} is not finite on these data.", self.show(expr)))
-        return expr.of(self.numbers_in(expr.body)) if isinstance(expr, Aggregate) else rebuilt(expr, self.numbers_in)
+            return value
+        if expr.is_Symbol:
+            return expr if self.varies(expr) or (value := self._value(from_sympy(expr))) is None else value
+        if expr.is_Pow and symbols_of(expr.exp) and symbols_of(expr.exp).isdisjoint(self.unknowns):
+            if self.varies(expr) or not symbols_of(expr.base).isdisjoint(self.unknowns):
+                return self.numbers_in(expr.base) ** expr.exp  # s^k stays one thing to solve for
+            exponent = self.numbers_in(expr.exp)
+            plain = not exponent.is_Rational or max(abs(exponent.p), exponent.q) <= _PLAIN_EXPONENT
+            if not plain and (whole := self._value(from_sympy(expr))) is not None:
+                return whole  # SymPy would work out a power such as 1.2345678 digit by digit
+        expr = rebuilt(expr, self.numbers_in)
+        logs = (each for each in expr.atoms(sympy.log) if each.args[0].is_Rational and each.args[0] > 0)
+        return expr.xreplace({each: canonical(each, Facts()) for each in logs})
+
+    def _value(self, node: Node) -> Expr | None:
+        assert self.value_of is not None
+        value = self.value_of(node)
+        finite = isinstance(value, Fraction | int) or math.isfinite(value)
+        return sympy.Rational(*Fraction(value).as_integer_ratio()) if finite else None
+
+    def _read_extremes(self) -> list[Fact]:
+        """Each sample lies between its least and greatest value. One that has a single value is that number."""
+        found = []
+        for name, span in self.samples.items():
+            element = Indexed(name, Name(span.index))
+            low, high = (self._value(Over(op, element, span)) for op in ("min", "max"))
+            if low is not None and high is not None:
+                found += [Fact(to_sympy(element) - low, ">="), Fact(high - to_sympy(element), ">=")]
+                if low == high:
+                    self.atoms[element] = low
+        return found

@@ -1,6 +1,7 @@
 """The derivative along a line, in factors, sorted by what is known of their signs."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import sympy
 
@@ -29,6 +30,7 @@ class Slope:
     denominators: tuple[tuple[Expr, int], ...]
 
 
+@lru_cache(maxsize=8)  # each strategy asks in turn
 def summed_derivative(expr: Expr, unknown: Expr, facts: Facts) -> tuple[Expr, Expr]:
     """The derivative term by term, and again with the unknown taken out of its sums where that frees it."""
     plain = derivative(expr, unknown)
@@ -37,8 +39,8 @@ def summed_derivative(expr: Expr, unknown: Expr, facts: Facts) -> tuple[Expr, Ex
     opened = {}
     for each in statistics_in(plain):
         if each.op == "sum" and unknown in symbols_of(each):
-            for body in (each.body, None):
-                whole = centred_total(each if body else each.of(factored(each.body)), facts)
+            for rewritten in (lambda body: body, factored):
+                whole = centred_total(each.of(rewritten(each.body)), facts)
                 if not any(unknown in symbols_of(part) for part in statistics_in(whole)):
                     opened[each] = whole
                     break
@@ -61,12 +63,10 @@ def slope_of(line: Line) -> Slope:
     """Declines unless the objective is smooth. What makes the other factors' signs strict is added to the needs."""
     line.need_continuous()
     needs = line.needs
-    if line.objective not in line.shared:
-        try:
-            line.shared[line.objective] = summed_derivative(line.objective, line.unknown, needs.inside)
-        except NotSmooth:
-            raise Decline from None
-    plain, summed = line.shared[line.objective]  # type: ignore[misc]
+    try:
+        plain, summed = summed_derivative(line.objective, line.unknown, needs.inside)
+    except NotSmooth:
+        raise Decline from None
     summed = line.setting.numbers_in(summed)
     in_sums = without_means(summed)
     scale, found = factors(in_sums, frozenset(each for each in squares_in(in_sums) if not line.involves(each)))
@@ -78,6 +78,8 @@ def slope_of(line: Line) -> Slope:
     deciding = [sympy.sign(scale)]
     for factor, power in found:
         known = sign(factor, needs.closed if needs.of_data(factor) else needs.inside)
+        if factor.is_number and not known.side and power > 0:  # too near zero to tell from it
+            return Slope(plain, summed, sympy.S.Zero, denominators)
         if not line.involves(factor):
             if power > 0 and (known.side or power % 2 == 0):
                 needs(known.side * factor if known.side else factor, ">" if known.side else "!=")

@@ -14,18 +14,20 @@ from symbayes.algebra.logarithms import size
 from symbayes.algebra.signs import Fact, Facts, sign
 from symbayes.algebra.sums import joined, normal_form
 from symbayes.algebra.textbook import tidy
-from symbayes.estimation.likelihood import LogLikelihood, show_form
+from symbayes.estimation.likelihood import LogLikelihood
 from symbayes.estimation.line import Ties
-from symbayes.estimation.needs import Needs
+from symbayes.estimation.needs import Needs, weakest
+from symbayes.estimation.opening import show_form
 from symbayes.estimation.region import interior, simplified
 from symbayes.estimation.setting import Setting
 from symbayes.notation.bridge import Expr, Opaque, opaque, symbols_of
 from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import Alias, Call, Choice, equal
+from symbayes.notation.tree import Alias, Call, Choice, Group, Node, equal, relation
 from symbayes.steps.step import Step
 
 _SHORT = 4  # a longer estimate is written θ̂ in later formulas
 _WORTH_MERGING = 40
+_FEW = 8
 
 
 class Solved(NamedTuple):
@@ -81,6 +83,19 @@ class Stage:
     def terms_in(self, unknown: Expr) -> Expr:
         return joined({core: value for core, value in self.form.items() if unknown in symbols_of(core)})
 
+    def domain(self) -> tuple[Node, ...]:
+        """Where the unknowns that are left may lie, with no constraint that the others imply."""
+        setting = self.setting
+        ranges = {each: values for each, values in self.source.ranges.items() if each in self.unknowns}
+        sets = (
+            relation(setting.nodes[each], "in", Group("{}", tuple(map(setting.show, values))))
+            for each, values in ranges.items()
+        )
+        facts = [fact for fact in self.constraints if not symbols_of(fact.expr) <= ranges.keys()]
+        if len(facts) <= _FEW and all(fact.op != "integer" for fact in facts):
+            facts = weakest(facts, self.givens)
+        return (*sets, *dict.fromkeys(setting.state(fact, self.givens) for fact in facts))
+
     def relying_on(self, needs: Needs) -> Stage:
         if not needs.conditions and not needs.guards:
             return self
@@ -103,7 +118,7 @@ class Stage:
             "Put in the best {}. What is left to maximise is the profile in {}.", put, listed(label.shown.children())
         )
         form = {core: value for core, raw in self.form.items() if (value := _cancelled(raw)) != 0}
-        step = Step(reason, equal(label, show_form(form, setting)))
+        step = Step(reason, equal(label, show_form(form, setting, brief=True)))
         return replace(self, form=form, label=label, changed=frozenset(), steps=(*self.steps, step))
 
     def after(self, found: Iterable[Solved], constraints: Iterable[Fact], steps: Iterable[Step]) -> Stage:
@@ -136,12 +151,11 @@ class Stage:
 
     def _inherited(self, found: tuple[Solved, ...], values: dict[Expr, Expr]) -> Iterable[Fact]:
         """An estimate satisfies the constraints on its unknown, and its name has the sign of its formula."""
-        loose = set(self.loose)
         for fact in self.constraints:
-            involved = symbols_of(fact.expr).intersection(self.unknowns)
-            if involved <= values.keys() and fact not in loose:
-                if symbols_of(expr := fact.expr.xreplace(values)).isdisjoint(self.unknowns) and not expr.is_number:
-                    yield Fact(expr, fact.op)
+            if fact not in self.loose and symbols_of(fact.expr).intersection(self.unknowns) <= values.keys():
+                there = fact.expr.xreplace(values)
+                if symbols_of(there) and symbols_of(there).isdisjoint(self.unknowns):
+                    yield Fact(there, fact.op)
         for unknown, value, _ in found:
             if values[unknown] != value and sign(value, self.givens).positive:
                 yield Fact(values[unknown], ">")

@@ -1,4 +1,4 @@
-"""From SymPy back to the tree, arranged as a person would write it: in the problem's order, `1 - θ` and not `-θ + 1`."""
+"""From SymPy back to the tree, as a person would write it: in the problem's order, `1 - θ` and not `-θ + 1`."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -11,7 +11,7 @@ from symbayes.notation import tree
 from symbayes.notation.bridge import RELATIONS, Aggregate, Expr, Opaque
 from symbayes.notation.tree import INFINITY, ONE, PI, Call, Div, Logic, Name, Neg, Node, Num, Over, Pow, Span, call
 from symbayes.notation.vocabulary import FUNCTIONS
-from symbayes.notation.walk import names
+from symbayes.notation.walk import names, rewrite
 
 _RENAMED = {"Abs": "abs", "ceiling": "ceil", "Mod": "mod", "Min": "min", "Max": "max"}
 _OPS = {kind: op for op, kind in RELATIONS.items()}
@@ -35,6 +35,7 @@ def _arranger(order: tuple[str, ...], last: tuple[str, ...]) -> "_Arranger":
 class _Arranger:
     def __init__(self, order: Sequence[str], last: Sequence[str]) -> None:
         self.last = frozenset(last)
+        self.place = lru_cache(maxsize=2048)(self._place)
         self.arrange = lru_cache(maxsize=2048, typed=True)(self._arrange)
         self.places: dict[str, float] = {name: place for place, name in enumerate(order)}
         if "n" not in order[:1]:
@@ -92,9 +93,10 @@ class _Arranger:
     def over(self, op: str, body: Expr, index: Expr, low: Expr, high: Expr) -> Node:
         return Over(op, self.arrange(body), Span(index.name, self.arrange(low), self.arrange(high)))
 
-    def place(self, node: Node) -> tuple[float, ...]:
+    def _place(self, node: Node) -> tuple[float, ...]:
         """Earlier names first, and bare numbers last."""
         last = len(self.places)
+        node = rewrite(node, lambda part: part.body if isinstance(part, Over) else part)
         return tuple(sorted(self.places.get(name, last) for name in names(node))) or (last + 1,)
 
     def fraction(self, expr: Expr) -> Node | None:
@@ -130,7 +132,7 @@ class _Arranger:
         for factor in parts:
             if not factor.is_Pow:
                 above.append(self.arrange(factor))
-            elif factor.exp.as_coeff_Mul()[0].is_negative:
+            elif all(term.as_coeff_Mul()[0].is_negative for term in sympy.Add.make_args(factor.exp)):
                 below.append(self.power(factor.base, -factor.exp))
             else:
                 above.append(self.power(factor.base, factor.exp))

@@ -156,7 +156,7 @@ def to_sympy(node: Node, atoms: Mapping[Node, Expr] | None = None) -> Expr:
     """`atoms` says what stands for particular names and powers, such as one symbol for the whole of `sigma^2`."""
 
     def convert(node: Node) -> Expr:
-        if atoms and isinstance(node, tree.Name | tree.Pow) and node in atoms:
+        if atoms and isinstance(node, tree.Name | tree.Pow | tree.Indexed) and node in atoms:
             return atoms[node]
         match node:
             case tree.Name(name):

@@ -16,7 +16,7 @@ from symbayes.estimation.setting import Decline
 from symbayes.estimation.slope import Slope, differentiating, slope_of
 from symbayes.notation.bridge import Expr, symbols_of
 from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import Alias, Derivative, Logic, Rel, equal, node, relation
+from symbayes.notation.tree import Derivative, Logic, Rel, equal, node, relation
 from symbayes.steps.step import Step
 
 
@@ -76,10 +76,7 @@ def summit(line: Line) -> Peak:
     steps = [*differentiating(line, slope), *_argument(line, slope, kernel, root, a != 0)]
     if clamps:
         reason = say("If that lies outside the range of {}, the nearest end of the range is best.", line.node)
-        best = Alias(line.setting.hat(line.unknown), line.show(value))
-        steps.append(
-            Step(reason, Logic("and", (equal(best, best.meaning), relation(line.label, "<=", line.label_at(best)))))
-        )
+        steps.append(line.best(reason, value))
     elif ends := [each for push, end in touched for each in _at_end(line, push, end)]:
         steps.append(Step(say("Where the maximum is an end point, the formula gives that too: {}.", listed(ends))))
     return Peak(value, tuple(steps), single_hill=not clamps)

@@ -106,7 +106,7 @@ def _candidate(line: Line, value: Expr) -> _Candidate | None:
 
 def _scoring(line: Line, first: _Candidate, other: _Candidate) -> Step:
     at_first, at_other = (line.label_at(line.show(each.value)) for each in (first, other))
-    gap = canonical(other.score - first.score, line.needs.closed)
+    gap = sympy.expand_mul(canonical(other.score - first.score, line.needs.closed))
     where = tuple(_stated(line, slack, ">=") for slack in (*first.slacks, *other.slacks))
     reason = say("At {}:", equal(line.node, line.show(other.value)))
     return Step(reason, equal(at_other - at_first, line.show(gap)), where)

@@ -6,9 +6,11 @@ import sympy
 
 from symbayes.algebra.equality import canonical
 from symbayes.algebra.factoring import factored
+from symbayes.algebra.forms import Sign
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import Fact, essential, holds, sign
 from symbayes.algebra.textbook import tidy
+from symbayes.estimation.kernels import INFINITE
 from symbayes.estimation.line import Line, Peak, Ties
 from symbayes.estimation.region import furthest
 from symbayes.estimation.setting import Decline
@@ -41,40 +43,38 @@ def by_ratios(line: Line) -> Peak:
             both,
         )
     ]
-    interval = whole_numbers(line)
     if n not in parts:
-        side = sign(parts.get(1, sympy.S.Zero), facts)
-        if not side.nonzero or not side.side:
-            raise Decline
-        end = interval.end(side.side)
-        reason = say("The likelihood keeps rising as {} tends to {}.", line.node, line.show(end))
-        return (
-            Peak(end, (*steps, Step(reason))) if end.is_finite is not False else Peak(None, tuple(steps), reason=reason)
-        )
+        return _at_an_end(line, sign(parts.get(1, sympy.S.Zero), facts), steps)
     needs(-parts[n])
     turn = tidy(-parts.get(1, sympy.S.Zero) / parts[n], facts, keep=False)
     rising = Logic("iff", (relation(change, ">=", 0), relation(line.node, "<=", line.show(turn))))
-    reason = say(
-        "The likelihood rises up to this point and falls after it, so the best {} is its whole part.", line.node
-    )
+    reason = say("The likelihood rises up to this point and then falls, so the best {} is its whole part.", line.node)
     steps.append(Step(reason, rising, both, (line.node,)))
-    value = sympy.floor(turn, evaluate=turn.is_number)
-    if turn.is_Integer and all(
-        holds(Fact(side * (interval.end(side) - each), ">="), facts) is not False
-        for side, each in ((-1, turn - 1), (1, turn))
-        if interval.end(side).is_finite is not False
-    ):
-        return Peak(value, tuple(steps), Ties("{}", (turn - 1, turn)))
     if not turn.is_number:
         needs(sympy.Mod(turn, 1, evaluate=False), "!=")
-    for side, bounds, whole in ((-1, line.interval.lows, interval.lows), (1, line.interval.highs, interval.highs)):
-        for bound, rounded in zip(bounds, whole, strict=True):
-            if not holds(Fact(side * (rounded.value - value), ">="), needs.closed):
-                if bound.value.is_number:
-                    value = furthest(-side, [value, rounded.value])
-                else:
-                    needs(side * (bound.value - value), ">=" if bound.closed else ">")
-    return Peak(value, tuple(steps))
+    value = _kept_inside(line, sympy.floor(turn, evaluate=turn.is_number))
+    tied = turn.is_Integer and _kept_inside(line, turn - 1) != value  # the ratio is exactly 1 there
+    return Peak(value, tuple(steps), Ties("{}", (turn - 1, turn)) if tied else None)
+
+
+def _at_an_end(line: Line, gain: Sign, steps: list[Step]) -> Peak:
+    if not (gain.positive or gain.negative):
+        raise Decline
+    end = whole_numbers(line).end(gain.side)
+    reason = say("The likelihood keeps rising as {} tends to {}.", line.node, line.show(end))
+    return Peak(None, tuple(steps), reason=reason) if end in INFINITE else Peak(end, (*steps, line.best(reason, end)))
+
+
+def _kept_inside(line: Line, value: Expr) -> Expr:
+    """A bound that is a number clamps the value, and any other becomes a condition."""
+    whole = whole_numbers(line)
+    for side, bounds, rounded in ((-1, line.interval.lows, whole.lows), (1, line.interval.highs, whole.highs)):
+        for bound, end in zip(bounds, rounded, strict=True):
+            if not bound.value.is_number:
+                line.needs(side * (bound.value - value), ">=" if bound.closed else ">")
+            elif not holds(Fact(side * (end.value - value), ">="), line.needs.closed):
+                value = furthest(-side, [value, end.value])
+    return value
 
 
 def _gain(line: Line) -> tuple[Expr, Expr | None]:

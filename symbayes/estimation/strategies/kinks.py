@@ -14,7 +14,7 @@ from symbayes.estimation.setting import Decline
 from symbayes.estimation.strategies.crossing import summit
 from symbayes.notation.bridge import Aggregate, Expr, symbols_of
 from symbayes.notation.prose import say
-from symbayes.notation.tree import Alias, equal, relation
+from symbayes.notation.tree import equal, relation
 from symbayes.steps.step import Step
 
 
@@ -51,7 +51,7 @@ def median(line: Line) -> Peak:
         )
     else:
         reason = say("So {} rises up to the two middle ones, is level between them, and then falls.", line.name)
-    steps.append(Step(reason, relation(line.label, "<=", line.label_at(line.show(low)))))
+    steps.append(line.best(reason, low))
     return Peak(low, tuple(steps), None if low == high else Ties("[]", (low, high)))
 
 
@@ -131,9 +131,5 @@ def one_kink(line: Line) -> Peak:
     value = sympy.Add(*values, -_clamped(line, point))
     if symbols_of(value) & line.others:
         raise Decline
-    best = Alias(line.setting.hat(line.unknown), line.show(value))
-    reason = say(
-        "At most one branch has its top on its own side. If neither has, the kink itself is best: {}.",
-        equal(best.shown, best.meaning),
-    )
-    return Peak(value, (*steps, Step(reason, relation(line.label, "<=", line.label_at(best)))))
+    reason = say("At most one branch has its top on its own side. If neither has, the kink itself is best.")
+    return Peak(value, (*steps, line.best(reason, value)))

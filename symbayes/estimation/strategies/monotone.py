@@ -10,7 +10,7 @@ from symbayes.estimation.setting import Decline
 from symbayes.estimation.slope import differentiating, slope_of
 from symbayes.notation.bridge import Aggregate, Expr, symbols_of
 from symbayes.notation.prose import say
-from symbayes.notation.tree import Alias, Logic, equal, relation
+from symbayes.notation.tree import Logic, equal, relation
 from symbayes.steps.step import Step
 
 
@@ -63,9 +63,7 @@ def monotone(line: Line) -> Peak:
     if side not in reachable:
         return _never_reached(line, interval.end(side), steps)
     value = _attained(line, interval, side)
-    best = Alias(line.setting.hat(line.unknown), line.show(value))
-    reason = say(f"So the best {{}} is the {most} that is allowed, {{}}.", line.node, equal(best.shown, best.meaning))
-    steps.append(Step(reason, relation(line.label, "<=", line.label_at(best))))
+    steps.append(line.best(say(f"So the best {{}} is the {most} that is allowed.", line.node), value))
     return Peak(value, tuple(steps))
 
 

@@ -38,7 +38,8 @@ def logarithmic_pole(line: Line) -> Peak:
 
 def _weights(line: Line, zeros: set[Expr]) -> list[Expr]:
     """The coefficient of log(distance); a sum's stands apart, since any number of its terms may share the pole."""
-    single, summed = [], []
+    single: list[Expr] = []
+    summed: list[Expr] = []
     for core, coefficient in linear_parts(line.objective, line.unknown.__eq__, powers=False).items():
         inner = core.body if isinstance(core, Aggregate) and core.op == "sum" else core
         if isinstance(inner, sympy.log) and inner.args[0] in zeros and is_linear(inner.args[0], [line.unknown]):

@@ -1,0 +1,130 @@
+"""From the last stage of a maximisation to the result for each target, and the closing steps."""
+
+from contextlib import suppress
+
+import sympy
+
+from symbayes.algebra.derivatives import poles
+from symbayes.algebra.factoring import is_zero
+from symbayes.algebra.signs import Facts
+from symbayes.algebra.textbook import tidy
+from symbayes.estimation.implicit import left_to_search
+from symbayes.estimation.line import Ties
+from symbayes.estimation.needs import Needs, weakest
+from symbayes.estimation.setting import Decline, Stuck
+from symbayes.estimation.stage import Stage
+from symbayes.notation.bridge import Expr, symbols_of
+from symbayes.notation.prose import Prose, listed, say
+from symbayes.notation.tree import Alias, ArgMax, Group, Node, call, equal, relation
+from symbayes.steps.result import Result, Search, Status
+from symbayes.steps.step import Step
+
+
+class Conclusion:
+    def __init__(self, stage: Stage) -> None:
+        self.stage = stage = stage.stated() if stage.changed and not stage.finished else stage
+        self.setting, self.steps = stage.setting, list(stage.steps)
+        self.needs = Needs(self.setting, stage.givens, stage.givens)
+        self.search: Search | None = None
+        self.equations: dict[Expr, Node] = {}
+        if stage.no_maximum:
+            self.steps.append(Step(say("{} So there is no maximum.", stage.no_maximum)))
+            return
+        self.ties = self._lasting_ties()
+        self.estimates = stage.estimates(free=(*self.ties, *stage.unknowns))
+        if self.ties and stage.unknowns:
+            raise Stuck(say("{} No closed form was found for the other unknowns.", self._tie_reason()))
+        if self.ties:
+            self.steps.append(Step(say("So the maximum is not unique. {}", self._tie_reason())))
+        elif stage.unknowns:
+            self.search, self.equations, steps = left_to_search(stage, self.estimates)
+            self.steps += steps
+        else:
+            self.steps += (*self._going_back(), self._maximum())
+
+    def result(self, name: str, target: Node) -> Result:
+        setting, subject = self.setting, call("hat", target)
+        if self.stage.no_maximum:
+            return Result(name, Status.NO_MAXIMUM, subject, reason=self.stage.no_maximum)
+        asked = setting.convert(target)
+        value = self.estimates[asked] if asked in self.estimates else self._by_invariance(target, asked)
+        if symbols_of(value).isdisjoint(setting.unknowns):
+            return Result(name, Status.CLOSED_FORM, subject, setting.show(value))
+        statement: Node = equal(subject, setting.with_hats(value))
+        if self.ties:
+            statement = relation(subject, "in", self._set(asked)) if asked in self.ties else statement
+            return Result(name, Status.NOT_UNIQUE, subject, reason=self._tie_reason(), statement=statement)
+        reason = say("No closed form was found. With data, the maximum is found numerically.")
+        return Result(name, Status.IMPLICIT, subject, reason=reason, statement=self.equations.get(asked, statement))
+
+    def conditions(self) -> tuple[Node, ...]:
+        """All that was relied on, for the results asked for so far."""
+        source = self.stage.source
+        stated = Facts((fact for fact in source.givens.all if fact not in source.conditions), source.givens.indices)
+        facts = weakest([*self.stage.conditions, *self.needs.conditions], stated)
+        return tuple(dict.fromkeys(self.setting.state(fact, stated) for fact in facts))
+
+    def _lasting_ties(self) -> dict[Expr, Ties]:
+        """Those that do not shrink to a point once the other unknowns have their values."""
+        stage, found = self.stage, dict[Expr, Ties]()
+        for unknown, _, ties in reversed(stage.solved):
+            if ties is None:
+                continue
+            estimates = stage.estimates(free=(*found, *stage.unknowns))
+            width = (ties.values[-1] - ties.values[0]).xreplace(estimates)
+            if width.has(sympy.oo, -sympy.oo) or not is_zero(width):
+                found[unknown] = Ties(ties.brackets, tuple(stage.put(each, estimates) for each in ties.values))
+                if ties.brackets == "[]" and symbols_of(width).isdisjoint(self.setting.unknowns):
+                    with suppress(Decline):
+                        self.needs(width)
+        return found
+
+    def _going_back(self) -> list[Step]:
+        setting, steps = self.setting, []
+        for unknown, value, _ in reversed(self.stage.solved):
+            if later := symbols_of(value).intersection(setting.unknowns):
+                hat = self._hat(unknown)
+                named = setting.put(setting.show(value), {each: self._hat(each) for each in later})
+                reason = say("Go back to {} with the estimates found since.", setting.nodes[unknown])
+                steps.append(Step(reason, equal(hat, *dict.fromkeys((named, hat.meaning)))))
+        return steps
+
+    def _maximum(self) -> Step:
+        setting, source = self.setting, self.stage.source
+        hats = tuple(map(self._hat, setting.unknowns))
+        best = ArgMax(source.product, tuple(setting.nodes.values()), Stage.first(source).domain())
+        if len(hats) == 1:
+            return Step(say("So this is the estimate."), equal(hats[0], best, hats[0].meaning))
+        in_turn = "Each unknown was made best for every value of those after it, so together they are the maximum."
+        return Step(
+            say(in_turn if self.stage.single_hill else "So these are the estimates."), equal(Group("()", hats), best)
+        )
+
+    def _by_invariance(self, target: Node, asked: Expr) -> Expr:
+        setting = self.setting
+        used = {each: self.estimates[each] for each in setting.unknowns if each in symbols_of(asked)}
+        try:
+            for pole in poles(asked):
+                if symbols_of(there := pole.xreplace(used)).isdisjoint(setting.unknowns):
+                    self.needs(there, "!=")
+        except Decline:
+            raise Stuck(say("{} is not finite at the maximum.", target)) from None
+        value = tidy(asked.xreplace(used), self.needs.closed)
+        for unknown, ties in self.ties.items():
+            if ties.brackets == "{}" and len(values := {value.xreplace({unknown: each}) for each in ties.values}) == 1:
+                (value,) = values
+        if symbols_of(value).isdisjoint(setting.unknowns) and not self.ties:
+            named = setting.put(target, {each: self._hat(each) for each in used})
+            reason = say("By invariance, the estimate of {} is the same function of the estimates.", target)
+            self.steps.append(Step(reason, equal(Alias(call("hat", target), named), named, setting.show(value))))
+        return value
+
+    def _hat(self, unknown: Expr) -> Alias:
+        return Alias(self.setting.hat(unknown), self.setting.show(self.estimates[unknown]))
+
+    def _set(self, unknown: Expr) -> Node:
+        return Group(self.ties[unknown].brackets, tuple(map(self.setting.show, self.ties[unknown].values)))
+
+    def _tie_reason(self) -> Prose:
+        sets = listed(relation(self.setting.nodes[each], "in", self._set(each)) for each in self.ties)
+        return say("Every {} gives the same, greatest, likelihood.", sets)

@@ -1,0 +1,114 @@
+"""The first steps of every derivation: the likelihood, its logarithm, and its sums taken apart."""
+
+from dataclasses import replace
+
+import sympy
+
+from symbayes.algebra.sums import joined, outside_sums, upright
+from symbayes.estimation.setting import Setting
+from symbayes.families.law import Law
+from symbayes.language.model import joint_density
+from symbayes.notation import tree
+from symbayes.notation.bridge import Aggregate, Expr, moves
+from symbayes.notation.prose import say
+from symbayes.notation.relations import closed
+from symbayes.notation.tree import Alias, Call, Node, call, equal
+from symbayes.notation.walk import mentions, names, walk
+from symbayes.steps.step import Step
+
+
+def labels_of(setting: Setting, written: Node, with_prior: bool) -> tuple[Alias, Alias]:
+    unknowns = setting.unknowns
+    likelihood = setting.label("L", unknowns, written)
+    if not with_prior:
+        return likelihood, setting.label("ell", unknowns, call("log", written))
+    prior = tree.Operator("pdf", tuple(setting.nodes.values()))
+    letter = next((each for each in "ghJG" if each not in setting.order), "g")
+    return Alias(likelihood.shown * prior, written), setting.label(letter, unknowns, call("log", written))
+
+
+def opening_steps(
+    setting: Setting, labels: tuple[Alias, Alias], bare: Node, logarithm: Expr, form: dict[Expr, Expr], with_prior: bool
+) -> tuple[Step, ...]:
+    product, label = labels
+    model = setting.model
+    several = len(model.observations) + len(model.likelihoods) > 1 or any(law.span for law in model.observations)
+    if with_prior:
+        reason = "By Bayes' rule the posterior is proportional to the likelihood times the prior."
+    elif several:
+        reason = "The observations are independent, so the likelihood is the product of their densities."
+    else:
+        reason = (
+            "Start from the likelihood." if model.likelihoods else "The likelihood is the density of what was observed."
+        )
+    gated = [_gated(law, setting) for law in model.observations]
+    if gated != list(map(joint_density, model.observations)):
+        whole = tree.multiply((*gated, *model.likelihoods, model.prior if with_prior else tree.ONE))
+        steps = [
+            Step(
+                say(f"{reason} The support depends on an unknown, so it appears as an indicator."),
+                equal(product, whole),
+            )
+        ]
+        steps.append(Step(say("The maximum lies where every indicator is 1."), equal(product, bare)))
+    else:
+        steps = [Step(say(reason), equal(product, bare))]
+    tidied = {
+        each: each.of(_constant(each.body)) for each in sympy.Add.make_args(logarithm) if isinstance(each, Aggregate)
+    }
+    taken, normal = setting.show(_constant(outside_sums(logarithm, tidied))), show_form(form, setting, brief=True)
+    has_sums = any(
+        isinstance(part, Aggregate) and moves(part.body, part.index) for part in sympy.Add.make_args(logarithm)
+    )
+    definition = Alias(call("log", product.shown), label.meaning)
+    reason = "The logarithm is strictly increasing, so it keeps the maximiser, and it turns products into sums."
+    steps.append(Step(say(reason), equal(label, definition, taken if has_sums else normal)))
+    if has_sums and joined(form) != logarithm:
+        steps.append(Step(say("Take what does not depend on the index out of each sum."), equal(label, normal)))
+    return tuple(steps)
+
+
+def _gated(law: Law, setting: Setting) -> Node:
+    ends = [closed(each) for each in law.support if mentions(each, setting.model.unknown_names)]
+    if not ends or law.density is None:
+        return joint_density(law)
+    return joint_density(
+        replace(law, density=tree.multiply((law.density, *(call("indicator", each) for each in ends))))
+    )
+
+
+def show_form(form: dict[Expr, Expr], setting: Setting, brief: bool = False) -> Node:
+    """Terms with logarithms first and constants last, each coefficient before its function of the unknowns."""
+    terms = [setting.show(sympy.Mul(*upright(coefficient), core)) for core, coefficient in form.items() if core != 1]
+    terms.sort(key=lambda term: (isinstance(term, tree.Neg), not _has_log(term), _place(term, setting), _length(term)))
+    constant = _constant(form.get(1, sympy.S.Zero))
+    long = brief and terms and len(sympy.Add.make_args(constant)) > 2
+    return tree.add((*terms, Alias(tree.CONST, setting.show(constant)) if long else setting.show(constant)))
+
+
+def _has_log(term: Node) -> bool:
+    return any(isinstance(part, Call) and part.name == "log" for part in walk(term))
+
+
+def _place(term: Node, setting: Setting) -> list[int]:
+    return sorted(setting.order.index(name) for name in names(term) if name in setting.model.unknown_names)
+
+
+def _length(term: Node) -> int:
+    return sum(isinstance(part, tree.Add) for call_ in walk(term) if isinstance(call_, Call) for part in walk(call_))
+
+
+def _constant(expr: Expr) -> Expr:
+    """With log 2 + log π as log 2π."""
+    numbers: dict[Expr, list[Expr]] = {}
+    rest = []
+    for term in sympy.Add.make_args(expr):
+        parts = sympy.Mul.make_args(term)
+        number = next((part for part in parts if part.args and part.is_number and not part.is_Pow), sympy.S.One)
+        others = sympy.Mul(*(part for part in parts if part is not number))
+        for scale, each in (each.as_coeff_Mul() for each in sympy.Add.make_args(number)):
+            if isinstance(each, sympy.log):
+                numbers.setdefault(scale * others, []).append(each.args[0])
+            else:
+                rest.append(sympy.Mul(scale, each, others))
+    return sympy.Add(*rest, *(scale * sympy.log(sympy.Mul(*each), evaluate=False) for scale, each in numbers.items()))

@@ -1,0 +1,158 @@
+import math
+from fractions import Fraction
+
+import pytest
+
+from symbayes.algebra.equality import provably_equal
+from symbayes.algebra.signs import Facts
+from symbayes.errors import SymbayesError
+from symbayes.estimation import check_normalised, estimate, rerun
+from symbayes.language.read import read_problem
+from symbayes.notation.evaluation import Undefined, World, value
+from symbayes.notation.printing import plain
+from symbayes.notation.reading import read
+from symbayes.steps.audit import audit_solutions
+
+COIN = "likelihood theta^T*(1 - theta)^H; assume T >= 0, H >= 0; estimate theta"
+BETA = f"{COIN}; theta ~ Beta(a, b)"
+
+
+def solved(text):
+    problem = read_problem(text)
+    return problem, estimate(problem, problem.goals[0])
+
+
+@pytest.mark.parametrize(
+    ("text", "formulas", "conditions"),
+    [
+        (COIN, ["T/(T + H)"], ["T + H > 0"]),
+        (BETA, ["(T + a - 1)/(T + H + a + b - 2)"], ["T + a >= 1", "H + b >= 1", "T + H + a + b > 2"]),
+        ("x[i] ~ Normal(mu, sigma^2)", ["mean(x)", "(1/n)*sum((x[i] - mean(x))^2)"], ["sum((x[i] - mean(x))^2) > 0"]),
+        ("x[i] ~ Geometric(p)", ["1/mean(x)"], []),
+        ("x[i] ~ Uniform(a, b)", ["min(x)", "max(x)"], ["max(x) > min(x)"]),
+        ("x ~ density(2*(w - x)/w^2, 0 < x < w)", ["2*x"], ["x > 0"]),
+        ("y[i] ~ Poisson(r*t[i]); estimate r", ["sum(y[i])/sum(t[i])"], ["t[i] > 0"]),
+    ],
+)
+def test_textbook_form_and_conditions(text, formulas, conditions):
+    results = solved(text)[1].results
+    assert [plain(result.formula) for result in results] == formulas
+    assert list(map(plain, results[0].conditions)) == conditions
+
+
+@pytest.mark.parametrize(
+    ("text", "formulas"),
+    [
+        ("x[i] ~ Beta(a, 1)", ["-n/sum(log(x[i]))"]),
+        ("x[i] ~ Rayleigh(s)", ["sqrt(sum(x[i]^2)/(2*n))"]),
+        ("x[i] ~ Bernoulli(1/(1 + exp(-e)))", ["log(mean(x)/(1 - mean(x)))"]),
+        ("x[i] ~ Normal(t, var=t)", ["(sqrt(1 + 4*mean(x[i]^2)) - 1)/2"]),
+        ("x[i] ~ Uniform(m - w, m + w)", ["(min(x) + max(x))/2", "(max(x) - min(x))/2"]),
+        ("x[i] ~ DiscreteUniform(1, N); estimate N", ["max(x)"]),
+        ("x[i] ~ Normal(a + b, 1); estimate a + b", ["mean(x)"]),
+        ("x[i] ~ density(x*exp(-x/s)/s^2, x > 0)", ["mean(x)/2"]),
+        ("likelihood prod(1(x[i] < w)/w); assume x[i] > 0; estimate w", ["max(x)"]),
+        ("(j, k, m) ~ Multinomial(t^2, 2*t*(1 - t), (1 - t)^2)", ["(2*j + k)/(2*(j + k + m))"]),
+        ("x ~ Normal(a, 1); y ~ Normal(b, 1); assume a + b = 1", ["(x - y + 1)/2", "(y - x + 1)/2"]),
+        ("x[i] ~ Exponential(scale=s); s ~ InverseGamma(a, b)", ["(sum(x[i]) + b)/(n + a + 1)"]),
+    ],
+)
+def test_closed_forms_with_true_steps(text, formulas):
+    problem, solution = solved(text)
+    facts = Facts.of(problem.model.givens(), problem.scope.samples.values())
+    for result, formula in zip(solution.results, formulas, strict=True):
+        assert provably_equal(result.formula, read(formula, problem.scope), facts), plain(result.formula)
+    assert not [finding for finding in audit_solutions(problem, [solution]) if finding.fails]
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("x[i] ~ Normal(a + b, 1)", "not-unique"),
+        ("x[i] ~ Normal(0, var=1/t^2); estimate t", "not-unique"),
+        ("x ~ Laplace(m, 1); y ~ Laplace(m, 1)", "not-unique"),
+        ("likelihood t^T; assume 0 < t < 1, T >= 1; estimate t", "no-maximum"),
+        ("x[i] ~ density(k*(x - t)^(k - 1)*exp(-(x - t)^k), x > t); assume k > 0", "no-maximum"),
+    ],
+)
+def test_no_estimate_comes_with_its_reason(text, status):
+    assert all(result.status == status and result.reason for result in solved(text)[1].results)
+
+
+@pytest.mark.parametrize(
+    ("text", "left", "concave"),
+    [
+        ("x[i] ~ Gamma(a, rate=b)", ["a"], True),
+        ("x[i] ~ Weibull(shape=k, scale=s)", ["k"], True),
+        ("x[i] ~ Beta(a, b)", ["a", "b"], True),
+        ("y[i] ~ Bernoulli(1/(1 + exp(-a - b*t[i])))", ["a", "b"], True),
+        ("x[i] ~ Cauchy(m, 1)", ["m"], False),
+        ("loglikelihood log(t^2) - t^4 + t; estimate t", ["t"], False),
+    ],
+)
+def test_what_is_left_to_a_search(text, left, concave):
+    search = solved(text)[1].search
+    assert (list(map(plain, search.unknowns)), search.concave) == (left, concave)
+
+
+def test_thirty_cells():
+    counts, cells = (", ".join(f"{letter}{k}" for k in range(1, 31)) for letter in "kp")
+    results = solved(f"({counts}) ~ Multinomial({cells})")[1].results
+    assert value(results[4].formula, World({f"k{k}": k for k in range(1, 31)})) == Fraction(5, 465)
+
+
+def with_numbers(text, data):
+    problem = read_problem(text)
+    world = World({**data, "n": len(next(iter(data.values()))) if "[i]" in text else 1})
+
+    def value_of(node):
+        try:
+            found = value(node, world)
+        except Undefined:
+            return math.nan
+        return found if isinstance(found, Fraction) else float(found)
+
+    result = rerun(problem, problem.goals[0], value_of).results[0]
+    return result.status if result.formula is None else value(result.formula, world)
+
+
+@pytest.mark.parametrize(
+    ("text", "data", "expected"),
+    [
+        (COIN, {"T": 0, "H": 0}, "not-unique"),
+        (BETA, {"T": 0, "H": 2, "a": 0.1, "b": 0.1}, "no-maximum"),
+        ("x[i] ~ LogNormal(m, s^2)", {"x": [2.3, 2.3]}, "no-maximum"),
+        ("x[i] ~ Pareto(scale=c, shape=a)", {"x": [Fraction(5, 6)]}, "no-maximum"),
+        ("x[i] ~ Laplace(m, 1)", {"x": [1, 2, 4, 9]}, "not-unique"),
+        ("x[i] ~ Laplace(m, 1)", {"x": [1, 4, 4, 9]}, 4),
+        ("x[i] ~ Uniform(t, t + 1)", {"x": [8, 9]}, 8),
+        ("x[i] ~ DiscreteUniform(a, b); estimate a, b", {"x": [8, 9]}, 8),
+        ("k ~ Binomial(N, p); estimate N", {"k": 3, "p": 0.05}, "not-unique"),
+        ("x[i] ~ Poisson(r); assume r integer, r >= 1", {"x": [2]}, 2),
+        ("x[i] ~ Bernoulli(p); p in {1/3, 2/3}", {"x": [0, 1]}, "not-unique"),
+        ("k ~ Binomial(m, p); p in {1/2, 3/4}; P(p = 1/2) = 0.9; estimate p", {"k": 7, "m": 10}, Fraction(1, 2)),
+        ("x ~ Normal(a, 1); y ~ Normal(b, 1); assume a < b", {"x": 2, "y": 1}, "no-maximum"),
+        ("y[i] ~ Normal(a + b*t[i], 1)", {"t": [2, 2], "y": [1, 5]}, "not-unique"),
+    ],
+)
+def test_rerun_decides_where_the_conditions_fail(text, data, expected):
+    assert with_numbers(text, data) == expected
+
+
+def test_data_that_no_value_fits_are_refused():
+    with pytest.raises(SymbayesError, match="No value of t is possible"):
+        with_numbers("x[i] ~ Uniform(t, t + 1)", {"x": [0, 3]})
+
+
+@pytest.mark.parametrize(
+    ("law", "message"),
+    [
+        ("density(exp(-a*x), x > 0)", "integrates to 1.587 when a = 0.63"),
+        ("density(exp(-(x - m)^2/2), -oo < x < oo)", "integrates to 2.507"),
+        ("density(a, x > 0)", "integrates to more than"),
+        ("pmf(p^x, x >= 0); assume 0 < p < 1", "sums to 2.703"),
+    ],
+)
+def test_a_density_must_integrate_to_one(law, message):
+    with pytest.raises(SymbayesError, match=message):
+        check_normalised(read_problem(f"x[i] ~ {law}").model)
