@@ -19,6 +19,7 @@ Atoms: TypeAlias = Sequence[tuple[Number, Number]]  # each point with its probab
 
 _NEGLIGIBLE = 1e-22
 _MOST = 1500
+_LONGEST_TAIL = 1000  # times the width of the bulk
 # Mean 0 and variance 1, and skewed, so that nothing holds of `any` by symmetry.
 _STANDARD = ((Fraction(-1), Fraction(1, 3)), (Fraction(0), Fraction(1, 2)), (Fraction(2), Fraction(1, 6)))
 
@@ -58,6 +59,9 @@ def gauss(given: Atoms, size: int) -> Atoms:
     if len(given) <= size:
         return given
     points, weights = np.array(given, dtype=float).T
+    low, high = np.quantile(points, (0.01, 0.99), weights=weights, method="inverted_cdf")
+    if np.ptp(points) > _LONGEST_TAIL * (high - low) > 0:  # every point would go there, and rules agree on nonsense
+        raise Unevaluable("a law with heavy tails")
     basis = np.sqrt(weights / weights.sum())[None, :]
     # einsum, because a matrix product would start threads that cost more than these small arrays do.
     while len(basis) < size:
@@ -95,7 +99,8 @@ def sum_of(parts: Sequence[Atoms], size: int | None) -> Atoms:
 def largest_of(parts: Sequence[Atoms]) -> Atoms:
     """The maximum of independent variables, whose distribution function is the product of theirs."""
     below = [MP.zero] * len(parts)
-    result, before = [], MP.zero
+    result: list[tuple[Number, Number]] = []
+    before = MP.zero
     for _, k, point, weight in sorted((real(x), k, x, p) for k, part in enumerate(parts) for x, p in part):
         below[k] += real(weight)
         now = MP.fprod(below)

@@ -9,16 +9,16 @@ from typing import Any
 
 from symbayes.language.problem import Estimate, Goal, Problem, Prove, Query
 from symbayes.notation.evaluation import World
-from symbayes.notation.tree import Node, Rel
-from symbayes.notation.walk import mentions, names
-from symbayes.worlds.assumed import assumed_worlds
+from symbayes.notation.tree import Node, Operator, Rel
+from symbayes.notation.walk import mentions, names, walk
+from symbayes.worlds.assumed import assumed_worlds, described_world
 from symbayes.worlds.data import element_indices, is_about_numbers, random_names, trials
-from symbayes.worlds.joint import spelt_out
 from symbayes.worlds.laws import Laws
 from symbayes.worlds.posterior import DATA, ModelMeasure
-from symbayes.worlds.search import satisfying
+from symbayes.worlds.search import SIZES, satisfying
 
 _MOST = 40
+_FEW = (3, 2, 4, 7, 6, 5)  # the cost of an expectation grows exponentially with the size of a sample
 
 
 def worlds_of(problem: Problem, goal: Goal | None = None) -> Worlds:
@@ -47,19 +47,19 @@ class Worlds:
 
     def meeting(self, conditions: Sequence[Node], claim: Node) -> Iterator[World]:
         """Worlds with a value for each name in `claim`. The caller checks the `conditions`, which guide the search."""
-        if joint := spelt_out(conditions):
-            numeric = [each for each in conditions if is_about_numbers(each, self.random)]
-            return (world.given({}, joint) for world in islice(trials(self.problem, numeric), 1))
+        if self.random and (described := described_world(conditions)):
+            return iter([described.given(self.problem.definitions)])
         return self._drawn(conditions, claim)
 
     def _drawn(self, conditions: Sequence[Node], claim: Node) -> Iterator[World]:
         extra = self._strangers(claim)
+        sizes = _FEW if any(isinstance(part, Operator) and not part.given for part in walk(claim)) else SIZES
 
         def drawn() -> Iterator[World]:
             needs = (*conditions, *self._measure().needs(extra))
-            return trials(self.problem, needs, also=extra, with_prior=self.with_prior)
+            return trials(self.problem, needs, also=extra, with_prior=self.with_prior, sizes=sizes)
 
-        return (world.given({}, self._measure()) for world in self._replayed((*conditions, extra), drawn))
+        return (world.given({}, self._measure()) for world in self._replayed((*conditions, extra, sizes), drawn))
 
     def moved(
         self, world: World, variables: Sequence[Node], facts: Iterable[Node], patience: int = 12

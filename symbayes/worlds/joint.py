@@ -9,8 +9,8 @@ from symbayes.notation.evaluation import Measure, Number, Unbound, Undefined, Un
 from symbayes.notation.evaluation.evaluator import bound_value
 from symbayes.notation.evaluation.functions import ranked
 from symbayes.notation.evaluation.numbers import as_number, product, quotient, total
-from symbayes.notation.tree import Indexed, Logic, Name, Node, Operator, Rel
-from symbayes.notation.walk import literal, names
+from symbayes.notation.tree import Node, Operator
+from symbayes.notation.walk import names
 
 Outcome: TypeAlias = Mapping[str, Value]
 Weighted: TypeAlias = list[tuple[World, Number]]
@@ -63,33 +63,6 @@ class Joint(Measure):
         for name in names(node):
             found = None if name in self.variables else world.values.get(name)
             yield from self._constants(found, world) if isinstance(found, Node) else (found,)
-
-
-def spelt_out(facts: Iterable[Node]) -> Joint | None:
-    """The distribution that facts such as `P(X = 0, not A) = 1/4` list outcome by outcome, if they do."""
-    outcomes = []
-    for fact in facts:
-        match fact:
-            case Rel((Operator("P", events, ()), weight), ("=",)) if literal(weight):
-                outcomes.append((_outcome(events), literal(weight)))
-    is_whole = total(weight for _, weight in outcomes) == 1 and len({frozenset(each) for each, _ in outcomes}) == 1
-    return Joint(outcomes) if is_whole and outcomes[0][0] else None
-
-
-def _outcome(events: Iterable[Node]) -> Outcome:
-    found: dict[str, Value] = {}
-    for event in events:
-        match event:
-            case Rel((cell, number), ("=",)) if not names(number):
-                each = value(number, World({}))
-            case Logic("not", (cell,)):
-                each = False
-            case _:
-                cell, each = event, True
-        if not isinstance(cell, Name | Indexed):
-            return {}
-        found |= {cell.id: each} if isinstance(cell, Name) else {cell.base: (*found.get(cell.base, ()), each)}
-    return found
 
 
 def _where(possible: Weighted, tests: list[tuple[Node, Value]]) -> Weighted:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -11,7 +11,21 @@ from symbayes.notation.evaluation import Measure, Number, Unbound, Unevaluable, 
 from symbayes.notation.evaluation.calculus import TOLERANCE
 from symbayes.notation.evaluation.evaluator import at, bound_value
 from symbayes.notation.evaluation.numbers import ZERO, as_number, quotient
-from symbayes.notation.tree import OMEGA, ONE, Derivative, Indexed, Logic, Name, Node, Operator, Over, Rel, call, node
+from symbayes.notation.tree import (
+    OMEGA,
+    ONE,
+    Call,
+    Derivative,
+    Indexed,
+    Logic,
+    Name,
+    Node,
+    Operator,
+    Over,
+    Rel,
+    call,
+    node,
+)
 from symbayes.notation.walk import mentions, names, substitute, walk, without_aliases
 from symbayes.worlds.atoms import atoms
 from symbayes.worlds.densities import density_at, element, substituted
@@ -97,7 +111,7 @@ class Laws(Measure):
         counts = [name for law in drawn if len(law.variables) > 1 for name in names(*law.variables)]
         key = body, held, *(world.values.get(name) for name in (*constants, *counts) if name not in random - {*counts})
         if key not in self.known:
-            body, world = self._with_inner_moments(body, world)
+            body, world = with_constants_computed(body, random, world)
             self.known[key] = Quadrature(self.laws, self.known).mean(body, drawn, self._filled(world))
         result, error = self.known[key]
         if error > _WORST:
@@ -105,26 +119,11 @@ class Laws(Measure):
         self.tolerance = max(self.tolerance, error)
         return result
 
-    def _with_inner_moments(self, body: Node, world: World) -> tuple[Node, World]:
-        """The inner `E[X]` of `E[(X - E[X])^2]` is the same at every outcome, so it is computed first."""
-        moments: dict[str, Value] = {}
-
-        def settled(part: Node) -> Node:
-            if isinstance(part, Operator) and not part.given and {*names(part)} <= {*world.values, *self.laws}:
-                moments[name := f"moment {len(moments)}"] = bound_value(part, world)
-                return Name(name)
-            return part if isinstance(part, Operator | Over | Derivative) else part.map(settled)
-
-        return settled(body), world.given(moments)
-
     def _as_first_element(self, body: Node, drawn: Law) -> Node | None:
         """In an i.i.d. sample `E[g(x[i])]` is `E[g(x[1])]`, which is then computed only once."""
         law = self.laws[name_of(drawn.variable)]
-        if (
-            law.span is None
-            or drawn.variable == (first := element(law, law.span.low)).variable
-            or drawn.written != first.written
-        ):
+        first = element(law, law.span.low) if law.span else law
+        if drawn.variable == first.variable or drawn.written != first.written:
             return None
         own = {part for part in walk(body) if name_of(part) == name_of(drawn.variable)}
         is_summed = any(isinstance(part, Over) for part in walk(body))
@@ -144,7 +143,7 @@ class Laws(Measure):
                 found[law.variables] = law
                 return
             low, high = (int(bound_value(end, world)) for end in (law.span.low, law.span.high))
-            if index is not None and isinstance(index, Name) and index.id not in world.values:
+            if isinstance(index, Name) and index.id not in world.values:
                 raise Unbound(index.id, high)
             for k in range(low, high + 1) if index is None else [int(bound_value(index, world))]:
                 each = element(law, node(k))
@@ -182,3 +181,17 @@ def expanded(operator: Operator, world: World) -> Operator:
         return expand(definition) if isinstance(definition, Node) else part.map(expand)
 
     return operator.map(lambda part: without_aliases(expand(part)))
+
+
+def with_constants_computed(body: Node, random: Collection[str], world: World) -> tuple[Node, World]:
+    """A quantile, or the inner `E[X]` of `E[(X - E[X])^2]`, is the same at every outcome, so it is computed first."""
+    constants: dict[str, Value] = {}
+
+    def settled(part: Node) -> Node:
+        is_moment = isinstance(part, Operator) and not part.given
+        if is_moment or (isinstance(part, Call) and part.name in world.calls and not mentions(part, random)):
+            constants[name := f"constant {len(constants)}"] = bound_value(part, world)
+            return Name(name)
+        return part if isinstance(part, Operator | Over | Derivative) else part.map(settled)
+
+    return settled(body), world.given(constants)

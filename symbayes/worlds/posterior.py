@@ -12,7 +12,7 @@ from symbayes.notation.evaluation.numbers import ZERO, product, quotient, total
 from symbayes.notation.tree import ONE, Div, Group, Mul, Name, Node, Operator, Rel, add, multiply
 from symbayes.notation.walk import mentions, names
 from symbayes.worlds.densities import against, density_at, on_support
-from symbayes.worlds.laws import Laws, expanded
+from symbayes.worlds.laws import Laws, expanded, with_constants_computed
 
 DATA = frozenset({"D", "data", "Data"})
 
@@ -80,6 +80,7 @@ class ModelMeasure(Laws):
         kernel = multiply((model.likelihood, *map(joint_density, model.priors)))
         key = body, *free, *(world.values.get(name) for name in names(body, kernel, *model.facts()) if name not in free)
         if key not in self.known:
+            body, world = with_constants_computed(body, free, world)
             factors = list(_factors(kernel))
             varying = multiply(each for each in factors if mentions(each, free))
             constants = (value(each, world) for each in factors if not mentions(each, free))

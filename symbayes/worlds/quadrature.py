@@ -50,10 +50,10 @@ class Quadrature:
         before = self._by_gauss(body, drawn, world, 2)
         for size in sorted({3, min(4, largest), max(3, largest // 2), largest}):
             now = self._by_gauss(body, drawn, world, size)
-            estimate, before = _compared(before, now, 10), now
-            if estimate[1] <= _ATOMS_ERROR:
+            if size == largest or _agree(before, now):
                 break
-        return estimate
+            before = now
+        return _compared(before, now, 10)
 
     def likely(self, drawn: Sequence[Law], world: World) -> Grid:
         """A few of the likeliest outcomes."""
@@ -149,10 +149,10 @@ class Quadrature:
             return _average(body, [(world.given({_STATISTIC.id: product((sign, x))}), p) for x, p in points])
 
         finer = 3 if is_sum and not any(_roughness(statistic.body)) else 4
-        estimate = _compared(average(3, 3), average(finer, 5), 4)  # exact for a polynomial
-        return (
-            estimate if estimate[1] <= _ATOMS_ERROR or not is_sum else _compared(average(3, 20), average(finer, 40), 4)
-        )
+        coarse, fine = average(3, 3), average(finer, 5)  # exact for a polynomial
+        if is_sum and not _agree(coarse, fine):
+            coarse, fine = average(3, 20), average(finer, 40)
+        return _compared(coarse, fine, 4)
 
 
 def name_of(variable: Node) -> str:
@@ -190,6 +190,10 @@ def _average(body: Node, grid: Grid) -> tuple[Number, Number]:
     """The mean, and the mean size, against which its error is judged."""
     terms = [product((weight, as_number(bound_value(body, there)))) for there, weight in grid if weight]
     return total(terms), MP.fsum(abs(real(term)) for term in terms)
+
+
+def _agree(coarse: tuple[Number, Number], fine: tuple[Number, Number]) -> bool:
+    return abs(real(coarse[0]) - real(fine[0])) <= _ATOMS_ERROR / 10 * fine[1]
 
 
 def _compared(coarse: tuple[Number, Number], fine: tuple[Number, Number], margin: int) -> Approximation:

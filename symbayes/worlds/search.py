@@ -95,7 +95,7 @@ class _Attempt:
         self.repeating = failures > 16 and failures % 4 == 1
 
     def size(self, name: str, facts: list[Node], sizes: list[int]) -> bool:
-        near = [_floor(root) + k for root in self._roots(Name(name), facts) for k in (1, 2, 0, -1)]
+        near = [int(_floor(root)) + k for root in self._roots(Name(name), facts) for k in (1, 2, 0, -1)]
         return self._choose(Name(name), facts, (Fraction(k) for k in (*sizes, *near) if 1 <= k <= _LARGEST_SIZE))
 
     def scalar(self, name: str, facts: list[Node]) -> bool:

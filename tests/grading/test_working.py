@@ -26,7 +26,7 @@ def patient(monkeypatch):
     monkeypatch.setattr(symbayes.LIMITS, "answer_seconds", 60)
 
 
-@pytest.mark.parametrize(("problem", "lines", "status", "first_error"), workings())
+@pytest.mark.parametrize(("problem", "lines", "status", "first_error"), list(workings()))
 def test_verdict(problem, lines, status, first_error):
     verdict = symbayes.check_working(derive(problem), lines)
     assert (verdict.status, verdict.first_error) == (status, first_error), verdict.feedback

@@ -118,6 +118,23 @@ def test_what_cannot_be_checked_is_reported(claim, conditions):
     assert "could not be checked" in str(finding)
 
 
+@pytest.mark.parametrize(
+    ("text", "claim"),
+    [
+        ("x[i] ~ Cauchy(m, s); estimate s", "Fisher(s) = n/(2*s^2)"),
+        ("x[i] ~ Laplace(m, s); estimate m", "Fisher(m) = n/s^2"),
+        ("x[i] ~ Uniform(a, b)", "E[min(x)] - a = (b - a)/(n + 1)"),
+    ],
+)
+def test_kinks_tails_and_cancelling_means_refute_nothing(text, claim):
+    assert findings(text, claim) == []
+
+
+def test_heavy_tails_are_not_trusted():
+    (finding,) = findings("x[i] ~ Cauchy(m, 1)", "E[1/(1 + (mean(x) - m)^2)] = 1/2")
+    assert not finding.fails
+
+
 def test_digits_lost_to_cancellation_refute_nothing():
     claim = "log(1 - 1/(1 + exp(-40*m))) = -log(1 + exp(40*m))"
     assert not any(finding.fails for finding in findings(NORMAL, claim))

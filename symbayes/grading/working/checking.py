@@ -25,6 +25,8 @@ from symbayes.solving import Solved
 from symbayes.steps.audit import Finding
 
 _MOST_LINES = 200
+_PROBABILITY = re.compile(r"\bPr?\b")
+_MLE = re.compile(r"ML(?![a-z])|mle")
 
 
 def check_working(solved: Solved, lines: Sequence[str] | str, target: str | None = None) -> Verdict:
@@ -63,9 +65,8 @@ def _guarded(subject: str, work: Callable[[], Verdict | None]) -> Verdict | None
     except LimitError:
         return Verdict("unreadable", f"{subject} is nested too deeply, or has a number that is too long.")
     except SymbayesError as error:
-        return Verdict(
-            "unreadable", f"{subject} could not be read: {error.cause if isinstance(error, TextError) else error}"
-        )
+        words = error.cause if isinstance(error, TextError) else error
+        return Verdict("unreadable", f"{subject} could not be read: {words}")
     except Unevaluable as cause:
         return Verdict("undecided", f"{subject} could not be checked: {cause}.")
     except Exception as fault:  # one student's working must never stop the marking of the rest
@@ -80,20 +81,22 @@ class _Marking:
     def __init__(self, keys: Sequence[Key]) -> None:
         self.keys, self.problem = keys, keys[0].problem
         self.reader, self.judge = Reader(self.problem), Judge(keys[0])
+        self.typed: Sequence[str] = ()
         self.lines: list[Line] = []
         self.chains: list[Chain] = []
         self.answered: set[Key] = set()
         self.read: Node | None = None
 
     def start(self, typed: Sequence[str]) -> Verdict | None:
-        self.lines = lines_in(typed, self.problem.order)
+        self.typed, self.lines = typed, lines_in(typed, self.problem.order)
         if len({key.goal.method for key in self.keys if isinstance(key.goal, Estimate)}) > 1:
             return Verdict("undecided", "The problem asks for estimates by two methods. Give one as the target.")
         return None if self.lines else MISSING
 
     def line(self, line: Line) -> Verdict | None:
         is_last = line is self.lines[-1]
-        if (is_last and not line.has_relation) or (is_last and self.keys[0].result.best and "P" not in line.text):
+        names_a_hypothesis = self.keys[0].result.best and not _PROBABILITY.search(line.text)
+        if is_last and (names_a_hypothesis or not line.has_relation):
             return self._bare_answer(line)
         if line.is_in_words:
             return None
@@ -103,9 +106,7 @@ class _Marking:
         self.read = statement.read
         following = self.lines[self.lines.index(line) + 1 :]
         if not all(chain.ops for chain in statement.chains) and not (following and following[0].continues):
-            return Verdict(
-                "undecided", f"Line {line.number} has a formula that is not said to equal anything.", self.read
-            )
+            return Verdict("undecided", f"Line {line.number} is not said to equal anything.", self.read)
         if finding := self.judge.statement(statement):
             return self._verdict(line, finding)
         self.chains += statement.chains
@@ -138,7 +139,7 @@ class _Marking:
         goal, breach, example = self.keys[0].goal, finding.breach, finding.counterexample
         if breach is None or example is None:
             return Verdict("undecided", f"Line {line.number} could not be checked: {finding.reason}.", self.read)
-        if isinstance(goal, Estimate) and goal.method != "MLE" and re.search(r"ML(?![a-z])|mle", line.text):
+        if isinstance(goal, Estimate) and goal.method != "MLE" and _MLE.search(self.typed[line.number - 1]):
             return Verdict("undecided", f"Line {line.number} is about the MLE, which is not what was asked.", self.read)
         witness = replace(example, left=example.right, right=example.left)
         is_exact = type(breach.left) is type(breach.right) is Fraction

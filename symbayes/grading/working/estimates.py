@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from symbayes.grading.answers.key import Key
-from symbayes.notation.evaluation import Undefined, World, holds, value
+from symbayes.notation.evaluation import Undefined, World, holds, real, value
 from symbayes.notation.evaluation.evaluator import at
 from symbayes.notation.tree import ArgMax, Node, Rel, call
 from symbayes.notation.walk import mentions, names
@@ -54,7 +54,7 @@ class AtEstimate(Worlds):
             else:
                 raise Undefined("there is no single estimate")
             land = Landscape(task, Trial(self.free, (), ()), world)
-            world = land.at(land.summit())
+            world = land.at(tuple(map(real, land.summit())))
             world.tolerance = _SEARCH_ERROR
         for variable, formula in settled:
             world = at(variable, value(formula, world), world)

@@ -37,6 +37,10 @@ def is_hat(part: Node) -> bool:
     return isinstance(part, Call) and part.name == "hat"
 
 
+def is_up_to_a_constant(link: Rel) -> bool:
+    return link.ops == ("∝",) or CONST in walk(link)
+
+
 def is_labelled(term: Node, problem: Problem) -> bool:
     """Whether it names a quantity that is yet to be worked out."""
     return any(
@@ -54,7 +58,7 @@ def with_meanings(link: Rel, problem: Problem) -> Node:
     if isinstance(right, Call) and right.name in (*FAMILIES, "Dirichlet"):
         is_density = isinstance(left, Call) and left.name == "Posterior"
         return Rel((left.args[0] if isinstance(left, Call) and is_density else left, right), ("~",))
-    return _Labels(problem, problem.model, link).meant(link, link.ops == ("∝",) or CONST in walk(link))
+    return _Labels(problem, problem.model, link).meant(link, is_up_to_a_constant(link))
 
 
 class _Labels:
@@ -83,6 +87,8 @@ class _Labels:
                 )
             case Derivative(of, variable, order):
                 return Derivative(self.meant(of, isinstance(of, Call) and of.name == "log"), variable, order)
+            case Operator("P" | "pdf", (Rel((first, second), ("=",)),), given) if first == second:
+                return Alias(part, Operator("pdf", (first,), given))  # P(Xᵢ = xᵢ), with its letter case folded
             case Operator("P" | "pdf", args, given) if not any(isinstance(each, Rel) for each in (*args, *given)):
                 return Alias(part, self._density(args, given, loosely))
         return part.map(lambda child: self.meant(child, loosely))
@@ -134,7 +140,9 @@ def _for_every_index(facts: tuple[Node, ...], problem: Problem) -> Node:
 def _with_events(link: Rel, problem: Problem) -> Node:
     """`P(carrot | r1)` is short for `P(Snack = carrot | Robot = r1)`, where only one variable takes that value."""
     owners: dict[Node, set[Node]] = {Name(label): set() for label in labels(problem)}
-    pairs = [(Name(variable), each) for variable, values in problem.ranges.items() for each in values]
+    pairs: list[tuple[Node, ...]] = [
+        (Name(variable), each) for variable, values in problem.ranges.items() for each in values
+    ]
     pairs += [part.terms[:2] for fact in problem.facts for part in walk(fact) if isinstance(part, Rel)]
     for variable, label in pairs:
         owners.get(label, set()).add(variable)

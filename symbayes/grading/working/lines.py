@@ -20,12 +20,19 @@ _LAYOUT = re.compile(
     r"\\(?:begin|end)\{(?:align|aligned|gather|equation|split|eqnarray)\*?\}|\\(?:tag|label)\{[^{}]*\}"
     r"|\\(?:nonumber|notag|q?quad|qed|blacksquare|square|checkmark)(?![a-zA-Z])|(?<!\\)\\[][()]|[$∎□■✓]|\bQ\.?E\.?D\b\.?|#.*"
 )
+_SET_TO = re.compile(r"\\(?:overset|stackrel)\{(?:!|\\text\{set\}|set)\}\{=\}")
 _TEXT = re.compile(r"\\text(?:rm|it)?\{\s*((?:[^{}]*[ :(][^{}]*?)|so|thus|hence|and|for|if|where|therefore)\s*\}", re.I)
 _NUMBERING = re.compile(r"(?:step\s*\d+\s*[.:)]?|\(?\d{1,2}\)|\d{1,2}\.)\s+(?=[^\W\d]|[\\=∝≈⇒∂∑∏])|[•*]\s+(?=\D)", re.I)
 _OPENING = re.compile(
-    rf"[\s&,]*(?:(?:{_ARROW})|[^:=≈∝(){{}}|]*[^\W\d]{{3}}[^:=≈∝(){{}}|]*:(?!=)|(?i:{_LINKING})\b(?![(\[^_']| *=))"
+    rf"[\s&,]*(?:(?:{_ARROW})|(?=[^:]*[^\W\d]{{3}})[^:=≈∝<>≤≥\\(){{}}|]*:(?!=)|(?i:{_LINKING})\b(?![(\[^_']| *=))"
 )
-_BY = re.compile(rf"(?:by|from|using)\s+{_WORDS}\s*,", re.I)
+# A clause that leads up to the maths, unless it supposes or denies something.
+_CLAUSE = re.compile(
+    r"(?!.*\b(?:if|when|suppose|assum\w+|not|at|for|without)\b)"
+    rf"(?P<words>{_WORDS})(?:,| (?:is|are|get|gives|have|obtain|yields|that|becomes)) (?![=≈∝])",
+    re.I,
+)
+_CONCLUSION = re.compile(rf",? (?:so|which|hence|thus|and|since|because|as) (?P<words>{_WORDS})$")
 _REASON = re.compile(
     rf"\s[\s&,]*(?:\(\s*(?P<round>{_WORDS})\.?\)|\[\s*(?P<square>{_WORDS})\]|\b(?:by|using)\s+{_WORDS})[\s.]*$"
 )
@@ -79,11 +86,16 @@ def _pieces(typed: Sequence[str], names: set[str]) -> Iterator[tuple[int, str]]:
 
 
 def _bare(text: str, names: set[str]) -> str:
-    text = " ".join(_TEXT.sub(r" \1 ", _LAYOUT.sub(" ", text)).split())
+    for pattern, replacement in ((_SET_TO, "="), (_LAYOUT, " "), (_TEXT, r" \1 ")):
+        text = " ".join(pattern.sub(replacement, text).split())
     text = undecorated(text) if re.search(_RELATION, text) and not re.match(r"\w+ ?=", text) else text.rstrip(".; ")
     if numbering := _NUMBERING.match(text):
         text = text[numbering.end() :]
-    while (opening := _OPENING.match(text) or _BY.match(text)) and opening[0].strip() not in names:
+    if (clause := _CLAUSE.match(text)) and _is_prose(clause["words"], names) and re.search(_RELATION, text):
+        text = text[clause.end() :]
+    if (conclusion := _CONCLUSION.search(text)) and _is_prose(conclusion["words"], names):
+        text = text[: conclusion.start()]
+    while (opening := _OPENING.match(text)) and opening[0].strip() not in names:
         text = text[opening.end() :].lstrip()
     for words, label in _NAMED.items():
         text = re.sub(rf"^(?:{words})(?= ?[=∝(])", label, text, flags=re.I)

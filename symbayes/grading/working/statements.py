@@ -8,14 +8,12 @@ from symbayes.errors import SymbayesError, TextError
 from symbayes.grading.working.lines import Line
 from symbayes.language.problem import Problem
 from symbayes.notation.reading import read, read_list
-from symbayes.notation.tree import Alias, Call, Logic, Name, Node, Rel
-from symbayes.notation.walk import mentions, names, substitute, walk
+from symbayes.notation.tree import Alias, Logic, Name, Node, Rel
+from symbayes.notation.walk import mentions, names, substitute
 
 LABELS = frozenset({"L", "l", "ell", "p", "f", "g"})
 
-_DEFINITION = re.compile(
-    r"(?P<let>(?i:let|define|write|put|where|with) )?(?P<name>[^ =:]{1,12}) ?(?::=|=|≡)(?P<meaning>.+)"
-)
+_DEFINITION = re.compile(r"(?P<let>(?i:let|define|write|put|where) )?(?P<name>[^ =:]{1,12}) ?(?::=|=|≡)(?P<meaning>.+)")
 _WHERE = re.compile(r"(?<=.),? (?:where|with) ")
 _AND = re.compile(r",? and (?![^()]*\))")
 
@@ -61,13 +59,21 @@ class Reader:
         if line.continues and self.last is None:
             raise SymbayesError("it starts with a sign, but there is no line before it to continue.")
         parts = self._read("0 " * line.continues + _AND.sub(", ", text))
+        ranges = tuple(part for part in parts[1:] if self._is_range(part))
+        parts = (parts[0], *(part for part in parts[1:] if part not in ranges))
         chains = [chain for part in parts for chain in _chains(part)]
         if line.continues and (last := self.last):
             chains[0] = Chain((*last.terms, *chains[0].terms[1:]), (*last.ops, *chains[0].ops), len(last.ops))
             parts = (_starting_with(parts[0], last.terms[-1]), *parts[1:])
         self.last = chains[-1]
-        conditions = self._read(line.condition) if line.condition else ()
+        conditions = (*ranges, *(self._read(line.condition) if line.condition else ()))
         return Statement(parts[0] if len(parts) == 1 else Logic("and", parts), tuple(chains), conditions)
+
+    def _is_range(self, part: Node) -> bool:
+        """After a comma, `θ < x̄` says where the rest of the line holds."""
+        if not isinstance(part, Rel) or not {*part.ops} <= {"<", "<=", ">", ">="}:
+            return False
+        return any(isinstance(term, Name) and term.id in self.unknowns for term in part.terms)
 
     def _read(self, text: str) -> tuple[Node, ...]:
         return tuple(substitute(part, self.definitions) for part in read_list(text, self.scope))
@@ -83,10 +89,8 @@ class Reader:
             (meaning,) = self._read(found["meaning"])
         except (TextError, ValueError):
             return False
-        is_labelled = any(isinstance(part, Call) and part.name == "hat" for part in walk(meaning))
-        if isinstance(meaning, Rel | Logic) or not (
-            found["let"] or (names(meaning) and not is_labelled and not mentions(meaning, self.unknowns))
-        ):
+        is_statistic = names(meaning) and not mentions(meaning, self.unknowns)
+        if isinstance(meaning, Rel | Logic) or not (found["let"] or is_statistic):
             return False
         self.scope = replace(self.scope, names=(*self.scope.names, name.id))
         self.definitions[name] = Alias(name, meaning)

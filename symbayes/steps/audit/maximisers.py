@@ -124,7 +124,7 @@ def same_maximiser(first: ArgMax, second: ArgMax, trial: Trial, world: World) ->
         top, height = land.height(own), land.height(other)
         is_near = all(abs(real(a) - real(b)) < 1e-4 * (1 + abs(real(a))) for a, b in zip(own, other, strict=True))
         if not is_near and (height is None or not close(height, top, 1e-8)):
-            return Breach(world, *summits)
+            return Breach(world, summits[0], summits[1])
     return None
 
 

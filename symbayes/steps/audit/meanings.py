@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
+from symbayes.families.law import Law
 from symbayes.language.model import Model
-from symbayes.notation.tree import Alias, Call, Derivative, Name, Neg, Node, Operator, Pow, call
+from symbayes.notation.tree import Alias, Call, Derivative, Name, Node, Operator, Over, Pow, add, call
 from symbayes.notation.walk import substitute, without_aliases
 from symbayes.steps.result import Result, Status
 
@@ -51,13 +52,20 @@ def _meaning(label: Call, model: Model, hats: Mapping[Node, Node]) -> Node | Non
             return Operator("pdf", (DATA,))
         case "Predictive", (Name(sample),):
             return Operator("pdf", (Name(f"{sample}_new"),), (DATA,))
-        case "Fisher", (variable,):
-            return Neg(Operator("E", (Derivative(model.log_likelihood, variable, 2),)))
+        case "Fisher", (variable,) if not model.likelihoods and all(law.density for law in model.observations):
+            return add(_information(law, variable) for law in model.observations)
         case "CRLB", (variable,) if model.unknowns == (variable,):
             return 1 / call("Fisher", variable)
         case "Bias" | "MSE", (Call("hat", (target,)) as estimator,) | (estimator, target):
             return Operator("E", (estimator,)) - target if label.name == "Bias" else _mean_square(estimator - target)
     return None
+
+
+def _information(law: Law, variable: Node) -> Node:
+    """One observation at a time, which takes only single integrals."""
+    assert law.density is not None
+    each = _mean_square(Derivative(call("log", law.density), variable))
+    return Over("sum", each, law.span) if law.span else each
 
 
 def _mean_square(error: Node) -> Node:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from fractions import Fraction
 
 from symbayes.notation.evaluation import MP, Number, Undefined, Unevaluable, World, close, real
@@ -35,7 +34,7 @@ def related(link: Rel, trial: Trial, world: World) -> Breach | None:
     if allowed and link.ops[0] != "≈" and Real in (type(left), type(right)):
         gap, slack = abs(real(left) - real(right)), _inherited_error(link.terms[0] - link.terms[1], allowed, world)
         if gap <= slack:
-            if "=" in link.ops[0] and slack < 0.03 * max(abs(real(left)), abs(real(right))):
+            if "=" in link.ops[0] and (allowed < 1e-3 or slack < 0.03 * abs(real(left))):
                 return None
             raise Undefined("the sides are too close to tell apart")
     return Breach(world, left, right)
@@ -44,17 +43,13 @@ def related(link: Rel, trial: Trial, world: World) -> Breach | None:
 def _inherited_error(formula: Node, allowed: float, world: World) -> Number:
     """From the error of each expectation in it. `E[T] - θ` has a larger share of error than `E[T]`."""
 
-    def outermost(part: Node) -> Iterator[Node]:
-        return (
-            iter([part])
-            if isinstance(part, Operator)
-            else (each for child in part.children() for each in outermost(child))
-        )
+    def nudged(part: Node, chosen: Node) -> Node:
+        if isinstance(part, Operator):
+            return part * node(1 + Fraction(allowed)) if part == chosen else part
+        return part.map(lambda child: nudged(child, chosen))
 
-    nudged = (
-        substitute(formula, {each: each * node(1 + Fraction(allowed))}) - formula for each in {*outermost(formula)}
-    )
-    return MP.fsum(abs(real(bound_value(change, world))) for change in nudged)
+    operators = {part for part in walk(formula) if isinstance(part, Operator)}
+    return MP.fsum(abs(real(bound_value(nudged(formula, each) - formula, world))) for each in operators)
 
 
 def equal_up_to_a_constant(link: Rel, trial: Trial, world: World) -> Breach | None:
