@@ -23,7 +23,8 @@ from symbayes.probability.quantities import Answer, quantity_answer, undefined
 from symbayes.probability.tabulating import is_table, table_answer
 from symbayes.steps.result import Result, Solution, Status
 from symbayes.steps.step import Step
-from symbayes.worlds.stated.model import model_of, space_of, with_sample_ranges
+from symbayes.worlds.stated.layout import Layout
+from symbayes.worlds.stated.model import Model, model_of, space_of, with_sample_ranges
 from symbayes.worlds.stated.space import Space
 
 
@@ -45,6 +46,7 @@ def solve(problem: Problem, goal: Query) -> Solution:
         result, steps = (space and space.vague and _shown_open(space, goal)) or unsolved
     if space and result.status == Status.UNDETERMINED and (hint := _assumption(space, goal)):
         result, steps = replace(result, reason=say("{} {}", result.reason, hint)), [*steps, Step(hint)]
+    steps = [replace(step, conditions=result.conditions) for step in steps] if result.conditions else steps
     return Solution(say("Find {}", goal.asked), (result,), tuple(steps))
 
 
@@ -82,7 +84,9 @@ def _assumption(space: Space, goal: Query) -> Prose:
 def _first_that_settles(space: Space, goal: Query) -> Prose:
     for typed, problem in usual_assumptions(space):
         with suppress(SymbayesError, Undefined):
-            result, _ = _answer(space_of(problem, [goal.asked]), goal)
+            assumed = space_of(problem, [goal.asked])
+            Model(Layout(assumed, assumed.sources, assumed.asked_about), only_linear=True)  # a hint is worth no more
+            result, _ = _answer(assumed, goal)
             if result.status == Status.DETERMINED:
                 outcome = say(", as {}", result.statement) if result.statement else ()
                 return say("The usual assumption, “{}”, would settle it{}.", typed, outcome)

@@ -17,7 +17,7 @@ from symbayes.steps.result import Result, Status
 from symbayes.steps.step import Step
 from symbayes.worlds.stated.exact import chance, exact, total
 from symbayes.worlds.stated.layout import Layout
-from symbayes.worlds.stated.model import Model
+from symbayes.worlds.stated.model import model_of
 from symbayes.worlds.stated.space import Source, Space
 from symbayes.worlds.stated.tables import stated_value
 
@@ -55,7 +55,7 @@ def smallest_clash(space: Space) -> list[Source]:
 
 def _clashes(space: Space, sources: Sequence[Source]) -> bool:
     try:
-        return not Model(Layout(space, sources, ())).regions
+        return not model_of(space, (), sources).regions
     except (Unworkable, LimitError):
         return False
 
@@ -83,7 +83,7 @@ def _against_the_others(space: Space, clash: Sequence[Source]) -> Prose:
             continue
         subject, others = fact.terms[0], [each for each in clash if each is not fact]
         try:
-            finding = settle(Model(Layout(space, others, space.bases(subject))), subject)
+            finding = settle(model_of(space, space.bases(subject), others), subject)
         except (Unworkable, LimitError):
             continue
         rest = "The others give" if others else "In any case"

@@ -9,50 +9,36 @@ from symbayes.notation.tree import Node, equal
 from symbayes.probability.findings import Finding, settle
 from symbayes.probability.numerals import Numerals
 from symbayes.probability.working import Board
-from symbayes.steps.result import Status
 from symbayes.worlds.stated.exact import written
-from symbayes.worlds.stated.model import Model, model_of
+from symbayes.worlds.stated.model import Model, models_of
 from symbayes.worlds.stated.space import Space
-
-_LARGEST_SECOND_TRY = 256
 
 
 class Inquiry:
-    """Factorised tables make few unknowns, but can make linear facts polynomial. Then one joint table is tried."""
-
     def __init__(self, space: Space) -> None:
         self.space, self.numerals = space, Numerals(space)
-        try:
-            self.model = model_of(space)
-        except Unworkable:
-            if self._joint_model is None:
-                raise
-            self.model = self._joint_model
+        self._models = models_of(space, space.asked_about)
+        self.model = next(self._models)
 
     @cached_property
     def board(self) -> Board:
         return Board(self.model, self.numerals)
 
     @cached_property
-    def _joint_model(self) -> Model | None:
-        space = self.space
-        if space.problem.network or space.unlisted or space.size(space.values) > _LARGEST_SECOND_TRY:
-            return None
-        try:
-            return model_of(space, factorise=False)
-        except Unworkable:
-            return None
+    def _other_model(self) -> Model | None:
+        return next(self._models, None)
 
     def settle(self, formula: Node) -> Finding:
+        """In the second model too, where the first gives neither a value nor bounds."""
         try:
             finding = settle(self.model, formula)
         except Unworkable:
-            if self._joint_model in (None, self.model):
+            if self._other_model is None:
                 raise
-            return settle(self._joint_model, formula)
-        if finding.status == Status.UNDETERMINED and not finding.bounds and self._joint_model not in (None, self.model):
+            return settle(self._other_model, formula)
+        if finding.examples and self._other_model:
             with suppress(Unworkable):
-                return second if (second := settle(self._joint_model, formula)).bounds else finding
+                return settle(self._other_model, formula)
         return finding
 
     def conditions(self) -> tuple[Node, ...]:

@@ -9,7 +9,7 @@ from symbayes.algebra.integrals import Unworkable
 from symbayes.errors import did_you_mean
 from symbayes.limits import LIMITS
 from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import Group, Node, Rel, equal, relation
+from symbayes.notation.tree import Group, Node, Operator, Rel, equal, relation
 from symbayes.notation.walk import walk
 from symbayes.probability.findings import Finding
 from symbayes.probability.inquiry import Inquiry
@@ -53,7 +53,7 @@ def unsettled(inquiry: Inquiry, asked: Node, finding: Finding) -> Iterator[Step]
         values = tuple(dict.fromkeys(numerals.exactly(value) for _, value in finding.cases))
         yield from inquiry.board.equations()
         yield Step(say("The facts have more than one solution."), relation(asked, "in", Group("{}", values)))
-    elif not others and len(free) <= _MOST_SHOWN and [each.node for each in free] != [asked]:
+    elif not others and len(free) <= _MOST_SHOWN and not _is_itself_free(inquiry, asked, free):
         limits = [
             step for each in free if (step := _range_step(inquiry, each.node, say("The facts allow this range.")))
         ]
@@ -72,6 +72,10 @@ def unsettled(inquiry: Inquiry, asked: Node, finding: Finding) -> Iterator[Step]
     else:
         low, high = map(numerals.exactly, finding.examples)
         yield Step(say("Two distributions that satisfy the facts give it the values {} and {}.", low, high))
+
+
+def _is_itself_free(inquiry: Inquiry, asked: Node, free: list[Quantity]) -> bool:
+    return isinstance(asked, Operator) and [inquiry.board.key(each.node) for each in free] == [inquiry.board.key(asked)]
 
 
 def _range_step(inquiry: Inquiry, formula: Node, reason: Prose) -> Step | None:

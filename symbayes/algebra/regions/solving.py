@@ -12,15 +12,18 @@ from symbayes.algebra.regions.region import Region, defined, form_of, linear_in,
 from symbayes.algebra.simplex import deepest
 from symbayes.notation.bridge import Expr
 
+_LARGEST_SYSTEM = 600  # operations, once what is linear has been solved
+_MOST_UNKNOWNS = 8  # in a Gröbner basis
 
-def solutions(zero: Sequence[Expr], region: Region) -> list[Region]:
+
+def solutions(zero: Sequence[Expr], region: Region, only_linear: bool = False) -> list[Region]:
     """Regions that together hold exactly the solutions. One that is not plain may still be empty."""
-    found = list(_cases(list(zero), region))
+    found = list(_cases(list(zero), region, only_linear))
     fewest = min((len(each.pinned) for each in found), default=0)
     return [each for each in found if len(each.pinned) == fewest]
 
 
-def _cases(zero: list[Expr], region: Region) -> Iterator[Region]:
+def _cases(zero: list[Expr], region: Region, only_linear: bool = False) -> Iterator[Region]:
     while True:
         known = len(region.solved)
         zero, region = _linear_pass(zero, region)
@@ -36,6 +39,8 @@ def _cases(zero: list[Expr], region: Region) -> Iterator[Region]:
         if not forced:
             break
         zero += forced
+    if only_linear and (zero or any(linear_in(each, region.unknowns) is None for each in region.nonnegative)):
+        raise Unworkable("the facts are not linear")
     if not zero:
         yield region
         return
@@ -43,9 +48,25 @@ def _cases(zero: list[Expr], region: Region) -> Iterator[Region]:
         if (branches := _branches(equation, region)) is not None:
             rest = [other for other in zero if other is not equation]
             for more, narrowed in branches:
+                if (
+                    sum(sympy.count_ops(narrowed.reduce(each)) for each in (*rest, *region.nonnegative))
+                    > _LARGEST_SYSTEM
+                ):
+                    raise Unworkable("the facts are a system of polynomial equations, and not a small one")
                 yield from _cases([*more, *rest], narrowed)
             return
-    raise Unworkable("the facts are equations that symbayes cannot solve")
+    basis = _triangular(zero, region)
+    if all(_branches(equation, region) is None for equation in basis):
+        raise Unworkable("the facts are equations that symbayes cannot solve")
+    yield from _cases(basis, region)
+
+
+def _triangular(zero: Sequence[Expr], region: Region) -> list[Expr]:
+    """A Gröbner basis, whose last equations have the fewest unknowns."""
+    names = sorted({name for each in zero for name in each.free_symbols} & region.unknowns, key=lambda name: name.name)
+    if not 0 < len(names) <= _MOST_UNKNOWNS or not all(each.is_polynomial(*names) for each in zero):
+        return []
+    return list(sympy.groebner(zero, *names, order="lex").exprs)
 
 
 def _linear_pass(zero: Iterable[Expr], region: Region) -> tuple[list[Expr], Region]:

@@ -78,6 +78,8 @@ def _by_definition(knowledge: Knowledge, formula: Node, given: Events) -> Iterat
     space = knowledge.space
     inner = [Name(name) for name in names(formula) if space.bases(Name(name))]
     variable = inner[0] if len(inner) == 1 and not space.is_event(inner[0]) else formula
+    if variable == formula and isinstance(formula, Pow) and not space.bases(formula.exponent):
+        variable = formula.base
     values = [key[0] for key in knowledge.model.outcomes.distribution([variable], given)]
     if len(values) > _MOST_VALUES:
         yield Rule(
@@ -99,7 +101,8 @@ def _by_definition(knowledge: Knowledge, formula: Node, given: Events) -> Iterat
     )
     body = Mul((substitute(formula, {variable: letter}), chance([equal(variable, letter)], given)))
     is_numeric = not space.is_event(variable) and not any(isinstance(each, str) for each in values)
-    symbols = (Over("sum", body, Values(letter.id, variable)),) if is_numeric else None
+    is_total = None not in knowledge.model.outcomes.variable(space.expanded(formula)).values
+    symbols = (Over("sum", body, Values(letter.id, variable)),) if is_numeric and is_total else None
     yield Rule(
         say("The definition of expectation."),
         add(terms),

@@ -30,6 +30,7 @@ from symbayes.worlds.stated.operating import within
 _DEEPEST = 7
 _PATIENCE = 300  # rules tried for one quantity
 _LONGEST_FORMULA = 40  # operators in a formula that is shown
+_LEEWAY = 2  # nodes by which a formula as its rule leaves it may be longer than its tidiest form
 _MOST_STEPS = 8  # of one kind, before they are gathered and cut short
 
 
@@ -159,7 +160,8 @@ class Board(Knowledge):
         if not isinstance(value, Fraction) and not self.model.regions[0].pinned:
             # A formula in symbols is often at its clearest just as the rule leaves it.
             as_left = from_sympy(to_sympy(self.space.expanded(_filled(line))), self.space.problem.order)
-            line = replace(line, shown=min((as_left, line.shown), key=lambda each: sum(1 for _ in walk(each))))
+            if len(list(walk(as_left))) <= len(list(walk(line.shown))) + _LEEWAY:
+                return replace(line, shown=as_left)
         return line
 
     def _write(self, line: Line, final: bool = False) -> list[Step]:

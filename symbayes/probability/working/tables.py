@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from symbayes.algebra.elimination import Stage, Variable
 from symbayes.notation.prose import Prose, listed, say
 from symbayes.notation.tree import ZERO, Div, Group, Mul, Name, Node, add, multiply
-from symbayes.notation.walk import walk
 from symbayes.probability.working.rule import Knowledge, Rule
 from symbayes.steps.step import Step
 from symbayes.worlds.stated.exact import NEVER, bound, chance, written
@@ -105,16 +104,17 @@ def eliminated(knowledge: Knowledge, events: Events, given: Events) -> Iterator[
     if len(stages) < 2 or model.regions[0].solved and not knowledge.has_equations:
         return
     meanings = model.outcomes.meanings
-    steps = [_stage(knowledge, each) for each in stages]
+    partial_results = [each.variable for each in stages if not isinstance(meanings[each.variable], Name)]
+    if partial_results:
+        how = "Build the formula up one term at a time"
+        steps = [_partial_result(meanings[each], each) for each in sorted(partial_results, key=lambda each: each.shift)]
+    else:
+        how = "Keep the cells that agree with the evidence"
+        steps = [_stage(knowledge, each) for each in stages]
     if len(steps) > _MOST_STAGES:
         largest = max(len(each.cells) for each in stages)
-        rest = say("{} more follow. The largest table has {} cells.", str(len(steps) - 4), f"{largest:,}")
-        steps = [*steps[:4], Step(rest)]
-    is_sum = any(not isinstance(meanings[each.variable], Name) for each in stages)
-    how = "Build the formula up one variable at a time" if is_sum else "Keep the cells that agree with the evidence"
-    reason = say(
-        "Variable elimination. {}, and sum the other variables out in turn, which never forms the joint table.", how
-    )
+        steps[3:] = [Step(say("{} more follow. The largest table has {} cells.", str(len(steps) - 3), f"{largest:,}"))]
+    reason = say("Variable elimination. {}, and sum each variable out in turn: the joint table is never formed.", how)
     if not given:
         yield Rule(reason, steps=tuple(steps))
         return
@@ -128,17 +128,16 @@ def eliminated(knowledge: Knowledge, events: Events, given: Events) -> Iterator[
     yield Rule(reason, symbols=(Div(together, evidence),) if len(given) <= 6 else (), steps=tuple(steps))
 
 
+def _partial_result(formula: Node, variable: Variable) -> Step:
+    return Step(say("The distribution of {}, over {} values.", formula, str(len(variable.values))))
+
+
 def _stage(knowledge: Knowledge, stage: Stage) -> Step:
     outcomes = knowledge.model.outcomes
-
-    def shown(variable: Variable) -> Node | str:
-        meaning = outcomes.meanings[variable]
-        return meaning if sum(1 for _ in walk(meaning)) <= 8 else "a longer part of the formula"
-
-    left = [shown(each) for each in outcomes.net.members(stage.scope)]
+    left = [outcomes.meanings[each] for each in outcomes.net.members(stage.scope)]
     result = say("a table over {} with {} cells", listed(left), str(len(stage.cells))) if left else say("a number")
     source = "its table" if stage.factors == 1 else f"the product of the {stage.factors} tables that have it"
-    return Step(say("Sum {} out of {}: this leaves {}.", shown(stage.variable), source, result))
+    return Step(say("Sum {} out of {}: this leaves {}.", outcomes.meanings[stage.variable], source, result))
 
 
 def spelt_out(knowledge: Knowledge, variables: Sequence[str], outcomes: Sequence[Key]) -> Prose:

@@ -7,7 +7,7 @@ from functools import cache
 import sympy
 
 from symbayes.algebra.factoring import is_zero
-from symbayes.algebra.integrals import Unworkable
+from symbayes.algebra.integrals import Unworkable, given
 from symbayes.algebra.regions.region import linear_in
 from symbayes.algebra.signs import Facts, facts_in
 from symbayes.families.construction import law_of
@@ -38,7 +38,7 @@ _MOST_TERMS = 200
 class Integrator:
     def __init__(self, space: Space) -> None:
         self.space = space
-        self.conditions: dict[Expr, None] = {}  # on the symbols, for the integrals so far to converge
+        self.conditions: dict[Expr, None] = {}  # on the symbols, which the values so far rest on
         self.facts = cache(self._facts)
 
     def pending(self, variables: Iterable[str], fixed: Iterable[str] = ()) -> list[str]:
@@ -68,13 +68,25 @@ class Integrator:
         body *= sympy.Piecewise((1, condition), (0, True))
         while laws:
             body = self.moment(body, laws.pop(next(reversed(laws))), laws).value
-        return quantity(body)
+        return quantity(self._main_case(body))
+
+    def _main_case(self, value: Expr) -> Expr:
+        """Where a value has cases in the symbols, as P(X > t) has at t = 0: the richest, with its conditions noted."""
+        value = sympy.piecewise_fold(value) if value.has(sympy.Piecewise) else value
+        if not value.is_Piecewise or any(name.name in self.space.random for name in value.free_symbols):
+            return value
+        k = max(range(len(value.args)), key=lambda place: sympy.count_ops(value.args[place].expr))
+        needed = sympy.And(value.args[k].cond, *(~earlier.cond for earlier in value.args[:k])).to_nnf()
+        if not all(each.is_Relational for each in sympy.And.make_args(needed)):
+            raise Unworkable("the answer has several cases. Say with `assume` where the symbols lie")
+        self.conditions |= dict.fromkeys(sympy.And.make_args(needed))
+        return self._main_case(value.args[k].expr)
 
     def moment(self, body: Expr, law: Law, outer: dict[str, Law]) -> Moment:
         """Over one law, with the `outer` variables held fixed."""
         known = [*law.ranges, *(each for other in outer.values() for each in (*other.ranges, *other.support))]
         known += [call("integer", other.variable) for other in outer.values() if other.discrete]
-        found = expectation(body, law, self.facts(tuple(known)))
+        found = expectation(body, law, given(self.facts(tuple(known)), *self.conditions))
         if any(name.name in self.space.random for each in found.conditions for name in each.free_symbols):
             raise Unworkable("the integral may diverge for some values of another variable")
         self.conditions |= dict.fromkeys(found.conditions)

@@ -96,8 +96,10 @@ class Layout:
         strangers = others - parents - {name}
         if not strangers or self.space.problem.network or (self.has_law(name) and strangers <= self.modelled):
             return True
+        # Members may move into the condition of an independence, but nothing else may.
         return any(
-            given <= parents and strangers <= set().union(*(group for group in groups if name not in group))
+            given <= parents <= given.union(*groups)
+            and strangers <= set().union(*(group for group in groups if name not in group))
             for groups, given in self.independences
             if any(name in group for group in groups)
         )

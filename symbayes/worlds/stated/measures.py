@@ -1,6 +1,7 @@
 """Worlds for checking steps and students' working: distributions that satisfy a probability problem's facts."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 from itertools import islice
@@ -60,12 +61,9 @@ def stated_worlds(problem: Problem) -> Iterator[World]:
 
 def _freest_model(space: Space) -> Model:
     """If it is small, with no independence beyond what is assumed even among variables that nothing asks about."""
-    layout = Layout(space, space.sources, space.random)
-    if space.size(layout.block) <= _LARGEST_BLOCK:
-        try:
-            return Model(layout)
-        except Unworkable:
-            pass
+    if space.size(Layout(space, space.sources, space.random).block) <= _LARGEST_BLOCK:
+        with suppress(Unworkable):
+            return model_of(space, space.random)
     return model_of(space)
 
 

@@ -1,6 +1,6 @@
 """All the distributions that satisfy a problem's facts, as regions of a layout's unknowns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations, pairwise, product
@@ -31,22 +31,24 @@ from symbayes.worlds.stated.operating import Operators
 from symbayes.worlds.stated.space import Source, Space
 from symbayes.worlds.stated.tables import Key, impossible, own_row
 
+_LARGEST_JOINT = 256  # outcomes, where one joint table is only a second way
+
 
 class Model(Operators):
     """`regions` is empty exactly when the facts contradict each other. Raises Unworkable where that is undecided."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, only_linear: bool = False) -> None:
         super().__init__(layout)
         try:
             self._impose_all()
         except Undefined:
             self.constraints.broken = True
-        self.regions = [] if self.constraints.broken else self._solved()
+        self.regions = [] if self.constraints.broken else self._solved(only_linear)
 
-    def _solved(self) -> list[Region]:
+    def _solved(self, only_linear: bool) -> list[Region]:
         kept = {op: tuple(each) for op, each in self.constraints.kept.items()}
         region = Region(frozenset(self.constraints.unknowns), kept[">="], kept["!="], kept["integer"])
-        found = solutions(kept["="], region)
+        found = solutions(kept["="], region, only_linear)
         if not all(each.is_plain or next(points(each), None) is not None for each in found):
             raise Unworkable("no distribution was found that satisfies the facts, and they may contradict each other")
         return found
@@ -162,10 +164,38 @@ class Model(Operators):
             self.constraints.require(mass - 1, "=")
 
 
-def model_of(space: Space, sources: Iterable[Source] | None = None, factorise: bool = True) -> Model:
-    """Exact for what the space was asked. `sources` are the facts and assumptions to heed, if not all."""
-    asked = [name for each in space.asked for name in space.bases(each)]
-    return Model(Layout(space, space.sources if sources is None else list(sources), asked, factorise))
+def models_of(space: Space, asked: Iterable[str], sources: Sequence[Source] | None = None) -> Iterator[Model]:
+    """Ways to describe the same distributions of the `asked` variables, the handiest first. Raises if there is none.
+
+    Factorised tables have few unknowns, but can make linear facts polynomial; one joint table does the opposite.
+    """
+    sources = space.sources if sources is None else sources
+    layouts = [Layout(space, sources, asked := list(asked))]
+    listed = [name for name in layouts[0].relevant if name in space.values]
+    largest = (
+        _LARGEST_JOINT // 8 if any("independent" in each.kind for each in layouts[0].structures) else _LARGEST_JOINT
+    )
+    is_joint = len(layouts[0].block) == len(listed) or len(listed) == 1
+    if not (is_joint or space.problem.network or space.unlisted or space.size(listed) > largest):
+        layouts.append(Layout(space, sources, asked, factorise=False))
+    waiting, failure = list(layouts), None
+    for only_linear in (True, False)[len(layouts) == 1 :]:
+        for layout in list(waiting):
+            try:
+                model = Model(layout, only_linear)
+            except Unworkable as reason:
+                failure = reason
+                continue
+            waiting.remove(layout)
+            yield model
+        if len(waiting) < len(layouts):
+            return
+    assert failure is not None
+    raise failure
+
+
+def model_of(space: Space, asked: Iterable[str] | None = None, sources: Sequence[Source] | None = None) -> Model:
+    return next(models_of(space, space.asked_about if asked is None else asked, sources))
 
 
 def space_of(problem: Problem, asked: Sequence[Node]) -> Space:

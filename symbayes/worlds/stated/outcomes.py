@@ -76,9 +76,9 @@ class Outcomes:
             for k in range(3, len(parts) + 1):
                 made = self._joined(join, parts[:k], made)
             return made
-        inputs = {f"#{k}": self.variable(part) for k, part in enumerate(parts)}
-        holes = iter(inputs)
-        return self._tabulated(formula, formula.map(lambda _: Name(next(holes))), inputs)
+        holes = {part: Name(f"#{k}") for k, part in enumerate(parts) if self.space.bases(part)}
+        inputs = {hole.id: self.variable(part) for part, hole in holes.items()}
+        return self._tabulated(formula, formula.map(lambda part: holes.get(part, part)), inputs)
 
     def _joined(self, join: Joiner, parts: list[Node], earlier: Variable) -> Variable:
         formula = join(tuple(parts))

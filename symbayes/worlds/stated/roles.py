@@ -94,7 +94,7 @@ class Roles:
             others = [each for each in others if not isinstance(each, Name) or each.id in self.problem.definitions]
         elif isinstance(left, Name) and not self.is_fixed(left.id) and not names(right):
             self.compared.setdefault(left.id, []).append(None)
-        for part in (left, *others):
+        for part in others if isinstance(left, Name) and left.id in self.compared else (left, *others):
             self.formula(part, True)
 
 

@@ -71,6 +71,10 @@ class Space(Vocabulary):
     def sources(self) -> tuple[Source, ...]:
         return (*self.facts, *self.structures)
 
+    @property
+    def asked_about(self) -> list[str]:
+        return [name for each in self.asked for name in self.bases(each)]
+
     @cached_property
     def known(self) -> Facts:
         """What is assumed of the symbols, or implied by their being probabilities and arguments of laws."""

@@ -1,0 +1,107 @@
+"""What an answer says besides its value, and what bad input is told."""
+
+from fractions import Fraction
+from math import comb, prod
+
+import pytest
+
+from symbayes.errors import LimitError, SymbayesError
+from symbayes.language.read import read_problem
+from symbayes.notation.evaluation import holds, value
+from symbayes.notation.printing import prose_text, unicode
+from symbayes.notation.reading import read
+from symbayes.notation.walk import literal
+from symbayes.probability import answer
+from symbayes.worlds.stated import stated_worlds
+
+RAIN = "P(Rain) = 0.7; P(Coat | Rain) = 0.65; P(Coat | not Rain) = 0.45; P(Wet | Rain) = 0.9; P(Wet | not Rain) = 0.4"
+LIGHT = "Light in {red, green}; P(Light = red) = 0.3; P(Hit | Light = red) = 0.1; P(Hit | Light = green) = 0.8"
+
+
+def solved(text):
+    problem = read_problem(text)
+    return answer(problem, problem.goals[0])
+
+
+def working(text):
+    steps = (each for step in solved(text).steps for each in step.flattened())
+    return "\n".join(f"{prose_text(step.reason)} {unicode(step.claim) if step.claim else ''}" for step in steps)
+
+
+def test_the_working_names_its_rules_and_ends_with_the_decimal():
+    lines = working(RAIN + "; assume Coat, Wet independent given Rain; find P(Rain | Coat, Wet)").splitlines()
+    assert any(line.startswith("The law of total probability") and line.endswith("= 0.4635") for line in lines)
+    assert lines[-1].startswith("Bayes' rule") and lines[-1].endswith("91/103 ≈ 0.8835")
+
+
+def test_an_open_question_names_the_usual_assumption():
+    reason = prose_text(solved(RAIN + "; find P(Rain | Coat, Wet)").results[0].reason)
+    assert "assume Coat, Wet independent given Rain" in reason and "91/103" in reason
+
+
+def test_a_contradiction_names_only_the_facts_that_clash():
+    reason = prose_text(solved("P(A) = 0.3; P(C) = 0.9; P(B) = 0.6; P(A, B) = 0.4; find P(C)").results[0].reason)
+    assert "P(A) = 0.3 and P(A, B) = 0.4" in reason and "0.9" not in reason and "0.6" not in reason
+
+
+def test_a_joint_table_has_its_marginals():
+    table = solved(LIGHT + "; find P(Hit, Light)").results[0].table
+    cells = [[prose_text(cell) for cell in row[1:]] for row in table.rows]
+    assert cells == [["0.03", "0.56", "0.59"], ["0.27", "0.14", "0.41"], ["0.3", "0.7", "1"]]
+
+
+def test_map_remarks_on_ml():
+    likelihoods = "P(D | H) = 0.9; P(D | not H) = 0.2; find MAP(H | D)"
+    assert "ML disagrees" in working("P(H) = 0.1;" + likelihoods)
+    assert "must agree" in working("P(H) = 0.5;" + likelihoods)
+
+
+def naive_bayes(size, assumed=True):
+    words = [f"W{k}" for k in range(size)]
+    facts = [f"P({word} | S) = {k % 7 + 1}/9; P({word} | not S) = {k % 5 + 2}/9" for k, word in enumerate(words)]
+    facts += [f"assume {', '.join(words)} independent given S"] * assumed
+    return "\n".join(["P(S) = 1/2", *facts, f"find P(S | {', '.join(words)})"])
+
+
+def test_naive_bayes_with_200_pieces_of_evidence():
+    spam, ham = prod(k % 7 + 1 for k in range(200)), prod(k % 5 + 2 for k in range(200))
+    assert literal(solved(naive_bayes(200)).results[0].formula) == Fraction(spam, spam + ham)
+
+
+def test_the_sum_of_20_dice():
+    ways = sum((-1) ** k * comb(20, k) * comb(69 - 6 * k, 19) for k in range(9))
+    result = solved("D[i] ~ DiscreteUniform(1, 6) for i in 1..20; find P(sum(D[i]) = 70)").results[0]
+    assert literal(result.formula) == Fraction(ways, 6**20)
+
+
+def test_a_joint_table_that_is_too_large_is_refused_with_the_assumption_that_would_help():
+    with pytest.raises(LimitError, match=r"2,147,483,648 outcomes.*independent given S"):
+        solved(naive_bayes(30, assumed=False))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("P(A) = 70; find P(A)", r"outside \[0, 1\].*70%"),
+        ("P(A) = -0.1; find P(A)", r"outside \[0, 1\]"),
+        (LIGHT + "; find P(Light = gren)", "Did you mean green"),
+        ("X in {1, 2, 5}; P(X = 4) = 0.5; find E[X]", "nearest is 5"),
+        (LIGHT + "; find E[Light]", "named values"),
+        (LIGHT + "; find P(not Light)", "Light = red"),
+        ("assume network; P(A | B) = 0.5; P(B | A) = 0.5; find P(A)", "cycle"),
+        ("assume network; P(A) = 0.5; P(B | A) = 0.5; find P(B)", r"missing the row P\(B \| not A\)"),
+        ("assume network; X in {1, 2}; P(X = 1) = 0.5; P(X = 2) = 0.4; find E[X]", "sums to 0.9"),
+        ("X ~ pmf(x/5, 1 <= x <= 3); find E[X]", "sum to 6/5"),
+    ],
+)
+def test_bad_input_is_named(text, message):
+    with pytest.raises(SymbayesError, match=message):
+        solved(text)
+
+
+def test_worlds_satisfy_the_facts_and_differ_where_those_leave_freedom():
+    problem = read_problem(RAIN + "; find P(Rain | Coat)")
+    worlds = list(stated_worlds(problem))
+    assert all(holds(fact, world) for fact in problem.facts for world in worlds)
+    assert len({value(read("P(Coat, Wet | Rain)"), world) for world in worlds}) > 1
+    assert list(stated_worlds(read_problem(RAIN + "; P(Coat) = 0.1; find P(Rain)"))) == []
