@@ -29,7 +29,7 @@ def learn(rewriter: Rewriter) -> None:
         for left, right in (equation.terms, equation.terms[::-1]) if not steps else ():
             plain = not has_operator(right) and key(left) not in map(key, walk(right))
             if isinstance(left, Operator | Over) and plain and (has_operator(left) or not isinstance(right, Over)):
-                setting.known.add(Known(left, right, fact, (), setting.is_narrowed(fact)))
+                setting.known.add(Known(left, right, fact, (), setting.cast.is_narrowed(fact)))
     rewriter.forget()
 
 
@@ -37,7 +37,7 @@ def _take_in(equation: Rel, fact: Node, steps: tuple[Step, ...], rewriter: Rewri
     setting, (left, right) = rewriter.setting, equation.terms
     path = rewriter.simplified(left - right)
     gap = numerator(polynomial(rewriter.normal(left - right)))[0]
-    working, narrowed = (*steps, *(move.step() for move in path)), setting.is_narrowed(fact)
+    working, narrowed = (*steps, *(move.step() for move in path)), setting.cast.is_narrowed(fact)
     if solved := _solved(gap, setting):
         if path or key(solved[0]) not in (key(left), key(right)):
             working += (Step(say("By the assumption this is 0, so"), equal(*solved)),)
@@ -63,7 +63,7 @@ def _equations(setting: Setting) -> Iterator[tuple[Rel, Node, tuple[Step, ...]]]
                 )
                 yield means, fact, (Step(how, means),)
         yield fact, fact, ()
-    for cases in setting.partitions:
+    for cases in setting.outcomes.partitions:
         whole = equal(add(Operator("P", (case,)) for case in cases), ONE)
         yield whole, whole, ()
     for product in _products(setting):
@@ -78,8 +78,10 @@ def _products(setting: Setting) -> Iterator[Rel]:
             continue
         for first, second in combinations(events, 2):
             pairs = [(a, b) for a in (first, negated(first)) for b in (second, negated(second))]
-            for pair in pairs if not structure.given and (setting.exclusive or setting.certain) else ():
-                if not setting.possible(*pair):
+            for pair in (
+                pairs if not structure.given and (setting.outcomes.exclusive or setting.outcomes.certain) else ()
+            ):
+                if not setting.outcomes.possible(*pair):
                     yield equal(Operator("P", pair), Operator("P", pair[:1]) * Operator("P", pair[1:]))
             match structure.given:
                 case (Name() as cause,) if setting.cast.is_event(cause) and not any(

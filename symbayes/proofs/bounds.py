@@ -5,19 +5,16 @@ from itertools import combinations
 from itertools import product as choices
 from typing import NamedTuple, TypeAlias
 
-import sympy
-
-from symbayes.algebra.signs import sign
-from symbayes.notation.bridge import Expr, symbol
+from symbayes.notation.bridge import symbol
 from symbayes.notation.prose import say
-from symbayes.notation.tree import ONE, ZERO, Call, Name, Node, Operator, Over, Rel, Span, add, call, equal, multiply
+from symbayes.notation.tree import ONE, ZERO, Call, Name, Node, Operator, Over, Rel, Span, call, equal, multiply
 from symbayes.notation.walk import mentions, names, substitute, walk
+from symbayes.proofs.averages import Average, curvature, under_one
 from symbayes.proofs.evident import Surplus, evident, shown
-from symbayes.proofs.logic import all_of, negated, simple_events
+from symbayes.proofs.logic import all_of, negated, simple_events, threshold
 from symbayes.proofs.rewriting import Rewriter
 from symbayes.proofs.rules.sums import size
-from symbayes.proofs.setting import Setting
-from symbayes.proofs.terms import Term, collected, conjuncts, key, linear_terms, polynomial, product
+from symbayes.proofs.terms import Term, collected, conjuncts, key, polynomial
 from symbayes.steps.step import Step
 from symbayes.worlds.assumed.program import has_operator
 
@@ -31,22 +28,6 @@ class Bound(NamedTuple):
     node: Node
     proof: Callable[[], Surplus | None]
     strict: bool = False
-
-
-class Average(NamedTuple):
-    """An expectation under some condition, or the mean over a span."""
-
-    given: tuple[Node, ...] = ()
-    span: Span | None = None
-
-    def of(self, inside: Node) -> Node:
-        return Over("mean", inside, self.span) if self.span else Operator("E", (inside,), self.given)
-
-    def total(self, inside: Node) -> Node:
-        return Over("sum", inside, self.span) if self.span else self.of(inside)
-
-    def varies(self, node: Node, setting: Setting) -> bool:
-        return mentions(node, [self.span.index]) if self.span else setting.is_random(node)
 
 
 Averaged: TypeAlias = dict[Average, list[Node]]
@@ -101,7 +82,7 @@ class Bounds:
     def assumed(self) -> Iterator[Bound]:
         """As typed, and times the probabilities of their conditions."""
         for fact in self.setting.facts:
-            if (gap := gap_of(fact)) is not None and isinstance(fact, Rel) and not self.setting.is_narrowed(fact):
+            if (gap := gap_of(fact)) is not None and isinstance(fact, Rel) and not self.setting.cast.is_narrowed(fact):
                 stated = shown(gap, "By the assumption {}:", fact, strict=fact.ops[0] in "<>")
                 yield _given(stated)
                 needs = [
@@ -118,7 +99,7 @@ class Bounds:
     def regions(self) -> Iterator[Bound]:
         """The probability of each region of the Venn diagram."""
         chances = [part for part in self.parts if isinstance(part, Operator) and part.name == "P"]
-        unions = (self.setting.union_of(each) for each in self.setting.exclusive)
+        unions = (self.setting.outcomes.union_of(each) for each in self.setting.outcomes.exclusive)
         chances += [Operator("P", (union,)) for union in unions if isinstance(union, Over)]
         for variables in dict.fromkeys(self.setting.event_parts(each.given)[1] for each in chances):
             events = [
@@ -130,7 +111,7 @@ class Bounds:
             events = [
                 each
                 for each in {key(event): event for event in events}.values()
-                if set(names(each)) <= set(self.setting.cast.order)
+                if set(names(each)) <= {*self.setting.cast.constants, *self.setting.cast.random, *names(self.target)}
             ]
             if len(events) > _MOST_EVENTS:
                 events = [each for each in events if each in walk(self.target)]
@@ -138,7 +119,7 @@ class Bounds:
                 region = tuple(
                     event if happens else negated(event) for event, happens in zip(events, signs, strict=True)
                 )
-                if self.setting.possible(*region):
+                if self.setting.outcomes.possible(*region):
                     yield self._plain(Operator("P", region, variables))
         for each in chances:
             if not each.given and self.setting.is_conditioned_on(each.args):
@@ -194,7 +175,7 @@ class Bounds:
         averages = list(self.averaged) or [Average()] * (not by_regions)
         for average in averages:
             own = [gap for gap in gaps if average.varies(gap, setting)]
-            wholes = (_under_one(form, average, setting) for form in (self.target, self.rewriter.normal(self.target)))
+            wholes = (under_one(form, average, setting) for form in (self.target, self.rewriter.normal(self.target)))
             for inside in (*own, *filter(None, wholes), *(a * b for a, b in combinations(own, 2))):
                 yield self._plain(average.total(inside))._replace(
                     strict=inside in own and setting.sign(inside).positive
@@ -207,10 +188,10 @@ class Bounds:
                         yield self._plain(average.total(arg - inside if inside.name == "min" else inside - arg))
 
     def tails(self) -> Iterator[Bound]:
-        """Markov's, Chebyshev's and Cantelli's: an indicator lies below a line or a parabola."""
+        """Markov's and Chebyshev's: an indicator lies below a line or a parabola."""
         for part in self.parts:
             if isinstance(part, Operator) and part.name == "P":
-                ends = [_threshold(event, self.setting) for event in conjuncts(part.args)]
+                ends = [threshold(event, self.setting.is_random) for event in conjuncts(part.args)]
                 happens = call("indicator", all_of(part.args))
                 match ends:
                     case [(variable, level, above)]:
@@ -229,12 +210,9 @@ class Bounds:
     def _covers(self, variable: Node, level: Node, average: Average) -> Iterator[Node]:
         if self.setting.sign(level).positive:
             yield from (variable / level, variable**2 / level**2)
-        mean, spread = (
-            collected(self.rewriter.normal(Operator(name, (variable,), average.given))) for name in ("E", "Var")
-        )
-        if not has_operator(mean + spread) and self.setting.sign(level - mean).positive:
-            centre = collected(mean - spread / collected(level - mean))
-            yield (variable - centre) ** 2 / (level - centre) ** 2
+        mean = collected(self.rewriter.normal(average.of(variable)))
+        if not has_operator(mean) and self.setting.sign(level - mean).nonzero:
+            yield (variable - mean) ** 2 / (level - mean) ** 2
 
     def tangents(self) -> Iterator[Bound]:
         for part in walk(self.target):
@@ -314,7 +292,7 @@ class Bounds:
                     continue
                 if any(isinstance(part, Operator | Over) and mentions(part, [t.id]) for part in walk(function)):
                     continue
-                if side := _curvature(setting.expr(function), symbol(t.id), u, setting):
+                if side := curvature(setting.expr(function), symbol(t.id), u, setting):
                     mean, slope = average.of(u), setting.node(setting.expr(function).diff(symbol(t.id)))
                     tangent = substitute(function, {t: mean}) + substitute(slope, {t: mean}) * (u - mean)
                     words = "convex, so it lies above" if side > 0 else "concave, so it lies below"
@@ -329,15 +307,6 @@ def _given(surplus: Surplus) -> Bound:
     return Bound(surplus.node, lambda: surplus, surplus.strict)
 
 
-def _threshold(event: Node, setting: Setting) -> tuple[Node, Node, bool] | None:
-    """The variable that an event compares with a constant, the constant, and whether the variable lies above."""
-    if not (isinstance(event, Rel) and event.ops[0] in ("<", "<=", ">", ">=")):
-        return None
-    first = setting.is_random(event.terms[0])
-    variable, level = event.terms if first else event.terms[::-1]
-    return None if setting.is_random(level) else (variable, level, (">" in event.ops[0]) == first)
-
-
 def gap_of(fact: Node) -> Node | None:
     """The larger side of an inequality less the smaller."""
     if not (isinstance(fact, Rel) and fact.ops[0] in ("<", "<=", ">", ">=")):
@@ -348,51 +317,3 @@ def gap_of(fact: Node) -> Node | None:
 
 def _factors(node: Node) -> list[Node]:
     return [base for term in polynomial(node, lambda bracket: False).values() for base, _ in term.factors.values()]
-
-
-def _under_one(form: Node, average: Average, setting: Setting) -> Node | None:
-    """What must be averaged to give the form."""
-
-    def inside(part: Node) -> Node | None:
-        match part:
-            case Over("sum" | "mean" as op, body, span) if span == average.span:
-                return body if op == "sum" else body / size(average.span)  # type: ignore[arg-type]
-            case Operator(name, args, given) if given == average.given and not average.span and name != "pdf":
-                centred = [each - average.of(each) for each in args]
-                return {"E": args[0], "P": call("indicator", all_of(args)), "Var": centred[0] ** 2}.get(
-                    name
-                ) or centred[0] * centred[1]
-        return None
-
-    terms = linear_terms(form, lambda part: any(inside(each) is not None for each in _outside(part)))
-    parts = [
-        (scale, inside(core) if core != ONE else 1 / size(average.span) if average.span else ONE)
-        for scale, core in terms
-    ]
-    if any(core is None or average.varies(scale, setting) for scale, core in parts):
-        return None
-    return add(product(scale, core) for scale, core in parts if core)
-
-
-def _outside(node: Node) -> Iterator[Node]:
-    """The outermost operators and sums."""
-    if isinstance(node, Operator | Over):
-        yield node
-    else:
-        for child in node.children():
-            yield from _outside(child)
-
-
-def _curvature(function: Expr, t: Expr, variable: Node, setting: Setting) -> int:
-    """1 if convex and -1 if concave, on a line or half-line that holds the variable and where the function is smooth."""
-    side = setting.sign(variable).side
-    facts = setting.signs.assuming(side * t) if side else setting.signs
-    for part in sympy.preorder_traversal(function):
-        if part.has(t) and not (part.is_Symbol or part.is_Add or part.is_Mul or isinstance(part, sympy.exp)):
-            if not (part.is_Pow or isinstance(part, sympy.log)):
-                return 0
-            polynomial_ = part.is_Pow and part.exp.is_Integer and part.exp > 0
-            if not polynomial_ and not sign(part.args[0], facts).positive:
-                return 0
-    second = function.diff(t, 2)
-    return sign(second, facts).side if second != 0 else 0

@@ -27,7 +27,7 @@ def proof_of(claim: Node, rewriter: Rewriter) -> list[Step] | None:
     setting = rewriter.setting
     match claim:
         case Logic() if setting.is_random(claim) and not has_operator(claim):
-            sure = not setting.possible(negated(claim))
+            sure = not setting.outcomes.possible(negated(claim))
             return [Step(say("It holds in each possible case of which events happen."), claim)] if sure else None
         case Logic("and", parts):
             return _each([proof_of(part, rewriter) for part in parts])

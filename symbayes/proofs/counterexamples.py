@@ -9,7 +9,7 @@ from symbayes.errors import LimitError
 from symbayes.notation.evaluation import Undefined, Unevaluable, Value, World, as_node, close, value
 from symbayes.notation.prose import Prose, listed, say
 from symbayes.notation.tree import Logic, Name, Node, Operator, Over, Rel, Span, equal, relation
-from symbayes.notation.walk import names, walk
+from symbayes.notation.walk import literal, names, walk
 from symbayes.proofs.terms import conjuncts
 from symbayes.steps.result import Counterexample
 from symbayes.steps.step import Step, Table
@@ -132,8 +132,14 @@ def steps_for(failure: Failure, cast: Cast) -> list[Step]:
         if part != as_node(number) and not isinstance(number, bool):
             reason = say("The {} side{}:", side, say(", where {}", listed(where)) if where else "")
             steps.append(
-                Step(reason, relation(part, "=" if isinstance(number, Fraction) else "≈", as_node(number)), conditions)
+                Step(
+                    reason,
+                    relation(part, "=" if literal(as_node(number)) == number else "≈", as_node(number)),
+                    conditions,
+                )
             )
+    if isinstance(failure.link, Rel) and failure.link.ops == ("=",):
+        return [*steps, Step(say("The two sides differ, so the claim is false."))]
     if isinstance(failure.link, Rel):
         verdict = say("But {} is false", Rel((example.left, example.right), failure.link.ops))
         return [*steps, Step(say("{}, and so is the claim.", verdict))]

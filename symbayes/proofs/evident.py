@@ -24,7 +24,7 @@ from symbayes.notation.tree import (
     relation,
 )
 from symbayes.notation.walk import literal, mentions, walk
-from symbayes.proofs.logic import negated
+from symbayes.proofs.logic import all_of, opposite
 from symbayes.proofs.rules.moments import variance
 from symbayes.proofs.setting import Setting
 from symbayes.proofs.terms import collected, conjuncts
@@ -32,7 +32,6 @@ from symbayes.steps.step import Step
 from symbayes.worlds.assumed.program import has_operator
 
 _MOST_CASES = 10  # yes-or-no questions
-_NEGATION = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
 
 
 class Surplus(NamedTuple):
@@ -148,6 +147,8 @@ def _question(node: Node) -> tuple[Node, Node, Node, Node] | None:
     if found := next(filter(None, map(_question, node.children())), None):
         return found
     match node:
+        case Call("indicator", (event,)) if len(parts := conjuncts((event,))) > 1:
+            return node, parts[0], Call("indicator", (all_of(parts[1:]),)), ZERO
         case Call("indicator", (event,)):
             return node, event, ONE, ZERO
         case Call("abs", (inside,)):
@@ -171,14 +172,9 @@ def _in_every_case(node: Node, held: tuple[Node, ...], facts: Facts, setting: Se
     if len(held) >= _MOST_CASES:
         return False
     part, asked, *values = question
-    opposite = (
-        Rel(asked.terms, (_NEGATION[asked.ops[0]],))
-        if isinstance(asked, Rel) and len(asked.ops) == 1 and asked.ops[0] in _NEGATION
-        else negated(asked)
-    )
-    for answer, value in zip((asked, opposite), values, strict=True):
+    for answer, value in zip((asked, opposite(asked)), values, strict=True):
         more = [fact for each in setting.relations(conjuncts((answer,))) for fact in facts_in(each)]
-        possible = setting.possible(*held, answer) and not any(holds(fact, facts) is False for fact in more)
+        possible = setting.outcomes.possible(*held, answer) and not any(holds(fact, facts) is False for fact in more)
         if possible and not _in_every_case(_replaced(node, part, value), (*held, answer), facts.plus(more), setting):
             return False
     return True

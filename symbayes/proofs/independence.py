@@ -1,6 +1,7 @@
 """What the stated independences say of any two formulas."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import TypeAlias
 
 from symbayes.language.problem import Structure
@@ -13,6 +14,7 @@ from symbayes.worlds.assumed import Cast
 from symbayes.worlds.assumed.cast import EVERY
 
 Block: TypeAlias = tuple[int, Node | None]  # a member of a statement, and the index or span of its elements
+Apart: TypeAlias = tuple[Node, Node] | None  # two indices that are taken to differ
 Differ: TypeAlias = Callable[[Node, Node], bool]
 
 
@@ -106,3 +108,66 @@ class Independence:
             else:
                 found |= self._blocks(node.children(), fixed, bound)
         return found
+
+
+class Independences:
+    def __init__(self, structures: Sequence[Structure], cast: Cast, differ: Callable[..., bool]) -> None:
+        self.statements, self.cast, self.differ = [Independence(each, cast) for each in structures], cast, differ
+
+    def __iter__(self) -> Iterator[Independence]:
+        return iter(self.statements)
+
+    def between(
+        self, left: Sequence[Node], right: Sequence[Node], given: Sequence[Node] = (), apart: Apart = None
+    ) -> Independence | None:
+        parts = conjuncts(given)
+        found = (
+            each
+            for each in self.statements
+            if each.separates(left, right, parts, lambda a, b: self.differ(a, b, apart))
+        )
+        return next(found, None)
+
+    def groups(
+        self, parts: Sequence[Node], given: Sequence[Node], apart: Apart = None
+    ) -> tuple[list[list[Node]], Independence | None]:
+        """The parts in mutually independent groups, and a statement that makes them so."""
+        if not self.statements or len(parts) < 2:
+            return [list(parts)], None
+        linked: list[list[Node]] = []
+        for part in parts:
+            own = self.cast.depends(part)
+            joined = [group for group in linked if any(own & self.cast.depends(each) for each in group)]
+            linked = [*(group for group in linked if group not in joined), [*chain(*joined), part]]
+        groups, reason = [], None
+        for group in list(linked):
+            others = [each for other in linked if other is not group for each in other]
+            if others and (found := self.between(group, others, given, apart)):
+                groups.append(group)
+                linked = [other for other in linked if other is not group]
+                reason = reason or found
+        return sorted([*groups, list(chain(*linked))], key=lambda group: parts.index(group[0])), reason
+
+    def of_terms(self, over: Over, given: Sequence[Node], mutually: bool) -> Independence | None:
+        """A statement that makes the terms of a sum or product independent of each other."""
+        index = Name(over.span.index)
+        elements = self.cast.depends(over.body)
+        if not isinstance(over.span, Span) or not all(
+            isinstance(each, Indexed) and each.index == index for each in elements
+        ):
+            return None
+        if not self.cast.depends(over.span) <= set(given):
+            return None
+        other = Name(f"{index.id}'")
+        twins = [Indexed(each.base, other) for each in elements if isinstance(each, Indexed)]
+        parts = conjuncts(given)
+        for each in self.statements:
+            further = [part for part in parts if part not in (each.condition_in(parts) or ())]
+            exact = not further or each.separates(
+                [over.body, *twins], further, each.condition_in(parts) or (), self.differ
+            )
+            exact = exact and self.cast.samples.keys().isdisjoint(names(*further))
+            strong = each.structure.kind == "independent" or not mutually
+            if exact and strong and each.separates(list(elements), twins, parts, lambda a, b: a != b):
+                return each
+        return None

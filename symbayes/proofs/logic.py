@@ -6,11 +6,28 @@ from typing import TypeAlias
 from symbayes.notation.tree import OMEGA, Group, Logic, Node, Rel, equal, relation
 from symbayes.proofs.terms import Key, conjuncts, key
 
+_OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
 Literal: TypeAlias = tuple[Node, bool]  # a simple event, and whether it happens; a comparison is always `a > b`
 
 
 def negated(event: Node) -> Node:
-    return event.args[0] if is_op(event, "not") and isinstance(event, Logic) else Logic("not", (event,))
+    return event.args[0] if isinstance(event, Logic) and event.op == "not" else Logic("not", (event,))
+
+
+def opposite(event: Node) -> Node:
+    """The complement, as a comparison where the event is one."""
+    if isinstance(event, Rel) and len(event.ops) == 1 and event.ops[0] in _OPPOSITE:
+        return Rel(event.terms, (_OPPOSITE[event.ops[0]],))
+    return negated(event)
+
+
+def threshold(event: Node, is_random: Callable[[Node], bool]) -> tuple[Node, Node, bool] | None:
+    """The variable that an inequality compares with a constant, the constant, and whether the variable is above."""
+    if not (isinstance(event, Rel) and event.ops in (("<",), ("<=",), (">",), (">=",))):
+        return None
+    first = is_random(event.terms[0])
+    variable, level = event.terms if first else event.terms[::-1]
+    return None if is_random(level) else (variable, level, (">" in event.ops[0]) == first)
 
 
 def all_of(events: Iterable[Node]) -> Node:
@@ -20,10 +37,6 @@ def all_of(events: Iterable[Node]) -> Node:
 
 def any_of(events: Sequence[Node]) -> Node:
     return Logic("or", tuple(events)) if len(events) > 1 else events[0]
-
-
-def is_op(event: Node, op: str) -> bool:
-    return isinstance(event, Logic) and event.op == op
 
 
 def simple_events(event: Node) -> Iterator[Node]:

@@ -201,7 +201,7 @@ def _shortest(ours: _Side, theirs: _Side, forms: Iterable[Node]) -> Path | None:
         for other in theirs.by_factors.get(_made_of(form), ())
         if key(form) == key(other) or same(form, other)
     )
-    return min(joined, key=len, default=None)
+    return min(joined, key=lambda path: (len(path), sum(_size(move.after) for move in path)), default=None)
 
 
 def _joined(first: Node, ours: Path, last: Node, theirs: Path) -> Path:

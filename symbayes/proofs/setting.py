@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import chain, combinations, count
+from itertools import chain, count
 
 from symbayes.algebra.signs import Facts, Sign, sign
 from symbayes.language.problem import Structure
@@ -12,9 +12,7 @@ from symbayes.notation.arranging import from_sympy
 from symbayes.notation.bridge import Expr, to_sympy
 from symbayes.notation.relations import closed
 from symbayes.notation.tree import (
-    ONE,
     ZERO,
-    Add,
     Call,
     Choice,
     Div,
@@ -30,15 +28,13 @@ from symbayes.notation.tree import (
     relation,
 )
 from symbayes.notation.walk import literal, mentions, names, walk
-from symbayes.proofs.independence import Independence
+from symbayes.proofs.independence import Apart, Independences
 from symbayes.proofs.knowledge import Knowledge
-from symbayes.proofs.logic import Literal, all_of, any_of, can_happen, negated
+from symbayes.proofs.logic import all_of, negated
+from symbayes.proofs.outcomes import Outcomes
 from symbayes.proofs.terms import Key, collected, conjuncts, key
 from symbayes.worlds.assumed import Cast
 from symbayes.worlds.assumed.cast import EVERY
-from symbayes.worlds.assumed.program import has_operator
-
-Apart = tuple[Node, Node] | None  # two indices that are taken to differ
 
 
 class Setting:
@@ -50,13 +46,17 @@ class Setting:
         self.obstacles: list[str] = []  # why a moment could not be worked out
         self.convergence: dict[Node, None] = {}  # what the moments that were worked out need
         structures = list(filter(self._covers_all, cast.structures))
-        self.independences = [Independence(each, cast) for each in structures if "independent" in each.kind]
-        self.exclusive = [each for each in structures if "independent" not in each.kind and not each.given]
+        self.independences = Independences(
+            [each for each in structures if "independent" in each.kind], cast, self.differ
+        )
         only_apart = all(isinstance(each, Rel) and each.ops == ("!=",) for each in cast.index_conditions)
-        self.facts = [fact for fact in (*cast.facts, *cast.constant_facts) if only_apart or not self.is_narrowed(fact)]
+        self.facts = [
+            fact for fact in (*cast.facts, *cast.constant_facts) if only_apart or not self.cast.is_narrowed(fact)
+        ]
         self.known = Knowledge(cast)
         self._spellings: dict[Key, Node] = {}
-        self._possible: dict[tuple[Sequence[Node], bool], bool] = {}
+        exclusive = [each for each in structures if "independent" not in each.kind and not each.given]
+        self.outcomes = Outcomes(exclusive, self.facts, cast, self.differ, self.sign)
 
     def is_random(self, node: Node) -> bool:
         return bool(self.cast.depends(node))
@@ -97,7 +97,9 @@ class Setting:
 
     def relations(self, statements: Sequence[Node]) -> list[Node]:
         """In the spelling that `expr` uses."""
-        kept = [each for each in conjuncts(statements) if not isinstance(each, Logic) and not self.is_narrowed(each)]
+        kept = [
+            each for each in conjuncts(statements) if not isinstance(each, Logic) and not self.cast.is_narrowed(each)
+        ]
         for operator in (part for each in kept for part in walk(each) if isinstance(part, Operator)):
             self.expr(operator)
         return [each for each in kept if not isinstance(each, Name | Indexed | Over)]
@@ -107,7 +109,19 @@ class Setting:
         cast = self.cast
         supports = [closed(each) for law in cast.laws for each in (*law.support, *law.ranges)]
         spans = sorted(cast.spans, key=repr)
-        return Facts.of(self.relations([*self.facts, *supports, *self.domain, *_within_bars(self.facts)]), spans)
+        return Facts.of(
+            self.relations(
+                [
+                    *self.facts,
+                    *supports,
+                    *self.domain,
+                    *cast.implied(),
+                    *(relation(Name(each), ">=", ZERO) for each in cast.counts),
+                    *_within_bars(self.facts),
+                ]
+            ),
+            spans,
+        )
 
     def sign(self, node: Node) -> Sign:
         return sign(self.expr(node), self.signs)
@@ -142,6 +156,19 @@ class Setting:
             each for each in (*own, *inner) if names(each) and (node not in self.cast.claims or self._is_closed(each))
         )
 
+    def is_conditioned_on(self, events: Sequence[Node]) -> bool:
+        """Whether the events must have a positive probability."""
+        positive = [each.terms[0] for each in (*self.domain, *self.facts) if _says_positive(each)]
+        needed = [each.args for each in positive if isinstance(each, Operator) and each.name == "P"]
+        needed += [
+            each.given
+            for each in self.operators
+            if each.given
+            and not self.event_parts(each.given)[1]
+            and not {*self.cast.constants, *self.cast.random} >= set(names(*each.given))
+        ]
+        return any(not self.outcomes.possible(*each, negated(all_of(events))) for each in needed)
+
     def _runs_over_all(self, span: Span | Values, statement: Node) -> bool:
         bases = [part.base for part in walk(statement) if isinstance(part, Indexed) and part.index == Name(span.index)]
         return bool(bases) and all(self.cast.samples[base] == span for base in bases)
@@ -164,11 +191,6 @@ class Setting:
         )
 
     # Indices
-
-    def is_narrowed(self, fact: Node) -> bool:
-        """Whether a condition such as `i != j` limits the indices for which the fact is assumed."""
-        own = self.cast.indices.intersection(names(fact))
-        return any(self.cast.indices.intersection(names(each)) <= own for each in self.cast.index_conditions)
 
     def differ(self, first: Node, second: Node, apart: Apart = None) -> bool:
         """Whether two indices, or all those of a span and an index, are surely different."""
@@ -196,169 +218,6 @@ class Setting:
         return structure.span is None or all(
             (each.low, each.high) == tuple(structure.span.children()) for each in spans
         )
-
-    # Independence
-
-    def independent(
-        self, left: Sequence[Node], right: Sequence[Node], given: Sequence[Node] = (), apart: Apart = None
-    ) -> Independence | None:
-        parts = conjuncts(given)
-        found = (
-            each
-            for each in self.independences
-            if each.separates(left, right, parts, lambda a, b: self.differ(a, b, apart))
-        )
-        return next(found, None)
-
-    def independent_groups(
-        self, parts: Sequence[Node], given: Sequence[Node], apart: Apart = None
-    ) -> tuple[list[list[Node]], Independence | None]:
-        """The parts in mutually independent groups, and a statement that makes them so."""
-        if not self.independences or len(parts) < 2:
-            return [list(parts)], None
-        linked: list[list[Node]] = []
-        for part in parts:
-            own = self.cast.depends(part)
-            joined = [group for group in linked if any(own & self.cast.depends(each) for each in group)]
-            linked = [*(group for group in linked if group not in joined), [*chain(*joined), part]]
-        groups, reason = [], None
-        for group in list(linked):
-            others = [each for other in linked if other is not group for each in other]
-            if others and (found := self.independent(group, others, given, apart)):
-                groups.append(group)
-                linked = [other for other in linked if other is not group]
-                reason = reason or found
-        return sorted([*groups, list(chain(*linked))], key=lambda group: parts.index(group[0])), reason
-
-    def terms_independent(self, over: Over, given: Sequence[Node], mutually: bool) -> Independence | None:
-        """A statement that makes the terms of a sum or product independent of each other."""
-        index = Name(over.span.index)
-        elements = self.cast.depends(over.body)
-        if not isinstance(over.span, Span) or not all(
-            isinstance(each, Indexed) and each.index == index for each in elements
-        ):
-            return None
-        if not self.cast.depends(over.span) <= set(given):
-            return None
-        other = Name(self.fresh("jkl", over))
-        twins = [Indexed(each.base, other) for each in elements if isinstance(each, Indexed)]
-        parts = conjuncts(given)
-        for each in self.independences:
-            further = [part for part in parts if part not in (each.condition_in(parts) or ())]
-            exact = not further or each.separates(
-                [over.body, *twins], further, each.condition_in(parts) or (), self.differ
-            )
-            exact = exact and self.cast.samples.keys().isdisjoint(names(*further))
-            strong = each.structure.kind == "independent" or not mutually
-            if exact and strong and each.separates(list(elements), twins, parts, lambda a, b: a != b):
-                return each
-        return None
-
-    # Events
-
-    @cached_property
-    def certain(self) -> list[tuple[Node, Node]]:
-        """Events of probability one, each with the statement that says so."""
-        found: list[tuple[Node, Node]] = []
-        for fact in self.facts:
-            match fact:
-                case _ if self.is_narrowed(fact):
-                    pass
-                case Rel((Operator("P", events, given), level) | (level, Operator("P", events, given)), ("=",)) if (
-                    level in (ZERO, ONE)
-                ):
-                    event = all_of(events) if level == ONE else negated(all_of(events))
-                    if not self.event_parts(given)[1]:
-                        found.append((any_of((negated(all_of(given)), event)) if given else event, fact))
-                case Rel((Add(terms), level), ("=",)) if level == ONE:
-                    cases = [
-                        all_of(each.args)
-                        for each in terms
-                        if isinstance(each, Operator) and each.name == "P" and not each.given
-                    ]
-                    if len(cases) == len(terms) and not any(
-                        can_happen(pair, self._clash) for pair in combinations(cases, 2)
-                    ):
-                        found.append((any_of(cases), fact))
-                case Rel() | Logic() if self.is_random(fact) and not has_operator(fact):
-                    found.append((fact, fact))
-        for each in self.exclusive:
-            if each.kind == "partition" and (union := self.union_of(each)):
-                found.append((union, relation(Operator("P", (union,)), "=", ONE)))
-            if not all(isinstance(member, Name | Indexed) for member in each.members):
-                found += [(negated(all_of(pair)),) * 2 for pair in combinations(each.members, 2)]
-        return found
-
-    def union_of(self, structure: Structure) -> Node | None:
-        first = structure.members[0]
-        if self.cast.indices.isdisjoint(names(*structure.members)):
-            return any_of(structure.members)
-        if len(structure.members) == 1 and isinstance(first, Indexed) and isinstance(first.index, Name):
-            span = structure.span or self.cast.samples[first.base]
-            return Over("any", first, Span(first.index.id, span.low, span.high))
-        return None
-
-    @cached_property
-    def partitions(self) -> list[tuple[Node, ...]]:
-        """Finitely many exclusive events, one of which must happen."""
-        cases = [event.args for event, _ in self.certain if isinstance(event, Logic) and event.op == "or"]
-        return [each for each in cases if not any(can_happen(pair, self._clash) for pair in combinations(each, 2))]
-
-    def possible(self, *events: Node, assuming: bool = True) -> bool:
-        """False only if the events together have probability zero: by logic, or else by the assumptions."""
-        if (events, assuming) not in self._possible:
-            sure = [event for event, _ in self.certain] if assuming else []
-            self._possible[events, assuming] = can_happen(
-                (*events, *sure), self._clash if assuming else self._out_of_order
-            )
-        return self._possible[events, assuming]
-
-    def is_conditioned_on(self, events: Sequence[Node]) -> bool:
-        """Whether the events must have a positive probability."""
-        positive = [each.terms[0] for each in (*self.domain, *self.facts) if _says_positive(each)]
-        needed = [each.args for each in positive if isinstance(each, Operator) and each.name == "P"]
-        needed += [
-            each.given
-            for each in self.operators
-            if each.given
-            and not self.event_parts(each.given)[1]
-            and not {*self.cast.constants, *self.cast.random} >= set(names(*each.given))
-        ]
-        return any(not self.possible(*each, negated(all_of(events))) for each in needed)
-
-    def _clash(self, first: Literal, second: Literal) -> bool:
-        (one, happens), (other, also) = first, second
-        if happens and also:
-            for structure in self.exclusive:
-                if (
-                    one in structure.members
-                    and other in structure.members
-                    and self.cast.indices.isdisjoint(names(one, other))
-                ):
-                    return True
-                if isinstance(one, Indexed) and isinstance(other, Indexed) and one.base == other.base:
-                    family = self.union_of(structure)
-                    if (
-                        isinstance(family, Over)
-                        and names(family.body)[0] == one.base
-                        and self.differ(one.index, other.index)
-                    ):
-                        return True
-        return self._out_of_order(first, second)
-
-    def _out_of_order(self, *literals: Literal) -> bool:
-        """`X > b` and `not X > a` clash when a <= b."""
-        gaps = [
-            event.terms[0] - event.terms[1] if happens else event.terms[1] - event.terms[0]
-            for event, happens in literals
-            if isinstance(event, Rel) and event.ops == (">",)
-        ]
-        if len(gaps) < 2 or not self.cast.depends(gaps[0]) & self.cast.depends(gaps[1]):
-            return False
-        both, strict = collected(gaps[0] + gaps[1]), any(happens for _, happens in literals)
-        if (number := literal(both)) is not None:
-            return number < 0 or (strict and number == 0)
-        return not self.is_random(both) and (self.sign(both).nonpositive if strict else self.sign(both).negative)
 
 
 def _within_bars(facts: Sequence[Node]) -> Iterator[Node]:

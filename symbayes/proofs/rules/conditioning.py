@@ -20,8 +20,8 @@ from symbayes.notation.tree import (
     multiply,
 )
 from symbayes.notation.walk import literal, mentions, walk
-from symbayes.proofs.logic import all_of, any_of
-from symbayes.proofs.rules.events import conditioned_pairs, covering_case, merged_into, restricted
+from symbayes.proofs.logic import all_of, any_of, opposite, threshold
+from symbayes.proofs.rules.cases import conditioned_pairs, covering_case, merged_into, restricted
 from symbayes.proofs.rules.moments import at_value, like
 from symbayes.proofs.rules.rule import Rewrite, rule
 from symbayes.proofs.setting import Setting
@@ -195,16 +195,15 @@ def simple_indicators(site: Call, setting: Setting) -> Node | None:
         case Logic("or", cases):
             first, last = of(any_of(cases[:-1])), of(cases[-1])
             return first + last - first * last
-        case Rel((left, right), (op,)) if op in ("<", "<=", ">", ">=", "!="):
-            if op == "!=" or (">" in op) == setting.is_random(left):
-                return 1 - of(Rel((left, right), ({">": "<=", ">=": "<", "!=": "=", "<": ">=", "<=": ">"}[op],)))
+        case Rel(_, ops) as event if ops == ("!=",) or (threshold(event, setting.is_random) or (0, 0, False))[2]:
+            return 1 - of(opposite(event))
     return None
 
 
 @rule("Mul Pow", "An indicator is its own square, and those of exclusive events multiply to 0")
 def indicator_products(site: Node, setting: Setting) -> Node | None:
     events, others = _indicated(_single_term(site))
-    if len(events) > 1 and not setting.possible(*events):
+    if len(events) > 1 and not setting.outcomes.possible(*events):
         return add(())
     found = product(*others, *(Call("indicator", (event,)) for event in events)) if events else site
     return found if key(found) != key(site) else None

@@ -20,22 +20,23 @@ from symbayes.notation.tree import (
     multiply,
 )
 from symbayes.notation.walk import literal, mentions, names, substitute, walk
+from symbayes.proofs.independence import Apart
 from symbayes.proofs.logic import all_of
 from symbayes.proofs.rules.events import chance
 from symbayes.proofs.rules.rule import Rewrite, rule
 from symbayes.proofs.rules.sums import as_sum
-from symbayes.proofs.setting import Apart, Setting
+from symbayes.proofs.setting import Setting
 from symbayes.proofs.terms import conjuncts, linear_terms, product
 from symbayes.worlds.assumed.cast import EVERY
 
 
 def _factorised(site: Operator, setting: Setting, by_definition: bool) -> Rewrite | None:
     parts = conjuncts(site.args)
-    groups, reason = setting.independent_groups(parts, site.given)
+    groups, reason = setting.independences.groups(parts, site.given)
     found: Node = multiply(chance(group, site) for group in groups)
     if not reason and len(parts) == 1 and isinstance(every := parts[0], Over) and every.op == "all":
         if not mentions(all_of(site.given), [every.span.index]):
-            reason = setting.terms_independent(every, site.given, mutually=True)
+            reason = setting.independences.of_terms(every, site.given, mutually=True)
             parts, found = (every.body,), Over("prod", chance((every.body,), site), every.span)
     if not reason:
         return None
@@ -54,7 +55,7 @@ def derived_events(site: Operator, setting: Setting) -> Rewrite | None:
     return _factorised(site, setting, by_definition=False)
 
 
-@rule("P pdf", "By the definition of conditional probability, written as a product")
+@rule("P pdf", "By the product rule")
 def common_cause(site: Operator, setting: Setting) -> Node | None:
     """P(A, B, C) is P(A, B | C) P(C), which helps where A and B are independent given C."""
     parts = conjuncts(site.args)
@@ -74,7 +75,11 @@ def _without_idle_condition(site: Operator, setting: Setting) -> Rewrite | None:
     given = conjuncts(site.given)
     for idle in (given, *((part,) for part in given if len(given) > 1)):
         rest = tuple(part for part in given if part not in idle)
-        if idle and setting.is_random(all_of(site.args)) and (reason := setting.independent(site.args, idle, rest)):
+        if (
+            idle
+            and setting.is_random(all_of(site.args))
+            and (reason := setting.independences.between(site.args, idle, rest))
+        ):
             return Rewrite(Operator(site.name, site.args, rest), reason.words())
     return None
 
@@ -107,7 +112,7 @@ def mean_of_product(site: Operator, setting: Setting, apart: Apart = None) -> Re
     parts = factors_of(site.args[0])
     if not all(map(setting.is_random, parts)):
         return None
-    groups, reason = setting.independent_groups(parts, site.given, apart)
+    groups, reason = setting.independences.groups(parts, site.given, apart)
     return reason and Rewrite(
         multiply(Operator("E", (product(*group),), site.given) for group in groups), reason.words()
     )
@@ -128,7 +133,7 @@ def long_product(site: Operator, setting: Setting) -> Rewrite | None:
                 whole = Over("prod", Call("exp", (scale * total.body,)), total.span)
     if not (isinstance(whole, Over) and whole.op == "prod") or mentions(all_of(site.given), [whole.span.index]):
         return None
-    reason = setting.terms_independent(whole, site.given, mutually=True)
+    reason = setting.independences.of_terms(whole, site.given, mutually=True)
     return reason and Rewrite(Over("prod", Operator("E", (whole.body,), site.given), whole.span), reason.words())
 
 
@@ -146,7 +151,7 @@ def common_variable(site: Operator, setting: Setting) -> Rewrite | None:
 
 
 def covariance_of_independent(site: Operator, setting: Setting, apart: Apart = None) -> Rewrite | None:
-    reason = all(map(setting.is_random, site.args)) and setting.independent(
+    reason = all(map(setting.is_random, site.args)) and setting.independences.between(
         site.args[:1], site.args[1:], site.given, apart
     )
     return Rewrite(ZERO, reason.words()) if reason else None
@@ -161,14 +166,14 @@ def uncorrelated(site: Operator, setting: Setting) -> Rewrite | None:
 def variances_add(site: Operator, setting: Setting) -> Rewrite | None:
     terms = [(scale, core) for scale, core in linear_terms(site.args[0], setting.is_random) if core != ONE]
     if len(terms) == 1 and isinstance(total := terms[0][1], Over) and total.op in ("sum", "mean"):
-        reason = setting.terms_independent(total, site.given, mutually=False)
+        reason = setting.independences.of_terms(total, site.given, mutually=False)
         if not reason or mentions(all_of(site.given), [total.span.index]):
             return None
         scale, summed = as_sum(total)
         each = Over("sum", Operator("Var", (total.body,), site.given), summed.span)
         return Rewrite(product((terms[0][0] * scale) ** 2, each), reason.words())
     cores: Sequence[Node] = [core for _, core in terms]
-    groups, reason = setting.independent_groups(cores, site.given)
+    groups, reason = setting.independences.groups(cores, site.given)
     if not reason or len(groups) < len(cores):
         return None
     return Rewrite(

@@ -87,7 +87,7 @@ def from_law(site: Operator, setting: Setting) -> Rewrite | None:
         )
     weights = "mass function" if law.discrete else "density"
     chain = equal(site, value) if isinstance(written, Operator) else equal(site, written, value)
-    step = Step(say("Weight by the {}, and use {}.", weights, moment.kernel), chain)
+    step = Step(say("Weight by the {}. The value comes from {}.", weights, moment.kernel), chain)
     return Rewrite(value, stated, (step,), tuple(conditions))
 
 

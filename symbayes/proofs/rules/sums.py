@@ -1,6 +1,5 @@
-"""The algebra of sums, means, products and logarithms."""
+"""The algebra of sums, means and products."""
 
-from collections.abc import Sequence
 from fractions import Fraction
 
 from symbayes.algebra.integrals import Diverges, Unworkable, integral, series
@@ -10,22 +9,17 @@ from symbayes.notation.tree import (
     INFINITY,
     ONE,
     ZERO,
-    Add,
-    Call,
     Choice,
-    Div,
     Indexed,
     Mul,
     Name,
     Node,
     Operator,
     Over,
-    Pow,
     Rel,
     Span,
     Values,
     add,
-    call,
     multiply,
     node,
 )
@@ -41,6 +35,11 @@ Spans = tuple[Span | Values, ...]
 
 def size(span: Span) -> Node:
     return collected(span.high - span.low + 1)
+
+
+def is_counted(span: Span | Values, setting: Setting) -> bool:
+    """Whether `size` is the number of terms, which it is not for 3..1."""
+    return isinstance(span, Span) and setting.sign(size(span)).nonnegative
 
 
 def as_sum(over: Over) -> tuple[Node, Over]:
@@ -128,7 +127,7 @@ def expanded_terms(site: Over, setting: Setting) -> Node | None:
 def regrouped(site: Over, setting: Setting) -> Node | None:
     if not is_finite(site) or expanded_terms.rewrite(site, setting):
         return None
-    found = add(_nested(site.op, spans, term) for spans, term in _flattened(site, (), setting))
+    found = add(_nested(site.op, spans, term, setting) for spans, term in _flattened(site, (), setting))
     return found if look(found) != look(site) else None
 
 
@@ -150,7 +149,7 @@ def _flattened(over: Over, outer: Spans, setting: Setting) -> list[tuple[Spans, 
     return found
 
 
-def _nested(op: str, spans: Spans, term: Term) -> Node:
+def _nested(op: str, spans: Spans, term: Term, setting: Setting) -> Node:
     """Innermost are the sums that only probabilities depend on: those can be added up."""
     parts = term.parts()
 
@@ -163,7 +162,11 @@ def _nested(op: str, spans: Spans, term: Term) -> Node:
     for span in reversed(spans if tangled else sorted(spans, key=depth)):
         moves = _moves_with(span)
         inside = [part for part in parts if moves(part)]
-        total = size(span) if not inside and isinstance(span, Span) else Over(op, product(*inside or [ONE]), span)
+        total = (
+            size(span)
+            if not inside and isinstance(span, Span) and is_counted(span, setting)
+            else Over(op, product(*inside or [ONE]), span)
+        )
         parts = [*(part for part in parts if not moves(part)), total]
     return product(node(term.scale), *parts)
 
@@ -225,7 +228,11 @@ def last_term(site: Over, setting: Setting) -> Node | None:
 @rule("sum integral", "By a standard result")
 def closed_form(site: Over, setting: Setting) -> Rewrite | None:
     span = site.span
-    if not isinstance(span, Span) or not _moves_with(span)(site.body):
+    if (
+        not isinstance(span, Span)
+        or not _moves_with(span)(site.body)
+        or (is_finite(site) and not is_counted(span, setting))
+    ):
         return None
     if any(isinstance(part, Indexed | Operator | Over) and _moves_with(span)(part) for part in walk(site.body)):
         return None
@@ -240,63 +247,7 @@ def closed_form(site: Over, setting: Setting) -> Rewrite | None:
 @rule("prod", "A factor that does not change is raised to the number of terms")
 def constant_product(site: Over, setting: Setting) -> Node | None:
     return (
-        site.body ** size(site.span) if isinstance(site.span, Span) and not _moves_with(site.span)(site.body) else None
-    )
-
-
-@rule("min", "The smaller and the larger of two values add up to their sum")
-def minimum(site: Node, setting: Setting) -> Node | None:
-    if not (isinstance(site, Call) and len(site.args) == 2):
-        return None
-    larger = Call("max", site.args)
-    return (
-        add(site.args) - larger
-        if any(isinstance(each, Call) and key(each) == key(larger) for each in setting.written)
+        site.body ** size(site.span)
+        if isinstance(site.span, Span) and is_counted(site.span, setting) and not _moves_with(site.span)(site.body)
         else None
     )
-
-
-def _all_positive(parts: Sequence[Node], setting: Setting) -> bool:
-    return all(setting.sign(part).positive for part in parts)
-
-
-@rule("log", "The logarithm turns products into sums")
-def log_of_product(site: Call, setting: Setting) -> Rewrite | None:
-    match site.args[0]:
-        case Mul(factors) if _all_positive(factors, setting):
-            return Rewrite(add(call("log", factor) for factor in factors), say("each factor is positive"))
-        case Div(top, bottom) if _all_positive((top, bottom), setting):
-            return Rewrite(
-                (call("log", top) if top != ONE else ZERO) - call("log", bottom), say("each factor is positive")
-            )
-    return None
-
-
-@rule("log", "The logarithm brings a power down")
-def log_of_power(site: Call, setting: Setting) -> Node | None:
-    match site.args[0]:
-        case Pow(base, exponent) if _all_positive((base,), setting):
-            return exponent * call("log", base)
-        case Call("exp", (exponent,)):
-            return exponent
-    return None
-
-
-@rule("log", "The logarithm turns a product of any length into a sum")
-def log_of_long_product(site: Call, setting: Setting) -> Rewrite | None:
-    whole = site.args[0]
-    if isinstance(whole, Over) and whole.op == "prod" and is_finite(whole) and _all_positive((whole.body,), setting):
-        return Rewrite(Over("sum", call("log", whole.body), whole.span), say("each factor is positive"))
-    return None
-
-
-@rule("Mul", "Powers of the same positive base multiply by adding their exponents")
-def powers(site: Mul, setting: Setting) -> Node | None:
-    exponents: dict[object, tuple[Node, list[Node]]] = {}
-    for factor in site.factors:
-        base, exponent = (factor.base, factor.exponent) if isinstance(factor, Pow) else (factor, ONE)
-        exponents.setdefault(key(base), (base, []))[1].append(exponent)
-    repeated = [(base, found) for base, found in exponents.values() if len(found) > 1]
-    if not any(names(*found) for _, found in repeated) or not _all_positive([base for base, _ in repeated], setting):
-        return None
-    return multiply(base ** collected(Add(tuple(found))) for base, found in exponents.values())

@@ -6,6 +6,7 @@ from itertools import count
 
 from symbayes.language.problem import Problem, Structure
 from symbayes.notation.tree import (
+    INFINITY,
     ONE,
     ZERO,
     Call,
@@ -49,13 +50,15 @@ class Cast:
 
         written = (*self.claims, *stated, *(law.written for law in self.laws), *self._structure_parts())
         self.spans = {*self.samples.values(), *(each.span for each in self.structures if each.span)}
-        self.spans |= {part for root in written for part in walk(root) if _is_plain_span(part, root)}  # type: ignore[misc]
+        self.runs = {span for root in written for span in _runs_in(root) if not self.is_about_chance(span)}
+        self.spans |= {span for span in self.runs if literal(span.low) is not None and isinstance(span.high, Name)}
         ends = (part.high for root in written for part in walk(root) if isinstance(part, Span))
         self.counts = [name for name in names(*ends) if name in self.random]  # random numbers of terms
         sizes = names(*self.spans)
+        written += tuple(variable for law in self.laws for variable in law.variables)
         indexed = (part for root in written for part in walk(root) if isinstance(part, Indexed))
         self.indices = frozenset(names(*(part.index for part in indexed))) - {*sizes, *self.random}
-        self.order = tuple(dict.fromkeys((*names(*written, *(v for law in self.laws for v in law.variables)), *sizes)))
+        self.order = tuple(dict.fromkeys((*names(*written), *sizes)))
         self.constants = tuple(name for name in self.order if name not in self.random | self.indices | self.labels)
 
         self.claims, stated = tuple(map(self._unshadowed, self.claims)), list(map(self._unshadowed, stated))
@@ -72,6 +75,11 @@ class Cast:
         for name, meaning in reversed(list(self.problem.definitions.items())):
             node = substitute(node, {Name(name): meaning})
         return node
+
+    def is_narrowed(self, fact: Node) -> bool:
+        """Whether a condition such as `i != j` limits the indices for which the fact is assumed."""
+        own = self.indices.intersection(names(fact))
+        return any(self.indices.intersection(names(each)) <= own for each in self.index_conditions)
 
     def is_about_chance(self, node: Node) -> bool:
         return not self.random.isdisjoint(names(node))
@@ -101,9 +109,10 @@ class Cast:
 
     def implied(self) -> Iterator[Node]:
         """What the constants must satisfy for the spans and the stated probabilities and variances to make sense."""
-        for span in sorted(self.spans, key=repr):
-            if literal(span.high) is None:
-                yield from (call("integer", span.high), relation(span.high, ">=", span.low))
+        for span in sorted(self.spans | self.runs, key=repr):
+            yield from (call("integer", end) for end in span.children() if literal(end) is None)
+            if names(span):
+                yield relation(span.high, ">=", span.low if span in self.spans else span.low - 1)
         if self.counts:
             yield from (relation(span.high, ">=", 2) for span in self.samples.values())
         for fact in self.facts:
@@ -221,12 +230,12 @@ def _spread(element: Node, index: str) -> Node:
     return Indexed(element.base, EVERY) if isinstance(element, Indexed) and index in names(element.index) else element
 
 
-def _is_plain_span(part: Node, root: Node) -> bool:
-    """A span such as 1..m, whose end is a whole number of terms."""
-    if not (isinstance(part, Span) and literal(part.low) is not None and isinstance(part.high, Name)):
-        return False
-    summed = any(isinstance(each, Over) and each.span is part and each.op != "integral" for each in walk(root))
-    return summed and part.high.id in names(root) and not part.high.id[0].isupper()
+def _runs_in(root: Node) -> Iterator[Span]:
+    """The finite ranges of whole numbers that do not move with an outer index."""
+    for part in walk(root):
+        if isinstance(part, Over) and isinstance(part.span, Span) and part.op != "integral":
+            if INFINITY not in walk(part.span) and set(names(part.span)) <= set(names(root)):
+                yield part.span
 
 
 def _is_about_indices(fact: Node, indices: frozenset[str]) -> bool:

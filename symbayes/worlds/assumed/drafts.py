@@ -49,6 +49,7 @@ _STYLES = (
     _Style(2, "-3 -1 0 1/2 2 5", 12, 4),
     _Style(3, "0 1 2 3 10", 20, 4),
     _Style(3, "-1 0 1", 0, 1),
+    _Style(2, "-10 0 1/10 10", 4, 2),
 )
 _PLAIN_STYLES = tuple(style for style in _STYLES if style.corners == 1)
 
