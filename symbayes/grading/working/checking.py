@@ -9,7 +9,8 @@ from functools import partial
 
 from symbayes.errors import LimitError, SymbayesError, TextError
 from symbayes.grading.answers import check
-from symbayes.grading.answers.key import Key, chosen, key_for
+from symbayes.grading.answers.key import Key, key_for
+from symbayes.grading.targets import chosen
 from symbayes.grading.verdict import MISSING, Verdict
 from symbayes.grading.working.goals import is_reached, solved_for
 from symbayes.grading.working.judging import Judge

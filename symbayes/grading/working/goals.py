@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from symbayes.grading.answers.key import Key, without_hats
+from symbayes.grading.answers.key import Key
+from symbayes.grading.targets import without_hats
 from symbayes.grading.working.judging import Judge, outside_hats
 from symbayes.grading.working.labels import is_hat, is_labelled, with_meanings
 from symbayes.grading.working.statements import Chain

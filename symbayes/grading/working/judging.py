@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
-from symbayes.grading.answers.key import Key, without_hats
+from symbayes.grading.answers.key import Key
+from symbayes.grading.targets import without_hats
 from symbayes.grading.working.estimates import AtEstimate
 from symbayes.grading.working.labels import is_hat, is_labelled, is_up_to_a_constant, with_meanings
 from symbayes.grading.working.rounding import with_rounded_inputs
