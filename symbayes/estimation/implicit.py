@@ -1,7 +1,5 @@
 """Unknowns with no closed form: their equations go to the reader, and their objective to a numeric search."""
 
-from dataclasses import replace
-
 import sympy
 
 from symbayes.algebra.derivatives import NotSmooth
@@ -25,8 +23,7 @@ def left_to_search(stage: Stage, estimates: dict[Expr, Expr]) -> tuple[Search, d
     setting, whole = stage.setting, Stage.first(stage.source)
     left = tuple(setting.nodes[each] for each in stage.unknowns)
     objective = show_form({core: value for core, value in stage.form.items() if core != 1}, setting)
-    loose = (replace(fact, expr=stage.put(fact.expr, estimates)) for fact in stage.loose)
-    domain = (*stage.domain(), *(setting.state(fact, stage.givens) for fact in loose))
+    domain = stage.domain()
     eliminated = tuple((setting.nodes[each.unknown], setting.show(estimates[each.unknown])) for each in stage.solved)
     concave = is_concave(stage) or (bool(stage.solved) and is_concave(whole))
     steps, equations = [], {}

@@ -13,7 +13,7 @@ from symbayes.algebra.sums import joined, normal_form
 from symbayes.estimation.needs import Needs
 from symbayes.estimation.normalised import only_if_positive
 from symbayes.estimation.opening import labels_of, opening_steps
-from symbayes.estimation.region import interior, interval_of, simplified
+from symbayes.estimation.region import simplified
 from symbayes.estimation.setting import Decline, Setting, Stuck, ValueOf
 from symbayes.language.problem import Problem
 from symbayes.notation import tree
@@ -51,12 +51,6 @@ class LogLikelihood:
     def convert(self, node: Node) -> Expr:
         """A tree in the same symbols, where an unknown σ² is one symbol."""
         return self.setting.convert(node)
-
-    def interval(self, unknown: Expr) -> tuple[Expr, Expr]:
-        """The ends of an unknown's range, with each support turned into a least or a greatest observation."""
-        inside = self.givens.plus(interior(self.constraints, self.unknowns))
-        found = interval_of(unknown, self.constraints, Needs(self.setting, self.facts, inside), self.givens)
-        return found.end(-1), found.end(1)
 
 
 def log_likelihood(problem: Problem, with_prior: bool = False, value_of: ValueOf | None = None) -> LogLikelihood:

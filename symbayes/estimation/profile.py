@@ -43,7 +43,8 @@ def maximised(stage: Stage) -> Stage:
             reached = maximised(following)
             if reached.finished:
                 return reached
-            best = min(best, reached, key=lambda each: len(each.unknowns))
+            if not reached.loose:  # only a finished maximum can be checked against what was set aside
+                best = min(best, reached, key=lambda each: len(each.unknowns))
     with suppress(Decline):
         return across_boundary(stage, maximised)
     return best
@@ -147,5 +148,9 @@ def _checked(stage: Stage) -> Stage:
         if fact.op == "=":
             raise Decline
         if fact.op != "!=" or tied.isdisjoint(symbols_of(fact.expr)):
-            needs(stage.put(fact.expr, estimates), fact.op)
+            there = stage.put(fact.expr, estimates)
+            if there == 0 and fact.op == "!=" and fact in stage.loose and stage.single_hill:
+                where = stage.setting.state(Fact(fact.expr, "="), stage.givens)
+                return replace(stage, no_maximum=say("The likelihood rises towards {}, which is not allowed.", where))
+            needs(there, fact.op)
     return replace(stage.relying_on(needs), guards=(), loose=())

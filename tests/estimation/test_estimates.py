@@ -132,6 +132,8 @@ def with_numbers(text, data):
         ("x[i] ~ Bernoulli(p); p in {1/3, 2/3}", {"x": [0, 1]}, "not-unique"),
         ("k ~ Binomial(m, p); p in {1/2, 3/4}; P(p = 1/2) = 0.9; estimate p", {"k": 7, "m": 10}, Fraction(1, 2)),
         ("x ~ Normal(a, 1); y ~ Normal(b, 1); assume a < b", {"x": 2, "y": 1}, "no-maximum"),
+        ("x ~ Normal(a, 1); y ~ Normal(b, 1); assume a^2 + b^2 <= 1", {"x": 2, "y": 4}, "implicit"),
+        ("x[i] ~ Bernoulli(p); assume p != 1/2", {"x": [0, 1]}, "no-maximum"),
         ("y[i] ~ Normal(a + b*t[i], 1)", {"t": [2, 2], "y": [1, 5]}, "not-unique"),
     ],
 )
