@@ -27,6 +27,10 @@ class Range:
     restriction: Expr = sympy.S.One
     values: tuple[Expr, ...] = ()  # all of them, where they were listed
 
+    @property
+    def is_bounded(self) -> bool:
+        return not (self.low.is_infinite or self.high.is_infinite)
+
 
 @dataclass(frozen=True, slots=True)
 class Moment:

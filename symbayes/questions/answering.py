@@ -111,9 +111,7 @@ def _moment(work: Working, asked: Operator) -> Answer:
     args = tuple(with_estimators(work, inner(work, arg), sampled=not bayesian_reading) for arg in asked.args)
     if bayesian_reading:
         return averages.posterior_moment(work, asked, args)
-    if any(
-        each not in study.model.unknowns and names(each) != (getattr(each, "id", None),) for each in asked.given
-    ) or any(mentions(each, study.model.observed) for each in asked.given):
+    if not all(likelihood.is_plain(each) and not mentions(each, study.model.observed) for each in asked.given):
         raise unsolved("A sampling property is conditional on the parameters alone.")
     return properties.sampling_moment(work, asked, args)
 

@@ -1,20 +1,10 @@
 """Last touches that make an answer look as it does in a book."""
 
-from collections.abc import Callable
-
-import sympy
-
 from symbayes.algebra.signs import Facts
 from symbayes.algebra.textbook import tidy
-from symbayes.notation.bridge import Aggregate, Expr, opaque
-from symbayes.notation.tree import Mul, Node, Pow, call, multiply
+from symbayes.notation.bridge import Aggregate, Expr
+from symbayes.notation.tree import Mul, Node, Pow, multiply
 from symbayes.notation.walk import names, rewrite
-
-
-def with_phi(expr: Expr, neat: Callable[[Expr], Node]) -> Expr:
-    """The normal distribution function in place of the error function."""
-    changes = {each: 2 * opaque(call("Phi", neat(sympy.sqrt(2) * each.args[0]))) - 1 for each in expr.atoms(sympy.erf)}
-    return expr.xreplace(changes)
 
 
 def with_squares_in_means(expr: Expr, facts: Facts) -> Expr:

@@ -5,6 +5,7 @@ from itertools import combinations_with_replacement
 
 import sympy
 
+from symbayes.algebra.factoring import is_zero
 from symbayes.algebra.integrals import tidy
 from symbayes.algebra.logarithms import power_of, size
 from symbayes.algebra.signs import is_integer, sign
@@ -48,7 +49,6 @@ Ties = dict[Node, Node]
 
 def _require_regular(study: Study, variables: tuple[Node, ...]) -> None:
     """The theory differentiates under the integral, which needs a support that stays put."""
-    require_laws(study)
     written_likelihood(study, study.model.observations)
     for variable in variables:
         for law in study.model.observations:
@@ -67,7 +67,7 @@ def _tied(study: Study, keep: tuple[Node, ...]) -> Ties:
     for fact in (*study.model.implied, *study.model.assumed):
         gap = to_sympy(fact.terms[0] - fact.terms[1]) if isinstance(fact, Rel) and fact.ops == ("=",) else sympy.S.Zero
         held = [unknown for unknown in study.model.unknowns if gap.has(symbol(names(unknown)[0]))]
-        if not held or sympy.expand(gap) == 0:
+        if not held or is_zero(gap):
             continue
         last = next((unknown for unknown in reversed(held) if unknown not in keep), None)
         if not isinstance(last, Name) or ties or not (slope := gap.diff(to_sympy(last))).is_number:
@@ -80,10 +80,8 @@ def _shown(study: Study, value: Expr) -> Node:
     return study.neat(value, study.interior_facts)
 
 
-def _label(study: Study, pair: Pair, ties: Ties, value: Expr) -> Node:
-    if pair[0] == pair[1] and not ties:
-        return Alias(call("I", pair[0]), call("Fisher", pair[0]))
-    return Alias(Call("I", tuple(dict.fromkeys(pair))), _shown(study, value))
+def _label(pair: Pair, meaning: Node) -> Node:
+    return Alias(Call("I", tuple(dict.fromkeys(pair))), meaning)
 
 
 def _of_one(work: Working, law: Law, pair: Pair, ties: Ties) -> Expr:
@@ -133,7 +131,7 @@ def _entry(work: Working, pair: Pair, ties: Ties, folded: bool) -> Expr:
     parts = [(law, _of_one(work, law, pair, ties)) for law in holding]
     value = sympy.Add(*(total(one, over("sum", one, law.span), facts) if law.span else one for law, one in parts))
     written = add(Over("sum", _shown(study, one), law.span) if law.span else _shown(study, one) for law, one in parts)
-    claim = chain(_label(study, pair, ties, value), *[written] * (value != 0), _shown(study, value))
+    claim = chain(_label(pair, written), *[written] * (value != 0), _shown(study, value))
     if folded:
         what = say("in {}", pair[0]) if pair[0] == pair[1] else say("shared by {} and {}", *pair)
         work.steps = [Step(say("Find the information {}.", what), claim, steps=tuple(work.steps))]
@@ -147,11 +145,10 @@ def information(work: Working, variables: tuple[Node, ...], ties: Ties) -> Expr:
     """The matrix for the whole sample."""
     study, matrix = work.study, sympy.zeros(len(variables))
     _require_regular(study, variables)
+    require_laws(work)
 
     def recall(pair: Pair, value: Expr) -> Step:
-        return Step(
-            say("The information was found above."), equal(_label(study, pair, ties, value), _shown(study, value))
-        )
+        return Step(say("As found above, {}.", equal(_label(pair, _shown(study, value)), _shown(study, value))))
 
     for row, column in combinations_with_replacement(range(len(variables)), 2):
         pair = variables[row], variables[column]
@@ -208,7 +205,7 @@ def bound(work: Working, target: Node) -> Expr:
     else:
         how = "the reciprocal of" if target in variables else "the target's squared derivative over"
         reason = f"The Cramér–Rao bound is {how} the information."
-        named = _label(study, (variables[0], variables[0]), ties, determinant)
+        named = _label((variables[0], variables[0]), _shown(study, determinant))
         written = (1 if target in variables else _shown(study, slopes[0]) ** 2) / named
     work.step(say(reason), chain(Alias(call("CRLB", target), written), written, _shown(study, value)))
     return value

@@ -11,6 +11,7 @@ from symbayes.notation.tree import ONE, ZERO, Alias, Call, Keyword, Node, Pow, R
 from symbayes.notation.walk import names
 from symbayes.questions.information import bound
 from symbayes.questions.levels import tails
+from symbayes.questions.likelihood import require_laws
 from symbayes.questions.sampling.averaging import Averager
 from symbayes.questions.sampling.estimators import estimator, method_for, with_estimators
 from symbayes.questions.study import Study
@@ -76,7 +77,8 @@ def _in_means(study: Study, averager: Averager, of: Node) -> tuple[Expr, dict[Ex
 
 
 def _by_delta_method(work: Working, of: Node) -> tuple[Node, Expr]:
-    study, facts = work.study, work.study.interior_facts
+    require_laws(work)
+    study, facts = work.study, work.study.interior_facts.plus(work.needs)
     averager = Averager(study, study.model.observations, facts)
     function, means = _in_means(study, averager, of)
     whole = next(iter(means.values()))

@@ -1,20 +1,23 @@
 """The likelihood with its product over the sample carried out, its logarithm and the score."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import sympy
 
 from symbayes import estimation
+from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.integrals.kernel import exponential
 from symbayes.algebra.logarithms import log_of, size
 from symbayes.algebra.signs import Facts, sign
 from symbayes.algebra.sums import joined, normal_form, outside_sums, statistics_in, total
 from symbayes.algebra.textbook import tidy
 from symbayes.errors import SymbayesError, did_you_mean
-from symbayes.estimation.likelihood import show_form
+from symbayes.estimation.opening import show_form
 from symbayes.estimation.setting import Stuck
 from symbayes.families.construction import is_bare_square
 from symbayes.families.law import Law
+from symbayes.families.moments import expectation
 from symbayes.language.model import joint_density
 from symbayes.notation.bridge import Expr, symbol, symbols_of, to_sympy
 from symbayes.notation.prose import Prose, listed, say
@@ -44,9 +47,17 @@ def require_parameters(study: Study, question: str, *nodes: Node) -> None:
             raise SymbayesError(f"{question} is asked of a parameter, and {name} is not one in this model.{hint}")
 
 
-def require_laws(study: Study) -> None:
+def require_laws(work: Working) -> None:
+    """Averaging over the data needs their laws, and a user's own density is one only where it adds up to 1."""
+    study = work.study
     if study.model.likelihoods:
         raise unsolved("A likelihood that is typed directly does not say how the data vary. State their law with ~.")
+    for law in (law for law in study.model.observations if law.written.name in ("density", "pmf")):
+        with suppress(Unworkable):
+            mass = expectation(sympy.S.One, law, study.sampling_facts)
+            work.require(mass.conditions, study.sampling_facts)
+            if sign(mass.value - 1, study.interior_facts.plus(work.needs)).nonzero:
+                raise undefined("The law of {} adds up to {}, not to 1.", law.variable, study.neat(mass.value))
 
 
 def written_likelihood(study: Study, laws: tuple[Law, ...]) -> Node:

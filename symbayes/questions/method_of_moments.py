@@ -1,6 +1,6 @@
 """Estimates that match the law's first moments to the sample's."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import sympy
@@ -16,6 +16,7 @@ from symbayes.notation.prose import listed, say
 from symbayes.notation.tree import Alias, Logic, Node, Operator, call, equal
 from symbayes.notation.walk import mentions, names
 from symbayes.questions.equations import roots
+from symbayes.questions.likelihood import require_laws
 from symbayes.questions.study import Study, over, study_of
 from symbayes.questions.working import NoAnswer, Working, chain, integrating, unsolved
 from symbayes.steps.result import Result, Solution, Status
@@ -38,7 +39,8 @@ def by_moments(problem: Problem, goal: Estimate) -> Solution:
     hats = [call("hat", target) for target in goal.targets]
     heading = say("The method of moments for {}", listed(goal.targets))
     try:
-        values = _estimates(work)
+        with integrating("A solution of the moment equations"):
+            values = _estimates(work)
     except NoAnswer as failure:
         results = tuple(
             Result(name, Status.UNSOLVED, hat, reason=failure.reason)
@@ -46,29 +48,32 @@ def by_moments(problem: Problem, goal: Estimate) -> Solution:
         )
         return Solution(heading, results, (*work.steps, Step(failure.reason)))
     conditions = work.conditions()
-    results = ()
+    found, facts = [], study.facts.plus(work.needs)
     for name, target, hat in zip(goal.names, goal.targets, hats, strict=True):
-        formula = study.neat(to_sympy(target).xreplace(values))
+        formula = study.neat(to_sympy(target).xreplace(values), facts)
         if target not in study.model.unknowns:
             work.step(say("Put the estimates into {}.", target), equal(Alias(hat, formula), formula))
-        results += (Result(name, Status.CLOSED_FORM, hat, formula, conditions),)
-    return Solution(heading, results, work.finished(conditions))
+        found.append(Result(name, Status.CLOSED_FORM, hat, formula, conditions))
+    return Solution(heading, tuple(found), work.finished(conditions))
 
 
 def _estimates(work: Working) -> dict[Expr, Expr]:
     study, unknowns = work.study, work.study.model.unknowns
-    if study.model.likelihoods or any(len(law.variables) > 1 for law in study.model.observations):
-        raise unsolved("The method of moments needs the law of single observations. State it with ~.")
+    require_laws(work)
+    if any(len(law.variables) > 1 for law in study.model.observations):
+        raise unsolved("The method of moments needs the law of single observations, not of a vector of counts.")
+    proper, work.needs = work.needs, []
     equations = _equations(work)
     stated = [equal(study.neat(each.theory), study.tree(each.sample)) for each in equations]
     domain = [
         each
         for each in (*study.model.assumed, *(r for law in study.model.observations for r in law.ranges))
-        if mentions(each, names(*unknowns))
+        if mentions(each, names(*unknowns)) and not mentions(each, study.model.observed)
     ]
     ranges = [
         *(fact for each in domain for fact in facts_in(each) if fact.op != "integer"),
         *(fact for each in equations for fact in each.conditions),
+        *proper,
     ]
     symbols = list(map(symbol, names(*unknowns)))
     data_facts = Facts.of(study.model.givens(), study.problem.scope.samples.values())
@@ -85,7 +90,8 @@ def _estimates(work: Working) -> dict[Expr, Expr]:
         raise unsolved("The moment equations {} have {}.", listed(stated), how_many)
     ((values, needs),) = admissible
     work.require([*(fact for value in values.values() for fact in _defined(value)), *needs], data_facts)
-    solved = [equal(unknown, study.neat(to_sympy(unknown).xreplace(values))) for unknown in unknowns]
+    facts = study.facts.plus(work.needs)
+    solved = [equal(unknown, study.neat(to_sympy(unknown).xreplace(values), facts)) for unknown in unknowns]
     work.step(
         say("Set {} equal to the sample's, and solve for {}.", "it" if len(stated) == 1 else "them", listed(unknowns)),
         Logic("iff", (_together(stated), _together(solved))),
@@ -94,7 +100,7 @@ def _estimates(work: Working) -> dict[Expr, Expr]:
     return values
 
 
-def _together(statements: list) -> Node:  # type: ignore[type-arg]
+def _together(statements: Sequence[Node]) -> Node:
     return statements[0] if len(statements) == 1 else Logic("and", tuple(statements))
 
 

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import sympy
 
-from symbayes.algebra.equality import extreme_of
-from symbayes.algebra.integrals import Unworkable, shortest, tidy
+from symbayes.algebra.equality import extreme_of, oriented
+from symbayes.algebra.integrals import Unworkable, shortest, tidy, with_phi
 from symbayes.algebra.integrals.kinks import crossing
 from symbayes.algebra.logarithms import log_of
 from symbayes.algebra.signs import Fact, Facts, facts_in, sign
@@ -22,7 +22,7 @@ from symbayes.notation.arranging import from_sympy
 from symbayes.notation.bridge import AGGREGATES, Aggregate, Expr, Opaque, moves, symbol, symbols_of, to_sympy
 from symbayes.notation.tree import Name, Node, Rel, Span, relation
 from symbayes.notation.walk import mentions, names, substitute
-from symbayes.questions.appearance import with_constants_together, with_phi, with_squares_in_means
+from symbayes.questions.appearance import with_constants_together, with_squares_in_means
 from symbayes.questions.statistics import in_centred_sums
 
 T = TypeVar("T")
@@ -95,7 +95,9 @@ class Study:
             cancelled = expr if is_rational(expr) else with_phi(tidy(expr, known), lambda z: self.neat(z, known))
             if len(statistics_in(cancelled)) > 1 and is_rational(cancelled):
                 cancelled = min(cancelled, in_centred_sums(cancelled), key=lambda form: len(statistics_in(form)))
-            compact = shortest(cancelled) if is_rational(cancelled) else cancelled
+            compact = cancelled
+            if is_rational(cancelled):
+                compact = sympy.Add(*(oriented(term, known) for term in sympy.Add.make_args(shortest(cancelled))))
             return with_constants_together(textbook(with_squares_in_means(compact, known), known, self.order))
 
         return self.once((expr, known), work)

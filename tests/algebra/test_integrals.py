@@ -135,11 +135,8 @@ def test_a_diverging_series_is_reported(body):
 
 
 def test_infinities_that_cancel_are_not_called_divergence():
-    try:
-        found = integral((exp(-x) - exp(-2 * x)) / x, x, 0, oo, FACTS)
-    except Unworkable:
-        return
-    assert float(found.value) == pytest.approx(float(log(2)))
+    with pytest.raises(Unworkable):
+        integral((exp(-x) - exp(-2 * x)) * x ** (-1 - p), x, 0, oo, FACTS)
 
 
 def test_an_undecided_convergence_becomes_a_condition():

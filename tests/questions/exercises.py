@@ -146,6 +146,7 @@ BAYESIAN = [
     (VAGUE, "E[mu | x]", "mean(x)"),
     (VAGUE, "Var(mu | x)", f"{SS}/(n*(n - 3))"),
     (VAGUE, "Var(mu | x, sigma^2)", "sigma^2/n"),
+    (VAGUE, "E[mu*sigma^2 | x]", f"mean(x)*{SS}/(n - 3)"),
     (CONJUGATE, "E[mu | x]", f"(k*m + {S})/(k + n)"),
     (DICE, "E[p1 | n1, n2, n3]", "(a1 + n1)/(a1 + a2 + a3 + n1 + n2 + n3)"),
     (
@@ -255,6 +256,10 @@ SAMPLING = [
     ),
     ("x[i] ~ density(2*x/theta^2, 0 < x < theta)", "E[hat(theta)]", "2*n*theta/(2*n + 1)"),
     ("x[i] ~ density(exp((m - x)/s)/s, x > m); assume s > 0", "Var(hat(s))", "(n - 1)*s^2/n^2"),
+    ("x[i] ~ density(k*x^(k - 1), 0 < x < 1)", "Bias(hat(k))", "k/(n - 1)"),
+    ("x[i] ~ density(r*exp(-r*abs(x))/2)", "E[hat(r)]", "n*r/(n - 1)"),
+    ("x[i] ~ Exponential(scale=s); T = sqrt(x[1]*x[2])", "E[T]", "pi*s/4"),
+    ("x[i] ~ Exponential(a); y[j] ~ Exponential(b) for j in 1..m", "E[mean(y)/mean(x)]", "n*a/(b*(n - 1))"),
     ("x[i] ~ any(mean=mu, var=sigma^2); T = mean(x)^2", "Bias(T, mu^2)", "sigma^2/n"),
     ("(n1, n2, n3) ~ Multinomial(p1, p2, p3)", "Cov(hat(p1), hat(p2))", "-p1*p2/(n1 + n2 + n3)"),
     ("y[i] ~ Normal(w*t[i], sigma^2); estimate w", "Var(hat(w))", "sigma^2/sum(t[i]^2)"),

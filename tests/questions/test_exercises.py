@@ -28,9 +28,8 @@ def pairs_to_compare(problem, result, answer):
     if family in SPELLINGS.values():
         variable, got = result.statement.terms
         variables = variable.items if isinstance(variable, Group) else (variable,)
-        expected = read_problem(
-            f"{problem.text}; _ ~ {answer}".replace("_ ~", "(o1, o2, o3) ~" if len(variables) > 1 else "o1 ~")
-        ).laws[-1]
+        spare = "(o1, o2, o3)" if len(variables) > 1 else "o1"
+        expected = read_problem(f"{problem.text}; {spare} ~ {answer}").laws[-1]
         assert got.name == family
         density = law_of(expected.written, variables).density
         return [(result.formula, density), (law_of(got, variables).density, density)]

@@ -54,7 +54,7 @@ def _integral(body: Expr, low: Expr, high: Expr, facts: Facts) -> Worked:
 
 
 def _series(body: Expr, low: Expr, high: Expr, facts: Facts) -> Worked:
-    count = oo if low == -oo or high == oo else sympy.expand(high - low)
+    count = oo if low == -oo or high == oo else high - low
     if body == 0 or count.is_negative:
         return Worked(ZERO)
     if count.is_Integer and count < MOST_TERMS:
@@ -118,13 +118,14 @@ def _around(
         return work(kink.at, low, high, facts)
     outside = []
     # With one point between the two parts, the range misses it only by passing it.
-    for gap, body in ((low - first, kink.after), (last - high, kink.before)):
+    for end, mark, body in ((low, first, kink.after), (last, high, kink.before)):
+        gap = end - mark
         known = None if gap.has(-oo) else sign(gap, facts)
         if known and known.nonnegative:
             return work(body, low, high, facts)
         if known and not (known.negative or (known.nonpositive and first == last)):
-            outside.append((sympy.Ge(gap, 0, evaluate=False), body))
-    between = given(facts, *(sympy.Lt(case.lhs, 0, evaluate=False) for case, _ in outside))
+            outside.append((sympy.Ge(end, mark, evaluate=False), body))
+    between = given(facts, *(sympy.Lt(*case.args, evaluate=False) for case, _ in outside))
     try:
         cases = [(work(body, low, high, given(facts, case)), case) for case, body in outside]
         split = total([work(kink.before, low, last, between), Worked(middle), work(kink.after, first, high, between)])

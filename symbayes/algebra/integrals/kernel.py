@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import sympy
 
+from symbayes.algebra.factoring import is_zero
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.logarithms import log_of, power_of
 from symbayes.algebra.signs import Facts, sign
@@ -101,7 +102,7 @@ def _merged(kernel: Kernel, facts: Facts) -> Kernel:
             if other == base or base not in kernel.powers or other not in kernel.powers:
                 continue
             power = kernel.powers[other]
-            if sympy.expand(c * f - d * e) == 0 and (power.is_Integer or sign(f / d, facts).positive):
+            if is_zero(c * f - d * e) and (power.is_Integer or sign(f / d, facts).positive):
                 kernel = replace(kernel, constant=kernel.constant * (f / d) ** power)
                 kernel = kernel.with_power(other, ZERO).with_power(base, kernel.powers[base] + power)
     return kernel

@@ -32,6 +32,9 @@ def refuse_heavy_ends(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> No
 
 
 def by_sympy(body: Expr, x: Expr, low: Expr, high: Expr, facts: Facts, discrete: bool = False) -> Worked:
+    failure = Unworkable(f"the {'sum' if discrete else 'integral'} has no closed form that symbayes can find")
+    if any(power.base.has(x) and not power.exp.is_number for power in body.atoms(sympy.Pow)):
+        raise failure  # SymPy would labour, and then answer in hypergeometric functions
     limits = sympy.Tuple(body, low, high)
     atoms = [*limits.atoms(Aggregate)]
     atoms += sorted(limits.xreplace(dict.fromkeys(atoms, sympy.Dummy())).free_symbols & limits.free_symbols, key=str)
@@ -44,7 +47,7 @@ def by_sympy(body: Expr, x: Expr, low: Expr, high: Expr, facts: Facts, discrete:
     except (TimeoutError, NotExpressible, ArithmeticError, TypeError, ValueError, NotImplementedError):
         value = None
     if value is None:
-        raise Unworkable(f"the {'sum' if discrete else 'integral'} has no closed form that symbayes can find")
+        raise failure
     value = value.xreplace({dummy: atom for atom, dummy in plain.items()})
     return Worked(value, kernel="a standard series" if discrete else "a standard integral")
 

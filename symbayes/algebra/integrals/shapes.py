@@ -5,6 +5,7 @@ from collections.abc import Callable
 import sympy
 from sympy import exp, gamma, oo, pi, sqrt
 
+from symbayes.algebra.factoring import factored, is_zero
 from symbayes.algebra.integrals.kernel import ONE, ZERO, Kernel, exponential
 from symbayes.algebra.integrals.worked import Standard
 from symbayes.algebra.signs import Facts, sign
@@ -26,10 +27,11 @@ def power_rule(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> Standard 
     if is_count(power):
         if low == -oo or high == oo:
             return Standard(name, oo, converges=(-ONE,))
-        return Standard(name, ((c + d * high) ** raised - (c + d * low) ** raised) / (d * raised), nonzero=(d,))
+        value = ((c + d * high) ** raised - (c + d * low) ** raised) / (d * raised)
+        return Standard(name, value) if sign(d, facts).nonzero else None
     flip = -1 if power.is_Integer and sign(base, facts).nonpositive else 1
     for end in (low, high):
-        at = oo if end.is_infinite else flip * sympy.expand(c + d * end)
+        at = oo if end.is_infinite else flip * factored(c + d * end)
         if at in (oo, 0):
             converges.append(raised if at == 0 else -raised)
             ends.append(ZERO)
@@ -68,7 +70,7 @@ def beta_integral(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> Standa
     if high == oo:
         b, scale, size = -power - a, c / d, -k if sign(k, facts).negative else k
         positive = (c, d, size)
-    elif sympy.cancel(c + d * high**k) == 0:
+    elif is_zero(c + d * high**k):
         b, scale, size = power + 1, -c / d, k
         positive = (c, k)
     else:

@@ -6,7 +6,9 @@ from typing import NamedTuple
 import sympy
 from sympy import exp, log, oo
 
+from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals.kernel import ONE, ZERO, Kernel, exponential, strict_sign
+from symbayes.algebra.integrals.tidying import shortest
 from symbayes.algebra.signs import Facts, sign
 from symbayes.notation.bridge import Expr
 
@@ -56,7 +58,7 @@ def of_power(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> tuple[Part,
         return None
     ends = [oo**way if end == oo else oo**-way if end == 0 else end**k for end in (low, high)]
     body = kernel.with_power(x, ZERO).shape.replace(lambda part: part.is_Pow and part.args == (x, k), lambda _: x)
-    return (Part(body * x ** sympy.cancel((kernel.degree + 1 - k) / k) / (way * k), *ends[::way]),)
+    return (Part(body * x ** factored((kernel.degree + 1 - k) / k) / (way * k), *ends[::way]),)
 
 
 def to_vertex(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> tuple[Part, ...] | None:
@@ -65,8 +67,8 @@ def to_vertex(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> tuple[Part
     for base, power in kernel.brackets.items():
         terms = kernel.terms(kernel.parts(base))
         if terms and terms.keys() - {0} == {1, 2}:
-            vertex = sympy.factor(-terms[1] / (2 * terms[2]))
-            square = sympy.factor(terms.get(ZERO, ZERO) - terms[2] * vertex**2) + terms[2] * x**2
+            vertex = factored(-terms[1] / (2 * terms[2]))
+            square = shortest(terms.get(ZERO, ZERO) - terms[2] * vertex**2) + terms[2] * x**2
             body = kernel.with_power(base, ZERO).shape.xreplace({x: x + vertex}) * square**power
             return (Part(body, *(end if end.is_infinite else end - vertex for end in (low, high))),)
     return None

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import sympy
 from sympy import exp, gamma, oo
 
+from symbayes.algebra.factoring import is_zero
 from symbayes.algebra.integrals.kernel import ONE, ZERO, Kernel, exponential
 from symbayes.algebra.integrals.shapes import is_count
 from symbayes.algebra.integrals.worked import Standard
@@ -129,7 +130,7 @@ def _whole_series(term: Term, c: Expr, count: Expr, facts: Facts) -> Standard | 
     """Moves the index to where the factorial Γ(k + c) starts, and takes off the terms that this adds in front."""
     start = 1 - c
     moved = term.later(start)
-    if -start > MOST_TERMS or (count != oo and [sympy.expand(d - 1 - count) for d in term.d] != [0]):
+    if -start > MOST_TERMS or (count != oo and [is_zero(d - 1 - count) for d in term.d] != [True]):
         return None
     front = range(max(0, -int(start)))
     match moved:
@@ -155,4 +156,4 @@ def _whole_series(term: Term, c: Expr, count: Expr, facts: Facts) -> Standard | 
 
 
 def _within_one(z: Expr, facts: Facts) -> tuple[Expr, ...]:
-    return (sympy.expand(1 - z),) if sign(z, facts).nonnegative else (sympy.expand(1 - z), sympy.expand(1 + z))
+    return (1 - z,) if sign(z, facts).nonnegative else (1 - z, 1 + z)

@@ -1,5 +1,7 @@
 """Cancels the gamma functions and powers that integrals leave behind, and factors what remains."""
 
+from collections.abc import Callable
+
 import sympy
 from sympy import gamma
 
@@ -7,7 +9,8 @@ from symbayes.algebra.factoring import factored, factors
 from symbayes.algebra.integrals.kernel import ONE, ZERO, spread
 from symbayes.algebra.logarithms import size
 from symbayes.algebra.signs import Facts, sign
-from symbayes.notation.bridge import Aggregate, Expr
+from symbayes.notation.bridge import Aggregate, Expr, opaque
+from symbayes.notation.tree import Node, call
 
 _LONGEST_SHIFT = 24
 _LONG = 12  # symbols in a bracket that is worth trying to take apart
@@ -40,6 +43,13 @@ def shortest(expr: Expr) -> Expr:
             forms.append(factored(holding * whole / bracket) + factored((bracket - holding) * whole / bracket))
     best = min(forms, key=size)
     return sympy.Add(*map(shortest, best.args)) if best.is_Add and best not in (whole, expr) else best
+
+
+def with_phi(expr: Expr, show: Callable[[Expr], Node]) -> Expr:
+    """For display: the normal distribution function in place of the error function, its argument as `show` has it."""
+    return expr.xreplace(
+        {f: 2 * opaque(call("Phi", show(sympy.sqrt(2) * f.args[0]))) - 1 for f in expr.atoms(sympy.erf)}
+    )
 
 
 class _Atoms:

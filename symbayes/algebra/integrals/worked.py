@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import sympy
 
+from symbayes.algebra.integrals.tidying import shortest
 from symbayes.algebra.signs import Fact, Facts, sign
 from symbayes.errors import SymbayesError
 from symbayes.notation.bridge import Expr
@@ -51,7 +52,7 @@ class Standard:
                 return None
             if not (known.positive or known.negative):
                 conditions.append(sympy.Ne(needed, 0, evaluate=False))
-        for needed in self.converges:
+        for needed in (each if sign(each, facts).decided else shortest(each) for each in self.converges):
             known = sign(needed, facts)
             if known.nonpositive:
                 raise Diverges(diverging(self.name))

@@ -49,7 +49,7 @@ class Averages:
         label, shown = self.label(asked, found.value), self.shown(found.value)
         reason = say("Average {}over the {}", what, self.joint.name)
         if not found.kernel:
-            self.work.step(say("{}. The integral has no closed form.", reason), equal(label, found.written))
+            self.work.step(say("{}. That has no closed form.", reason), equal(label, found.written))
         elif self.work.is_first((asked, self.joint)):
             written = () if isinstance(found.written, Operator) else (found.written,)
             self.work.step(say("{}, by {}.", reason, found.kernel), chain(label, *written, shown))

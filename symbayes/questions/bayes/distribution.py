@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import sympy
 
@@ -14,10 +14,10 @@ from symbayes.families.construction import law_of
 from symbayes.families.law import Law
 from symbayes.families.moments import Range, expectation, range_of, written_out
 from symbayes.notation.arranging import from_sympy
-from symbayes.notation.bridge import Expr, to_sympy
+from symbayes.notation.bridge import Expr, opaque, to_sympy
 from symbayes.notation.prose import Prose, listed, say
 from symbayes.notation.tree import ZERO, Add, Alias, Call, Choice, Group, Name, Node, Rel, call, equal, relation
-from symbayes.notation.walk import literal, mentions, names, substitute
+from symbayes.notation.walk import literal, mentions, names, rewrite, substitute
 from symbayes.questions.bayes.recognition import Match
 from symbayes.questions.likelihood import on_support
 from symbayes.questions.study import Study
@@ -69,7 +69,7 @@ class Distribution:
         return say(", with {}", listed(equal(*pair) for pair in self.short.items())) if self.short else ()
 
     def in_full(self, node: Node) -> Node:
-        if isinstance(node, Add) and len(names(node)) > 1 and self.short.keys() >= set(map(Name, names(node))):
+        if isinstance(node, Add) and all({term, -term} & self.short.keys() or literal(term) for term in node.terms):
             return from_sympy(self.expanded(to_sympy(node)), self.order)
         return self.short.get(node) or node.map(self.in_full)
 
@@ -88,7 +88,7 @@ class Distribution:
         try:
             moment = expectation(expr, self.law, facts)
         except Unworkable:
-            if self.parent is None and not (self.family and expr.has(sympy.Piecewise)):
+            if not (self.parent or self.law.discrete or (self.family and expr.has(sympy.Piecewise))):
                 raise
             return self._as_integral(study, expr, facts)
         conditions = tuple(Fact(self.expanded(f.expr), f.op) for f in map(fact_of, moment.conditions))
@@ -97,22 +97,28 @@ class Distribution:
         return Average(self.in_short(moment.written), moment.value, moment.kernel, conditions)
 
     def _as_integral(self, study: Study, expr: Expr, facts: Facts) -> Average:
-        """An incomplete gamma or beta integral has no closed form, but it converges where the complete one does."""
+        """Left as it is where it surely converges: a finite sum, or part of a family's complete integral."""
         law, weight = self.law, expr
+        assert law.density is not None
+        if law.discrete:
+            where = range_of(law.variable, law.support, facts, True)
+            if not where.is_bounded:
+                raise Unworkable("the sum has no closed form that symbayes can find")
+            written = written_out(study.tree(expr) * law.density, law.variable, where, True)
+            return Average(self.in_short(written), opaque(self.in_full(written)), "", ())
         support = law.support
         if isinstance(expr, sympy.Piecewise) and [piece for piece, _ in expr.args] == [1, 0]:
             cases = sympy.And.make_args(expr.args[0].cond)
             support, weight = (*support, *map(study.tree, cases)), sympy.S.One
-        where = range_of(law.variable, support, facts, law.discrete)
-        if law.discrete or where.restriction != 1 or weight.has(sympy.Piecewise):
+        where = range_of(law.variable, support, facts)
+        if where.restriction != 1 or weight.has(sympy.Piecewise):
             raise Unworkable("the integral has no closed form that symbayes can find")
         try:
             conditions = (self.parent or self).average(study, weight).conditions
         except Diverges:
             raise Unworkable("the integral has no closed form that symbayes can find") from None
-        assert law.density is not None
         written = written_out(study.tree(weight) * law.density, law.variable, where, False)
-        if not (where.high.is_infinite or where.low.is_infinite or sign(where.high - where.low, facts).nonnegative):
+        if where.is_bounded and not sign(where.high - where.low, facts).nonnegative:
             written = Choice(written, relation(study.tree(where.low), "<", study.tree(where.high)), ZERO)
         return Average(self.in_short(written), to_sympy(self.in_full(written)), "", conditions)
 
@@ -139,7 +145,16 @@ def shortened(
 
 def of_family(study: Study, match: Match, variable: Node, bounds: tuple[Node, ...] = ()) -> Distribution:
     arguments, short = shortened(study, match.letters, match.values)
-    return Distribution(law_of(match.written(arguments), (variable,)), short, study.order, bounds)
+    return Distribution(_with_sums_done(law_of(match.written(arguments), (variable,))), short, study.order, bounds)
+
+
+def _with_sums_done(law: Law) -> Law:
+    """θ^8, where putting numbers into a family's density gave θ^(9 - 1)."""
+
+    def done(part: Node) -> Node:
+        return from_sympy(to_sympy(part)) if isinstance(part, Add) and not names(part) else part
+
+    return replace(law, density=law.density and rewrite(law.density, done))
 
 
 def of_student(study: Study, values: tuple[Expr, Expr, Expr], variable: Node) -> Distribution:

@@ -128,7 +128,7 @@ class Joint:
         for each in gone:
             where = self._range(each, relations)
             relations = tuple(other for other in relations if not mentions(other, names(each)))
-            if not (where.low.is_infinite or where.high.is_infinite or where.values):
+            if where.is_bounded and not where.values:
                 relations += (relation(self.study.tree(where.low), "<=", self.study.tree(where.high)),)
         return self._range(variable, relations)
 
@@ -138,7 +138,7 @@ class Joint:
 
     def room(self, variable: Node, where: Range) -> list[Fact]:
         """What makes a range hold something."""
-        if where.low.is_infinite or where.high.is_infinite or where.values:
+        if where.values or not where.is_bounded:
             return []
         return [Fact(where.high - where.low, ">=" if self.is_discrete(variable) else ">")]
 
@@ -171,7 +171,7 @@ class Joint:
             elif base in squares:
                 factors.append((0, squares[base] ** tree(power / 2)))
             else:
-                factors.append((int(base.is_Add), tree(base) ** tree(power)))
+                factors.append((int(base.is_Add), tree(base**power) if power.is_number else tree(base) ** tree(power)))
         return multiply(factor for _, factor in sorted(factors, key=lambda pair: pair[0]))
 
     def _term(self, coefficient: Expr, core: Expr) -> Node:

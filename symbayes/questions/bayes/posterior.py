@@ -70,7 +70,9 @@ def collected(work: Working, joint: Joint) -> tuple[Expr, Node]:
         return kernel, shown
     data, after = joint.data[: len(joint.data) - len(joint.fixed)], pdf(unknowns, joint.data)
     likelihood = Alias(pdf(data, (*unknowns, *joint.fixed)), joint.written_likelihood)
-    rule = equal(after, likelihood.shown * prior.shown / pdf(data, joint.fixed))
+    # Beside an unknown called p, densities are printed as f.
+    evidence = Call("f", data) if "p" in names(*unknowns) and not joint.fixed else pdf(data, joint.fixed)
+    rule = equal(after, likelihood.shown * prior.shown / evidence)
     work.step(say("By Bayes' rule, {}: the posterior is the likelihood times the prior, over the evidence.", rule))
     gathered = [study.tree(as_product(log_likelihood(study, joint.laws)))] * any(law.span for law in joint.laws)
     what = "the product of the observations' densities" if gathered or len(joint.laws) > 1 else "the data's density"
@@ -166,12 +168,13 @@ def _integrated(
         found = added_up(kernel, variable, where, discrete, study.facts)
     except Unworkable:
         x, density = as_symbol(variable, kernel)
-        if discrete or not (match := recognise(density, x, where, discrete, study.facts)):
-            raise
-        work.require(match.conditions, study.facts)
-        parent, written = of_family(study, match, variable), shown / area
-        cut = say("{} cut down to {}", parent.family or (), listed(bounds_of(study, variable, where)))
-        reason = say("This is {}. Divide by its integral, which has no closed form.", cut)
+        written, reason = shown / area, say("Divide by the total, which has no closed form.")
+        if not (discrete and where.is_bounded):
+            if discrete or not (match := recognise(density, x, where, discrete, study.facts)):
+                raise
+            work.require(match.conditions, study.facts)
+            parent, bounds = of_family(study, match, variable), bounds_of(study, variable, where)
+            reason = say("This is {} cut down to {}. {}", parent.family or (), listed(bounds), reason)
     else:
         work.require(found.conditions, study.facts)
         what = "sum" if discrete else "integral"

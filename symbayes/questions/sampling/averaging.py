@@ -10,6 +10,7 @@ from symbayes.algebra.equality import canonical, extreme_of
 from symbayes.algebra.expectations import Expectations
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.integrals import Diverges, Unworkable, fact_of, tidy
+from symbayes.algebra.integrals.kernel import spread
 from symbayes.algebra.signs import Fact, Facts, holds
 from symbayes.algebra.sums import outside_sums, rebuilt, statistics_in, total
 from symbayes.families.law import Law
@@ -81,6 +82,7 @@ class Averager:
         if any(len(self.laws[name].variables) > 1 for name in involved):
             raise Unworkable("it mixes a vector of counts with other data")
         self._need_elements(expr)
+        expr = expr if self._statistics(expr) else spread(expr, self.facts)
         if (value := self.polynomials.of(expr)) is None:
             return self._beyond_polynomials(self._in_plain_statistics(without_means(expr)))
         self.needs += (Fact(a - b, "!=") for a, b in self.polynomials.distinct)

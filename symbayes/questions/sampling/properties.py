@@ -28,7 +28,7 @@ _MOST_TERMS_SHOWN = 3
 
 class Sampling:
     def __init__(self, work: Working) -> None:
-        require_laws(work.study)
+        require_laws(work)
         self.work, self.study, self.facts = work, work.study, work.study.sampling_facts.plus(work.needs)
         self.known = tuple(work.needs)
         self.averager = Averager(self.study, self.study.model.observations, self.facts)

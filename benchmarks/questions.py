@@ -1,0 +1,54 @@
+"""What a question costs, beside deriving the estimator of the same model. Caches are emptied before each run."""
+
+import gc
+from collections.abc import Iterator
+from functools import _lru_cache_wrapper
+
+from sympy.core.cache import clear_cache
+from timing import Row, seconds
+
+import symbayes
+
+BAYESIAN = ("Posterior({0})", "E[{0} | x]", "Var({0} | x)", "Evidence(x)", "Predictive(x)", "Credible({0}, 95%)")
+SAMPLING = ("Bias(hat({0}))", "MSE(hat({0}))", "Score({0})", "Sufficient({0})")
+REGULAR = (*SAMPLING, "Fisher({0})", "Asymptotic(hat({0}))", "Confidence({0}, 95%)")
+MODELS = (
+    ("x[i] ~ Bernoulli(p); p ~ Beta(a, b)", "p", BAYESIAN),
+    ("x[i] ~ Poisson(r); r ~ Gamma(a, rate=b)", "r", BAYESIAN),
+    ("x[i] ~ Normal(mu, sigma^2); mu ~ Normal(m, tau^2)", "mu", BAYESIAN),
+    ("x[i] ~ Uniform(0, theta); theta ~ Pareto(scale=c, shape=a)", "theta", BAYESIAN),
+    ("x[i] ~ Bernoulli(p)", "p", REGULAR),
+    ("x[i] ~ Exponential(r)", "r", REGULAR),
+    ("x[i] ~ Normal(mu, sigma^2)", "sigma^2", REGULAR),
+    ("x[i] ~ density(k*x^(k - 1), 0 < x < 1); assume k > 0", "k", REGULAR),
+    ("x[i] ~ Uniform(0, theta)", "theta", SAMPLING),
+    ("y[i] ~ Normal(a + b*t[i], sigma^2); estimate a", "b", REGULAR),
+)
+
+
+def _cold(text: str, caches: list[_lru_cache_wrapper]) -> float:
+    def run() -> float:
+        clear_cache()
+        for cache in caches:
+            cache.cache_clear()
+        return seconds(lambda: symbayes.derive(text))
+
+    return min(run() for _ in range(3))
+
+
+def measurements() -> Iterator[Row]:
+    symbayes.derive("x[i] ~ Poisson(r); estimate r; find Var(hat(r))")
+    everything = (each for each in gc.get_objects() if isinstance(each, _lru_cache_wrapper))
+    caches = [each for each in everything if getattr(each, "__module__", "").startswith("symbayes")]
+    rows = []
+    for model, unknown, questions in MODELS:
+        estimator = _cold(f"{model}; estimate {unknown}", caches)
+        for question in questions:
+            asked = question.format(unknown)
+            alone = "estimate" not in model
+            text = f"{model}; find {asked}" if alone else f"{model}; estimate {unknown}; find {asked}"
+            rows.append(Row(f"{asked} for {model}", _cold(text, caches), "its estimator", estimator))
+    rows.sort(key=lambda row: row.seconds / (row.peer_seconds or 1))
+    yield rows[len(rows) // 2]._replace(what=f"The median of {len(rows)} questions, by ratio")
+    slowest = max(rows, key=lambda row: row.seconds)
+    yield slowest._replace(what=f"The slowest: {slowest.what}")
