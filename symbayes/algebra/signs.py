@@ -171,7 +171,8 @@ class _Reasoner:
                     found &= self.by_inequalities(expr)
             elif not found.decided and not self.has_free_term(expr):
                 found &= self.by_inequalities(expr)
-                if not found.decided and not (found.side and row_of(expr).form.keys() <= self.facts.symbols):
+                linear = all(each.is_Symbol or isinstance(each, Aggregate) for each in row_of(expr).form)
+                if not found.decided and not linear:
                     found &= self.by_rewriting(expr)
             if self.facts.nonzero and not self.facts.nonzero.isdisjoint((expr, -expr)):
                 found &= NONZERO

@@ -31,14 +31,14 @@ def tidy(expr: Expr, facts: Facts, keep: bool = True) -> Expr:
     forms = [_neat(in_sums, facts, whole) for whole in dict.fromkeys((frozenset[Expr](), squares_in(in_sums)))]
     best = min(forms, key=size)
     sums = [each for each in statistics_in(best) if each.op == "sum"]
-    if not any(each.body.is_Symbol for each in sums):
-        sums = []  # only a sample's own mean has a short spelling; others follow it for the sake of a like form
-    if means := {each: each.size * each.taking("mean", each.body) for each in sums}:
+    sizes = {each.size for each in sums}
+    if any(each.body.is_Symbol for each in sums) and (_shows(best, sizes) or any(each.is_number for each in sizes)):
+        # Only a sample's own mean has a short spelling; other sums may follow it, for the sake of a like form.
+        means = {each: each.size * each.taking("mean", each.body) for each in sums}
         own = {each: mean for each, mean in means.items() if each.body.is_Symbol}
-        sizes = {each.size for each in sums}
         for chosen in (own, means) if own != means else (own,):
             form = _neat(outside_sums(best, chosen), facts, squares_in(best))
-            forms.insert(0 if chosen is own and _shows(best, sizes) and not _shows(form, sizes) else len(forms), form)
+            forms.insert(0 if chosen is own and not _shows(form, sizes) else len(forms), form)
     return min(
         [*forms, *(each for each in map(_divided, forms) if each is not None), *([expr] if keep else [])], key=size
     )
