@@ -9,7 +9,7 @@ from symbayes.codegen.passes import columns_for, passes_of
 from symbayes.notation.printing import plain
 from symbayes.notation.tree import ONE, TWO, Indexed, Name, Node, Over, Span
 from symbayes.notation.walk import literal
-from symbayes.numeric.formulas import ATOM, LOGIC, SUM, Code, FormulaPrinter
+from symbayes.numeric.formulas import AS_IN_LIBM, ATOM, LOGIC, SUM, Code, FormulaPrinter
 from symbayes.numeric.plan import Check, Let, Plan
 from symbayes.numeric.sharing import Spelling, identifier
 from symbayes.numeric.terms import size_of
@@ -18,8 +18,7 @@ _KEYWORDS = """auto break case char const continue default do double else enum e
 register restrict return short signed sizeof static struct switch typedef union unsigned void volatile while
 asm bool true false typeof class new delete this linux unix size_t errno math_errhandling
 NULL NAN INFINITY HUGE_VAL HUGE_VALF HUGE_VALL MAXFLOAT M_E M_PI M_PI_2 M_PI_4 M_LN2 M_LN10 M_SQRT2"""
-_LIBM = ("exp", "expm1", "log", "log1p", "sqrt", "floor", "ceil", "erf", "lgamma")
-_LIBM += ("sin", "cos", "tan", "atan", "sinh", "cosh", "tanh")  # type: ignore[assignment]
+_LIBM = (*AS_IN_LIBM, "atan", "erf", "lgamma")
 
 _HELPERS = {
     "add_to": """\
@@ -139,9 +138,11 @@ class _C(FormulaPrinter):
         "sign": "sign_of({})",
         "min": "least({}, {})",
         "max": "greatest({}, {})",
+        "clip": "least(greatest({}, {}), {})",
         "mod": "modulo({}, {})",
         "weighted": "weighted({}, {})",
         "logaddexp": "logaddexp({}, {})",
+        "log_Phi": "log(erfc(-({}) / sqrt(2.0)) / 2.0)",
         "Phi": "(erfc(-({}) / sqrt(2.0)) / 2.0)",
     }
 
@@ -248,17 +249,17 @@ class _C(FormulaPrinter):
         by_span: dict[Span, list[tuple[str, str, Node]]] = {}
         for let in statistics:
             match let.value:
-                case Over("sum" | "min" | "max" as op, body, Span() as span):
-                    by_span.setdefault(span, []).append((let.name, op, body))
+                case Over("sum" | "min" | "max" as kind, body, Span() as span):
+                    by_span.setdefault(span, []).append((let.name, kind, body))
                 case Over("median", body, Span(_, _, size) as span):
                     half = f"{self.text(size)} / 2.0"
                     lower, upper = self.local(f"{let.name}_lower"), self.local(f"{let.name}_upper")
                     yield self.select(lower, f"ceil({half})", body, span)
                     yield self.select(upper, f"floor({half}) + 1.0", body, span)
                     yield self.constant(let.name, f"{lower}.low / 2.0 + {upper}.low / 2.0")
-                case Indexed(base, rank) if own := self.plan.span_of(base):
+                case Indexed(base, rank) if along := self.plan.span_of(base):
                     chosen = self.local(f"{let.name}_chosen")
-                    yield self.select(chosen, self.text(rank), Indexed(base, Name(own.index)), own)
+                    yield self.select(chosen, self.text(rank), Indexed(base, Name(along.index)), along)
                     yield self.constant(let.name, f"{chosen}.low")
                 case other:
                     raise self.refusal(plain(other))

@@ -7,7 +7,7 @@ from typing import Any
 from symbayes.errors import SymbayesError
 from symbayes.language.problem import Estimate, Goal, Plot, Prove
 from symbayes.notation.printing import plain, prose_text
-from symbayes.notation.tree import node
+from symbayes.notation.tree import Alias, Call, Node, node
 from symbayes.notation.walk import names
 from symbayes.numeric.evaluation import gathered
 from symbayes.numeric.exact import Exact
@@ -110,6 +110,14 @@ class Job:
                 yield f"        {plain(search.objective)}"
             formulas = {plain(unknown): formula for unknown, formula in search.eliminated} if search else {}
             formulas |= {name: formula for name, formula in task.outputs.items() if name != plain(formula)}
-            yield from (f"    {name} = {plain(formula)}" for name, formula in formulas.items())
+            for name, formula in formulas.items():
+                yield f"    {name} = {plain(_with_hats(formula, own=True))}"
         if conditions := dict.fromkeys(each for result in results for each in result.conditions):
-            yield from ("", "Conditions:", *(f"    {plain(condition)}" for condition in conditions))
+            yield from ("", "Conditions:", *(f"    {plain(_with_hats(condition))}" for condition in conditions))
+
+
+def _with_hats(root: Node, own: bool = False) -> Node:
+    """With the other estimates by name, as the derivation shows them."""
+    if isinstance(root, Alias) and isinstance(root.shown, Call) and root.shown.name == "hat" and not own:
+        return root.shown.args[0]
+    return root.meaning.map(_with_hats) if isinstance(root, Alias) else root.map(_with_hats)

@@ -14,7 +14,8 @@ from symbayes.notation.walk import mentions
 from symbayes.numeric.embedded import checks, climbing, search
 from symbayes.numeric.numpy_code import RESERVED, NumpyCode, executed
 from symbayes.numeric.plan import Maximise, Plan
-from symbayes.numeric.setting import Inexpressible, Setting
+from symbayes.numeric.refusals import Inexpressible
+from symbayes.numeric.setting import Setting
 from symbayes.numeric.sharing import Namer, Spelling, identifier
 from symbayes.numeric.tasks import Task
 

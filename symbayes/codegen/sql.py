@@ -1,6 +1,7 @@
 """One SQL query: a pass over the table for each level of statistics, then the results where every check holds."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import sqlglot
 import sympy
@@ -16,6 +17,7 @@ from symbayes.notation.printing import plain
 from symbayes.notation.tree import ONE, Indexed, Name, Node, Over, Rel, Span
 from symbayes.notation.walk import literal, mentions, names
 from symbayes.numeric.plan import Check, Let, Plan
+from symbayes.numeric.refusals import Inexpressible
 from symbayes.numeric.sharing import Namer, identifier
 
 _SPELLINGS = {"postgresql": "postgres", "pyspark": "spark", "sqlite3": "sqlite"}
@@ -73,7 +75,7 @@ def _refuse_clashes(columns: list[str], groups: list[str], results: list[str], d
         seen: dict[str, str] = {}
         for name in listed:
             if (key := name if dialect == "postgres" else name.lower()) in seen:
-                raise SymbayesError(
+                raise Inexpressible(
                     f"{DIALECTS[dialect]} cannot tell the columns {seen[key]} and {name} apart. Rename one."
                 )
             seen[key] = name
@@ -186,10 +188,8 @@ class _Query:
                         f"{'MIN' if '>' in op else 'MAX'}({self.in_rows.text(element)}) {op} {self.in_rows.text(bound)}"
                     )
                 case holds:
-                    rows = self.present(check.span) if check.span else "*"
-                    tests.append(
-                        f"COUNT(CASE WHEN {self.in_rows.text(holds)} THEN {'1' if rows == '*' else rows} END) = COUNT({rows})"
-                    )
+                    rows = self.present(check.span) if check.span else "1"
+                    tests.append(f"COUNT(CASE WHEN {self.in_rows.text(holds)} THEN {rows} END) = COUNT({rows})")
         if tests:
             self.test(columns, " AND ".join(dict.fromkeys(tests)))
         return columns
@@ -208,10 +208,9 @@ class _Query:
             passes[1].lines, passes[0].lines = passes[0].lines, []
         stages, latest, conditions = [], "", []
         if self.inputs:
-            stages.append(
-                f"{self.rows} AS {'NOT MATERIALIZED ' * (self.dialect in ('duckdb', 'postgres'))}({self.observations()})"
-            )
-        for level, (before, step) in enumerate(zip(passes, passes[1:], strict=False), 1):
+            hint = "NOT MATERIALIZED " * (self.dialect in ("duckdb", "postgres"))  # reading twice beats a copy
+            stages.append(f"{self.rows} AS {hint}({self.observations()})")
+        for level, (before, step) in enumerate(pairwise(passes), 1):
             by_row = [line for line in before.lines if isinstance(line, Check) and self.is_by_row(line)]
             columns = self.gathered(step.statistics, by_row, self.basics() if level == 1 and self.inputs else {})
             lines = [line for line in (before.lines if level == 1 else []) + step.lines if not self.is_by_row(line)]

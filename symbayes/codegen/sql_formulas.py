@@ -24,6 +24,7 @@ _FUNCTIONS = {
     "WHEN {0} < -700 THEN -1e0 WHEN {0} < 700 THEN EXP({0}) - 1 END",
     "min": "CASE WHEN {0} <= {2} THEN {0} WHEN {0} > {2} THEN {2} END",
     "max": "CASE WHEN {0} >= {2} THEN {0} WHEN {0} < {2} THEN {2} END",
+    "clip": "CASE WHEN {0} < {2} THEN {2} WHEN {0} > {4} THEN {4} ELSE {0} END",
     "weighted": "CASE WHEN {0} = 0 THEN 0e0 ELSE {1} * {3} END",
 }
 _SPECIAL = {
@@ -71,10 +72,10 @@ class SqlFormulas(FormulaPrinter):
             return f"({self.text(base, ATOM)} * {self.text(base, ATOM)})", ATOM
         if known is not None and known.denominator == 1:
             return f"POWER({low if known >= 0 else f'NULLIF({low}, 0)'}, {high})", ATOM
-        defined = (
-            f"{low} > 0 OR ({low} = 0 AND {high} >= 0) OR ({low} < 0 AND {high} = {self.text(call('floor', exponent))})"
-        )
-        return f"POWER(CASE WHEN {defined} THEN {low} END, {high})", ATOM
+        positive = self.text(call("exp", exponent * call("log", base)))
+        whole = f"{high} = {self.text(call('floor', exponent))}"
+        other = f"({low} = 0 AND {high} >= 0) OR ({low} < 0 AND {whole})"
+        return f"CASE WHEN {low} > 0 THEN {positive} WHEN {other} THEN POWER({low}, {high}) END", ATOM
 
     def choice(self, then: Node, condition: Node, otherwise: Node) -> str:
         test = self.text(condition)

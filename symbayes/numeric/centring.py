@@ -1,5 +1,6 @@
 """Differences of large sums, rewritten as sums of small differences. Σx² − (Σx)²/n becomes Σ(x − x̄)²."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations_with_replacement, permutations
 
@@ -8,8 +9,26 @@ import sympy
 from symbayes.algebra.factoring import factors
 from symbayes.notation.arranging import from_sympy
 from symbayes.notation.bridge import Expr, to_sympy
-from symbayes.notation.tree import ONE, TWO, Add, Call, Div, Mul, Name, Neg, Node, Num, Over, Pow, Span, add, call
-from symbayes.notation.walk import literal, mentions, substitute, walk
+from symbayes.notation.tree import (
+    ONE,
+    TWO,
+    Add,
+    Call,
+    Div,
+    Indexed,
+    Mul,
+    Name,
+    Neg,
+    Node,
+    Num,
+    Over,
+    Pow,
+    Span,
+    add,
+    call,
+    node,
+)
+from symbayes.notation.walk import literal, mentions, names, substitute
 from symbayes.numeric.setting import Setting
 from symbayes.numeric.terms import Product, divided, factors_of, size_of, terms_of, times
 
@@ -19,21 +38,54 @@ _MOST_SUMS = 21  # those of a regression on five covariates
 def centred(root: Node, setting: Setting, unknowns: tuple[str, ...] = ()) -> Node:
     """What holds one of the `unknowns` is left as it is: a search must not go back to the data for it."""
     if isinstance(root, Add) and not setting.varies(root) and not mentions(root, unknowns):
-        root = _merged_logs(root)
+        root = _merged_logs(root, setting)
         while (shorter := _Sums(root, setting).orthogonalised()) is not None:
             root = shorter
         if shifted := _shifted(root.map(lambda child: centred(child, setting))):
             return shifted
+    is_square = isinstance(root, Pow) and root.exponent == TWO and not mentions(root, unknowns)
+    if is_square and (span := setting.span_of(root)):
+        root = root.map(lambda part: _regrouped(part, span))
     return root.map(lambda child: centred(child, setting, unknowns))
 
 
-def _merged_logs(root: Node) -> Node:
-    """log A − 2 log B as log(1 + (A − B²)/B²), for averages A and B, whose difference can then be centred."""
-    match [factors_of(term) for term in terms_of(root)]:
-        case [Product(p, (Call("log", (a,)),), ()), Product(q, (Call("log", (b,)),), ())] if {p / q, q / p} & {-2}:
-            scale, above, below = (p, a, b**2) if q / p == -2 else (q, b, a**2)
-            if any(isinstance(part, Pow) and part.exponent == TWO for part in walk(above)):
-                return Product(scale, (call("log", Add((ONE, Div(above - below, below)))),)).joined()
+def _regrouped(residual: Node, span: Span) -> Node:
+    """y − a − b t as (y − ȳ) − b (t − t̄) and a remainder, whose rounding error is the same in every row."""
+    moving, fixed = [], []
+    for term in terms_of(residual):
+        elements = [
+            part for part in factors_of(term).above if isinstance(part, Indexed) and part.index == Name(span.index)
+        ]
+        if not mentions(term, (span.index,)):
+            fixed.append(times(term))
+        elif elements and not mentions(weight := divided(term, elements[0]), (span.index,)):
+            moving.append((weight, elements[0]))
+        else:
+            return residual
+    if len(moving) < 2 or not any(names(weight) for weight, _ in moving):
+        return residual
+    # Without an intercept the rows may differ in scale, and then only the least of them is a safe origin.
+    means = Counter(_unordered(-times(weight, Over("mean", element, span))) for weight, element in moving)
+    op = "mean" if means == Counter(map(_unordered, fixed)) else "min"
+    remainder = add((*fixed, *(times(weight, Over(op, element, span)) for weight, element in moving)))
+    deviations = [times(weight, Add((element, -Over(op, element, span)))) for weight, element in moving]
+    return Add((*deviations, *([remainder] if op == "min" else [])))
+
+
+def _unordered(term: Node) -> object:
+    scale, above, below = factors_of(term)
+    return scale, frozenset(Counter(above).items()), frozenset(Counter(below).items())
+
+
+def _merged_logs(root: Node, setting: Setting) -> Node:
+    """log(B^k + D) − k log B as log(1 + D/B^k), where a positive D would be lost beside B^k."""
+    for first, second in permutations(map(factors_of, terms_of(root)), 2) if len(list(terms_of(root))) == 2 else ():
+        match first, second:
+            case Product(p, (Call("log", (whole,)),), ()), Product(q, (Call("log", (base,)),), ()) if p * q < 0:
+                main = base ** node(-q / p)
+                rest = [term for term in terms_of(whole) if term != main]
+                if main in terms_of(whole) and setting.sign(add(rest)).nonnegative:
+                    return times(node(p), call("log", 1 + add(rest) / main))
     return root
 
 

@@ -10,7 +10,7 @@ from symbayes.notation.printing import prose_text
 from symbayes.notation.tree import Group, Name
 from symbayes.notation.vocabulary import GREEK
 from symbayes.numeric.settling import settle
-from symbayes.numeric.tasks import COMPUTABLE, NO_ESTIMATE, missing, parts_of
+from symbayes.numeric.tasks import COMPUTABLE, NO_ESTIMATE, missing, parts_of, task_of
 from symbayes.steps.result import Result, Solution
 
 _SPELT = str.maketrans({letter: name for name, letter in GREEK.items()} | {"²": "^2"})
@@ -28,13 +28,14 @@ def evaluate(problem: Problem, solutions: Sequence[Solution], data: Any = None) 
         for result in solution.results:
             if result.status not in COMPUTABLE + NO_ESTIMATE:
                 raise SymbayesError(f"{result.name} has no value: it is {result.status}. {prose_text(result.reason)}")
-        if absent := missing(problem, goal, solution, values):
+        task = task_of(problem, goal, solution)
+        if absent := missing(problem, task, solution, values):
             lacking += absent
             free = any(name in unknown or name.endswith("_new") for name in absent)
             if free or (isinstance(goal, Estimate) and not values.keys().isdisjoint(unknown)):
                 continue
             raise _missing(absent)
-        numbers = settle(problem, goal, solution, values, exactly=False).numbers
+        numbers = settle(problem, goal, solution, task, values, exactly=False).numbers
         found |= {result.name: _answer(result, numbers) for result in solution.results}
     if not found:
         raise _missing(lacking) if lacking else SymbayesError("This problem has no result that is a number.")

@@ -9,10 +9,11 @@ from symbayes.notation.evaluation import World, value
 from symbayes.notation.printing import plain
 from symbayes.notation.tree import Add, Call, Choice, Div, Indexed, Logic, Mul, Name, Neg, Node, Over, Pow, Rel
 from symbayes.notation.walk import literal, names
-from symbayes.numeric.setting import Inexpressible
+from symbayes.numeric.refusals import Inexpressible
 from symbayes.worlds.quantiles import CALLS
 
 LOGIC, RELATION, SUM, PRODUCT, SIGN, POWER, ATOM = range(7)
+AS_IN_LIBM = ("exp", "expm1", "log", "log1p", "sqrt", "floor", "ceil", "sin", "cos", "tan", "sinh", "cosh", "tanh")
 Code: TypeAlias = tuple[str, int]  # with how tightly it binds
 
 
@@ -90,7 +91,7 @@ class FormulaPrinter:
 
     def call(self, node: Call) -> Code:
         if node.name not in self.functions and not names(node):
-            return self.number(Fraction(float(value(node, World({}, calls=CALLS)))))  # type: ignore[arg-type]
+            return self.number(Fraction(float(value(node, World({}, calls=CALLS)))))
         if node.name not in self.functions:
             raise self.refusal({"lgamma": "a log-gamma"}.get(node.name, f"the function {node.name}"))
         return self.functions[node.name].format(*map(self.text, node.args)), ATOM

@@ -22,7 +22,7 @@ def on_grid(
     if isinstance(node, Rel | Logic) and (span := Setting(problem).span_of(node)):
         node = Over("all", node, span)
     task, (name,) = Task({"value": node}), names(variable)
-    given = {**problem.data, **(values or {})}
+    given: dict[str, Any] = {**problem.data, **(values or {})}
     if absent := [each for each in task.needs(problem) if each not in (*given, name)]:
         raise SymbayesError(f"A plot needs a value for {', '.join(absent)}. Give it with data {absent[0]} = ...")
     given |= {each: np.asarray(given[each], float) for each in problem.scope.samples if each in given}

@@ -1,7 +1,7 @@
 """Formulas in the operations that floating point does well: products and gamma functions go through logarithms.
 
-Beyond the language's own functions the result may call `lgamma`, `log1p`, `expm1`, `logaddexp`, `weighted`
-(see `terms.weighted`) and `held`, a shift that cancels and so counts as a constant.
+Beyond the language's own functions the result may call `lgamma`, `log_Phi`, `log1p`, `expm1`, `logaddexp`, `clip`,
+`weighted` (see `terms.weighted`) and `held`, a shift that cancels and so counts as a constant.
 """
 
 from fractions import Fraction
@@ -54,7 +54,7 @@ def _is_product(root: Node) -> bool:
 def _is_vast(root: Node) -> bool:
     """Whether it may overflow or underflow on ordinary data."""
     match root:
-        case Call("exp"):
+        case Call("exp" | "erf" | "Phi"):
             return True
         case Pow(base, exponent):
             power = literal(exponent)
@@ -75,12 +75,24 @@ def _as_gammas(root: Node) -> Node:
     return root
 
 
+def _as_tail(root: Node) -> Node | None:
+    """1 ± erf(u) and 1 − Φ(z) as multiples of Φ, which keeps its digits far out."""
+    match sorted(map(factors_of, terms_of(root)), key=lambda term: len(term.above)):
+        case [Product(c, (), ()), Product(k, (Call("erf", (u,)),), ())] if abs(c) == abs(k):
+            return times(node(2 * c), call("Phi", times(node(k / c), call("sqrt", 2), u)))
+        case [Product(c, (), ()), Product(k, (Call("Phi", (z,)),), ())] if c == -k:
+            return times(node(c), call("Phi", -z))
+    return None
+
+
 class _Lowering:
     def __init__(self, setting: Setting) -> None:
         self.setting = setting
 
     def value(self, root: Node) -> Node:
         match root:
+            case Add() if tail := _as_tail(root):
+                return self.value(tail)
             case Call("log", (inner,)):
                 return self.log(inner) if _is_vast(inner) else self.plain_log(inner)
             case Call(name) if name in _GAMMAS and not names(root) and (exact := to_sympy(root)).is_Rational:
@@ -94,9 +106,12 @@ class _Lowering:
             case Call("indicator", (condition,)):
                 return Choice(ONE, self.value(condition), ZERO)
             case Call("integer", (inner,)):
-                return equal(call("floor", self.nudged(inner, 1)), call("ceil", self.nudged(inner, -1)))
+                above, below = self.nudged(inner, 1), self.nudged(inner, -1)
+                return equal(call("floor", above), below if above == below else call("ceil", below))
             case Rel((element, Group("{}", items)), ("in",)):
                 return self.value(Logic("or", tuple(equal(element, item) for item in items)))
+            case Rel((size, zero), (">",)) if zero == ZERO and _is_vast(size) and self.setting.sign(size).nonnegative:
+                return relation(self.log(size), ">", -INFINITY)
             case Rel(_, ops) if len(ops) > 1:
                 return self.value(Logic("and", tuple(root.links())))
             case Over(op, body, Span() as span) if op != "prod" and not mentions(body, (span.index,)):
@@ -134,7 +149,7 @@ class _Lowering:
         """A rounded mean can fall outside the data, which would give constant data a spread."""
         inner = self.value(body)
         low, mean, high = (Over(op, inner, span) for op in ("min", "mean", "max"))
-        return Add((inner, -call("min", call("max", mean, low), high)))
+        return Add((inner, -call("clip", mean, low, high)))
 
     def through_logs(self, root: Node) -> Node | None:
         """A product whose factors could overflow though it does not."""
@@ -183,6 +198,10 @@ class _Lowering:
                 return self.value(power)
             case Call("sqrt", (inner,)):
                 return scaled(_HALF, self.log(inner))
+            case Add() if tail := _as_tail(root):
+                return self.log(tail)
+            case Call("Phi", (z,)):
+                return call("log_Phi", self.value(z))
             case Call("gamma", (z,)):
                 return call("lgamma", self.value(z))
             case Pow(base, exponent):
@@ -216,6 +235,8 @@ class _Lowering:
                 return self.log(first * add(part for part in parts if part != shared) / bottom)
             case [first, Neg(second)] | [Neg(second), first]:
                 if self.setting.sign(first).positive and self.setting.sign(second).nonnegative:
-                    gap = call("expm1", self.log(second) - self.log(first))
-                    return self.log(first) + call("log", call("abs", gap))
+                    gap = self.log(second) - self.log(first)
+                    small = call("log1p", -call("exp", -call("abs", gap))) + call("max", gap, 0)
+                    near_one = call("log", call("abs", call("expm1", gap)))
+                    return self.log(first) + Choice(small, relation(call("abs", gap), ">", 1), near_one)
         return None

@@ -3,7 +3,7 @@
 import keyword
 import linecache
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,7 @@ from symbayes.families.construction import law_of
 from symbayes.notation.printing import plain
 from symbayes.notation.tree import TWO, Call, Indexed, Mul, Name, Node, Over, Pow
 from symbayes.notation.walk import literal, mentions, names
-from symbayes.numeric.formulas import ATOM, POWER, SIGN, Code, FormulaPrinter
+from symbayes.numeric.formulas import AS_IN_LIBM, ATOM, POWER, SIGN, Code, FormulaPrinter
 from symbayes.numeric.plan import Check, Let, Maximise, Plan, Routine
 from symbayes.numeric.sharing import Spelling
 from symbayes.numeric.terms import size_of
@@ -55,27 +55,32 @@ class NumpyCode(FormulaPrinter):
     """Observations run along the first axis, so that statistics broadcast against them as they are."""
 
     target, infinity = "NumPy", "np.inf"
-    operators = {"=": "==", "and": "&", "or": "|", "not": "~"}  # noqa: RUF012
-    functions = {  # noqa: RUF012
-        **{name: f"np.{name}({{}})" for name in ("exp", "expm1", "log", "log1p", "sqrt", "abs", "sign", "floor")},
-        **{name: f"np.{name}({{}})" for name in ("ceil", "sin", "cos", "tan", "sinh", "cosh", "tanh")},
-        **{name: f"special.{name}({{}})" for name in ("erf", "digamma", "expit")},
+    operators: Mapping[str, str] = {"=": "==", "and": "&", "or": "|", "not": "~"}
+    functions: Mapping[str, str] = {
+        **{name: f"np.{name}({{}})" for name in (*AS_IN_LIBM, "abs", "sign")},
+        **{name: f"special.{name}({{}})" for name in ("erf", "digamma")},
+        "expit": "_expit({})",
         "atan": "np.arctan({})",
         "min": "np.minimum({}, {})",
         "max": "np.maximum({}, {})",
+        "clip": "np.minimum(np.maximum({}, {}), {})",
         "mod": "np.mod({}, {})",
-        "logaddexp": "np.logaddexp({}, {})",
+        "logaddexp": "_log_add_exp({}, {})",
         "weighted": "_weighted({}, {})",
         "lgamma": "special.gammaln({})",
         "trigamma": "special.zeta(2, {})",
         "Phi": "special.ndtr({})",
+        "log_Phi": "special.log_ndtr({})",
         "LambertW": "np.where({0} >= -np.exp(-1), special.lambertw({0}).real, np.nan)[()]",
     }
 
     def __init__(self, plan: Plan, function: str = "estimate") -> None:
         self.plan, self.function = plan, function
-        self.name = Spelling(RESERVED, (each.name for each in plan.inputs))  # type: ignore[method-assign, assignment]
+        self.spelling = Spelling(RESERVED, (each.name for each in plan.inputs))
         self.searches = [line for line in plan.lines if isinstance(line, Maximise)]
+
+    def name(self, name: str) -> str:
+        return self.spelling(name)
 
     def digits(self, value: float) -> str:
         return repr(value).removesuffix(".0")

@@ -3,15 +3,16 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from symbayes.algebra.signs import Facts
 from symbayes.language.problem import Problem
 from symbayes.notation.printing import plain
-from symbayes.notation.tree import INFINITY, Div, Indexed, Name, Node, Over, Pow, Span, call, relation
+from symbayes.notation.tree import INFINITY, Div, Indexed, Name, Node, Over, Pow, Rel, Span, call, relation
 from symbayes.notation.walk import literal, mentions, names, rewrite, substitute, walk
 from symbayes.numeric.centring import centred
 from symbayes.numeric.lowering import lowered
 from symbayes.numeric.plan import Check, Input, Let, Maximise, Plan, Routine
 from symbayes.numeric.rounding import tolerant
-from symbayes.numeric.searching import Box, box_of, meanings
+from symbayes.numeric.searching import Box, box_of, follows, meanings
 from symbayes.numeric.setting import Setting
 from symbayes.numeric.sharing import Namer, Sharing, identifier
 from symbayes.numeric.slopes import slope
@@ -45,7 +46,10 @@ class _Planner:
         self.samples = problem.scope.samples
 
     def prepared(self, root: Node, condition: bool = False, lenient: bool = False) -> Node:
-        root = centred(self.setting.standard(root), self.setting)
+        root = self.setting.standard(root)
+        if condition and isinstance(root, Rel) and len(root.ops) == 1 and all(map(_has_sum, root.terms)):
+            root = relation(root.terms[0] - root.terms[1], root.ops[0], 0)  # so that the difference can be centred
+        root = centred(root, self.setting)
         root = lowered(tolerant(root, self.setting, lenient) if condition else root, self.setting)
         return _with_sums(substitute(root, self.renamed))
 
@@ -81,7 +85,7 @@ class _Planner:
         for fact in dict.fromkeys(facts):
             used = self.new_names(fact)
             blamed = tuple(name for name in used if name in own) or tuple(name for name in used if name not in fixed)
-            if blamed and there.issuperset(used):
+            if blamed and there.issuperset(used) and not follows(fact, Facts()):
                 holds = self.prepared(fact, condition=True, lenient=True)
                 checks.append(Check(holds, plain(fact), self.setting.span_of(holds), blamed))
         for condition in dict.fromkeys((*self.lengths(), *(each for task in self.tasks for each in task.conditions))):
@@ -121,7 +125,7 @@ class _Planner:
         sharing = Sharing(self.setting, namer, roots, lines)
         for name, formula in outputs.items():
             if not isinstance(formula, Name) and formula not in sharing.wishes:
-                sharing.wishes[formula] = namer.fresh(identifier(name))
+                sharing.wishes[formula] = namer.fresh(f"{'slope_' * self.tasks[0].slopes}{identifier(name)}")
         for check in checks:
             lines.append(replace(check, holds=sharing.share(check.holds)) if check.holds in sure else check)
         for box in boxes:
@@ -165,6 +169,10 @@ def _with_sums(root: Node) -> Node:
         return part
 
     return rewrite(root, change)
+
+
+def _has_sum(root: Node) -> bool:
+    return any(isinstance(part, Over) and part.op in ("sum", "mean") for part in walk(root))
 
 
 def _bare(root: Node, indices: frozenset[str]) -> Iterable[str]:

@@ -12,14 +12,11 @@ from symbayes.notation.walk import names
 from symbayes.numeric.embedded import checks, search
 from symbayes.numeric.numpy_code import NumpyCode, executed
 from symbayes.numeric.planning import plan_of
+from symbayes.numeric.refusals import ConditionFails, NoValue
 from symbayes.numeric.tasks import Task
 
 _KEPT = 128
 _compiled: dict[object, Callable[[Mapping[str, Any]], Any]] = {}
-
-
-class ConditionFails(SymbayesError):
-    """The data are valid, but a formula does not hold for them, or rounding leaves that in doubt."""
 
 
 def run(problem: Problem, task: Task, values: Mapping[str, Any], finite: bool = True) -> dict[str, Any]:
@@ -35,21 +32,17 @@ def run(problem: Problem, task: Task, values: Mapping[str, Any], finite: bool = 
     try:
         return dict(zip(task.outputs, function(values), strict=True))
     except checks.ConditionError as error:
-        raise ConditionFails(sentence(str(error))) from None
+        raise ConditionFails(_sentence(str(error))) from None
     except checks.DataError as error:
-        raise SymbayesError(sentence(str(error))) from None
+        raise SymbayesError(_sentence(str(error))) from None
     except search.SearchError as error:
         if error.status == "unsolved":
-            raise SearchFails(sentence(error.reason)) from None
+            raise NoValue(_sentence(error.reason)) from None
         raise NoEstimate(error.status, f"By a numeric search, {error.reason}.") from None
 
 
-class SearchFails(SymbayesError):
-    """The numeric search reached no verdict."""
-
-
-def sentence(clause: str) -> str:
-    return f"{clause.replace('the', 'The', 1) if clause.startswith('the ') else clause}."
+def _sentence(clause: str) -> str:
+    return f"{clause.capitalize()[0] + clause[1:] if clause.startswith(('the ', 'rounding', 'expected')) else clause}."
 
 
 def _compile(problem: Problem, task: Task, given: tuple[str, ...], finite: bool) -> Callable[[Mapping[str, Any]], Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from symbayes.algebra.signs import Fact, Facts, facts_in, holds, sign
+from symbayes.algebra.signs import Facts, facts_in, holds, sign
 from symbayes.notation.arranging import from_sympy
 from symbayes.notation.bridge import symbol, symbols_of, to_sympy
 from symbayes.notation.printing import plain
@@ -32,7 +32,8 @@ from symbayes.notation.tree import (
 from symbayes.notation.walk import mentions, names, rewrite, substitute
 from symbayes.numeric.centring import centred
 from symbayes.numeric.lowering import lowered
-from symbayes.numeric.setting import Inexpressible, Setting
+from symbayes.numeric.refusals import Inexpressible
+from symbayes.numeric.setting import Setting
 from symbayes.numeric.sharing import Namer, identifier
 from symbayes.numeric.slopes import has_corners, slope
 from symbayes.numeric.terms import size_of
@@ -57,11 +58,16 @@ class Box:
     def _fixed(self, root: Node) -> Iterator[Node]:
         if isinstance(root, Over) and mentions(root.body, self.unknowns):
             yield from self._fixed(root.body)
-        elif mentions(root, self.unknowns) or isinstance(root, Neg | Rel | Logic):
+        elif mentions(root, self.unknowns) or isinstance(root, Neg | Rel | Logic) or _is_size(root):
             for child in root.children():
                 yield from self._fixed(child)
         elif names(root):
             yield root
+
+
+def _is_size(root: Node) -> bool:
+    """The absolute value of a constant that the objective has anyway."""
+    return isinstance(root, Call) and root.name == "abs"
 
 
 @dataclass(slots=True)
@@ -75,7 +81,9 @@ def box_of(search: Search, setting: Setting, namer: Namer) -> Box:
     own = names(*search.unknowns)
     ranges, others, solved = _ranges(search, setting)
     found: dict[Node, Node] = {}
-    unknowns, lower, upper, inside, whole = [], [], [], list[Node](), []
+    unknowns: list[str] = []
+    inside: list[Node] = []
+    lower, upper, whole = [], [], []
 
     def ready(root: Node) -> Node:
         return substitute(lowered(centred(setting.standard(root), setting, own), setting), found)
@@ -117,7 +125,8 @@ def box_of(search: Search, setting: Setting, namer: Namer) -> Box:
     hessian = [slope(first, name) for k, first in enumerate(gradient) for name in moving[: k + 1]]
     value, *slopes = (_averaged(root, moving) for root in (value, *gradient, *hessian))
     allowed = Choice(value, Logic("and", tuple(dict.fromkeys(inside))), -INFINITY) if inside else value
-    objective = (allowed, _size(value, moving))
+    sizes = {size_of(span) for span in setting.spans.values()}
+    objective = (allowed, _size(value, moving, sizes))
     return Box(
         moving, tuple(lower), tuple(upper), objective, tuple(slopes), found, next(iter(whole), None), search.concave
     )
@@ -160,10 +169,11 @@ def _ranges(search: Search, setting: Setting) -> tuple[dict[Node, _Range], list[
             bounds.append(fact)
     model = setting.problem.model
     certain = Facts.of((*bounds, *(model.givens() if model else ())), setting.problem.scope.samples.values())
-    return ranges, [fact for fact in others if not _follows(list(facts_in(fact)), certain)], solved
+    return ranges, [fact for fact in others if not follows(fact, certain)], solved
 
 
-def _follows(parts: list[Fact], certain: Facts) -> bool:
+def follows(fact: Node, certain: Facts) -> bool:
+    parts = list(facts_in(fact))
     return bool(parts) and all(holds(part, certain) for part in parts)
 
 
@@ -198,19 +208,19 @@ def _averaged(root: Node, unknowns: tuple[str, ...]) -> Node:
     return rewrite(root, change)
 
 
-def _size(root: Node, unknowns: tuple[str, ...]) -> Node:
+def _size(root: Node, unknowns: tuple[str, ...], sizes: set[Node]) -> Node:
     """What the value would be if none of its terms cancelled: its rounding error is in proportion."""
     match root:
         case Num():
             return root
         case Neg(operand):
-            return _size(operand, unknowns)
+            return _size(operand, unknowns, sizes)
         case Add(terms) if mentions(root, unknowns):
-            return add(_size(term, unknowns) for term in terms)
+            return add(_size(term, unknowns, sizes) for term in terms)
         case Mul() | Call("weighted") if mentions(root, unknowns):
-            return root.map(lambda part: _size(part, unknowns))
+            return root.map(lambda part: _size(part, unknowns, sizes))
         case Div(top, bottom) if mentions(root, unknowns):
-            return _size(top, unknowns) / call("abs", bottom)
+            return _size(top, unknowns, sizes) / call("abs", bottom)
         case Over("mean", Add() as body, span) if mentions(root, unknowns):
-            return Over("mean", _size(body, unknowns), span)
-    return call("abs", root)
+            return Over("mean", _size(body, unknowns, sizes), span)
+    return root if root in sizes else call("abs", root)

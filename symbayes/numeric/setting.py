@@ -3,16 +3,13 @@
 from functools import cached_property
 
 from symbayes.algebra.signs import Facts, Sign, is_integer, sign
-from symbayes.errors import SymbayesError
 from symbayes.language.problem import Problem
 from symbayes.notation.bridge import to_sympy
 from symbayes.notation.printing import plain
 from symbayes.notation.tree import Indexed, Name, Node, Over, Span
-from symbayes.notation.walk import mentions, substitute, walk, without_aliases
-
-
-class Inexpressible(SymbayesError):
-    """Numeric code, or one target, has no exact way to compute something."""
+from symbayes.notation.walk import mentions, rewrite, substitute, walk, without_aliases
+from symbayes.numeric.refusals import Inexpressible
+from symbayes.numeric.terms import divided, factors_of, size_of, times
 
 
 class Setting:
@@ -44,8 +41,8 @@ class Setting:
         return next(own, None) or next(span for span in self.spans.values() if mentions(root, (span.index,)))
 
     def standard(self, root: Node) -> Node:
-        """Without short forms, and with each sum running over one of the problem's own spans."""
-        return self._respanned(without_aliases(root))
+        """Without short forms, with Σ/n as a mean, and with each sum running over one of the problem's own spans."""
+        return rewrite(self._respanned(without_aliases(root)), _as_mean)
 
     def _respanned(self, root: Node) -> Node:
         if not isinstance(root, Over):
@@ -57,6 +54,19 @@ class Setting:
                 own = span if span in same else same[0]
                 return Over(root.op, self._respanned(substitute(root.body, {Name(span.index): Name(own.index)})), own)
         raise Inexpressible(f"There is no numeric code for {plain(root)}, which does not run once over a sample.")
+
+
+def _as_mean(root: Node) -> Node:
+    _, above, below = factors_of(root)
+    for total in above:
+        if (
+            isinstance(total, Over)
+            and total.op == "sum"
+            and isinstance(total.span, Span)
+            and size_of(total.span) in below
+        ):
+            return times(Over("mean", total.body, total.span), divided(root, total), size_of(total.span))
+    return root
 
 
 def _index_of(element: Indexed) -> tuple[str, ...]:

@@ -6,13 +6,14 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from symbayes.errors import NoEstimate, SymbayesError
+from symbayes.errors import NoEstimate
 from symbayes.language.problem import Estimate, Goal, Problem
 from symbayes.limits import LIMITS, within
 from symbayes.notation.printing import plain, prose_text
 from symbayes.notation.tree import ZERO, Node, equal
 from symbayes.notation.walk import literal
 from symbayes.numeric.exact import Exact, count
+from symbayes.numeric.refusals import ConditionFails, Inexpressible, NoValue
 from symbayes.numeric.tasks import COMPUTABLE, NO_ESTIMATE, Task, task_of
 from symbayes.steps.result import Solution, Status
 
@@ -24,15 +25,15 @@ class Settled(NamedTuple):
     numbers: Mapping[str, Fraction | float]
 
 
-def settle(problem: Problem, goal: Goal, solution: Solution, values: Mapping[str, Any], exactly: bool) -> Settled:
+def settle(
+    problem: Problem, goal: Goal, solution: Solution, task: Task, values: Mapping[str, Any], exactly: bool
+) -> Settled:
     """`exactly` computes closed forms in fractions; otherwise the generated NumPy code runs."""
-    task = task_of(problem, goal, solution)
     computable = all(result.status in COMPUTABLE for result in solution.results)
     if exactly:
         Exact(problem, values).check(task.facts)
     if not exactly or task.search:
-        from symbayes.numeric.running import ConditionFails, run
-        from symbayes.numeric.setting import Inexpressible
+        from symbayes.numeric.running import run
 
         try:
             numbers = run(problem, task if computable else Task({}, facts=task.facts), values)
@@ -43,7 +44,7 @@ def settle(problem: Problem, goal: Goal, solution: Solution, values: Mapping[str
         except Inexpressible:
             if task.search or count(values) > _MOST_EXACT:
                 raise
-            return settle(problem, goal, solution, values, exactly=True)
+            return settle(problem, goal, solution, task, values, exactly=True)
 
     failed = task.conditions
     if count(values) <= _MOST_EXACT:
@@ -61,10 +62,6 @@ def settle(problem: Problem, goal: Goal, solution: Solution, values: Mapping[str
         why = f"holds only if {' and '.join(map(plain, failed))}, which fails" if failed else "is undefined"
         raise NoValue(f"The formula for {name} {why} on these data.")
     return _again(problem, goal, values, value_of)
-
-
-class NoValue(SymbayesError):
-    """The data are valid, but no formula at hand holds for them."""
 
 
 def _again(problem: Problem, goal: Estimate, values: Mapping[str, Any], value_of: Callable[[Node], Any]) -> Settled:
@@ -90,7 +87,7 @@ def _again(problem: Problem, goal: Estimate, values: Mapping[str, Any], value_of
 
 def in_floats(problem: Problem, values: Mapping[str, Any]) -> Callable[[Node], Fraction | float]:
     """A value that only rounding keeps from zero is zero."""
-    from symbayes.numeric.running import ConditionFails, run
+    from symbayes.numeric.running import run
 
     def value_of(formula: Node) -> Fraction | float:
         if (number := literal(formula)) is not None:

@@ -18,9 +18,12 @@ from symbayes.notation.tree import (
     Node,
     Over,
     Pow,
+    Rel,
+    Span,
 )
-from symbayes.notation.walk import names
+from symbayes.notation.walk import names, walk
 from symbayes.numeric.plan import Let
+from symbayes.numeric.rounding import ROUNDING
 from symbayes.numeric.setting import Setting
 
 
@@ -84,17 +87,30 @@ class Sharing:
             return self.named[root]
         if isinstance(root, Call) and root.name == "held":
             return self.share(root.args[0], by_name)
+        if isinstance(root, Neg) and not by_name and root not in self.wishes:
+            return Neg(self.share(root.operand, isinstance(root.operand, Call) and root.operand.name == "clip"))
         if isinstance(root, Name) or (isinstance(root, Indexed) and self.setting.varies(root)):
             return root
-        value = root.map(self.share)
+        span = self.setting.span_of(root)
+        value = root.map(lambda part: self.share(part, self.stands_alone(part, root, span)))
         statistic = isinstance(root, Over) or (isinstance(root, Indexed) and root.ranked)
         if by_name or root in self.wishes or statistic or (self.uses[root] > 1 and _is_work(value)):
-            name, span = self.wishes.get(root) or self.namer.fresh(_suggestion(value)), self.setting.span_of(root)
+            name = self.wishes.get(root) or self.namer.fresh(_suggestion(value))
             self.lines.append(Let(name, value, span))
             if span:
                 self.setting.spans[name] = span
             value = self.named[root] = Indexed(name, Name(span.index)) if span else Name(name)
         return value
+
+    def stands_alone(self, part: Node, whole: Node, span: Span | None) -> bool:
+        """A deviation, a rounding error, or work that is the same for every observation."""
+        if isinstance(part, Neg) or not _is_work(part):
+            return False
+        if isinstance(whole, Rel | Add) and not isinstance(part, Add) and ROUNDING in walk(part):
+            return True
+        if self.setting.varies(part):
+            return isinstance(part, Add) and isinstance(whole, Mul | Pow)
+        return span is not None
 
 
 def _is_work(value: Node) -> bool:
@@ -106,7 +122,11 @@ def _is_work(value: Node) -> bool:
 
 def _suggestion(value: Node) -> str:
     words = _words(value)
-    return words if words and len(words) <= 20 else value.op if isinstance(value, Over) else "part"
+    if words and len(words) <= 20:
+        return words
+    if isinstance(value, Over):
+        return {"min": "lowest", "max": "highest", "mean": "average", "sum": "total"}.get(value.op, "statistic")
+    return "rounding" if ROUNDING in walk(value) else "part"
 
 
 def _words(value: Node) -> str | None:
@@ -115,12 +135,16 @@ def _words(value: Node) -> str | None:
             return identifier(name)
         case Div(Name(total), Name()) if total.startswith("sum"):
             return "mean" + total.removeprefix("sum")
-        case Call("min", (Call("max", (mean, _)), _)) if (inner := _words(mean)) and inner.startswith("mean"):
+        case Call("clip", (mean, _, _)) if (inner := _words(mean)) and inner.startswith("mean"):
             return "centre" + inner.removeprefix("mean")
         case Add((Indexed(name), Neg(Name()))):
             return f"d{identifier(name)}"
-        case Add((Indexed(), Neg(Mul()))):
+        case Add((Indexed(), Neg(), *_)):
             return "residual"
+        case Over("sum", Pow(Indexed(first), power)) if power == TWO and len(first) == 2 and first[0] == "d":
+            return f"S_{first[1] * 2}"
+        case Over("sum", Mul((Indexed(first), Indexed(second)))) if re.fullmatch("d.d.", first + second):
+            return f"S_{first[1]}{second[1]}"
         case Pow(base, power) if power == TWO:
             return (inner := _words(base)) and f"{inner}_squared"
         case Div(top, bottom) if top == ONE:

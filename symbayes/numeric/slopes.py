@@ -24,7 +24,7 @@ from symbayes.notation.tree import (
     relation,
 )
 from symbayes.notation.walk import literal, mentions, walk
-from symbayes.numeric.setting import Inexpressible
+from symbayes.numeric.refusals import Inexpressible
 from symbayes.numeric.terms import divided, summed, times, weighted
 
 _RULES: dict[str, Callable[[Node], Node]] = {
@@ -38,6 +38,7 @@ _RULES: dict[str, Callable[[Node], Node]] = {
     "expit": lambda u: call("expit", u) * call("expit", -u),
     "erf": lambda u: 2 * call("exp", -(u**2)) / call("sqrt", PI),
     "Phi": lambda u: call("exp", -(u**2) / 2) / call("sqrt", 2 * PI),
+    "log_Phi": lambda u: call("exp", -(u**2) / 2 - call("log_Phi", u)) / call("sqrt", 2 * PI),
     "LambertW": lambda u: 1 / (u + call("exp", call("LambertW", u))),
     "atan": lambda u: 1 / (1 + u**2),
     "sin": lambda u: call("cos", u),
@@ -47,7 +48,6 @@ _RULES: dict[str, Callable[[Node], Node]] = {
     "cosh": lambda u: call("sinh", u),
     "tanh": lambda u: 1 / call("cosh", u) ** 2,
     "abs": lambda u: call("sign", u),
-    **dict.fromkeys(("held", "sign", "floor", "ceil"), lambda _: ZERO),
 }
 
 
@@ -57,6 +57,8 @@ def slope(root: Node, name: str) -> Node:
     match root:
         case Name():
             return ONE
+        case Call("held" | "sign" | "floor" | "ceil"):
+            return ZERO
         case Neg(operand):
             return -slope(operand, name)
         case Add(terms):

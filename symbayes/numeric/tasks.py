@@ -79,7 +79,7 @@ def _facts(problem: Problem, goal: Goal, formulas: tuple[Node, ...]) -> Iterator
     for name in model.observed:
         if f"{name}_new" in used and not has_cases:
             span = problem.scope.samples.get(name)
-            new = {Indexed(name, Name(span.index)) if span else Name(name): Name(f"{name}_new")}
+            new: dict[Node, Node] = {Indexed(name, Name(span.index)) if span else Name(name): Name(f"{name}_new")}
             yield from (substitute(fact, new) for fact in model.givens() if mentions(fact, (name,)))
 
 
@@ -93,9 +93,9 @@ def _on_constants(fact: Node) -> Iterator[Node]:
             yield fact
 
 
-def missing(problem: Problem, goal: Goal, solution: Solution, values: Collection[str]) -> list[str]:
-    """The names that the goal needs and that have no value. A size is not named when its sample is."""
-    needed = task_of(problem, goal, solution).needs(problem)
+def missing(problem: Problem, task: Task, solution: Solution, values: Collection[str]) -> list[str]:
+    """The names that a task needs and that have no value. A size is not named when its sample is."""
+    needed = task.needs(problem)
     if problem.model and any(result.status in NO_ESTIMATE for result in solution.results):
         needed += problem.model.observed
     absent = [name for name in dict.fromkeys(needed) if name not in values]

@@ -1,6 +1,6 @@
 """Ends a derivation by putting the problem's own data in."""
 
-from collections.abc import Callable, Iterator, Mapping, Sized
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -10,10 +10,26 @@ from symbayes.language.problem import Estimate, Goal, Problem
 from symbayes.notation.decimals import decimal, with_decimal
 from symbayes.notation.evaluation import as_node
 from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import INFINITY, Alias, Call, Group, Indexed, Keyword, Name, Node, Over, Rel, equal, node
-from symbayes.notation.walk import literal, names, substitute, walk
+from symbayes.notation.tree import (
+    INFINITY,
+    Alias,
+    Call,
+    Group,
+    Indexed,
+    Keyword,
+    Name,
+    Neg,
+    Node,
+    Num,
+    Over,
+    Rel,
+    equal,
+    node,
+)
+from symbayes.notation.walk import literal, names, substitute, walk, without_aliases
 from symbayes.numeric.exact import Exact, as_fraction, count
-from symbayes.numeric.settling import NoValue, in_floats, settle
+from symbayes.numeric.refusals import NoValue
+from symbayes.numeric.settling import in_floats, settle
 from symbayes.numeric.tasks import COMPUTABLE, NO_ESTIMATE, missing, parts_of, task_of
 from symbayes.steps.result import Result, Solution, Status
 from symbayes.steps.step import Step
@@ -21,6 +37,12 @@ from symbayes.steps.step import Step
 _MOST_EXACT = 200  # values in the samples
 _MOST_SHOWN = 12
 _DIGITS = 6
+_LACKING = {
+    Status.NO_MAXIMUM: "there is no estimate",
+    Status.NOT_UNIQUE: "the estimate is not unique",
+    Status.UNDEFINED: "there is no value",
+    Status.UNSOLVED: "no estimate was found",
+}
 
 
 def with_data(problem: Problem, solution: Solution) -> Solution:
@@ -47,19 +69,18 @@ class _Worked:
         else:
             import numpy as np
 
-            self.values |= {
-                name: np.array(each, float) for name, each in self.values.items() if isinstance(each, Sized)
-            }
+            samples = self.values.keys() & problem.scope.samples.keys()
+            self.values |= {name: np.array(self.values[name], float) for name in samples}
             self.value_of = in_floats(problem, self.values)
 
     def solution(self) -> Solution:
         symbolic = self.symbolic
-        if missing(self.problem, self.goal, symbolic, self.values):
+        if missing(self.problem, self.task, symbolic, self.values):
             return replace(symbolic, steps=(*symbolic.steps, *self.laws()))
-        if not self.task.needs(self.problem) and not self.task.search and self.task.outputs:
+        if not self.task.needs(self.problem) and all(result.status in COMPUTABLE for result in symbolic.results):
             return symbolic
         try:
-            holding, numbers = settle(self.problem, self.goal, symbolic, self.values, self.exactly)
+            holding, numbers = settle(self.problem, self.goal, symbolic, self.task, self.values, self.exactly)
         except NoEstimate as refusal:
             return self.without(Status(refusal.status), refusal.reason)
         except NoValue as refusal:
@@ -70,99 +91,88 @@ class _Worked:
         if holding is symbolic and not self.task.search:
             steps = list(self.substituted(numbers))
         else:
-            reason = "A numeric search for the global maximum, not an exact argument, gives {}."
-            steps = [] if holding is symbolic else list(holding.steps)
-            found = (_chain([result.subject], numbers[result.name]) for result in symbolic.results)
-            steps.append(
-                Step(
-                    say(
-                        f"{{}}: {reason[0].lower()}{reason[1:]}" if holding.search else "{}, this gives {}.",
-                        self.opening(),
-                        listed(found),
-                    )
-                )
-            )
+            how = "a numeric search for the global maximum gives" if holding.search else "the maximum is at"
+            found = listed(_chain([result.subject], numbers[result.name]) for result in symbolic.results)
+            steps = [
+                *(() if holding is symbolic else holding.steps),
+                Step(say("{}, {} {}.", self.opening(), how, found)),
+            ]
         return replace(symbolic, results=results, steps=(*symbolic.steps, *steps))
 
     def without(self, status: Status, why: str) -> Solution:
-        reason = say(
-            "{}, there is no {}. {}",
-            self.opening(),
-            "value" if status == Status.UNDEFINED else "one estimate" if status == Status.NOT_UNIQUE else "estimate",
-            why,
-        )
+        reason = say("{}, {}. {}", self.opening(), _LACKING[status], why)
         results = tuple(replace(result, status=status, reason=reason) for result in self.symbolic.results)
         return replace(self.symbolic, results=results, steps=(*self.symbolic.steps, Step(reason)))
 
     def opening(self, used: tuple[str, ...] = ()) -> Prose:
-        """ "With T = 3 and H = 7", or for long samples "With the 500 values of x"."""
+        """As in: With T = 3 and H = 7, or With the 500 values of x."""
         wanted = used or self.task.needs(self.problem) or tuple(self.values)
         parts: list[Node | Prose] = []
         for name, each in self.values.items():
-            if name in wanted and isinstance(each, Sized) and len(each) > _MOST_SHOWN:
+            if name not in wanted:
+                continue
+            if name not in self.problem.scope.samples:
+                parts.append(equal(Name(name), _typed(each)))
+            elif len(each) > _MOST_SHOWN:
                 parts.append(say("the {} values of {}", f"{len(each):,}", Name(name)))
-            elif name in wanted:
-                numbers = Group("()", tuple(map(_typed, each))) if isinstance(each, Sized) else _typed(each)  # type: ignore[call-overload]
-                parts.append(equal(Name(name), numbers))
+            else:
+                parts.append(equal(Name(name), Group("()", tuple(map(_typed, each)))))
         return say("With {}", listed(parts))
 
-    def claim(self, reason: Prose, chain: Rel) -> Step:
-        """Claims about long data are not kept, since the data that they rest on are not."""
-        return Step(reason, chain, self.pinned)
-
     def substituted(self, numbers: Mapping[str, Fraction | float]) -> Iterator[Step]:
+        """The statistics that a formula uses, then the formula with their values in."""
+        samples = self.problem.scope.samples
         known: dict[Node, Node] = {
-            Name(name): _typed(each) for name, each in self.values.items() if not isinstance(each, Sized)
+            Name(name): _typed(each) for name, each in self.values.items() if name not in samples
         }
-        reason = say("{}:", self.opening())
-        for result in self.symbolic.results:
-            for name, formula in parts_of(result).items():
-                if name not in numbers:
-                    continue
-                for statistic in dict.fromkeys(_statistics(formula)):
-                    if statistic not in known and statistic != formula:
-                        number = self.value_of(statistic)
-                        known[statistic] = _shown(number, working=True)
-                        yield self.claim(reason, _chain([statistic], number))
-                        reason = say("Also:")
-                filled = substitute(formula, known)
-                whole = name == result.name
-                sides = [result.subject if whole else formula, formula if formula in _statistics(formula) else filled]
-                rounded = any(
-                    isinstance(self.value_of(each), float)
-                    or known[each] != _shown(self.value_of(each), working=True, rounded=False)
-                    for each in _statistics(formula)
-                    if each in known
-                )
-                yield self.claim(
-                    reason if reason != say("Also:") else say("So:"),
-                    _chain(sides[:1] if rounded else sides, numbers[name]),
-                )
-                known.setdefault(formula, _shown(numbers[name], working=True))
-                reason = say("Next:")
+        rounded: set[Node] = set()  # statistics whose shown value is not exact, and so cannot be put in
+        parts = [
+            (result.subject if name == result.name else formula, formula, numbers[name])
+            for result in self.symbolic.results
+            for name, formula in parts_of(result).items()
+        ]
+        meanings = {without_aliases(formula) for _, formula, _ in parts}
+        parts.sort(key=lambda part: len(meanings.intersection(walk(without_aliases(part[1])))))  # b before a = ȳ − b t̄
+
+        def learn(formula: Node, number: Fraction | float) -> None:
+            shown = known[without_aliases(formula)] = _shown(number)
+            rounded.update([without_aliases(formula)] * (literal(shown) != number))
+
+        for place, (subject, formula, number) in enumerate(parts):
+            bare = without_aliases(formula)
+            used = {without_aliases(each): each for each in _statistics(formula, bare)}
+            found = []
+            for statistic in (each for meaning, each in used.items() if meaning not in known and meaning != bare):
+                learn(statistic, own := self.value_of(statistic))
+                found.append(Rel((statistic, _shown(own)), ("≈" if without_aliases(statistic) in rounded else "=",)))
+            sides = [subject, *([formula] if bare in used else [substitute(bare, known)] * rounded.isdisjoint(used))]
+            opening = self.opening() if place == 0 else say("On the same data")
+            reason = say("{}, we have {}, so:", opening, listed(found)) if found else say("{}:", opening)
+            yield Step(reason, _chain(sides, number), self.pinned)
+            learn(formula, number)
 
     def laws(self) -> Iterator[Step]:
         """A posterior's density still has its variable, but its family's arguments are now numbers."""
+
+        def filled(argument: Node) -> Node:
+            return argument.map(filled) if isinstance(argument, Keyword) else _shown(self.value_of(argument))
+
         for result in self.symbolic.results:
             match result.statement:
-                case Rel((_, Call(family, args)), ("~",)) if names(*args) and set(names(*args)) <= self.values.keys():
-                    filled = tuple(
-                        Keyword(arg.name, _shown(self.value_of(arg.value)))
-                        if isinstance(arg, Keyword)
-                        else _shown(self.value_of(arg))
-                        for arg in args
-                    )
-                    yield Step(say("{}, this is {}.", self.opening(names(*args)), Call(family, filled)))
+                case Rel((_, Call() as law), ("~",)) if names(law) and self.values.keys() >= set(names(law)):
+                    yield Step(say("{}, this is {}.", self.opening(names(law)), law.map(filled)))
 
 
-def _statistics(root: Node) -> Iterator[Node]:
-    """The outermost parts that are read off a sample."""
+def _statistics(root: Node, whole: Node) -> Iterator[Node]:
+    """The outermost parts that are read off a sample. The name of the `whole` formula is not one, unless it is x̄."""
+    if isinstance(root, Alias) and not isinstance(root.meaning, Over) and without_aliases(root) == whole:
+        root = root.meaning
     named = isinstance(root, Alias) and any(isinstance(part, Over | Indexed) for part in walk(root))
     if named or isinstance(root, Over | Indexed):
         yield root
     else:
         for child in root.children():
-            yield from _statistics(child)
+            yield from _statistics(child, whole)
 
 
 def _exactly(given: Any) -> Node:
@@ -176,15 +186,15 @@ def _typed(number: Any) -> Node:
     return node(exact) if exact.denominator == 1 else written if literal(written) == exact else as_node(exact)
 
 
-def _shown(number: Fraction | float, working: bool = False, rounded: bool = True) -> Node:
-    if isinstance(number, float):
-        return (INFINITY if number > 0 else -INFINITY) if abs(number) == float("inf") else decimal(number, _DIGITS)
-    if not rounded:
-        return _typed(number) if literal(_typed(number)) == number else Name("")
+def _shown(number: Fraction | float) -> Node:
+    """A short fraction or decimal exactly, and any other number rounded."""
+    if abs(number) == float("inf"):
+        return INFINITY if number > 0 else -INFINITY
     short = decimal(number, _DIGITS)
-    if number.denominator != 1 and literal(short) == number and (working or number.denominator > 20):
+    if isinstance(number, float):
         return short
-    return as_node(number, _DIGITS)
+    simple = number.denominator == 1 or (abs(number) < 1 and number.denominator <= 20)
+    return short if number.denominator >= 10_000 or (literal(short) == number and not simple) else as_node(number)
 
 
 def _chain(sides: list[Node], number: Fraction | float) -> Rel:
@@ -196,7 +206,7 @@ def _chain(sides: list[Node], number: Fraction | float) -> Rel:
         whole = isinstance(number, float) and (number.is_integer() or abs(number) == float("inf"))
         return Rel((*terms, shown), (*"=" * (len(terms) - 1), "=" if whole else "≈"))
     chain = equal(*terms, shown)
-    return chain if shown == decimal(number, _DIGITS) else with_decimal(chain, number)
+    return chain if isinstance(shown.operand if isinstance(shown, Neg) else shown, Num) else with_decimal(chain, number)
 
 
 def _number(result: Result, shown: Mapping[str, Node]) -> Node | None:

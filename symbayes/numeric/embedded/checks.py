@@ -75,3 +75,12 @@ def _finite(*results: Any) -> Any:
 def _weighted(weight: Any, value: Any) -> Any:
     """Their product, with 0 * log(0) = 0."""
     return np.where(weight == 0, 0.0, weight * value)[()]
+
+
+def _log_add_exp(u: Any, v: Any) -> Any:
+    """As np.logaddexp, which is several times slower."""
+    return np.maximum(u, v) + np.log1p(np.fmin(np.exp(-np.abs(u - v)), 1))
+
+
+def _expit(u: Any) -> Any:
+    return 1 / (1 + np.exp(-u))

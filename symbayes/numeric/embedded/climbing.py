@@ -41,8 +41,13 @@ class _Landscape:
     def heights(self, points: Any) -> tuple[Any, Any]:
         """The least that the objective can be, given its rounding error, and that error."""
         value, size = self._run(self.objective, points)
-        error = np.where(np.isfinite(value), 1e-15 * (size + 1), 0.0)
-        return np.fmax(value - error, -np.inf), error
+        error = np.where(np.isfinite(value), 1e-15 * (1 + min(self.rows, 10_000) ** 0.5 / 10) * (size + 1), 0.0)
+        # A value that is mostly rounding error says nothing, nor does an infinity that is more than a spike.
+        useless = ~(error < 1e-4 * (np.abs(value) + 1))
+        if (infinite := value == np.inf).any():
+            beside = points[infinite] * (1 + 1e-9) + 1e-200
+            useless[infinite] = ~np.isfinite(self._run(self.objective, beside)[0])
+        return np.where(useless, -np.inf, value - error), np.where(useless, np.inf, error)
 
     def moved(self, points: Any, steps: Any) -> Any:
         below, above = 1 / (points - self.lower), 1 / (self.upper - points)
@@ -105,7 +110,7 @@ def _by_newton(land: _Landscape, points: Any) -> list[_Summit]:
         step /= np.maximum(1, (np.abs(step) / (5 * land.units(here) + 5)).max(axis=1))[:, None]
         near = gain <= 100 * errors[active]
         # Near a regular maximum the gain collapses. Where it only dwindles, the climb is heading for an edge.
-        done = near & ((gain <= 1e-3 * errors[active]) | (gain > gains[active] / 4))
+        done = near & ((gain <= 1e-3 * np.minimum(errors[active], gains[active])) | (gain > gains[active] / 4))
         gains[active] = gain
         lengths, moved = np.ones(len(active)), np.zeros(len(active), bool)
         trying = np.flatnonzero(np.isfinite(gain))

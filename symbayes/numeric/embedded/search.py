@@ -63,7 +63,12 @@ def _best(land: _Landscape, hints: list[Any], names: list[str], whole: int | Non
     def at(summit: _Summit) -> str:
         return ", ".join(f"{name} = {value:.6g}" for name, value in zip(names, summit.point, strict=True))
 
-    if shape != "unsure" and best.error > 1e-6 * (abs(best.height) + 1):
+    hidden = best.error > 1e-5 * (abs(best.height) + 1)
+    if (hidden or shape == "unsure") and _has_collapsed(land, best, hints):
+        raise SearchError(
+            "no-maximum", "the data have no spread, and the likelihood grows as the law narrows onto them"
+        )
+    if hidden:
         raise SearchError("unsolved", f"rounding hides the shape of the likelihood near {at(best)}")
     if shape == "edge" and all(_shape(land, each) == "edge" for each in others):
         raise SearchError("no-maximum", f"the likelihood keeps rising past {at(best)}, towards a bound or infinity")
@@ -74,6 +79,13 @@ def _best(land: _Landscape, hints: list[Any], names: list[str], whole: int | Non
     if shape != "peak":
         raise SearchError("unsolved", f"the search could not confirm a maximum near {at(best)}")
     return best.point
+
+
+def _has_collapsed(land: _Landscape, summit: _Summit, samples: list[Any]) -> bool:
+    """Whether the climb ran off until rounding stopped it, on data that no rounding can have made constant."""
+    room = np.minimum(summit.point - land.lower, land.upper - summit.point)
+    constant = bool(samples) and all(sample.min() == sample.max() for sample in samples)
+    return constant and bool((np.isfinite(room) & ((room > 1e8) | (room < 1e-8))).any())
 
 
 def _summits(land: _Landscape, hints: list[Any], concave: bool) -> list[_Summit]:
@@ -261,31 +273,47 @@ def _is_sharp(land: _Landscape, summit: _Summit) -> bool:
 
 
 def _shape(land: _Landscape, summit: _Summit) -> str:
-    """ "peak"; "edge" if the objective rises towards an open bound or infinity; "flat"; or "unsure"."""
+    """One of peak, flat, unsure, and edge: where the objective rises towards an open bound or infinity."""
     point = summit.point
     room = np.minimum(point - land.lower, land.upper - point)
-    if (
-        summit.height == np.inf
-        or (np.abs(point) >= _FAR).any()
-        or ((room > 0) & (room < 1e-14 * np.abs(point) + 1e-80)).any()
-    ):
+    pressed = (room > 0) & (room < 1e-14 * np.abs(point) + 1e-80)
+    if summit.height == np.inf or (np.abs(point) >= _FAR).any() or pressed.any():
         return "edge"
-    if not summit.level:
-        return "unsure"
-    units, free = land.units(point), np.isinf(room)
+    units, curved = land.units(point), False
     if land.slopes is None:
         steps = np.diag(units + 1)[room > 0]
-        if any(_is_plateau(land, summit, sign * step) for step in steps for sign in (1, -1)):
+        if summit.level and any(_is_plateau(land, summit, sign * step) for step in steps for sign in (1, -1)):
             return "flat"
-    else:
+    elif summit.level:
         # Along each doubtful unknown, with the others following at their best.
-        doubtful = np.flatnonzero(~(_reach(summit) < 1e-2 * units) & (room > 0))
+        doubtful = ~(_reach(summit) < 1e-2 * units) & (room > 0)
         lengths = np.fmin(_reach(summit), 10 * units + 10)
         steps = (summit.inverse * (lengths / np.diag(summit.inverse))).T[doubtful]
-    if len(steps):
-        steps = np.vstack([steps, *([np.where(free, point, 0)] if (np.abs(point[free]) > 1).any() else [])])
-        heights, errors = land.heights(land.moved(point, np.vstack([steps, -steps])))
-        falls = (heights + 2 * errors < summit.height - 100 * summit.error).reshape(2, -1).sum(axis=0)
-        if (falls < 2).any():
-            return "flat" if (falls == 0).any() and not (falls == 1).any() else "edge"
-    return "peak" if land.slopes is None or summit.curvature > 1e-13 else "unsure"
+        curved = (units**2 / np.diag(summit.inverse))[doubtful].min(initial=np.inf) > 1e-3 * (abs(summit.height) + 1)
+    else:
+        steps = np.diag(units + 1)[room > 0]
+    if len(steps) and (np.isinf(room) & (np.abs(point) > 1)).any():
+        steps = np.vstack([steps, np.where(np.isinf(room), point, 0)])
+    if len(steps) and (verdict := _probe(land, summit, steps)):
+        return "unsure" if curved else verdict  # a curved summit that will not fall is lost in rounding
+    return "peak" if summit.level and (land.slopes is None or summit.curvature > 1e-13) else "unsure"
+
+
+def _probe(land: _Landscape, summit: _Summit, steps: Any) -> str | None:
+    """None if the objective falls both ways along every step."""
+
+    def sides_that_fall(steps: Any) -> tuple[Any, Any]:
+        points = land.moved(summit.point, np.vstack([steps, -steps]))
+        heights, errors = land.heights(points)
+        arrived = ((points != summit.point) & ((points == land.lower) | (points == land.upper))).any(axis=1)
+        falls = (heights + 2 * errors < summit.height - 100 * summit.error) & ~(arrived & np.isinf(heights))
+        return falls.reshape(2, -1).sum(axis=0), heights.max() - summit.height
+
+    falls, rise = sides_that_fall(steps)
+    if (falls == 2).all():
+        return None
+    if rise > 1e4 * summit.error:
+        return "unsure"
+    # Far along a slope that dies away, it is level both ways until the step is long.
+    longer = np.vstack([times * steps[falls == 0] for times in (2, 4, 8, 16)])
+    return "edge" if (falls == 1).any() or (sides_that_fall(longer)[0] == 1).any() else "flat"

@@ -1,0 +1,92 @@
+import inspect
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import symbayes
+
+RANDOM = np.random.default_rng(0)
+X, COUNTS = RANDOM.gamma(3, 2, 9), RANDOM.poisson(4, 9)
+
+
+@pytest.mark.parametrize(
+    ("model", "x", "at", "peer"),
+    [
+        ("x[i] ~ Normal(mu, sigma^2)", X, {"mu": 2, "sigma2": 4}, lambda mu, v: stats.norm.logpdf(X, mu, v**0.5)),
+        ("x[i] ~ Poisson(lambda)", COUNTS, {"lambda_": 3}, lambda rate: stats.poisson.logpmf(COUNTS, rate)),
+        ("x[i] ~ Binomial(2000, p)", COUNTS + 900, {"p": 0.4}, lambda p: stats.binom.logpmf(COUNTS + 900, 2000, p)),
+        ("x[i] ~ Gamma(a, scale=s)", X, {"a": 300, "s": 0.1}, lambda a, s: stats.gamma.logpdf(X, a, 0, s)),
+        ("x[i] ~ Logistic(m, s)", X, {"m": 900, "s": 0.5}, lambda m, s: stats.logistic.logpdf(X, m, s)),
+        ("x[i] ~ Uniform(0, theta)", X, {"theta": 50}, lambda theta: stats.uniform.logpdf(X, 0, theta)),
+        ("x[i] ~ Laplace(m, s)", X, {"m": 3, "s": 2}, lambda m, s: stats.laplace.logpdf(X, m, s)),
+    ],
+)
+def test_log_likelihood_and_score_agree_with_scipy(model, x, at, peer):
+    estimate = symbayes.derive(model).function()
+    point = np.array(list(at.values()), float)
+    assert estimate.log_likelihood(x=x, **at) == pytest.approx(peer(*point).sum(), rel=1e-10)
+    slopes = [(peer(*(point + h)) - peer(*(point - h))).sum() / (2 * h.sum()) for h in np.diag(point * 1e-6)]
+    assert estimate.score(x=x, **at) == pytest.approx(slopes, rel=1e-5)
+
+
+def test_log_likelihood_at_the_edges():
+    assert symbayes.derive("x[i] ~ Bernoulli(p)").function().log_likelihood(x=[0, 0], p=0) == 0
+    uniform = symbayes.derive("x[i] ~ Uniform(0, theta)").function()
+    assert uniform.log_likelihood(x=[1, 3], theta=[2, 4]).tolist() == [-np.inf, pytest.approx(-2 * np.log(4))]
+    with pytest.raises(ValueError, match="theta = -1"):
+        uniform.log_likelihood(x=[1], theta=-1)
+
+
+@pytest.mark.parametrize("model", ["y[i] ~ Normal(a + b*t[i], sigma^2)", "y[i] ~ Laplace(m, s)", "y[i] ~ Gumbel(m, s)"])
+def test_axis_fits_each_sample_as_a_loop_would(model):
+    estimate = symbayes.derive(model).function()
+    y, shared = RANDOM.normal(size=(7, 7)), {"t": np.arange(7)} if "t[i]" in model else {}
+    expected = np.transpose([estimate(y=row, **shared) for row in y])
+    np.testing.assert_allclose(estimate(y=y, axis=1, **shared), expected)
+    np.testing.assert_allclose(estimate(y=y.T, axis=0, **shared), expected)
+    with pytest.raises(ValueError, match="axis="):
+        estimate(y=y, **shared)
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ({"x": []}, "empty"),
+        ({"x": [1, np.nan]}, r"nan \(value 2 of 2\)"),
+        ({"x": np.ma.masked_equal([1, 5], 5)}, "nan"),
+        ({"x": [1j]}, "real numbers"),
+        ({"x": [1], "sigma": -2}, "sigma = -2"),
+    ],
+)
+def test_bad_data_are_named(data, message):
+    with pytest.raises(ValueError, match=message):
+        symbayes.derive("x[i] ~ Normal(mu, sigma^2); estimate mu").function()(**data)
+
+
+def test_names_that_python_or_the_module_has_already():
+    estimate = symbayes.derive("np[i] ~ Gamma(axis, rate=lambda); estimate lambda").function()
+    assert list(inspect.signature(estimate).parameters) == ["np_", "axis_", "axis"]
+    assert estimate(np_=[1, 3], axis_=4).lambda_ == 2
+    assert r"\hat{\lambda}" in estimate._repr_latex_()
+
+
+def test_answers_to_find_are_exported():
+    bayes = symbayes.derive("P(D) = p; P(T | D) = s; P(T | not D) = f; find P(D | T)").function()
+    assert bayes(p=0.5, s=0.75, f=0.25).P_D_given_T == 0.75
+    with pytest.raises(ValueError, match="p = 2"):
+        bayes(p=2, s=0.75, f=0.25)
+    coin = symbayes.derive("x[i] ~ Bernoulli(p); p ~ Beta(a, b); estimate p; find Credible(p, 90%)").function()
+    assert coin.find_credible_p_90(x=[0, 1, 1], a=2, b=2) == pytest.approx(stats.beta.interval(0.9, 4, 3))
+
+
+def test_the_command_writes_a_module_that_stands_alone(tmp_path):
+    problem = "x[i] ~ Gamma(a, rate=b); estimate a; data x = [1, 1]"
+    subprocess.run(
+        [sys.executable, "-m", "symbayes", "export", problem, "--set", "b=1", "-o", tmp_path / "fit.py"], check=True
+    )
+    script = "import sys, fit; print(fit.estimate(x=[0.8, 2.5, 1.1, 4.2, 0.3]).a); assert 'sympy' not in sys.modules"
+    printed = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, capture_output=True).stdout
+    assert float(printed) == pytest.approx(1.69417098451)

@@ -1,0 +1,122 @@
+"""Implicit estimates against SciPy's densities under a plain optimiser, and against brute force."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import optimize, special, stats
+
+import symbayes
+
+derived = cache(symbayes.derive)
+LOGISTIC = "y[i] ~ Bernoulli(1/(1 + exp(-a - b*t[i])))"
+COUNTS = "y[i] ~ Poisson(exp(a + b*t[i]))"
+MIXTURE = "x[i] ~ density((exp(-(x - a)^2/2) + exp(-(x - b)^2/2))/(2*sqrt(2*pi))); estimate a, b"
+TRUNCATED = "x[i] ~ density(r*exp(-r*x)/(1 - exp(-r)), 0 < x < 1); assume r > 0; estimate r"
+KUMARASWAMY = "x[i] ~ density(a*b*x^(a - 1)*(1 - x^a)^(b - 1), 0 < x < 1); assume a > 0, b > 0; estimate a, b"
+T, Y = np.array([-1.2, -0.7, -0.1, 0.3, 0.8, 1.1, 1.9]), np.array([0, 1, 0, 0, 1, 1, 1])
+K, U = np.array([0, 3, 1, 0, 9, 4, 14]), np.array([0.1, 0.35, 0.05, 0.6, 0.25, 0.4, 0.15])
+
+
+def fit(model, **data):
+    return np.array(list(derived(model).evaluate(data).values()))
+
+
+def climbed(log_density, start):
+    with np.errstate(all="ignore"):
+        options = {"xatol": 1e-9, "fatol": 1e-13}
+        return optimize.minimize(lambda at: -log_density(*at).sum(), start, method="Nelder-Mead", options=options).x
+
+
+@pytest.mark.parametrize(
+    ("model", "data", "log_density", "start"),
+    [
+        ("x[i] ~ Beta(a, b)", {"x": U}, lambda a, b: stats.beta.logpdf(U, a, b), [1, 1]),
+        ("x[i] ~ StudentT(nu)", {"x": T**3}, lambda nu: stats.t.logpdf(T**3, nu), [1]),
+        ("x[i] ~ NegativeBinomial(r, p); estimate r, p", {"x": K}, lambda *at: stats.nbinom.logpmf(K, *at), [1, 0.2]),
+        (TRUNCATED, {"x": U}, lambda r: stats.truncexpon.logpdf(U, r, scale=1 / r), [1]),
+        (KUMARASWAMY, {"x": U}, lambda a, b: np.log(a * b * U ** (a - 1) * (1 - U**a) ** (b - 1)), [1, 2]),
+        (LOGISTIC, {"y": Y, "t": T}, lambda a, b: stats.bernoulli.logpmf(Y, special.expit(a + b * T)), [1, 1]),
+        (
+            "y[i] ~ Bernoulli(Phi(a + b*t[i]))",
+            {"y": Y, "t": T},
+            lambda a, b: stats.bernoulli.logpmf(Y, special.ndtr(a + b * T)),
+            [1, 1],
+        ),
+        (COUNTS, {"y": K, "t": T}, lambda a, b: stats.poisson.logpmf(K, np.exp(a + b * T)), [1, 1]),
+        (
+            MIXTURE + "; assume a < b",
+            {"x": 3 * T},
+            lambda *at: special.logsumexp(stats.norm.logpdf(3 * T, np.c_[at,]), 0),
+            [-2, 3],
+        ),
+        ("y[i] ~ Laplace(a + b*t[i], 1)", {"y": K, "t": T}, lambda a, b: -abs(K - a - b * T), [3, 3]),
+    ],
+)
+def test_agrees_with_an_optimiser(model, data, log_density, start):
+    np.testing.assert_allclose(fit(model, **data), climbed(log_density, climbed(log_density, start)), rtol=1e-5)
+
+
+@pytest.mark.parametrize("size", [15, 5000])
+@pytest.mark.parametrize(
+    ("family", "peer"), [("Cauchy", stats.cauchy), ("Logistic", stats.logistic), ("Gumbel", stats.gumbel_r)]
+)
+def test_units_and_origin_do_not_matter(family, peer, size):
+    x = peer.rvs(size=size, random_state=1)
+    expected = climbed(lambda loc, scale: peer.logpdf(x, loc, scale), [0.1, 1])
+    for origin, unit in ((0, 1e-9), (0, 1e9), (1e6, 1)):
+        found = fit(f"x[i] ~ {family}(m, s)", x=origin + unit * x)
+        np.testing.assert_allclose((found - [origin, 0]) / unit, expected, atol=1e-6)
+
+
+@settings(max_examples=40)
+@given(st.lists(st.integers(-3000, 3000), min_size=1, max_size=9))
+def test_no_point_beats_the_cauchy_maximum(hundredths):
+    x = np.array(hundredths) / 100
+    grid = np.linspace(-30, 30, 6001)
+    heights = -np.log1p((x - grid[:, None]) ** 2).sum(axis=1)
+    try:
+        (found,) = fit("x[i] ~ Cauchy(m, 1)", x=x)
+    except symbayes.NoEstimate:
+        assert np.ptp(grid[heights > heights.max() - 1e-4]) > 0.02
+    else:
+        assert -np.log1p((x - found) ** 2).sum() >= heights.max() - 1e-12
+
+
+def test_closed_bounds_and_integers():
+    np.testing.assert_allclose(fit(COUNTS + "; assume b <= 0", y=K, t=T), [np.log(K.mean()), 0])
+    x = np.array([5, 7, 8, 6, 9, 7, 4, 8])
+    best = max(range(9, 200), key=lambda size: stats.binom.logpmf(x, size, x.mean() / size).sum())
+    np.testing.assert_allclose(fit("x[i] ~ Binomial(N, p); estimate N, p", x=x), [best, x.mean() / best])
+
+
+@pytest.mark.parametrize(
+    ("model", "data", "status"),
+    [
+        (LOGISTIC, {"y": T > 0, "t": T}, "no-maximum"),
+        (LOGISTIC, {"y": [0, 0, 1, 1], "t": [1, 2, 2, 3]}, "no-maximum"),
+        (LOGISTIC, {"y": [0, 1, 1, 1], "t": [0, 0, 1, 1]}, "no-maximum"),
+        (LOGISTIC, {"y": [0, 1, 0, 1], "t": [2] * 4}, "not-unique"),
+        (COUNTS + "; assume b < 0", {"y": K, "t": T}, "no-maximum"),
+        (TRUNCATED, {"x": 1 - U}, "no-maximum"),
+        ("x[i] ~ StudentT(nu)", {"x": U}, "no-maximum"),
+        ("x[i] ~ NegativeBinomial(r, p); estimate r, p", {"x": [3, 4, 4, 5]}, "no-maximum"),
+        ("x[i] ~ Gamma(a, rate=b)", {"x": [0.1] * 3}, "no-maximum"),
+        ("x[i] ~ Cauchy(m, 1)", {"x": [-3, 3]}, "not-unique"),
+        (MIXTURE, {"x": 3 * T}, "not-unique"),
+        ("y[i] ~ Laplace(b*t[i], 1)", {"y": [1, 2, 3, 4], "t": [1] * 4}, "not-unique"),
+    ],
+)
+def test_no_estimate(model, data, status):
+    with pytest.raises(symbayes.NoEstimate) as refusal:
+        fit(model, **data)
+    assert refusal.value.status == status
+
+
+@pytest.mark.parametrize("shape", [1e9, 1e12])
+def test_a_maximum_lost_in_rounding_is_not_denied(shape):
+    with pytest.raises(symbayes.SymbayesError) as refusal:
+        fit("x[i] ~ Gamma(a, rate=b)", x=np.random.default_rng(0).gamma(shape, 1, 50))
+    assert not isinstance(refusal.value, symbayes.NoEstimate)
