@@ -1,7 +1,7 @@
 """Exact variable elimination, over integers or polynomials.
 
 Each variable owns a field of bits. An assignment is one integer, a set of variables is the mask of their fields, and a
-table is a dict that leaves out its zeros. So a definition such as S = X + Y costs one cell for each pair, not each triple.
+table is a dict that leaves out its zeros. So S = X + Y costs one cell for each pair of values, not each triple.
 """
 
 from collections.abc import Iterable, Sequence
@@ -179,8 +179,7 @@ def counted(size: int) -> str:
 
 def _contract(factors: list[Factor], out: int) -> Factor:
     """The product of the factors, small ones first, with the variables `out` summed away in the last multiplication."""
-    factors.sort(key=lambda factor: len(factor[1]))
-    last = factors.pop()
+    *factors, last = sorted(factors, key=lambda factor: len(factor[1]))
     product = factors[0] if factors else (0, {0: 1})
     for factor in factors[1:]:
         product = _multiply(product, factor, 0)
@@ -190,16 +189,19 @@ def _contract(factors: list[Factor], out: int) -> Factor:
 def _multiply(small: Factor, large: Factor, out: int) -> Factor:
     (few_scope, few), (many_scope, many) = small, large
     shared, scope = few_scope & many_scope, (few_scope | many_scope) & ~out
+    cells: Cells = {}
+    if shared == few_scope:  # each cell has at most one partner, which needs no index
+        for key, weight in many.items():
+            if other := few.get(key & shared):
+                key &= scope
+                cells[key] = cells[key] + weight * other if key in cells else weight * other
+        return scope, cells
     partners: dict[int, list[tuple[int, Weight]]] = {}
     for key, weight in few.items():
         partners.setdefault(key & shared, []).append((key & scope, weight))
-    cells: Cells = {}
     for key, weight in many.items():
         kept = key & scope
         for rest, other in partners.get(key & shared, ()):
             rest |= kept
-            if rest in cells:
-                cells[rest] += weight * other
-            else:
-                cells[rest] = weight * other
+            cells[rest] = cells[rest] + weight * other if rest in cells else weight * other
     return scope, cells

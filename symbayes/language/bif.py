@@ -226,7 +226,7 @@ class _Reader:
     def rescaled(self, row: Row, width: int, name: str, place: int) -> Row:
         if len(row) != width:
             raise self.error(f"{name} needs {width} numbers, and has {len(row)}.", place)
-        total = sum(row)
+        total = sum(row, Fraction(0))
         if abs(total - 1) > ROUNDING:
             raise self.error(f"{name} sums to {float(total):g}, not 1.", place)
         return row if total == 1 else tuple(cell / total for cell in row)

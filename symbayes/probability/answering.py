@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
 
 from symbayes.algebra.integrals import Diverges, Unworkable
@@ -11,7 +12,7 @@ from symbayes.limits import LIMITS, within
 from symbayes.notation.evaluation import Undefined
 from symbayes.notation.printing import prose_text
 from symbayes.notation.prose import Prose, say
-from symbayes.notation.tree import Operator
+from symbayes.notation.tree import Name, Operator, equal
 from symbayes.probability.assuming import usual_assumptions
 from symbayes.probability.checks import check
 from symbayes.probability.clashing import inconsistent
@@ -41,7 +42,7 @@ def solve(problem: Problem, goal: Query) -> Solution:
             raise
         raise LimitError(f"{refusal} {prose_text(hint)}") from None
     except (Unworkable, Undefined) as reason:
-        why = say("symbayes cannot work this out: {}.", str(reason).rstrip("."))
+        why = say("No exact answer was found: {}.", str(reason).rstrip("."))
         unsolved = Result(goal.name, Status.UNSOLVED, goal.asked, reason=why), [Step(why)]
         result, steps = (space and space.vague and _shown_open(space, goal)) or unsolved
     if space and result.status == Status.UNDETERMINED and (hint := _assumption(space, goal)):
@@ -55,6 +56,11 @@ def _answer(space: Space, goal: Query) -> Answer:
     inquiry, (asked,) = Inquiry(space), space.asked
     if not inquiry.model.regions:
         return inconsistent(space, asked, goal.name)
+    if numbers := [equal(Name(name), each) for name, each in space.problem.data.items() if isinstance(each, Fraction)]:
+        with suppress(Unworkable):
+            on_data = space_of(replace(space.problem, facts=(*space.problem.facts, *numbers)), [goal.asked])
+            if not model_of(on_data).regions:
+                return inconsistent(on_data, asked, goal.name)
     if isinstance(asked, Operator) and asked.name in ("ML", "MAP"):
         return hypothesis_answer(inquiry, asked, goal.name)
     if isinstance(asked, Operator) and is_table(space, asked):

@@ -5,49 +5,61 @@ from dataclasses import replace
 from fractions import Fraction
 
 from symbayes.language.problem import Problem, Structure
-from symbayes.notation.tree import Name, Operator, equal
+from symbayes.notation.chances import chance
+from symbayes.notation.printing import plain
+from symbayes.notation.printing.textbook import shown
+from symbayes.notation.tree import Group, Name, Operator, equal
 from symbayes.probability.checks import as_typed
-from symbayes.worlds.stated.exact import chance, written
+from symbayes.worlds.stated.exact import written
 from symbayes.worlds.stated.layout import Layout
 from symbayes.worlds.stated.space import Space
 
+Assumption = tuple[str, Problem]  # as it would be typed, and the problem that has it
 
-def usual_assumptions(space: Space) -> Iterator[tuple[str, Problem]]:
-    """Each as it would be typed, with the problem that has it."""
-    problem, (asked,) = space.problem, space.asked
-    layout = Layout(space, space.sources, space.bases(asked))
+
+def usual_assumptions(space: Space) -> Iterator[Assumption]:
+    layout = Layout(space, space.sources, space.asked_about)
     relevant = [name for name in space.random if name in layout.relevant]
+    if not space.problem.network:
+        yield from _independences(layout, relevant)
+    yield from _no_other_values(space, relevant)
+    (asked,) = space.asked
+    if isinstance(asked, Operator) and asked.given and asked.name in ("P", "MAP"):
+        yield from _equal_priors(layout, relevant)
+
+
+def _independences(layout: Layout, relevant: list[str]) -> Iterator[Assumption]:
+    """Of the variables that have the same parents; failing that, all that a Bayes net implies."""
+    problem = layout.space.problem
     siblings: dict[tuple[str, ...], list[str]] = {}
     for name in relevant:
         siblings.setdefault(layout.parents[name], []).append(name)
     for parents, group in sorted(siblings.items(), key=lambda each: -len(each[0])):
-        if len(group) > 1 and not problem.network:
+        if len(group) > 1:
             structure = Structure("independent", tuple(map(Name, group)), tuple(map(Name, parents)))
             typed = f"assume {', '.join(group)} independent" + (f" given {', '.join(parents)}" if parents else "")
             yield typed, replace(problem, structures=(*problem.structures, structure))
-    if len(siblings) > 1 and not problem.network:
+    if len(siblings) > 1:
         yield "assume network", replace(problem, network=True)
-    if ranges := {
-        name: tuple(map(written, space.cuts[name])) for name in space.open if name in relevant and space.cuts[name]
-    }:
-        typed = "; ".join(f"{name} in {{{', '.join(map(as_typed, values))}}}" for name, values in ranges.items())
-        yield (
-            typed,
-            replace(
-                problem,
-                ranges={
-                    **problem.ranges,
-                    **{name: tuple(getattr(each, "shown", each) for each in values) for name, values in ranges.items()},
-                },
-            ),
-        )
-    is_inverse = isinstance(asked, Operator) and asked.given and asked.name in ("P", "MAP")
-    for name in relevant if is_inverse else ():
-        if (
-            name in space.declared
-            and not (layout.parents[name] or layout.entries[name] or layout.has_law(name))
-            and any(name in each for each in siblings)
-        ):
-            values = space.values[name]
-            facts = [equal(chance(space.events_of({name: value})), Fraction(1, len(values))) for value in values[:-1]]
-            yield "; ".join(map(as_typed, facts)), replace(problem, facts=(*problem.facts, *facts))
+
+
+def _no_other_values(space: Space, relevant: list[str]) -> Iterator[Assumption]:
+    ranges = {
+        name: tuple(shown(written(value)) for value in space.cuts[name])
+        for name in space.open
+        if name in relevant and name not in space.ordered and len(space.cuts[name]) > 1
+    }
+    if ranges:
+        typed = "; ".join(f"{name} in {plain(Group('{}', values))}" for name, values in ranges.items())
+        yield typed, replace(space.problem, ranges={**space.problem.ranges, **ranges})
+
+
+def _equal_priors(layout: Layout, relevant: list[str]) -> Iterator[Assumption]:
+    space = layout.space
+    causes = {parent for name in relevant for parent in layout.parents[name]}
+    for name in relevant:
+        has_prior = layout.parents[name] or layout.entries[name] or layout.has_law(name)
+        if name in causes and name in space.declared and not has_prior:
+            *values, _ = space.values[name]
+            facts = [equal(chance(space.events_of({name: value})), Fraction(1, len(values) + 1)) for value in values]
+            yield "; ".join(map(as_typed, facts)), replace(space.problem, facts=(*space.problem.facts, *facts))

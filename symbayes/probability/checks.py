@@ -3,11 +3,13 @@
 from fractions import Fraction
 
 from symbayes.errors import SymbayesError, did_you_mean
+from symbayes.notation.chances import chance, operators
 from symbayes.notation.evaluation import Undefined
 from symbayes.notation.printing import plain
-from symbayes.notation.tree import Alias, Name, Node, Operator, Rel
+from symbayes.notation.printing.textbook import shown
+from symbayes.notation.tree import Name, Node, Operator, Rel
 from symbayes.notation.walk import names, rewrite, walk
-from symbayes.worlds.stated.exact import chance, exact, operators, total
+from symbayes.worlds.stated.exact import exact, total
 from symbayes.worlds.stated.layout import Layout
 from symbayes.worlds.stated.space import Space
 from symbayes.worlds.stated.tables import stated_value
@@ -59,7 +61,7 @@ def _check_rows(layout: Layout) -> None:
         if layout.has_law(name) or name not in space.values or not space.values.keys() >= set(layout.parents[name]):
             continue
         for given in space.assignments(layout.parents[name]):
-            row = [fact for value in space.values[name] if (fact := entries.get((tuple(given.values()), value)))]
+            row = [entries[key] for value in space.values[name] if (key := (tuple(given.values()), value)) in entries]
             whole = as_typed(chance([Name(name)], space.events_of(given)))
             if not row and name not in excused and not any(pair in space.cells for pair in given.items()):
                 first = chance(space.events_of({name: space.values[name][0]}), space.events_of(given))
@@ -73,4 +75,4 @@ def _check_rows(layout: Layout) -> None:
 
 
 def as_typed(node: Node) -> str:
-    return plain(rewrite(node, lambda part: part.shown if isinstance(part, Alias) else part))
+    return plain(rewrite(node, shown))

@@ -8,6 +8,7 @@ from math import comb
 from symbayes.algebra.integrals import Unworkable
 from symbayes.errors import LimitError
 from symbayes.language.problem import Structure
+from symbayes.notation.chances import chance, operators
 from symbayes.notation.prose import Prose, listed, say
 from symbayes.notation.tree import Node, Operator, Rel, equal
 from symbayes.probability.findings import settle
@@ -15,7 +16,7 @@ from symbayes.probability.numerals import Numerals
 from symbayes.probability.quantities import Answer
 from symbayes.steps.result import Result, Status
 from symbayes.steps.step import Step
-from symbayes.worlds.stated.exact import chance, exact, total
+from symbayes.worlds.stated.exact import exact, total
 from symbayes.worlds.stated.layout import Layout
 from symbayes.worlds.stated.model import model_of
 from symbayes.worlds.stated.space import Source, Space
@@ -38,12 +39,12 @@ def smallest_clash(space: Space) -> list[Source]:
     # The facts that gave an open variable its range are needed whatever else is.
     kept = [fact for fact in space.facts if space.closed and set(space.bases(fact)) <= set(space.closed)]
     sources = [each for each in space.sources if each not in kept]
-    clash, size = sources, len(sources)
-    while size := (size + 1) // 2 if size > 1 or clash is sources else 0:
+    clash = sources
+    for halvings in reversed(range(len(sources).bit_length())):
+        size = 2**halvings
         for start in reversed(range(0, len(clash), size)):
             if _clashes(space, [*kept, *(fewer := [*clash[:start], *clash[start + size :]])]):
                 clash = fewer
-        clash = list(clash)
     for size in range(1, len(clash)):
         if sum(comb(len(sources), k + 1) for k in range(size)) > _MOST_TRIED:
             break
@@ -79,7 +80,7 @@ def _row_sum(space: Space, clash: Sequence[Source]) -> Prose:
 def _against_the_others(space: Space, clash: Sequence[Source]) -> Prose:
     numerals = Numerals(space)
     for fact in reversed(clash):
-        if not isinstance(fact, Rel):
+        if not isinstance(fact, Rel) or not any(operators(fact.terms[0])):
             continue
         subject, others = fact.terms[0], [each for each in clash if each is not fact]
         try:

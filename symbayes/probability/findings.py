@@ -27,7 +27,7 @@ _TRIES = 6
 class Finding:
     status: Status
     cases: tuple[Case, ...] = ()  # the formula in each region's free unknowns
-    value: Quantity | None = None
+    value: Quantity = None
     bounds: tuple[Quantity, Quantity] | None = None
     examples: tuple[Quantity, ...] = ()  # values that it can take, where its bounds are not known
     why_undefined: str = ""
@@ -79,8 +79,9 @@ def _two_values(cases: Sequence[Case]) -> tuple[Quantity, Quantity]:
         value = sympy.S(value)
         first = next(points(region, value.free_symbols), {})
         symbols = {name: number for name, number in first.items() if name not in region.unknowns}
-        fixed = (tuple(each.xreplace(symbols) for each in group) for group in (region.nonnegative, region.nonzero))
-        for point in islice(points(Region(region.unknowns, *fixed, solved=region.solved), seed=1), _TRIES):
+        nonnegative = tuple(each.xreplace(symbols) for each in region.nonnegative)
+        nonzero = tuple(each.xreplace(symbols) for each in region.nonzero)
+        for point in islice(points(replace(region, nonnegative=nonnegative, nonzero=nonzero), seed=1), _TRIES):
             if defined(number := value.xreplace({**point, **symbols})) and number.is_number:
                 if seen and sign_of(number - seen[0]):
                     return quantity(seen[0]), quantity(number)

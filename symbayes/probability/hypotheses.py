@@ -13,7 +13,9 @@ from symbayes.algebra.regions import points, solutions
 from symbayes.algebra.regions.region import sign_of
 from symbayes.algebra.signs import sign
 from symbayes.errors import SymbayesError
+from symbayes.notation.chances import both, chance, conjuncts
 from symbayes.notation.printing import plain
+from symbayes.notation.printing.textbook import shown
 from symbayes.notation.prose import Prose, listed, say
 from symbayes.notation.tree import ONE, Add, Alias, Div, Group, Mul, Name, Node, Operator, Rel, Text, equal
 from symbayes.notation.walk import without_aliases
@@ -24,7 +26,7 @@ from symbayes.probability.quantities import Answer, undefined
 from symbayes.probability.tabulating import Case, cases_of, entry, label
 from symbayes.steps.result import Result, Status
 from symbayes.steps.step import Step, Table
-from symbayes.worlds.stated.exact import Quantity, both, chance, conjuncts, lowest_terms, total
+from symbayes.worlds.stated.exact import Quantity, lowest_terms, total
 
 _MOST_WORKED = 8
 
@@ -76,9 +78,8 @@ class _Choice:
                 Step(say("Which is largest depends on probabilities that the facts leave open.")),
             ]
         steps += [*self._normaliser(), self._verdict(winners), *self._remarks(winners)]
-        shown = [self._shown(each) for each in winners]
-        formula = shown[0] if len(shown) == 1 else Group("{}", tuple(shown))
-        statement = Rel((asked, formula), ("=" if len(shown) == 1 else "in",))
+        formula = Group("{}", tuple(map(self._shown, winners))) if winners[1:] else self._shown(winners[0])
+        statement = Rel((asked, formula), ("in" if winners[1:] else "=",))
         best = tuple(
             ", ".join(map(_named, each)) if len(each) == 1 else ", ".join(map(as_typed, each)) for each in winners
         )
@@ -87,8 +88,7 @@ class _Choice:
 
     def _shown(self, hypothesis: Case) -> Node:
         event = both(hypothesis)
-        value = event.terms[1] if isinstance(event, Rel) and event.ops == ("=",) else event
-        return value.shown if isinstance(value, Alias) else value
+        return shown(event.terms[1]) if isinstance(event, Rel) and event.ops == ("=",) else event
 
     def winners(self, kind: str) -> list[Case]:
         """Empty unless the same hypotheses win in every distribution that satisfies the facts."""
@@ -191,9 +191,9 @@ class _Choice:
         evidence, numerals = chance(self.data), self.inquiry.numerals
         if self.asked.name == "MAP" and self.data and None not in products and total(products) == self.value(evidence):
             terms = Add(tuple(map(numerals.tree, products)))
-            shown = [Div(ONE, terms)] if 1 < len(products) <= _MOST_WORKED else []
+            summed = [Div(ONE, terms)] if 1 < len(products) <= _MOST_WORKED else []
             alpha = Alias(Name("alpha"), Div(ONE, evidence))
-            chain = numerals.chain(alpha, Div(ONE, evidence), *shown, value=1 / total(products), final=True)
+            chain = numerals.chain(alpha, Div(ONE, evidence), *summed, value=1 / total(products), final=True)
             yield Step(
                 say("The products add up to the probability of the data, so the normaliser is its reciprocal."), chain
             )

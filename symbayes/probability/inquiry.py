@@ -3,6 +3,8 @@
 from contextlib import suppress
 from functools import cached_property
 
+import sympy
+
 from symbayes.algebra.integrals import Unworkable, fact_of
 from symbayes.algebra.textbook import relation_of
 from symbayes.notation.tree import Node, equal
@@ -44,6 +46,12 @@ class Inquiry:
     def conditions(self) -> tuple[Node, ...]:
         """What the integrals need of the symbols, and how the facts tie symbols to each other."""
         space, order = self.space, self.space.problem.order
-        needed = (relation_of(fact_of(each), space.known, order) for each in self.model.integrator.conditions)
+        needed = []
+        for condition in self.model.integrator.conditions:
+            reduced = {region.reduce(condition).doit() for region in self.model.regions}
+            if reduced == {condition.doit()} != {sympy.true}:
+                needed.append(relation_of(fact_of(condition), space.known, order))
+            elif reduced != {sympy.true}:
+                raise Unworkable("the facts give the symbols values for which the sums were not worked")
         ties = self.model.regions[0].pinned.items() if len(self.model.regions) == 1 else ()
         return (*needed, *(equal(written(name), written(value, order)) for name, value in ties if value.free_symbols))

@@ -26,8 +26,8 @@ class Numerals:
     def exactly(self, value: Quantity) -> Node:
         if isinstance(value, Fraction):
             return node(value)
-        if value.is_infinite or not value.free_symbols and not value.has(sympy.erf):
-            return written(value)
+        if value.is_number or value.is_infinite:
+            return min(map(written, (sympy.expand(value), value)), key=lambda each: len(list(walk(each))))
         return textbook(value, self.space.known, self.space.problem.order)
 
     def tree(self, value: Quantity) -> Node:

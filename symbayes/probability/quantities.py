@@ -15,7 +15,7 @@ from symbayes.probability.findings import Finding
 from symbayes.probability.inquiry import Inquiry
 from symbayes.steps.result import Result, Status
 from symbayes.steps.step import Step
-from symbayes.worlds.stated.exact import Quantity
+from symbayes.worlds.stated.exact import Quantity, written
 
 Answer = tuple[Result, list[Step]]
 _MOST_SHOWN = 4  # free probabilities in a formula
@@ -33,8 +33,10 @@ def quantity_answer(inquiry: Inquiry, asked: Node, name: str) -> Answer:
         bits = max(finding.value.numerator.bit_length(), finding.value.denominator.bit_length())
         LIMITS.require("digits", bits * 0.30103, "The exact answer has too many digits")
     steps, shown = inquiry.board.work(asked, finding.value)
-    formula = numerals.exactly(finding.value) if isinstance(finding.value, Fraction) else shown
-    statement = numerals.chain(asked, value=finding.value, shown=formula, final=True)
+    formula = shown = numerals.exactly(finding.value) if isinstance(finding.value, Fraction) else shown
+    if sympy.S(finding.value).has(sympy.erf):  # Φ is for reading; erf is what other programs know
+        formula = written(finding.value, inquiry.space.problem.order)
+    statement = numerals.chain(asked, value=finding.value, shown=shown, final=True)
     return Result(
         name, finding.status, asked, formula, inquiry.conditions(), statement=statement if statement.ops else None
     ), steps
@@ -65,9 +67,7 @@ def unsettled(inquiry: Inquiry, asked: Node, finding: Finding) -> Iterator[Step]
             steps=tuple(limits),
         )
     if finding.bounds:
-        reason = say(
-            "Over all the distributions that satisfy the facts, no probability being negative, these bounds are the best possible."
-        )
+        reason = say("These are its best bounds over all the distributions that satisfy the facts.")
         yield Step(reason, _between(inquiry, asked, finding.bounds))
     else:
         low, high = map(numerals.exactly, finding.examples)

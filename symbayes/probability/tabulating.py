@@ -7,6 +7,7 @@ from math import prod
 from symbayes.algebra.elimination import counted
 from symbayes.algebra.integrals import Unworkable
 from symbayes.errors import LimitError
+from symbayes.notation.chances import chance, conjuncts
 from symbayes.notation.decimals import decimal
 from symbayes.notation.printing import plain
 from symbayes.notation.prose import Prose, listed, say
@@ -18,7 +19,6 @@ from symbayes.probability.numerals import approximately
 from symbayes.probability.quantities import Answer, undefined
 from symbayes.steps.result import Result, Status
 from symbayes.steps.step import Step, Table
-from symbayes.worlds.stated.exact import chance, conjuncts
 from symbayes.worlds.stated.space import Space
 
 Case = tuple[Node, ...]
@@ -130,15 +130,10 @@ def _working(inquiry: Inquiry, findings: dict[Operator, Finding]) -> list[Step]:
 def entry(inquiry: Inquiry, operator: Node, finding: Finding, also_rounded: bool = False) -> Prose:
     if finding.status == Status.DETERMINED:
         cell, number = inquiry.numerals.cell(operator, finding.value), approximately(finding.value)
-        if (
-            not also_rounded
-            or number is None
-            or literal(cell.shown) not in (None, number)
-            or literal(decimal(number)) == number
-            or getattr(cell.shown, "digits", None)
-        ):
-            return (cell,)
-        return (cell, " ≈ ", decimal(number))
+        is_decimal = getattr(cell.shown, "digits", None) or number is None or number.denominator == 1
+        if also_rounded and number is not None and not is_decimal:
+            return cell, " = " if literal(decimal(number)) == finding.value else " ≈ ", decimal(number)
+        return (cell,)
     if finding.bounds:
         return (Group("[]", tuple(map(inquiry.numerals.tree, finding.bounds))),)
     return ("undefined" if finding.status == Status.UNDEFINED else "not determined",)

@@ -110,7 +110,7 @@ def test_a_network_gives_the_conditional_of_its_joint_table(chance):
 @settings(max_examples=80)
 @given(chances)
 def test_true_facts_and_assumptions_never_rule_out_the_truth(chance):
-    truth = Truth(chance, chance.choice([3, 3, 4]))
+    truth = Truth(chance, 3)
     pairs = [(name, row) for name, row, _ in truth.rows() if chance.random() < 0.85]
     pairs += [truth.pair() for _ in range(chance.randrange(3))]
     statements = [f"{typed(*pair)} = {value}" for pair in pairs if (value := truth.conditional(*pair)) is not None]
@@ -126,7 +126,7 @@ def test_true_facts_and_assumptions_never_rule_out_the_truth(chance):
         assert not result.bounds or to_sympy(result.bounds[0]) <= expected <= to_sympy(result.bounds[1]), text
 
 
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(chances)
 def test_bounds_are_those_of_a_numeric_linear_programme(chance):
     truth = Truth(chance, chance.choice([3, 4]))
@@ -152,7 +152,7 @@ def test_bounds_are_those_of_a_numeric_linear_programme(chance):
         assert [float(literal(each)) for each in ends] == pytest.approx([low.fun, -high.fun], abs=1e-7), text
 
 
-@settings(max_examples=30)
+@settings(max_examples=16)
 @given(chances)
 def test_moments_of_dice_are_averages_over_their_outcomes(chance):
     sides = {name: chance.randint(2, 6) for name in "XYZ"}

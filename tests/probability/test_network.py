@@ -83,5 +83,6 @@ def test_a_network_that_is_too_dense_is_refused_with_its_size():
 
 
 def test_loading_a_network_imports_no_algebra_system():
-    code = f"import sys, symbayes; symbayes.load_network({str(GREENHOUSE)!r}).query('Pump'); assert 'sympy' not in sys.modules"
+    query = f"symbayes.load_network({str(GREENHOUSE)!r}).query('Pump')"
+    code = f"import sys, symbayes; {query}; assert 'sympy' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)

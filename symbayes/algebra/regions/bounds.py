@@ -50,11 +50,9 @@ def _by_programming(function: Expr, groups: list[Group], region: Region) -> Cand
     for way in (1, -1):
         lowest = polyhedron.maximise(_mixed(bottom, -way, {}, 0))
         if lowest is not None and lowest.value <= 0:
-            ends = [
-                (side, _largest_ratio(_mixed(top, side * way, {}, 0), _mixed(bottom, way, {}, 0), polyhedron))
-                for side in (-1, 1)
-            ]
-            return None if any(end is None for _, end in ends) else [side * end for side, end in ends]
+            below = _mixed(bottom, way, {}, 0)
+            low, high = (_largest_ratio(_mixed(top, side * way, {}, 0), below, polyhedron) for side in (-1, 1))
+            return None if low is None or high is None else [-low, high]
     return None
 
 

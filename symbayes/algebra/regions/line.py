@@ -11,7 +11,10 @@ from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.regions.region import defined, sign_of
 from symbayes.notation.bridge import Expr
 
-ascending = cmp_to_key(lambda first, second: 0 if first == second else sign_of(first - second))
+
+@cmp_to_key
+def ascending(first: Expr, second: Expr) -> int:
+    return 0 if first == second else sign_of(first - second)
 
 
 def real_roots(expr: Expr, x: Expr) -> list[Expr]:

@@ -105,8 +105,11 @@ def _reduced(region: Region) -> Region | None:
         return None
     if any(each.is_number and not each.is_integer for each in whole):
         return None
-    kept = (tuple(expr for expr in each if not expr.is_number) for each in (nonnegative, nonzero, whole))
-    return Region(region.unknowns, *kept, solved=region.solved)
+    return replace(region, nonnegative=_open(nonnegative), nonzero=_open(nonzero), whole=_open(whole))
+
+
+def _open(constraints: Iterable[Expr]) -> tuple[Expr, ...]:
+    return tuple(each for each in constraints if not each.is_number)
 
 
 def _forced(nonnegative: Sequence[Expr]) -> list[Expr] | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from symbayes.notation.chances import Events, chance, conjuncts, operators
 from symbayes.notation.prose import say
 from symbayes.notation.tree import (
     ONE,
@@ -23,9 +24,8 @@ from symbayes.notation.tree import (
 from symbayes.notation.walk import names, substitute
 from symbayes.probability.working import combining, equations, integrals
 from symbayes.probability.working.rule import Knowledge, Rule
-from symbayes.worlds.stated.exact import chance, conjuncts, operators, written
+from symbayes.worlds.stated.exact import written
 
-Events = tuple[Node, ...]
 Term = tuple[Node, Node]  # a constant, and what it multiplies
 _MOST_VALUES = 24
 
@@ -129,12 +129,9 @@ def _by_cases(knowledge: Knowledge, formula: Node, given: Events) -> Iterator[Ru
 
 def _from_moments(knowledge: Knowledge, target: Operator) -> Iterator[Rule]:
     moments = knowledge.model.moments
-    if (
-        moments
-        and not knowledge.are_listed([target])
-        and set(moments.context) <= set(knowledge.variables(target.given))
-    ):
-        if (formula := equations.in_unknowns(knowledge, target)) and formula != target:
+    if moments and not knowledge.are_listed([target]) and {*moments.context} <= {*knowledge.variables(target.given)}:
+        formula = equations.in_unknowns(knowledge, target)
+        if formula not in (None, target):
             yield Rule(say("Multiply out, and write it in means, variances and covariances."), formula)
 
 

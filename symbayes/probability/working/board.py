@@ -13,6 +13,7 @@ from itertools import chain, groupby
 from symbayes.algebra.integrals import Diverges, Unworkable
 from symbayes.notation.arranging import from_sympy
 from symbayes.notation.bridge import to_sympy
+from symbayes.notation.chances import operators
 from symbayes.notation.evaluation import Undefined
 from symbayes.notation.prose import say
 from symbayes.notation.tree import Alias, Name, Node, Operator, Rel, Text
@@ -23,7 +24,7 @@ from symbayes.probability.working.averages import average_rules
 from symbayes.probability.working.chances import chance_rules
 from symbayes.probability.working.rule import Knowledge, Rule
 from symbayes.steps.step import Step, Table
-from symbayes.worlds.stated.exact import Quantity, exact, lowest_terms, operators
+from symbayes.worlds.stated.exact import Quantity, exact, lowest_terms
 from symbayes.worlds.stated.model import Model
 from symbayes.worlds.stated.operating import within
 
@@ -125,8 +126,8 @@ class Board(Knowledge):
                     self.patience -= 1
                     if self.patience < 0 and rule.formula is not None:
                         continue
-                if line := self._apply(target, rule, None if rule.routine else self.known(target)):
-                    return self.lines.setdefault(key, line)
+                if worked := self._apply(target, rule, None if rule.routine else self.known(target)):
+                    return self.lines.setdefault(key, worked)
         except (Unworkable, Diverges, Undefined):
             pass
         finally:
@@ -157,7 +158,7 @@ class Board(Knowledge):
         if expected is not None and lowest_terms(value - expected) != 0:
             return None
         line = Line(target, value, self.numerals.tree(value), rule, parts)
-        if not isinstance(value, Fraction) and not self.model.regions[0].pinned:
+        if not isinstance(value, Fraction) and value.free_symbols and not self.model.regions[0].pinned:
             # A formula in symbols is often at its clearest just as the rule leaves it.
             as_left = from_sympy(to_sympy(self.space.expanded(_filled(line))), self.space.problem.order)
             if len(list(walk(as_left))) <= len(list(walk(line.shown))) + _LEEWAY:

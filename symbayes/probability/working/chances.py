@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import combinations
 
+from symbayes.notation.chances import Events, both, chance, conjuncts, negated, operators
 from symbayes.notation.prose import listed, say
 from symbayes.notation.tree import ONE, ZERO, Div, Logic, Mul, Name, Node, Operator, add, node
 from symbayes.notation.walk import substitute
 from symbayes.probability.working import combining, integrals, tables
 from symbayes.probability.working.rule import Knowledge, Rule
-from symbayes.worlds.stated.exact import both, chance, conjuncts, exact, negated, operators
+from symbayes.worlds.stated.exact import exact
 
-Events = tuple[Node, ...]
 _MOST_OUTCOMES = 1300  # that are looked through
 _MOST_TERMS = 8
 
@@ -44,7 +44,7 @@ def _complement_of_stated(knowledge: Knowledge, events: Events, given: Events) -
 
 
 def _defined_event(knowledge: Knowledge, events: Events, given: Events) -> Iterator[Rule]:
-    defined = {
+    defined: dict[Node, Node] = {
         each: knowledge.space.expanded(each)
         for each in (*events, *given)
         if isinstance(each, Name) and each.id in knowledge.space.definitions
@@ -74,7 +74,9 @@ def _bayes(knowledge: Knowledge, events: Events, given: Events) -> Iterator[Rule
     is_simple = len(causes) == 1 and causes[0] not in effects and not knowledge.layout.parents[causes[0]]
     is_forward = is_simple and any(knowledge.layout.descends(each, causes[0]) for each in effects)
     if given and (is_forward or knowledge.is_stated(chance(given, events))):
-        forced = {chance(given): rule for rule in tables.total_probability(knowledge, given, (), causes[0])}
+        forced: dict[Node, Rule] = {
+            chance(given): rule for rule in tables.total_probability(knowledge, given, (), causes[0])
+        }
         formula = Div(Mul((chance(given, events), chance(events))), chance(given))
         yield Rule(say("Bayes' rule."), formula, forced=forced, by_hand=knowledge.are_listed(given))
 

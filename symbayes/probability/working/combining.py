@@ -5,14 +5,14 @@ from itertools import combinations
 
 import sympy
 
+from symbayes.notation.chances import Events, both, chance, operators
 from symbayes.notation.prose import Prose, listed, say
 from symbayes.notation.tree import OMEGA, ONE, Mul, Name, Node, Operator, add, equal
 from symbayes.notation.walk import substitute
 from symbayes.probability.working.rule import Knowledge, Rule
-from symbayes.worlds.stated.exact import Values, both, chance, exact, operators, written
+from symbayes.worlds.stated.exact import Values, exact, written
 from symbayes.worlds.stated.operating import within
 
-Events = tuple[Node, ...]
 Piece = tuple[Node, Node]  # an event, and its probability in stated ones
 _MOST_OUTCOMES = 256
 

@@ -6,6 +6,7 @@ import sympy
 
 from symbayes.algebra.integrals import Unworkable
 from symbayes.language.problem import Structure
+from symbayes.notation.chances import operators
 from symbayes.notation.evaluation import Undefined
 from symbayes.notation.prose import listed, say
 from symbayes.notation.tree import Alias, Logic, Name, Node, Operator, Rel, equal
@@ -13,7 +14,7 @@ from symbayes.notation.walk import walk
 from symbayes.probability.findings import is_known
 from symbayes.probability.working.rule import Knowledge, Rule
 from symbayes.steps.step import Step, Table
-from symbayes.worlds.stated.exact import operators, written
+from symbayes.worlds.stated.exact import written
 from symbayes.worlds.stated.operating import within
 
 _MOST_UNKNOWNS = 16

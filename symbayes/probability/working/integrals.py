@@ -7,23 +7,21 @@ import sympy
 from symbayes.algebra.signs import sign
 from symbayes.families.law import Law
 from symbayes.families.moments import range_of, written_out
+from symbayes.notation.chances import Events, both, conjuncts
 from symbayes.notation.prose import listed, say
 from symbayes.notation.tree import Choice, Name, Node, Operator, Rel
 from symbayes.notation.walk import substitute, walk
 from symbayes.probability.working.rule import Knowledge, Rule
 from symbayes.probability.working.tables import assignment, total_probability
-from symbayes.worlds.stated.exact import both, conjuncts, expression, written
-
-Events = tuple[Node, ...]
+from symbayes.worlds.stated.exact import expression, written
 
 
 def _own_law(knowledge: Knowledge, formulas: Events, given: Events) -> Law | None:
     """Of the one unlisted variable in the formulas, if its arguments are just what is given."""
     variables, row = knowledge.variables(formulas), assignment(knowledge, given)
-    if len(variables) == 1 and variables[0] in knowledge.space.unlisted and row is not None:
-        if row.keys() == set(knowledge.space.arguments[variables[0]]):
-            return knowledge.space.law_given(variables[0], row)
-    return None
+    if len(variables) != 1 or (name := variables[0]) not in knowledge.space.unlisted or row is None:
+        return None
+    return knowledge.space.law_given(name, row) if row.keys() == set(knowledge.space.arguments[name]) else None
 
 
 def chance_by_law(knowledge: Knowledge, events: Events, given: Events) -> Iterator[Rule]:

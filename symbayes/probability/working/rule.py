@@ -6,13 +6,14 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from symbayes.algebra.integrals import Diverges, Unworkable
+from symbayes.notation.chances import conjuncts, operators
 from symbayes.notation.evaluation import Undefined
 from symbayes.notation.prose import Prose
 from symbayes.notation.tree import Node, Operator, Rel
 from symbayes.probability.findings import is_known
 from symbayes.probability.numerals import Numerals
 from symbayes.steps.step import Step
-from symbayes.worlds.stated.exact import Quantity, conjuncts, operators
+from symbayes.worlds.stated.exact import Quantity
 from symbayes.worlds.stated.model import Model
 
 
@@ -79,9 +80,9 @@ class Knowledge:
     def are_independent(self, formulas: Sequence[Node], given: Sequence[Node]) -> bool:
         """By the tables, or by an assumption that names their variables."""
         groups, known = [set(self.space.bases(each)) for each in formulas], set(self.variables(given))
-        if self.space.values.keys() >= set().union(*groups) or not self.space.vague:
-            if all(map(self.space.literal, given)) and self.layout.separated(groups, known):
-                return True
+        has_tables = set().union(*groups).isdisjoint(self.space.vague)
+        if has_tables and all(map(self.space.literal, given)) and self.layout.separated(groups, known):
+            return True
         for structure in self.layout.structures:
             fits = structure.kind == "independent" or (structure.kind == "pairwise independent" and len(groups) == 2)
             if fits and set(self.variables(structure.given)) == known:

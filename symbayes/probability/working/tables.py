@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from symbayes.algebra.elimination import Stage, Variable
+from symbayes.notation.chances import Events, chance
 from symbayes.notation.prose import Prose, listed, say
 from symbayes.notation.tree import ZERO, Div, Group, Mul, Name, Node, add, multiply
 from symbayes.probability.working.rule import Knowledge, Rule
 from symbayes.steps.step import Step
-from symbayes.worlds.stated.exact import NEVER, bound, chance, written
+from symbayes.worlds.stated.exact import NEVER, bound, written
 from symbayes.worlds.stated.tables import Key, own_row
 
-Events = tuple[Node, ...]
 _MOST_TERMS = 12  # in a sum over one variable
 _MOST_FACTORS = 32  # in a sum over several
 _MOST_STAGES = 10
@@ -66,7 +66,7 @@ def factorised(knowledge: Knowledge, events: Events, given: Events) -> Iterator[
         return
     order = [name for name in reversed(layout.tabled) if name in inside]
     hidden = [name for name in reversed(order) if name not in own]
-    if len(hidden) == 1:
+    if len(hidden) == 1 and own.keys().isdisjoint(layout.parents[hidden[0]]):
         yield from total_probability(knowledge, events, given, hidden[0])
     elif not hidden or space.size(hidden) * len(order) <= _MOST_FACTORS:
         terms = []
@@ -95,13 +95,13 @@ def factorised(knowledge: Knowledge, events: Events, given: Events) -> Iterator[
 
 def eliminated(knowledge: Knowledge, events: Events, given: Events) -> Iterator[Rule]:
     model = knowledge.model
-    if not knowledge.are_listed((*events, *given)) or knowledge.layout.ancestors(
-        knowledge.variables((*events, *given))
-    ) & set(knowledge.layout.block):
+    involved = knowledge.layout.ancestors(knowledge.variables((*events, *given)))
+    is_ready = knowledge.has_equations or not model.regions[0].solved
+    if not is_ready or not involved <= set(knowledge.layout.tabled):
         return
     stages: list[Stage] = []
     model.outcomes.distribution([], (*events, *given), stages)
-    if len(stages) < 2 or model.regions[0].solved and not knowledge.has_equations:
+    if len(stages) < 2:
         return
     meanings = model.outcomes.meanings
     partial_results = [each.variable for each in stages if not isinstance(meanings[each.variable], Name)]

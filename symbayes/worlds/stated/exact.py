@@ -1,6 +1,6 @@
 """Exact values of formulas: a Fraction wherever the value is rational, and otherwise a SymPy expression."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -13,7 +13,7 @@ from symbayes.notation.arranging import from_sympy
 from symbayes.notation.bridge import Expr, symbol, to_sympy
 from symbayes.notation.evaluation import Unbound, Undefined, Unevaluable, Value, World, value
 from symbayes.notation.printing import plain
-from symbayes.notation.tree import OMEGA, Alias, Choice, Logic, Name, Node, Operator, Rel, Text, node
+from symbayes.notation.tree import OMEGA, Alias, Choice, Logic, Name, Node, Rel, Text, node
 from symbayes.notation.walk import names, walk
 
 Quantity: TypeAlias = Any  # a Fraction or a SymPy expression
@@ -57,13 +57,17 @@ def bound(formula: Node, values: Values) -> Node:
     match formula:
         case Name(name) if name in values:
             return written(values[name])
-        case Choice(then, condition, otherwise) if values.keys() >= set(names(condition)):
+        case Choice(then, condition, otherwise) if _settled(condition, values):
             return bound(then if exact(condition, values) else otherwise, values)
-        case Rel() | Logic() if values.keys() >= set(names(formula)):
+        case Rel() | Logic() if _settled(formula, values):
             return written(exact(formula, values))
         case Alias(_, meaning):
             return bound(meaning, values)
     return formula.map(lambda part: bound(part, values))
+
+
+def _settled(statement: Node, values: Values) -> bool:
+    return all(isinstance(values.get(name), _PLAIN) for name in names(statement))
 
 
 def written(result: Value, order: Sequence[str] = ()) -> Node:
@@ -91,40 +95,3 @@ def lowest_terms(number: Quantity) -> Quantity:
         return Fraction(number)
     once = factored(number)
     return quantity(factored(once) if any(not power.exp.is_Integer for power in once.atoms(sympy.Pow)) else once)
-
-
-def operators(formula: Node) -> Iterator[Operator]:
-    """The outermost ones."""
-    if isinstance(formula, Operator):
-        yield formula
-    else:
-        for part in formula.children():
-            yield from operators(part)
-
-
-def conjuncts(*events: Node) -> tuple[Node, ...]:
-    found: dict[Node, None] = {}
-    for event in events:
-        if isinstance(event, Logic) and event.op == "and":
-            found |= dict.fromkeys(conjuncts(*event.args))
-        elif event != OMEGA:
-            found[event] = None
-    return tuple(found)
-
-
-def both(events: Sequence[Node]) -> Node:
-    return Logic("and", tuple(events)) if len(events) > 1 else events[0] if events else OMEGA
-
-
-def negated(event: Node) -> Node:
-    opposites = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
-    match event:
-        case Logic("not", (inside,)):
-            return inside
-        case Rel(terms, (op,)) if op in opposites:
-            return Rel(terms, (opposites[op],))
-    return Logic("not", (event,))
-
-
-def chance(events: Sequence[Node], given: Sequence[Node] = ()) -> Operator:
-    return Operator("P", tuple(events) or (OMEGA,), tuple(given))

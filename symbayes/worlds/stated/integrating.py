@@ -1,6 +1,7 @@
 """Expectations over the laws whose values cannot be listed, each integrated given its arguments."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 
@@ -9,27 +10,16 @@ import sympy
 from symbayes.algebra.factoring import is_zero
 from symbayes.algebra.integrals import Unworkable, given
 from symbayes.algebra.regions.region import linear_in
-from symbayes.algebra.signs import Facts, facts_in
+from symbayes.algebra.signs import Facts, facts_in, holds
 from symbayes.families.construction import law_of
 from symbayes.families.law import Law
 from symbayes.families.moments import Moment, expectation, range_of
 from symbayes.notation.bridge import Expr, symbol, to_sympy
+from symbayes.notation.chances import both, conjuncts, negated
+from symbayes.notation.printing import plain
 from symbayes.notation.tree import Call, Keyword, Name, Node, Rel, call
-from symbayes.notation.walk import names
-from symbayes.worlds.stated.exact import (
-    NEVER,
-    Quantity,
-    Values,
-    both,
-    bound,
-    conjuncts,
-    exact,
-    expression,
-    negated,
-    quantity,
-    total,
-    written,
-)
+from symbayes.notation.walk import mentions, names
+from symbayes.worlds.stated.exact import NEVER, Quantity, Values, bound, exact, expression, quantity, total, written
 from symbayes.worlds.stated.space import Space
 
 _MOST_TERMS = 200
@@ -56,6 +46,9 @@ class Integrator:
             return Fraction(0)
         laws = {name: self.space.law_given(name, values) for name in self.pending(names(formula, *events), values)}
         for k, event in enumerate(events):
+            if case := self._general_value(event, laws):
+                others = (*events[:k], *events[k + 1 :])
+                return case[1] * self.mean(formula, others, {**values, **case[0]})
             if cases := self._few_values(event, laws):
                 return total(mass * self.mean(formula, events, {**values, **case}) for case, mass in cases)
             if self._few_values(negated(event), laws):
@@ -84,9 +77,13 @@ class Integrator:
 
     def moment(self, body: Expr, law: Law, outer: dict[str, Law]) -> Moment:
         """Over one law, with the `outer` variables held fixed."""
-        known = [*law.ranges, *(each for other in outer.values() for each in (*other.ranges, *other.support))]
+        known = [each for other in outer.values() for each in (*other.ranges, *other.support)]
         known += [call("integer", other.variable) for other in outer.values() if other.discrete]
-        found = expectation(body, law, given(self.facts(tuple(known)), *self.conditions))
+        for fact in (fact for each in law.ranges if mentions(each, outer) for fact in facts_in(each)):
+            # The end of a range may be reached, since one point of a continuous argument has no weight.
+            if not holds(replace(fact, op=">=") if fact.op == ">" else fact, self.facts(tuple(known))):
+                raise Unworkable(f"an argument of {plain(law.written)} may be out of its range")
+        found = expectation(body, law, given(self.facts((*known, *law.ranges)), *self.conditions))
         if any(name.name in self.space.random for each in found.conditions for name in each.free_symbols):
             raise Unworkable("the integral may diverge for some values of another variable")
         self.conditions |= dict.fromkeys(found.conditions)
@@ -94,6 +91,17 @@ class Integrator:
 
     def _facts(self, relations: tuple[Node, ...]) -> Facts:
         return self.space.known.plus(fact for each in relations for fact in facts_in(each))
+
+    def _general_value(self, event: Node, laws: dict[str, Law]) -> tuple[Values, Quantity] | None:
+        """For the event X = k with a symbol k, that value and its mass, on condition that the law allows it."""
+        match event:
+            case Rel((Name(name), level), ("=",)) if name in laws and names(level) and not self.space.bases(level):
+                law, case = laws[name], {name: to_sympy(level)}
+                if law.discrete and law.density and not self.space.bases(law.written, name):
+                    allowed = (to_sympy(bound(each, case)) for each in (*law.support, call("integer", law.variable)))
+                    self.conditions |= dict.fromkeys(allowed)
+                    return case, exact(law.density, case)
+        return None
 
     def _few_values(self, event: Node, laws: dict[str, Law]) -> list[tuple[Values, Quantity]]:
         """Where an event such as X + Y = 5 bounds a sum of counts, the values of its first term, with their masses."""
@@ -105,11 +113,10 @@ class Integrator:
             return []
         level, law = terms.pop(None, 0), laws[inside[0]]
         way = sympy.sign(terms[to_sympy(law.variable)])
-        if event.ops[0] not in ("=", *(("<", "<=") if way > 0 else (">", ">="))) or self.pending(
-            names(law.written), inside[:1]
-        ):
+        is_ceiling = event.ops[0] in ("=", *(("<", "<=") if way > 0 else (">", ">=")))
+        if not is_ceiling or self.space.bases(law.written, inside[0]):
             return []
-        lows = {x: range_of(Name(x.name), laws[x.name].support, self.facts(()), True).low for x in terms}
+        lows = {symbol(name): range_of(Name(name), laws[name].support, self.facts(()), True).low for name in inside}
         if not all(way * terms[x] > 0 and lows[x].is_Integer for x in terms):
             return []
         room = -(level + sum(terms[x] * lows[x] for x in terms)) / terms[to_sympy(law.variable)]

@@ -11,9 +11,9 @@ from itertools import combinations
 
 from symbayes.language.bif import parents_first
 from symbayes.language.problem import Structure
+from symbayes.notation.chances import conjuncts, operators
 from symbayes.notation.evaluation import Value
 from symbayes.notation.tree import Group, Name, Node, Operator, Rel
-from symbayes.worlds.stated.exact import conjuncts, operators
 from symbayes.worlds.stated.space import Source, Space
 
 Entries = dict[tuple[tuple[Value, ...], Value], Node]  # the fact for each value of the parents and of the variable
@@ -35,7 +35,7 @@ class Layout:
         self.entries: dict[str, Entries] = {name: {} for name in space.random}
         others = [each for each in sources if isinstance(each, Structure) or not self._enter(each)]
         needed = {*asked, *self._on_cycles()}
-        self.leftover = [each for each in others if not isinstance(each, Structure)]
+        self.leftover: list[Source] = [each for each in others if not isinstance(each, Structure)]
         while True:
             self.relevant = self.ancestors({*needed, *self.variables_in(self.leftover)})
             self.block = []

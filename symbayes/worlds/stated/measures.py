@@ -2,24 +2,26 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from itertools import islice
 
 import sympy
 
-from symbayes.algebra.integrals import Diverges, Unworkable
+from symbayes.algebra.integrals import Diverges, Unworkable, fact_of
 from symbayes.algebra.regions import Region, points
 from symbayes.errors import LimitError, SymbayesError
 from symbayes.language.problem import Problem, Query
 from symbayes.notation.bridge import Expr, symbol
+from symbayes.notation.chances import both, operators
 from symbayes.notation.evaluation import Measure, Number, Undefined, Unevaluable, Value, World, calculus, value
 from symbayes.notation.evaluation.numbers import product, quotient, total
 from symbayes.notation.tree import ONE, Call, Mul, Name, Node, Operator, Text
 from symbayes.notation.walk import names, substitute, walk
 from symbayes.worlds.densities import against
 from symbayes.worlds.joint import Joint
-from symbayes.worlds.stated.exact import Quantity, both, operators, written
+from symbayes.worlds.stated.exact import Quantity, written
 from symbayes.worlds.stated.layout import Layout
 from symbayes.worlds.stated.model import Model, model_of, space_of, with_sample_ranges
 from symbayes.worlds.stated.roles import TRUTH
@@ -49,7 +51,7 @@ def stated_worlds(problem: Problem) -> Iterator[World]:
     labels |= {each for values in space.values.values() for each in values if isinstance(each, str)}
     fixed = {**TRUTH, **{label: label for label in labels}, **space.definitions}
     symbols = [name for name in problem.order if name not in fixed and name not in space.random]
-    for region in model.regions:
+    for region in _where_answered(model):
         is_free = symbols or region.unknowns - region.solved.keys()
         for point in islice(points(region, map(symbol, symbols)), _WORLDS if is_free else 1):
             constants = {name: each for name, each in fixed.items() if name not in space.random}
@@ -65,6 +67,18 @@ def _freest_model(space: Space) -> Model:
         with suppress(Unworkable):
             return model_of(space, space.random)
     return model_of(space)
+
+
+def _where_answered(model: Model) -> Iterator[Region]:
+    """The regions, narrowed to the values of the symbols for which the queries' sums and integrals are worked."""
+    for asked in model.space.asked if model.space.unlisted else ():
+        with suppress(SymbayesError, Undefined):
+            model.quantity(asked)
+    for region in model.regions:
+        facts = [fact_of(each) for each in model.integrator.conditions]
+        whole = [region.reduce(fact.expr.args[0]) for fact in facts if isinstance(fact.expr, sympy.Mod)]
+        signs = [region.reduce(fact.expr) for fact in facts if ">" in fact.op]
+        yield replace(region, nonnegative=(*region.nonnegative, *signs), whole=(*region.whole, *whole))
 
 
 def _is_satisfied(fact: Node, space: Space, world: World) -> bool:

@@ -11,21 +11,12 @@ from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.regions import Region, points, solutions
 from symbayes.errors import SymbayesError
 from symbayes.language.problem import Problem, Structure
+from symbayes.notation.chances import chance, conjuncts, negated, operators
 from symbayes.notation.evaluation import Undefined, Value
 from symbayes.notation.printing import plain
 from symbayes.notation.tree import ONE, Call, Group, Name, Node, Rel, relation
 from symbayes.notation.walk import literal, substitute, walk
-from symbayes.worlds.stated.exact import (
-    Quantity,
-    chance,
-    conjuncts,
-    exact,
-    lowest_terms,
-    negated,
-    operators,
-    quantity,
-    written,
-)
+from symbayes.worlds.stated.exact import Quantity, exact, lowest_terms, quantity, written
 from symbayes.worlds.stated.layout import Layout
 from symbayes.worlds.stated.operating import Operators
 from symbayes.worlds.stated.space import Source, Space
@@ -111,11 +102,7 @@ class Model(Operators):
             return
         if not self.space.values.keys() >= self.layout.variables_in([structure]):
             raise Unworkable("independence is assumed of variables that the laws make depend on each other")
-        varying = [
-            each
-            for each in structure.given
-            if isinstance(self.space.expanded(each), Name) or not self.space.is_event(each)
-        ]
+        varying = [each for each in structure.given if isinstance(each, Name) or not self.space.is_event(each)]
         events = [each for each in structure.given if each not in varying]
         members = [member.items if isinstance(member, Group) else (member,) for member in structure.members]
         pairs = [(sum(members[:k], ()), members[k]) for k in range(1, len(members))]

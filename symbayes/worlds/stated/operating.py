@@ -9,11 +9,12 @@ from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.regions import Region
 from symbayes.errors import SymbayesError
 from symbayes.notation.bridge import symbol
+from symbayes.notation.chances import both, conjuncts, operators
 from symbayes.notation.evaluation import Undefined, Value
 from symbayes.notation.printing import plain
 from symbayes.notation.tree import ONE, ZERO, Choice, Mul, Name, Node, Operator, Rel
 from symbayes.notation.walk import names, substitute, walk
-from symbayes.worlds.stated.exact import Quantity, both, conjuncts, exact, lowest_terms, operators, total, written
+from symbayes.worlds.stated.exact import Quantity, exact, lowest_terms, total, written
 from symbayes.worlds.stated.integrating import Integrator
 from symbayes.worlds.stated.layout import Layout
 from symbayes.worlds.stated.moments import Moments

@@ -11,9 +11,10 @@ from sympy.polys.rings import sring
 
 from symbayes.algebra.elimination import Net, Stage, Variable, Weight, counted, mask_of
 from symbayes.limits import LIMITS
+from symbayes.notation.chances import conjuncts
 from symbayes.notation.evaluation import Undefined, Value
 from symbayes.notation.tree import Add, Call, Logic, Mul, Name, Node
-from symbayes.worlds.stated.exact import Quantity, conjuncts, exact, quantity
+from symbayes.worlds.stated.exact import Quantity, exact, quantity
 from symbayes.worlds.stated.space import Space
 from symbayes.worlds.stated.tables import Key, Table
 

@@ -9,19 +9,22 @@ from math import floor, prod
 from symbayes.algebra.elimination import counted
 from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.signs import Facts
+from symbayes.errors import SymbayesError
 from symbayes.families.law import Law
 from symbayes.families.moments import range_of
 from symbayes.language.problem import Problem, Structure
 from symbayes.limits import LIMITS
+from symbayes.notation.chances import both, operators
 from symbayes.notation.evaluation import Undefined, Value
 from symbayes.notation.printing import plain
 from symbayes.notation.tree import Call, Group, Logic, Name, Node, Operator, Rel, Text, equal, node, relation
 from symbayes.notation.walk import literal, names, substitute, walk
-from symbayes.worlds.stated.exact import Values, both, bound, exact, operators, written
+from symbayes.worlds.stated.exact import NEVER, Values, bound, exact, written
 from symbayes.worlds.stated.vocabulary import Vocabulary, with_parts
 
 Source = Node | Structure  # a fact or an assumption
 _MOST_LISTED = 2000  # values of one law; a longer range is summed in closed form
+_MOST_SYMBOLIC = 25  # the same where its probabilities are formulas
 
 
 class Space(Vocabulary):
@@ -111,7 +114,10 @@ class Space(Vocabulary):
         return tuple(self.event(Name(name), value) for name, value in assignment.items())
 
     def law_given(self, name: str, values: Values) -> Law:
-        return with_parts(self.laws[name], lambda part: bound(part, values)) if values else self.laws[name]
+        law = with_parts(self.laws[name], lambda part: bound(part, values)) if values else self.laws[name]
+        if NEVER in law.ranges:
+            raise SymbayesError(f"The law of {name} can come to {plain(law.written)}, whose argument is out of range.")
+        return law
 
     def support(self, name: str, values: Values) -> range | None:
         """The integers that a law allows, given its arguments, if they are few enough to list."""
@@ -131,6 +137,8 @@ class Space(Vocabulary):
             if (allowed := self.support(name, given)) is None:
                 return False
             found.update(allowed)
+        if len(found) > _MOST_SYMBOLIC and set(names(law.written)) - self.random.keys():
+            return False
         self.values[name] = tuple(map(Fraction, sorted(found) or [0]))
         return True
 
@@ -200,28 +208,19 @@ class Space(Vocabulary):
     def _for_each_value(self, fact: Node) -> Iterator[Node]:
         """`P(Hit | X) = X/6` is one fact for each value of X."""
         inside = list(operators(fact))
-        free = {
-            each.id: each
-            for part in inside
-            for each in part.given
-            if isinstance(each, Name) and each.id in self.values and each.id not in self.events
-        }
-        for values in self.assignments(free):
-            fixed = {
-                part: Operator(
-                    part.name,
-                    part.args,
-                    tuple(self.event(each, values[each.id]) if each in free.values() else each for each in part.given),
-                )
-                for part in inside
-            }  # type: ignore[attr-defined]
-            yield substitute(fact, {**fixed, **{free[name]: written(values[name]) for name in free}}) if free else fact
-        for part in inside:
-            for event in (*(part.args if part.name == "P" else ()), *part.given):
-                if event not in free.values():
-                    self.require_event(event)
-        if inside and set(self.bases(substitute(fact, dict.fromkeys(inside, node(0))))) - free.keys():
+        conditions = {each for part in inside for each in part.given}
+        free = [name for name in self.values if Name(name) in conditions and name not in self.events]
+        for event in (*(arg for part in inside if part.name == "P" for arg in part.args), *conditions):
+            if not (isinstance(event, Name) and event.id in free):
+                self.require_event(event)
+        if inside and set(self.bases(substitute(fact, dict.fromkeys(inside, node(0))))).difference(free):
             raise Unworkable(f"{plain(fact)} has a random variable outside P, E, Var and Cov")
+        for values in self.assignments(free):
+            events: dict[Node, Node] = dict(zip(map(Name, free), self.events_of(values), strict=True))
+            changes: dict[Node, Node] = {Name(name): written(value) for name, value in values.items()}
+            for part in inside:
+                changes[part] = Operator(part.name, part.args, tuple(events.get(each, each) for each in part.given))
+            yield substitute(fact, changes) if free else fact
 
 
 def _constant(formula: Node) -> Value | None:

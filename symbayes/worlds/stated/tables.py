@@ -11,10 +11,11 @@ from symbayes.errors import SymbayesError
 from symbayes.language.problem import Structure
 from symbayes.limits import LIMITS
 from symbayes.notation.bridge import Expr, opaque
+from symbayes.notation.chances import both, chance, operators
 from symbayes.notation.evaluation import Undefined, Value
 from symbayes.notation.printing import plain
 from symbayes.notation.tree import ONE, ZERO, Logic, Node, Operator, Rel
-from symbayes.worlds.stated.exact import NEVER, Quantity, Values, both, bound, chance, exact, operators, total
+from symbayes.worlds.stated.exact import NEVER, Quantity, Values, bound, exact, total
 from symbayes.worlds.stated.layout import Layout
 from symbayes.worlds.stated.space import Source
 
@@ -95,8 +96,6 @@ def stated_value(fact: Node) -> Node:
 def _law_row(layout: Layout, name: str, given: Values, constraints: Constraints) -> dict[Value, Quantity]:
     space = layout.space
     law = space.law_given(name, given)
-    if NEVER in (bound(each, {}) for each in law.ranges):
-        raise SymbayesError(f"{name} ~ {plain(law.written)} has an argument outside its range.")
     assert law.density is not None
     inside = [Fraction(k) for k in space.support(name, given) or ()]
     row = {

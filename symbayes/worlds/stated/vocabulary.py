@@ -10,11 +10,12 @@ from symbayes.errors import SymbayesError, did_you_mean
 from symbayes.families.law import Law
 from symbayes.language.bif import Conditional, load_bif, parents_first
 from symbayes.language.problem import Problem, Query, Structure
+from symbayes.notation.chances import both
 from symbayes.notation.evaluation import Value
 from symbayes.notation.printing import plain
 from symbayes.notation.tree import Alias, Call, Choice, Group, Indexed, Logic, Name, Node, Operator, Over, Rel, Text
 from symbayes.notation.walk import literal, names, rewrite, walk
-from symbayes.worlds.stated.exact import both, written
+from symbayes.worlds.stated.exact import written
 from symbayes.worlds.stated.roles import TRUTH, Roles, branches
 
 
@@ -121,7 +122,7 @@ class Vocabulary:
         word = other.id if isinstance(other, Name) else other.text if isinstance(other, Text) else None
         is_variable = isinstance(other, Name) and (word in self.random or word in self.definitions)
         if name in self.definitions:
-            values = [each.text for each in branches(self.definitions[name]) if isinstance(each, Text)]
+            values: list[Value] = [each.text for each in branches(self.definitions[name]) if isinstance(each, Text)]
         elif name in self.open:
             is_label = word is not None and (not is_variable or word in self.events) and names(Name(word))
             return written(word) if is_label and word not in self.problem.constants else self.clean(other)
@@ -137,7 +138,7 @@ class Vocabulary:
             return written(_number(word))
         known = [each if isinstance(each, str) else plain(written(each)) for each in values]
         hint = did_you_mean(word or plain(other), known)
-        if word is None and not has_labels:
+        if isinstance(found, Fraction) and not has_labels:
             hint = f" The nearest is {plain(written(min(values, key=lambda each: abs(each - found))))}."
         raise SymbayesError(f"{plain(other)} is not a value of {name}, which is one of {', '.join(known)}.{hint}")
 
