@@ -129,9 +129,10 @@ def _links(node: Node) -> tuple[tuple[int, Node], list[tuple[str, int, Node]]]:
 def _broken(head: tuple[int, Node] | None, links: Sequence[tuple[str, int, Node]], room: float) -> Iterator[Line]:
     left = _DISPLAY.at_least(*head) if head else ""
     sides = [(f"{{}}{sign} ", binding, side) for sign, binding, side in links]
+    hang = formula_width(left)
     widths = (formula_width(sign + _DISPLAY.at_least(binding, side)) for sign, binding, side in sides)
-    crowded = any(room - formula_width(left) < width <= room for width in widths)
-    if head and (formula_width(left) > _SHORT or crowded or not links):
+    crowded = any(room - hang < width and (width <= room or hang > _SHORT / 2) for width in widths)
+    if head and (hang > _SHORT or crowded or not links):
         left, sides = "", [("", *head), *sides]
     room -= formula_width(left)
     rows: list[str] = []
@@ -155,7 +156,8 @@ def _filled(marked: str, room: float) -> Iterator[str]:
     used = formula_width(line)
     for piece in rest:
         width = formula_width(piece)
-        if used + width > room:
+        new_term = line.startswith(r"{}\times") and piece.startswith(("{}+", "{}-"))
+        if used + width > room or new_term:
             yield line
             line, used = piece, width
         else:

@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 
 from symbayes.language.problem import Plot
 from symbayes.notation.printing.textbook import shown
+from symbayes.notation.prose import Prose
 from symbayes.notation.tree import Call, Derivative, Leaf, Node, Operator, Rel
 from symbayes.render.outline import Article, Block, Book, Formula, Heading, Paragraph, Steps
 from symbayes.render.results import result_boxes
@@ -32,9 +33,14 @@ def _article(solved: Solved, detail: Detail) -> Article:
     titled_by_goal = not problem.title and all(isinstance(goal, Plot) for goal in problem.goals[1:])
     for solution in solutions:
         if not (titled_by_goal and solution is solutions[0]):
-            blocks.append(Heading(solution.heading))
+            blocks.append(Heading(_heading(solution)))
         blocks += _solution(solution, detail, problem.model.observed if problem.model else ())
-    return Article(solutions[0].heading if titled_by_goal else (problem.title or "Problem",), tuple(blocks))
+    return Article(_heading(solutions[0]) if titled_by_goal else (problem.title or "Problem",), tuple(blocks))
+
+
+def _heading(solution: Solution) -> Prose:
+    """A formula alone is not set in bold, and would not look like a heading."""
+    return solution.heading if isinstance(solution.heading[0], str) else ("Find ", *solution.heading)
 
 
 def _solution(solution: Solution, detail: Detail, observed: Sequence[str]) -> Iterator[Block]:

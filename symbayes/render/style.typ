@@ -13,7 +13,7 @@
 // Pandoc writes these two for LaTeX's \cap and \Bigl; Typst has renamed the first, and would thicken the second.
 #let sect = sym.inter
 #let shrink = scale
-#let scale(x: 100%, y: 100%, delimiter) = math.lr(delimiter, size: y)
+#let scale(x: 100%, y: 100%, delimiter) = math.stretch(symbol(delimiter.text), size: y + 0.4em)
 
 #let formula(long, body) = {
   show math.equation: set block(breakable: long)

@@ -37,7 +37,7 @@ class Typesetter:
         raise NotImplementedError
 
     def leading(self, paragraph: str) -> str:
-        """A paragraph that must stay on the same page as the formula, table or chart that it introduces."""
+        """A paragraph that must stay on the same page as what it introduces."""
         return paragraph
 
     def paragraph(self, label: str, text: str) -> str:
@@ -67,7 +67,7 @@ class Typesetter:
     def blocks(self, blocks: Sequence[Block], room: float = LINE) -> str:
         parts = [self.block(block, room) for block in blocks]
         for place, (block, following) in enumerate(pairwise(blocks)):
-            if isinstance(block, Paragraph) and isinstance(following, Formula | Table | Chart):
+            if isinstance(block, Paragraph) and (block.label or isinstance(following, Formula | Table | Chart)):
                 parts[place] = self.leading(parts[place])
         return self.between_blocks.join(parts)
 

@@ -5,13 +5,13 @@ import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
-_TOKEN = re.compile(r"\\(?:begin|end)\{\w+\}|\\text\{(?:[^{}\\]|\\.|\{\})*\}|\\[A-Za-z]+|\\.|\S")
+_TOKEN = re.compile(r"\\(?:begin|end)\{\w+\}|\\(?:text|mathrm)\{(?:[^{}\\]|\\.|\{\})*\}|\\[A-Za-z]+|\\.|\S")
 _SCRIPT = 0.74
 _STACKED_LIMITS = (r"\sum", r"\prod", r"\bigcap", r"\bigcup", r"\lim", r"\max", r"\min")
 _WIDTHS = {
     token: width
     for width, tokens in (
-        (0.0, r"\hat \bar \widehat \overline \mathrm \mathbb \mathbf \substack \displaystyle"),
+        (0.0, r"\hat \bar \widehat \overline \mathbb \mathbf \substack \displaystyle"),
         (0.17, r"\, \operatorname"),
         (0.3, r". ' ! \lvert \rvert \left \right"),
         (0.42, r"( ) [ ] i j l t \ell \Bigl \Bigr"),
@@ -69,6 +69,6 @@ def _item(token: str, tokens: Iterator[str]) -> float:
         return max(_item(next(tokens), tokens), _item(next(tokens), tokens)) + (0.3 if token == r"\frac" else 1.5)
     if token.startswith(r"\begin"):
         return 1.3 * _group(tokens)  # each column is as wide as its widest cell, and these may be in different rows
-    if token.startswith(r"\text{"):
-        return text_width(token[6:-1])
+    if token.startswith((r"\text{", r"\mathrm{")):
+        return text_width(token.partition("{")[2][:-1])
     return _WIDTHS.get(token) or (0.0 if token in _WIDTHS else 0.82 if token.lstrip("\\")[:1].isupper() else 0.6)
