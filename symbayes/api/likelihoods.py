@@ -53,7 +53,7 @@ def _derivation(likelihood: Any, unknowns: list[Any], priors: Mapping[Any, Any],
     if callable(likelihood) and not isinstance(likelihood, sympy.Basic):
         from symbayes.language.python_function import read_function
 
-        function = read_function(likelihood)
+        function = read_function(likelihood, order)
         likelihood, typeset = plain(function.body), function.latex
         unknowns = unknowns or list(function.parameters[:1])
     if not unknowns:

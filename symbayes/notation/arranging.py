@@ -11,7 +11,7 @@ from symbayes.notation import tree
 from symbayes.notation.bridge import RELATIONS, Aggregate, Expr, Opaque
 from symbayes.notation.tree import INFINITY, ONE, PI, Call, Div, Logic, Name, Neg, Node, Num, Over, Pow, Span, call
 from symbayes.notation.vocabulary import FUNCTIONS
-from symbayes.notation.walk import names, rewrite
+from symbayes.notation.walk import CONSTANTS, names
 
 _RENAMED = {"Abs": "abs", "ceiling": "ceil", "Mod": "mod", "Min": "min", "Max": "max"}
 _OPS = {kind: op for op, kind in RELATIONS.items()}
@@ -96,8 +96,7 @@ class _Arranger:
     def _place(self, node: Node) -> tuple[float, ...]:
         """Earlier names first, and bare numbers last."""
         last = len(self.places)
-        node = rewrite(node, lambda part: part.body if isinstance(part, Over) else part)
-        return tuple(sorted(self.places.get(name, last) for name in names(node))) or (last + 1,)
+        return tuple(sorted(self.places.get(name, last) for name in _letters(node))) or (last + 1,)
 
     def fraction(self, expr: Expr) -> Node | None:
         """SymPy spreads (a + b)/2 over its terms; this gathers it again."""
@@ -178,3 +177,15 @@ def _roots_joined(scale: Expr, parts: tuple[Expr, ...]) -> tuple[Expr, tuple[Exp
     turn = -1 if sympy.Mul(*radicands).as_numer_denom()[0] == 1 else 1
     joined = sympy.Pow(sympy.Mul(*radicands) ** turn, turn * sympy.S.Half, evaluate=False)
     return scale, (*(part for part in parts if part not in roots), joined)
+
+
+def _letters(node: Node) -> set[str]:
+    """The names that a reader sees, which leaves out a sum's limits."""
+    match node:
+        case Name(name):
+            return {name} - CONSTANTS
+        case Over(_, body, _):
+            return _letters(body)
+        case tree.Indexed(base, index):
+            return {base} | _letters(index)
+    return set().union(*map(_letters, node.children()))

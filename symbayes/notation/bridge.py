@@ -132,8 +132,15 @@ def _growing(function: Callable[..., Expr]) -> Callable[..., Expr]:
     return guarded
 
 
+def _unless_inverse(function: Callable[..., Expr], inverse: type) -> Callable[[Expr], Expr]:
+    """SymPy's search for a simpler form is slow, and on symbols it finds one only where the two functions meet."""
+    return lambda arg: function(arg, evaluate=not symbols_of(arg) or arg.has(inverse))
+
+
 FUNCTIONS: dict[str, Callable[..., Expr]] = {
-    **{name: getattr(sympy, name) for name in ("exp", "log", "sqrt", "sign", "floor", "erf", "LambertW")},
+    "exp": _unless_inverse(sympy.exp, sympy.log),
+    "log": _unless_inverse(sympy.log, sympy.exp),
+    **{name: getattr(sympy, name) for name in ("sqrt", "sign", "floor", "erf", "LambertW")},
     **{name: getattr(sympy, name) for name in ("sin", "cos", "tan", "atan", "sinh", "cosh", "tanh")},
     **{name: _growing(getattr(sympy, name)) for name in ("gamma", "factorial", "binomial")},
     "abs": sympy.Abs,
@@ -190,22 +197,3 @@ def to_sympy(node: Node, atoms: Mapping[Node, Expr] | None = None) -> Expr:
         return opaque(node)
 
     return convert(node)
-
-
-def to_standard_sympy(node: Node) -> Expr:
-    """For users: with SymPy's own `Indexed`, `Sum` and `Product`, so that `subs` and `doit` work as they expect."""
-
-    def standard(expr: Expr) -> Expr:
-        if isinstance(expr, Opaque):
-            element = expr.node
-            if isinstance(element, tree.Indexed) and not element.ranked:
-                return sympy.IndexedBase(element.base, real=True)[to_sympy(element.index)]
-            return symbol(expr.name)
-        if not isinstance(expr, Aggregate):
-            return expr
-        if expr.op in ("sum", "prod", "mean"):
-            total = (sympy.Product if expr.op == "prod" else sympy.Sum)(expr.body, expr.args[1:])
-            return total / expr.size if expr.op == "mean" else total
-        return sympy.Function(expr.op, real=True)(expr.body)
-
-    return sympy.bottom_up(to_sympy(node), standard, atoms=True)

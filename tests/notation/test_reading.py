@@ -6,6 +6,7 @@ from symbayes import LimitError, SymbayesError
 from symbayes.language.read import read_problem
 from symbayes.notation.printing import plain
 from symbayes.notation.reading import read
+from symbayes.notation.tree import ArgMax, Limit, Name
 
 LINE = read_problem("y[i] ~ Normal(a + b*t[i], sigma^2); mu0 ~ Normal(0, 1); estimate a, b, sigma^2, mu0").scope
 ANSWER = replace(LINE, closed=True)
@@ -123,3 +124,10 @@ def test_unclear_text_stops_with_its_readings(typed, message):
 def test_limits(text):
     with pytest.raises(LimitError):
         read(text)
+
+
+def test_maximisers_and_points():
+    forms = (r"\arg\max_a l(a) + 1", "argmax_{a > 0} l(a) + 1", r"\underset{a}{\operatorname*{argmax}} l(a) + 1")
+    assert {read(form, WORKING) for form in forms} == {ArgMax(read("l(a) + 1", WORKING), (Name("a"),))}
+    at = read(r"\left.\frac{dl}{da}\right|_{a = \hat a} = 0", WORKING).terms[0]
+    assert at == Limit(read("dl/da", WORKING), Name("a"), read("hat(a)"), "+")

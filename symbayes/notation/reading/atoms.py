@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from symbayes.limits import LIMITS
-from symbayes.notation.reading import big_operators, calls, derivatives
+from symbayes.notation.reading import big_operators, calls, derivatives, maximisers
 from symbayes.notation.reading.drafts import DOTS, TAGS, Gather, Subscript
 from symbayes.notation.reading.events import as_event
 from symbayes.notation.reading.tokens import OPENING, RELATIONS, Token
@@ -25,6 +25,8 @@ def atom(parser: Parser, is_exponent: bool = False) -> Node:
             parser.take("_")
             inside = bracketed(parser)
             return call("indicator", as_event(Logic("and", inside.items) if isinstance(inside, Group) else inside))
+        case "word" | "below" if parser.scope.labels and (token.text in maximisers.WORDS or token.kind == "below"):
+            return maximisers.maximiser(parser)
         case "word":
             return calls.word(parser, is_exponent)
         case "number":

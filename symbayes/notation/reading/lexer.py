@@ -20,7 +20,7 @@ _TOKEN = re.compile(
     |(?P<other>\\[A-Za-z]+|\\?.)""",
     re.VERBOSE | re.DOTALL,
 )
-_COMMANDS = {"\\" + name for name in (*FUNCTIONS, *AGGREGATES, *OPERATORS, *SYNONYMS, "Pr")}
+_COMMANDS = {"\\" + name for name in (*FUNCTIONS, *AGGREGATES, *OPERATORS, *SYNONYMS, "Pr", "arg", "argmax", "argmin")}
 _BLACKBOARD = {"N": "ℕ", "Z": "ℤ", "R": "ℝ"}
 
 
@@ -35,6 +35,8 @@ def tokenise(text: str, start: int, end: int) -> list[Token]:
         kind, whole = group or "", False
         if group == "space" or spelling in LAYOUT:
             spaced = True
+            continue
+        if font and spelling == "*":  # \operatorname*
             continue
         if spelling in FONTS:
             font, font_start = spelling, at

@@ -1,5 +1,7 @@
 """Precedence climbing: statements, relations, sums, products and powers."""
 
+from itertools import pairwise
+
 from symbayes.limits import LIMITS
 from symbayes.notation.reading import atoms
 from symbayes.notation.reading.calls import function_named
@@ -10,7 +12,7 @@ from symbayes.notation.reading.lexer import tokenise
 from symbayes.notation.reading.scope import Scope
 from symbayes.notation.reading.tokens import INFIX_WORDS, OPENING, RELATIONS, Token
 from symbayes.notation.reading.words import split_words
-from symbayes.notation.tree import Add, Choice, Div, Group, Logic, Mul, Neg, Node, Pow, Rel, Text, call, relation
+from symbayes.notation.tree import Add, Choice, Div, Group, Limit, Logic, Mul, Neg, Node, Pow, Rel, Text, call, relation
 
 _FACTOR_STARTS = frozenset({*OPENING, *"√ΣΠ∫∂", "word", "number", "frac", "binom", "hat", "bar", "...", "cases"})
 _AFTER_QUOTIENT = frozenset({"log", "exp", "sum", "prod", "integral", "E", "P", "Var", "Cov", "pdf"})
@@ -97,7 +99,20 @@ class Parser(Cursor):
         terms = [self.signed_term()]
         while self.token.kind in ("+", "-"):
             terms.append(self.signed_term())
-        return Add(tuple(map(self.numeric, terms))) if len(terms) > 1 else terms[0]
+        total = Add(tuple(map(self.numeric, terms))) if len(terms) > 1 else terms[0]
+        return self.at_point(total) if self.starts_point() else total
+
+    def starts_point(self) -> bool:
+        return self.token.kind == "|" and self.peek().kind == "_" and not self.in_bars
+
+    def at_point(self, formula: Node) -> Node:
+        """`f|_{θ = c}`. As a limit it also serves at an end point, where f itself may be undefined."""
+        self.at += 2
+        point = atoms.bracketed(self) if self.token.kind in "({" else None
+        if not isinstance(point, Rel) or point.ops != ("=",):
+            raise self.error("expected a point such as |_{theta = 1}.")
+        variable, value = map(self.numeric, point.terms)
+        return Limit(self.numeric(formula), variable, value, "+")
 
     def signed_term(self) -> Node:
         if self.take("-"):
@@ -134,7 +149,8 @@ class Parser(Cursor):
         if token.apart or (token.kind == "word" and token.text.lower() in (*self.stop_words, "not")):
             return False
         if token.kind == "|":
-            return not self.in_bars and sum(each.kind == "|" for each in self.level()) % 2 == 0
+            bars = sum(bar.kind == "|" and after.kind != "_" for bar, after in pairwise([*self.level(), token]))
+            return not (self.in_bars or self.starts_point()) and bars % 2 == 0
         return self.infix() in _FACTOR_STARTS
 
     def starts_function(self) -> bool:

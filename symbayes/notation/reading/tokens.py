@@ -39,6 +39,7 @@ SYMBOLS |= _table({
     "⌊": r"\lfloor", "⌋": r"\rfloor", "⌈": r"\lceil", "⌉": r"\rceil",
     "Σ": r"\sum \Sigma", "Π": r"\prod \Pi", "∫": r"\int", "⋃": r"⋃ \bigcup", "⋂": r"⋂ \bigcap",
     "∂": r"\partial", "√": r"\sqrt", "over": r"\over", "choose": r"\choose", "above": r"\overset \stackrel",
+    "below": r"\underset",
     "frac": r"\frac \dfrac \tfrac \cfrac \nicefrac \sfrac", "binom": r"\binom \dbinom \tbinom",
     "hat": r"\hat \widehat", "bar": r"\bar \overline", "hat mark": CIRCUMFLEX, "bar mark": MACRON,
     "cases": r"\begin{cases} \begin{dcases}", "end cases": r"\end{cases} \end{dcases}",

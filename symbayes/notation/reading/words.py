@@ -4,6 +4,7 @@ from functools import cache
 from itertools import islice, pairwise
 
 from symbayes.errors import TextError
+from symbayes.notation.reading import maximisers
 from symbayes.notation.reading.calls import function_named
 from symbayes.notation.reading.drafts import TAGS
 from symbayes.notation.reading.scope import Scope
@@ -13,7 +14,22 @@ Piece = tuple[tuple[str, str], ...]  # the kinds and texts of the tokens that on
 
 _LONGEST = 40
 _PREFIXES = ("ln", "log", "exp", "sqrt", "sum", "prod", "max", "min", "mean", "E", "P", "Var", "Cov", "pi", "e")
-_KEPT = frozenset({"not", "oo", "inf", "infinity", "const", "constant", "data", "iid", "empty", *INFIX_WORDS, *TAGS})
+_KEPT = frozenset(
+    {
+        "not",
+        "oo",
+        "inf",
+        "infinity",
+        "const",
+        "constant",
+        "data",
+        "iid",
+        "empty",
+        *INFIX_WORDS,
+        *TAGS,
+        *maximisers.WORDS,
+    }
+)
 
 
 def split_words(tokens: list[Token], scope: Scope, text: str) -> list[Token]:
