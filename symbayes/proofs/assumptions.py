@@ -101,7 +101,8 @@ def _effort(fact: Node) -> int:
 def _solved(gap: Polynomial, setting: Setting) -> tuple[Node, Node] | None:
     sizes = names(*setting.cast.spans)
     candidates = [each for each in factors_in(gap) if isinstance(each, Operator | Over | Name | Indexed)]
-    for subject in sorted(reversed(candidates), key=lambda each: _complexity(each, setting), reverse=True):
+    candidates.sort(key=lambda each: _complexity(each, setting))
+    for subject in reversed(candidates):
         own = key(subject)
         if own in (*sizes, "pi", *setting.cast.indices) or (
             not has_operator(subject) and any(map(has_operator, candidates))

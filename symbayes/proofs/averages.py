@@ -1,6 +1,5 @@
 """Expectations and sample means, which obey the same inequalities."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import sympy
@@ -12,7 +11,7 @@ from symbayes.notation.walk import mentions
 from symbayes.proofs.logic import all_of
 from symbayes.proofs.rules.sums import size
 from symbayes.proofs.setting import Setting
-from symbayes.proofs.terms import linear_terms, product
+from symbayes.proofs.terms import linear_terms, outermost, product
 
 
 class Average(NamedTuple):
@@ -27,6 +26,14 @@ class Average(NamedTuple):
     def total(self, inside: Node) -> Node:
         return Over("sum", inside, self.span) if self.span else self.of(inside)
 
+    def product(self, first: Node, second: Node) -> Node:
+        return self.total(first**2 if first is second else first * second)
+
+    def covariance(self, first: Node, second: Node) -> Node:
+        return (
+            Operator("Var", (first,), self.given) if first is second else Operator("Cov", (first, second), self.given)
+        )
+
     def varies(self, node: Node, setting: Setting) -> bool:
         return mentions(node, [self.span.index]) if self.span else setting.is_random(node)
 
@@ -36,8 +43,8 @@ def under_one(form: Node, average: Average, setting: Setting) -> Node | None:
 
     def inside(part: Node) -> Node | None:
         match part:
-            case Over("sum" | "mean" as op, body, span) if span == average.span:
-                return body if op == "sum" else body / size(average.span)  # type: ignore[arg-type]
+            case Over("sum" | "mean" as op, body, span) if average.span and span == average.span:
+                return body if op == "sum" else body / size(average.span)
             case Operator(name, args, given) if given == average.given and not average.span and name != "pdf":
                 centred = [each - average.of(each) for each in args]
                 return {"E": args[0], "P": call("indicator", all_of(args)), "Var": centred[0] ** 2}.get(
@@ -55,17 +62,8 @@ def under_one(form: Node, average: Average, setting: Setting) -> Node | None:
     return add(product(scale, core) for scale, core in parts if core)
 
 
-def outermost(node: Node) -> Iterator[Node]:
-    """The outermost operators and sums."""
-    if isinstance(node, Operator | Over):
-        yield node
-    else:
-        for child in node.children():
-            yield from outermost(child)
-
-
 def curvature(function: Expr, t: Expr, variable: Node, setting: Setting) -> int:
-    """1 if convex and -1 if concave, on a line or half-line that holds the variable and where the function is smooth."""
+    """1 if convex and -1 if concave, on a line or half-line that holds the variable and has no pole."""
     side = setting.sign(variable).side
     facts = setting.signs.assuming(side * t) if side else setting.signs
     for part in sympy.preorder_traversal(function):

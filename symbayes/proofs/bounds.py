@@ -29,6 +29,10 @@ class Bound(NamedTuple):
     proof: Callable[[], Surplus | None]
     strict: bool = False
 
+    @staticmethod
+    def of(surplus: Surplus) -> "Bound":
+        return Bound(surplus.node, lambda: surplus, surplus.strict)
+
 
 Averaged: TypeAlias = dict[Average, list[Node]]
 
@@ -63,18 +67,19 @@ class Bounds:
             self.jensen,
             self.tangents,
         )
+        found = (bound for kind in kinds for bound in kind() if self._is_about_target(bound.node))
         seen = set()
-        for kind in kinds:
-            for bound in kind():
-                free = self.setting.cast.indices.intersection(names(bound.node)) - set(names(self.target))
-                stray = (
-                    self.setting.is_random(bound.node)
-                    and not self.setting.is_random(self.target)
-                    and has_operator(self.target)
-                )
-                if key(bound.node) not in seen and not stray and (not free or not names(self.target)):
-                    seen.add(key(bound.node))
-                    yield bound
+        for bound in found:
+            if key(bound.node) not in seen:
+                seen.add(key(bound.node))
+                yield bound
+
+    def _is_about_target(self, bound: Node) -> bool:
+        """Not if it holds a free index or a random variable that the target does not."""
+        setting, own = self.setting, names(self.target)
+        if own and setting.cast.indices.intersection(names(bound)).difference(own):
+            return False
+        return not setting.is_random(bound) or setting.is_random(self.target) or not has_operator(self.target)
 
     def _plain(self, node: Node) -> Bound:
         return Bound(node, lambda: evident(node, self.setting))
@@ -84,15 +89,15 @@ class Bounds:
         for fact in self.setting.facts:
             if (gap := gap_of(fact)) is not None and isinstance(fact, Rel) and not self.setting.cast.is_narrowed(fact):
                 stated = shown(gap, "By the assumption {}:", fact, strict=fact.ops[0] in "<>")
-                yield _given(stated)
+                yield Bound.of(stated)
                 needs = [
                     need.terms[0] for need in self.setting.needs(fact) if isinstance(need, Rel) and need.ops == (">",)
                 ]
                 if weights := list(dict.fromkeys(need for need in needs if isinstance(need, Operator))):
-                    yield _given(stated._replace(node=multiply((*weights, gap))))
+                    yield Bound.of(stated._replace(node=multiply((*weights, gap))))
         for known in self.setting.known.left_over:
             for gap in (known.subject, collected(-known.subject)):
-                yield _given(
+                yield Bound.of(
                     Surplus(gap, (Step(say("By the assumption {}:", known.fact), equal(gap, ZERO), steps=known.steps),))
                 )
 
@@ -223,7 +228,7 @@ class Bounds:
                     if part.name == "exp"
                     else "concave, so it lies below its tangent at 1"
                 )
-                yield _given(shown(gap, f"The function {part.name} is {why}."))
+                yield Bound.of(shown(gap, f"The function {part.name} is {why}."))
 
     def unions(self) -> Iterator[Bound]:
         """Boole's and Bonferroni's, for any number of events."""
@@ -253,15 +258,9 @@ class Bounds:
     def cauchy_schwarz(self) -> Iterator[Bound]:
         for average in self.averaged:
             for u, v in combinations(self.roots(average), 2):
-                yield self._discriminant(u, v, lambda a, b, average=average: average.total(a**2 if a is b else a * b))  # type: ignore[misc]
+                yield self._discriminant(u, v, average.product)
                 if not average.span:
-                    yield self._discriminant(
-                        u,
-                        v,
-                        lambda a, b, given=average.given: (
-                            Operator("Var", (a,), given) if a is b else Operator("Cov", (a, b), given)
-                        ),
-                    )  # type: ignore[misc]
+                    yield self._discriminant(u, v, average.covariance)
 
     def _discriminant(self, u: Node, v: Node, inner: Callable[[Node, Node], Node]) -> Bound:
         gap = inner(u, u) * inner(v, v) - inner(u, v) ** 2
@@ -272,7 +271,7 @@ class Bounds:
             start, path = evident(square, self.setting), self.rewriter.chain(square, inner(v, v) * gap)
             if not start or path is None:
                 return None
-            reason = "Divide by {}. Were that 0, {} would be 0 too, and so would this difference. This is the Cauchy–Schwarz inequality."
+            reason = "Divide by {} (if that is 0, so is {}). This is the Cauchy–Schwarz inequality."
             return shown(gap, reason, inner(v, v), inner(u, v), after=(*start.steps, *(move.step() for move in path)))
 
         return Bound(gap, proof)
@@ -301,10 +300,6 @@ class Bounds:
                         average,
                         shown(whole - tangent if side > 0 else tangent - whole, reason, function, equal(t, mean)),
                     )
-
-
-def _given(surplus: Surplus) -> Bound:
-    return Bound(surplus.node, lambda: surplus, surplus.strict)
 
 
 def gap_of(fact: Node) -> Node | None:

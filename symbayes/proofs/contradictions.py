@@ -1,14 +1,12 @@
 """Showing that assumptions cannot all hold."""
 
-from fractions import Fraction
-
 from symbayes.algebra.signs import Facts, facts_in, holds
 from symbayes.notation.prose import Prose, listed, say
 from symbayes.notation.tree import ZERO, Rel, node
 from symbayes.notation.walk import literal
 from symbayes.proofs.rewriting import Rewriter
 from symbayes.proofs.surpluses import Search
-from symbayes.proofs.terms import collected, polynomial, product
+from symbayes.proofs.terms import collected, product, single_term
 
 
 def contradiction(rewriter: Rewriter) -> Prose | None:
@@ -32,8 +30,8 @@ def contradiction(rewriter: Rewriter) -> Prose | None:
         ):
             return say("The other assumptions make the two sides of {} equal.", fact)
     if found := Search(ZERO, rewriter, strict=True).impossibility():
-        scale = next((term.scale for term in polynomial(found.node, lambda bracket: False).values()), 1)
-        found = found._replace(node=product(found.node, node(Fraction(1) / abs(scale))))
+        if term := single_term(found.node):
+            found = found._replace(node=product(found.node, node(1 / abs(term.scale))))
         value = collected(rewriter.normal(found.node))
         return say("It must be that {}, and yet by the assumptions this is {}.", found.claim(), value)
     stated = setting.relations([*setting.facts, *setting.cast.implied()])

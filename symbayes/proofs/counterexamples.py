@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from symbayes.errors import LimitError
 from symbayes.notation.evaluation import Undefined, Unevaluable, Value, World, as_node, close, value
-from symbayes.notation.prose import Prose, listed, say
+from symbayes.notation.prose import Phrase, Prose, listed, say
 from symbayes.notation.tree import Logic, Name, Node, Operator, Over, Rel, Span, equal, relation
 from symbayes.notation.walk import literal, names, walk
 from symbayes.proofs.terms import conjuncts
@@ -121,7 +121,10 @@ def steps_for(failure: Failure, cast: Cast) -> list[Step]:
     conditions = tuple(equal(*pair) for pair in example.values)
     numbers = [each for each in conditions if isinstance(each.terms[0], Name)]
     where = [each for each in numbers if names(each)[0] in failure.at]
-    taken = [*(each for each in numbers if each not in where), *["these outcomes, and no others"] * bool(outcomes)]
+    taken: list[Phrase] = [
+        *(each for each in numbers if each not in where),
+        *["these outcomes, and no others"] * bool(outcomes),
+    ]
     assumes = cast.problem.facts or cast.problem.structures
     steps = []
     if taken:
@@ -153,5 +156,5 @@ def _table(outcomes: Sequence[tuple[dict[Node, Value], Fraction]]) -> Table:
     def cell(each: Value) -> Prose:
         return ("yes" if each else "no",) if isinstance(each, bool) else (as_node(each),)
 
-    header = (*((name,) for name in outcomes[0][0]), ("probability",))
+    header: tuple[Prose, ...] = (*((name,) for name in outcomes[0][0]), ("probability",))
     return Table(header, tuple((*map(cell, outcome.values()), cell(weight)) for outcome, weight in outcomes))

@@ -23,9 +23,9 @@ from symbayes.notation.tree import (
     Rel,
     relation,
 )
-from symbayes.notation.walk import literal, mentions, walk
+from symbayes.notation.walk import literal, walk
 from symbayes.proofs.logic import all_of, opposite
-from symbayes.proofs.rules.moments import variance
+from symbayes.proofs.rules.moments import mean_squared_deviation
 from symbayes.proofs.setting import Setting
 from symbayes.proofs.terms import collected, conjuncts
 from symbayes.steps.step import Step
@@ -72,7 +72,7 @@ def _by_shape(node: Node, setting: Setting) -> Surplus | None:
         case Operator("pdf"):
             return shown(node, "A density is never negative, or some event would have a negative probability.")
         case Operator("Var"):
-            claim = Rel((node, variance.rewrite(node, setting), ZERO), ("=", ">="))  # type: ignore[arg-type]
+            claim = Rel((node, mean_squared_deviation(node), ZERO), ("=", ">="))
             reason = (
                 "By definition a variance is a sum of squares weighted by probabilities, and neither is ever negative."
             )
@@ -85,17 +85,10 @@ def _by_shape(node: Node, setting: Setting) -> Surplus | None:
                 strict=part.strict,
                 after=part.steps,
             )
-        case Over("sum" | "mean" | "prod" | "integral" | "min" | "max" as op, body, span) if op != "integral" and (
-            part := evident(body, setting)
-        ):
-            bound = any(step.claim and mentions(step.claim, [span.index]) for step in part.steps)
-            before = [Step(step.reason) if bound and not setting.cast.indices else step for step in part.steps]
-            return shown(
-                node,
-                "No term is negative.",
-                strict=part.strict and span in setting.cast.spans,
-                after=() if bound and not before else before,
-            )
+        case Over("sum" | "mean" | "prod" | "min" | "max", body, span) if part := evident(body, setting):
+            # A claim about one term makes sense on its own only where the index is that of a sample.
+            before = [step if span.index in setting.cast.indices else Step(step.reason) for step in part.steps]
+            return shown(node, "No term is negative.", strict=part.strict and span in setting.cast.spans, after=before)
         case Pow(_, exponent) if (power := literal(exponent)) is not None and power % 2 == 0:
             return shown(node, "A square is never negative.")
         case Pow(base, _) if part := evident(base, setting):

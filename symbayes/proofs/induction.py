@@ -20,9 +20,9 @@ def by_induction(left: Node, right: Node, rewriter: Rewriter) -> list[Step] | No
         return None
     size, least = span.high, span.low
     first, earlier = (
-        claim.map(lambda side, count=count: substitute(side, {size: count})) for count in (least, size - 1)
-    )  # type: ignore[misc]
-    if not (start := rewriter.chain(*first.terms[:2])):
+        equal(substitute(left, {size: count}), substitute(right, {size: count})) for count in (least, size - 1)
+    )
+    if not (start := rewriter.chain(first.terms[0], first.terms[1])):
         return None
     setting = Setting(rewriter.setting.cast)
     rules = [rule for rule in rewriter.rules if rule not in FIRST_PRINCIPLES]

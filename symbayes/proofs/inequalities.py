@@ -88,8 +88,8 @@ def _by_branches(claim: Rel, rewriter: Rewriter, splits: int) -> list[Step] | No
         branches = (part.args[0], -part.args[0]) if part.name == "abs" else part.args
         steps = []
         for branch in branches:
-            case = substitute(claim, {part: branch})
-            if not (proof := prove_inequality(case, rewriter, splits)):  # type: ignore[arg-type]
+            case = Rel(tuple(substitute(side, {part: branch}) for side in claim.terms), claim.ops)
+            if not (proof := prove_inequality(case, rewriter, splits)):
                 break
             steps.append(Step(say("With {} in place of {}:", branch, part), case, steps=tuple(proof)))
         else:
@@ -111,7 +111,7 @@ def _by_squaring(claim: Rel, rewriter: Rewriter, splits: int) -> list[Step] | No
     for small, large in (typed, (collected(-others), roots), (collected(-roots), others)):
         if not (start := evident(large, rewriter.setting)):
             continue
-        squared = relation(*(lambda a, b: (a, op, b))(collected(small**2), collected(large**2)))
+        squared = relation(collected(small**2), op, collected(large**2))
         if proof := prove_inequality(squared, rewriter, splits):
             rearranged = [] if (small, large) == typed else [Step(say("Rearrange."), claim)]
             root = Step(

@@ -44,8 +44,8 @@ class Knowledge:
                 own = [Name(name) for name in names(known.subject) if name in self.indices]
                 places = dict.fromkeys(part.index for part in walk(node) if isinstance(part, Indexed))
                 for chosen in product(places, repeat=len(own)):
-                    moved = dict(zip(own, chosen, strict=True))
+                    moved: dict[Node, Node] = dict(zip(own, chosen, strict=True))
                     allowed = not known.narrowed or all(differ(*pair) for pair in combinations(chosen, 2))
-                    if allowed and key(substitute(known.subject, moved)) == key(node):  # type: ignore[arg-type]
-                        return known._replace(value=substitute(known.value, moved))  # type: ignore[arg-type]
+                    if allowed and key(substitute(known.subject, moved)) == key(node):
+                        return known._replace(value=substitute(known.value, moved))
         return None

@@ -66,7 +66,7 @@ def _missing_assumptions(link: Rel, cast: Cast) -> Iterator[Prose]:
     for structure in candidates if all("independent" in each.kind for each in cast.structures) else ():
         rewriter = rewriter_of(replace(cast.problem, structures=(*cast.problem.structures, structure)), link)
         try:
-            proved = rewriter.through_normal_forms(*link.terms, algebra=False) is not None
+            proved = rewriter.through_normal_forms(link.terms[0], link.terms[1], algebra=False) is not None
         except ZeroDivisionError:
             continue
         if proved and _can_hold(link, rewriter.setting.cast):

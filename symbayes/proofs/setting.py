@@ -158,7 +158,8 @@ class Setting:
 
     def is_conditioned_on(self, events: Sequence[Node]) -> bool:
         """Whether the events must have a positive probability."""
-        positive = [each.terms[0] for each in (*self.domain, *self.facts) if _says_positive(each)]
+        stated = (each for each in (*self.domain, *self.facts) if isinstance(each, Rel))
+        positive = [each.terms[0] for each in stated if _says_positive(each)]
         needed = [each.args for each in positive if isinstance(each, Operator) and each.name == "P"]
         needed += [
             each.given
@@ -227,8 +228,8 @@ def _within_bars(facts: Sequence[Node]) -> Iterator[Node]:
                 yield from (Rel((inside, limit), ops), Rel((-inside, limit), ops))
 
 
-def _says_positive(fact: Node) -> bool:
-    if not isinstance(fact, Rel) or (level := literal(fact.terms[1])) is None:
+def _says_positive(fact: Rel) -> bool:
+    if (level := literal(fact.terms[1])) is None:
         return False
     return (
         level >= 0

@@ -25,7 +25,6 @@ from symbayes.proofs.terms import (
     node_of,
     numerator,
     polynomial,
-    product,
 )
 
 _MOST_PAIRED = 16
@@ -41,34 +40,35 @@ class Search:
         self._proofs: dict[Node, Surplus | None] = {}
 
     def surpluses(self) -> Iterator[Surplus]:
-        forms = [self.gap, *(collected(move.after) for move in self.rewriter.simplified(self.gap))]
-        yield from filter(None, (evident(form, self.setting) for form in forms[:1]))
+        if found := evident(self.gap, self.setting):
+            yield found
         target = polynomial(self.rewriter.normal(self.gap))
-        yield from filter(None, (evident(form, self.setting) for form in forms[1:] if _is_short(form, forms[-1])))
+        forms = (polynomial(move.after) for move in self.rewriter.simplified(self.gap))
+        short = (node_of(form) for form in forms if len(form) <= max(3, len(target)))
+        yield from filter(None, (evident(form, self.setting) for form in short))
         for attempt in (self._one_bound, self._mixture, self._by_factors, self._with_remainder, self._with_products):
             if found := attempt(target):
                 yield found
 
     def impossibility(self) -> Surplus | None:
         """Something non-negative that the assumptions make negative, or something positive that they make 0."""
-        self.strict = False
-        if found := self._mixture(polynomial(-ONE)):
-            return found
-        self.strict = True
-        return self._mixture({})
+        return self._weighted(polynomial(-ONE), False) or self._weighted({}, True)
 
-    def bounds(self) -> Iterator[tuple[Bound, Polynomial]]:
-        """Each with its normal form, worked out when first needed."""
+    def _known(self) -> Iterator[tuple[Bound, Polynomial]]:
+        """Each bound with its normal form, worked out when first needed."""
         yield from list(self._bounds)
         for bound in self._pending:
             try:
                 terms = polynomial(form := self.rewriter.normal(bound.node))
                 if any(isinstance(each, Add) for each in numerator(terms)[1]):
-                    terms = polynomial(self.setting.node(factored(self.setting.expr(form))))
+                    terms = polynomial(self._factored(form))
             except ZeroDivisionError:
                 continue
             self._bounds.append((bound, terms))
             yield bound, terms
+
+    def _factored(self, form: Node) -> Node:
+        return self.setting.node(factored(self.setting.expr(form)))
 
     def _proof(self, bound: Bound) -> Surplus | None:
         if bound.node not in self._proofs:
@@ -77,138 +77,103 @@ class Search:
 
     def _one_bound(self, target: Polynomial) -> Surplus | None:
         """The target is one bound, times a non-negative product of factors."""
-        for bound, terms in self.bounds() if target else ():
-            if len(terms) == len(target):
-                first = next(iter(terms.values())).node()
-                for scale in dict.fromkeys(collected(term.node() / first) for term in target.values()):
-                    if _divides_safely(scale, target, self) and not polynomial(
-                        node_of(target) - scale * node_of(terms)
-                    ):
-                        weight = evident(scale, self.setting)
-                        proof = weight and self._proof(bound)
-                        if weight and proof and (not self.strict or (weight.strict and proof.strict)):
-                            return _product([weight, proof])
+        for bound, terms in self._known() if target else ():
+            for scale in self._ratios(target, terms):
+                weight = evident(scale, self.setting)
+                if weight and (proof := self._proof(bound)) and (not self.strict or (weight.strict and proof.strict)):
+                    return _product([weight, proof])
         return None
 
-    def _mixture(self, target: Polynomial, more: Iterable[tuple[Bound, Polynomial]] = ()) -> Surplus | None:
+    def _ratios(self, target: Polynomial, terms: Polynomial) -> Iterator[Node]:
+        """Single terms that take `terms` to `target`, and that divide by nothing which may be 0."""
+        if len(terms) != len(target):
+            return
+        first, allowed = next(iter(terms.values())).node(), set(map(key, numerator(target)[1]))
+        for scale in dict.fromkeys(collected(term.node() / first) for term in target.values()):
+            if not polynomial(node_of(target) - scale * node_of(terms)):
+                below = numerator(polynomial(scale))[1]
+                if all(key(each) in allowed or self.setting.sign(each).nonzero for each in below):
+                    yield scale
+
+    def _mixture(self, target: Polynomial) -> Surplus | None:
+        return self._weighted(target, self.strict)
+
+    def _weighted(
+        self, target: Polynomial, strict: bool, more: Iterable[tuple[Bound, Polynomial]] = ()
+    ) -> Surplus | None:
         """The target is a sum of bounds with non-negative weights, found by linear programming."""
-        one = Bound(ONE, lambda: Surplus(ONE, (), True), True)
-        known = [(one, polynomial(ONE)), *self.bounds(), *more]
+        known = [(Bound.of(_number(1)), polynomial(ONE)), *self._known(), *more]
         while True:
             known = [each for each in known if self._proofs.get(each[0].node, True)]
-            weights = _weights(target, known, self.strict)
+            weights = _weights(target, known, strict)
             if weights is None:
                 return None
             parts = [(weight, self._proof(bound)) for weight, (bound, _) in zip(weights, known, strict=True) if weight]
             if all(proof for _, proof in parts):
-                return _sum([_product([Surplus(node(weight), (), True), proof]) for weight, proof in parts if proof])
+                return _sum([_product([_number(weight), proof]) for weight, proof in parts if proof])
 
     def _by_factors(self, target: Polynomial) -> Surplus | None:
+        """Each factor is a square, or has a sign of its own."""
         scale, found = factors(self.setting.expr(node_of(target)))
-        if len(found) == 1 and found[0][1] == 1:
+        if not scale or [power for _, power in found] == [1]:
             return None
-        parts, negative = [], scale < 0
+        side, above = 1 if scale > 0 else -1, [_number(abs(Fraction(scale.p, scale.q)))]
+        below: list[Surplus] = []
         for factor, power in found:
-            base = self.setting.node(factor)
-            if power % 2 == 0:
-                even = evident(base ** abs(power), self.setting)
-                parts.append((even or Surplus(base), power // abs(power)))
-                continue
-            for flipped in (False, True):
-                if part := self._linear(collected(-base) if flipped else base):
-                    negative ^= flipped
-                    parts.append((part, int(power)))
-                    break
+            base, times = self.setting.node(factor), abs(int(power))
+            if times % 2 == 0:
+                part = evident(base**times, self.setting)
             else:
+                if not (part := self._linear(base)):
+                    part, side = self._linear(collected(-base)), -side
+                part = part and part._replace(node=part.node**times)
+            if not part:
                 return None
-        if negative:
-            return None
-        top = _product(
-            [
-                Surplus(node(abs(Fraction(scale.p, scale.q))), (), scale != 0),
-                *(part._replace(node=part.node**power) for part, power in parts if power > 0),
-            ]
-        )
-        below = [part._replace(node=part.node**-power) for part, power in parts if power < 0]
-        return Surplus(
-            top.node / multiply(part.node for part in below),
-            (*top.steps, *(step for part in below for step in part.steps)),
-            top.strict,
-        )
+            (above if power > 0 else below).append(part)
+        top, bottom = _product(above), _product(below)
+        return Surplus(top.node / bottom.node, (*top.steps, *bottom.steps), top.strict) if side > 0 else None
 
     def _linear(self, factor: Node) -> Surplus | None:
-        if found := evident(factor, self.setting):
-            if found.strict or not self.strict:
-                return found
+        """Strictly positive if that is wanted and can be shown."""
+        found = evident(factor, self.setting)
+        if found and (found.strict or not self.strict):
+            return found
         terms = polynomial(factor)
-        for bound, own in self.bounds():
-            if any(power < 0 for term in own.values() for _, power in term.factors.values()):
-                cleared, denominators = numerator(own)
-                if len(cleared) == len(terms) and (ratio := _ratio(terms, cleared)) and ratio > 0:
-                    weights = [evident(each, self.setting) or self._mixture(polynomial(each)) for each in denominators]
-                    if all(weights) and (proof := self._proof(bound)):
-                        return _product(
-                            [
-                                Surplus(node(ratio), (), True),
-                                *(each._replace(strict=True) for each in weights if each),
-                                proof,
-                            ]
-                        )
-        strict, self.strict = self.strict, False
-        relaxed = found or self._mixture(terms)
-        self.strict = strict
-        return (self._mixture(terms) if strict and relaxed else None) or relaxed
+        stricter = self._one_bound(terms) or (self._weighted(terms, True) if self.strict else None)
+        return stricter or found or self._weighted(terms, False)
 
     def _with_remainder(self, target: Polynomial) -> Surplus | None:
         """One bound accounts for one term, and what is left is plainly non-negative."""
-        for bound, terms in self.bounds():
+        for bound, terms in self._known():
             for powers in (each for each in terms if each and each in target):
                 weight = target[powers].scale / terms[powers].scale
                 rest = collected(node_of(target) - node(weight) * node_of(terms))
-                simpler = {*map(key, factors_in(polynomial(rest)))} < {*map(key, factors_in(target))}
-                if weight > 0 and simpler and (remainder := _squares(rest, self)) and (proof := self._proof(bound)):
-                    return _sum([_product([Surplus(node(weight), (), True), proof]), remainder])
+                if weight > 0 and {*map(key, factors_in(polynomial(rest)))} < {*map(key, factors_in(target))}:
+                    remainder = evident(self._factored(rest), self.setting) or evident(rest, self.setting)
+                    if remainder and (proof := self._proof(bound)):
+                        return _sum([_product([_number(weight), proof]), remainder])
         return None
 
     def _with_products(self, target: Polynomial) -> Surplus | None:
-        linear = [(bound, terms) for bound, terms in self.bounds() if _degree(terms) == 1 and self._proof(bound)]
+        """For a quadratic, products of two linear bounds are bounds too."""
+        linear = [
+            (proof, terms) for bound, terms in self._known() if _degree(terms) == 1 and (proof := self._proof(bound))
+        ]
         if _degree(target) != 2 or len(linear) > _MOST_PAIRED:
             return None
-        pairs = []
-        for (first, ours), (second, theirs) in combinations_with_replacement(linear, 2):
-            both = _product([proof for each in (first, second) if (proof := self._proof(each))])
-            pairs.append(
-                (Bound(both.node, lambda both=both: both, both.strict), polynomial(node_of(ours) * node_of(theirs)))
-            )  # type: ignore[misc]
-        return self._mixture(target, pairs)
+        pairs = [
+            (Bound.of(_product([first, second])), polynomial(node_of(ours) * node_of(theirs)))
+            for (first, ours), (second, theirs) in combinations_with_replacement(linear, 2)
+        ]
+        return self._weighted(target, self.strict, pairs)
 
 
-def _squares(rest: Node, search: Search) -> Surplus | None:
-    scale, found = factors(search.setting.expr(rest))
-    written = multiply(
-        search.setting.node(factor) ** int(power) if power > 0 else 1 / search.setting.node(factor) ** int(-power)
-        for factor, power in found
-    )
-    return evident(product(node(Fraction(scale.p, scale.q)), written), search.setting) or evident(rest, search.setting)
-
-
-def _divides_safely(scale: Node, target: Polynomial, search: Search) -> bool:
-    """Whether the weight divides only by what the claim does."""
-    allowed = set(map(key, numerator(target)[1]))
-    return all(key(each) in allowed or search.setting.sign(each).nonzero for each in numerator(polynomial(scale))[1])
-
-
-def _is_short(form: Node, normal: Node) -> bool:
-    return len(polynomial(form)) <= max(3, len(polynomial(normal)))
+def _number(positive: Fraction | int) -> Surplus:
+    return Surplus(node(positive), (), True)
 
 
 def _degree(terms: Polynomial) -> int:
     return max((sum(abs(power) for _, power in powers) for powers in terms), default=0)
-
-
-def _ratio(first: Polynomial, second: Polynomial) -> Fraction | None:
-    ratios = {term.scale / second[powers].scale if powers in second else None for powers, term in first.items()}
-    return ratios.pop() if len(ratios) == 1 else None
 
 
 def _weights(target: Polynomial, known: Sequence[tuple[Bound, Polynomial]], strict: bool) -> list[Fraction] | None:

@@ -85,6 +85,19 @@ def product(*factors: Node) -> Node:
     return node_of(polynomial(Mul(factors), lambda bracket: False))
 
 
+def single_term(node: Node) -> Term | None:
+    """As one product, with its brackets left closed."""
+    return next(iter(polynomial(node, lambda bracket: False).values()), None)
+
+
+def outermost(node: Node) -> Iterator[Node]:
+    """The operators and sums that stand inside no other."""
+    if isinstance(node, Operator | Over):
+        yield node
+    else:
+        yield from (each for child in node.children() for each in outermost(child))
+
+
 def factors_in(terms: Polynomial) -> Iterator[Node]:
     """Each factor once, those inside denominators included."""
     for base in {own: base for term in terms.values() for own, (base, _) in term.factors.items()}.values():
@@ -97,7 +110,7 @@ def numerator(terms: Polynomial) -> tuple[Polynomial, list[Node]]:
     while below := [(own, *pair) for term in terms.values() for own, pair in term.factors.items() if pair[1] < 0]:
         own, base, _ = max(below, key=lambda each: isinstance(each[1], Add))
         cleared.append(base)
-        scaled = []
+        scaled: list[Term] = []
         for scale, factors in terms.values():
             power = factors.get(own, (base, 0))[1] + 1
             rest = _collected([Term(scale, {other: pair for other, pair in factors.items() if other != own})])

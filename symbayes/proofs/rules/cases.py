@@ -152,8 +152,8 @@ def covering_case(site: Over, setting: Setting) -> tuple[Node | None, Prose]:
         return equal(site.span.variable, index), say("{} takes exactly one value", site.span.variable)
     for structure in setting.outcomes.exclusive:
         union = setting.outcomes.union_of(structure)
-        if structure.kind == "partition" and isinstance(union, Over) and site.op == "sum":
-            if site.span == Span(index.id, *union.span.children()):
-                case = substitute(union.body, {Name(union.span.index): index})
-                return case, say("exactly one of the {} happens", case)
+        covers = structure.kind == "partition" and site.op == "sum"
+        if covers and isinstance(union, Over) and site.span == Span(index.id, *union.span.children()):
+            case = substitute(union.body, {Name(union.span.index): index})
+            return case, say("exactly one of the {} happens", case)
     return None, ()

@@ -25,7 +25,7 @@ from symbayes.proofs.rules.cases import conditioned_pairs, covering_case, merged
 from symbayes.proofs.rules.moments import at_value, like
 from symbayes.proofs.rules.rule import Rewrite, rule
 from symbayes.proofs.setting import Setting
-from symbayes.proofs.terms import Term, conjuncts, key, polynomial, product
+from symbayes.proofs.terms import Term, conjuncts, key, product, single_term
 
 
 def is_known(node: Node, given: Sequence[Node], setting: Setting) -> bool:
@@ -39,14 +39,9 @@ def is_known(node: Node, given: Sequence[Node], setting: Setting) -> bool:
     return not isinstance(node, Name | Indexed) and all(is_known(each, given, setting) for each in node.children())
 
 
-def _single_term(node: Node) -> Term | None:
-    terms = list(polynomial(node, lambda bracket: False).values())
-    return terms[0] if len(terms) == 1 else None
-
-
 @rule("E", "Take out what is known", "Bring in what is known")
 def known_factors(site: Operator, setting: Setting) -> Rewrite | None:
-    variables, term = setting.event_parts(site.given)[1], _single_term(site.args[0])
+    variables, term = setting.event_parts(site.given)[1], single_term(site.args[0])
     parts = term.parts() if term and variables else []
     known = [part for part in parts if is_known(part, variables, setting)]
     if not (term and any(map(setting.is_random, known))):
@@ -92,7 +87,7 @@ def _as_mean(inner: Operator) -> Node:
 
 def _conditional_factors(site: Operator, setting: Setting) -> list[tuple[Operator, Node]]:
     """Each factor `E[X | G]` whose G settles the condition of `site`, with the product of the other factors."""
-    term = _single_term(site.args[0])
+    term = single_term(site.args[0])
     return [
         (base, product(site.args[0], 1 / base))
         for base, power in (term.factors.values() if term else ())
@@ -120,7 +115,7 @@ def tower(site: Operator, setting: Setting) -> Rewrite | None:
 def condition_first(site: Operator, setting: Setting) -> Rewrite | None:
     """E[X E[Z | Y]] is E[E[X | Y] E[Z | Y]]."""
     for inner, _ in _conditional_factors(site, setting):
-        parts = (_single_term(site.args[0]) or Term(ONE.value, {})).parts()
+        parts = (single_term(site.args[0]) or Term(ONE.value, {})).parts()
         unknown = [part for part in parts if not is_known(part, inner.given, setting)]
         finer = any(
             is_known(inner, other.given, setting) and not is_known(other, inner.given, setting)
@@ -176,7 +171,7 @@ def _indicated(term: Term | None) -> tuple[list[Node], list[Node]]:
 
 @rule("E", "An indicator is 1 on its event and 0 elsewhere, so its expectation is the probability of the event")
 def indicator_mean(site: Operator, setting: Setting) -> Node | None:
-    events, others = _indicated(_single_term(site.args[0]))
+    events, others = _indicated(single_term(site.args[0]))
     if not events or any(map(setting.is_random, others)) or not all(map(setting.is_random, events)):
         return None
     return product(*others, like(site, "P", *conjuncts(events)))
@@ -202,7 +197,7 @@ def simple_indicators(site: Call, setting: Setting) -> Node | None:
 
 @rule("Mul Pow", "An indicator is its own square, and those of exclusive events multiply to 0")
 def indicator_products(site: Node, setting: Setting) -> Node | None:
-    events, others = _indicated(_single_term(site))
+    events, others = _indicated(single_term(site))
     if len(events) > 1 and not setting.outcomes.possible(*events):
         return add(())
     found = product(*others, *(Call("indicator", (event,)) for event in events)) if events else site

@@ -1,6 +1,7 @@
 """What independence gives."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from symbayes.notation.prose import say
 from symbayes.notation.tree import (
@@ -34,8 +35,8 @@ def _factorised(site: Operator, setting: Setting, by_definition: bool) -> Rewrit
     parts = conjuncts(site.args)
     groups, reason = setting.independences.groups(parts, site.given)
     found: Node = multiply(chance(group, site) for group in groups)
-    if not reason and len(parts) == 1 and isinstance(every := parts[0], Over) and every.op == "all":
-        if not mentions(all_of(site.given), [every.span.index]):
+    match parts:
+        case (Over("all") as every,) if not mentions(all_of(site.given), [every.span.index]):
             reason = setting.independences.of_terms(every, site.given, mutually=True)
             parts, found = (every.body,), Over("prod", chance((every.body,), site), every.span)
     if not reason:
@@ -100,7 +101,7 @@ def factors_of(core: Node) -> list[Node]:
             return [each for factor in factors for each in factors_of(factor)]
         case Div(top, bottom):
             return [*(factors_of(top) if top != ONE else ()), *(1 / each for each in factors_of(bottom))]
-        case Pow(Mul(factors), exponent) if literal(exponent) is not None and literal(exponent).denominator == 1:
+        case Pow(Mul(factors), exponent) if (power := literal(exponent)) and power.denominator == 1:
             return [factor**exponent for factor in factors]
         case Call("exp", (inside,)):
             terms = linear_terms(inside, lambda part: any(name[0].isupper() for name in names(part)))
@@ -113,8 +114,10 @@ def mean_of_product(site: Operator, setting: Setting, apart: Apart = None) -> Re
     if not all(map(setting.is_random, parts)):
         return None
     groups, reason = setting.independences.groups(parts, site.given, apart)
-    return reason and Rewrite(
-        multiply(Operator("E", (product(*group),), site.given) for group in groups), reason.words()
+    return (
+        Rewrite(multiply(Operator("E", (product(*group),), site.given) for group in groups), reason.words())
+        if reason
+        else None
     )
 
 
@@ -134,7 +137,9 @@ def long_product(site: Operator, setting: Setting) -> Rewrite | None:
     if not (isinstance(whole, Over) and whole.op == "prod") or mentions(all_of(site.given), [whole.span.index]):
         return None
     reason = setting.independences.of_terms(whole, site.given, mutually=True)
-    return reason and Rewrite(Over("prod", Operator("E", (whole.body,), site.given), whole.span), reason.words())
+    return (
+        Rewrite(Over("prod", Operator("E", (whole.body,), site.given), whole.span), reason.words()) if reason else None
+    )
 
 
 @rule("E", "By the tower rule")
@@ -194,7 +199,7 @@ def diagonal(site: Over, setting: Setting) -> Rewrite | None:
         whole = all(Span(own.id, *setting.cast.samples[each.base].children()) == site.span for each in elements)
         if not whole or mentions(other, [own.id]) or any(isinstance(part, Over) for part in walk(site.body)):
             continue
-        known = setting.known.about(operator, lambda a, b, other=other: setting.differ(a, b, (own, other)))  # type: ignore[misc]
+        known = setting.known.about(operator, partial(setting.differ, apart=(own, other)))
         simpler = covariance_of_independent if operator.name == "Cov" else mean_of_product
         found = Rewrite(known.value, say("{}", known.fact)) if known else simpler(operator, setting, (own, other))
         if found:

@@ -7,11 +7,12 @@ from symbayes.families.moments import expectation, probability
 from symbayes.notation.arranging import NotExpressible
 from symbayes.notation.bridge import Expr
 from symbayes.notation.prose import say
-from symbayes.notation.tree import Call, Choice, Indexed, Logic, Name, Node, Operator, Over, Rel, Span, equal
+from symbayes.notation.tree import ONE, Indexed, Logic, Name, Node, Operator, Over, Rel, equal
 from symbayes.notation.walk import mentions, names, substitute, walk
+from symbayes.proofs.independence import Independence
 from symbayes.proofs.logic import all_of
 from symbayes.proofs.rules.moments import like
-from symbayes.proofs.rules.rule import Rewrite, rule
+from symbayes.proofs.rules.rule import Rewrite, kind_of, rule
 from symbayes.proofs.rules.sums import multiplied_out
 from symbayes.proofs.setting import Setting
 from symbayes.proofs.terms import key, linear_terms
@@ -117,32 +118,8 @@ def identically_distributed(site: Operator, setting: Setting) -> Node | None:
 @rule("E", "Multiply out the sums, and group the terms by which indices coincide")
 def sample_moments(site: Operator, setting: Setting) -> Rewrite | None:
     core = site.args[0]
-    sums = [part for part in walk(core) if isinstance(part, Over) and setting.is_random(part)]
-    if (
-        site.given
-        or not sums
-        or setting.cast.counts
-        or has_operator(core)
-        or len(linear_terms(core, setting.is_random)) > 1
-    ):
-        return None
-    if (
-        core == sums[0]
-        or multiplied_out(core, setting.is_random)
-        or any(isinstance(part, Choice) or (isinstance(part, Call) and part.name == "indicator") for part in walk(core))
-    ):
-        return None
-    used = [name for name in names(core) if name in setting.cast.random]
-    for each in setting.independences:
-        members = [
-            member
-            for member in each.structure.members
-            if isinstance(member, Name | Indexed) and names(member)[0] in used
-        ]
-        whole = all(isinstance(member, Name) or member.base in each.families for member in members)
-        if each.structure.kind == "independent" and not each.structure.given and whole and len(members) == len(used):
-            break
-    else:
+    reason = _mutually_independent(core, setting) if not site.given and _is_product_of_sums(core, setting) else None
+    if not reason:
         return None
     steps: dict[object, Step] = {}
     conditions: list[Node] = []
@@ -154,18 +131,41 @@ def sample_moments(site: Operator, setting: Setting) -> Rewrite | None:
             steps.update((key(mean), step) for step in worked.steps)
             conditions.extend(worked.conditions)
             return setting.expr(worked.node)
-        known = setting.known.about(mean, setting.differ)
-        if known:
+        if known := setting.known.about(mean, setting.differ):
             steps[key(mean)] = Step(say("For one element:"), equal(mean, known.value))
         return setting.expr(known.value if known else mean)
 
-    spans: dict[str, Span | None] = {name: setting.cast.samples.get(name) for name in used}
-    model = Expectations(spans, moment)
+    model = Expectations(
+        {name: setting.cast.samples.get(name) for name in names(core) if name in setting.cast.random}, moment
+    )
     value = model.of(setting.expr(core))
-    if value is None or not all(setting.differ(*map(setting.node, pair)) for pair in model.distinct):
+    if value is None or not all(setting.differ(setting.node(a), setting.node(b)) for a, b in model.distinct):
         return None
     found = setting.node(tidy(value, setting.signs))
-    whole_ = Step(
-        say("Where indices differ the expectation factorises. Count the terms of each kind."), equal(site, found)
-    )
-    return Rewrite(found, each.words(), (*steps.values(), whole_), tuple(conditions))
+    counting = say("Where indices differ the expectation factorises. Count the terms of each kind.")
+    return Rewrite(found, reason.words(), (*steps.values(), Step(counting, equal(site, found))), tuple(conditions))
+
+
+def _is_product_of_sums(core: Node, setting: Setting) -> bool:
+    """One that linearity cannot take apart, and that holds no operator, indicator or random number of terms."""
+    sums = [part for part in walk(core) if isinstance(part, Over) and setting.is_random(part)]
+    if not sums or core == sums[0] or setting.cast.counts or has_operator(core):
+        return False
+    if any(kind_of(part) in ("Choice", "indicator") for part in walk(core)):
+        return False
+    return linear_terms(core, setting.is_random) == [(ONE, core)] and not multiplied_out(core, setting.is_random)
+
+
+def _mutually_independent(core: Node, setting: Setting) -> Independence | None:
+    """A statement that has each variable and each whole sample in `core` as a member of its own."""
+    used = setting.cast.random.intersection(names(core))
+    for each in setting.independences:
+        structure = each.structure
+        whole = (
+            member
+            for member in structure.members
+            if isinstance(member, Name) or (isinstance(member, Indexed) and member.base in each.families)
+        )
+        if structure.kind == "independent" and not structure.given and used <= set(names(*whole)):
+            return each
+    return None

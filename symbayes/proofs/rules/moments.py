@@ -1,5 +1,6 @@
 """Expectation, variance and covariance, plain or under a condition."""
 
+from collections.abc import Sequence
 from itertools import combinations
 
 from symbayes.notation.prose import listed, say
@@ -12,16 +13,18 @@ from symbayes.notation.tree import (
     Node,
     Operator,
     Over,
+    Pow,
     Span,
     Values,
     add,
     equal,
+    node,
 )
 from symbayes.notation.walk import mentions, names, walk
 from symbayes.proofs.rules.rule import Rewrite, rule
 from symbayes.proofs.rules.sums import as_sum, is_finite, multiplied_out, renamed
 from symbayes.proofs.setting import Setting
-from symbayes.proofs.terms import Term, collected, key, linear_terms, look, polynomial, product
+from symbayes.proofs.terms import Term, collected, key, linear_terms, look, outermost, polynomial, product, single_term
 
 _MOST_NESTED = 4
 
@@ -30,7 +33,7 @@ def like(site: Operator, name: str, *args: Node) -> Operator:
     return Operator(name, args, site.given)
 
 
-def at_value(node: Node, variable: Node, value: Node, setting: Setting) -> Node | None:
+def at_value(formula: Node, variable: Node, value: Node, setting: Setting) -> Node | None:
     """The formula where the variable has the value: `E[X | Y]` becomes `E[X | Y = y]`."""
 
     def fixed(part: Node) -> Node:
@@ -42,13 +45,17 @@ def at_value(node: Node, variable: Node, value: Node, setting: Setting) -> Node 
             )
         return part if isinstance(part, Over) else part.map(fixed)
 
-    found = fixed(node)
+    found = fixed(formula)
     return None if variable in setting.cast.depends(found) else found
+
+
+def mean_squared_deviation(site: Operator) -> Node:
+    return like(site, "E", Add((site.args[0], -like(site, "E", site.args[0]))) ** 2)
 
 
 @rule("Var", "By the definition of variance")
 def variance(site: Operator, setting: Setting) -> Node:
-    return like(site, "E", Add((site.args[0], -like(site, "E", site.args[0]))) ** 2)
+    return mean_squared_deviation(site)
 
 
 @rule("Cov", "By the definition of covariance")
@@ -97,31 +104,28 @@ def expanded(site: Operator, setting: Setting) -> Node | None:
 
 @rule("E", "Simplify inside the bracket, and take out the common factor", "Bring the factor inside")
 def common_factor(site: Operator, setting: Setting) -> Node | None:
-    (term, *others) = polynomial(site.args[0], lambda bracket: False).values() or [None]
-    if others or term is None:
+    if not (term := single_term(site.args[0])):
         return None
-    parts: list[Node] = []
+    parts: list[Node] = [node(term.scale)]
     for base, power in term.factors.values():
-        terms = list(polynomial(base).values()) if isinstance(base, Add) and power > 0 else []
-        shared = (
-            {
-                own: pair
-                for own, pair in terms[0].factors.items()
-                if not setting.cast.is_about_chance(pair[0])
-                and all(each.factors.get(own, (0, 0))[1] == pair[1] for each in terms)
-            }
-            if terms
-            else {}
-        )
-        if len(terms) > 1:
-            common = Term(
-                terms[0].scale if all(abs(each.scale) == abs(terms[0].scale) for each in terms) else ONE.value, shared
-            ).node()
-            parts += [common**power, collected(base / common) ** power]
-        else:
-            parts.append(base**power)
-    found = like(site, "E", product(Term(term.scale, {}).node(), *parts))
+        common = _shared_by(list(polynomial(base).values()), setting) if isinstance(base, Add) else ONE
+        parts += [Pow(common, node(power)), Pow(collected(base / common), node(power))]
+    found = like(site, "E", product(*parts))
     return found if look(found) != look(site) else None
+
+
+def _shared_by(terms: Sequence[Term], setting: Setting) -> Node:
+    """The constant that divides every term."""
+    if len(terms) < 2:
+        return ONE
+    first = terms[0]
+    shared = {
+        own: (base, power)
+        for own, (base, power) in first.factors.items()
+        if not setting.cast.is_about_chance(base)
+        and all(each.factors.get(own, (base, 0))[1] == power for each in terms)
+    }
+    return Term(first.scale if len({abs(each.scale) for each in terms}) == 1 else ONE.value, shared).node()
 
 
 @rule("E", "The expectation of a constant is that constant")
@@ -135,20 +139,14 @@ def linearity(site: Operator, setting: Setting) -> Rewrite | None:
     if len(terms) == 1 and ONE in terms[0]:
         return None
     found = add(product(scale, like(site, "E", core)) if core != ONE else scale for scale, core in terms)
-    constants = list(dict.fromkeys(part for scale, _ in terms for part in _outermost_operators(scale)))
+    constants = list(
+        dict.fromkeys(part for scale, _ in terms for part in outermost(scale) if isinstance(part, Operator))
+    )
     return Rewrite(
         found,
         say("{} {}", listed(constants), "is a constant" if len(constants) == 1 else "are constants")
         if 0 < len(constants) < 4
         else (),
-    )
-
-
-def _outermost_operators(node: Node) -> list[Node]:
-    return (
-        [node]
-        if isinstance(node, Operator)
-        else [each for child in node.children() for each in _outermost_operators(child)]
     )
 
 
@@ -166,8 +164,8 @@ def _lifted(total: Node, site: Operator, *beside: Node, setting: Setting) -> tup
 
 @rule("E", "By linearity of expectation, for any number of terms")
 def mean_of_sum(site: Operator, setting: Setting) -> Node | None:
-    terms = list(polynomial(site.args[0], lambda bracket: False).values())
-    for base, power in terms[0].factors.values() if len(terms) == 1 else ():
+    term = single_term(site.args[0])
+    for base, power in term.factors.values() if term else ():
         rest = product(site.args[0], 1 / base)
         if power > 0 and (found := _lifted(base, site, rest, setting=setting)):
             scale, total = found
@@ -217,7 +215,8 @@ def bilinearity(site: Operator, setting: Setting) -> Node | None:
 
 @rule("Cov", "Covariance is linear in each argument, for any number of terms")
 def covariance_of_sums(site: Operator, setting: Setting) -> Node | None:
-    args, scales, spans = list(site.args), [], []
+    args, scales = list(site.args), []
+    spans: list[Span | Values] = []
     for place in (0, 1):
         if found := _lifted(args[place], site, args[1 - place], *(Name(span.index) for span in spans), setting=setting):
             scales.append(found[0])

@@ -1,5 +1,6 @@
 """The algebra of sums, means and products."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 
 from symbayes.algebra.integrals import Diverges, Unworkable, integral, series
@@ -73,22 +74,23 @@ def _moves_with(*spans: Span | Values) -> Test:
 
 @rule("sum mean prod all any", "Write out the terms")
 def written_out(site: Over, setting: Setting) -> Node | None:
-    if isinstance(site.span, Values):
-        items = setting.cast.problem.ranges.get(getattr(site.span.variable, "id", "")) if site.op == "sum" else None
-        weighted = any(isinstance(each, Operator) for each in walk(site.body)) and items
-        vanishes = weighted and all(_has_weight(term, site.span) for term in polynomial(site.body).values())
-        points = list(items or ()) if vanishes else None
-    else:
-        low, high = (literal(collected(end)) for end in site.span.children())
-        whole = low is not None and high is not None and low.denominator == high.denominator == 1
-        points = (
-            [node(k) for k in range(int(low), int(high) + 1)] if whole and 0 <= high - low < _MOST_WRITTEN_OUT else None
+    terms = [substitute(site.body, {Name(site.span.index): point}) for point in _points(site, setting)]
+    return combined(site.op, terms) if terms else None
+
+
+def _points(over: Over, setting: Setting) -> Sequence[Node]:
+    """What the index runs through, where that is a short list."""
+    span = over.span
+    if isinstance(span, Values):
+        declared = setting.cast.problem.ranges.get(span.variable.id, ()) if isinstance(span.variable, Name) else ()
+        weighted = (
+            declared and over.op == "sum" and all(_has_weight(each, span) for each in polynomial(over.body).values())
         )
-    return (
-        combined(site.op, [substitute(site.body, {Name(site.span.index): point}) for point in points])
-        if points
-        else None
-    )
+        return declared if weighted else ()
+    low, high = (literal(collected(end)) for end in span.children())
+    if low is None or high is None or low.denominator != 1 or high.denominator != 1 or high - low >= _MOST_WRITTEN_OUT:
+        return ()
+    return [node(k) for k in range(int(low), int(high) + 1)]
 
 
 def _has_weight(term: Term, span: Values) -> bool:
@@ -173,8 +175,8 @@ def _nested(op: str, spans: Spans, term: Term, setting: Setting) -> Node:
 
 @rule("sum", "The terms are symmetric, so those above the diagonal are half of those off it")
 def triangle(site: Over, setting: Setting) -> Node | None:
-    outer, rest = site.span, ONE
-    inner = site.body
+    outer, inner = site.span, site.body
+    rest: Node = ONE
     if isinstance(inner, Mul) and isinstance(inner.factors[-1], Over):
         rest, inner = multiply(inner.factors[:-1]), inner.factors[-1]
     if not (isinstance(inner, Over) and inner.op == "sum" and isinstance(outer, Span) and isinstance(inner.span, Span)):
@@ -196,10 +198,7 @@ def triangle(site: Over, setting: Setting) -> Node | None:
     if (
         i == j
         or mentions(rest, [j.id])
-        or any(
-            isinstance(part, Over) and part.span.index in (i.id, j.id) and _moves_with(outer, inner.span)(part)
-            for part in walk(body)
-        )
+        or any(isinstance(part, Over) and mentions(part, (i.id, j.id)) for part in walk(body))
     ):
         return None
     if share != 1 and key(body) != key(substitute(body, {i: j, j: i})):

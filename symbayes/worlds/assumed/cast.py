@@ -233,9 +233,9 @@ def _spread(element: Node, index: str) -> Node:
 def _runs_in(root: Node) -> Iterator[Span]:
     """The finite ranges of whole numbers that do not move with an outer index."""
     for part in walk(root):
-        if isinstance(part, Over) and isinstance(part.span, Span) and part.op != "integral":
-            if INFINITY not in walk(part.span) and set(names(part.span)) <= set(names(root)):
-                yield part.span
+        match part:
+            case Over(op, _, Span() as span) if op != "integral" and INFINITY not in walk(span):
+                yield from (span,) if set(names(span)) <= set(names(root)) else ()
 
 
 def _is_about_indices(fact: Node, indices: frozenset[str]) -> bool:

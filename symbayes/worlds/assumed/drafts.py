@@ -45,9 +45,10 @@ _STYLES = (
     _Style(2, "0 1 2 3", 6, 2),
     _Style(3, "-2 -1 0 1 2", 8, 4),
     _Style(2, "0 1", 8, 4),
+    _Style(2, "0 1", 40, 4),
     _Style(3, "1/4 1/2 1 2 4", 6, 2),
     _Style(2, "-3 -1 0 1/2 2 5", 12, 4),
-    _Style(3, "0 1 2 3 10", 20, 4),
+    _Style(3, "0 1 2 3 10", 30, 4),
     _Style(3, "-1 0 1", 0, 1),
     _Style(2, "-10 0 1/10 10", 4, 2),
 )
@@ -112,7 +113,8 @@ def drafts(cast: Cast, attempts: int, seed: int = 0, plain: bool = False) -> Ite
 
 
 def _prepared(cast: Cast, base: World) -> tuple[Unrolled, list[Node]]:
-    unrolled, claims = Unrolled(cast, base), []
+    unrolled = Unrolled(cast, base)
+    claims: list[Node] = []
     for claim in cast.claims if cast.variables else ():
         with suppress(Undefined):
             claims += unrolled.instances(claim)
@@ -134,7 +136,7 @@ class _Attempt:
     def groups(self) -> list[Weighted]:
         """The elements of an identically distributed sample copy its first."""
         unrolled, cast = self.unrolled, self.unrolled.cast
-        first = {}
+        first: dict[str, str] = {}
         for law in cast.laws:
             if law.span and cast.indices.isdisjoint(names(law.written)):
                 cells = unrolled.cells_of(names(law.variable)[0])

@@ -32,7 +32,10 @@ class Program:
         self.corners, self.even = corners, not grains
         self.rows: list[Row] = [([1] * len(outcomes), "=", 1)]
         self.positive: list[Vector] = []
-        dropped = [random.randrange(len(outcomes)) for _ in range(grains)] or list(range(len(outcomes)))
+        everywhere = not grains or grains >= 3 * len(outcomes)
+        dropped = list(range(len(outcomes))) if everywhere else []
+        while len(dropped) < grains:  # once all have some, the rich get richer, which makes for lopsided worlds
+            dropped.append(random.choice(dropped) if everywhere else random.randrange(len(outcomes)))
         self.weights = [Fraction(dropped.count(k), len(dropped)) for k in range(len(outcomes))]
         self.satisfied = True
 

@@ -1,0 +1,105 @@
+from pathlib import Path
+
+import pytest
+
+from symbayes.errors import SymbayesError
+from symbayes.language.read import read_problem
+from symbayes.notation.printing import plain, prose_text
+from symbayes.proofs import prove
+from symbayes.proofs.rules import FIRST_PRINCIPLES, RANKED, SHORTCUTS, SIMPLIFYING
+from symbayes.steps.audit import audit_solutions
+
+LINES = (Path(__file__).parent / "claims.txt").read_text("utf-8").splitlines()
+CLAIMS = [line.split(": ", 1) for line in LINES if line and not line.startswith("#")]
+
+
+def solved(text):
+    problem = read_problem(text)
+    return problem, prove(problem, problem.goals[0])
+
+
+def reasons(text):
+    return [prose_text(step.reason) for step in solved(text)[1].steps]
+
+
+@pytest.mark.parametrize(("verdict", "text"), CLAIMS, ids=[text for _, text in CLAIMS])
+def test_verdict(verdict, text):
+    _, solution = solved(text)
+    assert solution.results[0].status == verdict
+    links = [step.claim for step in solution.steps if getattr(step.claim, "ops", None) == ("=",)]
+    assert all(link.terms[0] != link.terms[1] for link in links), "a step changes nothing"
+
+
+@pytest.mark.parametrize("text", [text for _, text in CLAIMS if "~" not in text][::6])
+def test_every_step_passes_the_auditor(text):
+    problem, solution = solved(text)
+    assert list(map(str, audit_solutions(problem, [solution]))) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "needed", "barred"),
+    [
+        ("prove Var(X) = E[X^2] - E[X]^2", "definition of variance", "mean of the square"),
+        ("prove E[W*W] = E[W]*E[W] + Var(W)", "definition of variance", "mean of the square"),
+        ("assume E[X] = mu; prove Var(X) + mu^2 = E[X^2]", "definition of variance", "mean of the square"),
+        ("prove E[X + Y] = E[X] + E[Y]", "definition of expectation", "linearity"),
+        ("prove E[2*(U - V)] + 2*E[V] - 2*E[U] = 0", "definition of expectation", "linearity"),
+        ("prove Var(3 - c*X) = c^2*Var(X)", "definition of variance", "comes out"),
+        ("prove Cov(X, Y) = Cov(Y, X)", "definition of covariance", "linear in each"),
+        ("prove Cov(X + Y, Z) = Cov(X, Z) + Cov(Y, Z)", "mean of the product", "linear in each"),
+        ("prove E[X] = E[E[X | Y]]", "definition of expectation", "tower"),
+        ("assume X, Y independent; prove E[X*Y] = E[X]*E[Y]", "definition of independence", "product of their"),
+        ("prove E[sum(X[i])] = sum(E[X[i]])", "induction", "any number of terms"),
+        ("prove P(A) + P(not A) = 1", "axiom", "complement rule"),
+        ("prove P(A or B) + P(A, B) = P(B) + P(A)", "exclusive pieces", "inclusion"),
+        ("prove P(not A | B) = 1 - P(A | B)", "definition of conditional", "complement rule"),
+        ("prove P(A, B) = P(B)*P(A | B)", "definition of conditional", "product rule"),
+        ("assume A, B independent; prove P(A, not B) = P(A)*P(not B)", "definition of independence", "made from"),
+    ],
+)
+def test_a_rule_is_not_proved_by_itself(text, needed, barred):
+    said = " ".join(reasons(text))
+    assert needed in said and barred not in said
+
+
+def test_the_variance_shortcut_reads_as_in_a_textbook():
+    steps = solved("prove Var(X) = E[X^2] - E[X]^2")[1].steps
+    assert [plain(step.claim.terms[1]) for step in steps] == [
+        "E[(X - E[X])^2]",
+        "E[X^2 - 2*X*E[X] + E[X]^2]",
+        "E[X^2] - 2*E[X]^2 + E[X]^2",
+        "E[X^2] - E[X]^2",
+    ]
+
+
+def test_a_refutation_names_the_missing_assumption_and_term():
+    remark = prose_text(solved("prove Var(X + Y) = Var(X) + Var(Y)")[1].results[0].reason)
+    assert "X and Y were independent" in remark and "+ 2 Cov(X, Y)" in remark
+
+
+def test_a_counterexample_is_small():
+    text = "assume A, B, C pairwise independent; prove P(A, B, C) = P(A)*P(B)*P(C)"
+    assert [plain(p) for _, p in solved(text)[1].results[0].counterexample.values] == ["1/4"] * 4
+
+
+def test_trials_are_no_proof():
+    (result,) = solved("prove E[sin(X)^2] + E[cos(X)^2] = 1")[1].results
+    assert result.status == "unsolved" and "no proof" in prose_text(result.reason)
+
+
+def test_a_claim_that_is_never_defined_is_not_proved():
+    assert solved("assume A, B exclusive; prove P(A | A, B) = 1")[1].results[0].status == "unsolved"
+
+
+def test_a_moment_that_may_not_exist_gives_a_condition():
+    (result,) = solved("X ~ InverseGamma(a, b); prove E[X] = b/(a - 1)")[1].results
+    assert result.status == "proved" and len(result.conditions) == 1
+
+
+def test_a_name_cannot_be_both_an_event_and_a_variable():
+    with pytest.raises(SymbayesError, match="both as an event"):
+        solved("prove E[A] = P(A)")
+
+
+def test_every_ranked_rule_is_in_use():
+    assert set(RANKED) <= {*SIMPLIFYING, *SHORTCUTS} and set(RANKED).isdisjoint(FIRST_PRINCIPLES)
