@@ -44,9 +44,6 @@ def _solution(problem: Problem, goal: Estimate, value_of: ValueOf | None) -> Sol
     except Stuck as stuck:
         unsolved = (Result(name, Status.UNSOLVED, call("hat", target), reason=stuck.reason) for name, target in asked)
         return Solution(heading, tuple(unsolved), reached or (Step(stuck.reason),))
-    if short := dict.fromkeys(each for result in results if result.formula for each in _abbreviations(result.formula)):
-        meanings = listed(equal(each.shown, each.meaning) for each in short)
-        results[-1] = replace(results[-1], reason=results[-1].reason or say("Here {}.", meanings))
     conditions = end.conditions()
     steps = _under((*conditions, *source.restrictions), _with_definitions((*source.steps, *end.steps)))
     return Solution(heading, tuple(replace(each, conditions=conditions) for each in results), steps, end.search)
