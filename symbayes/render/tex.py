@@ -88,7 +88,7 @@ def _body(book: Book, room: float) -> str:
     )
     # A display that starts a paragraph has an empty line above it: join it to its text, or pull it up.
     body = "\n".join(articles).replace("\n\n\\begin{align*}", "\n\\begin{align*}")
-    body = body.replace("\\end{align*}\n\\begin", "\\end{align*}\\par\\vspace{-2.2\\baselineskip}\n\\begin")
+    body = body.replace("\\end{align*}\n\\begin", "\\end{align*}\\par\\vspace{-1.6\\baselineskip}\n\\begin")
     return unicodedata.normalize("NFC", body).translate(_SYMBOLS)
 
 
@@ -131,9 +131,7 @@ class _Latex(Typesetter):
         top, body = lines[0], lines[1:]
         if panel.table.totals:
             body[-1] = "\\midrule\n" + body[-1]
-        start = (
-            rf"\medskip\hspace*{{1.5em}}{{\renewcommand{{\arraystretch}}{{1.25}}\begin{{tabular}}{{{''.join(kinds)}}}"
-        )
+        start = rf"\nopagebreak\medskip\hspace*{{1.5em}}{{\renewcommand{{\arraystretch}}{{1.25}}\begin{{tabular}}{{{''.join(kinds)}}}"
         end = r"\end{tabular}}\medskip"
         return "\n\n".join(
             "\n".join((start, r"\toprule", top, r"\midrule", *body[first : first + _ROWS], r"\bottomrule", end))

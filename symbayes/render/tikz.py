@@ -31,7 +31,11 @@ def tikz(chart: Chart, typeset: Callable[[Prose], str]) -> str:
         level = f"{0.95 - row * 0.11:.2f}"
         lines.append(rf"\draw[{style}] (1.05,{level}) -- (1.12,{level}) node[right,black] {{{typeset(label)}}};")
     return "\n".join(
-        (r"\medskip\begin{tikzpicture}[x=0.5\linewidth,y=4.8cm,font=\footnotesize]", *lines, r"\end{tikzpicture}")
+        (
+            r"\nopagebreak\medskip\begin{tikzpicture}[x=0.5\linewidth,y=4.8cm,font=\footnotesize]",
+            *lines,
+            r"\end{tikzpicture}",
+        )
     )
 
 

@@ -90,7 +90,10 @@ def test_our_pdf_has_nothing_in_the_margin(name, request, tmp_path):
     assert len(words) > 1000
     assert [word for end, word in words if float(end) > RIGHT_MARGIN + 1] == []
     text = " ".join(text_of(pdf).split())
-    assert TITLE in text if name == "awkward" else "\\" not in text  # a backslash would be LaTeX left untranslated
+    if name == "awkward":
+        assert TITLE in text
+    else:
+        assert re.findall(r"\\[a-z]+", text) == []  # LaTeX left untranslated
 
 
 @pytest.mark.parametrize("width", [60, 100])

@@ -61,11 +61,12 @@ def _estimates(solutions: Sequence[Solution]) -> dict[Node, list[tuple[Prose, Fr
 
 def _chart(cut: Slice, kinds: Sequence[str], marks: Sequence[tuple[Prose, Fraction]]) -> Step:
     shapes = {kind: cut.shape(kind) for kind in kinds}
+    normalised = "Prior" in kinds or "Posterior" in kinds  # else it only matters whether a total is finite
     marked = [float(at) for _, at in marks]
     points = cut.choices()
     if points is None:
         windows = {kind: shape.window(marked[0] if marked else 0.0) for kind, shape in shapes.items()}
-        masses = {kind: shape.log_mass(windows[kind]) for kind, shape in shapes.items()}
+        masses = {kind: shape.log_mass(windows[kind], 25 if normalised else 1) for kind, shape in shapes.items()}
         homes = [window for kind, window in windows.items() if window and np.isfinite(masses[kind])]
         low, high = _stretch(list(shapes.values()), homes, marked)
         points = _points(low, high, marked, cut.whole)
@@ -77,7 +78,7 @@ def _chart(cut: Slice, kinds: Sequence[str], marks: Sequence[tuple[Prose, Fracti
     if not all(np.isfinite(each).any() for each in logs.values()):
         raise SymbayesError("With these numbers the curve is zero or undefined wherever it was tried.")
     notes: list[str] = []
-    if "Prior" in kinds or "Posterior" in kinds:
+    if normalised:
         heights = _densities(logs, masses, notes)
     else:
         heights = _likelihood(kinds[0], logs[kinds[0]], notes)

@@ -69,24 +69,24 @@ class Shape:
         margin = max((high - low) * 0.12, self.whole)
         return float(low - margin), float(high + margin)
 
-    def log_mass(self, window: Interval | None) -> float:
-        """The logarithm of the integral, or of the sum. Infinite for an improper density."""
+    def log_mass(self, window: Interval | None, fineness: int) -> float:
+        """The logarithm of the integral, or of the sum. Infinite for an improper density, at any `fineness`."""
         if window is None:
             return np.inf
         low, high = max(window[0], self.bounds[0]), min(window[1], self.bounds[1])
         middle, size = (low + high) / 2, high - low
         ladders = [
-            bound + (middle - bound) * np.logspace(-_DECADES, 0, 250)
+            bound + (middle - bound) * np.logspace(-_DECADES, 0, 10 * fineness)
             if np.isfinite(bound)
-            else middle + np.sign(bound) * size * np.logspace(_DECADES, -0.5, 250)
+            else middle + np.sign(bound) * size * np.logspace(_DECADES, -0.5, 10 * fineness)
             for bound in self.bounds
         ]
-        points = self.inside(np.concatenate((np.linspace(low - size / 2, high + size / 2, 600), *ladders)))
+        points = self.inside(np.concatenate((np.linspace(low - size / 2, high + size / 2, 24 * fineness), *ladders)))
         mass, heights, peak = self.cumulative(points)
         total = mass[-1] + self.whole * (heights[0] + heights[-1]) / 2
         for bound, ladder in zip(self.bounds, ladders, strict=True):
             if not (self.whole and np.isfinite(bound)):
-                total += self._tail(ladder[[0, 25]], bound if np.isfinite(bound) else middle, peak)
+                total += self._tail(ladder[[0, fineness]], bound if np.isfinite(bound) else middle, peak)
         return float(peak + np.log(total))
 
     def _tail(self, points: Array, origin: float, peak: float) -> float:
