@@ -131,7 +131,8 @@ class _Latex(Typesetter):
         top, body = lines[0], lines[1:]
         if panel.table.totals:
             body[-1] = "\\midrule\n" + body[-1]
-        start = rf"\nopagebreak\medskip\hspace*{{1.5em}}{{\renewcommand{{\arraystretch}}{{1.25}}\begin{{tabular}}{{{''.join(kinds)}}}"
+        start = r"\nopagebreak\medskip\hspace*{1.5em}{\renewcommand{\arraystretch}{1.25}"
+        start += rf"\begin{{tabular}}{{{''.join(kinds)}}}"
         end = r"\end{tabular}}\medskip"
         return "\n\n".join(
             "\n".join((start, r"\toprule", top, r"\midrule", *body[first : first + _ROWS], r"\bottomrule", end))

@@ -78,10 +78,7 @@ def _chart(cut: Slice, kinds: Sequence[str], marks: Sequence[tuple[Prose, Fracti
     if not all(np.isfinite(each).any() for each in logs.values()):
         raise SymbayesError("With these numbers the curve is zero or undefined wherever it was tried.")
     notes: list[str] = []
-    if normalised:
-        heights = _densities(logs, masses, notes)
-    else:
-        heights = _likelihood(kinds[0], logs[kinds[0]], notes)
+    heights = _densities(logs, masses, notes) if normalised else _likelihood(kinds[0], logs[kinds[0]], notes)
     if not cut.whole and not discrete and "LogLikelihood" not in kinds:
         heights = _capped(points, heights, notes)
     curves = tuple(Curve((name,), tuple(points.tolist()), tuple(y.tolist()), discrete) for name, y in heights.items())
