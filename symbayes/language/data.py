@@ -1,5 +1,6 @@
 """The numbers of a problem: `data x = [1.2, 0.4], a = 2`, and those that come from outside its text."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from contextlib import suppress
 from fractions import Fraction
@@ -36,21 +37,23 @@ def _is_list(parser: Parser) -> bool:
 
 def _items(parser: Parser) -> list[Node]:
     """Separated by commas, semicolons or spaces, up to the next `name =`."""
-    items: list[Node] = []
-    tight, loose = [], 0
+    items, first = [], parser.token
     while parser.token.kind in ("number", "word", "text", "-", "+", "frac", "(", "√"):
         items.append(_item(parser))
         if parser.token.kind == "," and parser.peek().kind in ("word", "|") and _assigns(parser):
             break
-        comma = parser.token
-        if parser.take(",") and not parser.token.spaced and parser.token.kind == "number":
-            tight.append((comma, parser.token.text))
-        elif parser.take(";") or parser.token.kind in ("number", "-"):
-            loose += 1
-    if tight and (loose or any(len(digits) > 1 and digits[0] == "0" and digits[1] != "." for _, digits in tight)):
-        cause = "this comma may be a decimal comma or a separator. Type decimals with a point, as in [1.5, 2.25]."
-        raise parser.error(cause, tight[0][0])
+        parser.take(",", ";")
+    if _may_have_decimal_commas(parser.since(first)):
+        raise parser.error("these may be decimal commas. Type decimals with a point, as in [1.5, 2.25].", first)
     return items
+
+
+def _may_have_decimal_commas(typed: str) -> bool:
+    """`1,5, 2,5`, `1,5; 2` and `1,000` may; `1,5,2` and `1,5, 2.5` do not."""
+    groups = re.split(r"[,;]?\s+|;", typed.strip())
+    are_numbers = all(re.fullmatch(r"[-+−]?\d+(,\d+)?", group) for group in groups)
+    is_mixed = are_numbers and len(groups) > 1 and any("," in group for group in groups)
+    return is_mixed or re.search(r"\d,0\d", typed) is not None
 
 
 def _assigns(parser: Parser) -> bool:

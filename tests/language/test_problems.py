@@ -28,6 +28,7 @@ def meaning(text):
         ("x[i] ~ N(mu, sigma^2) with sigma known", "x[i] ~ Normal(mu, sigma^2); estimate mu"),
         ("x[i] ~ Geo(p); find the MLE of p", "x[i] ~ Geometric(p)"),
         ("x ~ Exp(r); data x = 1 2.5 4", "x[i] ~ Exponential(r); data x = [1, 2.5, 4]"),
+        ("x[i] ~ N(m, 1); data x=[1,-2,0.5,\n3,4,5]", "x[i] ~ N(m, 1); data x = [1, -2, 0.5, 3, 4, 5]"),
         ("x[i] ~ Bern(p); data x = HTH, T = 1", "x[i] ~ Bernoulli(p); data x = [0, 1, 0]"),
         ("x[i] ~ Beta(a, b); assume a, b > 1", "x[i] ~ Beta(a, b); assume a > 1, b > 1"),
         ("Let X ~ Bin(10, 0.5). Find Pr(X > 3).", "X ~ Binomial(10, 0.5); find P(X > 3)"),
