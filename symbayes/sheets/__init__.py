@@ -3,7 +3,8 @@
 from symbayes.sheets.data import read_data
 from symbayes.sheets.reading import read_sheet
 from symbayes.sheets.sheet import MOMENTS, Cell, Sheet, is_empty, shortened, spelling, text_of
-from symbayes.sheets.writing import as_csv, as_xlsx
+from symbayes.sheets.workbooks import as_xlsx
+from symbayes.sheets.writing import as_csv
 
 __all__ = [
     "MOMENTS",

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
+from functools import cached_property
 from typing import TypeAlias
 
 from symbayes.sheets.sheet import MOMENTS, Cell, text_of
@@ -27,29 +28,35 @@ class Notation:
     """How one sheet writes its numbers. Only `1,234` and `1.234` need the other cells to settle them."""
 
     def __init__(self, cells: Iterable[Cell], separator: str) -> None:
-        self.decimal_marks: set[str] = set()
-        self.group_marks: set[str] = set()
-        typed = "\n".join(cell for cell in cells if isinstance(cell, str))
+        self.cells, self.separator = cells, separator
+
+    @cached_property
+    def marks(self) -> tuple[set[str], set[str]]:
+        """Those seen before decimals, and those seen between thousands."""
+        decimal: set[str] = set()
+        group: set[str] = set()
+        typed = "\n".join({cell for cell in self.cells if isinstance(cell, str)})
         for text in map(bare, typed.split("\n") if "," in typed or re.search(r"\.\d{3}\.", typed) else ()):
             if _EITHER.fullmatch(text := text.rstrip("% ")):
                 continue
             if grouped := _GROUPED.fullmatch(text):
-                self.group_marks.add(grouped["group"])
+                group.add(grouped["group"])
                 text = text.replace(grouped["group"], "")
             if _PLAIN.fullmatch(text):
-                self.decimal_marks.update(mark for mark in ".," if mark in text)
-        if not self.decimal_marks:
-            self.decimal_marks = {"," if separator == ";" and "," in typed else "."} - self.group_marks
+                decimal.update(mark for mark in ".," if mark in text)
+        return decimal or {"," if self.separator == ";" and "," in typed else "."} - group, group
 
     def number(self, cell: Cell) -> Number:
         """Raises ValueError with the end of a sentence about the cell."""
         if isinstance(cell, float):
             return Decimal(repr(cell))
-        if isinstance(cell, MOMENTS):
-            raise ValueError("is a date or a time. Format the column as numbers, and type the value again")
         text = bare(cell)
         if _PLAIN.fullmatch(text):
             return self._settled(text) if _EITHER.fullmatch(text) else Decimal(text.replace(",", "."))
+        if isinstance(cell, MOMENTS):
+            raise ValueError("is a date or a time. Format the column as numbers, and type the value again")
+        if text.startswith("="):
+            raise ValueError("is a formula with no stored value. Open the sheet in a spreadsheet, and save it again")
         if text.endswith("%") and text.count("%") == 1:
             return Fraction(self.number(text[:-1])) / 100
         if grouped := _GROUPED.fullmatch(text):
@@ -61,8 +68,8 @@ class Notation:
         raise ValueError("is not a number")
 
     def _settled(self, text: str) -> Decimal:
-        mark = text[-4]
+        mark, (decimal_marks, group_marks) = text[-4], self.marks
         whole, decimal = text.replace(mark, ""), text.replace(mark, ".")
-        if (mark in self.group_marks) == (mark in self.decimal_marks):
+        if (mark in group_marks) == (mark in decimal_marks):
             raise ValueError(f"could be {whole} or {decimal}. Write it as {whole} or as {text}0")
-        return Decimal(whole if mark in self.group_marks else decimal)
+        return Decimal(whole if mark in group_marks else decimal)

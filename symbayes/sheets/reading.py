@@ -14,10 +14,10 @@ from typing import TypeAlias
 from symbayes.errors import SymbayesError
 from symbayes.files import read_text
 from symbayes.sheets.sheet import Cell, Sheet, is_empty, text_of
+from symbayes.sheets.workbooks import WORKBOOKS, worksheets
 
 Recogniser: TypeAlias = Callable[[Sequence[str]], int]  # how many of the wanted columns a row names
 
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\uffff"  # not a character: a lone column of `1,5` or `max(a, b)` stays whole
 _ROWS_ABOVE_HEADER = 100
@@ -57,9 +57,9 @@ def _read_separated(path: Path, recognise: Recogniser) -> Sheet:
     }
     separator = max(trials, key=lambda each: trials[each][0])
     reader = csv.reader(io.StringIO(text), delimiter=separator, strict=True)
-    rows: list[list[str]] = []
+    rows: list[tuple[str, ...]] = []
     try:
-        rows.extend(reader)
+        rows.extend(map(tuple, reader))  # the garbage collector would keep revisiting a million lists
     except csv.Error:
         raise SymbayesError(
             f'{path}, row {len(rows) + 1}: a cell opens with " and does not end with one. '
@@ -86,20 +86,7 @@ def _text_in(path: Path) -> tuple[str, bool]:
 
 
 def _read_workbook(path: Path, recognise: Recogniser) -> Sheet:
-    import python_calamine as calamine
-
-    failure = calamine.CellError
-    tabs = []
-    try:
-        with path.open("rb") as file, calamine.load_workbook(file) as book:
-            for tab in book.sheets_metadata:
-                if tab.visible == calamine.SheetVisibleEnum.Visible and tab.typ == calamine.SheetTypeEnum.WorkSheet:
-                    page = book.get_sheet_by_name(tab.name, load_merged_cells=False)
-                    cells = page.to_python(skip_empty_area=False, preserve_errors=True)
-                    rows = [[cell.value if isinstance(cell, failure) else cell for cell in row] for row in cells]
-                    tabs.append((_best_header(rows, recognise), Sheet(path, rows, tab=tab.name)))
-    except calamine.CalamineError as error:
-        raise SymbayesError(f"{path} is not a workbook that can be read ({error}). Save it again as XLSX.") from None
+    tabs = [(_best_header(rows, recognise), Sheet(path, rows, tab=name)) for name, rows in worksheets(path).items()]
     (merit, header), sheet = max(tabs, key=lambda each: each[0][0], default=(((0, 0), 0), Sheet(path, [])))
     rivals = [f'"{other.tab}"' for (other_merit, _), other in tabs if other_merit == merit]
     if merit[0] and len(rivals) > 1:

@@ -103,7 +103,31 @@ def test_marking_a_marked_sheet_gives_the_same_marks_under_new_headings(tmp_path
     again = marked(tmp_path / "marked.csv", as_csv(first.sheet()))
     assert outcomes(first) == outcomes(again) == ["correct", "incorrect"]
     assert rows_of(again)[0][7:9] == ["answer status", "answer score"]
-    assert as_xlsx(first.sheet()) == as_xlsx(marked(tmp_path / "class.csv").sheet())
+    assert rows_of(first) == rows_of(marked(tmp_path / "class.csv"))
+
+
+def test_a_workbook_comes_back_whole(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.title = "Notes"
+    book.active["A1"] = "=COUNT(Class!A:A)"
+    page = book.create_sheet("Class")
+    for row in [["id", "answer"], [7, "=297/1000"], [8, "=1+1"], [None, "=A2"]]:
+        page.append(row)
+    page["A2"].number_format = "000"
+    page.merge_cells("B3:D3")
+    book.save(tmp_path / "class.xlsx")
+    marks = marked(tmp_path / "class.xlsx", problem=CHANCE)
+    assert outcomes(marks) == ["correct", "incorrect", "for a person"]
+    assert [row[0] for row in rows_of(marks)] == ["id", "007", "8", ""]
+    notes, page = openpyxl.load_workbook(io.BytesIO(as_xlsx(marks.sheet())))
+    assert notes["A1"].value == "=COUNT(Class!A:A)"
+    assert (page["A2"].value, page["A2"].number_format) == (7, "000")
+    assert (page["B3"].value, page["B3"].data_type, page["C3"].value) == ("=1+1", "s", "incorrect")
+
+
+def test_control_characters_survive_a_workbook(tmp_path):
+    (tmp_path / "marked.xlsx").write_bytes(as_xlsx(marked(tmp_path / "a.csv", "answer\nx\x01_x0041_\n").sheet()))
+    assert rows_of(marked(tmp_path / "marked.xlsx"))[1][0] == "x\x01_x0041_"
 
 
 def test_what_a_spreadsheet_changed_goes_to_a_person(tmp_path):

@@ -103,6 +103,7 @@ def test_a_workbook_is_searched_for_the_columns(tmp_path):
     [
         ({"one": [["t"], [datetime.date(2025, 3, 10)]]}, "row 2, column t: .* is a date"),
         ({"one": [["t"], [1], ["#DIV/0!"]]}, 'row 3, column t: "#DIV/0!" is not a number'),
+        ({"one": [["t"], [1], ["=A2*2"]]}, "row 3, column t: .* is a formula with no stored value"),
         ({"one": [["t"], [1]], "two": [["t"], [2]]}, '"one" and "two" all have'),
     ],
 )
