@@ -30,14 +30,14 @@ class Variable:
         return self.values[(key & self.mask) >> self.shift]
 
 
-class Table(NamedTuple):
-    """The probabilities of `children` given `parents` are `cells` divided by `scale`."""
+@dataclass(frozen=True, slots=True)
+class Table:
+    """The probabilities of `children` given the rest of `scope` are `cells` divided by `scale`."""
 
     children: int
-    parents: int
+    scope: int
     cells: Cells
     scale: Weight
-    ancestors: int  # the children among them
     positive: bool  # no cell is zero
 
 
@@ -56,7 +56,6 @@ class Net:
     def __init__(self) -> None:
         self.variables: dict[int, Variable] = {}  # by the lowest bit of the field
         self.tables: list[Table] = []
-        self.table_of: dict[Variable, Table] = {}
         self.bits = 0
 
     def variable(self, name: str, values: Sequence[Any]) -> Variable:
@@ -68,13 +67,10 @@ class Net:
         return made
 
     def define(self, children: Sequence[Variable], parents: Sequence[Variable], cells: Cells, scale: Weight) -> None:
-        ancestors = mask_of(children)
-        for parent in parents:
-            ancestors |= self.table_of[parent].ancestors
+        family = (*children, *parents)
         cells = {key: weight for key, weight in cells.items() if weight}
-        full = len(cells) == prod(len(variable.values) for variable in (*children, *parents))
-        self.tables.append(Table(mask_of(children), mask_of(parents), cells, scale, ancestors, full))
-        self.table_of.update(dict.fromkeys(children, self.tables[-1]))
+        full = len(cells) == prod(len(variable.values) for variable in family)
+        self.tables.append(Table(mask_of(children), mask_of(family), cells, scale, full))
 
     def members(self, mask: int) -> list[Variable]:
         found = []
@@ -89,7 +85,7 @@ class Net:
         for table in reversed(self.tables):
             if table.children & mask:
                 found.append(table)
-                mask |= table.parents
+                mask |= table.scope
         return found[::-1]
 
     def joint(self, keep: int, seen: int, key: int, stages: list[Stage] | None = None) -> tuple[Cells, Weight]:
@@ -99,12 +95,17 @@ class Net:
 
     def proportional(self, keep: int, seen: int, key: int) -> Cells:
         """As `joint`, up to a positive factor: what the evidence cuts off from `keep` is left out."""
-        apart, linked, reach, hidden = self.ancestral(keep | seen), [], keep, ~seen | keep
-        while near := [table for table in apart if (table.children | table.parents) & reach]:
-            linked += near
-            apart = [table for table in apart if not (table.children | table.parents) & reach]
-            for table in near:
-                reach |= (table.children | table.parents) & hidden
+        apart, reach, hidden = self.ancestral(keep | seen), keep, ~seen | keep
+        linked: list[Table] = []
+        before = None
+        while reach != before:
+            before, waiting, apart = reach, apart, []
+            for table in waiting:
+                if table.scope & reach:
+                    linked.append(table)
+                    reach |= table.scope & hidden
+                else:
+                    apart.append(table)
         if not all(table.positive for table in apart):
             linked += apart  # they may make the evidence impossible
         return self._eliminate(linked, keep, seen, key, None)
@@ -113,15 +114,17 @@ class Net:
         factors: list[Factor] = []
         fixed = seen & ~keep
         for table in tables:
-            scope, cells = table.children | table.parents, table.cells
+            scope, cells = table.scope, table.cells
             if tested := scope & seen:
                 wanted, scope = key & tested, scope & ~fixed
                 cells = {cell & scope: weight for cell, weight in cells.items() if cell & tested == wanted}
             factors.append((scope, cells))
         for variable in self._order(factors, keep):
             mask = variable.mask
-            bucket = [factor for factor in factors if factor[0] & mask]
-            factors = [factor for factor in factors if not factor[0] & mask]
+            bucket: list[Factor] = []
+            waiting, factors = factors, []
+            for factor in waiting:
+                (bucket if factor[0] & mask else factors).append(factor)
             factors.append(_contract(bucket, mask))
             if stages is not None:
                 stages.append(Stage(variable, len(bucket), *factors[-1]))

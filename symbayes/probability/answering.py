@@ -91,7 +91,9 @@ def _first_that_settles(space: Space, goal: Query) -> Prose:
     for typed, problem in usual_assumptions(space):
         with suppress(SymbayesError, Undefined):
             assumed = space_of(problem, [goal.asked])
-            Model(Layout(assumed, assumed.sources, assumed.asked_about), only_linear=True)  # a hint is worth no more
+            # A hint is not worth solving polynomial equations for.
+            if not Model(Layout(assumed, assumed.sources, assumed.asked_about), only_linear=True).regions:
+                continue
             result, _ = _answer(assumed, goal)
             if result.status == Status.DETERMINED:
                 outcome = say(", as {}", result.statement) if result.statement else ()

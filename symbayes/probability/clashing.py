@@ -1,13 +1,15 @@
 """The fewest facts that contradict each other, and how they do."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
-from itertools import combinations
-from math import comb
+from functools import partial
+from itertools import combinations, islice
 
 from symbayes.algebra.integrals import Unworkable
 from symbayes.errors import LimitError
 from symbayes.language.problem import Structure
+from symbayes.limits import LIMITS, within
 from symbayes.notation.chances import chance, operators
 from symbayes.notation.prose import Prose, listed, say
 from symbayes.notation.tree import Node, Operator, Rel, equal
@@ -18,7 +20,7 @@ from symbayes.steps.result import Result, Status
 from symbayes.steps.step import Step
 from symbayes.worlds.stated.exact import exact, total
 from symbayes.worlds.stated.layout import Layout
-from symbayes.worlds.stated.model import model_of
+from symbayes.worlds.stated.model import model_of, models_of
 from symbayes.worlds.stated.space import Source, Space
 from symbayes.worlds.stated.tables import stated_value
 
@@ -30,35 +32,39 @@ def inconsistent(space: Space, asked: Node, name: str) -> Answer:
     stated = listed(map(spoken, clash))
     reason = say("These cannot all hold: {}.", stated) if clash[1:] else say("This cannot hold: {}.", stated)
     reason = reason if clash else say("The laws contradict each other.")
-    how = _row_sum(space, clash) or _against_the_others(space, clash)
+    how = _row_sum(space, clash)
+    with suppress(TimeoutError):
+        how = how or within(LIMITS.seconds / 20, partial(_against_the_others, space, clash))
     steps = [Step(reason), *([Step(how)] if how else [])]
     return Result(name, Status.INCONSISTENT, asked, reason=say("{} {}", reason, how) if how else reason), steps
 
 
 def smallest_clash(space: Space) -> list[Source]:
+    """The verdict does not wait on this: when time runs short, the smallest set found so far will do."""
     # The facts that gave an open variable its range are needed whatever else is.
     kept = [fact for fact in space.facts if space.closed and set(space.bases(fact)) <= set(space.closed)]
     sources = [each for each in space.sources if each not in kept]
+    found = [sources]
+    with suppress(TimeoutError):
+        within(LIMITS.seconds / 4, lambda: found.extend(_smaller(sources, lambda each: _clashes(space, kept + each))))
+    return [*kept, *found[-1]]
+
+
+def _smaller(sources: list[Source], clashes: Callable[[list[Source]], bool]) -> Iterator[list[Source]]:
+    """Drops long runs and then short ones, until nothing can go; then tries every smaller set, if they are few."""
     clash = sources
-    for halvings in reversed(range(len(sources).bit_length())):
-        size = 2**halvings
+    for size in (2**k for k in reversed(range(len(sources).bit_length()))):
         for start in reversed(range(0, len(clash), size)):
-            if _clashes(space, [*kept, *(fewer := [*clash[:start], *clash[start + size :]])]):
-                clash = fewer
-    for size in range(1, len(clash)):
-        if sum(comb(len(sources), k + 1) for k in range(size)) > _MOST_TRIED:
-            break
-        for fewer in map(list, combinations(sources, size)):
-            if _clashes(space, [*kept, *fewer]):
-                return [*kept, *fewer]
-    return [*kept, *clash]
+            if clashes(fewer := [*clash[:start], *clash[start + size :]]):
+                yield (clash := fewer)
+    sets = (list(each) for size in range(1, len(clash)) for each in combinations(sources, size))
+    yield from islice(filter(clashes, islice(sets, _MOST_TRIED)), 1)
 
 
 def _clashes(space: Space, sources: Sequence[Source]) -> bool:
-    try:
-        return not model_of(space, (), sources).regions
-    except (Unworkable, LimitError):
-        return False
+    with suppress(Unworkable, LimitError, TimeoutError):
+        return not within(LIMITS.seconds / 10, lambda: next(models_of(space, (), sources, with_points=False))).regions
+    return False
 
 
 def spoken(source: Source) -> Prose:

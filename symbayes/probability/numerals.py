@@ -5,11 +5,12 @@ from itertools import groupby
 
 import sympy
 
+from symbayes.algebra.integrals import with_phi
 from symbayes.algebra.textbook import textbook
 from symbayes.notation.decimals import decimal, with_decimal
 from symbayes.notation.tree import Alias, Node, Num, Rel, node
 from symbayes.notation.walk import literal, walk
-from symbayes.worlds.stated.exact import Quantity, written
+from symbayes.worlds.stated.exact import Quantity, quantity, written
 from symbayes.worlds.stated.space import Space
 
 _LONGEST = 10**20  # denominator of an answer that is shown as a fraction
@@ -26,7 +27,10 @@ class Numerals:
     def exactly(self, value: Quantity) -> Node:
         if isinstance(value, Fraction):
             return node(value)
-        if value.is_number or value.is_infinite:
+        if value.has(sympy.erf):
+            value = sympy.expand(with_phi(value, lambda z: self.exactly(quantity(sympy.expand(z)))))
+            return written(value, self.space.problem.order)
+        if value.is_number:
             return min(map(written, (sympy.expand(value), value)), key=lambda each: len(list(walk(each))))
         return textbook(value, self.space.known, self.space.problem.order)
 

@@ -5,19 +5,19 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from itertools import islice
+from itertools import combinations, islice
 
 import sympy
 
 from symbayes.algebra.integrals import Diverges, Unworkable, fact_of
 from symbayes.algebra.regions import Region, points
 from symbayes.errors import LimitError, SymbayesError
-from symbayes.language.problem import Problem, Query
+from symbayes.language.problem import Problem, Query, Structure
 from symbayes.notation.bridge import Expr, symbol
-from symbayes.notation.chances import both, operators
+from symbayes.notation.chances import both, chance, operators
 from symbayes.notation.evaluation import Measure, Number, Undefined, Unevaluable, Value, World, calculus, value
 from symbayes.notation.evaluation.numbers import product, quotient, total
-from symbayes.notation.tree import ONE, Call, Mul, Name, Node, Operator, Text
+from symbayes.notation.tree import ONE, Call, Mul, Name, Node, Operator, Text, equal, multiply
 from symbayes.notation.walk import names, substitute, walk
 from symbayes.worlds.densities import against
 from symbayes.worlds.joint import Joint
@@ -26,11 +26,13 @@ from symbayes.worlds.stated.layout import Layout
 from symbayes.worlds.stated.model import Model, model_of, space_of, with_sample_ranges
 from symbayes.worlds.stated.roles import TRUTH
 from symbayes.worlds.stated.space import Space
+from symbayes.worlds.stated.tables import impossible
 
 Point = Mapping[Expr, Expr]
 Weighted = list[tuple[dict[str, Value], Number]]
 _WORLDS = 4
 _MOST_OUTCOMES = 1300
+_OUTCOMES_CHECKED = 8
 _LARGEST_BLOCK = 128
 
 
@@ -57,7 +59,8 @@ def stated_worlds(problem: Problem) -> Iterator[World]:
             constants = {name: each for name, each in fixed.items() if name not in space.random}
             constants |= {name: _number(symbol(name), point) for name in symbols}
             world = World(constants, _measure(model, region, point))
-            if all(_is_satisfied(fact, space, world) for fact in space.facts):
+            facts = (_is_satisfied(fact, space, world) for fact in space.facts)
+            if all(facts) and all(_is_heeded(structure, space, world) for structure in space.structures):
                 yield world
 
 
@@ -88,6 +91,25 @@ def _is_satisfied(fact: Node, space: Space, world: World) -> bool:
         return bool(value(fact, world))
     except Undefined:
         return space.problem.network
+
+
+def _is_heeded(structure: Structure, space: Space, world: World) -> bool:
+    """Checked wherever the outcomes are listed; an independence by the product rule."""
+    if not isinstance(world.measure, Joint):
+        return True
+    if "independent" not in structure.kind:
+        return all(value(chance([event]), world) == 0 for event in impossible(structure))
+    groups = [structure.members] if structure.kind == "independent" else combinations(structure.members, 2)
+    claims = [
+        equal(chance(group, structure.given), multiply(chance([each], structure.given) for each in group))
+        for group in groups
+    ]
+    # With a variable in place of an event, Joint takes the value that it has in the outcome at hand.
+    for outcome, _ in world.measure.outcomes[:_OUTCOMES_CHECKED]:
+        with suppress(Undefined):
+            if not all(value(claim, world.given(outcome)) for claim in claims):
+                return False
+    return True
 
 
 def _number(number: Quantity, point: Point) -> Number:

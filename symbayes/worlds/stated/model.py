@@ -26,7 +26,7 @@ _LARGEST_JOINT = 256  # outcomes, where one joint table is only a second way
 
 
 class Model(Operators):
-    """`regions` is empty exactly when the facts contradict each other. Raises Unworkable where that is undecided."""
+    """No `regions` means that the facts contradict each other; after `require_points`, any means that they do not."""
 
     def __init__(self, layout: Layout, only_linear: bool = False) -> None:
         super().__init__(layout)
@@ -39,10 +39,12 @@ class Model(Operators):
     def _solved(self, only_linear: bool) -> list[Region]:
         kept = {op: tuple(each) for op, each in self.constraints.kept.items()}
         region = Region(frozenset(self.constraints.unknowns), kept[">="], kept["!="], kept["integer"])
-        found = solutions(kept["="], region, only_linear)
-        if not all(each.is_plain or next(points(each), None) is not None for each in found):
+        return solutions(kept["="], region, only_linear)
+
+    def require_points(self) -> None:
+        """Shows that each region has a distribution in it."""
+        if not all(each.is_plain or next(points(each), None) is not None for each in self.regions):
             raise Unworkable("no distribution was found that satisfies the facts, and they may contradict each other")
-        return found
 
     def _impose_all(self) -> None:
         space, layout = self.space, self.layout
@@ -151,7 +153,9 @@ class Model(Operators):
             self.constraints.require(mass - 1, "=")
 
 
-def models_of(space: Space, asked: Iterable[str], sources: Sequence[Source] | None = None) -> Iterator[Model]:
+def models_of(
+    space: Space, asked: Iterable[str], sources: Sequence[Source] | None = None, with_points: bool = True
+) -> Iterator[Model]:
     """Ways to describe the same distributions of the `asked` variables, the handiest first. Raises if there is none.
 
     Factorised tables have few unknowns, but can make linear facts polynomial; one joint table does the opposite.
@@ -170,6 +174,8 @@ def models_of(space: Space, asked: Iterable[str], sources: Sequence[Source] | No
         for layout in list(waiting):
             try:
                 model = Model(layout, only_linear)
+                if with_points:
+                    model.require_points()
             except Unworkable as reason:
                 failure = reason
                 continue
