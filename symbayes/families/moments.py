@@ -14,8 +14,8 @@ from symbayes.algebra.signs import Fact, Facts, holds, sign
 from symbayes.families.law import Law
 from symbayes.notation.arranging import from_sympy
 from symbayes.notation.bridge import Expr, symbol, to_sympy
-from symbayes.notation.tree import Call, Group, Name, Node, Operator, Over, Pow, Rel, Span, add, call
-from symbayes.notation.walk import names, substitute
+from symbayes.notation.tree import ONE, ZERO, Call, Choice, Group, Name, Node, Operator, Over, Pow, Rel, Span, add, call
+from symbayes.notation.walk import names, rewrite, substitute
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +104,7 @@ def as_symbol(variable: Node, expr: Expr) -> tuple[Expr, Expr]:
 def written_out(body: Node, variable: Node, where: Range, discrete: bool) -> Node:
     """The integral or sum as a tree, in a letter of its own unless the variable's name will do."""
     order = names(body)
-    body *= from_sympy(where.restriction, order)
+    body = rewrite(body * from_sympy(where.restriction, order), _as_indicator)
     if where.values:
         return add(substitute(body, {variable: from_sympy(value, order)}) for value in where.values)
     low, high = from_sympy(where.low, order), from_sympy(where.high, order)
@@ -118,10 +118,17 @@ def written_out(body: Node, variable: Node, where: Range, discrete: bool) -> Nod
     return Over("sum" if discrete else "integral", body, Span(letter.id, low, high))
 
 
+def _as_indicator(part: Node) -> Node:
+    if isinstance(part, Choice) and (part.then, part.otherwise) == (ONE, ZERO):
+        return call("indicator", part.condition)
+    return part
+
+
 def range_of(variable: Node, relations: Iterable[Node], facts: Facts, discrete: bool = False) -> Range:
     """The tightest bounds that the relations put on the variable. Those that do not mention it are passed over."""
     x, _ = as_symbol(variable, sympy.S.One)
-    lows, highs, others = [sympy.S.Zero] * isinstance(variable, Pow), [], []
+    lows, others = [sympy.S.Zero] * isinstance(variable, Pow), []
+    highs: list[Expr] = []
     for relation in relations:
         match relation:
             case Rel((member, Group("{}", items)), ("in",)) if member == variable:

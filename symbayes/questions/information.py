@@ -198,7 +198,10 @@ def bound(work: Working, target: Node) -> Expr:
         raise _singular(variables)
     above = (slopes.T * (matrix.adjugate() if len(variables) > 1 else sympy.ones(1)) * slopes)[0, 0]
     value = tidy(above / determinant, facts)
-    if len(variables) > 1:
+    if len(variables) > 1 and target in variables and matrix.is_diagonal():
+        reason = "The unknowns share no information, so estimating the others costs nothing: take the reciprocal."
+        written = 1 / _label((target, target), _shown(study, matrix.diagonal()[variables.index(target)]))
+    elif len(variables) > 1:
         how = "its diagonal entry" if target in variables else "its quadratic form in the target's gradient"
         reason = f"The other unknowns must be estimated too, so invert the information matrix and take {how}."
         written = _shown(study, above) / _shown(study, determinant)

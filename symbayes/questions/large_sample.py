@@ -121,5 +121,5 @@ def confidence(work: Working, asked: Call) -> Answer:
     z = Alias(study.fresh("z", "q"), call("quantile", Call("Normal", (ZERO, ONE)), upper))
     reason = "Wald's interval runs from {} to {}, where {} is the normal quantile."
     work.step(say(reason, centre - z * error, centre + z * error, z), equal(z, z.meaning))
-    margin = z.meaning * error.meaning
+    margin = z * error.meaning
     return Answer(None, bounds=(centre.meaning - margin, centre.meaning + margin))

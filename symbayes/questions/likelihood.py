@@ -77,7 +77,7 @@ def log_likelihood(study: Study, laws: tuple[Law, ...], variables: tuple[Node, .
         free = (each for each in statistics_in(opened) if each.op == "sum" and not symbols_of(each) & unknowns)
         return outside_sums(opened, {each: total(each.body, each, study.facts, powers=False) for each in free})
 
-    return study.once(("log-likelihood", *(law.variables for law in laws), unknowns), work)
+    return study.once(("log-likelihood", tuple(law.variables for law in laws), unknowns), work)
 
 
 def log_density(density: Node, facts: Facts) -> Expr:

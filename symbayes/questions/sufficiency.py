@@ -5,6 +5,7 @@ import sympy
 from symbayes.algebra.factoring import factors
 from symbayes.algebra.integrals.kernel import ONE, ZERO, exponential
 from symbayes.algebra.linearity import linear_parts
+from symbayes.algebra.logarithms import size
 from symbayes.algebra.sums import joined, outside_sums, statistics_in, total
 from symbayes.notation.bridge import Expr, symbol, symbols_of, to_sympy
 from symbayes.notation.prose import listed, say
@@ -71,13 +72,7 @@ def _through(study: Study, form: dict[Expr, Expr]) -> list[Expr]:
     whole = dict.fromkeys(atom for core in form for atom in _data_in(study, core))
     for coefficient in form.values():
         if study.is_random(coefficient):
-            varying = sympy.Add(
-                *(term for term in sympy.Add.make_args(sympy.expand_mul(coefficient)) if study.is_random(term))
-            )
-            whole[sympy.Mul(*(base**power for base, power in factors(varying)[1] if study.is_random(base)))] = None
-    chosen = (
-        min(whole, atoms, key=lambda each: (len(each), sum(map(sympy.count_ops, each)) if each is whole else 0))
-        if len(whole) != len(atoms)
-        else atoms
-    )
-    return sorted(chosen, key=sympy.count_ops)
+            terms = sympy.Add.make_args(sympy.expand_mul(coefficient, deep=False))
+            parts = factors(sympy.Add(*filter(study.is_random, terms)))[1]
+            whole[sympy.Mul(*(base**power for base, power in parts if study.is_random(base)))] = None
+    return sorted(whole if len(whole) < len(atoms) else atoms, key=size)

@@ -134,9 +134,12 @@ def test_a_diverging_series_is_reported(body):
         series(body, x, 0, oo, FACTS)
 
 
-def test_infinities_that_cancel_are_not_called_divergence():
+@pytest.mark.parametrize(
+    ("body", "high"), [((exp(-x) - exp(-2 * x)) * x ** (-1 - p), oo), (x**a * log(x) / (1 - x), 1)], ids=str
+)
+def test_an_infinity_that_something_cancels_is_not_called_divergence(body, high):
     with pytest.raises(Unworkable):
-        integral((exp(-x) - exp(-2 * x)) * x ** (-1 - p), x, 0, oo, FACTS)
+        integral(body, x, 0, high, FACTS)
 
 
 def test_an_undecided_convergence_becomes_a_condition():

@@ -178,7 +178,9 @@ def _with_logarithm(kernel: Kernel, logarithm: Expr, low: Expr, high: Expr, fact
     plain = kernel.with_power(logarithm, ZERO).with_power(base, kernel.powers.get(base, ZERO) + t)
     if (found := _standard(plain, low, high, facts)) is None:
         return None
-    sides = (found.converges, found.positive, found.nonzero)
+    # At an end that the exponent t does not govern, the logarithm may vanish and so rescue the integral.
+    exact = [each for each in found.converges if each.has(t)]
+    sides = (exact, (*found.positive, *(each for each in found.converges if each not in exact)), found.nonzero)
     conditions = [tuple(each.xreplace({t: ZERO}) for each in side) for side in sides]
     value = found.value.diff(t, kernel.powers[logarithm]).xreplace({t: ZERO})
     return Standard(f"{found.name.partition(',')[0]}, differentiated in its parameter", value, *conditions)

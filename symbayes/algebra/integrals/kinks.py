@@ -61,6 +61,7 @@ def crossing(gap: Expr, x: Expr, facts: Facts) -> tuple[Expr, bool]:
         if known.positive or known.negative:
             if core == x:
                 return level, known.positive
+            way: bool | None
             if isinstance(core, sympy.log):
                 inner, way = core.args[0] - sympy.exp(level), True
             elif isinstance(core, sympy.exp) and sign(level, facts).positive:

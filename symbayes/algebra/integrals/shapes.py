@@ -69,7 +69,7 @@ def beta_integral(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> Standa
     a = (kernel.degree + 1) / k
     if high == oo:
         b, scale, size = -power - a, c / d, -k if sign(k, facts).negative else k
-        positive = (c, d, size)
+        positive: tuple[Expr, ...] = (c, d, size)
     elif is_zero(c + d * high**k):
         b, scale, size = power + 1, -c / d, k
         positive = (c, k)

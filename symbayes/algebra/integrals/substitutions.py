@@ -1,6 +1,6 @@
 """Changes of variable that may bring an integral to a standard shape. The new variable takes the old one's name."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import sympy
@@ -17,9 +17,6 @@ class Part(NamedTuple):
     body: Expr
     low: Expr
     high: Expr
-
-
-Substitution = Callable[[Kernel, Expr, Expr, Facts], tuple[Part, ...] | None]
 
 
 def of_exponential(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> tuple[Part, ...] | None:

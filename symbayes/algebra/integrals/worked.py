@@ -55,14 +55,11 @@ class Standard:
         for needed in (each if sign(each, facts).decided else shortest(each) for each in self.converges):
             known = sign(needed, facts)
             if known.nonpositive:
-                raise Diverges(diverging(self.name))
+                is_whole = self.name.endswith(("integral", "series"))
+                raise Diverges(f"{self.name} diverges" if is_whole else f"it diverges, by {self.name}")
             if not known.positive:
                 conditions.append(sympy.Gt(needed, 0, evaluate=False))
         return Worked(self.value, tuple(conditions), self.name)
-
-
-def diverging(name: str) -> str:
-    return f"{name} diverges" if name.endswith(("integral", "series")) else f"it diverges, by {name}"
 
 
 def fact_of(relation: Expr) -> Fact:

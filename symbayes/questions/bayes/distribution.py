@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 import sympy
 
 from symbayes.algebra.integrals import Diverges, Unworkable, fact_of
-from symbayes.algebra.integrals.worked import diverging
 from symbayes.algebra.signs import Fact, Facts, holds, sign
 from symbayes.families.construction import law_of
 from symbayes.families.law import Law
@@ -92,8 +91,10 @@ class Distribution:
                 raise
             return self._as_integral(study, expr, facts)
         conditions = tuple(Fact(self.expanded(f.expr), f.op) for f in map(fact_of, moment.conditions))
-        if any(holds(fact, study.facts) is False for fact in conditions):
-            raise Diverges(diverging(moment.kernel))
+        if self.short and any(holds(fact, study.facts) is False for fact in conditions):
+            # Such a condition may only be sufficient, so the integral itself must say whether it diverges.
+            whole = replace(self.law, density=self.density, support=tuple(map(self.in_full, self.law.support)))
+            return Distribution(whole).average(study, expr, facts)
         return Average(self.in_short(moment.written), moment.value, moment.kernel, conditions)
 
     def _as_integral(self, study: Study, expr: Expr, facts: Facts) -> Average:
@@ -179,7 +180,7 @@ def of_density(study: Study, variable: Node, density: Node, where: Range, discre
 
 def bounds_of(study: Study, variable: Node, where: Range) -> tuple[Node, ...]:
     ends = ((">=", where.low), ("<=", where.high))
-    bounds = [relation(variable, op, study.tree(end)) for op, end in ends if not end.is_infinite]
+    bounds: list[Node] = [relation(variable, op, study.tree(end)) for op, end in ends if not end.is_infinite]
     if where.restriction != 1:
         bounds += map(study.tree, sympy.And.make_args(where.restriction.args[0].cond))
     return tuple(bounds)

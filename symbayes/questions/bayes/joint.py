@@ -162,7 +162,7 @@ class Joint:
     def kernel_tree(self, kernel: Expr) -> Node:
         """With a square that is an unknown kept whole, and an exponential's terms led by their coefficients."""
         tree, squares = self.study.tree, {to_sympy(each.base): each for each in self.unknowns if isinstance(each, Pow)}
-        factors = []
+        factors: list[tuple[int, Node]] = []
         for base, power in (factor.as_base_exp() for factor in sympy.Mul.make_args(kernel)):
             if base == sympy.E:
                 form = linear_parts(power, self.symbols.__contains__, powers=False)
@@ -235,5 +235,5 @@ def joint_of(study: Study, laws: tuple[Law, ...] | None, fixed: tuple[Node, ...]
         raise SymbayesError(
             f"This question needs a prior. Add one, as in {name} ~ Beta(a, b) or {name} ~ density(...)."
         )
-    key = ("joint", laws and tuple(law.variables for law in laws), fixed)
+    key = ("joint", None if laws is None else tuple(law.variables for law in laws), fixed)
     return study.once(key, lambda: Joint(study, laws, fixed))

@@ -40,7 +40,7 @@ def estimated(study: Study, target: Node, method: str) -> tuple[Result, Solution
     if method == "MAP" and target not in unknowns:
         raise unsolved("A MAP is not invariant, so {} does not follow from the posterior's mode.", call("hat", target))
     targets = unknowns if target in unknowns else (target,)
-    goal = Estimate(targets, tuple(map(plain, targets)), method)  # type: ignore[arg-type]
+    goal = Estimate(targets, tuple(map(plain, targets)), method)
     engine = by_moments if method == "moments" else estimation.estimate
     solution = study.once(goal, lambda: engine(study.problem, goal))
     return solution.results[targets.index(target)], solution

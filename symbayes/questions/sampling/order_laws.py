@@ -46,7 +46,7 @@ def held_at_rank(expr: Expr, statistic: Expr, study: Study, law: Law, point: Exp
     reason = (
         "For {} to be {}, one of the observations is there and the others are independent, {}. So its density is {}."
     )
-    steps = (
+    steps: tuple[Step, ...] = (
         Step(say("Integrate the density for the distribution function."), one, own.support),
         Step(say(reason, shown, u, others, density)),
     )

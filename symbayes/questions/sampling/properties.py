@@ -101,8 +101,8 @@ class Sampling:
 
     def variance(self, of: Node) -> Expr:
         label = Operator("Var", (of,))
-        if self._as_one_sum(of):
-            return self._shared(label, lambda work: self._variance_of_sum(work, of, label))
+        if linear := self._as_one_sum(of):
+            return self._shared(label, lambda work: self._variance_of_sum(work, *linear, label))
         mean, square = self.mean(of), self.mean(of**2)
         value = tidy(square - mean**2, self.facts)
         self.work.step(say("Subtract the square of the mean."), chain(label, _spread(of), self.shown(value)))
@@ -119,8 +119,7 @@ class Sampling:
         is_plain = elements == {to_sympy(self.averager.law_of(statistic).variable)} and not self.study.is_random(line)
         return (line.diff(held), statistic) if is_plain and not line.diff(held).has(held) else None
 
-    def _variance_of_sum(self, work: Working, of: Node, label: Node) -> Expr:
-        weight, statistic = self._as_one_sum(of) or ()
+    def _variance_of_sum(self, work: Working, weight: Expr, statistic: Expr, label: Node) -> Expr:
         law, whole = self.averager.law_of(statistic), self.study.tree(statistic)
         assert isinstance(whole, Over)
         mean, square = (self.averager.of_one(statistic.body**power, law) for power in (1, 2))
