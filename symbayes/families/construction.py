@@ -1,5 +1,6 @@
 """Fills a family's slots, or takes a user's own density, to make a Law."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import TypeGuard
@@ -146,10 +147,23 @@ def _written_out(written: Call, variable: Node, span: Span | None) -> Law:
     if names(written) and not mentions(written, (own,)) and (span is not None or conditions):
         example = f"{written.name}({own}*..., {own} > 0)"
         raise SymbayesError(f"this {written.name} never mentions {own}. Write it in the name on the left: {example}.")
+    if written.name == "pmf":
+        facts = [_on_integers(fact, variable) for fact in facts]
     support = tuple(fact for fact in facts if mentions(fact, (own,)))
     signs = nonnegativity(density)
     ranges = [*(fact for fact in facts if fact not in support), *signs, *_at_end_points(signs, variable, support)]
     return Law((variable,), written, {}, density, support, _open_facts(ranges, written), written.name == "pmf", span)
+
+
+def _on_integers(fact: Node, variable: Node) -> Node:
+    """For a mass function, x > 0 is x ≥ 1: the end point that counts as inside is the first whole number."""
+    if isinstance(fact, Rel) and fact.ops[0] in ("<", ">"):
+        low, high = fact.terms if fact.ops[0] == "<" else fact.terms[::-1]
+        if high == variable and (bound := literal(low)) is not None:
+            return relation(variable, ">=", math.floor(bound) + 1)
+        if low == variable and (bound := literal(high)) is not None:
+            return relation(variable, "<=", math.ceil(bound) - 1)
+    return fact
 
 
 def _at_end_points(signs: Sequence[Node], variable: Node, support: Sequence[Node]) -> Iterator[Node]:

@@ -141,3 +141,8 @@ def test_an_event_can_be_named():
     problem = read_problem("W = A or not B; Big = X > 4; Y = 1 or Y = 2; find P(W, Big)")
     assert {name: plain(event) for name, event in problem.definitions.items()} == {"W": "A or not B", "Big": "X > 4"}
     assert list(map(plain, problem.facts)) == ["Y = 1 or Y = 2"]
+
+
+def test_a_mass_functions_strict_bounds_are_whole_numbers():
+    supports = read_problem("x[i] ~ pmf(p*(1 - p)^(x - 1)/(1 - (1 - p)^4), 0 < x < 5)").model.supports
+    assert list(map(plain, supports)) == ["x[i] >= 1", "x[i] <= 4"]

@@ -11,7 +11,7 @@ from symbayes.notation.reading import big_operators, calls, derivatives, maximis
 from symbayes.notation.reading.drafts import DOTS, TAGS, Gather, Subscript
 from symbayes.notation.reading.events import as_event
 from symbayes.notation.reading.tokens import OPENING, RELATIONS, Token
-from symbayes.notation.tree import ONE, Call, Choice, Div, Group, Indexed, Logic, Name, Node, Num, Pow, Text, call
+from symbayes.notation.tree import ONE, Call, Choice, Div, Group, Indexed, Logic, Name, Node, Num, Pow, Rel, Text, call
 
 if TYPE_CHECKING:
     from symbayes.notation.reading.parser import Parser
@@ -21,10 +21,7 @@ def atom(parser: Parser, is_exponent: bool = False) -> Node:
     token = parser.token
     match token.kind:
         case "word" | "number" if not is_exponent and _starts_indicator(parser):
-            parser.advance()
-            parser.take("_")
-            inside = bracketed(parser)
-            return call("indicator", as_event(Logic("and", inside.items) if isinstance(inside, Group) else inside))
+            return _indicator(parser)
         case "word" | "below" if parser.scope.labels and (token.text in maximisers.WORDS or token.kind == "below"):
             return maximisers.maximiser(parser)
         case "word":
@@ -164,10 +161,23 @@ def script(parser: Parser) -> Node:
     return parser.numeric(atom(parser, is_exponent=True))
 
 
+def _indicator(parser: Parser) -> Node:
+    """`1(x > c)`, `1_{x > c}`, or with the interval below, `1_{[0, θ]}(x)`."""
+    parser.advance()
+    is_below = parser.take("_")
+    inside = bracketed(parser)
+    if is_below and isinstance(inside, Group) and not isinstance(inside.items[0], Rel) and parser.token.kind == "(":
+        low, high = ("<=" if bracket in "[]" else "<" for bracket in inside.brackets)
+        inside = Rel((inside.items[0], bracketed(parser), inside.items[-1]), (low, high))
+    return call("indicator", as_event(Logic("and", inside.items) if isinstance(inside, Group) else inside))
+
+
 def _starts_indicator(parser: Parser) -> bool:
     if parser.token.text not in ("1", "I"):
         return False
     ahead = 1 + (parser.peek().kind == "_")
+    if ahead == 2 and parser.peek(2).kind == "{" and parser.peek(3).kind in ("(", "["):
+        return True
     ahead += parser.peek(ahead).kind == "{" and parser.peek(ahead + 1).kind == "\\{"
     if parser.peek(ahead).kind not in OPENING:
         return False

@@ -236,7 +236,7 @@ def _label(parser: Parser, token: Token) -> Node:
     order = 0
     while parser.take("'"):
         order += 1
-    if token.text in _DENSITIES and not order:
+    if token.text in ("p", "f") and not order:
         return _operator(parser, token, "pdf")
     label: Node = Call(token.text, _arguments_before_bar(parser)) if parser.token.kind == "(" else Name(token.text)
     if not order:

@@ -114,7 +114,7 @@ class Resolver:
             return Name(name)
         if name == "e":
             return call("exp", 1)
-        if scope.labels and name in _CONSTANT_TERMS:
+        if scope.labels and name.rstrip("0123456789") in _CONSTANT_TERMS:
             return CONST
         hint = did_you_mean(name, scope.names) or f" Its names are {', '.join(scope.names[:12]) or 'none'}."
         raise self.error(f"{name[:40]} is not a name in this problem.{hint}", name)
@@ -166,6 +166,8 @@ class Resolver:
                 is_random = name in self.scope.samples and (isinstance(part, Name) or not name[0].isupper())
                 if is_random or (self.scope.labels and name in _DATA):
                     return Name(name)
+                if self.scope.labels and name == "x" and name not in (*self.scope.names, *self.bound):
+                    return Name("data")
         return self(part)
 
     def listed(self, item: Node) -> list[Node]:
