@@ -14,7 +14,7 @@ from symbayes.families.law import Law
 from symbayes.families.moments import range_of
 from symbayes.language.problem import Problem, Structure
 from symbayes.limits import LIMITS
-from symbayes.notation.chances import both, operators
+from symbayes.notation.chances import both, negated, operators
 from symbayes.notation.evaluation import Undefined, Value
 from symbayes.notation.printing import plain
 from symbayes.notation.tree import Call, Group, Logic, Name, Node, Operator, Rel, Text, equal, node, relation
@@ -106,7 +106,7 @@ class Space(Vocabulary):
     def event(self, variable: Node, value: Value) -> Node:
         """That a variable, or a function of variables, has this value."""
         if isinstance(value, bool):
-            return variable if value else Logic("not", (variable,))
+            return variable if value else negated(variable)
         stands_for = self.cells.get((variable.id, value)) if isinstance(variable, Name) else None
         return stands_for or equal(variable, written(value, self.problem.order))
 
