@@ -278,6 +278,10 @@ class _Reasoner:
 
     def by_rewriting(self, expr: Expr) -> Sign:
         """A sum by the cases of a max, min or abs in it, or else by its factors."""
+        if len(expr.args) == 2:  # an increasing function keeps the order of its arguments
+            (scale, first), (other, second) = (term.as_coeff_Mul() for term in expr.args)
+            if scale == -other and type(first) is type(second) and isinstance(first, sympy.log | sympy.exp):
+                return self.sign(scale * (first.args[0] - second.args[0]))
         for term in expr.args:
             scale, part = term.as_coeff_Mul()
             if part.is_Piecewise:
