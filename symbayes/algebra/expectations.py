@@ -13,10 +13,20 @@ from typing import NamedTuple, TypeAlias
 import sympy
 
 from symbayes.algebra.linearity import by_linearity
-from symbayes.notation.arranging import from_sympy
-from symbayes.notation.bridge import AGGREGATES, Aggregate, Expr, Opaque, opaque, symbol, to_sympy, varies_with
+from symbayes.notation.bridge import (
+    AGGREGATES,
+    Aggregate,
+    Expr,
+    Opaque,
+    at_index,
+    moves,
+    opaque,
+    symbol,
+    to_sympy,
+    varies_with,
+)
 from symbayes.notation.tree import Indexed, Name, Span
-from symbayes.notation.walk import mentions, substitute
+from symbayes.notation.walk import mentions, names
 
 _INDEX = symbol("i'")  # no user can type it
 Moment: TypeAlias = Callable[[Expr, Expr], Expr | None]
@@ -80,7 +90,7 @@ class Expectations:
         body = self._flat(expr.body, (*outer, expr.index))
         if expr.op not in ("sum", "mean"):
             return self._stand_in(expr.of(body), outer)
-        total = sum_by_linearity(body, *expr.args[1:], lambda part: self._stand_in(part, outer))
+        total = _summed(body, expr.index, expr.args[2], expr.args[3], lambda part: self._stand_in(part, outer))
         return total / expr.size if expr.op == "mean" else total
 
     def _stand_in(self, total: Aggregate, outer: tuple[Expr, ...]) -> Expr:
@@ -108,7 +118,7 @@ class Expectations:
             base, power = factor.as_base_exp()
             if base in self._stand_ins and self._stand_ins[base].op == "sum" and power.is_Integer and power > 0:
                 body, index, low, high = self._stand_ins[base].args
-                runs[_Run(reindexed(body, index, _INDEX), low, high)] += int(power)
+                runs[_Run(at_index(body, index, _INDEX), low, high)] += int(power)
             elif isinstance(variable := self._variable_in(factor), Opaque):
                 assert isinstance(variable.node, Indexed)
                 place = to_sympy(variable.node.index)
@@ -144,10 +154,10 @@ class Expectations:
                 own = symbol(span.index)
                 if own != here and any(varies_with(atom, own) for atom in core.free_symbols):
                     raise _OutOfReach
-            found = self.moment(reindexed(core, here, own), reindexed(variable, here, own))
+            found = self.moment(at_index(core, here, own), at_index(variable, here, own))
             if found is None:
                 raise _OutOfReach
-            self._known[core] = reindexed(sympy.S(found), own, here)
+            self._known[core] = at_index(sympy.S(found), own, here)
         return self._known[core]
 
     def _joint_moment(self, bag: _Bag) -> Expr:
@@ -166,11 +176,13 @@ class Expectations:
         if shared is None:
             return sympy.S.Zero
         if shared[0] == shared[1]:
-            return reindexed(term, _INDEX, shared[0])
+            if not shared[0].is_Atom and moves(term, _INDEX):
+                raise _OutOfReach
+            return at_index(term, _INDEX, shared[0])
         index = next(symbol(span.index) for span in self.variables.values() if span)
         if any(varies_with(atom, index) for atom in term.free_symbols):
             raise _OutOfReach
-        return sum_by_linearity(reindexed(term, _INDEX, index), index, *shared)
+        return _summed(at_index(term, _INDEX, index), index, *shared)
 
     def _term_cumulant(self, bag: _Bag) -> Expr:
         def raw(part: _Bag) -> Expr:
@@ -189,7 +201,7 @@ class Expectations:
             return None
         spans = {(run.low, run.high) for run in runs if run.low != run.high}
         single = [self._variable_in(run.term) for run in runs if run.low == run.high]
-        own = [self.variables[element.node.base] for element in single if isinstance(element, Opaque)]
+        own = [self.variables[names(element.node)[0]] for element in single if isinstance(element, Opaque)]
         whole = {(to_sympy(span.low), to_sympy(span.high)) for span in own if span}
         if places and spans <= whole:
             return places[0], places[0]
@@ -219,19 +231,10 @@ def _splits(bag: _Bag) -> Iterator[tuple[int, _Bag, _Bag]]:
         yield prod(map(comb, free, chosen)), part, rest
 
 
-def sum_by_linearity(
+def _summed(
     body: Expr, index: Expr, low: Expr, high: Expr, keep: Callable[[Aggregate], Expr] = lambda total: total
 ) -> Expr:
     def summed(core: Expr) -> Expr:
         return high - low + 1 if core == 1 else keep(AGGREGATES["sum"](core, index, low, high))
 
     return by_linearity(body, lambda atom: varies_with(atom, index), summed)
-
-
-def reindexed(expr: Expr, index: Expr, place: Expr) -> Expr:
-    """With `place` for the free index, inside elements such as `x[i]` too."""
-    if index == place or not any(varies_with(atom, index) for atom in expr.free_symbols):
-        return expr
-    if isinstance(expr, Opaque):
-        return opaque(substitute(expr.node, {Name(index.name): from_sympy(place)}))
-    return expr.func(*(reindexed(arg, index, place) for arg in expr.args)) if expr.args else place

@@ -200,11 +200,7 @@ class Bounds:
                 happens = call("indicator", all_of(part.args))
                 match ends:
                     case [(variable, level, above)]:
-                        covers = self._covers(variable, level, Average(part.given))
-                        yield from (
-                            self._plain(Operator("E", (cover - (happens if above else 1 - happens),), part.given))
-                            for cover in covers
-                        )
+                        yield from self._beyond(variable, level, happens if above else 1 - happens, Average(part.given))
                     case [(variable, low, True), (other, high, False)] if variable == other:
                         middle, reach = collected((low + high) / 2), collected((high - low) / 2)
                         if self.setting.sign(reach).positive:
@@ -212,12 +208,14 @@ class Bounds:
                                 Operator("E", ((variable - middle) ** 2 / reach**2 - (1 - happens),), part.given)
                             )
 
-    def _covers(self, variable: Node, level: Node, average: Average) -> Iterator[Node]:
+    def _beyond(self, variable: Node, level: Node, indicator: Node, average: Average) -> Iterator[Bound]:
         if self.setting.sign(level).positive:
-            yield from (variable / level, variable**2 / level**2)
+            yield self._plain(average.of(variable / level - indicator))
+            why = "Where the indicator is 1 the ratio is at least 1, and elsewhere it is at least 0:"
+            yield self._averaged(average, shown(variable**2 / level**2 - indicator, why))
         mean = collected(self.rewriter.normal(average.of(variable)))
         if not has_operator(mean) and self.setting.sign(level - mean).nonzero:
-            yield (variable - mean) ** 2 / (level - mean) ** 2
+            yield self._plain(average.of((variable - mean) ** 2 / (level - mean) ** 2 - indicator))
 
     def tangents(self) -> Iterator[Bound]:
         for part in walk(self.target):

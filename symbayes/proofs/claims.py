@@ -49,7 +49,8 @@ def proof_of(claim: Node, rewriter: Rewriter) -> list[Step] | None:
 
 
 def _each(proofs: list[list[Step] | None]) -> list[Step] | None:
-    return [step for proof in proofs for step in proof or ()] if all(proofs) else None
+    """What an earlier part has shown is not shown again."""
+    return list(dict.fromkeys(step for proof in proofs for step in proof or ())) if all(proofs) else None
 
 
 def _supposing(premise: Node, conclusion: Node, problem: Problem) -> list[Step] | None:

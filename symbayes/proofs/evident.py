@@ -6,6 +6,7 @@ from typing import NamedTuple
 import sympy
 
 from symbayes.algebra.signs import Facts, facts_in, holds, sign
+from symbayes.notation import chances
 from symbayes.notation.prose import listed, say
 from symbayes.notation.tree import (
     ONE,
@@ -24,7 +25,7 @@ from symbayes.notation.tree import (
     relation,
 )
 from symbayes.notation.walk import literal, walk
-from symbayes.proofs.logic import all_of, opposite
+from symbayes.proofs.logic import all_of
 from symbayes.proofs.rules.moments import mean_squared_deviation
 from symbayes.proofs.setting import Setting
 from symbayes.proofs.terms import collected, conjuncts
@@ -165,7 +166,7 @@ def _in_every_case(node: Node, held: tuple[Node, ...], facts: Facts, setting: Se
     if len(held) >= _MOST_CASES:
         return False
     part, asked, *values = question
-    for answer, value in zip((asked, opposite(asked)), values, strict=True):
+    for answer, value in zip((asked, chances.negated(asked)), values, strict=True):
         more = [fact for each in setting.relations(conjuncts((answer,))) for fact in facts_in(each)]
         possible = setting.outcomes.possible(*held, answer) and not any(holds(fact, facts) is False for fact in more)
         if possible and not _in_every_case(_replaced(node, part, value), (*held, answer), facts.plus(more), setting):

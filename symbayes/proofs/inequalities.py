@@ -108,11 +108,13 @@ def _by_squaring(claim: Rel, rewriter: Rewriter, splits: int) -> list[Step] | No
     roots, others = node_of(rooted), node_of({powers: term for powers, term in gap.items() if powers not in rooted})
     typed = claim.terms if "<" in claim.ops[0] else claim.terms[::-1]
     op = "<" if claim.ops[0] in "<>" else "<="
-    for small, large in (typed, (collected(-others), roots), (collected(-roots), others)):
+    for small, large in (typed, (-typed[1], -typed[0]), (collected(-others), roots), (collected(-roots), others)):
         if not (start := evident(large, rewriter.setting)):
             continue
-        squared = relation(collected(small**2), op, collected(large**2))
-        if proof := prove_inequality(squared, rewriter, splits):
+        # The second pass sees the roots that the first multiplied together.
+        squared = relation(collected(collected(small**2)), op, collected(collected(large**2)))
+        fewer = len(set(_top_level(squared, ("sqrt",)))) < len(set(_top_level(claim, ("sqrt",))))
+        if fewer and (proof := prove_inequality(squared, rewriter, splits)):
             rearranged = [] if (small, large) == typed else [Step(say("Rearrange."), claim)]
             root = Step(
                 say("Take square roots, as {} is not negative.", large),

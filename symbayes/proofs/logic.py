@@ -3,22 +3,16 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeAlias
 
+from symbayes.notation.chances import both
 from symbayes.notation.tree import OMEGA, Group, Logic, Node, Rel, equal, relation
 from symbayes.proofs.terms import Key, conjuncts, key
 
-_OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
 Literal: TypeAlias = tuple[Node, bool]  # a simple event, and whether it happens; a comparison is always `a > b`
 
 
 def negated(event: Node) -> Node:
+    """Comparisons stay under their `not`, where the complement rule can see it."""
     return event.args[0] if isinstance(event, Logic) and event.op == "not" else Logic("not", (event,))
-
-
-def opposite(event: Node) -> Node:
-    """The complement, as a comparison where the event is one."""
-    if isinstance(event, Rel) and len(event.ops) == 1 and event.ops[0] in _OPPOSITE:
-        return Rel(event.terms, (_OPPOSITE[event.ops[0]],))
-    return negated(event)
 
 
 def threshold(event: Node, is_random: Callable[[Node], bool]) -> tuple[Node, Node, bool] | None:
@@ -31,8 +25,7 @@ def threshold(event: Node, is_random: Callable[[Node], bool]) -> tuple[Node, Nod
 
 
 def all_of(events: Iterable[Node]) -> Node:
-    parts = conjuncts(events)
-    return Logic("and", parts) if len(parts) > 1 else parts[0] if parts else OMEGA
+    return both(conjuncts(events))
 
 
 def any_of(events: Sequence[Node]) -> Node:

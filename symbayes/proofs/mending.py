@@ -26,6 +26,8 @@ def mending(link: Node, rewriter: Rewriter) -> tuple[Prose, list[Step]]:
     lacking = _missing_term(left, right, rewriter)
     if lacking is None or ZERO in link.terms:
         return remark, []
+    if right != ZERO and not polynomial(rewriter.normal(right)):
+        return say("The right side is always 0."), []
     mended = equal(left, collected(right + lacking) if _cancels(right, lacking) else right + lacking)
     return say("{}{}In general, {}.", remark, " " if remark else "", mended), [
         Step(say("What is true in general:"), mended)

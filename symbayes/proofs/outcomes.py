@@ -12,6 +12,7 @@ from symbayes.notation.tree import (
     ONE,
     ZERO,
     Add,
+    Group,
     Indexed,
     Logic,
     Name,
@@ -20,6 +21,8 @@ from symbayes.notation.tree import (
     Over,
     Rel,
     Span,
+    Text,
+    equal,
     relation,
 )
 from symbayes.notation.walk import literal, names
@@ -27,6 +30,8 @@ from symbayes.proofs.logic import Literal, all_of, any_of, can_happen, negated
 from symbayes.proofs.terms import collected
 from symbayes.worlds.assumed import Cast
 from symbayes.worlds.assumed.program import has_operator
+
+_MOST_NAMED = 5  # values of one variable; each pair of them doubles the cases to try
 
 
 class Outcomes:
@@ -65,6 +70,12 @@ class Outcomes:
                         can_happen(pair, self._clash) for pair in combinations(cases, 2)
                     ):
                         found.append((any_of(cases), fact))
+                case Rel((variable, Group("{}", items)), ("in",)) if self.cast.depends(variable):
+                    cases = [equal(variable, item) for item in items]
+                    found.append((any_of(cases), fact))
+                    named = len(items) <= _MOST_NAMED and all(isinstance(item, Name | Text) for item in items)
+                    named = named and len(set(items)) == len(items) and self.cast.labels.issuperset(names(*items))
+                    found += [(negated(all_of(pair)), fact) for pair in combinations(cases, 2) if named]
                 case Rel() | Logic() if self.cast.depends(fact) and not has_operator(fact):
                     found.append((fact, fact))
         for each in self.exclusive:
@@ -87,7 +98,7 @@ class Outcomes:
     def partitions(self) -> list[tuple[Node, ...]]:
         """Finitely many exclusive events, one of which must happen."""
         cases = [event.args for event, _ in self.certain if isinstance(event, Logic) and event.op == "or"]
-        return [each for each in cases if not any(can_happen(pair, self._clash) for pair in combinations(each, 2))]
+        return [each for each in cases if not any(self.possible(*pair) for pair in combinations(each, 2))]
 
     def possible(self, *events: Node, assuming: bool = True) -> bool:
         """False only if the events together have probability zero: by logic, or else by the assumptions."""

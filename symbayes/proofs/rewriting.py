@@ -18,7 +18,7 @@ from symbayes.proofs.terms import Key, collected, factors_in, key, look, polynom
 from symbayes.steps.step import Step
 
 _LONGEST = 80  # moves towards a normal form
-_SEARCHED = 2500  # nodes, over all the forms that the search for a short proof makes
+_SEARCHED, _SEARCHED_PER_NODE = 2000, 20  # nodes, over all the forms that the search for a short proof makes
 _LARGEST = 6000  # nodes that a form may grow to, beyond the square of its size at the start
 _MOST_REASONS = 4
 
@@ -77,12 +77,13 @@ class Rewriter:
         self._simplified.clear()
 
     def moves(self, form: Node, rules: Iterable[Rule]) -> Iterator[Move]:
-        kinds = set(map(kind_of, walk(form)))
+        sites: dict[str, list[Node]] = {}
+        for part in walk(form):
+            sites.setdefault(kind_of(part), []).append(part)
         for rule in rules:
-            if not kinds.isdisjoint(rule.kinds):
+            if any(self._rewrite(rule, site) for kind in rule.kinds for site in sites.get(kind, ())):
                 rewrites: dict[Node, Rewrite] = {}
-                after = self._applied(rule, form, rewrites)
-                if rewrites and after != form:
+                if (after := self._applied(rule, form, rewrites)) != form:
                     yield Move(rule, form, after, tuple(rewrites.values()))
 
     def simplified(self, form: Node) -> Path:
@@ -135,12 +136,13 @@ class Rewriter:
         return provably_equal(setting.expr(first), setting.expr(last), facts)
 
     def _searched(self, left: Node, right: Node) -> Path | None:
-        """Breadth first, from both ends."""
+        """Breadth first from both ends: one step from each, and then from the end where there is less to write."""
         sides = _Side(left), _Side(right)
-        frontiers, depths, budget = [[left], [right]], [0, 0], _SEARCHED + 6 * (_size(left) + _size(right))
+        frontiers, depths = [[left], [right]], [0, 0]
+        budget = _SEARCHED + _SEARCHED_PER_NODE * (_size(left) + _size(right))
         found = _shortest(*sides, [left])
         while found is None and any(frontiers) and budget > 0:
-            turn = min((0, 1), key=lambda k: (not frontiers[k], depths[k] > 0, len(frontiers[k]) + depths[k]))
+            turn = min((0, 1), key=lambda k: (not frontiers[k], depths[k] > 0, sum(map(_size, frontiers[k]))))
             side, reached = sides[turn], []
             for form in frontiers[turn]:
                 for move in self.moves(form, (*self.rules, *self.shortcuts)) if budget > 0 else ():
@@ -154,15 +156,18 @@ class Rewriter:
                 found = [move.reversed() for move in reversed(found)]
         return found
 
+    def _rewrite(self, rule: Rule, site: Node) -> Rewrite | None:
+        tried = self._tried.setdefault(site, {})
+        if rule not in tried:
+            found = rule.rewrite(site, self.setting)
+            tried[rule] = Rewrite(found) if isinstance(found, Node) else found
+        return tried[rule]
+
     def _applied(self, rule: Rule, node: Node, rewrites: dict[Node, Rewrite]) -> Node:
-        if kind_of(node) in rule.kinds:
-            tried = self._tried.setdefault(node, {})
-            if rule not in tried:
-                found = rule.rewrite(node, self.setting)
-                tried[rule] = Rewrite(found) if isinstance(found, Node) else found
-            if rewrite := tried[rule]:
-                rewrites[node] = rewrite
-                return rewrite.node
+        """Outermost first, and not inside what has just been rewritten."""
+        if kind_of(node) in rule.kinds and (rewrite := self._rewrite(rule, node)):
+            rewrites[node] = rewrite
+            return rewrite.node
         children = list(node.children())
         changed = [self._applied(rule, child, rewrites) for child in children]
         if all(new is old for new, old in zip(changed, children, strict=True)):

@@ -248,6 +248,8 @@ def _power(base: Node, power: int, opens: Test) -> Polynomial:
     match base:
         case _ if power == 0:
             return polynomial(ONE)
+        case Neg(operand):
+            return _times(polynomial(tree.node(-1 if power % 2 else 1)), _power(operand, power, opens))
         case Mul(factors):
             return reduce(_times, (_power(factor, power, opens) for factor in factors))
         case Div(top, bottom):

@@ -3,8 +3,8 @@ from itertools import product
 import pytest
 import sympy
 
-from symbayes.algebra.expectations import Expectations, reindexed
-from symbayes.notation.bridge import AGGREGATES, Aggregate, opaque, symbol
+from symbayes.algebra.expectations import Expectations
+from symbayes.notation.bridge import AGGREGATES, Aggregate, at_index, opaque, symbol
 from symbayes.notation.tree import ONE, Indexed, Name, Span, node
 
 i, j, n, Z = map(symbol, "ijnZ")
@@ -36,7 +36,7 @@ def expectations():
 
 def written_out(expr, size):
     if isinstance(expr, Aggregate):
-        terms = [reindexed(written_out(expr.body, size), expr.index, sympy.S(k + 1)) for k in range(size)]
+        terms = [at_index(written_out(expr.body, size), expr.index, sympy.S(k + 1)) for k in range(size)]
         return sympy.Mul(*terms) if expr.op == "prod" else sympy.Add(*terms) / (size if expr.op == "mean" else 1)
     return expr.func(*(written_out(arg, size) for arg in expr.args)) if expr.args else expr.subs(n, size)
 

@@ -1,5 +1,6 @@
 """Events that compare a variable with a level."""
 
+from symbayes.notation import chances
 from symbayes.notation.tree import (
     ONE,
     Call,
@@ -11,7 +12,7 @@ from symbayes.notation.tree import (
     equal,
 )
 from symbayes.notation.walk import mentions
-from symbayes.proofs.logic import all_of, opposite, simple_events, threshold
+from symbayes.proofs.logic import all_of, simple_events, threshold
 from symbayes.proofs.rules.events import chance
 from symbayes.proofs.rules.rule import kind_of, rule
 from symbayes.proofs.setting import Setting
@@ -33,7 +34,7 @@ def at_most(site: Operator, setting: Setting) -> Node | None:
         if not any(isinstance(each, Rel) and variable in each.terms and key(each) != key(part) for each in written):
             continue
         if above or part.ops == ("!=",):
-            return (chance(rest, site) if rest else ONE) - chance((*rest, opposite(part)), site)
+            return (chance(rest, site) if rest else ONE) - chance((*rest, chances.negated(part)), site)
         if part.ops in (("<",), (">",)):
             return chance((*rest, Rel((variable, level), ("<=",))), site) - chance(
                 (*rest, equal(variable, level)), site

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from symbayes.notation import chances
 from symbayes.notation.prose import listed, say
 from symbayes.notation.tree import (
     ONE,
@@ -20,7 +21,7 @@ from symbayes.notation.tree import (
     multiply,
 )
 from symbayes.notation.walk import literal, mentions, walk
-from symbayes.proofs.logic import all_of, any_of, opposite, threshold
+from symbayes.proofs.logic import all_of, any_of, threshold
 from symbayes.proofs.rules.cases import conditioned_pairs, covering_case, merged_into, restricted
 from symbayes.proofs.rules.moments import at_value, like
 from symbayes.proofs.rules.rule import Rewrite, rule
@@ -191,7 +192,7 @@ def simple_indicators(site: Call, setting: Setting) -> Node | None:
             first, last = of(any_of(cases[:-1])), of(cases[-1])
             return first + last - first * last
         case Rel(_, ops) as event if ops == ("!=",) or (threshold(event, setting.is_random) or (0, 0, False))[2]:
-            return 1 - of(opposite(event))
+            return 1 - of(chances.negated(event))
     return None
 
 

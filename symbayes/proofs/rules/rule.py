@@ -24,14 +24,14 @@ Rewriter: TypeAlias = Callable[[Any, Setting], Node | Rewrite | None]
 class Rule:
     """`rewrite` returns an equal formula that is defined wherever the claim is, or None where it does not apply."""
 
-    kinds: frozenset[str]
+    kinds: tuple[str, ...]
     words: str
     backwards: str  # the words for a step that undoes it
     rewrite: Rewriter
 
 
 def rule(kinds: str, words: str, backwards: str = "") -> Callable[[Rewriter], Rule]:
-    return lambda rewrite: Rule(frozenset(kinds.split()), words, backwards or words, rewrite)
+    return lambda rewrite: Rule(tuple(kinds.split()), words, backwards or words, rewrite)
 
 
 def kind_of(node: Node) -> str:

@@ -164,7 +164,8 @@ class Cast:
     def _assign_roles(self, stated: Sequence[Node]) -> None:
         conditions: list[tuple[Node, bool]] = []  # a bare name after a bar, and whether it is more likely a variable
         for root in (*self.claims, *stated):
-            self._visit(root, None, frozenset(), conditions)
+            of_sets = isinstance(root, Logic) and not any(isinstance(part, Rel) for part in walk(root))
+            self._visit(root, "event" if of_sets else None, frozenset(), conditions)
         for structure in self.structures:
             if structure.kind in ("exclusive", "partition"):
                 for member in structure.members:
@@ -179,9 +180,7 @@ class Cast:
                 else:
                     self._visit(part, "event" if self.is_event(part) else "variable", frozenset(), conditions)
         for fact in stated:
-            if isinstance(fact, Logic):
-                self._visit(fact, "event", frozenset(), conditions)
-            elif isinstance(fact, Rel) and not any(isinstance(part, Operator) for part in walk(fact)):
+            if isinstance(fact, Rel) and not any(isinstance(part, Operator) for part in walk(fact)):
                 linked = not self.variables.isdisjoint(names(fact))
                 only_here = (name for name in names(fact) if linked and name not in names(*self.claims))
                 self._settle(filter(self._may_be_random, only_here), True)
