@@ -11,7 +11,7 @@ from symbayes.codegen.job import Job
 from symbayes.notation.printing import latex, plain
 from symbayes.notation.tree import INFINITY, Choice, Logic, Over, equal
 from symbayes.notation.walk import mentions
-from symbayes.numeric.embedded import checks, climbing, search
+from symbayes.numeric.embedded import checks, climbing, search, summits, survey
 from symbayes.numeric.numpy_code import RESERVED, NumpyCode, executed
 from symbayes.numeric.plan import Maximise, Plan
 from symbayes.numeric.refusals import Inexpressible
@@ -30,7 +30,10 @@ def module(job: Job) -> str:
     about = _ESTIMATE.format(f"{_AXIS}\n" * bool(plan.samples))
     parts = [_record("Estimate", plan), NumpyCode(plan).definition("Estimate", "Estimate", about)]
     parts += [*_likelihood(job), *_finds(job)]
-    embedded = [checks, *([climbing, search] if any(isinstance(line, Maximise) for line in plan.lines) else [])]
+    embedded = [
+        checks,
+        *([climbing, summits, survey, search] if any(isinstance(line, Maximise) for line in plan.lines) else []),
+    ]
     imports, bodies = zip(*map(_split, embedded), strict=True)
     taken = {"typing": {"NamedTuple"}}
     for origin, name in (pair for each in imports for pair in each):

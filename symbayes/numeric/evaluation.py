@@ -76,6 +76,7 @@ def gathered(problem: Problem, data: Any) -> dict[str, Any]:
         elif name in given and typed != name:
             continue
         else:
+            each = each.item() if getattr(each, "ndim", None) == 0 else each
             given[name] = each if name in scope.samples else _one(problem, name, each, squared=typed.endswith("^2"))
     # A data frame has other columns, but a misspelt key must not leave the problem's own number in force.
     for typed in foreign:
@@ -98,8 +99,6 @@ def _items(data: Any) -> list[tuple[Any, Any]]:
 
 def _one(problem: Problem, name: str, given: Any, squared: bool) -> Any:
     """A constant may fill a data frame's column."""
-    if getattr(given, "ndim", None) == 0:
-        given = given.item()
     if isinstance(given, Sized) and not isinstance(given, str):
         cells = list(given)  # type: ignore[call-overload]
         repeated = problem.model and name not in problem.model.observed

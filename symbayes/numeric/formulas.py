@@ -93,7 +93,11 @@ class FormulaPrinter:
         if node.name not in self.functions and not names(node):
             return self.number(Fraction(float(value(node, World({}, calls=CALLS)))))
         if node.name not in self.functions:
-            raise self.refusal({"lgamma": "a log-gamma"}.get(node.name, f"the function {node.name}"))
+            raise self.refusal(
+                {"lgamma": "a log-gamma", "wright_omega": "LambertW", "log_Phi": "Phi"}.get(
+                    node.name, f"the function {node.name}"
+                )
+            )
         return self.functions[node.name].format(*map(self.text, node.args)), ATOM
 
     def name(self, name: str) -> str:

@@ -1,7 +1,7 @@
 """Formulas in the operations that floating point does well: products and gamma functions go through logarithms.
 
 Beyond the language's own functions the result may call `lgamma`, `log_Phi`, `log1p`, `expm1`, `logaddexp`, `clip`,
-`weighted` (see `terms.weighted`) and `held`, a shift that cancels and so counts as a constant.
+`wright_omega`, `weighted` (see `terms.weighted`) and `held`, a shift that cancels and so counts as a constant.
 """
 
 from fractions import Fraction
@@ -97,6 +97,8 @@ class _Lowering:
                 return self.log(inner) if _is_vast(inner) else self.plain_log(inner)
             case Call(name) if name in _GAMMAS and not names(root) and (exact := to_sympy(root)).is_Rational:
                 return from_sympy(exact)
+            case Call("LambertW", (inner,)) if _is_vast(inner) and self.setting.sign(inner).positive:
+                return call("wright_omega", self.log(inner))
             case Call("floor", (inner,)):
                 return call("floor", self.nudged(inner, 1))
             case Call("ceil", (inner,)):

@@ -13,42 +13,12 @@ from symbayes.notation.tree import TWO, Call, Indexed, Mul, Name, Node, Over, Po
 from symbayes.notation.walk import literal, mentions, names
 from symbayes.numeric.formulas import AS_IN_LIBM, ATOM, POWER, SIGN, Code, FormulaPrinter
 from symbayes.numeric.plan import Check, Let, Maximise, Plan, Routine
+from symbayes.numeric.scipy_laws import QUANTILES
 from symbayes.numeric.sharing import Spelling
 from symbayes.numeric.terms import size_of
 
 RESERVED = frozenset((*keyword.kwlist, "np", "special", "stats", "axis", "Estimate", "Score"))
 _WIDTH = 110
-
-# SciPy's name for each family, and its arguments in terms of the family's slots.
-_LAWS: dict[tuple[str, ...], str] = {
-    ("Normal", "mu", "var"): "norm.ppf({q}, {mu}, np.sqrt({var}))",
-    ("Normal", "mu", "sd"): "norm.ppf({q}, {mu}, {sd})",
-    ("Normal", "mu", "precision"): "norm.ppf({q}, {mu}, 1 / np.sqrt({precision}))",
-    ("LogNormal", "mu", "var"): "lognorm.ppf({q}, np.sqrt({var}), scale=np.exp({mu}))",
-    ("LogNormal", "mu", "sd"): "lognorm.ppf({q}, {sd}, scale=np.exp({mu}))",
-    ("HalfNormal", "var"): "halfnorm.ppf({q}, scale=np.sqrt({var}))",
-    ("HalfNormal", "sd"): "halfnorm.ppf({q}, scale={sd})",
-    ("Exponential", "rate"): "expon.ppf({q}, scale=1 / {rate})",
-    ("Exponential", "scale"): "expon.ppf({q}, scale={scale})",
-    ("Gamma", "shape", "rate"): "gamma.ppf({q}, {shape}, scale=1 / {rate})",
-    ("Gamma", "shape", "scale"): "gamma.ppf({q}, {shape}, scale={scale})",
-    ("InverseGamma", "shape", "scale"): "invgamma.ppf({q}, {shape}, scale={scale})",
-    ("ChiSquared", "df"): "chi2.ppf({q}, {df})",
-    ("StudentT", "df"): "t.ppf({q}, {df})",
-    ("Beta", "a", "b"): "beta.ppf({q}, {a}, {b})",
-    ("Uniform", "a", "b"): "uniform.ppf({q}, {a}, {b} - {a})",
-    ("Pareto", "scale", "shape"): "pareto.ppf({q}, {shape}, scale={scale})",
-    ("Weibull", "shape", "scale"): "weibull_min.ppf({q}, {shape}, scale={scale})",
-    ("Rayleigh", "scale"): "rayleigh.ppf({q}, scale={scale})",
-    ("Laplace", "loc", "scale"): "laplace.ppf({q}, {loc}, {scale})",
-    ("Cauchy", "loc", "scale"): "cauchy.ppf({q}, {loc}, {scale})",
-    ("Logistic", "loc", "scale"): "logistic.ppf({q}, {loc}, {scale})",
-    ("Gumbel", "loc", "scale"): "gumbel_r.ppf({q}, {loc}, {scale})",
-    ("Poisson", "rate"): "poisson.ppf({q}, {rate})",
-    ("Binomial", "m", "p"): "binom.ppf({q}, {m}, {p})",
-    ("NegativeBinomial", "r", "p"): "nbinom.ppf({q}, {r}, {p})",
-    ("Geometric", "p"): "geom.ppf({q}, {p})",
-}
 
 
 class NumpyCode(FormulaPrinter):
@@ -70,6 +40,7 @@ class NumpyCode(FormulaPrinter):
         "lgamma": "special.gammaln({})",
         "trigamma": "special.zeta(2, {})",
         "Phi": "special.ndtr({})",
+        "wright_omega": "special.wrightomega({})",
         "log_Phi": "special.log_ndtr({})",
         "LambertW": "np.where({0} >= -np.exp(-1), special.lambertw({0}).real, np.nan)[()]",
     }
@@ -121,12 +92,12 @@ class NumpyCode(FormulaPrinter):
         written, share = node.args
         slots = law_of(written, (Name("x"),)).parameters if isinstance(written, Call) else {}
         key = next(
-            (key for key in _LAWS if key[0] == getattr(written, "name", "") and set(key[1:]) == set(slots)), None
+            (key for key in QUANTILES if key[0] == getattr(written, "name", "") and set(key[1:]) == set(slots)), None
         )
         if key is None:
             raise self.refusal(plain(node))
         arguments = {slot: self.text(each, ATOM) for slot, each in slots.items()}
-        return f"stats.{_LAWS[key].format(q=self.text(share), **arguments)}", ATOM
+        return f"stats.{QUANTILES[key].format(q=self.text(share), **arguments)}", ATOM
 
     def signature(self, returns: str) -> str:
         parameters = [

@@ -15,6 +15,7 @@ from symbayes.notation.tree import (
     Call,
     Choice,
     Div,
+    Indexed,
     Logic,
     Mul,
     Name,
@@ -36,7 +37,7 @@ from symbayes.numeric.refusals import Inexpressible
 from symbayes.numeric.setting import Setting
 from symbayes.numeric.sharing import Namer, identifier
 from symbayes.numeric.slopes import has_corners, slope
-from symbayes.numeric.terms import size_of
+from symbayes.numeric.terms import divided, factors_of, size_of, terms_of, weighted
 from symbayes.steps.result import Search
 
 
@@ -79,6 +80,7 @@ class _Range:
 
 def box_of(search: Search, setting: Setting, namer: Namer) -> Box:
     own = names(*search.unknowns)
+    _refuse_poles(setting.standard(search.objective), own)
     ranges, others, solved = _ranges(search, setting)
     found: dict[Node, Node] = {}
     unknowns: list[str] = []
@@ -89,22 +91,25 @@ def box_of(search: Search, setting: Setting, namer: Namer) -> Box:
         return substitute(lowered(centred(setting.standard(root), setting, own), setting), found)
 
     for unknown, limits in ranges.items():
-        name = Name(namer.fresh(identifier(plain(unknown))))
         below, above = ([(ready(end), strict) for end, strict in ends] for ends in (limits.lower, limits.upper))
+        coupled = any(mentions(end, unknowns) for end, _ in below + above)
+        name = Name(namer.fresh(identifier(plain(unknown)) + "_within_range" * coupled, any_case=False))
         meaning: Node = name
         if limits.whole:
             whole.append(len(unknowns))
             below = [(call("floor", end) + 1 if strict else call("ceil", end), False) for end, strict in below]
             above = [(call("ceil", end) - 1 if strict else call("floor", end), False) for end, strict in above]
-        if any(mentions(end, unknowns) for end, _ in below + above):
+        if coupled:
             # Where the ends move with earlier unknowns, search for the place between them.
-            low, high = _tightest("max", below), _tightest("min", above)
+            low, high, top = _tightest("max", below), _tightest("min", above), ONE if below else ZERO
             if limits.whole:
                 raise Inexpressible(f"The range of the integer {plain(unknown)} depends on another unknown.")
             meaning = low + (high - low) * name if below and above else low + name if below else high + name
             inside += [relation(low, "<=", high)] * bool(below and above)
-            top = ONE if below else ZERO
-            below, above = [(ZERO, strict) for _, strict in below], [(top, strict) for _, strict in above]
+            for ends, tightest, place in ((below, low, ZERO), (above, high, top)):
+                off_the_end = relation(name, "!=", place)
+                inside += [Logic("or", (off_the_end, relation(end, "!=", tightest))) for end, strict in ends if strict]
+            below, above = [(ZERO, False)] * bool(below), [(top, False)] * bool(above)
         unknowns.append(name.id)
         lower.append(_tightest("max", below))
         upper.append(_tightest("min", above))
@@ -120,7 +125,7 @@ def box_of(search: Search, setting: Setting, namer: Namer) -> Box:
         inside.append(Over("all", ready(fact), span) if span else ready(fact))
 
     moving = tuple(unknowns)
-    value = ready(search.objective)
+    value = ready(_by_logarithm(setting.standard(search.objective), own, setting))
     gradient = [] if has_corners(search.objective, own) else [slope(value, name) for name in moving]
     hessian = [slope(first, name) for k, first in enumerate(gradient) for name in moving[: k + 1]]
     value, *slopes = (_averaged(root, moving) for root in (value, *gradient, *hessian))
@@ -130,6 +135,31 @@ def box_of(search: Search, setting: Setting, namer: Namer) -> Box:
     return Box(
         moving, tuple(lower), tuple(upper), objective, tuple(slopes), found, next(iter(whole), None), search.concave
     )
+
+
+def _refuse_poles(objective: Node, unknowns: tuple[str, ...]) -> None:
+    """−Σ log(x − c) grows without bound as c nears the data, and may overtake the rest only beyond double precision."""
+    for scale, above, below in map(factors_of, terms_of(objective)):
+        match above, below:
+            case (Over("sum", Call("log", (Add((first, Neg(second))) as gap,))),), () if scale < 0:
+                if {type(first), type(second)} == {Indexed, Name} and mentions(gap, unknowns):
+                    raise Inexpressible(
+                        f"The likelihood may be unbounded as {plain(gap)} nears 0, where a numeric search cannot follow it."
+                    )
+
+
+def _by_logarithm(objective: Node, unknowns: tuple[str, ...], setting: Setting) -> Node:
+    """Gathers the multiples of each logarithm that may be of zero: N log(N − k) − k log(N − k) is 0 at N = k."""
+    weights: dict[Node, list[Node]] = {}
+    rest = []
+    for term in terms_of(objective):
+        logs = (part for part in factors_of(term).above if isinstance(part, Call) and part.name == "log")
+        if log := next((f for f in logs if mentions(f, unknowns) and not setting.sign(f.args[0]).positive), None):
+            weights.setdefault(log, []).append(divided(term, log))
+        else:
+            rest.append(term)
+    gathered = ((add(terms), log) for log, terms in weights.items())
+    return add((*rest, *(weighted(weight, log) if names(weight) else weight * log for weight, log in gathered)))
 
 
 def meanings(unknown: Node, meaning: Node) -> dict[Node, Node]:
@@ -217,7 +247,9 @@ def _size(root: Node, unknowns: tuple[str, ...], sizes: set[Node]) -> Node:
             return _size(operand, unknowns, sizes)
         case Add(terms) if mentions(root, unknowns):
             return add(_size(term, unknowns, sizes) for term in terms)
-        case Mul() | Call("weighted") if mentions(root, unknowns):
+        case Call("weighted", (weight, rest)):
+            return Choice(ZERO, relation(weight, "=", 0), _size(weight, unknowns, sizes) * _size(rest, unknowns, sizes))
+        case Mul() if mentions(root, unknowns):
             return root.map(lambda part: _size(part, unknowns, sizes))
         case Div(top, bottom) if mentions(root, unknowns):
             return _size(top, unknowns, sizes) / call("abs", bottom)

@@ -28,14 +28,15 @@ from symbayes.numeric.setting import Setting
 
 
 class Namer:
-    """Names that differ by more than letter case, which SQL ignores."""
-
     def __init__(self, taken: Iterable[str]) -> None:
-        self.taken = {name.lower() for name in taken}
+        self.taken = set(taken)
 
-    def fresh(self, wish: str) -> str:
-        name = next(each for k in count(1) if (each := f"{wish}_{k}" if k > 1 else wish).lower() not in self.taken)
-        self.taken.add(name.lower())
+    def fresh(self, wish: str, any_case: bool = True) -> str:
+        """`any_case` makes it differ from the others by more than letter case, which SQL ignores."""
+        fold = str.lower if any_case else str
+        taken = set(map(fold, self.taken))
+        name = next(each for k in count(1) if fold(each := f"{wish}_{k}" if k > 1 else wish) not in taken)
+        self.taken.add(name)
         return name
 
 

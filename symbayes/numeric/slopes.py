@@ -38,6 +38,7 @@ _RULES: dict[str, Callable[[Node], Node]] = {
     "expit": lambda u: call("expit", u) * call("expit", -u),
     "erf": lambda u: 2 * call("exp", -(u**2)) / call("sqrt", PI),
     "Phi": lambda u: call("exp", -(u**2) / 2) / call("sqrt", 2 * PI),
+    "wright_omega": lambda u: call("wright_omega", u) / (1 + call("wright_omega", u)),
     "log_Phi": lambda u: call("exp", -(u**2) / 2 - call("log_Phi", u)) / call("sqrt", 2 * PI),
     "LambertW": lambda u: 1 / (u + call("exp", call("LambertW", u))),
     "atan": lambda u: 1 / (1 + u**2),
@@ -59,6 +60,8 @@ def slope(root: Node, name: str) -> Node:
             return ONE
         case Call("held" | "sign" | "floor" | "ceil"):
             return ZERO
+        case Call("clip", (mean, _, _)):
+            return slope(mean, name)
         case Neg(operand):
             return -slope(operand, name)
         case Add(terms):

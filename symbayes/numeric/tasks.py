@@ -5,7 +5,21 @@ from dataclasses import dataclass
 
 from symbayes.language.problem import Estimate, Goal, Problem
 from symbayes.notation.printing import plain
-from symbayes.notation.tree import ONE, ZERO, Alias, Call, Choice, Group, Indexed, Name, Node, Operator, Rel, relation
+from symbayes.notation.tree import (
+    OMEGA,
+    ONE,
+    ZERO,
+    Alias,
+    Call,
+    Choice,
+    Group,
+    Indexed,
+    Name,
+    Node,
+    Operator,
+    Rel,
+    relation,
+)
 from symbayes.notation.walk import mentions, names, substitute, walk
 from symbayes.steps.result import Result, Search, Solution, Status
 
@@ -40,7 +54,12 @@ def parts_of(result: Result) -> dict[str, Node]:
     if result.bounds:
         return {f"{result.name} low": result.bounds[0], f"{result.name} high": result.bounds[1]}
     cells = (part for row in (result.table.rows if result.table else ()) for cell in row for part in cell)
-    return {plain(cell.meaning): cell.shown for cell in cells if isinstance(cell, Alias)}
+    return {plain(cell.meaning): cell.shown for cell in cells if isinstance(cell, Alias) and _is_entry(cell.meaning)}
+
+
+def _is_entry(meaning: Node) -> bool:
+    """Not a row's label, nor the grand total."""
+    return isinstance(meaning, Operator) and meaning.args != (OMEGA,)
 
 
 def task_of(problem: Problem, goal: Goal, solution: Solution) -> Task:

@@ -1,3 +1,4 @@
+from fractions import Fraction
 from functools import cache
 
 import numpy as np
@@ -6,6 +7,11 @@ import pytest
 from scipy import special, stats
 
 import symbayes
+from symbayes.notation.tree import Call, Keyword, call, node
+from symbayes.numeric.exact import Exact
+from symbayes.numeric.running import run
+from symbayes.numeric.scipy_laws import QUANTILES
+from symbayes.numeric.tasks import Task
 
 derived = cache(symbayes.derive)
 GAUSSIAN, LINE = "x[i] ~ Normal(mu, sigma^2)", "y[i] ~ Normal(a + b*t[i], sigma^2)"
@@ -83,6 +89,7 @@ def test_rounding_never_turns_a_degenerate_case_into_a_number(model, data, statu
         (GAUSSIAN, {"x": [1, None]}, "nan"),
         (GAUSSIAN, {"x": ["a", "b"]}, "real numbers"),
         (GAUSSIAN, {"x": []}, "empty"),
+        (GAUSSIAN, {"x": np.array(3.0)}, "give a list"),
         (GAUSSIAN, {"x": [1, 2], "n": 3}, "n = 3"),
         (GAUSSIAN, [1, 2], "by name"),
         (GAUSSIAN, {"z": [1, 2]}, "not in the problem"),
@@ -102,3 +109,17 @@ def test_bad_data_are_named(model, data, message):
     with pytest.raises(symbayes.SymbayesError, match=message) as refusal:
         derived(model).evaluate(data)
     assert not isinstance(refusal.value, symbayes.NoEstimate)
+
+
+def test_a_table_is_a_dict():
+    (table,) = derived("A in {a, b}; P(A = a) = 0.3; find P(A)").evaluate().values()
+    assert table == {'P(A = "a")': 0.3, 'P(A = "b")': 0.7}
+
+
+@pytest.mark.parametrize("key", QUANTILES)
+def test_each_family_has_the_quantile_of_its_own_density(key):
+    family, *slots = key
+    numbers = {"p": Fraction(3, 10), "m": 9, "b": 5}
+    law = Call(family, tuple(Keyword(slot, node(numbers.get(slot, k))) for k, slot in enumerate(slots, 2)))
+    quantile, problem = call("quantile", law, Fraction(4, 5)), derived(GAUSSIAN).solved.problem
+    assert run(problem, Task({"q": quantile}), {})["q"] == pytest.approx(Exact(problem, {}).value(quantile))

@@ -16,6 +16,7 @@ COUNTS = "y[i] ~ Poisson(exp(a + b*t[i]))"
 MIXTURE = "x[i] ~ density((exp(-(x - a)^2/2) + exp(-(x - b)^2/2))/(2*sqrt(2*pi))); estimate a, b"
 TRUNCATED = "x[i] ~ density(r*exp(-r*x)/(1 - exp(-r)), 0 < x < 1); assume r > 0; estimate r"
 KUMARASWAMY = "x[i] ~ density(a*b*x^(a - 1)*(1 - x^a)^(b - 1), 0 < x < 1); assume a > 0, b > 0; estimate a, b"
+SHIFTED = "x[i] ~ density(exp(-(log(x - c) - m)^2/(2*v))/((x - c)*sqrt(2*pi*v)), x > c); assume v > 0; estimate m, v, c"
 T, Y = np.array([-1.2, -0.7, -0.1, 0.3, 0.8, 1.1, 1.9]), np.array([0, 1, 0, 0, 1, 1, 1])
 K, U = np.array([0, 3, 1, 0, 9, 4, 14]), np.array([0.1, 0.35, 0.05, 0.6, 0.25, 0.4, 0.15])
 
@@ -105,6 +106,8 @@ def test_closed_bounds_and_integers():
         ("x[i] ~ NegativeBinomial(r, p); estimate r, p", {"x": [3, 4, 4, 5]}, "no-maximum"),
         ("x[i] ~ Gamma(a, rate=b)", {"x": [0.1] * 3}, "no-maximum"),
         ("x[i] ~ Cauchy(m, 1)", {"x": [-3, 3]}, "not-unique"),
+        ("x[i] ~ Cauchy(m, s)", {"x": [1, 3]}, "not-unique"),
+        (LOGISTIC, {"y": [1] * 5, "t": [50.2, 50.1, 50, 50.3, 50.2]}, "no-maximum"),
         (MIXTURE, {"x": 3 * T}, "not-unique"),
         ("y[i] ~ Laplace(b*t[i], 1)", {"y": [1, 2, 3, 4], "t": [1] * 4}, "not-unique"),
     ],
@@ -115,8 +118,34 @@ def test_no_estimate(model, data, status):
     assert refusal.value.status == status
 
 
-@pytest.mark.parametrize("shape", [1e9, 1e12])
-def test_a_maximum_lost_in_rounding_is_not_denied(shape):
+@pytest.mark.parametrize(
+    ("model", "x"),
+    [
+        ("x[i] ~ Gamma(a, rate=b)", np.random.default_rng(0).gamma(1e9, 1, 50)),
+        ("x[i] ~ Gamma(a, rate=b)", np.random.default_rng(0).gamma(1e12, 1, 50)),
+        (SHIFTED, U),
+    ],
+)
+def test_what_floating_point_hides_gets_no_verdict(model, x):
     with pytest.raises(symbayes.SymbayesError) as refusal:
-        fit("x[i] ~ Gamma(a, rate=b)", x=np.random.default_rng(0).gamma(shape, 1, 50))
+        fit(model, x=x)
     assert not isinstance(refusal.value, symbayes.NoEstimate)
+
+
+@pytest.mark.parametrize(
+    ("model", "x", "expected"),
+    [
+        ("x[i] ~ Bernoulli(p*q); assume 0 <= p <= 1, 0 <= q <= 1; estimate p, q", [1, 1], [1, 1]),
+        ("x[i] ~ Binomial(N, p); estimate N, p", [3, 3, 3], [3, 1]),
+        ("x[i] ~ density(1/(x*log(b/a)), a <= x <= b); assume 0 < a < b; estimate a, b", [0.8, 2.5, 4.2], [0.8, 4.2]),
+    ],
+)
+def test_a_maximum_in_a_corner_is_attained(model, x, expected):
+    assert fit(model, x=x).tolist() == expected
+
+
+@pytest.mark.parametrize("centre", [-0.7, 13.9, 137.9, -4321.5])
+def test_a_rippled_likelihood_far_from_any_start(centre):
+    grid = centre + np.linspace(-3, 3, 60001)
+    best = grid[np.argmax(30 * np.cos(5 * grid) - (grid - centre) ** 2)]
+    assert fit("loglikelihood 30*cos(5*t) - (t - c)^2; estimate t", c=centre) == pytest.approx([best], abs=1e-3)

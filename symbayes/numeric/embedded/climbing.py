@@ -27,7 +27,7 @@ class _Landscape:
     def rows(self) -> int:
         return max(map(len, self.columns), default=1)
 
-    def _run(self, function: Callable[..., Any], points: Any) -> Any:
+    def run(self, function: Callable[..., Any], points: Any) -> Any:
         columns, width = [column[:, None] for column in self.columns], max(1, 20_000 // self.rows)
         parts = []
         for start in range(0, len(points), width):
@@ -40,19 +40,23 @@ class _Landscape:
 
     def heights(self, points: Any) -> tuple[Any, Any]:
         """The least that the objective can be, given its rounding error, and that error."""
-        value, size = self._run(self.objective, points)
+        value, size = self.run(self.objective, points)
         error = np.where(np.isfinite(value), 1e-15 * (1 + min(self.rows, 10_000) ** 0.5 / 10) * (size + 1), 0.0)
         # A value that is mostly rounding error says nothing, nor does an infinity that is more than a spike.
         useless = ~(error < 1e-4 * (np.abs(value) + 1))
         if (infinite := value == np.inf).any():
             beside = points[infinite] * (1 + 1e-9) + 1e-200
-            useless[infinite] = ~np.isfinite(self._run(self.objective, beside)[0])
+            useless[infinite] = ~np.isfinite(self.run(self.objective, beside)[0])
         return np.where(useless, -np.inf, value - error), np.where(useless, np.inf, error)
 
     def moved(self, points: Any, steps: Any) -> Any:
         below, above = 1 / (points - self.lower), 1 / (self.upper - points)
         shift = np.where(below + above == 0, steps, np.expm1(steps) / (below + above * np.exp(steps)))
         return np.clip(points + shift, self.lower, self.upper)
+
+    def room(self, points: Any) -> Any:
+        """The distance of each unknown from its nearer bound."""
+        return np.minimum(points - self.lower, self.upper - points)
 
     def units(self, points: Any) -> Any:
         """A step that changes each unknown by about its own size."""
@@ -62,7 +66,7 @@ class _Landscape:
         """The uphill Newton step, the gain that it promises, the inverse curvature, and the least scaled curvature."""
         assert self.slopes
         count, size = points.shape
-        slopes, diagonal = self._run(self.slopes, points).T, np.arange(size)
+        slopes, diagonal = self.run(self.slopes, points).T, np.arange(size)
         hessian, (row, column) = np.empty((count, size, size)), np.nonzero(diagonal[:, None] >= diagonal)
         hessian[:, row, column] = hessian[:, column, row] = slopes[:, size:]
         below, above = 1 / (points - self.lower), 1 / (self.upper - points)
@@ -110,7 +114,7 @@ def _by_newton(land: _Landscape, points: Any) -> list[_Summit]:
         step /= np.maximum(1, (np.abs(step) / (5 * land.units(here) + 5)).max(axis=1))[:, None]
         near = gain <= 100 * errors[active]
         # Near a regular maximum the gain collapses. Where it only dwindles, the climb is heading for an edge.
-        done = near & ((gain <= 1e-3 * np.minimum(errors[active], gains[active])) | (gain > gains[active] / 4))
+        done = near & ((gain <= np.minimum(errors[active] / 10, gains[active] / 1e3)) | (gain > gains[active] / 4))
         gains[active] = gain
         lengths, moved = np.ones(len(active)), np.zeros(len(active), bool)
         trying = np.flatnonzero(np.isfinite(gain))

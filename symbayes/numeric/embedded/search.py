@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from symbayes.numeric.embedded.climbing import _FAR, _climb, _Landscape, _Summit
-
-_SURVEYED = 300  # observations that stand in for a longer sample while its summits are sought
+from symbayes.numeric.embedded.climbing import _climb, _Landscape, _Summit
+from symbayes.numeric.embedded.summits import _apart, _diverges, _has_a_hole, _shape
+from symbayes.numeric.embedded.survey import _onto_bounds, _summits
 
 
 class SearchError(ValueError):
@@ -70,8 +69,10 @@ def _best(land: _Landscape, hints: list[Any], names: list[str], whole: int | Non
         )
     if hidden:
         raise SearchError("unsolved", f"rounding hides the shape of the likelihood near {at(best)}")
-    if shape == "edge" and all(_shape(land, each) == "edge" for each in others):
-        raise SearchError("no-maximum", f"the likelihood keeps rising past {at(best)}, towards a bound or infinity")
+    if edge := _edge(land, [(best, shape), *((each, _shape(land, each)) for each in others)], summits):
+        if _has_a_hole(land, edge):
+            raise SearchError("unsolved", f"the formula for the likelihood has no value on the bound near {at(edge)}")
+        raise SearchError("no-maximum", f"the likelihood keeps rising past {at(edge)}, towards a bound or infinity")
     if shape == "flat":
         raise SearchError("not-unique", f"the likelihood is level around {at(best)}")
     if level := [each for each in others if each.level and best.level]:
@@ -81,143 +82,23 @@ def _best(land: _Landscape, hints: list[Any], names: list[str], whole: int | Non
     return best.point
 
 
+def _edge(land: _Landscape, tied: list[tuple[_Summit, str]], summits: list[_Summit]) -> _Summit | None:
+    """A point on the way to a supremum that is not attained. A level ridge also ends at bounds, but has a middle."""
+
+    def is_middle(summit: _Summit) -> bool:
+        return bool(1e-4 * np.abs(summit.point).max() < land.room(summit.point).min() < np.inf)
+
+    edges = [summit for summit, shape in tied if shape == "edge"]
+    if edges and not any(is_middle(summit) for summit, shape in tied if shape != "edge"):
+        return edges[0]
+    return next((summit for summit in summits if _diverges(land, summit)), None)
+
+
 def _has_collapsed(land: _Landscape, summit: _Summit, samples: list[Any]) -> bool:
     """Whether the climb ran off until rounding stopped it, on data that no rounding can have made constant."""
-    room = np.minimum(summit.point - land.lower, land.upper - summit.point)
+    room = land.room(summit.point)
     constant = bool(samples) and all(sample.min() == sample.max() for sample in samples)
     return constant and bool((np.isfinite(room) & ((room > 1e8) | (room < 1e-8))).any())
-
-
-def _summits(land: _Landscape, hints: list[Any], concave: bool) -> list[_Summit]:
-    """A long sample is surveyed on a part of it, a larger one while several summits compete."""
-    for rows in (_SURVEYED, 10 * _SURVEYED):
-        if land.rows <= 2 * rows:
-            break
-        part = replace(land, columns=tuple(_thinned(column, rows) for column in land.columns))
-        found = _survey(part, [_thinned(hint, rows) for hint in hints], concave)
-        if not found or not _is_sharp(part, found[0]):
-            continue
-        rivals = [each for each in found if each.height >= found[0].height - 4 * land.rows / np.sqrt(rows)]
-        if len(rivals) == 1 or rows > _SURVEYED:
-            summits = _distinct(land, _climb(land, np.array([each.point for each in rivals[:20]])))
-            if summits and _is_sharp(land, summits[0]):
-                return summits
-    return _survey(land, [_thinned(hint, 2 * rows if land.columns else 20) for hint in hints], concave)
-
-
-def _thinned(column: Any, rows: int) -> Any:
-    """The same rows of every column of one length, spread by the golden ratio so that no period in the data shows."""
-    return column if len(column) <= rows else column[(np.arange(rows) * 0.6180339887 % 1 * len(column)).astype(int)]
-
-
-def _survey(land: _Landscape, hints: list[Any], concave: bool) -> list[_Summit]:
-    """Climbs from the best of many points, then from every rise on the lines through the highest summit."""
-    size = len(land.lower)
-    ladders = [_ladder(low, high, hints, size == 1) for low, high in zip(land.lower, land.upper, strict=True)]
-    if not all(map(len, ladders)):
-        return []
-    summits: list[_Summit] = []
-    if size > 1:
-        draws, count = np.random.default_rng(0), 40 * size if land.rows <= 2 * _SURVEYED else 10
-        likely = [_likely(low, high, hints) for low, high in zip(land.lower, land.upper, strict=True)]
-        points = np.column_stack([np.r_[each[0], draws.choice(each, count)] for each in likely])
-        heights = land.heights(points)[0]
-        if not np.isfinite(heights).any():
-            points = np.column_stack([draws.choice(each, 50 * count) for each in ladders])
-            heights = land.heights(points)[0]
-        ranked = points[np.argsort(-heights)[: (heights > -np.inf).sum()]]
-        if not len(ranked):
-            return []
-        if concave and _is_sharp(land, (summits := _climb(land, ranked[:1]))[0]):
-            return summits
-        few = size + 1 if land.slopes else 1
-        summits = _distinct(land, _climb(land, np.vstack([ranked[:few], ranked[few : count // 2 : count // 2 // few]])))
-    for _ in range(5):
-        centre = summits[0].point if summits else np.zeros(size)
-        starts = [point for k, ladder in enumerate(ladders) for point in _rises(land, centre, k, ladder, size == 1)]
-        starts += _mirrors(land, centre) if summits else []
-        if not starts:
-            break
-        before = summits[0].height + 300 * summits[0].error if summits else np.inf
-        summits = _distinct(land, summits + _climb(land, np.array(starts)))
-        if not summits or summits[0].height <= before:
-            break
-    if not summits or _is_sharp(land, summits[0]):
-        return summits
-    return _distinct(land, [_onto_bounds(land, each) for each in summits[:8]])
-
-
-def _likely(low: float, high: float, hints: list[Any]) -> Any:
-    """Values of the data's own size and of size one. The first is the plainest."""
-    marks = [np.sort(hint)[np.linspace(0, len(hint) - 1, 9).astype(int)] for hint in hints]
-    spreads = np.array([(each[6] - each[2]) or (each[8] - each[0]) or 1.0 for each in marks])
-    sizes = np.outer(np.r_[1.0, spreads, 1 / spreads], [1, 0.1, 0.3, 3]).ravel()
-    if np.isfinite(low) and np.isfinite(high):
-        values = low + (high - low) * np.array([0.5, 0.05, 0.2, 0.35, 0.65, 0.8, 0.95])
-    elif np.isfinite(low) or np.isfinite(high):
-        values = np.concatenate([low + sizes if np.isfinite(low) else high - sizes, *marks])
-    else:
-        values = np.concatenate([[0.0], sizes[::4], -sizes[::4], *marks])
-    return values[(low < values) & (values < high)] if low < high else np.array([low])
-
-
-def _ladder(low: float, high: float, hints: list[Any], fine: bool) -> Any:
-    """Values of every size, in order: from each bound, from zero, and among the data."""
-    powers = np.arange(-6, 6.1, 0.2 if fine else 1)
-    sizes = 10.0 ** np.r_[powers, -90, -30, -15, -12, -9, 9, 12, 15, 30]
-    values = [_likely(low, high, hints), [low, high], *(hints if fine else ())]
-    if np.isfinite(high - low):
-        shares = np.r_[sizes[sizes < 1], np.linspace(0, 1, 100 if fine else 10)]
-        values += [low + (high - low) * shares, high - (high - low) * shares]
-    else:
-        values += [low + sizes, high - sizes] if np.isfinite(low) or np.isfinite(high) else [sizes, -sizes]
-    ladder = np.unique(np.concatenate(values))
-    return ladder[(low <= ladder) & (ladder <= high) & np.isfinite(ladder)]
-
-
-def _rises(land: _Landscape, centre: Any, axis: int, ladder: Any, alone: bool) -> list[Any]:
-    """The highest local maxima of the line through `centre` along one axis, other than the centre itself."""
-    points = np.tile(centre, (len(ladder) + 1, 1))
-    points[:, axis] = np.sort(np.r_[ladder, ladder[0] if alone else centre[axis]])
-    points = points[np.r_[True, np.diff(points[:, axis]) > 0]]
-    heights, errors = land.heights(points)
-    padded = np.r_[-np.inf, heights, -np.inf]
-    tops = np.flatnonzero((heights >= padded[:-2]) & (heights >= padded[2:]) & (heights > -np.inf))
-    tops = tops[np.argsort(-heights[tops], kind="stable")]
-    if not tops.size:
-        return []
-    # Rounding makes ripples, and a plateau far below the best hides no summit.
-    clear = heights[tops] - np.minimum(padded[:-2], padded[2:])[tops] > 1e3 * errors[tops]
-    tops = tops[((clear & (errors[tops] < 1e3 * errors[tops[0]] + 1e-6)) | (tops == tops[0]))]
-    chosen = [point for point in points[tops] if alone or point[axis] != centre[axis]]
-    # A point on a bound cannot move, so its neighbour climbs too.
-    chosen += [
-        points[k - 1 if k else 1]
-        for k in tops
-        if points[k, axis] in (land.lower[axis], land.upper[axis]) and len(points) > 1
-    ]
-    return chosen[: (40 if land.slopes else 8) if alone else 3]
-
-
-def _mirrors(land: _Landscape, centre: Any) -> list[Any]:
-    """Where a symmetry would put an equal summit: with all signs changed, or two unknowns exchanged."""
-    points = [-centre]
-    for first, second in combinations(range(len(centre)), 2):
-        points.append(centre.copy())
-        points[-1][[first, second]] = centre[[second, first]]
-    heights = land.heights(np.array([centre, *points]))[0]
-    near = heights[1:] >= heights[0] - 0.5 * abs(heights[0]) - 1
-    return [point for point, kept in zip(points, near, strict=True) if kept]
-
-
-def _onto_bounds(land: _Landscape, summit: _Summit) -> _Summit:
-    """A climb only approaches a closed bound. This takes the last step."""
-    for axis in range(len(summit.point)):
-        point = summit.point.copy()
-        point[axis] = min(land.lower[axis], land.upper[axis], key=lambda end: abs(end - summit.point[axis]))
-        if np.isfinite(point[axis]) and land.heights(point[None])[0][0] >= summit.height - 100 * summit.error:
-            (summit,) = _climb(land, point[None])
-    return summit
 
 
 def _on_integers(land: _Landscape, summits: list[_Summit], axis: int) -> tuple[_Landscape, list[_Summit]]:
@@ -232,88 +113,3 @@ def _on_integers(land: _Landscape, summits: list[_Summit], axis: int) -> tuple[_
         found.append((held, _onto_bounds(held, _climb(held, start[None])[0])))
     found.sort(key=lambda pair: -pair[1].height)
     return found[0][0], [summit for _, summit in found]
-
-
-def _distinct(land: _Landscape, summits: list[_Summit]) -> list[_Summit]:
-    kept: list[_Summit] = []
-    for summit in sorted(summits, key=lambda each: -each.height):
-        if summit.height > -np.inf and all(_apart(land, other, summit) for other in kept[:8]):
-            kept.append(summit)
-    return kept
-
-
-def _reach(summit: _Summit) -> Any:
-    """The step in each unknown over which the curvature promises a fall well clear of rounding."""
-    return np.sqrt(1e5 * summit.error * np.diag(summit.inverse))
-
-
-def _apart(land: _Landscape, summit: _Summit, other: _Summit) -> bool:
-    gap = other.point - summit.point
-    if land.slopes is None:
-        tied = other.height >= summit.height - 300 * summit.error
-        return bool(gap.any() and (not tied or _is_plateau(land, summit, gap) or _has_dip(land, summit, other)))
-    radius = np.fmin(_reach(summit), 1e-3 * (land.units(summit.point) + 1))
-    return bool((np.abs(gap) > np.abs(land.moved(summit.point, radius) - summit.point)).any())
-
-
-def _has_dip(land: _Landscape, summit: _Summit, other: _Summit) -> bool:
-    return bool(land.heights((summit.point + other.point)[None] / 2)[0][0] < other.height - 1e3 * summit.error)
-
-
-def _is_plateau(land: _Landscape, summit: _Summit, direction: Any) -> bool:
-    """Level for a way and then steep, where a peak would fall away gradually."""
-    falls = summit.height - land.heights(summit.point + 2.0 ** np.arange(-25, 25)[:, None] * direction)[0]
-    return bool(((falls[:-1] < 10 * summit.error) & (falls[1:] > 1e5 * summit.error) & np.isfinite(falls[1:])).any())
-
-
-def _is_sharp(land: _Landscape, summit: _Summit) -> bool:
-    """An inner maximum whose curvature leaves no doubt. A location near zero may be, without showing it."""
-    inner = ((land.lower < summit.point) & (summit.point < land.upper)).all()
-    return bool(inner and _shape(land, summit) == "peak")
-
-
-def _shape(land: _Landscape, summit: _Summit) -> str:
-    """One of peak, flat, unsure, and edge: where the objective rises towards an open bound or infinity."""
-    point = summit.point
-    room = np.minimum(point - land.lower, land.upper - point)
-    pressed = (room > 0) & (room < 1e-14 * np.abs(point) + 1e-80)
-    if summit.height == np.inf or (np.abs(point) >= _FAR).any() or pressed.any():
-        return "edge"
-    units, curved = land.units(point), False
-    if land.slopes is None:
-        steps = np.diag(units + 1)[room > 0]
-        if summit.level and any(_is_plateau(land, summit, sign * step) for step in steps for sign in (1, -1)):
-            return "flat"
-    elif summit.level:
-        # Along each doubtful unknown, with the others following at their best.
-        doubtful = ~(_reach(summit) < 1e-2 * units) & (room > 0)
-        lengths = np.fmin(_reach(summit), 10 * units + 10)
-        steps = (summit.inverse * (lengths / np.diag(summit.inverse))).T[doubtful]
-        curved = (units**2 / np.diag(summit.inverse))[doubtful].min(initial=np.inf) > 1e-3 * (abs(summit.height) + 1)
-    else:
-        steps = np.diag(units + 1)[room > 0]
-    if len(steps) and (np.isinf(room) & (np.abs(point) > 1)).any():
-        steps = np.vstack([steps, np.where(np.isinf(room), point, 0)])
-    if len(steps) and (verdict := _probe(land, summit, steps)):
-        return "unsure" if curved else verdict  # a curved summit that will not fall is lost in rounding
-    return "peak" if summit.level and (land.slopes is None or summit.curvature > 1e-13) else "unsure"
-
-
-def _probe(land: _Landscape, summit: _Summit, steps: Any) -> str | None:
-    """None if the objective falls both ways along every step."""
-
-    def sides_that_fall(steps: Any) -> tuple[Any, Any]:
-        points = land.moved(summit.point, np.vstack([steps, -steps]))
-        heights, errors = land.heights(points)
-        arrived = ((points != summit.point) & ((points == land.lower) | (points == land.upper))).any(axis=1)
-        falls = (heights + 2 * errors < summit.height - 100 * summit.error) & ~(arrived & np.isinf(heights))
-        return falls.reshape(2, -1).sum(axis=0), heights.max() - summit.height
-
-    falls, rise = sides_that_fall(steps)
-    if (falls == 2).all():
-        return None
-    if rise > 1e4 * summit.error:
-        return "unsure"
-    # Far along a slope that dies away, it is level both ways until the step is long.
-    longer = np.vstack([times * steps[falls == 0] for times in (2, 4, 8, 16)])
-    return "edge" if (falls == 1).any() or (sides_that_fall(longer)[0] == 1).any() else "flat"

@@ -1,0 +1,147 @@
+"""Where to climb from, so as to find the highest summit."""
+
+from dataclasses import replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from symbayes.numeric.embedded.climbing import _climb, _Landscape, _Summit
+from symbayes.numeric.embedded.summits import _distinct, _is_sharp
+
+_SURVEYED = 300  # observations that stand in for a longer sample while its summits are sought
+
+
+def _summits(land: _Landscape, hints: list[Any], concave: bool) -> list[_Summit]:
+    """A long sample is surveyed on a part of it, a larger one while several summits compete."""
+    for rows in (_SURVEYED, 10 * _SURVEYED):
+        if land.rows <= 2 * rows:
+            break
+        part = replace(land, columns=tuple(_thinned(column, rows) for column in land.columns))
+        found = _survey(part, [_thinned(hint, rows) for hint in hints], concave)
+        if not found or not _is_sharp(part, found[0]):
+            continue
+        rivals = [each for each in found if each.height >= found[0].height - 4 * land.rows / np.sqrt(rows)]
+        if len(rivals) == 1 or rows > _SURVEYED:
+            if len(rivals) == 1 and land.rows > 100 * rows:  # a nearer start saves a pass over all the data
+                part = replace(land, columns=tuple(_thinned(column, land.rows // 16) for column in land.columns))
+                rivals = _climb(part, rivals[0].point[None])
+            summits = _distinct(land, _climb(land, np.array([each.point for each in rivals[:20]])))
+            if summits and _is_sharp(land, summits[0]):
+                return summits
+    return _survey(land, [_thinned(hint, 2 * rows if land.columns else 20) for hint in hints], concave)
+
+
+def _thinned(column: Any, rows: int) -> Any:
+    """The same rows of every column of one length, spread by the golden ratio so that no period in the data shows."""
+    return column if len(column) <= rows else column[(np.arange(rows) * 0.6180339887 % 1 * len(column)).astype(int)]
+
+
+def _survey(land: _Landscape, hints: list[Any], concave: bool) -> list[_Summit]:
+    """Climbs from the best of many points, then from every rise on the lines through the highest summit."""
+    size = len(land.lower)
+    ladders = [_ladder(low, high, hints, size == 1) for low, high in zip(land.lower, land.upper, strict=True)]
+    if not all(map(len, ladders)):
+        return []
+    starts = (
+        _rises(land, ladders[0][:, None], 40 if land.slopes else 8) if size == 1 else _scattered(land, hints, ladders)
+    )
+    if not len(starts):
+        return []
+    if concave and _is_sharp(land, (summits := _climb(land, np.array(starts[:1])))[0]):
+        return summits
+    summits = _distinct(land, _climb(land, np.array(starts)))
+    offsets = 10.0 ** np.arange(-4, 0.5, 0.1 if size == 1 else 0.5)
+    for _ in range(10 if summits else 0):
+        best = summits[0]
+        starts = _mirrors(land, best.point)
+        for axis, (centre, ladder) in enumerate(zip(best.point, ladders, strict=True)):
+            nearby = np.clip(centre + (abs(centre) or 1) * np.r_[offsets, 0, -offsets], ladder[0], ladder[-1])
+            line = np.unique(np.r_[nearby, ladder] if size > 1 else nearby)
+            points = np.where(np.arange(size) == axis, line[:, None], best.point)
+            starts += [point for point in _rises(land, points, 8 if size == 1 else 3) if point[axis] != centre]
+        summits = _distinct(land, summits + (_climb(land, np.array(starts)) if starts else []))
+        if summits[0].height <= best.height + 300 * best.error:
+            break
+    if not summits or _is_sharp(land, summits[0]):
+        return summits
+    return _distinct(land, [_onto_bounds(land, each) for each in summits[:8]])
+
+
+def _scattered(land: _Landscape, hints: list[Any], ladders: list[Any]) -> list[Any]:
+    """Of many likely points, the highest few and some that are middling, which may lie on other hills."""
+    draws, count = np.random.default_rng(0), 40 * len(ladders) if land.rows <= 2 * _SURVEYED else 10
+    likely = [_likely(low, high, hints) for low, high in zip(land.lower, land.upper, strict=True)]
+    points = np.column_stack([np.r_[each[0], draws.choice(each, count)] for each in likely])
+    heights = land.heights(points)[0]
+    if not np.isfinite(heights).any():
+        points = np.column_stack([draws.choice(each, 50 * count) for each in ladders])
+        heights = land.heights(points)[0]
+    ranked, few = points[np.argsort(-heights)[: (heights > -np.inf).sum()]], len(ladders) + 1 if land.slopes else 1
+    return [*ranked[:few], *ranked[few : count // 2 : max(1, count // 2 // few)]]
+
+
+def _likely(low: float, high: float, hints: list[Any]) -> Any:
+    """Values of the data's own size and of size one. The first is the plainest."""
+    marks = [np.sort(hint)[np.linspace(0, len(hint) - 1, 9).astype(int)] for hint in hints]
+    spreads = np.array([(each[6] - each[2]) or (each[8] - each[0]) or 1.0 for each in marks])
+    sizes = np.outer(np.r_[1.0, spreads, 1 / spreads], [1, 0.1, 0.3, 3]).ravel()
+    if np.isfinite(low) and np.isfinite(high):
+        values = low + (high - low) * np.array([0.5, 0.05, 0.2, 0.35, 0.65, 0.8, 0.95])
+    elif np.isfinite(low) or np.isfinite(high):
+        values = np.concatenate([low + sizes if np.isfinite(low) else high - sizes, *marks])
+    else:
+        values = np.concatenate([[0.0], sizes[::4], -sizes[::4], *marks])
+    return values[(low < values) & (values < high)] if low < high else np.array([low])
+
+
+def _ladder(low: float, high: float, hints: list[Any], fine: bool) -> Any:
+    """Values of every size, in order: from each bound, from zero, and among the data."""
+    powers = np.arange(-6, 6.1, 0.2 if fine else 1)
+    sizes = 10.0 ** np.r_[powers, -90, -30, -15, -12, -9, 9, 12, 15, 30]
+    values = [_likely(low, high, hints), [low, high], *(hints if fine else ())]
+    if np.isfinite(high - low):
+        shares = np.r_[sizes[sizes < 1], np.linspace(0, 1, 100 if fine else 10)]
+        values += [low + (high - low) * shares, high - (high - low) * shares]
+    else:
+        values += [low + sizes, high - sizes] if np.isfinite(low) or np.isfinite(high) else [sizes, -sizes]
+    ladder = np.unique(np.concatenate(values))
+    return ladder[(low <= ladder) & (ladder <= high) & np.isfinite(ladder)]
+
+
+def _rises(land: _Landscape, points: Any, most: int) -> list[Any]:
+    """The highest local maxima along a line of points."""
+    heights, errors = land.heights(points)
+    padded = np.r_[-np.inf, heights, -np.inf]
+    tops = np.flatnonzero((heights >= padded[:-2]) & (heights >= padded[2:]) & (heights > -np.inf))
+    tops = tops[np.argsort(-heights[tops], kind="stable")]
+    if not tops.size:
+        return []
+    # Rounding makes ripples, and a plateau far below the best hides no summit.
+    clear = heights[tops] - np.minimum(padded[:-2], padded[2:])[tops] > 1e3 * errors[tops]
+    tops = tops[(clear & (errors[tops] < 1e3 * errors[tops[0]] + 1e-6)) | (tops == tops[0])][:most]
+    # A point on a bound cannot move, so its neighbour climbs too.
+    ends = [k for k in tops if k in (0, len(points) - 1) and len(points) > 1]
+    pinned = [k - 1 if k else 1 for k in ends if ((points[k] == land.lower) | (points[k] == land.upper)).any()]
+    return list(points[[*tops, *pinned]])
+
+
+def _mirrors(land: _Landscape, centre: Any) -> list[Any]:
+    """Where a symmetry would put an equal summit: with all signs changed, or two unknowns exchanged."""
+    points = [-centre]
+    for first, second in combinations(range(len(centre)), 2):
+        points.append(centre.copy())
+        points[-1][[first, second]] = centre[[second, first]]
+    heights = land.heights(np.array([centre, *points]))[0]
+    near = heights[1:] >= heights[0] - 0.5 * abs(heights[0]) - 1
+    return [point for point, kept in zip(points, near, strict=True) if kept]
+
+
+def _onto_bounds(land: _Landscape, summit: _Summit) -> _Summit:
+    """A climb only approaches a closed bound. This takes the last step."""
+    for axis in range(len(summit.point)):
+        point = summit.point.copy()
+        point[axis] = min(land.lower[axis], land.upper[axis], key=lambda end: abs(end - summit.point[axis]))
+        if np.isfinite(point[axis]) and land.heights(point[None])[0][0] >= summit.height - 100 * summit.error:
+            (summit,) = _climb(land, point[None])
+    return summit
