@@ -126,6 +126,19 @@ def test_limits(text):
         read(text)
 
 
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        (r"\mathbf{1}_{[0, a)}(y_i)", "1(0 <= y_i < a)"),
+        (r"1_{\{y_i > a\}}", "1(y_i > a)"),
+        ("p(a | x)", "p(a | data)"),
+        ("a + C_1", "a + const"),
+    ],
+)
+def test_spellings_in_working(typed, meant):
+    assert read(typed, WORKING) == read(meant, WORKING)
+
+
 def test_maximisers_and_points():
     forms = (r"\arg\max_a l(a) + 1", "argmax_{a > 0} l(a) + 1", r"\underset{a}{\operatorname*{argmax}} l(a) + 1")
     assert {read(form, WORKING) for form in forms} == {ArgMax(read("l(a) + 1", WORKING), (Name("a"),))}

@@ -13,8 +13,9 @@ from symbayes.grading.answers.key import Key, key_for
 from symbayes.grading.targets import chosen
 from symbayes.grading.verdict import MISSING, Verdict
 from symbayes.grading.working.goals import is_reached, solved_for
-from symbayes.grading.working.judging import Judge
+from symbayes.grading.working.judging import judge
 from symbayes.grading.working.lines import Line, lines_in
+from symbayes.grading.working.setting import Setting
 from symbayes.grading.working.statements import Chain, Reader
 from symbayes.grading.working.wording import why_wrong
 from symbayes.language.problem import Estimate, Prove
@@ -81,7 +82,8 @@ class _Marking:
 
     def __init__(self, keys: Sequence[Key]) -> None:
         self.keys, self.problem = keys, keys[0].problem
-        self.reader, self.judge = Reader(self.problem), Judge(keys[0])
+        self.reader = Reader(keys[0])
+        self.setting = Setting(keys[0], self.reader.glossary)
         self.typed: Sequence[str] = ()
         self.lines: list[Line] = []
         self.chains: list[Chain] = []
@@ -108,15 +110,15 @@ class _Marking:
         following = self.lines[self.lines.index(line) + 1 :]
         if not all(chain.ops for chain in statement.chains) and not (following and following[0].continues):
             return Verdict("undecided", f"Line {line.number} is not said to equal anything.", self.read)
-        if finding := self.judge.statement(statement):
+        if finding := judge(statement, self.setting):
             return self._verdict(line, finding)
         self.chains += statement.chains
         for chain in statement.chains:
-            self.judge.solved.update(name for subject, _ in solved_for(chain, self.judge) for name in names(subject))
+            self.setting.solved.update(names(*(subject for subject, _ in solved_for(chain, self.setting))))
         return None
 
     def end(self) -> Verdict | None:
-        if all(key in self.answered or is_reached(key, self.judge, self.chains) for key in self.keys):
+        if all(key in self.answered or is_reached(key, self.setting, self.chains) for key in self.keys):
             return None
         missing = "prove the claim" if isinstance(self.keys[0].goal, Prove) else "arrive at the answer"
         return Verdict("undecided", f"No line is wrong, but the working does not {missing}.", self.read)

@@ -4,10 +4,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from symbayes.grading.answers.key import Key
+from symbayes.grading.working.glossary import MULTIPLIER, eliminations
+from symbayes.language.problem import Estimate
 from symbayes.notation.evaluation import Undefined, World, holds, real, value
 from symbayes.notation.evaluation.evaluator import at
-from symbayes.notation.tree import ArgMax, Node, Rel, call
+from symbayes.notation.tree import ArgMax, Derivative, Node, Rel, call, equal
 from symbayes.notation.walk import mentions, names
+from symbayes.steps.audit.equations import solved
 from symbayes.steps.audit.maximisers import Landscape
 from symbayes.steps.audit.trial import Trial
 from symbayes.worlds import Worlds
@@ -19,9 +22,9 @@ _SEARCHES = 3
 class AtEstimate(Worlds):
     """The `held` unknowns are at their estimates. When `inside`, only where no bound on them is reached."""
 
-    def __init__(self, key: Key, free: Worlds, held: Sequence[Node], inside: bool) -> None:
+    def __init__(self, key: Key, free: Worlds, held: Sequence[Node], inside: bool, lagrangian: Node | None) -> None:
         super().__init__(free.problem, free.with_prior)
-        self.key, self.free, self.held, self.inside = key, free, held, inside
+        self.key, self.free, self.held, self.inside, self.lagrangian = key, free, held, inside, lagrangian
 
     def meeting(self, conditions: Sequence[Node], claim: Node) -> Iterator[World]:
         return self._replayed((*conditions, self._strangers(claim)), lambda: self._settled(conditions, claim))
@@ -42,15 +45,13 @@ class AtEstimate(Worlds):
 
     def _best(self, world: World) -> World:
         """By the formulas where there are any, and otherwise by searching."""
-        formulas, search, model = self.key.estimators, self.key.solution.search, self.problem.model
-        assert model is not None
+        formulas, search, goal = self.key.estimators, self.key.solution.search, self.key.goal
         settled = [(each, formulas[each]) for each in self.unknowns if each in formulas]
         if len(settled) < len(self.unknowns):
             if search:
                 task, settled = ArgMax(search.objective, search.unknowns, search.domain), list(search.eliminated)
-            elif self.key.is_estimate and self.key.goal.method != "moments" and self.key.result.formula:  # type: ignore[union-attr]
-                objective = model.likelihood * model.prior if self.with_prior else model.likelihood
-                task, settled = ArgMax(call("log", objective), self.unknowns), []
+            elif isinstance(goal, Estimate) and goal.method != "moments" and self.key.result.formula:
+                task, settled = ArgMax(objective(self.free), self.unknowns), []
             else:
                 raise Undefined("there is no single estimate")
             land = Landscape(task, Trial(self.free, (), ()), world)
@@ -58,7 +59,19 @@ class AtEstimate(Worlds):
             world.tolerance = _SEARCH_ERROR
         for variable, formula in settled:
             world = at(variable, value(formula, world), world)
+        if self.lagrangian:
+            stationary = equal(Derivative(self.lagrangian, next(iter(eliminations(self.problem)))), 0)
+            if (found := next(solved(stationary, MULTIPLIER, world), None)) is None:
+                raise Undefined("no multiplier makes it stationary")
+            return found
         return world
+
+
+def objective(worlds: Worlds) -> Node:
+    """What the estimate maximises."""
+    model = worlds.problem.model
+    assert model is not None
+    return call("log", model.likelihood * model.prior if worlds.with_prior else model.likelihood)
 
 
 def _strict(fact: Node) -> Node:

@@ -10,6 +10,7 @@ from symbayes.notation.tree import (
     CONST,
     ZERO,
     Alias,
+    ArgMax,
     Call,
     Choice,
     Derivative,
@@ -30,11 +31,21 @@ from symbayes.notation.walk import mentions, names, rewrite, substitute, walk
 from symbayes.worlds.data import labels
 from symbayes.worlds.posterior import DATA
 
-_LIKELIHOODS = ("L", "l", "ell")
+LIKELIHOODS = ("L", "l", "ell")
 
 
 def is_hat(part: Node) -> bool:
     return isinstance(part, Call) and part.name == "hat"
+
+
+def under_hats(term: Node) -> set[str]:
+    return {*names(*filter(is_hat, walk(term)))}
+
+
+def outside_hats(term: Node) -> set[str]:
+    if isinstance(term, Name):
+        return {term.id}
+    return set() if is_hat(term) else set().union(*map(outside_hats, term.children()))
 
 
 def is_up_to_a_constant(link: Rel) -> bool:
@@ -45,24 +56,24 @@ def is_labelled(term: Node, problem: Problem) -> bool:
     """Whether it names a quantity that is yet to be worked out."""
     return any(
         isinstance(part, Operator | Derivative | Limit)
-        or (isinstance(part, Call) and part.name in (*_LIKELIHOODS, *QUESTIONS))
-        or (isinstance(part, Name) and part.id in _LIKELIHOODS and part.id not in problem.order)
+        or (isinstance(part, Call) and part.name in (*LIKELIHOODS, *QUESTIONS))
+        or (isinstance(part, Name) and part.id in LIKELIHOODS and part.id not in problem.order)
         for part in walk(term)
     )
 
 
-def with_meanings(link: Rel, problem: Problem) -> Node:
+def with_meanings(claim: Node, problem: Problem) -> Node:
     if problem.model is None:
-        return _with_events(link, problem)
-    left, right = link.terms
-    if isinstance(right, Call) and right.name in (*FAMILIES, "Dirichlet"):
-        is_density = isinstance(left, Call) and left.name == "Posterior"
-        return Rel((left.args[0] if isinstance(left, Call) and is_density else left, right), ("~",))
-    return _Labels(problem, problem.model, link).meant(link, is_up_to_a_constant(link))
+        return _with_events(claim, problem)
+    match claim:
+        case Rel((left, Call(name) as law), _) if name in (*FAMILIES, "Dirichlet"):
+            return Rel((left.args[0] if isinstance(left, Call) and left.name == "Posterior" else left, law), ("~",))
+    loosely = isinstance(claim, Rel) and is_up_to_a_constant(claim)
+    return _Labels(problem, problem.model, claim).meant(claim, loosely)
 
 
 class _Labels:
-    def __init__(self, problem: Problem, model: Model, link: Rel) -> None:
+    def __init__(self, problem: Problem, model: Model, link: Node) -> None:
         self.problem, self.model = problem, model
         bounds = tuple(fact for fact in model.supports if mentions(fact, model.unknown_names))
         self.likelihood = (
@@ -74,17 +85,17 @@ class _Labels:
     def meant(self, part: Node, loosely: bool) -> Node:
         """`loosely`: a constant factor makes no difference here, so the posterior need not be normalised."""
         match part:
-            case Name(name) if name in _LIKELIHOODS and name not in self.problem.order:
+            case Name(name) if name in LIKELIHOODS and name not in self.problem.order:
                 return self.meant(Call(name, ()), loosely)
-            case Call(name, args) if name in _LIKELIHOODS:
+            case Call(name, args) if name in LIKELIHOODS:
                 meaning = substitute(self.likelihood, self._arguments(args))
                 return Alias(part if args else Name(name), meaning if name == "L" else call("log", meaning))
-            case Derivative(Call(name, (point,)), _, order) if name in _LIKELIHOODS and not self._is_parameter(point):
+            case Derivative(Call(name, (point,)), _, order) if name in LIKELIHOODS and not self._is_parameter(point):
                 ((variable, _),) = self._positions((point,))
-                return Alias(
-                    part,
-                    Limit(self.meant(Derivative(call(name, variable), variable, order), False), variable, point, "+"),
-                )
+                slope = self.meant(Derivative(call(name, variable), variable, order), False)
+                return Alias(part, Limit(slope, variable, point, "+"))
+            case ArgMax(objective, variables):
+                return ArgMax(self.meant(objective, True), variables or self.model.unknowns)
             case Derivative(of, variable, order):
                 return Derivative(self.meant(of, isinstance(of, Call) and of.name == "log"), variable, order)
             case Operator("P" | "pdf", (Rel((first, second), ("=",)),), given) if first == second:
@@ -137,7 +148,7 @@ def _for_every_index(facts: tuple[Node, ...], problem: Problem) -> Node:
     return Logic("and", tuple(closed))
 
 
-def _with_events(link: Rel, problem: Problem) -> Node:
+def _with_events(link: Node, problem: Problem) -> Node:
     """`P(carrot | r1)` is short for `P(Snack = carrot | Robot = r1)`, where only one variable takes that value."""
     owners: dict[Node, set[Node]] = {Name(label): set() for label in labels(problem)}
     pairs: list[tuple[Node, ...]] = [
@@ -152,6 +163,8 @@ def _with_events(link: Rel, problem: Problem) -> Node:
             return Alias(part, equal(*owners[part], part))
         if part in owners:
             raise Unevaluable("a value stands alone, and more than one variable takes it")
+        if isinstance(part, Rel) and part.terms[0] == part.terms[1]:  # P(X = x), with its letter case folded
+            raise Unevaluable("it has a value that the problem does not name")
         return part.map(event) if isinstance(part, Logic) else part
 
     return rewrite(link, lambda part: part.map(event) if isinstance(part, Operator) else part)

@@ -20,7 +20,7 @@ _LAYOUT = re.compile(
     r"\\(?:begin|end)\{(?:align|aligned|gather|equation|split|eqnarray)\*?\}|\\(?:tag|label)\{[^{}]*\}"
     r"|\\(?:nonumber|notag|q?quad|qed|blacksquare|square|checkmark)(?![a-zA-Z])|(?<!\\)\\[][()]|[$∎□■✓]|\bQ\.?E\.?D\b\.?|#.*"
 )
-_SET_TO = re.compile(r"\\(?:overset|stackrel)\{(?:!|\\text\{set\}|set)\}\{=\}")
+_SET_TO = re.compile(r"\\(?:overset|stackrel)\{(?:!|\\text\{set\}|set)\}\{=\}|:=|≡|\\coloneqq")
 _TEXT = re.compile(r"\\text(?:rm|it)?\{\s*((?:[^{}]*[ :(][^{}]*?)|so|thus|hence|and|for|if|where|therefore)\s*\}", re.I)
 _NUMBERING = re.compile(r"(?:step\s*\d+\s*[.:)]?|\(?\d{1,2}\)|\d{1,2}\.)\s+(?=[^\W\d]|[\\=∝≈⇒∂∑∏])|[•*]\s+(?=\D)", re.I)
 _OPENING = re.compile(
@@ -41,6 +41,7 @@ _EVERY = re.compile(r"[\s,]*(?:(?:for\s+(?:all|every|each)|∀|\\forall)\s*\S{1,
 _CONDITION = re.compile(
     r"[\s,]+(?:for|if|when|provided|since|because)\s+(?!.*\b(?:else|in|otherwise)\b)(?=.*(?:[<>≤≥]|\\[lg]eq?))"
 )
+_ELSE_ZERO = re.compile(r"(?<! else)[,;]? (?:and )?0 (?:otherwise|elsewhere)$")
 _CONTINUES = re.compile(rf"(?!{_ARROW})(?:{_RELATION})")
 _NAMED = {"log[- ]?likelihood|log ?lik|LL": "ell", "likelihood": "L"}
 
@@ -101,7 +102,8 @@ def _bare(text: str, names: set[str]) -> str:
         text = re.sub(rf"^(?:{words})(?= ?[=∝(])", label, text, flags=re.I)
     if (reason := _REASON.search(text)) and _is_prose(reason["round"] or reason["square"] or "by reason", names):
         text = text[: reason.start()]
-    text = _EVERY.sub("", text).strip("&, ")
+    text = re.sub(r"(?<=\+ [Cc])['′″]+", "", text)  # another constant
+    text = _EVERY.sub("", _ELSE_ZERO.sub("", text)).strip("&, ")
     return _INFERENCE.sub(" ⇒ ", text) if re.search(_RELATION, text) else text
 
 

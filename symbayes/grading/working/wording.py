@@ -4,7 +4,7 @@ from symbayes.language.problem import Problem
 from symbayes.notation.evaluation import rounds_to
 from symbayes.notation.evaluation.comparing import written
 from symbayes.notation.printing import unicode
-from symbayes.notation.tree import CONST, Alias, Call, Derivative, Name, Node, Rel
+from symbayes.notation.tree import CONST, Alias, ArgMax, Call, Derivative, Name, Node, Rel
 from symbayes.notation.walk import names, walk
 from symbayes.steps.audit import Finding
 
@@ -18,6 +18,8 @@ def why_wrong(finding: Finding, problem: Problem) -> str:
     (left, right), (op,) = link.terms, link.ops
     if op == "~":
         return "this is not the right law."
+    if ArgMax in map(type, link.terms):
+        return "this is not where the maximum is."
     if op == "∝":
         return "the ratio of the two sides changes with the unknown, so they are not proportional."
     if CONST in walk(link):

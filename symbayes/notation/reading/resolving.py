@@ -1,6 +1,7 @@
 """Settles a parsed formula against the problem's names: what is a sample, what each sum runs over, what `e` is."""
 
 from dataclasses import dataclass, replace
+from itertools import count
 
 from symbayes.errors import TextError, did_you_mean
 from symbayes.notation.printing import plain
@@ -177,10 +178,8 @@ class Resolver:
         return [self(item)]
 
     def gather(self, draft: Gather) -> Node:
-        if isinstance(draft.span, Span) and self.indexes_separate_names(draft):
-            terms = unrolled(draft.body, draft.span)
-            if terms:
-                return combined(draft.op, list(map(self, terms)))
+        if (numbered := self.span_of_separate_names(draft)) and (terms := unrolled(draft.body, numbered)):
+            return combined(draft.op, list(map(self, terms)))
         if draft.op == "list":
             raise self.error("these dots stand for a list, where one formula is needed.")
         index = draft.index or self.free_index(draft.body)
@@ -188,11 +187,16 @@ class Resolver:
         span = draft.span.map(self) if draft.span else self.span_of(draft, body, index)
         return Over(draft.op, body, span)
 
-    def indexes_separate_names(self, draft: Gather) -> bool:
-        """In Σ R_i with R1, R2 and R3 declared, R is no sample."""
+    def span_of_separate_names(self, draft: Gather) -> Span | None:
+        """In Σ_i R_i with R1, R2 and R3 declared, R is no sample, and with no limits i runs over all three."""
         elements = [part for part in walk(draft.body) if isinstance(part, Subscript | Indexed)]
-        moving = [part for part in elements if draft.index in names(part.index)]
-        return bool(moving) and not any(self.declared(part.base) in self.scope.samples for part in moving)
+        moving = [self.declared(part.base) for part in elements if draft.index in names(part.index)]
+        if not draft.index or not moving or any(base in self.scope.samples for base in moving):
+            return None
+        if draft.span is None and self.scope.closed and f"{moving[0]}0" not in self.scope.names:
+            missing = next(k for k in count(1) if f"{moving[0]}{k}" not in self.scope.names)
+            return Span(draft.index, node(1), node(missing - 1)) if missing > 2 else None
+        return draft.span if isinstance(draft.span, Span) else None
 
     def free_index(self, body: Node) -> str:
         """The index that the body's own samples use, leaving out those of inner aggregates."""

@@ -114,7 +114,7 @@ def _pieces(scope: Scope, fold: bool) -> dict[str, Piece]:
                     pieces[spelling + index] = (word, ("_", "_"), ("number" if index.isdigit() else "word", index))
                 for other in scope.samples:
                     pieces[f"S{name}{other}"] = (("word", "S"), ("_", "_"), ("word", name + other))
-            pieces[spelling] = (word,)
+            pieces[spelling] = (("word", spelling),)  # its case is settled later, as a sum may bind it
     return pieces | {name: (("word", name),) for name in scope.names}
 
 

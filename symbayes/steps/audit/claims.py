@@ -10,29 +10,26 @@ from typing import TypeAlias
 from symbayes.errors import LimitError
 from symbayes.notation.evaluation import Undefined, Unevaluable, World
 from symbayes.notation.evaluation.numbers import ABSORPTIONS
-from symbayes.notation.tree import CONST, INFINITY, Alias, ArgMax, Limit, Logic, Node, Operator, Over, Rel
+from symbayes.notation.tree import CONST, INFINITY, Alias, ArgMax, Call, Choice, Limit, Logic, Node, Operator, Over, Rel
 from symbayes.notation.walk import mentions, names, rewrite, walk, without_aliases
 from symbayes.steps.audit import equations, laws, maximisers, relations
-from symbayes.steps.audit.findings import Breach, Finding
+from symbayes.steps.audit.findings import Breach, Finding, gravest
 from symbayes.steps.audit.trial import Trial
 from symbayes.worlds import Worlds
 
 Test: TypeAlias = Callable[[Trial, World], Breach | None]
 
-_QUICK, _SLOW, _FINITE = 8, 2, 24  # worlds in which a link must hold
+_QUICK, _SLOW, _FINITE, _BRANCHING = 8, 2, 24, 40  # worlds in which a link must hold
 
 
 def check(claim: Node, worlds: Worlds, conditions: Sequence[Node] = (), about: Sequence[Node] = ()) -> Finding | None:
-    """None when the claim holds. A link that fails is reported before one that could not be checked."""
-    unchecked = None
-    for link in _links(claim):
-        variables = tuple(about) or tuple(each for each in worlds.unknowns if mentions(link, names(each)))
-        trial = Trial(worlds, tuple(map(without_aliases, conditions)), tuple(map(without_aliases, variables)))
-        finding = _tried(link, trial)
-        if finding and finding.fails:
-            return finding
-        unchecked = unchecked or finding
-    return unchecked
+    """None when the claim holds."""
+
+    def trial(link: Node) -> Trial:
+        variables = about or [each for each in worlds.unknowns if mentions(link, names(each))]
+        return Trial(worlds, tuple(map(without_aliases, conditions)), tuple(map(without_aliases, variables)))
+
+    return gravest(_tried(link, trial(link)) for link in _links(claim))
 
 
 def _links(claim: Node) -> Iterator[Node]:
@@ -113,4 +110,10 @@ def _worlds_wanted(link: Node, trial: Trial) -> int:
     if any(map(_is_integral, parts)) or (isinstance(link, Rel) and link.ops == ("~",)):
         model = trial.worlds.problem.model
         return 1 if model and sum(len(law.variables) for law in model.priors) > 1 else _SLOW  # a double integral
-    return _SLOW + 1 if isinstance(link, Logic) or any(isinstance(part, ArgMax) for part in parts) else _QUICK
+    if isinstance(link, Logic) or any(isinstance(part, ArgMax) for part in parts):
+        return _SLOW + 1
+    return _BRANCHING if has_cases(link) else _QUICK
+
+
+def has_cases(term: Node) -> bool:
+    return any(isinstance(part, Choice) or (isinstance(part, Call) and part.name == "indicator") for part in walk(term))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from symbayes.notation.evaluation import Value, World, as_node
@@ -53,3 +54,13 @@ class Finding:
         return f"fails: {plain(self.claim)}\n  {sides}{' at ' * bool(values)}{values}{where}"
 
     __repr__ = __str__
+
+
+def gravest(findings: Iterable[Finding | None]) -> Finding | None:
+    """The first that fails, or else the first that could not be checked."""
+    unchecked = None
+    for finding in filter(None, findings):
+        if finding.fails:
+            return finding
+        unchecked = unchecked or finding
+    return unchecked

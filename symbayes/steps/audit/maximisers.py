@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import combinations, islice, permutations
+from itertools import chain, combinations, islice, permutations
 from typing import TypeAlias
 
 from symbayes.errors import LimitError
@@ -119,13 +119,19 @@ def same_maximiser(first: ArgMax, second: ArgMax, trial: Trial, world: World) ->
     lands = [Landscape(search, trial, world) for search in (first, second)]
     if _rank_alike(lands):
         return None
-    summits = [land.summit() for land in lands]
-    for land, own, other in zip(lands, summits, summits[::-1], strict=True):
-        top, height = land.height(own), land.height(other)
-        is_near = all(abs(real(a) - real(b)) < 1e-4 * (1 + abs(real(a))) for a, b in zip(own, other, strict=True))
-        if not is_near and (height is None or not close(height, top, 1e-8)):
-            return Breach(world, summits[0], summits[1])
+    for land, other in (lands, lands[::-1]):
+        summit = land.summit()
+        top = other.height(summit)
+        # The other's own summit comes last, as it may have none.
+        for rival in chain(other.rivals(summit), map(Landscape.summit, [other])):
+            height = None if _is_near(summit, rival) else other.height(rival)
+            if height is not None and (top is None or order(height, top, 1e-8) > 0):
+                return Breach(world, *((summit, rival) if land is lands[0] else (rival, summit)))
     return None
+
+
+def _is_near(first: Point, second: Point) -> bool:
+    return all(abs(real(a) - real(b)) < 1e-4 * (1 + abs(real(a))) for a, b in zip(first, second, strict=True))
 
 
 def _rank_alike(lands: Sequence[Landscape]) -> bool:

@@ -1,0 +1,129 @@
+"""The names that working uses beyond the problem's: those that a student defines, and those that go without saying."""
+
+import re
+from dataclasses import replace
+
+from symbayes.errors import TextError
+from symbayes.grading.answers.key import Key
+from symbayes.grading.working.labels import LIKELIHOODS, is_labelled
+from symbayes.language.problem import Problem, Prove, Question
+from symbayes.notation.evaluation import Unevaluable
+from symbayes.notation.reading import read, read_list
+from symbayes.notation.tree import Add, Alias, Call, Logic, Name, Node, Operator, Over, Rel, add, call
+from symbayes.notation.walk import mentions, names, substitute, walk
+from symbayes.worlds.data import random_names
+
+NORMALISER, MULTIPLIER = Name("alpha"), Name("lambda")
+
+_LABELS = frozenset({*LIKELIHOODS, "p", "f"})
+_DEFINITION = re.compile(r"(?P<left>(?P<name>[^ =(]{1,12})(?:\((?P<parameters>[^()|]+)\))?) ?=(?P<meaning>.+)")
+_OF_ONE_NAME = r"\((?P<of>\\?[^\W\d]+(?:\^2|²)?)\)"
+_INFORMATION = re.compile(r"(?:\\mathcal\{I\}|\bI|ℐ)(?:_?\{?(?P<size>[n1ₙ₁])\}?)?" + _OF_ONE_NAME)
+_PRIOR = re.compile(r"(?<![2\w])(?<!2 )(?:\\?pi|π|p)" + _OF_ONE_NAME)
+
+
+class Glossary:
+    def __init__(self, key: Key) -> None:
+        self.problem, self.unknowns, model = key.problem, key.unknowns, key.problem.model
+        self.usual = {name: meaning for name, meaning in _usual(key).items() if name not in self.problem.order}
+        self.meanings = dict(self.usual)
+        self.parameters: dict[str, tuple[Node, ...]] = {}  # of the names that the student has defined
+        has_multiplier = eliminations(self.problem) and MULTIPLIER.id not in self.problem.order
+        self.multipliers = [MULTIPLIER.id] if has_multiplier else []
+        self.lagrangian: Node | None = None
+        further = [f"{name}_new" for name in (model.observed if model and model.priors else ())]
+        known = (*self.problem.order, *further, *self.multipliers)
+        self.scope = replace(self.problem.scope, names=known, labels=_LABELS if model else frozenset(), closed=True)
+
+    def read(self, text: str) -> tuple[Node, ...]:
+        is_usual = re.search("|".join(("[μσα]|mu|sigma", *self.usual)), text)  # else they would clutter every hint
+        scope = replace(self.scope, names=(*self.scope.names, *self.usual)) if is_usual else self.scope
+        return tuple(map(self._expanded, read_list(self._spelt_out(text), scope)))
+
+    def learn(self, text: str, is_announced: bool) -> Node | None:
+        """The right side of `S = Σxᵢ` or `Q(w) = ...`, which may be a chain. None if the text defines nothing."""
+        if not (found := _DEFINITION.fullmatch(self._spelt_out(text))):
+            return None
+        try:
+            name, (right,) = read(found["name"]), self.read(found["meaning"])
+            parameters = self.read(found["parameters"]) if found["parameters"] else ()
+        except (TextError, ValueError):
+            return None
+        meaning = right.terms[0] if isinstance(right, Rel) else right
+        if not isinstance(name, Name) or isinstance(meaning, Logic) or name.id in self.problem.order:
+            return None
+        if not {*names(*parameters)} <= {*self.unknowns, *self.multipliers}:
+            return None
+        # Unannounced, a bare name for a function of the unknowns is more likely a label that we do not know.
+        is_plain = bool(names(meaning)) and (bool(parameters) or not mentions(meaning, self.unknowns))
+        is_chosen = is_announced and name.id not in LIKELIHOODS and (len(name.id) == 1 or name.id in self.usual)
+        if self._is_lagrangian(meaning):
+            self.lagrangian = meaning
+        elif not (is_chosen or ((is_plain or is_announced) and self._is_free(found["left"]))):
+            return None
+        self.meanings[name.id], self.parameters[name.id] = meaning, parameters
+        if parameters:
+            self.scope = replace(self.scope, labels=self.scope.labels | {name.id})
+        else:
+            self.scope = replace(self.scope, names=(*self.scope.names, name.id))
+        return right
+
+    def _is_free(self, typed: str) -> bool:
+        try:
+            self.read(typed)
+        except TextError:
+            return True
+        return False
+
+    def _is_lagrangian(self, meaning: Node) -> bool:
+        has_logarithm = any(isinstance(part, Call) and part.name == "log" for part in walk(meaning))
+        is_objective = has_logarithm or is_labelled(meaning, self.problem)
+        return self.lagrangian is None and is_objective and mentions(meaning, self.multipliers)
+
+    def _expanded(self, part: Node) -> Node:
+        match part:
+            case Name(name) if name in self.meanings:
+                return Alias(part, self.meanings[name])
+            case Call(name, args) if name in self.parameters:
+                arguments = dict(zip(self.parameters[name], map(self._expanded, args), strict=False))
+                return Alias(part, substitute(self.meanings[name], arguments))
+            case Over(_, _, span) if span.index in self.meanings:
+                raise Unevaluable(f"{span.index} is both an index and a name")
+        return part.map(self._expanded)
+
+    def _spelt_out(self, text: str) -> str:
+        """The labels that would be read as products: `I(θ)`, `I₁(θ)` for one observation, and the prior `π(θ)`."""
+        if (model := self.problem.model) is None:
+            return text
+        priored = [law.variables for law in model.priors]
+        text = _PRIOR.sub(lambda each: f"P({each['of']})" if read_list(each["of"]) in priored else each[0], text)
+        if "I" in self.scope.names:
+            return text
+        return _INFORMATION.sub(lambda each: f"(Fisher({each['of']}){'/n' * (each['size'] in ('1', '₁'))})", text)
+
+
+def eliminations(problem: Problem) -> dict[Node, Node]:
+    """Where a sum of unknowns is fixed, as in `p1 + p2 + p3 = 1`, each of them in terms of the others."""
+    found: dict[Node, Node] = {}
+    for fact in problem.model.facts(True) if problem.model else ():
+        match fact:
+            case Rel((Add(parts), total), ("=",)) if problem.model and {*parts} <= {*problem.model.unknowns}:
+                found |= {part: total - add(other for other in parts if other != part) for part in parts}
+    return found
+
+
+def _usual(key: Key) -> dict[str, Node]:
+    """μ and σ of a random variable, the sides of a claim, a bare `Bias`, and the α that normalises a posterior."""
+    usual: dict[str, Node] = {}
+    random = sorted(random_names(key.problem) - {*key.problem.scope.samples})
+    for name in random:
+        for suffix in (f"_{name}", *[""] * (len(random) == 1)):
+            usual[f"mu{suffix}"] = Operator("E", (Name(name),))
+            usual[f"sigma{suffix}"] = call("sqrt", Operator("Var", (Name(name),)))
+    if isinstance(key.goal, Prove) and isinstance(claim := key.goal.claim, Rel):
+        usual |= {"LHS": claim.terms[0], "RHS": claim.terms[-1]}
+    elif isinstance(key.goal, Question) and isinstance(key.goal.asked, Call):
+        usual[key.goal.asked.name] = key.goal.asked
+    elif key.problem.model is None and isinstance(key.subject, Operator) and key.subject.given:
+        usual[NORMALISER.id] = 1 / Operator("P", key.subject.given)
+    return usual

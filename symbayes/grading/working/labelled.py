@@ -1,0 +1,114 @@
+"""A link about L, ℓ, a density or a derivative. It holds for every value of the unknowns, with the usual exceptions."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from symbayes.grading.targets import without_hats
+from symbayes.grading.working.glossary import eliminations
+from symbayes.grading.working.labels import is_labelled, is_up_to_a_constant, outside_hats, under_hats
+from symbayes.grading.working.setting import Setting, is_inequality
+from symbayes.grading.working.statements import Chain
+from symbayes.language.model import Model
+from symbayes.language.problem import Estimate
+from symbayes.notation.tree import CONST, ZERO, Call, Derivative, Indexed, Name, Node, Operator, Rel, call, equal
+from symbayes.notation.walk import mentions, names, substitute, walk, without_aliases
+from symbayes.steps.audit import Finding
+from symbayes.steps.audit.claims import has_cases
+from symbayes.steps.audit.findings import gravest
+from symbayes.worlds import Worlds
+
+
+@dataclass(frozen=True, slots=True)
+class LabelledLink:
+    link: Rel
+    chain: Chain
+    conditions: Sequence[Node]
+    model: Model
+    setting: Setting
+
+    def fault(self) -> Finding | None:
+        link, terms, setting = self.link, self.chain.terms, self.setting
+        if self._order == 1 and link.ops == ("=",) and not under_hats(terms[0]):
+            setting.is_maximising = True
+            if ZERO in link.terms:
+                only_sets = any(map(self._is_score, terms if link.terms[1] == ZERO else link.terms))
+                return None if only_sets else setting.fault_at_estimate(link, self.conditions)
+        findings = [setting.fault(link, self.conditions, worlds) for worlds in self._worlds()]
+        if (finding := gravest(findings)) is None or (None in findings and not finding.fails):
+            return None
+        if any(self._holds(*reading) for reading in self._other_readings()):
+            return None
+        doubt = finding.fails and self._doubt()
+        return Finding(link, reason=doubt) if doubt else finding
+
+    @property
+    def _order(self) -> int:
+        return max(map(_order, self.chain.terms))
+
+    def _is_score(self, term: Node) -> bool:
+        """As against the slope at a given point, which cannot be set to zero."""
+        if not isinstance(term, Derivative):
+            return False
+        return is_labelled(term.of, self.setting.problem) and mentions(term.variable, self.model.unknown_names)
+
+    def _holds(self, claim: Node, worlds: Worlds | None = None, about: Sequence[Node] = ()) -> bool:
+        return self.setting.fault(claim, self.conditions, worlds, about) is None
+
+    def _worlds(self) -> Iterator[Worlds]:
+        """What says where the likelihood is zero is tried past each bound of the support, though not on its edge."""
+        model, usual = self.model, self.setting.worlds
+        says_where = _order(self.link) == 0 and any(mentions(each, model.observed) for each in self.conditions)
+        bounds = [fact for fact in model.supports if isinstance(fact, Rel) and mentions(fact, model.unknown_names)]
+        if not bounds or not (says_where or has_cases(self.link)):
+            yield usual
+            return
+        off_the_edge = [Rel(bound.terms, ("!=",)) for bound in bounds]
+        for lifted in bounds if says_where or has_cases(self.link.terms[1]) else [None]:
+            supports = (*(fact for fact in model.supports if fact != lifted), *off_the_edge)
+            yield Worlds(replace(usual.problem, model=replace(model, supports=supports)), usual.with_prior)
+
+    def _other_readings(self) -> Iterator[tuple[Node, Worlds]]:
+        link, setting, problem = self.link, self.setting, self.setting.problem
+        one = {Name(x): Indexed(x, Name(span.index)) for x, span in problem.scope.samples.items()}
+        match self.chain.terms:
+            case (Operator("pdf", (sample,)), _) if sample in one:  # one observation, in `f(x | θ) = 1/θ`
+                yield substitute(link, {sample: one[sample]}), setting.worlds
+        if not isinstance(goal := setting.key.goal, Estimate):
+            return
+        for unknown, rest in eliminations(problem).items():  # a constraint has been put in
+            yield substitute(without_aliases(setting.meant(link)), {unknown: rest}), setting.worlds
+        bare, hatted = without_hats(link), under_hats(link)
+        if hatted:  # hats have been put on early
+            yield bare, setting.worlds
+        formulas = [term for term in link.terms if not is_labelled(term, problem)]
+        if not formulas and all(_order(term) == 1 for term in link.terms):  # two derivatives that both vanish
+            yield bare, setting.at_estimate(inside=True)
+        free = {name for term in (formulas if is_inequality(link) else formulas[-1:]) for name in outside_hats(term)}
+        put_in = (hatted | setting.solved) - free
+        if held := tuple(each for each in self.model.unknowns if {*names(each)} <= put_in):
+            yield from ((bare, setting.at_estimate(held, inside=inside)) for inside in (True, False))
+        if goal.method == "moments" and any(mentions(term, self.model.observed) for term in formulas):
+            yield bare, setting.at_estimate(inside=False)
+
+    def _doubt(self) -> str:
+        """Why a teacher might accept a link that is false as it stands."""
+        link, first, unknowns = self.link, self.chain.terms[0], self.model.unknowns
+        if self._order == 2 and is_inequality(link) and self._holds(link, self.setting.at_estimate(inside=True)):
+            return "the sign is right at the estimate, but not everywhere"
+        if link.ops == ("∝",) and self._holds(equal(link.terms[0], link.terms[1] + CONST)):
+            return "it has ∝ where a constant term, and not a factor, was dropped"
+        for_one = substitute(link, {call("Fisher", each): call("Fisher", each) / Name("n") for each in unknowns})
+        if for_one != link and self._holds(for_one):
+            return "it gives the information in one observation, and not in the sample"
+        own = [arg for part in walk(first) if isinstance(part, Call | Operator) for arg in part.args if arg in unknowns]
+        if first == Operator("pdf", tuple(own)) and mentions(link, self.model.observed):
+            return "its label is that of the prior, but it holds the data"
+        if is_up_to_a_constant(link) and own and self._holds(link, about=own):
+            return "what it drops depends on another unknown"
+        return ""
+
+
+def _order(term: Node) -> int:
+    """Of the highest derivative in it, leaving out those whose expectation is taken."""
+    inner = 0 if isinstance(term, Operator) else max(map(_order, term.children()), default=0)
+    return inner + (term.order if isinstance(term, Derivative) else 0)
