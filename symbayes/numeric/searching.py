@@ -144,7 +144,7 @@ def _refuse_poles(objective: Node, unknowns: tuple[str, ...]) -> None:
             case (Over("sum", Call("log", (Add((first, Neg(second))) as gap,))),), () if scale < 0:
                 if {type(first), type(second)} == {Indexed, Name} and mentions(gap, unknowns):
                     raise Inexpressible(
-                        f"The likelihood may be unbounded as {plain(gap)} nears 0, where a numeric search cannot follow it."
+                        f"The likelihood may be unbounded as {plain(gap)} nears 0, where no numeric search can follow."
                     )
 
 

@@ -4,7 +4,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 import symbayes
 from symbayes.notation.tree import Call, Keyword, call, node
@@ -33,6 +33,11 @@ RAMP = np.arange(20_000) / 10
         (COIN + "; theta ~ Beta(a, b)", {"T": 0.7, "H": 2, "a": 0.3, "b": 2}, [0]),
         ("k ~ Binomial(N, p); estimate N", {"k": 4, "p": 0.3}, [13]),
         ("x[i] ~ Laplace(mu, 1)", {"x": [1, 2, 2, 9]}, [2]),
+        (
+            "x[i] ~ Poisson(exp(m)); m ~ Normal(0, 1)",
+            {"x": [400, 500, 600]},
+            [optimize.brentq(lambda m: 1500 - 3 * np.exp(m) - m, 0, 10)],
+        ),
         ("P(D) = p; P(T | D) = s; P(T | not D) = f; find P(D | T)", {"p": 0.5, "s": 0.6, "f": 0.2}, [0.75]),
         ("P(A) = 0.7; P(B) = 0.6; find P(A, B)", None, [pytest.approx((0.3, 0.6))]),
         ("P(A) = 0.3; P(B | A) = 0.9; P(B | not A) = 0.1; find MAP(A | B)", None, [("A",)]),

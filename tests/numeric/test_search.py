@@ -124,6 +124,7 @@ def test_no_estimate(model, data, status):
         ("x[i] ~ Gamma(a, rate=b)", np.random.default_rng(0).gamma(1e9, 1, 50)),
         ("x[i] ~ Gamma(a, rate=b)", np.random.default_rng(0).gamma(1e12, 1, 50)),
         (SHIFTED, U),
+        ("x[i] ~ Cauchy(m, s)", [100, 200, 300, 300]),
     ],
 )
 def test_what_floating_point_hides_gets_no_verdict(model, x):

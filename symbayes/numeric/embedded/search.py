@@ -75,7 +75,9 @@ def _best(land: _Landscape, hints: list[Any], names: list[str], whole: int | Non
         raise SearchError("no-maximum", f"the likelihood keeps rising past {at(edge)}, towards a bound or infinity")
     if shape == "flat":
         raise SearchError("not-unique", f"the likelihood is level around {at(best)}")
-    if level := [each for each in others if each.level and best.level]:
+    # Equal points that all crowd one bound may be on their way to it.
+    crowded = shape != "peak" and all(0 < land.room(each.point).min() < 1e-2 for each in tied)
+    if level := [each for each in others if each.level and best.level and not crowded]:
         raise SearchError("not-unique", f"the likelihood is as high at {at(level[0])} as at {at(best)}")
     if shape != "peak":
         raise SearchError("unsolved", f"the search could not confirm a maximum near {at(best)}")

@@ -91,7 +91,11 @@ def _shape(land: _Landscape, summit: _Summit) -> str:
         # A curved summit that will not fall is lost in rounding, and a stalled climb may just have met its twin.
         doubted = curved or (not summit.level and _probe(land, summit, steps / 3) != verdict)
         return "unsure" if doubted else verdict
-    return "peak" if summit.level and (land.slopes is None or summit.curvature > 1e-13) else "unsure"
+    if not summit.level or land.slopes is None:
+        return "peak" if summit.level else "unsure"
+    # Straight probes also fall off a level ridge that bends.
+    slack = (_reach(summit) > 1) & np.isfinite(room) & (room > 0)
+    return "peak" if summit.curvature > 1e-13 and (curved or not slack.any()) else "unsure"
 
 
 def _probe(land: _Landscape, summit: _Summit, steps: Any) -> str | None:
