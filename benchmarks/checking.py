@@ -43,7 +43,7 @@ HOMEWORK = {
 def measurements() -> Iterator[Row]:
     yield homework()
     with tempfile.TemporaryDirectory() as folder:
-        yield from (large_class(Path(folder) / "class.csv", size) for size in (10_000, 100_000))
+        yield large_class(Path(folder) / "class.csv")
         yield data_sheet(Path(folder) / "data.csv")
 
 
@@ -63,22 +63,20 @@ def homework() -> Row:
     return Row(what, ours, "Math-Verify", theirs)
 
 
-def large_class(path: Path, size: int) -> Row:
-    """One answer in four is right. The smaller class is also timed as separate calls, on answers of its own."""
+def large_class(path: Path, size: int = 10_000) -> Row:
+    """One answer in four is right. The separate calls get answers of their own."""
 
     def answers(start: int) -> list[str]:
         return [f"({k}T + {k}a - {k + k % 4})/({k}(T + H + a + b - 2))" for k in range(start, start + size)]
 
     def mark() -> None:
-        as_csv(grade(assignment, read_submissions(path, ["answer"])).sheet())
+        as_csv(grade(assignment, read_submissions(path, ["answer"]), brief=True).sheet())
 
     derivation = symbayes.derive(COIN)
     assignment = Assignment("Coins", (Question("answer", "answer", derivation.solved),))
     with path.open("w", newline="") as file:
         csv.writer(file).writerows([("id", "answer"), *enumerate(answers(2))])
     what, ours = f"grade a sheet of {size:,} distinct answers", seconds(mark)
-    if size > 10_000:
-        return Row(what, ours)
     calls = seconds(lambda: [symbayes.check(derivation, answer) for answer in answers(size + 2)])
     return Row(what, ours, "as many calls to check", calls, megabytes(mark))
 

@@ -41,7 +41,7 @@ def grade(problem: str, sheet: Path, output: Path, column: str | None, target: s
       symbayes grade coin.sb class.csv -o marked.csv
       symbayes grade homework.toml class.xlsx -o report.html
     """
-    if output.suffix.lower() not in _FORMATS:
+    if (suffix := output.suffix.lower()) not in _FORMATS:
         raise SymbayesError(f"Cannot tell what to write as {output}. End its name with {', '.join(_FORMATS)}.")
 
     from rich.console import Console
@@ -56,8 +56,8 @@ def grade(problem: str, sheet: Path, output: Path, column: str | None, target: s
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
         task = progress.add_task("Marking", total=len(submissions.rows))
-        marks = marking.grade(assignment, submissions, lambda: progress.advance(task))
-    files.write(output, _written(marks, output.suffix.lower()), (sheet, *assignment.sources))
+        marks = marking.grade(assignment, submissions, lambda: progress.advance(task), brief=suffix != ".html")
+    files.write(output, _written(marks, suffix), (sheet, *assignment.sources))
     _summarise(marks, output)
 
 

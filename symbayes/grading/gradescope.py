@@ -4,7 +4,6 @@ from typing import Any
 
 from symbayes.errors import SymbayesError
 from symbayes.grading.marks import Mark, Marks
-from symbayes.notation.printing import unicode
 
 
 def gradescope_results(marks: Marks) -> dict[str, Any]:
@@ -25,7 +24,7 @@ def gradescope_results(marks: Marks) -> dict[str, Any]:
 
 def _test(mark: Mark) -> dict[str, Any]:
     verdict = mark.verdict
-    reading = "" if verdict.read is None else f"Read as: {unicode(verdict.read)}\n"
+    reading = mark.reading and f"Read as: {mark.reading}\n"
     test = {"name": mark.question.name, "output": reading + verdict.feedback, "output_format": "text"}
     if mark.score is None:  # Gradescope knows only passed and failed, so this gets neither
         return test | {"name": f"{mark.question.name} (for a person to mark)"}

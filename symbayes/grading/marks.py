@@ -24,6 +24,7 @@ class Mark:
     question: Question
     text: str
     verdict: Verdict
+    reading: str  # in plain text
 
     @property
     def score(self) -> float | None:
@@ -65,18 +66,22 @@ class Marks:
         return replace(sheet, rows=rows)
 
 
-def grade(assignment: Assignment, submissions: Submissions, advance: Callable[[], object] = lambda: None) -> Marks:
-    """Calls `advance` after each row."""
+def grade(
+    assignment: Assignment, submissions: Submissions, advance: Callable[[], object] = lambda: None, brief: bool = False
+) -> Marks:
+    """Calls `advance` after each row. `brief` verdicts, all that a sheet needs, drop their bulky formula trees."""
     questions = assignment.questions
 
     @cache
-    def verdict(k: int, response: Response) -> Verdict:
-        return _verdict(questions[k], response)
+    def judged(k: int, response: Response) -> tuple[Verdict, str]:
+        verdict = _verdict(questions[k], response)
+        reading = "" if verdict.read is None else plain(verdict.read)
+        return replace(verdict, read=None, witness=None) if brief else verdict, reading
 
     rows = {}
     for number, responses in submissions.rows.items():
         rows[number] = tuple(
-            Mark(number, questions[k], each.text, verdict(k, each)) for k, each in enumerate(responses)
+            Mark(number, questions[k], each.text, *judged(k, each)) for k, each in enumerate(responses)
         )
         advance()
     return Marks(assignment, submissions, rows)
@@ -109,8 +114,7 @@ def commonest_mistakes(marks: Iterable[Mark]) -> list[tuple[str, int]]:
 
 def _cells(mark: Mark) -> tuple[Cell, ...]:
     verdict = mark.verdict
-    reading = "" if verdict.read is None else plain(verdict.read)
-    return verdict.status, _shown(mark.score), verdict.mistake or "", verdict.feedback, reading
+    return verdict.status, _shown(mark.score), verdict.mistake or "", verdict.feedback, mark.reading
 
 
 def _shown(score: float | None) -> Cell:

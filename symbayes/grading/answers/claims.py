@@ -20,7 +20,17 @@ _LOOSE_LABEL = re.compile(
     re.X,
 )
 _LEAD_IN = re.compile(r"^(?:~(?=\s*[\d.])|=>|[⇒∴]|\\(?:therefore|Rightarrow|implies)\b)\s*")
-_DECIMAL_COMMA = re.compile(r"(?![-−]?[1-9]\d{0,2},\d{3}$)[-−]?\d+,\d+\s*%?$")
+# Spellings of numbers that have one reading only where they are the whole answer, or a whole link of it.
+_NUMERALS = {
+    re.compile(r"^\$?(?![-−]?[1-9]\d{0,2},\d{3}\$?$)([-−]?\d+)(?:,|\{,\})(\d+\s*(?:\\?%)?)\$?$"): r"\1.\2",
+    re.compile(r"^([\d.]+) ?per ?cent$"): r"\1%",
+    re.compile(r"^(\d+/\d+) \([≈=]?\s*(\d*\.\d+%?|\d+%)\)$"): r"\1 ≈ \2",
+    re.compile(
+        r"""((?:^|[=≈$]|\\approx|\\boxed\{|\\[\[(])\s*\d+)  # a mixed number
+            (\s*\\[dt]?frac(?:\{\d+\}\{\d+\}|\d\d)|\s*[¼½¾⅐-⅞])(?=\s*(?:$|[=≈$}]|\\approx|\\[])]))""",
+        re.X,
+    ): r"\1 + \2",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,8 +50,8 @@ class Claim:
 def claim_in(text: str, key: Key) -> Claim:
     """Of several labelled answers, the one labelled as this result. Raises TextError."""
     text = _LEAD_IN.sub("", text)
-    if _DECIMAL_COMMA.match(text):
-        text = text.replace(",", ".")
+    for spelling, meaning in _NUMERALS.items():
+        text = spelling.sub(meaning, text)
     proportional, scope = False, key.scope
     try:
         items = read_list(text, scope)

@@ -12,7 +12,7 @@ from symbayes.limits import LIMITS, within
 from symbayes.notation.decimals import decimal
 from symbayes.notation.evaluation import Unevaluable, World, holds
 from symbayes.notation.reading import Scope
-from symbayes.notation.tree import ONE, TWO, ZERO, Call, Indexed, Name, Node, Num, Operator, Pow, Rel, call
+from symbayes.notation.tree import ONE, TWO, ZERO, Call, Indexed, Name, Node, Num, Operator, Pow, Rel, call, equal
 from symbayes.notation.vocabulary import QUESTIONS
 from symbayes.notation.walk import names, substitute, walk, without_aliases
 from symbayes.solving import Solved
@@ -132,24 +132,34 @@ class Key:
             case Call("hat", (inside,)):
                 if self.is_estimate and inside == self.target:
                     return inside
-                estimate = substitute(inside, self.estimators)
-                if estimate == inside:
-                    raise Unevaluable("it has a hat on something that is not estimated here")
-                return estimate
+                if (estimate := substitute(inside, self.estimators)) != inside:
+                    return estimate
+                if self.question == "Confidence" and inside in self.subject.children():
+                    return self.worked(Estimate((inside,), ("",), "MLE"))
+                raise Unevaluable("it has a hat on something that is not estimated here")
             case Operator() | Call() if isinstance(formula, Operator) or formula.name in QUESTIONS:
-                if (worked := self.worked(formula)) is None:
-                    raise Unevaluable(f"its {formula.name}(...) cannot be worked out")
-                return worked
+                return self.worked(Question(formula, "") if self.problem.model else Query(self.in_full(formula), ""))
             case Name(name) if name in self.problem.definitions and self.problem.model:
                 return self.spelt_out(self.problem.definitions[name])
             case Indexed(base, index) if base in self.scope.samples and index == self.scope.samples[base].high + 1:
                 return Name(f"{base}_new")
         return formula.map(self.spelt_out)
 
-    def worked(self, asked: Node) -> Node | None:
-        """The formula that answers another question about the same problem, where one can be found."""
-        result = self.aside(Question(asked, "") if self.problem.model else Query(asked, ""))
-        return result.formula if result else None
+    def in_full(self, asked: Node) -> Node:
+        """`P(r1 | A)` as `P(Robot = r1 | A)`, where only one variable has that value."""
+
+        def event(part: Node) -> Node:
+            owners = [Name(name) for name, values in self.problem.ranges.items() if part in values]
+            return equal(owners[0], part) if len(owners) == 1 and isinstance(part, Name) else part
+
+        return asked.map(event)
+
+    def worked(self, goal: Estimate | Question | Query) -> Node:
+        """The formula that answers another question about the same problem."""
+        result = self.aside(goal)
+        if result is None or result.formula is None:
+            raise Unevaluable("it names a quantity that cannot be worked out")
+        return result.formula
 
     def aside(self, goal: Estimate | Question | Query) -> Result | None:
         """The result of another goal. It is tried once and briefly, so that it cannot hold up a whole class."""

@@ -1,17 +1,19 @@
 """Naming a wrong answer's mistake, by making each usual slip on this very problem and comparing."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
-from functools import lru_cache
-from itertools import combinations
+from functools import lru_cache, partial
+from itertools import chain, combinations
 from typing import NamedTuple
 
 from symbayes.grading.answers.key import Key
-from symbayes.grading.answers.reference import Reference, value_or_none
+from symbayes.grading.answers.reference import Reference, Trial, value_or_none
 from symbayes.language.problem import Estimate, Query, Question
-from symbayes.notation.evaluation import MP, Undefined, Value, close, real, rounds_to, value
-from symbayes.notation.evaluation.comparing import written
+from symbayes.notation.evaluation import MP, Undefined, Value, close, holds, real, rounds_to, value
+from symbayes.notation.evaluation.comparing import order, written
 from symbayes.notation.evaluation.evaluator import at
+from symbayes.notation.evaluation.numbers import total
 from symbayes.notation.tree import TWO, Call, Name, Node, Operator, Pow, add, call, node
 from symbayes.notation.walk import mentions, names, walk
 
@@ -72,36 +74,14 @@ def _mistake(key: Key, answer: Node, reference: Reference) -> str | None:
     def matches(found: Value, slipped: Value | None) -> bool:
         return slipped is not None and (rounds_to(slipped, answer) if is_number else close(found, slipped, 1e-9))
 
-    def slips() -> Iterator[Slip]:
-        """Those that take a derivation of their own are made only for an answer that they could explain."""
-        yield from _other_conditionals(key, reference)
-        if key.problem.model and key.problem.model.priors:
-            used = set(names(answer)) & _only_in_prior(key)
-            if not used:
-                yield from _prior_ignored(key, reference)
-            if (reference.is_constant or used == _only_in_prior(key)) and _is_central(key, reference, given):
-                yield from _other_summary(key, reference)
-        yield from _slips_of_form(key, reference)
+    def of_form() -> Iterator[Slip]:
+        """1.4 is twice 0.7 exactly, and its reciprocal only once rounded."""
+        yield from sorted(_slips_of_form(key, reference), key=lambda slip: is_number and slip.values[0] != given[0])
 
-    found = next((slip.mistake for slip in slips() if all(map(matches, given, slip.values))), None)
+    slips = chain(_other_questions(key, answer, reference, given), of_form())
+    found = next((slip.mistake for slip in slips if all(map(matches, given, slip.values))), None)
     is_coarse = is_number and given[0] != 0 and rounds_to(reference.telling[0].truth, answer, 1)
     return found or ("rounding" if is_coarse else None)
-
-
-def _is_central(key: Key, reference: Reference, given: list[Value]) -> bool:
-    """Whether the posterior density at the answer is of the order of its peak, as it is at the mean."""
-    model = key.problem.model
-    if not (model and key.is_estimate and model.unknowns == (key.target,)):
-        return True
-    density = model.likelihood * model.prior
-    for (world, mode), point in zip(reference.telling, given, strict=True):
-        try:
-            peak, here = (real(value(density, at(key.target, each, world))) for each in (mode, point))
-        except Undefined:
-            return False
-        if not MP.isinf(peak) and not peak / _OFF_PEAK < here <= peak * _OFF_PEAK:
-            return False
-    return True
 
 
 @lru_cache(maxsize=256)
@@ -125,56 +105,69 @@ def _is_spread(key: Key) -> bool:
     if not key.is_estimate:
         return any(isinstance(part, Operator | Call) and part.name in _VARIANCES for part in walk(key.subject))
     slots = [each for law in key.problem.laws for slot, each in law.parameters.items() if slot in _SPREAD_SLOTS]
-    spreads = {*names(*slots), *key.problem.scope.squares}
+    spreads = {"sigma", *names(*slots), *key.problem.scope.squares}
     return mentions(key.target, spreads) or (isinstance(key.target, Pow) and key.target.exponent == TWO)
 
 
-@lru_cache(maxsize=256)
-def _other_conditionals(key: Key, reference: Reference) -> tuple[Slip, ...]:
-    match key.subject:
-        case Operator("P", events, given) if given and isinstance(key.goal, Query):
-            fewer = [part for size in range(len(given))[-2:] for part in combinations(given, size)][:6]
-            others = [
-                ("swapped-conditional", Operator("P", given, events)),
-                ("joint-not-conditional", Operator("P", (*events, *given))),
+def _other_questions(key: Key, answer: Node, reference: Reference, given: list[Value]) -> Iterator[Slip]:
+    """Each takes a derivation of its own, so it is made only for an answer that it could explain."""
+    model, name = key.problem.model, key.result.name
+    match key.goal, key.subject:
+        case Query(), Operator("P", events, known) if known:
+            fewer = [part for size in range(len(known))[-2:] for part in combinations(known, size)][:6]
+            for mistake, asked in (
+                ("swapped-conditional", Operator("P", known, events)),
+                ("joint-not-conditional", Operator("P", (*events, *known))),
                 *(("ignores-evidence", Operator("P", events, part)) for part in fewer),
-            ]
-            return tuple(slip for name, asked in others for slip in _derived(name, Query(asked, ""), key, reference))
-    return ()
+            ):
+                yield _answering(mistake, Query(asked, ""), key, reference)
+        case Estimate(method=method), _ if model and model.priors:
+            in_likelihood, in_prior = _names_in_model(key)
+            used = in_prior.intersection(names(answer))
+            has_prior = reference.is_constant or used == in_prior
+            if method == "MLE" and has_prior:
+                yield _answering("map-not-mle", Estimate((key.target,), (name,), "MAP"), key, reference)
+            if method == "MAP" and not used:
+                yield _answering("mle-not-map", Estimate((key.target,), (name,), "MLE"), key, reference)
+            if method == "MAP" and has_prior and all(map(partial(_may_be_the_mean, key), reference.telling, given)):
+                data = model.observed or [each for each in model.knowns if each in in_likelihood]
+                mean = Operator("E", (key.target,), tuple(map(Name, data)))
+                yield _answering("posterior-mean", Question(mean, name), key, reference)
+        case _, Operator("E", (unknown,), known) if model and model.priors and known and unknown in model.unknowns:
+            yield _answering("posterior-mode", Estimate((unknown,), (name,), "MAP"), key, reference)
 
 
 @lru_cache(maxsize=256)
-def _only_in_prior(key: Key) -> frozenset[str]:
+def _names_in_model(key: Key) -> tuple[set[str], set[str]]:
+    """Those of the likelihood, and those of the prior alone."""
     model = key.problem.model
     assert model is not None
-    return frozenset(names(model.prior)) - frozenset(names(model.likelihood))
+    in_likelihood = set(names(model.likelihood))
+    return in_likelihood, set(names(model.prior)) - in_likelihood
+
+
+def _may_be_the_mean(key: Key, trial: Trial, point: Value) -> bool:
+    """The mean lies where the posterior density is still of the order of its peak, and on the heavier side of that."""
+    model, mode = key.problem.model, trial.truth
+    if not (model and model.unknowns == (key.target,)):
+        return True
+    kernel, domain = model.likelihood * model.prior, model.domain()
+
+    def density(place: Value) -> Value:
+        with suppress(Undefined):
+            world = at(key.target, place, trial.world)
+            if all(holds(fact, world) for fact in domain):
+                return real(value(kernel, world))
+        return 0
+
+    here, opposite = density(point), density(total((mode, mode, -point)))
+    return close(point, mode) or (order(here, opposite) > 0 and not here * _OFF_PEAK < density(mode) < MP.inf)
 
 
 @lru_cache(maxsize=256)
-def _prior_ignored(key: Key, reference: Reference) -> tuple[Slip, ...]:
-    if isinstance(key.goal, Estimate) and key.goal.method == "MAP":
-        return _derived("mle-not-map", Estimate((key.target,), (key.result.name,), "MLE"), key, reference)
-    return ()
-
-
-@lru_cache(maxsize=256)
-def _other_summary(key: Key, reference: Reference) -> tuple[Slip, ...]:
-    """Another point estimate from the same posterior."""
-    model, name = key.problem.model, key.result.name
-    assert model is not None
-    match key.goal, key.subject:
-        case Estimate(method="MLE"), _:
-            return _derived("map-not-mle", Estimate((key.target,), (name,), "MAP"), key, reference)
-        case Estimate(method="MAP"), _:
-            data = model.observed or [each for each in names(model.likelihood) if each in model.knowns]
-            mean = Operator("E", (key.target,), tuple(map(Name, data)))
-            return _derived("posterior-mean", Question(mean, name), key, reference)
-        case _, Operator("E", (unknown,), given) if given and unknown in model.unknowns:
-            return _derived("posterior-mode", Estimate((unknown,), (name,), "MAP"), key, reference)
-    return ()
-
-
-def _derived(mistake: str, goal: Estimate | Question | Query, key: Key, reference: Reference) -> tuple[Slip, ...]:
-    """The slip of answering another question, if that has an answer."""
+def _answering(mistake: str, goal: Estimate | Question | Query, key: Key, reference: Reference) -> Slip:
+    """The slip of answering another question. Without an answer to that, it matches nothing."""
     result = key.aside(goal)
-    return (_made(mistake, result.formula, reference),) if result and result.formula is not None else ()
+    return (
+        _made(mistake, result.formula, reference) if result and result.formula is not None else Slip(mistake, (None,))
+    )

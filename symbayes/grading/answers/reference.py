@@ -13,16 +13,19 @@ from symbayes.algebra.signs import Facts, sign
 from symbayes.errors import LimitError
 from symbayes.language.problem import Data, Problem
 from symbayes.limits import LIMITS, within
-from symbayes.notation.bridge import to_sympy
+from symbayes.notation.bridge import Expr, to_sympy
 from symbayes.notation.evaluation import MP, Undefined, Unevaluable, Value, World, as_node, close, holds, real, value
 from symbayes.notation.evaluation.evaluator import switches, tolerance
-from symbayes.notation.tree import Name, Node, Over, Rel, node, relation
+from symbayes.notation.tree import Call, Name, Node, Over, Rel, node, relation
 from symbayes.notation.walk import mentions, names, walk
 from symbayes.steps.result import Counterexample
 from symbayes.worlds.data import trials
+from symbayes.worlds.search import SIZES
 
 _FIRST, _MANY = 2, 14  # trials before a proof is tried, and in place of one
+_LARGE_SIZES = (12, 31)  # of samples, for an answer that is right on small ones alone
 _RESOLUTION_BITS = 70  # a part much smaller or larger than this could hide from 50 digits
+_STAIRS = ("floor", "ceil", "mod", "sign")
 _PROOF_SHARE = 1 / 3  # of an answer's time
 
 
@@ -51,17 +54,25 @@ class Reference:
 
     @cached_property
     def many(self) -> tuple[Trial, ...]:
-        return (*self._trials(_MANY), *self._on_both_sides(self._forks))
+        return (*self._trials(_MANY), *self.branches)
+
+    @cached_property
+    def large(self) -> tuple[Trial, ...]:
+        return self._trials(len(_LARGE_SIZES), sizes=_LARGE_SIZES)
 
     @cached_property
     def telling(self) -> tuple[Trial, ...]:
         """Enough to tell one slip from another."""
-        return self.many if self._forks else self.first
+        return (*self.first, *self.branches)
 
     @cached_property
-    def _forks(self) -> list[Node]:
-        """The truth's gaps that a whole sample lies on one side of, unlike that of `|x[i] - c|`."""
-        return [gap for gap in _gaps(self.truth) if not mentions(gap, _indices(self.truth))]
+    def branches(self) -> tuple[Trial, ...]:
+        """On both sides of the truth's gaps that a whole sample lies on one side of, unlike that of `|x[i] - c|`."""
+        return self._on_both_sides(gap for gap in _gaps(self.truth) if not mentions(gap, _indices(self.truth)))
+
+    @cached_property
+    def expr(self) -> Expr:
+        return self._converted(self.truth)
 
     @cached_property
     def facts(self) -> Facts:
@@ -81,7 +92,7 @@ class Reference:
             return Comparison("same", proved=True)
         everywhere = (*self.many, *self._on_both_sides(gap for gap in _gaps(answer) if gap not in _gaps(self.truth)))
         defined, difference = self._tried(answer, everywhere)
-        if difference:
+        if difference := difference or self._tried(answer, self.large)[1]:
             return difference
         if 4 * defined <= len(everywhere) or not self._hides_nothing(answer, everywhere[0].world):
             return Comparison("unsure")
@@ -90,9 +101,10 @@ class Reference:
     def is_fixed(self, formula: Node) -> bool:
         return all(name in self.fixed for name in names(formula))
 
-    def _trials(self, count: int, *further: Node) -> tuple[Trial, ...]:
+    def _trials(self, count: int, *further: Node, sizes: Sequence[int] = SIZES) -> tuple[Trial, ...]:
         found = []
-        worlds = trials(self.problem, (*self.conditions, *further), also=names(self.truth), fixed=self.fixed)
+        conditions = (*self.conditions, *further)
+        worlds = trials(self.problem, conditions, also=names(self.truth), fixed=self.fixed, sizes=sizes)
         for world in islice(worlds, 3 * count):
             with suppress(Undefined):
                 found.append(Trial(world, value(self.truth, world)))
@@ -118,11 +130,17 @@ class Reference:
         return agreed, None
 
     def _proves(self, answer: Node) -> bool:
-        given, truth = (_with_values(side, World(self.fixed)) if self.fixed else side for side in (answer, self.truth))
+        def proof() -> bool:
+            given = self._converted(answer)
+            return given == self.expr or provably_equal(given, self.expr, self.facts)
+
         try:
-            return within(LIMITS.answer_seconds * _PROOF_SHARE, lambda: provably_equal(given, truth, self.facts))
+            return within(LIMITS.answer_seconds * _PROOF_SHARE, proof)
         except (TimeoutError, LimitError):
             return False
+
+    def _converted(self, formula: Node) -> Expr:
+        return to_sympy(_with_values(formula, World(self.fixed)) if self.fixed else formula)
 
     def _took_every_branch(self, answer: Node, tried: Sequence[Trial]) -> bool:
         """A jump a little out of place is wrong only on a sliver that trials miss, so it must be shown in its place."""
@@ -137,7 +155,12 @@ class Reference:
                 return any(keeps_its_sign(gap * other) for other in own)
             return all(any(not holds(relation(gap, op, 0), world) for world, _ in tried) for op in ("<=", ">="))
 
-        return all(gap in own or is_covered(gap) or keeps_its_sign(gap) for gap in _gaps(answer))
+        def steps(part: Node) -> bool:
+            return not names(part) or len({value_or_none(part, world, lenient=True) for world, _ in tried}) > 1
+
+        stairs = {part for part in walk(answer) if isinstance(part, Call) and part.name in _STAIRS}
+        branches = (gap in own or is_covered(gap) or keeps_its_sign(gap) for gap in _gaps(answer))
+        return all(branches) and all(map(steps, stairs - set(walk(self.truth))))
 
     def _hides_nothing(self, answer: Node, world: World) -> bool:
         """Whether every part of it is of a size that trials can see."""

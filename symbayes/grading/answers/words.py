@@ -32,7 +32,9 @@ def verdict(key: Key, text: str) -> Verdict | None:
     if not key.result.best and status not in _PHRASES:
         return None
     phrase = " ".join(text.replace("’", "'").casefold().split())
-    values = [value for value in _values(key) if _spelling(value).casefold() == phrase]
+    label = re.escape("".join(names(key.subject)[:1]).casefold())
+    value_alone = re.sub(f"^{label}:? ", "", phrase)  # as in `Robot: r2`
+    values = [value for value in _values(key) if _spelling(value).casefold() == value_alone]
     if len(values) == 1:
         return _chosen(key, values, values[0])
     if status in _PHRASES and re.fullmatch(f"{_OPENING}({_PHRASES[status]})", phrase):
