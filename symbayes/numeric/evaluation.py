@@ -10,7 +10,7 @@ from symbayes.notation.printing import prose_text
 from symbayes.notation.tree import Group, Name
 from symbayes.notation.vocabulary import GREEK
 from symbayes.numeric.settling import settle
-from symbayes.numeric.tasks import COMPUTABLE, NO_ESTIMATE, missing, parts_of, task_of
+from symbayes.numeric.tasks import NO_ESTIMATE, is_computable, missing, parts_of, task_of
 from symbayes.steps.result import Result, Solution
 
 _SPELT = str.maketrans({letter: name for name, letter in GREEK.items()} | {"²": "^2"})
@@ -26,7 +26,7 @@ def evaluate(problem: Problem, solutions: Sequence[Solution], data: Any = None) 
         if isinstance(goal, Prove | Plot):
             continue
         for result in solution.results:
-            if result.status not in COMPUTABLE + NO_ESTIMATE:
+            if not is_computable(result) and result.status not in NO_ESTIMATE:
                 raise SymbayesError(f"{result.name} has no value: it is {result.status}. {prose_text(result.reason)}")
         task = task_of(problem, goal, solution)
         if absent := missing(problem, task, solution, values):

@@ -14,7 +14,7 @@ from symbayes.notation.tree import ZERO, Node, equal
 from symbayes.notation.walk import literal
 from symbayes.numeric.exact import Exact, count
 from symbayes.numeric.refusals import ConditionFails, Inexpressible, NoValue
-from symbayes.numeric.tasks import COMPUTABLE, NO_ESTIMATE, Task, task_of
+from symbayes.numeric.tasks import NO_ESTIMATE, Task, is_computable, task_of
 from symbayes.steps.result import Solution, Status
 
 _MOST_EXACT = 5000  # values on which a doubtful condition is decided in fractions
@@ -29,7 +29,7 @@ def settle(
     problem: Problem, goal: Goal, solution: Solution, task: Task, values: Mapping[str, Any], exactly: bool
 ) -> Settled:
     """`exactly` computes closed forms in fractions; otherwise the generated NumPy code runs."""
-    computable = all(result.status in COMPUTABLE for result in solution.results)
+    computable = all(map(is_computable, solution.results))
     if exactly:
         Exact(problem, values).check(task.facts)
     if not exactly or task.search:

@@ -45,6 +45,12 @@ class Task:
         return tuple(name for name in names(*roots) if name not in hidden)
 
 
+def is_computable(result: Result) -> bool:
+    """An integral with no closed form still has a value, as has a formula that failed only on the problem's data."""
+    unfinished = result.status == Status.UNSOLVED or (result.status == Status.UNDEFINED and bool(result.conditions))
+    return result.status in COMPUTABLE or (unfinished and result.formula is not None)
+
+
 def parts_of(result: Result) -> dict[str, Node]:
     """A result's formulas by name: one, an interval's two ends, several statistics, or the cells of a table."""
     if isinstance(result.formula, Group):
@@ -64,11 +70,11 @@ def _is_entry(meaning: Node) -> bool:
 
 def task_of(problem: Problem, goal: Goal, solution: Solution) -> Task:
     outputs: dict[str, Node] = {}
-    implicit = any(result.status == Status.IMPLICIT for result in solution.results)
+    implicit = not isinstance(goal, Estimate) or any(result.status == Status.IMPLICIT for result in solution.results)
     for place, result in enumerate(solution.results):
         if result.status == Status.IMPLICIT and isinstance(goal, Estimate):
             outputs[result.name] = goal.targets[place]
-        elif result.status in COMPUTABLE and not result.best:
+        elif is_computable(result) and not result.best:
             outputs |= parts_of(result)
     conditions = dict.fromkeys(condition for result in solution.results for condition in result.conditions)
     facts = tuple(_facts(problem, goal, tuple(outputs.values())))

@@ -25,12 +25,13 @@ from symbayes.notation.tree import (
     Rel,
     equal,
     node,
+    relation,
 )
 from symbayes.notation.walk import literal, names, substitute, walk, without_aliases
 from symbayes.numeric.exact import Exact, as_fraction, count
 from symbayes.numeric.refusals import NoValue
 from symbayes.numeric.settling import in_floats, settle
-from symbayes.numeric.tasks import COMPUTABLE, NO_ESTIMATE, missing, parts_of, task_of
+from symbayes.numeric.tasks import NO_ESTIMATE, is_computable, missing, parts_of, task_of
 from symbayes.steps.result import Result, Solution, Status
 from symbayes.steps.step import Step
 
@@ -48,7 +49,7 @@ _LACKING = {
 def with_data(problem: Problem, solution: Solution) -> Solution:
     own = tuple(result.name for result in solution.results)
     goal = next(goal for goal in problem.goals if (getattr(goal, "names", None) or (getattr(goal, "name", ""),)) == own)
-    if any(result.status not in COMPUTABLE + NO_ESTIMATE for result in solution.results):
+    if not all(is_computable(result) or result.status in NO_ESTIMATE for result in solution.results):
         return solution
     return _Worked(problem, goal, solution).solution()
 
@@ -77,7 +78,7 @@ class _Worked:
         symbolic = self.symbolic
         if missing(self.problem, self.task, symbolic, self.values):
             return replace(symbolic, steps=(*symbolic.steps, *self.laws()))
-        if not self.task.needs(self.problem) and all(result.status in COMPUTABLE for result in symbolic.results):
+        if not self.task.needs(self.problem) and all(map(is_computable, symbolic.results)):
             return symbolic
         try:
             holding, numbers = settle(self.problem, self.goal, symbolic, self.task, self.values, self.exactly)
@@ -92,7 +93,12 @@ class _Worked:
             steps = list(self.substituted(numbers))
         else:
             how = "a numeric search for the global maximum gives" if holding.search else "the maximum is at"
-            found = listed(_chain([result.subject], numbers[result.name]) for result in symbolic.results)
+            found = listed(
+                _chain([result.subject], numbers[result.name])
+                if result.name in numbers
+                else relation(result.subject, "≈", result.number or result.subject)
+                for result in results
+            )
             steps = [
                 *(() if holding is symbolic else holding.steps),
                 Step(say("{}, {} {}.", self.opening(), how, found)),
