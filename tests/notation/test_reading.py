@@ -133,10 +133,19 @@ def test_limits(text):
         (r"1_{\{y_i > a\}}", "1(y_i > a)"),
         ("p(a | x)", "p(a | data)"),
         ("a + C_1", "a + const"),
+        (r"\sum_{1 \le i < j \le n} y_i y_j", r"\sum_{i < j} y_i y_j"),
+        (r"\begin{cases} a & \text{if } a \ge 0 \\ 0 & \text{if } a < 0 \end{cases}", "a if a >= 0 else 0"),
+        ("2(1/3)", "2*(1/3)"),
     ],
 )
 def test_spellings_in_working(typed, meant):
     assert read(typed, WORKING) == read(meant, WORKING)
+
+
+@pytest.mark.parametrize("typed", [r"2\frac{1}{2}", "2½", r"2 \frac12"])
+def test_a_mixed_number_is_not_taken_for_a_product(typed):
+    with pytest.raises(SymbayesError, match=r"2 \+ 1/2 or 2\*1/2"):
+        read(typed, ANSWER)
 
 
 def test_maximisers_and_points():

@@ -158,3 +158,8 @@ def test_any_equation_of_a_real_derivation_is_caught_once_it_is_corrupted(text):
         )
         corrupted = replace(step, claim=Rel(terms, step.claim.ops), steps=())
         assert terms == step.claim.terms or audit([corrupted], worlds_of(solved.problem))
+
+
+def test_a_pole_at_an_end_raises_no_false_alarm():
+    solved = symbayes.derive("T ~ Beta(a, b); K ~ Binomial(m, T); prove E[K] = m*a/(a + b)").solved
+    assert audit_solutions(solved.problem, solved.solutions) == []

@@ -114,6 +114,8 @@ def levels(function: Function, low: Number, high: Number) -> Iterator[list[tuple
     size = max(abs(each) for _, each in first.values())
     for side in (1, -1):
         for k in count(6 * side, side):
+            if not low < first[k][0] < high and abs(first[k - side][1]) > 1e-6 * size:
+                raise Unevaluable("an integral whose weight lies too near an end")
             if abs(first[k][1]) <= 1e-16 * size:
                 break
             if abs(k) == 12:

@@ -210,10 +210,17 @@ def _root(parser: Parser) -> Node:
     return call("sqrt", inner) if degree is None else Pow(inner, Div(ONE, parser.numeric(degree)))
 
 
+def _is_opposite(first: Node, second: Node) -> bool:
+    if not (isinstance(first, Rel) and isinstance(second, Rel) and first.terms == second.terms):
+        return False
+    return {first.ops, second.ops} in ({("<",), (">=",)}, {(">",), ("<=",)})
+
+
 def _cases(parser: Parser, closing: str) -> Node:
     """`{a if x > 0; b otherwise}`, or the same in LaTeX."""
     parser.advance()
-    depth, rows = parser.depth, []
+    depth = parser.depth
+    rows: list[tuple[Node, Node]] = []
     while True:
         parser.descend()
         value = parser.numeric(parser.sum())
@@ -221,8 +228,11 @@ def _cases(parser: Parser, closing: str) -> Node:
         if parser.take("else"):
             break
         parser.take("if", "for")
-        rows.append((value, parser.connected("or")))
+        condition = parser.connected("or")
         parser.take(",")
+        if len(rows) == 1 and _is_opposite(rows[0][1], condition):
+            break
+        rows.append((value, condition))
         if not parser.take(";"):
             raise parser.expected("another case, the last of them with `otherwise`")
     parser.take(";")

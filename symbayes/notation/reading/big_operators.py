@@ -8,7 +8,7 @@ from symbayes.notation.reading import atoms
 from symbayes.notation.reading.drafts import DOTS, Gather
 from symbayes.notation.reading.events import as_event
 from symbayes.notation.reading.tokens import Token
-from symbayes.notation.tree import ONE, TWO, ZERO, Call, Choice, Group, Name, Node, Rel, Span, Values
+from symbayes.notation.tree import DEFAULT_SPAN, ONE, TWO, ZERO, Call, Choice, Group, Name, Node, Rel, Span, Values
 
 if TYPE_CHECKING:
     from symbayes.notation.reading.parser import Parser
@@ -79,6 +79,9 @@ def big_operator(parser: Parser, op: str) -> Node:
     if op == "integral":
         return _integral(parser, at, below, above)
     body = as_event(parser.factor()) if op in ("all", "any") else parser.numeric(parser.term())
+    match below:
+        case Rel((low, first, second, high), ("<=", "<", "<=")) if low == ONE and high == DEFAULT_SPAN.high:
+            below = Rel((first, second), ("<",))
     match below:
         case None if above is None:
             return Gather(op, body, at=at.start)

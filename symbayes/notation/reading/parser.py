@@ -12,7 +12,23 @@ from symbayes.notation.reading.lexer import tokenise
 from symbayes.notation.reading.scope import Scope
 from symbayes.notation.reading.tokens import INFIX_WORDS, OPENING, RELATIONS, Token
 from symbayes.notation.reading.words import split_words
-from symbayes.notation.tree import Add, Choice, Div, Group, Limit, Logic, Mul, Neg, Node, Pow, Rel, Text, call, relation
+from symbayes.notation.tree import (
+    Add,
+    Choice,
+    Div,
+    Group,
+    Limit,
+    Logic,
+    Mul,
+    Neg,
+    Node,
+    Num,
+    Pow,
+    Rel,
+    Text,
+    call,
+    relation,
+)
 
 _FACTOR_STARTS = frozenset({*OPENING, *"√ΣΠ∫∂", "word", "number", "frac", "binom", "hat", "bar", "...", "cases"})
 _AFTER_QUOTIENT = frozenset({"log", "exp", "sum", "prod", "integral", "E", "P", "Var", "Cov", "pdf"})
@@ -136,7 +152,10 @@ class Parser(Cursor):
                     self.refuse_unclear_product(first, divided)
                 if divided:
                     done, run, divided, self.depth = done + run, [], False, depth
+                token = self.token
                 run.append(self.factor())
+                if not explicit and self.scope.closed and self.text[token.start] != "(":
+                    self.refuse_mixed_number(run, token)
             else:
                 self.depth = depth
                 return self.product(done + run) if done or len(run) > 1 else run[0]
@@ -172,6 +191,12 @@ class Parser(Cursor):
         is_plain = before.kind in ("number", "word") and self.peek(-2).kind not in ("^", "_") and not before.whole
         if token.kind == "number" and is_plain and (before.kind == "number" or self.peek().kind != "^"):
             raise self.error(f"expected a sign such as * or + before {token.text}.")
+
+    def refuse_mixed_number(self, run: list[Node], token: Token) -> None:
+        match run[-2:]:
+            case [Num(whole, None), Div(Num(top, None), Num(bottom, None))] if top < bottom:
+                readings = f"{whole} + {top}/{bottom} or {whole}*{top}/{bottom}"
+                raise self.error(f"this can mean {readings}. Type the one you mean.", token)
 
     def factor(self, is_exponent: bool = False) -> Node:
         depth = self.depth
