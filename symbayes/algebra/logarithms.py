@@ -14,7 +14,8 @@ def log_of(expr: Expr, facts: Facts) -> Expr:
     if isinstance(expr, sympy.exp):
         return expr.exp
     if isinstance(expr, Aggregate) and expr.op == "prod" and sign(expr.body, facts).nonnegative:
-        return expr.taking("sum", log_of(expr.body, facts))
+        body = log_of(expr.body, facts)
+        return expr.taking("sum", body) if body != 0 else body
     if expr.is_Rational and expr.q > 1 and expr.p > 0:
         return _log(sympy.Integer(expr.p)) - _log(sympy.Integer(expr.q))
     if isinstance(expr, sympy.Abs) and (side := sign(expr.args[0], facts).side):

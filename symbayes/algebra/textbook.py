@@ -28,7 +28,7 @@ def tidy(expr: Expr, facts: Facts, keep: bool = True) -> Expr:
     if not expr.args or isinstance(expr, Aggregate):
         return expr
     in_sums = without_means(expr)
-    forms = [_neat(in_sums, facts, whole) for whole in dict.fromkeys((frozenset[Expr](), squares_in(in_sums)))]
+    forms = [as_fraction(in_sums, facts, whole) for whole in dict.fromkeys((frozenset[Expr](), squares_in(in_sums)))]
     best = min(forms, key=size)
     sums = [each for each in statistics_in(best) if each.op == "sum"]
     sizes = {each.size for each in sums}
@@ -37,7 +37,7 @@ def tidy(expr: Expr, facts: Facts, keep: bool = True) -> Expr:
         means = {each: each.size * each.taking("mean", each.body) for each in sums}
         own = {each: mean for each, mean in means.items() if each.body.is_Symbol}
         for chosen in (own, means) if own != means else (own,):
-            form = _neat(outside_sums(best, chosen), facts, squares_in(best))
+            form = as_fraction(outside_sums(best, chosen), facts, squares_in(best))
             forms.insert(0 if chosen is own and not _shows(form, sizes) else len(forms), form)
     return min(
         [*forms, *(each for each in map(_divided, forms) if each is not None), *([expr] if keep else [])], key=size
@@ -69,8 +69,8 @@ def _insides_tidied(expr: Expr, facts: Facts) -> Expr:
     return rebuilt(expr, lambda arg: tidy(arg, facts))
 
 
-def _neat(expr: Expr, facts: Facts, whole: frozenset[Expr]) -> Expr:
-    """Factored, with a leading minus moved into a bracket that can take it."""
+def as_fraction(expr: Expr, facts: Facts, whole: frozenset[Expr]) -> Expr:
+    """Factored, over one denominator, with a leading minus moved into a bracket that can take it."""
     scale, rest = oriented(expr, facts, whole).as_coeff_Mul()
     parts = list(sympy.Mul.make_args(rest))
     for place, part in enumerate(parts):

@@ -1,6 +1,7 @@
 """From the last stage of a maximisation to the result for each target, and the closing steps."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import sympy
 
@@ -15,9 +16,11 @@ from symbayes.estimation.setting import Decline, Stuck
 from symbayes.estimation.stage import Stage
 from symbayes.notation.bridge import Expr, symbols_of
 from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import Alias, ArgMax, Group, Node, call, equal, relation
+from symbayes.notation.tree import Alias, ArgMax, Choice, Group, Node, call, equal, relation
 from symbayes.steps.result import Result, Search, Status
 from symbayes.steps.step import Step
+
+_MOST_REPEATED = 3  # formulas that the last step writes out again
 
 
 class Conclusion:
@@ -40,7 +43,8 @@ class Conclusion:
             self.search, self.equations, steps = left_to_search(stage, self.estimates)
             self.steps += steps
         else:
-            self.steps += (*self._going_back(), self._maximum())
+            self.steps += self._going_back()
+            self._close()
 
     def result(self, name: str, target: Node) -> Result:
         setting, subject = self.setting, call("hat", target)
@@ -89,16 +93,21 @@ class Conclusion:
                 steps.append(Step(reason, equal(hat, *dict.fromkeys((named, hat.meaning)))))
         return steps
 
-    def _maximum(self) -> Step:
+    def _close(self) -> None:
         setting, source = self.setting, self.stage.source
         hats = tuple(map(self._hat, setting.unknowns))
         best = ArgMax(source.product, tuple(setting.nodes.values()), Stage.first(source).domain())
-        if len(hats) == 1:
-            return Step(say("So this is the estimate."), equal(hats[0], best, hats[0].meaning))
-        in_turn = "Each unknown was made best for every value of those after it, so together they are the maximum."
-        return Step(
-            say(in_turn if self.stage.single_hill else "So these are the estimates."), equal(Group("()", hats), best)
-        )
+        if len(hats) > 1:
+            in_turn = "Each unknown was made best for every value of those after it, so together they are the maximum."
+            formulas = tuple(hat.meaning for hat in hats)
+            brief = len(hats) <= _MOST_REPEATED and not any(isinstance(each, Choice) for each in formulas)
+            claim = equal(Group("()", hats), best, *([Group("()", formulas)] if brief else []))
+            self.steps.append(Step(say(in_turn if self.stage.single_hill else "So these are the estimates."), claim))
+        else:
+            (hat,) = hats
+            named = self.steps and self.steps[-1].claim == equal(hat, hat.meaning)
+            last = self.steps.pop() if named else Step(say("So this is the estimate."))
+            self.steps.append(replace(last, claim=equal(hat, best, hat.meaning)))
 
     def _by_invariance(self, target: Node, asked: Expr) -> Expr:
         setting = self.setting

@@ -85,7 +85,7 @@ def log_likelihood(problem: Problem, with_prior: bool = False, value_of: ValueOf
     logarithm = log_of(product, facts)
     form = normal_form(logarithm, unknowns, facts)
 
-    more = [Fact(each, ">=") for each in _under_logarithms(form) if not sign(each, facts).nonnegative]
+    more = [Fact(each, ">=") for each in _under_logarithms_and_roots(form) if not sign(each, facts).nonnegative]
     if more := list(_on_unknowns(more, needs)):
         constraints = simplified([*constraints, *more], needs)
         facts = needs.closed.plus(constraints)
@@ -93,16 +93,11 @@ def log_likelihood(problem: Problem, with_prior: bool = False, value_of: ValueOf
 
     labels = labels_of(setting, bare if gates else written, with_prior)
     steps = () if value_of else opening_steps(setting, labels, bare, logarithm, form, with_prior)
-    if proper:
-        steps = (
-            Step(say("The formula given is a density only where {}, so that is the range.", listed(proper))),
-            *steps,
-        )
-    if gates:
-        steps = (
-            Step(say("The likelihood is 0 unless {}, end points included, so look only there.", listed(gates))),
-            *steps,
-        )
+    for restriction, wording in (
+        (proper, "The formula given is a density only where {}, so that is the range."),
+        (gates, "The likelihood is 0 unless {}, end points included, so look only there."),
+    ):
+        steps = (Step(say(wording, listed(restriction))), *steps) if restriction else steps
     return LogLikelihood(
         setting,
         *labels,
@@ -164,11 +159,13 @@ def _on_unknowns(facts: list[Fact], needs: Needs) -> Iterator[Fact]:
             yield replace(fact, expr=needs.setting.numbers_in(fact.expr))
 
 
-def _under_logarithms(form: dict[Expr, Expr]) -> Iterator[Expr]:
-    for core in form:
-        for part in sympy.Mul.make_args(core.body if isinstance(core, Aggregate) else core):
-            if isinstance(part, sympy.log) and not part.args[0].is_Function:
-                yield part.args[0]
+def _under_logarithms_and_roots(form: dict[Expr, Expr]) -> Iterator[Expr]:
+    for part in sorted(
+        {each for core in form for each in core.atoms(sympy.log, sympy.Pow)}, key=sympy.default_sort_key
+    ):
+        is_root = part.is_Pow and part.exp.is_Rational and not part.exp.is_Integer
+        if (is_root or not part.is_Pow) and not part.args[0].is_Function:
+            yield part.args[0]
 
 
 def _need_finite_statistics(form: dict[Expr, Expr], facts: Facts, needs: Needs) -> None:
@@ -179,8 +176,8 @@ def _need_finite_statistics(form: dict[Expr, Expr], facts: Facts, needs: Needs) 
                 try:
                     needs(known.side * pole)
                 except Decline:
-                    shown = needs.setting.show(pole)
-                    raise Stuck(say("{} is 0 on these data, where the likelihood is 0 or infinite.", shown)) from None
+                    reason = say("A value is on the very edge of its range, where the likelihood is 0 or infinite.")
+                    raise Stuck(reason) from None
 
 
 def _positive_constant(form: dict[Expr, Expr], facts: Facts, setting: Setting) -> Iterator[Node]:

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
 
-import sympy
-
 from symbayes.algebra.derivatives import poles
 from symbayes.algebra.factoring import is_zero
 from symbayes.algebra.signs import Fact, sign
@@ -67,6 +65,11 @@ class Line:
     def integer(self) -> bool:
         return any(fact.op == "integer" and fact.expr == self.unknown for fact in self.constraints)
 
+    @cached_property
+    def allowed(self) -> Interval:
+        """The interval, with whole ends if the unknown is whole."""
+        return self.interval.whole(self.needs.closed) if self.integer else self.interval
+
     @property
     def name(self) -> Node:
         """ℓ, without its arguments."""
@@ -76,6 +79,10 @@ class Line:
     @property
     def slope(self) -> Node:
         return Derivative(self.label, self.node)
+
+    def side(self, expr: Expr) -> int:
+        """The sign inside the interval, or 1 where it is not known."""
+        return sign(expr, self.needs.inside).side or 1
 
     def involves(self, expr: Expr) -> bool:
         return self.unknown in symbols_of(expr)
@@ -111,7 +118,7 @@ class Line:
         for pole in self.poles:
             value = self.at(end, pole)
             if self.setting.varies(value):
-                op = "max" if sign(pole, self.needs.inside).side < 0 else "min"
+                op = "max" if self.side(pole) < 0 else "min"
                 value = self.setting.numbers_in(self.setting.extreme(op, value, self.needs.closed))
             if is_zero(value):
                 yield pole
@@ -121,18 +128,12 @@ class Line:
 
     def need_finite_at(self, end: Expr) -> None:
         for pole in self.poles:
-            self.needs((sign(pole, self.needs.inside).side or 1) * self.at(end, pole))
+            self.needs(self.side(pole) * self.at(end, pole))
 
     def need_continuous(self) -> None:
         """Declines a finite range, and a pole that may lie inside the interval."""
         if self.values is not None or not all(sign(pole, self.needs.inside).nonzero for pole in self.poles):
             raise Decline
-
-    def any_point(self) -> Expr:
-        low, high = self.interval.end(-1), self.interval.end(1)
-        if low == -sympy.oo:
-            return sympy.S.Zero if high == sympy.oo else high - 1
-        return low + 1 if high == sympy.oo else (low + high) / 2
 
 
 Strategy: TypeAlias = Callable[[Line], Peak]

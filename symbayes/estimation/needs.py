@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 import sympy
 
+from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import Fact, Facts, essential, holds, sign
 from symbayes.estimation.setting import Decline, Setting
 from symbayes.notation.bridge import Expr, symbols_of
@@ -13,13 +14,14 @@ class Needs:
     """Collects what an argument relies on.
 
     `closed` holds throughout the region and `inside` in its interior. A need of the data becomes a condition. One that
-    involves `unknowns` must hold inside, and becomes a guard, which is checked once they have their values.
+    involves `unknowns` must hold inside, or everywhere but at 0. It becomes a guard, which is checked at the estimate.
     """
 
     def __init__(self, setting: Setting, closed: Facts, inside: Facts, unknowns: Collection[Expr] = ()) -> None:
         self.setting, self.closed, self.inside, self.unknowns = setting, closed, inside, unknowns
         self.conditions: list[Fact] = []
         self.guards: list[Fact] = []
+        self.consequences: list[Fact] = []  # of the conditions, for every value of the unknowns
 
     def of_data(self, expr: Expr) -> bool:
         return symbols_of(expr).isdisjoint(self.unknowns)
@@ -35,13 +37,38 @@ class Needs:
             verdict = holds(fact, self.closed)
             if verdict is None and fact.expr.is_number:  # too near zero to tell from it
                 verdict = fact.op in (">=", "=")
-            if verdict is False or not (verdict or self.of_data(fact.expr) or holds(fact, self.inside)):
+            if verdict is False:
                 raise Decline
-            if not verdict and not self.of_data(fact.expr):
-                self.guards.append(fact)
-            elif not verdict:
-                self.conditions.append(fact)
-                self.closed, self.inside = self.closed.plus([fact]), self.inside.plus([fact])
+            if verdict is None:
+                self._rely_on(fact)
+
+    def _rely_on(self, fact: Fact) -> None:
+        if self.of_data(fact.expr):
+            self.conditions.append(fact)
+        elif holds(fact, self.inside) or (fact.op == "!=" and fact.expr in self.unknowns):
+            self.guards.append(fact)
+            return
+        else:
+            for value in self._at_both_ends(fact):
+                self(value, fact.op)
+            self.consequences.append(fact)
+        self.closed, self.inside = self.closed.plus([fact]), self.inside.plus([fact])
+
+    def _at_both_ends(self, fact: Fact) -> list[Expr]:
+        """What is linear in an unknown, and positive at both ends of its range, is positive between them."""
+        parts = linear_parts(fact.expr, self.unknowns.__contains__)
+        unknown, *others = parts.keys() - {1} or [None]
+        if others or unknown not in self.unknowns or ">" not in fact.op:
+            raise Decline
+        ends = {
+            side: end
+            for known in self.closed.all
+            for side in (-1, 1)
+            if ">" in known.op and (end := side * known.expr + unknown).is_Rational
+        }
+        if len(ends) < 2:
+            raise Decline
+        return [fact.expr.xreplace({unknown: end}) for end in ends.values()]
 
     def _parts(self, fact: Fact) -> Iterator[Fact]:
         """A product is positive when the factors that cannot change sign are not zero, and the rest is positive."""

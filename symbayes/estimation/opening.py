@@ -38,9 +38,7 @@ def opening_steps(
     elif several:
         reason = "The observations are independent, so the likelihood is the product of their densities."
     else:
-        reason = (
-            "Start from the likelihood." if model.likelihoods else "The likelihood is the density of what was observed."
-        )
+        reason = "The likelihood is the density of what was observed."
     gated = [_gated(law, setting) for law in model.observations]
     if gated != list(map(joint_density, model.observations)):
         whole = tree.multiply((*gated, *model.likelihoods, model.prior if with_prior else tree.ONE))
@@ -51,8 +49,8 @@ def opening_steps(
             )
         ]
         steps.append(Step(say("The maximum lies where every indicator is 1."), equal(product, bare)))
-    else:
-        steps = [Step(say(reason), equal(product, bare))]
+    else:  # a likelihood that was typed stands in the statement already
+        steps = [Step(say(reason), equal(product, bare))] if with_prior or several or model.observations else []
     tidied = {
         each: each.of(_constant(each.body)) for each in sympy.Add.make_args(logarithm) if isinstance(each, Aggregate)
     }
@@ -81,7 +79,7 @@ def show_form(form: dict[Expr, Expr], setting: Setting, brief: bool = False) -> 
     """Terms with logarithms first and constants last, each coefficient before its function of the unknowns."""
     terms = [setting.show(sympy.Mul(*upright(coefficient), core)) for core, coefficient in form.items() if core != 1]
     terms.sort(key=lambda term: (isinstance(term, tree.Neg), not _has_log(term), _place(term, setting), _length(term)))
-    constant = _constant(form.get(1, sympy.S.Zero))
+    constant = _constant(sympy.expand_mul(form.get(1, sympy.S.Zero), deep=False))
     long = brief and terms and len(sympy.Add.make_args(constant)) > 2
     return tree.add((*terms, Alias(tree.CONST, setting.show(constant)) if long else setting.show(constant)))
 

@@ -16,11 +16,10 @@ from symbayes.estimation.boundary import across_boundary
 from symbayes.estimation.equalities import by_substitution, on_simplex
 from symbayes.estimation.line import Line
 from symbayes.estimation.needs import Needs
-from symbayes.estimation.region import interval_of
+from symbayes.estimation.region import interval_of, is_linear
 from symbayes.estimation.setting import Decline
 from symbayes.estimation.stage import Solved, Stage
 from symbayes.estimation.strategies import STRATEGIES
-from symbayes.estimation.strategies.monotone import whole_numbers
 from symbayes.notation.bridge import Expr, symbols_of
 from symbayes.notation.printing import plain
 from symbayes.notation.prose import say
@@ -83,22 +82,15 @@ def _eliminating(stage: Stage, unknown: Expr) -> Stage:
     elsewhere = stage.givens.plus(fact for fact in stage.constraints if fact not in own)
     interval = interval_of(unknown, own, needs, elsewhere)
     stage = stage.relying_on(needs)
-    line = Line(
-        setting,
-        unknown,
-        stage.terms_in(unknown),
-        stage.label,
-        interval,
-        stage.constraints,
-        needs,
-        stage.source.ranges.get(unknown),
-    )
-    room = list((whole_numbers(line) if line.integer else interval).room())
+    values = stage.source.ranges.get(unknown)
+    line = Line(setting, unknown, stage.terms_in(unknown), stage.label, interval, stage.constraints, needs, values)
+    room = list(line.allowed.room())
     stage = _with_room(stage, unknown, [fact for fact in room if needs.of_data(fact.expr)])
     if any(setting.varies(fact.expr) for fact in own if fact not in interval.loose):
         stage = replace(stage, steps=(*stage.steps, *_support_step(line)))
+    curved = [fact for fact in own if ">" in fact.op and not is_linear(fact.expr, stage.unknowns)]
     for strategy in STRATEGIES:
-        line = replace(line, needs=stage.needs())
+        line = replace(line, needs=stage.needs([fact for fact in curved if fact not in interval.loose]))
         try:
             peak = strategy(line)
         except Decline:

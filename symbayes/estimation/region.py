@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import NamedTuple
 
 import sympy
@@ -10,7 +11,7 @@ import sympy
 from symbayes.algebra.factoring import factored, factors
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.logarithms import size
-from symbayes.algebra.signs import Fact, Facts, holds, sign
+from symbayes.algebra.signs import Fact, Facts, holds, is_integer, sign
 from symbayes.algebra.textbook import tidy
 from symbayes.estimation.kernels import INFINITE, as_polynomial
 from symbayes.estimation.needs import Needs
@@ -37,6 +38,20 @@ class Interval:
 
     def end(self, side: int) -> Expr:
         return furthest(-side, [bound.value for bound in self.towards(side)])
+
+    def whole(self, facts: Facts) -> "Interval":
+        """With each bound moved in to a whole number."""
+
+        def rounded(bound: Bound, side: int) -> Bound:
+            value = side * bound.value
+            if not is_integer(value, facts):
+                value = sympy.floor(value) if bound.closed else sympy.ceiling(value)
+            return Bound(side * (value if bound.closed else value - 1), True)
+
+        return Interval(tuple(rounded(each, -1) for each in self.lows), tuple(rounded(each, 1) for each in self.highs))
+
+    def reaches(self, side: int) -> bool:
+        return any(bound.closed for bound in self.towards(side))
 
     def room(self) -> Iterator[Fact]:
         """What makes it hold a point."""
@@ -85,6 +100,10 @@ def simplified(constraints: Iterable[Fact], needs: Needs) -> list[Fact]:
                     kept.pop((part.expr, ">="), None)
         if not (pending := hard):
             break
+        for first, second in combinations((each for each in hard if each.op in (">", ">=")), 2):
+            total = factored(first.expr + second.expr)  # p q ≥ 0 and p (1 - q) ≥ 0 give p ≥ 0
+            if _has_plain_terms(total, needs):
+                kept.setdefault((total, ">="), Fact(total, ">="))
     return list(kept.values())
 
 

@@ -10,14 +10,14 @@ from symbayes.algebra.factoring import factored, factors, squares_in
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.logarithms import size
-from symbayes.algebra.signs import Facts, sign
+from symbayes.algebra.signs import Fact, Facts, sign
 from symbayes.algebra.sums import centred_total, collected, outside_sums, statistics_in, upright
-from symbayes.algebra.textbook import tidy
+from symbayes.algebra.textbook import as_fraction, tidy
 from symbayes.estimation.line import Line
 from symbayes.estimation.setting import Decline
 from symbayes.notation.bridge import Aggregate, Expr, moves, symbols_of
-from symbayes.notation.prose import say
-from symbayes.notation.tree import equal
+from symbayes.notation.prose import Prose, say
+from symbayes.notation.tree import Derivative, Logic, Rel, equal, node, relation
 from symbayes.notation.walk import names
 from symbayes.steps.step import Step
 
@@ -75,9 +75,11 @@ def slope_of(line: Line) -> Slope:
         known = sign(summed, needs.inside)
         if known.nonzero and known.side:
             return Slope(plain, summed, sympy.Integer(known.side), denominators)
+    # Factoring multiplies out a denominator such as 1 + (x - θ)², and its sign would be lost.
+    inside = needs.inside.plus(Fact(factored(line.side(pole) * pole), ">") for pole in line.poles if squares_in(pole))
     deciding = [sympy.sign(scale)]
     for factor, power in found:
-        known = sign(factor, needs.closed if needs.of_data(factor) else needs.inside)
+        known = sign(factor, needs.closed if needs.of_data(factor) else inside)
         if factor.is_number and not known.side and power > 0:  # too near zero to tell from it
             return Slope(plain, summed, sympy.S.Zero, denominators)
         if not line.involves(factor):
@@ -102,13 +104,48 @@ def _need_few_zeros(factor: Expr, line: Line) -> None:
 
 def differentiating(line: Line, slope: Slope) -> list[Step]:
     """The steps from the objective to its derivative in factors."""
-    reason = say("Differentiate in {}.", line.node) if line.others else say("Differentiate.")
+    reason = say("Differentiate in {}.", line.node) if len(line.setting.unknowns) > 1 else say("Differentiate.")
     first = line.show(slope.plain)
     steps = [Step(reason, equal(line.slope, first))]
-    neat = collected(tidy(slope.summed, line.needs.inside, keep=False), line.unknown.__eq__)
+    facts, whole = line.needs.inside, without_means(slope.summed)
+    neat = as_fraction(whole, facts, squares_in(whole)) if slope.denominators else tidy(whole, facts, keep=False)
+    neat = collected(neat, line.unknown.__eq__)
     last = line.setting.show(neat, last=names(line.node))
-    if neat != slope.plain and last != first and size(neat) <= 2 * size(slope.plain) + 20:
+    if last != first and size(neat) <= 2 * size(slope.plain) + 20 and neat != slope.plain:
         over = "put over a common denominator" if slope.denominators and slope.plain.is_Add else "collect the terms"
         wording = over.capitalize() if slope.summed == slope.plain else f"Take the sum term by term, and {over}"
         steps.append(Step(say(f"{wording}."), equal(line.slope, last)))
     return steps
+
+
+def turning_at(line: Line, slope: Slope, root: Expr, solving: Prose, clamped: bool = False) -> tuple[Step, ...]:
+    """The steps to the one point at which the derivative passes from positive to negative."""
+    unknown, at = line.node, line.show(root)
+    rest = "The other factors keep their sign, so the" if slope.summed != slope.deciding else "The"
+    if line.others:
+        scope = say("the maximum in {}, whatever the other unknowns are", unknown)
+    elif clamped:
+        scope = say("the maximum, if it is allowed")
+    else:
+        scope = say("the maximum in {}", unknown) if len(line.setting.unknowns) > 1 else say("the global maximum")
+    reason = say(f"{rest} derivative is positive before this point and negative after it: this is {{}}.", scope)
+    zero = Logic("iff", (equal(line.slope, 0), equal(unknown, at)))
+    rising = Logic("iff", (relation(line.slope, ">", 0), relation(unknown, "<", at)))
+    return (
+        *differentiating(line, slope),
+        Step(solving, zero, line.within, (unknown,)),
+        Step(reason, rising, line.within, (unknown,), steps=_curvature(line, slope)),
+    )
+
+
+def _curvature(line: Line, slope: Slope) -> tuple[Step, ...]:
+    """The familiar check, where it is true throughout."""
+    if line.others or slope.plain != slope.summed:
+        return ()
+    second = derivative(slope.plain, line.unknown)
+    signs = [sign(term, line.needs.inside) for term in sympy.Add.make_args(second)]
+    if not all(each.nonpositive for each in signs):
+        return ()
+    op = "<" if any(each.negative for each in signs) else "<="
+    claim = Rel((Derivative(line.label, line.node, 2), line.show(second), node(0)), ("=", op))
+    return (Step(say("Indeed {} is concave.", line.name), claim),)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -26,7 +26,7 @@ from symbayes.notation.tree import Alias, Call, Choice, Group, Node, equal, rela
 from symbayes.steps.step import Step
 
 _SHORT = 4  # a longer estimate is written θ̂ in later formulas
-_WORTH_MERGING = 40
+_WORTH_MERGING = 60
 _FEW = 8
 
 
@@ -77,8 +77,10 @@ class Stage:
             fact for fact in interior(self.constraints, self.unknowns) if fact not in self.constraints
         )
 
-    def needs(self) -> Needs:
-        return Needs(self.setting, self.closed, self.inside, self.unknowns)
+    def needs(self, bounds: Sequence[Fact] = ()) -> Needs:
+        """`bounds` are curved constraints that are known to leave the line being searched in one piece."""
+        inside = self.inside.plus(replace(fact, op=">") for fact in bounds)
+        return Needs(self.setting, self.closed.plus(bounds), inside, self.unknowns)
 
     def terms_in(self, unknown: Expr) -> Expr:
         return joined({core: value for core, value in self.form.items() if unknown in symbols_of(core)})
@@ -97,10 +99,11 @@ class Stage:
         return (*sets, *dict.fromkeys(setting.state(fact, self.givens) for fact in facts))
 
     def relying_on(self, needs: Needs) -> Stage:
-        if not needs.conditions and not needs.guards:
+        if not (needs.conditions or needs.guards or needs.consequences):
             return self
+        givens = self.givens.plus((*needs.conditions, *needs.consequences))
         conditions, guards = (*self.conditions, *needs.conditions), (*self.guards, *needs.guards)
-        return replace(self, givens=self.givens.plus(needs.conditions), conditions=conditions, guards=guards)
+        return replace(self, givens=givens, conditions=conditions, guards=guards)
 
     def stated(self) -> Stage:
         """With a step that writes out the objective in the unknowns that are left."""
@@ -115,7 +118,7 @@ class Stage:
         done = [setting.nodes[each.unknown] for each in self.solved]
         put = listed(done) if len(done) < 5 else say("these")
         reason = say(
-            "Put in the best {}. What is left to maximise is the profile in {}.", put, listed(label.shown.children())
+            "Substitute for {}. That leaves the profile in {} to maximise.", put, listed(label.shown.children())
         )
         form = {core: value for core, raw in self.form.items() if (value := _cancelled(raw)) != 0}
         step = Step(reason, equal(label, show_form(form, setting, brief=True)))

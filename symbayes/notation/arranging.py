@@ -106,15 +106,13 @@ class _Arranger:
             denominators = {term.as_coeff_Mul(rational=True)[0].q for term in expr.args if not term.is_Integer}
         if len(denominators) > 1 or 1 in denominators or any(part.is_Pow and part.exp.is_negative for part in parts):
             return None
+        if all(term.as_coeff_Mul()[0].is_negative for term in expr.args):
+            return None
         (shared,) = denominators
         return Div(self.sum([term * shared for term in expr.args]), tree.node(shared))
 
     def sum(self, terms: Sequence[Expr]) -> Node:
-        roots = [
-            term
-            for term in terms
-            if any(part.is_Pow and part.exp == sympy.S.Half and part.base.is_Add for part in sympy.Mul.make_args(term))
-        ]
+        roots = [term for term in terms if any(map(_is_root, sympy.Mul.make_args(term)))]
         arranged = sorted((self.arrange(term) for term in terms if term not in roots), key=self.place)
         arranged += sorted(map(self.arrange, roots), key=self.place)
         if self.last:
@@ -162,6 +160,11 @@ class _Arranger:
             case Call():
                 return (4, *self.place(base))
         return (2, *self.place(base))
+
+
+def _is_root(factor: Expr) -> bool:
+    """The part of an equation's solution that is written last."""
+    return isinstance(factor, sympy.LambertW) or (factor.is_Pow and factor.exp == sympy.S.Half and factor.base.is_Add)
 
 
 def _roots_joined(scale: Expr, parts: tuple[Expr, ...]) -> tuple[Expr, tuple[Expr, ...]]:

@@ -187,7 +187,8 @@ def to_sympy(node: Node, atoms: Mapping[Node, Expr] | None = None) -> Expr:
             case tree.Over(op, body, tree.Span(index, low, high)) if op in AGGREGATES:
                 return AGGREGATES[op](convert(body), symbol(index), convert(low), convert(high))
             case tree.Rel((left, right), (op,)) if op in RELATIONS:
-                return RELATIONS[op](convert(left), convert(right), evaluate=False)
+                sides = convert(left), convert(right)
+                return RELATIONS[op](*sides, evaluate=all(side.is_Rational for side in sides))
             case tree.Rel(_, ops) if set(ops) <= RELATIONS.keys():
                 return sympy.And(*map(convert, node.links()))
             case tree.Logic(op, args) if op in _CONNECTIVES:

@@ -54,7 +54,7 @@ def _blocks(results: Sequence[Result], observed: Sequence[str]) -> Iterator[Bloc
         if meanings:
             yield Paragraph(say("where {}{}", meanings, "," if conditions else "."))
         if conditions:
-            yield Paragraph(say("provided {}.", listed(chained(conditions))))
+            yield Paragraph(say("provided {}.", listed(map(_in_words, chained(conditions)))))
     for result in results:
         if result.reason:
             yield Paragraph(result.reason)
@@ -62,6 +62,15 @@ def _blocks(results: Sequence[Result], observed: Sequence[str]) -> Iterator[Bloc
             yield Paragraph(_counterexample(result.counterexample))
     if numbers := [number for result in results if (number := _on_data(result))]:
         yield Paragraph(say("On the data, {}.", listed(numbers)))
+
+
+def _in_words(condition: Node) -> Node | Prose:
+    match condition:
+        case Rel((Call("mod", (value, Num(2))), Num(1)), ("=",)):
+            return say("{} is odd", value)
+        case Rel((Call("mod", (value, Num(1))), Num(0)), ("!=",)):
+            return say("{} is not a whole number", value)
+    return condition
 
 
 def _abbreviations(formula: Node) -> Iterator[Node]:

@@ -131,6 +131,24 @@ MODELS = [
         lambda d, r: np.sum(d["x"] * np.log(round(r)) - round(r)),
         [(1, 8)],
     ),
+    (
+        "x[i] ~ pmf(r^x/(factorial(x)*(exp(r) - 1)), x >= 1); assume r > 0",
+        lambda r: {"x": np.append(counts(r) + 1, 2)},
+        lambda d, r: np.sum(d["x"] * np.log(r) - np.log(np.expm1(r))),
+        [POSITIVE],
+    ),
+    (
+        "x[i] ~ Poisson(exp(u)); u ~ Normal(0, 3^2)",
+        lambda r: {"x": counts(r, 300)},
+        lambda d, u: np.sum(d["x"] * u - np.exp(u)) + normal(u, 0, 9),
+        [(-9, 9)],
+    ),
+    (
+        "x[i] ~ Normal(m, m^2); assume 1 <= m <= 2",
+        lambda r: {"x": reals(r)},
+        lambda d, m: normal(d["x"], m, m**2),
+        [(1, 2)],
+    ),
 ]
 
 derived = cache(symbayes.derive)

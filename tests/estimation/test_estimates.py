@@ -9,12 +9,13 @@ from symbayes.errors import SymbayesError
 from symbayes.estimation import check_normalised, estimate, rerun
 from symbayes.language.read import read_problem
 from symbayes.notation.evaluation import Undefined, World, value
-from symbayes.notation.printing import plain
+from symbayes.notation.printing import plain, prose_text
 from symbayes.notation.reading import read
 from symbayes.steps.audit import audit_solutions
 
 COIN = "likelihood theta^T*(1 - theta)^H; assume T >= 0, H >= 0; estimate theta"
 BETA = f"{COIN}; theta ~ Beta(a, b)"
+TRUNCATED = "x[i] ~ pmf(r^x/(factorial(x)*(exp(r) - 1)), x >= 1); assume r > 0"
 
 
 def solved(text):
@@ -31,6 +32,8 @@ def solved(text):
         ("x[i] ~ Geometric(p)", ["1/mean(x)"], []),
         ("x[i] ~ Uniform(a, b)", ["min(x)", "max(x)"], ["max(x) > min(x)"]),
         ("x ~ density(2*(w - x)/w^2, 0 < x < w)", ["2*x"], ["x > 0"]),
+        (TRUNCATED, ["mean(x) + LambertW(-mean(x)*exp(-mean(x)))"], ["mean(x) > 1"]),
+        ("x[i] ~ Uniform(0, t); t ~ Gamma(a, rate=1)", ["max(max(x), a - n - 1)"], ["max(x) > 0"]),
         ("y[i] ~ Poisson(r*t[i]); estimate r", ["sum(y[i])/sum(t[i])"], ["t[i] > 0"]),
     ],
 )
@@ -55,6 +58,19 @@ def test_textbook_form_and_conditions(text, formulas, conditions):
         ("(j, k, m) ~ Multinomial(t^2, 2*t*(1 - t), (1 - t)^2)", ["(2*j + k)/(2*(j + k + m))"]),
         ("x ~ Normal(a, 1); y ~ Normal(b, 1); assume a + b = 1", ["(x - y + 1)/2", "(y - x + 1)/2"]),
         ("x[i] ~ Exponential(scale=s); s ~ InverseGamma(a, b)", ["(sum(x[i]) + b)/(n + a + 1)"]),
+        ("x[i] ~ Normal(log(t), 1)", ["exp(mean(x))"]),
+        ("x ~ Cauchy(t, 1)", ["x"]),
+        ("x[i] ~ density(1/(x*log(b/a)), a <= x <= b); assume 0 < a < b; estimate a, b", ["min(x)", "max(x)"]),
+        ("x[i] ~ Normal(m, 1); y[i] ~ Normal(r*m, 1)", ["mean(x)", "mean(y)/mean(x)"]),
+        ("x ~ Binomial(9, p); y ~ Binomial(9, r*p)", ["x/9", "y/x"]),
+        (
+            "(a, b, c, d) ~ Multinomial(p*q, p*(1 - q), (1 - p)*q, (1 - p)*(1 - q))",
+            ["(a + b)/(a + b + c + d)", "(a + c)/(a + b + c + d)"],
+        ),
+        (
+            "loglikelihood -log(s) - log(1 - r^2)/2 - (A - r*B)/(s*(1 - r^2)); assume s > 0, -1 < r < 1; estimate s, r",
+            ["A", "B/A"],
+        ),
     ],
 )
 def test_closed_forms_with_true_steps(text, formulas):
@@ -71,6 +87,7 @@ def test_closed_forms_with_true_steps(text, formulas):
         ("x[i] ~ Normal(a + b, 1)", "not-unique"),
         ("x[i] ~ Normal(0, var=1/t^2); estimate t", "not-unique"),
         ("x ~ Laplace(m, 1); y ~ Laplace(m, 1)", "not-unique"),
+        ("x[i] ~ Bernoulli(t^2); assume -1 <= t <= 1", "not-unique"),
         ("likelihood t^T; assume 0 < t < 1, T >= 1; estimate t", "no-maximum"),
         ("x[i] ~ density(k*(x - t)^(k - 1)*exp(-(x - t)^k), x > t); assume k > 0", "no-maximum"),
     ],
@@ -93,6 +110,13 @@ def test_no_estimate_comes_with_its_reason(text, status):
 def test_what_is_left_to_a_search(text, left, concave):
     search = solved(text)[1].search
     assert (list(map(plain, search.unknowns)), search.concave) == (left, concave)
+
+
+def test_the_steps_read_like_a_lecture():
+    coin, gaussian, poisson = (solved(text)[1].steps for text in (COIN, "x[i] ~ Normal(m, s^2)", "x[i] ~ Poisson(r)"))
+    assert prose_text(coin[0].reason).startswith("The logarithm is strictly increasing")
+    assert plain(gaussian[-1].claim.terms[-1].items[-1]) == "(1/n)*sum((x[i] - mean(x))^2)"
+    assert plain(poisson[4].claim.terms[-1]) == "(sum(x[i]) - n*r)/r"
 
 
 def test_thirty_cells():
@@ -135,6 +159,13 @@ def with_numbers(text, data):
         ("x ~ Normal(a, 1); y ~ Normal(b, 1); assume a^2 + b^2 <= 1", {"x": 2, "y": 4}, "implicit"),
         ("x[i] ~ Bernoulli(p); assume p != 1/2", {"x": [0, 1]}, "no-maximum"),
         ("y[i] ~ Normal(a + b*t[i], 1)", {"t": [2, 2], "y": [1, 5]}, "not-unique"),
+        ("x[i] ~ Normal(sqrt(t), 1)", {"x": [-2, 1]}, 0),
+        ("x ~ Binomial(9, p); y ~ Binomial(9, r*p); estimate r, p", {"x": 0, "y": 0}, "not-unique"),
+        (
+            "x[i] ~ density(r*exp(-r*x)/2 if x >= 0 else exp(x)/2, -oo < x < oo); assume r > 0",
+            {"x": [-0.3]},
+            "not-unique",
+        ),
     ],
 )
 def test_rerun_decides_where_the_conditions_fail(text, data, expected):

@@ -5,6 +5,7 @@ from symbayes.estimation.strategies.crossing import one_sign_change
 from symbayes.estimation.strategies.finite import compare_values
 from symbayes.estimation.strategies.integer import by_ratios, nearest_integer
 from symbayes.estimation.strategies.kinks import median, one_kink
+from symbayes.estimation.strategies.lambert import lambert_root
 from symbayes.estimation.strategies.monotone import flat, monotone
 from symbayes.estimation.strategies.symmetric import mirrored
 from symbayes.estimation.strategies.unbounded import logarithmic_pole, mixture_spike
@@ -14,6 +15,7 @@ STRATEGIES: tuple[Strategy, ...] = (
     one_sign_change,
     flat,
     monotone,
+    lambert_root,
     by_ratios,
     nearest_integer,
     median,

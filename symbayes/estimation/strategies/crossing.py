@@ -2,7 +2,6 @@
 
 import sympy
 
-from symbayes.algebra.derivatives import derivative
 from symbayes.algebra.equality import oriented
 from symbayes.algebra.factoring import factored, factors, is_zero
 from symbayes.algebra.logarithms import absolute, size
@@ -13,10 +12,10 @@ from symbayes.estimation.kernels import INFINITE, Kernel, as_polynomial
 from symbayes.estimation.line import Line, Peak
 from symbayes.estimation.region import Bound, furthest
 from symbayes.estimation.setting import Decline
-from symbayes.estimation.slope import Slope, differentiating, slope_of
+from symbayes.estimation.slope import Slope, slope_of, turning_at
 from symbayes.notation.bridge import Expr, symbols_of
 from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import Derivative, Logic, Rel, equal, node, relation
+from symbayes.notation.tree import equal
 from symbayes.steps.step import Step
 
 
@@ -34,21 +33,56 @@ def summit(line: Line) -> Peak:
         raise Decline
     # From here on the polynomial is positive where the objective rises with the kernel.
     c, b, a = (kernel.direction * coefficients.get(degree, sympy.S.Zero) for degree in range(3))
+    clamps, reached = _ends(line, slope, kernel, a, b, c)
+    if a == 0:
+        needs(-b)
+        level = tidy(-c / b, needs.closed, keep=False)
+    else:
+        needs(a, "!=")
+        level = _falling_root(a, b, c, line)
+    if clamps and kernel.positive:
+        needs(level, ">=" if kernel.inverse(sympy.S.Zero).is_Rational else ">")
+    value = root = level if kernel.expr == line.unknown else tidy(kernel.inverse(level), needs.closed)
+    for side, end in clamps:
+        value = furthest(-side, [value, end])
+    if clamps and symbols_of(value) & line.others:
+        raise Decline
+    steps = turning_at(line, slope, root, _solving(line, slope, kernel, a != 0), bool(clamps))
+    if clamps:
+        reason = say("If it lies outside the range of {}, the nearest end of the range is best.", line.node)
+        steps += (line.best(reason, value),)
+    elif ends := [each for push, end in reached for each in _at_end(line, push, end)]:
+        steps += (Step(say("Where the maximum is an end point, the formula gives that too: {}.", listed(ends))),)
+    return Peak(value, steps, single_hill=not clamps)
+
+
+def _ends(
+    line: Line, slope: Slope, kernel: Kernel, a: Expr, b: Expr, c: Expr
+) -> tuple[list[tuple[int, Expr]], list[tuple[Expr, Expr]]]:
+    """Relies on the objective's rising away from each bound. Returns the bounds that the root may pass, each with its
+    side, and those that it may just reach, each with what is then zero."""
+    needs = line.needs
     clamps: list[tuple[int, Expr]] = []
-    touched: list[tuple[Expr, Expr]] = []
+    reached: list[tuple[Expr, Expr]] = []
+
+    def positive(expr: Expr, op: str = ">") -> bool:
+        return bool(holds(Fact(expr, op), needs.closed))
+
     for side in (-1, 1):
-        for bound in line.interval.towards(side):
+        for bound in sorted(line.interval.towards(side), key=lambda each: not each.closed):
             t, inward = kernel.at(bound.value), -side * kernel.direction
             if t in INFINITE:
                 if a != 0:
                     needs(inward * a)
                 continue
             push = inward * (c + b * t + a * t**2)  # positive when the objective rises away from this bound
-            if holds(Fact(push, ">"), needs.closed):
+            if positive(push) or any(positive(side * (bound.value - end)) for way, end in clamps if way == side):
                 continue
+            # A quadratic's root may lie beyond the bound if the push is right further out, at infinity or at 0.
+            may_pass = a == 0 or positive(inward * a) or (positive(inward * t) and positive(inward * c, ">="))
             if not bound.closed or not _stays_finite(line, slope, bound):
                 needs(push)
-            elif a == 0 and not holds(Fact(push, ">="), needs.closed) and not line.singular_at(bound.value):
+            elif may_pass and not positive(push, ">=") and not line.singular_at(bound.value):
                 line.need_finite_at(bound.value)
                 clamps.append((side, bound.value))
             else:
@@ -56,30 +90,8 @@ def summit(line: Line) -> Peak:
                 for factor, _ in slope.denominators:
                     if line.involves(factor) and not is_zero(there := line.at(bound.value, factor)):
                         needs(there, "!=")
-                touched.append((push, bound.value))
-    if a == 0:
-        needs(-b)
-        level = -c / b
-    else:
-        needs(a, "!=")
-        level = _falling_root(a, b, c, line)
-    if clamps and kernel.positive:
-        needs(level)
-    root = level if a != 0 else tidy(level, needs.closed, keep=False)
-    if kernel.expr != line.unknown:
-        root = tidy(kernel.inverse(root), needs.closed)
-    value = root
-    for side, end in clamps:
-        value = furthest(-side, [value, end])
-    if clamps and symbols_of(value) & line.others:
-        raise Decline
-    steps = [*differentiating(line, slope), *_argument(line, slope, kernel, root, a != 0)]
-    if clamps:
-        reason = say("If that lies outside the range of {}, the nearest end of the range is best.", line.node)
-        steps.append(line.best(reason, value))
-    elif ends := [each for push, end in touched for each in _at_end(line, push, end)]:
-        steps.append(Step(say("Where the maximum is an end point, the formula gives that too: {}.", listed(ends))))
-    return Peak(value, tuple(steps), single_hill=not clamps)
+                reached.append((push, bound.value))
+    return clamps, reached
 
 
 def _stays_finite(line: Line, slope: Slope, bound: Bound) -> bool:
@@ -118,39 +130,13 @@ def _per_observation(*coefficients: Expr) -> tuple[Expr, ...]:
     return coefficients if any(symbols_of(value) & symbols_of(sums[0].size) for value in flat) else divided
 
 
-def _argument(line: Line, slope: Slope, kernel: Kernel, root: Expr, quadratic: bool) -> list[Step]:
-    unknown, at = line.node, line.show(root)
-    what = "the numerator" if slope.denominators else "it"
+def _solving(line: Line, slope: Slope, kernel: Kernel, quadratic: bool) -> Prose:
+    start, first = f"Set {'the numerator' if slope.denominators else 'it'} to zero", line.show(kernel.expr)
     if quadratic:
-        solving = say(
-            f"Set {what} to zero. It is a quadratic in {{}}, and this is its root in the range.", line.show(kernel.expr)
-        )
-    elif kernel.expr != line.unknown:
-        solving = say(f"Set {what} to zero and solve, first for {{}}.", line.show(kernel.expr))
-    else:
-        solving = say(f"Set {what} to zero and solve.")
-    rest = "The other factors keep their sign, so the" if slope.summed != slope.deciding else "The"
-    scope = say("the maximum in {}, whatever the other unknowns are", unknown) if line.others else "the global maximum"
-    reason = say(f"{rest} derivative is positive before this point and negative after it: this is {{}}.", scope)
-    zero = Logic("iff", (equal(line.slope, 0), equal(unknown, at)))
-    rising = Logic("iff", (relation(line.slope, ">", 0), relation(unknown, "<", at)))
-    return [
-        Step(solving, zero, line.within, (unknown,)),
-        Step(reason, rising, line.within, (unknown,), steps=_curvature(line, slope)),
-    ]
-
-
-def _curvature(line: Line, slope: Slope) -> tuple[Step, ...]:
-    """The familiar check, where it is true throughout."""
-    if line.others or slope.plain != slope.summed:
-        return ()
-    second = derivative(slope.plain, line.unknown)
-    signs = [sign(term, line.needs.inside) for term in sympy.Add.make_args(second)]
-    if not all(each.nonpositive for each in signs):
-        return ()
-    op = "<" if any(each.negative for each in signs) else "<="
-    claim = Rel((Derivative(line.label, line.node, 2), line.show(second), node(0)), ("=", op))
-    return (Step(say("Indeed {} is concave.", line.name), claim),)
+        return say(f"{start}. It is a quadratic in {{}}, and this is its root in the range.", first)
+    return (
+        say(f"{start} and solve.") if kernel.expr == line.unknown else say(f"{start} and solve, first for {{}}.", first)
+    )
 
 
 def _at_end(line: Line, push: Expr, end: Expr) -> list[Prose]:

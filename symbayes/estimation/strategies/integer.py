@@ -6,16 +6,14 @@ import sympy
 
 from symbayes.algebra.equality import canonical
 from symbayes.algebra.factoring import factored
-from symbayes.algebra.forms import Sign
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import Fact, essential, holds, sign
 from symbayes.algebra.textbook import tidy
-from symbayes.estimation.kernels import INFINITE
 from symbayes.estimation.line import Line, Peak, Ties
 from symbayes.estimation.region import furthest
 from symbayes.estimation.setting import Decline
 from symbayes.estimation.strategies.crossing import summit
-from symbayes.estimation.strategies.monotone import whole_numbers
+from symbayes.estimation.strategies.monotone import rising_towards
 from symbayes.notation.bridge import Expr, symbols_of
 from symbayes.notation.prose import say
 from symbayes.notation.tree import Logic, call, equal, relation
@@ -36,38 +34,27 @@ def by_ratios(line: Line) -> Peak:
     change = line.label - line.label_at(line.node - 1)
     both = tuple(relation(line.show(fact.expr), fact.op, 0) for fact in before if fact.op != "integer")
     shown = line.show(tidy(gain, facts)) if ratio is None else call("log", line.show(tidy(ratio, facts)))
-    steps = [
-        Step(
-            say("{} is a whole number, so compare each value with the one before.", line.node),
-            equal(change, shown),
-            both,
-        )
-    ]
+    reason = say("{} is a whole number, so compare each value with the one before.", line.node)
+    comparing = Step(reason, equal(change, shown), both)
     if n not in parts:
-        return _at_an_end(line, sign(parts.get(1, sympy.S.Zero), facts), steps)
+        if not (known := sign(parts.get(1, sympy.S.Zero), facts)).nonzero or not known.side:
+            raise Decline
+        return rising_towards(line, known.side, (comparing,))
     needs(-parts[n])
     turn = tidy(-parts.get(1, sympy.S.Zero) / parts[n], facts, keep=False)
     rising = Logic("iff", (relation(change, ">=", 0), relation(line.node, "<=", line.show(turn))))
     reason = say("The likelihood rises up to this point and then falls, so the best {} is its whole part.", line.node)
-    steps.append(Step(reason, rising, both, (line.node,)))
+    steps = (comparing, Step(reason, rising, both, (line.node,)))
     if not turn.is_number:
         needs(sympy.Mod(turn, 1, evaluate=False), "!=")
     value = _kept_inside(line, sympy.floor(turn, evaluate=turn.is_number))
     tied = turn.is_Integer and _kept_inside(line, turn - 1) != value  # the ratio is exactly 1 there
-    return Peak(value, tuple(steps), Ties("{}", (turn - 1, turn)) if tied else None)
-
-
-def _at_an_end(line: Line, gain: Sign, steps: list[Step]) -> Peak:
-    if not (gain.positive or gain.negative):
-        raise Decline
-    end = whole_numbers(line).end(gain.side)
-    reason = say("The likelihood keeps rising as {} tends to {}.", line.node, line.show(end))
-    return Peak(None, tuple(steps), reason=reason) if end in INFINITE else Peak(end, (*steps, line.best(reason, end)))
+    return Peak(value, steps, Ties("{}", (turn - 1, turn)) if tied else None)
 
 
 def _kept_inside(line: Line, value: Expr) -> Expr:
     """A bound that is a number clamps the value, and any other becomes a condition."""
-    whole = whole_numbers(line)
+    whole = line.allowed
     for side, bounds, rounded in ((-1, line.interval.lows, whole.lows), (1, line.interval.highs, whole.highs)):
         for bound, end in zip(bounds, rounded, strict=True):
             if not bound.value.is_number:
@@ -108,7 +95,7 @@ def nearest_integer(line: Line) -> Peak:
         raise Decline
     low = sympy.floor(top.value, evaluate=top.value.is_number)
     high = low + 1
-    for side, bounds in ((-1, whole_numbers(line).lows), (1, whole_numbers(line).highs)):
+    for side, bounds in ((-1, line.allowed.lows), (1, line.allowed.highs)):
         for bound in bounds:
             if side > 0 or bound not in line.interval.lows:
                 low, high = (furthest(-side, [each, bound.value]) for each in (low, high))

@@ -71,7 +71,8 @@ def _middle_of_sample(line: Line, over: Aggregate, point: Expr) -> tuple[Expr, E
     middle = extreme_of(over.taking("median", point), line.needs.closed)
     if setting.value_of is None and not over.size.is_Integer:
         line.needs(sympy.Mod(over.size, 2, evaluate=False) - 1, "=")
-    if (setting.value_of is None and not over.size.is_Integer) or setting.numbers_in(over.size) % 2:
+        return middle, middle
+    if setting.numbers_in(over.size) % 2:
         return (setting.numbers_in(middle),) * 2
     gap = over.taking("min", sympy.Abs(point - middle, evaluate=False))
     return setting.numbers_in(middle) - setting.numbers_in(gap), setting.numbers_in(middle) + setting.numbers_in(gap)

@@ -18,7 +18,10 @@ from symbayes.steps.step import Step
 
 def mirrored(line: Line) -> Peak:
     u, needs = line.unknown, line.needs
-    if line.interval.lows or line.interval.highs or any(fact.expr != u for fact in line.interval.loose):
+    lows, highs = line.interval.lows, line.interval.highs
+    if {Bound(-end, closed) for end, closed in lows} != set(highs) or any(
+        fact.expr != u for fact in line.interval.loose
+    ):
         raise Decline
     if not provably_equal(line.objective, line.at(-u), needs.closed):
         raise Decline
@@ -26,7 +29,7 @@ def mirrored(line: Line) -> Peak:
     half = Needs(line.setting, needs.closed.plus([positive]), needs.inside.plus([positive]), needs.unknowns)
     objective = line.objective.xreplace({abs(u): u})
     top = one_sign_change(
-        replace(line, objective=objective, interval=Interval((Bound(sympy.S.Zero, False),), ()), needs=half)
+        replace(line, objective=objective, interval=Interval((Bound(sympy.S.Zero, False),), highs), needs=half)
     )
     assert top.value is not None
     needs.conditions += half.conditions
