@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from sympy import Expr
+from sympy import Expr, cancel
 
-from symbayes.algebra.factoring import factored, factors, is_zero
+from symbayes.algebra.factoring import is_zero
 from symbayes.notation.bridge import to_sympy
 from symbayes.notation.printing import plain
 from symbayes.notation.tree import ZERO, Logic, Name, Node, Operator, Over, Rel, Span
@@ -26,6 +26,8 @@ def _is_derived(goal: Rel, links: Sequence[Rel]) -> bool:
     last = max(place for place, link in enumerate(links) if link in restatements)
     earlier = (link for link in links[:last] if link in steps and not is_zero(_gap(link)))
     premises = [link for link in earlier if link.ops == ("=",) or goal.ops != ("=",)]
+    if any(link.ops != ("=",) and {*names(goal)} <= {*names(link)} for link in premises):
+        return True  # one inequality from another
     has_values_put_in = len(list(walk(links[last]))) > len(list(walk(goal)))
     known = _quantities(*premises)
     return bool(premises) and (has_values_put_in or any(set() < _quantities(side) <= known for side in goal.terms))
@@ -35,13 +37,13 @@ def _restates(link: Rel, goal: Rel) -> bool:
     """Whether it is the goal, perhaps rearranged."""
     if is_zero(_gap(goal)):
         return {*map(form, link.terms)} == {*map(form, goal.terms)}
-    own, wanted = ({factor for factor, power in factors(_gap(each))[1] if power > 0} for each in (link, goal))
-    return wanted <= own and _quantities(link) <= _quantities(goal)
+    is_multiple = cancel(_numerator(link) / _numerator(goal)).is_polynomial()
+    return bool(is_multiple) and not is_zero(_gap(link)) and _quantities(link) <= _quantities(goal)
 
 
 def leads(goal: Rel, links: Sequence[Rel]) -> bool:
     """Whether a path of equalities, and of inequalities that point the right way, joins its sides."""
-    place: Callable[[Node], Expr] = form if is_zero(_gap(goal)) else lambda term: factored(form(term))
+    place: Callable[[Node], Expr] = form if is_zero(_gap(goal)) else lambda term: cancel(form(term))
     direction = goal.ops[0][0]
     steps = []
     for link in links:
@@ -61,6 +63,10 @@ def _gap(link: Rel) -> Expr:
     return form(link.terms[0]) - form(link.terms[1])
 
 
+def _numerator(link: Rel) -> Expr:
+    return cancel(_gap(link)).as_numer_denom()[0]
+
+
 def _quantities(*roots: Node) -> set[Expr]:
     def outermost(part: Node) -> Iterator[Node]:
         if isinstance(part, Operator | Over | Name):
@@ -72,7 +78,7 @@ def _quantities(*roots: Node) -> set[Expr]:
 
 
 def form(term: Node) -> Expr:
-    """The same for formulas that differ only in order, brackets, or the name of an index."""
+    """The same for formulas that differ only in order, brackets, the name of an index, or how a mean is written."""
 
     def ordered(part: Node) -> Node:
         match part:
@@ -82,7 +88,9 @@ def form(term: Node) -> Expr:
             case Logic("and" | "or" as op, args):
                 return Logic(op, tuple(sorted(args, key=plain)))
             case Over(op, body, Span(index, low, high)) if index != "i" and "i" not in names(body):
-                return Over(op, substitute(body, {Name(index): Name("i")}), Span("i", low, high))
+                return ordered(Over(op, substitute(body, {Name(index): Name("i")}), Span("i", low, high)))
+            case Over("mean", body, Span(_, low, high) as span):
+                return Over("sum", body, span) / (high - low + 1)
         return part
 
     return to_sympy(rewrite(without_aliases(term), ordered))
