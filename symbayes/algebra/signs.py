@@ -299,8 +299,8 @@ class _Reasoner:
         return reduce(Sign.__mul__, signs, self.sign(scale))
 
 
-def _extreme(pick: type[max] | type[min], signs: Iterable[Sign]) -> Sign:  # type: ignore[valid-type]
+def _extreme(pick: Callable[[int, int], int], signs: Iterable[Sign]) -> Sign:
     def both(a: Sign, b: Sign) -> Sign:
-        return Sign(frozenset(pick(u, v) for u in a.possible for v in b.possible), a.because | b.because)  # type: ignore[misc]
+        return Sign(frozenset(pick(u, v) for u in a.possible for v in b.possible), a.because | b.because)
 
     return reduce(both, signs)

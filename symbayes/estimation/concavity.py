@@ -5,6 +5,7 @@ import sympy
 from symbayes.algebra.derivatives import NotSmooth, derivative, poles
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import Facts, sign
+from symbayes.algebra.sums import joined
 from symbayes.estimation.region import is_linear
 from symbayes.estimation.stage import Stage
 from symbayes.notation.bridge import Aggregate, Expr, symbols_of
@@ -27,9 +28,7 @@ def is_concave(stage: Stage) -> bool:
     if len(unknowns) > 1:
         return False
     try:
-        return sign(
-            derivative(derivative(sympy.Add(*(v * c for c, v in form.items())), *unknowns), *unknowns), facts
-        ).nonpositive
+        return sign(derivative(derivative(joined(form), *unknowns), *unknowns), facts).nonpositive
     except NotSmooth:
         return False
 

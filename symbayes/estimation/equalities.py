@@ -40,8 +40,8 @@ def on_simplex(stage: Stage, equation: Fact) -> Stage:
     total = sympy.Add(*weights.values())
     needs(total)
     letter = next((each for each in "NMW" if each not in setting.order), None)
-    named = opaque(Alias(Name(letter), setting.show(total))) if letter and len(cells) > _MOST_SPELT_OUT else total
-    named = total if total.is_number else named
+    long = len(cells) > _MOST_SPELT_OUT and not total.is_number
+    named = opaque(Alias(Name(letter), setting.show(total))) if letter and long else total
     values = {cell: weights[cell] / (sizes[cell] * named) for cell in cells}
     if len(cells) <= _MOST_SPELT_OUT:
         values = {cell: tidy(value, needs.closed) for cell, value in values.items()}

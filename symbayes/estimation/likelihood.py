@@ -1,6 +1,6 @@
 """From a model to the logarithm that is maximised, in normal form, and the region in which it is maximised."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import sympy
@@ -68,17 +68,9 @@ def log_likelihood(problem: Problem, with_prior: bool = False, value_of: ValueOf
 
     product = gammas_cancelled(setting.convert(bare))
     ranges = _finite_ranges(domain, setting)
-    found = [fact for each in domain for fact in facts_in(each, setting.convert)]
-    found = [fact for fact in found if fact.op != "integer" or fact.expr not in ranges]
-    found += [Fact(unknown, ">=") for unknown in unknowns if unknown in setting.atoms.values()]
-    for typed in model.likelihoods:
-        found += _not_negative(setting.convert(_without_gates(typed, model.unknown_names, [])))
-    constraints = simplified(_on_unknowns(found, needs), needs)
-    proper = list(_proper(setting, needs.closed.plus(constraints)))
-    if proper:
-        constraints = simplified(
-            [*constraints, *(fact for each in proper for fact in facts_in(each, setting.convert))], needs
-        )
+    constraints = simplified(_on_unknowns(_stated(domain, ranges, setting), needs), needs)
+    if proper := dict(_proper(setting, needs.closed.plus(constraints))):
+        constraints = simplified([*constraints, *proper.values()], needs)
     facts = needs.closed.plus(constraints)
     densities = [part.body for part in sympy.Mul.make_args(product) if isinstance(part, Aggregate)]
     facts = facts.plus(Fact(body, ">=") for body in densities if not sign(body, facts).nonnegative)
@@ -94,7 +86,7 @@ def log_likelihood(problem: Problem, with_prior: bool = False, value_of: ValueOf
     labels = labels_of(setting, bare if gates else written, with_prior)
     steps = () if value_of else opening_steps(setting, labels, bare, logarithm, form, with_prior)
     for restriction, wording in (
-        (proper, "The formula given is a density only where {}, so that is the range."),
+        (list(proper), "The formula given is a density only where {}, so that is the range."),
         (gates, "The likelihood is 0 unless {}, end points included, so look only there."),
     ):
         steps = (Step(say(wording, listed(restriction))), *steps) if restriction else steps
@@ -110,6 +102,17 @@ def log_likelihood(problem: Problem, with_prior: bool = False, value_of: ValueOf
         facts,
         steps,
     )
+
+
+def _stated(domain: list[Node], finite: Collection[Expr], setting: Setting) -> Iterator[Fact]:
+    """What the statements say, and what goes without saying of a square and of a typed likelihood."""
+    for statement in domain:
+        yield from (
+            each for each in facts_in(statement, setting.convert) if each.op != "integer" or each.expr not in finite
+        )
+    yield from (Fact(unknown, ">=") for unknown in setting.unknowns if unknown in setting.atoms.values())
+    for typed in setting.model.likelihoods:
+        yield from _not_negative(setting.convert(_without_gates(typed, setting.model.unknown_names, [])))
 
 
 def _without_gates(root: Node, unknowns: tuple[str, ...], gates: list[Node]) -> Node:
@@ -142,7 +145,7 @@ def _not_negative(likelihood: Expr) -> Iterator[Fact]:
             yield Fact(base.args[0], ">=")
 
 
-def _proper(setting: Setting, facts: Facts) -> Iterator[Node]:
+def _proper(setting: Setting, facts: Facts) -> Iterator[tuple[Node, Fact]]:
     """A user's density may leave unsaid that its parameter is positive, as x exp(-x/θ)/θ² does."""
     for law in setting.model.observations:
         if law.written.name in ("density", "pmf") and law.density is not None:
@@ -150,10 +153,10 @@ def _proper(setting: Setting, facts: Facts) -> Iterator[Node]:
             bases = {each.base for each in density.atoms(sympy.Pow)}
             for unknown, node in setting.nodes.items():
                 if unknown in bases and not sign(unknown, facts).side and only_if_positive(law, node, setting.model):
-                    yield tree.relation(node, ">", 0)
+                    yield tree.relation(node, ">", 0), Fact(unknown, ">")
 
 
-def _on_unknowns(facts: list[Fact], needs: Needs) -> Iterator[Fact]:
+def _on_unknowns(facts: Iterable[Fact], needs: Needs) -> Iterator[Fact]:
     for fact in facts:
         if not needs.of_data(fact.expr):
             yield replace(fact, expr=needs.setting.numbers_in(fact.expr))

@@ -43,12 +43,9 @@ def opening_steps(
     if gated != list(map(joint_density, model.observations)):
         whole = tree.multiply((*gated, *model.likelihoods, model.prior if with_prior else tree.ONE))
         steps = [
-            Step(
-                say(f"{reason} The support depends on an unknown, so it appears as an indicator."),
-                equal(product, whole),
-            )
+            Step(say(f"{reason} An indicator shows how the support depends on an unknown."), equal(product, whole)),
+            Step(say("The maximum lies where every indicator is 1."), equal(product, bare)),
         ]
-        steps.append(Step(say("The maximum lies where every indicator is 1."), equal(product, bare)))
     else:  # a likelihood that was typed stands in the statement already
         steps = [Step(say(reason), equal(product, bare))] if with_prior or several or model.observations else []
     tidied = {
@@ -67,12 +64,8 @@ def opening_steps(
 
 
 def _gated(law: Law, setting: Setting) -> Node:
-    ends = [closed(each) for each in law.support if mentions(each, setting.model.unknown_names)]
-    if not ends or law.density is None:
-        return joint_density(law)
-    return joint_density(
-        replace(law, density=tree.multiply((law.density, *(call("indicator", each) for each in ends))))
-    )
+    gates = [call("indicator", closed(each)) for each in law.support if mentions(each, setting.model.unknown_names)]
+    return joint_density(replace(law, density=tree.multiply((law.density, *gates))) if gates and law.density else law)
 
 
 def show_form(form: dict[Expr, Expr], setting: Setting, brief: bool = False) -> Node:

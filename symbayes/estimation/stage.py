@@ -169,12 +169,8 @@ class Stage:
     def short(self, unknown: Expr, value: Expr) -> Expr:
         """The value, or the symbol θ̂ for it where it is long and depends on the data alone."""
         long = size(value) > _SHORT or (isinstance(value, Opaque) and isinstance(value.node, Choice))
-        if (
-            not long
-            or not self.naming
-            or self.setting.value_of
-            or not symbols_of(value).isdisjoint(self.setting.unknowns)
-        ):
+        settled = self.naming and symbols_of(value).isdisjoint(self.setting.unknowns)
+        if not (long and settled) or self.setting.value_of:
             return value
         return opaque(Alias(self.setting.hat(unknown), self.setting.show(value)))
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cmp_to_key
+from itertools import combinations
 
 import sympy
 
@@ -44,13 +45,10 @@ def median(line: Line) -> Peak:
         Step(reason, equal(line.slope, line.show(-weight * (over.of(pulls[0]) if over else sympy.Add(*pulls)))), away)
     ]
     if low == high:
-        reason = say(
-            "So {} rises while more of them lie above than below, and then falls: the best {} is their median.",
-            line.name,
-            line.node,
-        )
+        shape = "while more of them lie above than below, and then falls: their median is best"
     else:
-        reason = say("So {} rises up to the two middle ones, is level between them, and then falls.", line.name)
+        shape = "up to the two middle ones, is level between them, and then falls"
+    reason = say(f"So {{}} rises {shape}.", line.name)
     steps.append(line.best(reason, low))
     return Peak(low, tuple(steps), None if low == high else Ties("[]", (low, high)))
 
@@ -80,20 +78,17 @@ def _middle_of_sample(line: Line, over: Aggregate, point: Expr) -> tuple[Expr, E
 
 def _middle_of(line: Line, points: list[Expr]) -> tuple[Expr, Expr]:
     def compare(a: Expr, b: Expr) -> int:
-        if not (side := sign(a - b, line.needs.closed).side):
-            raise Decline
-        return side
+        return sign(a - b, line.needs.closed).side
 
-    try:
+    if all(compare(a, b) for a, b in combinations(points, 2)):
         points = sorted(points, key=cmp_to_key(compare))
-    except Decline:
-        least, greatest = furthest(-1, points[:2]), furthest(1, points[:2])
-        if len(points) > 3:
-            raise
-        return (
-            (least, greatest) if len(points) == 2 else (furthest(1, [least, furthest(-1, [greatest, points[2]])]),) * 2
-        )
-    return points[(len(points) - 1) // 2], points[len(points) // 2]
+        return points[(len(points) - 1) // 2], points[len(points) // 2]
+    if len(points) > 3:
+        raise Decline
+    least, greatest = furthest(-1, points[:2]), furthest(1, points[:2])
+    if len(points) == 3:
+        least = greatest = furthest(1, [least, furthest(-1, [greatest, points[2]])])
+    return least, greatest
 
 
 def _clamped(line: Line, value: Expr) -> Expr:
