@@ -72,10 +72,6 @@ def indicator(*events: Expr) -> Expr:
     return sympy.Piecewise((1, sympy.And(*events)), (0, True))
 
 
-def cdf(point: Expr, law: Law, facts: Facts) -> Moment:
-    return probability(sympy.Le(to_sympy(law.variable), point, evaluate=False), law, facts)
-
-
 @lru_cache(maxsize=1024)
 def _tidied(body: Expr, variable: Node, where: Range, discrete: bool, facts: Facts) -> Worked:
     found = added_up(body, variable, where, discrete, facts)

@@ -9,6 +9,7 @@ from symbayes.notation.tree import Alias, Call, Group, Name, Node, Operator
 from symbayes.notation.walk import mentions, names, walk, without_aliases
 from symbayes.questions import information, large_sample, likelihood, sufficiency
 from symbayes.questions.bayes import averages, credible, densities, evidence, predictive
+from symbayes.questions.bayes.distribution import is_unworked
 from symbayes.questions.sampling import properties
 from symbayes.questions.sampling.estimators import require_on_every_sample, with_estimators
 from symbayes.questions.study import Study, study_of
@@ -35,6 +36,7 @@ _QUESTIONS: dict[str, Callable[[Working, Call], Answer]] = {
     "Asymptotic": large_sample.asymptotic,
     "Confidence": large_sample.confidence,
 }
+_OPEN = say("No closed form was found for this. With data, it is computed numerically.")
 
 
 def answer(problem: Problem, goal: Question) -> Solution:
@@ -47,10 +49,11 @@ def answer(problem: Problem, goal: Question) -> Solution:
         result = Result(goal.name, failure.status, goal.asked, reason=failure.reason)
         return Solution(heading, (result,), (*work.finished(work.conditions()), Step(failure.reason)))
     conditions = work.conditions()
-    remarks = [remark for remark in (found.remark, *work.remarks) if remark]
+    is_open = found.formula is not None and _lacks_closed_form(problem, found.formula)
+    remarks = [remark for remark in (_OPEN * is_open, found.remark, *work.remarks) if remark]
     result = Result(
         goal.name,
-        Status.DETERMINED,
+        Status.UNSOLVED if is_open else Status.DETERMINED,
         goal.asked,
         found.formula,
         conditions,
@@ -59,7 +62,13 @@ def answer(problem: Problem, goal: Question) -> Solution:
         bounds=found.bounds,
         table=found.table,
     )
-    return Solution(heading, (result,), work.finished(conditions))
+    return Solution(heading, (result,), work.finished(conditions), found.search)
+
+
+def _lacks_closed_form(problem: Problem, formula: Node) -> bool:
+    """Whether an integral or a series is left in it that the problem's own data do not turn into a number."""
+    left = any(map(is_unworked, walk(without_aliases(formula))))
+    return left and not (problem.data and set(names(formula)) <= problem.data.keys())
 
 
 def _is_question(node: Node) -> bool:

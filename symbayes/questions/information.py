@@ -34,6 +34,7 @@ from symbayes.questions.likelihood import (
     derivative,
     is_plain,
     log_density,
+    log_likelihood,
     require_laws,
     require_parameters,
     variables_in,
@@ -84,6 +85,10 @@ def _label(pair: Pair, meaning: Node) -> Node:
     return Alias(Call("I", tuple(dict.fromkeys(pair))), meaning)
 
 
+def _twice(of: Node, first: Node, second: Node) -> Node:
+    return Derivative(of, first, 2) if first == second else Derivative(Derivative(of, first), second)
+
+
 def _of_one(work: Working, law: Law, pair: Pair, ties: Ties) -> Expr:
     """The information in one observation."""
     study, facts, (first, second) = work.study, work.study.interior_facts, pair
@@ -108,7 +113,7 @@ def _of_one(work: Working, law: Law, pair: Pair, ties: Ties) -> Expr:
         written: Node = Operator("E", (study.tree(body),))
         reason = "The slope jumps, so take the mean product of the scores"
     else:
-        twice = Derivative(label, first, 2) if first == second else Derivative(Derivative(label, first), second)
+        twice = _twice(label, first, second)
         work.step(say("Differentiate again, in {}.", second), equal(twice, by_terms(curve)))
         body, written = -curve, -Operator("E", (Alias(twice, by_terms(curve)),))
         reason = "The information in one observation is minus the mean of that"
@@ -139,6 +144,22 @@ def _entry(work: Working, pair: Pair, ties: Ties, folded: bool) -> Expr:
         several = len(parts) != 1 or parts[0][0].span
         work.step(say("Information adds over independent observations." if several else "That is all the data."), claim)
     return tidy(value, facts)
+
+
+def observed_information(work: Working, variables: tuple[Node, ...], ties: Ties) -> Expr:
+    """Minus the log-likelihood's second derivatives, which need no law of the data."""
+    study = work.study
+    logarithm = log_likelihood(study, study.model.observations)
+    logarithm = logarithm.xreplace({to_sympy(name): to_sympy(value) for name, value in ties.items()})
+    matrix = sympy.Matrix([[-derivative(derivative(logarithm, a), b) for a in variables] for b in variables])
+    if matrix.has(sympy.DiracDelta, sympy.Piecewise, sympy.Derivative):
+        raise unsolved("The log-likelihood is not smooth.")
+    label = Alias(Call("ell", variables), study.tree(logarithm))
+    reason = say("With no law of the data to average over, take the observed information.")
+    for row, column in combinations_with_replacement(range(len(variables)), 2):
+        work.step(reason, equal(-_twice(label, variables[row], variables[column]), study.tree(matrix[row, column])))
+        reason = say("Likewise:")
+    return matrix
 
 
 def information(work: Working, variables: tuple[Node, ...], ties: Ties) -> Expr:
@@ -182,7 +203,7 @@ def fisher(work: Working, asked: Call) -> Answer:
     return Answer(_shown(study, value))
 
 
-def bound(work: Working, target: Node) -> Expr:
+def bound(work: Working, target: Node, observed: bool = False) -> Expr:
     """The least variance of an unbiased estimator of the target, with every other unknown as nuisance."""
     study, facts = work.study, work.study.interior_facts
     require_parameters(study, "CRLB", target)
@@ -191,7 +212,7 @@ def bound(work: Working, target: Node) -> Expr:
     ties = _tied(study, asked)
     free = (each for each in unknowns if each not in ties)
     variables = tuple(target if names(each) == names(target) and is_plain(target) else each for each in free)
-    matrix = information(work, variables, ties)
+    matrix = (observed_information if observed else information)(work, variables, ties)
     slopes = sympy.Matrix([derivative(to_sympy(target), variable) for variable in variables])
     determinant = tidy(matrix.det(method="berkowitz"), facts)
     if determinant == 0:
@@ -207,10 +228,11 @@ def bound(work: Working, target: Node) -> Expr:
         written = _shown(study, above) / _shown(study, determinant)
     else:
         how = "the reciprocal of" if target in variables else "the target's squared derivative over"
-        reason = f"The Cramér–Rao bound is {how} the information."
+        reason = f"The {'variance is about' if observed else 'Cramér–Rao bound is'} {how} the information."
         named = _label((variables[0], variables[0]), _shown(study, determinant))
         written = (1 if target in variables else _shown(study, slopes[0]) ** 2) / named
-    work.step(say(reason), chain(Alias(call("CRLB", target), written), written, _shown(study, value)))
+    label = call("Var", call("hat", target)) if observed else call("CRLB", target)
+    work.step(say(reason), chain(Alias(label, written), written, _shown(study, value)))
     return value
 
 

@@ -2,20 +2,22 @@
 
 import sympy
 
-from symbayes.algebra.equality import canonical
+from symbayes.algebra.equality import canonical, provably_equal
 from symbayes.algebra.integrals import tidy
+from symbayes.algebra.signs import facts_in
 from symbayes.algebra.sums import outside_sums, statistics_in
 from symbayes.notation.bridge import Expr, moves, symbol, symbols_of, to_sympy
 from symbayes.notation.prose import say
-from symbayes.notation.tree import ONE, ZERO, Alias, Call, Keyword, Node, Pow, Rel, call, equal
-from symbayes.notation.walk import names
+from symbayes.notation.tree import ONE, ZERO, Alias, Call, Keyword, Name, Node, Pow, Rel, call, equal
+from symbayes.notation.walk import names, substitute
 from symbayes.questions.information import bound
 from symbayes.questions.levels import tails
-from symbayes.questions.likelihood import require_laws
+from symbayes.questions.likelihood import derivative, log_likelihood, require_laws
 from symbayes.questions.sampling.averaging import Averager
-from symbayes.questions.sampling.estimators import estimator, method_for, with_estimators
+from symbayes.questions.sampling.estimators import estimated, estimator, method_for, with_estimators
 from symbayes.questions.study import Study
 from symbayes.questions.working import Answer, Working, integrating, unsolved
+from symbayes.steps.result import Status
 
 _KINKED = (sympy.Abs, sympy.Min, sympy.Max, sympy.Piecewise, sympy.floor, sympy.sign)
 
@@ -109,17 +111,47 @@ def confidence(work: Working, asked: Call) -> Answer:
     study = work.study
     typed, _, upper = tails(asked)
     target = _without_hats(study.defined(typed))
-    method = "moments" if method_for(study, target) == "moments" else "MLE"
-    variance = _limit(work, call("hat", target))[1]
-    centre, estimates = estimator(work, target, method, sampled=False), {}
-    for unknown in study.model.unknowns:
-        if variance.has(x := symbol(names(unknown)[0])):
-            value = to_sympy(estimator(work, unknown, method, sampled=False))
-            estimates[x] = sympy.sqrt(value) if isinstance(unknown, Pow) else value
-    error = Alias(study.fresh("se", "s"), call("sqrt", study.neat(variance.xreplace(estimates))))
+    hat, method = call("hat", target), "moments" if method_for(study, target) == "moments" else "MLE"
+    is_typed = bool(study.model.likelihoods)
+    variance = bound(work, target, observed=True) if is_typed else _limit(work, hat)[1]
+    result, solution = estimated(study, target, method)
+    search = solution.search if result.status == Status.IMPLICIT and not is_typed else None
+    if search:
+        work.step(say("{} has no closed form, so with data it is found by a numeric search.", hat))
+        work.require((fact for each in result.conditions for fact in facts_in(each)), study.facts)
+        hats: dict[Node, Node] = {
+            Name(name): Alias(call("hat", Name(name)), Name(name)) for name in names(*study.model.unknowns)
+        }
+        centre, spread = (substitute(each, hats) for each in (target, study.neat(variance)))
+    else:
+        centre = estimator(work, target, method, sampled=False).meaning
+        if is_typed:
+            _require_level(work)
+        spread = study.neat(_at_estimate(work, variance, method), study.facts.plus(work.needs))
+    error = Alias(study.fresh("se", "s"), call("sqrt", spread))
     work.step(say("The standard error is the root of that variance at the estimate."), equal(error, error.meaning))
     z = Alias(study.fresh("z", "q"), call("quantile", Call("Normal", (ZERO, ONE)), upper))
     reason = "Wald's interval runs from {} to {}, where {} is the normal quantile."
-    work.step(say(reason, centre - z * error, centre + z * error, z), equal(z, z.meaning))
+    work.step(say(reason, hat - z * error, hat + z * error, z), equal(z, z.meaning))
     margin = z * error.meaning
-    return Answer(None, bounds=(centre.meaning - margin, centre.meaning + margin))
+    remark = say("Each unknown stands for its maximum likelihood estimate.") if search else ()
+    return Answer(None, remark=remark, bounds=(centre - margin, centre + margin), search=search)
+
+
+def _at_estimate(work: Working, expr: Expr, method: str) -> Expr:
+    estimates = {}
+    for unknown in work.study.model.unknowns:
+        if expr.has(x := symbol(names(unknown)[0])):
+            value = to_sympy(estimator(work, unknown, method, sampled=False))
+            estimates[x] = sympy.sqrt(value) if isinstance(unknown, Pow) else value
+    return expr.xreplace(estimates)
+
+
+def _require_level(work: Working) -> None:
+    """A typed likelihood does not show its support, so a maximum at an end of the range is known by its slope."""
+    study = work.study
+    logarithm = log_likelihood(study, study.model.observations)
+    for unknown in study.model.unknowns:
+        slope = _at_estimate(work, derivative(logarithm, unknown), "MLE")
+        if not provably_equal(slope, sympy.S.Zero, study.facts.plus(work.needs)):
+            raise unsolved("Wald's interval needs a maximum at which the slope in {} is zero.", unknown)

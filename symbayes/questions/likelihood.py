@@ -8,6 +8,7 @@ import sympy
 from symbayes import estimation
 from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.integrals.kernel import exponential
+from symbayes.algebra.integrals.tidying import cancel_gammas
 from symbayes.algebra.logarithms import log_of, size
 from symbayes.algebra.signs import Facts, sign
 from symbayes.algebra.sums import joined, normal_form, outside_sums, statistics_in, total
@@ -21,8 +22,8 @@ from symbayes.families.moments import expectation
 from symbayes.language.model import joint_density
 from symbayes.notation.bridge import Expr, symbol, symbols_of, to_sympy
 from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import ZERO, Alias, Call, Choice, Derivative, Group, Logic, Name, Node, Pow, multiply
-from symbayes.notation.walk import mentions, names
+from symbayes.notation.tree import ZERO, Alias, Call, Choice, Derivative, Group, Logic, Name, Node, Pow, call, multiply
+from symbayes.notation.walk import mentions, names, rewrite
 from symbayes.questions.study import Study
 from symbayes.questions.working import Answer, Working, chain, undefined, unsolved
 
@@ -88,7 +89,9 @@ def log_density(density: Node, facts: Facts) -> Expr:
         side = sign(inner, facts).side
         return log_of(side * inner, facts) if side else sympy.log(inner**2, evaluate=False) / 2
 
-    whole = log_of(to_sympy(density), facts)
+    expr = cancel_gammas(to_sympy(density))
+    products = {each: each.of(cancel_gammas(each.body)) for each in statistics_in(expr) if each.op == "prod"}
+    whole = log_of(outside_sums(expr, products), facts)
     return whole.xreplace(
         {each: unbarred(each) for each in whole.atoms(sympy.log) if isinstance(each.args[0], sympy.Abs)}
     )
@@ -129,7 +132,7 @@ def likelihood(work: Working, asked: Call) -> Answer:
     study, variables = work.study, variables_in(work.study, asked)
     laws = study.model.observations
     written = written_likelihood(study, laws)
-    bounds = study.bounds_from(laws, variables)
+    bounds = _support_bounds(study, variables)
     product = study.tree(as_product(log_likelihood(study, laws, variables))) if _is_sampled(study) else written
     label = Alias(Call("L", variables), written)
     if laws:
@@ -143,6 +146,14 @@ def likelihood(work: Working, asked: Call) -> Answer:
     if bounds:
         work.step(say("It is zero unless every observation lies in the support, which needs {}.", listed(bounds)))
     return Answer(on_support(product, bounds))
+
+
+def _support_bounds(study: Study, variables: tuple[Node, ...]) -> tuple[Node, ...]:
+    """Where the likelihood is not zero. Once the support moves with one parameter, its other end counts too."""
+    laws = study.model.observations
+    moving = [law for law in laws if any(mentions(each, names(*variables)) for each in law.support)]
+    others = (Name(name) for name in (*study.model.unknown_names, *study.model.knowns) if name not in names(*variables))
+    return study.bounds_from(moving, (*variables, *(each for each in others if not study.span_of(to_sympy(each)))))
 
 
 def _is_sampled(study: Study) -> bool:
@@ -166,7 +177,7 @@ def _logarithm(work: Working, asked: Call) -> tuple[tuple[Node, ...], estimation
     else:
         work.step(say("The log-likelihood was found above."), chain(found.label, shown))
     work.require(found.conditions, study.facts)
-    work.require(map(to_sympy, study.bounds_from(study.model.observations, variables)), Facts())
+    work.require(map(to_sympy, _support_bounds(study, variables)), Facts())
     return variables, found
 
 
@@ -196,6 +207,11 @@ def _count(law: Law) -> Expr:
     return sympy.Add(*map(to_sympy, law.variables)) if len(law.variables) > 1 else sympy.S.One
 
 
+def _without_sign(part: Node) -> Node:
+    """The slope of |u| is u/|u|, which has no value at the corner."""
+    return part.args[0] / call("abs", *part.args) if isinstance(part, Call) and part.name == "sign" else part
+
+
 def score(work: Working, asked: Call) -> Answer:
     variables, found = _logarithm(work, asked)
     slopes = []
@@ -206,7 +222,8 @@ def score(work: Working, asked: Call) -> Answer:
             raise unsolved("The log-likelihood was not differentiated in {}.", variable)
         form = normal_form(slope, found.unknowns, found.facts)
         whole = tidy(joined(form), found.facts)
-        slopes.append(found.setting.show(whole) if size(whole) < size(joined(form)) else show_form(form, found.setting))
+        shown = found.setting.show(whole) if size(whole) < size(joined(form)) else show_form(form, found.setting)
+        slopes.append(rewrite(shown, _without_sign))
         reason = say("The score is the derivative in {}.", variable)
         work.step(reason, chain(Derivative(found.label, variable), slopes[-1]))
     return Answer(slopes[0] if len(slopes) == 1 else Group("()", tuple(slopes)))

@@ -4,15 +4,30 @@ import sympy
 
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.forms import without_means
+from symbayes.algebra.integrals import series
 from symbayes.algebra.signs import Facts
 from symbayes.algebra.sums import outside_sums, statistics_in, total
-from symbayes.notation.bridge import Expr, symbols_of
+from symbayes.notation.bridge import Aggregate, Expr, Opaque, symbols_of
 
 
 def opened(expr: Expr, variables: set[Expr], facts: Facts) -> Expr:
     """With the variables brought out of every sum that lets them go: Σ(x - μ)² is Σ(x - x̄)² + n (x̄ - μ)²."""
     holding = (each for each in statistics_in(expr) if each.op == "sum" and symbols_of(each) & variables)
     return outside_sums(expr, {each: centred(total(each.body, each, facts)) for each in holding})
+
+
+def with_index_sums_done(expr: Expr, facts: Facts) -> Expr:
+    """Σ i² as n (n + 1)(2n + 1)/6."""
+
+    def is_of_index(part: Expr) -> bool:
+        is_sum = isinstance(part, Aggregate) and part.op in ("sum", "mean")
+        return is_sum and not part.body.has(Opaque) and bool(part.body.is_polynomial(part.index))
+
+    def done(part: Aggregate) -> Expr:
+        whole = series(part.body, *part.args[1:], facts).value
+        return factored(whole if part.op == "sum" else whole / part.size)
+
+    return expr.replace(is_of_index, done) if expr.has(Aggregate) else expr
 
 
 def centred(expr: Expr) -> Expr:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import sympy
 
 from symbayes.algebra.equality import extreme_of, oriented
+from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals import Unworkable, shortest, tidy, with_phi
 from symbayes.algebra.integrals.kinks import crossing
 from symbayes.algebra.logarithms import log_of
@@ -23,7 +24,7 @@ from symbayes.notation.bridge import AGGREGATES, Aggregate, Expr, Opaque, moves,
 from symbayes.notation.tree import Name, Node, Rel, Span, relation
 from symbayes.notation.walk import mentions, names, substitute
 from symbayes.questions.appearance import with_constants_together, with_squares_in_means
-from symbayes.questions.statistics import in_centred_sums
+from symbayes.questions.statistics import in_centred_sums, with_index_sums_done
 
 T = TypeVar("T")
 
@@ -90,6 +91,7 @@ class Study:
     def neat(self, expr: Expr, facts: Facts | None = None) -> Node:
         """Cancelled, factored and in textbook form."""
         known = facts or self.facts
+        expr = self.in_sizes(sympy.S(expr))
 
         def work() -> Node:
             cancelled = expr if is_rational(expr) else with_phi(tidy(expr, known), lambda z: self.neat(z, known))
@@ -101,6 +103,16 @@ class Study:
             return with_constants_together(textbook(with_squares_in_means(compact, known), known, self.order))
 
         return self.once((expr, known), work)
+
+    def in_sizes(self, expr: Expr) -> Expr:
+        """With Σ i done, and N for n1 + n2 + n3 where that is assumed and the counts occur in no other way."""
+        expr = with_index_sums_done(expr, self.facts)
+        for counts in (list(map(to_sympy, law.variables)) for law in self.model.observations if len(law.variables) > 1):
+            for gap in (fact.expr for fact in self.facts.all if fact.op == "=" and fact.expr.has(*counts)):
+                if (slope := gap.diff(counts[0])) in (1, -1):
+                    changed = factored(expr.xreplace({counts[0]: counts[0] - slope * gap}))
+                    expr = changed if expr.has(*counts) and not changed.has(*counts) else expr
+        return expr
 
     def fresh(self, *choices: str) -> Name:
         """The first of the names that the problem does not use."""

@@ -17,7 +17,7 @@ from symbayes.notation.prose import Phrase, Prose, say
 from symbayes.notation.tree import Alias, Node, Rel
 from symbayes.notation.walk import rewrite
 from symbayes.questions.study import Study
-from symbayes.steps.result import Status
+from symbayes.steps.result import Search, Status
 from symbayes.steps.step import Step, Table
 
 T = TypeVar("T")
@@ -30,6 +30,7 @@ class Answer:
     remark: Prose = ()
     bounds: tuple[Node, Node] | None = None
     table: Table | None = None
+    search: Search | None = None  # for the estimates that the bounds are written in
 
 
 class NoAnswer(Exception):
@@ -99,7 +100,8 @@ class Working:
     def require(self, conditions: Iterable[Expr | Fact], facts: Facts) -> None:
         """Notes what the facts do not give, each in the plainest form that the simpler ones allow."""
         wanted = (each if isinstance(each, Fact) else fact_of(each) for each in conditions)
-        for fact in sorted(dict.fromkeys(wanted), key=lambda each: size(each.expr)):
+        sized = (replace(fact, expr=self.study.in_sizes(fact.expr)) for fact in wanted)
+        for fact in sorted(dict.fromkeys(sized), key=lambda each: size(each.expr)):
             if fact in self.needs or holds(fact, facts):
                 continue
             known = facts.plus(self.needs)
@@ -120,7 +122,7 @@ class Working:
         facts, kept = self.study.sampling_facts, list(self.needs)
         for fact in self.needs if len(self.needs) > 1 else ():
             others = [other for other in kept if other != fact]
-            if holds(fact, facts.plus(others)):
+            if holds(fact, facts.plus(others)) and not holds(fact, facts):
                 kept = others
         return tuple(relation_of(fact, facts, self.study.order) for fact in kept)
 

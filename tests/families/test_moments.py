@@ -6,9 +6,9 @@ from scipy import stats
 
 from symbayes.algebra.integrals import Diverges
 from symbayes.algebra.signs import Facts
-from symbayes.families.moments import cdf, expectation
+from symbayes.families.moments import expectation, probability
 from symbayes.language.read import read_problem
-from symbayes.notation.bridge import symbol
+from symbayes.notation.bridge import symbol, to_sympy
 
 a, b, m, p, X = map(symbol, ("a", "b", "m", "p", "X"))
 POINT = {a: sympy.Rational(7, 2), b: sympy.Rational(5, 4), m: 6, p: sympy.Rational(3, 10)}
@@ -62,7 +62,8 @@ def test_a_moment_agrees_with_scipy(family, order):
 
 @pytest.mark.parametrize("family", WITH_CDF)
 def test_a_distribution_function_agrees_with_scipy(family):
-    assert at_point(cdf(sympy.S(2), *law_and_facts(family))) == pytest.approx(FAMILIES[family].cdf(2))
+    law, facts = law_and_facts(family)
+    assert at_point(probability(to_sympy(law.variable) <= 2, law, facts)) == pytest.approx(FAMILIES[family].cdf(2))
 
 
 @pytest.mark.parametrize(("family", "order"), [("Cauchy(a, b)", 1), ("StudentT(2)", 2), ("InverseGamma(1, b)", 1)])

@@ -79,6 +79,10 @@ POSTERIORS = [
 ]
 
 BAYESIAN = [
+    ("x[i] ~ Beta(k, 1); k ~ Exponential(1)", "E[k | x]", "(n + 1)/(1 - sum(log(x[i])))"),
+    ("x[i] ~ Weibull(shape=k, scale=u^(1/k)); u ~ InverseGamma(a, b)", "E[1/u | x]", "(a + n)/(b + sum(x[i]^k))"),
+    (WAITS, "P(x_new > c | x)", f"1 if c <= 0 else ((b + {S})/(b + {S} + c))^(a + n)"),
+    ("k ~ Binomial(4, p); p ~ Uniform(0, 1)", "P(p > 1/2 | k = 3)", "13/16"),
     (COIN, "E[p*(1 - p) | x]", f"(a + {S})*(b + n - {S})/((a + b + n)*(a + b + n + 1))"),
     (COIN, "E[p/(1 - p) | x]", f"(a + {S})/(b + n - {S} - 1)"),
     (COIN, "E[log(p) | x]", f"digamma(a + {S}) - digamma(a + b + n)"),
@@ -181,6 +185,10 @@ BAYESIAN = [
 ]
 
 SAMPLING = [
+    ("x[i] ~ Exponential(scale=s)", "E[prod(x[i])^(1/n)]", "s*gamma(1 + 1/n)^n"),
+    ("x[i] ~ LogNormal(mu, s^2); estimate mu, s", "E[hat(s)]", "s*sqrt(2/n)*gamma(n/2)/gamma((n - 1)/2)"),
+    ("y[i] ~ Normal(a + b*i, 1); estimate a, b", "Var(hat(b))", "12/(n^3 - n)"),
+    ("(k1, k2) ~ Multinomial(p, 1 - p); assume k1 + k2 = N", "Var(hat(p))", "p*(1 - p)/N"),
     (BERNOULLI, "E[hat(p)*(1 - hat(p))]", "(n - 1)*p*(1 - p)/n"),
     (f"{BERNOULLI}; assume 0 < p < 1", "MSE(hat(p))", "p*(1 - p)/n"),
     (f"{BERNOULLI}; T = x[1]*x[2]", "Var(T)", "p^2*(1 - p^2)"),
@@ -320,6 +328,7 @@ INFORMATION = [
 ]  # fmt: skip
 
 LIKELIHOODS = [
+    ("x[i] ~ Laplace(m, s)", "Score(m)", "sum(sign(x[i] - m))/s"),
     (BERNOULLI, "Likelihood(p)", f"p^{S}*(1 - p)^(n - {S})"),
     (NORMAL, "Likelihood(mu, sigma^2)", "(2*pi*sigma^2)^(-n/2)*exp(-sum((x[i] - mu)^2)/(2*sigma^2))"),
     (UNIFORM, "Likelihood(theta)", "theta^(-n) if theta >= max(x) else 0"),

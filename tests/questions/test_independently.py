@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import integrate, stats
+from scipy import integrate, special, stats
 
 import symbayes
 from symbayes.notation.evaluation import World, value
@@ -94,10 +94,40 @@ def test_a_mean_and_variance_agree_with_simulation(family, estimator):
     assert [float(each) for each in got] == pytest.approx([draws.mean(), draws.var()], rel=0.02)
 
 
-def test_intervals_agree_with_scipy():
-    def interval(text, x):
-        return list(*symbayes.derive(text).evaluate({"x": x}).values())
+def interval(text, x):
+    return list(*symbayes.derive(text).evaluate({"x": x}).values())
 
+
+@pytest.mark.parametrize(
+    ("model", "kernel", "low", "high"),
+    [
+        ("x[i] ~ Uniform(0, u); u ~ Uniform(0, 3)", lambda u: u**-4, 1.3, 3),
+        ("x[i] ~ Normal(u, 1); u ~ density(1, u > 0)", lambda u: prod(stats.norm.pdf(X, u)), 0, 9),
+        ("x[i] ~ Exponential(u); u ~ Uniform(1, 2)", lambda u: u**4 * np.exp(-u * sum(X)), 1, 2),
+        (
+            "x[i] ~ Normal(0, u^2); u ~ density(1/u, u > 0)",
+            lambda u: u**-5 * np.exp(-np.dot(X, X) / 2 / u**2),
+            0,
+            np.inf,
+        ),
+    ],
+)
+def test_a_credible_interval_leaves_equal_tails(model, kernel, low, high):
+    below = [integrate.quad(kernel, low, end)[0] for end in (*interval(f"{model}; find Credible(u, 90%)", X), high)]
+    assert [each / below[-1] for each in below[:2]] == pytest.approx([0.05, 0.95])
+
+
+def test_a_wald_interval_needs_no_closed_form_and_no_law():
+    shape = stats.gamma.fit(X, floc=0, fscale=1)[0]
+    expected = stats.norm(shape, (4 * special.polygamma(1, shape)) ** -0.5).interval(0.95)
+    assert interval("x[i] ~ Gamma(a, rate=1); find Confidence(a, 95%)", X) == pytest.approx(expected)
+    coin = "likelihood p^T*(1 - p)^H; data T = 3, H = 7; estimate p; find Confidence(p, 95%)"
+    assert symbayes.derive(coin).evaluate()["Confidence(p, 95%)"] == pytest.approx(
+        stats.norm(0.3, 0.021**0.5).interval(0.95)
+    )
+
+
+def test_intervals_agree_with_scipy():
     counts = [3, 5, 2, 4]
     assert interval("x[i] ~ Poisson(r); r ~ Gamma(2, rate=1); find Credible(r, 90%)", counts) == pytest.approx(
         stats.gamma(16, scale=1 / 5).interval(0.9)

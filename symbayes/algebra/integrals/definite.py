@@ -13,6 +13,7 @@ from symbayes.algebra.integrals.last_resort import by_sympy, refuse_heavy_ends
 from symbayes.algebra.integrals.shapes import SHAPES, is_count
 from symbayes.algebra.integrals.substitutions import substitutions
 from symbayes.algebra.integrals.terms import MOST_TERMS, as_gammas, standard_series
+from symbayes.algebra.integrals.tidying import cancel_gammas
 from symbayes.algebra.integrals.worked import Diverges, Standard, Unworkable, Worked, given, total
 from symbayes.algebra.signs import Facts, is_integer, sign
 from symbayes.algebra.sums import outside_sums, statistics_in
@@ -21,16 +22,17 @@ from symbayes.notation.bridge import Expr, symbol, symbols_of
 # Facts about the caller's own variable must not follow it through a substitution, so the work is done in this one.
 _U = symbol("_u")
 _MOST_SUBSTITUTIONS = 4
+_Method = Callable[[Expr, Expr, Expr, Facts], Worked]
 
 
 def integral(body: Expr, x: Expr, low: Expr, high: Expr, facts: Facts) -> Worked:
     """The integral from `low` up to `high`, which is not below it. Raises Diverges or Unworkable."""
-    return _integral(_in_own_variable(body, x), sympy.S(low), sympy.S(high), facts)
+    return _by_cases(_integral, cancel_gammas(_in_own_variable(body, x)), sympy.S(low), sympy.S(high), facts)
 
 
 def series(body: Expr, k: Expr, low: Expr, high: Expr, facts: Facts) -> Worked:
     """The sum over the integers from `low` up to `high`. Raises Diverges or Unworkable."""
-    return _series(_in_own_variable(body, k), sympy.S(low), sympy.S(high), facts)
+    return _by_cases(_series, _in_own_variable(body, k), sympy.S(low), sympy.S(high), facts)
 
 
 def _in_own_variable(body: Expr, x: Expr) -> Expr:
@@ -38,6 +40,24 @@ def _in_own_variable(body: Expr, x: Expr) -> Expr:
     if any(x in symbols_of(each) for each in statistics_in(body)):
         raise Unworkable("the variable does not come out of the sum over the sample")
     return outside_sums(body, {x: _U})
+
+
+def _by_cases(work: _Method, body: Expr, low: Expr, high: Expr, facts: Facts) -> Worked:
+    """A choice between formulas that the constants make is the same choice between their integrals."""
+    choices = (each for each in sympy.preorder_traversal(body) if each.is_Piecewise and each.has(_U))
+    choice = next((each for each in choices if not any(case.has(_U) for _, case in each.args)), None)
+    if choice is None:
+        return work(body, low, high, facts)
+    parts, known = [], facts
+    for piece, case in choice.args:
+        stated = [case] if case.is_Relational else []
+        try:
+            parts.append(_by_cases(work, body.xreplace({choice: piece}), low, high, given(known, *stated)))
+        except Diverges:
+            raise Unworkable("it converges in some cases only") from None
+        known = given(known, *(each.negated for each in stated))
+    value = sympy.Piecewise(*((part.value, case) for part, (_, case) in zip(parts, choice.args, strict=True)))
+    return replace(total(parts), value=value)
 
 
 def _inside(low: Expr, high: Expr, facts: Facts, kind: type = sympy.Lt) -> Facts:
@@ -104,14 +124,7 @@ def _kinked_series(kink: Kink, low: Expr, high: Expr, facts: Facts) -> Worked:
 
 
 def _around(
-    kink: Kink,
-    last: Expr,
-    first: Expr,
-    middle: Expr,
-    low: Expr,
-    high: Expr,
-    facts: Facts,
-    work: Callable[[Expr, Expr, Expr, Facts], Worked],
+    kink: Kink, last: Expr, first: Expr, middle: Expr, low: Expr, high: Expr, facts: Facts, work: _Method
 ) -> Worked:
     """The part up to `last`, then `middle`, then the part from `first`; by cases where that may be out of range."""
     if kink.point is None:

@@ -67,7 +67,7 @@ def crossing(gap: Expr, x: Expr, facts: Facts) -> tuple[Expr, bool]:
             elif isinstance(core, sympy.exp) and sign(level, facts).positive:
                 inner, way = core.args[0] - sympy.log(level), True
             elif (way := _power_rises(core, level, x, facts)) is not None:
-                inner = core.base - level ** (1 / core.exp)
+                inner = core.base - (level and level ** (1 / core.exp))
             else:
                 raise Unworkable("symbayes cannot find where the formula changes")
             point, rising = crossing(inner, x, facts)

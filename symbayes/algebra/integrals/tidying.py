@@ -24,7 +24,7 @@ def tidy(expr: Expr, facts: Facts) -> Expr:
     if not expr.args or isinstance(expr, Aggregate):
         return expr
     atoms = _Atoms(facts)
-    rational = atoms.frozen(_cancel_gammas(spread(expr, facts)))
+    rational = atoms.frozen(cancel_gammas(spread(expr, facts)))
     return _gathered(factored(rational).xreplace(atoms.meanings), facts)
 
 
@@ -139,7 +139,7 @@ def _gathered(expr: Expr, facts: Facts) -> Expr:
     )
 
 
-def _cancel_gammas(expr: Expr) -> Expr:
+def cancel_gammas(expr: Expr) -> Expr:
     """Γ(z + 1) = z Γ(z), and its like for the digamma function, wherever arguments differ by a whole number."""
     found = expr.atoms(gamma, sympy.factorial, sympy.binomial, sympy.polygamma)
     if len(found) < 2:

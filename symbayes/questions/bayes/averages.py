@@ -1,20 +1,22 @@
 """Averages over the posterior: E, Var, Cov and P of the unknowns or of one more observation, given the data."""
 
+from contextlib import suppress
 from dataclasses import replace
 
-from symbayes.algebra.integrals import tidy
+from symbayes.algebra.integrals import Unworkable, tidy
 from symbayes.algebra.signs import facts_in
 from symbayes.families.law import Law
-from symbayes.families.moments import expectation, indicator
+from symbayes.families.moments import Range, added_up, expectation, indicator
 from symbayes.notation.bridge import Expr, symbols_of, to_sympy
 from symbayes.notation.prose import listed, say
-from symbayes.notation.tree import Alias, Group, Name, Node, Operator, Rel, equal
-from symbayes.notation.walk import mentions, names, substitute
-from symbayes.questions.bayes.distribution import Average, Distribution
+from symbayes.notation.tree import Alias, Group, Name, Node, Operator, Over, Rel, Span, equal
+from symbayes.notation.walk import mentions, names, rewrite, substitute
+from symbayes.questions.bayes.distribution import Average, Distribution, is_unworked
 from symbayes.questions.bayes.evidence import whole_integral
 from symbayes.questions.bayes.joint import Joint, joint_of, laws_of
 from symbayes.questions.bayes.new_data import next_observation
 from symbayes.questions.bayes.posterior import posterior
+from symbayes.questions.study import Study
 from symbayes.questions.working import Answer, Working, chain, integrating, unsolved
 
 
@@ -94,9 +96,19 @@ def posterior_moment(work: Working, asked: Operator, args: tuple[Node, ...]) -> 
     if values:
         put_in = substitute(formula, values)
         work.substitute({to_sympy(name): to_sympy(value) for name, value in values.items()})
-        formula = study.neat(to_sympy(put_in))
+        formula = study.neat(to_sympy(rewrite(put_in, lambda part: _worked_again(study, part))))
         work.step(say("Put in {}.", listed(equal(*pair) for pair in values.items())), chain(put_in, formula))
     return Answer(formula)
+
+
+def _worked_again(study: Study, part: Node) -> Node:
+    """An integral with no closed form in symbols may have one in numbers."""
+    if isinstance(part, Over) and isinstance(span := part.span, Span) and is_unworked(part):
+        where = Range(to_sympy(span.low), to_sympy(span.high))
+        with suppress(Unworkable):
+            found = added_up(to_sympy(part.body), Name(span.index), where, part.op == "sum", study.facts)
+            return part if found.conditions else study.neat(found.value)
+    return part
 
 
 def _moment(work: Working, joint: Joint, asked: Operator, args: tuple[Node, ...]) -> Node:

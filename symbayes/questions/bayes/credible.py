@@ -1,19 +1,23 @@
 """Equal-tailed credible intervals."""
 
+from contextlib import suppress
+from dataclasses import replace
+
+from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.signs import sign
-from symbayes.families.moments import as_symbol, cdf, inside, range_of
+from symbayes.families.moments import added_up, as_symbol, indicator, inside, range_of
 from symbayes.notation.bridge import symbol, to_sympy
 from symbayes.notation.prose import say
-from symbayes.notation.tree import Call, Node, Operator, Rel, call, equal, relation
+from symbayes.notation.tree import Call, Name, Node, Operator, Rel, call, equal, relation
 from symbayes.notation.walk import mentions, names
 from symbayes.questions.bayes.distribution import Distribution
-from symbayes.questions.bayes.joint import joint_of
+from symbayes.questions.bayes.joint import Joint, joint_of
 from symbayes.questions.bayes.posterior import posterior
 from symbayes.questions.equations import roots
 from symbayes.questions.levels import tails
 from symbayes.questions.likelihood import require_parameters
 from symbayes.questions.study import Study
-from symbayes.questions.working import Answer, Working, integrating, unsolved
+from symbayes.questions.working import Answer, Working, unsolved
 
 
 def credible(work: Working, asked: Call) -> Answer:
@@ -24,9 +28,8 @@ def credible(work: Working, asked: Call) -> Answer:
     unknowns = [unknown for unknown in joint.unknowns if mentions(target, names(unknown))] or [joint.own(target)]
     if len(unknowns) > 1:
         raise unsolved("A credible interval is worked out for a function of one unknown.")
-    unknown = unknowns[0]
-    distribution = posterior(work, joint, (unknown,)).distribution
-    low, high = (_quantile(study, distribution, end) for end in ends)
+    distribution, (low, high) = _quantiles(work, joint, unknowns[0], ends)
+    unknown = distribution.law.variable
     between = Rel((distribution.in_short(low), unknown, distribution.in_short(high)), ("<=", "<="))
     mass = study.tree(to_sympy(ends[1] - ends[0])) if names(*ends) else asked.args[1]
     label = joint.label(Operator("P", (between,), joint.data), mass)
@@ -44,6 +47,17 @@ def credible(work: Working, asked: Call) -> Answer:
     return Answer(None, bounds=(low, high))
 
 
+def _quantiles(work: Working, joint: Joint, unknown: Node, ends: list[Node]) -> tuple[Distribution, list[Node]]:
+    """Of the unknown or else, as for a standard deviation, of its square."""
+    study = work.study
+    has_square = isinstance(unknown, Name) and sign(to_sympy(unknown), study.facts).positive
+    for variable in (unknown, unknown**2) if has_square and not joint.is_discrete(unknown) else (unknown,):
+        distribution = posterior(work, joint, (variable,)).distribution
+        with suppress(Unworkable):
+            return distribution, [_quantile(study, distribution, end) for end in ends]
+    raise unsolved("The posterior's distribution function has no inverse that symbayes can write.")
+
+
 def _quantile(study: Study, distribution: Distribution, probability: Node) -> Node:
     law = distribution.law
     if distribution.standard:
@@ -52,9 +66,16 @@ def _quantile(study: Study, distribution: Distribution, probability: Node) -> No
     if distribution.family:
         return call("quantile", law.written, probability)
     point, facts = symbol("_point"), distribution.facts(study)
-    within = inside(point, range_of(law.variable, law.support, facts, law.discrete), facts)
-    with integrating("The posterior's distribution function"):
-        found = None if law.discrete else roots(cdf(point, law, within).value, to_sympy(probability), point, within)
-    if not found or len(found) > 1:
-        raise unsolved("The posterior's distribution function has no inverse that symbayes can write.")
-    return study.neat(found[0])
+    where = range_of(law.variable, law.support, facts, law.discrete)
+    if parent := distribution.parent:
+        below, within = (
+            study.neat(parent.expanded(parent.average(study, indicator(*map(to_sympy, event))).value))
+            for event in ([relation(law.variable, "<", study.tree(where.low))], law.support)
+        )
+        return call("quantile", parent.in_full(parent.law.written), below + probability * within)
+    if not law.discrete and where.restriction == 1:
+        facts = inside(point, where, facts)
+        cdf = added_up(to_sympy(distribution.density), law.variable, replace(where, high=point), False, facts)
+        if len(found := roots(cdf.value, to_sympy(probability), point, facts) or []) == 1:
+            return study.neat(found[0])
+    raise Unworkable("the distribution function has no inverse")

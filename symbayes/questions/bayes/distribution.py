@@ -15,8 +15,26 @@ from symbayes.families.moments import Range, expectation, range_of, written_out
 from symbayes.notation.arranging import from_sympy
 from symbayes.notation.bridge import Expr, opaque, to_sympy
 from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import ZERO, Add, Alias, Call, Choice, Group, Name, Node, Rel, call, equal, relation
-from symbayes.notation.walk import literal, mentions, names, rewrite, substitute
+from symbayes.notation.tree import (
+    ONE,
+    ZERO,
+    Add,
+    Alias,
+    Call,
+    Choice,
+    Div,
+    Group,
+    Indexed,
+    Name,
+    Node,
+    Over,
+    Pow,
+    Rel,
+    call,
+    equal,
+    relation,
+)
+from symbayes.notation.walk import literal, mentions, names, rewrite, substitute, walk
 from symbayes.questions.bayes.recognition import Match
 from symbayes.questions.likelihood import on_support
 from symbayes.questions.study import Study
@@ -101,11 +119,13 @@ class Distribution:
         """Left as it is where it surely converges: a finite sum, or part of a family's complete integral."""
         law, weight = self.law, expr
         assert law.density is not None
+        is_ratio = isinstance(law.density, Div) and is_unworked(law.density.bottom)
+        kernel, total = law.density.children() if is_ratio else (law.density, ONE)
         if law.discrete:
             where = range_of(law.variable, law.support, facts, True)
             if not where.is_bounded:
                 raise Unworkable("the sum has no closed form that symbayes can find")
-            written = written_out(study.tree(expr) * law.density, law.variable, where, True)
+            written = written_out(study.tree(expr) * kernel, law.variable, where, True) / total
             return Average(self.in_short(written), opaque(self.in_full(written)), "", ())
         support = law.support
         if isinstance(expr, sympy.Piecewise) and [piece for piece, _ in expr.args] == [1, 0]:
@@ -118,10 +138,17 @@ class Distribution:
             conditions = (self.parent or self).average(study, weight).conditions
         except Diverges:
             raise Unworkable("the integral has no closed form that symbayes can find") from None
-        written = written_out(study.tree(weight) * law.density, law.variable, where, False)
+        written = written_out(study.tree(weight) * kernel, law.variable, where, False) / total
         if where.is_bounded and not sign(where.high - where.low, facts).nonnegative:
             written = Choice(written, relation(study.tree(where.low), "<", study.tree(where.high)), ZERO)
         return Average(self.in_short(written), to_sympy(self.in_full(written)), "", conditions)
+
+
+def is_unworked(part: Node) -> bool:
+    """An integral, or a sum over a variable's values and not over a sample."""
+    if not isinstance(part, Over):
+        return False
+    return part.op == "integral" or not any(isinstance(each, Indexed) for each in walk(part.body))
 
 
 def is_named(law: Law) -> bool:
@@ -146,16 +173,19 @@ def shortened(
 
 def of_family(study: Study, match: Match, variable: Node, bounds: tuple[Node, ...] = ()) -> Distribution:
     arguments, short = shortened(study, match.letters, match.values)
-    return Distribution(_with_sums_done(law_of(match.written(arguments), (variable,))), short, study.order, bounds)
+    law = law_of(match.written(arguments), (variable,))
+    return Distribution(replace(law, density=law.density and with_sums_done(law.density)), short, study.order, bounds)
 
 
-def _with_sums_done(law: Law) -> Law:
+def with_sums_done(density: Node) -> Node:
     """θ^8, where putting numbers into a family's density gave θ^(9 - 1)."""
 
     def done(part: Node) -> Node:
+        if isinstance(part, Pow):
+            return part.base**part.exponent
         return from_sympy(to_sympy(part)) if isinstance(part, Add) and not names(part) else part
 
-    return replace(law, density=law.density and rewrite(law.density, done))
+    return rewrite(density, done)
 
 
 def of_student(study: Study, values: tuple[Expr, Expr, Expr], variable: Node) -> Distribution:

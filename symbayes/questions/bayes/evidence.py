@@ -12,7 +12,7 @@ from symbayes.notation.prose import say
 from symbayes.notation.tree import Call, Node
 from symbayes.notation.walk import mentions
 from symbayes.questions.bayes.distribution import is_named
-from symbayes.questions.bayes.joint import Integrated, Joint, joint_of, laws_of, pdf
+from symbayes.questions.bayes.joint import Integrated, Joint, joint_of, laws_of
 from symbayes.questions.working import Answer, Working, chain, integrating
 
 
@@ -57,7 +57,7 @@ def evidence(work: Working, asked: Call) -> Answer:
         found = whole_integral(joint)
         work.require(found.conditions, study.facts)
     value = study.neat(found.value)
-    label = joint.label(pdf(joint.data), value)
+    label = joint.label(joint.of_data(joint.data), value)
     reason = "The evidence is the likelihood averaged over the prior, with every constant kept."
     work.step(say(reason), chain(label, found.written))
     work.step(say("Take the constants out, and use {}.", found.kernel), chain(label, *_constants_out(joint), value))

@@ -23,7 +23,7 @@ from symbayes.language.model import joint_density
 from symbayes.notation.bridge import Expr, symbol, symbols_of, to_sympy
 from symbayes.notation.printing import plain
 from symbayes.notation.prose import listed
-from symbayes.notation.tree import Alias, Name, Node, Operator, Pow, Rel, add, call, multiply, relation
+from symbayes.notation.tree import Alias, Call, Name, Node, Operator, Pow, Rel, add, call, multiply, relation
 from symbayes.notation.walk import mentions, names
 from symbayes.questions.likelihood import as_product, log_likelihood, written_likelihood
 from symbayes.questions.statistics import opened
@@ -103,6 +103,12 @@ class Joint:
     @property
     def is_on_simplex(self) -> bool:
         return any(len(law.variables) > 1 for law in self.priors)
+
+    def of_data(self, of: tuple[Node, ...], given: tuple[Node, ...] = ()) -> Node:
+        """Their density. It is printed as f where the others are, which is beside an unknown called p."""
+        if "p" not in names(*self.unknowns) or len(given) > 1:
+            return pdf(of, given)
+        return Alias(Call("f", (*of[:-1], relation(of[-1], "|", *given)) if given else of), pdf(of, given))
 
     def label(self, shown: Node, value: Node) -> Node:
         """`p(θ | x)` can be evaluated from the model alone if θ is the one unknown and x all the data."""

@@ -20,6 +20,7 @@ from symbayes.questions.bayes.distribution import (
     of_family,
     of_student,
     shortened,
+    with_sums_done,
 )
 from symbayes.questions.bayes.joint import Joint, pdf
 from symbayes.questions.bayes.recognition import recognise, student
@@ -70,8 +71,7 @@ def collected(work: Working, joint: Joint) -> tuple[Expr, Node]:
         return kernel, shown
     data, after = joint.data[: len(joint.data) - len(joint.fixed)], pdf(unknowns, joint.data)
     likelihood = Alias(pdf(data, (*unknowns, *joint.fixed)), joint.written_likelihood)
-    # Beside an unknown called p, densities are printed as f.
-    evidence = Call("f", data) if "p" in names(*unknowns) and not joint.fixed else pdf(data, joint.fixed)
+    evidence = joint.of_data(data, joint.fixed)
     rule = equal(after, likelihood.shown * prior.shown / evidence)
     work.step(say("By Bayes' rule, {}: the posterior is the likelihood times the prior, over the evidence.", rule))
     gathered = [study.tree(as_product(log_likelihood(study, joint.laws)))] * any(law.span for law in joint.laws)
@@ -82,7 +82,7 @@ def collected(work: Working, joint: Joint) -> tuple[Expr, Node]:
         ),
         chain(likelihood, joint.written_likelihood, *gathered),
     )
-    work.step(say("The prior is given."), chain(prior, joint.written_prior))
+    work.step(say("The prior is given."), chain(prior, joint.written_prior, with_sums_done(joint.written_prior)))
     work.step(
         say("The evidence is free of {}. Drop it with every other such factor, and gather powers.", listed(unknowns)),
         chain(joint.label(after, likelihood * prior), likelihood * prior, shown, op="∝"),
@@ -108,7 +108,7 @@ def _of_one(work: Working, joint: Joint, variable: Node) -> Posterior:
         go_on(say("Integrate {} out, by {}.", listed(others), found.kernel), (found.written,), found.value, own)
     x = symbol(names(own)[0])
     freed = kernel_of(opened(kernel, {x}, study.facts), x, study.facts).shape
-    if joint.split(freed, own)[1] != kernel and not joint.range(own, others).values:
+    if joint.split(freed, own)[1] != kernel and not (joint.is_discrete(own) or joint.range(own, others).values):
         go_on(say("Multiply out, and gather the terms in {}.", own), (), freed, own)
     if variable != own:
         if not sign(x, study.facts).nonnegative:
@@ -163,19 +163,22 @@ def _named(
 def _integrated(
     work: Working, variable: Node, kernel: Expr, shown: Node, where: Range, discrete: bool
 ) -> tuple[Distribution, Prose]:
-    study, area, parent = work.study, written_out(shown, variable, where, discrete), None
+    study, area = work.study, written_out(shown, variable, where, discrete)
+    x, density = as_symbol(variable, kernel)
+    match = None if discrete else recognise(density, x, where, discrete, study.facts)
+    parent = match and of_family(study, match, variable)
     try:
         found = added_up(kernel, variable, where, discrete, study.facts)
     except Unworkable:
-        x, density = as_symbol(variable, kernel)
         written, reason = shown / area, say("Divide by the total, which has no closed form.")
-        if not (discrete and where.is_bounded):
-            if discrete or not (match := recognise(density, x, where, discrete, study.facts)):
-                raise
+        if match and parent:
             work.require(match.conditions, study.facts)
-            parent, bounds = of_family(study, match, variable), bounds_of(study, variable, where)
-            reason = say("This is {} cut down to {}. {}", parent.family or (), listed(bounds), reason)
+            bounds = listed(bounds_of(study, variable, where))
+            reason = say("This is {} cut down to {}. {}", parent.family or (), bounds, reason)
+        elif not (discrete and where.is_bounded):
+            raise
     else:
+        parent = None if match and match.conditions else parent
         work.require(found.conditions, study.facts)
         what = "sum" if discrete else "integral"
         work.step(say("Its {} follows from {}.", what, found.kernel), equal(area, study.neat(found.value)))

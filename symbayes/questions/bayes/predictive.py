@@ -5,17 +5,18 @@ from dataclasses import replace
 import sympy
 
 from symbayes.algebra.integrals import tidy
+from symbayes.algebra.signs import Facts, facts_in
 from symbayes.errors import SymbayesError
 from symbayes.families.construction import law_of
 from symbayes.families.law import Law
 from symbayes.families.moments import range_of
 from symbayes.notation.bridge import Expr, to_sympy
-from symbayes.notation.prose import listed, say
+from symbayes.notation.prose import say
 from symbayes.notation.tree import Call, Node, call, equal
 from symbayes.notation.walk import mentions, names
 from symbayes.questions.bayes.averages import Averages
 from symbayes.questions.bayes.distribution import Distribution
-from symbayes.questions.bayes.joint import joint_of, pdf
+from symbayes.questions.bayes.joint import joint_of
 from symbayes.questions.bayes.new_data import next_observation
 from symbayes.questions.bayes.recognition import bernoulli, recognise
 from symbayes.questions.likelihood import on_support
@@ -31,7 +32,7 @@ def predictive(work: Working, asked: Call) -> Answer:
     moving = tuple(each for each in new.support if mentions(each, names(*joint.unknowns)))
     support = tuple(each for each in new.support if each not in moving)
     known += (*support, *[call("integer", new.variable)] * new.discrete)
-    density, label = on_support(new.density, moving), pdf(new.variables, joint.data)
+    density, label = on_support(new.density, moving), joint.of_data(new.variables, joint.data)
     averages = Averages(work, joint, (density,), known)
     before = len(work.steps)
     value = averages.mean(to_sympy(density), label, "the density of one more observation ")
@@ -41,8 +42,8 @@ def predictive(work: Working, asked: Call) -> Answer:
         work.step(reason, equal(averages.label(label, value), named.density))
         answer = Answer(named.density, Distribution(named).statement)
     else:
-        remark = say("This is for {}.", listed(support)) if support else ()
-        answer = Answer(averages.concluded(label, value), remark=remark)
+        work.require((fact for each in support for fact in facts_in(each)), Facts())
+        answer = Answer(averages.concluded(label, value))
     work.steps[before:] = [replace(step, conditions=known) for step in work.steps[before:]]
     return answer
 

@@ -11,7 +11,7 @@ from symbayes.algebra.expectations import Expectations
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.integrals import Diverges, Unworkable, fact_of, tidy
 from symbayes.algebra.integrals.kernel import spread
-from symbayes.algebra.signs import Fact, Facts, holds
+from symbayes.algebra.signs import Fact, Facts, holds, sign
 from symbayes.algebra.sums import outside_sums, rebuilt, statistics_in, total
 from symbayes.families.law import Law
 from symbayes.families.moments import Moment, expectation, inside, range_of
@@ -82,6 +82,7 @@ class Averager:
         if any(len(self.laws[name].variables) > 1 for name in involved):
             raise Unworkable("it mixes a vector of counts with other data")
         self._need_elements(expr)
+        expr = expr.replace(self._is_power_of_product, lambda power: power.base.of(power.base.body**power.exp))
         expr = expr if self._statistics(expr) else spread(expr, self.facts)
         if (value := self.polynomials.of(expr)) is None:
             return self._beyond_polynomials(self._in_plain_statistics(without_means(expr)))
@@ -93,6 +94,11 @@ class Averager:
         return Mean(
             tidy(value, self.facts), "Multiply out, gather the terms whose indices coincide, and split the rest"
         )
+
+    def _is_power_of_product(self, part: Expr) -> bool:
+        """Such as the geometric mean, which is a product of independent powers."""
+        is_product = part.is_Pow and isinstance(part.base, Aggregate) and part.base.op == "prod"
+        return is_product and not self.samples_in(part.exp) and sign(part.base.body, self.facts).nonnegative
 
     def _statistics(self, expr: Expr) -> list[Expr]:
         ranked = (atom for atom in symbols_of(expr) if isinstance(atom, Opaque) and getattr(atom.node, "ranked", False))

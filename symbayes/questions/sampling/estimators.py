@@ -64,20 +64,27 @@ def estimator(work: Working, target: Node, method: str | None = None, sampled: b
     work.add(Step(reason, equal(alias, result.formula), result.conditions, steps=() if is_above else solution.steps))
     facts = [fact for condition in result.conditions for fact in facts_in(condition)]
     if sampled:
-        require_on_every_sample(work, facts, hat)
+        require_on_every_sample(work, facts, hat, may_stray=method == "moments")
     else:
         work.require(facts, study.facts)
     return alias
 
 
-def require_on_every_sample(work: Working, facts: list[Fact], estimator: Node) -> None:
-    """A condition on the data cannot stay one once they are averaged over."""
+def require_on_every_sample(work: Working, facts: list[Fact], estimator: Node, may_stray: bool = False) -> None:
+    """A condition on the data cannot stay one once they are averaged over.
+
+    It may fail only at its edge, where the formula gives the end of an open range that the maximiser runs to. A moment
+    estimator is its formula, so that `may_stray` from the range.
+    """
     study = work.study
     totals = [sympy.Add(*map(to_sympy, law.variables)) for law in study.model.observations if len(law.variables) > 1]
     fixed = [fact for fact in facts if fact.expr in totals or not study.is_random(fact.expr)]
     work.require(fixed, study.facts)
     if unsure := [fact for fact in facts if fact not in fixed and not _made_sure(work, fact)]:
         shown = listed(fact.source or relation_of(fact, study.facts, study.problem.order) for fact in unsure)
+        if not may_stray and not all(fact.op == ">" and _made_sure(work, Fact(fact.expr, ">=")) for fact in unsure):
+            reason = "The formula for {} needs {}, which a sample may break. To average it anyway, name it: T = ..."
+            raise unsolved(reason, estimator, shown)
         remark = say("The formula for {} is applied to every sample, not only to those with {}.", estimator, shown)
         work.remarks += [remark] * (remark not in work.remarks)
 

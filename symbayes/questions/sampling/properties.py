@@ -16,7 +16,7 @@ from symbayes.families.moments import indicator
 from symbayes.notation.bridge import Expr, symbols_of, to_sympy
 from symbayes.notation.printing import plain
 from symbayes.notation.prose import say
-from symbayes.notation.tree import Alias, Call, Node, Operator, Over, Rel, add, call, equal
+from symbayes.notation.tree import Alias, Call, Name, Node, Operator, Over, Rel, add, call, equal
 from symbayes.questions.likelihood import require_laws
 from symbayes.questions.sampling.averaging import Averager
 from symbayes.questions.sampling.estimators import with_estimators
@@ -176,6 +176,10 @@ def _estimator_and_target(work: Working, asked: Call) -> tuple[Node, Node]:
             raise SymbayesError(f"Say what {plain(of)} estimates, as in {asked.name}({plain(of)}, {unknown}).")
     if study.is_random(to_sympy(target)):
         raise SymbayesError(f"The target {plain(target)} of {asked.name} holds data. Put the estimator first.")
+    if isinstance(of, Name) and of.id not in (*study.problem.definitions, *study.model.observed):
+        raise SymbayesError(
+            f"{of.id} is not defined from the data. Define it, as in T = mean(x), or type hat({plain(target)})."
+        )
     return with_estimators(work, of), target
 
 

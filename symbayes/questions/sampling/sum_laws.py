@@ -86,9 +86,9 @@ def _law_of_sum(study: Study, statistic: Aggregate, generating: Expr, t: Expr, f
 
 def held_at_spread(expr: Expr, study: Study, law: Law, point: Expr, facts: Facts) -> Held:
     """Cochran's theorem: a normal sample's spread about its mean is chi-squared, and independent of that mean."""
-    if law.written.name != "Normal" or law.span is None:
+    if law.written.name not in ("Normal", "LogNormal") or law.span is None:
         raise Unworkable(NO_JOINT_LAW)
-    x = to_sympy(law.variable)
+    x = to_sympy(law.variable) if law.written.name == "Normal" else sympy.log(to_sympy(law.variable))
     whole = over("sum", x, law.span)
     if any(moves(to_sympy(each), whole.index) for each in law.parameters.values()):
         raise Unworkable(NO_JOINT_LAW)
