@@ -8,19 +8,13 @@ from symbayes.notation.prose import say
 from symbayes.notation.relations import elementary
 from symbayes.notation.tree import Logic, Node, Rel, equal, relation
 from symbayes.notation.walk import names
-from symbayes.proofs.equations import prove_equal, rewriter_for
+from symbayes.proofs.equations import prove_equal, rewriter_of
 from symbayes.proofs.inequalities import prove_inequality
 from symbayes.proofs.logic import negated
 from symbayes.proofs.rewriting import Rewriter
-from symbayes.proofs.setting import Setting
 from symbayes.proofs.terms import product
 from symbayes.steps.step import Step
-from symbayes.worlds.assumed import Cast
 from symbayes.worlds.assumed.program import has_operator
-
-
-def rewriter_of(problem: Problem, claim: Node) -> Rewriter:
-    return rewriter_for(Setting(Cast(problem, [claim])))
 
 
 def proof_of(claim: Node, rewriter: Rewriter) -> list[Step] | None:

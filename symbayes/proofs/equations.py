@@ -1,7 +1,13 @@
 """Proofs of equations, none of which uses the rule that it proves."""
 
-from symbayes.notation.tree import Node, Values
-from symbayes.notation.walk import names
+from collections.abc import Iterator
+from itertools import dropwhile
+
+from symbayes.language.problem import Problem, Prove
+from symbayes.language.read import read_problem
+from symbayes.notation.prose import say
+from symbayes.notation.tree import Node, Over, Rel, Values
+from symbayes.notation.walk import names, walk
 from symbayes.proofs.assumptions import learn
 from symbayes.proofs.induction import by_induction
 from symbayes.proofs.rewriting import Move, Path, Rewriter, steps_of
@@ -21,6 +27,7 @@ from symbayes.proofs.rules import (
 from symbayes.proofs.setting import Setting
 from symbayes.proofs.terms import key
 from symbayes.steps.step import Step
+from symbayes.worlds.assumed import Cast
 
 _AXIOMS = (events.certainty, events.additivity, events.joined, cases.marginal)
 _OF_EVENTS = (*_AXIOMS, events.complement, events.difference, events.inclusion_exclusion)
@@ -33,6 +40,10 @@ def rewriter_for(setting: Setting) -> Rewriter:
     # What is assumed of every element must stay about every element.
     learn(Rewriter(setting, [rule for rule in rules if rule != laws.identically_distributed]))
     return Rewriter(setting, rules)
+
+
+def rewriter_of(problem: Problem, claim: Node) -> Rewriter:
+    return rewriter_for(Setting(Cast(problem, [claim])))
 
 
 def prove_equal(left: Node, right: Node, rewriter: Rewriter) -> list[Step] | None:
@@ -49,7 +60,7 @@ def prove_equal(left: Node, right: Node, rewriter: Rewriter) -> list[Step] | Non
         if induction := by_induction(left, right, rewriter):
             return induction
         if (deeper := rewriter.chain(left, right, algebra=False)) is None:
-            break
+            return [*_lemma(RANKED[rule]), *steps_of(path)]
         path = deeper
     (first, *others) = steps = steps_of(path)
     if (
@@ -60,6 +71,23 @@ def prove_equal(left: Node, right: Node, rewriter: Rewriter) -> list[Step] | Non
     ):
         return list(first.steps)  # they are the whole proof
     return steps
+
+
+def _lemma(statement: str | None) -> Iterator[Step]:
+    """A rule's own proof. Its letters are not the problem's, so its lines are quoted and not claimed."""
+
+    def quoted(step: Step) -> Step:
+        return Step(say("{} {}", step.reason, step.claim or ()), steps=tuple(map(quoted, step.steps)))
+
+    if statement:
+        problem = read_problem(statement)
+        (goal,) = problem.goals
+        assert isinstance(goal, Prove) and isinstance(goal.claim, Rel)
+        proof = prove_equal(goal.claim.terms[0], goal.claim.terms[1], rewriter_of(problem, goal.claim))
+        assert proof, "every ranked rule follows from those before it"
+        which = ", under independence" * bool(problem.structures)
+        opening = say("The claim is a case of the rule {}{}. Prove that first.", goal.claim, which)
+        yield Step(opening, steps=tuple(map(quoted, proof)))
 
 
 def _restated(path: Path) -> Rule | None:
@@ -74,12 +102,13 @@ def _restated(path: Path) -> Rule | None:
 def _only_respells(move: Move) -> bool:
     """Algebra, or an assumption such as `E[X] = mu` that merely names something."""
     naming = move.rule == assumed.assumption and all(names(each.node) for each in move.rewrites)
+    naming = naming and not any(isinstance(part, Over) for part in walk(move.before))
     return naming or move.rule in (None, sums.regrouped, sums.mean_as_sum, moments.expanded)
 
 
 def _below(rule: Rule, setting: Setting) -> Rewriter:
     """With only the rules from which `rule` follows."""
-    barred = RANKED[RANKED.index(rule) :]
+    barred = set(dropwhile(lambda each: each != rule, RANKED))
     simplifying, shortcuts = ([each for each in rules if each not in barred] for rules in (SIMPLIFYING, SHORTCUTS))
     return Rewriter(setting, (*simplifying, *FIRST_PRINCIPLES), shortcuts)
 

@@ -61,6 +61,6 @@ def _shrinks(claim: Node, size: Node, setting: Setting) -> bool:
     if any(mentions(each, names(size)) for each in (*setting.facts, *(law.written for law in cast.laws))):
         return False
     assumed = Setting(cast)
-    assumed.domain = []
+    assumed.domain = [each for each in setting.domain if not mentions(each, names(size))]
     needs = [each.terms[0] for each in setting.domain if isinstance(each, Rel) and mentions(each, names(size))]
     return all(assumed.sign(each).positive for each in needs)

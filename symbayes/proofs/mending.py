@@ -7,8 +7,8 @@ from symbayes.language.problem import Structure
 from symbayes.notation.prose import Prose, listed, say
 from symbayes.notation.tree import ZERO, Indexed, Name, Node, Operator, Rel, equal
 from symbayes.notation.walk import names, walk
-from symbayes.proofs.claims import rewriter_of
 from symbayes.proofs.counterexamples import Trials
+from symbayes.proofs.equations import rewriter_of
 from symbayes.proofs.rewriting import Rewriter
 from symbayes.proofs.terms import collected, node_of, polynomial
 from symbayes.steps.step import Step

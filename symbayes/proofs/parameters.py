@@ -1,16 +1,18 @@
 """Claims about named laws, where a world is a choice of the parameters."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
+from typing import TypeAlias
 
 from symbayes.algebra.integrals import tidy
 from symbayes.algebra.signs import facts_in, holds
 from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import Node, Rel, equal
-from symbayes.notation.walk import mentions, names
-from symbayes.proofs.claims import rewriter_of
+from symbayes.notation.tree import ONE, Indexed, Name, Node, Over, Rel, Span, equal
+from symbayes.notation.walk import mentions, names, substitute, walk
 from symbayes.proofs.counterexamples import Trials, counterexample_of, steps_for
+from symbayes.proofs.equations import rewriter_of
 from symbayes.proofs.rewriting import Rewriter
 from symbayes.proofs.terms import conjuncts
 from symbayes.steps.result import Counterexample
@@ -19,6 +21,9 @@ from symbayes.worlds.assumed import Cast, constant_worlds, drafts
 
 _TRIALS = 40
 _ATTEMPTS = 200
+
+
+Refutation: TypeAlias = tuple[Counterexample, list[Step], Prose]
 
 
 class Parameters:
@@ -59,30 +64,44 @@ class Parameters:
         )
         return any(drafts(Cast(rest, []), _ATTEMPTS))
 
-    def refutation(self) -> tuple[Counterexample, list[Step], Prose] | None:
-        """Each side is worked out in closed form, and the two are compared."""
-        rewriter = self.rewriter
-        for link in conjuncts(self.cast.claims) if self.conditions is not None else ():
-            if not isinstance(link, Rel) or self.cast.is_about_chance(closed := link.map(rewriter.normal)):
-                continue
-            needed = [each for side in link.terms for move in rewriter.simplified(side) for each in move.conditions()]
-            worlds = constant_worlds(self.cast, [*(self.conditions or ()), *needed])
-            if failure := Trials(closed, self.cast).failure(islice(worlds, _TRIALS)):
-                truths = [equal(side, self._tidied(side)) for side in link.terms if self.cast.is_about_chance(side)]
-                paths = (
-                    rewriter.chain(side, value) or rewriter.simplified(side)
-                    for side, value in (each.terms for each in truths)
-                )
-                steps = [
-                    *(move.step() for path in paths for move in path),
-                    *steps_for(failure._replace(link=link), self.cast),
-                ]
-                return (
-                    counterexample_of(failure, self.cast),
-                    steps,
-                    say("In fact {}.", listed(truths)) if truths else (),
-                )
-        return None
+    def refutation(self) -> Refutation | None:
+        """Where different indices may coincide, the case in which they are all 1 is tried too."""
+        cast = self.cast
+        links = [link for link in conjuncts(cast.claims) if isinstance(link, Rel) and self.conditions is not None]
+        places = names(*(part.index for link in links for part in walk(link) if isinstance(part, Indexed)))
+        free = [name for name in places if name in names(*links) and name not in cast.random]
+        cases = [[], free] if free and not cast.index_conditions else [[]]
+        return next(filter(None, (self._refuting(link, ones) for ones in cases for link in links)), None)
+
+    def _refuting(self, link: Rel, ones: list[str]) -> Refutation | None:
+        """Each side is worked out in closed form, and the two are compared where the claim is defined."""
+        cast, rewriter = self.cast, self.rewriter
+        case = substitute(link, {Name(name): ONE for name in ones})
+        closed, sides = case.map(rewriter.normal), list(case.children())
+        needed = [need.map(rewriter.normal) for need in rewriter.setting.needs(case) if not cast.depends(need)]
+        if any(map(cast.is_about_chance, (closed, *needed))):
+            return None
+        needed += [each for side in sides for move in rewriter.simplified(side) for each in move.conditions()]
+        needed += [equal(Name(name), ONE) for name in ones if name not in cast.indices]
+        worlds = constant_worlds(cast, [*(self.conditions or ()), *needed, *self._elements_exist(case)])
+        if not (failure := Trials(closed, cast).failure(islice(worlds, _TRIALS))):
+            return None
+        failure = failure._replace(link=link, at=failure.at | dict.fromkeys(cast.indices & {*ones}, ONE.value))
+        truths = {side: self._tidied(side) for side in sides if cast.is_about_chance(side)}
+        paths = (rewriter.chain(side, truth) or rewriter.simplified(side) for side, truth in truths.items())
+        steps = [*(move.step() for path in paths for move in path), *steps_for(failure, cast)]
+        remark = say("In fact {}.", listed([equal(*pair) for pair in truths.items()])) if truths else ()
+        return counterexample_of(failure, cast), steps, remark
+
+    def _elements_exist(self, claim: Node) -> Iterator[Node]:
+        """A claim that speaks of `x[2]`, or sums up to `x[m]`, says nothing of a shorter sample."""
+        for part in walk(claim):
+            if isinstance(part, Over) and isinstance(part.span, Span) and self.cast.is_about_chance(part):
+                for end in part.span.children():
+                    yield from self._elements_exist(substitute(part.body, {Name(part.span.index): end}))
+            elif isinstance(part, Indexed) and set(names(part.index)) <= set(self.cast.constants):
+                span = self.cast.samples[part.base]
+                yield Rel((span.low, part.index, span.high), ("<=", "<="))
 
     def _tidied(self, side: Node) -> Node:
         setting = self.rewriter.setting

@@ -9,13 +9,14 @@ from typing import NamedTuple, TypeAlias
 from symbayes.algebra.equality import provably_equal
 from symbayes.algebra.signs import Fact
 from symbayes.notation.prose import listed, say
-from symbayes.notation.tree import Add, Div, Mul, Neg, Node, add, equal, multiply
+from symbayes.notation.tree import Add, Div, Mul, Neg, Node, Num, add, equal, multiply
 from symbayes.notation.walk import walk
 from symbayes.proofs.rules import SHORTCUTS, Rule
 from symbayes.proofs.rules.rule import Rewrite, kind_of
 from symbayes.proofs.setting import Setting
-from symbayes.proofs.terms import Key, collected, factors_in, key, look, polynomial, same
+from symbayes.proofs.terms import Key, collected, factors_in, key, look, polynomial, product, same
 from symbayes.steps.step import Step
+from symbayes.worlds.assumed.program import has_operator
 
 _LONGEST = 80  # moves towards a normal form
 _SEARCHED, _SEARCHED_PER_NODE = 2000, 20  # nodes, over all the forms that the search for a short proof makes
@@ -172,12 +173,20 @@ class Rewriter:
         changed = [self._applied(rule, child, rewrites) for child in children]
         if all(new is old for new, old in zip(changed, children, strict=True)):
             return node
-        if isinstance(node, Add | Mul | Neg):
-            return (
-                add(changed) if isinstance(node, Add) else multiply(changed) if isinstance(node, Mul) else -changed[0]
-            )
-        pending = iter(changed)
-        return node.map(lambda child: next(pending))
+        return _rebuilt(node, changed)
+
+
+def _rebuilt(node: Node, children: list[Node]) -> Node:
+    """A product put into a product is tidied at once, so that no line shows `2 x̄ n x̄` or a fraction in a fraction."""
+    if isinstance(node, Add):
+        return add(children)
+    if isinstance(node, Neg):
+        return -children[0]
+    pending = iter(children)
+    whole = multiply(children) if isinstance(node, Mul) else node.map(lambda child: next(pending))
+    fresh = (new for new, old in zip(children, node.children(), strict=True) if new is not old)
+    untidy = any(isinstance(each, Mul | Div | Num) and not has_operator(each) for each in fresh)
+    return product(whole) if untidy and isinstance(node, Mul | Div) else whole
 
 
 class _Side:

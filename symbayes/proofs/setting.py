@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, count
+from typing import TypeAlias
 
 from symbayes.algebra.signs import Facts, Sign, sign
-from symbayes.language.problem import Structure
+from symbayes.language.problem import Problem, Structure
 from symbayes.notation.arranging import from_sympy
 from symbayes.notation.bridge import Expr, to_sympy
 from symbayes.notation.relations import closed
@@ -33,13 +34,16 @@ from symbayes.proofs.knowledge import Knowledge
 from symbayes.proofs.logic import all_of, negated
 from symbayes.proofs.outcomes import Outcomes
 from symbayes.proofs.terms import Key, collected, conjuncts, key
+from symbayes.steps.result import Solution
 from symbayes.worlds.assumed import Cast
 from symbayes.worlds.assumed.cast import EVERY
 
+Ask: TypeAlias = Callable[[Problem, Operator], Solution]  # works out a mean or a probability under the problem's laws
+
 
 class Setting:
-    def __init__(self, cast: Cast) -> None:
-        self.cast = cast
+    def __init__(self, cast: Cast, ask: Ask | None = None) -> None:
+        self.cast, self.ask = cast, ask
         self.written = [part for root in (*cast.claims, *cast.facts, *cast.constant_facts) for part in walk(root)]
         self.operators = list(dict.fromkeys(part for part in self.written if isinstance(part, Operator)))
         self.densities = any(each.name == "pdf" for each in self.operators)

@@ -16,7 +16,7 @@ from symbayes.proofs.counterexamples import Failure, Trials, can_be_tried, count
 from symbayes.proofs.equations import rewriter_for
 from symbayes.proofs.mending import mending
 from symbayes.proofs.parameters import Parameters
-from symbayes.proofs.setting import Setting
+from symbayes.proofs.setting import Ask, Setting
 from symbayes.steps.result import Counterexample, Result, Solution, Status
 from symbayes.steps.step import Step
 from symbayes.worlds.assumed import Cast, drafts
@@ -26,7 +26,7 @@ _ATTEMPTS, _MOST_TRIALS = 400, 130
 _PLAINER_ATTEMPTS, _PLAIN_ENOUGH = 25, 48
 
 
-def prove(problem: Problem, goal: Prove) -> Solution:
+def prove(problem: Problem, goal: Prove, ask: Ask | None = None) -> Solution:
     cast = Cast(problem, [goal.claim])
     for name in sorted(cast.events & cast.variables):
         raise SymbayesError(
@@ -38,7 +38,7 @@ def prove(problem: Problem, goal: Prove) -> Solution:
     if any(map(cast.is_about_chance, cast.samples.values())):
         return _unsolved(goal, "For a random number of terms, say what is assumed: assume X[i], N independent.")
     try:
-        return _Inquiry(cast, goal).solution()
+        return _Inquiry(Setting(cast, ask), goal).solution()
     except ZeroDivisionError:
         return _unsolved(goal, "A denominator or a condition is always 0 here, so the claim says nothing.")
 
@@ -46,9 +46,10 @@ def prove(problem: Problem, goal: Prove) -> Solution:
 class _Inquiry:
     """Nothing is proved until some world is seen to satisfy the assumptions and to give the claim a value."""
 
-    def __init__(self, cast: Cast, goal: Prove) -> None:
+    def __init__(self, setting: Setting, goal: Prove) -> None:
+        cast = setting.cast
         self.cast, self.goal, self.claim = cast, goal, cast.claims[0]
-        self.rewriter = rewriter_for(Setting(cast))
+        self.rewriter = rewriter_for(setting)
         self.parameters, self.trials = Parameters(cast, self.rewriter), Trials(self.claim, cast)
         self.consistent = False
         self.untried = bool(self.parameters.named)  # its worlds cannot be listed

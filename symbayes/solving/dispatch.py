@@ -10,6 +10,7 @@ from symbayes.limits import LIMITS, within
 from symbayes.notation.prose import listed, say
 from symbayes.notation.tree import Node, call
 from symbayes.solving.counts import with_counts_in_bars
+from symbayes.solving.samples import about_sample
 from symbayes.steps.result import Result, Solution, Status
 from symbayes.steps.step import Step
 
@@ -84,7 +85,7 @@ def _solution(problem: Problem, goal: Goal, earlier: tuple[Solution, ...]) -> So
         case Prove():
             from symbayes import proofs
 
-            return proofs.prove(problem, goal)
+            return proofs.prove(problem, goal, about_sample)
     if not problem.data:
         return solution
     from symbayes import numeric

@@ -5,8 +5,8 @@ import pytest
 from symbayes.errors import SymbayesError
 from symbayes.language.read import read_problem
 from symbayes.notation.printing import plain, prose_text
-from symbayes.proofs import prove
 from symbayes.proofs.rules import FIRST_PRINCIPLES, RANKED, SHORTCUTS, SIMPLIFYING
+from symbayes.solving import solve
 from symbayes.steps.audit import audit_solutions
 
 LINES = (Path(__file__).parent / "claims.txt").read_text("utf-8").splitlines()
@@ -15,7 +15,7 @@ CLAIMS = [line.split(": ", 1) for line in LINES if line and not line.startswith(
 
 def solved(text):
     problem = read_problem(text)
-    return problem, prove(problem, problem.goals[0])
+    return problem, solve(problem).solutions[0]
 
 
 def reasons(text):
@@ -60,6 +60,25 @@ def test_every_step_passes_the_auditor(text):
 def test_a_rule_is_not_proved_by_itself(text, needed, barred):
     said = " ".join(reasons(text))
     assert needed in said and barred not in said
+
+
+@pytest.mark.parametrize(("rule", "statement"), [pair for pair in RANKED.items() if pair[1]])
+def test_each_rule_is_proved_from_those_before_it(rule, statement):
+    later = {each.words for each in list(RANKED)[list(RANKED).index(rule) :] if RANKED[each]}
+    said = reasons(statement)
+    assert len(said) > 1 and not any(words in each for words in (*later, "case of the rule") for each in said)
+
+
+def test_a_case_of_a_rule_is_preceded_by_the_proof_of_the_rule():
+    lemma, use = solved("prove E[c*max(X)] = c*E[max(X)]")[1].steps
+    working = " ".join(prose_text(step.reason) for step in lemma.steps)
+    assert "definition of expectation" in working and "linearity" not in working
+    assert "linearity" in prose_text(use.reason)
+
+
+def test_products_are_tidied_as_they_arise():
+    steps = solved("prove sum((x[i] - mean(x))^2) = sum(x[i]^2) - n*mean(x)^2")[1].steps
+    assert plain(steps[2].claim.terms[1]) == "sum(x[i]^2) - 2*n*mean(x)^2 + n*mean(x)^2"
 
 
 def test_the_variance_shortcut_reads_as_in_a_textbook():

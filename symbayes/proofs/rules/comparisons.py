@@ -1,25 +1,16 @@
 """Events that compare a variable with a level."""
 
 from symbayes.notation import chances
-from symbayes.notation.tree import (
-    ONE,
-    Call,
-    Logic,
-    Node,
-    Operator,
-    Over,
-    Rel,
-    equal,
-)
+from symbayes.notation.tree import Call, Logic, Node, Operator, Over, Rel, equal, relation
 from symbayes.notation.walk import mentions
-from symbayes.proofs.logic import all_of, simple_events, threshold
+from symbayes.proofs.logic import all_of, negated, simple_events, threshold
 from symbayes.proofs.rules.events import chance
 from symbayes.proofs.rules.rule import kind_of, rule
 from symbayes.proofs.setting import Setting
 from symbayes.proofs.terms import conjuncts, key
 
 
-@rule("P", "Split the comparison into exclusive cases")
+@rule("P", "The same event, written another way")
 def at_most(site: Operator, setting: Setting) -> Node | None:
     """Where the claim compares one variable in several ways, each is written through `<=` and `=`."""
     parts = conjuncts(site.args)
@@ -34,11 +25,9 @@ def at_most(site: Operator, setting: Setting) -> Node | None:
         if not any(isinstance(each, Rel) and variable in each.terms and key(each) != key(part) for each in written):
             continue
         if above or part.ops == ("!=",):
-            return (chance(rest, site) if rest else ONE) - chance((*rest, chances.negated(part)), site)
+            return chance((*rest, negated(chances.negated(part))), site)
         if part.ops in (("<",), (">",)):
-            return chance((*rest, Rel((variable, level), ("<=",))), site) - chance(
-                (*rest, equal(variable, level)), site
-            )
+            return chance((*rest, relation(variable, "<=", level), negated(equal(variable, level))), site)
     return None
 
 

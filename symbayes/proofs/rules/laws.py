@@ -1,5 +1,7 @@
 """Moments worked from a named law, and moments of sums of independent terms."""
 
+from dataclasses import replace
+
 from symbayes.algebra.expectations import Expectations
 from symbayes.algebra.integrals import Diverges, Unworkable, tidy
 from symbayes.families.law import Law
@@ -8,36 +10,24 @@ from symbayes.notation.arranging import NotExpressible
 from symbayes.notation.bridge import Expr
 from symbayes.notation.prose import say
 from symbayes.notation.tree import ONE, Indexed, Logic, Name, Node, Operator, Over, Rel, equal
-from symbayes.notation.walk import mentions, names, substitute, walk
+from symbayes.notation.walk import mentions, names, substitute, walk, without_aliases
 from symbayes.proofs.independence import Independence
 from symbayes.proofs.logic import all_of
 from symbayes.proofs.rules.moments import like
 from symbayes.proofs.rules.rule import Rewrite, kind_of, rule
 from symbayes.proofs.rules.sums import multiplied_out
 from symbayes.proofs.setting import Setting
-from symbayes.proofs.terms import key, linear_terms
+from symbayes.proofs.terms import key, linear_terms, polynomial
 from symbayes.steps.step import Step
 from symbayes.worlds.assumed.cast import EVERY
 from symbayes.worlds.assumed.program import has_operator
-
-
-def _law_of(variable: Node, setting: Setting) -> Law | None:
-    own = names(variable)[0]
-    return next((law for law in setting.cast.laws if any(names(each)[0] == own for each in law.variables)), None)
-
-
-def _ancestors(law: Law, setting: Setting) -> list[Law]:
-    parents = (_law_of(each, setting) for each in setting.cast.depends(law.written))
-    return [
-        each for parent in parents if parent and parent is not law for each in (parent, *_ancestors(parent, setting))
-    ]
 
 
 def _outermost(site: Operator, setting: Setting) -> tuple[Node, Law] | None:
     """A variable whose law holds whatever the values of the others that the site mentions."""
     inside, given = (setting.cast.depends(all_of(part)) for part in (site.args, site.given))
     for variable in sorted(inside - given, key=repr):
-        law = _law_of(variable, setting)
+        law = setting.cast.law_of(variable)
         if (
             law is None
             or law.density is None
@@ -45,8 +35,8 @@ def _outermost(site: Operator, setting: Setting) -> tuple[Node, Law] | None:
         ):
             continue
         parents, kin = setting.cast.depends(law.written), {variable} if len(law.variables) == 1 else set(law.variables)
-        others = [_law_of(each, setting) for each in (inside | given) - kin - parents]
-        unrelated = all(other and other is not law and law not in _ancestors(other, setting) for other in others)
+        others = [setting.cast.law_of(each) for each in (inside | given) - kin - parents]
+        unrelated = all(other and other is not law and law not in setting.cast.ancestors(other) for other in others)
         if unrelated and given.isdisjoint(kin) and (setting.cast.laws_independent or not others):
             return variable, law
     return None
@@ -103,7 +93,7 @@ def _is_comparison(event: Node) -> bool:
 @rule("E Var P", "The elements of a sample have one distribution")
 def identically_distributed(site: Operator, setting: Setting) -> Node | None:
     element, *others = setting.cast.depends(all_of(site.args)) or [site]
-    law = _law_of(element, setting) if isinstance(element, Indexed) and not others and not site.given else None
+    law = setting.cast.law_of(element) if isinstance(element, Indexed) and not others and not site.given else None
     if not (law and law.span and law.density is None and isinstance(element, Indexed)) or element.ranked:
         return None
     first = Indexed(element.base, law.span.low)
@@ -144,6 +134,42 @@ def sample_moments(site: Operator, setting: Setting) -> Rewrite | None:
     found = setting.node(tidy(value, setting.signs))
     counting = say("Where indices differ the expectation factorises. Count the terms of each kind.")
     return Rewrite(found, reason.words(), (*steps.values(), Step(counting, equal(site, found))), tuple(conditions))
+
+
+@rule("E P", "From the distribution of the statistic")
+def of_statistic(site: Operator, setting: Setting) -> Rewrite | None:
+    """What multiplying out cannot reach, such as E[max(x)] or E[1/mean(x)], is asked as a question about the sample."""
+    cast, inside = setting.cast, all_of(site.args)
+    statistics = [part for part in walk(inside) if isinstance(part, Over) and setting.is_random(part)]
+    if not (setting.ask and statistics) or site.given or has_operator(inside) or cast.counts:
+        return None
+    if site.name == "E" and (
+        _is_polynomial(inside, setting) or linear_terms(inside, setting.is_random)[0][1] != inside
+    ):
+        return None
+    laws = [cast.law_of(each) for each in cast.depends(inside)]
+    if not all(law and law.density for law in laws) or not _mutually_independent(inside, setting):
+        return None
+    used = tuple(law for law in cast.laws if law in laws)
+    answer = setting.ask(replace(cast.problem, laws=used, facts=tuple(cast.constant_facts)), site)
+    (result,) = answer.results
+    # Only here do conditions say no more than that the mean exists. Elsewhere they may pick one case of several.
+    of_sums = site.name == "E" and all(each.op in ("sum", "mean") for each in statistics)
+    of_sums = of_sums and all(isinstance(each, Indexed) and each.index == EVERY for each in cast.depends(inside))
+    if result.formula is None or (result.conditions and not of_sums):
+        return None
+    setting.convergence |= dict.fromkeys(result.conditions)
+    return Rewrite(without_aliases(result.formula), (), answer.steps, result.conditions)
+
+
+def _is_polynomial(core: Node, setting: Setting) -> bool:
+    """In the observations and their sums."""
+    factors = (pair for term in polynomial(core).values() for pair in term.factors.values())
+    return all(
+        power > 0 and kind_of(base) in ("sum", "mean", "Indexed", "Name")
+        for base, power in factors
+        if setting.is_random(base)
+    )
 
 
 def _is_product_of_sums(core: Node, setting: Setting) -> bool:

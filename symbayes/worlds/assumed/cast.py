@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import combinations, count
 
+from symbayes.families.law import Law
 from symbayes.language.problem import Problem, Structure
 from symbayes.notation.tree import (
     INFINITY,
@@ -34,7 +35,8 @@ class Cast:
     """Definitions are put in everywhere, and `any(mean=, var=)` and ranges are spelt out as facts."""
 
     def __init__(self, problem: Problem, claims: Sequence[Node]) -> None:
-        self.problem, self.samples, self.laws = problem, problem.scope.samples, problem.laws
+        self.problem, self.samples = problem, problem.scope.samples
+        self.laws = tuple(map(self._defined_law, problem.laws))
         self.claims = tuple(map(self.defined, claims))
         self.structures = [
             replace(each, members=tuple(map(self.defined, each.members)), given=tuple(map(self.defined, each.given)))
@@ -121,6 +123,16 @@ class Cast:
                     yield relation(other, ">=", ZERO)
                     yield from (relation(other, "<=", ONE),) if name == "P" else ()
 
+    def _defined_law(self, law: Law) -> Law:
+        return replace(
+            law,
+            written=law.written.map(self.defined),
+            parameters={slot: self.defined(each) for slot, each in law.parameters.items()},
+            density=law.density and self.defined(law.density),
+            support=tuple(map(self.defined, law.support)),
+            ranges=tuple(map(self.defined, law.ranges)),
+        )
+
     def _unshadowed(self, root: Node) -> Node:
         """What is assumed of a constant x says nothing of the x in `sum(... for x in X)`, which gets another name."""
 
@@ -138,19 +150,48 @@ class Cast:
     def _structure_parts(self) -> Iterator[Node]:
         return (part for each in self.structures for part in (*each.members, *each.given))
 
+    def law_of(self, variable: Node) -> Law | None:
+        return next((law for law in self.laws if names(variable)[0] in law.names), None)
+
+    def ancestors(self, law: Law) -> list[Law]:
+        parents = [each for each in map(self.law_of, self.depends(law.written)) if each and each is not law]
+        return [each for parent in parents for each in (parent, *self.ancestors(parent))]
+
+    def _tied(self) -> Iterator[set[Node]]:
+        """The variables with laws, and their elements, that one assumption speaks of together."""
+        loose = (each.members for each in self.structures if each.kind != "independent" or each.given)
+        for parts in (*((fact,) for fact in self.facts), *loose):
+            found = (each for part in parts for each in walk(part) if isinstance(each, Name | Indexed))
+            tied: set[Node] = {each for each in found if self.law_of(each)}
+            families = () if parts[0] in self.facts else [each for each in tied if self.indices & set(names(each))]
+            yield tied.union(Indexed(names(each)[0], EVERY) for each in families)
+
+    def _independent(self, law: Law) -> Structure | None:
+        """Given its arguments, a variable is independent of those that do not descend from it."""
+        parents = sorted(self.depends(law.written), key=repr)
+        strangers = tuple(
+            each
+            for other in self.laws
+            if other is not law and not other.span and law not in self.ancestors(other)
+            for each in other.variables
+            if each not in parents
+        )
+        if not (strangers or law.span) or not all(isinstance(each, Name) for each in parents):
+            return None
+        rest = (Group("()", strangers),) if len(strangers) > 1 else strangers
+        return Structure("independent", (_whole(law), *rest), tuple(parents))
+
     def _add_laws(self) -> None:
-        """Variables with laws of their own are independent, unless something assumed ties two of them together."""
-        roots = [law for law in self.laws if not self.is_about_chance(law.written)]
-        own = {name for law in self.laws for name in names(*map(_base, law.variables))}
-        together = [
-            *(names(fact) for fact in self.facts),
-            *(names(*each.members) for each in self.structures if each.kind != "independent" or each.given),
-        ]
-        self.laws_independent = all(len(own.intersection(each)) < 2 for each in together)
-        for batch in [roots] if self.laws_independent else [[law] for law in roots]:
-            members = tuple(law.variable if len(law.variables) == 1 else Group("()", law.variables) for law in batch)
-            if len(members) > 1 or any(law.span for law in batch):
-                self.structures.append(Structure("independent", members))
+        """Variables with laws are independent given their arguments, unless something assumed ties two together."""
+        ties = [each for each in self._tied() if len(each) > 1]
+        self.laws_independent = not ties
+        tangled = {names(one)[0] for each in ties for one, other in combinations(each, 2) if _base(one) == _base(other)}
+        roots = [law for law in self.laws if not self.is_about_chance(law.written) and tangled.isdisjoint(law.names)]
+        for batch in [[law] for law in roots] if ties else [roots]:
+            if len(batch) > 1 or any(law.span for law in batch):
+                self.structures.append(Structure("independent", tuple(map(_whole, batch))))
+        if not ties:
+            self.structures += filter(None, (self._independent(law) for law in self.laws if law not in roots))
         for law in self.laws:
             if law.density is None:
                 given = tuple(Name(name) for name in names(law.written) if name in self.random)
@@ -223,6 +264,10 @@ class Cast:
 
 def _base(node: Node) -> Node:
     return rewrite(node, lambda part: Name(part.base) if isinstance(part, Indexed) else part)
+
+
+def _whole(law: Law) -> Node:
+    return law.variable if len(law.variables) == 1 else Group("()", law.variables)
 
 
 def _spread(element: Node, index: str) -> Node:

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import product
+from itertools import islice, product
 from math import prod
 from random import Random
 from typing import NamedTuple, TypeAlias
 
 from symbayes.language.problem import Problem, Prove
 from symbayes.notation.evaluation import Undefined, Value, World, holds
-from symbayes.notation.tree import Name, Node, Operator
+from symbayes.notation.tree import Indexed, Name, Node, Operator, equal
 from symbayes.notation.walk import names, walk
 from symbayes.worlds.assumed.cast import Cast
 from symbayes.worlds.assumed.program import Infeasible, Program
@@ -97,7 +97,7 @@ def constant_worlds(cast: Cast, more: Sequence[Node] = (), seed: int = 0) -> Ite
 def drafts(cast: Cast, attempts: int, seed: int = 0, plain: bool = False) -> Iterator[Draft]:
     """With `plain`, only the styles that give few outcomes and small denominators."""
     styles = _PLAIN_STYLES if plain else _STYLES
-    random, bases = Random(seed), constant_worlds(cast, seed=seed)
+    random, bases = Random(seed), _with_zeros(cast, seed)
     ready: list[tuple[Unrolled, list[Node]]] = []
     for attempt in range(attempts):
         if (base := next(bases, None)) is not None:
@@ -110,6 +110,16 @@ def drafts(cast: Cast, attempts: int, seed: int = 0, plain: bool = False) -> Ite
         unrolled, claims = ready[-1] if base else random.choice(ready)
         with suppress(Undefined):
             yield Draft(unrolled, _Attempt(unrolled, claims, random, styles[attempt % len(styles)]).groups())
+
+
+def _with_zeros(cast: Cast, seed: int) -> Iterator[World]:
+    """After a few ordinary worlds, each constant is 0 once: that is where strict signs and cancelling fail."""
+    usual = constant_worlds(cast, seed=seed)
+    yield from islice(usual, len(_SIZES))
+    for name in (each for each in cast.constants if each not in names(*cast.spans)):
+        last = Indexed(name, cast.samples[name].high) if name in cast.samples else Name(name)
+        yield from islice(constant_worlds(cast, [equal(last, 0)], seed), 1)
+    yield from usual
 
 
 def _prepared(cast: Cast, base: World) -> tuple[Unrolled, list[Node]]:

@@ -115,6 +115,8 @@ def _run(span: Span, base: World) -> list[Fraction]:
 
 
 def combined(op: str, terms: Sequence[Node]) -> Node:
+    if len(terms) == 1:
+        return terms[0]
     if op in ("all", "any"):
         return Logic("and" if op == "all" else "or", tuple(terms))
     if op in ("sum", "mean"):
