@@ -47,8 +47,9 @@ def _restore(tabs: dict[str, list[list[Any]]], path: Path) -> None:
         parts = (archive.read(name) for name in archive.namelist() if "worksheets/" in name or "styles" in name)
         if not any(map(_FORMULA_OR_PADDING.search, parts)):
             return
-    book = _loaded(path)
+    book = _loaded(path, read_only=True)
     for name, rows in tabs.items():
+        book[name].reset_dimensions()  # some programs state them wrongly
         for cell in (cell for row in book[name].iter_rows() for cell in row if cell.value is not None):
             rows.extend([] for _ in range(cell.row - len(rows)))
             row, place = rows[cell.row - 1], cell.column - 1
@@ -96,12 +97,12 @@ def _is_xlsx(path: Path) -> bool:
     return path.suffix.lower() in _XLSX and zipfile.is_zipfile(path)
 
 
-def _loaded(path: Path) -> Any:
+def _loaded(path: Path, read_only: bool = False) -> Any:
     import openpyxl
 
     try:
         with warnings.catch_warnings(action="ignore"):  # of parts of a workbook that openpyxl does not know
-            return openpyxl.load_workbook(path, rich_text=True)
+            return openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only, rich_text=True)
     except Exception as error:  # it has no error of its own
         raise _unreadable(path, error) from None
 

@@ -41,7 +41,7 @@ def check(solved: Solved, answer: str, target: str | None = None) -> Verdict:
 def _verdict(key: Key, text: str) -> Verdict:
     if is_blank(text):
         return MISSING
-    if key.result.status == Status.UNSOLVED:
+    if key.result.status == Status.UNSOLVED and key.result.formula is None:
         return Verdict("undecided", "The problem could not be solved, so there is nothing to compare it with.")
     if in_words := words.verdict(key, text):
         return in_words

@@ -20,6 +20,7 @@ _LOOSE_LABEL = re.compile(
     re.X,
 )
 _LEAD_IN = re.compile(r"^(?:~(?=\s*[\d.])|=>|[⇒∴]|\\(?:therefore|Rightarrow|implies)\b)\s*")
+_BETWEEN_BOXES = re.compile(r"(?<=\})(?:\s|\\q?quad\b|\\[,; ])*(?=\\boxed)")
 # Spellings of numbers that have one reading only where they are the whole answer, or a whole link of it.
 _NUMERALS = {
     re.compile(r"^\$?(?![-−]?[1-9]\d{0,2},\d{3}\$?$)([-−]?\d+)(?:,|\{,\})(\d+\s*(?:\\?%)?)\$?$"): r"\1.\2",
@@ -52,6 +53,8 @@ def claim_in(text: str, key: Key) -> Claim:
     text = _LEAD_IN.sub("", text)
     for spelling, meaning in _NUMERALS.items():
         text = spelling.sub(meaning, text)
+    if text.count(r"\boxed") > 1:
+        text = _BETWEEN_BOXES.sub(", ", text)
     proportional, scope = False, key.scope
     try:
         items = read_list(text, scope)

@@ -6,7 +6,7 @@ from symbayes.grading.answers.formulas import compared, is_rounded, verdict_from
 from symbayes.grading.answers.key import Key
 from symbayes.grading.verdict import Verdict
 from symbayes.notation.tree import ZERO, Group, Logic, Node, Rel, Text, call, multiply
-from symbayes.notation.walk import mentions
+from symbayes.notation.walk import mentions, names
 from symbayes.steps.result import Status
 
 
@@ -17,6 +17,8 @@ def verdict(key: Key, answer: Node) -> Verdict:
             verdicts = (_member_verdict(key, multiply(key.spelt_out(each) - tie for tie in ties)) for each in given)
             return min(verdicts, key=_rank)
     bounds, ends = key.result.bounds or _ends(key.result.statement), _ends(answer)
+    if key.result.bounds and key.solution.search and key.question == "Confidence":  # round a numeric estimate
+        bounds = _ends(key.number) if key.result.number and not names(*ends or ()) else None
     if bounds is None or (ends is None and isinstance(answer, Group | Logic | Rel | Text)):
         return Verdict("undecided", "It could not be compared with the range of right values.")
     if ends is not None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
+from typing import Any
 
 from symbayes import estimation, probability, questions
 from symbayes.grading.answers.reference import Reference
@@ -12,7 +13,22 @@ from symbayes.limits import LIMITS, within
 from symbayes.notation.decimals import decimal
 from symbayes.notation.evaluation import Unevaluable, World, holds
 from symbayes.notation.reading import Scope
-from symbayes.notation.tree import ONE, TWO, ZERO, Call, Indexed, Name, Node, Num, Operator, Pow, Rel, call, equal
+from symbayes.notation.tree import (
+    ONE,
+    TWO,
+    ZERO,
+    Call,
+    Group,
+    Indexed,
+    Name,
+    Node,
+    Num,
+    Operator,
+    Pow,
+    Rel,
+    call,
+    equal,
+)
 from symbayes.notation.vocabulary import QUESTIONS
 from symbayes.notation.walk import names, substitute, walk, without_aliases
 from symbayes.solving import Solved
@@ -97,9 +113,10 @@ class Key:
         shown = self.result.number
         if shown is not None and not any(isinstance(part, Num) and part.digits for part in walk(shown)):
             return shown
-        return decimal(self.evaluated(self.problem.data)[self.result.name], 15)
+        found = self.evaluated(self.problem.data)[self.result.name]
+        return Group("[]", tuple(decimal(end, 15) for end in found)) if self.result.bounds else decimal(found, 15)
 
-    def evaluated(self, data: Mapping[str, object]) -> dict[str, float]:
+    def evaluated(self, data: Mapping[str, object]) -> dict[str, Any]:
         from symbayes import numeric
 
         return numeric.evaluate(replace(self.problem, goals=(self.goal,), data={}), (self.solution,), data)

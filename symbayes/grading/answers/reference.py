@@ -23,7 +23,7 @@ from symbayes.worlds.data import trials
 from symbayes.worlds.search import SIZES
 
 _FIRST, _MANY = 2, 14  # trials before a proof is tried, and in place of one
-_LARGE_SIZES = (12, 31)  # of samples, for an answer that is right on small ones alone
+_LARGE_SIZES = (9, 20)  # of samples, for an answer that is right on small ones alone
 _RESOLUTION_BITS = 70  # a part much smaller or larger than this could hide from 50 digits
 _STAIRS = ("floor", "ceil", "mod", "sign")
 _PROOF_SHARE = 1 / 3  # of an answer's time
