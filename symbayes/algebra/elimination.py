@@ -6,7 +6,9 @@ table is a dict that leaves out its zeros. So S = X + Y costs one cell for each 
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from math import log10, prod
+from operator import or_
 from typing import Any, NamedTuple
 
 from symbayes.limits import LIMITS
@@ -54,16 +56,13 @@ class Net:
     """A Bayes net, built parents first."""
 
     def __init__(self) -> None:
-        self.variables: dict[int, Variable] = {}  # by the lowest bit of the field
+        self.owners: list[Variable] = []  # of each bit
         self.tables: list[Table] = []
-        self.bits = 0
 
     def variable(self, name: str, values: Sequence[Any]) -> Variable:
-        width = max(1, (len(values) - 1).bit_length())
-        made = self.variables[1 << self.bits] = Variable(
-            name, tuple(values), self.bits, ((1 << width) - 1) << self.bits
-        )
-        self.bits += width
+        shift, width = len(self.owners), max(1, (len(values) - 1).bit_length())
+        made = Variable(name, tuple(values), shift, ((1 << width) - 1) << shift)
+        self.owners += [made] * width
         return made
 
     def define(self, children: Sequence[Variable], parents: Sequence[Variable], cells: Cells, scale: Weight) -> None:
@@ -73,9 +72,10 @@ class Net:
         self.tables.append(Table(mask_of(children), mask_of(family), cells, scale, full))
 
     def members(self, mask: int) -> list[Variable]:
+        """Children first."""
         found = []
         while mask:
-            found.append(variable := self.variables[mask & -mask])
+            found.append(variable := self.owners[mask.bit_length() - 1])
             mask ^= variable.mask
         return found
 
@@ -131,38 +131,42 @@ class Net:
         return _contract(factors, 0)[1] if factors else {0: 1}
 
     def _order(self, factors: list[Factor], keep: int) -> list[Variable]:
-        """Greedily, the variable whose product is smallest. Refuses one that is too large before any is built."""
-        around: dict[Variable, int] = {}
-        for scope, _ in factors:
-            for variable in self.members(scope & ~keep):
-                around[variable] = around.get(variable, 0) | scope
-        widths = {variable: scope.bit_count() for variable, scope in around.items()}
+        """Greedily, the variable that leaves the smallest table, or among equals the nearest to the leaves.
+
+        Refuses a table that is too large before any is built.
+        """
+        neighbours: dict[Variable, int] = {}
+        widths: dict[Variable, int] = {}
+        free = ~keep
+
+        def join(scope: int, gone: int) -> None:
+            waiting = scope & free
+            while waiting:
+                variable = self.owners[waiting.bit_length() - 1]
+                waiting ^= variable.mask
+                neighbours[variable] = others = neighbours.get(variable, 0) & ~gone | scope ^ variable.mask
+                widths[variable] = others.bit_count()
+
+        for scope, _ in reversed(factors):
+            join(scope, 0)
         order, widest = [], keep.bit_count()
         while widths:
-            chosen = min(widths, key=widths.__getitem__)
-            order.append(chosen)
-            widest = max(widest, widths.pop(chosen))
-            scope = around[chosen] ^ chosen.mask
-            for variable in self.members(scope & ~keep):
-                around[variable] = merged = (around[variable] | scope) ^ chosen.mask
-                widths[variable] = merged.bit_count()
+            order.append(chosen := min(widths, key=widths.__getitem__))
+            widest = max(widest, widths.pop(chosen) + chosen.mask.bit_count())
+            join(neighbours[chosen], chosen.mask)
         if 1 << widest > LIMITS.cells:
-            self._require_room(factors, order, keep)
+            self._require_room(factors, order)
         return order
 
-    def _require_room(self, factors: list[Factor], order: list[Variable], keep: int) -> None:
+    def _require_room(self, factors: list[Factor], order: list[Variable]) -> None:
         sizes, largest = [(scope, len(cells)) for scope, cells in factors], 0
-        for variable in (*order, None):
-            mask = variable.mask if variable else -1
-            scope, pairs = 0, 1
-            for each, size in sizes:
-                if each & mask:
-                    scope, pairs = scope | each, pairs * size
-            largest = max(largest, size := min(pairs, self._size(scope)))
-            sizes = [
-                *(entry for entry in sizes if not entry[0] & mask),
-                (scope & ~mask, min(size, self._size(scope & ~mask))),
-            ]
+        for out in (*(variable.mask for variable in order), -1):
+            bucket = [(scope, size) for scope, size in sizes if scope & out]
+            sizes = [(scope, size) for scope, size in sizes if not scope & out]
+            joined = reduce(or_, (scope for scope, _ in bucket), 0)
+            cells = min(prod(size for _, size in bucket), self._size(joined))
+            sizes.append((joined & ~out, min(cells, self._size(joined & ~out))))
+            largest = max(largest, cells)
         LIMITS.require("cells", largest, f"Exact inference would need a table of {counted(largest)} cells")
 
     def _size(self, mask: int) -> int:
@@ -170,10 +174,7 @@ class Net:
 
 
 def mask_of(variables: Iterable[Variable]) -> int:
-    mask = 0
-    for variable in variables:
-        mask |= variable.mask
-    return mask
+    return reduce(or_, (variable.mask for variable in variables), 0)
 
 
 def counted(size: int) -> str:
@@ -182,11 +183,13 @@ def counted(size: int) -> str:
 
 def _contract(factors: list[Factor], out: int) -> Factor:
     """The product of the factors, small ones first, with the variables `out` summed away in the last multiplication."""
-    *factors, last = sorted(factors, key=lambda factor: len(factor[1]))
-    product = factors[0] if factors else (0, {0: 1})
-    for factor in factors[1:]:
+    if len(factors) == 1:
+        return _multiply((0, {0: 1}), factors[0], out) if out else factors[0]
+    factors.sort(key=lambda factor: len(factor[1]))
+    product = factors[0]
+    for factor in factors[1:-1]:
         product = _multiply(product, factor, 0)
-    return _multiply(product, last, out)
+    return _multiply(product, factors[-1], out)
 
 
 def _multiply(small: Factor, large: Factor, out: int) -> Factor:
@@ -195,9 +198,9 @@ def _multiply(small: Factor, large: Factor, out: int) -> Factor:
     cells: Cells = {}
     if shared == few_scope:  # each cell has at most one partner, which needs no index
         for key, weight in many.items():
-            if other := few.get(key & shared):
+            if (part := key & shared) in few:
                 key &= scope
-                cells[key] = cells[key] + weight * other if key in cells else weight * other
+                cells[key] = cells[key] + weight * few[part] if key in cells else weight * few[part]
         return scope, cells
     partners: dict[int, list[tuple[int, Weight]]] = {}
     for key, weight in few.items():

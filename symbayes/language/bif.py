@@ -76,7 +76,8 @@ class _Reader:
         self.advance(0)
 
     def advance(self, position: int) -> None:
-        self.at = _GAP.match(self.text, position).end()  # type: ignore[union-attr]
+        gap = _GAP.match(self.text, position)
+        self.at = gap.end() if gap else position
 
     def error(self, cause: str, place: int | None = None) -> TextError:
         return TextError(cause, self.text, self.at if place is None else place)

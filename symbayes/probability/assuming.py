@@ -9,8 +9,7 @@ from symbayes.notation.chances import chance
 from symbayes.notation.printing import plain
 from symbayes.notation.printing.textbook import shown
 from symbayes.notation.tree import Group, Name, Operator, equal
-from symbayes.probability.checks import as_typed
-from symbayes.worlds.stated.exact import written
+from symbayes.worlds.stated.exact import as_typed, written
 from symbayes.worlds.stated.layout import Layout
 from symbayes.worlds.stated.space import Space
 

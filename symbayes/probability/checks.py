@@ -6,13 +6,13 @@ from symbayes.errors import SymbayesError, did_you_mean
 from symbayes.notation.chances import chance, operators
 from symbayes.notation.evaluation import Undefined
 from symbayes.notation.printing import plain
-from symbayes.notation.printing.textbook import shown
-from symbayes.notation.tree import Name, Node, Operator, Rel
-from symbayes.notation.walk import names, rewrite, walk
-from symbayes.worlds.stated.exact import exact, total
+from symbayes.notation.tree import Name, Num, Operator, Rel
+from symbayes.notation.walk import names, walk
+from symbayes.worlds.stated.exact import as_typed, total
 from symbayes.worlds.stated.layout import Layout
-from symbayes.worlds.stated.space import Space
-from symbayes.worlds.stated.tables import stated_value
+from symbayes.worlds.stated.space import Space, stated
+
+_ROUNDED = Fraction(2, 100)
 
 
 def check(space: Space) -> None:
@@ -25,17 +25,16 @@ def check(space: Space) -> None:
 
 def _check_ranges(space: Space) -> None:
     for fact in space.facts:
-        match fact:
-            case Rel((Operator("P"), other) | (other, Operator("P")), ("=",)) if not names(other) and not any(
-                operators(other)
-            ):
-                try:
-                    number = exact(other, {})
-                except Undefined as reason:
-                    raise SymbayesError(f"{as_typed(fact)} has no value: {reason}.") from None
-                if not 0 <= number <= 1:
-                    hint = f" For a percentage, type {plain(other)}%." if 1 < number <= 100 else ""
-                    raise SymbayesError(f"{as_typed(fact)} is outside [0, 1], where a probability lies.{hint}")
+        if not (found := stated(fact)) or found[0].name != "P" or names(found[1]):
+            continue
+        try:
+            number = space.value_in(fact)
+        except Undefined as reason:
+            raise SymbayesError(f"{as_typed(fact)} has no value: {reason}.") from None
+        if not 0 <= number <= 1:
+            is_percentage = isinstance(found[1], Num) and 2 <= number <= 100
+            hint = f" For a percentage, type {plain(found[1])}%." if is_percentage else ""
+            raise SymbayesError(f"{as_typed(fact)} is outside [0, 1], where a probability lies.{hint}")
 
 
 def _check_names(space: Space) -> None:
@@ -67,12 +66,7 @@ def _check_rows(layout: Layout) -> None:
                 first = chance(space.events_of({name: space.values[name][0]}), space.events_of(given))
                 hint = did_you_mean(name, (each for each in space.random if each != name)) if not entries else ""
                 raise SymbayesError(f"The network is missing the row {whole}. Add {as_typed(first)} = ...{hint}")
-            mass = total(exact(space.expanded(stated_value(fact)), {}) for fact in row)
+            mass = total(map(space.value_in, row))
             if isinstance(mass, Fraction) and (mass > 1 or (mass < 1 and len(row) == len(space.values[name]))):
-                raise SymbayesError(
-                    f"The row {whole} sums to {float(mass):g}, not 1. Numbers are exact: type a third as 1/3."
-                )
-
-
-def as_typed(node: Node) -> str:
-    return plain(rewrite(node, shown))
+                hint = " Numbers are exact: type a third as 1/3." if abs(mass - 1) <= _ROUNDED else ""
+                raise SymbayesError(f"The row {whole} sums to {float(mass):g}, not 1.{hint}")

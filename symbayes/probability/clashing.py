@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from functools import partial
 from itertools import combinations, islice
 
 from symbayes.algebra.integrals import Unworkable
@@ -18,36 +17,36 @@ from symbayes.probability.numerals import Numerals
 from symbayes.probability.quantities import Answer
 from symbayes.steps.result import Result, Status
 from symbayes.steps.step import Step
-from symbayes.worlds.stated.exact import exact, total
+from symbayes.worlds.stated.exact import total
 from symbayes.worlds.stated.layout import Layout
 from symbayes.worlds.stated.model import model_of, models_of
 from symbayes.worlds.stated.space import Source, Space
-from symbayes.worlds.stated.tables import stated_value
 
 _MOST_TRIED = 150  # smaller sets, once one is found from which nothing can be dropped
 
 
 def inconsistent(space: Space, asked: Node, name: str) -> Answer:
-    clash = smallest_clash(space)
-    stated = listed(map(spoken, clash))
+    """The search for the smallest clash is bounded by counts. The clock is only a net, so that the verdict is not lost
+    to its explanation."""
+    # The facts that gave an open variable its range are needed whatever else is.
+    kept: list[Source] = [fact for fact in space.facts if space.closed and set(space.bases(fact)) <= set(space.closed)]
+    clash = list(space.sources)
+    how: Prose = ()
+
+    def explain() -> None:
+        nonlocal clash, how
+        sources = [each for each in clash if each not in kept]
+        for fewer in _smaller(sources, lambda each: _clashes(space, kept + each)):
+            clash = kept + fewer
+        how = _row_sum(space, clash) or _against_the_others(space, clash)
+
+    with suppress(TimeoutError):
+        within(LIMITS.seconds / 4, explain)
+    stated = listed(map(_spoken, clash))
     reason = say("These cannot all hold: {}.", stated) if clash[1:] else say("This cannot hold: {}.", stated)
     reason = reason if clash else say("The laws contradict each other.")
-    how = _row_sum(space, clash)
-    with suppress(TimeoutError):
-        how = how or within(LIMITS.seconds / 20, partial(_against_the_others, space, clash))
     steps = [Step(reason), *([Step(how)] if how else [])]
     return Result(name, Status.INCONSISTENT, asked, reason=say("{} {}", reason, how) if how else reason), steps
-
-
-def smallest_clash(space: Space) -> list[Source]:
-    """The verdict does not wait on this: when time runs short, the smallest set found so far will do."""
-    # The facts that gave an open variable its range are needed whatever else is.
-    kept = [fact for fact in space.facts if space.closed and set(space.bases(fact)) <= set(space.closed)]
-    sources = [each for each in space.sources if each not in kept]
-    found = [sources]
-    with suppress(TimeoutError):
-        within(LIMITS.seconds / 4, lambda: found.extend(_smaller(sources, lambda each: _clashes(space, kept + each))))
-    return [*kept, *found[-1]]
 
 
 def _smaller(sources: list[Source], clashes: Callable[[list[Source]], bool]) -> Iterator[list[Source]]:
@@ -62,12 +61,12 @@ def _smaller(sources: list[Source], clashes: Callable[[list[Source]], bool]) -> 
 
 
 def _clashes(space: Space, sources: Sequence[Source]) -> bool:
-    with suppress(Unworkable, LimitError, TimeoutError):
-        return not within(LIMITS.seconds / 10, lambda: next(models_of(space, (), sources, with_points=False))).regions
+    with suppress(Unworkable, LimitError):
+        return not next(models_of(space, (), sources, with_points=False)).regions
     return False
 
 
-def spoken(source: Source) -> Prose:
+def _spoken(source: Source) -> Prose:
     if not isinstance(source, Structure):
         return (source,)
     verb = "form a partition" if source.kind == "partition" else f"are {source.kind}"
@@ -77,7 +76,7 @@ def spoken(source: Source) -> Prose:
 def _row_sum(space: Space, clash: Sequence[Source]) -> Prose:
     for name, entries in Layout(space, clash, ()).entries.items():
         if len(entries) == len(clash) > 1 and len({row for row, _ in entries}) == 1:
-            mass = total(exact(space.expanded(stated_value(fact)), {}) for fact in entries.values())
+            mass = total(map(space.value_in, entries.values()))
             if isinstance(mass, Fraction) and mass != 1:
                 return say("These probabilities of {} sum to {}, not 1.", name, Numerals(space).tree(mass))
     return ()

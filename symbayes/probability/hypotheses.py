@@ -19,14 +19,13 @@ from symbayes.notation.printing.textbook import shown
 from symbayes.notation.prose import Prose, listed, say
 from symbayes.notation.tree import ONE, Add, Alias, Div, Group, Mul, Name, Node, Operator, Rel, Text, equal
 from symbayes.notation.walk import without_aliases
-from symbayes.probability.checks import as_typed
 from symbayes.probability.findings import Finding
 from symbayes.probability.inquiry import Inquiry
 from symbayes.probability.quantities import Answer, undefined
 from symbayes.probability.tabulating import Case, cases_of, entry, label
 from symbayes.steps.result import Result, Status
 from symbayes.steps.step import Step, Table
-from symbayes.worlds.stated.exact import Quantity, lowest_terms, total
+from symbayes.worlds.stated.exact import Quantity, as_typed, lowest_terms, total
 
 _MOST_WORKED = 8
 
@@ -73,16 +72,12 @@ class _Choice:
         steps = [*self._working(), Step(self._rule(), figure=self._table())]
         if not winners:
             reason = say("The facts do not settle which hypothesis wins.")
-            return Result(name, Status.UNDETERMINED, asked, reason=reason), [
-                *steps,
-                Step(say("Which is largest depends on probabilities that the facts leave open.")),
-            ]
+            steps.append(Step(say("Which is largest depends on probabilities that the facts leave open.")))
+            return Result(name, Status.UNDETERMINED, asked, reason=reason), steps
         steps += [*self._normaliser(), self._verdict(winners), *self._remarks(winners)]
         formula = Group("{}", tuple(map(self._shown, winners))) if winners[1:] else self._shown(winners[0])
         statement = Rel((asked, formula), ("in" if winners[1:] else "=",))
-        best = tuple(
-            ", ".join(map(_named, each)) if len(each) == 1 else ", ".join(map(as_typed, each)) for each in winners
-        )
+        best = tuple(", ".join(map(as_typed, each)) if each[1:] else _named(each[0]) for each in winners)
         conditions, reason = self.inquiry.conditions(), say("They tie.") if winners[1:] else ()
         return Result(name, Status.DETERMINED, asked, formula, conditions, reason, statement, best), steps
 
@@ -153,38 +148,32 @@ class _Choice:
             )
         if not data:
             return say("With no data, the most probable hypothesis is the one with the largest prior.")
-        rule = equal(chance(own, data), Mul((Name("alpha"), chance(data, own), chance(own))))
-        rule = (
-            rule
-            if len(data) <= 4
-            else equal(Text("posterior"), Mul((Name("alpha"), Text("likelihood"), Text("prior"))))
-        )
+        terms: tuple[Node, ...] = chance(own, data), chance(data, own), chance(own)
+        posterior, *factors = terms if len(data) <= 4 else map(Text, ("posterior", "likelihood", "prior"))
+        rule = equal(posterior, Mul((Name("alpha"), *factors)))
         return say(
             "MAP chooses the largest posterior. By Bayes' rule {}, with the same {} for every hypothesis.",
             rule,
             Name("alpha"),
         )
 
+    def _columns(self, hypothesis: Case) -> dict[str, Operator]:
+        prior, likelihood = chance(hypothesis), chance(self.data, hypothesis)
+        if self.asked.name == "ML":
+            return {"likelihood": likelihood}
+        if not self.data:
+            return {"prior": prior}
+        product, posterior = chance((*self.data, *hypothesis)), chance(hypothesis, self.data)
+        return {"prior": prior, "likelihood": likelihood, "product": product, "posterior": posterior}
+
     def _table(self) -> Table:
-        columns = {"likelihood": lambda each: chance(self.data, each)} if self.data else {}
-        if self.asked.name == "MAP":
-            columns = {"prior": chance, **columns}
-            columns |= (
-                {"product": lambda each: chance((*self.data, *each)), "posterior": lambda each: chance(each, self.data)}
-                if self.data
-                else {}
-            )
-        rows = [
-            (
-                label(each),
-                *(
-                    entry(self.inquiry, cell(each), self.finding(cell(each)), title == "posterior")
-                    for title, cell in columns.items()
-                ),
-            )
-            for each in self.hypotheses
-        ]
-        return Table((listed(self.asked.args), *((title,) for title in columns)), tuple(rows))
+        def row(hypothesis: Case) -> Iterator[Prose]:
+            yield label(hypothesis)
+            for title, cell in self._columns(hypothesis).items():
+                yield entry(self.inquiry, cell, self.finding(cell), title == "posterior")
+
+        header = listed(self.asked.args), *((title,) for title in self._columns(self.hypotheses[0]))
+        return Table(header, tuple(tuple(row(each)) for each in self.hypotheses))
 
     def _normaliser(self) -> Iterator[Step]:
         products = [self.value(chance((*self.data, *each))) for each in self.hypotheses]
@@ -207,11 +196,9 @@ class _Choice:
             reason = say("{} has the largest {}.", both(winners[0]), word)
         losers = [each for each in self.hypotheses if each not in winners]
         values = {each: self.finding(self.score(each, kind)).value for each in losers}
-        rival = (
-            [max(losers, key=values.__getitem__)]
-            if losers and all(isinstance(each, Fraction) for each in values.values())
-            else losers[:1]
-        )
+        if all(isinstance(each, Fraction) for each in values.values()):
+            losers.sort(key=values.__getitem__, reverse=True)
+        rival = losers[:1]
         terms = tuple(self.score(each, kind) for each in (*winners[:3], *rival))
         ops = ("=",) * (len(winners[:3]) - 1) + (">",) * len(rival)
         return Step(reason, Rel(terms, ops) if ops and len(self.data) <= 6 else None)

@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from itertools import groupby
+from typing import TypeGuard
 
 import sympy
 
@@ -22,7 +23,7 @@ class Numerals:
     def __init__(self, space: Space) -> None:
         self.space = space
         typed = (part for fact in (*space.facts, *(law.written for law in space.laws.values())) for part in walk(fact))
-        self.in_decimals = bool(space.loaded) or any(isinstance(part, Num) and part.digits for part in typed)
+        self.in_decimals = bool(space.loaded) or any(map(is_decimal, typed))
 
     def exactly(self, value: Quantity) -> Node:
         if isinstance(value, Fraction):
@@ -46,7 +47,7 @@ class Numerals:
 
     def cell(self, meaning: Node, value: Quantity) -> Alias:
         shown = self.tree(value)
-        return Alias(shown.shown if is_rounded(shown) else shown, meaning)  # type: ignore[attr-defined]
+        return Alias(shown.shown if is_rounded(shown) else shown, meaning)
 
     def chain(self, *terms: Node, value: Quantity, shown: Node | None = None, final: bool = False) -> Rel:
         """The terms, then their value. A final value ends as a fraction and a decimal."""
@@ -61,7 +62,11 @@ class Numerals:
         return with_decimal(chain, number if isinstance(value, Fraction) else float(number))
 
 
-def is_rounded(term: Node) -> bool:
+def is_decimal(term: Node) -> bool:
+    return isinstance(term, Num) and bool(term.digits)
+
+
+def is_rounded(term: Node) -> TypeGuard[Alias]:
     return isinstance(term, Alias) and literal(term.meaning) is not None
 
 

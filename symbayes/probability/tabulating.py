@@ -7,7 +7,7 @@ from math import prod
 from symbayes.algebra.elimination import counted
 from symbayes.algebra.integrals import Unworkable
 from symbayes.errors import LimitError
-from symbayes.notation.chances import chance, conjuncts
+from symbayes.notation.chances import chance, conjuncts, negated
 from symbayes.notation.decimals import decimal
 from symbayes.notation.printing import plain
 from symbayes.notation.prose import Prose, listed, say
@@ -15,7 +15,7 @@ from symbayes.notation.tree import Group, Name, Node, Operator, Rel
 from symbayes.notation.walk import literal
 from symbayes.probability.findings import Finding
 from symbayes.probability.inquiry import Inquiry
-from symbayes.probability.numerals import approximately
+from symbayes.probability.numerals import approximately, is_decimal
 from symbayes.probability.quantities import Answer, undefined
 from symbayes.steps.result import Result, Status
 from symbayes.steps.step import Step, Table
@@ -40,19 +40,14 @@ def cases_of(inquiry: Inquiry, variables: Sequence[Node]) -> list[Case]:
     for each in variables:
         if not space.values.keys() >= set(space.bases(each)):
             raise Unworkable(f"{plain(each)} has no finite list of values. Ask for the probability of an event")
-        meaning = space.expanded(each)
         if space.is_event(each):
-            values: Sequence[object] = (True, False)
-        elif isinstance(meaning, Name):
-            values = [value for value in space.values[meaning.id] if _may_occur(inquiry, meaning.id, value)]
+            columns.append([each, negated(each)])
+        elif isinstance(meaning := space.expanded(each), Name):
+            values = (value for value in space.values[meaning.id] if _may_occur(inquiry, meaning.id, value))
+            columns.append([space.cells.get((meaning.id, value)) or space.event(each, value) for value in values])
         else:
-            values = [key[0] for key in outcomes.distribution([each]) if key[0] is not None]
-        columns.append(
-            [
-                space.event(meaning if (getattr(meaning, "id", 0), value) in space.cells else each, value)
-                for value in values
-            ]
-        )
+            keys = outcomes.distribution([each])
+            columns.append([space.event(each, value) for (value,) in keys if value is not None])
     if (size := prod(map(len, columns))) > MOST_CELLS:
         raise LimitError(
             f"The table would have {counted(size)} cells, and at most {MOST_CELLS} are shown. Give a variable a value."
@@ -130,8 +125,7 @@ def _working(inquiry: Inquiry, findings: dict[Operator, Finding]) -> list[Step]:
 def entry(inquiry: Inquiry, operator: Node, finding: Finding, also_rounded: bool = False) -> Prose:
     if finding.status == Status.DETERMINED:
         cell, number = inquiry.numerals.cell(operator, finding.value), approximately(finding.value)
-        is_decimal = getattr(cell.shown, "digits", None) or number is None or number.denominator == 1
-        if also_rounded and number is not None and not is_decimal:
+        if also_rounded and number is not None and number.denominator > 1 and not is_decimal(cell.shown):
             return cell, " = " if literal(decimal(number)) == finding.value else " ≈ ", decimal(number)
         return (cell,)
     if finding.bounds:

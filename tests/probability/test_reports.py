@@ -56,6 +56,11 @@ def test_map_remarks_on_ml():
     assert "must agree" in working("P(H) = 0.5;" + likelihoods)
 
 
+def test_a_polynomial_event_of_a_continuous_variable():
+    result = solved("X ~ Uniform(-3, 3); find P(X^2 - X >= 2 | X^2 > 1)").results[0]
+    assert literal(result.formula) == Fraction(3, 4)  # of [-3, -1] and [1, 3], all but [1, 2]
+
+
 def naive_bayes(size, assumed=True):
     words = [f"W{k}" for k in range(size)]
     facts = [f"P({word} | S) = {k % 7 + 1}/9; P({word} | not S) = {k % 5 + 2}/9" for k, word in enumerate(words)]
@@ -83,6 +88,7 @@ def test_a_joint_table_that_is_too_large_is_refused_with_the_assumption_that_wou
     ("text", "message"),
     [
         ("P(A) = 70; find P(A)", r"outside \[0, 1\].*70%"),
+        ("P(A) = 120%; find P(A)", r"where a probability lies\.$"),
         ("P(A) = -0.1; find P(A)", r"outside \[0, 1\]"),
         (LIGHT + "; find P(Light = gren)", "Did you mean green"),
         ("X in {1, 2, 5}; P(X = 4) = 0.5; find E[X]", "nearest is 5"),

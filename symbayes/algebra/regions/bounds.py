@@ -17,6 +17,8 @@ from symbayes.notation.bridge import Expr
 Candidates = list[Expr]
 Group = tuple[set[Expr], list[Expr]]
 _MOST_CORNERS = 4096
+_MOST_SLICES = 64  # corners, where each leaves a function of other unknowns
+_MOST_FACES = 512
 
 
 def bounds(function: Expr, region: Region) -> tuple[Candidates, Candidates] | None:
@@ -28,7 +30,7 @@ def bounds(function: Expr, region: Region) -> tuple[Candidates, Candidates] | No
         return None
     groups = [group for group in linked(region.nonnegative, region.unknowns) if group[0] & moving]
     groups += [({name}, []) for name in moving.difference(*(names for names, _ in groups))]
-    for method in (_by_programming, _by_corners, _by_calculus):
+    for method in (_by_programming, _by_corners, _by_calculus, _by_faces):
         if found := method(factored(function), groups, region):
             return found, found
     return _by_duality(factored(function), groups, region)
@@ -77,12 +79,13 @@ def _mixed(first: Form, times: Fraction | int, second: Form, second_times: Fract
 
 
 def _by_corners(function: Expr, groups: list[Group], region: Region) -> Candidates | None:
-    """Above and below linear in each group of unknowns: the quotient is then an average of its values at corners."""
+    """Where above and below are linear in a group of unknowns, the quotient is an average of its values at the group's
+    corners. Each of those is then bounded over the other groups."""
     top, bottom = map(multiplied_out, sympy.fraction(function))
-    if any(linear_in(part, names) is None for part in (top, bottom) for names, _ in groups):
-        return None
-    corners = [_corners(sorted(names, key=str), group, region) for names, group in groups]
-    if not 0 < prod(map(len, corners)) <= _MOST_CORNERS:
+    straight = [group for group in groups if linear_in(top, group[0]) and linear_in(bottom, group[0])]
+    corners = [each for group in straight if (each := _corners(group, region))]
+    most = _MOST_CORNERS if len(corners) == len(groups) else _MOST_SLICES
+    if not corners or prod(map(len, corners)) > most:
         return None
     chosen = ({name: value for corner in each for name, value in corner.items()} for each in product(*corners))
     pairs = {(top.xreplace(corner), bottom.xreplace(corner)): None for corner in chosen}
@@ -92,23 +95,26 @@ def _by_corners(function: Expr, groups: list[Group], region: Region) -> Candidat
     for point in islice(points(region, function.free_symbols), 8 if any(b.free_symbols for _, b in kept) else 1):
         if {1, -1} <= {sign_of(below.xreplace(point)) for _, below in kept}:
             return None
-    return [factored(above / below) for above, below in kept]
+    ranges = [bounds(factored(above / below), region) for above, below in kept]
+    if not all(ends and ends[0] == ends[1] for ends in ranges):
+        return None
+    return [each for candidates, _ in filter(None, ranges) for each in candidates]
 
 
-def _corners(names: list[Expr], constraints: list[Expr], region: Region) -> list[dict[Expr, Expr]]:
+def _corners(group: Group, region: Region) -> list[dict[Expr, Expr]]:
     """Of a bounded polyhedron; none for any other set."""
-    forms = _forms(constraints, region)
-    if not forms or comb(len(forms), len(names)) > _MOST_CORNERS:
+    names, constraints = sorted(group[0], key=str), group[1]
+    if comb(len(constraints), len(names)) > _MOST_CORNERS or not _is_polytope(names, constraints, region):
         return []
+    found = {tuple(corner.items()): corner for _, corner in _meetings(names, constraints)}
+    return [corner for corner in found.values() if all(each.xreplace(corner) >= 0 for each in constraints)]
+
+
+def _is_polytope(names: list[Expr], constraints: list[Expr], region: Region) -> bool:
+    if not (forms := _forms(constraints, region)):
+        return False
     polyhedron = Polyhedron(forms)
-    if any(polyhedron.maximise({name: Fraction(way)}) is None for name in names for way in (1, -1)):
-        return []
-    found = {
-        tuple(corner.items()): corner
-        for _, corner in _meetings(names, constraints)
-        if all(each.xreplace(corner) >= 0 for each in constraints)
-    }
-    return list(found.values())
+    return all(polyhedron.maximise({name: Fraction(way)}) for name in names for way in (1, -1))
 
 
 def _meetings(names: list[Expr], constraints: list[Expr]) -> Iterator[tuple[sympy.Matrix, dict[Expr, Expr]]]:
@@ -119,6 +125,32 @@ def _meetings(names: list[Expr], constraints: list[Expr]) -> Iterator[tuple[symp
         if square.det():
             inverse = square.inv()
             yield inverse, dict(zip(names, inverse * levels[list(rows), :], strict=True))
+
+
+def _by_faces(function: Expr, groups: list[Group], region: Region) -> Candidates | None:
+    """A quadratic, such as a variance, on a polytope. Its extremes are lone stationary points of faces, since a line of
+    stationary points keeps its value until it meets a smaller face."""
+    names, constraints = _together(groups)
+    is_quadratic = function.is_polynomial() and sympy.total_degree(function) == 2
+    if not is_quadratic or not function.free_symbols <= set(names) or 2 ** len(constraints) > _MOST_FACES:
+        return None
+    if not _is_polytope(names, constraints, region):
+        return None
+    found = []
+    for face in (each for size in range(len(names) + 1) for each in combinations(constraints, size)):
+        prices = {each: sympy.Dummy() for each in face}
+        lagrangian = multiplied_out(function + sum(price * each for each, price in prices.items()))
+        variables = [*names, *prices.values()]
+        for solution in sympy.linsolve([lagrangian.diff(each) for each in variables], variables):
+            point = dict(zip(variables, solution, strict=True))
+            if not solution.free_symbols and all(each.xreplace(point) >= 0 for each in constraints):
+                found.append(function.xreplace(point))
+    return found
+
+
+def _together(groups: list[Group]) -> tuple[list[Expr], list[Expr]]:
+    names = sorted({name for members, _ in groups for name in members}, key=str)
+    return names, [each for _, group in groups for each in group]
 
 
 def _by_calculus(function: Expr, groups: list[Group], region: Region) -> Candidates | None:
@@ -138,8 +170,7 @@ def _by_calculus(function: Expr, groups: list[Group], region: Region) -> Candida
 def _by_duality(function: Expr, groups: list[Group], region: Region) -> tuple[Candidates, Candidates] | None:
     """A linear function where symbols only shift the constraints. Each meeting of constraints that holds the function
     back gives a bound whatever the symbols are, and the tightest of these is reached."""
-    names = sorted({name for members, _ in groups for name in members}, key=str)
-    constraints = [each for _, group in groups for each in group]
+    names, constraints = _together(groups)
     lines = [linear_in(each, set(names)) for each in constraints]
     scale, rest = sympy.factor_terms(function).as_independent(*names, as_Add=False)
     objective = linear_in(rest, set(names))

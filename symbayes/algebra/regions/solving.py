@@ -71,7 +71,7 @@ def _triangular(zero: Sequence[Expr], region: Region) -> list[Expr]:
 
 def _linear_pass(zero: Iterable[Expr], region: Region) -> tuple[list[Expr], Region]:
     """Each equation that is linear in the unknowns gives one of them. The others are returned, unless they hold."""
-    solved, left = dict(region.solved), []
+    solved, left = {name: region.reduce(name) for name in region.solved}, []
     region = replace(region, solved=solved)
     for equation in map(region.reduce, zero):
         terms = linear_in(equation, region.unknowns) if defined(equation) else {}
@@ -79,13 +79,12 @@ def _linear_pass(zero: Iterable[Expr], region: Region) -> tuple[list[Expr], Regi
         if terms and movers:
             pivot = max(movers, key=lambda name: (terms[name].is_Rational, name.name))
             others = (-terms[name] / terms[pivot] * name for name in movers if name != pivot)
-            solved[pivot] = sympy.Add(-terms.get(None, 0) / terms[pivot], *others)
+            found = {pivot: sympy.Add(-terms.get(None, 0) / terms[pivot], *others)}
+            solved |= {name: value.xreplace(found) for name, value in solved.items()} | found
         elif not defined(equation):
             left.append(sympy.S.One)
         elif not _vanishes(equation):
             left.append(terms.get(None, equation) if terms else equation)
-    for name in reversed(solved):
-        solved[name] = region.reduce(solved[name])
     return left, region
 
 

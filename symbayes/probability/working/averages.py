@@ -92,13 +92,8 @@ def _by_definition(knowledge: Knowledge, formula: Node, given: Events) -> Iterat
         for value, each in chances.items()
         if value is not False and knowledge.known(each) != 0
     ]
-    letter = Name(
-        next(
-            each
-            for each in (getattr(variable, "id", "v")[0].lower(), "v", "w", "v0")
-            if each not in space.problem.order
-        )
-    )
+    letters = (variable.id[0].lower() if isinstance(variable, Name) else "v", "v", "w", "v0")
+    letter = Name(next(each for each in letters if each not in space.problem.order))
     body = Mul((substitute(formula, {variable: letter}), chance([equal(variable, letter)], given)))
     is_numeric = not space.is_event(variable) and not any(isinstance(each, str) for each in values)
     is_total = None not in knowledge.model.outcomes.variable(space.expanded(formula)).values

@@ -16,17 +16,16 @@ from symbayes.notation.bridge import to_sympy
 from symbayes.notation.chances import operators
 from symbayes.notation.evaluation import Undefined
 from symbayes.notation.prose import say
-from symbayes.notation.tree import Alias, Name, Node, Operator, Rel, Text
+from symbayes.notation.tree import Alias, Node, Operator, Rel, Text
 from symbayes.notation.walk import substitute, walk
-from symbayes.probability.numerals import Numerals
+from symbayes.probability.numerals import Numerals, is_decimal
 from symbayes.probability.working import equations
 from symbayes.probability.working.averages import average_rules
 from symbayes.probability.working.chances import chance_rules
 from symbayes.probability.working.rule import Knowledge, Rule
 from symbayes.steps.step import Step, Table
-from symbayes.worlds.stated.exact import Quantity, exact, lowest_terms
+from symbayes.worlds.stated.exact import Quantity, exact, exact_with, lowest_terms, reduced
 from symbayes.worlds.stated.model import Model
-from symbayes.worlds.stated.operating import within
 
 _DEEPEST = 7
 _PATIENCE = 300  # rules tried for one quantity
@@ -109,7 +108,7 @@ class Board(Knowledge):
         if key in self.stated:
             typed = self.space.expanded(self.stated[key][1])
             value = exact(typed, {})
-            is_plain = isinstance(value, Fraction) and any(getattr(part, "digits", None) for part in walk(typed))
+            is_plain = isinstance(value, Fraction) and any(map(is_decimal, walk(typed)))
             line = Line(target, value, self.numerals.tree(value) if is_plain else typed)
             if not self.model.regions[0].pinned or isinstance(value, Fraction):
                 return self.lines.setdefault(key, line)
@@ -148,13 +147,12 @@ class Board(Knowledge):
             if line is None or (rule.by_hand and not line.is_by_hand):
                 return None
             parts[operator] = line
-        holes: dict[Node, Node] = {operator: Name(f"#{k}") for k, operator in enumerate(parts)}
+        values = {self.space.expanded(operator): line.value for operator, line in parts.items()}
         try:
-            formula = self.space.expanded(substitute(rule.formula, holes))
-            value = exact(formula, {f"#{k}": line.value for k, line in enumerate(parts.values())})
+            value = exact_with(self.space.expanded(rule.formula), values)
         except Undefined:
             return None
-        value = within(value, self.model.regions[0])
+        value = reduced(value, self.model.regions[0])
         if expected is not None and lowest_terms(value - expected) != 0:
             return None
         line = Line(target, value, self.numerals.tree(value), rule, parts)

@@ -61,7 +61,7 @@ def _independence(knowledge: Knowledge, events: Events, given: Events) -> Iterat
             else say("They are independent, so the probabilities multiply.")
         )
         yield Rule(reason, Mul(tuple(chance([each], given) for each in events)))
-    for size in (0, len(given) - 1)[: min(2, len(given))] if len(given) <= 4 else ():
+    for size in sorted({0, len(given) - 1}) if 0 < len(given) <= 4 else ():  # drop them all, or just one
         for kept in combinations(given, size):
             dropped = [each for each in given if each not in kept]
             if knowledge.are_independent([both(events), both(dropped)], kept):
@@ -133,12 +133,7 @@ def _outcomes(knowledge: Knowledge, events: Events, given: Events) -> Iterator[R
     masses = set(everything.values())
     if not favourable:
         yield Rule(say("No outcome is favourable."), ZERO)
-    elif (
-        len(masses) == 1
-        and isinstance(masses.pop(), Fraction)
-        and len(everything) > 1
-        and len(everything) >= len(favourable)
-    ):
+    elif len(masses) == 1 and isinstance(masses.pop(), Fraction) and len(everything) > 1:
         listing = tables.spelt_out(knowledge, variables, list(favourable)) if len(favourable) <= _MOST_TERMS else ()
         reason = say(
             "Count: of {} equally likely outcomes, {} {} favourable{}.",

@@ -10,8 +10,7 @@ from symbayes.notation.prose import Prose, listed, say
 from symbayes.notation.tree import OMEGA, ONE, Mul, Name, Node, Operator, add, equal
 from symbayes.notation.walk import substitute
 from symbayes.probability.working.rule import Knowledge, Rule
-from symbayes.worlds.stated.exact import Values, exact, written
-from symbayes.worlds.stated.operating import within
+from symbayes.worlds.stated.exact import Values, exact, reduced, written
 
 Piece = tuple[Node, Node]  # an event, and its probability in stated ones
 _MOST_OUTCOMES = 256
@@ -29,13 +28,11 @@ def from_pieces(knowledge: Knowledge, events: Events, given: Events) -> Iterator
     if len(pieces) < 2 or space.size(variables) > _MOST_OUTCOMES:
         return
     cells = knowledge.model.outcomes.distribution([space.expanded(Name(name)) for name in variables])
-    possible = [key for key, mass in cells.items() if any(within(mass, each) != 0 for each in knowledge.model.regions)]
+    possible = [key for key, mass in cells.items() if any(reduced(mass, each) != 0 for each in knowledge.model.regions)]
     everything = list(space.assignments(variables))
     allowed = [dict(zip(variables, key, strict=True)) for key in possible]
-    for outcomes in (everything, allowed)[: 1 + (len(allowed) < len(everything))]:
-        usable = [
-            each for each in pieces if knowledge.key(chance(events)) not in map(knowledge.key, operators(each[1]))
-        ]
+    usable = [each for each in pieces if knowledge.key(chance(events)) not in map(knowledge.key, operators(each[1]))]
+    for outcomes in (everything, allowed) if len(allowed) < len(everything) else (everything,):
         if (weights := _weights(knowledge, both(events), usable, outcomes)) is not None:
             terms = [(weight, value) for weight, (_, value) in zip(weights, usable, strict=True) if weight]
             terms.sort(key=lambda term: (term[0].is_negative, term[1] != ONE))
@@ -73,10 +70,10 @@ def _weights(
     """How often to count each piece so that every outcome of the event counts once, and no other does."""
     events = [knowledge.space.expanded(each) for each in (*(piece for piece, _ in pieces), event)]
     rows = {tuple(int(bool(exact(each, outcome))) for each in events) for outcome in outcomes}
-    reduced, pivots = sympy.Matrix(sorted(rows)).rref()
+    echelon, pivots = sympy.Matrix(sorted(rows)).rref()
     if len(pieces) in pivots:
         return None
-    return [reduced[pivots.index(k), -1] if k in pivots else sympy.S.Zero for k in range(len(pieces))]
+    return [echelon[pivots.index(k), -1] if k in pivots else sympy.S.Zero for k in range(len(pieces))]
 
 
 def _name(terms: Sequence[tuple[sympy.Rational, Node]]) -> Prose:

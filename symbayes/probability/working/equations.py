@@ -14,8 +14,7 @@ from symbayes.notation.walk import walk
 from symbayes.probability.findings import is_known
 from symbayes.probability.working.rule import Knowledge, Rule
 from symbayes.steps.step import Step, Table
-from symbayes.worlds.stated.exact import written
-from symbayes.worlds.stated.operating import within
+from symbayes.worlds.stated.exact import reduced, written
 
 _MOST_UNKNOWNS = 16
 _LONGEST = 200  # nodes in an equation that is shown
@@ -28,12 +27,12 @@ def solve(knowledge: Knowledge) -> tuple[list[Step], list[tuple[Operator, Node]]
     assumed = [each for each in knowledge.layout.leftover if isinstance(each, Structure)]
     region, *others = model.regions
     values = {
-        name: within(name, region) for name in (*model.constraints.unknowns, *region.pinned) if name in region.solved
+        name: reduced(name, region) for name in (*model.constraints.unknowns, *region.pinned) if name in region.solved
     }
     found = {
         name: value
         for name, value in values.items()
-        if is_known(value, region) and all(within(name, each) == value for each in others)
+        if is_known(value, region) and all(reduced(name, each) == value for each in others)
     }
     solved = [(written(name), numerals.tree(value)) for name, value in found.items()]
     news = [pair for pair in solved if not (isinstance(pair[0], Operator) and knowledge.is_stated(pair[0]))]
@@ -42,13 +41,11 @@ def solve(knowledge: Knowledge) -> tuple[list[Step], list[tuple[Operator, Node]]
         return [], given
     lines = [line for fact in facts if (line := _equation(knowledge, fact))]
     why = say("Write each fact in the unknowns.")
-    steps = (
-        [Step(why, lines[0])]
-        if len(lines) == 1
-        else [Step(why, steps=tuple(Step(say("A fact."), each) for each in lines))]
-        if 0 < len(lines) <= _MOST_UNKNOWNS
-        else []
-    )
+    steps = []
+    if len(lines) == 1:
+        steps.append(Step(why, lines[0]))
+    elif 1 < len(lines) <= _MOST_UNKNOWNS:
+        steps.append(Step(why, steps=tuple(Step(say("A fact."), each) for each in lines)))
     also = say(", with the assumptions") if assumed else ()
     how = say("Solve the facts{}. Probabilities are never negative, and those of all the outcomes add up to 1.", also)
     claims = tuple(equal(*pair) for pair in news)

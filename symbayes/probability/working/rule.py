@@ -6,15 +6,16 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from symbayes.algebra.integrals import Diverges, Unworkable
-from symbayes.notation.chances import conjuncts, operators
+from symbayes.notation.chances import conjuncts
 from symbayes.notation.evaluation import Undefined
 from symbayes.notation.prose import Prose
-from symbayes.notation.tree import Node, Operator, Rel
+from symbayes.notation.tree import Node, Operator
 from symbayes.probability.findings import is_known
 from symbayes.probability.numerals import Numerals
 from symbayes.steps.step import Step
 from symbayes.worlds.stated.exact import Quantity
 from symbayes.worlds.stated.model import Model
+from symbayes.worlds.stated.space import stated
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,12 +36,8 @@ class Knowledge:
         self.stated: dict[Hashable, tuple[Operator, Node]] = {}  # each with its value as typed
         self._known: dict[Hashable, Quantity | None] = {}
         self.has_equations = False  # the solutions of the equations have been added to what is stated
-        for fact in self.space.facts:
-            match fact:
-                case Rel((Operator() as subject, number) | (number, Operator() as subject), ("=",)) if not any(
-                    operators(number)
-                ):
-                    self.stated.setdefault(self.key(subject), (subject, number))
+        for subject, number in filter(None, map(stated, self.space.facts)):
+            self.stated.setdefault(self.key(subject), (subject, number))
 
     def key(self, operator: Operator) -> Hashable:
         """The same however the events are ordered or spelt."""

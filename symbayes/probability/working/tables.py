@@ -134,7 +134,7 @@ def _partial_result(formula: Node, variable: Variable) -> Step:
 
 def _stage(knowledge: Knowledge, stage: Stage) -> Step:
     outcomes = knowledge.model.outcomes
-    left = [outcomes.meanings[each] for each in outcomes.net.members(stage.scope)]
+    left = [outcomes.meanings[each] for each in reversed(outcomes.net.members(stage.scope))]
     result = say("a table over {} with {} cells", listed(left), str(len(stage.cells))) if left else say("a number")
     source = "its table" if stage.factors == 1 else f"the product of the {stage.factors} tables that have it"
     return Step(say("Sum {} out of {}: this leaves {}.", outcomes.meanings[stage.variable], source, result))

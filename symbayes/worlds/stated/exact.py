@@ -8,13 +8,14 @@ import sympy
 
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals import Unworkable
-from symbayes.algebra.regions.region import defined, fraction
+from symbayes.algebra.regions.region import Region, defined, fraction
 from symbayes.notation.arranging import from_sympy
 from symbayes.notation.bridge import Expr, symbol, to_sympy
 from symbayes.notation.evaluation import Unbound, Undefined, Unevaluable, Value, World, value
 from symbayes.notation.printing import plain
+from symbayes.notation.printing.textbook import shown
 from symbayes.notation.tree import OMEGA, Alias, Choice, Logic, Name, Node, Rel, Text, node
-from symbayes.notation.walk import names, walk
+from symbayes.notation.walk import names, rewrite, substitute, walk
 
 Quantity: TypeAlias = Any  # a Fraction or a SymPy expression
 Values: TypeAlias = Mapping[str, Value]
@@ -41,6 +42,12 @@ def exact(formula: Node, values: Values) -> Value:
     if (settled := found.doit()) in (sympy.true, sympy.false):
         return bool(settled)
     raise Unworkable(f"{plain(formula)} depends on how large the symbols are")
+
+
+def exact_with(formula: Node, parts: Mapping[Any, Quantity]) -> Quantity:
+    """The formula's value, given that of each operator in it."""
+    holes: dict[Node, Node] = {part: Name(f"#{k}") for k, part in enumerate(parts)}
+    return exact(substitute(formula, holes), {f"#{k}": each for k, each in enumerate(parts.values())})
 
 
 def expression(formula: Node, values: Values) -> Expr:
@@ -78,8 +85,12 @@ def written(result: Value, order: Sequence[str] = ()) -> Node:
     return node(result) if isinstance(result, Fraction | int) else from_sympy(result, order)
 
 
+def as_typed(formula: Node) -> str:
+    return plain(rewrite(formula, shown))
+
+
 def quantity(expr: Quantity) -> Quantity:
-    return fraction(expr) if getattr(expr, "is_Rational", False) else expr
+    return fraction(expr) if isinstance(expr, sympy.Rational) else expr
 
 
 def total(terms: Iterable[Quantity]) -> Quantity:
@@ -95,3 +106,8 @@ def lowest_terms(number: Quantity) -> Quantity:
         return Fraction(number)
     once = factored(number)
     return quantity(factored(once) if any(not power.exp.is_Integer for power in once.atoms(sympy.Pow)) else once)
+
+
+def reduced(number: Quantity, region: Region) -> Quantity:
+    """In the unknowns that the region leaves free."""
+    return lowest_terms(region.reduce(number) if isinstance(number, sympy.Expr) else number)

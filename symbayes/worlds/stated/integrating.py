@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import cache
 
 import sympy
+from sympy.core.relational import Relational
 
 from symbayes.algebra.factoring import is_zero
 from symbayes.algebra.integrals import Unworkable, given
@@ -54,7 +55,7 @@ class Integrator:
             if self._few_values(negated(event), laws):
                 others = (*events[:k], *events[k + 1 :])
                 return self.mean(formula, others, values) - self.mean(formula, (*others, negated(event)), values)
-        body, condition = expression(formula, {}), expression(both(events), {})
+        body, condition = expression(formula, {}), _in_intervals(expression(both(events), {}))
         if merged := self.as_one_normal(body, condition, laws):
             condition, law = merged[:2]
             laws = {names(law.variable)[0]: law}
@@ -136,17 +137,17 @@ class Integrator:
         is_plain = all(
             law.written.name == "Normal" and not set(names(law.written)) & set(laws) for law in laws.values()
         )
-        relations = sorted(condition.atoms(sympy.core.relational.Relational), key=str)
+        relations = sorted(condition.atoms(Relational), key=str)
         if len(xs) < 2 or not is_plain or body.has(*xs) or not relations:
             return None
-        lines = [linear_in(each.lhs - each.rhs, set(xs)) for each in relations]
-        if not all(line and set(xs) <= line.keys() for line in lines):
+        lines = [linear_in(each.lhs - each.rhs, set(xs)) or {} for each in relations]
+        if not all(set(xs) <= line.keys() for line in lines):
             return None
-        slopes = {x: lines[0][x] for x in xs}  # type: ignore[index]
+        slopes = {x: lines[0][x] for x in xs}
         if slopes[xs[0]].could_extract_minus_sign():
             slopes = {x: -slope for x, slope in slopes.items()}
         changed = {}
-        for relation, line in zip(relations, filter(None, lines), strict=True):
+        for relation, line in zip(relations, lines, strict=True):
             scale = line[xs[0]] / slopes[xs[0]]
             if not all(is_zero(line[x] - scale * slopes[x]) for x in xs):
                 return None
@@ -156,3 +157,13 @@ class Integrator:
         arguments = written(sum(slopes[x] * means[x] for x in xs)), Keyword("var", written(spread))
         law = law_of(Call("Normal", arguments), (Name(xs[0].name),))
         return condition.xreplace(changed), law, sum(slopes[x] * x for x in xs)
+
+
+def _in_intervals(condition: Expr) -> Expr:
+    """With each polynomial inequality in one variable, such as X^2 < 1, solved for it."""
+    solved = {}
+    for relation in condition.atoms(Relational):
+        gap = relation.lhs - relation.rhs
+        if len(gap.free_symbols) == 1 and gap.is_polynomial() and sympy.degree(gap, *gap.free_symbols) > 1:
+            solved[relation] = relation.as_set().as_relational(*gap.free_symbols)
+    return condition.xreplace(solved)

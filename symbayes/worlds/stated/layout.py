@@ -13,8 +13,8 @@ from symbayes.language.bif import parents_first
 from symbayes.language.problem import Structure
 from symbayes.notation.chances import conjuncts, operators
 from symbayes.notation.evaluation import Value
-from symbayes.notation.tree import Group, Name, Node, Operator, Rel
-from symbayes.worlds.stated.space import Source, Space
+from symbayes.notation.tree import Group, Name, Node
+from symbayes.worlds.stated.space import Source, Space, stated
 
 Entries = dict[tuple[tuple[Value, ...], Value], Node]  # the fact for each value of the parents and of the variable
 Independence = tuple[list[set[str]], set[str]]  # groups of variables, mutually independent given others
@@ -133,19 +133,17 @@ class Layout:
 
     def _enter(self, fact: Node) -> bool:
         """Files a fact that gives one cell of a variable's table."""
-        match fact:
-            case Rel((Operator("P", args, given), other) | (other, Operator("P", args, given)), ("=",)) if not any(
-                operators(other)
-            ):
-                cells = [self.space.literal(each) for each in (*conjuncts(*args), *conjuncts(*given))]
-                if len(conjuncts(*args)) != 1 or None in cells:
-                    return False
-                (name, value), *row = filter(None, cells)
-                if self.has_law(name) or sorted(each for each, _ in row) != sorted(self.parents[name]):
-                    return False
-                key = tuple(map(dict(row).__getitem__, self.parents[name])), value
-                return self.entries[name].setdefault(key, fact) is fact
-        return False
+        found = stated(fact)
+        if not found or found[0].name != "P" or len(events := conjuncts(*found[0].args)) != 1:
+            return False
+        cells = [self.space.literal(each) for each in (*events, *conjuncts(*found[0].given))]
+        if None in cells:
+            return False
+        (name, value), *row = filter(None, cells)
+        if self.has_law(name) or sorted(each for each, _ in row) != sorted(self.parents[name]):
+            return False
+        key = tuple(map(dict(row).__getitem__, self.parents[name])), value
+        return self.entries[name].setdefault(key, fact) is fact
 
     def _unfactorised(self, finite: list[str]) -> list[str]:
         left = set(finite)

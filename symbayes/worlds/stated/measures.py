@@ -17,7 +17,7 @@ from symbayes.notation.bridge import Expr, symbol
 from symbayes.notation.chances import both, chance, operators
 from symbayes.notation.evaluation import Measure, Number, Undefined, Unevaluable, Value, World, calculus, value
 from symbayes.notation.evaluation.numbers import product, quotient, total
-from symbayes.notation.tree import ONE, Call, Mul, Name, Node, Operator, Text, equal, multiply
+from symbayes.notation.tree import ONE, Call, Mul, Name, Node, Operator, Rel, Text, equal, multiply
 from symbayes.notation.walk import names, substitute, walk
 from symbayes.worlds.densities import against
 from symbayes.worlds.joint import Joint
@@ -184,7 +184,7 @@ class _Integrating(_Eliminating):
 
     def operate(self, operator: Operator, world: World) -> Value:
         space = self.model.space
-        operator = space.expanded(operator)  # type: ignore[assignment]
+        operator = operator.map(space.expanded)
         pending = self.model.integrator.pending(space.bases(operator))
         law = space.laws[pending[0]] if len(pending) == 1 else None
         is_plain = sum(isinstance(part, Operator) for part in walk(operator)) == 1 and all(
@@ -195,7 +195,7 @@ class _Integrating(_Eliminating):
             or law.density is None
             or not is_plain
             or operator.name not in ("P", "E", "Var", "Cov")
-            or (not law.discrete and any(getattr(each, "ops", None) == ("=",) for each in operator.given))
+            or (not law.discrete and any(isinstance(each, Rel) and each.ops == ("=",) for each in operator.given))
         ):
             return super().operate(operator, world)
         mean = partial(self._mean, pending[0], world, Call("indicator", (both(operator.given),)))

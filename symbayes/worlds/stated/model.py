@@ -15,14 +15,15 @@ from symbayes.notation.chances import chance, conjuncts, negated, operators
 from symbayes.notation.evaluation import Undefined, Value
 from symbayes.notation.printing import plain
 from symbayes.notation.tree import ONE, Call, Group, Name, Node, Rel, relation
-from symbayes.notation.walk import literal, substitute, walk
-from symbayes.worlds.stated.exact import Quantity, exact, lowest_terms, quantity, written
+from symbayes.notation.walk import literal, walk
+from symbayes.worlds.stated.exact import Quantity, exact_with, lowest_terms, quantity, written
 from symbayes.worlds.stated.layout import Layout
 from symbayes.worlds.stated.operating import Operators
 from symbayes.worlds.stated.space import Source, Space
 from symbayes.worlds.stated.tables import Key, impossible, own_row
 
 _LARGEST_JOINT = 256  # outcomes, where one joint table is only a second way
+_LARGEST_POLYNOMIAL_JOINT = 32
 
 
 class Model(Operators):
@@ -79,23 +80,22 @@ class Model(Operators):
 
     def _cleared(self, gap: Node) -> Quantity:
         """Times the probability of each condition in it, which the fact asserts to be positive."""
-        holes, values, bottoms, actual = {}, {}, [], {}
-        for k, operator in enumerate(dict.fromkeys(operators(gap))):
+        values, bottoms, actual = {}, [], {}
+        for operator in dict.fromkeys(operators(gap)):
             top, bottom = self.ratio(operator)
             self.constraints.require(bottom, "!=")
-            holes[operator] = Name(f"#{k}")
             if not bottom:
                 raise Undefined("a condition of probability 0")
             if isinstance(bottom, Fraction):
-                values[f"#{k}"] = top / bottom
+                values[operator] = top / bottom
             else:
                 above, below = sympy.Dummy(), sympy.Dummy()
-                values[f"#{k}"], actual[above], actual[below] = above / below, sympy.S(top), bottom
+                values[operator], actual[above], actual[below] = above / below, sympy.S(top), bottom
                 bottoms.append(below)
-        found = exact(substitute(gap, holes), values)  # type: ignore[arg-type]
-        return (
-            quantity(sympy.expand_mul(found * sympy.Mul(*bottoms), deep=False).xreplace(actual)) if bottoms else found
-        )
+        found = exact_with(gap, values)
+        if not bottoms:
+            return found
+        return quantity(sympy.expand_mul(found * sympy.Mul(*bottoms), deep=False).xreplace(actual))
 
     def _impose_structure(self, structure: Structure) -> None:
         for event in impossible(structure):
@@ -138,9 +138,10 @@ class Model(Operators):
         for name in self.layout.tabled:
             stated.setdefault(self.layout.parents[name], set()).update(row for row, _ in self.layout.entries[name])
         for parents, rows in stated.items():
-            masses = self.outcomes.distribution([Name(each) for each in parents]) if parents and rows else None
-            for row in rows if masses is not None else ():
-                self.constraints.require(masses.get(row, 0), "!=")  # type: ignore[union-attr]
+            if parents and rows:
+                masses = self.outcomes.distribution([Name(each) for each in parents])
+                for row in rows:
+                    self.constraints.require(masses.get(row, 0), "!=")
 
     def _require_whole_mass(self, name: str) -> None:
         law = self.space.laws[name]
@@ -163,14 +164,13 @@ def models_of(
     sources = space.sources if sources is None else sources
     layouts = [Layout(space, sources, asked := list(asked))]
     listed = [name for name in layouts[0].relevant if name in space.values]
-    largest = (
-        _LARGEST_JOINT // 8 if any("independent" in each.kind for each in layouts[0].structures) else _LARGEST_JOINT
-    )
+    is_polynomial = any("independent" in each.kind for each in layouts[0].structures)
+    largest = _LARGEST_POLYNOMIAL_JOINT if is_polynomial else _LARGEST_JOINT
     is_joint = len(layouts[0].block) == len(listed) or len(listed) == 1
     if not (is_joint or space.problem.network or space.unlisted or space.size(listed) > largest):
         layouts.append(Layout(space, sources, asked, factorise=False))
     waiting, failure = list(layouts), None
-    for only_linear in (True, False)[len(layouts) == 1 :]:
+    for only_linear in (True, False) if layouts[1:] else (False,):
         for layout in list(waiting):
             try:
                 model = Model(layout, only_linear)

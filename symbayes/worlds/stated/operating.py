@@ -3,18 +3,16 @@
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
-import sympy
-
 from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.regions import Region
 from symbayes.errors import SymbayesError
 from symbayes.notation.bridge import symbol
-from symbayes.notation.chances import both, conjuncts, operators
+from symbayes.notation.chances import both, chance, conjuncts, operators
 from symbayes.notation.evaluation import Undefined, Value
 from symbayes.notation.printing import plain
 from symbayes.notation.tree import ONE, ZERO, Choice, Mul, Name, Node, Operator, Rel
 from symbayes.notation.walk import names, substitute, walk
-from symbayes.worlds.stated.exact import Quantity, exact, lowest_terms, total, written
+from symbayes.worlds.stated.exact import Quantity, as_typed, exact, exact_with, lowest_terms, reduced, total, written
 from symbayes.worlds.stated.integrating import Integrator
 from symbayes.worlds.stated.layout import Layout
 from symbayes.worlds.stated.moments import Moments
@@ -37,14 +35,13 @@ class Operators:
     def quantity(self, formula: Node, region: Region = ANYWHERE) -> Quantity:
         """In the unknowns that the region leaves free. Raises Undefined where it has no value anywhere."""
         formula = self.space.expanded(formula)
-        holes = {operator: Name(f"#{k}") for k, operator in enumerate(operators(formula))}
         values = {}
-        for operator, hole in holes.items():
-            top, bottom = (within(each, region) for each in self.ratio(operator, region))
+        for operator in operators(formula):
+            top, bottom = (reduced(each, region) for each in self.ratio(operator, region))
             if not bottom:
-                raise Undefined(f"{plain(both(operator.given))} has probability 0")
-            values[hole.id] = lowest_terms(top / bottom)
-        return within(exact(substitute(formula, holes), values), region)  # type: ignore[arg-type]
+                raise Undefined(f"{as_typed(chance(operator.given))} is 0")
+            values[operator] = lowest_terms(top / bottom)
+        return reduced(exact_with(formula, values), region)
 
     def ratio(self, operator: Operator, region: Region = ANYWHERE) -> Ratio:
         operator = operator.map(lambda part: self._without_operators(part, region))
@@ -164,10 +161,6 @@ class Operators:
             number = space.expanded(written(found))
             function = number if function is None else Choice(number, space.expanded(both(events)), function)
         return function or ZERO
-
-
-def within(number: Quantity, region: Region) -> Quantity:
-    return lowest_terms(region.reduce(number) if isinstance(number, sympy.Expr) else number)
 
 
 def _number(value: Value, formula: Node) -> Quantity:

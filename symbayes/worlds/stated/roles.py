@@ -17,7 +17,6 @@ class Roles:
         self.bare: dict[str, None] = {}  # standing for an event
         self.numeric: dict[str, None] = {}  # standing for a number, inside an operator
         self.compared: dict[str, list[Name | None]] = {}  # with the name that it is said to equal, if any
-        self.in_operator = False
         self.parameters: set[str] = set()
         for fact in problem.facts:
             self.formula(fact)

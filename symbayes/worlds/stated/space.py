@@ -19,7 +19,7 @@ from symbayes.notation.evaluation import Undefined, Value
 from symbayes.notation.printing import plain
 from symbayes.notation.tree import Call, Group, Logic, Name, Node, Operator, Rel, Text, equal, node, relation
 from symbayes.notation.walk import literal, names, substitute, walk
-from symbayes.worlds.stated.exact import NEVER, Values, bound, exact, written
+from symbayes.worlds.stated.exact import NEVER, Quantity, Values, bound, exact, written
 from symbayes.worlds.stated.vocabulary import Vocabulary, with_parts
 
 Source = Node | Structure  # a fact or an assumption
@@ -88,6 +88,10 @@ class Space(Vocabulary):
                     found += [relation(other, ">", 0), relation(other, "<", 1)] if isinstance(other, Name) else []
                     found += [relation(other, ">=", 0), relation(other, "<=", 1)]
         return Facts.of(self.expanded(each) for each in found if not self.bases(each))
+
+    def value_in(self, fact: Node) -> Quantity:
+        """What a `stated` fact gives its operator."""
+        return exact(self.expanded(next(side for side in fact.children() if not any(operators(side)))), {})
 
     def is_plain(self, fact: Node) -> bool:
         """Whether a fact needs neither a law nor the size of an open variable."""
@@ -221,6 +225,14 @@ class Space(Vocabulary):
             for part in inside:
                 changes[part] = Operator(part.name, part.args, tuple(events.get(each, each) for each in part.given))
             yield substitute(fact, changes) if free else fact
+
+
+def stated(fact: Source) -> tuple[Operator, Node] | None:
+    """The operator and its value, if the fact is that one has a value with no operator in it."""
+    match fact:
+        case Rel((Operator() as subject, number) | (number, Operator() as subject), ("=",)):
+            return None if any(operators(number)) else (subject, number)
+    return None
 
 
 def _constant(formula: Node) -> Value | None:

@@ -75,7 +75,7 @@ def own_row(layout: Layout, name: str, given: Values, constraints: Constraints) 
     if name in space.laws:
         return _law_row(layout, name, given, constraints)
     facts = ((value, layout.entries[name].get((tuple(given.values()), value))) for value in space.values[name])
-    row = {value: exact(space.expanded(stated_value(fact)), {}) for value, fact in facts if fact is not None}
+    row = {value: space.value_in(fact) for value, fact in facts if fact is not None}
     missing = [value for value in space.values[name] if value not in row]
     for value in missing[:-1]:
         row[value] = constraints.unknown(chance(space.events_of({name: value}), space.events_of(given)))
@@ -86,11 +86,6 @@ def own_row(layout: Layout, name: str, given: Values, constraints: Constraints) 
     for each in row.values():
         constraints.require(each, ">=")
     return row
-
-
-def stated_value(fact: Node) -> Node:
-    """The side of an equation that has no operator."""
-    return next(side for side in fact.children() if not any(operators(side)))
 
 
 def _law_row(layout: Layout, name: str, given: Values, constraints: Constraints) -> dict[Value, Quantity]:
