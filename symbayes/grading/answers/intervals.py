@@ -1,12 +1,15 @@
 """Answers that are a range: an interval estimate, the bounds of a probability, or a set of maximisers."""
 
+from contextlib import suppress
 from dataclasses import replace
 
+from symbayes.errors import SymbayesError
+from symbayes.families.construction import law_of
 from symbayes.grading.answers.formulas import compared, is_rounded, verdict_from
 from symbayes.grading.answers.key import Key
 from symbayes.grading.verdict import Verdict
-from symbayes.notation.tree import ZERO, Group, Logic, Node, Rel, Text, call, multiply
-from symbayes.notation.walk import mentions, names
+from symbayes.notation.tree import ZERO, Call, Group, Logic, Node, Rel, Text, call, multiply
+from symbayes.notation.walk import mentions, names, without_aliases
 from symbayes.steps.result import Status
 
 
@@ -45,10 +48,24 @@ def _ends(interval: Node | None) -> tuple[Node, Node] | None:
 
 
 def _end_verdict(key: Key, given: Node, truth: Node, which: str) -> Verdict:
-    comparison, reference = compared(key, given := key.spelt_out(given), truth)
+    if _same_quantile(key, given := key.spelt_out(given), without_aliases(truth)):
+        return Verdict("correct", "Correct.")
+    comparison, reference = compared(key, given, truth)
     if comparison.outcome == "different" and is_rounded(given, reference):  # as 1.96 is
         return Verdict("correct", "Correct.")
     return verdict_from(comparison, None, f"Check the {which} end of the interval.")
+
+
+def _same_quantile(key: Key, given: Node, truth: Node) -> bool:
+    """By the law's arguments and the level, since a quantile is slow to compute on every trial."""
+    match given, truth:
+        case Call("quantile", (Call() as law, level)), Call("quantile", (Call() as true_law, true_level)):
+            with suppress(SymbayesError):
+                own, true = (law_of(each, (key.target,)).parameters for each in (law, true_law))
+                if law.name == true_law.name and own.keys() == true.keys():
+                    pairs = [(level, true_level), *((own[slot], true[slot]) for slot in own)]
+                    return all(compared(key, *pair)[0].outcome == "same" for pair in pairs)
+    return False
 
 
 def _member_verdict(key: Key, distance: Node) -> Verdict:
