@@ -113,7 +113,7 @@ def implicit(random: np.random.Generator) -> Iterator[Row]:
     for law, x, fit in fits:
         derivation = symbayes.derive(f"x[i] ~ {law}")
         what = f"evaluate, {law}, {n:,} values"
-        yield compared(what, lambda: list(derivation.evaluate(x=x).values()), "scipy.stats fit", lambda: fit(x), 5)
+        yield compared(what, lambda: list(derivation.evaluate(x=x).values()), "scipy.stats fit", lambda: fit(x), 20)
 
 
 def growth(random: np.random.Generator) -> Iterator[Row]:
@@ -121,7 +121,7 @@ def growth(random: np.random.Generator) -> Iterator[Row]:
         derivation = symbayes.derive(f"x[i] ~ {law}")
         for size in (300_000, 3_000_000):
             x = random.weibull(1.5, size)
-            time, space = seconds(lambda: derivation.evaluate(x=x), 3), megabytes(lambda: derivation.evaluate(x=x))
+            time, space = seconds(lambda: derivation.evaluate(x=x), 10), megabytes(lambda: derivation.evaluate(x=x))
             yield Row(f"evaluate, {law}, {size:,} values", time, megabytes=space)
 
 

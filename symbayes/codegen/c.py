@@ -6,11 +6,11 @@ from textwrap import indent
 
 from symbayes.codegen.c_helpers import HELPERS
 from symbayes.codegen.job import Job
-from symbayes.codegen.passes import columns_for, passes_of
 from symbayes.notation.printing import plain
 from symbayes.notation.tree import ONE, TWO, Indexed, Name, Node, Over, Span
 from symbayes.notation.walk import literal
 from symbayes.numeric.formulas import AS_IN_LIBM, ATOM, LOGIC, SUM, Code, FormulaPrinter
+from symbayes.numeric.passes import columns_for, passes_of
 from symbayes.numeric.plan import Check, Let, Plan
 from symbayes.numeric.sharing import Spelling, identifier
 from symbayes.numeric.terms import size_of
@@ -138,7 +138,7 @@ class _C(FormulaPrinter):
 
     def loop(self, span: Span, roots: list[Node], statements: list[str]) -> str:
         index = self.local(span.index)
-        columns = [self.constant(let.name, self.text(let.value)) for let in columns_for(self.plan, *roots)]
+        columns = [self.constant(let.name, self.text(let.value)) for let in columns_for(self.plan.lines, *roots)]
         body = indent("\n".join((*columns, *statements)), "    ")
         return f"for (size_t {index} = 0; {index} < {self.count(span.high)}; {index}++) {{\n{body}\n}}"
 
@@ -163,7 +163,7 @@ class _C(FormulaPrinter):
         for name, each in self.inputs.items():
             if not each.span and name not in self.plan.counts:
                 yield self.fail_unless(f"isfinite({self.name(name)})", f"{name} is finite")
-        for step in passes_of(self.plan):
+        for step in passes_of(self.plan.lines):
             if step.statistics:
                 yield ""
                 yield from self.gather(step.statistics)

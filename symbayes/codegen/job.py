@@ -7,13 +7,13 @@ from typing import Any
 from symbayes.errors import SymbayesError
 from symbayes.language.problem import Estimate, Goal, Plot, Prove
 from symbayes.notation.printing import plain, prose_text
-from symbayes.notation.tree import Alias, Call, Node, node
+from symbayes.notation.tree import node
 from symbayes.notation.walk import names
 from symbayes.numeric.evaluation import gathered
 from symbayes.numeric.exact import Exact
 from symbayes.numeric.plan import Plan
 from symbayes.numeric.planning import plan_of, unsquared
-from symbayes.numeric.tasks import COMPUTABLE, Task, task_of
+from symbayes.numeric.tasks import COMPUTABLE, Task, refuse_shifts, task_of, with_hats
 from symbayes.solving import Solved, solve
 from symbayes.steps.result import Solution, Status
 
@@ -25,6 +25,7 @@ class Job:
         if any(result.status not in COMPUTABLE for result in solved.results) and solved.problem.data:
             solved = solve(replace(solved.problem, data={}))  # the code is for all data, not only the problem's own
         self.problem = problem = solved.problem
+        refuse_shifts(problem)
         pairs = [
             pair for pair in zip(problem.goals, solved.solutions, strict=True) if not isinstance(pair[0], Prove | Plot)
         ]
@@ -81,8 +82,8 @@ class Job:
         )
 
     def require_closed_form(self, target: str) -> None:
-        for result in (result for _, solution in self.main for result in solution.results):
-            if result.status == Status.IMPLICIT:
+        for search, result in ((solution.search, result) for _, solution in self.main for result in solution.results):
+            if result.status == Status.IMPLICIT or (search and result.bounds):
                 raise SymbayesError(
                     f"{result.name} is implicit: it takes a numeric search, which {target} code does not have. "
                     "Export it to numpy."
@@ -109,15 +110,10 @@ class Job:
                 yield f"    {', '.join(map(plain, search.unknowns))} = the global maximiser, found numerically, of"
                 yield f"        {plain(search.objective)}"
             formulas = {plain(unknown): formula for unknown, formula in search.eliminated} if search else {}
-            formulas |= {name: formula for name, formula in task.outputs.items() if name != plain(formula)}
+            formulas |= {
+                name: formula for name, formula in task.outputs.items() if not search or name != plain(formula)
+            }
             for name, formula in formulas.items():
-                yield f"    {name} = {plain(_with_hats(formula, own=True))}"
+                yield f"    {name} = {plain(with_hats(formula, own=True))}"
         if conditions := dict.fromkeys(each for result in results for each in result.conditions):
-            yield from ("", "Conditions:", *(f"    {plain(_with_hats(condition))}" for condition in conditions))
-
-
-def _with_hats(root: Node, own: bool = False) -> Node:
-    """With the other estimates by name, as the derivation shows them."""
-    if isinstance(root, Alias) and isinstance(root.shown, Call) and root.shown.name == "hat" and not own:
-        return root.shown.args[0]
-    return root.meaning.map(_with_hats) if isinstance(root, Alias) else root.map(_with_hats)
+            yield from ("", "Conditions:", *(f"    {plain(with_hats(condition))}" for condition in conditions))

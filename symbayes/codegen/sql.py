@@ -9,13 +9,13 @@ from sqlglot import exp
 
 from symbayes.algebra.factoring import is_zero
 from symbayes.codegen.job import Job
-from symbayes.codegen.passes import Pass, columns_for, passes_of
 from symbayes.codegen.sql_formulas import DIALECTS, SqlFormulas, can_be_null
 from symbayes.errors import SymbayesError, did_you_mean
 from symbayes.notation.bridge import symbol, to_sympy
 from symbayes.notation.printing import plain
-from symbayes.notation.tree import ONE, Indexed, Name, Node, Over, Rel, Span
-from symbayes.notation.walk import literal, mentions, names
+from symbayes.notation.tree import ONE, Indexed, Mul, Name, Node, Over, Pow, Rel, Span
+from symbayes.notation.walk import literal, mentions, names, walk
+from symbayes.numeric.passes import Pass, columns_for, passes_of
 from symbayes.numeric.plan import Check, Let, Plan
 from symbayes.numeric.refusals import Inexpressible
 from symbayes.numeric.sharing import Namer, identifier
@@ -38,6 +38,8 @@ def query(job: Job, table: str, dialect: str, groups: list[str]) -> str:
     draft = _Query(plan, dialect, table, groups, summed)
     tree = sqlglot.parse_one(draft.text())
     about = [*job.description(), "", *_notes(plan, scalars, summed)]
+    if draft.reach:
+        about.append(f"So are they where the size of a number other than 0 is not between {draft.reach.lower()}.")
     # Spark joins a comment to the next line at a backslash, and expands ${...} even there.
     comment = "\n".join(f"-- {line}".replace("${", "$ {").rstrip("\\ ") for line in about)
     return f"{comment}\n{_finished(tree, draft.quoted, dialect).sql(dialect, pretty=True, max_text_width=110)}\n"
@@ -52,6 +54,12 @@ def _notes(plan: Plan, scalars: list[str], summed: list[str]) -> Iterator[str]:
         rows = "the same in every row of a group" if plan.samples or summed else "and a group must have just one row"
         yield f"Read from the table: {', '.join(single)}, {rows}."
     yield "The results are NULL where the data are empty, not finite or outside the support, or a condition fails."
+
+
+def _reach(plan: Plan) -> str:
+    """The sizes of data that are safe in PostgreSQL, which abandons the whole query at an overflow or an underflow."""
+    multiplies = any(isinstance(part, Mul | Pow) for let in plan.lets for part in walk(let.value))
+    return "1e-60 AND 1e60" if multiplies else "1e-150 AND 1e150"
 
 
 def _additive(job: Job, scalars: list[str]) -> list[str]:
@@ -99,6 +107,7 @@ class _Query:
         self.rows = self.stages.fresh("observations")
         self.stored: dict[str, str] = {}  # the column of the latest stage for each number so far
         self.tests: list[str] = []
+        self.reach = _reach(plan) if dialect == "postgres" else ""
         self.in_rows, self.in_groups = SqlFormulas(dialect, self.row_meaning), SqlFormulas(dialect, self.group_meaning)
 
     def quote(self, name: str) -> str:
@@ -139,6 +148,9 @@ class _Query:
             number = f"CAST({cell} AS DOUBLE)"
             if self.dialect == "sqlite":  # it would read any text as 0
                 number = f"CASE WHEN {cell} <> {number} THEN 9e999 ELSE {number} END"
+            if self.reach:  # NaN spreads without an error, and fails the test for finite data
+                number = f"CASE WHEN {number} = 0 OR ABS({number}) BETWEEN {self.reach} THEN {number} "
+                number += f"WHEN {cell} IS NOT NULL THEN CAST('NaN' AS DOUBLE) END"
             others = [other.name for other in self.plan.sizes[each.span.high] if other != each] if each.span else []
             complete = " AND ".join(f"source.{self.quote(other)} IS NOT NULL" for other in others)
             columns[name] = f"CASE WHEN {complete} THEN {number} END" if others else number
@@ -177,7 +189,7 @@ class _Query:
             columns[let.name] = self.in_rows.text(let.value)
             assert isinstance(let.value, Over) and isinstance(let.value.span, Span)
             body = let.value.body
-            if can_be_null(body, *(column.value for column in columns_for(self.plan, body))):
+            if can_be_null(body, *(column.value for column in columns_for(self.plan.lines, body))):
                 tests.append(f"COUNT({self.in_rows.text(body)}) = COUNT({self.present(let.value.span)})")
         for check in checks:
             match check.holds:
@@ -201,7 +213,7 @@ class _Query:
         return isinstance(line, Check) and bool(line.span or (line.inputs and set(line.inputs) <= set(self.summed)))
 
     def text(self) -> str:
-        passes = [*passes_of(self.plan), Pass()]
+        passes = [*passes_of(self.plan.lines), Pass()]
         sizes = {size.id for size in self.plan.sizes if isinstance(size, Name)}
         if any(sizes & set(names(self.expanded(root))) for root in self.first_rows(passes)):
             passes.insert(1, Pass())  # the first pass must count the rows before any sum can use their number

@@ -11,6 +11,7 @@ from symbayes.notation.bridge import to_sympy
 from symbayes.notation.tree import (
     INFINITY,
     ONE,
+    TWO,
     ZERO,
     Add,
     Call,
@@ -56,6 +57,8 @@ def _is_vast(root: Node) -> bool:
     match root:
         case Call("exp" | "erf" | "Phi"):
             return True
+        case Pow(Add(terms), exponent) if exponent == TWO and any(names(t) and not _is_vast(t) for t in terms):
+            return False  # a squared residual, which passes through zero
         case Pow(base, exponent):
             power = literal(exponent)
             return power is None or abs(power) > 8 or _is_vast(base)

@@ -3,16 +3,17 @@
 import keyword
 import linecache
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from symbayes.families.construction import law_of
 from symbayes.notation.printing import plain
 from symbayes.notation.tree import TWO, Call, Indexed, Mul, Name, Node, Over, Pow
-from symbayes.notation.walk import literal, mentions, names
+from symbayes.notation.walk import literal, mentions, names, walk
 from symbayes.numeric.formulas import AS_IN_LIBM, ATOM, POWER, SIGN, Code, FormulaPrinter
-from symbayes.numeric.plan import Check, Let, Maximise, Plan, Routine
+from symbayes.numeric.passes import columns_for, passes_of
+from symbayes.numeric.plan import Check, Let, Line, Maximise, Plan, Routine
 from symbayes.numeric.scipy_laws import QUANTILES
 from symbayes.numeric.sharing import Spelling
 from symbayes.numeric.terms import size_of
@@ -90,10 +91,9 @@ class NumpyCode(FormulaPrinter):
         if node.name != "quantile":
             return super().call(node)
         written, share = node.args
-        slots = law_of(written, (Name("x"),)).parameters if isinstance(written, Call) else {}
-        key = next(
-            (key for key in QUANTILES if key[0] == getattr(written, "name", "") and set(key[1:]) == set(slots)), None
-        )
+        assert isinstance(written, Call)
+        slots = law_of(written, (Name("x"),)).parameters
+        key = next((key for key in QUANTILES if key[0] == written.name and set(key[1:]) == set(slots)), None)
         if key is None:
             raise self.refusal(plain(node))
         arguments = {slot: self.text(each, ATOM) for slot, each in slots.items()}
@@ -125,7 +125,7 @@ class NumpyCode(FormulaPrinter):
             last = _wrapped("return _finite(", self.outputs, ")" + "[0]" * (len(self.outputs) == 1), 4)
         else:
             last = f"return {', '.join(self.outputs)}"
-        lines = [*self.arguments(), *(text for line in self.plan.lines for text in self.line(line)), last]
+        lines = [*self.arguments(), *self.body(self.plan.lines), last]
         routines = [text for k, search in enumerate(self.searches) for text in self.routines(search, k)]
         return "\n\n\n".join([_function(self.signature(returns), lines, docstring), *routines])
 
@@ -154,7 +154,34 @@ class NumpyCode(FormulaPrinter):
                 positions = f"np.arange({self.text(span.low)}, {self.text(span.high)} + 1.0)"
                 yield f"{self.name(span.index)} = {positions}.reshape({shape})"
 
-    def line(self, line: Let | Check | Maximise) -> Iterator[str]:
+    def body(self, lines: Sequence[Line]) -> Iterator[str]:
+        kept = list(columns_for(lines, *_needed_whole(lines)))
+        rest = [line for line in lines if line not in kept]
+        for level, step in enumerate(passes_of(lines, kept)):
+            by_span: dict[object, dict[str, Over]] = {}
+            for let in step.statistics:
+                if isinstance(let.value, Over) and let.value.op != "median":
+                    by_span.setdefault(let.value.span, {})[let.name] = let.value
+                else:
+                    yield from self.line(let)
+            for k, statistics in enumerate(by_span.values(), 1):
+                yield from self.in_blocks(f"_pass_{level}" + f"_{k}" * (len(by_span) > 1), statistics, rest)
+            yield from (text for line in step.lines for text in self.line(line))
+
+    def in_blocks(self, function: str, statistics: dict[str, Over], lines: Sequence[Line]) -> Iterator[str]:
+        bodies = [each.body for each in statistics.values()]
+        own = {let.name: let for let in columns_for(lines, *bodies)}
+        roots = (*bodies, *(let.value for let in own.values()))
+        varying = {part.base for root in roots for part in walk(root) if isinstance(part, Indexed)} - own.keys()
+        columns = [self.name(name) for name in names(*roots) if name in varying or name in self.plan.positions]
+        inside = [text for let in own.values() for text in self.line(let)]
+        inside.append(f"return {_tuple(map(self.text, statistics.values()), 8)}")
+        head = f"def {function}({', '.join(f'{name}: Any' for name in columns)}) -> tuple[Any, ...]:"
+        yield from ("", head, *map(_indented, inside), "")
+        arguments = [function, _tuple(columns), _quoted(" ".join(each.op for each in statistics.values()))]
+        yield _wrapped(f"{_targets(list(map(self.name, statistics)))} = _in_blocks(", arguments, ")", 4)
+
+    def line(self, line: Line) -> Iterator[str]:
         match line:
             case Let(name, value) if not names(value):
                 yield f"{self.name(name)} = np.float64({self.text(value)})"
@@ -197,9 +224,21 @@ class NumpyCode(FormulaPrinter):
         routines: tuple[Routine | None, ...] = (search.objective, search.slopes)
         for name, routine, docstring in zip(self.routine_names(place), routines, about, strict=True):
             if routine:
-                lines = [text for let in routine.lines for text in self.line(let)]
+                lines = list(self.body(routine.lines))
                 lines.append(_wrapped("return (", list(map(self.text, routine.outputs)), ")", 4))
                 yield _function(_wrapped(f"def {name}(", parameters, ") -> tuple[Any, ...]:"), lines, docstring)
+
+
+def _needed_whole(lines: Sequence[Line]) -> Iterator[Node]:
+    """What cannot be worked out a block of rows at a time."""
+    for line in lines:
+        match line:
+            case Check(holds):
+                yield holds
+            case Maximise(columns=columns):
+                yield from map(Name, columns)
+            case Let(_, Over("median", body)):
+                yield body
 
 
 def executed(source: str, namespace: dict[str, Any]) -> dict[str, Any]:
@@ -212,7 +251,7 @@ def executed(source: str, namespace: dict[str, Any]) -> dict[str, Any]:
 
 def _function(head: str, lines: list[str], docstring: str) -> str:
     """SciPy is imported where it is used, so that the rest runs without it."""
-    body = "\n".join(lines)
+    body = "\n".join(lines).strip()
     used = [name for name in ("special", "stats") if re.search(rf"\b{name}\.\w+[.(]", body)]
     start = [f'"""{docstring}"""'] * bool(docstring) + [f"from scipy import {', '.join(used)}\n"] * bool(used)
     return f"{head}\n{_indented(chr(10).join((*start, body)))}"
@@ -227,9 +266,9 @@ def _wrapped(opening: str, items: list[str], closing: str, indent: int = 0) -> s
     return line if indent + len(line) <= _WIDTH else "\n".join((opening, *(f"    {item}," for item in items), closing))
 
 
-def _tuple(items: Iterable[str]) -> str:
+def _tuple(items: Iterable[str], indent: int = 0) -> str:
     listed = list(items)
-    return f"({', '.join(listed)}{',' * (len(listed) == 1)})"
+    return f"({listed[0]},)" if len(listed) == 1 else _wrapped("(", listed, ")", indent)
 
 
 def _targets(names: list[str]) -> str:

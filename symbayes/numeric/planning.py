@@ -10,13 +10,13 @@ from symbayes.notation.tree import INFINITY, Div, Indexed, Name, Node, Over, Pow
 from symbayes.notation.walk import literal, mentions, names, rewrite, substitute, walk
 from symbayes.numeric.centring import centred
 from symbayes.numeric.lowering import lowered
-from symbayes.numeric.plan import Check, Input, Let, Maximise, Plan, Routine
+from symbayes.numeric.plan import Check, Input, Let, Line, Maximise, Plan, Routine
 from symbayes.numeric.rounding import tolerant
 from symbayes.numeric.searching import Box, box_of, follows, meanings
 from symbayes.numeric.setting import Setting
 from symbayes.numeric.sharing import Namer, Sharing, identifier
 from symbayes.numeric.slopes import slope
-from symbayes.numeric.tasks import Task
+from symbayes.numeric.tasks import Task, with_hats
 from symbayes.numeric.terms import size_of
 
 
@@ -90,7 +90,7 @@ class _Planner:
                 checks.append(Check(holds, plain(fact), self.setting.span_of(holds), blamed))
         for condition in dict.fromkeys((*self.lengths(), *(each for task in self.tasks for each in task.conditions))):
             holds = self.prepared(condition, condition=True)
-            checks.append(Check(holds, plain(condition), self.setting.span_of(holds)))
+            checks.append(Check(holds, plain(with_hats(condition)), self.setting.span_of(holds)))
         return list({check.holds: check for check in checks}.values())
 
     def lengths(self) -> Iterable[Node]:
@@ -119,7 +119,7 @@ class _Planner:
         data = [_with_sums(part) for box in boxes for part in (*box.lower, *box.upper, *box.data_parts())]
         roots = (*sure, *data, *outputs.values())
         everything = (*roots, *(check.holds for check in checks))
-        lines: list[Let | Check | Maximise] = [
+        lines: list[Line] = [
             Let(name, number) for name, number in fixed.items() if any(mentions(root, (name,)) for root in everything)
         ]
         sharing = Sharing(self.setting, namer, roots, lines)
@@ -139,8 +139,9 @@ class _Planner:
     def maximise(self, box: Box, sharing: Sharing) -> Maximise:
         lower, upper = (tuple(sharing.share(_with_sums(end)) for end in ends) for ends in (box.lower, box.upper))
         passed = {part: sharing.share(_with_sums(part), by_name=True) for part in box.data_parts()}
-        columns = tuple(dict.fromkeys(part.base for part in passed.values() if isinstance(part, Indexed)))
-        constants = tuple(dict.fromkeys(part.id for part in passed.values() if isinstance(part, Name)))
+        parts = dict.fromkeys(part for part in passed.values() if isinstance(part, Indexed | Name))
+        columns = tuple(names(part)[0] for part in parts if self.setting.varies(part))
+        constants = tuple(names(part)[0] for part in parts if not self.setting.varies(part))
 
         def routine(roots: Sequence[Node]) -> Routine:
             lets: list[Let] = []

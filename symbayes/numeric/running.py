@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from symbayes.errors import NoEstimate, SymbayesError
 from symbayes.language.problem import Problem
 from symbayes.notation.walk import names
-from symbayes.numeric.embedded import checks, search
+from symbayes.numeric.embedded import checks, climbing, search
 from symbayes.numeric.numpy_code import NumpyCode, executed
 from symbayes.numeric.planning import plan_of
 from symbayes.numeric.refusals import ConditionFails, NoValue
@@ -35,7 +35,7 @@ def run(problem: Problem, task: Task, values: Mapping[str, Any], finite: bool = 
         raise ConditionFails(_sentence(str(error))) from None
     except checks.DataError as error:
         raise SymbayesError(_sentence(str(error))) from None
-    except search.SearchError as error:
+    except climbing.SearchError as error:
         if error.status == "unsolved":
             raise NoValue(_sentence(error.reason)) from None
         raise NoEstimate(error.status, f"By a numeric search, {error.reason}.") from None

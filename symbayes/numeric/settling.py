@@ -14,7 +14,7 @@ from symbayes.notation.tree import ZERO, Node, equal
 from symbayes.notation.walk import literal
 from symbayes.numeric.exact import Exact, count
 from symbayes.numeric.refusals import ConditionFails, Inexpressible, NoValue
-from symbayes.numeric.tasks import NO_ESTIMATE, Task, is_computable, task_of
+from symbayes.numeric.tasks import NO_ESTIMATE, Task, is_computable, refuse_shifts, task_of
 from symbayes.steps.result import Solution, Status
 
 _MOST_EXACT = 5000  # values on which a doubtful condition is decided in fractions
@@ -29,6 +29,7 @@ def settle(
     problem: Problem, goal: Goal, solution: Solution, task: Task, values: Mapping[str, Any], exactly: bool
 ) -> Settled:
     """`exactly` computes closed forms in fractions; otherwise the generated NumPy code runs."""
+    refuse_shifts(problem)
     computable = all(map(is_computable, solution.results))
     if exactly:
         Exact(problem, values).check(task.facts)

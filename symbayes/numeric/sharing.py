@@ -16,6 +16,7 @@ from symbayes.notation.tree import (
     Name,
     Neg,
     Node,
+    Num,
     Over,
     Pow,
     Rel,
@@ -94,8 +95,12 @@ class Sharing:
             return root
         span = self.setting.span_of(root)
         value = root.map(lambda part: self.share(part, self.stands_alone(part, root, span)))
-        statistic = isinstance(root, Over) or (isinstance(root, Indexed) and root.ranked)
-        if by_name or root in self.wishes or statistic or (self.uses[root] > 1 and _is_work(value)):
+        if (
+            by_name
+            or root in self.wishes
+            or isinstance(root, Over | Indexed)
+            or (self.uses[root] > 1 and _is_work(value))
+        ):
             name = self.wishes.get(root) or self.namer.fresh(_suggestion(value))
             self.lines.append(Let(name, value, span))
             if span:
@@ -132,12 +137,14 @@ def _suggestion(value: Node) -> str:
 
 def _words(value: Node) -> str | None:
     match value:
+        case Indexed(name, Num(place)):
+            return identifier(f"{name}_{place}")
         case Name(name) | Indexed(name):
             return identifier(name)
         case Div(Name(total), Name()) if total.startswith("sum"):
             return "mean" + total.removeprefix("sum")
-        case Call("clip", (mean, _, _)) if (inner := _words(mean)) and inner.startswith("mean"):
-            return "centre" + inner.removeprefix("mean")
+        case Call("clip", (_, Name(low), _)) if low.startswith("min"):
+            return "centre" + low.removeprefix("min")
         case Add((Indexed(name), Neg(Name()))):
             return f"d{identifier(name)}"
         case Add((Indexed(), Neg(), *_)):

@@ -3,12 +3,14 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from symbayes.language.problem import Estimate, Goal, Problem
+from symbayes.errors import SymbayesError
+from symbayes.language.problem import Estimate, Goal, Problem, Question
 from symbayes.notation.printing import plain
 from symbayes.notation.tree import (
     OMEGA,
     ONE,
     ZERO,
+    Add,
     Alias,
     Call,
     Choice,
@@ -81,6 +83,18 @@ def task_of(problem: Problem, goal: Goal, solution: Solution) -> Task:
     return Task(outputs, tuple(conditions), solution.search if implicit else None, facts)
 
 
+def refuse_shifts(problem: Problem) -> None:
+    """The data of `y[i] ~ Normal(a*y[i - 1], 1)` start where i does, so the first term has no y[i - 1]."""
+    laws = problem.model.observations if problem.model else ()
+    indices = {span.index for span in problem.scope.samples.values()}
+    for part in (part for law in laws for argument in law.parameters.values() for part in walk(argument)):
+        if isinstance(part, Indexed) and isinstance(part.index, Add) and mentions(part.index, indices):
+            raise SymbayesError(
+                f"{plain(part)} reaches past the end of the data. Give the shifted values a name of their own, "
+                f"such as lag[i], and a column beside {part.base}."
+            )
+
+
 def _facts(problem: Problem, goal: Goal, formulas: tuple[Node, ...]) -> Iterator[Node]:
     model = problem.model
     if model is None:
@@ -92,10 +106,9 @@ def _facts(problem: Problem, goal: Goal, formulas: tuple[Node, ...]) -> Iterator
         return
     used = names(*formulas)
     # A formula with cases says by itself what it is outside the support.
-    has_cases = any(
-        isinstance(part, Choice) or getattr(part, "name", "") == "indicator" for f in formulas for part in walk(f)
-    )
-    asked = getattr(goal, "asked", None)
+    parts = (part for formula in formulas for part in walk(formula))
+    has_cases = any(isinstance(part, Choice) or (isinstance(part, Call) and part.name == "indicator") for part in parts)
+    asked = goal.asked if isinstance(goal, Question) else None
     for fact in model.domain(with_prior=isinstance(asked, Call) and asked.name in ("Prior", "Posterior")):
         if set(names(fact)) & set(model.unknown_names) <= set(used) and not (
             has_cases and fact in model.supports + model.prior_supports
@@ -126,3 +139,10 @@ def missing(problem: Problem, task: Task, solution: Solution, values: Collection
     absent = [name for name in dict.fromkeys(needed) if name not in values]
     sizes = names(*(problem.scope.samples[name] for name in absent if name in problem.scope.samples))
     return [name for name in absent if name not in sizes]
+
+
+def with_hats(root: Node, own: bool = False) -> Node:
+    """With the other estimates by name, as the derivation shows them."""
+    if isinstance(root, Alias) and isinstance(root.shown, Call) and root.shown.name == "hat" and not own:
+        return root.shown.args[0]
+    return root.meaning.map(with_hats) if isinstance(root, Alias) else root.map(with_hats)

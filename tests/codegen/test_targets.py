@@ -154,7 +154,9 @@ def test_c(tmp_path):
     def run(model, datasets):
         return map(compiled(symbayes.export(derived(model), "c"), tmp_path), datasets)
 
-    assert check(run, every_case()) == []
+    for model in check(run, every_case()):
+        with pytest.raises(Inexpressible, match="Lambert"):
+            symbayes.export(derived(model), "c")
     assert list(run(GAUSSIAN, [{"x": []}, {"x": [1, math.nan]}])) == [None, None]
 
 
@@ -193,7 +195,7 @@ def make_view(execute, dialect, name, columns, rows):
     def cell(number):
         if number is None or not math.isfinite(number):
             return "NULL" if number is None else "9e999" if dialect == "sqlite" else f"CAST('{number}' AS DOUBLE)"
-        return str(int(number)) if number == int(number) else f"CAST({number:.17e} AS DOUBLE)"
+        return str(int(number)) if number == int(number) and abs(number) < 1e15 else f"CAST({number:.17e} AS DOUBLE)"
 
     quoted = [sqlglot.exp.to_identifier(each, quoted=True).sql() for each in (name, *columns)]
     values = ", ".join(f"({', '.join(map(cell, row))})" for row in rows)
@@ -227,7 +229,7 @@ def test_sql(dialect, tmp_path):
         slow = {model: CASES[model] for model in CASES if re.search(r"Laplace|Poisson|LogNormal\S* \S*$|Beta", model)}
         for model in check(run, slow if dialect == "spark" else every_case()):
             with pytest.raises(
-                Inexpressible, match=f"no order|cannot tell the columns{'|median' * (dialect == 'sqlite')}"
+                Inexpressible, match=f"no order|Lambert|cannot tell the columns{'|median' * (dialect == 'sqlite')}"
             ):
                 symbayes.export(derived(model), "sql", dialect=dialect)
 
@@ -235,6 +237,9 @@ def test_sql(dialect, tmp_path):
         found = {key: rest for key, *rest in query(LINE, ["g", "y", "t"], rows, group_by="g")}
         assert found == {None: pytest.approx([1.5, 0.5, 0.5]), 1: [None] * 3}
         assert query(COIN, ["T", "H"], [(1, 2), (2, 5)]) == [(pytest.approx(0.3),)]
+        extremes = [(1, 1), (1, 3), (2, 1e200), (2, -1e200), (3, 1e-200), (3, 3e-200), (4, 1.5e308), (4, 1.6e308)]
+        found = query(GAUSSIAN, ["g", "x"], extremes, group_by="g")
+        assert found == [(1, 2, 1), (2, None, None), (3, None, None), (4, None, None)]
         if dialect != "sqlite":  # which stores NaN as NULL
             assert query("x[i] ~ Exponential(lambda)", ["x"], [(1,), (math.nan,)]) == [(None,)]
 

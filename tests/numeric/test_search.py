@@ -1,6 +1,7 @@
 """Implicit estimates against SciPy's densities under a plain optimiser, and against brute force."""
 
 from functools import cache
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -150,3 +151,48 @@ def test_a_rippled_likelihood_far_from_any_start(centre):
     grid = centre + np.linspace(-3, 3, 60001)
     best = grid[np.argmax(30 * np.cos(5 * grid) - (grid - centre) ** 2)]
     assert fit("loglikelihood 30*cos(5*t) - (t - c)^2; estimate t", c=centre) == pytest.approx([best], abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_highest_of_many_narrow_summits(seed):
+    """With so small a scale, the line through any two of the points is next to a summit."""
+    draws = np.random.default_rng(seed)
+    t = draws.uniform(1, 5, 15)
+    y = draws.normal(2 * t, 3)
+
+    def height(a, b):
+        return stats.cauchy.logpdf(y, a + b * t, 0.01).sum()
+
+    lines = (np.polyfit(t[pair,], y[pair,], 1)[::-1] for pair in combinations(range(15), 2))
+    found = fit("y[i] ~ Cauchy(a + b*t[i], 0.01)", y=y, t=t)
+    assert height(*found) >= max(height(*line) for line in lines)
+
+
+def test_a_long_sample_with_a_summit_at_every_value_gets_no_verdict():
+    with pytest.raises(symbayes.SymbayesError, match="too many summits"):
+        fit("x[i] ~ Cauchy(m, 0.000001)", x=np.random.default_rng(0).normal(0, 10, 21_000))
+
+
+def test_a_residual_may_be_exactly_zero():
+    t = np.arange(0, 200, 2.5)
+    y = np.round(5 * np.exp(-((t - 81.2) ** 2)), 6)
+    assert fit("y[i] ~ Normal(5*exp(-(t[i] - m)^2), 1)", y=y, t=t) == pytest.approx([81.2], abs=1e-5)
+
+
+def test_a_sample_of_several_blocks():
+    x = 3 * np.random.default_rng(0).weibull(1.5, 70_001)
+    shape = optimize.brentq(lambda k: 1 / k + np.log(x).mean() - np.average(np.log(x), weights=x**k), 1, 2)
+    expected = [shape, np.mean(x**shape) ** (1 / shape)]
+    np.testing.assert_allclose(fit("x[i] ~ Weibull(shape=k, scale=s)", x=x), expected, rtol=1e-10)
+    places = np.arange(1, len(x) + 1)
+    np.testing.assert_allclose(fit("x[i] ~ Normal(a*i + b, 1)", x=x), np.polyfit(places, x, 1), rtol=1e-8)
+    assert fit("x[i] ~ Normal(m, 1); find max(x[i] - x[1])", x=x) == pytest.approx([x.max() - x[0]])
+
+
+def test_the_index_as_a_covariate():
+    np.testing.assert_allclose(fit("y[i] ~ Poisson(exp(a + b*i))", y=K), fit(COUNTS, y=K, t=range(1, 8)))
+
+
+def test_a_shifted_index_is_refused_with_what_to_type():
+    with pytest.raises(symbayes.SymbayesError, match=r"y\[i - 1\] reaches past .* lag\[i\]"):
+        fit("y[i] ~ Normal(a*y[i - 1], 1)", y=T)

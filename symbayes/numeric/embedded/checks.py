@@ -1,8 +1,11 @@
-"""Reading and checking the arguments."""
+"""Reading and checking the arguments, and the arithmetic that the formulas share."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+
+_BLOCK = 32_768
 
 
 class DataError(ValueError):
@@ -70,6 +73,19 @@ def _finite(*results: Any) -> Any:
     for result in results:
         _require(abs(result) < np.inf, "it is finite in floating point")
     return results
+
+
+def _in_blocks(statistics: Callable[..., Any], columns: tuple[Any, ...], kinds: str) -> Any:
+    """A pass over long columns, in blocks that stay in the processor's cache and need no large temporary."""
+    if (rows := len(columns[0])) <= _BLOCK:
+        return statistics(*columns)
+    starts = range(0, rows, _BLOCK)
+    parts = zip(*(statistics(*(each[k : k + _BLOCK] for each in columns)) for k in starts), strict=True)
+    sizes = np.diff([*starts, rows])
+    return [
+        np.average(each, axis=0, weights=sizes) if kind == "mean" else getattr(np, kind)(each, axis=0)
+        for kind, each in zip(kinds.split(), parts, strict=True)
+    ]
 
 
 def _weighted(weight: Any, value: Any) -> Any:

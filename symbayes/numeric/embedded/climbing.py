@@ -9,6 +9,17 @@ import numpy as np
 _FAR = 1e100
 
 
+class SearchError(ValueError):
+    """There is no one maximum to give. `status` is "no-maximum", "not-unique" or "unsolved"."""
+
+    def __init__(self, status: str, reason: str) -> None:
+        super().__init__(status, reason)
+        self.status, self.reason = status, reason
+
+    def __str__(self) -> str:
+        return f"{self.status}: {self.reason}"
+
+
 @dataclass(frozen=True)
 class _Landscape:
     """An objective on a box. Its methods take one point in each row.
@@ -38,10 +49,14 @@ class _Landscape:
                 parts[-1][k] = output
         return np.concatenate(parts, axis=1)
 
+    def error(self, size: Any) -> Any:
+        """The rounding error of an objective whose terms have that size."""
+        return 1e-15 * (1 + min(self.rows, 10_000) ** 0.5 / 10) * (size + 1)
+
     def heights(self, points: Any) -> tuple[Any, Any]:
         """The least that the objective can be, given its rounding error, and that error."""
         value, size = self.run(self.objective, points)
-        error = np.where(np.isfinite(value), 1e-15 * (1 + min(self.rows, 10_000) ** 0.5 / 10) * (size + 1), 0.0)
+        error = np.where(np.isfinite(value), self.error(size), 0.0)
         # A value that is mostly rounding error says nothing, nor does an infinity that is more than a spike.
         useless = ~(error < 1e-4 * (np.abs(value) + 1))
         if (infinite := value == np.inf).any():
@@ -126,18 +141,10 @@ def _by_newton(land: _Landscape, points: Any) -> list[_Summit]:
             height, error = land.heights(trial)
             rise = height - heights[own]
             better = rise > np.where(near[trying], -4 * errors[own], 0)
-            longer = (
-                better
-                & (lengths[trying] >= 1)
-                & (lengths[trying] < 16)
-                & (rise > 1.2 * gain[trying] / lengths[trying] ** 4)
-            )
+            length, risen = lengths[trying], own[better]
+            longer = better & (length >= 1) & (length < 16) & (rise > 1.2 * gain[trying] / length**4)
             shorter = ~better & ~moved[trying]
-            points[own[better]], heights[own[better]], errors[own[better]] = (
-                trial[better],
-                height[better],
-                error[better],
-            )
+            points[risen], heights[risen], errors[risen] = trial[better], height[better], error[better]
             moved[trying] |= better
             lengths[trying] *= np.where(better, 2, 1 / 6)
             trying = trying[(longer | shorter) & ~near[trying]]

@@ -6,20 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from symbayes.numeric.embedded.climbing import _climb, _Landscape, _Summit
+from symbayes.numeric.embedded.climbing import SearchError, _climb, _Landscape, _Summit
 from symbayes.numeric.embedded.summits import _apart, _diverges, _has_a_hole, _shape
 from symbayes.numeric.embedded.survey import _onto_bounds, _summits
-
-
-class SearchError(ValueError):
-    """There is no one maximum to give. `status` is "no-maximum", "not-unique" or "unsolved"."""
-
-    def __init__(self, status: str, reason: str) -> None:
-        super().__init__(status, reason)
-        self.status, self.reason = status, reason
-
-    def __str__(self) -> str:
-        return f"{self.status}: {self.reason}"
 
 
 def _maximise(
@@ -34,19 +23,44 @@ def _maximise(
 ) -> Any:
     """The global maximiser for each sample of a batch. The `samples` suggest where to look."""
     ends = [end for pair in bounds.values() for end in pair]
-    shape = np.broadcast_shapes(*(each.shape[1:] for each in columns + samples), *map(np.shape, (*constants, *ends)))
+    shape = np.broadcast(*(each[0] for each in columns + samples), *constants, *ends).shape
 
-    def pick(values: Any, lead: tuple[int, ...] = ()) -> Any:
-        return np.broadcast_to(values, lead + shape)[(..., *place)][()] if shape else values
+    def fit(pick: Callable[..., Any]) -> Any:
+        lower, upper = np.array([pick(end) for end in ends], float).reshape(-1, 2).T
+        own = tuple(pick(column, len(column)) for column in columns)
+        land = _Landscape(objective, slopes, lower, upper, own, tuple(map(pick, constants)))
+        if concave and whole is None and len(bounds) == 1 and (root := _root_of_slope(land)) is not None:
+            return (root,)
+        return _best(land, [pick(sample, len(sample)) for sample in samples], list(bounds), whole, concave)
 
+    if not shape:
+        return fit(lambda values, *_: values)
     found = np.empty((len(bounds), *shape))
     for place in np.ndindex(shape):
-        lower, upper = np.array([pick(end) for end in ends], float).reshape(-1, 2).T
-        own = tuple(pick(column, column.shape[:1]) for column in columns)
-        land = _Landscape(objective, slopes, lower, upper, own, tuple(map(pick, constants)))
-        hints = [pick(sample, sample.shape[:1]) for sample in samples]
-        found[(..., *place)] = _best(land, hints, list(bounds), whole, concave)
+        found[:, *place] = fit(lambda values, *rows, at=place: np.broadcast_to(values, rows + shape)[..., *at][()])
     return found
+
+
+def _root_of_slope(land: _Landscape) -> Any:
+    """Where a concave function of one unknown is level, it is highest: no survey is needed. None if in any doubt."""
+    if land.slopes is None:
+        return None
+    (lower,), (upper,), data = land.lower, land.upper, (*land.columns, *land.constants)
+    low, high = lower, upper
+    point = (low + high) / 2 if np.isfinite(high - low) else np.float64(min(max(0, low + 1), high - 1))
+    for _ in range(30):
+        slope, bend = land.slopes(point, *data)
+        step, scale = -slope / bend, min(abs(point), point - lower, upper - point)
+        if not -np.inf < bend < 0:
+            break
+        if abs(step) <= 1e-8 * scale:
+            height, size = land.objective(point, *data)
+            error = land.error(size)
+            sharp = slope * step < error < min(-1e-9 * bend * scale**2, 1e-5 * (abs(height) + 1))
+            return point + step if sharp and np.isfinite(height) else None
+        low, high = (point, high) if slope > 0 else (low, point)
+        point = point + step if low < point + step < high else (low + high) / 2
+    return None
 
 
 def _best(land: _Landscape, hints: list[Any], names: list[str], whole: int | None, concave: bool) -> Any:

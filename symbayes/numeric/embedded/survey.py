@@ -1,35 +1,44 @@
 """Where to climb from, so as to find the highest summit."""
 
+from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from symbayes.numeric.embedded.climbing import _climb, _Landscape, _Summit
+from symbayes.numeric.embedded.climbing import SearchError, _climb, _Landscape, _Summit
 from symbayes.numeric.embedded.summits import _distinct, _is_sharp
 
 _SURVEYED = 300  # observations that stand in for a longer sample while its summits are sought
+_COMBED = 20_000  # the most observations on which a likelihood with many summits is searched
 
 
 def _summits(land: _Landscape, hints: list[Any], concave: bool) -> list[_Summit]:
     """A long sample is surveyed on a part of it, a larger one while several summits compete."""
-    for rows in (_SURVEYED, 10 * _SURVEYED):
+    for rows, most in ((_SURVEYED, 1), (10 * _SURVEYED, 5)):
         if land.rows <= 2 * rows:
             break
-        part = replace(land, columns=tuple(_thinned(column, rows) for column in land.columns))
-        found = _survey(part, [_thinned(hint, rows) for hint in hints], concave)
-        if not found or not _is_sharp(part, found[0]):
-            continue
-        rivals = [each for each in found if each.height >= found[0].height - 4 * land.rows / np.sqrt(rows)]
-        if len(rivals) == 1 or rows > _SURVEYED:
-            if len(rivals) == 1 and land.rows > 100 * rows:  # a nearer start saves a pass over all the data
-                part = replace(land, columns=tuple(_thinned(column, land.rows // 16) for column in land.columns))
-                rivals = _climb(part, rivals[0].point[None])
-            summits = _distinct(land, _climb(land, np.array([each.point for each in rivals[:20]])))
-            if summits and _is_sharp(land, summits[0]):
-                return summits
-    return _survey(land, [_thinned(hint, 2 * rows if land.columns else 20) for hint in hints], concave)
+        with suppress(SearchError):
+            part = _part(land, rows)
+            found = _survey(part, [_thinned(hint, rows) for hint in hints], concave)
+            if found and _is_sharp(part, found[0]) and len(rivals := _rivals(land, found, rows)) <= most:
+                if len(rivals) == 1 and land.rows > 100 * rows:  # a nearer start saves a pass over all the data
+                    rivals = _climb(_part(land, land.rows // 16), rivals[0].point[None])
+                summits = _distinct(land, _climb(land, np.array([each.point for each in rivals])))
+                if summits and _is_sharp(land, summits[0]):
+                    return summits
+    marks = 20 if concave or not land.columns else _COMBED if land.rows <= _COMBED else _SURVEYED
+    return _survey(land, [_thinned(hint, marks) for hint in hints], concave)
+
+
+def _rivals(land: _Landscape, summits: list[_Summit], rows: int) -> list[_Summit]:
+    """Those that another draw of so many rows could put first."""
+    return [each for each in summits if each.height >= summits[0].height - 4 * land.rows / np.sqrt(rows)]
+
+
+def _part(land: _Landscape, rows: int) -> _Landscape:
+    return replace(land, columns=tuple(_thinned(column, rows) for column in land.columns))
 
 
 def _thinned(column: Any, rows: int) -> Any:
@@ -63,9 +72,35 @@ def _survey(land: _Landscape, hints: list[Any], concave: bool) -> list[_Summit]:
         summits = _distinct(land, summits + (_climb(land, np.array(starts)) if starts else []))
         if summits[0].height <= best.height + 300 * best.error:
             break
+    hills = summits if land.rows <= 2 * _SURVEYED else _rivals(land, summits, land.rows)
+    if not concave and len(hills) > 1 and sum(_is_sharp(land, each) for each in hills[:8]) > 1:
+        summits = _combed(land, summits)
     if not summits or _is_sharp(land, summits[0]):
         return summits
     return _distinct(land, [_onto_bounds(land, each) for each in summits[:8]])
+
+
+def _combed(land: _Landscape, summits: list[_Summit]) -> list[_Summit]:
+    """Where there are several summits there may be many. The highest must stand three rounds of fresh starts.
+
+    One that only such starts have found may be a lucky draw among higher ones, so they must find it each time.
+    """
+    draws, size, surveyed, stood = np.random.default_rng(0), len(land.lower), summits[0], 0
+    for _ in range(15 if land.rows <= _COMBED else 0):
+        best, tops = summits[0], np.array([each.point for each in summits[:8]])
+        centre = np.median(tops, axis=0)
+        mixes = draws.normal(size=(1000 * size, len(tops))) * 10 ** draws.uniform(-1, 0.5, (1000 * size, 1))
+        points = centre + mixes @ (tops - centre)
+        anywhere = land.lower + (land.upper - land.lower) * draws.random(points.shape)
+        points = np.where(np.isfinite(anywhere) & (draws.random(points.shape) < 0.5), anywhere, points)
+        ranked = points[np.argsort(-land.heights(points)[0])]
+        found = _climb(land, ranked[: 50 * size if land.slopes else 3])
+        summits = _distinct(land, summits[:12] + found[:12])
+        gain, tie = found[0].height - best.height, 300 * best.error
+        stood = 0 if gain > tie else stood + (gain > -tie or best.height <= surveyed.height + tie)
+        if stood == 3 or summits[0].height == np.inf:
+            return summits
+    raise SearchError("unsolved", "the likelihood has too many summits for the search to be sure of the highest")
 
 
 def _scattered(land: _Landscape, hints: list[Any], ladders: list[Any]) -> list[Any]:
