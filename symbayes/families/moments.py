@@ -160,7 +160,7 @@ def inside(x: Expr, where: Range, facts: Facts, discrete: bool = False) -> Facts
 
 def _bounds(condition: Expr, x: Expr, facts: Facts) -> list[tuple[Expr, bool]]:
     """Each end point that an inequality sets, and whether x lies above it."""
-    if getattr(condition, "rel_op", None) not in ("<", "<=", ">", ">="):
+    if not condition.is_Relational or condition.rel_op not in ("<", "<=", ">", ">="):
         return []
     larger, smaller = condition.gts, condition.lts
     if larger == oo or smaller == -oo:

@@ -56,7 +56,7 @@ def answer(problem: Problem, goal: Question) -> Solution:
         Status.UNSOLVED if is_open else Status.DETERMINED,
         goal.asked,
         found.formula,
-        conditions,
+        (*conditions, *work.guards),
         say(" ".join(["{}"] * len(remarks)), *remarks),
         found.statement,
         bounds=found.bounds,
@@ -72,7 +72,11 @@ def _lacks_closed_form(problem: Problem, formula: Node) -> bool:
 
 
 def _is_question(node: Node) -> bool:
-    return isinstance(node, Operator) or (isinstance(node, Call) and node.name in _QUESTIONS)
+    return isinstance(node, Operator) or _is_call(node, *_QUESTIONS)
+
+
+def _is_call(node: Node, *called: str) -> bool:
+    return isinstance(node, Call) and node.name in called
 
 
 def _answer(work: Working, asked: Node) -> Answer:
@@ -97,7 +101,7 @@ def _inner_answers(work: Working, node: Node) -> Node:
     if not _is_question(node):
         return node.map(lambda child: _inner_answers(work, child))
     formula = _answer(work, node).formula
-    if formula is None or isinstance(formula, Group) or getattr(node, "name", "") == "Jeffreys":
+    if formula is None or isinstance(formula, Group) or _is_call(node, "Jeffreys"):
         raise unsolved("{} is not one number, so it cannot stand in a formula.", node)
     return Alias(node, formula)
 
@@ -136,7 +140,7 @@ def _is_bayesian(study: Study, asked: Operator) -> bool:
     if set(names(*asked.given)) - set(model.unknown_names):
         return bool(model.likelihoods) or bool(set(names(*asked.given)) & set(model.observed))
     sampled = any(
-        mentions(part, model.observed) or any(_is_question(p) or getattr(p, "name", "") == "hat" for p in walk(part))
+        mentions(part, model.observed) or any(_is_question(p) or _is_call(p, "hat") for p in walk(part))
         for part in parts
     )
     return not sampled and (coming or bool(model.priors))

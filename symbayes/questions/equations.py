@@ -1,11 +1,13 @@
 """Small equations, solved by undoing one operation at a time or as a line or a quadratic."""
 
+from collections.abc import Iterator
+
 import sympy
 
 from symbayes.algebra.factoring import factored, factors
 from symbayes.algebra.integrals.kernel import ONE, ZERO, exponential
 from symbayes.algebra.linearity import linear_parts
-from symbayes.algebra.signs import Facts, sign
+from symbayes.algebra.signs import Fact, Facts, sign
 from symbayes.notation.bridge import Expr
 
 
@@ -35,6 +37,19 @@ def roots(left: Expr, right: Expr, x: Expr, facts: Facts) -> list[Expr] | None:
         return None
     found = [roots(inner, side, x, facts) for side in sides]
     return None if None in found else [root for each in found for root in each or ()]
+
+
+def domain_of(value: Expr) -> Iterator[Fact]:
+    """What keeps denominators, roots and logarithms in their domains."""
+    if isinstance(value, sympy.log):
+        yield Fact(value.args[0], ">")
+    elif value.is_Pow and not value.exp.is_Integer:
+        yield Fact(value.base, ">=" if value.exp.is_positive else ">")
+    elif value.is_Pow and value.exp < 0:
+        yield Fact(value.base, "!=")
+    if value.is_Add or value.is_Mul or value.is_Pow or value.is_Function:
+        for arg in value.args:
+            yield from domain_of(arg)
 
 
 def _rational_roots(gap: Expr, x: Expr, facts: Facts) -> list[Expr] | None:

@@ -16,7 +16,7 @@ from symbayes.questions.likelihood import derivative, log_likelihood, require_la
 from symbayes.questions.sampling.averaging import Averager
 from symbayes.questions.sampling.estimators import estimated, estimator, method_for, with_estimators
 from symbayes.questions.study import Study
-from symbayes.questions.working import Answer, Working, integrating, unsolved
+from symbayes.questions.working import Answer, Working, integrating, undefined, unsolved
 from symbayes.steps.result import Status
 
 _KINKED = (sympy.Abs, sympy.Min, sympy.Max, sympy.Piecewise, sympy.floor, sympy.sign)
@@ -50,6 +50,8 @@ def _limit(work: Working, of: Node) -> tuple[Node, Expr]:
     variance = bound(work, target)
     if variance == 0:
         raise _flat(of)
+    if (result := estimated(study, target, "MLE")[0]).status == Status.NOT_UNIQUE:
+        raise undefined("{} is not unique, so it has no limiting law. {}", of, result.reason)
     work.step(say("For a true value inside its range, the estimate is asymptotically normal and reaches that bound."))
     return target, variance
 

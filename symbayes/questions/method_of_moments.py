@@ -1,6 +1,6 @@
 """Estimates that match the law's first moments to the sample's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import sympy
@@ -15,7 +15,7 @@ from symbayes.notation.bridge import Expr, moves, symbol, to_sympy
 from symbayes.notation.prose import listed, say
 from symbayes.notation.tree import Alias, Logic, Node, Operator, call, equal
 from symbayes.notation.walk import mentions, names
-from symbayes.questions.equations import roots
+from symbayes.questions.equations import domain_of, roots
 from symbayes.questions.likelihood import require_laws
 from symbayes.questions.study import Study, over, study_of
 from symbayes.questions.working import NoAnswer, Working, chain, integrating, unsolved
@@ -89,7 +89,7 @@ def _estimates(work: Working) -> dict[Expr, Expr]:
         how_many = "no solution in the unknowns' range" if not admissible else "more than one solution"
         raise unsolved("The moment equations {} have {}.", listed(stated), how_many)
     ((values, needs),) = admissible
-    work.require([*(fact for value in values.values() for fact in _defined(value)), *needs], data_facts)
+    work.require([*(fact for value in values.values() for fact in domain_of(value)), *needs], data_facts)
     facts = study.facts.plus(work.needs)
     solved = [equal(unknown, study.neat(to_sympy(unknown).xreplace(values), facts)) for unknown in unknowns]
     work.step(
@@ -106,19 +106,6 @@ def _together(statements: Sequence[Node]) -> Node:
 
 def _is_hopeless(fact: Fact, facts: Facts) -> bool:
     return holds(fact, facts) is False or fact.expr.has(sympy.I, sympy.zoo, sympy.nan)
-
-
-def _defined(value: Expr) -> Iterator[Fact]:
-    """What keeps denominators, roots and logarithms in their domains."""
-    if isinstance(value, sympy.log):
-        yield Fact(value.args[0], ">")
-    elif value.is_Pow and not value.exp.is_Integer:
-        yield Fact(value.base, ">=" if value.exp.is_positive else ">")
-    elif value.is_Pow and value.exp < 0:
-        yield Fact(value.base, "!=")
-    if value.is_Add or value.is_Mul or value.is_Pow or value.is_Function:
-        for arg in value.args:
-            yield from _defined(arg)
 
 
 def _equations(work: Working) -> list[_Equation]:

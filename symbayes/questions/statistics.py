@@ -10,6 +10,10 @@ from symbayes.algebra.sums import outside_sums, statistics_in, total
 from symbayes.notation.bridge import Aggregate, Expr, Opaque, symbols_of
 
 
+def is_aggregate(expr: Expr, *ops: str) -> bool:
+    return isinstance(expr, Aggregate) and expr.op in ops
+
+
 def opened(expr: Expr, variables: set[Expr], facts: Facts) -> Expr:
     """With the variables brought out of every sum that lets them go: Σ(x - μ)² is Σ(x - x̄)² + n (x̄ - μ)²."""
     holding = (each for each in statistics_in(expr) if each.op == "sum" and symbols_of(each) & variables)
@@ -20,11 +24,15 @@ def with_index_sums_done(expr: Expr, facts: Facts) -> Expr:
     """Σ i² as n (n + 1)(2n + 1)/6."""
 
     def is_of_index(part: Expr) -> bool:
-        is_sum = isinstance(part, Aggregate) and part.op in ("sum", "mean")
-        return is_sum and not part.body.has(Opaque) and bool(part.body.is_polynomial(part.index))
+        return (
+            is_aggregate(part, "sum", "mean")
+            and not part.body.has(Opaque)
+            and bool(part.body.is_polynomial(part.index))
+        )
 
     def done(part: Aggregate) -> Expr:
-        whole = series(part.body, *part.args[1:], facts).value
+        body, index, low, high = part.args
+        whole = series(body, index, low, high, facts).value
         return factored(whole if part.op == "sum" else whole / part.size)
 
     return expr.replace(is_of_index, done) if expr.has(Aggregate) else expr

@@ -65,6 +65,7 @@ class Working:
         self.study, self.name = study, name
         self.steps: list[Step] = []
         self.needs: list[Fact] = []
+        self.guards: tuple[Node, ...] = ()  # conditions that only the numbers need
         self.remarks: list[Prose] = []
 
     def step(

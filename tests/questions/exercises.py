@@ -79,6 +79,7 @@ POSTERIORS = [
 ]
 
 BAYESIAN = [
+    (LEVEL, "Credible(1/mu, 90%)", "unsolved"),
     ("x[i] ~ Beta(k, 1); k ~ Exponential(1)", "E[k | x]", "(n + 1)/(1 - sum(log(x[i])))"),
     ("x[i] ~ Weibull(shape=k, scale=u^(1/k)); u ~ InverseGamma(a, b)", "E[1/u | x]", "(a + n)/(b + sum(x[i]^k))"),
     (WAITS, "P(x_new > c | x)", f"1 if c <= 0 else ((b + {S})/(b + {S} + c))^(a + n)"),
@@ -279,6 +280,7 @@ SAMPLING = [
 ]
 
 INFORMATION = [
+    ("x[i] ~ Normal(m^2, 1)", "Asymptotic(hat(m))", "undefined"),
     (BERNOULLI, "Fisher(p)", "n/(p*(1 - p))"),
     (BERNOULLI, "CRLB(p*(1 - p))", "(1 - 2*p)^2*p*(1 - p)/n"),
     (BERNOULLI, "Asymptotic(hat(log(p/(1 - p))))", "1/(n*p*(1 - p))"),

@@ -117,6 +117,11 @@ def test_a_credible_interval_leaves_equal_tails(model, kernel, low, high):
     assert [each / below[-1] for each in below[:2]] == pytest.approx([0.05, 0.95])
 
 
+def test_a_credible_interval_is_refused_where_rounding_would_spoil_it():
+    with pytest.raises(symbayes.SymbayesError, match="holds only if"):
+        interval("x[i] ~ Normal(u, 1); u ~ density(1, u > 0); find Credible(u, 90%)", [-3] * 10)
+
+
 def test_a_wald_interval_needs_no_closed_form_and_no_law():
     shape = stats.gamma.fit(X, floc=0, fscale=1)[0]
     expected = stats.norm(shape, (4 * special.polygamma(1, shape)) ** -0.5).interval(0.95)

@@ -119,11 +119,9 @@ def _by_falling_factorials(polynomial: Expr, k: Expr, term: Term, count: Expr, f
         others.remove(c)
         c -= 1
         term = replace(term, c=(*others, c))
-    converges, positive = ({each: None for part in found for each in side(part)} for side in _CONDITIONS)
+    converges = dict.fromkeys(each for part in found for each in part.converges)
+    positive = dict.fromkeys(each for part in found for each in part.positive)
     return Standard(found[0].name, sympy.Add(*(part.value for part in found)), tuple(converges), tuple(positive))
-
-
-_CONDITIONS = (lambda part: part.converges, lambda part: part.positive)
 
 
 def _whole_series(term: Term, c: Expr, count: Expr, facts: Facts) -> Standard | None:

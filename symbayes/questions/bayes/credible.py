@@ -4,20 +4,22 @@ from contextlib import suppress
 from dataclasses import replace
 
 from symbayes.algebra.integrals import Unworkable
-from symbayes.algebra.signs import sign
+from symbayes.algebra.signs import holds, sign
 from symbayes.families.moments import added_up, as_symbol, indicator, inside, range_of
 from symbayes.notation.bridge import symbol, to_sympy
 from symbayes.notation.prose import say
-from symbayes.notation.tree import Call, Name, Node, Operator, Rel, call, equal, relation
+from symbayes.notation.tree import Call, Name, Node, Operator, Pow, Rel, call, equal, node, relation
 from symbayes.notation.walk import mentions, names
 from symbayes.questions.bayes.distribution import Distribution
 from symbayes.questions.bayes.joint import Joint, joint_of
 from symbayes.questions.bayes.posterior import posterior
-from symbayes.questions.equations import roots
+from symbayes.questions.equations import domain_of, roots
 from symbayes.questions.levels import tails
 from symbayes.questions.likelihood import require_parameters
-from symbayes.questions.study import Study
 from symbayes.questions.working import Answer, Working, unsolved
+
+# Further out in a family's tail, rounding would leave its quantiles no correct digits.
+_LEAST_MASS = Pow(node(10), node(-8))
 
 
 def credible(work: Working, asked: Call) -> Answer:
@@ -40,7 +42,8 @@ def credible(work: Working, asked: Call) -> Answer:
         facts = distribution.facts(study)
         x, function = as_symbol(unknown, to_sympy(target))
         within = inside(x, range_of(unknown, distribution.law.support, facts), facts)
-        if not (way := sign(function.diff(x), within).side):
+        way = sign(function.diff(x), within).side
+        if not way or not all(holds(fact, within) for fact in domain_of(function)):
             raise unsolved("{} was not shown to be monotone in {}.", target, unknown)
         low, high = (study.tree(function.xreplace({x: to_sympy(end)})) for end in (low, high)[::way])
         work.step(say("{} is monotone in {}, so it carries the ends over.", target, unknown))
@@ -54,12 +57,12 @@ def _quantiles(work: Working, joint: Joint, unknown: Node, ends: list[Node]) -> 
     for variable in (unknown, unknown**2) if has_square and not joint.is_discrete(unknown) else (unknown,):
         distribution = posterior(work, joint, (variable,)).distribution
         with suppress(Unworkable):
-            return distribution, [_quantile(study, distribution, end) for end in ends]
+            return distribution, [_quantile(work, distribution, end) for end in ends]
     raise unsolved("The posterior's distribution function has no inverse that symbayes can write.")
 
 
-def _quantile(study: Study, distribution: Distribution, probability: Node) -> Node:
-    law = distribution.law
+def _quantile(work: Working, distribution: Distribution, probability: Node) -> Node:
+    study, law = work.study, distribution.law
     if distribution.standard:
         location, scale, family = distribution.standard
         return location + scale * call("quantile", family, probability)
@@ -72,6 +75,7 @@ def _quantile(study: Study, distribution: Distribution, probability: Node) -> No
             study.neat(parent.expanded(parent.average(study, indicator(*map(to_sympy, event))).value))
             for event in ([relation(law.variable, "<", study.tree(where.low))], law.support)
         )
+        work.guards = (relation(within, ">", _LEAST_MASS),)
         return call("quantile", parent.in_full(parent.law.written), below + probability * within)
     if not law.discrete and where.restriction == 1:
         facts = inside(point, where, facts)

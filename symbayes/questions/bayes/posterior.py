@@ -166,7 +166,7 @@ def _integrated(
     study, area = work.study, written_out(shown, variable, where, discrete)
     x, density = as_symbol(variable, kernel)
     match = None if discrete else recognise(density, x, where, discrete, study.facts)
-    parent = match and of_family(study, match, variable)
+    parent = of_family(study, match, variable) if match else None
     try:
         found = added_up(kernel, variable, where, discrete, study.facts)
     except Unworkable:

@@ -49,9 +49,8 @@ def predictive(work: Working, asked: Call) -> Answer:
 
 
 def _law_asked(study: Study, asked: Call) -> Law:
-    laws = [law for law in study.model.observations if mentions(asked, names(law.variable)[:1])] or study.new_laws(
-        asked
-    )
+    named = [law for law in study.model.observations if mentions(asked, names(law.variable)[:1])]
+    laws = named or study.new_laws(asked)
     if len(laws) != 1:
         example = next(iter(study.model.observed), None)
         hint = f"Type Predictive({example})." if example else "State the data with ~, as in x[i] ~ Poisson(lambda)."

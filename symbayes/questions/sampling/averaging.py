@@ -22,6 +22,7 @@ from symbayes.notation.walk import names
 from symbayes.questions.sampling.held import Held, holds_sample
 from symbayes.questions.sampling.order_laws import held_at_rank
 from symbayes.questions.sampling.sum_laws import held_at_spread, held_at_sum
+from symbayes.questions.statistics import is_aggregate
 from symbayes.questions.study import Study, names_in
 from symbayes.questions.working import chain
 from symbayes.steps.step import Step
@@ -97,11 +98,12 @@ class Averager:
 
     def _is_power_of_product(self, part: Expr) -> bool:
         """Such as the geometric mean, which is a product of independent powers."""
-        is_product = part.is_Pow and isinstance(part.base, Aggregate) and part.base.op == "prod"
+        is_product = part.is_Pow and is_aggregate(part.base, "prod")
         return is_product and not self.samples_in(part.exp) and sign(part.base.body, self.facts).nonnegative
 
     def _statistics(self, expr: Expr) -> list[Expr]:
-        ranked = (atom for atom in symbols_of(expr) if isinstance(atom, Opaque) and getattr(atom.node, "ranked", False))
+        opaque = (atom for atom in symbols_of(expr) if isinstance(atom, Opaque))
+        ranked = (atom for atom in opaque if isinstance(atom.node, Indexed) and atom.node.ranked)
         return [each for each in (*statistics_in(expr), *sorted(ranked, key=str)) if self.samples_in(each)]
 
     def _need_elements(self, expr: Expr) -> None:
@@ -131,12 +133,12 @@ class Averager:
         point = to_sympy(self.study.fresh(*(letter for letter in "uvws" if letter not in self.taken)))
         setting = (self.study, law, point, self.facts)
         if not holds_sample(outside_sums(expr, {first: point}), law):
-            hold = held_at_sum if getattr(first, "op", "") == "sum" else held_at_rank
+            hold = held_at_sum if is_aggregate(first, "sum") else held_at_rank
             return self._over(hold(expr, first, *setting), law, point)
         if found := self._term_by_term(expr):
             return found
         for each in statistics:
-            if getattr(each, "op", "") in ("min", "max") and each.body == to_sympy(law.variable):
+            if is_aggregate(each, "min", "max") and each.body == to_sympy(law.variable):
                 return self._over(held_at_rank(expr, each, *setting), law, point)
         return self._over(held_at_spread(expr, *setting), law, point)
 

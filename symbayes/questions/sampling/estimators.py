@@ -16,7 +16,7 @@ from symbayes.notation.tree import Alias, Call, Name, Node, call, equal
 from symbayes.notation.walk import mentions, names
 from symbayes.questions.likelihood import require_parameters
 from symbayes.questions.method_of_moments import by_moments
-from symbayes.questions.study import Study
+from symbayes.questions.study import Study, names_in
 from symbayes.questions.working import NoAnswer, Working, unsolved
 from symbayes.steps.result import Result, Solution, Status
 from symbayes.steps.step import Step
@@ -92,11 +92,7 @@ def require_on_every_sample(work: Working, facts: list[Fact], estimator: Node, m
 def _made_sure(work: Working, fact: Fact) -> bool:
     """Whether a condition on the data holds with probability 1, if need be under a condition on the constants."""
     study = work.study
-    laws = [
-        law
-        for law in study.model.observations
-        if any(mentions(study.tree(fact.expr), names(v)[:1]) for v in law.variables)
-    ]
+    laws = [law for law in study.model.observations if any(names(v)[0] in names_in(fact.expr) for v in law.variables)]
     if not any(law.discrete for law in laws):
         return fact.op == "!=" or sign(fact.expr, study.facts).nonnegative
     worst = without_means(fact.expr)

@@ -15,6 +15,7 @@ from symbayes.notation.prose import say
 from symbayes.notation.tree import Name, Operator, Span, equal, relation
 from symbayes.questions.bayes.distribution import of_density
 from symbayes.questions.sampling.held import NO_JOINT_LAW, Held, holds_sample
+from symbayes.questions.statistics import is_aggregate
 from symbayes.questions.study import Study, over
 from symbayes.steps.step import Step
 
@@ -35,13 +36,8 @@ def held_at_rank(expr: Expr, statistic: Expr, study: Study, law: Law, point: Exp
     ways = whole.size * (1 if 0 in (below, above) else sympy.binomial(whole.size - 1, below))
     density = study.neat(ways * cdf**below * tidy(1 - cdf, within) ** above * cdf.diff(point), within)
     own, shown = of_density(study, u, density, where, False), study.tree(statistic)
-    others = (
-        "all above it"
-        if below == 0
-        else "all below it"
-        if above == 0
-        else say("{} of them below it", study.neat(below))
-    )
+    side = "above" if below == 0 else "below"
+    others = say("{} of them {} it", "all" if 0 in (below, above) else study.neat(below), side)
     one = equal(Operator("P", (relation(study.tree(body), "<=", u),)), study.neat(cdf, within))
     reason = (
         "For {} to be {}, one of the observations is there and the others are independent, {}. So its density is {}."
@@ -50,7 +46,7 @@ def held_at_rank(expr: Expr, statistic: Expr, study: Study, law: Law, point: Exp
         Step(say("Integrate the density for the distribution function."), one, own.support),
         Step(say(reason, shown, u, others, density)),
     )
-    odd = (Fact(rank, "integer"),) if getattr(statistic, "op", "") == "median" else ()
+    odd = (Fact(rank, "integer"),) if is_aggregate(statistic, "median") else ()
     held = outside_sums(expr, {statistic: point})
     if not holds_sample(held, law):
         return Held(held, own, steps, odd)
