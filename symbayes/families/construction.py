@@ -31,6 +31,7 @@ from symbayes.notation.tree import (
     call,
     equal,
     multiply,
+    node,
     relation,
 )
 from symbayes.notation.walk import literal, mentions, names, rewrite, substitute, walk
@@ -57,8 +58,8 @@ def law_of(written: Call, variables: tuple[Node, ...], span: Span | None = None)
     )
 
 
-def is_bare_square(node: Node | None) -> TypeGuard[Pow]:
-    return isinstance(node, Pow) and node.exponent == TWO and isinstance(node.base, Name | Indexed)
+def is_bare_square(part: Node | None) -> TypeGuard[Pow]:
+    return isinstance(part, Pow) and part.exponent == TWO and isinstance(part.base, Name | Indexed)
 
 
 @cache
@@ -121,11 +122,14 @@ def _open_facts(facts: Sequence[Node], written: Call) -> tuple[Node, ...]:
 
 
 def _tidied(root: Node) -> Node:
-    """Without the `- 0`, `* 1` and `^ 1` that filling a slot leaves."""
+    """Without the `- 0`, `* 1`, `^ 1` and `2 - 1` that filling a slot leaves."""
 
     def tidy(part: Node) -> Node:
         match part:
             case Add(terms):
+                numbers = [number for term in terms if (number := literal(term)) is not None]
+                if len(numbers) > 1:
+                    return add((*(term for term in terms if literal(term) is None), node(sum(numbers))))
                 return add(terms)
             case Mul(factors):
                 return ZERO if ZERO in factors else multiply(factors)
@@ -134,7 +138,7 @@ def _tidied(root: Node) -> Node:
             case Div(top, bottom):
                 return top / bottom
             case Pow(base, exponent):
-                return base if base == ONE else base**exponent
+                return ONE if base == ONE or exponent == ZERO else base**exponent
         return part
 
     return rewrite(root, tidy)

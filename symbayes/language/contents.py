@@ -169,7 +169,10 @@ class Contents:
 
     def is_definition(self, name: str, meaning: Node) -> bool:
         is_new = name not in self.definitions and name not in CONSTANTS and not mentions(meaning, (name,))
-        return is_new and not any(isinstance(part, Operator | Group) for part in walk(meaning))
+        # `p = P(A)` is a fact about p, but `T = E[p | x]` is a statistic.
+        operators = [part for part in walk(meaning) if isinstance(part, Operator)]
+        is_statistic = all(not self.scope.samples.keys().isdisjoint(names(*part.given)) for part in operators)
+        return is_new and is_statistic and not any(isinstance(part, Group) for part in walk(meaning))
 
     def fixes_square(self, meaning: Node) -> bool:
         """`sigma^2 = 4`, or a statistic such as `S^2 = sum(...)/(n - 1)`."""

@@ -29,7 +29,8 @@ def _is_question(asked: Node, contents: Contents, has_model: bool) -> bool:
         return True
     operators = [part for part in parts if isinstance(part, Operator)]
     involved = [law for law in contents.laws if mentions(asked, law.names)]
-    if any(law.span and (has_model or literal(law.span.high) is None) for law in involved):
+    has_sample = any(law.span and literal(law.span.high) is None for law in contents.laws)
+    if (involved and has_sample) or any(law.span and has_model for law in involved):
         return True
     parameters = names(*(law.written for law in contents.laws))
     priors = [law for law in contents.laws if not set(law.names).isdisjoint(parameters)]

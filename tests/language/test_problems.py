@@ -146,3 +146,9 @@ def test_an_event_can_be_named():
 def test_a_mass_functions_strict_bounds_are_whole_numbers():
     supports = read_problem("x[i] ~ pmf(p*(1 - p)^(x - 1)/(1 - (1 - p)^4), 0 < x < 5)").model.supports
     assert list(map(plain, supports)) == ["x[i] >= 1", "x[i] <= 4"]
+
+
+def test_a_posterior_mean_can_be_named_as_an_estimator():
+    problem = read_problem("x[i] ~ Bernoulli(p); p ~ Beta(2, 2); T = E[p | x]; find Bias(T, p), E[p]")
+    assert (list(problem.definitions), {type(goal) for goal in problem.goals}) == (["T"], {Question})
+    assert plain(problem.model.prior) == "(gamma(4)/(gamma(2)*gamma(2)))*p*(1 - p)"
