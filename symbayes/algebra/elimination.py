@@ -159,14 +159,16 @@ class Net:
         return order
 
     def _require_room(self, factors: list[Factor], order: list[Variable]) -> None:
-        sizes, largest = [(scope, len(cells)) for scope, cells in factors], 0
+        """Runs the elimination on sizes alone. A product is no larger than a factor that has all its variables."""
+        sizes, largest = [(len(cells), scope) for scope, cells in factors], 0
         for out in (*(variable.mask for variable in order), -1):
-            bucket = [(scope, size) for scope, size in sizes if scope & out]
-            sizes = [(scope, size) for scope, size in sizes if not scope & out]
-            joined = reduce(or_, (scope for scope, _ in bucket), 0)
-            cells = min(prod(size for _, size in bucket), self._size(joined))
-            sizes.append((joined & ~out, min(cells, self._size(joined & ~out))))
-            largest = max(largest, cells)
+            cells, joined = 1, 0
+            for size, scope in sorted(entry for entry in sizes if entry[1] & out):
+                most = cells if not scope & ~joined else size if not joined & ~scope else cells * size
+                joined |= scope
+                largest = max(largest, cells := min(most, self._size(joined)))
+            sizes = [entry for entry in sizes if not entry[1] & out]
+            sizes.append((min(cells, self._size(joined & ~out)), joined & ~out))
         LIMITS.require("cells", largest, f"Exact inference would need a table of {counted(largest)} cells")
 
     def _size(self, mask: int) -> int:

@@ -92,7 +92,7 @@ def _against_the_others(space: Space, clash: Sequence[Source]) -> Prose:
             finding = settle(model_of(space, space.bases(subject), others), subject)
         except (Unworkable, LimitError):
             continue
-        rest = "The others give" if others else "In any case"
+        rest = say("Without {}, the others give", fact) if others else say("In any case")
         if finding.status == Status.UNDEFINED and isinstance(subject, Operator) and subject.given:
             return say(
                 "{} {}, but a fact about {} says that it is positive.", rest, equal(chance(subject.given), 0), subject

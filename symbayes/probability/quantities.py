@@ -94,6 +94,6 @@ def _between(inquiry: Inquiry, formula: Node, ends: tuple[Quantity, Quantity]) -
 
 def _unmentioned(inquiry: Inquiry, asked: Node) -> str:
     space = inquiry.space
-    mentioned = inquiry.model.layout.variables_in(space.sources) | {*space.laws, *space.loaded}
+    mentioned = inquiry.model.layout.variables_in(space.sources) | {*space.laws, *space.loaded, *space.problem.ranges}
     strangers = [name for name in space.bases(asked) if name not in mentioned]
     return f" None of them mentions {strangers[0]}.{did_you_mean(strangers[0], mentioned)}" if strangers else ""

@@ -34,6 +34,10 @@ def test_the_working_names_its_rules_and_ends_with_the_decimal():
     assert lines[-1].startswith("Bayes' rule") and lines[-1].endswith("91/103 ≈ 0.8835")
 
 
+def test_a_fact_that_is_solved_backwards_names_its_rule():
+    assert "The addition rule" in working("P(A) = 0.4; P(A or B) = 0.7; assume A, B independent; find P(B)")
+
+
 def test_an_open_question_names_the_usual_assumption():
     reason = prose_text(solved(RAIN + "; find P(Rain | Coat, Wet)").results[0].reason)
     assert "assume Coat, Wet independent given Rain" in reason and "91/103" in reason
@@ -77,6 +81,11 @@ def test_the_sum_of_20_dice():
     ways = sum((-1) ** k * comb(20, k) * comb(69 - 6 * k, 19) for k in range(9))
     result = solved("D[i] ~ DiscreteUniform(1, 6) for i in 1..20; find P(sum(D[i]) = 70)").results[0]
     assert literal(result.formula) == Fraction(ways, 6**20)
+
+
+def test_a_sparse_table_is_not_refused_for_its_empty_cells():
+    result = solved("X ~ DiscreteUniform(1, 100); Y ~ DiscreteUniform(1, 100); find P(X*Y > 5000)").results[0]
+    assert literal(result.formula) == Fraction(sum(x * y > 5000 for x in range(101) for y in range(101)), 100**2)
 
 
 def test_a_joint_table_that_is_too_large_is_refused_with_the_assumption_that_would_help():

@@ -1,5 +1,6 @@
 """Where no rule leads from the stated probabilities to the answer: the facts as equations, solved."""
 
+from contextlib import suppress
 from fractions import Fraction
 
 import sympy
@@ -9,12 +10,14 @@ from symbayes.language.problem import Structure
 from symbayes.notation.chances import operators
 from symbayes.notation.evaluation import Undefined
 from symbayes.notation.prose import listed, say
-from symbayes.notation.tree import Alias, Logic, Name, Node, Operator, Rel, equal
+from symbayes.notation.tree import ZERO, Alias, Logic, Name, Node, Operator, Rel, equal
 from symbayes.notation.walk import walk
 from symbayes.probability.findings import is_known
+from symbayes.probability.working.chances import chance_rules
 from symbayes.probability.working.rule import Knowledge, Rule
 from symbayes.steps.step import Step, Table
 from symbayes.worlds.stated.exact import reduced, written
+from symbayes.worlds.stated.space import stated
 
 _MOST_UNKNOWNS = 16
 _LONGEST = 200  # nodes in an equation that is shown
@@ -39,13 +42,7 @@ def solve(knowledge: Knowledge) -> tuple[list[Step], list[tuple[Operator, Node]]
     given = [(subject, number) for subject, number in solved if isinstance(subject, Operator)]
     if not news and not others:
         return [], given
-    lines = [line for fact in facts if (line := _equation(knowledge, fact))]
-    why = say("Write each fact in the unknowns.")
-    steps = []
-    if len(lines) == 1:
-        steps.append(Step(why, lines[0]))
-    elif 1 < len(lines) <= _MOST_UNKNOWNS:
-        steps.append(Step(why, steps=tuple(Step(say("A fact."), each) for each in lines)))
+    steps = [step for fact in facts if (step := _equation(knowledge, fact))] if len(facts) <= _MOST_UNKNOWNS else []
     also = say(", with the assumptions") if assumed else ()
     how = say("Solve the facts{}. Probabilities are never negative, and those of all the outcomes add up to 1.", also)
     claims = tuple(equal(*pair) for pair in news)
@@ -59,13 +56,27 @@ def solve(knowledge: Knowledge) -> tuple[list[Step], list[tuple[Operator, Node]]
     return steps, given
 
 
-def _equation(knowledge: Knowledge, fact: Rel) -> Node | None:
+def _equation(knowledge: Knowledge, fact: Rel) -> Step | None:
     left, right = (in_unknowns(knowledge, side) if any(operators(side)) else side for side in fact.terms)
-    if left is None or right is None or (left, right) == fact.terms:
+    if left is None or right is None or left == right or (left, right) == fact.terms:
         return None
-    if fact.ops != ("=",) or any(operators(fact.terms[1])) or left == fact.terms[0]:
-        return Rel((left, right), fact.ops)
-    return None if left == right else equal(fact.terms[0], left, right)
+    subject, reason = fact.terms[0], say("Write {} in the unknowns.", fact)
+    if not stated(fact) or left == subject:
+        return Step(reason, Rel((left, right), fact.ops))
+    if (rule := _rule_for(knowledge, subject)) and rule.formula:
+        return Step(say("{} {}", reason, rule.reason), equal(*dict.fromkeys((subject, rule.formula, left, right))))
+    return Step(reason, equal(subject, left, right))
+
+
+def _rule_for(knowledge: Knowledge, subject: Node) -> Rule | None:
+    """The first that writes a plain probability in others, and holds whatever the unknowns are."""
+    if not isinstance(subject, Operator) or subject.name != "P" or subject.given or not knowledge.are_listed([subject]):
+        return None
+    with suppress(Unworkable, Undefined):
+        for rule in chance_rules(knowledge, subject):
+            if rule.formula and any(operators(rule.formula)) and in_unknowns(knowledge, rule.formula - subject) == ZERO:
+                return rule
+    return None
 
 
 def in_unknowns(knowledge: Knowledge, formula: Node) -> Node | None:
