@@ -44,7 +44,7 @@ def across_boundary(stage: Stage, maximised: Callable[[Stage], Stage]) -> Stage:
     if not free.single_hill and not is_concave(stage):
         raise Decline
     if wall.op == ">":
-        reason = say("The likelihood keeps rising towards the boundary of {}, which is not allowed.", wall.source)
+        reason = say("The {} rises towards the boundary of {}, which is not allowed.", setting.objective, wall.source)
         return replace(stage, steps=tuple(steps), no_maximum=reason)
     edge = _unique(maximised(replace(start, constraints=(*others, Fact(wall.expr, "=")))))
     allowed = setting.state(Fact(margin, ">="), free.givens)

@@ -136,4 +136,4 @@ class Conclusion:
 
     def _tie_reason(self) -> Prose:
         sets = listed(relation(self.setting.nodes[each], "in", self._set(each)) for each in self.ties)
-        return say("Every {} gives the same, greatest, likelihood.", sets)
+        return say("Every {} gives the same, greatest, {}.", sets, self.setting.objective)

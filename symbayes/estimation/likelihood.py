@@ -54,7 +54,7 @@ class LogLikelihood:
 
 
 def log_likelihood(problem: Problem, with_prior: bool = False, value_of: ValueOf | None = None) -> LogLikelihood:
-    setting = Setting(problem, value_of)
+    setting = Setting(problem, with_prior, value_of)
     model, unknowns = setting.model, setting.unknowns
     with_prior = with_prior and bool(model.priors)
     written = tree.multiply((model.likelihood, model.prior)) if with_prior else model.likelihood

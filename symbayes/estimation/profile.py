@@ -143,6 +143,9 @@ def _checked(stage: Stage) -> Stage:
             there = stage.put(fact.expr, estimates)
             if there == 0 and fact.op == "!=" and fact in stage.loose and stage.single_hill:
                 where = stage.setting.state(Fact(fact.expr, "="), stage.givens)
-                return replace(stage, no_maximum=say("The likelihood rises towards {}, which is not allowed.", where))
+                return replace(
+                    stage,
+                    no_maximum=say("The {} rises towards {}, which is not allowed.", stage.setting.objective, where),
+                )
             needs(there, fact.op)
     return replace(stage.relying_on(needs), guards=(), loose=())

@@ -37,8 +37,9 @@ class Stuck(Exception):
 
 
 class Setting:
-    def __init__(self, problem: Problem, value_of: ValueOf | None = None) -> None:
+    def __init__(self, problem: Problem, with_prior: bool, value_of: ValueOf | None = None) -> None:
         assert problem.model is not None
+        self.objective = "posterior" if with_prior and problem.model.priors else "likelihood"
         self.model, self.order, self.samples = problem.model, problem.order, problem.scope.samples
         self.value_of = value_of
         self.indices = frozenset(symbol(span.index) for span in self.samples.values())

@@ -30,7 +30,7 @@ def compare_values(line: Line) -> Peak:
     needs, setting = line.needs, line.setting
     candidates = [each for value in line.values if (each := _candidate(line, setting.numbers_in(value)))]
     if not candidates:
-        reason = say("The likelihood is 0 at every value of {}.", line.node)
+        reason = say("The {} is 0 at every value of {}.", line.setting.objective, line.node)
         return Peak(line.values[0], (Step(reason),), Ties("{}", line.values))
     if all(each.slacks for each in candidates):
         needs(furthest(1, [furthest(-1, each.slacks) for each in candidates]), ">=")

@@ -43,7 +43,9 @@ def by_ratios(line: Line) -> Peak:
     needs(-parts[n])
     turn = tidy(-parts.get(1, sympy.S.Zero) / parts[n], facts, keep=False)
     rising = Logic("iff", (relation(change, ">=", 0), relation(line.node, "<=", line.show(turn))))
-    reason = say("The likelihood rises up to this point and then falls, so the best {} is its whole part.", line.node)
+    reason = say(
+        "The {} rises up to here and then falls, so the best {} is its whole part.", line.setting.objective, line.node
+    )
     steps = (comparing, Step(reason, rising, both, (line.node,)))
     if not turn.is_number:
         needs(sympy.Mod(turn, 1, evaluate=False), "!=")

@@ -61,7 +61,11 @@ def rising_towards(line: Line, side: int, steps: tuple[Step, ...]) -> Peak:
         raise Decline
     end = line.allowed.end(side)
     goal = "tends to {}" if end in INFINITE else "approaches {}, which is not allowed"
-    return Peak(None, steps, reason=say(f"The likelihood keeps rising as {{}} {goal}.", line.node, line.show(end)))
+    return Peak(
+        None,
+        steps,
+        reason=say(f"The {{}} keeps rising as {{}} {goal}.", line.setting.objective, line.node, line.show(end)),
+    )
 
 
 def _attained(line: Line, side: int) -> Expr:

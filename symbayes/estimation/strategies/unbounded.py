@@ -106,4 +106,4 @@ def _no_maximum(line: Line, end: Expr, side: int, fixed: dict[Expr, Expr], why: 
     approach = say("{} approaches {}{}", line.node, line.show(end), say(" with {}", held) if fixed else "")
     limit = Limit(line.setting.put(line.label, values), line.node, line.show(end), "-" if side > 0 else "+")
     step = Step(say("As {}, {}.", approach, why), equal(limit, INFINITY), line.within)
-    return Peak(None, (step,), reason=say("The likelihood grows without bound as {}.", approach))
+    return Peak(None, (step,), reason=say("The {} grows without bound as {}.", line.setting.objective, approach))
