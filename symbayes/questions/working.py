@@ -14,7 +14,7 @@ from symbayes.algebra.textbook import relation_of
 from symbayes.notation.arranging import NotExpressible
 from symbayes.notation.bridge import Expr
 from symbayes.notation.prose import Phrase, Prose, say
-from symbayes.notation.tree import Alias, Node, Rel
+from symbayes.notation.tree import Alias, Node, Pow, Rel, node, relation
 from symbayes.notation.walk import rewrite
 from symbayes.questions.study import Study
 from symbayes.steps.result import Search, Status
@@ -110,6 +110,10 @@ class Working:
                 raise Diverges("the condition for convergence fails")
             if verdict is None and (plain := _plainest(fact, known)) not in self.needs:
                 self.needs.append(plain)
+
+    def guard(self, mass: Node) -> None:
+        """Where a family is cut down to less than this of its tail, rounding leaves the answer no correct digits."""
+        self.guards = (relation(mass, ">", Pow(node(10), node(-8))),)
 
     def substitute(self, values: dict[Expr, Expr]) -> None:
         """Puts values into the conditions. The steps so far keep the conditions that they were made under."""

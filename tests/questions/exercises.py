@@ -186,6 +186,7 @@ BAYESIAN = [
 ]
 
 SAMPLING = [
+    (f"{COIN}; T = E[p | x]", "Bias(T, p)", "(a + n*p)/(a + b + n) - p"),
     ("x[i] ~ Exponential(scale=s)", "E[prod(x[i])^(1/n)]", "s*gamma(1 + 1/n)^n"),
     ("x[i] ~ LogNormal(mu, s^2); estimate mu, s", "E[hat(s)]", "s*sqrt(2/n)*gamma(n/2)/gamma((n - 1)/2)"),
     ("y[i] ~ Normal(a + b*i, 1); estimate a, b", "Var(hat(b))", "12/(n^3 - n)"),

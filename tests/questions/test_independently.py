@@ -59,6 +59,12 @@ def test_a_truncated_posterior_is_left_as_an_integral_with_the_right_value():
     assert float(*answers(text, x=[1, 1, 0, 1])) == pytest.approx(expected)
 
 
+def test_a_truncated_normal_mean_keeps_its_digits_in_the_tail():
+    derivation = symbayes.derive("x[i] ~ Normal(u, 1); u ~ density(1, u < 0); find E[u | x]")
+    expected = stats.truncnorm(-np.inf, -12, 4, 1 / 3).mean()
+    assert derivation.evaluate({"x": [4] * 9}) == {"E[u | x]": pytest.approx(expected)}
+
+
 ESTIMATORS = {
     "mean(x)*(1 - mean(x))": lambda x: Fraction(sum(x), len(x)) * (1 - Fraction(sum(x), len(x))),
     "1/(sum(x[i]) + 1)": lambda x: Fraction(1, sum(x) + 1),
@@ -117,9 +123,12 @@ def test_a_credible_interval_leaves_equal_tails(model, kernel, low, high):
     assert [each / below[-1] for each in below[:2]] == pytest.approx([0.05, 0.95])
 
 
-def test_a_credible_interval_is_refused_where_rounding_would_spoil_it():
+@pytest.mark.parametrize(
+    "question", ["u ~ density(1, u > 0); find Credible(u, 90%)", "u ~ Uniform(0, 1); find E[u | x]"]
+)
+def test_an_answer_is_refused_where_rounding_would_spoil_it(question):
     with pytest.raises(symbayes.SymbayesError, match="holds only if"):
-        interval("x[i] ~ Normal(u, 1); u ~ density(1, u > 0); find Credible(u, 90%)", [-3] * 10)
+        symbayes.derive(f"x[i] ~ Normal(u, 1); {question}").evaluate({"x": [-3] * 10})
 
 
 def test_a_wald_interval_needs_no_closed_form_and_no_law():

@@ -47,9 +47,15 @@ def shortest(expr: Expr) -> Expr:
 
 def with_phi(expr: Expr, show: Callable[[Expr], Node]) -> Expr:
     """For display: the normal distribution function in place of the error function, its argument as `show` has it."""
-    return expr.xreplace(
-        {f: 2 * opaque(call("Phi", show(sympy.sqrt(2) * f.args[0]))) - 1 for f in expr.atoms(sympy.erf)}
-    )
+    functions = expr.atoms(sympy.erf)
+
+    def facing(way: int) -> Expr:
+        phis = {f: opaque(call("Phi", show(way * sympy.sqrt(2) * f.args[0]))) for f in functions}
+        return expr.xreplace({f: way * (2 * phi - 1) for f, phi in phis.items()})
+
+    # Where 1 - Φ(z) has been multiplied out, it loses its digits in the tail, and Φ(-z) is also shorter.
+    is_scattered = any(expr.count(f) > 1 for f in functions)
+    return min((factored(facing(way)) for way in (1, -1)), key=size) if is_scattered else facing(1)
 
 
 class _Atoms:

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.signs import holds, sign
-from symbayes.families.moments import added_up, as_symbol, indicator, inside, range_of
+from symbayes.families.moments import added_up, as_symbol, inside, range_of
 from symbayes.notation.bridge import symbol, to_sympy
 from symbayes.notation.prose import say
-from symbayes.notation.tree import Call, Name, Node, Operator, Pow, Rel, call, equal, node, relation
+from symbayes.notation.tree import Call, Name, Node, Operator, Rel, call, equal, relation
 from symbayes.notation.walk import mentions, names
 from symbayes.questions.bayes.distribution import Distribution
 from symbayes.questions.bayes.joint import Joint, joint_of
@@ -17,9 +17,6 @@ from symbayes.questions.equations import domain_of, roots
 from symbayes.questions.levels import tails
 from symbayes.questions.likelihood import require_parameters
 from symbayes.questions.working import Answer, Working, unsolved
-
-# Further out in a family's tail, rounding would leave its quantiles no correct digits.
-_LEAST_MASS = Pow(node(10), node(-8))
 
 
 def credible(work: Working, asked: Call) -> Answer:
@@ -71,11 +68,9 @@ def _quantile(work: Working, distribution: Distribution, probability: Node) -> N
     point, facts = symbol("_point"), distribution.facts(study)
     where = range_of(law.variable, law.support, facts, law.discrete)
     if parent := distribution.parent:
-        below, within = (
-            study.neat(parent.expanded(parent.average(study, indicator(*map(to_sympy, event))).value))
-            for event in ([relation(law.variable, "<", study.tree(where.low))], law.support)
-        )
-        work.guards = (relation(within, ">", _LEAST_MASS),)
+        below = parent.probability(study, relation(law.variable, "<", study.tree(where.low)))
+        within = parent.probability(study, *law.support)
+        work.guard(within)
         return call("quantile", parent.in_full(parent.law.written), below + probability * within)
     if not law.discrete and where.restriction == 1:
         facts = inside(point, where, facts)

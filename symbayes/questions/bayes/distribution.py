@@ -11,7 +11,7 @@ from symbayes.algebra.integrals import Diverges, Unworkable, fact_of
 from symbayes.algebra.signs import Fact, Facts, holds, sign
 from symbayes.families.construction import law_of
 from symbayes.families.law import Law
-from symbayes.families.moments import Range, expectation, range_of, written_out
+from symbayes.families.moments import Range, expectation, indicator, range_of, written_out
 from symbayes.notation.arranging import from_sympy
 from symbayes.notation.bridge import Expr, opaque, to_sympy
 from symbayes.notation.prose import Prose, listed, say
@@ -28,13 +28,12 @@ from symbayes.notation.tree import (
     Name,
     Node,
     Over,
-    Pow,
     Rel,
     call,
     equal,
     relation,
 )
-from symbayes.notation.walk import literal, mentions, names, rewrite, substitute, walk
+from symbayes.notation.walk import literal, mentions, substitute, walk
 from symbayes.questions.bayes.recognition import Match
 from symbayes.questions.likelihood import on_support
 from symbayes.questions.study import Study
@@ -115,6 +114,9 @@ class Distribution:
             return Distribution(whole).average(study, expr, facts)
         return Average(self.in_short(moment.written), moment.value, moment.kernel, conditions)
 
+    def probability(self, study: Study, *events: Node) -> Node:
+        return study.neat(self.expanded(self.average(study, indicator(*map(to_sympy, events))).value))
+
     def _as_integral(self, study: Study, expr: Expr, facts: Facts) -> Average:
         """Left as it is where it surely converges: a finite sum, or part of a family's complete integral."""
         law, weight = self.law, expr
@@ -173,19 +175,7 @@ def shortened(
 
 def of_family(study: Study, match: Match, variable: Node, bounds: tuple[Node, ...] = ()) -> Distribution:
     arguments, short = shortened(study, match.letters, match.values)
-    law = law_of(match.written(arguments), (variable,))
-    return Distribution(replace(law, density=law.density and with_sums_done(law.density)), short, study.order, bounds)
-
-
-def with_sums_done(density: Node) -> Node:
-    """θ^8, where putting numbers into a family's density gave θ^(9 - 1)."""
-
-    def done(part: Node) -> Node:
-        if isinstance(part, Pow):
-            return part.base**part.exponent
-        return from_sympy(to_sympy(part)) if isinstance(part, Add) and not names(part) else part
-
-    return rewrite(density, done)
+    return Distribution(law_of(match.written(arguments), (variable,)), short, study.order, bounds)
 
 
 def of_student(study: Study, values: tuple[Expr, Expr, Expr], variable: Node) -> Distribution:

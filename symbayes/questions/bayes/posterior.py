@@ -20,7 +20,6 @@ from symbayes.questions.bayes.distribution import (
     of_family,
     of_student,
     shortened,
-    with_sums_done,
 )
 from symbayes.questions.bayes.joint import Joint, pdf
 from symbayes.questions.bayes.recognition import recognise, student
@@ -57,7 +56,11 @@ def posterior(work: Working, joint: Joint, variables: tuple[Node, ...]) -> Poste
             return Step(say("As found above, the {} is {}{}.", joint.name, family, distribution.key))
         return Step(say("The {} was found above{}.", joint.name, distribution.key), found.claim)
 
-    return work.shared(("posterior", joint, variables), derive, recall)
+    found = work.shared(("posterior", joint, variables), derive, recall)
+    parent, support = found.distribution.parent, found.distribution.law.support
+    if parent and parent.law.written.name == "Normal" and len(support) == 2:  # it holds a difference of two Φ
+        work.guard(parent.probability(work.study, *support))
+    return found
 
 
 def collected(work: Working, joint: Joint) -> tuple[Expr, Node]:
@@ -82,7 +85,7 @@ def collected(work: Working, joint: Joint) -> tuple[Expr, Node]:
         ),
         chain(likelihood, joint.written_likelihood, *gathered),
     )
-    work.step(say("The prior is given."), chain(prior, joint.written_prior, with_sums_done(joint.written_prior)))
+    work.step(say("The prior is given."), chain(prior, joint.written_prior))
     work.step(
         say("The evidence is free of {}. Drop it with every other such factor, and gather powers.", listed(unknowns)),
         chain(joint.label(after, likelihood * prior), likelihood * prior, shown, op="∝"),
