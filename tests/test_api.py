@@ -64,3 +64,8 @@ def test_a_symbol_that_would_be_misread_is_refused():
 def test_export_stays_a_function_once_it_has_been_used():
     for _ in range(2):
         assert "def estimate" in symbayes.export(symbayes.derive(GAUSSIAN), "numpy")
+
+
+def test_a_law_with_no_density_has_no_likelihood():
+    with pytest.raises(symbayes.SymbayesError, match="no density"):
+        symbayes.derive("x[i] ~ any(mean=mu, var=1); estimate mu")

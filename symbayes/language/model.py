@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from symbayes.errors import SymbayesError
 from symbayes.families.law import Law
 from symbayes.notation.tree import Node, Over, call, multiply
 from symbayes.notation.walk import mentions, names
@@ -54,5 +55,6 @@ class Model:
 
 
 def joint_density(law: Law) -> Node:
-    assert law.density is not None, "`any` has no density"
+    if law.density is None:
+        raise SymbayesError(f"any(...) gives {law.names[0]} no density, so there is no likelihood. Name a family.")
     return law.density if law.span is None else Over("prod", law.density, law.span)

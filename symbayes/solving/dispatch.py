@@ -86,11 +86,17 @@ def _solution(problem: Problem, goal: Goal, earlier: tuple[Solution, ...]) -> So
             from symbayes import proofs
 
             return proofs.prove(problem, goal, about_sample)
-    if not problem.data:
+    if not problem.data and not _is_all_numbers(problem, solution):
         return solution
     from symbayes import numeric
 
     return numeric.with_data(problem, solution)
+
+
+def _is_all_numbers(problem: Problem, solution: Solution) -> bool:
+    """An implicit estimate of a likelihood in the unknowns alone has no data to wait for."""
+    model = problem.model
+    return solution.search is not None and model is not None and not (model.observed or model.knowns)
 
 
 def _unsolved(goal: Goal, reason: str) -> Solution:

@@ -189,3 +189,9 @@ def test_data_that_no_value_fits_are_refused():
 def test_a_density_must_integrate_to_one(law, message):
     with pytest.raises(SymbayesError, match=message):
         check_normalised(read_problem(f"x[i] ~ {law}").model)
+
+
+def test_a_ratio_that_is_always_1_somewhere_is_a_tie():
+    d = symbayes.derive("k ~ Binomial(N, 1/2); estimate N")
+    assert d["N"].status == "not-unique"
+    assert d.evaluate(k=0) == {"N": 0}

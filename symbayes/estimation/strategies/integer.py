@@ -7,7 +7,7 @@ import sympy
 from symbayes.algebra.equality import canonical
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.linearity import linear_parts
-from symbayes.algebra.signs import Fact, essential, holds, sign
+from symbayes.algebra.signs import Fact, essential, holds, is_integer, sign
 from symbayes.algebra.textbook import tidy
 from symbayes.estimation.line import Line, Peak, Ties
 from symbayes.estimation.region import furthest
@@ -48,6 +48,8 @@ def by_ratios(line: Line) -> Peak:
     )
     steps = (comparing, Step(reason, rising, both, (line.node,)))
     if not turn.is_number:
+        if is_integer(turn, needs.closed) and all(_kept_inside(line, each) == each for each in (turn - 1, turn)):
+            return Peak(turn, steps, Ties("{}", (turn - 1, turn)))
         needs(sympy.Mod(turn, 1, evaluate=False), "!=")
     value = _kept_inside(line, sympy.floor(turn, evaluate=turn.is_number))
     tied = turn.is_Integer and _kept_inside(line, turn - 1) != value  # the ratio is exactly 1 there
