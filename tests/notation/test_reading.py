@@ -84,11 +84,21 @@ def test_precedence_is_that_of_the_board():
         (r"\hat\sigma^2", "hat(sigma^2)"),
         ("b_hat + a_{MLE}", "hat(b) + hat(a)"),
         (r"\mu_0", "mu0"),
+        (r"\sup_i y_i - \inf_i y_i", "max(y) - min(y)"),
+        ("Y_{n:n}", "max(y)"),
+        ("np.sqrt(np.mean(y))", "sqrt(mean(y))"),
+        (r"\prod y_i a^n b", "prod(y[i])*a^n*b"),
+        (r"\prod y_i a b", "prod(y[i]*a*b)"),
         ("S_{ty}", "sum((t[i] - mean(t))*(y[i] - mean(y)))"),
     ],
 )
 def test_students_notation(typed, meant):
     assert read(typed, ANSWER) == read(meant, LINE)
+
+
+@pytest.mark.parametrize("typed", ["z_{0.975}", "z_{0.025}"])
+def test_z_is_the_upper_quantile_by_either_tail(typed):
+    assert plain(read(typed, ANSWER)) == "quantile(Normal(0, 1), 39/40)"
 
 
 def test_derivatives_in_every_notation():

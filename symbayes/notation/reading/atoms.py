@@ -142,6 +142,9 @@ def _subscripted(parser: Parser, node: Node, mark: Token) -> Node:
             return Pow(_subscripted(parser, base, mark), exponent)
         case Subscript(base, Name(first)) if parser.token.kind == "word":
             return Subscript(base, Name(f"{first}_{parser.advance().text}"))
+        case Name(base) if "".join(parser.peek(k).text for k in range(5)) == "{n:n}":  # x_{1:n} may be the sample
+            parser.at += 5
+            return Indexed(base, Name("n"), ranked=True)
         case Name(base):
             is_rank = "(" in (parser.token.kind, parser.peek(parser.token.kind == "{").kind)
             return Indexed(base, script(parser), ranked=True) if is_rank else Subscript(base, script(parser))

@@ -5,10 +5,27 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from symbayes.notation.reading import atoms
-from symbayes.notation.reading.drafts import DOTS, Gather
+from symbayes.notation.reading.drafts import DOTS, INDICES, Gather, Subscript
 from symbayes.notation.reading.events import as_event
 from symbayes.notation.reading.tokens import Token
-from symbayes.notation.tree import DEFAULT_SPAN, ONE, TWO, ZERO, Call, Choice, Group, Name, Node, Rel, Span, Values
+from symbayes.notation.tree import (
+    DEFAULT_SPAN,
+    ONE,
+    TWO,
+    ZERO,
+    Call,
+    Choice,
+    Group,
+    Indexed,
+    Mul,
+    Name,
+    Node,
+    Rel,
+    Span,
+    Values,
+    multiply,
+)
+from symbayes.notation.walk import walk
 
 if TYPE_CHECKING:
     from symbayes.notation.reading.parser import Parser
@@ -79,6 +96,26 @@ def big_operator(parser: Parser, op: str) -> Node:
     if op == "integral":
         return _integral(parser, at, below, above)
     body = as_event(parser.factor()) if op in ("all", "any") else parser.numeric(parser.term())
+    if op == "prod" and parser.scope.closed and isinstance(body, Mul) and (end := _end_of_product(parser, body)):
+        return Mul((_gathered(parser, op, multiply(body.factors[:end]), below, above, at), *body.factors[end:]))
+    return _gathered(parser, op, body, below, above, at)
+
+
+def _end_of_product(parser: Parser, body: Mul) -> int | None:
+    """In `Π x_i θ^n`, a factor about the whole sample comes after the product, if no element follows it."""
+    samples = {name.lower() for name in parser.scope.samples}
+
+    def has_element(part: Node) -> bool:
+        if isinstance(part, Subscript | Indexed | Name):
+            return (part.id if isinstance(part, Name) else part.base).lower() in samples | INDICES
+        return not isinstance(part, Gather) and any(map(has_element, part.children()))
+
+    last = max((k for k, factor in enumerate(body.factors) if has_element(factor)), default=len(body.factors))
+    rest = (part for factor in body.factors[last + 1 :] for part in walk(factor))
+    return last + 1 if any(isinstance(part, Gather) or part == DEFAULT_SPAN.high for part in rest) else None
+
+
+def _gathered(parser: Parser, op: str, body: Node, below: Node | None, above: Node | None, at: Token) -> Node:
     match below:
         case Rel((low, first, second, high), ("<=", "<", "<=")) if low == ONE and high == DEFAULT_SPAN.high:
             below = Rel((first, second), ("<",))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from symbayes.notation.tree import Name, Node, Span, Values
 
 DOTS = Name("...")
+INDICES = frozenset("ij")
 TAGS = frozenset({"hat", "mle", "ml", "map", "mom", "mm", "ols", "ls"})  # a subscript that marks an estimator
 
 

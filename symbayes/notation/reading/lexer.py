@@ -9,8 +9,9 @@ from symbayes.notation.vocabulary import AGGREGATES, FUNCTIONS, OPERATORS
 
 _LETTER = r"[^\W\d_\u0370-\u03ffℓℕℤℝ]"
 _LONG_SYMBOLS = sorted((s for s in SYMBOLS if len(s) > 1 and not s[1:].isalpha()), key=len, reverse=True)
+_NUMPY = r"np\.(?=(?:sum|prod|mean|median|min|max|abs|sqrt|exp|log)\()"  # those that mean what ours do
 _TOKEN = re.compile(
-    rf"""(?P<space>\s+|(?<=\s)\#[^\n]*)
+    rf"""(?P<space>\s+|(?<=\s)\#[^\n]*|{_NUMPY})
     |(?P<number>(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?(?:\ ?(?:\\,)?\\?%)?)
     |(?P<long>i\.i\.d\.?|\\(?:left|right)\.|{"|".join(map(re.escape, _LONG_SYMBOLS))})
     |(?P<environment>\\(?:begin|end)\{{\w+\*?\}})

@@ -5,7 +5,7 @@ from itertools import count
 
 from symbayes.errors import TextError, did_you_mean
 from symbayes.notation.printing import plain
-from symbayes.notation.reading.drafts import Gather, Subscript
+from symbayes.notation.reading.drafts import INDICES, Gather, Subscript
 from symbayes.notation.reading.ellipsis import unrolled
 from symbayes.notation.reading.scope import Scope
 from symbayes.notation.tree import (
@@ -36,7 +36,6 @@ from symbayes.notation.tree import (
 )
 from symbayes.notation.walk import CONSTANTS, literal, names, walk
 
-INDICES = frozenset("ij")
 _CONSTANT_TERMS = frozenset({"C", "c", "K", "constant", "Const"})
 _DATA = frozenset({"D", "data", "Data"})
 
@@ -138,6 +137,8 @@ class Resolver:
                 return self.gather(Gather("sum", multiply(centred)))
             if base + index.id in scope.names:
                 return Name(base + index.id)
+        if scope.closed and base == "z" and isinstance(index, Num) and 0 < index.value < 1:  # books name either tail
+            return call("quantile", call("Normal", 0, 1), node(max(index.value, 1 - index.value)))
         if spelling is None:
             raise self.error(f"{base} is not a sample, so it cannot take this subscript.", base)
         return self.name(spelling)

@@ -51,6 +51,8 @@ WORDS = {
     **{"\\var" + name: name for name in ("theta", "phi", "epsilon", "rho")},
     **{numbers: numbers for numbers in "ℕℤℝ"},
     **_table({"oo": r"∞ \infty", "iid": "i.i.d. i.i.d", "empty": r"∅ \emptyset \varnothing"}),
+    r"\sup": "max",
+    r"\inf": "min",
 }
 
 # A font holds ordinary words; it and its braces are dropped.

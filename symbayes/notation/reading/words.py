@@ -38,6 +38,7 @@ def split_words(tokens: list[Token], scope: Scope, text: str) -> list[Token]:
     result: list[Token] = []
     for token, following in pairwise([*tokens, tokens[-1]]):
         word = token.text
+        is_family = word.lower() in scope.families and following.kind in OPENING  # else `nb` is n times b
         if word in ("bar", "hat") and following.kind not in OPENING and _follows_name(result):
             del result[len(result) - (result[-1].kind == "-") :]
             result.append(token._replace(kind=f"{word} mark"))
@@ -51,7 +52,7 @@ def split_words(tokens: list[Token], scope: Scope, text: str) -> list[Token]:
             result.extend(_subscript(token, result, scope, text))
         elif word == "d" and scope.labels:
             result.append(token._replace(kind="∂"))
-        elif len(word) == 1 or word.lower() in folded or function_named(word) or word.lower() in scope.families:
+        elif len(word) == 1 or word.lower() in folded or function_named(word) or is_family:
             result.append(token)
         else:
             result.extend(_split(token, scope, text))
