@@ -10,10 +10,10 @@ from typing import TypeAlias
 from symbayes.families.law import Law
 from symbayes.notation.evaluation import MP, Number, Unevaluable, World, real, value
 from symbayes.notation.evaluation.calculus import levels
-from symbayes.notation.evaluation.evaluator import at
+from symbayes.notation.evaluation.evaluator import at, kinks
 from symbayes.notation.evaluation.functions import FUNCTIONS
 from symbayes.notation.evaluation.numbers import product, total
-from symbayes.worlds.densities import kinks, pieces
+from symbayes.worlds.densities import pieces
 
 Atoms: TypeAlias = Sequence[tuple[Number, Number]]  # each point with its probability
 

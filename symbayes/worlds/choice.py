@@ -13,6 +13,7 @@ from symbayes.notation.tree import Node, Operator, Rel
 from symbayes.notation.walk import mentions, names, walk
 from symbayes.worlds.assumed import assumed_worlds, described_world
 from symbayes.worlds.data import element_indices, is_about_numbers, random_names, trials
+from symbayes.worlds.joint import Joint
 from symbayes.worlds.laws import Laws
 from symbayes.worlds.posterior import DATA, ModelMeasure
 from symbayes.worlds.search import SIZES, satisfying
@@ -74,8 +75,9 @@ class Worlds:
         return ModelMeasure(model, self._known) if model else Laws(self.problem.laws, self._known)
 
     def _strangers(self, claim: Node) -> tuple[str, ...]:
-        usual = {*self.problem.order, *element_indices(claim), *(DATA if self.problem.model else ())}
-        return tuple(sorted({*names(claim)} - usual))
+        model = self.problem.model
+        usual = (*model.knowns, *model.unknown_names, *model.observed, *DATA) if model else self.problem.order
+        return tuple(sorted({*names(claim)} - {*usual, *element_indices(claim)}))
 
     def _replayed(self, key: object, stream: Callable[[], Iterable[World]]) -> Iterator[World]:
         if key not in self._streams:
@@ -112,4 +114,6 @@ class StatedWorlds(Worlds):
 
 def _richest_first(worlds: Iterable[World]) -> list[World]:
     """The simplest worlds make the best counterexamples, but in them too much holds by accident."""
-    return sorted(islice(worlds, 24), key=lambda world: -len(getattr(world.measure, "outcomes", ())))
+    return sorted(
+        islice(worlds, 24), key=lambda world: -len(world.measure.outcomes) if isinstance(world.measure, Joint) else 0
+    )

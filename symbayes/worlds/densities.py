@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from itertools import pairwise
 
 from symbayes.families.law import Law
 from symbayes.notation.evaluation import MP, Number, Undefined, Unevaluable, World, holds, real, value
 from symbayes.notation.evaluation.calculus import integral, series
-from symbayes.notation.evaluation.evaluator import at, bound_value, roots, switches
+from symbayes.notation.evaluation.evaluator import at, bound_value, kinks
 from symbayes.notation.evaluation.functions import FUNCTIONS, ranked
 from symbayes.notation.evaluation.numbers import ZERO, product, total
 from symbayes.notation.relations import closed
@@ -55,11 +55,6 @@ def pieces(variable: Node, support: Sequence[Node], world: World) -> list[tuple[
         if real(low) < real(high) and _allows(relations, variable, inside, world):
             found.append((found.pop()[0] if found and found[-1][1] == low else low, high))
     return found or [(end, end) for end in ends[1:-1] if _allows(relations, variable, end, world)][:1]
-
-
-def kinks(variable: Node, nodes: Iterable[Node], world: World) -> list[Number]:
-    gaps = [gap for node in nodes for gap in switches(node) if mentions(gap, names(variable))]
-    return [root for gap in gaps for root in roots(gap, variable, world) if not MP.isinf(real(root))]
 
 
 def summed(term: Callable[[Number], Number], low: Number, high: Number) -> Number:

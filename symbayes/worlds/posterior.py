@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from symbayes.language.model import Model, joint_density
@@ -112,13 +113,7 @@ class ModelMeasure(Laws):
         if later:
             return against(ONE, variable, support, inner, world, discrete=law.discrete)
         return against(
-            kernel,
-            variable,
-            support,
-            lambda there: bound_value(body, there),
-            world,
-            discrete=law.discrete,
-            rough=[body],
+            kernel, variable, support, partial(bound_value, body), world, discrete=law.discrete, rough=[body]
         )
 
 

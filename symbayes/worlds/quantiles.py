@@ -11,10 +11,11 @@ from symbayes.families.construction import law_of
 from symbayes.notation.evaluation import MP, Number, Undefined, Unevaluable, Value, World, real, value
 from symbayes.notation.evaluation.calculus import integral
 from symbayes.notation.evaluation.comparing import order
+from symbayes.notation.evaluation.evaluator import kinks
 from symbayes.notation.evaluation.numbers import ZERO, total
 from symbayes.notation.tree import Call, Name, Node
 from symbayes.notation.walk import names, without_aliases
-from symbayes.worlds.densities import kinks, pieces
+from symbayes.worlds.densities import pieces
 
 _POINT = Name("point of the law")
 

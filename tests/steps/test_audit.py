@@ -21,7 +21,7 @@ from symbayes.notation.tree import (
 )
 from symbayes.steps.audit import audit, audit_solutions
 from symbayes.steps.step import Step, Table
-from symbayes.worlds import worlds_of
+from symbayes.worlds.choice import worlds_of
 
 COIN = "likelihood t^T*(1 - t)^H; assume 0 < t < 1, T > 0, H > 0; estimate t"
 NORMAL = "x[i] ~ Normal(m, s^2); estimate m, s^2"
@@ -163,3 +163,13 @@ def test_any_equation_of_a_real_derivation_is_caught_once_it_is_corrupted(text):
 def test_a_pole_at_an_end_raises_no_false_alarm():
     solved = symbayes.derive("T ~ Beta(a, b); K ~ Binomial(m, T); prove E[K] = m*a/(a + b)").solved
     assert audit_solutions(solved.problem, solved.solutions) == []
+
+
+def test_each_element_has_its_own_law():
+    trend = "y[i] ~ Normal(b*i, 1); estimate b"
+    assert not findings(trend, "E[sum(y[i])] = b*n*(n + 1)/2")
+    assert findings(trend, "E[sum(y[i])] = b*n")[0].fails
+
+
+def test_a_name_that_only_the_goal_has_gets_a_value():
+    assert not findings("x[i] ~ Exponential(r); estimate r; find P(x[1] > c)", "c*r = r*c")

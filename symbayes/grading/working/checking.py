@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from itertools import combinations
 
 from symbayes.errors import LimitError, SymbayesError, TextError
 from symbayes.grading.answers import check
@@ -13,16 +14,17 @@ from symbayes.grading.answers.key import Key, key_for
 from symbayes.grading.targets import chosen
 from symbayes.grading.verdict import MISSING, Verdict
 from symbayes.grading.working.goals import is_reached, solved_for
-from symbayes.grading.working.judging import judge
+from symbayes.grading.working.judging import has_meaning, judge
 from symbayes.grading.working.lines import Line, lines_in
+from symbayes.grading.working.rounding import decimals
 from symbayes.grading.working.setting import Setting
 from symbayes.grading.working.statements import Chain, Reader
 from symbayes.grading.working.wording import why_wrong
 from symbayes.language.problem import Estimate, Prove
 from symbayes.limits import LIMITS, within
 from symbayes.notation.evaluation import Unevaluable
-from symbayes.notation.tree import Node
-from symbayes.notation.walk import names
+from symbayes.notation.tree import Add, Node, Over
+from symbayes.notation.walk import names, walk
 from symbayes.solving import Solved
 from symbayes.steps.audit import Finding
 
@@ -77,6 +79,16 @@ def _guarded(subject: str, work: Callable[[], Verdict | None]) -> Verdict | None
         return Verdict("undecided", f"{subject} could not be checked ({type(fault).__name__}).")
 
 
+def _stray_index(statement: Node) -> str:
+    """As in `Σ log λ − λxᵢ`, where the sum ends at the minus sign but may have been meant to go on."""
+    pairs = (pair for part in walk(statement) if isinstance(part, Add) for pair in combinations(part.terms, 2))
+    for first, second in pairs:
+        indices = {part.span.index for part in walk(first) if isinstance(part, Over)}
+        if indices.intersection(names(second), names(statement)):
+            return "put brackets round all that is summed"
+    return ""
+
+
 class _Marking:
     """Each method gives the verdict, or None to go on."""
 
@@ -104,6 +116,9 @@ class _Marking:
         if line.is_in_words:
             return None
         statement = self.reader.statement(line)
+        unannounced = self.reader.glossary.unannounced
+        if unannounced and not has_meaning(*unannounced.popitem(), self.setting):
+            return Verdict("undecided", f"Line {line.number} does not say what its function stands for.")
         if statement is None:
             return None
         self.read = statement.read
@@ -115,6 +130,7 @@ class _Marking:
         self.chains += statement.chains
         for chain in statement.chains:
             self.setting.solved.update(names(*(subject for subject, _ in solved_for(chain, self.setting))))
+            self.setting.rounded.update(*(decimals(link.terms[1]) for link in chain.links if link.ops == ("≈",)))
         return None
 
     def end(self) -> Verdict | None:
@@ -144,6 +160,8 @@ class _Marking:
             return Verdict("undecided", f"Line {line.number} could not be checked: {finding.reason}.", self.read)
         if isinstance(goal, Estimate) and goal.method != "MLE" and _MLE.search(self.typed[line.number - 1]):
             return Verdict("undecided", f"Line {line.number} is about the MLE, which is not what was asked.", self.read)
+        if advice := line.ambiguity or (self.read and _stray_index(self.read)):
+            return Verdict("undecided", f"Line {line.number} can be read in two ways: {advice}.", self.read)
         witness = replace(example, left=example.right, right=example.left)
         is_exact = type(breach.left) is type(breach.right) is Fraction
         feedback = f"Line {line.number}: {why_wrong(finding, self.problem)}"

@@ -13,7 +13,7 @@ from symbayes.notation.walk import mentions, names
 from symbayes.steps.audit.equations import solved
 from symbayes.steps.audit.maximisers import Landscape
 from symbayes.steps.audit.trial import Trial
-from symbayes.worlds import Worlds
+from symbayes.worlds.choice import Worlds
 
 _SEARCH_ERROR = 1e-5
 _SEARCHES = 3

@@ -28,6 +28,7 @@ class Glossary:
         self.usual = {name: meaning for name, meaning in _usual(key).items() if name not in self.problem.order}
         self.meanings = dict(self.usual)
         self.parameters: dict[str, tuple[Node, ...]] = {}  # of the names that the student has defined
+        self.unannounced: dict[Node, tuple[Node, ...]] = {}  # functions defined with no `Let`, yet to be looked at
         has_multiplier = eliminations(self.problem) and MULTIPLIER.id not in self.problem.order
         self.multipliers = [MULTIPLIER.id] if has_multiplier else []
         self.lagrangian: Node | None = None
@@ -61,6 +62,8 @@ class Glossary:
             self.lagrangian = meaning
         elif not (is_chosen or ((is_plain or is_announced) and self._is_free(found["left"]))):
             return None
+        elif parameters and not is_announced:
+            self.unannounced[meaning] = parameters
         self.meanings[name.id], self.parameters[name.id] = meaning, parameters
         if parameters:
             self.scope = replace(self.scope, labels=self.scope.labels | {name.id})

@@ -8,7 +8,7 @@ from symbayes.grading.working.labelled import LabelledLink
 from symbayes.grading.working.labels import is_hat, is_labelled, is_up_to_a_constant
 from symbayes.grading.working.setting import Setting, is_inequality
 from symbayes.grading.working.statements import Chain, Statement
-from symbayes.notation.tree import CONST, Alias, ArgMax, Logic, Node, Operator, Rel, call, equal
+from symbayes.notation.tree import CONST, Alias, ArgMax, Derivative, Logic, Node, Operator, Rel, call, equal
 from symbayes.notation.walk import mentions, walk
 from symbayes.steps.audit import Finding
 from symbayes.steps.audit.findings import gravest
@@ -19,6 +19,15 @@ def judge(statement: Statement, setting: Setting) -> Finding | None:
     if _is_about_intervals(statement.read, setting):
         return setting.fault(statement.read, conditions)
     return gravest(_link(link, chain, conditions, setting) for chain in statement.chains for link in chain.links)
+
+
+def has_meaning(function: Node, parameters: Sequence[Node], setting: Setting) -> bool:
+    """`S(θ) = ...` may be a label for the score or the objective, with a slip in it that shows at the estimate."""
+
+    def vanishes(term: Node) -> bool:
+        return setting.fault_at_estimate(equal(term, 0)) is None
+
+    return not setting.hats or vanishes(function) or all(vanishes(Derivative(function, each)) for each in parameters)
 
 
 def _link(link: Rel, chain: Chain, conditions: Sequence[Node], setting: Setting) -> Finding | None:

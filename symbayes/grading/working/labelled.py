@@ -15,7 +15,7 @@ from symbayes.notation.walk import mentions, names, substitute, walk, without_al
 from symbayes.steps.audit import Finding
 from symbayes.steps.audit.claims import has_cases
 from symbayes.steps.audit.findings import gravest
-from symbayes.worlds import Worlds
+from symbayes.worlds.choice import Worlds
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +81,7 @@ class LabelledLink:
         if hatted:  # hats have been put on early
             yield bare, setting.worlds
         formulas = [term for term in link.terms if not is_labelled(term, problem)]
-        if not formulas and all(_order(term) == 1 for term in link.terms):  # two derivatives that both vanish
+        if all(self._is_score(term) and _order(term) == 1 for term in link.terms):  # two derivatives that both vanish
             yield bare, setting.at_estimate(inside=True)
         free = {name for term in (formulas if is_inequality(link) else formulas[-1:]) for name in outside_hats(term)}
         put_in = (hatted | setting.solved) - free

@@ -43,6 +43,13 @@ _CONDITION = re.compile(
 )
 _ELSE_ZERO = re.compile(r"(?<! else)[,;]? (?:and )?0 (?:otherwise|elsewhere)$")
 _CONTINUES = re.compile(rf"(?!{_ARROW})(?:{_RELATION})")
+_INSIDE = r"(?:[^()]|\([^()]*\))*"
+_SQUARED_GAP = rf"\((?={_INSIDE}[-+−]){_INSIDE}\)[\^²]"
+_AMBIGUOUS = {
+    r"(?:log|ln) ?(?:\\left)?\([^()]*\)[\^²]": "type log(x^k) or (log x)^k",
+    rf"E\}}?(?:\\left)?{_SQUARED_GAP}": "type E[(X - c)^2] or (E[X - c])^2",
+    rf"(?<!\\)sum{_SQUARED_GAP}": "type sum((x - c)^2) or (sum(x - c))^2",
+}
 _NAMED = {"log[- ]?likelihood|log ?lik|LL": "ell", "likelihood": "L"}
 
 
@@ -61,6 +68,11 @@ class Line:
         return bool(re.search(_RELATION, self.text))
 
     @property
+    def ambiguity(self) -> str:
+        """What to type in place of a spelling that books use in two senses. We read it in only one of them."""
+        return next((advice for spelling, advice in _AMBIGUOUS.items() if re.search(spelling, self.text)), "")
+
+    @property
     def is_in_words(self) -> bool:
         return bool(re.fullmatch(r"(?:[^\W\d_]|[ ,.'’:;!-])+", self.text) and re.search(r"[a-zA-Z]{3}", self.text))
 
@@ -70,10 +82,8 @@ def lines_in(typed: Sequence[str], names: Sequence[str]) -> list[Line]:
     found: list[Line] = []
     for number, text in _pieces(typed, {*names}):
         line = Line(number, text)
-        is_rest = text[0] in "+-−×·*" or text.startswith(("\\times", "\\cdot"))
-        if (
-            found and ((is_rest and not line.has_relation) or re.search(rf"(?:{_RELATION}|[-+−×·])$", found[-1].text))
-        ) or (found and text[0] in "+×·"):
+        is_rest = text[0] in "+×·" or (text.startswith((*"-−*", "\\times", "\\cdot")) and not line.has_relation)
+        if found and (is_rest or re.search(rf"(?:{_RELATION}|[-+−×·])$", found[-1].text)):
             line = Line(found[-1].number, f"{found.pop().text} {text}")
         found.append(line)
     return [Line(line.number, *_CONDITION.split(line.text, maxsplit=1)) for line in found]
@@ -103,6 +113,8 @@ def _bare(text: str, names: set[str]) -> str:
     if (reason := _REASON.search(text)) and _is_prose(reason["round"] or reason["square"] or "by reason", names):
         text = text[: reason.start()]
     text = re.sub(r"(?<=\+ [Cc])['′″]+", "", text)  # another constant
+    if "c" in names and "C" not in names:  # or else its letter case would be folded
+        text = re.sub(r"\+ ?C(?=[ &]*(?:=|$))", "+ const", text)
     text = _EVERY.sub("", _ELSE_ZERO.sub("", text)).strip("&, ")
     return _INFERENCE.sub(" ⇒ ", text) if re.search(_RELATION, text) else text
 

@@ -1,13 +1,14 @@
 """Whether links that all hold make a proof: they must lead to the claim without assuming it."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import permutations
 
 from sympy import Expr, cancel
 
 from symbayes.algebra.factoring import is_zero
 from symbayes.notation.bridge import to_sympy
 from symbayes.notation.printing import plain
-from symbayes.notation.tree import ZERO, Logic, Name, Node, Operator, Over, Rel, Span
+from symbayes.notation.tree import ONE, ZERO, Add, Logic, Name, Node, Operator, Over, Rel, Span
 from symbayes.notation.walk import names, rewrite, substitute, walk, without_aliases
 
 
@@ -34,11 +35,25 @@ def _is_derived(goal: Rel, links: Sequence[Rel]) -> bool:
 
 
 def _restates(link: Rel, goal: Rel) -> bool:
-    """Whether it is the goal, perhaps rearranged."""
+    """Whether it is the goal, perhaps rearranged. An axiom that rearranges to the goal is a proof of it."""
+    if _is_additivity(link) and not _is_additivity(goal):
+        return False
     if is_zero(_gap(goal)):
         return {*map(form, link.terms)} == {*map(form, goal.terms)}
     is_multiple = cancel(_numerator(link) / _numerator(goal)).is_polynomial()
     return bool(is_multiple) and not is_zero(_gap(link)) and _quantities(link) <= _quantities(goal)
+
+
+def _is_additivity(link: Rel) -> bool:
+    """As in `P(A) = P(A, B) + P(A, not B)`."""
+
+    def is_chance(term: Node) -> bool:
+        return term == ONE or (isinstance(term, Operator) and term.name == "P")
+
+    return link.ops == ("=",) and any(
+        isinstance(parts, Add) and all(map(is_chance, (whole, *parts.terms)))
+        for whole, parts in permutations(link.terms)
+    )
 
 
 def leads(goal: Rel, links: Sequence[Rel]) -> bool:

@@ -11,11 +11,11 @@ from symbayes.grading.working.labels import is_hat, with_meanings
 from symbayes.grading.working.rounding import with_rounded_inputs
 from symbayes.notation.evaluation import as_node
 from symbayes.notation.relations import closed
-from symbayes.notation.tree import Logic, Name, Node, Rel, call, equal
+from symbayes.notation.tree import Logic, Name, Node, Num, Rel, call, equal
 from symbayes.notation.walk import mentions, without_aliases
 from symbayes.steps.audit import Finding, check
 from symbayes.steps.audit.meanings import explained
-from symbayes.worlds import Worlds, worlds_of
+from symbayes.worlds.choice import Worlds, worlds_of
 
 
 class Setting:
@@ -27,6 +27,7 @@ class Setting:
         self.needs = tuple(dict.fromkeys(each for result in results for each in result.conditions))
         self.data = tuple(equal(Name(name), as_node(given, 40)) for name, given in self.problem.data.items())
         self.solved: set[str] = set()  # the unknowns that the student has found so far
+        self.rounded: set[Num] = set()  # the numbers that have followed ≈
         self.is_maximising = False  # whether the student has taken a derivative
         self._at_estimate = cache(partial(AtEstimate, key, self.worlds))
 
@@ -40,9 +41,9 @@ class Setting:
         """None if it holds in general or, failing that, on the problem's own data."""
         meant, assumed = self.meant(claim), (*self.needs, *map(self.meant, conditions))
         tried = partial(check, worlds=worlds or self.worlds, about=about or self.worlds.unknowns)
-        finding = with_rounded_inputs(meant, partial(tried, conditions=assumed))
+        finding = with_rounded_inputs(meant, self.rounded, partial(tried, conditions=assumed))
         if finding and self.data:
-            return with_rounded_inputs(meant, partial(tried, conditions=(*self.data, *assumed)))
+            return with_rounded_inputs(meant, self.rounded, partial(tried, conditions=(*self.data, *assumed)))
         return finding
 
     def fault_at_estimate(self, link: Rel, conditions: Sequence[Node] = (), everywhere: bool = False) -> Finding | None:

@@ -14,7 +14,7 @@ from symbayes.notation.evaluation.functions import AGGREGATES, FUNCTIONS, ranked
 from symbayes.notation.evaluation.numbers import MP, ONE, Number, power, product, quotient, real, total, whole
 from symbayes.notation.evaluation.world import Memory, Unbound, Undefined, Unevaluable, Value, World
 from symbayes.notation.tree import Node
-from symbayes.notation.walk import names, walk
+from symbayes.notation.walk import mentions, names, walk
 
 _CONSTANTS = {"pi": +MP.pi, "oo": MP.inf, "Omega": True}
 _ORDERS = {"<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
@@ -69,13 +69,10 @@ def at(variable: Node, point: Number, world: World) -> World:
     raise Unevaluable("only a name or its square can be varied")
 
 
-def breaks(node: Node, name: str, world: World) -> list[Number]:
-    """The values of `name` at which `node` may have a kink or a jump, as far as they solve linear equations."""
-    found = []
-    for gap in switches(node):
-        if name in names(gap):
-            found += roots(gap, tree.Name(name), world)
-    return found
+def kinks(variable: Node, nodes: Iterable[Node], world: World) -> list[Number]:
+    """The values of `variable` at which the `nodes` may bend or jump, as far as they solve linear equations."""
+    gaps = [gap for node in nodes for gap in switches(node) if mentions(gap, names(variable))]
+    return [root for gap in gaps for root in roots(gap, variable, world) if not MP.isinf(real(root))]
 
 
 def roots(gap: Node, variable: Node, world: World) -> list[Number]:
@@ -198,7 +195,7 @@ def _aggregate(node: tree.Over, world: World) -> Value:
         return AGGREGATES[node.op](map(term, points))
     low, high = bound_value(span.low, world), bound_value(span.high, world)
     if node.op == "integral":
-        return calculus.integral(term, low, high, breaks(body, span.index, world))
+        return calculus.integral(term, low, high, kinks(tree.Name(span.index), [body], world))
     first, last = whole(low), whole(high)
     if node.op == "sum" and first is not None and last is None and high == MP.inf:
         return calculus.series(term, first)

@@ -17,7 +17,7 @@ from symbayes.steps.audit.findings import Finding
 from symbayes.steps.audit.meanings import estimators, explained
 from symbayes.steps.result import Solution
 from symbayes.steps.step import Step, Table
-from symbayes.worlds import Worlds, worlds_of
+from symbayes.worlds.choice import Worlds, worlds_of
 
 
 def audit_solutions(problem: Problem, solutions: Sequence[Solution]) -> list[Finding]:
@@ -67,6 +67,5 @@ def _is_value(cell: Alias) -> bool:
     """As against a label, such as `L(θ)` or `S_xx`."""
     if any(isinstance(part, Call) and part.name not in FUNCTIONS for part in walk(cell.shown)):
         return False
-    return any(isinstance(part, Operator) for part in walk(cell.meaning)) or {*names(cell.shown)} <= {
-        *names(cell.meaning)
-    }
+    is_new_name = {*names(cell.shown)} - {*names(cell.meaning)}
+    return not is_new_name or any(isinstance(part, Operator) for part in walk(cell.meaning))

@@ -15,7 +15,7 @@ from symbayes.notation.walk import mentions, names, rewrite, walk, without_alias
 from symbayes.steps.audit import equations, laws, maximisers, relations
 from symbayes.steps.audit.findings import Breach, Finding, gravest
 from symbayes.steps.audit.trial import Trial
-from symbayes.worlds import Worlds
+from symbayes.worlds.choice import Worlds
 
 Test: TypeAlias = Callable[[Trial, World], Breach | None]
 

@@ -5,26 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
-from symbayes.notation.evaluation import Undefined, Unevaluable, World, value
+from symbayes.notation.evaluation import Undefined, World, value
 from symbayes.notation.evaluation.calculus import TOLERANCE
 from symbayes.notation.evaluation.evaluator import at
 from symbayes.notation.evaluation.numbers import Real
 from symbayes.notation.tree import Logic, Node, Rel, equal
 from symbayes.notation.walk import mentions, names, walk
 from symbayes.steps.audit.findings import Breach
-from symbayes.steps.audit.trial import Trial
+from symbayes.steps.audit.trial import Trial, where_defined
 from symbayes.worlds.solutions import solutions
 
 
 def same_solutions(link: Logic, trial: Trial, world: World) -> Breach | None:
-    witnessed = False
-    for there in _telling_points(link, trial, world):
-        try:
-            before, after = (bool(value(side, there)) for side in link.args)
-        except Unevaluable:
-            raise
-        except Undefined:
-            continue
+    witnessed, points = False, _telling_points(link, trial, world)
+    for there, (before, after) in where_defined(lambda here: [bool(value(side, here)) for side in link.args], points):
         if before != after and (before or link.op == "iff"):
             return Breach(there, before, after)
         witnessed = witnessed or before

@@ -10,13 +10,12 @@ from typing import TypeAlias
 from symbayes.errors import LimitError
 from symbayes.notation.evaluation import Number, Undefined, Unevaluable, World, close, holds, real, value
 from symbayes.notation.evaluation.comparing import order
-from symbayes.notation.evaluation.evaluator import at, bound_value, tolerance
+from symbayes.notation.evaluation.evaluator import at, bound_value, kinks, tolerance
 from symbayes.notation.evaluation.numbers import total
 from symbayes.notation.tree import ArgMax, Group, Node
 from symbayes.notation.walk import mentions, names
 from symbayes.steps.audit.findings import Breach
 from symbayes.steps.audit.trial import Trial
-from symbayes.worlds.densities import kinks
 from symbayes.worlds.search import satisfying
 from symbayes.worlds.solutions import GRID
 

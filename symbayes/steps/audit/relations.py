@@ -10,7 +10,7 @@ from symbayes.notation.evaluation.numbers import Real, product, quotient, total
 from symbayes.notation.tree import CONST, ONE, ZERO, Add, Logic, Neg, Node, Operator, Rel, node
 from symbayes.notation.walk import substitute, walk
 from symbayes.steps.audit.findings import Breach
-from symbayes.steps.audit.trial import Trial
+from symbayes.steps.audit.trial import Trial, where_defined
 
 
 def true(statement: Node, trial: Trial, world: World) -> Breach | None:
@@ -61,14 +61,8 @@ def equal_up_to_a_constant(link: Rel, trial: Trial, world: World) -> Breach | No
     if any(added) and (not is_sum or link.ops[0] == "∝"):
         raise Unevaluable("it has both a constant term and a constant factor")
     sides = [substitute(side, {CONST: ZERO if is_sum else ONE}) for side in link.terms]
-    first, compared = None, False
-    for there in (world, *trial.moved(world, 4)):
-        try:
-            left, right = (bound_value(side, there) for side in sides)
-        except Unevaluable:
-            raise
-        except Undefined:
-            continue
+    first, compared, points = None, False, (world, *trial.moved(world, 4))
+    for there, (left, right) in where_defined(lambda here: [bound_value(side, here) for side in sides], points):
         if MP.isinf(real(left)) or MP.isinf(real(right)) or not (is_sum or left or right):
             continue
         if not is_sum and not (left and right):

@@ -6,11 +6,14 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
+from typing import TypeVar
 
 from symbayes.notation.evaluation import Unbound, Undefined, Unevaluable, World, holds
 from symbayes.notation.tree import Node
 from symbayes.steps.audit.findings import Breach
-from symbayes.worlds import Worlds
+from symbayes.worlds.choice import Worlds
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,22 +42,23 @@ class Trial:
             if free.size is None:
                 cases: Iterable[World] = world.measure.cases(free.name, world)
             else:
-                cases = (world.given({free.name: Fraction(k + 1)}) for k in range(free.size))
-            return first_breach(lambda case: self.in_every_case(test, case), cases)
-
-
-def first_breach(test: Callable[[World], Breach | None], worlds: Iterable[World]) -> Breach | None:
-    """Passes over the worlds in which the claim is undefined, unless that is all of them."""
-    tried = False
-    for world in worlds:
-        try:
-            if breach := test(world):
+                cases = [world.given({free.name: Fraction(k + 1)}) for k in range(free.size)]
+        tried = False
+        for _, breach in where_defined(lambda case: self.in_every_case(test, case), cases):
+            if breach:
                 return breach
             tried = True
+        if not tried:
+            raise Undefined("it is undefined wherever it was tried")
+        return None
+
+
+def where_defined(work: Callable[[World], T], worlds: Iterable[World]) -> Iterator[tuple[World, T]]:
+    """Each world with its result, passing over those that have none. What cannot be computed still raises."""
+    for world in worlds:
+        try:
+            yield world, work(world)
         except Unevaluable:
             raise
         except Undefined:
             continue
-    if not tried:
-        raise Undefined("it is undefined wherever it was tried")
-    return None

@@ -8,7 +8,7 @@ from math import ceil, isqrt
 from random import Random
 
 from symbayes.notation.evaluation import Undefined, Value, World, holds, value
-from symbayes.notation.evaluation.evaluator import breaks
+from symbayes.notation.evaluation.evaluator import kinks
 from symbayes.notation.tree import Group, Name, Node, Operator, Rel
 from symbayes.notation.walk import walk
 from symbayes.worlds.assumed.unrolling import Unrolled
@@ -76,7 +76,7 @@ def _is_set(node: Node) -> bool:
 def _breaks(nodes: Sequence[Node], cell: str, base: World) -> list[Fraction]:
     relations = (part for node in nodes for part in walk(node) if isinstance(part, Rel))
     plain = (each for each in relations if not any(isinstance(part, Operator) for part in walk(each)))
-    return sorted({point for each in plain for point in breaks(each, cell, base) if isinstance(point, Fraction)})
+    return sorted({point for each in plain for point in kinks(Name(cell), [each], base) if isinstance(point, Fraction)})
 
 
 def _around_moments(cell: str, stated: Sequence[Node], base: World, random: Random) -> list[Fraction]:
