@@ -46,10 +46,10 @@ def under_one(form: Node, average: Average, setting: Setting) -> Node | None:
             case Over("sum" | "mean" as op, body, span) if average.span and span == average.span:
                 return body if op == "sum" else body / size(average.span)
             case Operator(name, args, given) if given == average.given and not average.span and name != "pdf":
+                if name in ("E", "P"):
+                    return args[0] if name == "E" else call("indicator", all_of(args))
                 centred = [each - average.of(each) for each in args]
-                return {"E": args[0], "P": call("indicator", all_of(args)), "Var": centred[0] ** 2}.get(
-                    name
-                ) or centred[0] * centred[1]
+                return centred[0] ** 2 if name == "Var" else centred[0] * centred[1]
         return None
 
     terms = linear_terms(form, lambda part: any(inside(each) is not None for each in outermost(part)))

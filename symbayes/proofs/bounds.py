@@ -141,12 +141,9 @@ class Bounds:
                         Term(ONE.value, {own: (base, power // 2) for own, (base, power) in moving.items()}).node()
                     )
                 elif moving and all(power == 1 for _, power in moving.values()):
-                    found += [base for base, _ in moving.values()] + [
-                        call("abs", each)
-                        for base, _ in moving.values()
-                        if isinstance(base, Call) and base.name == "abs"
-                        for each in _factors(base.args[0])
-                    ]
+                    bases = [base for base, _ in moving.values()]
+                    barred = (base.args[0] for base in bases if isinstance(base, Call) and base.name == "abs")
+                    found += [*bases, *(call("abs", each) for whole in barred for each in _factors(whole))]
         return list({key(each): each for each in found}.values())[:_MOST_ROOTS]
 
     def squares(self) -> Iterator[Bound]:
@@ -269,8 +266,14 @@ class Bounds:
             start, path = evident(square, self.setting), self.rewriter.chain(square, inner(v, v) * gap)
             if not start or path is None:
                 return None
-            reason = "Divide by {} (if that is 0, so is {}). This is the Cauchy–Schwarz inequality."
-            return shown(gap, reason, inner(v, v), inner(u, v), after=(*start.steps, *(move.step() for move in path)))
+            reason = (
+                "Divide by {}. If that is 0, then {} is a line in {} that is never negative, so {} = 0 too. "
+                "This is the Cauchy–Schwarz inequality."
+            )
+            t = Name(self.setting.fresh("tsr", u, v))
+            line = u - t * v
+            fillers = (inner(v, v), inner(line, line), t, inner(u, v))
+            return shown(gap, reason, *fillers, after=(*start.steps, *(move.step() for move in path)))
 
         return Bound(gap, proof)
 

@@ -7,11 +7,12 @@ from symbayes.language.problem import Problem
 from symbayes.notation.prose import say
 from symbayes.notation.relations import elementary
 from symbayes.notation.tree import Logic, Node, Rel, equal, relation
-from symbayes.notation.walk import names
+from symbayes.notation.walk import names, walk
 from symbayes.proofs.equations import prove_equal, rewriter_of
 from symbayes.proofs.inequalities import prove_inequality
 from symbayes.proofs.logic import negated
 from symbayes.proofs.rewriting import Rewriter
+from symbayes.proofs.rules.rule import kind_of
 from symbayes.proofs.terms import product
 from symbayes.steps.step import Step
 from symbayes.worlds.assumed.program import has_operator
@@ -76,9 +77,11 @@ def _by_left_over(left: Node, right: Node, rewriter: Rewriter) -> list[Step] | N
 
 
 def _squeezed(claim: Rel, rewriter: Rewriter) -> list[Step] | None:
-    """Where the assumptions leave no room, each side is at most the other."""
-    if not rewriter.setting.facts:
+    """Where assumptions or branches leave no room: each side is at most the other, or their gap has no square."""
+    if not (rewriter.setting.facts or any(kind_of(part) in ("abs", "max", "min") for part in walk(claim))):
         return None
     first = prove_inequality(Rel(claim.terms, ("<=",)), rewriter)
-    second = first and prove_inequality(Rel(claim.terms, (">=",)), rewriter)
-    return second and first and [*first, *second, Step(say("Each side is at most the other, so"), claim)]
+    if first and (second := prove_inequality(Rel(claim.terms, (">=",)), rewriter)):
+        return [*first, *second, Step(say("Each side is at most the other, so"), claim)]
+    squared = prove_inequality(relation((claim.terms[0] - claim.terms[1]) ** 2, "<=", 0), rewriter, splits=0)
+    return squared and [*squared, Step(say("Only 0 has a square that is not positive, so"), claim)]

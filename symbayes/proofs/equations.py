@@ -63,14 +63,8 @@ def prove_equal(left: Node, right: Node, rewriter: Rewriter) -> list[Step] | Non
             return [*_lemma(RANKED[rule]), *steps_of(path)]
         path = deeper
     (first, *others) = steps = steps_of(path)
-    if (
-        path[0].rule == cases.marginal
-        and not others
-        and len(first.steps) == 2
-        and key(path[0].rewrites[0].node) in (key(left), key(right))
-    ):
-        return list(first.steps)  # they are the whole proof
-    return steps
+    is_marginal = path[0].rule == cases.marginal and key(path[0].rewrites[0].node) in (key(left), key(right))
+    return list(first.steps) if is_marginal and not others and len(first.steps) == 2 else steps  # the whole proof
 
 
 def _lemma(statement: str | None) -> Iterator[Step]:

@@ -86,6 +86,12 @@ def _by_shape(node: Node, setting: Setting) -> Surplus | None:
                 strict=part.strict,
                 after=part.steps,
             )
+        case Operator("E", (inside,), given) if events := setting.event_parts(given)[0]:
+            there = setting.signs.plus(fact for each in setting.relations(events) for fact in facts_in(each))
+            if (found := sign(setting.expr(inside), there)).nonnegative:
+                least = "above" if found.positive else "at least"
+                reason = f"Only values with {{}} have any weight, and each is {least} 0."
+                return shown(node, reason, all_of(events), strict=found.positive)
         case Over("sum" | "mean" | "prod" | "min" | "max", body, span) if part := evident(body, setting):
             # A claim about one term makes sense on its own only where the index is that of a sample.
             before = [step if span.index in setting.cast.indices else Step(step.reason) for step in part.steps]
@@ -102,11 +108,8 @@ def _by_shape(node: Node, setting: Setting) -> Surplus | None:
                 if not (part := evident(child, setting)):
                     return None
                 parts.append(part)
-            strict = (
-                any(each.strict for each in parts)
-                if isinstance(node, Add)
-                else all(each.strict for each in parts[: 1 if isinstance(node, Div) else None])
-            )
+            strictly = [each.strict for each in (parts[:1] if isinstance(node, Div) else parts)]
+            strict = any(strictly) if isinstance(node, Add) else all(strictly)
             return Surplus(node, tuple(dict.fromkeys(step for each in parts for step in each.steps)), strict)
     return None
 

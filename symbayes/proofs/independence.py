@@ -22,6 +22,12 @@ class _Outside(Exception):
     """The formula depends on something of which the statement says nothing."""
 
 
+def in_words(structure: Structure, verb: str = "are") -> Prose:
+    members, given = structure.members, structure.given
+    subject = say("the {}", listed(members)) if len(members) == 1 else listed(members)
+    return say("{} {} {}{}", subject, verb, structure.kind, say(" given {}", listed(given)) if given else "")
+
+
 class Independence:
     def __init__(self, structure: Structure, cast: Cast) -> None:
         self.structure, self.cast = structure, cast
@@ -35,9 +41,7 @@ class Independence:
                     self.members[key(part)] = place
 
     def words(self) -> Prose:
-        members, given = self.structure.members, self.structure.given
-        subject = say("the {}", listed(members)) if len(members) == 1 else listed(members)
-        return say("{} are {}{}", subject, self.structure.kind, say(" given {}", listed(given)) if given else "")
+        return in_words(self.structure)
 
     def is_member(self, node: Node) -> bool:
         return key(node) in self.members or (isinstance(node, Indexed) and node.base in self.families)

@@ -11,13 +11,7 @@ from symbayes.proofs.evident import Surplus, evident
 from symbayes.proofs.rewriting import Rewriter, opened
 from symbayes.proofs.rules.rule import kind_of
 from symbayes.proofs.surpluses import Search
-from symbayes.proofs.terms import (
-    collected,
-    key,
-    look,
-    node_of,
-    polynomial,
-)
+from symbayes.proofs.terms import collected, key, look, node_of, polynomial
 from symbayes.steps.step import Step
 
 _MOST_SPLITS = 3
@@ -29,15 +23,10 @@ def prove_inequality(claim: Rel, rewriter: Rewriter, splits: int = _MOST_SPLITS)
     for surplus in Search(gap, rewriter, strict).surpluses():
         if (surplus.strict or not strict) and (steps := _concluded(claim, gap, surplus, rewriter)):
             return steps
-    return (
-        (
-            _by_branches(claim, rewriter, splits - 1)
-            or _by_squaring(claim, rewriter, splits - 1)
-            or _by_logarithms(claim, rewriter)
-        )
-        if splits
-        else None
-    )
+    if not splits:
+        return None
+    split = _by_branches(claim, rewriter, splits - 1) or _by_squaring(claim, rewriter, splits - 1)
+    return split or _by_logarithms(claim, rewriter)
 
 
 def _concluded(claim: Rel, gap: Node, surplus: Surplus, rewriter: Rewriter) -> list[Step] | None:
@@ -48,13 +37,8 @@ def _concluded(claim: Rel, gap: Node, surplus: Surplus, rewriter: Rewriter) -> l
     if path:
         opening = "Now take the difference of the two sides." if steps else "Take the difference of the two sides."
         steps += opened(opening, path) if ZERO not in claim.terms else [move.step() for move in path]
-    if (
-        not path
-        and steps
-        and isinstance(last := steps[-1].claim, Rel)
-        and ZERO in claim.terms
-        and key(last.terms[0]) == key(gap)
-    ):
+    last = steps[-1].claim if steps and not path else None
+    if ZERO in claim.terms and isinstance(last, Rel) and key(last.terms[0]) == key(gap):
         return steps
     verdict = "positive" if claim.ops[0] in "<>" else "never negative"
     return [*steps, Step(say("{} is {}, so", surplus.node, verdict) if path or not steps else say("That is,"), claim)]

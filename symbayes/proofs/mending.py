@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from symbayes.language.problem import Structure
-from symbayes.notation.prose import Prose, listed, say
+from symbayes.notation.prose import Prose, say
 from symbayes.notation.tree import ZERO, Indexed, Name, Node, Operator, Rel, equal
 from symbayes.notation.walk import names, walk
 from symbayes.proofs.counterexamples import Trials
 from symbayes.proofs.equations import rewriter_of
+from symbayes.proofs.independence import in_words
 from symbayes.proofs.rewriting import Rewriter
 from symbayes.proofs.terms import collected, node_of, polynomial
 from symbayes.steps.step import Step
@@ -26,7 +27,7 @@ def mending(link: Node, rewriter: Rewriter) -> tuple[Prose, list[Step]]:
     lacking = _missing_term(left, right, rewriter)
     if lacking is None or ZERO in link.terms:
         return remark, []
-    if right != ZERO and not polynomial(rewriter.normal(right)):
+    if not polynomial(rewriter.normal(right)):
         return say("The right side is always 0."), []
     mended = equal(left, collected(right + lacking) if _cancels(right, lacking) else right + lacking)
     return say("{}{}In general, {}.", remark, " " if remark else "", mended), [
@@ -72,13 +73,7 @@ def _missing_assumptions(link: Rel, cast: Cast) -> Iterator[Prose]:
         except ZeroDivisionError:
             continue
         if proved and _can_hold(link, rewriter.setting.cast):
-            subject = say("the {}", members[0]) if len(structure.members) == 1 else listed(structure.members)
-            yield say(
-                "{} were {}{}",
-                subject,
-                structure.kind,
-                say(" given {}", listed(structure.given)) if structure.given else "",
-            )
+            yield in_words(structure, "were")
 
 
 def _can_hold(link: Rel, cast: Cast) -> bool:
@@ -86,9 +81,4 @@ def _can_hold(link: Rel, cast: Cast) -> bool:
     if not (cast.facts or cast.problem.structures[:-1]):
         return True
     trials = Trials(link, cast)
-    for draft in drafts(cast, 12):
-        if world := draft.world():
-            trials.failure([world])
-        if trials.defined:
-            return True
-    return False
+    return any(trials.failure(filter(None, [draft.world()])) or trials.defined for draft in drafts(cast, 12))

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 from symbayes.algebra.equality import provably_equal
 from symbayes.algebra.signs import Fact
 from symbayes.notation.prose import listed, say
-from symbayes.notation.tree import Add, Div, Mul, Neg, Node, Num, add, equal, multiply
+from symbayes.notation.tree import Add, Div, Mul, Name, Neg, Node, Num, add, equal, multiply
 from symbayes.notation.walk import walk
 from symbayes.proofs.rules import SHORTCUTS, Rule
 from symbayes.proofs.rules.rule import Rewrite, kind_of
@@ -184,9 +184,10 @@ def _rebuilt(node: Node, children: list[Node]) -> Node:
         return -children[0]
     pending = iter(children)
     whole = multiply(children) if isinstance(node, Mul) else node.map(lambda child: next(pending))
-    fresh = (new for new, old in zip(children, node.children(), strict=True) if new is not old)
-    untidy = any(isinstance(each, Mul | Div | Num) and not has_operator(each) for each in fresh)
-    return product(whole) if untidy and isinstance(node, Mul | Div) else whole
+    fresh = [new for new, old in zip(children, node.children(), strict=True) if new is not old]
+    plain = any(isinstance(each, Mul | Div | Num | Name) and not has_operator(each) for each in fresh)
+    nested = isinstance(node, Mul) and any(isinstance(each, Mul) for each in fresh)
+    return product(whole) if nested or (plain and isinstance(node, Mul | Div)) else whole
 
 
 class _Side:
@@ -241,17 +242,9 @@ def _algebra(before: Node, after: Node) -> str:
         return "The two sides differ only in order." if before != after else "The two sides are the same."
     if key(before) != key(after) and not same(before, after):
         return "Simplify, by the laws of powers, logarithms and sums."
-    shorter = _size(after) < _size(before)
+    shorter, one_term = _size(after) < _size(before), len(polynomial(after)) == 1
     if key(before) == key(after) and not shorter and _made_of(before) != _made_of(after, cancelling=False):
-        return (
-            "Multiply and divide by the same thing."
-            if len(polynomial(after)) == 1
-            else "Add and subtract the same terms."
-        )
-    if (
-        len(polynomial(after)) == 1
-        and _made_of(after) != _made_of(before, cancelling=False)
-        and isinstance(before, Mul | Div)
-    ):
+        return "Multiply and divide by the same thing." if one_term else "Add and subtract the same terms."
+    if one_term and isinstance(before, Mul | Div) and _made_of(after) != _made_of(before, cancelling=False):
         return "Cancel."
     return "Simplify." if shorter else "Rearrange."

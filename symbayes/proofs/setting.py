@@ -233,12 +233,6 @@ def _within_bars(facts: Sequence[Node]) -> Iterator[Node]:
 
 
 def _says_positive(fact: Rel) -> bool:
-    if (level := literal(fact.terms[1])) is None:
-        return False
-    return (
-        level >= 0
-        if fact.ops[0] == ">"
-        else level == 0
-        if fact.ops[0] == "!="
-        else fact.ops[0] in ("=", ">=") and level > 0
-    )
+    """Of a probability on the left."""
+    level, op = literal(fact.terms[1]), fact.ops[0]
+    return level is not None and (op in (">", "!=") if level == 0 else level > 0 and op in (">", ">=", "="))

@@ -55,6 +55,7 @@ RANKED: dict[Rule, str | None] = {
 SIMPLIFYING: tuple[Rule, ...] = (
     sums.written_out,
     assumed.assumption,
+    assumed.binary_power,
     events.certainty,
     events.same_event,
     events.reunited,
@@ -130,6 +131,7 @@ SHORTCUTS: tuple[Rule, ...] = (
     events.respelt,
     events.joined,
     moments.common_factor,
+    sums.one_more,
 )
 
 # A claim that is itself a rule, or that speaks of sums over values, is taken down to these.

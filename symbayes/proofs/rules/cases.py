@@ -3,20 +3,7 @@
 from collections.abc import Sequence
 
 from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import (
-    ONE,
-    Call,
-    Mul,
-    Name,
-    Node,
-    Operator,
-    Over,
-    Span,
-    Values,
-    add,
-    equal,
-    multiply,
-)
+from symbayes.notation.tree import ONE, Call, Mul, Name, Node, Operator, Over, Span, Values, add, equal, multiply
 from symbayes.notation.walk import mentions, names, substitute, walk
 from symbayes.proofs.logic import all_of, negated, simple_events
 from symbayes.proofs.rules.events import chance, events_given

@@ -17,11 +17,8 @@ def at_most(site: Operator, setting: Setting) -> Node | None:
     written = [each for other in setting.operators if other.name == "P" for each in simple_events(all_of(other.args))]
     for part in (each for each in parts if isinstance(each, Rel)):
         rest = [each for each in parts if each != part]
-        variable, level, above = threshold(part, setting.is_random) or (
-            part.terms[0],
-            part.terms[1],
-            ">" in part.ops[0],
-        )
+        as_typed = part.terms[0], part.terms[1], ">" in part.ops[0]
+        variable, level, above = threshold(part, setting.is_random) or as_typed
         if not any(isinstance(each, Rel) and variable in each.terms and key(each) != key(part) for each in written):
             continue
         if above or part.ops == ("!=",):

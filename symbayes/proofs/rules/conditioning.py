@@ -1,6 +1,6 @@
 """Expectations given a variable or an event, and indicators."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from symbayes.notation import chances
 from symbayes.notation.prose import listed, say
@@ -52,33 +52,32 @@ def known_factors(site: Operator, setting: Setting) -> Rewrite | None:
     return Rewrite(found, say("given {}, {} is a constant", listed(variables), product(*known)))
 
 
+def _values_given(events: Sequence[Node], setting: Setting) -> Iterator[tuple[Node, Node]]:
+    """Each variable that the events fix, with its value."""
+    for each in conjuncts(events):
+        match each:
+            case Rel((Name() | Indexed() as variable, value), ("=",)):
+                if setting.is_random(variable) and not setting.is_random(value):
+                    yield variable, value
+
+
 @rule("E Var Cov P", "Put in the value that the condition gives")
 def given_value(site: Operator, setting: Setting) -> Node | None:
-    for each in conjuncts(site.given):
-        match each:
-            case Rel((Name() | Indexed() as variable, value), ("=",)) if setting.is_random(
-                variable
-            ) and not setting.is_random(value):
-                args = tuple(at_value(arg, variable, value, setting) or arg for arg in site.args)
-                if args != site.args and all(setting.is_random(arg) or site.name != "P" for arg in args):
-                    return like(site, site.name, *args)
+    for variable, value in _values_given(site.given, setting):
+        args = tuple(at_value(arg, variable, value, setting) or arg for arg in site.args)
+        if args != site.args and (site.name != "P" or all(map(setting.is_random, args))):
+            return like(site, site.name, *args)
     return None
 
 
 @rule("P", "The same event, with the value of the one variable put in")
 def fixed_value(site: Operator, setting: Setting) -> Node | None:
     parts = conjuncts(site.args)
-    for each in parts:
-        match each:
-            case Rel((Name() as variable, value), ("=",)) if setting.is_random(variable) and not setting.is_random(
-                value
-            ):
-                joint = [part for part in parts if setting.cast.depends(part) > {variable}]
-                found = tuple(
-                    at_value(part, variable, value, setting) or part if part in joint else part for part in parts
-                )
-                if found != parts:
-                    return like(site, "P", *found)
+    for variable, value in _values_given(parts, setting):
+        joint = [part for part in parts if setting.cast.depends(part) > {variable}]
+        found = tuple((part in joint and at_value(part, variable, value, setting)) or part for part in parts)
+        if found != parts:
+            return like(site, "P", *found)
     return None
 
 

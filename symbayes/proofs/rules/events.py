@@ -4,20 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import (
-    OMEGA,
-    ONE,
-    ZERO,
-    Add,
-    Indexed,
-    Logic,
-    Name,
-    Node,
-    Operator,
-    Over,
-    add,
-    equal,
-)
+from symbayes.notation.tree import OMEGA, ONE, ZERO, Add, Indexed, Logic, Name, Node, Operator, Over, add, equal
 from symbayes.notation.walk import mentions
 from symbayes.proofs.logic import all_of, any_of, negated
 from symbayes.proofs.rules.rule import Rewrite, rule

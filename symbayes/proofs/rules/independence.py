@@ -27,7 +27,7 @@ from symbayes.proofs.rules.events import chance
 from symbayes.proofs.rules.rule import Rewrite, rule
 from symbayes.proofs.rules.sums import as_sum
 from symbayes.proofs.setting import Setting
-from symbayes.proofs.terms import conjuncts, linear_terms, product
+from symbayes.proofs.terms import Test, conjuncts, linear_terms, product
 from symbayes.worlds.assumed.cast import EVERY
 
 
@@ -95,22 +95,25 @@ def idle_condition_in_mean(site: Operator, setting: Setting) -> Rewrite | None:
     return _without_idle_condition(site, setting)
 
 
-def factors_of(core: Node) -> list[Node]:
+def _factors(core: Node, is_random: Test) -> list[Node]:
     match core:
         case Mul(factors):
-            return [each for factor in factors for each in factors_of(factor)]
+            return [each for factor in factors for each in _factors(factor, is_random)]
         case Div(top, bottom):
-            return [*(factors_of(top) if top != ONE else ()), *(1 / each for each in factors_of(bottom))]
+            return [
+                *(_factors(top, is_random) if top != ONE else ()),
+                *(1 / each for each in _factors(bottom, is_random)),
+            ]
         case Pow(Mul(factors), exponent) if (power := literal(exponent)) and power.denominator == 1:
             return [factor**exponent for factor in factors]
         case Call("exp", (inside,)):
-            terms = linear_terms(inside, lambda part: any(name[0].isupper() for name in names(part)))
+            terms = linear_terms(inside, is_random)
             return [Call("exp", (product(*term),)) for term in terms] if len(terms) > 1 else [core]
     return [core]
 
 
 def mean_of_product(site: Operator, setting: Setting, apart: Apart = None) -> Rewrite | None:
-    parts = factors_of(site.args[0])
+    parts = _factors(site.args[0], setting.is_random)
     if not all(map(setting.is_random, parts)):
         return None
     groups, reason = setting.independences.groups(parts, site.given, apart)
@@ -142,17 +145,21 @@ def long_product(site: Operator, setting: Setting) -> Rewrite | None:
     )
 
 
-@rule("E", "By the tower rule")
-def common_variable(site: Operator, setting: Setting) -> Rewrite | None:
+def _through_cause(site: Operator, setting: Setting, apart: Apart = None) -> Rewrite | None:
     """E[X Y] is E[E[X Y | Z]], which helps where X and Y are independent given Z."""
     conditioned = any(isinstance(part, Operator) and part.given for part in walk(site))
     for given in (each.structure.given for each in setting.independences) if not conditioned else ():
         inner = Operator("E", site.args, given)
         if given and not setting.event_parts(given)[0] and setting.cast.indices.isdisjoint(names(*given)):
-            found = mean_of_product(inner, setting)
+            found = mean_of_product(inner, setting, apart)
             if found and setting.cast.depends(site.args[0]).isdisjoint(given):
                 return Rewrite(Operator("E", (found.node,)), found.because)
     return None
+
+
+@rule("E", "By the tower rule")
+def common_variable(site: Operator, setting: Setting) -> Rewrite | None:
+    return _through_cause(site, setting)
 
 
 def covariance_of_independent(site: Operator, setting: Setting, apart: Apart = None) -> Rewrite | None:
@@ -200,8 +207,9 @@ def diagonal(site: Over, setting: Setting) -> Rewrite | None:
         if not whole or mentions(other, [own.id]) or any(isinstance(part, Over) for part in walk(site.body)):
             continue
         known = setting.known.about(operator, partial(setting.differ, apart=(own, other)))
-        simpler = covariance_of_independent if operator.name == "Cov" else mean_of_product
-        found = Rewrite(known.value, say("{}", known.fact)) if known else simpler(operator, setting, (own, other))
+        ways = (covariance_of_independent,) if operator.name == "Cov" else (mean_of_product, _through_cause)
+        simpler = next(filter(None, (way(operator, setting, (own, other)) for way in ways)), None)
+        found = Rewrite(known.value, say("{}", known.fact)) if known else simpler
         if found:
             off = product(substitute(site.body, {operator: found.node}))
             on = substitute(site.body, {own: other})

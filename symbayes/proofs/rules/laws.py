@@ -143,9 +143,8 @@ def of_statistic(site: Operator, setting: Setting) -> Rewrite | None:
     statistics = [part for part in walk(inside) if isinstance(part, Over) and setting.is_random(part)]
     if not (setting.ask and statistics) or site.given or has_operator(inside) or cast.counts:
         return None
-    if site.name == "E" and (
-        _is_polynomial(inside, setting) or linear_terms(inside, setting.is_random)[0][1] != inside
-    ):
+    is_core = linear_terms(inside, setting.is_random) == [(ONE, inside)]
+    if site.name == "E" and (not is_core or _is_polynomial(inside, setting)):
         return None
     laws = [cast.law_of(each) for each in cast.depends(inside)]
     if not all(law and law.density for law in laws) or not _mutually_independent(inside, setting):

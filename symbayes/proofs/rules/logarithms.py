@@ -3,20 +3,7 @@
 from collections.abc import Sequence
 
 from symbayes.notation.prose import say
-from symbayes.notation.tree import (
-    ONE,
-    ZERO,
-    Add,
-    Call,
-    Div,
-    Mul,
-    Node,
-    Over,
-    Pow,
-    add,
-    call,
-    multiply,
-)
+from symbayes.notation.tree import ONE, ZERO, Add, Call, Div, Mul, Node, Over, Pow, add, call, multiply
 from symbayes.notation.walk import names
 from symbayes.proofs.rules.rule import Rewrite, rule
 from symbayes.proofs.rules.sums import is_finite

@@ -3,28 +3,14 @@
 from collections.abc import Sequence
 from itertools import combinations
 
+from symbayes.notation import chances
 from symbayes.notation.prose import listed, say
-from symbayes.notation.tree import (
-    OMEGA,
-    ONE,
-    TWO,
-    Add,
-    Name,
-    Node,
-    Operator,
-    Over,
-    Pow,
-    Span,
-    Values,
-    add,
-    equal,
-    node,
-)
+from symbayes.notation.tree import OMEGA, ONE, TWO, Add, Name, Node, Operator, Over, Pow, Span, Values, add, equal, node
 from symbayes.notation.walk import mentions, names, walk
 from symbayes.proofs.rules.rule import Rewrite, rule
 from symbayes.proofs.rules.sums import as_sum, is_finite, multiplied_out, renamed
 from symbayes.proofs.setting import Setting
-from symbayes.proofs.terms import Term, collected, key, linear_terms, look, outermost, polynomial, product, single_term
+from symbayes.proofs.terms import Term, collected, key, linear_terms, look, polynomial, product, single_term
 
 _MOST_NESTED = 4
 
@@ -139,15 +125,9 @@ def linearity(site: Operator, setting: Setting) -> Rewrite | None:
     if len(terms) == 1 and ONE in terms[0]:
         return None
     found = add(product(scale, like(site, "E", core)) if core != ONE else scale for scale, core in terms)
-    constants = list(
-        dict.fromkeys(part for scale, _ in terms for part in outermost(scale) if isinstance(part, Operator))
-    )
-    return Rewrite(
-        found,
-        say("{} {}", listed(constants), "is a constant" if len(constants) == 1 else "are constants")
-        if 0 < len(constants) < 4
-        else (),
-    )
+    means = {part: None for scale, _ in terms for part in chances.operators(scale)}
+    verb = "is a constant" if len(means) == 1 else "are constants"
+    return Rewrite(found, say("{} {}", listed(means), verb) if 0 < len(means) < 4 else ())
 
 
 def _lifted(total: Node, site: Operator, *beside: Node, setting: Setting) -> tuple[Node, Over] | None:

@@ -212,16 +212,28 @@ def triangle(site: Over, setting: Setting) -> Node | None:
 @rule("sum prod all any", "Set the last term apart", "Take the last term in")
 def last_term(site: Over, setting: Setting) -> Node | None:
     """Only an induction uses it."""
+    match site.span:
+        case Span(_, low, Name(name) as high) if low in (ZERO, ONE) and name in setting.cast.constants:
+            return _apart(site, high, low, high - 1)
+    return None
+
+
+@rule("sum prod all any", "Set one term apart", "Take one more term in")
+def one_more(site: Over, setting: Setting) -> Node | None:
+    """Where the claim has a span that is one term shorter, at either end."""
     span = site.span
-    if not (
-        isinstance(span, Span)
-        and isinstance(span.high, Name)
-        and span.low in (ZERO, ONE)
-        and span.high.id in setting.cast.constants
-    ):
+    if not isinstance(span, Span) or setting.is_random(span) or not is_finite(site):
         return None
-    earlier = Over(site.op, site.body, Span(span.index, span.low, span.high - 1))
-    return combined(site.op, (earlier, substitute(site.body, {Name(span.index): span.high})))
+    written = {tuple(map(key, each.children())) for each in setting.written if isinstance(each, Span)}
+    for end, low, high in ((span.high, span.low, span.high - 1), (span.low, span.low + 1, span.high)):
+        if (key(low), key(high)) in written and setting.sign(size(span)).positive:
+            return _apart(site, end, low, high)
+    return None
+
+
+def _apart(whole: Over, end: Node, low: Node, high: Node) -> Node:
+    rest = Over(whole.op, whole.body, Span(whole.span.index, collected(low), collected(high)))
+    return combined(whole.op, (rest, substitute(whole.body, {Name(whole.span.index): end})))
 
 
 @rule("sum integral", "By a standard result")
@@ -245,8 +257,6 @@ def closed_form(site: Over, setting: Setting) -> Rewrite | None:
 
 @rule("prod", "A factor that does not change is raised to the number of terms")
 def constant_product(site: Over, setting: Setting) -> Node | None:
-    return (
-        site.body ** size(site.span)
-        if isinstance(site.span, Span) and is_counted(site.span, setting) and not _moves_with(site.span)(site.body)
-        else None
-    )
+    if isinstance(site.span, Span) and is_counted(site.span, setting) and not _moves_with(site.span)(site.body):
+        return site.body ** size(site.span)
+    return None

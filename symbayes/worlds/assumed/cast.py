@@ -1,6 +1,6 @@
-"""Which names of an identity are events, random variables, constants and indices, and what is assumed of them."""
+"""The names of an identity, and what is assumed of them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations, count
 
@@ -10,11 +10,8 @@ from symbayes.notation.tree import (
     INFINITY,
     ONE,
     ZERO,
-    Call,
-    Choice,
     Group,
     Indexed,
-    Logic,
     Name,
     Node,
     Operator,
@@ -26,7 +23,8 @@ from symbayes.notation.tree import (
     equal,
     relation,
 )
-from symbayes.notation.walk import CONSTANTS, literal, names, rewrite, substitute, walk
+from symbayes.notation.walk import literal, names, rewrite, substitute, walk
+from symbayes.worlds.assumed.roles import Roles
 
 EVERY = Name("*")  # as an index: all the elements at once
 
@@ -44,11 +42,9 @@ class Cast:
         ]
         ranges = [relation(Name(name), "in", Group("{}", items)) for name, items in problem.ranges.items()]
         stated = [*map(self.defined, problem.facts), *ranges]
-        self.labels = {item.id for items in problem.ranges.values() for item in items if isinstance(item, Name)}
-        self.events: set[str] = set()
-        self.variables = {name for law in self.laws for name in names(*map(_base, law.variables))}
-        self._assign_roles(stated)
-        self.random = frozenset(self.events | self.variables)
+        roles = Roles(problem, self.claims, stated, self.structures)
+        self.events, self.variables, self.labels = roles.events, roles.variables, roles.labels
+        self.is_event, self.random = roles.is_event, frozenset(roles.events | roles.variables)
 
         written = (*self.claims, *stated, *(law.written for law in self.laws), *self._structure_parts())
         self.spans = {*self.samples.values(), *(each.span for each in self.structures if each.span)}
@@ -100,14 +96,6 @@ class Cast:
                 inside = (_spread(each, span.index) for each in self.depends(body))
                 return frozenset(inside) | (self.depends(span) if isinstance(span, Span) else frozenset())
         return frozenset().union(*map(self.depends, node.children()))
-
-    def is_event(self, node: Node) -> bool:
-        match node:
-            case Name(name) | Indexed(name):
-                return name in self.events or name == "Omega"
-            case Over(op):
-                return op in ("all", "any")
-        return isinstance(node, Rel | Logic)
 
     def implied(self) -> Iterator[Node]:
         """What the constants must satisfy for the spans and the stated probabilities and variances to make sense."""
@@ -185,7 +173,9 @@ class Cast:
         """Variables with laws are independent given their arguments, unless something assumed ties two together."""
         ties = [each for each in self._tied() if len(each) > 1]
         self.laws_independent = not ties
-        tangled = {names(one)[0] for each in ties for one, other in combinations(each, 2) if _base(one) == _base(other)}
+        tangled = {
+            names(one)[0] for each in ties for one, other in combinations(each, 2) if names(one)[0] == names(other)[0]
+        }
         roots = [law for law in self.laws if not self.is_about_chance(law.written) and tangled.isdisjoint(law.names)]
         for batch in [[law] for law in roots] if ties else [roots]:
             if len(batch) > 1 or any(law.span for law in batch):
@@ -201,69 +191,6 @@ class Cast:
                     for slot, name in stated
                     if slot in law.parameters
                 ]
-
-    def _assign_roles(self, stated: Sequence[Node]) -> None:
-        conditions: list[tuple[Node, bool]] = []  # a bare name after a bar, and whether it is more likely a variable
-        for root in (*self.claims, *stated):
-            of_sets = isinstance(root, Logic) and not any(isinstance(part, Rel) for part in walk(root))
-            self._visit(root, "event" if of_sets else None, frozenset(), conditions)
-        for structure in self.structures:
-            if structure.kind in ("exclusive", "partition"):
-                for member in structure.members:
-                    self._visit(member, "event", frozenset(), conditions)
-        for condition, as_variable in conditions:
-            self._settle(names(_base(condition)), as_variable)
-        for structure in self.structures:
-            about_variables = not self.variables.isdisjoint(names(*structure.members))
-            for part in (*structure.members, *structure.given):
-                if isinstance(part, Name | Indexed | Group):
-                    self._settle(names(_base(part)), about_variables)
-                else:
-                    self._visit(part, "event" if self.is_event(part) else "variable", frozenset(), conditions)
-        for fact in stated:
-            if isinstance(fact, Rel) and not any(isinstance(part, Operator) for part in walk(fact)):
-                linked = not self.variables.isdisjoint(names(fact))
-                only_here = (name for name in names(fact) if linked and name not in names(*self.claims))
-                self._settle(filter(self._may_be_random, only_here), True)
-
-    def _settle(self, found: Iterable[str], as_variable: bool) -> None:
-        fresh = set(found) - self.events - self.variables
-        (self.variables if as_variable else self.events).update(fresh)
-
-    def _may_be_random(self, name: str) -> bool:
-        return name[0].isupper() and name not in CONSTANTS | self.problem.constants | self.labels
-
-    def _visit(self, node: Node, role: str | None, bound: frozenset[str], conditions: list[tuple[Node, bool]]) -> None:
-        parts: list[tuple[Node, str | None]]
-        match node:
-            case Name(name) | Indexed(name):
-                if role == "event" and name not in CONSTANTS:
-                    self.events.add(name)
-                elif role == "variable" and name not in bound and self._may_be_random(name):
-                    self.variables.add(name)
-                parts = [(child, role and "variable") for child in node.children()]
-            case Operator(name, args, given):
-                bare = [each for each in given if isinstance(each, Name | Indexed)]
-                conditions += [(each, name != "P" or role == "variable") for each in bare]
-                parts = [(arg, "event" if name == "P" else "variable") for arg in args]
-                parts += [(each, "event" if self.is_event(each) else "variable") for each in given if each not in bare]
-            case Call("indicator", (event,)) if role or not isinstance(event, Rel):
-                parts = [(event, "event")]
-            case Choice(then, condition, otherwise) if role:
-                parts = [(then, role), (condition, "event"), (otherwise, role)]
-            case Over(_, body, span):
-                bound |= {span.index}
-                parts = [(body, role), (span, "variable" if role or isinstance(span, Values) else None)]
-            case Rel():
-                parts = [(term, role and "variable") for term in node.terms]
-            case _:
-                parts = [(child, role) for child in node.children()]
-        for part, its_role in parts:
-            self._visit(part, its_role, bound, conditions)
-
-
-def _base(node: Node) -> Node:
-    return rewrite(node, lambda part: Name(part.base) if isinstance(part, Indexed) else part)
 
 
 def _whole(law: Law) -> Node:
