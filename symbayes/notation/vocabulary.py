@@ -19,6 +19,8 @@ QUESTIONS = frozenset(
     | {"Bias", "MSE", "Fisher", "CRLB", "Sufficient", "Jeffreys", "Asymptotic", "Credible", "Confidence"}
 )
 
+DATA = frozenset({"D", "data", "Data"})  # all that was observed, after a bar
+
 GREEK = {
     "alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ", "epsilon": "ε", "zeta": "ζ", "eta": "η", "theta": "θ",
     "iota": "ι", "kappa": "κ", "lambda": "λ", "mu": "μ", "nu": "ν", "xi": "ξ", "pi": "π", "rho": "ρ", "sigma": "σ",

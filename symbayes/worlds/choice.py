@@ -10,12 +10,13 @@ from typing import Any
 from symbayes.language.problem import Estimate, Goal, Problem, Prove, Query
 from symbayes.notation.evaluation import World
 from symbayes.notation.tree import Node, Operator, Rel
+from symbayes.notation.vocabulary import DATA
 from symbayes.notation.walk import mentions, names, walk
 from symbayes.worlds.assumed import assumed_worlds, described_world
 from symbayes.worlds.data import element_indices, is_about_numbers, random_names, trials
 from symbayes.worlds.joint import Joint
 from symbayes.worlds.laws import Laws
-from symbayes.worlds.posterior import DATA, ModelMeasure
+from symbayes.worlds.posterior import ModelMeasure
 from symbayes.worlds.search import SIZES, satisfying
 
 _MOST = 40

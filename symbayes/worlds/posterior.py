@@ -11,11 +11,10 @@ from symbayes.notation.evaluation import Number, Unevaluable, Value, World, hold
 from symbayes.notation.evaluation.evaluator import at, bound_value
 from symbayes.notation.evaluation.numbers import ZERO, product, quotient, total
 from symbayes.notation.tree import ONE, Div, Group, Mul, Name, Node, Operator, Rel, add, multiply
+from symbayes.notation.vocabulary import DATA
 from symbayes.notation.walk import mentions, names
 from symbayes.worlds.densities import against, density_at, on_support
 from symbayes.worlds.laws import Laws, expanded, with_constants_computed
-
-DATA = frozenset({"D", "data", "Data"})
 
 
 class ModelMeasure(Laws):

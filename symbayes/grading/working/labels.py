@@ -26,10 +26,9 @@ from symbayes.notation.tree import (
     call,
     equal,
 )
-from symbayes.notation.vocabulary import QUESTIONS
+from symbayes.notation.vocabulary import DATA, QUESTIONS
 from symbayes.notation.walk import mentions, names, rewrite, substitute, walk
 from symbayes.worlds.data import labels
-from symbayes.worlds.posterior import DATA
 
 LIKELIHOODS = ("L", "l", "ell")
 

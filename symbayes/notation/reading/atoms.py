@@ -127,6 +127,8 @@ def marked(parser: Parser, node: Node) -> Node:
         return hat(node)
     if mark.kind == "bar mark" or parser.take_word("bar"):
         return Gather("mean", node, at=mark.start)
+    if parser.take("+"):
+        return call("max", parser.numeric(node), 0)
     return _subscripted(parser, node, mark)
 
 

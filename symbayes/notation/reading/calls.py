@@ -47,7 +47,9 @@ def word(parser: Parser, is_exponent: bool) -> Node:
     token = parser.advance()
     name, bracket = token.text, parser.token
     function, is_open = function_named(name), bracket.kind in OPENING and not bracket.apart
-    if name in parser.scope.labels and name not in parser.scope.names and bracket.kind in ("(", "'"):
+    is_of_itself = (parser.peek().text, parser.peek(2).kind) == (name, ")")  # l(l), where l is also the unknown
+    is_applied = bracket.kind == "'" or (bracket.kind == "(" and (name not in parser.scope.names or is_of_itself))
+    if name in parser.scope.labels and is_applied:
         return _label(parser, token)
     if bracket.kind == "(" and (applied := _by_its_arguments(parser, token, function)):
         return applied

@@ -34,10 +34,10 @@ from symbayes.notation.tree import (
     node,
     relation,
 )
+from symbayes.notation.vocabulary import DATA
 from symbayes.notation.walk import CONSTANTS, literal, names, walk
 
 _CONSTANT_TERMS = frozenset({"C", "c", "K", "constant", "Const"})
-_DATA = frozenset({"D", "data", "Data"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -166,7 +166,7 @@ class Resolver:
             case Gather("all" | "list", Subscript(name) | Indexed(name)) | Name(name):
                 name = self.declared(name)
                 is_random = name in self.scope.samples and (isinstance(part, Name) or not name[0].isupper())
-                if is_random or (self.scope.labels and name in _DATA):
+                if is_random or (self.scope.labels and name in DATA):
                     return Name(name)
                 if self.scope.labels and name == "x" and name not in (*self.scope.names, *self.bound):
                     return Name("data")

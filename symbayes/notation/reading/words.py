@@ -38,11 +38,12 @@ def split_words(tokens: list[Token], scope: Scope, text: str) -> list[Token]:
     result: list[Token] = []
     for token, following in pairwise([*tokens, tokens[-1]]):
         word = token.text
+        is_between_numbers = bool(result) and result[-1].kind == following.kind == "number"
         is_family = word.lower() in scope.families and following.kind in OPENING  # else `nb` is n times b
         if word in ("bar", "hat") and following.kind not in OPENING and _follows_name(result):
             del result[len(result) - (result[-1].kind == "-") :]
             result.append(token._replace(kind=f"{word} mark"))
-        elif word in ("x", "X") and following.text == "10" and result and result[-1].kind == "number":
+        elif word in ("x", "X") and is_between_numbers and (following.text == "10" or "x" not in folded):
             result.append(token._replace(kind="*"))
         elif word == "psi" and word not in declared:
             result.append(token._replace(text="digamma"))
