@@ -11,7 +11,7 @@ from symbayes.notation.tree import ONE, TWO, Indexed, Name, Node, Over, Span
 from symbayes.notation.walk import literal
 from symbayes.numeric.formulas import AS_IN_LIBM, ATOM, LOGIC, SUM, Code, FormulaPrinter
 from symbayes.numeric.passes import columns_for, passes_of
-from symbayes.numeric.plan import Check, Let, Plan
+from symbayes.numeric.plan import Check, Let, Line, Plan
 from symbayes.numeric.sharing import Spelling, identifier
 from symbayes.numeric.terms import size_of
 
@@ -175,7 +175,8 @@ class _C(FormulaPrinter):
         yield from (f"out->{field} = {value};" for field, value in values.items())
         yield "return 0;"
 
-    def line(self, line: Let | Check) -> str:
+    def line(self, line: Line) -> str:
+        assert isinstance(line, Let | Check)
         if isinstance(line, Let):
             return self.constant(line.name, self.text(line.value))
         test = self.fail_unless(self.text(line.holds), line.text)

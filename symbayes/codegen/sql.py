@@ -16,7 +16,7 @@ from symbayes.notation.printing import plain
 from symbayes.notation.tree import ONE, Indexed, Mul, Name, Node, Over, Pow, Rel, Span
 from symbayes.notation.walk import literal, mentions, names, walk
 from symbayes.numeric.passes import Pass, columns_for, passes_of
-from symbayes.numeric.plan import Check, Let, Plan
+from symbayes.numeric.plan import Check, Let, Line, Plan
 from symbayes.numeric.refusals import Inexpressible
 from symbayes.numeric.sharing import Namer, identifier
 
@@ -209,7 +209,7 @@ class _Query:
     def present(self, span: Span) -> str:
         return f"o.{self.quote(self.plan.sizes[span.high][0].name)}"
 
-    def is_by_row(self, line: Let | Check) -> bool:
+    def is_by_row(self, line: Line) -> bool:
         return isinstance(line, Check) and bool(line.span or (line.inputs and set(line.inputs) <= set(self.summed)))
 
     def text(self) -> str:

@@ -1,6 +1,6 @@
 """`evaluate`: the results of a problem as numbers."""
 
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from symbayes.errors import SymbayesError, did_you_mean, nearest
@@ -99,8 +99,8 @@ def _items(data: Any) -> list[tuple[Any, Any]]:
 
 def _one(problem: Problem, name: str, given: Any, squared: bool) -> Any:
     """A constant may fill a data frame's column."""
-    if isinstance(given, Sized) and not isinstance(given, str):
-        cells = list(given)  # type: ignore[call-overload]
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        cells = list(given)
         repeated = problem.model and name not in problem.model.observed
         if not cells or (len(cells) > 1 and not repeated) or any(cell != cells[0] for cell in cells[1:]):
             raise SymbayesError(f"{name} is one number, but the data have {len(cells)}. For a sample, write {name}[i].")

@@ -199,7 +199,9 @@ def _shown(number: Fraction | float) -> Node:
     short = decimal(number, _DIGITS)
     if isinstance(number, float):
         return short
-    simple = number.denominator == 1 or (abs(number) < 1 and number.denominator <= 20)
+    if number.denominator == 1 and abs(number) < 10**15:
+        return node(number)
+    simple = abs(number) < 1 and number.denominator <= 20
     return short if number.denominator >= 10_000 or (literal(short) == number and not simple) else as_node(number)
 
 

@@ -196,3 +196,11 @@ def test_the_index_as_a_covariate():
 def test_a_shifted_index_is_refused_with_what_to_type():
     with pytest.raises(symbayes.SymbayesError, match=r"y\[i - 1\] reaches past .* lag\[i\]"):
         fit("y[i] ~ Normal(a*y[i - 1], 1)", y=T)
+
+
+@pytest.mark.parametrize("place", [431.7, 520.2, 666.6])
+def test_a_narrow_line_in_a_long_spectrum(place):
+    t = np.linspace(400, 700, 300)
+    y = np.random.default_rng(0).normal(5 * np.exp(-((t - place) ** 2) / 2), 0.3)
+    expected = climbed(lambda a, m: stats.norm.logpdf(y, a * np.exp(-((t - m) ** 2) / 2)), [5, place])
+    np.testing.assert_allclose(fit("y[i] ~ Normal(a*exp(-(t[i] - m)^2/2), 1)", y=y, t=t), expected, rtol=1e-6)

@@ -57,6 +57,8 @@ def _survey(land: _Landscape, hints: list[Any], concave: bool) -> list[_Summit]:
     )
     if not len(starts):
         return []
+    if size > 1 and hints and land.slopes and not concave:
+        starts += _at_the_data(land, hints)
     if concave and _is_sharp(land, (summits := _climb(land, np.array(starts[:1])))[0]):
         return summits
     summits = _distinct(land, _climb(land, np.array(starts)))
@@ -66,8 +68,7 @@ def _survey(land: _Landscape, hints: list[Any], concave: bool) -> list[_Summit]:
         starts = _mirrors(land, best.point)
         for axis, (centre, ladder) in enumerate(zip(best.point, ladders, strict=True)):
             nearby = np.clip(centre + (abs(centre) or 1) * np.r_[offsets, 0, -offsets], ladder[0], ladder[-1])
-            line = np.unique(np.r_[nearby, ladder] if size > 1 else nearby)
-            points = np.where(np.arange(size) == axis, line[:, None], best.point)
+            points = _line(best.point, axis, np.unique(np.r_[nearby, ladder] if size > 1 else nearby))
             starts += [point for point in _rises(land, points, 8 if size == 1 else 3) if point[axis] != centre]
         summits = _distinct(land, summits + (_climb(land, np.array(starts)) if starts else []))
         if summits[0].height <= best.height + 300 * best.error:
@@ -114,6 +115,25 @@ def _scattered(land: _Landscape, hints: list[Any], ladders: list[Any]) -> list[A
         heights = land.heights(points)[0]
     ranked, few = points[np.argsort(-heights)[: (heights > -np.inf).sum()]], len(ladders) + 1 if land.slopes else 1
     return [*ranked[:few], *ranked[few : count // 2 : max(1, count // 2 // few)]]
+
+
+def _at_the_data(land: _Landscape, hints: list[Any]) -> list[Any]:
+    """An unknown may be the place of a narrow peak, which shows only from next to the data that make it."""
+    draws, starts = np.random.default_rng(0), []
+    likely = [_likely(low, high, hints) for low, high in zip(land.lower, land.upper, strict=True)]
+    places = np.unique(np.concatenate([_thinned(hint, 10 * _SURVEYED) for hint in hints]))
+    for axis in range(len(likely)):
+        points = np.column_stack([draws.choice(each, 4 * _SURVEYED) for each in likely])
+        points[:, axis] = draws.choice(places, len(points))
+        heights = land.heights(points)[0]
+        if heights.max() > -np.inf:
+            best = points[heights.argmax()]
+            starts += [best, *_rises(land, _line(best, axis, places), 2)]
+    return starts
+
+
+def _line(centre: Any, axis: int, values: Any) -> Any:
+    return np.where(np.arange(len(centre)) == axis, values[:, None], centre)
 
 
 def _likely(low: float, high: float, hints: list[Any]) -> Any:
