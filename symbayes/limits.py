@@ -98,6 +98,10 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_CLOCK.reset)
 
 
+def is_timed() -> bool:
+    return threading.get_ident() in _CLOCK.deadlines
+
+
 def within(seconds: float, work: Callable[[], T]) -> T:
     """Runs `work`, or raises TimeoutError after `seconds`. Calls may nest: the earlier deadline holds."""
     thread = threading.get_ident()

@@ -3,6 +3,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import sympy
 
 import symbayes
 from symbayes import files, proofs
@@ -50,9 +51,10 @@ def test_a_goal_out_of_time_leaves_the_others_intact(monkeypatch):
         "likelihood p^(9^9^9^9); estimate p",
         "likelihood factorial(10^9)*p; estimate p",
         "X in 1..1000000000; find E[X]",
+        "X ~ Geometric(1/3); find P(X > 1000000000)",
         "# " + "a" * 600_000,
     ],
-    ids=["power", "factorial", "range", "length"],
+    ids=["power", "factorial", "range", "computed power", "length"],
 )
 def test_input_past_a_limit_is_refused(text):
     with pytest.raises(symbayes.LimitError, match="--limit"):
@@ -74,3 +76,8 @@ def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path, mon
 def test_the_clock_works_under_a_profiler():
     code = "import cProfile; from symbayes.limits import within; cProfile.run('within(1, int); (lambda: 2)()')"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=60).returncode == 0
+
+
+def test_a_programs_own_sympy_is_left_alone():
+    symbayes.derive("x[i] ~ Poisson(r)")
+    assert (sympy.Integer(2) ** 3_000_000).p.bit_length() == 3_000_001

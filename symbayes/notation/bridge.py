@@ -11,6 +11,7 @@ import sympy
 
 from symbayes.limits import LIMITS
 from symbayes.notation import tree
+from symbayes.notation.huge_powers import require_digits
 from symbayes.notation.printing import plain
 from symbayes.notation.tree import Node
 from symbayes.notation.walk import names, substitute
@@ -116,9 +117,7 @@ def at_index(expr: Expr, index: Expr, place: Expr) -> Expr:
 
 
 def _power(base: Expr, exponent: Expr) -> Expr:
-    if exponent.is_Rational and (scale := base.as_coeff_Mul()[0]).is_Rational and scale:
-        size = float(abs(exponent)) * math.log10(max(abs(scale.p), scale.q))
-        LIMITS.require("digits", size, "A power has too many digits")
+    require_digits(base.as_coeff_Mul()[0], exponent)
     return sympy.Pow(base, exponent)
 
 

@@ -3,6 +3,7 @@ from fractions import Fraction
 
 import pytest
 
+import symbayes
 from symbayes.algebra.equality import provably_equal
 from symbayes.algebra.signs import Facts
 from symbayes.errors import SymbayesError
