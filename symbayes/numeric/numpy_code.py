@@ -176,7 +176,7 @@ class NumpyCode(FormulaPrinter):
         columns = [self.name(name) for name in names(*roots) if name in varying or name in self.plan.positions]
         inside = [text for let in own.values() for text in self.line(let)]
         inside.append(f"return {_tuple(map(self.text, statistics.values()), 8)}")
-        head = f"def {function}({', '.join(f'{name}: Any' for name in columns)}) -> tuple[Any, ...]:"
+        head = f"def {function}({', '.join(f'{name}: Any' for name in columns)}) -> Any:"
         yield from ("", head, *map(_indented, inside), "")
         arguments = [function, _tuple(columns), _quoted(" ".join(each.op for each in statistics.values()))]
         yield _wrapped(f"{_targets(list(map(self.name, statistics)))} = _in_blocks(", arguments, ")", 4)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-_BLOCK = 32_768
+_BLOCK = 10_000  # above this, BLAS would start threads for each block
 
 
 class DataError(ValueError):

@@ -122,8 +122,9 @@ def _at_the_data(land: _Landscape, hints: list[Any]) -> list[Any]:
     draws, starts = np.random.default_rng(0), []
     likely = [_likely(low, high, hints) for low, high in zip(land.lower, land.upper, strict=True)]
     places = np.unique(np.concatenate([_thinned(hint, 10 * _SURVEYED) for hint in hints]))
+    count = 1200 if len(land.columns) > 1 else 100  # beside a covariate, the peak's height must be guessed too
     for axis in range(len(likely)):
-        points = np.column_stack([draws.choice(each, 4 * _SURVEYED) for each in likely])
+        points = np.column_stack([draws.choice(each, count) for each in likely])
         points[:, axis] = draws.choice(places, len(points))
         heights = land.heights(points)[0]
         if heights.max() > -np.inf:
