@@ -13,6 +13,7 @@ from symbayes.notation.evaluation import Undefined, Unevaluable, World, as_node,
 from symbayes.notation.printing import plain
 from symbayes.notation.tree import Indexed, Name, Node
 from symbayes.notation.walk import names, walk
+from symbayes.numeric.refusals import demand
 from symbayes.worlds.quantiles import CALLS
 
 
@@ -73,4 +74,7 @@ class Exact:
                     for part in parts
                     if set(names(part)) & self.values.keys() and set(names(part)) <= world.values.keys()
                 )
-                raise SymbayesError(f"The model needs {plain(fact)}, but the data have {' and '.join(found)}.")
+                places = (f" ({index} = {world.values[index]})" for index in names(fact) if index not in self.values)
+                raise SymbayesError(
+                    f"The model needs {demand(fact)}, but the data have {' and '.join(found)}{''.join(places)}."
+                )

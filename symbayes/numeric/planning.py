@@ -11,6 +11,7 @@ from symbayes.notation.walk import literal, mentions, names, rewrite, substitute
 from symbayes.numeric.centring import centred
 from symbayes.numeric.lowering import lowered
 from symbayes.numeric.plan import Check, Input, Let, Line, Maximise, Plan, Routine
+from symbayes.numeric.refusals import demand
 from symbayes.numeric.rounding import tolerant
 from symbayes.numeric.searching import Box, box_of, follows, meanings
 from symbayes.numeric.setting import Setting
@@ -87,7 +88,7 @@ class _Planner:
             blamed = tuple(name for name in used if name in own) or tuple(name for name in used if name not in fixed)
             if blamed and there.issuperset(used) and not follows(fact, Facts()):
                 holds = self.prepared(fact, condition=True, lenient=True)
-                checks.append(Check(holds, plain(fact), self.setting.span_of(holds), blamed))
+                checks.append(Check(holds, demand(fact), self.setting.span_of(holds), blamed))
         for condition in dict.fromkeys((*self.lengths(), *(each for task in self.tasks for each in task.conditions))):
             holds = self.prepared(condition, condition=True)
             checks.append(Check(holds, plain(with_hats(condition)), self.setting.span_of(holds)))

@@ -1,6 +1,8 @@
 """Why valid input can still give no number."""
 
 from symbayes.errors import SymbayesError
+from symbayes.notation.printing import plain
+from symbayes.notation.tree import Call, Node
 
 
 class Inexpressible(SymbayesError):
@@ -13,3 +15,10 @@ class NoValue(SymbayesError):
 
 class ConditionFails(NoValue):
     """A formula's condition fails, or rounding leaves it in doubt."""
+
+
+def demand(fact: Node) -> str:
+    """What follows "the model needs"."""
+    if isinstance(fact, Call) and fact.name == "integer":
+        return f"{plain(fact.args[0])} to be a whole number"
+    return plain(fact)

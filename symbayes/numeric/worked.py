@@ -78,7 +78,7 @@ class _Worked:
         symbolic = self.symbolic
         if missing(self.problem, self.task, symbolic, self.values):
             return replace(symbolic, steps=(*symbolic.steps, *self.laws()))
-        if not self.task.needs(self.problem) and all(map(is_computable, symbolic.results)):
+        if not (self.task.search or self.task.needs(self.problem)) and all(map(is_computable, symbolic.results)):
             return symbolic
         try:
             holding, numbers = settle(self.problem, self.goal, symbolic, self.task, self.values, self.exactly)
@@ -88,7 +88,8 @@ class _Worked:
             maximised = isinstance(self.goal, Estimate) and self.goal.method != "moments"
             return self.without(Status.UNSOLVED if maximised else Status.UNDEFINED, str(refusal))
         shown = {name: _shown(number) for name, number in numbers.items()}
-        results = tuple(replace(result, number=_number(result, shown)) for result in symbolic.results)
+        standing = symbolic if all(map(is_computable, symbolic.results)) else holding
+        results = tuple(replace(result, number=_number(result, shown)) for result in standing.results)
         if holding is symbolic and not self.task.search:
             steps = list(self.substituted(numbers))
         else:
@@ -123,7 +124,7 @@ class _Worked:
                 parts.append(say("the {} values of {}", f"{len(each):,}", Name(name)))
             else:
                 parts.append(equal(Name(name), Group("()", tuple(map(_typed, each)))))
-        return say("With {}", listed(parts))
+        return say("With {}", listed(parts)) if parts else say("As the problem stands")
 
     def substituted(self, numbers: Mapping[str, Fraction | float]) -> Iterator[Step]:
         """The statistics that a formula uses, then the formula with their values in."""

@@ -42,3 +42,17 @@ def test_small_data_need_no_numpy():
         "import sys, symbayes; symbayes.derive('x[i] ~ Poisson(r); data x = [1, 2]'); sys.exit('numpy' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_search_that_needs_no_data_is_run():
+    assert plain(symbayes.derive("loglikelihood -t^4 + 2*t^2 + t/10; estimate t")["t"].number) == "1.01227"
+
+
+def test_data_can_break_a_tie():
+    result = symbayes.derive("k ~ Binomial(N, 1/2); estimate N; data k = 0")["N"]
+    assert (result.status, result.value) == ("closed-form", 0)
+
+
+def test_a_fractional_count_is_named_with_its_place():
+    with pytest.raises(symbayes.SymbayesError, match=r"whole number, but the data have x = 3/2 \(i = 2\)"):
+        symbayes.derive("x[i] ~ Poisson(r); data x = [1, 1.5]")
