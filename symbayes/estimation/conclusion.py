@@ -58,7 +58,7 @@ class Conclusion:
         if self.ties:
             statement = relation(subject, "in", self._set(asked)) if asked in self.ties else statement
             return Result(name, Status.NOT_UNIQUE, subject, reason=self._tie_reason(), statement=statement)
-        reason = say("No closed form was found. With data, the maximum is found numerically.")
+        reason = say("No closed form was found, so the maximum is left to a numeric search.")
         return Result(name, Status.IMPLICIT, subject, reason=reason, statement=self.equations.get(asked, statement))
 
     def conditions(self) -> tuple[Node, ...]:

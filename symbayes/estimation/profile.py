@@ -42,7 +42,8 @@ def maximised(stage: Stage) -> Stage:
             reached = maximised(following)
             if reached.finished:
                 return reached
-            if not reached.loose:  # only a finished maximum can be checked against what was set aside
+            # Only a finished maximum can be checked against its guards, and against what was set aside.
+            if not reached.loose and not reached.guards:
                 best = min(best, reached, key=lambda each: len(each.unknowns))
     with suppress(Decline):
         return across_boundary(stage, maximised)

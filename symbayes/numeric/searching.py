@@ -93,7 +93,7 @@ def box_of(search: Search, setting: Setting, namer: Namer) -> Box:
     for unknown, limits in ranges.items():
         below, above = ([(ready(end), strict) for end, strict in ends] for ends in (limits.lower, limits.upper))
         coupled = any(mentions(end, unknowns) for end, _ in below + above)
-        name = Name(namer.fresh(identifier(plain(unknown)) + "_within_range" * coupled, any_case=False))
+        name = Name(namer.fresh("place_of_" * coupled + identifier(plain(unknown)), any_case=False))
         meaning: Node = name
         if limits.whole:
             whole.append(len(unknowns))

@@ -204,3 +204,9 @@ def test_a_narrow_line_in_a_long_spectrum(place):
     y = np.random.default_rng(0).normal(5 * np.exp(-((t - place) ** 2) / 2), 0.3)
     expected = climbed(lambda a, m: stats.norm.logpdf(y, a * np.exp(-((t - m) ** 2) / 2)), [5, place])
     np.testing.assert_allclose(fit("y[i] ~ Normal(a*exp(-(t[i] - m)^2/2), 1)", y=y, t=t), expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize("more", ["", ", t >= 0"])
+def test_a_ridge_that_starts_on_a_bound_is_not_unique(more):
+    d = symbayes.derive(f"loglikelihood -(u*t)^2 + log(1 - t^2); assume u >= 1{more}; estimate u, t")
+    assert [result.status for result in d] == ["not-unique"] * 2

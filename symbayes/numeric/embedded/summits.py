@@ -39,6 +39,15 @@ def _is_plateau(land: _Landscape, summit: _Summit, direction: Any) -> bool:
     return bool(((falls[:-1] < 10 * summit.error) & (falls[1:] > 1e5 * summit.error) & np.isfinite(falls[1:])).any())
 
 
+def _is_level_from_bound(land: _Landscape, summit: _Summit, axis: int) -> bool:
+    """Whether an unknown that sits on its bound makes no difference, however far in it is moved."""
+    start = summit.point[axis]
+    points = np.tile(summit.point, (5, 1))
+    points[:, axis] += (1 if start == land.lower[axis] else -1) * (abs(start) + 1) * 1e5 ** np.arange(-1.0, 4)
+    heights = land.heights(np.clip(points, land.lower, land.upper))[0]
+    return bool((np.abs(heights - summit.height) < 10 * summit.error).all())
+
+
 def _is_sharp(land: _Landscape, summit: _Summit) -> bool:
     """An inner maximum whose curvature leaves no doubt. A location near zero may be, without showing it."""
     inner = ((land.lower < summit.point) & (summit.point < land.upper)).all()
@@ -72,6 +81,10 @@ def _shape(land: _Landscape, summit: _Summit) -> str:
     room = land.room(point)
     if summit.height == np.inf or (np.abs(point) >= _FAR).any() or _pressed(land, point).any():
         return "edge"
+    if any(
+        _is_level_from_bound(land, summit, axis) for axis in np.flatnonzero((room == 0) & (land.lower < land.upper))
+    ):
+        return "flat"
     units, curved = land.units(point), False
     if land.slopes is None:
         steps = np.diag(units + 1)[room > 0]
