@@ -133,7 +133,13 @@ class _Attempt:
         if self.at_edges:
             yield from self._shuffled(_EDGES) if self.random.random() < 0.5 else _EDGES
         # Different numbers for different names, so that a formula with two of them swapped is told apart.
-        yield from sorted(self._shuffled(self.style)[:6], key=self.used.__contains__)
+        repeats = []
+        for number in self._shuffled(self.style)[:6]:
+            if number in self.used:
+                repeats.append(number)
+            else:
+                yield number
+        yield from repeats
         # An equation is solved only after a plain number has failed, since it may well be an identity.
         if any(isinstance(fact, Rel) and fact.ops == ("=",) for fact in facts):
             yield from self._shuffled(_UNIT)[:2] + self._shuffled(_SMALL)[:2]

@@ -45,12 +45,7 @@ _SPREAD_SLOTS = ("var", "sd")
 
 class Slip(NamedTuple):
     mistake: str
-    values: tuple[Value | None, ...]  # on the reference's telling trials
-
-
-def _made(mistake: str, formula: Node, reference: Reference) -> Slip:
-    worlds = (world.given({_TRUTH.id: truth}) for world, truth in reference.telling)
-    return Slip(mistake, tuple(value_or_none(formula, world, lenient=True) for world in worlds))
+    formula: Node | None  # None matches nothing
 
 
 def diagnosis(key: Key, answer: Node, reference: Reference) -> tuple[str | None, str]:
@@ -76,10 +71,15 @@ def _mistake(key: Key, answer: Node, reference: Reference) -> str | None:
 
     def of_form() -> Iterator[Slip]:
         """1.4 is twice 0.7 exactly, and its reciprocal only once rounded."""
-        yield from sorted(_slips_of_form(key, reference), key=lambda slip: is_number and slip.values[0] != given[0])
+        slips = _slips_of_form(key, reference)
+        yield from sorted(slips, key=lambda slip: next(values(slip)) != given[0]) if is_number else slips
 
+    def values(slip: Slip) -> Iterator[Value | None]:
+        return (value_or_none(slip.formula, world, lenient=True) if slip.formula else None for world in worlds)
+
+    worlds = [world.given({_TRUTH.id: truth}) for world, truth in reference.telling]
     slips = chain(_other_questions(key, answer, reference, given), of_form())
-    found = next((slip.mistake for slip in slips if all(map(matches, given, slip.values))), None)
+    found = next((slip.mistake for slip in slips if all(map(matches, given, values(slip)))), None)
     is_coarse = is_number and given[0] != 0 and rounds_to(reference.telling[0].truth, answer, 1)
     return found or ("rounding" if is_coarse else None)
 
@@ -98,7 +98,7 @@ def _slips_of_form(key: Key, reference: Reference) -> tuple[Slip, ...]:
     if all(0 <= real(trial.truth) <= 1 for trial in reference.telling):
         forms += [("complement", 1 - _TRUTH)]
     forms += [("reciprocal", 1 / _TRUTH), ("sign", -_TRUTH), *(("constant-factor", k * _TRUTH) for k in _FACTORS)]
-    return tuple(_made(mistake, formula, reference) for mistake, formula in forms)
+    return tuple(Slip(mistake, formula) for mistake, formula in forms)
 
 
 def _is_spread(key: Key) -> bool:
@@ -120,21 +120,21 @@ def _other_questions(key: Key, answer: Node, reference: Reference, given: list[V
                 ("joint-not-conditional", Operator("P", (*events, *known))),
                 *(("ignores-evidence", Operator("P", events, part)) for part in fewer),
             ):
-                yield _answering(mistake, Query(asked, ""), key, reference)
+                yield _answering(mistake, Query(asked, ""), key)
         case Estimate(method=method), _ if model and model.priors:
             in_likelihood, in_prior = _names_in_model(key)
             used = in_prior.intersection(names(answer))
             has_prior = reference.is_constant or used == in_prior
             if method == "MLE" and has_prior:
-                yield _answering("map-not-mle", Estimate((key.target,), (name,), "MAP"), key, reference)
+                yield _answering("map-not-mle", Estimate((key.target,), (name,), "MAP"), key)
             if method == "MAP" and not used:
-                yield _answering("mle-not-map", Estimate((key.target,), (name,), "MLE"), key, reference)
+                yield _answering("mle-not-map", Estimate((key.target,), (name,), "MLE"), key)
             if method == "MAP" and has_prior and all(map(partial(_may_be_the_mean, key), reference.telling, given)):
                 data = model.observed or [each for each in model.knowns if each in in_likelihood]
                 mean = Operator("E", (key.target,), tuple(map(Name, data)))
-                yield _answering("posterior-mean", Question(mean, name), key, reference)
+                yield _answering("posterior-mean", Question(mean, name), key)
         case _, Operator("E", (unknown,), known) if model and model.priors and known and unknown in model.unknowns:
-            yield _answering("posterior-mode", Estimate((unknown,), (name,), "MAP"), key, reference)
+            yield _answering("posterior-mode", Estimate((unknown,), (name,), "MAP"), key)
 
 
 @lru_cache(maxsize=256)
@@ -164,10 +164,7 @@ def _may_be_the_mean(key: Key, trial: Trial, point: Value) -> bool:
     return close(point, mode) or (order(here, opposite) > 0 and not here * _OFF_PEAK < density(mode) < MP.inf)
 
 
-@lru_cache(maxsize=256)
-def _answering(mistake: str, goal: Estimate | Question | Query, key: Key, reference: Reference) -> Slip:
-    """The slip of answering another question. Without an answer to that, it matches nothing."""
+def _answering(mistake: str, goal: Estimate | Question | Query, key: Key) -> Slip:
+    """The slip of answering another question."""
     result = key.aside(goal)
-    return (
-        _made(mistake, result.formula, reference) if result and result.formula is not None else Slip(mistake, (None,))
-    )
+    return Slip(mistake, None if result is None else result.formula)

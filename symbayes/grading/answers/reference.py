@@ -1,11 +1,10 @@
 """A true formula, and the small data on which answers are held against it."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
-from itertools import islice
+from functools import cached_property, partial
+from itertools import count, islice
 from typing import Literal, NamedTuple
 
 from symbayes.algebra.equality import canonical, provably_equal
@@ -16,7 +15,7 @@ from symbayes.limits import LIMITS, within
 from symbayes.notation.bridge import Expr, to_sympy
 from symbayes.notation.evaluation import MP, Undefined, Unevaluable, Value, World, as_node, close, holds, real, value
 from symbayes.notation.evaluation.evaluator import switches, tolerance
-from symbayes.notation.tree import Call, Name, Node, Over, Rel, node, relation
+from symbayes.notation.tree import Call, Group, Name, Node, Over, Rel, node, relation
 from symbayes.notation.walk import mentions, names, walk
 from symbayes.steps.result import Counterexample
 from symbayes.worlds.data import trials
@@ -41,24 +40,42 @@ class Comparison:
     witness: Counterexample | None = None
 
 
-class Reference:
-    """Trials are kept only as finished tuples, so that an answer cut short leaves nothing half made for the next."""
+class Trials:
+    """Each is made when an answer first gets as far as it. `source` must give the same ones every time."""
 
+    def __init__(self, source: Callable[[], Iterator[Trial]]) -> None:
+        self._source = source
+        self._made: dict[int, Trial | None] = {}
+        self._paused: dict[int, Iterator[Trial]] = {}
+
+    def __iter__(self) -> Iterator[Trial]:
+        for place in count():
+            if place not in self._made:
+                # Taken out while it runs, so that an answer cut short leaves nothing half made for the next.
+                rest = self._paused.pop(place, None) or islice(self._source(), place, None)
+                self._made[place], self._paused[place + 1] = next(rest, None), rest
+            if (trial := self._made[place]) is None:
+                return
+            yield trial
+
+
+class Reference:
     def __init__(self, problem: Problem, truth: Node, conditions: tuple[Node, ...], fixed: Data) -> None:
         self.problem, self.truth, self.conditions, self.fixed = problem, truth, conditions, fixed
         self.is_constant = self.is_fixed(truth)
+        self._small = Trials(partial(self._trials, _MANY))
 
     @cached_property
     def first(self) -> tuple[Trial, ...]:
-        return self._trials(_FIRST)
+        return tuple(islice(self._small, _FIRST))
 
     @cached_property
     def many(self) -> tuple[Trial, ...]:
-        return (*self._trials(_MANY), *self.branches)
+        return (*self._small, *self.branches)
 
     @cached_property
     def large(self) -> tuple[Trial, ...]:
-        return self._trials(len(_LARGE_SIZES), sizes=_LARGE_SIZES)
+        return tuple(self._trials(len(_LARGE_SIZES), sizes=_LARGE_SIZES))
 
     @cached_property
     def telling(self) -> tuple[Trial, ...]:
@@ -90,27 +107,30 @@ class Reference:
                 return Comparison("same", proved=True)
         if defined and self._proves(answer):
             return Comparison("same", proved=True)
-        everywhere = (*self.many, *self._on_both_sides(gap for gap in _gaps(answer) if gap not in _gaps(self.truth)))
-        defined, difference = self._tried(answer, everywhere)
+        defined, difference = self._tried(answer, self._small)
+        if difference:
+            return difference
+        sides = (*self.branches, *self._on_both_sides(gap for gap in _gaps(answer) if gap not in _gaps(self.truth)))
+        also_defined, difference = self._tried(answer, sides)
         if difference := difference or self._tried(answer, self.large)[1]:
             return difference
-        if 4 * defined <= len(everywhere) or not self._hides_nothing(answer, everywhere[0].world):
+        everywhere = (*self._small, *sides)
+        if 4 * (defined + also_defined) <= len(everywhere) or not self._hides_nothing(answer, everywhere[0].world):
             return Comparison("unsure")
         return Comparison("same" if self._took_every_branch(answer, everywhere) else "unsure")
 
     def is_fixed(self, formula: Node) -> bool:
         return all(name in self.fixed for name in names(formula))
 
-    def _trials(self, count: int, *further: Node, sizes: Sequence[int] = SIZES) -> tuple[Trial, ...]:
-        found = []
+    def _trials(self, most: int, *further: Node, sizes: Sequence[int] = SIZES) -> Iterator[Trial]:
         conditions = (*self.conditions, *further)
         worlds = trials(self.problem, conditions, also=names(self.truth), fixed=self.fixed, sizes=sizes)
-        for world in islice(worlds, 3 * count):
-            with suppress(Undefined):
-                found.append(Trial(world, value(self.truth, world)))
-            if len(found) == count:
-                break
-        return tuple(found)
+        return islice(self._where_defined(islice(worlds, 3 * most)), most)
+
+    def _where_defined(self, worlds: Iterable[World]) -> Iterator[Trial]:
+        for world in worlds:
+            if (truth := value_or_none(self.truth, world, lenient=True)) is not None:
+                yield Trial(world, truth)
 
     def _on_both_sides(self, gaps: Iterable[Node]) -> tuple[Trial, ...]:
         return tuple(trial for gap in gaps for op in "<>" for trial in self._trials(2, relation(gap, op, 0)))
@@ -122,11 +142,10 @@ class Reference:
             given = value_or_none(answer, world)
             if given is None:
                 continue
-            if given == truth or close(given, truth, max(tolerance(answer, world), tolerance(self.truth, world))):
-                agreed += 1
-                continue
-            exact = type(given) is type(truth) is Fraction
-            return agreed, Comparison("different", exact, witness(world, (answer, self.truth), given, truth))
+            exact, both = type(given) is type(truth) is Fraction, (answer, self.truth)
+            if not close(given, truth) and (exact or not close(given, truth, tolerance(Group("()", both), world))):
+                return agreed, Comparison("different", exact, witness(world, both, given, truth))
+            agreed += 1
         return agreed, None
 
     def _proves(self, answer: Node) -> bool:
@@ -192,9 +211,12 @@ def value_or_none(formula: Node, world: World, lenient: bool = False) -> Value |
 def witness(world: World, formulas: Iterable[Node], given: Value, truth: Value) -> Counterexample:
     used = names(*formulas)
     shown = [name for name in world.values if name in used]
-    digits = next((k for k in (6, 12, 24) if as_node(given, k) != as_node(truth, k)), 45)
+    for digits in (6, 12, 24, 45):
+        theirs, ours = as_node(given, digits), as_node(truth, digits)
+        if theirs != ours:
+            break
     values = tuple((Name(name), as_node(world.values[name])) for name in shown)
-    return Counterexample(values, as_node(given, digits), as_node(truth, digits))
+    return Counterexample(values, theirs, ours)
 
 
 def _with_values(formula: Node, world: World) -> Node:
