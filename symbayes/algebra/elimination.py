@@ -17,6 +17,8 @@ Weight = Any  # whatever adds and multiplies exactly
 Cells = dict[int, Weight]
 Factor = tuple[int, Cells]  # the mask of its variables, and its cells
 
+_FEW_CELLS = 8  # among tables this small, the order of a product is not worth choosing
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Variable:
@@ -135,25 +137,27 @@ class Net:
 
         Refuses a table that is too large before any is built.
         """
-        neighbours: dict[Variable, int] = {}
-        widths: dict[Variable, int] = {}
-        free = ~keep
-
-        def join(scope: int, gone: int) -> None:
+        owners, free = self.owners, ~keep
+        neighbours: dict[Variable, int] = {}  # each with itself
+        for scope, _ in reversed(factors):
             waiting = scope & free
             while waiting:
-                variable = self.owners[waiting.bit_length() - 1]
+                variable = owners[waiting.bit_length() - 1]
                 waiting ^= variable.mask
-                neighbours[variable] = others = neighbours.get(variable, 0) & ~gone | scope ^ variable.mask
-                widths[variable] = others.bit_count()
-
-        for scope, _ in reversed(factors):
-            join(scope, 0)
+                neighbours[variable] = neighbours.get(variable, 0) | scope
+        widths = {variable: (near ^ variable.mask).bit_count() for variable, near in neighbours.items()}
         order, widest = [], keep.bit_count()
         while widths:
             order.append(chosen := min(widths, key=widths.__getitem__))
-            widest = max(widest, widths.pop(chosen) + chosen.mask.bit_count())
-            join(neighbours[chosen], chosen.mask)
+            del widths[chosen]
+            scope, gone = neighbours[chosen], chosen.mask
+            widest = max(widest, scope.bit_count())
+            waiting = (scope ^ gone) & free
+            while waiting:
+                variable = owners[waiting.bit_length() - 1]
+                waiting ^= variable.mask
+                neighbours[variable] = near = (neighbours[variable] | scope) ^ gone
+                widths[variable] = (near ^ variable.mask).bit_count()
         if 1 << widest > LIMITS.cells:
             self._require_room(factors, order)
         return order
@@ -184,14 +188,34 @@ def counted(size: int) -> str:
 
 
 def _contract(factors: list[Factor], out: int) -> Factor:
-    """The product of the factors, small ones first, with the variables `out` summed away in the last multiplication."""
+    """The product of the factors, with the variables `out` summed away in the last multiplication.
+
+    Each time, the smallest is multiplied into the factor with which it has the fewest variables in all.
+    """
     if len(factors) == 1:
-        return _multiply((0, {0: 1}), factors[0], out) if out else factors[0]
-    factors.sort(key=lambda factor: len(factor[1]))
-    product = factors[0]
-    for factor in factors[1:-1]:
-        product = _multiply(product, factor, 0)
-    return _multiply(product, factors[-1], out)
+        return _summed(factors[0], out) if out else factors[0]
+    while len(factors) > 2:
+        small, *factors = sorted(factors, key=_cell_count)
+        place = 0
+        if len(factors[-1][1]) > _FEW_CELLS:
+            widths = [(small[0] | scope).bit_count() for scope, _ in factors]
+            place = widths.index(min(widths))
+        factors[place] = _multiply(small, factors[place], 0)
+    first, second = factors
+    return _multiply(first, second, out) if len(first[1]) <= len(second[1]) else _multiply(second, first, out)
+
+
+def _cell_count(factor: Factor) -> int:
+    return len(factor[1])
+
+
+def _summed(factor: Factor, out: int) -> Factor:
+    scope = factor[0] & ~out
+    cells: Cells = {}
+    for key, weight in factor[1].items():
+        key &= scope
+        cells[key] = cells[key] + weight if key in cells else weight
+    return scope, cells
 
 
 def _multiply(small: Factor, large: Factor, out: int) -> Factor:
@@ -205,9 +229,12 @@ def _multiply(small: Factor, large: Factor, out: int) -> Factor:
                 cells[key] = cells[key] + weight * few[part] if key in cells else weight * few[part]
         return scope, cells
     partners: dict[int, list[tuple[int, Weight]]] = {}
-    for key, weight in few.items():
-        partners.setdefault(key & shared, []).append((key & scope, weight))
     for key, weight in many.items():
+        if (part := key & shared) in partners:
+            partners[part].append((key & scope, weight))
+        else:
+            partners[part] = [(key & scope, weight)]
+    for key, weight in few.items():
         kept = key & scope
         for rest, other in partners.get(key & shared, ()):
             rest |= kept
