@@ -4,7 +4,9 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 from timing import Row, seconds
@@ -13,22 +15,33 @@ GAUSSIAN = "x[i] ~ Normal(mu, sigma^2)"
 
 
 def run(*words: str | Path) -> float:
-    """The command's peak resident memory in MB."""
-    process = subprocess.Popen([sys.executable, *words], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    """The command's peak resident memory in MB. Python may cache bytecode, as it has after any installation."""
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    silent = subprocess.DEVNULL
+    process = subprocess.Popen([sys.executable, *words], env=environment, stdout=silent, stderr=silent)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     assert process.returncode == 0, words
     return usage.ru_maxrss / 1000
 
 
+def write_column(path: Path, heading: str, cells: Iterable[object]) -> None:
+    """Line by line, since a child's peak memory is never below this process's."""
+    with path.open("w") as sheet:
+        sheet.writelines(f"{cell}\n" for cell in chain([heading], cells))
+
+
+def answers(count: int) -> Iterator[str]:
+    """All different, and a third of them right."""
+    return (f"sum(xi)/(n + {k % 3}) + {k} - {k}" for k in range(count))
+
+
 def measurements() -> Iterator[Row]:
     baseline = seconds(lambda: run("-c", "import sympy"), 7)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "data.csv").write_text("x\n" + "".join(f"{k * 7919 % 10007 / 100}\n" for k in range(1_000_000)))
-        (folder / "class.csv").write_text(
-            "answer\n" + "".join(f"sum(xi)/(n + {k % 3}) + {k} - {k}\n" for k in range(300))
-        )
+        write_column(folder / "data.csv", "x", (k * 7919 % 10007 / 100 for k in range(1_000_000)))
+        write_column(folder / "class.csv", "answer", answers(300))
         commands = {
             "`--help`": ["--help"],
             "`derive` the Gaussian": ["derive", GAUSSIAN],
@@ -43,5 +56,10 @@ def measurements() -> Iterator[Row]:
             "`export` to SQL": ["export", GAUSSIAN, "--to", "sql"],
         }
         for what, words in commands.items():
+            run("-m", "symbayes", *words)
             memory = run("-m", "symbayes", *words)
-            yield Row(what, seconds(lambda w=words: run("-m", "symbayes", *w), 5), "`import sympy`", baseline, memory)
+            yield Row(what, seconds(lambda w=words: run("-m", "symbayes", *w), 3), "`import sympy`", baseline, memory)
+        write_column(folder / "class.csv", "answer", answers(100_000))
+        start = time.perf_counter()
+        memory = run("-m", "symbayes", *commands["`grade` 300 answers"])
+        yield Row("`grade` 100,000 distinct answers", time.perf_counter() - start, megabytes=memory)

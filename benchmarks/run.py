@@ -29,8 +29,8 @@ def line(row: Row) -> str:
         if row.peer_seconds is None
         else (f"{row.peer}: {duration(row.peer_seconds)}", f"{row.peer_seconds / row.seconds:.3g}")
     )
-    memory = "" if row.megabytes is None else f"{row.megabytes:.0f} MB"
-    return f"| {' | '.join((row.what, duration(row.seconds), memory, *peer))} |"
+    memory = "" if row.megabytes is None else f"{row.megabytes:.{int(row.megabytes < 10)}f} MB"
+    return f"| {' | '.join((row.what.replace('*', '·'), duration(row.seconds), memory, *peer))} |"
 
 
 def table(topic: str) -> None:
