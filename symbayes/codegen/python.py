@@ -2,6 +2,8 @@
 
 import ast
 import inspect
+import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from types import ModuleType
@@ -41,7 +43,15 @@ def module(job: Job) -> str:
     head = [f"from {origin} import {', '.join(sorted(taken[origin]))}" for origin in sorted(taken)]
     head += ["", "import numpy as np", "from numpy.typing import ArrayLike"]
     docstring = "\n".join(job.description()).replace("\\", "\\\\").replace('"', '\\"')
-    return "\n\n\n".join((f'"""{docstring}\n"""\n\n' + "\n".join(head), *parts, *bodies)) + "\n"
+    helpers = _those_called([block for body in bodies for block in body.split("\n\n\n")], "".join(parts))
+    return "\n\n\n".join((f'"""{docstring}\n"""\n\n' + "\n".join(head), *parts, *helpers)) + "\n"
+
+
+def _those_called(blocks: list[str], caller: str) -> list[str]:
+    """The top-level blocks, without the functions that nothing names."""
+    uses = Counter(re.findall(r"\w+", "\n".join((caller, *blocks))))
+    kept = [block for block in blocks if not (name := re.match(r"def (\w+)", block)) or uses[name[1]] > 1]
+    return blocks if kept == blocks else _those_called(kept, caller)
 
 
 def _record(name: str, plan: Plan) -> str:
