@@ -18,6 +18,7 @@ from symbayes.notation.tree import (
     Add,
     Call,
     Div,
+    Group,
     Indexed,
     Keyword,
     Mul,
@@ -197,7 +198,7 @@ def _unspecified(written: Call, variables: tuple[Node, ...], span: Span | None) 
 
 
 def _on_simplex(written: Call, variables: tuple[Node, ...], span: Span | None) -> Law:
-    args = [part for arg in written.args for part in getattr(arg, "items", (arg,))]
+    args = [part for arg in written.args for part in (arg.items if isinstance(arg, Group) else (arg,))]
     is_multinomial = written.name == "Multinomial"
     total = args.pop(0) if is_multinomial and len(args) == len(variables) + 1 else None
     if len(args) != len(variables) or len(args) < 2 or any(isinstance(arg, Keyword) for arg in args):

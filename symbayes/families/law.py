@@ -1,9 +1,11 @@
 """A family with its arguments filled in, on particular variables."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from __future__ import annotations
 
-from symbayes.notation.tree import Call, Node, Span
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+from symbayes.notation.tree import Call, Group, Node, Span
 from symbayes.notation.walk import names
 
 
@@ -27,3 +29,23 @@ class Law:
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(names(variable)[0] for variable in self.variables)
+
+    @property
+    def subject(self) -> Node:
+        """What stands before the `~`."""
+        return Group("()", self.variables) if self.variables[1:] else self.variable
+
+    @property
+    def is_named(self) -> bool:
+        return self.written.name not in ("density", "pmf", "any")
+
+    def map(self, change: Callable[[Node], Node]) -> Law:
+        """With `change` applied to every formula but the variables and the span."""
+        return replace(
+            self,
+            written=self.written.map(change),
+            parameters={slot: change(each) for slot, each in self.parameters.items()},
+            density=self.density and change(self.density),
+            support=tuple(map(change, self.support)),
+            ranges=tuple(map(change, self.ranges)),
+        )

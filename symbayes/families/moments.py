@@ -57,7 +57,7 @@ def expectation(expr: Expr, law: Law, facts: Facts) -> Moment:
     if law.density is None:
         return Moment(tidy(_from_two_moments(expr, law), facts), (), "the given mean and variance", expr, law, None)
     if len(law.variables) > 1:
-        value, kernel = _of_vector(expr, law, facts)
+        value, kernel = _of_vector(expr, law)
         return Moment(tidy(value, facts), (), kernel, expr, law, None)
     where = range_of(law.variable, law.support, facts, law.discrete)
     found = _tidied(expr * to_sympy(law.density), law.variable, where, law.discrete, facts)
@@ -200,7 +200,7 @@ def _from_two_moments(expr: Expr, law: Law) -> Expr:
     return by_linearity(expr, x.__eq__, moment)
 
 
-def _of_vector(expr: Expr, law: Law, facts: Facts) -> tuple[Expr, str]:
+def _of_vector(expr: Expr, law: Law) -> tuple[Expr, str]:
     """A power of a coordinate merges into the density and leaves one of the same kind. Counts keep their total."""
     assert law.density is not None
     xs, density = [to_sympy(variable) for variable in law.variables], to_sympy(law.density)

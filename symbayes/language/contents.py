@@ -9,6 +9,7 @@ from itertools import combinations
 from symbayes.errors import LimitError, SymbayesError, TextError
 from symbayes.families.construction import is_bare_square, law_of
 from symbayes.families.law import Law
+from symbayes.language.letters import with_definitions
 from symbayes.language.noise import shifted
 from symbayes.language.problem import Structure
 from symbayes.language.statements import Statement
@@ -162,7 +163,7 @@ class Contents:
                 self.elementwise[element] = meaning
             case Rel((square, meaning), ("=",)) if is_bare_square(square) and self.fixes_square(meaning):
                 self.elementwise[square] = meaning
-            case _ if any(isinstance(term, Group) for term in fact.children()) and getattr(fact, "ops", ()) != ("in",):
+            case _ if _has_stray_list(fact):
                 raise SymbayesError("a list has no place here. Give numbers as data x = [1.2, 0.4].")
             case _ if not is_plainly(fact):
                 self.facts.append(fact)
@@ -210,10 +211,7 @@ class Contents:
 
     def expanded(self, node: Node) -> Node:
         """With every definition put in."""
-        for name in reversed(self.definitions):
-            if mentions(node, (name,)):
-                node = substitute(node, {Name(name): self.definitions[name]})
-        return node
+        return with_definitions(node, self.definitions)
 
     def settle_constants(self, as_data: bool) -> None:
         """`m = 10` gives a model its data, and is simply put into any other problem."""
@@ -258,6 +256,11 @@ class Contents:
         indices = {span.index for span in samples.values()}
         order = (*(name for name in self.order if name not in indices), *names(*samples.values()))
         return replace(self.scope, names=tuple(dict.fromkeys(order)), samples=samples)
+
+
+def _has_stray_list(fact: Node) -> bool:
+    is_membership = isinstance(fact, Rel) and fact.ops == ("in",)
+    return not is_membership and any(isinstance(term, Group) for term in fact.children())
 
 
 def _in_own_name(written: Call, variable: Node) -> Call:

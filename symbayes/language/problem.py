@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from symbayes.families.law import Law
+from symbayes.language.letters import with_definitions
 from symbayes.language.model import Model
 from symbayes.notation.reading.scope import Scope
 from symbayes.notation.tree import Node, Span
@@ -84,3 +85,7 @@ class Problem:
     @property
     def order(self) -> tuple[str, ...]:
         return self.scope.names
+
+    def defined(self, node: Node) -> Node:
+        """With the user's definitions put in."""
+        return with_definitions(node, self.definitions)

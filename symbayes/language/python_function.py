@@ -119,10 +119,9 @@ class _Reader:
         self.groups: list[set[str]] = []  # of samples with one size
 
     def body(self) -> Node:
-        lines = self.definition.body
-        if isinstance(lines, ast.expr):
-            return self.finished(self.value(lines))
-        for line in lines[ast.get_docstring(self.definition) is not None :]:  # type: ignore[arg-type]
+        if isinstance(self.definition, ast.Lambda):
+            return self.finished(self.value(self.definition.body))
+        for line in self.definition.body[ast.get_docstring(self.definition) is not None :]:
             match line:
                 case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
                     self.locals[name] = self.value(value)
@@ -132,9 +131,9 @@ class _Reader:
                     raise self.refusal(line, "only assignments and then a return")
         raise SymbayesError("The likelihood has no return.")
 
-    def refusal(self, source: ast.AST, allowed: str) -> SymbayesError:
+    def refusal(self, source: ast.stmt | ast.expr, allowed: str) -> SymbayesError:
         text = ast.unparse(source).partition("\n")[0]
-        return SymbayesError(f"line {getattr(source, 'lineno', 1)}: cannot read `{text}`. A likelihood has {allowed}.")
+        return SymbayesError(f"line {source.lineno}: cannot read `{text}`. A likelihood has {allowed}.")
 
     def value(self, source: ast.expr) -> Node:
         match source:

@@ -55,7 +55,7 @@ class Parameters:
             "independent" not in each.kind for each in problem.structures if each not in others
         ):
             return False
-        facts = [fact for fact in problem.facts if not mentions(self.cast.defined(fact), self.named)]
+        facts = [fact for fact in problem.facts if not mentions(problem.defined(fact), self.named)]
         rest = replace(
             problem,
             laws=tuple(law for law in problem.laws if law.density is None and not mentions(law.written, self.named)),

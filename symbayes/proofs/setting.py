@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain, count
 from typing import TypeAlias
 
 from symbayes.algebra.signs import Facts, Sign, sign
+from symbayes.language.letters import bound_indices, unused
 from symbayes.language.problem import Problem, Structure
 from symbayes.notation.arranging import from_sympy
 from symbayes.notation.bridge import Expr, to_sympy
@@ -72,9 +72,7 @@ class Setting:
 
     def fresh(self, wanted: Sequence[str], *within: Node) -> str:
         """A letter for a new bound index."""
-        inner = (part.index for root in within for part in walk(root) if isinstance(part, Span | Values))
-        taken = {*self.cast.constants, *self.cast.random, *names(*within), *inner}
-        return next(name for name in chain(wanted, (f"{wanted[0]}{k}" for k in count(1))) if name not in taken)
+        return unused(wanted, {*self.cast.constants, *self.cast.random, *names(*within), *bound_indices(*within)})
 
     # Signs
 

@@ -103,7 +103,7 @@ class _Inquiry:
     def _proved(self, proof: list[Step]) -> Solution:
         """The result's conditions are those under which the moments used exist."""
         steps = self._conditioned(proof)
-        if self.cast.defined(self.goal.claim) != self.goal.claim:
+        if self.cast.problem.defined(self.goal.claim) != self.goal.claim:
             steps.insert(0, Step(say("With the definitions put in, the claim is {}.", self.claim)))
         used = {each for step in steps for each in step.conditions}
         conditions = tuple(each for each in self.rewriter.setting.convergence if each in used)

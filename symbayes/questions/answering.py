@@ -84,7 +84,7 @@ def _answer(work: Working, asked: Node) -> Answer:
         return _QUESTIONS[asked.name](work, asked.map(lambda arg: _inner_estimators(work, arg)))
     if isinstance(asked, Operator):
         return _moment(work, asked)
-    if _is_question(whole := work.study.defined(asked)):
+    if _is_question(whole := work.study.problem.defined(asked)):
         return _answer(work, whole)
     labelled = with_estimators(work, _inner_answers(work, whole), sampled=False)
     formula = work.study.neat(to_sympy(labelled))
@@ -94,7 +94,7 @@ def _answer(work: Working, asked: Node) -> Answer:
 
 def _inner_answers(work: Working, node: Node) -> Node:
     """With each question in a formula standing for its answer."""
-    if isinstance(node, Name) and any(map(_is_question, walk(meaning := work.study.defined(node)))):
+    if isinstance(node, Name) and any(map(_is_question, walk(meaning := work.study.problem.defined(node)))):
         return Alias(node, _inner_answers(work, meaning))
     if isinstance(node, Alias):
         return node
@@ -132,7 +132,7 @@ def _moment(work: Working, asked: Operator) -> Answer:
 def _is_bayesian(study: Study, asked: Operator) -> bool:
     """Whether it averages over the unknowns. With no bar, that is so only when it holds no data and no estimator."""
     model = study.model
-    parts = [study.defined(arg) for arg in asked.args]
+    parts = [study.problem.defined(arg) for arg in asked.args]
     inside = names(*parts)
     coming = bool(study.new_laws(*parts))
     if not (coming or set(inside) & set(model.unknown_names)):

@@ -183,7 +183,7 @@ def information(work: Working, variables: tuple[Node, ...], ties: Ties) -> Expr:
 def _target(study: Study, asked: Call) -> Node:
     if len(asked.args) != 1:
         raise unsolved("Ask for {} of one quantity at a time.", asked.name)
-    target = study.defined(asked.args[0])
+    target = study.problem.defined(asked.args[0])
     require_parameters(study, asked.name, target)
     return target
 

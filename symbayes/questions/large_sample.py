@@ -27,7 +27,7 @@ def asymptotic(work: Working, asked: Call) -> Answer:
     if len(asked.args) != 1:
         raise unsolved("Ask for the limiting law of one estimator at a time.")
     of = asked.args[0]
-    meaning = study.defined(of)
+    meaning = study.problem.defined(of)
     if not study.is_random(to_sympy(meaning)) and _without_hats(meaning) == meaning:
         of = call("hat", of)
     centre, variance = _limit(work, of)
@@ -44,7 +44,7 @@ def _without_hats(node: Node) -> Node:
 def _limit(work: Working, of: Node) -> tuple[Node, Expr]:
     """The centre and the variance."""
     study = work.study
-    target = _without_hats(study.defined(of))
+    target = _without_hats(study.problem.defined(of))
     if study.is_random(to_sympy(target)) or method_for(study, target) == "moments":
         return _by_delta_method(work, with_estimators(work, of))
     variance = bound(work, target)
@@ -112,7 +112,7 @@ def _by_delta_method(work: Working, of: Node) -> tuple[Node, Expr]:
 def confidence(work: Working, asked: Call) -> Answer:
     study = work.study
     typed, _, upper = tails(asked)
-    target = _without_hats(study.defined(typed))
+    target = _without_hats(study.problem.defined(typed))
     hat, method = call("hat", target), "moments" if method_for(study, target) == "moments" else "MLE"
     is_typed = bool(study.model.likelihoods)
     variance = bound(work, target, observed=True) if is_typed else _limit(work, hat)[1]

@@ -21,8 +21,9 @@ from symbayes.families.law import Law
 from symbayes.families.moments import expectation
 from symbayes.language.model import joint_density
 from symbayes.notation.bridge import Expr, symbol, symbols_of, to_sympy
+from symbayes.notation.chances import both
 from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import ZERO, Alias, Call, Choice, Derivative, Group, Logic, Name, Node, Pow, call, multiply
+from symbayes.notation.tree import ZERO, Alias, Call, Choice, Derivative, Group, Name, Node, Pow, call, multiply
 from symbayes.notation.walk import mentions, names, rewrite
 from symbayes.questions.study import Study
 from symbayes.questions.working import Answer, Working, chain, undefined, unsolved
@@ -125,7 +126,7 @@ def is_plain(target: Node) -> bool:
 
 
 def on_support(formula: Node, bounds: tuple[Node, ...]) -> Node:
-    return Choice(formula, bounds[0] if len(bounds) == 1 else Logic("and", bounds), ZERO) if bounds else formula
+    return Choice(formula, both(bounds), ZERO) if bounds else formula
 
 
 def likelihood(work: Working, asked: Call) -> Answer:

@@ -1,6 +1,5 @@
 """Estimates that match the law's first moments to the sample's."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import sympy
@@ -12,8 +11,9 @@ from symbayes.families.law import Law
 from symbayes.families.moments import expectation
 from symbayes.language.problem import Estimate, Problem
 from symbayes.notation.bridge import Expr, moves, symbol, to_sympy
+from symbayes.notation.chances import both
 from symbayes.notation.prose import listed, say
-from symbayes.notation.tree import Alias, Logic, Node, Operator, call, equal
+from symbayes.notation.tree import Alias, Logic, Operator, call, equal
 from symbayes.notation.walk import mentions, names
 from symbayes.questions.equations import domain_of, roots
 from symbayes.questions.likelihood import require_laws
@@ -94,14 +94,10 @@ def _estimates(work: Working) -> dict[Expr, Expr]:
     solved = [equal(unknown, study.neat(to_sympy(unknown).xreplace(values), facts)) for unknown in unknowns]
     work.step(
         say("Set {} equal to the sample's, and solve for {}.", "it" if len(stated) == 1 else "them", listed(unknowns)),
-        Logic("iff", (_together(stated), _together(solved))),
+        Logic("iff", (both(stated), both(solved))),
         about=unknowns,
     )
     return values
-
-
-def _together(statements: Sequence[Node]) -> Node:
-    return statements[0] if len(statements) == 1 else Logic("and", tuple(statements))
 
 
 def _is_hopeless(fact: Fact, facts: Facts) -> bool:

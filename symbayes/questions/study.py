@@ -18,11 +18,12 @@ from symbayes.algebra.sums import statistics_in
 from symbayes.algebra.textbook import textbook
 from symbayes.families.law import Law
 from symbayes.families.moments import as_symbol
+from symbayes.language.letters import unused
 from symbayes.language.problem import Problem
 from symbayes.notation.arranging import from_sympy
 from symbayes.notation.bridge import AGGREGATES, Aggregate, Expr, Opaque, moves, symbol, symbols_of, to_sympy
 from symbayes.notation.tree import Name, Node, Rel, Span, relation
-from symbayes.notation.walk import mentions, names, substitute
+from symbayes.notation.walk import mentions, names
 from symbayes.questions.appearance import with_constants_together, with_squares_in_means
 from symbayes.questions.statistics import in_centred_sums, with_index_sums_done
 
@@ -116,15 +117,8 @@ class Study:
 
     def fresh(self, *choices: str) -> Name:
         """The first of the names that the problem does not use."""
-        spares = (f"{choices[0]}{k}" for k in range(1, len(self.problem.order) + 2))
         indices = {span.index for span in self.problem.scope.samples.values()}
-        return Name(next(name for name in (*choices, *spares) if name not in {*self.problem.order, *indices}))
-
-    def defined(self, node: Node) -> Node:
-        """With the user's definitions put in."""
-        for name, meaning in reversed(tuple(self.problem.definitions.items())):
-            node = substitute(node, {Name(name): meaning})
-        return node
+        return Name(unused(choices, {*self.problem.order, *indices}))
 
     def new_laws(self, *nodes: Node) -> list[Law]:
         """Those of which one more observation, such as `x_new`, is named."""

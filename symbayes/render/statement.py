@@ -26,7 +26,7 @@ def statement(problem: Problem) -> Iterator[Block]:
     if problem.source_latex:
         yield Source(problem.source_latex)
     model = problem.model
-    if all(isinstance(goal, Query) for goal in problem.goals) and all(map(_is_named, problem.laws)):
+    if all(isinstance(goal, Query) for goal in problem.goals) and all(law.is_named for law in problem.laws):
         yield from _named_laws(problem.laws)  # a problem about dice has no use for the formula of a uniform law
     else:
         priors = {law.variables for law in model.priors} if model else set()
@@ -52,18 +52,10 @@ def _labelled(label: str, blocks: Sequence[Block]) -> Iterator[Block]:
         yield replace(block, label=label) if place == 0 and isinstance(block, Paragraph) else block
 
 
-def _is_named(law: Law) -> bool:
-    return law.written.name not in ("density", "pmf", "any")
-
-
-def _variable(law: Law) -> Node:
-    return Group("()", law.variables) if law.variables[1:] else law.variable
-
-
 def _named_laws(laws: Sequence[Law]) -> Iterator[Block]:
     clauses = []
     for (written, span), group in groupby(laws, lambda law: (law.written, law.span)):
-        *first, last = map(_variable, group)
+        *first, last = (law.subject for law in group)
         leading = tuple(part for variable in first for part in (variable, ", "))
         clauses.append(say("{}{}{}", leading, relation(last, "~", written), say(" for {}", span) if span else ()))
     if clauses:
@@ -73,14 +65,14 @@ def _named_laws(laws: Sequence[Law]) -> Iterator[Block]:
 
 
 def _law(law: Law, model: Model | None) -> Iterator[Block]:
-    variable = _variable(law)
+    variable = law.subject
     has = say("The {} are independent, for {}, each with", variable, law.span) if law.span else say("{} has", variable)
     if law.density is None:
         moments = listed(say("{} {}", _MOMENTS[slot], value) for slot, value in law.parameters.items())
         yield Paragraph(say("{} {}.", has, moments or "some fixed law"))
         return
     kind = "mass function" if law.discrete else "density"
-    if _is_named(law):
+    if law.is_named:
         each = say(", independently for {}", law.span) if law.span else ()
         yield Paragraph(say("{}{}, with {}", relation(variable, "~", law.written), each, kind))
     else:

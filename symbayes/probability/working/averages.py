@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from symbayes.language.letters import unused
 from symbayes.notation.chances import Events, chance, conjuncts, operators
 from symbayes.notation.prose import say
 from symbayes.notation.tree import (
@@ -93,7 +94,7 @@ def _by_definition(knowledge: Knowledge, formula: Node, given: Events) -> Iterat
         if value is not False and knowledge.known(each) != 0
     ]
     letters = (variable.id[0].lower() if isinstance(variable, Name) else "v", "v", "w", "v0")
-    letter = Name(next(each for each in letters if each not in space.problem.order))
+    letter = Name(unused(letters, space.problem.order))
     body = Mul((substitute(formula, {variable: letter}), chance([equal(variable, letter)], given)))
     is_numeric = not space.is_event(variable) and not any(isinstance(each, str) for each in values)
     is_total = None not in knowledge.model.outcomes.variable(space.expanded(formula)).values

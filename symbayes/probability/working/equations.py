@@ -7,10 +7,10 @@ import sympy
 
 from symbayes.algebra.integrals import Unworkable
 from symbayes.language.problem import Structure
-from symbayes.notation.chances import operators
+from symbayes.notation.chances import both, operators
 from symbayes.notation.evaluation import Undefined
 from symbayes.notation.prose import listed, say
-from symbayes.notation.tree import ZERO, Alias, Logic, Name, Node, Operator, Rel, equal
+from symbayes.notation.tree import ZERO, Alias, Name, Node, Operator, Rel, equal
 from symbayes.notation.walk import walk
 from symbayes.probability.findings import is_known
 from symbayes.probability.working.chances import chance_rules
@@ -47,7 +47,7 @@ def solve(knowledge: Knowledge) -> tuple[list[Step], list[tuple[Operator, Node]]
     how = say("Solve the facts{}. Probabilities are never negative, and those of all the outcomes add up to 1.", also)
     claims = tuple(equal(*pair) for pair in news)
     if 0 < len(claims) <= 3:
-        steps.append(Step(how, claims[0] if len(claims) == 1 else Logic("and", claims)))
+        steps.append(Step(how, both(claims)))
     elif claims:
         rows = tuple(((subject,), (Alias(number, subject),)) for subject, number in news)
         steps.append(

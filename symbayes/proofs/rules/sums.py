@@ -6,6 +6,7 @@ from fractions import Fraction
 from symbayes.algebra.integrals import Diverges, Unworkable, integral, series
 from symbayes.notation.bridge import symbol
 from symbayes.notation.prose import say
+from symbayes.notation.reading.resolving import combined
 from symbayes.notation.tree import (
     INFINITY,
     ONE,
@@ -28,7 +29,6 @@ from symbayes.notation.walk import literal, mentions, names, substitute, walk
 from symbayes.proofs.rules.rule import Rewrite, rule
 from symbayes.proofs.setting import Setting
 from symbayes.proofs.terms import Term, Test, collected, key, linear_terms, look, node_of, polynomial, product
-from symbayes.worlds.assumed.unrolling import combined
 
 _MOST_WRITTEN_OUT = 40
 Spans = tuple[Span | Values, ...]
@@ -233,7 +233,7 @@ def one_more(site: Over, setting: Setting) -> Node | None:
 
 def _apart(whole: Over, end: Node, low: Node, high: Node) -> Node:
     rest = Over(whole.op, whole.body, Span(whole.span.index, collected(low), collected(high)))
-    return combined(whole.op, (rest, substitute(whole.body, {Name(whole.span.index): end})))
+    return combined(whole.op, [rest, substitute(whole.body, {Name(whole.span.index): end})])
 
 
 @rule("sum integral", "By a standard result")

@@ -22,7 +22,7 @@ from symbayes.questions.working import Answer, Working, unsolved
 def credible(work: Working, asked: Call) -> Answer:
     study = work.study
     typed, *ends = tails(asked)
-    joint, target = joint_of(study, study.model.observations), study.defined(typed)
+    joint, target = joint_of(study, study.model.observations), study.problem.defined(typed)
     require_parameters(study, asked.name, target)
     unknowns = [unknown for unknown in joint.unknowns if mentions(target, names(unknown))] or [joint.own(target)]
     if len(unknowns) > 1:

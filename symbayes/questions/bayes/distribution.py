@@ -62,7 +62,7 @@ class Distribution:
 
     @property
     def family(self) -> Call | None:
-        return self.law.written.map(self.in_full) if is_named(self.law) else None
+        return self.law.written.map(self.in_full) if self.law.is_named else None
 
     @property
     def density(self) -> Node:
@@ -75,9 +75,7 @@ class Distribution:
 
     @property
     def statement(self) -> Node | None:
-        variables = self.law.variables
-        subject = variables[0] if len(variables) == 1 else Group("()", variables)
-        return self.family and Rel((subject, self.family), ("~",))
+        return self.family and Rel((self.law.subject, self.family), ("~",))
 
     @property
     def key(self) -> Prose:
@@ -151,10 +149,6 @@ def is_unworked(part: Node) -> bool:
     if not isinstance(part, Over):
         return False
     return part.op == "integral" or not any(isinstance(each, Indexed) for each in walk(part.body))
-
-
-def is_named(law: Law) -> bool:
-    return law.written.name not in ("density", "pmf")
 
 
 def shortened(

@@ -11,7 +11,6 @@ from symbayes.notation.bridge import Expr, to_sympy
 from symbayes.notation.prose import say
 from symbayes.notation.tree import Call, Node
 from symbayes.notation.walk import mentions
-from symbayes.questions.bayes.distribution import is_named
 from symbayes.questions.bayes.joint import Integrated, Joint, joint_of, laws_of
 from symbayes.questions.working import Answer, Working, chain, integrating
 
@@ -34,7 +33,7 @@ def prior_mass(work: Working) -> Expr | None:
 
     def is_whole(law: Law) -> bool:
         own = range_of(law.variable, law.support, study.facts, law.discrete)
-        return is_named(law) and (len(law.variables) > 1 or own == alone.range(law.variable))
+        return law.is_named and (len(law.variables) > 1 or own == alone.range(law.variable))
 
     if all(map(is_whole, alone.priors)):
         return sympy.S.One

@@ -121,7 +121,7 @@ def with_estimators(work: Working, node: Node, sampled: bool = True) -> Node:
         case Alias():
             return node
         case Call("hat", (target,)):
-            return estimator(work, study.defined(target), sampled=sampled)
-        case Name() if (meaning := study.defined(node)) != node:
+            return estimator(work, study.problem.defined(target), sampled=sampled)
+        case Name() if (meaning := study.problem.defined(node)) != node:
             return Alias(node, with_estimators(work, meaning, sampled))
     return node.map(lambda child: with_estimators(work, child, sampled))

@@ -168,9 +168,9 @@ def sampling_moment(work: Working, asked: Operator, args: tuple[Node, ...]) -> A
 
 def _estimator_and_target(work: Working, asked: Call) -> tuple[Node, Node]:
     study, of = work.study, asked.args[0]
-    match study.defined(of), *asked.args[1:]:
+    match study.problem.defined(of), *asked.args[1:]:
         case (_, typed) | (Call("hat", (typed,)),):
-            target = study.defined(typed)
+            target = study.problem.defined(typed)
         case _:
             unknown = plain(next(iter(study.model.unknowns), of))
             raise SymbayesError(f"Say what {plain(of)} estimates, as in {asked.name}({plain(of)}, {unknown}).")

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations, count
+from itertools import combinations
 
 from symbayes.families.law import Law
+from symbayes.language.letters import bound_indices, unused
 from symbayes.language.problem import Problem, Structure
 from symbayes.notation.tree import (
     INFINITY,
@@ -18,7 +19,6 @@ from symbayes.notation.tree import (
     Over,
     Rel,
     Span,
-    Values,
     call,
     equal,
     relation,
@@ -34,14 +34,15 @@ class Cast:
 
     def __init__(self, problem: Problem, claims: Sequence[Node]) -> None:
         self.problem, self.samples = problem, problem.scope.samples
-        self.laws = tuple(map(self._defined_law, problem.laws))
-        self.claims = tuple(map(self.defined, claims))
+        defined = problem.defined
+        self.laws = tuple(law.map(defined) for law in problem.laws)
+        self.claims = tuple(map(defined, claims))
         self.structures = [
-            replace(each, members=tuple(map(self.defined, each.members)), given=tuple(map(self.defined, each.given)))
+            replace(each, members=tuple(map(defined, each.members)), given=tuple(map(defined, each.given)))
             for each in problem.structures
         ]
         ranges = [relation(Name(name), "in", Group("{}", items)) for name, items in problem.ranges.items()]
-        stated = [*map(self.defined, problem.facts), *ranges]
+        stated = [*map(defined, problem.facts), *ranges]
         roles = Roles(problem, self.claims, stated, self.structures)
         self.events, self.variables, self.labels = roles.events, roles.variables, roles.labels
         self.is_event, self.random = roles.is_event, frozenset(roles.events | roles.variables)
@@ -68,11 +69,6 @@ class Cast:
         self.constant_facts = [fact for fact in stated if fact not in self.facts]
         self.constant_facts += [fact for law in self.laws for fact in law.ranges if not self.is_about_chance(fact)]
         self._add_laws()
-
-    def defined(self, node: Node) -> Node:
-        for name, meaning in reversed(list(self.problem.definitions.items())):
-            node = substitute(node, {Name(name): meaning})
-        return node
 
     def is_narrowed(self, fact: Node) -> bool:
         """Whether a condition such as `i != j` limits the indices for which the fact is assumed."""
@@ -111,24 +107,13 @@ class Cast:
                     yield relation(other, ">=", ZERO)
                     yield from (relation(other, "<=", ONE),) if name == "P" else ()
 
-    def _defined_law(self, law: Law) -> Law:
-        return replace(
-            law,
-            written=law.written.map(self.defined),
-            parameters={slot: self.defined(each) for slot, each in law.parameters.items()},
-            density=law.density and self.defined(law.density),
-            support=tuple(map(self.defined, law.support)),
-            ranges=tuple(map(self.defined, law.ranges)),
-        )
-
     def _unshadowed(self, root: Node) -> Node:
         """What is assumed of a constant x says nothing of the x in `sum(... for x in X)`, which gets another name."""
 
         def renamed(part: Node) -> Node:
             if not (isinstance(part, Over) and part.span.index in assumed):
                 return part
-            taken = {*self.order, *(each.index for each in walk(root) if isinstance(each, Span | Values))}
-            index = next(name for k in count(1) if (name := f"{part.span.index}{k}") not in taken)
+            index = unused([part.span.index], {*self.order, *bound_indices(root)})
             body = substitute(part.body, {Name(part.span.index): Name(index)})
             return Over(part.op, body, replace(part.span, index=index))
 
@@ -167,7 +152,7 @@ class Cast:
         if not (strangers or law.span) or not all(isinstance(each, Name) for each in parents):
             return None
         rest = (Group("()", strangers),) if len(strangers) > 1 else strangers
-        return Structure("independent", (_whole(law), *rest), tuple(parents))
+        return Structure("independent", (law.subject, *rest), tuple(parents))
 
     def _add_laws(self) -> None:
         """Variables with laws are independent given their arguments, unless something assumed ties two together."""
@@ -179,7 +164,7 @@ class Cast:
         roots = [law for law in self.laws if not self.is_about_chance(law.written) and tangled.isdisjoint(law.names)]
         for batch in [[law] for law in roots] if ties else [roots]:
             if len(batch) > 1 or any(law.span for law in batch):
-                self.structures.append(Structure("independent", tuple(map(_whole, batch))))
+                self.structures.append(Structure("independent", tuple(law.subject for law in batch)))
         if not ties:
             self.structures += filter(None, (self._independent(law) for law in self.laws if law not in roots))
         for law in self.laws:
@@ -191,10 +176,6 @@ class Cast:
                     for slot, name in stated
                     if slot in law.parameters
                 ]
-
-
-def _whole(law: Law) -> Node:
-    return law.variable if len(law.variables) == 1 else Group("()", law.variables)
 
 
 def _spread(element: Node, index: str) -> Node:

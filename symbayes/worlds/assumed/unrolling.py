@@ -1,14 +1,14 @@
 """The assumptions at given sample sizes, with each element `X[2]` as a name of its own: a cell."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from fractions import Fraction
 from itertools import combinations, product
 from typing import NamedTuple
 
 from symbayes.families.law import Law
 from symbayes.notation.evaluation import Undefined, World, as_node, holds, value
+from symbayes.notation.reading.resolving import combined
 from symbayes.notation.tree import (
-    Call,
     Group,
     Indexed,
     Logic,
@@ -17,9 +17,7 @@ from symbayes.notation.tree import (
     Operator,
     Over,
     Span,
-    add,
     equal,
-    multiply,
     node,
     relation,
 )
@@ -78,6 +76,8 @@ class Unrolled:
                 return Name(cell)
             case Over(op, body, Span() as span) if self.cast.is_about_chance(body):
                 terms = [self._flat(substitute(body, {Name(span.index): node(k)})) for k in _run(span, self.base)]
+                if op == "median" and len(terms) != 1:
+                    raise Undefined("a median cannot be written out")
                 return combined(op, terms)
         return part.map(self._flat)
 
@@ -112,17 +112,3 @@ def index_values(cast: Cast, statement: Node, base: World, span: Span | None = N
 
 def _run(span: Span, base: World) -> list[Fraction]:
     return [Fraction(k) for k in range(int(value(span.low, base)), int(value(span.high, base)) + 1)]
-
-
-def combined(op: str, terms: Sequence[Node]) -> Node:
-    if len(terms) == 1:
-        return terms[0]
-    if op in ("all", "any"):
-        return Logic("and" if op == "all" else "or", tuple(terms))
-    if op in ("sum", "mean"):
-        return add(terms) / (len(terms) if op == "mean" else 1)
-    if op == "prod":
-        return multiply(terms)
-    if op in ("min", "max"):
-        return Call(op, tuple(terms))
-    raise Undefined(f"{op} cannot be written out")

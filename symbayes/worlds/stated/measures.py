@@ -60,7 +60,7 @@ def stated_worlds(problem: Problem) -> Iterator[World]:
             constants |= {name: _number(symbol(name), point) for name in symbols}
             world = World(constants, _measure(model, region, point))
             facts = (_is_satisfied(fact, space, world) for fact in space.facts)
-            if all(facts) and all(_is_heeded(structure, space, world) for structure in space.structures):
+            if all(facts) and all(_is_heeded(structure, world) for structure in space.structures):
                 yield world
 
 
@@ -93,7 +93,7 @@ def _is_satisfied(fact: Node, space: Space, world: World) -> bool:
         return space.problem.network
 
 
-def _is_heeded(structure: Structure, space: Space, world: World) -> bool:
+def _is_heeded(structure: Structure, world: World) -> bool:
     """Checked wherever the outcomes are listed; an independence by the product rule."""
     if not isinstance(world.measure, Joint):
         return True

@@ -20,7 +20,7 @@ from symbayes.notation.printing import plain
 from symbayes.notation.tree import Call, Group, Logic, Name, Node, Operator, Rel, Text, equal, node, relation
 from symbayes.notation.walk import literal, names, substitute, walk
 from symbayes.worlds.stated.exact import NEVER, Quantity, Values, bound, exact, written
-from symbayes.worlds.stated.vocabulary import Vocabulary, with_parts
+from symbayes.worlds.stated.vocabulary import Vocabulary
 
 Source = Node | Structure  # a fact or an assumption
 _MOST_LISTED = 2000  # values of one law; a longer range is summed in closed form
@@ -118,7 +118,7 @@ class Space(Vocabulary):
         return tuple(self.event(Name(name), value) for name, value in assignment.items())
 
     def law_given(self, name: str, values: Values) -> Law:
-        law = with_parts(self.laws[name], lambda part: bound(part, values)) if values else self.laws[name]
+        law = self.laws[name].map(lambda part: bound(part, values)) if values else self.laws[name]
         if NEVER in law.ranges:
             raise SymbayesError(f"The law of {name} can come to {plain(law.written)}, whose argument is out of range.")
         return law

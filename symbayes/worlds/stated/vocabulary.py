@@ -1,13 +1,12 @@
 """A problem's random variables, and its statements rewritten so that each name in them means one thing."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 
 from symbayes.algebra.integrals import Unworkable
 from symbayes.errors import SymbayesError, did_you_mean
-from symbayes.families.law import Law
 from symbayes.language.bif import Conditional, load_bif, parents_first
 from symbayes.language.problem import Problem, Query, Structure
 from symbayes.notation.chances import both
@@ -56,7 +55,7 @@ class Vocabulary:
         self.definitions: dict[str, Node] = {}
         for name, meaning in problem.definitions.items():
             self.definitions[name] = self.expanded(self.clean(self._with_labels(name, meaning)))
-        laws = {name: self._clean_law(law) for name, law in laws.items()}
+        laws = {name: law.map(lambda part: self.expanded(self.clean(part))) for name, law in laws.items()}
         self.arguments = {name: self.bases(law.written, name) for name, law in laws.items()}
         self.laws = {name: laws[name] for name in parents_first(self.arguments) if name in laws}
 
@@ -153,24 +152,6 @@ class Vocabulary:
         ):
             return meaning
         return rewrite(meaning, lambda part: _labelled(part) if isinstance(part, Choice) else part)
-
-    def _clean_law(self, law: Law) -> Law:
-        def tidy(formula: Node) -> Node:
-            return self.expanded(self.clean(formula))
-
-        return with_parts(law, tidy)
-
-
-def with_parts(law: Law, change: Callable[[Node], Node]) -> Law:
-    """The law with `change` applied to every formula in it."""
-    return replace(
-        law,
-        written=law.written.map(change),
-        parameters={slot: change(each) for slot, each in law.parameters.items()},
-        density=law.density and change(law.density),
-        support=tuple(map(change, law.support)),
-        ranges=tuple(map(change, law.ranges)),
-    )
 
 
 def _labelled(choice: Choice) -> Choice:
