@@ -44,6 +44,8 @@ class Worlds:
         stated = problem.model.facts(with_prior) if problem.model else problem.facts
         self.facts = tuple(fact for fact in stated if is_about_numbers(fact, self.random))
         self.unknowns = problem.model.unknowns if problem.model else ()
+        # A measure finds what a law depends on from the names in it, and would not see through a definition.
+        self._laws = tuple(law.map(problem.defined) for law in problem.laws)
         self._streams: dict[object, Iterator[World]] = {}
         self._known: dict[object, Any] = {}
 
@@ -73,7 +75,7 @@ class Worlds:
 
     def _measure(self) -> Laws:
         model = self.problem.model
-        return ModelMeasure(model, self._known) if model else Laws(self.problem.laws, self._known)
+        return ModelMeasure(model, self._known) if model else Laws(self._laws, self._known)
 
     def _strangers(self, claim: Node) -> tuple[str, ...]:
         model = self.problem.model

@@ -30,7 +30,14 @@ def test_verdict(verdict, text):
     assert all(link.terms[0] != link.terms[1] for link in links), "a step changes nothing"
 
 
-@pytest.mark.parametrize("text", [text for _, text in CLAIMS if "~" not in text][::6])
+DEFINED_IN_A_LAW = [
+    "v = 2*s; X ~ Exponential(v); prove E[X] = 1/(2*s)",
+    "v = s^2; w = 2*v; X ~ Normal(0, var=w); prove Var(X) = 2*s^2",
+    "N ~ Poisson(a); M = N + 1; K ~ Binomial(M, p); prove E[K] = p*(a + 1)",
+]
+
+
+@pytest.mark.parametrize("text", [text for _, text in CLAIMS if "~" not in text][::6] + DEFINED_IN_A_LAW)
 def test_every_step_passes_the_auditor(text):
     problem, solution = solved(text)
     assert list(map(str, audit_solutions(problem, [solution]))) == []
