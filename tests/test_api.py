@@ -69,3 +69,7 @@ def test_export_stays_a_function_once_it_has_been_used():
 def test_a_law_with_no_density_has_no_likelihood():
     with pytest.raises(symbayes.SymbayesError, match="no density"):
         symbayes.derive("x[i] ~ any(mean=mu, var=1); estimate mu")
+
+
+def test_the_mean_is_defined_once():
+    assert str(symbayes.derive(GAUSSIAN + "; estimate mu; find Confidence(mu, 95%)")).count("x̄ = (1/n) Σ xᵢ") == 1

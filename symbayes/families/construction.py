@@ -123,15 +123,12 @@ def _open_facts(facts: Sequence[Node], written: Call) -> tuple[Node, ...]:
 
 
 def _tidied(root: Node) -> Node:
-    """Without the `- 0`, `* 1`, `^ 1` and `2 - 1` that filling a slot leaves."""
+    """Without the `- 0`, `* 1`, `^ 1`, `2 - 1` and `a - a` that filling a slot leaves."""
 
     def tidy(part: Node) -> Node:
         match part:
             case Add(terms):
-                numbers = [number for term in terms if (number := literal(term)) is not None]
-                if len(numbers) > 1:
-                    return add((*(term for term in terms if literal(term) is None), node(sum(numbers))))
-                return add(terms)
+                return _summed([each for term in terms for each in (term.terms if isinstance(term, Add) else (term,))])
             case Mul(factors):
                 return ZERO if ZERO in factors else multiply(factors)
             case Neg(operand):
@@ -143,6 +140,19 @@ def _tidied(root: Node) -> Node:
         return part
 
     return rewrite(root, tidy)
+
+
+def _summed(terms: list[Node]) -> Node:
+    kept: list[Node] = []
+    for term in terms:
+        if -term in kept:
+            kept.remove(-term)
+        else:
+            kept.append(term)
+    numbers = [number for term in kept if (number := literal(term)) is not None]
+    if len(numbers) < 2:
+        return add(kept)
+    return add((*(term for term in kept if literal(term) is None), node(sum(numbers))))
 
 
 def _written_out(written: Call, variable: Node, span: Span | None) -> Law:

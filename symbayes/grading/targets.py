@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from symbayes.errors import SymbayesError, TextError, did_you_mean
 from symbayes.notation.reading import read
-from symbayes.notation.tree import Call, Node
-from symbayes.notation.walk import rewrite, walk, without_aliases
+from symbayes.notation.walk import walk, without_aliases, without_hats
 from symbayes.solving import Solved
 from symbayes.steps.result import Result
 
@@ -32,7 +31,3 @@ def chosen(solved: Solved, target: str | None) -> Result:
     raise SymbayesError(
         f"{target} is not a result of this problem.{did_you_mean(target, known)} It has {', '.join(known)}."
     )
-
-
-def without_hats(formula: Node) -> Node:
-    return rewrite(formula, lambda part: part.args[0] if isinstance(part, Call) and part.name == "hat" else part)

@@ -11,7 +11,7 @@ from symbayes.language.contents import Contents, located
 from symbayes.notation.printing import plain
 from symbayes.notation.tree import PI, Call, Name, Node, Operator, Pow
 from symbayes.notation.vocabulary import QUESTIONS
-from symbayes.notation.walk import literal, mentions, names, walk
+from symbayes.notation.walk import is_hat, literal, mentions, names, walk
 
 _PI_IS_TAKEN = "pi is the number 3.14159…, and cannot be unknown. Call the unknown p."
 
@@ -22,7 +22,7 @@ def asked_about(contents: Contents) -> list[Node]:
         return targets
     questions = [call for call in _calls(contents) if call.name in QUESTIONS - {"Evidence", "Predictive"}]
     named = (arg for call in questions for arg in call.args[call.name in ("Bias", "MSE") :])
-    return [arg for arg in named if names(arg) and not any(_is_hat(part) for part in walk(arg))]
+    return [arg for arg in named if names(arg) and not any(is_hat(part) for part in walk(arg))]
 
 
 def unknowns_of(
@@ -67,10 +67,6 @@ def unknowns_of(
 def _calls(contents: Contents) -> Iterator[Call]:
     parts = (part for goal in contents.goals for part in walk(contents.expanded(goal.nodes[0])))
     return (part for part in parts if isinstance(part, Call))
-
-
-def _is_hat(node: Node) -> bool:
-    return isinstance(node, Call) and node.name == "hat"
 
 
 def _counts(law: Law) -> tuple[str, ...]:

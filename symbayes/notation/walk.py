@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 
-from symbayes.notation.tree import Alias, Div, Indexed, Name, Neg, Node, Num, Over
+from symbayes.notation.tree import Alias, Call, Div, Indexed, Name, Neg, Node, Num, Over
 
 CONSTANTS = frozenset({"pi", "oo", "Omega", "const"})
 
@@ -32,6 +32,14 @@ def substitute(root: Node, replacements: Mapping[Node, Node]) -> Node:
 
 def without_aliases(root: Node) -> Node:
     return without_aliases(root.meaning) if isinstance(root, Alias) else root.map(without_aliases)
+
+
+def is_hat(part: Node) -> bool:
+    return isinstance(part, Call) and part.name == "hat"
+
+
+def without_hats(root: Node) -> Node:
+    return without_hats(next(root.children())) if is_hat(root) else root.map(without_hats)
 
 
 def names(*roots: Node) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from symbayes.algebra.sums import outside_sums, statistics_in
 from symbayes.notation.bridge import Expr, moves, symbol, symbols_of, to_sympy
 from symbayes.notation.prose import say
 from symbayes.notation.tree import ONE, ZERO, Alias, Call, Keyword, Name, Node, Pow, Rel, call, equal
-from symbayes.notation.walk import names, substitute
+from symbayes.notation.walk import names, substitute, without_hats
 from symbayes.questions.information import bound
 from symbayes.questions.levels import tails
 from symbayes.questions.likelihood import derivative, log_likelihood, require_laws
@@ -28,7 +28,7 @@ def asymptotic(work: Working, asked: Call) -> Answer:
         raise unsolved("Ask for the limiting law of one estimator at a time.")
     of = asked.args[0]
     meaning = study.problem.defined(of)
-    if not study.is_random(to_sympy(meaning)) and _without_hats(meaning) == meaning:
+    if not study.is_random(to_sympy(meaning)) and without_hats(meaning) == meaning:
         of = call("hat", of)
     centre, variance = _limit(work, of)
     formula = study.neat(variance, study.interior_facts)
@@ -37,14 +37,10 @@ def asymptotic(work: Working, asked: Call) -> Answer:
     return Answer(formula, Rel((of, law), ("≈",)))
 
 
-def _without_hats(node: Node) -> Node:
-    return node.args[0] if isinstance(node, Call) and node.name == "hat" else node.map(_without_hats)
-
-
 def _limit(work: Working, of: Node) -> tuple[Node, Expr]:
     """The centre and the variance."""
     study = work.study
-    target = _without_hats(study.problem.defined(of))
+    target = without_hats(study.problem.defined(of))
     if study.is_random(to_sympy(target)) or method_for(study, target) == "moments":
         return _by_delta_method(work, with_estimators(work, of))
     variance = bound(work, target)
@@ -112,7 +108,7 @@ def _by_delta_method(work: Working, of: Node) -> tuple[Node, Expr]:
 def confidence(work: Working, asked: Call) -> Answer:
     study = work.study
     typed, _, upper = tails(asked)
-    target = _without_hats(study.problem.defined(typed))
+    target = without_hats(study.problem.defined(typed))
     hat, method = call("hat", target), "moments" if method_for(study, target) == "moments" else "MLE"
     is_typed = bool(study.model.likelihoods)
     variance = bound(work, target, observed=True) if is_typed else _limit(work, hat)[1]

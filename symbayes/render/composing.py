@@ -1,12 +1,15 @@
 """From solved problems to an outline: the problem, then each goal's results, then its steps."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Literal, TypeAlias
 
 from symbayes.language.problem import Plot
+from symbayes.notation.printing.printer import whole_sample
 from symbayes.notation.printing.textbook import shown
-from symbayes.notation.prose import Prose
-from symbayes.notation.tree import Call, Derivative, Leaf, Node, Operator, Rel
+from symbayes.notation.prose import Prose, listed, say
+from symbayes.notation.tree import Call, Derivative, Leaf, Node, Operator, Over, Rel, Span, equal
+from symbayes.notation.walk import walk
 from symbayes.render.outline import Article, Block, Book, Formula, Heading, Paragraph, Steps
 from symbayes.render.results import result_boxes
 from symbayes.render.statement import statement, tasks
@@ -30,12 +33,24 @@ def _article(solved: Solved, detail: Detail) -> Article:
     blocks = list(with_counts_in_bars(stated, problem.scope.counts))
     if detail == "questions":
         return Article((problem.title or "Problem",), tuple(blocks))
+    if detail == "full":
+        blocks += _means(solved)
     titled_by_goal = not problem.title and all(isinstance(goal, Plot) for goal in problem.goals[1:])
     for solution in solutions:
         if not (titled_by_goal and solution is solutions[0]):
             blocks.append(Heading(_heading(solution)))
         blocks += _solution(solution, detail, problem.model.observed if problem.model else ())
     return Article(_heading(solutions[0]) if titled_by_goal else (problem.title or "Problem",), tuple(blocks))
+
+
+def _means(solved: Solved) -> Iterator[Paragraph]:
+    """Says once what x̄ is, where a result has it."""
+    parts = (part for result in solved.results if result.formula for part in walk(result.formula))
+    means = dict.fromkeys(part for part in parts if isinstance(part, Over) and part.op == "mean" and whole_sample(part))
+    if meanings := [
+        equal(mean, 1 / mean.span.high * replace(mean, op="sum")) for mean in means if isinstance(mean.span, Span)
+    ]:
+        yield Paragraph(say("{}.", listed(meanings)), "Notation")
 
 
 def _heading(solution: Solution) -> Prose:

@@ -11,13 +11,12 @@ from symbayes.grading.answers.claims import Claim
 from symbayes.grading.answers.formulas import formula_verdict
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.reference import value_or_none, witness
-from symbayes.grading.targets import without_hats
 from symbayes.grading.verdict import Verdict
 from symbayes.limits import LIMITS, within
 from symbayes.notation.evaluation import World, real, value
 from symbayes.notation.evaluation.evaluator import at
 from symbayes.notation.tree import ONE, Call, Group, Logic, Node, Rel, Text
-from symbayes.notation.walk import mentions, names, walk, without_aliases
+from symbayes.notation.walk import mentions, names, walk, without_aliases, without_hats
 
 _TRIALS = 4
 _NUDGE = Fraction(101, 100)

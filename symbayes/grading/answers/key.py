@@ -7,7 +7,7 @@ from typing import Any
 
 from symbayes import estimation, probability, questions
 from symbayes.grading.answers.reference import Reference
-from symbayes.grading.targets import chosen, without_hats
+from symbayes.grading.targets import chosen
 from symbayes.language.problem import Estimate, Query, Question
 from symbayes.limits import LIMITS, within
 from symbayes.notation.decimals import decimal
@@ -30,7 +30,7 @@ from symbayes.notation.tree import (
     equal,
 )
 from symbayes.notation.vocabulary import QUESTIONS
-from symbayes.notation.walk import names, substitute, walk, without_aliases
+from symbayes.notation.walk import names, substitute, walk, without_aliases, without_hats
 from symbayes.solving import Solved
 from symbayes.steps.result import Result, Solution, Status
 

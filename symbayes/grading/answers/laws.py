@@ -10,10 +10,9 @@ from symbayes.families.law import Law
 from symbayes.grading.answers.formulas import compared, formula_verdict, up_to_constant
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.mistakes import FEEDBACK
-from symbayes.grading.targets import without_hats
 from symbayes.grading.verdict import Verdict
 from symbayes.notation.tree import ZERO, Call, Choice, Div, Group, Keyword, Mul, Name, Node, Rel, call
-from symbayes.notation.walk import mentions, names, substitute
+from symbayes.notation.walk import mentions, names, substitute, without_hats
 
 
 def verdict(key: Key, answer: Node, proportional: bool) -> Verdict:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from symbayes.grading.working.estimates import objective
 from symbayes.grading.working.glossary import NORMALISER
 from symbayes.grading.working.labelled import LabelledLink
-from symbayes.grading.working.labels import is_hat, is_labelled, is_up_to_a_constant
+from symbayes.grading.working.labels import is_labelled, is_up_to_a_constant
 from symbayes.grading.working.setting import Setting, is_inequality
 from symbayes.grading.working.statements import Chain, Statement
 from symbayes.notation.tree import CONST, Alias, ArgMax, Derivative, Logic, Node, Operator, Rel, call, equal
-from symbayes.notation.walk import mentions, walk
+from symbayes.notation.walk import is_hat, mentions, walk
 from symbayes.steps.audit import Finding
 from symbayes.steps.audit.findings import gravest
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from symbayes.grading.targets import without_hats
 from symbayes.grading.working.glossary import eliminations
 from symbayes.grading.working.labels import is_labelled, is_up_to_a_constant, outside_hats, under_hats
 from symbayes.grading.working.setting import Setting, is_inequality
@@ -11,7 +10,7 @@ from symbayes.grading.working.statements import Chain
 from symbayes.language.model import Model
 from symbayes.language.problem import Estimate
 from symbayes.notation.tree import CONST, ZERO, Call, Derivative, Indexed, Name, Node, Operator, Rel, call, equal
-from symbayes.notation.walk import mentions, names, substitute, walk, without_aliases
+from symbayes.notation.walk import mentions, names, substitute, walk, without_aliases, without_hats
 from symbayes.steps.audit import Finding
 from symbayes.steps.audit.claims import has_cases
 from symbayes.steps.audit.findings import gravest

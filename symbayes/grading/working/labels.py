@@ -27,14 +27,10 @@ from symbayes.notation.tree import (
     equal,
 )
 from symbayes.notation.vocabulary import DATA, QUESTIONS
-from symbayes.notation.walk import mentions, names, rewrite, substitute, walk
+from symbayes.notation.walk import is_hat, mentions, names, rewrite, substitute, walk
 from symbayes.worlds.data import labels
 
 LIKELIHOODS = ("L", "l", "ell")
-
-
-def is_hat(part: Node) -> bool:
-    return isinstance(part, Call) and part.name == "hat"
 
 
 def under_hats(term: Node) -> set[str]:

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from functools import cache, partial
 
 from symbayes.grading.answers.key import Key
-from symbayes.grading.targets import without_hats
 from symbayes.grading.working.estimates import AtEstimate
 from symbayes.grading.working.glossary import Glossary
-from symbayes.grading.working.labels import is_hat, with_meanings
+from symbayes.grading.working.labels import with_meanings
 from symbayes.grading.working.rounding import with_rounded_inputs
 from symbayes.notation.evaluation import as_node
 from symbayes.notation.relations import closed
 from symbayes.notation.tree import Logic, Name, Node, Num, Rel, call, equal
-from symbayes.notation.walk import mentions, without_aliases
+from symbayes.notation.walk import is_hat, mentions, without_aliases, without_hats
 from symbayes.steps.audit import Finding, check
 from symbayes.steps.audit.meanings import explained
 from symbayes.worlds.choice import Worlds, worlds_of

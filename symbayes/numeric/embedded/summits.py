@@ -81,9 +81,8 @@ def _shape(land: _Landscape, summit: _Summit) -> str:
     room = land.room(point)
     if summit.height == np.inf or (np.abs(point) >= _FAR).any() or _pressed(land, point).any():
         return "edge"
-    if any(
-        _is_level_from_bound(land, summit, axis) for axis in np.flatnonzero((room == 0) & (land.lower < land.upper))
-    ):
+    on_bounds = np.flatnonzero((room == 0) & (land.lower < land.upper)).tolist()
+    if any(_is_level_from_bound(land, summit, axis) for axis in on_bounds):
         return "flat"
     units, curved = land.units(point), False
     if land.slopes is None:
