@@ -43,7 +43,8 @@ def _refuse_joined_names(root: Node, contents: Contents) -> None:
     for part in walk(root):
         if isinstance(part, Operator):
             for name in names(*part.args, *part.given):
-                is_joined = len(name) > 1 and all(letter in contents.order for letter in name)
+                is_scaled = len(name) == 2 and name[0].islower() and name[1].isupper() and part.name != "P"
+                is_joined = is_scaled or (len(name) > 1 and all(letter in contents.order for letter in name))
                 if is_joined and name not in declared and name not in values:
                     meant = (" and " if part.name == "P" and name.isupper() else "*").join(name)
                     raise SymbayesError(f"{name} is read as one name. If you mean {meant}, type that, or rename it.")
