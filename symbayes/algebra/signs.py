@@ -121,6 +121,11 @@ def sign(expr: Expr, facts: Facts) -> Sign:
     return _Reasoner(facts).sign(sympy.S(expr, strict=True))
 
 
+def follows(statement: Node, facts: Facts) -> bool:
+    parts = list(facts_in(statement))
+    return bool(parts) and all(holds(part, facts) for part in parts)
+
+
 def holds(fact: Fact, facts: Facts) -> bool | None:
     """True or False where the facts settle it."""
     if fact.op == "integer":

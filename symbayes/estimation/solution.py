@@ -12,7 +12,7 @@ from symbayes.language.problem import Estimate, Problem
 from symbayes.notation.prose import listed, say
 from symbayes.notation.tree import CONST, Alias, Logic, Name, Node, call, equal
 from symbayes.steps.result import Result, Solution, Status
-from symbayes.steps.step import Step
+from symbayes.steps.step import Step, under
 
 
 def estimate(problem: Problem, goal: Estimate) -> Solution:
@@ -38,19 +38,15 @@ def _solution(problem: Problem, goal: Estimate, value_of: ValueOf | None) -> Sol
     reached: tuple[Step, ...] = ()
     try:
         source = log_likelihood(problem, goal.method == "MAP", value_of)
-        reached = _under(source.restrictions, source.steps)
+        reached = under(source.restrictions, source.steps)
         end = Conclusion(maximised(Stage.first(source)))
         results = [end.result(name, target) for name, target in asked]
     except Stuck as stuck:
         unsolved = (Result(name, Status.UNSOLVED, call("hat", target), reason=stuck.reason) for name, target in asked)
         return Solution(heading, tuple(unsolved), reached or (Step(stuck.reason),))
     conditions = end.conditions()
-    steps = _under((*conditions, *source.restrictions), _with_definitions((*source.steps, *end.steps)))
+    steps = under((*conditions, *source.restrictions), _with_definitions((*source.steps, *end.steps)))
     return Solution(heading, tuple(replace(each, conditions=conditions) for each in results), steps, end.search)
-
-
-def _under(conditions: tuple[Node, ...], steps: Iterable[Step]) -> tuple[Step, ...]:
-    return tuple(replace(step, conditions=(*conditions, *step.conditions)) for step in steps)
 
 
 def _with_definitions(steps: Iterable[Step]) -> Iterator[Step]:

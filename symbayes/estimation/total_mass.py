@@ -13,8 +13,8 @@ from symbayes.notation.evaluation.calculus import levels
 from symbayes.notation.evaluation.evaluator import at
 from symbayes.notation.printing import plain
 from symbayes.notation.relations import closed
-from symbayes.notation.tree import Indexed, Name, Node, call, relation
-from symbayes.notation.walk import names, rewrite
+from symbayes.notation.tree import Name, Node, call, relation
+from symbayes.notation.walk import names, without_indices
 from symbayes.worlds.densities import against, pieces
 
 _TOLERANCE = 0.005
@@ -28,10 +28,11 @@ class OneObservation:
 
     def __init__(self, law: Law, model: Model) -> None:
         assert law.density is not None
-        self.discrete, self.variable, self.density = law.discrete, _unindexed(law.variable), _unindexed(law.density)
-        self.support = [closed(_unindexed(each)) for each in law.support]
+        self.discrete = law.discrete
+        self.variable, self.density = without_indices(law.variable), without_indices(law.density)
+        self.support = [closed(without_indices(each)) for each in law.support]
         self.parameters = [name for name in names(self.density, *self.support) if Name(name) != self.variable]
-        self.facts = [fact for fact in map(_unindexed, model.facts()) if set(names(fact)) <= set(self.parameters)]
+        self.facts = [fact for fact in map(without_indices, model.facts()) if set(names(fact)) <= set(self.parameters)]
 
     def worlds(self, conditions: Sequence[Node] = ()) -> Iterator[World]:
         """Values that are special in no way: exp(-a x) integrates to 1 when a is 1."""
@@ -110,7 +111,3 @@ class OneObservation:
             f"{verb} to {total}{f' when {where}' if where else ''}, not to 1. Divide it by its {operation}, or check "
             "its support; a function that is only meant to be maximised goes after `likelihood`."
         )
-
-
-def _unindexed(root: Node) -> Node:
-    return rewrite(root, lambda part: Name(part.base) if isinstance(part, Indexed) else part)

@@ -8,7 +8,7 @@ from symbayes.language.statements import Statement
 from symbayes.notation.printing import plain
 from symbayes.notation.tree import Call, Indexed, Logic, Name, Node, Operator, Rel
 from symbayes.notation.vocabulary import QUESTIONS
-from symbayes.notation.walk import literal, mentions, names, walk
+from symbayes.notation.walk import has_operator, literal, mentions, names, walk
 
 CURVES = ("Likelihood", "LogLikelihood", "Prior", "Posterior")
 
@@ -99,7 +99,7 @@ def _curve(node: Node) -> Node:
 def _asked(node: Node, contents: Contents) -> Node:
     if isinstance(node, Rel | Logic):
         raise SymbayesError(f"find takes a quantity. Type find P({plain(node)}), or prove {plain(node)}.")
-    stated = [fact for fact in contents.facts if any(isinstance(part, Operator) for part in walk(fact))]
+    stated = [fact for fact in contents.facts if has_operator(fact)]
     if isinstance(node, Name | Indexed) and not mentions(node, (*contents.definitions, *names(*stated))):
         raise SymbayesError(f"say what to find of {plain(node)}: estimate {plain(node)}, or find E[{plain(node)}].")
     return node

@@ -8,8 +8,8 @@ from symbayes.language.model import Model
 from symbayes.language.unknowns import asked_about, unknowns_of
 from symbayes.notation.printing import plain
 from symbayes.notation.relations import closed, nonnegativity
-from symbayes.notation.tree import Call, Group, Name, Operator, Pow, call, relation
-from symbayes.notation.walk import names, substitute, walk
+from symbayes.notation.tree import Call, Group, Name, Pow, call, relation
+from symbayes.notation.walk import has_operator, names, substitute, walk
 
 
 def model_of(contents: Contents) -> Model:
@@ -24,7 +24,7 @@ def model_of(contents: Contents) -> Model:
     observations = tuple(law for law in laws if law not in priors)
     for law in observations:
         _refuse_size_as_parameter(law, contents)
-    probabilities = [fact for fact in contents.facts if any(isinstance(part, Operator) for part in walk(fact))]
+    probabilities = [fact for fact in contents.facts if has_operator(fact)]
     for name, values in contents.ranges.items():
         if name in parameters and (prior := discrete_prior(name, values, probabilities)):
             priors.append(prior)

@@ -9,9 +9,9 @@ from symbayes.families.construction import is_bare_square
 from symbayes.families.law import Law
 from symbayes.language.contents import Contents, located
 from symbayes.notation.printing import plain
-from symbayes.notation.tree import PI, Call, Name, Node, Operator, Pow
+from symbayes.notation.tree import PI, Call, Name, Node, Pow
 from symbayes.notation.vocabulary import QUESTIONS
-from symbayes.notation.walk import is_hat, literal, mentions, names, walk
+from symbayes.notation.walk import has_operator, is_hat, literal, mentions, names, walk
 
 _PI_IS_TAKEN = "pi is the number 3.14159…, and cannot be unknown. Call the unknown p."
 
@@ -38,7 +38,7 @@ def unknowns_of(
     chosen: list[str] = []
     for target in asked:
         is_bare = isinstance(target, Name) or is_bare_square(target)
-        is_formula = not any(isinstance(part, Operator) for part in walk(target))
+        is_formula = not has_operator(target)
         found = [name for name in names(target) if is_formula and name in (parameters if is_bare else free)]
         if not found and (contents.estimates or is_bare):
             with _at_goal_about(target, contents):
@@ -93,7 +93,7 @@ def _at_goal_about(target: Node, contents: Contents) -> AbstractContextManager[N
 def _why_not_unknown(target: Node, parameters: Sequence[str], data: set[str]) -> str:
     if target == PI:
         return _PI_IS_TAKEN
-    if any(isinstance(part, Operator) for part in walk(target)):
+    if has_operator(target):
         return f"write {plain(target)} in the parameters, as in estimate exp(-lambda)."
     listing = f" The parameters are {', '.join(parameters) or 'none'}."
     if set(names(target)) <= data:

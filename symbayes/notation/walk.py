@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 
-from symbayes.notation.tree import Alias, Call, Div, Indexed, Name, Neg, Node, Num, Over
+from symbayes.notation.tree import Alias, Call, Div, Indexed, Name, Neg, Node, Num, Operator, Over
 
 CONSTANTS = frozenset({"pi", "oo", "Omega", "const"})
 
@@ -13,6 +13,18 @@ def walk(root: Node) -> Iterator[Node]:
     yield root
     for child in root.children():
         yield from walk(child)
+
+
+def outermost(root: Node, kinds: tuple[type[Node], ...] = (Operator, Over)) -> Iterator[Node]:
+    """The nodes of these kinds that stand inside no other."""
+    if isinstance(root, kinds):
+        yield root
+    else:
+        yield from (each for child in root.children() for each in outermost(child, kinds))
+
+
+def has_operator(root: Node) -> bool:
+    return any(isinstance(part, Operator) for part in walk(root))
 
 
 def rewrite(root: Node, change: Callable[[Node], Node]) -> Node:
@@ -32,6 +44,10 @@ def substitute(root: Node, replacements: Mapping[Node, Node]) -> Node:
 
 def without_aliases(root: Node) -> Node:
     return without_aliases(root.meaning) if isinstance(root, Alias) else root.map(without_aliases)
+
+
+def without_indices(root: Node) -> Node:
+    return rewrite(root, lambda part: Name(part.base) if isinstance(part, Indexed) else part)
 
 
 def is_hat(part: Node) -> bool:

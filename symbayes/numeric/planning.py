@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from symbayes.algebra.signs import Facts
+from symbayes.algebra.signs import Facts, follows
 from symbayes.language.problem import Problem
 from symbayes.notation.printing import plain
 from symbayes.notation.tree import INFINITY, Div, Indexed, Name, Node, Over, Pow, Rel, Span, call, relation
@@ -13,7 +13,7 @@ from symbayes.numeric.lowering import lowered
 from symbayes.numeric.plan import Check, Input, Let, Line, Maximise, Plan, Routine
 from symbayes.numeric.refusals import demand
 from symbayes.numeric.rounding import tolerant
-from symbayes.numeric.searching import Box, box_of, follows, meanings
+from symbayes.numeric.searching import Box, box_of, meanings
 from symbayes.numeric.setting import Setting
 from symbayes.numeric.sharing import Namer, Sharing, identifier
 from symbayes.numeric.slopes import slope

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from symbayes.algebra.signs import Facts, facts_in, holds, sign
+from symbayes.algebra.signs import Facts, follows, sign
 from symbayes.notation.arranging import from_sympy
 from symbayes.notation.bridge import symbol, symbols_of, to_sympy
 from symbayes.notation.printing import plain
@@ -200,11 +200,6 @@ def _ranges(search: Search, setting: Setting) -> tuple[dict[Node, _Range], list[
     model = setting.problem.model
     certain = Facts.of((*bounds, *(model.givens() if model else ())), setting.problem.scope.samples.values())
     return ranges, [fact for fact in others if not follows(fact, certain)], solved
-
-
-def follows(fact: Node, certain: Facts) -> bool:
-    parts = list(facts_in(fact))
-    return bool(parts) and all(holds(part, certain) for part in parts)
 
 
 def _bound(fact: Node, unknowns: list[Node], setting: Setting) -> tuple[Node, str, Node] | None:

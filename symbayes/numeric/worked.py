@@ -46,9 +46,7 @@ _LACKING = {
 }
 
 
-def with_data(problem: Problem, solution: Solution) -> Solution:
-    own = tuple(result.name for result in solution.results)
-    goal = next(goal for goal in problem.goals if (getattr(goal, "names", None) or (getattr(goal, "name", ""),)) == own)
+def with_data(problem: Problem, goal: Goal, solution: Solution) -> Solution:
     if not all(is_computable(result) or result.status in NO_ESTIMATE for result in solution.results):
         return solution
     return _Worked(problem, goal, solution).solution()

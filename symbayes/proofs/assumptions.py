@@ -5,14 +5,13 @@ from itertools import combinations
 
 from symbayes.notation.prose import say
 from symbayes.notation.tree import ONE, ZERO, Indexed, Name, Node, Operator, Over, Rel, add, equal
-from symbayes.notation.walk import names, walk
+from symbayes.notation.walk import has_operator, names, walk
 from symbayes.proofs.knowledge import Known
 from symbayes.proofs.logic import negated
 from symbayes.proofs.rewriting import Rewriter
 from symbayes.proofs.setting import Setting
 from symbayes.proofs.terms import Polynomial, Term, collected, factors_in, key, node_of, numerator, polynomial
 from symbayes.steps.step import Step
-from symbayes.worlds.assumed.program import has_operator
 
 
 def learn(rewriter: Rewriter) -> None:

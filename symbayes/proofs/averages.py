@@ -7,11 +7,11 @@ import sympy
 from symbayes.algebra.signs import sign
 from symbayes.notation.bridge import Expr
 from symbayes.notation.tree import ONE, Node, Operator, Over, Span, add, call
-from symbayes.notation.walk import mentions
+from symbayes.notation.walk import mentions, outermost
 from symbayes.proofs.logic import all_of
 from symbayes.proofs.rules.sums import size
 from symbayes.proofs.setting import Setting
-from symbayes.proofs.terms import linear_terms, outermost, product
+from symbayes.proofs.terms import linear_terms, product
 
 
 class Average(NamedTuple):

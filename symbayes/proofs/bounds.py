@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 from symbayes.notation.bridge import symbol
 from symbayes.notation.prose import say
 from symbayes.notation.tree import ONE, ZERO, Call, Name, Node, Operator, Over, Rel, Span, call, equal, multiply
-from symbayes.notation.walk import mentions, names, substitute, walk
+from symbayes.notation.walk import has_operator, mentions, names, substitute, walk
 from symbayes.proofs.averages import Average, curvature, under_one
 from symbayes.proofs.evident import Surplus, evident, shown
 from symbayes.proofs.logic import all_of, negated, simple_events, threshold
@@ -16,7 +16,6 @@ from symbayes.proofs.rewriting import Rewriter
 from symbayes.proofs.rules.sums import size
 from symbayes.proofs.terms import Term, collected, conjuncts, key, polynomial
 from symbayes.steps.step import Step
-from symbayes.worlds.assumed.program import has_operator
 
 _MOST_EVENTS = 5
 _MOST_ROOTS = 6

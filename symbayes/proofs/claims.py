@@ -7,7 +7,7 @@ from symbayes.language.problem import Problem
 from symbayes.notation.prose import say
 from symbayes.notation.relations import elementary
 from symbayes.notation.tree import Logic, Node, Rel, equal, relation
-from symbayes.notation.walk import names, walk
+from symbayes.notation.walk import has_operator, names, walk
 from symbayes.proofs.equations import prove_equal, rewriter_of
 from symbayes.proofs.inequalities import prove_inequality
 from symbayes.proofs.logic import negated
@@ -15,7 +15,6 @@ from symbayes.proofs.rewriting import Rewriter
 from symbayes.proofs.rules.rule import kind_of
 from symbayes.proofs.terms import product
 from symbayes.steps.step import Step
-from symbayes.worlds.assumed.program import has_operator
 
 
 def proof_of(claim: Node, rewriter: Rewriter) -> list[Step] | None:

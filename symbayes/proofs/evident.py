@@ -24,13 +24,12 @@ from symbayes.notation.tree import (
     Rel,
     relation,
 )
-from symbayes.notation.walk import literal, walk
+from symbayes.notation.walk import has_operator, literal, walk
 from symbayes.proofs.logic import all_of
 from symbayes.proofs.rules.moments import mean_squared_deviation
 from symbayes.proofs.setting import Setting
 from symbayes.proofs.terms import collected, conjuncts
 from symbayes.steps.step import Step
-from symbayes.worlds.assumed.program import has_operator
 
 _MOST_CASES = 10  # yes-or-no questions
 

@@ -25,11 +25,10 @@ from symbayes.notation.tree import (
     equal,
     relation,
 )
-from symbayes.notation.walk import literal, names
+from symbayes.notation.walk import has_operator, literal, names
 from symbayes.proofs.logic import Literal, all_of, any_of, can_happen, negated
 from symbayes.proofs.terms import collected
 from symbayes.worlds.assumed import Cast
-from symbayes.worlds.assumed.program import has_operator
 
 _MOST_NAMED = 5  # values of one variable; each pair of them doubles the cases to try
 

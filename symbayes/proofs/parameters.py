@@ -7,7 +7,7 @@ from itertools import islice
 from typing import TypeAlias
 
 from symbayes.algebra.integrals import tidy
-from symbayes.algebra.signs import facts_in, holds
+from symbayes.algebra.signs import follows
 from symbayes.notation.prose import Prose, listed, say
 from symbayes.notation.tree import ONE, Indexed, Name, Node, Over, Rel, Span, equal
 from symbayes.notation.walk import mentions, names, substitute, walk
@@ -39,12 +39,7 @@ class Parameters:
         if not facts:
             return []
         bare = rewriter_of(replace(self.cast.problem, facts=tuple(self.cast.constant_facts)), self.cast.claims[0])
-
-        def is_implied(fact: Node) -> bool:
-            stated = list(facts_in(fact))
-            return bool(stated) and all(holds(each, bare.setting.signs) for each in stated)
-
-        worked = [fact.map(bare.normal) for fact in facts if not is_implied(fact)]
+        worked = [fact.map(bare.normal) for fact in facts if not follows(fact, bare.setting.signs)]
         return None if any(map(self.cast.is_about_chance, worked)) else worked
 
     def exist(self) -> bool:

@@ -90,14 +90,6 @@ def single_term(node: Node) -> Term | None:
     return next(iter(polynomial(node, lambda bracket: False).values()), None)
 
 
-def outermost(node: Node) -> Iterator[Node]:
-    """The operators and sums that stand inside no other."""
-    if isinstance(node, Operator | Over):
-        yield node
-    else:
-        yield from (each for child in node.children() for each in outermost(child))
-
-
 def factors_in(terms: Polynomial) -> Iterator[Node]:
     """Each factor once, those inside denominators included."""
     for base in {own: base for term in terms.values() for own, (base, _) in term.factors.items()}.values():

@@ -18,7 +18,7 @@ from symbayes.notation.tree import Alias, Node, Pow, Rel, node, relation
 from symbayes.notation.walk import rewrite
 from symbayes.questions.study import Study
 from symbayes.steps.result import Search, Status
-from symbayes.steps.step import Step, Table
+from symbayes.steps.step import Step, Table, under
 
 T = TypeVar("T")
 
@@ -132,7 +132,7 @@ class Working:
         return tuple(relation_of(fact, facts, self.study.order) for fact in kept)
 
     def finished(self, conditions: tuple[Node, ...]) -> tuple[Step, ...]:
-        return tuple(replace(step, conditions=(*conditions, *step.conditions)) for step in self.steps)
+        return under(conditions, self.steps)
 
 
 def _plainest(fact: Fact, facts: Facts) -> Fact:

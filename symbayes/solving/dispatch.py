@@ -90,7 +90,7 @@ def _solution(problem: Problem, goal: Goal, earlier: tuple[Solution, ...]) -> So
         return solution
     from symbayes import numeric
 
-    return numeric.with_data(problem, solution)
+    return numeric.with_data(problem, goal, solution)
 
 
 def _is_all_numbers(problem: Problem, solution: Solution) -> bool:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 from symbayes.notation.prose import Prose
 from symbayes.notation.tree import Node
@@ -60,3 +60,7 @@ class Step:
         yield self
         for step in self.steps:
             yield from step.flattened()
+
+
+def under(conditions: tuple[Node, ...], steps: Iterable[Step]) -> tuple[Step, ...]:
+    return tuple(replace(step, conditions=(*conditions, *step.conditions)) for step in steps)

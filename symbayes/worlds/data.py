@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from symbayes.language.problem import Problem, Prove, Query
 from symbayes.notation.evaluation import Value, World
 from symbayes.notation.tree import Indexed, Name, Node, Operator, Rel, Values
-from symbayes.notation.walk import mentions, names, walk
+from symbayes.notation.walk import has_operator, mentions, names, walk
 from symbayes.worlds.quantiles import CALLS
 from symbayes.worlds.search import SIZES, satisfying
 
@@ -76,7 +76,7 @@ def labels(problem: Problem) -> tuple[str, ...]:
 
 
 def is_about_numbers(fact: Node, random: Iterable[str]) -> bool:
-    return not mentions(fact, random) and not any(isinstance(part, Operator) for part in walk(fact))
+    return not mentions(fact, random) and not has_operator(fact)
 
 
 def element_indices(*nodes: Node) -> set[str]:

@@ -15,7 +15,7 @@ from symbayes.notation.evaluation import MP, Number, Unevaluable, World, real, v
 from symbayes.notation.evaluation.evaluator import at, bound_value, switches
 from symbayes.notation.evaluation.numbers import ONE, as_number, product, total
 from symbayes.notation.tree import Call, Indexed, Name, Node, Operator, Over, Span, node
-from symbayes.notation.walk import mentions, names, rewrite, substitute, walk
+from symbayes.notation.walk import mentions, names, substitute, walk, without_indices
 from symbayes.worlds.atoms import Atoms, atoms, gauss, largest_of, sum_of
 from symbayes.worlds.densities import against, element
 
@@ -90,7 +90,7 @@ class Quadrature:
         """Kept by the values of the arguments, so that the elements of an i.i.d. sample share theirs."""
         own = name_of(law.variable)
         parts = (part for part in walk(law.written) if name_of(part) != own and name_of(part) in world.values)
-        form = rewrite(law.written, lambda part: Name(part.base) if isinstance(part, Indexed) else part)
+        form = without_indices(law.written)
         key = own, form, fineness, size, *(value(part, world) for part in parts)
         if key not in self.known:
             self.known[key] = gauss(self._atoms(law, world, fineness), size) if size else atoms(law, world, fineness)

@@ -30,7 +30,7 @@ from symbayes.notation.tree import (
     equal,
 )
 from symbayes.notation.vocabulary import QUESTIONS
-from symbayes.notation.walk import names, substitute, walk, without_aliases, without_hats
+from symbayes.notation.walk import has_operator, names, substitute, walk, without_aliases, without_hats
 from symbayes.solving import Solved
 from symbayes.steps.result import Result, Solution, Status
 
@@ -92,9 +92,7 @@ class Key:
         if self.problem.model is None and self.result.formula is not None:
             equations.append((self.subject, self.result.formula))
         chances = [right for left, right in equations if isinstance(left, Operator) and left.name == "P"]
-        symbolic = [
-            each for each in chances if names(each) and not any(isinstance(part, Operator) for part in walk(each))
-        ]
+        symbolic = [each for each in chances if names(each) and not has_operator(each)]
         return tuple(Rel((ZERO, chance, ONE), ("<=", "<=")) for chance in symbolic)
 
     def on_data(self, truth: Node) -> Node:

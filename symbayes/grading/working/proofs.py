@@ -1,6 +1,6 @@
 """Whether links that all hold make a proof: they must lead to the claim without assuming it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import permutations
 
 from sympy import Expr, cancel
@@ -9,7 +9,7 @@ from symbayes.algebra.factoring import is_zero
 from symbayes.notation.bridge import to_sympy
 from symbayes.notation.printing import plain
 from symbayes.notation.tree import ONE, ZERO, Add, Logic, Name, Node, Operator, Over, Rel, Span
-from symbayes.notation.walk import names, rewrite, substitute, walk, without_aliases
+from symbayes.notation.walk import names, outermost, rewrite, substitute, walk, without_aliases
 
 
 def proves(claim: Node, links: Sequence[Rel]) -> bool:
@@ -83,13 +83,7 @@ def _numerator(link: Rel) -> Expr:
 
 
 def _quantities(*roots: Node) -> set[Expr]:
-    def outermost(part: Node) -> Iterator[Node]:
-        if isinstance(part, Operator | Over | Name):
-            yield part
-        else:
-            yield from (each for child in part.children() for each in outermost(child))
-
-    return {form(each) for root in roots for each in outermost(root)}
+    return {form(each) for root in roots for each in outermost(root, (Operator, Over, Name))}
 
 
 def form(term: Node) -> Expr:

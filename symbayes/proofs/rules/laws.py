@@ -10,7 +10,7 @@ from symbayes.notation.arranging import NotExpressible
 from symbayes.notation.bridge import Expr
 from symbayes.notation.prose import say
 from symbayes.notation.tree import ONE, Indexed, Logic, Name, Node, Operator, Over, Rel, equal
-from symbayes.notation.walk import mentions, names, substitute, walk, without_aliases
+from symbayes.notation.walk import has_operator, mentions, names, substitute, walk, without_aliases
 from symbayes.proofs.independence import Independence
 from symbayes.proofs.logic import all_of
 from symbayes.proofs.rules.moments import like
@@ -20,7 +20,6 @@ from symbayes.proofs.setting import Setting
 from symbayes.proofs.terms import key, linear_terms, polynomial
 from symbayes.steps.step import Step
 from symbayes.worlds.assumed.cast import EVERY
-from symbayes.worlds.assumed.program import has_operator
 
 
 def _outermost(site: Operator, setting: Setting) -> tuple[Node, Law] | None:

@@ -9,9 +9,9 @@ from functools import partial
 from symbayes.language.problem import Estimate, Problem
 from symbayes.limits import LIMITS, within
 from symbayes.notation.evaluation.comparing import written
-from symbayes.notation.tree import Alias, Call, Node, Operator, relation
+from symbayes.notation.tree import Alias, Call, Node, relation
 from symbayes.notation.vocabulary import FUNCTIONS
-from symbayes.notation.walk import names, walk
+from symbayes.notation.walk import has_operator, names, walk
 from symbayes.steps.audit.claims import check
 from symbayes.steps.audit.findings import Finding
 from symbayes.steps.audit.meanings import estimators, explained
@@ -68,4 +68,4 @@ def _is_value(cell: Alias) -> bool:
     if any(isinstance(part, Call) and part.name not in FUNCTIONS for part in walk(cell.shown)):
         return False
     is_new_name = {*names(cell.shown)} - {*names(cell.meaning)}
-    return not is_new_name or any(isinstance(part, Operator) for part in walk(cell.meaning))
+    return not is_new_name or has_operator(cell.meaning)

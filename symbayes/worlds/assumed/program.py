@@ -12,7 +12,7 @@ from typing import TypeAlias
 from symbayes.algebra.simplex import Polytope, Row
 from symbayes.notation.evaluation import Undefined, Value, World, as_node, value
 from symbayes.notation.tree import Add, Div, Logic, Mul, Name, Neg, Node, Operator, Rel, call, equal
-from symbayes.notation.walk import walk
+from symbayes.notation.walk import has_operator
 from symbayes.worlds.joint import Joint
 
 Vector: TypeAlias = list[Fraction]
@@ -159,10 +159,6 @@ class Program:
         present = as_node(_exact(value(node, self.world())))
         self._compare(node, present, op="=", asserted=False)
         return present
-
-
-def has_operator(node: Node) -> bool:
-    return any(isinstance(part, Operator) for part in walk(node))
 
 
 def _at(node: Node, fixed: Mapping[str, Value]) -> Node:

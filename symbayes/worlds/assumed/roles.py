@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from symbayes.language.problem import Problem, Structure
 from symbayes.notation.tree import Call, Choice, Group, Indexed, Logic, Name, Node, Operator, Over, Rel, Values
-from symbayes.notation.walk import CONSTANTS, names, rewrite, walk
+from symbayes.notation.walk import CONSTANTS, has_operator, names, walk, without_indices
 
 
 class Roles:
@@ -24,16 +24,16 @@ class Roles:
                 for member in structure.members:
                     self._visit(member, "event")
         for condition, as_variable in self._bare:
-            self._settle(names(_base(condition)), as_variable)
+            self._settle(names(without_indices(condition)), as_variable)
         for structure in structures:
             about_variables = not self.variables.isdisjoint(names(*structure.members))
             for part in (*structure.members, *structure.given):
                 if isinstance(part, Name | Indexed | Group):
-                    self._settle(names(_base(part)), about_variables)
+                    self._settle(names(without_indices(part)), about_variables)
                 else:
                     self._visit(part, "event" if self.is_event(part) else "variable")
         for fact in stated:
-            if isinstance(fact, Rel) and not any(isinstance(part, Operator) for part in walk(fact)):
+            if isinstance(fact, Rel) and not has_operator(fact):
                 linked = not self.variables.isdisjoint(names(fact))
                 only_here = (name for name in names(fact) if linked and name not in names(*claims))
                 self._settle(filter(self._may_be_random, only_here), True)
@@ -80,7 +80,3 @@ class Roles:
                 parts = [(child, role) for child in node.children()]
         for part, its_role in parts:
             self._visit(part, its_role, bound)
-
-
-def _base(node: Node) -> Node:
-    return rewrite(node, lambda part: Name(part.base) if isinstance(part, Indexed) else part)

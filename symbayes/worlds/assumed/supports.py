@@ -10,7 +10,7 @@ from random import Random
 from symbayes.notation.evaluation import Undefined, Value, World, holds, value
 from symbayes.notation.evaluation.evaluator import kinks
 from symbayes.notation.tree import Group, Name, Node, Operator, Rel
-from symbayes.notation.walk import walk
+from symbayes.notation.walk import has_operator, walk
 from symbayes.worlds.assumed.unrolling import Unrolled
 
 _MOST_OUTCOMES = 128
@@ -75,7 +75,7 @@ def _is_set(node: Node) -> bool:
 
 def _breaks(nodes: Sequence[Node], cell: str, base: World) -> list[Fraction]:
     relations = (part for node in nodes for part in walk(node) if isinstance(part, Rel))
-    plain = (each for each in relations if not any(isinstance(part, Operator) for part in walk(each)))
+    plain = (each for each in relations if not has_operator(each))
     return sorted({point for each in plain for point in kinks(Name(cell), [each], base) if isinstance(point, Fraction)})
 
 

@@ -21,9 +21,9 @@ from symbayes.notation.tree import (
     node,
     relation,
 )
-from symbayes.notation.walk import names, substitute, walk
+from symbayes.notation.walk import has_operator, names, substitute, walk
 from symbayes.worlds.assumed.cast import Cast
-from symbayes.worlds.assumed.program import Infeasible, has_operator
+from symbayes.worlds.assumed.program import Infeasible
 
 _FINITE_SUPPORTS = range(-6, 21)
 
