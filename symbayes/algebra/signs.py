@@ -122,7 +122,17 @@ def sign(expr: Expr, facts: Facts) -> Sign:
 
 
 def follows(statement: Node, facts: Facts) -> bool:
+    """Whether the facts imply all of the statement, which may say more than `facts_in` finds in it."""
     parts = list(facts_in(statement))
+    match statement:
+        case tree.Logic("and", conjuncts):
+            return all(follows(each, facts) for each in conjuncts)
+        case tree.Rel((value, tree.Group("{}", items)), ("in",)) if parts:
+            # Lying between the ends is enough only for a whole number, and only if the set has no gap.
+            numbers = sorted({number for item in items if (number := literal(item)) is not None})
+            if numbers != [int(numbers[0]) + step for step in range(len(numbers))]:
+                return False
+            parts.append(Fact(to_sympy(value), "integer"))
     return bool(parts) and all(holds(part, facts) for part in parts)
 
 

@@ -5,7 +5,7 @@ import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from symbayes.algebra.signs import Fact, Facts, sign
+from symbayes.algebra.signs import Fact, Facts, follows, sign
 from symbayes.notation.bridge import symbol, to_sympy
 from symbayes.notation.printing import plain
 from symbayes.notation.reading import read
@@ -69,3 +69,19 @@ def test_no_point_has_a_sign_that_was_ruled_out(formula, stated):
     for point in GRID if len(possible) < 3 else ():
         if all(sympy.Rel(sympy.S(side.xreplace(point)), 0, op) for side, op in stated):
             assert sympy.sign(sympy.S(formula.xreplace(point)).doit()) in possible
+
+
+@pytest.mark.parametrize(
+    ("statement", "expected"),
+    [
+        ("k in {0, 1, 2}", True),
+        ("k in {0, 2}", False),
+        ("k in {-1/2, 1/2, 3/2, 5/2}", False),
+        ("p in {0, 1}", False),
+        ("k >= 0 and k <= 3", True),
+        ("k >= 0 and (k = 0 or k = 2)", False),
+    ],
+)
+def test_a_statement_follows_only_if_all_of_it_does(statement, expected):
+    facts = Facts.of(read(each, SCOPE) for each in ("integer(k)", "0 <= k <= 2", "0 <= p <= 1"))
+    assert follows(read(statement, SCOPE), facts) is expected
