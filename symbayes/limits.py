@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from fractions import Fraction
+from math import log10
 from typing import TypeVar
 
 from symbayes.errors import LimitError, SymbayesError
@@ -44,6 +45,11 @@ class Limits:
 
 
 LIMITS = Limits()
+
+
+def counted(size: int) -> str:
+    """A size for a message: in full, or as a power of ten."""
+    return f"{size:,}" if size < 10**15 else f"about 10^{round(log10(size))}"
 
 
 class _Expired(BaseException):

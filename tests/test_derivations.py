@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import symbayes
-from symbayes.steps.audit import audit_solutions
+from symbayes.verify import audit_solutions
 
 FOLDER = Path(__file__).parents[1] / "derivations"
 

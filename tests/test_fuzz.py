@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import symbayes
-from symbayes.language.read import read_problem
-from symbayes.notation.reading.tokens import SYMBOLS, WORDS
+from symbayes.model.read import read_problem
+from symbayes.syntax.reading.tokens import SYMBOLS, WORDS
 
 PROBLEMS = [path.read_text(encoding="utf-8") for path in sorted(Path(__file__).parents[1].glob("derivations/*/*.sb"))]
 ANSWERS = [r"\hat\sigma^2 = \frac1n\sum_{i=1}^n (x_i - \bar x)^2", "sum((xi - xbar)^2)/n", "max(x_1, ..., x_n) ≈ 0.38"]

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import sympy
 
-from symbayes.notation.bridge import Aggregate, Expr, symbols_of
+from symbayes.algebra.bridge import Aggregate, Expr, symbols_of
 
 _SMOOTH = ("log", "gamma", "factorial", "binomial", "polygamma", "erf", "LambertW")
 _TRIGONOMETRIC = ("sin", "cos", "tan", "atan", "sinh", "cosh", "tanh")

@@ -7,11 +7,11 @@ table is a dict that leaves out its zeros. So S = X + Y costs one cell for each 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from math import log10, prod
+from math import prod
 from operator import or_
 from typing import Any, NamedTuple
 
-from symbayes.limits import LIMITS
+from symbayes.limits import LIMITS, counted
 
 Weight = Any  # whatever adds and multiplies exactly
 Cells = dict[int, Weight]
@@ -181,10 +181,6 @@ class Net:
 
 def mask_of(variables: Iterable[Variable]) -> int:
     return reduce(or_, (variable.mask for variable in variables), 0)
-
-
-def counted(size: int) -> str:
-    return f"{size:,}" if size < 10**15 else f"about 10^{round(log10(size))}"
 
 
 def _contract(factors: list[Factor], out: int) -> Factor:

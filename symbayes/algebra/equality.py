@@ -2,14 +2,14 @@
 
 import sympy
 
+from symbayes.algebra.bridge import Aggregate, Expr, at_index, moves, symbol, to_sympy, varies_with
 from symbayes.algebra.factoring import factored, factors, is_zero
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.logarithms import absolute, log_of, power_of
 from symbayes.algebra.signs import Fact, Facts, sign
 from symbayes.algebra.sums import rebuilt, total
-from symbayes.notation.bridge import Aggregate, Expr, at_index, moves, symbol, to_sympy, varies_with
-from symbayes.notation.tree import Node
+from symbayes.syntax.tree import Node
 
 _MOST_WRITTEN_OUT = 60
 

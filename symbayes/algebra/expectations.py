@@ -12,8 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 import sympy
 
-from symbayes.algebra.linearity import by_linearity
-from symbayes.notation.bridge import (
+from symbayes.algebra.bridge import (
     AGGREGATES,
     Aggregate,
     Expr,
@@ -25,8 +24,9 @@ from symbayes.notation.bridge import (
     to_sympy,
     varies_with,
 )
-from symbayes.notation.tree import Indexed, Name, Span
-from symbayes.notation.walk import mentions, names
+from symbayes.algebra.linearity import by_linearity
+from symbayes.syntax.tree import Indexed, IndexRange, Name
+from symbayes.syntax.walk import mentions, names
 
 _INDEX = symbol("i'")  # no user can type it
 Moment: TypeAlias = Callable[[Expr, Expr], Expr | None]
@@ -56,7 +56,7 @@ class Expectations:
     taken to differ.
     """
 
-    def __init__(self, variables: Mapping[str, Span | None], moment: Moment) -> None:
+    def __init__(self, variables: Mapping[str, IndexRange | None], moment: Moment) -> None:
         self.variables, self.moment = variables, moment
         self.distinct: set[tuple[Expr, Expr]] = set()
         self._stand_ins: dict[Expr, Expr] = {}

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import sympy
 from sympy.polys.rings import PolyRing
 
-from symbayes.notation.bridge import Expr
+from symbayes.algebra.bridge import Expr
 
 Polynomial: TypeAlias = Any
 _Product: TypeAlias = tuple[Fraction, dict[Polynomial, int]]

@@ -9,9 +9,9 @@ from math import lcm
 
 import sympy
 
+from symbayes.algebra.bridge import Aggregate, Expr, moves
 from symbayes.algebra.inequalities import Row
-from symbayes.notation.bridge import Aggregate, Expr, moves
-from symbayes.notation.tree import Node
+from symbayes.syntax.tree import Node
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import sympy
 
+from symbayes.algebra.bridge import Aggregate, Expr
 from symbayes.algebra.forms import Sign, row_of, rows_for, split_off
 from symbayes.algebra.inequalities import Row
-from symbayes.notation.bridge import Aggregate, Expr
 
 
 class Known(NamedTuple):

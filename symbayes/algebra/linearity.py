@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import sympy
 
-from symbayes.notation.bridge import Expr, symbols_of
+from symbayes.algebra.bridge import Expr, symbols_of
 
 
 def linear_parts(expr: Expr, varies: Callable[[Expr], bool], powers: bool = True) -> dict[Expr, Expr]:

@@ -4,9 +4,9 @@ from functools import lru_cache
 
 import sympy
 
+from symbayes.algebra.bridge import Aggregate, Expr
 from symbayes.algebra.factoring import factors
 from symbayes.algebra.signs import Facts, sign
-from symbayes.notation.bridge import Aggregate, Expr
 
 
 def log_of(expr: Expr, facts: Facts) -> Expr:

@@ -12,6 +12,7 @@ from functools import reduce
 
 import sympy
 
+from symbayes.algebra.bridge import Aggregate, Expr, Opaque, moves, symbol, symbols_of, to_sympy
 from symbayes.algebra.factoring import factors
 from symbayes.algebra.forms import (
     ANY,
@@ -27,10 +28,9 @@ from symbayes.algebra.forms import (
 )
 from symbayes.algebra.inequalities import Row, possible_signs
 from symbayes.algebra.lemmas import Known, lemmas, product_lemmas
-from symbayes.notation import tree
-from symbayes.notation.bridge import Aggregate, Expr, Opaque, moves, symbol, symbols_of, to_sympy
-from symbayes.notation.tree import Node
-from symbayes.notation.walk import literal
+from symbayes.syntax import tree
+from symbayes.syntax.tree import Node
+from symbayes.syntax.walk import literal
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,7 +94,7 @@ class Facts:
         return self.base.settled(expr) if self.base else None
 
     @classmethod
-    def of(cls, statements: Iterable[Node] = (), spans: Iterable[tree.Span] = ()) -> Facts:
+    def of(cls, statements: Iterable[Node] = (), spans: Iterable[tree.IndexRange] = ()) -> Facts:
         """From relations in the tree. Each span says that a sample has an element, and which names are indices."""
         found = [fact for statement in dict.fromkeys(statements) for fact in facts_in(statement)]
         distinct = dict.fromkeys(spans)

@@ -4,12 +4,12 @@ from collections.abc import Callable, Collection
 
 import sympy
 
+from symbayes.algebra.bridge import Aggregate, Expr, Opaque, moves, symbols_of, varies_with
 from symbayes.algebra.forms import split_off
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.logarithms import absolute, log_of, power_of
 from symbayes.algebra.signs import Facts
-from symbayes.notation.bridge import Aggregate, Expr, Opaque, moves, symbols_of, varies_with
-from symbayes.notation.tree import Indexed
+from symbayes.syntax.tree import Indexed
 
 
 def total(body: Expr, over: Aggregate, facts: Facts, powers: bool = True) -> Expr:

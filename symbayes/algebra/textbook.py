@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 import sympy
 
+from symbayes.algebra.arranging import from_sympy
+from symbayes.algebra.bridge import Aggregate, Expr, Opaque, opaque
 from symbayes.algebra.equality import oriented
 from symbayes.algebra.factoring import factors, squares_in
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.logarithms import size
 from symbayes.algebra.signs import Fact, Facts, sign
 from symbayes.algebra.sums import outside_sums, rebuilt, statistics_in
-from symbayes.notation import tree
-from symbayes.notation.arranging import from_sympy
-from symbayes.notation.bridge import Aggregate, Expr, Opaque, opaque
-from symbayes.notation.tree import Alias, Name, Node
-from symbayes.notation.walk import walk
+from symbayes.syntax import tree
+from symbayes.syntax.tree import Alias, Name, Node
+from symbayes.syntax.walk import walk
 
 
 def textbook(expr: Expr, facts: Facts, order: Sequence[str] = ()) -> Node:
@@ -97,8 +97,8 @@ def sums_last(root: Node) -> Node:
     match root:
         case tree.Add() | tree.Neg():
             return root.map(sums_last)
-        case tree.Div(tree.Over("sum", body) as over, bottom) if not isinstance(body, tree.Indexed):
-            if not any(isinstance(part, tree.Over | tree.Add | Alias) for part in walk(bottom)):
+        case tree.Div(tree.Reduction("sum", body) as over, bottom) if not isinstance(body, tree.Indexed):
+            if not any(isinstance(part, tree.Reduction | tree.Add | Alias) for part in walk(bottom)):
                 return tree.Div(tree.ONE, bottom) * over
     return root
 

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 from symbayes import files, render
+from symbayes.derivation.result import Result
+from symbayes.derivation.step import Step
 from symbayes.errors import SymbayesError, did_you_mean
-from symbayes.notation.printing import plain
-from symbayes.notation.reading import read
 from symbayes.solving import Solved
-from symbayes.steps.result import Result
-from symbayes.steps.step import Step
+from symbayes.syntax.printing import plain
+from symbayes.syntax.reading import read
 
 Detail = Literal["full", "brief", "questions"]
 FORMATS = {".pdf": "pdf", ".tex": "tex", ".md": "md", ".html": "html", ".htm": "html", ".json": "json", ".txt": "text"}
@@ -39,7 +39,7 @@ class Derivation:
     @property
     def symbols(self) -> dict[str, Any]:
         """The SymPy symbols in the results' values, by name. A sample is an `IndexedBase`."""
-        from symbayes.notation.standard import standard_symbols
+        from symbayes.algebra.standard import standard_symbols
 
         scope = self.solved.problem.scope
         indices = (span.index for span in scope.samples.values())

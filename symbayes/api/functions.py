@@ -10,7 +10,7 @@ from symbayes.api.derivation import Derivation
 from symbayes.errors import SymbayesError
 from symbayes.files import read_text
 from symbayes.grading.verdict import Verdict
-from symbayes.language.read import read_problem
+from symbayes.model.read import read_problem
 from symbayes.solving import Solved, solve
 
 if TYPE_CHECKING:

@@ -6,11 +6,11 @@ from typing import Any
 
 from symbayes.api.derivation import Derivation
 from symbayes.errors import SymbayesError
-from symbayes.language.read import read_problem
-from symbayes.notation.printing import plain
-from symbayes.notation.reading import read
-from symbayes.notation.tree import Name
+from symbayes.model.read import read_problem
 from symbayes.solving import solve
+from symbayes.syntax.printing import plain
+from symbayes.syntax.reading import read
+from symbayes.syntax.tree import Name
 
 _ASSUMPTIONS = {"positive": "> 0", "nonnegative": ">= 0", "negative": "< 0", "nonpositive": "<= 0"}
 
@@ -37,7 +37,7 @@ def _flat(items: Sequence[Any]) -> list[Any]:
 def _derivation(likelihood: Any, unknowns: list[Any], priors: Mapping[Any, Any], assume: Any, log: bool) -> Derivation:
     import sympy
 
-    from symbayes.notation.arranging import from_sympy
+    from symbayes.algebra.arranging import from_sympy
 
     def text(part: Any) -> str:
         if not isinstance(part, str | sympy.Basic):
@@ -51,7 +51,7 @@ def _derivation(likelihood: Any, unknowns: list[Any], priors: Mapping[Any, Any],
     )
     typeset = None
     if callable(likelihood) and not isinstance(likelihood, sympy.Basic):
-        from symbayes.language.python_function import read_function
+        from symbayes.model.python_function import read_function
 
         function = read_function(likelihood, order)
         likelihood, typeset = plain(function.body), function.latex

@@ -55,7 +55,7 @@ def check(problem: str, answer: str | None, working: Path | None, target: str | 
 
 
 def _described(verdict: "Verdict") -> str:
-    from symbayes.notation.printing import unicode
+    from symbayes.syntax.printing import unicode
 
     remarks = [verdict.mistake, verdict.first_error and f"line {verdict.first_error}"]
     if verdict.status in ("correct", "incorrect"):

@@ -10,13 +10,13 @@ from typing import Any
 
 from symbayes.errors import SymbayesError, TextError
 from symbayes.files import read_text
-from symbayes.language import data
-from symbayes.language.problem import Problem
-from symbayes.language.read import read_problem
-from symbayes.notation.reading import Scope
-from symbayes.notation.reading.parser import Parser
-from symbayes.notation.reading.resolving import Resolver
+from symbayes.model import data
+from symbayes.model.problem import Problem
+from symbayes.model.read import read_problem
 from symbayes.solving import Solved, solve
+from symbayes.syntax.reading import Scope
+from symbayes.syntax.reading.parser import Parser
+from symbayes.syntax.reading.resolving import Resolver
 
 
 def load(argument: str, sheet: Path | None = None, values: Mapping[str, Any] | None = None) -> Solved:

@@ -6,14 +6,14 @@ from textwrap import indent
 
 from symbayes.codegen.c_helpers import HELPERS
 from symbayes.codegen.job import Job
-from symbayes.notation.printing import plain
-from symbayes.notation.tree import ONE, TWO, Indexed, Name, Node, Over, Span
-from symbayes.notation.walk import literal
 from symbayes.numeric.formulas import AS_IN_LIBM, ATOM, LOGIC, SUM, Code, FormulaPrinter
 from symbayes.numeric.passes import columns_for, passes_of
 from symbayes.numeric.plan import Check, Let, Line, Plan
 from symbayes.numeric.sharing import Spelling, identifier
 from symbayes.numeric.terms import size_of
+from symbayes.syntax.printing import plain
+from symbayes.syntax.tree import ONE, TWO, Indexed, IndexRange, Name, Node, Reduction
+from symbayes.syntax.walk import literal
 
 _KEYWORDS = """auto break case char const continue default do double else enum extern float for goto if inline int long
 register restrict return short signed sizeof static struct switch typedef union unsigned void volatile while
@@ -119,7 +119,7 @@ class _C(FormulaPrinter):
     def choice(self, then: Node, condition: Node, otherwise: Node) -> str:
         return f"({self.text(condition, LOGIC)} ? {self.text(then, SUM)} : {self.text(otherwise, SUM)})"
 
-    def over(self, node: Over) -> str:
+    def over(self, node: Reduction) -> str:
         raise self.refusal(plain(node))
 
     def input_fields(self) -> Iterator[str]:
@@ -136,7 +136,7 @@ class _C(FormulaPrinter):
         self.failures.append(text)
         return f"if (!({test}))\n    return {len(self.failures)};"
 
-    def loop(self, span: Span, roots: list[Node], statements: list[str]) -> str:
+    def loop(self, span: IndexRange, roots: list[Node], statements: list[str]) -> str:
         index = self.local(span.index)
         columns = [self.constant(let.name, self.text(let.value)) for let in columns_for(self.plan.lines, *roots)]
         body = indent("\n".join((*columns, *statements)), "    ")
@@ -183,12 +183,12 @@ class _C(FormulaPrinter):
         return self.loop(line.span, [line.holds], [test]) if line.span else test
 
     def gather(self, statistics: list[Let]) -> Iterator[str]:
-        by_span: dict[Span, list[tuple[str, str, Node]]] = {}
+        by_span: dict[IndexRange, list[tuple[str, str, Node]]] = {}
         for let in statistics:
             match let.value:
-                case Over("sum" | "min" | "max" as kind, body, Span() as span):
+                case Reduction("sum" | "min" | "max" as kind, body, IndexRange() as span):
                     by_span.setdefault(span, []).append((let.name, kind, body))
-                case Over("median", body, Span(_, _, size) as span):
+                case Reduction("median", body, IndexRange(_, _, size) as span):
                     half = f"{self.text(size)} / 2.0"
                     lower, upper = self.local(f"{let.name}_lower"), self.local(f"{let.name}_upper")
                     yield self.select(lower, f"ceil({half})", body, span)
@@ -215,6 +215,6 @@ class _C(FormulaPrinter):
             yield self.loop(span, [body for *_, body in members], updates)
             yield from ends
 
-    def select(self, name: str, rank: str, body: Node, span: Span) -> str:
+    def select(self, name: str, rank: str, body: Node, span: IndexRange) -> str:
         loop = indent(self.loop(span, [body], [f"offer(&{name}, {self.text(body)});"]), "    ")
         return f"selection {name} = selecting({rank});\ndo {{\n{loop}\n}} while (narrowed(&{name}));"

@@ -4,18 +4,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from symbayes.derivation.result import Solution, Status
 from symbayes.errors import SymbayesError
-from symbayes.language.problem import Estimate, Goal, Plot, Prove
-from symbayes.notation.printing import plain, prose_text
-from symbayes.notation.tree import node
-from symbayes.notation.walk import names
+from symbayes.model.problem import Estimate, Goal, Plot, Prove
 from symbayes.numeric.evaluation import gathered
 from symbayes.numeric.exact import Exact
 from symbayes.numeric.plan import Plan
 from symbayes.numeric.planning import plan_of, unsquared
 from symbayes.numeric.tasks import COMPUTABLE, Task, refuse_shifts, task_of, with_hats
 from symbayes.solving import Solved, solve
-from symbayes.steps.result import Solution, Status
+from symbayes.syntax.printing import plain, prose_text
+from symbayes.syntax.tree import node
+from symbayes.syntax.walk import names
 
 
 class Job:

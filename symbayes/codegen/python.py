@@ -10,9 +10,6 @@ from types import ModuleType
 from typing import Any
 
 from symbayes.codegen.job import Job
-from symbayes.notation.printing import latex, plain
-from symbayes.notation.tree import INFINITY, Choice, Logic, Over, equal
-from symbayes.notation.walk import mentions
 from symbayes.numeric.embedded import checks, climbing, search, summits, survey
 from symbayes.numeric.numpy_code import RESERVED, NumpyCode, executed
 from symbayes.numeric.plan import Maximise, Plan
@@ -20,6 +17,9 @@ from symbayes.numeric.refusals import Inexpressible
 from symbayes.numeric.setting import Setting
 from symbayes.numeric.sharing import Namer, Spelling, identifier
 from symbayes.numeric.tasks import Task
+from symbayes.syntax.printing import latex, plain
+from symbayes.syntax.tree import INFINITY, Choice, Logic, Reduction, equal
+from symbayes.syntax.walk import mentions
 
 _AXIS = """
 
@@ -70,7 +70,7 @@ def _likelihood(job: Job) -> Iterator[str]:
     setting, unknown = Setting(job.problem), model.unknown_names
     supports = [fact for fact in model.supports if mentions(fact, unknown)]
     facts = (*model.givens(), *(fact for fact in model.domain(with_prior=False) if fact not in supports))
-    inside = tuple(Over("all", fact, span) if (span := setting.span_of(fact)) else fact for fact in supports)
+    inside = tuple(Reduction("all", fact, span) if (span := setting.span_of(fact)) else fact for fact in supports)
     value = Choice(model.log_likelihood, Logic("and", inside), -INFINITY) if inside else model.log_likelihood
     with suppress(Inexpressible):
         task = Task({"log_likelihood": value}, facts=facts)

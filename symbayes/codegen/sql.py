@@ -7,18 +7,18 @@ import sqlglot
 import sympy
 from sqlglot import exp
 
+from symbayes.algebra.bridge import symbol, to_sympy
 from symbayes.algebra.factoring import is_zero
 from symbayes.codegen.job import Job
 from symbayes.codegen.sql_formulas import DIALECTS, SqlFormulas, can_be_null
 from symbayes.errors import SymbayesError, did_you_mean
-from symbayes.notation.bridge import symbol, to_sympy
-from symbayes.notation.printing import plain
-from symbayes.notation.tree import ONE, Indexed, Mul, Name, Node, Over, Pow, Rel, Span
-from symbayes.notation.walk import literal, mentions, names, walk
 from symbayes.numeric.passes import Pass, columns_for, passes_of
 from symbayes.numeric.plan import Check, Let, Line, Plan
 from symbayes.numeric.refusals import Inexpressible
 from symbayes.numeric.sharing import Namer, identifier
+from symbayes.syntax.printing import plain
+from symbayes.syntax.tree import ONE, Indexed, IndexRange, Mul, Name, Node, Pow, Reduction, Rel
+from symbayes.syntax.walk import literal, mentions, names, walk
 
 _SPELLINGS = {"postgresql": "postgres", "pyspark": "spark", "sqlite3": "sqlite"}
 _LARGEST = "1.7e308"
@@ -187,7 +187,7 @@ class _Query:
         tests = []
         for let in statistics:
             columns[let.name] = self.in_rows.text(let.value)
-            assert isinstance(let.value, Over) and isinstance(let.value.span, Span)
+            assert isinstance(let.value, Reduction) and isinstance(let.value.span, IndexRange)
             body = let.value.body
             if can_be_null(body, *(column.value for column in columns_for(self.plan.lines, body))):
                 tests.append(f"COUNT({self.in_rows.text(body)}) = COUNT({self.present(let.value.span)})")
@@ -206,7 +206,7 @@ class _Query:
             self.test(columns, " AND ".join(dict.fromkeys(tests)))
         return columns
 
-    def present(self, span: Span) -> str:
+    def present(self, span: IndexRange) -> str:
         return f"o.{self.quote(self.plan.sizes[span.high][0].name)}"
 
     def is_by_row(self, line: Line) -> bool:
@@ -253,7 +253,7 @@ class _Query:
 
     def first_rows(self, passes: list[Pass]) -> Iterator[Node]:
         """What the first pass would work out for each row."""
-        yield from (let.value.body for let in passes[1].statistics if isinstance(let.value, Over))
+        yield from (let.value.body for let in passes[1].statistics if isinstance(let.value, Reduction))
         yield from (line.holds for line in passes[0].lines if isinstance(line, Check) and line.span)
 
     def expanded(self, root: Node) -> Node:

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from symbayes.notation.printing import plain
-from symbayes.notation.tree import TWO, Call, Div, Indexed, Node, Over, Pow, call
-from symbayes.notation.walk import literal, walk
 from symbayes.numeric.formulas import ATOM, PRODUCT, SIGN, Code, FormulaPrinter
+from symbayes.syntax.printing import plain
+from symbayes.syntax.tree import TWO, Call, Div, Indexed, Node, Pow, Reduction, call
+from symbayes.syntax.walk import literal, walk
 
 DIALECTS = {"duckdb": "DuckDB", "postgres": "PostgreSQL", "sqlite": "SQLite", "spark": "Spark", "bigquery": "BigQuery"}
 
@@ -93,7 +93,7 @@ class SqlFormulas(FormulaPrinter):
                 return self.functions[name].format(*both), ATOM
         return super().call(node)
 
-    def over(self, node: Over) -> str:
+    def over(self, node: Reduction) -> str:
         if node.op == "median" and self.dialect in ("sqlite", "bigquery"):
             raise self.refusal("a median")
         if node.op not in ("sum", "min", "max", "median"):

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from symbayes.algebra.bridge import symbols_of
 from symbayes.algebra.signs import Fact, essential, holds
+from symbayes.derivation.step import Step
 from symbayes.estimation.concavity import is_concave
 from symbayes.estimation.region import is_linear
 from symbayes.estimation.setting import Decline
 from symbayes.estimation.stage import Solved, Stage
-from symbayes.notation.bridge import symbols_of
-from symbayes.notation.prose import say
-from symbayes.steps.step import Step
+from symbayes.syntax.prose import say
 
 _MOST_INEQUALITIES = 3  # each doubles the cases
 

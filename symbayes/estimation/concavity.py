@@ -2,13 +2,13 @@
 
 import sympy
 
+from symbayes.algebra.bridge import Aggregate, Expr, symbols_of
 from symbayes.algebra.derivatives import NotSmooth, derivative, poles
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import Facts, sign
 from symbayes.algebra.sums import joined
 from symbayes.estimation.region import is_linear
 from symbayes.estimation.stage import Stage
-from symbayes.notation.bridge import Aggregate, Expr, symbols_of
 
 
 def is_concave(stage: Stage) -> bool:

@@ -5,20 +5,20 @@ from dataclasses import replace
 
 import sympy
 
+from symbayes.algebra.bridge import Expr, symbols_of
 from symbayes.algebra.derivatives import poles
 from symbayes.algebra.factoring import is_zero
 from symbayes.algebra.signs import Facts
 from symbayes.algebra.textbook import tidy
+from symbayes.derivation.result import Result, Search, Status
+from symbayes.derivation.step import Step
 from symbayes.estimation.implicit import left_to_search
 from symbayes.estimation.line import Ties
 from symbayes.estimation.needs import Needs, weakest
 from symbayes.estimation.setting import Decline, Stuck
 from symbayes.estimation.stage import Stage
-from symbayes.notation.bridge import Expr, symbols_of
-from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import Alias, ArgMax, Choice, Group, Node, call, equal, relation
-from symbayes.steps.result import Result, Search, Status
-from symbayes.steps.step import Step
+from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.tree import Alias, ArgMax, Choice, Group, Node, call, equal, relation
 
 _MOST_REPEATED = 3  # formulas that the last step writes out again
 

@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import sympy
 
+from symbayes.algebra.bridge import Expr, opaque, symbols_of
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import Fact, holds, sign
 from symbayes.algebra.textbook import tidy
+from symbayes.derivation.step import Step
 from symbayes.estimation.setting import Decline
 from symbayes.estimation.stage import Solved, Stage
-from symbayes.notation import tree
-from symbayes.notation.bridge import Expr, opaque, symbols_of
-from symbayes.notation.prose import say
-from symbayes.notation.tree import Alias, Derivative, Name, Rel, call, equal
-from symbayes.steps.step import Step
+from symbayes.syntax import tree
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import Alias, Derivative, Name, Rel, call, equal
 
 _MOST_SPELT_OUT = 4  # cells whose total is written out in each estimate
 

@@ -2,18 +2,18 @@
 
 import sympy
 
+from symbayes.algebra.bridge import Expr
 from symbayes.algebra.derivatives import NotSmooth
 from symbayes.algebra.logarithms import size
 from symbayes.algebra.textbook import tidy
+from symbayes.derivation.result import Search
+from symbayes.derivation.step import Step
 from symbayes.estimation.concavity import is_concave
 from symbayes.estimation.opening import show_form
 from symbayes.estimation.slope import summed_derivative
 from symbayes.estimation.stage import Stage
-from symbayes.notation.bridge import Expr
-from symbayes.notation.prose import say
-from symbayes.notation.tree import ArgMax, Derivative, Group, Node, equal
-from symbayes.steps.result import Search
-from symbayes.steps.step import Step
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import ArgMax, Derivative, Group, Node, equal
 
 _WORTH_MERGING = 40
 

@@ -8,12 +8,12 @@ from functools import reduce
 
 import sympy
 
+from symbayes.algebra.bridge import Expr, symbols_of
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import sign
 from symbayes.estimation.needs import Needs
 from symbayes.estimation.setting import Decline
-from symbayes.notation.bridge import Expr, symbols_of
 
 INFINITE = (sympy.oo, -sympy.oo)
 

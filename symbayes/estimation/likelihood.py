@@ -5,23 +5,23 @@ from dataclasses import dataclass, replace
 
 import sympy
 
+from symbayes.algebra.bridge import Aggregate, Expr
 from symbayes.algebra.derivatives import poles
 from symbayes.algebra.equality import gammas_cancelled
 from symbayes.algebra.logarithms import log_of
 from symbayes.algebra.signs import Fact, Facts, facts_in, sign
 from symbayes.algebra.sums import joined, normal_form
+from symbayes.derivation.step import Step
 from symbayes.estimation.needs import Needs
 from symbayes.estimation.normalised import only_if_positive
 from symbayes.estimation.opening import labels_of, opening_steps
 from symbayes.estimation.region import simplified
 from symbayes.estimation.setting import Decline, Setting, Stuck, ValueOf
-from symbayes.language.problem import Problem
-from symbayes.notation import tree
-from symbayes.notation.bridge import Aggregate, Expr
-from symbayes.notation.prose import listed, say
-from symbayes.notation.tree import Alias, Call, Choice, Group, Node, Over, Rel
-from symbayes.notation.walk import mentions, walk
-from symbayes.steps.step import Step
+from symbayes.model.problem import Problem
+from symbayes.syntax import tree
+from symbayes.syntax.prose import listed, say
+from symbayes.syntax.tree import Alias, Call, Choice, Group, Node, Reduction, Rel
+from symbayes.syntax.walk import mentions, walk
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,7 +118,7 @@ def _stated(domain: list[Node], finite: Collection[Expr], setting: Setting) -> I
 def _without_gates(root: Node, unknowns: tuple[str, ...], gates: list[Node]) -> Node:
     """Takes out the factors that only switch the likelihood off, and notes their conditions, end points included."""
     match root:
-        case tree.Mul() | Over("prod"):
+        case tree.Mul() | Reduction("prod"):
             return root.map(lambda part: _without_gates(part, unknowns, gates))
         case tree.Div(top, bottom):
             return _without_gates(top, unknowns, gates) / bottom

@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
 
+from symbayes.algebra.bridge import Expr, symbols_of
 from symbayes.algebra.derivatives import poles
 from symbayes.algebra.factoring import is_zero
 from symbayes.algebra.signs import Fact, sign
+from symbayes.derivation.step import Step
 from symbayes.estimation.needs import Needs
 from symbayes.estimation.region import Interval
 from symbayes.estimation.setting import Decline, Setting
-from symbayes.notation import tree
-from symbayes.notation.bridge import Expr, symbols_of
-from symbayes.notation.prose import Prose, say
-from symbayes.notation.tree import Alias, Call, Derivative, Node
-from symbayes.steps.step import Step
+from symbayes.syntax import tree
+from symbayes.syntax.prose import Prose, say
+from symbayes.syntax.tree import Alias, Call, Derivative, Node
 
 
 @dataclass(frozen=True, slots=True)

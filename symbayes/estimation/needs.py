@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterator
 
 import sympy
 
+from symbayes.algebra.bridge import Expr, symbols_of
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import Fact, Facts, essential, holds, sign
 from symbayes.estimation.setting import Decline, Setting
-from symbayes.notation.bridge import Expr, symbols_of
 
 
 class Needs:

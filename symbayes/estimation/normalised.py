@@ -4,9 +4,9 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from symbayes.errors import SymbayesError
-from symbayes.families.law import Law
-from symbayes.language.model import Model
-from symbayes.notation.tree import Node, relation
+from symbayes.model.families.law import Law
+from symbayes.model.model import Model
+from symbayes.syntax.tree import Node, relation
 
 if TYPE_CHECKING:
     from symbayes.estimation.total_mass import OneObservation
@@ -20,10 +20,10 @@ def check_normalised(model: Model) -> None:
         if law.written.name in ("density", "pmf") and len(law.variables) == 1:
             one = _one(law, model)
             failures = []
-            for world in islice(one.worlds(), _POINTS):
-                if (total := one.wrong_total(world)) is None:
+            for env in islice(one.worlds(), _POINTS):
+                if (total := one.wrong_total(env)) is None:
                     break
-                failures.append((total, world))
+                failures.append((total, env))
             else:
                 if failures:
                     raise SymbayesError(one.complaint(*min(failures, key=lambda each: each[0].startswith("more"))))
@@ -33,8 +33,8 @@ def only_if_positive(law: Law, parameter: Node, model: Model) -> bool:
     """Whether the total is clearly not 1 wherever the parameter is tried below 0, though it is somewhere above."""
     one = _one(law, model)
     below, above = (islice(one.worlds([relation(parameter, op, 0)]), 2) for op in "<>")
-    totals = [one.wrong_total(world) for world in below]
-    return bool(totals) and None not in totals and any(one.wrong_total(world) is None for world in above)
+    totals = [one.wrong_total(env) for env in below]
+    return bool(totals) and None not in totals and any(one.wrong_total(env) is None for env in above)
 
 
 def _one(law: Law, model: Model) -> "OneObservation":

@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import sympy
 
+from symbayes.algebra.bridge import Aggregate, Expr, moves
 from symbayes.algebra.sums import joined, outside_sums, upright
+from symbayes.derivation.step import Step
 from symbayes.estimation.setting import Setting
-from symbayes.families.law import Law
-from symbayes.language.model import joint_density
-from symbayes.notation import tree
-from symbayes.notation.bridge import Aggregate, Expr, moves
-from symbayes.notation.prose import say
-from symbayes.notation.relations import closed
-from symbayes.notation.tree import Alias, Call, Node, call, equal
-from symbayes.notation.walk import mentions, names, walk
-from symbayes.steps.step import Step
+from symbayes.model.families.law import Law
+from symbayes.model.model import joint_density
+from symbayes.syntax import tree
+from symbayes.syntax.prose import say
+from symbayes.syntax.relations import closed
+from symbayes.syntax.tree import Alias, Call, Node, call, equal
+from symbayes.syntax.walk import mentions, names, walk
 
 
 def labels_of(setting: Setting, written: Node, with_prior: bool) -> tuple[Alias, Alias]:

@@ -7,10 +7,12 @@ from itertools import islice
 
 import sympy
 
+from symbayes.algebra.bridge import Expr, symbols_of
 from symbayes.algebra.derivatives import poles
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import Fact
 from symbayes.algebra.sums import statistics_in
+from symbayes.derivation.step import Step
 from symbayes.errors import SymbayesError
 from symbayes.estimation.boundary import across_boundary
 from symbayes.estimation.equalities import by_substitution, on_simplex
@@ -20,12 +22,10 @@ from symbayes.estimation.region import interval_of, is_linear
 from symbayes.estimation.setting import Decline
 from symbayes.estimation.stage import Solved, Stage
 from symbayes.estimation.strategies import STRATEGIES
-from symbayes.notation.bridge import Expr, symbols_of
-from symbayes.notation.printing import plain
-from symbayes.notation.prose import say
-from symbayes.notation.tree import Logic, relation
-from symbayes.notation.walk import mentions, names
-from symbayes.steps.step import Step
+from symbayes.syntax.printing import plain
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import Logic, relation
+from symbayes.syntax.walk import mentions, names
 
 _ORDERS_TRIED = 3  # with at most this many unknowns left, a dead end is retried in another order
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import sympy
 
+from symbayes.algebra.bridge import Aggregate, Expr, symbols_of
 from symbayes.algebra.factoring import factored, factors
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.logarithms import size
@@ -16,7 +17,6 @@ from symbayes.algebra.textbook import tidy
 from symbayes.estimation.kernels import INFINITE, as_polynomial
 from symbayes.estimation.needs import Needs
 from symbayes.estimation.setting import Decline
-from symbayes.notation.bridge import Aggregate, Expr, symbols_of
 
 
 class Bound(NamedTuple):

@@ -7,16 +7,16 @@ from typing import TypeAlias
 
 import sympy
 
+from symbayes.algebra.arranging import from_sympy
+from symbayes.algebra.bridge import AGGREGATES, Aggregate, Expr, Opaque, moves, opaque, symbol, symbols_of, to_sympy
 from symbayes.algebra.equality import canonical, extreme_of
 from symbayes.algebra.signs import Fact, Facts, sign
 from symbayes.algebra.sums import rebuilt
 from symbayes.algebra.textbook import abbreviated, relation_of, sums_last
-from symbayes.language.problem import Problem
-from symbayes.notation.arranging import from_sympy
-from symbayes.notation.bridge import AGGREGATES, Aggregate, Expr, Opaque, moves, opaque, symbol, symbols_of, to_sympy
-from symbayes.notation.prose import Prose, say
-from symbayes.notation.tree import Alias, Call, Choice, Indexed, Name, Node, Over, Pow, call
-from symbayes.notation.walk import mentions, substitute
+from symbayes.model.problem import Problem
+from symbayes.syntax.prose import Prose, say
+from symbayes.syntax.tree import Alias, Call, Choice, Indexed, Name, Node, Pow, Reduction, call
+from symbayes.syntax.walk import mentions, substitute
 
 ValueOf: TypeAlias = Callable[[Node], Fraction | float]
 
@@ -149,7 +149,7 @@ class Setting:
         found = []
         for name, span in self.samples.items():
             element = Indexed(name, Name(span.index))
-            low, high = (self._value(Over(op, element, span)) for op in ("min", "max"))
+            low, high = (self._value(Reduction(op, element, span)) for op in ("min", "max"))
             if low is not None and high is not None:
                 found += [Fact(to_sympy(element) - low, ">="), Fact(high - to_sympy(element), ">=")]
                 if low == high:

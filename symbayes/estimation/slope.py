@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import sympy
 
+from symbayes.algebra.bridge import Aggregate, Expr, moves, symbols_of
 from symbayes.algebra.derivatives import NotSmooth, derivative
 from symbayes.algebra.factoring import factored, factors, squares_in
 from symbayes.algebra.forms import without_means
@@ -13,13 +14,12 @@ from symbayes.algebra.logarithms import size
 from symbayes.algebra.signs import Fact, Facts, sign
 from symbayes.algebra.sums import centred_total, collected, outside_sums, statistics_in, upright
 from symbayes.algebra.textbook import as_fraction, tidy
+from symbayes.derivation.step import Step
 from symbayes.estimation.line import Line
 from symbayes.estimation.setting import Decline
-from symbayes.notation.bridge import Aggregate, Expr, moves, symbols_of
-from symbayes.notation.prose import Prose, say
-from symbayes.notation.tree import Derivative, Logic, Rel, equal, node, relation
-from symbayes.notation.walk import names
-from symbayes.steps.step import Step
+from symbayes.syntax.prose import Prose, say
+from symbayes.syntax.tree import Derivative, Logic, Rel, equal, node, relation
+from symbayes.syntax.walk import names
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from symbayes.derivation.result import Result, Solution, Status
+from symbayes.derivation.step import Step, under
 from symbayes.estimation.conclusion import Conclusion
 from symbayes.estimation.likelihood import log_likelihood
 from symbayes.estimation.profile import maximised
 from symbayes.estimation.setting import Stuck, ValueOf
 from symbayes.estimation.stage import Stage
-from symbayes.language.problem import Estimate, Problem
-from symbayes.notation.prose import listed, say
-from symbayes.notation.tree import CONST, Alias, Logic, Name, Node, call, equal
-from symbayes.steps.result import Result, Solution, Status
-from symbayes.steps.step import Step, under
+from symbayes.model.problem import Estimate, Problem
+from symbayes.syntax.prose import listed, say
+from symbayes.syntax.tree import CONST, Alias, Logic, Name, Node, call, equal
 
 
 def estimate(problem: Problem, goal: Estimate) -> Solution:

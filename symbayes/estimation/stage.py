@@ -9,21 +9,21 @@ from typing import NamedTuple
 
 import sympy
 
+from symbayes.algebra.bridge import Expr, Opaque, opaque, symbols_of
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.logarithms import size
 from symbayes.algebra.signs import Fact, Facts, sign
 from symbayes.algebra.sums import joined, normal_form
 from symbayes.algebra.textbook import tidy
+from symbayes.derivation.step import Step
 from symbayes.estimation.likelihood import LogLikelihood
 from symbayes.estimation.line import Ties
 from symbayes.estimation.needs import Needs, weakest
 from symbayes.estimation.opening import show_form
 from symbayes.estimation.region import interior, simplified
 from symbayes.estimation.setting import Setting
-from symbayes.notation.bridge import Expr, Opaque, opaque, symbols_of
-from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import Alias, Call, Choice, Group, Node, equal, relation
-from symbayes.steps.step import Step
+from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.tree import Alias, Call, Choice, Group, Node, equal, relation
 
 _SHORT = 4  # a longer estimate is written θ̂ in later formulas
 _WORTH_MERGING = 60

@@ -5,17 +5,17 @@ from fractions import Fraction
 from itertools import chain, count, islice, product
 
 from symbayes.errors import LimitError
-from symbayes.families.law import Law
-from symbayes.language.model import Model
-from symbayes.notation.decimals import decimal
-from symbayes.notation.evaluation import MP, Undefined, World, holds, real, value
-from symbayes.notation.evaluation.calculus import levels
-from symbayes.notation.evaluation.evaluator import at
-from symbayes.notation.printing import plain
-from symbayes.notation.relations import closed
-from symbayes.notation.tree import Name, Node, call, relation
-from symbayes.notation.walk import names, without_indices
-from symbayes.worlds.densities import against, pieces
+from symbayes.model.families.densities import against, pieces
+from symbayes.model.families.law import Law
+from symbayes.model.model import Model
+from symbayes.syntax.decimals import decimal
+from symbayes.syntax.evaluation import MP, Environment, Undefined, holds, real, value
+from symbayes.syntax.evaluation.calculus import levels
+from symbayes.syntax.evaluation.evaluator import at
+from symbayes.syntax.printing import plain
+from symbayes.syntax.relations import closed
+from symbayes.syntax.tree import Name, Node, call, relation
+from symbayes.syntax.walk import names, without_indices
 
 _TOLERANCE = 0.005
 _FAR = 1000  # where an integral that does not settle is cut off
@@ -34,7 +34,7 @@ class OneObservation:
         self.parameters = [name for name in names(self.density, *self.support) if Name(name) != self.variable]
         self.facts = [fact for fact in map(without_indices, model.facts()) if set(names(fact)) <= set(self.parameters)]
 
-    def worlds(self, conditions: Sequence[Node] = ()) -> Iterator[World]:
+    def worlds(self, conditions: Sequence[Node] = ()) -> Iterator[Environment]:
         """Values that are special in no way: exp(-a x) integrates to 1 when a is 1."""
         counts = {name for name in self.parameters if call("integer", Name(name)) in self.facts}
         counts |= set(names(*self.support)) if self.discrete else set()
@@ -45,14 +45,14 @@ class OneObservation:
             for place, name in enumerate(self.parameters)
         ]
         for values in islice(chain(zip(*columns, strict=False), product(*columns)), 400):
-            world = World(dict(zip(self.parameters, values, strict=True)))
-            if all(holds(fact, world) for fact in (*self.facts, *conditions)):
-                yield world
+            env = Environment(dict(zip(self.parameters, values, strict=True)))
+            if all(holds(fact, env) for fact in (*self.facts, *conditions)):
+                yield env
 
-    def wrong_total(self, world: World) -> str | None:
+    def wrong_total(self, env: Environment) -> str | None:
         """The total in words where it is clearly not 1."""
         try:
-            if self._roughly_one(world):
+            if self._roughly_one(env):
                 return None
         except (Undefined, LimitError):
             pass
@@ -65,7 +65,7 @@ class OneObservation:
                         self.variable,
                         self.support + cut,
                         lambda _: Fraction(1),
-                        world,
+                        env,
                         discrete=self.discrete,
                     )
                 )
@@ -76,13 +76,13 @@ class OneObservation:
             return None if cut or abs(total - 1) <= _TOLERANCE else plain(decimal(float(total)))
         return None
 
-    def _roughly_one(self, world: World) -> bool:
+    def _roughly_one(self, env: Environment) -> bool:
         """The first few points of the rule that `against` refines: nearly every density is accepted on these."""
 
         def height(point: object) -> object:
-            return value(self.density, at(self.variable, point, world))
+            return value(self.density, at(self.variable, point, env))
 
-        intervals = pieces(self.variable, self.support, world)
+        intervals = pieces(self.variable, self.support, env)
         if len(intervals) != 1:
             return False
         low, high = map(real, intervals[0])
@@ -102,9 +102,9 @@ class OneObservation:
                 return True
         return False
 
-    def complaint(self, total: str, world: World) -> str:
+    def complaint(self, total: str, env: Environment) -> str:
         what, verb = ("mass function", "sums") if self.discrete else ("density", "integrates")
-        where = ", ".join(f"{name} = {plain(decimal(world.values[name]))}" for name in self.parameters)
+        where = ", ".join(f"{name} = {plain(decimal(env.values[name]))}" for name in self.parameters)
         operation = "sum" if self.discrete else "integral"
         return (
             f"{plain(self.density)} is not a {what}: over {' and '.join(map(plain, self.support)) or 'all values'} it "

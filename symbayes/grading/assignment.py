@@ -9,7 +9,7 @@ from typing import Any
 from symbayes.errors import SymbayesError, did_you_mean
 from symbayes.files import read_text
 from symbayes.grading.targets import chosen
-from symbayes.language.read import read_problem
+from symbayes.model.read import read_problem
 from symbayes.solving import Solved, solve
 
 DEFAULT_COLUMN = "answer"

@@ -11,8 +11,8 @@ from symbayes.grading.assignment import Assignment, Question
 from symbayes.grading.platforms import Response
 from symbayes.grading.submissions import Submissions
 from symbayes.grading.verdict import Verdict
-from symbayes.notation.printing import plain
 from symbayes.sheets import Cell, Sheet, spelling
+from symbayes.syntax.printing import plain
 
 ADDED = ("status", "score", "mistake", "feedback", "reading")
 OUTCOMES = ("correct", "incorrect", "missing", "for a person")

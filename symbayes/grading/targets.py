@@ -3,11 +3,11 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from symbayes.derivation.result import Result
 from symbayes.errors import SymbayesError, TextError, did_you_mean
-from symbayes.notation.reading import read
-from symbayes.notation.walk import walk, without_aliases, without_hats
 from symbayes.solving import Solved
-from symbayes.steps.result import Result
+from symbayes.syntax.reading import read
+from symbayes.syntax.walk import walk, without_aliases, without_hats
 
 
 def chosen(solved: Solved, target: str | None) -> Result:

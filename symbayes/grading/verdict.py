@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from symbayes.notation.printing import latex, plain
-from symbayes.notation.tree import Node
-from symbayes.steps.result import Counterexample
+from symbayes.derivation.result import Counterexample
+from symbayes.syntax.printing import latex, plain
+from symbayes.syntax.tree import Node
 
 
 @dataclass(frozen=True, slots=True, repr=False)

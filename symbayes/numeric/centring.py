@@ -6,31 +6,31 @@ from itertools import combinations_with_replacement, permutations
 
 import sympy
 
+from symbayes.algebra.arranging import from_sympy
+from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.algebra.factoring import factors
-from symbayes.notation.arranging import from_sympy
-from symbayes.notation.bridge import Expr, to_sympy
-from symbayes.notation.tree import (
+from symbayes.numeric.setting import Setting
+from symbayes.numeric.terms import Product, divided, factors_of, size_of, terms_of, times
+from symbayes.syntax.tree import (
     ONE,
     TWO,
     Add,
     Call,
     Div,
     Indexed,
+    IndexRange,
     Mul,
     Name,
     Neg,
     Node,
     Num,
-    Over,
     Pow,
-    Span,
+    Reduction,
     add,
     call,
     node,
 )
-from symbayes.notation.walk import literal, mentions, names, substitute
-from symbayes.numeric.setting import Setting
-from symbayes.numeric.terms import Product, divided, factors_of, size_of, terms_of, times
+from symbayes.syntax.walk import literal, mentions, names, substitute
 
 _MOST_SUMS = 21  # those of a regression on five covariates
 
@@ -49,7 +49,7 @@ def centred(root: Node, setting: Setting, unknowns: tuple[str, ...] = ()) -> Nod
     return root.map(lambda child: centred(child, setting, unknowns))
 
 
-def _regrouped(residual: Node, span: Span) -> Node:
+def _regrouped(residual: Node, span: IndexRange) -> Node:
     """y − a − b t as (y − ȳ) − b (t − t̄) and a remainder, whose rounding error is the same in every row."""
     moving, fixed = [], []
     for term in terms_of(residual):
@@ -65,10 +65,10 @@ def _regrouped(residual: Node, span: Span) -> Node:
     if len(moving) < 2 or not any(names(weight) for weight, _ in moving):
         return residual
     # Without an intercept the rows may differ in scale, and then only the least of them is a safe origin.
-    means = Counter(_unordered(-times(weight, Over("mean", element, span))) for weight, element in moving)
+    means = Counter(_unordered(-times(weight, Reduction("mean", element, span))) for weight, element in moving)
     op = "mean" if means == Counter(map(_unordered, fixed)) else "min"
-    remainder = add((*fixed, *(times(weight, Over(op, element, span)) for weight, element in moving)))
-    deviations = [times(weight, Add((element, -Over(op, element, span)))) for weight, element in moving]
+    remainder = add((*fixed, *(times(weight, Reduction(op, element, span)) for weight, element in moving)))
+    deviations = [times(weight, Add((element, -Reduction(op, element, span)))) for weight, element in moving]
     return Add((*deviations, *([remainder] if op == "min" else [])))
 
 
@@ -94,19 +94,21 @@ def _shifted(root: Node) -> Node | None:
     terms = list(terms_of(root))
     for (k, first), (j, second) in permutations(enumerate(terms), 2):
         for total in factors_of(first).above:
-            if not (isinstance(total, Over) and total.op in ("sum", "mean") and isinstance(total.span, Span)):
+            if not (
+                isinstance(total, Reduction) and total.op in ("sum", "mean") and isinstance(total.span, IndexRange)
+            ):
                 continue
             weight = divided(first, total)
             origin = divided(-second, times(weight, size_of(total.span)) if total.op == "sum" else weight)
             match origin:
-                case Over("mean", body, span):
-                    rest = -times(divided(-second, origin), Over("mean", Add((body, -origin)), span))
-                case Over("min" | "max" | "median") | Name() | Call("log", (Name() | Over("min" | "max"),)):
+                case Reduction("mean", body, span):
+                    rest = -times(divided(-second, origin), Reduction("mean", Add((body, -origin)), span))
+                case Reduction("min" | "max" | "median") | Name() | Call("log", (Name() | Reduction("min" | "max"),)):
                     rest = add(())
                 case _:
                     continue
             if origin != size_of(total.span):
-                terms[k], terms[j] = times(weight, Over(total.op, Add((total.body, -origin)), total.span)), rest
+                terms[k], terms[j] = times(weight, Reduction(total.op, Add((total.body, -origin)), total.span)), rest
                 return add(terms)
     return None
 
@@ -117,7 +119,7 @@ class _Sums:
     def __init__(self, root: Node, setting: Setting) -> None:
         self.setting = setting
         self.atoms: dict[Node, Name] = {}
-        self.sums: dict[Span, dict[Expr, Expr]] = {}  # for each span, the symbol of the sum of each summand
+        self.sums: dict[IndexRange, dict[Expr, Expr]] = {}  # for each span, the symbol of the sum of each summand
         self.formula = self.outside(root)
 
     def atom(self, root: Node) -> Name:
@@ -125,8 +127,8 @@ class _Sums:
 
     def outside(self, root: Node) -> Node:
         match root:
-            case Over("sum" | "mean" as op, body, Span(_, low, high) as span) if low == ONE:
-                total = self.atom(Over("sum", body, span))
+            case Reduction("sum" | "mean" as op, body, IndexRange(_, low, high) as span) if low == ONE:
+                total = self.atom(Reduction("sum", body, span))
                 own = self.sums.setdefault(span, {sympy.S.One: to_sympy(self.outside(high))})
                 own[to_sympy(self.inside(body))] = to_sympy(total)
                 return total if op == "sum" else total / self.outside(high)
@@ -167,7 +169,7 @@ class _Sums:
                 if pairs and self.setting.sign(self.restored(h)).nonnegative:
                     yield {sums[f]: self.residual(span, h, g, k) + sums[g] * sums[k] / sums[h] for f, g, k in pairs}
 
-    def residual(self, span: Span, h: Expr, *sides: Expr) -> Expr:
+    def residual(self, span: IndexRange, h: Expr, *sides: Expr) -> Expr:
         sums, body, outside = self.sums[span], h, sympy.S.One
         for g in sides:
             top, bottom = (g, h) if h == 1 else sympy.fraction(g / h)
@@ -177,11 +179,11 @@ class _Sums:
             else:
                 difference = Add((self.restored(top), -times(self.ratio(span, g, h), self.restored(bottom))))
             body *= to_sympy(self.atom(difference)) / bottom
-        return outside * to_sympy(self.atom(Over("sum", self.restored(body), span)))
+        return outside * to_sympy(self.atom(Reduction("sum", self.restored(body), span)))
 
-    def ratio(self, span: Span, top: Expr, bottom: Expr) -> Node:
+    def ratio(self, span: IndexRange, top: Expr, bottom: Expr) -> Node:
         if bottom == 1:
-            return Over("mean", self.restored(top), span)
+            return Reduction("mean", self.restored(top), span)
         return self.restored(self.sums[span][top] / self.sums[span][bottom])
 
 

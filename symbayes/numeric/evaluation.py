@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from symbayes.derivation.result import Result, Solution
 from symbayes.errors import SymbayesError, did_you_mean, nearest
-from symbayes.language.data import checked, declared_name
-from symbayes.language.problem import Estimate, Plot, Problem, Prove
-from symbayes.notation.printing import prose_text
-from symbayes.notation.tree import Group, Name
-from symbayes.notation.vocabulary import GREEK
+from symbayes.model.data import checked, declared_name
+from symbayes.model.problem import Estimate, Plot, Problem, Prove
 from symbayes.numeric.settling import settle
 from symbayes.numeric.tasks import NO_ESTIMATE, is_computable, missing, parts_of, task_of
-from symbayes.steps.result import Result, Solution
+from symbayes.syntax.printing import prose_text
+from symbayes.syntax.tree import Group, Name
+from symbayes.syntax.vocabulary import GREEK
 
 _SPELT = str.maketrans({letter: name for name, letter in GREEK.items()} | {"²": "^2"})
 

@@ -8,13 +8,13 @@ from numbers import Rational
 from typing import Any
 
 from symbayes.errors import SymbayesError
-from symbayes.language.problem import Problem
-from symbayes.notation.evaluation import Undefined, Unevaluable, World, as_node, holds, value
-from symbayes.notation.printing import plain
-from symbayes.notation.tree import Indexed, Name, Node
-from symbayes.notation.walk import names, walk
+from symbayes.model.families.quantiles import CALLS
+from symbayes.model.problem import Problem
 from symbayes.numeric.refusals import demand
-from symbayes.worlds.quantiles import CALLS
+from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable, as_node, holds, value
+from symbayes.syntax.printing import plain
+from symbayes.syntax.tree import Indexed, Name, Node
+from symbayes.syntax.walk import names, walk
 
 
 def count(values: Mapping[str, Any]) -> int:
@@ -37,27 +37,27 @@ class Exact:
             name: tuple(map(as_fraction, each)) if name in self.samples else as_fraction(each)
             for name, each in values.items()
         }
-        self.world = World(self.values, calls=CALLS)
+        self.env = Environment(self.values, calls=CALLS)
 
     def value(self, formula: Node) -> Fraction | float:
         """NaN where it is undefined."""
         try:
-            number: Any = value(formula, self.world)
+            number: Any = value(formula, self.env)
         except Unevaluable as error:
             raise SymbayesError(f"Cannot compute {plain(formula)} on these data: {error}.") from None
         except Undefined:
             return math.nan
         return number if isinstance(number, Fraction) else float(number)
 
-    def failure(self, statement: Node) -> World | None:
+    def failure(self, statement: Node) -> Environment | None:
         """Where a statement fails. One with a free index must hold for every observation."""
         free = names(statement)
         spans = {span.index: span for name, span in self.samples.items() if span.index in free and name in free}
         ends = [(int(self.value(span.low)), int(self.value(span.high))) for span in spans.values()]
         for places in product(*(range(low, high + 1) for low, high in ends)):
-            world = self.world.given(dict(zip(spans, map(Fraction, places), strict=True)))
-            if not holds(statement, world):
-                return world
+            env = self.env.given(dict(zip(spans, map(Fraction, places), strict=True)))
+            if not holds(statement, env):
+                return env
         return None
 
     def check(self, facts: tuple[Node, ...]) -> None:
@@ -67,14 +67,14 @@ class Exact:
             if each == ():
                 raise SymbayesError(f"{name} is empty.")
         for fact in facts:
-            if there.issuperset(names(fact)) and (world := self.failure(fact)):
+            if there.issuperset(names(fact)) and (env := self.failure(fact)):
                 parts = dict.fromkeys(part for part in walk(fact) if isinstance(part, Indexed | Name))
                 found = (
-                    f"{names(part)[0] if isinstance(part, Name) else part.base} = {plain(as_node(value(part, world)))}"
+                    f"{names(part)[0] if isinstance(part, Name) else part.base} = {plain(as_node(value(part, env)))}"
                     for part in parts
-                    if set(names(part)) & self.values.keys() and set(names(part)) <= world.values.keys()
+                    if set(names(part)) & self.values.keys() and set(names(part)) <= env.values.keys()
                 )
-                places = (f" ({index} = {world.values[index]})" for index in names(fact) if index not in self.values)
+                places = (f" ({index} = {env.values[index]})" for index in names(fact) if index not in self.values)
                 raise SymbayesError(
                     f"The model needs {demand(fact)}, but the data have {' and '.join(found)}{''.join(places)}."
                 )

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import TypeAlias
 
-from symbayes.notation.evaluation import World, value
-from symbayes.notation.printing import plain
-from symbayes.notation.tree import Add, Call, Choice, Div, Indexed, Logic, Mul, Name, Neg, Node, Over, Pow, Rel
-from symbayes.notation.walk import literal, names
+from symbayes.model.families.quantiles import CALLS
 from symbayes.numeric.refusals import Inexpressible
-from symbayes.worlds.quantiles import CALLS
+from symbayes.syntax.evaluation import Environment, value
+from symbayes.syntax.printing import plain
+from symbayes.syntax.tree import Add, Call, Choice, Div, Indexed, Logic, Mul, Name, Neg, Node, Pow, Reduction, Rel
+from symbayes.syntax.walk import literal, names
 
 LOGIC, RELATION, SUM, PRODUCT, SIGN, POWER, ATOM = range(7)
 AS_IN_LIBM = ("exp", "expm1", "log", "log1p", "sqrt", "floor", "ceil", "sin", "cos", "tan", "sinh", "cosh", "tanh")
@@ -67,7 +67,7 @@ class FormulaPrinter:
                 return self.code(Call(name, (first, Call(name, tuple(rest)))))
             case Call():
                 return self.call(node)
-            case Over():
+            case Reduction():
                 return self.over(node), ATOM
         raise self.refusal(plain(node))
 
@@ -91,7 +91,7 @@ class FormulaPrinter:
 
     def call(self, node: Call) -> Code:
         if node.name not in self.functions and not names(node):
-            return self.number(Fraction(float(value(node, World({}, calls=CALLS)))))
+            return self.number(Fraction(float(value(node, Environment({}, calls=CALLS)))))
         if node.name not in self.functions:
             raise self.refusal(
                 {"lgamma": "a log-gamma", "wright_omega": "LambertW", "log_Phi": "Phi"}.get(
@@ -112,5 +112,5 @@ class FormulaPrinter:
     def choice(self, then: Node, condition: Node, otherwise: Node) -> str:
         raise NotImplementedError
 
-    def over(self, node: Over) -> str:
+    def over(self, node: Reduction) -> str:
         raise NotImplementedError

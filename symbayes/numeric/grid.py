@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from symbayes.errors import SymbayesError
-from symbayes.language.problem import Problem
-from symbayes.notation.tree import Logic, Node, Over, Pow, Rel
-from symbayes.notation.walk import names
+from symbayes.model.problem import Problem
 from symbayes.numeric.exact import count
 from symbayes.numeric.running import run
 from symbayes.numeric.setting import Setting
 from symbayes.numeric.tasks import Task
+from symbayes.syntax.tree import Logic, Node, Pow, Reduction, Rel
+from symbayes.syntax.walk import names
 
 
 def on_grid(
@@ -20,7 +20,7 @@ def on_grid(
 ) -> Any:
     """`variable` is a name or its square. A statement gives 1 where it holds for every observation, else 0."""
     if isinstance(node, Rel | Logic) and (span := Setting(problem).span_of(node)):
-        node = Over("all", node, span)
+        node = Reduction("all", node, span)
     task, (name,) = Task({"value": node}), names(variable)
     given: dict[str, Any] = {**problem.data, **(values or {})}
     if absent := [each for each in task.needs(problem) if each not in (*given, name)]:

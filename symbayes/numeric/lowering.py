@@ -6,9 +6,12 @@ Beyond the language's own functions the result may call `lgamma`, `log_Phi`, `lo
 
 from fractions import Fraction
 
-from symbayes.notation.arranging import from_sympy
-from symbayes.notation.bridge import to_sympy
-from symbayes.notation.tree import (
+from symbayes.algebra.arranging import from_sympy
+from symbayes.algebra.bridge import to_sympy
+from symbayes.numeric.rounding import ROUNDING
+from symbayes.numeric.setting import Setting
+from symbayes.numeric.terms import Product, divided, factors_of, scaled, size_of, summed, terms_of, times, weighted
+from symbayes.syntax.tree import (
     INFINITY,
     ONE,
     TWO,
@@ -19,14 +22,14 @@ from symbayes.notation.tree import (
     Div,
     Group,
     Indexed,
+    IndexRange,
     Logic,
     Mul,
     Neg,
     Node,
-    Over,
     Pow,
+    Reduction,
     Rel,
-    Span,
     Values,
     add,
     call,
@@ -35,10 +38,7 @@ from symbayes.notation.tree import (
     node,
     relation,
 )
-from symbayes.notation.walk import literal, mentions, names
-from symbayes.numeric.rounding import ROUNDING
-from symbayes.numeric.setting import Setting
-from symbayes.numeric.terms import Product, divided, factors_of, scaled, size_of, summed, terms_of, times, weighted
+from symbayes.syntax.walk import literal, mentions, names
 
 _GAMMAS = ("gamma", "factorial", "binomial")
 _HALF = node(Fraction(1, 2))
@@ -49,7 +49,7 @@ def lowered(root: Node, setting: Setting) -> Node:
 
 
 def _is_product(root: Node) -> bool:
-    return (isinstance(root, Call) and root.name in _GAMMAS) or (isinstance(root, Over) and root.op == "prod")
+    return (isinstance(root, Call) and root.name in _GAMMAS) or (isinstance(root, Reduction) and root.op == "prod")
 
 
 def _is_vast(root: Node) -> bool:
@@ -64,7 +64,7 @@ def _is_vast(root: Node) -> bool:
             return power is None or abs(power) > 8 or _is_vast(base)
         case Add() | Mul() | Div() | Neg() | Choice() | Call("sqrt"):
             return any(map(_is_vast, root.children()))
-        case Over("sum" | "mean", body):
+        case Reduction("sum" | "mean", body):
             return _is_vast(body)
     return _is_product(root)
 
@@ -119,7 +119,7 @@ class _Lowering:
                 return relation(self.log(size), ">", -INFINITY)
             case Rel(_, ops) if len(ops) > 1:
                 return self.value(Logic("and", tuple(root.links())))
-            case Over(op, body, Span() as span) if op != "prod" and not mentions(body, (span.index,)):
+            case Reduction(op, body, IndexRange() as span) if op != "prod" and not mentions(body, (span.index,)):
                 return self.value(times(size_of(span), body) if op == "sum" else body)
             case Add():
                 return self.difference(root)
@@ -137,9 +137,9 @@ class _Lowering:
 
     def difference(self, root: Add) -> Node:
         match root.terms:
-            case (Call("log", (Indexed() as u,)) as first, Neg(Over("mean", body, span))) if body == first:
-                return self.deviation(call("log", u / Over("min", u, span)), span)
-            case (first, Neg(Over("mean", body, span))) if body == first:
+            case (Call("log", (Indexed() as u,)) as first, Neg(Reduction("mean", body, span))) if body == first:
+                return self.deviation(call("log", u / Reduction("min", u, span)), span)
+            case (first, Neg(Reduction("mean", body, span))) if body == first:
                 return self.deviation(first, span)
             case (Call("log", (u,)), Neg(Call("log", (v,)))) if self.setting.varies(u) and not self.setting.varies(v):
                 return self.value(call("log", u / v))
@@ -150,10 +150,10 @@ class _Lowering:
                     return -less_one if first == ONE else less_one
         return root.map(self.value)
 
-    def deviation(self, body: Node, span: Span | Values) -> Node:
+    def deviation(self, body: Node, span: IndexRange | Values) -> Node:
         """A rounded mean can fall outside the data, which would give constant data a spread."""
         inner = self.value(body)
-        low, mean, high = (Over(op, inner, span) for op in ("min", "mean", "max"))
+        low, mean, high = (Reduction(op, inner, span) for op in ("min", "mean", "max"))
         return Add((inner, -call("clip", mean, low, high)))
 
     def through_logs(self, root: Node) -> Node | None:
@@ -179,8 +179,8 @@ class _Lowering:
                 return ONE if whole else Choice(ONE, relation(z, ">", 0), 1 - 2 * call("mod", call("floor", z), 2))
             case Div(top, Mul(bottom)):
                 return multiply(self.unit(part) or ONE for part in (top, *bottom))
-            case Over("prod", body, span):
-                return 1 - 2 * call("mod", Over("sum", call("indicator", relation(body, "<", 0)), span), 2)
+            case Reduction("prod", body, span):
+                return 1 - 2 * call("mod", Reduction("sum", call("indicator", relation(body, "<", 0)), span), 2)
         return None
 
     def plain_log(self, root: Node) -> Node:
@@ -189,7 +189,7 @@ class _Lowering:
                 place = terms.index(ONE)
                 return call("log1p", self.value(add(terms[:place] + terms[place + 1 :])))
             case Div(top, bottom) if self.setting.varies(root) and self.setting.sign(top).nonnegative:
-                lowest = isinstance(bottom, Over) and (bottom.op, bottom.body) == ("min", top)
+                lowest = isinstance(bottom, Reduction) and (bottom.op, bottom.body) == ("min", top)
                 if lowest or self.setting.sign(top - bottom).nonnegative:
                     return call("log1p", Div(Add((self.value(top), -self.value(bottom))), self.value(bottom)))
                 if self.setting.sign(top - bottom).nonpositive:
@@ -213,12 +213,12 @@ class _Lowering:
                 safe = literal(exponent) or self.setting.sign(base).positive or self.setting.sign(exponent).nonzero
                 inner, power = self.log(base), self.value(exponent)
                 return times(power, inner) if safe else weighted(power, inner)
-            case Over("prod", body, Span() as span):
+            case Reduction("prod", body, IndexRange() as span):
                 return summed("sum", self.log(body), span)
-            case Over("sum" | "mean" as op, body, span) if _is_vast(body) and self.setting.sign(body).nonnegative:
+            case Reduction("sum" | "mean" as op, body, span) if _is_vast(body) and self.setting.sign(body).nonnegative:
                 inner = self.log(body)
-                peak = call("held", Over("max", inner, span))
-                return peak + call("log", Over(op, call("exp", Add((inner, -peak))), span))
+                peak = call("held", Reduction("max", inner, span))
+                return peak + call("log", Reduction(op, call("exp", Add((inner, -peak))), span))
             case Choice(then, condition, otherwise):
                 return Choice(self.log(then), self.value(condition), self.log(otherwise))
             case Mul() | Div() | Neg() as product if (parts := factors_of(product)).above != (product,):

@@ -7,16 +7,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from symbayes.families.construction import law_of
-from symbayes.notation.printing import plain
-from symbayes.notation.tree import TWO, Call, Indexed, Mul, Name, Node, Over, Pow
-from symbayes.notation.walk import literal, mentions, names, walk
+from symbayes.model.families.construction import build_law
 from symbayes.numeric.formulas import AS_IN_LIBM, ATOM, POWER, SIGN, Code, FormulaPrinter
 from symbayes.numeric.passes import columns_for, passes_of
 from symbayes.numeric.plan import Check, Let, Line, Maximise, Plan, Routine
 from symbayes.numeric.scipy_laws import QUANTILES
 from symbayes.numeric.sharing import Spelling
 from symbayes.numeric.terms import size_of
+from symbayes.syntax.printing import plain
+from symbayes.syntax.tree import TWO, Call, Indexed, Mul, Name, Node, Pow, Reduction
+from symbayes.syntax.walk import literal, mentions, names, walk
 
 RESERVED = frozenset((*keyword.kwlist, "np", "special", "stats", "axis", "Estimate", "Score"))
 _WIDTH = 110
@@ -77,7 +77,7 @@ class NumpyCode(FormulaPrinter):
     def choice(self, then: Node, condition: Node, otherwise: Node) -> str:
         return f"np.where({self.text(condition)}, {self.text(then)}, {self.text(otherwise)})[()]"
 
-    def over(self, node: Over) -> str:
+    def over(self, node: Reduction) -> str:
         match node.op, node.body:
             case "sum", Pow(Indexed() as first, power) if power == TWO:
                 return f"np.vecdot({self.text(first)}, {self.text(first)}, axis=0)"
@@ -92,7 +92,7 @@ class NumpyCode(FormulaPrinter):
             return super().call(node)
         written, share = node.args
         assert isinstance(written, Call)
-        slots = law_of(written, (Name("x"),)).parameters
+        slots = build_law(written, (Name("x"),)).parameters
         key = next((key for key in QUANTILES if key[0] == written.name and set(key[1:]) == set(slots)), None)
         if key is None:
             raise self.refusal(plain(node))
@@ -158,9 +158,9 @@ class NumpyCode(FormulaPrinter):
         kept = list(columns_for(lines, *_needed_whole(lines)))
         rest = [line for line in lines if line not in kept]
         for level, step in enumerate(passes_of(lines, kept)):
-            by_span: dict[object, dict[str, Over]] = {}
+            by_span: dict[object, dict[str, Reduction]] = {}
             for let in step.statistics:
-                if isinstance(let.value, Over) and let.value.op != "median":
+                if isinstance(let.value, Reduction) and let.value.op != "median":
                     by_span.setdefault(let.value.span, {})[let.name] = let.value
                 else:
                     yield from self.line(let)
@@ -168,7 +168,7 @@ class NumpyCode(FormulaPrinter):
                 yield from self.in_blocks(f"_pass_{level}" + f"_{k}" * (len(by_span) > 1), statistics, rest)
             yield from (text for line in step.lines for text in self.line(line))
 
-    def in_blocks(self, function: str, statistics: dict[str, Over], lines: Sequence[Line]) -> Iterator[str]:
+    def in_blocks(self, function: str, statistics: dict[str, Reduction], lines: Sequence[Line]) -> Iterator[str]:
         bodies = [each.body for each in statistics.values()]
         own = {let.name: let for let in columns_for(lines, *bodies)}
         roots = (*bodies, *(let.value for let in own.values()))
@@ -237,7 +237,7 @@ def _needed_whole(lines: Sequence[Line]) -> Iterator[Node]:
                 yield holds
             case Maximise(columns=columns):
                 yield from map(Name, columns)
-            case Let(_, Over("median", body)):
+            case Let(_, Reduction("median", body)):
                 yield body
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from symbayes.notation.tree import Indexed, Node, Over
-from symbayes.notation.walk import names
 from symbayes.numeric.plan import Let, Line, Maximise
+from symbayes.syntax.tree import Indexed, Node, Reduction
+from symbayes.syntax.walk import names
 
 
 @dataclass(slots=True)
@@ -24,7 +24,9 @@ def passes_of(lines: Sequence[Line], kept: Collection[Let] = ()) -> list[Pass]:
             passes[-1].lines.append(line)
             continue
         value = line.value if isinstance(line, Let) else line.holds
-        gathers = isinstance(line, Let) and (isinstance(value, Over) or (isinstance(value, Indexed) and value.ranked))
+        gathers = isinstance(line, Let) and (
+            isinstance(value, Reduction) or (isinstance(value, Indexed) and value.ranked)
+        )
         level = max((depth.get(name, 0) for name in names(value)), default=0) + gathers
         passes += [Pass() for _ in range(level + 1 - len(passes))]
         if isinstance(line, Let):

@@ -5,30 +5,30 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from symbayes.notation.tree import Node, Span
+from symbayes.syntax.tree import IndexRange, Node
 
 
 @dataclass(frozen=True, slots=True)
 class Input:
     name: str
-    span: Span | None = None  # present for a sample
+    span: IndexRange | None = None  # present for a sample
     optional: bool = False  # no output needs it, but it is checked when given
 
 
 @dataclass(frozen=True, slots=True)
 class Let:
-    """With a span it has a value for each observation, and is used as `name[i]`. Every `Over` has its own `Let`."""
+    """With a span it has a value for each observation, and is used as `name[i]`. Each reduction has its own."""
 
     name: str
     value: Node
-    span: Span | None = None
+    span: IndexRange | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Check:
     holds: Node  # for every observation, when there is a span
     text: str  # as the user would type it
-    span: Span | None = None
+    span: IndexRange | None = None
     inputs: tuple[str, ...] = ()  # those to blame, for a check on the data; none for a condition of the result
 
 
@@ -66,7 +66,7 @@ class Plan:
     counts: frozenset[str]  # the inputs that are sizes
     positions: frozenset[str]  # the indices that are used as numbers, as in a + b*i
 
-    def span_of(self, name: str) -> Span | None:
+    def span_of(self, name: str) -> IndexRange | None:
         return next((each.span for each in self.inputs if each.name == name), None)
 
     @property
@@ -78,8 +78,8 @@ class Plan:
         return by_size
 
     @property
-    def samples(self) -> dict[Span, list[Input]]:
-        by_span: dict[Span, list[Input]] = {}
+    def samples(self) -> dict[IndexRange, list[Input]]:
+        by_span: dict[IndexRange, list[Input]] = {}
         for each in self.inputs:
             if each.span:
                 by_span.setdefault(each.span, []).append(each)

@@ -4,10 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from symbayes.algebra.signs import Facts, follows
-from symbayes.language.problem import Problem
-from symbayes.notation.printing import plain
-from symbayes.notation.tree import INFINITY, Div, Indexed, Name, Node, Over, Pow, Rel, Span, call, relation
-from symbayes.notation.walk import literal, mentions, names, rewrite, substitute, walk
+from symbayes.model.problem import Problem
 from symbayes.numeric.centring import centred
 from symbayes.numeric.lowering import lowered
 from symbayes.numeric.plan import Check, Input, Let, Line, Maximise, Plan, Routine
@@ -19,6 +16,9 @@ from symbayes.numeric.sharing import Namer, Sharing, identifier
 from symbayes.numeric.slopes import slope
 from symbayes.numeric.tasks import Task, with_hats
 from symbayes.numeric.terms import size_of
+from symbayes.syntax.printing import plain
+from symbayes.syntax.tree import INFINITY, Div, Indexed, IndexRange, Name, Node, Pow, Reduction, Rel, call, relation
+from symbayes.syntax.walk import literal, mentions, names, rewrite, substitute, walk
 
 
 def unsquared(unknowns: Iterable[Node]) -> dict[Node, Node]:
@@ -166,15 +166,15 @@ def _with_sums(root: Node) -> Node:
     """Each mean as a sum over its size, so that the two are one statistic."""
 
     def change(part: Node) -> Node:
-        if isinstance(part, Over) and part.op == "mean" and isinstance(part.span, Span):
-            return Div(Over("sum", part.body, part.span), size_of(part.span))
+        if isinstance(part, Reduction) and part.op == "mean" and isinstance(part.span, IndexRange):
+            return Div(Reduction("sum", part.body, part.span), size_of(part.span))
         return part
 
     return rewrite(root, change)
 
 
 def _has_sum(root: Node) -> bool:
-    return any(isinstance(part, Over) and part.op in ("sum", "mean") for part in walk(root))
+    return any(isinstance(part, Reduction) and part.op in ("sum", "mean") for part in walk(root))
 
 
 def _bare(root: Node, indices: frozenset[str]) -> Iterable[str]:

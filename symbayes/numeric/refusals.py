@@ -1,8 +1,8 @@
 """Why valid input can still give no number."""
 
 from symbayes.errors import SymbayesError
-from symbayes.notation.printing import plain
-from symbayes.notation.tree import Call, Node
+from symbayes.syntax.printing import plain
+from symbayes.syntax.tree import Call, Node
 
 
 class Inexpressible(SymbayesError):

@@ -2,30 +2,30 @@
 
 from fractions import Fraction
 
-from symbayes.notation.tree import (
+from symbayes.numeric.setting import Setting
+from symbayes.numeric.terms import size_of, terms_of
+from symbayes.syntax.tree import (
     ZERO,
     Add,
     Call,
     Div,
     Indexed,
+    IndexRange,
     Logic,
     Mul,
     Name,
     Neg,
     Node,
     Num,
-    Over,
     Pow,
+    Reduction,
     Rel,
-    Span,
     add,
     call,
     multiply,
     relation,
 )
-from symbayes.notation.walk import literal
-from symbayes.numeric.setting import Setting
-from symbayes.numeric.terms import size_of, terms_of
+from symbayes.syntax.walk import literal
 
 ROUNDING = Num(Fraction(4, 10**15))  # relative, of a short computation in double precision
 
@@ -54,7 +54,7 @@ class _Errors:
     def near_zero(self, root: Node) -> Node:
         """How large `root` can come out when it is truly zero."""
         match root:
-            case Neg(inner) | Call("abs", (inner,)) | Over("min" | "max", inner):
+            case Neg(inner) | Call("abs", (inner,)) | Reduction("min" | "max", inner):
                 return self.near_zero(inner)
             case Add():
                 return self.of_sum(list(terms_of(root)))
@@ -69,7 +69,7 @@ class _Errors:
                 return call("sqrt", error)
             case Call("mod", (top, _)) if not all(map(self.setting.is_whole, root.args)):
                 return ROUNDING * self.size(top)
-            case Over("sum" | "mean" as op, body, Span() as span) if not self.setting.is_whole(body):
+            case Reduction("sum" | "mean" as op, body, IndexRange() as span) if not self.setting.is_whole(body):
                 sign = self.setting.sign(body)
                 each = self.near_zero(body) if sign.nonnegative or sign.nonpositive else ROUNDING * self.size(body)
                 return size_of(span) * each if op == "sum" and each != ZERO else each
@@ -86,12 +86,12 @@ class _Errors:
     def compare_exactly(self, *terms: Node) -> bool:
         """Two values as they were given, or a function of one sample and its mean, which is held within its range."""
         first, second = (term.operand if isinstance(term, Neg) else term for term in terms)
-        if isinstance(second, Over) and second.op in ("mean", "min", "max", "median") and second.body == first:
+        if isinstance(second, Reduction) and second.op in ("mean", "min", "max", "median") and second.body == first:
             return self.is_given(first.args[0] if isinstance(first, Call) else first)
         return self.is_given(first) and self.is_given(second)
 
     def is_given(self, root: Node) -> bool:
-        if isinstance(root, Over):
+        if isinstance(root, Reduction):
             whole = root.op == "mean" and self.setting.is_whole(root.body)
             return whole or (root.op in ("min", "max") and self.is_given(root.body))
         return isinstance(root, Name | Indexed) or literal(root) is not None
@@ -108,5 +108,5 @@ class _Errors:
             case Call("log") if not self.setting.varies(root):
                 return call("abs", root) + 1
         if span := self.setting.span_of(root):
-            return call("max", Over("max", root, span), -Over("min", root, span))
+            return call("max", Reduction("max", root, span), -Reduction("min", root, span))
         return root if self.setting.sign(root).nonnegative else call("abs", root)

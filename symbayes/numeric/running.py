@@ -7,13 +7,13 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from symbayes.errors import NoEstimate, SymbayesError
-from symbayes.language.problem import Problem
-from symbayes.notation.walk import names
+from symbayes.model.problem import Problem
 from symbayes.numeric.embedded import checks, climbing, search
 from symbayes.numeric.numpy_code import NumpyCode, executed
 from symbayes.numeric.planning import plan_of
 from symbayes.numeric.refusals import ConditionFails, NoValue
 from symbayes.numeric.tasks import Task
+from symbayes.syntax.walk import names
 
 _KEPT = 128
 _compiled: dict[object, Callable[[Mapping[str, Any]], Any]] = {}

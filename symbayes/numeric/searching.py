@@ -3,11 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from symbayes.algebra.arranging import from_sympy
+from symbayes.algebra.bridge import symbol, symbols_of, to_sympy
 from symbayes.algebra.signs import Facts, follows, sign
-from symbayes.notation.arranging import from_sympy
-from symbayes.notation.bridge import symbol, symbols_of, to_sympy
-from symbayes.notation.printing import plain
-from symbayes.notation.tree import (
+from symbayes.derivation.result import Search
+from symbayes.numeric.centring import centred
+from symbayes.numeric.lowering import lowered
+from symbayes.numeric.refusals import Inexpressible
+from symbayes.numeric.setting import Setting
+from symbayes.numeric.sharing import Namer, identifier
+from symbayes.numeric.slopes import has_corners, slope
+from symbayes.numeric.terms import divided, factors_of, size_of, terms_of, weighted
+from symbayes.syntax.printing import plain
+from symbayes.syntax.tree import (
     INFINITY,
     ONE,
     ZERO,
@@ -16,29 +24,21 @@ from symbayes.notation.tree import (
     Choice,
     Div,
     Indexed,
+    IndexRange,
     Logic,
     Mul,
     Name,
     Neg,
     Node,
     Num,
-    Over,
     Pow,
+    Reduction,
     Rel,
-    Span,
     add,
     call,
     relation,
 )
-from symbayes.notation.walk import mentions, names, rewrite, substitute
-from symbayes.numeric.centring import centred
-from symbayes.numeric.lowering import lowered
-from symbayes.numeric.refusals import Inexpressible
-from symbayes.numeric.setting import Setting
-from symbayes.numeric.sharing import Namer, identifier
-from symbayes.numeric.slopes import has_corners, slope
-from symbayes.numeric.terms import divided, factors_of, size_of, terms_of, weighted
-from symbayes.steps.result import Search
+from symbayes.syntax.walk import mentions, names, rewrite, substitute
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +57,7 @@ class Box:
         return list(dict.fromkeys(part for root in (*self.objective, *self.slopes) for part in self._fixed(root)))
 
     def _fixed(self, root: Node) -> Iterator[Node]:
-        if isinstance(root, Over) and mentions(root.body, self.unknowns):
+        if isinstance(root, Reduction) and mentions(root.body, self.unknowns):
             yield from self._fixed(root.body)
         elif mentions(root, self.unknowns) or isinstance(root, Neg | Rel | Logic) or _is_size(root):
             for child in root.children():
@@ -122,7 +122,7 @@ def box_of(search: Search, setting: Setting, namer: Namer) -> Box:
         found |= meanings(unknown, ready(formula))
     for fact in others:
         span = setting.span_of(fact)
-        inside.append(Over("all", ready(fact), span) if span else ready(fact))
+        inside.append(Reduction("all", ready(fact), span) if span else ready(fact))
 
     moving = tuple(unknowns)
     value = ready(_by_logarithm(setting.standard(search.objective), own, setting))
@@ -141,7 +141,7 @@ def _refuse_poles(objective: Node, unknowns: tuple[str, ...]) -> None:
     """−Σ log(x − c) grows without bound as c nears the data, and may overtake the rest only beyond double precision."""
     for scale, above, below in map(factors_of, terms_of(objective)):
         match above, below:
-            case (Over("sum", Call("log", (Add((first, Neg(second))) as gap,))),), () if scale < 0:
+            case (Reduction("sum", Call("log", (Add((first, Neg(second))) as gap,))),), () if scale < 0:
                 if {type(first), type(second)} == {Indexed, Name} and mentions(gap, unknowns):
                     raise Inexpressible(
                         f"The likelihood may be unbounded as {plain(gap)} nears 0, where no numeric search can follow."
@@ -218,7 +218,7 @@ def _bound(fact: Node, unknowns: list[Node], setting: Setting) -> tuple[Node, st
     if span := setting.span_of(end):
         if op == "=" or mentions(end, names(*unknowns)):
             return None
-        end = Over("max" if ">" in op else "min", end, span)
+        end = Reduction("max" if ">" in op else "min", end, span)
     return unknown, op, end
 
 
@@ -226,8 +226,13 @@ def _averaged(root: Node, unknowns: tuple[str, ...]) -> Node:
     """Each sum that moves with the unknowns as n times a mean, which part of a long sample can stand in for."""
 
     def change(part: Node) -> Node:
-        if isinstance(part, Over) and part.op == "sum" and isinstance(part.span, Span) and mentions(part, unknowns):
-            return size_of(part.span) * Over("mean", part.body, part.span)
+        if (
+            isinstance(part, Reduction)
+            and part.op == "sum"
+            and isinstance(part.span, IndexRange)
+            and mentions(part, unknowns)
+        ):
+            return size_of(part.span) * Reduction("mean", part.body, part.span)
         return part
 
     return rewrite(root, change)
@@ -248,6 +253,6 @@ def _size(root: Node, unknowns: tuple[str, ...], sizes: set[Node]) -> Node:
             return root.map(lambda part: _size(part, unknowns, sizes))
         case Div(top, bottom) if mentions(root, unknowns):
             return _size(top, unknowns, sizes) / call("abs", bottom)
-        case Over("mean", Add() as body, span) if mentions(root, unknowns):
-            return Over("mean", _size(body, unknowns, sizes), span)
+        case Reduction("mean", Add() as body, span) if mentions(root, unknowns):
+            return Reduction("mean", _size(body, unknowns, sizes), span)
     return root if root in sizes else call("abs", root)

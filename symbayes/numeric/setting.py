@@ -2,14 +2,14 @@
 
 from functools import cached_property
 
+from symbayes.algebra.bridge import to_sympy
 from symbayes.algebra.signs import Facts, Sign, is_integer, sign
-from symbayes.language.problem import Problem
-from symbayes.notation.bridge import to_sympy
-from symbayes.notation.printing import plain
-from symbayes.notation.tree import Indexed, Name, Node, Over, Span
-from symbayes.notation.walk import mentions, rewrite, substitute, walk, without_aliases
+from symbayes.model.problem import Problem
 from symbayes.numeric.refusals import Inexpressible
 from symbayes.numeric.terms import divided, factors_of, size_of, times
+from symbayes.syntax.printing import plain
+from symbayes.syntax.tree import Indexed, IndexRange, Name, Node, Reduction
+from symbayes.syntax.walk import mentions, rewrite, substitute, walk, without_aliases
 
 
 class Setting:
@@ -32,7 +32,7 @@ class Setting:
     def varies(self, root: Node) -> bool:
         return mentions(root, self.indices)
 
-    def span_of(self, root: Node) -> Span | None:
+    def span_of(self, root: Node) -> IndexRange | None:
         """The span along which a formula has one value for each observation."""
         if not self.varies(root):
             return None
@@ -45,14 +45,16 @@ class Setting:
         return rewrite(self._respanned(without_aliases(root)), _as_mean)
 
     def _respanned(self, root: Node) -> Node:
-        if not isinstance(root, Over):
+        if not isinstance(root, Reduction):
             return root.map(self._respanned)
         span = root.span
-        if root.op != "integral" and isinstance(span, Span) and not self.varies(root):
+        if root.op != "integral" and isinstance(span, IndexRange) and not self.varies(root):
             same = [own for own in self.spans.values() if (own.low, own.high) == (span.low, span.high)]
             if same:
                 own = span if span in same else same[0]
-                return Over(root.op, self._respanned(substitute(root.body, {Name(span.index): Name(own.index)})), own)
+                return Reduction(
+                    root.op, self._respanned(substitute(root.body, {Name(span.index): Name(own.index)})), own
+                )
         raise Inexpressible(f"There is no numeric code for {plain(root)}, which does not run once over a sample.")
 
 
@@ -60,12 +62,12 @@ def _as_mean(root: Node) -> Node:
     _, above, below = factors_of(root)
     for total in above:
         if (
-            isinstance(total, Over)
+            isinstance(total, Reduction)
             and total.op == "sum"
-            and isinstance(total.span, Span)
+            and isinstance(total.span, IndexRange)
             and size_of(total.span) in below
         ):
-            return times(Over("mean", total.body, total.span), divided(root, total), size_of(total.span))
+            return times(Reduction("mean", total.body, total.span), divided(root, total), size_of(total.span))
     return root
 
 

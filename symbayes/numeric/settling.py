@@ -6,16 +6,16 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from symbayes.derivation.result import Solution, Status
 from symbayes.errors import NoEstimate
-from symbayes.language.problem import Estimate, Goal, Problem
 from symbayes.limits import LIMITS, within
-from symbayes.notation.printing import plain, prose_text
-from symbayes.notation.tree import ZERO, Node, equal
-from symbayes.notation.walk import literal
+from symbayes.model.problem import Estimate, Goal, Problem
 from symbayes.numeric.exact import Exact, count
 from symbayes.numeric.refusals import ConditionFails, Inexpressible, NoValue
 from symbayes.numeric.tasks import NO_ESTIMATE, Task, is_computable, refuse_shifts, task_of
-from symbayes.steps.result import Solution, Status
+from symbayes.syntax.printing import plain, prose_text
+from symbayes.syntax.tree import ZERO, Node, equal
+from symbayes.syntax.walk import literal
 
 _MOST_EXACT = 5000  # values on which a doubtful condition is decided in fractions
 

@@ -5,27 +5,27 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from itertools import count
 
-from symbayes.notation.tree import (
+from symbayes.numeric.plan import Let
+from symbayes.numeric.rounding import ROUNDING
+from symbayes.numeric.setting import Setting
+from symbayes.syntax.tree import (
     ONE,
     TWO,
     Add,
     Call,
     Div,
     Indexed,
+    IndexRange,
     Mul,
     Name,
     Neg,
     Node,
     Num,
-    Over,
     Pow,
+    Reduction,
     Rel,
-    Span,
 )
-from symbayes.notation.walk import names, walk
-from symbayes.numeric.plan import Let
-from symbayes.numeric.rounding import ROUNDING
-from symbayes.numeric.setting import Setting
+from symbayes.syntax.walk import names, walk
 
 
 class Namer:
@@ -98,7 +98,7 @@ class Sharing:
         if (
             by_name
             or root in self.wishes
-            or isinstance(root, Over | Indexed)
+            or isinstance(root, Reduction | Indexed)
             or (self.uses[root] > 1 and _is_work(value))
         ):
             name = self.wishes.get(root) or self.namer.fresh(_suggestion(value))
@@ -108,7 +108,7 @@ class Sharing:
             value = self.named[root] = Indexed(name, Name(span.index)) if span else Name(name)
         return value
 
-    def stands_alone(self, part: Node, whole: Node, span: Span | None) -> bool:
+    def stands_alone(self, part: Node, whole: Node, span: IndexRange | None) -> bool:
         """A deviation, a rounding error, or work that is the same for every observation."""
         if isinstance(part, Neg) or not _is_work(part):
             return False
@@ -130,7 +130,7 @@ def _suggestion(value: Node) -> str:
     words = _words(value)
     if words and len(words) <= 20:
         return words
-    if isinstance(value, Over):
+    if isinstance(value, Reduction):
         return {"min": "lowest", "max": "highest", "mean": "average", "sum": "total"}.get(value.op, "statistic")
     return "rounding" if ROUNDING in walk(value) else "part"
 
@@ -149,9 +149,9 @@ def _words(value: Node) -> str | None:
             return f"d{identifier(name)}"
         case Add((Indexed(), Neg(), *_)):
             return "residual"
-        case Over("sum", Pow(Indexed(first), power)) if power == TWO and len(first) == 2 and first[0] == "d":
+        case Reduction("sum", Pow(Indexed(first), power)) if power == TWO and len(first) == 2 and first[0] == "d":
             return f"S_{first[1] * 2}"
-        case Over("sum", Mul((Indexed(first), Indexed(second)))) if re.fullmatch("d.d.", first + second):
+        case Reduction("sum", Mul((Indexed(first), Indexed(second)))) if re.fullmatch("d.d.", first + second):
             return f"S_{first[1]}{second[1]}"
         case Pow(base, power) if power == TWO:
             return (inner := _words(base)) and f"{inner}_squared"
@@ -161,7 +161,7 @@ def _words(value: Node) -> str | None:
             parts = [_words(top), "per", _words(bottom)]
         case Mul(factors):
             parts = list(map(_words, factors))
-        case Over(name, inner) | Call(name, (inner,)):
+        case Reduction(name, inner) | Call(name, (inner,)):
             parts = [name, _words(inner)]
         case _:
             return None

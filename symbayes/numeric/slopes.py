@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 
-from symbayes.notation.printing import plain
-from symbayes.notation.tree import (
+from symbayes.numeric.refusals import Inexpressible
+from symbayes.numeric.terms import divided, summed, times, weighted
+from symbayes.syntax.printing import plain
+from symbayes.syntax.tree import (
     ONE,
     PI,
     ZERO,
@@ -11,21 +13,19 @@ from symbayes.notation.tree import (
     Call,
     Choice,
     Div,
+    IndexRange,
     Mul,
     Name,
     Neg,
     Node,
-    Over,
     Pow,
-    Span,
+    Reduction,
     add,
     call,
     node,
     relation,
 )
-from symbayes.notation.walk import literal, mentions, walk
-from symbayes.numeric.refusals import Inexpressible
-from symbayes.numeric.terms import divided, summed, times, weighted
+from symbayes.syntax.walk import literal, mentions, walk
 
 _RULES: dict[str, Callable[[Node], Node]] = {
     "exp": lambda u: call("exp", u),
@@ -75,7 +75,7 @@ def slope(root: Node, name: str) -> Node:
             return times(exponent, base ** (exponent - 1 if power is None else node(power - 1)), slope(base, name))
         case Pow(base, exponent):
             return weighted(root, slope(exponent * call("log", base), name))
-        case Over("sum" | "mean" as op, body, Span() as span):
+        case Reduction("sum" | "mean" as op, body, IndexRange() as span):
             return summed(op, slope(body, name), span)
         case Choice(then, condition, otherwise):
             return Choice(slope(then, name), condition, slope(otherwise, name))
@@ -102,6 +102,6 @@ def has_corners(root: Node, unknowns: tuple[str, ...]) -> bool:
                 return mentions(condition, unknowns)
             case Call("abs" | "sign" | "floor" | "ceil" | "mod" | "min" | "max" | "indicator"):
                 return mentions(part, unknowns)
-        return isinstance(part, Over) and part.op in ("min", "max", "median") and mentions(part, unknowns)
+        return isinstance(part, Reduction) and part.op in ("min", "max", "median") and mentions(part, unknowns)
 
     return any(map(is_corner, walk(root)))

@@ -3,10 +3,11 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from symbayes.derivation.result import Result, Search, Solution, Status
 from symbayes.errors import SymbayesError
-from symbayes.language.problem import Estimate, Goal, Problem, Question
-from symbayes.notation.printing import plain
-from symbayes.notation.tree import (
+from symbayes.model.problem import Estimate, Goal, Problem, Question
+from symbayes.syntax.printing import plain
+from symbayes.syntax.tree import (
     OMEGA,
     ONE,
     ZERO,
@@ -22,8 +23,7 @@ from symbayes.notation.tree import (
     Rel,
     relation,
 )
-from symbayes.notation.walk import mentions, names, substitute, walk
-from symbayes.steps.result import Result, Search, Solution, Status
+from symbayes.syntax.walk import mentions, names, substitute, walk
 
 NO_ESTIMATE = (Status.NOT_UNIQUE, Status.NO_MAXIMUM)
 COMPUTABLE = (Status.CLOSED_FORM, Status.IMPLICIT, Status.DETERMINED, Status.UNDETERMINED)

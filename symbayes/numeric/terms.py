@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
-from symbayes.notation.tree import ZERO, Add, Call, Div, Mul, Neg, Node, Num, Over, Span, add, multiply, node
-from symbayes.notation.walk import mentions
+from symbayes.syntax.tree import ZERO, Add, Call, Div, IndexRange, Mul, Neg, Node, Num, Reduction, add, multiply, node
+from symbayes.syntax.walk import mentions
 
 
 class Product(NamedTuple):
@@ -75,11 +75,11 @@ def weighted(weight: Node, root: Node) -> Node:
     return ZERO if ZERO in (weight, root) else Call("weighted", (weight, root))
 
 
-def size_of(span: Span) -> Node:
+def size_of(span: IndexRange) -> Node:
     return span.high if span.low == node(1) else span.high - span.low + 1
 
 
-def summed(op: str, body: Node, span: Span) -> Node:
+def summed(op: str, body: Node, span: IndexRange) -> Node:
     """The sum or mean of `body`, with whatever does not move with the index taken outside."""
     index, parts = (span.index,), []
     for term in terms_of(body):
@@ -92,6 +92,6 @@ def summed(op: str, body: Node, span: Span) -> Node:
             case Call("weighted", (weight, rest)) if not mentions(weight, index):
                 total = weighted(weight, summed(op, rest, span))
             case rest:
-                total = Over(op, rest, span)
+                total = Reduction(op, rest, span)
         parts.append(times(fixed.joined(), total))
     return add(parts)

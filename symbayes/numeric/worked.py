@@ -5,12 +5,18 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
+from symbayes.derivation.result import Result, Solution, Status
+from symbayes.derivation.step import Step
 from symbayes.errors import NoEstimate
-from symbayes.language.problem import Estimate, Goal, Problem
-from symbayes.notation.decimals import decimal, with_decimal
-from symbayes.notation.evaluation import as_node
-from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import (
+from symbayes.model.problem import Estimate, Goal, Problem
+from symbayes.numeric.exact import Exact, as_fraction, count
+from symbayes.numeric.refusals import NoValue
+from symbayes.numeric.settling import in_floats, settle
+from symbayes.numeric.tasks import NO_ESTIMATE, is_computable, missing, parts_of, task_of
+from symbayes.syntax.decimals import decimal, with_decimal
+from symbayes.syntax.evaluation import as_node
+from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.tree import (
     INFINITY,
     Alias,
     Call,
@@ -21,19 +27,13 @@ from symbayes.notation.tree import (
     Neg,
     Node,
     Num,
-    Over,
+    Reduction,
     Rel,
     equal,
     node,
     relation,
 )
-from symbayes.notation.walk import literal, names, substitute, walk, without_aliases
-from symbayes.numeric.exact import Exact, as_fraction, count
-from symbayes.numeric.refusals import NoValue
-from symbayes.numeric.settling import in_floats, settle
-from symbayes.numeric.tasks import NO_ESTIMATE, is_computable, missing, parts_of, task_of
-from symbayes.steps.result import Result, Solution, Status
-from symbayes.steps.step import Step
+from symbayes.syntax.walk import literal, names, substitute, walk, without_aliases
 
 _MOST_EXACT = 200  # values in the samples
 _MOST_SHOWN = 12
@@ -170,10 +170,10 @@ class _Worked:
 
 def _statistics(root: Node, whole: Node) -> Iterator[Node]:
     """The outermost parts that are read off a sample. The name of the `whole` formula is not one, unless it is x̄."""
-    if isinstance(root, Alias) and not isinstance(root.meaning, Over) and without_aliases(root) == whole:
+    if isinstance(root, Alias) and not isinstance(root.meaning, Reduction) and without_aliases(root) == whole:
         root = root.meaning
-    named = isinstance(root, Alias) and any(isinstance(part, Over | Indexed) for part in walk(root))
-    if named or isinstance(root, Over | Indexed):
+    named = isinstance(root, Alias) and any(isinstance(part, Reduction | Indexed) for part in walk(root))
+    if named or isinstance(root, Reduction | Indexed):
         yield root
     else:
         for child in root.children():

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from symbayes.probability.network import Network, load_network
 
 if TYPE_CHECKING:
-    from symbayes.language.problem import Problem, Query
-    from symbayes.steps.result import Solution
+    from symbayes.derivation.result import Solution
+    from symbayes.model.problem import Problem, Query
 
 __all__ = ["Network", "answer", "load_network"]
 

@@ -6,27 +6,27 @@ from fractions import Fraction
 from functools import partial
 
 from symbayes.algebra.integrals import Diverges, Unworkable
+from symbayes.derivation.result import Result, Solution, Status
+from symbayes.derivation.step import Step
 from symbayes.errors import LimitError, SymbayesError
-from symbayes.language.problem import Problem, Query
 from symbayes.limits import LIMITS, within
-from symbayes.notation.evaluation import Undefined
-from symbayes.notation.printing import prose_text
-from symbayes.notation.prose import Prose, say
-from symbayes.notation.tree import Name, Operator, equal
+from symbayes.model.problem import Problem, Query
 from symbayes.probability.assuming import usual_assumptions
 from symbayes.probability.checks import check
 from symbayes.probability.clashing import inconsistent
+from symbayes.probability.credal.layout import Layout
+from symbayes.probability.credal.model import Model, model_of, space_of, with_sample_ranges
+from symbayes.probability.credal.space import Space
 from symbayes.probability.findings import settle
 from symbayes.probability.hypotheses import hypothesis_answer
 from symbayes.probability.inquiry import Inquiry
 from symbayes.probability.numerals import Numerals
 from symbayes.probability.quantities import Answer, quantity_answer, undefined
 from symbayes.probability.tabulating import is_table, table_answer
-from symbayes.steps.result import Result, Solution, Status
-from symbayes.steps.step import Step
-from symbayes.worlds.stated.layout import Layout
-from symbayes.worlds.stated.model import Model, model_of, space_of, with_sample_ranges
-from symbayes.worlds.stated.space import Space
+from symbayes.syntax.evaluation import Undefined
+from symbayes.syntax.printing import prose_text
+from symbayes.syntax.prose import Prose, say
+from symbayes.syntax.tree import Name, Operator, equal
 
 
 def solve(problem: Problem, goal: Query) -> Solution:

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from symbayes.language.problem import Problem, Structure
-from symbayes.notation.chances import chance
-from symbayes.notation.printing import plain
-from symbayes.notation.printing.textbook import shown
-from symbayes.notation.tree import Group, Name, Operator, equal
-from symbayes.worlds.stated.exact import as_typed, written
-from symbayes.worlds.stated.layout import Layout
-from symbayes.worlds.stated.space import Space
+from symbayes.model.problem import Problem, Structure
+from symbayes.probability.credal.exact import as_typed, written
+from symbayes.probability.credal.layout import Layout
+from symbayes.probability.credal.space import Space
+from symbayes.syntax.chances import chance
+from symbayes.syntax.printing import plain
+from symbayes.syntax.printing.textbook import shown
+from symbayes.syntax.tree import Group, Name, Operator, equal
 
 Assumption = tuple[str, Problem]  # as it would be typed, and the problem that has it
 

@@ -3,14 +3,14 @@
 from fractions import Fraction
 
 from symbayes.errors import SymbayesError, did_you_mean
-from symbayes.notation.chances import chance, operators
-from symbayes.notation.evaluation import Undefined
-from symbayes.notation.printing import plain
-from symbayes.notation.tree import Name, Num, Operator, Rel
-from symbayes.notation.walk import names, walk
-from symbayes.worlds.stated.exact import as_typed, total
-from symbayes.worlds.stated.layout import Layout
-from symbayes.worlds.stated.space import Space, stated
+from symbayes.probability.credal.exact import as_typed, total
+from symbayes.probability.credal.layout import Layout
+from symbayes.probability.credal.space import Space, stated
+from symbayes.syntax.chances import chance, operators
+from symbayes.syntax.evaluation import Undefined
+from symbayes.syntax.printing import plain
+from symbayes.syntax.tree import Name, Num, Operator, Rel
+from symbayes.syntax.walk import names, walk
 
 _ROUNDED = Fraction(2, 100)
 

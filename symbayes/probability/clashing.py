@@ -6,21 +6,21 @@ from fractions import Fraction
 from itertools import combinations, islice
 
 from symbayes.algebra.integrals import Unworkable
+from symbayes.derivation.result import Result, Status
+from symbayes.derivation.step import Step
 from symbayes.errors import LimitError
-from symbayes.language.problem import Structure
 from symbayes.limits import LIMITS, within
-from symbayes.notation.chances import chance, operators
-from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import Node, Operator, Rel, equal
+from symbayes.model.problem import Structure
+from symbayes.probability.credal.exact import total
+from symbayes.probability.credal.layout import Layout
+from symbayes.probability.credal.model import model_of, models_of
+from symbayes.probability.credal.space import Source, Space
 from symbayes.probability.findings import settle
 from symbayes.probability.numerals import Numerals
 from symbayes.probability.quantities import Answer
-from symbayes.steps.result import Result, Status
-from symbayes.steps.step import Step
-from symbayes.worlds.stated.exact import total
-from symbayes.worlds.stated.layout import Layout
-from symbayes.worlds.stated.model import model_of, models_of
-from symbayes.worlds.stated.space import Source, Space
+from symbayes.syntax.chances import chance, operators
+from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.tree import Node, Operator, Rel, equal
 
 _MOST_TRIED = 150  # smaller sets, once one is found from which nothing can be dropped
 

@@ -7,17 +7,17 @@ from itertools import islice
 
 import sympy
 
+from symbayes.algebra.bridge import Expr
 from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.regions import Region, bounds, points
 from symbayes.algebra.regions.line import ascending
 from symbayes.algebra.regions.region import defined, sign_of
 from symbayes.algebra.signs import Facts, sign
-from symbayes.notation.bridge import Expr
-from symbayes.notation.evaluation import Undefined
-from symbayes.notation.tree import Node
-from symbayes.steps.result import Status
-from symbayes.worlds.stated.exact import Quantity, lowest_terms, quantity
-from symbayes.worlds.stated.model import Model
+from symbayes.derivation.result import Status
+from symbayes.probability.credal.exact import Quantity, lowest_terms, quantity
+from symbayes.probability.credal.model import Model
+from symbayes.syntax.evaluation import Undefined
+from symbayes.syntax.tree import Node
 
 Case = tuple[Region, Quantity]
 _TRIES = 6

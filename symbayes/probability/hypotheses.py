@@ -12,20 +12,20 @@ from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.regions import points, solutions
 from symbayes.algebra.regions.region import sign_of
 from symbayes.algebra.signs import sign
+from symbayes.derivation.result import Result, Status
+from symbayes.derivation.step import Step, Table
 from symbayes.errors import SymbayesError
-from symbayes.notation.chances import both, chance, conjuncts
-from symbayes.notation.printing import plain
-from symbayes.notation.printing.textbook import shown
-from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import ONE, Add, Alias, Div, Group, Mul, Name, Node, Operator, Rel, Text, equal
-from symbayes.notation.walk import without_aliases
+from symbayes.probability.credal.exact import Quantity, as_typed, lowest_terms, total
 from symbayes.probability.findings import Finding
 from symbayes.probability.inquiry import Inquiry
 from symbayes.probability.quantities import Answer, undefined
 from symbayes.probability.tabulating import Case, cases_of, entry, label
-from symbayes.steps.result import Result, Status
-from symbayes.steps.step import Step, Table
-from symbayes.worlds.stated.exact import Quantity, as_typed, lowest_terms, total
+from symbayes.syntax.chances import both, chance, conjuncts
+from symbayes.syntax.printing import plain
+from symbayes.syntax.printing.textbook import shown
+from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.tree import ONE, Add, Alias, Div, Group, Mul, Name, Node, Operator, Rel, Text, equal
+from symbayes.syntax.walk import without_aliases
 
 _MOST_WORKED = 8
 

@@ -7,13 +7,13 @@ import sympy
 
 from symbayes.algebra.integrals import Unworkable, fact_of
 from symbayes.algebra.textbook import relation_of
-from symbayes.notation.tree import Node, equal
+from symbayes.probability.credal.exact import written
+from symbayes.probability.credal.model import Model, models_of
+from symbayes.probability.credal.space import Space
 from symbayes.probability.findings import Finding, settle
 from symbayes.probability.numerals import Numerals
 from symbayes.probability.working import Board
-from symbayes.worlds.stated.exact import written
-from symbayes.worlds.stated.model import Model, models_of
-from symbayes.worlds.stated.space import Space
+from symbayes.syntax.tree import Node, equal
 
 
 class Inquiry:

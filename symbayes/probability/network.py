@@ -8,7 +8,7 @@ from pathlib import Path
 
 from symbayes.algebra.elimination import Net, Variable
 from symbayes.errors import SymbayesError, did_you_mean
-from symbayes.language.bif import Conditional, load_bif
+from symbayes.model.bif import Conditional, load_bif
 
 
 class Network:

@@ -8,11 +8,11 @@ import sympy
 
 from symbayes.algebra.integrals import with_phi
 from symbayes.algebra.textbook import textbook
-from symbayes.notation.decimals import decimal, with_decimal
-from symbayes.notation.tree import Alias, Node, Num, Rel, node
-from symbayes.notation.walk import literal, walk
-from symbayes.worlds.stated.exact import Quantity, quantity, written
-from symbayes.worlds.stated.space import Space
+from symbayes.probability.credal.exact import Quantity, quantity, written
+from symbayes.probability.credal.space import Space
+from symbayes.syntax.decimals import decimal, with_decimal
+from symbayes.syntax.tree import Alias, Node, Num, Rel, node
+from symbayes.syntax.walk import literal, walk
 
 _LONGEST = 10**20  # denominator of an answer that is shown as a fraction
 _LONGEST_ON_THE_WAY = 10**9

@@ -6,16 +6,16 @@ from fractions import Fraction
 import sympy
 
 from symbayes.algebra.integrals import Unworkable
+from symbayes.derivation.result import Result, Status
+from symbayes.derivation.step import Step
 from symbayes.errors import did_you_mean
 from symbayes.limits import LIMITS
-from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import Group, Node, Operator, Rel, equal, relation
-from symbayes.notation.walk import walk
+from symbayes.probability.credal.exact import Quantity, written
 from symbayes.probability.findings import Finding
 from symbayes.probability.inquiry import Inquiry
-from symbayes.steps.result import Result, Status
-from symbayes.steps.step import Step
-from symbayes.worlds.stated.exact import Quantity, written
+from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.tree import Group, Node, Operator, Rel, equal, relation
+from symbayes.syntax.walk import walk
 
 Answer = tuple[Result, list[Step]]
 _MOST_SHOWN = 4  # free probabilities in a formula

@@ -4,22 +4,22 @@ from collections.abc import Sequence
 from itertools import product
 from math import prod
 
-from symbayes.algebra.elimination import counted
 from symbayes.algebra.integrals import Unworkable
+from symbayes.derivation.result import Result, Status
+from symbayes.derivation.step import Step, Table
 from symbayes.errors import LimitError
-from symbayes.notation.chances import chance, conjuncts, negated
-from symbayes.notation.decimals import decimal
-from symbayes.notation.printing import plain
-from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import Group, Name, Node, Operator, Rel
-from symbayes.notation.walk import literal
+from symbayes.limits import counted
+from symbayes.probability.credal.space import Space
 from symbayes.probability.findings import Finding
 from symbayes.probability.inquiry import Inquiry
 from symbayes.probability.numerals import approximately, is_decimal
 from symbayes.probability.quantities import Answer, undefined
-from symbayes.steps.result import Result, Status
-from symbayes.steps.step import Step, Table
-from symbayes.worlds.stated.space import Space
+from symbayes.syntax.chances import chance, conjuncts, negated
+from symbayes.syntax.decimals import decimal
+from symbayes.syntax.printing import plain
+from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.tree import Group, Name, Node, Operator, Rel
+from symbayes.syntax.walk import literal
 
 Case = tuple[Node, ...]
 MOST_CELLS = 2000

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from itertools import combinations
 
-from symbayes.notation.prose import say
-from symbayes.notation.tree import ONE, ZERO, Indexed, Name, Node, Operator, Over, Rel, add, equal
-from symbayes.notation.walk import has_operator, names, walk
+from symbayes.derivation.step import Step
 from symbayes.proofs.knowledge import Known
 from symbayes.proofs.logic import negated
 from symbayes.proofs.rewriting import Rewriter
 from symbayes.proofs.setting import Setting
 from symbayes.proofs.terms import Polynomial, Term, collected, factors_in, key, node_of, numerator, polynomial
-from symbayes.steps.step import Step
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import ONE, ZERO, Indexed, Name, Node, Operator, Reduction, Rel, add, equal
+from symbayes.syntax.walk import has_operator, names, walk
 
 
 def learn(rewriter: Rewriter) -> None:
@@ -27,7 +27,11 @@ def learn(rewriter: Rewriter) -> None:
     for equation, fact, steps in equations:
         for left, right in (equation.terms, equation.terms[::-1]) if not steps else ():
             plain = not has_operator(right) and key(left) not in map(key, walk(right))
-            if isinstance(left, Operator | Over) and plain and (has_operator(left) or not isinstance(right, Over)):
+            if (
+                isinstance(left, Operator | Reduction)
+                and plain
+                and (has_operator(left) or not isinstance(right, Reduction))
+            ):
                 setting.known.add(Known(left, right, fact, (), setting.cast.is_narrowed(fact)))
     rewriter.forget()
 
@@ -99,7 +103,7 @@ def _effort(fact: Node) -> int:
 
 def _solved(gap: Polynomial, setting: Setting) -> tuple[Node, Node] | None:
     sizes = names(*setting.cast.spans)
-    candidates = [each for each in factors_in(gap) if isinstance(each, Operator | Over | Name | Indexed)]
+    candidates = [each for each in factors_in(gap) if isinstance(each, Operator | Reduction | Name | Indexed)]
     candidates.sort(key=lambda each: _complexity(each, setting))
     for subject in reversed(candidates):
         own = key(subject)

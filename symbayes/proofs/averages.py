@@ -4,27 +4,27 @@ from typing import NamedTuple
 
 import sympy
 
+from symbayes.algebra.bridge import Expr
 from symbayes.algebra.signs import sign
-from symbayes.notation.bridge import Expr
-from symbayes.notation.tree import ONE, Node, Operator, Over, Span, add, call
-from symbayes.notation.walk import mentions, outermost
 from symbayes.proofs.logic import all_of
 from symbayes.proofs.rules.sums import size
 from symbayes.proofs.setting import Setting
 from symbayes.proofs.terms import linear_terms, product
+from symbayes.syntax.tree import ONE, IndexRange, Node, Operator, Reduction, add, call
+from symbayes.syntax.walk import mentions, outermost
 
 
 class Average(NamedTuple):
     """An expectation under some condition, or the mean over a span."""
 
     given: tuple[Node, ...] = ()
-    span: Span | None = None
+    span: IndexRange | None = None
 
     def of(self, inside: Node) -> Node:
-        return Over("mean", inside, self.span) if self.span else Operator("E", (inside,), self.given)
+        return Reduction("mean", inside, self.span) if self.span else Operator("E", (inside,), self.given)
 
     def total(self, inside: Node) -> Node:
-        return Over("sum", inside, self.span) if self.span else self.of(inside)
+        return Reduction("sum", inside, self.span) if self.span else self.of(inside)
 
     def product(self, first: Node, second: Node) -> Node:
         return self.total(first**2 if first is second else first * second)
@@ -43,7 +43,7 @@ def under_one(form: Node, average: Average, setting: Setting) -> Node | None:
 
     def inside(part: Node) -> Node | None:
         match part:
-            case Over("sum" | "mean" as op, body, span) if average.span and span == average.span:
+            case Reduction("sum" | "mean" as op, body, span) if average.span and span == average.span:
                 return body if op == "sum" else body / size(average.span)
             case Operator(name, args, given) if given == average.given and not average.span and name != "pdf":
                 if name in ("E", "P"):

@@ -5,17 +5,30 @@ from itertools import combinations
 from itertools import product as choices
 from typing import NamedTuple, TypeAlias
 
-from symbayes.notation.bridge import symbol
-from symbayes.notation.prose import say
-from symbayes.notation.tree import ONE, ZERO, Call, Name, Node, Operator, Over, Rel, Span, call, equal, multiply
-from symbayes.notation.walk import has_operator, mentions, names, substitute, walk
+from symbayes.algebra.bridge import symbol
+from symbayes.derivation.step import Step
 from symbayes.proofs.averages import Average, curvature, under_one
 from symbayes.proofs.evident import Surplus, evident, shown
 from symbayes.proofs.logic import all_of, negated, simple_events, threshold
 from symbayes.proofs.rewriting import Rewriter
 from symbayes.proofs.rules.sums import size
 from symbayes.proofs.terms import Term, collected, conjuncts, key, polynomial
-from symbayes.steps.step import Step
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import (
+    ONE,
+    ZERO,
+    Call,
+    IndexRange,
+    Name,
+    Node,
+    Operator,
+    Reduction,
+    Rel,
+    call,
+    equal,
+    multiply,
+)
+from symbayes.syntax.walk import has_operator, mentions, names, substitute, walk
 
 _MOST_EVENTS = 5
 _MOST_ROOTS = 6
@@ -44,14 +57,14 @@ class Bounds:
         facts = [fact for fact in self.setting.facts if isinstance(fact, Rel)]
         roots = (target, rewriter.normal(target), *(side for fact in facts for side in fact.terms))
         self.parts = list(
-            dict.fromkeys(part for root in roots for part in walk(root) if isinstance(part, Operator | Over))
+            dict.fromkeys(part for root in roots for part in walk(root) if isinstance(part, Operator | Reduction))
         )
         self.averaged: Averaged = {}
         for part in self.parts:
             if isinstance(part, Operator) and part.name in ("E", "Var", "Cov"):
                 inside = part.args if part.name != "Var" else (part.args[0], part.args[0] ** 2)
                 self.averaged.setdefault(Average(part.given), []).extend(inside)
-            elif isinstance(part, Over) and part.op in ("sum", "mean") and isinstance(part.span, Span):
+            elif isinstance(part, Reduction) and part.op in ("sum", "mean") and isinstance(part.span, IndexRange):
                 self.averaged.setdefault(Average(span=part.span), []).append(part.body)
 
     def __iter__(self) -> Iterator[Bound]:
@@ -104,7 +117,7 @@ class Bounds:
         """The probability of each region of the Venn diagram."""
         chances = [part for part in self.parts if isinstance(part, Operator) and part.name == "P"]
         unions = (self.setting.outcomes.union_of(each) for each in self.setting.outcomes.exclusive)
-        chances += [Operator("P", (union,)) for union in unions if isinstance(union, Over)]
+        chances += [Operator("P", (union,)) for union in unions if isinstance(union, Reduction)]
         for variables in dict.fromkeys(self.setting.event_parts(each.given)[1] for each in chances):
             events = [
                 event
@@ -228,8 +241,8 @@ class Bounds:
         """Boole's and Bonferroni's, for any number of events."""
         for part in self.parts:
             match part:
-                case Operator("P", (Over("any" | "all" as op, body, Span() as span) as whole,), given):
-                    counted = Over("sum", call("indicator", body), span)
+                case Operator("P", (Reduction("any" | "all" as op, body, IndexRange() as span) as whole,), given):
+                    counted = Reduction("sum", call("indicator", body), span)
                     if op == "any":
                         gap, why = (
                             counted - call("indicator", whole),
@@ -289,7 +302,7 @@ class Bounds:
                     or not mentions(function, [t.id])
                 ):
                     continue
-                if any(isinstance(part, Operator | Over) and mentions(part, [t.id]) for part in walk(function)):
+                if any(isinstance(part, Operator | Reduction) and mentions(part, [t.id]) for part in walk(function)):
                     continue
                 if side := curvature(setting.expr(function), symbol(t.id), u, setting):
                     mean, slope = average.of(u), setting.node(setting.expr(function).diff(symbol(t.id)))

@@ -3,18 +3,18 @@
 from dataclasses import replace
 
 from symbayes.algebra.factoring import factored
-from symbayes.language.problem import Problem
-from symbayes.notation.prose import say
-from symbayes.notation.relations import elementary
-from symbayes.notation.tree import Logic, Node, Rel, equal, relation
-from symbayes.notation.walk import has_operator, names, walk
+from symbayes.derivation.step import Step
+from symbayes.model.problem import Problem
 from symbayes.proofs.equations import prove_equal, rewriter_of
 from symbayes.proofs.inequalities import prove_inequality
 from symbayes.proofs.logic import negated
 from symbayes.proofs.rewriting import Rewriter
 from symbayes.proofs.rules.rule import kind_of
 from symbayes.proofs.terms import product
-from symbayes.steps.step import Step
+from symbayes.syntax.prose import say
+from symbayes.syntax.relations import elementary
+from symbayes.syntax.tree import Logic, Node, Rel, equal, relation
+from symbayes.syntax.walk import has_operator, names, walk
 
 
 def proof_of(claim: Node, rewriter: Rewriter) -> list[Step] | None:

@@ -1,12 +1,12 @@
 """Showing that assumptions cannot all hold."""
 
 from symbayes.algebra.signs import Facts, facts_in, holds
-from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import ZERO, Rel, node
-from symbayes.notation.walk import literal
 from symbayes.proofs.rewriting import Rewriter
 from symbayes.proofs.surpluses import Search
 from symbayes.proofs.terms import collected, product, single_term
+from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.tree import ZERO, Rel, node
+from symbayes.syntax.walk import literal
 
 
 def contradiction(rewriter: Rewriter) -> Prose | None:

@@ -5,32 +5,32 @@ from fractions import Fraction
 from math import lcm
 from typing import NamedTuple
 
+from symbayes.derivation.result import Counterexample
+from symbayes.derivation.step import Step, Table
 from symbayes.errors import LimitError
-from symbayes.notation.evaluation import Undefined, Unevaluable, Value, World, as_node, close, value
-from symbayes.notation.prose import Phrase, Prose, listed, say
-from symbayes.notation.tree import Logic, Name, Node, Operator, Over, Rel, Span, equal, relation
-from symbayes.notation.walk import literal, names, walk
+from symbayes.proofs.finder import Cast
+from symbayes.proofs.finder.described import chance_of, outcomes_in
+from symbayes.proofs.finder.unrolling import index_values
 from symbayes.proofs.terms import conjuncts
-from symbayes.steps.result import Counterexample
-from symbayes.steps.step import Step, Table
-from symbayes.worlds.assumed import Cast
-from symbayes.worlds.assumed.described import chance_of, outcomes_in
-from symbayes.worlds.assumed.unrolling import index_values
-from symbayes.worlds.joint import Joint
+from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable, Value, as_node, close, value
+from symbayes.syntax.evaluation.joint import Joint
+from symbayes.syntax.prose import Phrase, Prose, listed, say
+from symbayes.syntax.tree import IndexRange, Logic, Name, Node, Operator, Reduction, Rel, equal, relation
+from symbayes.syntax.walk import literal, names, walk
 
 _ROUNDING = 1e-20  # inexact sides must differ by more than this
 
 
 class Failure(NamedTuple):
     link: Node  # the part of the claim that fails
-    world: World
+    env: Environment
     at: dict[str, Value]  # the free indices, and the values of variables that stand outside every operator
     left: Value
     right: Value
 
     def intricacy(self) -> int:
         """The number of outcomes times their common denominator."""
-        weights = [weight for _, weight in outcomes_in(self.world)]
+        weights = [weight for _, weight in outcomes_in(self.env)]
         return len(weights) * lcm(*(weight.denominator for weight in weights))
 
 
@@ -43,20 +43,18 @@ class Trials:
         self.beyond_reach = False  # it could not be computed, which is not the same as having no value
         self.loose = names(*sorted(cast.depends(claim), key=repr))
 
-    def failure(self, worlds: Iterable[World]) -> Failure | None:
+    def failure(self, worlds: Iterable[Environment]) -> Failure | None:
         return next(filter(None, map(self._failure_in, worlds)), None)
 
-    def _failure_in(self, world: World) -> Failure | None:
+    def _failure_in(self, env: Environment) -> Failure | None:
         outcomes = (
-            [outcome for outcome, _ in world.measure.outcomes]
-            if self.loose and isinstance(world.measure, Joint)
-            else [{}]
+            [outcome for outcome, _ in env.measure.outcomes] if self.loose and isinstance(env.measure, Joint) else [{}]
         )
-        for indices in index_values(self.cast, self.claim, world):
+        for indices in index_values(self.cast, self.claim, env):
             for outcome in outcomes:
                 at = {**indices, **{name: outcome[name] for name in self.loose if name in outcome}}
                 try:
-                    here = world.given(at)
+                    here = env.given(at)
                     sides = [value(part, here) for link in conjuncts((self.claim,)) for part in link.children()]
                     found = _false_link(self.claim, here)
                 except (Undefined, LimitError) as obstacle:
@@ -64,26 +62,26 @@ class Trials:
                     continue
                 self.defined += bool(sides)
                 if found:
-                    return Failure(found[0], world, at, *found[1:])
+                    return Failure(found[0], env, at, *found[1:])
         return None
 
 
-def _false_link(claim: Node, world: World) -> tuple[Node, Value, Value] | None:
+def _false_link(claim: Node, env: Environment) -> tuple[Node, Value, Value] | None:
     match claim:
         case Logic("and", parts):
-            return next(filter(None, (_false_link(part, world) for part in parts)), None)
+            return next(filter(None, (_false_link(part, env) for part in parts)), None)
         case Logic("implies" | "iff" as op, (first, second)) if isinstance(first, Rel) and isinstance(second, Rel):
             ways = [(first, second), (second, first)][: 1 + (op == "iff")]
-            return next(filter(None, (_false_link(then, world) for if_, then in ways if value(if_, world))), None)
+            return next(filter(None, (_false_link(then, env) for if_, then in ways if value(if_, env))), None)
         case Rel(_, ops) if len(ops) > 1:
-            return _false_link(Logic("and", tuple(claim.links())), world)
+            return _false_link(Logic("and", tuple(claim.links())), env)
         case Rel((first, second), (op,)) if op not in ("≈", "∝", "~"):
-            left, right = value(first, world), value(second, world)
+            left, right = value(first, env), value(second, env)
             exact = all(isinstance(side, Fraction | bool | str | tuple) for side in (left, right))
             clear = exact or not (close(left, right, _ROUNDING) or _is_infinite(left) or _is_infinite(right))
-            return (claim, left, right) if clear and not value(claim, world) else None
+            return (claim, left, right) if clear and not value(claim, env) else None
         case Logic(_, (first, second)):
-            return None if value(claim, world) else (claim, value(first, world), value(second, world))
+            return None if value(claim, env) else (claim, value(first, env), value(second, env))
     return None
 
 
@@ -96,28 +94,28 @@ def can_be_tried(claim: Node, cast: Cast) -> bool:
     parts = [part for root in (claim, *cast.facts) for part in walk(root)]
     if not any(isinstance(part, Operator) and part.name == "pdf" for part in parts):
         return not any(
-            isinstance(part, Over) and part.op == "integral" and cast.is_about_chance(part) for part in parts
+            isinstance(part, Reduction) and part.op == "integral" and cast.is_about_chance(part) for part in parts
         )
     mixed = any(
         isinstance(part, Operator) and part.name != "pdf" and not cast.variables.isdisjoint(names(part))
         for part in parts
     )
     return not mixed and all(
-        part.op == "integral" and not isinstance(part.span, Span) for part in parts if isinstance(part, Over)
+        part.op == "integral" and not isinstance(part.span, IndexRange) for part in parts if isinstance(part, Reduction)
     )
 
 
 def counterexample_of(failure: Failure, cast: Cast) -> Counterexample:
-    world = failure.world
-    constants = [(Name(name), as_node(world.values[name])) for name in cast.constants if name in world.values]
-    outcomes = [(chance_of(outcome), as_node(weight)) for outcome, weight in outcomes_in(world)]
+    env = failure.env
+    constants = [(Name(name), as_node(env.values[name])) for name in cast.constants if name in env.values]
+    outcomes = [(chance_of(outcome), as_node(weight)) for outcome, weight in outcomes_in(env)]
     at = [(Name(name), as_node(each)) for name, each in failure.at.items()]
     return Counterexample((*constants, *outcomes, *at), as_node(failure.left), as_node(failure.right))
 
 
 def steps_for(failure: Failure, cast: Cast) -> list[Step]:
     """They hold in this one world, which their conditions describe."""
-    example, outcomes = counterexample_of(failure, cast), outcomes_in(failure.world)
+    example, outcomes = counterexample_of(failure, cast), outcomes_in(failure.env)
     conditions = tuple(equal(*pair) for pair in example.values)
     numbers = [each for each in conditions if isinstance(each.terms[0], Name)]
     where = [each for each in numbers if names(each)[0] in failure.at]

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from itertools import dropwhile
 
-from symbayes.language.problem import Problem, Prove
-from symbayes.language.read import read_problem
-from symbayes.notation.prose import say
-from symbayes.notation.tree import Node, Over, Rel, Values
-from symbayes.notation.walk import names, walk
+from symbayes.derivation.step import Step
+from symbayes.model.problem import Problem, Prove
+from symbayes.model.read import read_problem
 from symbayes.proofs.assumptions import learn
+from symbayes.proofs.finder import Cast
 from symbayes.proofs.induction import by_induction
 from symbayes.proofs.rewriting import Move, Path, Rewriter, steps_of
 from symbayes.proofs.rules import (
@@ -26,8 +25,9 @@ from symbayes.proofs.rules import (
 )
 from symbayes.proofs.setting import Setting
 from symbayes.proofs.terms import key
-from symbayes.steps.step import Step
-from symbayes.worlds.assumed import Cast
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import Node, Reduction, Rel, Values
+from symbayes.syntax.walk import names, walk
 
 _AXIOMS = (events.certainty, events.additivity, events.joined, cases.marginal)
 _OF_EVENTS = (*_AXIOMS, events.complement, events.difference, events.inclusion_exclusion)
@@ -96,7 +96,7 @@ def _restated(path: Path) -> Rule | None:
 def _only_respells(move: Move) -> bool:
     """Algebra, or an assumption such as `E[X] = mu` that merely names something."""
     naming = move.rule == assumed.assumption and all(names(each.node) for each in move.rewrites)
-    naming = naming and not any(isinstance(part, Over) for part in walk(move.before))
+    naming = naming and not any(isinstance(part, Reduction) for part in walk(move.before))
     return naming or move.rule in (None, sums.regrouped, sums.mean_as_sum, moments.expanded)
 
 

@@ -6,9 +6,14 @@ from typing import NamedTuple
 import sympy
 
 from symbayes.algebra.signs import Facts, facts_in, holds, sign
-from symbayes.notation import chances
-from symbayes.notation.prose import listed, say
-from symbayes.notation.tree import (
+from symbayes.derivation.step import Step
+from symbayes.proofs.logic import all_of
+from symbayes.proofs.rules.moments import mean_squared_deviation
+from symbayes.proofs.setting import Setting
+from symbayes.proofs.terms import collected, conjuncts
+from symbayes.syntax import chances
+from symbayes.syntax.prose import listed, say
+from symbayes.syntax.tree import (
     ONE,
     ZERO,
     Add,
@@ -19,17 +24,12 @@ from symbayes.notation.tree import (
     Name,
     Node,
     Operator,
-    Over,
     Pow,
+    Reduction,
     Rel,
     relation,
 )
-from symbayes.notation.walk import has_operator, literal, walk
-from symbayes.proofs.logic import all_of
-from symbayes.proofs.rules.moments import mean_squared_deviation
-from symbayes.proofs.setting import Setting
-from symbayes.proofs.terms import collected, conjuncts
-from symbayes.steps.step import Step
+from symbayes.syntax.walk import has_operator, literal, walk
 
 _MOST_CASES = 10  # yes-or-no questions
 
@@ -91,7 +91,7 @@ def _by_shape(node: Node, setting: Setting) -> Surplus | None:
                 least = "above" if found.positive else "at least"
                 reason = f"Only values with {{}} have any weight, and each is {least} 0."
                 return shown(node, reason, all_of(events), strict=found.positive)
-        case Over("sum" | "mean" | "prod" | "min" | "max", body, span) if part := evident(body, setting):
+        case Reduction("sum" | "mean" | "prod" | "min" | "max", body, span) if part := evident(body, setting):
             # A claim about one term makes sense on its own only where the index is that of a sample.
             before = [step if span.index in setting.cast.indices else Step(step.reason) for step in part.steps]
             return shown(node, "No term is negative.", strict=part.strict and span in setting.cast.spans, after=before)
@@ -138,7 +138,7 @@ def by_cases(node: Node, setting: Setting) -> Surplus | None:
 
 def _question(node: Node) -> tuple[Node, Node, Node, Node] | None:
     """The innermost part that depends on a yes or no: that part, the question, and its two values."""
-    if isinstance(node, Operator | Over):
+    if isinstance(node, Operator | Reduction):
         return None
     if found := next(filter(None, map(_question, node.children())), None):
         return found
@@ -180,4 +180,4 @@ def _replaced(node: Node, part: Node, value: Node) -> Node:
     """Outside the operators only: inside one, the variables take other values."""
     if node == part:
         return value
-    return node if isinstance(node, Operator | Over) else node.map(lambda child: _replaced(child, part, value))
+    return node if isinstance(node, Operator | Reduction) else node.map(lambda child: _replaced(child, part, value))

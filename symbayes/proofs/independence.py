@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import TypeAlias
 
-from symbayes.language.problem import Structure
-from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import Group, Indexed, Name, Node, Operator, Over, Rel, Span
-from symbayes.notation.walk import names
+from symbayes.model.problem import Structure
+from symbayes.proofs.finder import Cast
+from symbayes.proofs.finder.cast import EVERY
 from symbayes.proofs.logic import negated
 from symbayes.proofs.terms import conjuncts, key
-from symbayes.worlds.assumed import Cast
-from symbayes.worlds.assumed.cast import EVERY
+from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.tree import Group, Indexed, IndexRange, Name, Node, Operator, Reduction, Rel
+from symbayes.syntax.walk import names
 
 Block: TypeAlias = tuple[int, Node | None]  # a member of a statement, and the index or span of its elements
 Apart: TypeAlias = tuple[Node, Node] | None  # two indices that are taken to differ
@@ -69,7 +69,7 @@ class Independence:
 
     def _apart(self, first: set[Block], second: set[Block], differ: Differ) -> bool:
         if self.structure.kind != "independent":
-            whole = any(isinstance(index, Span) or index == EVERY for _, index in first | second)
+            whole = any(isinstance(index, IndexRange) or index == EVERY for _, index in first | second)
             if whole or len(first) > 1 or len(second) > 1:
                 return False
         return all(
@@ -105,10 +105,10 @@ class Independence:
                 raise _Outside
             elif isinstance(node, Operator):
                 found |= self._blocks((each for each in node.given if not self.cast.is_event(each)), fixed, bound)
-            elif isinstance(node, Over):
-                plain = isinstance(node.span, Span) and bound.keys().isdisjoint(names(node.span))
+            elif isinstance(node, Reduction):
+                plain = isinstance(node.span, IndexRange) and bound.keys().isdisjoint(names(node.span))
                 found |= self._blocks((node.body,), fixed, {**bound, node.span.index: node.span if plain else EVERY})
-                found |= self._blocks((node.span,), fixed, bound) if isinstance(node.span, Span) else set()
+                found |= self._blocks((node.span,), fixed, bound) if isinstance(node.span, IndexRange) else set()
             else:
                 found |= self._blocks(node.children(), fixed, bound)
         return found
@@ -152,11 +152,11 @@ class Independences:
                 reason = reason or found
         return sorted([*groups, list(chain(*linked))], key=lambda group: parts.index(group[0])), reason
 
-    def of_terms(self, over: Over, given: Sequence[Node], mutually: bool) -> Independence | None:
+    def of_terms(self, over: Reduction, given: Sequence[Node], mutually: bool) -> Independence | None:
         """A statement that makes the terms of a sum or product independent of each other."""
         index = Name(over.span.index)
         elements = self.cast.depends(over.body)
-        if not isinstance(over.span, Span) or not all(
+        if not isinstance(over.span, IndexRange) or not all(
             isinstance(each, Indexed) and each.index == index for each in elements
         ):
             return None

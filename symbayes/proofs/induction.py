@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
-from symbayes.notation.prose import say
-from symbayes.notation.tree import ONE, ZERO, Name, Node, Over, Rel, Span, equal, relation
-from symbayes.notation.walk import mentions, names, substitute, walk
+from symbayes.derivation.step import Step
 from symbayes.proofs.assumptions import learn
 from symbayes.proofs.knowledge import Known
 from symbayes.proofs.rewriting import Rewriter, steps_of
 from symbayes.proofs.rules import FIRST_PRINCIPLES, sums
 from symbayes.proofs.setting import Setting
 from symbayes.proofs.terms import key
-from symbayes.steps.step import Step
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import ONE, ZERO, IndexRange, Name, Node, Reduction, Rel, equal, relation
+from symbayes.syntax.walk import mentions, names, substitute, walk
 
 
 def by_induction(left: Node, right: Node, rewriter: Rewriter) -> list[Step] | None:
@@ -39,15 +39,17 @@ def by_induction(left: Node, right: Node, rewriter: Rewriter) -> list[Step] | No
     ]
 
 
-def _shared_span(formula: Node) -> Span | None:
+def _shared_span(formula: Node) -> IndexRange | None:
     """0..n or 1..n, if every sum and product runs over it."""
-    overs = [part for part in walk(formula) if isinstance(part, Over)]
+    overs = [part for part in walk(formula) if isinstance(part, Reduction)]
     if not overs or any(over.op not in ("sum", "prod", "all", "any") for over in overs):
         return None
     span = overs[0].span
     alike = len({tuple(over.span.children()) for over in overs}) == 1
     return (
-        span if alike and isinstance(span, Span) and span.low in (ZERO, ONE) and isinstance(span.high, Name) else None
+        span
+        if alike and isinstance(span, IndexRange) and span.low in (ZERO, ONE) and isinstance(span.high, Name)
+        else None
     )
 
 

@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from symbayes.notation.prose import say
-from symbayes.notation.tree import ZERO, Call, Logic, Node, Operator, Over, Rel, call, relation
-from symbayes.notation.walk import substitute, walk
+from symbayes.derivation.step import Step
 from symbayes.proofs.bounds import gap_of
 from symbayes.proofs.evident import Surplus, evident
 from symbayes.proofs.rewriting import Rewriter, opened
 from symbayes.proofs.rules.rule import kind_of
 from symbayes.proofs.surpluses import Search
 from symbayes.proofs.terms import collected, key, look, node_of, polynomial
-from symbayes.steps.step import Step
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import ZERO, Call, Logic, Node, Operator, Reduction, Rel, call, relation
+from symbayes.syntax.walk import substitute, walk
 
 _MOST_SPLITS = 3
 
@@ -58,7 +58,7 @@ def _top_level(claim: Rel, names: Sequence[str]) -> Iterator[Call]:
     def within(part: Node) -> Iterator[Call]:
         if isinstance(part, Call) and part.name in names:
             yield part
-        elif not isinstance(part, Operator | Over):
+        elif not isinstance(part, Operator | Reduction):
             yield from (each for child in part.children() for each in within(child))
 
     return within(claim)

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from itertools import combinations, product
 from typing import NamedTuple
 
-from symbayes.notation.tree import Indexed, Name, Node
-from symbayes.notation.walk import names, substitute, walk
+from symbayes.derivation.step import Step
+from symbayes.proofs.finder import Cast
 from symbayes.proofs.terms import Key, key
-from symbayes.steps.step import Step
-from symbayes.worlds.assumed import Cast
+from symbayes.syntax.tree import Indexed, Name, Node
+from symbayes.syntax.walk import names, substitute, walk
 
 
 class Known(NamedTuple):

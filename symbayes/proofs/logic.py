@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeAlias
 
-from symbayes.notation.chances import both
-from symbayes.notation.tree import OMEGA, Group, Logic, Node, Rel, equal, relation
 from symbayes.proofs.terms import Key, conjuncts, key
+from symbayes.syntax.chances import both
+from symbayes.syntax.tree import OMEGA, Group, Logic, Node, Rel, equal, relation
 
 Literal: TypeAlias = tuple[Node, bool]  # a simple event, and whether it happens; a comparison is always `a > b`
 

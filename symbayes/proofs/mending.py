@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from symbayes.language.problem import Structure
-from symbayes.notation.prose import Prose, say
-from symbayes.notation.tree import ZERO, Indexed, Name, Node, Operator, Rel, equal
-from symbayes.notation.walk import names, walk
+from symbayes.derivation.step import Step
+from symbayes.model.problem import Structure
 from symbayes.proofs.counterexamples import Trials
 from symbayes.proofs.equations import rewriter_of
+from symbayes.proofs.finder import Cast, drafts
 from symbayes.proofs.independence import in_words
 from symbayes.proofs.rewriting import Rewriter
 from symbayes.proofs.terms import collected, node_of, polynomial
-from symbayes.steps.step import Step
-from symbayes.worlds.assumed import Cast, drafts
+from symbayes.syntax.prose import Prose, say
+from symbayes.syntax.tree import ZERO, Indexed, Name, Node, Operator, Rel, equal
+from symbayes.syntax.walk import names, walk
 
 
 def mending(link: Node, rewriter: Rewriter) -> tuple[Prose, list[Step]]:
@@ -81,4 +81,4 @@ def _can_hold(link: Rel, cast: Cast) -> bool:
     if not (cast.facts or cast.problem.structures[:-1]):
         return True
     trials = Trials(link, cast)
-    return any(trials.failure(filter(None, [draft.world()])) or trials.defined for draft in drafts(cast, 12))
+    return any(trials.failure(filter(None, [draft.env()])) or trials.defined for draft in drafts(cast, 12))

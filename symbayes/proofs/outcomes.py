@@ -7,28 +7,28 @@ from functools import cached_property
 from itertools import combinations
 
 from symbayes.algebra.signs import Sign
-from symbayes.language.problem import Structure
-from symbayes.notation.tree import (
+from symbayes.model.problem import Structure
+from symbayes.proofs.finder import Cast
+from symbayes.proofs.logic import Literal, all_of, any_of, can_happen, negated
+from symbayes.proofs.terms import collected
+from symbayes.syntax.tree import (
     ONE,
     ZERO,
     Add,
     Group,
     Indexed,
+    IndexRange,
     Logic,
     Name,
     Node,
     Operator,
-    Over,
+    Reduction,
     Rel,
-    Span,
     Text,
     equal,
     relation,
 )
-from symbayes.notation.walk import has_operator, literal, names
-from symbayes.proofs.logic import Literal, all_of, any_of, can_happen, negated
-from symbayes.proofs.terms import collected
-from symbayes.worlds.assumed import Cast
+from symbayes.syntax.walk import has_operator, literal, names
 
 _MOST_NAMED = 5  # values of one variable; each pair of them doubles the cases to try
 
@@ -90,7 +90,7 @@ class Outcomes:
             return any_of(structure.members)
         if len(structure.members) == 1 and isinstance(first, Indexed) and isinstance(first.index, Name):
             span = structure.span or self.cast.samples[first.base]
-            return Over("any", first, Span(first.index.id, span.low, span.high))
+            return Reduction("any", first, IndexRange(first.index.id, span.low, span.high))
         return None
 
     @cached_property
@@ -121,7 +121,7 @@ class Outcomes:
                 if isinstance(one, Indexed) and isinstance(other, Indexed) and one.base == other.base:
                     family = self.union_of(structure)
                     if (
-                        isinstance(family, Over)
+                        isinstance(family, Reduction)
                         and names(family.body)[0] == one.base
                         and self.differ(one.index, other.index)
                     ):

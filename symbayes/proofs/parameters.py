@@ -8,16 +8,16 @@ from typing import TypeAlias
 
 from symbayes.algebra.integrals import tidy
 from symbayes.algebra.signs import follows
-from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import ONE, Indexed, Name, Node, Over, Rel, Span, equal
-from symbayes.notation.walk import mentions, names, substitute, walk
+from symbayes.derivation.result import Counterexample
+from symbayes.derivation.step import Step
 from symbayes.proofs.counterexamples import Trials, counterexample_of, steps_for
 from symbayes.proofs.equations import rewriter_of
+from symbayes.proofs.finder import Cast, constant_worlds, drafts
 from symbayes.proofs.rewriting import Rewriter
 from symbayes.proofs.terms import conjuncts
-from symbayes.steps.result import Counterexample
-from symbayes.steps.step import Step
-from symbayes.worlds.assumed import Cast, constant_worlds, drafts
+from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.tree import ONE, Indexed, IndexRange, Name, Node, Reduction, Rel, equal
+from symbayes.syntax.walk import mentions, names, substitute, walk
 
 _TRIALS = 40
 _ATTEMPTS = 200
@@ -91,7 +91,7 @@ class Parameters:
     def _elements_exist(self, claim: Node) -> Iterator[Node]:
         """A claim that speaks of `x[2]`, or sums up to `x[m]`, says nothing of a shorter sample."""
         for part in walk(claim):
-            if isinstance(part, Over) and isinstance(part.span, Span) and self.cast.is_about_chance(part):
+            if isinstance(part, Reduction) and isinstance(part.span, IndexRange) and self.cast.is_about_chance(part):
                 for end in part.span.children():
                     yield from self._elements_exist(substitute(part.body, {Name(part.span.index): end}))
             elif isinstance(part, Indexed) and set(names(part.index)) <= set(self.cast.constants):

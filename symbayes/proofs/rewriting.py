@@ -8,14 +8,14 @@ from typing import NamedTuple, TypeAlias
 
 from symbayes.algebra.equality import provably_equal
 from symbayes.algebra.signs import Fact
-from symbayes.notation.prose import listed, say
-from symbayes.notation.tree import Add, Div, Mul, Name, Neg, Node, Num, add, equal, multiply
-from symbayes.notation.walk import has_operator, walk
+from symbayes.derivation.step import Step
 from symbayes.proofs.rules import SHORTCUTS, Rule
 from symbayes.proofs.rules.rule import Rewrite, kind_of
 from symbayes.proofs.setting import Setting
 from symbayes.proofs.terms import Key, collected, factors_in, key, look, polynomial, product, same
-from symbayes.steps.step import Step
+from symbayes.syntax.prose import listed, say
+from symbayes.syntax.tree import Add, Div, Mul, Name, Neg, Node, Num, add, equal, multiply
+from symbayes.syntax.walk import has_operator, walk
 
 _LONGEST = 80  # moves towards a normal form
 _SEARCHED, _SEARCHED_PER_NODE = 2000, 20  # nodes, over all the forms that the search for a short proof makes

@@ -6,37 +6,37 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TypeAlias
 
+from symbayes.algebra.arranging import from_sympy
+from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.algebra.signs import Facts, Sign, sign
-from symbayes.language.letters import bound_indices, unused
-from symbayes.language.problem import Problem, Structure
-from symbayes.notation.arranging import from_sympy
-from symbayes.notation.bridge import Expr, to_sympy
-from symbayes.notation.relations import closed
-from symbayes.notation.tree import (
-    ZERO,
-    Call,
-    Choice,
-    Div,
-    Indexed,
-    Logic,
-    Name,
-    Node,
-    Operator,
-    Over,
-    Rel,
-    Span,
-    Values,
-    relation,
-)
-from symbayes.notation.walk import literal, mentions, names, walk
+from symbayes.derivation.result import Solution
+from symbayes.model.letters import bound_indices, unused
+from symbayes.model.problem import Problem, Structure
+from symbayes.proofs.finder import Cast
+from symbayes.proofs.finder.cast import EVERY
 from symbayes.proofs.independence import Apart, Independences
 from symbayes.proofs.knowledge import Knowledge
 from symbayes.proofs.logic import all_of, negated
 from symbayes.proofs.outcomes import Outcomes
 from symbayes.proofs.terms import Key, collected, conjuncts, key
-from symbayes.steps.result import Solution
-from symbayes.worlds.assumed import Cast
-from symbayes.worlds.assumed.cast import EVERY
+from symbayes.syntax.relations import closed
+from symbayes.syntax.tree import (
+    ZERO,
+    Call,
+    Choice,
+    Div,
+    Indexed,
+    IndexRange,
+    Logic,
+    Name,
+    Node,
+    Operator,
+    Reduction,
+    Rel,
+    Values,
+    relation,
+)
+from symbayes.syntax.walk import literal, mentions, names, walk
 
 Ask: TypeAlias = Callable[[Problem, Operator], Solution]  # works out a mean or a probability under the problem's laws
 
@@ -80,7 +80,7 @@ class Setting:
         """In SymPy, with one spelling for each operator."""
 
         def uniform(part: Node) -> Node:
-            whole = isinstance(part, Operator) or (isinstance(part, Over) and isinstance(part.span, Values))
+            whole = isinstance(part, Operator) or (isinstance(part, Reduction) and isinstance(part.span, Values))
             if whole or (isinstance(part, Name | Indexed) and self.cast.is_event(part)):
                 return self._spellings.setdefault(key(part), part)
             if isinstance(part, Call) and part.name == "indicator" and not isinstance(part.args[0], Rel):
@@ -104,7 +104,7 @@ class Setting:
         ]
         for operator in (part for each in kept for part in walk(each) if isinstance(part, Operator)):
             self.expr(operator)
-        return [each for each in kept if not isinstance(each, Name | Indexed | Over)]
+        return [each for each in kept if not isinstance(each, Name | Indexed | Reduction)]
 
     @cached_property
     def signs(self) -> Facts:
@@ -150,7 +150,7 @@ class Setting:
         guarded = any(isinstance(part, Rel | Logic) for part in walk(node))  # as the logarithm is in 1(X > 0) log X
         if isinstance(node, Operator) and (node.given or guarded):
             inner = [each for each in inner if not self.is_random(each)]
-        if isinstance(node, Over):
+        if isinstance(node, Reduction):
             inner = [
                 each for each in inner if node.span.index not in names(each) or self._runs_over_all(node.span, each)
             ]
@@ -172,7 +172,7 @@ class Setting:
         ]
         return any(not self.outcomes.possible(*each, negated(all_of(events))) for each in needed)
 
-    def _runs_over_all(self, span: Span | Values, statement: Node) -> bool:
+    def _runs_over_all(self, span: IndexRange | Values, statement: Node) -> bool:
         bases = [part.base for part in walk(statement) if isinstance(part, Indexed) and part.index == Name(span.index)]
         return bool(bases) and all(self.cast.samples[base] == span for base in bases)
 
@@ -199,9 +199,9 @@ class Setting:
         """Whether two indices, or all those of a span and an index, are surely different."""
         if EVERY in (first, second):
             return False
-        if isinstance(first, Span) or isinstance(second, Span):
+        if isinstance(first, IndexRange) or isinstance(second, IndexRange):
             (a, b), (c, d) = (
-                (each.low, each.high) if isinstance(each, Span) else (each, each) for each in (first, second)
+                (each.low, each.high) if isinstance(each, IndexRange) else (each, each) for each in (first, second)
             )
             return any(
                 (gap := literal(collected(low - high))) is not None and gap > 0 for low, high in ((a, d), (c, b))
@@ -211,7 +211,7 @@ class Setting:
             for each in self.cast.index_conditions
             if isinstance(each, Rel) and each.ops[0] in ("!=", "<", ">")
         )
-        unbound = {first, second}.isdisjoint(Name(part.index) for part in self.written if isinstance(part, Span))
+        unbound = {first, second}.isdisjoint(Name(part.index) for part in self.written if isinstance(part, IndexRange))
         pairs = [*(stated if unbound and {first, second} <= set(map(Name, names(*self.cast.claims))) else ()), apart]
         return bool(literal(collected(first - second))) or (first, second) in pairs or (second, first) in pairs
 

@@ -6,11 +6,11 @@ from itertools import combinations_with_replacement
 
 from symbayes.algebra.factoring import factored, factors
 from symbayes.algebra.simplex import Polytope, Row
-from symbayes.notation.tree import ONE, Add, Node, add, multiply, node
 from symbayes.proofs.bounds import Bound, Bounds
 from symbayes.proofs.evident import Surplus, evident
 from symbayes.proofs.rewriting import Rewriter
 from symbayes.proofs.terms import Polynomial, collected, factors_in, key, node_of, numerator, polynomial
+from symbayes.syntax.tree import ONE, Add, Node, add, multiply, node
 
 _MOST_PAIRED = 16
 

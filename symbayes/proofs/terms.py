@@ -10,8 +10,8 @@ from functools import lru_cache, reduce
 from typing import NamedTuple, TypeAlias
 
 from symbayes.limits import LIMITS
-from symbayes.notation import tree
-from symbayes.notation.tree import (
+from symbayes.syntax import tree
+from symbayes.syntax.tree import (
     ONE,
     Add,
     Call,
@@ -24,11 +24,11 @@ from symbayes.notation.tree import (
     Node,
     Num,
     Operator,
-    Over,
     Pow,
+    Reduction,
     Rel,
 )
-from symbayes.notation.walk import literal, substitute, walk
+from symbayes.syntax.walk import literal, substitute, walk
 
 Key: TypeAlias = Hashable
 Test: TypeAlias = Callable[[Node], bool]
@@ -160,8 +160,8 @@ def key(node: Node) -> Key:
         case Rel((left, right), (op,)) if op != "in":
             gaps = key(left - right), key(right - left)
             return _MIRRORED.get(op, op), frozenset(gaps) if op in ("=", "!=") else gaps[op in _MIRRORED]
-        case Over(op, body, span):
-            bound = Name(f"#{sum(isinstance(part, Over) for part in walk(body))}")
+        case Reduction(op, body, span):
+            bound = Name(f"#{sum(isinstance(part, Reduction) for part in walk(body))}")
             return op, key(substitute(body, {Name(span.index): bound})), *map(key, span.children())
         case Call("min" | "max" as name, args):
             return name, frozenset(map(key, args))
@@ -186,7 +186,7 @@ def look(node: Node) -> Key:
             return key(node), frozenset(
                 frozenset(map(key, each.terms)) for each in conjuncts(args) if isinstance(each, Rel)
             )
-        case Over(_, body, span):
+        case Reduction(_, body, span):
             return key(node), look(substitute(body, {Name(span.index): Name("#")}))
         case Pow() | Call():
             return key(node), *map(look, node.children())
@@ -289,7 +289,7 @@ def _place(base: Node) -> int:
     match base:
         case Name(name) | Indexed(name):
             return 2 if name[0].isupper() or isinstance(base, Indexed) else -1 if name == "n" else 0
-        case Over(op) if op in ("sum", "prod", "integral"):
+        case Reduction(op) if op in ("sum", "prod", "integral"):
             return 5
         case Operator():
             return 4

@@ -4,22 +4,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
+from symbayes.derivation.result import Counterexample, Result, Solution, Status
+from symbayes.derivation.step import Step
 from symbayes.errors import SymbayesError
-from symbayes.language.problem import Problem, Prove
-from symbayes.notation.evaluation import World
-from symbayes.notation.prose import Prose, say
-from symbayes.notation.tree import Node, Rel
-from symbayes.notation.walk import names
+from symbayes.model.problem import Problem, Prove
 from symbayes.proofs.claims import proof_of
 from symbayes.proofs.contradictions import contradiction
 from symbayes.proofs.counterexamples import Failure, Trials, can_be_tried, counterexample_of, steps_for
 from symbayes.proofs.equations import rewriter_for
+from symbayes.proofs.finder import Cast, drafts
 from symbayes.proofs.mending import mending
 from symbayes.proofs.parameters import Parameters
 from symbayes.proofs.setting import Ask, Setting
-from symbayes.steps.result import Counterexample, Result, Solution, Status
-from symbayes.steps.step import Step
-from symbayes.worlds.assumed import Cast, drafts
+from symbayes.syntax.evaluation import Environment
+from symbayes.syntax.prose import Prose, say
+from symbayes.syntax.tree import Node, Rel
+from symbayes.syntax.walk import names
 
 _FIRST_TRIALS = 4  # before a proof is looked for
 _ATTEMPTS, _MOST_TRIALS = 400, 130
@@ -67,8 +67,8 @@ class _Inquiry:
             reason = say("The assumptions contradict each other, so they prove nothing.")
             return _solution(self.goal, Status.INCONSISTENT, [Step(clash)], say("{} {}", reason, clash))
         proof = proof_of(self.claim, self.rewriter)
-        while not (proof and self._has_content()) and (world := next(worlds, None)):
-            if failure := self.trials.failure([world]):
+        while not (proof and self._has_content()) and (env := next(worlds, None)):
+            if failure := self.trials.failure([env]):
                 return self._refuted(failure)
         if not self.consistent:
             return _unsolved(
@@ -81,20 +81,20 @@ class _Inquiry:
     def _has_content(self) -> bool:
         return self.consistent and bool(self.trials.defined or self.trials.beyond_reach or self.untried)
 
-    def _worlds(self) -> Iterator[World]:
+    def _worlds(self) -> Iterator[Environment]:
         tried = can_be_tried(self.claim, self.cast)
         for draft in islice(drafts(self.cast, _ATTEMPTS), _MOST_TRIALS):
             self.consistent = True
-            if not (tried and (world := draft.world())):
+            if not (tried and (env := draft.env())):
                 self.untried = True
                 return
-            yield world
+            yield env
 
     def _refuted(self, failure: Failure) -> Solution:
         for draft in drafts(self.cast, _PLAINER_ATTEMPTS, seed=1, plain=True):
             if failure.intricacy() <= _PLAIN_ENOUGH:
                 break
-            other = self.trials.failure(filter(None, [draft.world()]))
+            other = self.trials.failure(filter(None, [draft.env()]))
             failure = min(filter(None, (failure, other)), key=Failure.intricacy)
         remark, more = mending(failure.link, self.rewriter)
         steps = [*steps_for(failure, self.cast), *more]

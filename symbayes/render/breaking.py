@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from symbayes.notation.printing import latex
-from symbayes.notation.printing.printer import ATOM, CHOICE, OR, POWER, SETS, Printed
-from symbayes.notation.printing.tex import InlinePrinter, LatexPrinter, delimiters, is_tall
-from symbayes.notation.tree import ONE, TWO, Call, Div, Logic, Node, Num, Pow, Rel, Text
 from symbayes.render.outline import Formula
 from symbayes.render.widths import formula_width
+from symbayes.syntax.printing import latex
+from symbayes.syntax.printing.printer import ATOM, CHOICE, OR, POWER, SETS, Printed
+from symbayes.syntax.printing.tex import InlinePrinter, LatexPrinter, delimiters, is_tall
+from symbayes.syntax.tree import ONE, TWO, Call, Div, Logic, Node, Num, Pow, Rel, Text
 
 _BREAK = "\0"  # marks a place where a line may end; `escape` keeps it out of users' text
 _SHORT = 9.0  # ems: a link such as `= 3/10` shares a line, and a left side such as `ℓ′(θ)` has the rest hang from it

@@ -6,9 +6,9 @@ from html import escape
 from itertools import cycle, groupby
 from typing import TypeAlias
 
-from symbayes.notation.printing import prose_text, unicode
+from symbayes.derivation.step import Chart, Curve
 from symbayes.render.outline import INKS
-from symbayes.steps.step import Chart, Curve
+from symbayes.syntax.printing import prose_text, unicode
 
 Point: TypeAlias = tuple[float, float]
 

@@ -4,19 +4,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal, TypeAlias
 
-from symbayes.language.problem import Plot
-from symbayes.notation.printing.printer import whole_sample
-from symbayes.notation.printing.textbook import shown
-from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import Call, Derivative, Leaf, Node, Operator, Over, Rel, Span, equal
-from symbayes.notation.walk import walk
+from symbayes.derivation.result import Solution
+from symbayes.derivation.step import Chart, Step
+from symbayes.model.problem import Plot
 from symbayes.render.outline import Article, Block, Book, Formula, Heading, Paragraph, Steps
 from symbayes.render.results import result_boxes
 from symbayes.render.statement import statement, tasks
 from symbayes.solving import Solved
 from symbayes.solving.counts import with_counts_in_bars
-from symbayes.steps.result import Solution
-from symbayes.steps.step import Chart, Step
+from symbayes.syntax.printing.printer import whole_sample
+from symbayes.syntax.printing.textbook import shown
+from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.tree import Call, Derivative, IndexRange, Leaf, Node, Operator, Reduction, Rel, equal
+from symbayes.syntax.walk import walk
 
 Detail: TypeAlias = Literal["full", "brief", "questions"]
 
@@ -46,9 +46,11 @@ def _article(solved: Solved, detail: Detail) -> Article:
 def _means(solved: Solved) -> Iterator[Paragraph]:
     """Says once what x̄ is, where a result has it."""
     parts = (part for result in solved.results if result.formula for part in walk(result.formula))
-    means = dict.fromkeys(part for part in parts if isinstance(part, Over) and part.op == "mean" and whole_sample(part))
+    means = dict.fromkeys(
+        part for part in parts if isinstance(part, Reduction) and part.op == "mean" and whole_sample(part)
+    )
     if meanings := [
-        equal(mean, 1 / mean.span.high * replace(mean, op="sum")) for mean in means if isinstance(mean.span, Span)
+        equal(mean, 1 / mean.span.high * replace(mean, op="sum")) for mean in means if isinstance(mean.span, IndexRange)
     ]:
         yield Paragraph(say("{}.", listed(meanings)), "Notation")
 

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from html import escape
 
-from symbayes.notation.printing import prose_text
+from symbayes.derivation.step import Chart
 from symbayes.render.breaking import Line, aligned
 from symbayes.render.charts import svg
 from symbayes.render.outline import TONES, Book
 from symbayes.render.pandoc import filled, mathml, slot
 from symbayes.render.tables import Panel
 from symbayes.render.typeset import Typesetter
-from symbayes.steps.step import Chart
+from symbayes.syntax.printing import prose_text
 
 STYLE = """
 body { max-width: 46rem; margin: 2.5rem auto; padding: 0 1rem; color: #1b1b1b; background: white;

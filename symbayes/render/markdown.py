@@ -5,12 +5,12 @@ from base64 import b64encode
 from collections.abc import Sequence
 from textwrap import indent
 
+from symbayes.derivation.step import Chart
 from symbayes.render.breaking import Line, aligned
 from symbayes.render.charts import description, svg
 from symbayes.render.outline import Book
 from symbayes.render.tables import Panel
 from symbayes.render.typeset import Typesetter
-from symbayes.steps.step import Chart
 
 _MARKUP = re.compile(r"[\\`*_\[\]#|~^{}@]|^[-+=]|(?<=^\d)[.)]|(?<=^\d\d)[.)]|(?<=-)-")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "<span>&#36;</span>"})

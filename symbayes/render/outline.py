@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from symbayes.notation.prose import Prose
-from symbayes.notation.tree import Node
-from symbayes.steps.step import Chart, Table
+from symbayes.derivation.step import Chart, Table
+from symbayes.syntax.prose import Prose
+from symbayes.syntax.tree import Node
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from importlib.resources import files
 
+from symbayes.derivation.step import Chart
 from symbayes.errors import SymbayesError
-from symbayes.notation.printing import prose_text
 from symbayes.render.breaking import Line, aligned
 from symbayes.render.charts import svg
 from symbayes.render.outline import TONES, Book
@@ -12,7 +12,7 @@ from symbayes.render.pandoc import filled, optional, slot, typst_maths
 from symbayes.render.tables import Panel
 from symbayes.render.typeset import LONGEST_BOX, MOST_LINES, Typesetter, breakable, wraps
 from symbayes.render.widths import formula_width
-from symbayes.steps.step import Chart
+from symbayes.syntax.printing import prose_text
 
 
 def write(book: Book) -> bytes:

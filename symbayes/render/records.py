@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from symbayes.notation.printing import latex, plain, prose_text
+from symbayes.derivation.result import Result
+from symbayes.derivation.step import Step, Table
 from symbayes.render.composing import Detail
 from symbayes.solving import Solved
-from symbayes.steps.result import Result
-from symbayes.steps.step import Step, Table
+from symbayes.syntax.printing import latex, plain, prose_text
 
 
 def to_dict(solved: Solved, detail: Detail = "full") -> dict[str, Any]:

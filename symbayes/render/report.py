@@ -10,9 +10,9 @@ from symbayes.errors import SymbayesError
 from symbayes.grading.assignment import Question
 from symbayes.grading.marks import OUTCOMES, Mark, Marks, commonest_mistakes, total
 from symbayes.grading.verdict import Verdict
-from symbayes.notation.printing import unicode
 from symbayes.render.pandoc import mathml
 from symbayes.sheets import shortened, text_of
+from symbayes.syntax.printing import unicode
 
 _IDENTITY = re.compile(
     r"((first|last|user|full|sur|student)[ _]?)?name|student|(student[ _]?)?id( number)?|e-?mail.*", re.I

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Literal
 
-from symbayes.notation.decimals import with_decimal
-from symbayes.notation.printing import chained
-from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import CONST, Alias, Call, Group, Name, Node, Num, Rel, Text, equal, relation
-from symbayes.notation.walk import literal, walk
+from symbayes.derivation.result import Counterexample, Result, Status
 from symbayes.render.outline import Block, Box, Formula, Paragraph
-from symbayes.steps.result import Counterexample, Result, Status
+from symbayes.syntax.decimals import with_decimal
+from symbayes.syntax.printing import chained
+from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.tree import CONST, Alias, Call, Group, Name, Node, Num, Rel, Text, equal, relation
+from symbayes.syntax.walk import literal, walk
 
 _ROUNDED = 5  # significant digits; results on data are rounded to more than these
 _LABELS = {

@@ -5,15 +5,15 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import groupby
 
-from symbayes.families.law import Law
-from symbayes.language.model import Model
-from symbayes.language.problem import Estimate, Goal, Plot, Problem, Prove, Query, Question, Structure
-from symbayes.notation.decimals import decimal
-from symbayes.notation.printing import chained
-from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import Call, Group, Indexed, Name, Node, Operator, equal, node, relation
-from symbayes.notation.walk import literal, mentions, names, walk
+from symbayes.model.families.law import Law
+from symbayes.model.model import Model
+from symbayes.model.problem import Estimate, Goal, Plot, Problem, Prove, Query, Question, Structure
 from symbayes.render.outline import Block, Formula, Paragraph, Source, Steps
+from symbayes.syntax.decimals import decimal
+from symbayes.syntax.printing import chained
+from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.tree import Call, Group, Indexed, Name, Node, Operator, equal, node, relation
+from symbayes.syntax.walk import literal, mentions, names, walk
 
 _MOST_VALUES = 60  # of one sample that are printed
 _METHODS = {"MLE": "maximum likelihood", "MAP": "maximum a posteriori", "moments": "method-of-moments"}

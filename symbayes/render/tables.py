@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from symbayes.notation.prose import Prose
-from symbayes.steps.step import Table
+from symbayes.derivation.step import Table
+from symbayes.syntax.prose import Prose
 
 
 class Panel(NamedTuple):

@@ -3,15 +3,15 @@
 import unicodedata
 from collections.abc import Sequence
 
-from symbayes.notation.printing.tex import LatexPrinter, escape
-from symbayes.notation.vocabulary import GREEK
+from symbayes.derivation.step import Chart
 from symbayes.render.breaking import Line
 from symbayes.render.outline import Book
 from symbayes.render.tables import Panel
 from symbayes.render.tikz import tikz
 from symbayes.render.typeset import LINE, LONGEST_BOX, MOST_LINES, Typesetter, breakable, wraps
 from symbayes.render.widths import formula_width
-from symbayes.steps.step import Chart
+from symbayes.syntax.printing.tex import LatexPrinter, escape
+from symbayes.syntax.vocabulary import GREEK
 
 _USUAL_LINE = 32.5  # ems in the standard classes, into which a fragment may be pasted
 _ROWS = 30  # in one tabular, which cannot break across pages

@@ -5,12 +5,12 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import cycle, zip_longest
 
-from symbayes.notation.printing import prose_text, unicode
-from symbayes.notation.prose import Prose
-from symbayes.notation.tree import Rel
+from symbayes.derivation.step import Chart, Table
 from symbayes.render.outline import Block, Book, Box, Formula, Heading, Paragraph, Steps
 from symbayes.render.tables import panels
-from symbayes.steps.step import Chart, Table
+from symbayes.syntax.printing import prose_text, unicode
+from symbayes.syntax.prose import Prose
+from symbayes.syntax.tree import Rel
 
 _WIDEST = 100
 _STYLES = {"bold": "1", "dim": "2", "formula": "36", "good": "32", "bad": "31", "open": "33"}

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable
 from itertools import cycle
 
-from symbayes.notation.prose import Prose
+from symbayes.derivation.step import Chart
 from symbayes.render.charts import DASHES, Frame, Point
 from symbayes.render.outline import INKS
-from symbayes.steps.step import Chart
+from symbayes.syntax.prose import Prose
 
 
 def tikz(chart: Chart, typeset: Callable[[Prose], str]) -> str:

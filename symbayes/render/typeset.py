@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import ClassVar
 
-from symbayes.notation.prose import Prose
+from symbayes.derivation.step import Chart, Table
 from symbayes.render.breaking import Line, lines, pieces
 from symbayes.render.outline import Block, Box, Formula, Heading, Paragraph, Source, Steps
 from symbayes.render.tables import Panel, panels
 from symbayes.render.widths import formula_width, text_width
-from symbayes.steps.step import Chart, Table
+from symbayes.syntax.prose import Prose
 
 LINE = 41.0  # ems: 16 cm of 11 point type
 INDENT = 2.2  # ems taken by a list, a box or a displayed formula

@@ -6,10 +6,10 @@ from itertools import chain
 from pathlib import Path
 
 from symbayes.errors import SymbayesError
-from symbayes.notation.vocabulary import GREEK
 from symbayes.sheets.numbers import Notation, Number
 from symbayes.sheets.reading import read_sheet
 from symbayes.sheets.sheet import Cell, Sheet, is_empty, shortened, spelling, text_of
+from symbayes.syntax.vocabulary import GREEK
 
 _GREEK_NAMES = str.maketrans({letter: name for name, letter in GREEK.items()})
 _SUMMARY = re.compile(r"\s*(grand |sub)?(totals?|sum|mean|average|avg)\s*:?\s*", re.I)

@@ -3,8 +3,8 @@
 from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
 
-from symbayes.notation.tree import Alias, Name, Node, call
-from symbayes.notation.walk import substitute
+from symbayes.syntax.tree import Alias, Name, Node, call
+from symbayes.syntax.walk import substitute
 
 T = TypeVar("T")
 

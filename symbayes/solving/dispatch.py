@@ -4,15 +4,15 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass
 
+from symbayes.derivation.result import Result, Solution, Status
+from symbayes.derivation.step import Step
 from symbayes.errors import SymbayesError
-from symbayes.language.problem import Estimate, Goal, Plot, Problem, Prove, Query, Question
 from symbayes.limits import LIMITS, within
-from symbayes.notation.prose import listed, say
-from symbayes.notation.tree import Node, call
+from symbayes.model.problem import Estimate, Goal, Plot, Problem, Prove, Query, Question
 from symbayes.solving.counts import with_counts_in_bars
 from symbayes.solving.samples import about_sample
-from symbayes.steps.result import Result, Solution, Status
-from symbayes.steps.step import Step
+from symbayes.syntax.prose import listed, say
+from symbayes.syntax.tree import Node, call
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,7 @@ def solve(problem: Problem) -> Solved:
 
 
 def _attempt(problem: Problem, goal: Goal, earlier: tuple[Solution, ...]) -> Solution:
-    from symbayes.notation.arranging import NotExpressible
+    from symbayes.algebra.arranging import NotExpressible
 
     try:
         return within(LIMITS.seconds, lambda: _solution(problem, goal, earlier))
@@ -67,17 +67,17 @@ def _solution(problem: Problem, goal: Goal, earlier: tuple[Solution, ...]) -> So
 
             return plot(problem, goal, earlier)
         case Estimate(method="moments"):
-            from symbayes import questions
+            from symbayes import inference
 
-            solution = questions.by_moments(problem, goal)
+            solution = inference.by_moments(problem, goal)
         case Estimate():
             from symbayes import estimation
 
             solution = estimation.estimate(problem, goal)
         case Question():
-            from symbayes import questions
+            from symbayes import inference
 
-            solution = questions.answer(problem, goal)
+            solution = inference.answer(problem, goal)
         case Query():
             from symbayes import probability
 

@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
-from symbayes.language.model import Model
-from symbayes.language.problem import Problem, Question
-from symbayes.notation.relations import closed
-from symbayes.notation.tree import Operator, call
-from symbayes.steps.result import Solution
+from symbayes.derivation.result import Solution
+from symbayes.model.model import Model
+from symbayes.model.problem import Problem, Question
+from symbayes.syntax.relations import closed
+from symbayes.syntax.tree import Operator, call
 
 
 def about_sample(problem: Problem, asked: Operator) -> Solution:
     """Everything with a law is observed, and nothing is unknown."""
-    from symbayes import questions
+    from symbayes import inference
 
     laws = problem.laws
     model = Model(
@@ -26,4 +26,4 @@ def about_sample(problem: Problem, asked: Operator) -> Solution:
         supports=tuple(closed(fact) for law in laws for fact in law.support),
         prior_supports=(),
     )
-    return questions.answer(replace(problem, model=model), Question(asked, ""))
+    return inference.answer(replace(problem, model=model), Question(asked, ""))

@@ -3,14 +3,14 @@ import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from symbayes.algebra.bridge import symbol
 from symbayes.algebra.derivatives import derivative
 from symbayes.algebra.equality import provably_equal
 from symbayes.algebra.factoring import factored, factors
 from symbayes.algebra.signs import Facts
-from symbayes.notation.bridge import symbol
-from symbayes.notation.reading import read
-from symbayes.notation.reading.scope import Scope
-from symbayes.notation.tree import DEFAULT_SPAN
+from symbayes.syntax.reading import read
+from symbayes.syntax.reading.scope import Scope
+from symbayes.syntax.tree import DEFAULT_SPAN
 
 SCOPE = Scope(samples=dict.fromkeys("xt", DEFAULT_SPAN))
 FACTS = Facts.of([read(each, SCOPE) for each in ("t[i] > 0", "0 < p < 1", "b > 0")], [DEFAULT_SPAN])

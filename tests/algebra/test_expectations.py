@@ -3,13 +3,13 @@ from itertools import product
 import pytest
 import sympy
 
+from symbayes.algebra.bridge import AGGREGATES, Aggregate, at_index, opaque, symbol
 from symbayes.algebra.expectations import Expectations
-from symbayes.notation.bridge import AGGREGATES, Aggregate, at_index, opaque, symbol
-from symbayes.notation.tree import ONE, Indexed, Name, Span, node
+from symbayes.syntax.tree import ONE, Indexed, IndexRange, Name, node
 
 i, j, n, Z = map(symbol, "ijnZ")
 LAW = {0: sympy.Rational(1, 2), 1: sympy.Rational(1, 3), 3: sympy.Rational(1, 6)}
-SPAN = Span("i", ONE, Name("n"))
+SPAN = IndexRange("i", ONE, Name("n"))
 
 
 def element(base, index):

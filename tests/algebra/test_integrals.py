@@ -5,9 +5,9 @@ import pytest
 import sympy
 from sympy import Abs, Max, Piecewise, Rational, binomial, exp, factorial, gamma, log, oo, sqrt
 
+from symbayes.algebra.bridge import symbol
 from symbayes.algebra.integrals import Diverges, Unworkable, integral, series, tidy
 from symbayes.algebra.signs import Fact, Facts
-from symbayes.notation.bridge import symbol
 
 x, a, b, c, p, m, t = map(symbol, "xabcpmt")
 FACTS = Facts([*(Fact(each, ">") for each in (a, b, c, p, 1 - p, m)), Fact(m, "integer")])

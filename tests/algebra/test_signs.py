@@ -5,12 +5,12 @@ import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from symbayes.algebra.bridge import symbol, to_sympy
 from symbayes.algebra.signs import Fact, Facts, follows, sign
-from symbayes.notation.bridge import symbol, to_sympy
-from symbayes.notation.printing import plain
-from symbayes.notation.reading import read
-from symbayes.notation.reading.scope import Scope
-from symbayes.notation.tree import DEFAULT_SPAN
+from symbayes.syntax.printing import plain
+from symbayes.syntax.reading import read
+from symbayes.syntax.reading.scope import Scope
+from symbayes.syntax.tree import DEFAULT_SPAN
 
 SCOPE = Scope(samples=dict.fromkeys("xt", DEFAULT_SPAN))
 STATED = ["T > 0", "a > 1", "0 <= x[i] <= 1", "t[i] > 0", "0 < p < 1", "p*c > 0", "k > 0"]

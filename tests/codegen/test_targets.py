@@ -19,11 +19,11 @@ import pytest
 import sqlglot
 
 import symbayes
-from symbayes.language.problem import Estimate
-from symbayes.language.read import read_problem
-from symbayes.notation.evaluation import World, value
+from symbayes.model.problem import Estimate
+from symbayes.model.read import read_problem
+from symbayes.model.trials import trials
 from symbayes.numeric.refusals import Inexpressible
-from symbayes.worlds.data import trials
+from symbayes.syntax.evaluation import Environment, value
 
 FAR = [1e9 + k for k in (4, 7, 13, 16, 21)]
 NEAR = [1e9 + k for k in (1, 2, 5, 6, 11)]
@@ -65,7 +65,7 @@ def exact(model, data):
     scope = derived(model).solved.problem.scope
     sizes = {getattr(span.high, "id", "n"): len(data[name]) for name, span in scope.samples.items() if name in data}
     numbers = {name: list(map(Fraction, v)) if name in scope.samples else Fraction(v) for name, v in data.items()}
-    return [float(value(result.formula, World(sizes | numbers))) for result in estimates(model)]
+    return [float(value(result.formula, Environment(sizes | numbers))) for result in estimates(model)]
 
 
 def estimates(model):
@@ -87,8 +87,8 @@ def every_case():
             result.status == "closed-form" for result in estimates(model)
         ):
             problem = derived(model).solved.problem
-            (world,) = islice(trials(problem, [c for result in estimates(model) for c in result.conditions]), 1)
-            given = {name: world.values[name] for name in (*problem.model.observed, *problem.model.knowns)}
+            (env,) = islice(trials(problem, [c for result in estimates(model) for c in result.conditions]), 1)
+            given = {name: env.values[name] for name in (*problem.model.observed, *problem.model.knowns)}
             cases[model] = [{k: list(map(float, v)) if isinstance(v, tuple) else float(v) for k, v in given.items()}]
     assert len(cases) > len(CASES)
     return cases

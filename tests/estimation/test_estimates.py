@@ -8,11 +8,11 @@ from symbayes.algebra.equality import provably_equal
 from symbayes.algebra.signs import Facts
 from symbayes.errors import SymbayesError
 from symbayes.estimation import check_normalised, estimate, rerun
-from symbayes.language.read import read_problem
-from symbayes.notation.evaluation import Undefined, World, value
-from symbayes.notation.printing import plain, prose_text
-from symbayes.notation.reading import read
-from symbayes.steps.audit import audit_solutions
+from symbayes.model.read import read_problem
+from symbayes.syntax.evaluation import Environment, Undefined, value
+from symbayes.syntax.printing import plain, prose_text
+from symbayes.syntax.reading import read
+from symbayes.verify import audit_solutions
 
 COIN = "likelihood theta^T*(1 - theta)^H; assume T >= 0, H >= 0; estimate theta"
 BETA = f"{COIN}; theta ~ Beta(a, b)"
@@ -123,22 +123,22 @@ def test_the_steps_read_like_a_lecture():
 def test_thirty_cells():
     counts, cells = (", ".join(f"{letter}{k}" for k in range(1, 31)) for letter in "kp")
     results = solved(f"({counts}) ~ Multinomial({cells})")[1].results
-    assert value(results[4].formula, World({f"k{k}": k for k in range(1, 31)})) == Fraction(5, 465)
+    assert value(results[4].formula, Environment({f"k{k}": k for k in range(1, 31)})) == Fraction(5, 465)
 
 
 def with_numbers(text, data):
     problem = read_problem(text)
-    world = World({**data, "n": len(next(iter(data.values()))) if "[i]" in text else 1})
+    env = Environment({**data, "n": len(next(iter(data.values()))) if "[i]" in text else 1})
 
     def value_of(node):
         try:
-            found = value(node, world)
+            found = value(node, env)
         except Undefined:
             return math.nan
         return found if isinstance(found, Fraction) else float(found)
 
     result = rerun(problem, problem.goals[0], value_of).results[0]
-    return result.status if result.formula is None else value(result.formula, world)
+    return result.status if result.formula is None else value(result.formula, env)
 
 
 @pytest.mark.parametrize(

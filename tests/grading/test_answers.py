@@ -9,8 +9,8 @@ import pytest
 
 from symbayes.errors import SymbayesError
 from symbayes.grading import check
-from symbayes.language.read import read_problem
 from symbayes.limits import LIMITS
+from symbayes.model.read import read_problem
 from symbayes.solving import solve
 
 STATUSES = {"+": ("correct",), "-": ("incorrect",), "?": ("unreadable", "undecided")}

@@ -13,7 +13,7 @@ from symbayes.grading.assignment import Assignment, Question, read_assignment
 from symbayes.grading.gradescope import gradescope_results
 from symbayes.grading.marks import grade
 from symbayes.grading.submissions import read_submissions
-from symbayes.language.read import read_problem
+from symbayes.model.read import read_problem
 from symbayes.render.report import class_report
 from symbayes.sheets import as_csv, as_xlsx
 from symbayes.solving import solve

@@ -11,7 +11,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from symbayes.grading import check
-from symbayes.language.read import read_problem
+from symbayes.model.read import read_problem
 from symbayes.solving import solve
 
 # A formula is a leaf's name, a whole number, or (operation, left, right).

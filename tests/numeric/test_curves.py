@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 import symbayes
-from symbayes.notation.printing import prose_text
+from symbayes.syntax.printing import prose_text
 
 COIN = (
     "likelihood theta^T (1 - theta)^H; theta ~ Beta({}, {}); data T = {}, H = {}; plot Prior(theta), Posterior(theta)"

@@ -7,11 +7,11 @@ import pytest
 from scipy import optimize, special, stats
 
 import symbayes
-from symbayes.notation.tree import Call, Keyword, call, node
 from symbayes.numeric.exact import Exact
 from symbayes.numeric.running import run
 from symbayes.numeric.scipy_laws import QUANTILES
 from symbayes.numeric.tasks import Task
+from symbayes.syntax.tree import Call, Keyword, call, node
 
 derived = cache(symbayes.derive)
 GAUSSIAN, LINE = "x[i] ~ Normal(mu, sigma^2)", "y[i] ~ Normal(a + b*t[i], sigma^2)"

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import symbayes
-from symbayes.notation.printing import plain, prose_text
+from symbayes.syntax.printing import plain, prose_text
 
 COIN = "likelihood theta^T*(1 - theta)^H; assume 0 <= theta <= 1, T >= 0, H >= 0; estimate theta"
 

@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import linprog
 
-from symbayes.language.read import read_problem
-from symbayes.notation.bridge import to_sympy
-from symbayes.notation.walk import literal
+from symbayes.algebra.bridge import to_sympy
+from symbayes.model.read import read_problem
 from symbayes.probability import answer
-from symbayes.steps.audit import audit_solutions
+from symbayes.syntax.walk import literal
+from symbayes.verify import audit_solutions
 
 NAMES = "ABCD"
 chances = st.randoms(use_true_random=True)

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from symbayes.errors import LimitError, SymbayesError
-from symbayes.language.bif import read_bif
+from symbayes.model.bif import read_bif
 
 PLAIN = """network pair { }
 variable Age { type discrete [ 3 ] { <5, 5-12, Asy/12+ }; }

@@ -4,10 +4,10 @@ from pathlib import Path
 import pytest
 import sympy
 
-from symbayes.language.read import read_problem
-from symbayes.notation.bridge import to_sympy
+from symbayes.algebra.bridge import to_sympy
+from symbayes.model.read import read_problem
 from symbayes.probability import answer
-from symbayes.steps.audit import audit_solutions
+from symbayes.verify import audit_solutions
 
 LINES = (Path(__file__).parent / "exercises.txt").read_text(encoding="utf-8").splitlines()
 EXERCISES = [tuple(line.split(" ⇒ ")) for line in LINES if line and not line.startswith("#")]

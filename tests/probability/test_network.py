@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from symbayes.errors import LimitError, SymbayesError
-from symbayes.language.bif import Conditional, load_bif
-from symbayes.language.read import read_problem
-from symbayes.notation.walk import literal
+from symbayes.model.bif import Conditional, load_bif
+from symbayes.model.read import read_problem
 from symbayes.probability import Network, answer, load_network
+from symbayes.syntax.walk import literal
 
 GREENHOUSE = Path(__file__).parents[2] / "derivations" / "probability" / "greenhouse.bif"
 

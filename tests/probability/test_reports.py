@@ -6,13 +6,13 @@ from math import comb, prod
 import pytest
 
 from symbayes.errors import LimitError, SymbayesError
-from symbayes.language.read import read_problem
-from symbayes.notation.evaluation import holds, value
-from symbayes.notation.printing import prose_text, unicode
-from symbayes.notation.reading import read
-from symbayes.notation.walk import literal
+from symbayes.model.read import read_problem
 from symbayes.probability import answer
-from symbayes.worlds.stated import stated_worlds
+from symbayes.probability.credal import stated_worlds
+from symbayes.syntax.evaluation import holds, value
+from symbayes.syntax.printing import prose_text, unicode
+from symbayes.syntax.reading import read
+from symbayes.syntax.walk import literal
 
 RAIN = "P(Rain) = 0.7; P(Coat | Rain) = 0.65; P(Coat | not Rain) = 0.45; P(Wet | Rain) = 0.9; P(Wet | not Rain) = 0.4"
 LIGHT = "Light in {red, green}; P(Light = red) = 0.3; P(Hit | Light = red) = 0.1; P(Hit | Light = green) = 0.8"
@@ -117,6 +117,6 @@ def test_bad_input_is_named(text, message):
 def test_worlds_satisfy_the_facts_and_differ_where_those_leave_freedom():
     problem = read_problem(RAIN + "; find P(Rain | Coat)")
     worlds = list(stated_worlds(problem))
-    assert all(holds(fact, world) for fact in problem.facts for world in worlds)
-    assert len({value(read("P(Coat, Wet | Rain)"), world) for world in worlds}) > 1
+    assert all(holds(fact, env) for fact in problem.facts for env in worlds)
+    assert len({value(read("P(Coat, Wet | Rain)"), env) for env in worlds}) > 1
     assert list(stated_worlds(read_problem(RAIN + "; P(Coat) = 0.1; find P(Rain)"))) == []

@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from symbayes.errors import SymbayesError
-from symbayes.language.read import read_problem
-from symbayes.notation import tree
-from symbayes.notation.walk import literal
+from symbayes.model.read import read_problem
 from symbayes.proofs import prove
+from symbayes.syntax import tree
+from symbayes.syntax.walk import literal
 
 TRUE_CLAIMS = [
     "prove Var(X) = E[X^2] - E[X]^2",

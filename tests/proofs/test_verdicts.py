@@ -3,11 +3,11 @@ from pathlib import Path
 import pytest
 
 from symbayes.errors import SymbayesError
-from symbayes.language.read import read_problem
-from symbayes.notation.printing import plain, prose_text
+from symbayes.model.read import read_problem
 from symbayes.proofs.rules import FIRST_PRINCIPLES, RANKED, SHORTCUTS, SIMPLIFYING
 from symbayes.solving import solve
-from symbayes.steps.audit import audit_solutions
+from symbayes.syntax.printing import plain, prose_text
+from symbayes.verify import audit_solutions
 
 LINES = (Path(__file__).parent / "claims.txt").read_text("utf-8").splitlines()
 CLAIMS = [line.split(": ", 1) for line in LINES if line and not line.startswith("#")]

@@ -10,10 +10,10 @@ import pytest
 
 import symbayes
 from symbayes import render
-from symbayes.notation.reading import read
+from symbayes.derivation.result import Solution
+from symbayes.derivation.step import Step
 from symbayes.render.pandoc import mathml
-from symbayes.steps.result import Solution
-from symbayes.steps.step import Step
+from symbayes.syntax.reading import read
 
 COIN = "title Coin\nlikelihood theta^|T| (1 - theta)^|H|; estimate theta; data T = 3, H = 7; plot Likelihood(theta)"
 TEXTUAL = ("text", "tex", "md", "html", "json")

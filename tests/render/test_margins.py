@@ -11,13 +11,13 @@ import pytest
 
 import symbayes
 from symbayes import render
-from symbayes.notation.printing import latex
-from symbayes.notation.reading import read
-from symbayes.notation.tree import Text, equal, node
+from symbayes.derivation.result import Solution
+from symbayes.derivation.step import Step, Table
 from symbayes.render.breaking import lines
 from symbayes.render.outline import Formula
-from symbayes.steps.result import Solution
-from symbayes.steps.step import Step, Table
+from symbayes.syntax.printing import latex
+from symbayes.syntax.reading import read
+from symbayes.syntax.tree import Text, equal, node
 
 DERIVATIONS = Path(__file__).parents[2] / "derivations"
 TITLE = r"50% of A&B \input{x} <b> #1 _a_ $b$ ~c^ -- é"

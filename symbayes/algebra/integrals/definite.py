@@ -7,6 +7,7 @@ from functools import lru_cache
 import sympy
 from sympy import oo
 
+from symbayes.algebra.bridge import Expr, symbol, symbols_of
 from symbayes.algebra.integrals.kernel import ONE, ZERO, Kernel, kernel_of
 from symbayes.algebra.integrals.kinks import Kink, first_kink
 from symbayes.algebra.integrals.last_resort import by_sympy, refuse_heavy_ends
@@ -17,7 +18,6 @@ from symbayes.algebra.integrals.tidying import cancel_gammas
 from symbayes.algebra.integrals.worked import Diverges, Standard, Unworkable, Worked, given, total
 from symbayes.algebra.signs import Facts, is_integer, sign
 from symbayes.algebra.sums import outside_sums, statistics_in
-from symbayes.notation.bridge import Expr, symbol, symbols_of
 
 # Facts about the caller's own variable must not follow it through a substitution, so the work is done in this one.
 _U = symbol("_u")

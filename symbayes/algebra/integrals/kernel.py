@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 import sympy
 
+from symbayes.algebra.bridge import Aggregate, Expr
 from symbayes.algebra.factoring import is_zero
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.logarithms import log_of, power_of
 from symbayes.algebra.signs import Facts, sign
-from symbayes.notation.bridge import Aggregate, Expr
 
 ZERO, ONE = sympy.S.Zero, sympy.S.One
 

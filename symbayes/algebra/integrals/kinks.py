@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import sympy
 from sympy.core.relational import Relational
 
+from symbayes.algebra.bridge import Expr
 from symbayes.algebra.integrals.kernel import ONE, ZERO
 from symbayes.algebra.integrals.worked import Unworkable
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import Facts, sign
-from symbayes.notation.bridge import Expr
 
 _KINKED = (sympy.Abs, sympy.sign, sympy.Min, sympy.Max, Relational)
 

@@ -4,12 +4,12 @@ import mpmath
 import sympy
 from sympy import oo
 
+from symbayes.algebra.arranging import NotExpressible, from_sympy
+from symbayes.algebra.bridge import Aggregate, Expr
 from symbayes.algebra.integrals.kernel import ZERO, Kernel
 from symbayes.algebra.integrals.worked import Diverges, Unworkable, Worked
 from symbayes.algebra.signs import Facts, is_integer, sign
 from symbayes.limits import within
-from symbayes.notation.arranging import NotExpressible, from_sympy
-from symbayes.notation.bridge import Aggregate, Expr
 
 _SECONDS = 1.5
 _TRIALS = tuple(sympy.Rational(*pair) for pair in ((7, 3), (3, 7), (3, 1), (-4, 7), (41, 3), (-17, 3)))

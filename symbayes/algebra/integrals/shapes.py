@@ -5,11 +5,11 @@ from collections.abc import Callable
 import sympy
 from sympy import exp, gamma, oo, pi, sqrt
 
+from symbayes.algebra.bridge import Expr
 from symbayes.algebra.factoring import factored, is_zero
 from symbayes.algebra.integrals.kernel import ONE, ZERO, Kernel, exponential
 from symbayes.algebra.integrals.worked import Standard
 from symbayes.algebra.signs import Facts, sign
-from symbayes.notation.bridge import Expr
 
 Shape = Callable[[Kernel, Expr, Expr, Facts], Standard | None]
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import sympy
 from sympy import exp, log, oo
 
+from symbayes.algebra.bridge import Expr
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals.kernel import ONE, ZERO, Kernel, exponential, strict_sign
 from symbayes.algebra.integrals.tidying import shortest
 from symbayes.algebra.signs import Facts, sign
-from symbayes.notation.bridge import Expr
 
 
 class Part(NamedTuple):

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import sympy
 from sympy import exp, gamma, oo
 
+from symbayes.algebra.bridge import Expr
 from symbayes.algebra.factoring import is_zero
 from symbayes.algebra.integrals.kernel import ONE, ZERO, Kernel, exponential
 from symbayes.algebra.integrals.shapes import is_count
 from symbayes.algebra.integrals.worked import Standard
 from symbayes.algebra.signs import Facts, sign
-from symbayes.notation.bridge import Expr
 
 MOST_TERMS = 2000  # that are added up one by one
 

@@ -5,12 +5,12 @@ from collections.abc import Callable
 import sympy
 from sympy import gamma
 
+from symbayes.algebra.bridge import Aggregate, Expr, opaque
 from symbayes.algebra.factoring import factored, factors
 from symbayes.algebra.integrals.kernel import ONE, ZERO, spread
 from symbayes.algebra.logarithms import size
 from symbayes.algebra.signs import Facts, sign
-from symbayes.notation.bridge import Aggregate, Expr, opaque
-from symbayes.notation.tree import Node, call
+from symbayes.syntax.tree import Node, call
 
 _LONGEST_SHIFT = 24
 _LONG = 12  # symbols in a bracket that is worth trying to take apart

@@ -6,10 +6,10 @@ from functools import lru_cache
 
 import sympy
 
+from symbayes.algebra.bridge import Expr
 from symbayes.algebra.integrals.tidying import shortest
 from symbayes.algebra.signs import Fact, Facts, sign
 from symbayes.errors import SymbayesError
-from symbayes.notation.bridge import Expr
 
 
 class Diverges(SymbayesError):

@@ -7,12 +7,12 @@ from math import comb, prod
 
 import sympy
 
+from symbayes.algebra.bridge import Expr
 from symbayes.algebra.factoring import factored, is_zero
 from symbayes.algebra.regions.line import extremes
 from symbayes.algebra.regions.points import points
 from symbayes.algebra.regions.region import Region, form_of, linear_in, linked, multiplied_out, sign_of
 from symbayes.algebra.simplex import Form, Polyhedron, evaluate
-from symbayes.notation.bridge import Expr
 
 Candidates = list[Expr]
 Group = tuple[set[Expr], list[Expr]]

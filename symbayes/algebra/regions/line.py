@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import sympy
 
+from symbayes.algebra.bridge import Expr
 from symbayes.algebra.factoring import factored, factors
 from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.regions.region import defined, sign_of
-from symbayes.notation.bridge import Expr
 
 
 @cmp_to_key

@@ -6,11 +6,11 @@ from fractions import Fraction
 
 import sympy
 
+from symbayes.algebra.bridge import Expr
 from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.regions.line import inside, pieces
 from symbayes.algebra.regions.region import Region, defined, form_of, fraction, linked, sign_of
 from symbayes.algebra.simplex import Form, deepest, evaluate
-from symbayes.notation.bridge import Expr
 
 Values = dict[Expr, Expr]
 _FAILURES = 40

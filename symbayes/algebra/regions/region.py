@@ -6,10 +6,10 @@ from fractions import Fraction
 
 import sympy
 
+from symbayes.algebra.bridge import Expr
 from symbayes.algebra.factoring import is_zero
 from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.simplex import Form
-from symbayes.notation.bridge import Expr
 
 Linear = dict[Expr | None, Expr]  # a coefficient for each variable, and the constant under None
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import sympy
 
+from symbayes.algebra.bridge import Expr
 from symbayes.algebra.factoring import factors, is_zero
 from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.regions.line import real_roots
 from symbayes.algebra.regions.region import Region, defined, form_of, linear_in, linked, multiplied_out, sign_of
 from symbayes.algebra.simplex import deepest
-from symbayes.notation.bridge import Expr
 
 _LARGEST_SYSTEM = 600  # operations, once what is linear has been solved
 _MOST_UNKNOWNS = 8  # in a Gröbner basis

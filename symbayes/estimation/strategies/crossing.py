@@ -2,21 +2,21 @@
 
 import sympy
 
+from symbayes.algebra.bridge import Expr, symbols_of
 from symbayes.algebra.equality import oriented
 from symbayes.algebra.factoring import factored, factors, is_zero
 from symbayes.algebra.logarithms import absolute, size
 from symbayes.algebra.signs import Fact, essential, holds, sign
 from symbayes.algebra.sums import outside_sums, statistics_in
 from symbayes.algebra.textbook import tidy
+from symbayes.derivation.step import Step
 from symbayes.estimation.kernels import INFINITE, Kernel, as_polynomial
 from symbayes.estimation.line import Line, Peak
 from symbayes.estimation.region import Bound, furthest
 from symbayes.estimation.setting import Decline
 from symbayes.estimation.slope import Slope, slope_of, turning_at
-from symbayes.notation.bridge import Expr, symbols_of
-from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import equal
-from symbayes.steps.step import Step
+from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.tree import equal
 
 
 def one_sign_change(line: Line) -> Peak:

@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import sympy
 
+from symbayes.algebra.bridge import Expr
 from symbayes.algebra.equality import canonical
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import Fact, essential, holds, sign
+from symbayes.derivation.step import Step
 from symbayes.estimation.line import Line, Peak, Ties
 from symbayes.estimation.needs import weakest
 from symbayes.estimation.region import furthest
 from symbayes.estimation.setting import Decline
-from symbayes.notation.bridge import Expr
-from symbayes.notation.prose import say
-from symbayes.notation.tree import Logic, Node, equal
-from symbayes.steps.step import Step
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import Logic, Node, equal
 
 
 class _Candidate(NamedTuple):

@@ -4,20 +4,20 @@ from dataclasses import replace
 
 import sympy
 
+from symbayes.algebra.bridge import Expr, symbols_of
 from symbayes.algebra.equality import canonical
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import Fact, essential, holds, is_integer, sign
 from symbayes.algebra.textbook import tidy
+from symbayes.derivation.step import Step
 from symbayes.estimation.line import Line, Peak, Ties
 from symbayes.estimation.region import furthest
 from symbayes.estimation.setting import Decline
 from symbayes.estimation.strategies.crossing import summit
 from symbayes.estimation.strategies.monotone import rising_towards
-from symbayes.notation.bridge import Expr, symbols_of
-from symbayes.notation.prose import say
-from symbayes.notation.tree import Logic, call, equal, relation
-from symbayes.steps.step import Step
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import Logic, call, equal, relation
 
 
 def by_ratios(line: Line) -> Peak:

@@ -6,17 +6,17 @@ from itertools import combinations
 
 import sympy
 
+from symbayes.algebra.bridge import Aggregate, Expr, symbols_of
 from symbayes.algebra.equality import extreme_of
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import sign
+from symbayes.derivation.step import Step
 from symbayes.estimation.line import Line, Peak, Ties
 from symbayes.estimation.region import furthest
 from symbayes.estimation.setting import Decline
 from symbayes.estimation.strategies.crossing import summit
-from symbayes.notation.bridge import Aggregate, Expr, symbols_of
-from symbayes.notation.prose import say
-from symbayes.notation.tree import equal, relation
-from symbayes.steps.step import Step
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import equal, relation
 
 
 def median(line: Line) -> Peak:

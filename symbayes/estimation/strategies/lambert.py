@@ -4,6 +4,7 @@ from itertools import permutations
 
 import sympy
 
+from symbayes.algebra.bridge import Expr
 from symbayes.algebra.factoring import is_zero
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.logarithms import log_of
@@ -13,9 +14,8 @@ from symbayes.estimation.kernels import Kernel, kernel_of
 from symbayes.estimation.line import Line, Peak
 from symbayes.estimation.setting import Decline
 from symbayes.estimation.slope import slope_of, turning_at
-from symbayes.notation.bridge import Expr
-from symbayes.notation.prose import say
-from symbayes.notation.tree import Name, call, equal
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import Name, call, equal
 
 
 def lambert_root(line: Line) -> Peak:

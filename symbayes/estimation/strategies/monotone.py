@@ -2,16 +2,16 @@
 
 import sympy
 
+from symbayes.algebra.bridge import Aggregate, Expr, symbols_of
 from symbayes.algebra.signs import Fact, sign
+from symbayes.derivation.step import Step
 from symbayes.estimation.kernels import INFINITE
 from symbayes.estimation.line import Line, Peak, Ties
 from symbayes.estimation.region import furthest
 from symbayes.estimation.setting import Decline
 from symbayes.estimation.slope import differentiating, slope_of
-from symbayes.notation.bridge import Aggregate, Expr, symbols_of
-from symbayes.notation.prose import say
-from symbayes.notation.tree import Logic, equal, relation
-from symbayes.steps.step import Step
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import Logic, equal, relation
 
 
 def flat(line: Line) -> Peak:

@@ -6,14 +6,14 @@ import sympy
 
 from symbayes.algebra.equality import provably_equal
 from symbayes.algebra.signs import Fact
+from symbayes.derivation.step import Step
 from symbayes.estimation.line import Line, Peak, Ties
 from symbayes.estimation.needs import Needs
 from symbayes.estimation.region import Bound, Interval
 from symbayes.estimation.setting import Decline
 from symbayes.estimation.strategies.crossing import one_sign_change
-from symbayes.notation.prose import say
-from symbayes.notation.tree import equal, relation
-from symbayes.steps.step import Step
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import equal, relation
 
 
 def mirrored(line: Line) -> Peak:

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 import sympy
 
+from symbayes.algebra.bridge import Aggregate, Expr, at_index, symbols_of
 from symbayes.algebra.derivatives import poles
 from symbayes.algebra.factoring import factors
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import Fact, holds, sign
+from symbayes.derivation.step import Step
 from symbayes.estimation.line import Line, Peak
 from symbayes.estimation.region import is_linear
 from symbayes.estimation.setting import Decline
-from symbayes.notation.bridge import Aggregate, Expr, at_index, symbols_of
-from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import INFINITY, Limit, equal
-from symbayes.steps.step import Step
+from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.tree import INFINITY, Limit, equal
 
 _TRIED = (sympy.S.Half, sympy.Integer(2))  # for another unknown in a logarithm's coefficient
 

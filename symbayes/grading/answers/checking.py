@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from symbayes.derivation.result import Status
 from symbayes.errors import LimitError, TextError
 from symbayes.grading.answers import equations, intervals, laws, sufficiency, words
 from symbayes.grading.answers.claims import Claim, claim_in, is_label
@@ -11,12 +12,11 @@ from symbayes.grading.answers.key import Key, key_for
 from symbayes.grading.decoration import is_blank, undecorated
 from symbayes.grading.verdict import MISSING, Verdict
 from symbayes.limits import LIMITS, within
-from symbayes.notation.evaluation import Unbound, Undefined, Unevaluable, World, holds
-from symbayes.notation.tree import CONST, Call, Div, Group, Indexed, Logic, Mul, Node, Operator, Rel, Text
-from symbayes.notation.vocabulary import QUESTIONS
-from symbayes.notation.walk import mentions, names, walk
 from symbayes.solving import Solved
-from symbayes.steps.result import Status
+from symbayes.syntax.evaluation import Environment, Unbound, Undefined, Unevaluable, holds
+from symbayes.syntax.tree import CONST, Call, Div, Group, Indexed, Logic, Mul, Node, Operator, Rel, Text
+from symbayes.syntax.vocabulary import QUESTIONS
+from symbayes.syntax.walk import mentions, names, walk
 
 _LAWS = ("Posterior", "Prior", "Predictive", "Jeffreys")
 _WORD = re.compile(r"n/a|[a-z]{3,}", re.I)  # "pass" is also a product of p, a, s and s
@@ -135,7 +135,7 @@ def _whole_chain(terms: list[Node], verdicts: list[Verdict]) -> Verdict:
     if len(wrong) + len(unsettled) == len(verdicts):
         return wrong[-1]
     try:
-        only_rounding = holds(Rel(tuple(terms), ("≈",) * (len(terms) - 1)), World({}))
+        only_rounding = holds(Rel(tuple(terms), ("≈",) * (len(terms) - 1)), Environment({}))
     except Undefined:
         only_rounding = False
     if only_rounding:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from symbayes.errors import TextError
 from symbayes.grading.answers.key import Key
-from symbayes.notation.reading import read_list
-from symbayes.notation.tree import Call, Derivative, Group, Indexed, Mul, Name, Node, Operator, Pow, Rel
-from symbayes.notation.vocabulary import FUNCTIONS, QUESTIONS
+from symbayes.syntax.reading import read_list
+from symbayes.syntax.tree import Call, Derivative, Group, Indexed, Mul, Name, Node, Operator, Pow, Rel
+from symbayes.syntax.vocabulary import FUNCTIONS, QUESTIONS
 
 _CHAINING = frozenset({"=", "≈", "∝", "~"})
 

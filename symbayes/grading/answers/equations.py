@@ -13,10 +13,10 @@ from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.reference import value_or_none, witness
 from symbayes.grading.verdict import Verdict
 from symbayes.limits import LIMITS, within
-from symbayes.notation.evaluation import World, real, value
-from symbayes.notation.evaluation.evaluator import at
-from symbayes.notation.tree import ONE, Call, Group, Logic, Node, Rel, Text
-from symbayes.notation.walk import mentions, names, walk, without_aliases, without_hats
+from symbayes.syntax.evaluation import Environment, real, value
+from symbayes.syntax.evaluation.evaluator import at
+from symbayes.syntax.tree import ONE, Call, Group, Logic, Node, Rel, Text
+from symbayes.syntax.walk import mentions, names, walk, without_aliases, without_hats
 
 _TRIALS = 4
 _NUDGE = Fraction(101, 100)
@@ -38,13 +38,13 @@ def verdict(key: Key, claim: Claim) -> Verdict:
     used = set(names(*sides)) & set(key.unknowns)
     shown = [without_aliases(each) for each in (key.target, key.result.statement, key.result.formula) if each]
     agreed = 0
-    for world in at_the_maximum(key):
+    for env in at_the_maximum(key):
         for gap in (side - sides[-1] for side in sides[:-1]):
-            share = _share(key, gap, world)
+            share = _share(key, gap, env)
             if share is not None and share > _FAILS:
-                given, truth = (value_or_none(side, world) for side in (sides[-1], sides[-1] + gap))
+                given, truth = (value_or_none(side, env) for side in (sides[-1], sides[-1] + gap))
                 feedback = "This does not hold at the maximum. Try it on a small example."
-                return Verdict("incorrect", feedback, witness=witness(world, sides, given, truth))
+                return Verdict("incorrect", feedback, witness=witness(env, sides, given, truth))
             agreed += share is not None and share < _HOLDS
     if agreed < max(2, len(at_the_maximum(key))) * (len(sides) - 1):
         return Verdict("undecided", "It could be neither shown right nor shown wrong.")
@@ -53,17 +53,17 @@ def verdict(key: Key, claim: Claim) -> Verdict:
     return Verdict("correct", "Correct.")
 
 
-def _share(key: Key, gap: Node, world: World) -> float | None:
+def _share(key: Key, gap: Node, env: Environment) -> float | None:
     """None for an equation that is undefined, or that holds whatever the unknown is."""
-    moved = at(key.target, value(key.target, world) * _NUDGE, world)
-    here, there = value_or_none(gap, world), value_or_none(gap, moved)
+    moved = at(key.target, value(key.target, env) * _NUDGE, env)
+    here, there = value_or_none(gap, env), value_or_none(gap, moved)
     return (
         None if here is None or there is None or here == there else float(abs(real(here) / (real(there) - real(here))))
     )
 
 
 @lru_cache(maxsize=32)
-def at_the_maximum(key: Key) -> tuple[World, ...]:
+def at_the_maximum(key: Key) -> tuple[Environment, ...]:
     """Small data, with every unknown at its estimate. The searches have a clock of their own, not an answer's."""
     try:
         return within(LIMITS.seconds, lambda: tuple(islice(_fitted(key), _TRIALS)))
@@ -71,14 +71,14 @@ def at_the_maximum(key: Key) -> tuple[World, ...]:
         return ()
 
 
-def _fitted(key: Key) -> Iterator[World]:
+def _fitted(key: Key) -> Iterator[Environment]:
     model = key.problem.model
     assert model is not None
-    for world, _ in key.reference(ONE).many:
-        data = {name: each for name, each in world.values.items() if name in (*model.observed, *model.knowns)}
+    for env, _ in key.reference(ONE).many:
+        data = {name: each for name, each in env.values.items() if name in (*model.observed, *model.knowns)}
         with suppress(SymbayesError):
             estimates = key.evaluated(data)
             for target, result in reversed(key.estimates):
                 if target in model.unknowns and result.name in estimates:
-                    world = at(target, Fraction(estimates[result.name]), world)
-            yield world
+                    env = at(target, Fraction(estimates[result.name]), env)
+            yield env

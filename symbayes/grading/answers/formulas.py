@@ -7,10 +7,10 @@ from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.mistakes import diagnosis
 from symbayes.grading.answers.reference import Comparison, Reference, value_or_none, witness
 from symbayes.grading.verdict import Verdict
-from symbayes.notation.evaluation import Value, World, close, real, rounds_to
-from symbayes.notation.evaluation.comparing import last_place, written
-from symbayes.notation.tree import CONST, ZERO, Name, Node, Num, Span, relation
-from symbayes.notation.walk import mentions, names, rewrite, substitute, walk
+from symbayes.syntax.evaluation import Environment, Value, close, real, rounds_to
+from symbayes.syntax.evaluation.comparing import last_place, written
+from symbayes.syntax.tree import CONST, ZERO, IndexRange, Name, Node, Num, relation
+from symbayes.syntax.walk import mentions, names, rewrite, substitute, walk
 
 _FLOAT_ERROR, _SEARCH_ERROR = 1e-14, 1e-6
 
@@ -53,18 +53,20 @@ def compared(key: Key, answer: Node, truth: Node, further: Sequence[Node] = ()) 
 
 def _written_names(answer: Node) -> tuple[str, ...]:
     """Without a sample's size where it only ends a sum."""
-    return names(rewrite(answer, lambda part: Span(part.index, ZERO, ZERO) if isinstance(part, Span) else part))
+    return names(
+        rewrite(answer, lambda part: IndexRange(part.index, ZERO, ZERO) if isinstance(part, IndexRange) else part)
+    )
 
 
 def _against(reference: Reference, answer: Node) -> Comparison:
     if not (reference.is_fixed(answer) and reference.is_constant and reference.first):
         return reference.compare(answer)
-    (world, truth), number = reference.first[0], written(answer)
+    (env, truth), number = reference.first[0], written(answer)
     is_searched = bool(reference.fixed and (shown := written(reference.truth)) and shown.digits)
     exact = type(truth) is Fraction and not is_searched
     if number is None and not is_searched:
         return reference.compare(answer)
-    given = value_or_none(answer, world)
+    given = value_or_none(answer, env)
     if given == truth or rounds_to(truth, answer):
         return Comparison("same", exact)
     # The last digits of a calculator's result, or of our own search, may be out.
@@ -73,7 +75,7 @@ def _against(reference: Reference, answer: Node) -> Comparison:
         slack += real(last_place(number) / 2)
     if given is None or abs(real(given) - real(truth)) <= slack:
         return Comparison("unsure")
-    return Comparison("different", exact, witness(world, (), given, truth))
+    return Comparison("different", exact, witness(env, (), given, truth))
 
 
 def _is_precise(number: Num) -> bool:
@@ -85,8 +87,8 @@ def is_rounded(answer: Node, reference: Reference) -> bool:
     decimals = [part for part in set(walk(answer)) if isinstance(part, Num) and part.digits and _is_precise(part)]
     nudged = [substitute(answer, {each: Num(each.value + last_place(each) / 2)}) for each in decimals]
 
-    def is_near(world: World, truth: Value) -> bool:
-        given, *others = (value_or_none(each, world) for each in (answer, *nudged))
+    def is_near(env: Environment, truth: Value) -> bool:
+        given, *others = (value_or_none(each, env) for each in (answer, *nudged))
         if given is None or None in others:
             return False
         slack = sum(abs(real(other) - real(given)) for other in others)

@@ -3,14 +3,14 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from symbayes.derivation.result import Status
 from symbayes.errors import SymbayesError
-from symbayes.families.construction import law_of
 from symbayes.grading.answers.formulas import compared, is_rounded, verdict_from
 from symbayes.grading.answers.key import Key
 from symbayes.grading.verdict import Verdict
-from symbayes.notation.tree import ZERO, Call, Group, Logic, Node, Rel, Text, call, multiply
-from symbayes.notation.walk import mentions, names, without_aliases
-from symbayes.steps.result import Status
+from symbayes.model.families.construction import build_law
+from symbayes.syntax.tree import ZERO, Call, Group, Logic, Node, Rel, Text, call, multiply
+from symbayes.syntax.walk import mentions, names, without_aliases
 
 
 def verdict(key: Key, answer: Node) -> Verdict:
@@ -61,7 +61,7 @@ def _same_quantile(key: Key, given: Node, truth: Node) -> bool:
     match given, truth:
         case Call("quantile", (Call() as law, level)), Call("quantile", (Call() as true_law, true_level)):
             with suppress(SymbayesError):
-                own, true = (law_of(each, (key.target,)).parameters for each in (law, true_law))
+                own, true = (build_law(each, (key.target,)).parameters for each in (law, true_law))
                 if law.name == true_law.name and own.keys() == true.keys():
                     pairs = [(level, true_level), *((own[slot], true[slot]) for slot in own)]
                     return all(compared(key, *pair)[0].outcome == "same" for pair in pairs)

@@ -5,15 +5,17 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
 
-from symbayes import estimation, probability, questions
+from symbayes import estimation, inference, probability
+from symbayes.derivation.result import Result, Solution, Status
 from symbayes.grading.answers.reference import Reference
 from symbayes.grading.targets import chosen
-from symbayes.language.problem import Estimate, Query, Question
 from symbayes.limits import LIMITS, within
-from symbayes.notation.decimals import decimal
-from symbayes.notation.evaluation import Unevaluable, World, holds
-from symbayes.notation.reading import Scope
-from symbayes.notation.tree import (
+from symbayes.model.problem import Estimate, Query, Question
+from symbayes.solving import Solved
+from symbayes.syntax.decimals import decimal
+from symbayes.syntax.evaluation import Environment, Unevaluable, holds
+from symbayes.syntax.reading import Scope
+from symbayes.syntax.tree import (
     ONE,
     TWO,
     ZERO,
@@ -29,14 +31,12 @@ from symbayes.notation.tree import (
     call,
     equal,
 )
-from symbayes.notation.vocabulary import QUESTIONS
-from symbayes.notation.walk import has_operator, names, substitute, walk, without_aliases, without_hats
-from symbayes.solving import Solved
-from symbayes.steps.result import Result, Solution, Status
+from symbayes.syntax.vocabulary import QUESTIONS
+from symbayes.syntax.walk import has_operator, names, substitute, walk, without_aliases, without_hats
 
 _ENGINES: dict[type, Callable[..., Solution]] = {
     Estimate: estimation.estimate,
-    Question: questions.answer,
+    Question: inference.answer,
     Query: probability.answer,
 }
 
@@ -99,7 +99,7 @@ class Key:
         """Where the problem's data break the formula's conditions, the truth is the number found for them."""
         data = self.problem.data
         settled = [condition for condition in self.result.conditions if set(names(condition)) <= data.keys()]
-        if all(holds(condition, World(data)) for condition in settled):
+        if all(holds(condition, Environment(data)) for condition in settled):
             return truth
         if truth != self.result.formula or self.result.number is None:
             raise Unevaluable("the problem's own data give no answer to compare it with")

@@ -4,15 +4,15 @@ from dataclasses import replace
 from typing import TypeGuard
 
 from symbayes.errors import SymbayesError
-from symbayes.families.catalogue import FAMILIES
-from symbayes.families.construction import law_of
-from symbayes.families.law import Law
 from symbayes.grading.answers.formulas import compared, formula_verdict, up_to_constant
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.mistakes import FEEDBACK
 from symbayes.grading.verdict import Verdict
-from symbayes.notation.tree import ZERO, Call, Choice, Div, Group, Keyword, Mul, Name, Node, Rel, call
-from symbayes.notation.walk import mentions, names, substitute, without_hats
+from symbayes.model.families.catalogue import FAMILIES
+from symbayes.model.families.construction import build_law
+from symbayes.model.families.law import Law
+from symbayes.syntax.tree import ZERO, Call, Choice, Div, Group, Keyword, Mul, Name, Node, Rel, call
+from symbayes.syntax.walk import mentions, names, substitute, without_hats
 
 
 def verdict(key: Key, answer: Node, proportional: bool) -> Verdict:
@@ -76,7 +76,7 @@ def _support(key: Key, truth: Node) -> tuple[Node, ...]:
 def _readings(key: Key, written: Call, variables: tuple[Node, ...]) -> list[Law]:
     """Where books differ on bare arguments, each convention; first that of the problem's own law of the family."""
     try:
-        return [law_of(written, variables)]
+        return [build_law(written, variables)]
     except SymbayesError:
         family = FAMILIES.get(written.name)
         if not (family and family.unclear) or any(isinstance(arg, Keyword) for arg in written.args):
@@ -93,7 +93,7 @@ def _readings(key: Key, written: Call, variables: tuple[Node, ...]) -> list[Law]
         if law.written.name == written.name
     ]
     orders = sorted(orders if len(orders) > 1 else [orders[0], orders[0][::-1]], key=lambda each: each not in habits)
-    return [law_of(Call(written.name, tuple(map(Keyword, order, written.args))), variables) for order in orders]
+    return [build_law(Call(written.name, tuple(map(Keyword, order, written.args))), variables) for order in orders]
 
 
 def asymptotic_verdict(key: Key, answer: Node) -> Verdict:

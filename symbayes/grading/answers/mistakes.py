@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.reference import Reference, Trial, value_or_none
-from symbayes.language.problem import Estimate, Query, Question
-from symbayes.notation.evaluation import MP, Undefined, Value, close, holds, real, rounds_to, value
-from symbayes.notation.evaluation.comparing import order, written
-from symbayes.notation.evaluation.evaluator import at
-from symbayes.notation.evaluation.numbers import total
-from symbayes.notation.tree import TWO, Call, Name, Node, Operator, Pow, add, call, node
-from symbayes.notation.walk import mentions, names, walk
+from symbayes.model.problem import Estimate, Query, Question
+from symbayes.syntax.evaluation import MP, Undefined, Value, close, holds, real, rounds_to, value
+from symbayes.syntax.evaluation.comparing import order, written
+from symbayes.syntax.evaluation.evaluator import at
+from symbayes.syntax.evaluation.numbers import total
+from symbayes.syntax.tree import TWO, Call, Name, Node, Operator, Pow, add, call, node
+from symbayes.syntax.walk import mentions, names, walk
 
 FEEDBACK = {
     "uses-unknown": "An estimate may use only the data and known constants, but this still has an unknown in it.",
@@ -61,7 +61,7 @@ def diagnosis(key: Key, answer: Node, reference: Reference) -> tuple[str | None,
 def _mistake(key: Key, answer: Node, reference: Reference) -> str | None:
     if key.is_estimate and mentions(answer, key.unknowns):
         return "uses-unknown"
-    given = [value_or_none(answer, world) for world, _ in reference.telling]
+    given = [value_or_none(answer, env) for env, _ in reference.telling]
     if None in given or all(close(each, truth) for each, (_, truth) in zip(given, reference.telling, strict=True)):
         return None
     is_number = written(answer) is not None and reference.is_constant
@@ -75,9 +75,9 @@ def _mistake(key: Key, answer: Node, reference: Reference) -> str | None:
         yield from sorted(slips, key=lambda slip: next(values(slip)) != given[0]) if is_number else slips
 
     def values(slip: Slip) -> Iterator[Value | None]:
-        return (value_or_none(slip.formula, world, lenient=True) if slip.formula else None for world in worlds)
+        return (value_or_none(slip.formula, env, lenient=True) if slip.formula else None for env in worlds)
 
-    worlds = [world.given({_TRUTH.id: truth}) for world, truth in reference.telling]
+    worlds = [env.given({_TRUTH.id: truth}) for env, truth in reference.telling]
     slips = chain(_other_questions(key, answer, reference, given), of_form())
     found = next((slip.mistake for slip in slips if all(map(matches, given, values(slip)))), None)
     is_coarse = is_number and given[0] != 0 and rounds_to(reference.telling[0].truth, answer, 1)
@@ -155,9 +155,9 @@ def _may_be_the_mean(key: Key, trial: Trial, point: Value) -> bool:
 
     def density(place: Value) -> Value:
         with suppress(Undefined):
-            world = at(key.target, place, trial.world)
-            if all(holds(fact, world) for fact in domain):
-                return real(value(kernel, world))
+            env = at(key.target, place, trial.env)
+            if all(holds(fact, env) for fact in domain):
+                return real(value(kernel, env))
         return 0
 
     here, opposite = density(point), density(total((mode, mode, -point)))

@@ -7,19 +7,30 @@ from functools import cached_property, partial
 from itertools import count, islice
 from typing import Literal, NamedTuple
 
+from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.algebra.equality import canonical, provably_equal
 from symbayes.algebra.signs import Facts, sign
+from symbayes.derivation.result import Counterexample
 from symbayes.errors import LimitError
-from symbayes.language.problem import Data, Problem
 from symbayes.limits import LIMITS, within
-from symbayes.notation.bridge import Expr, to_sympy
-from symbayes.notation.evaluation import MP, Undefined, Unevaluable, Value, World, as_node, close, holds, real, value
-from symbayes.notation.evaluation.evaluator import switches, tolerance
-from symbayes.notation.tree import Call, Group, Name, Node, Over, Rel, node, relation
-from symbayes.notation.walk import mentions, names, walk
-from symbayes.steps.result import Counterexample
-from symbayes.worlds.data import trials
-from symbayes.worlds.search import SIZES
+from symbayes.model.problem import Data, Problem
+from symbayes.model.trials import trials
+from symbayes.syntax.evaluation import (
+    MP,
+    Environment,
+    Undefined,
+    Unevaluable,
+    Value,
+    as_node,
+    close,
+    holds,
+    real,
+    value,
+)
+from symbayes.syntax.evaluation.evaluator import switches, tolerance
+from symbayes.syntax.evaluation.search import SIZES
+from symbayes.syntax.tree import Call, Group, Name, Node, Reduction, Rel, node, relation
+from symbayes.syntax.walk import mentions, names, walk
 
 _FIRST, _MANY = 2, 14  # trials before a proof is tried, and in place of one
 _LARGE_SIZES = (9, 20)  # of samples, for an answer that is right on small ones alone
@@ -29,7 +40,7 @@ _PROOF_SHARE = 1 / 3  # of an answer's time
 
 
 class Trial(NamedTuple):
-    world: World
+    env: Environment
     truth: Value
 
 
@@ -102,8 +113,8 @@ class Reference:
         if difference:
             return difference
         if defined and self.is_constant and self.is_fixed(answer):
-            world, truth = self.first[0]
-            if type(truth) is type(value(answer, world)) is Fraction:
+            env, truth = self.first[0]
+            if type(truth) is type(value(answer, env)) is Fraction:
                 return Comparison("same", proved=True)
         if defined and self._proves(answer):
             return Comparison("same", proved=True)
@@ -115,7 +126,7 @@ class Reference:
         if difference := difference or self._tried(answer, self.large)[1]:
             return difference
         everywhere = (*self._small, *sides)
-        if 4 * (defined + also_defined) <= len(everywhere) or not self._hides_nothing(answer, everywhere[0].world):
+        if 4 * (defined + also_defined) <= len(everywhere) or not self._hides_nothing(answer, everywhere[0].env):
             return Comparison("unsure")
         return Comparison("same" if self._took_every_branch(answer, everywhere) else "unsure")
 
@@ -127,10 +138,10 @@ class Reference:
         worlds = trials(self.problem, conditions, also=names(self.truth), fixed=self.fixed, sizes=sizes)
         return islice(self._where_defined(islice(worlds, 3 * most)), most)
 
-    def _where_defined(self, worlds: Iterable[World]) -> Iterator[Trial]:
-        for world in worlds:
-            if (truth := value_or_none(self.truth, world, lenient=True)) is not None:
-                yield Trial(world, truth)
+    def _where_defined(self, worlds: Iterable[Environment]) -> Iterator[Trial]:
+        for env in worlds:
+            if (truth := value_or_none(self.truth, env, lenient=True)) is not None:
+                yield Trial(env, truth)
 
     def _on_both_sides(self, gaps: Iterable[Node]) -> tuple[Trial, ...]:
         return tuple(trial for gap in gaps for op in "<>" for trial in self._trials(2, relation(gap, op, 0)))
@@ -138,13 +149,13 @@ class Reference:
     def _tried(self, answer: Node, tried: Iterable[Trial]) -> tuple[int, Comparison | None]:
         """On how many trials the answer has the true value, and the first on which it has another."""
         agreed = 0
-        for world, truth in tried:
-            given = value_or_none(answer, world)
+        for env, truth in tried:
+            given = value_or_none(answer, env)
             if given is None:
                 continue
             exact, both = type(given) is type(truth) is Fraction, (answer, self.truth)
-            if not close(given, truth) and (exact or not close(given, truth, tolerance(Group("()", both), world))):
-                return agreed, Comparison("different", exact, witness(world, both, given, truth))
+            if not close(given, truth) and (exact or not close(given, truth, tolerance(Group("()", both), env))):
+                return agreed, Comparison("different", exact, witness(env, both, given, truth))
             agreed += 1
         return agreed, None
 
@@ -159,7 +170,7 @@ class Reference:
             return False
 
     def _converted(self, formula: Node) -> Expr:
-        return to_sympy(_with_values(formula, World(self.fixed)) if self.fixed else formula)
+        return to_sympy(_with_values(formula, Environment(self.fixed)) if self.fixed else formula)
 
     def _took_every_branch(self, answer: Node, tried: Sequence[Trial]) -> bool:
         """A jump a little out of place is wrong only on a sliver that trials miss, so it must be shown in its place."""
@@ -172,18 +183,18 @@ class Reference:
         def is_covered(gap: Node) -> bool:
             if gap in jumps:
                 return any(keeps_its_sign(gap * other) for other in own)
-            return all(any(not holds(relation(gap, op, 0), world) for world, _ in tried) for op in ("<=", ">="))
+            return all(any(not holds(relation(gap, op, 0), env) for env, _ in tried) for op in ("<=", ">="))
 
         def steps(part: Node) -> bool:
-            return not names(part) or len({value_or_none(part, world, lenient=True) for world, _ in tried}) > 1
+            return not names(part) or len({value_or_none(part, env, lenient=True) for env, _ in tried}) > 1
 
         stairs = {part for part in walk(answer) if isinstance(part, Call) and part.name in _STAIRS}
         branches = (gap in own or is_covered(gap) or keeps_its_sign(gap) for gap in _gaps(answer))
         return all(branches) and all(map(steps, stairs - set(walk(self.truth))))
 
-    def _hides_nothing(self, answer: Node, world: World) -> bool:
+    def _hides_nothing(self, answer: Node, env: Environment) -> bool:
         """Whether every part of it is of a size that trials can see."""
-        sizes = [value_or_none(part, world, lenient=True) for part in set(walk(answer)) - set(walk(self.truth))]
+        sizes = [value_or_none(part, env, lenient=True) for part in set(walk(answer)) - set(walk(self.truth))]
         return all(
             abs(MP.mag(real(size))) < _RESOLUTION_BITS for size in sizes if size and isinstance(size, Fraction | MP.mpf)
         )
@@ -195,32 +206,32 @@ def _gaps(formula: Node) -> list[Node]:
 
 
 def _indices(formula: Node) -> set[str]:
-    return {part.span.index for part in walk(formula) if isinstance(part, Over)}
+    return {part.span.index for part in walk(formula) if isinstance(part, Reduction)}
 
 
-def value_or_none(formula: Node, world: World, lenient: bool = False) -> Value | None:
+def value_or_none(formula: Node, env: Environment, lenient: bool = False) -> Value | None:
     """None where it is undefined. What merely cannot be computed raises Unevaluable, unless `lenient`."""
     try:
-        return value(formula, world)
+        return value(formula, env)
     except Undefined as error:
         if isinstance(error, Unevaluable) and not lenient:
             raise
         return None
 
 
-def witness(world: World, formulas: Iterable[Node], given: Value, truth: Value) -> Counterexample:
+def witness(env: Environment, formulas: Iterable[Node], given: Value, truth: Value) -> Counterexample:
     used = names(*formulas)
-    shown = [name for name in world.values if name in used]
+    shown = [name for name in env.values if name in used]
     for digits in (6, 12, 24, 45):
         theirs, ours = as_node(given, digits), as_node(truth, digits)
         if theirs != ours:
             break
-    values = tuple((Name(name), as_node(world.values[name])) for name in shown)
+    values = tuple((Name(name), as_node(env.values[name])) for name in shown)
     return Counterexample(values, theirs, ours)
 
 
-def _with_values(formula: Node, world: World) -> Node:
-    """With each name and statistic that has an exact value in `world` replaced by it."""
-    if isinstance(formula, Name | Over) and type(found := value_or_none(formula, world, lenient=True)) is Fraction:
+def _with_values(formula: Node, env: Environment) -> Node:
+    """With each name and statistic that has an exact value in `env` replaced by it."""
+    if isinstance(formula, Name | Reduction) and type(found := value_or_none(formula, env, lenient=True)) is Fraction:
         return node(found)
-    return formula.map(lambda child: _with_values(child, world))
+    return formula.map(lambda child: _with_values(child, env))

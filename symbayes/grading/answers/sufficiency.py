@@ -12,9 +12,9 @@ from itertools import islice, product
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.reference import value_or_none
 from symbayes.grading.verdict import Verdict
-from symbayes.notation.evaluation import MP, Value, World, close, holds, real
-from symbayes.notation.tree import Logic, Name, Node, Rel, Text, relation
-from symbayes.notation.walk import mentions, names, without_aliases
+from symbayes.syntax.evaluation import MP, Environment, Value, close, holds, real
+from symbayes.syntax.tree import Logic, Name, Node, Rel, Text, relation
+from symbayes.syntax.walk import mentions, names, without_aliases
 
 _GRIDS = (
     tuple(map(Fraction, (1, 2, 4, 0, -1, 3, 6, -2, 9, 5, 7, 8))),
@@ -35,10 +35,10 @@ def verdict(key: Key, answer: Node) -> Verdict:
         return Verdict("correct", "Correct.", proved=True)
     same = bool(_grids(key))
     for grid in _grids(key):
-        groups: dict[Hashable, dict[Hashable, World]] = {}
-        for world, truth in grid:
-            if (given := value_or_none(answer, world)) is not None:
-                groups.setdefault(_label(given), {})[truth] = world
+        groups: dict[Hashable, dict[Hashable, Environment]] = {}
+        for env, truth in grid:
+            if (given := value_or_none(answer, env)) is not None:
+                groups.setdefault(_label(given), {})[truth] = env
         mixed = [list(group.values()) for group in groups.values() if len(group) > 1]
         if any(_tell_apart(key, *worlds[:2]) for worlds in mixed[:3]):
             return Verdict("incorrect", "Two samples can share this value, and yet differ in their likelihood's shape.")
@@ -50,30 +50,30 @@ def verdict(key: Key, answer: Node) -> Verdict:
 
 
 @lru_cache(maxsize=32)
-def _grids(key: Key) -> tuple[tuple[tuple[World, Hashable], ...], ...]:
+def _grids(key: Key) -> tuple[tuple[tuple[Environment, Hashable], ...], ...]:
     truth, samples = key.result.formula, key.problem.scope.samples
     assert truth is not None
     sizes = [size for size in dict.fromkeys(span.high for span in samples.values()) if isinstance(size, Name)]
     grids = []
     for length in _SIZES if sizes else _SIZES[:1]:
         for base, _ in key.reference(truth, [relation(size, "=", length) for size in sizes]).first[:1]:
-            found = ((world, value_or_none(truth, world)) for world in _samples(key, base))
-            grids.append(tuple((world, _label(each)) for world, each in found if each is not None))
+            found = ((env, value_or_none(truth, env)) for env in _samples(key, base))
+            grids.append(tuple((env, _label(each)) for env, each in found if each is not None))
     return tuple(grid for grid in grids if len(grid) > 3)
 
 
-def _samples(key: Key, base: World) -> Iterator[World]:
+def _samples(key: Key, base: Environment) -> Iterator[Environment]:
     model = key.problem.model
     assert model is not None
     shapes = {name: len(each) if isinstance(each := base.values[name], tuple) else 0 for name in model.observed}
     slots = sum(max(length, 1) for length in shapes.values())
 
-    def world_of(numbers: Sequence[Fraction]) -> World:
+    def world_of(numbers: Sequence[Fraction]) -> Environment:
         rest = iter(numbers)
         return base.given({name: tuple(islice(rest, size)) if size else next(rest) for name, size in shapes.items()})
 
-    def is_allowed(world: World) -> bool:
-        return all(holds(fact, world) for fact in model.givens())
+    def is_allowed(env: Environment) -> bool:
+        return all(holds(fact, env) for fact in model.givens())
 
     pools = [[each for each in grid if is_allowed(world_of([each] * slots))] for grid in _GRIDS]
     pool = max(pools, key=len)[: max(2, int(_SAMPLES ** (1 / slots)))]
@@ -84,22 +84,18 @@ def _label(statistic: Value) -> Hashable:
     return tuple(map(_label, statistic)) if isinstance(statistic, tuple) else MP.nstr(real(statistic), 30)
 
 
-def _tell_apart(key: Key, first: World, second: World) -> bool:
+def _tell_apart(key: Key, first: Environment, second: Environment) -> bool:
     """Whether the two samples' likelihoods are not proportional, which no sufficient statistic may hide."""
     model, asked = key.problem.model, names(key.subject)
     assert model is not None
 
-    def likelihood(world: World) -> Value:
-        return (
-            value_or_none(model.likelihood, world)
-            if all(holds(each, world) for each in model.supports)
-            else Fraction(0)
-        )
+    def likelihood(env: Environment) -> Value:
+        return value_or_none(model.likelihood, env) if all(holds(each, env) for each in model.supports) else Fraction(0)
 
     pairs = []
     for name, point in product(asked, (each + Fraction(1, 31) for grid in _GRIDS for each in grid[::2])):
-        worlds = [world.given({name: point}) for world in (first, second)]
+        worlds = [env.given({name: point}) for env in (first, second)]
         if all(holds(fact, worlds[0]) for fact in (*model.assumed, *model.implied)):
-            pairs.append([likelihood(world) for world in worlds])
+            pairs.append([likelihood(env) for env in worlds])
     shares = [real(a) / (real(a) + real(b)) for a, b in pairs if a is not None and b is not None and (a or b)]
     return any(not close(share, shares[0], 1e-20) for share in shares)

@@ -3,15 +3,15 @@
 import re
 from dataclasses import replace
 
+from symbayes.derivation.result import Status
 from symbayes.grading.answers.claims import Claim
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.mistakes import FEEDBACK
 from symbayes.grading.verdict import Verdict
-from symbayes.language.problem import Query
-from symbayes.notation.printing import plain
-from symbayes.notation.tree import Call, Group, Logic, Name, Node, Operator, Rel, Text
-from symbayes.notation.walk import literal, names
-from symbayes.steps.result import Status
+from symbayes.model.problem import Query
+from symbayes.syntax.printing import plain
+from symbayes.syntax.tree import Call, Group, Logic, Name, Node, Operator, Rel, Text
+from symbayes.syntax.walk import literal, names
 
 _DOES_NOT_EXIST = r"(does not|doesn't) exist|dne|undefined|not defined|none"
 _PHRASES = {

@@ -20,13 +20,13 @@ from symbayes.grading.working.rounding import decimals
 from symbayes.grading.working.setting import Setting
 from symbayes.grading.working.statements import Chain, Reader
 from symbayes.grading.working.wording import why_wrong
-from symbayes.language.problem import Estimate, Prove
 from symbayes.limits import LIMITS, within
-from symbayes.notation.evaluation import Unevaluable
-from symbayes.notation.tree import Add, Node, Over
-from symbayes.notation.walk import names, walk
+from symbayes.model.problem import Estimate, Prove
 from symbayes.solving import Solved
-from symbayes.steps.audit import Finding
+from symbayes.syntax.evaluation import Unevaluable
+from symbayes.syntax.tree import Add, Node, Reduction
+from symbayes.syntax.walk import names, walk
+from symbayes.verify import Finding
 
 _MOST_LINES = 200
 _PROBABILITY = re.compile(r"\bPr?\b")
@@ -83,7 +83,7 @@ def _stray_index(statement: Node) -> str:
     """As in `Σ log λ − λxᵢ`, where the sum ends at the minus sign but may have been meant to go on."""
     pairs = (pair for part in walk(statement) if isinstance(part, Add) for pair in combinations(part.terms, 2))
     for first, second in pairs:
-        indices = {part.span.index for part in walk(first) if isinstance(part, Over)}
+        indices = {part.span.index for part in walk(first) if isinstance(part, Reduction)}
         if indices.intersection(names(second), names(statement)):
             return "put brackets round all that is summed"
     return ""

@@ -5,15 +5,15 @@ from contextlib import suppress
 
 from symbayes.grading.answers.key import Key
 from symbayes.grading.working.glossary import MULTIPLIER, eliminations
-from symbayes.language.problem import Estimate
-from symbayes.notation.evaluation import Undefined, World, holds, real, value
-from symbayes.notation.evaluation.evaluator import at
-from symbayes.notation.tree import ArgMax, Derivative, Node, Rel, call, equal
-from symbayes.notation.walk import mentions, names
-from symbayes.steps.audit.equations import solved
-from symbayes.steps.audit.maximisers import Landscape
-from symbayes.steps.audit.trial import Trial
-from symbayes.worlds.choice import Worlds
+from symbayes.model.problem import Estimate
+from symbayes.syntax.evaluation import Environment, Undefined, holds, real, value
+from symbayes.syntax.evaluation.evaluator import at
+from symbayes.syntax.tree import ArgMax, Derivative, Node, Rel, call, equal
+from symbayes.syntax.walk import mentions, names
+from symbayes.verify.choice import Worlds
+from symbayes.verify.equations import solved
+from symbayes.verify.maximisers import Landscape
+from symbayes.verify.trial import Trial
 
 _SEARCH_ERROR = 1e-5
 _SEARCHES = 3
@@ -26,24 +26,24 @@ class AtEstimate(Worlds):
         super().__init__(free.problem, free.with_prior)
         self.key, self.free, self.held, self.inside, self.lagrangian = key, free, held, inside, lagrangian
 
-    def meeting(self, conditions: Sequence[Node], claim: Node) -> Iterator[World]:
+    def meeting(self, conditions: Sequence[Node], claim: Node) -> Iterator[Environment]:
         return self._replayed((*conditions, self._strangers(claim)), lambda: self._settled(conditions, claim))
 
-    def _settled(self, conditions: Sequence[Node], claim: Node) -> Iterator[World]:
+    def _settled(self, conditions: Sequence[Node], claim: Node) -> Iterator[Environment]:
         unknown = names(*self.unknowns)
         known = [each for each in conditions if not mentions(each, unknown)]
         bounds = [_strict(fact) for fact in self.facts if mentions(fact, unknown)] if self.inside else []
         searches = 0
-        for world in self.free.meeting(known, claim):
+        for env in self.free.meeting(known, claim):
             with suppress(Undefined):
-                best = self._best(world)
+                best = self._best(env)
                 searches += bool(best.tolerance)
                 if all(holds(bound, best) for bound in bounds):
-                    yield best.given({name: world.values[name] for name in unknown if name not in names(*self.held)})
+                    yield best.given({name: env.values[name] for name in unknown if name not in names(*self.held)})
             if searches == _SEARCHES:
                 return
 
-    def _best(self, world: World) -> World:
+    def _best(self, env: Environment) -> Environment:
         """By the formulas where there are any, and otherwise by searching."""
         formulas, search, goal = self.key.estimators, self.key.solution.search, self.key.goal
         settled = [(each, formulas[each]) for each in self.unknowns if each in formulas]
@@ -54,17 +54,17 @@ class AtEstimate(Worlds):
                 task, settled = ArgMax(objective(self.free), self.unknowns), []
             else:
                 raise Undefined("there is no single estimate")
-            land = Landscape(task, Trial(self.free, (), ()), world)
-            world = land.at(tuple(map(real, land.summit())))
-            world.tolerance = _SEARCH_ERROR
+            land = Landscape(task, Trial(self.free, (), ()), env)
+            env = land.at(tuple(map(real, land.summit())))
+            env.tolerance = _SEARCH_ERROR
         for variable, formula in settled:
-            world = at(variable, value(formula, world), world)
+            env = at(variable, value(formula, env), env)
         if self.lagrangian:
             stationary = equal(Derivative(self.lagrangian, next(iter(eliminations(self.problem)))), 0)
-            if (found := next(solved(stationary, MULTIPLIER, world), None)) is None:
+            if (found := next(solved(stationary, MULTIPLIER, env), None)) is None:
                 raise Undefined("no multiplier makes it stationary")
             return found
-        return world
+        return env
 
 
 def objective(worlds: Worlds) -> Node:

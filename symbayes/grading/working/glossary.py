@@ -6,12 +6,12 @@ from dataclasses import replace
 from symbayes.errors import TextError
 from symbayes.grading.answers.key import Key
 from symbayes.grading.working.labels import LIKELIHOODS, is_labelled
-from symbayes.language.problem import Problem, Prove, Question
-from symbayes.notation.evaluation import Unevaluable
-from symbayes.notation.reading import read, read_list
-from symbayes.notation.tree import Add, Alias, Call, Logic, Name, Node, Operator, Over, Rel, add, call
-from symbayes.notation.walk import mentions, names, substitute, walk
-from symbayes.worlds.data import random_names
+from symbayes.model.problem import Problem, Prove, Question
+from symbayes.model.trials import random_names
+from symbayes.syntax.evaluation import Unevaluable
+from symbayes.syntax.reading import read, read_list
+from symbayes.syntax.tree import Add, Alias, Call, Logic, Name, Node, Operator, Reduction, Rel, add, call
+from symbayes.syntax.walk import mentions, names, substitute, walk
 
 NORMALISER, MULTIPLIER = Name("alpha"), Name("lambda")
 
@@ -90,7 +90,7 @@ class Glossary:
             case Call(name, args) if name in self.parameters:
                 arguments = dict(zip(self.parameters[name], map(self._expanded, args), strict=False))
                 return Alias(part, substitute(self.meanings[name], arguments))
-            case Over(_, _, span) if span.index in self.meanings:
+            case Reduction(_, _, span) if span.index in self.meanings:
                 raise Unevaluable(f"{span.index} is both an index and a name")
         return part.map(self._expanded)
 

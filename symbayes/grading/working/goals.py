@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
+from symbayes.derivation.result import Status
 from symbayes.grading.answers.key import Key
 from symbayes.grading.working.labels import is_labelled, outside_hats, under_hats, with_meanings
 from symbayes.grading.working.proofs import form, leads, proves
 from symbayes.grading.working.setting import Setting
 from symbayes.grading.working.statements import Chain
-from symbayes.language.problem import Prove, Query, Question
-from symbayes.notation.tree import CONST, Node, Operator, Rel, equal
-from symbayes.notation.walk import is_hat, mentions, names, walk, without_hats
-from symbayes.steps.result import Status
+from symbayes.model.problem import Prove, Query, Question
+from symbayes.syntax.tree import CONST, Node, Operator, Rel, equal
+from symbayes.syntax.walk import is_hat, mentions, names, walk, without_hats
 
 _EQUALS = ("=", "≈")
 

@@ -8,10 +8,10 @@ from symbayes.grading.working.labelled import LabelledLink
 from symbayes.grading.working.labels import is_labelled, is_up_to_a_constant
 from symbayes.grading.working.setting import Setting, is_inequality
 from symbayes.grading.working.statements import Chain, Statement
-from symbayes.notation.tree import CONST, Alias, ArgMax, Derivative, Logic, Node, Operator, Rel, call, equal
-from symbayes.notation.walk import is_hat, mentions, walk
-from symbayes.steps.audit import Finding
-from symbayes.steps.audit.findings import gravest
+from symbayes.syntax.tree import CONST, Alias, ArgMax, Derivative, Logic, Node, Operator, Rel, call, equal
+from symbayes.syntax.walk import is_hat, mentions, walk
+from symbayes.verify import Finding
+from symbayes.verify.findings import gravest
 
 
 def judge(statement: Statement, setting: Setting) -> Finding | None:

@@ -7,14 +7,14 @@ from symbayes.grading.working.glossary import eliminations
 from symbayes.grading.working.labels import is_labelled, is_up_to_a_constant, outside_hats, under_hats
 from symbayes.grading.working.setting import Setting, is_inequality
 from symbayes.grading.working.statements import Chain
-from symbayes.language.model import Model
-from symbayes.language.problem import Estimate
-from symbayes.notation.tree import CONST, ZERO, Call, Derivative, Indexed, Name, Node, Operator, Rel, call, equal
-from symbayes.notation.walk import mentions, names, substitute, walk, without_aliases, without_hats
-from symbayes.steps.audit import Finding
-from symbayes.steps.audit.claims import has_cases
-from symbayes.steps.audit.findings import gravest
-from symbayes.worlds.choice import Worlds
+from symbayes.model.model import Model
+from symbayes.model.problem import Estimate
+from symbayes.syntax.tree import CONST, ZERO, Call, Derivative, Indexed, Name, Node, Operator, Rel, call, equal
+from symbayes.syntax.walk import mentions, names, substitute, walk, without_aliases, without_hats
+from symbayes.verify import Finding
+from symbayes.verify.choice import Worlds
+from symbayes.verify.claims import has_cases
+from symbayes.verify.findings import gravest
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from symbayes.families.catalogue import FAMILIES
-from symbayes.language.model import Model
-from symbayes.language.problem import Problem
-from symbayes.notation.evaluation import Unevaluable
-from symbayes.notation.tree import (
+from symbayes.model.families.catalogue import FAMILIES
+from symbayes.model.model import Model
+from symbayes.model.problem import Problem
+from symbayes.model.trials import labels
+from symbayes.syntax.evaluation import Unevaluable
+from symbayes.syntax.tree import (
     CONST,
     ZERO,
     Alias,
@@ -20,15 +21,14 @@ from symbayes.notation.tree import (
     Name,
     Node,
     Operator,
-    Over,
     Pow,
+    Reduction,
     Rel,
     call,
     equal,
 )
-from symbayes.notation.vocabulary import DATA, QUESTIONS
-from symbayes.notation.walk import is_hat, mentions, names, rewrite, substitute, walk
-from symbayes.worlds.data import labels
+from symbayes.syntax.vocabulary import DATA, QUESTIONS
+from symbayes.syntax.walk import is_hat, mentions, names, rewrite, substitute, walk
 
 LIKELIHOODS = ("L", "l", "ell")
 
@@ -138,7 +138,7 @@ def _for_every_index(facts: tuple[Node, ...], problem: Problem) -> Node:
     closed = []
     for fact in facts:
         for span in spans:
-            fact = Over("all", fact, span) if span.index in names(fact) else fact
+            fact = Reduction("all", fact, span) if span.index in names(fact) else fact
         closed.append(fact)
     return Logic("and", tuple(closed))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from symbayes.grading.decoration import undecorated
-from symbayes.notation.vocabulary import GREEK
+from symbayes.syntax.vocabulary import GREEK
 
 _LINKING = (
     "so|thus|hence|therefore|then|now|and|also|but|next|finally|first|we|get|have|obtain|find|it|follows|that|this|which"

@@ -5,11 +5,11 @@ from itertools import permutations
 
 from sympy import Expr, cancel
 
+from symbayes.algebra.bridge import to_sympy
 from symbayes.algebra.factoring import is_zero
-from symbayes.notation.bridge import to_sympy
-from symbayes.notation.printing import plain
-from symbayes.notation.tree import ONE, ZERO, Add, Logic, Name, Node, Operator, Over, Rel, Span
-from symbayes.notation.walk import names, outermost, rewrite, substitute, walk, without_aliases
+from symbayes.syntax.printing import plain
+from symbayes.syntax.tree import ONE, ZERO, Add, IndexRange, Logic, Name, Node, Operator, Reduction, Rel
+from symbayes.syntax.walk import names, outermost, rewrite, substitute, walk, without_aliases
 
 
 def proves(claim: Node, links: Sequence[Rel]) -> bool:
@@ -83,7 +83,7 @@ def _numerator(link: Rel) -> Expr:
 
 
 def _quantities(*roots: Node) -> set[Expr]:
-    return {form(each) for root in roots for each in outermost(root, (Operator, Over, Name))}
+    return {form(each) for root in roots for each in outermost(root, (Operator, Reduction, Name))}
 
 
 def form(term: Node) -> Expr:
@@ -96,10 +96,10 @@ def form(term: Node) -> Expr:
                 return Operator(name, inside, _conjuncts(given))
             case Logic("and" | "or" as op, args):
                 return Logic(op, tuple(sorted(args, key=plain)))
-            case Over(op, body, Span(index, low, high)) if index != "i" and "i" not in names(body):
-                return ordered(Over(op, substitute(body, {Name(index): Name("i")}), Span("i", low, high)))
-            case Over("mean", body, Span(_, low, high) as span):
-                return Over("sum", body, span) / (high - low + 1)
+            case Reduction(op, body, IndexRange(index, low, high)) if index != "i" and "i" not in names(body):
+                return ordered(Reduction(op, substitute(body, {Name(index): Name("i")}), IndexRange("i", low, high)))
+            case Reduction("mean", body, IndexRange(_, low, high) as span):
+                return Reduction("sum", body, span) / (high - low + 1)
         return part
 
     return to_sympy(rewrite(without_aliases(term), ordered))

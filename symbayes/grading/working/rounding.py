@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Collection, Iterable
 
-from symbayes.notation.evaluation.comparing import last_place
-from symbayes.notation.tree import Node, Num, Rel, add, call, node, relation
-from symbayes.notation.walk import substitute, walk
-from symbayes.steps.audit import Finding
+from symbayes.syntax.evaluation.comparing import last_place
+from symbayes.syntax.tree import Node, Num, Rel, add, call, node, relation
+from symbayes.syntax.walk import substitute, walk
+from symbayes.verify import Finding
 
 _GROSS = 10  # times the error that rounding can explain
 _FINE = 100  # a number of this many last places has three digits: too many to hide a slip

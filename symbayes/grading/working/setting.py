@@ -8,13 +8,13 @@ from symbayes.grading.working.estimates import AtEstimate
 from symbayes.grading.working.glossary import Glossary
 from symbayes.grading.working.labels import with_meanings
 from symbayes.grading.working.rounding import with_rounded_inputs
-from symbayes.notation.evaluation import as_node
-from symbayes.notation.relations import closed
-from symbayes.notation.tree import Logic, Name, Node, Num, Rel, call, equal
-from symbayes.notation.walk import is_hat, mentions, without_aliases, without_hats
-from symbayes.steps.audit import Finding, check
-from symbayes.steps.audit.meanings import explained
-from symbayes.worlds.choice import Worlds, worlds_of
+from symbayes.syntax.evaluation import as_node
+from symbayes.syntax.relations import closed
+from symbayes.syntax.tree import Logic, Name, Node, Num, Rel, call, equal
+from symbayes.syntax.walk import is_hat, mentions, without_aliases, without_hats
+from symbayes.verify import Finding, check
+from symbayes.verify.choice import Worlds, worlds_of
+from symbayes.verify.meanings import explained
 
 
 class Setting:

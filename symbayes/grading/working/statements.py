@@ -8,7 +8,7 @@ from symbayes.errors import SymbayesError
 from symbayes.grading.answers.key import Key
 from symbayes.grading.working.glossary import Glossary
 from symbayes.grading.working.lines import Line
-from symbayes.notation.tree import Logic, Name, Node, Rel
+from symbayes.syntax.tree import Logic, Name, Node, Rel
 
 _LET = re.compile(r"(?i:let|define|write|put|where) ")
 _WHERE = re.compile(r"(?<=.),? (?:where|with) ")

@@ -1,12 +1,12 @@
 """Why a line is wrong, in a sentence that does not give the right one away."""
 
-from symbayes.language.problem import Problem
-from symbayes.notation.evaluation import rounds_to
-from symbayes.notation.evaluation.comparing import written
-from symbayes.notation.printing import unicode
-from symbayes.notation.tree import CONST, Alias, ArgMax, Call, Derivative, Name, Node, Rel
-from symbayes.notation.walk import names, walk
-from symbayes.steps.audit import Finding
+from symbayes.model.problem import Problem
+from symbayes.syntax.evaluation import rounds_to
+from symbayes.syntax.evaluation.comparing import written
+from symbayes.syntax.printing import unicode
+from symbayes.syntax.tree import CONST, Alias, ArgMax, Call, Derivative, Name, Node, Rel
+from symbayes.syntax.walk import names, walk
+from symbayes.verify import Finding
 
 _QUANTITIES = {"L": "the likelihood", "l": "the log-likelihood", "ell": "the log-likelihood"}
 

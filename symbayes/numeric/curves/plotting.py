@@ -5,16 +5,16 @@ from fractions import Fraction
 
 import numpy as np
 
+from symbayes.derivation.result import Result, Solution, Status
+from symbayes.derivation.step import Chart, Curve, Step
 from symbayes.errors import LimitError, SymbayesError
-from symbayes.language.problem import Plot, Problem
-from symbayes.notation.decimals import decimal
-from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import Call, Node
-from symbayes.notation.walk import literal, without_aliases
+from symbayes.model.problem import Plot, Problem
 from symbayes.numeric.curves.shapes import Array, Interval, Shape
 from symbayes.numeric.curves.slices import Slice
-from symbayes.steps.result import Result, Solution, Status
-from symbayes.steps.step import Chart, Curve, Step
+from symbayes.syntax.decimals import decimal
+from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.tree import Call, Node
+from symbayes.syntax.walk import literal, without_aliases
 
 _POINTS = 201
 _MOST_STEMS = 61  # more whole numbers than this are joined by a line

@@ -6,13 +6,13 @@ from fractions import Fraction
 import numpy as np
 
 from symbayes.errors import SymbayesError
-from symbayes.language.model import Model, joint_density
-from symbayes.language.problem import Problem
-from symbayes.notation.printing import plain
-from symbayes.notation.tree import Call, Group, Indexed, Node, Pow, Rel, call, multiply
-from symbayes.notation.walk import mentions, names, walk
+from symbayes.model.model import Model, joint_density
+from symbayes.model.problem import Problem
 from symbayes.numeric.curves.shapes import Array, Interval, Shape
 from symbayes.numeric.grid import on_grid
+from symbayes.syntax.printing import plain
+from symbayes.syntax.tree import Call, Group, Indexed, Node, Pow, Rel, call, multiply
+from symbayes.syntax.walk import mentions, names, walk
 
 
 class Slice:

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 
-from symbayes.language.letters import unused
-from symbayes.notation.chances import Events, chance, conjuncts, operators
-from symbayes.notation.prose import say
-from symbayes.notation.tree import (
+from symbayes.model.letters import unused
+from symbayes.probability.credal.exact import written
+from symbayes.probability.working import combining, equations, integrals
+from symbayes.probability.working.rule import Knowledge, Rule
+from symbayes.syntax.chances import Events, chance, conjuncts, operators
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import (
     ONE,
     TWO,
     Add,
@@ -15,17 +18,14 @@ from symbayes.notation.tree import (
     Neg,
     Node,
     Operator,
-    Over,
     Pow,
+    Reduction,
     Values,
     add,
     equal,
     multiply,
 )
-from symbayes.notation.walk import names, substitute
-from symbayes.probability.working import combining, equations, integrals
-from symbayes.probability.working.rule import Knowledge, Rule
-from symbayes.worlds.stated.exact import written
+from symbayes.syntax.walk import names, substitute
 
 Term = tuple[Node, Node]  # a constant, and what it multiplies
 _MOST_VALUES = 24
@@ -98,7 +98,7 @@ def _by_definition(knowledge: Knowledge, formula: Node, given: Events) -> Iterat
     body = Mul((substitute(formula, {variable: letter}), chance([equal(variable, letter)], given)))
     is_numeric = not space.is_event(variable) and not any(isinstance(each, str) for each in values)
     is_total = None not in knowledge.model.outcomes.variable(space.expanded(formula)).values
-    symbols = (Over("sum", body, Values(letter.id, variable)),) if is_numeric and is_total else None
+    symbols = (Reduction("sum", body, Values(letter.id, variable)),) if is_numeric and is_total else None
     yield Rule(
         say("The definition of expectation."),
         add(terms),

@@ -10,22 +10,22 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import chain, groupby
 
+from symbayes.algebra.arranging import from_sympy
+from symbayes.algebra.bridge import to_sympy
 from symbayes.algebra.integrals import Diverges, Unworkable
-from symbayes.notation.arranging import from_sympy
-from symbayes.notation.bridge import to_sympy
-from symbayes.notation.chances import operators
-from symbayes.notation.evaluation import Undefined
-from symbayes.notation.prose import say
-from symbayes.notation.tree import Alias, Node, Operator, Rel, Text
-from symbayes.notation.walk import substitute, walk
+from symbayes.derivation.step import Step, Table
+from symbayes.probability.credal.exact import Quantity, exact, exact_with, lowest_terms, reduced
+from symbayes.probability.credal.model import Model
 from symbayes.probability.numerals import Numerals, is_decimal
 from symbayes.probability.working import equations
 from symbayes.probability.working.averages import average_rules
 from symbayes.probability.working.chances import chance_rules
 from symbayes.probability.working.rule import Knowledge, Rule
-from symbayes.steps.step import Step, Table
-from symbayes.worlds.stated.exact import Quantity, exact, exact_with, lowest_terms, reduced
-from symbayes.worlds.stated.model import Model
+from symbayes.syntax.chances import operators
+from symbayes.syntax.evaluation import Undefined
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import Alias, Node, Operator, Rel, Text
+from symbayes.syntax.walk import substitute, walk
 
 _DEEPEST = 7
 _PATIENCE = 300  # rules tried for one quantity

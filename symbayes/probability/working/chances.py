@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import combinations
 
-from symbayes.notation.chances import Events, both, chance, conjuncts, negated, operators
-from symbayes.notation.prose import listed, say
-from symbayes.notation.tree import ONE, ZERO, Div, Logic, Mul, Name, Node, Operator, add, node
-from symbayes.notation.walk import substitute
+from symbayes.probability.credal.exact import exact
 from symbayes.probability.working import combining, integrals, tables
 from symbayes.probability.working.rule import Knowledge, Rule
-from symbayes.worlds.stated.exact import exact
+from symbayes.syntax.chances import Events, both, chance, conjuncts, negated, operators
+from symbayes.syntax.prose import listed, say
+from symbayes.syntax.tree import ONE, ZERO, Div, Logic, Mul, Name, Node, Operator, add, node
+from symbayes.syntax.walk import substitute
 
 _MOST_OUTCOMES = 1300  # that are looked through
 _MOST_TERMS = 8

@@ -5,12 +5,12 @@ from itertools import combinations
 
 import sympy
 
-from symbayes.notation.chances import Events, both, chance, operators
-from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import OMEGA, ONE, Mul, Name, Node, Operator, add, equal
-from symbayes.notation.walk import substitute
+from symbayes.probability.credal.exact import Values, exact, reduced, written
 from symbayes.probability.working.rule import Knowledge, Rule
-from symbayes.worlds.stated.exact import Values, exact, reduced, written
+from symbayes.syntax.chances import Events, both, chance, operators
+from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.tree import OMEGA, ONE, Mul, Name, Node, Operator, add, equal
+from symbayes.syntax.walk import substitute
 
 Piece = tuple[Node, Node]  # an event, and its probability in stated ones
 _MOST_OUTCOMES = 256

@@ -6,18 +6,18 @@ from fractions import Fraction
 import sympy
 
 from symbayes.algebra.integrals import Unworkable
-from symbayes.language.problem import Structure
-from symbayes.notation.chances import both, operators
-from symbayes.notation.evaluation import Undefined
-from symbayes.notation.prose import listed, say
-from symbayes.notation.tree import ZERO, Alias, Name, Node, Operator, Rel, equal
-from symbayes.notation.walk import walk
+from symbayes.derivation.step import Step, Table
+from symbayes.model.problem import Structure
+from symbayes.probability.credal.exact import reduced, written
+from symbayes.probability.credal.space import stated
 from symbayes.probability.findings import is_known
 from symbayes.probability.working.chances import chance_rules
 from symbayes.probability.working.rule import Knowledge, Rule
-from symbayes.steps.step import Step, Table
-from symbayes.worlds.stated.exact import reduced, written
-from symbayes.worlds.stated.space import stated
+from symbayes.syntax.chances import both, operators
+from symbayes.syntax.evaluation import Undefined
+from symbayes.syntax.prose import listed, say
+from symbayes.syntax.tree import ZERO, Alias, Name, Node, Operator, Rel, equal
+from symbayes.syntax.walk import walk
 
 _MOST_UNKNOWNS = 16
 _LONGEST = 200  # nodes in an equation that is shown

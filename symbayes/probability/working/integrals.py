@@ -5,15 +5,15 @@ from collections.abc import Iterator
 import sympy
 
 from symbayes.algebra.signs import sign
-from symbayes.families.law import Law
-from symbayes.families.moments import range_of, written_out
-from symbayes.notation.chances import Events, both, conjuncts
-from symbayes.notation.prose import listed, say
-from symbayes.notation.tree import Choice, Name, Node, Operator, Rel
-from symbayes.notation.walk import substitute, walk
+from symbayes.distributions.integration import range_of, written_out
+from symbayes.model.families.law import Law
+from symbayes.probability.credal.exact import expression, written
 from symbayes.probability.working.rule import Knowledge, Rule
 from symbayes.probability.working.tables import assignment, total_probability
-from symbayes.worlds.stated.exact import expression, written
+from symbayes.syntax.chances import Events, both, conjuncts
+from symbayes.syntax.prose import listed, say
+from symbayes.syntax.tree import Choice, Name, Node, Operator, Rel
+from symbayes.syntax.walk import substitute, walk
 
 
 def _own_law(knowledge: Knowledge, formulas: Events, given: Events) -> Law | None:

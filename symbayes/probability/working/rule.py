@@ -6,16 +6,16 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from symbayes.algebra.integrals import Diverges, Unworkable
-from symbayes.notation.chances import conjuncts
-from symbayes.notation.evaluation import Undefined
-from symbayes.notation.prose import Prose
-from symbayes.notation.tree import Node, Operator
+from symbayes.derivation.step import Step
+from symbayes.probability.credal.exact import Quantity
+from symbayes.probability.credal.model import Model
+from symbayes.probability.credal.space import stated
 from symbayes.probability.findings import is_known
 from symbayes.probability.numerals import Numerals
-from symbayes.steps.step import Step
-from symbayes.worlds.stated.exact import Quantity
-from symbayes.worlds.stated.model import Model
-from symbayes.worlds.stated.space import stated
+from symbayes.syntax.chances import conjuncts
+from symbayes.syntax.evaluation import Undefined
+from symbayes.syntax.prose import Prose
+from symbayes.syntax.tree import Node, Operator
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from symbayes.algebra.elimination import Stage, Variable
-from symbayes.notation.chances import Events, chance
-from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import ZERO, Div, Group, Mul, Name, Node, add, multiply
+from symbayes.derivation.step import Step
+from symbayes.probability.credal.exact import NEVER, bound, written
+from symbayes.probability.credal.tables import Key, own_row
 from symbayes.probability.working.rule import Knowledge, Rule
-from symbayes.steps.step import Step
-from symbayes.worlds.stated.exact import NEVER, bound, written
-from symbayes.worlds.stated.tables import Key, own_row
+from symbayes.syntax.chances import Events, chance
+from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.tree import ZERO, Div, Group, Mul, Name, Node, add, multiply
 
 _MOST_TERMS = 12  # in a sum over one variable
 _MOST_FACTORS = 32  # in a sum over several

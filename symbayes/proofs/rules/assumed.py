@@ -1,9 +1,9 @@
 """Putting in what is assumed."""
 
-from symbayes.notation.prose import say
-from symbayes.notation.tree import ONE, ZERO, Group, Node, Pow, relation
 from symbayes.proofs.rules.rule import Rewrite, rule
 from symbayes.proofs.setting import Setting
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import ONE, ZERO, Group, Node, Pow, relation
 
 _BITS = (Group("{}", (ZERO, ONE)), Group("{}", (ONE, ZERO)))
 

@@ -2,15 +2,28 @@
 
 from collections.abc import Sequence
 
-from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import ONE, Call, Mul, Name, Node, Operator, Over, Span, Values, add, equal, multiply
-from symbayes.notation.walk import mentions, names, substitute, walk
+from symbayes.derivation.step import Step
 from symbayes.proofs.logic import all_of, negated, simple_events
 from symbayes.proofs.rules.events import chance, events_given
 from symbayes.proofs.rules.rule import Rewrite, rule
 from symbayes.proofs.setting import Setting
 from symbayes.proofs.terms import conjuncts, key
-from symbayes.steps.step import Step
+from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.tree import (
+    ONE,
+    Call,
+    IndexRange,
+    Mul,
+    Name,
+    Node,
+    Operator,
+    Reduction,
+    Values,
+    add,
+    equal,
+    multiply,
+)
+from symbayes.syntax.walk import mentions, names, substitute, walk
 
 
 @rule("P pdf", "By the definition of conditional probability")
@@ -70,7 +83,7 @@ def split(site: Operator, setting: Setting) -> Rewrite | None:
     for each in setting.independences if site.name == "P" and not site.given else ():
         if len(condition := each.structure.given) == 1 and setting.cast.is_event(condition[0]):
             both = (condition[0], negated(condition[0]))
-            several = len(parts) > 1 or any(isinstance(part, Over) for part in parts)
+            several = len(parts) > 1 or any(isinstance(part, Reduction) for part in parts)
             if (
                 several
                 and each.separates(parts, (), condition, setting.differ)
@@ -93,17 +106,17 @@ def split(site: Operator, setting: Setting) -> Rewrite | None:
 def hypotheses(site: Operator, setting: Setting) -> Rewrite | None:
     """Over the cases of a sum in the claim, where fixing the case makes the events independent."""
     parts = conjuncts(site.args)
-    for span in dict.fromkeys(each.span for each in setting.written if isinstance(each, Over) and not site.given):
+    for span in dict.fromkeys(each.span for each in setting.written if isinstance(each, Reduction) and not site.given):
         op = "sum" if site.name == "P" else "integral"
-        case, why = covering_case(Over(op, site, span), setting)
+        case, why = covering_case(Reduction(op, site, span), setting)
         if case is None or mentions(site, [span.index]):
             continue
         own = setting.cast.depends(case)
         tangled = any(setting.cast.depends(part) > own for part in parts)
-        several = (len(parts) > 1 or isinstance(parts[0], Over)) and not mentions(site, names(*own))
+        several = (len(parts) > 1 or isinstance(parts[0], Reduction)) and not mentions(site, names(*own))
         causes = (each for each in setting.independences if each.structure.given)
         if tangled or (several and any(each.separates(parts, (), (case,), setting.differ) for each in causes)):
-            return Rewrite(Over(op, restricted(site, case), span), why)
+            return Rewrite(Reduction(op, restricted(site, case), span), why)
     return None
 
 
@@ -112,7 +125,7 @@ def hypotheses(site: Operator, setting: Setting) -> Rewrite | None:
     "Add up over exclusive cases that cover everything",
     "Split into exclusive cases that cover everything, and add",
 )
-def marginal(site: Over, setting: Setting) -> Rewrite | None:
+def marginal(site: Reduction, setting: Setting) -> Rewrite | None:
     body, index = site.body, site.span.index
     if not isinstance(body, Operator) or mentions(all_of(body.given), [index]):
         return None
@@ -124,7 +137,7 @@ def marginal(site: Over, setting: Setting) -> Rewrite | None:
     whole = chance(rest, body) if rest else ONE
     if site.op == "integral":
         return Rewrite(whole, say("a density gives probabilities by integration, and {}", why))
-    union = Operator("P", (Over("any", all_of(parts), site.span),), body.given)
+    union = Operator("P", (Reduction("any", all_of(parts), site.span),), body.given)
     steps = (
         Step(say("Probabilities of exclusive events add (an axiom)."), equal(site, union)),
         Step(say("The union is {}, as {}.", all_of(rest) if rest else "the certain event", why), equal(union, whole)),
@@ -132,7 +145,7 @@ def marginal(site: Over, setting: Setting) -> Rewrite | None:
     return Rewrite(whole, why, steps)
 
 
-def covering_case(site: Over, setting: Setting) -> tuple[Node | None, Prose]:
+def covering_case(site: Reduction, setting: Setting) -> tuple[Node | None, Prose]:
     """The event that the index picks out, if exactly one of these events happens."""
     index = Name(site.span.index)
     if isinstance(site.span, Values) and setting.suits(site.op, site.span.variable):
@@ -140,7 +153,7 @@ def covering_case(site: Over, setting: Setting) -> tuple[Node | None, Prose]:
     for structure in setting.outcomes.exclusive:
         union = setting.outcomes.union_of(structure)
         covers = structure.kind == "partition" and site.op == "sum"
-        if covers and isinstance(union, Over) and site.span == Span(index.id, *union.span.children()):
+        if covers and isinstance(union, Reduction) and site.span == IndexRange(index.id, *union.span.children()):
             case = substitute(union.body, {Name(union.span.index): index})
             return case, say("exactly one of the {} happens", case)
     return None, ()

@@ -1,13 +1,13 @@
 """Events that compare a variable with a level."""
 
-from symbayes.notation import chances
-from symbayes.notation.tree import Call, Logic, Node, Operator, Over, Rel, equal, relation
-from symbayes.notation.walk import mentions
 from symbayes.proofs.logic import all_of, negated, simple_events, threshold
 from symbayes.proofs.rules.events import chance
 from symbayes.proofs.rules.rule import kind_of, rule
 from symbayes.proofs.setting import Setting
 from symbayes.proofs.terms import conjuncts, key
+from symbayes.syntax import chances
+from symbayes.syntax.tree import Call, Logic, Node, Operator, Reduction, Rel, equal, relation
+from symbayes.syntax.walk import mentions
 
 
 @rule("P", "The same event, written another way")
@@ -34,12 +34,12 @@ def extremes(site: Operator, setting: Setting) -> Node | None:
         if not (isinstance(event, Rel) and event.ops[0] in ("<", "<=", ">", ">=")):
             return event
         whole, level = event.terms
-        if isinstance(whole, Call | Over) and kind_of(whole) in ("min", "max"):
+        if isinstance(whole, Call | Reduction) and kind_of(whole) in ("min", "max"):
             every = (kind_of(whole) == "max") == ("<" in event.ops[0])
             if isinstance(whole, Call):
                 return Logic("and" if every else "or", tuple(Rel((each, level), event.ops) for each in whole.args))
             if not mentions(level, [whole.span.index]):
-                return Over("all" if every else "any", Rel((whole.body, level), event.ops), whole.span)
+                return Reduction("all" if every else "any", Rel((whole.body, level), event.ops), whole.span)
         return event
 
     parts = conjuncts(site.args)

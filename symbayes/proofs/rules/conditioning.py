@@ -2,31 +2,31 @@
 
 from collections.abc import Iterator, Sequence
 
-from symbayes.notation import chances
-from symbayes.notation.prose import listed, say
-from symbayes.notation.tree import (
-    ONE,
-    Call,
-    Indexed,
-    Logic,
-    Mul,
-    Name,
-    Node,
-    Operator,
-    Over,
-    Rel,
-    Span,
-    add,
-    equal,
-    multiply,
-)
-from symbayes.notation.walk import literal, mentions, walk
 from symbayes.proofs.logic import all_of, any_of, threshold
 from symbayes.proofs.rules.cases import conditioned_pairs, covering_case, merged_into, restricted
 from symbayes.proofs.rules.moments import at_value, like
 from symbayes.proofs.rules.rule import Rewrite, rule
 from symbayes.proofs.setting import Setting
 from symbayes.proofs.terms import Term, conjuncts, key, product, single_term
+from symbayes.syntax import chances
+from symbayes.syntax.prose import listed, say
+from symbayes.syntax.tree import (
+    ONE,
+    Call,
+    Indexed,
+    IndexRange,
+    Logic,
+    Mul,
+    Name,
+    Node,
+    Operator,
+    Reduction,
+    Rel,
+    add,
+    equal,
+    multiply,
+)
+from symbayes.syntax.walk import literal, mentions, walk
 
 
 def is_known(node: Node, given: Sequence[Node], setting: Setting) -> bool:
@@ -35,7 +35,7 @@ def is_known(node: Node, given: Sequence[Node], setting: Setting) -> bool:
         return True
     if isinstance(node, Operator):
         return all(is_known(each, given, setting) for each in setting.event_parts(node.given)[1])
-    if isinstance(node, Over):
+    if isinstance(node, Reduction):
         return setting.cast.depends(node) <= set(given)
     return not isinstance(node, Name | Indexed) and all(is_known(each, given, setting) for each in node.children())
 
@@ -101,7 +101,7 @@ def _conditional_factors(site: Operator, setting: Setting) -> list[tuple[Operato
 @rule("E", "By the tower rule")
 def tower(site: Operator, setting: Setting) -> Rewrite | None:
     for inner, rest in _conditional_factors(site, setting):
-        if any(isinstance(part, Span) and setting.is_random(part) for part in walk(inner)):
+        if any(isinstance(part, IndexRange) and setting.is_random(part) for part in walk(inner)):
             continue
         alone = not any(other.given == inner.given for other, _ in _conditional_factors(like(site, "E", rest), setting))
         if alone and is_known(rest, inner.given, setting):
@@ -130,7 +130,11 @@ def condition_first(site: Operator, setting: Setting) -> Rewrite | None:
 
 @rule("E Var", "Condition on the number of terms, by the tower rule or the law of total variance")
 def random_length(site: Operator, setting: Setting) -> Node | None:
-    lengths = [part.span.high for part in walk(site.args[0]) if isinstance(part, Over) and isinstance(part.span, Span)]
+    lengths = [
+        part.span.high
+        for part in walk(site.args[0])
+        if isinstance(part, Reduction) and isinstance(part.span, IndexRange)
+    ]
     counts = tuple(dict.fromkeys(each for each in lengths if isinstance(each, Name) and setting.is_random(each)))
     if not counts or site.given or is_known(site.args[0], counts, setting):
         return None
@@ -205,7 +209,7 @@ def indicator_products(site: Node, setting: Setting) -> Node | None:
 
 
 @rule("sum", "By linearity of expectation, as the indicators add up to 1")
-def total_expectation(site: Over, setting: Setting) -> Rewrite | None:
+def total_expectation(site: Reduction, setting: Setting) -> Rewrite | None:
     body, (case, why) = site.body, covering_case(site, setting)
     if not (isinstance(body, Operator) and body.name == "E" and case):
         return None

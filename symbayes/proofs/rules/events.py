@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from itertools import combinations
 
-from symbayes.notation.prose import Prose, listed, say
-from symbayes.notation.tree import OMEGA, ONE, ZERO, Add, Indexed, Logic, Name, Node, Operator, Over, add, equal
-from symbayes.notation.walk import mentions
 from symbayes.proofs.logic import all_of, any_of, negated
 from symbayes.proofs.rules.rule import Rewrite, rule
 from symbayes.proofs.setting import Setting
 from symbayes.proofs.terms import conjuncts, key
+from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.tree import OMEGA, ONE, ZERO, Add, Indexed, Logic, Name, Node, Operator, Reduction, add, equal
+from symbayes.syntax.walk import mentions
 
 
 def chance(events: Sequence[Node], like: Operator) -> Operator:
@@ -116,10 +116,10 @@ def respelt(site: Operator, setting: Setting) -> Node | None:
 def de_morgan(site: Operator, setting: Setting) -> Node | None:
     def turned(event: Node) -> Node:
         match event:
-            case Over("any", body, span):
-                return negated(Over("all", negated(body), span))
-            case Logic("not", (Over("any", body, span),)):
-                return Over("all", negated(body), span)
+            case Reduction("any", body, span):
+                return negated(Reduction("all", negated(body), span))
+            case Logic("not", (Reduction("any", body, span),)):
+                return Reduction("all", negated(body), span)
             case Logic("not", (Logic("or", cases),)):
                 return all_of(map(negated, cases))
         return event
@@ -137,20 +137,22 @@ def additivity(site: Operator, setting: Setting) -> Rewrite | None:
             add(chance((*rest, case), site) for case in union.args), say("{} are exclusive", listed(union.args))
         )
     for part in rest if not union else ():
-        if isinstance(part, Over) and part.op == "any" and (member := _exclusive_family(part, setting)):
+        if isinstance(part, Reduction) and part.op == "any" and (member := _exclusive_family(part, setting)):
             others = [each for each in rest if each != part]
             if not mentions(all_of((*others, *site.given)), [part.span.index]):
-                total = Over("sum", chance((*others, part.body), site), part.span)
+                total = Reduction("sum", chance((*others, part.body), site), part.span)
                 return Rewrite(total, say("the {} are exclusive", member))
     return None
 
 
-def _exclusive_family(over: Over, setting: Setting) -> Node | None:
+def _exclusive_family(over: Reduction, setting: Setting) -> Node | None:
     own = [
         each for each in conjuncts((over.body,)) if isinstance(each, Indexed) and each.index == Name(over.span.index)
     ]
     families = [
-        union.body for each in setting.outcomes.exclusive if isinstance(union := setting.outcomes.union_of(each), Over)
+        union.body
+        for each in setting.outcomes.exclusive
+        if isinstance(union := setting.outcomes.union_of(each), Reduction)
     ]
     return next((each for each in own if any(isinstance(f, Indexed) and f.base == each.base for f in families)), None)
 

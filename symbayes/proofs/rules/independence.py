@@ -3,24 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from symbayes.notation.prose import say
-from symbayes.notation.tree import (
-    ONE,
-    ZERO,
-    Call,
-    Div,
-    Indexed,
-    Mul,
-    Name,
-    Node,
-    Operator,
-    Over,
-    Pow,
-    Span,
-    add,
-    multiply,
-)
-from symbayes.notation.walk import literal, mentions, names, substitute, walk
+from symbayes.proofs.finder.cast import EVERY
 from symbayes.proofs.independence import Apart
 from symbayes.proofs.logic import all_of
 from symbayes.proofs.rules.events import chance
@@ -28,7 +11,24 @@ from symbayes.proofs.rules.rule import Rewrite, rule
 from symbayes.proofs.rules.sums import as_sum
 from symbayes.proofs.setting import Setting
 from symbayes.proofs.terms import Test, conjuncts, linear_terms, product
-from symbayes.worlds.assumed.cast import EVERY
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import (
+    ONE,
+    ZERO,
+    Call,
+    Div,
+    Indexed,
+    IndexRange,
+    Mul,
+    Name,
+    Node,
+    Operator,
+    Pow,
+    Reduction,
+    add,
+    multiply,
+)
+from symbayes.syntax.walk import literal, mentions, names, substitute, walk
 
 
 def _factorised(site: Operator, setting: Setting, by_definition: bool) -> Rewrite | None:
@@ -36,9 +36,9 @@ def _factorised(site: Operator, setting: Setting, by_definition: bool) -> Rewrit
     groups, reason = setting.independences.groups(parts, site.given)
     found: Node = multiply(chance(group, site) for group in groups)
     match parts:
-        case (Over("all") as every,) if not mentions(all_of(site.given), [every.span.index]):
+        case (Reduction("all") as every,) if not mentions(all_of(site.given), [every.span.index]):
             reason = setting.independences.of_terms(every, site.given, mutually=True)
-            parts, found = (every.body,), Over("prod", chance((every.body,), site), every.span)
+            parts, found = (every.body,), Reduction("prod", chance((every.body,), site), every.span)
     if not reason:
         return None
     plain = all(reason.is_member(part) or setting.cast.events.isdisjoint(names(part)) for part in parts)
@@ -135,13 +135,15 @@ def long_product(site: Operator, setting: Setting) -> Rewrite | None:
     match whole:
         case Call("exp", (inside,)) if len(terms := linear_terms(inside, setting.is_random)) == 1:
             scale, total = terms[0]
-            if isinstance(total, Over) and total.op == "sum" and not mentions(scale, [total.span.index]):
-                whole = Over("prod", Call("exp", (scale * total.body,)), total.span)
-    if not (isinstance(whole, Over) and whole.op == "prod") or mentions(all_of(site.given), [whole.span.index]):
+            if isinstance(total, Reduction) and total.op == "sum" and not mentions(scale, [total.span.index]):
+                whole = Reduction("prod", Call("exp", (scale * total.body,)), total.span)
+    if not (isinstance(whole, Reduction) and whole.op == "prod") or mentions(all_of(site.given), [whole.span.index]):
         return None
     reason = setting.independences.of_terms(whole, site.given, mutually=True)
     return (
-        Rewrite(Over("prod", Operator("E", (whole.body,), site.given), whole.span), reason.words()) if reason else None
+        Rewrite(Reduction("prod", Operator("E", (whole.body,), site.given), whole.span), reason.words())
+        if reason
+        else None
     )
 
 
@@ -177,12 +179,12 @@ def uncorrelated(site: Operator, setting: Setting) -> Rewrite | None:
 @rule("Var", "Variances of independent terms add, and constant factors come out squared")
 def variances_add(site: Operator, setting: Setting) -> Rewrite | None:
     terms = [(scale, core) for scale, core in linear_terms(site.args[0], setting.is_random) if core != ONE]
-    if len(terms) == 1 and isinstance(total := terms[0][1], Over) and total.op in ("sum", "mean"):
+    if len(terms) == 1 and isinstance(total := terms[0][1], Reduction) and total.op in ("sum", "mean"):
         reason = setting.independences.of_terms(total, site.given, mutually=False)
         if not reason or mentions(all_of(site.given), [total.span.index]):
             return None
         scale, summed = as_sum(total)
-        each = Over("sum", Operator("Var", (total.body,), site.given), summed.span)
+        each = Reduction("sum", Operator("Var", (total.body,), site.given), summed.span)
         return Rewrite(product((terms[0][0] * scale) ** 2, each), reason.words())
     cores: Sequence[Node] = [core for _, core in terms]
     groups, reason = setting.independences.groups(cores, site.given)
@@ -194,7 +196,7 @@ def variances_add(site: Operator, setting: Setting) -> Rewrite | None:
 
 
 @rule("sum", "Set apart the terms whose two indices are equal")
-def diagonal(site: Over, setting: Setting) -> Rewrite | None:
+def diagonal(site: Reduction, setting: Setting) -> Rewrite | None:
     """In a sum over j of something in X[i] and X[j], where the terms with j other than i are simpler."""
     own = Name(site.span.index)
     for operator in (part for part in walk(site.body) if isinstance(part, Operator) and part.name in ("E", "Cov")):
@@ -203,8 +205,8 @@ def diagonal(site: Over, setting: Setting) -> Rewrite | None:
         if len(others) != 1 or not any(each.index == own for each in elements) or EVERY in others:
             continue
         (other,) = others
-        whole = all(Span(own.id, *setting.cast.samples[each.base].children()) == site.span for each in elements)
-        if not whole or mentions(other, [own.id]) or any(isinstance(part, Over) for part in walk(site.body)):
+        whole = all(IndexRange(own.id, *setting.cast.samples[each.base].children()) == site.span for each in elements)
+        if not whole or mentions(other, [own.id]) or any(isinstance(part, Reduction) for part in walk(site.body)):
             continue
         known = setting.known.about(operator, partial(setting.differ, apart=(own, other)))
         ways = (covariance_of_independent,) if operator.name == "Cov" else (mean_of_product, _through_cause)
@@ -213,6 +215,6 @@ def diagonal(site: Over, setting: Setting) -> Rewrite | None:
         if found:
             off = product(substitute(site.body, {operator: found.node}))
             on = substitute(site.body, {own: other})
-            rest = Over("sum", off, site.span) - substitute(off, {own: other}) if off != ZERO else ZERO
+            rest = Reduction("sum", off, site.span) - substitute(off, {own: other}) if off != ZERO else ZERO
             return Rewrite(on + rest, say("for the others, {}", found.because))
     return None

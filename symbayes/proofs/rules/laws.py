@@ -2,15 +2,14 @@
 
 from dataclasses import replace
 
+from symbayes.algebra.arranging import NotExpressible
+from symbayes.algebra.bridge import Expr
 from symbayes.algebra.expectations import Expectations
 from symbayes.algebra.integrals import Diverges, Unworkable, tidy
-from symbayes.families.law import Law
-from symbayes.families.moments import expectation, probability
-from symbayes.notation.arranging import NotExpressible
-from symbayes.notation.bridge import Expr
-from symbayes.notation.prose import say
-from symbayes.notation.tree import ONE, Indexed, Logic, Name, Node, Operator, Over, Rel, equal
-from symbayes.notation.walk import has_operator, mentions, names, substitute, walk, without_aliases
+from symbayes.derivation.step import Step
+from symbayes.distributions.integration import expectation, probability
+from symbayes.model.families.law import Law
+from symbayes.proofs.finder.cast import EVERY
 from symbayes.proofs.independence import Independence
 from symbayes.proofs.logic import all_of
 from symbayes.proofs.rules.moments import like
@@ -18,8 +17,9 @@ from symbayes.proofs.rules.rule import Rewrite, kind_of, rule
 from symbayes.proofs.rules.sums import multiplied_out
 from symbayes.proofs.setting import Setting
 from symbayes.proofs.terms import key, linear_terms, polynomial
-from symbayes.steps.step import Step
-from symbayes.worlds.assumed.cast import EVERY
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import ONE, Indexed, Logic, Name, Node, Operator, Reduction, Rel, equal
+from symbayes.syntax.walk import has_operator, mentions, names, substitute, walk, without_aliases
 
 
 def _outermost(site: Operator, setting: Setting) -> tuple[Node, Law] | None:
@@ -99,7 +99,7 @@ def identically_distributed(site: Operator, setting: Setting) -> Node | None:
     varies = (
         mentions(law.written, [law.span.index])
         or element.index == EVERY
-        or any(isinstance(each, Over) for each in walk(site))
+        or any(isinstance(each, Reduction) for each in walk(site))
     )
     return None if varies or first == element else substitute(site, {element: first})
 
@@ -139,7 +139,7 @@ def sample_moments(site: Operator, setting: Setting) -> Rewrite | None:
 def of_statistic(site: Operator, setting: Setting) -> Rewrite | None:
     """What multiplying out cannot reach, such as E[max(x)] or E[1/mean(x)], is asked as a question about the sample."""
     cast, inside = setting.cast, all_of(site.args)
-    statistics = [part for part in walk(inside) if isinstance(part, Over) and setting.is_random(part)]
+    statistics = [part for part in walk(inside) if isinstance(part, Reduction) and setting.is_random(part)]
     if not (setting.ask and statistics) or site.given or has_operator(inside) or cast.counts:
         return None
     is_core = linear_terms(inside, setting.is_random) == [(ONE, inside)]
@@ -172,7 +172,7 @@ def _is_polynomial(core: Node, setting: Setting) -> bool:
 
 def _is_product_of_sums(core: Node, setting: Setting) -> bool:
     """One that linearity cannot take apart, and that holds no operator, indicator or random number of terms."""
-    sums = [part for part in walk(core) if isinstance(part, Over) and setting.is_random(part)]
+    sums = [part for part in walk(core) if isinstance(part, Reduction) and setting.is_random(part)]
     if not sums or core == sums[0] or setting.cast.counts or has_operator(core):
         return False
     if any(kind_of(part) in ("Choice", "indicator") for part in walk(core)):

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from symbayes.notation.prose import say
-from symbayes.notation.tree import ONE, ZERO, Add, Call, Div, Mul, Node, Over, Pow, add, call, multiply
-from symbayes.notation.walk import names
 from symbayes.proofs.rules.rule import Rewrite, rule
 from symbayes.proofs.rules.sums import is_finite
 from symbayes.proofs.setting import Setting
 from symbayes.proofs.terms import collected, key
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import ONE, ZERO, Add, Call, Div, Mul, Node, Pow, Reduction, add, call, multiply
+from symbayes.syntax.walk import names
 
 
 def _all_positive(parts: Sequence[Node], setting: Setting) -> bool:
@@ -40,8 +40,13 @@ def log_of_power(site: Call, setting: Setting) -> Node | None:
 @rule("log", "The logarithm turns a product of any length into a sum")
 def log_of_long_product(site: Call, setting: Setting) -> Rewrite | None:
     whole = site.args[0]
-    if isinstance(whole, Over) and whole.op == "prod" and is_finite(whole) and _all_positive((whole.body,), setting):
-        return Rewrite(Over("sum", call("log", whole.body), whole.span), say("each factor is positive"))
+    if (
+        isinstance(whole, Reduction)
+        and whole.op == "prod"
+        and is_finite(whole)
+        and _all_positive((whole.body,), setting)
+    ):
+        return Rewrite(Reduction("sum", call("log", whole.body), whole.span), say("each factor is positive"))
     return None
 
 

@@ -3,14 +3,29 @@
 from collections.abc import Sequence
 from itertools import combinations
 
-from symbayes.notation import chances
-from symbayes.notation.prose import listed, say
-from symbayes.notation.tree import OMEGA, ONE, TWO, Add, Name, Node, Operator, Over, Pow, Span, Values, add, equal, node
-from symbayes.notation.walk import mentions, names, walk
 from symbayes.proofs.rules.rule import Rewrite, rule
 from symbayes.proofs.rules.sums import as_sum, is_finite, multiplied_out, renamed
 from symbayes.proofs.setting import Setting
 from symbayes.proofs.terms import Term, collected, key, linear_terms, look, polynomial, product, single_term
+from symbayes.syntax import chances
+from symbayes.syntax.prose import listed, say
+from symbayes.syntax.tree import (
+    OMEGA,
+    ONE,
+    TWO,
+    Add,
+    IndexRange,
+    Name,
+    Node,
+    Operator,
+    Pow,
+    Reduction,
+    Values,
+    add,
+    equal,
+    node,
+)
+from symbayes.syntax.walk import mentions, names, walk
 
 _MOST_NESTED = 4
 
@@ -29,7 +44,7 @@ def at_value(formula: Node, variable: Node, value: Node, setting: Setting) -> No
             return Operator(
                 part.name, part.args, tuple(equal(each, value) if each == variable else each for each in part.given)
             )
-        return part if isinstance(part, Over) else part.map(fixed)
+        return part if isinstance(part, Reduction) else part.map(fixed)
 
     found = fixed(formula)
     return None if variable in setting.cast.depends(found) else found
@@ -78,7 +93,7 @@ def weighted_sum(site: Operator, setting: Setting) -> Node | None:
         site, "pdf" if setting.densities else "P", *(equal(span.variable, Name(span.index)) for span in spans)
     )
     for span in reversed(spans):
-        total = Over(op, total, span)
+        total = Reduction(op, total, span)
     return total
 
 
@@ -130,11 +145,13 @@ def linearity(site: Operator, setting: Setting) -> Rewrite | None:
     return Rewrite(found, say("{} {}", listed(means), verb) if 0 < len(means) < 4 else ())
 
 
-def _lifted(total: Node, site: Operator, *beside: Node, setting: Setting) -> tuple[Node, Over] | None:
+def _lifted(total: Node, site: Operator, *beside: Node, setting: Setting) -> tuple[Node, Reduction] | None:
     """A random sum over a fixed range, under an index that nothing beside it uses."""
-    if not (isinstance(total, Over) and total.op in ("sum", "mean") and is_finite(total) and setting.is_random(total)):
+    if not (
+        isinstance(total, Reduction) and total.op in ("sum", "mean") and is_finite(total) and setting.is_random(total)
+    ):
         return None
-    if isinstance(total.span, Span) and not setting.cast.depends(total.span) <= set(site.given):
+    if isinstance(total.span, IndexRange) and not setting.cast.depends(total.span) <= set(site.given):
         return None
     scale, summed = as_sum(total)
     beside = (*beside, *site.given)
@@ -149,7 +166,7 @@ def mean_of_sum(site: Operator, setting: Setting) -> Node | None:
         rest = product(site.args[0], 1 / base)
         if power > 0 and (found := _lifted(base, site, rest, setting=setting)):
             scale, total = found
-            return product(scale, Over("sum", like(site, "E", rest * total.body), total.span))
+            return product(scale, Reduction("sum", like(site, "E", rest * total.body), total.span))
     return None
 
 
@@ -196,7 +213,7 @@ def bilinearity(site: Operator, setting: Setting) -> Node | None:
 @rule("Cov", "Covariance is linear in each argument, for any number of terms")
 def covariance_of_sums(site: Operator, setting: Setting) -> Node | None:
     args, scales = list(site.args), []
-    spans: list[Span | Values] = []
+    spans: list[IndexRange | Values] = []
     for place in (0, 1):
         if found := _lifted(args[place], site, args[1 - place], *(Name(span.index) for span in spans), setting=setting):
             scales.append(found[0])
@@ -204,7 +221,7 @@ def covariance_of_sums(site: Operator, setting: Setting) -> Node | None:
             args[place] = found[1].body
     total: Node = like(site, "Cov", *args)
     for span in reversed(spans):
-        total = Over("sum", total, span)
+        total = Reduction("sum", total, span)
     return product(*scales, total) if spans else None
 
 

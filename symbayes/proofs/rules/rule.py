@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
-from symbayes.notation.prose import Prose
-from symbayes.notation.tree import Call, Node, Operator, Over
+from symbayes.derivation.step import Step
 from symbayes.proofs.setting import Setting
-from symbayes.steps.step import Step
+from symbayes.syntax.prose import Prose
+from symbayes.syntax.tree import Call, Node, Operator, Reduction
 
 
 class Rewrite(NamedTuple):
@@ -38,4 +38,4 @@ def kind_of(node: Node) -> str:
     """`E`, `sum`, `log`, or the type of any other node."""
     if isinstance(node, Operator | Call):
         return node.name
-    return node.op if isinstance(node, Over) else type(node).__name__
+    return node.op if isinstance(node, Reduction) else type(node).__name__

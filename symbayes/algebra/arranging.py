@@ -1,0 +1,209 @@
+"""From SymPy back to the tree, as a person would write it: in the problem's order, `1 - θ` and not `-θ + 1`."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import lru_cache
+
+import sympy
+
+from symbayes.algebra.bridge import RELATIONS, Aggregate, Expr, Opaque
+from symbayes.errors import SymbayesError
+from symbayes.syntax import tree
+from symbayes.syntax.tree import (
+    INFINITY,
+    ONE,
+    PI,
+    Call,
+    Div,
+    IndexRange,
+    Logic,
+    Name,
+    Neg,
+    Node,
+    Num,
+    Pow,
+    Reduction,
+    call,
+)
+from symbayes.syntax.vocabulary import FUNCTIONS
+from symbayes.syntax.walk import CONSTANTS, names
+
+_RENAMED = {"Abs": "abs", "ceiling": "ceil", "Mod": "mod", "Min": "min", "Max": "max"}
+_OPS = {kind: op for op, kind in RELATIONS.items()}
+_CONSTANTS = {sympy.pi: PI, sympy.oo: INFINITY, -sympy.oo: Neg(INFINITY), sympy.E: call("exp", 1)}
+
+
+class NotExpressible(SymbayesError):
+    """SymPy produced something that the language has no word for."""
+
+
+def from_sympy(expr: Expr, order: Sequence[str] = (), last: Sequence[str] = ()) -> Node:
+    """With `last`, it reads as a function of those names: T - (T + H) θ."""
+    return _arranger(tuple(order), tuple(last)).arrange(sympy.S(expr, strict=True))
+
+
+@lru_cache(maxsize=16)
+def _arranger(order: tuple[str, ...], last: tuple[str, ...]) -> "_Arranger":
+    return _Arranger(order, last)
+
+
+class _Arranger:
+    def __init__(self, order: Sequence[str], last: Sequence[str]) -> None:
+        self.last = frozenset(last)
+        self.place = lru_cache(maxsize=2048)(self._place)
+        self.arrange = lru_cache(maxsize=2048, typed=True)(self._arrange)
+        self.places: dict[str, float] = {name: place for place, name in enumerate(order)}
+        if "n" not in order[:1]:
+            self.places["n"] = 0.5  # a sample's size goes with the sample, which comes first
+
+    def _arrange(self, expr: Expr) -> Node:
+        if isinstance(expr, Opaque):
+            return expr.node
+        if expr.is_Symbol and not isinstance(expr, sympy.Indexed):
+            return Name(expr.name)
+        if expr.is_Rational:
+            return tree.node(Fraction(expr.p, expr.q))
+        if expr.is_Add:
+            return self.fraction(expr) or self.sum(expr.args)
+        if expr.is_Mul or expr.is_Pow:
+            return self.product(expr)
+        if isinstance(expr, Aggregate):
+            return self.over(expr.op, *expr.args)
+        if isinstance(expr, sympy.Sum | sympy.Product):
+            body = expr.func(expr.function, *expr.limits[:-1]) if len(expr.limits) > 1 else expr.function
+            return self.over("sum" if isinstance(expr, sympy.Sum) else "prod", body, *expr.limits[-1])
+        if isinstance(expr, sympy.Indexed):
+            return tree.Indexed(expr.base.name, self.arrange(expr.indices[0]))
+        if expr.is_Float:
+            return tree.node(Fraction(str(expr)))
+        if expr in _CONSTANTS:
+            return _CONSTANTS[expr]
+        return self.application(expr)
+
+    def application(self, expr: Expr) -> Node:
+        kind = type(expr).__name__
+        if type(expr) in _OPS:
+            return tree.relation(self.arrange(expr.lhs), _OPS[type(expr)], self.arrange(expr.rhs))
+        if kind in ("And", "Or", "Not"):
+            return Logic(kind.lower(), tuple(sorted(map(self.arrange, expr.args), key=self.place)))
+        if kind == "Piecewise" and expr.args[-1].cond == sympy.true:
+            choice = self.arrange(expr.args[-1].expr)
+            for piece, condition in reversed(expr.args[:-1]):
+                choice = tree.Choice(self.arrange(piece), self.arrange(condition), choice)
+            return choice
+        if kind == "polygamma" and expr.args[0] in (0, 1):
+            return call(("digamma", "trigamma")[expr.args[0]], self.arrange(expr.args[1]))
+        if kind == "loggamma":
+            return call("log", call("gamma", self.arrange(expr.args[0])))
+        if kind == "erfc":
+            return 1 - call("erf", self.arrange(expr.args[0]))
+        if kind == "EulerGamma":
+            return -call("digamma", 1)
+        name = _RENAMED.get(kind, kind)
+        if name not in FUNCTIONS or len(expr.args) > FUNCTIONS[name][1]:
+            raise NotExpressible(f"symbayes has no notation for {kind}.")
+        args = [self.arrange(arg) for arg in expr.args]
+        return Call(name, tuple(sorted(args, key=self.place) if name in ("min", "max") else args))
+
+    def over(self, op: str, body: Expr, index: Expr, low: Expr, high: Expr) -> Node:
+        return Reduction(op, self.arrange(body), IndexRange(index.name, self.arrange(low), self.arrange(high)))
+
+    def _place(self, node: Node) -> tuple[float, ...]:
+        """Earlier names first, and bare numbers last."""
+        last = len(self.places)
+        return tuple(sorted(self.places.get(name, last) for name in _letters(node))) or (last + 1,)
+
+    def fraction(self, expr: Expr) -> Node | None:
+        """SymPy spreads (a + b)/2 over its terms; this gathers it again."""
+        denominators = {term.as_coeff_Mul(rational=True)[0].q for term in expr.args}
+        parts = (part for term in expr.args for part in sympy.Mul.make_args(term))
+        if len(expr.args) > 2 and expr.as_coeff_Add()[0].is_Integer:
+            denominators = {term.as_coeff_Mul(rational=True)[0].q for term in expr.args if not term.is_Integer}
+        if len(denominators) > 1 or 1 in denominators or any(part.is_Pow and part.exp.is_negative for part in parts):
+            return None
+        if all(term.as_coeff_Mul()[0].is_negative for term in expr.args):
+            return None
+        (shared,) = denominators
+        return Div(self.sum([term * shared for term in expr.args]), tree.node(shared))
+
+    def sum(self, terms: Sequence[Expr]) -> Node:
+        roots = [term for term in terms if any(map(_is_root, sympy.Mul.make_args(term)))]
+        arranged = sorted((self.arrange(term) for term in terms if term not in roots), key=self.place)
+        arranged += sorted(map(self.arrange, roots), key=self.place)
+        if self.last:
+            arranged.sort(key=lambda term: not self.last.isdisjoint(names(term)))
+        lead = next((term for term in arranged if not isinstance(term, Neg)), arranged[0])
+        arranged.remove(lead)
+        return tree.add((lead, *arranged))
+
+    def product(self, expr: Expr) -> Node:
+        scale, rest = expr.as_coeff_Mul(rational=True)
+        scale, parts = _roots_joined(scale, sympy.Mul.make_args(rest))
+        above: list[Node] = [Num(Fraction(abs(scale.p)))]
+        below: list[Node] = [Num(Fraction(scale.q))]
+        for factor in parts:
+            if not factor.is_Pow:
+                above.append(self.arrange(factor))
+            elif all(term.as_coeff_Mul()[0].is_negative for term in sympy.Add.make_args(factor.exp)):
+                below.append(self.power(factor.base, -factor.exp))
+            else:
+                above.append(self.power(factor.base, factor.exp))
+        top, bottom = (tree.multiply(sorted(side, key=self.factor_place)) for side in (above, below))
+        quotient = top if bottom == ONE else Div(top, bottom)
+        return -quotient if scale.is_negative else quotient
+
+    def power(self, base: Expr, exponent: Expr) -> Node:
+        if exponent == sympy.S.Half:
+            return call("sqrt", self.arrange(base))
+        below = self.arrange(base)
+        if isinstance(below, Pow) and isinstance(below.exponent, Num) and exponent.is_Integer:
+            return Pow(below.base, Num(below.exponent.value * int(exponent)))
+        return below ** self.arrange(exponent)
+
+    def factor_place(self, factor: Node) -> tuple[float, ...]:
+        """Numbers, symbols, brackets, functions, then sums, whose reach to the right would otherwise be unclear."""
+        base = factor.base if isinstance(factor, Pow) else factor
+        if not names(base) and not isinstance(base, Call):
+            return (0, isinstance(base, Name))
+        match base:
+            case Name(name):
+                return (1, name != "n", *self.place(base))
+            case Reduction("sum" | "prod"):
+                return (5, *self.place(base))
+            case tree.Add():
+                return (0.5 if self.last and self.last.isdisjoint(names(base)) else 3, *self.place(base))
+            case Call():
+                return (4, *self.place(base))
+        return (2, *self.place(base))
+
+
+def _is_root(factor: Expr) -> bool:
+    """The part of an equation's solution that is written last."""
+    return isinstance(factor, sympy.LambertW) or (factor.is_Pow and factor.exp == sympy.S.Half and factor.base.is_Add)
+
+
+def _roots_joined(scale: Expr, parts: tuple[Expr, ...]) -> tuple[Expr, tuple[Expr, ...]]:
+    """SymPy spreads a square root over its factors and writes 1/√2 as √2/2; this gives back 1/√(2πv) and √(S/2)."""
+    roots = [part for part in parts if part.is_Pow and part.exp.is_Rational and abs(part.exp) == sympy.S.Half]
+    if not any(root.base.is_number for root in roots):
+        return scale, parts
+    radicands = []
+    for root in roots:
+        below = root.base.is_Integer and scale.q % root.base == 0
+        scale *= root.base if below else 1
+        radicands.append(root.base ** (-1 if below or root.exp < 0 else 1))
+    turn = -1 if sympy.Mul(*radicands).as_numer_denom()[0] == 1 else 1
+    joined = sympy.Pow(sympy.Mul(*radicands) ** turn, turn * sympy.S.Half, evaluate=False)
+    return scale, (*(part for part in parts if part not in roots), joined)
+
+
+def _letters(node: Node) -> set[str]:
+    """The names that a reader sees, which leaves out a sum's limits."""
+    match node:
+        case Name(name):
+            return {name} - CONSTANTS
+        case Reduction(_, body, _):
+            return _letters(body)
+        case tree.Indexed(base, index):
+            return {base} | _letters(index)
+    return set().union(*map(_letters, node.children()))

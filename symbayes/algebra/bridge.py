@@ -1,0 +1,199 @@
+"""From the tree to SymPy. Symbols are real and otherwise unconstrained: signs come from `algebra.signs`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Any
+
+import sympy
+
+from symbayes.algebra.huge_powers import require_digits
+from symbayes.limits import LIMITS
+from symbayes.syntax import tree
+from symbayes.syntax.printing import plain
+from symbayes.syntax.tree import Node
+from symbayes.syntax.walk import names, substitute
+
+Expr = Any  # SymPy ships no types
+
+
+@lru_cache(maxsize=4096)
+def symbol(name: str) -> Expr:
+    return sympy.Symbol(name, real=True)
+
+
+class Opaque(sympy.Symbol):
+    """A symbol that stands for a subtree into which algebra does not look: `x[i]`, `E[X^2]`, `P(A | B)`, `hat(mu)`."""
+
+    __slots__ = ("names", "node")
+    node: Node
+    names: frozenset[str]
+
+
+@lru_cache(maxsize=4096)
+def opaque(node: Node) -> Expr:
+    atom = Opaque(f"{plain(node.shown)}:{hash(node)}" if isinstance(node, tree.Alias) else plain(node), real=True)
+    atom.node, atom.names = node, frozenset(names(node))
+    return atom
+
+
+class Aggregate(sympy.Expr):
+    """`Reduction` in SymPy, with arguments (body, index, low, high). It is far lighter than `sympy.Sum`."""
+
+    op: str
+    is_commutative = True
+    is_number = False
+
+    @property
+    def body(self) -> Expr:
+        return self.args[0]
+
+    @property
+    def index(self) -> Expr:
+        return self.args[1]
+
+    @property
+    def size(self) -> Expr:
+        return self.args[3] - self.args[2] + 1
+
+    def of(self, body: Expr) -> Expr:
+        return self.func(body, *self.args[1:])
+
+    def taking(self, op: str, body: Expr) -> Expr:
+        """Another aggregate over the same indices."""
+        return AGGREGATES[op](body, *self.args[1:])
+
+    @property
+    def free_symbols(self) -> set[Expr]:
+        return set(symbols_of(self))
+
+    def _eval_is_real(self) -> bool:
+        return True
+
+    def _eval_derivative(self, variable: Expr) -> Expr:
+        if self.op in ("sum", "mean"):
+            return self.of(self.body.diff(variable))
+        if self.op == "prod":
+            return self * self.taking("sum", self.body.diff(variable) / self.body)
+        return None
+
+
+AGGREGATES: dict[str, type[Aggregate]] = {
+    op: type(f"Sample{op.title()}", (Aggregate,), {"op": op}) for op in ("sum", "prod", "mean", "median", "min", "max")
+}
+
+
+def varies_with(atom: Expr, index: Expr) -> bool:
+    """Whether a symbol is the index, or an element such as `x[i]` that moves with it."""
+    return atom == index or (isinstance(atom, Opaque) and index.name in atom.names)
+
+
+@lru_cache(maxsize=16384)
+def symbols_of(expr: Expr) -> frozenset[Expr]:
+    """`free_symbols`, remembered."""
+    if expr.is_Symbol:
+        return frozenset((expr,))
+    if isinstance(expr, Aggregate):
+        inside = (atom for atom in symbols_of(expr.body) if not varies_with(atom, expr.index))
+        return frozenset(inside) | symbols_of(expr.args[2]) | symbols_of(expr.args[3])
+    return frozenset().union(*map(symbols_of, expr.args))
+
+
+def moves(expr: Expr, index: Expr) -> bool:
+    """Whether an expression changes as the index runs."""
+    return any(varies_with(atom, index) for atom in symbols_of(expr))
+
+
+def at_index(expr: Expr, index: Expr, place: Expr) -> Expr:
+    """`expr` with its free index set to `place`, a symbol or a whole number: x[i]^2 becomes x[1]^2."""
+    if not moves(expr, index):
+        return expr
+    if isinstance(expr, Opaque):
+        written = tree.Name(place.name) if place.is_Symbol else tree.node(int(place))
+        return opaque(substitute(expr.node, {tree.Name(index.name): written}))
+    return place if expr == index else expr.func(*(at_index(arg, index, place) for arg in expr.args))
+
+
+def _power(base: Expr, exponent: Expr) -> Expr:
+    require_digits(base.as_coeff_Mul()[0], exponent)
+    return sympy.Pow(base, exponent)
+
+
+def _growing(function: Callable[..., Expr]) -> Callable[..., Expr]:
+    def guarded(*args: Expr) -> Expr:
+        if all(arg.is_Rational for arg in args):
+            count = abs(args[-1]) if len(args) == 1 else min(abs(args[1]), abs(args[0] - args[1]))
+            LIMITS.require("digits", count * math.log10(1 + int(abs(args[0]))) / 2, "A factorial has too many digits")
+        return function(*args)
+
+    return guarded
+
+
+def _unless_inverse(function: Callable[..., Expr], inverse: type) -> Callable[[Expr], Expr]:
+    """SymPy's search for a simpler form is slow, and on symbols it finds one only where the two functions meet."""
+    return lambda arg: function(arg, evaluate=not symbols_of(arg) or arg.has(inverse))
+
+
+FUNCTIONS: dict[str, Callable[..., Expr]] = {
+    "exp": _unless_inverse(sympy.exp, sympy.log),
+    "log": _unless_inverse(sympy.log, sympy.exp),
+    **{name: getattr(sympy, name) for name in ("sqrt", "sign", "floor", "erf", "LambertW")},
+    **{name: getattr(sympy, name) for name in ("sin", "cos", "tan", "atan", "sinh", "cosh", "tanh")},
+    **{name: _growing(getattr(sympy, name)) for name in ("gamma", "factorial", "binomial")},
+    "abs": sympy.Abs,
+    "ceil": sympy.ceiling,
+    "mod": lambda *args: sympy.Mod(*args, evaluate=all(arg.is_number for arg in args)),
+    "digamma": _growing(lambda z: sympy.polygamma(0, z)),
+    "trigamma": _growing(lambda z: sympy.polygamma(1, z)),
+    "Phi": lambda z: (1 + sympy.erf(z / sympy.sqrt(2))) / 2,
+    "min": lambda *args: sympy.Min(*args, evaluate=all(arg.is_number for arg in args)),
+    "max": lambda *args: sympy.Max(*args, evaluate=all(arg.is_number for arg in args)),
+    "indicator": lambda condition: sympy.Piecewise((1, condition), (0, True)),
+    "integer": lambda value: sympy.Eq(sympy.Mod(value, 1, evaluate=False), 0, evaluate=False),
+}
+RELATIONS = {"=": sympy.Eq, "!=": sympy.Ne, "<": sympy.Lt, "<=": sympy.Le, ">": sympy.Gt, ">=": sympy.Ge}
+_CONNECTIVES = {"and": sympy.And, "or": sympy.Or, "not": sympy.Not}
+_CONSTANTS = {"pi": sympy.pi, "oo": sympy.oo}
+
+
+def to_sympy(node: Node, atoms: Mapping[Node, Expr] | None = None) -> Expr:
+    """`atoms` says what stands for particular names and powers, such as one symbol for the whole of `sigma^2`."""
+
+    def convert(node: Node) -> Expr:
+        if atoms and isinstance(node, tree.Name | tree.Pow | tree.Indexed) and node in atoms:
+            return atoms[node]
+        match node:
+            case tree.Name(name):
+                return _CONSTANTS.get(name) or symbol(name)
+            case tree.Num(value):
+                return sympy.Rational(value.numerator, value.denominator)
+            case tree.Add(terms):
+                return sympy.Add(*map(convert, terms))
+            case tree.Mul(factors):
+                return sympy.Mul(*map(convert, factors))
+            case tree.Neg(operand):
+                return -convert(operand)
+            case tree.Div(top, bottom):
+                return convert(top) / convert(bottom)
+            case tree.Pow(base, exponent):
+                return _power(convert(base), convert(exponent))
+            case tree.Alias(_, meaning):
+                return convert(meaning)
+            case tree.Call(name, args) if name in FUNCTIONS and name != "quantile":
+                return FUNCTIONS[name](*map(convert, args))
+            case tree.Reduction(op, body, tree.IndexRange(index, low, high)) if op in AGGREGATES:
+                return AGGREGATES[op](convert(body), symbol(index), convert(low), convert(high))
+            case tree.Rel((left, right), (op,)) if op in RELATIONS:
+                sides = convert(left), convert(right)
+                return RELATIONS[op](*sides, evaluate=all(side.is_Rational for side in sides))
+            case tree.Rel(_, ops) if set(ops) <= RELATIONS.keys():
+                return sympy.And(*map(convert, node.links()))
+            case tree.Logic(op, args) if op in _CONNECTIVES:
+                return _CONNECTIVES[op](*map(convert, args))
+            case tree.Choice(then, condition, otherwise):
+                return sympy.Piecewise((convert(then), convert(condition)), (convert(otherwise), True))
+        return opaque(node)
+
+    return convert(node)

@@ -1,0 +1,76 @@
+"""What an engine hands back for one goal."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from symbayes.derivation.step import Step, Table
+from symbayes.syntax.prose import Prose
+from symbayes.syntax.tree import Node
+
+
+class Status(StrEnum):
+    CLOSED_FORM = "closed-form"
+    IMPLICIT = "implicit"
+    NOT_UNIQUE = "not-unique"
+    NO_MAXIMUM = "no-maximum"
+    DETERMINED = "determined"
+    UNDETERMINED = "undetermined"
+    INCONSISTENT = "inconsistent"
+    UNDEFINED = "undefined"
+    PROVED = "proved"
+    REFUTED = "refuted"
+    UNSOLVED = "unsolved"
+
+
+@dataclass(frozen=True, slots=True)
+class Counterexample:
+    """`values` pairs each name, or each outcome's probability `P(X = 0, Y = 1)`, with its number or list."""
+
+    values: tuple[tuple[Node, Node], ...]
+    left: Node
+    right: Node
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    name: str
+    status: Status
+    subject: Node  # what was asked, as shown left of the answer: hat(theta), P(A | B), the claim
+    formula: Node | None = None  # in data and known constants
+    conditions: tuple[Node, ...] = ()  # relations, beyond the problem's own, that guarantee the formula
+    reason: Prose = ()  # why there is no formula, or a remark on it
+    statement: Node | None = None  # the headline, where it is not `subject = formula`: a law, an equation, a set
+    best: tuple[str, ...] = ()
+    bounds: tuple[Node, Node] | None = None
+    table: Table | None = None
+    counterexample: Counterexample | None = None
+    number: Node | None = None  # the answer on the problem's own data
+    symbols: Mapping[str, object] = field(default_factory=dict, compare=False)  # the user's own, for `value`
+
+    @property
+    def value(self) -> Any:
+        """The formula as a SymPy expression, or None where there is none."""
+        from symbayes.algebra.standard import to_standard_sympy
+
+        return None if self.formula is None else to_standard_sympy(self.formula, self.symbols)
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    """What is left to a numeric search when an estimate is implicit."""
+
+    objective: Node  # the log-likelihood or log-posterior, with the eliminated unknowns put in
+    unknowns: tuple[Node, ...]  # those left
+    domain: tuple[Node, ...]  # relations that they must satisfy
+    eliminated: tuple[tuple[Node, Node], ...] = ()  # each other unknown, in terms of those left
+    concave: bool = False  # proved, so a local maximum is the global one
+
+
+@dataclass(frozen=True, slots=True)
+class Solution:
+    heading: Prose
+    results: tuple[Result, ...]
+    steps: tuple[Step, ...]
+    search: Search | None = None

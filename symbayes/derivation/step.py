@@ -1,0 +1,66 @@
+"""A step is a claim that can be checked, with its reason."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from symbayes.syntax.prose import Prose
+from symbayes.syntax.tree import Node
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """A cell `Alias(shown=number, meaning=P(...))` claims that the two are equal, and is audited."""
+
+    header: tuple[Prose, ...]
+    rows: tuple[tuple[Prose, ...], ...]
+    totals: bool = False  # the last row sums the others, and is ruled off
+
+
+@dataclass(frozen=True, slots=True)
+class Curve:
+    label: Prose
+    x: tuple[float, ...]
+    y: tuple[float, ...]
+    discrete: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Chart:
+    variable: Node
+    curves: tuple[Curve, ...]
+    marks: tuple[tuple[Prose, float], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """`claim` is both what the reader sees and what the auditor checks. Its shape gives its kind:
+
+    equal, inequality    Rel with = ≈ < <= > >= !=
+    proportional         Rel with ∝, or with `+ const`: equal up to what is free of `about`
+    derivative, limit    Rel whose side is a Derivative or a Limit
+    sign on an interval  an inequality, with the interval among the `conditions`
+    same solutions       Logic "iff" or "implies" between relations in `about`
+    maximiser            Rel `formula = ArgMax`, `ArgMax = ArgMax`, or `formula in ArgMax`
+    law                  Rel `variable ~ family`
+
+    The claim must hold wherever the problem's facts and the `conditions` do. The reason says those conditions in
+    words where a reader needs them: renderers do not print them. A step with no claim only introduces or remarks.
+    """
+
+    reason: Prose
+    claim: Node | None = None
+    conditions: tuple[Node, ...] = ()
+    about: tuple[Node, ...] = ()
+    steps: tuple[Step, ...] = ()  # routine algebra; they inherit the conditions
+    figure: Table | Chart | None = None
+
+    def flattened(self) -> Iterator[Step]:
+        yield self
+        for step in self.steps:
+            yield from step.flattened()
+
+
+def under(conditions: tuple[Node, ...], steps: Iterable[Step]) -> tuple[Step, ...]:
+    return tuple(replace(step, conditions=(*conditions, *step.conditions)) for step in steps)

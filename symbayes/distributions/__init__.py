@@ -1,0 +1,1 @@
+"""The calculus of distributions: `expect` and `law_of`, of which every probabilistic question is a client."""

@@ -1,0 +1,35 @@
+"""Last touches that make an answer look as it does in a book."""
+
+from symbayes.algebra.bridge import Aggregate, Expr
+from symbayes.algebra.signs import Facts
+from symbayes.algebra.textbook import tidy
+from symbayes.syntax.tree import Mul, Node, Pow, multiply
+from symbayes.syntax.walk import names, rewrite
+
+
+def with_squares_in_means(expr: Expr, facts: Facts) -> Expr:
+    """n (x̄ - m)² for (Σx - n m)²/n, also where it is one term of many."""
+
+    def has_square(part: Expr) -> bool:
+        return part.is_Mul and any(f.is_Pow and f.exp == 2 and f.base.is_Add and f.has(Aggregate) for f in part.args)
+
+    return expr.replace(has_square, lambda part: tidy(part, facts)) if expr.has(Aggregate) else expr
+
+
+def with_constants_together(root: Node) -> Node:
+    """(2π)^(n/2), which SymPy takes apart."""
+
+    def merged(product: Node) -> Node:
+        if not isinstance(product, Mul):
+            return product
+        factors: list[Node] = []
+        for factor in product.factors:
+            last = factors[-1] if factors else None
+            alike = isinstance(factor, Pow) and isinstance(last, Pow) and factor.exponent == last.exponent
+            if alike and isinstance(factor, Pow) and isinstance(last, Pow) and not names(factor.base, last.base):
+                factors[-1] = (last.base * factor.base) ** factor.exponent
+            else:
+                factors.append(factor)
+        return multiply(factors)
+
+    return rewrite(root, merged)

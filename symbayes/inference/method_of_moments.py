@@ -1,0 +1,180 @@
+"""Estimates that match the law's first moments to the sample's."""
+
+from dataclasses import dataclass
+
+import sympy
+
+from symbayes.algebra.bridge import Expr, moves, symbol, to_sympy
+from symbayes.algebra.integrals import fact_of, tidy
+from symbayes.algebra.signs import Fact, Facts, facts_in, holds
+from symbayes.algebra.sums import total
+from symbayes.derivation.result import Result, Solution, Status
+from symbayes.derivation.step import Step
+from symbayes.distributions.integration import expectation
+from symbayes.inference.equations import domain_of, roots
+from symbayes.inference.likelihood import require_laws
+from symbayes.inference.study import Study, over, study_of
+from symbayes.inference.working import NoAnswer, Working, chain, integrating, unsolved
+from symbayes.model.families.law import Law
+from symbayes.model.problem import Estimate, Problem
+from symbayes.syntax.chances import both
+from symbayes.syntax.prose import listed, say
+from symbayes.syntax.tree import Alias, Logic, Operator, call, equal
+from symbayes.syntax.walk import mentions, names
+
+_HIGHEST_MOMENT = 4
+
+
+@dataclass(frozen=True, slots=True)
+class _Equation:
+    theory: Expr
+    sample: Expr
+    conditions: tuple[Fact, ...]  # for the moment to exist
+    step: Step
+
+
+def by_moments(problem: Problem, goal: Estimate) -> Solution:
+    study = study_of(problem)
+    work = Working(study)
+    hats = [call("hat", target) for target in goal.targets]
+    heading = say("The method of moments for {}", listed(goal.targets))
+    try:
+        with integrating("A solution of the moment equations"):
+            values = _estimates(work)
+    except NoAnswer as failure:
+        results = tuple(
+            Result(name, Status.UNSOLVED, hat, reason=failure.reason)
+            for name, hat in zip(goal.names, hats, strict=True)
+        )
+        return Solution(heading, results, (*work.steps, Step(failure.reason)))
+    conditions = work.conditions()
+    found, facts = [], study.facts.plus(work.needs)
+    for name, target, hat in zip(goal.names, goal.targets, hats, strict=True):
+        formula = study.neat(to_sympy(target).xreplace(values), facts)
+        if target not in study.model.unknowns:
+            work.step(say("Put the estimates into {}.", target), equal(Alias(hat, formula), formula))
+        found.append(Result(name, Status.CLOSED_FORM, hat, formula, conditions))
+    return Solution(heading, tuple(found), work.finished(conditions))
+
+
+def _estimates(work: Working) -> dict[Expr, Expr]:
+    study, unknowns = work.study, work.study.model.unknowns
+    require_laws(work)
+    if any(len(law.variables) > 1 for law in study.model.observations):
+        raise unsolved("The method of moments needs the law of single observations, not of a vector of counts.")
+    proper, work.needs = work.needs, []
+    equations = _equations(work)
+    stated = [equal(study.neat(each.theory), study.tree(each.sample)) for each in equations]
+    domain = [
+        each
+        for each in (*study.model.assumed, *(r for law in study.model.observations for r in law.ranges))
+        if mentions(each, names(*unknowns)) and not mentions(each, study.model.observed)
+    ]
+    ranges = [
+        *(fact for each in domain for fact in facts_in(each) if fact.op != "integer"),
+        *(fact for each in equations for fact in each.conditions),
+        *proper,
+    ]
+    symbols = list(map(symbol, names(*unknowns)))
+    data_facts = Facts.of(study.model.givens(), study.problem.scope.samples.values())
+    candidates = _solved([(each.theory, each.sample) for each in equations], symbols, study.interior_facts)
+    if candidates is None:
+        raise unsolved("The moment equations {} have no solution that symbayes can write.", listed(stated))
+    admissible = []
+    for values in candidates:
+        needs = [Fact(tidy(fact.expr.xreplace(values), data_facts), fact.op) for fact in ranges]
+        if not any(_is_hopeless(fact, data_facts) for fact in needs):
+            admissible.append((values, needs))
+    if len(admissible) != 1:
+        how_many = "no solution in the unknowns' range" if not admissible else "more than one solution"
+        raise unsolved("The moment equations {} have {}.", listed(stated), how_many)
+    ((values, needs),) = admissible
+    work.require([*(fact for value in values.values() for fact in domain_of(value)), *needs], data_facts)
+    facts = study.facts.plus(work.needs)
+    solved = [equal(unknown, study.neat(to_sympy(unknown).xreplace(values), facts)) for unknown in unknowns]
+    work.step(
+        say("Set {} equal to the sample's, and solve for {}.", "it" if len(stated) == 1 else "them", listed(unknowns)),
+        Logic("iff", (both(stated), both(solved))),
+        about=unknowns,
+    )
+    return values
+
+
+def _is_hopeless(fact: Fact, facts: Facts) -> bool:
+    return holds(fact, facts) is False or fact.expr.has(sympy.I, sympy.zoo, sympy.nan)
+
+
+def _equations(work: Working) -> list[_Equation]:
+    """The lowest moments that each say something new of the unknowns."""
+    study = work.study
+    symbols = list(map(symbol, study.model.unknown_names))
+    chosen: list[_Equation] = []
+    for order in range(1, _HIGHEST_MOMENT + 1):
+        for law in study.model.observations:
+            if len(chosen) < len(symbols) and mentions(law.written, study.model.unknown_names):
+                equation = _equation(
+                    study,
+                    law,
+                    order,
+                    centred=any(each.sample == _sample_mean(law, to_sympy(law.variable)) for each in chosen),
+                )
+                work.add(equation.step)
+                slopes = sympy.Matrix([each.theory for each in (*chosen, equation)]).jacobian(symbols)
+                if slopes.rank(iszerofunc=lambda entry: tidy(entry, study.facts) == 0) > len(chosen):
+                    chosen.append(equation)
+                else:
+                    work.step(
+                        say("That says nothing new of {}, so go on to the next moment.", listed(study.model.unknowns))
+                    )
+    if len(chosen) < len(symbols):
+        raise unsolved("The first {} moments do not determine {}.", str(_HIGHEST_MOMENT), listed(study.model.unknowns))
+    return chosen
+
+
+def _sample_mean(law: Law, body: Expr) -> Expr:
+    return over("mean", body, law.span) if law.span else body
+
+
+def _equation(study: Study, law: Law, order: int, centred: bool) -> _Equation:
+    """Once the means are matched, matching the second moments is matching the variances."""
+    facts, x = study.interior_facts, to_sympy(law.variable)
+    label = Operator("E", (law.variable**order,))
+    with integrating(label):
+        found = expectation(x**order, law, facts)
+        theory, sample = found.value, _sample_mean(law, x**order)
+        shown = [label, found.written, study.neat(theory)]
+        reason = say("The law's moment of order {}, by {}.", str(order), found.kernel)
+        if law.span and moves(theory, symbol(law.span.index)):
+            whole = over("sum", theory, law.span)
+            theory = total(theory, whole, facts) / whole.size
+        elif order == 2 and centred and law.span:
+            mean = expectation(x, law, facts).value
+            before = study.neat(theory) - study.neat(mean) ** 2
+            theory, sample = tidy(theory - mean**2, facts), _sample_mean(law, (x - _sample_mean(law, x)) ** 2)
+            step = Step(
+                say("With the means matched, the second moments match when the variances do."),
+                chain(Operator("Var", (law.variable,)), before, study.neat(theory)),
+                steps=(Step(reason, chain(*shown)),),
+            )
+            return _Equation(theory, sample, tuple(map(fact_of, found.conditions)), step)
+    conditions = tuple(map(study.tree, found.conditions))
+    return _Equation(theory, sample, tuple(map(fact_of, found.conditions)), Step(reason, chain(*shown), conditions))
+
+
+def _solved(equations: list[tuple[Expr, Expr]], symbols: list[Expr], facts: Facts) -> list[dict[Expr, Expr]] | None:
+    """Every solution, by solving one equation for one unknown and putting that into the rest."""
+    if not equations:
+        return [{}]
+    for place, (left, right) in enumerate(equations):
+        for x in (each for each in symbols if left.has(each)):
+            if (found := roots(left, right, x, facts)) is None:
+                continue
+            solutions = []
+            for root in found:
+                rest = [(tidy(a.xreplace({x: root}), facts), b) for a, b in equations[:place] + equations[place + 1 :]]
+                if (inner := _solved(rest, [each for each in symbols if each != x], facts)) is None:
+                    break
+                solutions += [{**values, x: tidy(root.xreplace(values), facts)} for values in inner]
+            else:
+                return solutions
+    return None

@@ -1,0 +1,179 @@
+"""What the questions of one problem share: its facts, its ranges, and whatever has been worked out already."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable
+from functools import cached_property
+from typing import Any, TypeVar
+
+import sympy
+
+from symbayes.algebra.arranging import from_sympy
+from symbayes.algebra.bridge import AGGREGATES, Aggregate, Expr, Opaque, moves, symbol, symbols_of, to_sympy
+from symbayes.algebra.equality import extreme_of, oriented
+from symbayes.algebra.factoring import factored
+from symbayes.algebra.integrals import Unworkable, shortest, tidy, with_phi
+from symbayes.algebra.integrals.kinks import crossing
+from symbayes.algebra.logarithms import log_of
+from symbayes.algebra.signs import Fact, Facts, facts_in, sign
+from symbayes.algebra.sums import statistics_in
+from symbayes.algebra.textbook import textbook
+from symbayes.distributions.integration import as_symbol
+from symbayes.inference.appearance import with_constants_together, with_squares_in_means
+from symbayes.inference.statistics import in_centred_sums, with_index_sums_done
+from symbayes.model.families.law import Law
+from symbayes.model.letters import unused
+from symbayes.model.problem import Problem
+from symbayes.syntax.tree import IndexRange, Name, Node, Rel, relation
+from symbayes.syntax.walk import mentions, names
+
+T = TypeVar("T")
+
+
+class Study:
+    def __init__(self, problem: Problem) -> None:
+        assert problem.model is not None, "a question needs a model"
+        self.problem, self.model = problem, problem.model
+        self.first_shown: dict[Hashable, str] = {}  # the question under which each derivation is written out
+        self._known: dict[Hashable, Any] = {}
+
+    def once(self, key: Hashable, work: Callable[[], T]) -> T:
+        if key not in self._known:
+            self._known[key] = work()
+        return self._known[key]
+
+    @cached_property
+    def facts(self) -> Facts:
+        return self._facts(self.model.facts())
+
+    @cached_property
+    def sampling_facts(self) -> Facts:
+        """With the true parameter held fixed, the prior says nothing of it."""
+        if not self.model.priors:
+            return self.facts
+        return self._facts(self.model.facts(with_prior=False))
+
+    def _facts(self, statements: tuple[Node, ...]) -> Facts:
+        """A support x >= c > 0 is also stated in logarithms, which is how a log-likelihood holds it."""
+        facts = Facts.of(statements, self.problem.scope.samples.values())
+        edges = (
+            to_sympy(each) for each in self.model.supports if isinstance(each, Rel) and each.ops in (("<=",), (">=",))
+        )
+        positive = (
+            edge
+            for edge in edges
+            if not edge.lts.is_number and not edge.gts.is_number and sign(edge.lts, facts).positive
+        )
+        return facts.plus(Fact(log_of(edge.gts, facts) - log_of(edge.lts, facts), ">=") for edge in positive)
+
+    @cached_property
+    def interior_facts(self) -> Facts:
+        """For the unknowns away from the ends of their ranges."""
+        unknown = set(map(symbol, self.model.unknown_names))
+        closed = (fact for fact in self.sampling_facts.all if fact.op == ">=" and symbols_of(fact.expr) & unknown)
+        return self.sampling_facts.plus(Fact(fact.expr, ">") for fact in closed if not self.is_random(fact.expr))
+
+    def is_random(self, expr: Expr) -> bool:
+        """Whether it holds data."""
+        return not names_in(expr).isdisjoint(self.model.observed)
+
+    @cached_property
+    def order(self) -> tuple[str, ...]:
+        """Of terms. A posterior's arguments are written prior first, as in b + n - Σx."""
+        if not self.model.priors:
+            return self.problem.order
+        sizes = (span.high for span in self.problem.scope.samples.values())
+        first = names(*self.model.unknowns, *(law.written for law in self.model.priors), *sizes)
+        return tuple(dict.fromkeys((*first, *self.problem.order)))
+
+    def tree(self, expr: Expr) -> Node:
+        return with_constants_together(from_sympy(expr, self.order))
+
+    def neat(self, expr: Expr, facts: Facts | None = None) -> Node:
+        """Cancelled, factored and in textbook form."""
+        known = facts or self.facts
+        expr = self.in_sizes(sympy.S(expr))
+
+        def work() -> Node:
+            cancelled = expr if is_rational(expr) else with_phi(tidy(expr, known), lambda z: self.neat(z, known))
+            if len(statistics_in(cancelled)) > 1 and is_rational(cancelled):
+                cancelled = min(cancelled, in_centred_sums(cancelled), key=lambda form: len(statistics_in(form)))
+            compact = cancelled
+            if is_rational(cancelled):
+                compact = sympy.Add(*(oriented(term, known) for term in sympy.Add.make_args(shortest(cancelled))))
+            return with_constants_together(textbook(with_squares_in_means(compact, known), known, self.order))
+
+        return self.once((expr, known), work)
+
+    def in_sizes(self, expr: Expr) -> Expr:
+        """With Σ i done, and N for n1 + n2 + n3 where that is assumed and the counts occur in no other way."""
+        expr = with_index_sums_done(expr, self.facts)
+        for counts in (list(map(to_sympy, law.variables)) for law in self.model.observations if len(law.variables) > 1):
+            for gap in (fact.expr for fact in self.facts.all if fact.op == "=" and fact.expr.has(*counts)):
+                if (slope := gap.diff(counts[0])) in (1, -1):
+                    changed = factored(expr.xreplace({counts[0]: counts[0] - slope * gap}))
+                    expr = changed if expr.has(*counts) and not changed.has(*counts) else expr
+        return expr
+
+    def fresh(self, *choices: str) -> Name:
+        """The first of the names that the problem does not use."""
+        indices = {span.index for span in self.problem.scope.samples.values()}
+        return Name(unused(choices, {*self.problem.order, *indices}))
+
+    def new_laws(self, *nodes: Node) -> list[Law]:
+        """Those of which one more observation, such as `x_new`, is named."""
+        return [law for law in self.model.observations if f"{names(law.variable)[0]}_new" in names(*nodes)]
+
+    def span_of(self, expr: Expr) -> IndexRange | None:
+        """The sample with whose index an expression moves."""
+        spans = self.problem.scope.samples.values()
+        return next((span for span in spans if moves(expr, symbol(span.index))), None)
+
+    def bounds_from(self, laws: Iterable[Law], variables: tuple[Node, ...]) -> tuple[Node, ...]:
+        """What the supports say of the variables: x[i] <= theta, for every i, is theta >= max(x)."""
+        wanted = names(*variables)
+        touching = (each for law in laws for each in law.support if isinstance(each, Rel) and mentions(each, wanted))
+        return tuple(self._for_every_index(fact, variables) for each in touching for fact in facts_in(each))
+
+    def _for_every_index(self, fact: Fact, variables: tuple[Node, ...]) -> Node:
+        def extreme(op: str, expr: Expr) -> Node:
+            span = self.span_of(expr)
+            return self.tree(extreme_of(over(op, expr, span), self.facts) if span else expr)
+
+        for variable in variables:
+            x, gap = as_symbol(variable, fact.expr)
+            try:
+                point, rising = crossing(gap, x, self.facts)
+            except Unworkable:
+                continue
+            return relation(variable, ">=" if rising else "<=", extreme("max" if rising else "min", point))
+        return relation(extreme("min", fact.expr), ">=", 0)
+
+
+def names_in(expr: Expr) -> set[str]:
+    """Samples included, also where they are summed over."""
+    atoms = expr.atoms(sympy.Symbol)
+    return {name for atom in atoms for name in (atom.names if isinstance(atom, Opaque) else (atom.name,))}
+
+
+def is_rational(expr: Expr) -> bool:
+    if expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer):
+        return all(map(is_rational, expr.args))
+    return not expr.args or isinstance(expr, Aggregate)
+
+
+def over(op: str, body: Expr, span: IndexRange) -> Aggregate:
+    return AGGREGATES[op](body, symbol(span.index), to_sympy(span.low), to_sympy(span.high))
+
+
+_latest: list[Study] = []
+
+
+def study_of(problem: Problem) -> Study:
+    """The same study for one goal after another of a problem."""
+    for study in _latest:
+        if study.problem is problem:
+            return study
+    study = Study(problem)
+    _latest[:] = [study]
+    return study

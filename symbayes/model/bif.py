@@ -1,0 +1,237 @@
+"""Reads a Bayes net in the Bayesian Interchange Format."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from graphlib import CycleError, TopologicalSorter
+from itertools import product
+from pathlib import Path
+
+from symbayes.errors import SymbayesError, TextError, did_you_mean
+from symbayes.files import read_text
+from symbayes.limits import LIMITS, counted
+
+ROUNDING = Fraction(1, 1000)  # a row this close to summing to 1 was rounded, and is rescaled
+
+_GAP = re.compile(r"(?:\s+|//[^\n]*|/\*.*?\*/)*+", re.DOTALL)
+_WORD = re.compile(r'"([^"\n]*)"|((?:[^\s{}(),;|"/]|/(?![/*]))++)')
+_TYPE = re.compile(r"discrete\s*\[\s*([0-9]{1,9})\s*\]", re.IGNORECASE)
+_PROPERTY = re.compile(r'(?:"[^"\n]*"|[^;])*+;')
+_NUMBER = re.compile(r"[+-]?(?:[0-9]{1,400}(?:\.[0-9]{0,400})?|\.[0-9]{1,400})(?:[eE][+-]?[0-9]{1,3})?(?![\w.+-])")
+
+Row = tuple[Fraction, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Conditional:
+    """A variable's table: for each combination of its parents' states, the probability of each of its own."""
+
+    variable: str
+    states: tuple[str, ...]
+    parents: tuple[str, ...]
+    rows: Mapping[tuple[str, ...], Row]
+
+
+def load_bif(path: Path) -> tuple[Conditional, ...]:
+    text = read_text(path)
+    try:
+        return read_bif(text)
+    except TextError as error:
+        raise SymbayesError(f"{path}, {error}") from None
+
+
+def read_bif(text: str) -> tuple[Conditional, ...]:
+    """The tables, parents first. Every row sums to exactly 1."""
+    return _Reader(text).network()
+
+
+def parents_first(parents: Mapping[str, Iterable[str]]) -> list[str]:
+    try:
+        return list(TopologicalSorter(parents).static_order())
+    except CycleError as cycle:
+        arrows = " → ".join(cycle.args[1])
+        raise SymbayesError(f"The network has a cycle: {arrows}. No variable may be its own ancestor.") from None
+
+
+@dataclass(slots=True)
+class _Block:
+    """A `probability` block as written. Each entry comes with its place in the text."""
+
+    place: int
+    parents: tuple[str, ...]
+    rows: list[tuple[int, tuple[str, ...], Row]] = field(default_factory=list)
+    lists: dict[str, tuple[int, Row]] = field(default_factory=dict)  # `table` and `default`
+
+
+class _Reader:
+    def __init__(self, text: str) -> None:
+        self.text, self.at = text, 0
+        self.states: dict[str, tuple[str, ...]] = {}
+        self.declared_at: dict[str, int] = {}
+        self.blocks: dict[str, _Block] = {}
+        self.cells = 0
+        self.advance(0)
+
+    def advance(self, position: int) -> None:
+        gap = _GAP.match(self.text, position)
+        self.at = gap.end() if gap else position
+
+    def error(self, cause: str, place: int | None = None) -> TextError:
+        return TextError(cause, self.text, self.at if place is None else place)
+
+    def takes(self, mark: str) -> bool:
+        found = self.text.startswith(mark, self.at)
+        if found:
+            self.advance(self.at + len(mark))
+        return found
+
+    def expect(self, mark: str) -> None:
+        if not self.takes(mark):
+            raise self.error(f"Expected {mark} here.")
+
+    def match(self, pattern: re.Pattern[str], what: str) -> re.Match[str]:
+        found = pattern.match(self.text, self.at)
+        if not found:
+            raise self.error(f"Expected {what} here.")
+        self.advance(found.end())
+        return found
+
+    def word(self, what: str) -> str:
+        found = self.match(_WORD, what)
+        return found[2] or found[1]
+
+    def keyword(self, *allowed: str) -> str:
+        place, what = self.at, " or ".join(allowed)
+        word = self.word(what).lower()
+        if word not in allowed:
+            raise self.error(f"Expected {what} here.", place)
+        if word == "property":
+            self.match(_PROPERTY, "a property that ends with ;")
+        return word
+
+    def words(self, close: str, count: int) -> tuple[str, ...]:
+        """States, between commas or spaces. A state may hold spaces where commas show that `count` are meant."""
+        groups: list[list[str]] = [[]]
+        while not self.takes(close):
+            groups[-1].append(self.word(f"a state or {close}"))
+            if self.takes(","):
+                groups.append([])
+        joined = tuple(" ".join(group) for group in groups if group)
+        return joined if len(joined) == count else tuple(word for group in groups for word in group)
+
+    def numbers(self) -> Row:
+        row = []
+        while not self.takes(";"):
+            place, digits = self.at, self.match(_NUMBER, "a probability or ;")[0]
+            row.append(Fraction(digits))
+            if not 0 <= row[-1] <= 1 + ROUNDING:
+                raise self.error(f"The probability {digits} is outside [0, 1].", place)
+            self.takes(",")
+        return tuple(row)
+
+    def network(self) -> tuple[Conditional, ...]:
+        blocks = {"network": self.header, "variable": self.variable, "probability": self.probability}
+        while self.at < len(self.text):
+            blocks[self.keyword(*blocks)]()
+            self.takes(";")
+        if not self.states:
+            raise self.error("The file declares no variable.")
+        for name, place in self.declared_at.items():
+            if name not in self.blocks:
+                raise self.error(f"{name} has no table. Add probability ( {name} ) {{ ... }}.", place)
+        tables = {name: self.table(name, block) for name, block in self.blocks.items()}
+        return tuple(tables[name] for name in parents_first({name: tables[name].parents for name in self.states}))
+
+    def header(self) -> None:
+        while not self.takes("{"):
+            self.word("the network's name and {")
+        while not self.takes("}"):
+            self.keyword("property")
+
+    def variable(self) -> None:
+        place, name = self.at, self.word("a variable's name")
+        self.declared_at[name] = place
+        self.expect("{")
+        while not self.takes("}"):
+            if self.keyword("type", "property") == "property":
+                continue
+            if name in self.states:
+                raise self.error(f"{name} is declared twice.", place)
+            start, count = self.at, int(self.match(_TYPE, "discrete [ number of states ]")[1])
+            self.expect("{")
+            states = self.states[name] = self.words("}", count)
+            if not 0 < count == len(states) == len(set(states)):
+                raise self.error(f"{name} must list {count or 'one or more'} different states.", start)
+            self.takes(";")
+        if name not in self.states:
+            raise self.error(f"{name} has no states. Add type discrete [ 2 ] {{ yes, no }};", place)
+
+    def probability(self) -> None:
+        self.expect("(")
+        place, name = self.at, self.word("a variable's name")
+        if name in self.blocks:
+            raise self.error(f"{name} has two tables.", place)
+        self.takes("|")
+        block = self.blocks[name] = _Block(place, self.words(")", 0))
+        self.expect("{")
+        while not self.takes("}"):
+            place = self.at
+            if self.takes("("):
+                block.rows.append((place, self.words(")", len(block.parents)), self.numbers()))
+            elif (kind := self.keyword("table", "default", "property")) != "property":
+                if kind in block.lists:
+                    raise self.error(f"{name} has `{kind}` twice.", place)
+                block.lists[kind] = place, self.numbers()
+
+    def table(self, name: str, block: _Block) -> Conditional:
+        for used in (name, *block.parents):
+            if used not in self.states:
+                raise self.error(f"{used} is not declared.{did_you_mean(used, self.states)}", block.place)
+        if len(set(block.parents)) < len(block.parents):
+            raise self.error(f"{name} has the same parent twice.", block.place)
+        ranges = [self.states[parent] for parent in block.parents]
+        height, width = math.prod(map(len, ranges)), len(self.states[name])
+        self.cells += height * width
+        LIMITS.require("cells", self.cells, f"The tables up to that of {name} have {counted(self.cells)} cells")
+        written = block.rows
+        if "table" in block.lists:
+            place, cells = block.lists["table"]
+            if len(cells) != height * width:
+                raise self.error(f"The table of {name} needs {height * width} numbers, and has {len(cells)}.", place)
+            # The format counts through the variable's own states slowest, and the last parent's fastest.
+            written = [*((place, key, cells[k::height]) for k, key in enumerate(product(*ranges))), *written]
+        rows: dict[tuple[str, ...], Row] = {}
+        for place, key, row in written:
+            self.check_key(key, block.parents, place)
+            if key in rows:
+                raise self.error(f"{_row_name(name, block.parents, key)} is given twice.", place)
+            rows[key] = self.rescaled(row, width, _row_name(name, block.parents, key), place)
+        for key in product(*ranges):
+            if key not in rows:
+                if "default" not in block.lists:
+                    raise self.error(f"{_row_name(name, block.parents, key)} is missing.", block.place)
+                place, row = block.lists["default"]
+                rows[key] = self.rescaled(row, width, f"The default row of {name}", place)
+        return Conditional(name, self.states[name], block.parents, rows)
+
+    def check_key(self, key: tuple[str, ...], parents: tuple[str, ...], place: int) -> None:
+        if len(key) != len(parents):
+            raise self.error(f"A row names one state for each parent: {len(parents)}, not {len(key)}.", place)
+        for state, parent in zip(key, parents, strict=True):
+            if state not in self.states[parent]:
+                raise self.error(f"{parent} has no state {state}.{did_you_mean(state, self.states[parent])}", place)
+
+    def rescaled(self, row: Row, width: int, name: str, place: int) -> Row:
+        if len(row) != width:
+            raise self.error(f"{name} needs {width} numbers, and has {len(row)}.", place)
+        total = sum(row, Fraction(0))
+        if abs(total - 1) > ROUNDING:
+            raise self.error(f"{name} sums to {float(total):g}, not 1.", place)
+        return row if total == 1 else tuple(cell / total for cell in row)
+
+
+def _row_name(name: str, parents: tuple[str, ...], key: tuple[str, ...]) -> str:
+    given = ", ".join(f"{parent} = {state}" for parent, state in zip(parents, key, strict=True))
+    return f"The row of {name} for {given}" if given else f"The row of {name}"

@@ -1,0 +1,164 @@
+"""The numbers of a problem: `data x = [1.2, 0.4], a = 2`, and those that come from outside its text."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from contextlib import suppress
+from fractions import Fraction
+from typing import Any
+
+from symbayes.errors import SymbayesError, did_you_mean
+from symbayes.syntax.evaluation import Environment, Undefined, value
+from symbayes.syntax.printing import plain
+from symbayes.syntax.reading.drafts import Gather, Subscript
+from symbayes.syntax.reading.parser import Parser
+from symbayes.syntax.reading.scope import Scope
+from symbayes.syntax.reading.tokens import OPENING
+from symbayes.syntax.tree import TWO, Group, Indexed, Name, Neg, Node, Pow, Text, call
+from symbayes.syntax.walk import literal, names, walk
+
+
+def read_values(parser: Parser) -> Iterator[tuple[int, tuple[Node, Node]]]:
+    """Each `name = value`, with its position."""
+    while True:
+        at, name = parser.token.start, parser.sum()
+        parser.expect("=", "data x = [1.2, 0.4]")
+        opening = parser.advance() if parser.token.kind in OPENING and _is_list(parser) else None
+        items = _items(parser)
+        if opening:
+            parser.close(opening)
+        yield at, (name, Group("[]", tuple(items)) if opening or len(items) != 1 else items[0])
+        if not parser.take(",", "and"):
+            return
+
+
+def _is_list(parser: Parser) -> bool:
+    return parser.token.kind != "(" or any(token.kind == "," for token in parser.level(1))
+
+
+def _items(parser: Parser) -> list[Node]:
+    """Separated by commas, semicolons or spaces, up to the next `name =`."""
+    items, first = [], parser.token
+    while parser.token.kind in ("number", "word", "text", "-", "+", "frac", "(", "√"):
+        items.append(_item(parser))
+        if parser.token.kind == "," and parser.peek().kind in ("word", "|") and _assigns(parser):
+            break
+        parser.take(",", ";")
+    if _may_have_decimal_commas(parser.since(first)):
+        raise parser.error("these may be decimal commas. Type decimals with a point, as in [1.5, 2.25].", first)
+    return items
+
+
+def _may_have_decimal_commas(typed: str) -> bool:
+    """`1,5, 2,5`, `1,5; 2` and `1,000` may; `1,5,2` and `1,5, 2.5` do not."""
+    groups = re.split(r"[,;]?\s+|;", typed.strip())
+    are_numbers = all(re.fullmatch(r"[-+−]?\d+(,\d+)?", group) for group in groups)
+    is_mixed = are_numbers and len(groups) > 1 and any("," in group for group in groups)
+    return is_mixed or re.search(r"\d,0\d", typed) is not None
+
+
+def _assigns(parser: Parser) -> bool:
+    return next((token.kind for token in parser.level(1) if token.kind in (",", "=")), "") == "="
+
+
+def _item(parser: Parser) -> Node:
+    if parser.token.kind == "text":
+        return Text(parser.advance().text)
+    if parser.token.kind in ("+", "-"):
+        return Neg(parser.numeric(_item(parser))) if parser.advance().kind == "-" else _item(parser)
+    item = parser.numeric(parser.factor())
+    while (sign := parser.token.kind) in ("*", "/"):
+        parser.advance()
+        parser.descend()
+        item = item * parser.numeric(parser.factor()) if sign == "*" else item / parser.numeric(parser.factor())
+    parser.depth = 0
+    return item
+
+
+def numbers_of(assignments: Iterable[tuple[Node, Node]], scope: Scope) -> dict[str, Any]:
+    """The data by name. Letters stand for the numbers that other assignments give them."""
+    typed: dict[str, Node] = {}
+    for target, given in assignments:
+        if isinstance(target, Pow) and target.exponent == TWO:
+            target, given = target.base, call("sqrt", given)
+        if not (isinstance(target, Name) or (isinstance(target, Indexed) and isinstance(target.index, Name))):
+            raise SymbayesError(f"Give the data themselves, as in data x = [1.2, 0.4], and not {plain(target)}.")
+        name = names(target)[0]
+        if typed.setdefault(name, given) != given:
+            raise SymbayesError(f"{name} is given two different values.")
+    data: dict[str, Any] = {}
+    for name, given in list(typed.items()):
+        if letters := _letters(given):
+            data |= _from_letters(name, letters, typed, scope)
+    for name, given in typed.items():
+        if name not in data:
+            data[name] = tuple(map(_number, given.items)) if isinstance(given, Group) else _number(given)
+    return {name: number for name, number in data.items() if number is not None}
+
+
+def _letters(given: Node) -> list[str]:
+    items = given.items if isinstance(given, Group) else (given,)
+    words = [item.id if isinstance(item, Name) else item.text for item in items if isinstance(item, Name | Text)]
+    if len(words) < len(items) or words == ["pi"]:
+        return []
+    return words if isinstance(given, Group) and len(words) > 1 else list("".join(words).replace(" ", ""))
+
+
+def _from_letters(name: str, letters: list[str], typed: Mapping[str, Node], scope: Scope) -> dict[str, Any]:
+    if name not in scope.names and set(letters) <= set(scope.names):
+        return {name: None} | {letter: Fraction(letters.count(letter)) for letter in (*scope.counts, *letters)}
+    is_code = [key for key in typed if key in letters or (len(key) == 1 and key not in scope.names)]
+    codes = {key: _number(typed[key]) for key in is_code if not _letters(typed[key])}
+    uncoded = set(letters) - codes.keys()
+    if len(uncoded) > 1 or (uncoded and list(codes.values()) not in ([0], [1])):
+        raise SymbayesError(f"say which number each letter of {name} stands for, as in data {name} = HTHH, T = 1.")
+    other = 1 - sum(codes.values())
+    return {name: tuple(codes.get(letter, other) for letter in letters)} | dict.fromkeys(
+        codes.keys() - set(scope.names)
+    )
+
+
+def _number(node: Node) -> Fraction:
+    if (exact := literal(node)) is not None:
+        return exact
+    if not names(node) and not any(isinstance(part, Text | Gather | Subscript) for part in walk(node)):
+        with suppress(Undefined, ValueError):
+            return (
+                Fraction(number)
+                if isinstance(number := value(node, Environment({})), Fraction)
+                else Fraction(str(number))
+            )
+    raise SymbayesError(f"The data must be numbers, and {' '.join(names(node)) or 'one value'} is not.")
+
+
+def checked(data: Mapping[str, Any], scope: Scope) -> dict[str, Any]:
+    """The data under the problem's own names, with each sample's size."""
+    known = (*scope.names, *(f"{name}_new" for name in scope.names))
+    result: dict[str, Any] = {}
+    for typed, given in data.items():
+        name = declared_name(typed, known)
+        if name not in known:
+            hint = did_you_mean(name, scope.names) or f" Its names are {', '.join(scope.names)}."
+            raise SymbayesError(f"data are given for {name}, which is not in the problem.{hint}")
+        if isinstance(given, Sized) != (name in scope.samples):
+            shape = (
+                "a sample: give a list, as in [1, 0]" if name in scope.samples else f"one number: a sample is {name}[i]"
+            )
+            raise SymbayesError(f"{name} is {shape}.")
+        result[name] = given
+    for name, span in scope.samples.items():
+        if name in result and (low := literal(span.low)) is not None:
+            last = low + len(result[name]) - 1
+            stated = result.setdefault(span.high.id, last) if isinstance(span.high, Name) else literal(span.high)
+            if stated is not None and stated != last:
+                raise SymbayesError(
+                    f"{name} has {len(result[name])} values, but its index runs to {plain(span.high)} = {stated}."
+                )
+    return result
+
+
+def declared_name(typed: str, known: Sequence[str]) -> str:
+    """`mu_0` finds `mu0`, and `x` finds `X` when there is no `x`."""
+    if typed in known:
+        return typed
+    matches = [name for name in known if name.lower().replace("_", "") == typed.lower().replace("_", "")]
+    return matches[0] if len(matches) == 1 else typed

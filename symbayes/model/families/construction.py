@@ -1,0 +1,233 @@
+"""Fills a family's slots, or takes a user's own density, to make a Law."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from typing import TypeGuard
+
+from symbayes.errors import SymbayesError
+from symbayes.model.families.catalogue import FAMILIES, SLOT_SYNONYMS, Family, Form
+from symbayes.model.families.law import Law
+from symbayes.syntax.printing import plain
+from symbayes.syntax.reading import read, read_list
+from symbayes.syntax.relations import elementary, is_plainly, nonnegativity
+from symbayes.syntax.tree import (
+    ONE,
+    TWO,
+    ZERO,
+    Add,
+    Call,
+    Div,
+    Group,
+    Indexed,
+    IndexRange,
+    Keyword,
+    Mul,
+    Name,
+    Neg,
+    Node,
+    Pow,
+    Rel,
+    add,
+    call,
+    equal,
+    multiply,
+    node,
+    relation,
+)
+from symbayes.syntax.walk import literal, mentions, names, rewrite, substitute, walk
+
+
+def build_law(written: Call, variables: tuple[Node, ...], span: IndexRange | None = None) -> Law:
+    """`written` has the family's full name, as the reader gives it."""
+    if written.name in ("Multinomial", "Dirichlet"):
+        return _on_simplex(written, variables, span)
+    if written.name in ("density", "pmf"):
+        return _written_out(written, variables[0], span)
+    if written.name == "any":
+        return _unspecified(written, variables, span)
+    family = FAMILIES[written.name]
+    form, parameters = _filled_slots(written, family)
+    values: dict[Node, Node] = {Name(slot): value for slot, value in {"x": variables[0], **parameters}.items()}
+    density, support, ranges = _templates(form, family.support)
+    ranges = _open_facts([substitute(fact, values) for fact in ranges], written)
+    if is_bare_square(spread := parameters.get("var")):
+        ranges = (relation(spread.base, ">", 0),)
+    support = tuple(_tidied(substitute(fact, values)) for fact in support)
+    return Law(
+        variables, written, parameters, _tidied(substitute(density, values)), support, ranges, family.discrete, span
+    )
+
+
+def is_bare_square(part: Node | None) -> TypeGuard[Pow]:
+    return isinstance(part, Pow) and part.exponent == TWO and isinstance(part.base, Name | Indexed)
+
+
+@cache
+def _templates(form: Form, support: str) -> tuple[Node, tuple[Node, ...], tuple[Node, ...]]:
+    def facts(text: str) -> tuple[Node, ...]:
+        return tuple(link for fact in read_list(text) for link in elementary(fact)) if text else ()
+
+    return read(form.density), facts(support), facts(form.ranges)
+
+
+def _filled_slots(written: Call, family: Family) -> tuple[Form, dict[str, Node]]:
+    positional = [arg for arg in written.args if not isinstance(arg, Keyword)]
+    named = [arg for arg in written.args if isinstance(arg, Keyword)]
+    for form in family.forms:
+        given = dict(zip(form.slots, positional, strict=False))
+        given |= {_slot_named(arg.name, family): arg.value for arg in named}
+        if given.keys() == set(form.slots) and len(written.args) == len(form.slots):
+            _refuse_unclear(written, family, dict(zip(form.slots, positional, strict=False)))
+            return form, {slot: given[slot] for slot in form.slots}
+    usages = " or ".join(f"{written.name}({', '.join(f'{slot}=...' for slot in form.slots)})" for form in family.forms)
+    raise SymbayesError(f"{plain(written)} does not have the arguments of this family. Type {usages}.")
+
+
+def _slot_named(typed: str, family: Family) -> str:
+    slots = {slot for form in family.forms for slot in form.slots}
+    return next((slot for slot in (typed.lower(), *SLOT_SYNONYMS.get(typed.lower(), ())) if slot in slots), typed)
+
+
+def _refuse_unclear(written: Call, family: Family, positional: Mapping[str, Node]) -> None:
+    unclear = [slot for slot in positional if slot in family.unclear]
+    spread = positional.get("var")
+    if not unclear or spread == ONE or (isinstance(spread, Pow) and spread.exponent == TWO):
+        return
+
+    def spelt(slots: Sequence[str]) -> str:
+        args = (
+            Keyword(s, arg) if s not in family.forms[0].slots or s in unclear else arg
+            for s, arg in zip(slots, written.args, strict=True)
+        )
+        return plain(Call(written.name, tuple(args)))
+
+    if len(family.forms) > 1:
+        first, second = (form.slots for form in family.forms[:2])
+        doubt = f"is {plain(positional[unclear[0]])} the {first[-1]} or the {second[-1]}?"
+        doubt = doubt.replace("the var or the sd", "the variance or the standard deviation")
+        raise SymbayesError(f"in {plain(written)}, {doubt} Type {spelt(first)} or {spelt(second)}.")
+    example = ", ".join(f"{slot}=..." for slot in family.forms[0].slots)
+    raise SymbayesError(
+        f"books order the arguments of {written.name} differently. Name them: {written.name}({example})."
+    )
+
+
+def _open_facts(facts: Sequence[Node], written: Call) -> tuple[Node, ...]:
+    """Those that the numbers alone do not settle."""
+    for fact in facts:
+        if is_plainly(fact) is False:
+            need = f"{plain(fact.args[0])} to be a whole number" if isinstance(fact, Call) else plain(fact)
+            raise SymbayesError(f"{plain(written)} is not a distribution: it would need {need}.")
+    return tuple(dict.fromkeys(fact for fact in facts if is_plainly(fact) is None))
+
+
+def _tidied(root: Node) -> Node:
+    """Without the `- 0`, `* 1`, `^ 1`, `2 - 1` and `a - a` that filling a slot leaves."""
+
+    def tidy(part: Node) -> Node:
+        match part:
+            case Add(terms):
+                return _summed([each for term in terms for each in (term.terms if isinstance(term, Add) else (term,))])
+            case Mul(factors):
+                return ZERO if ZERO in factors else multiply(factors)
+            case Neg(operand):
+                return -operand
+            case Div(top, bottom):
+                return top / bottom
+            case Pow(base, exponent):
+                return ONE if base == ONE or exponent == ZERO else base**exponent
+        return part
+
+    return rewrite(root, tidy)
+
+
+def _summed(terms: list[Node]) -> Node:
+    kept: list[Node] = []
+    for term in terms:
+        if -term in kept:
+            kept.remove(-term)
+        else:
+            kept.append(term)
+    numbers = [number for term in kept if (number := literal(term)) is not None]
+    if len(numbers) < 2:
+        return add(kept)
+    return add((*(term for term in kept if literal(term) is None), node(sum(numbers))))
+
+
+def _written_out(written: Call, variable: Node, span: IndexRange | None) -> Law:
+    density, *conditions = written.args
+    own = names(variable)[0]
+    facts = [link for condition in conditions for link in elementary(condition)]
+    if names(written) and not mentions(written, (own,)) and (span is not None or conditions):
+        example = f"{written.name}({own}*..., {own} > 0)"
+        raise SymbayesError(f"this {written.name} never mentions {own}. Write it in the name on the left: {example}.")
+    if written.name == "pmf":
+        facts = [_on_integers(fact, variable) for fact in facts]
+    support = tuple(fact for fact in facts if mentions(fact, (own,)))
+    signs = nonnegativity(density)
+    ranges = [*(fact for fact in facts if fact not in support), *signs, *_at_end_points(signs, variable, support)]
+    return Law((variable,), written, {}, density, support, _open_facts(ranges, written), written.name == "pmf", span)
+
+
+def _on_integers(fact: Node, variable: Node) -> Node:
+    """For a mass function, x > 0 is x ≥ 1: the end point that counts as inside is the first whole number."""
+    if isinstance(fact, Rel) and fact.ops[0] in ("<", ">"):
+        low, high = fact.terms if fact.ops[0] == "<" else fact.terms[::-1]
+        if high == variable and (bound := literal(low)) is not None:
+            return relation(variable, ">=", math.floor(bound) + 1)
+        if low == variable and (bound := literal(high)) is not None:
+            return relation(variable, "<=", math.ceil(bound) - 1)
+    return fact
+
+
+def _at_end_points(signs: Sequence[Node], variable: Node, support: Sequence[Node]) -> Iterator[Node]:
+    """A density such as (1 + θx)/2 must not be negative anywhere on its support, which bounds θ."""
+    bounds = [fact.terms for fact in support if isinstance(fact, Rel) and variable in fact.terms]
+    ends = [end for terms in bounds for end in terms if literal(end) is not None]
+    for sign in signs:
+        side = next(sign.children())
+        is_polynomial = not any(
+            isinstance(part, Div | Call) or (isinstance(part, Pow) and part.exponent != TWO) for part in walk(side)
+        )
+        if isinstance(side, Add) and is_polynomial and variable in walk(side) and names(side) != names(variable):
+            yield from (_tidied(substitute(sign, {variable: end})) for end in ends)
+
+
+def _unspecified(written: Call, variables: tuple[Node, ...], span: IndexRange | None) -> Law:
+    slots = {"mean": "mean", "mu": "mean", "var": "var", "variance": "var", "sd": "sd"}
+    named = {slots.get(arg.name.lower()): arg.value for arg in written.args if isinstance(arg, Keyword)}
+    if None in named or len(named) != len(written.args) or {"var", "sd"} <= named.keys():
+        raise SymbayesError("any(...) takes the moments by name. Type any(mean=mu, var=sigma^2).")
+    parameters = {
+        "var" if slot == "sd" else str(slot): value**2 if slot == "sd" else value for slot, value in named.items()
+    }
+    spread = parameters.get("var")
+    facts = [] if spread is None or isinstance(spread, Pow) else [relation(spread, ">=", 0)]
+    return Law(variables, written, parameters, None, (), _open_facts(facts, written), False, span)
+
+
+def _on_simplex(written: Call, variables: tuple[Node, ...], span: IndexRange | None) -> Law:
+    args = [part for arg in written.args for part in (arg.items if isinstance(arg, Group) else (arg,))]
+    is_multinomial = written.name == "Multinomial"
+    total = args.pop(0) if is_multinomial and len(args) == len(variables) + 1 else None
+    if len(args) != len(variables) or len(args) < 2 or any(isinstance(arg, Keyword) for arg in args):
+        example = "(n1, n2, n3) ~ Multinomial(p1, p2, p3)" if is_multinomial else "(p1, p2, p3) ~ Dirichlet(a1, a2, a3)"
+        raise SymbayesError(f"{written.name} needs one argument for each variable on the left, as in {example}.")
+    pairs = list(zip(variables, args, strict=True))
+    support: list[Node] = [relation(variable, ">=", 0) for variable in variables]
+    if is_multinomial:
+        orderings = call("factorial", add(variables)) / multiply(call("factorial", count) for count in variables)
+        density = multiply((orderings, *(Pow(p, count) for count, p in pairs)))
+        ranges = [*(relation(p, ">=", 0) for p in args), equal(add(args), 1)]
+        support += [] if total is None or names(total) else [equal(add(variables), total)]
+    else:
+        normaliser = call("gamma", add(args)) / multiply(call("gamma", a) for a in args)
+        density = multiply((normaliser, *(Pow(p, a - 1) for p, a in pairs)))
+        ranges = [relation(a, ">", 0) for a in args]
+        support.append(equal(add(variables), 1))
+    parameters = {f"{'p' if is_multinomial else 'a'}{k}": arg for k, arg in enumerate(args, 1)}
+    written = Call(written.name, tuple(args))
+    return Law(
+        variables, written, parameters, density, tuple(support), _open_facts(ranges, written), is_multinomial, span
+    )

@@ -1,0 +1,51 @@
+"""A family with its arguments filled in, on particular variables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+from symbayes.syntax.tree import Call, Group, IndexRange, Node
+from symbayes.syntax.walk import names
+
+
+@dataclass(frozen=True, slots=True)
+class Law:
+    """`x[i] ~ Normal(mu, sigma^2)`. Every relation here has two terms."""
+
+    variables: tuple[Node, ...]  # `k`, `x[i]` or `sigma^2`; several only for Multinomial and Dirichlet
+    written: Call  # under the family's full name, or `density`, `pmf` or `any`
+    parameters: Mapping[str, Node]  # by the family's own slot names; `mean` and `var` for `any`
+    density: Node | None  # in the variables; None for `any`
+    support: tuple[Node, ...]  # relations on the variables; an end point counts as inside even where typed with <
+    ranges: tuple[Node, ...]  # relations that the arguments must satisfy, `integer(m)` among them
+    discrete: bool  # the variables are integers
+    span: IndexRange | None = None  # present for an i.i.d. sample
+
+    @property
+    def variable(self) -> Node:
+        return self.variables[0]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(names(variable)[0] for variable in self.variables)
+
+    @property
+    def subject(self) -> Node:
+        """What stands before the `~`."""
+        return Group("()", self.variables) if self.variables[1:] else self.variable
+
+    @property
+    def is_named(self) -> bool:
+        return self.written.name not in ("density", "pmf", "any")
+
+    def map(self, change: Callable[[Node], Node]) -> Law:
+        """With `change` applied to every formula but the variables and the span."""
+        return replace(
+            self,
+            written=self.written.map(change),
+            parameters={slot: change(each) for slot, each in self.parameters.items()},
+            density=self.density and change(self.density),
+            support=tuple(map(change, self.support)),
+            ranges=tuple(map(change, self.ranges)),
+        )

@@ -1,0 +1,25 @@
+"""What defined names stand for, and letters for new ones."""
+
+from collections.abc import Container, Mapping, Sequence
+from itertools import chain, count
+
+from symbayes.syntax.tree import IndexRange, Name, Node, Values
+from symbayes.syntax.walk import mentions, substitute, walk
+
+
+def with_definitions(root: Node, definitions: Mapping[str, Node]) -> Node:
+    """With each definition put in. A definition comes after those that it uses."""
+    for name in reversed(tuple(definitions)):
+        if mentions(root, (name,)):
+            root = substitute(root, {Name(name): definitions[name]})
+    return root
+
+
+def bound_indices(*roots: Node) -> set[str]:
+    return {part.index for root in roots for part in walk(root) if isinstance(part, IndexRange | Values)}
+
+
+def unused(wanted: Sequence[str], taken: Container[str]) -> str:
+    """The first wanted name that is not taken, or else the first with a number after it."""
+    numbered = (f"{wanted[0]}{k}" for k in count(1))
+    return next(name for name in chain(wanted, numbered) if name not in taken)

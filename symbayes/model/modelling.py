@@ -1,0 +1,70 @@
+"""Sorts a problem's laws into observations and priors, and gathers what the model takes for granted."""
+
+from symbayes.errors import SymbayesError
+from symbayes.model.contents import Contents, located
+from symbayes.model.discrete_prior import discrete_prior
+from symbayes.model.families.law import Law
+from symbayes.model.model import Model
+from symbayes.model.unknowns import asked_about, unknowns_of
+from symbayes.syntax.printing import plain
+from symbayes.syntax.relations import closed, nonnegativity
+from symbayes.syntax.tree import Call, Group, Name, Pow, call, relation
+from symbayes.syntax.walk import has_operator, names, substitute, walk
+
+
+def model_of(contents: Contents) -> Model:
+    laws = [contents.changed_law(law, contents.expanded) for law in contents.laws]
+    likelihoods = tuple(map(contents.expanded, contents.likelihoods))
+    if not laws and not likelihoods:
+        raise SymbayesError("There is no model. Add one, as in x[i] ~ Normal(mu, sigma^2), or a likelihood.")
+    asked = asked_about(contents)
+    parameters = {*names(*likelihoods), *(name for law in laws for name in names(law.written) if name not in law.names)}
+    uncertain = {*names(*asked), *(parameters - set(contents.supplied))}
+    priors = [law for law in laws if law.span is None and not uncertain.isdisjoint(law.names)]
+    observations = tuple(law for law in laws if law not in priors)
+    for law in observations:
+        _refuse_size_as_parameter(law, contents)
+    probabilities = [fact for fact in contents.facts if has_operator(fact)]
+    for name, values in contents.ranges.items():
+        if name in parameters and (prior := discrete_prior(name, values, probabilities)):
+            priors.append(prior)
+    unknowns = unknowns_of(contents, observations, likelihoods, priors)
+    observed = tuple(name for law in observations for name in law.names)
+    assumed = [contents.expanded(fact) for fact in contents.facts if fact not in probabilities]
+    assumed += [relation(Name(name), "in", Group("{}", values)) for name, values in contents.ranges.items()]
+    implied = [
+        *(fact for law in (*observations, *priors) for fact in law.ranges),
+        *(fact for likelihood in likelihoods for fact in nonnegativity(likelihood)),
+        *(relation(Name(name), ">=", 0) for name in contents.order if name in contents.scope.counts),
+        *(call("integer", variable) for law in laws if law.discrete for variable in law.variables),
+    ]
+    # Only its square enters the model, so a base of which nothing is said may as well be the positive root.
+    bases = [unknown.base for unknown in unknowns if isinstance(unknown, Pow)]
+    implied += [
+        relation(base, ">=", 0) for base in bases if not any(base in f.children() for f in (*assumed, *implied))
+    ]
+    mentioned = names(*(law.written for law in (*observations, *priors)), *likelihoods, *assumed, *asked)
+    not_constants = {*names(*unknowns), *observed, *contents.indices_and_sizes}
+    return Model(
+        unknowns=unknowns,
+        knowns=tuple(name for name in mentioned if name not in not_constants),
+        observed=observed,
+        observations=observations,
+        likelihoods=likelihoods,
+        priors=tuple(priors),
+        assumed=tuple(assumed),
+        implied=tuple(dict.fromkeys(implied)),
+        supports=tuple(closed(fact) for law in observations for fact in law.support),
+        prior_supports=tuple(closed(fact) for law in priors for fact in law.support),
+    )
+
+
+def _refuse_size_as_parameter(law: Law, contents: Contents) -> None:
+    if law.span is None or not isinstance(size := law.span.high, Name):
+        return
+    tops = [part.args[0] for part in walk(law.written) if isinstance(part, Call) and part.name == "binomial"]
+    if size in (*tops, *law.parameters.values()):
+        other = next((name for name in "mkr" if name not in contents.order), "trials")
+        renamed = plain(substitute(law.written, {size: Name(other)}))
+        with located(contents.text, contents.places[law.names[0]]):
+            raise SymbayesError(f"{size.id} is already the sample size. Give the parameter another name: {renamed}.")

@@ -1,0 +1,137 @@
+"""Relations and adjectives, with or without `assume`: `0 < p < 1`, `a, b > 0`, `A, B independent given C`."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from symbayes.errors import TextError
+from symbayes.model.statements.record import KEYWORDS, Statement
+from symbayes.syntax.reading import big_operators, calls
+from symbayes.syntax.reading.drafts import Subscript
+from symbayes.syntax.reading.events import as_event
+from symbayes.syntax.reading.parser import Parser
+from symbayes.syntax.tree import Indexed, IndexRange, Logic, Name, Node, Rel, call, relation
+
+_PROPERTIES: dict[str, Callable[[Node], Node]] = {
+    "integer": lambda x: call("integer", x),
+    "positive": lambda x: relation(x, ">", 0),
+    "nonnegative": lambda x: relation(x, ">=", 0),
+}
+_OF_EVENTS = ("exclusive", "partition", "exhaustive")
+_ADJECTIVES = {
+    **{word: word for word in (*_PROPERTIES, *_OF_EVENTS, "independent", "uncorrelated", "iid")},
+    **{word: word for word in ("constant", "unknown", "real")},
+    "disjoint": "exclusive",
+    "integers": "integer",
+    "constants": "constant",
+    "known": "constant",
+}
+_FILLERS = ("is", "are", "be", "form", "an", "mutually", "conditionally", "pairwise")
+WORDS = frozenset({*_ADJECTIVES, *_FILLERS})
+
+
+def facts(parser: Parser) -> list[Statement]:
+    """Bare names wait for the relation or adjective that follows them."""
+    found: list[Statement] = []
+    waiting: list[Node] = []
+    start = parser.token
+    while True:
+        if clause := _clause(parser, waiting, start.start):
+            found += clause
+            waiting.clear()
+        if over := span(parser):
+            found = [replace(each, span=each.span or over) for each in found]
+        if not parser.take(",", "and"):
+            break
+        start = start if waiting else parser.token
+    if waiting and (parser.peek(-2).kind, parser.peek(-1).kind) == (",", "number"):
+        raise parser.error("type decimals with a point, as in 0.5.", parser.peek(-2))
+    if waiting and parser.token.kind != "end":
+        raise parser.expected("a relation such as = or >")
+    if waiting:
+        raise parser.error(f"expected a relation, a law with ~, or a keyword: {', '.join(KEYWORDS)}.", start)
+    return found
+
+
+def span(parser: Parser) -> IndexRange | None:
+    """A trailing `for j in 1..m` or `, j = 1, ..., m`."""
+    is_listed = parser.peek().text in ("i", "j") and parser.peek(2).text in ("=", "in")
+    if not (parser.take("for") or (is_listed and parser.take(","))):
+        return None
+    if parser.peek(2).kind == "end" and parser.take_word("all", "each", "every"):
+        parser.advance()
+        return None
+    first, found = parser.token, big_operators.span_clause(parser)
+    if not isinstance(found, IndexRange):
+        raise parser.error("expected a range, as in for j in 1..m.", first)
+    return found
+
+
+def _clause(parser: Parser, waiting: list[Node], at: int) -> list[Statement]:
+    """What the next item says. One that says nothing yet joins `waiting`."""
+    if parser.token.text.lower() in _ADJECTIVES and parser.peek().kind == "(":
+        adjective = _ADJECTIVES[parser.advance().text.lower()]
+        return _described(parser, adjective, [*waiting, *calls.arguments(parser)], at)
+    item = _named_event(parser) or parser.statement()
+    members = [*waiting, *(item.args if isinstance(item, Logic) and item.op == "and" else (item,))]
+    if parser.take("⊥"):
+        parser.take("⊥")
+        return _described(parser, "independent", [*members, parser.sum()], at)
+    if adjective := _adjective(parser):
+        return _described(parser, adjective, members, at)
+    if not isinstance(item, Rel | Logic) or (len(members) > 1 and all(map(_is_name, members))):
+        waiting.append(item)
+        return []
+    if not waiting:
+        return [Statement("fact", at, (item,))]
+    if not (isinstance(item, Rel) and len(item.ops) == 1 and all(map(_is_name, waiting))):
+        raise TextError("this is not a relation.", parser.text, at)
+    return [Statement("fact", at, (Rel((name, item.terms[1]), item.ops),)) for name in (*waiting, item.terms[0])]
+
+
+def _named_event(parser: Parser) -> Node | None:
+    """In `Works = A or B` and `Big = X > 4`, the first `=` takes in all that follows."""
+    start, name = parser.at, parser.token.text
+    if parser.token.kind != "word" or not name[0].isupper() or parser.peek().kind != "=":
+        return None
+    parser.at += 2
+    event = parser.choice()
+    # Not so in `X = Y = 3`, `X = 1 or X = 2` or `A = B and C = D`.
+    parts = event.args if isinstance(event, Logic) else (event,)
+    has_equation = any(isinstance(part, Rel) and "=" in part.ops for part in parts)
+    is_chain = has_equation and (isinstance(event, Rel) or not isinstance(parts[0], Rel | Logic))
+    if isinstance(event, Logic | Rel) and not is_chain:
+        return relation(Name(name), "=", as_event(event))
+    parser.at = start
+    return None
+
+
+def _is_name(node: Node) -> bool:
+    return isinstance(node, Name | Subscript | Indexed)
+
+
+def _adjective(parser: Parser) -> str:
+    fillers = []
+    while filler := parser.take_word(*_FILLERS, "a"):
+        fillers.append(filler)
+    word = parser.take_word(*_ADJECTIVES)
+    if word is None:
+        if fillers:
+            raise parser.expected(f"one of {', '.join(dict.fromkeys(_ADJECTIVES.values()))}")
+        return ""
+    if parser.peek().text.lower() in ("exhaustive", "exclusive") and parser.take("and", ","):
+        parser.advance()
+        return "partition"
+    return "pairwise independent" if word == "independent" and "pairwise" in fillers else _ADJECTIVES[word]
+
+
+def _described(parser: Parser, adjective: str, members: list[Node], at: int) -> list[Statement]:
+    if adjective in _PROPERTIES:
+        return [Statement("fact", at, (_PROPERTIES[adjective](parser.numeric(member)),)) for member in members]
+    if adjective == "iid":
+        raise TextError("give their common law, as in X[i] ~ any(mean=mu, var=sigma^2).", parser.text, at)
+    if adjective == "unknown":
+        return [Statement("estimate", at, tuple(map(parser.numeric, members)))]
+    if adjective == "independent" and parser.take_word("of"):
+        members.append(parser.sum())
+    given = tuple(map(as_event, parser.items())) if parser.take("given", "|") else ()
+    return [Statement(adjective, at, tuple(map(as_event, members) if adjective in _OF_EVENTS else members), given)]

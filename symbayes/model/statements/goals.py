@@ -1,0 +1,78 @@
+"""`estimate`, `find`, `prove` and `plot`."""
+
+from dataclasses import replace
+
+from symbayes.model.statements import facts
+from symbayes.model.statements.record import Statement
+from symbayes.syntax.reading.calls import function_named
+from symbayes.syntax.reading.parser import Parser
+from symbayes.syntax.tree import Call, Group, Logic, Node, Operator
+from symbayes.syntax.vocabulary import QUESTIONS
+
+_METHODS = {"mle": "MLE", "ml": "MLE", "maximum": "MLE", "map": "MAP", "moments": "moments", "mom": "moments"}
+_MOMENTS = {"mean": "E", "expectation": "E", "variance": "Var", "probability": "P"}
+
+
+def goals(parser: Parser, keyword: str) -> list[Statement]:
+    if keyword == "estimate":
+        return [_estimate(parser, "")]
+    if keyword == "find" and (method := _named_estimator(parser)):
+        return [_estimate(parser, method)]
+    if keyword == "prove":
+        _refuse_assumptions(parser)
+    found: list[Statement] = []
+    while not found or parser.take(","):
+        first = parser.token
+        node = parser.statement() if keyword == "prove" else _in_words(parser) or parser.choice()
+        parts = node.args if isinstance(node, Logic) and node.op == "and" and keyword == "plot" else (node,)
+        found += [Statement(keyword, first.start, (part,), typed=parser.since(first)) for part in parts]
+    span = facts.span(parser)
+    return [replace(goal, span=span) for goal in found]
+
+
+def _refuse_assumptions(parser: Parser) -> None:
+    words = {token.text.lower(): token for token in parser.level() if token.kind == "word"}
+    for word in ("independent", "exclusive", *(() if "else" in words else ("if",))):
+        if word in words:
+            example = "assume A, B independent; prove P(A, B) = P(A)*P(B)"
+            raise parser.error(f"a claim is a relation, and its assumptions stand apart: {example}.", words[word])
+
+
+def _in_words(parser: Parser) -> Node | None:
+    """`the bias of hat(theta)`, `the variance of X`."""
+    parser.take_word("the")
+    word = parser.token.text
+    if parser.peek().text != "of" or (word.lower() not in _MOMENTS and function_named(word) not in QUESTIONS):
+        return None
+    parser.at += 2
+    if word.lower() in _MOMENTS:
+        return Operator(_MOMENTS[word.lower()], (parser.choice(),))
+    return Call(function_named(word) or word, (parser.numeric(parser.sum()),))
+
+
+def _named_estimator(parser: Parser) -> str:
+    """Takes the start of `find the MLE of theta` or `find MLE(theta)`."""
+    parser.take_word("the")
+    word, after = parser.token.text.lower(), parser.peek().text.lower()
+    if word != "mle" and not (word in ("ml", "map") and after in ("of", "for", "estimate", "estimator")):
+        return ""
+    parser.advance()
+    while parser.take_word("estimate", "estimator", "of", "for"):
+        pass
+    return _METHODS[word]
+
+
+def _estimate(parser: Parser, method: str) -> Statement:
+    at, first = parser.token.start, parser.sum()
+    targets = list(map(parser.numeric, first.items if isinstance(first, Group) else (first,)))
+    while parser.take(",", "and"):
+        parser.take("and")
+        targets.append(parser.numeric(parser.sum()))
+    if parser.take_word("by", "with"):
+        while parser.take_word("the", "method", "of"):
+            pass
+        word = parser.take_word(*_METHODS)
+        if word is None or (word == "maximum" and not parser.take_word("likelihood")):
+            raise parser.expected("MLE, MAP or moments")
+        method = _METHODS[word]
+    return Statement("estimate", at, tuple(targets), typed=method)

@@ -1,6 +1,0 @@
-"""Questions about a model: its posterior, an estimator's properties, information and intervals."""
-
-from symbayes.questions.answering import answer
-from symbayes.questions.method_of_moments import by_moments
-
-__all__ = ["answer", "by_moments"]

@@ -1,0 +1,29 @@
+"""Rounded numbers for display."""
+
+from decimal import ROUND_HALF_UP, Context, Decimal
+from fractions import Fraction
+
+from symbayes.syntax.tree import Neg, Node, Num, Rel
+from symbayes.syntax.walk import literal
+
+
+def decimal(value: Fraction | float, significant: int = 4) -> Node:
+    """`value` rounded, as a number that prints as a decimal. Whole digits are kept up to 10^15."""
+    size = abs(Fraction(value))
+    if size < 10**15:
+        significant = max(significant, len(str(int(size))) + 1)
+    context = Context(prec=significant, rounding=ROUND_HALF_UP)
+    rounded = context.divide(Decimal(size.numerator), Decimal(size.denominator))
+    if rounded == size:
+        rounded = rounded.normalize(context)
+    number = Num(Fraction(rounded), format(rounded, "f" if -5 < rounded.adjusted() < 15 else "e").replace("e+", "e"))
+    return Neg(number) if value < 0 else number
+
+
+def with_decimal(chain: Rel, value: Fraction | float, significant: int = 4) -> Rel:
+    """Ends a chain with `= 0.3` or `≈ 0.3795`; a whole number is left as it is."""
+    if isinstance(value, Fraction) and value.denominator == 1:
+        return chain
+    shown = decimal(value, significant)
+    exact = isinstance(value, Fraction) and value == literal(shown)
+    return Rel((*chain.terms, shown), (*chain.ops, "=" if exact else "≈"))

@@ -1,0 +1,85 @@
+"""The plain input language: what is printed reads back as the same thing."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import ClassVar
+
+from symbayes.syntax.printing.printer import ATOM, CHOICE, OR, SUM, Printed, Printer, whole_sample
+from symbayes.syntax.tree import (
+    DEFAULT_SPAN,
+    Alias,
+    ArgMax,
+    Call,
+    Choice,
+    Derivative,
+    Indexed,
+    IndexRange,
+    Limit,
+    Name,
+    Node,
+    Reduction,
+    Text,
+    Values,
+)
+from symbayes.syntax.walk import names
+
+
+class PlainPrinter(Printer):
+    signs: ClassVar = {"implies": "⇒", "iff": "⇔"}
+
+    def product(self, factors: Sequence[str]) -> str:
+        return "*".join(factors)
+
+    def decimal(self, digits: str) -> Printed:
+        return (f"{Decimal(digits[:-1] + 'e-2'):f}" if digits.endswith("%") else digits), ATOM
+
+    def on_name(self, node: Name) -> Printed:
+        return node.id, ATOM
+
+    def on_text(self, node: Text) -> Printed:
+        return self.bracket(node.text, "''" if '"' in node.text else '""'), ATOM
+
+    def on_indexed(self, node: Indexed) -> Printed:
+        index = self.text(node.index)
+        return f"{node.base}_{{({index})}}" if node.ranked else f"{node.base}[{index}]", ATOM
+
+    def on_alias(self, node: Alias) -> Printed:
+        return self.print(node.meaning)
+
+    def on_call(self, node: Call) -> Printed:
+        return f"{'1' if node.name == 'indicator' else node.name}({self.commas(node.args)})", ATOM
+
+    def on_indexrange(self, node: IndexRange) -> Printed:
+        return f"for {node.index} in {self.at_least(SUM, node.low)}..{self.at_least(SUM, node.high)}", CHOICE
+
+    def on_values(self, node: Values) -> Printed:
+        return f"for {node.index} in {self.text(node.variable)}", CHOICE
+
+    def on_reduction(self, node: Reduction) -> Printed:
+        if node.op in ("mean", "median", "min", "max") and (sample := whole_sample(node)):
+            return f"{node.op}({sample})", ATOM
+        if node.span == DEFAULT_SPAN and node.op != "integral" and _indices(node.body) == {"i"}:
+            return f"{node.op}({self.text(node.body)})", ATOM
+        return f"{node.op}({self.at_least(OR, node.body)} {self.text(node.span)})", ATOM
+
+    def on_choice(self, node: Choice) -> Printed:
+        then, condition = self.at_least(OR, node.then), self.at_least(OR, node.condition)
+        return f"{then} if {condition} else {self.at_least(CHOICE, node.otherwise)}", CHOICE
+
+    def on_derivative(self, node: Derivative) -> Printed:
+        return f"derivative({self.commas((node.of, *[node.variable] * node.order))})", ATOM
+
+    def on_limit(self, node: Limit) -> Printed:
+        return f"limit({self.text(node.of)} as {self.text(node.variable)} -> {self.text(node.to)}{node.side})", ATOM
+
+    def on_argmax(self, node: ArgMax) -> Printed:
+        domain = f" where {self.commas(node.domain)}" if node.domain else ""
+        return f"argmax({self.text(node.objective)} over {self.commas(node.variables)}{domain})", ATOM
+
+
+def _indices(node: Node) -> set[str]:
+    """The free names that pick elements of samples."""
+    if isinstance(node, Indexed):
+        return set(names(node.index))
+    found = set().union(*map(_indices, node.children()))
+    return found - {node.span.index} if isinstance(node, Reduction) else found

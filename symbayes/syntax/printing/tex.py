@@ -1,0 +1,167 @@
+"""LaTeX, using only what amsmath, amssymb, pandoc, MathJax and KaTeX all understand."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import ClassVar
+
+from symbayes.syntax.printing.printer import ATOM, OPEN, POWER, PRODUCT, SETS, Printed, Printer
+from symbayes.syntax.printing.textbook import TextbookPrinter, needs_times, split
+from symbayes.syntax.tree import ONE, Call, Div, IndexRange, Name, Node, Values
+from symbayes.syntax.vocabulary import GREEK
+from symbayes.syntax.walk import literal
+
+_TALL = re.compile(r"\\(?:frac|sum|prod|int|binom|begin|bigc|left)")
+_LONGEST_LIMIT = 70  # characters of LaTeX under an operator, past which they are stacked
+_DELIMITERS = {
+    "{": r"\{", "}": r"\}", "⌊": r"\lfloor ", "⌋": r"\rfloor ", "⌈": r"\lceil ", "⌉": r"\rceil ",
+}  # fmt: skip
+_BUILT_IN = frozenset({"ln", "exp", "min", "max", "lim", "sin", "cos", "tan", "arctan", "sinh", "cosh", "tanh"})
+_LARGE = {"sum": r"\sum", "prod": r"\prod", "integral": r"\int", "all": r"\bigcap", "any": r"\bigcup"}
+_ESCAPES = str.maketrans(
+    {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
+    | {special: "\\" + special for special in "{}$%&#_"}
+)
+_LIGATURE = re.compile(r"([-<>,`'])(?=\1)|([!?])(?=`)")
+
+
+class LatexPrinter(TextbookPrinter):
+    signs: ClassVar = {
+        "!=": r"\ne", "<=": r"\le", ">=": r"\ge", "≈": r"\approx", "∝": r"\propto", "in": r"\in", "~": r"\sim",
+        "and": r"\text{ and }", "or": r"\text{ or }", "not": r"\text{not }", "mod": r"\bmod", "%": r"\%",
+        "implies": r"\quad\Longrightarrow\quad", "iff": r"\quad\Longleftrightarrow\quad",
+        "→": r"\to", "|": r"\mid",
+        "∩": r"\cap", "∪": r"\cup", "complement": "^{c}", "side+": "^{+}", "side-": "^{-}", "×": r"\times",
+        "oo": r"\infty", "...": r"\ldots", "integers": r"\mathbb{Z}", "indicator": r"\mathbf{1}",
+        "∂": r"\partial ", "d": r"\,\mathrm{d}",
+    }  # fmt: skip
+
+    def bracket(self, text: str, pair: str = "()") -> str:
+        left, right = delimiters(pair)
+        return rf"\left{left}{text}\right{right}" if is_tall(text) else left + text + right
+
+    def product(self, factors: Sequence[str]) -> str:
+        parts = [factors[0]]
+        for factor in factors[1:]:
+            parts += self.times(parts[-1], factor), factor
+        return "".join(parts)
+
+    def times(self, left: str, right: str) -> str:
+        if needs_times(left, right):
+            return self.infix("×")
+        if right.startswith(r"\frac") and left.startswith(r"\frac"):
+            return r" \cdot "
+        words = (r"\mathrm", r"\text")
+        return r"\," if left.endswith((")", "]", "!")) or left.startswith(words) or right.startswith(words) else " "
+
+    def power(self, base: str, exponent: Node) -> str:
+        return f"{base}^{{{_SCRIPT.text(exponent)}}}"
+
+    def fraction(self, top: str, bottom: str) -> Printed:
+        return rf"\frac{{{top}}}{{{bottom}}}", PRODUCT
+
+    def on_div(self, node: Div) -> Printed:
+        return self.fraction(_INLINE.text(node.top), _INLINE.text(node.bottom))
+
+    def symbol(self, name: str, accent: str = "", index: str = "") -> str:
+        return _symbol(name, accent, index)
+
+    def words(self, text: str) -> str:
+        return rf"\text{{{escape(text)}}}"
+
+    def operator(self, name: str) -> str:
+        if name in ("P", "E"):
+            return "P" if name == "P" else r"\mathbb{E}"
+        return f"\\{name}" if name in _BUILT_IN else rf"\operatorname{{{name.replace('_', ' ')}}}"
+
+    def below(self, operator: str, lines: Sequence[str]) -> str:
+        under = r",\ ".join(lines)
+        if len(under) > _LONGEST_LIMIT:
+            under = r"\substack{" + r" \\ ".join(lines) + "}"
+        return (r"\operatorname*{arg\,max}" if operator == "arg max" else self.operator(operator)) + f"_{{{under}}}"
+
+    def ranging(self, op: str, span: IndexRange | Values) -> str:
+        index = self.symbol(span.index)
+        sign = _LARGE.get(op) or self.operator(op)
+        if isinstance(span, Values):
+            return sign if op == "integral" else f"{sign}_{{{index}}}"
+        low, high = _SCRIPT.text(span.low), _SCRIPT.text(span.high)
+        if op in _LARGE:
+            return f"{sign}_{{{'' if op == 'integral' else index + '='}{low}}}^{{{high}}}"
+        whole = span.low == ONE and isinstance(span.high, Name)
+        return f"{sign}_{{{index}}}" if whole else rf"{sign}_{{{low} \le {index} \le {high}}}"
+
+    def cases(self, branches: Sequence[tuple[Node, Node]], otherwise: Node) -> Printed:
+        rows = [rf"{_INLINE.text(then)}, & \text{{if }} {_INLINE.text(condition)}" for then, condition in branches]
+        rows.append(rf"{_INLINE.text(otherwise)}, & \text{{otherwise}}")
+        return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}", SETS
+
+    def special(self, node: Call) -> Printed | None:
+        match node.name, node.args:
+            case "sqrt", (inside,):
+                return rf"\sqrt{{{self.text(inside)}}}", POWER
+            case "binomial", (top, bottom):
+                return rf"\binom{{{self.text(top)}}}{{{self.text(bottom)}}}", ATOM
+            case "hat", (inside,):
+                return self.hat(inside) or (rf"\widehat{{{self.text(inside)}}}", ATOM)
+            case "exp", (inside,) if inside == ONE:
+                return r"\mathrm{e}", ATOM
+            case "exp", (inside,):
+                exponent = _SCRIPT.text(inside)
+                if len(re.sub(r"\\[A-Za-z]+|\W", lambda found: "x" * (len(found[0]) > 1), exponent)) <= 5:
+                    return None if is_tall(exponent) else (rf"\mathrm{{e}}^{{{exponent}}}", POWER)
+        return None
+
+
+class InlinePrinter(LatexPrinter):
+    """Within a line of text or another fraction, 7/9 is easier to read than a small built-up fraction."""
+
+    def on_div(self, node: Div) -> Printed:
+        return Printer.on_div(self, node) if literal(node) is not None else super().on_div(node)
+
+
+class _ScriptPrinter(LatexPrinter):
+    """In an exponent a built-up fraction is too small to read."""
+
+    on_div = Printer.on_div
+
+    def operand(self, body: Node) -> str:
+        return self.at_least(PRODUCT if isinstance(body, Div) else OPEN, body)
+
+
+_INLINE, _SCRIPT = InlinePrinter(), _ScriptPrinter()
+
+
+def is_tall(latex: str) -> bool:
+    return _TALL.search(latex) is not None
+
+
+def delimiters(pair: str) -> tuple[str, str]:
+    if pair == "||":
+        return r"\lvert ", r"\rvert "
+    return _DELIMITERS.get(pair[0], pair[0]), _DELIMITERS.get(pair[1], pair[1])
+
+
+@lru_cache(maxsize=4096)
+def _symbol(name: str, accent: str, index: str) -> str:
+    if parts := split(name):
+        stem, subscript = _letters(parts[0]), _letters(parts[1])
+    else:
+        stem = rf"\mathrm{{{name}}}" if name.isalnum() and name.isascii() else rf"\text{{{escape(name)}}}"
+        subscript = ""
+        accent = {"hat": "widehat", "bar": "overline"}.get(accent, "")
+    if accent:
+        stem = rf"\{accent}{{{stem}}}"
+    subscript = ",".join(filter(None, (subscript, index)))
+    return f"{stem}_{{{subscript}}}" if subscript else stem
+
+
+def _letters(letters: str) -> str:
+    if letters in GREEK:
+        return "\\varepsilon" if letters == "epsilon" else f"\\{letters}"
+    return rf"\mathrm{{{letters}}}" if len(letters) > 2 and letters.isalpha() else letters
+
+
+def escape(text: str) -> str:
+    """Text that LaTeX prints as typed."""
+    return _LIGATURE.sub(r"\g<0>{}", re.sub(r"[\s\x00-\x1f\x7f]", " ", text).translate(_ESCAPES))

@@ -1,0 +1,256 @@
+"""The notation of a textbook, which LaTeX and Unicode share: x̄, θ̂, ℓ′(θ), ln, ∩."""
+
+import re
+from collections.abc import Sequence
+
+from symbayes.syntax.printing.chains import chained
+from symbayes.syntax.printing.printer import (
+    ATOM,
+    CHOICE,
+    OPEN,
+    POWER,
+    PRODUCT,
+    RELATION,
+    SETS,
+    Printed,
+    Printer,
+    whole_sample,
+)
+from symbayes.syntax.tree import (
+    ONE,
+    TWO,
+    ZERO,
+    Alias,
+    ArgMax,
+    Call,
+    Choice,
+    Derivative,
+    Div,
+    Indexed,
+    IndexRange,
+    Limit,
+    Logic,
+    Mul,
+    Name,
+    Node,
+    Num,
+    Operator,
+    Pow,
+    Reduction,
+    Rel,
+    Text,
+    Values,
+    node,
+    relation,
+)
+from symbayes.syntax.vocabulary import FUNCTIONS, GREEK
+from symbayes.syntax.walk import names
+
+_SUBSCRIPTED = re.compile(r"([A-Za-z]+)(?:(\d+)|_([A-Za-z0-9]+))?")
+_LAYOUT = re.compile(r"\\(?:frac|left|right|times)")
+_FENCES = {"abs": "||", "floor": "⌊⌋", "ceil": "⌈⌉"}
+_LETTERS = {"gamma": "Gamma", "digamma": "psi", "Phi": "Phi", "LambertW": "W"}
+_WORDS = {"log": "ln", "atan": "arctan", "sign": "sgn"}
+
+
+class TextbookPrinter(Printer):
+    def symbol(self, name: str, accent: str = "", index: str = "") -> str:
+        """A name under an optional "hat" or "bar", with `index` added to any subscript that it has."""
+        raise NotImplementedError
+
+    def below(self, operator: str, lines: Sequence[str]) -> str:
+        """An operator such as `lim` with text under it."""
+        raise NotImplementedError
+
+    def ranging(self, op: str, span: IndexRange | Values) -> str:
+        """The sign of an aggregate, with its limits."""
+        raise NotImplementedError
+
+    def fraction(self, top: str, bottom: str) -> Printed:
+        raise NotImplementedError
+
+    def cases(self, branches: Sequence[tuple[Node, Node]], otherwise: Node) -> Printed:
+        raise NotImplementedError
+
+    def special(self, node: Call) -> Printed | None:
+        """The functions that only one of the notations has a sign for."""
+        raise NotImplementedError
+
+    def words(self, text: str) -> str:
+        return text
+
+    def on_name(self, node: Name) -> Printed:
+        return self.sign(node.id) if node.id in ("oo", "...") else self.symbol(node.id), ATOM
+
+    def on_text(self, node: Text) -> Printed:
+        return self.words(node.text), ATOM
+
+    def on_alias(self, node: Alias) -> Printed:
+        return self.print(node.shown)
+
+    def on_indexed(self, node: Indexed) -> Printed:
+        index = self.text(node.index)
+        return self.symbol(node.base, index=f"({index})" if node.ranked else index), ATOM
+
+    def on_indexrange(self, node: IndexRange) -> Printed:
+        ends = (self.text(node.low), self.sign("..."), self.text(node.high))
+        return self.symbol(node.index) + " = " + ", ".join(ends), RELATION
+
+    def on_values(self, node: Values) -> Printed:
+        return self.print(relation(Name(node.index), "in", node.variable))
+
+    def decimal(self, digits: str) -> Printed:
+        mantissa, _, exponent = digits.lower().partition("e")
+        if exponent:
+            return self.product((mantissa, self.power("10", node(int(exponent))))), PRODUCT
+        return digits.replace("%", self.sign("%")), ATOM
+
+    def on_call(self, node: Call) -> Printed:
+        if printed := self.special(node):
+            return printed
+        match node.name, node.args:
+            case name, ():
+                return self.symbol(name), ATOM
+            case name, (inside,) if name in _FENCES:
+                return self.bracket(self.text(inside), _FENCES[name]), ATOM
+            case "hat", (inside,) if hatted := self.hat(inside):
+                return hatted
+            case "factorial", (inside,):
+                return self.at_least(ATOM, inside) + "!", POWER
+            case "integer", (inside,):
+                return self.at_least(SETS, inside) + self.infix("in") + self.sign("integers"), RELATION
+            case "mod", (left, right):
+                return self.at_least(POWER, left) + self.infix("mod") + self.at_least(POWER, right), SETS
+            case "log", (inside,) if _needs_no_brackets(inside):
+                return f"{self.operator('ln')} {self.text(inside)}", OPEN
+        return self.function(node.name) + self.bracket(self.commas(node.args)), ATOM
+
+    def function(self, name: str) -> str:
+        if name == "indicator":
+            return self.sign(name)
+        if name == "trigamma":
+            return self.symbol("psi") + self.sign("'")
+        if name in _LETTERS or (split(name) and name not in ("Beta", "Gamma")):
+            return self.symbol(_LETTERS.get(name, name))
+        return self.operator(_WORDS.get(name, name))
+
+    def hat(self, inside: Node) -> Printed | None:
+        match shown(inside):
+            case Name(name):
+                return self.symbol(name, "hat"), ATOM
+            case Pow(Name(name), exponent) if exponent == TWO:
+                return self.power(self.symbol(name, "hat"), exponent), POWER
+        return None
+
+    def on_reduction(self, node: Reduction) -> Printed:
+        op, body, span = node.op, node.body, node.span
+        if op in ("mean", "median") and (sample := whole_sample(node)):
+            return self.symbol(sample, "bar") if op == "mean" else self.text(Call(op, (Name(sample),))), ATOM
+        if op == "mean" and isinstance(span, IndexRange):
+            size = span.high if span.low == ONE else span.high + 1 if span.low == ZERO else span.high - span.low + 1
+            return self.print(Mul((Div(ONE, size), Reduction("sum", body, span))))
+        if op in ("all", "any") and not _is_event(body):
+            quantifier = self.words(" for all " if op == "all" else " for some ")
+            return self.at_least(RELATION, body) + quantifier + self.symbol(span.index), CHOICE
+        differential = f"{self.sign('d')}{self.symbol(span.index)}" if op == "integral" else ""
+        return f"{self.ranging(op, span)} {self.operand(body)}{differential}", OPEN
+
+    def operand(self, body: Node) -> str:
+        return self.at_least(OPEN, body)
+
+    def on_logic(self, node: Logic) -> Printed:
+        if not _is_event(node):
+            return super().on_logic(node)
+        if node.op == "not":
+            return self.at_least(ATOM, node.args[0]) + self.sign("complement"), POWER
+        sign = self.infix("∩" if node.op == "and" else "∪")
+        return sign.join(self.at_least(OPEN, arg) for arg in node.args), SETS
+
+    def on_operator(self, node: Operator) -> Printed:
+        if node.name != "pdf":
+            return super().on_operator(node)
+        events = (*node.args, *node.given)
+        pairs = [event.terms for event in events if isinstance(event, Rel) and event.ops == ("=",)]
+        if len(pairs) < len(events):
+            letter = "f" if "p" in names(*events) else "p"
+            return letter + self.bracket(self.conditional(node.args, node.given)), ATOM
+        count = len(node.args)
+        variables, values = (self.conditional(side[:count], side[count:]) for side in zip(*pairs, strict=True))
+        return self.symbol("f", index=variables) + self.bracket(values), ATOM
+
+    def on_choice(self, node: Choice) -> Printed:
+        branches = []
+        rest: Node = node
+        while isinstance(rest, Choice):
+            branches.append((rest.then, rest.condition))
+            rest = rest.otherwise
+        return self.cases(branches, rest)
+
+    def on_derivative(self, node: Derivative) -> Printed:
+        layers = []
+        of: Node = node
+        while isinstance(of, Derivative):
+            layers.append((of.variable, of.order))
+            of = shown(of.of)
+        order = sum(count for _, count in layers)
+        label = of if isinstance(of, Call) and of.name not in FUNCTIONS and split(of.name) else None
+        if label and order < 4 and all(label.args == (variable,) for variable, _ in layers):
+            return self.symbol(label.name) + self.sign("'" * order) + self.bracket(self.commas(label.args)), ATOM
+        partial = self.sign("∂")
+        top = partial if order == 1 else self.power(partial, ONE * order)
+        bottom = "".join(partial + self.text(variable**count) for variable, count in layers)
+        if label:
+            return self.fraction(top + self.symbol(label.name), bottom)
+        return f"{self.fraction(top, bottom)[0]} {self.operand(of)}", OPEN
+
+    def on_limit(self, node: Limit) -> Printed:
+        target = self.text(node.to) + (self.sign(f"side{node.side}") if node.side else "")
+        approach = self.text(node.variable) + self.infix("→") + target
+        return f"{self.below('lim', [approach])} {self.operand(node.of)}", OPEN
+
+    def on_argmax(self, node: ArgMax) -> Printed:
+        ranges = [self.text(fact) for fact in chained(node.domain)]
+        ranges += (self.text(each) for each in node.variables if set(names(each)).isdisjoint(names(*node.domain)))
+        return f"{self.below('arg max', ranges)} {self.operand(node.objective)}", OPEN
+
+
+def split(name: str) -> tuple[str, str] | None:
+    """A letter and its subscript: `mu0` is ("mu", "0"), `S_xx` is ("S", "xx"). None for a word such as `Rain`."""
+    match = _SUBSCRIPTED.fullmatch(name)
+    if match is None or not (len(match[1]) == 1 or match[1] in GREEK):
+        return None
+    return match[1], match[2] or match[3] or ""
+
+
+def needs_times(left: str, right: str) -> bool:
+    """Whether two printed factors, side by side, would read as one number or as a mixed fraction."""
+    return right[:1].isdecimal() or not any(map(str.isalpha, _LAYOUT.sub("", left + right)))
+
+
+def shown(node: Node) -> Node:
+    return shown(node.shown) if isinstance(node, Alias) else node
+
+
+def _needs_no_brackets(argument: Node) -> bool:
+    match shown(argument):
+        case Num(value, digits):
+            return value.denominator == 1 or digits is not None
+        case Pow(Name(), Num()) | Name() | Indexed() | Operator() | Reduction("prod"):
+            return True
+        case Reduction("mean") as mean:
+            return whole_sample(mean) is not None
+        case Call(name):
+            return name not in FUNCTIONS or name in ("gamma", "abs", "binomial")
+    return False
+
+
+def _is_event(node: Node) -> bool:
+    """Whether it is built from named events alone, and so is written as a set."""
+    match shown(node):
+        case Logic("and" | "or" | "not", args):
+            return all(map(_is_event, args))
+        case Reduction("all" | "any", body):
+            return _is_event(body)
+        case Name() | Indexed():
+            return True
+    return False

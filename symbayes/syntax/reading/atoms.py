@@ -1,0 +1,248 @@
+"""What a formula is built from: numbers, names with their marks, brackets and fractions."""
+
+from __future__ import annotations
+
+from decimal import Decimal
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from symbayes.limits import LIMITS
+from symbayes.syntax.reading import big_operators, calls, derivatives, maximisers
+from symbayes.syntax.reading.drafts import DOTS, TAGS, Gather, Subscript
+from symbayes.syntax.reading.events import as_event
+from symbayes.syntax.reading.tokens import OPENING, RELATIONS, Token
+from symbayes.syntax.tree import ONE, Call, Choice, Div, Group, Indexed, Logic, Name, Node, Num, Pow, Rel, Text, call
+
+if TYPE_CHECKING:
+    from symbayes.syntax.reading.parser import Parser
+
+
+def atom(parser: Parser, is_exponent: bool = False) -> Node:
+    token = parser.token
+    match token.kind:
+        case "word" | "number" if not is_exponent and _starts_indicator(parser):
+            return _indicator(parser)
+        case "word" | "below" if parser.scope.labels and (token.text in maximisers.WORDS or token.kind == "below"):
+            return maximisers.maximiser(parser)
+        case "word":
+            return calls.word(parser, is_exponent)
+        case "number":
+            return number(parser.advance())
+        case "text":
+            return Text(parser.advance().text)
+        case "...":
+            parser.advance()
+            return DOTS
+        case "|":
+            return _absolute(parser)
+        case "frac" if parser.peek().kind == "∂" or (parser.peek().kind, parser.peek(2).kind) == ("{", "∂"):
+            return derivatives.derivative(parser)
+        case "∂":
+            return derivatives.derivative(parser)
+        case "frac" | "binom":
+            parser.advance()
+            top, bottom = parser.numeric(argument(parser)), parser.numeric(argument(parser))
+            return Div(top, bottom) if token.kind == "frac" else call("binomial", top, bottom)
+        case "√":
+            return _root(parser)
+        case "hat" | "bar":
+            parser.advance()
+            inner = argument(parser)
+            return hat(inner) if token.kind == "hat" else Gather("mean", inner, at=token.start)
+        case "Σ" | "Π" | "∫" | "⋃" | "⋂":
+            return big_operators.big_operator(parser, big_operators.OPS[parser.advance().kind])
+        case "cases":
+            return _cases(parser, "end cases")
+        case "{" if any(each.kind == ";" for each in parser.level(1)):
+            return _cases(parser, "}")
+        case kind if kind in OPENING:
+            return bracketed(parser)
+    raise parser.expected("a number, a name or a bracket")
+
+
+def number(token: Token) -> Num:
+    digits = token.text.rstrip("\\%, ")
+    mantissa, _, exponent = digits.lower().partition("e")
+    LIMITS.require("digits", len(mantissa) + abs(float(exponent or 0)), "A number has too many digits")
+    value = Fraction(Decimal(digits))
+    if digits != token.text:
+        return Num(value / 100, digits + "%")
+    return Num(value) if digits.rstrip(".").isdigit() else Num(value, digits.lower())
+
+
+def argument(parser: Parser) -> Node:
+    """What a TeX command applies to: a group, or else one character."""
+    parser.descend()
+    parser.split_token()
+    inner = Name(parser.advance().text) if parser.token.kind == "word" else atom(parser, is_exponent=True)
+    if isinstance(inner, Name):
+        parser.unapplied.add(inner.id)
+    parser.depth -= 1
+    return inner
+
+
+def bracketed(parser: Parser) -> Node:
+    is_set = "in" in (parser.peek(-1).kind, parser.peek(-1).text)
+    opening, in_bars = parser.advance(), parser.in_bars
+    parser.in_bars = False
+    items = parser.items()
+    if len(items) == 1 and (kind := parser.infix()) in ("over", "choose"):
+        parser.advance()
+        top, bottom = parser.numeric(items[0]), parser.numeric(parser.sum())
+        items = [Div(top, bottom) if kind == "over" else call("binomial", top, bottom)]
+    half_open = ")]" if len(items) == 2 and opening.kind in "([" else ""
+    brackets = (opening.kind + parser.close(opening, *half_open)).replace("\\", "")
+    parser.in_bars = in_bars
+    if len(items) > 1:
+        return Group(brackets, tuple(items))
+    if brackets in ("⌊⌋", "⌈⌉"):
+        return call("floor" if brackets == "⌊⌋" else "ceil", parser.numeric(items[0]))
+    return Group("{}", tuple(items)) if is_set and brackets == "{}" and not isinstance(items[0], Group) else items[0]
+
+
+def hat(node: Node) -> Node:
+    return node if isinstance(node, Call) and node.name == "hat" else call("hat", node)
+
+
+def take_estimator_mark(parser: Parser) -> bool:
+    """Takes what follows `^` or `_` in θ^*, θ_MLE and θ^{MAP}."""
+    braced = parser.token.kind == "{"
+    mark = parser.peek(braced)
+    is_mark = mark.kind == "*" or (mark.kind == "word" and mark.text.lower() in TAGS)
+    if (
+        is_mark
+        and parser.peek(braced + 1).kind != "("
+        and mark.text not in parser.scope.names
+        and (not braced or parser.peek(2).kind == "}")
+    ):
+        parser.at += 3 if braced else 1
+        return True
+    return False
+
+
+def marked(parser: Parser, node: Node) -> Node:
+    """`node` with the accent or subscript that follows it."""
+    mark = parser.advance()
+    if mark.kind == "hat mark" or (mark.kind == "_" and take_estimator_mark(parser)):
+        return hat(node)
+    if mark.kind == "bar mark" or parser.take_word("bar"):
+        return Gather("mean", node, at=mark.start)
+    if parser.take("+"):
+        return call("max", parser.numeric(node), 0)
+    return _subscripted(parser, node, mark)
+
+
+def _subscripted(parser: Parser, node: Node, mark: Token) -> Node:
+    match node:
+        case Call("hat", (inner,)) if parser.peek(parser.token.kind == "{").text != "n":
+            return hat(_subscripted(parser, inner, mark))
+        case Call("hat") | Gather("mean"):
+            size = script(parser)  # the sample size, as in x̄_n
+            if isinstance(size, Name):
+                return node
+        case Pow(base, exponent):
+            return Pow(_subscripted(parser, base, mark), exponent)
+        case Subscript(base, Name(first)) if parser.token.kind == "word":
+            return Subscript(base, Name(f"{first}_{parser.advance().text}"))
+        case Name(base) if "".join(parser.peek(k).text for k in range(5)) == "{n:n}":  # x_{1:n} may be the sample
+            parser.at += 5
+            return Indexed(base, Name("n"), ranked=True)
+        case Name(base):
+            is_rank = "(" in (parser.token.kind, parser.peek(parser.token.kind == "{").kind)
+            return Indexed(base, script(parser), ranked=True) if is_rank else Subscript(base, script(parser))
+    raise parser.error("only a name can take this subscript.", mark)
+
+
+def script(parser: Parser) -> Node:
+    """A subscript, or a limit of a sum."""
+    token = parser.token
+    if token.kind == "{" and parser.peek().kind == "word" and parser.peek(2).kind == "}":
+        parser.at += 3
+        return Name(parser.peek(-2).text)
+    if token.kind == "word" and len(token.text) > 1 and token.text[0] in "ijn" and parser.peek().kind == "_":
+        parser.split_token()
+    if token.kind == "word":
+        return Name(parser.advance().text)
+    return parser.numeric(atom(parser, is_exponent=True))
+
+
+def _indicator(parser: Parser) -> Node:
+    """`1(x > c)`, `1_{x > c}`, or with the interval below, `1_{[0, θ]}(x)`."""
+    parser.advance()
+    is_below = parser.take("_")
+    inside = bracketed(parser)
+    if is_below and isinstance(inside, Group) and not isinstance(inside.items[0], Rel) and parser.token.kind == "(":
+        low, high = ("<=" if bracket in "[]" else "<" for bracket in inside.brackets)
+        inside = Rel((inside.items[0], bracketed(parser), inside.items[-1]), (low, high))
+    return call("indicator", as_event(Logic("and", inside.items) if isinstance(inside, Group) else inside))
+
+
+def _starts_indicator(parser: Parser) -> bool:
+    if parser.token.text not in ("1", "I"):
+        return False
+    ahead = 1 + (parser.peek().kind == "_")
+    if ahead == 2 and parser.peek(2).kind == "{" and parser.peek(3).kind in ("(", "["):
+        return True
+    ahead += parser.peek(ahead).kind == "{" and parser.peek(ahead + 1).kind == "\\{"
+    if parser.peek(ahead).kind not in OPENING:
+        return False
+    inside = list(parser.level(ahead + 1)) or [parser.token]
+    is_event = (
+        parser.token.text == "1"
+        and inside[0].text[:1].isupper()
+        and all(token.kind in ("word", "]", "_") for token in inside)
+    )
+    return is_event or any(token.kind in RELATIONS or token.text in ("in", "and", "or", "not") for token in inside)
+
+
+def _absolute(parser: Parser) -> Node:
+    opening, in_bars = parser.advance(), parser.in_bars
+    parser.in_bars = True
+    inside = parser.numeric(parser.sum())
+    parser.close(opening)
+    parser.in_bars = in_bars
+    return call("abs", inside)
+
+
+def _root(parser: Parser) -> Node:
+    is_command = parser.advance().text != "√"
+    degree = bracketed(parser) if is_command and parser.token.kind == "[" else None
+    if is_command and parser.token.kind != "(":
+        inner = argument(parser)
+    else:
+        inner = bracketed(parser) if parser.token.kind in OPENING else calls.bare_argument(parser, "sqrt")
+    inner = parser.numeric(inner)
+    return call("sqrt", inner) if degree is None else Pow(inner, Div(ONE, parser.numeric(degree)))
+
+
+def _is_opposite(first: Node, second: Node) -> bool:
+    if not (isinstance(first, Rel) and isinstance(second, Rel) and first.terms == second.terms):
+        return False
+    return {first.ops, second.ops} in ({("<",), (">=",)}, {(">",), ("<=",)})
+
+
+def _cases(parser: Parser, closing: str) -> Node:
+    """`{a if x > 0; b otherwise}`, or the same in LaTeX."""
+    parser.advance()
+    depth = parser.depth
+    rows: list[tuple[Node, Node]] = []
+    while True:
+        parser.descend()
+        value = parser.numeric(parser.sum())
+        parser.take(",")
+        if parser.take("else"):
+            break
+        parser.take("if", "for")
+        condition = parser.connected("or")
+        parser.take(",")
+        if len(rows) == 1 and _is_opposite(rows[0][1], condition):
+            break
+        rows.append((value, condition))
+        if not parser.take(";"):
+            raise parser.expected("another case, the last of them with `otherwise`")
+    parser.take(";")
+    parser.expect(closing)
+    parser.depth = depth
+    for then, condition in reversed(rows):
+        value = Choice(then, condition, value)
+    return value

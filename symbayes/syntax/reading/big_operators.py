@@ -1,0 +1,162 @@
+"""Sums and their kin, as `sum(f for i in 1..n)` or as `Σ_{i=1}^n f`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from symbayes.syntax.reading import atoms
+from symbayes.syntax.reading.drafts import DOTS, INDICES, Gather, Subscript
+from symbayes.syntax.reading.events import as_event
+from symbayes.syntax.reading.tokens import Token
+from symbayes.syntax.tree import (
+    DEFAULT_SPAN,
+    ONE,
+    TWO,
+    ZERO,
+    Call,
+    Choice,
+    Group,
+    Indexed,
+    IndexRange,
+    Mul,
+    Name,
+    Node,
+    Rel,
+    Values,
+    multiply,
+)
+from symbayes.syntax.walk import walk
+
+if TYPE_CHECKING:
+    from symbayes.syntax.reading.parser import Parser
+
+OPS = {"Σ": "sum", "Π": "prod", "∫": "integral", "⋃": "any", "⋂": "all"}
+_STARTS = ([ZERO, ONE], [ONE, TWO])
+
+
+def aggregate(parser: Parser, token: Token, op: str) -> Node:
+    opening, in_bars = parser.advance(), parser.in_bars
+    parser.in_bars = False
+    args, spans = [parser.choice()], []
+    while parser.token.kind == "," and not (parser.peek(2).kind == "=" and parser.peek().kind == "word"):
+        parser.advance()
+        args.append(parser.choice())
+    while parser.take("for", ","):
+        spans.append(span_clause(parser))
+    parser.close(opening)
+    parser.in_bars = in_bars
+    if len(args) == 1 and isinstance(args[0], Group):
+        args = list(args[0].items)
+    args = [as_event(arg) if op in ("all", "any") else parser.numeric(arg) for arg in args]
+    if len(args) > 1:
+        if spans or not (op in ("min", "max") or DOTS in args):
+            raise parser.error(f"{token.text} takes one term, as in {token.text}(x[i]).", token)
+        return Call(op, tuple(args))
+    if op == "integral" and not spans:
+        raise parser.error("say what to integrate over, as in integral(x^2 for x in 0..1).", token)
+    node = args[0]
+    for span in reversed(spans):
+        node = Gather(op, node, span.index, span, token.start)
+    return node if spans else Gather(op, node, at=token.start)
+
+
+def span_clause(parser: Parser) -> IndexRange | Values:
+    """What follows `for`: `j in 1..m`, `j = 1, ..., m` or `y in Y`."""
+    parser.take_word("all", "each")
+    if parser.token.kind != "word":
+        raise parser.expected("an index, as in for j in 1..m")
+    index = parser.advance().text
+    if not parser.take("in", "="):
+        raise parser.expected(f"in, as in for {index} in 1..m")
+    first = parser.token
+    items = [parser.range()]
+    if isinstance(items[0], Group):
+        items = list(items[0].items)
+    elif parser.take_word("to") or parser.take(":"):
+        items += [DOTS, parser.sum()]
+    elif any(token.kind == "..." for token in parser.level()) and parser.token.kind == ",":
+        while DOTS not in items[-2:-1] and parser.take(","):
+            items.append(parser.sum())
+    if len(items) == 1 and isinstance(items[0], Name):
+        return Values(index, items[0])
+    if DOTS not in items[-2:-1] or items[0] == DOTS or (len(items) == 4 and items[:2] not in _STARTS) or len(items) > 5:
+        raise parser.error(f"expected a range such as 1..m after {index}.", first)
+    return IndexRange(index, parser.numeric(items[0]), parser.numeric(items[-1]))
+
+
+def big_operator(parser: Parser, op: str) -> Node:
+    """The operator reaches to the next + or − outside brackets."""
+    at = parser.peek(-1)
+    below = above = None
+    while parser.token.kind in ("_", "^"):
+        if parser.advance().kind == "^":
+            above = atoms.script(parser)
+        else:
+            below = atoms.bracketed(parser) if parser.token.kind in "({" else atoms.script(parser)
+    if op == "integral":
+        return _integral(parser, at, below, above)
+    body = as_event(parser.factor()) if op in ("all", "any") else parser.numeric(parser.term())
+    if op == "prod" and parser.scope.closed and isinstance(body, Mul) and (end := _end_of_product(parser, body)):
+        return Mul((_gathered(parser, op, multiply(body.factors[:end]), below, above, at), *body.factors[end:]))
+    return _gathered(parser, op, body, below, above, at)
+
+
+def _end_of_product(parser: Parser, body: Mul) -> int | None:
+    """In `Π x_i θ^n`, a factor about the whole sample comes after the product, if no element follows it."""
+    samples = {name.lower() for name in parser.scope.samples}
+
+    def has_element(part: Node) -> bool:
+        if isinstance(part, Subscript | Indexed | Name):
+            return (part.id if isinstance(part, Name) else part.base).lower() in samples | INDICES
+        return not isinstance(part, Gather) and any(map(has_element, part.children()))
+
+    last = max((k for k, factor in enumerate(body.factors) if has_element(factor)), default=len(body.factors))
+    rest = (part for factor in body.factors[last + 1 :] for part in walk(factor))
+    return last + 1 if any(isinstance(part, Gather) or part == DEFAULT_SPAN.high for part in rest) else None
+
+
+def _gathered(parser: Parser, op: str, body: Node, below: Node | None, above: Node | None, at: Token) -> Node:
+    match below:
+        case Rel((low, first, second, high), ("<=", "<", "<=")) if low == ONE and high == DEFAULT_SPAN.high:
+            below = Rel((first, second), ("<",))
+    match below:
+        case None if above is None:
+            return Gather(op, body, at=at.start)
+        case Name(index):
+            return Gather(op, body, index, None if above is None else IndexRange(index, ONE, above), at.start)
+        case Rel((Name(index), low), ("=",)) if above is not None:
+            return Gather(op, body, index, IndexRange(index, parser.numeric(low), above), at.start)
+        case Rel((Name(index), low), ("=",)) if low == ONE:
+            return Gather(op, body, index, at=at.start)
+        case Rel((low, Name(index), high), ("<=", "<=")) | Rel((Name(index), Group(_, (low, *_, high))), ("=" | "in",)):
+            return Gather(op, body, index, IndexRange(index, parser.numeric(low), parser.numeric(high)), at.start)
+        case Rel((Name(index), Name() as variable), ("in",)):
+            return Gather(op, body, index, Values(index, variable), at.start)
+        case Rel((Name(outer), Name(inner)), ("<" | ">" | "<=" | "!=",)) if op == "sum":
+            pairs = Gather(op, Choice(body, below, ZERO), inner, at=at.start)
+            return Gather(op, pairs, outer, at=at.start)
+        case Group(_, (Name(outer), Name(inner))):
+            return Gather(op, Gather(op, body, inner, at=at.start), outer, at=at.start)
+    if below in (None, ONE) and above is not None:
+        return Gather(op, body, "i", IndexRange("i", ONE, above), at.start)
+    raise parser.error("expected limits such as _{i=1}^n.", at)
+
+
+def _integral(parser: Parser, at: Token, low: Node | None, high: Node | None) -> Node:
+    """`∫_a^b f dx`, or over a variable's whole range `∫ p(x, y) dy`."""
+    marks = [token for token in parser.level() if token.kind == "∂" or (token.kind == "word" and token.text[0] == "d")]
+    marks = [token for token in marks if len(token.text) <= 2 or token.kind == "∂"]
+    if not marks or (low is None) != (high is None):
+        raise parser.error("expected an integral such as \\int_0^1 x^2 dx.", at)
+    place = parser.tokens.index(marks[0], parser.at)
+    parser.tokens[place] = marks[0]._replace(apart=True)
+    body = parser.numeric(parser.sum())
+    if parser.at != place:
+        raise parser.expected("the d of the integral")
+    mark = parser.advance()
+    index = mark.text[1:] or parser.advance().text
+    if not index.isalnum() or index[0].isdigit():
+        raise parser.error("expected the variable of the integral, as in dx.", mark)
+    if low is None or high is None:
+        return Gather("integral", body, index, at=at.start)
+    return Gather("integral", body, index, IndexRange(index, parser.numeric(low), high), at.start)

@@ -1,0 +1,18 @@
+"""What the reader knows of a problem's names."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from symbayes.syntax.tree import IndexRange
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    names: tuple[str, ...] = ()  # in order of first appearance; samples, sizes, events and values included
+    samples: Mapping[str, IndexRange] = field(default_factory=dict)  # every indexed name
+    counts: frozenset[str] = frozenset()  # capitals that the problem only writes in bars; the tree has them bare
+    unsigned: frozenset[str] = frozenset()  # names known not to be negative, so that a student's |T| is T
+    squares: frozenset[str] = frozenset()  # names such as sigma whose square is the parameter: σ̂² is hat(σ²)
+    families: Mapping[str, str] = field(default_factory=dict)  # each family's name, by its lower-case spellings
+    labels: frozenset[str] = frozenset()  # L and ell in working; with them come derivatives and `+ const`
+    closed: bool = False  # a student's text: words split into the names above, and any other word is an error

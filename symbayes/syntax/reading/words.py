@@ -1,0 +1,133 @@
+"""Splits a student's run-together words, such as `2ab` and `nxbar`, into the problem's names."""
+
+from functools import cache
+from itertools import islice, pairwise
+
+from symbayes.errors import TextError
+from symbayes.syntax.reading import maximisers
+from symbayes.syntax.reading.calls import function_named
+from symbayes.syntax.reading.drafts import TAGS
+from symbayes.syntax.reading.scope import Scope
+from symbayes.syntax.reading.tokens import INFIX_WORDS, OPENING, Token
+
+Piece = tuple[tuple[str, str], ...]  # the kinds and texts of the tokens that one part of a word stands for
+
+_LONGEST = 40
+_PREFIXES = ("ln", "log", "exp", "sqrt", "sum", "prod", "max", "min", "mean", "E", "P", "Var", "Cov", "pi", "e")
+_KEPT = frozenset(
+    {
+        "not",
+        "oo",
+        "inf",
+        "infinity",
+        "const",
+        "constant",
+        "data",
+        "iid",
+        "empty",
+        *INFIX_WORDS,
+        *TAGS,
+        *maximisers.WORDS,
+    }
+)
+
+
+def split_words(tokens: list[Token], scope: Scope, text: str) -> list[Token]:
+    declared = {*scope.names, *scope.labels}
+    folded = {name.lower() for name in declared}
+    result: list[Token] = []
+    for token, following in pairwise([*tokens, tokens[-1]]):
+        word = token.text
+        is_between_numbers = bool(result) and result[-1].kind == following.kind == "number"
+        is_family = word.lower() in scope.families and following.kind in OPENING  # else `nb` is n times b
+        if word in ("bar", "hat") and following.kind not in OPENING and _follows_name(result):
+            del result[len(result) - (result[-1].kind == "-") :]
+            result.append(token._replace(kind=f"{word} mark"))
+        elif word in ("x", "X") and is_between_numbers and (following.text == "10" or "x" not in folded):
+            result.append(token._replace(kind="*"))
+        elif word == "psi" and word not in declared:
+            result.append(token._replace(text="digamma"))
+        elif token.kind != "word" or token.whole or word in declared or word.lower() in _KEPT:
+            result.append(token)
+        elif _in_subscript(result):
+            result.extend(_subscript(token, result, scope, text))
+        elif word == "d" and scope.labels:
+            result.append(token._replace(kind="∂"))
+        elif len(word) == 1 or word.lower() in folded or function_named(word) or is_family:
+            result.append(token)
+        else:
+            result.extend(_split(token, scope, text))
+    return result
+
+
+def _follows_name(before: list[Token]) -> bool:
+    """As in `x bar` and `theta-hat`."""
+    kinds = [token.kind for token in before[-2:]]
+    return kinds[-1:] == ["word"] or (kinds == ["word", "-"] and not before[-1].spaced)
+
+
+def _in_subscript(before: list[Token]) -> bool:
+    kinds = [token.kind for token in before[-2:]]
+    return kinds[-1:] == ["_"] or kinds == ["_", "{"]
+
+
+def _subscript(token: Token, before: list[Token], scope: Scope, text: str) -> list[Token]:
+    """In `t_iy_i` the subscript is the one letter."""
+    is_declared = len(before) > 1 and f"{before[-2].text}_{token.text}" in scope.names
+    if before[-1].kind != "_" or is_declared or len(token.text) == 1 or token.text[0] not in "ijk":
+        return [token]
+    rest = token._replace(text=token.text[1:], start=token.start + 1)
+    return [token._replace(text=token.text[0]), *split_words([rest], scope, text)]
+
+
+def _split(token: Token, scope: Scope, text: str) -> list[Token]:
+    if len(token.text) > _LONGEST:
+        return [token]
+    readings = _readings(token.text, _pieces(scope, fold=False)) or _readings(token.text, _pieces(scope, fold=True))
+    if len(readings) > 1:
+        shown = " or as ".join(
+            "*".join("".join(part for _, part in piece) for piece in reading) for reading in readings
+        )
+        raise TextError(f"{token.text} can be read as {shown}. Put * between the factors.", text, token.start)
+    if not readings:
+        return [token]
+    parts = [part for piece in readings[0] for part in piece]
+    return [
+        Token(kind, word, token.start, token.end, token.spaced and not k, token.apart and not k, True)
+        for k, (kind, word) in enumerate(parts)
+    ]
+
+
+def _pieces(scope: Scope, fold: bool) -> dict[str, Piece]:
+    pieces: dict[str, Piece] = {name: (("word", name),) for name in (*_PREFIXES, *scope.labels)}
+    if scope.labels:
+        pieces["d"] = (("∂", "d"),)
+    for name in scope.names:
+        word = ("word", name)
+        for spelling in (name, name.swapcase()) if fold and len(name) == 1 else (name,):
+            if spelling != name and spelling in scope.names:
+                continue
+            pieces[spelling + "hat"] = (word, ("hat mark", "hat"))
+            if name in scope.squares:
+                pieces[spelling + "2"] = pieces[spelling + "sq"] = (word, ("^", "^"), ("number", "2"))
+            if name in scope.samples:
+                pieces[spelling + "bar"] = (word, ("bar mark", "bar"))
+                for index in ("i", "j", "1", "2", "3", "n"):
+                    pieces[spelling + index] = (word, ("_", "_"), ("number" if index.isdigit() else "word", index))
+                for other in scope.samples:
+                    pieces[f"S{name}{other}"] = (("word", "S"), ("_", "_"), ("word", name + other))
+            pieces[spelling] = (("word", spelling),)  # its case is settled later, as a sum may bind it
+    return pieces | {name: (("word", name),) for name in scope.names}
+
+
+def _readings(word: str, pieces: dict[str, Piece]) -> list[tuple[Piece, ...]]:
+    """Up to two ways to spell `word` with the pieces. A word that is one piece is that piece."""
+
+    @cache
+    def starting(at: int) -> list[tuple[Piece, ...]]:
+        if at == len(word):
+            return [()]
+        ends = (end for end in range(len(word), at, -1) if word[at:end] in pieces)
+        return list(islice(((pieces[word[at:end]], *rest) for end in ends for rest in starting(end)), 2))
+
+    return [(pieces[word],)] if word in pieces else starting(0)

@@ -1,0 +1,300 @@
+"""The syntax tree. It is immutable and keeps the order in which things were written; it does no algebra."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import ClassVar, Self, TypeAlias
+
+Operand: TypeAlias = "Node | int | Fraction"
+
+
+class Node:
+    """Arithmetic on nodes builds larger nodes in the order written, dropping only `+ 0`, `* 1`, `/ 1` and `^ 1`."""
+
+    __slots__ = ()
+    __match_args__: ClassVar[tuple[str, ...]] = ()
+
+    def children(self) -> Iterator[Node]:
+        for name in self.__match_args__:
+            part = getattr(self, name)
+            if isinstance(part, Node):
+                yield part
+            elif type(part) is tuple and part and isinstance(part[0], Node):
+                yield from part
+
+    def map(self, change: Callable[[Node], Node]) -> Self:
+        """The same node with `change` applied to each child."""
+        parts = []
+        for name in self.__match_args__:
+            part = getattr(self, name)
+            if isinstance(part, Node):
+                part = change(part)
+            elif type(part) is tuple and part and isinstance(part[0], Node):
+                part = tuple(map(change, part))
+            parts.append(part)
+        return type(self)(*parts)
+
+    def __add__(self, other: Operand) -> Node:
+        return add((self, node(other)))
+
+    def __radd__(self, other: Operand) -> Node:
+        return add((node(other), self))
+
+    def __sub__(self, other: Operand) -> Node:
+        return add((self, -node(other)))
+
+    def __rsub__(self, other: Operand) -> Node:
+        return add((node(other), -self))
+
+    def __mul__(self, other: Operand) -> Node:
+        return multiply((self, node(other)))
+
+    def __rmul__(self, other: Operand) -> Node:
+        return multiply((node(other), self))
+
+    def __truediv__(self, other: Operand) -> Node:
+        return self if node(other) == ONE else Div(self, node(other))
+
+    def __rtruediv__(self, other: Operand) -> Node:
+        return node(other) / self
+
+    def __pow__(self, other: Operand) -> Node:
+        return self if node(other) == ONE else Pow(self, node(other))
+
+    def __neg__(self) -> Node:
+        return self.operand if isinstance(self, Neg) else self if self == ZERO else Neg(self)
+
+
+class Leaf(Node):
+    __slots__ = ()
+
+    def children(self) -> Iterator[Node]:
+        return iter(())
+
+    def map(self, change: Callable[[Node], Node]) -> Self:
+        return self
+
+
+@dataclass(frozen=True, slots=True)
+class Num(Leaf):
+    """An exact number, never negative. `digits` is its spelling when that is a decimal: "0.380", "65%", "4.9e-3"."""
+
+    value: Fraction
+    digits: str | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Name(Leaf):
+    """A symbol, event or value in plain spelling: `theta`, `mu0`, `S_xx`, `Rain`. Also `pi`, `oo`, `Omega`, `const`."""
+
+    id: str
+
+
+@dataclass(frozen=True, slots=True)
+class Text(Leaf):
+    """A quoted value, or words inside a formula."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Indexed(Node):
+    """One element of a sample, counted from 1. When `ranked`, the order statistic: the index-th smallest."""
+
+    base: str
+    index: Node
+    ranked: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Add(Node):
+    terms: tuple[Node, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Neg(Node):
+    operand: Node
+
+
+@dataclass(frozen=True, slots=True)
+class Mul(Node):
+    factors: tuple[Node, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Div(Node):
+    top: Node
+    bottom: Node
+
+
+@dataclass(frozen=True, slots=True)
+class Pow(Node):
+    base: Node
+    exponent: Node
+
+
+@dataclass(frozen=True, slots=True)
+class Call(Node):
+    """A function (see `vocabulary`), a family, a question such as `Bias`, or a label such as `L`, `ell` and `hat`."""
+
+    name: str
+    args: tuple[Node, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Keyword(Node):
+    """A named argument of a family: `rate=b`."""
+
+    name: str
+    value: Node
+
+
+@dataclass(frozen=True, slots=True)
+class IndexRange(Node):
+    """`for index in low..high`: the integers between, or the whole interval under an integral."""
+
+    index: str
+    low: Node
+    high: Node
+
+
+@dataclass(frozen=True, slots=True)
+class Values(Node):
+    """`for index in X`: every value of a random variable."""
+
+    index: str
+    variable: Node
+
+
+@dataclass(frozen=True, slots=True)
+class Reduction(Node):
+    """sum, prod, mean, median, min, max, integral, all or any of `body` as the index runs. It binds that index.
+
+    `mean(x)` is `Reduction("mean", Indexed("x", Name("i")), IndexRange("i", ONE, Name("n")))`.
+    """
+
+    op: str
+    body: Node
+    span: IndexRange | Values
+
+
+@dataclass(frozen=True, slots=True)
+class Operator(Node):
+    """P, pdf, E, Var, Cov, ML or MAP of `args` given `given`. In P, pdf and `given`, a comma means `and`."""
+
+    name: str
+    args: tuple[Node, ...]
+    given: tuple[Node, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Rel(Node):
+    """A chain `a < b <= c`, with one op between each two terms: = != < <= > >= ≈ ∝ in ~."""
+
+    terms: tuple[Node, ...]
+    ops: tuple[str, ...]
+
+    def links(self) -> Iterator[Rel]:
+        return (Rel(self.terms[k : k + 2], (op,)) for k, op in enumerate(self.ops))
+
+
+@dataclass(frozen=True, slots=True)
+class Logic(Node):
+    """`and`, `or`, `not`, `implies` or `iff` of events or statements. The last two chain, like relations."""
+
+    op: str
+    args: tuple[Node, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Choice(Node):
+    """`then if condition else otherwise`."""
+
+    then: Node
+    condition: Node
+    otherwise: Node
+
+
+@dataclass(frozen=True, slots=True)
+class Group(Node):
+    """With "()" a tuple, "{}" a set, "[]" a list. After `in`, two items in [] () [) or (] are an interval."""
+
+    brackets: str
+    items: tuple[Node, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Derivative(Node):
+    """`variable` is a name or the square of one. Of a label `ell(theta)` in that one variable it prints as a prime."""
+
+    of: Node
+    variable: Node
+    order: int = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Limit(Node):
+    """`side` is "+" from above, "-" from below, or empty at infinity."""
+
+    of: Node
+    variable: Node
+    to: Node
+    side: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class ArgMax(Node):
+    """Where `objective` is largest as `variables` range over the relations in `domain`; a tuple for several."""
+
+    objective: Node
+    variables: tuple[Node, ...]
+    domain: tuple[Node, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Alias(Node):
+    """A short form with its meaning: `ell(theta)`, `S_xx`, `|T|`.
+
+    Readers see `shown`; the plain printer, evaluation and SymPy see `meaning`. So what is shown is what is audited.
+    """
+
+    shown: Node
+    meaning: Node
+
+    def children(self) -> Iterator[Node]:
+        yield self.meaning
+
+
+ZERO, ONE, TWO = (Num(Fraction(k)) for k in range(3))
+PI, INFINITY, OMEGA, CONST = map(Name, ("pi", "oo", "Omega", "const"))
+DEFAULT_SPAN = IndexRange("i", ONE, Name("n"))
+
+
+def node(value: Operand) -> Node:
+    if isinstance(value, Node):
+        return value
+    return Neg(Num(-Fraction(value))) if value < 0 else Num(Fraction(value))
+
+
+def add(terms: Iterable[Node]) -> Node:
+    flat = [part for term in terms for part in (term.terms if isinstance(term, Add) else (term,)) if part != ZERO]
+    return Add(tuple(flat)) if len(flat) > 1 else flat[0] if flat else ZERO
+
+
+def multiply(factors: Iterable[Node]) -> Node:
+    flat = [part for each in factors for part in (each.factors if isinstance(each, Mul) else (each,)) if part != ONE]
+    return Mul(tuple(flat)) if len(flat) > 1 else flat[0] if flat else ONE
+
+
+def call(name: str, *args: Operand) -> Call:
+    return Call(name, tuple(map(node, args)))
+
+
+def relation(left: Operand, op: str, right: Operand) -> Rel:
+    return Rel((node(left), node(right)), (op,))
+
+
+def equal(*terms: Operand) -> Rel:
+    return Rel(tuple(map(node, terms)), ("=",) * (len(terms) - 1))

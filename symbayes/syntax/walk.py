@@ -1,0 +1,97 @@
+"""Searching and rewriting trees."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from fractions import Fraction
+
+from symbayes.syntax.tree import Alias, Call, Div, Indexed, Name, Neg, Node, Num, Operator, Reduction
+
+CONSTANTS = frozenset({"pi", "oo", "Omega", "const"})
+
+
+def walk(root: Node) -> Iterator[Node]:
+    """Every node, parents first and left to right."""
+    yield root
+    for child in root.children():
+        yield from walk(child)
+
+
+def outermost(root: Node, kinds: tuple[type[Node], ...] = (Operator, Reduction)) -> Iterator[Node]:
+    """The nodes of these kinds that stand inside no other."""
+    if isinstance(root, kinds):
+        yield root
+    else:
+        yield from (each for child in root.children() for each in outermost(child, kinds))
+
+
+def has_operator(root: Node) -> bool:
+    return any(isinstance(part, Operator) for part in walk(root))
+
+
+def rewrite(root: Node, change: Callable[[Node], Node]) -> Node:
+    """Applies `change` to every node, children first."""
+    return change(root.map(lambda child: rewrite(child, change)))
+
+
+def substitute(root: Node, replacements: Mapping[Node, Node]) -> Node:
+    """Replaces whole subtrees, outermost first, leaving alone what an inner sum binds."""
+    if root in replacements:
+        return replacements[root]
+    if isinstance(root, Reduction):
+        free = {old: new for old, new in replacements.items() if root.span.index not in names(old)}
+        return Reduction(root.op, substitute(root.body, free), root.span.map(lambda end: substitute(end, replacements)))
+    return root.map(lambda child: substitute(child, replacements))
+
+
+def without_aliases(root: Node) -> Node:
+    return without_aliases(root.meaning) if isinstance(root, Alias) else root.map(without_aliases)
+
+
+def without_indices(root: Node) -> Node:
+    return rewrite(root, lambda part: Name(part.base) if isinstance(part, Indexed) else part)
+
+
+def is_hat(part: Node) -> bool:
+    return isinstance(part, Call) and part.name == "hat"
+
+
+def without_hats(root: Node) -> Node:
+    return without_hats(next(root.children())) if is_hat(root) else root.map(without_hats)
+
+
+def names(*roots: Node) -> tuple[str, ...]:
+    """The free names, samples included, in order of first appearance."""
+    found: dict[str, None] = {}
+    _collect(roots, CONSTANTS, found)
+    return tuple(found)
+
+
+def _collect(roots: Iterable[Node], bound: frozenset[str], found: dict[str, None]) -> None:
+    for root in roots:
+        if isinstance(root, Name):
+            if root.id not in bound:
+                found[root.id] = None
+        elif isinstance(root, Reduction):
+            _collect((root.body,), bound | {root.span.index}, found)
+            _collect((root.span,), bound, found)
+        else:
+            if isinstance(root, Indexed):
+                found[root.base] = None
+            _collect(root.children(), bound, found)
+
+
+def mentions(root: Node, wanted: Iterable[str]) -> bool:
+    return not set(wanted).isdisjoint(names(root))
+
+
+def literal(root: Node) -> Fraction | None:
+    """The value of a plain number such as `3`, `-0.5` or `2/7`."""
+    match root:
+        case Num(value):
+            return value
+        case Neg(operand):
+            inner = literal(operand)
+            return None if inner is None else -inner
+        case Div(top, bottom):
+            above, below = literal(top), literal(bottom)
+            return above / below if above is not None and below else None
+    return None

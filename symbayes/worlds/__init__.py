@@ -1,1 +1,0 @@
-"""Concrete data and distributions that satisfy a problem's facts."""

@@ -1,0 +1,63 @@
+"""Every density against SciPy's."""
+
+import pytest
+from scipy import stats
+
+from symbayes.model.families.catalogue import FAMILIES
+from symbayes.model.read import read_problem
+from symbayes.syntax.evaluation import Environment, holds, value
+
+LAWS = {
+    "Bernoulli(0.3)": stats.bernoulli(0.3),
+    "Binomial(7, 0.3)": stats.binom(7, 0.3),
+    "Poisson(2.5)": stats.poisson(2.5),
+    "DiscreteUniform(2, 6)": stats.randint(2, 7),
+    "Geometric(0.3)": stats.geom(0.3),
+    "NegativeBinomial(3, 0.4)": stats.nbinom(3, 0.4),
+    "Hypergeometric(population=12, successes=9, draws=5)": stats.hypergeom(12, 9, 5),
+    "Normal(1, 2^2)": stats.norm(1, 2),
+    "Normal(1, sd=2)": stats.norm(1, 2),
+    "Normal(mean=1, precision=4)": stats.norm(1, 0.5),
+    "LogNormal(0, var=4)": stats.lognorm(2),
+    "LogNormal(0, sd=2)": stats.lognorm(2),
+    "LogNormal(0, precision=4)": stats.lognorm(0.5),
+    "HalfNormal(sd=2)": stats.halfnorm(0, 2),
+    "HalfNormal(var=4)": stats.halfnorm(0, 2),
+    "Exponential(2)": stats.expon(0, 0.5),
+    "Exponential(scale=2)": stats.expon(0, 2),
+    "Gamma(3, rate=2)": stats.gamma(3, 0, 0.5),
+    "Gamma(3, scale=2)": stats.gamma(3, 0, 2),
+    "InverseGamma(3, 2)": stats.invgamma(3, 0, 2),
+    "ChiSquared(5)": stats.chi2(5),
+    "Beta(2, 3.5)": stats.beta(2, 3.5),
+    "Uniform(1, 4)": stats.uniform(1, 3),
+    "Rayleigh(2)": stats.rayleigh(0, 2),
+    "Laplace(1, 2)": stats.laplace(1, 2),
+    "Cauchy(1, 2)": stats.cauchy(1, 2),
+    "Logistic(1, 2)": stats.logistic(1, 2),
+    "Gumbel(1, 2)": stats.gumbel_r(1, 2),
+    "Pareto(scale=2, shape=3)": stats.pareto(3, 0, 2),
+    "Weibull(shape=1.5, scale=2)": stats.weibull_min(1.5, 0, 2),
+    "InverseGaussian(2, 3)": stats.invgauss(2 / 3, 0, 3),
+    "StudentT(4)": stats.t(4),
+}
+
+
+def test_every_family_is_compared():
+    assert {typed.partition("(")[0] for typed in LAWS} == set(FAMILIES)
+
+
+@pytest.mark.parametrize(("typed", "peer"), LAWS.items())
+def test_density_and_support(typed, peer):
+    (law,) = read_problem(f"X ~ {typed}; find E[X]").laws
+    for x in range(-1, 9) if law.discrete else (-1.3, 0.2, 0.7, 1.9, 3.1, 6.5):
+        env = Environment({"X": x})
+        ours = float(value(law.density, env)) if all(holds(fact, env) for fact in law.support) else 0
+        assert ours == pytest.approx(peer.pmf(x) if law.discrete else peer.pdf(x), rel=1e-9)
+
+
+def test_laws_on_the_simplex():
+    prior, counts = read_problem("(p, q, r) ~ Dirichlet(2, 3, 1.5); (a, b, c) ~ Multinomial(p, q, r)").laws
+    env = Environment({"p": 0.25, "q": 0.125, "r": 0.625, "a": 2, "b": 0, "c": 3})
+    assert float(value(prior.density, env)) == pytest.approx(stats.dirichlet([2, 3, 1.5]).pdf([0.25, 0.125, 0.625]))
+    assert float(value(counts.density, env)) == pytest.approx(stats.multinomial(5, [0.25, 0.125, 0.625]).pmf([2, 0, 3]))
