@@ -20,7 +20,7 @@ from symbayes.syntax.reading.resolving import Resolver
 from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.relations import elementary, is_plainly
 from symbayes.syntax.tree import Call, Group, Indexed, IndexRange, Keyword, Logic, Name, Node, Operator, Rel, equal
-from symbayes.syntax.walk import CONSTANTS, literal, mentions, names, substitute, walk
+from symbayes.syntax.walk import CONSTANTS, literal, mentions, names, substitute, walk, without_indices
 
 
 @contextmanager
@@ -48,6 +48,7 @@ class Contents:
         self.ranges: dict[str, tuple[Node, ...]] = {}
         self.definitions: dict[str, Node] = {}
         self.constants: set[str] = set()
+        self.random: set[str] = set()
         self.data: list[tuple[Node, Node]] = []
         self.loads: list[str] = []
         self.goals: list[Statement] = []
@@ -109,6 +110,8 @@ class Contents:
                 self.likelihoods.append(Call("exp", nodes))
             case "constant":
                 self.constants.update(names(*nodes))
+            case "random":
+                self.random.update(names(*map(without_indices, nodes)))
             case "real":
                 pass
             case "network":

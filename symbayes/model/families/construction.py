@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, reduce
 from typing import TypeGuard
 
 from symbayes.errors import SymbayesError
@@ -43,7 +43,7 @@ def build_law(written: Call, variables: tuple[Node, ...], span: IndexRange | Non
     if written.name in ("Multinomial", "Dirichlet"):
         return _on_simplex(written, variables, span)
     if written.name in ("density", "pmf"):
-        return _written_out(written, variables[0], span)
+        return _written_out(written, variables, span)
     if written.name == "any":
         return _unspecified(written, variables, span)
     family = FAMILIES[written.name]
@@ -155,19 +155,19 @@ def _summed(terms: list[Node]) -> Node:
     return add((*(term for term in kept if literal(term) is None), node(sum(numbers))))
 
 
-def _written_out(written: Call, variable: Node, span: IndexRange | None) -> Law:
+def _written_out(written: Call, variables: tuple[Node, ...], span: IndexRange | None) -> Law:
     density, *conditions = written.args
-    own = names(variable)[0]
+    own, *others = (names(variable)[0] for variable in variables)
     facts = [link for condition in conditions for link in elementary(condition)]
     if names(written) and not mentions(written, (own,)) and (span is not None or conditions):
         example = f"{written.name}({own}*..., {own} > 0)"
         raise SymbayesError(f"this {written.name} never mentions {own}. Write it in the name on the left: {example}.")
     if written.name == "pmf":
-        facts = [_on_integers(fact, variable) for fact in facts]
-    support = tuple(fact for fact in facts if mentions(fact, (own,)))
+        facts = [reduce(_on_integers, variables, fact) for fact in facts]
+    support = tuple(fact for fact in facts if mentions(fact, (own, *others)))
     signs = nonnegativity(density)
-    ranges = [*(fact for fact in facts if fact not in support), *signs, *_at_end_points(signs, variable, support)]
-    return Law((variable,), written, {}, density, support, _open_facts(ranges, written), written.name == "pmf", span)
+    ranges = [*(fact for fact in facts if fact not in support), *signs, *_at_end_points(signs, variables[0], support)]
+    return Law(variables, written, {}, density, support, _open_facts(ranges, written), written.name == "pmf", span)
 
 
 def _on_integers(fact: Node, variable: Node) -> Node:

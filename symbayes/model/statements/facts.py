@@ -19,7 +19,7 @@ _PROPERTIES: dict[str, Callable[[Node], Node]] = {
 _OF_EVENTS = ("exclusive", "partition", "exhaustive")
 _ADJECTIVES = {
     **{word: word for word in (*_PROPERTIES, *_OF_EVENTS, "independent", "uncorrelated", "iid")},
-    **{word: word for word in ("constant", "unknown", "real")},
+    **{word: word for word in ("constant", "random", "unknown", "real")},
     "disjoint": "exclusive",
     "integers": "integer",
     "constants": "constant",
