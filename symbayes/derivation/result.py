@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from symbayes.derivation.step import Step, Table
+from symbayes.model.premises import Kind, Premise
 from symbayes.syntax.prose import Prose
 from symbayes.syntax.tree import Node
 
@@ -74,3 +75,4 @@ class Solution:
     results: tuple[Result, ...]
     steps: tuple[Step, ...]
     search: Search | None = None
+    heeded: frozenset[Kind | Premise] = frozenset()  # the statements taken into account, singly or by kind

@@ -2,6 +2,6 @@
 
 from symbayes.estimation.likelihood import LogLikelihood, log_likelihood
 from symbayes.estimation.normalised import check_normalised
-from symbayes.estimation.solution import estimate, rerun
+from symbayes.estimation.solution import HEEDED, estimate, rerun
 
-__all__ = ["LogLikelihood", "check_normalised", "estimate", "log_likelihood", "rerun"]
+__all__ = ["HEEDED", "LogLikelihood", "check_normalised", "estimate", "log_likelihood", "rerun"]

@@ -10,9 +10,15 @@ from symbayes.estimation.likelihood import log_likelihood
 from symbayes.estimation.profile import maximised
 from symbayes.estimation.setting import Stuck, ValueOf
 from symbayes.estimation.stage import Stage
+from symbayes.model.premises import Kind, Premise
 from symbayes.model.problem import Estimate, Problem
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import CONST, Alias, Logic, Name, Node, call, equal
+
+# A fact about the observations only limits the data that may be given.
+HEEDED: frozenset[Kind | Premise] = frozenset(
+    {Kind.LAW, Kind.LIKELIHOOD, Kind.CONSTRAINT, Kind.TRUNCATION, Kind.OUTCOME, Kind.DATA}
+)
 
 
 def estimate(problem: Problem, goal: Estimate) -> Solution:
@@ -43,10 +49,11 @@ def _solution(problem: Problem, goal: Estimate, value_of: ValueOf | None) -> Sol
         results = [end.result(name, target) for name, target in asked]
     except Stuck as stuck:
         unsolved = (Result(name, Status.UNSOLVED, call("hat", target), reason=stuck.reason) for name, target in asked)
-        return Solution(heading, tuple(unsolved), reached or (Step(stuck.reason),))
+        return Solution(heading, tuple(unsolved), reached or (Step(stuck.reason),), heeded=HEEDED)
     conditions = end.conditions()
     steps = under((*conditions, *source.restrictions), _with_definitions((*source.steps, *end.steps)))
-    return Solution(heading, tuple(replace(each, conditions=conditions) for each in results), steps, end.search)
+    results = [replace(each, conditions=conditions) for each in results]
+    return Solution(heading, tuple(results), steps, end.search, HEEDED)
 
 
 def _with_definitions(steps: Iterable[Step]) -> Iterator[Step]:

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 
+from symbayes import estimation
 from symbayes.algebra.bridge import to_sympy
+from symbayes.derivation.notebook import Notebook
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step
 from symbayes.inference import information, large_sample, likelihood, sufficiency
@@ -12,7 +14,7 @@ from symbayes.inference.sampling import properties
 from symbayes.inference.sampling.estimators import require_on_every_sample, with_estimators
 from symbayes.inference.study import Study, study_of
 from symbayes.inference.working import Answer, NoAnswer, Working, chain, integrating, unsolved
-from symbayes.model.problem import Problem, Question
+from symbayes.model.problem import Find, Problem
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import Alias, Call, Group, Name, Node, Operator
 from symbayes.syntax.walk import mentions, names, walk, without_aliases
@@ -39,15 +41,19 @@ _QUESTIONS: dict[str, Callable[[Working, Call], Answer]] = {
 _OPEN = say("No closed form was found for this. With data, it is computed numerically.")
 
 
-def answer(problem: Problem, goal: Question) -> Solution:
-    work = Working(study_of(problem), goal.name)
+def answer(problem: Problem, goal: Find, notebook: Notebook | None = None) -> Solution:
+    if problem.model is None:
+        return Solution((), (Result(goal.name, Status.UNSOLVED, goal.asked),), ())
+    work = Working(study_of(problem, notebook), goal.name)
     heading = say("{}", goal.asked)
     try:
         with integrating(goal.asked):
             found = _answer(work, goal.asked)
     except NoAnswer as failure:
         result = Result(goal.name, failure.status, goal.asked, reason=failure.reason)
-        return Solution(heading, (result,), (*work.finished(work.conditions()), Step(failure.reason)))
+        return Solution(
+            heading, (result,), (*work.finished(work.conditions()), Step(failure.reason)), heeded=estimation.HEEDED
+        )
     conditions = work.conditions()
     is_open = found.formula is not None and _lacks_closed_form(problem, found.formula)
     remarks = [remark for remark in (_OPEN * is_open, found.remark, *work.remarks) if remark]
@@ -62,7 +68,7 @@ def answer(problem: Problem, goal: Question) -> Solution:
         bounds=found.bounds,
         table=found.table,
     )
-    return Solution(heading, (result,), work.finished(conditions), found.search)
+    return Solution(heading, (result,), work.finished(conditions), found.search, estimation.HEEDED)
 
 
 def _lacks_closed_form(problem: Problem, formula: Node) -> bool:

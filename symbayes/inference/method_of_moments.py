@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import sympy
 
+from symbayes import estimation
 from symbayes.algebra.bridge import Expr, moves, symbol, to_sympy
 from symbayes.algebra.integrals import fact_of, tidy
 from symbayes.algebra.signs import Fact, Facts, facts_in, holds
@@ -46,7 +47,7 @@ def by_moments(problem: Problem, goal: Estimate) -> Solution:
             Result(name, Status.UNSOLVED, hat, reason=failure.reason)
             for name, hat in zip(goal.names, hats, strict=True)
         )
-        return Solution(heading, results, (*work.steps, Step(failure.reason)))
+        return Solution(heading, results, (*work.steps, Step(failure.reason)), heeded=estimation.HEEDED)
     conditions = work.conditions()
     found, facts = [], study.facts.plus(work.needs)
     for name, target, hat in zip(goal.names, goal.targets, hats, strict=True):
@@ -54,7 +55,7 @@ def by_moments(problem: Problem, goal: Estimate) -> Solution:
         if target not in study.model.unknowns:
             work.step(say("Put the estimates into {}.", target), equal(Alias(hat, formula), formula))
         found.append(Result(name, Status.CLOSED_FORM, hat, formula, conditions))
-    return Solution(heading, tuple(found), work.finished(conditions))
+    return Solution(heading, tuple(found), work.finished(conditions), heeded=estimation.HEEDED)
 
 
 def _estimates(work: Working) -> dict[Expr, Expr]:

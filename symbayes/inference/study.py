@@ -18,6 +18,7 @@ from symbayes.algebra.logarithms import log_of
 from symbayes.algebra.signs import Fact, Facts, facts_in, sign
 from symbayes.algebra.sums import statistics_in
 from symbayes.algebra.textbook import textbook
+from symbayes.derivation.notebook import Notebook
 from symbayes.distributions.integration import as_symbol
 from symbayes.inference.appearance import with_constants_together, with_squares_in_means
 from symbayes.inference.statistics import in_centred_sums, with_index_sums_done
@@ -166,14 +167,8 @@ def over(op: str, body: Expr, span: IndexRange) -> Aggregate:
     return AGGREGATES[op](body, symbol(span.index), to_sympy(span.low), to_sympy(span.high))
 
 
-_latest: list[Study] = []
-
-
-def study_of(problem: Problem) -> Study:
-    """The same study for one goal after another of a problem."""
-    for study in _latest:
-        if study.problem is problem:
-            return study
-    study = Study(problem)
-    _latest[:] = [study]
-    return study
+def study_of(problem: Problem, notebook: Notebook | None = None) -> Study:
+    """The same study for all the goals that see the same model."""
+    assert problem.model is not None
+    key = problem.model.unknowns, problem.model.observed, tuple(problem.fixed)
+    return (notebook or Notebook()).once(key, lambda: Study(problem))

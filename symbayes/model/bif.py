@@ -2,16 +2,16 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from graphlib import CycleError, TopologicalSorter
 from itertools import product
 from pathlib import Path
 
 from symbayes.errors import SymbayesError, TextError, did_you_mean
 from symbayes.files import read_text
 from symbayes.limits import LIMITS, counted
+from symbayes.model.symbols import parents_first
 
 ROUNDING = Fraction(1, 1000)  # a row this close to summing to 1 was rounded, and is rescaled
 
@@ -45,14 +45,6 @@ def load_bif(path: Path) -> tuple[Conditional, ...]:
 def read_bif(text: str) -> tuple[Conditional, ...]:
     """The tables, parents first. Every row sums to exactly 1."""
     return _Reader(text).network()
-
-
-def parents_first(parents: Mapping[str, Iterable[str]]) -> list[str]:
-    try:
-        return list(TopologicalSorter(parents).static_order())
-    except CycleError as cycle:
-        arrows = " → ".join(cycle.args[1])
-        raise SymbayesError(f"The network has a cycle: {arrows}. No variable may be its own ancestor.") from None
 
 
 @dataclass(slots=True)

@@ -1,17 +1,22 @@
 """A problem's statements with their names settled, sorted by what they say."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
+from functools import partial, reduce
 from graphlib import CycleError, TopologicalSorter
-from itertools import combinations
+from itertools import combinations, pairwise
+from pathlib import Path
 
 from symbayes.errors import LimitError, SymbayesError, TextError
+from symbayes.model.bif import Conditional, load_bif
 from symbayes.model.families.construction import build_law, is_bare_square
-from symbayes.model.families.law import Law
-from symbayes.model.letters import with_definitions
-from symbayes.model.noise import shifted
+from symbayes.model.families.law import TYPED, Law
+from symbayes.model.letters import with_definitions, with_elements
+from symbayes.model.noise import shifted, signal_of
 from symbayes.model.problem import Structure
+from symbayes.model.questions import is_about_model
 from symbayes.model.statements import Statement
 from symbayes.model.values import values_as_events
 from symbayes.syntax.printing import plain
@@ -35,12 +40,12 @@ def located(text: str, at: int) -> Iterator[None]:
 
 
 class Contents:
-    def __init__(self, text: str, scope: Scope, statements: Sequence[Statement]) -> None:
+    def __init__(
+        self, text: str, title: str | None, scope: Scope, statements: Sequence[Statement], folder: Path
+    ) -> None:
         spans = Resolver(scope, text)
-        self.text, self.scope = (
-            text,
-            replace(scope, samples={name: span.map(spans) for name, span in scope.samples.items()}),
-        )
+        self.text, self.title, self.folder = text, title, folder
+        self.scope = replace(scope, samples={name: span.map(spans) for name, span in scope.samples.items()})
         self.laws: list[Law] = []
         self.likelihoods: list[Node] = []
         self.facts: list[Node] = []
@@ -50,7 +55,10 @@ class Contents:
         self.constants: set[str] = set()
         self.random: set[str] = set()
         self.data: list[tuple[Node, Node]] = []
-        self.loads: list[str] = []
+        self.fixed: dict[str, Node] = {}
+        self.loads: list[Path] = []
+        self.tables: dict[str, Conditional] = {}
+        self.edges: list[tuple[str, str]] = []
         self.goals: list[Statement] = []
         self.network = False
         self.places: dict[str, int] = {}  # of the law of each name
@@ -59,11 +67,28 @@ class Contents:
         for statement in statements:
             with located(text, statement.at):
                 self.add(statement)
+        self.all_goals = self.goals
         self.order_definitions()
+        if self.network:
+            self.take_edges()
+        for name in self.tables.keys() & {*self.definitions, *self.places}:
+            raise SymbayesError(f"{self.loads[0]} has a variable {name}, and the problem already has one.")
+
+    def with_goals(self, goals: list[Statement], known: Mapping[str, Node]) -> "Contents":
+        """A copy with these goals alone, and with values put in for the `known` names."""
+        other = copy(self)
+        vars(other).update({name: copy(each) for name, each in vars(self).items() if isinstance(each, list | dict)})
+        other.goals = goals
         for element, meaning in self.elementwise.items():
-            self.put_in(element, meaning)
+            other.put_in(element, meaning)
         if self.ranges:
-            self.change(values_as_events(self.ranges, {*self.places, *self.definitions}))
+            other.change(values_as_events(self.ranges, {*self.places, *self.definitions}))
+        if known:
+            values: dict[Node, Node] = {Name(name): value for name, value in known.items()}
+            other.data = [pair for pair in other.data if pair[0] not in values]
+            other.definitions = {name: each for name, each in other.definitions.items() if name not in known}
+            other.change(lambda node: substitute(node, values))
+        return other
 
     @property
     def estimates(self) -> list[Statement]:
@@ -81,11 +106,14 @@ class Contents:
     def put_in(self, defined: Node, meaning: Node) -> None:
         name = names(defined)[0]
         noises = [law for law in self.laws if law.span and mentions(meaning, law.names)]
-        if noises and not any(goal.kind != "estimate" and mentions(goal.nodes[0], (name,)) for goal in self.goals):
-            self.laws[self.laws.index(noises[0])] = shifted(noises[0], defined, meaning)
-            self.places[name], name = self.places.pop(noises[0].names[0]), noises[0].names[0]
-        else:
-            self.change(lambda node: substitute(node, {defined: meaning}))
+        asked = [goal.nodes[0] for goal in self.goals if goal.kind != "estimate"]
+        needs_law = bool(self.estimates) or not asked or any(map(is_about_model, asked))
+        if noises and needs_law:
+            noise = noises[0]
+            self.laws[self.laws.index(noise)] = shifted(noise, defined, meaning)
+            self.places[name], name = self.places.pop(noise.names[0]), noise.names[0]
+            defined, meaning = noise.variable, defined - signal_of(noise, meaning)
+        self.change(partial(with_elements, element=defined, meaning=meaning))
         if isinstance(defined, Indexed):
             self.order.pop(name, None)
 
@@ -117,7 +145,7 @@ class Contents:
             case "network":
                 self.network = True
             case "load":
-                self.loads.append(statement.typed)
+                self.load(self.folder / statement.typed)
             case "uncorrelated":
                 self.facts += [equal(Operator("Cov", pair, given), 0) for pair in combinations(self.several(nodes), 2)]
             case "exhaustive":
@@ -127,6 +155,20 @@ class Contents:
                 self.structures.append(Structure(kind, nodes if span else self.several(nodes), given, span))
             case _:
                 self.goals.append(replace(statement, nodes=nodes))
+
+    def load(self, path: Path) -> None:
+        if path not in self.loads:
+            self.loads.append(path)
+            for table in load_bif(path):
+                if self.tables.setdefault(table.variable, table) is not table:
+                    raise SymbayesError(f"{path} has a variable {table.variable}, and the problem already has one.")
+
+    def take_edges(self) -> None:
+        """In a network, `A -> B -> C` draws arrows."""
+        for fact in list(self.facts):
+            if isinstance(fact, Logic) and fact.op == "implies" and all(isinstance(each, Name) for each in fact.args):
+                self.facts.remove(fact)
+                self.edges += pairwise(names(*fact.args))
 
     def members(self, node: Node, resolve: Resolver) -> list[Node]:
         """`X_1, ..., X_n` in a list is the sample's element."""
@@ -196,9 +238,11 @@ class Contents:
             if name in self.places:
                 raise SymbayesError(f"{name} already has a law. Give each variable one.")
             self.places[name] = statement.at
-        is_joint = written.name in ("Multinomial", "Dirichlet")
+        inside = {*names(written), *(name.upper() for name in names(written))}
+        are_in_it = [variable for variable in variables if names(variable)[0] in inside]
+        is_joint = written.name in ("Multinomial", "Dirichlet") or (written.name in TYPED and len(are_in_it) > 1)
         for group in [tuple(variables)] if is_joint else [(variable,) for variable in variables]:
-            own = _in_own_name(written, group[0])
+            own = reduce(_in_own_name, group, written)
             self.laws.append(build_law(own, group, self.span_of(group)))
             self.order |= dict.fromkeys(names(*group, own))
 
@@ -216,6 +260,9 @@ class Contents:
         """With every definition put in."""
         return with_definitions(node, self.definitions)
 
+    def expanded_laws(self) -> list[Law]:
+        return [self.changed_law(law, self.expanded) for law in self.laws]
+
     def settle_constants(self, as_data: bool) -> None:
         """`m = 10` gives a model its data, and is simply put into any other problem."""
         numbers = {name: number for name in self.definitions if not names(number := self.expanded(Name(name)))}
@@ -223,15 +270,11 @@ class Contents:
             del self.definitions[name]
             if as_data:
                 self.data.append((Name(name), number))
-            elif name in self.places or name in self.ranges or self.is_random(name):
+            elif name in self.places or name in self.ranges or name in self.random:
                 self.facts.append(equal(Name(name), number))
             else:
                 self.change(lambda node: substitute(node, {Name(name): number}))  # noqa: B023
-
-    def is_random(self, name: str) -> bool:
-        roots = (*self.facts, *(node for goal in self.goals for node in goal.nodes))
-        operators = [part for root in roots for part in walk(root) if isinstance(part, Operator)]
-        return name[0].isupper() and any(mentions(part, (name,)) for part in operators)
+                self.fixed[name] = number
 
     def change(self, change: Callable[[Node], Node]) -> None:
         self.laws = [self.changed_law(law, change) for law in self.laws]
@@ -269,6 +312,6 @@ def _has_stray_list(fact: Node) -> bool:
 def _in_own_name(written: Call, variable: Node) -> Call:
     """In `X[i] ~ density(2*x, 0 < x < 1)`, x is the variable."""
     name = names(variable)[0]
-    if written.name in ("density", "pmf") and not mentions(written, (name,)):
+    if written.name in TYPED and not mentions(written, (name,)):
         return written.map(lambda arg: substitute(arg, {Name(name.lower()): variable}))
     return written

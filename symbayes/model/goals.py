@@ -1,13 +1,15 @@
-"""Sorts what a problem asks for into goals, each for its own engine."""
+"""Turns the statements that ask for something into goals, and says which of them are about a statistical model."""
 
 from symbayes.errors import SymbayesError
 from symbayes.model.contents import Contents, located
+from symbayes.model.families.law import TYPED
 from symbayes.model.model import Model
-from symbayes.model.problem import Estimate, Goal, Plot, Prove, Query, Question
+from symbayes.model.problem import Estimate, Find, Goal, Plot, Prove
+from symbayes.model.questions import is_about_model
 from symbayes.model.statements import Statement
+from symbayes.model.symbols import ancestors
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import Call, Indexed, Logic, Name, Node, Operator, Rel
-from symbayes.syntax.vocabulary import QUESTIONS
 from symbayes.syntax.walk import has_operator, literal, mentions, names, walk
 
 CURVES = ("Likelihood", "LogLikelihood", "Prior", "Posterior")
@@ -16,43 +18,48 @@ CURVES = ("Likelihood", "LogLikelihood", "Prior", "Posterior")
 def needs_model(contents: Contents) -> bool:
     if not contents.goals and not (contents.laws or contents.likelihoods):
         raise SymbayesError("The problem asks nothing. Add a goal: estimate theta, find P(A | B), or prove a claim.")
-    if not contents.goals or any(goal.kind in ("estimate", "plot") for goal in contents.goals):
+    last = contents.goals[-1] if contents.goals else None
+    if last is None or last.kind in ("estimate", "plot"):
         return True
-    return any(_is_question(goal.nodes[0], contents, False) for goal in contents.goals if goal.kind == "find")
+    asked = contents.expanded(last.nodes[0])
+    if last.kind == "prove":
+        return is_about_model(asked)
+    return bool(contents.estimates or contents.likelihoods) or is_about_model(asked) or _is_about_data(asked, contents)
 
 
-def _is_question(asked: Node, contents: Contents, has_model: bool) -> bool:
-    """Whether a `find` is about a statistical model, and not about given probabilities."""
-    asked = contents.expanded(asked)
-    parts = list(walk(asked))
-    if contents.likelihoods or any(isinstance(part, Call) and part.name in (*QUESTIONS, "hat") for part in parts):
+def _is_about_data(asked: Node, contents: Contents) -> bool:
+    """Whether it involves a sample whose outcomes cannot be listed, or a prior that Bayes' rule must handle."""
+    laws = {name: law for law in contents.expanded_laws() for name in law.names}
+    arguments = {name: {*names(law.written)} - {*law.names} for name, law in laws.items()}
+    involved = ancestors((name.removesuffix("_new") for name in names(asked)), lambda name: arguments.get(name, ()))
+    parameters = set().union(*arguments.values())
+    if involved.isdisjoint({*laws, *(parameters & contents.ranges.keys())}):
+        return False
+    is_endless = any(law.span and (literal(law.span.high) is None or not law.discrete) for law in laws.values())
+    if is_endless or any(name.endswith("_new") for name in names(asked)):
         return True
-    operators = [part for part in parts if isinstance(part, Operator)]
-    involved = [law for law in contents.laws if mentions(asked, law.names)]
-    has_sample = any(law.span and literal(law.span.high) is None for law in contents.laws)
-    if (involved and has_sample) or any(law.span and has_model for law in involved):
+    priors = [law for name, law in laws.items() if name in parameters and name in involved and law.span is None]
+    constrained = names(*(fact for fact in contents.facts if not has_operator(fact)))
+    if any(name in constrained for law in priors for name in law.names):
         return True
-    parameters = names(*(law.written for law in contents.laws))
-    priors = [law for law in contents.laws if not set(law.names).isdisjoint(parameters)]
-    for part in operators:
-        about = [law for law in priors if any(mentions(arg, law.names) for arg in part.args)]
-        is_given_data = any(isinstance(given, Name) and given.id in contents.places for given in part.given)
-        # One bound is a support with no end, such as Poisson's.
-        if any((part.given and not law.discrete) or (is_given_data and len(law.support) < 2) for law in about):
-            return True
-    is_moment = bool(operators) and all(part.name in ("E", "Var", "Cov") for part in operators)
-    return bool(involved) and is_moment and (has_model or any(law.span and not law.discrete for law in involved))
+    given = names(*(each for part in walk(asked) if isinstance(part, Operator) for each in part.given))
+    above = ancestors(
+        (parent for name in given for parent in arguments.get(name, ())), lambda name: arguments.get(name, ())
+    )
+    # A discrete law with one bound, such as Poisson's, has no end.
+    return any(law.names[0] in above - {*given} and (not law.discrete or len(law.support) < 2) for law in priors)
 
 
 def goals_of(contents: Contents, model: Model | None) -> tuple[Goal, ...]:
     goals: dict[object, Goal] = {}
-    if model and all(goal.kind == "plot" for goal in contents.goals) and (model.observations or model.likelihoods):
+    if model and all(goal.kind == "plot" for goal in contents.all_goals) and (model.observations or model.likelihoods):
         goals["default"] = Estimate(model.unknowns, tuple(map(plain, model.unknowns)), _default_method(model))
     for statement in contents.goals:
         node = statement.nodes[0]
         with located(contents.text, statement.at):
             if statement.kind == "estimate":
-                assert model
+                if model is None:
+                    continue
                 method = statement.typed or _default_method(model)
                 goals[method] = _estimate(statement, method, goals.get(method), contents, model)
             elif statement.kind == "plot":
@@ -63,8 +70,7 @@ def goals_of(contents: Contents, model: Model | None) -> tuple[Goal, ...]:
                     raise SymbayesError("a claim has two sides, as in prove Var(X) = E[X^2] - E[X]^2.")
                 goals[statement.typed] = Prove(node, statement.typed)
             else:
-                kind = Question if model and _is_question(node, contents, True) else Query
-                goals[statement.typed] = kind(_asked(node, contents), statement.typed)
+                goals[statement.typed] = Find(_asked(node, contents), statement.typed)
     return tuple(goals.values())
 
 
@@ -100,6 +106,7 @@ def _asked(node: Node, contents: Contents) -> Node:
     if isinstance(node, Rel | Logic):
         raise SymbayesError(f"find takes a quantity. Type find P({plain(node)}), or prove {plain(node)}.")
     stated = [fact for fact in contents.facts if has_operator(fact)]
+    stated += [law.written for law in contents.laws if law.written.name in TYPED and not mentions(node, law.names)]
     if isinstance(node, Name | Indexed) and not mentions(node, (*contents.definitions, *names(*stated))):
         raise SymbayesError(f"say what to find of {plain(node)}: estimate {plain(node)}, or find E[{plain(node)}].")
     return node

@@ -10,8 +10,6 @@ from symbayes.syntax.tree import Mul, Name, Node, Operator
 from symbayes.syntax.vocabulary import GREEK, OPERATORS, QUESTIONS
 from symbayes.syntax.walk import names, walk
 
-_USUAL_CONSTANTS = frozenset("abck")
-
 
 def refuse_misreadings(goal: Statement, contents: Contents) -> None:
     for root in goal.nodes:
@@ -20,8 +18,6 @@ def refuse_misreadings(goal: Statement, contents: Contents) -> None:
             _refuse_joined_names(root, contents)
         if goal.kind == "find":
             _refuse_stray_words(root, contents)
-        if goal.kind == "prove":
-            _refuse_moments_of_constants(contents.expanded(root), contents)
 
 
 def refuse_repeated_events(root: Node) -> None:
@@ -57,18 +53,3 @@ def _refuse_stray_words(root: Node, contents: Contents) -> None:
         if len(word) > 2 and word.isalpha() and word not in GREEK and contents.text.count(word) == 1:
             example = f"{nearest(word, (*QUESTIONS, *OPERATORS)) or 'E'}(...)"
             raise SymbayesError(f"{word} is not a name in this problem. Type what to find as in {example}.")
-
-
-def _refuse_moments_of_constants(root: Node, contents: Contents) -> None:
-    allowed = {*_USUAL_CONSTANTS, *contents.constants, *contents.indices_and_sizes}
-    for part in walk(root):
-        if isinstance(part, Operator) and part.name in ("E", "Var", "Cov"):
-            inside = names(*part.args)
-            doubtful = [name for name in inside if name not in allowed]
-            is_random = any(name in contents.places for name in inside) or any(name[0].isupper() for name in doubtful)
-            if doubtful and not is_random:
-                name = doubtful[0]
-                raise SymbayesError(
-                    f"{plain(part)} has no random variable in it: random variables take capitals, and other names are "
-                    f"constants. Type {name.capitalize()} for {name}, or add assume {name} constant."
-                )

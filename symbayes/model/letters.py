@@ -3,8 +3,8 @@
 from collections.abc import Container, Mapping, Sequence
 from itertools import chain, count
 
-from symbayes.syntax.tree import IndexRange, Name, Node, Values
-from symbayes.syntax.walk import mentions, substitute, walk
+from symbayes.syntax.tree import Indexed, IndexRange, Name, Node, Values
+from symbayes.syntax.walk import mentions, rewrite, substitute, walk
 
 
 def with_definitions(root: Node, definitions: Mapping[str, Node]) -> Node:
@@ -13,6 +13,18 @@ def with_definitions(root: Node, definitions: Mapping[str, Node]) -> Node:
         if mentions(root, (name,)):
             root = substitute(root, {Name(name): definitions[name]})
     return root
+
+
+def with_elements(root: Node, element: Node, meaning: Node) -> Node:
+    """With `meaning` put in for `element`. If that is `y[i]`, it is put in for `y[1]` and `y[j]` too."""
+    if not isinstance(element, Indexed):
+        return substitute(root, {element: meaning})
+
+    def put_in(part: Node) -> Node:
+        is_element = isinstance(part, Indexed) and part.base == element.base and not part.ranked
+        return substitute(meaning, {element.index: part.index}) if is_element and isinstance(part, Indexed) else part
+
+    return rewrite(root, put_in)
 
 
 def bound_indices(*roots: Node) -> set[str]:

@@ -22,6 +22,7 @@ class Model:
     implied: tuple[Node, ...]  # by families' slots, powers' bases and counts; `integer(x[i])` for discrete data
     supports: tuple[Node, ...]  # of the observations, end points included
     prior_supports: tuple[Node, ...]  # of the priors, end points included
+    frequentist: bool = False  # the goal holds the unknowns fixed, though they have priors
 
     @property
     def unknown_names(self) -> tuple[str, ...]:

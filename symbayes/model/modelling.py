@@ -5,6 +5,7 @@ from symbayes.model.contents import Contents, located
 from symbayes.model.discrete_prior import discrete_prior
 from symbayes.model.families.law import Law
 from symbayes.model.model import Model
+from symbayes.model.questions import holds_unknowns
 from symbayes.model.unknowns import asked_about, unknowns_of
 from symbayes.syntax.printing import plain
 from symbayes.syntax.relations import closed, nonnegativity
@@ -13,7 +14,7 @@ from symbayes.syntax.walk import has_operator, names, substitute, walk
 
 
 def model_of(contents: Contents) -> Model:
-    laws = [contents.changed_law(law, contents.expanded) for law in contents.laws]
+    laws = contents.expanded_laws()
     likelihoods = tuple(map(contents.expanded, contents.likelihoods))
     if not laws and not likelihoods:
         raise SymbayesError("There is no model. Add one, as in x[i] ~ Normal(mu, sigma^2), or a likelihood.")
@@ -56,6 +57,7 @@ def model_of(contents: Contents) -> Model:
         implied=tuple(dict.fromkeys(implied)),
         supports=tuple(closed(fact) for law in observations for fact in law.support),
         prior_supports=tuple(closed(fact) for law in priors for fact in law.support),
+        frequentist=bool(priors) and any(holds_unknowns(contents.expanded(goal.nodes[0])) for goal in contents.goals),
     )
 
 

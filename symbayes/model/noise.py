@@ -10,9 +10,13 @@ from symbayes.syntax.walk import mentions, names
 _LOCATION_FAMILIES = ("Normal", "Laplace", "Cauchy", "Logistic", "Gumbel")
 
 
+def signal_of(noise: Law, meaning: Node) -> Node:
+    return add(term for term in (meaning.terms if isinstance(meaning, Add) else (meaning,)) if term != noise.variable)
+
+
 def shifted(noise: Law, response: Node, meaning: Node) -> Law:
     terms = list(meaning.terms if isinstance(meaning, Add) else (meaning,))
-    signal = add(term for term in terms if term != noise.variable)
+    signal = signal_of(noise, meaning)
     is_added_once = terms.count(noise.variable) == 1 and not mentions(signal, names(noise.variable)[:1])
     if not is_added_once or noise.written.name not in _LOCATION_FAMILIES:
         example = f"{plain(response)} ~ Normal(a + b*t[i], sigma^2)"

@@ -1,16 +1,26 @@
 """A problem as the engines see it."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
+from symbayes.errors import SymbayesError
 from symbayes.model.families.law import Law
 from symbayes.model.letters import with_definitions
 from symbayes.model.model import Model
+from symbayes.model.symbols import SymbolTable
+from symbayes.syntax.printing import plain
 from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.tree import IndexRange, Node
+from symbayes.syntax.walk import literal
+
+if TYPE_CHECKING:
+    from symbayes.model.bif import Conditional
+    from symbayes.model.contents import Contents
 
 Data: TypeAlias = Mapping[str, Fraction | tuple[Fraction, ...]]
 
@@ -25,25 +35,17 @@ class Estimate:
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
-    """A `find` about a model: `Posterior(theta)`, `E[theta | x]`, `Bias(hat(theta))`, `Var(mean(x))`."""
+class Find:
+    """A quantity that is asked for: any formula in P, E, Var, Cov and questions such as `Posterior` and `Bias`."""
 
     asked: Node
-    name: str
-
-
-@dataclass(frozen=True, slots=True)
-class Query:
-    """A `find` in a probability problem: any formula in P, E, Var and Cov, or ML(...) or MAP(...)."""
-
-    asked: Node
-    name: str
+    name: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Prove:
     claim: Node
-    name: str
+    name: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +53,7 @@ class Plot:
     curves: tuple[Node, ...]  # calls of Likelihood, LogLikelihood, Prior and Posterior
 
 
-Goal: TypeAlias = Estimate | Question | Query | Prove | Plot
+Goal: TypeAlias = Estimate | Find | Prove | Plot
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,20 +68,34 @@ class Structure:
 
 @dataclass(frozen=True, slots=True)
 class Problem:
+    """The statements of a text, and its goals.
+
+    An engine never sees the whole of that, but `for_goal(goal)`: the statements with the `estimate` goals and that one
+    goal, last. `symbols` and `model` are resolved from these alone, so no goal can change the meaning of another.
+    """
+
     text: str
     title: str | None
     goals: tuple[Goal, ...]  # in the order typed
     laws: tuple[Law, ...]  # every `~`
+    likelihoods: tuple[Node, ...]  # typed directly; `loglikelihood f` is here as `exp(f)`
     facts: tuple[Node, ...]  # two-term relations, assumed or stated, and `integer(N)`; `t[i] > 0` holds for every i
     structures: tuple[Structure, ...]
     ranges: Mapping[str, tuple[Node, ...]]  # `Robot in {r1, r2}`
     definitions: Mapping[str, Node]  # `S = X + Y`; each comes after those that it uses
+    fixed: Mapping[str, Node]  # `m = 10`, where the number has been put in for the name
     constants: frozenset[str]  # `assume m constant`
+    random: frozenset[str]  # `assume x random`
     network: bool  # `assume network`
+    edges: tuple[tuple[str, str], ...]  # `A -> C` beside `assume network`
     loads: tuple[Path, ...]
+    tables: Mapping[str, Conditional]  # of the variables in those files
     data: Data  # sample sizes included
-    model: Model | None  # present when a goal is an Estimate, a Question or a Plot
+    model: Model | None  # the statistical model, where the goal is about one
     scope: Scope  # the names in order of first appearance, and each sample's span
+    symbols: SymbolTable
+    contents: Contents = field(repr=False, compare=False)  # from which another goal's view can be resolved
+    views: Mapping[Goal, Problem] = field(default_factory=dict, repr=False, compare=False)
     source_latex: str | None = None  # the Python function that the likelihood came from, typeset
 
     @property
@@ -89,3 +105,18 @@ class Problem:
     def defined(self, node: Node) -> Node:
         """With the user's definitions put in."""
         return with_definitions(node, self.definitions)
+
+    def for_goal(self, goal: Goal) -> Problem:
+        """The problem as one of its goals sees it, with this problem's data."""
+        view = self.views.get(goal, self)
+        view.refuse_other_values(self.data)
+        return view if view.data is self.data else replace(view, data=self.data)
+
+    def refuse_other_values(self, data: Mapping[str, object]) -> None:
+        for name, number in self.fixed.items():
+            given, own = data.get(name), literal(number)
+            if isinstance(given, int | float | Fraction) and (own is None or float(given) != float(own)):
+                raise SymbayesError(
+                    f"The problem sets {name} = {plain(number)}, and its results rest on that. "
+                    f"To give {name} other values, type data {name} = {plain(number)} there."
+                )

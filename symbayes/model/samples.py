@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from symbayes.errors import TextError
 from symbayes.model.statements import Statement
-from symbayes.syntax.reading.drafts import Gather, Subscript
-from symbayes.syntax.reading.resolving import INDICES, joined
+from symbayes.syntax.reading.drafts import INDICES, Gather, Subscript
+from symbayes.syntax.reading.resolving import joined
 from symbayes.syntax.tree import DEFAULT_SPAN, Group, Indexed, IndexRange, Name, Node
 from symbayes.syntax.walk import names, walk
 

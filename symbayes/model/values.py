@@ -1,11 +1,13 @@
-"""With `Light in {red, green}`, reads `P(Hit | red)` as `P(Hit | Light = red)`."""
+"""Values that stand for events: with `Light in {red, green}`, `P(Hit | red)` is `P(Hit | Light = red)`."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Set
 
 from symbayes.errors import SymbayesError
-from symbayes.syntax.tree import Logic, Name, Node, Operator, equal
+from symbayes.syntax.tree import Logic, Name, Node, Operator, Rel, equal
 from symbayes.syntax.walk import rewrite
+
+TRUTH = {"true": True, "True": True, "false": False, "False": False}
 
 
 def values_as_events(ranges: Mapping[str, tuple[Node, ...]], variables: Set[str]) -> Callable[[Node], Node]:
@@ -29,5 +31,17 @@ def values_as_events(ranges: Mapping[str, tuple[Node, ...]], variables: Set[str]
             return node
         args = tuple(map(event, node.args)) if node.name == "P" else node.args
         return Operator(node.name, args, tuple(map(event, node.given)))
+
+    return lambda root: rewrite(root, change)
+
+
+def truth_values_as_events(listed: Set[str]) -> Callable[[Node], Node]:
+    """Reads `Rain = true` as `Rain`, unless the values of Rain are `listed`."""
+
+    def change(node: Node) -> Node:
+        match node:
+            case Rel((Name(name) as event, Name(word)), (("=" | "!=") as op,)) if word in TRUTH and name not in listed:
+                return event if TRUTH[word] == (op == "=") else Logic("not", (event,))
+        return node
 
     return lambda root: rewrite(root, change)

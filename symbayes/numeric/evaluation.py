@@ -19,7 +19,6 @@ _SPELT = str.maketrans({letter: name for name, letter in GREEK.items()} | {"²":
 def evaluate(problem: Problem, solutions: Sequence[Solution], data: Any = None) -> dict[str, Any]:
     """A result that is a function of an unknown or of a new observation is left out unless that is given too."""
     values = gathered(problem, data)
-    unknown = problem.model.unknown_names if problem.model else ()
     found: dict[str, Any] = {}
     lacking: list[str] = []
     for goal, solution in zip(problem.goals, solutions, strict=True):
@@ -28,14 +27,16 @@ def evaluate(problem: Problem, solutions: Sequence[Solution], data: Any = None) 
         for result in solution.results:
             if not is_computable(result) and result.status not in NO_ESTIMATE:
                 raise SymbayesError(f"{result.name} has no value: it is {result.status}. {prose_text(result.reason)}")
-        task = task_of(problem, goal, solution)
-        if absent := missing(problem, task, solution, values):
+        view = problem.for_goal(goal)
+        view.refuse_other_values(values)
+        task, unknown = task_of(view, goal, solution), view.model.unknown_names if view.model else ()
+        if absent := missing(view, task, solution, values):
             lacking += absent
             free = any(name in unknown or name.endswith("_new") for name in absent)
             if free or (isinstance(goal, Estimate) and not values.keys().isdisjoint(unknown)):
                 continue
             raise _missing(absent)
-        numbers = settle(problem, goal, solution, task, values, exactly=False).numbers
+        numbers = settle(view, goal, solution, task, values, exactly=False).numbers
         found |= {result.name: _answer(result, numbers) for result in solution.results}
     if not found:
         raise _missing(lacking) if lacking else SymbayesError("This problem has no result that is a number.")

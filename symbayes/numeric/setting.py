@@ -3,7 +3,8 @@
 from functools import cached_property
 
 from symbayes.algebra.bridge import to_sympy
-from symbayes.algebra.signs import Facts, Sign, is_integer, sign
+from symbayes.algebra.forms import Sign
+from symbayes.algebra.signs import Facts, is_integer, sign
 from symbayes.model.problem import Problem
 from symbayes.numeric.refusals import Inexpressible
 from symbayes.numeric.terms import divided, factors_of, size_of, times

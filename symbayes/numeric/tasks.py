@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from symbayes.derivation.result import Result, Search, Solution, Status
 from symbayes.errors import SymbayesError
-from symbayes.model.problem import Estimate, Goal, Problem, Question
+from symbayes.model.problem import Estimate, Find, Goal, Problem
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import (
     OMEGA,
@@ -72,6 +72,7 @@ def _is_entry(meaning: Node) -> bool:
 
 def task_of(problem: Problem, goal: Goal, solution: Solution) -> Task:
     outputs: dict[str, Node] = {}
+    problem = problem.for_goal(goal)
     implicit = not isinstance(goal, Estimate) or any(result.status == Status.IMPLICIT for result in solution.results)
     for place, result in enumerate(solution.results):
         if result.status == Status.IMPLICIT and isinstance(goal, Estimate):
@@ -108,7 +109,7 @@ def _facts(problem: Problem, goal: Goal, formulas: tuple[Node, ...]) -> Iterator
     # A formula with cases says by itself what it is outside the support.
     parts = (part for formula in formulas for part in walk(formula))
     has_cases = any(isinstance(part, Choice) or (isinstance(part, Call) and part.name == "indicator") for part in parts)
-    asked = goal.asked if isinstance(goal, Question) else None
+    asked = goal.asked if isinstance(goal, Find) else None
     for fact in model.domain(with_prior=isinstance(asked, Call) and asked.name in ("Prior", "Posterior")):
         if set(names(fact)) & set(model.unknown_names) <= set(used) and not (
             has_cases and fact in model.supports + model.prior_supports

@@ -8,12 +8,12 @@ from symbayes.probability.network import Network, load_network
 
 if TYPE_CHECKING:
     from symbayes.derivation.result import Solution
-    from symbayes.model.problem import Problem, Query
+    from symbayes.model.problem import Find, Problem
 
 __all__ = ["Network", "answer", "load_network"]
 
 
-def answer(problem: Problem, goal: Query) -> Solution:
+def answer(problem: Problem, goal: Find) -> Solution:
     """Any query about the problem's variables, whether or not it is among the problem's goals."""
     from symbayes.probability.answering import solve  # late, so that loading a network imports no SymPy
 

@@ -10,7 +10,8 @@ from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step
 from symbayes.errors import LimitError, SymbayesError
 from symbayes.limits import LIMITS, within
-from symbayes.model.problem import Problem, Query
+from symbayes.model.premises import Kind, Premise
+from symbayes.model.problem import Find, Problem
 from symbayes.probability.assuming import usual_assumptions
 from symbayes.probability.checks import check
 from symbayes.probability.clashing import inconsistent
@@ -28,8 +29,10 @@ from symbayes.syntax.printing import prose_text
 from symbayes.syntax.prose import Prose, say
 from symbayes.syntax.tree import Name, Operator, equal
 
+_HEEDED: frozenset[Kind | Premise] = frozenset(Kind) - {Kind.LIKELIHOOD, Kind.TRUNCATION}
 
-def solve(problem: Problem, goal: Query) -> Solution:
+
+def solve(problem: Problem, goal: Find) -> Solution:
     space = None
     try:
         space = space_of(problem, [goal.asked])
@@ -48,10 +51,10 @@ def solve(problem: Problem, goal: Query) -> Solution:
     if space and result.status == Status.UNDETERMINED and (hint := _assumption(space, goal)):
         result, steps = replace(result, reason=say("{} {}", result.reason, hint)), [*steps, Step(hint)]
     steps = [replace(step, conditions=result.conditions) for step in steps] if result.conditions else steps
-    return Solution(say("Find {}", goal.asked), (result,), tuple(steps))
+    return Solution(say("Find {}", goal.asked), (result,), tuple(steps), heeded=_HEEDED)
 
 
-def _answer(space: Space, goal: Query) -> Answer:
+def _answer(space: Space, goal: Find) -> Answer:
     check(space)
     inquiry, (asked,) = Inquiry(space), space.asked
     if not inquiry.model.regions:
@@ -68,7 +71,7 @@ def _answer(space: Space, goal: Query) -> Answer:
     return quantity_answer(inquiry, asked, goal.name)
 
 
-def _shown_open(space: Space, goal: Query) -> Answer | None:
+def _shown_open(space: Space, goal: Find) -> Answer | None:
     """With a variable of unknown range, a few values for it can show that the facts leave the answer open."""
     with suppress(SymbayesError):
         sample = with_sample_ranges(space, [goal.asked])
@@ -81,13 +84,13 @@ def _shown_open(space: Space, goal: Query) -> Answer | None:
     return None
 
 
-def _assumption(space: Space, goal: Query) -> Prose:
+def _assumption(space: Space, goal: Find) -> Prose:
     with suppress(TimeoutError, SymbayesError):
         return within(LIMITS.seconds / 5, partial(_first_that_settles, space, goal))
     return ()
 
 
-def _first_that_settles(space: Space, goal: Query) -> Prose:
+def _first_that_settles(space: Space, goal: Find) -> Prose:
     for typed, problem in usual_assumptions(space):
         with suppress(SymbayesError, Undefined):
             assumed = space_of(problem, [goal.asked])

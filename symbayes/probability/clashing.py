@@ -10,7 +10,7 @@ from symbayes.derivation.result import Result, Status
 from symbayes.derivation.step import Step
 from symbayes.errors import LimitError
 from symbayes.limits import LIMITS, within
-from symbayes.model.problem import Structure
+from symbayes.model.premises import spoken
 from symbayes.probability.credal.exact import total
 from symbayes.probability.credal.layout import Layout
 from symbayes.probability.credal.model import model_of, models_of
@@ -42,7 +42,7 @@ def inconsistent(space: Space, asked: Node, name: str) -> Answer:
 
     with suppress(TimeoutError):
         within(LIMITS.seconds / 4, explain)
-    stated = listed(map(_spoken, clash))
+    stated = listed(map(spoken, clash))
     reason = say("These cannot all hold: {}.", stated) if clash[1:] else say("This cannot hold: {}.", stated)
     reason = reason if clash else say("The laws contradict each other.")
     steps = [Step(reason), *([Step(how)] if how else [])]
@@ -64,13 +64,6 @@ def _clashes(space: Space, sources: Sequence[Source]) -> bool:
     with suppress(Unworkable, LimitError):
         return not next(models_of(space, (), sources, with_points=False)).regions
     return False
-
-
-def _spoken(source: Source) -> Prose:
-    if not isinstance(source, Structure):
-        return (source,)
-    verb = "form a partition" if source.kind == "partition" else f"are {source.kind}"
-    return say("{} {}{}", listed(source.members), verb, say(" given {}", listed(source.given)) if source.given else "")
 
 
 def _row_sum(space: Space, clash: Sequence[Source]) -> Prose:

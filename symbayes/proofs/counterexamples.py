@@ -15,7 +15,7 @@ from symbayes.proofs.terms import conjuncts
 from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable, Value, as_node, close, value
 from symbayes.syntax.evaluation.joint import Joint
 from symbayes.syntax.prose import Phrase, Prose, listed, say
-from symbayes.syntax.tree import IndexRange, Logic, Name, Node, Operator, Reduction, Rel, equal, relation
+from symbayes.syntax.tree import Indexed, IndexRange, Logic, Name, Node, Operator, Reduction, Rel, equal, relation
 from symbayes.syntax.walk import literal, names, walk
 
 _ROUNDING = 1e-20  # inexact sides must differ by more than this
@@ -56,7 +56,7 @@ class Trials:
                 try:
                     here = env.given(at)
                     sides = [value(part, here) for link in conjuncts((self.claim,)) for part in link.children()]
-                    found = _false_link(self.claim, here)
+                    found = false_link(self.claim, here)
                 except (Undefined, LimitError) as obstacle:
                     self.beyond_reach |= isinstance(obstacle, Unevaluable | LimitError)
                     continue
@@ -66,15 +66,15 @@ class Trials:
         return None
 
 
-def _false_link(claim: Node, env: Environment) -> tuple[Node, Value, Value] | None:
+def false_link(claim: Node, env: Environment) -> tuple[Node, Value, Value] | None:
     match claim:
         case Logic("and", parts):
-            return next(filter(None, (_false_link(part, env) for part in parts)), None)
+            return next(filter(None, (false_link(part, env) for part in parts)), None)
         case Logic("implies" | "iff" as op, (first, second)) if isinstance(first, Rel) and isinstance(second, Rel):
             ways = [(first, second), (second, first)][: 1 + (op == "iff")]
-            return next(filter(None, (_false_link(then, env) for if_, then in ways if value(if_, env))), None)
+            return next(filter(None, (false_link(then, env) for if_, then in ways if value(if_, env))), None)
         case Rel(_, ops) if len(ops) > 1:
-            return _false_link(Logic("and", tuple(claim.links())), env)
+            return false_link(Logic("and", tuple(claim.links())), env)
         case Rel((first, second), (op,)) if op not in ("≈", "∝", "~"):
             left, right = value(first, env), value(second, env)
             exact = all(isinstance(side, Fraction | bool | str | tuple) for side in (left, right))
@@ -100,7 +100,10 @@ def can_be_tried(claim: Node, cast: Cast) -> bool:
         isinstance(part, Operator) and part.name != "pdf" and not cast.variables.isdisjoint(names(part))
         for part in parts
     )
-    return not mixed and all(
+    densities = (part for part in parts if isinstance(part, Operator) and part.name == "pdf")
+    events = [each for part in densities for each in part.children() if isinstance(each, Rel)]
+    is_of_formula = any(not isinstance(each.terms[0], Name | Indexed) for each in events)  # it has a Jacobian
+    return not (mixed or is_of_formula) and all(
         part.op == "integral" and not isinstance(part.span, IndexRange) for part in parts if isinstance(part, Reduction)
     )
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import combinations
 
-from symbayes.algebra.signs import Sign
+from symbayes.algebra.forms import Sign
 from symbayes.model.problem import Structure
 from symbayes.proofs.finder import Cast
 from symbayes.proofs.logic import Literal, all_of, any_of, can_happen, negated

@@ -10,6 +10,7 @@ from symbayes.algebra.integrals import tidy
 from symbayes.algebra.signs import follows
 from symbayes.derivation.result import Counterexample
 from symbayes.derivation.step import Step
+from symbayes.model.symbols import SymbolTable
 from symbayes.proofs.counterexamples import Trials, counterexample_of, steps_for
 from symbayes.proofs.equations import rewriter_of
 from symbayes.proofs.finder import Cast, constant_worlds, drafts
@@ -38,7 +39,10 @@ class Parameters:
         facts = [fact for fact in self.cast.facts if mentions(fact, self.named)]
         if not facts:
             return []
-        bare = rewriter_of(replace(self.cast.problem, facts=tuple(self.cast.constant_facts)), self.cast.claims[0])
+        # Independent variables are one way to satisfy a tie, for some values of its constants.
+        problem = self.cast.problem
+        untied = replace(problem, facts=tuple(self.cast.constant_facts), symbols=SymbolTable(problem.symbols.values()))
+        bare = rewriter_of(untied, self.cast.claims[0])
         worked = [fact.map(bare.normal) for fact in facts if not follows(fact, bare.setting.signs)]
         return None if any(map(self.cast.is_about_chance, worked)) else worked
 

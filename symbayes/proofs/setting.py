@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TypeAlias
 
 from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.bridge import Expr, to_sympy
-from symbayes.algebra.signs import Facts, Sign, sign
-from symbayes.derivation.result import Solution
+from symbayes.algebra.forms import Sign
+from symbayes.algebra.signs import Facts, sign
 from symbayes.model.letters import bound_indices, unused
-from symbayes.model.problem import Problem, Structure
+from symbayes.model.problem import Structure
 from symbayes.proofs.finder import Cast
 from symbayes.proofs.finder.cast import EVERY
 from symbayes.proofs.independence import Apart, Independences
@@ -19,6 +18,7 @@ from symbayes.proofs.knowledge import Knowledge
 from symbayes.proofs.logic import all_of, negated
 from symbayes.proofs.outcomes import Outcomes
 from symbayes.proofs.terms import Key, collected, conjuncts, key
+from symbayes.proofs.values import Ask
 from symbayes.syntax.relations import closed
 from symbayes.syntax.tree import (
     ZERO,
@@ -37,8 +37,6 @@ from symbayes.syntax.tree import (
     relation,
 )
 from symbayes.syntax.walk import literal, mentions, names, walk
-
-Ask: TypeAlias = Callable[[Problem, Operator], Solution]  # works out a mean or a probability under the problem's laws
 
 
 class Setting:

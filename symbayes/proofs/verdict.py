@@ -6,7 +6,7 @@ from itertools import islice
 
 from symbayes.derivation.result import Counterexample, Result, Solution, Status
 from symbayes.derivation.step import Step
-from symbayes.errors import SymbayesError
+from symbayes.model.premises import Kind
 from symbayes.model.problem import Problem, Prove
 from symbayes.proofs.claims import proof_of
 from symbayes.proofs.contradictions import contradiction
@@ -15,7 +15,8 @@ from symbayes.proofs.equations import rewriter_for
 from symbayes.proofs.finder import Cast, drafts
 from symbayes.proofs.mending import mending
 from symbayes.proofs.parameters import Parameters
-from symbayes.proofs.setting import Ask, Setting
+from symbayes.proofs.setting import Setting
+from symbayes.proofs.values import Ask
 from symbayes.syntax.evaluation import Environment
 from symbayes.syntax.prose import Prose, say
 from symbayes.syntax.tree import Node, Rel
@@ -28,11 +29,6 @@ _PLAINER_ATTEMPTS, _PLAIN_ENOUGH = 25, 48
 
 def prove(problem: Problem, goal: Prove, ask: Ask | None = None) -> Solution:
     cast = Cast(problem, [goal.claim])
-    for name in sorted(cast.events & cast.variables):
-        raise SymbayesError(
-            f"{name} is used both as an event and as a random variable. "
-            f"Write 1({name}) for the indicator of an event, or {name} = 1 for an event about a variable."
-        )
     if any(len(cast.indices.intersection(names(each))) != 2 for each in cast.index_conditions):
         return _unsolved(goal, "Only a comparison of two indices, such as i != j, can narrow an assumption.")
     if any(map(cast.is_about_chance, cast.samples.values())):
@@ -136,4 +132,6 @@ def _solution(
     conditions: tuple[Node, ...] = (),
 ) -> Solution:
     result = Result(goal.name, status, goal.claim, conditions=conditions, reason=reason, counterexample=counterexample)
-    return Solution(say("Claim: {}", goal.claim), (result,), tuple(steps))
+    # A proof stands whatever else is given, but a counterexample pays no regard to data or to a file's tables.
+    heeded = frozenset(Kind) - ({Kind.DATA, Kind.FILE, Kind.LIKELIHOOD} if status == Status.REFUTED else set())
+    return Solution(say("Claim: {}", goal.claim), (result,), tuple(steps), heeded=heeded)

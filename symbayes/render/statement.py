@@ -7,7 +7,7 @@ from itertools import groupby
 
 from symbayes.model.families.law import Law
 from symbayes.model.model import Model
-from symbayes.model.problem import Estimate, Goal, Plot, Problem, Prove, Query, Question, Structure
+from symbayes.model.problem import Estimate, Find, Goal, Plot, Problem, Prove, Structure
 from symbayes.render.outline import Block, Formula, Paragraph, Source, Steps
 from symbayes.syntax.decimals import decimal
 from symbayes.syntax.printing import chained
@@ -26,7 +26,11 @@ def statement(problem: Problem) -> Iterator[Block]:
     if problem.source_latex:
         yield Source(problem.source_latex)
     model = problem.model
-    if all(isinstance(goal, Query) for goal in problem.goals) and all(law.is_named for law in problem.laws):
+    if (
+        model is None
+        and all(isinstance(goal, Find) for goal in problem.goals)
+        and all(law.is_named for law in problem.laws)
+    ):
         yield from _named_laws(problem.laws)  # a problem about dice has no use for the formula of a uniform law
     else:
         priors = {law.variables for law in model.priors} if model else set()
@@ -151,7 +155,7 @@ def _task(goal: Goal) -> Iterator[Block]:
         case Estimate(targets, _, method):
             plural = "s" * (len(targets) > 1)
             yield Paragraph(say("Derive the {} estimate{} of {}.", _METHODS[method], plural, listed(targets)))
-        case Question(asked) | Query(asked):
+        case Find(asked):
             yield Paragraph(say("Find {}.", asked))
         case Prove(claim):
             yield Paragraph(("Prove or refute:",))

@@ -1,5 +1,5 @@
 """Hands each goal of a problem to its engine, under the time limit."""
 
-from symbayes.solving.dispatch import Solved, solve
+from symbayes.solving.dispatch import Solved, in_symbols, solve
 
-__all__ = ["Solved", "solve"]
+__all__ = ["Solved", "in_symbols", "solve"]

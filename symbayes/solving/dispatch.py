@@ -1,18 +1,26 @@
-"""Which engine takes which goal, and what becomes of a goal that its engine cannot finish."""
+"""Which engines take which goal, and the one place where a result is withheld because it left a statement out."""
 
 import os
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import partial
+from typing import TypeAlias
 
+from symbayes.derivation.notebook import Notebook
 from symbayes.derivation.result import Result, Solution, Status
-from symbayes.derivation.step import Step
+from symbayes.derivation.step import Step, under
 from symbayes.errors import SymbayesError
 from symbayes.limits import LIMITS, within
-from symbayes.model.problem import Estimate, Goal, Plot, Problem, Prove, Query, Question
+from symbayes.model.premises import unheeded
+from symbayes.model.problem import Estimate, Find, Goal, Plot, Problem, Prove
+from symbayes.model.questions import is_about_model
+from symbayes.model.views import restated
 from symbayes.solving.counts import with_counts_in_bars
-from symbayes.solving.samples import about_sample
-from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import Node, call
+from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.tree import Name, Node, call, equal, node
+
+Engine: TypeAlias = Callable[[], Solution]
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,71 +34,132 @@ class Solved:
 
 
 def solve(problem: Problem) -> Solved:
-    if (model := problem.model) is not None:
-        from symbayes import estimation
-
-        with suppress(TimeoutError):
-            within(LIMITS.seconds, lambda: estimation.check_normalised(model))
     solutions: dict[int, Solution] = {}
+    notebook = Notebook()
     # Plots mark the estimates, so they are drawn last.
     for place, goal in sorted(enumerate(problem.goals), key=lambda pair: isinstance(pair[1], Plot)):
-        solutions[place] = _attempt(problem, goal, tuple(solutions.values()))
+        work = partial(_with_numbers, problem.for_goal(goal), goal, notebook, tuple(solutions.values()))
+        solutions[place] = _guarded(goal, work)
     in_order = (solutions[place] for place in sorted(solutions))
     return Solved(problem, tuple(with_counts_in_bars(solution, problem.scope.counts) for solution in in_order))
 
 
-def _attempt(problem: Problem, goal: Goal, earlier: tuple[Solution, ...]) -> Solution:
-    from symbayes.algebra.arranging import NotExpressible
-
-    try:
-        return within(LIMITS.seconds, lambda: _solution(problem, goal, earlier))
-    except TimeoutError:
-        return _unsolved(goal, str(LIMITS.refuse("seconds", "This goal ran out of time")))
-    except NotExpressible as error:
-        return _unsolved(goal, str(error))
-    except SymbayesError:
-        raise
-    except Exception as fault:
-        # SymPy fails in many ways on what it cannot do. That is no verdict, and no reason to lose the other goals.
-        if os.environ.get("SYMBAYES_DEBUG"):
-            raise
-        return _unsolved(
-            goal, f"symbayes met a fault of its own here ({type(fault).__name__}). Please report the problem."
-        )
+def in_symbols(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebook | None = None) -> Solution:
+    """The first solution that settles the goal and took every statement into account. `problem` is the goal's view."""
+    failures: list[Solution] = []
+    withheld: list[Solution] = []
+    for engine in _engines(problem, goal, notebook or Notebook()):
+        solution = engine()
+        if refusal := _withheld(problem, goal, solution):
+            withheld.append(refusal)
+        elif _is_unsolved(solution):
+            failures.append(solution)
+        else:
+            return solution
+    return max(failures, key=_has_formula) if failures else withheld[0]
 
 
-def _solution(problem: Problem, goal: Goal, earlier: tuple[Solution, ...]) -> Solution:
-    """Engines are imported as they are needed, since start-up is most of a command's time."""
+def _engines(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebook) -> Iterator[Engine]:
+    """Where two can settle a goal they agree, so their order only picks the steps that are shown.
+
+    They are imported as they are needed, since start-up is most of a command's time.
+    """
+    if (model := problem.model) is not None:
+        from symbayes import estimation
+
+        estimation.check_normalised(model)
     match goal:
-        case Plot():
-            from symbayes.numeric.curves import plot
-
-            return plot(problem, goal, earlier)
         case Estimate(method="moments"):
             from symbayes import inference
 
-            solution = inference.by_moments(problem, goal)
+            yield partial(inference.by_moments, problem, goal)
         case Estimate():
             from symbayes import estimation
 
-            solution = estimation.estimate(problem, goal)
-        case Question():
-            from symbayes import inference
-
-            solution = inference.answer(problem, goal)
-        case Query():
-            from symbayes import probability
-
-            solution = probability.answer(problem, goal)
+            yield partial(estimation.estimate, problem, goal)
+        case Find(asked):
+            by_laws, by_facts = partial(_by_laws, problem, goal, notebook), partial(_by_facts, problem, goal)
+            if is_about_model(problem.defined(asked)):
+                yield by_laws
+            else:
+                yield from (by_laws, by_facts) if problem.model else (by_facts, by_laws)
         case Prove():
             from symbayes import proofs
 
-            return proofs.prove(problem, goal, about_sample)
-    if not problem.data and not _is_all_numbers(problem, solution):
+            ask = partial(_ask, problem)
+            by_rules, by_values = (partial(method, problem, goal, ask) for method in (proofs.prove, proofs.by_values))
+            has_tables = problem.network or problem.tables
+            yield from (by_values, by_rules) if has_tables else (by_rules, by_values)
+
+
+def _by_laws(problem: Problem, goal: Find, notebook: Notebook) -> Solution:
+    from symbayes import inference
+
+    return inference.answer(problem, goal, notebook)
+
+
+def _by_facts(problem: Problem, goal: Find) -> Solution:
+    from symbayes import probability
+
+    return probability.answer(problem, goal)
+
+
+def _ask(problem: Problem, asked: Node, known: dict[str, Node]) -> Solution:
+    """What `find` would give beside the problem's statements, with values put in for the `known` names."""
+    goal = Find(asked)
+    try:
+        view = restated(problem, goal, known)
+        resolved = view.goals[-1]
+        assert isinstance(resolved, Find)
+        return in_symbols(view, resolved)
+    except SymbayesError as error:
+        return unsolved_goal(goal, (str(error),))
+
+
+def _withheld(problem: Problem, goal: Goal, solution: Solution) -> Solution | None:
+    if dropped := unheeded(problem, goal, solution.heeded):
+        statements = listed(premise.spoken for premise in dropped[:3])
+        reason = "symbayes cannot take {} into account for this goal, and gives no answer that leaves it out."
+        return unsolved_goal(goal, say(reason, statements))
+    return None
+
+
+def _with_numbers(problem: Problem, goal: Goal, notebook: Notebook, earlier: tuple[Solution, ...]) -> Solution:
+    """The solution in symbols, and then on the problem's own data."""
+    if isinstance(goal, Plot):
+        from symbayes import estimation
+        from symbayes.numeric.curves import plot
+
+        solution = plot(problem, goal, earlier)
+        return _withheld(problem, goal, replace(solution, heeded=estimation.HEEDED)) or solution
+    solution = in_symbols(problem, goal, notebook)
+    if isinstance(goal, Find) and _is_unsolved(solution) and not _has_formula(solution):
+        solution = _for_these_constants(problem, goal) or solution
+    if isinstance(goal, Prove) or not (problem.data or _is_all_numbers(problem, solution)):
         return solution
     from symbayes import numeric
 
     return numeric.with_data(problem, goal, solution)
+
+
+def _for_these_constants(problem: Problem, goal: Find) -> Solution | None:
+    """What has no formula in symbols, such as a binomial tail, may have one with the data's constants put in."""
+    constants = [
+        name for name in problem.data if name not in problem.symbols.random and name not in problem.scope.samples
+    ]
+    known = {name: node(number) for name in constants if isinstance(number := problem.data[name], Fraction)}
+    if not known:
+        return None
+    solution = _ask(problem, goal.asked, known)
+    if _is_unsolved(solution):
+        return None
+    given = tuple(equal(Name(name), number) for name, number in known.items())
+    results = tuple(
+        replace(each, name=goal.name, subject=goal.asked, conditions=(*given, *each.conditions))
+        for each in solution.results
+    )
+    steps = (Step(say("Put in {}.", listed(given))), *under(given, solution.steps))
+    return replace(solution, results=results, steps=steps)
 
 
 def _is_all_numbers(problem: Problem, solution: Solution) -> bool:
@@ -99,14 +168,42 @@ def _is_all_numbers(problem: Problem, solution: Solution) -> bool:
     return solution.search is not None and model is not None and not (model.observed or model.knowns)
 
 
-def _unsolved(goal: Goal, reason: str) -> Solution:
+def _is_unsolved(solution: Solution) -> bool:
+    return any(result.status == Status.UNSOLVED for result in solution.results)
+
+
+def _has_formula(solution: Solution) -> bool:
+    return any(result.formula is not None for result in solution.results)
+
+
+def _guarded(goal: Goal, work: Engine) -> Solution:
+    """A goal that runs out of time, or meets a fault, is unsolved, and the other goals keep their results."""
+    from symbayes.algebra.arranging import NotExpressible
+
+    try:
+        return within(LIMITS.seconds, work)
+    except TimeoutError:
+        return unsolved_goal(goal, (str(LIMITS.refuse("seconds", "This goal ran out of time")),))
+    except NotExpressible as error:
+        return unsolved_goal(goal, (str(error),))
+    except SymbayesError:
+        raise
+    except Exception as fault:
+        # SymPy fails in many ways on what it cannot do. That is no verdict.
+        if os.environ.get("SYMBAYES_DEBUG"):
+            raise
+        reason = f"symbayes met a fault of its own here ({type(fault).__name__}). Please report the problem."
+        return unsolved_goal(goal, (reason,))
+
+
+def unsolved_goal(goal: Goal, reason: Prose) -> Solution:
     subjects: dict[str, Node]
     match goal:
         case Estimate(targets, names):
             subjects = {name: call("hat", target) for name, target in zip(names, targets, strict=True)}
-        case Question(subject, name) | Query(subject, name) | Prove(subject, name):
+        case Find(subject, name) | Prove(subject, name):
             subjects = {name: subject}
         case Plot(curves):
             subjects = {"plot": curves[0]}
-    results = tuple(Result(name, Status.UNSOLVED, subject, reason=(reason,)) for name, subject in subjects.items())
-    return Solution(say("{}", listed(subjects.values())), results, (Step((reason,)),))
+    results = tuple(Result(name, Status.UNSOLVED, subject, reason=reason) for name, subject in subjects.items())
+    return Solution(say("{}", listed(subjects.values())), results, (Step(reason),))

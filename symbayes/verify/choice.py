@@ -7,7 +7,7 @@ from copy import copy
 from itertools import islice, tee
 from typing import Any
 
-from symbayes.model.problem import Estimate, Goal, Problem, Prove, Query
+from symbayes.model.problem import Estimate, Find, Goal, Problem, Prove
 from symbayes.model.trials import element_indices, is_about_numbers, random_names, trials
 from symbayes.proofs.finder import assumed_worlds, described_world
 from symbayes.syntax.evaluation import Environment
@@ -25,8 +25,9 @@ _FEW = (3, 2, 4, 7, 6, 5)  # the cost of an expectation grows exponentially with
 
 def worlds_of(problem: Problem, goal: Goal | None = None) -> Worlds:
     goal = goal or problem.goals[0]
+    problem = problem.for_goal(goal)
     has_densities = any(law.density is not None for law in problem.laws)
-    if isinstance(goal, Query):
+    if isinstance(goal, Find) and problem.model is None:
         return StatedWorlds(problem)
     if isinstance(goal, Prove) and problem.model is None and random_names(problem) and not has_densities:
         return AssumedWorlds(problem)
@@ -94,7 +95,8 @@ class AssumedWorlds(Worlds):
     is_finite = True
 
     def _drawn(self, conditions: Sequence[Node], claim: Node) -> Iterator[Environment]:
-        extra = self._strangers(claim)
+        own = names(*(goal.claim for goal in self.problem.goals if isinstance(goal, Prove)))
+        extra = tuple(sorted({*names(claim)} - {*own, *element_indices(claim)}))
         return self._replayed(extra, lambda: _richest_first(assumed_worlds(self.problem, [claim] if extra else ())))
 
 

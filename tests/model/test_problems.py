@@ -3,7 +3,7 @@ from fractions import Fraction
 import pytest
 
 from symbayes import SymbayesError
-from symbayes.model.problem import Query, Question
+from symbayes.model.problem import Find
 from symbayes.model.read import read_problem
 from symbayes.syntax.printing import plain
 
@@ -70,8 +70,8 @@ def test_a_density_is_nowhere_negative():
 
 
 def test_finds_go_to_the_right_engine():
-    assert isinstance(read_problem("N ~ DU(1, 4); K ~ Bin(N, 1/2); find E[N | K = 2]").goals[0], Query)
-    assert isinstance(read_problem("p ~ Beta(a, b); k ~ Bin(m, p); find E[p | k]").goals[0], Question)
+    assert isinstance(read_problem("N ~ DU(1, 4); K ~ Bin(N, 1/2); find E[N | K = 2]").goals[0], Find)
+    assert isinstance(read_problem("p ~ Beta(a, b); k ~ Bin(m, p); find E[p | k]").goals[0], Find)
 
 
 def test_counts_come_from_a_sequence_of_letters():
@@ -151,5 +151,5 @@ def test_a_mass_functions_strict_bounds_are_whole_numbers():
 
 def test_a_posterior_mean_can_be_named_as_an_estimator():
     problem = read_problem("x[i] ~ Bernoulli(p); p ~ Beta(2, 2); T = E[p | x]; find Bias(T, p), E[p]")
-    assert (list(problem.definitions), {type(goal) for goal in problem.goals}) == (["T"], {Question})
+    assert (list(problem.definitions), {type(goal) for goal in problem.goals}) == (["T"], {Find})
     assert plain(problem.model.prior) == "(gamma(4)/(gamma(2)*gamma(2)))*p*(1 - p)"

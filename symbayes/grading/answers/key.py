@@ -1,17 +1,17 @@
 """One result of a solved problem, prepared once for all the answers to it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
 
-from symbayes import estimation, inference, probability
-from symbayes.derivation.result import Result, Solution, Status
+from symbayes.derivation.result import Result, Status
 from symbayes.grading.answers.reference import Reference
 from symbayes.grading.targets import chosen
 from symbayes.limits import LIMITS, within
-from symbayes.model.problem import Estimate, Query, Question
+from symbayes.model.problem import Estimate, Find
 from symbayes.solving import Solved
+from symbayes.solving.dispatch import in_symbols
 from symbayes.syntax.decimals import decimal
 from symbayes.syntax.evaluation import Environment, Unevaluable, holds
 from symbayes.syntax.reading import Scope
@@ -34,12 +34,6 @@ from symbayes.syntax.tree import (
 from symbayes.syntax.vocabulary import QUESTIONS
 from symbayes.syntax.walk import has_operator, names, substitute, walk, without_aliases, without_hats
 
-_ENGINES: dict[type, Callable[..., Solution]] = {
-    Estimate: estimation.estimate,
-    Question: inference.answer,
-    Query: probability.answer,
-}
-
 
 @lru_cache(maxsize=128)
 def key_for(solved: Solved, target: str | None) -> "Key":
@@ -48,9 +42,10 @@ def key_for(solved: Solved, target: str | None) -> "Key":
 
 class Key:
     def __init__(self, solved: Solved, result: Result) -> None:
-        self.solved, self.problem, self.result = solved, solved.problem, result
-        pairs = zip(self.problem.goals, solved.solutions, strict=True)
+        self.solved, self.result = solved, result
+        pairs = zip(solved.problem.goals, solved.solutions, strict=True)
         self.goal, self.solution = next(pair for pair in pairs if any(each is result for each in pair[1].results))
+        self.problem = solved.problem.for_goal(self.goal)
         self.subject = without_aliases(result.subject)
         self.question = self.subject.name if isinstance(self.subject, Call | Operator) else ""
         self.is_estimate = isinstance(self.goal, Estimate)
@@ -122,7 +117,9 @@ class Key:
     @cached_property
     def estimates(self) -> tuple[tuple[Node, Result], ...]:
         """Each estimated target with its result. Of two methods, this result's own comes first."""
-        others = [pair for pair in zip(self.problem.goals, self.solved.solutions, strict=True) if pair[0] != self.goal]
+        others = [
+            pair for pair in zip(self.solved.problem.goals, self.solved.solutions, strict=True) if pair[0] != self.goal
+        ]
         return tuple(
             pair
             for goal, solution in ((self.goal, self.solution), *others)
@@ -153,7 +150,7 @@ class Key:
                     return self.worked(Estimate((inside,), ("",), "MLE"))
                 raise Unevaluable("it has a hat on something that is not estimated here")
             case Operator() | Call() if isinstance(formula, Operator) or formula.name in QUESTIONS:
-                return self.worked(Question(formula, "") if self.problem.model else Query(self.in_full(formula), ""))
+                return self.worked(Find(formula if self.problem.model else self.in_full(formula)))
             case Name(name) if name in self.problem.definitions and self.problem.model:
                 return self.spelt_out(self.problem.definitions[name])
             case Indexed(base, index) if base in self.scope.samples and index == self.scope.samples[base].high + 1:
@@ -169,18 +166,18 @@ class Key:
 
         return asked.map(event)
 
-    def worked(self, goal: Estimate | Question | Query) -> Node:
+    def worked(self, goal: Estimate | Find) -> Node:
         """The formula that answers another question about the same problem."""
         result = self.aside(goal)
         if result is None or result.formula is None:
             raise Unevaluable("it names a quantity that cannot be worked out")
         return result.formula
 
-    def aside(self, goal: Estimate | Question | Query) -> Result | None:
+    def aside(self, goal: Estimate | Find) -> Result | None:
         """The result of another goal. It is tried once and briefly, so that it cannot hold up a whole class."""
         if goal not in self._asides:
             try:
-                solution = within(LIMITS.answer_seconds / 2, lambda: _ENGINES[type(goal)](self.problem, goal))
+                solution = within(LIMITS.answer_seconds, lambda: in_symbols(self.problem, goal))
                 self._asides[goal] = solution.results[0]
             except Exception:  # no verdict depends on it, however it fails
                 self._asides[goal] = None

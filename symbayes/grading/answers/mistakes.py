@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.reference import Reference, Trial, value_or_none
-from symbayes.model.problem import Estimate, Query, Question
+from symbayes.model.problem import Estimate, Find
 from symbayes.syntax.evaluation import MP, Undefined, Value, close, holds, real, rounds_to, value
 from symbayes.syntax.evaluation.comparing import order, written
 from symbayes.syntax.evaluation.evaluator import at
@@ -113,14 +113,14 @@ def _other_questions(key: Key, answer: Node, reference: Reference, given: list[V
     """Each takes a derivation of its own, so it is made only for an answer that it could explain."""
     model, name = key.problem.model, key.result.name
     match key.goal, key.subject:
-        case Query(), Operator("P", events, known) if known:
+        case Find(), Operator("P", events, known) if known and key.problem.model is None:
             fewer = [part for size in range(len(known))[-2:] for part in combinations(known, size)][:6]
             for mistake, asked in (
                 ("swapped-conditional", Operator("P", known, events)),
                 ("joint-not-conditional", Operator("P", (*events, *known))),
                 *(("ignores-evidence", Operator("P", events, part)) for part in fewer),
             ):
-                yield _answering(mistake, Query(asked, ""), key)
+                yield _answering(mistake, Find(asked, ""), key)
         case Estimate(method=method), _ if model and model.priors:
             in_likelihood, in_prior = _names_in_model(key)
             used = in_prior.intersection(names(answer))
@@ -132,7 +132,7 @@ def _other_questions(key: Key, answer: Node, reference: Reference, given: list[V
             if method == "MAP" and has_prior and all(map(partial(_may_be_the_mean, key), reference.telling, given)):
                 data = model.observed or [each for each in model.knowns if each in in_likelihood]
                 mean = Operator("E", (key.target,), tuple(map(Name, data)))
-                yield _answering("posterior-mean", Question(mean, name), key)
+                yield _answering("posterior-mean", Find(mean, name), key)
         case _, Operator("E", (unknown,), known) if model and model.priors and known and unknown in model.unknowns:
             yield _answering("posterior-mode", Estimate((unknown,), (name,), "MAP"), key)
 
@@ -164,7 +164,7 @@ def _may_be_the_mean(key: Key, trial: Trial, point: Value) -> bool:
     return close(point, mode) or (order(here, opposite) > 0 and not here * _OFF_PEAK < density(mode) < MP.inf)
 
 
-def _answering(mistake: str, goal: Estimate | Question | Query, key: Key) -> Slip:
+def _answering(mistake: str, goal: Estimate | Find, key: Key) -> Slip:
     """The slip of answering another question."""
     result = key.aside(goal)
     return Slip(mistake, None if result is None else result.formula)

@@ -8,7 +8,7 @@ from symbayes.grading.answers.claims import Claim
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.mistakes import FEEDBACK
 from symbayes.grading.verdict import Verdict
-from symbayes.model.problem import Query
+from symbayes.model.problem import Find
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import Call, Group, Logic, Name, Node, Operator, Rel, Text
 from symbayes.syntax.walk import literal, names
@@ -85,7 +85,7 @@ def _chosen(key: Key, values: list[Node], read: Node) -> Verdict:
         return Verdict("unreadable", "It gives several answers. Give one.", read)
     assert isinstance(key.subject, Operator)
     mistake, method = ("mle-not-map", "ML") if key.subject.name == "MAP" else ("map-not-mle", "MAP")
-    if (other := key.aside(Query(replace(key.subject, name=method), ""))) and given == set(other.best):
+    if (other := key.aside(Find(replace(key.subject, name=method), ""))) and given == set(other.best):
         return Verdict("incorrect", FEEDBACK[mistake], read, True, mistake=mistake)
     return Verdict("incorrect", "Work out the score of each hypothesis, and compare them.", read, True)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from symbayes.errors import TextError
 from symbayes.grading.answers.key import Key
 from symbayes.grading.working.labels import LIKELIHOODS, is_labelled
-from symbayes.model.problem import Problem, Prove, Question
+from symbayes.model.problem import Find, Problem, Prove
 from symbayes.model.trials import random_names
 from symbayes.syntax.evaluation import Unevaluable
 from symbayes.syntax.reading import read, read_list
@@ -125,7 +125,7 @@ def _usual(key: Key) -> dict[str, Node]:
             usual[f"sigma{suffix}"] = call("sqrt", Operator("Var", (Name(name),)))
     if isinstance(key.goal, Prove) and isinstance(claim := key.goal.claim, Rel):
         usual |= {"LHS": claim.terms[0], "RHS": claim.terms[-1]}
-    elif isinstance(key.goal, Question) and isinstance(key.goal.asked, Call):
+    elif isinstance(key.goal, Find) and isinstance(key.goal.asked, Call):
         usual[key.goal.asked.name] = key.goal.asked
     elif key.problem.model is None and isinstance(key.subject, Operator) and key.subject.given:
         usual[NORMALISER.id] = 1 / Operator("P", key.subject.given)

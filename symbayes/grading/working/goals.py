@@ -8,7 +8,7 @@ from symbayes.grading.working.labels import is_labelled, outside_hats, under_hat
 from symbayes.grading.working.proofs import form, leads, proves
 from symbayes.grading.working.setting import Setting
 from symbayes.grading.working.statements import Chain
-from symbayes.model.problem import Prove, Query, Question
+from symbayes.model.problem import Find, Prove
 from symbayes.syntax.tree import CONST, Node, Operator, Rel, equal
 from symbayes.syntax.walk import is_hat, mentions, names, walk, without_hats
 
@@ -67,7 +67,7 @@ def _is_law(link: Rel, key: Key) -> bool:
 
 def _is_subject(term: Node, key: Key, setting: Setting) -> bool:
     """Spelt in any way: `P(B ∩ A)` for `P(A, B)`, `ℓ(θ)` for `LogLikelihood(θ)`."""
-    asked = key.goal.asked if isinstance(key.goal, Query | Question) else key.subject
+    asked = key.goal.asked if isinstance(key.goal, Find) else key.subject
     is_alike = key.problem.model is not None or _roles(with_meanings(term, key.problem)) == _roles(asked)
     return form(term) == form(asked) or (is_alike and setting.fault(equal(term, asked)) is None)
 

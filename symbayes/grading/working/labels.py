@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from symbayes.model.families.catalogue import FAMILIES
 from symbayes.model.model import Model
 from symbayes.model.problem import Problem
-from symbayes.model.trials import labels
+from symbayes.model.symbols import Role
 from symbayes.syntax.evaluation import Unevaluable
 from symbayes.syntax.tree import (
     CONST,
@@ -145,7 +145,7 @@ def _for_every_index(facts: tuple[Node, ...], problem: Problem) -> Node:
 
 def _with_events(link: Node, problem: Problem) -> Node:
     """`P(carrot | r1)` is short for `P(Snack = carrot | Robot = r1)`, where only one variable takes that value."""
-    owners: dict[Node, set[Node]] = {Name(label): set() for label in labels(problem)}
+    owners: dict[Node, set[Node]] = {Name(label): set() for label in problem.symbols.having(Role.VALUE)}
     pairs: list[tuple[Node, ...]] = [
         (Name(variable), each) for variable, values in problem.ranges.items() for each in values
     ]

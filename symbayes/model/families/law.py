@@ -8,12 +8,14 @@ from dataclasses import dataclass, replace
 from symbayes.syntax.tree import Call, Group, IndexRange, Node
 from symbayes.syntax.walk import names
 
+TYPED = ("density", "pmf")  # the laws that users write out
+
 
 @dataclass(frozen=True, slots=True)
 class Law:
     """`x[i] ~ Normal(mu, sigma^2)`. Every relation here has two terms."""
 
-    variables: tuple[Node, ...]  # `k`, `x[i]` or `sigma^2`; several only for Multinomial and Dirichlet
+    variables: tuple[Node, ...]  # `k`, `x[i]` or `sigma^2`; several for a joint law
     written: Call  # under the family's full name, or `density`, `pmf` or `any`
     parameters: Mapping[str, Node]  # by the family's own slot names; `mean` and `var` for `any`
     density: Node | None  # in the variables; None for `any`
@@ -37,7 +39,7 @@ class Law:
 
     @property
     def is_named(self) -> bool:
-        return self.written.name not in ("density", "pmf", "any")
+        return self.written.name not in (*TYPED, "any")
 
     def map(self, change: Callable[[Node], Node]) -> Law:
         """With `change` applied to every formula but the variables and the span."""

@@ -9,10 +9,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import combinations
 
-from symbayes.model.bif import parents_first
 from symbayes.model.problem import Structure
+from symbayes.model.symbols import ancestors, d_separated, parents_first
 from symbayes.probability.credal.space import Source, Space, stated
-from symbayes.syntax.chances import conjuncts, operators
+from symbayes.syntax.chances import conjuncts
 from symbayes.syntax.evaluation import Value
 from symbayes.syntax.tree import Group, Name, Node
 
@@ -58,43 +58,30 @@ class Layout:
 
     def ancestors(self, variables: Iterable[str], stop: Set[str] = frozenset()) -> set[str]:
         """With the variables themselves. The search neither passes nor includes those in `stop`."""
-        found, waiting = set(), list(variables)
-        while waiting:
-            if (name := waiting.pop()) not in found and name not in stop:
-                found.add(name)
-                waiting += self.block if name in self.block else self.parents[name]
-        return found
+        return ancestors(variables, self._above, stop)
+
+    def _above(self, name: str) -> Sequence[str]:
+        return self.block if name in self.block else self.parents[name]
 
     def descends(self, name: str, ancestor: str) -> bool:
         """By the parents that the facts give, whether or not the joint factorises that way."""
-        found = {name}
-        while more := {parent for each in found for parent in self.parents[each]} - found:
-            found |= more
-        return ancestor in found
+        return ancestor in ancestors([name], self.parents.__getitem__)
 
     def separated(self, groups: Sequence[Set[str]], given: Set[str]) -> bool:
-        """Whether the tables make the groups mutually independent: no path joins two in the moral graph."""
-        links: dict[str, set[str]] = {}
-        for name in self.ancestors(set(given).union(*groups)):
-            family = {name, *(self.block if name in self.block else self.parents[name])} - given
-            for member in family:
-                links.setdefault(member, set()).update(family)
-        owner: dict[str, int] = {}
-        for k, group in enumerate(groups):
-            waiting = list(group - given)
-            while waiting:
-                if (name := waiting.pop()) not in owner:
-                    owner[name] = k
-                    waiting += links[name]
-                elif owner[name] != k:
-                    return False
-        return True
+        """Whether the tables make the groups mutually independent."""
+        return d_separated(groups, given, self._above)
 
     def screened(self, name: str, others: Set[str]) -> bool:
         """Whether a variable is known to be independent of others, none its descendant, given its parents."""
         parents = set(self.parents[name])
         strangers = others - parents - {name}
-        if not strangers or self.space.problem.network or (self.has_law(name) and strangers <= self.modelled):
+        if not strangers or self.space.problem.network:
+            return True
+        if (
+            self.has_law(name)
+            and strangers <= self.modelled
+            and not any(self.is_tied(name, each) for each in strangers)
+        ):
             return True
         # Members may move into the condition of an independence, but nothing else may.
         return any(
@@ -104,19 +91,19 @@ class Layout:
             if any(name in group for group in groups)
         )
 
+    def is_tied(self, first: str, second: str) -> bool:
+        return self.space.problem.symbols.are_tied(first, second)
+
     def has_law(self, name: str) -> bool:
         return name in self.space.laws or name in self.space.loaded
 
     def _find_parents(self) -> None:
         space = self.space
-        found: dict[str, dict[str, None]] = {name: {} for name in space.random}
-        for fact in space.facts:
-            for operator in operators(fact):
-                about = {name for arg in operator.args for name in space.bases(arg)}
-                if len(about) == 1 and (name := about.pop()) in space.values:
-                    found[name] |= {each: None for part in operator.given for each in space.bases(part) if each != name}
-        self.parents = {name: tuple(parents) for name, parents in found.items()}
-        self.parents |= {**space.arguments, **{name: table.parents for name, table in space.loaded.items()}}
+        table = space.problem.symbols
+        self.parents = {
+            name: tuple(each for each in table.parents(name) if each in space.random) for name in space.random
+        }
+        self.parents |= dict.fromkeys(space.vague, ())
         if space.problem.network:
             parents_first(self.parents)
             return

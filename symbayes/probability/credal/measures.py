@@ -14,11 +14,11 @@ from symbayes.algebra.integrals import Diverges, Unworkable, fact_of
 from symbayes.algebra.regions import Region, points
 from symbayes.errors import LimitError, SymbayesError
 from symbayes.model.families.densities import against
-from symbayes.model.problem import Problem, Query, Structure
+from symbayes.model.problem import Find, Problem, Structure
+from symbayes.model.values import TRUTH
 from symbayes.probability.credal.exact import Quantity, written
 from symbayes.probability.credal.layout import Layout
 from symbayes.probability.credal.model import Model, model_of, space_of, with_sample_ranges
-from symbayes.probability.credal.roles import TRUTH
 from symbayes.probability.credal.space import Space
 from symbayes.probability.credal.tables import impossible
 from symbayes.syntax.chances import both, chance, operators
@@ -38,7 +38,7 @@ _LARGEST_BLOCK = 128
 
 def stated_worlds(problem: Problem) -> Iterator[Environment]:
     """Several where the facts leave freedom or have symbols; none where they clash or cannot be solved."""
-    asked = [goal.asked for goal in problem.goals if isinstance(goal, Query)]
+    asked = [goal.asked for goal in problem.goals if isinstance(goal, Find)]
     try:
         space = space_of(problem, asked)
         try:

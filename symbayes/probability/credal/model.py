@@ -11,6 +11,7 @@ from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.regions import Region, points, solutions
 from symbayes.errors import SymbayesError
 from symbayes.model.problem import Problem, Structure
+from symbayes.model.symbols import ancestors
 from symbayes.probability.credal.exact import Quantity, exact_with, lowest_terms, quantity, written
 from symbayes.probability.credal.layout import Layout
 from symbayes.probability.credal.operating import Operators
@@ -124,6 +125,11 @@ class Model(Operators):
         laws = [each for each in (*self.space.loaded, *self.space.laws) if each in layout.block]
         arguments = [each for each in layout.block if each in layout.modelled and each not in laws]
         earlier = [*laws[: laws.index(name)], *(each for each in arguments if not layout.descends(each, name))]
+        earlier = [
+            each
+            for each in earlier
+            if not any(layout.is_tied(name, above) for above in ancestors([each], layout.parents.__getitem__))
+        ]
         earlier = list(dict.fromkeys((*earlier, *layout.parents[name])))
         joint = self.outcomes.distribution([Name(each) for each in (*earlier, name)])
         for key, mass in self.outcomes.distribution([Name(each) for each in earlier]).items():

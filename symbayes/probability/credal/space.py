@@ -18,7 +18,7 @@ from symbayes.probability.credal.vocabulary import Vocabulary
 from symbayes.syntax.chances import both, negated, operators
 from symbayes.syntax.evaluation import Undefined, Value
 from symbayes.syntax.printing import plain
-from symbayes.syntax.tree import Call, Group, Logic, Name, Node, Operator, Rel, Text, equal, node, relation
+from symbayes.syntax.tree import Call, Group, Logic, Name, Node, Operator, Rel, Text, equal, multiply, node, relation
 from symbayes.syntax.walk import literal, names, substitute, walk
 
 Source = Node | Structure  # a fact or an assumption
@@ -46,6 +46,8 @@ class Space(Vocabulary):
             for name in self.laws
             if name in problem.ranges
         ]
+        listed = ((Name(name), values) for name, values in problem.ranges.items() if name not in self.random)
+        facts += [equal(multiply(symbol - value for value in values), 0) for symbol, values in listed]
         members = [each for structure in self.structures for each in (*structure.members, *structure.given)]
         used = [self.expanded(each) for each in (*facts, *self.asked, *members)]
         used += [law.written for law in self.laws.values()]

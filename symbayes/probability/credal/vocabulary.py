@@ -4,18 +4,20 @@ from collections.abc import Iterable
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
+from typing import TypeGuard
 
 from symbayes.algebra.integrals import Unworkable
 from symbayes.errors import SymbayesError, did_you_mean
-from symbayes.model.bif import Conditional, load_bif, parents_first
-from symbayes.model.problem import Problem, Query, Structure
+from symbayes.model.bif import Conditional
+from symbayes.model.problem import Problem, Structure
+from symbayes.model.roles import branches
+from symbayes.model.symbols import Role, parents_first
 from symbayes.probability.credal.exact import written
-from symbayes.probability.credal.roles import TRUTH, Roles, branches
 from symbayes.syntax.chances import both
 from symbayes.syntax.evaluation import Value
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import Alias, Call, Choice, Group, Indexed, Logic, Name, Node, Operator, Reduction, Rel, Text
-from symbayes.syntax.walk import literal, names, rewrite, walk
+from symbayes.syntax.walk import literal, names
 
 
 class Vocabulary:
@@ -23,18 +25,20 @@ class Vocabulary:
 
     def __init__(self, problem: Problem, asked: Iterable[Node]) -> None:
         self.problem = problem
-        self.loaded = _loaded(problem)
+        self.loaded, table = problem.tables, problem.symbols
         if any(len(law.variables) > 1 or not isinstance(law.variable, Name) for law in problem.laws):
             raise Unworkable("a probability problem takes laws of single variables, or of samples of a stated size")
         laws = {names(law.variable)[0]: law for law in problem.laws}
         self.declared: dict[str, tuple[Value, ...]] = {
-            **{name: tuple(dict.fromkeys(map(_value, items))) for name, items in problem.ranges.items()},
-            **{name: _states(table) for name, table in self.loaded.items()},
+            **{name: _values(items) for name, items in problem.ranges.items() if name in table.random},
+            **{name: _states(each) for name, each in self.loaded.items()},
         }
-        goals = [*(goal.asked for goal in problem.goals if isinstance(goal, Query)), *asked]
-        roles = Roles(problem, goals, {*self.declared, *laws})
-        self.events, self.open = frozenset(roles.events), roles.variables
-        self.declared |= dict.fromkeys(roles.events, (True, False))
+        members = (each for structure in problem.structures for each in (*structure.members, *structure.given))
+        used = map(problem.defined, (*problem.facts, *asked, *members, *(law.written for law in problem.laws)))
+        undeclared = [name for name in table.random_in(*used) if name not in self.declared and name not in laws]
+        self.events = frozenset(name for name in undeclared if table[name].role == Role.EVENT)
+        self.open = [name for name in undeclared if name not in self.events]
+        self.declared |= dict.fromkeys(sorted(self.events, key=undeclared.index), (True, False))
         places = {name: place for place, name in enumerate(problem.order)}
         self.random = dict.fromkeys(
             sorted(
@@ -42,19 +46,9 @@ class Vocabulary:
             )
         )
         self.expanded, self.bases = cache(self._expanded), cache(self._bases)
-        self._compared = (
-            {
-                (link.terms[0], link.terms[1])
-                for root in (*problem.facts, *goals, *problem.definitions.values())
-                for link in walk(root)
-                if isinstance(link, Rel)
-            }
-            if problem.definitions
-            else set()
-        )
         self.definitions: dict[str, Node] = {}
         for name, meaning in problem.definitions.items():
-            self.definitions[name] = self.expanded(self.clean(self._with_labels(name, meaning)))
+            self.definitions[name] = self.expanded(self.clean(meaning))
         laws = {name: law.map(lambda part: self.expanded(self.clean(part))) for name, law in laws.items()}
         self.arguments = {name: self.bases(law.written, name) for name, law in laws.items()}
         self.laws = {name: laws[name] for name in parents_first(self.arguments) if name in laws}
@@ -63,14 +57,17 @@ class Vocabulary:
         """Named values become text that shows as typed, and are checked against their variable's range."""
         match formula:
             case Rel((Name(name) as left, right), (("=" | "!=") as op,)):
-                if name in self.events and isinstance(right, Name) and right.id in TRUTH:
-                    return left if TRUTH[right.id] == (op == "=") else Logic("not", (left,))
                 return Rel((left, self._compared_with(name, right)), (op,))
             case Rel((Name(name) as left, Group("{}", items)), ("in",)):
                 return Rel((left, Group("{}", tuple(self._compared_with(name, item) for item in items))), ("in",))
             case Logic(_, parts):
                 for part in parts:
                     self.require_event(part)
+            case Choice(then, condition, otherwise):
+                then, otherwise = (
+                    Text(each.id) if self._is_value(each) else self.clean(each) for each in (then, otherwise)
+                )
+                return Choice(then, self.clean(condition), otherwise)
             case Operator("pdf"):
                 raise Unworkable("a density is not a probability: ask for P, E, Var or Cov")
             case Indexed() | Reduction():
@@ -141,33 +138,8 @@ class Vocabulary:
             hint = f" The nearest is {plain(written(min(values, key=lambda each: abs(each - found))))}."
         raise SymbayesError(f"{plain(other)} is not a value of {name}, which is one of {', '.join(known)}.{hint}")
 
-    def _with_labels(self, name: str, meaning: Node) -> Node:
-        """In `Grade = pass if X > 3 else fail`, the outcomes are named values once Grade is compared with one."""
-        outcomes = list(branches(meaning))
-        plain_names = all(isinstance(each, Name) and each.id not in self.random for each in outcomes)
-        if (
-            not isinstance(meaning, Choice)
-            or not plain_names
-            or all((Name(name), o) not in self._compared for o in outcomes)
-        ):
-            return meaning
-        return rewrite(meaning, lambda part: _labelled(part) if isinstance(part, Choice) else part)
-
-
-def _labelled(choice: Choice) -> Choice:
-    then, otherwise = (Text(each.id) if isinstance(each, Name) else each for each in (choice.then, choice.otherwise))
-    return Choice(then, choice.condition, otherwise)
-
-
-def _loaded(problem: Problem) -> dict[str, Conditional]:
-    tables: dict[str, Conditional] = {}
-    typed = {*problem.definitions, *names(*(law.variable for law in problem.laws))}
-    for path in dict.fromkeys(problem.loads):
-        for table in load_bif(path):
-            if table.variable in tables or table.variable in typed:
-                raise SymbayesError(f"{path} has a variable {table.variable}, and the problem already has one.")
-            tables[table.variable] = table
-    return tables
+    def _is_value(self, node: Node) -> TypeGuard[Name]:
+        return isinstance(node, Name) and node.id in self.problem.symbols.having(Role.VALUE)
 
 
 def _states(table: Conditional) -> tuple[Value, ...]:
@@ -179,6 +151,10 @@ def _states(table: Conditional) -> tuple[Value, ...]:
 def _number(word: str) -> Fraction | None:
     digits = word.removeprefix("-").replace(".", "", 1)
     return Fraction(word) if digits.isascii() and digits.isdigit() and len(digits) < 30 else None
+
+
+def _values(items: Iterable[Node]) -> tuple[Value, ...]:
+    return tuple(dict.fromkeys(map(_value, items)))
 
 
 def _value(item: Node) -> Value:

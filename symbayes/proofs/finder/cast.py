@@ -7,14 +7,16 @@ from itertools import combinations
 from symbayes.model.families.law import Law
 from symbayes.model.letters import bound_indices, unused
 from symbayes.model.problem import Problem, Structure
-from symbayes.proofs.finder.roles import Roles
+from symbayes.model.symbols import Role, SymbolTable, parents_first
 from symbayes.syntax.tree import (
     INFINITY,
+    OMEGA,
     ONE,
     ZERO,
     Group,
     Indexed,
     IndexRange,
+    Logic,
     Name,
     Node,
     Operator,
@@ -43,10 +45,13 @@ class Cast:
         ]
         ranges = [relation(Name(name), "in", Group("{}", items)) for name, items in problem.ranges.items()]
         stated = [*map(defined, problem.facts), *ranges]
-        roles = Roles(problem, self.claims, stated, self.structures)
-        self.events, self.variables, self.labels = roles.events, roles.variables, roles.labels
-        self.is_event, self.random = roles.is_event, frozenset(roles.events | roles.variables)
-
+        table = problem.symbols
+        self.events, values = set(table.having(Role.EVENT)), table.having(Role.VALUE)
+        self.labels = set(values).intersection(names(*ranges))
+        # The values of a variable with no declared range stand for any numbers that differ.
+        pairs = combinations((Name(each) for each in values if each not in self.labels), 2)
+        stated += [relation(first, "!=", second) for first, second in pairs]
+        self.random, self.variables = table.random, table.random - self.events
         written = (*self.claims, *stated, *(law.written for law in self.laws), *self._structure_parts())
         self.spans = {*self.samples.values(), *(each.span for each in self.structures if each.span)}
         self.runs = {span for root in written for span in _runs_in(root) if not self.is_about_chance(span)}
@@ -69,6 +74,15 @@ class Cast:
         self.constant_facts = [fact for fact in stated if fact not in self.facts]
         self.constant_facts += [fact for law in self.laws for fact in law.ranges if not self.is_about_chance(fact)]
         self._add_laws()
+        self.structures += _markov_structures(problem.symbols) if problem.network or problem.tables else ()
+
+    def is_event(self, node: Node) -> bool:
+        match node:
+            case Name(name) | Indexed(name):
+                return name in self.events or node == OMEGA
+            case Reduction(op):
+                return op in ("all", "any")
+        return isinstance(node, Rel | Logic)
 
     def is_narrowed(self, fact: Node) -> bool:
         """Whether a condition such as `i != j` limits the indices for which the fact is assumed."""
@@ -130,15 +144,6 @@ class Cast:
         parents = [each for each in map(self.law_of, self.depends(law.written)) if each and each is not law]
         return [each for parent in parents for each in (parent, *self.ancestors(parent))]
 
-    def _tied(self) -> Iterator[set[Node]]:
-        """The variables with laws, and their elements, that one assumption speaks of together."""
-        loose = (each.members for each in self.structures if each.kind != "independent" or each.given)
-        for parts in (*((fact,) for fact in self.facts), *loose):
-            found = (each for part in parts for each in walk(part) if isinstance(each, Name | Indexed))
-            tied: set[Node] = {each for each in found if self.law_of(each)}
-            families = () if parts[0] in self.facts else [each for each in tied if self.indices & set(names(each))]
-            yield tied.union(Indexed(names(each)[0], EVERY) for each in families)
-
     def _independent(self, law: Law) -> Structure | None:
         """Given its arguments, a variable is independent of those that do not descend from it."""
         parents = sorted(self.depends(law.written), key=repr)
@@ -156,15 +161,17 @@ class Cast:
 
     def _add_laws(self) -> None:
         """Variables with laws are independent given their arguments, unless something assumed ties two together."""
-        ties = [each for each in self._tied() if len(each) > 1]
+        ties = self.problem.symbols.ties
         self.laws_independent = not ties
-        tangled = {
-            names(one)[0] for each in ties for one, other in combinations(each, 2) if names(one)[0] == names(other)[0]
-        }
-        roots = [law for law in self.laws if not self.is_about_chance(law.written) and tangled.isdisjoint(law.names)]
-        for batch in [[law] for law in roots] if ties else [roots]:
-            if len(batch) > 1 or any(law.span for law in batch):
-                self.structures.append(Structure("independent", tuple(law.subject for law in batch)))
+        roots = [law for law in self.laws if not self.is_about_chance(law.written)]
+        free = [law for law in roots if not any(each.intersection(law.names) for each in ties)]
+        groups = [Group("()", tuple(law.subject for law in roots if tie.intersection(law.names))) for tie in ties]
+        members = (*(law.subject for law in free), *(each for each in groups if not self.indices & {*names(each)}))
+        if len(members) > 1 or any(law.span for law in free):
+            self.structures.append(Structure("independent", members))
+        for law in roots:
+            if law.span and law not in free and not self.problem.symbols.is_tied_within(law.names[0]):
+                self.structures.append(Structure("independent", (law.subject,)))
         if not ties:
             self.structures += filter(None, (self._independent(law) for law in self.laws if law not in roots))
         for law in self.laws:
@@ -176,6 +183,15 @@ class Cast:
                     for slot, name in stated
                     if slot in law.parameters
                 ]
+
+
+def _markov_structures(table: SymbolTable) -> Iterator[Structure]:
+    """What a Bayes net says: given its parents, each variable is independent of those that come before it."""
+    order = parents_first({name: table.parents(name) for name in table if name in table.random})
+    for place, name in enumerate(order):
+        if others := tuple(Name(each) for each in order[:place] if each not in table.parents(name)):
+            rest = Group("()", others) if others[1:] else others[0]
+            yield Structure("independent", (Name(name), rest), tuple(map(Name, table.parents(name))))
 
 
 def _spread(element: Node, index: str) -> Node:

@@ -1,7 +1,5 @@
 """Moments worked from a named law, and moments of sums of independent terms."""
 
-from dataclasses import replace
-
 from symbayes.algebra.arranging import NotExpressible
 from symbayes.algebra.bridge import Expr
 from symbayes.algebra.expectations import Expectations
@@ -148,8 +146,7 @@ def of_statistic(site: Operator, setting: Setting) -> Rewrite | None:
     laws = [cast.law_of(each) for each in cast.depends(inside)]
     if not all(law and law.density for law in laws) or not _mutually_independent(inside, setting):
         return None
-    used = tuple(law for law in cast.laws if law in laws)
-    answer = setting.ask(replace(cast.problem, laws=used, facts=tuple(cast.constant_facts)), site)
+    answer = setting.ask(site, {})
     (result,) = answer.results
     # Only here do conditions say no more than that the mean exists. Elsewhere they may pick one case of several.
     of_sums = site.name == "E" and all(each.op in ("sum", "mean") for each in statistics)

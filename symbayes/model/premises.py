@@ -1,0 +1,124 @@
+"""Every statement of a problem as a premise, and which of them bear on a goal.
+
+An engine lists the premises that it took into account. If one that bears on the goal is missing from that list, the
+result is withheld. So a kind of statement that an engine does not know can never be dropped in silence.
+"""
+
+from collections.abc import Iterator, Set
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from symbayes.model.problem import Find, Goal, Problem, Prove, Structure
+from symbayes.model.questions import is_about_model
+from symbayes.model.resolving import ties_in
+from symbayes.model.symbols import Role, components, d_separated
+from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.tree import Group, Name, Node, Operator, Text, relation
+from symbayes.syntax.walk import has_operator, names, walk
+
+
+class Kind(Enum):
+    LAW = auto()  # `X ~ ...`, or a discrete prior given value by value
+    LIKELIHOOD = auto()  # typed directly
+    CONSTRAINT = auto()  # on constants and parameters: `0 < p < 1`, `sigma in {1, 2}`, `10*p integer`
+    TRUNCATION = auto()  # a constraint on a parameter that has a prior, which it cuts down
+    OUTCOME = auto()  # what a random variable surely satisfies: `X > 0`, `Light in {red, green}`
+    MOMENT = auto()  # any relation in P, E, Var and Cov
+    STRUCTURE = auto()  # independence, exclusion or a partition
+    NETWORK = auto()  # `assume network`
+    FILE = auto()  # the tables of a loaded network
+    DATA = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Premise:
+    kind: Kind
+    statement: Node | Structure
+    names: frozenset[str] = field(compare=False)
+
+    @property
+    def spoken(self) -> Prose:
+        return spoken(self.statement)
+
+
+def spoken(statement: Node | Structure) -> Prose:
+    """A statement as part of a sentence."""
+    if not isinstance(statement, Structure):
+        return (statement.text if isinstance(statement, Text) else statement,)
+    verb = "form a partition" if statement.kind == "partition" else f"are {statement.kind}"
+    given = say(" given {}", listed(statement.given)) if statement.given else ()
+    return say("{} {}{}", listed(statement.members), verb, given)
+
+
+def unheeded(problem: Problem, goal: Goal, heeded: Set[Kind | Premise]) -> list[Premise]:
+    """The premises that are not `heeded`, singly or by kind, and that the graph does not show to be irrelevant."""
+    premises = list(premises_of(problem))
+    left = [each for each in premises if each.kind not in heeded and each not in heeded]
+    if not (left := [each for each in left if not _is_implied(each.statement, problem)]):
+        return []
+    asked = (
+        [problem.defined(goal.claim if isinstance(goal, Prove) else goal.asked)]
+        if isinstance(goal, Find | Prove)
+        else []
+    )
+    wanted = {name.removesuffix("_new") for name in names(*asked)}
+    if (model := problem.model) and (not asked or any(map(is_about_model, asked)) or model.likelihoods):
+        wanted |= {*model.unknown_names, *model.observed, *model.knowns}
+    (linked,) = [each for each in components([{"", *wanted}, *(each.names for each in premises)]) if "" in each]
+    return [each for each in left if each.names & linked or not each.names]
+
+
+def premises_of(problem: Problem) -> Iterator[Premise]:
+    table, indices = problem.symbols, problem.symbols.having(Role.INDEX)
+
+    def premise(kind: Kind, statement: Node | Structure, *parts: Node) -> Premise:
+        return Premise(kind, statement, frozenset(names(*map(problem.defined, parts))).difference(indices))
+
+    for law in problem.laws:
+        yield premise(Kind.LAW, statement := relation(law.subject, "~", law.written), statement)
+    yield from (premise(Kind.LIKELIHOOD, each, each) for each in problem.likelihoods)
+    ranges = (relation(Name(name), "in", Group("{}", values)) for name, values in problem.ranges.items())
+    yield from (premise(_kind_of(problem.defined(fact), problem), fact, fact) for fact in (*problem.facts, *ranges))
+    yield from (premise(Kind.STRUCTURE, each, *each.members, *each.given) for each in problem.structures)
+    if problem.network:
+        yield Premise(Kind.NETWORK, Text("assume network"), table.random)
+    yield from (Premise(Kind.FILE, Text(f"load {path.name}"), frozenset(problem.tables)) for path in problem.loads)
+    yield from (Premise(Kind.DATA, Text(f"the data for {name}"), frozenset([name])) for name in problem.data)
+
+
+def _kind_of(fact: Node, problem: Problem) -> Kind:
+    table = problem.symbols
+    random = table.random_in(fact)
+    with_prior = {name for law in table.priors for name in law.names}
+    if has_operator(fact):
+        typed = {name for law in problem.laws for name in law.names}
+        is_prior_mass = bool(random) and all(table[name].law and name not in typed for name in random)
+        return (
+            Kind.LAW
+            if is_prior_mass and all(each.name == "P" for each in walk(fact) if isinstance(each, Operator))
+            else Kind.MOMENT
+        )
+    if not random:
+        return Kind.CONSTRAINT
+    return Kind.TRUNCATION if with_prior.issuperset(random) and problem.model else Kind.OUTCOME
+
+
+def _is_implied(statement: Node | Structure, problem: Problem) -> bool:
+    """Whether it is an independence that the laws give anyway."""
+    if not isinstance(statement, Structure) or statement.kind != "independent":
+        return False
+    table = problem.symbols
+    groups = [set(table.random_in(problem.defined(each))) for each in statement.members]
+    given = set(table.random_in(*statement.given))
+    involved = table.ancestors(given.union(*groups))
+    if not all(table[name].law for name in involved) or any(ties_in(statement, problem, table)):
+        return False
+    if statement.span and any(not table[name].indices for name in table.ancestors(set().union(*groups)) - given):
+        return False  # the elements share a random parameter
+
+    def parents(name: str) -> tuple[str, ...]:
+        law = table[name].law
+        return (*table.parents(name), *(law.names[: law.names.index(name)] if law else ()))
+
+    is_whole = all(isinstance(each, Name) for each in statement.given)
+    return is_whole and d_separated(groups, given, parents)

@@ -1,0 +1,17 @@
+"""What the questions in a formula say of how it is meant."""
+
+from symbayes.syntax.tree import Call, Node
+from symbayes.syntax.vocabulary import QUESTIONS
+from symbayes.syntax.walk import walk
+
+_FREQUENTIST = frozenset({"hat", "Bias", "MSE", "Fisher", "CRLB", "Jeffreys", "Asymptotic", "Confidence"})
+
+
+def is_about_model(formula: Node) -> bool:
+    """Whether it names an estimator, or a question such as `Posterior`, which speak of the whole model."""
+    return any(isinstance(part, Call) and (part.name in QUESTIONS or part.name == "hat") for part in walk(formula))
+
+
+def holds_unknowns(formula: Node) -> bool:
+    """Whether its averages are over the data alone. In any other formula they are over the priors too."""
+    return any(isinstance(part, Call) and part.name in _FREQUENTIST for part in walk(formula))

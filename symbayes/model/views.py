@@ -1,0 +1,91 @@
+"""A problem as one goal sees it. Each goal is resolved with the statements alone, as if the others were not there."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from symbayes.model import data, goals, guards
+from symbayes.model.contents import Contents, located
+from symbayes.model.modelling import model_of
+from symbayes.model.problem import Find, Goal, Problem, Prove
+from symbayes.model.resolving import resolve
+from symbayes.model.statements import Statement
+from symbayes.model.symbols import SymbolTable
+from symbayes.model.unrolling import unroll_samples
+from symbayes.model.values import TRUTH, truth_values_as_events
+from symbayes.syntax.tree import ZERO, Name, Node, Rel
+
+
+def whole_problem(contents: Contents) -> Problem:
+    """With every goal. It has the symbols and model of the first goal that has a model, or else of the first."""
+    estimates, plots = contents.estimates, [goal for goal in contents.goals if goal.kind == "plot"]
+    if len(estimates) + len(plots) == len(contents.goals) or len(contents.goals) == 1:
+        return view_of(contents, contents.goals)
+    views: dict[Goal, Problem] = {}
+    for statement in contents.goals:
+        own = {"estimate": [], "plot": plots}.get(statement.kind, [statement])
+        view = view_of(contents, [*estimates, *own])
+        views |= dict.fromkeys(view.goals[-1:] if own else view.goals, view)
+    first = next((view for view in views.values() if view.model), next(iter(views.values())))
+    return replace(first, goals=tuple(views), views=views)
+
+
+def restated(problem: Problem, goal: Goal, known: Mapping[str, Node] | None = None) -> Problem:
+    """The view of any goal, among the problem's own or not, with values put in for the `known` names."""
+    contents = problem.contents
+    if isinstance(goal, Find | Prove):
+        kind, node = ("find", goal.asked) if isinstance(goal, Find) else ("prove", goal.claim)
+        statements = [*contents.estimates, Statement(kind, 0, (node,), typed=goal.name)]
+    else:
+        statements = [each for each in contents.goals if each.kind in ("estimate", "plot")]
+    view = view_of(contents, statements, known)
+    return replace(view, data={name: each for name, each in problem.data.items() if name not in (known or ())})
+
+
+def view_of(whole: Contents, statements: list[Statement], known: Mapping[str, Node] | None = None) -> Problem:
+    contents = whole.with_goals(statements, known or {})
+    has_model = goals.needs_model(contents)
+    contents.settle_constants(as_data=has_model)
+    if not TRUTH.keys().isdisjoint(contents.order):
+        contents.change(truth_values_as_events({*contents.ranges, *contents.tables}))
+    for goal in contents.goals:
+        with located(contents.text, goal.at):
+            guards.refuse_misreadings(goal, contents)
+    for fact in contents.facts:
+        guards.refuse_repeated_events(fact)
+    model = model_of(contents) if has_model else None
+    if model is None and contents.goals[-1].kind == "find":
+        unroll_samples(contents)
+    scope = replace(contents.final_scope(), unsigned=_unsigned(model.facts() if model else ()))
+    problem = Problem(
+        text=contents.text,
+        title=contents.title,
+        goals=goals.goals_of(contents, model),
+        laws=tuple(contents.laws),
+        likelihoods=tuple(contents.likelihoods),
+        facts=tuple(contents.facts),
+        structures=tuple(contents.structures),
+        ranges=contents.ranges,
+        definitions=contents.definitions,
+        fixed=contents.fixed,
+        constants=frozenset(contents.constants),
+        random=frozenset(contents.random),
+        network=contents.network,
+        edges=tuple(contents.edges),
+        loads=tuple(contents.loads),
+        tables=contents.tables,
+        data=data.checked(data.numbers_of(contents.data, scope), scope),
+        model=model,
+        scope=scope,
+        symbols=SymbolTable(),
+        contents=whole,
+    )
+    laws = (*model.observations, *model.priors) if model else contents.expanded_laws()
+    with located(contents.text, contents.goals[-1].at if contents.goals else 0):
+        return replace(problem, symbols=resolve(problem, {name: law for law in laws for name in law.names}))
+
+
+def _unsigned(facts: Iterable[Node]) -> frozenset[str]:
+    """The names that a fact bounds below by zero."""
+    bounds = (fact for fact in facts if isinstance(fact, Rel) and ZERO in fact.terms and fact.ops[0][0] in "<>")
+    larger = (fact.terms[fact.ops[0][0] == "<"] for fact in bounds)
+    return frozenset(term.id for term in larger if isinstance(term, Name))
