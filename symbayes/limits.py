@@ -1,14 +1,16 @@
 """The stated limits, and the clock that stops work which runs past its time."""
 
-import ctypes
 import os
 import re
+import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
 from fractions import Fraction
-from math import log10
+from functools import partial
+from itertools import count
+from math import inf, log10
 from typing import TypeVar
 
 from symbayes.errors import LimitError, SymbayesError
@@ -57,10 +59,11 @@ class _Expired(BaseException):
 
 
 class _Clock:
-    """One daemon thread that raises `_Expired` inside any thread whose deadline has passed.
+    """The last guard: it raises `_Expired` inside any thread that has worked past its deadline.
 
-    Signals reach only the main thread and a worker process doubles the start-up; this works anywhere Python code runs.
-    It cannot stop one huge integer operation, which is why `digits` is checked before powers are computed.
+    One daemon thread watches, since signals reach only the main thread. Where no thread can be started, as in a
+    browser, the work polls the clock at each function call instead, which is slower. Neither can stop one huge
+    integer operation, which is why `digits` is checked before powers are computed.
     """
 
     TICK = 0.05
@@ -72,31 +75,52 @@ class _Clock:
         self.deadlines: dict[int, float] = {}
         self.lock = threading.Lock()
         self.busy = threading.Event()
-        self.watcher: threading.Thread | None = None
+        self.has_watcher: bool | None = None
 
     def set(self, thread: int, deadline: float | None) -> None:
         with self.lock:
+            if self.has_watcher is None:
+                self.has_watcher = self.start()
             if deadline is None:
                 self.deadlines.pop(thread, None)
-                return
-            self.deadlines[thread] = deadline
-            if not self.busy.is_set():
-                self.busy.set()
-            if self.watcher is None:
-                self.watcher = threading.Thread(target=self.watch, name="symbayes-clock", daemon=True)
-                self.watcher.start()
+            else:
+                self.deadlines[thread] = deadline
+                if not self.busy.is_set():
+                    self.busy.set()
+        if not self.has_watcher:
+            sys.setprofile(None if deadline is None else partial(self.poll, count(1)))
+
+    def start(self) -> bool:
+        try:
+            threading.Thread(target=self.watch, name="symbayes-clock", daemon=True).start()
+        except RuntimeError:
+            return False
+        return True
+
+    def poll(self, calls: Iterator[int], *_: object) -> None:
+        if next(calls) % 1000 == 0 and _now(thread := threading.get_ident()) > self.deadlines.get(thread, inf):
+            raise _Expired
 
     def watch(self) -> None:
+        import ctypes
+
         while self.busy.wait():
             time.sleep(self.TICK)
             with self.lock:
                 for thread, deadline in self.deadlines.items():
-                    if time.monotonic() > deadline:
+                    if (now := _now(thread)) > deadline:
                         # Raised again later only if something swallows it; the pause lets the thread clean up.
-                        self.deadlines[thread] = time.monotonic() + 1
+                        self.deadlines[thread] = now + 1
                         ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(_Expired))
                 if not self.deadlines:
                     self.busy.clear()
+
+
+def _now(thread: int) -> float:
+    """The thread's own processor time where the system keeps it, so that other work on the machine does not count."""
+    if sys.platform == "linux":
+        return time.clock_gettime(time.pthread_getcpuclockid(thread))
+    return time.monotonic()
 
 
 _CLOCK = _Clock()
@@ -112,7 +136,7 @@ def within(seconds: float, work: Callable[[], T]) -> T:
     """Runs `work`, or raises TimeoutError after `seconds`. Calls may nest: the earlier deadline holds."""
     thread = threading.get_ident()
     outer = _CLOCK.deadlines.get(thread)
-    deadline = time.monotonic() + seconds
+    deadline = _now(thread) + seconds
     if outer is not None and outer <= deadline:
         return work()
     try:

@@ -197,3 +197,7 @@ def to_sympy(node: Node, atoms: Mapping[Node, Expr] | None = None) -> Expr:
         return opaque(node)
 
     return convert(node)
+
+
+def indicator(*events: Expr) -> Expr:
+    return sympy.Piecewise((1, sympy.And(*events)), (0, True))

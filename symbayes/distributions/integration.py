@@ -1,50 +1,37 @@
 """Expectations and probabilities under one law, worked from its density."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import permutations, product
 
 import sympy
-from sympy import oo
+from sympy.core.relational import Relational
 
 from symbayes.algebra.arranging import from_sympy
-from symbayes.algebra.bridge import Expr, symbol, to_sympy
+from symbayes.algebra.bridge import RELATIONS, Aggregate, Expr, indicator, symbols_of, to_sympy
 from symbayes.algebra.integrals import Diverges, Unworkable, Worked, fact_of, given, integral, series, tidy
-from symbayes.algebra.integrals.kinks import crossing
+from symbayes.algebra.intervals import Range, as_symbol, range_of
 from symbayes.algebra.linearity import by_linearity
-from symbayes.algebra.signs import Fact, Facts, holds, sign
+from symbayes.algebra.signs import Fact, Facts, sign
+from symbayes.algebra.statistics import opened
 from symbayes.model.families.law import Law
 from symbayes.syntax.tree import (
     ONE,
     ZERO,
-    Call,
     Choice,
-    Group,
     IndexRange,
     Name,
     Node,
     Operator,
     Pow,
     Reduction,
-    Rel,
     add,
     call,
+    relation,
 )
-from symbayes.syntax.walk import names, rewrite, substitute
-
-
-@dataclass(frozen=True, slots=True)
-class Range:
-    """Where a variable lies. `restriction` is 1, or an indicator for what is more than a bound."""
-
-    low: Expr
-    high: Expr
-    restriction: Expr = sympy.S.One
-    values: tuple[Expr, ...] = ()  # all of them, where they were listed
-
-    @property
-    def is_bounded(self) -> bool:
-        return not (self.low.is_infinite or self.high.is_infinite)
+from symbayes.syntax.walk import mentions, names, rewrite, substitute
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,9 +58,14 @@ def expectation(expr: Expr, law: Law, facts: Facts) -> Moment:
     expr = sympy.S(expr)
     if law.density is None:
         return Moment(tidy(_from_two_moments(expr, law), facts), (), "the given mean and variance", expr, law, None)
-    if len(law.variables) > 1:
+    if law.variables[1:] and law.is_named:
         value, kernel = _of_vector(expr, law)
         return Moment(tidy(value, facts), (), kernel, expr, law, None)
+    if law.variables[1:]:
+        domain = Domain(law.variables, law.support, frozenset(law.variables * law.discrete), facts)
+        whole = domain.integral(expr * to_sympy(law.density), from_sympy(expr) * law.density, law.variables)
+        conditions = tuple(RELATIONS[fact.op](fact.expr, 0, evaluate=False) for fact in whole.conditions)
+        return Moment(whole.value, conditions, whole.kernel, expr, law, None)
     where = range_of(law.variable, law.support, facts, law.discrete)
     found = _tidied(expr * to_sympy(law.density), law.variable, where, law.discrete, facts)
     return Moment(found.value, found.conditions, found.kernel, expr, law, where)
@@ -83,12 +75,9 @@ def probability(event: Expr, law: Law, facts: Facts) -> Moment:
     return expectation(indicator(event), law, facts)
 
 
-def indicator(*events: Expr) -> Expr:
-    return sympy.Piecewise((1, sympy.And(*events)), (0, True))
-
-
 @lru_cache(maxsize=1024)
 def _tidied(body: Expr, variable: Node, where: Range, discrete: bool, facts: Facts) -> Worked:
+    body = _with_events_solved(body, to_sympy(variable))
     found = added_up(body, variable, where, discrete, facts)
     return Worked(tidy(found.value, given(facts, *found.conditions)), found.conditions, found.kernel)
 
@@ -96,26 +85,112 @@ def _tidied(body: Expr, variable: Node, where: Range, discrete: bool, facts: Fac
 def added_up(body: Expr, variable: Node, where: Range, discrete: bool, facts: Facts) -> Worked:
     """The integral or sum of `body` over the range. The variable may be a square, such as sigma^2."""
     x, body = as_symbol(variable, body * where.restriction)
+    body = body.replace(lambda part: part.is_Pow and part.base == 0 and part.has(x), _power_of_zero)
     if where.values:
-        terms = sympy.Add(*(body.xreplace({x: value}) for value in where.values))
+        terms = sympy.Add(*(at_value(body, x, value) for value in where.values))
         if terms.has(sympy.zoo, sympy.nan):
             raise Diverges("a term of the sum is not finite")
         return Worked(terms, kernel="adding up the terms")
     return (series if discrete else integral)(body, x, where.low, where.high, facts)
 
 
-def as_symbol(variable: Node, expr: Expr) -> tuple[Expr, Expr]:
-    """One symbol for the variable, and `expr` in that symbol."""
-    if not isinstance(variable, Pow):
-        return to_sympy(variable), expr
-    square = symbol("_square")
-    return square, expr.xreplace({to_sympy(variable.base): sympy.sqrt(square)})
+def at_value(product: Expr, x: Expr, value: Expr) -> Expr:
+    """A product of powers at one value of x, which may make a base 0."""
+    factors = []
+    for factor in sympy.Mul.make_args(product):
+        base, power = (each.xreplace({x: value}) for each in factor.as_base_exp())
+        factors.append(
+            _power_of_zero(sympy.Pow(base, power, evaluate=False)) if base == 0 and not power.is_number else base**power
+        )
+    return sympy.Mul(*factors)
+
+
+def _power_of_zero(power: Expr) -> Expr:
+    """0^k, as a certain coin leaves in a mass function, is 1 where k is 0 and vanishes elsewhere."""
+    return indicator(sympy.Le(power.exp, 0, evaluate=False))
+
+
+def _with_events_solved(body: Expr, x: Expr) -> Expr:
+    """With each polynomial inequality in x alone, such as x^2 < 1, solved for x."""
+    solved = {}
+    for event in body.atoms(Relational):
+        gap = event.lhs - event.rhs
+        if symbols_of(gap) == {x} and not gap.has(Aggregate) and gap.is_polynomial(x) and sympy.degree(gap, x) > 1:
+            solved[event] = event.as_set().as_relational(x)
+    return body.xreplace(solved)
+
+
+@dataclass(frozen=True, slots=True)
+class Integrated:
+    value: Expr
+    written: Node
+    kernel: str
+    conditions: tuple[Fact, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Domain:
+    """The values of several variables that some relations allow. Those in `discrete` take whole numbers."""
+
+    variables: tuple[Node, ...]
+    relations: tuple[Node, ...]
+    discrete: frozenset[Node]
+    facts: Facts
+
+    def is_discrete(self, variable: Node) -> bool:
+        return any(names(variable) == names(each) for each in self.discrete)
+
+    def range(self, variable: Node, gone: Iterable[Node] = ()) -> Range:
+        """Its range given the other variables. Of those that are `gone`, all that counts is that they had room."""
+        relations = self.relations
+        for each in gone:
+            where = _range(each, relations, self.facts, self.is_discrete(each))
+            relations = tuple(other for other in relations if not mentions(other, names(each)[:1]))
+            if where.is_bounded and not where.values:
+                lows = where.low.args if isinstance(where.low, sympy.Max) else (where.low,)
+                highs = where.high.args if isinstance(where.high, sympy.Min) else (where.high,)
+                relations += tuple(relation(from_sympy(a), "<=", from_sympy(b)) for a, b in product(lows, highs))
+        return _range(variable, relations, self.facts, self.is_discrete(variable))
+
+    def room(self, variable: Node, where: Range) -> list[Fact]:
+        """What makes a range hold something."""
+        if where.values or not where.is_bounded:
+            return []
+        return [Fact(where.high - where.low, ">=" if self.is_discrete(variable) else ">")]
+
+    def integral(self, expr: Expr, written: Node, variables: tuple[Node, ...]) -> Integrated:
+        """Over these variables, in whichever order works. Raises Diverges or Unworkable."""
+        *orders, last = permutations(variables[::-1])
+        for order in orders:
+            with suppress(Unworkable):
+                return self._in_order(expr, written, order)
+        return self._in_order(expr, written, last)
+
+    def _in_order(self, expr: Expr, written: Node, order: tuple[Node, ...]) -> Integrated:
+        conditions, kernels = [], []
+        moving = frozenset().union(*(symbols_of(to_sympy(each)) for each in self.variables))
+        for place, variable in enumerate(order):
+            where, discrete = self.range(variable, order[:place]), self.is_discrete(variable)
+            expr = expr if where.values else opened(expr, set(symbols_of(to_sympy(variable))), self.facts)
+            found = added_up(expr, variable, where, discrete, self.facts)
+            for fact in map(fact_of, found.conditions):
+                if moving.isdisjoint(symbols_of(fact.expr)):
+                    conditions.append(fact)
+                elif not sign(fact.expr, self.facts).nonnegative:
+                    raise Unworkable("whether the integral converges depends on another variable")
+            conditions += (fact for fact in self.room(variable, where) if moving.isdisjoint(symbols_of(fact.expr)))
+            expr, written = tidy(found.value, self.facts), written_out(written, variable, where, discrete)
+            kernels.append(found.kernel)
+        return Integrated(expr, written, ", then ".join(dict.fromkeys(kernels)), tuple(conditions))
+
+
+_range = lru_cache(maxsize=256)(range_of)
 
 
 def written_out(body: Node, variable: Node, where: Range, discrete: bool) -> Node:
     """The integral or sum as a tree, in a letter of its own unless the variable's name will do."""
     order = names(body)
-    body = rewrite(body * from_sympy(where.restriction, order), _as_indicator)
+    body = rewrite(body * from_sympy(where.restriction, order), as_indicator)
     if where.values:
         return add(substitute(body, {variable: from_sympy(value, order)}) for value in where.values)
     low, high = from_sympy(where.low, order), from_sympy(where.high, order)
@@ -129,74 +204,10 @@ def written_out(body: Node, variable: Node, where: Range, discrete: bool) -> Nod
     return Reduction("sum" if discrete else "integral", body, IndexRange(letter.id, low, high))
 
 
-def _as_indicator(part: Node) -> Node:
+def as_indicator(part: Node) -> Node:
     if isinstance(part, Choice) and (part.then, part.otherwise) == (ONE, ZERO):
         return call("indicator", part.condition)
     return part
-
-
-def range_of(variable: Node, relations: Iterable[Node], facts: Facts, discrete: bool = False) -> Range:
-    """The tightest bounds that the relations put on the variable. Those that do not mention it are passed over."""
-    x, _ = as_symbol(variable, sympy.S.One)
-    lows, others = [sympy.S.Zero] * isinstance(variable, Pow), []
-    highs: list[Expr] = []
-    for relation in relations:
-        match relation:
-            case Rel((member, Group("{}", items)), ("in",)) if member == variable:
-                values = tuple(map(to_sympy, items))
-                return Range(sympy.Min(*values), sympy.Max(*values), values=values)
-        if isinstance(relation, Call) or not (condition := as_symbol(variable, to_sympy(relation))[1]).has(x):
-            continue
-        bounds = _bounds(condition, x, given(facts, *(sympy.Ge(x, low, evaluate=False) for low in lows)))
-        for point, below in bounds:
-            if discrete and condition.rel_op in ("<", ">"):
-                point = sympy.floor(point) + 1 if below and point.is_number else point + 1 if below else point - 1
-            (lows if below else highs).append(point)
-        if not bounds and (discrete or not isinstance(condition, sympy.Ne)):
-            others.append(condition)
-    low, high = _tightest(lows, 1, facts), _tightest(highs, -1, facts)
-    anywhere = symbol("_anywhere")  # the facts speak of the variable itself, and may include these very relations
-    bounded = inside(anywhere, Range(low, high), facts, discrete) if others else facts
-    moved = {each: fact_of(each) for each in others if each.is_Relational}
-    needless = {each for each, f in moved.items() if holds(Fact(f.expr.xreplace({x: anywhere}), f.op), bounded)}
-    others = [each for each in others if each not in needless]
-    restriction = indicator(*others)
-    if discrete:
-        low, high = sympy.ceiling(low) if low.is_number else low, sympy.floor(high) if high.is_number else high
-    return Range(low, high, restriction)
-
-
-def inside(x: Expr, where: Range, facts: Facts, discrete: bool = False) -> Facts:
-    """The facts, with x within the bounds: strictly so, unless it is discrete."""
-    kind = sympy.Le if discrete else sympy.Lt
-    pairs = [pair for pair in ((where.low, x), (x, where.high)) if not any(side.is_infinite for side in pair)]
-    return given(facts, *(kind(*pair, evaluate=False) for pair in pairs))
-
-
-def _bounds(condition: Expr, x: Expr, facts: Facts) -> list[tuple[Expr, bool]]:
-    """Each end point that an inequality sets, and whether x lies above it."""
-    if not condition.is_Relational or condition.rel_op not in ("<", "<=", ">", ">="):
-        return []
-    larger, smaller = condition.gts, condition.lts
-    if larger == oo or smaller == -oo:
-        return [(-oo, True)]
-    gaps = [larger - smaller]
-    if isinstance(smaller, sympy.Abs) and not larger.has(x):
-        gaps = [larger - smaller.args[0], larger + smaller.args[0]]
-    try:
-        return [crossing(gap, x, facts) for gap in gaps]
-    except Unworkable:
-        return []
-
-
-def _tightest(points: list[Expr], way: int, facts: Facts) -> Expr:
-    kept: list[Expr] = []
-    for point in points:
-        if not point.is_infinite and not any(sign(way * (other - point), facts).nonnegative for other in kept):
-            kept = [other for other in kept if not sign(way * (point - other), facts).nonnegative] + [point]
-    if len(kept) > 1:
-        return (sympy.Max if way > 0 else sympy.Min)(*kept, evaluate=False)
-    return kept[0] if kept else -way * oo
 
 
 def _from_two_moments(expr: Expr, law: Law) -> Expr:

@@ -2,24 +2,40 @@
 
 from collections.abc import Callable
 
-from symbayes import estimation
 from symbayes.algebra.bridge import to_sympy
+from symbayes.algebra.signs import Facts, facts_in, holds
+from symbayes.derivation.builder import Builder, NoAnswer, chain, integrating, unsolved
+from symbayes.derivation.context import Context, context_of
 from symbayes.derivation.notebook import Notebook
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step
-from symbayes.inference import information, large_sample, likelihood, sufficiency
-from symbayes.inference.bayes import averages, credible, densities, evidence, predictive
-from symbayes.inference.bayes.distribution import is_unworked
-from symbayes.inference.sampling import properties
-from symbayes.inference.sampling.estimators import require_on_every_sample, with_estimators
-from symbayes.inference.study import Study, study_of
-from symbayes.inference.working import Answer, NoAnswer, Working, chain, integrating, unsolved
-from symbayes.model.problem import Find, Problem
+from symbayes.distributions.distribution import is_unworked
+from symbayes.distributions.joint import cuts_prior, joint_of
+from symbayes.distributions.moments import operate
+from symbayes.distributions.space import as_quantity, space_of
+from symbayes.inference import (
+    credible,
+    densities,
+    evidence,
+    information,
+    large_sample,
+    likelihood,
+    predictive,
+    properties,
+    sufficiency,
+)
+from symbayes.inference.answer import Answer
+from symbayes.inference.estimators import require_on_every_sample, with_estimators
+from symbayes.inference.sampling import is_sure, require_laws
+from symbayes.model.premises import Kind, Premise, premises_of
+from symbayes.model.problem import Find, Problem, Structure
+from symbayes.model.questions import is_about_model
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Alias, Call, Group, Name, Node, Operator
-from symbayes.syntax.walk import mentions, names, walk, without_aliases
+from symbayes.syntax.tree import Alias, Call, Group, Logic, Name, Node, Operator, Rel
+from symbayes.syntax.vocabulary import DATA
+from symbayes.syntax.walk import has_operator, mentions, names, walk, without_aliases
 
-_QUESTIONS: dict[str, Callable[[Working, Call], Answer]] = {
+_QUESTIONS: dict[str, Callable[[Builder, Call], Answer]] = {
     "Likelihood": likelihood.likelihood,
     "LogLikelihood": likelihood.log_likelihood_answer,
     "AverageLogLikelihood": likelihood.average_log_likelihood,
@@ -42,17 +58,17 @@ _OPEN = say("No closed form was found for this. With data, it is computed numeri
 
 
 def answer(problem: Problem, goal: Find, notebook: Notebook | None = None) -> Solution:
-    if problem.model is None:
-        return Solution((), (Result(goal.name, Status.UNSOLVED, goal.asked),), ())
-    work = Working(study_of(problem, notebook), goal.name)
-    heading = say("{}", goal.asked)
+    work = Builder(context_of(problem, notebook), goal.name)
+    heading = say("{}", goal.asked) if problem.model else say("Find {}", goal.asked)
     try:
         with integrating(goal.asked):
-            found = _answer(work, goal.asked)
+            _require_laws_for(problem, goal.asked)
+            _require_consistent(work.context)
+            found = _answer(work, goal.asked, problem.model is not None and problem.model.frequentist)
     except NoAnswer as failure:
         result = Result(goal.name, failure.status, goal.asked, reason=failure.reason)
         return Solution(
-            heading, (result,), (*work.finished(work.conditions()), Step(failure.reason)), heeded=estimation.HEEDED
+            heading, (result,), (*work.finished(work.conditions()), Step(failure.reason)), heeded=_heeded(work, problem)
         )
     conditions = work.conditions()
     is_open = found.formula is not None and _lacks_closed_form(problem, found.formula)
@@ -68,7 +84,42 @@ def answer(problem: Problem, goal: Find, notebook: Notebook | None = None) -> So
         bounds=found.bounds,
         table=found.table,
     )
-    return Solution(heading, (result,), work.finished(conditions), found.search, estimation.HEEDED)
+    return Solution(heading, (result,), work.finished(conditions), found.search, _heeded(work, problem))
+
+
+def _require_laws_for(problem: Problem, asked: Node) -> None:
+    table = problem.symbols
+    for name in sorted(table.ancestors(table.random_in(problem.defined(asked)))):
+        if table[name].law is None:
+            raise unsolved("{} has no law. Give it one with ~, or add assume {} constant.", Name(name), Name(name))
+
+
+def _require_consistent(context: Context) -> None:
+    assumed = [each for each in context.model.assumed if not mentions(each, context.model.observed)]
+    for fact in assumed:
+        others = Facts.of(
+            (each for each in context.model.facts(with_prior=False) if each != fact),
+            context.problem.scope.samples.values(),
+        )
+        if any(holds(each, others) is False for each in facts_in(fact)):
+            raise NoAnswer(Status.INCONSISTENT, say("{} cannot hold beside the other statements.", fact))
+
+
+def _heeded(work: Builder, problem: Problem) -> frozenset[Kind | Premise]:
+    """What is assumed of an outcome is heeded where it limits the data. An average heeds it only if its law does."""
+    table, heeded = problem.symbols, {Kind.LAW, Kind.LIKELIHOOD, Kind.CONSTRAINT, Kind.DATA}
+
+    def is_heeded(premise: Premise) -> bool:
+        if isinstance(premise.statement, Structure) or premise.kind not in (Kind.OUTCOME, Kind.TRUNCATION):
+            return False
+        fact = problem.defined(premise.statement)
+        if premise.kind == Kind.TRUNCATION:
+            return cuts_prior(fact, table.priors) or bool(
+                problem.model and problem.model.frequentist and not work.averaged & premise.names
+            )
+        return (problem.model is not None and work.averaged.isdisjoint(premise.names)) or is_sure(fact, work.context)
+
+    return frozenset({*heeded, *filter(is_heeded, premises_of(problem))})
 
 
 def _lacks_closed_form(problem: Problem, formula: Node) -> bool:
@@ -85,68 +136,75 @@ def _is_call(node: Node, *called: str) -> bool:
     return isinstance(node, Call) and node.name in called
 
 
-def _answer(work: Working, asked: Node) -> Answer:
+def _answer(work: Builder, asked: Node, frequentist: bool) -> Answer:
     if isinstance(asked, Call) and asked.name in _QUESTIONS:
-        return _QUESTIONS[asked.name](work, asked.map(lambda arg: _inner_estimators(work, arg)))
+        return _QUESTIONS[asked.name](work, asked.map(lambda arg: _inner_estimators(work, arg, True)))
     if isinstance(asked, Operator):
-        return _moment(work, asked)
-    if _is_question(whole := work.study.problem.defined(asked)):
-        return _answer(work, whole)
-    labelled = with_estimators(work, _inner_answers(work, whole), sampled=False)
-    formula = work.study.neat(to_sympy(labelled))
+        return _moment(work, asked, frequentist)
+    if _is_question(whole := work.context.problem.defined(asked)):
+        return _answer(work, whole, frequentist)
+    labelled = with_estimators(work, _inner_answers(work, whole, frequentist), sampled=False)
+    formula = work.context.neat(to_sympy(labelled))
     work.step(say("Put the parts together."), chain(labelled, without_aliases(labelled), formula))
     return Answer(formula)
 
 
-def _inner_answers(work: Working, node: Node) -> Node:
+def _inner_answers(work: Builder, node: Node, frequentist: bool) -> Node:
     """With each question in a formula standing for its answer."""
-    if isinstance(node, Name) and any(map(_is_question, walk(meaning := work.study.problem.defined(node)))):
-        return Alias(node, _inner_answers(work, meaning))
+    if isinstance(node, Name) and any(map(_is_question, walk(meaning := work.context.problem.defined(node)))):
+        return Alias(node, _inner_answers(work, meaning, frequentist))
     if isinstance(node, Alias):
         return node
     if not _is_question(node):
-        return node.map(lambda child: _inner_answers(work, child))
-    formula = _answer(work, node).formula
+        return node.map(lambda child: _inner_answers(work, child, frequentist))
+    formula = _answer(work, node, frequentist).formula
     if formula is None or isinstance(formula, Group) or _is_call(node, "Jeffreys"):
         raise unsolved("{} is not one number, so it cannot stand in a formula.", node)
     return Alias(node, formula)
 
 
-def _inner_estimators(work: Working, node: Node) -> Node:
+def _inner_estimators(work: Builder, node: Node, frequentist: bool) -> Node:
     """Where an answer, such as a posterior mean, is itself an estimator whose data are about to be averaged over."""
     known = len(work.needs)
-    filled = _inner_answers(work, node)
+    filled = _inner_answers(work, node, frequentist)
     added, work.needs[known:] = work.needs[known:], []
     require_on_every_sample(work, added, node)
     return filled
 
 
-def _moment(work: Working, asked: Operator) -> Answer:
-    study = work.study
+def _moment(work: Builder, asked: Operator, frequentist: bool) -> Answer:
+    context, model = work.context, work.context.model
     if asked.name not in ("E", "Var", "Cov", "P"):
-        raise unsolved("{} is not a question about a model. For a posterior's mode, type estimate.", asked.name)
-    bayesian_reading = _is_bayesian(study, asked)
-    inner = _inner_answers if bayesian_reading else _inner_estimators
-    args = tuple(with_estimators(work, inner(work, arg), sampled=not bayesian_reading) for arg in asked.args)
-    if bayesian_reading:
-        return averages.posterior_moment(work, asked, args)
-    if not all(likelihood.is_plain(each) and not mentions(each, study.model.observed) for each in asked.given):
-        raise unsolved("A sampling property is conditional on the parameters alone.")
-    return properties.sampling_moment(work, asked, args)
-
-
-def _is_bayesian(study: Study, asked: Operator) -> bool:
-    """Whether it averages over the unknowns. With no bar, that is so only when it holds no data and no estimator."""
-    model = study.model
-    parts = [study.problem.defined(arg) for arg in asked.args]
-    inside = names(*parts)
-    coming = bool(study.new_laws(*parts))
-    if not (coming or set(inside) & set(model.unknown_names)):
-        return False
-    if set(names(*asked.given)) - set(model.unknown_names):
-        return bool(model.likelihoods) or bool(set(names(*asked.given)) & set(model.observed))
-    sampled = any(
-        mentions(part, model.observed) or any(_is_question(p) or _is_call(p, "hat") for p in walk(part))
-        for part in parts
+        raise unsolved("{} is not worked out from laws. For a posterior's mode, type estimate.", asked.name)
+    whole = [context.problem.defined(arg) for arg in asked.args]
+    is_of_data = any(mentions(each, model.observed) or is_about_model(each) or has_operator(each) for each in whole)
+    has_data = any(mentions(each, (*model.observed, *DATA)) for each in asked.given)
+    _require_prior(context, asked, is_of_data)
+    sampled = is_of_data and not has_data
+    inner = _inner_estimators if sampled else _inner_answers
+    args = tuple(with_estimators(work, inner(work, arg, frequentist), sampled) for arg in asked.args)
+    given = tuple(each.map(lambda part: _inner_answers(work, part, frequentist)) for each in asked.given)
+    space = space_of(context, (*args, *given), with_priors=not (frequentist and sampled))
+    averaged = space.ancestors(
+        space.laws_in(
+            *map(as_quantity, args),
+            *(as_quantity(context.problem.defined(each)) for each in given if isinstance(each, Rel | Logic)),
+        )
     )
-    return not sampled and (coming or bool(model.priors))
+    require_laws(
+        work,
+        [law for law in averaged if law in model.observations and not any(Name(name) in given for name in law.names)],
+    )
+    return Answer(operate(work, Operator(asked.name, args, given), space))
+
+
+def _require_prior(context: Context, asked: Operator, is_of_data: bool) -> None:
+    """A probability of a parameter, or its mean given data, is surely meant to be over a prior."""
+    inside, table = names(*map(context.problem.defined, asked.args)), context.problem.symbols
+    is_new = any(name.endswith("_new") for name in inside)
+    if is_of_data or not (asked.given or asked.name == "P") or context.problem.model is None:
+        return
+    if (is_new and asked.given) or (inside and not is_new and table.random.isdisjoint(inside)):
+        joint = joint_of(context, None)
+        for name in () if is_new else inside:
+            joint.own(Name(name))

@@ -7,15 +7,16 @@ import sympy
 from symbayes import estimation
 from symbayes.algebra.bridge import Expr, moves, symbol, to_sympy
 from symbayes.algebra.integrals import fact_of, tidy
+from symbayes.algebra.roots import domain_of, roots
 from symbayes.algebra.signs import Fact, Facts, facts_in, holds
+from symbayes.algebra.statistics import over
 from symbayes.algebra.sums import total
+from symbayes.derivation.builder import Builder, NoAnswer, chain, integrating, unsolved
+from symbayes.derivation.context import Context, context_of
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step
 from symbayes.distributions.integration import expectation
-from symbayes.inference.equations import domain_of, roots
-from symbayes.inference.likelihood import require_laws
-from symbayes.inference.study import Study, over, study_of
-from symbayes.inference.working import NoAnswer, Working, chain, integrating, unsolved
+from symbayes.inference.sampling import require_laws
 from symbayes.model.families.law import Law
 from symbayes.model.problem import Estimate, Problem
 from symbayes.syntax.chances import both
@@ -35,8 +36,8 @@ class _Equation:
 
 
 def by_moments(problem: Problem, goal: Estimate) -> Solution:
-    study = study_of(problem)
-    work = Working(study)
+    context = context_of(problem)
+    work = Builder(context)
     hats = [call("hat", target) for target in goal.targets]
     heading = say("The method of moments for {}", listed(goal.targets))
     try:
@@ -49,27 +50,27 @@ def by_moments(problem: Problem, goal: Estimate) -> Solution:
         )
         return Solution(heading, results, (*work.steps, Step(failure.reason)), heeded=estimation.HEEDED)
     conditions = work.conditions()
-    found, facts = [], study.facts.plus(work.needs)
+    found, facts = [], context.facts.plus(work.needs)
     for name, target, hat in zip(goal.names, goal.targets, hats, strict=True):
-        formula = study.neat(to_sympy(target).xreplace(values), facts)
-        if target not in study.model.unknowns:
+        formula = context.neat(to_sympy(target).xreplace(values), facts)
+        if target not in context.model.unknowns:
             work.step(say("Put the estimates into {}.", target), equal(Alias(hat, formula), formula))
         found.append(Result(name, Status.CLOSED_FORM, hat, formula, conditions))
     return Solution(heading, tuple(found), work.finished(conditions), heeded=estimation.HEEDED)
 
 
-def _estimates(work: Working) -> dict[Expr, Expr]:
-    study, unknowns = work.study, work.study.model.unknowns
+def _estimates(work: Builder) -> dict[Expr, Expr]:
+    context, unknowns = work.context, work.context.model.unknowns
     require_laws(work)
-    if any(len(law.variables) > 1 for law in study.model.observations):
+    if any(len(law.variables) > 1 for law in context.model.observations):
         raise unsolved("The method of moments needs the law of single observations, not of a vector of counts.")
     proper, work.needs = work.needs, []
     equations = _equations(work)
-    stated = [equal(study.neat(each.theory), study.tree(each.sample)) for each in equations]
+    stated = [equal(context.neat(each.theory), context.tree(each.sample)) for each in equations]
     domain = [
         each
-        for each in (*study.model.assumed, *(r for law in study.model.observations for r in law.ranges))
-        if mentions(each, names(*unknowns)) and not mentions(each, study.model.observed)
+        for each in (*context.model.assumed, *(r for law in context.model.observations for r in law.ranges))
+        if mentions(each, names(*unknowns)) and not mentions(each, context.model.observed)
     ]
     ranges = [
         *(fact for each in domain for fact in facts_in(each) if fact.op != "integer"),
@@ -77,8 +78,8 @@ def _estimates(work: Working) -> dict[Expr, Expr]:
         *proper,
     ]
     symbols = list(map(symbol, names(*unknowns)))
-    data_facts = Facts.of(study.model.givens(), study.problem.scope.samples.values())
-    candidates = _solved([(each.theory, each.sample) for each in equations], symbols, study.interior_facts)
+    data_facts = Facts.of(context.model.givens(), context.problem.scope.samples.values())
+    candidates = _solved([(each.theory, each.sample) for each in equations], symbols, context.interior_facts)
     if candidates is None:
         raise unsolved("The moment equations {} have no solution that symbayes can write.", listed(stated))
     admissible = []
@@ -91,8 +92,8 @@ def _estimates(work: Working) -> dict[Expr, Expr]:
         raise unsolved("The moment equations {} have {}.", listed(stated), how_many)
     ((values, needs),) = admissible
     work.require([*(fact for value in values.values() for fact in domain_of(value)), *needs], data_facts)
-    facts = study.facts.plus(work.needs)
-    solved = [equal(unknown, study.neat(to_sympy(unknown).xreplace(values), facts)) for unknown in unknowns]
+    facts = context.facts.plus(work.needs)
+    solved = [equal(unknown, context.neat(to_sympy(unknown).xreplace(values), facts)) for unknown in unknowns]
     work.step(
         say("Set {} equal to the sample's, and solve for {}.", "it" if len(stated) == 1 else "them", listed(unknowns)),
         Logic("iff", (both(stated), both(solved))),
@@ -105,30 +106,32 @@ def _is_hopeless(fact: Fact, facts: Facts) -> bool:
     return holds(fact, facts) is False or fact.expr.has(sympy.I, sympy.zoo, sympy.nan)
 
 
-def _equations(work: Working) -> list[_Equation]:
+def _equations(work: Builder) -> list[_Equation]:
     """The lowest moments that each say something new of the unknowns."""
-    study = work.study
-    symbols = list(map(symbol, study.model.unknown_names))
+    context = work.context
+    symbols = list(map(symbol, context.model.unknown_names))
     chosen: list[_Equation] = []
     for order in range(1, _HIGHEST_MOMENT + 1):
-        for law in study.model.observations:
-            if len(chosen) < len(symbols) and mentions(law.written, study.model.unknown_names):
+        for law in context.model.observations:
+            if len(chosen) < len(symbols) and mentions(law.written, context.model.unknown_names):
                 equation = _equation(
-                    study,
+                    context,
                     law,
                     order,
                     centred=any(each.sample == _sample_mean(law, to_sympy(law.variable)) for each in chosen),
                 )
                 work.add(equation.step)
                 slopes = sympy.Matrix([each.theory for each in (*chosen, equation)]).jacobian(symbols)
-                if slopes.rank(iszerofunc=lambda entry: tidy(entry, study.facts) == 0) > len(chosen):
+                if slopes.rank(iszerofunc=lambda entry: tidy(entry, context.facts) == 0) > len(chosen):
                     chosen.append(equation)
                 else:
                     work.step(
-                        say("That says nothing new of {}, so go on to the next moment.", listed(study.model.unknowns))
+                        say("That says nothing new of {}, so go on to the next moment.", listed(context.model.unknowns))
                     )
     if len(chosen) < len(symbols):
-        raise unsolved("The first {} moments do not determine {}.", str(_HIGHEST_MOMENT), listed(study.model.unknowns))
+        raise unsolved(
+            "The first {} moments do not determine {}.", str(_HIGHEST_MOMENT), listed(context.model.unknowns)
+        )
     return chosen
 
 
@@ -136,29 +139,29 @@ def _sample_mean(law: Law, body: Expr) -> Expr:
     return over("mean", body, law.span) if law.span else body
 
 
-def _equation(study: Study, law: Law, order: int, centred: bool) -> _Equation:
+def _equation(context: Context, law: Law, order: int, centred: bool) -> _Equation:
     """Once the means are matched, matching the second moments is matching the variances."""
-    facts, x = study.interior_facts, to_sympy(law.variable)
+    facts, x = context.interior_facts, to_sympy(law.variable)
     label = Operator("E", (law.variable**order,))
     with integrating(label):
         found = expectation(x**order, law, facts)
         theory, sample = found.value, _sample_mean(law, x**order)
-        shown = [label, found.written, study.neat(theory)]
+        shown = [label, found.written, context.neat(theory)]
         reason = say("The law's moment of order {}, by {}.", str(order), found.kernel)
         if law.span and moves(theory, symbol(law.span.index)):
             whole = over("sum", theory, law.span)
             theory = total(theory, whole, facts) / whole.size
         elif order == 2 and centred and law.span:
             mean = expectation(x, law, facts).value
-            before = study.neat(theory) - study.neat(mean) ** 2
+            before = context.neat(theory) - context.neat(mean) ** 2
             theory, sample = tidy(theory - mean**2, facts), _sample_mean(law, (x - _sample_mean(law, x)) ** 2)
             step = Step(
                 say("With the means matched, the second moments match when the variances do."),
-                chain(Operator("Var", (law.variable,)), before, study.neat(theory)),
+                chain(Operator("Var", (law.variable,)), before, context.neat(theory)),
                 steps=(Step(reason, chain(*shown)),),
             )
             return _Equation(theory, sample, tuple(map(fact_of, found.conditions)), step)
-    conditions = tuple(map(study.tree, found.conditions))
+    conditions = tuple(map(context.tree, found.conditions))
     return _Equation(theory, sample, tuple(map(fact_of, found.conditions)), Step(reason, chain(*shown), conditions))
 
 

@@ -48,7 +48,9 @@ def _parents(problem: Problem, table: SymbolTable) -> dict[str, tuple[str, ...]]
     parents = {name: tuple(each for each in given if each != name) for name, given in found.items()}
     for name, variable in table.items():
         if law := variable.law:
-            parents[name] = tuple(each for each in table.random_in(law.written) if each not in law.names)
+            parents[name] = tuple(
+                each for each in table.random_in(law.written, law.span or law.written) if each not in law.names
+            )
     return parents | {name: each.parents for name, each in problem.tables.items()}
 
 

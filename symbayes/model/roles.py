@@ -196,11 +196,9 @@ class _Usage:
             outcomes = {*branches(left)}
             if outcomes >= {*others} and all(isinstance(each, Name) and self.is_open(each.id) for each in outcomes):
                 self.declared |= dict.fromkeys(names(*outcomes), Role.VALUE)
-        if (
-            not (isinstance(left, Name) and self.is_open(left.id) and left.id not in place.bound)
-            or any(map(self.is_random, names(right)))
-            or (not left.id[0].isupper() and _has_capital(right))
-        ):
+        is_settled = (self.problem.model is not None and not place.is_stated) or any(map(self.is_random, names(right)))
+        is_open = isinstance(left, Name) and self.is_open(left.id) and left.id not in place.bound and not is_settled
+        if not isinstance(left, Name) or not is_open or (not left.id[0].isupper() and _has_capital(right)):
             self.quantity(link, place)
         elif left.id in self.parameters and not (place.is_stated or self.may_be_promoted(left.id, place)):
             self.formula(right, place)

@@ -15,6 +15,9 @@ __all__ = ["Network", "answer", "load_network"]
 
 def answer(problem: Problem, goal: Find) -> Solution:
     """Any query about the problem's variables, whether or not it is among the problem's goals."""
-    from symbayes.probability.answering import solve  # late, so that loading a network imports no SymPy
+    # Late, so that loading a network imports no SymPy.
+    from symbayes.probability.answering import solve
+    from symbayes.probability.relaxing import by_two_moments
 
-    return solve(problem, goal)
+    found = solve(problem, goal)
+    return (found.results[0].status == "unsolved" and by_two_moments(problem, goal)) or found

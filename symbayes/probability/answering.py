@@ -3,21 +3,19 @@
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
 
 from symbayes.algebra.integrals import Diverges, Unworkable
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step
 from symbayes.errors import LimitError, SymbayesError
-from symbayes.limits import LIMITS, within
 from symbayes.model.premises import Kind, Premise
 from symbayes.model.problem import Find, Problem
 from symbayes.probability.assuming import usual_assumptions
 from symbayes.probability.checks import check
 from symbayes.probability.clashing import inconsistent
 from symbayes.probability.credal.layout import Layout
-from symbayes.probability.credal.model import Model, model_of, space_of, with_sample_ranges
-from symbayes.probability.credal.space import Space
+from symbayes.probability.credal.model import Model, model_of, sample_space_of, with_sample_ranges
+from symbayes.probability.credal.space import SampleSpace
 from symbayes.probability.findings import settle
 from symbayes.probability.hypotheses import hypothesis_answer
 from symbayes.probability.inquiry import Inquiry
@@ -29,13 +27,14 @@ from symbayes.syntax.printing import prose_text
 from symbayes.syntax.prose import Prose, say
 from symbayes.syntax.tree import Name, Operator, equal
 
+_LARGEST_FOR_A_HINT = 64
 _HEEDED: frozenset[Kind | Premise] = frozenset(Kind) - {Kind.LIKELIHOOD, Kind.TRUNCATION}
 
 
 def solve(problem: Problem, goal: Find) -> Solution:
     space = None
     try:
-        space = space_of(problem, [goal.asked])
+        space = sample_space_of(problem, [goal.asked])
         result, steps = _answer(space, goal)
     except Diverges as reason:
         result, steps = undefined(goal.asked, goal.name, str(reason))
@@ -54,14 +53,14 @@ def solve(problem: Problem, goal: Find) -> Solution:
     return Solution(say("Find {}", goal.asked), (result,), tuple(steps), heeded=_HEEDED)
 
 
-def _answer(space: Space, goal: Find) -> Answer:
+def _answer(space: SampleSpace, goal: Find) -> Answer:
     check(space)
     inquiry, (asked,) = Inquiry(space), space.asked
     if not inquiry.model.regions:
         return inconsistent(space, asked, goal.name)
     if numbers := [equal(Name(name), each) for name, each in space.problem.data.items() if isinstance(each, Fraction)]:
         with suppress(Unworkable):
-            on_data = space_of(replace(space.problem, facts=(*space.problem.facts, *numbers)), [goal.asked])
+            on_data = sample_space_of(replace(space.problem, facts=(*space.problem.facts, *numbers)), [goal.asked])
             if not model_of(on_data).regions:
                 return inconsistent(on_data, asked, goal.name)
     if isinstance(asked, Operator) and asked.name in ("ML", "MAP"):
@@ -71,7 +70,7 @@ def _answer(space: Space, goal: Find) -> Answer:
     return quantity_answer(inquiry, asked, goal.name)
 
 
-def _shown_open(space: Space, goal: Find) -> Answer | None:
+def _shown_open(space: SampleSpace, goal: Find) -> Answer | None:
     """With a variable of unknown range, a few values for it can show that the facts leave the answer open."""
     with suppress(SymbayesError):
         sample = with_sample_ranges(space, [goal.asked])
@@ -84,18 +83,14 @@ def _shown_open(space: Space, goal: Find) -> Answer | None:
     return None
 
 
-def _assumption(space: Space, goal: Find) -> Prose:
-    with suppress(TimeoutError, SymbayesError):
-        return within(LIMITS.seconds / 5, partial(_first_that_settles, space, goal))
-    return ()
-
-
-def _first_that_settles(space: Space, goal: Find) -> Prose:
+def _assumption(space: SampleSpace, goal: Find) -> Prose:
+    """The first of the usual assumptions that would settle the query, as a hint."""
     for typed, problem in usual_assumptions(space):
         with suppress(SymbayesError, Undefined):
-            assumed = space_of(problem, [goal.asked])
-            # A hint is not worth solving polynomial equations for.
-            if not Model(Layout(assumed, assumed.sources, assumed.asked_about), only_linear=True).regions:
+            assumed = sample_space_of(problem, [goal.asked])
+            layout = Layout(assumed, assumed.sources, assumed.asked_about)
+            # A hint is not worth a large joint table, or polynomial equations.
+            if assumed.size(layout.block) > _LARGEST_FOR_A_HINT or not Model(layout, only_linear=True).regions:
                 continue
             result, _ = _answer(assumed, goal)
             if result.status == Status.DETERMINED:

@@ -7,7 +7,7 @@ from fractions import Fraction
 from symbayes.model.problem import Problem, Structure
 from symbayes.probability.credal.exact import as_typed, written
 from symbayes.probability.credal.layout import Layout
-from symbayes.probability.credal.space import Space
+from symbayes.probability.credal.space import SampleSpace
 from symbayes.syntax.chances import chance
 from symbayes.syntax.printing import plain
 from symbayes.syntax.printing.textbook import shown
@@ -16,7 +16,7 @@ from symbayes.syntax.tree import Group, Name, Operator, equal
 Assumption = tuple[str, Problem]  # as it would be typed, and the problem that has it
 
 
-def usual_assumptions(space: Space) -> Iterator[Assumption]:
+def usual_assumptions(space: SampleSpace) -> Iterator[Assumption]:
     layout = Layout(space, space.sources, space.asked_about)
     relevant = [name for name in space.random if name in layout.relevant]
     if not space.problem.network:
@@ -42,7 +42,7 @@ def _independences(layout: Layout, relevant: list[str]) -> Iterator[Assumption]:
         yield "assume network", replace(problem, network=True)
 
 
-def _no_other_values(space: Space, relevant: list[str]) -> Iterator[Assumption]:
+def _no_other_values(space: SampleSpace, relevant: list[str]) -> Iterator[Assumption]:
     ranges = {
         name: tuple(shown(written(value)) for value in space.cuts[name])
         for name in space.open

@@ -5,7 +5,7 @@ from fractions import Fraction
 from symbayes.errors import SymbayesError, did_you_mean
 from symbayes.probability.credal.exact import as_typed, total
 from symbayes.probability.credal.layout import Layout
-from symbayes.probability.credal.space import Space, stated
+from symbayes.probability.credal.space import SampleSpace, stated
 from symbayes.syntax.chances import chance, operators
 from symbayes.syntax.evaluation import Undefined
 from symbayes.syntax.printing import plain
@@ -15,7 +15,7 @@ from symbayes.syntax.walk import names, walk
 _ROUNDED = Fraction(2, 100)
 
 
-def check(space: Space) -> None:
+def check(space: SampleSpace) -> None:
     _check_ranges(space)
     if space.loaded:
         _check_names(space)
@@ -23,7 +23,7 @@ def check(space: Space) -> None:
         _check_rows(Layout(space, space.sources, ()))
 
 
-def _check_ranges(space: Space) -> None:
+def _check_ranges(space: SampleSpace) -> None:
     for fact in space.facts:
         if not (found := stated(fact)) or found[0].name != "P" or names(found[1]):
             continue
@@ -37,7 +37,7 @@ def _check_ranges(space: Space) -> None:
             raise SymbayesError(f"{as_typed(fact)} is outside [0, 1], where a probability lies.{hint}")
 
 
-def _check_names(space: Space) -> None:
+def _check_names(space: SampleSpace) -> None:
     mentioned = {name for fact in space.facts for name in space.bases(fact)} | {*space.loaded, *space.laws}
     for name in (name for asked in space.asked for name in space.bases(asked) if name not in mentioned):
         raise SymbayesError(f"The network has no variable {name}.{did_you_mean(name, mentioned)}")

@@ -9,12 +9,11 @@ from symbayes.algebra.integrals import Unworkable
 from symbayes.derivation.result import Result, Status
 from symbayes.derivation.step import Step
 from symbayes.errors import LimitError
-from symbayes.limits import LIMITS, within
 from symbayes.model.premises import spoken
 from symbayes.probability.credal.exact import total
 from symbayes.probability.credal.layout import Layout
 from symbayes.probability.credal.model import model_of, models_of
-from symbayes.probability.credal.space import Source, Space
+from symbayes.probability.credal.space import SampleSpace, Source
 from symbayes.probability.findings import settle
 from symbayes.probability.numerals import Numerals
 from symbayes.probability.quantities import Answer
@@ -22,26 +21,21 @@ from symbayes.syntax.chances import chance, operators
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import Node, Operator, Rel, equal
 
+_BUDGET = 8000  # facts, over all the sets that are tried
+_MOST_EXPLAINED = 20
 _MOST_TRIED = 150  # smaller sets, once one is found from which nothing can be dropped
 
 
-def inconsistent(space: Space, asked: Node, name: str) -> Answer:
-    """The search for the smallest clash is bounded by counts. The clock is only a net, so that the verdict is not lost
-    to its explanation."""
+def inconsistent(space: SampleSpace, asked: Node, name: str) -> Answer:
+    """The search for the smallest clash has a budget, so with very many facts it may stop at a larger one."""
     # The facts that gave an open variable its range are needed whatever else is.
     kept: list[Source] = [fact for fact in space.facts if space.closed and set(space.bases(fact)) <= set(space.closed)]
     clash = list(space.sources)
-    how: Prose = ()
-
-    def explain() -> None:
-        nonlocal clash, how
-        sources = [each for each in clash if each not in kept]
-        for fewer in _smaller(sources, lambda each: _clashes(space, kept + each)):
-            clash = kept + fewer
-        how = _row_sum(space, clash) or _against_the_others(space, clash)
-
-    with suppress(TimeoutError):
-        within(LIMITS.seconds / 4, explain)
+    tries = iter(range(_BUDGET // max(1, len(clash))))
+    sources = [each for each in clash if each not in kept]
+    for fewer in _smaller(sources, lambda each: next(tries, None) is not None and _clashes(space, kept + each)):
+        clash = kept + fewer
+    how = _row_sum(space, clash) or (_against_the_others(space, clash) if len(clash) <= _MOST_EXPLAINED else ())
     stated = listed(map(spoken, clash))
     reason = say("These cannot all hold: {}.", stated) if clash[1:] else say("This cannot hold: {}.", stated)
     reason = reason if clash else say("The laws contradict each other.")
@@ -60,13 +54,13 @@ def _smaller(sources: list[Source], clashes: Callable[[list[Source]], bool]) -> 
     yield from islice(filter(clashes, islice(sets, _MOST_TRIED)), 1)
 
 
-def _clashes(space: Space, sources: Sequence[Source]) -> bool:
+def _clashes(space: SampleSpace, sources: Sequence[Source]) -> bool:
     with suppress(Unworkable, LimitError):
         return not next(models_of(space, (), sources, with_points=False)).regions
     return False
 
 
-def _row_sum(space: Space, clash: Sequence[Source]) -> Prose:
+def _row_sum(space: SampleSpace, clash: Sequence[Source]) -> Prose:
     for name, entries in Layout(space, clash, ()).entries.items():
         if len(entries) == len(clash) > 1 and len({row for row, _ in entries}) == 1:
             mass = total(map(space.value_in, entries.values()))
@@ -75,7 +69,7 @@ def _row_sum(space: Space, clash: Sequence[Source]) -> Prose:
     return ()
 
 
-def _against_the_others(space: Space, clash: Sequence[Source]) -> Prose:
+def _against_the_others(space: SampleSpace, clash: Sequence[Source]) -> Prose:
     numerals = Numerals(space)
     for fact in reversed(clash):
         if not isinstance(fact, Rel) or not any(operators(fact.terms[0])):

@@ -1,15 +1,16 @@
 """One query's model, findings and working."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 
-import sympy
-
-from symbayes.algebra.integrals import Unworkable, fact_of
+from symbayes.algebra.integrals import Unworkable
+from symbayes.algebra.signs import holds
 from symbayes.algebra.textbook import relation_of
+from symbayes.derivation.conditions import weakest
 from symbayes.probability.credal.exact import written
 from symbayes.probability.credal.model import Model, models_of
-from symbayes.probability.credal.space import Space
+from symbayes.probability.credal.space import SampleSpace
 from symbayes.probability.findings import Finding, settle
 from symbayes.probability.numerals import Numerals
 from symbayes.probability.working import Board
@@ -17,7 +18,7 @@ from symbayes.syntax.tree import Node, equal
 
 
 class Inquiry:
-    def __init__(self, space: Space) -> None:
+    def __init__(self, space: SampleSpace) -> None:
         self.space, self.numerals = space, Numerals(space)
         self._models = models_of(space, space.asked_about)
         self.model = next(self._models)
@@ -47,11 +48,12 @@ class Inquiry:
         """What the integrals need of the symbols, and how the facts tie symbols to each other."""
         space, order = self.space, self.space.problem.order
         needed = []
-        for condition in self.model.integrator.conditions:
-            reduced = {region.reduce(condition).doit() for region in self.model.regions}
-            if reduced == {condition.doit()} != {sympy.true}:
-                needed.append(relation_of(fact_of(condition), space.known, order))
-            elif reduced != {sympy.true}:
+        for fact in weakest(self.model.integrator.conditions, space.known):
+            reduced = {replace(fact, expr=region.reduce(fact.expr)) for region in self.model.regions}
+            if all(holds(each, space.known) for each in reduced):
+                continue
+            if reduced != {fact} or holds(fact, space.known) is False:
                 raise Unworkable("the facts give the symbols values for which the sums were not worked")
+            needed.append(relation_of(fact, space.known, order))
         ties = self.model.regions[0].pinned.items() if len(self.model.regions) == 1 else ()
         return (*needed, *(equal(written(name), written(value, order)) for name, value in ties if value.free_symbols))

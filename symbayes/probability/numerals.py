@@ -9,7 +9,7 @@ import sympy
 from symbayes.algebra.integrals import with_phi
 from symbayes.algebra.textbook import textbook
 from symbayes.probability.credal.exact import Quantity, quantity, written
-from symbayes.probability.credal.space import Space
+from symbayes.probability.credal.space import SampleSpace
 from symbayes.syntax.decimals import decimal, with_decimal
 from symbayes.syntax.tree import Alias, Node, Num, Rel, node
 from symbayes.syntax.walk import literal, walk
@@ -20,7 +20,7 @@ _EXACT_DIGITS = 8
 
 
 class Numerals:
-    def __init__(self, space: Space) -> None:
+    def __init__(self, space: SampleSpace) -> None:
         self.space = space
         typed = (part for fact in (*space.facts, *(law.written for law in space.laws.values())) for part in walk(fact))
         self.in_decimals = bool(space.loaded) or any(map(is_decimal, typed))

@@ -9,7 +9,7 @@ from symbayes.derivation.result import Result, Status
 from symbayes.derivation.step import Step, Table
 from symbayes.errors import LimitError
 from symbayes.limits import counted
-from symbayes.probability.credal.space import Space
+from symbayes.probability.credal.space import SampleSpace
 from symbayes.probability.findings import Finding
 from symbayes.probability.inquiry import Inquiry
 from symbayes.probability.numerals import approximately, is_decimal
@@ -26,7 +26,7 @@ MOST_CELLS = 2000
 _MOST_WORKED = 12
 
 
-def is_table(space: Space, asked: Node) -> bool:
+def is_table(space: SampleSpace, asked: Node) -> bool:
     if not isinstance(asked, Operator):
         return False
     listable = [each for each in asked.given if space.unlisted.keys().isdisjoint(space.bases(each))]

@@ -17,9 +17,11 @@ from symbayes.proofs.mending import mending
 from symbayes.proofs.parameters import Parameters
 from symbayes.proofs.setting import Setting
 from symbayes.proofs.values import Ask
+from symbayes.syntax.chances import operators
 from symbayes.syntax.evaluation import Environment
+from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import Prose, say
-from symbayes.syntax.tree import Node, Rel
+from symbayes.syntax.tree import Group, Node, Rel
 from symbayes.syntax.walk import names
 
 _FIRST_TRIALS = 4  # before a proof is looked for
@@ -72,7 +74,19 @@ class _Inquiry:
             )
         if not self._has_content():
             return _unsolved(self.goal, "No case was found in which both sides are defined.")
+        if proof and (missing := self._missing_mean()):
+            return _unsolved(self.goal, f"{plain(missing)} does not exist, so the claim says nothing.")
         return self._proved(proof) if proof else self._undecided()
+
+    def _missing_mean(self) -> Node | None:
+        """The rules take means to exist. Under named laws one may not, though a factor 0 hides that, as in E[Y/X]."""
+        ask, cast = self.rewriter.setting.ask, self.cast
+        for mean in operators(self.claim):
+            is_of_several = mean.name != "P" and len(cast.depends(Group("()", mean.args))) > 1
+            has_laws = self.parameters.named >= cast.random.intersection(names(mean))
+            if ask and is_of_several and has_laws and ask(mean, {}).results[0].status == Status.UNDEFINED:
+                return mean
+        return None
 
     def _has_content(self) -> bool:
         return self.consistent and bool(self.trials.defined or self.trials.beyond_reach or self.untried)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
+from operator import itemgetter
 from typing import TypeAlias
 
 from symbayes.derivation.notebook import Notebook
@@ -46,17 +47,16 @@ def solve(problem: Problem) -> Solved:
 
 def in_symbols(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebook | None = None) -> Solution:
     """The first solution that settles the goal and took every statement into account. `problem` is the goal's view."""
-    failures: list[Solution] = []
-    withheld: list[Solution] = []
+    failures = []
     for engine in _engines(problem, goal, notebook or Notebook()):
         solution = engine()
-        if refusal := _withheld(problem, goal, solution):
-            withheld.append(refusal)
-        elif _is_unsolved(solution):
-            failures.append(solution)
-        else:
+        refusal = _withheld(problem, goal, solution)
+        if not (refusal or _is_unsolved(solution)):
             return solution
-    return max(failures, key=_has_formula) if failures else withheld[0]
+        # Best is a formula with an integral left in it, then the statement that stood in the way of an answer.
+        rank = (not refusal and _has_formula(solution), not _is_unsolved(solution), not refusal)
+        failures.append((rank, refusal or solution))
+    return max(failures, key=itemgetter(0))[1]
 
 
 def _engines(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebook) -> Iterator[Engine]:

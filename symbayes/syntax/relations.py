@@ -144,3 +144,13 @@ def _signed_factors(node: Node) -> Iterator[Node]:
             pass
         case _ if node != PI:
             yield node
+
+
+def without_membership(part: Node) -> Node:
+    """`x in {1, 2}` as `x = 1 or x = 2`, and `x in (0, 1]` as `0 < x <= 1`. Any other node stays as it is."""
+    match part:
+        case Rel((member, Group("{}", items)), ("in",)):
+            return Logic("or", tuple(relation(member, "=", item) for item in items))
+        case Rel((member, Group(brackets, (low, high))), ("in",)):
+            return Rel((low, member, high), tuple("<=" if bracket in "[]" else "<" for bracket in brackets))
+    return part

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
-from symbayes.syntax.tree import Call, Group, IndexRange, Node
-from symbayes.syntax.walk import names
+from symbayes.syntax.tree import Call, Group, IndexRange, Name, Node
+from symbayes.syntax.walk import names, substitute
 
 TYPED = ("density", "pmf")  # the laws that users write out
 
@@ -40,6 +41,12 @@ class Law:
     @property
     def is_named(self) -> bool:
         return self.written.name not in (*TYPED, "any")
+
+    def element(self, index: Node) -> Law:
+        """The law of one element of a sample."""
+        assert self.span is not None
+        put_in = partial(substitute, replacements={Name(self.span.index): index})
+        return replace(self.map(put_in), variables=tuple(map(put_in, self.variables)), span=None)
 
     def map(self, change: Callable[[Node], Node]) -> Law:
         """With `change` applied to every formula but the variables and the span."""

@@ -11,7 +11,7 @@ from itertools import combinations
 
 from symbayes.model.problem import Structure
 from symbayes.model.symbols import ancestors, d_separated, parents_first
-from symbayes.probability.credal.space import Source, Space, stated
+from symbayes.probability.credal.space import SampleSpace, Source, stated
 from symbayes.syntax.chances import conjuncts
 from symbayes.syntax.evaluation import Value
 from symbayes.syntax.tree import Group, Name, Node
@@ -25,7 +25,9 @@ class Layout:
     facts and assumptions in `leftover`. Only the `relevant` variables have the distributions that the facts allow: the
     others have just some of them."""
 
-    def __init__(self, space: Space, sources: Sequence[Source], asked: Iterable[str], factorise: bool = True) -> None:
+    def __init__(
+        self, space: SampleSpace, sources: Sequence[Source], asked: Iterable[str], factorise: bool = True
+    ) -> None:
         self.space = space
         self.structures = [each for each in sources if isinstance(each, Structure)]
         self.independences = [each for structure in self.structures for each in self._whole(structure)]

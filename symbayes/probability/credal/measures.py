@@ -10,7 +10,7 @@ from itertools import combinations, islice
 import sympy
 
 from symbayes.algebra.bridge import Expr, symbol
-from symbayes.algebra.integrals import Diverges, Unworkable, fact_of
+from symbayes.algebra.integrals import Diverges, Unworkable
 from symbayes.algebra.regions import Region, points
 from symbayes.errors import LimitError, SymbayesError
 from symbayes.model.families.densities import against
@@ -18,8 +18,8 @@ from symbayes.model.problem import Find, Problem, Structure
 from symbayes.model.values import TRUTH
 from symbayes.probability.credal.exact import Quantity, written
 from symbayes.probability.credal.layout import Layout
-from symbayes.probability.credal.model import Model, model_of, space_of, with_sample_ranges
-from symbayes.probability.credal.space import Space
+from symbayes.probability.credal.model import Model, model_of, sample_space_of, with_sample_ranges
+from symbayes.probability.credal.space import SampleSpace
 from symbayes.probability.credal.tables import impossible
 from symbayes.syntax.chances import both, chance, operators
 from symbayes.syntax.evaluation import Environment, Measure, Number, Undefined, Unevaluable, Value, calculus, value
@@ -40,7 +40,7 @@ def stated_worlds(problem: Problem) -> Iterator[Environment]:
     """Several where the facts leave freedom or have symbols; none where they clash or cannot be solved."""
     asked = [goal.asked for goal in problem.goals if isinstance(goal, Find)]
     try:
-        space = space_of(problem, asked)
+        space = sample_space_of(problem, asked)
         try:
             model = _freest_model(space)
         except Unworkable:
@@ -64,7 +64,7 @@ def stated_worlds(problem: Problem) -> Iterator[Environment]:
                 yield env
 
 
-def _freest_model(space: Space) -> Model:
+def _freest_model(space: SampleSpace) -> Model:
     """If it is small, with no independence beyond what is assumed even among variables that nothing asks about."""
     if space.size(Layout(space, space.sources, space.random).block) <= _LARGEST_BLOCK:
         with suppress(Unworkable):
@@ -78,13 +78,13 @@ def _where_answered(model: Model) -> Iterator[Region]:
         with suppress(SymbayesError, Undefined):
             model.quantity(asked)
     for region in model.regions:
-        facts = [fact_of(each) for each in model.integrator.conditions]
-        whole = [region.reduce(fact.expr.args[0]) for fact in facts if isinstance(fact.expr, sympy.Mod)]
+        facts = list(model.integrator.conditions)
+        whole = [region.reduce(fact.expr) for fact in facts if fact.op == "integer"]
         signs = [region.reduce(fact.expr) for fact in facts if ">" in fact.op]
         yield replace(region, nonnegative=(*region.nonnegative, *signs), whole=(*region.whole, *whole))
 
 
-def _is_satisfied(fact: Node, space: Space, env: Environment) -> bool:
+def _is_satisfied(fact: Node, space: SampleSpace, env: Environment) -> bool:
     if space.bases(fact) and not any(operators(fact)):
         return bool(value(Operator("P", (fact,)), env) == 1)
     try:

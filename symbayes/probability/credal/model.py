@@ -15,7 +15,7 @@ from symbayes.model.symbols import ancestors
 from symbayes.probability.credal.exact import Quantity, exact_with, lowest_terms, quantity, written
 from symbayes.probability.credal.layout import Layout
 from symbayes.probability.credal.operating import Operators
-from symbayes.probability.credal.space import Source, Space
+from symbayes.probability.credal.space import SampleSpace, Source
 from symbayes.probability.credal.tables import Key, impossible, own_row
 from symbayes.syntax.chances import chance, conjuncts, negated, operators
 from symbayes.syntax.evaluation import Undefined, Value
@@ -151,7 +151,7 @@ class Model(Operators):
 
     def _require_whole_mass(self, name: str) -> None:
         law = self.space.laws[name]
-        mass = lowest_terms(self.integrator.moment(sympy.S.One, law, {}).value)
+        mass = lowest_terms(self.integrator.mass(law))
         if sympy.S(mass).is_number and abs(sympy.N(mass - 1, 30)) > 1e-25:
             raise SymbayesError(
                 f"The total probability of {name} ~ {plain(law.written)} is {plain(written(mass))}, not 1."
@@ -161,7 +161,7 @@ class Model(Operators):
 
 
 def models_of(
-    space: Space, asked: Iterable[str], sources: Sequence[Source] | None = None, with_points: bool = True
+    space: SampleSpace, asked: Iterable[str], sources: Sequence[Source] | None = None, with_points: bool = True
 ) -> Iterator[Model]:
     """Ways to describe the same distributions of the `asked` variables, the handiest first. Raises if there is none.
 
@@ -193,26 +193,26 @@ def models_of(
     raise failure
 
 
-def model_of(space: Space, asked: Iterable[str] | None = None, sources: Sequence[Source] | None = None) -> Model:
+def model_of(space: SampleSpace, asked: Iterable[str] | None = None, sources: Sequence[Source] | None = None) -> Model:
     return next(models_of(space, space.asked_about if asked is None else asked, sources))
 
 
-def space_of(problem: Problem, asked: Sequence[Node]) -> Space:
+def sample_space_of(problem: Problem, asked: Sequence[Node]) -> SampleSpace:
     """An open variable whose named values take all the probability is given those as its range."""
-    space = Space(problem, asked)
+    space = SampleSpace(problem, asked)
     plain_facts = tuple(fact for fact in problem.facts if space.is_plain(fact)) if space.vague else ()
     simpler = replace(problem, facts=plain_facts, laws=(), structures=(), goals=(), network=False)
     ranges = {}
     for name in space.vague:
         if named := tuple(space.cuts[name]):
             outside = chance([relation(Name(name), "!=", written(each)) for each in named])
-            model = model_of(Space(simpler, [outside]))
+            model = model_of(SampleSpace(simpler, [outside]))
             if all(model.quantity(outside, region) == 0 for region in model.regions):
                 ranges[name] = named
-    return Space(problem, asked, ranges) if ranges else space
+    return SampleSpace(problem, asked, ranges) if ranges else space
 
 
-def with_sample_ranges(space: Space, asked: Sequence[Node]) -> Space:
+def with_sample_ranges(space: SampleSpace, asked: Sequence[Node]) -> SampleSpace:
     """Gives each vague variable a few values. The distributions that result are only some of those that fit."""
     numbers = {number for fact in space.facts for part in walk(fact) if (number := literal(part)) is not None}
     far = Fraction(10 * int(max(map(abs, numbers), default=0)) + 10)
@@ -223,4 +223,4 @@ def with_sample_ranges(space: Space, asked: Sequence[Node]) -> Space:
             {-far, far, Fraction(0), *(each for each in (*space.cuts[name], *stated) if isinstance(each, Fraction))}
         )
         ranges[name] = tuple(sorted({*marks, *((low + high) // 2 * Fraction(1) for low, high in pairwise(marks))}))
-    return Space(space.problem, asked, ranges)
+    return SampleSpace(space.problem, asked, ranges)

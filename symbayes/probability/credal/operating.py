@@ -53,6 +53,9 @@ class Operators:
         return reduced(exact_with(formula, values), region)
 
     def ratio(self, operator: Operator, region: Region = ANYWHERE) -> Ratio:
+        for event in operator.given:
+            if names(event) and not self.space.bases(event):
+                raise Unworkable(f"{plain(event)} sets a constant, and is no event")
         operator = operator.map(lambda part: self._without_operators(part, region))
         if operator.name not in ("P", "E", "Var", "Cov") or (
             operator.name != "P" and len(operator.args) != 1 + (operator.name == "Cov")
@@ -60,7 +63,7 @@ class Operators:
             raise SymbayesError(f"{plain(operator)} is not a number that can stand in a formula.")
         given, fixed = self._conditions(conjuncts(*operator.given))
         args = [substitute(arg, {Name(name): written(value) for name, value in fixed.items()}) for arg in operator.args]
-        mass = self.mean(ONE, given, fixed) if given else Fraction(1)
+        mass = self.mean(ONE, given, fixed) if given or fixed else Fraction(1)
         if operator.name == "P":
             for event in args:
                 self.space.require_event(event)
@@ -84,6 +87,9 @@ class Operators:
         listed = [event for event in events if space.values.keys() >= set(space.bases(event))]
         others = [event for event in events if event not in listed]
         inside = dict.fromkeys(name for each in (formula, *others) for name in space.bases(each))
+        seen = {name: value for name, value in fixed.items() if not fixed.keys() >= set(space.arguments[name])}
+        fixed = {name: value for name, value in fixed.items() if name not in seen}
+        inside |= dict.fromkeys(seen)
         if space.values.keys() >= inside.keys():
             cells = self.outcomes.distribution([] if formula == ONE else [formula], listed)
             return total(_number(key[0], formula) * mass if key else mass for key, mass in cells.items())
@@ -98,7 +104,8 @@ class Operators:
             return total(mass * self.moments.mean(formula, case) for case, mass in cases)
         self._require_screened([*pending, *fixed], around)
         return total(
-            mass * self.integrator.mean(formula, others, case | fixed) for case, mass in self._cases(inside, listed)
+            mass * self.integrator.mean(formula, others, case | fixed, seen)
+            for case, mass in self._cases(inside, listed)
         )
 
     def _cases(self, variables: Iterable[str], events: Sequence[Node]) -> list[tuple[dict[str, Value], Quantity]]:
@@ -109,30 +116,29 @@ class Operators:
     def _require_screened(self, unlisted: Sequence[str], around: set[str]) -> None:
         for name in unlisted:
             if not self.layout.screened(name, around):
-                others = ", ".join(sorted(around - self.layout.modelled))
-                raise Unworkable(f"nothing says how {name} depends on {others}")
+                tied = (each for each in around - {name} if self.layout.is_tied(name, each))
+                others = ", ".join(sorted({*tied, *around - self.layout.modelled}))
+                raise Unworkable(f"the facts do not say how {name} depends on {others}")
 
     def _conditions(self, given: Sequence[Node]) -> tuple[list[Node], dict[str, Quantity]]:
-        """An unlisted variable with no random argument is held at a value, or at its own symbol, and not integrated."""
+        """The events, and the unlisted variables that are held at a value or at their own symbol."""
         space, events, fixed = self.space, [], {}
         for event in given:
             match event:
-                case Name(name) if name in space.unlisted and not space.arguments[name]:
+                case Name(name) if name in space.unlisted:
                     fixed[name] = symbol(name)
-                case Rel((Name(name), level), ("=",)) if (
-                    self._is_continuous(event) and not space.bases(level) and not space.arguments[name]
-                ):
+                case Rel((Name(name), level), ("=",)) if self._is_continuous(event) and not space.bases(level):
                     if False in (
-                        exact(each, {name: exact(level, {})}) for each in space.laws[name].support if not names(level)
+                        exact(each, {name: exact(level, {})})
+                        for each in space.laws[name].support
+                        if names(each, level) == (name,)
                     ):
                         raise Undefined(f"{plain(event)} is impossible")
                     fixed[name] = exact(level, {})
                 case _ if any(
                     isinstance(part, Rel) and part.ops == ("=",) and self._is_continuous(part) for part in walk(event)
                 ):
-                    raise Unworkable(
-                        "conditioning on one value of a continuous variable needs a model: ask for its Posterior"
-                    )
+                    raise Unworkable("symbayes cannot yet condition on one value of a continuous formula")
                 case _:
                     space.require_event(event)
                     events.append(event)

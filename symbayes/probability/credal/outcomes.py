@@ -12,7 +12,7 @@ from sympy.polys.rings import sring
 from symbayes.algebra.elimination import Net, Stage, Variable, Weight, mask_of
 from symbayes.limits import LIMITS, counted
 from symbayes.probability.credal.exact import Quantity, exact, quantity
-from symbayes.probability.credal.space import Space
+from symbayes.probability.credal.space import SampleSpace
 from symbayes.probability.credal.tables import Key, Table
 from symbayes.syntax.chances import conjuncts
 from symbayes.syntax.evaluation import Undefined, Value
@@ -25,7 +25,7 @@ _TABULATED = 64  # a formula with no more cases than this is worked out case by 
 class Outcomes:
     """Where a formula is undefined its value is None."""
 
-    def __init__(self, space: Space, tables: Iterable[Table]) -> None:
+    def __init__(self, space: SampleSpace, tables: Iterable[Table]) -> None:
         self.space, self.net = space, Net()
         self.variables: dict[Node, Variable] = {}
         self.meanings: dict[Variable, Node] = {}

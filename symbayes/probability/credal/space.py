@@ -7,8 +7,8 @@ from itertools import pairwise, product
 from math import floor, prod
 
 from symbayes.algebra.integrals import Unworkable
+from symbayes.algebra.intervals import range_of
 from symbayes.algebra.signs import Facts
-from symbayes.distributions.integration import range_of
 from symbayes.errors import SymbayesError
 from symbayes.limits import LIMITS, counted
 from symbayes.model.families.law import Law
@@ -26,7 +26,7 @@ _MOST_LISTED = 2000  # values of one law; a longer range is summed in closed for
 _MOST_SYMBOLIC = 25  # the same where its probabilities are formulas
 
 
-class Space(Vocabulary):
+class SampleSpace(Vocabulary):
     """Every random variable is in one of three groups:
 
     `values`   finitely many. For an open variable, one value stands for all that no event tells apart from it

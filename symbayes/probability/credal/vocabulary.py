@@ -16,6 +16,7 @@ from symbayes.probability.credal.exact import written
 from symbayes.syntax.chances import both
 from symbayes.syntax.evaluation import Value
 from symbayes.syntax.printing import plain
+from symbayes.syntax.relations import without_membership
 from symbayes.syntax.tree import Alias, Call, Choice, Group, Indexed, Logic, Name, Node, Operator, Reduction, Rel, Text
 from symbayes.syntax.walk import literal, names
 
@@ -102,10 +103,8 @@ class Vocabulary:
                 return self.definitions.get(name, formula)
             case Alias(_, meaning):
                 return self.expanded(meaning)
-            case Rel((member, Group("{}", items)), ("in",)):
-                return self.expanded(Logic("or", tuple(Rel((member, item), ("=",)) for item in items)))
-            case Rel((member, Group(brackets, (low, high))), ("in",)):
-                return self.expanded(Rel((low, member, high), tuple("<=" if b in "[]" else "<" for b in brackets)))
+            case Rel((_, Group()), ("in",)) if (spelt := without_membership(formula)) is not formula:
+                return self.expanded(spelt)
             case Rel(_, ops) if len(ops) > 1:
                 return self.expanded(both(list(formula.links())))
         return formula.map(self.expanded)

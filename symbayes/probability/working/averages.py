@@ -69,7 +69,7 @@ def _means(knowledge: Knowledge, formula: Node, given: Events) -> Iterator[Rule]
             Mul(tuple(_mean(each, given) for each in meaning.factors)),
         )
     yield from _from_moments(knowledge, _mean(formula, given))
-    yield from integrals.average_by_law(knowledge, formula, given)
+    yield from integrals.by_calculus(knowledge, formula, (), given)
     yield from _by_cases(knowledge, formula, given)
     if knowledge.are_listed([formula, *given]):
         yield from _by_definition(knowledge, formula, given)

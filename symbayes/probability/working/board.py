@@ -185,6 +185,7 @@ class Board(Knowledge):
         claim = self.numerals.chain(line.target, *terms, value=line.value, shown=line.shown, final=final)
         return [
             *before,
+            *rule.before,
             Step(rule.reason, claim if claim.ops else None, steps=(*rule.steps, *_shortened(_merged(inner)))),
         ]
 

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator
 
-import sympy
-
+from symbayes.algebra.intervals import range_of
 from symbayes.algebra.signs import sign
-from symbayes.distributions.integration import range_of, written_out
+from symbayes.distributions.integration import written_out
 from symbayes.model.families.law import Law
-from symbayes.probability.credal.exact import expression, written
+from symbayes.model.symbols import ancestors
 from symbayes.probability.working.rule import Knowledge, Rule
 from symbayes.probability.working.tables import assignment, total_probability
 from symbayes.syntax.chances import Events, both, conjuncts
-from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import Choice, Name, Node, Operator, Rel
-from symbayes.syntax.walk import substitute, walk
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import ONE, Node, Rel
+from symbayes.syntax.walk import substitute
 
 
 def _own_law(knowledge: Knowledge, formulas: Events, given: Events) -> Law | None:
@@ -43,38 +42,19 @@ def chance_by_laws(knowledge: Knowledge, events: Events, given: Events) -> Itera
     for name in dict.fromkeys(each for own in pending for each in space.arguments[own]):
         if name not in knowledge.variables((*events, *given)):
             yield from total_probability(knowledge, events, given, name)
-    if given or not pending or set(knowledge.variables(events)) != set(pending):
-        return
-    laws = {name: space.laws[name] for name in pending}
-    if merged := integrator.as_one_normal(sympy.S.One, expression(space.expanded(both(events)), {}), laws):
-        _, law, form = merged
-        statement = Rel((written(form, space.problem.order), law.written), ("~",))
-        yield Rule(
-            say(
-                "A linear combination of independent normals is normal: {}. Integrate its density over the event.",
-                statement,
-            )
-        )
+    yield from by_calculus(knowledge, ONE, events, given)
 
 
-def average_by_law(knowledge: Knowledge, formula: Node, given: Events) -> Iterator[Rule]:
-    space, integrator = knowledge.space, knowledge.model.integrator
-    meaning = space.expanded(formula)
-    if law := _own_law(knowledge, (formula,), given):
-        moment = integrator.moment(expression(meaning, {}), law, {})
-        how = say(", by {}", moment.kernel) if moment.kernel else ()
-        shown = (moment.written,) if law.density else ()
-        yield Rule(say("The definition of expectation under {}{}.", law.written, how), symbols=shown)
-        return
-    pending = integrator.pending(space.bases(formula))
-    if pending and not given and space.arguments[pending[-1]] and not set(space.arguments[pending[-1]]) & space.events:
-        *outer, last = pending
-        conditions = tuple(
-            Name(name) for name in dict.fromkeys((*space.arguments[last], *space.bases(formula))) if name != last
-        )
-        if not any(isinstance(part, Choice) for part in walk(space.laws[last].written)):
-            inner = integrator.moment(
-                expression(meaning, {}), space.laws[last], {name: space.laws[name] for name in outer}
-            )
-            outside = Operator("E", (written(inner.value, space.problem.order),))
-            yield Rule(say("The tower rule: first average over {} given {}.", Name(last), listed(conditions)), outside)
+def by_calculus(knowledge: Knowledge, formula: Node, events: Events, given: Events) -> Iterator[Rule]:
+    """As `expect` works it out, where what is given fixes every listed variable that matters."""
+    space, integrator, row = knowledge.space, knowledge.model.integrator, assignment(knowledge, given)
+    variables = knowledge.variables((formula, *events))
+    needed = ancestors(variables, lambda name: space.arguments.get(name, ()))
+    if (
+        row is not None
+        and variables
+        and needed - row.keys() <= space.unlisted.keys()
+        and row.keys() <= needed - {*variables}
+    ):
+        found, steps = integrator.worked(space.expanded(formula), [space.expanded(each) for each in events], row, {})
+        yield Rule(say("{}.", found.how), symbols=found.written, before=tuple(steps))

@@ -25,6 +25,7 @@ class Rule:
     symbols: tuple[Node, ...] | None = None  # what to show in place of the formula
     routine: bool = False  # it becomes a substep of the step that needs it
     steps: tuple[Step, ...] = ()
+    before: tuple[Step, ...] = ()  # steps that lead up to it
     forced: Mapping[Node, Rule] = field(default_factory=dict)  # the rule for some of the formula's operators
     gather: Prose = ()  # introduces the formula's operators, worked together in a table
     by_hand: bool = False  # every operator in the formula must itself have a formula

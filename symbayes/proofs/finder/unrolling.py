@@ -11,6 +11,7 @@ from symbayes.proofs.finder.program import Infeasible
 from symbayes.syntax.evaluation import Environment, Undefined, as_node, holds, value
 from symbayes.syntax.reading.resolving import combined
 from symbayes.syntax.tree import (
+    INFINITY,
     Group,
     Indexed,
     IndexRange,
@@ -75,6 +76,8 @@ class Unrolled:
                     raise Infeasible
                 return Name(cell)
             case Reduction(op, body, IndexRange() as span) if self.cast.is_about_chance(body):
+                if op == "integral" or INFINITY in walk(span):
+                    raise Undefined("it has no list of terms")
                 terms = [self._flat(substitute(body, {Name(span.index): node(k)})) for k in _run(span, self.base)]
                 if op == "median" and len(terms) != 1:
                     raise Undefined("a median cannot be written out")

@@ -2,9 +2,9 @@
 
 from symbayes.algebra.arranging import NotExpressible
 from symbayes.algebra.bridge import Expr
-from symbayes.algebra.expectations import Expectations
 from symbayes.algebra.integrals import Diverges, Unworkable, tidy
 from symbayes.derivation.step import Step
+from symbayes.distributions.cumulants import PolynomialMeans
 from symbayes.distributions.integration import expectation, probability
 from symbayes.model.families.law import Law
 from symbayes.proofs.finder.cast import EVERY
@@ -122,7 +122,7 @@ def sample_moments(site: Operator, setting: Setting) -> Rewrite | None:
             steps[key(mean)] = Step(say("For one element:"), equal(mean, known.value))
         return setting.expr(known.value if known else mean)
 
-    model = Expectations(
+    model = PolynomialMeans(
         {name: setting.cast.samples.get(name) for name in names(core) if name in setting.cast.random}, moment
     )
     value = model.of(setting.expr(core))

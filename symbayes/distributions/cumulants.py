@@ -47,7 +47,7 @@ class _Run(NamedTuple):
 _Bag: TypeAlias = tuple[tuple[_Run, int], ...]
 
 
-class Expectations:
+class PolynomialMeans:
     """E over mutually independent `variables`: each name with its sample's span, or None for a single variable.
 
     `moment(core, variable)` is E[core], or None if unknown. The core's only random symbol is `variable`: the single
@@ -126,6 +126,8 @@ class Expectations:
                 runs[_Run(factor.xreplace({variable: generic}), place, place)] += 1
             else:
                 singles.append(factor)
+        for run in runs:  # a factor whose mean is 0 does not excuse the others from having one
+            self._of_one_index(run.term)
         bag = tuple(sorted(runs.items(), key=lambda pair: sympy.default_sort_key(tuple(pair[0]))))
         return self._of_one_index(sympy.Mul(*singles)) * self._joint_moment(bag)
 

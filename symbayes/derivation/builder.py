@@ -1,42 +1,39 @@
-"""The steps and conditions that one answer gathers on its way."""
+"""The builder of a derivation: the steps and side conditions that one answer gathers on its way."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import count
 from typing import TypeVar
 
 from symbayes.algebra.arranging import NotExpressible
 from symbayes.algebra.bridge import Expr
 from symbayes.algebra.integrals import Diverges, Unworkable, fact_of
 from symbayes.algebra.logarithms import size
-from symbayes.algebra.signs import Fact, Facts, essential, holds, sign
+from symbayes.algebra.signs import Fact, Facts, holds
 from symbayes.algebra.textbook import relation_of
-from symbayes.derivation.result import Search, Status
-from symbayes.derivation.step import Step, Table, under
-from symbayes.inference.study import Study
+from symbayes.derivation.conditions import plainest, weakest
+from symbayes.derivation.context import Context
+from symbayes.derivation.result import Status
+from symbayes.derivation.step import Step, under
 from symbayes.syntax.prose import Phrase, Prose, say
-from symbayes.syntax.tree import Alias, Node, Pow, Rel, node, relation
+from symbayes.syntax.tree import Alias, Node, Pow, Rel, equal, node, relation
 from symbayes.syntax.walk import rewrite
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True, slots=True)
-class Answer:
-    formula: Node | None
-    statement: Node | None = None
-    remark: Prose = ()
-    bounds: tuple[Node, Node] | None = None
-    table: Table | None = None
-    search: Search | None = None  # for the estimates that the bounds are written in
+_BUDGET = 2000
 
 
 class NoAnswer(Exception):
     def __init__(self, status: Status, reason: Prose) -> None:
         super().__init__(status, reason)
         self.status, self.reason = status, reason
+
+
+class OutOfBudget(Exception):
+    """A search has tried as many things as it may. Unlike `Unworkable`, no rule catches it to try another way."""
 
 
 def unsolved(template: str, *fillers: Phrase) -> NoAnswer:
@@ -56,17 +53,23 @@ def integrating(subject: Phrase, failure: str = "does not exist") -> Iterator[No
         raise undefined("{} {}: {}.", subject, failure, str(error)) from None
     except Unworkable as error:
         raise unsolved("{} was not worked out: {}.", subject, str(error)) from None
+    except OutOfBudget:
+        raise unsolved("{} was not worked out: the search for a way grew too long.", subject) from None
     except NotExpressible as error:
         raise unsolved("{} was not worked out: {}", subject, str(error)) from None
 
 
-class Working:
-    def __init__(self, study: Study, name: str = "") -> None:
-        self.study, self.name = study, name
+class Builder:
+    """`needs` are the side conditions so far, and `name` is the goal under which shared parts are written out."""
+
+    def __init__(self, context: Context, name: str = "") -> None:
+        self.context, self.name = context, name
         self.steps: list[Step] = []
         self.needs: list[Fact] = []
         self.guards: tuple[Node, ...] = ()  # conditions that only the numbers need
         self.remarks: list[Prose] = []
+        self.averaged: set[str] = set()  # the data over which it takes a mean
+        self.effort = count()
 
     def step(
         self, reason: Prose, claim: Node | None = None, about: tuple[Node, ...] = (), steps: Iterable[Step] = ()
@@ -76,21 +79,42 @@ class Working:
     def add(self, *steps: Step) -> None:
         self.steps += [step for step in dict.fromkeys(steps) if step not in self.steps]
 
+    def note(self, step: Step) -> None:
+        """Adds a step, with only the ends of its chain if an earlier goal has it in full."""
+        if isinstance(claim := step.claim, Rel) and len(claim.terms) > 2 and not self.is_first(step):
+            step = replace(step, reason=say("As found above."), claim=equal(claim.terms[0], claim.terms[-1]))
+        self.add(step)
+
+    def branch(self) -> Builder:
+        """An empty builder, for work that may be given up. `merge` keeps it."""
+        other = Builder(self.context, self.name)
+        other.effort, other.averaged = self.effort, self.averaged
+        return other
+
+    def merge(self, other: Builder, facts: Facts, steps: bool = True) -> None:
+        self.add(*other.steps * steps)
+        self.require(other.needs, facts)
+
+    def spend(self) -> None:
+        """Counts one attempt of a search against the goal's budget."""
+        if next(self.effort) > _BUDGET:
+            raise OutOfBudget
+
     def is_first(self, key: Hashable) -> bool:
         """Whether no other question of the problem has written this out."""
-        return self.study.first_shown.setdefault(key, self.name) == self.name
+        return self.context.first_shown.setdefault(key, self.name) == self.name
 
-    def shared(self, key: Hashable, derive: Callable[[Working], T], recall: Callable[[T], Step]) -> T:
+    def shared(self, key: Hashable, derive: Callable[[Builder], T], recall: Callable[[T], Step]) -> T:
         """A part that is derived and written out for the first question that needs it, and recalled for the rest."""
 
-        def attempt() -> tuple[Working, T | NoAnswer]:
-            own = Working(self.study, self.name)
+        def attempt() -> tuple[Builder, T | NoAnswer]:
+            own = self.branch()
             try:
                 return own, derive(own)
             except NoAnswer as failure:
                 return own, failure
 
-        own, found = self.study.once(key, attempt)
+        own, found = self.context.once(key, attempt)
         self.needs += [fact for fact in own.needs if fact not in self.needs]
         if isinstance(found, NoAnswer):
             self.add(*own.steps)
@@ -101,14 +125,14 @@ class Working:
     def require(self, conditions: Iterable[Expr | Fact], facts: Facts) -> None:
         """Notes what the facts do not give, each in the plainest form that the simpler ones allow."""
         wanted = (each if isinstance(each, Fact) else fact_of(each) for each in conditions)
-        sized = (replace(fact, expr=self.study.in_sizes(fact.expr)) for fact in wanted)
+        sized = (replace(fact, expr=self.context.in_sizes(fact.expr)) for fact in wanted)
         for fact in sorted(dict.fromkeys(sized), key=lambda each: size(each.expr)):
             if fact in self.needs or holds(fact, facts):
                 continue
             known = facts.plus(self.needs)
             if (verdict := holds(fact, known)) is False:
                 raise Diverges("the condition for convergence fails")
-            if verdict is None and (plain := _plainest(fact, known)) not in self.needs:
+            if verdict is None and (plain := plainest(fact, known)) not in self.needs:
                 self.needs.append(plain)
 
     def guard(self, mass: Node) -> None:
@@ -120,35 +144,15 @@ class Working:
         self.steps = list(self.finished(self.conditions()))
         needs, self.needs = self.needs, []
         with integrating("With these values, it"):
-            self.require((Fact(fact.expr.xreplace(values), fact.op) for fact in needs), self.study.facts)
+            self.require((Fact(fact.expr.xreplace(values), fact.op) for fact in needs), self.context.facts)
 
     def conditions(self) -> tuple[Node, ...]:
-        """Without those that follow from the others: n > 2 makes n > 1 needless."""
-        facts, kept = self.study.sampling_facts, list(self.needs)
-        for fact in self.needs if len(self.needs) > 1 else ():
-            others = [other for other in kept if other != fact]
-            if holds(fact, facts.plus(others)) and not holds(fact, facts):
-                kept = others
-        return tuple(relation_of(fact, facts, self.study.order) for fact in kept)
+        facts = self.context.sampling_facts
+        kept = weakest(self.needs, facts)
+        return tuple(relation_of(fact, facts, self.context.order) for fact in kept)
 
     def finished(self, conditions: tuple[Node, ...]) -> tuple[Step, ...]:
         return under(conditions, self.steps)
-
-
-def _plainest(fact: Fact, facts: Facts) -> Fact:
-    if fact.op not in (">", ">=", "!="):
-        return fact
-    expr, op = essential(fact.expr, facts), fact.op
-    if op == "!=" and (side := sign(expr, facts).side):
-        expr, op = side * expr, ">"
-    if (
-        op == ">"
-        and expr.is_Pow
-        and expr.exp.is_positive
-        and (sign(expr.base, facts).nonnegative or not expr.exp.is_Integer)
-    ):
-        return _plainest(Fact(expr.base, op), facts)
-    return Fact(expr, op)
 
 
 def chain(*terms: Node, op: str = "=") -> Node:

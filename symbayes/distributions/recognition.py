@@ -6,13 +6,13 @@ from functools import cache
 import sympy
 
 from symbayes.algebra.bridge import Expr, symbols_of, to_sympy
-from symbayes.algebra.factoring import is_zero
-from symbayes.algebra.integrals import shortest, tidy
-from symbayes.algebra.integrals.kernel import ZERO, Kernel, kernel_of
+from symbayes.algebra.factoring import factored, is_zero
+from symbayes.algebra.integrals import Unworkable, shortest, tidy
+from symbayes.algebra.integrals.kernel import ZERO, Kernel, kernel_of, strict_sign
 from symbayes.algebra.integrals.terms import as_gammas
-from symbayes.algebra.signs import Fact, Facts, facts_in, holds
-from symbayes.distributions.integration import Range, inside, range_of
-from symbayes.inference.equations import roots
+from symbayes.algebra.intervals import Range, inside, range_of
+from symbayes.algebra.roots import roots
+from symbayes.algebra.signs import Fact, Facts, facts_in, holds, sign
 from symbayes.model.families.construction import build_law
 from symbayes.syntax.tree import Call, Keyword, Name, Node
 from symbayes.syntax.walk import substitute
@@ -155,3 +155,28 @@ def _solved(equations: list[tuple[Expr, Expr]], slots: list[Expr], facts: Facts)
         elif len(open_slots) == 1 and len(found := roots(left, right, open_slots[0], facts) or []) == 1:
             values[open_slots[0]] = shortest(tidy(found[0], facts))
     return values if len(values) == len(slots) else None
+
+
+def by_generating_function(kernel: Kernel, facts: Facts) -> tuple[Match, Expr, int]:
+    """The family of Y, a shift and a sign, such that shift + sign · Y has this moment generating function."""
+    t, exponent = kernel.variable, kernel.exponent
+    shift, others = exponent.get(t, ZERO), exponent.keys() - {t}
+
+    def named(name: str, *values: Expr) -> Match:
+        family = next((each for each in _SPELLINGS if each.name == name), Call(name, (_A, _B)))
+        return Match(family, (_A, _B)[: len(values)], values, "")
+
+    if not kernel.powers and others == {t**2}:
+        return named("Normal", shift, 2 * exponent[t**2]), ZERO, 1
+    if not kernel.powers and others == {sympy.exp(t)}:
+        return named("Poisson", exponent[sympy.exp(t)]), shift, 1
+    if len(kernel.powers) == 1 and not others:
+        ((base, power),) = kernel.powers.items()
+        parts, known = kernel.parts(base), sign(power, facts)
+        if t in parts and known.negative and (way := strict_sign(-parts[t], facts)):
+            return named("Gamma", -power, -way / parts[t]), shift, way
+        if (odds := parts.get(sympy.exp(t))) is not None and known.nonnegative:
+            return named("Binomial", power, factored(odds / (1 + odds))), shift, 1
+        if odds is not None and known.negative:
+            return named("NegativeBinomial", -power, factored(1 + odds)), shift, 1
+    raise Unworkable("symbayes cannot find the law of the sum")

@@ -1,47 +1,43 @@
-"""What the questions of one problem share: its facts, its ranges, and whatever has been worked out already."""
+"""What the goals that see one model share: its facts, how its formulas are printed, and what is worked out."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable, Iterable
 from functools import cached_property
-from typing import Any, TypeVar
 
 import sympy
 
+from symbayes.algebra.appearance import with_constants_together, with_squares_in_means
 from symbayes.algebra.arranging import from_sympy
-from symbayes.algebra.bridge import AGGREGATES, Aggregate, Expr, Opaque, moves, symbol, symbols_of, to_sympy
+from symbayes.algebra.bridge import Expr, moves, symbol, symbols_of, to_sympy
 from symbayes.algebra.equality import extreme_of, oriented
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals import Unworkable, shortest, tidy, with_phi
 from symbayes.algebra.integrals.kinks import crossing
+from symbayes.algebra.intervals import as_symbol
 from symbayes.algebra.logarithms import log_of
 from symbayes.algebra.signs import Fact, Facts, facts_in, sign
+from symbayes.algebra.statistics import in_centred_sums, is_rational, names_in, over, with_index_sums_done
 from symbayes.algebra.sums import statistics_in
 from symbayes.algebra.textbook import textbook
 from symbayes.derivation.notebook import Notebook
-from symbayes.distributions.integration import as_symbol
-from symbayes.inference.appearance import with_constants_together, with_squares_in_means
-from symbayes.inference.statistics import in_centred_sums, with_index_sums_done
 from symbayes.model.families.law import Law
 from symbayes.model.letters import unused
+from symbayes.model.model import Model
 from symbayes.model.problem import Problem
-from symbayes.syntax.tree import IndexRange, Name, Node, Rel, relation
+from symbayes.model.symbols import Role
+from symbayes.model.trials import is_about_numbers
+from symbayes.syntax.relations import closed
+from symbayes.syntax.tree import IndexRange, Name, Node, Rel, call, relation
 from symbayes.syntax.walk import mentions, names
 
-T = TypeVar("T")
 
-
-class Study:
+class Context(Notebook):
     def __init__(self, problem: Problem) -> None:
-        assert problem.model is not None, "a question needs a model"
-        self.problem, self.model = problem, problem.model
-        self.first_shown: dict[Hashable, str] = {}  # the question under which each derivation is written out
-        self._known: dict[Hashable, Any] = {}
-
-    def once(self, key: Hashable, work: Callable[[], T]) -> T:
-        if key not in self._known:
-            self._known[key] = work()
-        return self._known[key]
+        super().__init__()
+        self.problem = problem
+        self.model = problem.model or _model_of_laws(problem)
+        self.first_shown: dict[Hashable, str] = {}  # the goal under which each derivation is written out
 
     @cached_property
     def facts(self) -> Facts:
@@ -72,10 +68,9 @@ class Study:
         """For the unknowns away from the ends of their ranges."""
         unknown = set(map(symbol, self.model.unknown_names))
         closed = (fact for fact in self.sampling_facts.all if fact.op == ">=" and symbols_of(fact.expr) & unknown)
-        return self.sampling_facts.plus(Fact(fact.expr, ">") for fact in closed if not self.is_random(fact.expr))
+        return self.sampling_facts.plus(Fact(fact.expr, ">") for fact in closed if not self.holds_data(fact.expr))
 
-    def is_random(self, expr: Expr) -> bool:
-        """Whether it holds data."""
+    def holds_data(self, expr: Expr) -> bool:
         return not names_in(expr).isdisjoint(self.model.observed)
 
     @cached_property
@@ -121,10 +116,6 @@ class Study:
         indices = {span.index for span in self.problem.scope.samples.values()}
         return Name(unused(choices, {*self.problem.order, *indices}))
 
-    def new_laws(self, *nodes: Node) -> list[Law]:
-        """Those of which one more observation, such as `x_new`, is named."""
-        return [law for law in self.model.observations if f"{names(law.variable)[0]}_new" in names(*nodes)]
-
     def span_of(self, expr: Expr) -> IndexRange | None:
         """The sample with whose index an expression moves."""
         spans = self.problem.scope.samples.values()
@@ -151,24 +142,28 @@ class Study:
         return relation(extreme("min", fact.expr), ">=", 0)
 
 
-def names_in(expr: Expr) -> set[str]:
-    """Samples included, also where they are summed over."""
-    atoms = expr.atoms(sympy.Symbol)
-    return {name for atom in atoms for name in (atom.names if isinstance(atom, Opaque) else (atom.name,))}
+def context_of(problem: Problem, notebook: Notebook | None = None) -> Context:
+    """The same context for all the goals that see the same model."""
+    model = problem.model
+    key = model and (model.unknowns, model.knowns, model.observed), tuple(problem.fixed)
+    return (notebook or Notebook()).once(key, lambda: Context(problem))
 
 
-def is_rational(expr: Expr) -> bool:
-    if expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer):
-        return all(map(is_rational, expr.args))
-    return not expr.args or isinstance(expr, Aggregate)
-
-
-def over(op: str, body: Expr, span: IndexRange) -> Aggregate:
-    return AGGREGATES[op](body, symbol(span.index), to_sympy(span.low), to_sympy(span.high))
-
-
-def study_of(problem: Problem, notebook: Notebook | None = None) -> Study:
-    """The same study for all the goals that see the same model."""
-    assert problem.model is not None
-    key = problem.model.unknowns, problem.model.observed, tuple(problem.fixed)
-    return (notebook or Notebook()).once(key, lambda: Study(problem))
+def _model_of_laws(problem: Problem) -> Model:
+    """For a problem with no statistical model: everything with a law is observed, and nothing is unknown."""
+    laws, random = problem.symbols.laws, problem.symbols.random
+    stated = (problem.defined(fact) for fact in problem.facts)
+    ranges = (fact for law in laws for fact in law.ranges)
+    whole = (call("integer", variable) for law in laws if law.discrete for variable in law.variables)
+    return Model(
+        unknowns=(),
+        knowns=problem.symbols.having(Role.KNOWN),
+        observed=tuple(name for law in laws for name in law.names),
+        observations=laws,
+        likelihoods=(),
+        priors=(),
+        assumed=tuple(fact for fact in stated if is_about_numbers(fact, random)),
+        implied=(*(fact for fact in ranges if is_about_numbers(fact, random)), *whole),
+        supports=tuple(closed(fact) for law in laws for fact in law.support),
+        prior_supports=(),
+    )

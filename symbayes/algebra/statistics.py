@@ -2,12 +2,13 @@
 
 import sympy
 
-from symbayes.algebra.bridge import Aggregate, Expr, Opaque, symbols_of
+from symbayes.algebra.bridge import AGGREGATES, Aggregate, Expr, Opaque, symbol, symbols_of, to_sympy
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.integrals import series
 from symbayes.algebra.signs import Facts
 from symbayes.algebra.sums import outside_sums, statistics_in, total
+from symbayes.syntax.tree import IndexRange
 
 
 def is_aggregate(expr: Expr, *ops: str) -> bool:
@@ -52,3 +53,19 @@ def centred(expr: Expr) -> Expr:
 
 def in_centred_sums(expr: Expr) -> Expr:
     return factored(centred(without_means(expr)))
+
+
+def over(op: str, body: Expr, span: IndexRange) -> Aggregate:
+    return AGGREGATES[op](body, symbol(span.index), to_sympy(span.low), to_sympy(span.high))
+
+
+def names_in(expr: Expr) -> set[str]:
+    """Samples included, also where they are summed over."""
+    atoms = expr.atoms(sympy.Symbol)
+    return {name for atom in atoms for name in (atom.names if isinstance(atom, Opaque) else (atom.name,))}
+
+
+def is_rational(expr: Expr) -> bool:
+    if expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer):
+        return all(map(is_rational, expr.args))
+    return not expr.args or isinstance(expr, Aggregate)

@@ -8,13 +8,15 @@ from dataclasses import dataclass, field, replace
 import sympy
 
 from symbayes.algebra.arranging import from_sympy
-from symbayes.algebra.bridge import Expr, opaque, to_sympy
+from symbayes.algebra.bridge import Expr, indicator, opaque, to_sympy
 from symbayes.algebra.integrals import Diverges, Unworkable, fact_of
+from symbayes.algebra.intervals import Range, range_of
 from symbayes.algebra.signs import Fact, Facts, holds, sign
-from symbayes.distributions.integration import Range, expectation, indicator, range_of, written_out
-from symbayes.inference.bayes.recognition import Match
-from symbayes.inference.likelihood import on_support
-from symbayes.inference.study import Study
+from symbayes.derivation.context import Context
+from symbayes.derivation.step import Table
+from symbayes.distributions.integration import Integrated, expectation, written_out
+from symbayes.distributions.likelihood import on_support
+from symbayes.distributions.recognition import Match
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import Prose, listed, say
@@ -40,16 +42,6 @@ from symbayes.syntax.walk import literal, mentions, substitute, walk
 
 
 @dataclass(frozen=True, slots=True)
-class Average:
-    """An expectation and its integral. The value is in the short names of the law's arguments."""
-
-    written: Node
-    value: Expr
-    kernel: str
-    conditions: tuple[Fact, ...]
-
-
-@dataclass(frozen=True, slots=True)
 class Distribution:
     """`law` is in the `short` names, such as a_n for a + Σx, which keeps the algebra small and the steps readable."""
 
@@ -59,6 +51,10 @@ class Distribution:
     bounds: tuple[Node, ...] = ()  # where the density holds, if that is not plain from the model
     parent: Distribution | None = None  # the family of which it is a truncation
     standard: tuple[Node, Node, Call] | None = None  # a location and a scale that bring it to a family
+    statistic: Expr = (
+        None  # where the law is that of a new variable: the formula that was asked about, in that variable
+    )
+    table: Table | None = None
 
     @property
     def family(self) -> Call | None:
@@ -93,29 +89,29 @@ class Distribution:
     def expanded(self, expr: Expr) -> Expr:
         return expr.xreplace({to_sympy(name): to_sympy(meaning) for name, meaning in self.short.items()})
 
-    def facts(self, study: Study) -> Facts:
-        return study.once(("ranges", self.law.ranges), lambda: study.facts.plus(Facts.of(self.law.ranges).all))
+    def facts(self, context: Context) -> Facts:
+        return context.once(("ranges", self.law.ranges), lambda: context.facts.plus(Facts.of(self.law.ranges).all))
 
-    def average(self, study: Study, expr: Expr, facts: Facts | None = None) -> Average:
-        """Raises Diverges or Unworkable."""
-        facts = facts or self.facts(study)
+    def average(self, context: Context, expr: Expr, facts: Facts | None = None) -> Integrated:
+        """The mean, in the short names. Raises Diverges or Unworkable."""
+        facts = facts or self.facts(context)
         try:
             moment = expectation(expr, self.law, facts)
         except Unworkable:
             if not (self.parent or self.law.discrete or (self.family and expr.has(sympy.Piecewise))):
                 raise
-            return self._as_integral(study, expr, facts)
+            return self._as_integral(context, expr, facts)
         conditions = tuple(Fact(self.expanded(f.expr), f.op) for f in map(fact_of, moment.conditions))
-        if self.short and any(holds(fact, study.facts) is False for fact in conditions):
+        if self.short and any(holds(fact, context.facts) is False for fact in conditions):
             # Such a condition may only be sufficient, so the integral itself must say whether it diverges.
             whole = replace(self.law, density=self.density, support=tuple(map(self.in_full, self.law.support)))
-            return Distribution(whole).average(study, expr, facts)
-        return Average(self.in_short(moment.written), moment.value, moment.kernel, conditions)
+            return Distribution(whole).average(context, expr, facts)
+        return Integrated(moment.value, self.in_short(moment.written), moment.kernel, conditions)
 
-    def probability(self, study: Study, *events: Node) -> Node:
-        return study.neat(self.expanded(self.average(study, indicator(*map(to_sympy, events))).value))
+    def probability(self, context: Context, *events: Node) -> Node:
+        return context.neat(self.expanded(self.average(context, indicator(*map(to_sympy, events))).value))
 
-    def _as_integral(self, study: Study, expr: Expr, facts: Facts) -> Average:
+    def _as_integral(self, context: Context, expr: Expr, facts: Facts) -> Integrated:
         """Left as it is where it surely converges: a finite sum, or part of a family's complete integral."""
         law, weight = self.law, expr
         assert law.density is not None
@@ -125,23 +121,23 @@ class Distribution:
             where = range_of(law.variable, law.support, facts, True)
             if not where.is_bounded:
                 raise Unworkable("the sum has no closed form that symbayes can find")
-            written = written_out(study.tree(expr) * kernel, law.variable, where, True) / total
-            return Average(self.in_short(written), opaque(self.in_full(written)), "", ())
+            written = written_out(context.tree(expr) * kernel, law.variable, where, True) / total
+            return Integrated(opaque(self.in_full(written)), self.in_short(written), "", ())
         support = law.support
         if isinstance(expr, sympy.Piecewise) and [piece for piece, _ in expr.args] == [1, 0]:
             cases = sympy.And.make_args(expr.args[0].cond)
-            support, weight = (*support, *map(study.tree, cases)), sympy.S.One
+            support, weight = (*support, *map(context.tree, cases)), sympy.S.One
         where = range_of(law.variable, support, facts)
         if where.restriction != 1 or weight.has(sympy.Piecewise):
             raise Unworkable("the integral has no closed form that symbayes can find")
         try:
-            conditions = (self.parent or self).average(study, weight).conditions
+            conditions = (self.parent or self).average(context, weight).conditions
         except Diverges:
             raise Unworkable("the integral has no closed form that symbayes can find") from None
-        written = written_out(study.tree(weight) * kernel, law.variable, where, False) / total
+        written = written_out(context.tree(weight) * kernel, law.variable, where, False) / total
         if where.is_bounded and not sign(where.high - where.low, facts).nonnegative:
-            written = Choice(written, relation(study.tree(where.low), "<", study.tree(where.high)), ZERO)
-        return Average(self.in_short(written), to_sympy(self.in_full(written)), "", conditions)
+            written = Choice(written, relation(context.tree(where.low), "<", context.tree(where.high)), ZERO)
+        return Integrated(to_sympy(self.in_full(written)), self.in_short(written), "", conditions)
 
 
 def is_unworked(part: Node) -> bool:
@@ -152,28 +148,28 @@ def is_unworked(part: Node) -> bool:
 
 
 def shortened(
-    study: Study, letters: Iterable[str], values: Iterable[Expr]
+    context: Context, letters: Iterable[str], values: Iterable[Expr]
 ) -> tuple[tuple[Node, ...], dict[Node, Node]]:
     """Each value as a name or a number, and what the new names stand for."""
-    suffix = "n" if study.problem.scope.samples else "1"
+    suffix = "n" if context.problem.scope.samples else "1"
     short: dict[Node, Node] = {}
     arguments = []
     for letter, value in zip(letters, values, strict=True):
-        argument = study.neat(value)
+        argument = context.neat(value)
         if not isinstance(argument, Name) and literal(argument) is None:
-            name = study.fresh(f"{letter}_{suffix}", f"{letter}_post")
+            name = context.fresh(f"{letter}_{suffix}", f"{letter}_post")
             short[name], argument = argument, name
         arguments.append(argument)
     return tuple(arguments), short
 
 
-def of_family(study: Study, match: Match, variable: Node, bounds: tuple[Node, ...] = ()) -> Distribution:
-    arguments, short = shortened(study, match.letters, match.values)
-    return Distribution(build_law(match.written(arguments), (variable,)), short, study.order, bounds)
+def of_family(context: Context, match: Match, variable: Node, bounds: tuple[Node, ...] = ()) -> Distribution:
+    arguments, short = shortened(context, match.letters, match.values)
+    return Distribution(build_law(match.written(arguments), (variable,)), short, context.order, bounds)
 
 
-def of_student(study: Study, values: tuple[Expr, Expr, Expr], variable: Node) -> Distribution:
-    (freedom, location, square), short = shortened(study, ("nu", "m", "v"), values)
+def of_student(context: Context, values: tuple[Expr, Expr, Expr], variable: Node) -> Distribution:
+    (freedom, location, square), short = shortened(context, ("nu", "m", "v"), values)
     family, scale = Call("StudentT", (freedom,)), call("sqrt", square)
     standard = build_law(family, (Name("_t"),))
     assert standard.density is not None
@@ -181,20 +177,20 @@ def of_student(study: Study, values: tuple[Expr, Expr, Expr], variable: Node) ->
     assert not mentions(density, ("_t",))
     ranges = (*standard.ranges, relation(square, ">", 0))
     law = Law((variable,), Call("density", (density,)), {}, density, (), ranges, False)
-    return Distribution(law, short, study.order, standard=(location, scale, family))
+    return Distribution(law, short, context.order, standard=(location, scale, family))
 
 
-def of_density(study: Study, variable: Node, density: Node, where: Range, discrete: bool) -> Law:
+def of_density(context: Context, variable: Node, density: Node, where: Range, discrete: bool) -> Law:
     if where.values:
-        support: tuple[Node, ...] = (Rel((variable, Group("{}", tuple(map(study.tree, where.values)))), ("in",)),)
+        support: tuple[Node, ...] = (Rel((variable, Group("{}", tuple(map(context.tree, where.values)))), ("in",)),)
     else:
-        support = bounds_of(study, variable, where)
+        support = bounds_of(context, variable, where)
     return Law((variable,), Call("pmf" if discrete else "density", (density,)), {}, density, support, (), discrete)
 
 
-def bounds_of(study: Study, variable: Node, where: Range) -> tuple[Node, ...]:
+def bounds_of(context: Context, variable: Node, where: Range) -> tuple[Node, ...]:
     ends = ((">=", where.low), ("<=", where.high))
-    bounds: list[Node] = [relation(variable, op, study.tree(end)) for op, end in ends if not end.is_infinite]
+    bounds: list[Node] = [relation(variable, op, context.tree(end)) for op, end in ends if not end.is_infinite]
     if where.restriction != 1:
-        bounds += map(study.tree, sympy.And.make_args(where.restriction.args[0].cond))
+        bounds += map(context.tree, sympy.And.make_args(where.restriction.args[0].cond))
     return tuple(bounds)

@@ -2,49 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import permutations
 
 import sympy
 
 from symbayes.algebra.bridge import Expr, symbol, symbols_of, to_sympy
-from symbayes.algebra.integrals import Unworkable, fact_of, tidy
+from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.integrals.kernel import ONE, ZERO, exponential, kernel_of, spread
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.logarithms import size
 from symbayes.algebra.signs import Fact, Facts, facts_in, holds, sign
 from symbayes.algebra.sums import joined
-from symbayes.distributions.integration import Range, added_up, range_of, written_out
+from symbayes.derivation.builder import unsolved
+from symbayes.derivation.context import Context
+from symbayes.distributions.integration import Domain, Integrated
+from symbayes.distributions.likelihood import as_product, log_likelihood, written_likelihood
 from symbayes.errors import SymbayesError
-from symbayes.inference.likelihood import as_product, log_likelihood, written_likelihood
-from symbayes.inference.statistics import opened
-from symbayes.inference.study import Study
-from symbayes.inference.working import unsolved
 from symbayes.model.families.law import Law
 from symbayes.model.model import joint_density
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import listed
-from symbayes.syntax.tree import Alias, Call, Name, Node, Operator, Pow, Rel, add, call, multiply, relation
+from symbayes.syntax.tree import Alias, Call, Group, Name, Node, Operator, Pow, Rel, add, call, multiply, relation
 from symbayes.syntax.walk import mentions, names
-
-
-@dataclass(frozen=True, slots=True)
-class Integrated:
-    value: Expr
-    written: Node
-    kernel: str
-    conditions: tuple[Fact, ...]
 
 
 class Joint:
     """`laws` are the observations that count, or None for the prior alone. `fixed` unknowns are taken as given."""
 
-    def __init__(self, study: Study, laws: tuple[Law, ...] | None, fixed: tuple[Node, ...]) -> None:
-        self.study, self.laws, self.fixed = study, laws, fixed
-        self.priors = tuple(law for law in study.model.priors if not mentions(law.variable, names(*fixed)))
+    def __init__(self, context: Context, laws: tuple[Law, ...] | None, fixed: tuple[Node, ...]) -> None:
+        self.context, self.laws, self.fixed = context, laws, fixed
+        self.priors = tuple(law for law in context.model.priors if not mentions(law.variable, names(*fixed)))
         self.unknowns = tuple(variable for law in self.priors for variable in law.variables)
         self.symbols = set(map(symbol, names(*self.unknowns)))
 
@@ -54,12 +42,12 @@ class Joint:
         if self.laws is None:
             return self.fixed
         observed = [names(variable)[0] for law in self.laws for variable in law.variables]
-        whole = [self.study.fresh("D", "data")] if self.study.model.likelihoods else map(Name, observed)
+        whole = [self.context.fresh("D", "data")] if self.context.model.likelihoods else map(Name, observed)
         return (*whole, *self.fixed)
 
     @property
     def written_likelihood(self) -> Node:
-        return multiply(()) if self.laws is None else written_likelihood(self.study, self.laws)
+        return multiply(()) if self.laws is None else written_likelihood(self.context, self.laws)
 
     @property
     def written_prior(self) -> Node:
@@ -67,7 +55,7 @@ class Joint:
         wanted = names(*self.unknowns)
         return multiply(
             joint_density(law)
-            for law in self.study.model.priors
+            for law in self.context.model.priors
             if mentions(joint_density(law), wanted) or law in self.priors
         )
 
@@ -75,7 +63,7 @@ class Joint:
     def likelihood(self) -> Expr:
         if self.laws is None:
             return ONE
-        logarithm = log_likelihood(self.study, self.laws)
+        logarithm = log_likelihood(self.context, self.laws)
         form = linear_parts(logarithm, self.symbols.__contains__, powers=False)
         return as_product(form.pop(ONE, ZERO)) * exponential(joined(form))
 
@@ -86,14 +74,14 @@ class Joint:
     @cached_property
     def relations(self) -> tuple[Node, ...]:
         """What confines the unknowns. A slot's range that only restricts data or covariates is left out."""
-        study, wanted = self.study, names(*self.unknowns)
-        own = (*study.model.assumed, *(each for law in self.priors for each in law.support))
+        context, wanted = self.context, names(*self.unknowns)
+        own = (*context.model.assumed, *(each for law in self.priors for each in law.support))
         implied = (
             each
-            for each in study.model.implied
-            if not mentions(each, (*study.model.observed, *study.problem.scope.samples))
+            for each in context.model.implied
+            if not mentions(each, (*context.model.observed, *context.problem.scope.samples))
         )
-        found = (*own, *implied, *study.bounds_from(self.laws or (), self.unknowns))
+        found = (*own, *implied, *context.bounds_from(self.laws or (), self.unknowns))
         return tuple(each for each in dict.fromkeys(found) if isinstance(each, Rel) and mentions(each, wanted))
 
     @property
@@ -110,11 +98,6 @@ class Joint:
             return pdf(of, given)
         return Alias(Call("f", (*of[:-1], relation(of[-1], "|", *given)) if given else of), pdf(of, given))
 
-    def label(self, shown: Node, value: Node) -> Node:
-        """`p(θ | x)` can be evaluated from the model alone if θ is the one unknown and x all the data."""
-        is_plain = len(self.unknowns) == 1 and self.laws == self.study.model.observations
-        return shown if is_plain else Alias(shown, value)
-
     def own(self, variable: Node) -> Node:
         """The unknown, as its prior has it, of which the variable is the square, the root or the same."""
         for unknown in self.unknowns:
@@ -125,35 +108,17 @@ class Joint:
             f"{name} has no prior, so it has no posterior. Give it one: {name} ~ Gamma(a, rate=b), say."
         )
 
-    def is_discrete(self, variable: Node) -> bool:
-        return any(law.discrete for law in self.priors if self.own(variable) in law.variables)
-
-    def range(self, variable: Node, gone: Iterable[Node] = ()) -> Range:
-        """Its range given the other unknowns. Of those that are `gone`, all that counts is that they had room."""
-        relations = self.relations
-        for each in gone:
-            where = self._range(each, relations)
-            relations = tuple(other for other in relations if not mentions(other, names(each)))
-            if where.is_bounded and not where.values:
-                relations += (relation(self.study.tree(where.low), "<=", self.study.tree(where.high)),)
-        return self._range(variable, relations)
-
-    def _range(self, variable: Node, relations: tuple[Node, ...]) -> Range:
-        key = ("range", variable, relations)
-        return self.study.once(key, lambda: range_of(variable, relations, self.study.facts, self.is_discrete(variable)))
-
-    def room(self, variable: Node, where: Range) -> list[Fact]:
-        """What makes a range hold something."""
-        if where.values or not where.is_bounded:
-            return []
-        return [Fact(where.high - where.low, ">=" if self.is_discrete(variable) else ">")]
+    @cached_property
+    def domain(self) -> Domain:
+        discrete = frozenset(variable for law in self.priors if law.discrete for variable in law.variables)
+        return Domain(self.unknowns, self.relations, discrete, self.context.facts)
 
     def split(self, expr: Expr, only: Node | None = None) -> tuple[Expr, Expr]:
         """A constant, and the factors that hold an unknown, or only this one, with each base's powers gathered."""
         symbols = {symbol(names(only)[0])} if only else self.symbols
         constant, exponent = ONE, ZERO
         powers: dict[Expr, Expr] = {}
-        for factor in sympy.Mul.make_args(spread(expr, self.study.facts)):
+        for factor in sympy.Mul.make_args(spread(expr, self.context.facts)):
             base, power = factor.as_base_exp()
             if not symbols_of(factor) & symbols:
                 constant *= factor
@@ -167,7 +132,10 @@ class Joint:
 
     def kernel_tree(self, kernel: Expr) -> Node:
         """With a square that is an unknown kept whole, and an exponential's terms led by their coefficients."""
-        tree, squares = self.study.tree, {to_sympy(each.base): each for each in self.unknowns if isinstance(each, Pow)}
+        tree, squares = (
+            self.context.tree,
+            {to_sympy(each.base): each for each in self.unknowns if isinstance(each, Pow)},
+        )
         factors: list[tuple[int, Node]] = []
         for base, power in (factor.as_base_exp() for factor in sympy.Mul.make_args(kernel)):
             if base == sympy.E:
@@ -182,64 +150,70 @@ class Joint:
 
     def _term(self, coefficient: Expr, core: Expr) -> Node:
         if not coefficient.is_Add:
-            return self.study.tree(coefficient * core)
-        turned = sign(coefficient, self.study.facts).nonpositive
-        front = self.study.tree(-coefficient if turned else coefficient)
-        top, bottom = map(self.study.tree, core.as_numer_denom())
+            return self.context.tree(coefficient * core)
+        turned = sign(coefficient, self.context.facts).nonpositive
+        front = self.context.tree(-coefficient if turned else coefficient)
+        top, bottom = map(self.context.tree, core.as_numer_denom())
         return -(front * top / bottom) if turned else front * top / bottom
 
     def simplex_powers(self, kernel: Expr) -> list[Expr]:
         """The Dirichlet arguments of a kernel that is a product of powers of the coordinates."""
-        kernels = [kernel_of(kernel, to_sympy(unknown), self.study.facts) for unknown in self.unknowns]
+        kernels = [kernel_of(kernel, to_sympy(unknown), self.context.facts) for unknown in self.unknowns]
         whole = Facts.of(self.priors[0].support).plus(Fact(each, ">") for each in self.symbols)
-        assumed = (fact for each in self.study.model.assumed for fact in facts_in(each))
+        assumed = (fact for each in self.context.model.assumed for fact in facts_in(each))
         limited = any(symbols_of(fact.expr) & self.symbols and not holds(fact, whole) for fact in assumed)
         if limited or len(self.priors) > 1 or any(each.exponent or each.brackets for each in kernels):
             raise Unworkable("on a simplex, symbayes integrates only products of powers of the coordinates")
         return [each.degree + 1 for each in kernels]
-
-    def integrated(self, expr: Expr, written: Node, unknowns: tuple[Node, ...]) -> Integrated:
-        """Over these unknowns, in whichever order works. Raises Diverges or Unworkable."""
-        *orders, last = permutations(unknowns[::-1])
-        for order in orders:
-            with suppress(Unworkable):
-                return self._in_order(expr, written, order)
-        return self._in_order(expr, written, last)
-
-    def _in_order(self, expr: Expr, written: Node, order: tuple[Node, ...]) -> Integrated:
-        facts, conditions, kernels = self.study.facts, [], []
-        for place, unknown in enumerate(order):
-            where, discrete = self.range(unknown, order[:place]), self.is_discrete(unknown)
-            expr = expr if where.values else opened(expr, {symbol(names(unknown)[0])}, facts)
-            found = added_up(expr, unknown, where, discrete, facts)
-            for fact in (*map(fact_of, found.conditions), *self.room(unknown, where)):
-                if not symbols_of(fact.expr) & self.symbols:
-                    conditions.append(fact)
-                elif not sign(fact.expr, facts).nonnegative:
-                    raise Unworkable("whether the integral converges depends on another unknown")
-            expr, written = tidy(found.value, facts), written_out(written, unknown, where, discrete)
-            kernels.append(found.kernel)
-        return Integrated(expr, written, ", then ".join(dict.fromkeys(kernels)), tuple(conditions))
 
 
 def pdf(of: tuple[Node, ...], given: tuple[Node, ...] = ()) -> Node:
     return Operator("pdf", of, given)
 
 
-def laws_of(study: Study, data: tuple[Node, ...]) -> tuple[Law, ...]:
+def laws_of(context: Context, data: tuple[Node, ...]) -> tuple[Law, ...]:
     """The observations that are named; all of them if none is."""
-    laws, named = study.model.observations, set(names(*data))
+    laws, named = context.model.observations, set(names(*data))
     for law in laws:
         if len(law.variables) > 1 and named & (counts := set(names(*law.variables))) and not counts <= named:
             raise unsolved("The counts {} are observed together, so name them all.", listed(law.variables))
-    return tuple(law for law in laws if names(law.variable)[0] in named) or laws
+    chosen = tuple(law for law in laws if law.names[0] in named) or laws
+    if (
+        left_out := set(names(*(law.written for law in chosen)))
+        .intersection(context.model.observed)
+        .difference(*(law.names for law in chosen))
+    ):
+        raise unsolved("The law of the data depends on {}, so name that too.", Name(min(left_out)))
+    return chosen
 
 
-def joint_of(study: Study, laws: tuple[Law, ...] | None, fixed: tuple[Node, ...] = ()) -> Joint:
-    if not study.model.priors:
-        name = plain(next(iter(study.model.unknowns), Name("theta")))
+def joint_of(context: Context, laws: tuple[Law, ...] | None, fixed: tuple[Node, ...] = ()) -> Joint:
+    if not context.model.priors:
+        name = plain(next(iter(context.model.unknowns), Name("theta")))
         raise SymbayesError(
             f"This question needs a prior. Add one, as in {name} ~ Beta(a, b) or {name} ~ density(...)."
         )
     key = ("joint", None if laws is None else tuple(law.variables for law in laws), fixed)
-    return study.once(key, lambda: Joint(study, laws, fixed))
+    return context.once(key, lambda: Joint(context, laws, fixed))
+
+
+def whole_integral(joint: Joint, weight: Expr = sympy.S.One) -> Integrated:
+    """Of likelihood times prior times the weight."""
+    context = joint.context
+    written = context.tree(weight) * joint.written_likelihood * joint.written_prior
+    if not joint.is_on_simplex:
+        return joint.domain.integral(joint.expr * weight, written, joint.unknowns)
+    constant, kernel = joint.split(joint.expr * weight)
+    powers = joint.simplex_powers(kernel)
+    value = constant * sympy.Mul(*map(sympy.gamma, powers)) / sympy.gamma(sum(powers))
+    return Integrated(value, context.neat(value), "Dirichlet's integral", tuple(Fact(power, ">") for power in powers))
+
+
+def cuts_prior(fact: Node, priors: Sequence[Law]) -> bool:
+    """Whether a fact is one that a `Joint` takes into its region: a bound, or a list of a prior's own values."""
+    match fact:
+        case Rel((member, Group("{}")), ("in",)):
+            return any(law.variables == (member,) for law in priors)
+        case Call("integer", (member,)):
+            return any(law.discrete and law.variables == (member,) for law in priors)
+    return isinstance(fact, Rel) and fact.ops[0] in ("<", "<=", ">", ">=", "!=")

@@ -4,7 +4,7 @@ import pytest
 import sympy
 
 from symbayes.algebra.bridge import AGGREGATES, Aggregate, at_index, opaque, symbol
-from symbayes.algebra.expectations import Expectations
+from symbayes.distributions.cumulants import PolynomialMeans
 from symbayes.syntax.tree import ONE, Indexed, IndexRange, Name, node
 
 i, j, n, Z = map(symbol, "ijnZ")
@@ -31,7 +31,7 @@ def expectations():
     def moment(core, variable):
         return sum(p * core.xreplace({variable: sympy.S(value)}) for value, p in LAW.items())
 
-    return Expectations({"x": SPAN, "y": SPAN, "Z": None}, moment)
+    return PolynomialMeans({"x": SPAN, "y": SPAN, "Z": None}, moment)
 
 
 def written_out(expr, size):

@@ -1,0 +1,100 @@
+"""Where a variable lies, as the tightest bounds that some relations put on it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import sympy
+from sympy import oo
+
+from symbayes.algebra.bridge import Expr, indicator, symbol, to_sympy
+from symbayes.algebra.integrals import Unworkable
+from symbayes.algebra.integrals.kinks import crossing
+from symbayes.algebra.integrals.worked import fact_of, given
+from symbayes.algebra.signs import Fact, Facts, holds, sign
+from symbayes.syntax.tree import Call, Group, Node, Pow, Rel
+
+
+@dataclass(frozen=True, slots=True)
+class Range:
+    """Where a variable lies. `restriction` is 1, or an indicator for what is more than a bound."""
+
+    low: Expr
+    high: Expr
+    restriction: Expr = sympy.S.One
+    values: tuple[Expr, ...] = ()  # all of them, where they were listed
+
+    @property
+    def is_bounded(self) -> bool:
+        return not (self.low.is_infinite or self.high.is_infinite)
+
+
+def as_symbol(variable: Node, expr: Expr) -> tuple[Expr, Expr]:
+    """One symbol for the variable, and `expr` in that symbol."""
+    if not isinstance(variable, Pow):
+        return to_sympy(variable), expr
+    square = symbol("_square")
+    return square, expr.xreplace({to_sympy(variable.base): sympy.sqrt(square)})
+
+
+def range_of(variable: Node, relations: Iterable[Node], facts: Facts, discrete: bool = False) -> Range:
+    """The tightest bounds that the relations put on the variable. Those that do not mention it are passed over."""
+    x, _ = as_symbol(variable, sympy.S.One)
+    lows, others = [sympy.S.Zero] * isinstance(variable, Pow), []
+    highs: list[Expr] = []
+    for relation in relations:
+        match relation:
+            case Rel((member, Group("{}", items)), ("in",)) if member == variable:
+                values = tuple(map(to_sympy, items))
+                return Range(sympy.Min(*values), sympy.Max(*values), values=values)
+        if isinstance(relation, Call) or not (condition := as_symbol(variable, to_sympy(relation))[1]).has(x):
+            continue
+        bounds = _bounds(condition, x, given(facts, *(sympy.Ge(x, low, evaluate=False) for low in lows)))
+        for point, below in bounds:
+            if discrete and condition.rel_op in ("<", ">"):
+                point = sympy.floor(point) + 1 if below and point.is_number else point + 1 if below else point - 1
+            (lows if below else highs).append(point)
+        if not bounds and (discrete or not isinstance(condition, sympy.Ne)):
+            others.append(condition)
+    low, high = _tightest(lows, 1, facts), _tightest(highs, -1, facts)
+    anywhere = symbol("_anywhere")  # the facts speak of the variable itself, and may include these very relations
+    bounded = inside(anywhere, Range(low, high), facts, discrete) if others else facts
+    moved = {each: fact_of(each) for each in others if each.is_Relational}
+    needless = {each for each, f in moved.items() if holds(Fact(f.expr.xreplace({x: anywhere}), f.op), bounded)}
+    others = [each for each in others if each not in needless]
+    restriction = indicator(*others)
+    if discrete:
+        low, high = sympy.ceiling(low) if low.is_number else low, sympy.floor(high) if high.is_number else high
+    return Range(low, high, restriction)
+
+
+def inside(x: Expr, where: Range, facts: Facts, discrete: bool = False) -> Facts:
+    """The facts, with x within the bounds: strictly so, unless it is discrete."""
+    kind = sympy.Le if discrete else sympy.Lt
+    pairs = [pair for pair in ((where.low, x), (x, where.high)) if not any(side.is_infinite for side in pair)]
+    return given(facts, *(kind(*pair, evaluate=False) for pair in pairs))
+
+
+def _bounds(condition: Expr, x: Expr, facts: Facts) -> list[tuple[Expr, bool]]:
+    """Each end point that an inequality sets, and whether x lies above it."""
+    if not condition.is_Relational or condition.rel_op not in ("<", "<=", ">", ">="):
+        return []
+    larger, smaller = condition.gts, condition.lts
+    if larger == oo or smaller == -oo:
+        return [(-oo, True)]
+    gaps = [larger - smaller]
+    if isinstance(smaller, sympy.Abs) and not larger.has(x):
+        gaps = [larger - smaller.args[0], larger + smaller.args[0]]
+    try:
+        return [crossing(gap, x, facts) for gap in gaps]
+    except Unworkable:
+        return []
+
+
+def _tightest(points: list[Expr], way: int, facts: Facts) -> Expr:
+    kept: list[Expr] = []
+    for point in points:
+        if not point.is_infinite and not any(sign(way * (other - point), facts).nonnegative for other in kept):
+            kept = [other for other in kept if not sign(way * (point - other), facts).nonnegative] + [point]
+    if len(kept) > 1:
+        return (sympy.Max if way > 0 else sympy.Min)(*kept, evaluate=False)
+    return kept[0] if kept else -way * oo

@@ -1,0 +1,91 @@
+"""`expect`: the mean of a formula in random variables, by the first of a list of small rules that applies.
+
+A rule takes a builder, a formula and a space. It returns a `Mean`, or None if the formula is not of its kind, or
+raises Unworkable; then its steps and conditions are dropped and the next is tried. It raises Diverges only where the
+mean surely does not exist. No rule gives a value without having shown that it does.
+"""
+
+from dataclasses import dataclass
+
+import sympy
+
+from symbayes.algebra.bridge import Expr, Opaque, to_sympy
+from symbayes.algebra.integrals import Diverges, Unworkable
+from symbayes.algebra.linearity import linear_parts
+from symbayes.algebra.sums import outside_sums, statistics_in
+from symbayes.derivation.builder import Builder, chain
+from symbayes.derivation.step import Step
+from symbayes.distributions.integration import as_indicator
+from symbayes.distributions.space import Space
+from symbayes.syntax.chances import conjuncts
+from symbayes.syntax.printing import plain
+from symbayes.syntax.prose import Prose, say
+from symbayes.syntax.tree import Call, Indexed, Node
+from symbayes.syntax.walk import rewrite
+
+
+@dataclass(frozen=True, slots=True)
+class Mean:
+    value: Expr
+    how: Prose
+    written: tuple[Node, ...] = ()  # an integral that gives it
+    kernel: str = ""  # the standard result that works the integral; with none, the value is just that integral
+
+    @property
+    def is_worked(self) -> bool:
+        return bool(self.kernel or not self.written)
+
+
+def expect(work: Builder, expr: Expr, space: Space) -> Mean:
+    """The means that it uses on the way, and its side conditions, go to `work`. Raises Diverges or Unworkable."""
+    expr = sympy.S(expr)
+    if not space.is_random(expr) and space.weight is None:
+        return Mean(expr, say("It is a constant"))
+    work.spend()
+    for atom in expr.atoms(Opaque):
+        if space.is_random(atom) and (not isinstance(atom.node, Indexed) or space.is_random(to_sympy(atom.node.index))):
+            raise Unworkable(f"symbayes cannot average {plain(atom.node)}")
+    from symbayes.distributions.rules import RULES  # late: the rules call this function in turn
+
+    failure = None
+    for rule in RULES:
+        attempt = work.branch()
+        try:
+            found = rule(attempt, expr, space)
+        except Unworkable as reason:
+            if space.weight is not None:  # no other rule knows of it
+                raise
+            failure = failure or reason
+            continue
+        except Diverges:
+            work.add(*attempt.steps)
+            raise
+        if found:
+            work.merge(attempt, space.facts)
+            return found
+    raise failure or Unworkable("no rule of symbayes applies to it")
+
+
+def note(work: Builder, expr: Expr, found: Mean, space: Space) -> Expr:
+    """Writes a mean that is needed on the way as a step of its own."""
+    of, value = rewrite(work.context.tree(expr), as_indicator), space.shown(found.value)
+    is_event = isinstance(of, Call) and of.name == "indicator"
+    label = space.label("P", *conjuncts(*of.children())) if is_event else space.label("E", of)
+    work.note(Step(say("{}.", found.how), chain(label, *found.written, value)))
+    return found.value
+
+
+def quietly(work: Builder, expr: Expr, space: Space) -> Mean:
+    """Without steps, as in a space whose variables are not the problem's own."""
+    inner = work.branch()
+    found = expect(inner, expr, space)
+    work.merge(inner, space.facts, steps=False)
+    return found
+
+
+def terms_of(expr: Expr, space: Space) -> dict[Expr, Expr]:
+    """{random term: constant}, with products and powers of sums multiplied out, and statistics kept whole."""
+    held = {each: sympy.Dummy(real=True) for each in statistics_in(expr) if space.is_random(each)}
+    back = {dummy: each for each, dummy in held.items()}
+    parts = linear_parts(outside_sums(expr, held), lambda atom: atom in back or space.is_random(atom))
+    return {core.xreplace(back): coefficient for core, coefficient in parts.items()}

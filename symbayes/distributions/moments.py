@@ -1,0 +1,188 @@
+"""P, E, Var and Cov with their steps, as thin clients of `expect`."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+import sympy
+
+from symbayes.algebra.bridge import Aggregate, Expr, to_sympy
+from symbayes.algebra.equality import canonical
+from symbayes.algebra.forms import without_means
+from symbayes.algebra.integrals import Unworkable, tidy
+from symbayes.algebra.intervals import Range
+from symbayes.algebra.logarithms import size
+from symbayes.algebra.statistics import is_aggregate, is_rational
+from symbayes.algebra.sums import outside_sums, statistics_in, total
+from symbayes.derivation.builder import Builder, chain, integrating
+from symbayes.derivation.step import Step
+from symbayes.distributions.conditioning import conditioned
+from symbayes.distributions.distribution import is_unworked
+from symbayes.distributions.expectation import expect, note, terms_of
+from symbayes.distributions.integration import added_up
+from symbayes.distributions.space import Space, as_quantity, is_chain
+from symbayes.distributions.sum_laws import is_of_one_element
+from symbayes.syntax.prose import listed, say
+from symbayes.syntax.tree import IndexRange, Logic, Name, Node, Operator, Reduction, add, equal
+from symbayes.syntax.walk import rewrite, substitute
+
+_MOST_TERMS_SHOWN = 3
+
+
+def operate(work: Builder, asked: Operator, space: Space) -> Node:
+    """The value of one operator, as a formula in what is given and in the constants."""
+    with integrating(asked):
+        moments = Moments(work, conditioned(work, asked.given, asked.args, space))
+    if asked.name == "P":
+        value = moments.probability(asked.args)
+    elif asked.name == "E":
+        value = moments.mean(asked.args[0])
+    else:
+        value = moments.covariance(asked.args[0], asked.args[-1])
+    return moments.in_full(moments.space.label(asked.name, *asked.args), value)
+
+
+class Moments:
+    """In one space. A value is in the short names of a posterior's arguments until `in_full`."""
+
+    def __init__(self, work: Builder, space: Space) -> None:
+        self.work, self.context = work, work.context
+        self.space = replace(space, facts=space.facts.plus(work.needs))
+        self.known = tuple(work.needs)
+
+    def mean(self, of: Node) -> Expr:
+        return self._average(of, self.space.label("E", of))
+
+    def probability(self, events: tuple[Node, ...]) -> Expr:
+        return self._average(Logic("and", events), self.space.label("P", *events))
+
+    def covariance(self, first: Node, second: Node) -> Expr:
+        """The variance, if the two are the same."""
+        space, is_variance = self.space, first == second
+        label = space.label("Var", first) if is_variance else space.label("Cov", first, second)
+        if is_variance and (linear := self._as_one_sum(first)):
+            return self._shared(label, lambda work: self._variance_of_sum(work, *linear, label))
+        means = [self.mean(each) for each in dict.fromkeys((first, second))]
+        value = tidy(self.mean(first**2 if is_variance else first * second) - means[0] * means[-1], space.facts)
+        reason = "Subtract the square of the mean." if is_variance else "Subtract the product of the means."
+        self.work.step(say(reason), chain(label, self._difference(first, second), space.shown(value)))
+        return value
+
+    def in_full(self, label: Node, value: Expr) -> Node:
+        """Without short names, and with the values that were given for the data."""
+        work, space = self.work, self.space
+        whole = space.marginal.expanded(value) if space.marginal else value
+        formula = self.context.neat(whole, space.facts)
+        if space.marginal and whole != value:
+            work.step(say("Write {} out in full.", listed(space.marginal.short)), equal(label, formula))
+        if not space.later:
+            return formula
+        put_in = substitute(formula, space.later)
+        work.substitute({to_sympy(name): to_sympy(each) for name, each in space.later.items()})
+        formula = self.context.neat(to_sympy(rewrite(put_in, self._worked_again)))
+        work.step(say("Put in {}.", listed(equal(*pair) for pair in space.later.items())), chain(put_in, formula))
+        return formula
+
+    def _worked_again(self, part: Node) -> Node:
+        """An integral with no closed form in symbols may have one in numbers."""
+        if isinstance(part, Reduction) and isinstance(span := part.span, IndexRange) and is_unworked(part):
+            where = Range(to_sympy(span.low), to_sympy(span.high))
+            with suppress(Unworkable):
+                found = added_up(to_sympy(part.body), Name(span.index), where, part.op == "sum", self.context.facts)
+                return part if found.conditions else self.context.neat(found.value)
+        return part
+
+    def _difference(self, first: Node, second: Node) -> Node:
+        mean = partial(self.space.label, "E")
+        return (
+            mean(first**2) - mean(first) ** 2 if first == second else mean(first * second) - mean(first) * mean(second)
+        )
+
+    def _shared(self, label: Node, derive: Callable[[Builder], Expr]) -> Expr:
+        def guarded(own: Builder) -> Expr:
+            with integrating(label):
+                return derive(own)
+
+        def recall(value: Expr) -> Step:
+            return Step(say("As found above."), equal(label, self.space.shown(value)))
+
+        space = self.space
+        key = label, self.known, tuple(law.variables for law in space.laws), space.joint, space.marginal is None
+        return self.work.shared(key, guarded, recall)
+
+    def _average(self, of: Node, label: Node) -> Expr:
+        def derive(work: Builder) -> Expr:
+            space, expr = self.space, as_quantity(substitute(of, self.space.values))
+            found = expect(work, expr, space)
+            if not found.is_worked:
+                work.step(say("{}.", found.how), equal(label, *found.written))
+            elif not found.written and (terms := self._multiplied_out(work, expr, label)):
+                work.step(say("Put those in."), chain(label, terms, space.shown(found.value)))
+            else:
+                work.step(say("{}.", found.how), chain(label, *found.written, space.shown(found.value)))
+            return found.value
+
+        return self._shared(label, derive)
+
+    @property
+    def _is_plain(self) -> bool:
+        """Whether the variables are independent, with nothing given that bears on them."""
+        space = self.space
+        return (
+            space.weight is None
+            and space.joint is None
+            and not space.values
+            and not any(map(space.parents, space.laws))
+        )
+
+    def _multiplied_out(self, work: Builder, expr: Expr, label: Node) -> Node | None:
+        """Writes out a short polynomial in sums term by term, as for Σ(x - x̄)² = Σx² - (Σx)²/n."""
+        space = self.space
+        is_nested = any(statistics_in(each.body) for each in statistics_in(expr))
+        if not (self._is_plain and is_nested and is_rational(expr)) or size(expr) > 5 * _MOST_TERMS_SHOWN:
+            return None
+        parts = terms_of(canonical(expr, space.facts), space)
+        powers = (factor.as_base_exp() for core in parts for factor in sympy.Mul.make_args(core))
+        if not 1 < len(parts) <= _MOST_TERMS_SHOWN or not all(
+            k.is_positive and (u == 1 or is_aggregate(u, "sum")) for u, k in powers
+        ):
+            return None
+        cores = sorted(parts, key=lambda core: (parts[core].could_extract_minus_sign(), str(core)))
+
+        def combined(term: Callable[[Expr], Node]) -> Node:
+            signed = ((parts[core].could_extract_minus_sign(), parts[core], core) for core in cores)
+            return add(-(space.shown(-c) * term(u)) if minus else space.shown(c) * term(u) for minus, c, u in signed)
+
+        linear = combined(lambda core: space.label("E", self.context.tree(core)))
+        work.step(say("Multiply out, and use linearity."), equal(label, linear))
+        means = {core: note(work, core, expect(work, core, space), space) for core in cores}
+        return combined(lambda core: space.shown(means[core]))
+
+    def _as_one_sum(self, of: Node) -> tuple[Expr, Aggregate] | None:
+        """The weight and the sum, for a constant plus a multiple of one sum of independent terms."""
+        space, held = self.space, sympy.Dummy(real=True)
+        expr = without_means(to_sympy(of))
+        statistic, *others = space.statistics_in(expr) or [None]
+        if others or not is_aggregate(statistic, "sum") or not self._is_plain:
+            return None
+        line, (law, *more) = outside_sums(expr, {statistic: held}), space.laws_in(statistic)
+        is_linear = not space.is_random(line) and not line.diff(held).has(held)
+        is_plain = is_linear and not more and not is_chain(law) and is_of_one_element(statistic, law, space)
+        return (line.diff(held), statistic) if is_plain else None
+
+    def _variance_of_sum(self, work: Builder, weight: Expr, statistic: Aggregate, label: Node) -> Expr:
+        space, whole = self.space, self.context.tree(statistic)
+        assert isinstance(whole, Reduction)
+        mean, square = (
+            note(work, each, expect(work, each, space), space) for each in (statistic.body, statistic.body**2)
+        )
+        one, each = tidy(square - mean**2, space.facts), space.label("Var", whole.body)
+        claim = chain(each, self._difference(whole.body, whole.body), space.shown(one))
+        work.step(say("Subtract the square of the mean."), claim)
+        value = tidy(weight**2 * total(one, statistic, space.facts), space.facts)
+        work.step(
+            say("The variances of independent terms add, and a constant factor comes out squared."),
+            chain(label, space.shown(weight**2) * Reduction("sum", each, whole.span), space.shown(value)),
+        )
+        return value

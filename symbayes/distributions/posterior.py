@@ -1,0 +1,221 @@
+"""Bayes' rule: collect the kernel, then name its family or integrate it."""
+
+import sympy
+
+from symbayes.algebra.bridge import Expr, symbol, to_sympy
+from symbayes.algebra.integrals import Diverges, Unworkable
+from symbayes.algebra.integrals.kernel import kernel_of
+from symbayes.algebra.intervals import Range, as_symbol
+from symbayes.algebra.signs import Fact, sign
+from symbayes.algebra.statistics import opened
+from symbayes.derivation.builder import Builder, chain, integrating, unsolved
+from symbayes.derivation.context import Context
+from symbayes.derivation.step import Step, Table
+from symbayes.distributions.distribution import (
+    Distribution,
+    bounds_of,
+    of_density,
+    of_family,
+    of_student,
+    shortened,
+)
+from symbayes.distributions.integration import added_up, at_value, written_out
+from symbayes.distributions.joint import Joint, pdf
+from symbayes.distributions.likelihood import as_product, derivative, log_likelihood, unless
+from symbayes.distributions.recognition import recognise, student
+from symbayes.model.families.construction import build_law
+from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.tree import Alias, Call, Div, Name, Node, add, equal
+from symbayes.syntax.walk import names
+
+
+def posterior(work: Builder, joint: Joint, variables: tuple[Node, ...]) -> Distribution:
+    """Of one unknown, or of all that share a Dirichlet prior."""
+
+    def derive(own: Builder) -> Distribution:
+        with integrating(f"The {joint.name}", "cannot be normalised"):
+            return _on_simplex(own, joint, variables) if joint.is_on_simplex else _of_one(own, joint, *variables)
+
+    def recall(distribution: Distribution) -> Step:
+        if distribution.family:
+            family = distribution.in_short(distribution.law.written)
+            return Step(say("As found above, the {} is {}{}.", joint.name, family, distribution.key))
+        return Step(say("The {} was found above{}.", joint.name, distribution.key), _claim(joint, distribution))
+
+    found = work.shared(("posterior", joint, variables), derive, recall)
+    parent, support = found.parent, found.law.support
+    if parent and parent.law.written.name == "Normal" and len(support) == 2:  # it holds a difference of two Φ
+        work.guard(parent.probability(work.context, *support))
+    return found
+
+
+def collected(work: Builder, joint: Joint) -> tuple[Expr, Node]:
+    """Bayes' rule, as far as the kernel."""
+    context, unknowns = joint.context, joint.unknowns
+    prior = Alias(pdf(unknowns, joint.fixed), joint.written_prior)
+    kernel = joint.split(joint.expr)[1]
+    shown = joint.kernel_tree(kernel)
+    if joint.laws is None:
+        work.step(say("Start from the prior's density."), equal(prior, joint.written_prior))
+        return kernel, shown
+    data, after = joint.data[: len(joint.data) - len(joint.fixed)], pdf(unknowns, joint.data)
+    likelihood = Alias(pdf(data, (*unknowns, *joint.fixed)), joint.written_likelihood)
+    evidence = joint.of_data(data, joint.fixed)
+    rule = equal(after, likelihood.shown * prior.shown / evidence)
+    work.step(say("By Bayes' rule, {}: the posterior is the likelihood times the prior, over the evidence.", rule))
+    gathered = [context.tree(as_product(log_likelihood(context, joint.laws)))] * any(law.span for law in joint.laws)
+    what = "the product of the observations' densities" if gathered or len(joint.laws) > 1 else "the data's density"
+    work.step(
+        say(
+            "The likelihood is {}.{}",
+            what if joint.laws else "given",
+            unless(context.bounds_from(joint.laws, unknowns)),
+        ),
+        chain(likelihood, joint.written_likelihood, *gathered),
+    )
+    work.step(say("The prior is given."), chain(prior, joint.written_prior))
+    work.step(
+        say("The evidence is free of {}. Drop it with every other such factor, and gather powers.", listed(unknowns)),
+        chain(after, likelihood * prior, shown, op="∝"),
+        about=unknowns,
+    )
+    return kernel, shown
+
+
+def _of_one(work: Builder, joint: Joint, variable: Node) -> Distribution:
+    context, own = joint.context, joint.own(variable)
+    others = tuple(each for each in joint.unknowns if each != own)
+    kernel, shown = collected(work, joint)
+
+    def go_on(reason: Prose, between: tuple[Node, ...], changed: Expr, about: Node) -> None:
+        nonlocal kernel, shown
+        before, kernel = (*between, shown)[0], joint.split(changed, own)[1]
+        shown = joint.kernel_tree(kernel) if about == own else context.tree(kernel)
+        work.step(reason, chain(Alias(pdf((about,), joint.data), before), *between, shown, op="∝"), about=(about,))
+
+    if others:
+        found = joint.domain.integral(kernel, shown, others)
+        work.require(found.conditions, context.facts)
+        go_on(say("Integrate {} out, by {}.", listed(others), found.kernel), (found.written,), found.value, own)
+    x = symbol(names(own)[0])
+    freed = kernel_of(opened(kernel, {x}, context.facts), x, context.facts).shape
+    if joint.split(freed, own)[1] != kernel and not (
+        joint.domain.is_discrete(own) or joint.domain.range(own, others).values
+    ):
+        go_on(say("Multiply out, and gather the terms in {}.", own), (), freed, own)
+    if variable != own:
+        if not sign(x, context.facts).nonnegative:
+            raise unsolved("{} may be negative, so its square does not determine it.", Name(x.name))
+        stretch = derivative(to_sympy(own), variable)
+        reason = say("A density in {} takes the factor {}, the derivative of {}.", variable, context.tree(stretch), own)
+        go_on(reason, (shown * context.tree(stretch),), kernel * stretch, variable)
+    where, discrete = joint.domain.range(variable, others), joint.domain.is_discrete(variable)
+    work.require(joint.domain.room(variable, where), context.facts)
+    if where.values:
+        return _listed(work, joint, variable, kernel, where)
+    distribution, reason = _named(work, variable, kernel, where, discrete) or _integrated(
+        work, variable, kernel, shown, where, discrete
+    )
+    return _concluded(work, reason, joint, distribution)
+
+
+def _claim(joint: Joint, found: Distribution) -> Node:
+    assert found.law.density is not None
+    return equal(pdf(found.law.variables, joint.data), found.in_short(found.law.density))
+
+
+def _concluded(work: Builder, reason: Prose, joint: Joint, found: Distribution) -> Distribution:
+    work.add(Step(reason, _claim(joint, found), figure=found.table))
+    return found
+
+
+def _bounds(context: Context, variable: Node, where: Range) -> tuple[Node, ...]:
+    """Nothing where the range is one that goes without saying."""
+    is_plain = where.low in (0, -sympy.oo) and where.high in (1, sympy.oo) and where.restriction == 1
+    return () if is_plain else bounds_of(context, variable, where)
+
+
+def _named(
+    work: Builder, variable: Node, kernel: Expr, where: Range, discrete: bool
+) -> tuple[Distribution, Prose] | None:
+    context = work.context
+    x, density = as_symbol(variable, kernel)
+    if (match := recognise(density, x, where, discrete, context.facts)) and not match.truncated:
+        work.require(match.conditions, context.facts)
+        named = of_family(context, match, variable, _bounds(context, variable, where))
+        lead = "Complete the square: this" if match.family.name == "Normal" else "This"
+        reason = "{} is the kernel of {}{}. A density adds up to 1, which fixes the constant."
+        return named, say(reason, lead, named.in_short(named.law.written), named.key)
+    if not discrete and (values := student(density, x, where, context.facts)):
+        work.require([Fact(values[0], ">"), Fact(values[2], ">")], context.facts)
+        named = of_student(context, values, variable)
+        location, scale, family = map(named.in_short, named.standard or ())
+        return named, say(
+            "This is the kernel of {}, scaled by {} and centred on {}{}.", family, scale, location, named.key
+        )
+    return None
+
+
+def _integrated(
+    work: Builder, variable: Node, kernel: Expr, shown: Node, where: Range, discrete: bool
+) -> tuple[Distribution, Prose]:
+    context, area = work.context, written_out(shown, variable, where, discrete)
+    x, density = as_symbol(variable, kernel)
+    match = None if discrete else recognise(density, x, where, discrete, context.facts)
+    parent = of_family(context, match, variable) if match else None
+    try:
+        found = added_up(kernel, variable, where, discrete, context.facts)
+    except Unworkable:
+        written, reason = shown / area, say("Divide by the total, which has no closed form.")
+        if match and parent:
+            work.require(match.conditions, context.facts)
+            bounds = listed(bounds_of(context, variable, where))
+            reason = say("This is {} cut down to {}. {}", parent.family or (), bounds, reason)
+        elif not (discrete and where.is_bounded):
+            raise
+    else:
+        parent = None if match and match.conditions else parent
+        work.require(found.conditions, context.facts)
+        what = "sum" if discrete else "integral"
+        work.step(say("Its {} follows from {}.", what, found.kernel), equal(area, context.neat(found.value)))
+        written, reason = divided(context, shown, found.value), say("Divide by that, so that the total is 1.")
+    law = of_density(context, variable, written, where, discrete)
+    return Distribution(law, bounds=_bounds(context, variable, where), parent=parent), reason
+
+
+def divided(context: Context, kernel: Node, total: Expr) -> Node:
+    inverse = context.neat(1 / total)
+    return inverse.top * kernel / inverse.bottom if isinstance(inverse, Div) else inverse * kernel
+
+
+def _listed(work: Builder, joint: Joint, variable: Node, kernel: Expr, where: Range) -> Distribution:
+    context, x = joint.context, to_sympy(variable)
+    weights = [at_value(kernel, x, value) for value in where.values]
+    if (whole := sympy.Add(*weights)) == 0:
+        raise Diverges("the data are impossible under every value")
+    total = context.neat(whole) if whole.is_number else add(map(context.neat, weights))
+    shares = [context.neat(weight / whole) if whole.is_number else context.neat(weight) / total for weight in weights]
+    columns = zip(map(context.tree, where.values), map(context.neat, weights), shares, strict=True)
+    table = Table(((variable,), ("Weight",), (joint.name.title(),)), tuple(tuple((c,) for c in row) for row in columns))
+    law = of_density(context, variable, joint.kernel_tree(kernel) / total, where, True)
+    reason = say("Work this out for each value, and divide by the total.")
+    return _concluded(work, reason, joint, Distribution(law, table=table))
+
+
+def _on_simplex(work: Builder, joint: Joint, variables: tuple[Node, ...]) -> Distribution:
+    context, unknowns = joint.context, joint.unknowns
+    if variables == unknowns:
+        powers = joint.simplex_powers(collected(work, joint)[0])
+        work.require([Fact(power, ">") for power in powers], context.facts)
+        distribution = Distribution(build_law(Call("Dirichlet", tuple(map(context.neat, powers))), unknowns))
+        reason = say("This is the kernel of {}, which fixes the constant.", distribution.law.written)
+    elif len(variables) == 1 and variables[0] in unknowns:
+        arguments = list(map(to_sympy, posterior(work, joint, unknowns).law.written.args))
+        first = arguments.pop(unknowns.index(variables[0]))
+        pair, short = shortened(context, "ab", (first, sympy.Add(*arguments)))
+        distribution = Distribution(build_law(Call("Beta", pair), variables), short, context.order)
+        family = distribution.in_short(distribution.law.written)
+        reason = say("Lumping the other coordinates adds their arguments. That gives {}{}.", family, distribution.key)
+    else:
+        raise unsolved("Ask for one coordinate of a Dirichlet vector, or for all of them in their order.")
+    return _concluded(work, reason, joint, distribution)

@@ -1,0 +1,111 @@
+"""Rules for variables that take whole numbers, of which only a few matter."""
+
+from collections.abc import Iterator
+
+import sympy
+
+from symbayes.algebra.bridge import (
+    Expr,
+    indicator,
+    to_sympy,
+)
+from symbayes.algebra.integrals import fact_of, tidy
+from symbayes.algebra.intervals import range_of
+from symbayes.algebra.linearity import linear_parts
+from symbayes.algebra.signs import holds
+from symbayes.derivation.builder import Builder
+from symbayes.distributions.expectation import Mean, quietly
+from symbayes.distributions.space import Space, allowing, observed
+from symbayes.model.families.law import Law
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import Node
+from symbayes.syntax.walk import names
+
+ZERO, ONE = sympy.S.Zero, sympy.S.One
+_MOST_CASES = 200
+
+
+def at_point(work: Builder, expr: Expr, space: Space) -> Mean | None:
+    """Where the formula has the factor 1(X = k) for a count X, only that value matters."""
+    for factor in sympy.Mul.make_args(expr):
+        for event in _events_in(factor):
+            event = event.reversed if space.is_random(event.rhs) else event
+            law = next((each for each in space.laws if _is_count(each) and to_sympy(each.variable) == event.lhs), None)
+            if isinstance(event, sympy.Eq) and law and not space.is_random(event.rhs):
+                value = work.context.tree(event.rhs)
+                if names(value):
+                    work.require(
+                        (each for each in allowing(law, value, space) if holds(each, space.facts) is None), space.facts
+                    )
+                return Mean(_case(work, expr, law, value, space), say("Put {} into the law of {}", value, law.variable))
+    return None
+
+
+def by_cases(work: Builder, expr: Expr, space: Space) -> Mean | None:
+    """Over the few values that a count can take, where an event such as X + Y <= 5 may be what makes them few."""
+    for law in filter(_is_count, space.ancestors(space.laws_in(expr))):
+        where = range_of(law.variable, law.support, space.facts, True)
+        ceilings = [where.high, *_ceilings(expr, law, space)]
+        values = where.values
+        if (
+            not values
+            and where.low.is_Integer
+            and (high := min((c for c in ceilings if c.is_Rational), default=None)) is not None
+        ):
+            values = tuple(map(sympy.Integer, range(where.low, min(high // 1, where.low + _MOST_CASES) + 1)))
+            if not values:
+                return Mean(ZERO, say("No outcome is favourable"))
+        if 0 < len(values) <= _MOST_CASES and not space.parents(law):
+            cases = (_case(work, expr, law, work.context.tree(value), space) for value in values)
+            return Mean(tidy(sympy.Add(*cases), space.facts), say("Add up over the values of {}", law.variable))
+    return None
+
+
+def by_complement(work: Builder, expr: Expr, space: Space) -> Mean | None:
+    """An event with few outcomes against it, such as X + Y > 5."""
+    for factor in sympy.Mul.make_args(expr):
+        events = _events_in(factor)
+        for event in events:
+            rest = expr / factor * indicator(*(each for each in events if each is not event))
+            against = rest * indicator(event.negated)
+            if any(
+                any(_ceilings(indicator(event.negated), law, space)) for law in filter(_is_count, space.laws_in(event))
+            ):
+                value = quietly(work, rest, space).value - quietly(work, against, space).value
+                return Mean(tidy(value, space.facts), say("Take away the few outcomes that are not favourable"))
+    return None
+
+
+def _is_count(law: Law) -> bool:
+    return law.discrete and law.span is None and not law.variables[1:]
+
+
+def _events_in(factor: Expr) -> list[Expr]:
+    """The comparisons that must all hold for an indicator not to be 0."""
+    if not factor.is_Piecewise or [piece for piece, _ in factor.args] != [1, 0]:
+        return []
+    events = sympy.And.make_args(factor.args[0].cond)
+    return list(events) if all(each.is_Relational for each in events) else []
+
+
+def _ceilings(expr: Expr, law: Law, space: Space) -> Iterator[Expr]:
+    """The most that a count can be where the formula is not 0, given that the other counts are at their least."""
+    x = to_sympy(law.variable)
+    for event in (each for factor in sympy.Mul.make_args(expr) for each in _events_in(factor)):
+        fact, others = fact_of(event), [each for each in space.laws_in(event) if each is not law]
+        lows = {
+            to_sympy(each.variable): range_of(each.variable, each.support, space.facts, True).low for each in others
+        }
+        parts = linear_parts(fact.expr, {x, *lows}.__contains__)
+        way = -1 if fact.op != "=" or parts.get(x, ZERO).is_negative else 1
+        slopes = [way * parts.get(each, ZERO) for each in (x, *lows)]
+        if fact.op != "!=" and parts.keys() <= {ONE, x, *lows} and all(each.is_positive for each in slopes):
+            least = fact.expr.xreplace({**lows, x: ZERO})
+            yield from [-least / parts[x]] * (all(map(_is_count, others)) and least.is_Rational)
+
+
+def _case(work: Builder, expr: Expr, law: Law, value: Node, space: Space) -> Expr:
+    """E[expr · 1(X = value)]."""
+    rest, density = observed(space, law, value)
+    weighed = density * expr.xreplace({to_sympy(law.variable): to_sympy(value)})
+    return quietly(work, weighed, rest).value if density != 0 else ZERO

@@ -1,0 +1,128 @@
+"""Rules for what is given, and for laws that depend on each other."""
+
+from dataclasses import replace
+
+import sympy
+
+from symbayes.algebra.bridge import Expr, to_sympy
+from symbayes.algebra.integrals import Diverges, Unworkable, tidy
+from symbayes.algebra.signs import Fact, facts_in, holds
+from symbayes.derivation.builder import Builder, integrating
+from symbayes.distributions.expectation import Mean, expect, note, quietly
+from symbayes.distributions.integration import Integrated
+from symbayes.distributions.joint import whole_integral
+from symbayes.distributions.rules.existence import require_integrable
+from symbayes.distributions.space import Space, is_chain
+from symbayes.model.families.law import Law
+from symbayes.syntax.prose import listed, say
+from symbayes.syntax.tree import Name, Operator
+
+_MOST_NESTED = 4  # integrals inside each other
+
+
+def weighted(work: Builder, expr: Expr, space: Space) -> Mean | None:
+    """E[g | A] is E[g 1(A)]/P(A). An observed variable weighs each outcome by its density in the same way."""
+    if space.weight is None:
+        return None
+    plain_space = replace(space, weight=None, given=space.unweighted or ())
+    means = []
+    for each in (space.weight, expr * space.weight):
+        if space.unweighted is None:
+            means.append(quietly(work, each, plain_space).value)
+        else:
+            means.append(note(work, each, expect(work, each, plain_space), plain_space))
+        if (means := [tidy(mean, space.facts) for mean in means])[0] == 0:
+            raise Diverges("what is given has probability 0")
+    how = (
+        "By Bayes' rule, weigh by the density of what is observed"
+        if space.unweighted is None
+        else "Keep the outcomes that are given"
+    )
+    return Mean(tidy(means[1] / means[0], space.facts), say("{}, and divide by their total", how))
+
+
+def over_posterior(work: Builder, expr: Expr, space: Space) -> Mean | None:
+    if space.joint is None or space.laws_in(expr):
+        return None
+    if space.marginal:
+        found = space.marginal.average(work.context, expr, space.facts)
+    else:
+        with integrating(f"The {space.joint.name}", "cannot be normalised"):
+            below = whole_integral(space.joint)
+        above = whole_integral(space.joint, expr)
+        value = tidy(above.value / below.value, space.facts)
+        found = Integrated(value, above.written / below.written, above.kernel, (*below.conditions, *above.conditions))
+    work.require(found.conditions, space.facts)
+    how = f", by {found.kernel}" if found.kernel else ". That has no closed form"
+    written = () if isinstance(found.written, Operator) else (found.written,)
+    return Mean(found.value, say("Average over the {}{}", space.joint.name, how), written, found.kernel)
+
+
+def by_tower(work: Builder, expr: Expr, space: Space) -> Mean | None:
+    """Where laws depend on each other, the last are averaged first, with their arguments held fixed."""
+    laws = space.ancestors(space.laws_in(expr))
+    if any(law.span and space.is_random(to_sympy(law.span.high)) for law in laws):
+        raise Unworkable("the size of the sample is random")
+    above = {id(parent) for law in laws for parent in space.parents(law)}
+    if not laws or any(map(is_chain, laws)) or not (above or space.joint):
+        return None
+    return _in_stages(work, expr, [law for law in laws if id(law) not in above], space)
+
+
+def by_iterating(work: Builder, expr: Expr, space: Space) -> Mean | None:
+    """One variable after another, with the rest held fixed."""
+    laws = space.laws_in(expr)
+    if not 1 < len(laws) <= _MOST_NESTED:
+        return None
+    try:
+        return _in_stages(work, expr, laws[-1:], space)
+    except Unworkable:
+        if len(laws) > 2:
+            raise
+    work.steps.clear()
+    return _in_stages(work, expr, laws[:1], space)
+
+
+def _in_stages(work: Builder, expr: Expr, first: list[Law], space: Space) -> Mean:
+    """Over the variables in `first` with all the others held fixed, and then over the others."""
+    if not space.is_integrable:
+        space = replace(space, is_integrable=True)
+        require_integrable(work, expr, space)
+    outer, inner = space.without(first), work.branch()
+    near = outer.laws_in(expr) + [parent for law in first for parent in space.parents(law)]
+    held = [Name(law.names[0]) if law.span else each for law in outer.ancestors(near) for each in law.variables]
+    held += space.joint.unknowns if space.joint else ()
+    given = tuple(dict.fromkeys((*(space.joint.fixed if space.joint else space.given), *held)))
+    needed = (fact for law in first for each in law.ranges for fact in facts_in(each))
+    ranges = [
+        fact
+        for fact in needed
+        if outer.is_random(fact.expr) and not any(law in first for law in space.laws_in(fact.expr))
+    ]
+    within = Space(space.context, tuple(first), space.facts.plus(ranges), given, is_integrable=True)
+    found = expect(inner, expr, within)
+    value = note(inner, expr, found, within) if within.is_random(expr) else expr
+    for fact in (*ranges, *inner.needs):
+        if outer.is_random(fact.expr) and not is_almost_sure(fact, outer):
+            raise Unworkable(
+                "whether the mean exists depends on another variable"
+                if fact not in ranges
+                else "a law's argument may be out of its range"
+            )
+    inner.needs = [fact for fact in inner.needs if not outer.is_random(fact.expr)]
+    work.merge(inner, space.facts)
+    last = expect(work, value, replace(outer, facts=outer.facts.plus(inner.needs)))
+    if not outer.is_random(value):
+        return replace(last, how=say("That is free of {}, so by the tower rule it is the mean", listed(held)))
+    return replace(last, how=say("By the tower rule, take the mean of that. {}", last.how))
+
+
+def is_almost_sure(fact: Fact, space: Space) -> bool:
+    """One value of a continuous variable has no weight, so it may be the exception."""
+    is_continuous = not any(law.discrete for law in space.laws_in(fact.expr))
+    if is_continuous and fact.op == "!=" and not fact.expr.has(sympy.Piecewise, sympy.floor, sympy.Max, sympy.Min):
+        return True
+    is_loose = (
+        is_continuous and fact.op == ">" and not fact.expr.has(sympy.Piecewise, sympy.floor, sympy.Max, sympy.Min)
+    )
+    return bool(holds(replace(fact, op=">=") if is_loose else fact, space.facts))

@@ -1,0 +1,130 @@
+"""Rules for samples: a few elements, polynomials in sums, and sums term by term."""
+
+from itertools import combinations
+
+import sympy
+
+from symbayes.algebra.bridge import FUNCTIONS, Aggregate, Expr, Opaque, at_index, moves, opaque, to_sympy
+from symbayes.algebra.factoring import factored
+from symbayes.algebra.integrals import Diverges, Unworkable, tidy
+from symbayes.algebra.signs import Fact, sign
+from symbayes.algebra.statistics import is_aggregate
+from symbayes.algebra.sums import outside_sums, total
+from symbayes.derivation.builder import Builder
+from symbayes.distributions.cumulants import PolynomialMeans
+from symbayes.distributions.expectation import Mean, expect, note
+from symbayes.distributions.space import Space, with_elements
+from symbayes.syntax.printing import plain
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import Indexed, Name
+from symbayes.syntax.walk import names, substitute
+
+_MOST_WRITTEN_OUT = 4  # elements of a sample of stated size
+
+
+def by_elements(work: Builder, expr: Expr, space: Space) -> Mean | None:
+    """A few elements of a sample are so many single variables."""
+    laws = space.ancestors(space.laws_in(expr))
+    if space.statistics_in(expr) or not any(law.span for law in laws):
+        return None
+    apart = with_elements(space, expr)
+    elements = [law.variable for law in apart.laws if isinstance(law.variable, Indexed)]
+    for first, second in combinations(elements, 2):
+        if first.base == second.base:
+            work.require([Fact(to_sympy(first.index - second.index), "!=")], space.facts)
+    require_elements(work, expr, space)
+    return expect(work, expr, apart)
+
+
+def require_elements(work: Builder, expr: Expr, space: Space) -> None:
+    """x[3] exists only in a sample of three or more."""
+    for atom in sorted(expr.atoms(Opaque), key=str):
+        for law in space.laws_in(atom):
+            if law.span and isinstance(atom.node, Indexed) and law.span.index not in names(atom.node.index):
+                gaps = (law.span.high - atom.node.index, atom.node.index - law.span.low)
+                work.require((Fact(to_sympy(gap), ">=") for gap in gaps), space.facts)
+
+
+def by_cumulants(work: Builder, expr: Expr, space: Space) -> Mean | None:
+    """A polynomial in sums over samples of any size, and in single variables."""
+    laws = {law.names[0]: law for law in space.laws_in(expr)}
+    if any(law.variables[1:] or (isinstance(law.variable, Indexed) and not law.span) for law in laws.values()):
+        return None
+    diverging: dict[Expr, tuple[Expr, Diverges]] = {}
+
+    def moment(core: Expr, _: Expr) -> Expr:
+        try:
+            return note(work, core, expect(work, core, space), space)
+        except Diverges as reason:
+            diverging[infinite := sympy.Dummy(real=True)] = core, reason
+            return infinite
+
+    def is_power_of_product(part: Expr) -> bool:
+        """Such as the geometric mean, which is a product of independent powers."""
+        is_product = part.is_Pow and is_aggregate(part.base, "prod")
+        return is_product and not space.is_random(part.exp) and sign(part.base.body, space.facts).nonnegative
+
+    means = PolynomialMeans({name: law.span for name, law in laws.items()}, moment)
+    statistics = space.statistics_in(expr)
+    if (
+        not statistics
+        or (value := means.of(expr.replace(is_power_of_product, lambda each: each.base.of(each.base.body**each.exp))))
+        is None
+    ):
+        return None
+    if diverging:
+        # Infinite moments cannot cancel if they are powers of one thing, and one of them is left in the result.
+        bases = {core.as_base_exp()[0] for core, _ in diverging.values()}
+        if len(bases) == len({plain(law.variable) for law in space.laws_in(*bases)}) and factored(value).has(
+            *diverging
+        ):
+            raise next(iter(diverging.values()))[1]
+        raise Unworkable("the means of its terms do not exist")
+    require_elements(work, expr, space)
+    work.require((Fact(a - b, "!=") for a, b in sorted(means.distinct, key=str)), space.facts)
+    held = sympy.Dummy()
+    line = outside_sums(expr, {statistics[0]: held})
+    if not (space.is_random(line) or space.statistics_in(statistics[0].args[0]) or line.diff(held).has(held)):
+        return Mean(tidy(value, space.facts), say("The mean of a sum is the sum of the means"))
+    return Mean(
+        tidy(value, space.facts), say("Multiply out, gather the terms whose indices coincide, and split the rest")
+    )
+
+
+def term_by_term(work: Builder, expr: Expr, space: Space) -> Mean | None:
+    """The mean of a sum over a sample is the sum of its terms' means, whatever elements each term holds."""
+    if not is_aggregate(expr, "sum") or space.statistics_in(expr.body):
+        return None
+    for atom in sorted(expr.body.atoms(Opaque), key=str):
+        for end in expr.args[2:] if moves(atom, expr.index) else ():
+            element = substitute(atom.node, {Name(expr.index.name): work.context.tree(end)})
+            require_elements(work, opaque(element), space)
+    inner = work.branch()
+    each = expect(inner, expr.body, space).value
+    if any(moves(fact.expr, expr.index) and not fact.expr.has(Opaque) for fact in inner.needs):
+        raise Unworkable("the terms of the sum share elements")
+    work.merge(inner, space.facts, steps=False)
+    return Mean(total(each, expr, space.facts), say("The mean of a sum is the sum of the means"))
+
+
+def element_by_element(work: Builder, expr: Expr, space: Space) -> Mean | None:
+    """A short sample of stated size, element by element."""
+
+    def in_full(statistic: Aggregate) -> Expr:
+        terms = [
+            at_index(statistic.body, statistic.index, k)
+            for k in map(sympy.Integer, range(statistic.args[2], statistic.args[3] + 1))
+        ]
+        whole = (
+            FUNCTIONS[statistic.op](*terms)
+            if statistic.op in ("min", "max")
+            else (sympy.Mul if statistic.op == "prod" else sympy.Add)(*terms)
+        )
+        return whole / len(terms) if statistic.op == "mean" else whole
+
+    def is_short(part: Expr) -> bool:
+        is_stated = isinstance(part, Aggregate) and all(end.is_Integer for end in part.args[2:])
+        return is_stated and part.op != "median" and 0 < part.size <= _MOST_WRITTEN_OUT and space.is_random(part)
+
+    changed = expr.replace(is_short, in_full)
+    return expect(work, changed, space) if changed != expr and not space.statistics_in(changed) else None

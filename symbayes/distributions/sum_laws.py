@@ -1,0 +1,103 @@
+"""The law of a sum of independent terms, read off the product of their moment generating functions."""
+
+import sympy
+
+from symbayes.algebra.bridge import Aggregate, Expr, moves, to_sympy
+from symbayes.algebra.factoring import factored, is_zero
+from symbayes.algebra.integrals import Diverges, Unworkable, fact_of
+from symbayes.algebra.integrals.kernel import Kernel, kernel_of
+from symbayes.algebra.signs import Fact, Facts, holds
+from symbayes.algebra.statistics import is_aggregate
+from symbayes.algebra.sums import total
+from symbayes.derivation.builder import Builder, chain
+from symbayes.derivation.step import Step
+from symbayes.distributions.distribution import Distribution
+from symbayes.distributions.integration import expectation
+from symbayes.distributions.recognition import by_generating_function
+from symbayes.distributions.space import Space
+from symbayes.model.families.construction import build_law
+from symbayes.model.families.law import Law
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import Name, Rel
+from symbayes.syntax.walk import names
+
+ZERO, ONE = sympy.S.Zero, sympy.S.One
+_NO_LAW = "symbayes cannot find the law of the sum"
+
+
+def of_sum(work: Builder, expr: Expr, space: Space) -> Distribution | None:
+    """Of a linear form in single variables and in sums over samples, each with a law of its own."""
+    context, facts, point = work.context, space.facts, space.point()
+    t = to_sympy(context.fresh("t", "s", "r"))
+    terms = [_term(each, space) for each in sympy.Add.make_args(expr)]
+    if len({id(law) for law, _, _ in terms}) < len(terms):
+        raise Unworkable(_NO_LAW)
+    powers: dict[Expr, Expr] = {}
+    exponent: dict[Expr, Expr] = {}
+    for law, body, whole in terms:
+        try:
+            generating = expectation(sympy.exp(t * body), law, facts)
+        except (Diverges, Unworkable):
+            raise Unworkable(_NO_LAW) from None
+        label = space.label("E", context.tree(sympy.exp(t * body)))
+        reason = say("The moment generating function of one term follows from {}.", generating.kernel)
+        claim = chain(label, generating.written, context.neat(generating.value, facts))
+        work.note(Step(reason, claim, tuple(map(context.tree, generating.conditions))))
+        near_zero = [Fact(fact.expr.xreplace({t: ZERO}), fact.op) for fact in map(fact_of, generating.conditions)]
+        if any(holds(fact, facts) is False for fact in near_zero):
+            raise Unworkable(_NO_LAW)
+        work.require(near_zero, facts)
+        _multiply(kernel_of(generating.value, t, facts), whole, powers, exponent, facts)
+    match, shift, way = by_generating_function(Kernel(t, ONE, powers, exponent), facts)
+    family = match.written(tuple(context.neat(each, facts) for each in match.values))
+    reason = say("Those of independent terms multiply. The product has the same shape, which names the sum's law.")
+    work.step(reason, None if space.given else Rel((context.tree(way * (expr - shift)), family), ("~",)))
+    return Distribution(build_law(family, (Name(point.name),)), statistic=shift + way * point)
+
+
+def _term(term: Expr, space: Space) -> tuple[Law, Expr, Aggregate | None]:
+    """A term's law, its formula in one variable or one element, and the sum that runs over that."""
+    law, *others = space.laws_in(term)
+    whole, *more = space.statistics_in(term) or [None]
+    scale = ONE if whole is None else term / whole
+    if others or more or law.variables[1:] or space.is_random(scale) or (whole is None) != (law.span is None):
+        raise Unworkable(_NO_LAW)
+    if whole is None or law.span is None:
+        return law, term, None
+    if not is_aggregate(whole, "sum") or not is_of_one_element(whole, law, space):
+        raise Unworkable(_NO_LAW)
+    return law, scale * whole.body, whole
+
+
+def is_of_one_element(whole: Aggregate, law: Law, space: Space) -> bool:
+    """Whether each term of a statistic holds nothing random but its own element."""
+    atoms = {atom for atom in whole.body.atoms(sympy.Symbol) if space.laws_in(atom)}
+    return (
+        atoms <= set(map(to_sympy, law.variables))
+        and whole.index.name in names(law.variable)
+        and not space.statistics_in(whole.body)
+    )
+
+
+def _multiply(
+    kernel: Kernel, whole: Aggregate | None, powers: dict[Expr, Expr], exponent: dict[Expr, Expr], facts: Facts
+) -> None:
+    """Multiplying generating functions adds their exponents. Each base is scaled so that its constant term is 1."""
+
+    def summed(term: Expr) -> Expr:
+        return term if whole is None else total(term, whole, facts)
+
+    for core, coefficient in kernel.exponent.items():
+        if whole is not None and moves(core, whole.index):
+            raise Unworkable(_NO_LAW)
+        exponent[core] = exponent.get(core, ZERO) + summed(coefficient)
+    for base, power in kernel.powers.items():
+        parts = kernel.parts(base)
+        constant = parts.pop(ONE, ZERO)
+        if len(parts) != 1 or is_zero(constant):
+            raise Unworkable(_NO_LAW)
+        ((core, slope),) = parts.items()
+        base = 1 + factored(slope / constant) * core
+        if whole is not None and moves(base, whole.index):
+            raise Unworkable(_NO_LAW)
+        powers[base] = powers.get(base, ZERO) + summed(power)

@@ -1,0 +1,51 @@
+"""What must hold of the data's laws before a mean is taken over them."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import sympy
+
+from symbayes.algebra.bridge import to_sympy
+from symbayes.algebra.equality import provably_equal
+from symbayes.algebra.integrals import Unworkable
+from symbayes.algebra.signs import Facts, follows
+from symbayes.derivation.builder import Builder, unsolved
+from symbayes.derivation.context import Context
+from symbayes.distributions.integration import expectation
+from symbayes.model.families.law import TYPED, Law
+from symbayes.syntax.relations import closed
+from symbayes.syntax.tree import Node, Rel, call
+from symbayes.syntax.walk import mentions
+
+
+def require_laws(work: Builder, laws: Sequence[Law] | None = None) -> None:
+    """Averaging over data needs their laws: by default, those of all the observations. It notes them as averaged."""
+    context, model = work.context, work.context.model
+    if model.likelihoods and laws is None:
+        raise unsolved("A likelihood that is typed directly does not say how the data vary. State their law with ~.")
+    for law in model.observations if laws is None else laws:
+        work.averaged.update(law.names)
+        for need in law.ranges:
+            if mentions(need, model.observed) and not mentions(need, law.names) and not is_sure(need, context):
+                raise unsolved("The law of {} needs {}, which may fail.", law.subject, need)
+        if law.written.name in TYPED:
+            with suppress(Unworkable):
+                mass = expectation(sympy.S.One, law, context.sampling_facts)
+                work.require((each for each in mass.conditions if not context.holds_data(each)), context.sampling_facts)
+                if not provably_equal(mass.value, sympy.S.One, context.interior_facts.plus(work.needs)):
+                    raise unsolved("The law of {} adds up to {}, and not to 1.", law.subject, context.neat(mass.value))
+
+
+def is_sure(fact: Node, context: Context) -> bool:
+    """Whether the laws alone give a fact about the data probability 1. The total of a vector of counts is fixed."""
+    model = context.model
+    laws = [law for law in model.observations if mentions(fact, law.names)]
+    if len(laws) == 1 and laws[0].written.name == "Multinomial":
+        gap = to_sympy(fact.terms[0] - fact.terms[1]) if isinstance(fact, Rel) else sympy.S.Zero
+        counts = list(map(to_sympy, laws[0].variables))
+        if len({gap.diff(count) for count in counts}) == 1 and gap.diff(counts[0]).is_number and gap != 0:
+            return True
+    of_constants = (each for each in model.facts() if not mentions(each, model.observed))
+    whole = (call("integer", variable) for law in laws if law.discrete for variable in law.variables)
+    facts = Facts.of((*of_constants, *model.supports, *whole), context.problem.scope.samples.values())
+    return follows(fact if any(law.discrete for law in laws) else closed(fact), facts)

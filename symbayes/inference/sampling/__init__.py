@@ -1,1 +1,0 @@
-"""Questions that average over the data, with the true parameter held fixed."""
