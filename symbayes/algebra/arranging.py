@@ -99,6 +99,8 @@ class _Arranger:
             return 1 - call("erf", self.arrange(expr.args[0]))
         if kind == "EulerGamma":
             return -call("digamma", 1)
+        if expr in (sympy.zoo, sympy.nan):
+            raise NotExpressible("The working came to a division by zero or the logarithm of zero, which has no value.")
         name = _RENAMED.get(kind, kind)
         if name not in FUNCTIONS or len(expr.args) > FUNCTIONS[name][1]:
             raise NotExpressible(f"symbayes has no notation for {kind}.")

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from symbayes.model.problem import Find, Goal, Problem, Prove, Structure
+from symbayes.model.problem import Goal, Problem, Structure, asked_in
 from symbayes.model.questions import is_about_model
 from symbayes.model.resolving import ties_in
 from symbayes.model.symbols import Role, components, d_separated
@@ -56,11 +56,7 @@ def unheeded(problem: Problem, goal: Goal, heeded: Set[Kind | Premise]) -> list[
     left = [each for each in premises if each.kind not in heeded and each not in heeded]
     if not (left := [each for each in left if not _is_implied(each.statement, problem)]):
         return []
-    asked = (
-        [problem.defined(goal.claim if isinstance(goal, Prove) else goal.asked)]
-        if isinstance(goal, Find | Prove)
-        else []
-    )
+    asked = [problem.defined(each) for each in asked_in(goal)]
     wanted = {name.removesuffix("_new") for name in names(*asked)}
     if (model := problem.model) and (not asked or any(map(is_about_model, asked)) or model.likelihoods):
         wanted |= {*model.unknown_names, *model.observed, *model.knowns}

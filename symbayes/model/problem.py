@@ -56,6 +56,11 @@ class Plot:
 Goal: TypeAlias = Estimate | Find | Prove | Plot
 
 
+def asked_in(goal: Goal) -> tuple[Node, ...]:
+    """The formula of a `find` or a `prove`. The other goals are about the unknowns, and have none."""
+    return (goal.asked,) if isinstance(goal, Find) else (goal.claim,) if isinstance(goal, Prove) else ()
+
+
 @dataclass(frozen=True, slots=True)
 class Structure:
     """`assume A, B independent given C`. With a span, the one member `D[i]` stands for all of its kind."""

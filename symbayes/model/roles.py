@@ -8,7 +8,7 @@ a statement would then be about nothing random, as `E[x] = 2` would. This is the
 from collections.abc import Iterable, Iterator, Sequence
 
 from symbayes.errors import SymbayesError
-from symbayes.model.problem import Find, Problem, Prove, Structure
+from symbayes.model.problem import Problem, Prove, Structure, asked_in
 from symbayes.model.symbols import Role
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import (
@@ -41,14 +41,13 @@ def roles_of(problem: Problem) -> dict[str, Role]:
         usage.statement(fact, is_stated=True)
     usage.events |= dict.fromkeys(name for edge in problem.edges for name in edge if name not in usage.compared)
     stated_events = set(usage.events)
-    goals = [goal for goal in problem.goals[-1:] if isinstance(goal, Find | Prove)]
-    asked = [problem.defined(goal.claim if isinstance(goal, Prove) else goal.asked) for goal in goals]
+    asked = [problem.defined(each) for each in asked_in(problem.goals[-1])]
     for formula in asked:
         usage.statement(formula, is_stated=False)
     roles = usage.roles(stated_events, asked)
     for formula in asked:
         _refuse_moments_of_constants(formula, roles, usage.parameters | problem.constants)
-    if goals and isinstance(goals[0], Prove):
+    if isinstance(problem.goals[-1], Prove):
         for name in sorted(usage.events.keys() & usage.numbers.keys()):
             raise SymbayesError(
                 f"{name} is used both as an event and as a random variable. "

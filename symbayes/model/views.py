@@ -6,7 +6,8 @@ from dataclasses import replace
 from symbayes.model import data, goals, guards
 from symbayes.model.contents import Contents, located
 from symbayes.model.modelling import model_of
-from symbayes.model.problem import Find, Goal, Problem, Prove
+from symbayes.model.problem import Find, Goal, Problem, Prove, asked_in
+from symbayes.model.questions import is_about_model
 from symbayes.model.resolving import resolve
 from symbayes.model.statements import Statement
 from symbayes.model.symbols import SymbolTable
@@ -16,7 +17,7 @@ from symbayes.syntax.tree import ZERO, Name, Node, Rel
 
 
 def whole_problem(contents: Contents) -> Problem:
-    """With every goal. It has the symbols and model of the first goal that has a model, or else of the first."""
+    """With every goal. Its own symbols and model are those of the first goal that is about the unknowns, if any is."""
     estimates, plots = contents.estimates, [goal for goal in contents.goals if goal.kind == "plot"]
     if len(estimates) + len(plots) == len(contents.goals) or len(contents.goals) == 1:
         return view_of(contents, contents.goals)
@@ -25,8 +26,12 @@ def whole_problem(contents: Contents) -> Problem:
         own = {"estimate": [], "plot": plots}.get(statement.kind, [statement])
         view = view_of(contents, [*estimates, *own])
         views |= dict.fromkeys(view.goals[-1:] if own else view.goals, view)
-    first = next((view for view in views.values() if view.model), next(iter(views.values())))
+    first = max(views.values(), key=lambda view: (bool(view.model), any(map(_is_about_unknowns, view.goals))))
     return replace(first, goals=tuple(views), views=views)
+
+
+def _is_about_unknowns(goal: Goal) -> bool:
+    return all(map(is_about_model, asked_in(goal)))
 
 
 def restated(problem: Problem, goal: Goal, known: Mapping[str, Node] | None = None) -> Problem:

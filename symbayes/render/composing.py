@@ -9,7 +9,7 @@ from symbayes.derivation.step import Chart, Step
 from symbayes.model.problem import Plot
 from symbayes.render.outline import Article, Block, Book, Formula, Heading, Paragraph, Steps
 from symbayes.render.results import result_boxes
-from symbayes.render.statement import statement, tasks
+from symbayes.render.statement import own_unknowns, statement, tasks
 from symbayes.solving import Solved
 from symbayes.solving.counts import with_counts_in_bars
 from symbayes.syntax.printing.printer import whole_sample
@@ -36,9 +36,10 @@ def _article(solved: Solved, detail: Detail) -> Article:
     if detail == "full":
         blocks += _means(solved)
     titled_by_goal = not problem.title and all(isinstance(goal, Plot) for goal in problem.goals[1:])
-    for solution in solutions:
+    for goal, solution in zip(problem.goals, solutions, strict=True):
         if not (titled_by_goal and solution is solutions[0]):
             blocks.append(Heading(_heading(solution)))
+        blocks += own_unknowns(problem, goal)
         blocks += _solution(solution, detail, problem.model.observed if problem.model else ())
     return Article(_heading(solutions[0]) if titled_by_goal else (problem.title or "Problem",), tuple(blocks))
 

@@ -7,7 +7,9 @@ from itertools import groupby
 
 from symbayes.model.families.law import Law
 from symbayes.model.model import Model
-from symbayes.model.problem import Estimate, Find, Goal, Plot, Problem, Prove, Structure
+from symbayes.model.problem import Estimate, Find, Goal, Plot, Problem, Prove, Structure, asked_in
+from symbayes.model.questions import is_about_model
+from symbayes.model.symbols import Role
 from symbayes.render.outline import Block, Formula, Paragraph, Source, Steps
 from symbayes.syntax.decimals import decimal
 from symbayes.syntax.printing import chained
@@ -16,6 +18,12 @@ from symbayes.syntax.tree import Call, Group, Indexed, Name, Node, Operator, equ
 from symbayes.syntax.walk import literal, mentions, names, walk
 
 _MOST_VALUES = 60  # of one sample that are printed
+_MOST_NAMES = 12  # of one role that are listed
+_ROLES = {
+    Role.EVENT: ("is an event", "are events"),
+    Role.RANDOM: ("is a random variable", "are random variables"),
+    Role.KNOWN: ("is a constant", "are constants"),
+}
 _METHODS = {"MLE": "maximum likelihood", "MAP": "maximum a posteriori", "moments": "method-of-moments"}
 _STRUCTURES = {"exclusive": "are mutually exclusive", "partition": "partition the sample space"}
 _MOMENTS = {"mean": "mean", "var": "variance"}
@@ -41,9 +49,18 @@ def statement(problem: Problem) -> Iterator[Block]:
         yield Paragraph(given, "Given")
     if model and model.unknowns:
         yield Paragraph(_roles(model), "Unknown")
+    elif listing := _names(problem):
+        yield Paragraph(listing, "Names")
     if problem.data:
         values = (part for name, value in problem.data.items() for part in (*_datum(name, value), "; "))
         yield Paragraph((*tuple(values)[:-1], "."), "Data")
+
+
+def own_unknowns(problem: Problem, goal: Goal) -> Iterator[Block]:
+    """Without `estimate` each question settles its own unknowns, which are stated where they differ."""
+    model = problem.for_goal(goal).model
+    if model and problem.model and model.unknowns != problem.model.unknowns and isinstance(goal, Find):
+        yield from [Paragraph(_roles(model), "Unknown")] * is_about_model(problem.defined(goal.asked))
 
 
 def tasks(problem: Problem) -> Iterator[Block]:
@@ -111,6 +128,7 @@ def _given(problem: Problem) -> Iterator[Prose]:
     yield from map(_structure, problem.structures)
     if constants := sorted(problem.constants):
         yield say("{} {} constant", listed(map(Name, constants)), "are" if constants[1:] else "is")
+    yield listed(say("{} → {}", Name(parent), Name(child)) for parent, child in problem.edges)
     if problem.network:
         yield ("These tables form a Bayes net: each variable depends directly only on what its table is given",)
 
@@ -133,6 +151,33 @@ def _roles(model: Model) -> Prose:
         if isinstance(part, Indexed)
     }
     return say("{} Taken as known: {}.", unknown, listed(elements.get(name, Name(name)) for name in model.knowns))
+
+
+def _names(problem: Problem) -> Prose:
+    """How the names were read that no law or file introduces."""
+    tables = [problem.for_goal(goal).symbols for goal in problem.goals]
+    used = [set(names(*_formulas(problem.for_goal(goal)))) for goal in problem.goals]
+    sentences = []
+    for role, (one, several) in _ROLES.items():
+        found = {
+            each: table[each]
+            for table, own in zip(tables, used, strict=True)
+            for each in table.having(role)
+            if each in own
+        }
+        shown = [
+            Indexed(name, Name(each.indices[0].index)) if each.indices else Name(name)
+            for name, each in found.items()
+            if not each.law
+        ]
+        if shown and len(shown) <= _MOST_NAMES:
+            sentences.append(say("{} {}", listed(shown), several if shown[1:] else one))
+    return _sentences(sentences) if any(table.random for table in tables) else ()
+
+
+def _formulas(view: Problem) -> Iterator[Node]:
+    yield from (*view.facts, *view.definitions.values(), *(law.written for law in view.laws))
+    yield from asked_in(view.goals[-1])
 
 
 def _datum(name: str, value: Fraction | Sequence[Fraction]) -> Prose:

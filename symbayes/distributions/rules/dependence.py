@@ -25,20 +25,44 @@ def weighted(work: Builder, expr: Expr, space: Space) -> Mean | None:
     if space.weight is None:
         return None
     plain_space = replace(space, weight=None, given=space.unweighted or ())
-    means = []
-    for each in (space.weight, expr * space.weight):
-        if space.unweighted is None:
-            means.append(quietly(work, each, plain_space).value)
-        else:
-            means.append(note(work, each, expect(work, each, plain_space), plain_space))
-        if (means := [tidy(mean, space.facts) for mean in means])[0] == 0:
-            raise Diverges("what is given has probability 0")
+
+    def mean(of: Expr) -> Expr:
+        known = replace(plain_space, facts=plain_space.facts.plus(work.needs))
+        found = (
+            quietly(work, of, known).value
+            if space.unweighted is None
+            else note(work, of, expect(work, of, known), known)
+        )
+        return tidy(found, known.facts)
+
+    total = mean(space.weight)
+    if total == 0:
+        raise Diverges("what is given has probability 0")
+    if possible := _where_not_zero(total):
+        work.require(possible, space.facts)
+        total = mean(space.weight)
     how = (
         "By Bayes' rule, weigh by the density of what is observed"
         if space.unweighted is None
         else "Keep the outcomes that are given"
     )
-    return Mean(tidy(means[1] / means[0], space.facts), say("{}, and divide by their total", how))
+    return Mean(tidy(mean(expr * space.weight) / total, space.facts), say("{}, and divide by their total", how))
+
+
+def _where_not_zero(value: Expr) -> list[Expr]:
+    """The conditions on the constants that rule out those cases of a value in which it is 0."""
+    cases = sympy.piecewise_fold(value) if value.has(sympy.Piecewise) else value
+    if not cases.is_Piecewise or all(piece != 0 for piece, _ in cases.args):
+        return []
+    vanishing = (
+        sympy.And(case, *(~each.cond for each in cases.args[:k]))
+        for k, (piece, case) in enumerate(cases.args)
+        if piece == 0
+    )
+    conditions = sympy.And.make_args(sympy.Not(sympy.Or(*vanishing)).to_nnf())
+    if not all(each.is_Relational for each in conditions):
+        raise Unworkable("whether what is given can happen depends on the constants. Say with `assume` where they lie")
+    return list(conditions)
 
 
 def over_posterior(work: Builder, expr: Expr, space: Space) -> Mean | None:
