@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import sympy
 
-from symbayes.algebra.bridge import Expr, Opaque, to_sympy
+from symbayes.algebra.bridge import Aggregate, Expr, Opaque, to_sympy
 from symbayes.algebra.integrals import Diverges, Unworkable
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.sums import outside_sums, statistics_in
@@ -42,9 +42,7 @@ def expect(work: Builder, expr: Expr, space: Space) -> Mean:
     if not space.is_random(expr) and space.weight is None:
         return Mean(expr, say("It is a constant"))
     work.spend()
-    for atom in expr.atoms(Opaque):
-        if space.is_random(atom) and (not isinstance(atom.node, Indexed) or space.is_random(to_sympy(atom.node.index))):
-            raise Unworkable(f"symbayes cannot average {plain(atom.node)}")
+    _refuse_hidden_chance(expr, space)
     from symbayes.distributions.rules import RULES  # late: the rules call this function in turn
 
     failure = None
@@ -60,10 +58,21 @@ def expect(work: Builder, expr: Expr, space: Space) -> Mean:
         except Diverges:
             work.add(*attempt.steps)
             raise
-        if found:
+        # The total of a vector of counts is fixed, and is written as their sum.
+        if found and all(law.written.name == "Multinomial" for law in space.laws_in(found.value)):
             work.merge(attempt, space.facts)
             return found
     raise failure or Unworkable("no rule of symbayes applies to it")
+
+
+def _refuse_hidden_chance(expr: Expr, space: Space) -> None:
+    """The rules take for constant whatever they cannot look into."""
+    for atom in expr.atoms(Opaque):
+        if space.is_random(atom) and (not isinstance(atom.node, Indexed) or space.is_random(to_sympy(atom.node.index))):
+            raise Unworkable(f"symbayes cannot average {plain(atom.node)}")
+    sizes = [to_sympy(law.span.high) for law in space.laws_in(expr) if law.span]
+    if any(map(space.is_random, (*sizes, *(each.size for each in expr.atoms(Aggregate))))):
+        raise Unworkable("the number of terms is random")
 
 
 def note(work: Builder, expr: Expr, found: Mean, space: Space) -> Expr:

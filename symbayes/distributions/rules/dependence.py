@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import sympy
 
-from symbayes.algebra.bridge import Expr, to_sympy
+from symbayes.algebra.bridge import Expr
 from symbayes.algebra.integrals import Diverges, Unworkable, tidy
 from symbayes.algebra.signs import Fact, facts_in, holds
 from symbayes.derivation.builder import Builder, integrating
@@ -85,8 +85,6 @@ def over_posterior(work: Builder, expr: Expr, space: Space) -> Mean | None:
 def by_tower(work: Builder, expr: Expr, space: Space) -> Mean | None:
     """Where laws depend on each other, the last are averaged first, with their arguments held fixed."""
     laws = space.ancestors(space.laws_in(expr))
-    if any(law.span and space.is_random(to_sympy(law.span.high)) for law in laws):
-        raise Unworkable("the size of the sample is random")
     above = {id(parent) for law in laws for parent in space.parents(law)}
     if not laws or any(map(is_chain, laws)) or not (above or space.joint):
         return None

@@ -1,0 +1,151 @@
+"""A problem has one meaning: for every goal, beside any other, and with no statement left out."""
+
+import math
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import symbayes
+
+NORMALS = "X ~ Normal(0, 1); Y ~ Normal(X, 1)"
+SQUARE = "(X, Y) ~ density(x + y, 0 < x < 1, 0 < y < 1)"
+COUNTS = "x[i] ~ Poisson(l); l ~ Gamma(3, rate=2)"
+GREENHOUSE = Path(__file__).parents[1] / "derivations" / "probability" / "greenhouse.bif"
+
+# Each value was worked out apart from symbayes, from the definitions.
+VALUES = [
+    (NORMALS, "Var(Y)", {}, 2),
+    (NORMALS, "Cov(X, Y)", {}, 1),
+    (NORMALS, "E[X | Y = 1]", {}, 1 / 2),
+    (NORMALS, "E[X | Y]", {"Y": 3}, 3 / 2),
+    (NORMALS, "E[Var(X | Y)] + Var(E[X | Y])", {}, 1),
+    (SQUARE, "Cov(X, Y)", {}, -1 / 144),
+    (SQUARE, "P(X + Y < 1)", {}, 1 / 3),
+    (SQUARE, "E[X | Y]", {"Y": 0.25}, 11 / 18),
+    ("(X, Y) ~ density(2*(x + y), 0 < x < y < 1)", "Cov(X, Y)", {}, 1 / 48),
+    ("(X, Y) ~ pmf((x + y)/21, 1 <= x <= 3, 1 <= y <= 2)", "E[X | Y = 1]", {}, 20 / 9),
+    (COUNTS, "Var(mean(x))", {"n": 5}, 3 / 10 + 3 / 4),
+    (COUNTS, "Var(mean(x) | l)", {"n": 5, "l": 2}, 2 / 5),
+    (COUNTS, "Cov(x[1], x[2])", {"n": 5}, 3 / 4),
+    (COUNTS, "E[l | x[1] = 3]", {"n": 5}, 2),
+    (COUNTS, "E[hat(l)]", {"n": 5, "l": 2}, 12 / 7),
+    ("K ~ Binomial(10, p); p ~ Beta(2, 2)", "Var(K)", {}, 7),
+    ("K ~ Binomial(10, p); p ~ Beta(2, 2); assume p > 1/2", "E[K]", {}, 55 / 8),
+    ("N ~ Poisson(l); K ~ Binomial(N, p)", "E[N | K = 2]", {"l": 3, "p": 0.4}, 3.8),
+    ("K ~ Binomial(20, p)", "P(K >= 19 | p = 1/2)", {}, 21 / 2**20),
+    ("x[i] ~ Normal(0, 1); y[i] ~ Normal(x[i], 1)", "Var(mean(y) - mean(x))", {"n": 4}, 1 / 4),
+    ("x[i] ~ Normal(mu, 1)", "E[sum(x[i]*x[i + 1] for i in 1..n - 1)]", {"n": 4, "mu": 2}, 12),
+    ("x[i] ~ Normal(0, 1)", "E[abs(x[1] + x[2])]", {"n": 2}, 2 / math.sqrt(math.pi)),
+    ("X ~ Normal(0, 1); Y ~ Normal(0, 1)", "E[abs(X + Y)]", {}, 2 / math.sqrt(math.pi)),
+    ("X ~ Normal(0, 1); Y ~ Normal(0, 1)", "E[max(X, Y)]", {}, 1 / math.sqrt(math.pi)),
+    ("x[i] ~ Pareto(scale=1, shape=3/2)", "E[x[1]*x[2]]", {"n": 2}, 9),
+    ("X ~ Normal(0, 1); Y ~ Exponential(2); Cov(X, Y) = r", "Var(X + Y)", {"r": 0.25}, 7 / 4),
+    ("X ~ Bernoulli(1/2); Y ~ Bernoulli(1/2); Cov(X, Y) = 1/8", "P(X = 1, Y = 1)", {}, 3 / 8),
+    ("P(Well) = 0.5; X ~ Normal(0 if Well else 2, 1)", "P(Well | X = 0)", {}, 1 / (1 + math.exp(-2))),
+    ("h in {1/2, 1}; P(h = 1) = 1/2; x[i] ~ Bernoulli(h)", "P(h = 1 | x)", {"x": [1, 1, 1]}, 8 / 9),
+    ("X ~ Binomial(m, p); assume p = 1", "E[z^X]", {"m": 3, "z": 2}, 8),
+    ("assume x random; E[x] = 2; Var(x) = 3", "E[x^2]", {}, 7),
+    (
+        "y[i] = a + b*t[i] + e[i]; e[i] ~ Normal(0, s^2); estimate a, b",
+        "Var(e[1])",
+        {"s": 2, "y": [1, 2, 4], "t": [0, 1, 2]},
+        4,
+    ),
+]
+
+
+def only(text):
+    return symbayes.derive(text).to_dict()["results"][-1]
+
+
+@pytest.mark.parametrize(("model", "asked", "data", "expected"), VALUES, ids=[f"{m}; {a}" for m, a, _, _ in VALUES])
+def test_a_mean_is_over_every_law(model, asked, data, expected):
+    assert symbayes.derive(f"{model}; find {asked}").evaluate(data)[asked] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("model", "goal", "other"),
+    [
+        (NORMALS, "find Var(Y)", "find E[X | Y = 1]"),
+        ("x[i] ~ Gamma(a, rate=b)", "find CRLB(b)", "find Fisher(a)"),
+        ("m = 10; K ~ Binomial(m, p)", "find P(K = 0)", "find Fisher(p)"),
+        ("assume A, B independent", "prove E[A*B] = E[A]*E[B]", "prove P(A, B) = P(A)*P(B)"),
+    ],
+)
+def test_another_goal_changes_nothing(model, goal, other):
+    assert only(f"{model}; {other}; {goal}") == only(f"{model}; {goal}")
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        (
+            "x[i] ~ Normal(mu, 1); y[i] ~ Normal(nu, 1); Cov(x[i], y[i]) = 1/2; find Var(mean(x) - mean(y))",
+            "Cov(xᵢ, yᵢ)",
+        ),
+        ("x[i] ~ Normal(mu, 1); assume x[i] pairwise independent; estimate mu", "pairwise independent"),
+        ("x[i] ~ Normal(mu, 1); assume x[i] > 0; find E[mean(x)]", "xᵢ > 0"),
+        ("x[i] ~ Poisson(l); l ~ Gamma(2, rate=1); assume l integer; find E[l | x]", "λ|l"),
+        ("x[i] ~ Poisson(l); T = sum(x[i]); find E[x[1] | T]", "statistic"),
+        ("N ~ Poisson(3); x[i] ~ Exponential(1) for i in 1..N; find E[sum(x)]", "random"),
+    ],
+)
+def test_a_statement_that_cannot_be_used_is_named(text, named):
+    result = only(text)
+    assert result["status"] == "unsolved"
+    assert re.search(named if "|" in named else re.escape(named), result["reason"])
+
+
+def test_an_engine_that_forgets_to_say_what_it_heeded_gets_no_result(monkeypatch):
+    from symbayes import estimation
+
+    estimate = estimation.estimate
+    monkeypatch.setattr(estimation, "estimate", lambda *given: replace(estimate(*given), heeded=frozenset()))
+    assert only("x[i] ~ Poisson(l)")["status"] == "unsolved"
+
+
+def test_a_statement_that_the_graph_shows_to_be_irrelevant_does_no_harm():
+    tied = "X ~ Normal(0, 1); Y ~ Normal(0, 1); P(X > Y) = 0.9"
+    assert only(f"{tied}; Z ~ Exponential(2); find E[Z]")["formula"] == "1/2"
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("X ~ Normal(0, 1); Y ~ Normal(0, 1); find E[Y/X]", "undefined"),
+        ("x[i] ~ Normal(0, 1); find E[x[1]/x[2]]", "undefined"),
+        ("X ~ Cauchy(0, 1); Y ~ Cauchy(0, 1); find E[X - Y]", "undefined"),
+        ("X ~ Exponential(1); Y ~ Normal(0, var=1/X^4); find E[Y]", "undefined"),
+        ("X ~ Normal(0, 1); Y ~ Normal(0, 1); prove E[Y/X] = 0", "unsolved"),
+        (f"{SQUARE}; find E[X | Y = 2]", "undefined"),
+        ("x[i] ~ Bernoulli(p); assume p = 1/2; find Asymptotic(mean(x)*(1 - mean(x)))", "undefined"),
+        ("x[i] ~ Poisson(l); assume l > 2, l < 1; find E[mean(x)]", "inconsistent"),
+        ("X ~ Normal(0, 1); Y ~ Normal(0, 1); Cov(X, Y) = 2; find Var(X + Y)", "inconsistent"),
+        ("X, Y, Z ~ Bernoulli(1/2); assume X, Y, Z pairwise independent; find P(X = 1, Y = 1, Z = 1)", "undetermined"),
+        ("E[x] = 2; Var(x) = 3; prove E[x^2] = 7", "proved"),
+        ("P(A) = 0.5; P(B) = 0.5; assume network; prove P(A, B) = 1/4", "proved"),
+        ("P(A) = 0.5; P(B) = 0.5; assume network; prove P(A, B) = 1/3", "refuted"),
+        ("A -> C; B -> C; assume network; prove P(A, B) = P(A)*P(B)", "proved"),
+        ("A -> C; B -> C; assume network; prove P(A, B | C) = P(A | C)*P(B | C)", "refuted"),
+        (f'load "{GREENHOUSE.as_posix()}"; prove P(Pump = working) = 1/2', "refuted"),
+        (f"{NORMALS}; prove E[X | Y = 1] = 1/2", "proved"),
+        (f"{NORMALS}; prove E[X | Y = 1] = 1", "refuted"),
+        ("data a = 2, x = [1, 2, 3]; prove mean(x) = a", "proved"),
+        ("data a = 3, x = [1, 2, 3]; prove mean(x) = a", "refuted"),
+        ("x[i] ~ Normal(mu, 1); prove Bias(hat(mu)) = 0", "proved"),
+    ],
+)
+def test_status(text, status):
+    assert only(text)["status"] == status
+
+
+def test_the_t_statistic_has_a_mean_only_beyond_two_observations():
+    result = only("x[i] ~ Normal(0, 1); find E[sqrt(n)*mean(x)/sqrt(sum((x[i] - mean(x))^2)/(n - 1))]")
+    assert (result["formula"], result["conditions"]) == ("0", ["n > 2"])
+
+
+def test_a_constant_that_was_put_in_takes_no_other_value():
+    with pytest.raises(symbayes.SymbayesError, match="data m = 10"):
+        symbayes.derive("m = 10; K ~ Binomial(m, p); find P(K = 0)").evaluate({"m": 20, "p": 0.5})
