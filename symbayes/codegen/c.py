@@ -8,8 +8,8 @@ from symbayes.codegen.c_helpers import HELPERS
 from symbayes.codegen.job import Job
 from symbayes.numeric.formulas import AS_IN_LIBM, ATOM, LOGIC, SUM, Code, FormulaPrinter
 from symbayes.numeric.passes import columns_for, passes_of
-from symbayes.numeric.plan import Check, Let, Line, Plan
-from symbayes.numeric.sharing import Spelling, identifier
+from symbayes.numeric.plan import Check, Instruction, Let, Plan
+from symbayes.numeric.subexpressions import Spelling, identifier
 from symbayes.numeric.terms import size_of
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import ONE, TWO, Indexed, IndexRange, Name, Node, Reduction
@@ -175,7 +175,7 @@ class _C(FormulaPrinter):
         yield from (f"out->{field} = {value};" for field, value in values.items())
         yield "return 0;"
 
-    def line(self, line: Line) -> str:
+    def line(self, line: Instruction) -> str:
         assert isinstance(line, Let | Check)
         if isinstance(line, Let):
             return self.constant(line.name, self.text(line.value))

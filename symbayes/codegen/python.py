@@ -10,12 +10,12 @@ from types import ModuleType
 from typing import Any
 
 from symbayes.codegen.job import Job
-from symbayes.numeric.embedded import checks, climbing, search, summits, survey
+from symbayes.numeric.domain import InputDomain
+from symbayes.numeric.embedded import checks, local_maxima, multistart, newton, search
 from symbayes.numeric.numpy_code import RESERVED, NumpyCode, executed
 from symbayes.numeric.plan import Maximise, Plan
 from symbayes.numeric.refusals import Inexpressible
-from symbayes.numeric.setting import Setting
-from symbayes.numeric.sharing import Namer, Spelling, identifier
+from symbayes.numeric.subexpressions import Namer, Spelling, identifier
 from symbayes.numeric.tasks import Task
 from symbayes.syntax.printing import latex, plain
 from symbayes.syntax.tree import INFINITY, Choice, Logic, Reduction, equal
@@ -34,7 +34,7 @@ def module(job: Job) -> str:
     parts += [*_likelihood(job), *_finds(job)]
     embedded = [
         checks,
-        *([climbing, summits, survey, search] if any(isinstance(line, Maximise) for line in plan.lines) else []),
+        *([newton, local_maxima, multistart, search] if any(isinstance(line, Maximise) for line in plan.lines) else []),
     ]
     imports, bodies = zip(*map(_split, embedded), strict=True)
     taken = {"typing": {"NamedTuple"}}
@@ -67,10 +67,10 @@ def _likelihood(job: Job) -> Iterator[str]:
     model = job.problem.model
     if model is None or any(law.density is None for law in model.observations):
         return
-    setting, unknown = Setting(job.problem), model.unknown_names
+    domain, unknown = InputDomain(job.problem), model.unknown_names
     supports = [fact for fact in model.supports if mentions(fact, unknown)]
     facts = (*model.givens(), *(fact for fact in model.domain(with_prior=False) if fact not in supports))
-    inside = tuple(Reduction("all", fact, span) if (span := setting.span_of(fact)) else fact for fact in supports)
+    inside = tuple(Reduction("all", fact, span) if (span := domain.span_of(fact)) else fact for fact in supports)
     value = Choice(model.log_likelihood, Logic("and", inside), -INFINITY) if inside else model.log_likelihood
     with suppress(Inexpressible):
         task = Task({"log_likelihood": value}, facts=facts)

@@ -13,9 +13,9 @@ from symbayes.codegen.job import Job
 from symbayes.codegen.sql_formulas import DIALECTS, SqlFormulas, can_be_null
 from symbayes.errors import SymbayesError, did_you_mean
 from symbayes.numeric.passes import Pass, columns_for, passes_of
-from symbayes.numeric.plan import Check, Let, Line, Plan
+from symbayes.numeric.plan import Check, Instruction, Let, Plan
 from symbayes.numeric.refusals import Inexpressible
-from symbayes.numeric.sharing import Namer, identifier
+from symbayes.numeric.subexpressions import Namer, identifier
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import ONE, Indexed, IndexRange, Mul, Name, Node, Pow, Reduction, Rel
 from symbayes.syntax.walk import literal, mentions, names, walk
@@ -209,7 +209,7 @@ class _Query:
     def present(self, span: IndexRange) -> str:
         return f"o.{self.quote(self.plan.sizes[span.high][0].name)}"
 
-    def is_by_row(self, line: Line) -> bool:
+    def is_by_row(self, line: Instruction) -> bool:
         return isinstance(line, Check) and bool(line.span or (line.inputs and set(line.inputs) <= set(self.summed)))
 
     def text(self) -> str:

@@ -9,7 +9,7 @@ import sympy
 from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.algebra.factoring import factors
-from symbayes.numeric.setting import Setting
+from symbayes.numeric.domain import InputDomain
 from symbayes.numeric.terms import Product, divided, factors_of, size_of, terms_of, times
 from symbayes.syntax.tree import (
     ONE,
@@ -35,18 +35,18 @@ from symbayes.syntax.walk import literal, mentions, names, substitute
 _MOST_SUMS = 21  # those of a regression on five covariates
 
 
-def centred(root: Node, setting: Setting, unknowns: tuple[str, ...] = ()) -> Node:
+def centred(root: Node, domain: InputDomain, unknowns: tuple[str, ...] = ()) -> Node:
     """What holds one of the `unknowns` is left as it is: a search must not go back to the data for it."""
-    if isinstance(root, Add) and not setting.varies(root) and not mentions(root, unknowns):
-        root = _merged_logs(root, setting)
-        while (shorter := _Sums(root, setting).orthogonalised()) is not None:
+    if isinstance(root, Add) and not domain.varies(root) and not mentions(root, unknowns):
+        root = _merged_logs(root, domain)
+        while (shorter := _Sums(root, domain).orthogonalised()) is not None:
             root = shorter
-        if shifted := _shifted(root.map(lambda child: centred(child, setting))):
+        if shifted := _shifted(root.map(lambda child: centred(child, domain))):
             return shifted
     is_square = isinstance(root, Pow) and root.exponent == TWO and not mentions(root, unknowns)
-    if is_square and (span := setting.span_of(root)):
+    if is_square and (span := domain.span_of(root)):
         root = root.map(lambda part: _regrouped(part, span))
-    return root.map(lambda child: centred(child, setting, unknowns))
+    return root.map(lambda child: centred(child, domain, unknowns))
 
 
 def _regrouped(residual: Node, span: IndexRange) -> Node:
@@ -77,14 +77,14 @@ def _unordered(term: Node) -> object:
     return scale, frozenset(Counter(above).items()), frozenset(Counter(below).items())
 
 
-def _merged_logs(root: Node, setting: Setting) -> Node:
+def _merged_logs(root: Node, domain: InputDomain) -> Node:
     """log(B^k + D) − k log B as log(1 + D/B^k), where a positive D would be lost beside B^k."""
     for first, second in permutations(map(factors_of, terms_of(root)), 2) if len(list(terms_of(root))) == 2 else ():
         match first, second:
             case Product(p, (Call("log", (whole,)),), ()), Product(q, (Call("log", (base,)),), ()) if p * q < 0:
                 main = base ** node(-q / p)
                 rest = [term for term in terms_of(whole) if term != main]
-                if main in terms_of(whole) and setting.sign(add(rest)).nonnegative:
+                if main in terms_of(whole) and domain.sign(add(rest)).nonnegative:
                     return times(node(p), call("log", 1 + add(rest) / main))
     return root
 
@@ -116,8 +116,8 @@ def _shifted(root: Node) -> Node | None:
 class _Sums:
     """A formula as a rational function of its sums, and each summand as a product of powers."""
 
-    def __init__(self, root: Node, setting: Setting) -> None:
-        self.setting = setting
+    def __init__(self, root: Node, domain: InputDomain) -> None:
+        self.domain = domain
         self.atoms: dict[Node, Name] = {}
         self.sums: dict[IndexRange, dict[Expr, Expr]] = {}  # for each span, the symbol of the sum of each summand
         self.formula = self.outside(root)
@@ -166,7 +166,7 @@ class _Sums:
                 others = [g for g in sums if g != h]
                 pairs = [(g * k / h, g, k) for g, k in combinations_with_replacement(others, 2)]
                 pairs = [(f, g, k) for f, g, k in pairs if f in sums and f not in (1, h)]
-                if pairs and self.setting.sign(self.restored(h)).nonnegative:
+                if pairs and self.domain.sign(self.restored(h)).nonnegative:
                     yield {sums[f]: self.residual(span, h, g, k) + sums[g] * sums[k] / sums[h] for f, g, k in pairs}
 
     def residual(self, span: IndexRange, h: Expr, *sides: Expr) -> Expr:

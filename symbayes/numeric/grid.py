@@ -7,9 +7,9 @@ import numpy as np
 
 from symbayes.errors import SymbayesError
 from symbayes.model.problem import Problem
+from symbayes.numeric.domain import InputDomain
 from symbayes.numeric.exact import count
 from symbayes.numeric.running import run
-from symbayes.numeric.setting import Setting
 from symbayes.numeric.tasks import Task
 from symbayes.syntax.tree import Logic, Node, Pow, Reduction, Rel
 from symbayes.syntax.walk import names
@@ -19,7 +19,7 @@ def on_grid(
     problem: Problem, node: Node, variable: Node, points: Any, values: Mapping[str, float] | None = None
 ) -> Any:
     """`variable` is a name or its square. A statement gives 1 where it holds for every observation, else 0."""
-    if isinstance(node, Rel | Logic) and (span := Setting(problem).span_of(node)):
+    if isinstance(node, Rel | Logic) and (span := InputDomain(problem).span_of(node)):
         node = Reduction("all", node, span)
     task, (name,) = Task({"value": node}), names(variable)
     given: dict[str, Any] = {**problem.data, **(values or {})}

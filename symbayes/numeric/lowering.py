@@ -8,8 +8,8 @@ from fractions import Fraction
 
 from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.bridge import to_sympy
+from symbayes.numeric.domain import InputDomain
 from symbayes.numeric.rounding import ROUNDING
-from symbayes.numeric.setting import Setting
 from symbayes.numeric.terms import Product, divided, factors_of, scaled, size_of, summed, terms_of, times, weighted
 from symbayes.syntax.tree import (
     INFINITY,
@@ -44,8 +44,8 @@ _GAMMAS = ("gamma", "factorial", "binomial")
 _HALF = node(Fraction(1, 2))
 
 
-def lowered(root: Node, setting: Setting) -> Node:
-    return _Lowering(setting).value(root)
+def lowered(root: Node, domain: InputDomain) -> Node:
+    return _Lowering(domain).value(root)
 
 
 def _is_product(root: Node) -> bool:
@@ -89,8 +89,8 @@ def _as_tail(root: Node) -> Node | None:
 
 
 class _Lowering:
-    def __init__(self, setting: Setting) -> None:
-        self.setting = setting
+    def __init__(self, domain: InputDomain) -> None:
+        self.domain = domain
 
     def value(self, root: Node) -> Node:
         match root:
@@ -100,13 +100,13 @@ class _Lowering:
                 return self.log(inner) if _is_vast(inner) else self.plain_log(inner)
             case Call(name) if name in _GAMMAS and not names(root) and (exact := to_sympy(root)).is_Rational:
                 return from_sympy(exact)
-            case Call("LambertW", (inner,)) if _is_vast(inner) and self.setting.sign(inner).positive:
+            case Call("LambertW", (inner,)) if _is_vast(inner) and self.domain.sign(inner).positive:
                 return call("wright_omega", self.log(inner))
             case Call("floor", (inner,)):
                 return call("floor", self.nudged(inner, 1))
             case Call("ceil", (inner,)):
                 return call("ceil", self.nudged(inner, -1))
-            case Call("mod", (top, bottom)) if not all(map(self.setting.is_whole, root.args)):
+            case Call("mod", (top, bottom)) if not all(map(self.domain.is_whole, root.args)):
                 return self.value(top) - self.value(bottom * call("floor", top / bottom))
             case Call("indicator", (condition,)):
                 return Choice(ONE, self.value(condition), ZERO)
@@ -115,7 +115,7 @@ class _Lowering:
                 return equal(call("floor", above), below if above == below else call("ceil", below))
             case Rel((element, Group("{}", items)), ("in",)):
                 return self.value(Logic("or", tuple(equal(element, item) for item in items)))
-            case Rel((size, zero), (">",)) if zero == ZERO and _is_vast(size) and self.setting.sign(size).nonnegative:
+            case Rel((size, zero), (">",)) if zero == ZERO and _is_vast(size) and self.domain.sign(size).nonnegative:
                 return relation(self.log(size), ">", -INFINITY)
             case Rel(_, ops) if len(ops) > 1:
                 return self.value(Logic("and", tuple(root.links())))
@@ -130,7 +130,7 @@ class _Lowering:
         inner, parts = self.value(root), factors_of(root)
         if not parts.below and len(parts.above) == 1 and parts.scale == 1 and not isinstance(root, Add):
             return inner
-        if all(map(self.setting.is_whole, parts.above + parts.below)):
+        if all(map(self.domain.is_whole, parts.above + parts.below)):
             return times(inner)
         error = ROUNDING * call("abs", inner)
         return inner + error if side > 0 else inner - error
@@ -141,11 +141,11 @@ class _Lowering:
                 return self.deviation(call("log", u / Reduction("min", u, span)), span)
             case (first, Neg(Reduction("mean", body, span))) if body == first:
                 return self.deviation(first, span)
-            case (Call("log", (u,)), Neg(Call("log", (v,)))) if self.setting.varies(u) and not self.setting.varies(v):
+            case (Call("log", (u,)), Neg(Call("log", (v,)))) if self.domain.varies(u) and not self.domain.varies(v):
                 return self.value(call("log", u / v))
             case (first, Neg(second)) if ONE in (first, second):
                 power = second if first == ONE else first
-                if _is_vast(power) and isinstance(power, Call | Pow) and self.setting.sign(power).nonnegative:
+                if _is_vast(power) and isinstance(power, Call | Pow) and self.domain.sign(power).nonnegative:
                     less_one = call("expm1", self.log(power))
                     return -less_one if first == ONE else less_one
         return root.map(self.value)
@@ -171,11 +171,11 @@ class _Lowering:
 
     def unit(self, root: Node) -> Node | None:
         """The sign of a factor as ±1, where there is a formula for it."""
-        if self.setting.sign(root).nonnegative:
+        if self.domain.sign(root).nonnegative:
             return ONE
         match _as_gammas(root):
             case Call("gamma", (z,)):
-                whole = self.setting.is_whole(z) or self.setting.sign(z).positive
+                whole = self.domain.is_whole(z) or self.domain.sign(z).positive
                 return ONE if whole else Choice(ONE, relation(z, ">", 0), 1 - 2 * call("mod", call("floor", z), 2))
             case Div(top, Mul(bottom)):
                 return multiply(self.unit(part) or ONE for part in (top, *bottom))
@@ -188,11 +188,11 @@ class _Lowering:
             case Add(terms) if ONE in terms:
                 place = terms.index(ONE)
                 return call("log1p", self.value(add(terms[:place] + terms[place + 1 :])))
-            case Div(top, bottom) if self.setting.varies(root) and self.setting.sign(top).nonnegative:
+            case Div(top, bottom) if self.domain.varies(root) and self.domain.sign(top).nonnegative:
                 lowest = isinstance(bottom, Reduction) and (bottom.op, bottom.body) == ("min", top)
-                if lowest or self.setting.sign(top - bottom).nonnegative:
+                if lowest or self.domain.sign(top - bottom).nonnegative:
                     return call("log1p", Div(Add((self.value(top), -self.value(bottom))), self.value(bottom)))
-                if self.setting.sign(top - bottom).nonpositive:
+                if self.domain.sign(top - bottom).nonpositive:
                     return -call("log1p", Div(Add((self.value(bottom), -self.value(top))), self.value(top)))
         return ZERO if root == ONE else call("log", self.value(root))
 
@@ -210,12 +210,12 @@ class _Lowering:
             case Call("gamma", (z,)):
                 return call("lgamma", self.value(z))
             case Pow(base, exponent):
-                safe = literal(exponent) or self.setting.sign(base).positive or self.setting.sign(exponent).nonzero
+                safe = literal(exponent) or self.domain.sign(base).positive or self.domain.sign(exponent).nonzero
                 inner, power = self.log(base), self.value(exponent)
                 return times(power, inner) if safe else weighted(power, inner)
             case Reduction("prod", body, IndexRange() as span):
                 return summed("sum", self.log(body), span)
-            case Reduction("sum" | "mean" as op, body, span) if _is_vast(body) and self.setting.sign(body).nonnegative:
+            case Reduction("sum" | "mean" as op, body, span) if _is_vast(body) and self.domain.sign(body).nonnegative:
                 inner = self.log(body)
                 peak = call("held", Reduction("max", inner, span))
                 return peak + call("log", Reduction(op, call("exp", Add((inner, -peak))), span))
@@ -228,18 +228,18 @@ class _Lowering:
                 return stable
         if root == ZERO:
             return -INFINITY
-        return self.plain_log(root if self.setting.sign(root).nonnegative else call("abs", root))
+        return self.plain_log(root if self.domain.sign(root).nonnegative else call("abs", root))
 
     def log_of_sum(self, root: Node) -> Node | None:
         terms = list(terms_of(root))
-        if all(self.setting.sign(term).nonnegative for term in terms):
+        if all(self.domain.sign(term).nonnegative for term in terms):
             return call("logaddexp", self.log(terms[0]), self.log(add(terms[1:])))
         match terms:
             case [first, Neg(Div(top, Add(parts) as bottom))] if (shared := divided(top, first)) in parts:
                 # 1 − 1/(1 + u) is u/(1 + u).
                 return self.log(first * add(part for part in parts if part != shared) / bottom)
             case [first, Neg(second)] | [Neg(second), first]:
-                if self.setting.sign(first).positive and self.setting.sign(second).nonnegative:
+                if self.domain.sign(first).positive and self.domain.sign(second).nonnegative:
                     gap = self.log(second) - self.log(first)
                     small = call("log1p", -call("exp", -call("abs", gap))) + call("max", gap, 0)
                     near_one = call("log", call("abs", call("expm1", gap)))

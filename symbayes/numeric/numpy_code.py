@@ -10,9 +10,9 @@ from typing import Any
 from symbayes.model.families.construction import build_law
 from symbayes.numeric.formulas import AS_IN_LIBM, ATOM, POWER, SIGN, Code, FormulaPrinter
 from symbayes.numeric.passes import columns_for, passes_of
-from symbayes.numeric.plan import Check, Let, Line, Maximise, Plan, Routine
+from symbayes.numeric.plan import Check, Instruction, Let, Maximise, Plan, Routine
 from symbayes.numeric.scipy_laws import QUANTILES
-from symbayes.numeric.sharing import Spelling
+from symbayes.numeric.subexpressions import Spelling
 from symbayes.numeric.terms import size_of
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import TWO, Call, Indexed, Mul, Name, Node, Pow, Reduction
@@ -154,7 +154,7 @@ class NumpyCode(FormulaPrinter):
                 positions = f"np.arange({self.text(span.low)}, {self.text(span.high)} + 1.0)"
                 yield f"{self.name(span.index)} = {positions}.reshape({shape})"
 
-    def body(self, lines: Sequence[Line]) -> Iterator[str]:
+    def body(self, lines: Sequence[Instruction]) -> Iterator[str]:
         kept = list(columns_for(lines, *_needed_whole(lines)))
         rest = [line for line in lines if line not in kept]
         for level, step in enumerate(passes_of(lines, kept)):
@@ -168,7 +168,7 @@ class NumpyCode(FormulaPrinter):
                 yield from self.in_blocks(f"_pass_{level}" + f"_{k}" * (len(by_span) > 1), statistics, rest)
             yield from (text for line in step.lines for text in self.line(line))
 
-    def in_blocks(self, function: str, statistics: dict[str, Reduction], lines: Sequence[Line]) -> Iterator[str]:
+    def in_blocks(self, function: str, statistics: dict[str, Reduction], lines: Sequence[Instruction]) -> Iterator[str]:
         bodies = [each.body for each in statistics.values()]
         own = {let.name: let for let in columns_for(lines, *bodies)}
         roots = (*bodies, *(let.value for let in own.values()))
@@ -181,7 +181,7 @@ class NumpyCode(FormulaPrinter):
         arguments = [function, _tuple(columns), _quoted(" ".join(each.op for each in statistics.values()))]
         yield _wrapped(f"{_targets(list(map(self.name, statistics)))} = _in_blocks(", arguments, ")", 4)
 
-    def line(self, line: Line) -> Iterator[str]:
+    def line(self, line: Instruction) -> Iterator[str]:
         match line:
             case Let(name, value) if not names(value):
                 yield f"{self.name(name)} = np.float64({self.text(value)})"
@@ -229,7 +229,7 @@ class NumpyCode(FormulaPrinter):
                 yield _function(_wrapped(f"def {name}(", parameters, ") -> tuple[Any, ...]:"), lines, docstring)
 
 
-def _needed_whole(lines: Sequence[Line]) -> Iterator[Node]:
+def _needed_whole(lines: Sequence[Instruction]) -> Iterator[Node]:
     """What cannot be worked out a block of rows at a time."""
     for line in lines:
         match line:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from symbayes.numeric.plan import Let, Line, Maximise
+from symbayes.numeric.plan import Instruction, Let, Maximise
 from symbayes.syntax.tree import Indexed, Node, Reduction
 from symbayes.syntax.walk import names
 
@@ -11,10 +11,10 @@ from symbayes.syntax.walk import names
 @dataclass(slots=True)
 class Pass:
     statistics: list[Let] = field(default_factory=list)  # gathered from the data
-    lines: list[Line] = field(default_factory=list)  # what can be worked out or checked after them
+    lines: list[Instruction] = field(default_factory=list)  # what can be worked out or checked after them
 
 
-def passes_of(lines: Sequence[Line], kept: Collection[Let] = ()) -> list[Pass]:
+def passes_of(lines: Sequence[Instruction], kept: Collection[Let] = ()) -> list[Pass]:
     """The first gathers nothing. Values for each observation are left out unless `kept`: a pass works out its own."""
     passes = [Pass()]
     depth: dict[str, int] = {}
@@ -38,7 +38,7 @@ def passes_of(lines: Sequence[Line], kept: Collection[Let] = ()) -> list[Pass]:
     return passes
 
 
-def columns_for(lines: Sequence[Line], *roots: Node) -> Iterator[Let]:
+def columns_for(lines: Sequence[Instruction], *roots: Node) -> Iterator[Let]:
     """The values for each observation that `roots` use, each after those that it uses."""
     wanted, found = set(names(*roots)), []
     for line in reversed(lines):

@@ -53,13 +53,13 @@ class Maximise:
     concave: bool
 
 
-Line = Let | Check | Maximise
+Instruction = Let | Check | Maximise
 
 
 @dataclass(frozen=True, slots=True)
 class Plan:
     inputs: tuple[Input, ...]  # a size is among them only when none of its samples is
-    lines: tuple[Line, ...]
+    lines: tuple[Instruction, ...]
     outputs: Mapping[str, Node]
     finite: bool  # an output that is not finite is an error
     indices: frozenset[str]

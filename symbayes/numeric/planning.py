@@ -6,14 +6,14 @@ from dataclasses import replace
 from symbayes.algebra.signs import Facts, follows
 from symbayes.model.problem import Problem
 from symbayes.numeric.centring import centred
+from symbayes.numeric.domain import InputDomain
 from symbayes.numeric.lowering import lowered
-from symbayes.numeric.plan import Check, Input, Let, Line, Maximise, Plan, Routine
+from symbayes.numeric.plan import Check, Input, Instruction, Let, Maximise, Plan, Routine
 from symbayes.numeric.refusals import demand
 from symbayes.numeric.rounding import tolerant
 from symbayes.numeric.searching import Box, box_of, meanings
-from symbayes.numeric.setting import Setting
-from symbayes.numeric.sharing import Namer, Sharing, identifier
 from symbayes.numeric.slopes import slope
+from symbayes.numeric.subexpressions import CommonSubexpressions, Namer, identifier
 from symbayes.numeric.tasks import Task, with_hats
 from symbayes.numeric.terms import size_of
 from symbayes.syntax.printing import plain
@@ -43,24 +43,24 @@ def plan_of(
 
 class _Planner:
     def __init__(self, problem: Problem, tasks: Sequence[Task], renamed: Mapping[Node, Node]) -> None:
-        self.setting, self.tasks, self.renamed = Setting(problem), tasks, renamed
+        self.domain, self.tasks, self.renamed = InputDomain(problem), tasks, renamed
         self.samples = problem.scope.samples
 
     def prepared(self, root: Node, condition: bool = False, lenient: bool = False) -> Node:
-        root = self.setting.standard(root)
+        root = self.domain.standard(root)
         if condition and isinstance(root, Rel) and len(root.ops) == 1 and all(map(_has_sum, root.terms)):
             root = relation(root.terms[0] - root.terms[1], root.ops[0], 0)  # so that the difference can be centred
-        root = centred(root, self.setting)
-        root = lowered(tolerant(root, self.setting, lenient) if condition else root, self.setting)
+        root = centred(root, self.domain)
+        root = lowered(tolerant(root, self.domain, lenient) if condition else root, self.domain)
         return _with_sums(substitute(root, self.renamed))
 
     def new_names(self, *roots: Node) -> list[str]:
         found = names(*(substitute(root, self.renamed) for root in roots))
-        return [name for name in found if name not in self.setting.indices]
+        return [name for name in found if name not in self.domain.indices]
 
     def inputs(self, given: Collection[str], optional: Collection[str], fixed: Collection[str]) -> tuple[Input, ...]:
         needed = self.new_names(
-            *(Name(name) for task in self.tasks for name in task.needs(self.setting.problem)), *map(Name, given)
+            *(Name(name) for task in self.tasks for name in task.needs(self.domain.problem)), *map(Name, given)
         )
         offered = [name for name in dict.fromkeys((*needed, *optional)) if name not in fixed]
         # A size that is needed comes from its samples where there are any, so one of them must then be given.
@@ -70,7 +70,7 @@ class _Planner:
                 needed.append(own[0])
             if own and size in offered:
                 offered.remove(size)
-        order = {name: place for place, name in enumerate(self.setting.problem.order)}
+        order = {name: place for place, name in enumerate(self.domain.problem.order)}
         offered.sort(key=lambda name: (name not in needed, name not in self.samples, order.get(name, len(order))))
         return tuple(Input(name, self.samples.get(name), name not in needed) for name in offered)
 
@@ -88,10 +88,10 @@ class _Planner:
             blamed = tuple(name for name in used if name in own) or tuple(name for name in used if name not in fixed)
             if blamed and there.issuperset(used) and not follows(fact, Facts()):
                 holds = self.prepared(fact, condition=True, lenient=True)
-                checks.append(Check(holds, demand(fact), self.setting.span_of(holds), blamed))
+                checks.append(Check(holds, demand(fact), self.domain.span_of(holds), blamed))
         for condition in dict.fromkeys((*self.lengths(), *(each for task in self.tasks for each in task.conditions))):
             holds = self.prepared(condition, condition=True)
-            checks.append(Check(holds, plain(with_hats(condition)), self.setting.span_of(holds)))
+            checks.append(Check(holds, plain(with_hats(condition)), self.domain.span_of(holds)))
         return list({check.holds: check for check in checks}.values())
 
     def lengths(self) -> Iterable[Node]:
@@ -104,13 +104,13 @@ class _Planner:
     def plan(self, given: Collection[str], optional: Collection[str], fixed: Mapping[str, Node], finite: bool) -> Plan:
         inputs = self.inputs(given, optional, fixed)
         checks = self.checks(inputs, fixed)
-        namer = Namer((*(each.name for each in inputs), *fixed, *names(*self.samples.values()), *self.setting.indices))
+        namer = Namer((*(each.name for each in inputs), *fixed, *names(*self.samples.values()), *self.domain.indices))
         outputs: dict[str, Node] = {}
         boxes = []
         for task in self.tasks:
             formulas = {name: self.prepared(formula) for name, formula in task.outputs.items()}
             if task.search:
-                boxes.append(box := box_of(task.search, self.setting, namer))
+                boxes.append(box := box_of(task.search, self.domain, namer))
                 found = {unknown: _with_sums(formula) for unknown, formula in box.found.items()}
                 formulas = {name: substitute(formula, found) for name, formula in formulas.items()}
             outputs |= {name: slope(f, name) if task.slopes else f for name, f in formulas.items()}
@@ -120,34 +120,34 @@ class _Planner:
         data = [_with_sums(part) for box in boxes for part in (*box.lower, *box.upper, *box.data_parts())]
         roots = (*sure, *data, *outputs.values())
         everything = (*roots, *(check.holds for check in checks))
-        lines: list[Line] = [
+        lines: list[Instruction] = [
             Let(name, number) for name, number in fixed.items() if any(mentions(root, (name,)) for root in everything)
         ]
-        sharing = Sharing(self.setting, namer, roots, lines)
+        common = CommonSubexpressions(self.domain, namer, roots, lines)
         for name, formula in outputs.items():
-            if not isinstance(formula, Name) and formula not in sharing.wishes:
-                sharing.wishes[formula] = namer.fresh(f"{'slope_' * self.tasks[0].slopes}{identifier(name)}")
+            if not isinstance(formula, Name) and formula not in common.wishes:
+                common.wishes[formula] = namer.fresh(f"{'slope_' * self.tasks[0].slopes}{identifier(name)}")
         for check in checks:
-            lines.append(replace(check, holds=sharing.share(check.holds)) if check.holds in sure else check)
+            lines.append(replace(check, holds=common.share(check.holds)) if check.holds in sure else check)
         for box in boxes:
-            lines.append(self.maximise(box, sharing))
-        results = {name: sharing.share(formula) for name, formula in outputs.items()}
+            lines.append(self.maximise(box, common))
+        results = {name: common.share(formula) for name, formula in outputs.items()}
         infinite = any(part == INFINITY for formula in outputs.values() for part in walk(formula))
         counts = frozenset(names(*self.samples.values())) & {each.name for each in inputs}
-        positions = frozenset(index for root in everything for index in _bare(root, self.setting.indices))
-        return Plan(inputs, tuple(lines), results, finite and not infinite, self.setting.indices, counts, positions)
+        positions = frozenset(index for root in everything for index in _bare(root, self.domain.indices))
+        return Plan(inputs, tuple(lines), results, finite and not infinite, self.domain.indices, counts, positions)
 
-    def maximise(self, box: Box, sharing: Sharing) -> Maximise:
-        lower, upper = (tuple(sharing.share(_with_sums(end)) for end in ends) for ends in (box.lower, box.upper))
-        passed = {part: sharing.share(_with_sums(part), by_name=True) for part in box.data_parts()}
+    def maximise(self, box: Box, common: CommonSubexpressions) -> Maximise:
+        lower, upper = (tuple(common.share(_with_sums(end)) for end in ends) for ends in (box.lower, box.upper))
+        passed = {part: common.share(_with_sums(part), by_name=True) for part in box.data_parts()}
         parts = dict.fromkeys(part for part in passed.values() if isinstance(part, Indexed | Name))
-        columns = tuple(names(part)[0] for part in parts if self.setting.varies(part))
-        constants = tuple(names(part)[0] for part in parts if not self.setting.varies(part))
+        columns = tuple(names(part)[0] for part in parts if self.domain.varies(part))
+        constants = tuple(names(part)[0] for part in parts if not self.domain.varies(part))
 
         def routine(roots: Sequence[Node]) -> Routine:
             lets: list[Let] = []
             roots = [_replaced(root, passed) for root in roots]
-            inner = Sharing(self.setting, Namer(sharing.namer.taken), roots, lets)
+            inner = CommonSubexpressions(self.domain, Namer(common.namer.taken), roots, lets)
             outputs = tuple(map(inner.share, roots))
             return Routine(tuple(lets), outputs)
 

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from symbayes.numeric.setting import Setting
+from symbayes.numeric.domain import InputDomain
 from symbayes.numeric.terms import size_of, terms_of
 from symbayes.syntax.tree import (
     ZERO,
@@ -30,16 +30,16 @@ from symbayes.syntax.walk import literal
 ROUNDING = Num(Fraction(4, 10**15))  # relative, of a short computation in double precision
 
 
-def tolerant(condition: Node, setting: Setting, lenient: bool = False) -> Node:
+def tolerant(condition: Node, domain: InputDomain, lenient: bool = False) -> Node:
     """`lenient` also lets `<=` and `>=` fail by a rounding error, as 0.1 + 0.2 <= 0.3 does."""
     if isinstance(condition, Logic) and condition.op in ("and", "or"):
-        return condition.map(lambda part: tolerant(part, setting, lenient))
-    if not isinstance(condition, Rel) or condition.ops == ("in",) or setting.varies(condition):
+        return condition.map(lambda part: tolerant(part, domain, lenient))
+    if not isinstance(condition, Rel) or condition.ops == ("in",) or domain.varies(condition):
         return condition
     if len(condition.ops) > 1:
-        return tolerant(Logic("and", tuple(condition.links())), setting, lenient)
+        return tolerant(Logic("and", tuple(condition.links())), domain, lenient)
     (left, right), (op,) = condition.terms, condition.ops
-    error = _Errors(setting).near_zero(left - right) if lenient or op not in ("<=", ">=") else ZERO
+    error = _Errors(domain).near_zero(left - right) if lenient or op not in ("<=", ">=") else ZERO
     if error == ZERO:
         return condition
     if op in ("=", "!="):
@@ -48,8 +48,8 @@ def tolerant(condition: Node, setting: Setting, lenient: bool = False) -> Node:
 
 
 class _Errors:
-    def __init__(self, setting: Setting) -> None:
-        self.setting = setting
+    def __init__(self, domain: InputDomain) -> None:
+        self.domain = domain
 
     def near_zero(self, root: Node) -> Node:
         """How large `root` can come out when it is truly zero."""
@@ -67,18 +67,18 @@ class _Errors:
                 return Pow(error, power)
             case Call("sqrt", (base,)) if (error := self.near_zero(base)) != ZERO:
                 return call("sqrt", error)
-            case Call("mod", (top, _)) if not all(map(self.setting.is_whole, root.args)):
+            case Call("mod", (top, _)) if not all(map(self.domain.is_whole, root.args)):
                 return ROUNDING * self.size(top)
-            case Reduction("sum" | "mean" as op, body, IndexRange() as span) if not self.setting.is_whole(body):
-                sign = self.setting.sign(body)
+            case Reduction("sum" | "mean" as op, body, IndexRange() as span) if not self.domain.is_whole(body):
+                sign = self.domain.sign(body)
                 each = self.near_zero(body) if sign.nonnegative or sign.nonpositive else ROUNDING * self.size(body)
                 return size_of(span) * each if op == "sum" and each != ZERO else each
         return ZERO
 
     def of_sum(self, terms: list[Node]) -> Node:
-        if all(map(self.setting.is_whole, terms)) or (len(terms) == 2 and self.compare_exactly(*terms)):
+        if all(map(self.domain.is_whole, terms)) or (len(terms) == 2 and self.compare_exactly(*terms)):
             return ZERO
-        signs = [self.setting.sign(term) for term in terms]
+        signs = [self.domain.sign(term) for term in terms]
         if all(sign.nonnegative for sign in signs) or all(sign.nonpositive for sign in signs):
             return add(map(self.near_zero, terms))
         return ROUNDING * add(map(self.size, terms))
@@ -92,7 +92,7 @@ class _Errors:
 
     def is_given(self, root: Node) -> bool:
         if isinstance(root, Reduction):
-            whole = root.op == "mean" and self.setting.is_whole(root.body)
+            whole = root.op == "mean" and self.domain.is_whole(root.body)
             return whole or (root.op in ("min", "max") and self.is_given(root.body))
         return isinstance(root, Name | Indexed) or literal(root) is not None
 
@@ -105,8 +105,8 @@ class _Errors:
                 return add(map(self.size, terms))
             case Mul(factors):
                 return multiply(map(self.size, factors))
-            case Call("log") if not self.setting.varies(root):
+            case Call("log") if not self.domain.varies(root):
                 return call("abs", root) + 1
-        if span := self.setting.span_of(root):
+        if span := self.domain.span_of(root):
             return call("max", Reduction("max", root, span), -Reduction("min", root, span))
-        return root if self.setting.sign(root).nonnegative else call("abs", root)
+        return root if self.domain.sign(root).nonnegative else call("abs", root)

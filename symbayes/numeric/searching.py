@@ -8,11 +8,11 @@ from symbayes.algebra.bridge import symbol, symbols_of, to_sympy
 from symbayes.algebra.signs import Facts, follows, sign
 from symbayes.derivation.result import Search
 from symbayes.numeric.centring import centred
+from symbayes.numeric.domain import InputDomain
 from symbayes.numeric.lowering import lowered
 from symbayes.numeric.refusals import Inexpressible
-from symbayes.numeric.setting import Setting
-from symbayes.numeric.sharing import Namer, identifier
 from symbayes.numeric.slopes import has_corners, slope
+from symbayes.numeric.subexpressions import Namer, identifier
 from symbayes.numeric.terms import divided, factors_of, size_of, terms_of, weighted
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import (
@@ -78,17 +78,17 @@ class _Range:
     whole: bool = False
 
 
-def box_of(search: Search, setting: Setting, namer: Namer) -> Box:
+def box_of(search: Search, domain: InputDomain, namer: Namer) -> Box:
     own = names(*search.unknowns)
-    _refuse_poles(setting.standard(search.objective), own)
-    ranges, others, solved = _ranges(search, setting)
+    _refuse_poles(domain.standard(search.objective), own)
+    ranges, others, solved = _ranges(search, domain)
     found: dict[Node, Node] = {}
     unknowns: list[str] = []
     inside: list[Node] = []
     lower, upper, whole = [], [], []
 
     def ready(root: Node) -> Node:
-        return substitute(lowered(centred(setting.standard(root), setting, own), setting), found)
+        return substitute(lowered(centred(domain.standard(root), domain, own), domain), found)
 
     for unknown, limits in ranges.items():
         below, above = ([(ready(end), strict) for end, strict in ends] for ends in (limits.lower, limits.upper))
@@ -121,16 +121,16 @@ def box_of(search: Search, setting: Setting, namer: Namer) -> Box:
     for unknown, formula in (*reversed(solved), *reversed(search.eliminated)):
         found |= meanings(unknown, ready(formula))
     for fact in others:
-        span = setting.span_of(fact)
+        span = domain.span_of(fact)
         inside.append(Reduction("all", ready(fact), span) if span else ready(fact))
 
     moving = tuple(unknowns)
-    value = ready(_by_logarithm(setting.standard(search.objective), own, setting))
+    value = ready(_by_logarithm(domain.standard(search.objective), own, domain))
     gradient = [] if has_corners(search.objective, own) else [slope(value, name) for name in moving]
     hessian = [slope(first, name) for k, first in enumerate(gradient) for name in moving[: k + 1]]
     value, *slopes = (_averaged(root, moving) for root in (value, *gradient, *hessian))
     allowed = Choice(value, Logic("and", tuple(dict.fromkeys(inside))), -INFINITY) if inside else value
-    sizes = {size_of(span) for span in setting.spans.values()}
+    sizes = {size_of(span) for span in domain.spans.values()}
     objective = (allowed, _size(value, moving, sizes))
     return Box(
         moving, tuple(lower), tuple(upper), objective, tuple(slopes), found, next(iter(whole), None), search.concave
@@ -148,13 +148,13 @@ def _refuse_poles(objective: Node, unknowns: tuple[str, ...]) -> None:
                     )
 
 
-def _by_logarithm(objective: Node, unknowns: tuple[str, ...], setting: Setting) -> Node:
+def _by_logarithm(objective: Node, unknowns: tuple[str, ...], domain: InputDomain) -> Node:
     """Gathers the multiples of each logarithm that may be of zero: N log(N − k) − k log(N − k) is 0 at N = k."""
     weights: dict[Node, list[Node]] = {}
     rest = []
     for term in terms_of(objective):
         logs = (part for part in factors_of(term).above if isinstance(part, Call) and part.name == "log")
-        if log := next((f for f in logs if mentions(f, unknowns) and not setting.sign(f.args[0]).positive), None):
+        if log := next((f for f in logs if mentions(f, unknowns) and not domain.sign(f.args[0]).positive), None):
             weights.setdefault(log, []).append(divided(term, log))
         else:
             rest.append(term)
@@ -171,11 +171,11 @@ def _tightest(op: str, ends: list[tuple[Node, bool]]) -> Node:
     return Call(op, distinct) if len(distinct) > 1 else distinct[0] if ends else -INFINITY if op == "max" else INFINITY
 
 
-def _ranges(search: Search, setting: Setting) -> tuple[dict[Node, _Range], list[Node], list[tuple[Node, Node]]]:
+def _ranges(search: Search, domain: InputDomain) -> tuple[dict[Node, _Range], list[Node], list[tuple[Node, Node]]]:
     """The bounds on each unknown, the relations that are not bounds, and the unknowns that an equation fixes."""
     ranges = {unknown: _Range() for unknown in search.unknowns}
     own = names(*search.unknowns)
-    pending = [setting.standard(fact) for fact in search.domain if mentions(fact, own)]
+    pending = [domain.standard(fact) for fact in search.domain if mentions(fact, own)]
     pending += [relation(unknown, ">", 0) for unknown in ranges if isinstance(unknown, Pow)]
     pending.sort(key=lambda fact: not (isinstance(fact, Rel) and fact.ops == ("=",)))
     others, solved, bounds = [], [], []
@@ -185,7 +185,7 @@ def _ranges(search: Search, setting: Setting) -> tuple[dict[Node, _Range], list[
             ranges[fact.args[0]].whole = True
         elif not mentions(fact, own):
             continue
-        elif not (bound := _bound(fact, list(ranges), setting)):
+        elif not (bound := _bound(fact, list(ranges), domain)):
             if not (isinstance(fact, Rel | Logic) and {"=", "in"}.isdisjoint(getattr(fact, "ops", ()))):
                 raise Inexpressible(f"The numeric search cannot keep to {plain(fact)}.")
             others.append(fact)
@@ -197,12 +197,12 @@ def _ranges(search: Search, setting: Setting) -> tuple[dict[Node, _Range], list[
             unknown, op, end = bound
             (ranges[unknown].lower if ">" in op else ranges[unknown].upper).append((end, "=" not in op))
             bounds.append(fact)
-    model = setting.problem.model
-    certain = Facts.of((*bounds, *(model.givens() if model else ())), setting.problem.scope.samples.values())
+    model = domain.problem.model
+    certain = Facts.of((*bounds, *(model.givens() if model else ())), domain.problem.scope.samples.values())
     return ranges, [fact for fact in others if not follows(fact, certain)], solved
 
 
-def _bound(fact: Node, unknowns: list[Node], setting: Setting) -> tuple[Node, str, Node] | None:
+def _bound(fact: Node, unknowns: list[Node], domain: InputDomain) -> tuple[Node, str, Node] | None:
     """A relation solved for the last unknown in it, where it is linear in that one."""
     if not isinstance(fact, Rel) or fact.ops not in (("<",), ("<=",), (">",), (">=",), ("=",)):
         return None
@@ -211,11 +211,11 @@ def _bound(fact: Node, unknowns: list[Node], setting: Setting) -> tuple[Node, st
     changes = meanings(unknown, Name("#"))
     gap = to_sympy(substitute(fact.terms[0] - fact.terms[1], changes))
     rate = gap.diff(variable)
-    if variable in symbols_of(rate) or not (side := sign(rate, setting.facts).side):
+    if variable in symbols_of(rate) or not (side := sign(rate, domain.facts).side):
         return None
     op = op if side > 0 else op.translate(str.maketrans("<>", "><"))
-    end = from_sympy(-gap.subs(variable, 0) / rate, setting.problem.order)
-    if span := setting.span_of(end):
+    end = from_sympy(-gap.subs(variable, 0) / rate, domain.problem.order)
+    if span := domain.span_of(end):
         if op == "=" or mentions(end, names(*unknowns)):
             return None
         end = Reduction("max" if ">" in op else "min", end, span)

@@ -154,8 +154,8 @@ def test_a_rippled_likelihood_far_from_any_start(centre):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_the_highest_of_many_narrow_summits(seed):
-    """With so small a scale, the line through any two of the points is next to a summit."""
+def test_the_highest_of_many_narrow_maxima(seed):
+    """With so small a scale, the line through any two of the points is next to a maximum."""
     draws = np.random.default_rng(seed)
     t = draws.uniform(1, 5, 15)
     y = draws.normal(2 * t, 3)
@@ -168,8 +168,8 @@ def test_the_highest_of_many_narrow_summits(seed):
     assert height(*found) >= max(height(*line) for line in lines)
 
 
-def test_a_long_sample_with_a_summit_at_every_value_gets_no_verdict():
-    with pytest.raises(symbayes.SymbayesError, match="too many summits"):
+def test_a_long_sample_with_a_maximum_at_every_value_gets_no_verdict():
+    with pytest.raises(symbayes.SymbayesError, match="too many local maxima"):
         fit("x[i] ~ Cauchy(m, 0.000001)", x=np.random.default_rng(0).normal(0, 10, 21_000))
 
 

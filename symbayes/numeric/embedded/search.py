@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from symbayes.numeric.embedded.climbing import SearchError, _climb, _Landscape, _Summit
-from symbayes.numeric.embedded.summits import _apart, _diverges, _has_a_hole, _shape
-from symbayes.numeric.embedded.survey import _onto_bounds, _summits
+from symbayes.numeric.embedded.local_maxima import _apart, _diverges, _has_a_hole, _shape
+from symbayes.numeric.embedded.multistart import _local_maxima, _onto_bounds
+from symbayes.numeric.embedded.newton import SearchError, _ascend, _Landscape, _Maximum
 
 
 def _maximise(
@@ -42,7 +42,7 @@ def _maximise(
 
 
 def _root_of_slope(land: _Landscape) -> Any:
-    """Where a concave function of one unknown is level, it is highest: no survey is needed. None if in any doubt."""
+    """Where a concave function of one unknown is level, it is highest, so one start will do. None if in doubt."""
     if land.slopes is None:
         return None
     (lower,), (upper,), data = land.lower, land.upper, (*land.columns, *land.constants)
@@ -64,17 +64,17 @@ def _root_of_slope(land: _Landscape) -> Any:
 
 
 def _best(land: _Landscape, hints: list[Any], names: list[str], whole: int | None, concave: bool) -> Any:
-    summits = _summits(land, hints, concave)
-    if not summits:
+    maxima = _local_maxima(land, hints, concave)
+    if not maxima:
         raise SearchError("unsolved", "the search found no value of the unknowns under which these data can occur")
-    if whole is not None and _shape(land, summits[0]) != "edge":
-        land, summits = _on_integers(land, summits, whole)
-    best = summits[0]
-    tied = [each for each in summits if each.height >= best.height - 300 * best.error]
+    if whole is not None and _shape(land, maxima[0]) != "edge":
+        land, maxima = _on_integers(land, maxima, whole)
+    best = maxima[0]
+    tied = [each for each in maxima if each.height >= best.height - 300 * best.error]
     shape, others = _shape(land, best), [each for each in tied[1:] if _apart(land, best, each)]
 
-    def at(summit: _Summit) -> str:
-        return ", ".join(f"{name} = {value:.6g}" for name, value in zip(names, summit.point, strict=True))
+    def at(maximum: _Maximum) -> str:
+        return ", ".join(f"{name} = {value:.6g}" for name, value in zip(names, maximum.point, strict=True))
 
     hidden = best.error > 1e-5 * (abs(best.height) + 1)
     if (hidden or shape == "unsure") and _has_collapsed(land, best, hints):
@@ -83,7 +83,7 @@ def _best(land: _Landscape, hints: list[Any], names: list[str], whole: int | Non
         )
     if hidden:
         raise SearchError("unsolved", f"rounding hides the shape of the likelihood near {at(best)}")
-    if edge := _edge(land, [(best, shape), *((each, _shape(land, each)) for each in others)], summits):
+    if edge := _edge(land, [(best, shape), *((each, _shape(land, each)) for each in others)], maxima):
         if _has_a_hole(land, edge):
             raise SearchError("unsolved", f"the formula for the likelihood has no value on the bound near {at(edge)}")
         raise SearchError("no-maximum", f"the likelihood keeps rising past {at(edge)}, towards a bound or infinity")
@@ -98,34 +98,34 @@ def _best(land: _Landscape, hints: list[Any], names: list[str], whole: int | Non
     return best.point
 
 
-def _edge(land: _Landscape, tied: list[tuple[_Summit, str]], summits: list[_Summit]) -> _Summit | None:
+def _edge(land: _Landscape, tied: list[tuple[_Maximum, str]], maxima: list[_Maximum]) -> _Maximum | None:
     """A point on the way to a supremum that is not attained. A level ridge also ends at bounds, but has a middle."""
 
-    def is_middle(summit: _Summit) -> bool:
-        return bool(1e-4 * np.abs(summit.point).max() < land.room(summit.point).min() < np.inf)
+    def is_middle(maximum: _Maximum) -> bool:
+        return bool(1e-4 * np.abs(maximum.point).max() < land.room(maximum.point).min() < np.inf)
 
-    edges = [summit for summit, shape in tied if shape == "edge"]
-    if edges and not any(is_middle(summit) for summit, shape in tied if shape != "edge"):
+    edges = [maximum for maximum, shape in tied if shape == "edge"]
+    if edges and not any(is_middle(maximum) for maximum, shape in tied if shape != "edge"):
         return edges[0]
-    return next((summit for summit in summits if _diverges(land, summit)), None)
+    return next((maximum for maximum in maxima if _diverges(land, maximum)), None)
 
 
-def _has_collapsed(land: _Landscape, summit: _Summit, samples: list[Any]) -> bool:
-    """Whether the climb ran off until rounding stopped it, on data that no rounding can have made constant."""
-    room = land.room(summit.point)
+def _has_collapsed(land: _Landscape, maximum: _Maximum, samples: list[Any]) -> bool:
+    """Whether the ascent ran off until rounding stopped it, on data that no rounding can have made constant."""
+    room = land.room(maximum.point)
     constant = bool(samples) and all(sample.min() == sample.max() for sample in samples)
     return constant and bool((np.isfinite(room) & ((room > 1e8) | (room < 1e-8))).any())
 
 
-def _on_integers(land: _Landscape, summits: list[_Summit], axis: int) -> tuple[_Landscape, list[_Summit]]:
-    """Holds the integer unknown at each whole number next to a summit, and climbs in the others."""
+def _on_integers(land: _Landscape, maxima: list[_Maximum], axis: int) -> tuple[_Landscape, list[_Maximum]]:
+    """Holds the integer unknown at each whole number next to a maximum, and ascends in the others."""
     found = []
-    starts = {round_(each.point[axis]): each.point for each in summits[7::-1] for round_ in (np.floor, np.ceil)}
+    starts = {round_(each.point[axis]): each.point for each in maxima[7::-1] for round_ in (np.floor, np.ceil)}
     for number, point in starts.items():
         lower, upper, start = (
             np.where(np.arange(len(point)) == axis, number, each) for each in (land.lower, land.upper, point)
         )
         held = replace(land, lower=lower, upper=upper)
-        found.append((held, _onto_bounds(held, _climb(held, start[None])[0])))
+        found.append((held, _onto_bounds(held, _ascend(held, start[None])[0])))
     found.sort(key=lambda pair: -pair[1].height)
-    return found[0][0], [summit for _, summit in found]
+    return found[0][0], [maximum for _, maximum in found]

@@ -1,4 +1,4 @@
-"""What the rewriting of formulas needs to know of a problem: its samples, and the signs of things."""
+"""What is known of a plan's inputs before they are given: which are samples, and the signs of formulas in them."""
 
 from functools import cached_property
 
@@ -13,7 +13,7 @@ from symbayes.syntax.tree import Indexed, IndexRange, Name, Node, Reduction
 from symbayes.syntax.walk import mentions, rewrite, substitute, walk, without_aliases
 
 
-class Setting:
+class InputDomain:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.spans = dict(problem.scope.samples)

@@ -1,4 +1,4 @@
-"""Climbing from many points at once to the nearest maxima."""
+"""Newton's method from many points at once, each to its local maximum. Nelder-Mead stands in where there are kinks."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -101,22 +101,22 @@ class _Landscape:
 
 
 @dataclass
-class _Summit:
+class _Maximum:
     point: Any
     height: float
     error: float
-    level: bool = True  # the climb ended because there was no slope left
+    level: bool = True  # the ascent ended because there was no slope left
     inverse: Any = None
     curvature: float = 0.0
 
 
-def _climb(land: _Landscape, starts: Any) -> list[_Summit]:
+def _ascend(land: _Landscape, starts: Any) -> list[_Maximum]:
     """The highest first. SciPy's optimisers take one start at a time, and their tolerances depend on the units."""
-    summits = _by_newton(land, starts.copy()) if land.slopes else [_by_simplex(land, start) for start in starts]
-    return sorted(summits, key=lambda summit: -summit.height)
+    maxima = _by_newton(land, starts.copy()) if land.slopes else [_by_simplex(land, start) for start in starts]
+    return sorted(maxima, key=lambda maximum: -maximum.height)
 
 
-def _by_newton(land: _Landscape, points: Any) -> list[_Summit]:
+def _by_newton(land: _Landscape, points: Any) -> list[_Maximum]:
     count, size = points.shape
     heights, errors = land.heights(points)
     gains, inverses, curvatures = np.full(count, np.inf), np.zeros((count, size, size)), np.zeros(count)
@@ -128,7 +128,7 @@ def _by_newton(land: _Landscape, points: Any) -> list[_Summit]:
         step, gain, inverses[active], curvatures[active] = land.newton(here)
         step /= np.maximum(1, (np.abs(step) / (5 * land.units(here) + 5)).max(axis=1))[:, None]
         near = gain <= 100 * errors[active]
-        # Near a regular maximum the gain collapses. Where it only dwindles, the climb is heading for an edge.
+        # Near a regular maximum the gain collapses. Where it only dwindles, the ascent is heading for an edge.
         done = near & ((gain <= np.minimum(errors[active] / 10, gains[active] / 1e3)) | (gain > gains[active] / 4))
         gains[active] = gain
         lengths, moved = np.ones(len(active)), np.zeros(len(active), bool)
@@ -150,10 +150,10 @@ def _by_newton(land: _Landscape, points: Any) -> list[_Summit]:
             trying = trying[(longer | shorter) & ~near[trying]]
         active = active[moved & ~done & (np.abs(points[active]) < _FAR).all(axis=1)]
     level = gains <= 1e4 * errors
-    return list(map(_Summit, points, heights, errors, level, inverses, curvatures))
+    return list(map(_Maximum, points, heights, errors, level, inverses, curvatures))
 
 
-def _by_simplex(land: _Landscape, point: Any) -> _Summit:
+def _by_simplex(land: _Landscape, point: Any) -> _Maximum:
     """For an objective with corners. Nelder-Mead can stall on a ridge, so it starts afresh until that gains nothing."""
     from scipy.optimize import minimize
 
@@ -173,4 +173,4 @@ def _by_simplex(land: _Landscape, point: Any) -> _Summit:
         (height,), (error,) = land.heights(point[None])
         if idle > (size > 1) or not np.isfinite(height) or (np.abs(point) > _FAR).any():
             break
-    return _Summit(point, height, error, level=idle > 0)
+    return _Maximum(point, height, error, level=idle > 0)

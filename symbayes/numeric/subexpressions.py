@@ -1,13 +1,13 @@
-"""Gives a name to each statistic and to whatever is needed twice, so that it is computed once."""
+"""Common subexpressions: each statistic, and whatever is needed twice, gets a name and is computed once."""
 
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from itertools import count
 
+from symbayes.numeric.domain import InputDomain
 from symbayes.numeric.plan import Let
 from symbayes.numeric.rounding import ROUNDING
-from symbayes.numeric.setting import Setting
 from symbayes.syntax.tree import (
     ONE,
     TWO,
@@ -68,9 +68,9 @@ class Spelling:
         return self.chosen[name]
 
 
-class Sharing:
-    def __init__(self, setting: Setting, namer: Namer, roots: Iterable[Node], lines: list) -> None:
-        self.setting, self.namer, self.lines = setting, namer, lines
+class CommonSubexpressions:
+    def __init__(self, domain: InputDomain, namer: Namer, roots: Iterable[Node], lines: list) -> None:
+        self.domain, self.namer, self.lines = domain, namer, lines
         self.uses = Counter[Node]()
         self.named: dict[Node, Node] = {}
         self.wishes: dict[Node, str] = {}
@@ -91,9 +91,9 @@ class Sharing:
             return self.share(root.args[0], by_name)
         if isinstance(root, Neg) and not by_name and root not in self.wishes:
             return Neg(self.share(root.operand, isinstance(root.operand, Call) and root.operand.name == "clip"))
-        if isinstance(root, Name) or (isinstance(root, Indexed) and self.setting.varies(root)):
+        if isinstance(root, Name) or (isinstance(root, Indexed) and self.domain.varies(root)):
             return root
-        span = self.setting.span_of(root)
+        span = self.domain.span_of(root)
         value = root.map(lambda part: self.share(part, self.stands_alone(part, root, span)))
         if (
             by_name
@@ -104,7 +104,7 @@ class Sharing:
             name = self.wishes.get(root) or self.namer.fresh(_suggestion(value))
             self.lines.append(Let(name, value, span))
             if span:
-                self.setting.spans[name] = span
+                self.domain.spans[name] = span
             value = self.named[root] = Indexed(name, Name(span.index)) if span else Name(name)
         return value
 
@@ -114,7 +114,7 @@ class Sharing:
             return False
         if isinstance(whole, Rel | Add) and not isinstance(part, Add) and ROUNDING in walk(part):
             return True
-        if self.setting.varies(part):
+        if self.domain.varies(part):
             return isinstance(part, Add) and isinstance(whole, Mul | Pow)
         return span is not None
 

@@ -1,4 +1,4 @@
-"""Where to climb from, so as to find the highest summit."""
+"""Multistart: the points from which to ascend, so that the global maximum is among the local ones found."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -7,34 +7,34 @@ from typing import Any
 
 import numpy as np
 
-from symbayes.numeric.embedded.climbing import SearchError, _climb, _Landscape, _Summit
-from symbayes.numeric.embedded.summits import _distinct, _is_sharp
+from symbayes.numeric.embedded.local_maxima import _distinct, _is_sharp
+from symbayes.numeric.embedded.newton import SearchError, _ascend, _Landscape, _Maximum
 
-_SURVEYED = 300  # observations that stand in for a longer sample while its summits are sought
-_COMBED = 20_000  # the most observations on which a likelihood with many summits is searched
+_SUBSAMPLE = 300  # observations that stand in for a longer sample while its maxima are sought
+_MOST_RUGGED = 20_000  # the most observations on which a likelihood with many maxima is searched
 
 
-def _summits(land: _Landscape, hints: list[Any], concave: bool) -> list[_Summit]:
-    """A long sample is surveyed on a part of it, a larger one while several summits compete."""
-    for rows, most in ((_SURVEYED, 1), (10 * _SURVEYED, 5)):
+def _local_maxima(land: _Landscape, hints: list[Any], concave: bool) -> list[_Maximum]:
+    """A long sample is searched on a subsample, a larger one while several local maxima compete."""
+    for rows, most in ((_SUBSAMPLE, 1), (10 * _SUBSAMPLE, 5)):
         if land.rows <= 2 * rows:
             break
         with suppress(SearchError):
             part = _part(land, rows)
-            found = _survey(part, [_thinned(hint, rows) for hint in hints], concave)
+            found = _multistart(part, [_thinned(hint, rows) for hint in hints], concave)
             if found and _is_sharp(part, found[0]) and len(rivals := _rivals(land, found, rows)) <= most:
                 if len(rivals) == 1 and land.rows > 100 * rows:  # a nearer start saves a pass over all the data
-                    rivals = _climb(_part(land, land.rows // 16), rivals[0].point[None])
-                summits = _distinct(land, _climb(land, np.array([each.point for each in rivals])))
-                if summits and _is_sharp(land, summits[0]):
-                    return summits
-    marks = 20 if concave or not land.columns else _COMBED if land.rows <= _COMBED else _SURVEYED
-    return _survey(land, [_thinned(hint, marks) for hint in hints], concave)
+                    rivals = _ascend(_part(land, land.rows // 16), rivals[0].point[None])
+                maxima = _distinct(land, _ascend(land, np.array([each.point for each in rivals])))
+                if maxima and _is_sharp(land, maxima[0]):
+                    return maxima
+    marks = 20 if concave or not land.columns else _MOST_RUGGED if land.rows <= _MOST_RUGGED else _SUBSAMPLE
+    return _multistart(land, [_thinned(hint, marks) for hint in hints], concave)
 
 
-def _rivals(land: _Landscape, summits: list[_Summit], rows: int) -> list[_Summit]:
+def _rivals(land: _Landscape, maxima: list[_Maximum], rows: int) -> list[_Maximum]:
     """Those that another draw of so many rows could put first."""
-    return [each for each in summits if each.height >= summits[0].height - 4 * land.rows / np.sqrt(rows)]
+    return [each for each in maxima if each.height >= maxima[0].height - 4 * land.rows / np.sqrt(rows)]
 
 
 def _part(land: _Landscape, rows: int) -> _Landscape:
@@ -46,8 +46,8 @@ def _thinned(column: Any, rows: int) -> Any:
     return column if len(column) <= rows else column[(np.arange(rows) * 0.6180339887 % 1 * len(column)).astype(int)]
 
 
-def _survey(land: _Landscape, hints: list[Any], concave: bool) -> list[_Summit]:
-    """Climbs from the best of many points, then from every rise on the lines through the highest summit."""
+def _multistart(land: _Landscape, hints: list[Any], concave: bool) -> list[_Maximum]:
+    """Ascends from the best of many points, then from every rise on the lines through the highest maximum."""
     size = len(land.lower)
     ladders = [_ladder(low, high, hints, size == 1) for low, high in zip(land.lower, land.upper, strict=True)]
     if not all(map(len, ladders)):
@@ -59,54 +59,54 @@ def _survey(land: _Landscape, hints: list[Any], concave: bool) -> list[_Summit]:
         return []
     if size > 1 and hints and land.slopes and not concave:
         starts += _at_the_data(land, hints)
-    if concave and _is_sharp(land, (summits := _climb(land, np.array(starts[:1])))[0]):
-        return summits
-    summits = _distinct(land, _climb(land, np.array(starts)))
+    if concave and _is_sharp(land, (maxima := _ascend(land, np.array(starts[:1])))[0]):
+        return maxima
+    maxima = _distinct(land, _ascend(land, np.array(starts)))
     offsets = 10.0 ** np.arange(-4, 0.5, 0.1 if size == 1 else 0.5)
-    for _ in range(10 if summits else 0):
-        best = summits[0]
+    for _ in range(10 if maxima else 0):
+        best = maxima[0]
         starts = _mirrors(land, best.point)
         for axis, (centre, ladder) in enumerate(zip(best.point, ladders, strict=True)):
             nearby = np.clip(centre + (abs(centre) or 1) * np.r_[offsets, 0, -offsets], ladder[0], ladder[-1])
             points = _line(best.point, axis, np.unique(np.r_[nearby, ladder] if size > 1 else nearby))
             starts += [point for point in _rises(land, points, 8 if size == 1 else 3) if point[axis] != centre]
-        summits = _distinct(land, summits + (_climb(land, np.array(starts)) if starts else []))
-        if summits[0].height <= best.height + 300 * best.error:
+        maxima = _distinct(land, maxima + (_ascend(land, np.array(starts)) if starts else []))
+        if maxima[0].height <= best.height + 300 * best.error:
             break
-    hills = summits if land.rows <= 2 * _SURVEYED else _rivals(land, summits, land.rows)
-    if not concave and len(hills) > 1 and sum(_is_sharp(land, each) for each in hills[:8]) > 1:
-        summits = _combed(land, summits)
-    if not summits or _is_sharp(land, summits[0]):
-        return summits
-    return _distinct(land, [_onto_bounds(land, each) for each in summits[:8]])
+    rivals = maxima if land.rows <= 2 * _SUBSAMPLE else _rivals(land, maxima, land.rows)
+    if not concave and len(rivals) > 1 and sum(_is_sharp(land, each) for each in rivals[:8]) > 1:
+        maxima = _restarted(land, maxima)
+    if not maxima or _is_sharp(land, maxima[0]):
+        return maxima
+    return _distinct(land, [_onto_bounds(land, each) for each in maxima[:8]])
 
 
-def _combed(land: _Landscape, summits: list[_Summit]) -> list[_Summit]:
-    """Where there are several summits there may be many. The highest must stand three rounds of fresh starts.
+def _restarted(land: _Landscape, maxima: list[_Maximum]) -> list[_Maximum]:
+    """Where there are several local maxima there may be many. The highest must stand three rounds of fresh starts.
 
     One that only such starts have found may be a lucky draw among higher ones, so they must find it each time.
     """
-    draws, size, surveyed, stood = np.random.default_rng(0), len(land.lower), summits[0], 0
-    for _ in range(15 if land.rows <= _COMBED else 0):
-        best, tops = summits[0], np.array([each.point for each in summits[:8]])
+    draws, size, first, stood = np.random.default_rng(0), len(land.lower), maxima[0], 0
+    for _ in range(15 if land.rows <= _MOST_RUGGED else 0):
+        best, tops = maxima[0], np.array([each.point for each in maxima[:8]])
         centre = np.median(tops, axis=0)
         mixes = draws.normal(size=(1000 * size, len(tops))) * 10 ** draws.uniform(-1, 0.5, (1000 * size, 1))
         points = centre + mixes @ (tops - centre)
         anywhere = land.lower + (land.upper - land.lower) * draws.random(points.shape)
         points = np.where(np.isfinite(anywhere) & (draws.random(points.shape) < 0.5), anywhere, points)
         ranked = points[np.argsort(-land.heights(points)[0])]
-        found = _climb(land, ranked[: 50 * size if land.slopes else 3])
-        summits = _distinct(land, summits[:12] + found[:12])
+        found = _ascend(land, ranked[: 50 * size if land.slopes else 3])
+        maxima = _distinct(land, maxima[:12] + found[:12])
         gain, tie = found[0].height - best.height, 300 * best.error
-        stood = 0 if gain > tie else stood + (gain > -tie or best.height <= surveyed.height + tie)
-        if stood == 3 or summits[0].height == np.inf:
-            return summits
-    raise SearchError("unsolved", "the likelihood has too many summits for the search to be sure of the highest")
+        stood = 0 if gain > tie else stood + (gain > -tie or best.height <= first.height + tie)
+        if stood == 3 or maxima[0].height == np.inf:
+            return maxima
+    raise SearchError("unsolved", "the likelihood has too many local maxima for the search to be sure of the highest")
 
 
 def _scattered(land: _Landscape, hints: list[Any], ladders: list[Any]) -> list[Any]:
-    """Of many likely points, the highest few and some that are middling, which may lie on other hills."""
-    draws, count = np.random.default_rng(0), 40 * len(ladders) if land.rows <= 2 * _SURVEYED else 10
+    """Of many likely points, the highest few and some that are middling, which may lie below other maxima."""
+    draws, count = np.random.default_rng(0), 40 * len(ladders) if land.rows <= 2 * _SUBSAMPLE else 10
     likely = [_likely(low, high, hints) for low, high in zip(land.lower, land.upper, strict=True)]
     points = np.column_stack([np.r_[each[0], draws.choice(each, count)] for each in likely])
     heights = land.heights(points)[0]
@@ -121,7 +121,7 @@ def _at_the_data(land: _Landscape, hints: list[Any]) -> list[Any]:
     """An unknown may be the place of a narrow peak, which shows only from next to the data that make it."""
     draws, starts = np.random.default_rng(0), []
     likely = [_likely(low, high, hints) for low, high in zip(land.lower, land.upper, strict=True)]
-    places = np.unique(np.concatenate([_thinned(hint, 10 * _SURVEYED) for hint in hints]))
+    places = np.unique(np.concatenate([_thinned(hint, 10 * _SUBSAMPLE) for hint in hints]))
     count = 1200 if len(land.columns) > 1 else 100  # beside a covariate, the peak's height must be guessed too
     for axis in range(len(likely)):
         points = np.column_stack([draws.choice(each, count) for each in likely])
@@ -173,17 +173,17 @@ def _rises(land: _Landscape, points: Any, most: int) -> list[Any]:
     tops = tops[np.argsort(-heights[tops], kind="stable")]
     if not tops.size:
         return []
-    # Rounding makes ripples, and a plateau far below the best hides no summit.
+    # Rounding makes ripples, and a plateau far below the best hides no maximum.
     clear = heights[tops] - np.minimum(padded[:-2], padded[2:])[tops] > 1e3 * errors[tops]
     tops = tops[(clear & (errors[tops] < 1e3 * errors[tops[0]] + 1e-6)) | (tops == tops[0])][:most]
-    # A point on a bound cannot move, so its neighbour climbs too.
+    # A point on a bound cannot move, so its neighbour starts too.
     ends = [k for k in tops if k in (0, len(points) - 1) and len(points) > 1]
     pinned = [k - 1 if k else 1 for k in ends if ((points[k] == land.lower) | (points[k] == land.upper)).any()]
     return list(points[[*tops, *pinned]])
 
 
 def _mirrors(land: _Landscape, centre: Any) -> list[Any]:
-    """Where a symmetry would put an equal summit: with all signs changed, or two unknowns exchanged."""
+    """Where a symmetry would put an equal maximum: with all signs changed, or two unknowns exchanged."""
     points = [-centre]
     for first, second in combinations(range(len(centre)), 2):
         points.append(centre.copy())
@@ -193,11 +193,11 @@ def _mirrors(land: _Landscape, centre: Any) -> list[Any]:
     return [point for point, kept in zip(points, near, strict=True) if kept]
 
 
-def _onto_bounds(land: _Landscape, summit: _Summit) -> _Summit:
-    """A climb only approaches a closed bound. This takes the last step."""
-    for axis in range(len(summit.point)):
-        point = summit.point.copy()
-        point[axis] = min(land.lower[axis], land.upper[axis], key=lambda end: abs(end - summit.point[axis]))
-        if np.isfinite(point[axis]) and land.heights(point[None])[0][0] >= summit.height - 100 * summit.error:
-            (summit,) = _climb(land, point[None])
-    return summit
+def _onto_bounds(land: _Landscape, maximum: _Maximum) -> _Maximum:
+    """An ascent only approaches a closed bound. This takes the last step."""
+    for axis in range(len(maximum.point)):
+        point = maximum.point.copy()
+        point[axis] = min(land.lower[axis], land.upper[axis], key=lambda end: abs(end - maximum.point[axis]))
+        if np.isfinite(point[axis]) and land.heights(point[None])[0][0] >= maximum.height - 100 * maximum.error:
+            (maximum,) = _ascend(land, point[None])
+    return maximum
