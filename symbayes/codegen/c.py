@@ -74,7 +74,6 @@ class _C(FormulaPrinter):
         "sign": "sign_of({})",
         "min": "least({}, {})",
         "max": "greatest({}, {})",
-        "clip": "least(greatest({}, {}), {})",
         "mod": "modulo({}, {})",
         "weighted": "weighted({}, {})",
         "logaddexp": "logaddexp({}, {})",
@@ -179,7 +178,7 @@ class _C(FormulaPrinter):
         assert isinstance(line, Let | Check)
         if isinstance(line, Let):
             return self.constant(line.name, self.text(line.value))
-        test = self.fail_unless(self.text(line.holds), line.text)
+        test = self.fail_unless(self.text(line.holds), "rounding leaves 9 digits of " * line.rounding + line.text)
         return self.loop(line.span, [line.holds], [test]) if line.span else test
 
     def gather(self, statistics: list[Let]) -> Iterator[str]:

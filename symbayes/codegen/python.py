@@ -24,7 +24,7 @@ from symbayes.syntax.walk import mentions
 _AXIS = """
 
 A sample is one list of numbers or, with `axis`, an array of many samples that run along that axis."""
-_ESTIMATE = """The results. It raises ValueError on bad data, and where a condition fails.{}"""
+_ESTIMATE = """The results. It raises ValueError on bad data, a failed condition, or a loss of digits.{}"""
 
 
 def module(job: Job) -> str:

@@ -54,6 +54,8 @@ def _notes(plan: Plan, scalars: list[str], summed: list[str]) -> Iterator[str]:
         rows = "the same in every row of a group" if plan.samples or summed else "and a group must have just one row"
         yield f"Read from the table: {', '.join(single)}, {rows}."
     yield "The results are NULL where the data are empty, not finite or outside the support, or a condition fails."
+    if any(check.rounding for check in plan.checks):
+        yield "So are they where rounding would leave fewer than 9 digits."
 
 
 def _reach(plan: Plan) -> str:

@@ -24,7 +24,6 @@ _FUNCTIONS = {
     "WHEN {0} < -700 THEN -1e0 WHEN {0} < 700 THEN EXP({0}) - 1 END",
     "min": "CASE WHEN {0} <= {2} THEN {0} WHEN {0} > {2} THEN {2} END",
     "max": "CASE WHEN {0} >= {2} THEN {0} WHEN {0} < {2} THEN {2} END",
-    "clip": "CASE WHEN {0} < {2} THEN {2} WHEN {0} > {4} THEN {4} ELSE {0} END",
     "weighted": "CASE WHEN {0} = 0 THEN 0e0 ELSE {1} * {3} END",
 }
 _SPECIAL = {

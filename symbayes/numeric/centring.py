@@ -1,8 +1,9 @@
 """Differences of large sums, rewritten as sums of small differences. Σx² − (Σx)²/n becomes Σ(x − x̄)²."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import combinations_with_replacement, permutations
+from random import Random
 
 import sympy
 
@@ -11,11 +12,14 @@ from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.algebra.factoring import factors
 from symbayes.numeric.domain import InputDomain
 from symbayes.numeric.terms import Product, divided, factors_of, size_of, terms_of, times
+from symbayes.syntax.evaluation import Environment, holds
 from symbayes.syntax.tree import (
     ONE,
     TWO,
+    ZERO,
     Add,
     Call,
+    Choice,
     Div,
     Indexed,
     IndexRange,
@@ -28,7 +32,9 @@ from symbayes.syntax.tree import (
     Reduction,
     add,
     call,
+    equal,
     node,
+    relation,
 )
 from symbayes.syntax.walk import literal, mentions, names, substitute
 
@@ -41,16 +47,26 @@ def centred(root: Node, domain: InputDomain, unknowns: tuple[str, ...] = ()) -> 
         root = _merged_logs(root, domain)
         while (shorter := _Sums(root, domain).orthogonalised()) is not None:
             root = shorter
-        if shifted := _shifted(root.map(lambda child: centred(child, domain))):
-            return shifted
-    is_square = isinstance(root, Pow) and root.exponent == TWO and not mentions(root, unknowns)
-    if is_square and (span := domain.span_of(root)):
-        root = root.map(lambda part: _regrouped(part, span))
+        root = root.map(lambda child: centred(child, domain))
+        return _shifted(root) or _rationalised(root, domain) or root
+    if isinstance(root, Reduction | Pow) and not mentions(root, unknowns):
+        root = _with_deviations(root, domain)
     return root.map(lambda child: centred(child, domain, unknowns))
 
 
-def _regrouped(residual: Node, span: IndexRange) -> Node:
-    """y − a − b t as (y − ȳ) − b (t − t̄) and a remainder, whose rounding error is the same in every row."""
+def _with_deviations(root: Reduction | Pow, domain: InputDomain) -> Node:
+    """A squared residual, or a weighted sum of them, with the residual regrouped."""
+    term = root.body if isinstance(root, Reduction) else root
+    for square in factors_of(term).above:
+        if isinstance(square, Pow) and square.exponent == TWO and (span := domain.span_of(square)):
+            residual = _regrouped(square.base, divided(term, square), span, domain)
+            changed = substitute(term, {square: Pow(residual, TWO)})
+            return replace(root, body=changed) if isinstance(root, Reduction) else changed
+    return root
+
+
+def _regrouped(residual: Node, weight: Node, span: IndexRange, domain: InputDomain) -> Node:
+    """y − a − b t as (y − ȳ) − b (t − t̄), with means under the `weight`, and a remainder if there is one."""
     moving, fixed = [], []
     for term in terms_of(residual):
         elements = [
@@ -58,23 +74,58 @@ def _regrouped(residual: Node, span: IndexRange) -> Node:
         ]
         if not mentions(term, (span.index,)):
             fixed.append(times(term))
-        elif elements and not mentions(weight := divided(term, elements[0]), (span.index,)):
-            moving.append((weight, elements[0]))
+        elif elements and not mentions(slope := divided(term, elements[0]), (span.index,)):
+            moving.append((slope, elements[0]))
         else:
             return residual
-    if len(moving) < 2 or not any(names(weight) for weight, _ in moving):
+    if len(moving) < 2 or not any(names(slope) for slope, _ in moving):
         return residual
+
+    def around(origin: Callable[[Node], Node]) -> tuple[list[Node], Node]:
+        deviations = [_scaled_once(slope, Add((element, -origin(element)))) for slope, element in moving]
+        return deviations, add((*fixed, *(times(slope, origin(element)) for slope, element in moving)))
+
+    deviations, remainder = around(lambda element: _mean(element, weight, span))
+    if _Sums(remainder, domain).is_zero():
+        return Add(tuple(deviations))
     # Without an intercept the rows may differ in scale, and then only the least of them is a safe origin.
-    means = Counter(_unordered(-times(weight, Reduction("mean", element, span))) for weight, element in moving)
-    op = "mean" if means == Counter(map(_unordered, fixed)) else "min"
-    remainder = add((*fixed, *(times(weight, Reduction(op, element, span)) for weight, element in moving)))
-    deviations = [times(weight, Add((element, -Reduction(op, element, span)))) for weight, element in moving]
-    return Add((*deviations, *([remainder] if op == "min" else [])))
+    deviations, remainder = around(lambda element: Reduction("min", element, span))
+    return Add((*deviations, remainder))
 
 
-def _unordered(term: Node) -> object:
-    scale, above, below = factors_of(term)
-    return scale, frozenset(Counter(above).items()), frozenset(Counter(below).items())
+def _scaled_once(slope: Node, deviation: Node) -> Node:
+    """Their product, with the slope kept whole so that it is not worked out again for each row."""
+    return (
+        -_scaled_once(slope.operand, deviation)
+        if isinstance(slope, Neg)
+        else deviation
+        if slope == ONE
+        else Mul((slope, deviation))
+    )
+
+
+def _mean(element: Node, weight: Node, span: IndexRange) -> Node:
+    if not mentions(weight, (span.index,)):
+        return Reduction("mean", element, span)
+    return Reduction("sum", times(element, weight), span) / Reduction("sum", weight, span)
+
+
+def _rationalised(root: Node, domain: InputDomain) -> Node | None:
+    """√(B² + D) − B as D/(√(B² + D) + B) where B is positive, since a small D would be lost beside B²."""
+    for radical in terms_of(root):
+        for part in factors_of(radical).above:
+            if isinstance(part, Call) and part.name == "sqrt":
+                rest, factor = add(term for term in terms_of(root) if term != radical), divided(radical, part)
+                for square in terms_of(part.args[0]):
+                    if _Sums(factor**2 * square - rest**2, domain).is_zero():
+                        small = add(term for term in terms_of(part.args[0]) if term != square)
+                        conjugate, signs = times(factor, factor, small) / (radical - rest), times(factor, rest)
+                        return (
+                            conjugate
+                            if domain.sign(signs).negative
+                            else Choice(conjugate, relation(signs, "<", 0), root)
+                        )
+    return None
 
 
 def _merged_logs(root: Node, domain: InputDomain) -> Node:
@@ -128,9 +179,11 @@ class _Sums:
     def outside(self, root: Node) -> Node:
         match root:
             case Reduction("sum" | "mean" as op, body, IndexRange(_, low, high) as span) if low == ONE:
-                total = self.atom(Reduction("sum", body, span))
                 own = self.sums.setdefault(span, {sympy.S.One: to_sympy(self.outside(high))})
-                own[to_sympy(self.inside(body))] = to_sympy(total)
+                # The order of a summand's factors makes no other sum.
+                summand = to_sympy(self.inside(body))
+                total = Name(own[summand].name) if summand in own else self.atom(Reduction("sum", body, span))
+                own[summand] = to_sympy(total)
                 return total if op == "sum" else total / self.outside(high)
             case Add() | Mul() | Div() | Neg() | Num():
                 return root.map(self.outside)
@@ -142,6 +195,12 @@ class _Sums:
         if isinstance(root, Pow) and literal(root.exponent) is not None:
             return Pow(self.inside(root.base), root.exponent)
         return root.map(self.inside) if isinstance(root, Mul | Div | Neg | Num) else self.atom(root)
+
+    def is_zero(self) -> bool:
+        """Whether it is 0 identically. A rational function that is not has no root at a point drawn at random."""
+        draws = Random(0)
+        point = {name.id: draws.getrandbits(64) for name in self.atoms.values()}
+        return holds(equal(self.formula, ZERO), Environment(point))
 
     def restored(self, expr: Expr) -> Node:
         meanings: dict[Node, Node] = {name: meaning for meaning, name in self.atoms.items()}

@@ -1,5 +1,8 @@
 """What is known of a plan's inputs before they are given: which are samples, and the signs of formulas in them."""
 
+import math
+from collections.abc import Iterable
+from fractions import Fraction
 from functools import cached_property
 
 from symbayes.algebra.bridge import to_sympy
@@ -7,28 +10,63 @@ from symbayes.algebra.forms import Sign
 from symbayes.algebra.signs import Facts, is_integer, sign
 from symbayes.model.problem import Problem
 from symbayes.numeric.refusals import Inexpressible
-from symbayes.numeric.terms import divided, factors_of, size_of, times
+from symbayes.numeric.terms import divided, factors_of, has_sum, size_of, times
 from symbayes.syntax.printing import plain
-from symbayes.syntax.tree import Indexed, IndexRange, Name, Node, Reduction
-from symbayes.syntax.walk import mentions, rewrite, substitute, walk, without_aliases
+from symbayes.syntax.tree import Add, Call, Div, Indexed, IndexRange, Mul, Name, Neg, Node, Num, Pow, Reduction, Rel
+from symbayes.syntax.walk import literal, mentions, rewrite, substitute, walk, without_aliases
 
 
 class InputDomain:
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, checked: Iterable[Node] = ()) -> None:
+        """Of the statements that the plan has `checked`, the plain bounds such as `w[i] > 0` are taken as known."""
         self.problem = problem
+        self.bounds = [each for each in checked if isinstance(each, Rel) and all(map(_is_given, each.terms))]
         self.spans = dict(problem.scope.samples)
         self.indices = frozenset(span.index for span in self.spans.values())
 
     @cached_property
     def facts(self) -> Facts:
         model = self.problem.model
-        return Facts.of(model.facts(with_prior=False) if model else (), self.problem.scope.samples.values())
+        known = (*(model.facts(with_prior=False) if model else ()), *self.bounds)
+        return Facts.of(known, self.problem.scope.samples.values())
 
     def sign(self, root: Node) -> Sign:
         return sign(to_sympy(root), self.facts)
 
     def is_whole(self, root: Node) -> bool:
         return is_integer(to_sympy(root), self.facts)
+
+    def side(self, root: Node) -> int:
+        """1 for a lowered formula that is never negative, −1 for one that is never positive, and otherwise 0."""
+        match root:
+            case Neg(inner):
+                return -self.side(inner)
+            case Mul() | Div():
+                return math.prod(map(self.side, root.children()))
+            case Call("exp" | "sqrt" | "abs" | "Phi") | Pow(_, Num(Fraction(numerator=2))):
+                return 1
+            case Call("log1p" | "expm1" | "held", (inner,)) | Reduction(_, inner):
+                return self.side(inner)
+            case Add((element, Neg(Reduction("min", body)))) if element == body:
+                return 1
+            case Add(terms) if has_sum(root):
+                sides = set(map(self.side, terms))
+                return sides.pop() if len(sides) == 1 else 0
+        known = self.sign(root)
+        return 1 if known.nonnegative else -1 if known.nonpositive else 0
+
+    def is_exact(self, root: Node) -> bool:
+        """Whether floating point computes it with no rounding: a number as it was given, or a count."""
+        match root:
+            case Neg(inner) | Reduction("min" | "max" | "median", inner) | Call("abs", (inner,)):
+                return self.is_exact(inner)
+            case Call("held" | "floor" | "ceil" | "sign" | "mod") | Reduction("all" | "any"):
+                return True
+            case Reduction("sum", body):
+                return self.is_exact(body) and self.is_whole(body)
+            case Add() | Mul() if all(map(self.is_exact if isinstance(root, Add) else _is_given, root.children())):
+                return self.is_whole(root)
+        return _is_given(root)
 
     def varies(self, root: Node) -> bool:
         return mentions(root, self.indices)
@@ -57,6 +95,10 @@ class InputDomain:
                     root.op, self._respanned(substitute(root.body, {Name(span.index): Name(own.index)})), own
                 )
         raise Inexpressible(f"There is no numeric code for {plain(root)}, which does not run once over a sample.")
+
+
+def _is_given(root: Node) -> bool:
+    return isinstance(root, Name | Indexed) or literal(root) is not None
 
 
 def _as_mean(root: Node) -> Node:

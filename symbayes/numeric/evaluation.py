@@ -1,5 +1,7 @@
 """`evaluate`: the results of a problem as numbers."""
 
+import math
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -9,6 +11,7 @@ from symbayes.model.data import checked, declared_name
 from symbayes.model.problem import Estimate, Plot, Problem, Prove
 from symbayes.numeric.settling import settle
 from symbayes.numeric.tasks import NO_ESTIMATE, is_computable, missing, parts_of, task_of
+from symbayes.syntax.evaluation import MP, real
 from symbayes.syntax.printing import prose_text
 from symbayes.syntax.tree import Group, Name
 from symbayes.syntax.vocabulary import GREEK
@@ -57,10 +60,10 @@ def _answer(result: Result, numbers: Mapping[str, Any]) -> Any:
 
 
 def _float(number: Any) -> float:
-    try:
-        return float(number) + 0.0  # and not -0.0
-    except OverflowError:
-        raise SymbayesError("A result is too large for floating point.") from None
+    if 0 < abs(number) < sys.float_info.min or sys.float_info.max < abs(number) < math.inf:
+        size = "small" if abs(number) < 1 else "large"
+        raise SymbayesError(f"A result is about {MP.nstr(real(number), 6)}, which is too {size} for floating point.")
+    return float(number) + 0.0  # and not -0.0
 
 
 def gathered(problem: Problem, data: Any) -> dict[str, Any]:

@@ -1,20 +1,27 @@
-"""Formulas on data in exact arithmetic, which decides ties that floating point cannot. It needs no NumPy."""
+"""Formulas on data in fractions or in many digits, for what floating point cannot decide. It needs no NumPy."""
 
 import math
 from collections.abc import Mapping, Sized
+from contextlib import suppress
 from fractions import Fraction
 from itertools import product
 from numbers import Rational
 from typing import Any
 
-from symbayes.errors import SymbayesError
+from symbayes.errors import LimitError, SymbayesError
 from symbayes.model.families.quantiles import CALLS
 from symbayes.model.problem import Problem
-from symbayes.numeric.refusals import demand
-from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable, as_node, holds, value
+from symbayes.numeric.lowering import as_tails
+from symbayes.numeric.refusals import Inaccurate, demand
+from symbayes.numeric.rounding import TINY
+from symbayes.syntax.evaluation import Environment, Number, Undefined, Unevaluable, as_node, close, holds, value
+from symbayes.syntax.evaluation.intervals import precise
 from symbayes.syntax.printing import plain
-from symbayes.syntax.tree import Indexed, Name, Node
-from symbayes.syntax.walk import names, walk
+from symbayes.syntax.tree import Call, Indexed, Name, Node, Pow, Rel
+from symbayes.syntax.walk import literal, names, rewrite, walk, without_aliases
+
+MOST_EXACT = 200  # values in the samples, for arithmetic in fractions
+MOST_PRECISE = 200_000  # and for arithmetic in many digits
 
 
 def count(values: Mapping[str, Any]) -> int:
@@ -30,24 +37,51 @@ def as_fraction(number: Any) -> Fraction:
     )
 
 
+def _is_rounded(part: Node) -> bool:
+    """Whether its value may be irrational."""
+    if isinstance(part, Pow):
+        return (power := literal(part.exponent)) is None or power.denominator > 1
+    return isinstance(part, Call) and part.name not in ("abs", "min", "max", "floor", "ceil", "indicator")
+
+
 class Exact:
     def __init__(self, problem: Problem, values: Mapping[str, Any]) -> None:
-        self.samples = problem.scope.samples
+        self.samples, self.count = problem.scope.samples, count(values)
         self.values = {
             name: tuple(map(as_fraction, each)) if name in self.samples else as_fraction(each)
             for name, each in values.items()
         }
         self.env = Environment(self.values, calls=CALLS)
 
-    def value(self, formula: Node) -> Fraction | float:
-        """NaN where it is undefined."""
+    def value(self, formula: Node) -> Number:
+        """A Fraction where it is one, else a float, or an mpf beyond the range of floats. NaN where it is undefined."""
+        if self.count > MOST_PRECISE:
+            raise Inaccurate(f"Rounding would spoil {plain(formula)}, and the data are too many to compute it exactly.")
+        formula, fraction = without_aliases(formula), None
+        if self.count <= MOST_EXACT:
+            with suppress(Undefined, LimitError):
+                fraction = value(formula, self.env)
+        if isinstance(fraction, Fraction) and not any(map(_is_rounded, walk(formula))):
+            return fraction
         try:
-            number: Any = value(formula, self.env)
+            number = precise(rewrite(formula, as_tails), self.env, 2560 if self.count < 20 else 160)
         except Unevaluable as error:
             raise SymbayesError(f"Cannot compute {plain(formula)} on these data: {error}.") from None
         except Undefined:
             return math.nan
-        return number if isinstance(number, Fraction) else float(number)
+        if isinstance(fraction, Fraction) and close(fraction, number, 1e-12 if fraction else 0):
+            return fraction
+        return float(number) if TINY < abs(number) < 1 / TINY or not 0 < abs(number) < math.inf else number
+
+    def holds(self, statement: Node, env: Environment) -> bool:
+        """Two sides that agree to 50 digits may still differ."""
+        match statement:
+            case Rel((left, right), ("<" | ">" | "!=" as op,)) if self.values.keys() >= set(names(statement)):
+                if self.count <= MOST_EXACT and holds(statement, env):
+                    return True
+                gap = self.value(left - right)
+                return bool((gap < 0 and op != ">") or (gap > 0 and op != "<"))
+        return holds(statement, env)
 
     def failure(self, statement: Node) -> Environment | None:
         """Where a statement fails. One with a free index must hold for every observation."""
@@ -56,7 +90,7 @@ class Exact:
         ends = [(int(self.value(span.low)), int(self.value(span.high))) for span in spans.values()]
         for places in product(*(range(low, high + 1) for low, high in ends)):
             env = self.env.given(dict(zip(spans, map(Fraction, places), strict=True)))
-            if not holds(statement, env):
+            if not self.holds(statement, env):
                 return env
         return None
 

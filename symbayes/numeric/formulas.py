@@ -7,7 +7,8 @@ from typing import TypeAlias
 
 from symbayes.model.families.quantiles import CALLS
 from symbayes.numeric.refusals import Inexpressible
-from symbayes.syntax.evaluation import Environment, value
+from symbayes.syntax.evaluation import Environment
+from symbayes.syntax.evaluation.intervals import precise
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import Add, Call, Choice, Div, Indexed, Logic, Mul, Name, Neg, Node, Pow, Reduction, Rel
 from symbayes.syntax.walk import literal, names
@@ -91,7 +92,7 @@ class FormulaPrinter:
 
     def call(self, node: Call) -> Code:
         if node.name not in self.functions and not names(node):
-            return self.number(Fraction(float(value(node, Environment({}, calls=CALLS)))))
+            return self.number(Fraction(float(precise(node, Environment({}, calls=CALLS)))))
         if node.name not in self.functions:
             raise self.refusal(
                 {"lgamma": "a log-gamma", "wright_omega": "LambertW", "log_Phi": "Phi"}.get(

@@ -1,16 +1,30 @@
 """Formulas in the operations that floating point does well: products and gamma functions go through logarithms.
 
-Beyond the language's own functions the result may call `lgamma`, `log_Phi`, `log1p`, `expm1`, `logaddexp`, `clip`,
+Beyond the language's own functions the result may call `lgamma`, `log_Phi`, `log1p`, `expm1`, `logaddexp`,
 `wright_omega`, `weighted` (see `terms.weighted`) and `held`, a shift that cancels and so counts as a constant.
 """
 
 from fractions import Fraction
+from itertools import permutations
 
 from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.bridge import to_sympy
 from symbayes.numeric.domain import InputDomain
 from symbayes.numeric.rounding import ROUNDING
-from symbayes.numeric.terms import Product, divided, factors_of, scaled, size_of, summed, terms_of, times, weighted
+from symbayes.numeric.terms import (
+    GAMMAS,
+    Product,
+    divided,
+    factors_of,
+    is_product,
+    is_vast,
+    scaled,
+    size_of,
+    summed,
+    terms_of,
+    times,
+    weighted,
+)
 from symbayes.syntax.tree import (
     INFINITY,
     ONE,
@@ -30,7 +44,6 @@ from symbayes.syntax.tree import (
     Pow,
     Reduction,
     Rel,
-    Values,
     add,
     call,
     equal,
@@ -40,33 +53,11 @@ from symbayes.syntax.tree import (
 )
 from symbayes.syntax.walk import literal, mentions, names
 
-_GAMMAS = ("gamma", "factorial", "binomial")
 _HALF = node(Fraction(1, 2))
 
 
 def lowered(root: Node, domain: InputDomain) -> Node:
     return _Lowering(domain).value(root)
-
-
-def _is_product(root: Node) -> bool:
-    return (isinstance(root, Call) and root.name in _GAMMAS) or (isinstance(root, Reduction) and root.op == "prod")
-
-
-def _is_vast(root: Node) -> bool:
-    """Whether it may overflow or underflow on ordinary data."""
-    match root:
-        case Call("exp" | "erf" | "Phi"):
-            return True
-        case Pow(Add(terms), exponent) if exponent == TWO and any(names(t) and not _is_vast(t) for t in terms):
-            return False  # a squared residual, which passes through zero
-        case Pow(base, exponent):
-            power = literal(exponent)
-            return power is None or abs(power) > 8 or _is_vast(base)
-        case Add() | Mul() | Div() | Neg() | Choice() | Call("sqrt"):
-            return any(map(_is_vast, root.children()))
-        case Reduction("sum" | "mean", body):
-            return _is_vast(body)
-    return _is_product(root)
 
 
 def _as_gammas(root: Node) -> Node:
@@ -78,14 +69,27 @@ def _as_gammas(root: Node) -> Node:
     return root
 
 
-def _as_tail(root: Node) -> Node | None:
-    """1 ± erf(u) and 1 − Φ(z) as multiples of Φ, which keeps its digits far out."""
-    match sorted(map(factors_of, terms_of(root)), key=lambda term: len(term.above)):
-        case [Product(c, (), ()), Product(k, (Call("erf", (u,)),), ())] if abs(c) == abs(k):
-            return times(node(2 * c), call("Phi", times(node(k / c), call("sqrt", 2), u)))
-        case [Product(c, (), ()), Product(k, (Call("Phi", (z,)),), ())] if c == -k:
-            return times(node(c), call("Phi", -z))
-    return None
+def as_tails(root: Node) -> Node:
+    """A sum with each pair of terms that cancel far out, such as 1 − erf(u), written with Φ, which keeps its digits."""
+    terms = list(terms_of(root)) if isinstance(root, Add) else []
+    for (k, first), (j, second) in permutations(enumerate(terms), 2):
+        match factors_of(Div(second, first)):
+            case Product(1 | -1 as sign, (Call("erf", (u,)),), ()):
+                pair = times(TWO, first, _tail(times(node(-sign), u)))
+            case Product(-1, (Call("Phi", (z,)),), ()):
+                pair = times(first, call("Phi", -z))
+            case Product(-1, (Call("erf", (u,)),), (Call("erf", (v,)) as own,)):
+                side = Choice(ONE, relation(u + v, ">", 0), -ONE)
+                pair = times(TWO, side, divided(first, own), _tail(times(side, u)) - _tail(times(side, v)))
+            case _:
+                continue
+        return as_tails(add(pair if place == k else term for place, term in enumerate(terms) if place != j))
+    return root
+
+
+def _tail(u: Node) -> Node:
+    """(1 − erf(u))/2."""
+    return call("Phi", -times(call("sqrt", 2), u))
 
 
 class _Lowering:
@@ -94,13 +98,13 @@ class _Lowering:
 
     def value(self, root: Node) -> Node:
         match root:
-            case Add() if tail := _as_tail(root):
+            case Add() if (tail := as_tails(root)) != root:
                 return self.value(tail)
             case Call("log", (inner,)):
-                return self.log(inner) if _is_vast(inner) else self.plain_log(inner)
-            case Call(name) if name in _GAMMAS and not names(root) and (exact := to_sympy(root)).is_Rational:
+                return self.log(inner) if is_vast(inner) else self.plain_log(inner)
+            case Call(name) if name in GAMMAS and not names(root) and (exact := to_sympy(root)).is_Rational:
                 return from_sympy(exact)
-            case Call("LambertW", (inner,)) if _is_vast(inner) and self.domain.sign(inner).positive:
+            case Call("LambertW", (inner,)) if is_vast(inner) and self.domain.sign(inner).positive:
                 return call("wright_omega", self.log(inner))
             case Call("floor", (inner,)):
                 return call("floor", self.nudged(inner, 1))
@@ -115,7 +119,7 @@ class _Lowering:
                 return equal(call("floor", above), below if above == below else call("ceil", below))
             case Rel((element, Group("{}", items)), ("in",)):
                 return self.value(Logic("or", tuple(equal(element, item) for item in items)))
-            case Rel((size, zero), (">",)) if zero == ZERO and _is_vast(size) and self.domain.sign(size).nonnegative:
+            case Rel((size, zero), (">",)) if zero == ZERO and is_vast(size) and self.domain.sign(size).nonnegative:
                 return relation(self.log(size), ">", -INFINITY)
             case Rel(_, ops) if len(ops) > 1:
                 return self.value(Logic("and", tuple(root.links())))
@@ -123,6 +127,8 @@ class _Lowering:
                 return self.value(times(size_of(span), body) if op == "sum" else body)
             case Add():
                 return self.difference(root)
+            case Pow(Add(terms) as base) if ONE in terms and is_vast(root) and self.domain.sign(base).nonnegative:
+                return call("exp", self.log(root))
         return self.through_logs(root) or root.map(self.value)
 
     def nudged(self, root: Node, side: int) -> Node:
@@ -138,31 +144,24 @@ class _Lowering:
     def difference(self, root: Add) -> Node:
         match root.terms:
             case (Call("log", (Indexed() as u,)) as first, Neg(Reduction("mean", body, span))) if body == first:
-                return self.deviation(call("log", u / Reduction("min", u, span)), span)
-            case (first, Neg(Reduction("mean", body, span))) if body == first:
-                return self.deviation(first, span)
+                inner = self.value(call("log", u / Reduction("min", u, span)))
+                return Add((inner, -Reduction("mean", inner, span)))
             case (Call("log", (u,)), Neg(Call("log", (v,)))) if self.domain.varies(u) and not self.domain.varies(v):
                 return self.value(call("log", u / v))
             case (first, Neg(second)) if ONE in (first, second):
                 power = second if first == ONE else first
-                if _is_vast(power) and isinstance(power, Call | Pow) and self.domain.sign(power).nonnegative:
+                if is_vast(power) and isinstance(power, Call | Pow) and self.domain.sign(power).nonnegative:
                     less_one = call("expm1", self.log(power))
                     return -less_one if first == ONE else less_one
         return root.map(self.value)
 
-    def deviation(self, body: Node, span: IndexRange | Values) -> Node:
-        """A rounded mean can fall outside the data, which would give constant data a spread."""
-        inner = self.value(body)
-        low, mean, high = (Reduction(op, inner, span) for op in ("min", "mean", "max"))
-        return Add((inner, -call("clip", mean, low, high)))
-
     def through_logs(self, root: Node) -> Node | None:
         """A product whose factors could overflow though it does not."""
-        if not isinstance(root, Mul | Div | Pow) and not _is_product(root):
+        if not isinstance(root, Mul | Div | Pow) and not is_product(root):
             return None
         scale, above, below = factors_of(root)
-        signs = {factor: sign for factor in above + below if _is_vast(factor) and (sign := self.unit(factor))}
-        risky = (_is_product(factor) or (isinstance(factor, Pow) and _is_vast(factor.base)) for factor in signs)
+        signs = {factor: sign for factor in above + below if is_vast(factor) and (sign := self.unit(factor))}
+        risky = (is_product(factor) or (isinstance(factor, Pow) and is_vast(factor.base)) for factor in signs)
         if len(signs) < 2 and not any(risky):
             return None
         kept = (tuple(self.value(signs.get(factor, factor)) for factor in side) for side in (above, below))
@@ -171,8 +170,8 @@ class _Lowering:
 
     def unit(self, root: Node) -> Node | None:
         """The sign of a factor as ±1, where there is a formula for it."""
-        if self.domain.sign(root).nonnegative:
-            return ONE
+        if (sign := self.domain.sign(root)).nonnegative or sign.nonpositive:
+            return ONE if sign.nonnegative else -ONE
         match _as_gammas(root):
             case Call("gamma", (z,)):
                 whole = self.domain.is_whole(z) or self.domain.sign(z).positive
@@ -203,7 +202,7 @@ class _Lowering:
                 return self.value(power)
             case Call("sqrt", (inner,)):
                 return scaled(_HALF, self.log(inner))
-            case Add() if tail := _as_tail(root):
+            case Add() if (tail := as_tails(root)) != root:
                 return self.log(tail)
             case Call("Phi", (z,)):
                 return call("log_Phi", self.value(z))
@@ -215,7 +214,7 @@ class _Lowering:
                 return times(power, inner) if safe else weighted(power, inner)
             case Reduction("prod", body, IndexRange() as span):
                 return summed("sum", self.log(body), span)
-            case Reduction("sum" | "mean" as op, body, span) if _is_vast(body) and self.domain.sign(body).nonnegative:
+            case Reduction("sum" | "mean" as op, body, span) if is_vast(body) and self.domain.sign(body).nonnegative:
                 inner = self.log(body)
                 peak = call("held", Reduction("max", inner, span))
                 return peak + call("log", Reduction(op, call("exp", Add((inner, -peak))), span))
@@ -224,7 +223,7 @@ class _Lowering:
             case Mul() | Div() | Neg() as product if (parts := factors_of(product)).above != (product,):
                 scale = self.log(node(abs(parts.scale)))
                 return add((scale, *map(self.log, parts.above), *(-self.log(factor) for factor in parts.below)))
-            case Add() if _is_vast(root) and (stable := self.log_of_sum(root)):
+            case Add() if is_vast(root) and (stable := self.log_of_sum(root)):
                 return stable
         if root == ZERO:
             return -INFINITY

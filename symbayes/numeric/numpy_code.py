@@ -18,7 +18,7 @@ from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import TWO, Call, Indexed, Mul, Name, Node, Pow, Reduction
 from symbayes.syntax.walk import literal, mentions, names, walk
 
-RESERVED = frozenset((*keyword.kwlist, "np", "special", "stats", "axis", "Estimate", "Score"))
+RESERVED = frozenset((*keyword.kwlist, "abs", "np", "special", "stats", "axis", "Estimate", "Score"))
 _WIDTH = 110
 
 
@@ -28,13 +28,13 @@ class NumpyCode(FormulaPrinter):
     target, infinity = "NumPy", "np.inf"
     operators: Mapping[str, str] = {"=": "==", "and": "&", "or": "|", "not": "~"}
     functions: Mapping[str, str] = {
-        **{name: f"np.{name}({{}})" for name in (*AS_IN_LIBM, "abs", "sign")},
+        **{name: f"np.{name}({{}})" for name in (*AS_IN_LIBM, "sign")},
+        "abs": "abs({})",
         **{name: f"special.{name}({{}})" for name in ("erf", "digamma")},
         "expit": "_expit({})",
         "atan": "np.arctan({})",
         "min": "np.minimum({}, {})",
         "max": "np.maximum({}, {})",
-        "clip": "np.minimum(np.maximum({}, {}), {})",
         "mod": "np.mod({}, {})",
         "logaddexp": "_log_add_exp({}, {})",
         "weighted": "_weighted({}, {})",
@@ -187,9 +187,9 @@ class NumpyCode(FormulaPrinter):
                 yield f"{self.name(name)} = np.float64({self.text(value)})"
             case Let(name, value):
                 yield f"{self.name(name)} = {self.text(value)}"
-            case Check(holds, text, _, ()):
+            case Check(holds, text, _, (), rounding):
                 test = self.text(holds) if names(holds) else f"np.bool({self.text(holds)})"
-                yield _wrapped("_require(", [test, _quoted(text)], ")", 4)
+                yield _wrapped("_accurate(" if rounding else "_require(", [test, _quoted(text)], ")", 4)
             case Check(holds, text, span, inputs):
                 shown = [self.name(name) for name in inputs if span or not self.plan.span_of(name)]
                 check = _wrapped("_check(", [self.text(holds), _quoted(text), _by_name(shown)], ")", 8)

@@ -30,6 +30,7 @@ class Check:
     text: str  # as the user would type it
     span: IndexRange | None = None
     inputs: tuple[str, ...] = ()  # those to blame, for a check on the data; none for a condition of the result
+    rounding: bool = False  # it holds where the result that `text` names is accurate
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,18 +7,35 @@ from symbayes.algebra.signs import Facts, follows
 from symbayes.model.problem import Problem
 from symbayes.numeric.centring import centred
 from symbayes.numeric.domain import InputDomain
+from symbayes.numeric.exact import Exact, as_fraction
 from symbayes.numeric.lowering import lowered
 from symbayes.numeric.plan import Check, Input, Instruction, Let, Maximise, Plan, Routine
 from symbayes.numeric.refusals import demand
-from symbayes.numeric.rounding import tolerant
+from symbayes.numeric.rounding import TINY, Errors, tolerant
 from symbayes.numeric.searching import Box, box_of, meanings
 from symbayes.numeric.slopes import slope
 from symbayes.numeric.subexpressions import CommonSubexpressions, Namer, identifier
 from symbayes.numeric.tasks import Task, with_hats
-from symbayes.numeric.terms import size_of
+from symbayes.numeric.terms import has_sum, size_of
 from symbayes.syntax.printing import plain
-from symbayes.syntax.tree import INFINITY, Div, Indexed, IndexRange, Name, Node, Pow, Reduction, Rel, call, relation
-from symbayes.syntax.walk import literal, mentions, names, rewrite, substitute, walk
+from symbayes.syntax.tree import (
+    INFINITY,
+    Add,
+    Div,
+    Indexed,
+    IndexRange,
+    Mul,
+    Name,
+    Neg,
+    Node,
+    Pow,
+    Reduction,
+    Rel,
+    call,
+    node,
+    relation,
+)
+from symbayes.syntax.walk import literal, mentions, names, outermost, rewrite, substitute, walk, without_aliases
 
 
 def unsquared(unknowns: Iterable[Node]) -> dict[Node, Node]:
@@ -37,22 +54,36 @@ def plan_of(
     renamed: Mapping[Node, Node] | None = None,
     finite: bool = True,
 ) -> Plan:
-    """The inputs are what the tasks need, those `given` and those `optional`, less those `fixed`."""
-    return _Planner(problem, tasks, renamed or {}).plan(given, optional, fixed or {}, finite)
+    """The inputs are what the tasks need, those `given` and those `optional`, less those `fixed`.
+
+    With `finite`, an output that is not finite or that rounding has spoilt is refused.
+    """
+    return _Planner(problem, tasks, renamed or {}, fixed or {}).plan(given, optional, fixed or {}, finite)
 
 
 class _Planner:
-    def __init__(self, problem: Problem, tasks: Sequence[Task], renamed: Mapping[Node, Node]) -> None:
-        self.domain, self.tasks, self.renamed = InputDomain(problem), tasks, renamed
+    def __init__(
+        self, problem: Problem, tasks: Sequence[Task], renamed: Mapping[Node, Node], fixed: Mapping[str, Node]
+    ) -> None:
+        checked = (each for task in tasks for each in (*task.facts, *task.conditions))
+        self.domain, self.tasks, self.renamed = InputDomain(problem, checked), tasks, renamed
+        self.constants = Exact(problem, {name: literal(number) for name, number in fixed.items()})
         self.samples = problem.scope.samples
 
-    def prepared(self, root: Node, condition: bool = False, lenient: bool = False) -> Node:
-        root = self.domain.standard(root)
-        if condition and isinstance(root, Rel) and len(root.ops) == 1 and all(map(_has_sum, root.terms)):
+    def prepared(self, root: Node) -> Node:
+        root = self.domain.standard(self.folded(without_aliases(root)))
+        if isinstance(root, Rel) and len(root.ops) == 1 and all(map(has_sum, root.terms)):
             root = relation(root.terms[0] - root.terms[1], root.ops[0], 0)  # so that the difference can be centred
-        root = centred(root, self.domain)
-        root = lowered(tolerant(root, self.domain, lenient) if condition else root, self.domain)
-        return _with_sums(substitute(root, self.renamed))
+        return _with_sums(substitute(lowered(centred(root, self.domain), self.domain), self.renamed))
+
+    def folded(self, root: Node) -> Node:
+        """With each constant that could cancel worked out now, at whatever precision it takes."""
+        is_number = isinstance(root, Add | Neg | Mul | Div | Pow | Reduction)
+        if is_number and self.constants.values.keys() >= set(names(root)) and any(outermost(root, (Add, Reduction))):
+            number = self.constants.value(root)
+            if number == 0 or TINY < abs(number) < 1 / TINY:
+                return node(as_fraction(number))
+        return root.map(self.folded)
 
     def new_names(self, *roots: Node) -> list[str]:
         found = names(*(substitute(root, self.renamed) for root in roots))
@@ -87,10 +118,10 @@ class _Planner:
             used = self.new_names(fact)
             blamed = tuple(name for name in used if name in own) or tuple(name for name in used if name not in fixed)
             if blamed and there.issuperset(used) and not follows(fact, Facts()):
-                holds = self.prepared(fact, condition=True, lenient=True)
+                holds = tolerant(fact, self.prepared, self.domain, lenient=True)
                 checks.append(Check(holds, demand(fact), self.domain.span_of(holds), blamed))
         for condition in dict.fromkeys((*self.lengths(), *(each for task in self.tasks for each in task.conditions))):
-            holds = self.prepared(condition, condition=True)
+            holds = tolerant(without_aliases(condition), self.prepared, self.domain)
             checks.append(Check(holds, plain(with_hats(condition)), self.domain.span_of(holds)))
         return list({check.holds: check for check in checks}.values())
 
@@ -118,7 +149,9 @@ class _Planner:
         maybe = {each.name for each in inputs if each.optional}
         sure = [check.holds for check in checks if maybe.isdisjoint(check.inputs)]
         data = [_with_sums(part) for box in boxes for part in (*box.lower, *box.upper, *box.data_parts())]
-        roots = (*sure, *data, *outputs.values())
+        statistics = [("the likelihood", part) for part in data if isinstance(part, Reduction)]
+        before, after = (self.accuracy(each) if finite else [] for each in (statistics, outputs.items()))
+        roots = (*sure, *data, *outputs.values(), *(check.holds for check in before + after))
         everything = (*roots, *(check.holds for check in checks))
         lines: list[Instruction] = [
             Let(name, number) for name, number in fixed.items() if any(mentions(root, (name,)) for root in everything)
@@ -127,15 +160,28 @@ class _Planner:
         for name, formula in outputs.items():
             if not isinstance(formula, Name) and formula not in common.wishes:
                 common.wishes[formula] = namer.fresh(f"{'slope_' * self.tasks[0].slopes}{identifier(name)}")
+        for check in before + after:
+            if isinstance(check.holds, Rel) and isinstance(check.holds.terms[0], Add | Mul):
+                common.wishes.setdefault(check.holds.terms[0], namer.fresh("error"))
         for check in checks:
             lines.append(replace(check, holds=common.share(check.holds)) if check.holds in sure else check)
+        lines += [replace(check, holds=common.share(check.holds)) for check in before]
         for box in boxes:
             lines.append(self.maximise(box, common))
         results = {name: common.share(formula) for name, formula in outputs.items()}
+        lines += [replace(check, holds=common.share(check.holds)) for check in after]
         infinite = any(part == INFINITY for formula in outputs.values() for part in walk(formula))
         counts = frozenset(names(*self.samples.values())) & {each.name for each in inputs}
         positions = frozenset(index for root in everything for index in _bare(root, self.domain.indices))
         return Plan(inputs, tuple(lines), results, finite and not infinite, self.domain.indices, counts, positions)
+
+    def accuracy(self, results: Iterable[tuple[str, Node]]) -> list[Check]:
+        """Each check is named for the first result that needs it."""
+        checks: dict[Node, Check] = {}
+        for name, formula in results:
+            for holds in Errors(self.domain).checks(formula):
+                checks.setdefault(holds, Check(holds, name, rounding=True))
+        return list(checks.values())
 
     def maximise(self, box: Box, common: CommonSubexpressions) -> Maximise:
         lower, upper = (tuple(common.share(_with_sums(end)) for end in ends) for ends in (box.lower, box.upper))
@@ -171,10 +217,6 @@ def _with_sums(root: Node) -> Node:
         return part
 
     return rewrite(root, change)
-
-
-def _has_sum(root: Node) -> bool:
-    return any(isinstance(part, Reduction) and part.op in ("sum", "mean") for part in walk(root))
 
 
 def _bare(root: Node, indices: frozenset[str]) -> Iterable[str]:

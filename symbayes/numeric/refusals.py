@@ -17,6 +17,10 @@ class ConditionFails(NoValue):
     """A formula's condition fails, or rounding leaves it in doubt."""
 
 
+class Inaccurate(NoValue):
+    """A formula holds, but rounding would leave too few of its digits."""
+
+
 def demand(fact: Node) -> str:
     """What follows "the model needs"."""
     if isinstance(fact, Call) and fact.name == "integer":

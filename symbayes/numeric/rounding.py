@@ -1,16 +1,25 @@
-"""Conditions that rounding cannot fool: a difference counts as nonzero only when it exceeds its rounding error."""
+"""A first-order bound on the rounding error of a lowered formula, and the checks that rest on it.
 
+A formula's `error` is another formula, in units of one rounding. It leaves out the few roundings that are in proportion
+to the value itself, so it is 0 unless something cancels or is amplified, and then there is nothing to check.
+"""
+
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 
 from symbayes.numeric.domain import InputDomain
-from symbayes.numeric.terms import size_of, terms_of
+from symbayes.numeric.slopes import DERIVATIVES, slope
+from symbayes.numeric.terms import degree, factors_of, has_sum, is_vast, size_of, summed, times, total_of, weighted
 from symbayes.syntax.tree import (
+    INFINITY,
+    ONE,
     ZERO,
     Add,
     Call,
+    Choice,
     Div,
-    Indexed,
     IndexRange,
+    Keyword,
     Logic,
     Mul,
     Name,
@@ -23,90 +32,234 @@ from symbayes.syntax.tree import (
     add,
     call,
     multiply,
+    node,
     relation,
 )
-from symbayes.syntax.walk import literal
+from symbayes.syntax.walk import literal, names, substitute, walk
 
 ROUNDING = Num(Fraction(4, 10**15))  # relative, of a short computation in double precision
+TINY = 1e-300  # below this a float loses digits
+_TINY = node(Fraction(str(TINY)))
+_MOST_LOST = node(10**6)  # of 16 digits, this leaves 9 and one to spare
+_SHIFTED = Name("#")
+_DAMPING = ("abs", "atan", "tanh", "erf", "min", "max")  # these make no relative error larger
 
 
-def tolerant(condition: Node, domain: InputDomain, lenient: bool = False) -> Node:
-    """`lenient` also lets `<=` and `>=` fail by a rounding error, as 0.1 + 0.2 <= 0.3 does."""
+def tolerant(condition: Node, lower: Callable[[Node], Node], domain: InputDomain, lenient: bool = False) -> Node:
+    """The condition, lowered, in a form that rounding cannot fool: a difference must exceed its error to be nonzero.
+
+    `lenient` also lets `<=` and `>=` fail by a rounding error, as 0.1 + 0.2 <= 0.3 does.
+    """
+    if isinstance(condition, Rel) and len(condition.ops) > 1:
+        condition = Logic("and", tuple(condition.links()))
     if isinstance(condition, Logic) and condition.op in ("and", "or"):
-        return condition.map(lambda part: tolerant(part, domain, lenient))
-    if not isinstance(condition, Rel) or condition.ops == ("in",) or domain.varies(condition):
-        return condition
-    if len(condition.ops) > 1:
-        return tolerant(Logic("and", tuple(condition.links())), domain, lenient)
-    (left, right), (op,) = condition.terms, condition.ops
-    error = _Errors(domain).near_zero(left - right) if lenient or op not in ("<=", ">=") else ZERO
+        return condition.map(lambda part: tolerant(part, lower, domain, lenient))
+    lowered = lower(condition)
+    if not (isinstance(condition, Rel) and isinstance(lowered, Rel)) or domain.varies(lowered):
+        return lowered
+    (left, right), (op,) = lowered.terms, lowered.ops
+    if INFINITY in (right, -right) or (op in ("<=", ">=") and not lenient):
+        return lowered
+    error = Errors(domain, ties=True).error(left if right == ZERO else Add((left, -right)))
     if error == ZERO:
-        return condition
+        return lowered
+    error = Mul((ROUNDING, error))
     if op in ("=", "!="):
         return relation(call("abs", left - right), "<=" if op == "=" else ">", error)
     return relation(left, op, right + error if op in (">", "<=") else right - error)
 
 
-class _Errors:
-    def __init__(self, domain: InputDomain) -> None:
-        self.domain = domain
+class Errors:
+    """Inputs count as exact. With `ties`, data that differ only by their own rounding are within the error of equal."""
 
-    def near_zero(self, root: Node) -> Node:
-        """How large `root` can come out when it is truly zero."""
+    def __init__(self, domain: InputDomain, ties: bool = False) -> None:
+        self.domain, self.ties = domain, ties
+        self.apart: dict[Node, None] = {}  # parts that the errors so far took to be accurate, and so need checks too
+
+    def checks(self, result: Node) -> Iterator[Node]:
+        """Statements under which `result` is accurate."""
+        yield from self.demands(result, may_vanish=True)
+        while self.apart:
+            yield from self.demands(self.apart.popitem()[0], may_vanish=True)
+
+    def demands(self, root: Node, may_vanish: bool) -> Iterator[Node]:
+        """Where the result is in proportion to `root`, that `may_vanish`: the data are free to cancel it to 0."""
+        scale, (_, above, below) = self.size(root), factors_of(root)
         match root:
-            case Neg(inner) | Call("abs", (inner,)) | Reduction("min" | "max", inner):
-                return self.near_zero(inner)
-            case Add():
-                return self.of_sum(list(terms_of(root)))
-            case Mul(factors):
-                errors = [(k, error) for k, factor in enumerate(factors) if (error := self.near_zero(factor)) != ZERO]
-                return add(multiply((error, *map(self.size, factors[:k] + factors[k + 1 :]))) for k, error in errors)
-            case Div(top, bottom) if (error := self.near_zero(top)) != ZERO:
-                return error * self.size(1 / bottom)
-            case Pow(base, Num() as power) if (error := self.near_zero(base)) != ZERO:
-                return Pow(error, power)
-            case Call("sqrt", (base,)) if (error := self.near_zero(base)) != ZERO:
-                return call("sqrt", error)
-            case Call("mod", (top, _)) if not all(map(self.domain.is_whole, root.args)):
-                return ROUNDING * self.size(top)
-            case Reduction("sum" | "mean" as op, body, IndexRange() as span) if not self.domain.is_whole(body):
-                sign = self.domain.sign(body)
-                each = self.near_zero(body) if sign.nonnegative or sign.nonpositive else ROUNDING * self.size(body)
-                return size_of(span) * each if op == "sum" and each != ZERO else each
+            case Neg() | Mul() | Div() if above != (root,):
+                yield from (each for part in above for each in self.demands(part, may_vanish))
+                yield from (each for part in below for each in self.demands(part, False))
+                # One factor's underflow must not be hidden by another's size.
+                vast = [part for part in above + below if is_vast(part)]
+                yield from (relation(self.size(part), ">", _TINY) for part in vast if vast[1:] or part in below)
+                return
+            case Call(name, args) if name in (*_DAMPING, "weighted", "held"):
+                yield from (each for part in args for each in self.demands(part, may_vanish))
+                return
+            case Call("exp" | "expm1" | "Phi", (inner,)) if self.error(inner) == ZERO:
+                return
+            case Pow(base, exponent) if (power := literal(exponent)) is not None and abs(power) <= 4:
+                yield from self.demands(base, may_vanish and power >= 1)
+                return
+            case Call("sqrt" | "log" as name, (inner,)) if name == "sqrt" or (may_vanish and _scaling_names(root)):
+                yield from self.demands(inner, False)
+                return
+            case Choice(then, condition, otherwise):
+                for branch, unused in ((then, Logic("not", (condition,))), (otherwise, condition)):
+                    yield from (Logic("or", (unused, each)) for each in self.demands(branch, may_vanish))
+                return
+            case Add(terms) if may_vanish and (free := [term for term in terms if self.is_free(term, terms)]):
+                yield from (each for term in free for each in self.demands(term, True))
+                if not (rest := [term for term in terms if term not in free]):
+                    return
+                root, scale = add(rest), add(map(self.size, (add(rest), *free)))
+            case Reduction("sum", body, IndexRange() as span) if may_vanish:
+                others = [part for side in factors_of(body)[1:] for part in side if not self.is_linear(part)]
+                if all(self.error(part) == ZERO and not any(self.shifted(part)) for part in others):
+                    return
+                scale = total_of("sum", self.size(body), span)
+        if (error := self.error(root)) != ZERO:
+            yield relation(error, "<=", _MOST_LOST * scale)
+
+    def is_linear(self, root: Node) -> bool:
+        """Whether it is in the units of a sample, as a mean, a deviation and a regression's coefficient are."""
+        return any(degree(root, name) == 1 for name in names(root) if name in self.domain.spans)
+
+    def is_free(self, term: Node, terms: tuple[Node, ...]) -> bool:
+        """Whether the inputs' last digits move this term apart from the others, so that cancelling is their doing."""
+        others = names(*(each for each in terms if each is not term))
+        own = _scaling_names(term).difference(others, names(*self.domain.spans.values()))
+        return bool(own) or self.is_linear(term)
+
+    def error(self, root: Node) -> Node:
+        if self.domain.is_exact(root):
+            return ZERO
+        match root:
+            case Add(terms):
+                return self.of_sum(terms)
+            case Mul() | Div() | Call("weighted"):
+                parts = list(root.children())
+                return add(self.of_factor(root, parts, k) for k in range(len(parts)))
+            case Pow(base, exponent) if (power := literal(exponent)) is not None:
+                rate = times(node(abs(power)), self.size(base) ** node(power - 1))
+                return (weighted if 0 < power < 1 else times)(self.error(base), rate)
+            case Pow(base, exponent):
+                by_base = times(self.size(exponent), self.in_all(base)) / self.size(base)
+                by_exponent = times(self.error(exponent), call("abs", call("log", self.size(base))))
+                return weighted(self.size(root), add((ZERO if self.domain.is_exact(base) else by_base, by_exponent)))
+            case Choice(then, condition, otherwise):
+                errors = self.error(then), self.error(otherwise)
+                return ZERO if errors == (ZERO, ZERO) else Choice(errors[0], condition, errors[1])
+            case Reduction("sum", body, IndexRange() as span):
+                own = self.error(body) + (ZERO if self.domain.side(body) else self.size(body))
+                return summed("sum", own, span) + self.of_shifts(body, span)
+            case Reduction(_, body, span):
+                own = add((self.error(body), *map(self.shift, self.shifted(body))))
+                return Reduction("max", own, span) if self.domain.varies(own) else own
+            case Call("quantile", (Call(_, slots), share)):
+                self.apart |= {slot.value if isinstance(slot, Keyword) else slot: None for slot in slots}
+                return times(self.size(root), self.in_all(share) / (1 - share)) if self.in_all(share) != ZERO else ZERO
+            case Call(name, (inner,)) if name in DERIVATIVES and name not in _DAMPING:
+                return self.of_function(root, name, inner)
+        return add(map(self.error, root.children()))
+
+    def in_all(self, root: Node) -> Node:
+        """The error with the roundings in proportion to the value, for where those are amplified."""
+        return ZERO if self.domain.is_exact(root) else self.error(root) + self.size(root)
+
+    def of_sum(self, terms: tuple[Node, ...]) -> Node:
+        """The sizes of all the terms but one, which is at most the others and the result."""
+        by_row = any(map(self.domain.varies, terms))
+        moving = [term for term in terms if self.domain.varies(term) or not by_row]  # the others are shifts
+        carried, sides = add(map(self.error, moving)), set(map(self.domain.side, terms))
+        if sides in ({1}, {-1}) or (len(terms) == 2 and all(map(self.domain.is_exact, moving))):
+            return carried
+        if by_row:
+            return add((carried, *(self.size(term) for term in terms if term is not moving[0])))
+        longest = max(terms, key=lambda term: len(list(walk(term))))
+        return carried + times(self.growth(*terms), add(self.size(term) for term in terms if term is not longest))
+
+    def growth(self, *roots: Node) -> Node:
+        """How the error of the sums in `roots` grows with their length, where they are added up one by one."""
+        sums = (part for root in roots for part in walk(root) if isinstance(part, Reduction) and part.op == "sum")
+        span = next((each.span for each in sums if not self.domain.is_exact(each)), None)
+        return call("sqrt", 1 + size_of(span) / 100) if isinstance(span, IndexRange) else ONE
+
+    def of_factor(self, root: Node, parts: list[Node], k: int) -> Node:
+        if self.domain.varies(root) and not self.domain.varies(parts[k]) and has_sum(parts[k]):
+            self.apart[parts[k]] = None  # a fitted coefficient, to which a sum of squared residuals is insensitive
+            return ZERO
+        if (error := self.error(parts[k])) == ZERO:
+            return ZERO
+        if isinstance(root, Div):
+            return times(error, self.size(root) if k else ONE, 1 / self.size(root.bottom))
+        others = map(self.size, parts[:k] + parts[k + 1 :])
+        return weighted(times(*others), error) if isinstance(root, Call) else times(error, *others)
+
+    def of_function(self, root: Node, name: str, inner: Node) -> Node:
+        error, rate = self.error(inner), call("abs", DERIVATIVES[name](inner))
+        match name:
+            case "sqrt":
+                return weighted(error, rate)
+            case "exp":
+                return weighted(root, self.in_all(inner))
+            case "log":
+                return times(error, 1 / self.size(inner)) + (ZERO if self.domain.is_exact(inner) else ONE)
+            case "lgamma":
+                return times(error, call("abs", call("log", self.size(inner))) + 1 / self.size(inner))
+            case "log1p" | "LambertW" if self.domain.side(inner) == 1:
+                return times(error, rate)
+        return times(self.in_all(inner), rate)
+
+    def shift(self, root: Node) -> Node:
+        """The error that is the same in every row of a linear formula, as the mean's is in x[i] − x̄."""
+        moving = [part for part in root.children() if self.domain.varies(part)]
+        fixed = [part for part in root.children() if part not in moving]
+        match root, moving:
+            case Add(), _:
+                rounded = (self.of_origin(term) for term in fixed if not self.domain.is_exact(term))
+                return add((*map(self.shift, moving), *rounded))
+            case Neg() | Mul(), [inner] if (shift := self.shift(inner)) != ZERO:
+                return multiply((*map(self.size, fixed), shift))
+            case Div(top, bottom), [inner] if inner == top and (shift := self.shift(top)) != ZERO:
+                return shift / self.size(bottom)
         return ZERO
 
-    def of_sum(self, terms: list[Node]) -> Node:
-        if all(map(self.domain.is_whole, terms)) or (len(terms) == 2 and self.compare_exactly(*terms)):
-            return ZERO
-        signs = [self.domain.sign(term) for term in terms]
-        if all(sign.nonnegative for sign in signs) or all(sign.nonpositive for sign in signs):
-            return add(map(self.near_zero, terms))
-        return ROUNDING * add(map(self.size, terms))
+    def of_origin(self, term: Node) -> Node:
+        """Beyond its own size, a mean's error is in proportion to the deviations, so it is no worse than theirs."""
+        return self.size(term) if self.is_linear(term) and not isinstance(term, Add) else self.in_all(term)
 
-    def compare_exactly(self, *terms: Node) -> bool:
-        """Two values as they were given, or a function of one sample and its mean, which is held within its range."""
-        first, second = (term.operand if isinstance(term, Neg) else term for term in terms)
-        if isinstance(second, Reduction) and second.op in ("mean", "min", "max", "median") and second.body == first:
-            return self.is_given(first.args[0] if isinstance(first, Call) else first)
-        return self.is_given(first) and self.is_given(second)
+    def shifted(self, root: Node) -> Iterator[Node]:
+        """The largest parts of a row's formula that have a shift."""
+        if self.domain.varies(root) and self.shift(root) != ZERO:
+            yield root
+        elif self.domain.varies(root):
+            yield from (each for part in root.children() for each in self.shifted(part))
 
-    def is_given(self, root: Node) -> bool:
-        if isinstance(root, Reduction):
-            whole = root.op == "mean" and self.domain.is_whole(root.body)
-            return whole or (root.op in ("min", "max") and self.is_given(root.body))
-        return isinstance(root, Name | Indexed) or literal(root) is not None
+    def of_shifts(self, body: Node, span: IndexRange) -> Node:
+        """A shift's effects on a sum add up with their signs, and so mostly cancel."""
+        errors = []
+        for part in dict.fromkeys(self.shifted(body)):
+            shift, rate = self.shift(part), slope(substitute(body, {part: _SHIFTED}), _SHIFTED.id)
+            rate, bend = (substitute(each, {_SHIFTED: part}) for each in (rate, slope(rate, _SHIFTED.id)))
+            errors.append(self.growth(shift) * shift * self.size(total_of("sum", rate, span)))
+            if self.ties and bend != ZERO:
+                errors.append(ROUNDING * shift**2 * self.size(total_of("sum", bend, span)))
+        return add(errors)
 
     def size(self, root: Node) -> Node:
-        """One number that bounds `root` and every term that went into it."""
-        match root:
-            case Neg(inner):
-                return self.size(inner)
-            case Add(terms):
-                return add(map(self.size, terms))
-            case Mul(factors):
-                return multiply(map(self.size, factors))
-            case Call("log") if not self.domain.varies(root):
-                return call("abs", root) + 1
-        if span := self.domain.span_of(root):
-            return call("max", Reduction("max", root, span), -Reduction("min", root, span))
-        return root if self.domain.sign(root).nonnegative else call("abs", root)
+        """The absolute value."""
+        if isinstance(root, Neg):
+            return self.size(root.operand)
+        if side := self.domain.side(root):
+            return root if side > 0 else -root
+        return root.map(self.size) if isinstance(root, Mul | Div) and self.domain.varies(root) else call("abs", root)
+
+
+def _scaling_names(root: Node) -> set[str]:
+    """The names in which a formula, with each logarithm read as its argument, is homogeneous."""
+
+    def unlogged(part: Node) -> Node:
+        return unlogged(part.args[0]) if isinstance(part, Call) and part.name == "log" else part.map(unlogged)
+
+    return {name for name in names(root) if degree(unlogged(root), name)}

@@ -12,7 +12,7 @@ from symbayes.model.problem import Problem
 from symbayes.numeric.embedded import checks, newton, search
 from symbayes.numeric.numpy_code import NumpyCode, executed
 from symbayes.numeric.planning import plan_of
-from symbayes.numeric.refusals import ConditionFails, NoValue
+from symbayes.numeric.refusals import ConditionFails, Inaccurate, NoValue
 from symbayes.numeric.tasks import Task
 from symbayes.syntax.walk import names
 
@@ -38,6 +38,8 @@ def run(problem: Problem, task: Task, values: Mapping[str, Any], finite: bool = 
         return dict(zip(task.outputs, function(values), strict=True))
     except checks.ConditionError as error:
         raise ConditionFails(_sentence(str(error))) from None
+    except checks.RoundingError as error:
+        raise Inaccurate(_sentence(str(error))) from None
     except checks.DataError as error:
         raise SymbayesError(_sentence(str(error))) from None
     except newton.SearchError as error:

@@ -10,19 +10,23 @@ from symbayes.derivation.result import Solution, Status
 from symbayes.errors import NoEstimate
 from symbayes.limits import LIMITS, within
 from symbayes.model.problem import Estimate, Goal, Problem
-from symbayes.numeric.exact import Exact, count
-from symbayes.numeric.refusals import ConditionFails, Inexpressible, NoValue
+from symbayes.numeric.exact import MOST_EXACT, MOST_PRECISE, Exact, count
+from symbayes.numeric.refusals import ConditionFails, Inaccurate, Inexpressible, NoValue
+from symbayes.numeric.rounding import TINY
 from symbayes.numeric.tasks import NO_ESTIMATE, Task, is_computable, refuse_shifts, task_of
+from symbayes.numeric.terms import is_vast
+from symbayes.syntax.evaluation import Number
+from symbayes.syntax.evaluation.numbers import exact as exact_value
 from symbayes.syntax.printing import plain, prose_text
 from symbayes.syntax.tree import ZERO, Node, equal
-from symbayes.syntax.walk import literal
+from symbayes.syntax.walk import literal, without_aliases
 
-_MOST_EXACT = 5000  # values on which a doubtful condition is decided in fractions
+_MOST_DOUBTED = 5000  # values on which a condition that fails in floating point is tried again exactly
 
 
 class Settled(NamedTuple):
     solution: Solution  # the one that holds on these data
-    numbers: Mapping[str, Fraction | float]
+    numbers: Mapping[str, Number]
 
 
 def settle(
@@ -33,24 +37,30 @@ def settle(
     computable = all(map(is_computable, solution.results))
     if exactly:
         Exact(problem, values).check(task.facts)
+    most = _MOST_DOUBTED
     if not exactly or task.search:
         from symbayes.numeric.running import run
 
         try:
             numbers = run(problem, task if computable else Task({}, facts=task.facts), values)
-            if computable:
+            if computable and (task.search or not _may_have_underflowed(task, numbers, values)):
                 return Settled(solution, {name: float(number) for name, number in numbers.items()})
+            most = MOST_PRECISE if computable else most
         except ConditionFails:
             pass
+        except Inaccurate:
+            if count(values) > MOST_PRECISE:
+                raise
+            most = MOST_PRECISE
         except Inexpressible:
-            if task.search or count(values) > _MOST_EXACT:
+            if task.search or count(values) > most:
                 raise
             return settle(problem, goal, solution, task, values, exactly=True)
 
     failed = task.conditions
-    if count(values) <= _MOST_EXACT:
+    if count(values) <= most:
         exact = Exact(problem, values)
-        value_of: Callable[[Node], Fraction | float] = exact.value
+        value_of: Callable[[Node], Number] = exact.value
         failed = tuple(condition for condition in task.conditions if exact.failure(condition))
         if computable and not failed and not task.search:
             numbers = {name: exact.value(formula) for name, formula in task.outputs.items()}
@@ -65,12 +75,18 @@ def settle(
     return _again(problem, goal, values, value_of)
 
 
+def _may_have_underflowed(task: Task, numbers: Mapping[str, Any], values: Mapping[str, Any]) -> bool:
+    """On long data a 0 is looked into only where the formula has exponentials or the like."""
+    zeros = [task.outputs[name] for name, number in numbers.items() if abs(number) < TINY]
+    return any(count(values) <= MOST_EXACT or is_vast(without_aliases(formula)) for formula in zeros)
+
+
 def _again(problem: Problem, goal: Estimate, values: Mapping[str, Any], value_of: Callable[[Node], Any]) -> Settled:
     """Maximises afresh with the numbers in."""
     from symbayes import estimation
 
     try:
-        solution = within(LIMITS.seconds, lambda: estimation.rerun(problem, goal, value_of))
+        solution = within(LIMITS.seconds, lambda: estimation.rerun(problem, goal, lambda each: _plain(value_of(each))))
     except TimeoutError:
         raise LIMITS.refuse("seconds", "Maximising on these data ran out of time") from None
     for result in solution.results:
@@ -86,16 +102,26 @@ def _again(problem: Problem, goal: Estimate, values: Mapping[str, Any], value_of
     return Settled(solution, {name: float(number) for name, number in run(problem, task, values).items()})
 
 
-def in_floats(problem: Problem, values: Mapping[str, Any]) -> Callable[[Node], Fraction | float]:
+def _plain(number: Number) -> Fraction | float:
+    return number if isinstance(number, Fraction | float) else exact_value(number)
+
+
+def in_floats(problem: Problem, values: Mapping[str, Any]) -> Callable[[Node], Number]:
     """A value that only rounding keeps from zero is zero."""
     from symbayes.numeric.running import run
 
-    def value_of(formula: Node) -> Fraction | float:
+    def value_of(formula: Node) -> Number:
         if (number := literal(formula)) is not None:
             return number
         with suppress(ConditionFails):
             run(problem, Task({}, (equal(formula, ZERO),)), values)
             return Fraction(0)
-        return float(run(problem, Task({"value": formula}), values, finite=False)["value"])
+        task = Task({"value": formula})
+        try:
+            return float(run(problem, task, values)["value"])
+        except Inaccurate:
+            return Exact(problem, values).value(formula)
+        except ConditionFails:
+            return float(run(problem, task, values, finite=False)["value"])
 
     return value_of

@@ -27,7 +27,7 @@ from symbayes.syntax.tree import (
 )
 from symbayes.syntax.walk import literal, mentions, walk
 
-_RULES: dict[str, Callable[[Node], Node]] = {
+DERIVATIVES: dict[str, Callable[[Node], Node]] = {
     "exp": lambda u: call("exp", u),
     "expm1": lambda u: call("exp", u),
     "log": lambda u: 1 / u,
@@ -60,8 +60,6 @@ def slope(root: Node, name: str) -> Node:
             return ONE
         case Call("held" | "sign" | "floor" | "ceil"):
             return ZERO
-        case Call("clip", (mean, _, _)):
-            return slope(mean, name)
         case Neg(operand):
             return -slope(operand, name)
         case Add(terms):
@@ -88,8 +86,8 @@ def slope(root: Node, name: str) -> Node:
             return Choice(slope(first, name), relation(first, "<=" if op == "min" else ">=", rest), slope(rest, name))
         case Call("log", (Call("abs", (inner,)),)):
             return divided(slope(inner, name), inner)
-        case Call(function, (inner,)) if function in _RULES:
-            return times(_RULES[function](inner), slope(inner, name))
+        case Call(function, (inner,)) if function in DERIVATIVES:
+            return times(DERIVATIVES[function](inner), slope(inner, name))
     raise Inexpressible(f"There is no numeric code for the derivative of {plain(root)}.")
 
 

@@ -13,6 +13,7 @@ from symbayes.syntax.tree import (
     TWO,
     Add,
     Call,
+    Choice,
     Div,
     Indexed,
     IndexRange,
@@ -90,7 +91,7 @@ class CommonSubexpressions:
         if isinstance(root, Call) and root.name == "held":
             return self.share(root.args[0], by_name)
         if isinstance(root, Neg) and not by_name and root not in self.wishes:
-            return Neg(self.share(root.operand, isinstance(root.operand, Call) and root.operand.name == "clip"))
+            return Neg(self.share(root.operand))
         if isinstance(root, Name) or (isinstance(root, Indexed) and self.domain.varies(root)):
             return root
         span = self.domain.span_of(root)
@@ -112,7 +113,7 @@ class CommonSubexpressions:
         """A deviation, a rounding error, or work that is the same for every observation."""
         if isinstance(part, Neg) or not _is_work(part):
             return False
-        if isinstance(whole, Rel | Add) and not isinstance(part, Add) and ROUNDING in walk(part):
+        if isinstance(whole, Rel) and ROUNDING in walk(part):
             return True
         if self.domain.varies(part):
             return isinstance(part, Add) and isinstance(whole, Mul | Pow)
@@ -123,7 +124,7 @@ def _is_work(value: Node) -> bool:
     if isinstance(value, Neg):
         return not isinstance(value.operand, Name | Indexed) and _is_work(value.operand)
     law = isinstance(value, Call) and value.name[0].isupper() and value.name not in ("Phi", "LambertW")
-    return bool(names(value)) and isinstance(value, Add | Mul | Div | Pow | Call) and not law
+    return bool(names(value)) and isinstance(value, Add | Mul | Div | Pow | Call | Choice) and not law
 
 
 def _suggestion(value: Node) -> str:
@@ -143,8 +144,6 @@ def _words(value: Node) -> str | None:
             return identifier(name)
         case Div(Name(total), Name()) if total.startswith("sum"):
             return "mean" + total.removeprefix("sum")
-        case Call("clip", (_, Name(low), _)) if low.startswith("min"):
-            return "centre" + low.removeprefix("min")
         case Add((Indexed(name), Neg(Name()))):
             return f"d{identifier(name)}"
         case Add((Indexed(), Neg(), *_)):

@@ -4,8 +4,29 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
-from symbayes.syntax.tree import ZERO, Add, Call, Div, IndexRange, Mul, Neg, Node, Num, Reduction, add, multiply, node
-from symbayes.syntax.walk import mentions
+from symbayes.syntax.tree import (
+    TWO,
+    ZERO,
+    Add,
+    Call,
+    Choice,
+    Div,
+    Indexed,
+    IndexRange,
+    Mul,
+    Name,
+    Neg,
+    Node,
+    Num,
+    Pow,
+    Reduction,
+    add,
+    multiply,
+    node,
+)
+from symbayes.syntax.walk import literal, mentions, names, walk
+
+GAMMAS = ("gamma", "factorial", "binomial")
 
 
 class Product(NamedTuple):
@@ -79,19 +100,70 @@ def size_of(span: IndexRange) -> Node:
     return span.high if span.low == node(1) else span.high - span.low + 1
 
 
+def is_product(root: Node) -> bool:
+    return (isinstance(root, Call) and root.name in GAMMAS) or (isinstance(root, Reduction) and root.op == "prod")
+
+
+def is_vast(root: Node) -> bool:
+    """Whether it may overflow or underflow on ordinary data."""
+    match root:
+        case Call("exp" | "erf" | "Phi"):
+            return True
+        case Pow(Add(terms), exponent) if exponent == TWO and any(names(t) and not is_vast(t) for t in terms):
+            return False  # a squared residual, which passes through zero
+        case Pow(base, exponent):
+            power = literal(exponent)
+            return power is None or abs(power) > 8 or is_vast(base)
+        case Add() | Mul() | Div() | Neg() | Choice() | Call("sqrt"):
+            return any(map(is_vast, root.children()))
+        case Reduction("sum" | "mean", body):
+            return is_vast(body)
+    return is_product(root)
+
+
+def has_sum(root: Node) -> bool:
+    return any(isinstance(part, Reduction) and part.op in ("sum", "mean") for part in walk(root))
+
+
+def total_of(op: str, term: Node, span: IndexRange) -> Node:
+    """The sum or mean of one term, with the factors that do not move with the index taken outside."""
+    index, (scale, above, below) = (span.index,), factors_of(term)
+    fixed = Product(scale, *(tuple(f for f in side if not mentions(f, index)) for side in (above, below)))
+    moving = Product(Fraction(1), *(tuple(f for f in side if mentions(f, index)) for side in (above, below)))
+    match moving.joined():
+        case Num():
+            total = size_of(span) if op == "sum" else node(1)
+        case Call("weighted", (weight, rest)) if not mentions(weight, index):
+            total = weighted(weight, summed(op, rest, span))
+        case rest:
+            total = Reduction(op, rest, span)
+    return times(fixed.joined(), total)
+
+
 def summed(op: str, body: Node, span: IndexRange) -> Node:
-    """The sum or mean of `body`, with whatever does not move with the index taken outside."""
-    index, parts = (span.index,), []
-    for term in terms_of(body):
-        scale, above, below = factors_of(term)
-        fixed = Product(scale, *(tuple(f for f in side if not mentions(f, index)) for side in (above, below)))
-        moving = Product(Fraction(1), *(tuple(f for f in side if mentions(f, index)) for side in (above, below)))
-        match moving.joined():
-            case Num():
-                total = size_of(span) if op == "sum" else node(1)
-            case Call("weighted", (weight, rest)) if not mentions(weight, index):
-                total = weighted(weight, summed(op, rest, span))
-            case rest:
-                total = Reduction(op, rest, span)
-        parts.append(times(fixed.joined(), total))
-    return add(parts)
+    """The sum or mean of `body`, term by term."""
+    return add(total_of(op, term, span) for term in terms_of(body))
+
+
+def degree(root: Node, name: str) -> Fraction | None:
+    """The power of c by which a formula grows when the name's values are multiplied by c, if it is a power."""
+    if not mentions(root, (name,)):
+        return Fraction(0)
+    if isinstance(root, Name | Indexed):
+        return Fraction(1)
+    found = [degree(part, name) for part in ((root.body,) if isinstance(root, Reduction) else root.children())]
+    known = [each for each in found if each is not None]
+    match root:
+        case _ if known != found:
+            return None
+        case Mul():
+            return sum(known, Fraction(0))
+        case Div():
+            return known[0] - known[1]
+        case Pow(_, exponent) if (power := literal(exponent)) is not None:
+            return known[0] * power
+        case Call("sqrt"):
+            return known[0] / 2
+        case Add() | Neg() | Reduction() | Call("abs" | "min" | "max" | "held") if len(set(known)) == 1:
+            return known[0]
+    return None if any(known) else Fraction(0)

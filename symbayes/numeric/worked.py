@@ -9,12 +9,12 @@ from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step
 from symbayes.errors import NoEstimate
 from symbayes.model.problem import Estimate, Goal, Problem
-from symbayes.numeric.exact import Exact, as_fraction, count
+from symbayes.numeric.exact import MOST_EXACT, Exact, as_fraction, count
 from symbayes.numeric.refusals import NoValue
 from symbayes.numeric.settling import in_floats, settle
 from symbayes.numeric.tasks import NO_ESTIMATE, is_computable, missing, parts_of, task_of
 from symbayes.syntax.decimals import decimal, with_decimal
-from symbayes.syntax.evaluation import as_node
+from symbayes.syntax.evaluation import MP, Number, as_node
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import (
     INFINITY,
@@ -35,7 +35,6 @@ from symbayes.syntax.tree import (
 )
 from symbayes.syntax.walk import literal, names, substitute, walk, without_aliases
 
-_MOST_EXACT = 200  # values in the samples
 _MOST_SHOWN = 12
 _DIGITS = 6
 _LACKING = {
@@ -57,8 +56,8 @@ class _Worked:
         self.problem, self.goal, self.symbolic = problem, goal, solution
         self.task = task_of(problem, goal, solution)
         self.values: dict[str, Any] = dict(problem.data)
-        self.exactly = count(self.values) <= _MOST_EXACT
-        self.value_of: Callable[[Node], Fraction | float]
+        self.exactly = count(self.values) <= MOST_EXACT
+        self.value_of: Callable[[Node], Number]
         self.pinned: tuple[Node, ...] = ()  # the data, as conditions of the claims
         if self.exactly:
             exact = Exact(problem, self.values)
@@ -124,7 +123,7 @@ class _Worked:
                 parts.append(equal(Name(name), Group("()", tuple(map(_typed, each)))))
         return say("With {}", listed(parts)) if parts else say("As the problem stands")
 
-    def substituted(self, numbers: Mapping[str, Fraction | float]) -> Iterator[Step]:
+    def substituted(self, numbers: Mapping[str, Number]) -> Iterator[Step]:
         """The statistics that a formula uses, then the formula with their values in."""
         samples = self.problem.scope.samples
         known: dict[Node, Node] = {
@@ -139,7 +138,7 @@ class _Worked:
         meanings = {without_aliases(formula) for _, formula, _ in parts}
         parts.sort(key=lambda part: len(meanings.intersection(walk(without_aliases(part[1])))))  # b before a = ȳ − b t̄
 
-        def learn(formula: Node, number: Fraction | float) -> None:
+        def learn(formula: Node, number: Number) -> None:
             shown = known[without_aliases(formula)] = _shown(number)
             rounded.update([without_aliases(formula)] * (literal(shown) != number))
 
@@ -191,10 +190,13 @@ def _typed(number: Any) -> Node:
     return node(exact) if exact.denominator == 1 else written if literal(written) == exact else as_node(exact)
 
 
-def _shown(number: Fraction | float) -> Node:
+def _shown(number: Number) -> Node:
     """A short fraction or decimal exactly, and any other number rounded."""
     if abs(number) == float("inf"):
         return INFINITY if number > 0 else -INFINITY
+    if not isinstance(number, Fraction | float):
+        power = int(MP.floor(MP.log10(abs(number))))
+        return decimal(float(number / MP.mpf(10) ** power), _DIGITS) * node(10) ** node(power)
     short = decimal(number, _DIGITS)
     if isinstance(number, float):
         return short
@@ -204,7 +206,7 @@ def _shown(number: Fraction | float) -> Node:
     return short if number.denominator >= 10_000 or (literal(short) == number and not simple) else as_node(number)
 
 
-def _chain(sides: list[Node], number: Fraction | float) -> Rel:
+def _chain(sides: list[Node], number: Number) -> Rel:
     """The sides, then the exact value where it is short, then the decimal."""
     shown = _shown(number)
     is_exact = isinstance(number, Fraction) and literal(shown) == number

@@ -16,6 +16,10 @@ class ConditionError(ValueError):
     """The data are valid, but the formula does not hold for them."""
 
 
+class RoundingError(ValueError):
+    """The formula holds, but its terms cancel so far that double precision cannot give it to 9 digits."""
+
+
 def _number(name: str, given: Any) -> Any:
     try:
         values = np.asarray(given)
@@ -67,6 +71,11 @@ def _check(holds: Any, rule: str, values: dict[str, Any]) -> None:
 def _require(holds: Any, condition: str) -> None:
     if not (holds.all() if holds.ndim else holds):
         raise ConditionError(f"the result holds only if {condition}, which fails on these data")
+
+
+def _accurate(holds: Any, result: str) -> None:
+    if not (holds.all() if holds.ndim else holds):
+        raise RoundingError(f"rounding would leave fewer than 9 digits of {result} on these data")
 
 
 def _finite(*results: Any) -> Any:
