@@ -11,7 +11,7 @@ from typing import Any
 
 from symbayes.codegen.job import Job
 from symbayes.numeric.domain import InputDomain
-from symbayes.numeric.embedded import checks, local_maxima, multistart, newton, search
+from symbayes.numeric.embedded import checks, local_maxima, multistart, newton, periodic, search
 from symbayes.numeric.numpy_code import RESERVED, NumpyCode, executed
 from symbayes.numeric.plan import Maximise, Plan
 from symbayes.numeric.refusals import Inexpressible
@@ -32,10 +32,9 @@ def module(job: Job) -> str:
     about = _ESTIMATE.format(f"{_AXIS}\n" * bool(plan.samples))
     parts = [_record("Estimate", plan), NumpyCode(plan).definition("Estimate", "Estimate", about)]
     parts += [*_likelihood(job), *_finds(job)]
-    embedded = [
-        checks,
-        *([newton, local_maxima, multistart, search] if any(isinstance(line, Maximise) for line in plan.lines) else []),
-    ]
+    routines = {kind for line in plan.lines if isinstance(line, Maximise) for kind in line.routines}
+    embedded = [checks, *[newton, local_maxima, multistart, search] * bool(routines)]
+    embedded += [periodic] * ("oscillation" in routines)
     imports, bodies = zip(*map(_split, embedded), strict=True)
     taken = {"typing": {"NamedTuple"}}
     for origin, name in (pair for each in imports for pair in each):
@@ -65,7 +64,7 @@ def _record(name: str, plan: Plan) -> str:
 def _likelihood(job: Job) -> Iterator[str]:
     """Whichever of the two can be written."""
     model = job.problem.model
-    if model is None or any(law.density is None for law in model.observations):
+    if model is None or not model.unknowns or any(law.density is None for law in model.observations):
         return
     domain, unknown = InputDomain(job.problem), model.unknown_names
     supports = [fact for fact in model.supports if mentions(fact, unknown)]

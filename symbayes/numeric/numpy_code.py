@@ -10,8 +10,9 @@ from typing import Any
 from symbayes.model.families.construction import build_law
 from symbayes.numeric.formulas import AS_IN_LIBM, ATOM, POWER, SIGN, Code, FormulaPrinter
 from symbayes.numeric.passes import columns_for, passes_of
-from symbayes.numeric.plan import Check, Instruction, Let, Maximise, Plan, Routine
+from symbayes.numeric.plan import Check, Instruction, Let, Maximise, Plan
 from symbayes.numeric.scipy_laws import QUANTILES
+from symbayes.numeric.searching import ROUTINES
 from symbayes.numeric.subexpressions import Spelling
 from symbayes.numeric.terms import size_of
 from symbayes.syntax.printing import plain
@@ -126,7 +127,7 @@ class NumpyCode(FormulaPrinter):
         else:
             last = f"return {', '.join(self.outputs)}"
         lines = [*self.arguments(), *self.body(self.plan.lines), last]
-        routines = [text for k, search in enumerate(self.searches) for text in self.routines(search, k)]
+        routines = [text for search in self.searches for text in self.routines(search)]
         return "\n\n\n".join([_function(self.signature(returns), lines, docstring), *routines])
 
     def arguments(self) -> Iterator[str]:
@@ -154,8 +155,8 @@ class NumpyCode(FormulaPrinter):
                 positions = f"np.arange({self.text(span.low)}, {self.text(span.high)} + 1.0)"
                 yield f"{self.name(span.index)} = {positions}.reshape({shape})"
 
-    def body(self, lines: Sequence[Instruction]) -> Iterator[str]:
-        kept = list(columns_for(lines, *_needed_whole(lines)))
+    def body(self, lines: Sequence[Instruction], outputs: Sequence[Node] = ()) -> Iterator[str]:
+        kept = list(columns_for(lines, *_needed_whole(lines), *outputs))
         rest = [line for line in lines if line not in kept]
         for level, step in enumerate(passes_of(lines, kept)):
             by_span: dict[object, dict[str, Reduction]] = {}
@@ -201,32 +202,29 @@ class NumpyCode(FormulaPrinter):
                 yield self.search(line)
 
     def search(self, search: Maximise) -> str:
-        objective, slopes = self.routine_names(self.searches.index(search))
+        own = {kind: self.routine_name(kind, search) for kind in search.routines}
         ends = zip(search.unknowns, search.lower, search.upper, strict=True)
         bounds = ", ".join(f'"{self.name(name)}": ({self.text(low)}, {self.text(high)})' for name, low, high in ends)
         samples = tuple(each.name for each in self.plan.inputs if each.span and not each.optional)
         passed = {"columns": search.columns, "constants": search.constants, "samples": samples}
-        arguments = [objective, slopes if search.slopes else "None", f"{{{bounds}}}"]
+        arguments = [own["objective"], own.get("slopes", "None"), f"{{{bounds}}}"]
         arguments += [f"{key}={_tuple(map(self.name, each))}" for key, each in passed.items() if each]
         arguments += [f"whole={search.whole}"] * (search.whole is not None) + ["concave=True"] * search.concave
+        if "residuals" in own:
+            arguments.append(f"residuals={own['residuals']}")
+        if "oscillation" in own:
+            arguments.append(f"scan=_scanner({own['oscillation']}, {list(map(self.name, search.unknowns))})")
         return _wrapped(f"{_targets(list(map(self.name, search.unknowns)))} = _maximise(", arguments, ")", 4)
 
-    def routine_names(self, place: int) -> tuple[str, str]:
-        ending = f"_{place + 1}" * (len(self.searches) > 1)
-        return f"_objective{ending}", f"_slopes{ending}"
+    def routine_name(self, kind: str, search: Maximise) -> str:
+        return f"_{kind}" + f"_{self.searches.index(search) + 1}" * (len(self.searches) > 1)
 
-    def routines(self, search: Maximise, place: int) -> Iterator[str]:
+    def routines(self, search: Maximise) -> Iterator[str]:
         parameters = [f"{self.name(name)}: Any" for name in search.unknowns + search.columns + search.constants]
-        about = (
-            "What is maximised, and the size of the terms in it, which bounds its rounding error.",
-            "The objective's gradient, then the lower triangle of its Hessian by rows.",
-        )
-        routines: tuple[Routine | None, ...] = (search.objective, search.slopes)
-        for name, routine, docstring in zip(self.routine_names(place), routines, about, strict=True):
-            if routine:
-                lines = list(self.body(routine.lines))
-                lines.append(_wrapped("return (", list(map(self.text, routine.outputs)), ")", 4))
-                yield _function(_wrapped(f"def {name}(", parameters, ") -> tuple[Any, ...]:"), lines, docstring)
+        for kind, routine in search.routines.items():
+            lines = [*self.body(routine.lines, routine.outputs), f"return {_tuple(map(self.text, routine.outputs), 4)}"]
+            head = _wrapped(f"def {self.routine_name(kind, search)}(", parameters, ") -> tuple[Any, ...]:")
+            yield _function(head, lines, ROUTINES[kind])
 
 
 def _needed_whole(lines: Sequence[Instruction]) -> Iterator[Node]:

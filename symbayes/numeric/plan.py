@@ -48,8 +48,7 @@ class Maximise:
     upper: tuple[Node, ...]
     columns: tuple[str, ...]
     constants: tuple[str, ...]
-    objective: Routine  # its value, and the size of the terms that made it
-    slopes: Routine | None  # the gradient, then the Hessian's lower triangle by rows; None where there are corners
+    routines: Mapping[str, Routine]  # see `searching.ROUTINES`
     whole: int | None  # the place of an unknown that is an integer
     concave: bool
 

@@ -179,7 +179,7 @@ class _Planner:
         """Each check is named for the first result that needs it."""
         checks: dict[Node, Check] = {}
         for name, formula in results:
-            for holds in Errors(self.domain).checks(formula):
+            for holds in Errors(self.domain).checks(formula, self.tasks[0].strict):
                 checks.setdefault(holds, Check(holds, name, rounding=True))
         return list(checks.values())
 
@@ -197,10 +197,8 @@ class _Planner:
             outputs = tuple(map(inner.share, roots))
             return Routine(tuple(lets), outputs)
 
-        slopes = routine(box.slopes) if box.slopes else None
-        return Maximise(
-            box.unknowns, lower, upper, columns, constants, routine(box.objective), slopes, box.whole, box.concave
-        )
+        routines = {name: routine(roots) for name, roots in box.routines.items()}
+        return Maximise(box.unknowns, lower, upper, columns, constants, routines, box.whole, box.concave)
 
 
 def _replaced(root: Node, changes: Mapping[Node, Node]) -> Node:

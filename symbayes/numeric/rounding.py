@@ -76,9 +76,9 @@ class Errors:
         self.domain, self.ties = domain, ties
         self.apart: dict[Node, None] = {}  # parts that the errors so far took to be accurate, and so need checks too
 
-    def checks(self, result: Node) -> Iterator[Node]:
-        """Statements under which `result` is accurate."""
-        yield from self.demands(result, may_vanish=True)
+    def checks(self, result: Node, strict: bool) -> Iterator[Node]:
+        """Statements under which `result` is right to 9 digits, or, unless `strict`, to 9 of the data's scale."""
+        yield from self.demands(result, may_vanish=not strict)
         while self.apart:
             yield from self.demands(self.apart.popitem()[0], may_vanish=True)
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from symbayes.errors import NoEstimate, SymbayesError
 from symbayes.model.problem import Problem
-from symbayes.numeric.embedded import checks, newton, search
+from symbayes.numeric.embedded import checks, newton, periodic, search
 from symbayes.numeric.numpy_code import NumpyCode, executed
 from symbayes.numeric.planning import plan_of
 from symbayes.numeric.refusals import ConditionFails, Inaccurate, NoValue
@@ -32,7 +32,7 @@ def run(problem: Problem, task: Task, values: Mapping[str, Any], finite: bool = 
     """The task's outputs. Of `values`, those that it does not need are still checked against its facts."""
     given = tuple(name for name in names(*task.facts) if name in values)
     given += tuple(name for name in problem.scope.samples if name in values)
-    meaning = (problem.text, tuple(task.outputs.items()), task.conditions, task.search, task.facts)
+    meaning = (problem.text, tuple(task.outputs.items()), task.conditions, task.search, task.facts, task.strict)
     function = _compiled(_Request(meaning, given, finite, problem, task))
     try:
         return dict(zip(task.outputs, function(values), strict=True))
@@ -56,7 +56,9 @@ def _sentence(clause: str) -> str:
 def _compiled(request: _Request) -> Callable[[Mapping[str, Any]], Any]:
     plan = plan_of(request.problem, [request.task], given=request.given, finite=request.finite)
     code = NumpyCode(plan)
-    namespace = vars(checks) | vars(search) | {"ArrayLike": ArrayLike, "_outputs": lambda *outputs: outputs}
+    namespace = (
+        vars(checks) | vars(search) | vars(periodic) | {"ArrayLike": ArrayLike, "_outputs": lambda *outputs: outputs}
+    )
     function = executed(code.definition("Any", "_outputs"), namespace)["estimate"]
     arguments = {code.name(each.name): each.name for each in plan.inputs}
     return lambda values: function(**{argument: values[name] for argument, name in arguments.items()})

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
 from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.bridge import symbol, symbols_of, to_sympy
@@ -11,7 +12,8 @@ from symbayes.numeric.centring import centred
 from symbayes.numeric.domain import InputDomain
 from symbayes.numeric.lowering import lowered
 from symbayes.numeric.refusals import Inexpressible
-from symbayes.numeric.slopes import has_corners, slope
+from symbayes.numeric.ruggedness import ceiling_of, has_corners, phases_in, residuals
+from symbayes.numeric.slopes import slope
 from symbayes.numeric.subexpressions import Namer, identifier
 from symbayes.numeric.terms import divided, factors_of, size_of, terms_of, weighted
 from symbayes.syntax.printing import plain
@@ -40,21 +42,27 @@ from symbayes.syntax.tree import (
 )
 from symbayes.syntax.walk import mentions, names, rewrite, substitute
 
+ROUTINES = {
+    "objective": "What is maximised, and the size of the terms in it, which bounds its rounding error.",
+    "slopes": "The objective's gradient, then the lower triangle of its Hessian by rows.",
+    "residuals": "Each difference whose zero may mark a narrow peak, followed by its gradient.",
+    "oscillation": "The fastest phase's radians per unit of each unknown, then a ceiling on the objective.",
+}
+
 
 @dataclass(frozen=True, slots=True)
 class Box:
     unknowns: tuple[str, ...]
     lower: tuple[Node, ...]
     upper: tuple[Node, ...]
-    objective: tuple[Node, Node]  # its value, minus infinity outside the domain, and the size of its terms
-    slopes: tuple[Node, ...]
+    routines: dict[str, tuple[Node, ...]]  # the outputs of those ROUTINES that it has
     found: dict[Node, Node]  # each of the model's unknowns, in terms of these
     whole: int | None
     concave: bool
 
     def data_parts(self) -> list[Node]:
         """The largest parts that are the same at every point, and so are computed before the search."""
-        return list(dict.fromkeys(part for root in (*self.objective, *self.slopes) for part in self._fixed(root)))
+        return list(dict.fromkeys(part for root in chain(*self.routines.values()) for part in self._fixed(root)))
 
     def _fixed(self, root: Node) -> Iterator[Node]:
         if isinstance(root, Reduction) and mentions(root.body, self.unknowns):
@@ -128,13 +136,26 @@ def box_of(search: Search, domain: InputDomain, namer: Namer) -> Box:
     value = ready(_by_logarithm(domain.standard(search.objective), own, domain))
     gradient = [] if has_corners(search.objective, own) else [slope(value, name) for name in moving]
     hessian = [slope(first, name) for k, first in enumerate(gradient) for name in moving[: k + 1]]
+    inner = () if search.concave else dict.fromkeys(residuals(value, moving))
+    phases = [ready(phase) for phase in phases_in(domain.standard(search.objective), own)]
+    rates = [_fastest([slope(phase, name) for phase in phases], domain) for name in moving if phases]
+    ceiling = [ready(ceiling_of(domain.standard(search.objective), own, domain))] if phases else []
     value, *slopes = (_averaged(root, moving) for root in (value, *gradient, *hessian))
     allowed = Choice(value, Logic("and", tuple(dict.fromkeys(inside))), -INFINITY) if inside else value
-    sizes = {size_of(span) for span in domain.spans.values()}
-    objective = (allowed, _size(value, moving, sizes))
-    return Box(
-        moving, tuple(lower), tuple(upper), objective, tuple(slopes), found, next(iter(whole), None), search.concave
-    )
+    routines = {
+        "objective": (allowed, _size(value, moving, {size_of(span) for span in domain.spans.values()})),
+        "slopes": tuple(slopes),
+        "residuals": tuple(part for each in inner for part in (each, *(slope(each, name) for name in moving))),
+        "oscillation": tuple(_averaged(root, moving) for root in (*rates, *ceiling)),
+    }
+    routines = {name: outputs for name, outputs in routines.items() if outputs}
+    return Box(moving, tuple(lower), tuple(upper), routines, found, next(iter(whole), None), search.concave)
+
+
+def _fastest(rates: list[Node], domain: InputDomain) -> Node:
+    sizes = (call("abs", rate) for rate in dict.fromkeys(rates) if rate != ZERO)
+    largest = [Reduction("max", size, span) if (span := domain.span_of(size)) else size for size in sizes]
+    return Call("max", tuple(largest)) if largest[1:] else add(largest)
 
 
 def _refuse_poles(objective: Node, unknowns: tuple[str, ...]) -> None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -42,7 +43,8 @@ def settle(
         from symbayes.numeric.running import run
 
         try:
-            numbers = run(problem, task if computable else Task({}, facts=task.facts), values)
+            strict = count(values) <= MOST_EXACT and not task.search  # since fractions are then quick
+            numbers = run(problem, replace(task, strict=strict) if computable else Task({}, facts=task.facts), values)
             if computable and (task.search or not _may_have_underflowed(task, numbers, values)):
                 return Settled(solution, {name: float(number) for name, number in numbers.items()})
             most = MOST_PRECISE if computable else most

@@ -25,7 +25,7 @@ from symbayes.syntax.tree import (
     node,
     relation,
 )
-from symbayes.syntax.walk import literal, mentions, walk
+from symbayes.syntax.walk import literal, mentions
 
 DERIVATIVES: dict[str, Callable[[Node], Node]] = {
     "exp": lambda u: call("exp", u),
@@ -89,17 +89,3 @@ def slope(root: Node, name: str) -> Node:
         case Call(function, (inner,)) if function in DERIVATIVES:
             return times(DERIVATIVES[function](inner), slope(inner, name))
     raise Inexpressible(f"There is no numeric code for the derivative of {plain(root)}.")
-
-
-def has_corners(root: Node, unknowns: tuple[str, ...]) -> bool:
-    """Whether a formula, before it is lowered, can have a kink or a jump as the unknowns move."""
-
-    def is_corner(part: Node) -> bool:
-        match part:
-            case Choice(_, condition, _):
-                return mentions(condition, unknowns)
-            case Call("abs" | "sign" | "floor" | "ceil" | "mod" | "min" | "max" | "indicator"):
-                return mentions(part, unknowns)
-        return isinstance(part, Reduction) and part.op in ("min", "max", "median") and mentions(part, unknowns)
-
-    return any(map(is_corner, walk(root)))

@@ -38,6 +38,7 @@ class Task:
     search: Search | None = None
     facts: tuple[Node, ...] = ()  # checked on whichever inputs are there
     slopes: bool = False  # each output is to be differentiated in the input of its own name
+    strict: bool = False  # even an output that the data cancel to near 0 must keep 9 digits
 
     def needs(self, problem: Problem) -> tuple[str, ...]:
         roots, hidden = [*self.outputs.values(), *self.conditions], {s.index for s in problem.scope.samples.values()}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from symbayes.numeric.embedded.local_maxima import _distinct, _is_sharp
-from symbayes.numeric.embedded.newton import SearchError, _ascend, _Landscape, _Maximum
+from symbayes.numeric.embedded.newton import SearchError, _ascend, _Landscape, _line, _Maximum
 
 _SUBSAMPLE = 300  # observations that stand in for a longer sample while its maxima are sought
 _MOST_RUGGED = 20_000  # the most observations on which a likelihood with many maxima is searched
@@ -49,19 +49,23 @@ def _thinned(column: Any, rows: int) -> Any:
 def _multistart(land: _Landscape, hints: list[Any], concave: bool) -> list[_Maximum]:
     """Ascends from the best of many points, then from every rise on the lines through the highest maximum."""
     size = len(land.lower)
+    likely = [_likely(low, high, hints) for low, high in zip(land.lower, land.upper, strict=True)]
     ladders = [_ladder(low, high, hints, size == 1) for low, high in zip(land.lower, land.upper, strict=True)]
     if not all(map(len, ladders)):
         return []
-    starts = (
-        _rises(land, ladders[0][:, None], 40 if land.slopes else 8) if size == 1 else _scattered(land, hints, ladders)
-    )
-    if not len(starts):
+    zeros = _zeros(land, likely) if land.residuals and all(map(len, likely)) else np.empty((0, size))
+    if size == 1:
+        starts = _rises(land, np.union1d(ladders[0], zeros)[:, None], 40 if land.slopes else 8)
+    else:
+        starts = _scattered(land, likely, ladders) + _at_narrow_peaks(land, zeros, hints)
+    if not starts:
         return []
-    if size > 1 and hints and land.slopes and not concave:
-        starts += _at_the_data(land, hints)
     if concave and _is_sharp(land, (maxima := _ascend(land, np.array(starts[:1])))[0]):
         return maxima
     maxima = _distinct(land, _ascend(land, np.array(starts)))
+    if land.scan and maxima:
+        starts = land.scan(land, maxima[0], [each[0] for each in likely])
+        maxima = _distinct(land, maxima + _ascend(land, starts)[:100])
     offsets = 10.0 ** np.arange(-4, 0.5, 0.1 if size == 1 else 0.5)
     for _ in range(10 if maxima else 0):
         best = maxima[0]
@@ -104,10 +108,9 @@ def _restarted(land: _Landscape, maxima: list[_Maximum]) -> list[_Maximum]:
     raise SearchError("unsolved", "the likelihood has too many local maxima for the search to be sure of the highest")
 
 
-def _scattered(land: _Landscape, hints: list[Any], ladders: list[Any]) -> list[Any]:
+def _scattered(land: _Landscape, likely: list[Any], ladders: list[Any]) -> list[Any]:
     """Of many likely points, the highest few and some that are middling, which may lie below other maxima."""
     draws, count = np.random.default_rng(0), 40 * len(ladders) if land.rows <= 2 * _SUBSAMPLE else 10
-    likely = [_likely(low, high, hints) for low, high in zip(land.lower, land.upper, strict=True)]
     points = np.column_stack([np.r_[each[0], draws.choice(each, count)] for each in likely])
     heights = land.heights(points)[0]
     if not np.isfinite(heights).any():
@@ -117,24 +120,42 @@ def _scattered(land: _Landscape, hints: list[Any], ladders: list[Any]) -> list[A
     return [*ranked[:few], *ranked[few : count // 2 : max(1, count // 2 // few)]]
 
 
-def _at_the_data(land: _Landscape, hints: list[Any]) -> list[Any]:
-    """An unknown may be the place of a narrow peak, which shows only from next to the data that make it."""
-    draws, starts = np.random.default_rng(0), []
-    likely = [_likely(low, high, hints) for low, high in zip(land.lower, land.upper, strict=True)]
-    places = np.unique(np.concatenate([_thinned(hint, 10 * _SUBSAMPLE) for hint in hints]))
-    count = 1200 if len(land.columns) > 1 else 100  # beside a covariate, the peak's height must be guessed too
-    for axis in range(len(likely)):
-        points = np.column_stack([draws.choice(each, count) for each in likely])
-        points[:, axis] = draws.choice(places, len(points))
-        heights = land.heights(points)[0]
-        if heights.max() > -np.inf:
-            best = points[heights.argmax()]
-            starts += [best, *_rises(land, _line(best, axis, places), 2)]
-    return starts
+def _zeros(land: _Landscape, likely: list[Any]) -> Any:
+    """Points at which some of the objective's inner differences vanish, as t[i] − m does at a narrow peak.
+
+    Each solves as many of them as there are unknowns, by Gauss–Newton, on one observation or on several.
+    """
+    assert land.residuals
+    draws, size = np.random.default_rng(0), len(likely)
+    count = 40 * size + min(land.rows, 10 * _SUBSAMPLE) * (1 if len(land.columns) == 1 else 4)
+    points = np.column_stack([draws.choice(each, count) for each in likely])
+    places = np.where(draws.random((count, 1)) < 0.7, np.arange(count)[:, None] / count, draws.random((count, size)))
+    columns, kinds = (
+        [column[(places * len(column)).astype(int)] for column in land.columns],
+        draws.random((count, size)),
+    )
+    for _ in range(6):
+        outputs = land.residuals(*points.T[:, :, None], *columns, *land.constants)
+        table = np.reshape(np.broadcast_arrays(kinds, *outputs)[1:], (-1, 1 + size, count, size))
+        chosen = np.take_along_axis(table, (kinds * len(table)).astype(int)[None, None], axis=0)[0]
+        chosen = np.where(np.isfinite(chosen), chosen, 0).transpose(1, 2, 0)
+        chosen /= np.abs(chosen[:, :, 1:]).max(axis=2, keepdims=True) + 1e-100
+        residuals, slopes = chosen[:, :, :1], chosen[:, :, 1:]
+        steps = (slopes.mT @ np.linalg.solve(slopes @ slopes.mT + 1e-14 * np.eye(size), residuals))[:, :, 0]
+        points -= steps
+        if (np.abs(steps) <= 1e-9 * np.abs(points)).all():
+            break
+    return points[((land.lower < points) & (points < land.upper)).all(axis=1)]
 
 
-def _line(centre: Any, axis: int, values: Any) -> Any:
-    return np.where(np.arange(len(centre)) == axis, values[:, None], centre)
+def _at_narrow_peaks(land: _Landscape, zeros: Any, hints: list[Any]) -> list[Any]:
+    """The highest of the `zeros`, and the rises met on moving each unknown of the very highest to each datum."""
+    if not len(zeros):
+        return []
+    ranked = zeros[np.argsort(-land.heights(zeros)[0])]
+    places = np.unique(np.concatenate([_thinned(hint, 10 * _SUBSAMPLE) for hint in hints] or [zeros.ravel()]))
+    lines = (_line(ranked[0], axis, places) for axis in range(zeros.shape[1]) if land.slopes)
+    return [*ranked[: 3 if land.slopes else 1], *(point for line in lines for point in _rises(land, line, 2))]
 
 
 def _likely(low: float, high: float, hints: list[Any]) -> Any:

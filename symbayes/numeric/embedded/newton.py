@@ -33,6 +33,9 @@ class _Landscape:
     upper: Any
     columns: tuple[Any, ...]
     constants: tuple[Any, ...]
+    residuals: Callable[..., Any] | None = None  # each inner difference in the objective, followed by its gradient
+    scan: Callable[..., Any] | None = None  # gives starts in every period, if the objective oscillates
+    held: Any = False  # which unknowns Newton's method leaves as they are
 
     @property
     def rows(self) -> int:
@@ -85,7 +88,7 @@ class _Landscape:
         hessian, (row, column) = np.empty((count, size, size)), np.nonzero(diagonal[:, None] >= diagonal)
         hessian[:, row, column] = hessian[:, column, row] = slopes[:, size:]
         below, above = 1 / (points - self.lower), 1 / (self.upper - points)
-        free, pinned = below + above == 0, np.isinf(below + above)
+        free, pinned = below + above == 0, np.isinf(below + above) | self.held
         stretch = np.where(free, 1.0, 1 / (below + above))
         gradient = np.where(pinned, 0.0, slopes[:, :size] * stretch)
         hessian *= stretch[:, :, None] * stretch[:, None, :]
@@ -110,18 +113,23 @@ class _Maximum:
     curvature: float = 0.0
 
 
+def _line(centre: Any, axis: int, values: Any) -> Any:
+    return np.where(np.arange(len(centre)) == axis, values[:, None], centre)
+
+
 def _ascend(land: _Landscape, starts: Any) -> list[_Maximum]:
     """The highest first. SciPy's optimisers take one start at a time, and their tolerances depend on the units."""
     maxima = _by_newton(land, starts.copy()) if land.slopes else [_by_simplex(land, start) for start in starts]
     return sorted(maxima, key=lambda maximum: -maximum.height)
 
 
-def _by_newton(land: _Landscape, points: Any) -> list[_Maximum]:
+def _by_newton(land: _Landscape, points: Any, iterations: int = 300) -> list[_Maximum]:
+    """It moves the `points`."""
     count, size = points.shape
     heights, errors = land.heights(points)
     gains, inverses, curvatures = np.full(count, np.inf), np.zeros((count, size, size)), np.zeros(count)
     active = np.flatnonzero(np.isfinite(heights))
-    for _ in range(300):
+    for _ in range(iterations):
         if not active.size:
             break
         here = points[active]

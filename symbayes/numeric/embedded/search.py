@@ -20,6 +20,8 @@ def _maximise(
     samples: tuple[Any, ...] = (),
     whole: int | None = None,
     concave: bool = False,
+    residuals: Callable[..., Any] | None = None,
+    scan: Callable[..., Any] | None = None,
 ) -> Any:
     """The global maximiser for each sample of a batch. The `samples` suggest where to look."""
     ends = [end for pair in bounds.values() for end in pair]
@@ -28,7 +30,7 @@ def _maximise(
     def fit(pick: Callable[..., Any]) -> Any:
         lower, upper = np.array([pick(end) for end in ends], float).reshape(-1, 2).T
         own = tuple(pick(column, len(column)) for column in columns)
-        land = _Landscape(objective, slopes, lower, upper, own, tuple(map(pick, constants)))
+        land = _Landscape(objective, slopes, lower, upper, own, tuple(map(pick, constants)), residuals, scan)
         if concave and whole is None and len(bounds) == 1 and (root := _root_of_slope(land)) is not None:
             return (root,)
         return _best(land, [pick(sample, len(sample)) for sample in samples], list(bounds), whole, concave)
@@ -87,6 +89,8 @@ def _best(land: _Landscape, hints: list[Any], names: list[str], whole: int | Non
         if _has_a_hole(land, edge):
             raise SearchError("unsolved", f"the formula for the likelihood has no value on the bound near {at(edge)}")
         raise SearchError("no-maximum", f"the likelihood keeps rising past {at(edge)}, towards a bound or infinity")
+    if land.slopes and (shape != "peak" or others) and (top := _flat_top(land, best, others)) is not None:
+        return top
     if shape == "flat":
         raise SearchError("not-unique", f"the likelihood is level around {at(best)}")
     # Equal points that all crowd one bound may be on their way to it.
@@ -96,6 +100,30 @@ def _best(land: _Landscape, hints: list[Any], names: list[str], whole: int | Non
     if shape != "peak":
         raise SearchError("unsolved", f"the search could not confirm a maximum near {at(best)}")
     return best.point
+
+
+def _flat_top(land: _Landscape, best: _Maximum, tied: list[_Maximum]) -> Any:
+    """The maximum of a top such as −t⁶, which is level within rounding, but whose slope still points to one place."""
+    lengths = np.outer(10.0 ** np.arange(-12, 1, 0.25), np.abs(best.point) + 1)
+    rim = []
+    for step in (sign * axis for axis in np.eye(len(best.point)) for sign in (1, -1)):
+        heights = land.heights(points := best.point + lengths * step)[0]
+        if not (falls := (heights < best.height - 1e3 * best.error) & np.isfinite(heights)).any():
+            return None
+        rim.append(points[falls.argmax()])
+    points = np.array([*rim, *(each.point for each in tied)])
+    width, softness = np.ptp(points, axis=0), land.newton(points)[2].diagonal(0, 1, 2).min(axis=0)
+    for _ in range(200):
+        steps, _, inverses, _ = land.newton(points)
+        points = land.moved(points, np.nan_to_num(steps))
+    # A top that is level only because its terms are large is as curved in the middle as at its rim.
+    spread, flattens = np.ptp(points, axis=0), (inverses.diagonal(0, 1, 2) > 10 * softness).any()
+    if not (flattens and (spread < width / 3).all() and land.heights(points)[0].min() > best.height - 300 * best.error):
+        return None
+    if (spread > width / 1000).any():
+        raise SearchError("unsolved", "the top of the likelihood is too flat for floating point to find its place")
+    last_digit = 10.0 ** np.ceil(np.log10(spread + 1e-13 * width))
+    return np.round(points.mean(axis=0) / last_digit) * last_digit
 
 
 def _edge(land: _Landscape, tied: list[tuple[_Maximum, str]], maxima: list[_Maximum]) -> _Maximum | None:
