@@ -3,15 +3,18 @@
 from collections.abc import Iterator
 
 from symbayes.numeric.domain import InputDomain
-from symbayes.numeric.terms import factors_of, size_of, terms_of, times
+from symbayes.numeric.terms import factors_of, size_of, terms_of
 from symbayes.syntax.tree import (
     INFINITY,
+    ONE,
     PI,
     ZERO,
     Add,
     Call,
     Choice,
+    Indexed,
     IndexRange,
+    Name,
     Node,
     Num,
     Pow,
@@ -37,24 +40,35 @@ def has_corners(root: Node, unknowns: tuple[str, ...]) -> bool:
     return any(map(is_corner, walk(root)))
 
 
-def residuals(root: Node, unknowns: tuple[str, ...]) -> Iterator[Node]:
-    """The differences that go into a power, a function or a comparison, whose zeros may be narrow peaks."""
-    for part in walk(root):
-        match part:
-            case Pow(inner) | Call("exp" | "abs" | "sign" | "atan" | "tanh" | "cosh" | "erf" | "Phi", (inner,)):
-                found = factors_of(inner).above
-            case Rel((left, right)):
-                found = (left - right,)
-            case _:
-                continue
-        for each in found:
-            sums = (total for total in walk(each) if isinstance(total, Reduction))
-            if (
-                isinstance(each, Add)
-                and mentions(each, unknowns)
-                and not any(mentions(total, unknowns) for total in sums)
-            ):
-                yield each
+def residuals(root: Node, unknowns: tuple[str, ...]) -> list[Node]:
+    """The differences that go into a power, a function or a comparison, whose zeros may be narrow peaks.
+
+    A lone unknown is tried at every datum anyway, and the residual of plain least squares makes no peak of its own.
+    """
+    found = [each for part in walk(root) for each in _operands(part) if isinstance(each, Add)]
+    if len(unknowns) == 1:
+        bodies = (part.body for part in walk(root) if isinstance(part, Reduction))
+        squared = [part.base for body in bodies for part in factors_of(body).above if isinstance(part, Pow)]
+        found = [each for each in found if each not in squared and not _is_from_datum(each)]
+    return [each for each in dict.fromkeys(found) if mentions(each, unknowns) and not _has_moving_sum(each, unknowns)]
+
+
+def _operands(root: Node) -> tuple[Node, ...]:
+    match root:
+        case Pow(inner) | Call("exp" | "abs" | "sign" | "atan" | "tanh" | "cosh" | "erf" | "Phi", (inner,)):
+            return factors_of(inner).above
+        case Rel((left, right)):
+            return (left - right,)
+    return ()
+
+
+def _is_from_datum(gap: Add) -> bool:
+    first, *rest = gap.terms
+    return len(rest) == 1 and {type(first), type(-rest[0])} == {Indexed, Name}
+
+
+def _has_moving_sum(root: Node, unknowns: tuple[str, ...]) -> bool:
+    return any(isinstance(part, Reduction) and mentions(part, unknowns) for part in walk(root))
 
 
 def phases_in(root: Node, unknowns: tuple[str, ...]) -> Iterator[Node]:
@@ -76,21 +90,17 @@ def ceiling_of(root: Node, unknowns: tuple[str, ...], domain: InputDomain) -> No
     if domain.sign(root).nonpositive:
         return ZERO
     parts = factors_of(root)
-    rest = parts._replace(above=tuple(part for part in parts.above if not _is_wave(part, unknowns))).joined()
-    counts = (
-        size_of(part.span)
-        for part in parts.above
-        if isinstance(part, Reduction)
-        and part.op == "sum"
-        and isinstance(part.span, IndexRange)
-        and _is_wave(part, unknowns)
-    )
-    return INFINITY if any(phases_in(rest, unknowns)) else times(call("abs", rest), *counts)
+    bounded = parts._replace(above=tuple(_height(part) or part for part in parts.above)).joined()
+    return INFINITY if any(phases_in(bounded, unknowns)) else call("abs", bounded)
 
 
-def _is_wave(root: Node, unknowns: tuple[str, ...]) -> bool:
-    """A sine or cosine, a positive power of one, or a sum of them over a sample."""
+def _height(root: Node) -> Node | None:
+    """The greatest size of a sine or cosine, of a power of one, or of a sum of them over a sample."""
     match root:
-        case Reduction("sum" | "mean", inner) | Pow(inner, Num()):
-            return _is_wave(inner, unknowns)
-    return isinstance(root, Call) and root.name in ("sin", "cos") and mentions(root, unknowns)
+        case Call("sin" | "cos"):
+            return ONE
+        case Reduction("sum", body, IndexRange() as span) if height := _height(body):
+            return size_of(span) * height
+        case Reduction("mean", inner) | Pow(Call() as inner, Num()):
+            return _height(inner)
+    return None

@@ -136,7 +136,7 @@ def box_of(search: Search, domain: InputDomain, namer: Namer) -> Box:
     value = ready(_by_logarithm(domain.standard(search.objective), own, domain))
     gradient = [] if has_corners(search.objective, own) else [slope(value, name) for name in moving]
     hessian = [slope(first, name) for k, first in enumerate(gradient) for name in moving[: k + 1]]
-    inner = () if search.concave else dict.fromkeys(residuals(value, moving))
+    inner = () if search.concave else residuals(value, moving)
     phases = [ready(phase) for phase in phases_in(domain.standard(search.objective), own)]
     rates = [_fastest([slope(phase, name) for phase in phases], domain) for name in moving if phases]
     ceiling = [ready(ceiling_of(domain.standard(search.objective), own, domain))] if phases else []

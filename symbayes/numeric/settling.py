@@ -45,7 +45,7 @@ def settle(
         try:
             strict = count(values) <= MOST_EXACT and not task.search  # since fractions are then quick
             numbers = run(problem, replace(task, strict=strict) if computable else Task({}, facts=task.facts), values)
-            if computable and (task.search or not _may_have_underflowed(task, numbers, values)):
+            if computable and (task.search or not _needs_more_digits(task, numbers, values)):
                 return Settled(solution, {name: float(number) for name, number in numbers.items()})
             most = MOST_PRECISE if computable else most
         except ConditionFails:
@@ -77,10 +77,15 @@ def settle(
     return _again(problem, goal, values, value_of)
 
 
-def _may_have_underflowed(task: Task, numbers: Mapping[str, Any], values: Mapping[str, Any]) -> bool:
-    """On long data a 0 is looked into only where the formula has exponentials or the like."""
+def _needs_more_digits(task: Task, numbers: Mapping[str, Any], values: Mapping[str, Any]) -> bool:
+    """Whether a result may have underflowed, or a long decimal such as 0.9999999999 lost digits in becoming a float."""
     zeros = [task.outputs[name] for name, number in numbers.items() if abs(number) < TINY]
-    return any(count(values) <= MOST_EXACT or is_vast(without_aliases(formula)) for formula in zeros)
+    if count(values) > MOST_EXACT:
+        return any(is_vast(without_aliases(formula)) for formula in zeros)
+    given = (each for own in values.values() for each in (own if isinstance(own, tuple) else (own,)))
+    return bool(zeros) or any(
+        type(each) is Fraction and abs(each.numerator) > 10**6 and each != float(each) for each in given
+    )
 
 
 def _again(problem: Problem, goal: Estimate, values: Mapping[str, Any], value_of: Callable[[Node], Any]) -> Settled:

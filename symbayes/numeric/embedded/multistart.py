@@ -134,7 +134,7 @@ def _zeros(land: _Landscape, likely: list[Any]) -> Any:
         [column[(places * len(column)).astype(int)] for column in land.columns],
         draws.random((count, size)),
     )
-    for _ in range(6):
+    for _ in range(25 if size == 1 or not columns else 6):
         outputs = land.residuals(*points.T[:, :, None], *columns, *land.constants)
         table = np.reshape(np.broadcast_arrays(kinds, *outputs)[1:], (-1, 1 + size, count, size))
         chosen = np.take_along_axis(table, (kinds * len(table)).astype(int)[None, None], axis=0)[0]

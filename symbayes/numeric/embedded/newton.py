@@ -111,6 +111,7 @@ class _Maximum:
     level: bool = True  # the ascent ended because there was no slope left
     inverse: Any = None
     curvature: float = 0.0
+    regular: bool = True  # the ascent converged quadratically, as it does not on a flat top
 
 
 def _line(centre: Any, axis: int, values: Any) -> Any:
@@ -128,7 +129,7 @@ def _by_newton(land: _Landscape, points: Any, iterations: int = 300) -> list[_Ma
     count, size = points.shape
     heights, errors = land.heights(points)
     gains, inverses, curvatures = np.full(count, np.inf), np.zeros((count, size, size)), np.zeros(count)
-    active = np.flatnonzero(np.isfinite(heights))
+    active, regular = np.flatnonzero(np.isfinite(heights)), np.zeros(count, bool)
     for _ in range(iterations):
         if not active.size:
             break
@@ -138,6 +139,7 @@ def _by_newton(land: _Landscape, points: Any, iterations: int = 300) -> list[_Ma
         near = gain <= 100 * errors[active]
         # Near a regular maximum the gain collapses. Where it only dwindles, the ascent is heading for an edge.
         done = near & ((gain <= np.minimum(errors[active] / 10, gains[active] / 1e3)) | (gain > gains[active] / 4))
+        regular[active] = np.isfinite(gains[active]) & (gain < gains[active] / 1e3)
         gains[active] = gain
         lengths, moved = np.ones(len(active)), np.zeros(len(active), bool)
         trying = np.flatnonzero(np.isfinite(gain))
@@ -158,7 +160,7 @@ def _by_newton(land: _Landscape, points: Any, iterations: int = 300) -> list[_Ma
             trying = trying[(longer | shorter) & ~near[trying]]
         active = active[moved & ~done & (np.abs(points[active]) < _FAR).all(axis=1)]
     level = gains <= 1e4 * errors
-    return list(map(_Maximum, points, heights, errors, level, inverses, curvatures))
+    return list(map(_Maximum, points, heights, errors, level, inverses, curvatures, regular))
 
 
 def _by_simplex(land: _Landscape, point: Any) -> _Maximum:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from symbayes.numeric.embedded.local_maxima import _apart, _diverges, _has_a_hole, _shape
+from symbayes.numeric.embedded.local_maxima import _apart, _diverges, _has_a_hole, _reach, _shape
 from symbayes.numeric.embedded.multistart import _local_maxima, _onto_bounds
 from symbayes.numeric.embedded.newton import SearchError, _ascend, _Landscape, _Maximum
 
@@ -89,7 +89,9 @@ def _best(land: _Landscape, hints: list[Any], names: list[str], whole: int | Non
         if _has_a_hole(land, edge):
             raise SearchError("unsolved", f"the formula for the likelihood has no value on the bound near {at(edge)}")
         raise SearchError("no-maximum", f"the likelihood keeps rising past {at(edge)}, towards a bound or infinity")
-    if land.slopes and (shape != "peak" or others) and (top := _flat_top(land, best, others)) is not None:
+    doubted = shape != "peak" or bool(others)
+    wide = land.slopes and (doubted or (not best.regular and (_reach(best) > 1e-3 * land.units(best.point)).any()))
+    if wide and (top := _flat_top(land, best, others, doubted)) is not None:
         return top
     if shape == "flat":
         raise SearchError("not-unique", f"the likelihood is level around {at(best)}")
@@ -102,7 +104,7 @@ def _best(land: _Landscape, hints: list[Any], names: list[str], whole: int | Non
     return best.point
 
 
-def _flat_top(land: _Landscape, best: _Maximum, tied: list[_Maximum]) -> Any:
+def _flat_top(land: _Landscape, best: _Maximum, tied: list[_Maximum], doubted: bool) -> Any:
     """The maximum of a top such as −t⁶, which is level within rounding, but whose slope still points to one place."""
     lengths = np.outer(10.0 ** np.arange(-12, 1, 0.25), np.abs(best.point) + 1)
     rim = []
@@ -116,14 +118,17 @@ def _flat_top(land: _Landscape, best: _Maximum, tied: list[_Maximum]) -> Any:
     for _ in range(200):
         steps, _, inverses, _ = land.newton(points)
         points = land.moved(points, np.nan_to_num(steps))
+        if (np.ptp(points, axis=0) < 1e-14 * width).all():
+            break
     # A top that is level only because its terms are large is as curved in the middle as at its rim.
     spread, flattens = np.ptp(points, axis=0), (inverses.diagonal(0, 1, 2) > 10 * softness).any()
-    if not (flattens and (spread < width / 3).all() and land.heights(points)[0].min() > best.height - 300 * best.error):
+    met = land.heights(points)[0].min() > best.height - 300 * best.error
+    if not flattens or (doubted and not (met and (spread < width / 3).all())):
         return None
-    if (spread > width / 1000).any():
+    if not met or (spread > width / 1000).any():
         raise SearchError("unsolved", "the top of the likelihood is too flat for floating point to find its place")
     last_digit = 10.0 ** np.ceil(np.log10(spread + 1e-13 * width))
-    return np.round(points.mean(axis=0) / last_digit) * last_digit
+    return np.round(points.mean(axis=0) / last_digit) * last_digit + 0.0
 
 
 def _edge(land: _Landscape, tied: list[tuple[_Maximum, str]], maxima: list[_Maximum]) -> _Maximum | None:
