@@ -15,13 +15,14 @@ from symbayes.numeric.lowering import as_tails
 from symbayes.numeric.refusals import Inaccurate, demand
 from symbayes.numeric.rounding import TINY
 from symbayes.syntax.evaluation import Environment, Number, Undefined, Unevaluable, as_node, close, holds, value
+from symbayes.syntax.evaluation.environment import Memory
 from symbayes.syntax.evaluation.intervals import precise
 from symbayes.syntax.printing import plain
-from symbayes.syntax.tree import Call, Indexed, Name, Node, Pow, Rel
-from symbayes.syntax.walk import literal, names, rewrite, walk, without_aliases
+from symbayes.syntax.tree import Call, Div, Indexed, Name, Neg, Node, Pow, Reduction, Rel
+from symbayes.syntax.walk import literal, names, outermost, rewrite, walk, without_aliases
 
-MOST_EXACT = 200  # values in the samples, for arithmetic in fractions
-MOST_PRECISE = 200_000  # and for arithmetic in many digits
+MOST_EXACT = 200  # values in the samples, on which fractions are about as quick as floats
+MOST_PRECISE = 50_000  # and on which a formula is worked out at all in more digits
 
 
 def count(values: Mapping[str, Any]) -> int:
@@ -44,6 +45,16 @@ def _is_rounded(part: Node) -> bool:
     return isinstance(part, Call) and part.name not in ("abs", "min", "max", "floor", "ceil", "indicator")
 
 
+def _divides_rows(formula: Node) -> bool:
+    """Whether a sum of it would have a denominator as long as the sample."""
+    bottoms = (
+        part.bottom if isinstance(part, Div) else part.base
+        for part in walk(formula)
+        if isinstance(part, Div) or (isinstance(part, Pow) and isinstance(part.exponent, Neg))
+    )
+    return any(isinstance(each, Indexed) for bottom in bottoms for each in outermost(bottom, (Reduction, Indexed)))
+
+
 class Exact:
     def __init__(self, problem: Problem, values: Mapping[str, Any]) -> None:
         self.samples, self.count = problem.scope.samples, count(values)
@@ -52,16 +63,19 @@ class Exact:
             for name, each in values.items()
         }
         self.env = Environment(self.values, calls=CALLS)
+        self.env.memory = Memory({}, {})  # so that each sum is added up once, for all the formulas
+        self.shared: dict[Node, Node] = {}  # one object for equal parts, since the memory goes by identity
 
     def value(self, formula: Node) -> Number:
         """A Fraction where it is one, else a float, or an mpf beyond the range of floats. NaN where it is undefined."""
         if self.count > MOST_PRECISE:
             raise Inaccurate(f"Rounding would spoil {plain(formula)}, and the data are too many to compute it exactly.")
-        formula, fraction = without_aliases(formula), None
-        if self.count <= MOST_EXACT:
+        formula, fraction = rewrite(without_aliases(formula), lambda part: self.shared.setdefault(part, part)), None
+        rational = not any(map(_is_rounded, walk(formula)))
+        if self.count <= MOST_EXACT or (rational and not _divides_rows(formula)):
             with suppress(Undefined, LimitError):
                 fraction = value(formula, self.env)
-        if isinstance(fraction, Fraction) and not any(map(_is_rounded, walk(formula))):
+        if rational and isinstance(fraction, Fraction):
             return fraction
         try:
             number = precise(rewrite(formula, as_tails), self.env, 2560 if self.count < 20 else 160)

@@ -14,11 +14,11 @@ from symbayes.numeric.rounding import ROUNDING
 from symbayes.numeric.terms import (
     GAMMAS,
     Product,
+    distributed,
     divided,
     factors_of,
     is_product,
     is_vast,
-    scaled,
     size_of,
     summed,
     terms_of,
@@ -201,7 +201,7 @@ class _Lowering:
             case Call("exp", (power,)):
                 return self.value(power)
             case Call("sqrt", (inner,)):
-                return scaled(_HALF, self.log(inner))
+                return distributed(_HALF, self.log(inner))
             case Add() if (tail := as_tails(root)) != root:
                 return self.log(tail)
             case Call("Phi", (z,)):

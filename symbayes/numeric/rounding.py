@@ -18,6 +18,7 @@ from symbayes.syntax.tree import (
     Call,
     Choice,
     Div,
+    Indexed,
     IndexRange,
     Keyword,
     Logic,
@@ -35,7 +36,7 @@ from symbayes.syntax.tree import (
     node,
     relation,
 )
-from symbayes.syntax.walk import literal, names, substitute, walk
+from symbayes.syntax.walk import literal, names, rewrite, substitute, walk
 
 ROUNDING = Num(Fraction(4, 10**15))  # relative, of a short computation in double precision
 TINY = 1e-300  # below this a float loses digits
@@ -101,7 +102,10 @@ class Errors:
             case Pow(base, exponent) if (power := literal(exponent)) is not None and abs(power) <= 4:
                 yield from self.demands(base, may_vanish and power >= 1)
                 return
-            case Call("sqrt" | "log" as name, (inner,)) if name == "sqrt" or (may_vanish and _scaling_names(root)):
+            case Call("expm1" | "log1p" | "sin" | "sinh", (inner,)) if may_vanish and self.is_linear(inner):
+                yield from self.demands(inner, True)
+                return
+            case Call("sqrt" | "log" as name, (inner,)) if name == "sqrt" or (may_vanish and self.can_be_one(inner)):
                 yield from self.demands(inner, False)
                 return
             case Choice(then, condition, otherwise):
@@ -114,16 +118,30 @@ class Errors:
                     return
                 root, scale = add(rest), add(map(self.size, (add(rest), *free)))
             case Reduction("sum", body, IndexRange() as span) if may_vanish:
-                others = [part for side in factors_of(body)[1:] for part in side if not self.is_linear(part)]
-                if all(self.error(part) == ZERO and not any(self.shifted(part)) for part in others):
-                    return
-                scale = total_of("sum", self.size(body), span)
+                # A deviation or a residual is accurate on the scale of its sample, so it counts as a column of data.
+                factors = [part for side in factors_of(body)[1:] for part in side]
+                columns: dict[Node, Node] = {
+                    part: Indexed(f"#{k}", Name(span.index)) for k, part in enumerate(factors) if self.is_linear(part)
+                }
+                if any(self.error(part) != ZERO or any(self.shifted(part)) for part in factors if part not in columns):
+                    error = self.error(Reduction("sum", substitute(body, columns), span))
+                    error = rewrite(
+                        error, lambda part: next((old for old, new in columns.items() if new == part), part)
+                    )
+                    yield relation(error, "<=", _MOST_LOST * total_of("sum", self.size(body), span))
+                return
         if (error := self.error(root)) != ZERO:
             yield relation(error, "<=", _MOST_LOST * scale)
 
     def is_linear(self, root: Node) -> bool:
         """Whether it is in the units of a sample, as a mean, a deviation and a regression's coefficient are."""
-        return any(degree(root, name) == 1 for name in names(root) if name in self.domain.spans)
+        samples = self.domain.spans.keys() & set(names(root))
+        return any(degree(root, scaled) == 1 for scaled in (samples, *({name} for name in samples)))
+
+    def can_be_one(self, root: Node) -> bool:
+        """Whether the data are free to bring it to 1, where its logarithm vanishes: as a mean, or a ratio of counts."""
+        _, above, below = factors_of(root)
+        return bool(_scaling_names(root)) or (has_sum(root) and all(map(self.domain.is_exact, above + below)))
 
     def is_free(self, term: Node, terms: tuple[Node, ...]) -> bool:
         """Whether the inputs' last digits move this term apart from the others, so that cancelling is their doing."""
@@ -262,4 +280,4 @@ def _scaling_names(root: Node) -> set[str]:
     def unlogged(part: Node) -> Node:
         return unlogged(part.args[0]) if isinstance(part, Call) and part.name == "log" else part.map(unlogged)
 
-    return {name for name in names(root) if degree(unlogged(root), name)}
+    return {name for name in names(root) if degree(unlogged(root), (name,))}

@@ -45,9 +45,10 @@ def settle(
         try:
             strict = count(values) <= MOST_EXACT and not task.search  # since fractions are then quick
             numbers = run(problem, replace(task, strict=strict) if computable else Task({}, facts=task.facts), values)
-            if computable and (task.search or not _needs_more_digits(task, numbers, values)):
+            if computable and not task.search and _needs_more_digits(task, numbers, values):
+                raise Inaccurate("A result may be too small for floating point.")
+            if computable:
                 return Settled(solution, {name: float(number) for name, number in numbers.items()})
-            most = MOST_PRECISE if computable else most
         except ConditionFails:
             pass
         except Inaccurate:

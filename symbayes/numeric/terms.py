@@ -1,6 +1,6 @@
 """Sums and products of trees, taken apart and put together without reordering or multiplying anything out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -87,7 +87,7 @@ def terms_of(root: Node) -> Iterator[Node]:
         yield root
 
 
-def scaled(factor: Node, root: Node) -> Node:
+def distributed(factor: Node, root: Node) -> Node:
     return add(times(factor, term) for term in terms_of(root))
 
 
@@ -145,13 +145,13 @@ def summed(op: str, body: Node, span: IndexRange) -> Node:
     return add(total_of(op, term, span) for term in terms_of(body))
 
 
-def degree(root: Node, name: str) -> Fraction | None:
-    """The power of c by which a formula grows when the name's values are multiplied by c, if it is a power."""
-    if not mentions(root, (name,)):
+def degree(root: Node, scaled: Collection[str]) -> Fraction | None:
+    """The power of c by which a formula grows when the `scaled` names are multiplied by c, if it is a power."""
+    if not mentions(root, scaled):
         return Fraction(0)
     if isinstance(root, Name | Indexed):
         return Fraction(1)
-    found = [degree(part, name) for part in ((root.body,) if isinstance(root, Reduction) else root.children())]
+    found = [degree(part, scaled) for part in ((root.body,) if isinstance(root, Reduction) else root.children())]
     known = [each for each in found if each is not None]
     match root:
         case _ if known != found:

@@ -10,7 +10,7 @@ from symbayes.derivation.step import Step
 from symbayes.errors import NoEstimate
 from symbayes.model.problem import Estimate, Goal, Problem
 from symbayes.numeric.exact import MOST_EXACT, Exact, as_fraction, count
-from symbayes.numeric.refusals import NoValue
+from symbayes.numeric.refusals import Inaccurate, NoValue
 from symbayes.numeric.settling import in_floats, settle
 from symbayes.numeric.tasks import NO_ESTIMATE, is_computable, missing, parts_of, task_of
 from symbayes.syntax.decimals import decimal, with_decimal
@@ -81,6 +81,10 @@ class _Worked:
             holding, numbers = settle(self.problem, self.goal, symbolic, self.task, self.values, self.exactly)
         except NoEstimate as refusal:
             return self.without(Status(refusal.status), refusal.reason)
+        except Inaccurate as refusal:
+            return replace(
+                symbolic, steps=(*symbolic.steps, Step(say("{}, no number is given. {}", self.opening(), str(refusal))))
+            )
         except NoValue as refusal:
             maximised = isinstance(self.goal, Estimate) and self.goal.method != "moments"
             return self.without(Status.UNSOLVED if maximised else Status.UNDEFINED, str(refusal))
