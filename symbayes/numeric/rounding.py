@@ -64,7 +64,7 @@ def tolerant(condition: Node, lower: Callable[[Node], Node], domain: InputDomain
     error = Errors(domain, ties=True).error(left if right == ZERO else Add((left, -right)))
     if error == ZERO:
         return lowered
-    error = Mul((ROUNDING, error))
+    error = ROUNDING * error
     if op in ("=", "!="):
         return relation(call("abs", left - right), "<=" if op == "=" else ">", error)
     return relation(left, op, right + error if op in (">", "<=") else right - error)
@@ -139,9 +139,8 @@ class Errors:
         return any(degree(root, scaled) == 1 for scaled in (samples, *({name} for name in samples)))
 
     def can_be_one(self, root: Node) -> bool:
-        """Whether the data are free to bring it to 1, where its logarithm vanishes: as a mean, or a ratio of counts."""
-        _, above, below = factors_of(root)
-        return bool(_scaling_names(root)) or (has_sum(root) and all(map(self.domain.is_exact, above + below)))
+        """Whether the data are free to bring it to 1, where its logarithm vanishes: as a mean, or the odds."""
+        return bool(_scaling_names(root)) or any(map(self.is_linear, factors_of(root).above))
 
     def is_free(self, term: Node, terms: tuple[Node, ...]) -> bool:
         """Whether the inputs' last digits move this term apart from the others, so that cancelling is their doing."""

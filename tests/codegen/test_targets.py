@@ -41,6 +41,13 @@ CASES = {
         {"y": FAR, "t": NEAR, "u": OTHER},
         {"y": [1, 2, 4, 3], "t": [0.1, 0.2, 0.3, 0.7], "u": [0.3, 0.6, 0.9, 2.1]},
     ],
+    "y[i] ~ Normal(a + b*t[i], var=v/w[i])": [
+        {"y": FAR, "t": NEAR, "w": [1, 2, 3, 2, 0.5]},
+        {"y": [0.1] * 3, "t": [1, 2, 4], "w": [0.3, 1, 0.7]},
+        {"y": [1, 2, 3 + 1e-11], "t": [1, 2, 3], "w": [0.3, 1, 0.7]},
+    ],
+    "x[i] ~ Normal(theta, var=theta)": [{"x": [1e-9, 2e-9, 5e-9]}],
+    "x[i] ~ Exponential(r); estimate exp(r) - 1 - r": [{"x": [1, 2]}, {"x": [1e6, 2e6]}],
     "x[i] ~ Normal(m1, sigma^2); y[j] ~ Normal(m2, sigma^2) for j in 1..m": [{"x": FAR, "y": NEAR[:3]}],
     "x[i] ~ Normal(mu, sigma^2); estimate mu, sigma^2 by moments": [{"x": FAR}],
     "x[i] ~ LogNormal(mu, sigma^2)": [{"x": FAR}, {"x": [0.7] * 7}, {"x": [1, 0]}, {"x": [1, -2]}],

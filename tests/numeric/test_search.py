@@ -14,6 +14,7 @@ import symbayes
 derived = cache(symbayes.derive)
 LOGISTIC = "y[i] ~ Bernoulli(1/(1 + exp(-a - b*t[i])))"
 COUNTS = "y[i] ~ Poisson(exp(a + b*t[i]))"
+SINE = "y[i] ~ Normal(sin(w*t[i]), 1)"
 MIXTURE = "x[i] ~ density((exp(-(x - a)^2/2) + exp(-(x - b)^2/2))/(2*sqrt(2*pi))); estimate a, b"
 TRUNCATED = "x[i] ~ density(r*exp(-r*x)/(1 - exp(-r)), 0 < x < 1); assume r > 0; estimate r"
 KUMARASWAMY = "x[i] ~ density(a*b*x^(a - 1)*(1 - x^a)^(b - 1), 0 < x < 1); assume a > 0, b > 0; estimate a, b"
@@ -210,3 +211,57 @@ def test_a_narrow_line_in_a_long_spectrum(place):
 def test_a_ridge_that_starts_on_a_bound_is_not_unique(more):
     d = symbayes.derive(f"loglikelihood -(u*t)^2 + log(1 - t^2); assume u >= 1{more}; estimate u, t")
     assert [result.status for result in d] == ["not-unique"] * 2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_frequency_among_thousands_of_peaks(seed):
+    draws = np.random.default_rng(seed)
+    t, w = draws.uniform(0, 1000, 40), draws.uniform(0, 50)
+    y = draws.normal(np.sin(w * t), 0.3)
+    assert fit(SINE + "; assume 0 <= w <= 50", y=y, t=t) == pytest.approx([w], abs=1e-3)
+
+
+def test_a_weak_wave_beats_every_point_of_its_periodogram():
+    draws = np.random.default_rng(0)
+    t = draws.uniform(0, 60, 30)
+    y = draws.normal(7 + 0.5 * np.sin(3 * t + 1))
+    model = "y[i] ~ Normal(a*sin(w*t[i] + f) + b, 1); assume 1 <= w <= 9, a > 0, 0 <= f < 2*pi; estimate a, w, f, b"
+    a, w, f, b = fit(model, y=y, t=t)
+    designs = (np.c_[np.sin(each * t), np.cos(each * t), t**0] for each in np.linspace(1, 9, 4000))
+    least = min(np.linalg.lstsq(design, y)[1][0] for design in designs)
+    assert np.sum((y - a * np.sin(w * t + f) - b) ** 2) <= least
+
+
+def test_an_unbounded_frequency_needs_a_prior_or_is_refused():
+    data = {"y": np.sin(17 * T * np.e**T), "t": T * np.e**T}
+    assert fit(SINE + "; w ~ Normal(15, var=100)", **data) == pytest.approx([17], abs=1e-2)
+    with pytest.raises(symbayes.SymbayesError, match="oscillates too often in w"):
+        fit(SINE, **data)
+    with pytest.raises(symbayes.NoEstimate, match=r"repeats as w grows by 6\.28319"):
+        fit(SINE + "; assume w > 0", y=np.sin(2 * K), t=K)
+
+
+@pytest.mark.parametrize(
+    ("objective", "expected"),
+    [
+        ("-t^2/100 + 100*exp(-10^6*(t^3 - c)^2); estimate t", [np.cbrt(7.3)]),
+        ("-t^2/100 + 50*tanh(1000*(t - c)) - 50*tanh(1000*(t - c - 0.01)); estimate t", [7.305]),
+        ("-a^2 - b^2 + 900*exp(-10^4*((a - c)^2 + (a + b - 2)^2)); estimate a, b", [7.3, -5.3]),
+    ],
+)
+def test_a_narrow_peak_that_no_datum_points_to(objective, expected):
+    assert fit(f"loglikelihood {objective}", c=7.3) == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("model", "data", "expected"),
+    [
+        ("x[i] ~ Normal(m^3, 1)", {"x": [-1, 1]}, [0]),
+        ("x[i] ~ Normal((m - 2.5)^3, 1)", {"x": [-1, 1]}, [2.5]),
+        ("x[i] ~ Normal(m - sin(m), 1); assume -9 <= m <= 9", {"x": [-1, 1]}, [0]),
+        ("y[i] ~ Normal(a^3 + b*t[i], 1)", {"y": [-2, 1, 1, 0], "t": [-1, 0, 0, 1]}, [0, 1]),
+    ],
+)
+def test_a_flat_top_is_placed_by_its_slope(model, data, expected):
+    assert fit(model, **data) == pytest.approx(expected, abs=1e-12)
+    assert derived(model).function()(**data) == pytest.approx(expected, abs=1e-12)
