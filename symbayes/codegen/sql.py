@@ -61,7 +61,7 @@ def _notes(plan: Plan, scalars: list[str], summed: list[str]) -> Iterator[str]:
 def _reach(plan: Plan) -> str:
     """The sizes of data that are safe in PostgreSQL, which abandons the whole query at an overflow or an underflow."""
     multiplies = any(isinstance(part, Mul | Pow) for let in plan.lets for part in walk(let.value))
-    return "1e-60 AND 1e60" if multiplies else "1e-150 AND 1e150"
+    return "1e-50 AND 1e50" if multiplies else "1e-150 AND 1e150"
 
 
 def _additive(job: Job, scalars: list[str]) -> list[str]:

@@ -160,9 +160,6 @@ class _Planner:
         for name, formula in outputs.items():
             if not isinstance(formula, Name) and formula not in common.wishes:
                 common.wishes[formula] = namer.fresh(f"{'slope_' * self.tasks[0].slopes}{identifier(name)}")
-        for check in before + after:
-            if isinstance(check.holds, Rel) and isinstance(check.holds.terms[0], Add | Mul):
-                common.wishes.setdefault(check.holds.terms[0], namer.fresh("error"))
         for check in checks:
             lines.append(replace(check, holds=common.share(check.holds)) if check.holds in sure else check)
         lines += [replace(check, holds=common.share(check.holds)) for check in before]

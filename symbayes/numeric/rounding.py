@@ -9,7 +9,17 @@ from fractions import Fraction
 
 from symbayes.numeric.domain import InputDomain
 from symbayes.numeric.slopes import DERIVATIVES, slope
-from symbayes.numeric.terms import degree, factors_of, has_sum, is_vast, size_of, summed, times, total_of, weighted
+from symbayes.numeric.terms import (
+    degree,
+    factors_of,
+    has_sum,
+    is_vast,
+    size_of,
+    summed,
+    times,
+    total_of,
+    weighted,
+)
 from symbayes.syntax.tree import (
     INFINITY,
     ONE,
@@ -41,7 +51,7 @@ from symbayes.syntax.walk import literal, names, rewrite, substitute, walk
 ROUNDING = Num(Fraction(4, 10**15))  # relative, of a short computation in double precision
 TINY = 1e-300  # below this a float loses digits
 _TINY = node(Fraction(str(TINY)))
-_MOST_LOST = node(10**6)  # of 16 digits, this leaves 9 and one to spare
+_LEAST_KEPT = Num(Fraction(1, 10**6))  # of what cancels: 16 digits less 6 leave 9, and one to spare
 _SHIFTED = Name("#")
 _DAMPING = ("abs", "atan", "tanh", "erf", "min", "max")  # these make no relative error larger
 
@@ -128,10 +138,10 @@ class Errors:
                     error = rewrite(
                         error, lambda part: next((old for old, new in columns.items() if new == part), part)
                     )
-                    yield relation(error, "<=", _MOST_LOST * total_of("sum", self.size(body), span))
+                    yield relation(_LEAST_KEPT * error, "<=", total_of("sum", self.size(body), span))
                 return
         if (error := self.error(root)) != ZERO:
-            yield relation(error, "<=", _MOST_LOST * scale)
+            yield relation(_LEAST_KEPT * error, "<=", scale)
 
     def is_linear(self, root: Node) -> bool:
         """Whether it is in the units of a sample, as a mean, a deviation and a regression's coefficient are."""
@@ -144,6 +154,11 @@ class Errors:
 
     def is_free(self, term: Node, terms: tuple[Node, ...]) -> bool:
         """Whether the inputs' last digits move this term apart from the others, so that cancelling is their doing."""
+        for part in factors_of(term).above:  # a threshold such as max(x̄ − c, 0) is as free as what it cuts off
+            if isinstance(part, Call) and part.name in ("min", "max"):
+                return self.is_linear(term) or any(
+                    self.is_free(each, arg.terms) for arg in part.args if isinstance(arg, Add) for each in arg.terms
+                )
         others = names(*(each for each in terms if each is not term))
         own = _scaling_names(term).difference(others, names(*self.domain.spans.values()))
         return bool(own) or self.is_linear(term)

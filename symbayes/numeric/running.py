@@ -32,7 +32,16 @@ def run(problem: Problem, task: Task, values: Mapping[str, Any], finite: bool = 
     """The task's outputs. Of `values`, those that it does not need are still checked against its facts."""
     given = tuple(name for name in names(*task.facts) if name in values)
     given += tuple(name for name in problem.scope.samples if name in values)
-    meaning = (problem.text, tuple(task.outputs.items()), task.conditions, task.search, task.facts, task.strict)
+    unknowns = problem.model.unknowns if problem.model else ()  # each goal may have its own
+    meaning = (
+        problem.text,
+        unknowns,
+        tuple(task.outputs.items()),
+        task.conditions,
+        task.search,
+        task.facts,
+        task.strict,
+    )
     function = _compiled(_Request(meaning, given, finite, problem, task))
     try:
         return dict(zip(task.outputs, function(values), strict=True))

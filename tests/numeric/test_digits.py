@@ -120,6 +120,7 @@ def test_a_number_is_right_or_refused(model, draws):
         (LINE, {"y": [1, 2, 1], "t": TIMES[:3]}, [4 / 3, 0, 2 / 9]),
         (LINE, {"y": [3, 1, 5, 3], "t": [1, 1, 2, 2]}, [0, 2, 1]),
         ("y[i] ~ Normal(a + b*log(t[i]), 1)", {"y": [1, 1, 1], "t": [1, 2, 3]}, [1, 0]),
+        ("x[i] ~ Normal(m, 1); m ~ Laplace(0, b)", {"x": [1, 2], "b": 0.1}, [0]),
         ("x[i] ~ Bernoulli(1/(1 + exp(-b)))", {"x": [0, 1]}, [0]),
         ("x[i] ~ Normal(m, 1); y[i] ~ Normal(u, 1); estimate m - u", {"x": [1, 2], "y": [0, 3]}, [0]),
         ("P(A) = p; P(B) = q; P(A, B) = r; find P(A, B) - P(A)*P(B)", {"p": 0.5, "q": 0.5, "r": 0.25}, [0]),
