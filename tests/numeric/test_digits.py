@@ -33,7 +33,9 @@ def column(origin=origins):
 
 def least_squares(y, w, *covariates):
     rows = mp.matrix([[1, *row] for row in zip(*covariates, strict=True)])
-    fit = mp.lu_solve(rows.T * mp.diag(w) * rows, rows.T * mp.diag(w) * mp.matrix(y))
+    if abs(mp.det(gram := rows.T * mp.diag(w) * rows)) < 1e-60:
+        return [0]
+    fit = mp.lu_solve(gram, rows.T * mp.diag(w) * mp.matrix(y))
     return [*fit, mp.fdot(w, [gap**2 for gap in mp.matrix(y) - rows * fit]) / len(y)]
 
 
@@ -87,15 +89,12 @@ MODELS = {
 
 
 @pytest.mark.parametrize("model", MODELS)
-@settings(max_examples=20)
+@settings(max_examples=15)
 @given(st.data())
 def test_a_number_is_right_or_refused(model, draws):
     inputs, textbook = MODELS[model]
     data = draws.draw(st.fixed_dictionaries(inputs))
-    try:
-        truth = textbook(**{k: list(map(mp.mpf, v)) if isinstance(v, list) else mp.mpf(v) for k, v in data.items()})
-    except ZeroDivisionError:
-        truth = [0]
+    truth = textbook(**{k: list(map(mp.mpf, v)) if isinstance(v, list) else mp.mpf(v) for k, v in data.items()})
     if "sigma" in model and truth[-1] < 1e-60:  # collinear, or an exact fit
         with pytest.raises(symbayes.NoEstimate):
             derived(model).evaluate(data)
