@@ -66,7 +66,7 @@ def _limit(work: Builder, of: Node) -> tuple[Node, Expr]:
 
 
 def _flat(of: Node) -> Exception:
-    return unsolved("The derivative of {} is zero or infinite at the true value, so its limit is not normal.", of)
+    return undefined("The derivative of {} is zero or infinite at the true value, so its limit is not normal.", of)
 
 
 def _in_means(space: Space, of: Node) -> tuple[Expr, dict[Expr, Expr]]:

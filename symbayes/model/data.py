@@ -105,7 +105,9 @@ def _letters(given: Node) -> list[str]:
 
 def _from_letters(name: str, letters: list[str], typed: Mapping[str, Node], scope: Scope) -> dict[str, Any]:
     if name not in scope.names and set(letters) <= set(scope.names):
-        return {name: None} | {letter: Fraction(letters.count(letter)) for letter in (*scope.counts, *letters)}
+        return {name: None} | {
+            letter: Fraction(letters.count(letter)) for letter in scope.names if letter in (*scope.counts, *letters)
+        }
     is_code = [key for key in typed if key in letters or (len(key) == 1 and key not in scope.names)]
     codes = {key: _number(typed[key]) for key in is_code if not _letters(typed[key])}
     uncoded = set(letters) - codes.keys()

@@ -13,13 +13,16 @@ from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step, under
 from symbayes.errors import SymbayesError
 from symbayes.limits import LIMITS, within
+from symbayes.model.families.quantiles import CALLS
 from symbayes.model.premises import unheeded
 from symbayes.model.problem import Estimate, Find, Goal, Plot, Problem, Prove
 from symbayes.model.questions import is_about_model
 from symbayes.model.views import restated
 from symbayes.solving.counts import with_counts_in_bars
+from symbayes.syntax.evaluation import Environment, holds
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import Name, Node, call, equal, node
+from symbayes.syntax.walk import names
 
 Engine: TypeAlias = Callable[[], Solution]
 
@@ -133,8 +136,8 @@ def _with_numbers(problem: Problem, goal: Goal, notebook: Notebook, earlier: tup
         solution = plot(problem, goal, earlier)
         return _withheld(problem, goal, replace(solution, heeded=estimation.HEEDED)) or solution
     solution = in_symbols(problem, goal, notebook)
-    if isinstance(goal, Find) and _is_unsolved(solution) and not _has_formula(solution):
-        solution = _for_these_constants(problem, goal) or solution
+    if isinstance(goal, Find):
+        solution = _for_these_constants(problem, goal, solution)
     if isinstance(goal, Prove) or not (problem.data or _is_all_numbers(problem, solution)):
         return solution
     from symbayes import numeric
@@ -142,17 +145,21 @@ def _with_numbers(problem: Problem, goal: Goal, notebook: Notebook, earlier: tup
     return numeric.with_data(problem, goal, solution)
 
 
-def _for_these_constants(problem: Problem, goal: Find) -> Solution | None:
-    """What has no formula in symbols, such as a binomial tail, may have one with the data's constants put in."""
-    constants = [
-        name for name in problem.data if name not in problem.symbols.random and name not in problem.scope.samples
-    ]
-    known = {name: node(number) for name in constants if isinstance(number := problem.data[name], Fraction)}
-    if not known:
-        return None
+def _for_these_constants(problem: Problem, goal: Find, general: Solution) -> Solution:
+    """Works a goal again with the data's constants put in, if it has no formula or they break its conditions."""
+    constants = {
+        name: each
+        for name, each in problem.data.items()
+        if isinstance(each, Fraction) and name not in problem.symbols.random
+    }
+    conditions = (each for each in general.results[0].conditions if constants.keys() >= set(names(each)))
+    is_broken = bool(constants) and not all(holds(each, Environment(constants, calls=CALLS)) for each in conditions)
+    if not (is_broken or (constants and _is_unsolved(general) and not _has_formula(general))):
+        return general
+    known = {name: node(each) for name, each in constants.items()}
     solution = _ask(problem, goal.asked, known)
-    if _is_unsolved(solution):
-        return None
+    if _is_unsolved(solution) and not is_broken:
+        return general
     given = tuple(equal(Name(name), number) for name, number in known.items())
     results = tuple(
         replace(each, name=goal.name, subject=goal.asked, conditions=(*given, *each.conditions))

@@ -57,7 +57,7 @@ def test_brief_drops_the_steps_and_a_handout_the_answer_too(coin, format):
 def test_a_step_carries_on_from_the_one_before(coin):
     claims = ("(a + b)^2 = (a + b)*(a + b)", "(a + b)*(a + b) <= 2*a^2 + 2*b^2", "a - a = 0", "0 < 1")
     steps = tuple(Step(("Next.",), read(claim)) for claim in claims)
-    text = render.document([replace(coin, solutions=(Solution(("Sums",), (), steps),))], "text")
+    text = render.document([replace(coin, solutions=(Solution(("Sums",), (), steps), *coin.solutions[1:]))], "text")
     assert {"≤ 2a² + 2b²", "a − a = 0", "0 < 1"} <= set(map(str.strip, text.splitlines()))
 
 
