@@ -194,6 +194,8 @@ def to_sympy(node: Node, atoms: Mapping[Node, Expr] | None = None) -> Expr:
                 return _CONNECTIVES[op](*map(convert, args))
             case tree.Choice(then, condition, otherwise):
                 return sympy.Piecewise((convert(then), convert(condition)), (convert(otherwise), True))
+            case tree.Derivative() if (slope := _differentiated(node)) is not None:
+                return slope.xreplace({to_sympy(part): atom for part, atom in (atoms or {}).items()})
         return opaque(node)
 
     return convert(node)
@@ -201,3 +203,21 @@ def to_sympy(node: Node, atoms: Mapping[Node, Expr] | None = None) -> Expr:
 
 def indicator(*events: Expr) -> Expr:
     return sympy.Piecewise((1, sympy.And(*events)), (0, True))
+
+
+def _differentiated(node: tree.Derivative) -> Expr | None:
+    """None at a kink, or where the variable may move something opaque. A law can make E[X] move with any name."""
+    from symbayes.algebra.derivatives import NotSmooth, derivative  # which is built on this module
+
+    whole, variable = to_sympy(node.of), to_sympy(node.variable)
+    name, power = variable.as_base_exp()
+    if type(name) is not sympy.Symbol:
+        return None
+    if not all(isinstance(atom.node, tree.Indexed) and name.name not in atom.names for atom in whole.atoms(Opaque)):
+        return None
+    try:
+        for _ in range(node.order):
+            whole = derivative(whole, name) / (power * name ** (power - 1))
+    except NotSmooth:
+        return None
+    return whole

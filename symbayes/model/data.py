@@ -10,19 +10,24 @@ from symbayes.errors import SymbayesError, did_you_mean
 from symbayes.syntax.evaluation import Environment, Undefined, value
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading.drafts import Gather, Subscript
+from symbayes.syntax.reading.missing import VECTORS, cannot
 from symbayes.syntax.reading.parser import Parser
 from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.reading.tokens import OPENING
 from symbayes.syntax.tree import TWO, Group, Indexed, Name, Neg, Node, Pow, Text, call
 from symbayes.syntax.walk import literal, names, walk
 
+_EXAMPLE = "data x = [1.2, 0.4]"
+
 
 def read_values(parser: Parser) -> Iterator[tuple[int, tuple[Node, Node]]]:
     """Each `name = value`, with its position."""
     while True:
         at, name = parser.token.start, parser.sum()
-        parser.expect("=", "data x = [1.2, 0.4]")
+        parser.expect("=", _EXAMPLE)
         opening = parser.advance() if parser.token.kind in OPENING and _is_list(parser) else None
+        if opening and parser.token.kind == "[":
+            raise parser.error(VECTORS)
         items = _items(parser)
         if opening:
             parser.close(opening)
@@ -37,9 +42,14 @@ def _is_list(parser: Parser) -> bool:
 
 def _items(parser: Parser) -> list[Node]:
     """Separated by commas, semicolons or spaces, up to the next `name =`."""
-    items, first = [], parser.token
+    items: list[Node] = []
+    first = parser.token
     while parser.token.kind in ("number", "word", "text", "-", "+", "frac", "(", "√"):
-        items.append(_item(parser))
+        is_sum = parser.token.kind in ("+", "-") and parser.peek().spaced == parser.token.spaced  # unlike `1 -2`
+        if items and is_sum and parser.peek(-1).kind not in (",", ";"):
+            items[-1] = parser.numeric(items[-1]) + _item(parser)
+        else:
+            items.append(_item(parser))
         if parser.token.kind == "," and parser.peek().kind in ("word", "|") and _assigns(parser):
             break
         parser.take(",", ";")
@@ -65,6 +75,8 @@ def _item(parser: Parser) -> Node:
         return Text(parser.advance().text)
     if parser.token.kind in ("+", "-"):
         return Neg(parser.numeric(_item(parser))) if parser.advance().kind == "-" else _item(parser)
+    if parser.token.kind == "word" and parser.peek().kind not in ("(", "^", "*", "/", "_"):
+        return Name(parser.advance().text)
     item = parser.numeric(parser.factor())
     while (sign := parser.token.kind) in ("*", "/"):
         parser.advance()
@@ -81,7 +93,7 @@ def numbers_of(assignments: Iterable[tuple[Node, Node]], scope: Scope) -> dict[s
         if isinstance(target, Pow) and target.exponent == TWO:
             target, given = target.base, call("sqrt", given)
         if not (isinstance(target, Name) or (isinstance(target, Indexed) and isinstance(target.index, Name))):
-            raise SymbayesError(f"Give the data themselves, as in data x = [1.2, 0.4], and not {plain(target)}.")
+            raise SymbayesError(cannot(f"take a summary or an element such as {plain(target)} as data", _EXAMPLE))
         name = names(target)[0]
         if typed.setdefault(name, given) != given:
             raise SymbayesError(f"{name} is given two different values.")

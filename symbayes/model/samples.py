@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 from symbayes.errors import TextError
 from symbayes.model.statements import Statement
-from symbayes.syntax.reading.drafts import INDICES, Gather, Subscript
-from symbayes.syntax.reading.resolving import joined
-from symbayes.syntax.tree import DEFAULT_SPAN, Group, Indexed, IndexRange, Name, Node
+from symbayes.model.statements.mentions import Mentions
+from symbayes.syntax.reading.drafts import INDICES, Gather, Subscript, Superscript, bases, joined, spelling
+from symbayes.syntax.reading.missing import missing
+from symbayes.syntax.tree import DEFAULT_SPAN, Add, Group, Indexed, IndexRange, Name, Node, Num
 from symbayes.syntax.walk import names, walk
 
 
@@ -17,6 +18,7 @@ class _Use:
     index: str | None
     span: IndexRange | None  # given to that index by an enclosing sum, or by the statement's `for`
     statement: Statement
+    is_usual: bool = True  # its index looks like one
 
     @property
     def rank(self) -> tuple[bool, bool, bool]:
@@ -24,9 +26,10 @@ class _Use:
         return self.statement.kind != "law", self.statement.span is None, self.index is None
 
 
-def samples_of(statements: Sequence[Statement], plain_names: Container[str], text: str) -> dict[str, IndexRange]:
+def samples_of(statements: Sequence[Statement], mentions: Mentions, text: str) -> dict[str, IndexRange]:
     stated = {statement.span.index: statement.span for statement in statements if statement.span}
-    uses = [use for statement in statements for use in _uses_in(statement, {*stated, *INDICES})]
+    plain_names = {spelling(part) for each in statements if each.kind != "data" for part in each.parts}
+    uses = [use for each in statements for use in _uses_in(each, {*stated, *INDICES}, mentions, plain_names)]
     indices = {use.index for use in uses if use.index and not use.span}
     spans: dict[str, IndexRange] = {}
     for use in sorted(uses, key=lambda use: use.rank):
@@ -45,21 +48,53 @@ def samples_of(statements: Sequence[Statement], plain_names: Container[str], tex
             raise TextError(
                 f"{base} is already the sample size. Give {base}[{index}] another name.", text, statement.at
             )
-    return {use.base: spans[use.base] for use in uses if use.base in spans}
+    samples = {use.base: spans[use.base] for use in uses if use.base in spans}
+    for base in samples:
+        own = [use for use in uses if use.base == base]
+        if doubt := _doubt(base, own, mentions):
+            raise TextError(doubt, text, own[0].statement.at)
+    return samples
 
 
-def _uses_in(statement: Statement, indices: set[str]) -> Iterator[_Use]:
+def _doubt(base: str, uses: Sequence[_Use], mentions: Mentions) -> str | None:
+    """Why a name that is used as a sample may be none: `n[1 - p]`, `Mode[X]`, or `sum(x)` beside `X[i] ~ ...`."""
+    if base in mentions.declared and any(use.is_usual for use in uses):
+        return None
+    if not any(use.is_usual for use in uses):
+        advice = f"{base}[...] reads as an element of a sample, and {base} is none. For a product, type {base}*(...)."
+        return missing(base + "(") or advice
+    twin = next((name for name in (base.swapcase(), f"{base}1", base[:-1]) if name in mentions.with_law), None)
+    is_apart = not any(twin in bases(*use.statement.nodes) for use in uses if twin == base.swapcase())
+    if (
+        twin
+        and twin != base
+        and is_apart
+        and base not in mentions.parameters
+        and (twin != base[:-1] or base[-1] == "i")
+    ):
+        return f"{base} has no law, though {twin} has. Give a sample one name, as in X[i] ~ ... and sum(X[i])."
+    return None
+
+
+def _uses_in(
+    statement: Statement, indices: set[str], mentions: Mentions, plain: Container[str | None]
+) -> Iterator[_Use]:
     def uses(node: Node, bound: Mapping[str, IndexRange | None]) -> Iterator[_Use]:
-        if isinstance(node, Gather) and node.index:
-            bound = {**bound, node.index: node.span if isinstance(node.span, IndexRange) else None}
-        elif isinstance(node, Gather) and (only := _only_name(node.body)):
-            yield _Use(only, None, None, statement)
-        elif isinstance(node, Indexed | Subscript):
-            is_bracketed = isinstance(node, Indexed)
-            inside = [name for name in names(node.index) if name in indices or name in bound]
-            if inside or is_bracketed:
-                index = inside[0] if inside else None
-                yield _Use(node.base, index, bound.get(index or ""), statement)
+        match node:
+            case Gather(index=str(index), span=span):
+                bound = {**bound, index: span if isinstance(span, IndexRange) else None}
+            case Gather(op, body) if only := _only_name(body):
+                if node.is_bar or op not in ("mean", "median") or only not in mentions.variables:
+                    yield _Use(only, None, None, statement)
+            case Name(name) if name.endswith("bar") and name[:-3] in mentions.with_law and name not in mentions.own:
+                yield _Use(name[:-3], None, None, statement)
+            case Indexed(base, at) | Subscript(base, at):
+                inside = next((name for name in names(at) if name in indices or name in bound), None)
+                # x^(i) is a power if x has another use, unless a law is given to it.
+                is_power = isinstance(node, Superscript) and base in plain and base not in mentions.with_law
+                if (inside or isinstance(node, Indexed)) and not is_power:
+                    is_usual = inside is not None or _is_position(at)
+                    yield _Use(base, inside, bound.get(inside or ""), statement, is_usual)
         for child in node.children():
             yield from uses(child, bound)
 
@@ -70,6 +105,13 @@ def _uses_in(statement: Statement, indices: set[str]) -> Iterator[_Use]:
         return
     for root in (*statement.nodes, *statement.given):
         yield from uses(root, {statement.span.index: statement.span} if statement.span else {})
+
+
+def _is_position(index: Node) -> bool:
+    """A whole number, or one small letter with perhaps a whole number added: `3`, `m`, `t - 1`."""
+    first, *rest = index.terms if isinstance(index, Add) else (index,)
+    is_letter = isinstance(first, Name) and len(first.id) == 1 and first.id.islower()
+    return (is_letter or (isinstance(first, Num) and not rest)) and not names(*rest)
 
 
 def _only_name(body: Node) -> str | None:

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from symbayes.model.contents import Contents
 from symbayes.model.families.construction import build_law
+from symbayes.syntax.reading.drafts import joined
 from symbayes.syntax.reading.ellipsis import unrolled
-from symbayes.syntax.reading.resolving import combined, joined
+from symbayes.syntax.reading.resolving import combined
 from symbayes.syntax.tree import Call, Group, Indexed, IndexRange, Name, Node, Reduction
 from symbayes.syntax.walk import literal, mentions, names, rewrite
 

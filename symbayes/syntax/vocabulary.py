@@ -19,6 +19,8 @@ QUESTIONS = frozenset(
     | {"Bias", "MSE", "Fisher", "CRLB", "Sufficient", "Jeffreys", "Asymptotic", "Credible", "Confidence"}
 )
 
+NUMBER_SETS = frozenset("ℕℤℝZR")
+
 DATA = frozenset({"D", "data", "Data"})  # all that was observed, after a bar
 
 GREEK = {

@@ -19,6 +19,7 @@ class Family:
     spellings: tuple[str, ...] = ()
     discrete: bool = False
     counts: tuple[str, ...] = ()  # slots that are known unless the problem says otherwise
+    synonyms: str = ""  # other names for slots, beside those in SLOT_SYNONYMS, as in "mean:rate mu:rate"
     unclear: tuple[str, ...] = ()  # slots that books order or define differently, so that they must be named
 
 
@@ -39,6 +40,8 @@ def _one(slots: str, density: str, ranges: str = "") -> tuple[Form, ...]:
     return (Form(tuple(slots.split()), density, ranges),)
 
 
+_ENDS = "low:a high:b min:a max:b alpha:a beta:b"
+
 FAMILIES: dict[str, Family] = {
     "Bernoulli": Family(_one("p", "p^x*(1 - p)^(1 - x)", "0 <= p <= 1"), "0 <= x <= 1", ("Bern", "Ber"), True),
     "Binomial": Family(
@@ -47,12 +50,21 @@ FAMILIES: dict[str, Family] = {
         ("Bin", "Binom"),
         True,
         counts=("m",),
+        synonyms="n:m size:m trials:m",
     ),
     "Poisson": Family(
-        _one("rate", "rate^x*exp(-rate)/factorial(x)", "rate >= 0"), "x >= 0", ("Pois", "Poiss", "Poi", "Po"), True
+        _one("rate", "rate^x*exp(-rate)/factorial(x)", "rate >= 0"),
+        "x >= 0",
+        ("Pois", "Poiss", "Poi", "Po"),
+        True,
+        synonyms="mean:rate mu:rate",
     ),
     "DiscreteUniform": Family(
-        _one("a b", "1/(b - a + 1)", "a <= b, integer(a), integer(b)"), "a <= x <= b", ("DUnif", "DU"), True
+        _one("a b", "1/(b - a + 1)", "a <= b, integer(a), integer(b)"),
+        "a <= x <= b",
+        ("DUnif", "DU"),
+        True,
+        synonyms=_ENDS,
     ),
     "Geometric": Family(_one("p", "p*(1 - p)^(x - 1)", "0 < p <= 1"), "x >= 1", ("Geom", "Geo"), True),
     "NegativeBinomial": Family(
@@ -61,6 +73,7 @@ FAMILIES: dict[str, Family] = {
         ("NegBin", "NegBinom", "NegBinomial", "NBin", "NB"),
         True,
         counts=("r",),
+        synonyms="size:r",
     ),
     "Hypergeometric": Family(
         _one(
@@ -75,13 +88,26 @@ FAMILIES: dict[str, Family] = {
         counts=("draws",),
         unclear=("population", "successes", "draws"),
     ),
-    "Normal": Family(_normal("x - mu"), "", ("N", "Norm", "Gaussian", "Gauss"), unclear=("var",)),
-    "LogNormal": Family(_normal("log(x) - mu", divisor="x*"), "x > 0", ("LogN", "LogNorm"), unclear=("var",)),
-    "HalfNormal": Family(_normal("x", factor=2, location=()), "x >= 0", unclear=("var",)),
+    "Normal": Family(
+        _normal("x - mu"),
+        "",
+        ("N", "Norm", "Gaussian", "Gauss"),
+        synonyms="mean:mu loc:mu location:mu scale:sd",
+        unclear=("var",),
+    ),
+    "LogNormal": Family(
+        _normal("log(x) - mu", divisor="x*"),
+        "x > 0",
+        ("LogN", "LogNorm"),
+        synonyms="meanlog:mu sdlog:sd",
+        unclear=("var",),
+    ),
+    "HalfNormal": Family(_normal("x", factor=2, location=()), "x >= 0", synonyms="scale:sd", unclear=("var",)),
     "Exponential": Family(
         (Form(("rate",), "rate*exp(-rate*x)", "rate > 0"), Form(("scale",), "exp(-x/scale)/scale", "scale > 0")),
         "x >= 0",
         ("Exp", "Expo", "Expon"),
+        synonyms="mean:scale",
     ),
     "Gamma": Family(
         (
@@ -90,28 +116,46 @@ FAMILIES: dict[str, Family] = {
         ),
         "x > 0",
         ("Gam", "Ga"),
+        synonyms="alpha:shape k:shape",
         unclear=("rate",),
     ),
     "InverseGamma": Family(
         _one("shape scale", "scale^shape*x^(-shape - 1)*exp(-scale/x)/gamma(shape)", "shape > 0, scale > 0"),
         "x > 0",
         ("InvGamma",),
+        synonyms="alpha:shape",
     ),
     "ChiSquared": Family(
         _one("df", "x^(df/2 - 1)*exp(-x/2)/(2^(df/2)*gamma(df/2))", "df > 0"), "x > 0", ("ChiSquare", "ChiSq", "Chi2")
     ),
     "Beta": Family(
-        _one("a b", "gamma(a + b)/(gamma(a)*gamma(b))*x^(a - 1)*(1 - x)^(b - 1)", "a > 0, b > 0"), "0 <= x <= 1"
+        _one("a b", "gamma(a + b)/(gamma(a)*gamma(b))*x^(a - 1)*(1 - x)^(b - 1)", "a > 0, b > 0"),
+        "0 <= x <= 1",
+        synonyms="alpha:a beta:b",
     ),
-    "Uniform": Family(_one("a b", "1/(b - a)", "a < b"), "a <= x <= b", ("U", "Unif")),
-    "Rayleigh": Family(_one("scale", "x/scale^2*exp(-x^2/(2*scale^2))", "scale > 0"), "x > 0"),
-    "Laplace": Family(_one("loc scale", "exp(-abs(x - loc)/scale)/(2*scale)", "scale > 0"), "", ("DoubleExponential",)),
-    "Cauchy": Family(_one("loc scale", "1/(pi*scale*(1 + ((x - loc)/scale)^2))", "scale > 0")),
-    "Logistic": Family(_one("loc scale", "exp(-(x - loc)/scale)/(scale*(1 + exp(-(x - loc)/scale))^2)", "scale > 0")),
-    "Gumbel": Family(_one("loc scale", "exp(-(x - loc)/scale - exp(-(x - loc)/scale))/scale", "scale > 0")),
+    "Uniform": Family(_one("a b", "1/(b - a)", "a < b"), "a <= x <= b", ("U", "Unif"), synonyms=_ENDS),
+    "Rayleigh": Family(_one("scale", "x/scale^2*exp(-x^2/(2*scale^2))", "scale > 0"), "x > 0", synonyms="sigma:scale"),
+    "Laplace": Family(
+        _one("loc scale", "exp(-abs(x - loc)/scale)/(2*scale)", "scale > 0"),
+        "",
+        ("DoubleExponential",),
+        synonyms="mu:loc mean:loc",
+    ),
+    "Cauchy": Family(
+        _one("loc scale", "1/(pi*scale*(1 + ((x - loc)/scale)^2))", "scale > 0"), synonyms="mu:loc sigma:scale"
+    ),
+    "Logistic": Family(
+        _one("loc scale", "exp(-(x - loc)/scale)/(scale*(1 + exp(-(x - loc)/scale))^2)", "scale > 0"),
+        synonyms="mu:loc mean:loc",
+    ),
+    "Gumbel": Family(
+        _one("loc scale", "exp(-(x - loc)/scale - exp(-(x - loc)/scale))/scale", "scale > 0"),
+        synonyms="mu:loc sigma:scale",
+    ),
     "Pareto": Family(
         _one("scale shape", "shape*scale^shape/x^(shape + 1)", "scale > 0, shape > 0"),
         "x >= scale",
+        synonyms="alpha:shape",
         unclear=("scale", "shape"),
     ),
     "Weibull": Family(
@@ -123,6 +167,7 @@ FAMILIES: dict[str, Family] = {
         _one("mean shape", "sqrt(shape/(2*pi*x^3))*exp(-shape*(x - mean)^2/(2*mean^2*x))", "mean > 0, shape > 0"),
         "x > 0",
         ("InvGaussian", "Wald"),
+        synonyms="mu:mean lambda:shape",
     ),
     "StudentT": Family(
         _one("df", "gamma((df + 1)/2)/(sqrt(df*pi)*gamma(df/2))*(1 + x^2/df)^(-(df + 1)/2)", "df > 0"),
@@ -145,10 +190,5 @@ SPELLINGS: dict[str, str] = {
     "any": "any",
 }
 
-# Other names for a slot, tried in turn.
-SLOT_SYNONYMS: dict[str, tuple[str, ...]] = {
-    "mean": ("mu", "loc", "scale"), "mu": ("mean", "loc"), "loc": ("mu",), "location": ("loc", "mu"),
-    "variance": ("var",), "sigma2": ("var",), "std": ("sd",), "sigma": ("sd", "scale"), "scale": ("sd",),
-    "lambda": ("rate",), "n": ("m",), "size": ("m", "r"), "trials": ("m",), "prob": ("p",), "k": ("df",), "nu": ("df",),
-    "alpha": ("a",), "beta": ("b",), "low": ("a",), "high": ("b",), "min": ("a",), "max": ("b",),
-}  # fmt: skip
+# Names for a slot that mean the same in every family that has it. Others, such as `mean`, are each family's own.
+SLOT_SYNONYMS = "variance:var sigma2:var std:sd stdev:sd sigma:sd location:loc lambda:rate lam:rate prob:p nu:df k:df"

@@ -47,6 +47,7 @@ def build_law(written: Call, variables: tuple[Node, ...], span: IndexRange | Non
     if written.name == "any":
         return _unspecified(written, variables, span)
     family = FAMILIES[written.name]
+    written = _by_its_logarithm(written) if written.name == "LogNormal" else written
     form, parameters = _filled_slots(written, family)
     values: dict[Node, Node] = {Name(slot): value for slot, value in {"x": variables[0], **parameters}.items()}
     density, support, ranges = _templates(form, family.support)
@@ -86,7 +87,18 @@ def _filled_slots(written: Call, family: Family) -> tuple[Form, dict[str, Node]]
 
 def _slot_named(typed: str, family: Family) -> str:
     slots = {slot for form in family.forms for slot in form.slots}
-    return next((slot for slot in (typed.lower(), *SLOT_SYNONYMS.get(typed.lower(), ())) if slot in slots), typed)
+    pairs = (pair.split(":") for pair in f"{family.synonyms} {SLOT_SYNONYMS}".split())
+    return next((slot for synonym, slot in pairs if synonym == typed.lower() and slot in slots), typed.lower())
+
+
+def _by_its_logarithm(written: Call) -> Call:
+    """`LogNormal(mean=10, var=4)` gives the variable's own moments, but the slots take those of its logarithm."""
+    match written.args:
+        case [Keyword("mean", mean), Keyword("var" | "variance" | "sd" as slot, spread)] if mean != Name("mu"):
+            _open_facts([relation(mean, ">", 0), relation(spread, ">", 0)], written)
+            variance = call("log", 1 + spread ** (2 if slot == "sd" else 1) / mean**2)
+            return Call(written.name, (call("log", mean) - variance / 2, Keyword("var", variance)))
+    return written
 
 
 def _refuse_unclear(written: Call, family: Family, positional: Mapping[str, Node]) -> None:

@@ -8,6 +8,7 @@ from symbayes.model.statements.record import KEYWORDS, Statement
 from symbayes.syntax.reading import big_operators, calls
 from symbayes.syntax.reading.drafts import Subscript
 from symbayes.syntax.reading.events import as_event
+from symbayes.syntax.reading.missing import SEVERAL_INDICES
 from symbayes.syntax.reading.parser import Parser
 from symbayes.syntax.tree import Indexed, IndexRange, Logic, Name, Node, Rel, call, relation
 
@@ -61,6 +62,8 @@ def span(parser: Parser) -> IndexRange | None:
         parser.advance()
         return None
     first, found = parser.token, big_operators.span_clause(parser)
+    if parser.token.kind == "," and parser.peek(2).text == "in" and parser.peek().text in ("i", "j", "k", "t"):
+        raise parser.error(SEVERAL_INDICES, parser.peek())
     if not isinstance(found, IndexRange):
         raise parser.error("expected a range, as in for j in 1..m.", first)
     return found
@@ -75,7 +78,7 @@ def _clause(parser: Parser, waiting: list[Node], at: int) -> list[Statement]:
     members = [*waiting, *(item.args if isinstance(item, Logic) and item.op == "and" else (item,))]
     if parser.take("⊥"):
         parser.take("⊥")
-        return _described(parser, "independent", [*members, parser.sum()], at)
+        return _described(parser, "independent", [*_one(parser, members), parser.sum()], at)
     if adjective := _adjective(parser):
         return _described(parser, adjective, members, at)
     if not isinstance(item, Rel | Logic) or (len(members) > 1 and all(map(_is_name, members))):
@@ -105,6 +108,13 @@ def _named_event(parser: Parser) -> Node | None:
     return None
 
 
+def _one(parser: Parser, members: list[Node]) -> list[Node]:
+    """`A, B independent of C` says nothing of whether A is independent of B."""
+    if len(members) > 1:
+        raise parser.two_readings("A, B, C independent", "A, C independent; B, C independent", parser.peek(-1))
+    return members
+
+
 def _is_name(node: Node) -> bool:
     return isinstance(node, Name | Subscript | Indexed)
 
@@ -118,7 +128,8 @@ def _adjective(parser: Parser) -> str:
         if fillers:
             raise parser.expected(f"one of {', '.join(dict.fromkeys(_ADJECTIVES.values()))}")
         return ""
-    if parser.peek().text.lower() in ("exhaustive", "exclusive") and parser.take("and", ","):
+    if {_ADJECTIVES[word], _ADJECTIVES.get(parser.peek().text.lower())} == {"exhaustive", "exclusive"}:
+        parser.expect("," if parser.token.kind == "," else "and")
         parser.advance()
         return "partition"
     return "pairwise independent" if word == "independent" and "pairwise" in fillers else _ADJECTIVES[word]
@@ -132,6 +143,6 @@ def _described(parser: Parser, adjective: str, members: list[Node], at: int) -> 
     if adjective == "unknown":
         return [Statement("estimate", at, tuple(map(parser.numeric, members)))]
     if adjective == "independent" and parser.take_word("of"):
-        members.append(parser.sum())
+        members = [*_one(parser, members), parser.sum()]
     given = tuple(map(as_event, parser.items())) if parser.take("given", "|") else ()
     return [Statement(adjective, at, tuple(map(as_event, members) if adjective in _OF_EVENTS else members), given)]

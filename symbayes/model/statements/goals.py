@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-from symbayes.model.statements import facts
+from symbayes.model.statements import facts, laws
 from symbayes.model.statements.record import Statement
 from symbayes.syntax.reading.calls import function_named
+from symbayes.syntax.reading.missing import cannot
 from symbayes.syntax.reading.parser import Parser
 from symbayes.syntax.tree import Call, Group, Logic, Node, Operator
 from symbayes.syntax.vocabulary import QUESTIONS
@@ -32,6 +33,10 @@ def goals(parser: Parser, keyword: str) -> list[Statement]:
 
 def _refuse_assumptions(parser: Parser) -> None:
     words = {token.text.lower(): token for token in parser.level() if token.kind == "word"}
+    if "independent" in words and {"if", "when", "implies"}.isdisjoint(words):
+        raise parser.error(cannot("prove independence", "prove P(A, B) = P(A)*P(B)"), words["independent"])
+    if laws.is_law(parser):
+        raise parser.error(cannot("prove that a variable has a law"))
     for word in ("independent", "exclusive", *(() if "else" in words else ("if",))):
         if word in words:
             example = "assume A, B independent; prove P(A, B) = P(A)*P(B)"
@@ -63,11 +68,13 @@ def _named_estimator(parser: Parser) -> str:
 
 
 def _estimate(parser: Parser, method: str) -> Statement:
-    at, first = parser.token.start, parser.sum()
+    start, first = parser.token, parser.sum()
     targets = list(map(parser.numeric, first.items if isinstance(first, Group) else (first,)))
     while parser.take(",", "and"):
         parser.take("and")
         targets.append(parser.numeric(parser.sum()))
+    if any(isinstance(target, Operator) for target in targets):
+        raise parser.error(cannot("estimate a probability or a moment", "its formula in the unknowns"), start)
     if parser.take_word("by", "with"):
         while parser.take_word("the", "method", "of"):
             pass
@@ -75,4 +82,4 @@ def _estimate(parser: Parser, method: str) -> Statement:
         if word is None or (word == "maximum" and not parser.take_word("likelihood")):
             raise parser.expected("MLE, MAP or moments")
         method = _METHODS[word]
-    return Statement("estimate", at, tuple(targets), typed=method)
+    return Statement("estimate", start.start, tuple(targets), typed=method)

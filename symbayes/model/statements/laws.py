@@ -4,11 +4,16 @@ from itertools import pairwise
 
 from symbayes.model.statements import facts
 from symbayes.model.statements.record import Statement
-from symbayes.syntax.reading import calls
+from symbayes.syntax.reading import atoms, calls
+from symbayes.syntax.reading.drafts import bases
+from symbayes.syntax.reading.missing import cannot
 from symbayes.syntax.reading.parser import Parser
-from symbayes.syntax.tree import Call, Group, Node, Rel, relation
+from symbayes.syntax.reading.tokens import Token
+from symbayes.syntax.tree import TWO, Call, Group, Indexed, Logic, Name, Node, Num, Rel, relation
+from symbayes.syntax.walk import substitute, walk
 
 _BEFORE_OPERAND = frozenset({",", "and", "or", "given"})
+_INDEPENDENT = ("iid", "ind", "indep", "independent", "independently")
 
 
 def is_law(parser: Parser) -> bool:
@@ -22,38 +27,80 @@ def law(parser: Parser) -> list[Statement]:
     variables = parser.items()
     if len(variables) == 1 and isinstance(variables[0], Group):
         variables = list(variables[0].items)
-    if parser.take("|", "given"):
-        parser.items()  # the family's arguments say the same
+    bar = parser.token
+    given = parser.items() if parser.take("|", "given") else []
     parser.take_word("are")
-    parser.take_word("iid")
+    is_sample = _take_iid(parser)
     if parser.take("above"):
-        while parser.token.kind not in ("~", "end"):
-            parser.advance()
+        parser.expect("{")
+        is_sample = _take_iid(parser)
+        if not parser.take("}"):
+            raise parser.expected("iid above the ~")
+        parser.take("{")
     parser.expect("~")
     parser.take("}")
-    _take_iid(parser)
-    family = _family(parser)
-    _take_iid(parser)
+    is_sample |= _take_iid(parser)
+    family = _given(parser, bar, _family(parser), given)
+    if (_take_iid(parser) or is_sample) and len(variables) == 1 and isinstance(variables[0], Name):
+        variables = [Indexed(variables[0].id, Name("i"))]
     statement = Statement("law", at, (*variables, family), span=facts.span(parser))
     _take_iid(parser)
     return [statement, *facts.facts(parser)] if parser.take(",") or parser.take_word("with", "where") else [statement]
 
 
-def _take_iid(parser: Parser) -> None:
+def _take_iid(parser: Parser) -> bool:
+    """Whether `iid` came next. `independent` and its kin are taken too, but go without saying."""
     ahead = parser.token.kind in (",", "^", "_")
-    if parser.peek(ahead).text.lower() in ("iid", "independent", "independently"):
+    word = parser.peek(ahead).text.lower()
+    if word in _INDEPENDENT:
         parser.at += ahead + 1
+    return word == "iid"
+
+
+def _given(parser: Parser, bar: Token, family: Node, given: list[Node]) -> Node:
+    """In `Y | X ~ Normal(X, 1)` the family says it all. In `Y | X = x ~ Normal(x, 1)`, x stands for X."""
+    for condition in (each for each in given if isinstance(each, Rel | Logic)):
+        match condition:
+            case Rel((variable, value), ("=",)) if not isinstance(value, Num) and value in walk(family):
+                family = substitute(family, {value: variable})
+            case _:
+                raise parser.error(cannot("give a law case by case", "Y ~ Normal(a if Z = 1 else b, 1)"), bar)
+    if given and bases(family).isdisjoint(bases(*given)):
+        raise parser.error(
+            "this law does not depend on what follows the bar. Leave that out, or find Posterior(...).", bar
+        )
+    return family
 
 
 def _family(parser: Parser) -> Call:
-    if [parser.peek(k).text for k in range(3)] == ["chi", "^", "2"]:
-        parser.tokens[parser.at : parser.at + 3] = [parser.token._replace(text="chi2")]
+    """Also `χ²(k)`, and `χ²_k` and `t_k` with no brackets."""
+    if parser.take_word("chi"):
+        below = atoms.script(parser) if parser.take("_") else None
+        if not (parser.take("^") and atoms.argument(parser) == TWO):
+            raise parser.expected("a family such as ChiSquared(k)")
+        return Call("ChiSquared", (below or _degrees(parser),))
+    if parser.token.text == "t" and parser.take_word("t"):
+        return Call("StudentT", (_degrees(parser),))
     if parser.token.kind != "word":
         raise parser.expected("a family, as in Normal(mu, sigma^2)")
     family = calls.family(parser, parser.advance())
     if family.name in ("density", "pmf"):
         return Call(family.name, (parser.numeric(family.args[0]), *_support(family.args[1:])))
+    for arg in family.args:
+        if isinstance(arg, Rel | Logic):
+            raise parser.error("an argument's name is one word, as in Normal(mu, var=4).", parser.peek(-1))
     return family
+
+
+def _degrees(parser: Parser) -> Node:
+    if parser.take("_"):
+        return atoms.script(parser)
+    if parser.token.kind != "(":
+        raise parser.expected("the degrees of freedom in brackets")
+    degrees, *others = calls.arguments(parser, keywords=True)
+    if others:
+        raise parser.error(cannot("shift or scale this family"), parser.peek(-1))
+    return degrees
 
 
 def _support(conditions: tuple[Node, ...]) -> tuple[Node, ...]:

@@ -1,15 +1,21 @@
 """Tells which kind of statement a piece of text is."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from functools import cached_property
 
 from symbayes.errors import TextError, nearest
 from symbayes.model.data import read_values
 from symbayes.model.families.catalogue import SPELLINGS
 from symbayes.model.statements import facts, goals, laws
 from symbayes.model.statements.record import KEYWORDS, Statement
+from symbayes.syntax.reading.drafts import Aside
 from symbayes.syntax.reading.ellipsis import without_dots
+from symbayes.syntax.reading.lexer import tokenise
+from symbayes.syntax.reading.missing import missing
 from symbayes.syntax.reading.parser import Parser
 from symbayes.syntax.reading.scope import Scope
+from symbayes.syntax.reading.tokens import Token
+from symbayes.syntax.reading.usage import Usage
 from symbayes.syntax.tree import Group, Node
 
 _OPENINGS = {
@@ -21,23 +27,32 @@ _OPENINGS = {
 }
 _SCOPE = Scope(families=SPELLINGS)
 _STOP_WORDS = facts.WORDS | {"by", "with", "where", "of", "the", "then"}
+_NO_FACTORS = {*_OPENINGS, *_STOP_WORDS, "that"}
 
 
-@dataclass(slots=True)
 class Reading:
-    statements: list[Statement] = field(default_factory=list)
-    applied: dict[str, int] = field(default_factory=dict)  # as in Parser, for the whole problem
-    unapplied: set[str] = field(default_factory=set)
+    """A problem's statements. All are tokenised before any is parsed, as each shows which words are variables."""
+
+    def __init__(self) -> None:
+        self.text = ""
+        self.tokens: list[list[Token]] = []
+        self.asides: list[Aside] = []
 
     def add(self, text: str, start: int, end: int) -> None:
-        parser = Parser(text, _SCOPE, start, end)
-        parser.stop_words = _STOP_WORDS
-        statements = _statements(parser) if parser.token.kind != "end" else []
-        if any(token.kind in ("...", "..") for token in parser.tokens):
-            statements = [_folded(statement, text) for statement in statements]
-        self.statements += statements
-        self.applied = {name: token.start for name, token in parser.applied.items()} | self.applied
-        self.unapplied |= parser.unapplied
+        self.text, tokens = text, tokenise(text, start, end, is_problem=True)
+        if tokens[0].kind != "end":
+            self.tokens.append(tokens)
+
+    @cached_property
+    def statements(self) -> list[Statement]:
+        found, usage = [], Usage(self.tokens, (), _NO_FACTORS)
+        for tokens in self.tokens:
+            parser = Parser(self.text, _SCOPE, tokens.copy(), usage)
+            parser.stop_words = _STOP_WORDS
+            has_dots = any(token.kind in ("...", "..") for token in tokens)
+            found += [_folded(statement, self.text) if has_dots else statement for statement in _statements(parser)]
+            self.asides += parser.asides
+        return found
 
 
 def _folded(statement: Statement, text: str) -> Statement:
@@ -57,6 +72,8 @@ def _statements(parser: Parser) -> list[Statement]:
             raise parser.expected("a comma, a sign such as + or =, or the end of the statement")
     except TextError:
         is_word = not keyword and first.kind == "word" and len(first.text) > 2 and second.kind not in "~|=[_"
+        if is_word and (message := missing(first.text)):
+            raise parser.error(message, first) from None
         if is_word and (meant := nearest(first.text, (*KEYWORDS, "title"), 0.7)):
             raise parser.error(f"{first.text} is not a keyword. Did you mean {meant}?", first) from None
         raise

@@ -5,6 +5,7 @@ from symbayes.proofs.rules import (
     cases,
     comparisons,
     conditioning,
+    derivatives,
     events,
     independence,
     laws,
@@ -54,6 +55,7 @@ RANKED: dict[Rule, str | None] = {
 # Applying the first of these that fits, again and again, brings equal formulas to one form.
 SIMPLIFYING: tuple[Rule, ...] = (
     sums.written_out,
+    derivatives.differentiated,
     assumed.assumption,
     assumed.binary_power,
     events.certainty,

@@ -2,19 +2,41 @@
 
 from __future__ import annotations
 
+import re
 from decimal import Decimal
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from symbayes.limits import LIMITS
 from symbayes.syntax.reading import big_operators, calls, derivatives, maximisers
-from symbayes.syntax.reading.drafts import DOTS, TAGS, Gather, Subscript
+from symbayes.syntax.reading.drafts import DOTS, INDICES, TAGS, Gather, Subscript, Superscript
 from symbayes.syntax.reading.events import as_event
+from symbayes.syntax.reading.missing import SEVERAL_INDICES, VECTORS
 from symbayes.syntax.reading.tokens import OPENING, RELATIONS, Token
-from symbayes.syntax.tree import ONE, Call, Choice, Div, Group, Indexed, Logic, Name, Node, Num, Pow, Rel, Text, call
+from symbayes.syntax.reading.usage import after_operand
+from symbayes.syntax.tree import (
+    ONE,
+    Call,
+    Choice,
+    Div,
+    Group,
+    Indexed,
+    Logic,
+    Mul,
+    Name,
+    Node,
+    Num,
+    Pow,
+    Rel,
+    Text,
+    call,
+)
+from symbayes.syntax.walk import walk
 
 if TYPE_CHECKING:
     from symbayes.syntax.reading.parser import Parser
+
+_TWO_INDICES = re.compile(r"i[jkt1-9]|j[ik]|k[ij]|ijk")
 
 
 def atom(parser: Parser, is_exponent: bool = False) -> Node:
@@ -35,9 +57,7 @@ def atom(parser: Parser, is_exponent: bool = False) -> Node:
             return DOTS
         case "|":
             return _absolute(parser)
-        case "frac" if parser.peek().kind == "∂" or (parser.peek().kind, parser.peek(2).kind) == ("{", "∂"):
-            return derivatives.derivative(parser)
-        case "∂":
+        case "frac" | "∂" | "(" if derivatives.starts_here(parser):
             return derivatives.derivative(parser)
         case "frac" | "binom":
             parser.advance()
@@ -48,9 +68,9 @@ def atom(parser: Parser, is_exponent: bool = False) -> Node:
         case "hat" | "bar":
             parser.advance()
             inner = argument(parser)
-            return hat(inner) if token.kind == "hat" else Gather("mean", inner, at=token.start)
+            return hat(inner) if token.kind == "hat" else Gather("mean", inner, at=token.start, is_bar=True)
         case "Σ" | "Π" | "∫" | "⋃" | "⋂":
-            return big_operators.big_operator(parser, big_operators.OPS[parser.advance().kind])
+            return big_operators.big_operator(parser, big_operators.OPS[parser.advance().kind], is_exponent)
         case "cases":
             return _cases(parser, "end cases")
         case "{" if any(each.kind == ";" for each in parser.level(1)):
@@ -75,8 +95,6 @@ def argument(parser: Parser) -> Node:
     parser.descend()
     parser.split_token()
     inner = Name(parser.advance().text) if parser.token.kind == "word" else atom(parser, is_exponent=True)
-    if isinstance(inner, Name):
-        parser.unapplied.add(inner.id)
     parser.depth -= 1
     return inner
 
@@ -108,7 +126,7 @@ def take_estimator_mark(parser: Parser) -> bool:
     """Takes what follows `^` or `_` in θ^*, θ_MLE and θ^{MAP}."""
     braced = parser.token.kind == "{"
     mark = parser.peek(braced)
-    is_mark = mark.kind == "*" or (mark.kind == "word" and mark.text.lower() in TAGS)
+    is_mark = (mark.kind == "*" and parser.scope.closed) or (mark.kind == "word" and mark.text.lower() in TAGS)
     if (
         is_mark
         and parser.peek(braced + 1).kind != "("
@@ -116,8 +134,24 @@ def take_estimator_mark(parser: Parser) -> bool:
         and (not braced or parser.peek(2).kind == "}")
     ):
         parser.at += 3 if braced else 1
+        parser.pass_over("method", mark, Name(TAGS.get(mark.text.lower(), "")))
         return True
+    if mark.kind == "*" and not parser.scope.closed:
+        raise parser.error("a star marks an estimate in some books and a true value in others. Type hat(a), or a0.")
     return False
+
+
+def superscript(parser: Parser, base: Node) -> Node | None:
+    """Takes what follows `^` in `x^(i)` and `x^{(i)}`, where the brackets hold only a name or a number."""
+    braced = parser.token.kind == "{"
+    opening, inside, closing, last = (parser.peek(braced + k) for k in range(4))
+    is_shifted = inside.text in INDICES and closing.kind in ("+", "-") and last.kind == "number" and braced
+    width = 3 + 2 * is_shifted + 2 * braced
+    if opening.kind != "(" or after_operand(parser.tokens, parser.at) != parser.at + width or base == Name("e"):
+        return None
+    if isinstance(base, Subscript | Indexed) and braced and inside.text in INDICES:
+        raise parser.error(SEVERAL_INDICES, inside)
+    return Superscript(base.id, parser.numeric(bracketed(parser)), braced) if isinstance(base, Name) else None
 
 
 def marked(parser: Parser, node: Node) -> Node:
@@ -126,7 +160,7 @@ def marked(parser: Parser, node: Node) -> Node:
     if mark.kind == "hat mark" or (mark.kind == "_" and take_estimator_mark(parser)):
         return hat(node)
     if mark.kind == "bar mark" or parser.take_word("bar"):
-        return Gather("mean", node, at=mark.start)
+        return Gather("mean", node, at=mark.start, is_bar=True)
     if parser.take("+"):
         return call("max", parser.numeric(node), 0)
     return _subscripted(parser, node, mark)
@@ -138,8 +172,11 @@ def _subscripted(parser: Parser, node: Node, mark: Token) -> Node:
             return hat(_subscripted(parser, inner, mark))
         case Call("hat") | Gather("mean"):
             size = script(parser)  # the sample size, as in x̄_n
-            if isinstance(size, Name):
+            if isinstance(size, Name) and (parser.scope.closed or size.id in ("n", "m", "N")):
                 return node
+            raise parser.error("give each sample its own letter, as in mean(x) and mean(y).", mark)
+        case Superscript():
+            raise parser.error(SEVERAL_INDICES, mark)
         case Pow(base, exponent):
             return Pow(_subscripted(parser, base, mark), exponent)
         case Subscript(base, Name(first)) if parser.token.kind == "word":
@@ -149,8 +186,26 @@ def _subscripted(parser: Parser, node: Node, mark: Token) -> Node:
             return Indexed(base, Name("n"), ranked=True)
         case Name(base):
             is_rank = "(" in (parser.token.kind, parser.peek(parser.token.kind == "{").kind)
-            return Indexed(base, script(parser), ranked=True) if is_rank else Subscript(base, script(parser))
+            start, below = parser.token, _below(parser)
+            is_pair = isinstance(below, Name) and _TWO_INDICES.fullmatch(below.id)
+            if not (is_rank or parser.scope.closed) and (is_pair or isinstance(below, Mul)):
+                raise parser.error(SEVERAL_INDICES, start)
+            below = index(parser, below, start)
+            return Indexed(base, below, ranked=True) if is_rank else Subscript(base, below)
     raise parser.error("only a name can take this subscript.", mark)
+
+
+def _below(parser: Parser) -> Node:
+    """A subscript. Unlike a limit it may be a list, which `index` refuses in its own words."""
+    is_list = parser.token.kind == "{" and any(token.kind == "," for token in parser.level(1))
+    return bracketed(parser) if is_list else script(parser)
+
+
+def index(parser: Parser, inside: Node, first: Token) -> Node:
+    """What picks an element is one number, and holds no element itself."""
+    if isinstance(inside, Group) or any(isinstance(part, Indexed) for part in walk(inside)):
+        raise parser.error(SEVERAL_INDICES, first)
+    return parser.numeric(inside)
 
 
 def script(parser: Parser) -> Node:
@@ -159,8 +214,8 @@ def script(parser: Parser) -> Node:
     if token.kind == "{" and parser.peek().kind == "word" and parser.peek(2).kind == "}":
         parser.at += 3
         return Name(parser.peek(-2).text)
-    if token.kind == "word" and len(token.text) > 1 and token.text[0] in "ijn" and parser.peek().kind == "_":
-        parser.split_token()
+    if token.kind == "word" and len(token.text) == 2 and parser.peek().kind == "_" and token.text != "no":
+        parser.split_token()  # as TeX reads x_iy_i
     if token.kind == "word":
         return Name(parser.advance().text)
     return parser.numeric(atom(parser, is_exponent=True))
@@ -201,6 +256,8 @@ def _absolute(parser: Parser) -> Node:
     inside = parser.numeric(parser.sum())
     parser.close(opening)
     parser.in_bars = in_bars
+    if isinstance(inside, Call) and inside.name == "abs" and parser.text.startswith("||", opening.start):
+        raise parser.error(VECTORS, opening)
     return call("abs", inside)
 
 

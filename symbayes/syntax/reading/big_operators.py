@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from symbayes.syntax.reading import atoms
-from symbayes.syntax.reading.drafts import DOTS, INDICES, Gather, Subscript
+from symbayes.syntax.reading.drafts import DOTS, INDICES, Gather
 from symbayes.syntax.reading.events import as_event
 from symbayes.syntax.reading.tokens import Token
+from symbayes.syntax.reading.usage import is_symbol
 from symbayes.syntax.tree import (
     DEFAULT_SPAN,
     ONE,
     TWO,
     ZERO,
+    Add,
     Call,
     Choice,
     Group,
-    Indexed,
     IndexRange,
     Mul,
     Name,
@@ -25,7 +27,7 @@ from symbayes.syntax.tree import (
     Values,
     multiply,
 )
-from symbayes.syntax.walk import walk
+from symbayes.syntax.walk import names, walk
 
 if TYPE_CHECKING:
     from symbayes.syntax.reading.parser import Parser
@@ -35,16 +37,15 @@ _STARTS = ([ZERO, ONE], [ONE, TWO])
 
 
 def aggregate(parser: Parser, token: Token, op: str) -> Node:
-    opening, in_bars = parser.advance(), parser.in_bars
-    parser.in_bars = False
-    args, spans = [parser.choice()], []
-    while parser.token.kind == "," and not (parser.peek(2).kind == "=" and parser.peek().kind == "word"):
-        parser.advance()
-        args.append(parser.choice())
-    while parser.take("for", ","):
-        spans.append(span_clause(parser))
-    parser.close(opening)
-    parser.in_bars = in_bars
+    with parser.brackets():
+        args, spans = [parser.choice()], []
+        while parser.token.kind == "," and not (parser.peek(2).kind == "=" and parser.peek().kind == "word"):
+            parser.advance()
+            args.append(parser.choice())
+        while parser.take("for", ","):
+            spans.append(span_clause(parser))
+    if op == "sum" and parser.token.kind == "^" and isinstance(args[0], Add) and not (spans or parser.scope.closed):
+        raise parser.two_readings("sum((...)^2)", "(sum(...))^2", token)
     if len(args) == 1 and isinstance(args[0], Group):
         args = list(args[0].items)
     args = [as_event(arg) if op in ("all", "any") else parser.numeric(arg) for arg in args]
@@ -84,8 +85,8 @@ def span_clause(parser: Parser) -> IndexRange | Values:
     return IndexRange(index, parser.numeric(items[0]), parser.numeric(items[-1]))
 
 
-def big_operator(parser: Parser, op: str) -> Node:
-    """The operator reaches to the next + or − outside brackets."""
+def big_operator(parser: Parser, op: str, is_exponent: bool) -> Node:
+    """The operator reaches to the next + or − outside brackets, but in an exponent it takes one factor."""
     at = parser.peek(-1)
     below = above = None
     while parser.token.kind in ("_", "^"):
@@ -95,19 +96,33 @@ def big_operator(parser: Parser, op: str) -> Node:
             below = atoms.bracketed(parser) if parser.token.kind in "({" else atoms.script(parser)
     if op == "integral":
         return _integral(parser, at, below, above)
-    body = as_event(parser.factor()) if op in ("all", "any") else parser.numeric(parser.term())
-    if op == "prod" and parser.scope.closed and isinstance(body, Mul) and (end := _end_of_product(parser, body)):
+    if op in ("all", "any"):
+        return _gathered(parser, op, as_event(parser.factor()), below, above, at)
+    over_product = any((sign.kind, after.kind) == ("/", "Π") for sign, after in pairwise(parser.level()))
+    body = parser.numeric(
+        _in_exponent(parser) if is_exponent else parser.term(divide=not (op == "prod" and over_product))
+    )
+    if op == "prod" and isinstance(body, Mul) and (end := _end_of_product(parser, body, below)):
         return Mul((_gathered(parser, op, multiply(body.factors[:end]), below, above, at), *body.factors[end:]))
     return _gathered(parser, op, body, below, above, at)
 
 
-def _end_of_product(parser: Parser, body: Mul) -> int | None:
+def _in_exponent(parser: Parser) -> Node:
+    """`θ^Σx_i y_i` has two readings, and `θ^Σx_i (1 - θ)^n` has one."""
+    body = parser.factor()
+    if parser.starts_factor() and parser.peek().kind in ("_", "[") and parser.token.kind == "word":
+        raise parser.error("put brackets round this exponent, as in a^(Σ x_i y_i).")
+    return body
+
+
+def _end_of_product(parser: Parser, body: Mul, below: Node | None) -> int | None:
     """In `Π x_i θ^n`, a factor about the whole sample comes after the product, if no element follows it."""
     samples = {name.lower() for name in parser.scope.samples}
+    indices = {*INDICES, *(names(below) if below else ())[:1]}
 
     def has_element(part: Node) -> bool:
-        if isinstance(part, Subscript | Indexed | Name):
-            return (part.id if isinstance(part, Name) else part.base).lower() in samples | INDICES
+        if isinstance(part, Name):
+            return part.id.lower() in samples or part.id in indices
         return not isinstance(part, Gather) and any(map(has_element, part.children()))
 
     last = max((k for k, factor in enumerate(body.factors) if has_element(factor)), default=len(body.factors))
@@ -145,7 +160,7 @@ def _gathered(parser: Parser, op: str, body: Node, below: Node | None, above: No
 def _integral(parser: Parser, at: Token, low: Node | None, high: Node | None) -> Node:
     """`∫_a^b f dx`, or over a variable's whole range `∫ p(x, y) dy`."""
     marks = [token for token in parser.level() if token.kind == "∂" or (token.kind == "word" and token.text[0] == "d")]
-    marks = [token for token in marks if len(token.text) <= 2 or token.kind == "∂"]
+    marks = [token for token in marks if token.text in ("d", "∂", "\\partial") or is_symbol(token.text[1:])]
     if not marks or (low is None) != (high is None):
         raise parser.error("expected an integral such as \\int_0^1 x^2 dx.", at)
     place = parser.tokens.index(marks[0], parser.at)

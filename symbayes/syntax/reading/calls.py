@@ -2,29 +2,34 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
+import re
 from typing import TYPE_CHECKING
 
 from symbayes.errors import did_you_mean
-from symbayes.syntax.reading import atoms, big_operators
-from symbayes.syntax.reading.drafts import DOTS, Gather
+from symbayes.syntax.reading import atoms, big_operators, derivatives, operators, products
+from symbayes.syntax.reading.drafts import DOTS, Gather, Subscript
 from symbayes.syntax.reading.events import as_event
-from symbayes.syntax.reading.tokens import INFIX_WORDS, OPENING, SYNONYMS, Token
+from symbayes.syntax.reading.missing import cannot, missing
+from symbayes.syntax.reading.tokens import OPENING, SYNONYMS, Token
+from symbayes.syntax.reading.usage import decorated
 from symbayes.syntax.tree import (
     INFINITY,
+    ONE,
     Call,
     Derivative,
+    Group,
     Indexed,
     Keyword,
     Name,
+    Neg,
     Node,
     Num,
-    Operator,
     Pow,
     call,
     multiply,
 )
-from symbayes.syntax.vocabulary import AGGREGATES, FUNCTIONS, GREEK, OPERATORS, QUESTIONS
+from symbayes.syntax.vocabulary import AGGREGATES, FUNCTIONS, OPERATORS, QUESTIONS
+from symbayes.syntax.walk import literal
 
 if TYPE_CHECKING:
     from symbayes.syntax.reading.parser import Parser
@@ -35,7 +40,7 @@ _WITHOUT_BRACKETS = frozenset(
     {"log", "log2", "log10", "exp", "sqrt", "sin", "cos", "tan", "atan", "sinh", "cosh", "tanh"}
 )
 _BIG = frozenset({"sum", "prod", "min", "max"})
-_CONNECTING = frozenset({*INFIX_WORDS, *GREEK, "not"})
+_INVERSES = {"Phi": "probit", "tan": "atan", "logit": "sigmoid", "sigmoid": "logit"}
 _DENSITIES = frozenset({"p", "f", "g", "pi"})
 
 
@@ -55,29 +60,53 @@ def word(parser: Parser, is_exponent: bool) -> Node:
         return applied
     if function and is_open and _applies(parser, name, function, bracket):
         return _applied(parser, token, function)
-    if function in _BIG and (bracket.kind in ("_", "^") or parser.starts_factor()) and not is_exponent:
-        return big_operators.big_operator(parser, function)
+    if function in _BIG and (bracket.kind in ("_", "^") or parser.starts_factor()):
+        return big_operators.big_operator(parser, function, is_exponent)
     if function in _WITHOUT_BRACKETS and (bracket.kind in ("_", "^") or parser.starts_factor()):
         return _unbracketed(parser, token, function)
     if function in _WITHOUT_BRACKETS or (function in _BIG and name.islower() and name not in parser.scope.names):
         raise parser.expected(f"what {name} applies to, as in {name}(x)")
+    if (
+        not is_exponent
+        and (function or name in operators.OF_A_LAW)
+        and (applied := _decorated(parser, token, function))
+    ):
+        return applied
+    if not (parser.scope.closed or is_exponent):
+        products.refuse_unknown_word(parser, token, _EXACT)
     if bracket.kind == "[" and _is_index(parser, name):
-        return Indexed(name, parser.numeric(atoms.bracketed(parser)))
-    if bracket.kind == "(" and not bracket.spaced and not is_exponent:
-        parser.applied.setdefault(name, token)
-    else:
-        parser.unapplied.add(name)
-    return INFINITY if name.lower() in ("inf", "infinity") else Name(name)
+        return Indexed(name, atoms.index(parser, atoms.bracketed(parser), bracket))
+    return INFINITY if name.lower() in ("inf", "infty", "infinity") else Name(name)
+
+
+def _decorated(parser: Parser, token: Token, function: str | None) -> Node | None:
+    """A function with a subscript, a power or no brackets: `E_θ[X]`, `F_X(1)`, `Φ^-1(q)`, `Var X`."""
+    name, end = decorated(parser.tokens, parser.at - 1)
+    after, below = parser.tokens[end], name.removeprefix(token.text)
+    is_open = after.kind in OPENING and not after.apart
+    is_bare = function in operators.OF_ONE_VARIABLE and below[:1] in ("", "_") and below not in ("_i", "_j")
+    has_operand = parser.starts_factor() if end == parser.at else parser.usage.starts_operand(after)
+    if not (is_open or (is_bare and has_operand)) or name in parser.usage:
+        return None
+    if token.text in operators.OF_A_LAW and after.kind == "(" and re.match(r"_[A-Z](?!_?[0a]$)", below):
+        return operators.of_a_law(parser, token)
+    if function in operators.NAMES and (token.text != "V" or is_open):
+        return operators.operator(parser, token, function)
+    if function and not below and end > parser.at and FUNCTIONS.get(function, (1, 1)) == (1, 1):
+        is_function = function not in (*AGGREGATES, *QUESTIONS) and not (token.text == "gamma" and after.spaced)
+        return _unbracketed(parser, token, function) if is_function else None
+    return None
 
 
 def _applies(parser: Parser, name: str, function: str, bracket: Token) -> bool:
     if name == "V":
-        return not bracket.spaced and name not in parser.scope.names
+        return not bracket.spaced and name not in parser.usage
     if function in _BIG and bracket.spaced and not parser.peek(-1).whole:
         return any(
             token.kind == "," or token.text == "for" for token in parser.level(1)
         )  # `sum (x - c)^2` sums squares
-    return bracket.kind == "(" or function in OPERATORS or function in ("SD", "Corr", *_BIG, *_WITHOUT_BRACKETS)
+    is_any_bracket = function in (*operators.NAMES, *QUESTIONS, *_BIG, *_WITHOUT_BRACKETS)
+    return bracket.kind == "(" or (is_any_bracket and not (function in QUESTIONS and name in parser.usage))
 
 
 def _is_index(parser: Parser, name: str) -> bool:
@@ -96,19 +125,19 @@ def _by_its_arguments(parser: Parser, token: Token, function: str | None) -> Nod
         return None
     kinds = [each.kind for each in parser.level(1)]
     if name in _DENSITIES and (kinds.count("|") % 2 or "given" in kinds):
-        return _operator(parser, token, "pdf")
+        return operators.operator(parser, token, "pdf")
     is_family = name.lower() in scope.families and name not in ("beta", "binomial", "exp")
     if is_family and ("," in kinds or "=" in kinds or (len(name) > 2 and not function and name not in scope.names)):
         return family(parser, token)
-    if "," not in kinds or function:
+    if ("," not in kinds and ";" not in kinds) or function:
         return None
-    args = arguments(parser)
+    args = arguments(parser) if name in ("C", "B", "beta") else []
     if name == "C" and len(args) == 2:
         return call("binomial", *map(parser.numeric, args))
     if name in ("B", "beta") and len(args) == 2:
         a, b = map(parser.numeric, args)
         return call("gamma", a) * call("gamma", b) / call("gamma", a + b)
-    raise parser.error(f"{name} is not a function.{did_you_mean(name, (*_EXACT, *scope.families.values()))}", token)
+    raise products.not_a_function(parser, token, name, (*_EXACT, *scope.families.values()))
 
 
 def family(parser: Parser, token: Token) -> Call:
@@ -116,37 +145,60 @@ def family(parser: Parser, token: Token) -> Call:
     if token.text.lower() not in families:
         known = sorted(set(families.values()))
         hint = did_you_mean(token.text, known) or f" Type density(...), pmf(...) or one of {', '.join(known)}."
-        raise parser.error(f"{token.text} is not a family.{hint}", token)
+        is_planned = token.text == "F" or missing(token.text + "(")
+        raise parser.error(cannot("use this family") if is_planned else f"{token.text} is not a family.{hint}", token)
     if parser.token.kind not in OPENING:
         raise parser.expected(f"the arguments of {token.text} in brackets")
-    name = families[token.text.lower()]
-    return Call(name, tuple(arguments(parser, keywords=name not in ("density", "pmf"))))
+    name, is_braced = families[token.text.lower()], parser.token.kind in ("{", "\\{")
+    if name == "pmf" and parser.peek().kind in ("{", "\\{") and any(each.kind == ":" for each in parser.level(2)):
+        raise parser.error(cannot("read a law as a table", "X in {0, 1} and a fact P(X = 0) = ... for each value"))
+    args = arguments(parser, keywords=name not in ("density", "pmf"))
+    if name in ("Uniform", "DiscreteUniform"):
+        return _uniform(parser, token, name, args, is_braced)
+    return Call(name, tuple(args))
+
+
+def _uniform(parser: Parser, token: Token, name: str, args: list[Node], is_set: bool) -> Call:
+    """`Uniform{1, 6}`, `Uniform{1, ..., n}` and `Uniform(1..6)` are discrete, and `Uniform([0, 1])` is not."""
+    if len(args) == 1 and isinstance(group := args[0], Group):
+        args, is_set = list(group.items), group.brackets == "{}"
+    if not is_set and DOTS not in args:
+        return Call(name, tuple(args))
+    listed, low = args[: args.index(DOTS)] if DOTS in args else args, literal(args[0])
+    is_run = low is not None and all(literal(arg) == low + k for k, arg in enumerate(listed))
+    has_two_ends = len(args) - (DOTS in args) == 2 and (DOTS in args or args[0] != -args[1])
+    if args[-1] == DOTS or not (is_run or has_two_ends):
+        raise parser.error("type whole numbers as DiscreteUniform(a, b), and other values as X in {...}.", token)
+    return Call("DiscreteUniform", (args[0], args[-1]))
 
 
 def arguments(parser: Parser, keywords: bool = False) -> list[Node]:
-    opening, in_bars = parser.advance(), parser.in_bars
-    parser.in_bars = False
     args: list[Node] = []
-    while not args or parser.take(","):
-        if keywords and parser.token.kind == "word" and parser.peek().kind == "=":
-            name = parser.advance().text
-            parser.advance()
-            args.append(Keyword(name, parser.numeric(parser.choice())))
-        else:
-            args.append(parser.choice())
-    parser.close(opening)
-    parser.in_bars = in_bars
+    with parser.brackets():
+        while not args or parser.take(","):
+            if keywords and parser.token.kind == "word" and parser.peek().kind == "=":
+                name = parser.advance().text
+                parser.advance()
+                args.append(Keyword(name, parser.numeric(parser.choice())))
+            else:
+                args.append(parser.choice())
+        if keywords and parser.infix() == "for":
+            raise parser.error(cannot("use a family with a symbolic number of arguments", "each argument"))
     return args
 
 
 def _applied(parser: Parser, token: Token, function: str) -> Node:
-    if function in OPERATORS or function in ("SD", "Corr"):
-        return _operator(parser, token, function)
+    if function in operators.NAMES:
+        return operators.operator(parser, token, function)
     if function in AGGREGATES:
         return big_operators.aggregate(parser, token, function)
     if function in QUESTIONS:
         return Call(function, _arguments_before_bar(parser))
     args = arguments(parser)
+    if function == "diff":
+        return derivatives.called(parser, token, args)
+    if function == "quantile" and not isinstance(args[0], Call):
+        raise parser.error(cannot("find a variable's quantile", "its family, as in quantile(Beta(a, b), q)"), token)
     least, most = FUNCTIONS.get(function, (1, 1))
     if not least <= len(args) <= most:
         raise parser.error(f"{token.text} takes {least} argument{'s' * (least > 1)}, not {len(args)}.", token)
@@ -164,15 +216,21 @@ def _function(name: str, *args: Node, at: int) -> Node:
             return 1 / (1 + call("exp", -args[0]))
         case "logit":
             return call("log", args[0] / (1 - args[0]))
+        case "probit":
+            return call("quantile", call("Normal", 0, 1), args[0])
         case "bar":
-            return Gather("mean", args[0], at=at)
+            return Gather("mean", args[0], at=at, is_bar=True)
     return Call(name, args)
 
 
 def _unbracketed(parser: Parser, token: Token, function: str) -> Node:
-    """`ln x`, `ln^2 x` and `log_2 x`."""
+    """`ln x`, `ln^2 x`, `log_2 x` and `Φ^-1(q)`."""
     base = atoms.script(parser) if function == "log" and parser.take("_") else None
-    exponent = atoms.argument(parser) if parser.take("^") else None
+    exponent = None
+    if parser.take("^"):
+        exponent = -atoms.argument(parser) if parser.take("-") else atoms.argument(parser)
+    if exponent == Neg(ONE) and function in _INVERSES:
+        function, exponent = _INVERSES[function], None
     inner = atoms.bracketed(parser) if parser.token.kind in OPENING else bare_argument(parser, token.text)
     node = _function(function, parser.numeric(inner), at=token.start)
     if base is not None and base != Name("e"):
@@ -185,53 +243,19 @@ def _unbracketed(parser: Parser, token: Token, function: str) -> Node:
 def bare_argument(parser: Parser, function: str) -> Node:
     """One factor. `ln 2πσ²` takes the whole run, and `ln θ x` has two readings."""
     first = parser.token
-    factors = [parser.numeric(parser.factor())]
+    factors = [parser.numeric(parser.juxtaposed_factor())]
     while parser.starts_factor() and not parser.starts_function() and parser.token.kind not in ("frac", "..."):
         inside, beside = parser.since(first), parser.token
         factors.append(parser.numeric(parser.factor()))
         if first.kind != "number" or function == "sqrt" or beside.kind != "word" or not beside.whole:
             rest = parser.since(beside)
-            readings = f"{function}({inside})*{rest} or {function}({inside}*{rest})"
-            raise parser.error(f"this can mean {readings}. Type the one you mean.", beside)
+            raise parser.two_readings(f"{function}({inside})*{rest}", f"{function}({inside}*{rest})", beside)
+    if function != "sqrt" and not parser.scope.closed and parser.take("/"):
+        if not parser.starts_function():
+            inside = parser.since(first)[:-1].strip()
+            raise parser.two_readings(f"{function}({inside})/...", f"{function}({inside}/...)")
+        parser.at -= 1
     return multiply(factors)
-
-
-def _operator(parser: Parser, token: Token, name: str) -> Node:
-    opening, in_bars, stop_words = parser.advance(), parser.in_bars, parser.stop_words
-    parser.in_bars, parser.stop_words = False, frozenset()
-    _refuse_unnamed_events(parser, name)
-    args = parser.items()
-    given = tuple(map(as_event, parser.items())) if parser.take("|", "given", ";") else ()
-    parser.close(opening)
-    parser.in_bars, parser.stop_words = in_bars, stop_words
-    if name in ("P", "pdf", "ML", "MAP"):
-        return Operator(name, tuple(map(as_event, args)), given)
-    count = 2 if name in ("Cov", "Corr") else 1
-    if len(args) != count or DOTS in args:
-        raise parser.error(f"{token.text} takes {count} argument{'s' * (count > 1)}, not {len(args)}.", token)
-    variances = [Operator("Var", (parser.numeric(arg),), given) for arg in args]
-    if name == "SD":
-        return call("sqrt", variances[0])
-    if name == "Corr":
-        return Operator("Cov", tuple(args), given) / call("sqrt", multiply(variances))
-    return Operator(name, tuple(args), given)
-
-
-def _refuse_unnamed_events(parser: Parser, operator: str) -> None:
-    """`P(heart disease)` would otherwise be two events."""
-    if operator != "P" or parser.scope.closed:
-        return
-    if parser.token.kind in ("+", "-") and parser.peek().kind in ("|", ")"):
-        raise parser.error("give this event a name, such as Pos.")
-    for first, second in pairwise(parser.level()):
-        words = [token.text for token in (first, second) if token.kind == "word" and not token.whole]
-        if (
-            len(words) == 2
-            and min(map(len, words)) > 2
-            and _CONNECTING.isdisjoint(map(str.lower, words))
-            and not any(map(function_named, words))
-        ):
-            raise parser.error(f"a name has no spaces. Type {'_'.join(words)}, or {' and '.join(words)}.", first)
 
 
 def _label(parser: Parser, token: Token) -> Node:
@@ -239,7 +263,7 @@ def _label(parser: Parser, token: Token) -> Node:
     while parser.take("'"):
         order += 1
     if token.text in ("p", "f") and not order:
-        return _operator(parser, token, "pdf")
+        return operators.operator(parser, token, "pdf")
     label: Node = Call(token.text, _arguments_before_bar(parser)) if parser.token.kind == "(" else Name(token.text)
     if not order:
         return label
@@ -250,9 +274,12 @@ def _label(parser: Parser, token: Token) -> Node:
 
 def _arguments_before_bar(parser: Parser) -> tuple[Node, ...]:
     """In L(θ; x) and Posterior(θ | x) the data go without saying."""
-    opening = parser.advance()
-    args = parser.items()
-    if parser.take("|", "given", ";"):
-        parser.items()
-    parser.close(opening)
+    with parser.brackets():
+        args, bar = parser.items(), parser.token
+        given = parser.items() if parser.take("|", "given", ";") else []
+    is_data = all(isinstance(each, Name | Subscript | Pow) for each in given)
+    if not (is_data or parser.scope.closed):
+        raise parser.error("only the data's names may follow this bar. Give numbers as data k = 7.", bar)
+    if given:
+        parser.pass_over("data", bar, *given)
     return tuple(map(parser.numeric, args))

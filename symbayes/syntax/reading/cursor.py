@@ -83,6 +83,9 @@ class Cursor:
     def error(self, cause: str, token: Token | None = None) -> TextError:
         return TextError(cause, self.text, (token or self.token).start)
 
+    def two_readings(self, first: str, second: str, token: Token | None = None) -> TextError:
+        return self.error(f"this can mean {first} or {second}. Type the one you mean.", token)
+
     def expected(self, what: str) -> TextError:
         token = self.token
         found = "the text ends" if token.kind == "end" else f"found {self.text[token.start : token.end][:30]}"

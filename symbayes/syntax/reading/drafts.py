@@ -1,12 +1,31 @@
 """Nodes that exist only between parsing and resolving, while the problem's names are not yet settled."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from symbayes.syntax.tree import IndexRange, Name, Node, Values
+from symbayes.syntax.tree import Indexed, IndexRange, Name, Node, Num, Values
 
 DOTS = Name("...")
 INDICES = frozenset("ij")
-TAGS = frozenset({"hat", "mle", "ml", "map", "mom", "mm", "ols", "ls"})  # a subscript that marks an estimator
+# The subscripts that mark an estimator, with the method that each names.
+TAGS = {
+    "hat": "",
+    "mle": "MLE",
+    "ml": "MLE",
+    "map": "MAP",
+    "mom": "moments",
+    "mm": "moments",
+    "ols": "MLE",
+    "ls": "MLE",
+}
+
+
+class Aside(NamedTuple):
+    """Words that the parser passed over, which is right only if the whole problem gives them this role."""
+
+    role: str  # "parameter" in E_θ[X], "data" in Posterior(θ | x), "event" in P(A - B), or "method" in θ_MLE
+    words: frozenset[str]
+    at: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +37,13 @@ class Subscript(Node):
 
 
 @dataclass(frozen=True, slots=True)
+class Superscript(Subscript):
+    """`x^(i)`: an element if x is a sample, and otherwise a power. With `braced`, as `x^{(i)}`, it is never a power."""
+
+    braced: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Gather(Node):
     """An aggregate whose index or span may be left to the samples in its body. The op "list" is `x_1, ..., x_n`."""
 
@@ -26,3 +52,31 @@ class Gather(Node):
     index: str | None = None
     span: IndexRange | Values | None = None
     at: int = field(default=0, compare=False)
+    is_bar: bool = field(default=False, compare=False)  # x̄ is always a sample's mean, but mean(X) may be E[X]
+
+
+def joined(base: str, index: Node) -> str | None:
+    """`mu_0` is the name `mu0`, and `x_new` the name `x_new`."""
+    if isinstance(index, Name):
+        return f"{base}_{index.id}"
+    return f"{base}{index.value}" if isinstance(index, Num) and index.digits is None else None
+
+
+def spelling(node: Node) -> str | None:
+    """The one name that this is, unless it turns out to be an element. An element such as `x_i` has none."""
+    if type(node) is Subscript and not (isinstance(node.index, Name) and node.index.id in INDICES):
+        return joined(node.base, node.index)
+    return node.id if isinstance(node, Name) else None
+
+
+def bases(*roots: Node) -> set[str]:
+    """The names in these drafts, an element being known by its sample. A lone number is its own name."""
+    found = {str(root.value) for root in roots if isinstance(root, Num)}
+    pending = list(roots)
+    while pending:
+        part = pending.pop()
+        if isinstance(part, Name | Subscript | Indexed):
+            found.add(part.id if isinstance(part, Name) else spelling(part) or part.base)
+        if not isinstance(part, Subscript | Indexed) or isinstance(part, Superscript):
+            pending += part.children()
+    return found - {DOTS.id, *INDICES}

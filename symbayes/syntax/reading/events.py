@@ -1,7 +1,10 @@
 """Inside P(...), arithmetic notation means events: `A^c`, `Ā`, `AB`, `A - B`."""
 
-from symbayes.syntax.reading.drafts import Gather, Subscript
-from symbayes.syntax.tree import OMEGA, Add, Indexed, Logic, Mul, Name, Neg, Node, Pow
+from symbayes.syntax.reading.drafts import Gather, Subscript, Superscript
+from symbayes.syntax.tree import INFINITY, OMEGA, TWO, Add, Div, Indexed, Logic, Mul, Name, Neg, Node, Num, Pow, Rel
+from symbayes.syntax.vocabulary import NUMBER_SETS
+
+_SIGNS = tuple(map(Name, "Uunv"))  # letters that, between two events, were meant as signs
 
 
 def negation(node: Node) -> Node:
@@ -16,10 +19,12 @@ def as_event(node: Node) -> Node:
     match node:
         case Pow(base, exponent) if is_complement_mark(exponent):
             return negation(as_event(base))
+        case Superscript(base, exponent) if is_complement_mark(exponent):
+            return negation(Name(base))
         case Gather("mean", body, None, None) if isinstance(body, Name | Subscript | Indexed | Logic):
             return negation(as_event(body))
         case Mul(factors) if all(map(_is_event, events := tuple(map(as_event, factors)))):
-            return Logic("and", events)
+            return node if any(letter in events[1:-1] for letter in _SIGNS) else Logic("and", events)
         case Add((first, Neg(second))) if _is_event(as_event(first)) and _is_event(as_event(second)):
             return Logic("and", (as_event(first), negation(as_event(second))))
         case Name("empty"):
@@ -27,6 +32,20 @@ def as_event(node: Node) -> Node:
         case Logic() | Gather("all" | "any"):
             return node.map(as_event)
     return node
+
+
+def is_event(node: Node) -> bool:
+    """Whether P can take it: an event, or a variable whose table is wanted. `A/B`, `A^B` and `2` are neither."""
+    if isinstance(node, Logic):
+        return all(map(is_event, node.args))
+    return node.exponent == TWO if isinstance(node, Pow) else not isinstance(node, Num | Div | Mul | Neg)
+
+
+def is_statement(node: Node) -> bool:
+    """Whether it can be true or false: a relation, or what may be an event."""
+    if isinstance(node, Rel):
+        return node.ops != ("in",) or not isinstance(node.terms[1], Name) or node.terms[1].id in NUMBER_SETS
+    return node != INFINITY and (_is_event(as_event(node)) or (isinstance(node, Gather) and node.op in ("all", "any")))
 
 
 def _is_event(node: Node) -> bool:

@@ -3,6 +3,7 @@
 import re
 
 from symbayes.errors import TextError, did_you_mean
+from symbayes.syntax.reading.missing import missing
 from symbayes.syntax.reading.normaliser import normalise
 from symbayes.syntax.reading.tokens import CLOSING, FONTS, GAPS, LAYOUT, OPENING, SYMBOLS, SYNONYMS, WORDS, Token
 from symbayes.syntax.vocabulary import AGGREGATES, FUNCTIONS, OPERATORS
@@ -10,8 +11,11 @@ from symbayes.syntax.vocabulary import AGGREGATES, FUNCTIONS, OPERATORS
 _LETTER = r"[^\W\d_\u0370-\u03ffℓℕℤℝ]"
 _LONG_SYMBOLS = sorted((s for s in SYMBOLS if len(s) > 1 and not s[1:].isalpha()), key=len, reverse=True)
 _NUMPY = r"np\.(?=(?:sum|prod|mean|median|min|max|abs|sqrt|exp|log)\()"  # those that mean what ours do
+# Between two sets a backslash is their difference, and elsewhere it is TeX's space.
+_DIFFERENCE = r"(?<=[\w)}'])(?:\ +\\\ (?=[\ (]*(?![EP][(\[]|Var|Cov)[A-Z])|\ *\\(?=[A-Z]\d*\ *(?:[),|]|$)))"
 _TOKEN = re.compile(
-    rf"""(?P<space>\s+|(?<=\s)\#[^\n]*|{_NUMPY})
+    rf"""(?P<difference>{_DIFFERENCE})
+    |(?P<space>\s+|(?<=\s)\#[^\n]*|{_NUMPY})
     |(?P<number>(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?(?:\ ?(?:\\,)?\\?%)?)
     |(?P<long>i\.i\.d\.?|\\(?:left|right)\.|{"|".join(map(re.escape, _LONG_SYMBOLS))})
     |(?P<environment>\\(?:begin|end)\{{\w+\*?\}})
@@ -25,8 +29,9 @@ _COMMANDS = {"\\" + name for name in (*FUNCTIONS, *AGGREGATES, *OPERATORS, *SYNO
 _BLACKBOARD = {"N": "ℕ", "Z": "ℤ", "R": "ℝ"}
 
 
-def tokenise(text: str, start: int, end: int) -> list[Token]:
+def tokenise(text: str, start: int, end: int, is_problem: bool = False) -> list[Token]:
     source, places = normalise(text, start, end)
+    is_plain_problem = is_problem and "\\ " in source and not re.search(r"\\\S", text)
     tokens: list[Token] = []
     brackets: list[str] = []  # each one still open, or the font that it belongs to
     spaced = apart = False
@@ -34,6 +39,8 @@ def tokenise(text: str, start: int, end: int) -> list[Token]:
     for match in _TOKEN.finditer(source):
         group, spelling, at = match.lastgroup, match[0], places[match.start()]
         kind, whole = group or "", False
+        if group == "difference" or (spelling == "\\ " and is_plain_problem):
+            group, spelling, at = "other", "∖", text.find("\\", at)
         if group == "space" or spelling in LAYOUT:
             spaced = True
             continue
@@ -81,6 +88,8 @@ def _symbol(spelling: str, text: str, at: int) -> tuple[str, str, bool]:
         return ("and" if spelling == "&" else SYMBOLS[spelling]), spelling, False
     if spelling in WORDS or spelling in _COMMANDS:
         return "word", WORDS.get(spelling, spelling[1:]), True
+    if message := missing(spelling):
+        raise TextError(message, text, at)
     if spelling == '"':
         raise TextError('this quotation is never closed. Add ".', text, at)
     if len(spelling) > 2:

@@ -1,16 +1,21 @@
 """Precedence climbing: statements, relations, sums, products and powers."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import pairwise
 
+from symbayes.errors import TextError
 from symbayes.limits import LIMITS
-from symbayes.syntax.reading import atoms
+from symbayes.syntax.reading import atoms, operators, products
 from symbayes.syntax.reading.calls import function_named
 from symbayes.syntax.reading.cursor import Cursor
-from symbayes.syntax.reading.drafts import DOTS
-from symbayes.syntax.reading.events import is_complement_mark, negation
+from symbayes.syntax.reading.drafts import DOTS, Aside, bases
+from symbayes.syntax.reading.events import is_complement_mark, is_statement, negation
 from symbayes.syntax.reading.lexer import tokenise
+from symbayes.syntax.reading.missing import CONVERGENCE, VECTORS, cannot, missing
 from symbayes.syntax.reading.scope import Scope
-from symbayes.syntax.reading.tokens import INFIX_WORDS, OPENING, RELATIONS, Token
+from symbayes.syntax.reading.tokens import FACTOR_STARTS, INFIX_WORDS, RELATIONS, Token
+from symbayes.syntax.reading.usage import Usage, decorated
 from symbayes.syntax.reading.words import split_words
 from symbayes.syntax.tree import (
     Add,
@@ -20,6 +25,7 @@ from symbayes.syntax.tree import (
     Limit,
     Logic,
     Mul,
+    Name,
     Neg,
     Node,
     Num,
@@ -30,28 +36,55 @@ from symbayes.syntax.tree import (
     relation,
 )
 
-_FACTOR_STARTS = frozenset({*OPENING, *"√ΣΠ∫∂", "word", "number", "frac", "binom", "hat", "bar", "...", "cases"})
 _AFTER_QUOTIENT = frozenset({"log", "exp", "sum", "prod", "integral", "E", "P", "Var", "Cov", "pdf"})
 
 
 class Parser(Cursor):
-    def __init__(self, text: str, scope: Scope, start: int = 0, end: int | None = None) -> None:
-        tokens = tokenise(text, start, len(text) if end is None else end)
+    """Reads `text`, or else the `tokens` of one statement in it, given the `usage` of them all."""
+
+    def __init__(self, text: str, scope: Scope, tokens: list[Token] | None = None, usage: Usage | None = None) -> None:
+        tokens = tokens or tokenise(text, 0, len(text))
+        self.usage = usage or Usage([] if scope.closed else [tokens], scope.names)
+        tokens = self.usage.with_signs(tokens)
         super().__init__(text, split_words(tokens, scope, text) if scope.closed else tokens)
         self.scope = scope
         self.stop_words: frozenset[str] = frozenset()  # words that end a formula in this kind of statement
         self.depth = 0
         self.in_bars = False
-        self.applied: dict[str, Token] = {}  # names typed like a function, `g(x)`, and read as a product
-        self.unapplied: set[str] = set()
+        self.juxtaposed = -1  # the place of the latest factor that had no sign before it
+        self.asides: list[Aside] = []
+
+    def expected(self, what: str) -> TextError:
+        """At a word that asks for a missing capability, such as `censored`, the error says that instead."""
+        message = self.token.kind == "word" and not self.scope.closed and missing(self.token.text)
+        return self.error(message) if message else super().expected(what)
+
+    @contextmanager
+    def brackets(self, stop_words: frozenset[str] | None = None) -> Iterator[None]:
+        """Takes the bracket that opens here and, after its contents, the one that closes it."""
+        opening, outer = self.advance(), (self.in_bars, self.stop_words)
+        self.in_bars, self.stop_words = False, self.stop_words if stop_words is None else stop_words
+        yield
+        self.close(opening)
+        self.in_bars, self.stop_words = outer
+
+    def pass_over(self, role: str, token: Token, *parts: Node) -> None:
+        self.asides.append(Aside(role, frozenset(bases(*parts)), token.start))
 
     def statement(self) -> Node:
         parts, op = [self.choice()], ""
         while (kind := self.infix()) in ("implies", "iff"):
             op = "implies" if op == "implies" else kind
-            self.advance()
+            arrow = self.advance()
+            if not (self.scope.closed or (is_statement(parts[-1]) and not self.starts_family())):
+                raise self.error(CONVERGENCE, arrow)
             parts.append(self.choice())
+            if not (self.scope.closed or is_statement(parts[-1])):
+                raise self.error(CONVERGENCE, arrow)
         return Logic(op, tuple(parts)) if op else parts[0]
+
+    def starts_family(self) -> bool:
+        return self.token.text.lower() in self.scope.families and self.peek().kind == "("
 
     def items(self) -> list[Node]:
         items = [self.choice()]
@@ -102,7 +135,22 @@ class Parser(Cursor):
             self.advance()
             ops.append(op)
             terms.append(self.range())
+        if ops and not self.scope.closed:
+            self.refuse_unclear_relation(terms, ops)
         return Rel(tuple(terms), tuple(ops)) if ops else terms[0]
+
+    def refuse_unclear_relation(self, terms: list[Node], ops: list[str]) -> None:
+        if "in" not in ops and (set(ops) != {"="} or not all(map(is_statement, terms))):
+            for term in terms:
+                if isinstance(term, Logic):
+                    self.numeric(term)
+        match terms, ops, self.token.kind, self.peek().kind:
+            case [_, Pow(Name("R" | "ℝ"))], ["in"], _, _:
+                raise self.error(VECTORS, self.peek(-1))
+            case [Num() | Neg(), _], ["<" | "<="], ",", "word":
+                end = decorated(self.tokens, self.at + 1)[1]
+                if self.tokens[end].kind in ("<", "<="):
+                    raise self.two_readings("0 < a < 1, 0 < b < 1", "a > 0, b < 1")
 
     def range(self) -> Node:
         low = self.sum()
@@ -123,6 +171,8 @@ class Parser(Cursor):
 
     def at_point(self, formula: Node) -> Node:
         """`f|_{θ = c}`. As a limit it also serves at an end point, where f itself may be undefined."""
+        if not self.scope.closed:
+            raise self.error(cannot("evaluate a formula at a point", "the formula with the value put in"))
         self.at += 2
         point = atoms.bracketed(self) if self.token.kind in "({" else None
         if not isinstance(point, Rel) or point.ops != ("=",):
@@ -149,16 +199,19 @@ class Parser(Cursor):
                 divided = True
             elif (explicit := self.take("*")) or self.starts_factor():
                 if not explicit:
-                    self.refuse_unclear_product(first, divided)
+                    products.refuse_unclear(self, first, run[-1], divided)
                 if divided:
                     done, run, divided, self.depth = done + run, [], False, depth
                 token = self.token
-                run.append(self.factor())
-                if not explicit and self.scope.closed and self.text[token.start] != "(":
-                    self.refuse_mixed_number(run, token)
+                run.append(self.factor() if explicit else self.juxtaposed_factor())
+                products.refuse_unclear_pair(self, run, token, explicit)
             else:
                 self.depth = depth
                 return self.product(done + run) if done or len(run) > 1 else run[0]
+
+    def juxtaposed_factor(self) -> Node:
+        self.juxtaposed = self.at
+        return self.factor()
 
     def product(self, factors: list[Node]) -> Node:
         return Mul(tuple(map(self.numeric, factors))) if len(factors) > 1 else self.numeric(factors[0])
@@ -170,7 +223,7 @@ class Parser(Cursor):
         if token.kind == "|":
             bars = sum(bar.kind == "|" and after.kind != "_" for bar, after in pairwise([*self.level(), token]))
             return not (self.in_bars or self.starts_point()) and bars % 2 == 0
-        return self.infix() in _FACTOR_STARTS
+        return self.infix() in FACTOR_STARTS
 
     def starts_function(self) -> bool:
         """Whether what comes next is set off by its own name, so that it ends a divisor or a bare argument."""
@@ -179,24 +232,9 @@ class Parser(Cursor):
             return token.kind in ("Σ", "Π", "∫", "∂")
         return function_named(token.text) in _AFTER_QUOTIENT or (token.text == "e" and self.peek().kind == "^")
 
-    def refuse_unclear_product(self, first: Token, divided: bool) -> None:
-        token, before = self.token, self.peek(-1)
-        if divided and not self.starts_function():
-            above, _, below = self.since(first).rpartition("/")
-            self.factor()
-            beside = self.since(token)
-            above, below = above.strip(), below.strip()
-            readings = f"({above}/{below})*{beside} or {above}/({below}*{beside})"
-            raise self.error(f"this can mean {readings}. Type the one you mean.", token)
-        is_plain = before.kind in ("number", "word") and self.peek(-2).kind not in ("^", "_") and not before.whole
-        if token.kind == "number" and is_plain and (before.kind == "number" or self.peek().kind != "^"):
-            raise self.error(f"expected a sign such as * or + before {token.text}.")
-
-    def refuse_mixed_number(self, run: list[Node], token: Token) -> None:
-        match run[-2:]:
-            case [Num(whole, None), Div(Num(top, None), Num(bottom, None))] if top < bottom:
-                readings = f"{whole} + {top}/{bottom} or {whole}*{top}/{bottom}"
-                raise self.error(f"this can mean {readings}. Type the one you mean.", token)
+    def starts_operator(self, ahead: int = 0) -> bool:
+        token = self.peek(ahead)
+        return token.kind == "word" and function_named(token.text) in operators.NAMES and token.text not in self.usage
 
     def factor(self, is_exponent: bool = False) -> Node:
         depth = self.depth
@@ -216,6 +254,8 @@ class Parser(Cursor):
             if kind == "^":
                 node = self.power(node)
             elif kind == "!":
+                if self.peek().kind == "!":
+                    raise self.error(cannot("read a double factorial", "it as a prod(...)"))
                 node = call("factorial", self.numeric(node))
                 self.advance()
             elif kind == "'":
@@ -229,6 +269,8 @@ class Parser(Cursor):
         self.advance()
         if atoms.take_estimator_mark(self):
             return atoms.hat(base)
+        if raised := atoms.superscript(self, base):
+            return raised
         if self.token.kind in ("{", "number"):
             # As in TeX, a mark after `x^{2}` belongs to the whole power.
             exponent = atoms.atom(self, is_exponent=True)
@@ -239,10 +281,15 @@ class Parser(Cursor):
             exponent = self.factor(is_exponent=True)
         if isinstance(base, Logic | Rel) and is_complement_mark(exponent):
             return negation(base)
+        if base == Name("e") and self.peek(-1).kind in ("word", "number"):
+            exponent = products.whole_exponent(self, exponent)
         return Pow(self.numeric(base), self.numeric(exponent))
 
     def numeric(self, node: Node) -> Node:
         if isinstance(node, Rel | Logic | Group | Text):
+            if isinstance(node, Logic) and (prime := next((t for t in self.tokens if t.kind == "'"), None)):
+                cause = "a prime marks the complement of an event, not a transpose, a derivative or a new name."
+                raise self.error(f"{cause} Type diff(f, x) for a derivative, and a name such as x2.", prime)
             what = {Group: "a list", Text: "a quoted value"}.get(type(node), "a statement")
             hint = " For its indicator, type 1(x > c)." if isinstance(node, Rel) else ""
             raise self.error(f"expected a number or a formula, but found {what}.{hint}", self.peek(-1))

@@ -1,12 +1,14 @@
 """Settles a parsed formula against the problem's names: what is a sample, what each sum runs over, what `e` is."""
 
+import re
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from itertools import count
 
 from symbayes.errors import TextError, did_you_mean
-from symbayes.syntax.printing import plain
-from symbayes.syntax.reading.drafts import INDICES, Gather, Subscript
+from symbayes.syntax.reading.drafts import INDICES, Gather, Subscript, Superscript, bases, joined
 from symbayes.syntax.reading.ellipsis import unrolled
+from symbayes.syntax.reading.missing import SEVERAL_INDICES, missing
 from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.tree import (
     CONST,
@@ -37,6 +39,7 @@ from symbayes.syntax.tree import (
 from symbayes.syntax.vocabulary import DATA
 from symbayes.syntax.walk import CONSTANTS, literal, names, walk
 
+_ABBREVIATION = re.compile(r"(.+?)(bar|hat|[ijn]|[1-9][0-9]?)")
 _CONSTANT_TERMS = frozenset({"C", "c", "K", "constant", "Const"})
 
 
@@ -54,10 +57,16 @@ class Resolver:
                 return self.name(name)
             case Num():
                 return part
+            case Superscript():
+                return self.superscript(part)
             case Subscript(base, index):
                 return self.subscript(base, index)
             case Indexed(base, index, ranked):
                 return self.element(base, index, ranked)
+            case Gather("mean" | "median" as op, body, None, None) if self.is_of_one_variable(part):
+                if op == "median":
+                    raise self.error(missing("median(") or "", at=part.at)
+                return Operator("E", (self(body),))
             case Gather():
                 return self.gather(part)
             case Pow(Name("e"), exponent) if "e" not in self.scope.names:
@@ -91,6 +100,10 @@ class Resolver:
                     return Num(value * ten ** int(shift), f"{digits}e{shift}")
         return part.map(self)
 
+    def is_of_one_variable(self, draft: Gather) -> bool:
+        inside = bases(draft.body)
+        return not (draft.is_bar or inside.isdisjoint(self.scope.variables)) and inside.isdisjoint(self.scope.samples)
+
     def is_count(self, name: str) -> bool:
         is_capital = self.scope.closed and name[0].isupper() and name in self.scope.names
         return name in self.scope.counts or (is_capital and name in self.scope.unsigned)
@@ -108,12 +121,12 @@ class Resolver:
             return Name(typed)
         if name in scope.samples:
             return Indexed(name, Name(self.index or scope.samples[name].index))
-        if name.removesuffix("bar") in scope.samples and name not in scope.names:
-            return self.gather(Gather("mean", Name(name.removesuffix("bar"))))
+        if name not in scope.names and (meant := abbreviated(name, scope.samples, scope.names)):
+            return self(meant)
+        if name == "e" and name not in scope.names:
+            return call("exp", 1)
         if not scope.closed or name in scope.names or name in scope.labels or self.is_index(name):
             return Name(name)
-        if name == "e":
-            return call("exp", 1)
         if scope.labels and name.rstrip("0123456789") in _CONSTANT_TERMS:
             return CONST
         hint = did_you_mean(name, scope.names) or f" Its names are {', '.join(scope.names[:12]) or 'none'}."
@@ -122,11 +135,21 @@ class Resolver:
     def is_index(self, name: str) -> bool:
         return name in self.bound or any(name == span.index for span in self.scope.samples.values())
 
+    def superscript(self, draft: Superscript) -> Node:
+        base, index = self.declared(draft.base), draft.index
+        if base in self.scope.samples and self.points_into(self.scope.samples[base], index):
+            is_running = any(self.is_index(name) or name in INDICES for name in names(index))
+            if draft.braced or is_running or base in self.scope.raised:
+                return self.element(base, index)
+        if draft.braced and not self.scope.closed:
+            raise self.error(f"{base} is not a sample. Type a power with no brackets, or a name such as {base}1.", base)
+        return self(Pow(Name(draft.base), index))
+
     def subscript(self, typed: str, index: Node) -> Node:
         scope, base = self.scope, self.declared(typed)
-        spelling = joined(base, index)
-        if spelling and (self.declared(spelling) in scope.names or spelling in self.bound):
-            return self.name(spelling)
+        whole = joined(base, index)
+        if whole and (self.declared(whole) in scope.names or whole in self.bound):
+            return self.name(whole)
         if base in scope.samples and self.points_into(scope.samples[base], index):
             return self.element(base, index)
         if isinstance(index, Name) and scope.closed:
@@ -139,9 +162,9 @@ class Resolver:
                 return Name(base + index.id)
         if scope.closed and base == "z" and isinstance(index, Num) and 0 < index.value < 1:  # books name either tail
             return call("quantile", call("Normal", 0, 1), node(max(index.value, 1 - index.value)))
-        if spelling is None:
+        if whole is None:
             raise self.error(f"{base} is not a sample, so it cannot take this subscript.", base)
-        return self.name(spelling)
+        return self.name(whole)
 
     def points_into(self, span: IndexRange, index: Node) -> bool:
         if (position := literal(index)) is not None:
@@ -151,10 +174,12 @@ class Resolver:
     def element(self, typed: str, index: Node, ranked: bool = False) -> Node:
         base = self.declared(typed)
         if base not in self.scope.samples and self.scope.closed:
-            if (spelling := joined(base, index)) in self.scope.names:
-                return Name(spelling)
+            if (whole := joined(base, index)) and whole in self.scope.names:
+                return Name(whole)
             raise self.error(f"{base} is not a sample in this problem.", base)
         index = replace(self, bound=self.bound | INDICES)(index)
+        if any(isinstance(part, Indexed) for part in walk(index)):
+            raise self.error(SEVERAL_INDICES, base)
         span = self.scope.samples.get(base, DEFAULT_SPAN)
         if ranked and index in (span.low, span.high):
             return Reduction("min" if index == span.low else "max", Indexed(base, Name(span.index)), span)
@@ -233,6 +258,10 @@ class Resolver:
         sizes = {(span.low, span.high) for span in self.scope.samples.values()}
         if self.scope.closed and (len(sizes) != 1 or draft.op not in ("sum", "prod")):
             raise self.error(f"there is no sample here to take the {draft.op} of.", at=draft.at)
+        if not self.scope.closed and not (index in INDICES and (draft.index or index in names(body))):
+            raise self.error(
+                f"say what this {draft.op} runs over, as in sum(x[i]) or sum(k for k in 1..m).", at=draft.at
+            )
         return IndexRange(index, *sizes.pop()) if len(sizes) == 1 else replace(DEFAULT_SPAN, index=index)
 
     def error(self, cause: str, word: str = "", at: int | None = None) -> TextError:
@@ -249,11 +278,15 @@ def _is_rebound(body: Node, element: Node, index: str) -> bool:
     return all(_is_rebound(child, element, index) for child in body.children())
 
 
-def joined(base: str, index: Node) -> str | None:
-    """`mu_0` is the name `mu0`, and `x_new` the name `x_new`."""
-    if isinstance(index, Name):
-        return f"{base}_{index.id}"
-    return base + plain(index) if isinstance(index, Num) and index.digits is None else None
+def abbreviated(name: str, samples: Container[str], others: Container[str]) -> Node | None:
+    """What a word stands for beside the sample X and the name p: `Xbar`, `Xi`, `X1`, `Xn` or `phat`."""
+    found = _ABBREVIATION.fullmatch(name)
+    if not found or found[1] not in (others if found[2] == "hat" else samples):
+        return None
+    base, mark = found.groups()
+    if mark in ("hat", "bar"):
+        return call("hat", Name(base)) if mark == "hat" else Gather("mean", Name(base), is_bar=True)
+    return Indexed(base, node(int(mark)) if mark.isdigit() else Name(mark))
 
 
 def combined(op: str, terms: list[Node]) -> Node:

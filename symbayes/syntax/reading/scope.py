@@ -13,6 +13,8 @@ class Scope:
     counts: frozenset[str] = frozenset()  # capitals that the problem only writes in bars; the tree has them bare
     unsigned: frozenset[str] = frozenset()  # names known not to be negative, so that a student's |T| is T
     squares: frozenset[str] = frozenset()  # names such as sigma whose square is the parameter: σ̂² is hat(σ²)
+    variables: frozenset[str] = frozenset()  # single random variables, of which mean(X) is E[X]
+    raised: frozenset[str] = frozenset()  # samples whose index the problem writes above, as in x^(i)
     families: Mapping[str, str] = field(default_factory=dict)  # each family's name, by its lower-case spellings
     labels: frozenset[str] = frozenset()  # L and ell in working; with them come derivatives and `+ const`
     closed: bool = False  # a student's text: words split into the names above, and any other word is an error

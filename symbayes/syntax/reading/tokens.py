@@ -23,6 +23,7 @@ def _table(spellings: dict[str, str]) -> dict[str, str]:
 OPENING = {"(": ")", "[": "]", "{": "}", "\\{": "\\}", "⌊": "⌋", "⌈": "⌉"}
 CLOSING = frozenset(OPENING.values())
 RELATIONS = frozenset({"=", "!=", "<", "<=", ">", ">=", "≈", "∝"})
+FACTOR_STARTS = frozenset({*OPENING, *"√ΣΠ∫∂", "word", "number", "frac", "binom", "hat", "bar", "...", "cases"})
 
 SYMBOLS = {symbol: symbol for symbol in (*"+-*/^_!'|,;:?~&±√∂ΣΠ∫", "..", "...", *OPENING, *CLOSING, *RELATIONS)}
 SYMBOLS |= _table({
@@ -30,7 +31,7 @@ SYMBOLS |= _table({
     "=": r"== := ≡ ≔ \equiv \coloneqq", "!=": r"<> \ne \neq", "≈": r"≃ ≅ ~= \approx \simeq \cong \doteq",
     "<": r"\lt", ">": r"\gt", "<=": r"=< \le \leq \leqslant", ">=": r"\ge \geq \geqslant",
     "∝": r"\propto", "~": r"\sim", "|": r"\vert \lvert \rvert \|", "given": r"\mid", "⊥": r"⊥ ⫫ ⟂ \perp \indep",
-    "in": r"∈ \in", "notin": r"∉ \notin", "subset": r"⊂ ⊆ \subset \subseteq", "∖": r"∖ \setminus",
+    "in": r"∈ \in", "notin": r"∉ \notin", "subset": r"⊂ ⊆ \subset \subseteq", "∖": r"∖ \setminus \backslash",
     "and": r"∩ ∧ && \cap \land \wedge", "or": r"∪ ∨ \cup \lor \vee", "not": r"¬ \neg \lnot",
     "implies": r"⇒ ⟹ → ⟶ ∴ => ==> -> \Rightarrow \Longrightarrow \implies \to \rightarrow \longrightarrow \therefore",
     "iff": r"⇔ ⟺ ↔ <=> \Leftrightarrow \Longleftrightarrow \iff",
@@ -80,4 +81,5 @@ SYNONYMS = _table({
     "Fisher": "fisherinformation information", "Confidence": "ci", "Prior": "prior", "indicator": "ind",
     "LogLikelihood": "loglik", "AverageLogLikelihood": "meanloglikelihood",
     "sigmoid": "sigmoid expit", "logit": "logit", "log2": "log2", "log10": "log10", "hat": "hat", "bar": "bar",
+    "diff": "diff derivative",
 })  # fmt: skip

@@ -1,5 +1,6 @@
 """Splits a student's run-together words, such as `2ab` and `nxbar`, into the problem's names."""
 
+from collections.abc import Container
 from functools import cache
 from itertools import islice, pairwise
 
@@ -14,22 +15,8 @@ Piece = tuple[tuple[str, str], ...]  # the kinds and texts of the tokens that on
 
 _LONGEST = 40
 _PREFIXES = ("ln", "log", "exp", "sqrt", "sum", "prod", "max", "min", "mean", "E", "P", "Var", "Cov", "pi", "e")
-_KEPT = frozenset(
-    {
-        "not",
-        "oo",
-        "inf",
-        "infinity",
-        "const",
-        "constant",
-        "data",
-        "iid",
-        "empty",
-        *INFIX_WORDS,
-        *TAGS,
-        *maximisers.WORDS,
-    }
-)
+_WORDS = ("not", "oo", "inf", "infinity", "const", "constant", "data", "iid", "empty")
+_KEPT = frozenset({*_WORDS, *INFIX_WORDS, *TAGS, *maximisers.WORDS})
 
 
 def split_words(tokens: list[Token], scope: Scope, text: str) -> list[Token]:
@@ -81,9 +68,10 @@ def _subscript(token: Token, before: list[Token], scope: Scope, text: str) -> li
 
 
 def _split(token: Token, scope: Scope, text: str) -> list[Token]:
-    if len(token.text) > _LONGEST:
-        return [token]
-    readings = _readings(token.text, _pieces(scope, fold=False)) or _readings(token.text, _pieces(scope, fold=True))
+    pieces = _pieces(scope, fold=False)
+    if not (spellings := _spellings(token.text, pieces)):
+        spellings = _spellings(token.text, pieces := _pieces(scope, fold=True))
+    readings = [[pieces[part] for part in spelling] for spelling in spellings]
     if len(readings) > 1:
         shown = " or as ".join(
             "*".join("".join(part for _, part in piece) for piece in reading) for reading in readings
@@ -120,14 +108,19 @@ def _pieces(scope: Scope, fold: bool) -> dict[str, Piece]:
     return pieces | {name: (("word", name),) for name in scope.names}
 
 
-def _readings(word: str, pieces: dict[str, Piece]) -> list[tuple[Piece, ...]]:
+def spelt_with(word: str, pieces: Container[str]) -> tuple[str, ...]:
+    """One way to spell `word` with the pieces, or nothing."""
+    return next(iter(_spellings(word, pieces)), ())
+
+
+def _spellings(word: str, pieces: Container[str]) -> list[tuple[str, ...]]:
     """Up to two ways to spell `word` with the pieces. A word that is one piece is that piece."""
 
     @cache
-    def starting(at: int) -> list[tuple[Piece, ...]]:
+    def starting(at: int) -> list[tuple[str, ...]]:
         if at == len(word):
             return [()]
         ends = (end for end in range(len(word), at, -1) if word[at:end] in pieces)
-        return list(islice(((pieces[word[at:end]], *rest) for end in ends for rest in starting(end)), 2))
+        return list(islice(((word[at:end], *rest) for end in ends for rest in starting(end)), 2))
 
-    return [(pieces[word],)] if word in pieces else starting(0)
+    return [] if len(word) > _LONGEST else [(word,)] if word in pieces else starting(0)

@@ -1,0 +1,80 @@
+"""Where a problem mentions its names. This is what the reader goes by, before any name has been given a role."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from symbayes.model.statements.record import Statement
+from symbayes.syntax.reading.drafts import bases
+from symbayes.syntax.tree import Group, Logic, Name, Node, Operator, Rel
+from symbayes.syntax.walk import literal
+
+
+class Mentions:
+    def __init__(self, statements: Sequence[Statement]) -> None:
+        self.statements = statements
+        laws = [each.nodes for each in statements if each.kind == "law"]
+        likelihoods = [each.nodes[0] for each in statements if each.kind.endswith("likelihood")]
+        self.with_law = bases(*(variable for *variables, _ in laws for variable in variables))
+        self.parameters = bases(*likelihoods).union(*(bases(family) - bases(*own) for *own, family in laws))
+        self.facts = [link for each in statements if each.kind == "fact" for link in _links(each.nodes[0])]
+
+    @cached_property
+    def definitions(self) -> dict[str, Node]:
+        """The right side of each `name = ...`."""
+        equations = (fact.terms for fact in self.facts if fact.ops == ("=",))
+        return {name: right for left, right in equations if not isinstance(left, Operator) for name in _lone(left)}
+
+    @cached_property
+    def declared(self) -> set[str]:
+        """The names that some statement is about: `x ~ ...`, `x = ...`, `x in ...`, `P(A) = x`, `estimate x`."""
+        found = set(self.with_law)
+        for statement in self.statements:
+            if statement.kind not in ("law", "fact", "find", "prove", "likelihood", "loglikelihood"):
+                found |= bases(*statement.nodes[: 1 if statement.kind == "data" else None])
+        for fact in self.facts:
+            is_of_chance = isinstance(fact.terms[0], Operator)
+            for term in fact.terms if is_of_chance or fact.ops == ("in",) else fact.terms[:1] * (fact.ops == ("=",)):
+                found.update(bases(term) if isinstance(term, Group) else _lone(term))
+        return found
+
+    @cached_property
+    def own(self) -> set[str]:
+        """The names that are declared or are parameters, and so abbreviate nothing."""
+        return self.declared | self.parameters
+
+    @cached_property
+    def events(self) -> set[str]:
+        """The names that stand alone in some P."""
+        parts = (part for each in self.statements for part in each.parts)
+        chances = (part for part in parts if isinstance(part, Operator) and part.name == "P")
+        return {name for chance in chances for child in chance.children() for name in _lone_events(child)}
+
+    @cached_property
+    def variables(self) -> set[str]:
+        """The names that have a law or a set of numbers, or are defined in terms of those."""
+        sets = (fact.terms for fact in self.facts if fact.ops == ("in",) and isinstance(fact.terms[1], Group))
+        found = self.with_law.union(*(_lone(name) for name, values in sets if _are_numbers(values)))
+        numeric = {name: meaning for name, meaning in self.definitions.items() if not isinstance(meaning, Rel | Logic)}
+        while more := {name for name, meaning in numeric.items() if name not in found and found & bases(meaning)}:
+            found |= more
+        return found
+
+
+def _links(fact: Node) -> Iterator[Rel]:
+    if isinstance(fact, Rel):
+        yield from fact.links()
+    elif isinstance(fact, Logic) and fact.op == "and":
+        yield from (link for part in fact.args for link in _links(part))
+
+
+def _lone(term: Node) -> set[str]:
+    """The name that this is, or is an element or a power of."""
+    return bases(term) if isinstance(term, Name) or hasattr(term, "base") else set()
+
+
+def _lone_events(event: Node) -> set[str]:
+    return set().union(*map(_lone_events, event.args)) if isinstance(event, Logic) else _lone(event)
+
+
+def _are_numbers(values: Node) -> bool:
+    return isinstance(values, Group) and values.brackets == "{}" and literal(values.items[0]) is not None

@@ -1,0 +1,42 @@
+"""What symbayes recognises but cannot do yet, so that a message says so and does not blame the text."""
+
+_VECTORS = "work with vectors or matrices"
+
+# Under each capability are the lower-case spellings that ask for it. Those that end in "(" ask only as calls.
+_CAPABILITIES = {
+    "name the law of a formula": "law( distribution( cdf(",
+    "find generating functions": "mgf( pgf( cgf(",
+    "find the median, mode, quantiles or shape of a random variable": "median( mode( quantile( skewness( kurtosis(",
+    "find entropies or divergences": "entropy( crossentropy( mutualinformation( kl( d_kl( mi(",
+    "test hypotheses": "test( pvalue( power( likelihoodratio( samplesize( bayesfactor( test vs versus",
+    "find standard errors": "se( waldinterval(",
+    "find best estimators": "umvue( mvue( bayesestimate( exponentialfamily(",
+    "take limits": r"limit( lim( plim( lim converges \lim \xrightarrow",
+    "minimise or maximise a formula": r"argmax( argmin( minimize minimise maximize maximise arg argmax argmin",
+    _VECTORS: "gradient( grad( hessian( jacobian( norm( det( tr( trace( inv( diag( transpose( softmax( dot( "
+    r"symmetric invertible definite \top \intercal \nabla \det \langle \vec \otimes \odot ⊤ ∇ ‖ ⟨ @",
+    "use this family": "categorical( cat( multivariatenormal( mvn( mvnormal( wishart( inversewishart(",
+    "use censored, truncated or weighted samples": "censored truncated weighted left right",
+    "use hidden variables": "hidden latent em",
+    "read a graph after `network`": "network",
+    "follow a Markov chain": "stationary(",
+    "declare a variable continuous or discrete": "continuous discrete",
+    "set homework": "vary text",
+}
+_ASKED_FOR = {spelling: what for what, spellings in _CAPABILITIES.items() for spelling in spellings.split()}
+
+
+def cannot(what: str, instead: str = "") -> str:
+    """The message for a capability that is missing, and perhaps what can be typed today."""
+    return f"symbayes cannot {what} yet.{instead and f' Type {instead}.'}"
+
+
+def missing(spelling: str) -> str | None:
+    """The message for a word, sign or call such as `SE(`, if it asks for a capability that is missing."""
+    what = _ASKED_FOR.get(spelling.lower())
+    return what and cannot(what)
+
+
+VECTORS = cannot(_VECTORS)
+CONVERGENCE = cannot("take limits")
+SEVERAL_INDICES = cannot("use several indices, or one index inside another,")

@@ -1,0 +1,132 @@
+"""When two things side by side are a product, and when the reader stops instead."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from symbayes.errors import TextError, did_you_mean
+from symbayes.syntax.reading.missing import SEVERAL_INDICES, VECTORS, cannot, missing
+from symbayes.syntax.reading.tokens import OPENING, Token
+from symbayes.syntax.reading.usage import FUNCTION_LETTERS, decorated, is_symbol
+from symbayes.syntax.tree import Div, Indexed, Name, Neg, Node, Num, Pow
+from symbayes.syntax.walk import literal
+
+if TYPE_CHECKING:
+    from symbayes.syntax.reading.parser import Parser
+
+_TRANSPOSE = Name("T")
+_USUAL_MEANINGS = {
+    "H": missing("Entropy("),
+    "M": missing("MGF("),
+    "I": f"Type Fisher(theta) for the information, or 1(A) for an indicator; {missing('Entropy(')}",
+    "L": "Type Likelihood(theta).",
+    **dict.fromkeys(("l", "ell"), "Type LogLikelihood(theta)."),
+    **dict.fromkeys("fpF", "Type pdf(X = x), P(X = x) or P(X <= x)."),
+    "pi": "Type Prior(theta).",
+    "sigma": "Type sigmoid(...) or SD(...).",
+}
+
+
+def refuse_unknown_word(parser: Parser, token: Token, functions: Iterable[str]) -> None:
+    """Stops at the word just taken if it is a call that we do not know, or English beside a factor."""
+    at, word = parser.at - 1, token.text
+    name, end = decorated(parser.tokens, at)
+    after = parser.tokens[end]
+    if after.kind == "(" and not after.apart and _is_call(parser, at, name, end):
+        raise not_a_function(parser, token, name, functions)
+    if is_symbol(word) or word.endswith(("bar", "hat")) or word in ("oo", "inf"):
+        return
+    if (
+        parser.token.kind in ("_", "[")
+        and (message := missing(name.partition("_")[0] + "("))
+        and name not in parser.usage
+    ):
+        raise parser.error(message, token)
+    is_element = parser.token.kind == "_" or (parser.token.kind == "[" and not parser.token.spaced)
+    if (parser.juxtaposed == at or parser.starts_factor()) and not is_element and word not in parser.usage:
+        pair = [each.text for each in parser.tokens[at - (parser.juxtaposed == at) :][:2]]
+        advice = f"{'*'.join(pair)} for a product, or {'_'.join(pair)} for one name"
+        hint = did_you_mean(word, functions).replace("?", "(...)?") if len(word) > 2 else ""
+        hint = hint or (f" Type {advice}." if all(map(str.isidentifier, pair)) else " For a product, type * beside it.")
+        cause = f"{word} is neither a name in this problem nor a word that symbayes reads here.{hint}"
+        asking = (missing(each) for each in pair if each not in parser.usage)
+        raise parser.error(next(filter(None, asking), cause), token)
+
+
+def _is_call(parser: Parser, at: int, name: str, end: int) -> bool:
+    """Nobody brackets a lone factor, so `p(x)` is a call. `p(1 - x)` is one only if p is no variable."""
+    word, tokens = parser.tokens[at].text, parser.tokens
+    typed = parser.text[tokens[at].end : tokens[end].start]
+    if "^" in typed and not typed.replace("{", "").partition("^")[2].startswith("-1") and word not in FUNCTION_LETTERS:
+        return False
+    if tokens[end + 1].kind in ("word", "number") and tokens[decorated(tokens, end + 1)[1]].kind == ")":
+        return "^" not in (token.kind for token in tokens[end : decorated(tokens, end + 1)[1]])
+    is_doubtful = word in FUNCTION_LETTERS or not is_symbol(word) or "^" in typed or "_" + name[-1:].upper() in name
+    is_doubtful |= name == word and word != "pi" and not tokens[end].spaced
+    return is_doubtful and name not in parser.usage
+
+
+def not_a_function(parser: Parser, token: Token, name: str, functions: Iterable[str]) -> TextError:
+    message = missing(name + "(") or missing(token.text + "(")
+    if message and (name not in parser.usage or parser.scope.closed):
+        return parser.error(message, token)
+    if usual := _USUAL_MEANINGS.get(token.text):
+        product = f" For a product, type {name}*(...)." if name in parser.usage else ""
+        return parser.error(f"{name} is not a function. {usual}{product}", token)
+    if name in FUNCTION_LETTERS:
+        return parser.error(f"{name} is not a function: {cannot('name a function', 'its formula')}", token)
+    hint = did_you_mean(name, functions) if len(name) > 2 else ""
+    return parser.error(f"{name} is not a function.{hint or f' For a product, type {name}*(...).'}", token)
+
+
+def refuse_unclear(parser: Parser, first: Token, left: Node, divided: bool) -> None:
+    """Stops before a factor that follows `left` with no sign, if they may be something other than a product."""
+    token, before = parser.token, parser.peek(-1)
+    if divided and not parser.starts_function():
+        above, _, below = (part.strip() for part in parser.since(first).rpartition("/"))
+        parser.juxtaposed_factor()
+        beside = parser.since(token)
+        raise parser.two_readings(f"({above}/{below})*{beside}", f"{above}/({below}*{beside})", token)
+    is_plain = before.kind in ("number", "word") and parser.peek(-2).kind not in ("^", "_") and not before.whole
+    is_times = before.text == "x" and parser.peek(-2).kind == "number" and before.spaced
+    if token.kind == "number" and is_plain and (before.kind == "number" or is_times or parser.peek().kind != "^"):
+        raise parser.error(f"expected a sign such as * or + before {token.text}.")
+    if parser.scope.closed:
+        return
+    if isinstance(left, Indexed) and token.kind == "[" and parser.peek(2).kind == "]":
+        raise parser.error(SEVERAL_INDICES)
+    if _is_transposed(parser, left) and token.kind not in OPENING and not parser.starts_function():
+        raise parser.error(f"{VECTORS} For a power, type * after it.", before)
+
+
+def refuse_unclear_pair(parser: Parser, factors: list[Node], token: Token, has_sign: bool) -> None:
+    """Stops after the factor that began at `token`, in a mixed number such as `2½` or a product such as `v^T*v`."""
+    match factors[-2:]:
+        case [Num(whole, None), Div(Num(top, None), Num(bottom, None))] if top < bottom and not has_sign:
+            if parser.text[token.start] != "(":
+                raise parser.two_readings(f"{whole} + {top}/{bottom}", f"{whole}*{top}/{bottom}", token)
+    for factor in factors:
+        if isinstance(factor, Pow) and factor.base in factors and _is_transposed(parser, factor):
+            raise parser.error(VECTORS, token)
+
+
+def _is_transposed(parser: Parser, factor: Node) -> bool:
+    return isinstance(factor, Pow) and factor.exponent == _TRANSPOSE and "T" not in parser.usage
+
+
+def whole_exponent(parser: Parser, exponent: Node) -> Node:
+    """With no brackets, `e^-2λ` is exp(-2λ), `e^-λ λ^k` ends at the first λ, and `e^-λt` has two readings."""
+    token = parser.token
+    if not (parser.starts_factor() and token.kind in ("word", "Σ")):
+        return exponent
+    end = decorated(parser.tokens, parser.at)[1]
+    if token.kind == "word" and (
+        parser.starts_function() or any(each.kind == "^" for each in parser.tokens[parser.at : end])
+    ):
+        return exponent
+    if literal(exponent) is not None and not token.spaced:
+        return whole_exponent(parser, exponent * parser.numeric(parser.juxtaposed_factor()))
+    if isinstance(exponent, Neg) or not token.spaced:
+        raise parser.error("say how far this exponent reaches, as in exp(-a*t) or exp(-a)*t.")
+    return exponent

@@ -1,0 +1,119 @@
+"""Which words a text uses as variables. It settles whether `g(x + 1)`, `E X` and `A U B` are products.
+
+A word is a variable if it somewhere stands where nothing else could: `p` in `(1 - p)`, `rate` in `estimate rate`.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+
+from symbayes.syntax.reading.tokens import CLOSING, FACTOR_STARTS, INFIX_WORDS, OPENING, Token
+from symbayes.syntax.vocabulary import GREEK
+
+FUNCTION_LETTERS = frozenset("fghFG")
+_OPERATOR_LETTERS = frozenset({"E", "P", "U", "V", "Phi"})
+
+
+def is_symbol(word: str) -> bool:
+    """A Latin or Greek letter, perhaps with digits after it. No such name is taken for an English word."""
+    stem = word.rstrip("0123456789")
+    return len(stem) == 1 or stem in GREEK
+
+
+class Usage:
+    """`word in usage` says whether the word is a variable. `keywords` are the words that are no factors."""
+
+    def __init__(
+        self, statements: Sequence[list[Token]], known: Collection[str], keywords: Collection[str] = ()
+    ) -> None:
+        self.statements, self.known, self.keywords = statements, known, {*INFIX_WORDS, "not", *keywords}
+
+    def __contains__(self, word: str) -> bool:
+        return word in self.known or word in self._variables
+
+    @cached_property
+    def _variables(self) -> set[str]:
+        found = set()
+        for tokens in self.statements:
+            marks = {at for pair in differentials(tokens) for at in pair}
+            words = (at for at, token in enumerate(tokens) if token.kind == "word" and at not in marks)
+            found |= {decorated(tokens, at)[0] for at in words if self._is_variable(tokens, at)}
+        return found
+
+    def _is_variable(self, tokens: list[Token], at: int) -> bool:
+        word, before, after = tokens[at].text, tokens[at - 1], tokens[decorated(tokens, at)[1]]
+        if word == "T" and "^" in (before.kind, before.kind == "{" and tokens[at - 2].kind):
+            return False  # it may be a transpose
+        if word in _OPERATOR_LETTERS:
+            return after.kind != "|" and not self.starts_operand(after)
+        if is_symbol(word):
+            return after.kind != "(" or (after.spaced and word not in FUNCTION_LETTERS)
+        is_element = after.kind == "[" and not after.spaced and tokens[at + 2].text[:1].islower()
+        return is_element or not (self.ends_operand(before) or self.starts_operand(after))
+
+    def starts_operand(self, token: Token) -> bool:
+        return token.kind in FACTOR_STARTS and token.text.lower() not in self.keywords
+
+    def ends_operand(self, token: Token) -> bool:
+        is_operand = token.kind in CLOSING or token.kind in ("word", "number", "'")
+        return is_operand and token.text.lower() not in self.keywords
+
+    def with_signs(self, tokens: list[Token]) -> list[Token]:
+        """With the letters that stand for signs made into them: the U of a union, and the d's of a derivative."""
+        signs: dict[int, list[Token]] = {}
+        for at, token in enumerate(tokens):
+            is_between = token.text == "U" and self.ends_operand(tokens[at - 1]) and tokens[at - 1].kind != "number"
+            if is_between and (self.starts_operand(tokens[at + 1]) or tokens[at + 1].text == "not") and "U" not in self:
+                signs[at] = [token._replace(kind="or")]
+        for pair in differentials(tokens):
+            is_operator = tokens[pair[0]].text == "d" and tokens[pair[0] + 1].kind in ("/", "}", "^")
+            if not any(tokens[at].text in self for at in pair if not (is_operator and tokens[at].text == "d")):
+                signs |= {at: list(_as_differential(tokens[at])) for at in pair}
+        return [each for at, token in enumerate(tokens) for each in signs.get(at, (token,))] if signs else tokens
+
+
+def decorated(tokens: list[Token], at: int) -> tuple[str, int]:
+    """The word at `at` with its subscript, as `mu0` or `F_X`, and the place after its subscripts and exponents."""
+    name, end = tokens[at].text, at + 1
+    while (mark := tokens[end].kind) in ("_", "^"):
+        start, end = end + 1, after_operand(tokens, end + 1 + (tokens[end + 1].kind == "-"))
+        script = "".join(token.text for token in tokens[start:end]).strip("{}") if mark == "_" else ""
+        name += script if script.isdigit() or not script else f"_{script}"
+    return name, end
+
+
+def after_operand(tokens: list[Token], at: int) -> int:
+    """The place after the token at `at`, or after the whole bracket that it opens."""
+    depth = 0
+    for end in range(at, len(tokens) - 1):
+        depth += (tokens[end].kind in OPENING) - (tokens[end].kind in CLOSING)
+        if depth <= 0:
+            return end + 1
+    return len(tokens) - 1
+
+
+def differentials(tokens: list[Token]) -> Iterator[tuple[int, ...]]:
+    """The places of the d's in whatever looks like `d/dx`, `dy/dx`, `d^2 f/(dx dy)` or `\\frac{d}{dx}`."""
+    for top in (at for at, token in enumerate(tokens) if token.text[:1] == "d" and _is_differential(token)):
+        line = top + 1
+        while tokens[line].kind in (*FACTOR_STARTS, "^", "_"):
+            line = after_operand(tokens, line)
+        is_fraction = tokens[line].kind == "}" and tokens[top - 2].kind == "frac"
+        if not (is_fraction or tokens[line].kind == "/"):
+            continue
+        bottom = line + 1 + (tokens[line + 1].kind in ("(", "{"))
+        if _is_differential(tokens[bottom]) and (
+            tokens[bottom].text != "d" or tokens[bottom + 1].kind in ("word", "(")
+        ):
+            second = bottom + 1 + (tokens[bottom].text == "d")
+            is_mixed = tokens[top + 1].kind == "^" and _is_differential(tokens[second])
+            yield (top, bottom, second) if is_mixed else (top, bottom)
+
+
+def _is_differential(token: Token) -> bool:
+    return token.kind == "word" and token.text[0] == "d" and (token.text == "d" or is_symbol(token.text[1:]))
+
+
+def _as_differential(token: Token) -> Iterator[Token]:
+    yield token._replace(kind="∂", text="d", end=token.start + 1)
+    if token.text != "d":
+        yield Token("word", token.text[1:], token.start + 1, token.end)
