@@ -1,23 +1,29 @@
 """Stops at text that reads well in one statement, but that the rest of the problem shows to mean something else."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from symbayes.errors import TextError
 from symbayes.model.families.catalogue import FAMILIES
 from symbayes.model.statements import Reading, Statement
 from symbayes.model.statements.mentions import Mentions
-from symbayes.syntax.reading.drafts import Aside, Gather, bases, spelling
+from symbayes.syntax.reading.drafts import Aside, Gather, Subscript, bases, spelling
 from symbayes.syntax.reading.missing import CONVERGENCE, cannot
+from symbayes.syntax.reading.resolving import abbreviated
 from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.reading.usage import is_symbol
 from symbayes.syntax.reading.words import spelt_with
-from symbayes.syntax.tree import Call, Derivative, Logic, Name, Node, Operator, Rel
+from symbayes.syntax.tree import Call, Derivative, Indexed, Logic, Name, Node, Operator, Rel
 from symbayes.syntax.vocabulary import DATA, NUMBER_SETS, QUESTIONS
 from symbayes.syntax.walk import walk
 
 _PREFIXES = ("E", "Var", "ln", "log", "exp", "sqrt", "sum")  # as in `EX` and `lnx`
+_SCALED = re.compile(r"(?!mu|nu)[a-z]{1,2}([A-Z])")
+_COMPLEMENT = re.compile(r"[Nn]ot?_?([A-Z]\w*)|([A-Z]\d?)(?:c|bar)")
+_DECORATED = re.compile(r"([^_]+)(bar|_max|_min|_[a-zN]|2)")
+_ONE_OF_MANY = re.compile(r"([A-Za-z])(i|_[tnk])")
+_OF_A_SAMPLE = {"bar": "mean({})", "_max": "max({})", "_min": "min({})"}
 
 
 def refuse_misreadings(reading: Reading, mentions: Mentions, scope: Scope, text: str) -> None:
@@ -29,6 +35,13 @@ def refuse_misreadings(reading: Reading, mentions: Mentions, scope: Scope, text:
         for cause, word in doubts.about_statement(statement):
             found = word and re.compile(rf"(?<![A-Za-z]){re.escape(word)}").search(text, statement.at)
             raise TextError(cause, text, found.start() if found else statement.at)
+
+
+def _outside_sums(part: Node) -> Iterator[str]:
+    if isinstance(part, Subscript | Indexed) and part.index == Name("i"):
+        yield part.base
+    elif not isinstance(part, Gather):
+        yield from (name for child in part.children() for name in _outside_sums(child))
 
 
 class _Doubts:
@@ -51,6 +64,8 @@ class _Doubts:
                 observed, given = ({name.lower() for name in each} for each in (mentions.with_law - self.priors, words))
                 if words & self.priors or (observed & given and not observed <= given and words.isdisjoint(DATA)):
                     return cannot("give this question only part of the data, or an unknown,", "E[... | ...]")
+            case "size" if not words <= bases(*(span.high for span in self.scope.samples.values())):
+                return "only the sample's size can stand in this subscript. Give each sample a letter, as in mean(y)."
             case "method" if not words <= {"", self.method}:
                 (named,) = words
                 return f"this problem's estimate is by {self.method}. Add estimate ... by {named}, and type hat(...)."
@@ -69,9 +84,7 @@ class _Doubts:
         laws: list[Node] = [statement.nodes[-1]] if statement.kind == "law" else []
         for part in statement.parts:
             match part:
-                case Name(name) if len(name) > 1 and (factors := self.factors(name, statement)):
-                    sign = " and " if name in self.mentions.events else "*"
-                    meant = f"{factors[0]}({'*'.join(factors[1:])})" if factors[0] in _PREFIXES else sign.join(factors)
+                case Name() | Subscript() if (name := spelling(part)) and (meant := self.meant_by(name)):
                     yield f"{name} is read as one name. If you mean {meant}, type that, or rename it.", name
                 case Call("quantile", (law, _)):
                     laws.append(law)
@@ -79,25 +92,56 @@ class _Doubts:
                     yield f"{name}(...) is a law, and no number. Type X ~ {name}(...), and then pdf(X = x).", name
                 case Rel((_, Name(name)), ("in",)) if name not in NUMBER_SETS:
                     yield f"expected a set {{a, b}} or an interval [a, b] after in, but found {name}.", name
-                case Logic("implies", sides) if any(map(self.is_number, sides)) and statement.kind != "fact":
+                case Logic("implies", sides) if self.has_number(sides, statement.kind == "fact"):
                     yield CONVERGENCE, "->"
                 case Derivative(of, variable):
                     yield from ((cause, "") for cause in self.about_derivative(of, variable))
                 case Operator() | Call() if isinstance(part, Operator) or part.name in QUESTIONS:
                     yield from self.about_statistics(*part.children())
-        if statement.kind == "fact" and isinstance(fact := statement.nodes[0], Rel) and spelling(fact.terms[0]):
-            yield from self.about_statistics(*fact.terms[1:])
+        match statement.kind, statement.nodes:
+            case "fact", [Rel((Call("hat"), _), ("=",))]:
+                yield "hat(...) is the estimate that symbayes derives. Name your own, as in T = 2*mean(x).", ""
+            case "fact", [Rel((left, right), ("=",))] if spelling(left):
+                yield from self.about_statistics(right)
+            case "law", [variable, _] if found := _ONE_OF_MANY.fullmatch(spelling(variable) or ""):
+                if found[0] not in self.mentions.parameters and found[2][-1] not in self.scope.names:
+                    yield f"{found[0]} is read as one variable. For a sample type {found[1]}[i], or else rename it.", ""
+            case "likelihood" | "loglikelihood", [formula] if any(isinstance(part, Gather) for part in walk(formula)):
+                for name in _outside_sums(formula):
+                    yield f"{name}[i] is left outside the sum or product. Put brackets round all that it runs over.", ""
 
-    def factors(self, name: str, statement: Statement) -> tuple[str, ...]:
-        """The names that a word such as `np`, `aX` or `EX` seems to run together, when nothing declares it."""
-        if is_symbol(name) or name in self.mentions.declared or name not in self.scope.names or self.loads:
-            return ()
-        is_scaled = name[0].islower() and name[1:] in self.random and name not in self.mentions.parameters
-        first = next((prefix for prefix in _PREFIXES if name.startswith(prefix)), name[0] if is_scaled else "")
-        for head in (first, "")[not first :]:
-            if (rest := spelt_with(name.removeprefix(head), self.pieces)) and (head or len(rest) > 1):
-                return (head, *rest) if head else rest
-        return ()
+    def meant_by(self, name: str) -> str | None:
+        """What a name that nothing declares seems to be short for, in terms of the problem's other names."""
+        mentions, scope = self.mentions, self.scope
+        if len(name) == 1 or name in mentions.declared or abbreviated(name, scope.samples, scope.names) or self.loads:
+            return None
+        if name in mentions.events:
+            found = _COMPLEMENT.fullmatch(name)
+            if found and (event := found[1] or found[2]) in mentions.events:
+                return f"not {event}"
+            return " and ".join(spelt_with(name, self.pieces - {name})).replace("and U and", "or")
+        if name.startswith("I_") and name[2:] in mentions.events:
+            return f"1({name[2:]})"
+        if name not in mentions.parameters and (found := _DECORATED.fullmatch(name)):
+            stem, mark = found.groups()
+            sample = next((each for each in (stem, stem.swapcase()) if each in scope.samples), None)
+            if mark == "2":
+                return f"{stem}^2" if stem in scope.squares else None
+            if sample or (f"{stem}1" in mentions.with_law and mark == "bar"):
+                return _OF_A_SAMPLE.get(mark, f"{{}}[{mark[1:]}]").format(sample or stem)
+        return None if is_symbol(name) else self.as_product(name)
+
+    def as_product(self, name: str) -> str | None:
+        """`np` beside n and p, `aX` beside X, or `EX`."""
+        for prefix in filter(name.startswith, _PREFIXES):
+            if factors := spelt_with(name.removeprefix(prefix), self.pieces):
+                return f"{prefix}({'*'.join(factors)})"
+        scaled = _SCALED.fullmatch(name)
+        if scaled and scaled[1] in self.random and name not in self.mentions.parameters:
+            return "*".join(name)
+        if len(name) == 2 and name in self.in_densities and name[1].upper() in map(str.upper, self.mentions.with_law):
+            return "*".join(name)
+        return "*".join(spelt_with(name, self.pieces))
 
     @cached_property
     def loads(self) -> bool:
@@ -105,10 +149,16 @@ class _Doubts:
         return any(each.kind == "load" for each in self.mentions.statements)
 
     @cached_property
+    def in_densities(self) -> set[str]:
+        families = (each.nodes[-1] for each in self.mentions.statements if each.kind == "law")
+        return bases(*(each for each in families if isinstance(each, Call) and each.name in ("density", "pmf")))
+
+    @cached_property
     def pieces(self) -> set[str]:
         letters = set(filter(is_symbol, (*self.scope.names, *self.scope.samples, *self.random)))
         sizes = bases(*(span.high for span in self.scope.samples.values()))
-        return {*letters, *sizes, *(f"{name}bar" for name in self.scope.samples), *("U" * bool(self.mentions.events))}
+        means = (f"{name}bar" for name in self.scope.samples)
+        return {*letters, *sizes, *means, "U" if self.mentions.events else "e"}
 
     @cached_property
     def random(self) -> set[str]:
@@ -120,9 +170,11 @@ class _Doubts:
         scaled = {name[1] for name in averaged - self.mentions.own if len(name) == 2 and name[0].islower()}
         return {name for name in (*self.mentions.variables, *averaged, *scaled) if name[0].isupper()}
 
-    def is_number(self, side: Node) -> bool:
-        name = spelling(side) or ""
-        return name in self.mentions.variables | self.mentions.parameters or name.endswith("bar")
+    def has_number(self, sides: Iterable[Node], may_be_edge: bool) -> bool:
+        """Whether an arrow is a limit. As an edge of a network it may join variables, and otherwise only statements."""
+        numbers = () if may_be_edge else self.mentions.variables | self.mentions.parameters
+        bare = bases(*(side for side in sides if not any(isinstance(part, Rel) for part in walk(side))))
+        return any(name in numbers or name.endswith(("bar", "_n")) for name in bare)
 
     def about_derivative(self, of: Node, variable: Node) -> Iterator[str]:
         """`dy/dx` is not 0 just because nothing says how y depends on x."""

@@ -7,8 +7,8 @@ from symbayes.errors import TextError
 from symbayes.model.statements import Statement
 from symbayes.model.statements.mentions import Mentions
 from symbayes.syntax.reading.drafts import INDICES, Gather, Subscript, Superscript, bases, joined, spelling
-from symbayes.syntax.reading.missing import missing
-from symbayes.syntax.tree import DEFAULT_SPAN, Add, Group, Indexed, IndexRange, Name, Node, Num
+from symbayes.syntax.reading.missing import SEVERAL_INDICES, missing
+from symbayes.syntax.tree import DEFAULT_SPAN, ONE, Add, Group, Indexed, IndexRange, Name, Node, Num
 from symbayes.syntax.walk import names, walk
 
 
@@ -18,7 +18,7 @@ class _Use:
     index: str | None
     span: IndexRange | None  # given to that index by an enclosing sum, or by the statement's `for`
     statement: Statement
-    is_usual: bool = True  # its index looks like one
+    position: Node = ONE  # what stands as its index
 
     @property
     def rank(self) -> tuple[bool, bool, bool]:
@@ -38,6 +38,8 @@ def samples_of(statements: Sequence[Statement], mentions: Mentions, text: str) -
         # Beside R1, R2 and R3, the R_i in a sum over 1..3 are those names.
         if base in spans or (span and not is_law and joined(base, span.low) in plain_names):
             continue
+        if doubt := _doubt(base, [use for use in uses if use.base == base], mentions):
+            raise TextError(doubt, text, statement.at)
         if not span and index not in (None, "i", *stated) and len(indices) > 1:
             cause = f"say what {index} runs over, as in {base}[{index}] ~ ... for {index} in 1..m."
             raise TextError(cause, text, statement.at)
@@ -48,30 +50,18 @@ def samples_of(statements: Sequence[Statement], mentions: Mentions, text: str) -
             raise TextError(
                 f"{base} is already the sample size. Give {base}[{index}] another name.", text, statement.at
             )
-    samples = {use.base: spans[use.base] for use in uses if use.base in spans}
-    for base in samples:
-        own = [use for use in uses if use.base == base]
-        if doubt := _doubt(base, own, mentions):
-            raise TextError(doubt, text, own[0].statement.at)
-    return samples
+    return {use.base: spans[use.base] for use in uses if use.base in spans}
 
 
 def _doubt(base: str, uses: Sequence[_Use], mentions: Mentions) -> str | None:
     """Why a name that is used as a sample may be none: `n[1 - p]`, `Mode[X]`, or `sum(x)` beside `X[i] ~ ...`."""
-    if base in mentions.declared and any(use.is_usual for use in uses):
-        return None
-    if not any(use.is_usual for use in uses):
+    if not any(use.index or _is_position(use.position) for use in uses):
         advice = f"{base}[...] reads as an element of a sample, and {base} is none. For a product, type {base}*(...)."
         return missing(base + "(") or advice
-    twin = next((name for name in (base.swapcase(), f"{base}1", base[:-1]) if name in mentions.with_law), None)
-    is_apart = not any(twin in bases(*use.statement.nodes) for use in uses if twin == base.swapcase())
-    if (
-        twin
-        and twin != base
-        and is_apart
-        and base not in mentions.parameters
-        and (twin != base[:-1] or base[-1] == "i")
-    ):
+    if base not in mentions.with_law and any(bases(use.position) & mentions.with_law for use in uses):
+        return SEVERAL_INDICES if base in mentions.parameters else None
+    twin = next((name for name in (base.swapcase(), f"{base}1") if name in mentions.with_law), None)
+    if twin and base not in mentions.own and not any(twin in bases(*use.statement.nodes) for use in uses):
         return f"{base} has no law, though {twin} has. Give a sample one name, as in X[i] ~ ... and sum(X[i])."
     return None
 
@@ -84,7 +74,8 @@ def _uses_in(
             case Gather(index=str(index), span=span):
                 bound = {**bound, index: span if isinstance(span, IndexRange) else None}
             case Gather(op, body) if only := _only_name(body):
-                if node.is_bar or op not in ("mean", "median") or only not in mentions.variables:
+                is_element = only[1:] in INDICES and only not in mentions.own  # as in sum(Xi)
+                if not is_element and (node.is_bar or op not in ("mean", "median") or only not in mentions.variables):
                     yield _Use(only, None, None, statement)
             case Name(name) if name.endswith("bar") and name[:-3] in mentions.with_law and name not in mentions.own:
                 yield _Use(name[:-3], None, None, statement)
@@ -93,8 +84,7 @@ def _uses_in(
                 # x^(i) is a power if x has another use, unless a law is given to it.
                 is_power = isinstance(node, Superscript) and base in plain and base not in mentions.with_law
                 if (inside or isinstance(node, Indexed)) and not is_power:
-                    is_usual = inside is not None or _is_position(at)
-                    yield _Use(base, inside, bound.get(inside or ""), statement, is_usual)
+                    yield _Use(base, inside, bound.get(inside or ""), statement, at)
         for child in node.children():
             yield from uses(child, bound)
 

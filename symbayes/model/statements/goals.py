@@ -5,10 +5,11 @@ from dataclasses import replace
 from symbayes.model.statements import facts, laws
 from symbayes.model.statements.record import Statement
 from symbayes.syntax.reading.calls import function_named
-from symbayes.syntax.reading.missing import cannot
+from symbayes.syntax.reading.missing import cannot, missing
 from symbayes.syntax.reading.parser import Parser
 from symbayes.syntax.tree import Call, Group, Logic, Node, Operator
 from symbayes.syntax.vocabulary import QUESTIONS
+from symbayes.syntax.walk import without_hats
 
 _METHODS = {"mle": "MLE", "ml": "MLE", "maximum": "MLE", "map": "MAP", "moments": "moments", "mom": "moments"}
 _MOMENTS = {"mean": "E", "expectation": "E", "variance": "Var", "probability": "P"}
@@ -47,6 +48,8 @@ def _in_words(parser: Parser) -> Node | None:
     """`the bias of hat(theta)`, `the variance of X`."""
     parser.take_word("the")
     word = parser.token.text
+    if parser.peek().text == "of" and (message := missing(word + "(")):
+        raise parser.error(message)
     if parser.peek().text != "of" or (word.lower() not in _MOMENTS and function_named(word) not in QUESTIONS):
         return None
     parser.at += 2
@@ -82,4 +85,4 @@ def _estimate(parser: Parser, method: str) -> Statement:
         if word is None or (word == "maximum" and not parser.take_word("likelihood")):
             raise parser.expected("MLE, MAP or moments")
         method = _METHODS[word]
-    return Statement("estimate", start.start, tuple(targets), typed=method)
+    return Statement("estimate", start.start, tuple(map(without_hats, targets)), typed=method)

@@ -51,9 +51,11 @@ class Mentions:
 
     @cached_property
     def variables(self) -> set[str]:
-        """The names that have a law or a set of numbers, or are defined in terms of those."""
+        """The names that have a law, a set of numbers or a stated moment, or are defined in terms of those."""
         sets = (fact.terms for fact in self.facts if fact.ops == ("in",) and isinstance(fact.terms[1], Group))
         found = self.with_law.union(*(_lone(name) for name, values in sets if _are_numbers(values)))
+        moments = (part for fact in self.facts for part in fact.terms if isinstance(part, Operator))
+        found |= {arg.id for part in moments if part.name != "P" for arg in part.args if isinstance(arg, Name)}
         numeric = {name: meaning for name, meaning in self.definitions.items() if not isinstance(meaning, Rel | Logic)}
         while more := {name for name, meaning in numeric.items() if name not in found and found & bases(meaning)}:
             found |= more

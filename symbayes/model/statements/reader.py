@@ -72,7 +72,7 @@ def _statements(parser: Parser) -> list[Statement]:
             raise parser.expected("a comma, a sign such as + or =, or the end of the statement")
     except TextError:
         is_word = not keyword and first.kind == "word" and len(first.text) > 2 and second.kind not in "~|=[_"
-        if is_word and (message := missing(first.text)):
+        if not keyword and second.kind not in "~|=[_" and (message := missing(first.text)):
             raise parser.error(message, first) from None
         if is_word and (meant := nearest(first.text, (*KEYWORDS, "title"), 0.7)):
             raise parser.error(f"{first.text} is not a keyword. Did you mean {meant}?", first) from None

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import ClassVar
 
-from symbayes.syntax.printing.printer import ATOM, CHOICE, OR, SUM, Printed, Printer, whole_sample
+from symbayes.syntax.printing.printer import ATOM, CHOICE, OR, POWER, SUM, Printed, Printer, whole_sample
 from symbayes.syntax.tree import (
     DEFAULT_SPAN,
+    Add,
     Alias,
     ArgMax,
     Call,
@@ -17,6 +18,7 @@ from symbayes.syntax.tree import (
     Limit,
     Name,
     Node,
+    Pow,
     Reduction,
     Text,
     Values,
@@ -61,6 +63,13 @@ class PlainPrinter(Printer):
         if node.span == DEFAULT_SPAN and node.op != "integral" and _indices(node.body) == {"i"}:
             return f"{node.op}({self.text(node.body)})", ATOM
         return f"{node.op}({self.at_least(OR, node.body)} {self.text(node.span)})", ATOM
+
+    def on_pow(self, node: Pow) -> Printed:
+        """Many would read `sum(x - c)^2` as a sum of squares."""
+        match node.base:
+            case Reduction("sum", Add()):
+                return self.power(self.bracket(self.text(node.base)), node.exponent), POWER
+        return super().on_pow(node)
 
     def on_choice(self, node: Choice) -> Printed:
         then, condition = self.at_least(OR, node.then), self.at_least(OR, node.condition)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from symbayes.limits import LIMITS
 from symbayes.syntax.reading import big_operators, calls, derivatives, maximisers
-from symbayes.syntax.reading.drafts import DOTS, INDICES, TAGS, Gather, Subscript, Superscript
+from symbayes.syntax.reading.drafts import DOTS, INDICES, TAGS, Gather, Subscript, Superscript, spelling
 from symbayes.syntax.reading.events import as_event
 from symbayes.syntax.reading.missing import SEVERAL_INDICES, VECTORS
 from symbayes.syntax.reading.tokens import OPENING, RELATIONS, Token
@@ -31,12 +31,13 @@ from symbayes.syntax.tree import (
     Text,
     call,
 )
-from symbayes.syntax.walk import walk
+from symbayes.syntax.walk import literal, walk
 
 if TYPE_CHECKING:
     from symbayes.syntax.reading.parser import Parser
 
-_TWO_INDICES = re.compile(r"i[jkt1-9]|j[ik]|k[ij]|ijk")
+_TWO_INDICES = re.compile(r"i[jkt]|j[ik]|k[ij]|ijk")
+_COVARIATE = re.compile(r"i,?(\d)|(\d),?i")
 
 
 def atom(parser: Parser, is_exponent: bool = False) -> Node:
@@ -69,6 +70,8 @@ def atom(parser: Parser, is_exponent: bool = False) -> Node:
             parser.advance()
             inner = argument(parser)
             return hat(inner) if token.kind == "hat" else Gather("mean", inner, at=token.start, is_bar=True)
+        case "Σ" if parser.peek().kind in (")", ","):
+            raise parser.error(VECTORS)
         case "Σ" | "Π" | "∫" | "⋃" | "⋂":
             return big_operators.big_operator(parser, big_operators.OPS[parser.advance().kind], is_exponent)
         case "cases":
@@ -149,8 +152,10 @@ def superscript(parser: Parser, base: Node) -> Node | None:
     width = 3 + 2 * is_shifted + 2 * braced
     if opening.kind != "(" or after_operand(parser.tokens, parser.at) != parser.at + width or base == Name("e"):
         return None
-    if isinstance(base, Subscript | Indexed) and braced and inside.text in INDICES:
-        raise parser.error(SEVERAL_INDICES, inside)
+    if isinstance(base, Subscript | Indexed) and inside.text in INDICES:
+        if not (isinstance(base.index, Num) and (numbered := spelling(base))):
+            raise parser.error(SEVERAL_INDICES, inside)
+        base = Name(numbered)
     return Superscript(base.id, parser.numeric(bracketed(parser)), braced) if isinstance(base, Name) else None
 
 
@@ -171,19 +176,23 @@ def _subscripted(parser: Parser, node: Node, mark: Token) -> Node:
         case Call("hat", (inner,)) if parser.peek(parser.token.kind == "{").text != "n":
             return hat(_subscripted(parser, inner, mark))
         case Call("hat") | Gather("mean"):
-            size = script(parser)  # the sample size, as in x̄_n
-            if isinstance(size, Name) and (parser.scope.closed or size.id in ("n", "m", "N")):
+            size = script(parser)  # as in x̄_n
+            if isinstance(size, Name) or not parser.scope.closed:
+                parser.pass_over("size", mark, size)
                 return node
-            raise parser.error("give each sample its own letter, as in mean(x) and mean(y).", mark)
         case Superscript():
             raise parser.error(SEVERAL_INDICES, mark)
         case Pow(base, exponent):
             return Pow(_subscripted(parser, base, mark), exponent)
+        case Subscript() if parser.token.text in INDICES and not parser.scope.closed:
+            raise parser.error(SEVERAL_INDICES, mark)
         case Subscript(base, Name(first)) if parser.token.kind == "word":
             return Subscript(base, Name(f"{first}_{parser.advance().text}"))
         case Name(base) if "".join(parser.peek(k).text for k in range(5)) == "{n:n}":  # x_{1:n} may be the sample
             parser.at += 5
             return Indexed(base, Name("n"), ranked=True)
+        case Name(base) if number := _take_covariate(parser):
+            return Indexed(base + number, Name("i"))
         case Name(base):
             is_rank = "(" in (parser.token.kind, parser.peek(parser.token.kind == "{").kind)
             start, below = parser.token, _below(parser)
@@ -193,6 +202,15 @@ def _subscripted(parser: Parser, node: Node, mark: Token) -> Node:
             below = index(parser, below, start)
             return Indexed(base, below, ranked=True) if is_rank else Subscript(base, below)
     raise parser.error("only a name can take this subscript.", mark)
+
+
+def _take_covariate(parser: Parser) -> str:
+    """The number in `x_{i2}` or `x_{2i}`, which are the element i of the sample x2."""
+    end = after_operand(parser.tokens, parser.at)
+    found = _COVARIATE.fullmatch("".join(token.text for token in parser.tokens[parser.at : end]).strip("{}"))
+    if found:
+        parser.at = end
+    return found[1] or found[2] if found else ""
 
 
 def _below(parser: Parser) -> Node:
@@ -205,6 +223,8 @@ def index(parser: Parser, inside: Node, first: Token) -> Node:
     """What picks an element is one number, and holds no element itself."""
     if isinstance(inside, Group) or any(isinstance(part, Indexed) for part in walk(inside)):
         raise parser.error(SEVERAL_INDICES, first)
+    if (position := literal(inside)) is not None and (position < 0 or position.denominator > 1) and first.kind == "[":
+        raise parser.error("an index is a whole number, counted from 1.", first)
     return parser.numeric(inside)
 
 
@@ -225,7 +245,7 @@ def _indicator(parser: Parser) -> Node:
     """`1(x > c)`, `1_{x > c}`, or with the interval below, `1_{[0, θ]}(x)`."""
     parser.advance()
     is_below = parser.take("_")
-    inside = bracketed(parser)
+    inside = bracketed(parser) if parser.token.kind in OPENING else Name(parser.advance().text)
     if is_below and isinstance(inside, Group) and not isinstance(inside.items[0], Rel) and parser.token.kind == "(":
         low, high = ("<=" if bracket in "[]" else "<" for bracket in inside.brackets)
         inside = Rel((inside.items[0], bracketed(parser), inside.items[-1]), (low, high))
@@ -240,7 +260,7 @@ def _starts_indicator(parser: Parser) -> bool:
         return True
     ahead += parser.peek(ahead).kind == "{" and parser.peek(ahead + 1).kind == "\\{"
     if parser.peek(ahead).kind not in OPENING:
-        return False
+        return ahead == 2 and parser.token.text == "1" and parser.peek(2).text[:1].isupper()
     inside = list(parser.level(ahead + 1)) or [parser.token]
     is_event = (
         parser.token.text == "1"
@@ -256,7 +276,8 @@ def _absolute(parser: Parser) -> Node:
     inside = parser.numeric(parser.sum())
     parser.close(opening)
     parser.in_bars = in_bars
-    if isinstance(inside, Call) and inside.name == "abs" and parser.text.startswith("||", opening.start):
+    is_double = isinstance(inside, Call) and inside.name == "abs" and parser.text.startswith("||", opening.start)
+    if (is_double or opening.text == "\\|") and not parser.scope.closed:
         raise parser.error(VECTORS, opening)
     return call("abs", inside)
 

@@ -170,7 +170,7 @@ def _integral(parser: Parser, at: Token, low: Node | None, high: Node | None) ->
         raise parser.expected("the d of the integral")
     mark = parser.advance()
     index = mark.text[1:] or parser.advance().text
-    if not index.isalnum() or index[0].isdigit():
+    if not index.isalnum() or index[0].isdigit() or (parser.token.kind == "(" and not parser.token.spaced):
         raise parser.error("expected the variable of the integral, as in dx.", mark)
     if low is None or high is None:
         return Gather("integral", body, index, at=at.start)

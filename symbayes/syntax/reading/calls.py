@@ -72,8 +72,8 @@ def word(parser: Parser, is_exponent: bool) -> Node:
         and (applied := _decorated(parser, token, function))
     ):
         return applied
-    if not (parser.scope.closed or is_exponent):
-        products.refuse_unknown_word(parser, token, _EXACT)
+    if not parser.scope.closed:
+        products.refuse_unknown_word(parser, token, _EXACT, is_exponent)
     if bracket.kind == "[" and _is_index(parser, name):
         return Indexed(name, atoms.index(parser, atoms.bracketed(parser), bracket))
     return INFINITY if name.lower() in ("inf", "infty", "infinity") else Name(name)
@@ -115,7 +115,7 @@ def _is_index(parser: Parser, name: str) -> bool:
         return (
             any(spelling in parser.scope.samples for spelling in (name, name.swapcase())) or parser.peek(2).kind == "]"
         )
-    return not parser.token.spaced and not any(token.kind in OPENING.values() for token in parser.level(1))
+    return not parser.token.spaced
 
 
 def _by_its_arguments(parser: Parser, token: Token, function: str | None) -> Node | None:
@@ -182,6 +182,8 @@ def arguments(parser: Parser, keywords: bool = False) -> list[Node]:
                 args.append(Keyword(name, parser.numeric(parser.choice())))
             else:
                 args.append(parser.choice())
+        if keywords and parser.infix() in ("|", ";", "given"):
+            raise parser.error("a family takes only its parameters, and stands in a law: x[i] ~ Normal(mu, sigma^2).")
         if keywords and parser.infix() == "for":
             raise parser.error(cannot("use a family with a symbolic number of arguments", "each argument"))
     return args
@@ -280,6 +282,6 @@ def _arguments_before_bar(parser: Parser) -> tuple[Node, ...]:
     is_data = all(isinstance(each, Name | Subscript | Pow) for each in given)
     if not (is_data or parser.scope.closed):
         raise parser.error("only the data's names may follow this bar. Give numbers as data k = 7.", bar)
-    if given:
+    if given and DOTS not in given:
         parser.pass_over("data", bar, *given)
     return tuple(map(parser.numeric, args))

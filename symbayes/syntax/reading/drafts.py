@@ -23,7 +23,7 @@ TAGS = {
 class Aside(NamedTuple):
     """Words that the parser passed over, which is right only if the whole problem gives them this role."""
 
-    role: str  # "parameter" in E_θ[X], "data" in Posterior(θ | x), "event" in P(A - B), or "method" in θ_MLE
+    role: str  # "parameter" in E_θ, "data" in Posterior(θ | x), "event" in P(A - B), "method" in θ_ML, "size" in x̄_n
     words: frozenset[str]
     at: int
 

@@ -1,10 +1,26 @@
 """Inside P(...), arithmetic notation means events: `A^c`, `Ā`, `AB`, `A - B`."""
 
 from symbayes.syntax.reading.drafts import Gather, Subscript, Superscript
-from symbayes.syntax.tree import INFINITY, OMEGA, TWO, Add, Div, Indexed, Logic, Mul, Name, Neg, Node, Num, Pow, Rel
+from symbayes.syntax.tree import (
+    INFINITY,
+    OMEGA,
+    TWO,
+    Add,
+    Div,
+    Indexed,
+    Logic,
+    Mul,
+    Name,
+    Neg,
+    Node,
+    Num,
+    Operator,
+    Pow,
+    Rel,
+)
 from symbayes.syntax.vocabulary import NUMBER_SETS
 
-_SIGNS = tuple(map(Name, "Uunv"))  # letters that, between two events, were meant as signs
+_SIGNS = tuple(map(Name, ("U", "v", "Delta")))  # letters that, between two events, were meant as signs
 
 
 def negation(node: Node) -> Node:
@@ -24,7 +40,7 @@ def as_event(node: Node) -> Node:
         case Gather("mean", body, None, None) if isinstance(body, Name | Subscript | Indexed | Logic):
             return negation(as_event(body))
         case Mul(factors) if all(map(_is_event, events := tuple(map(as_event, factors)))):
-            return node if any(letter in events[1:-1] for letter in _SIGNS) else Logic("and", events)
+            return node if any(letter in events[1:-1] for letter in _SIGNS) else _side_by_side(events)
         case Add((first, Neg(second))) if _is_event(as_event(first)) and _is_event(as_event(second)):
             return Logic("and", (as_event(first), negation(as_event(second))))
         case Name("empty"):
@@ -34,11 +50,22 @@ def as_event(node: Node) -> Node:
     return node
 
 
+def _side_by_side(events: tuple[Node, ...]) -> Node:
+    """`A B` and `A n B` are intersections, and `A u B` is a union."""
+    for letter, op in (("u", "or"), ("n", "and")):
+        if Name(letter) in events[1:-1]:
+            at = events.index(Name(letter), 1)
+            return Logic(op, (_side_by_side(events[:at]), _side_by_side(events[at + 1 :])))
+    return Logic("and", events) if len(events) > 1 else events[0]
+
+
 def is_event(node: Node) -> bool:
     """Whether P can take it: an event, or a variable whose table is wanted. `A/B`, `A^B` and `2` are neither."""
     if isinstance(node, Logic):
         return all(map(is_event, node.args))
-    return node.exponent == TWO if isinstance(node, Pow) else not isinstance(node, Num | Div | Mul | Neg)
+    if isinstance(node, Add):
+        return not any(isinstance(term, Num) for term in node.terms)
+    return node.exponent == TWO if isinstance(node, Pow) else not isinstance(node, Num | Div | Mul | Neg | Operator)
 
 
 def is_statement(node: Node) -> bool:

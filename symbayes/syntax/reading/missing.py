@@ -4,17 +4,17 @@ _VECTORS = "work with vectors or matrices"
 
 # Under each capability are the lower-case spellings that ask for it. Those that end in "(" ask only as calls.
 _CAPABILITIES = {
-    "name the law of a formula": "law( distribution( cdf(",
+    "name the law of a formula": "law( distribution( cdf( density( pmf(",
     "find generating functions": "mgf( pgf( cgf(",
-    "find the median, mode, quantiles or shape of a random variable": "median( mode( quantile( skewness( kurtosis(",
+    "find a random variable's median, mode or shape": "median( mode( skewness( skew( kurtosis(",
     "find entropies or divergences": "entropy( crossentropy( mutualinformation( kl( d_kl( mi(",
-    "test hypotheses": "test( pvalue( power( likelihoodratio( samplesize( bayesfactor( test vs versus",
+    "test hypotheses": "test( pvalue( power( likelihoodratio( samplesize( bayesfactor( test vs h0 p-value",
     "find standard errors": "se( waldinterval(",
     "find best estimators": "umvue( mvue( bayesestimate( exponentialfamily(",
     "take limits": r"limit( lim( plim( lim converges \lim \xrightarrow",
     "minimise or maximise a formula": r"argmax( argmin( minimize minimise maximize maximise arg argmax argmin",
     _VECTORS: "gradient( grad( hessian( jacobian( norm( det( tr( trace( inv( diag( transpose( softmax( dot( "
-    r"symmetric invertible definite \top \intercal \nabla \det \langle \vec \otimes \odot ⊤ ∇ ‖ ⟨ @",
+    r"symmetric invertible definite \top \intercal \nabla \det \lvert \langle \vec \otimes \odot ⊤ ∇ ‖ ⟨ @",
     "use this family": "categorical( cat( multivariatenormal( mvn( mvnormal( wishart( inversewishart(",
     "use censored, truncated or weighted samples": "censored truncated weighted left right",
     "use hidden variables": "hidden latent em",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from symbayes.syntax.reading import atoms
@@ -51,13 +52,19 @@ def _built(parser: Parser, token: Token, name: str, args: tuple[Node, ...], give
 
 
 def _held_fixed(parser: Parser, token: Token) -> list[Node]:
-    """The subscript of `E_θ` goes without saying, and that of `P_{θ = 1}` is a condition."""
     below = atoms.bracketed(parser) if parser.token.kind == "{" else atoms.script(parser)
-    parts = below.items if isinstance(below, Group) else (below,)
-    settings = [part for part in parts if isinstance(part, Rel) and part.ops == ("=",)]
+    return _settings(parser, token, below.items if isinstance(below, Group) else (below,))
+
+
+def _settings(parser: Parser, token: Token, parts: Iterable[Node]) -> list[Node]:
+    """Of parameters that are held fixed, `θ` goes without saying and `θ = 1` is a condition."""
+    settings: list[Node] = []
     for part in parts:
-        parser.pass_over("parameter", token, part.terms[0] if part in settings and isinstance(part, Rel) else part)
-    return list(settings)
+        if isinstance(part, Rel) and part.ops == ("=",):
+            settings.append(part)
+            part = part.terms[0]
+        parser.pass_over("parameter", token, part)
+    return settings
 
 
 def _in_brackets(parser: Parser, token: Token, name: str) -> tuple[list[Node], list[Node]]:
@@ -67,14 +74,13 @@ def _in_brackets(parser: Parser, token: Token, name: str) -> tuple[list[Node], l
             raise parser.error("give this event a name, such as Pos.")
         args, bar = parser.items(), parser.token
         given = parser.items() if parser.take("|", "given", ";") else []
-    if bar.kind == ";":
-        for part in given:
-            parser.pass_over("parameter", bar, part.terms[0] if isinstance(part, Rel) else part)
+    if bar.kind == ";" and not parser.scope.closed:
+        given = _settings(parser, bar, given)
     if name == "E" and is_round and parser.token.kind == "^" and isinstance(args[0], Add) and not parser.scope.closed:
         raise parser.two_readings("E[(...)^2]", "E[...]^2", token)
     if name in ("P", "ML", "MAP"):
         return [_event(parser, token, arg) for arg in args], [_event(parser, token, each) for each in given]
-    variables = bases(*args)
+    variables = {name.rstrip("0123456789") for name in bases(*args)}
     return args, [each if variables & bases(each) else _event(parser, token, each, False) for each in given]
 
 

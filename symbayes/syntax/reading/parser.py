@@ -10,11 +10,11 @@ from symbayes.syntax.reading import atoms, operators, products
 from symbayes.syntax.reading.calls import function_named
 from symbayes.syntax.reading.cursor import Cursor
 from symbayes.syntax.reading.drafts import DOTS, Aside, bases
-from symbayes.syntax.reading.events import is_complement_mark, is_statement, negation
+from symbayes.syntax.reading.events import as_event, is_complement_mark, is_statement, negation
 from symbayes.syntax.reading.lexer import tokenise
 from symbayes.syntax.reading.missing import CONVERGENCE, VECTORS, cannot, missing
 from symbayes.syntax.reading.scope import Scope
-from symbayes.syntax.reading.tokens import FACTOR_STARTS, INFIX_WORDS, RELATIONS, Token
+from symbayes.syntax.reading.tokens import FACTOR_STARTS, INFIX_WORDS, OPENING, RELATIONS, Token
 from symbayes.syntax.reading.usage import Usage, decorated
 from symbayes.syntax.reading.words import split_words
 from symbayes.syntax.tree import (
@@ -36,6 +36,7 @@ from symbayes.syntax.tree import (
     relation,
 )
 
+_OF_SETS = frozenset({"c", "empty", "subset"})
 _AFTER_QUOTIENT = frozenset({"log", "exp", "sum", "prod", "integral", "E", "P", "Var", "Cov", "pdf"})
 
 
@@ -72,6 +73,8 @@ class Parser(Cursor):
         self.asides.append(Aside(role, frozenset(bases(*parts)), token.start))
 
     def statement(self) -> Node:
+        if not self.scope.closed and (sign := self.sign_between_sets()):
+            self.tokens[sign] = self.tokens[sign]._replace(kind="iff" if self.tokens[sign].kind == "=" else "implies")
         parts, op = [self.choice()], ""
         while (kind := self.infix()) in ("implies", "iff"):
             op = "implies" if op == "implies" else kind
@@ -81,7 +84,22 @@ class Parser(Cursor):
             parts.append(self.choice())
             if not (self.scope.closed or is_statement(parts[-1])):
                 raise self.error(CONVERGENCE, arrow)
-        return Logic(op, tuple(parts)) if op else parts[0]
+        return Logic(op, tuple(parts if self.scope.closed else map(as_event, parts))) if op else parts[0]
+
+    def sign_between_sets(self) -> int | None:
+        """The place of the sign in `A ∩ B ⊂ A` or `A ∪ B = B ∪ A`, which binds less tightly than ∩ and ∪ do."""
+        signs, has_sets = [], False
+        for at in range(self.at, len(self.tokens)):
+            token = self.tokens[at]
+            if token.kind == "," or (token.kind == "word" and token.text.islower() and token.text not in _OF_SETS):
+                break
+            if token.kind in RELATIONS or "subset" in (token.kind, token.text):
+                signs.append(at)
+            elif token.kind == "word" and self.tokens[at + 1].kind in OPENING and function_named(token.text):
+                return None
+            has_sets |= token.kind in ("and", "or", "∖")
+        is_comparison = len(signs) == 1 and self.tokens[signs[0]].kind in ("=", "subset", "word")
+        return signs[0] if has_sets and is_comparison else None
 
     def starts_family(self) -> bool:
         return self.token.text.lower() in self.scope.families and self.peek().kind == "("
@@ -128,7 +146,7 @@ class Parser(Cursor):
     def relation(self) -> Node:
         terms, ops = [self.range()], []
         if self.take("subset"):
-            return Logic("implies", (terms[0], self.range()))
+            return Logic("implies", (as_event(terms[0]), as_event(self.range())))
         if self.take("notin") or (self.peek().text == "in" and self.take_word("not") and self.take("in")):
             return negation(relation(terms[0], "in", self.range()))
         while (op := self.infix()) in RELATIONS or op == "in":
@@ -144,6 +162,8 @@ class Parser(Cursor):
             for term in terms:
                 if isinstance(term, Logic):
                     self.numeric(term)
+        if ops == ["!="] and "!" in (token.kind for token in self.tokens) and " !=" not in self.text:
+            raise self.two_readings("n! = ...", "n != ...", next(token for token in self.tokens if token.kind == "!="))
         match terms, ops, self.token.kind, self.peek().kind:
             case [_, Pow(Name("R" | "ℝ"))], ["in"], _, _:
                 raise self.error(VECTORS, self.peek(-1))

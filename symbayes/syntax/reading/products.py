@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from symbayes.errors import TextError, did_you_mean
+from symbayes.errors import TextError, nearest
+from symbayes.syntax.reading.drafts import Gather, bases
 from symbayes.syntax.reading.missing import SEVERAL_INDICES, VECTORS, cannot, missing
 from symbayes.syntax.reading.tokens import OPENING, Token
-from symbayes.syntax.reading.usage import FUNCTION_LETTERS, decorated, is_symbol
-from symbayes.syntax.tree import Div, Indexed, Name, Neg, Node, Num, Pow
-from symbayes.syntax.walk import literal
+from symbayes.syntax.reading.usage import FUNCTION_LETTERS, SIGN_LETTERS, decorated, is_symbol
+from symbayes.syntax.tree import Add, Div, Indexed, Name, Neg, Node, Num, Pow
+from symbayes.syntax.walk import is_hat, literal
 
 if TYPE_CHECKING:
     from symbayes.syntax.reading.parser import Parser
 
+_BINOMIAL = re.compile(r"\dC\d|\W[nm]C[kr]\b")
 _TRANSPOSE = Name("T")
 _USUAL_MEANINGS = {
     "H": missing("Entropy("),
@@ -22,17 +25,27 @@ _USUAL_MEANINGS = {
     "I": f"Type Fisher(theta) for the information, or 1(A) for an indicator; {missing('Entropy(')}",
     "L": "Type Likelihood(theta).",
     **dict.fromkeys(("l", "ell"), "Type LogLikelihood(theta)."),
-    **dict.fromkeys("fpF", "Type pdf(X = x), P(X = x) or P(X <= x)."),
+    **dict.fromkeys("fpF", f"Type pdf(X = x), P(X = x) or P(X <= x); {cannot('name a function')}"),
+    **dict.fromkeys("ghG", cannot("name a function", "its formula")),
+    "rho": "Type Corr(X, Y).",
     "pi": "Type Prior(theta).",
     "sigma": "Type sigmoid(...) or SD(...).",
 }
 
 
-def refuse_unknown_word(parser: Parser, token: Token, functions: Iterable[str]) -> None:
+def refuse_unknown_word(parser: Parser, token: Token, functions: Iterable[str], is_exponent: bool) -> None:
     """Stops at the word just taken if it is a call that we do not know, or English beside a factor."""
     at, word = parser.at - 1, token.text
+    if is_exponent:
+        if parser.token.kind == "^" and not is_symbol(word):
+            raise parser.error("put * between these powers, or brackets round the exponent.", token)
+        return
     name, end = decorated(parser.tokens, at)
     after = parser.tokens[end]
+    if name in SIGN_LETTERS and parser.juxtaposed == at and parser.starts_factor() and name not in parser.usage:
+        raise parser.error(f"is this {name} a sign or a name? Type {SIGN_LETTERS[name]}, or else *{name}*.", token)
+    if _BINOMIAL.match(parser.text, token.start - 1) or (word == "C" and name[:2] == "C_" and end > at + 4):
+        raise parser.error("type a binomial coefficient as binomial(n, k), and a product with *.", token)
     if after.kind == "(" and not after.apart and _is_call(parser, at, name, end):
         raise not_a_function(parser, token, name, functions)
     if is_symbol(word) or word.endswith(("bar", "hat")) or word in ("oo", "inf"):
@@ -45,26 +58,43 @@ def refuse_unknown_word(parser: Parser, token: Token, functions: Iterable[str]) 
         raise parser.error(message, token)
     is_element = parser.token.kind == "_" or (parser.token.kind == "[" and not parser.token.spaced)
     if (parser.juxtaposed == at or parser.starts_factor()) and not is_element and word not in parser.usage:
-        pair = [each.text for each in parser.tokens[at - (parser.juxtaposed == at) :][:2]]
-        advice = f"{'*'.join(pair)} for a product, or {'_'.join(pair)} for one name"
-        hint = did_you_mean(word, functions).replace("?", "(...)?") if len(word) > 2 else ""
-        hint = hint or (f" Type {advice}." if all(map(str.isidentifier, pair)) else " For a product, type * beside it.")
-        cause = f"{word} is neither a name in this problem nor a word that symbayes reads here.{hint}"
-        asking = (missing(each) for each in pair if each not in parser.usage)
-        raise parser.error(next(filter(None, asking), cause), token)
+        raise _stray(parser, token, parser.tokens[at - (parser.juxtaposed == at) :][:2], functions)
+
+
+def _stray(parser: Parser, token: Token, pair: list[Token], functions: Iterable[str]) -> TextError:
+    word, texts = token.text, [each.text for each in pair]
+    if message := next(filter(None, (missing(text) for text in texts if text not in parser.usage)), None):
+        return parser.error(message, token)
+    if all(letter in parser.usage for letter in word):
+        advice = f"For a product, type {'*'.join(word)}."
+    elif len(word) > 2 and (meant := nearest(word, functions, 0.8)):
+        advice = f"Did you mean {meant}(...)?"
+    elif all(map(str.isidentifier, texts)):
+        advice = f"Leave it out, or type {'*'.join(texts)} for a product, or {'_'.join(texts)} for one name."
+    else:
+        advice = "Leave it out, or type * for a product."
+    return parser.error(f'"{word}" is no name in this problem, and no word that symbayes reads here. {advice}', token)
 
 
 def _is_call(parser: Parser, at: int, name: str, end: int) -> bool:
     """Nobody brackets a lone factor, so `p(x)` is a call. `p(1 - x)` is one only if p is no variable."""
     word, tokens = parser.tokens[at].text, parser.tokens
     typed = parser.text[tokens[at].end : tokens[end].start]
-    if "^" in typed and not typed.replace("{", "").partition("^")[2].startswith("-1") and word not in FUNCTION_LETTERS:
+    is_power = "^" in typed and not typed.replace("{", "").partition("^")[2].startswith("-1")
+    if is_power and is_symbol(word) and word not in FUNCTION_LETTERS:
         return False
-    if tokens[end + 1].kind in ("word", "number") and tokens[decorated(tokens, end + 1)[1]].kind == ")":
-        return "^" not in (token.kind for token in tokens[end : decorated(tokens, end + 1)[1]])
+    if _holds_one_symbol(tokens, end):
+        return True
     is_doubtful = word in FUNCTION_LETTERS or not is_symbol(word) or "^" in typed or "_" + name[-1:].upper() in name
     is_doubtful |= name == word and word != "pi" and not tokens[end].spaced
     return is_doubtful and name not in parser.usage
+
+
+def _holds_one_symbol(tokens: list[Token], opening: int) -> bool:
+    if tokens[opening + 1].kind not in ("word", "number"):
+        return False
+    end = decorated(tokens, opening + 1)[1]
+    return tokens[end].kind == ")" and all(token.kind != "^" for token in tokens[opening:end])
 
 
 def not_a_function(parser: Parser, token: Token, name: str, functions: Iterable[str]) -> TextError:
@@ -74,10 +104,10 @@ def not_a_function(parser: Parser, token: Token, name: str, functions: Iterable[
     if usual := _USUAL_MEANINGS.get(token.text):
         product = f" For a product, type {name}*(...)." if name in parser.usage else ""
         return parser.error(f"{name} is not a function. {usual}{product}", token)
-    if name in FUNCTION_LETTERS:
-        return parser.error(f"{name} is not a function: {cannot('name a function', 'its formula')}", token)
-    hint = did_you_mean(name, functions) if len(name) > 2 else ""
-    return parser.error(f"{name} is not a function.{hint or f' For a product, type {name}*(...).'}", token)
+    if len(name) > 2 and (meant := nearest(name, functions, 0.7)):
+        return parser.error(f"{name} is not a function. Did you mean {meant}?", token)
+    factor = "*".join(name) if all(letter in parser.usage for letter in name) else name
+    return parser.error(f"{name} is not a function that symbayes knows. For a product, type {factor}*(...).", token)
 
 
 def refuse_unclear(parser: Parser, first: Token, left: Node, divided: bool) -> None:
@@ -92,12 +122,24 @@ def refuse_unclear(parser: Parser, first: Token, left: Node, divided: bool) -> N
     is_times = before.text == "x" and parser.peek(-2).kind == "number" and before.spaced
     if token.kind == "number" and is_plain and (before.kind == "number" or is_times or parser.peek().kind != "^"):
         raise parser.error(f"expected a sign such as * or + before {token.text}.")
+    if before.kind == "number" and before.text.endswith(".") and not token.spaced:
+        raise parser.error("type a recurring decimal as a fraction, and a product with *.")
     if parser.scope.closed:
         return
     if isinstance(left, Indexed) and token.kind == "[" and parser.peek(2).kind == "]":
         raise parser.error(SEVERAL_INDICES)
+    if token.kind == "(" and parser.peek().kind != "number" and _is_applied(parser, left):
+        raise parser.error("this reads as an argument or a remark. Leave it out, or type * for a product.")
     if _is_transposed(parser, left) and token.kind not in OPENING and not parser.starts_function():
         raise parser.error(f"{VECTORS} For a power, type * after it.", before)
+
+
+def _is_applied(parser: Parser, left: Node) -> bool:
+    """Whether the bracket at hand is no factor, as in `F̂(t)`, `σ²(X)`, `hat(se)(...)` and `0.2 (prior)`."""
+    base, is_lone = left.base if isinstance(left, Pow) else left, _holds_one_symbol(parser.tokens, parser.at)
+    if is_hat(base) or (isinstance(base, Gather) and base.is_bar):
+        return is_lone or not all(is_symbol(name) or "_" in name or name in parser.usage for name in bases(base))
+    return is_lone and (isinstance(base, Name) or not is_symbol(parser.peek().text))
 
 
 def refuse_unclear_pair(parser: Parser, factors: list[Node], token: Token, has_sign: bool) -> None:
@@ -106,6 +148,8 @@ def refuse_unclear_pair(parser: Parser, factors: list[Node], token: Token, has_s
         case [Num(whole, None), Div(Num(top, None), Num(bottom, None))] if top < bottom and not has_sign:
             if parser.text[token.start] != "(":
                 raise parser.two_readings(f"{whole} + {top}/{bottom}", f"{whole}*{top}/{bottom}", token)
+        case [left, Add()] if not has_sign and not parser.scope.closed and _is_transposed(parser, left):
+            raise parser.error(f"{VECTORS} For a power, type * after it.", token)
     for factor in factors:
         if isinstance(factor, Pow) and factor.base in factors and _is_transposed(parser, factor):
             raise parser.error(VECTORS, token)

@@ -10,6 +10,7 @@ from symbayes.syntax.reading.tokens import CLOSING, FACTOR_STARTS, INFIX_WORDS, 
 from symbayes.syntax.vocabulary import GREEK
 
 FUNCTION_LETTERS = frozenset("fghFG")
+SIGN_LETTERS = {"x": "*", "C": "binomial(n, k)"}  # between two factors, with what to type for each
 _OPERATOR_LETTERS = frozenset({"E", "P", "U", "V", "Phi"})
 
 
@@ -45,9 +46,16 @@ class Usage:
             return False  # it may be a transpose
         if word in _OPERATOR_LETTERS:
             return after.kind != "|" and not self.starts_operand(after)
+        if word in SIGN_LETTERS and tokens[at].spaced and after.spaced:
+            return not (self.ends_operand(before) and self.starts_operand(after))
         if is_symbol(word):
             return after.kind != "(" or (after.spaced and word not in FUNCTION_LETTERS)
-        is_element = after.kind == "[" and not after.spaced and tokens[at + 2].text[:1].islower()
+        is_element = (
+            after.kind == "["
+            and not after.spaced
+            and len(tokens[at + 2].text) == 1
+            and not tokens[at + 2].text.isupper()
+        )
         return is_element or not (self.ends_operand(before) or self.starts_operand(after))
 
     def starts_operand(self, token: Token) -> bool:
@@ -61,7 +69,7 @@ class Usage:
         """With the letters that stand for signs made into them: the U of a union, and the d's of a derivative."""
         signs: dict[int, list[Token]] = {}
         for at, token in enumerate(tokens):
-            is_between = token.text == "U" and self.ends_operand(tokens[at - 1]) and tokens[at - 1].kind != "number"
+            is_between = token.text == "U" and self.ends_operand(tokens[at - 1])
             if is_between and (self.starts_operand(tokens[at + 1]) or tokens[at + 1].text == "not") and "U" not in self:
                 signs[at] = [token._replace(kind="or")]
         for pair in differentials(tokens):
