@@ -7,22 +7,26 @@ from functools import cached_property
 from symbayes.errors import TextError
 from symbayes.model.families.catalogue import FAMILIES
 from symbayes.model.statements import Reading, Statement
-from symbayes.model.statements.mentions import Mentions
+from symbayes.model.statements.mentions import Mentions, is_set
 from symbayes.syntax.reading.drafts import Aside, Gather, Subscript, bases, spelling
+from symbayes.syntax.reading.events import EVENTS_ONLY
 from symbayes.syntax.reading.missing import CONVERGENCE, cannot
 from symbayes.syntax.reading.resolving import abbreviated
 from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.reading.usage import is_symbol
 from symbayes.syntax.reading.words import spelt_with
-from symbayes.syntax.tree import Call, Derivative, Indexed, Logic, Name, Node, Operator, Rel
+from symbayes.syntax.tree import Add, Call, Choice, Derivative, Indexed, Logic, Name, Node, Operator, Rel, Values
 from symbayes.syntax.vocabulary import DATA, NUMBER_SETS, QUESTIONS
 from symbayes.syntax.walk import walk
 
+_DERIVED = frozenset({*QUESTIONS, "hat"})
+_WITH_KINKS = ("abs", "sign", "floor", "ceil", "mod", "min", "max", "indicator", "quantile")
 _PREFIXES = ("E", "Var", "ln", "log", "exp", "sqrt", "sum")  # as in `EX` and `lnx`
 _SCALED = re.compile(r"(?!mu|nu)[a-z]{1,2}([A-Z])")
 _COMPLEMENT = re.compile(r"[Nn]ot?_?([A-Z]\w*)|([A-Z]\d?)(?:c|bar)")
-_DECORATED = re.compile(r"([^_]+)(bar|_max|_min|_[a-zN]|2)")
+_DECORATED = re.compile(r"([^_]+)(bar|_max|_min|_[A-Za-z]|[1-9])")
 _ONE_OF_MANY = re.compile(r"([A-Za-z])(i|_[tnk])")
+_OF_A_VARIABLE = {"I": "1({})", "mu": "E[{}]", "sigma": "SD({})"}
 _OF_A_SAMPLE = {"bar": "mean({})", "_max": "max({})", "_min": "min({})"}
 
 
@@ -37,11 +41,18 @@ def refuse_misreadings(reading: Reading, mentions: Mentions, scope: Scope, text:
             raise TextError(cause, text, found.start() if found else statement.at)
 
 
-def _outside_sums(part: Node) -> Iterator[str]:
-    if isinstance(part, Subscript | Indexed) and part.index == Name("i"):
-        yield part.base
-    elif not isinstance(part, Gather):
-        yield from (name for child in part.children() for name in _outside_sums(child))
+def _outside_sums(*parts: Node) -> Iterator[Node]:
+    """Every node that stands in no sum, product or integral."""
+    for part in parts:
+        if not isinstance(part, Gather):
+            yield part
+            yield from _outside_sums(*part.children())
+
+
+def _is_rough(part: Node) -> bool:
+    if isinstance(part, Gather):
+        return part.op not in ("sum", "mean") or isinstance(part.span, Values)
+    return isinstance(part, Choice) or (isinstance(part, Call) and part.name in _WITH_KINKS)
 
 
 class _Doubts:
@@ -64,6 +75,10 @@ class _Doubts:
                 observed, given = ({name.lower() for name in each} for each in (mentions.with_law - self.priors, words))
                 if words & self.priors or (observed & given and not observed <= given and words.isdisjoint(DATA)):
                     return cannot("give this question only part of the data, or an unknown,", "E[... | ...]")
+            case "table" if "P" in words or words.isdisjoint(mentions.variables):
+                return EVENTS_ONLY
+            case "mass" if words & self.mentions.continuous:
+                return f"{min(words)} has a density and no masses. Type pdf({min(words)} = ...)."
             case "size" if not words <= bases(*(span.high for span in self.scope.samples.values())):
                 return "only the sample's size can stand in this subscript. Give each sample a letter, as in mean(y)."
             case "method" if not words <= {"", self.method}:
@@ -82,8 +97,11 @@ class _Doubts:
         if statement.kind == "data":
             return
         laws: list[Node] = [statement.nodes[-1]] if statement.kind == "law" else []
+        subscripts = {part.index for part in statement.parts if type(part) is Subscript}
         for part in statement.parts:
             match part:
+                case Name() if part in subscripts:
+                    pass
                 case Name() | Subscript() if (name := spelling(part)) and (meant := self.meant_by(name)):
                     yield f"{name} is read as one name. If you mean {meant}, type that, or rename it.", name
                 case Call("quantile", (law, _)):
@@ -94,8 +112,14 @@ class _Doubts:
                     yield f"expected a set {{a, b}} or an interval [a, b] after in, but found {name}.", name
                 case Logic("implies", sides) if self.has_number(sides, statement.kind == "fact"):
                     yield CONVERGENCE, "->"
-                case Derivative(of, variable):
-                    yield from ((cause, "") for cause in self.about_derivative(of, variable))
+                case Derivative(of, variable) if cause := self.about_derivative(of, variable, statement):
+                    yield cause, ""
+                case Gather("integral", _, str(index), None) if Name(index) in _outside_sums(*statement.nodes):
+                    yield cannot("find an antiderivative", "limits, as in integral(t^2 for t in 0..x)"), ""
+                case Operator("P", [Add(terms)]) if bases(*terms) <= self.mentions.events:
+                    yield "type a union as P(A or B).", ""
+                case Operator() if statement.kind.endswith("likelihood"):
+                    yield "type the likelihood's own formula, or else a law, as in x[i] ~ Poisson(lambda).", ""
                 case Operator() | Call() if isinstance(part, Operator) or part.name in QUESTIONS:
                     yield from self.about_statistics(*part.children())
         match statement.kind, statement.nodes:
@@ -107,8 +131,9 @@ class _Doubts:
                 if found[0] not in self.mentions.parameters and found[2][-1] not in self.scope.names:
                     yield f"{found[0]} is read as one variable. For a sample type {found[1]}[i], or else rename it.", ""
             case "likelihood" | "loglikelihood", [formula] if any(isinstance(part, Gather) for part in walk(formula)):
-                for name in _outside_sums(formula):
-                    yield f"{name}[i] is left outside the sum or product. Put brackets round all that it runs over.", ""
+                for part in _outside_sums(formula):
+                    if isinstance(part, Subscript | Indexed) and part.index == Name("i"):
+                        yield f"{part.base}[i] is left outside the sum. Put brackets round all that is summed.", ""
 
     def meant_by(self, name: str) -> str | None:
         """What a name that nothing declares seems to be short for, in terms of the problem's other names."""
@@ -120,16 +145,24 @@ class _Doubts:
             if found and (event := found[1] or found[2]) in mentions.events:
                 return f"not {event}"
             return " and ".join(spelt_with(name, self.pieces - {name})).replace("and U and", "or")
-        if name.startswith("I_") and name[2:] in mentions.events:
-            return f"1({name[2:]})"
-        if name not in mentions.parameters and (found := _DECORATED.fullmatch(name)):
-            stem, mark = found.groups()
-            sample = next((each for each in (stem, stem.swapcase()) if each in scope.samples), None)
-            if mark == "2":
-                return f"{stem}^2" if stem in scope.squares else None
-            if sample or (f"{stem}1" in mentions.with_law and mark == "bar"):
-                return _OF_A_SAMPLE.get(mark, f"{{}}[{mark[1:]}]").format(sample or stem)
-        return None if is_symbol(name) else self.as_product(name)
+        abbreviation = name not in mentions.parameters and self.as_abbreviation(name)
+        return abbreviation or (None if is_symbol(name) else self.as_product(name))
+
+    def as_abbreviation(self, name: str) -> str | None:
+        """`I_A` beside an event A, `mu_X` and `X1` beside a variable X, `x_max` beside a sample, or `sigma2`."""
+        found = _DECORATED.fullmatch(name)
+        stem, mark = found.groups() if found else (name, "")
+        if mark[1:] in (self.mentions.events if stem == "I" else self.random) and stem in _OF_A_VARIABLE:
+            return _OF_A_VARIABLE[stem].format(mark[1:])
+        if mark == "2" and stem in self.scope.squares:
+            return f"{stem}^2"
+        if mark.isdigit():
+            is_single = stem.isupper() and stem in self.mentions.with_law
+            return f"{stem}[{mark}], of a sample {stem}[i] ~ ..." if is_single else None
+        sample = next((each for each in (stem, stem.swapcase()) if each in self.scope.samples), None)
+        if mark and (sample or (f"{stem}1" in self.mentions.with_law and mark == "bar")):
+            return _OF_A_SAMPLE.get(mark, f"{{}}[{mark[1:]}]").format(sample or stem)
+        return None
 
     def as_product(self, name: str) -> str | None:
         """`np` beside n and p, `aX` beside X, or `EX`."""
@@ -176,15 +209,22 @@ class _Doubts:
         bare = bases(*(side for side in sides if not any(isinstance(part, Rel) for part in walk(side))))
         return any(name in numbers or name.endswith(("bar", "_n")) for name in bare)
 
-    def about_derivative(self, of: Node, variable: Node) -> Iterator[str]:
-        """`dy/dx` is not 0 just because nothing says how y depends on x."""
-        name, inside, defined = min(bases(variable), default="i"), bases(of), self.mentions.definitions
-        while more := bases(*(defined[each] for each in inside if each in defined)) - inside:
-            inside |= more
-        if name in defined:
-            yield cannot("differentiate in a name that has a definition or a value", "the formula in a free name")
-        if name not in inside and not any(isinstance(part, Operator | Call) for part in walk(of)):
-            yield f"nothing here depends on {name}. Define it first, as in y = {name}^2, or find Score({name})."
+    def about_derivative(self, of: Node, variable: Node, statement: Statement) -> str | None:
+        """A derivative is read where its variable can move alone, and the formula shows all that moves with it."""
+        mentions, name = self.mentions, min(bases(variable), default="i")
+        parts = list(mentions.with_definitions(of))
+        if any(isinstance(part, Operator) or (isinstance(part, Call) and part.name in _DERIVED) for part in parts):
+            return cannot("differentiate a probability, a moment or an estimate", f"its formula, or Score({name})")
+        ties = (fact for fact in mentions.facts if fact.ops[0] in ("=", "in") and not spelling(fact.terms[0]))
+        sets = (fact.terms[0] for fact in mentions.facts if fact.ops == ("in",) and is_set(fact.terms[1]))
+        sizes = (span.high for span in self.scope.samples.values())
+        if name in {*mentions.definitions, *self.scope.samples, *bases(*ties, *sets, *sizes)}:
+            return cannot(f"differentiate in {name}, which is a sample or is tied to other values,")
+        if name not in bases(*parts):
+            return f"nothing here depends on {name}. Define it first, as in y = {name}^2, or find Score({name})."
+        if statement.kind != "prove" and any(map(_is_rough, parts)):
+            return cannot("differentiate cases, kinks, integrals or long products")
+        return None
 
     def about_statistics(self, *formulas: Node) -> Iterator[tuple[str, str]]:
         """Where a statistic is expected, `mean(X)` of one variable and `Var(x)` of a sample would be constants."""

@@ -8,7 +8,7 @@ from symbayes.model.statements import Statement
 from symbayes.model.statements.mentions import Mentions
 from symbayes.syntax.reading.drafts import INDICES, Gather, Subscript, Superscript, bases, joined, spelling
 from symbayes.syntax.reading.missing import SEVERAL_INDICES, missing
-from symbayes.syntax.tree import DEFAULT_SPAN, ONE, Add, Group, Indexed, IndexRange, Name, Node, Num
+from symbayes.syntax.tree import DEFAULT_SPAN, ONE, ZERO, Add, Group, Indexed, IndexRange, Name, Node, Num
 from symbayes.syntax.walk import names, walk
 
 
@@ -46,6 +46,8 @@ def samples_of(statements: Sequence[Statement], mentions: Mentions, text: str) -
         index = index or "i"
         elsewhere = None if is_law and index == "i" else stated.get(index)
         spans[base] = (span if is_law else None) or elsewhere or span or replace(DEFAULT_SPAN, index=index)
+        if index in names(spans[base].high) and is_law:
+            raise TextError(f"say what {index} runs over, as in for {index} in 1..N.", text, statement.at)
         if base in names(spans[base]):
             raise TextError(
                 f"{base} is already the sample size. Give {base}[{index}] another name.", text, statement.at
@@ -57,9 +59,15 @@ def _doubt(base: str, uses: Sequence[_Use], mentions: Mentions) -> str | None:
     """Why a name that is used as a sample may be none: `n[1 - p]`, `Mode[X]`, or `sum(x)` beside `X[i] ~ ...`."""
     if not any(use.index or _is_position(use.position) for use in uses):
         advice = f"{base}[...] reads as an element of a sample, and {base} is none. For a product, type {base}*(...)."
+        if base[1:] == "E":
+            advice = f"{base} is read as one name. If you mean {base[0]}*E[...], type that."
         return missing(base + "(") or advice
     if base not in mentions.with_law and any(bases(use.position) & mentions.with_law for use in uses):
         return SEVERAL_INDICES if base in mentions.parameters else None
+    positions = [use.position for use in uses]
+    starts_at_one = base in mentions.with_law and not any(use.span for use in uses)
+    if starts_at_one and ZERO in positions and not any(isinstance(each, Add) for each in positions):
+        return f"a sample is counted from 1, so its first element is {base}[1]."
     twin = next((name for name in (base.swapcase(), f"{base}1") if name in mentions.with_law), None)
     if twin and base not in mentions.own and not any(twin in bases(*use.statement.nodes) for use in uses):
         return f"{base} has no law, though {twin} has. Give a sample one name, as in X[i] ~ ... and sum(X[i])."

@@ -15,7 +15,6 @@ from symbayes.proofs.equations import rewriter_for
 from symbayes.proofs.finder import Cast, drafts
 from symbayes.proofs.mending import mending
 from symbayes.proofs.parameters import Parameters
-from symbayes.proofs.rules.derivatives import tied_variable
 from symbayes.proofs.setting import Setting
 from symbayes.proofs.values import Ask
 from symbayes.syntax.chances import operators
@@ -36,8 +35,6 @@ def prove(problem: Problem, goal: Prove, ask: Ask | None = None) -> Solution:
         return _unsolved(goal, "Only a comparison of two indices, such as i != j, can narrow an assumption.")
     if any(map(cast.is_about_chance, cast.samples.values())):
         return _unsolved(goal, "For a random number of terms, say what is assumed: assume X[i], N independent.")
-    if tied := tied_variable(cast):
-        return _unsolved(goal, f"symbayes cannot differentiate in {tied} yet, as the problem ties it to other names.")
     try:
         return _Inquiry(Setting(cast, ask), goal).solution()
     except ZeroDivisionError:

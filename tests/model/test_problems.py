@@ -98,7 +98,7 @@ def test_a_title_is_kept_as_typed():
         ("P(H) = 1/2; find P(A | H, H)", "two names"),
         ("prove E[x*y] = E[x]*E[y]", "random variables take capitals"),
         ("prove E[XY] = E[X]*E[Y]", "X*Y"),
-        ("prove E[aX + bY] = aE[X] + bE[Y]", "a*X"),
+        ("prove E[aX + bY] = aE[X] + bE[Y]", "a*E[...]"),
         ("prove E[g(X)] = g(E[X])", "g is not a function"),
         ("likelihood exp(-x^2/2s); estimate s", "(x^2/2)*s or x^2/(2*s)"),
         ("x[i] ~ Exp(r); data x = [1,5, 2,5]", "decimal comma"),

@@ -134,7 +134,7 @@ def test_unclear_text_stops_with_its_readings(typed, message):
 
 
 @pytest.mark.parametrize(
-    "text", ["(" * 5000 + "1" + ")" * 5000, "2^" * 500 + "2", "1" + "!" * 500, "1e999999", "a" + "/a" * 500]
+    "text", ["(" * 5000 + "1" + ")" * 5000, "2^" * 500 + "2", "a" + "'" * 500, "1e999999", "a" + "/a" * 500]
 )
 def test_limits(text):
     with pytest.raises(LimitError):

@@ -55,7 +55,8 @@ def facts(parser: Parser) -> list[Statement]:
 
 def span(parser: Parser) -> IndexRange | None:
     """A trailing `for j in 1..m` or `, j = 1, ..., m`."""
-    is_listed = parser.peek().text in ("i", "j") and parser.peek(2).text in ("=", "in")
+    has_dots = any(token.kind == "..." for token in parser.level()) and parser.peek(3).text in ("0", "1")
+    is_listed = (parser.peek().text in ("i", "j") or has_dots) and parser.peek(2).text in ("=", "in")
     if not (parser.take("for") or (is_listed and parser.take(","))):
         return None
     if parser.peek(2).kind == "end" and parser.take_word("all", "each", "every"):

@@ -6,7 +6,7 @@ from symbayes.model.statements import facts
 from symbayes.model.statements.record import Statement
 from symbayes.syntax.reading import atoms, calls
 from symbayes.syntax.reading.drafts import bases
-from symbayes.syntax.reading.missing import cannot
+from symbayes.syntax.reading.missing import cannot, missing
 from symbayes.syntax.reading.parser import Parser
 from symbayes.syntax.reading.tokens import Token
 from symbayes.syntax.tree import TWO, Call, Group, Indexed, Logic, Name, Node, Num, Rel, relation
@@ -45,6 +45,8 @@ def law(parser: Parser) -> list[Statement]:
         variables = [Indexed(variables[0].id, Name("i"))]
     statement = Statement("law", at, (*variables, family), span=facts.span(parser))
     _take_iid(parser)
+    if parser.peek(2).kind == "word" and (message := missing(parser.peek().text)) and parser.take(","):
+        raise parser.error(message)
     return [statement, *facts.facts(parser)] if parser.take(",") or parser.take_word("with", "where") else [statement]
 
 

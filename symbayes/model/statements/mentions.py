@@ -3,10 +3,13 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from symbayes.model.families.catalogue import FAMILIES
 from symbayes.model.statements.record import Statement
 from symbayes.syntax.reading.drafts import bases
-from symbayes.syntax.tree import Group, Logic, Name, Node, Operator, Rel
-from symbayes.syntax.walk import literal
+from symbayes.syntax.tree import Call, Group, Logic, Name, Node, Operator, Rel
+from symbayes.syntax.walk import literal, walk
+
+_CONTINUOUS = {"density", *(name for name, family in FAMILIES.items() if not family.discrete)}
 
 
 class Mentions:
@@ -23,6 +26,18 @@ class Mentions:
         """The right side of each `name = ...`."""
         equations = (fact.terms for fact in self.facts if fact.ops == ("=",))
         return {name: right for left, right in equations if not isinstance(left, Operator) for name in _lone(left)}
+
+    def with_definitions(self, formula: Node, seen: frozenset[str] = frozenset()) -> Iterator[Node]:
+        """Every node of the formula, and of the definitions that it uses."""
+        yield from walk(formula)
+        used = (bases(formula) - seen) & self.definitions.keys()
+        for name in used:
+            yield from self.with_definitions(self.definitions[name], seen | used)
+
+    @cached_property
+    def continuous(self) -> set[str]:
+        laws = (each.nodes for each in self.statements if each.kind == "law")
+        return bases(*(name for *own, law in laws if isinstance(law, Call) and law.name in _CONTINUOUS for name in own))
 
     @cached_property
     def declared(self) -> set[str]:
@@ -53,7 +68,7 @@ class Mentions:
     def variables(self) -> set[str]:
         """The names that have a law, a set of numbers or a stated moment, or are defined in terms of those."""
         sets = (fact.terms for fact in self.facts if fact.ops == ("in",) and isinstance(fact.terms[1], Group))
-        found = self.with_law.union(*(_lone(name) for name, values in sets if _are_numbers(values)))
+        found = self.with_law.union(*(_lone(name) for name, values in sets if is_set(values)))
         moments = (part for fact in self.facts for part in fact.terms if isinstance(part, Operator))
         found |= {arg.id for part in moments if part.name != "P" for arg in part.args if isinstance(arg, Name)}
         numeric = {name: meaning for name, meaning in self.definitions.items() if not isinstance(meaning, Rel | Logic)}
@@ -78,5 +93,6 @@ def _lone_events(event: Node) -> set[str]:
     return set().union(*map(_lone_events, event.args)) if isinstance(event, Logic) else _lone(event)
 
 
-def _are_numbers(values: Node) -> bool:
+def is_set(values: Node) -> bool:
+    """Whether it is a set of numbers."""
     return isinstance(values, Group) and values.brackets == "{}" and literal(values.items[0]) is not None

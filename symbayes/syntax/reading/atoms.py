@@ -78,6 +78,8 @@ def atom(parser: Parser, is_exponent: bool = False) -> Node:
             return _cases(parser, "end cases")
         case "{" if any(each.kind == ";" for each in parser.level(1)):
             return _cases(parser, "}")
+        case "[" if parser.peek(2).kind == "]" and not (parser.scope.closed or parser.peek(-1).kind == "="):
+            raise parser.error("this may be a floor, an index or a factor. Type floor(x), x[i] with no space, or *.")
         case kind if kind in OPENING:
             return bracketed(parser)
     raise parser.expected("a number, a name or a bracket")
@@ -188,6 +190,8 @@ def _subscripted(parser: Parser, node: Node, mark: Token) -> Node:
             raise parser.error(SEVERAL_INDICES, mark)
         case Subscript(base, Name(first)) if parser.token.kind == "word":
             return Subscript(base, Name(f"{first}_{parser.advance().text}"))
+        case Name() if parser.peek(-2).kind == ")":
+            pass  # (x)_k is a falling factorial
         case Name(base) if "".join(parser.peek(k).text for k in range(5)) == "{n:n}":  # x_{1:n} may be the sample
             parser.at += 5
             return Indexed(base, Name("n"), ranked=True)

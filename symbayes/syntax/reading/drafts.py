@@ -21,9 +21,13 @@ TAGS = {
 
 
 class Aside(NamedTuple):
-    """Words that the parser passed over, which is right only if the whole problem gives them this role."""
+    """Words that the parser passed over, which is right only if the whole problem gives them this role.
 
-    role: str  # "parameter" in E_θ, "data" in Posterior(θ | x), "event" in P(A - B), "method" in θ_ML, "size" in x̄_n
+    The roles are "parameter" in E_θ[X], "data" in Posterior(θ | x), "event" in P(A - B), "table" in P(2X), "mass" in
+    p_X(k), "method" in θ_MLE and "size" in x̄_n.
+    """
+
+    role: str
     words: frozenset[str]
     at: int
 

@@ -7,6 +7,7 @@ from symbayes.syntax.tree import (
     TWO,
     Add,
     Div,
+    Group,
     Indexed,
     Logic,
     Mul,
@@ -19,6 +20,8 @@ from symbayes.syntax.tree import (
     Rel,
 )
 from symbayes.syntax.vocabulary import NUMBER_SETS
+
+EVENTS_ONLY = "P takes events, joined by and, or, not and one |, as in P(X = 1 or X in {2, 3} | A)."
 
 _SIGNS = tuple(map(Name, ("U", "v", "Delta")))  # letters that, between two events, were meant as signs
 
@@ -60,9 +63,11 @@ def _side_by_side(events: tuple[Node, ...]) -> Node:
 
 
 def is_event(node: Node) -> bool:
-    """Whether P can take it: an event, or a variable whose table is wanted. `A/B`, `A^B` and `2` are neither."""
+    """Whether it has the look of what P takes. `A/B`, `A^B`, `X = {1, 2}` and `2` have not."""
     if isinstance(node, Logic):
         return all(map(is_event, node.args))
+    if isinstance(node, Rel):
+        return "in" in node.ops or not any(isinstance(term, Group) and term.brackets != "()" for term in node.terms)
     if isinstance(node, Add):
         return not any(isinstance(term, Num) for term in node.terms)
     return node.exponent == TWO if isinstance(node, Pow) else not isinstance(node, Num | Div | Mul | Neg | Operator)

@@ -12,7 +12,9 @@ _LETTER = r"[^\W\d_\u0370-\u03ffℓℕℤℝ]"
 _LONG_SYMBOLS = sorted((s for s in SYMBOLS if len(s) > 1 and not s[1:].isalpha()), key=len, reverse=True)
 _NUMPY = r"np\.(?=(?:sum|prod|mean|median|min|max|abs|sqrt|exp|log)\()"  # those that mean what ours do
 # Between two sets a backslash is their difference, and elsewhere it is TeX's space.
-_DIFFERENCE = r"(?<=[\w)}'])(?:\ +\\\ (?=[\ (]*(?![EP][(\[]|Var|Cov)[A-Z])|\ *\\(?=[A-Z]\d*\ *(?:[),|]|$)))"
+_DIFFERENCE = (
+    r"(?<=[\w)}'])(?<![\[(\ ]\d)(?:\ +\\\ (?=[\ (]*(?![EP][(\[]|Var|Cov)[A-Z])|\ *\\(?=[A-Z]\d*\ *(?:[),|]|$)))"
+)
 _TOKEN = re.compile(
     rf"""(?P<difference>{_DIFFERENCE})
     |(?P<space>\s+|(?<=\s)\#[^\n]*|{_NUMPY})
@@ -31,7 +33,7 @@ _BLACKBOARD = {"N": "ℕ", "Z": "ℤ", "R": "ℝ"}
 
 def tokenise(text: str, start: int, end: int, is_problem: bool = False) -> list[Token]:
     source, places = normalise(text, start, end)
-    is_plain_problem = is_problem and "\\ " in source and not re.search(r"\\\S", text)
+    is_of_events = is_problem and " \\ " in source and "P(" in source and not re.search(r"\\\S", text)
     tokens: list[Token] = []
     brackets: list[str] = []  # each one still open, or the font that it belongs to
     spaced = apart = False
@@ -39,7 +41,7 @@ def tokenise(text: str, start: int, end: int, is_problem: bool = False) -> list[
     for match in _TOKEN.finditer(source):
         group, spelling, at = match.lastgroup, match[0], places[match.start()]
         kind, whole = group or "", False
-        if group == "difference" or (spelling == "\\ " and is_plain_problem):
+        if group == "difference" or (spelling == "\\ " and is_of_events):
             group, spelling, at = "other", "∖", text.find("\\", at)
         if group == "space" or spelling in LAYOUT:
             spaced = True

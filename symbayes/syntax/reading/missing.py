@@ -21,7 +21,7 @@ _CAPABILITIES = {
     "read a graph after `network`": "network",
     "follow a Markov chain": "stationary(",
     "declare a variable continuous or discrete": "continuous discrete",
-    "set homework": "vary text",
+    "set homework": "vary text points",
 }
 _ASKED_FOR = {spelling: what for what, spellings in _CAPABILITIES.items() for spelling in spellings.split()}
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from symbayes.syntax.reading import atoms
 from symbayes.syntax.reading.drafts import DOTS, Gather, Superscript, bases
-from symbayes.syntax.reading.events import as_event, is_event
+from symbayes.syntax.reading.events import EVENTS_ONLY, as_event, is_event
 from symbayes.syntax.reading.tokens import OPENING, Token
-from symbayes.syntax.tree import Add, Group, Node, Num, Operator, Pow, Rel, call, multiply, relation
+from symbayes.syntax.tree import Add, Group, Logic, Node, Num, Operator, Pow, Rel, call, multiply, relation
 from symbayes.syntax.vocabulary import OPERATORS
 from symbayes.syntax.walk import is_hat, walk
 
@@ -88,10 +88,11 @@ def _event(parser: Parser, token: Token, typed: Node, is_needed: bool = True) ->
     event = as_event(typed)
     if event != typed:
         parser.pass_over("event", token, typed)
-    if not (parser.scope.closed or is_event(event) or not (is_needed or isinstance(event, Num))):
-        raise parser.error(
-            f"{token.text} takes events, joined by and, or, not and one |, as in P(X = 1 or A | B).", token
-        )
+    if not (parser.scope.closed or is_event(event)):
+        if isinstance(event, Rel | Logic | Num):
+            raise parser.error(EVENTS_ONLY, token)
+        if is_needed:
+            parser.pass_over("table", token, event)
     return event
 
 
@@ -118,6 +119,8 @@ def of_a_law(parser: Parser, token: Token) -> Node:
     if parser.token.kind == "^":
         raise parser.error("type a quantile as quantile(Normal(0, 1), q), and a power after the brackets.")
     values = _either_side(parser)
+    if (name, op) == ("P", "="):
+        parser.pass_over("mass", token, *variables[0])
     if list(map(len, variables)) != list(map(len, values)):
         raise parser.error("give one value for each variable, as in f_{X|Y}(x|y).", token)
     args, given = (

@@ -151,6 +151,8 @@ class Parser(Cursor):
             return negation(relation(terms[0], "in", self.range()))
         while (op := self.infix()) in RELATIONS or op == "in":
             self.advance()
+            if op == "in" and self.token.text in ("R", "ℝ") and self.peek().kind == "^" and self.peek(2).kind != "+":
+                raise self.error(VECTORS)
             ops.append(op)
             terms.append(self.range())
         if ops and not self.scope.closed:
@@ -165,11 +167,9 @@ class Parser(Cursor):
         if ops == ["!="] and "!" in (token.kind for token in self.tokens) and " !=" not in self.text:
             raise self.two_readings("n! = ...", "n != ...", next(token for token in self.tokens if token.kind == "!="))
         match terms, ops, self.token.kind, self.peek().kind:
-            case [_, Pow(Name("R" | "ℝ"))], ["in"], _, _:
-                raise self.error(VECTORS, self.peek(-1))
-            case [Num() | Neg(), _], ["<" | "<="], ",", "word":
-                end = decorated(self.tokens, self.at + 1)[1]
-                if self.tokens[end].kind in ("<", "<="):
+            case [Num() | Neg(), first], ["<" | "<="], ",", "word":
+                second, end = decorated(self.tokens, self.at + 1)
+                if self.tokens[end].kind in ("<", "<=") and second not in bases(first):
                     raise self.two_readings("0 < a < 1, 0 < b < 1", "a > 0, b < 1")
 
     def range(self) -> Node:
@@ -276,6 +276,8 @@ class Parser(Cursor):
             elif kind == "!":
                 if self.peek().kind == "!":
                     raise self.error(cannot("read a double factorial", "it as a prod(...)"))
+                if self.token.spaced and self.peek().kind in ("<", ">") and not self.peek().spaced:
+                    raise self.two_readings("a factorial", "not")
                 node = call("factorial", self.numeric(node))
                 self.advance()
             elif kind == "'":

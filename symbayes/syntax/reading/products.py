@@ -63,7 +63,8 @@ def refuse_unknown_word(parser: Parser, token: Token, functions: Iterable[str], 
 
 def _stray(parser: Parser, token: Token, pair: list[Token], functions: Iterable[str]) -> TextError:
     word, texts = token.text, [each.text for each in pair]
-    if message := next(filter(None, (missing(text) for text in texts if text not in parser.usage)), None):
+    asking = (missing(text) or missing(text + "(") for text in texts if text not in parser.usage)
+    if parser.stop_words and (message := next(filter(None, asking), None)):  # but P(left handed) asks for nothing
         return parser.error(message, token)
     if all(letter in parser.usage for letter in word):
         advice = f"For a product, type {'*'.join(word)}."
@@ -168,6 +169,8 @@ def whole_exponent(parser: Parser, exponent: Node) -> Node:
     if token.kind == "word" and (
         parser.starts_function() or any(each.kind == "^" for each in parser.tokens[parser.at : end])
     ):
+        return exponent
+    if Neg(Name(token.text)) == exponent:
         return exponent
     if literal(exponent) is not None and not token.spaced:
         return whole_exponent(parser, exponent * parser.numeric(parser.juxtaposed_factor()))

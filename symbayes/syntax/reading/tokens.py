@@ -80,6 +80,6 @@ SYNONYMS = _table({
     "P": "pr prob", "E": "ev", "Var": "variance", "Cov": "covariance", "SD": "sd std stdev", "Corr": "corr cor",
     "Fisher": "fisherinformation information", "Confidence": "ci", "Prior": "prior", "indicator": "ind",
     "LogLikelihood": "loglik", "AverageLogLikelihood": "meanloglikelihood",
-    "sigmoid": "sigmoid expit logistic invlogit", "logit": "logit", "log2": "log2", "log10": "log10", "hat": "hat", "bar": "bar",
-    "diff": "diff derivative",
+    "sigmoid": "sigmoid expit logistic invlogit", "logit": "logit", "log2": "log2", "log10": "log10",
+    "hat": "hat", "bar": "bar", "diff": "diff derivative",
 })  # fmt: skip
