@@ -8,7 +8,7 @@ from symbayes.model.statements import Statement
 from symbayes.model.statements.mentions import Mentions
 from symbayes.syntax.reading.drafts import INDICES, Gather, Subscript, Superscript, bases, joined, spelling
 from symbayes.syntax.reading.missing import SEVERAL_INDICES, missing
-from symbayes.syntax.tree import DEFAULT_SPAN, ONE, ZERO, Add, Group, Indexed, IndexRange, Name, Node, Num
+from symbayes.syntax.tree import DEFAULT_SPAN, ONE, ZERO, Add, Group, Indexed, IndexRange, Leaf, Name, Node, Num
 from symbayes.syntax.walk import names, walk
 
 
@@ -83,10 +83,8 @@ def _uses_in(
                 bound = {**bound, index: span if isinstance(span, IndexRange) else None}
             case Gather(op, body) if only := _only_name(body):
                 is_element = only[1:] in INDICES and only not in mentions.own  # as in sum(Xi)
-                if not is_element and (node.is_bar or op not in ("mean", "median") or only not in mentions.variables):
+                if not is_element and (node.is_bar or op not in ("mean", "median") or not mentions.is_single(only)):
                     yield _Use(only, None, None, statement)
-            case Name(name) if name.endswith("bar") and name[:-3] in mentions.with_law and name not in mentions.own:
-                yield _Use(name[:-3], None, None, statement)
             case Indexed(base, at) | Subscript(base, at):
                 inside = next((name for name in names(at) if name in indices or name in bound), None)
                 # x^(i) is a power if x has another use, unless a law is given to it.
@@ -94,13 +92,17 @@ def _uses_in(
                 if (inside or isinstance(node, Indexed)) and not is_power:
                     yield _Use(base, inside, bound.get(inside or ""), statement, at)
         for child in node.children():
-            yield from uses(child, bound)
+            if not isinstance(child, Leaf):
+                yield from uses(child, bound)
 
     if statement.kind == "data":
         target, values = statement.nodes
         if isinstance(target, Name) and isinstance(values, Group) and len(values.items) > 1:
             yield _Use(target.id, None, None, statement)
         return
+    for name in (part.id for part in statement.parts if isinstance(part, Name) and part.id.endswith("bar")):
+        if name[:-3] in mentions.with_law and name not in mentions.own:
+            yield _Use(name[:-3], None, None, statement)
     for root in (*statement.nodes, *statement.given):
         yield from uses(root, {statement.span.index: statement.span} if statement.span else {})
 

@@ -97,7 +97,9 @@ def is_plainly(fact: Node) -> bool | None:
 
 
 def _plain_sum(node: Node) -> Fraction | None:
-    terms = [literal(term) for term in (node.terms if isinstance(node, Add) else (node,))]
+    if not isinstance(node, Add):
+        return literal(node)
+    terms = [literal(term) for term in node.terms]
     return None if None in terms else sum(filter(None, terms), Fraction(0))
 
 

@@ -17,12 +17,14 @@ class Node:
     __match_args__: ClassVar[tuple[str, ...]] = ()
 
     def children(self) -> Iterator[Node]:
+        found: list[Node] = []
         for name in self.__match_args__:
             part = getattr(self, name)
-            if isinstance(part, Node):
-                yield part
-            elif type(part) is tuple and part and isinstance(part[0], Node):
-                yield from part
+            if type(part) is tuple:
+                found += part if part and isinstance(part[0], Node) else ()
+            elif isinstance(part, Node):
+                found.append(part)
+        return iter(found)
 
     def map(self, change: Callable[[Node], Node]) -> Self:
         """The same node with `change` applied to each child."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 
-from symbayes.syntax.tree import Alias, Call, Div, Indexed, Name, Neg, Node, Num, Operator, Reduction
+from symbayes.syntax.tree import Alias, Call, Div, Indexed, Leaf, Name, Neg, Node, Num, Operator, Reduction
 
 CONSTANTS = frozenset({"pi", "oo", "Omega", "const"})
 
@@ -11,8 +11,15 @@ CONSTANTS = frozenset({"pi", "oo", "Omega", "const"})
 def walk(root: Node) -> Iterator[Node]:
     """Every node, parents first and left to right."""
     yield root
-    for child in root.children():
-        yield from walk(child)
+    pending = [root.children()]  # a stack, as nested generators would hand each node up through every level
+    while pending:
+        for node in pending[-1]:
+            yield node
+            if not isinstance(node, Leaf):
+                pending.append(node.children())
+                break
+        else:
+            pending.pop()
 
 
 def outermost(root: Node, kinds: tuple[type[Node], ...] = (Operator, Reduction)) -> Iterator[Node]:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from symbayes.model.families.catalogue import FAMILIES
 from symbayes.model.statements.record import Statement
-from symbayes.syntax.reading.drafts import bases
+from symbayes.syntax.reading.drafts import bases, spelling
 from symbayes.syntax.tree import Call, Group, Logic, Name, Node, Operator, Rel
 from symbayes.syntax.walk import literal, walk
 
@@ -33,6 +33,12 @@ class Mentions:
         used = (bases(formula) - seen) & self.definitions.keys()
         for name in used:
             yield from self.with_definitions(self.definitions[name], seen | used)
+
+    def is_single(self, name: str) -> bool:
+        """Whether it is one random variable. In `y = log(x)` beside `x[i] ~ ...`, y is not."""
+        laws = (each.nodes[:-1] for each in self.statements if each.kind == "law")
+        sampled = bases(*(variable for variables in laws for variable in variables if not spelling(variable)))
+        return name in self.variables and sampled.isdisjoint(bases(*self.with_definitions(Name(name))))
 
     @cached_property
     def continuous(self) -> set[str]:

@@ -89,7 +89,7 @@ def number(token: Token) -> Num:
     digits = token.text.rstrip("\\%, ")
     mantissa, _, exponent = digits.lower().partition("e")
     LIMITS.require("digits", len(mantissa) + abs(float(exponent or 0)), "A number has too many digits")
-    value = Fraction(Decimal(digits))
+    value = Fraction(int(digits) if len(digits) < 20 and digits.isdigit() else Decimal(digits))
     if digits != token.text:
         return Num(value / 100, digits + "%")
     return Num(value) if digits.rstrip(".").isdigit() else Num(value, digits.lower())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from symbayes.errors import did_you_mean
@@ -41,9 +42,11 @@ _WITHOUT_BRACKETS = frozenset(
 )
 _BIG = frozenset({"sum", "prod", "min", "max"})
 _INVERSES = {"Phi": "probit", "tan": "atan", "logit": "sigmoid", "sigmoid": "logit"}
+_OF_A_VARIABLE = re.compile(r"_[A-Z](?!_?[0a]$)")  # the subscript of F_X, but not that of P_{H_0}
 _DENSITIES = frozenset({"p", "f", "g", "pi"})
 
 
+@lru_cache(maxsize=1024)
 def function_named(word: str) -> str | None:
     return _EXACT.get(word) or _ANY_CASE.get(word.lower())
 
@@ -52,10 +55,10 @@ def word(parser: Parser, is_exponent: bool) -> Node:
     token = parser.advance()
     name, bracket = token.text, parser.token
     function, is_open = function_named(name), bracket.kind in OPENING and not bracket.apart
-    is_of_itself = (parser.peek().text, parser.peek(2).kind) == (name, ")")  # l(l), where l is also the unknown
-    is_applied = bracket.kind == "'" or (bracket.kind == "(" and (name not in parser.scope.names or is_of_itself))
-    if name in parser.scope.labels and is_applied:
-        return _label(parser, token)
+    if name in parser.scope.labels:
+        is_of_itself = (parser.peek().text, parser.peek(2).kind) == (name, ")")  # l(l), where l is also the unknown
+        if bracket.kind == "'" or (bracket.kind == "(" and (name not in parser.scope.names or is_of_itself)):
+            return _label(parser, token)
     if bracket.kind == "(" and (applied := _by_its_arguments(parser, token, function)):
         return applied
     if function and is_open and _applies(parser, name, function, bracket):
@@ -66,11 +69,8 @@ def word(parser: Parser, is_exponent: bool) -> Node:
         return _unbracketed(parser, token, function)
     if function in _WITHOUT_BRACKETS or (function in _BIG and name.islower() and name not in parser.scope.names):
         raise parser.expected(f"what {name} applies to, as in {name}(x)")
-    if (
-        not is_exponent
-        and (function or name in operators.OF_A_LAW)
-        and (applied := _decorated(parser, token, function))
-    ):
+    may_be_function = (function or (name in operators.OF_A_LAW and bracket.kind == "_")) and not is_exponent
+    if may_be_function and (applied := _decorated(parser, token, function)):
         return applied
     if not parser.scope.closed:
         products.refuse_unknown_word(parser, token, _EXACT, is_exponent)
@@ -88,7 +88,7 @@ def _decorated(parser: Parser, token: Token, function: str | None) -> Node | Non
     has_operand = parser.starts_factor() if end == parser.at else parser.usage.starts_operand(after)
     if not (is_open or (is_bare and has_operand)) or name in parser.usage:
         return None
-    if token.text in operators.OF_A_LAW and after.kind == "(" and re.match(r"_[A-Z](?!_?[0a]$)", below):
+    if token.text in operators.OF_A_LAW and after.kind == "(" and _OF_A_VARIABLE.match(below):
         return operators.of_a_law(parser, token)
     if function in operators.NAMES and (token.text != "V" or is_open):
         return operators.operator(parser, token, function)
@@ -102,9 +102,8 @@ def _applies(parser: Parser, name: str, function: str, bracket: Token) -> bool:
     if name == "V":
         return not bracket.spaced and name not in parser.usage
     if function in _BIG and bracket.spaced and not parser.peek(-1).whole:
-        return any(
-            token.kind == "," or token.text == "for" for token in parser.level(1)
-        )  # `sum (x - c)^2` sums squares
+        # `sum (x - c)^2` sums squares
+        return any(token.kind == "," or token.text == "for" for token in parser.level(1))
     is_any_bracket = function in (*operators.NAMES, *QUESTIONS, *_BIG, *_WITHOUT_BRACKETS)
     return bracket.kind == "(" or (is_any_bracket and not (function in QUESTIONS and name in parser.usage))
 
@@ -279,7 +278,8 @@ def _arguments_before_bar(parser: Parser) -> tuple[Node, ...]:
     with parser.brackets():
         args, bar = parser.items(), parser.token
         given = parser.items() if parser.take("|", "given", ";") else []
-    is_data = all(isinstance(each, Name | Subscript | Pow) for each in given)
+    elements = [each for each in given if isinstance(each, Indexed) and each.index == Name("i")]
+    is_data = all(isinstance(each, Name | Subscript | Pow) or each in elements for each in given)
     if not (is_data or parser.scope.closed):
         raise parser.error("only the data's names may follow this bar. Give numbers as data k = 7.", bar)
     if given and DOTS not in given:

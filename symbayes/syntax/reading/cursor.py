@@ -15,7 +15,8 @@ class Cursor:
         return self.tokens[self.at]
 
     def peek(self, ahead: int = 1) -> Token:
-        return self.tokens[max(0, min(self.at + ahead, len(self.tokens) - 1))]
+        at = self.at + ahead
+        return self.tokens[0 if at < 0 else at if at < len(self.tokens) else -1]
 
     def advance(self) -> Token:
         token = self.tokens[self.at]
@@ -28,13 +29,15 @@ class Cursor:
         return INFIX_WORDS.get(token.text.lower(), "word") if token.kind == "word" else token.kind
 
     def take(self, *kinds: str) -> bool:
-        found = self.infix() in kinds
-        self.at += found
-        return found
+        if self.infix() not in kinds:
+            return False
+        self.at += 1
+        return True
 
     def take_word(self, *words: str) -> str | None:
         """Takes one of the lower-case `words`, typed in any case."""
-        if self.token.kind == "word" and self.token.text.lower() in words:
+        token = self.tokens[self.at]
+        if token.kind == "word" and token.text.lower() in words:
             return self.advance().text.lower()
         return None
 

@@ -16,10 +16,10 @@ _DIFFERENCE = (
     r"(?<=[\w)}'])(?<![\[(\ ]\d)(?:\ +\\\ (?=[\ (]*(?![EP][(\[]|Var|Cov)[A-Z])|\ *\\(?=[A-Z]\d*\ *(?:[),|]|$)))"
 )
 _TOKEN = re.compile(
-    rf"""(?P<difference>{_DIFFERENCE})
+    rf"""(?P<difference>(?=\ *\\){_DIFFERENCE})
     |(?P<space>\s+|(?<=\s)\#[^\n]*|{_NUMPY})
     |(?P<number>(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?(?:\ ?(?:\\,)?\\?%)?)
-    |(?P<long>p-value|i\.i\.d\.?|\\(?:left|right)\.|{"|".join(map(re.escape, _LONG_SYMBOLS))})
+    |(?P<long>p-value|i\.i\.d\.?|\\(?:left|right)\.|(?![\w(),\[\]])(?:{"|".join(map(re.escape, _LONG_SYMBOLS))}))
     |(?P<environment>\\(?:begin|end)\{{\w+\*?\}})
     |(?P<word>{_LETTER}(?:{_LETTER}|[0-9])*)
     |(?P<greek>[α-ω][0-9]+)
@@ -64,8 +64,8 @@ def tokenise(text: str, start: int, end: int, is_problem: bool = False) -> list[
         if spelling in GAPS or group == "environment" or (spelling == "&" and brackets[-1:] not in (["("], ["["])):
             spaced, apart = True, apart or spelling != "&" or "cases" in brackets
             continue
-        if group == "word" and "\\mathbb" in (font, *brackets[-1:]):
-            spelling = _BLACKBOARD.get(spelling, spelling)
+        if spelling in _BLACKBOARD and "\\mathbb" in (font, *brackets[-1:]):
+            spelling = _BLACKBOARD[spelling]
         elif group == "greek":
             kind, spelling, whole = "word", WORDS.get(spelling[0], spelling[0]) + spelling[1:], True
         elif group == "text":

@@ -40,8 +40,6 @@ def _built(parser: Parser, token: Token, name: str, args: tuple[Node, ...], give
         return Operator(name, args, given)
     count = 2 if name in ("Cov", "Corr") else 1
     if len(args) != count or DOTS in args:
-        if name == "Cov" and len(args) == 1:
-            raise parser.error("Cov takes 2 arguments: symbayes cannot find a covariance matrix yet.", token)
         raise parser.error(f"{token.text} takes {count} argument{'s' * (count > 1)}, not {len(args)}.", token)
     variances = [Operator("Var", (parser.numeric(arg),), given) for arg in args]
     if name == "SD":

@@ -14,7 +14,7 @@ from symbayes.syntax.reading.events import as_event, is_complement_mark, is_stat
 from symbayes.syntax.reading.lexer import tokenise
 from symbayes.syntax.reading.missing import CONVERGENCE, VECTORS, cannot, missing
 from symbayes.syntax.reading.scope import Scope
-from symbayes.syntax.reading.tokens import FACTOR_STARTS, INFIX_WORDS, OPENING, RELATIONS, Token
+from symbayes.syntax.reading.tokens import CLOSING, FACTOR_STARTS, INFIX_WORDS, OPENING, RELATIONS, SYMBOLS, Token
 from symbayes.syntax.reading.usage import Usage, decorated
 from symbayes.syntax.reading.words import split_words
 from symbayes.syntax.tree import (
@@ -36,6 +36,8 @@ from symbayes.syntax.tree import (
     relation,
 )
 
+_NEGATIONS = {"not", "no", *(spelling for spelling, kind in SYMBOLS.items() if kind in ("not", "~", "!"))}
+_ENDS = frozenset({*CLOSING, ",", "end"})
 _OF_SETS = frozenset({"c", "empty", "subset"})
 _AFTER_QUOTIENT = frozenset({"log", "exp", "sum", "prod", "integral", "E", "P", "Var", "Cov", "pdf"})
 
@@ -134,17 +136,20 @@ class Parser(Cursor):
 
     def negated(self) -> Node:
         negations = 0
-        while self.take("not", "~", "!") or self.take_word("not") or self.take_no():
+        while self.token.text.lower() in _NEGATIONS and self.take_negation():
             negations += 1
         node = self.relation()
         return negation(node) if negations % 2 else negation(negation(node)) if negations else node
 
-    def take_no(self) -> bool:
-        """In `P(Test | no Flu)`, but not in `Flu = no`."""
-        return self.peek().kind == "word" and self.peek().text.lower() not in INFIX_WORDS and bool(self.take_word("no"))
+    def take_negation(self) -> bool:
+        """`no` is one in `P(Test | no Flu)`, but not in `Flu = no`."""
+        has_operand = self.peek().kind == "word" and self.peek().text.lower() not in INFIX_WORDS
+        return self.take("not", "~", "!") or bool(self.take_word("not", "no" if has_operand else "not"))
 
     def relation(self) -> Node:
         terms, ops = [self.range()], []
+        if self.token.kind in _ENDS:
+            return terms[0]
         if self.take("subset"):
             return Logic("implies", (as_event(terms[0]), as_event(self.range())))
         if self.take("notin") or (self.peek().text == "in" and self.take_word("not") and self.take("in")):
@@ -212,7 +217,7 @@ class Parser(Cursor):
         done: list[Node] = []
         run = [self.factor()]
         divided = False
-        while True:
+        while self.token.kind not in _ENDS:
             if divide and self.take("/"):
                 self.descend()
                 run = [Div(self.product(run), self.numeric(self.factor()))]
@@ -226,8 +231,9 @@ class Parser(Cursor):
                 run.append(self.factor() if explicit else self.juxtaposed_factor())
                 products.refuse_unclear_pair(self, run, token, explicit)
             else:
-                self.depth = depth
-                return self.product(done + run) if done or len(run) > 1 else run[0]
+                break
+        self.depth = depth
+        return self.product(done + run) if done or len(run) > 1 else run[0]
 
     def juxtaposed_factor(self) -> Node:
         self.juxtaposed = self.at
@@ -238,7 +244,9 @@ class Parser(Cursor):
 
     def starts_factor(self) -> bool:
         token = self.token
-        if token.apart or (token.kind == "word" and token.text.lower() in (*self.stop_words, "not")):
+        if token.apart or (
+            token.kind == "word" and (token.text.lower() in self.stop_words or token.text.lower() == "not")
+        ):
             return False
         if token.kind == "|":
             bars = sum(bar.kind == "|" and after.kind != "_" for bar, after in pairwise([*self.level(), token]))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from symbayes.errors import TextError, nearest
 from symbayes.syntax.reading.drafts import Gather, bases
 from symbayes.syntax.reading.missing import SEVERAL_INDICES, VECTORS, cannot, missing
-from symbayes.syntax.reading.tokens import OPENING, Token
+from symbayes.syntax.reading.tokens import FACTOR_STARTS, OPENING, Token
 from symbayes.syntax.reading.usage import FUNCTION_LETTERS, SIGN_LETTERS, decorated, is_symbol
 from symbayes.syntax.tree import Add, Div, Indexed, Name, Neg, Node, Num, Pow
 from symbayes.syntax.walk import is_hat, literal
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from symbayes.syntax.reading.parser import Parser
 
 _BINOMIAL = re.compile(r"\dC\d|\W[nm]C[kr]\b")
+_AFTER_A_CALL_OR_FACTOR = FACTOR_STARTS | {"_", "^", "|"}
 _TRANSPOSE = Name("T")
 _USUAL_MEANINGS = {
     "H": missing("Entropy("),
@@ -40,11 +41,13 @@ def refuse_unknown_word(parser: Parser, token: Token, functions: Iterable[str], 
         if parser.token.kind == "^" and not is_symbol(word):
             raise parser.error("put * between these powers, or brackets round the exponent.", token)
         return
+    if parser.token.kind not in _AFTER_A_CALL_OR_FACTOR and parser.juxtaposed != at:
+        return
     name, end = decorated(parser.tokens, at)
     after = parser.tokens[end]
     if name in SIGN_LETTERS and parser.juxtaposed == at and parser.starts_factor() and name not in parser.usage:
         raise parser.error(f"is this {name} a sign or a name? Type {SIGN_LETTERS[name]}, or else *{name}*.", token)
-    if _BINOMIAL.match(parser.text, token.start - 1) or (word == "C" and name[:2] == "C_" and end > at + 4):
+    if _BINOMIAL.match(parser.text, token.start - 1) or (name[:2] == "C_" and end > at + 4):
         raise parser.error("type a binomial coefficient as binomial(n, k), and a product with *.", token)
     if after.kind == "(" and not after.apart and _is_call(parser, at, name, end):
         raise not_a_function(parser, token, name, functions)

@@ -15,7 +15,9 @@ from symbayes.syntax.tree import (
     DEFAULT_SPAN,
     INFINITY,
     TWO,
+    Add,
     Call,
+    Div,
     Group,
     Indexed,
     IndexRange,
@@ -57,6 +59,8 @@ class Resolver:
                 return self.name(name)
             case Num():
                 return part
+            case Add() | Div() | Neg():
+                pass
             case Superscript():
                 return self.superscript(part)
             case Subscript(base, index):
@@ -177,7 +181,7 @@ class Resolver:
             if (whole := joined(base, index)) and whole in self.scope.names:
                 return Name(whole)
             raise self.error(f"{base} is not a sample in this problem.", base)
-        index = replace(self, bound=self.bound | INDICES)(index)
+        index = Resolver(self.scope, self.text, self.at, self.bound | INDICES, self.index)(index)
         if any(isinstance(part, Indexed) for part in walk(index)):
             raise self.error(SEVERAL_INDICES, base)
         span = self.scope.samples.get(base, DEFAULT_SPAN)

@@ -68,10 +68,10 @@ class Usage:
     def with_signs(self, tokens: list[Token]) -> list[Token]:
         """With the letters that stand for signs made into them: the U of a union, and the d's of a derivative."""
         signs: dict[int, list[Token]] = {}
-        for at, token in enumerate(tokens):
-            is_between = token.text == "U" and self.ends_operand(tokens[at - 1])
-            if is_between and (self.starts_operand(tokens[at + 1]) or tokens[at + 1].text == "not") and "U" not in self:
-                signs[at] = [token._replace(kind="or")]
+        for at in [at for at, token in enumerate(tokens) if token.text == "U" and token.kind == "word"]:
+            has_operand = self.starts_operand(tokens[at + 1]) or tokens[at + 1].text == "not"
+            if self.ends_operand(tokens[at - 1]) and has_operand and "U" not in self:
+                signs[at] = [tokens[at]._replace(kind="or")]
         for pair in differentials(tokens):
             is_operator = tokens[pair[0]].text == "d" and tokens[pair[0] + 1].kind in ("/", "}", "^")
             if not any(tokens[at].text in self for at in pair if not (is_operator and tokens[at].text == "d")):
@@ -101,7 +101,7 @@ def after_operand(tokens: list[Token], at: int) -> int:
 
 def differentials(tokens: list[Token]) -> Iterator[tuple[int, ...]]:
     """The places of the d's in whatever looks like `d/dx`, `dy/dx`, `d^2 f/(dx dy)` or `\\frac{d}{dx}`."""
-    for top in (at for at, token in enumerate(tokens) if token.text[:1] == "d" and _is_differential(token)):
+    for top in [at for at, token in enumerate(tokens) if token.text[:1] == "d" and _is_differential(token)]:
         line = top + 1
         while tokens[line].kind in (*FACTOR_STARTS, "^", "_"):
             line = after_operand(tokens, line)
