@@ -15,9 +15,9 @@ from symbayes.syntax.vocabulary import GREEK
 _PREFIXES = ("E", "Var", "ln", "log", "exp", "sqrt", "sum")  # as in `EX` and `lnx`
 _SCALED = re.compile(r"(?!mu|nu)[a-z]{1,2}([A-Z])")
 _COMPLEMENT = re.compile(r"[Nn]ot?_?([A-Z]\w*)|([A-Z]\d?)(?:c|bar)")
-_DECORATED = re.compile(r"([^_]+)(bar|_max|_min|_[A-Za-z]|[1-9])")
+_DECORATED = re.compile(r"([^_]+)(bar|_mean|_max|_min|_[A-Za-z]|[1-9])")
 _OF_A_VARIABLE = {"I": "1({})", "mu": "E[{}]", "sigma": "SD({})"}
-_OF_A_SAMPLE = {"bar": "mean({})", "_max": "max({})", "_min": "min({})"}
+_OF_A_SAMPLE = {"bar": "mean({})", "_mean": "mean({})", "_max": "max({})", "_min": "min({})"}
 
 
 class Shorthands:

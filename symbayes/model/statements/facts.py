@@ -10,7 +10,7 @@ from symbayes.syntax.reading.drafts import Subscript
 from symbayes.syntax.reading.events import as_event
 from symbayes.syntax.reading.missing import SEVERAL_INDICES
 from symbayes.syntax.reading.parser import Parser
-from symbayes.syntax.tree import Indexed, IndexRange, Logic, Name, Node, Rel, call, relation
+from symbayes.syntax.tree import ONE, Indexed, IndexRange, Logic, Name, Node, Rel, call, relation
 
 _PROPERTIES: dict[str, Callable[[Node], Node]] = {
     "integer": lambda x: call("integer", x),
@@ -54,7 +54,11 @@ def facts(parser: Parser) -> list[Statement]:
 
 
 def span(parser: Parser) -> IndexRange | None:
-    """A trailing `for j in 1..m` or `, j = 1, ..., m`."""
+    """A trailing `for j in 1..m`, `, j = 1, ..., m` or `, 1 <= j <= m`."""
+    is_chain = parser.token.kind == "," and parser.peek(2).kind == parser.peek(4).kind == "<="
+    if is_chain and parser.peek().text == "1" and parser.peek(3).text in ("i", "j"):
+        parser.at += 5
+        return IndexRange(parser.peek(-2).text, ONE, parser.numeric(parser.sum()))
     has_dots = any(token.kind == "..." for token in parser.level()) and parser.peek(3).text in ("0", "1")
     is_listed = (parser.peek().text in ("i", "j") or has_dots) and parser.peek(2).text in ("=", "in")
     if not (parser.take("for") or (is_listed and parser.take(","))):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from symbayes.syntax.reading import atoms
@@ -98,13 +97,19 @@ def big_operator(parser: Parser, op: str, is_exponent: bool) -> Node:
         return _integral(parser, at, below, above)
     if op in ("all", "any"):
         return _gathered(parser, op, as_event(parser.factor()), below, above, at)
-    over_product = any((sign.kind, after.kind) == ("/", "Π") for sign, after in pairwise(parser.level()))
-    body = parser.numeric(
-        _in_exponent(parser) if is_exponent else parser.term(divide=not (op == "prod" and over_product))
-    )
+    divide = op != "prod" or not _is_divided_as_a_whole(parser)
+    body = parser.numeric(_in_exponent(parser) if is_exponent else parser.term(divide))
     if op == "prod" and isinstance(body, Mul) and (end := _end_of_product(parser, body, below)):
         return Mul((_gathered(parser, op, multiply(body.factors[:end]), below, above, at), *body.factors[end:]))
     return _gathered(parser, op, body, below, above, at)
+
+
+def _is_divided_as_a_whole(parser: Parser) -> bool:
+    """In `Π x_i / Π y_i` and `Π x_i / θ^n`, the divisor is about the whole sample, and comes after the product."""
+    texts = [token.kind if token.kind in OPS else token.text for token in parser.level()]
+    divisor = texts[texts.index("/") + 1 :][:3] if "/" in texts else []
+    is_size = divisor[:1] == ["n"] and divisor[1:2] not in (["_"], ["]"])
+    return is_size or divisor[:1] in (["Π"], ["Σ"]) or divisor[1:] == ["^", "n"]
 
 
 def _in_exponent(parser: Parser) -> Node:

@@ -66,6 +66,9 @@ def is_event(node: Node) -> bool:
     """Whether it has the look of what P takes. `A/B`, `A^B`, `X = {1, 2}` and `2` have not."""
     if isinstance(node, Logic):
         return all(map(is_event, node.args))
+    match node:
+        case Rel((Name(), Div(Num()) | Mul((Num(), *_)), Num())):  # two events in `X = 1 / Y = 2`
+            return False
     if isinstance(node, Rel):
         return "in" in node.ops or not any(isinstance(term, Group) and term.brackets != "()" for term in node.terms)
     if isinstance(node, Add):

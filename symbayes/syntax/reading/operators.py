@@ -71,7 +71,9 @@ def _in_brackets(parser: Parser, token: Token, name: str) -> tuple[list[Node], l
         if name == "P" and parser.token.kind in ("+", "-") and parser.peek().kind in ("|", ")"):
             raise parser.error("give this event a name, such as Pos.")
         args, bar = parser.items(), parser.token
-        given = parser.items() if parser.take("|", "given", ";") else []
+        has_bar = parser.take("|", "given", ";")
+        parser.take_word("that")
+        given = parser.items() if has_bar else []
     if bar.kind == ";" and not parser.scope.closed:
         given = _settings(parser, bar, given)
     if name == "E" and is_round and parser.token.kind == "^" and isinstance(args[0], Add) and not parser.scope.closed:

@@ -51,7 +51,7 @@ def refuse_unknown_word(parser: Parser, token: Token, functions: Iterable[str], 
         raise parser.error("type a binomial coefficient as binomial(n, k), and a product with *.", token)
     if after.kind == "(" and not after.apart and _is_call(parser, at, name, end):
         raise not_a_function(parser, token, name, functions)
-    if is_symbol(word) or word.endswith(("bar", "hat")) or word in ("oo", "inf"):
+    if is_symbol(word) or (word.endswith(("bar", "hat")) and word != "that" and is_symbol(word[:-3])) or word == "oo":
         return
     if (
         parser.token.kind in ("_", "[")

@@ -27,10 +27,7 @@ def split_words(tokens: list[Token], scope: Scope, text: str) -> list[Token]:
         word = token.text
         is_between_numbers = bool(result) and result[-1].kind == following.kind == "number"
         is_family = word.lower() in scope.families and following.kind in OPENING  # else `nb` is n times b
-        if word in ("bar", "hat") and following.kind not in OPENING and _follows_name(result):
-            del result[len(result) - (result[-1].kind == "-") :]
-            result.append(token._replace(kind=f"{word} mark"))
-        elif word in ("x", "X") and is_between_numbers and (following.text == "10" or "x" not in folded):
+        if word in ("x", "X") and is_between_numbers and (following.text == "10" or "x" not in folded):
             result.append(token._replace(kind="*"))
         elif word == "psi" and word not in declared:
             result.append(token._replace(text="digamma"))
@@ -45,12 +42,6 @@ def split_words(tokens: list[Token], scope: Scope, text: str) -> list[Token]:
         else:
             result.extend(_split(token, scope, text))
     return result
-
-
-def _follows_name(before: list[Token]) -> bool:
-    """As in `x bar` and `theta-hat`."""
-    kinds = [token.kind for token in before[-2:]]
-    return kinds[-1:] == ["word"] or (kinds == ["word", "-"] and not before[-1].spaced)
 
 
 def _in_subscript(before: list[Token]) -> bool:
