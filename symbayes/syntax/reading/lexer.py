@@ -19,7 +19,8 @@ _TOKEN = re.compile(
     rf"""(?P<difference>(?=\ *\\){_DIFFERENCE})
     |(?P<space>\s+|(?<=\s)\#[^\n]*|{_NUMPY})
     |(?P<number>(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?(?:\ ?(?:\\,)?\\?%)?)
-    |(?P<long>p-value|<-(?=\ )|i\.i\.d\.?|\\(?:left|right)\.|(?![\w(),\[\]])(?:{"|".join(map(re.escape, _LONG_SYMBOLS))}))
+    |(?P<long>p-value|<-(?=\ )|i\.i\.d\.?|\\(?:left|right)\.
+        |(?![\w(),\[\]])(?:{"|".join(map(re.escape, _LONG_SYMBOLS))}))
     |(?P<environment>\\(?:begin|end)\{{\w+\*?\}})
     |(?P<word>{_LETTER}(?:{_LETTER}|[0-9])*)
     |(?P<greek>[α-ω][0-9]+)
