@@ -17,10 +17,12 @@ from symbayes.syntax.tree import (
     Call,
     Choice,
     Derivative,
+    Div,
     Indexed,
     Logic,
     Mul,
     Name,
+    Neg,
     Node,
     Num,
     Operator,
@@ -28,9 +30,10 @@ from symbayes.syntax.tree import (
     Rel,
     Values,
 )
-from symbayes.syntax.vocabulary import DATA, NUMBER_SETS, QUESTIONS
+from symbayes.syntax.vocabulary import DATA, GREEK, NUMBER_SETS, QUESTIONS
 from symbayes.syntax.walk import walk
 
+_ARITHMETIC = (Num, Add, Neg, Mul, Div, Pow)
 _DERIVED = frozenset({*QUESTIONS, "hat"})
 _WITH_KINKS = ("abs", "sign", "floor", "ceil", "mod", "min", "max", "indicator", "quantile")
 _ONE_OF_MANY = re.compile(r"([A-Za-z])(i|_[tnk])")
@@ -65,7 +68,10 @@ class _Doubts:
     def __init__(self, mentions: Mentions, scope: Scope) -> None:
         self.mentions, self.scope = mentions, scope
         self.shorthands = Shorthands(mentions, scope)
-        self.priors = (mentions.with_law & mentions.parameters) - scope.samples.keys()
+
+    @property
+    def priors(self) -> set[str]:
+        return (self.mentions.with_law & self.mentions.parameters) - self.scope.samples.keys()
 
     def about_aside(self, aside: Aside) -> str | None:
         """Why what the parser passed over does not go without saying, if it does not."""
@@ -105,11 +111,9 @@ class _Doubts:
             return
         laws: list[Node] = [statement.nodes[-1]] if statement.kind == "law" else []
         subscripts = {part.index for part in statement.parts if type(part) is Subscript}
-        for part in statement.parts:
+        for part in (part for part in statement.parts if not isinstance(part, _ARITHMETIC)):
             match part:
-                case Num() | Mul() | Pow() | Add():
-                    pass
-                case Name() if len(part.id) == 1 or part in subscripts:
+                case Name() if len(part.id) == 1 or part.id in GREEK or part in subscripts:
                     pass
                 case Name() | Subscript() if (word := spelling(part)) and (meant := self.shorthands.meant_by(word)):
                     yield f"{word} is read as one name. If you mean {meant}, type that, or rename it.", word
@@ -168,7 +172,7 @@ class _Doubts:
 
     def about_statistics(self, *formulas: Node) -> Iterator[tuple[str, str]]:
         """Where a statistic is expected, `mean(X)` of one variable and `Var(x)` of a sample would be constants."""
-        for part in (part for formula in formulas for part in walk(formula)):
+        for part in (part for formula in formulas for part in walk(formula) if isinstance(part, Gather | Operator)):
             match part:
                 case Gather("mean", body, None, None, is_bar=False) if self.scope.variables & bases(body):
                     if self.scope.samples.keys().isdisjoint(bases(body)):

@@ -28,7 +28,7 @@ def scope_of(reading: Reading, text: str) -> Scope:
         del typed["e"]
     indices = {*INDICES, *(span.index for span in samples.values())}
     scope = Scope(
-        names=tuple(name for name in typed if name in mentions.own or not abbreviated(name, samples, typed)),
+        names=tuple(name for name in typed if not abbreviated(name, samples, typed) or name in mentions.own),
         samples=samples,
         counts=frozenset(_counts(statements)) - samples.keys(),
         squares=frozenset(name for each in statements if each.kind in ("law", "estimate") for name in _squared(each)),

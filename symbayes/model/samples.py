@@ -11,6 +11,8 @@ from symbayes.syntax.reading.missing import SEVERAL_INDICES, missing
 from symbayes.syntax.tree import DEFAULT_SPAN, ONE, ZERO, Add, Group, Indexed, IndexRange, Leaf, Name, Node, Num
 from symbayes.syntax.walk import names, walk
 
+_ELEMENTS = (Gather, Indexed, Subscript)
+
 
 @dataclass(frozen=True)
 class _Use:
@@ -28,7 +30,8 @@ class _Use:
 
 def samples_of(statements: Sequence[Statement], mentions: Mentions, text: str) -> dict[str, IndexRange]:
     stated = {statement.span.index: statement.span for statement in statements if statement.span}
-    plain_names = {spelling(part) for each in statements if each.kind != "data" for part in each.parts}
+    parts = (part for each in statements if each.kind != "data" for part in each.parts)
+    plain_names = {spelling(part) for part in parts if isinstance(part, Name | Subscript)}
     uses = [use for each in statements for use in _uses_in(each, {*stated, *INDICES}, mentions, plain_names)]
     indices = {use.index for use in uses if use.index and not use.span}
     spans: dict[str, IndexRange] = {}
@@ -103,7 +106,8 @@ def _uses_in(
     for name in (part.id for part in statement.parts if isinstance(part, Name) and part.id.endswith("bar")):
         if name[:-3] in mentions.with_law and name not in mentions.own:
             yield _Use(name[:-3], None, None, statement)
-    for root in (*statement.nodes, *statement.given):
+    has_elements = any(isinstance(part, _ELEMENTS) for part in statement.parts)
+    for root in (*statement.nodes, *statement.given) if has_elements else ():
         yield from uses(root, {statement.span.index: statement.span} if statement.span else {})
 
 

@@ -10,7 +10,6 @@ from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.reading.usage import is_symbol
 from symbayes.syntax.reading.words import spelt_with
 from symbayes.syntax.tree import Call, Operator
-from symbayes.syntax.vocabulary import GREEK
 
 _PREFIXES = ("E", "Var", "ln", "log", "exp", "sqrt", "sum")  # as in `EX` and `lnx`
 _SCALED = re.compile(r"(?!mu|nu)[a-z]{1,2}([A-Z])")
@@ -23,12 +22,15 @@ _OF_A_SAMPLE = {"bar": "mean({})", "_mean": "mean({})", "_max": "max({})", "_min
 class Shorthands:
     def __init__(self, mentions: Mentions, scope: Scope) -> None:
         self.mentions, self.scope = mentions, scope
-        self.sizes = bases(*(span.high for span in scope.samples.values()))
+
+    @cached_property
+    def sizes(self) -> set[str]:
+        return bases(*(span.high for span in self.scope.samples.values()))
 
     def meant_by(self, name: str) -> str | None:
         """What a name that nothing declares seems to be short for, in terms of the problem's other names."""
         mentions, scope = self.mentions, self.scope
-        if len(name) == 1 or name in GREEK or name in mentions.declared or name in self.sizes:
+        if name in mentions.declared or name in self.sizes:
             return None
         if abbreviated(name, scope.samples, scope.names) or self.loads:
             return None
@@ -75,7 +77,7 @@ class Shorthands:
 
     @cached_property
     def in_densities(self) -> set[str]:
-        families = (each.nodes[-1] for each in self.mentions.statements if each.kind == "law")
+        families = (law[-1] for law in self.mentions.laws)
         return bases(*(each for each in families if isinstance(each, Call) and each.name in ("density", "pmf")))
 
     @cached_property

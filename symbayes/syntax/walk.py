@@ -36,17 +36,26 @@ def has_operator(root: Node) -> bool:
 
 def rewrite(root: Node, change: Callable[[Node], Node]) -> Node:
     """Applies `change` to every node, children first."""
-    return change(root.map(lambda child: rewrite(child, change)))
+
+    def changed(part: Node) -> Node:
+        return change(part.map(changed))
+
+    return changed(root)
 
 
 def substitute(root: Node, replacements: Mapping[Node, Node]) -> Node:
     """Replaces whole subtrees, outermost first, leaving alone what an inner sum binds."""
-    if root in replacements:
-        return replacements[root]
-    if isinstance(root, Reduction):
-        free = {old: new for old, new in replacements.items() if root.span.index not in names(old)}
-        return Reduction(root.op, substitute(root.body, free), root.span.map(lambda end: substitute(end, replacements)))
-    return root.map(lambda child: substitute(child, replacements))
+    kinds = set(map(type, replacements))  # to spare hashing every subtree
+
+    def replaced(part: Node) -> Node:
+        if type(part) in kinds and part in replacements:
+            return replacements[part]
+        if isinstance(part, Reduction):
+            free = {old: new for old, new in replacements.items() if part.span.index not in names(old)}
+            return Reduction(part.op, substitute(part.body, free), part.span.map(replaced))
+        return part.map(replaced)
+
+    return replaced(root)
 
 
 def without_aliases(root: Node) -> Node:
@@ -80,7 +89,7 @@ def _collect(roots: Iterable[Node], bound: frozenset[str], found: dict[str, None
         elif isinstance(root, Reduction):
             _collect((root.body,), bound | {root.span.index}, found)
             _collect((root.span,), bound, found)
-        else:
+        elif not isinstance(root, Leaf):
             if isinstance(root, Indexed):
                 found[root.base] = None
             _collect(root.children(), bound, found)
@@ -92,13 +101,12 @@ def mentions(root: Node, wanted: Iterable[str]) -> bool:
 
 def literal(root: Node) -> Fraction | None:
     """The value of a plain number such as `3`, `-0.5` or `2/7`."""
-    match root:
-        case Num(value):
-            return value
-        case Neg(operand):
-            inner = literal(operand)
-            return None if inner is None else -inner
-        case Div(top, bottom):
-            above, below = literal(top), literal(bottom)
-            return above / below if above is not None and below else None
+    if isinstance(root, Num):
+        return root.value
+    if isinstance(root, Neg):
+        inner = literal(root.operand)
+        return None if inner is None else -inner
+    if isinstance(root, Div):
+        above, below = literal(root.top), literal(root.bottom)
+        return above / below if above is not None and below else None
     return None

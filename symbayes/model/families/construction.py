@@ -22,6 +22,7 @@ from symbayes.syntax.tree import (
     Indexed,
     IndexRange,
     Keyword,
+    Leaf,
     Mul,
     Name,
     Neg,
@@ -127,11 +128,12 @@ def _refuse_unclear(written: Call, family: Family, positional: Mapping[str, Node
 
 def _open_facts(facts: Sequence[Node], written: Call) -> tuple[Node, ...]:
     """Those that the numbers alone do not settle."""
-    for fact in facts:
-        if is_plainly(fact) is False:
+    truths = {fact: is_plainly(fact) for fact in facts}
+    for fact, truth in truths.items():
+        if truth is False:
             need = f"{plain(fact.args[0])} to be a whole number" if isinstance(fact, Call) else plain(fact)
             raise SymbayesError(f"{plain(written)} is not a distribution: it would need {need}.")
-    return tuple(dict.fromkeys(fact for fact in facts if is_plainly(fact) is None))
+    return tuple(fact for fact, truth in truths.items() if truth is None)
 
 
 def _tidied(root: Node) -> Node:
@@ -139,6 +141,8 @@ def _tidied(root: Node) -> Node:
 
     def tidy(part: Node) -> Node:
         match part:
+            case Leaf():
+                pass
             case Add(terms):
                 return _summed([each for term in terms for each in (term.terms if isinstance(term, Add) else (term,))])
             case Mul(factors):

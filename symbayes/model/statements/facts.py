@@ -55,11 +55,13 @@ def facts(parser: Parser) -> list[Statement]:
 
 def span(parser: Parser) -> IndexRange | None:
     """A trailing `for j in 1..m`, `, j = 1, ..., m` or `, 1 <= j <= m`."""
+    if parser.token.kind == "end":
+        return None
     is_chain = parser.token.kind == "," and parser.peek(2).kind == parser.peek(4).kind == "<="
     if is_chain and parser.peek().text == "1" and parser.peek(3).text in ("i", "j"):
         parser.at += 5
         return IndexRange(parser.peek(-2).text, ONE, parser.numeric(parser.sum()))
-    has_dots = any(token.kind == "..." for token in parser.level()) and parser.peek(3).text in ("0", "1")
+    has_dots = parser.peek(3).text in ("0", "1") and any(token.kind == "..." for token in parser.level())
     is_listed = (parser.peek().text in ("i", "j") or has_dots) and parser.peek(2).text in ("=", "in")
     if not (parser.take("for") or (is_listed and parser.take(","))):
         return None
@@ -126,7 +128,7 @@ def _is_name(node: Node) -> bool:
 
 def _adjective(parser: Parser) -> str:
     fillers = []
-    while filler := parser.take_word(*_FILLERS, "a"):
+    while parser.token.kind == "word" and (filler := parser.take_word(*_FILLERS, "a")):
         fillers.append(filler)
     word = parser.take_word(*_ADJECTIVES)
     if word is None:

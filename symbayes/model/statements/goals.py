@@ -29,7 +29,7 @@ def goals(parser: Parser, keyword: str) -> list[Statement]:
         parts = node.args if isinstance(node, Logic) and node.op == "and" and keyword == "plot" else (node,)
         found += [Statement(keyword, first.start, (part,), typed=parser.since(first)) for part in parts]
     span = facts.span(parser)
-    return [replace(goal, span=span) for goal in found]
+    return [replace(goal, span=span) for goal in found] if span else found
 
 
 def _refuse_assumptions(parser: Parser) -> None:

@@ -15,11 +15,15 @@ _CONTINUOUS = {"density", *(name for name, family in FAMILIES.items() if not fam
 class Mentions:
     def __init__(self, statements: Sequence[Statement]) -> None:
         self.statements = statements
-        laws = [each.nodes for each in statements if each.kind == "law"]
-        likelihoods = [each.nodes[0] for each in statements if each.kind.endswith("likelihood")]
-        self.with_law = bases(*(variable for *variables, _ in laws for variable in variables))
-        self.parameters = bases(*likelihoods).union(*(bases(family) - bases(*own) for *own, family in laws))
+        self.laws = [each.nodes for each in statements if each.kind == "law"]  # the variables, and then the family
+        self.with_law = bases(*(variable for *variables, _ in self.laws for variable in variables))
         self.facts = [link for each in statements if each.kind == "fact" for link in _links(each.nodes[0])]
+
+    @cached_property
+    def parameters(self) -> set[str]:
+        """The names in a likelihood, or in the law of another name."""
+        likelihoods = (each.nodes[0] for each in self.statements if each.kind.endswith("likelihood"))
+        return bases(*likelihoods).union(*(bases(family) - bases(*own) for *own, family in self.laws))
 
     @cached_property
     def definitions(self) -> dict[str, Node]:
@@ -36,14 +40,13 @@ class Mentions:
 
     def is_single(self, name: str) -> bool:
         """Whether it is one random variable. In `y = log(x)` beside `x[i] ~ ...`, y is not."""
-        laws = (each.nodes[:-1] for each in self.statements if each.kind == "law")
-        sampled = bases(*(variable for variables in laws for variable in variables if not spelling(variable)))
+        sampled = bases(*(variable for *variables, _ in self.laws for variable in variables if not spelling(variable)))
         return name in self.variables and sampled.isdisjoint(bases(*self.with_definitions(Name(name))))
 
     @cached_property
     def continuous(self) -> set[str]:
-        laws = (each.nodes for each in self.statements if each.kind == "law")
-        return bases(*(name for *own, law in laws if isinstance(law, Call) and law.name in _CONTINUOUS for name in own))
+        variables = (own for *own, law in self.laws if isinstance(law, Call) and law.name in _CONTINUOUS)
+        return bases(*(variable for own in variables for variable in own))
 
     @cached_property
     def declared(self) -> set[str]:

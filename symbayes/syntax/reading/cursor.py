@@ -29,7 +29,8 @@ class Cursor:
         return INFIX_WORDS.get(token.text.lower(), "word") if token.kind == "word" else token.kind
 
     def take(self, *kinds: str) -> bool:
-        if self.infix() not in kinds:
+        kind = self.tokens[self.at].kind
+        if (self.infix() if kind == "word" else kind) not in kinds:
             return False
         self.at += 1
         return True

@@ -79,8 +79,11 @@ def bases(*roots: Node) -> set[str]:
     pending = list(roots)
     while pending:
         part = pending.pop()
-        if isinstance(part, Name | Subscript | Indexed):
-            found.add(part.id if isinstance(part, Name) else spelling(part) or part.base)
-        if not isinstance(part, Subscript | Indexed) or isinstance(part, Superscript):
+        if isinstance(part, Name):
+            found.add(part.id)
+        elif isinstance(part, Subscript | Indexed):
+            found.add(spelling(part) or part.base)
+            pending += part.children() if isinstance(part, Superscript) else ()
+        else:
             pending += part.children()
     return found - {DOTS.id, *INDICES}

@@ -80,7 +80,7 @@ def _in_brackets(parser: Parser, token: Token, name: str) -> tuple[list[Node], l
         raise parser.two_readings("E[(...)^2]", "E[...]^2", token)
     if name in ("P", "ML", "MAP"):
         return [_event(parser, token, arg) for arg in args], [_event(parser, token, each) for each in given]
-    variables = {name.rstrip("0123456789") for name in bases(*args)}
+    variables = {name.rstrip("0123456789") for name in bases(*args)} if given else set()
     return args, [each if variables & bases(each) else _event(parser, token, each, False) for each in given]
 
 

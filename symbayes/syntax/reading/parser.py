@@ -179,10 +179,12 @@ class Parser(Cursor):
 
     def range(self) -> Node:
         low = self.sum()
-        if self.take("±"):
+        if self.token.kind not in ("±", ".."):
+            return low
+        if self.advance().kind == "±":
             low, margin = self.numeric(low), self.numeric(self.term())
             return Group("[]", (Add((low, Neg(margin))), Add((low, margin))))
-        return Group("{}", (low, DOTS, self.sum())) if self.take("..") else low
+        return Group("{}", (low, DOTS, self.sum()))
 
     def sum(self) -> Node:
         terms = [self.signed_term()]
@@ -206,10 +208,9 @@ class Parser(Cursor):
         return Limit(self.numeric(formula), variable, value, "+")
 
     def signed_term(self) -> Node:
-        if self.take("-"):
-            return Neg(self.numeric(self.term()))
-        self.take("+")
-        return self.term()
+        sign = self.tokens[self.at].kind
+        self.at += sign in ("+", "-")
+        return Neg(self.numeric(self.term())) if sign == "-" else self.term()
 
     def term(self, divide: bool = True) -> Node:
         """A product. In `a/b*c/d` each quotient keeps its own numerator."""

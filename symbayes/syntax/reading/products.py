@@ -155,7 +155,7 @@ def refuse_unclear_pair(parser: Parser, factors: list[Node], token: Token, has_s
         case [left, Add()] if not has_sign and not parser.scope.closed and _is_transposed(parser, left):
             raise parser.error(f"{VECTORS} For a power, type * after it.", token)
     for factor in factors:
-        if isinstance(factor, Pow) and factor.base in factors and _is_transposed(parser, factor):
+        if isinstance(factor, Pow) and _is_transposed(parser, factor) and factor.base in factors:
             raise parser.error(VECTORS, token)
 
 

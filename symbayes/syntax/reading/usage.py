@@ -68,16 +68,17 @@ class Usage:
     def with_signs(self, tokens: list[Token]) -> list[Token]:
         """With the words that stand for signs made into them: in `A U B`, `x bar`, `p-hat` and `d/dx`."""
         signs: dict[int, list[Token]] = {}
-        for at in [at for at, token in enumerate(tokens) if token.text == "U" and token.kind == "word"]:
+        words = [(at, token.text) for at, token in enumerate(tokens) if token.kind == "word"]
+        for at in (at for at, word in words if word == "U"):
             has_operand = self.starts_operand(tokens[at + 1]) or tokens[at + 1].text == "not"
             if self.ends_operand(tokens[at - 1]) and has_operand and "U" not in self:
                 signs[at] = [tokens[at]._replace(kind="or")]
-        for at in [at for at, token in enumerate(tokens) if token.text in ("bar", "hat") and token.kind == "word"]:
+        for at in (at for at, word in words if word in ("bar", "hat")):
             has_dash = tokens[at - 1].kind == "-" and not tokens[at - 1].spaced
             name = tokens[at - 1 - has_dash]
             if name.kind == "word" and self.ends_operand(name) and tokens[at + 1].kind not in OPENING:
                 signs[at - has_dash], signs[at] = [], [tokens[at]._replace(kind=f"{tokens[at].text} mark")]
-        for pair in differentials(tokens):
+        for pair in differentials(tokens) if any(word[0] == "d" for _, word in words) else ():
             is_operator = tokens[pair[0]].text == "d" and tokens[pair[0] + 1].kind in ("/", "}", "^")
             if not any(tokens[at].text in self for at in pair if not (is_operator and tokens[at].text == "d")):
                 signs |= {at: list(_as_differential(tokens[at])) for at in pair}
