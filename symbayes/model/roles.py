@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from symbayes.errors import SymbayesError
 from symbayes.model.problem import Problem, Prove, Structure, asked_in
+from symbayes.model.questions import is_about_model
 from symbayes.model.symbols import Role
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import (
@@ -300,7 +301,12 @@ def _refuse_moments_of_constants(goal: Node, roles: dict[str, Role], constants: 
             bound = {each.span.index for each in walk(goal) if isinstance(each, Reduction)}
             inside = [name for name in names(*map(without_indices, part.args)) if name not in bound]
             doubtful = [name for name in inside if name not in _USUAL_CONSTANTS and name not in constants]
-            if doubtful and roles.keys().isdisjoint(inside) and not any(name.endswith("_new") for name in inside):
+            if (
+                doubtful
+                and roles.keys().isdisjoint(inside)
+                and not is_about_model(part)
+                and not any(name.endswith("_new") for name in inside)
+            ):
                 name = doubtful[0]
                 hint = (
                     f"Type {name.capitalize()} for {name}, or add" if name.islower() else "Give it a law with ~, or add"

@@ -54,7 +54,7 @@ def view_of(whole: Contents, statements: list[Statement], known: Mapping[str, No
         contents.change(truth_values_as_events({*contents.ranges, *contents.tables}))
     for goal in contents.goals:
         with located(contents.text, goal.at):
-            guards.refuse_misreadings(goal, contents)
+            guards.refuse_repeated_events(goal.nodes[0])
     for fact in contents.facts:
         guards.refuse_repeated_events(fact)
     model = model_of(contents) if has_model else None

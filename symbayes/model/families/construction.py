@@ -236,14 +236,14 @@ def _on_simplex(written: Call, variables: tuple[Node, ...], span: IndexRange | N
         orderings = call("factorial", add(variables)) / multiply(call("factorial", count) for count in variables)
         density = multiply((orderings, *(Pow(p, count) for count, p in pairs)))
         ranges = [*(relation(p, ">=", 0) for p in args), equal(add(args), 1)]
-        support += [] if total is None or names(total) else [equal(add(variables), total)]
+        support += [] if total is None else [equal(add(variables), total)]
     else:
         normaliser = call("gamma", add(args)) / multiply(call("gamma", a) for a in args)
         density = multiply((normaliser, *(Pow(p, a - 1) for p, a in pairs)))
         ranges = [relation(a, ">", 0) for a in args]
         support.append(equal(add(variables), 1))
     parameters = {f"{'p' if is_multinomial else 'a'}{k}": arg for k, arg in enumerate(args, 1)}
-    written = Call(written.name, tuple(args))
+    written = Call(written.name, tuple(args) if total is None else (total, *args))
     return Law(
         variables, written, parameters, density, tuple(support), _open_facts(ranges, written), is_multinomial, span
     )
