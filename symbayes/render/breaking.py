@@ -15,7 +15,7 @@ _BREAK = "\0"  # marks a place where a line may end; `escape` keeps it out of us
 _SHORT = 9.0  # ems: a link such as `= 3/10` shares a line, and a left side such as `ℓ′(θ)` has the rest hang from it
 
 
-class Line(NamedTuple):
+class AlignedRow(NamedTuple):
     """Lines are aligned where `left` meets `right`."""
 
     left: str
@@ -89,7 +89,7 @@ def pieces(node: Node, room: float) -> list[str]:
     return list(_filled(text, room / 4))
 
 
-def lines(formula: Formula, room: float) -> list[Line]:
+def lines(formula: Formula, room: float) -> list[AlignedRow]:
     """A displayed formula in lines of at most `room` ems, as far as it can be cut."""
     head, links = _links(formula.node)
     where = r",\quad ".join(map(latex, formula.where))
@@ -97,18 +97,18 @@ def lines(formula: Formula, room: float) -> list[Line]:
     if formula.continued:
         whole = "{}" + " ".join(f"{sign} {_DISPLAY.at_least(binding, side)}" for sign, binding, side in links)
     if formula_width(whole) <= room:
-        rows = [Line("", whole)]
+        rows = [AlignedRow("", whole)]
     else:
         rows = list(_broken(None if formula.continued else head, links, room))
     if where and formula_width(rows[0].left + rows[-1].right + where) + 3 <= room:
-        rows[-1] = Line(rows[-1].left, rf"{rows[-1].right},\qquad {where}")
+        rows[-1] = AlignedRow(rows[-1].left, rf"{rows[-1].right},\qquad {where}")
     elif where:
         marked = rf",\quad{_BREAK}".join(map(_BreakingPrinter(room - _SHORT - 3, _DISPLAY).text, formula.where))
-        rows += (Line("", rf"\quad {row}") for row in _filled(rf"\text{{for }} {marked}", room - _SHORT - 1))
+        rows += (AlignedRow("", rf"\quad {row}") for row in _filled(rf"\text{{for }} {marked}", room - _SHORT - 1))
     return rows
 
 
-def aligned(rows: Sequence[Line]) -> str:
+def aligned(rows: Sequence[AlignedRow]) -> str:
     """The lines as one formula."""
     if len(rows) == 1:
         return rows[0].left + rows[0].right
@@ -126,7 +126,7 @@ def _links(node: Node) -> tuple[tuple[int, Node], list[tuple[str, int, Node]]]:
     return (0, node), []
 
 
-def _broken(head: tuple[int, Node] | None, links: Sequence[tuple[str, int, Node]], room: float) -> Iterator[Line]:
+def _broken(head: tuple[int, Node] | None, links: Sequence[tuple[str, int, Node]], room: float) -> Iterator[AlignedRow]:
     left = _DISPLAY.at_least(*head) if head else ""
     sides = [(f"{{}}{sign} ", binding, side) for sign, binding, side in links]
     hang = formula_width(left)
@@ -147,8 +147,8 @@ def _broken(head: tuple[int, Node] | None, links: Sequence[tuple[str, int, Node]
         first, *rest = _filled(text, room - 2)
         rows += first, *(rf"\qquad {row}" for row in rest)
         unbroken = not rest
-    yield Line(left, rows[0])
-    yield from (Line("", row) for row in rows[1:])
+    yield AlignedRow(left, rows[0])
+    yield from (AlignedRow("", row) for row in rows[1:])
 
 
 def _filled(marked: str, room: float) -> Iterator[str]:

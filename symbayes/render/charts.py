@@ -1,18 +1,21 @@
-"""Where a chart's lines go, and the chart as SVG."""
+"""A chart as lines and labels in the unit square, and those as SVG or TikZ."""
 
 import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from html import escape
 from itertools import cycle, groupby
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from symbayes.derivation.step import Chart, Curve
 from symbayes.render.outline import INKS
 from symbayes.syntax.printing import prose_text, unicode
+from symbayes.syntax.prose import Prose
 
 Point: TypeAlias = tuple[float, float]
 
-DASHES = ((), (6, 3), (1.5, 2.5), (6, 2, 1.5, 2))  # so that curves can be told apart in black and white
+_GREY = "444444"
+_DASHES = ((), (6, 3), (1.5, 2.5), (6, 2, 1.5, 2))  # so that curves can be told apart in black and white
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,59 +58,82 @@ class Frame:
         return [list(run) for drawn, run in groupby(points, lambda point: math.isfinite(point[1])) if drawn]
 
 
-_LEFT, _TOP, _WIDTH, _HEIGHT, _LEGEND = 56, 8, 300, 170, 170
+class Stroke(NamedTuple):
+    points: list[Point]
+    ink: str = _GREY
+    thickness: float = 0.7
+    dashes: tuple[float, ...] = ()
+    has_dot: bool = False  # at its end
+
+
+class Caption(NamedTuple):
+    at: Point
+    text: Prose
+    anchor: str = "middle"  # or "start" or "end"
+
+
+def _drawing(chart: Chart) -> Iterator[Stroke | Caption]:
+    frame = Frame(chart)
+    for y, text in frame.y.ticks(5):
+        yield from (Stroke([(0, y), (1, y)], "E4E4E4", 0.6), Caption((-0.02, y), (text,), "end"))
+    for x, text in frame.x.ticks(5):
+        yield from (Stroke([(x, 0), (x, -0.02)]), Caption((x, -0.075), (text,)))
+    yield from (Stroke([(0, 1), (0, 0), (1, 0)]), Caption((0.5, -0.18), (chart.variable,)))
+    keys = []
+    for curve, ink, dashes in zip(chart.curves, cycle(INKS), cycle(_DASHES), strict=False):
+        keys.append((curve.label, Stroke([], ink, 1.6, dashes)))
+        for stroke in frame.strokes(curve):
+            stems = (Stroke([(x, 0), (x, y)], ink, 1, dashes, has_dot=True) for x, y in stroke)
+            yield from stems if curve.discrete else [Stroke(stroke, ink, 1.6, dashes)]
+    for (name, x), dashes in zip(frame.marks, cycle(_DASHES[1:]), strict=False):
+        keys.append((name, Stroke([(x, 0), (x, 1)], _GREY, 0.8, dashes)))
+        yield keys[-1][1]
+    for row, (name, path) in enumerate(keys):
+        y = 0.95 - row * 0.11
+        yield from (path._replace(points=[(1.05, y), (1.12, y)]), Caption((1.14, y), name, "start"))
 
 
 def svg(chart: Chart) -> str:
-    frame = Frame(chart)
-    parts: list[str] = []
-    for place, label in frame.y.ticks(5):
-        parts += _path([(0, place), (1, place)], "E4E4E4", 0.6), _text(-6, _y(place) + 3.5, label, "end")
-    for place, label in frame.x.ticks(5):
-        parts += _path([(place, 0), (place, -0.02)], "444444", 0.7), _text(place * _WIDTH, _y(0) + 16, label, "middle")
-    parts.append(_path([(0, 1), (0, 0), (1, 0)], "444444", 0.7))
-    parts.append(_text(_WIDTH / 2, _y(0) + 32, unicode(chart.variable), "middle"))
-    keys = []
-    for curve, ink, dashes in zip(chart.curves, cycle(INKS), cycle(DASHES), strict=False):
-        keys.append((curve.label, ink, 1.6, dashes))
-        for stroke in frame.strokes(curve):
-            if curve.discrete:
-                parts += (_path([(x, 0), (x, y)], ink, 1, dashes) + _dot(x, y, ink) for x, y in stroke)
-            else:
-                parts.append(_path(stroke, ink, 1.6, dashes))
-    for (name, place), dashes in zip(frame.marks, cycle(DASHES[1:]), strict=False):
-        keys.append((name, "444444", 0.8, dashes))
-        parts.append(_path([(place, 0), (place, 1)], "444444", 0.8, dashes))
-    for row, (name, ink, thickness, dashes) in enumerate(keys):
-        level = 0.95 - row * 0.1
-        parts.append(_path([(1.05, level), (1.12, level)], ink, thickness, dashes))
-        parts.append(_text(1.14 * _WIDTH, _y(level) + 3.5, prose_text(name), "start"))
-    width, height = _LEFT + _WIDTH + _LEGEND, _TOP + _HEIGHT + 40
+    parts = []
+    for each in _drawing(chart):
+        points = [(300 * x, 170 * (1 - y)) for x, y in ([each.at] if isinstance(each, Caption) else each.points)]
+        x, y = points[-1]
+        if isinstance(each, Caption):
+            text = escape(prose_text(each.text))
+            parts.append(f'<text x="{x:.1f}" y="{y + 3.5:.1f}" text-anchor="{each.anchor}">{text}</text>')
+            continue
+        listing, dashes = " ".join(f"{x:.1f},{y:.1f}" for x, y in points), " ".join(map(str, each.dashes)) or "none"
+        style = f'fill="none" stroke="#{each.ink}" stroke-width="{each.thickness}" stroke-dasharray="{dashes}"'
+        parts.append(f'<polyline points="{listing}" {style}/>')
+        parts += [f'<circle cx="{x:.1f}" cy="{y:.1f}" r="2.2" fill="#{each.ink}"/>'] * each.has_dot
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width * 1.2:g}" viewBox="{-_LEFT} {-_TOP} {width} {height}" '
-        'role="img" font-size="11" font-family="Libertinus Serif, Cambria, Georgia, serif">'
-        f"<title>{escape(description(chart))}</title>"
-        f'<rect x="{-_LEFT}" y="{-_TOP}" width="{width}" height="{height}" fill="white"/>{"".join(parts)}</svg>'
+        '<svg xmlns="http://www.w3.org/2000/svg" width="631.2" viewBox="-56 -8 526 218" role="img" font-size="11" '
+        f'font-family="Libertinus Serif, Cambria, Georgia, serif"><title>{escape(description(chart))}</title>'
+        f'<rect x="-56" y="-8" width="526" height="218" fill="white"/>{"".join(parts)}</svg>'
     )
+
+
+def tikz(chart: Chart, typeset: Callable[[Prose], str]) -> str:
+    """A picture in TeX's own terms, so that a LaTeX document needs no other file."""
+    drawing = list(_drawing(chart))
+    inks = sorted({each.ink for each in drawing if isinstance(each, Stroke)})
+    lines = [rf"\definecolor{{ink{ink}}}{{HTML}}{{{ink}}}" for ink in inks]
+    for each in drawing:
+        if isinstance(each, Caption):
+            anchor = {"start": "west", "middle": "center", "end": "east"}[each.anchor]
+            lines.append(rf"\node[anchor={anchor},inner sep=0] at {_place(each.at)} {{{typeset(each.text)}}};")
+            continue
+        lengths = (f"{word} {size * 0.8:g}pt" for word, size in zip(cycle(("on", "off")), each.dashes, strict=False))
+        style = f"ink{each.ink},line width={each.thickness * 0.7:.2f}pt,dash pattern={' '.join(lengths)}"
+        lines.append(rf"\draw[{style}] plot coordinates {{{' '.join(map(_place, each.points))}}};")
+        lines += [rf"\fill[ink{each.ink}] {_place(each.points[-1])} circle[radius=1.5pt];"] * each.has_dot
+    start = r"\nopagebreak\medskip\begin{tikzpicture}[x=0.5\linewidth,y=4.8cm,font=\footnotesize]"
+    return "\n".join((start, *lines, r"\end{tikzpicture}"))
 
 
 def description(chart: Chart) -> str:
     return f"Plot of {', '.join(prose_text(curve.label) for curve in chart.curves)} against {unicode(chart.variable)}"
 
 
-def _y(place: float) -> float:
-    return (1 - place) * _HEIGHT
-
-
-def _path(points: list[Point], ink: str, thickness: float, dashes: tuple[float, ...] = ()) -> str:
-    listing = " ".join(f"{x * _WIDTH:.1f},{_y(y):.1f}" for x, y in points)
-    dashed = f' stroke-dasharray="{" ".join(map(str, dashes))}"' if dashes else ""
-    return f'<polyline points="{listing}" fill="none" stroke="#{ink}" stroke-width="{thickness}"{dashed}/>'
-
-
-def _dot(x: float, y: float, ink: str) -> str:
-    return f'<circle cx="{x * _WIDTH:.1f}" cy="{_y(y):.1f}" r="2.2" fill="#{ink}"/>'
-
-
-def _text(x: float, y: float, text: str, anchor: str) -> str:
-    return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}">{escape(text)}</text>'
+def _place(point: Point) -> str:
+    return f"({point[0]:.3f},{point[1]:.3f})"

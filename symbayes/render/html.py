@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from html import escape
 
 from symbayes.derivation.step import Chart
-from symbayes.render.breaking import Line, aligned
+from symbayes.render.breaking import AlignedRow, aligned
 from symbayes.render.charts import svg
 from symbayes.render.outline import TONES, Book
 from symbayes.render.pandoc import filled, mathml, slot
@@ -12,7 +12,7 @@ from symbayes.render.tables import Panel
 from symbayes.render.typeset import Typesetter
 from symbayes.syntax.printing import prose_text
 
-STYLE = """
+_STYLE = """
 body { max-width: 46rem; margin: 2.5rem auto; padding: 0 1rem; color: #1b1b1b; background: white;
   font: 1.1rem/1.5 "Latin Modern Roman", Cambria, Georgia, serif; overflow-wrap: anywhere }
 math { font-family: "Latin Modern Math", "Cambria Math", "STIX Two Math", math }
@@ -24,8 +24,6 @@ th, td { padding: .2em .7em; text-align: center; font-weight: normal }
 th:first-child, td:first-child { text-align: left }
 thead { border-bottom: 1px solid }
 svg { max-width: 100% }
-"""
-_DERIVATION_STYLE = """
 .formula { margin: .3em 0 .3em 1.5em; padding: .25em 0; overflow: auto hidden }
 .formula math { math-style: normal }
 .formula mtd { math-style: normal; padding-block: .2em }
@@ -43,26 +41,29 @@ article + article { margin-top: 3em }
 
 def write(book: Book) -> str:
     title = book.title if len(book.articles) > 1 else prose_text(book.articles[0].title)
+    return page(title, _STYLE, fragment(book))
+
+
+def page(title: str, style: str, body: str, head: str = "") -> str:
     return (
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<title>{escape(title)}</title>\n<style>{STYLE}{_DERIVATION_STYLE}</style>\n</head>\n"
-        f"<body>\n{fragment(book)}</body>\n</html>\n"
+        f'<meta name="viewport" content="width=device-width, initial-scale=1">\n{head}'
+        f"<title>{escape(title)}</title>\n<style>{style}</style>\n</head>\n<body>\n{body}</body>\n</html>\n"
     )
 
 
 def fragment(book: Book) -> str:
     several = len(book.articles) > 1
     level = 1 + several
-    page = _Html(level + 1)
-    titles = [page.prose(article.title) for article in book.articles]
+    html = _Html(level + 1)
+    titles = [html.prose(article.title) for article in book.articles]
     parts = []
     if several:
         links = "".join(f'<li><a href="#problem-{k}">{title}</a></li>\n' for k, title in enumerate(titles, 1))
         parts.append(f"<h1>{book.title}</h1>\n<nav><ol>\n{links}</ol></nav>\n")
     for number, (title, article) in enumerate(zip(titles, book.articles, strict=True), 1):
         heading = f"<h{level}>{f'{number}. ' * several}{title}</h{level}>"
-        parts.append(f'<article id="problem-{number}">\n{heading}\n{page.blocks(article.blocks)}\n</article>\n')
+        parts.append(f'<article id="problem-{number}">\n{heading}\n{html.blocks(article.blocks)}\n</article>\n')
     return filled("".join(parts), mathml, lambda latex: f"<code>{escape(latex)}</code>")
 
 
@@ -78,7 +79,7 @@ class _Html(Typesetter):
     def inline(self, latex: str) -> str:
         return slot(latex)
 
-    def display(self, rows: Sequence[Line], room: float) -> str:
+    def display(self, rows: Sequence[AlignedRow], room: float) -> str:
         return f'<div class="formula">{slot(aligned(rows))}</div>'
 
     def heading(self, text: str) -> str:

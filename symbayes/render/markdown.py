@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from textwrap import indent
 
 from symbayes.derivation.step import Chart
-from symbayes.render.breaking import Line, aligned
+from symbayes.render.breaking import AlignedRow, aligned
 from symbayes.render.charts import description, svg
 from symbayes.render.outline import Book
 from symbayes.render.tables import Panel
@@ -17,11 +17,10 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "<span>&
 
 
 def write(book: Book) -> str:
-    if len(book.articles) == 1:
-        page, (article,) = _Markdown(level=2), book.articles
-        return f"# {page.prose(article.title)}\n\n{page.blocks(article.blocks)}\n"
-    page = _Markdown(level=3)
+    page = _Markdown(level=3 if book.articles[1:] else 2)
     titles = [page.prose(article.title) for article in book.articles]
+    if not titles[1:]:
+        return f"# {titles[0]}\n\n{page.blocks(book.articles[0].blocks)}\n"
     parts = [f"# {book.title}", "\n".join(f"{k}. [{title}](#problem-{k})" for k, title in enumerate(titles, 1))]
     for number, (title, article) in enumerate(zip(titles, book.articles, strict=True), 1):
         parts += f'<a id="problem-{number}"></a>', f"## {number}. {title}", page.blocks(article.blocks)
@@ -38,7 +37,7 @@ class _Markdown(Typesetter):
     def inline(self, latex: str) -> str:
         return f"${_inert(latex)}$"
 
-    def display(self, rows: Sequence[Line], room: float) -> str:
+    def display(self, rows: Sequence[AlignedRow], room: float) -> str:
         return f"$${_inert(aligned(rows))}$$"
 
     def heading(self, text: str) -> str:
@@ -60,9 +59,8 @@ class _Markdown(Typesetter):
         return "\n".join(f"| {' | '.join(row)} |" for row in cells)
 
     def chart(self, chart: Chart) -> str:
-        return (
-            f"![{self.words(description(chart))}](data:image/svg+xml;base64,{b64encode(svg(chart).encode()).decode()})"
-        )
+        image = b64encode(svg(chart).encode()).decode()
+        return f"![{self.words(description(chart))}](data:image/svg+xml;base64,{image})"
 
 
 def _inert(latex: str) -> str:

@@ -9,6 +9,8 @@ from symbayes.derivation.step import Chart, Table
 from symbayes.syntax.prose import Prose
 from symbayes.syntax.tree import Node
 
+Tone: TypeAlias = Literal["good", "bad", "open"]
+
 
 @dataclass(frozen=True, slots=True)
 class Heading:
@@ -36,11 +38,11 @@ class Source:
 
 
 @dataclass(frozen=True, slots=True)
-class Box:
+class Callout:
     """A result, set off from the working. It is "good" when there is an answer, and "bad" when the answer is no."""
 
     blocks: tuple[Block, ...]
-    tone: Literal["good", "bad", "open"]
+    tone: Tone
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +59,7 @@ class Steps:
         return f"({chr(ord('a') + place)})" if self.depth == 1 and len(self.items) <= 26 else "•"
 
 
-Block: TypeAlias = Heading | Paragraph | Formula | Source | Box | Steps | Table | Chart
+Block: TypeAlias = Heading | Paragraph | Formula | Source | Callout | Steps | Table | Chart
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from importlib.resources import files
 
 from symbayes.derivation.step import Chart
 from symbayes.errors import SymbayesError
-from symbayes.render.breaking import Line, aligned
+from symbayes.render.breaking import AlignedRow, aligned
 from symbayes.render.charts import svg
 from symbayes.render.outline import TONES, Book
 from symbayes.render.pandoc import filled, optional, slot, typst_maths
@@ -51,7 +51,7 @@ class _Typst(Typesetter):
     def inline(self, latex: str) -> str:
         return f"${slot(latex)}$"
 
-    def display(self, rows: Sequence[Line], room: float) -> str:
+    def display(self, rows: Sequence[AlignedRow], room: float) -> str:
         width = formula_width(rows[0].left) + max(formula_width(row.right) for row in rows)
         style = "fitted" if width > 0.9 * room else "formula"
         return f"#{style}({_truth(len(rows) > MOST_LINES)}, $ {slot(aligned(rows))} $)"

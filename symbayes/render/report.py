@@ -10,6 +10,7 @@ from symbayes.errors import SymbayesError
 from symbayes.grading.assignment import Question
 from symbayes.grading.marks import OUTCOMES, Mark, Marks, commonest_mistakes, total
 from symbayes.grading.verdict import Verdict
+from symbayes.render.html import page
 from symbayes.render.pandoc import mathml
 from symbayes.sheets import shortened, text_of
 from symbayes.syntax.printing import unicode
@@ -18,6 +19,7 @@ _IDENTITY = re.compile(
     r"((first|last|user|full|sur|student)[ _]?)?name|student|(student[ _]?)?id( number)?|e-?mail.*", re.I
 )
 _LONGEST_TYPED = 400
+_POLICY = """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
 _STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; color: #1c2330; max-width: 68rem; margin: 2rem auto; padding: 0 1rem }
 h2 { margin-top: 2.4rem; border-bottom: 1px solid #c9ced8 }
@@ -46,20 +48,16 @@ class _Report:
             self.typeset = mathml(mark.verdict.reading for row in marks.rows.values() for mark in row)
 
     def page(self) -> str:
-        title, count = escape(self.marks.assignment.title), len(self.marks.rows)
+        title, count = self.marks.assignment.title, len(self.marks.rows)
         parts = [
-            '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">',
-            '<meta name="viewport" content="width=device-width, initial-scale=1">',
-            """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">""",
-            f"<title>{title}</title><style>{_STYLE}</style></head><body>\n<h1>{title}</h1>",
+            f"<h1>{escape(title)}</h1>",
             f"<p>{count} row{'s' * (count != 1)} of {escape(self.marks.submissions.sheet.path.name)}.</p>",
             self.summary(),
             self.for_a_person(),
             *(self.question(question, given) for question, given in self.marks.by_question()),
             self.scores(),
-            "</body></html>\n",
         ]
-        return "\n".join(parts)
+        return page(title, _STYLE, "\n".join(parts), _POLICY)
 
     def summary(self) -> str:
         rows = []

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import Literal
 
 from symbayes.derivation.result import Counterexample, Result, Status
-from symbayes.render.outline import Block, Box, Formula, Paragraph
+from symbayes.render.outline import Block, Callout, Formula, Paragraph, Tone
 from symbayes.syntax.decimals import with_decimal
 from symbayes.syntax.printing import chained
 from symbayes.syntax.prose import Prose, listed, say
@@ -13,32 +12,25 @@ from symbayes.syntax.tree import CONST, Alias, Call, Group, Name, Node, Num, Rel
 from symbayes.syntax.walk import literal, walk
 
 _ROUNDED = 5  # significant digits; results on data are rounded to more than these
-_LABELS = {
-    Status.CLOSED_FORM: "Result",
-    Status.DETERMINED: "Result",
-    Status.IMPLICIT: "Implicit solution",
-    Status.NOT_UNIQUE: "No unique maximum",
-    Status.NO_MAXIMUM: "No maximum",
-    Status.UNDETERMINED: "Not determined",
-    Status.INCONSISTENT: "Inconsistent",
-    Status.UNDEFINED: "Undefined",
-    Status.PROVED: "Proved",
-    Status.REFUTED: "False",
-    Status.UNSOLVED: "Unsolved",
+_BOXES: dict[Status, tuple[str, Tone]] = {
+    Status.CLOSED_FORM: ("Result", "good"),
+    Status.DETERMINED: ("Result", "good"),
+    Status.IMPLICIT: ("Implicit solution", "good"),
+    Status.NOT_UNIQUE: ("No unique maximum", "open"),
+    Status.NO_MAXIMUM: ("No maximum", "open"),
+    Status.UNDETERMINED: ("Not determined", "open"),
+    Status.INCONSISTENT: ("Inconsistent", "bad"),
+    Status.UNDEFINED: ("Undefined", "open"),
+    Status.PROVED: ("Proved", "good"),
+    Status.REFUTED: ("False", "bad"),
+    Status.UNSOLVED: ("Unsolved", "open"),
 }
 
 
-def result_boxes(results: Sequence[Result], observed: Sequence[str]) -> Iterator[Box]:
+def result_boxes(results: Sequence[Result], observed: Sequence[str]) -> Iterator[Callout]:
     """Neighbours of one status share a box, in which what they have in common is said once."""
-    for label, group in groupby(results, lambda result: _LABELS[result.status]):
-        alike = list(group)
-        yield Box((Paragraph((), label), *dict.fromkeys(_blocks(alike, observed))), _tone(alike[0].status))
-
-
-def _tone(status: Status) -> Literal["good", "bad", "open"]:
-    if status in (Status.CLOSED_FORM, Status.DETERMINED, Status.IMPLICIT, Status.PROVED):
-        return "good"
-    return "bad" if status in (Status.REFUTED, Status.INCONSISTENT) else "open"
+    for (label, tone), alike in groupby(results, lambda result: _BOXES[result.status]):
+        yield Callout((Paragraph((), label), *dict.fromkeys(_blocks(list(alike), observed))), tone)
 
 
 def _blocks(results: Sequence[Result], observed: Sequence[str]) -> Iterator[Block]:
@@ -93,15 +85,10 @@ def _headline(result: Result, observed: Sequence[str]) -> Node | None:
     if result.formula is not None:
         return result.subject if result.status == Status.PROVED else equal(result.subject, result.formula)
     if result.bounds:
-        return relation(
-            result.subject, "in" if result.status == Status.UNDETERMINED else "=", Group("[]", result.bounds)
-        )
-    if result.best:
-        winners = tuple(map(Text, result.best))
-        return relation(result.subject, "in", Group("{}", winners)) if winners[1:] else equal(result.subject, *winners)
-    return (
-        result.subject if result.status in (Status.PROVED, Status.REFUTED) or isinstance(result.subject, Rel) else None
-    )
+        op = "in" if result.status == Status.UNDETERMINED else "="
+        return relation(result.subject, op, Group("[]", result.bounds))
+    is_claim = result.status in (Status.PROVED, Status.REFUTED) or isinstance(result.subject, Rel)
+    return result.subject if is_claim else None
 
 
 def _on_data(result: Result) -> Node | None:

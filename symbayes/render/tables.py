@@ -1,6 +1,6 @@
 """Fitting a table to the page."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from symbayes.derivation.step import Table
@@ -21,15 +21,11 @@ def panels(table: Table, measure: Callable[[Prose], float], room: float, gap: fl
     if sum(widths) + gap * len(widths) > room:
         widths[0] = min(widths[0], room / 2 - gap) if widths[1:] else room - gap
         widths[1:] = [min(width, room - widths[0] - 2 * gap) for width in widths[1:]]
-    chosen = [0]
+    groups = [[0]]
     for place in range(1, len(columns)):
-        if chosen[1:] and sum(widths[each] + gap for each in (*chosen, place)) > room:
-            yield _panel(table, chosen, widths)
-            chosen = [0]
-        chosen.append(place)
-    yield _panel(table, chosen, widths)
-
-
-def _panel(table: Table, chosen: Sequence[int], widths: Sequence[float]) -> Panel:
-    header, *rows = (tuple(row[place] for place in chosen) for row in (table.header, *table.rows))
-    return Panel(Table(header, tuple(rows), table.totals), tuple(widths[place] for place in chosen))
+        if groups[-1][1:] and sum(widths[each] + gap for each in (*groups[-1], place)) > room:
+            groups.append([0])
+        groups[-1].append(place)
+    for chosen in groups:
+        header, *rows = zip(*(columns[place] for place in chosen), strict=True)
+        yield Panel(Table(header, tuple(rows), table.totals), tuple(widths[place] for place in chosen))

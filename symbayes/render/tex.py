@@ -4,10 +4,10 @@ import unicodedata
 from collections.abc import Sequence
 
 from symbayes.derivation.step import Chart
-from symbayes.render.breaking import Line
+from symbayes.render.breaking import AlignedRow
+from symbayes.render.charts import tikz
 from symbayes.render.outline import Book
 from symbayes.render.tables import Panel
-from symbayes.render.tikz import tikz
 from symbayes.render.typeset import LINE, LONGEST_BOX, MOST_LINES, Typesetter, breakable, wraps
 from symbayes.render.widths import formula_width
 from symbayes.syntax.printing.tex import LatexPrinter, escape
@@ -99,7 +99,7 @@ class _Latex(Typesetter):
     def inline(self, latex: str) -> str:
         return f"${latex}$"
 
-    def display(self, rows: Sequence[Line], room: float) -> str:
+    def display(self, rows: Sequence[AlignedRow], room: float) -> str:
         room -= formula_width(rows[0].left)
         fitted = (f"{left} &{right if formula_width(right) <= room else _shrunk(right, room)}" for left, right in rows)
         newline = r" \\" if len(rows) > MOST_LINES else r" \\*"

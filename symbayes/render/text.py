@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import cycle, zip_longest
 
 from symbayes.derivation.step import Chart, Table
-from symbayes.render.outline import Block, Book, Box, Formula, Heading, Paragraph, Steps
+from symbayes.render.outline import Block, Book, Callout, Formula, Heading, Paragraph, Steps
 from symbayes.render.tables import panels
 from symbayes.syntax.printing import prose_text, unicode
 from symbayes.syntax.prose import Prose
@@ -52,7 +52,7 @@ class _Page:
                 yield from (self.styled("bold", label) + first[len(label) :] if label else first, *rest)
             case Formula():
                 yield from ("    " + self.styled("formula", line) for line in _broken(_formula(block), room - 4))
-            case Box(blocks, tone):
+            case Callout(blocks, tone):
                 yield ""
                 yield from (f"{self.styled(tone, '┃')} {line}" for line in self.blocks(blocks, room - 2))
             case Steps(items, depth):

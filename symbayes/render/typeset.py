@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import ClassVar
+from typing import ClassVar, Protocol
 
 from symbayes.derivation.step import Chart, Table
-from symbayes.render.breaking import Line, lines, pieces
-from symbayes.render.outline import Block, Box, Formula, Heading, Paragraph, Source, Steps
+from symbayes.render.breaking import AlignedRow, lines, pieces
+from symbayes.render.outline import Block, Callout, Formula, Heading, Paragraph, Source, Steps
 from symbayes.render.tables import Panel, panels
 from symbayes.render.widths import formula_width, text_width
 from symbayes.syntax.prose import Prose
@@ -19,42 +19,26 @@ MOST_LINES = 5  # of a formula that is still kept on one page
 LONGEST_BOX = 1200  # characters of markup in a result that is still kept on one page
 
 
-class Typesetter:
+class Typesetter(Protocol):
     """A format says how to write each thing; this decides what is written."""
 
-    between_blocks: ClassVar = "\n\n"
+    between_blocks: ClassVar[str] = "\n\n"
 
-    def words(self, text: str) -> str:
-        raise NotImplementedError
+    def words(self, text: str) -> str: ...
+    def inline(self, latex: str) -> str: ...
+    def display(self, rows: Sequence[AlignedRow], room: float) -> str: ...
+    def heading(self, text: str) -> str: ...
+    def paragraph(self, label: str, text: str) -> str: ...
+    def box(self, content: str, tone: str) -> str: ...
+    def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], panel: Panel) -> str: ...
+    def chart(self, chart: Chart) -> str: ...
 
-    def inline(self, latex: str) -> str:
-        raise NotImplementedError
-
-    def display(self, rows: Sequence[Line], room: float) -> str:
-        raise NotImplementedError
-
-    def heading(self, text: str) -> str:
-        raise NotImplementedError
+    def steps(self, items: Sequence[tuple[str, str]], depth: int) -> str:
+        """Each item is its label and its content."""
 
     def leading(self, paragraph: str) -> str:
         """A paragraph that must stay on the same page as what it introduces."""
         return paragraph
-
-    def paragraph(self, label: str, text: str) -> str:
-        raise NotImplementedError
-
-    def box(self, content: str, tone: str) -> str:
-        raise NotImplementedError
-
-    def steps(self, items: Sequence[tuple[str, str]], depth: int) -> str:
-        """Each item is its label and its content."""
-        raise NotImplementedError
-
-    def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], panel: Panel) -> str:
-        raise NotImplementedError
-
-    def chart(self, chart: Chart) -> str:
-        raise NotImplementedError
 
     def prose(self, prose: Prose, room: float = LINE) -> str:
         return "".join(
@@ -80,8 +64,8 @@ class Typesetter:
             case Formula():
                 return self.display(lines(block, room - INDENT), room - INDENT)
             case Source(latex):
-                return self.display([Line("", latex)], room - INDENT)
-            case Box(blocks, tone):
+                return self.display([AlignedRow("", latex)], room - INDENT)
+            case Callout(blocks, tone):
                 return self.box(self.blocks(blocks, room - INDENT), tone)
             case Steps(items, depth):
                 contents = (self.blocks(item, room - INDENT) for item in items)
