@@ -4,51 +4,53 @@ Each variable owns a field of bits. An assignment is one integer, a set of varia
 table is a dict that leaves out its zeros. So S = X + Y costs one cell for each pair of values, not each triple.
 """
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from math import prod
+from math import lcm, prod
 from operator import or_
 from typing import Any, NamedTuple
 
 from symbayes.limits import LIMITS, counted
 
-Weight = Any  # whatever adds and multiplies exactly
+Weight = Any  # a whole number or a polynomial
 Cells = dict[int, Weight]
 Factor = tuple[int, Cells]  # the mask of its variables, and its cells
 
+_UNIT: Factor = 0, {0: 1}
 _FEW_CELLS = 8  # among tables this small, the order of a product is not worth choosing
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Variable:
-    name: str
+class NetVariable:
+    """A variable of a net. `keys` has the bits that stand for each of its values."""
+
+    label: Any
     values: tuple[Any, ...]
+    keys: dict[Any, int]
     shift: int
     mask: int
-
-    def key(self, index: int) -> int:
-        return index << self.shift
 
     def value(self, key: int) -> Any:
         return self.values[(key & self.mask) >> self.shift]
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class Potential:
     """The probabilities of `children` given the rest of `scope` are `cells` divided by `scale`."""
 
     children: int
     scope: int
     cells: Cells
-    scale: Weight
+    scale: int
     positive: bool  # no cell is zero
 
 
-class Stage(NamedTuple):
+class Bucket(NamedTuple):
     """One variable summed out of the product of `factors` tables, which leaves a table over `scope`."""
 
-    variable: Variable
+    variable: NetVariable
     factors: int
     scope: int
     cells: Cells
@@ -58,22 +60,26 @@ class Net:
     """A Bayes net, built parents first."""
 
     def __init__(self) -> None:
-        self.owners: list[Variable] = []  # of each bit
-        self.tables: list[Table] = []
+        self.owners: list[NetVariable] = []  # of each bit
+        self.tables: list[Potential] = []
 
-    def variable(self, name: str, values: Sequence[Any]) -> Variable:
+    def variable(self, label: Any, values: Sequence[Any]) -> NetVariable:
         shift, width = len(self.owners), max(1, (len(values) - 1).bit_length())
-        made = Variable(name, tuple(values), shift, ((1 << width) - 1) << shift)
+        keys = {value: index << shift for index, value in enumerate(values)}
+        made = NetVariable(label, tuple(values), keys, shift, ((1 << width) - 1) << shift)
         self.owners += [made] * width
         return made
 
-    def define(self, children: Sequence[Variable], parents: Sequence[Variable], cells: Cells, scale: Weight) -> None:
-        family = (*children, *parents)
-        cells = {key: weight for key, weight in cells.items() if weight}
-        full = len(cells) == prod(len(variable.values) for variable in family)
-        self.tables.append(Table(mask_of(children), mask_of(family), cells, scale, full))
+    def define(self, parents: Sequence[NetVariable], children: Sequence[NetVariable], table: Mapping[int, Any]) -> None:
+        """`table` has a fraction or a polynomial for each assignment to the parents and the children."""
+        cells, scale = {key: each for key, each in table.items() if each}, 1
+        if all(hasattr(each, "denominator") for each in cells.values()):
+            scale = lcm(*{each.denominator for each in cells.values()})
+            cells = {key: each.numerator * (scale // each.denominator) for key, each in cells.items()}
+        is_full = len(cells) == self._size(scope := mask_of((*parents, *children)))
+        self.tables.append(Potential(mask_of(children), scope, cells, scale, is_full))
 
-    def members(self, mask: int) -> list[Variable]:
+    def members(self, mask: int) -> list[NetVariable]:
         """Children first."""
         found = []
         while mask:
@@ -81,7 +87,7 @@ class Net:
             mask ^= variable.mask
         return found
 
-    def ancestral(self, mask: int) -> list[Table]:
+    def ancestral(self, mask: int) -> list[Potential]:
         """The tables of these variables and their ancestors. Every other table sums to 1 and can be left out."""
         found = []
         for table in reversed(self.tables):
@@ -90,15 +96,15 @@ class Net:
                 mask |= table.scope
         return found[::-1]
 
-    def joint(self, keep: int, seen: int, key: int, stages: list[Stage] | None = None) -> tuple[Cells, Weight]:
+    def joint(self, keep: int, seen: int, key: int, trace: list[Bucket] | None = None) -> tuple[Cells, int]:
         """The probability of each value of `keep` together with the values `key` of `seen`: cells, and their scale."""
         tables = self.ancestral(keep | seen)
-        return self._eliminate(tables, keep, seen, key, stages), prod(table.scale for table in tables)
+        return self._eliminate(tables, keep, seen, key, trace), prod(table.scale for table in tables)
 
     def proportional(self, keep: int, seen: int, key: int) -> Cells:
         """As `joint`, up to a positive factor: what the evidence cuts off from `keep` is left out."""
         apart, reach, hidden = self.ancestral(keep | seen), keep, ~seen | keep
-        linked: list[Table] = []
+        linked: list[Potential] = []
         before = None
         while reach != before:
             before, waiting, apart = reach, apart, []
@@ -112,7 +118,7 @@ class Net:
             linked += apart  # they may make the evidence impossible
         return self._eliminate(linked, keep, seen, key, None)
 
-    def _eliminate(self, tables: list[Table], keep: int, seen: int, key: int, stages: list[Stage] | None) -> Cells:
+    def _eliminate(self, tables: list[Potential], keep: int, seen: int, key: int, trace: list[Bucket] | None) -> Cells:
         factors: list[Factor] = []
         fixed = seen & ~keep
         for table in tables:
@@ -128,17 +134,17 @@ class Net:
             for factor in waiting:
                 (bucket if factor[0] & mask else factors).append(factor)
             factors.append(_contract(bucket, mask))
-            if stages is not None:
-                stages.append(Stage(variable, len(bucket), *factors[-1]))
-        return _contract(factors, 0)[1] if factors else {0: 1}
+            if trace is not None:
+                trace.append(Bucket(variable, len(bucket), *factors[-1]))
+        return _contract(factors or [_UNIT], 0)[1]
 
-    def _order(self, factors: list[Factor], keep: int) -> list[Variable]:
+    def _order(self, factors: list[Factor], keep: int) -> list[NetVariable]:
         """Greedily, the variable that leaves the smallest table, or among equals the nearest to the leaves.
 
         Refuses a table that is too large before any is built.
         """
         owners, free = self.owners, ~keep
-        neighbours: dict[Variable, int] = {}  # each with itself
+        neighbours: dict[NetVariable, int] = {}  # each with itself
         for scope, _ in reversed(factors):
             waiting = scope & free
             while waiting:
@@ -162,7 +168,7 @@ class Net:
             self._require_room(factors, order)
         return order
 
-    def _require_room(self, factors: list[Factor], order: list[Variable]) -> None:
+    def _require_room(self, factors: list[Factor], order: list[NetVariable]) -> None:
         """Runs the elimination on sizes alone. A product is no larger than a factor that has all its variables."""
         sizes, largest = [(len(cells), scope) for scope, cells in factors], 0
         for out in (*(variable.mask for variable in order), -1):
@@ -179,8 +185,12 @@ class Net:
         return prod(len(variable.values) for variable in self.members(mask))
 
 
-def mask_of(variables: Iterable[Variable]) -> int:
+def mask_of(variables: Iterable[NetVariable]) -> int:
     return reduce(or_, (variable.mask for variable in variables), 0)
+
+
+def key_of(variables: Iterable[NetVariable], values: Iterable[Any]) -> int:
+    return sum(variable.keys[value] for variable, value in zip(variables, values, strict=True))
 
 
 def _contract(factors: list[Factor], out: int) -> Factor:
@@ -189,9 +199,9 @@ def _contract(factors: list[Factor], out: int) -> Factor:
     Each time, the smallest is multiplied into the factor with which it has the fewest variables in all.
     """
     if len(factors) == 1:
-        return _summed(factors[0], out) if out else factors[0]
+        return _multiply(_UNIT, factors[0], out) if out else factors[0]
     while len(factors) > 2:
-        small, *factors = sorted(factors, key=_cell_count)
+        small, *factors = sorted(factors, key=lambda factor: len(factor[1]))
         place = 0
         if len(factors[-1][1]) > _FEW_CELLS:
             widths = [(small[0] | scope).bit_count() for scope, _ in factors]
@@ -199,19 +209,6 @@ def _contract(factors: list[Factor], out: int) -> Factor:
         factors[place] = _multiply(small, factors[place], 0)
     first, second = factors
     return _multiply(first, second, out) if len(first[1]) <= len(second[1]) else _multiply(second, first, out)
-
-
-def _cell_count(factor: Factor) -> int:
-    return len(factor[1])
-
-
-def _summed(factor: Factor, out: int) -> Factor:
-    scope = factor[0] & ~out
-    cells: Cells = {}
-    for key, weight in factor[1].items():
-        key &= scope
-        cells[key] = cells[key] + weight if key in cells else weight
-    return scope, cells
 
 
 def _multiply(small: Factor, large: Factor, out: int) -> Factor:
@@ -224,12 +221,9 @@ def _multiply(small: Factor, large: Factor, out: int) -> Factor:
                 key &= scope
                 cells[key] = cells[key] + weight * few[part] if key in cells else weight * few[part]
         return scope, cells
-    partners: dict[int, list[tuple[int, Weight]]] = {}
+    partners: dict[int, list[tuple[int, Weight]]] = defaultdict(list)
     for key, weight in many.items():
-        if (part := key & shared) in partners:
-            partners[part].append((key & scope, weight))
-        else:
-            partners[part] = [(key & scope, weight)]
+        partners[key & shared].append((key & scope, weight))
     for key, weight in few.items():
         kept = key & scope
         for rest, other in partners.get(key & shared, ()):

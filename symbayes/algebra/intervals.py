@@ -55,7 +55,7 @@ def range_of(variable: Node, relations: Iterable[Node], facts: Facts, discrete: 
             (lows if below else highs).append(point)
         if not bounds and (discrete or not isinstance(condition, sympy.Ne)):
             others.append(condition)
-    low, high = _tightest(lows, 1, facts), _tightest(highs, -1, facts)
+    low, high = tightest(lows, 1, facts), tightest(highs, -1, facts)
     anywhere = symbol("_anywhere")  # the facts speak of the variable itself, and may include these very relations
     bounded = inside(anywhere, Range(low, high), facts, discrete) if others else facts
     moved = {each: fact_of(each) for each in others if each.is_Relational}
@@ -90,7 +90,8 @@ def _bounds(condition: Expr, x: Expr, facts: Facts) -> list[tuple[Expr, bool]]:
         return []
 
 
-def _tightest(points: list[Expr], way: int, facts: Facts) -> Expr:
+def tightest(points: list[Expr], way: int, facts: Facts) -> Expr:
+    """The greatest of some lower bounds (way 1), or the least of some upper bounds (way -1)."""
     kept: list[Expr] = []
     for point in points:
         if not point.is_infinite and not any(sign(way * (other - point), facts).nonnegative for other in kept):

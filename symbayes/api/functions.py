@@ -14,7 +14,7 @@ from symbayes.model.read import read_problem
 from symbayes.solving import Solved, solve
 
 if TYPE_CHECKING:
-    from symbayes.probability import Network
+    from symbayes.probability.network import Network
 
 Source: TypeAlias = str | PathLike[str]
 
@@ -62,9 +62,9 @@ def export(
 
 def load_network(path: Source) -> "Network":
     """A Bayes net from a BIF file, for exact queries."""
-    from symbayes import probability
+    from symbayes.probability import network
 
-    return probability.load_network(Path(path))
+    return network.load_network(Path(path))
 
 
 def _solved(problem: Derivation | Source) -> Solved:

@@ -44,7 +44,7 @@ def load_bif(path: Path) -> tuple[Conditional, ...]:
 
 def read_bif(text: str) -> tuple[Conditional, ...]:
     """The tables, parents first. Every row sums to exactly 1."""
-    return _Reader(text).network()
+    return _BifReader(text).network()
 
 
 @dataclass(slots=True)
@@ -57,7 +57,7 @@ class _Block:
     lists: dict[str, tuple[int, Row]] = field(default_factory=dict)  # `table` and `default`
 
 
-class _Reader:
+class _BifReader:
     def __init__(self, text: str) -> None:
         self.text, self.at = text, 0
         self.states: dict[str, tuple[str, ...]] = {}
@@ -200,12 +200,11 @@ class _Reader:
             if key in rows:
                 raise self.error(f"{_row_name(name, block.parents, key)} is given twice.", place)
             rows[key] = self.rescaled(row, width, _row_name(name, block.parents, key), place)
-        for key in product(*ranges):
-            if key not in rows:
-                if "default" not in block.lists:
-                    raise self.error(f"{_row_name(name, block.parents, key)} is missing.", block.place)
-                place, row = block.lists["default"]
-                rows[key] = self.rescaled(row, width, f"The default row of {name}", place)
+        if missing := [key for key in product(*ranges) if key not in rows]:
+            if "default" not in block.lists:
+                raise self.error(f"{_row_name(name, block.parents, missing[0])} is missing.", block.place)
+            place, row = block.lists["default"]
+            rows |= dict.fromkeys(missing, self.rescaled(row, width, f"The default row of {name}", place))
         return Conditional(name, self.states[name], block.parents, rows)
 
     def check_key(self, key: tuple[str, ...], parents: tuple[str, ...], place: int) -> None:

@@ -13,6 +13,7 @@ from numbers import Real
 from typing import Any
 
 from symbayes.errors import SymbayesError
+from symbayes.model.symbols import components
 from symbayes.syntax.reading import read
 from symbayes.syntax.tree import ONE, PI, Choice, Indexed, IndexRange, Logic, Name, Node, Reduction, Rel, call, node
 from symbayes.syntax.vocabulary import FUNCTIONS
@@ -48,7 +49,7 @@ class PythonLikelihood:
 def read_function(function: Any, unknowns: Sequence[str] = ()) -> PythonLikelihood:
     """The `unknowns`, by default the first parameter, are numbers. Any other parameter may turn out to be a sample."""
     definition = _definition(function)
-    reader = _Reader(function, definition, unknowns)
+    reader = _FunctionReader(function, definition, unknowns)
     body = reader.body()
     return PythonLikelihood(body, tuple(reader.parameters.values()), _typeset(function, definition))
 
@@ -97,7 +98,7 @@ def _resolved(function: Any, source: ast.expr) -> Any:
     return function.__globals__.get(source.id, getattr(builtins, source.id, None))
 
 
-class _Reader:
+class _FunctionReader:
     """Every sample is first read as `x[#]`. A sum closes `#`, and samples that share a sum share a size."""
 
     def __init__(self, function: Any, definition: ast.FunctionDef | ast.Lambda, unknowns: Sequence[str]) -> None:
@@ -116,7 +117,7 @@ class _Reader:
         self.samples = {self.parameters[name] for name in samples}
         self.explicit = bool(samples)
         self.locals: dict[str, Node] = {name: Name(own) for name, own in self.parameters.items()}
-        self.groups: list[set[str]] = []  # of samples with one size
+        self.groups: list[set[str]] = []  # of samples that share a sum
 
     def body(self) -> Node:
         if isinstance(self.definition, ast.Lambda):
@@ -195,13 +196,10 @@ class _Reader:
         if not isinstance(source, ast.GeneratorExp | ast.ListComp):
             if _elements(body := self.value(source)):
                 raise self.refusal(source, "no sum that depends on the element of another")
-            loose = [
-                name
-                for name in names(rewrite(body, lambda part: ONE if isinstance(part, Reduction) else part))
-                if name not in self.numbers and name in self.parameters.values()
-            ]
-            if len(loose) == 1 or (self.samples.issuperset(loose) and loose):
-                self.samples.update(loose)
+            outside = names(rewrite(body, lambda part: ONE if isinstance(part, Reduction) else part))
+            loose = set(self.parameters.values()).intersection(outside) - self.numbers
+            if len(loose) == 1 or (loose and loose <= self.samples):
+                self.samples |= loose
             elif not self.explicit:
                 raise self.refusal(source, "annotations that tell samples from numbers, as in x: np.ndarray, s: float")
             return self.closed(op, self.by_element(body))
@@ -240,14 +238,13 @@ class _Reader:
         own = set(_elements(body, *others))
         if not own:
             raise SymbayesError(f"There is no sample in this {op}.")
-        joined = own.union(*(group for group in self.groups if group & own))
-        self.groups = [group for group in self.groups if not group & own] + [joined]
+        self.groups.append(own)
         return Reduction(op, body, IndexRange(_ELEMENT.id, ONE, Name(min(own))))
 
     def finished(self, root: Node) -> Node:
         taken = self.parameters.values()
         order = list(taken)
-        groups = sorted(self.groups, key=lambda group: min(map(order.index, group)))
+        groups = sorted(components(self.groups), key=lambda group: min(map(order.index, group)))
         indices = (name for name in "ijklpq" if name not in taken)
         sizes = (name for name in ("n", "m", "n2", "n3", "n4", "n5") if name not in taken)
         spans = [IndexRange(index, ONE, Name(size)) for _, index, size in zip(groups, indices, sizes, strict=False)]

@@ -73,8 +73,9 @@ class _Usage:
     def __init__(self, problem: Problem) -> None:
         self.problem, spans = problem, problem.scope.samples.values()
         words = (value for values in problem.ranges.values() for value in values if _is_word(value, problem))
+        states = (state for table in problem.tables.values() for state in table.states if state in problem.order)
         self.declared = {
-            **dict.fromkeys(names(*words), Role.VALUE),
+            **dict.fromkeys((*names(*words), *states), Role.VALUE),
             **{span.index: Role.INDEX for span in spans if span.index not in problem.order},
             **dict.fromkeys(problem.constants, Role.KNOWN),
             **dict.fromkeys(
@@ -92,6 +93,9 @@ class _Usage:
 
     def is_open(self, name: str) -> bool:
         return name not in self.declared and name not in CONSTANTS
+
+    def is_word(self, node: Node) -> bool:
+        return isinstance(node, Name) and self.is_open(node.id)
 
     def is_random(self, name: str) -> bool:
         return self.declared.get(name) == Role.RANDOM or name in self.numbers or name in self.compared
@@ -184,6 +188,9 @@ class _Usage:
             case Rel():
                 for link in node.links():
                     self.comparison(link, place.within())
+            case Choice() if all(map(self.is_word, branches(node))):
+                self.declared |= dict.fromkeys(names(*branches(node)), Role.VALUE)
+                self.formula(node, place)
             case _:
                 self.quantity(node, place.within())
 
@@ -194,7 +201,7 @@ class _Usage:
         is_equality = link.ops[0] in ("=", "!=") or (isinstance(right, Group) and right.brackets == "{}")
         if isinstance(left, Choice) and is_equality:
             outcomes = {*branches(left)}
-            if outcomes >= {*others} and all(isinstance(each, Name) and self.is_open(each.id) for each in outcomes):
+            if outcomes >= {*others} and all(map(self.is_word, outcomes)):
                 self.declared |= dict.fromkeys(names(*outcomes), Role.VALUE)
         is_settled = (self.problem.model is not None and not place.is_stated) or any(map(self.is_random, names(right)))
         is_open = isinstance(left, Name) and self.is_open(left.id) and left.id not in place.bound and not is_settled

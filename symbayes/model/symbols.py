@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from symbayes.errors import SymbayesError
 from symbayes.model.families.law import Law
 from symbayes.syntax.tree import IndexRange, Node
 from symbayes.syntax.walk import names
 
+T = TypeVar("T")
 Parents: TypeAlias = Callable[[str], Iterable[str]]
 
 
@@ -130,9 +131,9 @@ def d_separated(groups: Sequence[Set[str]], given: Set[str], parents: Parents) -
     return sum(map(len, reached)) == len(set().union(*reached))
 
 
-def components(groups: Iterable[Iterable[str]]) -> list[frozenset[str]]:
+def components(groups: Iterable[Iterable[T]]) -> list[frozenset[T]]:
     """The groups, with those that share a name merged."""
-    merged: list[frozenset[str]] = []
+    merged: list[frozenset[T]] = []
     for group in map(frozenset, groups):
         touching = [each for each in merged if each & group]
         merged = [*(each for each in merged if not each & group), group.union(*touching)]

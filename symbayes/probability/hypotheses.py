@@ -8,218 +8,172 @@ from itertools import combinations
 
 import sympy
 
-from symbayes.algebra.integrals import Unworkable
-from symbayes.algebra.regions import points, solutions
+from symbayes.algebra.integrals import Diverges, Unworkable
+from symbayes.algebra.regions import Region, has_point, points, solutions
 from symbayes.algebra.regions.region import sign_of
 from symbayes.algebra.signs import sign
 from symbayes.derivation.result import Result, Status
 from symbayes.derivation.step import Step, Table
 from symbayes.errors import SymbayesError
 from symbayes.probability.credal.exact import Quantity, as_typed, lowest_terms, total
-from symbayes.probability.findings import Finding
-from symbayes.probability.inquiry import Inquiry
-from symbayes.probability.quantities import Answer, undefined
-from symbayes.probability.tabulating import Case, cases_of, entry, label
-from symbayes.syntax.chances import both, chance, conjuncts
+from symbayes.probability.knowledge_base import KnowledgeBase
+from symbayes.probability.quantities import Answer
+from symbayes.probability.tabulating import cases_of, entry, label, value_in
+from symbayes.probability.working.chaining import BackwardChainer
+from symbayes.syntax.chances import Events, both, chance, conjuncts
 from symbayes.syntax.printing import plain
 from symbayes.syntax.printing.textbook import shown
 from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import ONE, Add, Alias, Div, Group, Mul, Name, Node, Operator, Rel, Text, equal
-from symbayes.syntax.walk import without_aliases
+from symbayes.syntax.tree import ONE, Add, Alias, Group, Mul, Name, Node, Operator, Rel, Text, equal, relation
 
 _MOST_WORKED = 8
+_BY_LIKELIHOOD = "Maximum likelihood chooses the hypothesis under which the data are most probable. It needs no prior."
+_BY_POSTERIOR = "MAP chooses the largest posterior. By Bayes' rule {}, with the same {} for every hypothesis."
+_ALPHA = Name("alpha")
 
 
-def hypothesis_answer(inquiry: Inquiry, asked: Operator, name: str) -> Answer:
-    return _Choice(inquiry, asked).answer(name)
+class Hypotheses:
+    """Several events that exclude each other are the hypotheses; otherwise each set of values of those asked is one."""
 
-
-class _Choice:
-    def __init__(self, inquiry: Inquiry, asked: Operator) -> None:
-        self.inquiry, self.asked, self.data = inquiry, asked, conjuncts(*asked.given)
+    def __init__(self, kb: KnowledgeBase, asked: Operator) -> None:
+        self.kb, self.asked, self.data, args = kb, asked, conjuncts(*asked.given), asked.args
         if asked.name == "ML" and not asked.given:
-            raise SymbayesError(f"ML needs the data, as in ML({plain(asked.args[0])} | D).")
-        self.findings: dict[Node, Finding] = {}
-        self.hypotheses = self._candidates()
-        if asked.name == "MAP" or len(asked.args) > 1:
-            self.hypotheses = [each for each in self.hypotheses if self.value(chance(each)) != 0] or self.hypotheses
+            raise SymbayesError(f"ML needs the data, as in ML({plain(args[0])} | D).")
+        self.goal = "likelihood" if asked.name == "ML" else "posterior" if self.data else "prior"
+        self.titles = ("prior", "likelihood", "product", "posterior") if self.goal == "posterior" else (self.goal,)
+        are_events = len(args) > 1 and all(map(kb.space.is_event, args))
+        are_exclusive = are_events and all(kb.known(chance(pair)) == 0 for pair in combinations(args, 2))
+        cases = [(each,) for each in args] if are_exclusive else cases_of(kb, args)
+        possible = [each for each in cases if kb.known(chance(each)) != 0] if asked.name == "MAP" or args[1:] else []
+        self.rows = {case: self._row(case) for case in possible or cases}
 
-    def _candidates(self) -> list[Case]:
-        """Several events that exclude each other are the hypotheses; otherwise each set of values is one."""
-        args = self.asked.args
-        pairs = (self.value(chance(pair)) for pair in combinations(args, 2))
-        if len(args) > 1 and all(map(self.inquiry.space.is_event, args)) and all(each == 0 for each in pairs):
-            return [(each,) for each in args]
-        return cases_of(self.inquiry, args)
+    def _row(self, case: Events) -> dict[str, Operator]:
+        weight = self.kb.space.likelihood
+        row = {"prior": chance(case), "likelihood": weight(self.data, case), "product": weight((*self.data, *case))}
+        return row | {"posterior": chance(case, self.data)}
 
-    def finding(self, formula: Node) -> Finding:
-        if formula not in self.findings:
-            self.findings[formula] = self.inquiry.settle(formula)
-        return self.findings[formula]
+    def _column(self, title: str) -> list[Quantity | None]:
+        return [self.kb.known(row[title]) for row in self.rows.values()]
 
-    def value(self, formula: Operator) -> Quantity | None:
-        return self.inquiry.board.known(formula)
-
-    def score(self, hypothesis: Case, kind: str) -> Operator:
-        return chance(self.data, hypothesis) if kind == "ML" else chance(hypothesis, self.data)
-
-    def answer(self, name: str) -> Answer:
-        asked = self.asked
-        for each in self.hypotheses:
-            if why := self.finding(self.score(each, asked.name)).why_undefined:
-                return undefined(asked, name, why)
-        winners = self.winners(asked.name)
+    def answer(self) -> Answer:
+        kb, asked = self.kb, self.asked
+        for why in filter(None, (kb.envelope(row[self.goal]).why_undefined for row in self.rows.values())):
+            raise Diverges(why)
+        winners = self._winners(self.goal)
         steps = [*self._working(), Step(self._rule(), figure=self._table())]
         if not winners:
             reason = say("The facts do not settle which hypothesis wins.")
             steps.append(Step(say("Which is largest depends on probabilities that the facts leave open.")))
-            return Result(name, Status.UNDETERMINED, asked, reason=reason), steps
+            return Result("", Status.UNDETERMINED, asked, reason=reason), steps
         steps += [*self._normaliser(), self._verdict(winners), *self._remarks(winners)]
-        formula = Group("{}", tuple(map(self._shown, winners))) if winners[1:] else self._shown(winners[0])
-        statement = Rel((asked, formula), ("in" if winners[1:] else "=",))
+        values = tuple(shown(value_in(both(each))) for each in winners)
+        formula, op, reason = (Group("{}", values), "in", say("They tie.")) if winners[1:] else (values[0], "=", ())
         best = tuple(", ".join(map(as_typed, each)) if each[1:] else _named(each[0]) for each in winners)
-        conditions, reason = self.inquiry.conditions(), say("They tie.") if winners[1:] else ()
-        return Result(name, Status.DETERMINED, asked, formula, conditions, reason, statement, best), steps
+        statement = relation(asked, op, formula)
+        return Result("", Status.DETERMINED, asked, formula, kb.conditions(), reason, statement, best), steps
 
-    def _shown(self, hypothesis: Case) -> Node:
-        event = both(hypothesis)
-        return shown(event.terms[1]) if isinstance(event, Rel) and event.ops == ("=",) else event
-
-    def winners(self, kind: str) -> list[Case]:
-        """Empty unless the same hypotheses win in every distribution that satisfies the facts."""
-        best = self.hypotheses[0]
-        for each in self.hypotheses[1:]:
+    def _winners(self, title: str) -> list[Events]:
+        """Empty unless the same hypotheses have the largest entry in every distribution that satisfies the facts."""
+        best, *others = self.rows
+        for each in others:
             with suppress(Unworkable):
-                best = each if self._lead(each, best, kind) == 1 else best
-        leads = {each: 0 if each == best else self._lead(best, each, kind) for each in self.hypotheses}
-        return [] if None in leads.values() else [each for each, lead in leads.items() if lead == 0]
+                best = each if self._lead(each, best, title) == 1 else best
+        leads = {each: 0 if each == best else self._lead(best, each, title) for each in self.rows}
+        winners = [each for each, lead in leads.items() if lead == 0]
+        # Of values that the text never names, any one may have all their probability or none, and any likelihood.
+        doubtful = (event for case in (self.rows if title == "likelihood" else winners) for event in case)
+        return [] if -1 in leads.values() or {*doubtful} & {*self.kb.space.cells.values()} else winners
 
-    def _side(self, gap: Quantity) -> int | None:
-        """1 or 0, as the gap is positive or zero; None if it is negative."""
-        if isinstance(gap, Fraction) or gap.is_number:
-            return {1: 1, 0: 0}.get(sign_of(sympy.S(gap)))
-        known = sign(gap, self.inquiry.space.known)
-        if not known.side:
-            raise Unworkable("which hypothesis wins depends on the values of the symbols")
-        return 1 if known.side > 0 else None
-
-    def _lead(self, first: Case, second: Case, kind: str) -> int | None:
-        """1 if the first always scores higher, 0 if they always tie, and otherwise None."""
-        scores = self.score(first, kind), self.score(second, kind)
-        values = [self.finding(each).value for each in scores]
-        if None not in values:
+    def _lead(self, first: Events, second: Events, title: str) -> int:
+        """1 if the first always scores higher, 0 if they always tie, and otherwise -1."""
+        kb, higher, lower = self.kb, self.rows[first][title], self.rows[second][title]
+        if None not in (values := [kb.envelope(each).value for each in (higher, lower)]):
             return self._side(lowest_terms(values[0] - values[1]))
-        finding = self.finding(scores[0] - scores[1])
-        if finding.status == Status.DETERMINED:
-            return self._side(finding.value)
-        low = self._side(finding.bounds[0]) if finding.bounds else 0
-        return low if low != 0 else None if self._can_fail(finding) else 1
+        if (gap := kb.envelope(higher - lower)).status == Status.DETERMINED:
+            return self._side(gap.value)
+        if gap.bounds and (side := self._side(gap.bounds[0])):
+            return side
+        needed = [kb.space.likelihood(self.data)] if title == "posterior" else [chance(first), chance(second)]
+        return -1 if any(self._can_close(region, each, needed) for region, each in gap.pieces) else 1
 
-    def _can_fail(self, finding: Finding) -> bool:
-        """Whether a gap is ever zero or less, rather than only coming near zero."""
-        evidence = [self.data] if self.asked.name == "MAP" else self.hypotheses
-        is_open = False
-        for region, gap in finding.cases:
-            top, bottom = sympy.fraction(sympy.S(gap))
-            needed = (bottom, *(sympy.S(self.inquiry.model.quantity(chance(each), region)) for each in evidence))
-            way = sign_of(bottom.xreplace(next(points(region, bottom.free_symbols), {})))
-            failing = replace(region, nonzero=(*region.nonzero, *needed), nonnegative=(*region.nonnegative, -way * top))
-            for each in solutions([], failing):
-                if each.is_plain or next(points(each), None) is not None:
-                    return True
-                is_open = True
-        if is_open:
+    def _can_close(self, region: Region, gap: Quantity, needed: list[Operator]) -> bool:
+        """Whether a gap is ever zero or less while the `needed` probabilities are not, rather than only near zero."""
+        top, bottom = sympy.fraction(sympy.S(gap))
+        nonzero = *region.nonzero, bottom, *(sympy.S(self.kb.credal.quantity(each, region)) for each in needed)
+        way = sign_of(bottom.xreplace(next(points(region, bottom.free_symbols), {})))
+        closed = solutions([], replace(region, nonzero=nonzero, nonnegative=(*region.nonnegative, -way * top)))
+        if closed and not any(map(has_point, closed)):
             raise Unworkable("symbayes cannot tell whether two of the hypotheses can tie")
-        return False
+        return bool(closed)
 
-    def _parts(self) -> list[Operator]:
-        priors = [chance(each) for each in self.hypotheses] if self.asked.name == "MAP" else []
-        return [*priors, *(chance(self.data, each) for each in self.hypotheses if self.data)]
+    def _side(self, gap: Quantity) -> int:
+        if sympy.S(gap).is_number:
+            return sign_of(sympy.S(gap))
+        if side := sign(gap, self.kb.space.known).side:
+            return side
+        raise Unworkable("which hypothesis wins depends on the values of the symbols")
 
     def _working(self) -> list[Step]:
-        known = [each for each in self._parts() if self.value(each) is not None]
-        return self.inquiry.board.prepare(known) if len(self.hypotheses) <= _MOST_WORKED else []
+        parts = (row[title] for title in self.titles[:2] for row in self.rows.values())
+        known = [each for each in parts if self.kb.known(each) is not None]
+        return BackwardChainer(self.kb).prepare(known) if len(self.rows) <= _MOST_WORKED else []
 
     def _rule(self) -> Prose:
-        data, own = self.data, self.asked.args
-        if self.asked.name == "ML":
-            return say(
-                "Maximum likelihood chooses the hypothesis under which the data are most probable. It needs no prior."
-            )
-        if not data:
+        if self.goal == "likelihood":
+            return say(_BY_LIKELIHOOD)
+        if self.goal == "prior":
             return say("With no data, the most probable hypothesis is the one with the largest prior.")
-        terms: tuple[Node, ...] = chance(own, data), chance(data, own), chance(own)
-        posterior, *factors = terms if len(data) <= 4 else map(Text, ("posterior", "likelihood", "prior"))
-        rule = equal(posterior, Mul((Name("alpha"), *factors)))
-        return say(
-            "MAP chooses the largest posterior. By Bayes' rule {}, with the same {} for every hypothesis.",
-            rule,
-            Name("alpha"),
-        )
-
-    def _columns(self, hypothesis: Case) -> dict[str, Operator]:
-        prior, likelihood = chance(hypothesis), chance(self.data, hypothesis)
-        if self.asked.name == "ML":
-            return {"likelihood": likelihood}
-        if not self.data:
-            return {"prior": prior}
-        product, posterior = chance((*self.data, *hypothesis)), chance(hypothesis, self.data)
-        return {"prior": prior, "likelihood": likelihood, "product": product, "posterior": posterior}
+        row, titles = self._row(self.asked.args), ("posterior", "likelihood", "prior")
+        posterior, *factors = (row[title] if len(self.data) <= 4 else Text(title) for title in titles)
+        return say(_BY_POSTERIOR, equal(posterior, Mul((_ALPHA, *factors))), _ALPHA)
 
     def _table(self) -> Table:
-        def row(hypothesis: Case) -> Iterator[Prose]:
-            yield label(hypothesis)
-            for title, cell in self._columns(hypothesis).items():
-                yield entry(self.inquiry, cell, self.finding(cell), title == "posterior")
-
-        header = listed(self.asked.args), *((title,) for title in self._columns(self.hypotheses[0]))
-        return Table(header, tuple(tuple(row(each)) for each in self.hypotheses))
+        rows = (
+            (label(case), *(entry(self.kb, row[title], title == "posterior") for title in self.titles))
+            for case, row in self.rows.items()
+        )
+        return Table((listed(self.asked.args), *((title,) for title in self.titles)), tuple(rows))
 
     def _normaliser(self) -> Iterator[Step]:
-        products = [self.value(chance((*self.data, *each))) for each in self.hypotheses]
-        evidence, numerals = chance(self.data), self.inquiry.numerals
-        if self.asked.name == "MAP" and self.data and None not in products and total(products) == self.value(evidence):
-            terms = Add(tuple(map(numerals.tree, products)))
-            summed = [Div(ONE, terms)] if 1 < len(products) <= _MOST_WORKED else []
-            alpha = Alias(Name("alpha"), Div(ONE, evidence))
-            chain = numerals.chain(alpha, Div(ONE, evidence), *summed, value=1 / total(products), final=True)
-            yield Step(
-                say("The products add up to the probability of the data, so the normaliser is its reciprocal."), chain
-            )
+        kb, evidence = self.kb, self.kb.space.likelihood(self.data)
+        products = self._column("product") if self.goal == "posterior" else [None]
+        if None not in products and lowest_terms(total(products)) == kb.known(evidence):
+            terms = Add(tuple(map(kb.numerals.tree, products)))
+            summed = [ONE / terms] if 1 < len(products) <= _MOST_WORKED else []
+            alpha, value = Alias(_ALPHA, ONE / evidence), 1 / total(products)
+            noun = "probability" if evidence.name == "P" else "density"
+            reason = say("The products add up to the {} of the data, so the normaliser is its reciprocal.", noun)
+            yield Step(reason, kb.numerals.chain(alpha, ONE / evidence, *summed, value=value, final=True))
 
-    def _verdict(self, winners: Sequence[Case]) -> Step:
-        kind = self.asked.name
-        word = "likelihood" if kind == "ML" else "posterior" if self.data else "prior"
-        if len(winners) > 1:
-            reason = say("{} tie for the largest {}.", listed(map(both, winners)), word)
-        else:
-            reason = say("{} has the largest {}.", both(winners[0]), word)
-        losers = [each for each in self.hypotheses if each not in winners]
-        values = {each: self.finding(self.score(each, kind)).value for each in losers}
-        if all(isinstance(each, Fraction) for each in values.values()):
-            losers.sort(key=values.__getitem__, reverse=True)
-        rival = losers[:1]
-        terms = tuple(self.score(each, kind) for each in (*winners[:3], *rival))
-        ops = ("=",) * (len(winners[:3]) - 1) + (">",) * len(rival)
-        return Step(reason, Rel(terms, ops) if ops and len(self.data) <= 6 else None)
+    def _verdict(self, winners: Sequence[Events]) -> Step:
+        verb = "tie for" if winners[1:] else "has"
+        values = {row[self.goal]: self.kb.envelope(row[self.goal]).value for row in self.rows.values()}
+        scores = [self.rows[each][self.goal] for each in winners]
+        rivals = [each for each in values if each not in scores]
+        if all(isinstance(values[each], Fraction) for each in rivals):
+            rivals.sort(key=values.__getitem__, reverse=True)
+        ops = ("=",) * (len(scores[:3]) - 1) + (">",) * len(rivals[:1])
+        claim = Rel((*scores[:3], *rivals[:1]), ops) if ops and len(self.data) <= 6 else None
+        return Step(say("{} {} the largest {}.", listed(map(both, winners)), verb, self.goal), claim)
 
-    def _remarks(self, winners: list[Case]) -> Iterator[Step]:
-        priors = {self.value(chance(each)) for each in self.hypotheses}
-        likelihoods = [self.value(chance(self.data, each)) for each in self.hypotheses]
-        if not self.data or None in priors or None in likelihoods or not self.value(chance(self.data)):
+    def _remarks(self, winners: list[Events]) -> Iterator[Step]:
+        priors, evidence = self._column("prior"), self.kb.known(self.kb.space.likelihood(self.data))
+        if not self.data or not evidence or None in (*priors, *self._column("likelihood")):
             return
-        if len(priors) == 1:
+        if len(set(priors)) == 1:
             yield Step(say("The priors are equal, so ML and MAP must agree."))
             return
-        kind = "ML" if self.asked.name == "MAP" else "MAP"
+        is_map = self.goal == "posterior"
+        how = (
+            "ML disagrees: it leaves the priors out"
+            if is_map
+            else "MAP disagrees: it weighs each likelihood by its prior"
+        )
         with suppress(Unworkable):
-            if (others := self.winners(kind)) and others != winners:
-                why = "leaves the priors out" if kind == "ML" else "weighs each likelihood by its prior"
-                yield Step(say("{} disagrees: it {}, and chooses {}.", kind, why, listed(map(both, others), "or")))
+            if (others := self._winners("likelihood" if is_map else "posterior")) and others != winners:
+                yield Step(say("{}, and chooses {}.", how, listed(map(both, others), "or")))
 
 
 def _named(event: Node) -> str:
-    if isinstance(event, Rel) and event.ops == ("=",):
-        value = without_aliases(event.terms[1])
-        return value.text if isinstance(value, Text) else plain(value)
-    return as_typed(event)
+    value = value_in(event)
+    return value.text if isinstance(value, Text) else as_typed(value)

@@ -9,7 +9,7 @@ import sympy
 from symbayes.algebra.integrals import with_phi
 from symbayes.algebra.textbook import textbook
 from symbayes.probability.credal.exact import Quantity, quantity, written
-from symbayes.probability.credal.space import SampleSpace
+from symbayes.probability.credal.sample_space import SampleSpace
 from symbayes.syntax.decimals import decimal, with_decimal
 from symbayes.syntax.tree import Alias, Node, Num, Rel, node
 from symbayes.syntax.walk import literal, walk
@@ -49,13 +49,18 @@ class Numerals:
         shown = self.tree(value)
         return Alias(shown.shown if is_rounded(shown) else shown, meaning)
 
+    def between(self, formula: Node, bounds: tuple[Quantity, Quantity] | None) -> Rel | None:
+        """`low ≤ formula ≤ high`, without an infinite end."""
+        low, high = ([] if each in (sympy.oo, -sympy.oo) else [self.tree(each)] for each in bounds or (sympy.oo,) * 2)
+        return Rel((*low, formula, *high), ("<=",) * len(low + high)) if low or high else None
+
     def chain(self, *terms: Node, value: Quantity, shown: Node | None = None, final: bool = False) -> Rel:
         """The terms, then their value. A final value ends as a fraction and a decimal."""
         number, shown = approximately(value), shown or self.tree(value)
         if final and isinstance(value, Fraction) and value.denominator <= _LONGEST:
             shown = node(value)
             terms = terms[:-1] if any(map(is_rounded, walk(terms[-1]))) else terms
-        steps = _distinct((*terms, shown))
+        steps = [list(same)[-1] for _, same in groupby((*terms, shown), _as_read)]
         chain = Rel(tuple(steps), tuple("≈" if any(map(is_rounded, walk(each))) else "=" for each in steps[1:]))
         if not final or number is None or is_rounded(shown):
             return chain
@@ -78,17 +83,9 @@ def approximately(value: Quantity) -> Fraction | None:
     return Fraction(str(rounded)) if rounded is not None and 1e-300 < abs(rounded) < 1e300 else None
 
 
-def _distinct(terms: tuple[Node, ...]) -> list[Node]:
-    """Two terms that are the same number count as one, however they are written."""
-    return [
-        list(same)[-1]
-        for _, same in groupby(
-            terms, lambda term: term if literal(term) is None or not _is_reduced(term) else literal(term)
-        )
-    ]
-
-
-def _is_reduced(term: Node) -> bool:
-    number = literal(term)
+def _as_read(term: Node) -> Node | Fraction:
+    """A number in lowest terms reads the same however it is written."""
+    if (number := literal(term)) is None:
+        return term
     parts = [part.value for part in walk(term) if isinstance(part, Num)]
-    return number is not None and (len(parts) == 1 or parts == [abs(number.numerator), number.denominator])
+    return number if len(parts) == 1 or parts == [abs(number.numerator), number.denominator] else term

@@ -102,9 +102,9 @@ def _by_laws(problem: Problem, goal: Find, notebook: Notebook) -> Solution:
 
 
 def _by_facts(problem: Problem, goal: Find) -> Solution:
-    from symbayes import probability
+    from symbayes.probability.answering import answer
 
-    return probability.answer(problem, goal)
+    return answer(problem, goal)
 
 
 def _ask(problem: Problem, asked: Node, known: dict[str, Node]) -> Solution:

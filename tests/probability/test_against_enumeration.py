@@ -7,11 +7,13 @@ from math import prod
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 from scipy.optimize import linprog
 
+import symbayes
 from symbayes.algebra.bridge import to_sympy
 from symbayes.model.read import read_problem
-from symbayes.probability import answer
+from symbayes.probability.answering import answer
 from symbayes.syntax.walk import literal
 from symbayes.verify import audit_solutions
 
@@ -168,3 +170,38 @@ def test_moments_of_dice_are_averages_over_their_outcomes(chance):
     kind, expected = chance.choice([("E", mean), ("Var", sum((each - mean) ** 2 for each in values) / len(values))])
     result, text = solved(laws, f"{kind}({formula} | {condition})")
     assert literal(result.formula) == expected, text
+
+
+LAWS = {
+    "Normal({}, 1)": lambda slot: stats.norm(slot, 1),
+    "Exponential({})": lambda slot: stats.expon(scale=1 / slot),
+    "Uniform(0, {})": lambda slot: stats.uniform(0, slot),
+}
+
+
+@settings(max_examples=15)
+@given(chances)
+def test_a_continuous_value_weighs_each_cause_by_its_density(chance):
+    law, twin = chance.choice(list(LAWS.items()))
+    priors, seen = chance.sample([0.15, 0.25, 0.6], 3), chance.choice([0.3, 1.3, 2.6])
+    facts = "; ".join(f"P(C = {cause}) = {prior}" for cause, prior in enumerate(priors, 1))
+    asked = f"P(C = 2 | X = {seen}), MAP(C | X = {seen}), ML(C | X = {seen})"
+    posterior, best, likeliest = symbayes.derive(
+        f"C in {{1, 2, 3}}; {facts}; X ~ {law.format('C')}; find {asked}"
+    ).results
+    densities = [twin(cause).pdf(seen) for cause in (1, 2, 3)]
+    products = [prior * density for prior, density in zip(priors, densities, strict=True)]
+    assert float(posterior.value) == pytest.approx(products[1] / sum(products))
+    assert best.best == (str(1 + products.index(max(products))),)
+    assert likeliest.best == (str(1 + densities.index(max(densities))),)
+
+
+@settings(max_examples=10)
+@given(chances)
+def test_pairs_that_covariances_tie_are_independent_of_each_other(chance):
+    means = {name: Fraction(chance.randint(2, 3), 5) for name in "WXYZ"}
+    covariances = {pair: Fraction(chance.randint(-3, 3), 25) for pair in ("WX", "YZ")}
+    laws = [f"{name} ~ Bernoulli({means[name]})" for name in chance.sample("WXYZ", 4)]
+    facts = [f"Cov({a}, {b}) = {each}" for (a, b), each in covariances.items()]
+    (result,) = symbayes.derive("; ".join([*laws, *facts, "find E[W*X*Y*Z]"])).results
+    assert literal(result.formula) == prod(means[a] * means[b] + each for (a, b), each in covariances.items())

@@ -6,7 +6,7 @@ import sympy
 
 from symbayes.algebra.bridge import to_sympy
 from symbayes.model.read import read_problem
-from symbayes.probability import answer
+from symbayes.probability.answering import answer
 from symbayes.verify import audit_solutions
 
 LINES = (Path(__file__).parent / "exercises.txt").read_text(encoding="utf-8").splitlines()

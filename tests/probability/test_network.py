@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from symbayes.errors import LimitError, SymbayesError
 from symbayes.model.bif import Conditional, load_bif
 from symbayes.model.read import read_problem
-from symbayes.probability import Network, answer, load_network
+from symbayes.probability.answering import answer
+from symbayes.probability.network import Network, load_network
 from symbayes.syntax.walk import literal
 
 GREENHOUSE = Path(__file__).parents[2] / "derivations" / "probability" / "greenhouse.bif"
@@ -61,6 +62,14 @@ def test_a_problem_and_a_query_agree_on_a_loaded_network():
     text = 'load "greenhouse.bif"; find P(Pump = failed | Leaves = wilted, Probe = "<20%")'
     problem = read_problem(text, GREENHOUSE.parent)
     assert literal(answer(problem, problem.goals[0]).results[0].formula) == expected["failed"]
+
+
+def test_a_state_may_start_with_a_capital(tmp_path):
+    (tmp_path / "one.bif").write_text(
+        "variable S { type discrete [2] { High, Low }; } probability (S) { table .2, .8; }"
+    )
+    problem = read_problem('load "one.bif"; find P(S = Low)', tmp_path)
+    assert literal(answer(problem, problem.goals[0]).results[0].formula) == Fraction(4, 5)
 
 
 @pytest.mark.parametrize(

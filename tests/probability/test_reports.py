@@ -7,7 +7,7 @@ import pytest
 
 from symbayes.errors import LimitError, SymbayesError
 from symbayes.model.read import read_problem
-from symbayes.probability import answer
+from symbayes.probability.answering import answer
 from symbayes.probability.credal import stated_worlds
 from symbayes.syntax.evaluation import holds, value
 from symbayes.syntax.printing import prose_text, unicode
@@ -58,6 +58,59 @@ def test_map_remarks_on_ml():
     likelihoods = "P(D | H) = 0.9; P(D | not H) = 0.2; find MAP(H | D)"
     assert "ML disagrees" in working("P(H) = 0.1;" + likelihoods)
     assert "must agree" in working("P(H) = 0.5;" + likelihoods)
+
+
+def test_a_continuous_value_goes_through_bayes_rule():
+    lines = working("P(Well) = 0.7; X ~ Normal(0 if Well else 2, 1); find P(Well | X = 0.5)").splitlines()
+    assert lines[0].startswith("By the law Normal(0, 1). p(X = 0.5 | Well)")
+    assert lines[-1].startswith("Bayes' rule") and lines[-1].endswith("≈ 0.8638")
+
+
+def test_a_symbolic_value_must_lie_in_every_support():
+    (result,) = solved("P(Well) = 0.7; X ~ Uniform(0, 1 if Well else 2); find P(Well | X = x)").results
+    assert literal(result.formula) == Fraction(14, 17) and set(map(unicode, result.conditions)) == {"x ≥ 0", "x ≤ 1"}
+
+
+def test_a_posterior_at_a_continuous_value_can_give_the_prior():
+    (result,) = solved("X ~ Uniform(0, 1 if Well else 2); P(Well | X = 0.5) = 0.8; find P(Well)").results
+    assert literal(result.formula) == Fraction(2, 3)
+
+
+def test_a_law_bounds_its_symbols_in_every_case_of_its_arguments():
+    text = "N ~ DiscreteUniform(1, 3); K ~ Bernoulli(p*N); assume p > 1/2; find E[K]"
+    assert solved(text).results[0].status == "inconsistent"
+
+
+@pytest.mark.parametrize(
+    ("text", "best"),
+    [
+        ("P(X = 1) = 0.6; find MAP(X)", ("1",)),
+        ("P(X = 1) = 0.4; find MAP(X)", ()),
+        ("P(D | Hue = red) = 0.3; P(D | Hue != red) = 0.1; find ML(Hue | D)", ()),
+    ],
+)
+def test_the_values_that_are_never_named_are_not_one_hypothesis(text, best):
+    (result,) = solved(text).results
+    assert (result.best, result.status) == (best, "determined" if best else "undetermined")
+
+
+def test_a_choice_between_words_has_a_table():
+    table = solved("P(Rain) = 0.3; Mood = sad if Rain else glad; find P(Mood)").results[0].table
+    assert [list(map(prose_text, row)) for row in table.rows] == [["sad", "0.3"], ["glad", "0.7"], ["total", "1"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("X ~ Uniform(0, 1); P(A) = 0.5; find P(A | X = 0.5)", "how X depends on A"),
+        ("P(A) = 0.5; X ~ Normal(0 if A else 2, 1); data X = 0.5; find P(A)", "belongs after the bar"),
+        ("X ~ Cauchy(0, 1); E[X] = 0; find P(X > 0)", "does not exist"),
+        ("E[Y | X] = 2*X; E[X] = 3; find E[Y]", "random variable outside"),
+    ],
+)
+def test_what_cannot_be_taken_into_account_is_unsolved(text, reason):
+    (result,) = solved(text).results
+    assert result.status == "unsolved" and reason in prose_text(result.reason)
 
 
 def test_a_polynomial_event_of_a_continuous_variable():

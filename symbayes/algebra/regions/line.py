@@ -1,4 +1,4 @@
-"""Constraints on one variable, solved exactly."""
+"""Polynomial constraints on one variable, solved exactly by cutting the line at their real roots."""
 
 from collections.abc import Iterable, Sequence
 from functools import cmp_to_key
@@ -31,7 +31,7 @@ def _in_radicals(root: Expr) -> Expr:
     if not isinstance(root, sympy.CRootOf):
         return root
     shift = root.poly.all_coeffs()[1] / (root.poly.degree() * root.poly.LC())
-    centred = root.poly.shift(-shift)
+    centred = root.poly.to_field().shift(-shift)
     return sympy.real_roots(centred)[root.index] - shift if centred.length() == 2 else root
 
 
@@ -52,14 +52,13 @@ def pieces(
     return [*spans, *((dot, dot) for dot in dots)]
 
 
-def inside(low: Expr, high: Expr, share: Expr = sympy.S.Half) -> Expr:
-    """A short fraction about that share of the way between two numbers."""
+def inside(low: Expr, high: Expr, percent: int = 50) -> Expr:
+    """A short fraction about that far along the way between two numbers."""
     if low == high:
         return low
-    low, high = (
-        (low if low.is_finite else high - 4 if high.is_finite else sympy.S.Zero),
-        (high if high.is_finite else low + 4 if low.is_finite else sympy.S.One),
-    )
+    low = low if low.is_finite else high - 4 if high.is_finite else sympy.S.Zero
+    high = high if high.is_finite else low + 4
+    share = sympy.Rational(percent, 101)
     aim = low + share * (high - low)
     aim = aim if aim.is_Rational else sympy.Rational(str(aim.evalf(40)))
     grid = 97

@@ -1,17 +1,24 @@
 """A piece of a solution set, and the linear forms in its constraints."""
 
-from collections.abc import Iterable, Mapping, Set
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from operator import attrgetter
+from typing import Self
 
 import sympy
 
 from symbayes.algebra.bridge import Expr
 from symbayes.algebra.factoring import is_zero
 from symbayes.algebra.integrals import Unworkable
+from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.simplex import Form
+from symbayes.model.symbols import components
 
 Linear = dict[Expr | None, Expr]  # a coefficient for each variable, and the constant under None
+Block = tuple[list[Expr], list[Expr]]  # some variables, and the constraints on them
+
+by_name = attrgetter("name")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,16 +37,33 @@ class Region:
             expr = changed
         return expr
 
+    def simplified(self) -> Self | None:
+        """With what is solved put into the constraints, and those that always hold left out. None if one fails."""
+        nonnegative, nonzero, whole = ([*map(self.reduce, e)] for e in (self.nonnegative, self.nonzero, self.whole))
+        if not all(map(defined, (*nonnegative, *nonzero, *whole))) or any(map(vanishes, nonzero)):
+            return None
+        nonnegative = [each if each.is_number else multiplied_out(each) for each in nonnegative]
+        is_negative = any(each.is_number and sign_of(each) < 0 for each in nonnegative)
+        if is_negative or any(each.is_number and not each.is_integer for each in whole):
+            return None
+        return replace(self, nonnegative=_open(nonnegative), nonzero=_open(nonzero), whole=_open(whole))
+
+    def at(self, values: Mapping[Expr, Expr]) -> Self | None:
+        """With values for some free variables. None if they break a constraint."""
+        return replace(self, solved={**self.solved, **values}).simplified()
+
     @property
     def pinned(self) -> dict[Expr, Expr]:
         """The symbols that turned out not to be generic."""
         return {name: self.reduce(name) for name in self.solved if name not in self.unknowns}
 
-    @property
-    def is_plain(self) -> bool:
-        """Linear with rational numbers, so that having been solved shows that it has a point."""
-        atoms = {atom for expr in self.nonnegative for atom in form_of(expr)}
-        return not self.whole and all(atom is None or atom.is_Symbol for atom in atoms)
+
+def _open(constraints: Iterable[Expr]) -> tuple[Expr, ...]:
+    return tuple(dict.fromkeys(each for each in constraints if not each.is_number))
+
+
+def vanishes(expr: Expr) -> bool:
+    return sign_of(expr) == 0 if expr.is_number else is_zero(expr)
 
 
 def form_of(expr: Expr) -> Form:
@@ -49,14 +73,8 @@ def form_of(expr: Expr) -> Form:
 
 
 def linear_in(expr: Expr, variables: Set[Expr]) -> Linear | None:
-    found: Linear = {}
-    for term in sympy.Add.make_args(multiplied_out(expr)):
-        moving = [factor for factor in sympy.Mul.make_args(term) if factor.free_symbols & variables]
-        if len(moving) > 1 or (moving and not moving[0].is_Symbol):
-            return None
-        key = moving[0] if moving else None
-        found[key] = found.get(key, 0) + (term / key if moving else term)
-    return found
+    parts = {None if core == 1 else core: scale for core, scale in linear_parts(expr, variables.__contains__).items()}
+    return parts if all(core is None or core.is_Symbol for core in parts) else None
 
 
 def multiplied_out(expr: Expr) -> Expr:
@@ -64,16 +82,14 @@ def multiplied_out(expr: Expr) -> Expr:
     return expr if flat else sympy.expand(expr, power_base=False, power_exp=False, log=False)
 
 
-def linked(constraints: Iterable[Expr], variables: Set[Expr]) -> list[tuple[set[Expr], list[Expr]]]:
-    """The groups of variables that no constraint joins, each with its constraints."""
-    groups: list[tuple[set[Expr], list[Expr]]] = []
-    for constraint in constraints:
-        if members := constraint.free_symbols & variables:
-            met = [group for group in groups if group[0] & members]
-            groups = [group for group in groups if not group[0] & members]
-            joined = [each for _, older in met for each in older]
-            groups.append((members.union(*(names for names, _ in met)), [*joined, constraint]))
-    return groups
+def linked(constraints: Sequence[Expr], variables: Set[Expr]) -> list[Block]:
+    """The variables in groups that no constraint joins, each with its constraints."""
+    scopes = [each.free_symbols & variables for each in constraints]
+    groups = components([*({name} for name in sorted(variables, key=by_name)), *filter(None, scopes)])
+    return [
+        (sorted(group, key=by_name), [each for each, scope in zip(constraints, scopes, strict=True) if scope & group])
+        for group in groups
+    ]
 
 
 def sign_of(number: Expr) -> int:

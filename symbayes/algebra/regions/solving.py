@@ -6,10 +6,10 @@ from dataclasses import replace
 import sympy
 
 from symbayes.algebra.bridge import Expr
-from symbayes.algebra.factoring import factors, is_zero
+from symbayes.algebra.factoring import factors
 from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.regions.line import real_roots
-from symbayes.algebra.regions.region import Region, defined, form_of, linear_in, linked, multiplied_out, sign_of
+from symbayes.algebra.regions.region import Region, by_name, defined, form_of, linear_in, linked, vanishes
 from symbayes.algebra.simplex import deepest
 
 _LARGEST_SYSTEM = 600  # operations, once what is linear has been solved
@@ -17,7 +17,7 @@ _MOST_UNKNOWNS = 8  # in a Gröbner basis
 
 
 def solutions(zero: Sequence[Expr], region: Region, only_linear: bool = False) -> list[Region]:
-    """Regions that together hold exactly the solutions. One that is not plain may still be empty."""
+    """Regions that together hold exactly the solutions. One that is not linear may still be empty."""
     found = list(_cases(list(zero), region, only_linear))
     fewest = min((len(each.pinned) for each in found), default=0)
     return [each for each in found if len(each.pinned) == fewest]
@@ -31,9 +31,7 @@ def _cases(zero: list[Expr], region: Region, only_linear: bool = False) -> Itera
             return
         if len(region.solved) > known and zero:
             continue
-        reduced = _reduced(region)
-        forced = None if reduced is None else _forced(reduced.nonnegative)
-        if reduced is None or forced is None:
+        if (reduced := region.simplified()) is None or (forced := _forced(reduced.nonnegative)) is None:
             return
         region = replace(reduced, nonnegative=tuple(each for each in reduced.nonnegative if each not in forced))
         if not forced:
@@ -48,10 +46,8 @@ def _cases(zero: list[Expr], region: Region, only_linear: bool = False) -> Itera
         if (branches := _branches(equation, region)) is not None:
             rest = [other for other in zero if other is not equation]
             for more, narrowed in branches:
-                if (
-                    sum(sympy.count_ops(narrowed.reduce(each)) for each in (*rest, *region.nonnegative))
-                    > _LARGEST_SYSTEM
-                ):
+                sizes = (sympy.count_ops(narrowed.reduce(each)) for each in (*rest, *region.nonnegative))
+                if sum(sizes) > _LARGEST_SYSTEM:
                     raise Unworkable("the facts are a system of polynomial equations, and not a small one")
                 yield from _cases([*more, *rest], narrowed)
             return
@@ -63,10 +59,10 @@ def _cases(zero: list[Expr], region: Region, only_linear: bool = False) -> Itera
 
 def _triangular(zero: Sequence[Expr], region: Region) -> list[Expr]:
     """A Gröbner basis, whose last equations have the fewest unknowns."""
-    names = sorted({name for each in zero for name in each.free_symbols} & region.unknowns, key=lambda name: name.name)
+    names = sorted({name for each in zero for name in each.free_symbols} & region.unknowns, key=by_name)
     if not 0 < len(names) <= _MOST_UNKNOWNS or not all(each.is_polynomial(*names) for each in zero):
         return []
-    return list(sympy.groebner(zero, *names, order="lex").exprs)
+    return list(sympy.groebner(zero, *names, order="lex", field=True).exprs)
 
 
 def _linear_pass(zero: Iterable[Expr], region: Region) -> tuple[list[Expr], Region]:
@@ -75,7 +71,7 @@ def _linear_pass(zero: Iterable[Expr], region: Region) -> tuple[list[Expr], Regi
     region = replace(region, solved=solved)
     for equation in map(region.reduce, zero):
         terms = linear_in(equation, region.unknowns) if defined(equation) else {}
-        movers = [name for name, scale in (terms or {}).items() if name is not None and not _vanishes(scale)]
+        movers = [name for name, scale in (terms or {}).items() if name is not None and not vanishes(scale)]
         if terms and movers:
             pivot = max(movers, key=lambda name: (terms[name].is_Rational, name.name))
             others = (-terms[name] / terms[pivot] * name for name in movers if name != pivot)
@@ -83,32 +79,9 @@ def _linear_pass(zero: Iterable[Expr], region: Region) -> tuple[list[Expr], Regi
             solved |= {name: value.xreplace(found) for name, value in solved.items()} | found
         elif not defined(equation):
             left.append(sympy.S.One)
-        elif not _vanishes(equation):
+        elif not vanishes(equation):
             left.append(terms.get(None, equation) if terms else equation)
     return left, region
-
-
-def _vanishes(expr: Expr) -> bool:
-    return sign_of(expr) == 0 if expr.is_number else is_zero(expr)
-
-
-def _reduced(region: Region) -> Region | None:
-    """With what is solved put into the constraints, and those that always hold left out. None if one fails."""
-    nonnegative, nonzero, whole = (
-        dict.fromkeys(map(region.reduce, each)) for each in (region.nonnegative, region.nonzero, region.whole)
-    )
-    if not all(map(defined, (*nonnegative, *nonzero, *whole))) or any(map(_vanishes, nonzero)):
-        return None
-    nonnegative = dict.fromkeys(each if each.is_number else multiplied_out(each) for each in nonnegative)
-    if any(each.is_number and sign_of(each) < 0 for each in nonnegative):
-        return None
-    if any(each.is_number and not each.is_integer for each in whole):
-        return None
-    return replace(region, nonnegative=_open(nonnegative), nonzero=_open(nonzero), whole=_open(whole))
-
-
-def _open(constraints: Iterable[Expr]) -> tuple[Expr, ...]:
-    return tuple(each for each in constraints if not each.is_number)
 
 
 def _forced(nonnegative: Sequence[Expr]) -> list[Expr] | None:
@@ -142,7 +115,7 @@ def _roots(factor: Expr, region: Region) -> list[tuple[list[Expr], Region]] | No
     def with_value(name: Expr, value: Expr, *nonzero: Expr) -> Region:
         return replace(region, solved={**region.solved, name: value}, nonzero=(*region.nonzero, *nonzero))
 
-    names = sorted(factor.free_symbols & region.unknowns or factor.free_symbols, key=lambda name: name.name)
+    names = sorted(factor.free_symbols & region.unknowns or factor.free_symbols, key=by_name)
     lines = [(name, terms) for name in reversed(names) if (terms := linear_in(factor, {name}))]
     if lines:
         name, terms = min(lines, key=lambda line: len(line[1][line[0]].free_symbols))

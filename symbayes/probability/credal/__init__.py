@@ -1,10 +1,9 @@
-"""The distributions that satisfy a probability problem's facts.
+"""The credal set of a problem: all the distributions that satisfy its facts.
 
-vocabulary, space   the variables, their values and the facts
-layout, tables      how far the joint factorises, with an unknown for each cell that no fact gives
-operating           P, E, Var and Cov in those unknowns: by `outcomes`, `integrating` or `moments`
-model               the remaining facts as constraints, solved
-measures            particular distributions, checked against the facts by evaluation
+variables, sample_space   the random variables, their values, and the facts about them
+chain_graph, parameters   how far the joint distribution factorises, with an unknown for each cell that no fact gives
+parametric_joint          P, E, Var and Cov in those unknowns: by `formula_net`, `integrator` or `second_moments`
+credal_set, envelopes     the remaining facts as constraints, solved; and the range of a formula over the solutions
 """
 
 from symbayes.probability.credal.measures import stated_worlds

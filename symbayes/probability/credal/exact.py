@@ -39,7 +39,7 @@ def exact(formula: Node, values: Values) -> Value:
         raise Undefined("a division by zero")
     if isinstance(found, sympy.Expr) and not found.has(sympy.Piecewise):
         return quantity(found)
-    if (settled := found.doit()) in (sympy.true, sympy.false):
+    if (settled := found.doit() if found.free_symbols else found.simplify()) in (sympy.true, sympy.false):
         return bool(settled)
     raise Unworkable(f"{plain(formula)} depends on how large the symbols are")
 
@@ -68,8 +68,6 @@ def bound(formula: Node, values: Values) -> Node:
             return bound(then if exact(condition, values) else otherwise, values)
         case Rel() | Logic() if _settled(formula, values):
             return written(exact(formula, values))
-        case Alias(_, meaning):
-            return bound(meaning, values)
     return formula.map(lambda part: bound(part, values))
 
 

@@ -1,11 +1,13 @@
 """Worlds for checking steps and students' working: distributions that satisfy a probability problem's facts."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from itertools import combinations, islice
+from itertools import product as cartesian
 
 import sympy
 
@@ -16,16 +18,23 @@ from symbayes.errors import LimitError, SymbayesError
 from symbayes.model.families.densities import against
 from symbayes.model.problem import Find, Problem, Structure
 from symbayes.model.values import TRUTH
-from symbayes.probability.credal.exact import Quantity, written
-from symbayes.probability.credal.layout import Layout
-from symbayes.probability.credal.model import Model, model_of, sample_space_of, with_sample_ranges
-from symbayes.probability.credal.space import SampleSpace
-from symbayes.probability.credal.tables import impossible
+from symbayes.probability.credal.chain_graph import ChainGraph
+from symbayes.probability.credal.credal_set import (
+    CredalSet,
+    credal_set,
+    credal_sets,
+    sample_space_of,
+    with_sample_ranges,
+)
+from symbayes.probability.credal.exact import Quantity, Values, written
+from symbayes.probability.credal.parameters import impossible
+from symbayes.probability.credal.sample_space import SampleSpace
+from symbayes.probability.credal.second_moments import SecondMoments
 from symbayes.syntax.chances import both, chance, operators
 from symbayes.syntax.evaluation import Environment, Measure, Number, Undefined, Unevaluable, Value, calculus, value
 from symbayes.syntax.evaluation.joint import Joint
 from symbayes.syntax.evaluation.numbers import product, quotient, total
-from symbayes.syntax.tree import ONE, Call, Mul, Name, Node, Operator, Rel, Text, equal, multiply
+from symbayes.syntax.tree import ONE, Call, Group, Mul, Name, Node, Operator, Rel, Text, equal, multiply
 from symbayes.syntax.walk import names, substitute, walk
 
 Point = Mapping[Expr, Expr]
@@ -38,47 +47,48 @@ _LARGEST_BLOCK = 128
 
 def stated_worlds(problem: Problem) -> Iterator[Environment]:
     """Several where the facts leave freedom or have symbols; none where they clash or cannot be solved."""
-    asked = [goal.asked for goal in problem.goals if isinstance(goal, Find)]
+    asked = Group("[]", tuple(goal.asked for goal in problem.goals if isinstance(goal, Find)))
     try:
         space = sample_space_of(problem, asked)
         try:
-            model = _freest_model(space)
+            credal = _freest_model(space)
         except Unworkable:
-            model = _freest_model(with_sample_ranges(space, asked))
+            credal = _freest_model(with_sample_ranges(space, asked))
     except (Unworkable, Diverges, LimitError):
         return
-    space = model.space
-    texts = (part for root in (*space.facts, *space.asked, *space.definitions.values()) for part in walk(root))
+    space = credal.space
+    definitions = {name: space.expanded(Name(name)) for name in problem.definitions}
+    texts = (part for root in (*space.facts, space.asked, *definitions.values()) for part in walk(root))
     labels = {part.text for part in texts if isinstance(part, Text)}
     labels |= {each for values in space.values.values() for each in values if isinstance(each, str)}
-    fixed = {**TRUTH, **{label: label for label in labels}, **space.definitions}
+    fixed = {**TRUTH, **{label: label for label in labels}, **definitions}
     symbols = [name for name in problem.order if name not in fixed and name not in space.random]
-    for region in _where_answered(model):
+    for region in _where_answered(credal):
         is_free = symbols or region.unknowns - region.solved.keys()
         for point in islice(points(region, map(symbol, symbols)), _WORLDS if is_free else 1):
             constants = {name: each for name, each in fixed.items() if name not in space.random}
             constants |= {name: _number(symbol(name), point) for name in symbols}
-            env = Environment(constants, _measure(model, region, point))
+            env = Environment(constants, _measure(credal, region, point))
             facts = (_is_satisfied(fact, space, env) for fact in space.facts)
             if all(facts) and all(_is_heeded(structure, env) for structure in space.structures):
                 yield env
 
 
-def _freest_model(space: SampleSpace) -> Model:
+def _freest_model(space: SampleSpace) -> CredalSet:
     """If it is small, with no independence beyond what is assumed even among variables that nothing asks about."""
-    if space.size(Layout(space, space.sources, space.random).block) <= _LARGEST_BLOCK:
+    if space.size(ChainGraph(space, space.sources, map(Name, space.random)).block) <= _LARGEST_BLOCK:
         with suppress(Unworkable):
-            return model_of(space, space.random)
-    return model_of(space)
+            return next(credal_sets(space, [*map(Name, space.random)], space.sources))
+    return credal_set(space)
 
 
-def _where_answered(model: Model) -> Iterator[Region]:
+def _where_answered(credal: CredalSet) -> Iterator[Region]:
     """The regions, narrowed to the values of the symbols for which the queries' sums and integrals are worked."""
-    for asked in model.space.asked if model.space.unlisted else ():
+    for asked in credal.space.asked.children() if credal.space.unlisted else ():
         with suppress(SymbayesError, Undefined):
-            model.quantity(asked)
-    for region in model.regions:
-        facts = list(model.integrator.conditions)
+            credal.quantity(asked)
+    for region in credal.regions:
+        facts = list(credal.integrator.conditions)
         whole = [region.reduce(fact.expr) for fact in facts if fact.op == "integer"]
         signs = [region.reduce(fact.expr) for fact in facts if ">" in fact.op]
         yield replace(region, nonnegative=(*region.nonnegative, *signs), whole=(*region.whole, *whole))
@@ -116,50 +126,72 @@ def _number(number: Quantity, point: Point) -> Number:
     return number if isinstance(number, Fraction) else value(written(sympy.S(number).xreplace(point)), Environment({}))
 
 
-def _measure(model: Model, region: Region, point: Point) -> Measure:
-    space = model.space
+def _measure(credal: CredalSet, region: Region, point: Point) -> Measure:
+    space = credal.space
     if space.size(space.values) * 2 ** len(space.vague) > _MOST_OUTCOMES:
-        return _Eliminating(model, region, point)
+        return _Eliminating(credal, region, point)
     outcomes: Weighted = [({}, Fraction(1))]
-    for table in model.outcomes.tables:
-        rows = {given: [(own, _number(cell, point)) for own, cell in row.items()] for given, row in table.rows.items()}
+    for table in credal.tables:
+        size, rows = len(table.parents), defaultdict(list)
+        for key, cell in table.cells.items():
+            rows[key[:size]].append((key[size:], _number(cell, point)))
         outcomes = [
             ({**outcome, **dict(zip(table.children, own, strict=True))}, product((weight, cell)))
             for outcome, weight in outcomes
             for own, cell in rows[tuple(outcome[name] for name in table.parents)]
             if cell
         ]
-    if model.moments:
+    if credal.moments:
         outcomes = [
             (
                 {**outcome, **{name: _number(each, {}) for name, each in values.items()}},
                 product((weight, _number(share, {}))),
             )
             for outcome, weight in outcomes
-            for values, share in model.moments.outcomes({name: outcome[name] for name in model.moments.context}, point)
+            for values, share in _finite(
+                credal.moments, {name: outcome[name] for name in credal.moments.context}, point
+            )
         ]
-    return _Integrating(model, region, point, outcomes) if space.unlisted else Joint(outcomes)
+    return _Integrating(credal, region, point, outcomes) if space.unlisted else Joint(outcomes)
+
+
+def _finite(
+    moments: SecondMoments, given: Values, point: Mapping[Expr, Expr]
+) -> Iterator[tuple[dict[str, Expr], Expr]]:
+    """A finite distribution with the moments at `point`: the means plus L·Z, where the covariance is L·D·Lᵀ and
+    the Z are independent, with two values each and variances D."""
+    rest, columns = moments._matrix(moments.vague, given).xreplace(point), []
+    for k in range(len(moments.vague)):
+        if spread := sympy.simplify(rest[k, k]):
+            column, up = rest[:, k] / spread, Fraction(k + 2, 3)
+            rest -= spread * column * column.T
+            share = spread / (spread + up**2)
+            columns.append([(up * column, share), (-spread / up * column, 1 - share)])
+    means = sympy.Matrix([moments._unknown("E", (name,), given).xreplace(point) for name in moments.vague])
+    for chosen in cartesian(*columns):
+        values = sum((shift for shift, _ in chosen), means)
+        yield dict(zip(moments.vague, values, strict=True)), sympy.Mul(*(share for _, share in chosen))
 
 
 class _Eliminating(Measure):
     """For a problem with too many outcomes to list. It shares the engine's elimination and integrals, so it tests the
     rules and the arithmetic of a step, and not those."""
 
-    def __init__(self, model: Model, region: Region, point: Point) -> None:
-        self.model, self.region, self.point = model, region, point
+    def __init__(self, credal: CredalSet, region: Region, point: Point) -> None:
+        self.credal, self.region, self.point = credal, region, point
 
     def operate(self, operator: Operator, env: Environment) -> Value:
-        space = self.model.space
+        space = self.credal.space
         numbers = {
             name: env.values.get(name)
             for name in names(operator)
-            if name not in space.random and name not in space.definitions
+            if name not in space.random and name not in space.problem.definitions
         }
         known: dict[Node, Node] = {
             Name(name): written(each) for name, each in numbers.items() if isinstance(each, Fraction)
         }
         try:
-            found = self.model.quantity(space.clean(substitute(operator, known)), self.region)
+            found = self.credal.quantity(space.clean(substitute(operator, known)), self.region)
         except SymbayesError as reason:
             raise Unevaluable(str(reason)) from None
         if isinstance(found, Fraction):
@@ -167,9 +199,9 @@ class _Eliminating(Measure):
         return value(written(found.xreplace(self.point)), env)
 
     def range_of(self, variable: Node, env: Environment) -> Iterable[Value]:
-        if not self.model.space.values.keys() >= set(self.model.space.bases(variable)):
+        if not self.credal.space.values.keys() >= set(self.credal.space.bases(variable)):
             return super().range_of(variable, env)
-        return [key[0] for key in self.model.outcomes.distribution([variable])]
+        return [key[0] for key in self.credal.net.distribution([variable])]
 
 
 class _Integrating(_Eliminating):
@@ -177,15 +209,15 @@ class _Integrating(_Eliminating):
 
     tolerance = calculus.TOLERANCE
 
-    def __init__(self, model: Model, region: Region, point: Point, outcomes: Weighted) -> None:
-        super().__init__(model, region, point)
+    def __init__(self, credal: CredalSet, region: Region, point: Point, outcomes: Weighted) -> None:
+        super().__init__(credal, region, point)
         self.outcomes = outcomes
         self.means: dict[object, Number] = {}
 
     def operate(self, operator: Operator, env: Environment) -> Value:
-        space = self.model.space
+        space = self.credal.space
         operator = operator.map(space.expanded)
-        pending = self.model.integrator.pending(space.bases(operator))
+        pending = self.credal.integrator.pending(space.bases(operator))
         law = space.laws[pending[0]] if len(pending) == 1 else None
         is_plain = sum(isinstance(part, Operator) for part in walk(operator)) == 1 and all(
             map(space.is_event, operator.given)
@@ -207,7 +239,7 @@ class _Integrating(_Eliminating):
         return total((quotient(mean(Mul((args[0], args[-1]))), mass), -product((means[0], means[-1]))))
 
     def _mean(self, name: str, env: Environment, condition: Node, formula: Node) -> Number:
-        law, body = self.model.space.laws[name], Mul((condition, formula))
+        law, body = self.credal.space.laws[name], Mul((condition, formula))
         key = name, body, *(env.values.get(each) for each in names(body))
         if key not in self.means:
             assert law.density is not None

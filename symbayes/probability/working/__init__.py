@@ -1,5 +1,1 @@
 """The working, as on the board: each step names its rule, states it in symbols and puts the numbers in."""
-
-from symbayes.probability.working.board import Board
-
-__all__ = ["Board"]

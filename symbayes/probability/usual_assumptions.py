@@ -5,9 +5,9 @@ from dataclasses import replace
 from fractions import Fraction
 
 from symbayes.model.problem import Problem, Structure
+from symbayes.probability.credal.chain_graph import ChainGraph
 from symbayes.probability.credal.exact import as_typed, written
-from symbayes.probability.credal.layout import Layout
-from symbayes.probability.credal.space import SampleSpace
+from symbayes.probability.credal.sample_space import SampleSpace
 from symbayes.syntax.chances import chance
 from symbayes.syntax.printing import plain
 from symbayes.syntax.printing.textbook import shown
@@ -17,22 +17,21 @@ Assumption = tuple[str, Problem]  # as it would be typed, and the problem that h
 
 
 def usual_assumptions(space: SampleSpace) -> Iterator[Assumption]:
-    layout = Layout(space, space.sources, space.asked_about)
-    relevant = [name for name in space.random if name in layout.relevant]
+    graph = ChainGraph(space, space.sources, [space.asked])
+    relevant = [name for name in space.random if name in graph.relevant]
     if not space.problem.network:
-        yield from _independences(layout, relevant)
+        yield from _independences(graph, relevant)
     yield from _no_other_values(space, relevant)
-    (asked,) = space.asked
-    if isinstance(asked, Operator) and asked.given and asked.name in ("P", "MAP"):
-        yield from _equal_priors(layout, relevant)
+    if isinstance(asked := space.asked, Operator) and asked.given and asked.name in ("P", "MAP"):
+        yield from _equal_priors(graph, relevant)
 
 
-def _independences(layout: Layout, relevant: list[str]) -> Iterator[Assumption]:
+def _independences(graph: ChainGraph, relevant: list[str]) -> Iterator[Assumption]:
     """Of the variables that have the same parents; failing that, all that a Bayes net implies."""
-    problem = layout.space.problem
+    problem = graph.space.problem
     siblings: dict[tuple[str, ...], list[str]] = {}
     for name in relevant:
-        siblings.setdefault(layout.parents[name], []).append(name)
+        siblings.setdefault(graph.parents[name], []).append(name)
     for parents, group in sorted(siblings.items(), key=lambda each: -len(each[0])):
         if len(group) > 1:
             structure = Structure("independent", tuple(map(Name, group)), tuple(map(Name, parents)))
@@ -53,11 +52,11 @@ def _no_other_values(space: SampleSpace, relevant: list[str]) -> Iterator[Assump
         yield typed, replace(space.problem, ranges={**space.problem.ranges, **ranges})
 
 
-def _equal_priors(layout: Layout, relevant: list[str]) -> Iterator[Assumption]:
-    space = layout.space
-    causes = {parent for name in relevant for parent in layout.parents[name]}
+def _equal_priors(graph: ChainGraph, relevant: list[str]) -> Iterator[Assumption]:
+    space = graph.space
+    causes = {parent for name in relevant for parent in graph.parents[name]}
     for name in relevant:
-        has_prior = layout.parents[name] or layout.entries[name] or layout.has_law(name)
+        has_prior = graph.parents[name] or graph.entries[name] or name in graph.with_laws
         if name in causes and name in space.declared and not has_prior:
             *values, _ = space.values[name]
             facts = [equal(chance(space.events_of({name: value})), Fraction(1, len(values) + 1)) for value in values]

@@ -2,25 +2,38 @@
 
 from fractions import Fraction
 
+from symbayes.algebra.integrals import Unworkable
 from symbayes.errors import SymbayesError, did_you_mean
+from symbayes.probability.credal.chain_graph import ChainGraph
 from symbayes.probability.credal.exact import as_typed, total
-from symbayes.probability.credal.layout import Layout
-from symbayes.probability.credal.space import SampleSpace, stated
+from symbayes.probability.credal.sample_space import SampleSpace, stated
+from symbayes.probability.credal.variables import formulas_in
 from symbayes.syntax.chances import chance, operators
 from symbayes.syntax.evaluation import Undefined
 from symbayes.syntax.printing import plain
-from symbayes.syntax.tree import Name, Num, Operator, Rel
-from symbayes.syntax.walk import names, walk
+from symbayes.syntax.tree import Name, Num, Rel
+from symbayes.syntax.walk import names
 
 _ROUNDED = Fraction(2, 100)
 
 
-def check(space: SampleSpace) -> None:
+def validate(space: SampleSpace) -> None:
     _check_ranges(space)
-    if space.loaded:
-        _check_names(space)
+    name, hint = unmentioned(space) if space.loaded else ("", "")
+    if name:
+        raise SymbayesError(f"The network has no variable {name}.{hint}")
     if space.problem.network:
-        _check_rows(Layout(space, space.sources, ()))
+        _check_rows(ChainGraph(space, space.sources))
+    given = [event for each in operators(space.asked) for event in each.given]
+    for name in (name for name in space.problem.data if name in space.random and Name(name) not in given):
+        raise Unworkable(f"{name} is random, so its value belongs after the bar, and not in the data")
+
+
+def unmentioned(space: SampleSpace) -> tuple[str, str]:
+    """A variable of the query that no statement has, if there is one, and a hint at what was meant."""
+    mentioned = {*space.variables(formulas_in(space.sources)), *space.laws, *space.loaded, *space.problem.ranges}
+    name = next((name for name in space.bases(space.asked) if name not in mentioned), "")
+    return name, did_you_mean(name, mentioned)
 
 
 def _check_ranges(space: SampleSpace) -> None:
@@ -37,30 +50,16 @@ def _check_ranges(space: SampleSpace) -> None:
             raise SymbayesError(f"{as_typed(fact)} is outside [0, 1], where a probability lies.{hint}")
 
 
-def _check_names(space: SampleSpace) -> None:
-    mentioned = {name for fact in space.facts for name in space.bases(fact)} | {*space.loaded, *space.laws}
-    for name in (name for asked in space.asked for name in space.bases(asked) if name not in mentioned):
-        raise SymbayesError(f"The network has no variable {name}.{did_you_mean(name, mentioned)}")
-
-
-def _check_rows(layout: Layout) -> None:
-    space = layout.space
-    hypotheses = (
-        arg
-        for asked in space.asked
-        for part in walk(asked)
-        if isinstance(part, Operator) and part.name == "ML"
-        for arg in part.args
-    )
-    excused = {name for each in hypotheses for name in space.bases(each) if not layout.parents[name]}
-    for fact in layout.leftover:
-        about = (arg for operator in operators(fact) for arg in operator.args) if isinstance(fact, Rel) else ()
-        excused |= {name for arg in about for name in space.bases(arg)}
-    for name, entries in layout.entries.items():
-        if layout.has_law(name) or name not in space.values or not space.values.keys() >= set(layout.parents[name]):
+def _check_rows(graph: ChainGraph) -> None:
+    space = graph.space
+    hypotheses = (arg for each in operators(space.asked) if each.name == "ML" for arg in each.args)
+    unfiled = (arg for fact in graph.leftover if isinstance(fact, Rel) for each in operators(fact) for arg in each.args)
+    excused = {*space.variables(unfiled), *(name for name in space.variables(hypotheses) if not graph.parents[name])}
+    for name, entries in graph.entries.items():
+        if name in graph.with_laws or not space.values.keys() >= {name, *graph.parents[name]}:
             continue
-        for given in space.assignments(layout.parents[name]):
-            row = [entries[key] for value in space.values[name] if (key := (tuple(given.values()), value)) in entries]
+        for given in space.assignments(graph.parents[name]):
+            row = entries.get((*given.values(),), {}).values()
             whole = as_typed(chance([Name(name)], space.events_of(given)))
             if not row and name not in excused and not any(pair in space.cells for pair in given.items()):
                 first = chance(space.events_of({name: space.values[name][0]}), space.events_of(given))

@@ -10,23 +10,23 @@ from symbayes.derivation.result import Result, Status
 from symbayes.derivation.step import Step
 from symbayes.errors import LimitError
 from symbayes.model.premises import spoken
+from symbayes.probability.credal.chain_graph import ChainGraph
+from symbayes.probability.credal.credal_set import credal_sets
+from symbayes.probability.credal.envelopes import envelope_of
 from symbayes.probability.credal.exact import total
-from symbayes.probability.credal.layout import Layout
-from symbayes.probability.credal.model import model_of, models_of
-from symbayes.probability.credal.space import SampleSpace, Source
-from symbayes.probability.findings import settle
+from symbayes.probability.credal.sample_space import SampleSpace, Source
 from symbayes.probability.numerals import Numerals
 from symbayes.probability.quantities import Answer
 from symbayes.syntax.chances import chance, operators
 from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import Node, Operator, Rel, equal
+from symbayes.syntax.tree import Operator, Rel, equal
 
 _BUDGET = 8000  # facts, over all the sets that are tried
 _MOST_EXPLAINED = 20
 _MOST_TRIED = 150  # smaller sets, once one is found from which nothing can be dropped
 
 
-def inconsistent(space: SampleSpace, asked: Node, name: str) -> Answer:
+def inconsistent(space: SampleSpace) -> Answer:
     """The search for the smallest clash has a budget, so with very many facts it may stop at a larger one."""
     # The facts that gave an open variable its range are needed whatever else is.
     kept: list[Source] = [fact for fact in space.facts if space.closed and set(space.bases(fact)) <= set(space.closed)]
@@ -36,11 +36,10 @@ def inconsistent(space: SampleSpace, asked: Node, name: str) -> Answer:
     for fewer in _smaller(sources, lambda each: next(tries, None) is not None and _clashes(space, kept + each)):
         clash = kept + fewer
     how = _row_sum(space, clash) or (_against_the_others(space, clash) if len(clash) <= _MOST_EXPLAINED else ())
-    stated = listed(map(spoken, clash))
-    reason = say("These cannot all hold: {}.", stated) if clash[1:] else say("This cannot hold: {}.", stated)
-    reason = reason if clash else say("The laws contradict each other.")
-    steps = [Step(reason), *([Step(how)] if how else [])]
-    return Result(name, Status.INCONSISTENT, asked, reason=say("{} {}", reason, how) if how else reason), steps
+    opening = "These cannot all hold" if clash[1:] else "This cannot hold"
+    reason = say("{}: {}.", opening, listed(map(spoken, clash))) if clash else say("The laws contradict each other.")
+    result = Result("", Status.INCONSISTENT, space.asked, reason=say("{} {}", reason, how) if how else reason)
+    return result, [Step(each) for each in (reason, how) if each]
 
 
 def _smaller(sources: list[Source], clashes: Callable[[list[Source]], bool]) -> Iterator[list[Source]]:
@@ -56,15 +55,14 @@ def _smaller(sources: list[Source], clashes: Callable[[list[Source]], bool]) -> 
 
 def _clashes(space: SampleSpace, sources: Sequence[Source]) -> bool:
     with suppress(Unworkable, LimitError):
-        return not next(models_of(space, (), sources, with_points=False)).regions
+        return not next(credal_sets(space, (), sources, with_points=False)).regions
     return False
 
 
 def _row_sum(space: SampleSpace, clash: Sequence[Source]) -> Prose:
-    for name, entries in Layout(space, clash, ()).entries.items():
-        if len(entries) == len(clash) > 1 and len({row for row, _ in entries}) == 1:
-            mass = total(map(space.value_in, entries.values()))
-            if isinstance(mass, Fraction) and mass != 1:
+    for name, entries in ChainGraph(space, clash).entries.items():
+        for row in (row for row in entries.values() if len(row) == len(clash) > 1):
+            if isinstance(mass := total(map(space.value_in, row.values())), Fraction) and mass != 1:
                 return say("These probabilities of {} sum to {}, not 1.", name, Numerals(space).tree(mass))
     return ()
 
@@ -76,17 +74,15 @@ def _against_the_others(space: SampleSpace, clash: Sequence[Source]) -> Prose:
             continue
         subject, others = fact.terms[0], [each for each in clash if each is not fact]
         try:
-            finding = settle(model_of(space, space.bases(subject), others), subject)
+            envelope = envelope_of(next(credal_sets(space, [subject], others)), subject)
         except (Unworkable, LimitError):
             continue
         rest = say("Without {}, the others give", fact) if others else say("In any case")
-        if finding.status == Status.UNDEFINED and isinstance(subject, Operator) and subject.given:
-            return say(
-                "{} {}, but a fact about {} says that it is positive.", rest, equal(chance(subject.given), 0), subject
-            )
-        if finding.status == Status.DETERMINED:
-            return say("{} {}.", rest, equal(subject, numerals.tree(finding.value)))
-        if finding.bounds:
-            low, high = map(numerals.tree, finding.bounds)
-            return say("{} {}.", rest, Rel((low, subject, high), ("<=", "<=")))
+        if envelope.status == Status.UNDEFINED and isinstance(subject, Operator) and subject.given:
+            zero = equal(chance(subject.given), 0)
+            return say("{} {}, but a fact about {} says that it is positive.", rest, zero, subject)
+        if envelope.status == Status.DETERMINED:
+            return say("{} {}.", rest, equal(subject, numerals.tree(envelope.value)))
+        if claim := numerals.between(subject, envelope.bounds):
+            return say("{} {}.", rest, claim)
     return ()
