@@ -70,8 +70,9 @@ def _calls(contents: Contents) -> Iterator[Call]:
 
 
 def _counts(law: Law) -> tuple[str, ...]:
-    family = FAMILIES.get(law.written.name)
-    return names(*(law.parameters[slot] for slot in family.counts)) if family else ()
+    if family := FAMILIES.get(law.written.name):
+        return names(*(law.parameters[slot] for slot in family.counts))
+    return names(*law.written.args[: -len(law.variables)]) if law.written.name == "Multinomial" else ()
 
 
 def _coordinate(name: str, formulas: Sequence[Node], asked: Sequence[Node], variances: Sequence[Node]) -> Node:
