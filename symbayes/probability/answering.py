@@ -13,6 +13,7 @@ from symbayes.model.problem import Find, Problem
 from symbayes.probability.credal.chain_graph import ChainGraph
 from symbayes.probability.credal.credal_set import CredalSet, credal_set, sample_space_of, with_sample_ranges
 from symbayes.probability.credal.envelopes import envelope_of
+from symbayes.probability.credal.exact import as_typed
 from symbayes.probability.credal.sample_space import SampleSpace
 from symbayes.probability.hypotheses import Hypotheses
 from symbayes.probability.inconsistency import inconsistent
@@ -23,6 +24,7 @@ from symbayes.probability.relaxation import by_two_moments
 from symbayes.probability.tabulating import is_table, table_answer
 from symbayes.probability.usual_assumptions import usual_assumptions
 from symbayes.probability.validation import validate
+from symbayes.syntax.chances import operators
 from symbayes.syntax.evaluation import Undefined
 from symbayes.syntax.printing import prose_text
 from symbayes.syntax.prose import Prose, say
@@ -68,8 +70,12 @@ def _answer(space: SampleSpace) -> Answer:
     if numbers := [equal(Name(name), each) for name, each in constants if isinstance(each, Fraction)]:
         with suppress(Unworkable):
             on_data = sample_space_of(replace(problem, facts=(*problem.facts, *numbers)), asked)
-            if not credal_set(on_data).regions:
+            if not (credal := credal_set(on_data)).regions:
                 return inconsistent(on_data)
+            for operator in (each for each in operators(asked) if each.given and not is_table(space, each)):
+                possible = envelope_of(credal, on_data.likelihood(operator.given))
+                if possible.value == 0:
+                    raise Diverges(f"{as_typed(on_data.likelihood(operator.given))} is 0 on these data")
     if isinstance(asked, Operator) and asked.name in ("ML", "MAP"):
         return Hypotheses(kb, asked).answer()
     if isinstance(asked, Operator) and is_table(space, asked):
@@ -96,7 +102,7 @@ def _hint(space: SampleSpace, goal: Find) -> Prose:
         with suppress(SymbayesError, Undefined):
             assumed = sample_space_of(problem, goal.asked)
             graph = ChainGraph(assumed, assumed.sources, [assumed.asked])
-            if assumed.size(graph.block) <= _LARGEST_ASIDE and CredalSet(graph, only_linear=True).regions:
+            if assumed.size(graph.block) <= _LARGEST_ASIDE and CredalSet(graph, only_linear=not space.laws).regions:
                 result, _ = _answer(assumed)
                 if result.status == Status.DETERMINED:
                     outcome = say(", as {}", result.statement) if result.statement else ()

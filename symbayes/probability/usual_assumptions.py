@@ -11,7 +11,7 @@ from symbayes.probability.credal.sample_space import SampleSpace
 from symbayes.syntax.chances import chance
 from symbayes.syntax.printing import plain
 from symbayes.syntax.printing.textbook import shown
-from symbayes.syntax.tree import Group, Name, Operator, equal
+from symbayes.syntax.tree import Group, Name, Operator, Rel, equal
 
 Assumption = tuple[str, Problem]  # as it would be typed, and the problem that has it
 
@@ -22,6 +22,7 @@ def usual_assumptions(space: SampleSpace) -> Iterator[Assumption]:
     if not space.problem.network:
         yield from _independences(graph, relevant)
     yield from _no_other_values(space, relevant)
+    yield from _no_degenerate_laws(space)
     if isinstance(asked := space.asked, Operator) and asked.given and asked.name in ("P", "MAP"):
         yield from _equal_priors(graph, relevant)
 
@@ -50,6 +51,15 @@ def _no_other_values(space: SampleSpace, relevant: list[str]) -> Iterator[Assump
     if ranges:
         typed = "; ".join(f"{name} in {plain(Group('{}', values))}" for name, values in ranges.items())
         yield typed, replace(space.problem, ranges={**space.problem.ranges, **ranges})
+
+
+def _no_degenerate_laws(space: SampleSpace) -> Iterator[Assumption]:
+    """A rate of 0, or a probability of 0 or 1, can satisfy an equation that was set for the other solution."""
+    ranges = (each for law in space.laws.values() for each in law.ranges if isinstance(each, Rel))
+    edges = (each for each in ranges if each.ops[0] in ("<=", ">=") and not space.bases(each))
+    if strict := tuple(dict.fromkeys(replace(each, ops=(each.ops[0][0],)) for each in edges)):
+        facts = (*space.problem.facts, *strict)
+        yield f"assume {', '.join(map(plain, strict))}", replace(space.problem, facts=facts)
 
 
 def _equal_priors(graph: ChainGraph, relevant: list[str]) -> Iterator[Assumption]:

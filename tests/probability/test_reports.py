@@ -5,6 +5,7 @@ from math import comb, prod
 
 import pytest
 
+import symbayes
 from symbayes.errors import LimitError, SymbayesError
 from symbayes.model.read import read_problem
 from symbayes.probability.answering import answer
@@ -173,3 +174,21 @@ def test_worlds_satisfy_the_facts_and_differ_where_those_leave_freedom():
     assert all(holds(fact, env) for fact in problem.facts for env in worlds)
     assert len({value(read("P(Coat, Wet | Rain)"), env) for env in worlds}) > 1
     assert list(stated_worlds(read_problem(RAIN + "; P(Coat) = 0.1; find P(Rain)"))) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "P(A) = p; P(A, B) = p/2; data p = 0; find P(B | A)",
+        "X ~ Binomial(3, p); data p = 0; find E[X | X > 2]",
+        "X ~ Poisson(l); data l = 0; find P(X = 1 | X = 1 or X = 2)",
+    ],
+)
+def test_a_condition_that_the_data_make_impossible_leaves_no_value(text):
+    assert symbayes.derive(text)[0].status == "undefined"
+
+
+def test_an_equation_that_a_rate_of_zero_also_solves_names_the_assumption_that_settles_it():
+    text = "X ~ Poisson(l); P(X = 1) = P(X = 2); find E[X]"
+    assert "“assume l > 0”, would settle it, as E[X] = 2" in prose_text(symbayes.derive(text)[0].reason)
+    assert literal(symbayes.derive(f"assume l > 0; {text}")[0].formula) == 2
