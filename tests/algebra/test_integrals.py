@@ -3,7 +3,7 @@
 import mpmath
 import pytest
 import sympy
-from sympy import Abs, Max, Piecewise, Rational, binomial, exp, factorial, gamma, log, oo, sqrt
+from sympy import Abs, Max, Piecewise, Rational, binomial, cos, exp, factorial, gamma, log, oo, sin, sqrt
 
 from symbayes.algebra.bridge import symbol
 from symbayes.algebra.integrals import Diverges, Unworkable, integral, series, tidy
@@ -57,6 +57,20 @@ INTEGRALS = [
     (Max(x, c) * x, 0, b),
     (when(log(x) > t) * exp(-x), 0, oo),
     (x / (1 + x**3), 0, 1),
+    (x / ((1 + x) * (1 + x**2)), 0, oo),
+    (1 / (x**2 - 4), -1, p),
+    (sqrt(x) / (1 + x), 0, b),
+    (sqrt(x) * exp(-x), 0, c),
+    (x**2 * sqrt(b**2 - x**2), -b, b),
+    (sqrt(1 - x**2), -1, p),
+    ((b + x**2) ** Rational(-3, 2), -oo, t),
+    (x * (1 + t * cos(x)), 0, 2 * sympy.pi),
+    (sin(x) ** 2 * cos(b * x + t), 0, c),
+    (x * cos(t * x) * exp(-b * x), 0, oo),
+    (x * sin(t * x) * exp(-((x - c) ** 2) / b), -oo, oo),
+    (1 / sympy.cosh((x - t) / b), -oo, c),
+    (x * log(1 + x), 0, b),
+    (sympy.atan(x), t, 1),
 ]
 SERIES = [
     (x**3 * b**x / factorial(x), 0, oo),
@@ -77,6 +91,12 @@ SERIES = [
     (when(sympy.Eq(x, m)) * b**x / factorial(x), 0, oo),
     (Abs(x - 3) * p**x, 0, oo),
     (p ** Abs(x), -oo, oo),
+    (b / (x * (x + 1) * (x + 2)), 1, m),
+    (1 / x**8, 1, oo),
+    (1 / (2 * x + 1) ** 2, 0, m),
+    (b ** (2 * x) / factorial(2 * x), 0, oo),
+    (b**x / factorial(2 * x + 1), 0, oo),
+    (binomial(2 * x, x) / 8**x, 0, oo),
 ]
 
 
@@ -120,6 +140,8 @@ def test_a_series_agrees_with_its_terms(body, low, high):
         (exp(-(x**2)) / x, -oo, oo),
         (1 / (x * (1 - x)), 0, 1),
         (exp(-x) / (x * (1 + x)), 0, oo),
+        (1 / (x**2 - 2), 0, 2),
+        (x**3 / ((1 + x**2) * (2 + x**2)), -oo, oo),
     ],
     ids=str,
 )
@@ -140,6 +162,27 @@ def test_a_diverging_series_is_reported(body):
 def test_an_infinity_that_something_cancels_is_not_called_divergence(body, high):
     with pytest.raises(Unworkable):
         integral(body, x, 0, high, FACTS)
+
+
+@pytest.mark.parametrize(
+    ("body", "low", "high"),
+    [
+        (sin(x) / x, 0, oo),  # converges, but not absolutely
+        (sin(x), -oo, oo),  # has a principal value only
+        (sympy.tan(x), 0, sympy.pi),
+        (x**2 / (1 + t * x), 0, 1),  # has a pole for some t
+        (1 / (x**2 - 4), 0, b),
+    ],
+    ids=str,
+)
+def test_no_value_is_given_that_fails_for_some_symbols_or_is_only_conditional(body, low, high):
+    with pytest.raises((Unworkable, Diverges)):
+        integral(body, x, low, high, FACTS)
+
+
+def test_a_frequency_that_may_be_zero_becomes_a_condition():
+    (condition,) = integral(cos(t * x), x, 0, 1, FACTS).conditions
+    assert [bool(condition.subs(t, value)) for value in (0, 1)] == [False, True]
 
 
 def test_an_undecided_convergence_becomes_a_condition():

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
+from typing import NoReturn
 
 import sympy
 from sympy import oo
@@ -10,11 +11,12 @@ from sympy import oo
 from symbayes.algebra.bridge import Expr, symbol, symbols_of
 from symbayes.algebra.integrals.kernel import ONE, ZERO, Kernel, kernel_of
 from symbayes.algebra.integrals.kinks import Kink, first_kink
-from symbayes.algebra.integrals.last_resort import by_sympy, refuse_heavy_ends
-from symbayes.algebra.integrals.shapes import SHAPES, is_count
+from symbayes.algebra.integrals.last_resort import rational_integral, rational_series, refuse_heavy_ends
+from symbayes.algebra.integrals.shapes import is_count, standard_integral
 from symbayes.algebra.integrals.substitutions import substitutions
 from symbayes.algebra.integrals.terms import MOST_TERMS, as_gammas, standard_series
 from symbayes.algebra.integrals.tidying import cancel_gammas
+from symbayes.algebra.integrals.waves import with_waves
 from symbayes.algebra.integrals.worked import Diverges, Standard, Unworkable, Worked, given, total
 from symbayes.algebra.signs import Facts, is_integer, sign
 from symbayes.algebra.sums import outside_sums, statistics_in
@@ -69,7 +71,7 @@ def _integral(body: Expr, low: Expr, high: Expr, facts: Facts) -> Worked:
     if body == 0 or low == high:
         return Worked(ZERO)
     if (kink := first_kink(body, _U, _inside(low, high, facts))) is None:
-        return _smooth(body, low, high, facts, _MOST_SUBSTITUTIONS) or by_sympy(body, _U, low, high, facts)
+        return _smooth(body, low, high, facts, _MOST_SUBSTITUTIONS) or _no_closed_form("integral")
     return _around(kink, kink.point, kink.point, ZERO, low, high, facts, _integral)
 
 
@@ -95,7 +97,15 @@ def _series(body: Expr, low: Expr, high: Expr, facts: Facts) -> Worked:
     if low.is_Integer and body.xreplace({_U: low}).has(sympy.zoo):
         raise Diverges("a term of the sum is not finite")
     kernel = kernel_of(as_gammas(body.xreplace({_U: _U + low}), _U), _U, _inside(ZERO, count, facts, sympy.Le))
-    return _from_zero(kernel, count, facts) or by_sympy(body, _U, low, high, facts, discrete=True)
+    if found := _from_zero(kernel, count, facts):
+        return found
+    scale, shape = body.as_independent(_U, as_Add=False)
+    found = rational_series(shape, _U, low, high, facts) or _no_closed_form("sum")
+    return replace(found, value=scale * found.value)
+
+
+def _no_closed_form(what: str) -> NoReturn:
+    raise Unworkable(f"the {what} has no closed form that symbayes can find")
 
 
 def _from_zero(kernel: Kernel, count: Expr, facts: Facts) -> Worked | None:
@@ -173,6 +183,9 @@ def _unscaled(shape: Expr, low: Expr, high: Expr, facts: Facts, moves: int) -> W
         if all(done):
             worked = total(filter(None, done))
             break
+    worked = worked or rational_integral(kernel.shape, _U, low, high, facts)
+    if not worked and moves:
+        worked = _by_parts(kernel, low, high, facts, moves - 1)
     if not worked:
         refuse_heavy_ends(kernel, low, high, inside)
     return worked and replace(worked, value=kernel.constant * worked.value)
@@ -182,7 +195,9 @@ def _standard(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> Standard |
     for base, power in kernel.powers.items():
         if isinstance(base, sympy.log) and is_count(power):
             return _with_logarithm(kernel, base, low, high, facts)
-    return next(filter(None, (shape(kernel, low, high, facts) for shape in SHAPES)), None)
+    if any(isinstance(base, sympy.sin | sympy.cos) for base in kernel.powers):
+        return with_waves(kernel, low, high, facts)
+    return standard_integral(kernel, low, high, facts)
 
 
 def _with_logarithm(kernel: Kernel, logarithm: Expr, low: Expr, high: Expr, facts: Facts) -> Standard | None:
@@ -197,6 +212,27 @@ def _with_logarithm(kernel: Kernel, logarithm: Expr, low: Expr, high: Expr, fact
     conditions = [tuple(each.xreplace({t: ZERO}) for each in side) for side in sides]
     value = found.value.diff(t, kernel.powers[logarithm]).xreplace({t: ZERO})
     return Standard(f"{found.name.partition(',')[0]}, differentiated in its parameter", value, *conditions)
+
+
+def _by_parts(kernel: Kernel, low: Expr, high: Expr, facts: Facts, moves: int) -> Worked | None:
+    """A power of the variable times a function that differentiating makes simpler, and that is finite at both ends."""
+    if list(kernel.brackets.values()) != [1] or kernel.exponent or not is_count(kernel.degree):
+        return None
+    (function,), primitive = kernel.brackets, _U ** (kernel.degree + 1) / (kernel.degree + 1)
+    if not isinstance(function, sympy.log | sympy.atan | sympy.erf) or not function.args[0].is_polynomial(_U):
+        return None
+    is_finite = (
+        not isinstance(function, sympy.log) or sign(function.args[0], _inside(low, high, facts, sympy.Le)).positive
+    )
+    if (
+        low == -oo
+        or high == oo
+        or not is_finite
+        or not (rest := _smooth(primitive * function.diff(_U), low, high, facts, moves))
+    ):
+        return None
+    start, stop = ((primitive * function).xreplace({_U: end}) for end in (low, high))
+    return replace(rest, value=stop - start - rest.value, kernel="integration by parts")
 
 
 def _refuse_poles(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> None:

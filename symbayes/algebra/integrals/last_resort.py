@@ -1,18 +1,22 @@
-"""For what has no standard shape: a comparison test for divergence, then SymPy, checked by quadrature."""
+"""For what has no standard shape: partial fractions, and a comparison test for divergence.
 
-import mpmath
+Partial fractions are taken only of small quotients with rational coefficients. Those end quickly, and their poles are
+known exactly, so a value holds wherever the facts do and is never a principal value.
+"""
+
+from contextlib import suppress
+
 import sympy
 from sympy import oo
+from sympy.integrals.rationaltools import ratint
 
 from symbayes.algebra.arranging import NotExpressible, from_sympy
-from symbayes.algebra.bridge import Aggregate, Expr
+from symbayes.algebra.bridge import Expr, symbols_of
 from symbayes.algebra.integrals.kernel import ZERO, Kernel
-from symbayes.algebra.integrals.worked import Diverges, Unworkable, Worked
-from symbayes.algebra.signs import Facts, is_integer, sign
-from symbayes.limits import within
+from symbayes.algebra.integrals.worked import Diverges, Worked
+from symbayes.algebra.signs import Facts, sign
 
-_SECONDS = 1.5
-_TRIALS = tuple(sympy.Rational(*pair) for pair in ((7, 3), (3, 7), (3, 1), (-4, 7), (41, 3), (-17, 3)))
+_HIGHEST_DEGREE = 8
 
 
 def refuse_heavy_ends(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> None:
@@ -31,43 +35,49 @@ def refuse_heavy_ends(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> No
                 raise Diverges("the integrand is too large towards " + ("infinity" if way > 0 else "zero"))
 
 
-def by_sympy(body: Expr, x: Expr, low: Expr, high: Expr, facts: Facts, discrete: bool = False) -> Worked:
-    failure = Unworkable(f"the {'sum' if discrete else 'integral'} has no closed form that symbayes can find")
-    if any(power.base.has(x) and not power.exp.is_number for power in body.atoms(sympy.Pow)):
-        raise failure  # SymPy would labour, and then answer in hypergeometric functions
-    limits = sympy.Tuple(body, low, high)
-    atoms = [*limits.atoms(Aggregate)]
-    atoms += sorted(limits.xreplace(dict.fromkeys(atoms, sympy.Dummy())).free_symbols & limits.free_symbols, key=str)
-    plain = {atom: sympy.Dummy(real=True, positive=sign(atom, facts).positive or None) for atom in atoms if atom != x}
-    body, low, high = limits.xreplace(plain)
-    whole = (sympy.Sum if discrete else sympy.Integral)(body, (x, low, high))
-    point = {plain[atom]: value for atom, value in _point(list(plain), facts).items()}
-    try:
-        value = within(_SECONDS, lambda: _checked(whole, point))
-    except (TimeoutError, NotExpressible, ArithmeticError, TypeError, ValueError, NotImplementedError):
-        value = None
-    if value is None:
-        raise failure
-    value = value.xreplace({dummy: atom for atom, dummy in plain.items()})
-    return Worked(value, kernel="a standard series" if discrete else "a standard integral")
-
-
-def _checked(whole: Expr, point: dict[Expr, Expr]) -> Expr | None:
-    value = whole.doit()
-    if value.has(sympy.Integral, sympy.Sum, sympy.Piecewise, oo, -oo, sympy.zoo, sympy.nan):
+def rational_integral(body: Expr, x: Expr, low: Expr, high: Expr, facts: Facts) -> Worked | None:
+    if (denominator := _denominator(body, x, low, high, widest=2)) is None:
         return None
-    from_sympy(value)
-    body, (x, low, high) = whole.xreplace(point).args
-    add_up = mpmath.nsum if isinstance(whole, sympy.Sum) else mpmath.quad
-    numeric = add_up(lambda at: mpmath.mpf(body.evalf(subs={x: at})), [float(low), float(high)])
-    return value if mpmath.almosteq(numeric, float(value.xreplace(point)), 1e-8, 1e-12) else None
+    for pole in sympy.real_roots(denominator):
+        gaps = [sign(gap, facts) for gap in (pole - low, high - pole) if not gap.has(oo)]
+        if all(gap.nonnegative for gap in gaps):
+            raise Diverges("the integrand has a pole in the range")
+        if not any(gap.negative for gap in gaps):
+            return None
+    primitive = ratint(body, x, real=True).replace(sympy.log, lambda inner: sympy.log(abs(inner)))
+    start, stop = (sympy.limit(primitive, x, end) if end.is_infinite else primitive.subs(x, end) for end in (low, high))
+    return Worked(stop - start, kernel="partial fractions")
 
 
-def _point(atoms: list[Expr], facts: Facts) -> dict[Expr, Expr]:
-    """A value for each atom that the facts do not rule out."""
-    point = {}
-    for atom in atoms:
-        allowed = (value for value in _TRIALS if value.is_Integer or not is_integer(atom, facts))
-        point[atom] = next((v for v in allowed if not sign(atom - v, facts).nonzero), _TRIALS[0])
-        facts = facts.assuming(atom - point[atom], "=")
-    return point
+def rational_series(body: Expr, k: Expr, low: Expr, high: Expr, facts: Facts) -> Worked | None:
+    """Each fraction 1/(k + r)^j is the difference of a polygamma function at k + r + 1 and at k + r."""
+    if _denominator(body, k, low, high, widest=1) is None:
+        return None
+    value = ZERO
+    for fraction in sympy.Add.make_args(sympy.apart(body, k)):
+        scale, core = fraction.as_independent(k, as_Add=False)
+        line, power = core.as_base_exp()
+        if not power.is_negative or not sign(first := line.subs(k, low) / line.diff(k), facts).positive:
+            return None
+        order = -power - 1
+        last = ZERO if high == oo else sympy.polygamma(order, first + high - low + 1)  # the digammas cancel at infinity
+        value += (
+            scale * line.diff(k) ** power * (-1) ** order * (last - sympy.polygamma(order, first)) / sympy.gamma(-power)
+        )
+    with suppress(NotExpressible):
+        from_sympy(value)
+        return Worked(value, kernel="partial fractions")
+    return None
+
+
+def _denominator(body: Expr, x: Expr, low: Expr, high: Expr, widest: int) -> Expr | None:
+    """Of a small quotient, if none of its factors passes the `widest` degree. Raises Diverges for a heavy tail."""
+    powers = (abs(each.exp) for each in body.atoms(sympy.Pow))
+    if symbols_of(body) != {x} or not body.is_rational_function(x) or any(each > _HIGHEST_DEGREE for each in powers):
+        return None
+    top, bottom = (sympy.Poly(each, x) for each in sympy.cancel(body).as_numer_denom())
+    if not (top.domain.is_ZZ or top.domain.is_QQ) or not bottom.domain.is_ZZ or bottom.degree() > _HIGHEST_DEGREE:
+        return None
+    if (low == -oo or high == oo) and top.degree() > bottom.degree() - 2:
+        raise Diverges("what is added up is too large towards infinity")
+    return bottom if all(factor.degree() <= widest for factor, _ in bottom.factor_list()[1]) else None

@@ -1,7 +1,5 @@
 """The standard integrals. Each takes a kernel without its constant, and declines unless it has the right shape."""
 
-from collections.abc import Callable
-
 import sympy
 from sympy import exp, gamma, oo, pi, sqrt
 
@@ -10,8 +8,6 @@ from symbayes.algebra.factoring import factored, is_zero
 from symbayes.algebra.integrals.kernel import ONE, ZERO, Kernel, exponential
 from symbayes.algebra.integrals.worked import Standard
 from symbayes.algebra.signs import Facts, sign
-
-Shape = Callable[[Kernel, Expr, Expr, Facts], Standard | None]
 
 
 def power_rule(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> Standard | None:
@@ -148,12 +144,6 @@ def is_count(expr: Expr) -> bool:
     return bool(expr.is_Integer and expr >= 0)
 
 
-SHAPES: tuple[Shape, ...] = (
-    power_rule,
-    gamma_integral,
-    beta_integral,
-    gaussian_integral,
-    by_parts,
-    bessel_integral,
-    arctangent,
-)
+def standard_integral(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> Standard | None:
+    shapes = (power_rule, gamma_integral, beta_integral, gaussian_integral, by_parts, bessel_integral, arctangent)
+    return next(filter(None, (shape(kernel, low, high, facts) for shape in shapes)), None)

@@ -9,7 +9,9 @@ from sympy import exp, log, oo
 from symbayes.algebra.bridge import Expr
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals.kernel import ONE, ZERO, Kernel, exponential, strict_sign
+from symbayes.algebra.integrals.shapes import is_count
 from symbayes.algebra.integrals.tidying import shortest
+from symbayes.algebra.logarithms import power_of
 from symbayes.algebra.signs import Facts, sign
 
 
@@ -97,7 +99,58 @@ def of_bracket(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> tuple[Par
     return (Part(body / (way * d), *ends[::way]),)
 
 
+def of_root(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> tuple[Part, ...] | None:
+    """u = √x, where x stands to half an odd power."""
+    x, degree = kernel.variable, kernel.degree
+    if not (degree.is_Rational and degree.q == 2) or not sign(low, facts).nonnegative:
+        return None
+    body = kernel.with_power(x, ZERO).shape.xreplace({x: x**2})
+    return (Part(2 * x ** (2 * degree + 1) * body, sympy.sqrt(low), sympy.sqrt(high)),)
+
+
+def of_angle(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> tuple[Part, ...] | None:
+    """x = s sin u under a half power of s² - x², and x = s tan u under one of s² + x²."""
+    x, degree = kernel.variable, kernel.degree
+    if len(kernel.brackets) != 1 or kernel.exponent or not is_count(degree):
+        return None
+    ((base, power),) = kernel.brackets.items()
+    c, d, k = kernel.binomial(base) or (ZERO, ZERO, ZERO)
+    if k != 2 or not (way := strict_sign(d, facts)) or not sign(c, facts).positive:
+        return None
+    cosines, s = 2 * power + 1 if way < 0 else -2 * power - 2 - degree, power_of(way * c / d, ONE / 2, facts)
+    rooms = [ONE if way > 0 else factored(1 - (end / s) ** 2) for end in (low, high)]
+    if not is_count(cosines) or not all(
+        room.is_finite is not False and sign(room, facts).nonnegative for room in rooms
+    ):
+        return None
+    slopes = (
+        end if end.is_infinite else end / s / sympy.sqrt(room) if room != 0 else strict_sign(end, facts) * oo
+        for end, room in zip((low, high), rooms, strict=True)
+    )
+    body = c**power * s ** (degree + 1) * sympy.sin(x) ** degree * sympy.cos(x) ** cosines
+    return (Part(body, *map(sympy.atan, slopes)),)
+
+
+def in_exponentials(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> tuple[Part, ...] | None:
+    """No change of variable: the hyperbolic functions by their definitions."""
+    hyperbolic = (sympy.sinh, sympy.cosh, sympy.tanh)
+    return (Part(kernel.shape.rewrite(hyperbolic, exp), low, high),) if kernel.shape.has(*hyperbolic) else None
+
+
+_CHANGES = (
+    in_exponentials,
+    of_exponential,
+    of_logarithm,
+    of_power,
+    to_vertex,
+    from_zero,
+    of_bracket,
+    of_root,
+    of_angle,
+)
+
+
 def substitutions(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> Iterator[tuple[Part, ...]]:
-    for change in (of_exponential, of_logarithm, of_power, to_vertex, from_zero, of_bracket):
+    for change in _CHANGES:
         if parts := change(kernel, low, high, facts):
             yield parts

@@ -52,7 +52,13 @@ def as_gammas(expr: Expr, k: Expr) -> Expr:
         top, bottom = part.args
         return gamma(top + 1) / (gamma(bottom + 1) * gamma(top - bottom + 1))
 
-    return expr.replace(lambda part: isinstance(part, sympy.factorial | sympy.binomial) and part.has(k), rewritten)
+    def halved(part: Expr) -> Expr:
+        """Legendre's duplication formula."""
+        half = part.args[0] / 2
+        return 4**half * gamma(half) * gamma(half + ONE / 2) / (2 * sympy.sqrt(sympy.pi))
+
+    expr = expr.replace(lambda part: isinstance(part, sympy.factorial | sympy.binomial) and part.has(k), rewritten)
+    return expr.replace(lambda part: isinstance(part, gamma) and part.args[0].diff(k) == 2, halved)
 
 
 def standard_series(kernel: Kernel, count: Expr, facts: Facts) -> Standard | None:
@@ -134,6 +140,10 @@ def _whole_series(term: Term, c: Expr, count: Expr, facts: Facts) -> Standard | 
     match moved:
         case Term(z, (), (), (_,), ()):
             found = Standard("the exponential series", exp(z))
+        case Term(z, (), (), (e, f), ()) if abs(e - f) == ONE / 2 and sign(z, facts).positive:
+            root = sympy.sqrt(z)
+            value = sympy.cosh(2 * root) if e * f < 1 else sympy.sinh(2 * root) / root
+            found = Standard("the exponential series", value / sympy.sqrt(sympy.pi))
         case Term(z, (r,), (), (_,), ()) if r == 0 and front:
             found, front = Standard("the logarithmic series", -sympy.log(1 - z), _within_one(z, facts)), front[1:]
         case Term(z, (r,), (), (_,), ()) if not (r.is_Integer and r <= 0):
