@@ -14,7 +14,7 @@ from symbayes.estimation.stage import Stage
 def is_concave(stage: Stage) -> bool:
     """On a convex region, by the rules for composing convex functions, or by the second derivative."""
     unknowns, facts = stage.unknowns, stage.inside
-    if any(each in stage.source.ranges for each in unknowns) or stage.loose:
+    if stage.ranges or stage.loose:
         return False
     if not all(fact.op in (">", ">=", "=") and is_linear(fact.expr, unknowns) for fact in stage.constraints):
         return False

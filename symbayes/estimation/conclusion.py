@@ -8,7 +8,6 @@ import sympy
 from symbayes.algebra.bridge import Expr, symbols_of
 from symbayes.algebra.derivatives import poles
 from symbayes.algebra.factoring import is_zero
-from symbayes.algebra.signs import Facts
 from symbayes.algebra.textbook import tidy
 from symbayes.derivation.result import Result, Search, Status
 from symbayes.derivation.step import Step
@@ -63,8 +62,7 @@ class Conclusion:
 
     def conditions(self) -> tuple[Node, ...]:
         """All that was relied on, for the results asked for so far."""
-        source = self.stage.source
-        stated = Facts((fact for fact in source.givens.all if fact not in source.conditions), source.givens.indices)
+        stated = self.stage.source.stated
         facts = weakest([*self.stage.conditions, *self.needs.conditions], stated)
         return tuple(dict.fromkeys(self.setting.state(fact, stated) for fact in facts))
 
@@ -95,8 +93,10 @@ class Conclusion:
 
     def _close(self) -> None:
         setting, source = self.setting, self.stage.source
-        hats = tuple(map(self._hat, setting.unknowns))
-        best = ArgMax(source.product, tuple(setting.nodes.values()), Stage.first(source).domain())
+        hats = tuple(map(self._hat, source.unknowns))
+        best = ArgMax(
+            source.product, tuple(setting.nodes[each] for each in source.unknowns), Stage.first(source).domain()
+        )
         if len(hats) > 1:
             in_turn = "Each unknown was made best for every value of those after it, so together they are the maximum."
             formulas = tuple(hat.meaning for hat in hats)

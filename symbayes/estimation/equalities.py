@@ -1,18 +1,21 @@
-"""Unknowns tied by a linear equation."""
+"""Moves that take one unknown away by an equation, or that replace it by an expression that must be whole."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import sympy
 
 from symbayes.algebra.bridge import Expr, opaque, symbols_of
 from symbayes.algebra.linearity import linear_parts
-from symbayes.algebra.signs import Fact, holds, sign
+from symbayes.algebra.signs import Fact, holds, is_integer, sign
 from symbayes.algebra.textbook import tidy
 from symbayes.derivation.step import Step
+from symbayes.estimation.kernels import as_polynomial
+from symbayes.estimation.needs import Needs
 from symbayes.estimation.setting import Decline
 from symbayes.estimation.stage import Solved, Stage
 from symbayes.syntax import tree
-from symbayes.syntax.prose import say
+from symbayes.syntax.prose import Prose, say
 from symbayes.syntax.tree import Alias, Derivative, Name, Rel, call, equal
 
 _MOST_SPELT_OUT = 4  # cells whose total is written out in each estimate
@@ -24,7 +27,12 @@ def on_simplex(stage: Stage, equation: Fact) -> Stage:
     parts = linear_parts(equation.expr, stage.unknowns.__contains__)
     whole = -parts.pop(sympy.S.One, sympy.S.Zero)
     cells = [each for each in stage.unknowns if each in parts]
-    if whole == 0 or len(cells) != len(parts) or any(each in stage.source.ranges for each in cells):
+    if (
+        whole == 0
+        or len(cells) != len(parts)
+        or setting.varies(equation.expr)
+        or any(each in stage.ranges for each in cells)
+    ):
         raise Decline
     sizes = {cell: parts[cell] / whole for cell in cells}
     logs = {sympy.log(cell, evaluate=False): cell for cell in cells}
@@ -97,22 +105,45 @@ def _gibbs(
     ]
 
 
-def by_substitution(stage: Stage, equation: Fact) -> Stage:
-    """Solves the equation for the last unknown in which it is linear."""
-    for unknown in reversed(stage.unknowns):
-        parts = linear_parts(equation.expr, unknown.__eq__)
-        own = [fact for fact in stage.constraints if fact is not equation and unknown in symbols_of(fact.expr)]
-        if set(parts) - {1} != {unknown} or unknown in stage.source.ranges or stage.setting.varies(equation.expr):
-            continue
-        if sign(parts[unknown], stage.inside).nonzero and all(fact.op != "integer" for fact in own):
-            value = -parts.get(1, sympy.S.Zero) / parts[unknown]
-            moved = [replace(fact, expr=fact.expr.xreplace({unknown: value})) for fact in own]
+def by_substitution(stage: Stage, equation: Fact, opening: Prose = ()) -> Stage:
+    """Solves the equation for the last unknown that it can be solved for."""
+    for unknown in () if stage.setting.varies(equation.expr) else reversed(stage.unknowns):
+        with suppress(Decline):
             needs = stage.needs()
-            for fact in moved:
-                if needs.of_data(fact.expr):
-                    needs(fact.expr, fact.op)
-            shown = equal(stage.setting.nodes[unknown], stage.setting.show(value))
-            step = Step(say("The constraint gives {}, which leaves one unknown fewer.", shown))
-            left = [fact for fact in moved if not needs.of_data(fact.expr)]
-            return stage.relying_on(needs).after([Solved(unknown, value)], left, [step])
+            value, defined = _solved_for(unknown, equation.expr, needs)
+            own = (fact for fact in stage.constraints if fact is not equation and unknown in symbols_of(fact.expr))
+            moved = [replace(fact, expr=fact.expr.xreplace({unknown: value})) for fact in own]
+            is_whole = any(fact.op == "integer" and fact.expr == unknown for fact in stage.constraints)
+            stays_whole = (
+                not is_whole or needs.of_data(value) or is_integer(value, stage.givens.plus(stage.constraints))
+            )
+            if stays_whole and unknown not in stage.ranges and not needs.guards:
+                shown = equal(stage.setting.nodes[unknown], stage.setting.show(value))
+                reason = say("The constraint gives {}, which leaves one unknown fewer.", shown)
+                step = Step(say("{} Then {}.", opening, shown) if opening else reason)
+                return stage.relying_on(needs).after([Solved(unknown, value)], [*defined, *moved], [step])
     raise Decline
+
+
+def _solved_for(unknown: Expr, expr: Expr, needs: Needs) -> tuple[Expr, list[Fact]]:
+    """The one value that makes `expr` zero, and what the other unknowns must satisfy for there to be one."""
+    kernel, coefficients = as_polynomial(expr, unknown, needs)
+    if max(coefficients) != 1:
+        raise Decline
+    constant, slope = coefficients[0], coefficients[1]
+    if not any(sign(each, needs.closed).nonzero for each in (slope, constant)) and not needs.of_data(slope):
+        raise Decline  # where both are 0, any value will do
+    level, defined = -constant / slope, [Fact(slope, "!=")]
+    if kernel.positive:
+        defined.append(Fact(level, ">=" if kernel.inverse(sympy.S.Zero).is_Rational else ">"))
+    return kernel.inverse(level), defined
+
+
+def by_change_of_variable(stage: Stage, whole: Fact) -> Stage:
+    """An expression that must be whole, such as 10p, becomes an unknown in place of one that is in it."""
+    setting = stage.setting
+    new = setting.new_unknown()
+    equation = Fact(whole.expr - new, "=")
+    constraints = (*(fact for fact in stage.constraints if fact is not whole), Fact(new, "integer"), equation)
+    opening = say("Write {} for the whole number {}.", setting.nodes[new], setting.show(whole.expr))
+    return by_substitution(replace(stage, unknowns=(*stage.unknowns, new), constraints=constraints), equation, opening)

@@ -49,7 +49,7 @@ def left_to_search(stage: Stage, estimates: dict[Expr, Expr]) -> tuple[Search, d
 
 def _slope(stage: Stage, whole: Stage, unknown: Expr) -> tuple[Expr, Stage]:
     """The profile's derivative or, if far shorter, the partial one: they agree at the other unknowns' best values."""
-    if unknown in stage.source.ranges or any(fact.op in ("integer", "=") for fact in stage.constraints):
+    if unknown in stage.ranges or any(fact.op in ("integer", "=") for fact in stage.constraints):
         raise NotSmooth
     found = []
     for each in (stage, whole) if stage.solved and stage.single_hill else (stage,):

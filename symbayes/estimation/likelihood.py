@@ -1,6 +1,6 @@
 """From a model to the logarithm that is maximised, in normal form, and the region in which it is maximised."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import sympy
@@ -9,19 +9,20 @@ from symbayes.algebra.bridge import Aggregate, Expr
 from symbayes.algebra.derivatives import poles
 from symbayes.algebra.equality import gammas_cancelled
 from symbayes.algebra.logarithms import log_of
-from symbayes.algebra.signs import Fact, Facts, facts_in, sign
+from symbayes.algebra.signs import Fact, Facts, sign
 from symbayes.algebra.sums import joined, normal_form
 from symbayes.derivation.step import Step
+from symbayes.estimation.constraints import Disjunction, constraints_of
 from symbayes.estimation.needs import Needs
-from symbayes.estimation.normalised import only_if_positive
 from symbayes.estimation.opening import labels_of, opening_steps
 from symbayes.estimation.region import simplified
 from symbayes.estimation.setting import Decline, Setting, Stuck, ValueOf
+from symbayes.model.premises import Premise
 from symbayes.model.problem import Problem
 from symbayes.syntax import tree
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import Alias, Call, Choice, Group, Node, Reduction, Rel
-from symbayes.syntax.walk import mentions, walk
+from symbayes.syntax.tree import Alias, Call, Choice, Node, Reduction, Rel
+from symbayes.syntax.walk import has_operator, mentions
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,9 +33,12 @@ class LogLikelihood:
     product: Alias  # L(θ), or L(θ) p(θ)
     label: Alias  # ℓ(θ)
     form: dict[Expr, Expr]  # {function of the unknowns: its coefficient}; see `algebra.sums.normal_form`
-    givens: Facts  # of the data and the known constants, the conditions included
+    stated: Facts  # of the data and the known constants
+    givens: Facts  # those, and the conditions
     constraints: tuple[Fact, ...]  # on the unknowns
     ranges: dict[Expr, tuple[Expr, ...]]  # of the unknowns that take finitely many values
+    disjunctions: tuple[Disjunction, ...]  # the other statements that have several cases
+    moments: tuple[Premise, ...]  # the facts in P, E, Var and Cov that are among these constraints
     conditions: tuple[Fact, ...]  # assumed of the data on the way
     restrictions: tuple[Node, ...]  # what the problem leaves unsaid; the steps hold under it
     facts: Facts  # the givens and the constraints
@@ -46,7 +50,7 @@ class LogLikelihood:
 
     @property
     def unknowns(self) -> tuple[Expr, ...]:
-        return self.setting.unknowns
+        return self.setting.parameters
 
     def convert(self, node: Node) -> Expr:
         """A tree in the same symbols, where an unknown σ² is one symbol."""
@@ -67,10 +71,13 @@ def log_likelihood(problem: Problem, with_prior: bool = False, value_of: ValueOf
     needs = Needs(setting, givens, givens, unknowns)
 
     product = gammas_cancelled(setting.convert(bare))
-    ranges = _finite_ranges(domain, setting)
-    constraints = simplified(_on_unknowns(_stated(domain, ranges, setting), needs), needs)
-    if proper := dict(_proper(setting, needs.closed.plus(constraints))):
-        constraints = simplified([*constraints, *proper.values()], needs)
+    moments: dict[Premise, Node] = {}
+    if any(map(has_operator, problem.facts)):
+        from symbayes.estimation.moments import moment_constraints  # late, since integration is slow to import
+
+        moments.update(moment_constraints(problem))
+    stated, ranges, disjunctions = constraints_of([*domain, *moments.values()], setting)
+    constraints = simplified([*stated, *_on_unknowns(_unsaid(setting), needs)], needs)
     facts = needs.closed.plus(constraints)
     densities = [part.body for part in sympy.Mul.make_args(product) if isinstance(part, Aggregate)]
     facts = facts.plus(Fact(body, ">=") for body in densities if not sign(body, facts).nonnegative)
@@ -85,31 +92,31 @@ def log_likelihood(problem: Problem, with_prior: bool = False, value_of: ValueOf
 
     labels = labels_of(setting, bare if gates else written, with_prior)
     steps = () if value_of else opening_steps(setting, labels, bare, logarithm, form, with_prior)
-    for restriction, wording in (
-        (list(proper), "The formula given is a density only where {}, so that is the range."),
-        (gates, "The likelihood is 0 unless {}, end points included, so look only there."),
-    ):
-        steps = (Step(say(wording, listed(restriction))), *steps) if restriction else steps
+    steps += tuple(
+        Step(say("Under the model, {} says that {}.", premise.spoken, meaning)) for premise, meaning in moments.items()
+    )
+    if gates:
+        reason = say("The likelihood is 0 unless {}, end points included, so look only there.", listed(gates))
+        steps = (Step(reason), *steps)
     return LogLikelihood(
         setting,
         *labels,
         form,
+        givens,
         needs.closed,
         tuple(constraints),
         ranges,
+        tuple(disjunctions),
+        tuple(moments),
         tuple(needs.conditions),
-        (*proper, *gates, *_positive_constant(form, facts, setting)),
+        (*gates, *moments.values(), *_positive_constant(form, facts, setting)),
         facts,
         steps,
     )
 
 
-def _stated(domain: list[Node], finite: Collection[Expr], setting: Setting) -> Iterator[Fact]:
-    """What the statements say, and what goes without saying of a square and of a typed likelihood."""
-    for statement in domain:
-        yield from (
-            each for each in facts_in(statement, setting.convert) if each.op != "integer" or each.expr not in finite
-        )
+def _unsaid(setting: Setting) -> Iterator[Fact]:
+    """What goes without saying of a square and of a typed likelihood."""
     yield from (Fact(unknown, ">=") for unknown in setting.unknowns if unknown in setting.atoms.values())
     for typed in setting.model.likelihoods:
         yield from _not_negative(setting.convert(_without_gates(typed, setting.model.unknown_names, [])))
@@ -145,17 +152,6 @@ def _not_negative(likelihood: Expr) -> Iterator[Fact]:
             yield Fact(base.args[0], ">=")
 
 
-def _proper(setting: Setting, facts: Facts) -> Iterator[tuple[Node, Fact]]:
-    """A user's density may leave unsaid that its parameter is positive, as x exp(-x/θ)/θ² does."""
-    for law in setting.model.observations:
-        if law.written.name in ("density", "pmf") and law.density is not None:
-            density = setting.convert(law.density)
-            bases = {each.base for each in density.atoms(sympy.Pow)}
-            for unknown, node in setting.nodes.items():
-                if unknown in bases and not sign(unknown, facts).side and only_if_positive(law, node, setting.model):
-                    yield tree.relation(node, ">", 0), Fact(unknown, ">")
-
-
 def _on_unknowns(facts: Iterable[Fact], needs: Needs) -> Iterator[Fact]:
     for fact in facts:
         if not needs.of_data(fact.expr):
@@ -188,14 +184,3 @@ def _positive_constant(form: dict[Expr, Expr], facts: Facts, setting: Setting) -
     for pole in dict.fromkeys(poles(form.get(1, sympy.S.Zero))):
         if not (known := sign(pole, facts)).nonzero and known.side:
             yield tree.relation(setting.show(pole), "!=", 0)
-
-
-def _finite_ranges(domain: list[Node], setting: Setting) -> dict[Expr, tuple[Expr, ...]]:
-    ranges = {}
-    for statement in domain:
-        match statement:
-            case Rel((unknown, Group("{}", values)), ("in",)) if setting.convert(unknown) in setting.unknowns:
-                ranges[setting.convert(unknown)] = tuple(dict.fromkeys(map(setting.convert, values)))
-            case _ if not any(facts_in(statement, setting.convert)) and tree.INFINITY not in walk(statement):
-                raise Stuck(say("symbayes cannot maximise under the assumption {}.", statement))
-    return ranges

@@ -26,14 +26,24 @@ class Needs:
     def of_data(self, expr: Expr) -> bool:
         return symbols_of(expr).isdisjoint(self.unknowns)
 
+    def worst(self, fact: Fact) -> Expr:
+        """Its expression at the observation that comes nearest to breaking it, with a rerun's numbers put in."""
+        expr = fact.expr
+        if self.setting.varies(expr) and ">" not in fact.op:
+            expr = {"!=": abs(expr), "=": -abs(expr), "integer": None}[fact.op]
+        if expr is None:
+            raise Decline
+        return self.setting.numbers_in(self.setting.extreme("min", expr, self.closed))
+
     def __call__(self, expr: Expr, op: str = ">") -> None:
         """Relies on `expr op 0`, or declines."""
+        if expr.has(sympy.zoo, sympy.nan):
+            raise Decline
         if self.setting.value_of and self.of_data(expr):
-            spread = abs(expr) if op == "!=" and self.setting.varies(expr) else expr
-            expr = self.setting.numbers_in(self.setting.extreme("min", spread, self.closed))
+            expr = self.worst(Fact(expr, op))
         if holds(Fact(expr, op), self.closed):
             return
-        for fact in self._parts(Fact(essential(expr, self.closed), op)):
+        for fact in [Fact(expr, op)] if op == "integer" else self._parts(Fact(essential(expr, self.closed), op)):
             verdict = holds(fact, self.closed)
             if verdict is None and fact.expr.is_number:  # too near zero to tell from it
                 verdict = fact.op in (">=", "=")

@@ -48,16 +48,14 @@ def opening_steps(
         ]
     else:  # a likelihood that was typed stands in the statement already
         steps = [Step(say(reason), equal(product, bare))] if with_prior or several or model.observations else []
-    tidied = {
-        each: each.of(_constant(each.body)) for each in sympy.Add.make_args(logarithm) if isinstance(each, Aggregate)
-    }
-    taken, normal = setting.show(_constant(outside_sums(logarithm, tidied))), show_form(form, setting, brief=True)
-    has_sums = any(
-        isinstance(part, Aggregate) and moves(part.body, part.index) for part in sympy.Add.make_args(logarithm)
-    )
+    sums = [each for each in sympy.Add.make_args(logarithm) if isinstance(each, Aggregate)]
+    has_sums = any(moves(each.body, each.index) for each in sums)
+    taken = normal = show_form(form, setting, brief=True)
+    if has_sums:
+        taken = setting.show(_constant(outside_sums(logarithm, {each: each.of(_constant(each.body)) for each in sums})))
     definition = Alias(call("log", product.shown), label.meaning)
     reason = "The logarithm is strictly increasing, so it keeps the maximiser, and it turns products into sums."
-    steps.append(Step(say(reason), equal(label, definition, taken if has_sums else normal)))
+    steps.append(Step(say(reason), equal(label, definition, taken)))
     if has_sums and joined(form) != logarithm:
         steps.append(Step(say("Take what does not depend on the index out of each sum."), equal(label, normal)))
     return tuple(steps)
@@ -91,6 +89,8 @@ def _length(term: Node) -> int:
 
 def _constant(expr: Expr) -> Expr:
     """With log 2 + log π as log 2π."""
+    if not any(each.is_number for each in expr.atoms(sympy.log)):
+        return expr
     numbers: dict[Expr, list[Expr]] = {}
     rest = []
     for term in sympy.Add.make_args(expr):

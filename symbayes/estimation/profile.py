@@ -13,19 +13,16 @@ from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import Fact
 from symbayes.algebra.sums import statistics_in
 from symbayes.derivation.step import Step
-from symbayes.errors import SymbayesError
-from symbayes.estimation.boundary import across_boundary
-from symbayes.estimation.equalities import by_substitution, on_simplex
+from symbayes.estimation.cases import across_boundary, by_cases
+from symbayes.estimation.equalities import by_change_of_variable, by_substitution, on_simplex
 from symbayes.estimation.line import Line
 from symbayes.estimation.needs import Needs
 from symbayes.estimation.region import interval_of, is_linear
 from symbayes.estimation.setting import Decline
 from symbayes.estimation.stage import Solved, Stage
 from symbayes.estimation.strategies import STRATEGIES
-from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import Logic, relation
-from symbayes.syntax.walk import mentions, names
 
 _ORDERS_TRIED = 3  # with at most this many unknowns left, a dead end is retried in another order
 
@@ -36,6 +33,8 @@ def maximised(stage: Stage) -> Stage:
         return stage
     if not stage.unknowns:
         return _checked(stage)
+    if stage.disjunctions:
+        return _checked(by_cases(stage, maximised))
     best = stage
     for following in islice(_moves(stage), _ORDERS_TRIED if len(stage.unknowns) <= _ORDERS_TRIED else 1):
         with suppress(Decline):
@@ -43,18 +42,20 @@ def maximised(stage: Stage) -> Stage:
             if reached.finished:
                 return reached
             # Only a finished maximum can be checked against its guards, and against what was set aside.
-            if not reached.loose and not reached.guards:
-                best = min(best, reached, key=lambda each: len(each.unknowns))
-    with suppress(Decline):
-        return across_boundary(stage, maximised)
+            is_further = best is stage or len(reached.unknowns) < len(best.unknowns)
+            if is_further and not reached.loose and not reached.guards:
+                best = reached
+    for split in (across_boundary, by_cases):
+        with suppress(Decline):
+            return _checked(split(stage, maximised))
     return best
 
 
 def _moves(stage: Stage) -> Iterator[Stage]:
-    if equation := next((fact for fact in stage.constraints if fact.op == "="), None):
-        for move in (on_simplex, by_substitution):
+    if tie := next((fact for fact in stage.constraints if _needs_solving(fact, stage)), None):
+        for move in (on_simplex, by_substitution) if tie.op == "=" else (by_change_of_variable,):
             with suppress(Decline):
-                yield move(stage, equation)
+                yield move(stage, tie)
         return
     stated = None
     for unknown in sorted(stage.unknowns, key=lambda each: _lateness(stage, each)):
@@ -62,6 +63,12 @@ def _moves(stage: Stage) -> Iterator[Stage]:
             stated = stated or stage.stated()
         with suppress(Decline):
             yield _eliminating(stated if stated and unknown in stage.changed else stage, unknown)
+
+
+def _needs_solving(fact: Fact, stage: Stage) -> bool:
+    """A strategy imposes an equation, or that an expression is whole, only by testing each value of a finite range."""
+    is_thin = fact.op == "=" or (fact.op == "integer" and not fact.expr.is_Symbol)
+    return is_thin and not symbols_of(fact.expr).intersection(stage.unknowns) <= stage.ranges.keys()
 
 
 def _lateness(stage: Stage, unknown: Expr) -> tuple[bool, bool]:
@@ -83,10 +90,10 @@ def _eliminating(stage: Stage, unknown: Expr) -> Stage:
     elsewhere = stage.givens.plus(fact for fact in stage.constraints if fact not in own)
     interval = interval_of(unknown, own, needs, elsewhere)
     stage = stage.relying_on(needs)
-    values = stage.source.ranges.get(unknown)
+    values = stage.ranges.get(unknown)
     line = Line(setting, unknown, stage.terms_in(unknown), stage.label, interval, stage.constraints, needs, values)
     room = list(line.allowed.room())
-    stage = _with_room(stage, unknown, [fact for fact in room if needs.of_data(fact.expr)])
+    stage = stage.restricted([fact for fact in room if needs.of_data(fact.expr)])
     if any(setting.varies(fact.expr) for fact in own if fact not in interval.loose):
         stage = replace(stage, steps=(*stage.steps, *_support_step(line)))
     curved = [fact for fact in own if ">" in fact.op and not is_linear(fact.expr, stage.unknowns)]
@@ -118,27 +125,14 @@ def _support_step(line: Line) -> list[Step]:
     return [Step(reason, Logic("and", tuple(ends)) if len(ends) > 1 else ends[0])] if ends else []
 
 
-def _with_room(stage: Stage, unknown: Expr, room: list[Fact]) -> Stage:
-    needs = Needs(stage.setting, stage.givens, stage.givens)
-    try:
-        for fact in room:
-            needs(fact.expr, fact.op)
-    except Decline:
-        node = stage.setting.nodes[unknown]
-        name, facts = plain(node), [plain(each) for each in stage.setting.model.domain() if mentions(each, names(node))]
-        on = " on these data" if stage.setting.value_of else ""
-        raise SymbayesError(f"No value of {name} is possible{on}: the model needs {', '.join(facts)}.") from None
-    return stage.relying_on(needs)
-
-
 def _checked(stage: Stage) -> Stage:
     """Turns the guards, and the constraints that were set aside, into conditions on the data."""
-    if not stage.guards and not stage.loose:
+    if stage.no_maximum or not (stage.guards or stage.loose):
         return stage
     needs, estimates = Needs(stage.setting, stage.givens, stage.givens), stage.estimates()
     tied = {each.unknown for each in stage.solved if each.ties and each.ties.values[0] != each.ties.values[-1]}
     for fact in (*stage.guards, *stage.loose):
-        if fact.op == "=":
+        if fact.op in ("=", "integer"):
             raise Decline
         if fact.op != "!=" or tied.isdisjoint(symbols_of(fact.expr)):
             there = stage.put(fact.expr, estimates)

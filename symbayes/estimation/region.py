@@ -16,7 +16,7 @@ from symbayes.algebra.signs import Fact, Facts, holds, is_integer, sign
 from symbayes.algebra.textbook import tidy
 from symbayes.estimation.kernels import INFINITE, as_polynomial
 from symbayes.estimation.needs import Needs
-from symbayes.estimation.setting import Decline
+from symbayes.estimation.setting import Decline, Infeasible
 
 
 class Bound(NamedTuple):
@@ -82,17 +82,17 @@ def interior(constraints: Iterable[Fact], unknowns: Collection[Expr], strict: bo
 def simplified(constraints: Iterable[Fact], needs: Needs) -> list[Fact]:
     """The same region, by constraints without products where that can be done, and with none said twice."""
     kept: dict[tuple[Expr, str], Fact] = {}
-    pending = sorted(constraints, key=lambda fact: (size(fact.expr), fact.op != ">"))
+    pending = sorted(on_unknowns(constraints, needs), key=lambda fact: (size(fact.expr), fact.op != ">"))
     for last in (False, False, True):
         hard = []
         for fact in pending:
-            plain = fact.op == "integer" or (fact.expr.is_Symbol or _has_plain_terms(fact.expr, needs))
+            plain = fact.expr.is_Symbol or (fact.op != "integer" and _has_plain_terms(fact.expr, needs))
             parts = [fact] if plain else _without_products(fact, needs.closed.plus(kept.values()), needs)
             if parts is None and not last:
                 hard.append(fact)
                 continue
             for part in [fact] if parts is None else parts:
-                if not is_linear(part.expr, needs.unknowns):
+                if ">" in part.op and not is_linear(part.expr, needs.unknowns):
                     part = _straightened(part, needs.closed.plus(kept.values()), needs)
                 if part.op != ">=" or (part.expr, ">") not in kept:
                     kept.setdefault((part.expr, part.op), part)
@@ -105,6 +105,18 @@ def simplified(constraints: Iterable[Fact], needs: Needs) -> list[Fact]:
             if _has_plain_terms(total, needs):
                 kept.setdefault((total, ">="), Fact(total, ">="))
     return list(kept.values())
+
+
+def on_unknowns(constraints: Iterable[Fact], needs: Needs) -> Iterator[Fact]:
+    """Those with an unknown in them. The others become side conditions, or raise Infeasible if they cannot hold."""
+    for fact in constraints:
+        if not needs.of_data(fact.expr):
+            yield fact
+            continue
+        try:
+            needs(fact.expr, fact.op)
+        except Decline:
+            raise Infeasible from None
 
 
 def _straightened(fact: Fact, facts: Facts, needs: Needs) -> Fact:
@@ -127,18 +139,21 @@ def _has_plain_terms(expr: Expr, needs: Needs) -> bool:
 def _without_products(fact: Fact, facts: Facts, needs: Needs) -> list[Fact] | None:
     if holds(fact, facts):
         return []
-    if fact.op not in (">", ">="):
-        return [replace(fact, expr=expr)] if (expr := factored(fact.expr)) != 0 else []
+    if ">" not in fact.op:
+        return [replace(fact, expr=factored(fact.expr))]
     for term in sympy.Add.make_args(fact.expr):
-        scale, bars = term.as_coeff_Mul()
-        if isinstance(bars, sympy.Abs) and scale < 0:
-            return [replace(fact, expr=fact.expr - term + turn * scale * bars.args[0]) for turn in (1, -1)]
+        scale, kinked = term.as_coeff_Mul()
+        if isinstance(kinked, (sympy.Abs, sympy.Max) if scale < 0 else sympy.Min):  # it must hold for each branch
+            branches = (kinked.args[0], -kinked.args[0]) if isinstance(kinked, sympy.Abs) else kinked.args
+            return list(on_unknowns((replace(fact, expr=fact.expr - term + scale * each) for each in branches), needs))
     scale, found = factors(fact.expr)
     turn, left, zeros = sympy.sign(scale), [], []
     for factor, power in found:
         known = sign(factor, facts)
         if known.side or power % 2 == 0:
             turn *= (known.side or 1) ** abs(power)
+            if not known.nonzero and power > 0 and fact.op == ">=" and needs.setting.is_assumed(fact):
+                return None  # where this factor is 0, the others may have any sign
             if not known.nonzero and (power < 0 or fact.op == ">") and not needs.of_data(factor):
                 base = factor.base if factor.is_Pow else factor
                 side = sign(base, facts).side or factor.is_Pow

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from fractions import Fraction
+from itertools import chain, count
 from typing import TypeAlias
 
 import sympy
@@ -15,7 +16,7 @@ from symbayes.algebra.sums import rebuilt
 from symbayes.algebra.textbook import abbreviated, relation_of, sums_last
 from symbayes.model.problem import Problem
 from symbayes.syntax.prose import Prose, say
-from symbayes.syntax.tree import Alias, Call, Choice, Indexed, Name, Node, Pow, Reduction, call
+from symbayes.syntax.tree import Alias, Call, Choice, Indexed, Name, Node, Pow, Reduction, Rel, call
 from symbayes.syntax.walk import mentions, substitute
 
 ValueOf: TypeAlias = Callable[[Node], Fraction | float]
@@ -36,6 +37,10 @@ class Stuck(Exception):
         self.reason = reason
 
 
+class Infeasible(Exception):
+    """No value of the unknowns satisfies the constraints and makes the data possible."""
+
+
 class Setting:
     def __init__(self, problem: Problem, with_prior: bool, value_of: ValueOf | None = None) -> None:
         assert problem.model is not None
@@ -45,6 +50,7 @@ class Setting:
         self.indices = frozenset(symbol(span.index) for span in self.samples.values())
         self.atoms: dict[Node, Expr] = {}
         self.nodes: dict[Expr, Node] = {}
+        self._shown: dict[tuple[Expr, tuple[str, ...]], Node] = {}
         for unknown in self.model.unknowns:
             if isinstance(unknown, Pow) and self._square_suffices(unknown):
                 self.atoms |= {unknown: opaque(unknown), unknown.base: sympy.sqrt(opaque(unknown))}
@@ -52,23 +58,39 @@ class Setting:
             else:
                 name = unknown.base if isinstance(unknown, Pow) else unknown
                 self.nodes[to_sympy(name)] = name
-        self.unknowns = tuple(self.nodes)
+        self.unknowns = self.parameters = tuple(self.nodes)  # `new_unknown` adds to the first
         self.extremes = self._read_extremes() if value_of else []
 
     def _square_suffices(self, square: Pow) -> bool:
         """Whether nothing is lost by taking σ to be the positive root of σ²."""
         assert isinstance(square.base, Name)
         facts = [fact for fact in self.model.facts() if mentions(fact, [square.base.id])]
-        if sign(to_sympy(square.base), Facts.of(facts)).nonnegative:
+        are_bounds = all(isinstance(fact, Rel) and fact.ops != ("in",) for fact in facts)  # and not `σ integer`
+        if are_bounds and sign(to_sympy(square.base), Facts.of(facts)).nonnegative:
             return True
         written = (self.model.likelihood, self.model.prior, *facts)
         return not any(mentions(substitute(each, {square: Name("pi")}), [square.base.id]) for each in written)
+
+    def new_unknown(self) -> Expr:
+        """An unknown for a change of variable, under a name that the problem does not use."""
+        taken = {*self.order, *(index.name for index in self.indices)}
+        name = next(each for each in chain("kmj", (f"k{place}" for place in count(1))) if each not in taken)
+        self.order, self.unknowns = (*self.order, name), (*self.unknowns, symbol(name))
+        self.nodes[symbol(name)] = Name(name)
+        return symbol(name)
+
+    def is_assumed(self, fact: Fact) -> bool:
+        """Whether the user stated it, as opposed to its following from a law."""
+        model = self.model
+        return fact.source in model.assumed or fact.source not in (None, *model.facts())
 
     def convert(self, node: Node) -> Expr:
         return to_sympy(node, self.atoms)
 
     def show(self, expr: Expr, last: tuple[str, ...] = ()) -> Node:
-        return sums_last(from_sympy(abbreviated(expr, self.order), self.order, last))
+        if (expr, last) not in self._shown:
+            self._shown[expr, last] = sums_last(from_sympy(abbreviated(expr, self.order), self.order, last))
+        return self._shown[expr, last]
 
     def state(self, fact: Fact, facts: Facts) -> Node:
         return call("integer", self.show(fact.expr)) if fact.op == "integer" else relation_of(fact, facts, self.order)

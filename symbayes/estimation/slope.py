@@ -28,6 +28,7 @@ class Slope:
     summed: Expr  # with the unknown taken out of the sums, where it can be
     deciding: Expr  # has the sign of the derivative inside the interval
     denominators: tuple[tuple[Expr, int], ...]
+    facts: Facts  # under which its factors' signs were worked out; they remember them
 
 
 @lru_cache(maxsize=8)  # each strategy asks in turn
@@ -74,14 +75,14 @@ def slope_of(line: Line) -> Slope:
     if any(line.involves(each) for each in statistics_in(summed)):
         known = sign(summed, needs.inside)
         if known.nonzero and known.side:
-            return Slope(plain, summed, sympy.Integer(known.side), denominators)
+            return Slope(plain, summed, sympy.Integer(known.side), denominators, needs.inside)
     # Factoring multiplies out a denominator such as 1 + (x - θ)², and its sign would be lost.
     inside = needs.inside.plus(Fact(factored(line.side(pole) * pole), ">") for pole in line.poles if squares_in(pole))
     deciding = [sympy.sign(scale)]
     for factor, power in found:
         known = sign(factor, needs.closed if needs.of_data(factor) else inside)
         if factor.is_number and not known.side and power > 0:  # too near zero to tell from it
-            return Slope(plain, summed, sympy.S.Zero, denominators)
+            return Slope(plain, summed, sympy.S.Zero, denominators, inside)
         if not line.involves(factor):
             if power > 0 and (known.side or power % 2 == 0):
                 needs(known.side * factor if known.side else factor, ">" if known.side else "!=")
@@ -90,7 +91,7 @@ def slope_of(line: Line) -> Slope:
         elif not known.nonzero and (known.side or power % 2 == 0):
             _need_few_zeros(factor, line)
         deciding.append(sympy.Integer(known.side) ** abs(power) if known.side else factor ** (power % 2))
-    return Slope(plain, summed, sympy.Mul(*deciding), denominators)
+    return Slope(plain, summed, sympy.Mul(*deciding), denominators, inside)
 
 
 def _need_few_zeros(factor: Expr, line: Line) -> None:
@@ -107,11 +108,11 @@ def differentiating(line: Line, slope: Slope) -> list[Step]:
     reason = say("Differentiate in {}.", line.node) if len(line.setting.unknowns) > 1 else say("Differentiate.")
     first = line.show(slope.plain)
     steps = [Step(reason, equal(line.slope, first))]
-    facts, whole = line.needs.inside, without_means(slope.summed)
+    facts, whole = slope.facts, without_means(slope.summed)
     neat = as_fraction(whole, facts, squares_in(whole)) if slope.denominators else tidy(whole, facts, keep=False)
     neat = collected(neat, line.unknown.__eq__)
-    last = line.setting.show(neat, last=names(line.node))
-    if last != first and size(neat) <= 2 * size(slope.plain) + 20 and neat != slope.plain:
+    is_worth_it = neat != slope.plain and size(neat) <= 2 * size(slope.plain) + 20
+    if is_worth_it and (last := line.setting.show(neat, last=names(line.node))) != first:
         over = "put over a common denominator" if slope.denominators and slope.plain.is_Add else "collect the terms"
         wording = over.capitalize() if slope.summed == slope.plain else f"Take the sum term by term, and {over}"
         steps.append(Step(say(f"{wording}."), equal(line.slope, last)))

@@ -5,15 +5,19 @@ from dataclasses import replace
 
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step, under
+from symbayes.errors import SymbayesError
 from symbayes.estimation.conclusion import Conclusion
-from symbayes.estimation.likelihood import log_likelihood
+from symbayes.estimation.constraints import cannot_impose
+from symbayes.estimation.likelihood import LogLikelihood, log_likelihood
 from symbayes.estimation.profile import maximised
-from symbayes.estimation.setting import Stuck, ValueOf
+from symbayes.estimation.setting import Decline, Infeasible, Stuck, ValueOf
 from symbayes.estimation.stage import Stage
 from symbayes.model.premises import Kind, Premise
 from symbayes.model.problem import Estimate, Problem
+from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import CONST, Alias, Logic, Name, Node, call, equal
+from symbayes.syntax.walk import has_operator
 
 # A fact about the observations only limits the data that may be given.
 HEEDED: frozenset[Kind | Premise] = frozenset(
@@ -42,18 +46,45 @@ def _solution(problem: Problem, goal: Estimate, value_of: ValueOf | None) -> Sol
     heading = say(f"{kind}{'s' * (len(goal.targets) > 1)} of {{}}", listed(goal.targets))
     asked = list(zip(goal.names, goal.targets, strict=True))
     reached: tuple[Step, ...] = ()
+    heeded = HEEDED | {Kind.MOMENT}  # a refusal gives its own reason
     try:
+        _refuse_set_unknowns(problem)
         source = log_likelihood(problem, goal.method == "MAP", value_of)
         reached = under(source.restrictions, source.steps)
-        end = Conclusion(maximised(Stage.first(source)))
+        end = Conclusion(_maximum_of(source))
         results = [end.result(name, target) for name, target in asked]
+    except Infeasible:
+        raise _no_value_fits(problem, on_data=value_of is not None) from None
     except Stuck as stuck:
         unsolved = (Result(name, Status.UNSOLVED, call("hat", target), reason=stuck.reason) for name, target in asked)
-        return Solution(heading, tuple(unsolved), reached or (Step(stuck.reason),), heeded=HEEDED)
+        return Solution(heading, tuple(unsolved), reached or (Step(stuck.reason),), heeded=heeded)
     conditions = end.conditions()
     steps = under((*conditions, *source.restrictions), _with_definitions((*source.steps, *end.steps)))
     results = [replace(each, conditions=conditions) for each in results]
-    return Solution(heading, tuple(results), steps, end.search, HEEDED)
+    return Solution(heading, tuple(results), steps, end.search, HEEDED.union(source.moments))
+
+
+def _refuse_set_unknowns(problem: Problem) -> None:
+    """`mu = 3` is read as the true value, which a question about the estimator may use, but an estimate cannot."""
+    assert problem.model is not None
+    for name in problem.model.unknown_names:
+        if name in problem.contents.definitions and all(isinstance(goal, Estimate) for goal in problem.goals):
+            setting = equal(Name(name), problem.contents.definitions[name])
+            raise Stuck(say("{} leaves nothing to estimate. If it is the true value, type data {}.", setting, setting))
+
+
+def _maximum_of(source: LogLikelihood) -> Stage:
+    try:
+        return maximised(Stage.first(source))
+    except Decline:
+        raise cannot_impose(*(each.statement for each in source.disjunctions)) from None
+
+
+def _no_value_fits(problem: Problem, on_data: bool) -> SymbayesError:
+    assert problem.model is not None
+    unknowns = ", ".join(map(plain, problem.model.unknowns))
+    facts = ", ".join(map(plain, (*problem.model.domain(), *filter(has_operator, problem.facts))))
+    return SymbayesError(f"No value of {unknowns} is possible{' on these data' * on_data}: the model needs {facts}.")
 
 
 def _with_definitions(steps: Iterable[Step]) -> Iterator[Step]:
@@ -69,7 +100,9 @@ def _with_definitions(steps: Iterable[Step]) -> Iterator[Step]:
 
 
 def _abbreviations(root: Node) -> Iterator[Alias]:
-    if not isinstance(root, Alias):
-        yield from (each for child in root.children() for each in _abbreviations(child))
-    elif isinstance(root.shown, Name) and root.shown != CONST:
-        yield root
+    waiting = [root]
+    while waiting:
+        if not isinstance(part := waiting.pop(), Alias):
+            waiting += reversed([*part.children()])
+        elif isinstance(part.shown, Name) and part.shown != CONST:
+            yield part

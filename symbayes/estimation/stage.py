@@ -12,16 +12,17 @@ import sympy
 from symbayes.algebra.bridge import Expr, Opaque, opaque, symbols_of
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.logarithms import size
-from symbayes.algebra.signs import Fact, Facts, sign
+from symbayes.algebra.signs import Fact, Facts, holds, sign
 from symbayes.algebra.sums import joined, normal_form
 from symbayes.algebra.textbook import tidy
 from symbayes.derivation.step import Step
+from symbayes.estimation.constraints import Disjunction
 from symbayes.estimation.likelihood import LogLikelihood
 from symbayes.estimation.line import Ties
 from symbayes.estimation.needs import Needs, weakest
 from symbayes.estimation.opening import show_form
-from symbayes.estimation.region import interior, simplified
-from symbayes.estimation.setting import Setting
+from symbayes.estimation.region import interior, on_unknowns, simplified
+from symbayes.estimation.setting import Decline, Infeasible, Setting
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import Alias, Call, Choice, Group, Node, equal, relation
 
@@ -45,6 +46,8 @@ class Stage:
     constraints: tuple[Fact, ...]
     givens: Facts
     conditions: tuple[Fact, ...]
+    ranges: dict[Expr, tuple[Expr, ...]]
+    disjunctions: tuple[Disjunction, ...]
     solved: tuple[Solved, ...] = ()
     guards: tuple[Fact, ...] = ()  # true in the interior; they must hold at the estimate too
     loose: tuple[Fact, ...] = ()  # constraints that were set aside; the estimate must satisfy them
@@ -57,7 +60,8 @@ class Stage:
     @classmethod
     def first(cls, source: LogLikelihood) -> Stage:
         form = numbers_in(source.form, source.setting)
-        return cls(source, form, source.label, source.unknowns, source.constraints, source.givens, source.conditions)
+        known = (source.constraints, source.givens, source.conditions, source.ranges, source.disjunctions)
+        return cls(source, form, source.label, source.unknowns, *known)
 
     @property
     def setting(self) -> Setting:
@@ -88,15 +92,34 @@ class Stage:
     def domain(self) -> tuple[Node, ...]:
         """Where the unknowns that are left may lie, with no constraint that the others imply."""
         setting = self.setting
-        ranges = {each: values for each, values in self.source.ranges.items() if each in self.unknowns}
         sets = (
             relation(setting.nodes[each], "in", Group("{}", tuple(map(setting.show, values))))
-            for each, values in ranges.items()
+            for each, values in self.ranges.items()
         )
-        facts = [fact for fact in self.constraints if not symbols_of(fact.expr) <= ranges.keys()]
+        facts = [fact for fact in self.constraints if not self._holds_on_range(fact)]
         if len(facts) <= _FEW and all(fact.op != "integer" for fact in facts):
             facts = weakest(facts, self.givens)
-        return (*sets, *dict.fromkeys(setting.state(fact, self.givens) for fact in facts))
+        stated = dict.fromkeys(setting.state(fact, self.givens) for fact in facts)
+        return (*sets, *stated, *(each.statement for each in self.disjunctions))
+
+    def _holds_on_range(self, fact: Fact) -> bool:
+        return any(
+            all(holds(Fact(fact.expr.xreplace({unknown: value}), fact.op), self.givens) for value in values)
+            for unknown, values in self.ranges.items()
+        )
+
+    def restricted(self, more: Sequence[Fact]) -> Stage:
+        """Under more constraints. Raises Infeasible if one on the data alone cannot hold."""
+        needs = Needs(self.setting, self.givens, self.givens, self.unknowns)
+        try:
+            added = list(on_unknowns(more, needs))
+            constraints = tuple(simplified([*self.constraints, *added], needs)) if added else None
+        except Infeasible:
+            if self.conditions and not self.setting.value_of and not any(fact.expr.is_number for fact in more):
+                raise Decline from None  # it may be the conditions that cannot hold
+            raise
+        stage = self.relying_on(needs)
+        return stage if constraints is None else replace(stage, constraints=constraints)
 
     def relying_on(self, needs: Needs) -> Stage:
         if not (needs.conditions or needs.guards or needs.consequences):
@@ -129,14 +152,12 @@ class Stage:
         found, setting = tuple(found), self.setting
         gone = {each.unknown for each in found}
         unknowns = tuple(each for each in self.unknowns if each not in gone)
-        kept = [fact for fact in self.constraints if gone.isdisjoint(symbols_of(fact.expr))]
-        stage = replace(self, unknowns=unknowns, solved=(*self.solved, *found), steps=(*self.steps, *steps))
+        kept = tuple(fact for fact in self.constraints if gone.isdisjoint(symbols_of(fact.expr)))
+        ranges = {each: values for each, values in self.ranges.items() if each not in gone}
+        stage = replace(self, unknowns=unknowns, constraints=kept, ranges=ranges).restricted(list(constraints))
+        stage = replace(stage, solved=(*self.solved, *found), steps=(*self.steps, *steps))
         if not unknowns:
-            return replace(stage, form={}, constraints=())
-        if more := list(constraints):
-            needs = Needs(setting, self.givens, self.givens, unknowns)
-            kept, stage = simplified([*kept, *more], needs), stage.relying_on(needs)
-        stage = replace(stage, constraints=tuple(kept))
+            return replace(stage, form={})
         touched = {core: value for core, value in self.form.items() if not gone.isdisjoint(symbols_of(core))}
         values = {each.unknown: stage.short(each.unknown, each.value) for each in found}
         stage = replace(stage, givens=stage.givens.plus(self._inherited(found, values)))

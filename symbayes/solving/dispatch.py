@@ -39,11 +39,25 @@ class Solved:
 
 def solve(problem: Problem) -> Solved:
     solutions: dict[int, Solution] = {}
-    notebook = Notebook()
+    notebook, views = Notebook(), dict(problem.views)
+
+    def with_valid_laws(goal: Goal) -> Solution:
+        view, earlier = problem.for_goal(goal), tuple(solutions.values())
+        if all(law.is_named for law in view.laws):
+            return _with_numbers(view, goal, notebook, earlier)
+        from symbayes.distributions.validity import NotALaw, completed
+
+        try:
+            valid = completed(view, goal)
+        except NotALaw as refusal:
+            return unsolved_goal(goal, refusal.reason, refusal.status)
+        views[goal] = valid.problem
+        return valid.explained(_with_numbers(valid.problem, valid.goal, notebook, earlier), goal)
+
     # Plots mark the estimates, so they are drawn last.
     for place, goal in sorted(enumerate(problem.goals), key=lambda pair: isinstance(pair[1], Plot)):
-        work = partial(_with_numbers, problem.for_goal(goal), goal, notebook, tuple(solutions.values()))
-        solutions[place] = _guarded(goal, work)
+        solutions[place] = _guarded(goal, partial(with_valid_laws, goal))
+    problem = replace(problem, views=views)
     in_order = (solutions[place] for place in sorted(solutions))
     return Solved(problem, tuple(with_counts_in_bars(solution, problem.scope.counts) for solution in in_order))
 
@@ -67,10 +81,6 @@ def _engines(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebook
 
     They are imported as they are needed, since start-up is most of a command's time.
     """
-    if (model := problem.model) is not None:
-        from symbayes import estimation
-
-        estimation.check_normalised(model)
     match goal:
         case Estimate(method="moments"):
             from symbayes import inference
@@ -203,7 +213,7 @@ def _guarded(goal: Goal, work: Engine) -> Solution:
         return unsolved_goal(goal, (reason,))
 
 
-def unsolved_goal(goal: Goal, reason: Prose) -> Solution:
+def unsolved_goal(goal: Goal, reason: Prose, status: Status = Status.UNSOLVED) -> Solution:
     subjects: dict[str, Node]
     match goal:
         case Estimate(targets, names):
@@ -212,5 +222,5 @@ def unsolved_goal(goal: Goal, reason: Prose) -> Solution:
             subjects = {name: subject}
         case Plot(curves):
             subjects = {"plot": curves[0]}
-    results = tuple(Result(name, Status.UNSOLVED, subject, reason=reason) for name, subject in subjects.items())
+    results = tuple(Result(name, status, subject, reason=reason) for name, subject in subjects.items())
     return Solution(say("{}", listed(subjects.values())), results, (Step(reason),))

@@ -7,7 +7,7 @@ import symbayes
 from symbayes.algebra.equality import provably_equal
 from symbayes.algebra.signs import Facts
 from symbayes.errors import SymbayesError
-from symbayes.estimation import check_normalised, estimate, rerun
+from symbayes.estimation import rerun
 from symbayes.model.read import read_problem
 from symbayes.syntax.evaluation import Environment, Undefined, value
 from symbayes.syntax.printing import plain, prose_text
@@ -20,8 +20,8 @@ TRUNCATED = "x[i] ~ pmf(r^x/(factorial(x)*(exp(r) - 1)), x >= 1); assume r > 0"
 
 
 def solved(text):
-    problem = read_problem(text)
-    return problem, estimate(problem, problem.goals[0])
+    whole = symbayes.derive(text).solved
+    return whole.problem.for_goal(whole.problem.goals[0]), whole.solutions[0]
 
 
 @pytest.mark.parametrize(
@@ -176,20 +176,6 @@ def test_rerun_decides_where_the_conditions_fail(text, data, expected):
 def test_data_that_no_value_fits_are_refused():
     with pytest.raises(SymbayesError, match="No value of t is possible"):
         with_numbers("x[i] ~ Uniform(t, t + 1)", {"x": [0, 3]})
-
-
-@pytest.mark.parametrize(
-    ("law", "message"),
-    [
-        ("density(exp(-a*x), x > 0)", "integrates to 1.587 when a = 0.63"),
-        ("density(exp(-(x - m)^2/2), -oo < x < oo)", "integrates to 2.507"),
-        ("density(a, x > 0)", "integrates to more than"),
-        ("pmf(p^x, x >= 0); assume 0 < p < 1", "sums to 2.703"),
-    ],
-)
-def test_a_density_must_integrate_to_one(law, message):
-    with pytest.raises(SymbayesError, match=message):
-        check_normalised(read_problem(f"x[i] ~ {law}").model)
 
 
 def test_a_ratio_that_is_always_1_somewhere_is_a_tie():

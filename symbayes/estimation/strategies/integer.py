@@ -11,6 +11,7 @@ from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import Fact, essential, holds, is_integer, sign
 from symbayes.algebra.textbook import tidy
 from symbayes.derivation.step import Step
+from symbayes.estimation.comparison import best_of, candidate_at
 from symbayes.estimation.line import Line, Peak, Ties
 from symbayes.estimation.region import furthest
 from symbayes.estimation.setting import Decline
@@ -97,19 +98,10 @@ def nearest_integer(line: Line) -> Peak:
     assert top.value is not None
     if symbols_of(line.objective) & line.others:
         raise Decline
-    low = sympy.floor(top.value, evaluate=top.value.is_number)
-    high = low + 1
-    for side, bounds in ((-1, line.allowed.lows), (1, line.allowed.highs)):
-        for bound in bounds:
-            if side > 0 or bound not in line.interval.lows:
-                low, high = (furthest(-side, [each, bound.value]) for each in (low, high))
-    for each in (low, high):
-        line.need_finite_at(each)
-    gap = line.setting.numbers_in(line.at(low) - line.at(high))
+    below = sympy.floor(top.value, evaluate=top.value.is_number)
+    low = furthest(1, [below, *(bound.value for bound in line.allowed.lows if bound not in line.interval.lows)])
+    high = furthest(-1, [below + 1, *(bound.value for bound in line.allowed.highs)])
+    tried = (candidate_at({line.unknown: each}, line.objective, (), needs) for each in dict.fromkeys((low, high)))
+    best = tuple(point[line.unknown] for point in best_of(list(filter(None, tried)), needs))
     step = Step(say("{} is a whole number, so the best is one of the two beside that point: compare them.", line.node))
-    if low == high or gap == 0:
-        return Peak(low, (*top.steps, step), None if low == high else Ties("{}", (low, high)))
-    needs(gap, "!=")
-    known = sign(gap, needs.closed).side
-    value = line.setting.either(low, relation(line.show(line.at(low)), ">", line.show(line.at(high))), high)
-    return Peak(value if not known else low if known > 0 else high, (*top.steps, step))
+    return Peak(best[0], (*top.steps, step), Ties("{}", best) if best[1:] else None)

@@ -1,7 +1,7 @@
 """Fills a family's slots, or takes a user's own density, to make a Law."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, reduce
 from typing import TypeGuard
 
@@ -36,7 +36,7 @@ from symbayes.syntax.tree import (
     node,
     relation,
 )
-from symbayes.syntax.walk import literal, mentions, names, rewrite, substitute, walk
+from symbayes.syntax.walk import literal, mentions, names, rewrite, substitute
 
 
 def build_law(written: Call, variables: tuple[Node, ...], span: IndexRange | None = None) -> Law:
@@ -181,8 +181,7 @@ def _written_out(written: Call, variables: tuple[Node, ...], span: IndexRange | 
     if written.name == "pmf":
         facts = [reduce(_on_integers, variables, fact) for fact in facts]
     support = tuple(fact for fact in facts if mentions(fact, (own, *others)))
-    signs = nonnegativity(density)
-    ranges = [*(fact for fact in facts if fact not in support), *signs, *_at_end_points(signs, variables[0], support)]
+    ranges = [*(fact for fact in facts if fact not in support), *nonnegativity(density)]
     return Law(variables, written, {}, density, support, _open_facts(ranges, written), written.name == "pmf", span)
 
 
@@ -195,19 +194,6 @@ def _on_integers(fact: Node, variable: Node) -> Node:
         if low == variable and (bound := literal(high)) is not None:
             return relation(variable, "<=", math.ceil(bound) - 1)
     return fact
-
-
-def _at_end_points(signs: Sequence[Node], variable: Node, support: Sequence[Node]) -> Iterator[Node]:
-    """A density such as (1 + θx)/2 must not be negative anywhere on its support, which bounds θ."""
-    bounds = [fact.terms for fact in support if isinstance(fact, Rel) and variable in fact.terms]
-    ends = [end for terms in bounds for end in terms if literal(end) is not None]
-    for sign in signs:
-        side = next(sign.children())
-        is_polynomial = not any(
-            isinstance(part, Div | Call) or (isinstance(part, Pow) and part.exponent != TWO) for part in walk(side)
-        )
-        if isinstance(side, Add) and is_polynomial and variable in walk(side) and names(side) != names(variable):
-            yield from (_tidied(substitute(sign, {variable: end})) for end in ends)
 
 
 def _unspecified(written: Call, variables: tuple[Node, ...], span: IndexRange | None) -> Law:

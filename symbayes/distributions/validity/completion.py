@@ -1,0 +1,168 @@
+"""A goal's view of a problem, completed by what its typed laws leave unsaid."""
+
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import dataclass, replace
+
+from symbayes.derivation.result import Result, Solution, Status
+from symbayes.derivation.step import Step, under
+from symbayes.distributions.validity.draw import Draw
+from symbayes.distributions.validity.totals import Repair, repaired
+from symbayes.errors import SymbayesError
+from symbayes.model.families.law import TYPED, Law
+from symbayes.model.problem import Estimate, Find, Goal, Plot, Problem, Prove
+from symbayes.model.questions import is_about_model
+from symbayes.model.views import restated
+from symbayes.syntax.printing import plain
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import Call, Group, Indexed, Name, Node, Operator, Pow, Reduction, call, equal, relation
+from symbayes.syntax.vocabulary import QUESTIONS
+from symbayes.syntax.walk import has_operator, literal, mentions, names, outermost, substitute, walk
+
+# Questions that a constant factor of the likelihood leaves alone, or in which it stands as typed.
+_UNSCALED = {"hat", "Posterior", "Credible", "Prior", "Score", "Sufficient", "Likelihood", "LogLikelihood"}
+
+
+@dataclass(frozen=True, slots=True)
+class Completion:
+    problem: Problem  # with the constants put in, and the inferred ranges among its facts
+    goal: Goal
+    range: tuple[Node, ...] = ()
+    steps: tuple[Step, ...] = ()
+
+    def explained(self, solution: Solution, typed: Goal) -> Solution:
+        """The solution of the completed goal, as one of the goal that was `typed`."""
+        if not self.steps:
+            return solution
+        results = list(solution.results)
+        if typed != self.goal and isinstance(typed, Find | Prove):
+            (asked,) = _asked(typed)
+            results = [replace(each, subject=asked) for each in results]
+            if self._is_formula() and results[0].status == Status.UNSOLVED:  # it asked for the constant itself
+                results = [Result(typed.name, Status.DETERMINED, asked, _asked(self.goal)[0])]
+                solution = replace(solution, steps=())
+            solution = replace(solution, heading=say("{}", asked) if isinstance(typed, Find) else solution.heading)
+        steps = (*self.steps, *under(self.range, solution.steps))
+        return replace(solution, results=tuple(map(self._within_range, results)), steps=steps)
+
+    def _within_range(self, result: Result) -> Result:
+        """An inferred range is a condition of a formula in those parameters."""
+        used = names(result.formula) if result.formula else ()
+        more = (each for each in self.range if set(names(each)) <= set(used))
+        return replace(result, conditions=tuple(dict.fromkeys((*more, *result.conditions))))
+
+    def _is_formula(self) -> bool:
+        (asked,) = map(self.problem.defined, _asked(self.goal))
+        is_open = has_operator(asked) or is_about_model(asked) or self.problem.symbols.random_in(asked)
+        return isinstance(self.goal, Find) and not is_open
+
+
+def completed(problem: Problem, goal: Goal) -> Completion:
+    """Raises NotALaw if a typed law is negative or cannot be checked, and SymbayesError if it must be retyped."""
+    done = Completion(problem, goal)
+    for name in [law.names[0] for law in _typed_laws(problem)]:
+        for law in (law for law in _typed_laws(done.problem) if law.names[0] == name):
+            if (repair := _repair(law, done.problem, done.goal)).steps:
+                done = _applied(repair, done)
+    return done
+
+
+def _typed_laws(problem: Problem) -> Iterator[Law]:
+    laws = problem.model.observations if problem.model else problem.symbols.laws
+    return (law for law in laws if law.written.name in TYPED and not isinstance(law.variable, Pow))
+
+
+def _repair(law: Law, problem: Problem, goal: Goal) -> Repair:
+    table, model = problem.symbols, problem.model
+    parts = (part for root in (law.subject, law.written) for part in outermost(root, (Indexed, Reduction)))
+    elements = [part for part in dict.fromkeys(parts) if mentions(part, problem.scope.samples)]
+    is_plain = len({names(part)[0] for part in elements}) == len(elements)  # and not y[i] beside y[i - 1]
+    cells: dict[Node, Node] = {part: Name(names(part)[0] if is_plain else plain(part)) for part in elements}
+    back = {name: part for part, name in cells.items()}
+    variables = tuple(substitute(each, cells) for each in law.variables)
+    draw = Draw(replace(law.map(lambda part: substitute(part, cells)), variables=variables, span=None), ())
+    facts = (substitute(each, cells) for each in _facts(problem, goal))
+    about = (each for each in facts if set(names(each)) <= set(draw.parameters))
+    draw = draw.given(each for each in about if not any(outermost(each, (Indexed,))))
+
+    asked = {*_inferred_about(problem, goal), *names(*problem.scope.samples.values())}
+    solvable = [name for name in draw.parameters if Name(name) not in back and name not in asked | table.random]
+    found = repaired(draw, solvable, may_round=_ignores_scale(problem, goal))
+    for name, meaning in found.constants.items():
+        if mentions(meaning, [*names(*back), *(asked if name in problem.data else ())]):
+            raise SymbayesError(f"{plain(law.written)} needs {name} = {plain(meaning)}, which is no constant.")
+    inferred = [substitute(each, back) for each in found.range]
+    for condition in inferred:
+        if any(not model or name not in model.unknown_names for name in table.random_in(condition)):
+            raise SymbayesError(f"{plain(law.written)} is a law only where {plain(condition)}, and that may fail.")
+    return found._replace(range=inferred, steps=tuple(_with_cells(step, back) for step in found.steps))
+
+
+def _with_cells(step: Step, back: dict[Node, Node]) -> Step:
+    """With each element of a sample as it was typed."""
+    reason = tuple(substitute(part, back) if isinstance(part, Node) else part for part in step.reason)
+    return Step(
+        reason, step.claim and substitute(step.claim, back), tuple(substitute(c, back) for c in step.conditions)
+    )
+
+
+def _facts(problem: Problem, goal: Goal) -> Iterator[Node]:
+    """What is known of the names in the laws. A prior does not bound a parameter that is held fixed."""
+    if model := problem.model:
+        yield from model.facts(goal.method == "MAP" if isinstance(goal, Estimate) else not model.frequentist)
+        return
+    yield from (fact for fact in map(problem.defined, problem.facts) if not has_operator(fact))
+    yield from (relation(Name(name), "in", Group("{}", values)) for name, values in problem.ranges.items())
+    for law in problem.symbols.laws:
+        yield from (
+            *(law.ranges if law.is_named else ()),
+            *law.support,
+            *(call("integer", each) for each in law.variables if law.discrete),
+        )
+
+
+def _asked(goal: Goal) -> tuple[Node, ...]:
+    match goal:
+        case Find(asked) | Prove(asked):
+            return (asked,)
+    return goal.curves if isinstance(goal, Plot) else goal.targets
+
+
+def _questions(problem: Problem, goal: Goal) -> list[Call]:
+    parts = (part for root in _asked(goal) for part in walk(problem.defined(root)))
+    return [part for part in parts if isinstance(part, Call) and part.name in {*QUESTIONS, "hat"}]
+
+
+def _inferred_about(problem: Problem, goal: Goal) -> tuple[str, ...]:
+    """The parameters that the data are to tell of. The law must hold for all their values, so none is solved for."""
+    if problem.model is None:
+        return ()
+    if any(isinstance(each, Estimate) for each in problem.goals):
+        return problem.model.unknown_names
+    return names(*_questions(problem, goal))
+
+
+def _ignores_scale(problem: Problem, goal: Goal) -> bool:
+    """Whether the result stays the same if a constant factor of the likelihood is rounded."""
+    if problem.model is None or isinstance(goal, Estimate):
+        return isinstance(goal, Estimate) and goal.method != "moments"
+    averages = [part for root in _asked(goal) for part in walk(problem.defined(root)) if isinstance(part, Operator)]
+    data = {*problem.model.observed, *(f"{name}_new" for name in problem.model.observed)}
+    over_data = any(mentions(arg, data) or is_about_model(arg) for each in averages for arg in each.args)
+    return not over_data and all(each.name in _UNSCALED for each in _questions(problem, goal))
+
+
+def _applied(repair: Repair, done: Completion) -> Completion:
+    """A constant for which there are data stays in the formulas, and the data must give it its value."""
+    problem, contents = done.problem, copy(done.problem.contents)
+    known = {name: each for name, each in repair.constants.items() if name not in problem.data}
+    values: dict[Node, Node] = {Name(name): each for name, each in known.items()}
+    more = [*repair.range, *(equal(Name(name), each) for name, each in repair.constants.items() if name not in known)]
+    contents.change(lambda part: substitute(part, values))
+    contents.facts += more
+    contents.fixed = contents.fixed | {name: each for name, each in known.items() if literal(each) is not None}
+    contents.order = {name: None for name in contents.order if name not in known}
+    view = restated(replace(problem, contents=contents), done.goal, known)
+    goal = view.goals[-1] if isinstance(done.goal, Find | Prove) else done.goal
+    inferred = tuple(substitute(each, values) for each in (*done.range, *more))
+    return Completion(view, goal, inferred, (*done.steps, *repair.steps))
