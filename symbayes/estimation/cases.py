@@ -50,10 +50,8 @@ def by_cases(stage: Stage, maximised: Callable[[Stage], Stage]) -> Stage:
         raise Decline  # tied points that differ in several unknowns are no product of sets
     found = (Solved(unknown, each[0], Ties("{}", each) if each[1:] else None) for unknown, each in values.items())
     steps.append(Step(say("The maximum is the highest of these.")))
-    start = replace(start.relying_on(needs), steps=(), naming=stage.naming, single_hill=False)
-    return replace(
-        start, unknowns=(), solved=(*stage.solved, *found), loose=(*stage.loose, *strict), steps=tuple(steps)
-    )
+    start = replace(start.relying_on(needs), naming=stage.naming, single_hill=False, steps=tuple(steps))
+    return replace(start, unknowns=(), solved=(*stage.solved, *found), loose=(*stage.loose, *strict))
 
 
 def _split(stage: Stage) -> tuple[Stage, list[list[Case]]]:

@@ -11,6 +11,7 @@ from symbayes.algebra.factoring import is_zero
 from symbayes.algebra.textbook import tidy
 from symbayes.derivation.result import Result, Search, Status
 from symbayes.derivation.step import Step
+from symbayes.estimation.constraints import cannot_impose
 from symbayes.estimation.implicit import left_to_search
 from symbayes.estimation.line import Ties
 from symbayes.estimation.needs import Needs, weakest
@@ -24,6 +25,8 @@ _MOST_REPEATED = 3  # formulas that the last step writes out again
 
 class Conclusion:
     def __init__(self, stage: Stage) -> None:
+        if stage.disjunctions and not stage.finished:  # the numeric search does not keep to one
+            raise cannot_impose(*(each.statement for each in stage.disjunctions))
         self.stage = stage = stage.stated() if stage.changed and not stage.finished else stage
         self.setting, self.steps = stage.setting, list(stage.steps)
         self.needs = Needs(self.setting, stage.givens, stage.givens)

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
 
+import sympy
+
 from symbayes.algebra.bridge import Expr, symbols_of
 from symbayes.algebra.derivatives import poles
 from symbayes.algebra.factoring import is_zero
@@ -92,7 +94,9 @@ class Line:
 
     def at(self, value: Expr, expr: Expr | None = None) -> Expr:
         """The objective, or another expression, at a value of the unknown."""
-        return (self.objective if expr is None else expr).xreplace({self.unknown: value})
+        there = (self.objective if expr is None else expr).xreplace({self.unknown: value})
+        zeros = (each for each in there.atoms(sympy.Pow) if each.base == 0) if value == 0 else ()
+        return there.xreplace({each: value for each in zeros if sign(each.exp, self.needs.closed).positive})
 
     def label_at(self, value: Node) -> Node:
         return self.setting.put(self.label, {self.unknown: value})

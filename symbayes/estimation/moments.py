@@ -6,11 +6,10 @@ from contextlib import suppress
 import sympy
 
 from symbayes.algebra.arranging import NotExpressible, from_sympy
-from symbayes.algebra.bridge import Expr, to_sympy
+from symbayes.algebra.bridge import Expr, indicator, to_sympy
 from symbayes.algebra.integrals import Diverges, Unworkable, tidy
 from symbayes.algebra.signs import Facts, sign
-from symbayes.distributions.integration import expectation, indicator
-from symbayes.model.families.densities import element
+from symbayes.distributions.integration import expectation
 from symbayes.model.premises import Kind, Premise, premises_of
 from symbayes.model.problem import Problem
 from symbayes.syntax.chances import operators
@@ -36,7 +35,7 @@ def _moment(operator: Operator, problem: Problem, known: Facts) -> Node:
     law = table[random[0]].law if random else None
     cells = {part for part in walk(operator) if isinstance(part, Indexed | Name) and mentions(part, random)}
     if law and law.span and (indices := [cell.index for cell in cells if isinstance(cell, Indexed)]):
-        law = element(law, indices[0])
+        law = law.element(indices[0])
     is_single = law and cells <= set(law.variables) and not any(map(table.parents, random))
     if not law or not is_single or any(isinstance(part, Reduction | Operator) for part in list(walk(operator))[1:]):
         raise Unworkable("it is not about one observation")

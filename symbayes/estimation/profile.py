@@ -18,7 +18,7 @@ from symbayes.estimation.equalities import by_change_of_variable, by_substitutio
 from symbayes.estimation.line import Line
 from symbayes.estimation.needs import Needs
 from symbayes.estimation.region import interval_of, is_linear
-from symbayes.estimation.setting import Decline
+from symbayes.estimation.setting import Decline, Infeasible
 from symbayes.estimation.stage import Solved, Stage
 from symbayes.estimation.strategies import STRATEGIES
 from symbayes.syntax.prose import say
@@ -33,10 +33,17 @@ def maximised(stage: Stage) -> Stage:
         return stage
     if not stage.unknowns:
         return _checked(stage)
-    if stage.disjunctions:
-        return _checked(by_cases(stage, maximised))
-    best = stage
-    for following in islice(_moves(stage), _ORDERS_TRIED if len(stage.unknowns) <= _ORDERS_TRIED else 1):
+    try:
+        return _furthest(stage)
+    except Infeasible:
+        if stage.conditions and stage.naming and not stage.setting.value_of:  # it may be they that cannot hold
+            return stage
+        raise
+
+
+def _furthest(stage: Stage) -> Stage:
+    best, orders = stage, _ORDERS_TRIED if len(stage.unknowns) <= _ORDERS_TRIED else 1
+    for following in () if stage.disjunctions else islice(_moves(stage), orders):
         with suppress(Decline):
             reached = maximised(following)
             if reached.finished:
@@ -45,7 +52,7 @@ def maximised(stage: Stage) -> Stage:
             is_further = best is stage or len(reached.unknowns) < len(best.unknowns)
             if is_further and not reached.loose and not reached.guards:
                 best = reached
-    for split in (across_boundary, by_cases):
+    for split in (by_cases,) if stage.disjunctions else (across_boundary, by_cases):
         with suppress(Decline):
             return _checked(split(stage, maximised))
     return best

@@ -37,8 +37,11 @@ class Stuck(Exception):
         self.reason = reason
 
 
-class Infeasible(Exception):
+class Infeasible(Stuck):
     """No value of the unknowns satisfies the constraints and makes the data possible."""
+
+    def __init__(self) -> None:
+        super().__init__(say("No value of the unknowns satisfies all the assumptions."))
 
 
 class Setting:

@@ -8,16 +8,16 @@ from symbayes.derivation.step import Step, under
 from symbayes.errors import SymbayesError
 from symbayes.estimation.conclusion import Conclusion
 from symbayes.estimation.constraints import cannot_impose
-from symbayes.estimation.likelihood import LogLikelihood, log_likelihood
+from symbayes.estimation.likelihood import log_likelihood
 from symbayes.estimation.profile import maximised
-from symbayes.estimation.setting import Decline, Infeasible, Stuck, ValueOf
+from symbayes.estimation.setting import Infeasible, Stuck, ValueOf
 from symbayes.estimation.stage import Stage
 from symbayes.model.premises import Kind, Premise
 from symbayes.model.problem import Estimate, Problem
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import CONST, Alias, Logic, Name, Node, call, equal
-from symbayes.syntax.walk import has_operator
+from symbayes.syntax.walk import has_operator, names
 
 # A fact about the observations only limits the data that may be given.
 HEEDED: frozenset[Kind | Premise] = frozenset(
@@ -48,10 +48,10 @@ def _solution(problem: Problem, goal: Estimate, value_of: ValueOf | None) -> Sol
     reached: tuple[Step, ...] = ()
     heeded = HEEDED | {Kind.MOMENT}  # a refusal gives its own reason
     try:
-        _refuse_set_unknowns(problem)
+        _refuse_definitions(problem)
         source = log_likelihood(problem, goal.method == "MAP", value_of)
         reached = under(source.restrictions, source.steps)
-        end = Conclusion(_maximum_of(source))
+        end = Conclusion(maximised(Stage.first(source)))
         results = [end.result(name, target) for name, target in asked]
     except Infeasible:
         raise _no_value_fits(problem, on_data=value_of is not None) from None
@@ -64,20 +64,19 @@ def _solution(problem: Problem, goal: Estimate, value_of: ValueOf | None) -> Sol
     return Solution(heading, tuple(results), steps, end.search, HEEDED.union(source.moments))
 
 
-def _refuse_set_unknowns(problem: Problem) -> None:
-    """`mu = 3` is read as the true value, which a question about the estimator may use, but an estimate cannot."""
-    assert problem.model is not None
-    for name in problem.model.unknown_names:
-        if name in problem.contents.definitions and all(isinstance(goal, Estimate) for goal in problem.goals):
-            setting = equal(Name(name), problem.contents.definitions[name])
-            raise Stuck(say("{} leaves nothing to estimate. If it is the true value, type data {}.", setting, setting))
-
-
-def _maximum_of(source: LogLikelihood) -> Stage:
-    try:
-        return maximised(Stage.first(source))
-    except Decline:
-        raise cannot_impose(*(each.statement for each in source.disjunctions)) from None
+def _refuse_definitions(problem: Problem) -> None:
+    """An equation that was read as a definition is no constraint, so it must not define what is random or estimated."""
+    typed, model = problem.contents, problem.model
+    assert model is not None
+    meanings: dict[Node, Node] = {Name(name): meaning for name, meaning in problem.definitions.items()}
+    for defined, meaning in (meanings | typed.elementwise).items():
+        if names(defined)[0] in typed.places:
+            raise cannot_impose(equal(defined, meaning))
+    # A question about the estimator takes `mu = 3` as the true value.
+    for name in model.unknown_names if all(isinstance(goal, Estimate) for goal in problem.goals) else ():
+        if name in typed.definitions:
+            fixed = equal(Name(name), typed.definitions[name])
+            raise Stuck(say("{} leaves nothing to estimate. If it is the true value, type data {}.", fixed, fixed))
 
 
 def _no_value_fits(problem: Problem, on_data: bool) -> SymbayesError:

@@ -22,7 +22,7 @@ from symbayes.estimation.line import Ties
 from symbayes.estimation.needs import Needs, weakest
 from symbayes.estimation.opening import show_form
 from symbayes.estimation.region import interior, on_unknowns, simplified
-from symbayes.estimation.setting import Decline, Infeasible, Setting
+from symbayes.estimation.setting import Setting
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import Alias, Call, Choice, Group, Node, equal, relation
 
@@ -111,13 +111,8 @@ class Stage:
     def restricted(self, more: Sequence[Fact]) -> Stage:
         """Under more constraints. Raises Infeasible if one on the data alone cannot hold."""
         needs = Needs(self.setting, self.givens, self.givens, self.unknowns)
-        try:
-            added = list(on_unknowns(more, needs))
-            constraints = tuple(simplified([*self.constraints, *added], needs)) if added else None
-        except Infeasible:
-            if self.conditions and not self.setting.value_of and not any(fact.expr.is_number for fact in more):
-                raise Decline from None  # it may be the conditions that cannot hold
-            raise
+        added = list(on_unknowns(more, needs))
+        constraints = tuple(simplified([*self.constraints, *added], needs)) if added else None
         stage = self.relying_on(needs)
         return stage if constraints is None else replace(stage, constraints=constraints)
 

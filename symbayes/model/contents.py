@@ -116,6 +116,8 @@ class Contents:
         self.change(partial(with_elements, element=defined, meaning=meaning))
         if isinstance(defined, Indexed):
             self.order.pop(name, None)
+        elif name in names(*(law.written for law in self.laws), *self.likelihoods):  # `mu^2 = 4` still bounds mu
+            self.facts.append(equal(defined, meaning))
 
     def add(self, statement: Statement) -> None:
         resolve = Resolver(self.scope, self.text, statement.at)

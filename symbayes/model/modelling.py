@@ -32,7 +32,8 @@ def model_of(contents: Contents) -> Model:
     unknowns = unknowns_of(contents, observations, likelihoods, priors)
     observed = tuple(name for law in observations for name in law.names)
     assumed = [contents.expanded(fact) for fact in contents.facts if fact not in probabilities]
-    assumed += [relation(Name(name), "in", Group("{}", values)) for name, values in contents.ranges.items()]
+    ranges = (relation(Name(name), "in", Group("{}", values)) for name, values in contents.ranges.items())
+    assumed += map(contents.expanded, ranges)
     implied = [
         *(fact for law in (*observations, *priors) for fact in law.ranges),
         *(fact for likelihood in likelihoods for fact in nonnegativity(likelihood)),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass, replace
 
-from symbayes.derivation.result import Result, Solution, Status
+from symbayes.derivation.result import Result, Solution
 from symbayes.derivation.step import Step, under
 from symbayes.distributions.validity.draw import Draw
 from symbayes.distributions.validity.totals import Repair, repaired
@@ -14,7 +14,8 @@ from symbayes.model.problem import Estimate, Find, Goal, Plot, Problem, Prove
 from symbayes.model.questions import is_about_model
 from symbayes.model.views import restated
 from symbayes.syntax.printing import plain
-from symbayes.syntax.prose import say
+from symbayes.syntax.prose import listed, say
+from symbayes.syntax.relations import nonnegativity
 from symbayes.syntax.tree import Call, Group, Indexed, Name, Node, Operator, Pow, Reduction, call, equal, relation
 from symbayes.syntax.vocabulary import QUESTIONS
 from symbayes.syntax.walk import has_operator, literal, mentions, names, outermost, substitute, walk
@@ -38,9 +39,6 @@ class Completion:
         if typed != self.goal and isinstance(typed, Find | Prove):
             (asked,) = _asked(typed)
             results = [replace(each, subject=asked) for each in results]
-            if self._is_formula() and results[0].status == Status.UNSOLVED:  # it asked for the constant itself
-                results = [Result(typed.name, Status.DETERMINED, asked, _asked(self.goal)[0])]
-                solution = replace(solution, steps=())
             solution = replace(solution, heading=say("{}", asked) if isinstance(typed, Find) else solution.heading)
         steps = (*self.steps, *under(self.range, solution.steps))
         return replace(solution, results=tuple(map(self._within_range, results)), steps=steps)
@@ -50,11 +48,6 @@ class Completion:
         used = names(result.formula) if result.formula else ()
         more = (each for each in self.range if set(names(each)) <= set(used))
         return replace(result, conditions=tuple(dict.fromkeys((*more, *result.conditions))))
-
-    def _is_formula(self) -> bool:
-        (asked,) = map(self.problem.defined, _asked(self.goal))
-        is_open = has_operator(asked) or is_about_model(asked) or self.problem.symbols.random_in(asked)
-        return isinstance(self.goal, Find) and not is_open
 
 
 def completed(problem: Problem, goal: Goal) -> Completion:
@@ -90,20 +83,18 @@ def _repair(law: Law, problem: Problem, goal: Goal) -> Repair:
     found = repaired(draw, solvable, may_round=_ignores_scale(problem, goal))
     for name, meaning in found.constants.items():
         if mentions(meaning, [*names(*back), *(asked if name in problem.data else ())]):
-            raise SymbayesError(f"{plain(law.written)} needs {name} = {plain(meaning)}, which is no constant.")
+            needed = plain(equal(Name(name), substitute(meaning, back)))
+            raise SymbayesError(f"{plain(law.written)} needs {needed}, which is no constant. Type that in its place.")
     inferred = [substitute(each, back) for each in found.range]
     for condition in inferred:
         if any(not model or name not in model.unknown_names for name in table.random_in(condition)):
             raise SymbayesError(f"{plain(law.written)} is a law only where {plain(condition)}, and that may fail.")
-    return found._replace(range=inferred, steps=tuple(_with_cells(step, back) for step in found.steps))
-
-
-def _with_cells(step: Step, back: dict[Node, Node]) -> Step:
-    """With each element of a sample as it was typed."""
-    reason = tuple(substitute(part, back) if isinstance(part, Node) else part for part in step.reason)
-    return Step(
-        reason, step.claim and substitute(step.claim, back), tuple(substitute(c, back) for c in step.conditions)
-    )
+    steps = [replace(step, claim=step.claim and substitute(step.claim, back)) for step in found.steps]
+    if inferred:
+        steps.append(
+            Step(say("The formula given is a {} only where {}, so that is the range.", draw.noun, listed(inferred)))
+        )
+    return Repair(found.constants, inferred, tuple(steps))
 
 
 def _facts(problem: Problem, goal: Goal) -> Iterator[Node]:
@@ -114,11 +105,9 @@ def _facts(problem: Problem, goal: Goal) -> Iterator[Node]:
     yield from (fact for fact in map(problem.defined, problem.facts) if not has_operator(fact))
     yield from (relation(Name(name), "in", Group("{}", values)) for name, values in problem.ranges.items())
     for law in problem.symbols.laws:
-        yield from (
-            *(law.ranges if law.is_named else ()),
-            *law.support,
-            *(call("integer", each) for each in law.variables if law.discrete),
-        )
+        unproved = nonnegativity(law.density) if law.density and not law.is_named else ()
+        yield from (each for each in law.ranges if each not in unproved)
+        yield from (*law.support, *(call("integer", each) for each in law.variables if law.discrete))
 
 
 def _asked(goal: Goal) -> tuple[Node, ...]:

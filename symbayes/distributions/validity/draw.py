@@ -10,9 +10,9 @@ from functools import cached_property
 from itertools import islice, product
 
 from symbayes.algebra.arranging import from_sympy
+from symbayes.algebra.intervals import Range, range_of
 from symbayes.algebra.signs import Fact, Facts
 from symbayes.derivation.result import Status
-from symbayes.distributions.integration import Range, range_of
 from symbayes.errors import LimitError
 from symbayes.model.families.densities import against, pieces
 from symbayes.model.families.law import Law

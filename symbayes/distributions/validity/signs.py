@@ -10,24 +10,25 @@ from symbayes.algebra.bridge import Expr, symbols_of, to_sympy
 from symbayes.algebra.factoring import factors
 from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.integrals.kinks import first_kink
+from symbayes.algebra.intervals import Range
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.regions.line import real_roots
 from symbayes.algebra.signs import Fact, Facts, essential, facts_in, holds, sign
 from symbayes.algebra.textbook import relation_of
-from symbayes.distributions.integration import Range
+from symbayes.derivation.conditions import weakest
 from symbayes.distributions.validity.draw import Draw, NotALaw
 from symbayes.errors import LimitError
 from symbayes.syntax.evaluation import Environment, Undefined, real, value
 from symbayes.syntax.prose import Phrase, listed, say
+from symbayes.syntax.relations import nonnegativity
 from symbayes.syntax.tree import Node, equal
-from symbayes.syntax.walk import mentions
 
 _MOST_LISTED = 300  # values of a mass function that are looked at one by one
 
 
 def signed_parts(draw: Draw) -> list[Node]:
     """What must not be negative on the support: the density, and what stands in it under a root or a logarithm."""
-    return [draw.density, *(next(each.children()) for each in draw.law.ranges if mentions(each, draw.law.names))]
+    return [*(next(each.children()) for each in nonnegativity(draw.density)), draw.density]
 
 
 def nonnegative_range(draw: Draw) -> list[Node] | None:
@@ -35,7 +36,9 @@ def nonnegative_range(draw: Draw) -> list[Node] | None:
     facts = draw.interior.plus(fact for each in draw.law.support for fact in facts_in(each))
     needed: list[Fact] = []
     try:
-        for part in (each for each in map(to_sympy, signed_parts(draw)) if not sign(each, facts).nonnegative):
+        for part in map(to_sympy, signed_parts(draw)):
+            if sign(part, facts.plus(needed)).nonnegative:
+                continue
             values: list[tuple[Expr, tuple[Node, ...]]] = [(part, ())]
             for variable, where, _ in draw.nested:
                 values = [
@@ -49,12 +52,10 @@ def nonnegative_range(draw: Draw) -> list[Node] | None:
                 needed.append(Fact(essential(low, draw.interior), ">="))
     except (Unworkable, NotExpressible):
         return None
-    for fact in list(needed):
-        others = [other for other in needed if other is not fact]
-        if holds(fact, Facts.of(draw.allowed).plus(others)) is False:
-            raise NotALaw(say("{} is negative on part of its support, whatever its parameters are.", draw.density))
-        needed = others if holds(fact, draw.interior.plus(others)) else needed
-    return [relation_of(fact, draw.interior) for fact in needed]
+    needed = [fact for fact in dict.fromkeys(needed) if not holds(fact, draw.interior)]
+    if any(holds(fact, Facts.of(draw.allowed).plus(needed[:k])) is False for k, fact in enumerate(needed)):
+        raise NotALaw(say("{} is negative on part of its support, whatever its parameters are.", draw.density))
+    return [relation_of(fact, draw.interior) for fact in weakest(needed, draw.interior)]
 
 
 def negative_near(draw: Draw, place: Phrase) -> NotALaw:

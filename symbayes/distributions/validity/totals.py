@@ -11,8 +11,9 @@ from symbayes.algebra.bridge import Expr, symbol, symbols_of, to_sympy
 from symbayes.algebra.integrals import Diverges, Unworkable, fact_of, given, tidy
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.regions.line import real_roots
-from symbayes.algebra.signs import Fact, Facts, essential, follows, holds
+from symbayes.algebra.signs import Fact, Facts, facts_in, follows, holds
 from symbayes.algebra.textbook import relation_of
+from symbayes.derivation.conditions import plainest
 from symbayes.derivation.result import Status
 from symbayes.derivation.step import Step
 from symbayes.distributions.integration import Moment, expectation
@@ -23,8 +24,8 @@ from symbayes.syntax.chances import negated
 from symbayes.syntax.decimals import decimal
 from symbayes.syntax.evaluation import Environment, Number, Undefined, real, value
 from symbayes.syntax.printing import plain
-from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import Name, Node, call, equal, relation
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import ONE, Name, Node, call, equal, relation
 from symbayes.syntax.walk import literal, mentions, names, substitute
 
 _EXACT, _ROUNDED = 1e-7, 0.005  # how far from 1 a computed total may be, and one with a rounded constant
@@ -36,7 +37,7 @@ class Repair(NamedTuple):
 
     constants: dict[str, Node]
     range: list[Node]
-    steps: tuple[Step, ...]
+    steps: tuple[Step, ...] = ()  # to the constant
 
 
 def repaired(draw: Draw, solvable: Collection[str], may_round: bool) -> Repair:
@@ -45,20 +46,31 @@ def repaired(draw: Draw, solvable: Collection[str], may_round: bool) -> Repair:
         raise NotALaw(say(f"{{}} is not a {draw.noun}: it would need {{}}.", draw.density, broken[0]))
     ends = [name for name in names(*draw.law.support) if draw.law.discrete and name in draw.parameters]
     counts: list[Node] = [call("integer", Name(name)) for name in ends]
+    signs: list[Node] = [relation(Name(name), ">", 0) for name in draw.parameters]
     try:
-        mass = expectation(sympy.S.One, draw.law, draw.given(counts).interior)
+        mass = _mass(draw, draw.given(counts).interior)
         total = from_sympy(mass.value)
     except Diverges:
         raise _not_one(draw, "no finite number") from None
     except (Unworkable, NotExpressible):
-        return _checked(draw, None, [*counts, *(relation(Name(name), ">", 0) for name in draw.parameters)], may_round)
-    bounds = (Fact(essential(fact.expr, draw.interior), fact.op) for fact in map(fact_of, mass.conditions))
-    needed = [*counts, *(relation_of(fact, draw.interior) for fact in bounds if ">" in fact.op)]
-    if not holds(Fact(mass.value - 1, "="), given(draw.interior, *mass.conditions)):
-        if repair := _with_constant(draw, mass, solvable, counts):
-            return repair
-        _require_one(draw.given(needed), total, may_round)
-    return _checked(draw, total, needed, may_round)
+        return _checked(draw, None, counts, signs, may_round)
+    bounds = (plainest(fact, draw.interior) for fact in map(fact_of, mass.conditions) if ">" in fact.op)
+    needed = [*counts, *(relation_of(fact, draw.interior) for fact in bounds)]
+    if holds(Fact(mass.value - 1, "="), given(draw.interior, *mass.conditions)):
+        total = ONE
+    elif repair := _with_constant(draw, mass, solvable, counts):
+        return repair
+    try:
+        return _checked(draw, total, needed, [], may_round)
+    except SymbayesError:
+        with suppress(SymbayesError, NotALaw):  # it may be a law for positive parameters only
+            return _checked(draw, total, needed, signs, may_round)
+        raise
+
+
+def _mass(draw: Draw, facts: Facts) -> Moment:
+    within = (fact for each in draw.law.support if draw.law.variables[1:] for fact in facts_in(each))
+    return expectation(sympy.S.One, draw.law, facts.plus(within))
 
 
 def _with_constant(draw: Draw, mass: Moment, solvable: Collection[str], counts: list[Node]) -> Repair | None:
@@ -76,10 +88,13 @@ def _with_constant(draw: Draw, mass: Moment, solvable: Collection[str], counts: 
         except (NotALaw, SymbayesError) as failure:
             failures.append(failure)
             continue
-        total, holding = from_sympy(mass.value), (*map(from_sympy, mass.conditions), *counts, *draw.allowed)
+        total, holding = (
+            from_sympy(mass.value),
+            (*map(from_sympy, mass.conditions), *counts, *draw.allowed[len(draw.stated) :]),
+        )
         reason = say("The total of the {} is {}. It must be 1, so {}.", draw.noun, total, equal(Name(name), root))
         step = Step(reason, equal(mass.written, total), holding) if mass.range else Step(reason)
-        repairs.append(Repair({name: root}, rest.range, (step, *rest.steps)))
+        repairs.append(Repair({name: root}, rest.range, (step,)))
     if repairs[1:]:
         values = " or ".join(plain(each.constants[name]) for each in repairs)
         raise SymbayesError(f"{plain(draw.density)} is a {draw.noun} for {name} = {values}. Say which: {name} = ...")
@@ -107,39 +122,36 @@ def _constant(draw: Draw, total: Expr, solvable: list[str]) -> tuple[str, list[N
     return name, [from_sympy(root, draw.parameters) for root in roots]
 
 
-def _checked(draw: Draw, total: Node | None, suspected: list[Node], may_round: bool) -> Repair:
-    """The `total`, if there is a formula for it, is 1 wherever the `suspected` conditions hold.
+def _checked(draw: Draw, total: Node | None, needed: list[Node], guessed: list[Node], may_round: bool) -> Repair:
+    """The formula for the `total`, if there is one, holds under the `needed` conditions.
 
-    Each of those becomes part of the range if the law fails outside it. Otherwise that side is left to numbers.
+    Each of those and of the `guessed` ones becomes part of the range if the law fails outside it.
     """
-    suspected = [each for each in suspected if not follows(each, draw.interior)]
+    suspected = [each for each in dict.fromkeys((*needed, *guessed)) if not follows(each, draw.interior)]
     inferred = list(suspected)
     for condition in suspected:
-        outside = draw.given([*(each for each in inferred if each != condition), negated(condition)])
-        if not _always_fails(outside):
+        if not _always_fails(draw.given([*(each for each in inferred if each != condition), negated(condition)])):
             inferred.remove(condition)
-    is_one = total is not None and inferred == suspected
+            total = None if condition in needed else total
     signed = nonnegative_range(draw.given(inferred))
     inferred += signed or ()
     if signed is None:
         _require_nonnegative(draw.given(inferred))
-    if not is_one:
-        _require_one(draw.given(inferred), None, may_round)
-    reason = f"The formula given is a {draw.noun} only where {{}}, so that is the range."
-    return Repair({}, inferred, (Step(say(reason, listed(inferred))),) if inferred else ())
+    if total != ONE:
+        _require_one(draw.given(inferred), total, may_round)
+    return Repair({}, inferred)
 
 
 def _always_fails(draw: Draw) -> bool:
     try:
-        expectation(sympy.S.One, draw.law, Facts.of(draw.allowed))
+        _mass(draw, Facts.of(draw.allowed))
     except Diverges:
         return True
     except Unworkable:
         pass
     trials = draw.trials(2)
-    return bool(trials) and all(
-        negative_point(draw, env) or abs((draw.total(env) or 0) - 1) > _ROUNDED for env in trials
-    )
+    failures = (negative_point(draw, env) or abs((draw.total(env) or 0) - 1) > _ROUNDED for env in trials)
+    return bool(trials) and all(failures)
 
 
 def _require_nonnegative(draw: Draw) -> None:
@@ -176,8 +188,7 @@ def _not_one(draw: Draw, total: str) -> SymbayesError:
     return SymbayesError(
         f"{plain(draw.density)} is not a {draw.noun}: over {support} {verb} to {total}, not to 1. Divide it by its "
         f"{operation}, or check its support; a function that is only meant to be maximised goes after `likelihood`."
-        + f" {_ask_for_range(draw)}"
-        * bool(draw.parameters)
+        + (f" {_ask_for_range(draw)}" if draw.parameters else "")
     )
 
 
