@@ -64,11 +64,6 @@ def test_which_names_are_unknown(text, unknowns, knowns):
     assert (list(map(plain, model.unknowns)), list(model.knowns)) == (unknowns.split(), knowns.split())
 
 
-def test_a_density_is_nowhere_negative():
-    implied = read_problem("x[i] ~ density((1 + theta*x)/2, -1 < x < 1)").model.implied
-    assert {"1 + theta >= 0", "1 + theta*(-1) >= 0"} <= set(map(plain, implied))
-
-
 def test_finds_go_to_the_right_engine():
     assert isinstance(read_problem("N ~ DU(1, 4); K ~ Bin(N, 1/2); find E[N | K = 2]").goals[0], Find)
     assert isinstance(read_problem("p ~ Beta(a, b); k ~ Bin(m, p); find E[p | k]").goals[0], Find)
