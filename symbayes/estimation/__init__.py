@@ -1,6 +1,8 @@
 """Maximum likelihood and maximum a posteriori estimates, with the proof that each is the global maximum."""
 
+from symbayes.estimation.context import Stuck
 from symbayes.estimation.likelihood import LogLikelihood, log_likelihood
+from symbayes.estimation.opening import show_form
 from symbayes.estimation.solution import HEEDED, estimate, rerun
 
-__all__ = ["HEEDED", "LogLikelihood", "estimate", "log_likelihood", "rerun"]
+__all__ = ["HEEDED", "LogLikelihood", "Stuck", "estimate", "log_likelihood", "rerun", "show_form"]

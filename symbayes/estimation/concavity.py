@@ -7,21 +7,21 @@ from symbayes.algebra.derivatives import NotSmooth, derivative, poles
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import Facts, sign
 from symbayes.algebra.sums import joined
+from symbayes.estimation.profile import Profile
 from symbayes.estimation.region import is_linear
-from symbayes.estimation.stage import Stage
 
 
-def is_concave(stage: Stage) -> bool:
+def is_concave(profile: Profile) -> bool:
     """On a convex region, by the rules for composing convex functions, or by the second derivative."""
-    unknowns, facts = stage.unknowns, stage.inside
-    if stage.ranges or stage.loose:
+    unknowns, facts = profile.unknowns, profile.inside
+    if profile.ranges or profile.loose:
         return False
-    if not all(fact.op in (">", ">=", "=") and is_linear(fact.expr, unknowns) for fact in stage.constraints):
+    if not all(fact.op in (">", ">=", "=") and is_linear(fact.expr, unknowns) for fact in profile.constraints):
         return False
-    held = (pole for core in stage.form for pole in poles(core) if not symbols_of(pole).isdisjoint(unknowns))
+    held = (pole for core in profile.form for pole in poles(core) if not symbols_of(pole).isdisjoint(unknowns))
     if not all(sign(pole, facts).nonzero for pole in held):
         return False
-    form = _without_beta(stage.form, unknowns, facts)
+    form = _without_beta(profile.form, unknowns, facts)
     rest = sympy.Add(*(value * core for core, value in form.items() if not _bends(value * core, -1, unknowns, facts)))
     if rest == 0:
         return True

@@ -1,4 +1,4 @@
-"""From the last stage of a maximisation to the result for each target, and the closing steps."""
+"""From the last profile of a maximisation to the result for each target, and the closing steps."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -12,11 +12,11 @@ from symbayes.algebra.textbook import tidy
 from symbayes.derivation.result import Result, Search, Status
 from symbayes.derivation.step import Step
 from symbayes.estimation.constraints import cannot_impose
+from symbayes.estimation.context import Decline, Stuck
 from symbayes.estimation.implicit import left_to_search
-from symbayes.estimation.line import Ties
-from symbayes.estimation.needs import Needs, weakest
-from symbayes.estimation.setting import Decline, Stuck
-from symbayes.estimation.stage import Stage
+from symbayes.estimation.profile import Profile
+from symbayes.estimation.side_conditions import SideConditions, weakest
+from symbayes.estimation.univariate import Ties
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import Alias, ArgMax, Choice, Group, Node, call, equal, relation
 
@@ -24,39 +24,39 @@ _MOST_REPEATED = 3  # formulas that the last step writes out again
 
 
 class Conclusion:
-    def __init__(self, stage: Stage) -> None:
-        if stage.disjunctions and not stage.finished:  # the numeric search does not keep to one
-            raise cannot_impose(*(each.statement for each in stage.disjunctions))
-        self.stage = stage = stage.stated() if stage.changed and not stage.finished else stage
-        self.setting, self.steps = stage.setting, list(stage.steps)
-        self.needs = Needs(self.setting, stage.givens, stage.givens)
+    def __init__(self, profile: Profile) -> None:
+        if profile.disjunctions and not profile.finished:  # the numeric search does not keep to one
+            raise cannot_impose(*(each.statement for each in profile.disjunctions))
+        self.profile = profile = profile.stated() if profile.changed and not profile.finished else profile
+        self.context, self.steps = profile.context, list(profile.steps)
+        self.side_conditions = SideConditions(self.context, profile.givens, profile.givens)
         self.search: Search | None = None
         self.equations: dict[Expr, Node] = {}
-        if stage.no_maximum:
-            self.steps.append(Step(say("{} So there is no maximum.", stage.no_maximum)))
+        if profile.no_maximum:
+            self.steps.append(Step(say("{} So there is no maximum.", profile.no_maximum)))
             return
         self.ties = self._lasting_ties()
-        self.estimates = stage.estimates(free=(*self.ties, *stage.unknowns))
-        if self.ties and stage.unknowns:
+        self.estimates = profile.estimates(free=(*self.ties, *profile.unknowns))
+        if self.ties and profile.unknowns:
             raise Stuck(say("{} No closed form was found for the other unknowns.", self._tie_reason()))
         if self.ties:
             self.steps.append(Step(say("So the maximum is not unique. {}", self._tie_reason())))
-        elif stage.unknowns:
-            self.search, self.equations, steps = left_to_search(stage, self.estimates)
+        elif profile.unknowns:
+            self.search, self.equations, steps = left_to_search(profile, self.estimates)
             self.steps += steps
         else:
             self.steps += self._going_back()
             self._close()
 
     def result(self, name: str, target: Node) -> Result:
-        setting, subject = self.setting, call("hat", target)
-        if self.stage.no_maximum:
-            return Result(name, Status.NO_MAXIMUM, subject, reason=self.stage.no_maximum)
-        asked = setting.convert(target)
+        context, subject = self.context, call("hat", target)
+        if self.profile.no_maximum:
+            return Result(name, Status.NO_MAXIMUM, subject, reason=self.profile.no_maximum)
+        asked = context.convert(target)
         value = self.estimates[asked] if asked in self.estimates else self._by_invariance(target, asked)
-        if symbols_of(value).isdisjoint(setting.unknowns):
-            return Result(name, Status.CLOSED_FORM, subject, setting.show(value))
-        statement: Node = equal(subject, setting.with_hats(value))
+        if symbols_of(value).isdisjoint(context.unknowns):
+            return Result(name, Status.CLOSED_FORM, subject, context.show(value))
+        statement: Node = equal(subject, context.with_hats(value))
         if self.ties:
             statement = relation(subject, "in", self._set(asked)) if asked in self.ties else statement
             return Result(name, Status.NOT_UNIQUE, subject, reason=self._tie_reason(), statement=statement)
@@ -65,47 +65,47 @@ class Conclusion:
 
     def conditions(self) -> tuple[Node, ...]:
         """All that was relied on, for the results asked for so far."""
-        stated = self.stage.source.stated
-        facts = weakest([*self.stage.conditions, *self.needs.conditions], stated)
-        return tuple(dict.fromkeys(self.setting.state(fact, stated) for fact in facts))
+        stated = self.profile.source.stated
+        facts = weakest([*self.profile.conditions, *self.side_conditions.on_data], stated)
+        return tuple(dict.fromkeys(self.context.state(fact, stated) for fact in facts))
 
     def _lasting_ties(self) -> dict[Expr, Ties]:
         """Those that do not shrink to a point once the other unknowns have their values."""
-        stage, found = self.stage, dict[Expr, Ties]()
-        for unknown, _, ties in reversed(stage.solved):
+        profile, found = self.profile, dict[Expr, Ties]()
+        for unknown, _, ties in reversed(profile.solved):
             if ties is None:
                 continue
-            estimates = stage.estimates(free=(*found, *stage.unknowns))
+            estimates = profile.estimates(free=(*found, *profile.unknowns))
             width = (ties.values[-1] - ties.values[0]).xreplace(estimates)
             if width.has(sympy.oo, -sympy.oo) or not is_zero(width):
-                found[unknown] = Ties(ties.brackets, tuple(stage.put(each, estimates) for each in ties.values))
-                if ties.brackets == "[]" and symbols_of(width).isdisjoint(self.setting.unknowns):
+                found[unknown] = Ties(ties.brackets, tuple(profile.put(each, estimates) for each in ties.values))
+                if ties.brackets == "[]" and symbols_of(width).isdisjoint(self.context.unknowns):
                     with suppress(Decline):
-                        self.needs(width)
+                        self.side_conditions.require(width)
         return found
 
     def _going_back(self) -> list[Step]:
-        setting, steps = self.setting, []
-        for unknown, value, _ in reversed(self.stage.solved):
-            if later := symbols_of(value).intersection(setting.unknowns):
+        context, steps = self.context, []
+        for unknown, value, _ in reversed(self.profile.solved):
+            if later := symbols_of(value).intersection(context.unknowns):
                 hat = self._hat(unknown)
-                named = setting.put(setting.show(value), {each: self._hat(each) for each in later})
-                reason = say("Go back to {} with the estimates found since.", setting.nodes[unknown])
+                named = context.put(context.show(value), {each: self._hat(each) for each in later})
+                reason = say("Go back to {} with the estimates found since.", context.nodes[unknown])
                 steps.append(Step(reason, equal(hat, *dict.fromkeys((named, hat.meaning)))))
         return steps
 
     def _close(self) -> None:
-        setting, source = self.setting, self.stage.source
+        context, source = self.context, self.profile.source
         hats = tuple(map(self._hat, source.unknowns))
         best = ArgMax(
-            source.product, tuple(setting.nodes[each] for each in source.unknowns), Stage.first(source).domain()
+            source.product, tuple(context.nodes[each] for each in source.unknowns), Profile.first(source).domain()
         )
         if len(hats) > 1:
             in_turn = "Each unknown was made best for every value of those after it, so together they are the maximum."
             formulas = tuple(hat.meaning for hat in hats)
             brief = len(hats) <= _MOST_REPEATED and not any(isinstance(each, Choice) for each in formulas)
             claim = equal(Group("()", hats), best, *([Group("()", formulas)] if brief else []))
-            self.steps.append(Step(say(in_turn if self.stage.single_hill else "So these are the estimates."), claim))
+            self.steps.append(Step(say(in_turn if self.profile.single_hill else "So these are the estimates."), claim))
         else:
             (hat,) = hats
             named = self.steps and self.steps[-1].claim == equal(hat, hat.meaning)
@@ -113,30 +113,30 @@ class Conclusion:
             self.steps.append(replace(last, claim=equal(hat, best, hat.meaning)))
 
     def _by_invariance(self, target: Node, asked: Expr) -> Expr:
-        setting = self.setting
-        used = {each: self.estimates[each] for each in setting.unknowns if each in symbols_of(asked)}
+        context = self.context
+        used = {each: self.estimates[each] for each in context.unknowns if each in symbols_of(asked)}
         try:
             for pole in poles(asked):
-                if symbols_of(there := pole.xreplace(used)).isdisjoint(setting.unknowns):
-                    self.needs(there, "!=")
+                if symbols_of(there := pole.xreplace(used)).isdisjoint(context.unknowns):
+                    self.side_conditions.require(there, "!=")
         except Decline:
             raise Stuck(say("{} is not finite at the maximum.", target)) from None
-        value = tidy(asked.xreplace(used), self.needs.closed)
+        value = tidy(asked.xreplace(used), self.side_conditions.closed)
         for unknown, ties in self.ties.items():
             if ties.brackets == "{}" and len(values := {value.xreplace({unknown: each}) for each in ties.values}) == 1:
                 (value,) = values
-        if symbols_of(value).isdisjoint(setting.unknowns) and not self.ties:
-            named = setting.put(target, {each: self._hat(each) for each in used})
+        if symbols_of(value).isdisjoint(context.unknowns) and not self.ties:
+            named = context.put(target, {each: self._hat(each) for each in used})
             reason = say("By invariance, the estimate of {} is the same function of the estimates.", target)
-            self.steps.append(Step(reason, equal(Alias(call("hat", target), named), named, setting.show(value))))
+            self.steps.append(Step(reason, equal(Alias(call("hat", target), named), named, context.show(value))))
         return value
 
     def _hat(self, unknown: Expr) -> Alias:
-        return Alias(self.setting.hat(unknown), self.setting.show(self.estimates[unknown]))
+        return Alias(self.context.hat(unknown), self.context.show(self.estimates[unknown]))
 
     def _set(self, unknown: Expr) -> Node:
-        return Group(self.ties[unknown].brackets, tuple(map(self.setting.show, self.ties[unknown].values)))
+        return Group(self.ties[unknown].brackets, tuple(map(self.context.show, self.ties[unknown].values)))
 
     def _tie_reason(self) -> Prose:
-        sets = listed(relation(self.setting.nodes[each], "in", self._set(each)) for each in self.ties)
-        return say("Every {} gives the same, greatest, {}.", sets, self.setting.objective)
+        sets = listed(relation(self.context.nodes[each], "in", self._set(each)) for each in self.ties)
+        return say("Every {} gives the same, greatest, {}.", sets, self.context.objective)

@@ -11,8 +11,8 @@ from symbayes.algebra.bridge import Aggregate, Expr, symbols_of
 from symbayes.algebra.factoring import factors
 from symbayes.algebra.signs import Fact, facts_in
 from symbayes.errors import SymbayesError
+from symbayes.estimation.context import EstimationContext, Stuck
 from symbayes.estimation.region import is_linear
-from symbayes.estimation.setting import Setting, Stuck
 from symbayes.syntax.chances import negated
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.relations import COMPARISONS, elementary
@@ -33,16 +33,16 @@ def cannot_impose(*statements: Node) -> Stuck:
 
 
 def constraints_of(
-    statements: Iterable[Node], setting: Setting
+    statements: Iterable[Node], context: EstimationContext
 ) -> tuple[list[Fact], dict[Expr, tuple[Expr, ...]], list[Disjunction]]:
     """The constraints that always hold, the finite ranges of unknowns, and the other statements with several cases."""
     constraints: list[Fact] = []
     ranges, disjunctions = {}, []
     for statement in statements:
-        cases = _cases_of(statement, setting)
+        cases = _cases_of(statement, context)
         if len(cases) == 1:
             constraints += cases[0]
-        elif (finite := _finite_range(cases, setting)) and finite[0] not in ranges:
+        elif (finite := _finite_range(cases, context)) and finite[0] not in ranges:
             unknown, values = finite
             ranges[unknown] = values
             if all(value.is_Rational for value in values):  # the ends add nothing, but they settle signs
@@ -52,17 +52,17 @@ def constraints_of(
     return constraints, ranges, disjunctions
 
 
-def _finite_range(cases: list[Case], setting: Setting) -> tuple[Expr, tuple[Expr, ...]] | None:
+def _finite_range(cases: list[Case], context: EstimationContext) -> tuple[Expr, tuple[Expr, ...]] | None:
     """An unknown and its values, if all that each case does is to give it one."""
     if cases and all(len(case) == 1 and case[0].op == "=" for case in cases):
-        for unknown in setting.unknowns:
+        for unknown in context.unknowns:
             values = tuple(dict.fromkeys(unknown - equation.expr for (equation,) in cases))
-            if all(symbols_of(value).isdisjoint(setting.unknowns) for value in values):
+            if all(symbols_of(value).isdisjoint(context.unknowns) for value in values):
                 return unknown, values
     return None
 
 
-def _cases_of(statement: Node, setting: Setting) -> list[Case]:
+def _cases_of(statement: Node, context: EstimationContext) -> list[Case]:
     def cases(part: Node, true: bool) -> list[Case]:
         match part:
             case Logic("not", (inner,)):
@@ -79,19 +79,19 @@ def _cases_of(statement: Node, setting: Setting) -> list[Case]:
             case Rel(_, (op,)) if op in COMPARISONS and not true:
                 return cases(negated(part), True)
             case Rel(_, ("<" | "<=" | ">" | ">=" | "!=" | "=",)) | Call("integer") if true:
-                found = [replace(each, expr=setting.numbers_in(each.expr)) for each in facts_in(part, setting.convert)]
-                return _solutions_of(found[0], setting) if found and found[0].op == "=" else [tuple(found)]
+                found = [replace(each, expr=context.numbers_in(each.expr)) for each in facts_in(part, context.convert)]
+                return _solutions_of(found[0], context) if found and found[0].op == "=" else [tuple(found)]
         raise cannot_impose(statement)
 
     found = cases(statement, True)
-    if found[1:] and any(setting.varies(fact.expr) for case in found for fact in case):
+    if found[1:] and any(context.varies(fact.expr) for case in found for fact in case):
         raise cannot_impose(statement)  # each observation could be in a case of its own
     return found
 
 
-def _solutions_of(equation: Fact, setting: Setting) -> list[Case]:
+def _solutions_of(equation: Fact, context: EstimationContext) -> list[Case]:
     """A curved equation has a case for each of its roots, or else for each of its factors."""
-    if is_linear(equation.expr, setting.unknowns):
+    if is_linear(equation.expr, context.unknowns):
         return [(equation,)]
     scale, found = factors(equation.expr)
     if scale == 0:

@@ -9,35 +9,37 @@ from symbayes.algebra.textbook import tidy
 from symbayes.derivation.result import Search
 from symbayes.derivation.step import Step
 from symbayes.estimation.concavity import is_concave
+from symbayes.estimation.derivative import summed_derivative
 from symbayes.estimation.opening import show_form
-from symbayes.estimation.slope import summed_derivative
-from symbayes.estimation.stage import Stage
+from symbayes.estimation.profile import Profile
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import ArgMax, Derivative, Group, Node, equal
 
 _WORTH_MERGING = 40
 
 
-def left_to_search(stage: Stage, estimates: dict[Expr, Expr]) -> tuple[Search, dict[Expr, Node], list[Step]]:
+def left_to_search(profile: Profile, estimates: dict[Expr, Expr]) -> tuple[Search, dict[Expr, Node], list[Step]]:
     """The search, the equation that defines each unknown that is left, and the steps to them."""
-    setting, whole = stage.setting, Stage.first(stage.source)
-    left = tuple(setting.nodes[each] for each in stage.unknowns)
-    objective = show_form({core: value for core, value in stage.form.items() if core != 1}, setting)
-    domain = stage.domain()
-    eliminated = tuple((setting.nodes[each.unknown], setting.show(estimates[each.unknown])) for each in stage.solved)
-    concave = is_concave(stage) or (bool(stage.solved) and is_concave(whole))
+    context, whole = profile.context, Profile.first(profile.source)
+    left = tuple(context.nodes[each] for each in profile.unknowns)
+    objective = show_form({core: value for core, value in profile.form.items() if core != 1}, context)
+    domain = profile.domain()
+    eliminated = tuple((context.nodes[each.unknown], context.show(estimates[each.unknown])) for each in profile.solved)
+    concave = is_concave(profile) or (bool(profile.solved) and is_concave(whole))
     steps, equations = [], {}
     try:
-        for unknown in stage.unknowns:
-            slope, of = _slope(stage, whole, unknown)
-            node = setting.nodes[unknown]
-            reason = say("Differentiate in {}.", node) if len(setting.unknowns) > 1 else say("Differentiate.")
-            steps.append(Step(reason, equal(Derivative(of.label, node), setting.show(slope))))
-            equations[unknown] = equal(setting.with_hats(slope.primitive()[1] if slope.is_Add else slope), 0)
+        for unknown in profile.unknowns:
+            derivative, of = _derivative(profile, whole, unknown)
+            node = context.nodes[unknown]
+            reason = say("Differentiate in {}.", node) if len(context.unknowns) > 1 else say("Differentiate.")
+            steps.append(Step(reason, equal(Derivative(of.label, node), context.show(derivative))))
+            equations[unknown] = equal(
+                context.with_hats(derivative.primitive()[1] if derivative.is_Add else derivative), 0
+            )
     except NotSmooth:
-        hats = tuple(map(setting.hat, stage.unknowns))
+        hats = tuple(map(context.hat, profile.unknowns))
         best = equal(Group("()", hats) if len(hats) > 1 else hats[0], ArgMax(objective, left, domain))
-        steps, equations = [], dict.fromkeys(stage.unknowns, best)
+        steps, equations = [], dict.fromkeys(profile.unknowns, best)
     found = "Setting this to zero gives no closed form." if steps else "No closed form was found."
     if concave:
         search = "The objective is concave, so any local maximum is the global one; with data it is found numerically."
@@ -47,14 +49,14 @@ def left_to_search(stage: Stage, estimates: dict[Expr, Expr]) -> tuple[Search, d
     return Search(objective, left, domain, eliminated, concave), dict[Expr, Node](equations), steps
 
 
-def _slope(stage: Stage, whole: Stage, unknown: Expr) -> tuple[Expr, Stage]:
+def _derivative(profile: Profile, whole: Profile, unknown: Expr) -> tuple[Expr, Profile]:
     """The profile's derivative or, if far shorter, the partial one: they agree at the other unknowns' best values."""
-    if unknown in stage.ranges or any(fact.op in ("integer", "=") for fact in stage.constraints):
+    if unknown in profile.ranges or any(fact.op in ("integer", "=") for fact in profile.constraints):
         raise NotSmooth
     found = []
-    for each in (stage, whole) if stage.solved and stage.single_hill else (stage,):
-        slope = summed_derivative(each.terms_in(unknown), unknown, each.inside)[1]
-        rational = sympy.Add(*(term for term in sympy.Add.make_args(slope) if not term.has(sympy.Function)))
+    for each in (profile, whole) if profile.solved and profile.single_hill else (profile,):
+        derivative = summed_derivative(each.terms_in(unknown), unknown, each.inside)[1]
+        rational = sympy.Add(*(term for term in sympy.Add.make_args(derivative) if not term.has(sympy.Function)))
         neat = tidy(rational, each.givens) if size(rational) < _WORTH_MERGING else rational
-        found.append((slope - rational + neat if 2 * size(neat) < size(rational) else slope, each))
-    return min(found, key=lambda pair: size(pair[0]) * (1 if pair[1] is stage else 2))
+        found.append((derivative - rational + neat if 2 * size(neat) < size(rational) else derivative, each))
+    return min(found, key=lambda pair: size(pair[0]) * (1 if pair[1] is profile else 2))

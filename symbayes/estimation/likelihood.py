@@ -13,10 +13,10 @@ from symbayes.algebra.signs import Fact, Facts, sign
 from symbayes.algebra.sums import joined, normal_form
 from symbayes.derivation.step import Step
 from symbayes.estimation.constraints import Disjunction, constraints_of
-from symbayes.estimation.needs import Needs
+from symbayes.estimation.context import Decline, EstimationContext, Stuck, ValueOf
 from symbayes.estimation.opening import labels_of, opening_steps
 from symbayes.estimation.region import simplified
-from symbayes.estimation.setting import Decline, Setting, Stuck, ValueOf
+from symbayes.estimation.side_conditions import SideConditions
 from symbayes.model.premises import Premise
 from symbayes.model.problem import Problem
 from symbayes.syntax import tree
@@ -29,7 +29,7 @@ from symbayes.syntax.walk import has_operator, mentions
 class LogLikelihood:
     """The log-likelihood, or with a prior the logarithm of likelihood times prior, with its constants."""
 
-    setting: Setting
+    context: EstimationContext
     product: Alias  # L(θ), or L(θ) p(θ)
     label: Alias  # ℓ(θ)
     form: dict[Expr, Expr]  # {function of the unknowns: its coefficient}; see `algebra.sums.normal_form`
@@ -50,48 +50,48 @@ class LogLikelihood:
 
     @property
     def unknowns(self) -> tuple[Expr, ...]:
-        return self.setting.parameters
+        return self.context.parameters
 
     def convert(self, node: Node) -> Expr:
         """A tree in the same symbols, where an unknown σ² is one symbol."""
-        return self.setting.convert(node)
+        return self.context.convert(node)
 
 
 def log_likelihood(problem: Problem, with_prior: bool = False, value_of: ValueOf | None = None) -> LogLikelihood:
-    setting = Setting(problem, with_prior, value_of)
-    model, unknowns = setting.model, setting.unknowns
+    context = EstimationContext(problem, with_prior, value_of)
+    model, unknowns = context.model, context.unknowns
     with_prior = with_prior and bool(model.priors)
     written = tree.multiply((model.likelihood, model.prior)) if with_prior else model.likelihood
     gates: list[Node] = []
     bare = _without_gates(written, model.unknown_names, gates)
     statements = list(dict.fromkeys((*model.facts(with_prior), *gates)))
     domain = [each for each in statements if mentions(each, model.unknown_names)]
-    givens = Facts.of((each for each in statements if each not in domain), setting.samples.values())
-    givens = givens.plus(setting.extremes)
-    needs = Needs(setting, givens, givens, unknowns)
+    givens = Facts.of((each for each in statements if each not in domain), context.samples.values())
+    givens = givens.plus(context.extremes)
+    conditions = SideConditions(context, givens, givens, unknowns)
 
-    product = gammas_cancelled(setting.convert(bare))
+    product = gammas_cancelled(context.convert(bare))
     moments: dict[Premise, Node] = {}
     if any(map(has_operator, problem.facts)):
         from symbayes.estimation.moments import moment_constraints  # late, since integration is slow to import
 
         moments.update(moment_constraints(problem))
-    stated, ranges, disjunctions = constraints_of([*domain, *moments.values()], setting)
-    constraints = simplified([*stated, *_on_unknowns(_unsaid(setting), needs)], needs)
-    facts = needs.closed.plus(constraints)
+    stated, ranges, disjunctions = constraints_of([*domain, *moments.values()], context)
+    constraints = simplified([*stated, *_on_unknowns(_unsaid(context), conditions)], conditions)
+    facts = conditions.closed.plus(constraints)
     densities = [part.body for part in sympy.Mul.make_args(product) if isinstance(part, Aggregate)]
     facts = facts.plus(Fact(body, ">=") for body in densities if not sign(body, facts).nonnegative)
     logarithm = log_of(product, facts)
     form = normal_form(logarithm, unknowns, facts)
 
     more = [Fact(each, ">=") for each in _under_logarithms_and_roots(form) if not sign(each, facts).nonnegative]
-    if more := list(_on_unknowns(more, needs)):
-        constraints = simplified([*constraints, *more], needs)
-        facts = needs.closed.plus(constraints)
-    _need_finite_statistics(form, facts, needs)
+    if more := list(_on_unknowns(more, conditions)):
+        constraints = simplified([*constraints, *more], conditions)
+        facts = conditions.closed.plus(constraints)
+    _require_finite_statistics(form, facts, conditions)
 
-    labels = labels_of(setting, bare if gates else written, with_prior)
-    steps = () if value_of else opening_steps(setting, labels, bare, logarithm, form, with_prior)
+    labels = labels_of(context, bare if gates else written, with_prior)
+    steps = () if value_of else opening_steps(context, labels, bare, logarithm, form, with_prior)
     steps += tuple(
         Step(say("Under the model, {} says that {}.", premise.spoken, meaning)) for premise, meaning in moments.items()
     )
@@ -99,27 +99,27 @@ def log_likelihood(problem: Problem, with_prior: bool = False, value_of: ValueOf
         reason = say("The likelihood is 0 unless {}, end points included, so look only there.", listed(gates))
         steps = (Step(reason), *steps)
     return LogLikelihood(
-        setting,
+        context,
         *labels,
         form,
         givens,
-        needs.closed,
+        conditions.closed,
         tuple(constraints),
         ranges,
         tuple(disjunctions),
         tuple(moments),
-        tuple(needs.conditions),
-        (*gates, *moments.values(), *_positive_constant(form, facts, setting)),
+        tuple(conditions.on_data),
+        (*gates, *moments.values(), *_positive_constant(form, facts, context)),
         facts,
         steps,
     )
 
 
-def _unsaid(setting: Setting) -> Iterator[Fact]:
+def _unsaid(context: EstimationContext) -> Iterator[Fact]:
     """What goes without saying of a square and of a typed likelihood."""
-    yield from (Fact(unknown, ">=") for unknown in setting.unknowns if unknown in setting.atoms.values())
-    for typed in setting.model.likelihoods:
-        yield from _not_negative(setting.convert(_without_gates(typed, setting.model.unknown_names, [])))
+    yield from (Fact(unknown, ">=") for unknown in context.unknowns if unknown in context.atoms.values())
+    for typed in context.model.likelihoods:
+        yield from _not_negative(context.convert(_without_gates(typed, context.model.unknown_names, [])))
 
 
 def _without_gates(root: Node, unknowns: tuple[str, ...], gates: list[Node]) -> Node:
@@ -152,10 +152,10 @@ def _not_negative(likelihood: Expr) -> Iterator[Fact]:
             yield Fact(base.args[0], ">=")
 
 
-def _on_unknowns(facts: Iterable[Fact], needs: Needs) -> Iterator[Fact]:
+def _on_unknowns(facts: Iterable[Fact], conditions: SideConditions) -> Iterator[Fact]:
     for fact in facts:
-        if not needs.of_data(fact.expr):
-            yield replace(fact, expr=needs.setting.numbers_in(fact.expr))
+        if not conditions.of_data(fact.expr):
+            yield replace(fact, expr=conditions.context.numbers_in(fact.expr))
 
 
 def _under_logarithms_and_roots(form: dict[Expr, Expr]) -> Iterator[Expr]:
@@ -167,20 +167,20 @@ def _under_logarithms_and_roots(form: dict[Expr, Expr]) -> Iterator[Expr]:
             yield part.args[0]
 
 
-def _need_finite_statistics(form: dict[Expr, Expr], facts: Facts, needs: Needs) -> None:
+def _require_finite_statistics(form: dict[Expr, Expr], facts: Facts, conditions: SideConditions) -> None:
     """Data may sit on the edge of their support, where log x and 1/x are infinite."""
     for core, coefficient in form.items():
         for pole in () if core == 1 else (*poles(core), *poles(coefficient)):
-            if needs.of_data(pole) and not (known := sign(pole, facts)).nonzero and known.side:
+            if conditions.of_data(pole) and not (known := sign(pole, facts)).nonzero and known.side:
                 try:
-                    needs(known.side * pole)
+                    conditions.require(known.side * pole)
                 except Decline:
                     reason = say("A value is on the very edge of its range, where the likelihood is 0 or infinite.")
                     raise Stuck(reason) from None
 
 
-def _positive_constant(form: dict[Expr, Expr], facts: Facts, setting: Setting) -> Iterator[Node]:
+def _positive_constant(form: dict[Expr, Expr], facts: Facts, context: EstimationContext) -> Iterator[Node]:
     """A factor free of the unknowns may be 0 on the edge of the support. The estimate is then the limit from inside."""
     for pole in dict.fromkeys(poles(form.get(1, sympy.S.Zero))):
         if not (known := sign(pole, facts)).nonzero and known.side:
-            yield tree.relation(setting.show(pole), "!=", 0)
+            yield tree.relation(context.show(pole), "!=", 0)

@@ -7,7 +7,7 @@ import sympy
 from symbayes.algebra.bridge import Aggregate, Expr, moves
 from symbayes.algebra.sums import joined, outside_sums, upright
 from symbayes.derivation.step import Step
-from symbayes.estimation.setting import Setting
+from symbayes.estimation.context import EstimationContext
 from symbayes.model.families.law import Law
 from symbayes.model.model import joint_density
 from symbayes.syntax import tree
@@ -17,21 +17,26 @@ from symbayes.syntax.tree import Alias, Call, Node, call, equal
 from symbayes.syntax.walk import mentions, names, walk
 
 
-def labels_of(setting: Setting, written: Node, with_prior: bool) -> tuple[Alias, Alias]:
-    unknowns = setting.unknowns
-    likelihood = setting.label("L", unknowns, written)
+def labels_of(context: EstimationContext, written: Node, with_prior: bool) -> tuple[Alias, Alias]:
+    unknowns = context.unknowns
+    likelihood = context.label("L", unknowns, written)
     if not with_prior:
-        return likelihood, setting.label("ell", unknowns, call("log", written))
-    prior = tree.Operator("pdf", tuple(setting.nodes.values()))
-    letter = next((each for each in "ghJG" if each not in setting.order), "g")
-    return Alias(likelihood.shown * prior, written), setting.label(letter, unknowns, call("log", written))
+        return likelihood, context.label("ell", unknowns, call("log", written))
+    prior = tree.Operator("pdf", tuple(context.nodes.values()))
+    letter = next((each for each in "ghJG" if each not in context.order), "g")
+    return Alias(likelihood.shown * prior, written), context.label(letter, unknowns, call("log", written))
 
 
 def opening_steps(
-    setting: Setting, labels: tuple[Alias, Alias], bare: Node, logarithm: Expr, form: dict[Expr, Expr], with_prior: bool
+    context: EstimationContext,
+    labels: tuple[Alias, Alias],
+    bare: Node,
+    logarithm: Expr,
+    form: dict[Expr, Expr],
+    with_prior: bool,
 ) -> tuple[Step, ...]:
     product, label = labels
-    model = setting.model
+    model = context.model
     several = len(model.observations) + len(model.likelihoods) > 1 or any(law.span for law in model.observations)
     if with_prior:
         reason = "By Bayes' rule the posterior is proportional to the likelihood times the prior."
@@ -39,7 +44,7 @@ def opening_steps(
         reason = "The observations are independent, so the likelihood is the product of their densities."
     else:
         reason = "The likelihood is the density of what was observed."
-    gated = [_gated(law, setting) for law in model.observations]
+    gated = [_gated(law, context) for law in model.observations]
     if gated != list(map(joint_density, model.observations)):
         whole = tree.multiply((*gated, *model.likelihoods, model.prior if with_prior else tree.ONE))
         steps = [
@@ -50,9 +55,9 @@ def opening_steps(
         steps = [Step(say(reason), equal(product, bare))] if with_prior or several or model.observations else []
     sums = [each for each in sympy.Add.make_args(logarithm) if isinstance(each, Aggregate)]
     has_sums = any(moves(each.body, each.index) for each in sums)
-    taken = normal = show_form(form, setting, brief=True)
+    taken = normal = show_form(form, context, brief=True)
     if has_sums:
-        taken = setting.show(_constant(outside_sums(logarithm, {each: each.of(_constant(each.body)) for each in sums})))
+        taken = context.show(_constant(outside_sums(logarithm, {each: each.of(_constant(each.body)) for each in sums})))
     definition = Alias(call("log", product.shown), label.meaning)
     reason = "The logarithm is strictly increasing, so it keeps the maximiser, and it turns products into sums."
     steps.append(Step(say(reason), equal(label, definition, taken)))
@@ -61,26 +66,26 @@ def opening_steps(
     return tuple(steps)
 
 
-def _gated(law: Law, setting: Setting) -> Node:
-    gates = [call("indicator", closed(each)) for each in law.support if mentions(each, setting.model.unknown_names)]
+def _gated(law: Law, context: EstimationContext) -> Node:
+    gates = [call("indicator", closed(each)) for each in law.support if mentions(each, context.model.unknown_names)]
     return joint_density(replace(law, density=tree.multiply((law.density, *gates))) if gates and law.density else law)
 
 
-def show_form(form: dict[Expr, Expr], setting: Setting, brief: bool = False) -> Node:
+def show_form(form: dict[Expr, Expr], context: EstimationContext, brief: bool = False) -> Node:
     """Terms with logarithms first and constants last, each coefficient before its function of the unknowns."""
-    terms = [setting.show(sympy.Mul(*upright(coefficient), core)) for core, coefficient in form.items() if core != 1]
-    terms.sort(key=lambda term: (isinstance(term, tree.Neg), not _has_log(term), _place(term, setting), _length(term)))
+    terms = [context.show(sympy.Mul(*upright(coefficient), core)) for core, coefficient in form.items() if core != 1]
+    terms.sort(key=lambda term: (isinstance(term, tree.Neg), not _has_log(term), _place(term, context), _length(term)))
     constant = _constant(sympy.expand_mul(form.get(1, sympy.S.Zero), deep=False))
     long = brief and terms and len(sympy.Add.make_args(constant)) > 2
-    return tree.add((*terms, Alias(tree.CONST, setting.show(constant)) if long else setting.show(constant)))
+    return tree.add((*terms, Alias(tree.CONST, context.show(constant)) if long else context.show(constant)))
 
 
 def _has_log(term: Node) -> bool:
     return any(isinstance(part, Call) and part.name == "log" for part in walk(term))
 
 
-def _place(term: Node, setting: Setting) -> list[int]:
-    return sorted(setting.order.index(name) for name in names(term) if name in setting.model.unknown_names)
+def _place(term: Node, context: EstimationContext) -> list[int]:
+    return sorted(context.order.index(name) for name in names(term) if name in context.model.unknown_names)
 
 
 def _length(term: Node) -> int:

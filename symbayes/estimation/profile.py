@@ -1,153 +1,231 @@
-"""Maximises over one unknown at a time, each for every value of the rest. So the result is the global maximum."""
+"""How far a maximisation has come: what is solved, in terms of what is left."""
 
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import replace
-from itertools import islice
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import sympy
 
-from symbayes.algebra.bridge import Expr, symbols_of
-from symbayes.algebra.derivatives import poles
-from symbayes.algebra.linearity import linear_parts
-from symbayes.algebra.signs import Fact
-from symbayes.algebra.sums import statistics_in
+from symbayes.algebra.bridge import Expr, Opaque, opaque, symbols_of
+from symbayes.algebra.forms import without_means
+from symbayes.algebra.logarithms import size
+from symbayes.algebra.signs import Fact, Facts, holds, sign
+from symbayes.algebra.sums import joined, normal_form
+from symbayes.algebra.textbook import tidy
 from symbayes.derivation.step import Step
-from symbayes.estimation.cases import across_boundary, by_cases
-from symbayes.estimation.equalities import by_change_of_variable, by_substitution, on_simplex
-from symbayes.estimation.line import Line
-from symbayes.estimation.needs import Needs
-from symbayes.estimation.region import interval_of, is_linear
-from symbayes.estimation.setting import Decline, Infeasible
-from symbayes.estimation.stage import Solved, Stage
-from symbayes.estimation.strategies import STRATEGIES
-from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Logic, relation
+from symbayes.estimation.constraints import Disjunction
+from symbayes.estimation.context import EstimationContext
+from symbayes.estimation.likelihood import LogLikelihood
+from symbayes.estimation.opening import show_form
+from symbayes.estimation.region import interior, on_unknowns, simplified
+from symbayes.estimation.side_conditions import SideConditions, weakest
+from symbayes.estimation.univariate import Ties
+from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.tree import Alias, Call, Choice, Group, Node, equal, relation
 
-_ORDERS_TRIED = 3  # with at most this many unknowns left, a dead end is retried in another order
-
-
-def maximised(stage: Stage) -> Stage:
-    """As far as the strategies reach. Declines only where a finished maximum breaks what it relied on."""
-    if stage.no_maximum:
-        return stage
-    if not stage.unknowns:
-        return _checked(stage)
-    try:
-        return _furthest(stage)
-    except Infeasible:
-        if stage.conditions and stage.naming and not stage.setting.value_of:  # it may be they that cannot hold
-            return stage
-        raise
+_SHORT = 4  # a longer estimate is written θ̂ in later formulas
+_WORTH_MERGING = 60
+_FEW = 8
 
 
-def _furthest(stage: Stage) -> Stage:
-    best, orders = stage, _ORDERS_TRIED if len(stage.unknowns) <= _ORDERS_TRIED else 1
-    for following in () if stage.disjunctions else islice(_moves(stage), orders):
-        with suppress(Decline):
-            reached = maximised(following)
-            if reached.finished:
-                return reached
-            # Only a finished maximum can be checked against its guards, and against what was set aside.
-            is_further = best is stage or len(reached.unknowns) < len(best.unknowns)
-            if is_further and not reached.loose and not reached.guards:
-                best = reached
-    for split in (by_cases,) if stage.disjunctions else (across_boundary, by_cases):
-        with suppress(Decline):
-            return _checked(split(stage, maximised))
-    return best
+class Elimination(NamedTuple):
+    unknown: Expr
+    value: Expr  # in the unknowns that were left at the time
+    ties: Ties | None = None
 
 
-def _moves(stage: Stage) -> Iterator[Stage]:
-    if tie := next((fact for fact in stage.constraints if _needs_solving(fact, stage)), None):
-        for move in (on_simplex, by_substitution) if tie.op == "=" else (by_change_of_variable,):
-            with suppress(Decline):
-                yield move(stage, tie)
-        return
-    stated = None
-    for unknown in sorted(stage.unknowns, key=lambda each: _lateness(stage, each)):
-        if unknown in stage.changed:
-            stated = stated or stage.stated()
-        with suppress(Decline):
-            yield _eliminating(stated if stated and unknown in stage.changed else stage, unknown)
+@dataclass(frozen=True)
+class Profile:
+    source: LogLikelihood
+    form: dict[Expr, Expr]  # the objective, with what is solved put in
+    label: Alias  # the objective as the steps last wrote it
+    unknowns: tuple[Expr, ...]
+    constraints: tuple[Fact, ...]
+    givens: Facts
+    conditions: tuple[Fact, ...]
+    ranges: dict[Expr, tuple[Expr, ...]]
+    disjunctions: tuple[Disjunction, ...]
+    solved: tuple[Elimination, ...] = ()
+    in_interior: tuple[Fact, ...] = ()  # true in the interior; they must hold at the estimate too
+    loose: tuple[Fact, ...] = ()  # constraints that were set aside; the estimate must satisfy them
+    changed: frozenset[Expr] = frozenset()  # unknowns whose terms are no longer those of `label`
+    steps: tuple[Step, ...] = ()
+    single_hill: bool = True  # from any point, a rising path leads to the maximum
+    no_maximum: Prose = ()
+    naming: bool = True  # off inside one of several cases, whose estimates are not the final ones
+
+    @classmethod
+    def first(cls, source: LogLikelihood) -> Profile:
+        form = numbers_in(source.form, source.context)
+        known = (source.constraints, source.givens, source.conditions, source.ranges, source.disjunctions)
+        return cls(source, form, source.label, source.unknowns, *known)
+
+    @property
+    def context(self) -> EstimationContext:
+        return self.source.context
+
+    @property
+    def finished(self) -> bool:
+        return bool(self.no_maximum) or not self.unknowns
+
+    @cached_property
+    def closed(self) -> Facts:
+        return self.givens.plus(interior(self.constraints, self.unknowns, strict=False))
+
+    @cached_property
+    def inside(self) -> Facts:
+        return self.closed.plus(
+            fact for fact in interior(self.constraints, self.unknowns) if fact not in self.constraints
+        )
+
+    def side_conditions(self, bounds: Sequence[Fact] = ()) -> SideConditions:
+        """`bounds` are curved constraints that are known to leave the interval being searched in one piece."""
+        inside = self.inside.plus(replace(fact, op=">") for fact in bounds)
+        return SideConditions(self.context, self.closed.plus(bounds), inside, self.unknowns)
+
+    def terms_in(self, unknown: Expr) -> Expr:
+        return joined({core: value for core, value in self.form.items() if unknown in symbols_of(core)})
+
+    def domain(self) -> tuple[Node, ...]:
+        """Where the unknowns that are left may lie, with no constraint that the others imply."""
+        context = self.context
+        sets = (
+            relation(context.nodes[each], "in", Group("{}", tuple(map(context.show, values))))
+            for each, values in self.ranges.items()
+        )
+        facts = [fact for fact in self.constraints if not self._holds_on_range(fact)]
+        if len(facts) <= _FEW and all(fact.op != "integer" for fact in facts):
+            facts = weakest(facts, self.givens)
+        stated = dict.fromkeys(context.state(fact, self.givens) for fact in facts)
+        return (*sets, *stated, *(each.statement for each in self.disjunctions))
+
+    def _holds_on_range(self, fact: Fact) -> bool:
+        return any(
+            all(holds(Fact(fact.expr.xreplace({unknown: value}), fact.op), self.givens) for value in values)
+            for unknown, values in self.ranges.items()
+        )
+
+    def restricted(self, more: Sequence[Fact]) -> Profile:
+        """Under more constraints. Raises NoFeasiblePoint if one on the data alone cannot hold."""
+        conditions = SideConditions(self.context, self.givens, self.givens, self.unknowns)
+        added = list(on_unknowns(more, conditions))
+        constraints = tuple(simplified([*self.constraints, *added], conditions)) if added else None
+        profile = self.relying_on(conditions)
+        return profile if constraints is None else replace(profile, constraints=constraints)
+
+    def relying_on(self, conditions: SideConditions) -> Profile:
+        if not (conditions.on_data or conditions.in_interior or conditions.consequences):
+            return self
+        givens = self.givens.plus((*conditions.on_data, *conditions.consequences))
+        on_data, in_interior = (*self.conditions, *conditions.on_data), (*self.in_interior, *conditions.in_interior)
+        return replace(self, givens=givens, conditions=on_data, in_interior=in_interior)
+
+    def stated(self) -> Profile:
+        """With a step that writes out the objective in the unknowns that are left."""
+        context, meaning = self.context, self.source.label.meaning
+        known = self.estimates() if self._all_known() else {}
+        for unknown, value, _ in self.solved:
+            meaning = context.put(
+                meaning, {unknown: context.show(self.short(unknown, known[unknown]) if known else value)}
+            )
+        assert isinstance(self.source.label.shown, Call)
+        label = context.label(f"{self.source.label.shown.name}_p", self.unknowns, meaning)
+        done = [context.nodes[each.unknown] for each in self.solved]
+        put = listed(done) if len(done) < 5 else say("these")
+        reason = say(
+            "Substitute for {}. That leaves the profile in {} to maximise.", put, listed(label.shown.children())
+        )
+        form = {core: value for core, raw in self.form.items() if (value := _cancelled(raw)) != 0}
+        step = Step(reason, equal(label, show_form(form, context, brief=True)))
+        return replace(self, form=form, label=label, changed=frozenset(), steps=(*self.steps, step))
+
+    def after(self, found: Iterable[Elimination], constraints: Iterable[Fact], steps: Iterable[Step]) -> Profile:
+        """With more unknowns solved. `constraints` are those that the others must now satisfy, besides their own."""
+        found, context = tuple(found), self.context
+        gone = {each.unknown for each in found}
+        unknowns = tuple(each for each in self.unknowns if each not in gone)
+        kept = tuple(fact for fact in self.constraints if gone.isdisjoint(symbols_of(fact.expr)))
+        ranges = {each: values for each, values in self.ranges.items() if each not in gone}
+        profile = replace(self, unknowns=unknowns, constraints=kept, ranges=ranges).restricted(list(constraints))
+        profile = replace(profile, solved=(*self.solved, *found), steps=(*self.steps, *steps))
+        if not unknowns:
+            return replace(profile, form={})
+        touched = {core: value for core, value in self.form.items() if not gone.isdisjoint(symbols_of(core))}
+        values = {each.unknown: profile.short(each.unknown, each.value) for each in found}
+        profile = replace(profile, givens=profile.givens.plus(self._inherited(found, values)))
+        changed = frozenset(each for core in touched for each in symbols_of(core) if each in unknowns)
+        form = {core: value for core, value in self.form.items() if core not in touched}
+        if any(symbols_of(each.value) & gone for each in self.solved) and profile._all_known():
+            form, touched = {}, numbers_in(self.source.form, context)  # afresh, with every estimate by its name
+            values = {unknown: profile.short(unknown, value) for unknown, value in profile.estimates().items()}
+        put = context.numbers_in(joined(touched).xreplace(values))
+        for core, value in numbers_in(normal_form(put, unknowns, profile.inside), context).items():
+            form[core] = form.get(core, 0) + value
+        form = {core: value for core, value in form.items() if value != 0}
+        changed |= {each for value in values.values() for each in symbols_of(value) if each in unknowns}
+        return replace(profile, form=form, changed=self.changed | changed)
+
+    def _inherited(self, found: tuple[Elimination, ...], values: dict[Expr, Expr]) -> Iterable[Fact]:
+        """An estimate satisfies the constraints on its unknown, and its name has the sign of its formula."""
+        for fact in self.constraints:
+            if fact not in self.loose and symbols_of(fact.expr).intersection(self.unknowns) <= values.keys():
+                there = fact.expr.xreplace(values)
+                if symbols_of(there) and symbols_of(there).isdisjoint(self.unknowns):
+                    yield Fact(there, fact.op)
+        for unknown, value, _ in found:
+            if values[unknown] != value and sign(value, self.givens).positive:
+                yield Fact(values[unknown], ">")
+
+    def _all_known(self) -> bool:
+        return all(symbols_of(each.value).isdisjoint(self.unknowns) for each in self.solved)
+
+    def short(self, unknown: Expr, value: Expr) -> Expr:
+        """The value, or the symbol θ̂ for it where it is long and depends on the data alone."""
+        long = size(value) > _SHORT or (isinstance(value, Opaque) and isinstance(value.node, Choice))
+        settled = self.naming and symbols_of(value).isdisjoint(self.context.unknowns)
+        if not (long and settled) or self.context.value_of:
+            return value
+        return opaque(Alias(self.context.hat(unknown), self.context.show(value)))
+
+    def estimates(self, free: Iterable[Expr] = ()) -> dict[Expr, Expr]:
+        """Each solved unknown in the data, the unknowns that are left, and those that are to stay `free`."""
+        found = {unknown: unknown for unknown in free}
+        for unknown, value, _ in reversed(self.solved):
+            if unknown not in found:
+                found[unknown] = self.put(value, found)
+        return found
+
+    def put(self, expr: Expr, estimates: dict[Expr, Expr]) -> Expr:
+        """A function of the unknowns at their estimates: written out where that comes to something short."""
+        used = {
+            unknown: value for unknown, value in estimates.items() if unknown in symbols_of(expr) and value != unknown
+        }
+        if not used or expr in used:
+            return used.get(expr, expr)
+        named = expr.xreplace({unknown: self.short(unknown, value) for unknown, value in used.items()})
+        whole = expr.xreplace(used)
+        if size(whole) > _WORTH_MERGING:
+            return named
+        whole = tidy(whole, self.givens)
+        return whole if size(whole) <= size(named) + 2 else named
 
 
-def _needs_solving(fact: Fact, stage: Stage) -> bool:
-    """A strategy imposes an equation, or that an expression is whole, only by testing each value of a finite range."""
-    is_thin = fact.op == "=" or (fact.op == "integer" and not fact.expr.is_Symbol)
-    return is_thin and not symbols_of(fact.expr).intersection(stage.unknowns) <= stage.ranges.keys()
+def numbers_in(form: dict[Expr, Expr], context: EstimationContext) -> dict[Expr, Expr]:
+    """In a rerun, the objective with the data put in and its constant left out."""
+    if context.value_of is None:
+        return form
+    found: dict[Expr, Expr] = {}
+    for core, value in form.items():
+        if core != 1:
+            core = context.numbers_in(core)
+            found[core] = found.get(core, sympy.S.Zero) + context.numbers_in(value)
+    return {core: value for core, value in found.items() if value != 0}
 
 
-def _lateness(stage: Stage, unknown: Expr) -> tuple[bool, bool]:
-    """Locations come before scales, and an intercept before slopes, as in a textbook."""
-    if len(stage.unknowns) == 1:
-        return False, False
-    terms = stage.terms_in(unknown)
-    brackets = [part.as_base_exp()[0] for each in statistics_in(terms) for part in sympy.Mul.make_args(each.body)]
-    slopes = (
-        linear_parts(bracket, unknown.__eq__, powers=False).get(unknown) for bracket in brackets if bracket.is_Add
-    )
-    is_scale = any(unknown in symbols_of(pole) for pole in poles(terms))
-    return is_scale, any(slope is not None and stage.setting.varies(slope) for slope in slopes)
-
-
-def _eliminating(stage: Stage, unknown: Expr) -> Stage:
-    setting, needs = stage.setting, stage.needs()
-    own = [fact for fact in stage.constraints if unknown in symbols_of(fact.expr)]
-    elsewhere = stage.givens.plus(fact for fact in stage.constraints if fact not in own)
-    interval = interval_of(unknown, own, needs, elsewhere)
-    stage = stage.relying_on(needs)
-    values = stage.ranges.get(unknown)
-    line = Line(setting, unknown, stage.terms_in(unknown), stage.label, interval, stage.constraints, needs, values)
-    room = list(line.allowed.room())
-    stage = stage.restricted([fact for fact in room if needs.of_data(fact.expr)])
-    if any(setting.varies(fact.expr) for fact in own if fact not in interval.loose):
-        stage = replace(stage, steps=(*stage.steps, *_support_step(line)))
-    curved = [fact for fact in own if ">" in fact.op and not is_linear(fact.expr, stage.unknowns)]
-    for strategy in STRATEGIES:
-        line = replace(line, needs=stage.needs([fact for fact in curved if fact not in interval.loose]))
-        try:
-            peak = strategy(line)
-        except Decline:
-            continue
-        loose = (*stage.loose, *(() if line.values else interval.loose))
-        if (peak.value is None or peak.ties) and any(fact.op != "!=" for fact in loose):
-            continue
-        stage = replace(stage.relying_on(line.needs), loose=loose, single_hill=stage.single_hill and peak.single_hill)
-        if peak.value is None:
-            return replace(stage, steps=(*stage.steps, *peak.steps), no_maximum=peak.reason)
-        shared = [fact for fact in room if not needs.of_data(fact.expr)]
-        return stage.after([Solved(unknown, peak.value, peak.ties)], shared, peak.steps)
-    raise Decline
-
-
-def _support_step(line: Line) -> list[Step]:
-    ends = [
-        relation(line.node, op + "=" * bound.closed, line.show(bound.value))
-        for op, bounds in ((">", line.interval.lows), ("<", line.interval.highs))
-        for bound in bounds
-        if statistics_in(bound.value)
-    ]
-    reason = say("Every observation must be possible, so the most extreme one bounds {}.", line.node)
-    return [Step(reason, Logic("and", tuple(ends)) if len(ends) > 1 else ends[0])] if ends else []
-
-
-def _checked(stage: Stage) -> Stage:
-    """Turns the guards, and the constraints that were set aside, into conditions on the data."""
-    if stage.no_maximum or not (stage.guards or stage.loose):
-        return stage
-    needs, estimates = Needs(stage.setting, stage.givens, stage.givens), stage.estimates()
-    tied = {each.unknown for each in stage.solved if each.ties and each.ties.values[0] != each.ties.values[-1]}
-    for fact in (*stage.guards, *stage.loose):
-        if fact.op in ("=", "integer"):
-            raise Decline
-        if fact.op != "!=" or tied.isdisjoint(symbols_of(fact.expr)):
-            there = stage.put(fact.expr, estimates)
-            if there == 0 and fact.op == "!=" and fact in stage.loose and stage.single_hill:
-                where = stage.setting.state(Fact(fact.expr, "="), stage.givens)
-                return replace(
-                    stage,
-                    no_maximum=say("The {} rises towards {}, which is not allowed.", stage.setting.objective, where),
-                )
-            needs(there, fact.op)
-    return replace(stage.relying_on(needs), guards=(), loose=())
+def _cancelled(coefficient: Expr) -> Expr:
+    """Σx/x̄ as n."""
+    terms = sympy.Add.make_args(coefficient)
+    return sympy.Add(*(min(term, without_means(term), key=size) for term in terms))

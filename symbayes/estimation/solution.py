@@ -8,10 +8,10 @@ from symbayes.derivation.step import Step, under
 from symbayes.errors import SymbayesError
 from symbayes.estimation.conclusion import Conclusion
 from symbayes.estimation.constraints import cannot_impose
+from symbayes.estimation.context import NoFeasiblePoint, Stuck, ValueOf
 from symbayes.estimation.likelihood import log_likelihood
-from symbayes.estimation.profile import maximised
-from symbayes.estimation.setting import Infeasible, Stuck, ValueOf
-from symbayes.estimation.stage import Stage
+from symbayes.estimation.profile import Profile
+from symbayes.estimation.profiling import maximised
 from symbayes.model.premises import Kind, Premise
 from symbayes.model.problem import Estimate, Problem
 from symbayes.syntax.printing import plain
@@ -51,9 +51,9 @@ def _solution(problem: Problem, goal: Estimate, value_of: ValueOf | None) -> Sol
         _refuse_definitions(problem)
         source = log_likelihood(problem, goal.method == "MAP", value_of)
         reached = under(source.restrictions, source.steps)
-        end = Conclusion(maximised(Stage.first(source)))
+        end = Conclusion(maximised(Profile.first(source)))
         results = [end.result(name, target) for name, target in asked]
-    except Infeasible:
+    except NoFeasiblePoint:
         raise _no_value_fits(problem, on_data=value_of is not None) from None
     except Stuck as stuck:
         unsolved = (Result(name, Status.UNSOLVED, call("hat", target), reason=stuck.reason) for name, target in asked)

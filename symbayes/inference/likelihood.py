@@ -14,8 +14,7 @@ from symbayes.derivation.builder import Builder, chain, unsolved
 from symbayes.derivation.context import Context
 from symbayes.distributions.likelihood import as_product, derivative, log_likelihood, on_support, written_likelihood
 from symbayes.errors import SymbayesError, did_you_mean
-from symbayes.estimation.opening import show_form
-from symbayes.estimation.setting import Stuck
+from symbayes.estimation import Stuck, show_form
 from symbayes.inference.answer import Answer
 from symbayes.model.families.construction import is_bare_square
 from symbayes.model.families.law import Law
@@ -95,7 +94,7 @@ def _logarithm(work: Builder, asked: Call) -> tuple[tuple[Node, ...], estimation
         found = context.once(("normal form", unknowns), lambda: estimation.log_likelihood(problem))
     except Stuck as stuck:
         raise unsolved("{}", stuck.reason) from None
-    shown = show_form(found.form, found.setting)
+    shown = show_form(found.form, found.context)
     if work.is_first(found.label):
         work.add(found.steps[0])
         work.step(say("Take logarithms, which turns products into sums."), chain(found.label, shown))
@@ -108,7 +107,7 @@ def _logarithm(work: Builder, asked: Call) -> tuple[tuple[Node, ...], estimation
 
 def log_likelihood_answer(work: Builder, asked: Call) -> Answer:
     found = _logarithm(work, asked)[1]
-    return Answer(show_form(found.form, found.setting))
+    return Answer(show_form(found.form, found.context))
 
 
 def average_log_likelihood(work: Builder, asked: Call) -> Answer:
@@ -121,7 +120,7 @@ def average_log_likelihood(work: Builder, asked: Call) -> Answer:
     shares = {
         core: sympy.Add(*(term / count for term in sympy.Add.make_args(each))) for core, each in found.form.items()
     }
-    average = show_form({core: tidy(share, found.facts) for core, share in shares.items()}, found.setting)
+    average = show_form({core: tidy(share, found.facts) for core, share in shares.items()}, found.context)
     work.step(say("Divide by the number of observations."), chain(found.label / context.tree(count), average))
     return Answer(average)
 
@@ -147,7 +146,7 @@ def score(work: Builder, asked: Call) -> Answer:
             raise unsolved("The log-likelihood was not differentiated in {}.", variable)
         form = normal_form(slope, found.unknowns, found.facts)
         whole = tidy(joined(form), found.facts)
-        shown = found.setting.show(whole) if size(whole) < size(joined(form)) else show_form(form, found.setting)
+        shown = found.context.show(whole) if size(whole) < size(joined(form)) else show_form(form, found.context)
         slopes.append(rewrite(shown, _without_sign))
         reason = say("The score is the derivative in {}.", variable)
         work.step(reason, chain(Derivative(found.label, variable), slopes[-1]))

@@ -1,6 +1,5 @@
-"""The ways to maximise in one unknown, in the order in which they are tried. `estimation.line` has their contract."""
+"""The ways to maximise in one unknown, in the order tried. `estimation.univariate` has their contract."""
 
-from symbayes.estimation.line import Strategy
 from symbayes.estimation.strategies.crossing import one_sign_change
 from symbayes.estimation.strategies.finite import compare_values
 from symbayes.estimation.strategies.integer import by_ratios, nearest_integer
@@ -9,6 +8,7 @@ from symbayes.estimation.strategies.lambert import lambert_root
 from symbayes.estimation.strategies.monotone import flat, monotone
 from symbayes.estimation.strategies.symmetric import mirrored
 from symbayes.estimation.strategies.unbounded import logarithmic_pole, mixture_spike
+from symbayes.estimation.univariate import Strategy
 
 STRATEGIES: tuple[Strategy, ...] = (
     compare_values,

@@ -10,99 +10,101 @@ from symbayes.algebra.signs import Fact, essential, holds, sign
 from symbayes.algebra.sums import outside_sums, statistics_in
 from symbayes.algebra.textbook import tidy
 from symbayes.derivation.step import Step
-from symbayes.estimation.kernels import INFINITE, Kernel, as_polynomial
-from symbayes.estimation.line import Line, Peak
-from symbayes.estimation.region import Bound, furthest
-from symbayes.estimation.setting import Decline
-from symbayes.estimation.slope import Slope, slope_of, turning_at
+from symbayes.estimation.context import Decline
+from symbayes.estimation.derivative import FactoredDerivative, derivative_of, turning_at
+from symbayes.estimation.region import Endpoint, furthest
+from symbayes.estimation.transforms import INFINITE, MonotoneTransform, as_polynomial
+from symbayes.estimation.univariate import Maximiser, UnivariateProblem
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import equal
 
 
-def one_sign_change(line: Line) -> Peak:
+def one_sign_change(problem: UnivariateProblem) -> Maximiser:
     """Its deciding factor is linear or quadratic, in the unknown or in a monotone function of it."""
-    if line.integer:
+    if problem.integer:
         raise Decline
-    return summit(line)
+    return turning_point(problem)
 
 
-def summit(line: Line) -> Peak:
-    slope, needs = slope_of(line), line.needs
-    kernel, coefficients = as_polynomial(slope.deciding, line.unknown, needs)
+def turning_point(problem: UnivariateProblem) -> Maximiser:
+    derivative, conditions = derivative_of(problem), problem.conditions
+    transform, coefficients = as_polynomial(derivative.deciding, problem.unknown, conditions)
     if max(coefficients) > 2:
         raise Decline
-    # From here on the polynomial is positive where the objective rises with the kernel.
-    c, b, a = (kernel.direction * coefficients.get(degree, sympy.S.Zero) for degree in range(3))
-    clamps, reached = _ends(line, slope, kernel, a, b, c)
+    # From here on the polynomial is positive where the objective rises with the transform.
+    c, b, a = (transform.direction * coefficients.get(degree, sympy.S.Zero) for degree in range(3))
+    clamps, reached = _ends(problem, derivative, transform, a, b, c)
     if a == 0:
-        needs(-b)
-        level = tidy(-c / b, needs.closed, keep=False)
+        conditions.require(-b)
+        level = tidy(-c / b, conditions.closed, keep=False)
     else:
-        needs(a, "!=")
-        level = _falling_root(a, b, c, line)
-    if clamps and kernel.positive:
-        needs(level, ">=" if kernel.inverse(sympy.S.Zero).is_Rational else ">")
-    value = root = level if kernel.expr == line.unknown else tidy(kernel.inverse(level), needs.closed)
+        conditions.require(a, "!=")
+        level = _falling_root(a, b, c, problem)
+    if clamps and transform.positive:
+        conditions.require(level, ">=" if transform.inverse(sympy.S.Zero).is_Rational else ">")
+    value = root = level if transform.expr == problem.unknown else tidy(transform.inverse(level), conditions.closed)
     for side, end in clamps:
         value = furthest(-side, [value, end])
-    if clamps and symbols_of(value) & line.others:
+    if clamps and symbols_of(value) & problem.others:
         raise Decline
-    steps = turning_at(line, slope, root, _solving(line, slope, kernel, a != 0), bool(clamps))
+    steps = turning_at(problem, derivative, root, _solving(problem, derivative, transform, a != 0), bool(clamps))
     if clamps:
-        reason = say("If it lies outside the range of {}, the nearest end of the range is best.", line.node)
-        steps += (line.best(reason, value),)
-    elif ends := [each for push, end in reached for each in _at_end(line, push, end)]:
+        reason = say("If it lies outside the range of {}, the nearest end of the range is best.", problem.node)
+        steps += (problem.best(reason, value),)
+    elif ends := [each for push, end in reached for each in _at_end(problem, push, end)]:
         steps += (Step(say("Where the maximum is an end point, the formula gives that too: {}.", listed(ends))),)
-    return Peak(value, steps, single_hill=not clamps)
+    return Maximiser(value, steps, single_hill=not clamps)
 
 
 def _ends(
-    line: Line, slope: Slope, kernel: Kernel, a: Expr, b: Expr, c: Expr
+    problem: UnivariateProblem, derivative: FactoredDerivative, transform: MonotoneTransform, a: Expr, b: Expr, c: Expr
 ) -> tuple[list[tuple[int, Expr]], list[tuple[Expr, Expr]]]:
     """Relies on the objective's rising away from each bound. Returns the bounds that the root may pass, each with its
     side, and those that it may just reach, each with what is then zero."""
-    needs = line.needs
+    conditions = problem.conditions
     clamps: list[tuple[int, Expr]] = []
     reached: list[tuple[Expr, Expr]] = []
 
     def positive(expr: Expr, op: str = ">") -> bool:
-        return bool(holds(Fact(expr, op), needs.closed))
+        return bool(holds(Fact(expr, op), conditions.closed))
 
     for side in (-1, 1):
-        for bound in sorted(line.interval.towards(side), key=lambda each: not each.closed):
-            t, inward = kernel.at(bound.value), -side * kernel.direction
+        for bound in sorted(problem.interval.towards(side), key=lambda each: not each.closed):
+            t, inward = transform.at(bound.value), -side * transform.direction
             if t in INFINITE:
                 if a != 0:
-                    needs(inward * a)
+                    conditions.require(inward * a)
                 continue
             push = inward * (c + b * t + a * t**2)  # positive when the objective rises away from this bound
             if positive(push) or any(positive(side * (bound.value - end)) for way, end in clamps if way == side):
                 continue
             # A quadratic's root may lie beyond the bound if the push is right further out, at infinity or at 0.
             may_pass = a == 0 or positive(inward * a) or (positive(inward * t) and positive(inward * c, ">="))
-            if not bound.closed or not _stays_finite(line, slope, bound):
-                needs(push)
-            elif may_pass and not positive(push, ">=") and not line.singular_at(bound.value):
-                line.need_finite_at(bound.value)
+            if not bound.closed or not _stays_finite(problem, derivative, bound):
+                conditions.require(push)
+            elif may_pass and not positive(push, ">=") and not problem.singular_at(bound.value):
+                problem.require_finite_at(bound.value)
                 clamps.append((side, bound.value))
             else:
-                needs(push, ">=")
-                for factor, _ in slope.denominators:
-                    if line.involves(factor) and not is_zero(there := line.at(bound.value, factor)):
-                        needs(there, "!=")
+                conditions.require(push, ">=")
+                for factor, _ in derivative.denominators:
+                    if problem.involves(factor) and not is_zero(there := problem.at(bound.value, factor)):
+                        conditions.require(there, "!=")
                 reached.append((push, bound.value))
     return clamps, reached
 
 
-def _stays_finite(line: Line, slope: Slope, bound: Bound) -> bool:
+def _stays_finite(problem: UnivariateProblem, derivative: FactoredDerivative, bound: Endpoint) -> bool:
     """Whether the objective is finite at a bound on which the root falls: the root cancels a simple pole, no more."""
-    vanishing = [(factor, power) for factor, power in slope.denominators if is_zero(line.at(bound.value, factor))]
+    vanishing = [
+        (factor, power) for factor, power in derivative.denominators if is_zero(problem.at(bound.value, factor))
+    ]
     return sum(power for _, power in vanishing) <= 1 and not any(factor.is_Pow for factor, _ in vanishing)
 
 
-def _falling_root(a: Expr, b: Expr, c: Expr, line: Line) -> Expr:
+def _falling_root(a: Expr, b: Expr, c: Expr, problem: UnivariateProblem) -> Expr:
     """Where a t² + b t + c passes from positive to negative."""
-    facts = line.needs.closed
+    facts = problem.conditions.closed
     a, b, c = _per_observation(a, b, c)
     scale, found = factors(b**2 - 4 * a * c)
     outside = sympy.Mul(*(factor ** (power // 2) for factor, power in found))
@@ -130,18 +132,22 @@ def _per_observation(*coefficients: Expr) -> tuple[Expr, ...]:
     return coefficients if any(symbols_of(value) & symbols_of(sums[0].size) for value in flat) else divided
 
 
-def _solving(line: Line, slope: Slope, kernel: Kernel, quadratic: bool) -> Prose:
-    start, first = f"Set {'the numerator' if slope.denominators else 'it'} to zero", line.show(kernel.expr)
+def _solving(
+    problem: UnivariateProblem, derivative: FactoredDerivative, transform: MonotoneTransform, quadratic: bool
+) -> Prose:
+    start, first = f"Set {'the numerator' if derivative.denominators else 'it'} to zero", problem.show(transform.expr)
     if quadratic:
         return say(f"{start}. It is a quadratic in {{}}, and this is its root in the range.", first)
     return (
-        say(f"{start} and solve.") if kernel.expr == line.unknown else say(f"{start} and solve, first for {{}}.", first)
+        say(f"{start} and solve.")
+        if transform.expr == problem.unknown
+        else say(f"{start} and solve, first for {{}}.", first)
     )
 
 
-def _at_end(line: Line, push: Expr, end: Expr) -> list[Prose]:
-    facts = line.needs.closed
-    if symbols_of(push) & line.others or not symbols_of(push):
+def _at_end(problem: UnivariateProblem, push: Expr, end: Expr) -> list[Prose]:
+    facts = problem.conditions.closed
+    if symbols_of(push) & problem.others or not symbols_of(push):
         return []
-    when = line.setting.state(Fact(essential(push, facts), "="), facts)
-    return [say("{} if {}", equal(line.setting.hat(line.unknown), line.show(end)), when)]
+    when = problem.context.state(Fact(essential(push, facts), "="), facts)
+    return [say("{} if {}", equal(problem.context.hat(problem.unknown), problem.show(end)), when)]

@@ -7,20 +7,23 @@ import sympy
 from symbayes.algebra.bridge import Expr, symbols_of
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import Fact, Facts, essential, holds, sign
-from symbayes.estimation.setting import Decline, Setting
+from symbayes.estimation.context import Decline, EstimationContext
 
 
-class Needs:
+class SideConditions:
     """Collects what an argument relies on.
 
-    `closed` holds throughout the region and `inside` in its interior. A need of the data becomes a condition. One that
-    involves `unknowns` must hold inside, or everywhere but at 0. It becomes a guard, which is checked at the estimate.
+    `closed` holds throughout the region and `inside` in its interior. What is required of the data becomes a condition
+    of the result. What involves `unknowns` must hold in the interior, or everywhere but at 0, and is checked again at
+    the estimate.
     """
 
-    def __init__(self, setting: Setting, closed: Facts, inside: Facts, unknowns: Collection[Expr] = ()) -> None:
-        self.setting, self.closed, self.inside, self.unknowns = setting, closed, inside, unknowns
-        self.conditions: list[Fact] = []
-        self.guards: list[Fact] = []
+    def __init__(
+        self, context: EstimationContext, closed: Facts, inside: Facts, unknowns: Collection[Expr] = ()
+    ) -> None:
+        self.context, self.closed, self.inside, self.unknowns = context, closed, inside, unknowns
+        self.on_data: list[Fact] = []
+        self.in_interior: list[Fact] = []
         self.consequences: list[Fact] = []  # of the conditions, for every value of the unknowns
 
     def of_data(self, expr: Expr) -> bool:
@@ -29,17 +32,17 @@ class Needs:
     def worst(self, fact: Fact) -> Expr:
         """Its expression at the observation that comes nearest to breaking it, with a rerun's numbers put in."""
         expr = fact.expr
-        if self.setting.varies(expr) and ">" not in fact.op:
+        if self.context.varies(expr) and ">" not in fact.op:
             expr = {"!=": abs(expr), "=": -abs(expr), "integer": None}[fact.op]
         if expr is None:
             raise Decline
-        return self.setting.numbers_in(self.setting.extreme("min", expr, self.closed))
+        return self.context.numbers_in(self.context.extreme("min", expr, self.closed))
 
-    def __call__(self, expr: Expr, op: str = ">") -> None:
+    def require(self, expr: Expr, op: str = ">") -> None:
         """Relies on `expr op 0`, or declines."""
         if expr.has(sympy.zoo, sympy.nan):
             raise Decline
-        if self.setting.value_of and self.of_data(expr):
+        if self.context.value_of and self.of_data(expr):
             expr = self.worst(Fact(expr, op))
         if holds(Fact(expr, op), self.closed):
             return
@@ -54,13 +57,13 @@ class Needs:
 
     def _rely_on(self, fact: Fact) -> None:
         if self.of_data(fact.expr):
-            self.conditions.append(fact)
+            self.on_data.append(fact)
         elif holds(fact, self.inside) or (fact.op == "!=" and fact.expr in self.unknowns):
-            self.guards.append(fact)
+            self.in_interior.append(fact)
             return
         else:
             for value in self._at_both_ends(fact):
-                self(value, fact.op)
+                self.require(value, fact.op)
             self.consequences.append(fact)
         self.closed, self.inside = self.closed.plus([fact]), self.inside.plus([fact])
 
@@ -100,7 +103,7 @@ class Needs:
     def side(self, expr: Expr) -> int:
         """The sign of something that must not be zero; where nothing is known of it, it is taken to be positive."""
         side = sign(expr, self.closed if self.of_data(expr) else self.inside).side or 1
-        self(side * expr)
+        self.require(side * expr)
         return side
 
 

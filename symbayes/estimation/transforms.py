@@ -12,27 +12,29 @@ from symbayes.algebra.bridge import Expr, symbols_of
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import sign
-from symbayes.estimation.needs import Needs
-from symbayes.estimation.setting import Decline
+from symbayes.estimation.context import Decline
+from symbayes.estimation.side_conditions import SideConditions
 
 INFINITE = (sympy.oo, -sympy.oo)
 
 
 @dataclass(frozen=True, slots=True)
-class Kernel:
+class MonotoneTransform:
     expr: Expr
     at: Callable[[Expr], Expr]  # its value or its limit, at a value of the unknown that may be infinite
     inverse: Callable[[Expr], Expr]
     direction: int  # 1 if it increases
     positive: bool = False  # it takes no negative value, so only a positive number has an inverse
 
-    def then(self, expr: Expr, at: Callable, inverse: Callable, direction: int, positive: bool = False) -> Kernel:
-        return Kernel(
+    def then(
+        self, expr: Expr, at: Callable, inverse: Callable, direction: int, positive: bool = False
+    ) -> MonotoneTransform:
+        return MonotoneTransform(
             expr, lambda u: at(self.at(u)), lambda t: self.inverse(inverse(t)), self.direction * direction, positive
         )
 
 
-def as_polynomial(expr: Expr, unknown: Expr, needs: Needs) -> tuple[Kernel, dict[int, Expr]]:
+def as_polynomial(expr: Expr, unknown: Expr, conditions: SideConditions) -> tuple[MonotoneTransform, dict[int, Expr]]:
     """The coefficients of `expr`, by degree, as a polynomial in one monotone function of the unknown."""
     parts = linear_parts(expr, unknown.__eq__)
     constant = {0: parts.pop(sympy.S.One, sympy.S.Zero)}
@@ -45,27 +47,27 @@ def as_polynomial(expr: Expr, unknown: Expr, needs: Needs) -> tuple[Kernel, dict
         raise Decline
     unit = reduce(sympy.gcd, ratios) if len(ratios) > 1 else sympy.S.One
     degrees = {int(ratio / unit): value for ratio, value in zip(ratios, parts.values(), strict=True)}
-    return kernel_of(base ** (first * unit), unknown, needs), constant | degrees
+    return transform_of(base ** (first * unit), unknown, conditions), constant | degrees
 
 
-def kernel_of(expr: Expr, unknown: Expr, needs: Needs) -> Kernel:
+def transform_of(expr: Expr, unknown: Expr, conditions: SideConditions) -> MonotoneTransform:
     if expr == unknown:
-        return Kernel(expr, lambda u: u, lambda t: t, 1)
+        return MonotoneTransform(expr, lambda u: u, lambda t: t, 1)
     if isinstance(expr, sympy.log):
-        inner = kernel_of(expr.args[0], unknown, needs)
+        inner = transform_of(expr.args[0], unknown, conditions)
         return inner.then(expr, lambda u: -sympy.oo if u == 0 else sympy.log(u), sympy.exp, 1)
     if expr.is_Pow or isinstance(expr, sympy.exp):
         if unknown not in symbols_of(expr.exp):
-            return _power(expr, kernel_of(expr.base, unknown, needs), needs)
+            return _power(expr, transform_of(expr.base, unknown, conditions), conditions)
         if unknown not in symbols_of(expr.base):
-            inner = kernel_of(expr.exp * sympy.log(expr.base), unknown, needs)
+            inner = transform_of(expr.exp * sympy.log(expr.base), unknown, conditions)
             return inner.then(expr, sympy.exp, sympy.log, 1, positive=True)
     parts = linear_parts(expr, unknown.__eq__, powers=False)
     shift = parts.pop(sympy.S.One, 0)
     if len(parts) != 1 or expr in parts:
         raise Decline
     ((core, scale),) = parts.items()
-    side, inner = needs.side(scale), kernel_of(core, unknown, needs)
+    side, inner = conditions.side(scale), transform_of(core, unknown, conditions)
     if inner.positive:  # its range would no longer start at zero
         raise Decline
     return inner.then(
@@ -73,14 +75,14 @@ def kernel_of(expr: Expr, unknown: Expr, needs: Needs) -> Kernel:
     )
 
 
-def _power(expr: Expr, inner: Kernel, needs: Needs) -> Kernel:
+def _power(expr: Expr, inner: MonotoneTransform, conditions: SideConditions) -> MonotoneTransform:
     exponent = expr.exp
-    if exponent.is_Integer and not sign(expr.base, needs.inside).nonnegative:
+    if exponent.is_Integer and not sign(expr.base, conditions.inside).nonnegative:
         raise Decline
-    side = needs.side(exponent)
+    side = conditions.side(exponent)
 
     def at(u: Expr) -> Expr:
-        if u in INFINITE or sign(u, needs.closed).nonpositive:
+        if u in INFINITE or sign(u, conditions.closed).nonpositive:
             return sympy.oo if (u == sympy.oo) == (side == 1) else sympy.S.Zero
         return u**exponent
 

@@ -37,14 +37,14 @@ class Stuck(Exception):
         self.reason = reason
 
 
-class Infeasible(Stuck):
+class NoFeasiblePoint(Stuck):
     """No value of the unknowns satisfies the constraints and makes the data possible."""
 
     def __init__(self) -> None:
         super().__init__(say("No value of the unknowns satisfies all the assumptions."))
 
 
-class Setting:
+class EstimationContext:
     def __init__(self, problem: Problem, with_prior: bool, value_of: ValueOf | None = None) -> None:
         assert problem.model is not None
         self.objective = "posterior" if with_prior and problem.model.priors else "likelihood"

@@ -1,4 +1,4 @@
-"""The contract of a strategy: from a `Line`, the objective in one unknown on an interval, to a `Peak`, or `Decline`."""
+"""The contract of a strategy: from the objective in one unknown on an interval to its `Maximiser`, or `Decline`."""
 
 from __future__ import annotations
 
@@ -14,9 +14,9 @@ from symbayes.algebra.derivatives import poles
 from symbayes.algebra.factoring import is_zero
 from symbayes.algebra.signs import Fact, sign
 from symbayes.derivation.step import Step
-from symbayes.estimation.needs import Needs
+from symbayes.estimation.context import Decline, EstimationContext
 from symbayes.estimation.region import Interval
-from symbayes.estimation.setting import Decline, Setting
+from symbayes.estimation.side_conditions import SideConditions
 from symbayes.syntax import tree
 from symbayes.syntax.prose import Prose, say
 from symbayes.syntax.tree import Alias, Call, Derivative, Node
@@ -31,7 +31,7 @@ class Ties:
 
 
 @dataclass(frozen=True, slots=True)
-class Peak:
+class Maximiser:
     """The best value of one unknown, whatever the others are, and the steps that prove it.
 
     With `ties`, `value` is one of the maximisers. With no `value` there is no maximum, and `reason` says why.
@@ -45,23 +45,23 @@ class Peak:
 
 
 @dataclass(frozen=True)
-class Line:
-    setting: Setting
+class UnivariateProblem:
+    context: EstimationContext
     unknown: Expr
     objective: Expr  # the terms that involve the unknown
     label: Alias  # the whole objective, as steps name it
     interval: Interval
     constraints: tuple[Fact, ...]  # on all the unknowns that are left
-    needs: Needs  # where a strategy says what it relies on
+    conditions: SideConditions  # where a strategy says what it relies on
     values: tuple[Expr, ...] | None = None  # a finite range
 
     @property
     def node(self) -> Node:
-        return self.setting.nodes[self.unknown]
+        return self.context.nodes[self.unknown]
 
     @property
     def others(self) -> set[Expr]:
-        return set(self.needs.unknowns) - {self.unknown}
+        return set(self.conditions.unknowns) - {self.unknown}
 
     @property
     def integer(self) -> bool:
@@ -70,7 +70,7 @@ class Line:
     @cached_property
     def allowed(self) -> Interval:
         """The interval, with whole ends if the unknown is whole."""
-        return self.interval.whole(self.needs.closed) if self.integer else self.interval
+        return self.interval.whole(self.conditions.closed) if self.integer else self.interval
 
     @property
     def name(self) -> Node:
@@ -79,31 +79,31 @@ class Line:
         return tree.Name(self.label.shown.name)
 
     @property
-    def slope(self) -> Node:
+    def derivative(self) -> Node:
         return Derivative(self.label, self.node)
 
     def side(self, expr: Expr) -> int:
         """The sign inside the interval, or 1 where it is not known."""
-        return sign(expr, self.needs.inside).side or 1
+        return sign(expr, self.conditions.inside).side or 1
 
     def involves(self, expr: Expr) -> bool:
         return self.unknown in symbols_of(expr)
 
     def show(self, expr: Expr) -> Node:
-        return self.setting.show(expr)
+        return self.context.show(expr)
 
     def at(self, value: Expr, expr: Expr | None = None) -> Expr:
         """The objective, or another expression, at a value of the unknown."""
         there = (self.objective if expr is None else expr).xreplace({self.unknown: value})
         zeros = (each for each in there.atoms(sympy.Pow) if each.base == 0) if value == 0 else ()
-        return there.xreplace({each: value for each in zeros if sign(each.exp, self.needs.closed).positive})
+        return there.xreplace({each: value for each in zeros if sign(each.exp, self.conditions.closed).positive})
 
     def label_at(self, value: Node) -> Node:
-        return self.setting.put(self.label, {self.unknown: value})
+        return self.context.put(self.label, {self.unknown: value})
 
     def best(self, reason: Prose, value: Expr) -> Step:
         """Names a maximiser, with the claim that nothing beats it."""
-        hat = Alias(self.setting.hat(self.unknown), self.show(value))
+        hat = Alias(self.context.hat(self.unknown), self.show(value))
         unbeaten = Step(say("No other value does better."), tree.relation(self.label, "<=", self.label_at(hat)))
         return Step(reason, tree.equal(hat, hat.meaning), steps=(unbeaten,))
 
@@ -121,23 +121,23 @@ class Line:
         """The poles that are zero at this value, for at least one observation."""
         for pole in self.poles:
             value = self.at(end, pole)
-            if self.setting.varies(value):
+            if self.context.varies(value):
                 op = "max" if self.side(pole) < 0 else "min"
-                value = self.setting.numbers_in(self.setting.extreme(op, value, self.needs.closed))
+                value = self.context.numbers_in(self.context.extreme(op, value, self.conditions.closed))
             if is_zero(value):
                 yield pole
 
     def singular_at(self, end: Expr) -> bool:
         return next(self.zeros_at(end), None) is not None
 
-    def need_finite_at(self, end: Expr) -> None:
+    def require_finite_at(self, end: Expr) -> None:
         for pole in self.poles:
-            self.needs(self.side(pole) * self.at(end, pole))
+            self.conditions.require(self.side(pole) * self.at(end, pole))
 
-    def need_continuous(self) -> None:
+    def require_continuous(self) -> None:
         """Declines a finite range, and a pole that may lie inside the interval."""
-        if self.values is not None or not all(sign(pole, self.needs.inside).nonzero for pole in self.poles):
+        if self.values is not None or not all(sign(pole, self.conditions.inside).nonzero for pole in self.poles):
             raise Decline
 
 
-Strategy: TypeAlias = Callable[[Line], Peak]
+Strategy: TypeAlias = Callable[[UnivariateProblem], Maximiser]
