@@ -9,6 +9,7 @@ from symbayes.algebra.textbook import tidy
 from symbayes.derivation.result import Search
 from symbayes.derivation.step import Step
 from symbayes.estimation.concavity import is_concave
+from symbayes.estimation.constraints import cannot_impose
 from symbayes.estimation.derivative import summed_derivative
 from symbayes.estimation.opening import show_form
 from symbayes.estimation.profile import Profile
@@ -21,6 +22,12 @@ _WORTH_MERGING = 40
 def left_to_search(profile: Profile, estimates: dict[Expr, Expr]) -> tuple[Search, dict[Expr, Node], list[Step]]:
     """The search, the equation that defines each unknown that is left, and the steps to them."""
     context, whole = profile.context, Profile.first(profile.source)
+    for fact in profile.constraints:
+        # The search would not notice one point that is missing, unless the objective has no value there.
+        if fact.op == "!=" and fact.source and context.is_assumed(fact):
+            there = profile.terms_in(fact.expr).xreplace({fact.expr: sympy.S.Zero})
+            if not there.has(sympy.zoo, sympy.nan):
+                raise cannot_impose(fact.source)
     left = tuple(context.nodes[each] for each in profile.unknowns)
     objective = show_form({core: value for core, value in profile.form.items() if core != 1}, context)
     domain = profile.domain()

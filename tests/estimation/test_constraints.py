@@ -70,6 +70,7 @@ def test_cases_that_leave_no_estimate(text, data, status):
     [
         (f"{NORMAL}; assume m < x[i] - 1 or m > x[i] + 1", "m < xᵢ − 1 or m > xᵢ + 1"),
         ("x[i] ~ Cauchy(m, 1); assume m <= 0 or m >= 2", "m ≤ 0 or m ≥ 2"),
+        ("x[i] ~ Cauchy(m, 1); assume m != 1", "m ≠ 1"),
         (f"{NORMAL}; assume E[x[1]*x[2]] >= 4", "E[x₁ x₂] ≥ 4"),
         (f"{NORMAL}; m ~ Normal(c, 1); assume E[x[i]] >= 3; estimate m", "E[xᵢ] ≥ 3"),  # a mean over the prior too
         ("x[i] ~ Pareto(scale=1, shape=a); assume E[x[i]] >= 3", "E[xᵢ] ≥ 3"),  # it may not exist
