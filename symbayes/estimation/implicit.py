@@ -2,9 +2,10 @@
 
 import sympy
 
-from symbayes.algebra.bridge import Expr
+from symbayes.algebra.bridge import Expr, symbols_of
 from symbayes.algebra.derivatives import NotSmooth
 from symbayes.algebra.logarithms import size
+from symbayes.algebra.signs import Fact
 from symbayes.algebra.textbook import tidy
 from symbayes.derivation.result import Search
 from symbayes.derivation.step import Step
@@ -13,6 +14,7 @@ from symbayes.estimation.constraints import cannot_impose
 from symbayes.estimation.derivative import summed_derivative
 from symbayes.estimation.opening import show_form
 from symbayes.estimation.profile import Profile
+from symbayes.estimation.region import is_linear
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import ArgMax, Derivative, Group, Node, equal
 
@@ -23,11 +25,8 @@ def left_to_search(profile: Profile, estimates: dict[Expr, Expr]) -> tuple[Searc
     """The search, the equation that defines each unknown that is left, and the steps to them."""
     context, whole = profile.context, Profile.first(profile.source)
     for fact in profile.constraints:
-        # The search would not notice one point that is missing, unless the objective has no value there.
-        if fact.op == "!=" and fact.source and context.is_assumed(fact):
-            there = profile.terms_in(fact.expr).xreplace({fact.expr: sympy.S.Zero})
-            if not there.has(sympy.zoo, sympy.nan):
-                raise cannot_impose(fact.source)
+        if fact.source and context.is_assumed(fact) and _misleads_search(fact, profile):
+            raise cannot_impose(fact.source)
     left = tuple(context.nodes[each] for each in profile.unknowns)
     objective = show_form({core: value for core, value in profile.form.items() if core != 1}, context)
     domain = profile.domain()
@@ -54,6 +53,15 @@ def left_to_search(profile: Profile, estimates: dict[Expr, Expr]) -> tuple[Searc
         search = "There may be several local maxima, or none; with data, a numeric search looks for the highest."
     steps.append(Step(say(f"{found} {search}")))
     return Search(objective, left, domain, eliminated, concave), dict[Expr, Node](equations), steps
+
+
+def _misleads_search(fact: Fact, profile: Profile) -> bool:
+    """The search sees no single missing point, and follows a curved boundary neither on a lattice nor on a plateau."""
+    if fact.op == "!=":  # harmless where the objective has no value there
+        return not profile.terms_in(fact.expr).xreplace({fact.expr: sympy.S.Zero}).has(sympy.zoo, sympy.nan)
+    if fact.op == "integer":
+        return not all(is_linear(each.expr, profile.unknowns) for each in profile.constraints)
+    return any(profile.terms_in(each) == 0 for each in symbols_of(fact.expr).intersection(profile.unknowns))
 
 
 def _derivative(profile: Profile, whole: Profile, unknown: Expr) -> tuple[Expr, Profile]:

@@ -14,14 +14,14 @@ from symbayes.algebra.signs import Fact
 from symbayes.algebra.sums import statistics_in
 from symbayes.derivation.step import Step
 from symbayes.estimation.cases import across_boundary, by_cases
-from symbayes.estimation.context import Decline, NoFeasiblePoint
+from symbayes.estimation.context import Decline, NoFeasiblePoint, Stuck
 from symbayes.estimation.equalities import by_change_of_variable, by_substitution, on_simplex
 from symbayes.estimation.profile import Elimination, Profile
 from symbayes.estimation.region import interval_of, is_linear
 from symbayes.estimation.side_conditions import SideConditions
 from symbayes.estimation.strategies import STRATEGIES
 from symbayes.estimation.univariate import UnivariateProblem
-from symbayes.syntax.prose import say
+from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import Logic, relation
 
 _ORDERS_TRIED = 3  # with at most this many unknowns left, a dead end is retried in another order
@@ -37,7 +37,8 @@ def maximised(profile: Profile) -> Profile:
         return _furthest(profile)
     except NoFeasiblePoint:
         if profile.conditions and profile.naming and not profile.context.value_of:  # it may be they that cannot hold
-            return profile
+            where = listed(profile.context.state(each, profile.source.stated) for each in profile.conditions)
+            raise Stuck(say("No value of the unknowns satisfies all the assumptions where {}.", where)) from None
         raise
 
 

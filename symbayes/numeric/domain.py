@@ -5,15 +5,38 @@ from collections.abc import Iterable
 from fractions import Fraction
 from functools import cached_property
 
-from symbayes.algebra.bridge import to_sympy
+from symbayes.algebra.bridge import Expr, opaque, to_sympy
 from symbayes.algebra.forms import Sign
 from symbayes.algebra.signs import Facts, is_integer, sign
 from symbayes.model.problem import Problem
 from symbayes.numeric.refusals import Inexpressible
 from symbayes.numeric.terms import divided, factors_of, has_sum, size_of, times
 from symbayes.syntax.printing import plain
-from symbayes.syntax.tree import Add, Call, Div, Indexed, IndexRange, Mul, Name, Neg, Node, Num, Pow, Reduction, Rel
+from symbayes.syntax.tree import (
+    Add,
+    Call,
+    Choice,
+    Div,
+    Indexed,
+    IndexRange,
+    Mul,
+    Name,
+    Neg,
+    Node,
+    Num,
+    Pow,
+    Reduction,
+    Rel,
+)
 from symbayes.syntax.walk import literal, mentions, rewrite, substitute, walk, without_aliases
+
+
+def _converted(root: Node) -> Expr:
+    """SymPy recurses without end on a choice whose condition holds another, so nothing is known of such a formula."""
+    conditions = (part.condition for part in walk(root) if isinstance(part, Choice))
+    return (
+        opaque(root) if any(isinstance(each, Choice) for part in conditions for each in walk(part)) else to_sympy(root)
+    )
 
 
 class InputDomain:
@@ -31,10 +54,10 @@ class InputDomain:
         return Facts.of(known, self.problem.scope.samples.values())
 
     def sign(self, root: Node) -> Sign:
-        return sign(to_sympy(root), self.facts)
+        return sign(_converted(root), self.facts)
 
     def is_whole(self, root: Node) -> bool:
-        return is_integer(to_sympy(root), self.facts)
+        return is_integer(_converted(root), self.facts)
 
     def side(self, root: Node) -> int:
         """1 for a lowered formula that is never negative, −1 for one that is never positive, and otherwise 0."""

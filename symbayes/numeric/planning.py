@@ -151,6 +151,7 @@ class _Planner:
         data = [_with_sums(part) for box in boxes for part in (*box.lower, *box.upper, *box.data_parts())]
         statistics = [("the likelihood", part) for part in data if isinstance(part, Reduction)]
         before, after = (self.accuracy(each) if finite else [] for each in (statistics, outputs.items()))
+        after += (Check(_with_sums(each), "the maximum", rounding=True) for box in boxes for each in box.clear)
         roots = (*sure, *data, *outputs.values(), *(check.holds for check in before + after))
         everything = (*roots, *(check.holds for check in checks))
         lines: list[Instruction] = [

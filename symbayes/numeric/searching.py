@@ -59,6 +59,7 @@ class Box:
     found: dict[Node, Node]  # each of the model's unknowns, in terms of these
     whole: int | None
     concave: bool
+    clear: tuple[Node, ...]  # the point found must be clear of each strict constraint that is not a bound
 
     def data_parts(self) -> list[Node]:
         """The largest parts that are the same at every point, and so are computed before the search."""
@@ -128,9 +129,13 @@ def box_of(search: Search, domain: InputDomain, namer: Namer) -> Box:
         raise Inexpressible("The numeric search handles one integer unknown, not several.")
     for unknown, formula in (*reversed(solved), *reversed(search.eliminated)):
         found |= meanings(unknown, ready(formula))
+    clear: list[Node] = []
     for fact in others:
         span = domain.span_of(fact)
         inside.append(Reduction("all", ready(fact), span) if span else ready(fact))
+        if not span and isinstance(fact, Rel) and fact.ops in (("<",), (">",)):
+            left, right = map(ready, fact.terms)
+            clear.append(relation(call("abs", left - right) * 10**7, ">", call("abs", left) + call("abs", right)))
 
     moving = tuple(unknowns)
     value = ready(_by_logarithm(domain.standard(search.objective), own, domain))
@@ -149,7 +154,9 @@ def box_of(search: Search, domain: InputDomain, namer: Namer) -> Box:
         "oscillation": tuple(_averaged(root, moving) for root in (*rates, *ceiling)),
     }
     routines = {name: outputs for name, outputs in routines.items() if outputs}
-    return Box(moving, tuple(lower), tuple(upper), routines, found, next(iter(whole), None), search.concave)
+    return Box(
+        moving, tuple(lower), tuple(upper), routines, found, next(iter(whole), None), search.concave, tuple(clear)
+    )
 
 
 def _fastest(rates: list[Node], domain: InputDomain) -> Node:

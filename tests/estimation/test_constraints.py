@@ -32,6 +32,8 @@ derived = cache(symbayes.derive)
         (f"{NORMAL}; assume m*(m - 1) = 2", {"x": [0.4]}, [-1]),
         (f"{NORMAL}; assume m^2 = 4", {"x": [0.4]}, [2]),
         (f"{PAIR}; a in {{1, 2}}; assume a = 2*b; estimate a, b", {"x": 3, "y": 1}, [2, 1]),
+        (f"{NORMAL}; m ~ pmf(m/6, 1 <= m <= 3)", {"x": [1.2]}, [2]),
+        ("x[i] ~ Cauchy(m, 1); assume m^3 + m < 9", {"x": [0.5, 1]}, [0.75]),
         (f"{NORMAL}; assume abs(m) >= c; estimate m", {"x": [-0.2], "c": 1}, [-1]),
         (f"{NORMAL}; assume m^2*(m - 1) >= 0", {"x": [0.3]}, [0]),
         (f"{NORMAL}; assume c*m >= 0, c >= 0; estimate m", {"x": [-2], "c": 0}, [-2]),
@@ -71,6 +73,8 @@ def test_cases_that_leave_no_estimate(text, data, status):
         (f"{NORMAL}; assume m < x[i] - 1 or m > x[i] + 1", "m < xᵢ − 1 or m > xᵢ + 1"),
         ("x[i] ~ Cauchy(m, 1); assume m <= 0 or m >= 2", "m ≤ 0 or m ≥ 2"),
         ("x[i] ~ Cauchy(m, 1); assume m != 1", "m ≠ 1"),
+        ("x[i] ~ Uniform(m - 2, m + 2); assume m^2 > 3/2", "m² > 3/2"),
+        ("x[i] ~ Uniform(a, b); assume a/b integer", "a/b ∈ ℤ"),
         (f"{NORMAL}; assume E[x[1]*x[2]] >= 4", "E[x₁ x₂] ≥ 4"),
         (f"{NORMAL}; m ~ Normal(c, 1); assume E[x[i]] >= 3; estimate m", "E[xᵢ] ≥ 3"),  # a mean over the prior too
         ("x[i] ~ Pareto(scale=1, shape=a); assume E[x[i]] >= 3", "E[xᵢ] ≥ 3"),  # it may not exist
@@ -82,6 +86,11 @@ def test_what_cannot_be_imposed_is_named(text, named):
     result = derived(text)[0]
     assert result.status == "unsolved"
     assert named in prose_text(result.reason)
+
+
+def test_the_search_does_not_return_a_boundary_that_is_excluded():
+    with pytest.raises(symbayes.SymbayesError):
+        derived(f"{NORMAL}; m ~ Laplace(0, 1); assume m^2*(m - 1) > 1/2").evaluate(x=[-1.3])
 
 
 @pytest.mark.parametrize("fact", ["Var(x[i]) = 4", "m in {1, 2}, m > 2", "m^2 = 4, m = 1 or m = 3"])
