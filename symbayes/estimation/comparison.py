@@ -21,6 +21,8 @@ from symbayes.syntax.walk import walk
 
 Point: TypeAlias = dict[Expr, Expr]  # a value for each of some unknowns
 
+_ROUNDING = sympy.Rational(1, 10**13)  # a statistic at an irrational point comes as a float
+
 
 class Candidate(NamedTuple):
     point: Point
@@ -78,9 +80,15 @@ def best_of(candidates: Sequence[Candidate], conditions: SideConditions) -> list
     if not all(map(conditions.of_data, (*gaps.values(), *(slack for each in candidates for slack in each.slacks)))):
         raise Decline
     if all(gap.is_number for gap in gaps.values()) and not any(each.slacks for each in candidates):
-        beaten = {
-            pair[side > 0] for pair, gap in gaps.items() if (side := sign(gap, conditions.closed).side) and gap != 0
-        }
+        are_rounded = conditions.context.value_of and any(
+            not v.is_Rational for each in candidates for v in each.point.values()
+        )
+        if are_rounded:
+            margin = _ROUNDING * max(abs(each.score) for each in candidates)
+            gaps = {
+                (j, k): gap for (j, k), gap in gaps.items() if abs(candidates[j].score - candidates[k].score) > margin
+            }
+        beaten = {pair[side > 0] for pair, gap in gaps.items() if gap and (side := sign(gap, conditions.closed).side)}
         return [each.point for place, each in enumerate(candidates) if place not in beaten]
     best = candidates[-1].point
     for place, candidate in reversed(list(enumerate(candidates[:-1]))):

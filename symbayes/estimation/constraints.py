@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 import sympy
 
 from symbayes.algebra.bridge import Aggregate, Expr, symbols_of
+from symbayes.algebra.derivatives import poles
 from symbayes.algebra.factoring import factors
 from symbayes.algebra.signs import Fact, facts_in
 from symbayes.errors import SymbayesError
@@ -80,7 +81,10 @@ def _cases_of(statement: Node, context: EstimationContext) -> list[Case]:
                 return cases(negated(part), True)
             case Rel(_, ("<" | "<=" | ">" | ">=" | "!=" | "=",)) | Call("integer") if true:
                 found = [replace(each, expr=context.numbers_in(each.expr)) for each in facts_in(part, context.convert)]
-                return _solutions_of(found[0], context) if found and found[0].op == "=" else [tuple(found)]
+                if found and found[0].op == "=":
+                    return _solutions_of(found[0], context)
+                stated = filter(context.is_assumed, found)  # a statement with no value is not true
+                return [(*found, *(replace(fact, expr=pole, op="!=") for fact in stated for pole in poles(fact.expr)))]
         raise cannot_impose(statement)
 
     found = cases(statement, True)

@@ -6,7 +6,6 @@ from dataclasses import replace
 import sympy
 
 from symbayes.algebra.bridge import Expr, opaque, symbols_of
-from symbayes.algebra.derivatives import poles
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import Fact, holds, is_integer, sign
 from symbayes.algebra.textbook import tidy
@@ -145,9 +144,8 @@ def by_change_of_variable(profile: Profile, whole: Fact) -> Profile:
     context = profile.context
     new = context.new_unknown()
     equation = Fact(whole.expr - new, "=")
-    defined = (Fact(pole, "!=") for pole in poles(whole.expr) if not sign(pole, profile.closed).nonzero)
     others = (fact for fact in profile.constraints if fact is not whole)
-    constraints = (*others, *defined, replace(whole, expr=new), equation)
+    constraints = (*others, replace(whole, expr=new), equation)
     opening = say("Write {} for the whole number {}.", context.nodes[new], context.show(whole.expr))
     return by_substitution(
         replace(profile, unknowns=(*profile.unknowns, new), constraints=constraints), equation, opening

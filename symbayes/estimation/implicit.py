@@ -1,9 +1,12 @@
 """Unknowns with no closed form: their equations go to the reader, and their objective to a numeric search."""
 
+from contextlib import suppress
+
 import sympy
 
 from symbayes.algebra.bridge import Expr, symbols_of
 from symbayes.algebra.derivatives import NotSmooth
+from symbayes.algebra.derivatives import derivative as differentiated
 from symbayes.algebra.logarithms import size
 from symbayes.algebra.signs import Fact
 from symbayes.algebra.textbook import tidy
@@ -56,12 +59,21 @@ def left_to_search(profile: Profile, estimates: dict[Expr, Expr]) -> tuple[Searc
 
 
 def _misleads_search(fact: Fact, profile: Profile) -> bool:
-    """The search sees no single missing point, and follows a curved boundary neither on a lattice nor on a plateau."""
+    """The search sees no single missing point, and follows no boundary on a plateau, nor a curved one on a lattice."""
     if fact.op == "!=":  # harmless where the objective has no value there
         return not profile.terms_in(fact.expr).xreplace({fact.expr: sympy.S.Zero}).has(sympy.zoo, sympy.nan)
     if fact.op == "integer":
         return not all(is_linear(each.expr, profile.unknowns) for each in profile.constraints)
-    return any(profile.terms_in(each) == 0 for each in symbols_of(fact.expr).intersection(profile.unknowns))
+    bounded = symbols_of(fact.expr).intersection(profile.unknowns)
+    if any(profile.terms_in(each) == 0 for each in bounded):
+        return True
+    with suppress(NotSmooth):  # proportional derivatives make a ridge
+        pairs = () if fact.expr.is_Symbol else ((u, v) for u in bounded for v in profile.unknowns if u != v)
+        return any(
+            (differentiated(profile.terms_in(u), u) / differentiated(profile.terms_in(v), v)).is_number
+            for u, v in pairs
+        )
+    return False
 
 
 def _derivative(profile: Profile, whole: Profile, unknown: Expr) -> tuple[Expr, Profile]:

@@ -58,6 +58,8 @@ def test_the_estimate_keeps_to_the_statement(text, data, expected):
     [
         (f"{NORMAL}; assume m < 0 or m >= 2", {"x": [0.8]}, "no-maximum"),
         (f"{NORMAL}; assume m <= 0 or m >= 2", {"x": [1]}, "not-unique"),
+        ("x[i] ~ Laplace(m, 1); assume m < 1", {"x": [1, -0.5]}, "not-unique"),
+        ("x[i] ~ Laplace(m, 1); assume 2*m^2 in {2, 3}", {"x": [-2.7, -0.6, -0.1, -1.4]}, "not-unique"),
         (f"{NORMAL}; assume 2*m integer", {"x": [0.25]}, "not-unique"),
     ],
 )
@@ -75,6 +77,7 @@ def test_cases_that_leave_no_estimate(text, data, status):
         ("x[i] ~ Cauchy(m, 1); assume m != 1", "m ≠ 1"),
         ("x[i] ~ Uniform(m - 2, m + 2); assume m^2 > 3/2", "m² > 3/2"),
         ("x[i] ~ Uniform(a, b); assume a/b integer", "a/b ∈ ℤ"),
+        ("x[i] ~ Normal(a + b, 1); assume a + b <= 3/2", "a + b ≤ 3/2"),
         (f"{NORMAL}; assume E[x[1]*x[2]] >= 4", "E[x₁ x₂] ≥ 4"),
         (f"{NORMAL}; m ~ Normal(c, 1); assume E[x[i]] >= 3; estimate m", "E[xᵢ] ≥ 3"),  # a mean over the prior too
         ("x[i] ~ Pareto(scale=1, shape=a); assume E[x[i]] >= 3", "E[xᵢ] ≥ 3"),  # it may not exist

@@ -36,7 +36,11 @@ def median(problem: UnivariateProblem) -> Maximiser:
     problem.conditions.require(-weight)
     pulls = [sympy.sign(point - problem.unknown, evaluate=False) for point in points]
     low, high = _middle_of_sample(problem, over, points[0]) if over else _middle_of(problem, points)
-    low, high = (_clamped(problem, each) for each in (low, high))
+    ends = [problem.interval.end(side) for side in (-1, 1)]
+    if all(each.is_number for each in (low, high, *ends)) and max(low, ends[0]) < min(high, ends[1]):
+        low, high = max(low, ends[0]), min(high, ends[1])  # the plateau reaches into the range, closed or not
+    else:
+        low, high = (_clamped(problem, each) for each in (low, high))
     reason = say(
         "Away from the kinks, each observation above {} pulls it up and each one below pulls it down.", problem.node
     )
