@@ -149,3 +149,11 @@ def test_the_t_statistic_has_a_mean_only_beyond_two_observations():
 def test_a_constant_that_was_put_in_takes_no_other_value():
     with pytest.raises(symbayes.SymbayesError, match="data m = 10"):
         symbayes.derive("m = 10; K ~ Binomial(m, p); find P(K = 0)").evaluate({"m": 20, "p": 0.5})
+
+
+@pytest.mark.parametrize("constraint", ["10*p integer", "p in {1/4, 1/2}", "p < 1/4 or p > 2/5"])
+def test_a_moment_estimate_is_refused_outside_a_stated_set(constraint):
+    derivation = symbayes.derive(f"x[i] ~ Bernoulli(p); assume {constraint}; estimate p by moments")
+    assert derivation.evaluate(x=[1, 0]) == {"p": 0.5}
+    with pytest.raises(symbayes.SymbayesError, match="holds only if"):
+        derivation.evaluate(x=[1, 0, 0])

@@ -12,9 +12,10 @@ from symbayes.algebra.equality import canonical
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import Fact, essential, holds, sign
 from symbayes.algebra.sums import joined
+from symbayes.derivation.conditions import weakest
 from symbayes.estimation.context import Decline, NoFeasiblePoint
 from symbayes.estimation.region import furthest
-from symbayes.estimation.side_conditions import SideConditions, weakest
+from symbayes.estimation.side_conditions import SideConditions
 from symbayes.syntax.chances import both
 from symbayes.syntax.tree import Choice, Logic, Node
 from symbayes.syntax.walk import walk

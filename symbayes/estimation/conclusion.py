@@ -9,13 +9,14 @@ from symbayes.algebra.bridge import Expr, symbols_of
 from symbayes.algebra.derivatives import poles
 from symbayes.algebra.factoring import is_zero
 from symbayes.algebra.textbook import tidy
+from symbayes.derivation.conditions import weakest
 from symbayes.derivation.result import Result, Search, Status
 from symbayes.derivation.step import Step
 from symbayes.estimation.constraints import cannot_impose
 from symbayes.estimation.context import Decline, Stuck
 from symbayes.estimation.implicit import left_to_search
 from symbayes.estimation.profile import Profile
-from symbayes.estimation.side_conditions import SideConditions, weakest
+from symbayes.estimation.side_conditions import SideConditions
 from symbayes.estimation.univariate import Ties
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import Alias, ArgMax, Choice, Group, Node, call, equal, relation

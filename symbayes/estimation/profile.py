@@ -15,13 +15,14 @@ from symbayes.algebra.logarithms import size
 from symbayes.algebra.signs import Fact, Facts, holds, sign
 from symbayes.algebra.sums import joined, normal_form
 from symbayes.algebra.textbook import tidy
+from symbayes.derivation.conditions import weakest
 from symbayes.derivation.step import Step
 from symbayes.estimation.constraints import Disjunction
 from symbayes.estimation.context import EstimationContext
 from symbayes.estimation.likelihood import LogLikelihood
 from symbayes.estimation.opening import show_form
 from symbayes.estimation.region import interior, on_unknowns, simplified
-from symbayes.estimation.side_conditions import SideConditions, weakest
+from symbayes.estimation.side_conditions import SideConditions
 from symbayes.estimation.univariate import Ties
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import Alias, Call, Choice, Group, Node, equal, relation

@@ -105,13 +105,3 @@ class SideConditions:
         side = sign(expr, self.closed if self.of_data(expr) else self.inside).side or 1
         self.require(side * expr)
         return side
-
-
-def weakest(conditions: Collection[Fact], givens: Facts) -> list[Fact]:
-    """The conditions without those that the others imply."""
-    kept = list(dict.fromkeys(conditions))
-    for condition in list(kept):
-        related = [each for each in kept if each != condition and symbols_of(each.expr) & symbols_of(condition.expr)]
-        if related and holds(condition, givens.plus(related)):
-            kept.remove(condition)
-    return kept

@@ -1,11 +1,12 @@
 """Estimates that match the law's first moments to the sample's."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import sympy
 
 from symbayes import estimation
-from symbayes.algebra.bridge import Expr, moves, symbol, to_sympy
+from symbayes.algebra.bridge import RELATIONS, Expr, moves, symbol, to_sympy
 from symbayes.algebra.integrals import fact_of, tidy
 from symbayes.algebra.roots import domain_of, roots
 from symbayes.algebra.signs import Fact, Facts, facts_in, holds
@@ -21,8 +22,8 @@ from symbayes.model.families.law import Law
 from symbayes.model.problem import Estimate, Problem
 from symbayes.syntax.chances import both
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import Alias, Logic, Operator, call, equal
-from symbayes.syntax.walk import mentions, names
+from symbayes.syntax.tree import Alias, Logic, Name, Node, Operator, Rel, call, equal
+from symbayes.syntax.walk import mentions, names, substitute
 
 _HIGHEST_MOMENT = 4
 
@@ -49,14 +50,22 @@ def by_moments(problem: Problem, goal: Estimate) -> Solution:
             for name, hat in zip(goal.names, hats, strict=True)
         )
         return Solution(heading, results, (*work.steps, Step(failure.reason)), heeded=estimation.HEEDED)
-    conditions = work.conditions()
     found, facts = [], context.facts.plus(work.needs)
+    conditions = (*work.conditions(), *_beyond_bounds(context, values, facts))
     for name, target, hat in zip(goal.names, goal.targets, hats, strict=True):
         formula = context.neat(to_sympy(target).xreplace(values), facts)
         if target not in context.model.unknowns:
             work.step(say("Put the estimates into {}.", target), equal(Alias(hat, formula), formula))
         found.append(Result(name, Status.CLOSED_FORM, hat, formula, conditions))
     return Solution(heading, tuple(found), work.finished(conditions), heeded=estimation.HEEDED)
+
+
+def _beyond_bounds(context: Context, values: dict[Expr, Expr], facts: Facts) -> Iterator[Node]:
+    """The method cannot steer an estimate into a set or onto a whole number, so those constraints are conditions."""
+    estimates: dict[Node, Node] = {Name(str(name)): context.neat(each, facts) for name, each in values.items()}
+    for fact in context.model.assumed:
+        if mentions(fact, context.model.unknown_names) and not (isinstance(fact, Rel) and fact.ops[0] in RELATIONS):
+            yield substitute(fact, estimates)
 
 
 def _estimates(work: Builder) -> dict[Expr, Expr]:

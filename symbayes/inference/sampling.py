@@ -1,18 +1,14 @@
 """What must hold of the data's laws before a mean is taken over them."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 import sympy
 
 from symbayes.algebra.bridge import to_sympy
-from symbayes.algebra.equality import provably_equal
-from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.signs import Facts, follows
 from symbayes.derivation.builder import Builder, unsolved
 from symbayes.derivation.context import Context
-from symbayes.distributions.integration import expectation
-from symbayes.model.families.law import TYPED, Law
+from symbayes.model.families.law import Law
 from symbayes.syntax.relations import closed
 from symbayes.syntax.tree import Node, Rel, call
 from symbayes.syntax.walk import mentions
@@ -28,12 +24,6 @@ def require_laws(work: Builder, laws: Sequence[Law] | None = None) -> None:
         for need in law.ranges:
             if mentions(need, model.observed) and not mentions(need, law.names) and not is_sure(need, context):
                 raise unsolved("The law of {} needs {}, which may fail.", law.subject, need)
-        if law.written.name in TYPED:
-            with suppress(Unworkable):
-                mass = expectation(sympy.S.One, law, context.sampling_facts)
-                work.require((each for each in mass.conditions if not context.holds_data(each)), context.sampling_facts)
-                if not provably_equal(mass.value, sympy.S.One, context.interior_facts.plus(work.needs)):
-                    raise unsolved("The law of {} adds up to {}, and not to 1.", law.subject, context.neat(mass.value))
 
 
 def is_sure(fact: Node, context: Context) -> bool:
