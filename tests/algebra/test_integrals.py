@@ -19,6 +19,10 @@ def when(condition):
 
 
 INTEGRALS = [
+    (sympy.tan(x), 0, 1),
+    (sympy.tan(x + 2), 0, 1),
+    (sympy.erf(1 - 2 * x) ** 2 * exp(-((1 - 2 * x) ** 2)), 0, oo),
+    (sympy.atan(x) ** 3 / (1 + x**2), -1, oo),
     (x**2 + a * x, t, b),
     (x ** (a - 1), 0, b),
     (x ** (-a - 1) * (x - t) ** 2, c, oo),

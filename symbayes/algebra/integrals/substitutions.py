@@ -14,6 +14,9 @@ from symbayes.algebra.integrals.tidying import shortest
 from symbayes.algebra.logarithms import power_of
 from symbayes.algebra.signs import Facts, sign
 
+# Where each function is monotone, and whether it rises.
+_MONOTONE = {sympy.erf: (-oo, oo, 1), sympy.atan: (-oo, oo, 1), sympy.cos: (0, sympy.pi, -1)}
+
 
 class Part(NamedTuple):
     body: Expr
@@ -131,6 +134,24 @@ def of_angle(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> tuple[Part,
     return (Part(body, *map(sympy.atan, slopes)),)
 
 
+def of_monotone(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> tuple[Part, ...] | None:
+    """u = g(x) for a monotone g, where the integrand is g′ times a function of g."""
+    x, u = kernel.variable, sympy.Dummy()
+    body = kernel.shape.replace(sympy.tan, lambda angle: sympy.sin(angle) / sympy.cos(angle))
+    for inner in sorted(body.atoms(*_MONOTONE), key=sympy.default_sort_key):
+        (start, stop, direction), line = _MONOTONE[inner.func], kernel.line(inner.args[0])
+        if not line or not (way := strict_sign(line[1], facts)):
+            continue
+        first, last = [way * end if end.is_infinite else line[0] + line[1] * end for end in (low, high)][::way]
+        if stop != oo and not (first.is_number and last.is_number and start <= first and last <= stop):
+            continue
+        rest = (body / inner.diff(x)).xreplace({inner: u})
+        if not (rest := rest.replace(exp, lambda power: exp(sympy.expand(power))).powsimp()).has(x):
+            ends = [inner.func(first), inner.func(last)][::direction]
+            return (Part(way * direction * rest.xreplace({u: x}), *ends),)
+    return None
+
+
 def in_exponentials(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> tuple[Part, ...] | None:
     """No change of variable: the hyperbolic functions by their definitions."""
     hyperbolic = (sympy.sinh, sympy.cosh, sympy.tanh)
@@ -139,6 +160,7 @@ def in_exponentials(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> tupl
 
 _CHANGES = (
     in_exponentials,
+    of_monotone,
     of_exponential,
     of_logarithm,
     of_power,
