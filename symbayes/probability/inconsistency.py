@@ -36,6 +36,7 @@ def inconsistent(space: SampleSpace) -> Answer:
     for fewer in _smaller(sources, lambda each: next(tries, None) is not None and _clashes(space, kept + each)):
         clash = kept + fewer
     how = _row_sum(space, clash) or (_against_the_others(space, clash) if len(clash) <= _MOST_EXPLAINED else ())
+    how = how or _meant_as_given(space, clash)
     opening = "These cannot all hold" if clash[1:] else "This cannot hold"
     reason = say("{}: {}.", opening, listed(map(spoken, clash))) if clash else say("The laws contradict each other.")
     result = Result("", Status.INCONSISTENT, space.asked, reason=say("{} {}", reason, how) if how else reason)
@@ -64,6 +65,13 @@ def _row_sum(space: SampleSpace, clash: Sequence[Source]) -> Prose:
         for row in (row for row in entries.values() if len(row) == len(clash) > 1):
             if isinstance(mass := total(map(space.value_in, row.values())), Fraction) and mass != 1:
                 return say("These probabilities of {} sum to {}, not 1.", name, Numerals(space).tree(mass))
+    return ()
+
+
+def _meant_as_given(space: SampleSpace, clash: Sequence[Source]) -> Prose:
+    match clash:
+        case [Rel() as fact] if not any(operators(fact)) and space.bases(fact):
+            return say("What is assumed must be sure to happen. To condition on {}, put it after the bar.", fact)
     return ()
 
 

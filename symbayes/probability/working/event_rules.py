@@ -96,7 +96,8 @@ def _essential(kb: KnowledgeBase, events: Events) -> Events:
 
 def _outcomes(kb: KnowledgeBase, events: Events, given: Events) -> Iterator[Identity]:
     space, variables = kb.space, kb.space.variables(events)
-    if not space.are_listed(events) or all(map(space.literal, events)) or space.size(variables) > _MOST_OUTCOMES:
+    is_listed = space.are_listed((*events, *given))
+    if not is_listed or all(map(space.literal, events)) or space.size(variables) > _MOST_OUTCOMES:
         return
     names = tuple(map(Name, variables))
     everything, favourable = (kb.net.distribution(names, (*each, *given)) for each in ((), events))
