@@ -11,8 +11,10 @@ from symbayes.derivation.result import Result
 from symbayes.derivation.step import Step
 from symbayes.errors import SymbayesError, did_you_mean
 from symbayes.solving import Solved
+from symbayes.solving.audit import audit
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading import read
+from symbayes.verify import Finding
 
 Detail = Literal["full", "brief", "questions"]
 FORMATS = {".pdf": "pdf", ".tex": "tex", ".md": "md", ".html": "html", ".htm": "html", ".json": "json", ".txt": "text"}
@@ -84,6 +86,10 @@ class Derivation:
         from symbayes import codegen
 
         return codegen.function(self.solved)
+
+    def audit(self, steps: bool = True) -> list[Finding]:
+        """A second opinion on the results and steps: what fails or could not be checked. Empty if all of it holds."""
+        return audit(self.solved, steps)
 
     def to_dict(self) -> dict[str, Any]:
         return render.to_dict(self.solved)

@@ -10,8 +10,10 @@ from symbayes.grading import check, check_working
 from symbayes.grading.assignment import Assignment, Question
 from symbayes.grading.platforms import Response
 from symbayes.grading.submissions import Submissions
+from symbayes.grading.targets import chosen
 from symbayes.grading.verdict import Verdict
 from symbayes.sheets import Cell, Sheet, spelling
+from symbayes.solving.audit import audit
 from symbayes.syntax.printing import plain
 
 ADDED = ("status", "score", "mistake", "feedback", "reading")
@@ -71,10 +73,13 @@ def grade(
 ) -> Marks:
     """Calls `advance` after each row. `brief` verdicts, all that a sheet needs, drop their bulky formula trees."""
     questions = assignment.questions
+    doubts = [_doubt(question) for question in questions]
 
     @cache
     def judged(k: int, response: Response) -> tuple[Verdict, str]:
         verdict = _verdict(questions[k], response)
+        if doubts[k] and not verdict.missing:
+            verdict = Verdict("undecided", doubts[k], verdict.read)
         reading = "" if verdict.read is None else plain(verdict.read)
         return replace(verdict, read=None, witness=None) if brief else verdict, reading
 
@@ -85,6 +90,15 @@ def grade(
         )
         advance()
     return Marks(assignment, submissions, rows)
+
+
+def _doubt(question: Question) -> str:
+    """Why the question's key cannot be trusted, if a second opinion finds it wrong. Students may read this."""
+    is_all = question.working and question.target is None
+    only = None if is_all else chosen(question.solved, question.target).name
+    if not any(finding.fails for finding in audit(question.solved, steps=False, only=only)):
+        return ""
+    return "symbayes's own answer to this question fails an independent check, so a person must mark it."
 
 
 def _verdict(question: Question, response: Response) -> Verdict:

@@ -1,16 +1,33 @@
-"""Small worlds of data and constants that satisfy a problem's facts."""
+"""Small data and simple constants that satisfy a problem's facts."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import count, islice
+from typing import Generic, TypeVar
 
+from symbayes.model.families.densities import total_of
+from symbayes.model.families.law import TYPED, Law
 from symbayes.model.families.quantiles import CALLS
-from symbayes.model.problem import Problem
+from symbayes.model.problem import Problem, Prove
 from symbayes.model.symbols import Role
 from symbayes.syntax.evaluation import Environment, Value
 from symbayes.syntax.evaluation.search import SIZES, satisfying
-from symbayes.syntax.tree import Indexed, Name, Node
+from symbayes.syntax.tree import (
+    Div,
+    Group,
+    Indexed,
+    Mul,
+    Name,
+    Node,
+    Operator,
+    Rel,
+    equal,
+    relation,
+)
 from symbayes.syntax.walk import has_operator, mentions, names, walk
+
+T = TypeVar("T")
 
 
 def trials(
@@ -30,20 +47,92 @@ def trials(
     """
     random = random_names(problem)
     if problem.model is None:
-        stated = (*problem.facts, *(fact for law in problem.laws for fact in law.ranges))
         wanted = [name for name in problem.order if name not in random]
     else:
-        stated = problem.model.facts(with_prior)
         wanted = [*problem.model.knowns, *problem.model.unknown_names, *problem.model.observed]
     base = Environment(
         {**{label: label for label in problem.symbols.having(Role.VALUE)}, **problem.definitions, **(fixed or {})},
         calls=CALLS,
     )
-    facts = [fact for fact in (*stated, *conditions) if is_about_numbers(fact, random)]
+    facts = [*numeric_facts(problem, with_prior), *(each for each in conditions if is_about_numbers(each, random))]
     samples = problem.scope.samples
-    indices = ({span.index for span in samples.values()} | element_indices(*facts)) - {*_sizes(problem)}
+    indices = indices_of(problem) | (element_indices(*facts) - {*_sizes(problem)})
     wanted += [name for name in (*names(*facts), *also) if name not in random]
     return satisfying(facts, [name for name in wanted if name not in indices], samples, base, sizes, seed)
+
+
+def facts_of(problem: Problem) -> list[Node]:
+    """With its lists of values."""
+    ranges = (relation(Name(name), "in", Group("{}", values)) for name, values in problem.ranges.items())
+    return [*problem.facts, *ranges]
+
+
+def indices_of(problem: Problem) -> set[str]:
+    """The names that run over a sample wherever they stand free."""
+    claims = (goal.claim for goal in problem.goals if isinstance(goal, Prove))
+    running = {span.index for span in problem.scope.samples.values()}
+    return (running | element_indices(*problem.facts, *claims)) - {*_sizes(problem)}
+
+
+def numeric_facts(problem: Problem, with_prior: bool = True) -> tuple[Node, ...]:
+    """What the constants, and a model's data and unknowns, must satisfy. Its laws and probabilities imply some."""
+    laws, random = problem.symbols.laws, random_names(problem)
+    if problem.model is None:
+        stated = [*facts_of(problem), *(fact for law in laws for fact in law.ranges)]
+        stated += [bound for fact in problem.facts for bound in _bounds_from(fact)]
+    else:
+        stated = list(problem.model.facts(with_prior))
+    totals = (total_of(law) for law in laws if law not in problem.symbols.priors and _has_open_constant(law, problem))
+    stated += [equal(total, 1) for total in totals if total and not mentions(total, problem.symbols.random)]
+    indices = indices_of(problem)
+    return tuple(fact for fact in stated if is_about_numbers(fact, random) and not is_about_indices(fact, indices))
+
+
+def _bounds_from(fact: Node) -> Iterator[Node]:
+    match fact:
+        case Rel((Operator("P" | "Var" as name), level), ("=",)) if names(level):
+            yield relation(level, ">=", 0)
+            yield from [relation(level, "<=", 1)] * (name == "P")
+
+
+def _has_open_constant(law: Law, problem: Problem) -> bool:
+    """One that a typed density's total must fix. In a model, where the test would be slow, only a plain factor is."""
+    if law.written.name not in TYPED or law.density is None:
+        return False
+    constants, parts = {*names(law.written)} - {*law.names}, list(walk(law.written))
+    factors = (each for each in _factors(law.density) if isinstance(each, Name) and parts.count(each) == 1)
+    return bool(constants) and (problem.model is None or any(each.id in constants for each in factors))
+
+
+def _factors(formula: Node) -> Iterator[Node]:
+    if isinstance(formula, Mul | Div):
+        yield from (each for part in formula.children() for each in _factors(part))
+    else:
+        yield formula
+
+
+class Replay(Generic[T]):
+    """A stream whose items are each made when first reached. `source` must give the same ones every time."""
+
+    def __init__(self, source: Callable[[], Iterator[T]]) -> None:
+        self._source = source
+        self._made: dict[int, T | None] = {}
+        self._paused: dict[int, Iterator[T]] = {}
+
+    def __iter__(self) -> Iterator[T]:
+        for place in count():
+            if place not in self._made:
+                # Taken out while it runs, so that a reader who is cut short leaves nothing half made for the next.
+                rest = self._paused.pop(place, None) or islice(self._source(), place, None)
+                self._made[place], self._paused[place + 1] = next(rest, None), rest
+            if (item := self._made[place]) is None:
+                return
+            yield item
+
+
+def is_about_indices(fact: Node, indices: Iterable[str]) -> bool:
+    """As `i != j` is."""
+    return mentions(fact, indices) and not any(isinstance(part, Indexed) for part in walk(fact))
 
 
 def random_names(problem: Problem) -> frozenset[str]:

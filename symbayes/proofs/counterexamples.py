@@ -10,10 +10,10 @@ from symbayes.derivation.step import Step, Table
 from symbayes.errors import LimitError
 from symbayes.proofs.finder import Cast
 from symbayes.proofs.finder.described import chance_of, outcomes_in
+from symbayes.proofs.finder.joint import Joint
 from symbayes.proofs.finder.unrolling import index_values
 from symbayes.proofs.terms import conjuncts
 from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable, Value, as_node, close, value
-from symbayes.syntax.evaluation.joint import Joint
 from symbayes.syntax.prose import Phrase, Prose, listed, say
 from symbayes.syntax.tree import Indexed, IndexRange, Logic, Name, Node, Operator, Reduction, Rel, equal, relation
 from symbayes.syntax.walk import literal, names, walk

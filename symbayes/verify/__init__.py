@@ -1,7 +1,16 @@
-"""The auditor. It tries each claim in small worlds by evaluating its sides, and shares no algebra with the engines."""
+"""A second opinion. It gives a problem its meaning from the statements alone, and tries claims by evaluating them.
 
-from symbayes.verify.auditing import audit, audit_solutions
+results, meanings               what a result claims, and questions such as `Bias` by their definitions
+claims, obligation              one claim, link by link and case by case
+relations, equations, laws, maximisers   the test for each kind of link
+semantics                       the numbers and distributions that a problem allows
+statements, finder, fitting     distributions for the variables that have no law
+network, measure, enumeration   P, E, Var and Cov under laws, exactly where the outcomes are few
+simulation, cubature, arrays    the same in NumPy's floats, with their errors
+"""
+
 from symbayes.verify.claims import check
 from symbayes.verify.findings import Breach, Finding
+from symbayes.verify.semantics import Semantics
 
-__all__ = ["Breach", "Finding", "audit", "audit_solutions", "check"]
+__all__ = ["Breach", "Finding", "Semantics", "check"]

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import pairwise
 from typing import TypeAlias
 
 from symbayes.errors import LimitError
-from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable
+from symbayes.model.problem import Prove
+from symbayes.syntax.evaluation import MP, Environment, Unbound, Undefined, Unevaluable, holds, real, value
 from symbayes.syntax.evaluation.numbers import ABSORPTIONS
 from symbayes.syntax.tree import (
     CONST,
@@ -24,25 +26,30 @@ from symbayes.syntax.tree import (
     Reduction,
     Rel,
 )
-from symbayes.syntax.walk import mentions, names, rewrite, walk, without_aliases
+from symbayes.syntax.walk import has_operator, mentions, names, rewrite, walk, without_aliases
 from symbayes.verify import equations, laws, maximisers, relations
-from symbayes.verify.choice import Worlds
 from symbayes.verify.findings import Breach, Finding, gravest
-from symbayes.verify.trial import Trial
+from symbayes.verify.measure import Divergent
+from symbayes.verify.network import Nonexistent, indices
+from symbayes.verify.obligation import Obligation, cases
+from symbayes.verify.semantics import Semantics
+from symbayes.verify.statements import free_indices, narrowing_of
 
-Test: TypeAlias = Callable[[Trial, Environment], Breach | None]
+Test: TypeAlias = Callable[[Obligation, Environment], Breach | None]
 
-_QUICK, _SLOW, _FINITE, _BRANCHING = 8, 2, 24, 40  # worlds in which a link must hold
+_QUICK, _SLOW, _FINITE, _BRANCHING = 8, 3, 12, 40  # environments in which a link must hold
 
 
-def check(claim: Node, worlds: Worlds, conditions: Sequence[Node] = (), about: Sequence[Node] = ()) -> Finding | None:
+def check(
+    claim: Node, semantics: Semantics, conditions: Sequence[Node] = (), about: Sequence[Node] = ()
+) -> Finding | None:
     """None when the claim holds."""
 
-    def trial(link: Node) -> Trial:
-        variables = about or [each for each in worlds.unknowns if mentions(link, names(each))]
-        return Trial(worlds, tuple(map(without_aliases, conditions)), tuple(map(without_aliases, variables)))
+    def obligation(link: Node) -> Obligation:
+        variables = about or [each for each in semantics.unknowns if mentions(link, names(each))]
+        return Obligation(semantics, tuple(map(without_aliases, conditions)), tuple(map(without_aliases, variables)))
 
-    return gravest(_tried(link, trial(link)) for link in _links(claim))
+    return gravest(_tried(link, obligation(link)) for link in _links(claim))
 
 
 def _links(claim: Node) -> Iterator[Node]:
@@ -59,35 +66,58 @@ def _links(claim: Node) -> Iterator[Node]:
             yield claim
 
 
-def _tried(link: Node, trial: Trial) -> Finding | None:
-    bare = _shared(link)
-    test = partial(_test_for(bare, trial), trial)
-    wanted, passed, failures, reason = _worlds_wanted(bare, trial), 0, 0, "no world satisfies the facts and conditions"
-    for env in trial.worlds.meeting(trial.conditions, bare):
+def _tried(link: Node, obligation: Obligation) -> Finding | None:
+    bare, semantics = _shared(link), obligation.semantics
+    test = _test_for(bare, obligation)
+    narrowing = narrowing_of(bare, semantics.problem)
+
+    def breach_in(env: Environment) -> Breach | None:
+        for index, span in free_indices(bare, semantics.problem).items() if narrowing else ():
+            if index not in env.values:
+                raise Unbound(index, len(indices(span, env)))
+        if not (obligation.meets_conditions(env) and all(holds(fact, env) for fact in narrowing)):
+            raise Undefined("nothing was found that meets the conditions")
+        return test(obligation, env)
+
+    wanted, passed, errors = _environments_wanted(bare, semantics), 0, list[tuple[Environment, Exception]]()
+    for env in semantics.environments(obligation.conditions, bare):
         try:
             absorbed = ABSORPTIONS.count
-            if breach := trial.in_every_case(test, env):
+            if breach := next((found for _, found in cases(breach_in, env) if found), None):
                 if ABSORPTIONS.count > absorbed and _is_plain_arithmetic(bare):
                     raise Undefined("its numbers are too far apart in size")
                 return Finding(link, breach)
             passed += 1
         except (Undefined, LimitError) as error:
-            reason = str(error)
-            failures += isinstance(error, Unevaluable)
-        if passed == wanted or failures > 5:
+            if isinstance(error, Divergent) and (breach := _number_for_nothing(bare, env, error)):
+                return Finding(link, breach)
+            errors.append((env, error))
+        if passed == wanted or sum(isinstance(error, Unevaluable) for _, error in errors) > 3:
             break
-    return None if passed else Finding(link, reason=reason)
+    if passed or not errors:
+        return None if passed else Finding(link, reason="nothing was found that satisfies the facts and conditions")
+    is_nonexistent = semantics.asked in bare.children() and all(isinstance(error, Nonexistent) for _, error in errors)
+    return Finding(link, _number_for_nothing(bare, *errors[0]) if is_nonexistent else None, str(errors[-1][1]))
+
+
+def _number_for_nothing(link: Node, env: Environment, error: Exception) -> Breach | None:
+    """Where an equation gives a finite value to what has none."""
+    for side in link.terms if isinstance(link, Rel) and link.ops[0] in ("=", "≈") else ():
+        with suppress(Undefined, LimitError):
+            if not has_operator(side) and abs(real(number := value(side, env))) < MP.inf:
+                return Breach(env, "undefined", number, f"as {error}")
+    return None
 
 
 def _shared(root: Node) -> Node:
-    """Without aliases, and with one object for equal aggregates, so that each is evaluated once in a world."""
+    """Without aliases, and with one object for equal aggregates, so that each is evaluated once in an environment."""
     seen: dict[Node, Node] = {}
     return rewrite(
         without_aliases(root), lambda part: seen.setdefault(part, part) if isinstance(part, Reduction) else part
     )
 
 
-def _test_for(link: Node, trial: Trial) -> Test:
+def _test_for(link: Node, obligation: Obligation) -> Test:
     match link:
         case Rel((left, right), (op,)):
             if isinstance(left, ArgMax) and isinstance(right, ArgMax):
@@ -101,7 +131,7 @@ def _test_for(link: Node, trial: Trial) -> Test:
             if op == "∝" or CONST in walk(link):
                 return partial(relations.equal_up_to_a_constant, link)
             return partial(relations.related, link)
-        case Logic("implies" | "iff", _) if trial.about and not mentions(link, trial.worlds.random):
+        case Logic("implies" | "iff", _) if obligation.about and not mentions(link, obligation.semantics.random):
             return partial(equations.same_solutions, link)
     return partial(relations.true, link)
 
@@ -116,17 +146,16 @@ def _is_integral(part: Node) -> bool:
     return isinstance(part, Operator) or (isinstance(part, Reduction) and part.op == "integral")
 
 
-def _worlds_wanted(link: Node, trial: Trial) -> int:
+def _environments_wanted(link: Node, semantics: Semantics) -> int:
+    parts = list(walk(link))
     if not names(link):
         return 1
-    parts = list(walk(link))
-    if trial.worlds.is_finite:
-        return _FINITE
+    if semantics.lawless:
+        return _FINITE if isinstance(semantics.goal, Prove) else _SLOW + 1
     if any(map(_is_integral, parts)) or (isinstance(link, Rel) and link.ops == ("~",)):
-        model = trial.worlds.problem.model
-        return 1 if model and sum(len(law.variables) for law in model.priors) > 1 else _SLOW  # a double integral
+        return _SLOW * (1 + any(has_cases(side) and not has_operator(side) for side in link.children()))
     if isinstance(link, Logic) or any(isinstance(part, ArgMax) for part in parts):
-        return _SLOW + 1
+        return _SLOW
     return _BRANCHING if has_cases(link) else _QUICK
 
 

@@ -13,11 +13,11 @@ from symbayes.syntax.evaluation.solutions import solutions
 from symbayes.syntax.tree import Logic, Node, Rel, equal
 from symbayes.syntax.walk import mentions, names, walk
 from symbayes.verify.findings import Breach
-from symbayes.verify.trial import Trial, where_defined
+from symbayes.verify.obligation import Obligation, where_defined
 
 
-def same_solutions(link: Logic, trial: Trial, env: Environment) -> Breach | None:
-    witnessed, points = False, _telling_points(link, trial, env)
+def same_solutions(link: Logic, obligation: Obligation, env: Environment) -> Breach | None:
+    witnessed, points = False, _telling_points(link, obligation, env)
     for there, (before, after) in where_defined(lambda here: [bool(value(side, here)) for side in link.args], points):
         if before != after and (before or link.op == "iff"):
             return Breach(there, before, after)
@@ -27,16 +27,18 @@ def same_solutions(link: Logic, trial: Trial, env: Environment) -> Breach | None
     return None
 
 
-def _telling_points(link: Logic, trial: Trial, env: Environment) -> Iterator[Environment]:
+def _telling_points(link: Logic, obligation: Obligation, env: Environment) -> Iterator[Environment]:
     yield env
-    yield from trial.moved(env, 4)
+    yield from obligation.moved(env, 4)
     for side in link.args:
         boundaries = [each for part in walk(side) if isinstance(part, Rel) for each in part.links()]
         for boundary in (each for each in boundaries if each.ops[0] != "in"):
-            for variable in (each for each in trial.about if mentions(boundary, names(each))):
-                yield from filter(trial.allows, solved(equal(*boundary.terms), variable, env))
-        if len(trial.about) > 1 or any(each.ops[0] == "in" for each in boundaries):
-            yield from islice(trial.worlds.moved(env, trial.about, (*trial.conditions, side), patience=6), 1)
+            for variable in (each for each in obligation.about if mentions(boundary, names(each))):
+                yield from filter(obligation.allows, solved(equal(*boundary.terms), variable, env))
+        if len(obligation.about) > 1 or any(each.ops[0] == "in" for each in boundaries):
+            yield from islice(
+                obligation.semantics.moved(env, obligation.about, (*obligation.conditions, side), patience=6), 1
+            )
 
 
 def solved(equation: Rel, variable: Node, env: Environment) -> Iterator[Environment]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from itertools import chain, combinations, islice, permutations
 from typing import TypeAlias
@@ -14,23 +15,25 @@ from symbayes.syntax.evaluation.evaluator import at, bound_value, kinks, toleran
 from symbayes.syntax.evaluation.numbers import total
 from symbayes.syntax.evaluation.search import satisfying
 from symbayes.syntax.evaluation.solutions import GRID
-from symbayes.syntax.tree import ArgMax, Group, Node
+from symbayes.syntax.tree import ONE, ArgMax, Group, Node, Rel
 from symbayes.syntax.walk import mentions, names
-from symbayes.verify.findings import Breach
-from symbayes.verify.trial import Trial
+from symbayes.verify.findings import Breach, Finding
+from symbayes.verify.obligation import Obligation
+from symbayes.verify.semantics import Semantics
 
 Point: TypeAlias = tuple[Number, ...]
 
+_SEARCHES, _NEAR = 3, Fraction(1, 1000)
 _STEPS = (Fraction(1, 10**6), Fraction(1, 20), Fraction(1))
 
 
 class Landscape:
-    """An ArgMax in one world. With no domain of its own it takes the problem's."""
+    """An ArgMax in one environment. With no domain of its own it takes the problem's."""
 
-    def __init__(self, search: ArgMax, trial: Trial, env: Environment) -> None:
+    def __init__(self, search: ArgMax, semantics: Semantics, env: Environment) -> None:
         self.search, self.env = search, env
         self.names = names(*search.variables)
-        self.domain = search.domain or tuple(fact for fact in trial.worlds.facts if mentions(fact, self.names))
+        self.domain = search.domain or tuple(fact for fact in semantics.facts if mentions(fact, self.names))
         self.allowed = tolerance(search.objective, env)
 
     def at(self, point: Point) -> Environment:
@@ -71,7 +74,7 @@ class Landscape:
             for other in (*corners, *GRID[:: 1 if len(point) == 1 else 3]):
                 yield (*point[:k], other, *point[k + 1 :])
 
-    def summit(self) -> Point:
+    def summit(self, precision: float = 1e-7) -> Point:
         """The best point that a pattern search finds."""
         start = next(self.scattered(1), None)
         known = [(point, self.height(point)) for point in ((start, *self.rivals(start)) if start else ())]
@@ -87,13 +90,40 @@ class Landscape:
                     break
             else:
                 step /= 4
-            if step < 1e-7:
+            if step < precision:
                 return best
         raise Undefined("no maximum was found")
 
 
-def maximises(formula: Node, search: ArgMax, is_unique: bool, trial: Trial, env: Environment) -> Breach | None:
-    land, claimed = Landscape(search, trial, env), bound_value(formula, env)
+def holds_at_the_maximum(equation: Node, conditions: Sequence[Node], semantics: Semantics) -> Finding | None:
+    """Its sides differ less than a small step changes them, at a maximum that a search finds inside the range."""
+
+    def summits() -> Iterator[tuple[Landscape, Point]]:
+        for env in islice(semantics.environments(conditions, ONE), _SEARCHES):
+            land = Landscape(ArgMax(semantics.objective, semantics.unknowns), semantics, env)
+            with suppress(Undefined):
+                point = tuple(map(real, land.summit(1e-5)))
+                if None not in map(land.height, land.neighbours(point, _NEAR)):
+                    yield land, point
+
+    if isinstance(equation, Rel) and equation.ops == ("=",):
+        left, right = equation.terms
+        for land, point in semantics.replayed(("summits", *conditions), summits):
+            with suppress(Undefined):
+                gap, *others = (
+                    real(value(left - right, land.at(each))) for each in (point, *land.neighbours(point, _NEAR))
+                )
+                if abs(gap) <= max(abs(other - gap) for other in others) + 1e-9:
+                    return None
+                there = land.at(point)
+                return Finding(equation, Breach(there, value(left, there), value(right, there), "at the maximum"))
+    return Finding(equation, reason="no maximum was found inside the range")
+
+
+def maximises(
+    formula: Node, search: ArgMax, is_unique: bool, obligation: Obligation, env: Environment
+) -> Breach | None:
+    land, claimed = Landscape(search, obligation.semantics, env), bound_value(formula, env)
     if isinstance(formula, Group) and formula.brackets != "()":
         raise Unevaluable("a set of maximisers")
     point = claimed if isinstance(claimed, tuple) else (claimed,)
@@ -108,14 +138,16 @@ def maximises(formula: Node, search: ArgMax, is_unique: bool, trial: Trial, env:
             continue
         ranking = order(height, top, land.allowed)
         if ranking > 0 or (is_unique and ranking == 0 and not close(rival, point, 1e-3) and not land.allowed):
+            if not obligation.semantics.has_densities(land.at(rival)):
+                continue
             return Breach(env, claimed, rival if len(rival) > 1 else rival[0], "which does at least as well")
     return None
 
 
-def same_maximiser(first: ArgMax, second: ArgMax, trial: Trial, env: Environment) -> Breach | None:
+def same_maximiser(first: ArgMax, second: ArgMax, obligation: Obligation, env: Environment) -> Breach | None:
     if len(first.variables) != len(second.variables):
         raise Unevaluable("maximisers in different variables")
-    lands = [Landscape(search, trial, env) for search in (first, second)]
+    lands = [Landscape(search, obligation.semantics, env) for search in (first, second)]
     if _rank_alike(lands):
         return None
     for land, other in (lands, lands[::-1]):

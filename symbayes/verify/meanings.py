@@ -2,25 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 
-from symbayes.derivation.result import Result, Status
 from symbayes.model.families.law import Law
 from symbayes.model.model import Model
-from symbayes.syntax.tree import Alias, Call, Derivative, Name, Node, Operator, Pow, Reduction, add, call
-from symbayes.syntax.walk import substitute, without_aliases
+from symbayes.syntax.tree import (
+    ONE,
+    ZERO,
+    Alias,
+    Call,
+    Derivative,
+    Div,
+    Name,
+    Node,
+    Operator,
+    Pow,
+    Reduction,
+    Rel,
+    add,
+    call,
+    multiply,
+)
+from symbayes.syntax.walk import mentions, names, substitute
 
 DATA = Name("data")
-
-
-def estimators(results: Iterable[Result]) -> dict[Node, Node]:
-    """The formula for each `hat(theta)` that has one."""
-    found: dict[Node, Node] = {}
-    for result in results:
-        subject = result.subject.shown if isinstance(result.subject, Alias) else result.subject
-        if result.formula and result.status == Status.CLOSED_FORM:
-            found.setdefault(without_aliases(subject), result.formula)
-    return found
 
 
 def explained(root: Node, model: Model | None, hats: Mapping[Node, Node]) -> Node:
@@ -42,6 +47,10 @@ def _meaning(label: Call, model: Model, hats: Mapping[Node, Node]) -> Node | Non
             return model.likelihood
         case "LogLikelihood", _:
             return model.log_likelihood
+        case "AverageLogLikelihood", _ if spans := [law.span for law in model.observations if law.span]:
+            return model.log_likelihood / (
+                add(span.high - span.low + 1 for span in spans) + len(model.observations) - len(spans)
+            )
         case "Score", (variable,):
             return Derivative(model.log_likelihood, variable)
         case "Prior", variables:
@@ -52,20 +61,49 @@ def _meaning(label: Call, model: Model, hats: Mapping[Node, Node]) -> Node | Non
             return Operator("pdf", (DATA,))
         case "Predictive", (Name(sample),):
             return Operator("pdf", (Name(f"{sample}_new"),), (DATA,))
-        case "Fisher", (variable,) if not model.likelihoods and all(law.density for law in model.observations):
-            return add(_information(law, variable) for law in model.observations)
-        case "CRLB", (variable,) if model.unknowns == (variable,):
-            return 1 / call("Fisher", variable)
+        case "Fisher" | "Jeffreys" | "CRLB", variables if _has_densities(model):
+            return _from_information(label.name, variables, model)
         case "Bias" | "MSE", (Call("hat", (target,)) as estimator,) | (estimator, target):
             return Operator("E", (estimator,)) - target if label.name == "Bias" else _mean_square(estimator - target)
     return None
 
 
-def _information(law: Law, variable: Node) -> Node:
-    """One observation at a time, which takes only single integrals."""
+def _has_densities(model: Model) -> bool:
+    """And unknowns that can each vary alone."""
+    is_constrained = any(
+        isinstance(fact, Rel) and fact.ops == ("=",) and len(names(fact)) > 1 for fact in model.domain()
+    )
+    return not (model.likelihoods or is_constrained) and all(law.density for law in model.observations)
+
+
+def _from_information(question: str, args: Sequence[Node], model: Model) -> Node | None:
+    """The bound is gᵀ I⁻¹ g, for the gradient g of its target, which is a ratio of determinants."""
+    variables = model.unknowns if question == "CRLB" else args
+    if any(mentions(fact, names(*variables)) for fact in (*model.supports, *filter(_is_discrete, model.assumed))):
+        return Div(ONE, ZERO)  # undefined
+    matrix = [[add(_information(law, a, b) for law in model.observations) for b in variables] for a in variables]
+    if question != "CRLB":
+        return call("sqrt", _determinant(matrix)) if question == "Jeffreys" else None if args[1:] else matrix[0][0]
+    gradient: list[Node] = [Derivative(args[0], variable) for variable in variables]
+    bordered = [*([*row, slope] for row, slope in zip(matrix, gradient, strict=True)), [*gradient, ZERO]]
+    return -_determinant(bordered) / _determinant(matrix) if len(variables) < 5 else None
+
+
+def _is_discrete(fact: Node) -> bool:
+    return isinstance(fact, Call) or (isinstance(fact, Rel) and fact.ops == ("in",))
+
+
+def _information(law: Law, *variables: Node) -> Node:
+    """One observation at a time, since their scores are uncorrelated."""
     assert law.density is not None
-    each = _mean_square(Derivative(call("log", law.density), variable))
+    scores = (Derivative(call("log", law.density), variable) for variable in sorted(variables, key=repr))
+    each = Operator("E", (multiply(scores),))
     return Reduction("sum", each, law.span) if law.span else each
+
+
+def _determinant(rows: Sequence[Sequence[Node]]) -> Node:
+    minors = (_determinant([[*row[:k], *row[k + 1 :]] for row in rows[1:]]) for k in range(len(rows)))
+    return add((-1) ** k * rows[0][k] * minor for k, minor in enumerate(minors)) if rows else ONE
 
 
 def _mean_square(error: Node) -> Node:

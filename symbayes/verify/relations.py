@@ -2,18 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from fractions import Fraction
 
-from symbayes.syntax.evaluation import MP, Environment, Number, Undefined, Unevaluable, close, real
-from symbayes.syntax.evaluation.evaluator import bound_value, tolerance
+from symbayes.syntax.evaluation import MP, Environment, Measure, Number, Undefined, Unevaluable, close, real
+from symbayes.syntax.evaluation.calculus import TOLERANCE
+from symbayes.syntax.evaluation.comparing import last_place, written
+from symbayes.syntax.evaluation.evaluator import bound_value, compare, tolerance
 from symbayes.syntax.evaluation.numbers import Real, product, quotient, total
-from symbayes.syntax.tree import CONST, ONE, ZERO, Add, Logic, Neg, Node, Operator, Rel, node
-from symbayes.syntax.walk import substitute, walk
+from symbayes.syntax.relations import COMPARISONS
+from symbayes.syntax.tree import CONST, ONE, ZERO, Add, Derivative, Logic, Neg, Node, Rel
+from symbayes.syntax.walk import has_operator, substitute, walk
 from symbayes.verify.findings import Breach
-from symbayes.verify.trial import Trial, where_defined
+from symbayes.verify.measure import ReferenceMeasure
+from symbayes.verify.obligation import Obligation, where_defined
+
+_ERRORS = 6  # standard errors within which two sides agree. They differ beyond twice as many
+_RESOLUTION = 0.04  # sides that agree no better than this say too little
+_GREATER_EFFORT = 4
+_STRICT = ("<", ">", "!=")
 
 
-def true(statement: Node, trial: Trial, env: Environment) -> Breach | None:
+def true(statement: Node, obligation: Obligation, env: Environment) -> Breach | None:
     result = bound_value(statement, env)
     if not isinstance(result, bool):
         raise Unevaluable("it is a formula, and claims nothing")
@@ -24,45 +34,80 @@ def true(statement: Node, trial: Trial, env: Environment) -> Breach | None:
     return Breach(env, False, True)
 
 
-def related(link: Rel, trial: Trial, env: Environment) -> Breach | None:
-    if bound_value(link, env):
-        return None
+def related(link: Rel, obligation: Obligation, env: Environment) -> Breach | None:
     left, right = (bound_value(side, env) for side in link.terms)
-    allowed = tolerance(link, env)
-    if link.ops[0] in ("<", ">", "!=") and allowed and close(left, right, allowed):
-        raise Undefined("the sides are too close to tell apart")
-    if allowed and link.ops[0] != "≈" and Real in (type(left), type(right)):
-        gap, slack = abs(real(left) - real(right)), _inherited_error(link.terms[0] - link.terms[1], allowed, env)
-        if gap <= slack:
-            if "=" in link.ops[0] and (allowed < 1e-3 or slack < 0.03 * abs(real(left))):
-                return None
+    op, measure, kinds = link.ops[0], env.measure, {type(left), type(right)}
+    is_inexact = Real in kinds or (
+        kinds == {Fraction} and has_operator(link) and bool(getattr(measure, "fit_error", 0))
+    )
+    is_finite = is_inexact and op != "in" and MP.inf not in (abs(left), abs(right))
+    if is_finite and isinstance(measure, ReferenceMeasure) and (measure.is_simulated or measure.fit_error):
+        is_true = _holds_within_its_error(link, (real(left), real(right)), measure, env)
+    elif op in COMPARISONS:
+        allowed = tolerance(link, env) if is_inexact else 0
+        if op in _STRICT and allowed and close(left, right, allowed):
             raise Undefined("the sides are too close to tell apart")
-    return Breach(env, left, right)
+        is_true = compare(left, op, right, allowed)
+    else:
+        is_true = bound_value(link, env)
+    if not is_true and is_finite and op in ("=", "≈"):
+        is_differenced = any(isinstance(part, Derivative) for part in walk(link))
+        if abs(real(left) - real(right)) < (1e-12 if is_differenced else 0 if left and right else 1e-40):
+            raise Undefined("its digits were lost to cancellation")
+    return None if is_true else Breach(env, left, right)
 
 
-def _inherited_error(formula: Node, allowed: float, env: Environment) -> Number:
-    """From the error of each expectation in it. `E[T] - θ` has a larger share of error than `E[T]`."""
+def _holds_within_its_error(link: Rel, sides: Sequence[Number], measure: ReferenceMeasure, env: Environment) -> bool:
+    """False only if it fails by far more than its replicates differ, or by much more and again with more points."""
+    op, size, doubts = link.ops[0], max(map(abs, sides)), 0
+    if op not in _STRICT and close(sides[0], sides[1], TOLERANCE):
+        return True
+    rounding = [real(last_place(each) / 2) for each in map(written, link.terms) if each and op == "≈"]
+    if op == "≈" and not rounding:
+        raise Unevaluable("≈ needs a rounded number on one side")
+    # A zero that was computed has an error, and one that was claimed has none.
+    may_be_zero = all(has_operator(term) or abs(side) < 1e-12 for term, side in zip(link.terms, sides, strict=True))
+    for effort in (1, _GREATER_EFFORT):
+        gap, error = _gap(link, sides, measure.replicates(effort), env)
+        slack = _ERRORS * error + max(TOLERANCE, env.tolerance) * size + 10 * measure.fit_error * (1 + size)
+        excess = {"<": gap, ">": -gap, "!": -abs(gap)}.get(op[0], abs(gap) - max(rounding, default=0))
+        if excess < -slack or excess > (2 if doubts or not measure.is_simulated else 20) * slack:
+            return excess < 0
+        is_zero = may_be_zero and size <= slack
+        if excess > 2 * slack:
+            doubts += 1
+        elif op in _STRICT or (slack > 5 * _RESOLUTION * size and not is_zero):
+            break
+        elif excess <= slack and (slack <= _RESOLUTION * size or (is_zero and (slack < _RESOLUTION or effort > 1))):
+            return True
+    raise Unevaluable("an expectation that could not be computed accurately")
 
-    def nudged(part: Node, chosen: Node) -> Node:
-        if isinstance(part, Operator):
-            return part * node(1 + Fraction(allowed)) if part == chosen else part
-        return part.map(lambda child: nudged(child, chosen))
 
-    operators = {part for part in walk(formula) if isinstance(part, Operator)}
-    return MP.fsum(abs(real(bound_value(nudged(formula, each) - formula, env))) for each in operators)
+def _gap(link: Rel, sides: Sequence[Number], replicates: Sequence[Measure], env: Environment) -> tuple[Number, Number]:
+    """The mean of the left side less the right, and its standard error."""
+    gaps = []
+    for there in (env.given({}, each) for each in replicates):
+        pairs = zip(link.terms, sides, strict=True)
+        left, right = (real(bound_value(term, there)) if has_operator(term) else side for term, side in pairs)
+        gaps.append(left - right)
+    mean = MP.fsum(gaps) / len(gaps)
+    return mean, MP.sqrt(MP.fsum((each - mean) ** 2 for each in gaps)) / max(len(gaps) - 1, 1)
 
 
-def equal_up_to_a_constant(link: Rel, trial: Trial, env: Environment) -> Breach | None:
+def equal_up_to_a_constant(link: Rel, obligation: Obligation, env: Environment) -> Breach | None:
     """The ratio of the sides, or with `+ const` their difference, must not change with the variables."""
-    if link.ops[0] not in ("=", "∝") or not trial.about:
+    if link.ops[0] not in ("=", "∝") or not obligation.about:
         raise Unevaluable("nothing says what the constant is free of")
     added = [_is_added(side) for side in link.terms if CONST in walk(side)]
     is_sum = bool(added) and all(added)
     if any(added) and (not is_sum or link.ops[0] == "∝"):
         raise Unevaluable("it has both a constant term and a constant factor")
     sides = [substitute(side, {CONST: ZERO if is_sum else ONE}) for side in link.terms]
-    first, compared, points = None, False, (env, *trial.moved(env, 4))
-    for there, (left, right) in where_defined(lambda here: [bound_value(side, here) for side in sides], points):
+    first, compared, points = None, False, (env, *obligation.moved(env, 4))
+    pairs = list(where_defined(lambda here: [bound_value(side, here) for side in sides], points))
+    if not is_sum and not all(any(pair[k] for _, pair in pairs) for k in (0, 1)):
+        raise Undefined("a side is zero throughout")
+    for there, (left, right) in pairs:
         if MP.isinf(real(left)) or MP.isinf(real(right)) or not (is_sum or left or right):
             continue
         if not is_sum and not (left and right):

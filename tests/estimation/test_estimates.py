@@ -9,10 +9,11 @@ from symbayes.algebra.signs import Facts
 from symbayes.errors import SymbayesError
 from symbayes.estimation import rerun
 from symbayes.model.read import read_problem
+from symbayes.solving import Solved
+from symbayes.solving.audit import audit
 from symbayes.syntax.evaluation import Environment, Undefined, value
 from symbayes.syntax.printing import plain, prose_text
 from symbayes.syntax.reading import read
-from symbayes.verify import audit_solutions
 
 COIN = "likelihood theta^T*(1 - theta)^H; assume T >= 0, H >= 0; estimate theta"
 BETA = f"{COIN}; theta ~ Beta(a, b)"
@@ -79,7 +80,7 @@ def test_closed_forms_with_true_steps(text, formulas):
     facts = Facts.of(problem.model.givens(), problem.scope.samples.values())
     for result, formula in zip(solution.results, formulas, strict=True):
         assert provably_equal(result.formula, read(formula, problem.scope), facts), plain(result.formula)
-    assert not [finding for finding in audit_solutions(problem, [solution]) if finding.fails]
+    assert not [finding for finding in audit(Solved(problem, (solution,))) if finding.fails]
 
 
 @pytest.mark.parametrize(

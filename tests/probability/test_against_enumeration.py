@@ -14,8 +14,9 @@ import symbayes
 from symbayes.algebra.bridge import to_sympy
 from symbayes.model.read import read_problem
 from symbayes.probability.answering import answer
+from symbayes.solving import Solved
+from symbayes.solving.audit import audit
 from symbayes.syntax.walk import literal
-from symbayes.verify import audit_solutions
 
 NAMES = "ABCD"
 chances = st.randoms(use_true_random=True)
@@ -93,7 +94,7 @@ def solved(statements, asked):
     text = "\n".join([*statements, f"find {asked}"])
     problem = read_problem(text)
     solution = answer(problem, problem.goals[0])
-    assert [each for each in audit_solutions(problem, [solution]) if each.fails] == [], text
+    assert [each for each in audit(Solved(problem, (solution,))) if each.fails] == [], text
     return solution.results[0], text
 
 

@@ -7,7 +7,8 @@ import sympy
 from symbayes.algebra.bridge import to_sympy
 from symbayes.model.read import read_problem
 from symbayes.probability.answering import answer
-from symbayes.verify import audit_solutions
+from symbayes.solving import Solved
+from symbayes.solving.audit import audit
 
 LINES = (Path(__file__).parent / "exercises.txt").read_text(encoding="utf-8").splitlines()
 EXERCISES = [tuple(line.split(" ⇒ ")) for line in LINES if line and not line.startswith("#")]
@@ -46,4 +47,4 @@ def test_the_answer_is_right_and_every_step_holds(text, expected):
         assert result.status == "determined", result.reason
         assert same(result.formula, expression(expected)), result.formula
     assert solution.steps
-    assert audit_solutions(problem, [solution]) == []
+    assert audit(Solved(problem, (solution,))) == []

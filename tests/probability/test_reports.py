@@ -9,10 +9,8 @@ import symbayes
 from symbayes.errors import LimitError, SymbayesError
 from symbayes.model.read import read_problem
 from symbayes.probability.answering import answer
-from symbayes.probability.credal import stated_worlds
 from symbayes.syntax.evaluation import holds, value
 from symbayes.syntax.printing import prose_text, unicode
-from symbayes.syntax.reading import read
 from symbayes.syntax.walk import literal
 
 RAIN = "P(Rain) = 0.7; P(Coat | Rain) = 0.65; P(Coat | not Rain) = 0.45; P(Wet | Rain) = 0.9; P(Wet | not Rain) = 0.4"
@@ -166,14 +164,6 @@ def test_a_joint_table_that_is_too_large_is_refused_with_the_assumption_that_wou
 def test_bad_input_is_named(text, message):
     with pytest.raises(SymbayesError, match=message):
         solved(text)
-
-
-def test_worlds_satisfy_the_facts_and_differ_where_those_leave_freedom():
-    problem = read_problem(RAIN + "; find P(Rain | Coat)")
-    worlds = list(stated_worlds(problem))
-    assert all(holds(fact, env) for fact in problem.facts for env in worlds)
-    assert len({value(read("P(Coat, Wet | Rain)"), env) for env in worlds}) > 1
-    assert list(stated_worlds(read_problem(RAIN + "; P(Coat) = 0.1; find P(Rain)"))) == []
 
 
 @pytest.mark.parametrize(

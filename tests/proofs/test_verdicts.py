@@ -5,9 +5,9 @@ import pytest
 from symbayes.errors import SymbayesError
 from symbayes.model.read import read_problem
 from symbayes.proofs.rules import FIRST_PRINCIPLES, RANKED, SHORTCUTS, SIMPLIFYING
-from symbayes.solving import solve
+from symbayes.solving import Solved, solve
+from symbayes.solving.audit import audit
 from symbayes.syntax.printing import plain, prose_text
-from symbayes.verify import audit_solutions
 
 LINES = (Path(__file__).parent / "claims.txt").read_text("utf-8").splitlines()
 CLAIMS = [line.split(": ", 1) for line in LINES if line and not line.startswith("#")]
@@ -40,7 +40,7 @@ DEFINED_IN_A_LAW = [
 @pytest.mark.parametrize("text", [text for _, text in CLAIMS if "~" not in text][::6] + DEFINED_IN_A_LAW)
 def test_every_step_passes_the_auditor(text):
     problem, solution = solved(text)
-    assert list(map(str, audit_solutions(problem, [solution]))) == []
+    assert list(map(str, audit(Solved(problem, (solution,))))) == []
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import pytest
 import symbayes
 from symbayes.derivation.step import Step, Table
 from symbayes.model.read import read_problem
+from symbayes.solving.audit import audit_steps
 from symbayes.syntax.reading import read
 from symbayes.syntax.tree import (
     CONST,
@@ -20,8 +21,7 @@ from symbayes.syntax.tree import (
     equal,
     relation,
 )
-from symbayes.verify import audit, audit_solutions
-from symbayes.verify.choice import worlds_of
+from symbayes.verify import Semantics
 
 COIN = "likelihood t^T*(1 - t)^H; assume 0 < t < 1, T > 0, H > 0; estimate t"
 NORMAL = "x[i] ~ Normal(m, s^2); estimate m, s^2"
@@ -32,10 +32,14 @@ SLOPE = Derivative(LOG, T)
 INSIDE = (read("t > 0"), read("t < 1"))
 
 
+def semantics_of(problem):
+    return Semantics(problem, problem.goals[0])
+
+
 def findings(text, claim, *conditions):
     problem = read_problem(text)
     claim, *conditions = (read(each, problem.scope) if isinstance(each, str) else each for each in (claim, *conditions))
-    return audit([Step((), conditions=tuple(conditions), steps=(Step((), claim),))], worlds_of(problem))
+    return audit_steps([Step((), conditions=tuple(conditions), steps=(Step((), claim),))], semantics_of(problem))
 
 
 def best(objective):
@@ -69,7 +73,7 @@ KINDS = {
     "posterior": (BAYES, "r ~ Gamma(a + sum(x[i]), rate=b + n)", "r ~ Gamma(a + sum(x[i]), rate=b + 1)"),
     "posterior moment": (BAYES, "E[r | x] = (a + sum(x[i]))/(b + n)", "E[r | x] = (a + sum(x[i]) - 1)/(b + n)"),
     "law of a statistic": (BAYES, "sum(x[i]) ~ Poisson(n*r)", "sum(x[i]) ~ Poisson(r)"),
-    "sampling moment": (BAYES, "Var(mean(x)) = r/n", "Var(mean(x)) = r/(n - 1)"),
+    "sampling moment": (BAYES, "Var(mean(x) | r) = r/n", "Var(mean(x)) = r/n"),
     "identity": ("assume X, Y independent; prove E[X*Y] = E[X]*E[Y]", "Cov(X, Y) = 0", "E[X^2] = E[X]^2"),
     "pointwise": ("prove E[E[X | Y]] = E[X]", "E[X*Y | Y] = Y*E[X | Y]", "E[X | Y] = E[X]"),
     "probability": ("P(A) = 1/2; P(B | A) = 1/3; find P(A, B)", "P(A, B) = 1/6", "P(B) = 1/3"),
@@ -101,9 +105,9 @@ def test_a_maximiser_on_a_simplex():
 
 
 def test_table_cells_are_claims():
-    worlds = worlds_of(read_problem("P(A) = 1/3; find P(not A)"))
+    semantics = semantics_of(read_problem("P(A) = 1/3; find P(not A)"))
     cells = tuple((Alias(read(number), read("P(not A)")),) for number in ("2/3", "0.67", "0.66"))
-    (finding,) = audit([Step((), figure=Table((), (cells,)))], worlds)
+    (finding,) = audit_steps([Step((), figure=Table((), (cells,)))], semantics)
     assert finding.fails
     assert finding.claim.terms[1] == read("0.66")
 
@@ -130,9 +134,8 @@ def test_kinks_tails_and_cancelling_means_refute_nothing(text, claim):
     assert findings(text, claim) == []
 
 
-def test_heavy_tails_are_not_trusted():
-    (finding,) = findings("x[i] ~ Cauchy(m, 1)", "E[1/(1 + (mean(x) - m)^2)] = 1/2")
-    assert not finding.fails
+def test_heavy_tails_raise_no_false_alarm():
+    assert not any(each.fails for each in findings("x[i] ~ Cauchy(m, 1)", "E[1/(1 + (mean(x) - m)^2)] = 1/2"))
 
 
 def test_digits_lost_to_cancellation_refute_nothing():
@@ -140,15 +143,16 @@ def test_digits_lost_to_cancellation_refute_nothing():
     assert not any(finding.fails for finding in findings(NORMAL, claim))
 
 
-def test_a_finding_shows_the_world_and_both_values():
+def test_a_finding_shows_the_numbers_and_both_values():
     (finding,) = findings(COIN, "T + H = T*H", "T = 3", "H = 7")
     assert "10 against 21 at T = 3, H = 7" in str(finding)
 
 
 @pytest.mark.parametrize("text", [COIN, "P(D) = 0.01; P(T | D) = 0.9; P(T | not D) = 0.2; find P(D | T)"])
 def test_any_equation_of_a_real_derivation_is_caught_once_it_is_corrupted(text):
-    solved = symbayes.derive(text).solved
-    assert audit_solutions(solved.problem, solved.solutions) == []
+    derivation = symbayes.derive(text)
+    assert derivation.audit() == []
+    solved = derivation.solved
     steps = [step for top in solved.solutions[0].steps for step in top.flattened()]
     equations = [step for step in steps if isinstance(step.claim, Rel) and {*step.claim.ops} <= {"=", "≈"}]
     assert len(equations) > 2
@@ -157,12 +161,11 @@ def test_any_equation_of_a_real_derivation_is_caught_once_it_is_corrupted(text):
             term if k or isinstance(term, ArgMax) else 2 * term + 1 for k, term in enumerate(step.claim.terms)
         )
         corrupted = replace(step, claim=Rel(terms, step.claim.ops), steps=())
-        assert terms == step.claim.terms or audit([corrupted], worlds_of(solved.problem))
+        assert terms == step.claim.terms or audit_steps([corrupted], semantics_of(solved.problem))
 
 
 def test_a_pole_at_an_end_raises_no_false_alarm():
-    solved = symbayes.derive("T ~ Beta(a, b); K ~ Binomial(m, T); prove E[K] = m*a/(a + b)").solved
-    assert audit_solutions(solved.problem, solved.solutions) == []
+    assert symbayes.derive("T ~ Beta(a, b); K ~ Binomial(m, T); prove E[K] = m*a/(a + b)").audit() == []
 
 
 def test_each_element_has_its_own_law():

@@ -1,58 +1,85 @@
+"""The reference semantics against values from textbooks and SciPy. No engine is run."""
+
 from fractions import Fraction
-from itertools import product
+from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import stats
 
-from symbayes.model.families.quantiles import CALLS
 from symbayes.model.read import read_problem
-from symbayes.syntax.evaluation import Environment, Undefined, value
-from symbayes.syntax.evaluation.joint import Joint
+from symbayes.syntax.evaluation import value
 from symbayes.syntax.reading import read
-from symbayes.verify.posterior import ModelMeasure
+from symbayes.syntax.tree import equal
+from symbayes.verify import Semantics, check
+from symbayes.verify.meanings import explained
 
-FACES = [Fraction(k) for k in range(1, 7)]
-DICE = Environment({"S": read("X + Y")}, Joint(({"X": x, "Y": y}, Fraction(1)) for x, y in product(FACES, FACES)))
+LINES = Path(__file__).with_name("meanings.txt").read_text(encoding="utf-8").splitlines()
+CASES = [line.split(" :: ") for line in LINES if line and not line.startswith("#")]
+
+
+def semantics_of(text):
+    problem = read_problem(text)
+    return Semantics(problem.for_goal(problem.goals[-1]), problem.goals[-1])
+
+
+def findings(statements, asked, *answers):
+    semantics = semantics_of(f"{statements}; find {asked}")
+    problem, conditions = semantics.problem, semantics.data
+    meant = explained(semantics.goal.asked, problem.model, {})
+    return [check(equal(meant, read(answer, problem.scope)), semantics, conditions) for answer in answers]
+
+
+@pytest.mark.parametrize(("statements", "asked", "answer"), CASES, ids=[f"{text}; {asked}" for text, asked, _ in CASES])
+def test_the_true_value_holds_and_another_fails(statements, asked, answer):
+    if answer == "none":
+        (finding,) = findings(statements, asked, "0")
+        assert finding.fails
+        assert finding.breach.left == "undefined"
+    else:
+        true, false = findings(statements, asked, answer, f"1.15*({answer})")
+        assert true is None
+        assert false.fails
 
 
 @pytest.mark.parametrize(
-    ("text", "expected"),
+    ("statements", "asked", "answer"),
     [
-        ("P(S = 7)", "1/6"),
-        ("P(X = 6 | S > 10)", "2/3"),
-        ("Var(X)", "35/12"),
-        ("Cov(X, S)", "35/12"),
-        ("E[X | S = 4]", "2"),
-        ("Var(E[X | S])", "35/24"),
-        ("sum(y*P(S = 12 | Y = y) for y in Y)", "1"),
+        ("L ~ Exponential(1); X ~ Exponential(L)", "E[X]", "10"),
+        ("K ~ Geometric(1/2)", "E[2^K]", "839"),
+        ("X ~ Normal(0, 1); Y ~ Normal(0, 1); assume Cov(X, Y) = 1/2", "P(X > 0, Y > 0)", "1/4"),
+        ("X ~ Exponential(1); Y ~ Exponential(1)", "E[X | max(X, Y) = 1]", "1/2"),
     ],
 )
-def test_two_dice(text, expected):
-    assert value(read(text), DICE) == Fraction(expected)
+def test_what_is_out_of_reach_never_passes(statements, asked, answer):
+    (finding,) = findings(statements, asked, answer)
+    assert "could not be checked" in str(finding)
 
 
-def test_an_impossible_condition_is_undefined():
-    with pytest.raises(Undefined):
-        value(read("P(X = 1 | S = 12, Y = 1)"), DICE)
+@settings(max_examples=12)
+@given(st.integers(1, 60), st.integers(1, 30), st.integers(1, 99))
+def test_a_tail_agrees_with_scipy_to_five_digits(shape, rate, percent):
+    law = stats.gamma(shape / 4, scale=10 / rate)
+    point = f"{law.ppf(percent / 100):.6e}"
+    semantics = semantics_of(f"X ~ Gamma({shape}/4, rate={rate}/10); find P(X > {point})")
+    env = next(semantics.environments((), semantics.asked))
+    assert float(value(semantics.asked, env)) == pytest.approx(law.sf(float(point)), rel=1e-5)
 
 
 @pytest.mark.parametrize(
-    ("model", "text", "expected"),
-    [
-        ("x[i] ~ Normal(m, s^2)", "Var(sum((x[i] - mean(x))^2))", 9**2 * stats.chi2(3).var()),
-        ("x[i] ~ Exponential(m)", "E[1/sum(x[i])]", stats.invgamma(4, scale=2).mean()),
-        ("x[i] ~ Uniform(0, m)", "Var(max(x))", stats.beta(4, 1, scale=2).var()),
-        ("x[i] ~ Poisson(m)", "P(sum(x[i]) <= 5)", stats.poisson(8).cdf(5)),
-        ("x[i] ~ Laplace(m, s)", "P(x[2] > 4)", stats.laplace(2, 3).sf(4)),
-        ("x[i] ~ Poisson(m); m ~ Gamma(s, rate=1)", "Var(m | x)", stats.gamma(10, scale=1 / 5).var()),
-        ("x[i] ~ Uniform(0, m); m ~ Pareto(scale=1, shape=s)", "E[m | x]", stats.pareto(7, scale=3).mean()),
-        ("x[i] ~ Poisson(m)", "quantile(Beta(m, s), 0.975)", stats.beta(2, 3).ppf(0.975)),
-        ("x[i] ~ Poisson(m)", "quantile(Normal(m, s^2), 0.01)", stats.norm(2, 3).ppf(0.01)),
-    ],
+    ("asked", "expected"),
+    [("P(X = 6 | S > 10)", "2/3"), ("Var(E[X | S])", "35/24"), ("sum(y*P(S = 12 | Y = y) for y in Y)", "1")],
 )
-def test_laws_agree_with_scipy_within_the_stated_tolerance(model, text, expected):
-    problem = read_problem(model)
-    env = Environment({"x": [1, 3, 2, 1], "n": 4, "m": 2, "s": 3}, ModelMeasure(problem.model), CALLS)
-    found = float(value(read(text, problem.scope), env))
-    assert found == pytest.approx(expected, rel=env.measure.tolerance)
-    assert env.measure.tolerance < 0.01
+def test_few_outcomes_give_exact_values(asked, expected):
+    semantics = semantics_of(f"X ~ DiscreteUniform(1, 6); Y ~ DiscreteUniform(1, 6); S = X + Y; find {asked}")
+    assert value(semantics.asked, next(semantics.environments((), semantics.asked))) == Fraction(expected)
+
+
+def test_distributions_satisfy_the_facts_and_differ_where_those_leave_freedom():
+    rain = "P(R) = 0.7; P(C | R) = 0.65; P(C | not R) = 0.45; P(W | R) = 0.9; P(W | not R) = 0.4"
+    semantics = semantics_of(f"{rain}; find P(C, W | R)")
+    found = list(semantics.environments((), semantics.asked))[:4]
+    assert all(value(fact, env) for fact in semantics.problem.facts for env in found)
+    assert len({round(float(value(semantics.asked, env)), 6) for env in found}) == 4
+    assert not list(semantics_of(f"{rain}; P(C) = 0.1; find P(R)").environments((), semantics.asked))

@@ -29,8 +29,8 @@ def check(solved: Solved, answer: str, target: str | None = None) -> Verdict:
     if len(answer := answer.strip()) > LIMITS.answer_characters:
         return Verdict("unreadable", f"The answer is longer than {LIMITS.answer_characters} characters.")
     try:
-        if key.is_implicit:
-            equations.at_the_maximum(key)
+        if key.is_implicit:  # this is part of solving the problem, and is done once
+            within(LIMITS.seconds, lambda: equations.at_the_maximum(key))
         return within(LIMITS.answer_seconds, lambda: _verdict(key, undecorated(answer)))
     except TimeoutError:
         return Verdict("undecided", f"It could not be checked in {LIMITS.answer_seconds:g} seconds.")

@@ -12,13 +12,12 @@ from symbayes.grading.answers.formulas import formula_verdict
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.reference import value_or_none, witness
 from symbayes.grading.verdict import Verdict
-from symbayes.limits import LIMITS, within
 from symbayes.syntax.evaluation import Environment, real, value
 from symbayes.syntax.evaluation.evaluator import at
 from symbayes.syntax.tree import ONE, Call, Group, Logic, Node, Rel, Text
 from symbayes.syntax.walk import mentions, names, walk, without_aliases, without_hats
 
-_TRIALS = 4
+_TRIALS, _SEARCHES = 4, 12
 _NUDGE = Fraction(101, 100)
 _HOLDS, _FAILS = 1e-4, 1e-2  # the gap between the sides, as a share of what moving the estimate by 1% makes of it
 
@@ -64,17 +63,14 @@ def _share(key: Key, gap: Node, env: Environment) -> float | None:
 
 @lru_cache(maxsize=32)
 def at_the_maximum(key: Key) -> tuple[Environment, ...]:
-    """Small data, with every unknown at its estimate. The searches have a clock of their own, not an answer's."""
-    try:
-        return within(LIMITS.seconds, lambda: tuple(islice(_fitted(key), _TRIALS)))
-    except TimeoutError:
-        return ()
+    """Small data, with every unknown at its estimate."""
+    return tuple(islice(_fitted(key), _TRIALS))
 
 
 def _fitted(key: Key) -> Iterator[Environment]:
     model = key.problem.model
     assert model is not None
-    for env, _ in key.reference(ONE).many:
+    for env, _ in key.reference(ONE).many[:_SEARCHES]:
         data = {name: each for name, each in env.values.items() if name in (*model.observed, *model.knowns)}
         with suppress(SymbayesError):
             estimates = key.evaluated(data)

@@ -8,7 +8,6 @@ from typing import Any
 from symbayes.derivation.result import Result, Status
 from symbayes.grading.answers.reference import Reference
 from symbayes.grading.targets import chosen
-from symbayes.limits import LIMITS, within
 from symbayes.model.problem import Estimate, Find
 from symbayes.solving import Solved
 from symbayes.solving.dispatch import in_symbols
@@ -174,11 +173,10 @@ class Key:
         return result.formula
 
     def aside(self, goal: Estimate | Find) -> Result | None:
-        """The result of another goal. It is tried once and briefly, so that it cannot hold up a whole class."""
+        """The result of another goal, which is solved once for the whole class."""
         if goal not in self._asides:
             try:
-                solution = within(LIMITS.answer_seconds, lambda: in_symbols(self.problem, goal))
-                self._asides[goal] = solution.results[0]
+                self._asides[goal] = in_symbols(self.problem, goal).results[0]
             except Exception:  # no verdict depends on it, however it fails
                 self._asides[goal] = None
         return self._asides[goal]

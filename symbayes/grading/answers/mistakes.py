@@ -8,7 +8,7 @@ from itertools import chain, combinations
 from typing import NamedTuple
 
 from symbayes.grading.answers.key import Key
-from symbayes.grading.answers.reference import Reference, Trial, value_or_none
+from symbayes.grading.answers.reference import Example, Reference, value_or_none
 from symbayes.model.problem import Estimate, Find
 from symbayes.syntax.evaluation import MP, Undefined, Value, close, holds, real, rounds_to, value
 from symbayes.syntax.evaluation.comparing import order, written
@@ -75,9 +75,9 @@ def _mistake(key: Key, answer: Node, reference: Reference) -> str | None:
         yield from sorted(slips, key=lambda slip: next(values(slip)) != given[0]) if is_number else slips
 
     def values(slip: Slip) -> Iterator[Value | None]:
-        return (value_or_none(slip.formula, env, lenient=True) if slip.formula else None for env in worlds)
+        return (value_or_none(slip.formula, env, lenient=True) if slip.formula else None for env in envs)
 
-    worlds = [env.given({_TRUTH.id: truth}) for env, truth in reference.telling]
+    envs = [env.given({_TRUTH.id: truth}) for env, truth in reference.telling]
     slips = chain(_other_questions(key, answer, reference, given), of_form())
     found = next((slip.mistake for slip in slips if all(map(matches, given, values(slip)))), None)
     is_coarse = is_number and given[0] != 0 and rounds_to(reference.telling[0].truth, answer, 1)
@@ -95,7 +95,7 @@ def _slips_of_form(key: Key, reference: Reference) -> tuple[Slip, ...]:
         forms += [("sd-not-variance", call("sqrt", _TRUTH)), ("sd-not-variance", _TRUTH**2)]
     if key.question in ("Fisher", "CRLB") and sizes:
         forms += [("one-observation", _TRUTH / sizes[0]), ("one-observation", _TRUTH * sizes[0])]
-    if all(0 <= real(trial.truth) <= 1 for trial in reference.telling):
+    if all(0 <= real(example.truth) <= 1 for example in reference.telling):
         forms += [("complement", 1 - _TRUTH)]
     forms += [("reciprocal", 1 / _TRUTH), ("sign", -_TRUTH), *(("constant-factor", k * _TRUTH) for k in _FACTORS)]
     return tuple(Slip(mistake, formula) for mistake, formula in forms)
@@ -146,16 +146,16 @@ def _names_in_model(key: Key) -> tuple[set[str], set[str]]:
     return in_likelihood, set(names(model.prior)) - in_likelihood
 
 
-def _may_be_the_mean(key: Key, trial: Trial, point: Value) -> bool:
+def _may_be_the_mean(key: Key, example: Example, point: Value) -> bool:
     """The mean lies where the posterior density is still of the order of its peak, and on the heavier side of that."""
-    model, mode = key.problem.model, trial.truth
+    model, mode = key.problem.model, example.truth
     if not (model and model.unknowns == (key.target,)):
         return True
     kernel, domain = model.likelihood * model.prior, model.domain()
 
     def density(place: Value) -> Value:
         with suppress(Undefined):
-            env = at(key.target, place, trial.env)
+            env = at(key.target, place, example.env)
             if all(holds(fact, env) for fact in domain):
                 return real(value(kernel, env))
         return 0

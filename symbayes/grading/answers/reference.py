@@ -1,10 +1,11 @@
 """A true formula, and the small data on which answers are held against it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, partial
-from itertools import count, islice
+from itertools import islice
+from math import ceil, comb, prod
 from typing import Literal, NamedTuple
 
 from symbayes.algebra.bridge import Expr, to_sympy
@@ -12,9 +13,8 @@ from symbayes.algebra.equality import canonical, provably_equal
 from symbayes.algebra.signs import Facts, sign
 from symbayes.derivation.result import Counterexample
 from symbayes.errors import LimitError
-from symbayes.limits import LIMITS, within
 from symbayes.model.problem import Data, Problem
-from symbayes.model.trials import trials
+from symbayes.model.trials import Replay, trials
 from symbayes.syntax.evaluation import (
     MP,
     Environment,
@@ -29,17 +29,19 @@ from symbayes.syntax.evaluation import (
 )
 from symbayes.syntax.evaluation.evaluator import switches, tolerance
 from symbayes.syntax.evaluation.search import SIZES
-from symbayes.syntax.tree import Call, Group, Name, Node, Reduction, Rel, node, relation
-from symbayes.syntax.walk import mentions, names, walk
+from symbayes.syntax.tree import Add, Call, Div, Group, Mul, Name, Node, Pow, Reduction, Rel, node, relation
+from symbayes.syntax.walk import literal, mentions, names, walk
 
 _FIRST, _MANY = 2, 14  # trials before a proof is tried, and in place of one
 _LARGE_SIZES = (9, 20)  # of samples, for an answer that is right on small ones alone
 _RESOLUTION_BITS = 70  # a part much smaller or larger than this could hide from 50 digits
 _STAIRS = ("floor", "ceil", "mod", "sign")
-_PROOF_SHARE = 1 / 3  # of an answer's time
+_MOST_TERMS = 2000  # in an answer once it is multiplied out, for a proof to be tried
 
 
-class Trial(NamedTuple):
+class Example(NamedTuple):
+    """Small data, and the true value on them."""
+
     env: Environment
     truth: Value
 
@@ -51,50 +53,31 @@ class Comparison:
     witness: Counterexample | None = None
 
 
-class Trials:
-    """Each is made when an answer first gets as far as it. `source` must give the same ones every time."""
-
-    def __init__(self, source: Callable[[], Iterator[Trial]]) -> None:
-        self._source = source
-        self._made: dict[int, Trial | None] = {}
-        self._paused: dict[int, Iterator[Trial]] = {}
-
-    def __iter__(self) -> Iterator[Trial]:
-        for place in count():
-            if place not in self._made:
-                # Taken out while it runs, so that an answer cut short leaves nothing half made for the next.
-                rest = self._paused.pop(place, None) or islice(self._source(), place, None)
-                self._made[place], self._paused[place + 1] = next(rest, None), rest
-            if (trial := self._made[place]) is None:
-                return
-            yield trial
-
-
 class Reference:
     def __init__(self, problem: Problem, truth: Node, conditions: tuple[Node, ...], fixed: Data) -> None:
         self.problem, self.truth, self.conditions, self.fixed = problem, truth, conditions, fixed
         self.is_constant = self.is_fixed(truth)
-        self._small = Trials(partial(self._trials, _MANY))
+        self._small = Replay(partial(self._trials, _MANY))
 
     @cached_property
-    def first(self) -> tuple[Trial, ...]:
+    def first(self) -> tuple[Example, ...]:
         return tuple(islice(self._small, _FIRST))
 
     @cached_property
-    def many(self) -> tuple[Trial, ...]:
+    def many(self) -> tuple[Example, ...]:
         return (*self._small, *self.branches)
 
     @cached_property
-    def large(self) -> tuple[Trial, ...]:
+    def large(self) -> tuple[Example, ...]:
         return tuple(self._trials(len(_LARGE_SIZES), sizes=_LARGE_SIZES))
 
     @cached_property
-    def telling(self) -> tuple[Trial, ...]:
+    def telling(self) -> tuple[Example, ...]:
         """Enough to tell one slip from another."""
         return (*self.first, *self.branches)
 
     @cached_property
-    def branches(self) -> tuple[Trial, ...]:
+    def branches(self) -> tuple[Example, ...]:
         """On both sides of the truth's gaps that a whole sample lies on one side of, unlike that of `|x[i] - c|`."""
         return self._on_both_sides(gap for gap in _gaps(self.truth) if not mentions(gap, _indices(self.truth)))
 
@@ -133,20 +116,20 @@ class Reference:
     def is_fixed(self, formula: Node) -> bool:
         return all(name in self.fixed for name in names(formula))
 
-    def _trials(self, most: int, *further: Node, sizes: Sequence[int] = SIZES) -> Iterator[Trial]:
+    def _trials(self, most: int, *further: Node, sizes: Sequence[int] = SIZES) -> Iterator[Example]:
         conditions = (*self.conditions, *further)
-        worlds = trials(self.problem, conditions, also=names(self.truth), fixed=self.fixed, sizes=sizes)
-        return islice(self._where_defined(islice(worlds, 3 * most)), most)
+        envs = trials(self.problem, conditions, also=names(self.truth), fixed=self.fixed, sizes=sizes)
+        return islice(self._where_defined(islice(envs, 3 * most)), most)
 
-    def _where_defined(self, worlds: Iterable[Environment]) -> Iterator[Trial]:
-        for env in worlds:
+    def _where_defined(self, envs: Iterable[Environment]) -> Iterator[Example]:
+        for env in envs:
             if (truth := value_or_none(self.truth, env, lenient=True)) is not None:
-                yield Trial(env, truth)
+                yield Example(env, truth)
 
-    def _on_both_sides(self, gaps: Iterable[Node]) -> tuple[Trial, ...]:
-        return tuple(trial for gap in gaps for op in "<>" for trial in self._trials(2, relation(gap, op, 0)))
+    def _on_both_sides(self, gaps: Iterable[Node]) -> tuple[Example, ...]:
+        return tuple(example for gap in gaps for op in "<>" for example in self._trials(2, relation(gap, op, 0)))
 
-    def _tried(self, answer: Node, tried: Iterable[Trial]) -> tuple[int, Comparison | None]:
+    def _tried(self, answer: Node, tried: Iterable[Example]) -> tuple[int, Comparison | None]:
         """On how many trials the answer has the true value, and the first on which it has another."""
         agreed = 0
         for env, truth in tried:
@@ -160,19 +143,18 @@ class Reference:
         return agreed, None
 
     def _proves(self, answer: Node) -> bool:
-        def proof() -> bool:
+        if _terms(answer) > _MOST_TERMS:
+            return False
+        try:
             given = self._converted(answer)
             return given == self.expr or provably_equal(given, self.expr, self.facts)
-
-        try:
-            return within(LIMITS.answer_seconds * _PROOF_SHARE, proof)
-        except (TimeoutError, LimitError):
+        except LimitError:
             return False
 
     def _converted(self, formula: Node) -> Expr:
         return to_sympy(_with_values(formula, Environment(self.fixed)) if self.fixed else formula)
 
-    def _took_every_branch(self, answer: Node, tried: Sequence[Trial]) -> bool:
+    def _took_every_branch(self, answer: Node, tried: Sequence[Example]) -> bool:
         """A jump a little out of place is wrong only on a sliver that trials miss, so it must be shown in its place."""
         own = _gaps(self.truth)
         jumps = {gap for part in walk(answer) if isinstance(part, Rel) for gap in switches(part)}
@@ -198,6 +180,19 @@ class Reference:
         return all(
             abs(MP.mag(real(size))) < _RESOLUTION_BITS for size in sizes if size and isinstance(size, Fraction | MP.mpf)
         )
+
+
+def _terms(formula: Node) -> int:
+    """At most how many terms it has when it is multiplied out, or any part of it has."""
+    sizes = [_terms(part) for part in formula.children()]
+    match formula:
+        case Add():
+            return sum(sizes)
+        case Mul() | Div():
+            return min(prod(sizes), 2 * _MOST_TERMS)
+        case Pow(_, exponent) if (power := literal(exponent)) and sizes[0] <= _MOST_TERMS:
+            return comb(sizes[0] + min(ceil(abs(power)), _MOST_TERMS) - 1, sizes[0] - 1)
+    return max(sizes, default=1)
 
 
 def _gaps(formula: Node) -> list[Node]:

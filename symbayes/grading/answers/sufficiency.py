@@ -40,7 +40,7 @@ def verdict(key: Key, answer: Node) -> Verdict:
             if (given := value_or_none(answer, env)) is not None:
                 groups.setdefault(_label(given), {})[truth] = env
         mixed = [list(group.values()) for group in groups.values() if len(group) > 1]
-        if any(_tell_apart(key, *worlds[:2]) for worlds in mixed[:3]):
+        if any(_tell_apart(key, *envs[:2]) for envs in mixed[:3]):
             return Verdict("incorrect", "Two samples can share this value, and yet differ in their likelihood's shape.")
         truths = {truth for _, truth in grid}
         same = same and not mixed and len(groups) == len(truths) == len(set().union(*groups.values()))
@@ -68,16 +68,16 @@ def _samples(key: Key, base: Environment) -> Iterator[Environment]:
     shapes = {name: len(each) if isinstance(each := base.values[name], tuple) else 0 for name in model.observed}
     slots = sum(max(length, 1) for length in shapes.values())
 
-    def world_of(numbers: Sequence[Fraction]) -> Environment:
+    def environment_of(numbers: Sequence[Fraction]) -> Environment:
         rest = iter(numbers)
         return base.given({name: tuple(islice(rest, size)) if size else next(rest) for name, size in shapes.items()})
 
     def is_allowed(env: Environment) -> bool:
         return all(holds(fact, env) for fact in model.givens())
 
-    pools = [[each for each in grid if is_allowed(world_of([each] * slots))] for grid in _GRIDS]
+    pools = [[each for each in grid if is_allowed(environment_of([each] * slots))] for grid in _GRIDS]
     pool = max(pools, key=len)[: max(2, int(_SAMPLES ** (1 / slots)))]
-    return filter(is_allowed, map(world_of, islice(product(pool, repeat=slots), _SAMPLES)))
+    return filter(is_allowed, map(environment_of, islice(product(pool, repeat=slots), _SAMPLES)))
 
 
 def _label(statistic: Value) -> Hashable:
@@ -94,8 +94,8 @@ def _tell_apart(key: Key, first: Environment, second: Environment) -> bool:
 
     pairs = []
     for name, point in product(asked, (each + Fraction(1, 31) for grid in _GRIDS for each in grid[::2])):
-        worlds = [env.given({name: point}) for env in (first, second)]
-        if all(holds(fact, worlds[0]) for fact in (*model.assumed, *model.implied)):
-            pairs.append([likelihood(env) for env in worlds])
+        envs = [env.given({name: point}) for env in (first, second)]
+        if all(holds(fact, envs[0]) for fact in (*model.assumed, *model.implied)):
+            pairs.append([likelihood(env) for env in envs])
     shares = [real(a) / (real(a) + real(b)) for a, b in pairs if a is not None and b is not None and (a or b)]
     return any(not close(share, shares[0], 1e-20) for share in shares)

@@ -8,22 +8,23 @@ from fractions import Fraction
 from functools import partial
 from itertools import combinations
 
+from symbayes.derivation.result import Counterexample
 from symbayes.errors import LimitError, SymbayesError, TextError
 from symbayes.grading.answers import check
 from symbayes.grading.answers.key import Key, key_for
 from symbayes.grading.targets import chosen
 from symbayes.grading.verdict import MISSING, Verdict
+from symbayes.grading.working.context import WorkingContext
 from symbayes.grading.working.goals import is_reached, solved_for
 from symbayes.grading.working.judging import has_meaning, judge
-from symbayes.grading.working.lines import Line, lines_in
+from symbayes.grading.working.lines import WrittenLine, lines_in
 from symbayes.grading.working.rounding import decimals
-from symbayes.grading.working.setting import Setting
 from symbayes.grading.working.statements import Chain, Reader
 from symbayes.grading.working.wording import why_wrong
 from symbayes.limits import LIMITS, within
 from symbayes.model.problem import Estimate, Prove
 from symbayes.solving import Solved
-from symbayes.syntax.evaluation import Unevaluable
+from symbayes.syntax.evaluation import Unevaluable, as_node
 from symbayes.syntax.tree import Add, Node, Reduction
 from symbayes.syntax.walk import names, walk
 from symbayes.verify import Finding
@@ -95,9 +96,9 @@ class _Marking:
     def __init__(self, keys: Sequence[Key]) -> None:
         self.keys, self.problem = keys, keys[0].problem
         self.reader = Reader(keys[0])
-        self.setting = Setting(keys[0], self.reader.glossary)
+        self.context = WorkingContext(keys[0], self.reader.glossary)
         self.typed: Sequence[str] = ()
-        self.lines: list[Line] = []
+        self.lines: list[WrittenLine] = []
         self.chains: list[Chain] = []
         self.answered: set[Key] = set()
         self.read: Node | None = None
@@ -108,7 +109,7 @@ class _Marking:
             return Verdict("undecided", "The problem asks for estimates by two methods. Give one as the target.")
         return None if self.lines else MISSING
 
-    def line(self, line: Line) -> Verdict | None:
+    def line(self, line: WrittenLine) -> Verdict | None:
         is_last = line is self.lines[-1]
         names_a_hypothesis = self.keys[0].result.best and not _PROBABILITY.search(line.text)
         if is_last and (names_a_hypothesis or not line.has_relation):
@@ -117,7 +118,7 @@ class _Marking:
             return None
         statement = self.reader.statement(line)
         unannounced = self.reader.glossary.unannounced
-        if unannounced and not has_meaning(*unannounced.popitem(), self.setting):
+        if unannounced and not has_meaning(*unannounced.popitem(), self.context):
             return Verdict("undecided", f"Line {line.number} does not say what its function stands for.")
         if statement is None:
             return None
@@ -125,21 +126,21 @@ class _Marking:
         following = self.lines[self.lines.index(line) + 1 :]
         if not all(chain.ops for chain in statement.chains) and not (following and following[0].continues):
             return Verdict("undecided", f"Line {line.number} is not said to equal anything.", self.read)
-        if finding := judge(statement, self.setting):
+        if finding := judge(statement, self.context):
             return self._verdict(line, finding)
         self.chains += statement.chains
         for chain in statement.chains:
-            self.setting.solved.update(names(*(subject for subject, _ in solved_for(chain, self.setting))))
-            self.setting.rounded.update(*(decimals(link.terms[1]) for link in chain.links if link.ops == ("≈",)))
+            self.context.solved.update(names(*(subject for subject, _ in solved_for(chain, self.context))))
+            self.context.rounded.update(*(decimals(link.terms[1]) for link in chain.links if link.ops == ("≈",)))
         return None
 
     def end(self) -> Verdict | None:
-        if all(key in self.answered or is_reached(key, self.setting, self.chains) for key in self.keys):
+        if all(key in self.answered or is_reached(key, self.context, self.chains) for key in self.keys):
             return None
         missing = "prove the claim" if isinstance(self.keys[0].goal, Prove) else "arrive at the answer"
         return Verdict("undecided", f"No line is wrong, but the working does not {missing}.", self.read)
 
-    def _bare_answer(self, line: Line) -> Verdict | None:
+    def _bare_answer(self, line: WrittenLine) -> Verdict | None:
         """A last line such as `0.38` or `So it was Sanders`. Words that name no answer are a remark."""
         if isinstance(self.keys[0].goal, Prove) or len(self.keys) > 1:
             return None if line.is_in_words else Verdict("undecided", f"Line {line.number} claims nothing.")
@@ -154,15 +155,15 @@ class _Marking:
             return None
         return Verdict("undecided", f"Line {line.number} is not the answer, and is not said to equal anything.")
 
-    def _verdict(self, line: Line, finding: Finding) -> Verdict:
-        goal, breach, example = self.keys[0].goal, finding.breach, finding.counterexample
-        if breach is None or example is None:
+    def _verdict(self, line: WrittenLine, finding: Finding) -> Verdict:
+        goal, breach = self.keys[0].goal, finding.breach
+        if breach is None:
             return Verdict("undecided", f"Line {line.number} could not be checked: {finding.reason}.", self.read)
         if isinstance(goal, Estimate) and goal.method != "MLE" and _MLE.search(self.typed[line.number - 1]):
             return Verdict("undecided", f"Line {line.number} is about the MLE, which is not what was asked.", self.read)
         if advice := line.ambiguity or (self.read and _stray_index(self.read)):
             return Verdict("undecided", f"Line {line.number} can be read in two ways: {advice}.", self.read)
-        witness = replace(example, left=example.right, right=example.left)
+        witness = Counterexample(finding.values, as_node(breach.right), as_node(breach.left))
         is_exact = type(breach.left) is type(breach.right) is Fraction
         feedback = f"Line {line.number}: {why_wrong(finding, self.problem)}"
         return Verdict("incorrect", feedback, self.read, is_exact, witness, first_error=line.number)

@@ -1,4 +1,4 @@
-"""Worlds in which the unknowns sit at their estimates, where a student's equations must hold."""
+"""Environments in which the unknowns sit at their estimates, where a student's equations must hold."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -8,33 +8,32 @@ from symbayes.grading.working.glossary import MULTIPLIER, eliminations
 from symbayes.model.problem import Estimate
 from symbayes.syntax.evaluation import Environment, Undefined, holds, real, value
 from symbayes.syntax.evaluation.evaluator import at
-from symbayes.syntax.tree import ArgMax, Derivative, Node, Rel, call, equal
+from symbayes.syntax.tree import ArgMax, Derivative, Node, Rel, equal
 from symbayes.syntax.walk import mentions, names
-from symbayes.verify.choice import Worlds
 from symbayes.verify.equations import solved
 from symbayes.verify.maximisers import Landscape
-from symbayes.verify.trial import Trial
+from symbayes.verify.semantics import Semantics
 
 _SEARCH_ERROR = 1e-5
 _SEARCHES = 3
 
 
-class AtEstimate(Worlds):
+class AtEstimate(Semantics):
     """The `held` unknowns are at their estimates. When `inside`, only where no bound on them is reached."""
 
-    def __init__(self, key: Key, free: Worlds, held: Sequence[Node], inside: bool, lagrangian: Node | None) -> None:
-        super().__init__(free.problem, free.with_prior)
+    def __init__(self, key: Key, free: Semantics, held: Sequence[Node], inside: bool, lagrangian: Node | None) -> None:
+        super().__init__(free.problem, free.goal)
         self.key, self.free, self.held, self.inside, self.lagrangian = key, free, held, inside, lagrangian
 
-    def meeting(self, conditions: Sequence[Node], claim: Node) -> Iterator[Environment]:
-        return self._replayed((*conditions, self._strangers(claim)), lambda: self._settled(conditions, claim))
+    def environments(self, conditions: Sequence[Node], claim: Node) -> Iterator[Environment]:
+        return self.replayed((*conditions, self.strangers(claim)), lambda: self._settled(conditions, claim))
 
     def _settled(self, conditions: Sequence[Node], claim: Node) -> Iterator[Environment]:
         unknown = names(*self.unknowns)
         known = [each for each in conditions if not mentions(each, unknown)]
         bounds = [_strict(fact) for fact in self.facts if mentions(fact, unknown)] if self.inside else []
         searches = 0
-        for env in self.free.meeting(known, claim):
+        for env in self.free.environments(known, claim):
             with suppress(Undefined):
                 best = self._best(env)
                 searches += bool(best.tolerance)
@@ -51,10 +50,10 @@ class AtEstimate(Worlds):
             if search:
                 task, settled = ArgMax(search.objective, search.unknowns, search.domain), list(search.eliminated)
             elif isinstance(goal, Estimate) and goal.method != "moments" and self.key.result.formula:
-                task, settled = ArgMax(objective(self.free), self.unknowns), []
+                task, settled = ArgMax(self.objective, self.unknowns), []
             else:
                 raise Undefined("there is no single estimate")
-            land = Landscape(task, Trial(self.free, (), ()), env)
+            land = Landscape(task, self.free, env)
             env = land.at(tuple(map(real, land.summit())))
             env.tolerance = _SEARCH_ERROR
         for variable, formula in settled:
@@ -65,13 +64,6 @@ class AtEstimate(Worlds):
                 raise Undefined("no multiplier makes it stationary")
             return found
         return env
-
-
-def objective(worlds: Worlds) -> Node:
-    """What the estimate maximises."""
-    model = worlds.problem.model
-    assert model is not None
-    return call("log", model.likelihood * model.prior if worlds.with_prior else model.likelihood)
 
 
 def _strict(fact: Node) -> Node:

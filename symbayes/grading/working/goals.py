@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from symbayes.derivation.result import Status
 from symbayes.grading.answers.key import Key
+from symbayes.grading.working.context import WorkingContext
 from symbayes.grading.working.labels import is_labelled, outside_hats, under_hats, with_meanings
 from symbayes.grading.working.proofs import form, leads, proves
-from symbayes.grading.working.setting import Setting
 from symbayes.grading.working.statements import Chain
 from symbayes.model.problem import Find, Prove
 from symbayes.syntax.tree import CONST, Node, Operator, Rel, equal
@@ -15,7 +15,7 @@ from symbayes.syntax.walk import is_hat, mentions, names, walk, without_hats
 _EQUALS = ("=", "≈")
 
 
-def is_reached(key: Key, setting: Setting, chains: Sequence[Chain]) -> bool:
+def is_reached(key: Key, context: WorkingContext, chains: Sequence[Chain]) -> bool:
     links = [link for chain in chains for link in chain.links]
     if isinstance(key.goal, Prove):
         return key.result.status != Status.REFUTED and proves(key.goal.claim, links)
@@ -23,35 +23,35 @@ def is_reached(key: Key, setting: Setting, chains: Sequence[Chain]) -> bool:
         low, high = key.result.bounds
         return all(leads(bound, links) for bound in Rel((low, key.subject, high), ("<=", "<=")).links())
     if key.is_estimate:
-        return any(_estimates(key, setting, each) for each in chains)
-    return any(_answers(key, setting, chain) for chain in chains)
+        return any(_estimates(key, context, each) for each in chains)
+    return any(_answers(key, context, chain) for chain in chains)
 
 
-def solved_for(chain: Chain, setting: Setting) -> Iterator[tuple[Node, Node]]:
+def solved_for(chain: Chain, context: WorkingContext) -> Iterator[tuple[Node, Node]]:
     """Each function of the unknowns alone that the chain equates to a formula in what is known."""
-    unknowns = {*setting.key.unknowns}
+    unknowns = {*context.key.unknowns}
     for subject, formula in _equated(chain):
         hatted = under_hats(formula)
-        is_known = unknowns.isdisjoint(outside_hats(formula)) and hatted <= setting.solved - {*names(subject)}
+        is_known = unknowns.isdisjoint(outside_hats(formula)) and hatted <= context.solved - {*names(subject)}
         is_unknown = names(subject) and {*names(subject)} <= unknowns
-        if is_known and is_unknown and not is_labelled(subject + formula, setting.problem):
+        if is_known and is_unknown and not is_labelled(subject + formula, context.problem):
             yield subject, formula
 
 
-def _estimates(key: Key, setting: Setting, chain: Chain) -> bool:
-    for subject, formula in solved_for(chain, setting):
+def _estimates(key: Key, context: WorkingContext, chain: Chain) -> bool:
+    for subject, formula in solved_for(chain, context):
         bare = without_hats(subject)
         if form(key.target) in (form(bare), form(bare**2)):
-            return setting.fault_at_estimate(equal(bare, formula), everywhere=True) is None or "≈" in chain.ops
+            return context.fault_at_estimate(equal(bare, formula), everywhere=True) is None or "≈" in chain.ops
     return False
 
 
-def _answers(key: Key, setting: Setting, chain: Chain) -> bool:
+def _answers(key: Key, context: WorkingContext, chain: Chain) -> bool:
     if key.question == "Posterior" and any(_is_law(link, key) for link in chain.links):
         return True
     for subject, formula in _equated(chain, key.question.endswith("Likelihood")):
         is_worked = not is_labelled(formula, key.problem) and not any(map(is_hat, walk(formula)))
-        if is_worked and is_labelled(subject, key.problem) and _is_subject(subject, key, setting):
+        if is_worked and is_labelled(subject, key.problem) and _is_subject(subject, key, context):
             return True
     return False
 
@@ -65,11 +65,11 @@ def _is_law(link: Rel, key: Key) -> bool:
     )
 
 
-def _is_subject(term: Node, key: Key, setting: Setting) -> bool:
+def _is_subject(term: Node, key: Key, context: WorkingContext) -> bool:
     """Spelt in any way: `P(B ∩ A)` for `P(A, B)`, `ℓ(θ)` for `LogLikelihood(θ)`."""
     asked = key.goal.asked if isinstance(key.goal, Find) else key.subject
     is_alike = key.problem.model is not None or _roles(with_meanings(term, key.problem)) == _roles(asked)
-    return form(term) == form(asked) or (is_alike and setting.fault(equal(term, asked)) is None)
+    return form(term) == form(asked) or (is_alike and context.fault(equal(term, asked)) is None)
 
 
 def _roles(term: Node) -> tuple[set[str], set[str]]:

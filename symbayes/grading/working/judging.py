@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from symbayes.grading.working.estimates import objective
+from symbayes.grading.working.context import WorkingContext, is_inequality
 from symbayes.grading.working.glossary import NORMALISER
 from symbayes.grading.working.labelled import LabelledLink
 from symbayes.grading.working.labels import is_labelled, is_up_to_a_constant
-from symbayes.grading.working.setting import Setting, is_inequality
 from symbayes.grading.working.statements import Chain, Statement
 from symbayes.syntax.tree import CONST, Alias, ArgMax, Derivative, Logic, Node, Operator, Rel, call, equal
 from symbayes.syntax.walk import is_hat, mentions, walk
@@ -14,41 +13,41 @@ from symbayes.verify import Finding
 from symbayes.verify.findings import gravest
 
 
-def judge(statement: Statement, setting: Setting) -> Finding | None:
+def judge(statement: Statement, context: WorkingContext) -> Finding | None:
     conditions = statement.conditions
-    if _is_about_intervals(statement.read, setting):
-        return setting.fault(statement.read, conditions)
-    return gravest(_link(link, chain, conditions, setting) for chain in statement.chains for link in chain.links)
+    if _is_about_intervals(statement.read, context):
+        return context.fault(statement.read, conditions)
+    return gravest(_link(link, chain, conditions, context) for chain in statement.chains for link in chain.links)
 
 
-def has_meaning(function: Node, parameters: Sequence[Node], setting: Setting) -> bool:
+def has_meaning(function: Node, parameters: Sequence[Node], context: WorkingContext) -> bool:
     """`S(θ) = ...` may be a label for the score or the objective, with a slip in it that shows at the estimate."""
 
     def vanishes(term: Node) -> bool:
-        return setting.fault_at_estimate(equal(term, 0)) is None
+        return context.fault_at_estimate(equal(term, 0)) is None
 
-    return not setting.hats or vanishes(function) or all(vanishes(Derivative(function, each)) for each in parameters)
+    return not context.hats or vanishes(function) or all(vanishes(Derivative(function, each)) for each in parameters)
 
 
-def _link(link: Rel, chain: Chain, conditions: Sequence[Node], setting: Setting) -> Finding | None:
-    if (model := setting.problem.model) is None:
-        return _about_chances(link, conditions, setting)
+def _link(link: Rel, chain: Chain, conditions: Sequence[Node], context: WorkingContext) -> Finding | None:
+    if (model := context.problem.model) is None:
+        return _about_chances(link, conditions, context)
     if any(isinstance(part, ArgMax) for part in walk(link)):
-        return _about_a_maximiser(link, conditions, setting)
-    if mentions(link, setting.glossary.multipliers) and not _has_lagrangian(setting):
+        return _about_a_maximiser(link, conditions, context)
+    if mentions(link, context.glossary.multipliers) and not _has_lagrangian(context):
         return Finding(link, reason="no line gives the Lagrangian, as the log-likelihood with a constraint added")
-    has_label = any(is_labelled(each, setting.problem) for each in chain.terms)
+    has_label = any(is_labelled(each, context.problem) for each in chain.terms)
     if has_label or is_up_to_a_constant(link) or link.ops == ("~",):
-        return LabelledLink(link, chain, conditions, model, setting).fault()
-    if setting.key.is_estimate:
-        return setting.fault_at_estimate(link, conditions)
+        return LabelledLink(link, chain, conditions, model, context).fault()
+    if context.key.is_estimate:
+        return context.fault_at_estimate(link, conditions)
     # Here the unknowns are the true parameters, unless the student is deriving the estimator on the way.
-    finding = setting.fault(link, conditions)
-    is_equation = setting.hats and (setting.is_maximising or any(map(is_hat, walk(link))))
-    return None if finding and is_equation and not setting.fault_at_estimate(link, conditions) else finding
+    finding = context.fault(link, conditions)
+    is_equation = context.hats and (context.is_maximising or any(map(is_hat, walk(link))))
+    return None if finding and is_equation and not context.fault_at_estimate(link, conditions) else finding
 
 
-def _about_chances(link: Rel, conditions: Sequence[Node], setting: Setting) -> Finding | None:
+def _about_chances(link: Rel, conditions: Sequence[Node], context: WorkingContext) -> Finding | None:
     """`∝` and α stand for the division by the evidence. More may have been dropped, so they are never wrong."""
     match link:
         case Rel((Operator("P", events, given), right), ("∝",)):
@@ -58,24 +57,24 @@ def _about_chances(link: Rel, conditions: Sequence[Node], setting: Setting) -> F
         case _ if any(isinstance(part, Alias) and part.shown == NORMALISER for part in walk(link)):
             claim = link
         case _:
-            return setting.fault(link, conditions)
-    return setting.fault(claim, conditions) and Finding(link, reason="its constant is not 1 over P(evidence)")
+            return context.fault(link, conditions)
+    return context.fault(claim, conditions) and Finding(link, reason="its constant is not 1 over P(evidence)")
 
 
-def _about_a_maximiser(link: Rel, conditions: Sequence[Node], setting: Setting) -> Finding | None:
+def _about_a_maximiser(link: Rel, conditions: Sequence[Node], context: WorkingContext) -> Finding | None:
     """The unknowns that are not being varied may be at their estimates."""
-    hatted = link.map(lambda term: call("hat", term) if term in setting.worlds.unknowns else term)
-    finding = setting.fault(hatted, conditions)
-    return finding and setting.fault(hatted, conditions, setting.at_estimate(inside=False)) and finding
+    hatted = link.map(lambda term: call("hat", term) if term in context.semantics.unknowns else term)
+    finding = context.fault(hatted, conditions)
+    return finding and context.fault(hatted, conditions, context.at_estimate(inside=False)) and finding
 
 
-def _has_lagrangian(setting: Setting) -> bool:
-    given = setting.glossary.lagrangian
-    return given is not None and not setting.fault(equal(objective(setting.worlds), given + CONST))
+def _has_lagrangian(context: WorkingContext) -> bool:
+    given = context.glossary.lagrangian
+    return given is not None and not context.fault(equal(context.semantics.objective, given + CONST))
 
 
-def _is_about_intervals(read: Node, setting: Setting) -> bool:
+def _is_about_intervals(read: Node, context: WorkingContext) -> bool:
     """As in `ℓ′(θ) > 0 ⇔ θ < x̄`, where neither side is claimed by itself."""
-    if not isinstance(read, Logic) or read.op == "and" or not setting.key.is_estimate:
+    if not isinstance(read, Logic) or read.op == "and" or not context.key.is_estimate:
         return False
-    return all(is_inequality(side) and mentions(side, setting.key.unknowns) for side in read.args)
+    return all(is_inequality(side) and mentions(side, context.key.unknowns) for side in read.args)

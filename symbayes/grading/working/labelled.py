@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from symbayes.grading.working.context import WorkingContext, is_inequality
 from symbayes.grading.working.glossary import eliminations
 from symbayes.grading.working.labels import is_labelled, is_up_to_a_constant, outside_hats, under_hats
-from symbayes.grading.working.setting import Setting, is_inequality
 from symbayes.grading.working.statements import Chain
 from symbayes.model.model import Model
 from symbayes.model.problem import Estimate
 from symbayes.syntax.tree import CONST, ZERO, Call, Derivative, Indexed, Name, Node, Operator, Rel, call, equal
 from symbayes.syntax.walk import mentions, names, substitute, walk, without_aliases, without_hats
 from symbayes.verify import Finding
-from symbayes.verify.choice import Worlds
 from symbayes.verify.claims import has_cases
 from symbayes.verify.findings import gravest
+from symbayes.verify.semantics import Semantics
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,16 +23,16 @@ class LabelledLink:
     chain: Chain
     conditions: Sequence[Node]
     model: Model
-    setting: Setting
+    context: WorkingContext
 
     def fault(self) -> Finding | None:
-        link, terms, setting = self.link, self.chain.terms, self.setting
+        link, terms, context = self.link, self.chain.terms, self.context
         if self._order == 1 and link.ops == ("=",) and not under_hats(terms[0]):
-            setting.is_maximising = True
+            context.is_maximising = True
             if ZERO in link.terms:
                 only_sets = any(map(self._is_score, terms if link.terms[1] == ZERO else link.terms))
-                return None if only_sets else setting.fault_at_estimate(link, self.conditions)
-        findings = [setting.fault(link, self.conditions, worlds) for worlds in self._worlds()]
+                return None if only_sets else context.fault_at_estimate(link, self.conditions)
+        findings = [context.fault(link, self.conditions, semantics) for semantics in self._semantics()]
         if (finding := gravest(findings)) is None or (None in findings and not finding.fails):
             return None
         if any(self._holds(*reading) for reading in self._other_readings()):
@@ -48,14 +48,14 @@ class LabelledLink:
         """As against the slope at a given point, which cannot be set to zero."""
         if not isinstance(term, Derivative):
             return False
-        return is_labelled(term.of, self.setting.problem) and mentions(term.variable, self.model.unknown_names)
+        return is_labelled(term.of, self.context.problem) and mentions(term.variable, self.model.unknown_names)
 
-    def _holds(self, claim: Node, worlds: Worlds | None = None, about: Sequence[Node] = ()) -> bool:
-        return self.setting.fault(claim, self.conditions, worlds, about) is None
+    def _holds(self, claim: Node, semantics: Semantics | None = None, about: Sequence[Node] = ()) -> bool:
+        return self.context.fault(claim, self.conditions, semantics, about) is None
 
-    def _worlds(self) -> Iterator[Worlds]:
+    def _semantics(self) -> Iterator[Semantics]:
         """What says where the likelihood is zero is tried past each bound of the support, though not on its edge."""
-        model, usual = self.model, self.setting.worlds
+        model, usual = self.model, self.context.semantics
         says_where = _order(self.link) == 0 and any(mentions(each, model.observed) for each in self.conditions)
         bounds = [fact for fact in model.supports if isinstance(fact, Rel) and mentions(fact, model.unknown_names)]
         if not bounds or not (says_where or has_cases(self.link)):
@@ -64,35 +64,35 @@ class LabelledLink:
         off_the_edge = [Rel(bound.terms, ("!=",)) for bound in bounds]
         for lifted in bounds if says_where or has_cases(self.link.terms[1]) else [None]:
             supports = (*(fact for fact in model.supports if fact != lifted), *off_the_edge)
-            yield Worlds(replace(usual.problem, model=replace(model, supports=supports)), usual.with_prior)
+            yield Semantics(replace(usual.problem, model=replace(model, supports=supports)), usual.goal)
 
-    def _other_readings(self) -> Iterator[tuple[Node, Worlds]]:
-        link, setting, problem = self.link, self.setting, self.setting.problem
+    def _other_readings(self) -> Iterator[tuple[Node, Semantics]]:
+        link, context, problem = self.link, self.context, self.context.problem
         one = {Name(x): Indexed(x, Name(span.index)) for x, span in problem.scope.samples.items()}
         match self.chain.terms:
             case (Operator("pdf", (sample,)), _) if sample in one:  # one observation, in `f(x | θ) = 1/θ`
-                yield substitute(link, {sample: one[sample]}), setting.worlds
-        if not isinstance(goal := setting.key.goal, Estimate):
+                yield substitute(link, {sample: one[sample]}), context.semantics
+        if not isinstance(goal := context.key.goal, Estimate):
             return
         for unknown, rest in eliminations(problem).items():  # a constraint has been put in
-            yield substitute(without_aliases(setting.meant(link)), {unknown: rest}), setting.worlds
+            yield substitute(without_aliases(context.meant(link)), {unknown: rest}), context.semantics
         bare, hatted = without_hats(link), under_hats(link)
         if hatted:  # hats have been put on early
-            yield bare, setting.worlds
+            yield bare, context.semantics
         formulas = [term for term in link.terms if not is_labelled(term, problem)]
         if all(self._is_score(term) and _order(term) == 1 for term in link.terms):  # two derivatives that both vanish
-            yield bare, setting.at_estimate(inside=True)
+            yield bare, context.at_estimate(inside=True)
         free = {name for term in (formulas if is_inequality(link) else formulas[-1:]) for name in outside_hats(term)}
-        put_in = (hatted | setting.solved) - free
+        put_in = (hatted | context.solved) - free
         if held := tuple(each for each in self.model.unknowns if {*names(each)} <= put_in):
-            yield from ((bare, setting.at_estimate(held, inside=inside)) for inside in (True, False))
+            yield from ((bare, context.at_estimate(held, inside=inside)) for inside in (True, False))
         if goal.method == "moments" and any(mentions(term, self.model.observed) for term in formulas):
-            yield bare, setting.at_estimate(inside=False)
+            yield bare, context.at_estimate(inside=False)
 
     def _doubt(self) -> str:
         """Why a teacher might accept a link that is false as it stands."""
         link, first, unknowns = self.link, self.chain.terms[0], self.model.unknowns
-        if self._order == 2 and is_inequality(link) and self._holds(link, self.setting.at_estimate(inside=True)):
+        if self._order == 2 and is_inequality(link) and self._holds(link, self.context.at_estimate(inside=True)):
             return "the sign is right at the estimate, but not everywhere"
         if link.ops == ("∝",) and self._holds(equal(link.terms[0], link.terms[1] + CONST)):
             return "it has ∝ where a constant term, and not a factor, was dropped"

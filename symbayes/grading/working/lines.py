@@ -54,7 +54,7 @@ _NAMED = {"log[- ]?likelihood|log ?lik|LL": "ell", "likelihood": "L"}
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class WrittenLine:
     number: int  # counted from 1, blank lines included
     text: str
     condition: str = ""  # what follows `for` or `if`
@@ -77,16 +77,16 @@ class Line:
         return bool(re.fullmatch(r"(?:[^\W\d_]|[ ,.'’:;!-])+", self.text) and re.search(r"[a-zA-Z]{3}", self.text))
 
 
-def lines_in(typed: Sequence[str], names: Sequence[str]) -> list[Line]:
+def lines_in(typed: Sequence[str], names: Sequence[str]) -> list[WrittenLine]:
     """`names` are the problem's, which are never taken for words. A formula broken across lines is put together."""
-    found: list[Line] = []
+    found: list[WrittenLine] = []
     for number, text in _pieces(typed, {*names}):
-        line = Line(number, text)
+        line = WrittenLine(number, text)
         is_rest = text[0] in "+×·" or (text.startswith((*"-−*", "\\times", "\\cdot")) and not line.has_relation)
         if found and (is_rest or re.search(rf"(?:{_RELATION}|[-+−×·])$", found[-1].text)):
-            line = Line(found[-1].number, f"{found.pop().text} {text}")
+            line = WrittenLine(found[-1].number, f"{found.pop().text} {text}")
         found.append(line)
-    return [Line(line.number, *_CONDITION.split(line.text, maxsplit=1)) for line in found]
+    return [WrittenLine(line.number, *_CONDITION.split(line.text, maxsplit=1)) for line in found]
 
 
 def _pieces(typed: Sequence[str], names: set[str]) -> Iterator[tuple[int, str]]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from symbayes.errors import SymbayesError
 from symbayes.grading.answers.key import Key
 from symbayes.grading.working.glossary import Glossary
-from symbayes.grading.working.lines import Line
+from symbayes.grading.working.lines import WrittenLine
 from symbayes.syntax.tree import Logic, Name, Node, Rel
 
 _LET = re.compile(r"(?i:let|define|write|put|where) ")
@@ -42,7 +42,7 @@ class Reader:
         self.glossary = Glossary(key)
         self.last: Chain | None = None
 
-    def statement(self, line: Line) -> Statement | None:
+    def statement(self, line: WrittenLine) -> Statement | None:
         """None for a line that only names something. Raises SymbayesError."""
         text, *asides = _WHERE.split(line.text)
         if announced := _LET.match(text):

@@ -2,35 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from itertools import pairwise
 
 from symbayes.model.families.law import Law
 from symbayes.syntax.evaluation import MP, Environment, Number, Undefined, Unevaluable, holds, real, value
 from symbayes.syntax.evaluation.calculus import integral, series
-from symbayes.syntax.evaluation.evaluator import at, bound_value, kinks
+from symbayes.syntax.evaluation.evaluator import at, kinks
 from symbayes.syntax.evaluation.functions import FUNCTIONS, ranked
 from symbayes.syntax.evaluation.numbers import ZERO, product, total
 from symbayes.syntax.relations import closed
-from symbayes.syntax.tree import Choice, Logic, Name, Node, Rel, call, node
+from symbayes.syntax.tree import INFINITY, Choice, IndexRange, Logic, Name, Node, Reduction, Rel, call, node
 from symbayes.syntax.walk import mentions, names, substitute
-
-
-def element(law: Law, index: Node) -> Law:
-    """The law of one element of a sample."""
-    assert law.span is not None
-    return substituted(law, {Name(law.span.index): index})
-
-
-def substituted(law: Law, change: Mapping[Node, Node]) -> Law:
-    def put(*parts: Node) -> tuple[Node, ...]:
-        return tuple(substitute(part, change) for part in parts)
-
-    parameters = dict(zip(law.parameters, put(*law.parameters.values()), strict=True))
-    written = law.written.map(lambda argument: substitute(argument, change))
-    density = law.density and substitute(law.density, change)
-    return Law(put(*law.variables), written, parameters, density, put(*law.support), put(*law.ranges), law.discrete)
 
 
 def on_support(law: Law) -> Node:
@@ -41,8 +25,18 @@ def on_support(law: Law) -> Node:
     return Choice(law.density, Logic("and", (*map(closed, law.support), *points)), node(0))
 
 
-def density_at(law: Law, env: Environment) -> Number:
-    return bound_value(on_support(law), env)
+def total_of(law: Law) -> Node | None:
+    """The sum or integral of the density of one variable, where its support is a plain interval."""
+    variable, ends = law.variable, {"<": INFINITY, ">": -INFINITY}
+    for fact in law.support:
+        if not (isinstance(fact, Rel) and variable in fact.terms and fact.ops[0][0] in ends):
+            return None
+        is_left = fact.terms[0] == variable
+        ends["<" if (fact.ops[0][0] == "<") == is_left else ">"] = fact.terms[is_left]
+    if law.density is None or law.variables[1:] or len(law.support) > 2:
+        return None
+    body = substitute(law.density, {variable: Name("the point")})
+    return Reduction("sum" if law.discrete else "integral", body, IndexRange("the point", ends[">"], ends["<"]))
 
 
 def pieces(variable: Node, support: Sequence[Node], env: Environment) -> list[tuple[Number, Number]]:

@@ -5,7 +5,3 @@ chain_graph, parameters   how far the joint distribution factorises, with an unk
 parametric_joint          P, E, Var and Cov in those unknowns: by `formula_net`, `integrator` or `second_moments`
 credal_set, envelopes     the remaining facts as constraints, solved; and the range of a formula over the solutions
 """
-
-from symbayes.probability.credal.measures import stated_worlds
-
-__all__ = ["stated_worlds"]

@@ -9,13 +9,12 @@ from math import prod
 from random import Random
 from typing import NamedTuple, TypeAlias
 
-from symbayes.model.problem import Problem, Prove
 from symbayes.proofs.finder.cast import Cast
+from symbayes.proofs.finder.joint import Joint
 from symbayes.proofs.finder.program import Infeasible, Program
 from symbayes.proofs.finder.supports import outcomes_of, values_for
 from symbayes.proofs.finder.unrolling import Unrolled
 from symbayes.syntax.evaluation import Environment, Undefined, Value, holds
-from symbayes.syntax.evaluation.joint import Joint
 from symbayes.syntax.evaluation.search import satisfying
 from symbayes.syntax.tree import Indexed, Name, Node, Operator, equal
 from symbayes.syntax.walk import names, walk
@@ -77,12 +76,6 @@ class Draft:
             }
             outcomes.append((outcome, prod((weight for _, weight in parts), start=Fraction(1))))
         return base.given(cast.problem.definitions, Joint(outcomes))
-
-
-def assumed_worlds(problem: Problem, claims: Sequence[Node] = (), seed: int = 0) -> Iterator[Environment]:
-    """A finite stream of worlds for the problem's claims and for `claims`, the simplest first."""
-    cast = Cast(problem, [*(goal.claim for goal in problem.goals if isinstance(goal, Prove)), *claims])
-    return (env for draft in drafts(cast, 120, seed) if (env := draft.env()))
 
 
 def constant_worlds(cast: Cast, more: Sequence[Node] = (), seed: int = 0) -> Iterator[Environment]:

@@ -10,8 +10,8 @@ from random import Random
 from typing import TypeAlias
 
 from symbayes.algebra.simplex import Polytope, Row
+from symbayes.proofs.finder.joint import Joint
 from symbayes.syntax.evaluation import Environment, Undefined, Value, as_node, value
-from symbayes.syntax.evaluation.joint import Joint
 from symbayes.syntax.tree import Add, Div, Logic, Mul, Name, Neg, Node, Operator, Rel, call, equal
 from symbayes.syntax.walk import has_operator
 

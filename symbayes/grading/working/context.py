@@ -1,4 +1,4 @@
-"""What a student's claims are tried against: the problem's worlds, and what the working has established so far."""
+"""What a student's claims are tried against: the problem's semantics, and what the working has established so far."""
 
 from collections.abc import Sequence
 from functools import cache, partial
@@ -8,41 +8,43 @@ from symbayes.grading.working.estimates import AtEstimate
 from symbayes.grading.working.glossary import Glossary
 from symbayes.grading.working.labels import with_meanings
 from symbayes.grading.working.rounding import with_rounded_inputs
-from symbayes.syntax.evaluation import as_node
 from symbayes.syntax.relations import closed
-from symbayes.syntax.tree import Logic, Name, Node, Num, Rel, call, equal
+from symbayes.syntax.tree import Logic, Node, Num, Rel, call
 from symbayes.syntax.walk import is_hat, mentions, without_aliases, without_hats
 from symbayes.verify import Finding, check
-from symbayes.verify.choice import Worlds, worlds_of
 from symbayes.verify.meanings import explained
+from symbayes.verify.semantics import Semantics
 
 
-class Setting:
+class WorkingContext:
     def __init__(self, key: Key, glossary: Glossary) -> None:
         self.key, self.problem, self.glossary = key, key.problem, glossary
-        self.worlds = worlds_of(self.problem, key.goal)
+        self.semantics = Semantics(self.problem, key.goal)
         self.hats: dict[Node, Node] = {call("hat", target): formula for target, formula in key.estimators.items()}
         results = (*(result for _, result in key.estimates), key.result)
         self.needs = tuple(dict.fromkeys(each for result in results for each in result.conditions))
-        self.data = tuple(equal(Name(name), as_node(given, 40)) for name, given in self.problem.data.items())
         self.solved: set[str] = set()  # the unknowns that the student has found so far
         self.rounded: set[Num] = set()  # the numbers that have followed ≈
         self.is_maximising = False  # whether the student has taken a derivative
-        self._at_estimate = cache(partial(AtEstimate, key, self.worlds))
+        self._at_estimate = cache(partial(AtEstimate, key, self.semantics))
 
-    def at_estimate(self, held: tuple[Node, ...] = (), *, inside: bool) -> Worlds:
+    def at_estimate(self, held: tuple[Node, ...] = (), *, inside: bool) -> Semantics:
         lagrangian = self.glossary.lagrangian and without_aliases(self.meant(self.glossary.lagrangian))
-        return self._at_estimate(held or self.worlds.unknowns, inside, lagrangian)
+        return self._at_estimate(held or self.semantics.unknowns, inside, lagrangian)
 
     def fault(
-        self, claim: Node, conditions: Sequence[Node] = (), worlds: Worlds | None = None, about: Sequence[Node] = ()
+        self,
+        claim: Node,
+        conditions: Sequence[Node] = (),
+        semantics: Semantics | None = None,
+        about: Sequence[Node] = (),
     ) -> Finding | None:
         """None if it holds in general or, failing that, on the problem's own data."""
         meant, assumed = self.meant(claim), (*self.needs, *map(self.meant, conditions))
-        tried = partial(check, worlds=worlds or self.worlds, about=about or self.worlds.unknowns)
+        tried = partial(check, semantics=semantics or self.semantics, about=about or self.semantics.unknowns)
         finding = with_rounded_inputs(meant, self.rounded, partial(tried, conditions=assumed))
-        if finding and self.data:
-            return with_rounded_inputs(meant, self.rounded, partial(tried, conditions=(*self.data, *assumed)))
+        if finding and self.semantics.data:
+            return with_rounded_inputs(meant, self.rounded, partial(tried, conditions=(*self.semantics.data, *assumed)))
         return finding
 
     def fault_at_estimate(self, link: Rel, conditions: Sequence[Node] = (), everywhere: bool = False) -> Finding | None:

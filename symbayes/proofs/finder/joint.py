@@ -9,15 +9,12 @@ from symbayes.syntax.evaluation import (
     Environment,
     Measure,
     Number,
-    Unbound,
     Undefined,
     Unevaluable,
     Value,
-    close,
     value,
 )
 from symbayes.syntax.evaluation.evaluator import bound_value
-from symbayes.syntax.evaluation.functions import ranked
 from symbayes.syntax.evaluation.numbers import as_number, product, quotient, total
 from symbayes.syntax.tree import Node, Operator
 from symbayes.syntax.walk import names
@@ -32,9 +29,8 @@ class Joint(Measure):
     A variable where an event is expected, as in `E[X | Y]` or `P(X, Y)`, is the event that it has its present value.
     """
 
-    def __init__(self, outcomes: Iterable[tuple[Outcome, Number]], tolerance: float = 0) -> None:
+    def __init__(self, outcomes: Iterable[tuple[Outcome, Number]]) -> None:
         self.outcomes = [(outcome, weight) for outcome, weight in outcomes if weight]  # weights need not sum to 1
-        self.tolerance = tolerance
         self.variables = frozenset(self.outcomes[0][0])
         self._known: dict[object, Value] = {}
 
@@ -51,19 +47,12 @@ class Joint(Measure):
                 raise Undefined("a condition of probability zero")
             if about_events:
                 self._known[key] = quotient(_mass(_where(given, tests[len(operator.given) :])), _mass(given))
-            elif operator.name in ("ML", "MAP"):
-                self._known[key] = _likeliest(operator, given, possible)
             else:
                 self._known[key] = _moment(operator, given)
         return self._known[key]
 
     def range_of(self, variable: Node, env: Environment) -> Iterable[Value]:
         return dict.fromkeys(value(variable, env.given(outcome)) for outcome, _ in self.outcomes)
-
-    def cases(self, name: str, env: Environment) -> Iterator[Environment]:
-        if name not in self.variables:
-            raise Unbound(name)
-        return (env.given(outcome) for outcome, _ in self.outcomes)
 
     def _wanted(self, event: Node, env: Environment) -> Value:
         is_event = isinstance(bound_value(event, env.given(self.outcomes[0][0])), bool)
@@ -92,23 +81,9 @@ def _moment(operator: Operator, possible: Weighted) -> Number:
         return quotient(total(map(product, zip((weight for _, weight in possible), *columns, strict=True))), mass)
 
     columns = [[as_number(bound_value(arg, env)) for env, _ in possible] for arg in operator.args]
-    if len(columns) != (2 if operator.name == "Cov" else 1):
-        raise Unevaluable(f"{operator.name} has the wrong number of arguments")
+    if operator.name in ("ML", "MAP") or len(columns) != (2 if operator.name == "Cov" else 1):
+        raise Unevaluable(f"{operator.name} has no value here")
     if operator.name == "E":
         return mean(*columns)
     centred = [[total((each, shift)) for each in column] for column in columns for shift in (-mean(column),)]
     return mean(centred[0], centred[-1])
-
-
-def _likeliest(operator: Operator, given: Weighted, possible: Weighted) -> Value:
-    """The winning value, or a tuple of those that tie."""
-    hypothesis = operator.args[0]
-    scores = {}
-    for candidate in dict.fromkeys(value(hypothesis, env) for env, _ in possible):
-        if isinstance(candidate, bool):
-            raise Unevaluable("the likelier of an event and its complement is not a value")
-        joint, prior = (_mass(_where(among, [(hypothesis, candidate)])) for among in (given, possible))
-        scores[candidate] = quotient(joint, prior) if operator.name == "ML" else joint
-    best = ranked(scores.values())[-1]
-    winners = tuple(candidate for candidate, score in scores.items() if close(score, best))
-    return winners if len(winners) > 1 else winners[0]
