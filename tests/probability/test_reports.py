@@ -9,7 +9,6 @@ import symbayes
 from symbayes.errors import LimitError, SymbayesError
 from symbayes.model.read import read_problem
 from symbayes.probability.answering import answer
-from symbayes.syntax.evaluation import holds, value
 from symbayes.syntax.printing import prose_text, unicode
 from symbayes.syntax.walk import literal
 
