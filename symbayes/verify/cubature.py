@@ -29,6 +29,8 @@ LogDensity: TypeAlias = Callable[[Array], Array]  # of one cell given the earlie
 
 _MOST_POINTS = 300_000
 _NEAR, _FAR = 34, 200  # on a logarithmic scale, how near a float comes to a number, and to 0 or infinity
+# By dimension, how heavy a proposal's tails are and how wide it is. In many it must be near the law itself.
+_PROPOSALS = ((0.8, 0.8), (0.5, 0.8), (0.25, 0.8), (0.25, 0.8), (0.25, 0.8), (0.1, 0.6))
 _PROBES = np.sinh(np.linspace(-3, 3, 11))
 
 
@@ -209,8 +211,7 @@ class Cubature:
         guess = next(iter(vertex.law.parameters.values()), ZERO) if is_whole else ZERO
         centre, scale, is_heavy = self._located(on_the_line, array(guess, self.env), np.inf if is_whole else _NEAR - 4)
         shift, stretch = self.adjustments.get(vertex.cell, (0.0, 1.0))
-        # In many dimensions the proposal must be nearer the law itself, or few points would have weight.
-        tail, width = (0.5, 0.8) if self.dimension < 3 else (0.25, 0.8) if self.dimension < 6 else (0.1, 0.6)
+        tail, width = _PROPOSALS[min(self.dimension, len(_PROPOSALS)) - 1]
         uniform, widths = self.uniforms[vertex.cell], width * stretch * self.random.uniform(0.9, 1.1, self.replicates)
         logit = np.log(uniform / (1 - uniform))
         deviate = widths * np.sinh(tail * logit) / tail

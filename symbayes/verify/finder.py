@@ -191,12 +191,13 @@ class Attempt:
         if self.problem.network:
             return [each for each in self.domains if each in stated]
         earlier = [each for each in self.domains if not self.symbols[name].law or self._are_tied(cell, each)]
-        # Edges that meet several independences at once say more than those do, so some attempts heed only one.
+        # Dropping an edge may say more than the independences do, so every other attempt drops only what one demands.
         mutual = [each for each in self.independences if each.kind == "independent"]
         for structure in mutual[:1] if self.number % 2 else self.independences:
             for member in (each for each in structure.members if cell in self.cells_in(each)):
                 own = self.cells_in(member, *structure.given)
-                if others := (self.cells_in(*structure.members) - own).intersection(earlier):
+                others = self.cells_in(*structure.members) - own
+                if (own | others).issuperset(earlier) or not self.number % 2:
                     earlier = [each for each in earlier if each not in others]
         while prod(len(self.domains[each]) for each in earlier) > _MOST_ROWS and not stated.issuperset(earlier):
             earlier.remove(next(each for each in earlier if each not in stated))
