@@ -156,7 +156,8 @@ def _environments_wanted(link: Node, semantics: Semantics) -> int:
         return _SLOW * (1 + any(has_cases(side) and not has_operator(side) for side in link.children()))
     if isinstance(link, Logic) or any(isinstance(part, ArgMax) for part in parts):
         return _SLOW
-    return _BRANCHING if has_cases(link) else _QUICK
+    is_moved = CONST in parts or (isinstance(link, Rel) and link.ops == ("∝",))  # to several points in each
+    return _BRANCHING if has_cases(link) else _QUICK // 2 if is_moved else _QUICK
 
 
 def has_cases(term: Node) -> bool:

@@ -37,9 +37,8 @@ def true(statement: Node, obligation: Obligation, env: Environment) -> Breach | 
 def related(link: Rel, obligation: Obligation, env: Environment) -> Breach | None:
     left, right = (bound_value(side, env) for side in link.terms)
     op, measure, kinds = link.ops[0], env.measure, {type(left), type(right)}
-    is_inexact = Real in kinds or (
-        kinds == {Fraction} and has_operator(link) and bool(getattr(measure, "fit_error", 0))
-    )
+    is_fitted = isinstance(measure, ReferenceMeasure) and measure.fit_error and has_operator(link)
+    is_inexact = Real in kinds or (is_fitted and kinds == {Fraction})
     is_finite = is_inexact and op != "in" and MP.inf not in (abs(left), abs(right))
     if is_finite and isinstance(measure, ReferenceMeasure) and (measure.is_simulated or measure.fit_error):
         is_true = _holds_within_its_error(link, (real(left), real(right)), measure, env)

@@ -6,14 +6,14 @@ from symbayes.grading.working.context import WorkingContext, is_inequality
 from symbayes.grading.working.glossary import NORMALISER
 from symbayes.grading.working.labelled import LabelledLink
 from symbayes.grading.working.labels import is_labelled, is_up_to_a_constant
-from symbayes.grading.working.statements import Chain, Statement
+from symbayes.grading.working.statements import Chain, Assertion
 from symbayes.syntax.tree import CONST, Alias, ArgMax, Derivative, Logic, Node, Operator, Rel, call, equal
 from symbayes.syntax.walk import is_hat, mentions, walk
 from symbayes.verify import Finding
 from symbayes.verify.findings import gravest
 
 
-def judge(statement: Statement, context: WorkingContext) -> Finding | None:
+def judge(statement: Assertion, context: WorkingContext) -> Finding | None:
     conditions = statement.conditions
     if _is_about_intervals(statement.read, context):
         return context.fault(statement.read, conditions)

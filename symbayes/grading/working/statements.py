@@ -31,7 +31,7 @@ class Chain:
 
 
 @dataclass(frozen=True, slots=True)
-class Statement:
+class Assertion:
     read: Node
     chains: tuple[Chain, ...]
     conditions: tuple[Node, ...]
@@ -42,7 +42,7 @@ class Reader:
         self.glossary = Glossary(key)
         self.last: Chain | None = None
 
-    def statement(self, line: WrittenLine) -> Statement | None:
+    def statement(self, line: WrittenLine) -> Assertion | None:
         """None for a line that only names something. Raises SymbayesError."""
         text, *asides = _WHERE.split(line.text)
         if announced := _LET.match(text):
@@ -67,7 +67,7 @@ class Reader:
             parts = (_starting_with(parts[0], last.terms[-1]), *parts[1:])
         self.last = chains[-1]
         conditions = (*ranges, *(self.glossary.read(line.condition) if line.condition else ()))
-        return Statement(parts[0] if len(parts) == 1 else Logic("and", parts), tuple(chains), conditions)
+        return Assertion(parts[0] if len(parts) == 1 else Logic("and", parts), tuple(chains), conditions)
 
     def _is_range(self, part: Node) -> bool:
         """After a comma, `θ < x̄` says where the rest of the line holds."""

@@ -32,7 +32,7 @@ _SMALL = _numbers("1/10 1/8 1/12 1/20 3/20 1/7 1/9 1/15 2/25")
 _LARGE = _numbers("11 12 15 17 20 24 30 45")
 _EDGES = _numbers("0 1")
 _NEGATIVE = tuple(-each for each in (*_WHOLE[:4], *_MIXED[:4], *_UNIT[:6], Fraction(1)))
-# Each attempt draws first from one of these, so that worlds differ in sign and scale and reach every branch of a max.
+# Each attempt draws first from one of these, so that results differ in sign and scale and reach every branch of a max.
 _STYLES = (
     _WHOLE,
     _MIXED + _UNIT,
