@@ -6,7 +6,7 @@ from symbayes.grading.working.context import WorkingContext, is_inequality
 from symbayes.grading.working.glossary import NORMALISER
 from symbayes.grading.working.labelled import LabelledLink
 from symbayes.grading.working.labels import is_labelled, is_up_to_a_constant
-from symbayes.grading.working.statements import Chain, Assertion
+from symbayes.grading.working.statements import Assertion, Chain
 from symbayes.syntax.tree import CONST, Alias, ArgMax, Derivative, Logic, Node, Operator, Rel, call, equal
 from symbayes.syntax.walk import is_hat, mentions, walk
 from symbayes.verify import Finding

@@ -1,4 +1,4 @@
-"""The value of a tree in a world of numbers: exact where it can be, else to 50 digits. It uses no SymPy."""
+"""The value of a tree in an environment of numbers: exact where it can be, else to 50 digits. It uses no SymPy."""
 
 from symbayes.syntax.evaluation.comparing import close, rounds_to
 from symbayes.syntax.evaluation.environment import Environment, Measure, Unbound, Undefined, Unevaluable, Value

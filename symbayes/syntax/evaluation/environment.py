@@ -13,7 +13,7 @@ Calls: TypeAlias = Mapping[str, Callable[[Call, "Environment"], Value]]
 
 
 class Undefined(Exception):
-    """The formula has no value in this world: 1/0, log(-1), P(A | B) where P(B) = 0."""
+    """The formula has no value in this environment: 1/0, log(-1), P(A | B) where P(B) = 0."""
 
 
 class Unevaluable(Undefined):
@@ -41,7 +41,7 @@ class Measure:
         raise Unevaluable("the values of a variable need a distribution")
 
     def cases(self, name: str, env: Environment) -> Iterable[Environment]:
-        """Worlds that give a value to a random variable which stands outside every operator."""
+        """Environments that give a value to a random variable which stands outside every operator."""
         raise Unbound(name)
 
 
@@ -69,7 +69,7 @@ class Environment:
         self.memory: Memory | None = None
 
     def given(self, values: Mapping[str, Value], measure: Measure | None = None) -> Environment:
-        """This world with some values changed. They must be Fractions already, not ints or floats."""
+        """This environment with some values changed. They must be Fractions already, not ints or floats."""
         other = object.__new__(Environment)
         other.values = {**self.values, **values}
         other.measure, other.calls, other.running, other.memory = measure or self.measure, self.calls, (), None
@@ -83,7 +83,7 @@ class Environment:
         return other
 
     def __repr__(self) -> str:
-        return f"World({self.values})"
+        return f"Environment({self.values})"
 
 
 def _exact(given: Value) -> Value:

@@ -55,7 +55,7 @@ def tolerance(node: Node, env: Environment) -> float:
 
 
 def at(variable: Node, point: Number, env: Environment) -> Environment:
-    """The world in which `variable`, a name or the square of a positive one, has the value `point`."""
+    """The environment in which `variable`, a name or the square of a positive one, has the value `point`."""
     match variable:
         case tree.Name(name):
             return env.given({name: point})
