@@ -9,6 +9,7 @@ from symbayes.algebra.logarithms import absolute
 from symbayes.algebra.signs import sign
 from symbayes.derivation.builder import Builder
 from symbayes.distributions.expectation import expect, terms_of
+from symbayes.distributions.rules.samples import require_elements
 from symbayes.distributions.space import Space
 
 
@@ -17,6 +18,7 @@ def require_integrable(work: Builder, expr: Expr, space: Space) -> None:
     if _is_bounded(expr, space) or sign(expr, space.facts).side:
         return
     cores = [core for core in terms_of(expr, space) if not _is_bounded(core, space)]
+    require_elements(elements := work.branch(), expr, space)  # as every bound does
     for core in cores:
         size = sympy.Mul(*(factor for factor in sympy.Mul.make_args(core) if not _is_bounded(factor, space)))
         bounds = [size] if sign(size, space.facts).side else [size**2, absolute(size, space.facts)]
@@ -31,7 +33,7 @@ def require_integrable(work: Builder, expr: Expr, space: Space) -> None:
                     raise
                 continue
             proofs.append(proof)
-            if not proof.needs:
+            if set(proof.needs) <= set(elements.needs):
                 break
         if not proofs:
             raise Unworkable("symbayes cannot show that the mean exists")
