@@ -114,10 +114,12 @@ class Contents:
             self.places[name], name = self.places.pop(noise.names[0]), noise.names[0]
             defined, meaning = noise.variable, defined - signal_of(noise, meaning)
         self.change(partial(with_elements, element=defined, meaning=meaning))
+        claims = [goal.nodes[0] for goal in self.goals if goal.kind == "prove"]
+        claims += self.facts if claims else ()
         if isinstance(defined, Indexed):
             self.order.pop(name, None)
-        elif name in names(*(law.written for law in self.laws), *self.likelihoods):  # `mu^2 = 4` still bounds mu
-            self.facts.append(equal(defined, meaning))
+        elif name in names(*(law.written for law in self.laws), *self.likelihoods, *claims):
+            self.facts.append(equal(defined, meaning))  # `mu^2 = 4` still bounds mu
 
     def add(self, statement: Statement) -> None:
         resolve = Resolver(self.scope, self.text, statement.at)
