@@ -104,12 +104,18 @@ def _is_implied(statement: Node | Structure, problem: Problem) -> bool:
     if not isinstance(statement, Structure) or statement.kind != "independent":
         return False
     table = problem.symbols
+    involved = table.ancestors(table.random_in(*map(problem.defined, statement.members), *statement.given))
+    has_laws = all(table[name].law for name in involved)
+    return has_laws and not any(ties_in(statement, problem, table)) and is_separated(statement, problem)
+
+
+def is_separated(statement: Structure, problem: Problem) -> bool:
+    """Whether the graph makes the members independent. It takes a variable with no law for a root."""
+    table = problem.symbols
     groups = [set(table.random_in(problem.defined(each))) for each in statement.members]
     given = set(table.random_in(*statement.given))
-    involved = table.ancestors(given.union(*groups))
-    if not all(table[name].law for name in involved) or any(ties_in(statement, problem, table)):
-        return False
-    if statement.span and any(not table[name].indices for name in table.ancestors(set().union(*groups)) - given):
+    samples = (name for group in groups for name in group if table[name].indices)
+    if statement.span and any(not table[name].indices for name in table.ancestors(samples) - given):
         return False  # the elements share a random parameter
 
     def parents(name: str) -> tuple[str, ...]:

@@ -1,68 +1,50 @@
 """Induction on the number of terms."""
 
-from dataclasses import replace
-
-from symbayes.derivation.step import Step
-from symbayes.proofs.assumptions import learn
-from symbayes.proofs.knowledge import Known
+from symbayes.derivation.step import Step, under
+from symbayes.proofs.context import ProofContext
+from symbayes.proofs.matching import subtrees
+from symbayes.proofs.orienting import orient_equations
+from symbayes.proofs.polynomials import key
 from symbayes.proofs.rewriting import Rewriter, steps_of
-from symbayes.proofs.rules import FIRST_PRINCIPLES, sums
-from symbayes.proofs.setting import Setting
-from symbayes.proofs.terms import key
+from symbayes.proofs.rules import FIRST_PRINCIPLES
+from symbayes.proofs.rules.sums import one_more
+from symbayes.proofs.substitutions import Substitution
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import ONE, ZERO, IndexRange, Name, Node, Reduction, Rel, equal, relation
-from symbayes.syntax.walk import mentions, names, substitute, walk
+from symbayes.syntax.tree import ONE, ZERO, Name, Node, Reduction, equal, relation
+from symbayes.syntax.walk import mentions, names, substitute
 
 
 def by_induction(left: Node, right: Node, rewriter: Rewriter) -> list[Step] | None:
-    claim, span = equal(left, right), _shared_span(left - right)
-    if span is None or not _shrinks(claim, span.high, rewriter.setting):
+    """On n, where every sum and product runs over 0..n, or every one over 1..n."""
+    claim, overs = equal(left, right), list(subtrees(Reduction, left, right))
+    match list({tuple(over.span.children()) for over in overs}):
+        case [(least, Name() as size)] if least in (ZERO, ONE) and all(each.op in one_more.kinds for each in overs):
+            context = ProofContext(rewriter.context.problem, rewriter.context.claim)
+        case _:
+            return None
+    first, earlier = (equal(*(substitute(side, {size: k}) for side in claim.terms)) for k in (least, size - 1))
+    if not _shrinks(claim, size, context) or not (start := rewriter.chain(first.terms[0], first.terms[1])):
         return None
-    size, least = span.high, span.low
-    first, earlier = (
-        equal(substitute(left, {size: count}), substitute(right, {size: count})) for count in (least, size - 1)
-    )
-    if not (start := rewriter.chain(first.terms[0], first.terms[1])):
-        return None
-    setting = Setting(rewriter.setting.cast)
-    rules = [rule for rule in rewriter.rules if rule not in FIRST_PRINCIPLES]
-    stepping = Rewriter(setting, (sums.last_term, *rules), rewriter.shortcuts)
-    learn(stepping)
-    setting.known.particular[key(earlier.terms[0])] = Known(earlier.terms[0], earlier.terms[1], earlier)
-    if not (onward := stepping.chain(left, right)):
+    rules = (one_more, *(rule for rule in rewriter.rules if rule not in FIRST_PRINCIPLES))
+    orient_equations(context, rules[1:])
+    context.reductions += subtrees(Reduction, earlier)  # so that the last term is set apart
+    context.substitutions.particular[key(earlier.terms[0])] = Substitution(earlier.terms[0], earlier.terms[1], earlier)
+    if not (onward := Rewriter(context, rules, rewriter.shortcuts).chain(left, right)):
         return None
     larger = (relation(size, ">", least),)
     return [
         Step(say("By induction on {}. It holds for one term.", size), first, steps=tuple(steps_of(start))),
         Step(say("Suppose that it holds up to {}.", size - 1), earlier, larger),
-        *(replace(step, conditions=(*step.conditions, *larger)) for step in steps_of(onward)),
+        *under(larger, steps_of(onward)),
     ]
 
 
-def _shared_span(formula: Node) -> IndexRange | None:
-    """0..n or 1..n, if every sum and product runs over it."""
-    overs = [part for part in walk(formula) if isinstance(part, Reduction)]
-    if not overs or any(over.op not in ("sum", "prod", "all", "any") for over in overs):
-        return None
-    span = overs[0].span
-    alike = len({tuple(over.span.children()) for over in overs}) == 1
-    return (
-        span
-        if alike and isinstance(span, IndexRange) and span.low in (ZERO, ONE) and isinstance(span.high, Name)
-        else None
-    )
-
-
-def _shrinks(claim: Node, size: Node, setting: Setting) -> bool:
+def _shrinks(claim: Node, size: Name, context: ProofContext) -> bool:
     """Whether all that is assumed, and all that the claim needs in order to be defined, holds for fewer terms too."""
-    cast = setting.cast
-    if cast.is_about_chance(size) or not cast.indices.isdisjoint(names(claim)):
+    is_stated = size.id in names(*context.facts, *(law.written for law in context.laws))
+    if is_stated or context.is_random(size) or mentions(claim, context.indices) or context.solver.covers:
         return False
-    if any(each.kind == "partition" for each in cast.structures):
-        return False
-    if any(mentions(each, names(size)) for each in (*setting.facts, *(law.written for law in cast.laws))):
-        return False
-    assumed = Setting(cast)
-    assumed.domain = [each for each in setting.domain if not mentions(each, names(size))]
-    needs = [each.terms[0] for each in setting.domain if isinstance(each, Rel) and mentions(each, names(size))]
-    return all(assumed.sign(each).positive for each in needs)
+    needs = [each for each in context.domain if size.id in names(each)]
+    without = ProofContext(context.problem, context.claim)
+    without.domain = [each for each in context.domain if each not in needs]
+    return all(without.sign(each.terms[0]).positive for each in needs)

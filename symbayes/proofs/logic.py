@@ -1,21 +1,41 @@
-"""Which events can happen together."""
+"""Events as propositions: building them, and whether several can happen together."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import combinations, pairwise
 from typing import TypeAlias
 
-from symbayes.proofs.terms import Key, conjuncts, key
-from symbayes.syntax.chances import both
-from symbayes.syntax.tree import OMEGA, Group, Logic, Node, Rel, equal, relation
+from symbayes.proofs.polynomials import Predicate, key
+from symbayes.syntax.chances import both, clauses
+from symbayes.syntax.relations import without_membership
+from symbayes.syntax.tree import OMEGA, Logic, Node, Rel, relation
 
 Literal: TypeAlias = tuple[Node, bool]  # a simple event, and whether it happens; a comparison is always `a > b`
 
 
-def negated(event: Node) -> Node:
-    """Comparisons stay under their `not`, where the complement rule can see it."""
+def complement_of(event: Node) -> Node:
+    """Unlike `negated`, it leaves a comparison under its `not`, where the complement rule can see it."""
     return event.args[0] if isinstance(event, Logic) and event.op == "not" else Logic("not", (event,))
 
 
-def threshold(event: Node, is_random: Callable[[Node], bool]) -> tuple[Node, Node, bool] | None:
+def all_of(events: Iterable[Node]) -> Node:
+    return both(clauses(events))
+
+
+def any_of(events: Sequence[Node]) -> Node:
+    return Logic("or", tuple(events)) if len(events) > 1 else events[0]
+
+
+def never_two(events: Sequence[Node]) -> list[Node]:
+    """That the events are exclusive."""
+    return [Logic("not", (Logic("and", pair),)) for pair in combinations(events, 2)]
+
+
+def simple_events(*events: Node) -> Iterator[Node]:
+    for part in clauses(events):
+        yield from simple_events(*part.args) if isinstance(part, Logic) else (part,)
+
+
+def threshold(event: Node, is_random: Predicate) -> tuple[Node, Node, bool] | None:
     """The variable that an inequality compares with a constant, the constant, and whether the variable is above."""
     if not (isinstance(event, Rel) and event.ops in (("<",), ("<=",), (">",), (">=",))):
         return None
@@ -24,29 +44,13 @@ def threshold(event: Node, is_random: Callable[[Node], bool]) -> tuple[Node, Nod
     return None if is_random(level) else (variable, level, (">" in event.ops[0]) == first)
 
 
-def all_of(events: Iterable[Node]) -> Node:
-    return both(conjuncts(events))
-
-
-def any_of(events: Sequence[Node]) -> Node:
-    return Logic("or", tuple(events)) if len(events) > 1 else events[0]
-
-
-def simple_events(event: Node) -> Iterator[Node]:
-    for part in conjuncts((event,)):
-        if isinstance(part, Logic):
-            yield from (each for arg in part.args for each in simple_events(arg))
-        elif part != OMEGA:
-            yield part
-
-
 def can_happen(events: Sequence[Node], clash: Callable[[Literal, Literal], bool]) -> bool:
     """False only if no outcome lies in all the events. It tries each way in which they could all hold."""
 
-    def search(pending: list[Literal], choices: list[list[Literal]], held: dict[Key, Literal]) -> bool:
+    def search(pending: list[Literal], choices: list[list[Literal]], held: dict[Hashable, Literal]) -> bool:
         while pending:
             event, happens = pending.pop()
-            event = _spelt_out(event)
+            event = _spelt_out(without_membership(event))
             if isinstance(event, Logic):
                 parts = [(arg, happens != (event.op == "not")) for arg in event.args]
                 if event.op == "not" or (event.op == "and") == happens:
@@ -65,21 +69,20 @@ def can_happen(events: Sequence[Node], clash: Callable[[Literal, Literal], bool]
     return search([(event, True) for event in reversed(events)], [], {key(OMEGA): (OMEGA, True)})
 
 
+def implications(statement: Logic) -> list[tuple[Node, Node]]:
+    """The premise and the conclusion of each arrow in a chain of `implies` or `iff`."""
+    return [*pairwise(statement.args), *pairwise(statement.args[::-1] if statement.op == "iff" else ())]
+
+
 def _spelt_out(event: Node) -> Node:
     """In `and`, `or`, `not` and `>` alone."""
     match event:
-        case Logic("implies" | "iff" as op, args):
-            pairs = [(args[k], args[k + 1]) for k in range(len(args) - 1)]
-            pairs += [(second, first) for first, second in pairs if op == "iff"]
-            return Logic("and", tuple(Logic("or", (negated(first), second)) for first, second in pairs))
-        case Rel((member, Group("{}", items)), ("in",)):
-            return Logic("or", tuple(equal(member, item) for item in items))
-        case Rel((member, Group(brackets, (low, high))), ("in",)):
-            return _spelt_out(Rel((low, member, high), tuple("<=" if each in "[]" else "<" for each in brackets)))
+        case Logic("implies" | "iff"):
+            return Logic("and", tuple(any_of((complement_of(first), then)) for first, then in implications(event)))
         case Rel((left, right), (op,)) if op in ("<", "<=", ">=", "=", "!="):
             above, below = relation(left, ">", right), relation(right, ">", left)
-            differ = Logic("or", (above, below))
-            return {"<": below, "<=": negated(above), ">=": negated(below), "!=": differ, "=": negated(differ)}[op]
+            found = {"<": below, "<=": above, ">=": below}.get(op, any_of((above, below)))
+            return found if op in ("<", "!=") else complement_of(found)
         case Rel(_, ops) if len(ops) > 1:
-            return Logic("and", tuple(event.links()))
+            return all_of([event])
     return event

@@ -99,10 +99,10 @@ def _engines(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebook
         case Prove():
             from symbayes import proofs
 
-            ask = partial(_ask, problem)
-            by_rules, by_values = (partial(method, problem, goal, ask) for method in (proofs.prove, proofs.by_values))
-            has_tables = problem.network or problem.tables
-            yield from (by_values, by_rules) if has_tables else (by_rules, by_values)
+            by_rules = partial(proofs.prove, problem, goal)
+            by_values = partial(proofs.by_values, problem, goal, partial(_ask, problem))
+            prefers_values = problem.network or problem.tables or problem.model
+            yield from (by_values, by_rules) if prefers_values else (by_rules, by_values)
 
 
 def _by_laws(problem: Problem, goal: Find, notebook: Notebook) -> Solution:

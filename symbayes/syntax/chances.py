@@ -1,6 +1,6 @@
 """Taking events apart and putting them together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeAlias
 
 from symbayes.syntax.tree import OMEGA, Logic, Node, Operator, Rel
@@ -25,6 +25,11 @@ def conjuncts(*events: Node) -> Events:
         elif event != OMEGA:
             found[event] = None
     return tuple(found)
+
+
+def clauses(events: Iterable[Node]) -> Events:
+    """The conjuncts, with a chain such as `a < X <= b` as its two comparisons."""
+    return tuple(link for each in conjuncts(*events) for link in (each.links() if isinstance(each, Rel) else (each,)))
 
 
 def both(events: Sequence[Node]) -> Node:

@@ -129,3 +129,7 @@ def test_a_name_cannot_be_both_an_event_and_a_variable():
 
 def test_every_ranked_rule_is_in_use():
     assert set(RANKED) <= {*SIMPLIFYING, *SHORTCUTS} and set(RANKED).isdisjoint(FIRST_PRINCIPLES)
+
+
+def test_a_repair_hint_is_no_tautology():
+    assert not solved("prove E[X^2] = E[X^2] - E[X]^2")[1].results[0].reason

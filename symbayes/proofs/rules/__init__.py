@@ -1,30 +1,18 @@
 """The rules, their ranks, and the order in which they are tried."""
 
-from symbayes.proofs.rules import (
-    assumed,
-    cases,
-    comparisons,
-    conditioning,
-    derivatives,
-    events,
-    independence,
-    laws,
-    logarithms,
-    moments,
-    sums,
-)
-from symbayes.proofs.rules.rule import Rule
+from symbayes.proofs.rules import assumed, cases, conditioning, events, functions, independence, laws, moments, sums
+from symbayes.proofs.rules.rule import RewriteRule
 
 # Each follows from the axioms, the definitions, algebra, and those before it. Any rule not here is one of those.
 # Beside it is its plainest statement. A rule with none quotes no theorem: it is a calculation with those before it.
-RANKED: dict[Rule, str | None] = {
+RANKED: dict[RewriteRule, str | None] = {
     events.complement: "prove P(not A) = 1 - P(A)",
     events.difference: "prove P(A, not B) = P(A) - P(A, B)",
     events.inclusion_exclusion: "prove P(A or B) = P(A) + P(B) - P(A, B)",
     cases.product_rule: "prove P(A | B)*P(B) = P(A, B)",
     independence.derived_events: "assume A, B independent; prove P(A, not B) = P(A)*P(not B)",
     independence.idle_condition: "assume A, B independent; prove P(A | B) = P(A)",
-    logarithms.log_of_long_product: "assume x[i] > 0; prove log(prod(x[i])) = sum(log(x[i]))",
+    functions.log_of_long_product: "assume x[i] > 0; prove log(prod(x[i])) = sum(log(x[i]))",
     sums.closed_form: None,
     moments.constant: "prove E[c] = c",
     moments.linearity: "prove E[a*X + b*Y] = a*E[X] + b*E[Y]",
@@ -36,7 +24,7 @@ RANKED: dict[Rule, str | None] = {
     conditioning.tower: "prove E[E[X | Y]] = E[X]",
     conditioning.condition_first: None,
     independence.common_variable: None,
-    conditioning.weighted_condition: None,
+    cases.weighted_condition: None,
     conditioning.total_expectation: None,
     moments.own_covariance: "prove Cov(X, X) = Var(X)",
     moments.as_covariance: "prove Var(X) = Cov(X, X)",
@@ -53,9 +41,9 @@ RANKED: dict[Rule, str | None] = {
 }
 
 # Applying the first of these that fits, again and again, brings equal formulas to one form.
-SIMPLIFYING: tuple[Rule, ...] = (
+SIMPLIFYING: tuple[RewriteRule, ...] = (
     sums.written_out,
-    derivatives.differentiated,
+    functions.differentiated,
     assumed.assumption,
     assumed.binary_power,
     events.certainty,
@@ -73,10 +61,10 @@ SIMPLIFYING: tuple[Rule, ...] = (
     events.de_morgan,
     events.difference,
     events.inclusion_exclusion,
-    logarithms.log_of_product,
-    logarithms.log_of_power,
-    logarithms.log_of_long_product,
-    logarithms.powers,
+    functions.log_of_product,
+    functions.log_of_power,
+    functions.log_of_long_product,
+    functions.powers,
     sums.triangle,
     sums.mean_as_sum,
     sums.expanded_terms,
@@ -110,13 +98,12 @@ SIMPLIFYING: tuple[Rule, ...] = (
     independence.long_product,
     independence.common_variable,
     laws.sample_moments,
+    laws.from_laws,
     moments.mean_of_sum,
-    laws.from_law,
-    laws.of_statistic,
-    comparisons.extremes,
-    comparisons.at_most,
+    events.extremes,
+    events.at_most,
     conditioning.total_expectation,
-    conditioning.given_event,
+    cases.given_event,
     conditioning.simple_indicators,
     conditioning.indicator_products,
     conditioning.listed_values,
@@ -127,16 +114,21 @@ SIMPLIFYING: tuple[Rule, ...] = (
 )
 
 # These may go round in circles, so they are tried only in the search for a short proof.
-SHORTCUTS: tuple[Rule, ...] = (
+SHORTCUTS: tuple[RewriteRule, ...] = (
     cases.product_rule,
-    conditioning.weighted_condition,
-    events.respelt,
+    cases.weighted_condition,
+    events.as_written,
     events.joined,
     moments.common_factor,
     sums.one_more,
 )
 
 # A claim that is itself a rule, or that speaks of sums over values, is taken down to these.
-FIRST_PRINCIPLES: tuple[Rule, ...] = (events.exclusive_pieces, events.by_subtraction, moments.weighted_sum)
+FIRST_PRINCIPLES: tuple[RewriteRule, ...] = (events.exclusive_pieces, events.by_subtraction, moments.weighted_sum)
 
-__all__ = ["FIRST_PRINCIPLES", "RANKED", "SHORTCUTS", "SIMPLIFYING", "Rule"]
+
+def below(rule: RewriteRule) -> tuple[list[RewriteRule], list[RewriteRule]]:
+    """The simplifying rules and the shortcuts that a proof of a ranked rule may use."""
+    barred = list(RANKED)[list(RANKED).index(rule) :]
+    simplifying, shortcuts = ([each for each in rules if each not in barred] for rules in (SIMPLIFYING, SHORTCUTS))
+    return [*simplifying, *FIRST_PRINCIPLES], shortcuts

@@ -1,232 +1,225 @@
-"""Probabilities of unions and complements."""
+"""Probabilities of unions and complements, and other ways to write an event."""
 
-from collections.abc import Sequence
-from itertools import combinations
+from collections.abc import Callable
 
-from symbayes.proofs.logic import all_of, any_of, negated
+from symbayes.proofs.context import ProofContext
+from symbayes.proofs.logic import all_of, any_of, complement_of, simple_events, threshold
+from symbayes.proofs.matching import kind_of
+from symbayes.proofs.polynomials import key
 from symbayes.proofs.rules.rule import Rewrite, rule
-from symbayes.proofs.setting import Setting
-from symbayes.proofs.terms import conjuncts, key
-from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import OMEGA, ONE, ZERO, Add, Indexed, Logic, Name, Node, Operator, Reduction, add, equal
-from symbayes.syntax.walk import mentions
+from symbayes.syntax.chances import Events, chance, clauses, negated
+from symbayes.syntax.prose import listed, say
+from symbayes.syntax.tree import (
+    OMEGA,
+    ONE,
+    ZERO,
+    Add,
+    Call,
+    Indexed,
+    Logic,
+    Name,
+    Node,
+    Operator,
+    Reduction,
+    Rel,
+    add,
+    equal,
+    relation,
+)
+from symbayes.syntax.walk import names
 
 
-def chance(events: Sequence[Node], like: Operator) -> Operator:
-    """The probability of all the events, under the same condition as `like`."""
-    return Operator(like.name, conjuncts(events) or (OMEGA,), like.given)
+def chance_like(site: Operator, *events: Node) -> Operator:
+    """The probability or density of all the events, under the same condition as `site`."""
+    return Operator(site.name, clauses(events) or (OMEGA,), site.given)
 
 
-def exclusive(cases: Sequence[Node], within: Sequence[Node], setting: Setting) -> bool:
-    return not any(setting.outcomes.possible(*pair, *within) for pair in combinations(cases, 2))
-
-
-def events_given(site: Operator, setting: Setting) -> tuple[Node, ...]:
-    return setting.event_parts(site.given)[0]
-
-
-def _picked(site: Operator, op: str) -> tuple[Logic | None, list[Node]]:
-    """The last of the events that is an `or` or a `not`, and the others."""
-    parts = list(conjuncts(site.args))
+def _picked(site: Operator, op: str) -> tuple[Events, list[Node]]:
+    """The arguments of the last event that is an `or` or a `not`, and the other events."""
+    parts = clauses(site.args)
     found = next((part for part in reversed(parts) if isinstance(part, Logic) and part.op == op), None)
-    return found, [part for part in parts if part != found]
+    return found.args if found else (), [part for part in parts if part != found]
 
 
-def _grounds(events: Sequence[Node], setting: Setting) -> Prose:
-    return say(" by the assumptions") if setting.outcomes.possible(*events, assuming=False) else ()
+def _are_same(first: Node, second: Node, context: ProofContext) -> bool:
+    """Whether logic alone, without the assumptions, makes them one event."""
+    differences = ((first, complement_of(second)), (second, complement_of(first)))
+    return not any(context.possible(*each, assuming=False) for each in differences)
+
+
+def _respelt(site: Operator, change: Callable[[Node], Node]) -> Node | None:
+    found = tuple(map(change, parts := clauses(site.args)))
+    return chance_like(site, *found) if found != parts else None
 
 
 @rule("P", "By the axioms")
-def certainty(site: Operator, setting: Setting) -> Rewrite | None:
-    event, context = all_of(site.args), events_given(site, setting)
-    if not setting.outcomes.possible(*context):
-        return None
-    for happens, level in ((event, ZERO), (negated(event), ONE)):
-        if not setting.outcomes.possible(happens, *context):
-            under = say(
-                "{}{}", say(" given {}", all_of(context)) if context else (), _grounds((happens, *context), setting)
-            )
+def certainty(site: Operator, context: ProofContext) -> Rewrite | None:
+    event, given = all_of(site.args), context.split(site.given)[0]
+    for never, level in ((event, ZERO), (complement_of(event), ONE)) if context.possible(*given) else ():
+        if not context.possible(never, *given):
+            grounds = " by the assumptions" * context.possible(never, *given, assuming=False)
+            under = say("{}{}", say(" given {}", all_of(given)) if given else (), grounds)
+            axiom = say("{}", equal(chance(()), ONE))
             if level == ZERO:
-                return Rewrite(
-                    level, say("{} cannot happen{}, so adding it to any event adds no probability", event, under)
-                )
-            axiom = equal(Operator("P", (OMEGA,)), ONE)
-            return Rewrite(level, (axiom,) if event == OMEGA else say("{} is certain{}, and {}", event, under, axiom))
+                why = say("{} cannot happen{}, so adding it to any event adds no probability", event, under)
+                return Rewrite(level, why)
+            return Rewrite(level, axiom if event == OMEGA else say("{} is certain{}, and {}", event, under, axiom))
     return None
 
 
 @rule("P", "The same event, written another way")
-def same_event(site: Operator, setting: Setting) -> Rewrite | None:
-    context, variables = setting.event_parts(site.given)
-    events, given = _pruned(conjuncts(site.args), context, setting), _pruned(context, (), setting)
-    if (events, given) == (conjuncts(site.args), context):
+def same_event(site: Operator, context: ProofContext) -> Rewrite | None:
+    condition, variables = context.split(site.given)
+    events, given = _pruned(clauses(site.args), condition, context), _pruned(condition, (), context)
+    if (events, given) == (clauses(site.args), condition):
         return None
-    before, after = all_of((*site.args, *context)), all_of((*events, *given))
-    assumed = any(
-        setting.outcomes.possible(one, negated(other), assuming=False)
-        for one, other in ((before, after), (after, before))
-    )
-    return Rewrite(
-        Operator("P", events or (OMEGA,), (*given, *variables)), say("the assumptions make it so") if assumed else ()
-    )
+    by_logic = _are_same(all_of((*site.args, *condition)), all_of((*events, *given)), context)
+    return Rewrite(chance(events, (*given, *variables)), () if by_logic else say("the assumptions make it so"))
 
 
-def _pruned(parts: Sequence[Node], context: Sequence[Node], setting: Setting) -> tuple[Node, ...]:
-    """Without double negations, and without any part that the others make idle."""
-    kept = list(conjuncts(map(_without_double_negation, parts)))
-    for part in reversed(list(kept)):
-        others = list(kept)
-        others.remove(part)
-        if not setting.outcomes.possible(negated(part), *others, *context):
+def _pruned(parts: Events, given: Events, context: ProofContext) -> Events:
+    """Without any event that the others make certain, and any case of a union that its other cases cover."""
+    kept = list(parts)
+    for part in reversed(parts):
+        others = [each for each in kept if each != part]
+        if not context.possible(complement_of(part), *others, *given):
             kept = others
         elif isinstance(part, Logic) and part.op == "or":
             cases = list(part.args)
             for case in part.args:
-                rest = list(cases)
-                rest.remove(case)
-                if rest and not setting.outcomes.possible(case, *map(negated, rest), *others, *context):
+                rest = [each for each in cases if each != case]
+                if rest and not context.possible(case, *map(complement_of, rest), *others, *given):
                     cases = rest
             kept[kept.index(part)] = any_of(cases)
-    return conjuncts(kept)
-
-
-def _without_double_negation(event: Node) -> Node:
-    match event:
-        case Logic("not", (Logic("not", (inner,)),)):
-            return _without_double_negation(inner)
-        case Logic():
-            return event.map(_without_double_negation)
-    return event
+    return clauses(kept)
 
 
 @rule("P", "The same event, by the laws of sets")
-def respelt(site: Operator, setting: Setting) -> Node | None:
+def as_written(site: Operator, context: ProofContext) -> Node | None:
     """As the claim writes it elsewhere."""
-    event = all_of(site.args)
-    for other in (all_of(each.args) for each in setting.operators if each.name == "P"):
-        differences = ((event, negated(other)), (other, negated(event)))
-        if key(other) != key(event) and not any(
-            setting.outcomes.possible(*each, assuming=False) for each in differences
-        ):
-            return chance((other,), site)
-    return None
+    event, written = all_of(site.args), (all_of(each.args) for each in context.operators if each.name == "P")
+    other = next((each for each in written if key(each) != key(event) and _are_same(event, each, context)), None)
+    return other and chance_like(site, other)
+
+
+@rule("P", "The same event, by the laws of sets")
+def reunited(site: Operator, context: ProofContext) -> Node | None:
+    """`(A and B) or (A and not B)` is A."""
+    cases, rest = _picked(site, "or")
+    shared = [part for part in clauses(cases[:1]) if all(part in clauses([case]) for case in cases)]
+    is_whole = shared and not context.possible(*rest, *shared, complement_of(any_of(cases)))
+    return chance_like(site, *rest, *shared) if is_whole else None
 
 
 @rule("P", "By De Morgan's laws")
-def de_morgan(site: Operator, setting: Setting) -> Node | None:
+def de_morgan(site: Operator, context: ProofContext) -> Node | None:
     def turned(event: Node) -> Node:
         match event:
             case Reduction("any", body, span):
-                return negated(Reduction("all", negated(body), span))
-            case Logic("not", (Reduction("any", body, span),)):
-                return Reduction("all", negated(body), span)
+                return complement_of(Reduction("all", complement_of(body), span))
+            case Logic("not", (Reduction("any") as union,)):
+                return complement_of(turned(union))
             case Logic("not", (Logic("or", cases),)):
-                return all_of(map(negated, cases))
+                return all_of(map(complement_of, cases))
         return event
 
-    parts = conjuncts(site.args)
-    found = tuple(map(turned, parts))
-    return chance(found, site) if found != parts else None
+    return _respelt(site, turned)
+
+
+@rule("P", "A maximum lies below a level, and a minimum above it, just when every one of the values does")
+def extremes(site: Operator, context: ProofContext) -> Node | None:
+    def spread(event: Node) -> Node:
+        match event:
+            case Rel((whole, level), ("<" | "<=" | ">" | ">=",) as ops) if kind_of(whole) in ("min", "max"):
+                every = (kind_of(whole) == "max") == ("<" in ops[0])
+                if isinstance(whole, Call):
+                    return Logic("and" if every else "or", tuple(Rel((each, level), ops) for each in whole.args))
+                if isinstance(whole, Reduction) and whole.span.index not in names(level):
+                    return Reduction("all" if every else "any", Rel((whole.body, level), ops), whole.span)
+        return event
+
+    return _respelt(site, spread)
+
+
+@rule("P", "The same event, written another way")
+def at_most(site: Operator, context: ProofContext) -> Node | None:
+    """Where the claim compares one variable in several ways, each is written through `<=` and `=`."""
+    parts = clauses(site.args)
+    written = (each for other in context.operators if other.name == "P" for each in simple_events(*other.args))
+    comparisons = [each for each in written if isinstance(each, Rel)]
+    for part in (each for each in parts if isinstance(each, Rel)):
+        rest = [each for each in parts if each != part]
+        as_typed = part.terms[0], part.terms[1], ">" in part.ops[0]
+        variable, level, above = threshold(part, context.is_random) or as_typed
+        if any(variable in each.terms and key(each) != key(part) for each in comparisons):
+            if above or part.ops == ("!=",):
+                return chance_like(site, *rest, complement_of(negated(part)))
+            if part.ops in (("<",), (">",)):
+                return chance_like(site, *rest, relation(variable, "<=", level), complement_of(equal(variable, level)))
+    return None
 
 
 @rule("P", "Probabilities of exclusive events add (an axiom)")
-def additivity(site: Operator, setting: Setting) -> Rewrite | None:
-    union, rest = _picked(site, "or")
-    if union and exclusive(union.args, (*rest, *events_given(site, setting)), setting):
-        return Rewrite(
-            add(chance((*rest, case), site) for case in union.args), say("{} are exclusive", listed(union.args))
-        )
-    for part in rest if not union else ():
-        if isinstance(part, Reduction) and part.op == "any" and (member := _exclusive_family(part, setting)):
-            others = [each for each in rest if each != part]
-            if not mentions(all_of((*others, *site.given)), [part.span.index]):
-                total = Reduction("sum", chance((*others, part.body), site), part.span)
+def additivity(site: Operator, context: ProofContext) -> Rewrite | None:
+    cases, rest = _picked(site, "or")
+    if cases and context.solver.are_exclusive(cases, *rest, *context.split(site.given)[0]):
+        return Rewrite(add(chance_like(site, *rest, case) for case in cases), say("{} are exclusive", listed(cases)))
+    for union in (each for each in rest if not cases and isinstance(each, Reduction) and each.op == "any"):
+        others, index = [each for each in rest if each != union], union.span.index
+        for member in clauses([union.body]) if index not in names(*others, *site.given) else ():
+            if member in [Indexed(base, Name(index)) for base in context.solver.families]:
+                total = Reduction("sum", chance_like(site, *others, union.body), union.span)
                 return Rewrite(total, say("the {} are exclusive", member))
     return None
 
 
-def _exclusive_family(over: Reduction, setting: Setting) -> Node | None:
-    own = [
-        each for each in conjuncts((over.body,)) if isinstance(each, Indexed) and each.index == Name(over.span.index)
-    ]
-    families = [
-        union.body
-        for each in setting.outcomes.exclusive
-        if isinstance(union := setting.outcomes.union_of(each), Reduction)
-    ]
-    return next((each for each in own if any(isinstance(f, Indexed) and f.base == each.base for f in families)), None)
-
-
-@rule("P", "Write the union as exclusive pieces, whose probabilities add")
-def exclusive_pieces(site: Operator, setting: Setting) -> Node | None:
-    union, rest = _picked(site, "or")
-    if not union or len(union.args) > 2:
-        return None
-    first, second = union.args
-    return chance((*rest, first), site) + chance((*rest, second, negated(first)), site)
-
-
 @rule("Add", "Probabilities of exclusive events add (an axiom)")
-def joined(site: Add, setting: Setting) -> Rewrite | None:
+def joined(site: Add, context: ProofContext) -> Rewrite | None:
     found = [term for term in site.terms if isinstance(term, Operator) and term.name == "P"]
     found = [each for each in found if each.given == found[0].given]
     cases = [all_of(each.args) for each in found]
-    if len(found) < 2 or not exclusive(cases, events_given(found[0], setting), setting):
+    if len(found) < 2 or not context.solver.are_exclusive(cases, *context.split(found[0].given)[0]):
         return None
-    whole = chance((any_of(cases),), found[0])
-    if isinstance(simpler := reunited.rewrite(whole, setting), Operator):
-        why = say("{} are exclusive, and their union is {}", listed(cases), all_of(simpler.args))
-        whole = simpler
-    else:
-        why = say("{} are exclusive", listed(cases))
+    whole, why = chance_like(found[0], any_of(cases)), say("{} are exclusive", listed(cases))
+    if isinstance(simpler := reunited.rewrite(whole, context), Operator):
+        whole, why = simpler, say("{}, and their union is {}", why, all_of(simpler.args))
     terms = (whole if term is found[0] else term for term in site.terms if term is found[0] or term not in found)
     return Rewrite(add(terms), why)
 
 
+@rule("P", "Write the union as exclusive pieces, whose probabilities add")
+def exclusive_pieces(site: Operator, context: ProofContext) -> Node | None:
+    match _picked(site, "or"):
+        case (first, second), rest:
+            return chance_like(site, *rest, first) + chance_like(site, *rest, second, complement_of(first))
+    return None
+
+
 @rule("P", "Probabilities of exclusive events add (an axiom)")
-def by_subtraction(site: Operator, setting: Setting) -> Rewrite | None:
-    complement, rest = _picked(site, "not")
-    if not complement:
-        return None
-    inside, outside = all_of((*rest, *complement.args)), all_of(site.args)
-    whole = chance((any_of((inside, outside)),), site)
-    return Rewrite(whole - chance((inside,), site), say("{} and {} are exclusive", inside, outside))
-
-
-@rule("P", "The same event, by the laws of sets")
-def reunited(site: Operator, setting: Setting) -> Node | None:
-    """`(A and B) or (A and not B)` is A."""
-    union, rest = _picked(site, "or")
-    if not union:
-        return None
-    shared = [part for part in conjuncts(union.args[:1]) if all(part in conjuncts((case,)) for case in union.args)]
-    return (
-        chance((*rest, *shared), site)
-        if shared and not setting.outcomes.possible(*rest, *shared, negated(union))
-        else None
-    )
+def by_subtraction(site: Operator, context: ProofContext) -> Rewrite | None:
+    denied, rest = _picked(site, "not")
+    inside, outside = all_of((*rest, *denied)), all_of(site.args)
+    found = chance_like(site, any_of((inside, outside))) - chance_like(site, inside)
+    return Rewrite(found, say("{} and {} are exclusive", inside, outside)) if denied else None
 
 
 @rule("P", "By the complement rule")
-def complement(site: Operator, setting: Setting) -> Node | None:
-    found, rest = _picked(site, "not")
-    return 1 - chance(found.args, site) if found and not rest else None
+def complement(site: Operator, context: ProofContext) -> Node | None:
+    denied, rest = _picked(site, "not")
+    return 1 - chance_like(site, *denied) if denied and not rest else None
 
 
 @rule("P", "By the difference rule")
-def difference(site: Operator, setting: Setting) -> Node | None:
-    found, rest = _picked(site, "not")
-    if not (found and rest):
-        return None
-    return chance(rest, site) - chance(
-        [negated(part) if part == found else part for part in conjuncts(site.args)], site
-    )
+def difference(site: Operator, context: ProofContext) -> Node | None:
+    denied, rest = _picked(site, "not")
+    affirmed = (part if part in rest else denied[0] for part in clauses(site.args))
+    return chance_like(site, *rest) - chance_like(site, *affirmed) if denied and rest else None
 
 
 @rule("P", "By inclusion–exclusion for two events")
-def inclusion_exclusion(site: Operator, setting: Setting) -> Node | None:
-    union, rest = _picked(site, "or")
-    if not union:
+def inclusion_exclusion(site: Operator, context: ProofContext) -> Node | None:
+    cases, rest = _picked(site, "or")
+    if not cases:
         return None
-    first, last = any_of(union.args[:-1]), union.args[-1]
-    return chance((*rest, first), site) + chance((*rest, last), site) - chance((*rest, first, last), site)
+    first, last = any_of(cases[:-1]), cases[-1]
+    return chance_like(site, *rest, first) + chance_like(site, *rest, last) - chance_like(site, *rest, first, last)

@@ -1,16 +1,20 @@
 """What independence gives."""
 
-from collections.abc import Sequence
 from functools import partial
 
-from symbayes.proofs.finder.cast import EVERY
-from symbayes.proofs.independence import Apart
-from symbayes.proofs.logic import all_of
-from symbayes.proofs.rules.events import chance
+from symbayes.model.problem import Structure
+from symbayes.proofs.context import ProofContext
+from symbayes.proofs.independence import condition_in, in_words, independent, independent_groups, independent_terms
+from symbayes.proofs.matching import kind_of, subtrees
+from symbayes.proofs.polynomials import Predicate, product
+from symbayes.proofs.rules.assumed import assumption
+from symbayes.proofs.rules.events import chance_like
+from symbayes.proofs.rules.moments import like, random_terms
 from symbayes.proofs.rules.rule import Rewrite, rule
 from symbayes.proofs.rules.sums import as_sum
-from symbayes.proofs.setting import Setting
-from symbayes.proofs.terms import Test, conjuncts, linear_terms, product
+from symbayes.proofs.theory import EVERY
+from symbayes.syntax.chances import clauses
+from symbayes.syntax.linearity import linear_terms
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import (
     ONE,
@@ -18,203 +22,149 @@ from symbayes.syntax.tree import (
     Call,
     Div,
     Indexed,
-    IndexRange,
     Mul,
     Name,
     Node,
     Operator,
-    Pow,
     Reduction,
     add,
+    call,
     multiply,
 )
-from symbayes.syntax.walk import literal, mentions, names, substitute, walk
+from symbayes.syntax.walk import mentions, names, substitute, without_indices
 
 
-def _factorised(site: Operator, setting: Setting, by_definition: bool) -> Rewrite | None:
-    parts = conjuncts(site.args)
-    groups, reason = setting.independences.groups(parts, site.given)
-    found: Node = multiply(chance(group, site) for group in groups)
+def _because(reason: Structure | None, found: Node) -> Rewrite | None:
+    return Rewrite(found, in_words(reason)) if reason else None
+
+
+def _factorised(site: Operator, context: ProofContext, by_definition: bool | None = None) -> Rewrite | None:
+    """It is by the definition where the events, and the condition, are just those of the statement."""
+    parts = clauses(site.args)
+    groups, reason = independent_groups(parts, site.given, context)
+    found = multiply(chance_like(site, *group) for group in groups)
     match parts:
-        case (Reduction("all") as every,) if not mentions(all_of(site.given), [every.span.index]):
-            reason = setting.independences.of_terms(every, site.given, mutually=True)
-            parts, found = (every.body,), Reduction("prod", chance((every.body,), site), every.span)
+        case (Reduction("all", body, span) as every,):
+            reason = independent_terms(every, site.given, True, context)
+            parts, found = (body,), Reduction("prod", chance_like(site, body), span)
     if not reason:
         return None
-    plain = all(reason.is_member(part) or setting.cast.events.isdisjoint(names(part)) for part in parts)
-    plain = plain and len(conjuncts(site.given)) == len(conjuncts(reason.structure.given))
-    return Rewrite(found, reason.words()) if plain == by_definition else None
+    members = [without_indices(each) for member in reason.members for each in (member, *getattr(member, "items", ()))]
+    is_plain = all(without_indices(part) in members or not mentions(part, context.events) for part in parts)
+    is_plain = is_plain and len(clauses(site.given)) == len(clauses(reason.given))
+    return Rewrite(found, in_words(reason)) if by_definition in (is_plain, None) else None
 
 
-@rule("P pdf", "By the definition of independence")
-def independent_events(site: Operator, setting: Setting) -> Rewrite | None:
-    return _factorised(site, setting, by_definition=True)
+def _without_idle_condition(site: Operator, context: ProofContext) -> Rewrite | None:
+    given = clauses(site.given)
+    for idle in dict.fromkeys((given, *zip(given))) if given and any(map(context.is_random, site.args)) else ():
+        rest = tuple(part for part in given if part not in idle)
+        if reason := independent(site.args, idle, rest, context):
+            return Rewrite(Operator(site.name, site.args, rest), in_words(reason))
+    return None
 
 
-@rule("P pdf", "Events made from independent ones are independent")
-def derived_events(site: Operator, setting: Setting) -> Rewrite | None:
-    return _factorised(site, setting, by_definition=False)
+_IDLE = "Conditioning on something independent changes no"
+idle_condition = rule("P pdf", f"{_IDLE} probability")(_without_idle_condition)
+idle_condition_in_mean = rule("E", f"{_IDLE} expectation")(_without_idle_condition)
+independent_events = rule("P pdf", "By the definition of independence")(partial(_factorised, by_definition=True))
+derived_events = rule("P pdf", "Events made from independent ones are independent")(
+    partial(_factorised, by_definition=False)
+)
 
 
 @rule("P pdf", "By the product rule")
-def common_cause(site: Operator, setting: Setting) -> Node | None:
+def common_cause(site: Operator, context: ProofContext) -> Node | None:
     """P(A, B, C) is P(A, B | C) P(C), which helps where A and B are independent given C."""
-    parts = conjuncts(site.args)
-    for each in setting.independences if not site.given else ():
-        if condition := each.condition_in(parts):
+    parts = clauses(site.args)
+    densities = [{*each.given} for each in context.operators if each.name == "pdf"]
+    for each in context.independences if not site.given else ():
+        if condition := condition_in(each, parts, context):
             inner = Operator(site.name, tuple(part for part in parts if part not in condition), tuple(condition))
-            helps = inner.args and any(_factorised(inner, setting, way) for way in (True, False))
-            if helps and (
-                setting.is_conditioned_on(condition)
-                or any(set(o.given) == set(condition) for o in setting.operators if o.name == "pdf")
-            ):
-                return inner * chance(condition, site)
+            if _factorised(inner, context) and ({*condition} in densities or context.is_conditioned_on(condition)):
+                return inner * chance_like(site, *condition)
     return None
 
 
-def _without_idle_condition(site: Operator, setting: Setting) -> Rewrite | None:
-    given = conjuncts(site.given)
-    for idle in (given, *((part,) for part in given if len(given) > 1)):
-        rest = tuple(part for part in given if part not in idle)
-        if (
-            idle
-            and setting.is_random(all_of(site.args))
-            and (reason := setting.independences.between(site.args, idle, rest))
-        ):
-            return Rewrite(Operator(site.name, site.args, rest), reason.words())
-    return None
-
-
-@rule("P pdf", "Conditioning on something independent changes no probability")
-def idle_condition(site: Operator, setting: Setting) -> Rewrite | None:
-    return _without_idle_condition(site, setting)
-
-
-@rule("E", "Conditioning on something independent changes no expectation")
-def idle_condition_in_mean(site: Operator, setting: Setting) -> Rewrite | None:
-    return _without_idle_condition(site, setting)
-
-
-def _factors(core: Node, is_random: Test) -> list[Node]:
+def _factors(core: Node, is_random: Predicate) -> list[Node]:
+    """Of a product, a quotient, or the exponential of a sum."""
     match core:
         case Mul(factors):
             return [each for factor in factors for each in _factors(factor, is_random)]
         case Div(top, bottom):
-            return [
-                *(_factors(top, is_random) if top != ONE else ()),
-                *(1 / each for each in _factors(bottom, is_random)),
-            ]
-        case Pow(Mul(factors), exponent) if (power := literal(exponent)) and power.denominator == 1:
-            return [factor**exponent for factor in factors]
-        case Call("exp", (inside,)):
-            terms = linear_terms(inside, is_random)
-            return [Call("exp", (product(*term),)) for term in terms] if len(terms) > 1 else [core]
-    return [core]
-
-
-def mean_of_product(site: Operator, setting: Setting, apart: Apart = None) -> Rewrite | None:
-    parts = _factors(site.args[0], setting.is_random)
-    if not all(map(setting.is_random, parts)):
-        return None
-    groups, reason = setting.independences.groups(parts, site.given, apart)
-    return (
-        Rewrite(multiply(Operator("E", (product(*group),), site.given) for group in groups), reason.words())
-        if reason
-        else None
-    )
+            return [*_factors(top, is_random), *(1 / each for each in _factors(bottom, is_random))]
+        case Call("exp", (inside,)) if len(terms := linear_terms(inside, is_random)) > 1:
+            return [call("exp", product(*term)) for term in terms]
+    return [core] * (core != ONE)
 
 
 @rule("E", "The expectation of a product of independent variables is the product of their expectations")
-def independent_product(site: Operator, setting: Setting) -> Rewrite | None:
-    return mean_of_product(site, setting)
+def independent_product(site: Operator, context: ProofContext) -> Rewrite | None:
+    parts = _factors(site.args[0], context.is_random)
+    if not all(map(context.is_random, parts)):
+        return None
+    groups, reason = independent_groups(parts, site.given, context)
+    return _because(reason, multiply(like(site, "E", product(*group)) for group in groups))
 
 
 @rule("E", "The expectation of a product of any number of independent variables is the product of their expectations")
-def long_product(site: Operator, setting: Setting) -> Rewrite | None:
+def long_product(site: Operator, context: ProofContext) -> Rewrite | None:
     whole = site.args[0]
-    match whole:
-        case Call("exp", (inside,)) if len(terms := linear_terms(inside, setting.is_random)) == 1:
-            scale, total = terms[0]
-            if isinstance(total, Reduction) and total.op == "sum" and not mentions(scale, [total.span.index]):
-                whole = Reduction("prod", Call("exp", (scale * total.body,)), total.span)
-    if not (isinstance(whole, Reduction) and whole.op == "prod") or mentions(all_of(site.given), [whole.span.index]):
+    match linear_terms(next(whole.children()), context.is_random) if kind_of(whole) == "exp" else ():
+        case [(scale, Reduction("sum", body, span))] if span.index not in names(scale):
+            whole = Reduction("prod", call("exp", scale * body), span)
+    if not (isinstance(whole, Reduction) and whole.op == "prod"):
         return None
-    reason = setting.independences.of_terms(whole, site.given, mutually=True)
-    return (
-        Rewrite(Reduction("prod", Operator("E", (whole.body,), site.given), whole.span), reason.words())
-        if reason
-        else None
-    )
-
-
-def _through_cause(site: Operator, setting: Setting, apart: Apart = None) -> Rewrite | None:
-    """E[X Y] is E[E[X Y | Z]], which helps where X and Y are independent given Z."""
-    conditioned = any(isinstance(part, Operator) and part.given for part in walk(site))
-    for given in (each.structure.given for each in setting.independences) if not conditioned else ():
-        inner = Operator("E", site.args, given)
-        if given and not setting.event_parts(given)[0] and setting.cast.indices.isdisjoint(names(*given)):
-            found = mean_of_product(inner, setting, apart)
-            if found and setting.cast.depends(site.args[0]).isdisjoint(given):
-                return Rewrite(Operator("E", (found.node,)), found.because)
-    return None
+    reason = independent_terms(whole, site.given, True, context)
+    return _because(reason, Reduction("prod", like(site, "E", whole.body), whole.span))
 
 
 @rule("E", "By the tower rule")
-def common_variable(site: Operator, setting: Setting) -> Rewrite | None:
-    return _through_cause(site, setting)
-
-
-def covariance_of_independent(site: Operator, setting: Setting, apart: Apart = None) -> Rewrite | None:
-    reason = all(map(setting.is_random, site.args)) and setting.independences.between(
-        site.args[:1], site.args[1:], site.given, apart
-    )
-    return Rewrite(ZERO, reason.words()) if reason else None
+def common_variable(site: Operator, context: ProofContext) -> Rewrite | None:
+    """E[X Y] is E[E[X Y | Z]], which helps where X and Y are independent given Z."""
+    for given in (each.given for each in context.independences if each.given):
+        is_plain = not context.split(given)[0] and context.indices.isdisjoint(names(*given))
+        is_new = context.depends(site.args[0]).isdisjoint(given) and not any(o.given for o in subtrees(Operator, site))
+        found = is_plain and is_new and independent_product.rewrite(Operator("E", site.args, given), context)
+        if isinstance(found, Rewrite):
+            return found._replace(node=like(site, "E", found.node))
+    return None
 
 
 @rule("Cov", "Independent variables have covariance 0")
-def uncorrelated(site: Operator, setting: Setting) -> Rewrite | None:
-    return covariance_of_independent(site, setting)
+def uncorrelated(site: Operator, context: ProofContext) -> Rewrite | None:
+    reason = all(map(context.is_random, site.args)) and independent(site.args[:1], site.args[1:], site.given, context)
+    return Rewrite(ZERO, in_words(reason)) if reason else None
 
 
 @rule("Var", "Variances of independent terms add, and constant factors come out squared")
-def variances_add(site: Operator, setting: Setting) -> Rewrite | None:
-    terms = [(scale, core) for scale, core in linear_terms(site.args[0], setting.is_random) if core != ONE]
-    if len(terms) == 1 and isinstance(total := terms[0][1], Reduction) and total.op in ("sum", "mean"):
-        reason = setting.independences.of_terms(total, site.given, mutually=False)
-        if not reason or mentions(all_of(site.given), [total.span.index]):
-            return None
-        scale, summed = as_sum(total)
-        each = Reduction("sum", Operator("Var", (total.body,), site.given), summed.span)
-        return Rewrite(product((terms[0][0] * scale) ** 2, each), reason.words())
-    cores: Sequence[Node] = [core for _, core in terms]
-    groups, reason = setting.independences.groups(cores, site.given)
-    if not reason or len(groups) < len(cores):
-        return None
-    return Rewrite(
-        add(product(scale**2, Operator("Var", (core,), site.given)) for scale, core in terms), reason.words()
-    )
+def variances_add(site: Operator, context: ProofContext) -> Rewrite | None:
+    match terms := random_terms(site.args[0], context):
+        case [(scale, Reduction("sum" | "mean", body, span) as total)]:
+            reason = independent_terms(total, site.given, False, context)
+            found = product((scale * as_sum(total)[0]) ** 2, Reduction("sum", like(site, "Var", body), span))
+            return _because(reason, found)
+    groups, reason = independent_groups([core for _, core in terms], site.given, context)
+    variances = (product(scale**2, like(site, "Var", core)) for scale, core in terms)
+    return _because(reason, add(variances)) if len(groups) == len(terms) > 1 else None
 
 
 @rule("sum", "Set apart the terms whose two indices are equal")
-def diagonal(site: Reduction, setting: Setting) -> Rewrite | None:
+def diagonal(site: Reduction, context: ProofContext) -> Rewrite | None:
     """In a sum over j of something in X[i] and X[j], where the terms with j other than i are simpler."""
-    own = Name(site.span.index)
-    for operator in (part for part in walk(site.body) if isinstance(part, Operator) and part.name in ("E", "Cov")):
-        elements = [each for each in setting.cast.depends(all_of(operator.args)) if isinstance(each, Indexed)]
-        others = {each.index for each in elements} - {own}
-        if len(others) != 1 or not any(each.index == own for each in elements) or EVERY in others:
+    own, body = Name(site.span.index), site.body
+    for operator in subtrees(Operator, body) if not any(subtrees(Reduction, body)) else ():
+        elements = [each for arg in operator.args for each in context.depends(arg) if isinstance(each, Indexed)]
+        indices = {each.index for each in elements}
+        is_whole = all([*context.samples[each.base].children()] == [*site.span.children()] for each in elements)
+        other, *more = indices - {own} or [EVERY]
+        if more or own not in indices or other == EVERY or own.id in names(other) or not is_whole:
             continue
-        (other,) = others
-        whole = all(IndexRange(own.id, *setting.cast.samples[each.base].children()) == site.span for each in elements)
-        if not whole or mentions(other, [own.id]) or any(isinstance(part, Reduction) for part in walk(site.body)):
-            continue
-        known = setting.known.about(operator, partial(setting.differ, apart=(own, other)))
-        ways = (covariance_of_independent,) if operator.name == "Cov" else (mean_of_product, _through_cause)
-        simpler = next(filter(None, (way(operator, setting, (own, other)) for way in ways)), None)
-        found = Rewrite(known.value, say("{}", known.fact)) if known else simpler
-        if found:
-            off = product(substitute(site.body, {operator: found.node}))
-            on = substitute(site.body, {own: other})
-            rest = Reduction("sum", off, site.span) - substitute(off, {own: other}) if off != ZERO else ZERO
-            return Rewrite(on + rest, say("for the others, {}", found.because))
+        ways = (assumption, uncorrelated, independent_product, common_variable)
+        apart = context.taking_apart(own, other)
+        for found in (way.rewrite(operator, apart) for way in ways if operator.name in way.kinds):
+            if isinstance(found, Rewrite) and operator.name in ("E", "Cov"):
+                off = product(substitute(body, {operator: found.node}))
+                rest = Reduction("sum", off, site.span) - substitute(off, {own: other}) if off != ZERO else ZERO
+                return Rewrite(substitute(body, {own: other}) + rest, say("for the others, {}", found.because))
     return None

@@ -1,13 +1,13 @@
-"""What a rule is."""
+"""What a rewrite rule is."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from symbayes.derivation.step import Step
-from symbayes.proofs.setting import Setting
+from symbayes.proofs.context import ProofContext
 from symbayes.syntax.prose import Prose
-from symbayes.syntax.tree import Call, Node, Operator, Reduction
+from symbayes.syntax.tree import Node
 
 
 class Rewrite(NamedTuple):
@@ -17,25 +17,15 @@ class Rewrite(NamedTuple):
     conditions: tuple[Node, ...] = ()
 
 
-Rewriter: TypeAlias = Callable[[Any, Setting], Node | Rewrite | None]
-
-
 @dataclass(frozen=True, eq=False, slots=True)
-class Rule:
+class RewriteRule:
     """`rewrite` returns an equal formula that is defined wherever the claim is, or None where it does not apply."""
 
-    kinds: tuple[str, ...]
+    kinds: tuple[str, ...]  # of the nodes that it receives
     words: str
     backwards: str  # the words for a step that undoes it
-    rewrite: Rewriter
+    rewrite: Callable[[Any, ProofContext], Node | Rewrite | None]
 
 
-def rule(kinds: str, words: str, backwards: str = "") -> Callable[[Rewriter], Rule]:
-    return lambda rewrite: Rule(tuple(kinds.split()), words, backwards or words, rewrite)
-
-
-def kind_of(node: Node) -> str:
-    """`E`, `sum`, `log`, or the type of any other node."""
-    if isinstance(node, Operator | Call):
-        return node.name
-    return node.op if isinstance(node, Reduction) else type(node).__name__
+def rule(kinds: str, words: str, backwards: str = "") -> Callable[[Callable[..., Node | Rewrite | None]], RewriteRule]:
+    return lambda rewrite: RewriteRule(tuple(kinds.split()), words, backwards or words, rewrite)

@@ -1,18 +1,24 @@
 """The algebra of sums, means and products."""
 
-from collections.abc import Sequence
-from fractions import Fraction
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import TypeAlias
 
 from symbayes.algebra.bridge import symbol
 from symbayes.algebra.integrals import Diverges, Unworkable, integral, series
+from symbayes.proofs.context import ProofContext
+from symbayes.proofs.matching import kind_of, subtrees
+from symbayes.proofs.polynomials import Monomial, Predicate, collected, key, look, node_of, polynomial, product
 from symbayes.proofs.rules.rule import Rewrite, rule
-from symbayes.proofs.setting import Setting
-from symbayes.proofs.terms import Term, Test, collected, key, linear_terms, look, node_of, polynomial, product
+from symbayes.proofs.theory import with_index
+from symbayes.syntax.linearity import linear_terms
 from symbayes.syntax.prose import say
+from symbayes.syntax.reading.ellipsis import unrolled
 from symbayes.syntax.reading.resolving import combined
 from symbayes.syntax.tree import (
     INFINITY,
     ONE,
+    TWO,
     ZERO,
     Choice,
     Indexed,
@@ -25,22 +31,18 @@ from symbayes.syntax.tree import (
     Rel,
     Values,
     add,
+    equal,
     multiply,
     node,
 )
-from symbayes.syntax.walk import literal, mentions, names, substitute, walk
+from symbayes.syntax.walk import literal, mentions, names, outermost, substitute, walk
 
 _MOST_WRITTEN_OUT = 40
-Spans = tuple[IndexRange | Values, ...]
+Spans: TypeAlias = Sequence[IndexRange | Values]
 
 
 def size(span: IndexRange) -> Node:
     return collected(span.high - span.low + 1)
-
-
-def is_counted(span: IndexRange | Values, setting: Setting) -> bool:
-    """Whether `size` is the number of terms, which it is not for 3..1."""
-    return isinstance(span, IndexRange) and setting.sign(size(span)).nonnegative
 
 
 def as_sum(over: Reduction) -> tuple[Node, Reduction]:
@@ -49,224 +51,153 @@ def as_sum(over: Reduction) -> tuple[Node, Reduction]:
     return scale, Reduction("sum", over.body, over.span)
 
 
-def renamed(over: Reduction, index: str) -> Reduction:
-    span = (
-        IndexRange(index, *over.span.children())
-        if isinstance(over.span, IndexRange)
-        else Values(index, over.span.variable)
-    )
-    return Reduction(over.op, substitute(over.body, {Name(over.span.index): Name(index)}), span)
+def under_sums(op: str, body: Node, spans: Spans) -> Node:
+    return Reduction(op, under_sums(op, body, spans[1:]), spans[0]) if spans else body
 
 
 def is_finite(over: Reduction) -> bool:
     return isinstance(over.span, Values) or (over.op != "integral" and INFINITY not in walk(over.span))
 
 
-def multiplied_out(inside: Node, varies: Test) -> Node | None:
+def multiplied_out(inside: Node, varies: Predicate) -> Node | None:
     """None where no product of varying things has a bracket to open or a factor to gather."""
-    cores = [core for _, core in linear_terms(inside, varies)]
-    if all(
-        look(core) == look(node_of(polynomial(core, varies))) and len(linear_terms(core, varies)) == 1 for core in cores
-    ):
-        return None
-    return node_of(polynomial(inside, varies))
+    cores = (core for _, core in linear_terms(inside, varies))
+    is_flat = all(look(core) == look(node_of(polynomial(core, varies))) for core in cores)
+    return None if is_flat else node_of(polynomial(inside, varies))
 
 
-def _moves_with(*spans: IndexRange | Values) -> Test:
+def _count(span: IndexRange | Values, context: ProofContext) -> Node | None:
+    """The number of terms, unless the span may run backwards, as 3..1 does."""
+    return size(span) if isinstance(span, IndexRange) and context.sign(size(span)).nonnegative else None
+
+
+def _moves_with(*spans: IndexRange | Values) -> Predicate:
     return lambda part: mentions(part, [span.index for span in spans])
 
 
 @rule("sum mean prod all any", "Write out the terms")
-def written_out(site: Reduction, setting: Setting) -> Node | None:
-    terms = [substitute(site.body, {Name(site.span.index): point}) for point in _points(site, setting)]
+def written_out(site: Reduction, context: ProofContext) -> Node | None:
+    span, index, terms = site.span, Name(site.span.index), None
+    if isinstance(span, IndexRange) and 0 < (literal(size(span)) or 0) <= _MOST_WRITTEN_OUT:
+        terms = unrolled(site.body, span.map(collected))
+    elif isinstance(span, Values) and isinstance(span.variable, Name) and site.op == "sum":
+        # A declared value that the variable never takes must add nothing.
+        weights = ([each for each in term.bases() if kind_of(each) == "P"] for term in polynomial(site.body).values())
+        case = key(equal(span.variable, index))
+        if all(any(isinstance(each, Operator) and case in map(key, each.args) for each in own) for own in weights):
+            terms = [substitute(site.body, {index: each}) for each in context.problem.ranges.get(span.variable.id, ())]
     return combined(site.op, terms) if terms else None
 
 
-def _points(over: Reduction, setting: Setting) -> Sequence[Node]:
-    """What the index runs through, where that is a short list."""
-    span = over.span
-    if isinstance(span, Values):
-        declared = setting.cast.problem.ranges.get(span.variable.id, ()) if isinstance(span.variable, Name) else ()
-        weighted = (
-            declared and over.op == "sum" and all(_has_weight(each, span) for each in polynomial(over.body).values())
-        )
-        return declared if weighted else ()
-    low, high = (literal(collected(end)) for end in span.children())
-    if low is None or high is None or low.denominator != 1 or high.denominator != 1 or high - low >= _MOST_WRITTEN_OUT:
-        return ()
-    return [node(k) for k in range(int(low), int(high) + 1)]
-
-
-def _has_weight(term: Term, span: Values) -> bool:
-    """Whether the term is 0 at a value that the variable never takes."""
-    case = key(Rel((span.variable, Name(span.index)), ("=",)))
-    return any(
-        isinstance(base, Operator) and base.name == "P" and case in map(key, base.args) and power > 0
-        for base, power in term.factors.values()
-    )
-
-
-def _is_named_mean(mean: Reduction, setting: Setting) -> bool:
-    return isinstance(mean.body, Indexed) and any(
-        isinstance(each, Reduction) and key(each) == key(mean) for each in setting.written
-    )
+def _is_named_mean(over: Reduction, context: ProofContext) -> bool:
+    """Whether the problem writes the mean of the same sample, as `mean(x)`."""
+    mean = Reduction("mean", over.body, over.span)
+    return isinstance(over.body, Indexed) and key(mean) in map(key, context.reductions)
 
 
 @rule("mean", "By the definition of the mean")
-def mean_as_sum(site: Reduction, setting: Setting) -> Node | None:
-    return None if _is_named_mean(site, setting) or not isinstance(site.span, IndexRange) else product(*as_sum(site))
+def mean_as_sum(site: Reduction, context: ProofContext) -> Node | None:
+    return product(*as_sum(site)) if isinstance(site.span, IndexRange) and not _is_named_mean(site, context) else None
 
 
 @rule("sum", "By the definition of the mean")
-def sum_as_mean(site: Reduction, setting: Setting) -> Node | None:
+def sum_as_mean(site: Reduction, context: ProofContext) -> Node | None:
     mean = Reduction("mean", site.body, site.span)
-    return size(site.span) * mean if isinstance(site.span, IndexRange) and _is_named_mean(mean, setting) else None
+    return size(site.span) * mean if isinstance(site.span, IndexRange) and _is_named_mean(site, context) else None
 
 
 @rule("sum", "Multiply out", "Factorise")
-def expanded_terms(site: Reduction, setting: Setting) -> Node | None:
+def expanded_terms(site: Reduction, context: ProofContext) -> Node | None:
     body = multiplied_out(site.body, _moves_with(site.span)) if isinstance(site.span, IndexRange) else None
     return body and Reduction(site.op, body, site.span)
 
 
 @rule("sum integral", "Sum term by term, and take out the factors that do not change", "Bring everything under one sum")
-def regrouped(site: Reduction, setting: Setting) -> Node | None:
-    if not is_finite(site) or expanded_terms.rewrite(site, setting):
+def regrouped(site: Reduction, context: ProofContext) -> Node | None:
+    if not is_finite(site) or expanded_terms.rewrite(site, context):
         return None
-    found = add(_nested(site.op, spans, term, setting) for spans, term in _flattened(site, (), setting))
+    found = add(_nested(site.op, spans, term, context) for spans, term in _flattened(site, (), context))
     return found if look(found) != look(site) else None
 
 
-def _flattened(over: Reduction, outer: Spans, setting: Setting) -> list[tuple[Spans, Term]]:
+def _flattened(over: Reduction, outer: Spans, context: ProofContext) -> Iterator[tuple[Spans, Monomial]]:
     """Each term with all the sums that it stands under."""
     spans = (*outer, over.span)
     moves = _moves_with(*spans)
-    found = []
     for term in polynomial(over.body, moves).values():
         inner = (base for base, power in term.factors.values() if power == 1 and isinstance(base, Reduction))
-        deeper = next((each for each in inner if each.op == over.op and is_finite(each) and moves(each)), None)
-        if deeper is None:
-            found.append((spans, term))
-            continue
-        rest = Term(term.scale, {own: pair for own, pair in term.factors.items() if pair[0] is not deeper}).node()
-        if deeper.span.index in (*names(rest, *spans), *(span.index for span in spans)):
-            deeper = renamed(deeper, setting.fresh("jkl", over, *spans))
-        found += _flattened(Reduction(over.op, rest * deeper.body, deeper.span), spans, setting)
-    return found
+        if deeper := next((each for each in inner if each.op == over.op and is_finite(each) and moves(each)), None):
+            rest = term.without(key(deeper)).node()
+            if deeper.span.index in (*names(rest, *spans), *(span.index for span in spans)):
+                deeper = with_index(deeper, context.fresh("jkl", over, *spans))
+            yield from _flattened(Reduction(over.op, rest * deeper.body, deeper.span), spans, context)
+        else:
+            yield spans, term
 
 
-def _nested(op: str, spans: Spans, term: Term, setting: Setting) -> Node:
-    """Innermost are the sums that only probabilities depend on: those can be added up."""
+def _nested(op: str, spans: Spans, term: Monomial, context: ProofContext) -> Node:
+    """The term under its sums. Innermost are those that only probabilities depend on, which can be added up."""
     parts = term.parts()
 
     def depth(span: IndexRange | Values) -> tuple[bool, str]:
-        users = [part for part in parts if mentions(part, [span.index])]
-        weights = all(isinstance(each, Operator) and each.name in ("P", "pdf") for each in users)
+        weights = all(kind_of(each) in ("P", "pdf") for each in filter(_moves_with(span), parts))
         return weights, repr(span.variable) if isinstance(span, Values) else ""
 
-    tangled = any(_moves_with(*spans)(span) for span in spans)
-    for span in reversed(spans if tangled else sorted(spans, key=depth)):
-        moves = _moves_with(span)
-        inside = [part for part in parts if moves(part)]
-        total = (
-            size(span)
-            if not inside and isinstance(span, IndexRange) and is_counted(span, setting)
-            else Reduction(op, product(*inside or [ONE]), span)
-        )
-        parts = [*(part for part in parts if not moves(part)), total]
+    for span in reversed(spans if any(map(_moves_with(*spans), spans)) else sorted(spans, key=depth)):
+        inside = list(filter(_moves_with(span), parts))
+        total = (not inside and _count(span, context)) or Reduction(op, product(*inside), span)
+        parts = [*(part for part in parts if part not in inside), total]
     return product(node(term.scale), *parts)
 
 
 @rule("sum", "The terms are symmetric, so those above the diagonal are half of those off it")
-def triangle(site: Reduction, setting: Setting) -> Node | None:
-    outer, inner = site.span, site.body
-    rest: Node = ONE
-    if isinstance(inner, Mul) and isinstance(inner.factors[-1], Reduction):
-        rest, inner = multiply(inner.factors[:-1]), inner.factors[-1]
-    if not (
-        isinstance(inner, Reduction)
-        and inner.op == "sum"
-        and isinstance(outer, IndexRange)
-        and isinstance(inner.span, IndexRange)
-    ):
+def triangle(site: Reduction, context: ProofContext) -> Node | None:
+    *factors, inner = site.body.factors if isinstance(site.body, Mul) else (site.body,)
+    if not (isinstance(inner, Reduction) and inner.op == "sum" and Values not in (type(site.span), type(inner.span))):
         return None
-    i, j, body = Name(outer.index), Name(inner.span.index), inner.body
-    ends, (low, high) = tuple(map(key, inner.span.children())), outer.children()
-    share = Fraction(1, 2)
-    if isinstance(body, Choice) and body.otherwise == ZERO and isinstance(test := body.condition, Rel):
-        if ends != (key(low), key(high)) or set(test.terms) != {i, j} or test.ops[0] not in ("<", ">", "!="):
-            return None
-        body, share = body.then, Fraction(1) if test.ops[0] == "!=" else share
-    elif ends == (key(i + 1), key(inner.span.high)) and key(inner.span.high) in (key(high), key(high + 1)):
-        high = inner.span.high
-    elif ends == (key(inner.span.low), key(i - 1)) and key(inner.span.low) in (key(low), key(low - 1)):
-        low = inner.span.low
-    else:
+    i, j, body, halves = Name(site.span.index), Name(inner.span.index), inner.body, TWO
+    (low, high), (first, last) = site.span.children(), inner.span.children()
+    match body:
+        case Choice(then, Rel(pair, ("<" | ">" | "!=" as op,)), otherwise) if otherwise == ZERO and {*pair} == {i, j}:
+            body, halves = then, ONE if op == "!=" else TWO
+            is_triangle = (key(first), key(last)) == (key(low), key(high))
+        case _ if key(first) == key(i + 1):
+            is_triangle, high = key(last) in (key(high), key(high + 1)), last
+        case _:
+            is_triangle, low = key(last) == key(i - 1) and key(first) in (key(low), key(low - 1)), first
+    body = multiply((*factors, body))
+    is_tangled = j.id in names(i, *factors) or any(mentions(each, names(i, j)) for each in subtrees(Reduction, body))
+    if not is_triangle or is_tangled or (halves == TWO and key(body) != key(substitute(body, {i: j, j: i}))):
         return None
-    body = rest * body
-    if (
-        i == j
-        or mentions(rest, [j.id])
-        or any(isinstance(part, Reduction) and mentions(part, (i.id, j.id)) for part in walk(body))
-    ):
-        return None
-    if share != 1 and key(body) != key(substitute(body, {i: j, j: i})):
-        return None
-    whole, diagonal = Reduction("sum", body, IndexRange(j.id, low, high)), substitute(body, {j: i})
-    return product(
-        node(share),
-        Reduction("sum", whole, IndexRange(i.id, low, high)) - Reduction("sum", diagonal, IndexRange(i.id, low, high)),
-    )
-
-
-@rule("sum prod all any", "Set the last term apart", "Take the last term in")
-def last_term(site: Reduction, setting: Setting) -> Node | None:
-    """Only an induction uses it."""
-    match site.span:
-        case IndexRange(_, low, Name(name) as high) if low in (ZERO, ONE) and name in setting.cast.constants:
-            return _apart(site, high, low, high - 1)
-    return None
+    spans = IndexRange(i.id, low, high), IndexRange(j.id, low, high)
+    return product(1 / halves, under_sums("sum", body, spans) - Reduction("sum", substitute(body, {j: i}), spans[0]))
 
 
 @rule("sum prod all any", "Set one term apart", "Take one more term in")
-def one_more(site: Reduction, setting: Setting) -> Node | None:
+def one_more(site: Reduction, context: ProofContext) -> Node | None:
     """Where the claim has a span that is one term shorter, at either end."""
-    span = site.span
-    if not isinstance(span, IndexRange) or setting.is_random(span) or not is_finite(site):
-        return None
-    written = {tuple(map(key, each.children())) for each in setting.written if isinstance(each, IndexRange)}
-    for end, low, high in ((span.high, span.low, span.high - 1), (span.low, span.low + 1, span.high)):
-        if (key(low), key(high)) in written and setting.sign(size(span)).positive:
-            return _apart(site, end, low, high)
+    span, written = site.span, {tuple(map(key, each.span.children())) for each in context.reductions}
+    if isinstance(span, IndexRange) and is_finite(site) and not context.is_random(span):
+        for end, low, high in ((span.high, span.low, span.high - 1), (span.low, span.low + 1, span.high)):
+            if (key(low), key(high)) in written and context.sign(size(span)).positive:
+                rest = Reduction(site.op, site.body, IndexRange(span.index, collected(low), collected(high)))
+                return combined(site.op, [rest, substitute(site.body, {Name(span.index): end})])
     return None
-
-
-def _apart(whole: Reduction, end: Node, low: Node, high: Node) -> Node:
-    rest = Reduction(whole.op, whole.body, IndexRange(whole.span.index, collected(low), collected(high)))
-    return combined(whole.op, [rest, substitute(whole.body, {Name(whole.span.index): end})])
 
 
 @rule("sum integral", "By a standard result")
-def closed_form(site: Reduction, setting: Setting) -> Rewrite | None:
-    span = site.span
-    if (
-        not isinstance(span, IndexRange)
-        or not _moves_with(span)(site.body)
-        or (is_finite(site) and not is_counted(span, setting))
-    ):
-        return None
-    if any(isinstance(part, Indexed | Operator | Reduction) and _moves_with(span)(part) for part in walk(site.body)):
-        return None
-    body, low, high = map(setting.expr, (site.body, span.low, span.high))
-    try:
-        worked = (series if site.op == "sum" else integral)(body, symbol(span.index), low, high, setting.signs)
-    except (Diverges, Unworkable):
-        return None
-    return None if worked.conditions else Rewrite(setting.node(worked.value), say("{}", worked.kernel))
+def closed_form(site: Reduction, context: ProofContext) -> Rewrite | None:
+    span, moves = site.span, _moves_with(site.span)
+    is_plain = moves(site.body) and not any(map(moves, outermost(site.body, (Indexed, Operator, Reduction))))
+    if isinstance(span, IndexRange) and is_plain and (not is_finite(site) or _count(span, context)):
+        body, low, high = map(context.expr, (site.body, span.low, span.high))
+        with suppress(Diverges, Unworkable):
+            worked = (series if site.op == "sum" else integral)(body, symbol(span.index), low, high, context.signs)
+            return None if worked.conditions else Rewrite(context.node(worked.value), say("{}", worked.kernel))
+    return None
 
 
 @rule("prod", "A factor that does not change is raised to the number of terms")
-def constant_product(site: Reduction, setting: Setting) -> Node | None:
-    if isinstance(site.span, IndexRange) and is_counted(site.span, setting) and not _moves_with(site.span)(site.body):
-        return site.body ** size(site.span)
-    return None
+def constant_product(site: Reduction, context: ProofContext) -> Node | None:
+    count = not _moves_with(site.span)(site.body) and _count(site.span, context)
+    return site.body**count if count else None

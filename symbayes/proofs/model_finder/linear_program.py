@@ -6,13 +6,15 @@ A fact that is not linear in the probabilities is made so by pinning some of its
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from itertools import product
 from random import Random
 from typing import TypeAlias
 
 from symbayes.algebra.simplex import Polytope, Row
+from symbayes.proofs.matching import at_values
 from symbayes.syntax.evaluation import Environment, Undefined, Value, as_node, value
 from symbayes.syntax.evaluation.joint import Joint
-from symbayes.syntax.tree import Add, Div, Logic, Mul, Name, Neg, Node, Operator, Rel, call, equal
+from symbayes.syntax.tree import Add, Div, Group, Logic, Mul, Name, Neg, Node, Operator, Rel, call
 from symbayes.syntax.walk import has_operator
 
 Vector: TypeAlias = list[Fraction]
@@ -22,11 +24,13 @@ class Infeasible(Undefined):
     """This attempt fails. Another may not."""
 
 
-class Program:
+class LinearProgram:
     def __init__(
         self, outcomes: Sequence[Mapping[str, Value]], base: Environment, random: Random, grains: int, corners: int
     ) -> None:
         """It starts from `grains` equal lumps of probability, dropped at random, or with 0 from an even spread."""
+        if not outcomes:
+            raise Infeasible
         self.outcomes, self.base, self.random = outcomes, base, random
         self.cases = [base.given(outcome) for outcome in outcomes]
         self.corners, self.even = corners, not grains
@@ -34,7 +38,7 @@ class Program:
         self.positive: list[Vector] = []
         everywhere = not grains or grains >= 3 * len(outcomes)
         dropped = list(range(len(outcomes))) if everywhere else []
-        while len(dropped) < grains:  # once all have some, the rich get richer, which makes for lopsided worlds
+        while len(dropped) < grains:  # once all have some, the rich get richer, which makes for lopsided models
             dropped.append(random.choice(dropped) if everywhere else random.randrange(len(outcomes)))
         self.weights = [Fraction(dropped.count(k), len(dropped)) for k in range(len(outcomes))]
         self.satisfied = True
@@ -45,9 +49,7 @@ class Program:
             polytope = Polytope(self.rows)
             if not polytope.feasible:
                 raise Infeasible
-            aims: list[Sequence[Fraction | int]] = [
-                [self.random.randrange(9) for _ in self.cases] for _ in range(self.corners)
-            ]
+            aims = [[self.random.randrange(9) for _ in self.cases] for _ in range(self.corners)]
             corners = [polytope.lowest(aim) or [] for aim in aims]
             for vector in self.positive:
                 if not any(_dot(vector, corner) for corner in corners):
@@ -61,38 +63,26 @@ class Program:
         self.satisfied &= not (self.even and len(self.rows) > 1)
         return self.settled()
 
-    def env(self) -> Environment:
-        return self.base.given({}, Joint(zip(self.outcomes, self.settled(), strict=True)))
-
     def independent(self, member: Node, others: Sequence[Node], given: Sequence[Node]) -> None:
         """P(others, member, given) = P(member | given) P(others, given), with the first factor pinned."""
-        weights = self.settled()
-        cells = [
-            (value(member, case), *(tuple(value(each, case) for each in part) for part in (others, given)))
-            for case in self.cases
-        ]
-        for condition in dict.fromkeys(cell[2] for cell in cells):
-            masses: dict[Value, Fraction] = {}
-            for (own, _, known), weight in zip(cells, weights, strict=True):
-                if known == condition:
-                    masses[own] = masses.get(own, 0) + weight
-            if not any(masses.values()):
-                masses = dict.fromkeys(masses, Fraction(1))
-            whole = sum(masses.values())
-            for rest in dict.fromkeys(cell[1] for cell in cells if cell[2] == condition):
-                for own in list(masses)[1:]:
-                    share, zero = masses[own] / whole, Fraction(0)
-                    self._add(
-                        [(cell[0] == own) - share if cell[1:] == (rest, condition) else zero for cell in cells], "="
-                    )
+        weights, owns = self.settled(), [value(member, case) for case in self.cases]
+        rests, conditions = ([value(Group("()", (*part,)), case) for case in self.cases] for part in (others, given))
+        for condition in dict.fromkeys(conditions):
+            inside = [k for k, each in enumerate(conditions) if each == condition]
+            masses = {owns[k]: sum(weights[j] for j in inside if owns[j] == owns[k]) for k in inside}
+            masses = masses if any(masses.values()) else dict.fromkeys(masses, Fraction(1))
+            for rest, own in product(dict.fromkeys(rests[k] for k in inside), list(masses)[1:]):
+                share = Fraction(masses[own]) / sum(masses.values())
+                cells = zip(owns, rests, conditions, strict=True)
+                self._add([((each == own) - share) * (where == [rest, condition]) for each, *where in cells], "=")
 
     def require(self, fact: Node, varying: Sequence[str]) -> None:
         """A fact such as `E[Y | X] = 2X` is required at each value of the names that are `varying` in it."""
         if not isinstance(fact, Rel) or fact.ops[0] not in ("=", "<", "<=", ">", ">="):
             return
         for values in dict.fromkeys(tuple(outcome[name] for name in varying) for outcome in self.outcomes):
-            fixed = dict(zip(varying, values, strict=True))
-            self._compare(*(_at(side, fixed) for side in fact.terms), op=fact.ops[0], asserted=not varying)
+            fixed: dict[Node, Node] = {Name(name): as_node(_exact(v)) for name, v in zip(varying, values, strict=True)}
+            self._compare(*(at_values(side, fixed) for side in fact.terms), op=fact.ops[0], asserted=not varying)
 
     def _compare(self, left: Node, right: Node, *, op: str, asserted: bool) -> None:
         if isinstance(right, Operator) and right.given and not (isinstance(left, Operator) and left.given):
@@ -101,10 +91,8 @@ class Program:
             condition = self._column(call("indicator", Logic("and", left.given)))
             if asserted:
                 self._add(condition, ">")
-            level = self._pinned(right)
-            self._add(
-                [(own - level) * inside for own, inside in zip(self._integrand(left), condition, strict=True)], op
-            )
+            level, integrand = self._pinned(right), self._integrand(left)
+            self._add([(own - level) * inside for own, inside in zip(integrand, condition, strict=True)], op)
         else:
             self._add(self._linear(left - right), op)
 
@@ -156,21 +144,10 @@ class Program:
         """With each operator replaced by its present value, which it must keep from now on."""
         if not isinstance(node, Operator):
             return node.map(self._frozen)
-        present = as_node(_exact(value(node, self.env())))
+        joint = Joint(zip(self.outcomes, self.settled(), strict=True))
+        present = as_node(_exact(value(node, self.base.given({}, joint))))
         self._compare(node, present, op="=", asserted=False)
         return present
-
-
-def _at(node: Node, fixed: Mapping[str, Value]) -> Node:
-    if isinstance(node, Operator):
-        given = (
-            equal(each, _at(each, fixed)) if isinstance(each, Name) and each.id in fixed else each
-            for each in node.given
-        )
-        return Operator(node.name, node.args, tuple(given))
-    if isinstance(node, Name) and node.id in fixed:
-        return as_node(_exact(fixed[node.id]))
-    return node.map(lambda child: _at(child, fixed))
 
 
 def _exact(number: Value) -> Fraction:

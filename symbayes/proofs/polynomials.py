@@ -1,4 +1,4 @@
-"""A formula seen as a sum of terms, in the order written, so that each line of a proof looks like the one before.
+"""A formula as a sum of monomials, in the order written, so that each line of a proof looks like the one before.
 
 Whatever is not arithmetic is a factor, known by its `key`: `E[X*Y]` and `E[Y*X]` are the same factor.
 """
@@ -10,38 +10,30 @@ from functools import lru_cache, reduce
 from typing import NamedTuple, TypeAlias
 
 from symbayes.limits import LIMITS
+from symbayes.proofs.matching import subtrees
 from symbayes.syntax import tree
-from symbayes.syntax.tree import (
-    ONE,
-    Add,
-    Call,
-    Div,
-    Indexed,
-    Logic,
-    Mul,
-    Name,
-    Neg,
-    Node,
-    Num,
-    Operator,
-    Pow,
-    Reduction,
-    Rel,
-)
-from symbayes.syntax.walk import literal, substitute, walk
+from symbayes.syntax.chances import clauses
+from symbayes.syntax.tree import ONE, Add, Call, Div, Logic, Mul, Name, Neg, Node, Num, Operator, Pow, Reduction, Rel
+from symbayes.syntax.walk import literal, substitute
 
-Key: TypeAlias = Hashable
-Test: TypeAlias = Callable[[Node], bool]
+Predicate: TypeAlias = Callable[[Node], bool]
 _HIGHEST_POWER = 64
 _MIRRORED = {">": "<", ">=": "<="}
 
 
-class Term(NamedTuple):
+class Monomial(NamedTuple):
     scale: Fraction
-    factors: dict[Key, tuple[Node, int]]
+    factors: dict[Hashable, tuple[Node, int]]  # each base with its power, by the base's key
 
     def parts(self) -> list[Node]:
         return [base**power if power > 0 else 1 / base**-power for base, power in self.factors.values()]
+
+    def bases(self) -> list[Node]:
+        """Of the factors above the line."""
+        return [base for base, power in self.factors.values() if power > 0]
+
+    def without(self, own: Hashable) -> "Monomial":
+        return Monomial(self.scale, {other: pair for other, pair in self.factors.items() if other != own})
 
     def node(self) -> Node:
         ordered = sorted(self.factors.values(), key=lambda factor: _place(factor[0]))
@@ -51,18 +43,19 @@ class Term(NamedTuple):
         return -size if self.scale < 0 else size
 
 
-Polynomial: TypeAlias = dict[frozenset[tuple[Key, int]], Term]
+_NOUGHT = Monomial(Fraction(0), {})
+Polynomial: TypeAlias = dict[frozenset[tuple[Hashable, int]], Monomial]
 
 
-def polynomial(node: Node, opens: Test = lambda bracket: True) -> Polynomial:
+def polynomial(node: Node, opens: Predicate = lambda bracket: True) -> Polynomial:
     """Multiplies out the brackets that `opens` accepts. Raises ZeroDivisionError where a denominator is plainly 0."""
     match node:
         case Num(number):
-            return {frozenset(): Term(number, {})} if number else {}
+            return {frozenset(): Monomial(number, {})} if number else {}
         case Add(terms) if opens(node):
             return _collected(each for term in terms for each in polynomial(term, opens).values())
         case Neg(operand):
-            return {own: Term(-scale, factors) for own, (scale, factors) in polynomial(operand, opens).items()}
+            return {own: Monomial(-scale, factors) for own, (scale, factors) in polynomial(operand, opens).items()}
         case Mul(factors):
             return reduce(_times, (polynomial(factor, opens) for factor in factors))
         case Div(top, bottom):
@@ -72,22 +65,23 @@ def polynomial(node: Node, opens: Test = lambda bracket: True) -> Polynomial:
     return _lone(node, 1)
 
 
+def monomial(*factors: Node) -> Monomial:
+    """The product of the factors, with every bracket left closed."""
+    return next(iter(polynomial(Mul(factors or (ONE,)), lambda bracket: False).values()), _NOUGHT)
+
+
+def product(*factors: Node) -> Node:
+    """With numbers and repeated factors gathered, and every bracket left as it is."""
+    return monomial(*factors).node()
+
+
 def node_of(terms: Polynomial) -> Node:
     return tree.add(term.node() for term in terms.values())
 
 
 def collected(node: Node) -> Node:
+    """Multiplied out, with like terms gathered."""
     return node_of(polynomial(node))
-
-
-def product(*factors: Node) -> Node:
-    """With numbers and repeated factors gathered, and every bracket left as it is."""
-    return node_of(polynomial(Mul(factors), lambda bracket: False))
-
-
-def single_term(node: Node) -> Term | None:
-    """As one product, with its brackets left closed."""
-    return next(iter(polynomial(node, lambda bracket: False).values()), None)
 
 
 def factors_in(terms: Polynomial) -> Iterator[Node]:
@@ -102,11 +96,10 @@ def numerator(terms: Polynomial) -> tuple[Polynomial, list[Node]]:
     while below := [(own, *pair) for term in terms.values() for own, pair in term.factors.items() if pair[1] < 0]:
         own, base, _ = max(below, key=lambda each: isinstance(each[1], Add))
         cleared.append(base)
-        scaled: list[Term] = []
-        for scale, factors in terms.values():
-            power = factors.get(own, (base, 0))[1] + 1
-            rest = _collected([Term(scale, {other: pair for other, pair in factors.items() if other != own})])
-            scaled += _times(rest, _power(base, power, lambda bracket: True)).values()
+        scaled: list[Monomial] = []
+        for term in terms.values():
+            raised = _power(base, term.factors.get(own, (base, 0))[1] + 1, lambda bracket: True)
+            scaled += _times(_collected([term.without(own)]), raised).values()
         terms = _collected(scaled)
     return terms, cleared
 
@@ -116,31 +109,8 @@ def same(first: Node, second: Node) -> bool:
     return not numerator(polynomial(first - second))[0]
 
 
-def linear_terms(node: Node, varies: Test) -> list[tuple[Node, Node]]:
-    """Pairs (constant, core) whose products add up to `node`. Products of varying things are not multiplied out."""
-    if not varies(node):
-        return [(node, ONE)]
-    match node:
-        case Add(terms):
-            return [pair for term in terms for pair in linear_terms(term, varies)]
-        case Neg(operand):
-            return [(-scale, core) for scale, core in linear_terms(operand, varies)]
-        case Div(top, bottom) if not varies(bottom):
-            return [(scale / bottom, core) for scale, core in linear_terms(top, varies)]
-        case Div(top, bottom):
-            return [(scale, core / bottom) for scale, core in linear_terms(top, varies)]
-        case Mul(factors):
-            constant, moving = (
-                [each for each in factors if not varies(each)],
-                [each for each in factors if varies(each)],
-            )
-            inner = linear_terms(moving[0], varies) if len(moving) == 1 else [(ONE, tree.multiply(moving))]
-            return [(tree.multiply((*constant, scale)), core) for scale, core in inner]
-    return [(ONE, node)]
-
-
 @lru_cache(maxsize=1 << 15)
-def key(node: Node) -> Key:
+def key(node: Node) -> Hashable:
     """Equal for formulas that are the same once multiplied out, whatever their order and their bound indices."""
     match node:
         case Name(name):
@@ -150,27 +120,21 @@ def key(node: Node) -> Key:
         case Pow(_, exponent) if _whole(exponent) is not None:
             return _key_of(polynomial(node))
         case Operator(name, args, given):
-            return (
-                name,
-                frozenset(map(key, conjuncts(args) if name in ("P", "pdf") else args)),
-                frozenset(map(key, conjuncts(given))),
-            )
-        case Logic("and" | "or" as op, args):
-            return op, frozenset(map(key, args))
+            return name, frozenset(map(key, clauses(args))), frozenset(map(key, clauses(given)))
+        case Logic("and" | "or" as name, args) | Call("min" | "max" as name, args):
+            return name, frozenset(map(key, args))
         case Rel((left, right), (op,)) if op != "in":
             gaps = key(left - right), key(right - left)
             return _MIRRORED.get(op, op), frozenset(gaps) if op in ("=", "!=") else gaps[op in _MIRRORED]
         case Reduction(op, body, span):
-            bound = Name(f"#{sum(isinstance(part, Reduction) for part in walk(body))}")
+            bound = Name(f"#{len(list(subtrees(Reduction, body)))}")
             return op, key(substitute(body, {Name(span.index): bound})), *map(key, span.children())
-        case Call("min" | "max" as name, args):
-            return name, frozenset(map(key, args))
         case Call("abs", (inside,)):
             return "abs", frozenset((key(inside), key(-inside)))
     return type(node).__name__, node.map(lambda child: ONE), *map(key, node.children())
 
 
-def look(node: Node) -> Key:
+def look(node: Node) -> Hashable:
     """Equal for formulas that differ only in order, between which a proof needs no step."""
     match node:
         case Add(terms):
@@ -183,9 +147,7 @@ def look(node: Node) -> Key:
         case Operator("E" | "Var" | "Cov", args):
             return key(node), _bag(map(look, args))
         case Operator("P", args):
-            return key(node), frozenset(
-                frozenset(map(key, each.terms)) for each in conjuncts(args) if isinstance(each, Rel)
-            )
+            return key(node), frozenset(_bag(map(key, each.terms)) for each in clauses(args) if isinstance(each, Rel))
         case Reduction(_, body, span):
             return key(node), look(substitute(body, {Name(span.index): Name("#")}))
         case Pow() | Call():
@@ -193,17 +155,8 @@ def look(node: Node) -> Key:
     return key(node)
 
 
-def conjuncts(events: Iterable[Node]) -> tuple[Node, ...]:
-    found: list[Node] = []
-    for event in events:
-        if isinstance(event, Logic) and event.op == "and":
-            found += conjuncts(event.args)
-        else:
-            found += event.links() if isinstance(event, Rel) else (event,)
-    return tuple(found)
-
-
 def _signed_factors(node: Node, side: int) -> Iterator[tuple[Node | None, int]]:
+    """Each factor, with 1 above the line and -1 below it. None is a minus sign."""
     match node:
         case Neg(operand):
             yield from ((None, 0), *_signed_factors(operand, side))
@@ -215,11 +168,11 @@ def _signed_factors(node: Node, side: int) -> Iterator[tuple[Node | None, int]]:
             yield node, side
 
 
-def _bag(items: Iterable[Key]) -> Key:
+def _bag(items: Iterable[Hashable]) -> Hashable:
     return frozenset(Counter(items).items())
 
 
-def _key_of(terms: Polynomial) -> Key:
+def _key_of(terms: Polynomial) -> Hashable:
     if len(terms) == 1:
         ((powers, term),) = terms.items()
         if term.scale == 1 and len(powers) == 1 and (only := next(iter(powers)))[1] == 1:
@@ -233,10 +186,11 @@ def _whole(exponent: Node) -> int | None:
 
 
 def _lone(base: Node, power: int) -> Polynomial:
-    return _collected([Term(Fraction(1), {key(base): (base, power)})])
+    own = key(base)
+    return {frozenset([(own, power)]): Monomial(ONE.value, {own: (base, power)})}
 
 
-def _power(base: Node, power: int, opens: Test) -> Polynomial:
+def _power(base: Node, power: int, opens: Predicate) -> Polynomial:
     match base:
         case _ if power == 0:
             return polynomial(ONE)
@@ -253,10 +207,9 @@ def _power(base: Node, power: int, opens: Test) -> Polynomial:
     terms = polynomial(base, opens)
     if len(terms) == 1:
         ((scale, powers),) = terms.values()
-        LIMITS.require(
-            "digits", abs(power) * (scale.numerator * scale.denominator).bit_length() / 4, "A power has too many digits"
-        )
-        return _collected([Term(scale**power, {own: (node, times * power) for own, (node, times) in powers.items()})])
+        digits = abs(power) * (scale.numerator * scale.denominator).bit_length() / 4
+        LIMITS.require("digits", digits, "A power has too many digits")
+        return _collected([Monomial(scale**power, {own: (each, k * power) for own, (each, k) in powers.items()})])
     if power > 0:
         return reduce(_times, [terms] * power)
     if not terms:
@@ -271,26 +224,24 @@ def _times(first: Polynomial, second: Polynomial) -> Polynomial:
             merged = dict(factors)
             for own, (base, power) in others.items():
                 merged[own] = (merged[own][0], merged[own][1] + power) if own in merged else (base, power)
-            found.append(Term(scale * other_scale, {own: pair for own, pair in merged.items() if pair[1]}))
+            found.append(Monomial(scale * other_scale, {own: pair for own, pair in merged.items() if pair[1]}))
     return _collected(found)
 
 
-def _collected(terms: Iterable[Term]) -> Polynomial:
+def _collected(terms: Iterable[Monomial]) -> Polynomial:
     found: Polynomial = {}
     for term in terms:
         powers = frozenset((own, power) for own, (_, power) in term.factors.items())
         earlier = found.get(powers)
-        found[powers] = Term(earlier.scale + term.scale, earlier.factors) if earlier else term
+        found[powers] = Monomial(earlier.scale + term.scale, earlier.factors) if earlier else term
     return {powers: term for powers, term in found.items() if term.scale}
 
 
 def _place(base: Node) -> int:
-    """Constants first, and last the sums, whose reach to the right would otherwise be unclear."""
+    """In a product: constants first, and last the sums, whose reach to the right would otherwise be unclear."""
     match base:
-        case Name(name) | Indexed(name):
-            return 2 if name[0].isupper() or isinstance(base, Indexed) else -1 if name == "n" else 0
-        case Reduction(op) if op in ("sum", "prod", "integral"):
+        case Name(name):
+            return 2 if name[0].isupper() else -1 if name == "n" else 0
+        case Reduction("sum" | "prod" | "integral"):
             return 5
-        case Operator():
-            return 4
-    return 1 if isinstance(base, Add) else 3
+    return {Add: 1, tree.Indexed: 2, Operator: 4}.get(type(base), 3)
