@@ -9,13 +9,15 @@ from typing import Any
 
 from symbayes.model.problem import Estimate, Find, Goal, Problem, Prove
 from symbayes.model.trials import element_indices, is_about_numbers, random_names, trials
-from symbayes.proofs.finder import assumed_worlds, described_world
+from symbayes.proofs.model_finder import finite_models
+from symbayes.proofs.theory import Theory
 from symbayes.syntax.evaluation import Environment
 from symbayes.syntax.evaluation.joint import Joint
 from symbayes.syntax.evaluation.search import SIZES, satisfying
-from symbayes.syntax.tree import Node, Operator, Rel
+from symbayes.syntax.tree import Group, Node, Operator, Rel
 from symbayes.syntax.vocabulary import DATA
 from symbayes.syntax.walk import mentions, names, walk
+from symbayes.verify.described import described_world
 from symbayes.verify.generative import Laws
 from symbayes.verify.posterior import ModelMeasure
 
@@ -95,9 +97,11 @@ class AssumedWorlds(Worlds):
     is_finite = True
 
     def _drawn(self, conditions: Sequence[Node], claim: Node) -> Iterator[Environment]:
-        own = names(*(goal.claim for goal in self.problem.goals if isinstance(goal, Prove)))
-        extra = tuple(sorted({*names(claim)} - {*own, *element_indices(claim)}))
-        return self._replayed(extra, lambda: _richest_first(assumed_worlds(self.problem, [claim] if extra else ())))
+        own = [goal.claim for goal in self.problem.goals if isinstance(goal, Prove)]
+        extra = tuple(sorted({*names(claim)} - {*names(*own), *element_indices(claim)}))
+        models = finite_models(Theory(self.problem, Group("()", (*own, *[claim] * bool(extra)))), 120)
+        worlds = (env.given(self.problem.definitions) for each in models if (env := each.environment()))
+        return self._replayed(extra, lambda: _richest_first(worlds))
 
 
 class StatedWorlds(Worlds):
