@@ -68,11 +68,14 @@ CORRUPTIONS = {
     ),
     "rules of proof": (  # with the prover's own trials off, as they would catch this
         "assume X, Y independent; assume Y, Z independent; prove Cov(X, Z) = 0",
-        {"proofs.independence.Independence.separates": lambda _: True, "proofs.counterexamples.can_be_tried": None},
+        {"proofs.independence.separates": lambda _: True, "proofs.model_finder.has_finite_stand_in": None},
     ),
     "model finder": (
         "assume E[X] = 0; prove Var(X) = E[X^2]",
-        {"proofs.finder.program.Program.require": None, "proofs.finder.drafts._Attempt._verify": None},
+        {
+            "proofs.model_finder.linear_program.LinearProgram.require": None,
+            "proofs.model_finder.models._ModelBuilder._verify": None,
+        },
     ),
 }
 
