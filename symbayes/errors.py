@@ -31,7 +31,7 @@ class LimitError(SymbayesError):
 
 
 class NoEstimate(SymbayesError):
-    """The data admit no unique maximum. `status` is "no-maximum" or "not-unique"."""
+    """A result does not exist on these data. `status` is "no-maximum", "not-unique" or, for a query, "undefined"."""
 
     def __init__(self, status: str, reason: str) -> None:
         super().__init__(status, reason)

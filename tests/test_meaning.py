@@ -12,6 +12,7 @@ import symbayes
 NORMALS = "X ~ Normal(0, 1); Y ~ Normal(X, 1)"
 SQUARE = "(X, Y) ~ density(x + y, 0 < x < 1, 0 < y < 1)"
 COUNTS = "x[i] ~ Poisson(l); l ~ Gamma(3, rate=2)"
+TWO_URNS = "x[i] ~ Uniform(0, t); t in {1, 2}; P(t = 1) = 1/2"
 GREENHOUSE = Path(__file__).parents[1] / "derivations" / "probability" / "greenhouse.bif"
 
 # Each value was worked out apart from symbayes, from the definitions.
@@ -45,6 +46,15 @@ VALUES = [
     ("X ~ Bernoulli(1/2); Y ~ Bernoulli(1/2); Cov(X, Y) = 1/8", "P(X = 1, Y = 1)", {}, 3 / 8),
     ("P(Well) = 0.5; X ~ Normal(0 if Well else 2, 1)", "P(Well | X = 0)", {}, 1 / (1 + math.exp(-2))),
     ("h in {1/2, 1}; P(h = 1) = 1/2; x[i] ~ Bernoulli(h)", "P(h = 1 | x)", {"x": [1, 1, 1]}, 8 / 9),
+    (TWO_URNS, "P(t = 1 | x)", {"x": [0.5, 0.25]}, 4 / 5),
+    (TWO_URNS, "P(t = 1 | x)", {"x": [0.5, 1.5]}, 0),
+    (TWO_URNS, "E[t | x]", {"x": [0.5, 1.5]}, 2),
+    ("x[i] ~ Normal(0, 1); y[i] ~ Binomial(2, 1/4)", "E[min(sum(y), 1) | x[1]]", {"n": 3}, 1 - (3 / 4) ** 6),
+    ("x[i] ~ Normal(0, 1)", "Var(1 if sum(x) > 0 else 0)", {"n": 3}, 1 / 4),
+    ("x[i] ~ Normal(0, 1) for i in 1..5", "P(sum((x[i] - mean(x))^2) > 3)", {}, 2.5 * math.exp(-1.5)),
+    ("X ~ Normal(0, 1); Y ~ Poisson(1)", "E[X + Y | Y > 0, X > 0]", {}, math.sqrt(2 / math.pi) + 1 / (1 - 1 / math.e)),
+    ("X ~ Poisson(2)", "E[X/X | X > 0]", {}, 1),
+    ("X ~ Uniform(0, 1)", "E[exp(t*X)]", {"t": 0}, 1),
     ("X ~ Binomial(m, p); assume p = 1", "E[z^X]", {"m": 3, "z": 2}, 8),
     ("assume x random; E[x] = 2; Var(x) = 3", "E[x^2]", {}, 7),
     (
@@ -134,6 +144,8 @@ def test_a_statement_that_the_graph_shows_to_be_irrelevant_does_no_harm():
         (f"{NORMALS}; prove E[X | Y = 1] = 1", "refuted"),
         ("data a = 2, x = [1, 2, 3]; prove mean(x) = a", "proved"),
         ("data a = 3, x = [1, 2, 3]; prove mean(x) = a", "refuted"),
+        ("t ~ Exponential(2); x[i] ~ Uniform(0, t); assume t > 1; prove E[mean(x)] = 3/4", "proved"),
+        ("X ~ Beta(2, 1); Y ~ Normal(X, 1); assume X > 1/2; find E[Y | X = 1/3]", "undefined"),
         ("x[i] ~ Normal(mu, 1); prove Bias(hat(mu)) = 0", "proved"),
     ],
 )
@@ -142,8 +154,30 @@ def test_status(text, status):
 
 
 def test_the_t_statistic_has_a_mean_only_beyond_two_observations():
-    result = only("x[i] ~ Normal(0, 1); find E[sqrt(n)*mean(x)/sqrt(sum((x[i] - mean(x))^2)/(n - 1))]")
+    derivation = symbayes.derive("x[i] ~ Normal(0, 1); find E[sqrt(n)*mean(x)/sqrt(sum((x[i] - mean(x))^2)/(n - 1))]")
+    (result,) = derivation.to_dict()["results"]
     assert (result["formula"], result["conditions"]) == ("0", ["n > 2"])
+    with pytest.raises(symbayes.NoEstimate, match="undefined: "):
+        derivation.evaluate(n=2)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "X ~ Poisson(2); find E[X^2/X]",
+        "X ~ Normal(0, 1); find E[sqrt(X)^2]",
+        "X ~ Normal(0, 1); find P(log(X) < 1)",
+        "X ~ Normal(0, 1); find P(X > 1 | log(X) < 1)",
+    ],
+)
+def test_algebra_does_not_hide_outcomes_with_no_value(text):
+    result = only(text)
+    assert result["status"] == "unsolved"
+    assert "has no value where" in result["reason"]
+
+
+def test_an_element_that_is_given_is_not_dropped_from_its_sample():
+    assert only("x[i] ~ Normal(0, 1); find E[mean(x) | x[1]]")["formula"] in (None, "x[1]/n")
 
 
 def test_a_constant_that_was_put_in_takes_no_other_value():

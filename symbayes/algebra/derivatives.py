@@ -40,6 +40,11 @@ def derivative(expr: Expr, variable: Expr) -> Expr:
     raise NotSmooth
 
 
+def jumps(expr: Expr, variable: Expr) -> bool:
+    """Whether it may jump as the variable moves, so that the sign of its derivative does not make it monotone."""
+    return any(part.has(variable) for part in expr.atoms(sympy.Piecewise, sympy.floor, sympy.ceiling, sympy.sign))
+
+
 def poles(expr: Expr) -> Iterator[Expr]:
     """Whatever must not be zero for the expression to be finite: under a logarithm, or in a denominator."""
     if isinstance(expr, sympy.log | sympy.gamma):

@@ -62,6 +62,19 @@ def canonical(expr: Expr, facts: Facts) -> Expr:
     return rebuilt(expr, factored) if isinstance(expr, sympy.Function) and not expr.is_Piecewise else expr
 
 
+def canonical_in_sums(expr: Expr, facts: Facts) -> Expr:
+    """As `canonical`, but a sum of stated size stays a sum and is not written out."""
+    stated = {each.args[3] for each in expr.atoms(Aggregate) if each.args[3].is_Integer}
+    sizes = {size: sympy.Dummy(integer=True, positive=True) for size in sorted(stated)}
+
+    def in_symbols(part: Expr) -> Expr:
+        if isinstance(part, Aggregate):
+            return part.func(in_symbols(part.body), *part.args[1:3], sizes.get(part.args[3], part.args[3]))
+        return rebuilt(part, in_symbols)
+
+    return canonical(in_symbols(expr), facts).xreplace({letter: size for size, letter in sizes.items()})
+
+
 def _statistic(over: Aggregate, facts: Facts) -> Expr:
     index, low, high = over.args[1:]
     if over.op in ("sum", "mean", "prod") and low.is_Integer and high.is_Integer and over.size <= _MOST_WRITTEN_OUT:

@@ -11,7 +11,9 @@ from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.integrals.kinks import crossing
 from symbayes.algebra.integrals.worked import fact_of, given
 from symbayes.algebra.signs import Fact, Facts, holds, sign
+from symbayes.syntax.relations import without_membership
 from symbayes.syntax.tree import Call, Group, Node, Pow, Rel
+from symbayes.syntax.walk import rewrite
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,11 +43,12 @@ def range_of(variable: Node, relations: Iterable[Node], facts: Facts, discrete: 
     x, _ = as_symbol(variable, sympy.S.One)
     lows, others = [sympy.S.Zero] * isinstance(variable, Pow), []
     highs: list[Expr] = []
-    for relation in relations:
+    for relation in (relations := tuple(relations)):
         match relation:
             case Rel((member, Group("{}", items)), ("in",)) if member == variable:
-                values = tuple(map(to_sympy, items))
-                return Range(sympy.Min(*values), sympy.Max(*values), values=values)
+                rest = (each for each in relations if each != relation)
+                return _listed(variable, tuple(map(to_sympy, items)), rest, facts)
+    for relation in relations:
         if isinstance(relation, Call) or not (condition := as_symbol(variable, to_sympy(relation))[1]).has(x):
             continue
         bounds = _bounds(condition, x, given(facts, *(sympy.Ge(x, low, evaluate=False) for low in lows)))
@@ -65,6 +68,19 @@ def range_of(variable: Node, relations: Iterable[Node], facts: Facts, discrete: 
     if discrete:
         low, high = sympy.ceiling(low) if low.is_number else low, sympy.floor(high) if high.is_number else high
     return Range(low, high, restriction)
+
+
+def _listed(variable: Node, values: tuple[Expr, ...], relations: Iterable[Node], facts: Facts) -> Range:
+    """A relation that some of the values may fail, such as a bound from the data, becomes the restriction."""
+    x, _ = as_symbol(variable, sympy.S.One)
+
+    def is_met(condition: Expr) -> bool:
+        return condition == sympy.true or (condition.is_Relational and bool(holds(fact_of(condition), facts)))
+
+    spelt = (rewrite(each, without_membership) for each in relations if not isinstance(each, Call))
+    conditions = [each for relation in spelt if (each := as_symbol(variable, to_sympy(relation))[1]).has(x)]
+    binding = (each for each in conditions if not all(is_met(each.xreplace({x: value})) for value in values))
+    return Range(sympy.Min(*values), sympy.Max(*values), indicator(*binding), values)
 
 
 def inside(x: Expr, where: Range, facts: Facts, discrete: bool = False) -> Facts:

@@ -34,6 +34,12 @@ def by_linearity(expr: Expr, varies: Callable[[Expr], bool], apply: Callable[[Ex
     return sympy.Add(*(coefficient * apply(core) for core, coefficient in linear_parts(expr, varies).items()))
 
 
+def slope_of(line: Expr, x: Expr) -> Expr | None:
+    """The b of a + b·x, or None for any other formula. A derivative cannot tell, as it is blind to jumps."""
+    parts = linear_parts(line, x.__eq__, powers=False)
+    return parts.get(x, sympy.S.Zero) if parts.keys() <= {sympy.S.One, x} else None
+
+
 def _collected(pairs: list[tuple[Expr, Expr]]) -> dict[Expr, Expr]:
     gathered: dict[Expr, list[Expr]] = {}
     for core, coefficient in pairs:

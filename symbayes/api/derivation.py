@@ -75,11 +75,11 @@ class Derivation:
 
     def evaluate(self, data: Any = None, /, **values: Any) -> dict[str, Any]:
         """The results on `data`: a mapping or data frame of samples and constants, which `values` add to."""
-        from symbayes import numeric
+        from symbayes.solving.evaluating import evaluate
 
         if values:
             data = {**({} if data is None else dict(data)), **values}
-        return numeric.evaluate(self.solved.problem, self.solved.solutions, data)
+        return evaluate(self.solved, data)
 
     def function(self) -> Callable[..., Any]:
         """The exported NumPy `estimate`, with no file."""

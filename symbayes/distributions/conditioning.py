@@ -124,7 +124,9 @@ def _under_posterior(work: Builder, joint: Joint, about: Sequence[Node], space: 
 
 def _given_values(work: Builder, seen: list[Law], known: Known, space: Space) -> Space:
     """A variable that depends on nothing still random is just held fixed. Any other weighs the outcomes."""
-    stated = (each for law in space.laws for each in law.ranges)
+    model = space.context.model
+    cuts = (each for each in model.assumed if any(mentions(each, law.names) for law in seen if law in model.priors))
+    stated = (*(each for law in space.laws for each in law.ranges), *cuts)
     for need in (substitute(each, space.values) for each in stated if mentions(each, names(*space.values))):
         if any(holds(fact, Facts()) is False for fact in facts_in(need)):
             raise Diverges(f"the laws need {plain(need)}")

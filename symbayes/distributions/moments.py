@@ -8,10 +8,11 @@ from functools import partial
 import sympy
 
 from symbayes.algebra.bridge import Aggregate, Expr, to_sympy
-from symbayes.algebra.equality import canonical
+from symbayes.algebra.equality import canonical_in_sums
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.integrals import Unworkable, tidy
 from symbayes.algebra.intervals import Range
+from symbayes.algebra.linearity import slope_of
 from symbayes.algebra.logarithms import size
 from symbayes.algebra.statistics import is_aggregate, is_rational
 from symbayes.algebra.sums import outside_sums, statistics_in, total
@@ -142,7 +143,7 @@ class Moments:
         is_nested = any(statistics_in(each.body) for each in statistics_in(expr))
         if not (self._is_plain and is_nested and is_rational(expr)) or size(expr) > 5 * _MOST_TERMS_SHOWN:
             return None
-        parts = terms_of(canonical(expr, space.facts), space)
+        parts = terms_of(canonical_in_sums(expr, space.facts), space)
         powers = (factor.as_base_exp() for core in parts for factor in sympy.Mul.make_args(core))
         if not 1 < len(parts) <= _MOST_TERMS_SHOWN or not all(
             k.is_positive and (u == 1 or is_aggregate(u, "sum")) for u, k in powers
@@ -167,9 +168,10 @@ class Moments:
         if others or not is_aggregate(statistic, "sum") or not self._is_plain:
             return None
         line, (law, *more) = outside_sums(expr, {statistic: held}), space.laws_in(statistic)
-        is_linear = not space.is_random(line) and not line.diff(held).has(held)
-        is_plain = is_linear and not more and not is_chain(law) and is_of_one_element(statistic, law, space)
-        return (line.diff(held), statistic) if is_plain else None
+        if space.is_random(line) or (weight := slope_of(line, held)) is None:
+            return None
+        is_plain = not more and not is_chain(law) and is_of_one_element(statistic, law, space)
+        return (weight, statistic) if is_plain else None
 
     def _variance_of_sum(self, work: Builder, weight: Expr, statistic: Aggregate, label: Node) -> Expr:
         space, whole = self.space, self.context.tree(statistic)

@@ -189,7 +189,7 @@ def divided(context: Context, kernel: Node, total: Expr) -> Node:
 
 
 def _listed(work: Builder, joint: Joint, variable: Node, kernel: Expr, where: Range) -> Distribution:
-    context, x = joint.context, to_sympy(variable)
+    context, x, kernel = joint.context, to_sympy(variable), kernel * where.restriction
     weights = [at_value(kernel, x, value) for value in where.values]
     if (whole := sympy.Add(*weights)) == 0:
         raise Diverges("the data are impossible under every value")

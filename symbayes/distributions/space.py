@@ -13,7 +13,7 @@ from symbayes.algebra.bridge import Expr, Opaque, indicator, symbols_of, to_symp
 from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.signs import Fact, Facts, facts_in, holds, sign
 from symbayes.algebra.statistics import names_in
-from symbayes.algebra.sums import statistics_in
+from symbayes.algebra.sums import outside_sums, statistics_in
 from symbayes.derivation.builder import unsolved
 from symbayes.derivation.context import Context
 from symbayes.distributions.distribution import Distribution
@@ -25,6 +25,7 @@ from symbayes.syntax.tree import ZERO, Indexed, Logic, Name, Node, Operator, Pow
 from symbayes.syntax.walk import literal, mentions, names, rewrite, substitute, walk, without_aliases
 
 _LONGEST_CHAIN = 12
+_MIXED = "it mixes single elements with a statistic of their sample"
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,14 +148,14 @@ def next_observation(context: Context, law: Law) -> tuple[Law, tuple[Node, ...]]
 
 
 def with_elements(space: Space, expr: Expr) -> Space:
-    """With each sample that `expr` holds replaced by the few elements that it names, and by those that they need."""
+    """With each sample of which `expr` names single elements replaced by those, and by the elements that they need."""
     found: dict[Node, Law] = {}
 
     def take(formula: Node) -> None:
         for part in walk(formula):
             sample = next((law for law in space.laws if law.span and law.names[0] in names(part)[:1]), None)
             if isinstance(part, Reduction) and space.laws_in(to_sympy(part)):
-                raise Unworkable("it mixes single elements with a whole sample")
+                raise Unworkable(_MIXED)
             if not isinstance(part, Indexed) or sample is None or part in found:
                 continue
             assert sample.span is not None
@@ -167,9 +168,13 @@ def with_elements(space: Space, expr: Expr) -> Space:
             take(substitute(law.written, {part: ZERO}))
             found[part] = law
 
-    for atom in sorted(expr.atoms(Opaque), key=str):
+    statistics = space.statistics_in(expr)
+    for atom in sorted(outside_sums(expr, {each: sympy.Dummy() for each in statistics}).atoms(Opaque), key=str):
         take(atom.node)
-    others = space.without(law for law in space.laws if law.span)
+    whole = space.ancestors(space.laws_in(*statistics))
+    if any(element.base in law.names for element in found if isinstance(element, Indexed) for law in whole):
+        raise Unworkable(_MIXED)
+    others = space.without(law for law in space.laws if law.span and law not in whole)
     return replace(others.plus(*found.values()), laws=(*others.laws, *found.values()))
 
 

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from symbayes.algebra.bridge import symbol, to_sympy
+from symbayes.algebra.derivatives import jumps
 from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.intervals import as_symbol, inside, range_of
 from symbayes.algebra.roots import domain_of, roots
@@ -43,7 +44,7 @@ def credible(work: Builder, asked: Call) -> Answer:
         x, function = as_symbol(unknown, to_sympy(target))
         within = inside(x, range_of(unknown, distribution.law.support, facts), facts)
         way = sign(function.diff(x), within).side
-        if not way or not all(holds(fact, within) for fact in domain_of(function)):
+        if not way or jumps(function, x) or not all(holds(fact, within) for fact in domain_of(function)):
             raise unsolved("{} was not shown to be monotone in {}.", target, unknown)
         low, high = (context.tree(function.xreplace({x: to_sympy(end)})) for end in (low, high)[::way])
         work.step(say("{} is monotone in {}, so it carries the ends over.", target, unknown))

@@ -6,6 +6,7 @@ from symbayes import estimation
 from symbayes.algebra.bridge import Aggregate, to_sympy
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.intervals import range_of
+from symbayes.algebra.linearity import slope_of
 from symbayes.algebra.signs import Fact, facts_in, holds, sign
 from symbayes.algebra.statistics import names_in
 from symbayes.algebra.sums import outside_sums, statistics_in
@@ -102,9 +103,10 @@ def _made_sure(work: Builder, fact: Fact) -> bool:
         (statistic, *_) = [each for each in statistics_in(worst) if each.op == "sum" and each.body == x] or [x]
         held = sympy.Dummy(real=True)
         line = outside_sums(worst, {statistic: held})
-        slope = line.diff(held)
+        if (slope := slope_of(line, held)) is None:
+            return False
         end = {1: where.low, -1: where.high}.get(sign(slope, context.facts).side)
-        if end is None or end.is_infinite or slope.has(held):
+        if end is None or end.is_infinite:
             return False
         worst = sympy.expand(line.xreplace({held: end * (statistic.size if isinstance(statistic, Aggregate) else 1)}))
     extreme = Fact(worst, fact.op)

@@ -56,7 +56,7 @@ def solve(problem: Problem) -> Solved:
 
     # Plots mark the estimates, so they are drawn last.
     for place, goal in sorted(enumerate(problem.goals), key=lambda pair: isinstance(pair[1], Plot)):
-        solutions[place] = _guarded(goal, partial(with_valid_laws, goal))
+        solutions[place] = guarded(goal, partial(with_valid_laws, goal))
     problem = replace(problem, views=views)
     in_order = (solutions[place] for place in sorted(solutions))
     return Solved(problem, tuple(with_counts_in_bars(solution, problem.scope.counts) for solution in in_order))
@@ -134,6 +134,11 @@ def _withheld(problem: Problem, goal: Goal, solution: Solution) -> Solution | No
         statements = listed(premise.spoken for premise in dropped[:3])
         reason = "symbayes cannot take {} into account for this goal, and gives no answer that leaves it out."
         return unsolved_goal(goal, say(reason, statements))
+    if isinstance(goal, Find) and solution.results[0].status == Status.DETERMINED:
+        from symbayes.solving.definedness import hidden_gap
+
+        if gap := hidden_gap(problem, goal.asked, lambda asked: _ask(problem, asked, {}).results[0]):
+            return unsolved_goal(goal, gap)
     return None
 
 
@@ -147,7 +152,7 @@ def _with_numbers(problem: Problem, goal: Goal, notebook: Notebook, earlier: tup
         return _withheld(problem, goal, replace(solution, heeded=estimation.HEEDED)) or solution
     solution = in_symbols(problem, goal, notebook)
     if isinstance(goal, Find):
-        solution = _for_these_constants(problem, goal, solution)
+        solution = for_these_constants(problem, goal, solution)
     if isinstance(goal, Prove) or not (problem.data or _is_all_numbers(problem, solution)):
         return solution
     from symbayes import numeric
@@ -155,7 +160,7 @@ def _with_numbers(problem: Problem, goal: Goal, notebook: Notebook, earlier: tup
     return numeric.with_data(problem, goal, solution)
 
 
-def _for_these_constants(problem: Problem, goal: Find, general: Solution) -> Solution:
+def for_these_constants(problem: Problem, goal: Find, general: Solution) -> Solution:
     """Works a goal again with the data's constants put in, if it has no formula or they break its conditions."""
     constants = {
         name: each
@@ -193,7 +198,7 @@ def _has_formula(solution: Solution) -> bool:
     return any(result.formula is not None for result in solution.results)
 
 
-def _guarded(goal: Goal, work: Engine) -> Solution:
+def guarded(goal: Goal, work: Engine) -> Solution:
     """A goal that runs out of time, or meets a fault, is unsolved, and the other goals keep their results."""
     from symbayes.algebra.arranging import NotExpressible
 

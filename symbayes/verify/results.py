@@ -86,6 +86,8 @@ def estimate(
     assert isinstance(goal, Estimate)
     if claim is None:
         return Finding(subject, reason="no witness can show that there is no single maximum")
+    if semantics.chances:
+        return Finding(subject, reason="a fact about moments limits the unknowns")
     known = _with_squares(formulas)
     if not all(each in known for each in unknowns):
         if goal.method == "moments":

@@ -84,7 +84,7 @@ class Semantics:
         cuts = [fact for fact in plain if set() < {*symbols.random_in(fact)} <= priors]
         # A model's data have values, and the masses of a discrete prior are in its law.
         random = self.lawless if model else self.random
-        spoken_of = (*random, *model.observed) if model else random
+        spoken_of = (*random, *(model.observed if model else ()), *(name for law in problem.laws for name in law.names))
         self.chances = [f for f in stated if mentions(f, spoken_of if has_operator(f) else random) and f not in cuts]
         self.measure = ReferenceMeasure(
             replace(problem, model=replace(model, frequentist=self.with_prior)) if model and asked == ONE else problem,

@@ -63,10 +63,12 @@ def by_cases(work: Builder, expr: Expr, space: Space) -> Mean | None:
 
 def by_complement(work: Builder, expr: Expr, space: Space) -> Mean | None:
     """An event with few outcomes against it, such as X + Y > 5."""
-    for factor in sympy.Mul.make_args(expr):
-        events = _events_in(factor)
+    factors = sympy.Mul.make_args(expr)
+    for factor in factors:
+        events, others = _events_in(factor), (each for each in factors if each is not factor)
+        beside = sympy.Mul(*others)  # and not a quotient, which would divide by 0 outside the event
         for event in events:
-            rest = expr / factor * indicator(*(each for each in events if each is not event))
+            rest = beside * indicator(*(each for each in events if each is not event))
             against = rest * indicator(event.negated)
             if any(
                 any(_ceilings(indicator(event.negated), law, space)) for law in filter(_is_count, space.laws_in(event))

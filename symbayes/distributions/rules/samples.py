@@ -7,6 +7,7 @@ import sympy
 from symbayes.algebra.bridge import FUNCTIONS, Aggregate, Expr, Opaque, at_index, moves, opaque, to_sympy
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals import Diverges, Unworkable, tidy
+from symbayes.algebra.linearity import slope_of
 from symbayes.algebra.signs import Fact, sign
 from symbayes.algebra.statistics import is_aggregate
 from symbayes.algebra.sums import outside_sums, total
@@ -84,7 +85,7 @@ def by_cumulants(work: Builder, expr: Expr, space: Space) -> Mean | None:
     work.require((Fact(a - b, "!=") for a, b in sorted(means.distinct, key=str)), space.facts)
     held = sympy.Dummy()
     line = outside_sums(expr, {statistics[0]: held})
-    if not (space.is_random(line) or space.statistics_in(statistics[0].args[0]) or line.diff(held).has(held)):
+    if not (space.is_random(line) or space.statistics_in(statistics[0].args[0]) or slope_of(line, held) is None):
         return Mean(tidy(value, space.facts), say("The mean of a sum is the sum of the means"))
     return Mean(
         tidy(value, space.facts), say("Multiply out, gather the terms whose indices coincide, and split the rest")

@@ -6,7 +6,7 @@ from dataclasses import replace
 import sympy
 
 from symbayes.algebra.bridge import Aggregate, Expr, symbols_of, to_sympy
-from symbayes.algebra.equality import canonical, extreme_of
+from symbayes.algebra.equality import canonical_in_sums, extreme_of
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals import tidy
 from symbayes.algebra.linearity import linear_parts
@@ -65,7 +65,7 @@ def given_spread(work: Builder, expr: Expr, space: Space) -> Mean | None:
         if (statistic := spread_of(law)) is not None:
             whole = statistic.of(statistics_in(statistic.body)[0].body)
             squares, held = whole.of(whole.body**2), sympy.Dummy(real=True)
-            body = outside_sums(canonical(expr, space.facts), {squares: held + whole**2 / whole.size})
+            body = outside_sums(canonical_in_sums(expr, space.facts), {squares: held + whole**2 / whole.size})
             body = sympy.bottom_up(body, lambda part: factored(part) if part.is_Add else part)
             if body.has(held) and law not in space.laws_in(outside_sums(body, {whole: ONE + held})):
                 found = law_of(work, statistic, space)
@@ -118,7 +118,7 @@ def in_plain_statistics(expr: Expr, space: Space) -> Expr:
         return extreme_of(expr, space.facts)
     if expr.op == "sum" and not space.statistics_in(expr.body):
         return total(expr.body, expr, space.facts, powers=False)
-    return canonical(expr, space.facts)
+    return canonical_in_sums(expr, space.facts)
 
 
 def by_distance(work: Builder, expr: Expr, space: Space) -> Mean | None:

@@ -1,0 +1,43 @@
+"""A solved problem's results on new data, with a goal worked again where its formula does not cover their constants."""
+
+import math
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+from symbayes import numeric
+from symbayes.derivation.result import Solution, Status
+from symbayes.errors import NoEstimate
+from symbayes.model.problem import Find, Goal
+from symbayes.numeric.evaluation import gathered
+from symbayes.numeric.refusals import NoValue
+from symbayes.solving.dispatch import Solved, for_these_constants, guarded
+from symbayes.syntax.printing import prose_text
+
+
+def evaluate(solved: Solved, data: Any) -> dict[str, Any]:
+    problem = solved.problem
+
+    def again(goal: Goal, general: Solution) -> Solution:
+        if not isinstance(goal, Find):
+            return general
+        view = replace(problem.for_goal(goal), data=_constants(gathered(problem, data)))
+        special = guarded(goal, partial(for_these_constants, view, goal, general))
+        result = special.results[0]
+        if result.status == Status.UNDEFINED and special is not general:
+            raise NoEstimate(result.status, prose_text(result.reason))
+        return special if result.status == Status.DETERMINED else general
+
+    try:
+        return numeric.evaluate(problem, solved.solutions, data)
+    except NoValue:
+        if (solutions := tuple(map(again, problem.goals, solved.solutions))) == solved.solutions:
+            raise
+        return numeric.evaluate(problem, solutions, data)
+
+
+def _constants(values: dict[str, Any]) -> dict[str, Any]:
+    """Each single number, as the decimal that was typed."""
+    single = ((name, each) for name, each in values.items() if isinstance(each, int | float | Fraction))
+    return {name: Fraction(str(each + 0)) for name, each in single if math.isfinite(each)}
