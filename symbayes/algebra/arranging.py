@@ -86,6 +86,8 @@ class _Arranger:
             return tree.relation(self.arrange(expr.lhs), _OPS[type(expr)], self.arrange(expr.rhs))
         if kind in ("And", "Or", "Not"):
             return Logic(kind.lower(), tuple(sorted(map(self.arrange, expr.args), key=self.place)))
+        if kind == "ITE":
+            return self.arrange(expr.to_nnf())
         if kind == "Piecewise" and expr.args[-1].cond == sympy.true:
             choice = self.arrange(expr.args[-1].expr)
             for piece, condition in reversed(expr.args[:-1]):
@@ -103,7 +105,7 @@ class _Arranger:
             raise NotExpressible("The working came to a division by zero or the logarithm of zero, which has no value.")
         name = _RENAMED.get(kind, kind)
         if name not in FUNCTIONS or len(expr.args) > FUNCTIONS[name][1]:
-            raise NotExpressible(f"symbayes has no notation for {kind}.")
+            raise NotExpressible("The working came to a formula that symbayes has no notation for.")
         args = [self.arrange(arg) for arg in expr.args]
         return Call(name, tuple(sorted(args, key=self.place) if name in ("min", "max") else args))
 

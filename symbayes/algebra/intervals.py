@@ -48,7 +48,7 @@ def range_of(variable: Node, relations: Iterable[Node], facts: Facts, discrete: 
             case Rel((member, Group("{}", items)), ("in",)) if member == variable:
                 rest = (each for each in relations if each != relation)
                 return _listed(variable, tuple(map(to_sympy, items)), rest, facts)
-    for relation in relations:
+    for relation in (rewrite(each, without_membership) for each in relations):
         if isinstance(relation, Call) or not (condition := as_symbol(variable, to_sympy(relation))[1]).has(x):
             continue
         bounds = _bounds(condition, x, given(facts, *(sympy.Ge(x, low, evaluate=False) for low in lows)))

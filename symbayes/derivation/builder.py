@@ -18,6 +18,7 @@ from symbayes.derivation.conditions import plainest, weakest
 from symbayes.derivation.context import Context
 from symbayes.derivation.result import Status
 from symbayes.derivation.step import Step, under
+from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import Phrase, Prose, say
 from symbayes.syntax.tree import Alias, Node, Pow, Rel, equal, node, relation
 from symbayes.syntax.walk import rewrite
@@ -131,9 +132,10 @@ class Builder:
                 continue
             known = facts.plus(self.needs)
             if (verdict := holds(fact, known)) is False:
-                raise Diverges("the condition for convergence fails")
-            if verdict is None and (plain := plainest(fact, known)) not in self.needs:
-                self.needs.append(plain)
+                needed = plain(relation_of(fact, Facts(), self.context.order))
+                raise Diverges(f"it needs {needed}, which fails")
+            if verdict is None and (simple := plainest(fact, known)) not in self.needs:
+                self.needs.append(simple)
 
     def guard(self, mass: Node) -> None:
         """Where a family is cut down to less than this of its tail, rounding leaves the answer no correct digits."""

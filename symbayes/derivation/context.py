@@ -29,7 +29,7 @@ from symbayes.model.symbols import Role
 from symbayes.model.trials import is_about_numbers
 from symbayes.syntax.relations import closed
 from symbayes.syntax.tree import IndexRange, Name, Node, Rel, call, relation
-from symbayes.syntax.walk import mentions, names
+from symbayes.syntax.walk import has_operator, mentions, names
 
 
 class Context(Notebook):
@@ -105,7 +105,8 @@ class Context(Notebook):
         """With Σ i done, and N for n1 + n2 + n3 where that is assumed and the counts occur in no other way."""
         expr = with_index_sums_done(expr, self.facts)
         for counts in (list(map(to_sympy, law.variables)) for law in self.model.observations if len(law.variables) > 1):
-            for gap in (fact.expr for fact in self.facts.all if fact.op == "=" and fact.expr.has(*counts)):
+            stated = (fact for each in self.problem.facts if not has_operator(each) for fact in facts_in(each))
+            for gap in (fact.expr for fact in (*self.facts.all, *stated) if fact.op == "=" and fact.expr.has(*counts)):
                 if (slope := gap.diff(counts[0])) in (1, -1):
                     changed = factored(expr.xreplace({counts[0]: counts[0] - slope * gap}))
                     expr = changed if expr.has(*counts) and not changed.has(*counts) else expr

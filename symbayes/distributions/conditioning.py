@@ -10,7 +10,7 @@ import sympy
 from symbayes.algebra.bridge import indicator, to_sympy
 from symbayes.algebra.integrals import Diverges, Unworkable
 from symbayes.algebra.intervals import range_of
-from symbayes.algebra.signs import Facts, facts_in, holds, sign
+from symbayes.algebra.signs import Fact, Facts, facts_in, holds, sign
 from symbayes.derivation.builder import Builder, unsolved
 from symbayes.derivation.context import Context
 from symbayes.distributions.integration import expectation
@@ -147,6 +147,9 @@ def _given_values(work: Builder, seen: list[Law], known: Known, space: Space) ->
             rest = replace(law_there, variables=others)
             whole = expectation(sympy.S.One, rest, space.facts)
             work.require(whole.conditions, space.facts)
+            if whole.range and whole.range.is_bounded and mentions(law.subject, names(*space.values)):
+                room = Fact(whole.range.high - whole.range.low, ">=" if law.discrete else ">")
+                work.require([room] * (not space.is_random(room.expr)), space.facts)
             if whole.value == 0:
                 raise Diverges("what is given is impossible")
             rest = replace(rest, density=rest.density and rest.density / space.context.tree(whole.value))

@@ -77,7 +77,6 @@ def probability(event: Expr, law: Law, facts: Facts) -> Moment:
 
 @lru_cache(maxsize=1024)
 def _tidied(body: Expr, variable: Node, where: Range, discrete: bool, facts: Facts) -> Worked:
-    body = _with_events_solved(body, to_sympy(variable))
     found = added_up(body, variable, where, discrete, facts)
     return Worked(tidy(found.value, given(facts, *found.conditions)), found.conditions, found.kernel)
 
@@ -86,6 +85,9 @@ def added_up(body: Expr, variable: Node, where: Range, discrete: bool, facts: Fa
     """The integral or sum of `body` over the range. The variable may be a square, such as sigma^2."""
     x, body = as_symbol(variable, body * where.restriction)
     body = body.replace(lambda part: part.is_Pow and part.base == 0 and part.has(x), _power_of_zero)
+    if where.restriction != 1:  # the facts may hold the restriction itself, which would then restrict nothing
+        facts = Facts((fact for fact in facts.all if not fact.expr.has(x)), facts.indices)
+    body = _with_events_solved(body, x)
     if where.values:
         terms = sympy.Add(*(at_value(body, x, value) for value in where.values))
         if terms.has(sympy.zoo, sympy.nan):

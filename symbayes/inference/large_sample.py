@@ -9,6 +9,7 @@ from symbayes.algebra.equality import canonical, provably_equal
 from symbayes.algebra.factoring import factors
 from symbayes.algebra.integrals import tidy
 from symbayes.algebra.signs import Fact, Facts, facts_in, sign
+from symbayes.algebra.statistics import names_in
 from symbayes.algebra.sums import outside_sums, statistics_in
 from symbayes.derivation.builder import Builder, integrating, undefined, unsolved
 from symbayes.derivation.result import Status
@@ -61,6 +62,9 @@ def _limit(work: Builder, of: Node) -> tuple[Node, Expr]:
         raise _flat(of)
     if (result := estimated(context, target, "MLE")[0]).status == Status.NOT_UNIQUE:
         raise undefined("{} is not unique, so it has no limiting law. {}", of, result.reason)
+    bounds = (fact for each in context.model.assumed for fact in facts_in(each) if fact.op == ">=")
+    on_unknowns = (fact for fact in bounds if not names_in(fact.expr).isdisjoint(context.model.unknown_names))
+    work.require((Fact(fact.expr, ">") for fact in on_unknowns if not context.holds_data(fact.expr)), context.facts)
     work.step(say("For a true value inside its range, the estimate is asymptotically normal and reaches that bound."))
     return target, variance
 

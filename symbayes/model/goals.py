@@ -38,7 +38,7 @@ def _is_about_data(asked: Node, contents: Contents) -> bool:
     is_endless = any(law.span and (literal(law.span.high) is None or not law.discrete) for law in laws.values())
     if is_endless or any(name.endswith("_new") for name in names(asked)):
         return True
-    priors = [law for name, law in laws.items() if name in parameters and name in involved and law.span is None]
+    priors = [law for name, law in laws.items() if name in parameters and law.span is None]
     constrained = names(*(fact for fact in contents.facts if not has_operator(fact)))
     if any(name in constrained for law in priors for name in law.names):
         return True

@@ -51,7 +51,9 @@ def unknowns_of(
     elif with_prior:
         chosen += with_prior
     elif hatted or not chosen or (not likelihoods and all(goal.kind == "plot" for goal in contents.goals)):
-        chosen += [name for name in parameters if name in names(*hatted)] if likelihoods else free
+        # Data for the parameter under a hat are its true value.
+        bare = names(*(each for each in hatted if likelihoods or isinstance(each, Name) or is_bare_square(each)))
+        chosen += [name for name in parameters if name in bare or (name in free and not likelihoods)]
         if not chosen and (likelihoods or not contents.goals):
             if any(PI in law.parameters.values() for law in observations):
                 raise SymbayesError(_PI_IS_TAKEN)

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
-from itertools import islice, starmap
+from itertools import chain, islice, starmap
 from typing import TypeAlias
 
 from symbayes.algebra.equality import provably_equal
 from symbayes.algebra.signs import follows
 from symbayes.derivation.builder import NoAnswer
 from symbayes.derivation.result import Solution, Status
-from symbayes.derivation.step import Step
+from symbayes.derivation.step import Step, under
 from symbayes.model.problem import Problem, Prove
 from symbayes.model.questions import is_about_model
 from symbayes.proofs.context import ProofContext
@@ -27,7 +27,7 @@ from symbayes.syntax.walk import has_operator, mentions, names, substitute, with
 
 Ask: TypeAlias = Callable[[Node, dict[str, Node]], Solution]  # `find` a formula, with values put in for some names
 
-_TRIALS = 12
+_TRIALS, _SPECIAL_TRIALS = 12, 2
 
 
 def by_values(problem: Problem, goal: Prove, ask: Ask) -> Solution:
@@ -41,7 +41,8 @@ def by_values(problem: Problem, goal: Prove, ask: Ask) -> Solution:
         worked = {link: link.map(comparison.closed_form) for link in links}
     except NoAnswer as failure:
         return verdict(goal, failure.status, [Step(failure.reason)], failure.reason)
-    if found := next(filter(None, starmap(comparison.violation, worked.items())), None):
+    violations = chain(starmap(comparison.violation, worked.items()), map(comparison.special_violation, links))
+    if found := next(filter(None, violations), None):
         example, steps = written_out(found, comparison.context)
         return verdict(goal, Status.REFUTED, [*comparison.steps, *steps], counterexample=example)
     if not all(map(comparison.is_shown, worked.values())):
@@ -52,8 +53,9 @@ def by_values(problem: Problem, goal: Prove, ask: Ask) -> Solution:
 
 
 class _Comparison:
-    def __init__(self, problem: Problem, claim: Node, ask: Ask) -> None:
+    def __init__(self, problem: Problem, claim: Node, ask: Ask, values: dict[str, Node] | None = None) -> None:
         self.problem, self.context, self.ask = problem, ProofContext(problem, claim), ask
+        self.values = values or {}  # put in for some of the constants
         self.fixing = list(filter(has_operator, problem.facts))  # these may fix a constant, or limit it
         self.valued = {*self.context.constants, *self.context.indices, *problem.data}  # in each environment
         self.steps: dict[Step, None] = {}
@@ -64,7 +66,7 @@ class _Comparison:
         may_be_fixed = names(meaning) and {*names(meaning)} <= {*names(*self.fixing)} - self.context.random
         if not (has_operator(meaning) or is_about_model(meaning) or may_be_fixed):
             return meaning
-        found = self.ask(side, {})
+        found = self.ask(side, self.values)
         (answer,) = found.results
         if answer.status != Status.DETERMINED or answer.formula is None:
             reason = say("{} was not found. {}", side, answer.reason) if answer.reason else UNDECIDED
@@ -89,6 +91,22 @@ class _Comparison:
     def violation(self, link: Rel, claim: Rel) -> Violation | None:
         found = filter(None, map(Refuter(claim, self.context).violation, self.environments(claim)))
         return next((each._replace(link=link) for each in found if self._allows(each.env, link)), None)
+
+    def special_violation(self, link: Rel) -> Violation | None:
+        """At constants that break a closed form's condition, where the sides are found afresh."""
+        constants = self.context.constants
+        for condition in (each for each in self.conditions if {*names(each)} <= {*constants}):
+            for env in islice(constant_values(self.context, [*self.known, negated(condition)]), _SPECIAL_TRIALS):
+                values = {name: as_node(env.values[name]) for name in names(link, condition) if name in constants}
+                known: dict[Node, Node] = {Name(name): each for name, each in values.items()}
+                special = _Comparison(self.problem, link, self.ask, values)
+                with suppress(NoAnswer):
+                    claim = substitute(link, known).map(special.closed_form)
+                    is_plain = not special.conditions and self.valued >= {*names(claim)}
+                    if is_plain and (found := Refuter(claim, self.context).violation(env)):
+                        self.steps = dict.fromkeys(under(tuple(starmap(equal, known.items())), special.steps))
+                        return found._replace(link=link)
+        return None
 
     def _allows(self, env: Environment, link: Rel) -> bool:
         """Whether `find` still has an answer with these values put in, as it has not if they break a statement."""

@@ -24,7 +24,7 @@ from symbayes.syntax.tree import Operator, Rel
 from symbayes.syntax.walk import has_operator, mentions, names
 
 UNDECIDED = say("Neither a proof nor a counterexample was found.")
-_ONLY_TRIALS = say("It held in every trial, but trials are no proof, and none was found.")
+_ONLY_TRIALS = say("No proof was found, and no counterexample among the small finite cases that were tried.")
 _FIRST_TRIALS = 4  # before a proof is looked for
 _ATTEMPTS, _MOST_TRIALS = 400, 130
 _PLAINER_ATTEMPTS, _PLAIN_ENOUGH = 25, 48
@@ -137,7 +137,7 @@ class _Prover:
         return list(under((*(self.conditions or ()), *apart), steps))
 
     def _undecided(self) -> Solution:
-        reason = _ONLY_TRIALS if self.refuter.defined else UNDECIDED
+        reason = _ONLY_TRIALS if self.refuter.defined and not self.refuter.beyond_reach else UNDECIDED
         for failure in self.context.failures[:1]:
             reason = say("{} {}", reason, failure.reason)
         sides = self.claim.terms if isinstance(self.claim, Rel) else ()

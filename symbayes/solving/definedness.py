@@ -1,48 +1,102 @@
-"""Finds outcomes at which a query has no value though algebra hides that, as X = 0 for E[X²/X] or P(ln X < 1)."""
+"""Finds outcomes at which a goal has no meaning: a law's argument is out of range, or a formula has no value.
+
+The engines' algebra would hide them, as it does X = 0 in E[X²/X] and X < 0 in P(ln X < 1).
+"""
 
 from collections.abc import Callable, Iterator
 
 from symbayes.algebra.bridge import to_sympy
 from symbayes.algebra.roots import domain_of
-from symbayes.algebra.signs import facts_in
+from symbayes.algebra.signs import Facts, facts_in, follows
+from symbayes.derivation.builder import undefined, unsolved
 from symbayes.derivation.result import Result, Status
-from symbayes.model.problem import Problem
+from symbayes.model.problem import Goal, Problem, asked_in
 from symbayes.syntax.chances import conjuncts, negated
-from symbayes.syntax.prose import Prose, say
-from symbayes.syntax.tree import ZERO, Call, Choice, Div, Logic, Mul, Node, Operator, Pow, Reduction, Rel, relation
+from symbayes.syntax.evaluation import as_node
+from symbayes.syntax.relations import closed
+from symbayes.syntax.tree import (
+    ZERO,
+    Call,
+    Choice,
+    Div,
+    Logic,
+    Mul,
+    Name,
+    Node,
+    Operator,
+    Pow,
+    Reduction,
+    Rel,
+    call,
+    equal,
+    relation,
+)
 from symbayes.syntax.walk import has_operator, literal, walk
 
-
-def hidden_gap(problem: Problem, asked: Node, find: Callable[[Node], Result]) -> Prose | None:
-    """Says where it has no value, if `find` gives those outcomes a probability other than 0."""
-    for operator in (part for part in walk(problem.defined(asked)) if isinstance(part, Operator)):
-        parts, given = conjuncts(*operator.args, *operator.given), conjuncts(*operator.given)
-        for need in dict.fromkeys(each for part in parts for each in _hidden_needs(part)):
-            if not _may_fail(need, problem):
-                continue
-            beside = given if any(need in _needs(part) for part in given) else parts
-            guards = (part for part in beside if isinstance(part, Rel | Logic) and need not in _needs(part))
-            found = find(Operator("P", (negated(need), *guards)))
-            if found.status == Status.DETERMINED and found.formula and literal(found.formula) != 0:
-                return say(
-                    "{} has no value where {}, which can happen. Put {} after a bar.", operator, negated(need), need
-                )
-    return None
+Ask = Callable[[Node], Result]  # what `find` gives for a formula
 
 
-def _may_fail(need: Rel, problem: Problem) -> bool:
-    """A continuous formula misses any one value."""
-    laws = [problem.symbols[name].law for name in problem.symbols.random_in(need)]
-    return bool(laws) and (need.ops != ("!=",) or any(law is None or law.discrete for law in laws))
+def require_meaning(problem: Problem, goal: Goal, find: Ask) -> None:
+    """Raises NoAnswer, with the outcomes at fault."""
+    if problem.model is None:  # a model's prior is cut down to where the laws hold
+        _require_ranges(problem, find)
+    for formula in map(problem.defined, asked_in(goal)):
+        for operator in (part for part in walk(formula) if isinstance(part, Operator)):
+            _require_values(problem, operator, find)
 
 
-def _hidden_needs(formula: Node) -> list[Rel]:
-    """The engines see what a simplified formula still needs, but solve a comparison as if it needed nothing."""
-    needs = [need for need in _needs(formula) if not has_operator(need)]
-    if not needs or isinstance(formula, Rel | Logic):
-        return needs
-    seen = {fact.expr for fact in domain_of(to_sympy(formula))}
-    return [need for need in needs if any(fact.expr not in seen for fact in facts_in(need))]
+def _require_ranges(problem: Problem, find: Ask) -> None:
+    table = problem.symbols
+    for law in table.laws:
+        for need in law.ranges:
+            has_laws = [table[name].law for name in table.random_in(need) if name not in law.names]
+            if has_laws and all(has_laws) and not _is_sure(need, problem):
+                found = find(Operator("P", (negated(need),)))
+                if found.status != Status.INCONSISTENT and (found.conditions or found.formula != ZERO):
+                    reason = "The law of {} needs {}, which may fail: an argument of it is out of range."
+                    raise unsolved(reason, law.subject, need)
+
+
+def _require_values(problem: Problem, operator: Operator, find: Ask) -> None:
+    parts, given = conjuncts(*operator.args, *operator.given), conjuncts(*operator.given)
+    for part in parts:
+        for need in (each for each in _unseen_needs(part) if not _is_sure(each, problem)):
+            beside = (each for each in (given if part in given else parts) if isinstance(each, Rel | Logic))
+            found = find(Operator("P", (negated(need), *(each for each in beside if not any(_needs(each))))))
+            if found.status == Status.DETERMINED and found.formula not in (None, ZERO):
+                # An event may be meant to fail there, and an odd root to be the real one.
+                is_open = any(isinstance(each, Rel | Pow | Div) for each in walk(part))
+                reason = "{} has no value where {}, which can happen. Put {} after a bar."
+                raise (unsolved if is_open else undefined)(reason, operator, negated(need), need)
+
+
+def _is_sure(need: Node, problem: Problem) -> bool:
+    """By the laws' supports alone. A continuous formula misses any one value, and a name with no law is left alone."""
+    table = problem.symbols
+    laws = [table[name].law for name in table.random_in(need)]
+    if not laws or not all(laws):
+        return True
+    is_continuous = not any(law and law.discrete for law in laws)
+    if is_continuous and isinstance(need, Rel) and need.ops == ("!=",):
+        return True
+    known = [each for each in problem.facts if not has_operator(each)]
+    known += [equal(Name(name), as_node(each)) for name, each in problem.data.items() if name not in table.random]
+    for law in table.laws:
+        known += [*law.support, *(each for each in law.ranges if not table.random_in(each))]
+        known += [call("integer", each) for each in law.variables if law.discrete]
+    return follows(closed(need) if is_continuous else need, Facts.of(known, problem.scope.samples.values()))
+
+
+def _unseen_needs(formula: Node) -> Iterator[Rel]:
+    """The engines see a pole that a simplified formula still has. They solve a comparison as if it needed nothing."""
+    needs = [need for need in dict.fromkeys(_needs(formula)) if not has_operator(need)]
+    is_event = isinstance(formula, Rel | Logic)
+    poles = {fact.expr for fact in domain_of(to_sympy(formula))} if needs and not is_event else set()
+    for need in needs:
+        if any(fact.expr not in poles for fact in facts_in(need)):
+            yield need
+        elif need.ops != ("!=",):
+            yield Rel(need.terms, (">=",))
 
 
 def _needs(formula: Node) -> Iterator[Rel]:

@@ -99,10 +99,20 @@ def _engines(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebook
         case Prove():
             from symbayes import proofs
 
-            by_rules = partial(proofs.prove, problem, goal)
             by_values = partial(proofs.by_values, problem, goal, partial(_ask, problem))
+            by_rules = partial(_by_rules, problem, goal, by_values)
             prefers_values = problem.network or problem.tables or problem.model
             yield from (by_values, by_rules) if prefers_values else (by_rules, by_values)
+
+
+def _by_rules(problem: Problem, goal: Prove, by_values: Engine) -> Solution:
+    """A proof under conditions stands only if the claim is not seen to be false outside them."""
+    from symbayes import proofs
+
+    found = proofs.prove(problem, goal)
+    if found.results[0].conditions and (other := by_values()).results[0].status == Status.REFUTED:
+        return other
+    return found
 
 
 def _by_laws(problem: Problem, goal: Find, notebook: Notebook) -> Solution:
@@ -134,11 +144,6 @@ def _withheld(problem: Problem, goal: Goal, solution: Solution) -> Solution | No
         statements = listed(premise.spoken for premise in dropped[:3])
         reason = "symbayes cannot take {} into account for this goal, and gives no answer that leaves it out."
         return unsolved_goal(goal, say(reason, statements))
-    if isinstance(goal, Find) and solution.results[0].status == Status.DETERMINED:
-        from symbayes.solving.definedness import hidden_gap
-
-        if gap := hidden_gap(problem, goal.asked, lambda asked: _ask(problem, asked, {}).results[0]):
-            return unsolved_goal(goal, gap)
     return None
 
 
@@ -150,6 +155,14 @@ def _with_numbers(problem: Problem, goal: Goal, notebook: Notebook, earlier: tup
 
         solution = plot(problem, goal, earlier)
         return _withheld(problem, goal, replace(solution, heeded=estimation.HEEDED)) or solution
+    if isinstance(goal, Find | Prove) and problem.laws:
+        from symbayes.derivation.builder import NoAnswer
+        from symbayes.solving.definedness import require_meaning
+
+        try:
+            require_meaning(problem, goal, lambda asked: _ask(problem, asked, {}).results[0])
+        except NoAnswer as refusal:
+            return unsolved_goal(goal, refusal.reason, refusal.status)
     solution = in_symbols(problem, goal, notebook)
     if isinstance(goal, Find):
         solution = for_these_constants(problem, goal, solution)
@@ -162,11 +175,9 @@ def _with_numbers(problem: Problem, goal: Goal, notebook: Notebook, earlier: tup
 
 def for_these_constants(problem: Problem, goal: Find, general: Solution) -> Solution:
     """Works a goal again with the data's constants put in, if it has no formula or they break its conditions."""
-    constants = {
-        name: each
-        for name, each in problem.data.items()
-        if isinstance(each, Fraction) and name not in problem.symbols.random
-    }
+    unknowns = problem.model.unknown_names if problem.model and is_about_model(problem.defined(goal.asked)) else ()
+    numbers = ((name, each) for name, each in problem.data.items() if isinstance(each, Fraction))
+    constants = {name: each for name, each in numbers if name not in (*problem.symbols.random, *unknowns)}
     conditions = (each for each in general.results[0].conditions if constants.keys() >= set(names(each)))
     is_broken = bool(constants) and not all(holds(each, Environment(constants, calls=CALLS)) for each in conditions)
     if not (is_broken or (constants and _is_unsolved(general) and not _has_formula(general))):

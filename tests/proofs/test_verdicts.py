@@ -110,7 +110,7 @@ def test_a_counterexample_is_small():
 
 def test_trials_are_no_proof():
     (result,) = solved("prove E[sin(X)^2] + E[cos(X)^2] = 1")[1].results
-    assert result.status == "unsolved" and "no proof" in prose_text(result.reason)
+    assert result.status == "unsolved" and "No proof" in prose_text(result.reason)
 
 
 def test_a_claim_that_is_never_defined_is_not_proved():

@@ -19,7 +19,6 @@ from symbayes.distributions.space import Space, allowing, observed
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import Node
-from symbayes.syntax.walk import names
 
 ZERO, ONE = sympy.S.Zero, sympy.S.One
 _MOST_CASES = 200
@@ -33,10 +32,6 @@ def at_point(work: Builder, expr: Expr, space: Space) -> Mean | None:
             law = next((each for each in space.laws if _is_count(each) and to_sympy(each.variable) == event.lhs), None)
             if isinstance(event, sympy.Eq) and law and not space.is_random(event.rhs):
                 value = work.context.tree(event.rhs)
-                if names(value):
-                    work.require(
-                        (each for each in allowing(law, value, space) if holds(each, space.facts) is None), space.facts
-                    )
                 return Mean(_case(work, expr, law, value, space), say("Put {} into the law of {}", value, law.variable))
     return None
 
@@ -107,7 +102,9 @@ def _ceilings(expr: Expr, law: Law, space: Space) -> Iterator[Expr]:
 
 
 def _case(work: Builder, expr: Expr, law: Law, value: Node, space: Space) -> Expr:
-    """E[expr · 1(X = value)]."""
+    """E[expr · 1(X = value)], provided that the value is one of the law's where the constants leave that open."""
     rest, density = observed(space, law, value)
+    if density != 0:
+        work.require((each for each in allowing(law, value, rest) if holds(each, space.facts) is None), space.facts)
     weighed = density * expr.xreplace({to_sympy(law.variable): to_sympy(value)})
     return quietly(work, weighed, rest).value if density != 0 else ZERO

@@ -104,6 +104,8 @@ class Draw:
             weight = ONE if depth else self.density
             return against(weight, variable, support, body, env, discrete=self.law.discrete, rough=peaks)
 
+        if any(where.restriction != 1 for _, where, _ in self.nested):
+            return None  # its ends would not be found
         with suppress(Undefined, LimitError):
             return real(inside(len(self.nested) - 1, env))
         return None

@@ -68,7 +68,8 @@ def series(term: Function, start: int) -> Number:
     row = [sums[10 * 2**k] for k in range(8)]
     for k in range(1, 7):
         row = [(2**k * later - earlier) / (2**k - 1) for earlier, later in pairwise(row)]
-    if abs(row[1] - row[0]) > TOLERANCE / 10 * abs(row[1]):
+    dies_away = abs(last) < 0.99 * max(abs(sums[k + 1] - sums[k]) for k in range(_TERMS // 2 - 10, _TERMS // 2))
+    if not dies_away or abs(row[1] - row[0]) > TOLERANCE / 10 * abs(row[1]):
         raise Unevaluable("a series that converges too slowly, if at all")
     return row[1]
 
