@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
+from fractions import Fraction
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sympy
 
@@ -16,7 +17,26 @@ from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import Node
 from symbayes.syntax.walk import names, substitute
 
-Expr = Any  # SymPy ships no types
+if TYPE_CHECKING:
+
+    class Expr:
+        """A SymPy expression. SymPy ships no types, and this much lets mypy tell one from a tree."""
+
+        def __init__(self, *args: Expr) -> None: ...
+        def __getattr__(self, name: str) -> Any: ...
+        def __int__(self) -> int: ...
+        def __float__(self) -> float: ...
+        def __neg__(self) -> Expr: ...
+        def __add__(self, other: Expr | Fraction | float) -> Expr: ...
+        def __lt__(self, other: Expr | Fraction | float) -> Any: ...
+
+        __abs__ = __neg__
+        __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = __add__
+        __pow__ = __rpow__ = __mod__ = __floordiv__ = __add__
+        __le__ = __gt__ = __ge__ = __lt__
+
+else:
+    Expr = sympy.Expr
 
 
 @lru_cache(maxsize=4096)
@@ -39,7 +59,7 @@ def opaque(node: Node) -> Expr:
     return atom
 
 
-class Aggregate(sympy.Expr):
+class Aggregate(Expr):
     """`Reduction` in SymPy, with arguments (body, index, low, high). It is far lighter than `sympy.Sum`."""
 
     op: str
@@ -58,10 +78,10 @@ class Aggregate(sympy.Expr):
     def size(self) -> Expr:
         return self.args[3] - self.args[2] + 1
 
-    def of(self, body: Expr) -> Expr:
+    def of(self, body: Expr) -> Aggregate:
         return self.func(body, *self.args[1:])
 
-    def taking(self, op: str, body: Expr) -> Expr:
+    def taking(self, op: str, body: Expr) -> Aggregate:
         """Another aggregate over the same indices."""
         return AGGREGATES[op](body, *self.args[1:])
 
@@ -72,7 +92,7 @@ class Aggregate(sympy.Expr):
     def _eval_is_real(self) -> bool:
         return True
 
-    def _eval_derivative(self, variable: Expr) -> Expr:
+    def _eval_derivative(self, variable: Expr) -> Expr | None:
         if self.op in ("sum", "mean"):
             return self.of(self.body.diff(variable))
         if self.op == "prod":
@@ -125,7 +145,9 @@ def _growing(function: Callable[..., Expr]) -> Callable[..., Expr]:
     def guarded(*args: Expr) -> Expr:
         if all(arg.is_Rational for arg in args):
             count = abs(args[-1]) if len(args) == 1 else min(abs(args[1]), abs(args[0] - args[1]))
-            LIMITS.require("digits", count * math.log10(1 + int(abs(args[0]))) / 2, "A factorial has too many digits")
+            LIMITS.require(
+                "digits", int(count) * math.log10(1 + int(abs(args[0]))) / 2, "A factorial has too many digits"
+            )
         return function(*args)
 
     return guarded

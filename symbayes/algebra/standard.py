@@ -1,6 +1,7 @@
 """Formulas for users, in SymPy's own `Indexed`, `Sum` and `Product`, so that `subs` and `doit` work as they expect."""
 
 from collections.abc import Container, Iterable, Mapping
+from typing import Any
 
 import sympy
 
@@ -12,7 +13,7 @@ def standard_symbols(names: Iterable[str], samples: Container[str]) -> dict[str,
     return {name: sympy.IndexedBase(name, real=True) if name in samples else symbol(name) for name in names}
 
 
-def to_standard_sympy(node: Node, own: Mapping[str, Expr]) -> Expr:
+def to_standard_sympy(node: Node, own: Mapping[str, Any]) -> Expr:
     """`own` holds symbols to use in place of ours."""
 
     def standard(expr: Expr) -> Expr:

@@ -1,5 +1,7 @@
 """Rewriting sums over a sample: multiplied out to free a parameter, or centred so that their signs are plain."""
 
+from typing import TypeGuard
+
 import sympy
 
 from symbayes.algebra.bridge import AGGREGATES, Aggregate, Expr, Opaque, symbol, symbols_of, to_sympy
@@ -11,7 +13,7 @@ from symbayes.algebra.sums import outside_sums, statistics_in, total
 from symbayes.syntax.tree import IndexRange
 
 
-def is_aggregate(expr: Expr, *ops: str) -> bool:
+def is_aggregate(expr: Expr | None, *ops: str) -> TypeGuard[Aggregate]:
     return isinstance(expr, Aggregate) and expr.op in ops
 
 

@@ -1,6 +1,7 @@
 """Sums over a sample of symbolic size, taken apart by linearity into statistics."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
 
 import sympy
 
@@ -108,7 +109,7 @@ def rebuilt(expr: Expr, change: Callable[[Expr], Expr]) -> Expr:
     return expr if args == expr.args else expr.func(*args)
 
 
-def outside_sums(expr: Expr, replacements: dict[Expr, Expr]) -> Expr:
+def outside_sums(expr: Expr, replacements: Mapping[Any, Expr]) -> Expr:
     """`xreplace` that leaves the insides of aggregates alone."""
     if expr in replacements:
         return replacements[expr]

@@ -51,9 +51,7 @@ class Distribution:
     bounds: tuple[Node, ...] = ()  # where the density holds, if that is not plain from the model
     parent: Distribution | None = None  # the family of which it is a truncation
     standard: tuple[Node, Node, Call] | None = None  # a location and a scale that bring it to a family
-    statistic: Expr = (
-        None  # where the law is that of a new variable: the formula that was asked about, in that variable
-    )
+    statistic: Expr = sympy.nan  # where the law is that of a new variable: the formula asked about, in that variable
     table: Table | None = None
 
     @property

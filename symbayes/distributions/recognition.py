@@ -8,7 +8,7 @@ import sympy
 from symbayes.algebra.bridge import Expr, symbols_of, to_sympy
 from symbayes.algebra.factoring import factored, is_zero
 from symbayes.algebra.integrals import Unworkable, shortest, tidy
-from symbayes.algebra.integrals.kernel import ZERO, Kernel, kernel_of, strict_sign
+from symbayes.algebra.integrals.kernel import ONE, TWO, ZERO, Kernel, kernel_of, strict_sign
 from symbayes.algebra.integrals.terms import as_gammas
 from symbayes.algebra.intervals import Range, inside, range_of
 from symbayes.algebra.roots import roots
@@ -86,9 +86,9 @@ def student(density: Expr, x: Expr, where: Range, facts: Facts) -> tuple[Expr, E
     terms = kernel.terms(kernel.parts(base))
     if not terms or terms.keys() - {0, 1} != {2}:
         return None
-    freedom, location = -2 * power - 1, -terms.get(1, ZERO) / (2 * terms[2])
-    least = shortest(tidy(terms.get(0, ZERO) - terms[2] * location**2, facts))
-    return freedom, tidy(location, facts), least / tidy(terms[2] * freedom, facts)
+    freedom, location = -2 * power - 1, -terms.get(ONE, ZERO) / (2 * terms[TWO])
+    least = shortest(tidy(terms.get(ZERO, ZERO) - terms[TWO] * location**2, facts))
+    return freedom, tidy(location, facts), least / tidy(terms[TWO] * freedom, facts)
 
 
 @cache

@@ -83,7 +83,8 @@ class Space:
         """The random sums, extremes and order statistics that are inside no other."""
         elements = (atom for atom in symbols_of(expr) if isinstance(atom, Opaque))
         ranked = (atom for atom in elements if isinstance(atom.node, Indexed) and atom.node.ranked)
-        return [each for each in (*statistics_in(expr), *sorted(ranked, key=str)) if self.laws_in(each)]
+        found: list[Expr] = [*statistics_in(expr), *sorted(ranked, key=str)]
+        return [each for each in found if self.laws_in(each)]
 
     def without(self, laws: Iterable[Law]) -> Space:
         gone = set(map(id, laws))

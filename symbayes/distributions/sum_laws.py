@@ -58,7 +58,8 @@ def of_sum(work: Builder, expr: Expr, space: Space) -> Distribution | None:
 def _term(term: Expr, space: Space) -> tuple[Law, Expr, Aggregate | None]:
     """A term's law, its formula in one variable or one element, and the sum that runs over that."""
     law, *others = space.laws_in(term)
-    whole, *more = space.statistics_in(term) or [None]
+    statistics = space.statistics_in(term)
+    whole, more = next(iter(statistics), None), statistics[1:]
     scale = ONE if whole is None else term / whole
     if others or more or law.variables[1:] or space.is_random(scale) or (whole is None) != (law.span is None):
         raise Unworkable(_NO_LAW)

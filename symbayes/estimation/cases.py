@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 
+import sympy
+
 from symbayes.algebra.bridge import symbols_of
 from symbayes.algebra.signs import Fact, essential, holds
 from symbayes.algebra.sums import joined
@@ -41,7 +43,7 @@ def by_cases(profile: Profile, maximised: Callable[[Profile], Profile]) -> Profi
             steps.append(Step(say("Maximise where {}.", listed(where)), conditions=where, steps=end.steps))
     conditions, objective = (
         SideConditions(context, start.givens, start.givens),
-        joined(profile.form) - profile.form.get(1, 0),
+        joined(profile.form) - profile.form.get(sympy.S.One, sympy.S.Zero),
     )
     points = [point for place, (point, _) in enumerate(ends) if point not in (each for each, _ in ends[:place])]
     best = best_of(list(filter(None, (candidate_at(point, objective, (), conditions) for point in points))), conditions)

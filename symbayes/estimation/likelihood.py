@@ -181,6 +181,6 @@ def _require_finite_statistics(form: dict[Expr, Expr], facts: Facts, conditions:
 
 def _positive_constant(form: dict[Expr, Expr], facts: Facts, context: EstimationContext) -> Iterator[Node]:
     """A factor free of the unknowns may be 0 on the edge of the support. The estimate is then the limit from inside."""
-    for pole in dict.fromkeys(poles(form.get(1, sympy.S.Zero))):
+    for pole in dict.fromkeys(poles(form.get(sympy.S.One, sympy.S.Zero))):
         if not (known := sign(pole, facts)).nonzero and known.side:
             yield tree.relation(context.show(pole), "!=", 0)

@@ -75,7 +75,7 @@ def show_form(form: dict[Expr, Expr], context: EstimationContext, brief: bool = 
     """Terms with logarithms first and constants last, each coefficient before its function of the unknowns."""
     terms = [context.show(sympy.Mul(*upright(coefficient), core)) for core, coefficient in form.items() if core != 1]
     terms.sort(key=lambda term: (isinstance(term, tree.Neg), not _has_log(term), _place(term, context), _length(term)))
-    constant = _constant(sympy.expand_mul(form.get(1, sympy.S.Zero), deep=False))
+    constant = _constant(sympy.expand_mul(form.get(sympy.S.One, sympy.S.Zero), deep=False))
     long = brief and terms and len(sympy.Add.make_args(constant)) > 2
     return tree.add((*terms, Alias(tree.CONST, context.show(constant)) if long else context.show(constant)))
 

@@ -33,9 +33,9 @@ class SideConditions:
         """Its expression at the observation that comes nearest to breaking it, with a rerun's numbers put in."""
         expr = fact.expr
         if self.context.varies(expr) and ">" not in fact.op:
-            expr = {"!=": abs(expr), "=": -abs(expr), "integer": None}[fact.op]
-        if expr is None:
-            raise Decline
+            if fact.op == "integer":
+                raise Decline
+            expr = abs(expr) if fact.op == "!=" else -abs(expr)
         return self.context.numbers_in(self.context.extreme("min", expr, self.closed))
 
     def require(self, expr: Expr, op: str = ">") -> None:
@@ -71,7 +71,7 @@ class SideConditions:
         """What is linear in an unknown, and positive at both ends of its range, is positive between them."""
         parts = linear_parts(fact.expr, self.unknowns.__contains__)
         unknown, *others = parts.keys() - {1} or [None]
-        if others or unknown not in self.unknowns or ">" not in fact.op:
+        if others or unknown is None or unknown not in self.unknowns or ">" not in fact.op:
             raise Decline
         ends = {
             side: end

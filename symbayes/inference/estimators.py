@@ -100,7 +100,7 @@ def _made_sure(work: Builder, fact: Fact) -> bool:
     worst = without_means(fact.expr)
     for law in laws:
         x, where = to_sympy(law.variable), range_of(law.variable, law.support, context.facts, True)
-        (statistic, *_) = [each for each in statistics_in(worst) if each.op == "sum" and each.body == x] or [x]
+        statistic = next((each for each in statistics_in(worst) if each.op == "sum" and each.body == x), x)
         held = sympy.Dummy(real=True)
         line = outside_sums(worst, {statistic: held})
         if (slope := slope_of(line, held)) is None:

@@ -85,7 +85,7 @@ def _twice(of: Node, first: Node, second: Node) -> Node:
     return Derivative(of, first, 2) if first == second else Derivative(Derivative(of, first), second)
 
 
-def _of_one(work: Builder, law: Law, pair: Pair, ties: Ties) -> Expr:
+def _of_one(work: Builder, law: Law, pair: Pair, ties: Ties) -> sympy.Matrix:
     """The information in one observation."""
     context, facts, (first, second) = work.context, work.context.interior_facts, pair
     assert law.density is not None
@@ -144,7 +144,7 @@ def _entry(work: Builder, pair: Pair, ties: Ties, folded: bool) -> Expr:
     return tidy(value, facts)
 
 
-def observed_information(work: Builder, variables: tuple[Node, ...], ties: Ties) -> Expr:
+def observed_information(work: Builder, variables: tuple[Node, ...], ties: Ties) -> sympy.Matrix:
     """Minus the log-likelihood's second derivatives, which need no law of the data."""
     context = work.context
     logarithm = log_likelihood(context, context.model.observations)
@@ -160,7 +160,7 @@ def observed_information(work: Builder, variables: tuple[Node, ...], ties: Ties)
     return matrix
 
 
-def information(work: Builder, variables: tuple[Node, ...], ties: Ties) -> Expr:
+def information(work: Builder, variables: tuple[Node, ...], ties: Ties) -> sympy.Matrix:
     """The matrix for the whole sample."""
     context, matrix = work.context, sympy.zeros(len(variables))
     _require_regular(context, variables)

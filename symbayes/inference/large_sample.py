@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import sympy
 
-from symbayes.algebra.bridge import Expr, moves, symbol, symbols_of, to_sympy
+from symbayes.algebra.bridge import Aggregate, Expr, moves, symbol, symbols_of, to_sympy
 from symbayes.algebra.equality import canonical, provably_equal
 from symbayes.algebra.factoring import factors
 from symbayes.algebra.integrals import tidy
@@ -73,7 +73,7 @@ def _flat(of: Node) -> Exception:
     return undefined("The derivative of {} is zero or infinite at the true value, so its limit is not normal.", of)
 
 
-def _in_means(space: Space, of: Node) -> tuple[Expr, dict[Expr, Expr]]:
+def _in_means(space: Space, of: Node) -> tuple[Expr, dict[Expr, Aggregate]]:
     """The limit of an estimator as a smooth function of means over one sample, and the sum behind each mean."""
     context, expr = space.context, canonical(to_sympy(of), space.facts)
     sums = statistics_in(expr)

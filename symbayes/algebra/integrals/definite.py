@@ -72,6 +72,8 @@ def _integral(body: Expr, low: Expr, high: Expr, facts: Facts) -> Worked:
         return Worked(ZERO)
     if (kink := first_kink(body, _U, _inside(low, high, facts))) is None:
         return _smooth(body, low, high, facts, _MOST_SUBSTITUTIONS) or _no_closed_form("integral")
+    if kink.point is None:
+        return _integral(kink.at, low, high, facts)
     return _around(kink, kink.point, kink.point, ZERO, low, high, facts, _integral)
 
 
@@ -137,8 +139,6 @@ def _around(
     kink: Kink, last: Expr, first: Expr, middle: Expr, low: Expr, high: Expr, facts: Facts, work: _Method
 ) -> Worked:
     """The part up to `last`, then `middle`, then the part from `first`; by cases where that may be out of range."""
-    if kink.point is None:
-        return work(kink.at, low, high, facts)
     outside = []
     # With one point between the two parts, the range misses it only by passing it.
     for end, mark, body in ((low, first, kink.after), (last, high, kink.before)):

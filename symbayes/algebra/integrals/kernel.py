@@ -13,7 +13,7 @@ from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.logarithms import log_of, power_of
 from symbayes.algebra.signs import Facts, sign
 
-ZERO, ONE = sympy.S.Zero, sympy.S.One
+ZERO, ONE, TWO = sympy.S.Zero, sympy.S.One, sympy.S(2)
 
 
 @dataclass(frozen=True, slots=True)

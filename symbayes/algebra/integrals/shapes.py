@@ -5,7 +5,7 @@ from sympy import exp, gamma, oo, pi, sqrt
 
 from symbayes.algebra.bridge import Expr
 from symbayes.algebra.factoring import factored, is_zero
-from symbayes.algebra.integrals.kernel import ONE, ZERO, Kernel, exponential
+from symbayes.algebra.integrals.kernel import ONE, TWO, ZERO, Kernel, exponential
 from symbayes.algebra.integrals.worked import Standard
 from symbayes.algebra.signs import Facts, sign
 
@@ -80,7 +80,7 @@ def gaussian_integral(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> St
     terms = kernel.terms(kernel.exponent)
     if kernel.brackets or not is_count(kernel.degree) or not terms or terms.keys() - {1} != {2}:
         return None
-    a, b = -terms[2], terms.get(ONE, ZERO)
+    a, b = -terms[TWO], terms.get(ONE, ZERO)
     centre = b / (2 * a)
 
     def edge(end: Expr, degree: int) -> Expr:
@@ -121,7 +121,7 @@ def bessel_integral(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> Stan
         return None
     if not (order.is_Rational and order.q == 2):
         return None
-    a, b = -terms[1], -terms[-1]
+    a, b = -terms[ONE], -terms[-ONE]
     z, m = 2 * sqrt(a) * sqrt(b), int(abs(order))
     polynomial = sum(sympy.binomial(m, j) * sympy.rf(m + 1, j) / (2 * z) ** j for j in range(m + 1))
     value = (b / a) ** (order / 2) * sqrt(2 * pi / z) * exp(-z) * polynomial

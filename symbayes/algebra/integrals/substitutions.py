@@ -8,7 +8,7 @@ from sympy import exp, log, oo
 
 from symbayes.algebra.bridge import Expr
 from symbayes.algebra.factoring import factored
-from symbayes.algebra.integrals.kernel import ONE, ZERO, Kernel, exponential, strict_sign
+from symbayes.algebra.integrals.kernel import ONE, TWO, ZERO, Kernel, exponential, strict_sign
 from symbayes.algebra.integrals.shapes import is_count
 from symbayes.algebra.integrals.tidying import shortest
 from symbayes.algebra.logarithms import power_of
@@ -69,8 +69,8 @@ def to_vertex(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> tuple[Part
     for base, power in kernel.brackets.items():
         terms = kernel.terms(kernel.parts(base))
         if terms and terms.keys() - {0} == {1, 2}:
-            vertex = factored(-terms[1] / (2 * terms[2]))
-            square = shortest(terms.get(ZERO, ZERO) - terms[2] * vertex**2) + terms[2] * x**2
+            vertex = factored(-terms[ONE] / (2 * terms[TWO]))
+            square = shortest(terms.get(ZERO, ZERO) - terms[TWO] * vertex**2) + terms[TWO] * x**2
             body = kernel.with_power(base, ZERO).shape.xreplace({x: x + vertex}) * square**power
             return (Part(body, *(end if end.is_infinite else end - vertex for end in (low, high))),)
     return None

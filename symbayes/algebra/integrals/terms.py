@@ -96,7 +96,7 @@ def _power_sums(polynomial: Expr, k: Expr, count: Expr) -> Standard:
         return Standard(name, oo, converges=(-ONE,))
     pairs = sympy.Poly(polynomial, k).terms()
     value = sum(c * (sympy.bernoulli(m + 1, count + 1) - sympy.bernoulli(m + 1, ZERO)) / (m + 1) for (m,), c in pairs)
-    return Standard(name, value)
+    return Standard(name, sympy.S(value))
 
 
 def _geometric_sum(polynomial: Expr, k: Expr, ratio: Expr, count: Expr) -> Standard:

@@ -4,11 +4,7 @@ from collections.abc import Iterator
 
 import sympy
 
-from symbayes.algebra.bridge import (
-    Expr,
-    indicator,
-    to_sympy,
-)
+from symbayes.algebra.bridge import Expr, indicator, to_sympy
 from symbayes.algebra.integrals import fact_of, tidy
 from symbayes.algebra.intervals import range_of
 from symbayes.algebra.linearity import linear_parts

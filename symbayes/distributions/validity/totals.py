@@ -113,7 +113,7 @@ def _constant(draw: Draw, total: Expr, solvable: list[str]) -> tuple[str, list[N
         if cores in ({x}, {1 / x}, {x, 1}) and not any(mentions(each, [name]) for each in draw.law.support):
             parts = linear_parts(total, x.__eq__)
             if len(moving := parts.keys() - {1}) == 1 and (core := moving.pop()) in (x, 1 / x):
-                root = ((1 - parts.get(1, 0)) / parts[core]) ** (1 if core == x else -1)
+                root = ((1 - parts.get(sympy.S.One, sympy.S.Zero)) / parts[core]) ** (1 if core == x else -1)
                 options.append((len(cores), name, [tidy(root, draw.interior)]))
         elif symbols_of(total) == {x}:
             with suppress(Unworkable):

@@ -40,11 +40,11 @@ def by_ratios(problem: UnivariateProblem) -> Maximiser:
     reason = say("{} is a whole number, so compare each value with the one before.", problem.node)
     comparing = Step(reason, equal(change, shown), both)
     if n not in parts:
-        if not (known := sign(parts.get(1, sympy.S.Zero), facts)).nonzero or not known.side:
+        if not (known := sign(parts.get(sympy.S.One, sympy.S.Zero), facts)).nonzero or not known.side:
             raise Decline
         return rising_towards(problem, known.side, (comparing,))
     conditions.require(-parts[n])
-    turn = tidy(-parts.get(1, sympy.S.Zero) / parts[n], facts, keep=False)
+    turn = tidy(-parts.get(sympy.S.One, sympy.S.Zero) / parts[n], facts, keep=False)
     rising = Logic("iff", (relation(change, ">=", 0), relation(problem.node, "<=", problem.show(turn))))
     reason = say(
         "The {} rises up to here and then falls, so the best {} is its whole part.",

@@ -68,7 +68,7 @@ def _kink(problem: UnivariateProblem, core: Expr) -> tuple[Expr, Expr]:
     parts = linear_parts(core.args[0], problem.unknown.__eq__)
     if not set(parts) <= {1, problem.unknown} or problem.context.varies(scale := parts[problem.unknown]):
         raise Decline
-    return -parts.get(1, sympy.S.Zero) / scale, problem.conditions.side(scale) * scale
+    return -parts.get(sympy.S.One, sympy.S.Zero) / scale, problem.conditions.side(scale) * scale
 
 
 def _middle_of_sample(problem: UnivariateProblem, over: Aggregate, point: Expr) -> tuple[Expr, Expr]:

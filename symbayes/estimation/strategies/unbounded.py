@@ -97,7 +97,7 @@ def _centres(problem: UnivariateProblem, component: Expr) -> Iterator[tuple[Expr
                 terms = linear_parts(factor, centre.__eq__)
                 free = not any(centre in symbols_of(fact.expr) for fact in problem.constraints)
                 if power > 0 and free and set(terms) == {1, centre} and terms[centre].is_Rational:
-                    yield centre, -terms[1] / terms[centre]
+                    yield centre, -terms[sympy.S.One] / terms[centre]
 
 
 def _no_maximum(problem: UnivariateProblem, end: Expr, side: int, fixed: dict[Expr, Expr], why: Prose) -> Maximiser:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from itertools import permutations
 
-from sympy import Expr, cancel
+from sympy import cancel
 
-from symbayes.algebra.bridge import to_sympy
+from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.algebra.factoring import is_zero
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import ONE, ZERO, Add, IndexRange, Logic, Name, Node, Operator, Reduction, Rel
