@@ -1,1 +1,1 @@
-"""Steps and results as frozen records, and the auditor that checks them."""
+"""Steps and results as frozen records, and the builder that gathers them."""

@@ -10,7 +10,7 @@ from symbayes.derivation.step import Step, Table
 from symbayes.errors import LimitError
 from symbayes.proofs.logic import implications
 from symbayes.proofs.model_finder import index_values
-from symbayes.proofs.model_finder.joint import Joint
+from symbayes.proofs.model_finder.finite_joint import FiniteJoint
 from symbayes.proofs.theory import Theory
 from symbayes.syntax.chances import chance, clauses
 from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable, Value, as_node, close, value
@@ -32,7 +32,7 @@ class Violation(NamedTuple):
     def outcomes(self) -> list[_Line]:
         """In order, with each element of a sample in a column of its own."""
         found = []
-        for outcome, weight in self.env.measure.outcomes if isinstance(self.env.measure, Joint) else ():
+        for outcome, weight in self.env.measure.outcomes if isinstance(self.env.measure, FiniteJoint) else ():
             cells: dict[Node, Value] = {}
             for name, each in outcome.items():
                 if isinstance(each, tuple):
@@ -56,7 +56,7 @@ class Refuter:
         self.loose = names(*sorted(theory.depends(claim), key=repr))
 
     def violation(self, env: Environment) -> Violation | None:
-        outcomes = env.measure.outcomes if self.loose and isinstance(env.measure, Joint) else [({}, 1)]
+        outcomes = env.measure.outcomes if self.loose and isinstance(env.measure, FiniteJoint) else [({}, 1)]
         for indices in index_values(self.theory, self.claim, env):
             for outcome, _ in outcomes:
                 at = {**indices, **{name: outcome[name] for name in self.loose if name in outcome}}

@@ -51,9 +51,9 @@ def check(problem, solution, answer):
         inside = [
             fact for each in new for fact in (call("integer", each), relation(each, ">=", 0), relation(each, "<=", 1))
         ]
-        worlds = list(islice(trials(problem, (*result.conditions, *inside), also=names(got, expected)), 4))
-        assert worlds
-        for env in worlds:
+        environments = list(islice(trials(problem, (*result.conditions, *inside), also=names(got, expected)), 4))
+        assert environments
+        for env in environments:
             assert close(value(got, env), value(expected, env))
 
 

@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 from symbayes.algebra.simplex import Polytope, Row
 from symbayes.proofs.matching import at_values
-from symbayes.proofs.model_finder.joint import Joint
+from symbayes.proofs.model_finder.finite_joint import FiniteJoint
 from symbayes.syntax.evaluation import Environment, Undefined, Value, as_node, value
 from symbayes.syntax.tree import Add, Div, Group, Logic, Mul, Name, Neg, Node, Operator, Rel, call
 from symbayes.syntax.walk import has_operator
@@ -144,7 +144,7 @@ class LinearProgram:
         """With each operator replaced by its present value, which it must keep from now on."""
         if not isinstance(node, Operator):
             return node.map(self._frozen)
-        joint = Joint(zip(self.outcomes, self.settled(), strict=True))
+        joint = FiniteJoint(zip(self.outcomes, self.settled(), strict=True))
         present = as_node(_exact(value(node, self.base.given({}, joint))))
         self._compare(node, present, op="=", asserted=False)
         return present

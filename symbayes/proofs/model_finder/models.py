@@ -11,8 +11,8 @@ from typing import NamedTuple, TypeAlias
 from symbayes.model.families.quantiles import CALLS
 from symbayes.model.symbols import components
 from symbayes.proofs.matching import contains
+from symbayes.proofs.model_finder.finite_joint import FiniteJoint
 from symbayes.proofs.model_finder.grounding import Grounding
-from symbayes.proofs.model_finder.joint import Joint
 from symbayes.proofs.model_finder.linear_program import Infeasible, LinearProgram
 from symbayes.proofs.model_finder.supports import outcomes_of, values_for
 from symbayes.proofs.theory import Theory
@@ -70,7 +70,7 @@ class FiniteModel(NamedTuple):
             cells = {cell: each for outcome, _ in parts for cell, each in outcome.items()}
             outcome = {name: tuple(map(cells.get, layout[name])) if name in samples else cells[name] for name in layout}
             outcomes.append((outcome, prod((weight for _, weight in parts), start=Fraction(1))))
-        return self.grounding.base.given({}, Joint(outcomes))
+        return self.grounding.base.given({}, FiniteJoint(outcomes))
 
 
 def constant_values(theory: Theory, more: Sequence[Node] = (), seed: int = 0) -> Iterator[Environment]:
@@ -177,7 +177,7 @@ class _ModelBuilder:
 
     def _verify(self, group: Sequence[str], masses: Masses) -> None:
         grounding = self.grounding
-        env = grounding.base.given({}, Joint(masses))
+        env = grounding.base.given({}, FiniteJoint(masses))
         for fact in self._within(group, [*grounding.averaged, *grounding.pointwise]):
             cases = [env.given(outcome) for outcome, _ in masses] if grounding.varying(fact) else [env]
             if not all(holds(fact, case) for case in cases):

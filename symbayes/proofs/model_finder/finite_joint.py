@@ -23,7 +23,7 @@ Outcome: TypeAlias = Mapping[str, Value]
 Weighted: TypeAlias = list[tuple[Environment, Number]]
 
 
-class Joint(Measure):
+class FiniteJoint(Measure):
     """Each outcome gives every random name a value: a bool for an event, a tuple for `A[i]` or `x[i]`.
 
     A variable where an event is expected, as in `E[X | Y]` or `P(X, Y)`, is the event that it has its present value.
