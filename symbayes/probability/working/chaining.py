@@ -35,14 +35,14 @@ _MOST_STEPS = 8  # of one kind, before they are gathered and cut short
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Lemma:
+class Subgoal:
     """A quantity with its value, and the identity and earlier lemmas that give it."""
 
     target: Node
     value: Quantity
     shown: Node
     rule: Identity | None = None  # None for what is stated
-    parts: dict[Node, Lemma] = field(default_factory=dict)
+    parts: dict[Node, Subgoal] = field(default_factory=dict)
 
     @property
     def is_by_hand(self) -> bool:
@@ -53,7 +53,7 @@ class Lemma:
 class BackwardChainer:
     def __init__(self, kb: KnowledgeBase) -> None:
         self.kb, self.space, self.numerals, self.region = kb, kb.space, kb.numerals, kb.credal.regions[0]
-        self.lemmas: dict[Hashable, Lemma] = {}
+        self.lemmas: dict[Hashable, Subgoal] = {}
         self.written: set[int] = set()  # the identities that are already written out
         self.active: set[Hashable] = set()
         self.anything_goes = False
@@ -63,7 +63,7 @@ class BackwardChainer:
         """The steps to the value that the facts give a formula, and that value as they write it."""
         steps: list[Step] = []
         lemma = self._persist(asked, steps, value)
-        lemma = lemma or Lemma(asked, value, self.numerals.tree(value), conclusion(self.kb, asked))
+        lemma = lemma or Subgoal(asked, value, self.numerals.tree(value), conclusion(self.kb, asked))
         if lemma.rule is None:
             claim = self.numerals.chain(asked, lemma.shown, value=value, shown=lemma.shown, final=True)
             if steps and isinstance(steps[-1].claim, Rel):
@@ -79,7 +79,7 @@ class BackwardChainer:
                 steps += self._write(lemma)
         return steps
 
-    def _persist(self, asked: Node, steps: list[Step], value: Quantity) -> Lemma | None:
+    def _persist(self, asked: Node, steps: list[Step], value: Quantity) -> Subgoal | None:
         """From what is stated if it can be; then from the solved equations; then with steps that only report."""
         for attempt in range(3):
             steps += solve_facts(self.kb) if attempt else []
@@ -90,7 +90,7 @@ class BackwardChainer:
                 return lemma
         return None
 
-    def _lemma(self, target: Operator, forced: Identity | None = None) -> Lemma | None:
+    def _lemma(self, target: Operator, forced: Identity | None = None) -> Subgoal | None:
         key = self.kb.key(target)
         if key in self.lemmas:
             return self.lemmas[key]
@@ -101,7 +101,7 @@ class BackwardChainer:
                 value = self.kb.known(target)
             is_rewritten = any(map(is_decimal, walk(typed))) if is_number else self.region.pinned
             if value is not None:
-                self.lemmas[key] = Lemma(target, value, self.numerals.tree(value) if is_rewritten else typed)
+                self.lemmas[key] = Subgoal(target, value, self.numerals.tree(value) if is_rewritten else typed)
             return self.lemmas.get(key)
         if key in self.active or len(self.active) > _DEEPEST:
             return None
@@ -112,7 +112,7 @@ class BackwardChainer:
         self.active.discard(key)
         return self.lemmas.get(key)
 
-    def _search(self, target: Operator, rules: Iterator[Identity]) -> Lemma | None:
+    def _search(self, target: Operator, rules: Iterator[Identity]) -> Subgoal | None:
         for rule in rules:
             expected = None if rule.routine else self.kb.known(target)
             if expected is None and not rule.routine:
@@ -134,10 +134,10 @@ class BackwardChainer:
         if self.anything_goes:
             yield conclusion(self.kb, target)
 
-    def _apply(self, target: Node, rule: Identity, expected: Quantity | None) -> Lemma | None:
+    def _apply(self, target: Node, rule: Identity, expected: Quantity | None) -> Subgoal | None:
         if rule.formula is None:
-            return Lemma(target, expected, self.numerals.tree(expected), rule)
-        parts: dict[Node, Lemma] = {}
+            return Subgoal(target, expected, self.numerals.tree(expected), rule)
+        parts: dict[Node, Subgoal] = {}
         for operator in operators(rule.formula):
             lemma = self._lemma(operator, rule.forced.get(operator))
             if lemma is None or (rule.by_hand and not lemma.is_by_hand):
@@ -150,7 +150,7 @@ class BackwardChainer:
             return None
         if expected is not None and lowest_terms(value - expected) != 0:
             return None
-        lemma = Lemma(target, value, self.numerals.tree(value), rule, parts)
+        lemma = Subgoal(target, value, self.numerals.tree(value), rule, parts)
         if not isinstance(value, Fraction) and value.free_symbols and not self.region.pinned:
             # A formula in symbols is often at its clearest just as the rule leaves it.
             as_left = from_sympy(to_sympy(self.space.expanded(_filled(lemma))), self.space.problem.order)
@@ -158,7 +158,7 @@ class BackwardChainer:
                 return replace(lemma, shown=as_left)
         return lemma
 
-    def _write(self, lemma: Lemma, final: bool = False) -> list[Step]:
+    def _write(self, lemma: Subgoal, final: bool = False) -> list[Step]:
         rule = lemma.rule
         if rule is None or (id(rule) in self.written and not final):
             return []
@@ -180,7 +180,7 @@ class BackwardChainer:
         return [*before, *rule.before, Step(rule.reason, claim if claim.ops else None, steps=substeps)]
 
 
-def _filled(lemma: Lemma) -> Node:
+def _filled(lemma: Subgoal) -> Node:
     assert lemma.rule is not None and lemma.rule.formula is not None
     return substitute(lemma.rule.formula, {operator: each.shown for operator, each in lemma.parts.items()})
 
