@@ -78,7 +78,7 @@ def parametric_refutation(rewriter: Rewriter, conditions: list[Node]) -> tuple[V
             needed += (equal(Name(name), 1) for name in ones if name in context.constants)
             environments = islice(constant_values(context, [*conditions, *needed]), _TRIALS)
             if found := next(filter(None, map(Refuter(closed, context).violation, environments)), None):
-                at = found.at | dict.fromkeys(context.indices & {*ones}, ONE.value)
+                at = found.at | dict.fromkeys(sorted(context.indices & {*ones}), ONE.value)
                 return found._replace(link=link, at=at), *_closed_forms(case, rewriter)
     return None
 

@@ -63,6 +63,8 @@ def _require_values(problem: Problem, operator: Operator, find: Ask) -> None:
         for need in (each for each in _unseen_needs(part) if not _is_sure(each, problem)):
             beside = (each for each in (given if part in given else parts) if isinstance(each, Rel | Logic))
             found = find(Operator("P", (negated(need), *(each for each in beside if not any(_needs(each))))))
+            if found.status == Status.UNSOLVED and need.ops == ("!=",):
+                raise unsolved("{} has no value where {}, which was not ruled out.", operator, negated(need))
             if found.status == Status.DETERMINED and found.formula not in (None, ZERO):
                 # An event may be meant to fail there, and an odd root to be the real one.
                 is_open = any(isinstance(each, Rel | Pow | Div) for each in walk(part))

@@ -126,7 +126,9 @@ def _least_error(rule: Cubature, sizes: Array, is_rough: bool) -> Array:
     if not rule.dimension:
         return error + 1e-5 * size * is_rough
     effective = np.nan_to_num(rule.summed(1.0) ** 2 / rule.summed(rule.weights), nan=1)
-    return error + size * np.where(effective < 8, 1, 0.2 / effective if is_rough or rule.rough else 1e-10)
+    # So few points may have missed nearly all of the weight, however small their own total is.
+    unknown = np.where(size > 0, 1e30 if rule.depth == 1 else 1, 0)
+    return error + size * np.where(effective < 8, unknown, 0.2 / effective if is_rough or rule.rough else 1e-10)
 
 
 def _is_undefined(column: Array, rule: Cubature) -> Array:
