@@ -64,6 +64,10 @@ VALUES = [
     ("X ~ Exponential(1); Y = X if X < 1 else 1", "P(Y = 1)", {}, 1 / math.e),
     ("X ~ Exponential(1); Y ~ Exponential(1); Corr(X, Y) = -0.6", "Var(X + Y)", {}, 0.8),
     ("X ~ Exponential(1); Y ~ Exponential(3); Corr(X, Y) = 1", "Var(X + Y)", {}, 16 / 9),
+    ("X ~ Exponential(1)", "E[P(X > 1 | X)]", {}, 1 / math.e),
+    ("X ~ Uniform(0, 2); Y ~ Uniform(0, 1)", "E[P(Y < X | X)]", {}, 3 / 4),
+    ("X ~ Uniform(0, 2); Y ~ Uniform(0, 1)", "E[E[max(X, Y) | X]]", {}, 13 / 12),
+    ("X ~ Exponential(1); Y ~ Exponential(2)", "E[P(X < Y | Y)]", {}, 1 / 3),
     ("X ~ Poisson(2)", "E[X/X | X > 0]", {}, 1),
     ("X ~ Uniform(0, 1)", "E[exp(t*X)]", {"t": 0}, 1),
     ("X ~ Binomial(m, p); assume p = 1", "E[z^X]", {"m": 3, "z": 2}, 8),
@@ -169,6 +173,10 @@ def test_a_statement_that_the_graph_shows_to_be_irrelevant_does_no_harm():
         ("X ~ Exponential(1); Y ~ Exponential(1); Corr(X, Y) = -0.7; find Var(X + Y)", "inconsistent"),  # 1 - π²/6
         ("X ~ Normal(100, sd=15); Y ~ Exponential(1); Corr(X, Y) = 1; find Var(X - Y)", "inconsistent"),
         ("X ~ Beta(2, 1); Y ~ Exponential(X); Z ~ Poisson(1); assume X > 1/2; find E[Z]", "determined"),
+        ("p ~ Uniform(0, 2); x[i] ~ Bernoulli(p); find E[p]", "unsolved"),
+        ("p ~ Uniform(0, 2); x[i] ~ Bernoulli(p); prove E[p] = 1", "unsolved"),
+        ("p ~ Uniform(0, 2); x[i] ~ Bernoulli(p); assume p <= 1; prove E[p] = 1/2", "proved"),
+        ("(a, b, c) ~ Multinomial(t, 2*t, 1 - t); estimate t", "unsolved"),
         ("x[i] ~ Normal(mu, 1); prove Bias(hat(mu)) = 0", "proved"),
     ],
 )
@@ -197,6 +205,19 @@ def test_algebra_does_not_hide_outcomes_with_no_value(text):
     result = only(text)
     assert result["status"] == "unsolved"
     assert "has no value where" in result["reason"]
+
+
+@pytest.mark.parametrize("asked", ["E[F_X(X)]", "E[-log(p_X(X))]", "Var(F_X(y))"])
+def test_a_laws_function_at_a_random_point_is_not_read_as_an_event(asked):
+    with pytest.raises(symbayes.SymbayesError, match="random point"):
+        symbayes.derive(f"X ~ Poisson(1); y ~ Poisson(2); find {asked}")
+
+
+@pytest.mark.parametrize(("q", "best"), [(0.5, ["not H"]), (1, ["H", "not H"])])
+def test_hypotheses_tie_at_the_end_of_a_symbols_range(q, best):
+    text = "P(H) = 1/2; P(D | H) = q; P(D | not H) = 1; find MAP(H | D)"
+    assert only(f"data q = {q}; {text}")["best"] == best
+    assert list(symbayes.derive(text).evaluate(q=q)["MAP(H | D)"]) == best
 
 
 def test_an_element_that_is_given_is_not_dropped_from_its_sample():

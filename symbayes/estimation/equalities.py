@@ -10,7 +10,7 @@ from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import Fact, holds, is_integer, sign
 from symbayes.algebra.textbook import tidy
 from symbayes.derivation.step import Step
-from symbayes.estimation.context import Decline
+from symbayes.estimation.context import Decline, Stuck
 from symbayes.estimation.profile import Elimination, Profile
 from symbayes.estimation.side_conditions import SideConditions
 from symbayes.estimation.transforms import as_polynomial
@@ -119,6 +119,9 @@ def by_substitution(profile: Profile, equation: Fact, opening: Prose = ()) -> Pr
             )
             if stays_whole and unknown not in profile.ranges and not conditions.in_interior:
                 shown = equal(profile.context.nodes[unknown], profile.context.show(value))
+                if not opening and any(core.xreplace({unknown: value}).has(sympy.zoo) for core in profile.form):
+                    why = "The constraints give {}, where the likelihood is 0 for most data. Check them"
+                    raise Stuck(say(f"{why}, and that the probabilities of any Multinomial add up to 1.", shown))
                 reason = say("The constraint gives {}, which leaves one unknown fewer.", shown)
                 step = Step(say("{} Then {}.", opening, shown) if opening else reason)
                 return profile.relying_on(conditions).after([Elimination(unknown, value)], [*defined, *moved], [step])

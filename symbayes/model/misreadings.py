@@ -92,6 +92,8 @@ class _Doubts:
                 return EVENTS_ONLY
             case "mass" if words & self.mentions.continuous:
                 return f"{min(words)} has a density and no masses. Type pdf({min(words)} = ...)."
+            case "point" if random := sorted(word for word in words if word in mentions.variables or word[0].isupper()):
+                return cannot(f"take a law's function at the random point {random[0]}", "P(X <= ...) if you mean that")
             case "size" if not words <= self.shorthands.sizes:
                 return "only the sample's size can stand in this subscript. Give each sample a letter, as in mean(y)."
             case "method" if not words <= {"", self.method}:

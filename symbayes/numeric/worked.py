@@ -46,7 +46,8 @@ _LACKING = {
 
 
 def with_data(problem: Problem, goal: Goal, solution: Solution) -> Solution:
-    if not all(is_computable(result) or result.status in NO_ESTIMATE for result in solution.results):
+    has_numbers = all(is_computable(result) or result.status in NO_ESTIMATE for result in solution.results)
+    if not has_numbers or any(result.best for result in solution.results):
         return solution
     return _Worked(problem, goal, solution).solution()
 

@@ -8,10 +8,12 @@ from itertools import combinations
 
 import sympy
 
+from symbayes.algebra.factoring import factors
 from symbayes.algebra.integrals import Diverges, Unworkable
 from symbayes.algebra.regions import Region, has_point, points, solutions
 from symbayes.algebra.regions.region import sign_of
-from symbayes.algebra.signs import sign
+from symbayes.algebra.signs import Fact, Facts, follows, sign
+from symbayes.algebra.textbook import relation_of
 from symbayes.derivation.result import Result, Status
 from symbayes.derivation.step import Step, Table
 from symbayes.errors import SymbayesError
@@ -25,6 +27,7 @@ from symbayes.syntax.printing import plain
 from symbayes.syntax.printing.textbook import shown
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import ONE, Add, Alias, Group, Mul, Name, Node, Operator, Rel, Text, equal, relation
+from symbayes.syntax.walk import has_operator
 
 _MOST_WORKED = 8
 _BY_LIKELIHOOD = "Maximum likelihood chooses the hypothesis under which the data are most probable. It needs no prior."
@@ -45,6 +48,7 @@ class Hypotheses:
         are_exclusive = are_events and all(kb.known(chance(pair)) == 0 for pair in combinations(args, 2))
         cases = [(each,) for each in args] if are_exclusive else cases_of(kb, args)
         possible = [each for each in cases if kb.known(chance(each)) != 0] if asked.name == "MAP" or args[1:] else []
+        self.untied: dict[Node, None] = {}  # what keeps the winners from tying with the rest
         self.rows = {case: self._row(case) for case in possible or cases}
 
     def _row(self, case: Events) -> dict[str, Operator]:
@@ -60,6 +64,8 @@ class Hypotheses:
         for why in filter(None, (kb.envelope(row[self.goal]).why_undefined for row in self.rows.values())):
             raise Diverges(why)
         winners = self._winners(self.goal)
+        stated = Facts.of(each for each in kb.space.facts if not has_operator(each))
+        untied = tuple(each for each in self.untied if not follows(each, stated))
         steps = [*self._working(), Step(self._rule(), figure=self._table())]
         if not winners:
             reason = say("The facts do not settle which hypothesis wins.")
@@ -70,7 +76,9 @@ class Hypotheses:
         formula, op, reason = (Group("{}", values), "in", say("They tie.")) if winners[1:] else (values[0], "=", ())
         best = tuple(", ".join(map(as_typed, each)) if each[1:] else _named(each[0]) for each in winners)
         statement = relation(asked, op, formula)
-        return Result("", Status.DETERMINED, asked, formula, kb.conditions(), reason, statement, best), steps
+        return Result(
+            "", Status.DETERMINED, asked, formula, (*kb.conditions(), *untied), reason, statement, best
+        ), steps
 
     def _winners(self, title: str) -> list[Events]:
         """Empty unless the same hypotheses have the largest entry in every distribution that satisfies the facts."""
@@ -78,6 +86,7 @@ class Hypotheses:
         for each in others:
             with suppress(Unworkable):
                 best = each if self._lead(each, best, title) == 1 else best
+        self.untied.clear()
         leads = {each: 0 if each == best else self._lead(best, each, title) for each in self.rows}
         winners = [each for each, lead in leads.items() if lead == 0]
         # Of values that the text never names, any one may have all their probability or none, and any likelihood.
@@ -110,6 +119,9 @@ class Hypotheses:
         if sympy.S(gap).is_number:
             return sign_of(sympy.S(gap))
         if side := sign(gap, self.kb.space.known).side:
+            # The symbols' generic values keep it from 0, but their ranges need not.
+            tie = [factor for factor, _ in factors(sympy.numer(gap))[1]]
+            self.untied |= dict.fromkeys(relation_of(Fact(each, "!="), Facts()) for each in tie)
             return side
         raise Unworkable("which hypothesis wins depends on the values of the symbols")
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import groupby
 
+from symbayes.model.families.construction import is_bare_square
 from symbayes.model.families.law import Law
 from symbayes.model.model import Model
 from symbayes.model.problem import Estimate, Find, Goal, Plot, Problem, Prove, Structure, asked_in
@@ -14,7 +15,7 @@ from symbayes.render.outline import Block, Formula, Paragraph, Source, Steps
 from symbayes.syntax.decimals import decimal
 from symbayes.syntax.printing import chained
 from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import Call, Group, Indexed, Name, Node, Operator, equal, node, relation
+from symbayes.syntax.tree import ONE, Call, Group, Indexed, Name, Node, Operator, equal, node, relation
 from symbayes.syntax.walk import literal, mentions, names, walk
 
 _MOST_VALUES = 60  # of one sample that are printed
@@ -142,6 +143,9 @@ def _structure(structure: Structure) -> Prose:
 
 def _roles(model: Model) -> Prose:
     unknown = say("{}.", listed(model.unknowns))
+    for law in model.observations:  # as in Normal(θ, θ²), where the sign of θ would matter
+        if is_bare_square(spread := law.parameters.get("var")) and spread.base in walk(law.parameters.get("mu", ONE)):
+            unknown = say("{} As a standard deviation, {} is taken to be positive.", unknown, spread.base)
     if not model.knowns:
         return unknown
     elements = {

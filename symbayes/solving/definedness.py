@@ -11,6 +11,7 @@ from symbayes.algebra.signs import Facts, facts_in, follows
 from symbayes.derivation.builder import undefined, unsolved
 from symbayes.derivation.result import Result, Status
 from symbayes.model.problem import Goal, Problem, asked_in
+from symbayes.model.questions import is_about_model
 from symbayes.syntax.chances import conjuncts, negated
 from symbayes.syntax.evaluation import as_node
 from symbayes.syntax.relations import closed
@@ -31,18 +32,24 @@ from symbayes.syntax.tree import (
     equal,
     relation,
 )
-from symbayes.syntax.walk import has_operator, literal, walk
+from symbayes.syntax.vocabulary import DATA
+from symbayes.syntax.walk import has_operator, literal, mentions, walk
 
 Ask = Callable[[Node], Result]  # what `find` gives for a formula
 
 
 def require_meaning(problem: Problem, goal: Goal, find: Ask) -> None:
     """Raises NoAnswer, with the outcomes at fault."""
-    if problem.model is None:  # a model's prior is cut down to where the laws hold
+    asked = list(map(problem.defined, asked_in(goal)))
+    operators = [part for formula in asked for part in walk(formula) if isinstance(part, Operator)]
+    # Data rule out the parameters at which their law fails, so an inference needs no more.
+    observed = (*problem.model.observed, *DATA) if problem.model else ()
+    if not any(map(is_about_model, asked)) and not any(
+        mentions(each, observed) for part in operators for each in part.given
+    ):
         _require_ranges(problem, find)
-    for formula in map(problem.defined, asked_in(goal)):
-        for operator in (part for part in walk(formula) if isinstance(part, Operator)):
-            _require_values(problem, operator, find)
+    for operator in operators:
+        _require_values(problem, operator, find)
 
 
 def _require_ranges(problem: Problem, find: Ask) -> None:
@@ -51,10 +58,11 @@ def _require_ranges(problem: Problem, find: Ask) -> None:
         for need in law.ranges:
             has_laws = [table[name].law for name in table.random_in(need) if name not in law.names]
             if has_laws and all(has_laws) and not _is_sure(need, problem):
-                found = find(Operator("P", (negated(need),)))
-                if found.status != Status.INCONSISTENT and (found.conditions or found.formula != ZERO):
-                    reason = "The law of {} needs {}, which may fail: an argument of it is out of range."
-                    raise unsolved(reason, law.subject, need)
+                # Beside a sample, `find` would cut the prior down first.
+                found = None if problem.model or law.span else find(Operator("P", (negated(need),)))
+                if not found or (found.status != Status.INCONSISTENT and (found.conditions or found.formula != ZERO)):
+                    reason = "The law of {} needs {}, which may fail. To cut a prior down to that, add assume {}."
+                    raise unsolved(reason, law.subject, need, need)
 
 
 def _require_values(problem: Problem, operator: Operator, find: Ask) -> None:

@@ -9,11 +9,13 @@ import sympy
 from symbayes.algebra.bridge import Expr, indicator
 from symbayes.algebra.integrals import Unworkable, fact_of
 from symbayes.algebra.signs import Fact
+from symbayes.algebra.statistics import names_in
 from symbayes.derivation.builder import Builder, OutOfBudget
 from symbayes.derivation.context import Context
 from symbayes.derivation.step import Step
 from symbayes.distributions.expectation import Mean, expect
 from symbayes.distributions.integration import expectation
+from symbayes.distributions.rules.dependence import is_almost_sure
 from symbayes.distributions.space import Space
 from symbayes.model.families.law import Law
 from symbayes.model.symbols import ancestors
@@ -71,6 +73,14 @@ class Integrator:
         self.conditions |= dict.fromkeys(work.needs)
         return found, work.steps
 
+    def discharge(self, conditions: Iterable[Fact]) -> None:
+        """Drops those on variables that are about to be averaged over, which must then hold on every outcome."""
+        for fact in [each for each in conditions if not self.space.random.keys().isdisjoint(names_in(each.expr))]:
+            laws = (self.space.unlisted[name] for name in self.pending(names_in(fact.expr)))
+            if not is_almost_sure(fact, Space(self.context, (), self.space.known).plus(*laws)):
+                raise Unworkable("the inner mean was worked out for only some values of what it is given")
+            del self.conditions[fact]
+
     def mass(self, law: Law) -> Quantity:
         """What a typed density adds up to."""
         found = expectation(sympy.S.One, law, self.space.known)
@@ -84,6 +94,8 @@ class Integrator:
             return value
         k = max(range(len(value.args)), key=lambda place: sympy.count_ops(value.args[place].expr))
         case = sympy.And(value.args[k].cond, *(~earlier.cond for earlier in value.args[:k])).to_nnf()
+        if not self.space.random.keys().isdisjoint(names_in(case)):
+            raise Unworkable("the answer has several cases in the variables that are given")
         if not all(each.is_Relational for each in sympy.And.make_args(case)):
             raise Unworkable("the answer has several cases. Say with `assume` where the symbols lie")
         self.conditions |= dict.fromkeys(map(fact_of, sympy.ordered(sympy.And.make_args(case))))

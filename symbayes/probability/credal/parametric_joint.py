@@ -116,6 +116,7 @@ class ParametricJoint:
         free = [each for each in operator.given if space.are_listed([each]) and not space.is_event(each)]
         rest = [each for each in operator.given if each not in free]
         function: Node | None = None
+        before = set(self.integrator.conditions)
         for key in self.net.distribution(free):
             events = tuple(map(space.event, free, key))
             if free and not self.quantity(space.likelihood((*events, *rest)), region):
@@ -125,4 +126,5 @@ class ParametricJoint:
                 raise Unworkable(f"{plain(operator)} stands inside another operator, and the facts do not give it")
             number = space.expanded(written(found))
             function = number if function is None else Choice(number, space.expanded(both(events)), function)
+        self.integrator.discharge(each for each in self.integrator.conditions if each not in before)
         return function or ZERO

@@ -119,6 +119,7 @@ def of_a_law(parser: Parser, token: Token) -> Node:
     if parser.token.kind == "^":
         raise parser.error("type a quantile as quantile(Normal(0, 1), q), and a power after the brackets.")
     values = _either_side(parser)
+    parser.pass_over("point", token, *values[0], *values[1])
     if (name, op) == ("P", "="):
         parser.pass_over("mass", token, *variables[0])
     if list(map(len, variables)) != list(map(len, values)):
