@@ -68,6 +68,7 @@ VALUES = [
     ("X ~ Uniform(0, 2); Y ~ Uniform(0, 1)", "E[P(Y < X | X)]", {}, 3 / 4),
     ("X ~ Uniform(0, 2); Y ~ Uniform(0, 1)", "E[E[max(X, Y) | X]]", {}, 13 / 12),
     ("X ~ Exponential(1); Y ~ Exponential(2)", "E[P(X < Y | Y)]", {}, 1 / 3),
+    ("x[i] ~ InverseGamma(1, 2)", "Var(sum(x) | x)", {"x": [1, 2]}, 0),
     ("X ~ Poisson(2)", "E[X/X | X > 0]", {}, 1),
     ("X ~ Uniform(0, 1)", "E[exp(t*X)]", {"t": 0}, 1),
     ("X ~ Binomial(m, p); assume p = 1", "E[z^X]", {"m": 3, "z": 2}, 8),
@@ -218,6 +219,25 @@ def test_hypotheses_tie_at_the_end_of_a_symbols_range(q, best):
     text = "P(H) = 1/2; P(D | H) = q; P(D | not H) = 1; find MAP(H | D)"
     assert only(f"data q = {q}; {text}")["best"] == best
     assert list(symbayes.derive(text).evaluate(q=q)["MAP(H | D)"]) == best
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x[i] ~ Normal(0, 1); find E[(max(x) - min(x))^2]",
+        "X ~ InverseGamma(3, b); Y ~ Poisson(1/2); find E[max(X, Y)]",
+        "X ~ Beta(1, 4); Y ~ Uniform(0, 1); Z ~ Pareto(scale=1, shape=1); find E[1(Y > 1)*Z | X < 1 or X > 2]",
+    ],
+)
+def test_a_hard_mean_is_right_or_unsolved(text):
+    derivation = symbayes.derive(text)
+    assert derivation[0].status == "unsolved" or derivation.audit(steps=False) == []
+
+
+def test_cancellation_is_no_counterexample():
+    model = "x[i] ~ Normal(mu, var=2)"
+    formula = only(f"{model}; find Var(min(mean(x), 1))")["formula"]
+    assert only(f"{model}; prove Var(min(mean(x), 1)) = {formula}")["status"] != "refuted"
 
 
 def test_an_element_that_is_given_is_not_dropped_from_its_sample():

@@ -164,7 +164,7 @@ class Moments:
         """The weight and the sum, for a constant plus a multiple of one sum of independent terms."""
         space, held = self.space, sympy.Dummy(real=True)
         expr = without_means(to_sympy(of))
-        statistic, *others = space.statistics_in(expr) or [expr]
+        statistic, *others = space.statistics_in(expr) or [held]
         if others or not is_aggregate(statistic, "sum") or not self._is_plain:
             return None
         line, (law, *more) = outside_sums(expr, {statistic: held}), space.laws_in(statistic)

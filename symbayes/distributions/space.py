@@ -103,7 +103,8 @@ class Space:
 
     def point(self) -> Expr:
         """A letter for a new variable."""
-        taken = {name for law in self.laws for name in law.names} | {each.name for each in self.facts.symbols}
+        formulas = (part for law in self.laws for part in (*law.variables, law.written, *law.support))
+        taken = {*names(*formulas, *self.given), *(each.name for each in self.facts.symbols)}
         return to_sympy(self.context.fresh(*(letter for letter in "uvws" if letter not in taken), f"u{len(taken)}"))
 
     def shown(self, value: Expr) -> Node:

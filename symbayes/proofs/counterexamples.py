@@ -13,12 +13,15 @@ from symbayes.proofs.model_finder import index_values
 from symbayes.proofs.model_finder.finite_joint import FiniteJoint
 from symbayes.proofs.theory import Theory
 from symbayes.syntax.chances import chance, clauses
-from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable, Value, as_node, close, value
+from symbayes.syntax.evaluation import Environment, Number, Undefined, Unevaluable, Value, as_node, close, real, value
+from symbayes.syntax.evaluation.intervals import precise
+from symbayes.syntax.evaluation.numbers import total
 from symbayes.syntax.prose import Phrase, listed, say
 from symbayes.syntax.tree import Indexed, Logic, Name, Node, Rel, equal, node, relation
 from symbayes.syntax.walk import literal, names
 
 _ROUNDING = 1e-20  # inexact sides must differ by more than this
+_MOST_DIGITS = 160
 _Line: TypeAlias = tuple[dict[Node, Value], Fraction]  # of a table: an outcome and its probability
 
 
@@ -83,10 +86,23 @@ def false_link(claim: Node, env: Environment) -> tuple[Node, Value, Value] | Non
             left, right = value(first, env), value(second, env)
             exact = all(isinstance(side, Fraction | bool | str | tuple) for side in (left, right))
             clear = exact or not (close(left, right, _ROUNDING) or float("inf") in (abs(left), abs(right)))
-            return (claim, left, right) if clear and not value(claim, env) else None
+            is_false = clear and not value(claim, env)
+            return (
+                (claim, left, right)
+                if is_false and (exact or _outlasts_rounding(first - second, total((left, -right)), env))
+                else None
+            )
         case Logic(_, (first, second)):
             return None if value(claim, env) else (claim, value(first, env), value(second, env))
     return None
+
+
+def _outlasts_rounding(gap: Node, computed: Number, env: Environment) -> bool:
+    """Whether a gap keeps its sign with more digits, as one that cancellation made does not."""
+    try:
+        return bool(precise(gap, env, _MOST_DIGITS) * real(computed) > 0)
+    except Unevaluable:
+        return True
 
 
 def written_out(found: Violation, theory: Theory) -> tuple[Counterexample, list[Step]]:

@@ -1,5 +1,6 @@
 """Draws problems from the language's grammar: models of every kind, with goals that combine their features."""
 
+import re
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import product
@@ -27,6 +28,10 @@ LAWS = [
     ("Poisson({})", "count", "positive"),
     ("Geometric({})", "whole", "unit"),
     ("DiscreteUniform(1, {})", "whole", "whole"),
+    ("DiscreteUniform(0, {})", "count", "count"),
+    ("NegativeBinomial({}, {})", "count", "whole unit"),
+    ("Weibull(shape=2, scale={})", "positive", "positive"),
+    ("density(3*(1 - @^2)/4, @^2 < 1)", "real", ""),
     ("pmf(@/6, 1 <= @ <= 3)", "whole", ""),
 ]
 FITS = {
@@ -64,10 +69,20 @@ ESTIMATED = [
     ("x[i] ~ Laplace(0, t)", "positive"),
     ("x[i] ~ density(t*x^(t - 1), 0 < x < 1)", "positive"),
     ("x[i] ~ Normal(t*w[i], 1)", "real"),
+    ("x[i] ~ Uniform(-t, t)", "positive"),
+    ("x[i] ~ Pareto(scale=t, shape=3)", "positive"),
+    ("x[i] ~ density(exp(t - x), x > t)", "real"),
+    ("x[i] ~ Binomial(3, t)", "unit"),
 ]
 PRIORS = {
-    "real": ["Normal(0, 1)", "Normal(1, var=2)"],
-    "positive": ["Gamma(2, rate=1)", "Exponential(2)"],
+    "real": ["Normal(0, 1)", "Normal(1, var=2)", "Uniform(-1, 2)", "DiscreteUniform(0, 2)"],
+    "positive": [
+        "Gamma(2, rate=1)",
+        "Exponential(2)",
+        "Uniform(0, 2)",
+        "DiscreteUniform(1, 3)",
+        "Pareto(scale=1, shape=2)",
+    ],
     "unit": ["Beta(2, 3)", "Uniform(0, 1)"],
 }
 
@@ -118,6 +133,7 @@ def event(random, kinds):
     first, second = random.choice(list(kinds)), random.choice(list(kinds))
     level = random.choice(["0", "1", "2", "3"] if kinds[first] in ("count", "whole") else ["0", "1/2", "1", "2"])
     forms = ["{0} > {2}", "{0} <= {2}", "{0} >= {2}", "0 < {0} < 2", "{0} < 1 or {0} > 2"]
+    forms += ["{0} > c", "abs({0} - 1) < 1", "{0}^2 < 4"]
     forms += ["{0} = {2}", "{0} != {2}", "{0} in {{1, 2}}"] * (kinds[first] in ("count", "whole"))
     forms += ["{0} < {1}", "{0} + {1} <= {2}", "{0} > {2}, {1} > 1", "{0} = {1}"] * (first != second)
     return random.choice(forms).format(first, second, level)
@@ -125,6 +141,9 @@ def event(random, kinds):
 
 def query(random, kinds, conditions):
     bar = f" | {random.choice(conditions)}" if conditions and random.random() < 0.4 else ""
+    if len(kinds) > 1 and random.random() < 0.12:
+        inner = query(random, kinds, []).removesuffix(")")
+        return f"{random.choice(['E', 'E', 'Var'])}({inner} | {random.choice(list(kinds))}))"
     match random.choices(["P", "E", "Var", "Cov"], [3, 4, 2, 1])[0]:
         case "P":
             return f"P({event(random, kinds)}{bar})"
@@ -148,10 +167,14 @@ def with_queries(random, statements, kinds, conditions, variables):
 def hierarchy(random):
     kinds, statements = {}, []
     for name in "XYZ"[: random.choice([1, 2, 2, 2, 3])]:
-        written, kinds[name] = law(random, name, dict(kinds))
+        written, kinds[name] = law(random, name, dict(kinds), random.choice([0.15, 0.6]))
         statements.append(f"{name} ~ {written}")
     if len(kinds) > 1 and random.random() < 0.12:
         statements.append(random.choice(["Cov(X, Y) = 1/20", "assume X, Y independent", "assume X > 1/2", "E[X] = 1"]))
+    used = [(kind, name) for kind, name in SYMBOLS.items() if re.search(rf"\b{name}\b", " ".join(statements))]
+    if used and random.random() < 0.3:
+        kind, name = random.choice(used)
+        statements.append(f"data {name} = {random.choice(NUMBERS[kind].split())}")
     return with_queries(random, statements, kinds, lambda: conditions_on(random, kinds), list(kinds))
 
 

@@ -8,7 +8,7 @@ import symbayes
 
 SETTLED = ("determined", "closed-form")
 # Values for whatever a formula may hold, at which two formulas are compared.
-POINT = {"mu": 0.7, "b": 1.3, "p": 0.4, "m": 5, "r": 6, "n": 5, "t": 0.5, "X": 1, "Y": 1, "Z": 1, "T": 1}
+POINT = {"mu": 0.7, "b": 1.3, "p": 0.4, "m": 5, "r": 6, "n": 5, "t": 0.5, "X": 1, "Y": 1, "Z": 1, "T": 1, "c": 0.6}
 
 
 def solved(text):

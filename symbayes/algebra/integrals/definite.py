@@ -85,8 +85,7 @@ def _series(body: Expr, low: Expr, high: Expr, facts: Facts) -> Worked:
         value = sympy.Add(*(body.xreplace({_U: low + k}) for k in range(count + 1)))
         if value.has(sympy.nan):
             raise Unworkable("a term of the sum has no value")
-        if value.has(sympy.zoo, oo):
-            raise Diverges("a term of the sum is not finite")
+        _require_finite(value)
         return Worked(value, kernel="adding up the terms")
     inside = _inside(low, high, facts, sympy.Le)
     if kink := first_kink(body, _U, inside):
@@ -96,14 +95,22 @@ def _series(body: Expr, low: Expr, high: Expr, facts: Facts) -> Worked:
         if high == oo:
             return total([_series(body, ZERO, oo, facts), _series(mirrored, ONE, oo, facts)])
         return _series(mirrored, -high, oo, facts)
-    if low.is_Integer and body.xreplace({_U: low}).has(sympy.zoo):
-        raise Diverges("a term of the sum is not finite")
+    if low.is_Integer:
+        _require_finite(body.xreplace({_U: low}))
     kernel = kernel_of(as_gammas(body.xreplace({_U: _U + low}), _U), _U, _inside(ZERO, count, facts, sympy.Le))
     if found := _from_zero(kernel, count, facts):
         return found
     scale, shape = body.as_independent(_U, as_Add=False)
     found = rational_series(shape, _U, low, high, facts) or _no_closed_form("sum")
     return replace(found, value=scale * found.value)
+
+
+def _require_finite(terms: Expr) -> None:
+    """A pole inside a function, as in exp(-1/k) at 0, may be no pole of the term."""
+    if any(each.has(sympy.zoo, oo) for each in terms.atoms(sympy.Function, sympy.Pow)):
+        raise Unworkable("a term of the sum has no value")
+    if terms.has(sympy.zoo, oo):
+        raise Diverges("a term of the sum is not finite")
 
 
 def _no_closed_form(what: str) -> NoReturn:

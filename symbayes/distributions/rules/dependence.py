@@ -122,7 +122,12 @@ def _in_stages(work: Builder, expr: Expr, first: list[Law], space: Space) -> Mea
         if outer.is_random(fact.expr) and not any(law in first for law in space.laws_in(fact.expr))
     ]
     within = Space(space.context, tuple(first), space.facts.plus(ranges), given, is_integrable=True)
-    found = expect(inner, expr, within)
+    try:
+        found = expect(inner, expr, within)
+    except Diverges:
+        if any(outer.is_random(each) for each in expr.atoms(sympy.Piecewise)):  # which may always be 0
+            raise Unworkable("whether the mean exists depends on another variable") from None
+        raise
     value = note(inner, expr, found, within) if within.is_random(expr) else expr
     for fact in (*ranges, *inner.needs):
         if outer.is_random(fact.expr) and not is_almost_sure(fact, outer):
