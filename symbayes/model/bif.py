@@ -1,6 +1,7 @@
 """Reads a Bayes net in the Bayesian Interchange Format."""
 
 import math
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,13 +15,26 @@ from symbayes.limits import LIMITS, counted
 from symbayes.model.symbols import parents_first
 
 ROUNDING = Fraction(1, 1000)  # a row this close to summing to 1 was rounded, and is rescaled
+_BYTES_PER_CELL = 40  # more than a file takes to write a probability and its share of the row's states
+_ANY = "*"  # in a row, every state of that parent
 
 _GAP = re.compile(r"(?:\s+|//[^\n]*|/\*.*?\*/)*+", re.DOTALL)
 _WORD = re.compile(r'"([^"\n]*)"|((?:[^\s{}(),;|"/]|/(?![/*]))++)')
+_STATE = re.compile(
+    r""" "([^"\n]*)" | ((?:
+        [(\[] [-+.\w]++ ,[ ]? [-+.\w]++ [)\]]  # an interval, such as (0,5]
+        | [^\s{}(),;|"/] | /(?![/*])
+        | [ ]*+ \( [^\n{}();\]]*+ \)  # a remark, as in yes (sure)
+    )++)""",
+    re.VERBOSE,
+)
+_OPENING = re.compile(rf"{_GAP.pattern}(?:network|variable|probability)\b", re.DOTALL | re.IGNORECASE)
+_DECLARATION = re.compile(r"\btype\s++discrete\s*+\[", re.IGNORECASE)
 _TYPE = re.compile(r"discrete\s*\[\s*([0-9]{1,9})\s*\]", re.IGNORECASE)
 _PROPERTY = re.compile(r'(?:"[^"\n]*"|[^;])*+;')
 _NUMBER = re.compile(r"[+-]?(?:[0-9]{1,400}(?:\.[0-9]{0,400})?|\.[0-9]{1,400})(?:[eE][+-]?[0-9]{1,3})?(?![\w.+-])")
 
+Key = tuple[str, ...]  # a state of each parent
 Row = tuple[Fraction, ...]
 
 
@@ -31,11 +45,19 @@ class Conditional:
     variable: str
     states: tuple[str, ...]
     parents: tuple[str, ...]
-    rows: Mapping[tuple[str, ...], Row]
+    rows: Mapping[Key, Row]
 
 
 def load_bif(path: Path) -> tuple[Conditional, ...]:
-    text = read_text(path)
+    """An error quotes the file only if it is a network, since a problem may name any file on the machine."""
+    size = path.stat().st_size if os.path.isfile(path) else 0
+    LIMITS.require("cells", size // _BYTES_PER_CELL, f"{path} is too large for a network")
+    text = read_text(path) if size or not os.path.exists(path) else ""  # a device or a pipe may never end
+    if not (_OPENING.match(text) and _DECLARATION.search(text)):
+        raise SymbayesError(
+            f"{path} is not a Bayes net in BIF. Such a file starts with network NAME {{ }}, "
+            "and declares each variable as in variable Rain { type discrete [ 2 ] { yes, no }; }"
+        )
     try:
         return read_bif(text)
     except TextError as error:
@@ -53,7 +75,7 @@ class _Block:
 
     place: int
     parents: tuple[str, ...]
-    rows: list[tuple[int, tuple[str, ...], Row]] = field(default_factory=list)
+    rows: list[tuple[int, Key, Row]] = field(default_factory=list)
     lists: dict[str, tuple[int, Row]] = field(default_factory=dict)  # `table` and `default`
 
 
@@ -90,8 +112,8 @@ class _BifReader:
         self.advance(found.end())
         return found
 
-    def word(self, what: str) -> str:
-        found = self.match(_WORD, what)
+    def word(self, what: str, pattern: re.Pattern[str] = _WORD) -> str:
+        found = self.match(pattern, what)
         return found[2] or found[1]
 
     def keyword(self, *allowed: str) -> str:
@@ -107,7 +129,7 @@ class _BifReader:
         """States, between commas or spaces. A state may hold spaces where commas show that `count` are meant."""
         groups: list[list[str]] = [[]]
         while not self.takes(close):
-            groups[-1].append(self.word(f"a state or {close}"))
+            groups[-1].append(self.word(f"a state or {close}", _STATE))
             if self.takes(","):
                 groups.append([])
         joined = tuple(" ".join(group) for group in groups if group)
@@ -194,12 +216,7 @@ class _BifReader:
                 raise self.error(f"The table of {name} needs {height * width} numbers, and has {len(cells)}.", place)
             # The format counts through the variable's own states slowest, and the last parent's fastest.
             written = [*((place, key, cells[k::height]) for k, key in enumerate(product(*ranges))), *written]
-        rows: dict[tuple[str, ...], Row] = {}
-        for place, key, row in written:
-            self.check_key(key, block.parents, place)
-            if key in rows:
-                raise self.error(f"{_row_name(name, block.parents, key)} is given twice.", place)
-            rows[key] = self.rescaled(row, width, _row_name(name, block.parents, key), place)
+        rows = self.rows(name, block.parents, written)
         if missing := [key for key in product(*ranges) if key not in rows]:
             if "default" not in block.lists:
                 raise self.error(f"{_row_name(name, block.parents, missing[0])} is missing.", block.place)
@@ -207,12 +224,38 @@ class _BifReader:
             rows |= dict.fromkeys(missing, self.rescaled(row, width, f"The default row of {name}", place))
         return Conditional(name, self.states[name], block.parents, rows)
 
-    def check_key(self, key: tuple[str, ...], parents: tuple[str, ...], place: int) -> None:
-        if len(key) != len(parents):
-            raise self.error(f"A row names one state for each parent: {len(parents)}, not {len(key)}.", place)
-        for state, parent in zip(key, parents, strict=True):
-            if state not in self.states[parent]:
-                raise self.error(f"{parent} has no state {state}.{did_you_mean(state, self.states[parent])}", place)
+    def rows(self, name: str, parents: tuple[str, ...], written: list[tuple[int, Key, Row]]) -> dict[Key, Row]:
+        """With each `*` written out. Where rows overlap, the narrower one holds; rows that only cross must agree."""
+        rows: dict[Key, Row] = {}
+        origins: dict[Key, Key] = {}
+        seen: set[Key] = set()
+        covered, width = 0, len(self.states[name])
+        for place, pattern, numbers in sorted(written, key=lambda entry: entry[1].count(_ANY)):
+            choices = self.choices(pattern, parents, place)
+            if pattern in seen:
+                raise self.error(f"{_row_name(name, parents, pattern)} is given twice.", place)
+            seen.add(pattern)
+            row = self.rescaled(numbers, width, _row_name(name, parents, pattern), place)
+            covered += math.prod(map(len, choices)) * width
+            LIMITS.require("cells", covered, "The rows with * cover too many cells")
+            for key in product(*choices):
+                origin = origins.setdefault(key, pattern)
+                if rows.setdefault(key, row) != row and not _is_within(origin, pattern):
+                    cause = f"{_row_name(name, parents, key)} is given by two rows with *. Add a row for it alone."
+                    raise self.error(cause, place)
+        return rows
+
+    def choices(self, pattern: Key, parents: tuple[str, ...], place: int) -> list[tuple[str, ...]]:
+        """For each parent, the states that a row covers."""
+        if len(pattern) != len(parents):
+            raise self.error(f"A row names one state for each parent: {len(parents)}, not {len(pattern)}.", place)
+        choices = []
+        for state, parent in zip(pattern, parents, strict=True):
+            states = self.states[parent]
+            if state not in states and state != _ANY:
+                raise self.error(f"{parent} has no state {state}.{did_you_mean(state, states)}", place)
+            choices.append((state,) if state in states else states)
+        return choices
 
     def rescaled(self, row: Row, width: int, name: str, place: int) -> Row:
         if len(row) != width:
@@ -223,6 +266,10 @@ class _BifReader:
         return row if total == 1 else tuple(cell / total for cell in row)
 
 
-def _row_name(name: str, parents: tuple[str, ...], key: tuple[str, ...]) -> str:
+def _is_within(narrow: Key, wide: Key) -> bool:
+    return all(state in (own, _ANY) for own, state in zip(narrow, wide, strict=True))
+
+
+def _row_name(name: str, parents: tuple[str, ...], key: Key) -> str:
     given = ", ".join(f"{parent} = {state}" for parent, state in zip(parents, key, strict=True))
     return f"The row of {name} for {given}" if given else f"The row of {name}"
