@@ -2,14 +2,21 @@
 
 import importlib
 import json
+import os
 import re
 import subprocess
 from collections.abc import Callable, Iterable
+from importlib.resources import files
+from pathlib import Path
 from types import ModuleType
 from typing import Literal
 
 from symbayes.errors import SymbayesError
 
+_NO_EXTRA = (
+    'PDF and HTML need the extra "pdf". In your clone of symbayes, run: pip install ".[pdf]"\n'
+    "LaTeX (.tex), Markdown (.md) and JSON work without it."
+)
 # Control characters never reach a document from users' text.
 _SLOT, _SEPARATOR = "\x01", "\x02"
 _TO_MEND = re.compile(
@@ -39,10 +46,16 @@ def optional(module: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError:
-        raise SymbayesError(
-            'PDF and HTML need the extra "pdf". In your clone of symbayes, run: pip install ".[pdf]"\n'
-            "LaTeX (.tex), Markdown (.md) and JSON work without it."
-        ) from None
+        raise SymbayesError(_NO_EXTRA) from None
+
+
+def program() -> Path:
+    """The pandoc that came with the extra `pdf`. pypandoc itself would pick the newest one on the machine."""
+    folder = Path(str(files(optional("pypandoc")))) / "files"
+    path = folder / ("pandoc.exe" if os.name == "nt" else "pandoc")
+    if not path.is_file():  # the distribution pypandoc has the same module, and no program
+        raise SymbayesError(_NO_EXTRA)
+    return path
 
 
 def mathml(formulas: Iterable[str]) -> dict[str, str]:
@@ -103,7 +116,7 @@ def _translate(formulas: Iterable[str], target: Literal["html", "typst"]) -> dic
         blocks.append({"t": "Plain", "c": [{"t": "Math", "c": [{"t": "DisplayMath"}, formula]}]})
         blocks.append({"t": "RawBlock", "c": [target, _SEPARATOR]})
     document = json.dumps({"pandoc-api-version": [1, 23], "meta": {}, "blocks": blocks})
-    command = [optional("pypandoc").get_pandoc_path(), "--from=json", f"--to={target}", "--mathml", "--wrap=none"]
+    command = [str(program()), "--from=json", f"--to={target}", "--mathml", "--wrap=none"]
     run = subprocess.run(command, input=document, capture_output=True, encoding="utf-8", check=False)
     if run.returncode:
         raise SymbayesError(f"pandoc could not typeset the formulas: {run.stderr.strip()}")

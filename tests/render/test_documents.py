@@ -1,6 +1,8 @@
 """What a document says, whatever its format."""
 
 import json
+import os
+import subprocess
 import sys
 from dataclasses import replace
 from html import unescape
@@ -12,7 +14,7 @@ import symbayes
 from symbayes import render
 from symbayes.derivation.result import Solution
 from symbayes.derivation.step import Step
-from symbayes.render.pandoc import mathml
+from symbayes.render.pandoc import mathml, program
 from symbayes.syntax.reading import read
 
 COIN = "title Coin\nlikelihood theta^|T| (1 - theta)^|H|; estimate theta; data T = 3, H = 7; plot Likelihood(theta)"
@@ -102,11 +104,10 @@ def test_a_title_stays_text(coin, format):
 
 
 def test_markdown_shows_a_title_as_typed(coin):
-    import pypandoc
-
     title = r"50% of A&B \input{x} <b> *a* _b_ [c](d) `e` $f$ # g"
     document = render.document([replace(coin, problem=replace(coin.problem, title=title))], "md")
-    assert pypandoc.convert_text(document, "plain", "gfm", ["--wrap=none"]).splitlines()[0] == title
+    command = [program(), "--from=gfm", "--to=plain", "--wrap=none"]
+    assert subprocess.check_output(command, input=document, encoding="utf-8").splitlines()[0] == title
 
 
 def test_a_title_cannot_steer_the_terminal(coin):
@@ -122,6 +123,16 @@ def test_without_the_extra_a_notebook_still_works_and_pdf_says_what_to_install(c
     for format in ("pdf", "html"):
         with pytest.raises(symbayes.SymbayesError, match=r'pip install "\.\[pdf\]"'):
             render.document([coin], format)
+
+
+def test_a_newer_pandoc_on_the_machine_is_not_used(tmp_path):
+    other = tmp_path / "pandoc"
+    other.write_text("#!/bin/sh\necho pandoc 99.0\n")
+    other.chmod(0o755)
+    environment = os.environ | {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}", "PYPANDOC_PANDOC": str(other)}
+    command = [sys.executable, "-m", "symbayes", "derive", COIN, "-o", tmp_path / "coin.html"]
+    subprocess.run(command, env=environment, check=True, capture_output=True)
+    assert "<mfrac>" in (tmp_path / "coin.html").read_text(encoding="utf-8")
 
 
 def test_one_bad_formula_does_not_spoil_the_others():

@@ -9,7 +9,7 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 from mpmath.ctx_mp import MPContext
-from mpmath.libmp import from_rational, round_nearest
+from mpmath.libmp import from_rational, round_nearest, to_rational
 
 from symbayes.limits import LIMITS
 from symbayes.syntax.decimals import decimal
@@ -53,7 +53,7 @@ def exact(number: Number) -> Fraction:
     if isinstance(number, Fraction):
         return number
     number = moderate(real(number))
-    return Fraction(int(MP.sign(number)) * number.man) * Fraction(2) ** number.exp
+    return Fraction(*map(int, to_rational(number._mpf_)))  # with gmpy2 installed, mpmath's integers are not Python's
 
 
 def moderate(number: Number) -> Number:
