@@ -207,7 +207,9 @@ def make_view(execute, dialect, name, columns, rows):
     quoted = [sqlglot.exp.to_identifier(each, quoted=True).sql() for each in (name, *columns)]
     values = ", ".join(f"({', '.join(map(cell, row))})" for row in rows)
     text = f"CREATE TEMPORARY VIEW {quoted[0]} AS WITH v({', '.join(quoted[1:])}) AS (VALUES {values}) SELECT * FROM v"
-    execute(sqlglot.transpile(text, write=dialect)[0])
+    execute(
+        text if dialect == "sqlite" else sqlglot.transpile(text, write=dialect)[0]
+    )  # some releases drop v's columns
 
 
 @pytest.mark.parametrize("dialect", ["duckdb", "sqlite", "postgres", "spark"])
