@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from html.parser import HTMLParser
 
-from symbayes.sheets import MOMENTS, Cell, spelling, text_of
+from symbayes.sheets import MOMENTS, Cell, Uncalculated, spelling, text_of
 
 _CANVAS_QUESTION = re.compile(r"(\d+): (.*)", re.S)
 _MOODLE_RESPONSE = re.compile(r"response \d+")
@@ -64,6 +64,8 @@ def response(cell: Cell, canvas: bool = False) -> Response:
         return Response(text, "The spreadsheet turned this answer into a date or a time, as it does with 3/10.")
     if _SPREADSHEET_ERROR.fullmatch(text):
         return Response(text, "The spreadsheet took this answer for a formula, and kept only its error.")
+    if isinstance(cell, Uncalculated):
+        return Response(text, "This cell holds a formula that the spreadsheet never calculated.")
     if isinstance(cell, float):
         padded = text + ("0" if "." in text else ".0")
         return Response(text, doubts=((padded, "The spreadsheet stored a number, which drops a final 0."),))

@@ -42,21 +42,27 @@ def _from_sheet(path: Path, columns: Sequence[str]) -> Submissions:
         found.append(options[0])
 
     canvas = is_canvas(headings)
+    summaries = {place: set(sheet.summaries(place)) for place in found}
 
-    def responses(row: Sequence[Cell]) -> tuple[Response, ...]:
+    def answer(number: int, place: int, cell: Cell) -> Response:
+        if number in summaries[place]:
+            return Response(response(cell).text, "This cell's formula sums up other rows, so it may be no answer.")
+        return response(cell, canvas)
+
+    def responses(number: int, row: Sequence[Cell]) -> tuple[Response, ...]:
         if not all(map(is_empty, row[len(headings) :])):
             cause = (
                 f'The row has more cells than headings: a "{sheet.separator}" outside quotes may have cut an answer.'
             )
             return tuple(Response(response(row[place]).text, cause) for place in found)
-        return tuple(response(row[place] if place < len(row) else "", canvas) for place in found)
+        return tuple(answer(number, place, row[place] if place < len(row) else "") for place in found)
 
     rows = dict(sheet.records())
     if not rows:
         raise SymbayesError(f"{path} has no answers below its headings.")
     if len(headings) == 1:  # with no other column, an empty row between two answers is a missing answer
         rows = {number: sheet.rows[number - 1] for number in range(sheet.header + 2, max(rows) + 1)}
-    return Submissions(sheet, tuple(found), {number: responses(row) for number, row in rows.items()})
+    return Submissions(sheet, tuple(found), {number: responses(number, row) for number, row in rows.items()})
 
 
 def _from_folder(folder: Path, columns: Sequence[str]) -> Submissions:

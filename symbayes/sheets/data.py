@@ -2,17 +2,25 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from fractions import Fraction
 from itertools import chain
 from pathlib import Path
 
 from symbayes.errors import SymbayesError
+from symbayes.sheets.formulas import column_letters
 from symbayes.sheets.numbers import Notation, Number
 from symbayes.sheets.reading import read_sheet
 from symbayes.sheets.sheet import Cell, Sheet, is_empty, shortened, spelling, text_of
 from symbayes.syntax.vocabulary import GREEK
 
 _GREEK_NAMES = str.maketrans({letter: name for name, letter in GREEK.items()})
-_SUMMARY = re.compile(r"\s*(grand |sub)?(totals?|sum|mean|average|avg)\s*:?\s*", re.I)
+_SUMMARY = re.compile(
+    r"\s*(?:(?P<total>(?:\w+ |sub-?)?total[se]?|sum|summe|somme|suma|gesamt)"
+    r"|mean|average|avg|median|count|variance|st(?:d|andard)?\.? ?dev(?:iation)?|mittelwert|moyenne)\s*[:=]?\s*",
+    re.I,
+)
+_FOOT = 10  # the last rows, in which a summary's label is sought
+_BEYOND_CHANCE = 5  # so many values other than 0 hardly add up to the next by accident
 
 
 def read_data(
@@ -23,20 +31,25 @@ def read_data(
     `together` groups the samples by their index. A column may end early only beside a longer, separate sample.
     """
     wanted = list(names)
-    sheet = read_sheet(Path(path), lambda headings: len(_places(headings, wanted)))
+    sheet = read_sheet(Path(path), lambda headings: len(_places(headings, wanted)), spaces=True)
     places = _places(sheet.columns, wanted)
     if absent := [name for name in required if name not in places] or ([] if places else wanted):
         raise sheet.no_column(absent)
     for name, found in places.items():
         if len(found) > 1:
             raise SymbayesError(f"{path} has {len(found)} columns named {name}. Rename all but one.")
+        for number in sheet.summaries(found[0]):
+            raise SymbayesError(
+                f"{path}, row {number}, column {name}: the formula in {column_letters(found[0])}{number} sums up other "
+                "rows. Move it out of the column or, if it is an observation, type its value."
+            )
 
     records = list(sheet.records())
-    _refuse_stray_rows(sheet, records)
+    _refuse_stray_rows(sheet, records, max(place for (place,) in places.values()))
     numbers = [number for number, _ in records]
     cells = {name: _column(records, place) for name, (place,) in places.items()}
     groups = [[name for name in group if name in cells] for group in together] or [[name] for name in cells]
-    notation = Notation(chain.from_iterable(cells.values()), sheet.separator)
+    notation = Notation(chain.from_iterable(cells.values()), sheet.separator, lone=len(sheet.columns) == 1)
 
     def converted(name: str) -> list[Number]:
         column, values = cells[name], []
@@ -53,9 +66,25 @@ def read_data(
             if is_empty(cell):
                 fault = "the cell is empty in a filled row. Fill it in, or delete the row"
             raise SymbayesError(f"{path}, row {numbers[len(values)]}, column {name}: {fault}.") from None
+        if _ends_in_total(values, numbers):
+            raise SymbayesError(
+                f"{path}, row {numbers[len(values) - 1]}, column {name}: {text_of(column[-1]).strip()} is the sum of "
+                "the values above it. If it is their total, delete it. If it is an observation, move its row up."
+            )
         return values
 
     return {name: converted(name) for name in cells}
+
+
+def _ends_in_total(values: Sequence[Number], row_numbers: Sequence[int]) -> bool:
+    """Whether the last value is the sum of the others, and not by chance: they are many, or a gap sets it apart."""
+    last, total = len(values) - 1, Fraction(values[-1])
+    nearest = [Fraction(value) for value in values[-50:-1] if value]
+    if len(nearest) < 2 or not total:
+        return False
+    set_apart = row_numbers[last] - row_numbers[last - 1] > row_numbers[1] - row_numbers[0]
+    many = len(nearest) >= _BEYOND_CHANCE and min(nearest) > 0 and sum(nearest[1:]) < total
+    return (set_apart or many) and abs(sum(Fraction(value) for value in values[:-1]) / total - 1) < 1e-12
 
 
 def _places(headings: Sequence[str], names: Sequence[str]) -> dict[str, list[int]]:
@@ -72,9 +101,9 @@ def _places(headings: Sequence[str], names: Sequence[str]) -> dict[str, list[int
 
 
 def _as_name(heading: str) -> str:
-    """`x_i` and `x[i]` are `x`, `n_1` is `n1`, and `θ` is `theta`."""
+    """`x_i`, `x[i]` and NumPy's `# x` are `x`, `n_1` is `n1`, and `θ` is `theta`."""
     text = spelling(heading[:100]).translate(_GREEK_NAMES).strip('"')
-    return re.sub(r"(?:_[ij]|\[[ij]\])$|_(?=\d+$)", "", text)
+    return re.sub(r"^# ?(?=.)|(?:_[ij]|\[[ij]\])$|_(?=\d+$)", "", text)
 
 
 def _column(records: Sequence[tuple[int, Sequence[Cell]]], place: int) -> list[Cell]:
@@ -84,15 +113,25 @@ def _column(records: Sequence[tuple[int, Sequence[Cell]]], place: int) -> list[C
     return column
 
 
-def _refuse_stray_rows(sheet: Sheet, records: Sequence[tuple[int, Sequence[Cell]]]) -> None:
-    width = len(sheet.columns)
+def _refuse_stray_rows(sheet: Sheet, records: Sequence[tuple[int, Sequence[Cell]]], last_wanted: int) -> None:
+    """A row that is too long, or that is labelled as a summary. A summary to the right, under no heading, is apart."""
+    headings, width = sheet.columns, len(sheet.columns)
     for number, row in records:
         if len(row) > width and not all(map(is_empty, row[width:])):
             raise SymbayesError(
                 f"{sheet.path}, row {number} has {len(row)} cells under {width} headings. "
                 f'If a number there has a "{sheet.separator}" in it, put it in quotes.'
             )
-    for number, row in records[-3:]:
-        for cell in row:
-            if isinstance(cell, str) and _SUMMARY.fullmatch(cell):
-                raise SymbayesError(f'{sheet.path}, row {number}: "{cell.strip()}" is a summary, not data. Delete it.')
+    for number, row in records[-_FOOT:]:
+        for place, cell in enumerate(row):
+            if (
+                isinstance(cell, str)
+                and (label := _SUMMARY.fullmatch(cell))
+                and (place < last_wanted or headings[place])
+            ):
+                # "average" may be one rating among many.
+                is_category = not label["total"] and _column(records, place).count(cell) > 1
+                if not is_category:
+                    raise SymbayesError(
+                        f'{sheet.path}, row {number}: "{cell.strip()}" is a summary, not data. Delete it.'
+                    )

@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TypeAlias
 
+from symbayes.sheets.formulas import RECALCULATE
 from symbayes.sheets.sheet import MOMENTS, Cell, text_of
 
 Number: TypeAlias = Decimal | Fraction
@@ -14,6 +15,7 @@ Number: TypeAlias = Decimal | Fraction
 _PLAIN = re.compile(r"[-+]?(?:\d{1,400}[.,]?\d{0,400}|[.,]\d{1,400})(?:[eE][-+]?\d{1,3})?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?P<group>[., '’])\d{3}(?:(?P=group)\d{3})*(?:(?!(?P=group))[.,]\d+)?")
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # a thousand and more, or three decimals
+_SEVERAL = re.compile(r"[1-9]\d\d?(?: [1-9]\d\d)+")  # thousands between spaces, or several numbers on a line
 _RATIO = re.compile(r"[-+]?\d{1,400}/0*[1-9]\d{0,400}")
 _TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "\u200b": None})
 _TRUTH = {"true": Decimal(1), "false": Decimal(0)}
@@ -27,8 +29,15 @@ def bare(cell: Cell) -> str:
 class Notation:
     """How one sheet writes its numbers. Only `1,234` and `1.234` need the other cells to settle them."""
 
-    def __init__(self, cells: Iterable[Cell], separator: str) -> None:
-        self.cells, self.separator = cells, separator
+    def __init__(self, cells: Iterable[Cell], separator: str, lone: bool = False) -> None:
+        self.cells, self.separator = list(cells) if lone else cells, separator
+        self.lone = lone  # the sheet has no other column, so its lines may be lists
+
+    @cached_property
+    def spaces_group(self) -> bool:
+        """Whether a space is known to stand between thousands."""
+        spaced = (cell.strip() for cell in self.cells if isinstance(cell, str) and " " in cell.strip())
+        return not self.lone or not all(map(_SEVERAL.fullmatch, spaced))
 
     @cached_property
     def marks(self) -> tuple[set[str], set[str]]:
@@ -56,9 +65,11 @@ class Notation:
         if isinstance(cell, MOMENTS):
             raise ValueError("is a date or a time. Format the column as numbers, and type the value again")
         if text.startswith("="):
-            raise ValueError("is a formula with no stored value. Open the sheet in a spreadsheet, and save it again")
+            raise ValueError(f"is a formula with no stored value, or only a 0 that may stand in for one. {RECALCULATE}")
         if text.endswith("%") and text.count("%") == 1:
             return Fraction(self.number(text[:-1])) / 100
+        if _SEVERAL.fullmatch(text_of(cell).strip()) and not self.spaces_group:
+            raise ValueError("could be one number or several. Write one number a row, without spaces")
         if grouped := _GROUPED.fullmatch(text):
             return Decimal(text.replace(grouped["group"], "").replace(",", "."))
         if _RATIO.fullmatch(text):

@@ -1,17 +1,21 @@
 """A sheet with nothing left out: titles, empty rows and ragged ends are all kept."""
 
 import datetime
+import re
 import unicodedata
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
 from symbayes.errors import SymbayesError, did_you_mean
+from symbayes.sheets.formulas import Formulas, Place, summaries
 
 Cell: TypeAlias = str | int | float | bool | datetime.date | datetime.time | datetime.timedelta
 
 MOMENTS = (datetime.date, datetime.time, datetime.timedelta)
+
+_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|‘[^’]*’|“[^”]*”""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,16 +26,27 @@ class Sheet:
     separator: str = ","
     byte_order_mark: bool = True
     tab: str | None = None  # the worksheet's name
+    formulas: Formulas = field(default_factory=dict)
+    totals: Collection[Place] = ()  # the cells of each table's totals row
 
     @property
     def columns(self) -> list[str]:
-        return [text_of(cell).strip() for cell in self.rows[self.header]]
+        return headings_of(self.rows[self.header])
 
     def records(self) -> Iterator[tuple[int, Sequence[Cell]]]:
-        """The rows below the header that hold anything, each with its number as a spreadsheet shows it."""
-        for number, row in enumerate(self.rows[self.header + 1 :], self.header + 2):
+        """The rows below the header that hold anything but a table's totals, numbered as a spreadsheet shows them."""
+        rows = list(self.rows)
+        for place in {row for row, _ in self.totals if row < len(rows)}:
+            rows[place] = ["" if (place, k) in self.totals else cell for k, cell in enumerate(rows[place])]
+        for number, row in enumerate(rows[self.header + 1 :], self.header + 2):
             if row and (not is_empty(row[0]) or not all(map(is_empty, row))):
                 yield number, row
+
+    def summaries(self, column: int) -> list[int]:
+        """The numbers of the records in which `column` holds a formula that sums up other rows."""
+        found = {row: self.rows[row][column] for row in summaries(self.formulas, column, self.tab) if row > self.header}
+        results = (row for row, cell in found.items() if type(cell) is not str or cell.isdigit())  # not `=n/sum(x)`
+        return [row + 1 for row in results if (row, column) not in self.totals]
 
     def no_column(self, wanted: Sequence[str], advice: str = "") -> SymbayesError:
         found = [shortened(column) for column in self.columns if column]
@@ -49,6 +64,12 @@ def text_of(cell: Cell) -> str:
     if isinstance(cell, float):
         return f"{cell:.0f}" if cell.is_integer() and abs(cell) < 1e20 else f"{cell:.15g}"
     return str(cell)
+
+
+def headings_of(row: Sequence[Cell]) -> list[str]:
+    """Without the spaces and quotes around them."""
+    texts = (text_of(cell).strip() for cell in row)
+    return [text[1:-1].strip() if _QUOTED.fullmatch(text) else text for text in texts]
 
 
 def is_empty(cell: Cell) -> bool:

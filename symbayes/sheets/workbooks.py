@@ -2,62 +2,123 @@
 
 import io
 import re
+import struct
 import warnings
 import zipfile
+from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
+from xml.etree.ElementTree import ParseError, fromstring
 
 from symbayes.errors import SymbayesError
+from symbayes.sheets import ods, xls
+from symbayes.sheets.formulas import UNKNOWN, Formulas, Place, ranges, show_uncalculated
 from symbayes.sheets.sheet import Cell, Sheet, text_of
+
+_Tabs: TypeAlias = dict[str, list[list[Any]]]  # the rows of each worksheet
 
 _XLSX = (".xlsx", ".xlsm")
 WORKBOOKS = (*_XLSX, ".xls", ".ods")
 
-_FORMULA_OR_PADDING = re.compile(rb'[<:]f[ >]|formatCode="00+"')
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9a-fA-F]{4}_)")
 _LONGEST_CELL = 32_767  # all that a cell can hold
 _CUT = " [cut short]"
 
 
-def worksheets(path: Path) -> dict[str, list[list[Cell]]]:
-    """The rows of each visible worksheet."""
+def worksheets(path: Path) -> list[Sheet]:
+    """The visible ones."""
     import python_calamine as calamine
 
-    tabs: dict[str, list[list[Any]]] = {}
     try:
         with path.open("rb") as file, calamine.load_workbook(file) as book:
-            for tab in book.sheets_metadata:
-                if tab.visible == calamine.SheetVisibleEnum.Visible and tab.typ == calamine.SheetTypeEnum.WorkSheet:
-                    page = book.get_sheet_by_name(tab.name, load_merged_cells=False)
-                    tabs[tab.name] = page.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
-    except calamine.CalamineError as error:
+            names = book.sheet_names
+            tabs: _Tabs = {
+                tab.name: book.get_sheet_by_name(tab.name, load_merged_cells=False).to_python(
+                    skip_empty_area=False, preserve_errors=True, empty_as_none=True
+                )
+                for tab in book.sheets_metadata
+                if tab.visible == calamine.SheetVisibleEnum.Visible and tab.typ == calamine.SheetTypeEnum.WorkSheet
+            }
+        calculated, totals = None, {}
+        if (kind := _kind(path)) == "xlsx":
+            with zipfile.ZipFile(path) as archive:
+                formulas, calculated = _formulas_and_padding(path, archive, tabs), _is_calculated(archive)
+                totals = _totals_rows(path, archive)
+        else:
+            formulas = dict(zip(names, (xls if kind == "xls" else ods).formulas_in(path), strict=False))
+    except (calamine.CalamineError, zipfile.BadZipFile, ParseError, struct.error, LookupError, ValueError) as error:
         raise _unreadable(path, error) from None
-    if _is_xlsx(path):
-        _restore(tabs, path)
-    failure = calamine.CellError
-    return {
-        name: [["" if cell is None else cell.value if type(cell) is failure else cell for cell in row] for row in rows]
-        for name, rows in tabs.items()
-    }
+    sheets, failure = [], calamine.CellError
+    for name, rows in tabs.items():
+        show_uncalculated(rows, formulas.get(name, {}), calculated)
+        cells = [
+            ["" if cell is None else cell.value if type(cell) is failure else cell for cell in row] for row in rows
+        ]
+        sheets.append(Sheet(path, cells, tab=name, formulas=formulas.get(name, {}), totals=totals.get(name, ())))
+    return sheets
 
 
-def _restore(tabs: dict[str, list[list[Any]]], path: Path) -> None:
-    """What values alone lose: a formula that was never calculated, and the zeros of a 7 that is shown as 007."""
+def _kind(path: Path) -> str:
+    """By the content, since a file is often renamed. An XLS file may end in a zipped theme."""
+    with path.open("rb") as file:
+        if file.read(2) != b"PK":
+            return "xls"
     with zipfile.ZipFile(path) as archive:
-        parts = (archive.read(name) for name in archive.namelist() if "worksheets/" in name or "styles" in name)
-        if not any(map(_FORMULA_OR_PADDING.search, parts)):
-            return
+        return "ods" if "content.xml" in archive.namelist() else "xlsx"
+
+
+def _formulas_and_padding(path: Path, archive: zipfile.ZipFile, tabs: _Tabs) -> dict[str, Formulas]:
+    """Each worksheet's formulas. On the way, a 7 that is shown as 007 gets its zeros back in `tabs`."""
+
+    def any_part(name: str, pattern: bytes) -> bool:
+        return any(re.search(pattern, archive.read(part)) for part in archive.namelist() if name in part)
+
+    padded = any_part("styles", rb'formatCode="00+"')
+    if not padded and not any_part("worksheets/", rb"[<:]f[ >]"):
+        return {}
     book = _loaded(path, read_only=True)
+    found: dict[str, Formulas] = {}
     for name, rows in tabs.items():
         book[name].reset_dimensions()  # some programs state them wrongly
+        formulas: dict[Place, str] = {}
         for cell in (cell for row in book[name].iter_rows() for cell in row if cell.value is not None):
-            rows.extend([] for _ in range(cell.row - len(rows)))
-            row, place = rows[cell.row - 1], cell.column - 1
-            row.extend([None] * (cell.column - len(row)))
-            if row[place] is None and cell.data_type == "f":
-                row[place] = cell.value if isinstance(cell.value, str) else "=..."  # an array formula is no string
-            elif re.fullmatch("00+", cell.number_format) and text_of(row[place]).isdigit():
-                row[place] = text_of(row[place]).zfill(len(cell.number_format))
+            row, column = cell.row - 1, cell.column - 1
+            if cell.data_type == "f" and isinstance(cell.value, str):
+                formulas[row, column] = cell.value
+            elif cell.data_type == "f":  # an array formula, which fills a range
+                formulas.update(dict.fromkeys(_places(cell.value.ref), getattr(cell.value, "text", None) or UNKNOWN))
+            elif padded and re.fullmatch("00+", cell.number_format) and text_of(rows[row][column]).isdigit():
+                rows[row][column] = text_of(rows[row][column]).zfill(len(cell.number_format))
+        found[name] = formulas
+    return found
+
+
+def _is_calculated(archive: zipfile.ZipFile) -> bool | None:
+    """A program that cannot calculate asks for it to be done on loading; Excel records the order in which it did."""
+    if re.search(rb"""fullCalcOnLoad=["'](1|true)""", archive.read("xl/workbook.xml")):
+        return False
+    return True if "xl/calcChain.xml" in archive.namelist() else None
+
+
+def _totals_rows(path: Path, archive: zipfile.ZipFile) -> dict[str, list[Place]]:
+    """For each worksheet, the cells that its tables declare to be their totals."""
+    import python_calamine as calamine
+
+    parts = (name for name in archive.namelist() if re.fullmatch(r"xl/tables/[^/]+\.xml", name))
+    tables = [fromstring(archive.read(name)).attrib for name in parts]
+    totals: dict[str, list[Place]] = {}
+    for table in (each for each in tables if each.get("totalsRowCount", "0") != "0"):
+        with path.open("rb") as file, calamine.load_workbook(file, load_tables=True) as book:
+            tab = book.get_table_by_name(table["displayName"]).sheet
+        totals.setdefault(tab, []).extend(_places(table["ref"], last_row=True))
+    return totals
+
+
+def _places(cells: str, last_row: bool = False) -> Iterator[Place]:
+    """Those of a range such as A1:B5."""
+    (block,) = ranges(cells)
+    return product(block.rows[-1:] if last_row else block.rows, block.columns)
 
 
 def as_xlsx(sheet: Sheet) -> bytes:
@@ -94,7 +155,7 @@ def _put(page: Any, row: int, column: int, content: Cell) -> None:
 
 
 def _is_xlsx(path: Path) -> bool:
-    return path.suffix.lower() in _XLSX and zipfile.is_zipfile(path)
+    return path.suffix.lower() in _XLSX and _kind(path) == "xlsx"
 
 
 def _loaded(path: Path, read_only: bool = False) -> Any:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import openpyxl
 import pytest
+import xlsxwriter
 
 from symbayes.errors import SymbayesError
 from symbayes.grading.assignment import Assignment, Question, read_assignment
@@ -123,6 +124,29 @@ def test_a_workbook_comes_back_whole(tmp_path):
     assert notes["A1"].value == "=COUNT(Class!A:A)"
     assert (page["A2"].value, page["A2"].number_format) == (7, "000")
     assert (page["B3"].value, page["B3"].data_type, page["C3"].value) == ("=1+1", "s", "incorrect")
+
+
+def test_a_formula_that_was_never_calculated_is_not_marked_as_0(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "class.xlsx") as book:
+        page = book.add_worksheet()
+        page.write_column(0, 0, ["answer", "=n/sum(x)", "=1/mean(x)", "=sum(x)/n", "=1/C7"])
+    assert outcomes(marked(tmp_path / "class.xlsx")) == ["correct", "correct", "incorrect", "for a person"]
+
+
+def test_a_summary_of_the_answers_is_not_marked_as_one(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "class.xlsx") as book:
+        page = book.add_worksheet()
+        columns = [{"header": "id"}, {"header": "answer", "total_function": "count", "total_value": 2}]
+        page.add_table("A1:B4", {"total_row": True, "columns": columns, "data": [["a", 0.297], ["b", 0.5]]})
+        page.write_formula("B6", "=AVERAGE(B2:B3)", None, 0.3985)
+    marks = marked(tmp_path / "class.xlsx", problem=CHANCE)
+    assert dict(zip(marks.rows, outcomes(marks), strict=True)) == {2: "correct", 3: "incorrect", 6: "for a person"}
+    assert rows_of(marks)[3][1] == "2"
+
+
+def test_answers_may_stand_in_single_quotes(tmp_path):
+    marks = marked(tmp_path / "class.csv", "'name','answer'\n'Roe, J','max(0, n/sum(x))'\n'Doe','1/mean(x)'\n")
+    assert outcomes(marks) == ["correct", "correct"]
 
 
 def test_control_characters_survive_a_workbook(tmp_path):

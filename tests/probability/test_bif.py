@@ -144,7 +144,22 @@ def test_a_huge_default_table_is_refused():
         read_bif(text + f"probability (w | {', '.join(parents)}) {{ default 0.5, 0.5; }}")
 
 
-PIECES = [*'{}()[],;|*"\n', "", "//", "/*", "table", "default", "property", "Age", "Ill", "<5", "1e999", "0", "nan", "٣"]
+PIECES = [
+    *'{}()[],;|*"\n',
+    "",
+    "//",
+    "/*",
+    "table",
+    "default",
+    "property",
+    "Age",
+    "Ill",
+    "<5",
+    "1e999",
+    "0",
+    "nan",
+    "٣",
+]
 EDITS = st.tuples(st.integers(0, len(PLAIN)), st.integers(0, 12), st.sampled_from(PIECES) | st.text(max_size=3))
 
 

@@ -46,6 +46,19 @@ def workbook(path, **tabs):
         't,y\n150%,"1,204.25"\n2e0,-25/8\n',
         "Lab 3, second run\n\nsite, T , Y\n\nnorth,1.5,1204.25\n,,\nsouth,2,-3.125\n,,\n",
         ",t_i,y[i],\n0,1.5,1204.25,\n1,2,-3.125,\n",
+        "t y\n1.5 1204.25\n2 -3.125\n",
+        "Run 3: t against y\n\n   t        y \r\n ---  -------\r\n 1,5  1204,25\r\n\r\n   2 \t -3,1250\r\n",
+        "# t y\n1.5e+00 1.20425e+03\n2.0e+00 -3.125e+00\n",
+        "# t,y\n1.5,1204.25\n2,-3.125\n",
+        "# t y\n1 1.5 1204.25\n2 2 -3.125\n",
+        '"site name" "t" "y"\n"1" "far north" 1.5 1204.25\n"2" "south" 2 -3.125\n',
+        "     t        y\n0  1.5  1204.25\n1  2.0   -3.125\n",
+        "'t','y'\n1.5,1204.25\n2,-3.125\n",
+        "'t' 'y'\n1.5 1204.25\n2 -3.125\n",
+        "'site, name', 't', 'y'\n'north, far', '1.5', '1,204.25'\nO'Hare, 2, -3.125\n",
+        "'site, name','t','y'\n\"north, far\",1.5,1204.25\nsouth,2,-3.125\n",
+        "‘t’;“y”\n1,5;1204,25\n2;-3,125\n",
+        "rating,t,y,,\naverage,1.5,1204.25,Mean,1.75\naverage,2,-3.125,,\n",
     ],
 )
 def test_a_sheet_as_people_save_it_gives_the_clean_numbers(tmp_path, text):
@@ -54,6 +67,12 @@ def test_a_sheet_as_people_save_it_gives_the_clean_numbers(tmp_path, text):
 
 def test_a_lone_column_keeps_its_decimal_commas(tmp_path):
     assert read(tmp_path, "x\n1,5\n2,25\n3\n", ["x"]) == {"x": [Fraction(3, 2), Fraction(9, 4), 3]}
+
+
+def test_spaces_in_a_lone_column_are_read_only_where_they_must_be_thousands(tmp_path):
+    assert read(tmp_path, "x\n1 204\n102 110\n", ["x"]) == {"x": [1204, 102110]}
+    with pytest.raises(SymbayesError, match=r"row 2, column x: .* one number or several"):
+        read(tmp_path, "x\n98 102 110\n121 104\n", ["x"])
 
 
 def test_letter_case_tells_two_names_apart(tmp_path):
@@ -81,6 +100,12 @@ def test_separate_samples_and_constants_may_end_early(tmp_path):
         ("t;y\n1,5;1.234\n", "could be 1234 or 1.234"),
         ("t,y\n1,5,2,5\n", "row 2 has 4 cells under 2 headings"),
         ("id,t,y\na,1,2\nTotal,1,2\n", '"Total" is a summary'),
+        ("id,t,y\na,1,2\nMean,1,2\nMin,1,2\nMax,1,2\nn,1,1\n", '"Mean" is a summary'),
+        ("t,y\n1,2\n2,5\n\n3,7\n", "row 5, column t: 3 is the sum of the values above"),
+        ("t,y\n" + "1.1,1\n" * 5 + "5.5,1\n", "row 7, column t: 5.5 is the sum of the values above"),
+        ("t y z\n1 2 3\n  4 5\n", "row 3 has 2 cells under 3 headings"),
+        ("t y\n7 1 204\n9 2 300\n", "row 2 has 3 cells under 2 headings"),
+        ("t',y\n1,2\n", "no column t"),
         ("t,y,y\n1,2,3\n", "2 columns named y"),
         ('t,y\n1,"2\n3,4\n', 'row 2: a cell opens with "'),
         ("t,y\n", "has no values"),
