@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import reduce
+from itertools import chain
 from typing import Any, TypeAlias
 
 Place: TypeAlias = tuple[int, int]  # a row and a column, from 0
@@ -47,8 +48,10 @@ def show_uncalculated(rows: list[list[Any]], formulas: Formulas, calculated: boo
     LibreOffice keeps such zeros, and drops the request to calculate them.
     """
     for row, column in formulas:
-        rows.extend([] for _ in range(row + 1 - len(rows)))
-        rows[row].extend([None] * (column + 1 - len(rows[row])))
+        while row >= len(rows):
+            rows.append([])
+        while column >= len(rows[row]):
+            rows[row].append(None)
     live = {column for row, column in formulas if rows[row][column] or rows[row][column] is False}
     for (row, column), formula in formulas.items():
         stored = rows[row][column]
@@ -56,46 +59,56 @@ def show_uncalculated(rows: list[list[Any]], formulas: Formulas, calculated: boo
             continue
         believed = calculated if calculated is not None else bool(live) if stored == "" else column in live
         if stored is None or not believed:
-            needs_workbook = formula.startswith(UNKNOWN) or any(
-                found["top"] or found["tab"] or "[" in (found["name"] or "") for found in _OPERAND.finditer(formula)
-            )
-            rows[row][column] = (
-                Uncalculated(UNKNOWN if formula.startswith(UNKNOWN) else formula) if needs_workbook else formula
-            )
+            rows[row][column] = _as_typed(formula)
+
+
+def _as_typed(formula: str) -> str:
+    """A formula such as `=1/3` or `=n/sum(x)` is plain text: it says all that its author meant."""
+    if formula.startswith(UNKNOWN):
+        return Uncalculated(UNKNOWN)
+    refers = any(found["top"] or found["tab"] or "[" in (found["name"] or "") for found in _OPERAND.finditer(formula))
+    return Uncalculated(formula) if refers else formula
 
 
 def summaries(formulas: Formulas, column: int, tab: str | None) -> Iterator[int]:
     """The rows in which `column` has a formula that sums up other rows, such as `=SUM(A2:A9)` below the data.
 
     One that was filled down is data: a series such as `=A2+A3`, or a derived column such as `=A2-AVERAGE(A$2:A$9)`.
+    It may have been filled into a row of totals, though.
     """
-    texts = {row: text for (row, place), text in formulas.items() if place == column}
-    shapes = {row: _ROW_NUMBER.sub("", text) for row, text in texts.items()}
-    names_column = re.compile(rf"(?<![A-Z]){column_letters(column)}\$?\d|:").search
-
-    def own_rows(blocks: list[Block]) -> list[range]:
-        return [each.rows for each in blocks if column in each.columns]
-
-    def lag(row: int) -> int:
-        return row - max((rows.stop for rows in own_rows(ranges(texts[row], tab))), default=0)
-
-    for row, text in texts.items():
-        twins = [other for other in (row - 1, row + 1) if shapes.get(other) == shapes[row]]
-        if twins and not names_column(text):
+    shapes = {row: _shape(text) for (row, place), text in formulas.items() if place == column}
+    for row, shape in shapes.items():
+        if shapes.get(row - 1) == shape == shapes.get(row + 1):
             continue
-        blocks = ranges(text, tab)
-        if not twins:  # it may only fetch a total that was worked out in another column
-            fetched = (
-                formulas.get((each.rows[0], each.columns[0]), "") for each in blocks if column not in each.columns
-            )
-            blocks += [each for formula in list(fetched) for each in ranges(formula, tab) if len(each.rows) > 1]
-        if sum(map(len, set(own_rows(blocks)))) > 1:
-            if not any(lag(other) == lag(row) for other in twins):
-                yield row
-        elif not twins and not any(row in each.rows for each in blocks) and not _OWN_ROW.search(text):
-            named = any(found["name"] and _is_local(found["tab"], tab) for found in _OPERAND.finditer(text))
-            if named or any(len(each.rows) > 1 and each.rows.stop <= row for each in blocks):
-                yield row
+        beside = (block.columns for block in ranges(formulas[row, column], tab) if block.rows == range(row, row + 1))
+        if any(_is_summary(formulas, row, each, tab) for each in chain([column], *beside) if (row, each) in formulas):
+            yield row
+
+
+def _is_summary(formulas: Formulas, row: int, column: int, tab: str | None) -> bool:
+    text = formulas[row, column]
+    twins = [other for other in (row - 1, row + 1) if _shape(formulas.get((other, column), "")) == _shape(text)]
+    blocks = ranges(text, tab)
+    if not twins:  # it may only fetch a total that was worked out in another column
+        corners = [(block.rows[0], block.columns[0]) for block in blocks if column not in block.columns]
+        blocks += [block for place in corners for block in ranges(formulas.get(place, ""), tab) if block.rows[1:]]
+
+    def lag(at: int) -> int:
+        """How far a formula lies below the last row of the column that it reads."""
+        ends = (block.rows.stop for block in ranges(formulas[at, column], tab) if column in block.columns)
+        return at - max(ends, default=0)
+
+    if sum(map(len, {block.rows for block in blocks if column in block.columns})) > 1:
+        return lag(row) not in map(lag, twins)
+    if twins or any(row in block.rows for block in blocks) or _OWN_ROW.search(text):
+        return False
+    named = any(found["name"] and _is_local(found["tab"], tab) for found in _OPERAND.finditer(text))
+    return named or any(len(block.rows) > 1 and block.rows.stop <= row for block in blocks)
+
+
+def _shape(formula: str) -> str:
+    """What stays the same when a formula is filled down."""
+    return _ROW_NUMBER.sub("", formula)
 
 
 def ranges(formula: str, tab: str | None = None) -> list[Block]:

@@ -57,7 +57,7 @@ class Notation:
 
     def number(self, cell: Cell) -> Number:
         """Raises ValueError with the end of a sentence about the cell."""
-        if isinstance(cell, float):
+        if type(cell) in (float, int):
             return Decimal(repr(cell))
         text = bare(cell)
         if _PLAIN.fullmatch(text):

@@ -1,42 +1,46 @@
-"""The formulas of an OpenDocument spreadsheet, in Excel's notation."""
+"""The formulas of an OpenDocument spreadsheet, in Excel's notation. Building the XML tree would be slow."""
 
 import re
 import zipfile
+from html import unescape
 from itertools import product
 from pathlib import Path
-from xml.etree import ElementTree
 
 from symbayes.sheets.formulas import Formulas, Place
 
-_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
-_REFERENCE = re.compile(r"\[\$?([^\[\]]*?)\.([$A-Z\d]+)(?:(:)[^\[\]]*?\.([$A-Z\d]+))?\]")
+_TABLE = re.compile(r"<table:table[\s>]")
+_ROW = re.compile(r"<table:table-row(?=[\s>/])")
+_CELL = re.compile(r"<table:(?:covered-)?table-cell")
+_ROWS = re.compile(r"""number-rows-repeated=["'](\d+)""")
+_COLUMNS = re.compile(r"""number-columns-repeated=["'](\d+)""")
+_FORMULA = re.compile(r"""table:formula=(["'])[^=]*+(.*?)\1""", re.DOTALL)
+_NO_TEXT = re.compile(r"<text:p(?:/>|></text:p>)")  # the result ""
+_TAB = re.compile(r"\[\$?([^\[\].]+|'[^']+')\.")
 
 
 def formulas_in(path: Path) -> list[Formulas]:
     """For each sheet in order."""
     with zipfile.ZipFile(path) as archive:
         content = archive.read("content.xml")
-    if b":formula=" not in content:
-        return []
-    return [_sheet_formulas(table) for table in ElementTree.fromstring(content).iterfind(f"*/*/{_TABLE}table")]
+    return list(map(_sheet_formulas, _TABLE.split(content.decode())[1:])) if b"table:formula=" in content else []
 
 
-def _sheet_formulas(table: ElementTree.Element) -> Formulas:
+def _sheet_formulas(table: str) -> Formulas:
     formulas: dict[Place, str] = {}
     bottom = 0
-    for row in table.iter(f"{_TABLE}table-row"):
+    for row in _ROW.split(table)[1:]:
         top, right = bottom, 0
-        bottom += int(row.get(f"{_TABLE}number-rows-repeated", 1))
-        for cell in row:
+        bottom += int(repeated[1]) if (repeated := _ROWS.search(row)) else 1
+        for cell in _CELL.split(row)[1:] if "table:formula=" in row else ():
             left = right
-            right += int(cell.get(f"{_TABLE}number-columns-repeated", 1))
-            formula = cell.get(f"{_TABLE}formula")
-            if formula and (not len(cell) or any(cell.itertext())):  # an empty paragraph is the result ""
-                text = "=" + _REFERENCE.sub(_in_excel, formula.partition("=")[2])
-                formulas.update(dict.fromkeys(product(range(top, bottom), range(left, right)), text))
+            right += int(repeated[1]) if (repeated := _COLUMNS.search(cell)) else 1
+            if (formula := _FORMULA.search(cell)) and not _NO_TEXT.search(cell):
+                for place in product(range(top, bottom), range(left, right)):
+                    formulas[place] = _in_excel(unescape(formula[2]))
     return formulas
 
 
-def _in_excel(reference: re.Match[str]) -> str:
-    tab, *corners = reference.groups("")
-    return f"{tab}!" * bool(tab) + "".join(corners)
+def _in_excel(formula: str) -> str:
+    """`[.A1:.B2]` is `A1:B2`, and `[$Run.A1]` is `Run!A1`."""
+    formula = formula.replace("[.", "").replace(":.", ":")
+    return (_TAB.sub(r"\1!", formula) if "[" in formula else formula).replace("]", "")

@@ -55,6 +55,8 @@ def _best_header(rows: Iterable[Sequence[Cell]], recognise: Recogniser) -> tuple
 
 def _read_separated(path: Path, recognise: Recogniser, spaces: bool) -> Sheet:
     text, marked = _text_in(path)
+    if text.startswith("```"):  # pasted from Markdown; the opening fence passes for a title
+        text = text.rstrip().removesuffix("```")
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
     declared = re.match(r'"?sep=(.)"?\n', text)
     start = text[:_START]

@@ -29,15 +29,16 @@ def formulas_in(path: Path) -> list[Formulas]:
     import olefile
 
     with olefile.OleFileIO(str(path)) as container:
-        if not container.exists("Workbook"):
-            raise ValueError("it is older than Excel 97")
-        stream = container.openstream("Workbook").read()
+        is_older = not container.exists("Workbook")
+        stream = container.openstream("Book" if is_older else "Workbook").read()
     starts, links = [], []
     for kind, body in _records(stream, 0):
         if kind == _BOUND_SHEET:
             starts.append(int.from_bytes(body[:4], "little"))
         elif kind == _EXTERN_SHEET:
             links = [sheet for _, sheet, _ in struct.iter_unpack("<3H", body[2 : len(body) - (len(body) - 2) % 6])]
+    if is_older and any(kind == _FORMULA for start in starts for kind, _ in _records(stream, start)):
+        raise ValueError("its formulas are in the format of Excel 95")
     return [
         _sheet_formulas(stream, start, {link for link, sheet in enumerate(links) if sheet == number})
         for number, start in enumerate(starts)

@@ -3,6 +3,7 @@
 import re
 import struct
 import zipfile
+from itertools import count
 from xml.sax.saxutils import escape, quoteattr
 
 import pytest
@@ -30,6 +31,10 @@ def resaved_xlsx(path, rows):
     """As LibreOffice saves it: the stored results are kept, and the request to calculate them is lost."""
     with zipfile.ZipFile(xlsx(path, rows)) as archive:
         parts = {name: archive.read(name).replace(b' fullCalcOnLoad="1"', b"") for name in archive.namelist()}
+    return zipped(path, parts)
+
+
+def zipped(path, parts):
     with zipfile.ZipFile(path, "w") as archive:
         for name, content in parts.items():
             archive.writestr(name, content)
@@ -171,17 +176,35 @@ def test_a_summary_by_name_or_by_way_of_another_cell_is_named(tmp_path, formula)
         read_data(xlsx(tmp_path / "data.xlsx", rows), ["x"])
 
 
-def totalled(path, heading, cells):
-    columns = [
-        {"header": "id", "total_string": "Insgesamt"},
-        {"header": heading, "total_function": "sum", "total_value": 6},
-    ]
-    table = (0, 0, len(cells) + 1, 1, {"total_row": True, "columns": columns})
-    return xlsx(path, [[], *([f"r{k}", cell] for k, cell in enumerate(cells))], table)
+@pytest.mark.parametrize("write", [xlsx, xls, ods])
+def test_a_formula_that_was_filled_into_the_totals_is_named(tmp_path, write):
+    values = [4, 1, 2, ("=SUM(A2:A4)", 7)]
+    rows = [["t", "x"], *([value, (f"=A{k}*2", x)] for k, value, x in zip(count(2), values, (8, 2, 4, 14)))]
+    with pytest.raises(SymbayesError, match="B5 sums up"):
+        read_data(write(tmp_path / f"data.{write.__name__}", rows), ["x"])
+
+
+def test_odf_cells_are_placed_across_repeats_and_groups(tmp_path):
+    with zipfile.ZipFile(
+        path := ods(tmp_path / "data.ods", [["t", "u", "x"], ["", "", 4], ["", "", ("=SUM(C2:C4)", 12)]])
+    ) as archive:
+        parts = {name: archive.read(name).decode() for name in archive.namelist()}
+    empty = "<table:table-cell><text:p></text:p></table:table-cell>"
+    header, data, total = (
+        parts["content.xml"]
+        .replace(empty * 2, '<table:table-cell table:number-columns-repeated="2"/>')
+        .split("</table:table-row>", 2)
+    )
+    data = "<table:table-row-group>" + data.replace('rows-repeated="1"', 'rows-repeated="3"')
+    parts["content.xml"] = "</table:table-row>".join((header, data, "</table:table-row-group>" + total))
+    with pytest.raises(SymbayesError, match="C5 sums up"):
+        read_data(zipped(path, parts), ["x"])
 
 
 def test_a_tables_totals_row_is_left_out(tmp_path):
-    assert read_data(totalled(tmp_path / "data.xlsx", "x", [1, 2, 3]), ["x"]) == {"x": [1, 2, 3]}
+    columns = [{"header": "id", "total_string": "All"}, {"header": "x", "total_function": "sum", "total_value": 6}]
+    table = ("A1:B5", {"total_row": True, "columns": columns})
+    assert read_data(xlsx(tmp_path / "data.xlsx", [[], ["a", 1], ["b", 2], ["c", 3]], table), ["x"]) == {"x": [1, 2, 3]}
 
 
 def test_a_workbook_that_was_cut_short_is_refused(tmp_path):
