@@ -93,6 +93,8 @@ def _words(tokens: bytes, place: Place, own_links: set[int]) -> Iterator[str]:
 def _address(data: bytes, origin: Place) -> str:
     """The rows come first, then the columns, whose two highest bits say what is counted from `origin`."""
     numbers = struct.unpack(f"<{len(data) // 2}H", data)
+    if len(numbers) == 4 and numbers[:2] == (0, 65535):
+        return "name"  # a whole column, such as A:A, is no range of rows either
     corners = zip(numbers[: len(numbers) // 2], numbers[len(numbers) // 2 :], strict=True)
     return ":".join(
         column_letters((column + origin[1] * (column >> 14 & 1)) % 256)

@@ -118,6 +118,13 @@ def test_a_formula_over_the_data_is_named(read, formula):
         read(4, 1, 2, (formula, 2.5))
 
 
+def test_a_formula_over_a_whole_column_is_named(tmp_path):
+    for write, column in ((xlsx, "A:A"), (xls, "A1:A65536")):
+        rows = [["t", "x"], [1, 4], [2, 1], ["", (f"=COUNT({column})", 2)]]
+        with pytest.raises(SymbayesError, match="B4 sums up"):
+            read_data(write(tmp_path / f"data.{write.__name__}", rows), ["x"])
+
+
 def test_subtotals_are_named_wherever_they_stand(read):
     with pytest.raises(SymbayesError, match="B2 sums up"):
         read(("=SUM(B3:B4)", 3), 1, 2)
