@@ -255,3 +255,24 @@ def test_a_moment_estimate_is_refused_outside_a_stated_set(constraint):
     assert derivation.evaluate(x=[1, 0]) == {"p": 0.5}
     with pytest.raises(symbayes.SymbayesError, match="holds only if"):
         derivation.evaluate(x=[1, 0, 0])
+
+
+def test_a_statement_is_repeated_for_each_value_of_its_index():
+    assert only("P(X = k) = k/10 for k in 1..4; find E[X]")["formula"] == "3"
+    assert only("assume a > k for k in 1..3; prove a > 3")["status"] == "proved"
+    assert only("prove k^2 < 10 for k in 1..3")["status"] == "proved"
+    for text in ("P(X = k) = 1/m for k in 1..m; find E[X]", "X ~ Normal(k, 1) for k in 1..3; find E[X]"):
+        with pytest.raises(symbayes.SymbayesError, match="`for"):
+            symbayes.derive(text)
+
+
+@pytest.mark.parametrize(
+    ("likelihood", "best"), [("p^3 (1 - p)^2", "3/5"), ("binomial(10, 4) p^4 (1 - p)^6", "2/5"), ("p^6 exp(-3p)", "2")]
+)
+def test_an_even_power_does_not_hide_the_range_of_a_chance_or_a_rate(likelihood, best):
+    assert only(f"likelihood {likelihood}; estimate p")["formula"] == best
+
+
+def test_a_count_stops_at_the_last_whole_number_below_a_bound():
+    derivation = symbayes.derive("x[i] ~ density(exp(t - x), x > t); t ~ DiscreteUniform(0, 2); find E[t | x]")
+    assert derivation.evaluate(x=[1.25, 2.5]) == {"E[t | x]": pytest.approx(1 / (1 + math.exp(-2)))}

@@ -10,7 +10,7 @@ from symbayes.algebra.bridge import Expr, indicator, symbol, to_sympy
 from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.integrals.kinks import crossing
 from symbayes.algebra.integrals.worked import fact_of, given
-from symbayes.algebra.signs import Fact, Facts, holds, sign
+from symbayes.algebra.signs import Fact, Facts, holds, is_integer, sign
 from symbayes.syntax.relations import without_membership
 from symbayes.syntax.tree import Call, Group, Node, Pow, Rel
 from symbayes.syntax.walk import rewrite
@@ -53,8 +53,8 @@ def range_of(variable: Node, relations: Iterable[Node], facts: Facts, discrete: 
             continue
         bounds = _bounds(condition, x, given(facts, *(sympy.Ge(x, low, evaluate=False) for low in lows)))
         for point, below in bounds:
-            if discrete and condition.rel_op in ("<", ">"):
-                point = sympy.floor(point) + 1 if below and point.is_number else point + 1 if below else point - 1
+            if discrete and not point.is_infinite:
+                point = _whole_end(point, below, condition.rel_op in ("<", ">"), facts)
             (lows if below else highs).append(point)
         if not bounds and (discrete or not isinstance(condition, sympy.Ne)):
             others.append(condition)
@@ -64,10 +64,14 @@ def range_of(variable: Node, relations: Iterable[Node], facts: Facts, discrete: 
     moved = {each: fact_of(each) for each in others if each.is_Relational}
     needless = {each for each, f in moved.items() if holds(Fact(f.expr.xreplace({x: anywhere}), f.op), bounded)}
     others = [each for each in others if each not in needless]
-    restriction = indicator(*others)
-    if discrete:
-        low, high = sympy.ceiling(low) if low.is_number else low, sympy.floor(high) if high.is_number else high
-    return Range(low, high, restriction)
+    return Range(low, high, indicator(*others))
+
+
+def _whole_end(point: Expr, below: bool, strict: bool, facts: Facts) -> Expr:
+    """The last whole number that a bound allows."""
+    if not is_integer(point, facts):
+        point = sympy.floor(point) if below == strict else sympy.ceiling(point)
+    return point + strict * (1 if below else -1)
 
 
 def _listed(variable: Node, values: tuple[Expr, ...], relations: Iterable[Node], facts: Facts) -> Range:

@@ -21,6 +21,7 @@ from symbayes.model.statements import Statement
 from symbayes.model.values import values_as_events
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading.drafts import Gather, Subscript
+from symbayes.syntax.reading.ellipsis import unrolled
 from symbayes.syntax.reading.resolving import Resolver
 from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.relations import elementary, is_plainly
@@ -125,12 +126,18 @@ class Contents:
         resolve = Resolver(self.scope, self.text, statement.at)
         if statement.kind == "law":
             self.add_law(statement, resolve)
+            if statement.span and not self.laws[-1].span:
+                raise SymbayesError(
+                    f"`for` repeats a law whose variable has the index, as x[{statement.span.index}] has."
+                )
             return
         if statement.kind == "data":
             self.data.append((resolve(statement.nodes[0]), statement.nodes[1]))
             return
         nodes = tuple(part for node in statement.nodes for part in self.members(node, resolve))
         given = tuple(part for node in statement.given for part in self.members(node, resolve))
+        if statement.span and statement.kind != "find" and _has_free_index(nodes, statement.span):
+            nodes = (_for_each(statement.kind, nodes[0], statement.span.map(resolve)),)
         self.order |= dict.fromkeys(names(*nodes, *given))
         match statement.kind:
             case "fact":
@@ -319,3 +326,19 @@ def _in_own_name(written: Call, variable: Node) -> Call:
     if written.name in TYPED and not mentions(written, (name,)):
         return written.map(lambda arg: substitute(arg, {Name(name.lower()): variable}))
     return written
+
+
+def _has_free_index(nodes: Sequence[Node], span: IndexRange) -> bool:
+    """Whether the index of a statement's `for` occurs, and no sample's element carries it."""
+    elements = (part for node in nodes for part in walk(node) if isinstance(part, Indexed))
+    return span.index in names(*nodes) and not any(mentions(part, (span.index,)) for part in elements)
+
+
+def _for_each(kind: str, statement: Node, span: IndexRange) -> Node:
+    """`P(X = k) = k/10 for k in 1..4` is four statements."""
+    if kind not in ("fact", "prove") or not (copies := unrolled(statement, span)):
+        raise SymbayesError(
+            f"`for {span.index}` repeats a relation over a range of numbers, or says how a sample's index runs. "
+            f"For a law, type X ~ pmf(..., 1 <= x <= m); for any one {span.index}, assume its range."
+        )
+    return Logic("and", tuple(copies))

@@ -44,15 +44,27 @@ def solve(problem: Problem) -> Solved:
     def with_valid_laws(goal: Goal) -> Solution:
         view, earlier = problem.for_goal(goal), tuple(solutions.values())
         if all(law.is_named for law in view.laws):
-            return _with_numbers(view, goal, notebook, earlier)
-        from symbayes.distributions.validity import NotALaw, completed
+            found = _with_numbers(view, goal, notebook, earlier)
+            is_unbounded = view.likelihoods and found.results and found.results[0].status == Status.NO_MAXIMUM
+            return (is_unbounded and with_factors_signed(view, goal)) or found
+        from symbayes.distributions import validity
 
         try:
-            valid = completed(view, goal)
-        except NotALaw as refusal:
+            valid = validity.completed(view, goal)
+        except validity.NotALaw as refusal:
             return unsolved_goal(goal, refusal.reason, refusal.status)
         views[goal] = valid.problem
         return valid.explained(_with_numbers(valid.problem, valid.goal, notebook, earlier), goal)
+
+    def with_factors_signed(view: Problem, goal: Goal) -> Solution | None:
+        from symbayes.distributions import validity
+
+        signed = validity.with_factors_signed(view, goal)
+        found = signed.range and _with_numbers(signed.problem, goal, Notebook(), ())
+        if not found or found.results[0].status not in (Status.CLOSED_FORM, Status.IMPLICIT):
+            return None
+        views[goal] = signed.problem
+        return signed.explained(found, goal)
 
     # Plots mark the estimates, so they are drawn last.
     for place, goal in sorted(enumerate(problem.goals), key=lambda pair: isinstance(pair[1], Plot)):

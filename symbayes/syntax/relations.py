@@ -110,6 +110,13 @@ def nonnegativity(density: Node) -> list[Node]:
     return list(dict.fromkeys(relation(part, ">=", 0) for part in parts if names(part)))
 
 
+def factor_signs(likelihood: Node) -> list[Node]:
+    """That no base among a product's factors is negative, as none would be if the powers were symbols."""
+    factors = likelihood.factors if isinstance(likelihood, Mul) else ()
+    bases = (each.base if isinstance(each, Pow) else each for each in factors)
+    return [relation(base, ">=", 0) for base in bases if isinstance(base, Name | Add) and names(base)]
+
+
 def _unconditional(root: Node) -> Iterator[Node]:
     yield root
     if not isinstance(root, Choice):

@@ -3,7 +3,7 @@
 On the way its constant is solved for, and the range of its parameters inferred. Priors may be improper.
 """
 
-from symbayes.distributions.validity.completion import Completion, completed
+from symbayes.distributions.validity.completion import Completion, completed, with_factors_signed
 from symbayes.distributions.validity.draw import NotALaw
 
-__all__ = ["Completion", "NotALaw", "completed"]
+__all__ = ["Completion", "NotALaw", "completed", "with_factors_signed"]

@@ -15,7 +15,7 @@ from symbayes.model.questions import is_about_model
 from symbayes.model.views import restated
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.relations import nonnegativity
+from symbayes.syntax.relations import factor_signs, nonnegativity
 from symbayes.syntax.tree import Call, Group, Indexed, Name, Node, Operator, Pow, Reduction, call, equal, relation
 from symbayes.syntax.vocabulary import QUESTIONS
 from symbayes.syntax.walk import has_operator, literal, mentions, names, outermost, substitute, walk
@@ -58,6 +58,13 @@ def completed(problem: Problem, goal: Goal) -> Completion:
             if (repair := _repair(law, done.problem, done.goal)).steps:
                 done = _applied(repair, done)
     return done
+
+
+def with_factors_signed(problem: Problem, goal: Goal) -> Completion:
+    """For a typed likelihood with no maximum, such as p³(1 - p)², whose even power hides that 1 - p is a chance."""
+    signs = [each for likelihood in problem.likelihoods for each in factor_signs(problem.defined(likelihood))]
+    reason = "Over all values the likelihood has no maximum. Its factors are taken as chances or rates, so {}."
+    return _applied(Repair({}, signs, (Step(say(reason, listed(signs))),)), Completion(problem, goal))
 
 
 def _typed_laws(problem: Problem) -> Iterator[Law]:

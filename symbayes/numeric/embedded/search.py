@@ -76,7 +76,7 @@ def _best(land: _Landscape, hints: list[Any], names: list[str], whole: int | Non
     shape, others = _shape(land, best), [each for each in tied[1:] if _apart(land, best, each)]
 
     def at(maximum: _Maximum) -> str:
-        return ", ".join(f"{name} = {value:.6g}" for name, value in zip(names, maximum.point, strict=True))
+        return ", ".join(f"{name.rstrip('_')} = {value:.6g}" for name, value in zip(names, maximum.point, strict=True))
 
     hidden = best.error > 1e-5 * (abs(best.height) + 1)
     if (hidden or shape == "unsure") and _has_collapsed(land, best, hints):

@@ -90,7 +90,7 @@ def _decorated(parser: Parser, token: Token, function: str | None) -> Node | Non
         return None
     if token.text in operators.OF_A_LAW and after.kind == "(" and _OF_A_VARIABLE.match(below):
         return operators.of_a_law(parser, token)
-    if function in operators.NAMES and (token.text != "V" or is_open):
+    if function in operators.NAMES and (token.text != "V" or (is_open and end > parser.at)):
         return operators.operator(parser, token, function)
     if function and not below and end > parser.at and FUNCTIONS.get(function, (1, 1)) == (1, 1):
         is_function = function not in (*AGGREGATES, *QUESTIONS) and not (token.text == "gamma" and after.spaced)
@@ -100,7 +100,8 @@ def _decorated(parser: Parser, token: Token, function: str | None) -> Node | Non
 
 def _applies(parser: Parser, name: str, function: str, bracket: Token) -> bool:
     if name == "V":
-        return not bracket.spaced and name not in parser.usage
+        is_element = bracket.kind == "[" and parser.peek().text in ("i", "j") and parser.peek(2).kind == "]"
+        return not (bracket.spaced or is_element) and name not in parser.usage
     if function in _BIG and bracket.spaced and not parser.peek(-1).whole:
         # `sum (x - c)^2` sums squares
         return any(token.kind == "," or token.text == "for" for token in parser.level(1))
