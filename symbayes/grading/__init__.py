@@ -13,13 +13,14 @@ if TYPE_CHECKING:
 __all__ = ["Verdict", "check", "check_working"]
 
 
-def check(solved: Solved, answer: str, target: str | None = None) -> Verdict:
+def check(solved: Solved, answer: str, target: str | None = None, flattened: bool = False) -> Verdict:
+    """`flattened` text has come through an export that drops the raising of powers."""
     from symbayes.grading import answers  # late, so that `derive` does not pay for it
 
-    return answers.check(solved, answer, target)
+    return answers.check(solved, answer, target, flattened)
 
 
-def check_working(solved: Solved, lines: Sequence[str], target: str | None = None) -> Verdict:
+def check_working(solved: Solved, lines: Sequence[str], target: str | None = None, flattened: bool = False) -> Verdict:
     from symbayes.grading import working
 
-    return working.check_working(solved, lines, target)
+    return working.check_working(solved, lines, target, flattened)

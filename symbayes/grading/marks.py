@@ -104,8 +104,8 @@ def _doubt(question: Question) -> str:
 def _verdict(question: Question, response: Response) -> Verdict:
     def marked(text: str) -> Verdict:
         if question.working:
-            return check_working(question.solved, text.splitlines(), question.target)
-        return check(question.solved, text, question.target)
+            return check_working(question.solved, text.splitlines(), question.target, response.flattened)
+        return check(question.solved, text, question.target, response.flattened)
 
     if response.lost:
         return Verdict("unreadable", response.lost)

@@ -4,8 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html.parser import HTMLParser
+from typing import Literal, TypeAlias
 
 from symbayes.sheets import MOMENTS, Cell, spelling, text_of
+
+Platform: TypeAlias = Literal["Canvas", "Moodle"] | None
 
 _CANVAS_QUESTION = re.compile(r"(\d+): (.*)", re.S)
 _MOODLE_RESPONSE = re.compile(r"response \d+")
@@ -23,6 +26,7 @@ class Response:
     text: str
     lost: str = ""  # why the text is not what the student typed
     doubts: tuple[tuple[str, str], ...] = ()  # what else may have been typed, each with why it may have changed
+    flattened: bool = False  # the export drops the raising of powers
 
 
 def places(headings: Sequence[str], column: str) -> list[int]:
@@ -54,22 +58,33 @@ def is_canvas(headings: Sequence[str]) -> bool:
     return {"n correct", "n incorrect"} <= set(headings)
 
 
+def platform_of(headings: Sequence[str]) -> Platform:
+    """Of those whose exports change the text."""
+    if is_canvas(headings):
+        return "Canvas"
+    return "Moodle" if any(_MOODLE_RESPONSE.fullmatch(_key(heading)) for heading in headings) else None
+
+
 def _key(heading: str) -> str:
     return spelling(heading[:1000]).casefold()
 
 
-def response(cell: Cell, canvas: bool = False) -> Response:
+def response(cell: Cell, platform: Platform = None) -> Response:
     text = text_of(cell)
     if isinstance(cell, MOMENTS) or _DATE.fullmatch(text.strip()):
         return Response(text, "The spreadsheet turned this answer into a date or a time, as it does with 3/10.")
     if _SPREADSHEET_ERROR.fullmatch(text):
         return Response(text, "The spreadsheet took this answer for a formula, and kept only its error.")
     if isinstance(cell, float):
-        padded = text + ("0" if "." in text else ".0")
-        return Response(text, doubts=((padded, "The spreadsheet stored a number, which drops a final 0."),))
+        doubts = ((_padded(text), "The spreadsheet stored a number, which drops a final 0."),)
+        return Response(text, doubts=doubts, flattened=platform is not None)
     if _HTML.match(text):
         return Response(_Flattener.flattened(text))
-    return _from_canvas(text) if canvas else Response(text)
+    return _from_canvas(text) if platform == "Canvas" else Response(text, flattened=platform == "Moodle")
+
+
+def _padded(number: str) -> str:
+    return number + ("0" if "." in number else ".0")
 
 
 def _from_canvas(text: str) -> Response:
@@ -78,9 +93,9 @@ def _from_canvas(text: str) -> Response:
     typed, other = (text, with_commas) if "\\" in with_commas else (with_commas, text)
     doubts = (
         (other, "Canvas writes a comma and LaTeX's thin space alike."),
-        (re.sub(r"(?<=[^\W\d_]|[)\]])(\d)", r"^\1", typed), "Canvas's export drops the raising of a power."),
+        (_padded(typed) if re.fullmatch(r"-?\d*\.?\d+", typed) else typed, "Canvas drops a number's final 0."),
     )
-    return Response(typed, doubts=tuple(doubt for doubt in doubts if doubt[0] != typed))
+    return Response(typed, doubts=tuple(doubt for doubt in doubts if doubt[0] != typed), flattened=True)
 
 
 class _Flattener(HTMLParser):

@@ -1,5 +1,6 @@
 """What a class handed in: a sheet with a row for each student, or one student's folder of text files."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,11 +8,12 @@ from pathlib import Path
 from symbayes.errors import SymbayesError
 from symbayes.files import read_text
 from symbayes.grading.assignment import DEFAULT_COLUMN
-from symbayes.grading.platforms import Response, answer_columns, is_canvas, places, response
+from symbayes.grading.platforms import Response, answer_columns, places, platform_of, response
 from symbayes.limits import LIMITS
 from symbayes.sheets import Cell, Sheet, is_empty, read_sheet, shortened
 
 _TEXT_SUFFIXES = ("", ".txt", ".tex", ".md")
+_ADDED_TO_A_NAME = re.compile(r"(?:\.[a-z]+| ?\(\d+\)|[-_ ]+copy(?: \d+)?| )*")  # by editors and browsers
 _LINES_OF_WORKING = 200  # bounds the size of a file that is worth reading
 
 
@@ -41,7 +43,7 @@ def _from_sheet(path: Path, columns: Sequence[str]) -> Submissions:
             raise SymbayesError(f"{path}: the answers could be in {listing}. Name one column, by its heading or as #N.")
         found.append(options[0])
 
-    canvas = is_canvas(headings)
+    platform = platform_of(headings)
 
     def responses(row: Sequence[Cell]) -> tuple[Response, ...]:
         if not all(map(is_empty, row[len(headings) :])):
@@ -49,7 +51,7 @@ def _from_sheet(path: Path, columns: Sequence[str]) -> Submissions:
                 f'The row has more cells than headings: a "{sheet.separator}" outside quotes may have cut an answer.'
             )
             return tuple(Response(response(row[place]).text, cause) for place in found)
-        return tuple(response(row[place] if place < len(row) else "", canvas) for place in found)
+        return tuple(response(row[place] if place < len(row) else "", platform) for place in found)
 
     rows = dict(sheet.records())
     if not rows:
@@ -61,12 +63,13 @@ def _from_sheet(path: Path, columns: Sequence[str]) -> Submissions:
 
 def _from_folder(folder: Path, columns: Sequence[str]) -> Submissions:
     """A link is never followed: it could point at the solutions."""
-    files = [file for file in sorted(folder.rglob("*")) if not file.is_symlink() and file.is_file()]
+    files = [file for file in sorted(folder.rglob("[!.]*")) if not file.is_symlink() and file.is_file()]
+    strays = [file for file in files if not any(_is_named_after(file, column) for column in columns)]
 
     def handed_in(column: str) -> Response:
-        named = [file for file in files if column.casefold() in (file.name.casefold(), file.stem.casefold())]
+        named = [file for file in files if _is_named_after(file, column)]
         if not named:
-            return Response("")
+            return Response("", f"There is no {column}.txt, but it may be in {strays[0].name}." if strays else "")
         if len(named) > 1 or named[0].suffix.lower() not in _TEXT_SUFFIXES:
             return Response("", f"Hand in one plain text file, {column}.txt.")
         if named[0].stat().st_size > LIMITS.answer_characters * _LINES_OF_WORKING:
@@ -79,3 +82,9 @@ def _from_folder(folder: Path, columns: Sequence[str]) -> Submissions:
     responses = tuple(map(handed_in, columns))
     sheet = Sheet(folder, [list(columns), [each.text for each in responses]])
     return Submissions(sheet, tuple(range(len(columns))), {2: responses})
+
+
+def _is_named_after(file: Path, column: str) -> bool:
+    """As `q1.txt`, `q1.txt.txt` and `Q1 (1).txt` are after `q1`."""
+    name, wanted = file.name.casefold(), column.casefold()
+    return name.startswith(wanted) and bool(_ADDED_TO_A_NAME.fullmatch(name, len(wanted)))

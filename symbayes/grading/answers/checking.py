@@ -7,13 +7,16 @@ from symbayes.derivation.result import Status
 from symbayes.errors import LimitError, TextError
 from symbayes.grading.answers import equations, intervals, laws, sufficiency, words
 from symbayes.grading.answers.claims import Claim, claim_in, is_label
-from symbayes.grading.answers.formulas import formula_verdict, up_to_constant
+from symbayes.grading.answers.formulas import formula_verdict, up_to_constant, with_support_checked
 from symbayes.grading.answers.key import Key, key_for
 from symbayes.grading.decoration import is_blank, undecorated
+from symbayes.grading.guard import guarded
+from symbayes.grading.readings import doubt
 from symbayes.grading.verdict import MISSING, Verdict
-from symbayes.limits import LIMITS, within
+from symbayes.limits import LIMITS
 from symbayes.solving import Solved
 from symbayes.syntax.evaluation import Environment, Unbound, Undefined, Unevaluable, holds
+from symbayes.syntax.reading import Forks
 from symbayes.syntax.tree import CONST, Call, Div, Group, Indexed, Logic, Mul, Node, Operator, Rel, Text
 from symbayes.syntax.vocabulary import QUESTIONS
 from symbayes.syntax.walk import mentions, names, walk
@@ -23,22 +26,30 @@ _WORD = re.compile(r"n/a|[a-z]{3,}", re.I)  # "pass" is also a product of p, a, 
 _MLE_AFTER_LABEL = re.compile(r"=.*ML", re.S)  # the reader drops that mark from a hat
 
 
-def check(solved: Solved, answer: str, target: str | None = None) -> Verdict:
+def check(solved: Solved, answer: str, target: str | None = None, flattened: bool = False) -> Verdict:
     """Whatever the answer holds, it gets a verdict; only a target that the problem lacks raises an error."""
     key = key_for(solved, target)
     if len(answer := answer.strip()) > LIMITS.answer_characters:
         return Verdict("unreadable", f"The answer is longer than {LIMITS.answer_characters} characters.")
-    try:
-        if key.is_implicit:  # this is part of solving the problem, and is done once
-            within(LIMITS.seconds, lambda: equations.at_the_maximum(key))
-        return within(LIMITS.answer_seconds, lambda: _verdict(key, undecorated(answer)))
-    except TimeoutError:
-        return Verdict("undecided", f"It could not be checked in {LIMITS.answer_seconds:g} seconds.")
-    except Exception as fault:  # one answer must never stop the marking of the rest
-        return Verdict("undecided", f"It could not be checked ({type(fault).__name__}).")
+    # Fitting is part of solving the problem, and is done once.
+    fitted = key.is_implicit and guarded("It", lambda: equations.at_the_maximum(key), LIMITS.seconds)
+    if isinstance(fitted, Verdict):
+        return fitted
+    return guarded("It", lambda: _fair_verdict(key, undecorated(answer), flattened))
 
 
-def _verdict(key: Key, text: str) -> Verdict:
+def _fair_verdict(key: Key, text: str, flattened: bool) -> Verdict:
+    def may_hold(other: str, way: Forks) -> bool:
+        found = _verdict(key, other, way)
+        return found.status == "correct" or (found.status == "undecided" and other == text)
+
+    verdict = _verdict(key, text, forks := Forks())
+    if verdict.status == "incorrect" and (cause := doubt(text, forks, may_hold, key.scope, flattened)):
+        return Verdict("undecided", f"It {cause}", verdict.read)
+    return verdict
+
+
+def _verdict(key: Key, text: str, forks: Forks) -> Verdict:
     if is_blank(text):
         return MISSING
     if key.result.status == Status.UNSOLVED and key.result.formula is None:
@@ -46,7 +57,7 @@ def _verdict(key: Key, text: str) -> Verdict:
     if in_words := words.verdict(key, text):
         return in_words
     try:
-        claim = claim_in(text, key)
+        claim = claim_in(text, key, forks)
     except TextError as error:
         return Verdict("unreadable", f"It could not be read: {error.cause}")
     except LimitError:
@@ -115,16 +126,18 @@ def _term_verdict(key: Key, term: Node, proportional: bool) -> Verdict:
     if isinstance(answer, Group | Logic | Rel | Text):
         return Verdict("unreadable", "It could not be read as one answer. Give a single formula or number.")
     if key.question in _LAWS:
-        return laws.verdict(key, answer, proportional)
+        return with_support_checked(key, answer, laws.verdict(key, answer, proportional))
     if key.question == "Asymptotic":
         return laws.asymptotic_verdict(key, answer)
     has_constant = CONST in walk(answer)
     if (proportional and key.question == "Likelihood") or (has_constant and key.question.endswith("LogLikelihood")):
         variables = names(*key.subject.children()) or key.unknowns
-        return up_to_constant(key, answer, result.formula, variables, added=has_constant)
-    if proportional:
+        verdict = up_to_constant(key, answer, result.formula, variables, added=has_constant)
+    elif proportional:
         return Verdict("undecided", "It is given only up to a constant.")
-    return formula_verdict(key, answer, result.formula)
+    else:
+        verdict = formula_verdict(key, answer, result.formula)
+    return with_support_checked(key, answer, verdict) if key.question == "Likelihood" else verdict
 
 
 def _whole_chain(terms: list[Node], verdicts: list[Verdict]) -> Verdict:

@@ -1,11 +1,12 @@
 """From a student's text to what it claims: a label, and the formulas that are said to be the answer."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from symbayes.errors import TextError
 from symbayes.grading.answers.key import Key
-from symbayes.syntax.reading import read_list
+from symbayes.grading.readings import with_plain_numerals
+from symbayes.syntax.reading import Forks, read_list
 from symbayes.syntax.tree import Call, Derivative, Group, Indexed, Mul, Name, Node, Operator, Pow, Rel
 from symbayes.syntax.vocabulary import FUNCTIONS, QUESTIONS
 
@@ -21,11 +22,12 @@ _LOOSE_LABEL = re.compile(
 )
 _LEAD_IN = re.compile(r"^(?:~(?=\s*[\d.])|=>|[⇒∴]|\\(?:therefore|Rightarrow|implies)\b)\s*")
 _BETWEEN_BOXES = re.compile(r"(?<=\})(?:\s|\\q?quad\b|\\[,; ])*(?=\\boxed)")
+_NUMBER = r"[-−]?(?:\d+/\d+|\d*\.?\d+ ?%?|\\[dt]?frac\{\d+\}\{\d+\})"
+_RESTATED = re.compile(rf"((?:^|[=≈] ?){_NUMBER}) \((?:[≈=~]|or |i\.e\.)? ?({_NUMBER})\)$")  # as in `3.5 (7/2)`
 # Spellings of numbers that have one reading only where they are the whole answer, or a whole link of it.
 _NUMERALS = {
     re.compile(r"^\$?(?![-−]?[1-9]\d{0,2},\d{3}\$?$)([-−]?\d+)(?:,|\{,\})(\d+\s*(?:\\?%)?)\$?$"): r"\1.\2",
     re.compile(r"^([\d.]+) ?per ?cent$"): r"\1%",
-    re.compile(r"^(\d+/\d+) \([≈=]?\s*(\d*\.\d+%?|\d+%)\)$"): r"\1 ≈ \2",
     re.compile(
         r"""((?:^|[=≈$]|\\approx|\\boxed\{|\\[\[(])\s*\d+)  # a mixed number
             (\s*\\[dt]?frac(?:\{\d+\}\{\d+\}|\d\d)|\s*[¼½¾⅐-⅞])(?=\s*(?:$|[=≈$}]|\\approx|\\[])]))""",
@@ -48,14 +50,17 @@ class Claim:
         return (self.read,)
 
 
-def claim_in(text: str, key: Key) -> Claim:
+def claim_in(text: str, key: Key, forks: Forks) -> Claim:
     """Of several labelled answers, the one labelled as this result. Raises TextError."""
-    text = _LEAD_IN.sub("", text)
+    proportional, scope = False, replace(key.scope, forks=forks)
+    text = with_plain_numerals(_LEAD_IN.sub("", text), scope)
+    restated = _RESTATED.search(text)
+    if restated and not scope.turns(text, restated.end(1), "type = or *"):
+        text = _RESTATED.sub(r"\1 ≈ \2", text)
     for spelling, meaning in _NUMERALS.items():
         text = spelling.sub(meaning, text)
     if text.count(r"\boxed") > 1:
         text = _BETWEEN_BOXES.sub(", ", text)
-    proportional, scope = False, key.scope
     try:
         items = read_list(text, scope)
     except TextError:

@@ -10,7 +10,8 @@ from symbayes.errors import SymbayesError
 from symbayes.grading.answers.claims import Claim
 from symbayes.grading.answers.formulas import formula_verdict
 from symbayes.grading.answers.key import Key
-from symbayes.grading.answers.reference import value_or_none, witness
+from symbayes.grading.answers.precision import value_or_none
+from symbayes.grading.answers.reference import witness
 from symbayes.grading.verdict import Verdict
 from symbayes.syntax.evaluation import Environment, real, value
 from symbayes.syntax.evaluation.evaluator import at

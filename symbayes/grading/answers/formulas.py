@@ -1,27 +1,53 @@
 """Formulas and numbers: the same in general, the same on the problem's data, or the same once rounded."""
 
-from collections.abc import Sequence
-from fractions import Fraction
+from collections.abc import Iterator, Sequence
 
 from symbayes.grading.answers.key import Key
-from symbayes.grading.answers.mistakes import diagnosis
-from symbayes.grading.answers.reference import Comparison, Reference, value_or_none, witness
+from symbayes.grading.answers.mistakes import FEEDBACK, diagnosis
+from symbayes.grading.answers.numbers import decimals, number_comparison, rounding_slack
+from symbayes.grading.answers.precision import precise_value, value_or_none
+from symbayes.grading.answers.reference import Comparison, Reference
 from symbayes.grading.verdict import Verdict
-from symbayes.syntax.evaluation import Environment, Value, close, real, rounds_to
-from symbayes.syntax.evaluation.comparing import last_place, written
-from symbayes.syntax.tree import CONST, ZERO, IndexRange, Name, Node, Num, relation
-from symbayes.syntax.walk import mentions, names, rewrite, substitute, walk
-
-_FLOAT_ERROR, _SEARCH_ERROR = 1e-14, 1e-6
+from symbayes.syntax.evaluation import Environment, Value, close, real
+from symbayes.syntax.tree import CONST, ONE, ZERO, Choice, IndexRange, Logic, Name, Node, call, relation
+from symbayes.syntax.walk import mentions, names, rewrite, substitute
+from symbayes.verify.claims import has_cases
 
 
 def formula_verdict(key: Key, answer: Node, truth: Node, further: Sequence[Node] = ()) -> Verdict:
     comparison, reference = compared(key, answer, truth, further)
+    if comparison.outcome == "different" and key.question in ("P", "pdf") and _is_right_in_range(key, answer, truth):
+        if has_cases(answer):
+            return Verdict("undecided", "It is right in the main range, but not outside it.")
+        return Verdict("correct", "Correct, in the range where it is neither 0 nor 1.")
     if comparison.outcome == "different" and names(answer) and is_rounded(answer, reference):
         return Verdict("undecided", "It is right only if its decimals are taken as rounded.")
     if comparison.outcome == "different":
         return verdict_from(comparison, *diagnosis(key, answer, reference))
     return verdict_from(comparison)
+
+
+def _is_right_in_range(key: Key, answer: Node, truth: Node) -> bool:
+    """A distribution function or a density is often given without the ranges in which it is 0 or 1."""
+    main = [branch for branch in _branches(truth) if branch[0] not in (ZERO, ONE)]
+    return isinstance(truth, Choice) and len(main) == 1 and compared(key, answer, *main[0])[0].outcome == "same"
+
+
+def _branches(formula: Node, *conditions: Node) -> Iterator[tuple[Node, tuple[Node, ...]]]:
+    if isinstance(formula, Choice):
+        yield from _branches(formula.then, *conditions, formula.condition)
+        yield from _branches(formula.otherwise, *conditions, Logic("not", (formula.condition,)))
+    else:
+        yield formula, conditions
+
+
+def with_support_checked(key: Key, answer: Node, verdict: Verdict) -> Verdict:
+    """A likelihood or a posterior need not say where it is zero. One that does must be right there too."""
+    truth = key.result.formula
+    if verdict.status != "correct" or not has_cases(answer) or not isinstance(truth, Choice) or truth.otherwise != ZERO:
+        return verdict
+    difference = key.past_the_support.difference_in_cases(call("indicator", relation(answer, "!=", 0)))
+    return verdict_from(difference, None, "Check where it is zero.") if difference else verdict
 
 
 def verdict_from(comparison: Comparison, mistake: str | None = None, feedback: str = "") -> Verdict:
@@ -37,13 +63,13 @@ def compared(key: Key, answer: Node, truth: Node, further: Sequence[Node] = ()) 
     """Also gives the reference that settled it."""
     data, general = key.problem.data, key.reference(truth, further)
     if not data:
-        return _against(general, answer), general
+        return _against(key, general, answer), general
     named = data.keys() & _written_names(answer)
     in_general = general.compare(answer) if named else Comparison("unsure")
     if in_general.outcome == "same":
         return in_general, general
     particular = key.reference(key.on_data(truth), further, frozenset(data))
-    on_data = _against(particular, answer)
+    on_data = _against(key, particular, answer)
     if on_data.outcome == "same" and named:
         # It may owe its value to these data, as the median of 1, 2, 3 does: vary those that it has not put in.
         varied = key.reference(truth, further, frozenset(data.keys() - named)).compare(answer)
@@ -58,49 +84,29 @@ def _written_names(answer: Node) -> tuple[str, ...]:
     )
 
 
-def _against(reference: Reference, answer: Node) -> Comparison:
-    if not (reference.is_fixed(answer) and reference.is_constant and reference.first):
-        return reference.compare(answer)
-    (env, truth), number = reference.first[0], written(answer)
-    is_searched = bool(reference.fixed and (shown := written(reference.truth)) and shown.digits)
-    exact = type(truth) is Fraction and not is_searched
-    if number is None and not is_searched:
-        return reference.compare(answer)
-    given = value_or_none(answer, env)
-    if given == truth or rounds_to(truth, answer):
-        return Comparison("same", exact)
-    # The last digits of a calculator's result, or of our own search, may be out.
-    slack = (_SEARCH_ERROR if is_searched else _FLOAT_ERROR) * abs(real(truth))
-    if number is not None and _is_precise(number):
-        slack += real(last_place(number) / 2)
-    if given is None or abs(real(given) - real(truth)) <= slack:
-        return Comparison("unsure")
-    return Comparison("different", exact, witness(env, (), given, truth))
-
-
-def _is_precise(number: Num) -> bool:
-    return number.value >= 10 * last_place(number)
+def _against(key: Key, reference: Reference, answer: Node) -> Comparison:
+    if reference.is_fixed(answer) and reference.is_constant and reference.first:
+        return number_comparison(reference, answer, key.stated_numbers)
+    return reference.compare(answer)
 
 
 def is_rounded(answer: Node, reference: Reference) -> bool:
     """Whether rounding its decimals, such as 1.96 or 0.693, accounts for all of its error."""
-    decimals = [part for part in set(walk(answer)) if isinstance(part, Num) and part.digits and _is_precise(part)]
-    nudged = [substitute(answer, {each: Num(each.value + last_place(each) / 2)}) for each in decimals]
 
     def is_near(env: Environment, truth: Value) -> bool:
-        given, *others = (value_or_none(each, env) for each in (answer, *nudged))
-        if given is None or None in others:
+        given = value_or_none(answer, env)
+        if given is None:
             return False
-        slack = sum(abs(real(other) - real(given)) for other in others)
-        return close(given, truth) or abs(real(given) - real(truth)) <= 1.01 * slack
+        return close(given, truth) or abs(real(given) - real(truth)) <= rounding_slack(answer, env)
 
-    return bool(nudged) and all(is_near(*each) for each in reference.first) and all(is_near(*t) for t in reference.many)
+    is_near_at_first = bool(decimals(answer)) and all(is_near(*each) for each in reference.first)
+    return is_near_at_first and all(is_near(*each) for each in reference.many)
 
 
 def up_to_constant(
     key: Key, answer: Node, truth: Node, variables: Sequence[str], support: Sequence[Node] = (), added: bool = False
 ) -> Verdict:
-    """Equal but for a factor, or an `added` term, free of the variables: both change alike between two points."""
+    """Equal but for a positive factor, or an `added` term, free of the variables: both change alike."""
     moved: dict[Node, Node] = {Name(name): Name(f"{name}_2") for name in variables}
     domain = key.problem.model.domain() if key.problem.model else ()
     elsewhere = [substitute(fact, moved) for fact in (*domain, *support) if mentions(fact, variables)]
@@ -110,5 +116,9 @@ def up_to_constant(
         return formula - substitute(formula, moved) if added else formula / substitute(formula, moved)
 
     comparison, _ = compared(key, change(substitute(answer, {CONST: ZERO})), change(truth), further)
+    if comparison.outcome == "same" and not added:
+        signs = (precise_value(answer / truth, env) for env, _ in key.reference(truth, support).first)
+        if any(each is not None and each < 0 for each in signs):
+            return Verdict("incorrect", FEEDBACK["sign"], mistake="sign")
     feedback = f"It does not depend on {', '.join(variables)} in the right way."
     return verdict_from(comparison, None, feedback)

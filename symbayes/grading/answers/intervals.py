@@ -51,7 +51,7 @@ def _end_verdict(key: Key, given: Node, truth: Node, which: str) -> Verdict:
     if _same_quantile(key, given := key.spelt_out(given), without_aliases(truth)):
         return Verdict("correct", "Correct.")
     comparison, reference = compared(key, given, truth)
-    if comparison.outcome == "different" and is_rounded(given, reference):  # as 1.96 is
+    if comparison.outcome != "same" and is_rounded(given, reference):  # as 1.96 is
         return Verdict("correct", "Correct.")
     return verdict_from(comparison, None, f"Check the {which} end of the interval.")
 

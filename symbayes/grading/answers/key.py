@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from functools import cached_property, lru_cache
 from typing import Any
 
 from symbayes.derivation.result import Result, Status
+from symbayes.errors import SymbayesError
 from symbayes.grading.answers.reference import Reference
 from symbayes.grading.targets import chosen
 from symbayes.model.problem import Estimate, Find
@@ -13,12 +15,14 @@ from symbayes.solving import Solved
 from symbayes.solving.dispatch import in_symbols
 from symbayes.syntax.decimals import decimal
 from symbayes.syntax.evaluation import Environment, Unevaluable, holds
+from symbayes.syntax.evaluation.evaluator import switches
 from symbayes.syntax.reading import Scope
 from symbayes.syntax.tree import (
     ONE,
     TWO,
     ZERO,
     Call,
+    Choice,
     Group,
     Indexed,
     Name,
@@ -29,9 +33,10 @@ from symbayes.syntax.tree import (
     Rel,
     call,
     equal,
+    relation,
 )
 from symbayes.syntax.vocabulary import QUESTIONS
-from symbayes.syntax.walk import has_operator, names, substitute, walk, without_aliases, without_hats
+from symbayes.syntax.walk import has_operator, mentions, names, substitute, walk, without_aliases, without_hats
 
 
 @lru_cache(maxsize=128)
@@ -78,6 +83,29 @@ class Key:
             values = {name: each for name, each in self.problem.data.items() if name in fixed}
             self._references[identity] = Reference(self.problem, truth, (*self.ranges, *open_, *further), values)
         return self._references[identity]
+
+    @cached_property
+    def past_the_support(self) -> Reference:
+        """Whether the result, which has cases, is not zero. It is tried where the data rule the unknowns out, too."""
+        problem, truth = self.problem, self.result.formula
+        assert isinstance(truth, Choice)
+        if model := problem.model:
+            edges = [fact for fact in model.supports if isinstance(fact, Rel) and mentions(fact, self.unknowns)]
+            supports = [Rel(fact.terms, ("!=",)) if fact in edges else fact for fact in model.supports]
+            problem = replace(problem, model=replace(model, supports=tuple(supports)))
+        off_the_edge = (relation(gap, "!=", 0) for gap in switches(truth.condition))
+        return Reference(problem, call("indicator", truth.condition), (*self.result.conditions, *off_the_edge), {})
+
+    @cached_property
+    def stated_numbers(self) -> frozenset[Num]:
+        """Those that the problem gives, which nobody has rounded."""
+        problem = self.problem
+        roots = (*problem.facts, *(law.written for law in problem.laws))
+        data = (
+            each for values in problem.data.values() for each in (values if isinstance(values, tuple) else (values,))
+        )
+        written = (part for root in (*roots, self.subject) for part in walk(root) if isinstance(part, Num))
+        return frozenset((*written, *(Num(abs(each)) for each in data if isinstance(each, Fraction))))
 
     @cached_property
     def ranges(self) -> tuple[Node, ...]:
@@ -177,6 +205,6 @@ class Key:
         if goal not in self._asides:
             try:
                 self._asides[goal] = in_symbols(self.problem, goal).results[0]
-            except Exception:  # no verdict depends on it, however it fails
+            except SymbayesError:
                 self._asides[goal] = None
         return self._asides[goal]

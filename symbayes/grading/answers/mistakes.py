@@ -8,7 +8,8 @@ from itertools import chain, combinations
 from typing import NamedTuple
 
 from symbayes.grading.answers.key import Key
-from symbayes.grading.answers.reference import Example, Reference, value_or_none
+from symbayes.grading.answers.precision import value_or_none
+from symbayes.grading.answers.reference import Example, Reference
 from symbayes.model.problem import Estimate, Find
 from symbayes.syntax.evaluation import MP, Undefined, Value, close, holds, real, rounds_to, value
 from symbayes.syntax.evaluation.comparing import order, written

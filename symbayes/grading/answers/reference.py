@@ -1,10 +1,11 @@
 """A true formula, and the small data on which answers are held against it."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, partial
-from itertools import islice
+from itertools import combinations, islice, product
 from math import ceil, comb, prod
 from typing import Literal, NamedTuple
 
@@ -13,13 +14,14 @@ from symbayes.algebra.equality import canonical, provably_equal
 from symbayes.algebra.signs import Facts, sign
 from symbayes.derivation.result import Counterexample
 from symbayes.errors import LimitError
+from symbayes.grading.answers.precision import precise_value, value_or_none, with_values
+from symbayes.grading.extremes import STAIRS, extreme_trials, has_stairs
 from symbayes.model.problem import Data, Problem
 from symbayes.model.trials import Replay, trials
 from symbayes.syntax.evaluation import (
     MP,
     Environment,
     Undefined,
-    Unevaluable,
     Value,
     as_node,
     close,
@@ -29,13 +31,12 @@ from symbayes.syntax.evaluation import (
 )
 from symbayes.syntax.evaluation.evaluator import switches, tolerance
 from symbayes.syntax.evaluation.search import SIZES
-from symbayes.syntax.tree import Add, Call, Div, Group, Mul, Name, Node, Pow, Reduction, Rel, node, relation
+from symbayes.syntax.tree import Add, Call, Div, Group, Mul, Name, Node, Pow, Reduction, Rel, relation
 from symbayes.syntax.walk import literal, mentions, names, walk
 
 _FIRST, _MANY = 2, 14  # trials before a proof is tried, and in place of one
 _LARGE_SIZES = (9, 20)  # of samples, for an answer that is right on small ones alone
 _RESOLUTION_BITS = 70  # a part much smaller or larger than this could hide from 50 digits
-_STAIRS = ("floor", "ceil", "mod", "sign")
 _MOST_TERMS = 2000  # in an answer once it is multiplied out, for a proof to be tried
 
 
@@ -70,6 +71,10 @@ class Reference:
     @cached_property
     def large(self) -> tuple[Example, ...]:
         return tuple(self._trials(len(_LARGE_SIZES), sizes=_LARGE_SIZES))
+
+    @cached_property
+    def extreme(self) -> tuple[Example, ...]:
+        return tuple(self._where_defined(extreme_trials(self.problem, self.conditions, self.fixed, names(self.truth))))
 
     @cached_property
     def telling(self) -> tuple[Example, ...]:
@@ -108,10 +113,24 @@ class Reference:
         also_defined, difference = self._tried(answer, sides)
         if difference := difference or self._tried(answer, self.large)[1]:
             return difference
+        if any(_gaps(each) or has_stairs(each) for each in (answer, self.truth)):
+            for example in self.extreme:
+                with suppress(Undefined, LimitError):
+                    if difference := self._tried(answer, (example,))[1]:
+                        return difference
         everywhere = (*self._small, *sides)
         if 4 * (defined + also_defined) <= len(everywhere) or not self._hides_nothing(answer, everywhere[0].env):
             return Comparison("unsure")
         return Comparison("same" if self._took_every_branch(answer, everywhere) else "unsure")
+
+    def difference_in_cases(self, answer: Node) -> Comparison | None:
+        """Where a condition of the answer and one of the truth part ways, as `θ > min(x)` and `θ ≥ max(x)` do."""
+        own = [gap for gap in _gaps(answer) if not mentions(gap, _indices(answer))]
+        for gaps, ops in product(product(own, _gaps(self.truth)), product("<>", repeat=2)):
+            between = (relation(gap, op, 0) for gap, op in zip(gaps, ops, strict=True))
+            if difference := self._tried(answer, self._trials(2, *between))[1]:
+                return difference
+        return self._tried(answer, self.many)[1]
 
     def is_fixed(self, formula: Node) -> bool:
         return all(name in self.fixed for name in names(formula))
@@ -123,8 +142,9 @@ class Reference:
 
     def _where_defined(self, envs: Iterable[Environment]) -> Iterator[Example]:
         for env in envs:
-            if (truth := value_or_none(self.truth, env, lenient=True)) is not None:
-                yield Example(env, truth)
+            with suppress(LimitError):
+                if (truth := precise_value(self.truth, env, lenient=True)) is not None:
+                    yield Example(env, truth)
 
     def _on_both_sides(self, gaps: Iterable[Node]) -> tuple[Example, ...]:
         return tuple(example for gap in gaps for op in "<>" for example in self._trials(2, relation(gap, op, 0)))
@@ -133,7 +153,7 @@ class Reference:
         """On how many trials the answer has the true value, and the first on which it has another."""
         agreed = 0
         for env, truth in tried:
-            given = value_or_none(answer, env)
+            given = precise_value(answer, env)
             if given is None:
                 continue
             exact, both = type(given) is type(truth) is Fraction, (answer, self.truth)
@@ -152,7 +172,7 @@ class Reference:
             return False
 
     def _converted(self, formula: Node) -> Expr:
-        return to_sympy(_with_values(formula, Environment(self.fixed)) if self.fixed else formula)
+        return to_sympy(with_values(formula, Environment(self.fixed)) if self.fixed else formula)
 
     def _took_every_branch(self, answer: Node, tried: Sequence[Example]) -> bool:
         """A jump a little out of place is wrong only on a sliver that trials miss, so it must be shown in its place."""
@@ -170,7 +190,7 @@ class Reference:
         def steps(part: Node) -> bool:
             return not names(part) or len({value_or_none(part, env, lenient=True) for env, _ in tried}) > 1
 
-        stairs = {part for part in walk(answer) if isinstance(part, Call) and part.name in _STAIRS}
+        stairs = {part for part in walk(answer) if isinstance(part, Call) and part.name in STAIRS}
         branches = (gap in own or is_covered(gap) or keeps_its_sign(gap) for gap in _gaps(answer))
         return all(branches) and all(map(steps, stairs - set(walk(self.truth))))
 
@@ -197,21 +217,13 @@ def _terms(formula: Node) -> int:
 
 def _gaps(formula: Node) -> list[Node]:
     """What changes sign where a min, max, absolute value or condition changes branch, as the data vary."""
-    return [gap for gap in dict.fromkeys(switches(formula)) if not _indices(formula).issuperset(names(gap))]
+    extremes = (part.args for part in walk(formula) if isinstance(part, Call) and part.name in ("min", "max"))
+    gaps = (*switches(formula), *(first - second for args in extremes for first, second in combinations(args, 2)))
+    return [gap for gap in dict.fromkeys(gaps) if not _indices(formula).issuperset(names(gap))]
 
 
 def _indices(formula: Node) -> set[str]:
     return {part.span.index for part in walk(formula) if isinstance(part, Reduction)}
-
-
-def value_or_none(formula: Node, env: Environment, lenient: bool = False) -> Value | None:
-    """None where it is undefined. What merely cannot be computed raises Unevaluable, unless `lenient`."""
-    try:
-        return value(formula, env)
-    except Undefined as error:
-        if isinstance(error, Unevaluable) and not lenient:
-            raise
-        return None
 
 
 def witness(env: Environment, formulas: Iterable[Node], given: Value, truth: Value) -> Counterexample:
@@ -223,10 +235,3 @@ def witness(env: Environment, formulas: Iterable[Node], given: Value, truth: Val
             break
     values = tuple((Name(name), as_node(env.values[name])) for name in shown)
     return Counterexample(values, theirs, ours)
-
-
-def _with_values(formula: Node, env: Environment) -> Node:
-    """With each name and statistic that has an exact value in `env` replaced by it."""
-    if isinstance(formula, Name | Reduction) and type(found := value_or_none(formula, env, lenient=True)) is Fraction:
-        return node(found)
-    return formula.map(lambda child: _with_values(child, env))

@@ -1,6 +1,5 @@
 """The way of a student's working: each line in turn until one fails, and then whether it has arrived."""
 
-import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -12,29 +11,35 @@ from symbayes.derivation.result import Counterexample
 from symbayes.errors import LimitError, SymbayesError, TextError
 from symbayes.grading.answers import check
 from symbayes.grading.answers.key import Key, key_for
+from symbayes.grading.answers.numbers import decimals
+from symbayes.grading.guard import guarded
+from symbayes.grading.readings import doubt
 from symbayes.grading.targets import chosen
 from symbayes.grading.verdict import MISSING, Verdict
 from symbayes.grading.working.context import WorkingContext
-from symbayes.grading.working.goals import is_reached, solved_for
+from symbayes.grading.working.goals import as_an_answer, is_reached, shows_working, solved_for
 from symbayes.grading.working.judging import has_meaning, judge
 from symbayes.grading.working.lines import WrittenLine, lines_in
-from symbayes.grading.working.rounding import decimals
-from symbayes.grading.working.statements import Chain, Reader
+from symbayes.grading.working.statements import Assertion, Chain, Reader
 from symbayes.grading.working.wording import why_wrong
-from symbayes.limits import LIMITS, within
+from symbayes.limits import LIMITS
 from symbayes.model.problem import Estimate, Prove
 from symbayes.solving import Solved
 from symbayes.syntax.evaluation import Unevaluable, as_node
-from symbayes.syntax.tree import Add, Node, Reduction
-from symbayes.syntax.walk import names, walk
+from symbayes.syntax.reading import Forks
+from symbayes.syntax.tree import Add, Mul, Node, Reduction, Rel
+from symbayes.syntax.walk import is_hat, names, walk
 from symbayes.verify import Finding
+from symbayes.verify import check as check_claim
 
 _MOST_LINES = 200
 _PROBABILITY = re.compile(r"\bPr?\b")
 _MLE = re.compile(r"ML(?![a-z])|mle")
 
 
-def check_working(solved: Solved, lines: Sequence[str] | str, target: str | None = None) -> Verdict:
+def check_working(
+    solved: Solved, lines: Sequence[str] | str, target: str | None = None, flattened: bool = False
+) -> Verdict:
     """Without a `target`, the working must reach every result that the problem asks for."""
     keys = _keys(solved, target)
     typed = lines.splitlines() if isinstance(lines, str) else list(lines)
@@ -43,7 +48,7 @@ def check_working(solved: Solved, lines: Sequence[str] | str, target: str | None
     if sum(map(bool, typed)) > _MOST_LINES or max(map(len, typed), default=0) > LIMITS.answer_characters:
         limit = f"{_MOST_LINES} lines, or a line of more than {LIMITS.answer_characters} characters"
         return Verdict("unreadable", f"The working has more than {limit}.")
-    marking = _Marking(keys)
+    marking = _Marking(keys, flattened)
     if verdict := _guarded("The working", lambda: marking.start(typed)):
         return verdict
     for line in marking.lines:
@@ -63,10 +68,12 @@ def _keys(solved: Solved, target: str | None) -> list[Key]:
 
 
 def _guarded(subject: str, work: Callable[[], Verdict | None]) -> Verdict | None:
+    return guarded(subject, partial(_with_errors_explained, subject, work))
+
+
+def _with_errors_explained(subject: str, work: Callable[[], Verdict | None]) -> Verdict | None:
     try:
-        return within(LIMITS.answer_seconds, work)
-    except TimeoutError:
-        return Verdict("undecided", f"{subject} could not be checked in {LIMITS.answer_seconds:g} seconds.")
+        return work()
     except LimitError:
         return Verdict("unreadable", f"{subject} is nested too deeply, or has a number that is too long.")
     except SymbayesError as error:
@@ -74,27 +81,23 @@ def _guarded(subject: str, work: Callable[[], Verdict | None]) -> Verdict | None
         return Verdict("unreadable", f"{subject} could not be read: {words}")
     except Unevaluable as cause:
         return Verdict("undecided", f"{subject} could not be checked: {cause}.")
-    except Exception as fault:  # one student's working must never stop the marking of the rest
-        if os.environ.get("SYMBAYES_DEBUG"):
-            raise
-        return Verdict("undecided", f"{subject} could not be checked ({type(fault).__name__}).")
 
 
-def _stray_index(statement: Node) -> str:
+def _has_stray_index(statement: Node) -> bool:
     """As in `Σ log λ − λxᵢ`, where the sum ends at the minus sign but may have been meant to go on."""
-    pairs = (pair for part in walk(statement) if isinstance(part, Add) for pair in combinations(part.terms, 2))
-    for first, second in pairs:
+    runs = (part.children() for part in walk(statement) if isinstance(part, Add | Mul))
+    for first, second in (pair for run in runs for pair in combinations(run, 2)):
         indices = {part.span.index for part in walk(first) if isinstance(part, Reduction)}
         if indices.intersection(names(second), names(statement)):
-            return "put brackets round all that is summed"
-    return ""
+            return True
+    return False
 
 
 class _Marking:
     """Each method gives the verdict, or None to go on."""
 
-    def __init__(self, keys: Sequence[Key]) -> None:
-        self.keys, self.problem = keys, keys[0].problem
+    def __init__(self, keys: Sequence[Key], flattened: bool) -> None:
+        self.keys, self.problem, self.flattened = keys, keys[0].problem, flattened
         self.reader = Reader(keys[0])
         self.context = WorkingContext(keys[0], self.reader.glossary)
         self.typed: Sequence[str] = ()
@@ -110,7 +113,26 @@ class _Marking:
         return None if self.lines else MISSING
 
     def line(self, line: WrittenLine) -> Verdict | None:
-        is_last = line is self.lines[-1]
+        """A line that is wrong as it was read is tried under its other readings."""
+        last, glossary, subject = self.reader.last, self.reader.glossary, f"Line {line.number}"
+        following = self.lines[self.lines.index(line) + 1 :]
+
+        def marked(text: str, forks: Forks) -> Verdict | None:
+            self.reader.last, glossary.scope = last, replace(glossary.scope, forks=forks)
+            return _with_errors_explained(subject, partial(self._reading, replace(line, text=text), following))
+
+        def may_hold(text: str, forks: Forks) -> bool:
+            found = marked(text, forks)
+            return found is None or (found.status == "undecided" and text == line.text)
+
+        verdict = marked(line.text, forks := Forks())
+        if verdict is None or verdict.status != "incorrect":
+            return verdict
+        cause = doubt(line.text, forks, may_hold, glossary.scope, self.flattened)
+        return Verdict("undecided", f"{subject} {cause}", verdict.read) if cause else verdict
+
+    def _reading(self, line: WrittenLine, following: Sequence[WrittenLine]) -> Verdict | None:
+        is_last = not following
         names_a_hypothesis = self.keys[0].result.best and not _PROBABILITY.search(line.text)
         if is_last and (names_a_hypothesis or not line.has_relation):
             return self._bare_answer(line)
@@ -118,25 +140,43 @@ class _Marking:
             return None
         statement = self.reader.statement(line)
         unannounced = self.reader.glossary.unannounced
-        if unannounced and not has_meaning(*unannounced.popitem(), self.context):
-            return Verdict("undecided", f"Line {line.number} does not say what its function stands for.")
+        if unannounced:
+            if not has_meaning(*unannounced.popitem(), self.context):
+                return Verdict("undecided", f"Line {line.number} does not say what its function stands for.")
+            self.context.is_maximising = bool(self.context.hats)
         if statement is None:
             return None
         self.read = statement.read
-        following = self.lines[self.lines.index(line) + 1 :]
         if not all(chain.ops for chain in statement.chains) and not (following and following[0].continues):
             return Verdict("undecided", f"Line {line.number} is not said to equal anything.", self.read)
         if finding := judge(statement, self.context):
             return self._verdict(line, finding)
+        if witness := self._against_an_estimator(statement):
+            feedback = f"Line {line.number}: this is not always the estimate."
+            return Verdict("incorrect", feedback, self.read, witness=witness, first_error=line.number)
         self.chains += statement.chains
         for chain in statement.chains:
             self.context.solved.update(names(*(subject for subject, _ in solved_for(chain, self.context))))
-            self.context.rounded.update(*(decimals(link.terms[1]) for link in chain.links if link.ops == ("≈",)))
+            self.context.rounded.update(*(decimals(link.terms[1]) for link in chain.links if self._is_rounded(link)))
         return None
+
+    def _is_rounded(self, link: Rel) -> bool:
+        if link.ops != ("=",) or not decimals(link.terms[1]):
+            return link.ops == ("≈",)
+        return check_claim(self.context.meant(link), self.context.semantics, self.context.semantics.data) is not None
+
+    def _against_an_estimator(self, statement: Assertion) -> Counterexample | None:
+        """Data on which a formula that is given as the estimate, with its hat and no condition, is not."""
+        solutions = (each for chain in statement.chains for each in solved_for(chain, self.context))
+        claimed = [each for each in solutions if is_hat(each[0]) and not statement.conditions]
+        comparisons = (as_an_answer(key, *each) for key in self.keys for each in claimed)
+        return next((each.witness for each in comparisons if each and each.witness), None)
 
     def end(self) -> Verdict | None:
         if all(key in self.answered or is_reached(key, self.context, self.chains) for key in self.keys):
-            return None
+            if all(shows_working(key, self.context, self.chains) for key in self.keys):
+                return None
+            return Verdict("undecided", "The answer is right, but no working leads to it.", self.read)
         missing = "prove the claim" if isinstance(self.keys[0].goal, Prove) else "arrive at the answer"
         return Verdict("undecided", f"No line is wrong, but the working does not {missing}.", self.read)
 
@@ -161,7 +201,8 @@ class _Marking:
             return Verdict("undecided", f"Line {line.number} could not be checked: {finding.reason}.", self.read)
         if isinstance(goal, Estimate) and goal.method != "MLE" and _MLE.search(self.typed[line.number - 1]):
             return Verdict("undecided", f"Line {line.number} is about the MLE, which is not what was asked.", self.read)
-        if advice := line.ambiguity or (self.read and _stray_index(self.read)):
+        if self.read and _has_stray_index(self.read):
+            advice = "put brackets round all that is summed"
             return Verdict("undecided", f"Line {line.number} can be read in two ways: {advice}.", self.read)
         witness = Counterexample(finding.values, as_node(breach.right), as_node(breach.left))
         is_exact = type(breach.left) is type(breach.right) is Fraction

@@ -1,19 +1,30 @@
 """What a student's claims are tried against: the problem's semantics, and what the working has established so far."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
 from symbayes.grading.answers.key import Key
+from symbayes.grading.extremes import extreme_trials
 from symbayes.grading.working.estimates import AtEstimate
 from symbayes.grading.working.glossary import Glossary
 from symbayes.grading.working.labels import with_meanings
-from symbayes.grading.working.rounding import with_rounded_inputs
+from symbayes.grading.working.rounding import with_rounding
+from symbayes.syntax.evaluation import Environment
 from symbayes.syntax.relations import closed
-from symbayes.syntax.tree import Logic, Node, Num, Rel, call
-from symbayes.syntax.walk import is_hat, mentions, without_aliases, without_hats
+from symbayes.syntax.tree import Derivative, Logic, Node, Num, Rel, call, multiply, relation
+from symbayes.syntax.walk import has_operator, is_hat, mentions, walk, without_aliases, without_hats
 from symbayes.verify import Finding, check
 from symbayes.verify.meanings import explained
 from symbayes.verify.semantics import Semantics
+
+
+class _OneTrial(Semantics):
+    def __init__(self, usual: Semantics, env: Environment) -> None:
+        vars(self).update(vars(usual))
+        self.env = env
+
+    def environments(self, conditions: Sequence[Node], claim: Node) -> Iterator[Environment]:
+        return iter((self.env,))
 
 
 class WorkingContext:
@@ -24,8 +35,8 @@ class WorkingContext:
         results = (*(result for _, result in key.estimates), key.result)
         self.needs = tuple(dict.fromkeys(each for result in results for each in result.conditions))
         self.solved: set[str] = set()  # the unknowns that the student has found so far
-        self.rounded: set[Num] = set()  # the numbers that have followed ≈
-        self.is_maximising = False  # whether the student has taken a derivative
+        self.rounded: set[Num] = set()  # the numbers that are known to be rounded
+        self.is_maximising = False  # whether the student has taken a derivative, or written the score
         self._at_estimate = cache(partial(AtEstimate, key, self.semantics))
 
     def at_estimate(self, held: tuple[Node, ...] = (), *, inside: bool) -> Semantics:
@@ -42,10 +53,31 @@ class WorkingContext:
         """None if it holds in general or, failing that, on the problem's own data."""
         meant, assumed = self.meant(claim), (*self.needs, *map(self.meant, conditions))
         tried = partial(check, semantics=semantics or self.semantics, about=about or self.semantics.unknowns)
-        finding = with_rounded_inputs(meant, self.rounded, partial(tried, conditions=assumed))
+        rounded = partial(with_rounding, meant, self.rounded, self.key.stated_numbers)
+        finding = rounded(partial(tried, conditions=assumed))
+        if not finding and semantics in (None, self.semantics) and is_inequality(meant):
+            finding = self._fault_at_extremes(meant, assumed)
         if finding and self.semantics.data:
-            return with_rounded_inputs(meant, self.rounded, partial(tried, conditions=(*self.semantics.data, *assumed)))
+            return rounded(partial(tried, conditions=(*self.semantics.data, *assumed)))
         return finding
+
+    def _fault_at_extremes(self, claim: Node, conditions: Sequence[Node]) -> Finding | None:
+        if self.problem.model is None or has_operator(without_aliases(claim)):
+            return None
+        if any(isinstance(part, Derivative) for part in walk(claim)):  # a difference quotient needs tame numbers
+            return None
+        envs = extreme_trials(self.problem, conditions, {}, self.semantics.strangers(claim), self.semantics.with_prior)
+        findings = (check(claim, _OneTrial(self.semantics, env), conditions) for env in envs)
+        return next((finding for finding in findings if finding and finding.fails), None)
+
+    def has_negative_factor(self, link: Rel, conditions: Sequence[Node]) -> bool:
+        """Whether the sides of a `∝` have opposite signs."""
+        meant = self.meant(link)
+        assert isinstance(meant, Rel)
+        return (
+            check(relation(multiply(meant.terms), "<", 0), self.semantics, (*self.needs, *map(self.meant, conditions)))
+            is None
+        )
 
     def fault_at_estimate(self, link: Rel, conditions: Sequence[Node] = (), everywhere: bool = False) -> Finding | None:
         """With no hat in it, an equation is the condition for a peak inside the range, unless meant `everywhere`."""

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from symbayes.errors import TextError
 from symbayes.grading.answers.key import Key
-from symbayes.grading.working.labels import LIKELIHOODS, is_labelled
+from symbayes.grading.readings import with_plain_numerals
+from symbayes.grading.working.labels import LABELS, LIKELIHOODS, is_labelled
 from symbayes.model.problem import Find, Problem, Prove
 from symbayes.model.trials import random_names
 from symbayes.syntax.evaluation import Unevaluable
@@ -15,7 +16,6 @@ from symbayes.syntax.walk import mentions, names, substitute, walk
 
 NORMALISER, MULTIPLIER = Name("alpha"), Name("lambda")
 
-_LABELS = frozenset({*LIKELIHOODS, "p", "f"})
 _DEFINITION = re.compile(r"(?P<left>(?P<name>[^ =(]{1,12})(?:\((?P<parameters>[^()|]+)\))?) ?=(?P<meaning>.+)")
 _OF_ONE_NAME = r"\((?P<of>\\?[^\W\d]+(?:\^2|²)?)\)"
 _INFORMATION = re.compile(r"(?:\\mathcal\{I\}|\bI|ℐ)(?:_?\{?(?P<size>[n1ₙ₁])\}?)?" + _OF_ONE_NAME)
@@ -34,12 +34,12 @@ class Glossary:
         self.lagrangian: Node | None = None
         further = [f"{name}_new" for name in (model.observed if model and model.priors else ())]
         known = (*self.problem.order, *further, *self.multipliers)
-        self.scope = replace(self.problem.scope, names=known, labels=_LABELS if model else frozenset(), closed=True)
+        self.scope = replace(self.problem.scope, names=known, labels=LABELS if model else frozenset(), closed=True)
 
     def read(self, text: str) -> tuple[Node, ...]:
         is_usual = re.search("|".join(("[μσα]|mu|sigma", *self.usual)), text)  # else they would clutter every hint
         scope = replace(self.scope, names=(*self.scope.names, *self.usual)) if is_usual else self.scope
-        return tuple(map(self._expanded, read_list(self._spelt_out(text), scope)))
+        return tuple(map(self._expanded, read_list(with_plain_numerals(self._spelt_out(text), scope), scope)))
 
     def learn(self, text: str, is_announced: bool) -> Node | None:
         """The right side of `S = Σxᵢ` or `Q(w) = ...`, which may be a chain. None if the text defines nothing."""

@@ -3,14 +3,18 @@
 from collections.abc import Iterator, Sequence
 
 from symbayes.derivation.result import Status
+from symbayes.grading.answers.formulas import compared
 from symbayes.grading.answers.key import Key
+from symbayes.grading.answers.numbers import decimals
+from symbayes.grading.answers.reference import Comparison
 from symbayes.grading.working.context import WorkingContext
 from symbayes.grading.working.labels import is_labelled, outside_hats, under_hats, with_meanings
 from symbayes.grading.working.proofs import form, leads, proves
 from symbayes.grading.working.statements import Chain
 from symbayes.model.problem import Find, Prove
+from symbayes.syntax.evaluation.comparing import written
 from symbayes.syntax.tree import CONST, Node, Operator, Rel, equal
-from symbayes.syntax.walk import is_hat, mentions, names, walk, without_hats
+from symbayes.syntax.walk import is_hat, literal, mentions, names, walk, without_aliases, without_hats
 
 _EQUALS = ("=", "≈")
 
@@ -38,10 +42,41 @@ def solved_for(chain: Chain, context: WorkingContext) -> Iterator[tuple[Node, No
             yield subject, formula
 
 
+def shows_working(key: Key, context: WorkingContext, chains: Sequence[Chain]) -> bool:
+    """Whether there is more to it than the answer, in whatever forms."""
+    if isinstance(key.goal, Prove):
+        return True
+    links = {link for chain in chains for link in chain.links if link.terms[0] != link.terms[1]}
+    if key.is_estimate:
+        answers = {frozenset(pair) for chain in chains for pair in solved_for(chain, context)}
+        steps = (link for link in links if frozenset(link.terms) not in answers)
+        return context.is_maximising or any(
+            mentions(step, key.unknowns) or is_labelled(step, key.problem) for step in steps
+        )
+    steps = (link for link in links if not all(map(_is_plain_number, link.terms)))
+    return len({frozenset(step.terms) for step in steps}) > (0 if key.result.best else 1)
+
+
+def _is_plain_number(term: Node) -> bool:
+    return written(term) is not None or (literal(term) is not None and not decimals(term))
+
+
+def as_an_answer(key: Key, subject: Node, formula: Node) -> Comparison | None:
+    """An estimator meets the trials of an answer too, which reach both sides of every corner and step."""
+    truth, given = key.result.formula, without_aliases(formula)
+    if not key.is_estimate or key.result.status != Status.CLOSED_FORM or truth is None or decimals(given):
+        return None
+    if without_hats(subject) != key.target or not set() < {*names(given)} <= {*key.problem.order}:
+        return None
+    return compared(key, key.spelt_out(given), truth)[0]
+
+
 def _estimates(key: Key, context: WorkingContext, chain: Chain) -> bool:
     for subject, formula in solved_for(chain, context):
         bare = without_hats(subject)
         if form(key.target) in (form(bare), form(bare**2)):
+            if (comparison := as_an_answer(key, subject, formula)) and comparison.outcome != "same":
+                return False
             return context.fault_at_estimate(equal(bare, formula), everywhere=True) is None or "≈" in chain.ops
     return False
 

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 
+from symbayes.grading.answers.formulas import compared
+from symbayes.grading.answers.key import Key
+from symbayes.grading.answers.numbers import decimals
 from symbayes.grading.working.context import WorkingContext, is_inequality
 from symbayes.grading.working.glossary import NORMALISER
 from symbayes.grading.working.labelled import LabelledLink
 from symbayes.grading.working.labels import is_labelled, is_up_to_a_constant
 from symbayes.grading.working.statements import Assertion, Chain
-from symbayes.syntax.tree import CONST, Alias, ArgMax, Derivative, Logic, Node, Operator, Rel, call, equal
-from symbayes.syntax.walk import is_hat, mentions, walk
+from symbayes.syntax.tree import CONST, Alias, ArgMax, Derivative, Group, Logic, Node, Operator, Rel, call, equal
+from symbayes.syntax.walk import is_hat, mentions, names, walk
 from symbayes.verify import Finding
 from symbayes.verify.findings import gravest
 
@@ -17,7 +20,18 @@ def judge(statement: Assertion, context: WorkingContext) -> Finding | None:
     conditions = statement.conditions
     if _is_about_intervals(statement.read, context):
         return context.fault(statement.read, conditions)
-    return gravest(_link(link, chain, conditions, context) for chain in statement.chains for link in chain.links)
+    links = ((link, chain) for chain in statement.chains for link in chain.links)
+    findings = ((link, _link(link, chain, conditions, context)) for link, chain in links)
+    return gravest(finding for link, finding in findings if not (finding and _joins_right_numbers(link, context.key)))
+
+
+def _joins_right_numbers(link: Rel, key: Key) -> bool:
+    """As `P(X > 120) = 0.0918` does: each side would be marked right as an answer, though one came from a table."""
+    truth = key.result.formula
+    if key.is_estimate or truth is None or names(truth) or link.ops not in (("=",), ("≈",)) or not decimals(link):
+        return False
+    sides = [side for side in link.terms if side != key.subject]
+    return not names(*sides) and all(compared(key, side, truth)[0].outcome == "same" for side in sides)
 
 
 def has_meaning(function: Node, parameters: Sequence[Node], context: WorkingContext) -> bool:
@@ -30,6 +44,8 @@ def has_meaning(function: Node, parameters: Sequence[Node], context: WorkingCont
 
 
 def _link(link: Rel, chain: Chain, conditions: Sequence[Node], context: WorkingContext) -> Finding | None:
+    if link.ops == ("in",) and not isinstance(link.terms[1], Group):
+        return Finding(link, reason="what follows `in` is not a set")
     if (model := context.problem.model) is None:
         return _about_chances(link, conditions, context)
     if any(isinstance(part, ArgMax) for part in walk(link)):

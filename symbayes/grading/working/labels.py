@@ -31,6 +31,7 @@ from symbayes.syntax.vocabulary import DATA, QUESTIONS
 from symbayes.syntax.walk import is_hat, mentions, names, rewrite, substitute, walk
 
 LIKELIHOODS = ("L", "l", "ell")
+LABELS = frozenset({*LIKELIHOODS, "p", "f"})
 
 
 def under_hats(term: Node) -> set[str]:
@@ -52,7 +53,7 @@ def is_labelled(term: Node, problem: Problem) -> bool:
     return any(
         isinstance(part, Operator | Derivative | Limit)
         or (isinstance(part, Call) and part.name in (*LIKELIHOODS, *QUESTIONS))
-        or (isinstance(part, Name) and part.id in LIKELIHOODS and part.id not in problem.order)
+        or (isinstance(part, Name) and part.id in LABELS and part.id not in problem.order)
         for part in walk(term)
     )
 
@@ -82,6 +83,10 @@ class _Labels:
         match part:
             case Name(name) if name in LIKELIHOODS and name not in self.problem.order:
                 return self.meant(Call(name, ()), loosely)
+            case Name("f" | "p" as name) if name not in self.problem.order:
+                if len(self.model.observations) != 1 or self.model.priors:
+                    raise Unevaluable(f"it is not clear which density {name} stands for")
+                return Alias(part, self.model.observations[0].density or part)
             case Call(name, args) if name in LIKELIHOODS:
                 meaning = substitute(self.likelihood, self._arguments(args))
                 return Alias(part if args else Name(name), meaning if name == "L" else call("log", meaning))

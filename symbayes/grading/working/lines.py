@@ -43,13 +43,6 @@ _CONDITION = re.compile(
 )
 _ELSE_ZERO = re.compile(r"(?<! else)[,;]? (?:and )?0 (?:otherwise|elsewhere)$")
 _CONTINUES = re.compile(rf"(?!{_ARROW})(?:{_RELATION})")
-_INSIDE = r"(?:[^()]|\([^()]*\))*"
-_SQUARED_GAP = rf"\((?={_INSIDE}[-+−]){_INSIDE}\)[\^²]"
-_AMBIGUOUS = {
-    r"(?:log|ln) ?(?:\\left)?\([^()]*\)[\^²]": "type log(x^k) or (log x)^k",
-    rf"E\}}?(?:\\left)?{_SQUARED_GAP}": "type E[(X - c)^2] or (E[X - c])^2",
-    rf"(?<!\\)sum{_SQUARED_GAP}": "type sum((x - c)^2) or (sum(x - c))^2",
-}
 _NAMED = {"log[- ]?likelihood|log ?lik|LL": "ell", "likelihood": "L"}
 
 
@@ -66,11 +59,6 @@ class WrittenLine:
     @property
     def has_relation(self) -> bool:
         return bool(re.search(_RELATION, self.text))
-
-    @property
-    def ambiguity(self) -> str:
-        """What to type in place of a spelling that books use in two senses. We read it in only one of them."""
-        return next((advice for spelling, advice in _AMBIGUOUS.items() if re.search(spelling, self.text)), "")
 
     @property
     def is_in_words(self) -> bool:

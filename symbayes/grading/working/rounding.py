@@ -1,41 +1,82 @@
-"""`≈` beside a formula whose own numbers were rounded, as in `P(A | B) ≈ 0.2/0.527`."""
+"""Links that hold only once rounding is allowed for, as `P(A | B) ≈ 0.2/0.527` and `0.018/0.067 = 0.269` do."""
 
 from collections.abc import Callable, Collection, Iterable
+from fractions import Fraction
 
-from symbayes.syntax.evaluation.comparing import last_place
-from symbayes.syntax.tree import Node, Num, Rel, add, call, node, relation
-from symbayes.syntax.walk import substitute, walk
+from symbayes.grading.answers.numbers import decimals, nudged, significant_digits
+from symbayes.syntax.evaluation.comparing import last_place, written
+from symbayes.syntax.tree import CONST, Node, Num, Rel, add, call, node, relation
+from symbayes.syntax.walk import walk
 from symbayes.verify import Finding
 
+Check = Callable[[Node], Finding | None]
+
 _GROSS = 10  # times the error that rounding can explain
-_FINE = 100  # a number of this many last places has three digits: too many to hide a slip
+_FINE = 3  # digits: too many to hide a slip
+_NEAR = Fraction(1, 20)
 
 
-def with_rounded_inputs(claim: Node, shown: Collection[Num], check: Callable[[Node], Finding | None]) -> Finding | None:
-    """Right if rounding those numbers explains the gap, wrong if it is far from doing so, and else for a person.
+def with_rounding(claim: Node, shown: Collection[Num], stated: Collection[Num], check: Check) -> Finding | None:
+    """Right if rounding explains the gap, wrong if it cannot, and else for a person.
 
-    A short number such as 0.2 explains nothing, unless the working has `shown` it to be rounded.
+    A short number such as 0.2 explains nothing, unless the working has `shown` it to be rounded. Those `stated` in the
+    problem are exact.
     """
     finding = check(claim)
-    if finding is None or finding.fails or not isinstance(claim, Rel) or claim.ops != ("≈",):
+    if not isinstance(claim, Rel) or CONST in walk(claim):
         return finding
-    left, right = claim.terms
-    gap, every = call("abs", left - right), decimals(claim)
-    if not every:
+    if claim.ops == ("=",) and finding and finding.fails:
+        return _equal_once_rounded(claim, finding, shown, stated, check)
+    if claim.ops != ("≈",) or (finding and finding.fails):
         return finding
-    if (gross := check(relation(gap, "<=", _GROSS * _slack(claim, every)))) and gross.fails:
-        return check(relation(left, "=", right))
-    rounded = [each for each in every if each in shown or each.value >= _FINE * last_place(each)]
-    doubt = Finding(claim, reason="its rounded numbers leave it in doubt")
-    return check(relation(gap, "<=", _slack(claim, rounded))) and doubt
+    if finding is None:
+        return _too_coarse(claim, check)
+    if not (every := decimals(claim)):
+        return finding
+    if (gross := check(_within(claim, every, _GROSS))) and gross.fails:
+        return check(Rel(claim.terms, ("=",)))
+    return _explained(claim, every, shown, check)
 
 
-def decimals(formula: Node) -> list[Num]:
-    return list({part: None for part in walk(formula) if isinstance(part, Num) and part.digits})
+def _equal_once_rounded(
+    link: Rel, exact: Finding, shown: Collection[Num], stated: Collection[Num], check: Check
+) -> Finding | None:
+    """The side that brings the decimals in may have rounded them. The other is taken as it stands."""
+    left, right = link.terms
+    new = right if decimals(right) or written(right) else left
+    if number := written(new):
+        rounded, is_plain = [number], significant_digits(number) >= (2 if number.digits else _FINE)
+        if not number.digits and number.value < 10:
+            return exact
+    else:
+        rounded, is_plain = (
+            [each for each in decimals(new) if each not in stated and significant_digits(each) > 1],
+            False,
+        )
+    rounded += [each for each in decimals(link) if each in shown and each not in rounded]
+    if not rounded or check(_within(link, rounded)):
+        return exact
+    return None if is_plain else _explained(link, rounded, shown, check)
 
 
-def _slack(link: Rel, rounded: Iterable[Num]) -> Node:
-    """How far the sides move when each rounded number moves by half its last digit."""
-    nudges: list[dict[Node, Node]] = [{each: node(each.value + last_place(each) / 2)} for each in rounded]
-    moves = (substitute(side, nudge) - side for side in link.terms for nudge in nudges)
-    return add(call("abs", move) for move in moves)
+def _explained(link: Rel, numbers: Iterable[Num], shown: Collection[Num], check: Check) -> Finding | None:
+    rounded = [each for each in numbers if each in shown or significant_digits(each) >= _FINE]
+    return check(_within(link, rounded)) and Finding(link, reason="its rounded numbers leave it in doubt")
+
+
+def _too_coarse(link: Rel, check: Check) -> Finding | None:
+    """Rounding must keep a significant digit of the value: 0.63 is about 0.6, and not about 1."""
+    for side, other in (link.terms, link.terms[::-1]):
+        if (number := written(side)) and number.value in (0, last_place(number)) and not written(other):
+            least = relation(call("abs", other), ">=", node((1 - _NEAR) * last_place(number)))
+            if check(least) and (unequal := check(Rel(link.terms, ("=",)))):
+                is_arguable = number.digits or not check(relation(call("abs", other), "<", node(_NEAR)))
+                return Finding(link, reason="it is rounded too far") if is_arguable else Finding(link, unequal.breach)
+    return None
+
+
+def _within(link: Rel, rounded: Iterable[Num], times: int = 1) -> Node:
+    """That the sides differ by no more than they move when each rounded number moves by half its last digit."""
+    left, right = link.terms
+    moves = (nudged(side, each) - side for each in rounded for side in link.terms)
+    return relation(call("abs", left - right), "<=", times * add(call("abs", move) for move in moves))

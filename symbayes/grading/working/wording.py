@@ -1,12 +1,12 @@
 """Why a line is wrong, in a sentence that does not give the right one away."""
 
 from symbayes.model.problem import Problem
-from symbayes.syntax.evaluation import rounds_to
-from symbayes.syntax.evaluation.comparing import written
 from symbayes.syntax.printing import unicode
 from symbayes.syntax.tree import CONST, Alias, ArgMax, Call, Derivative, Name, Node, Rel
 from symbayes.syntax.walk import names, walk
 from symbayes.verify import Finding
+
+NEGATIVE = "the factor between the two sides is negative"
 
 _QUANTITIES = {"L": "the likelihood", "l": "the log-likelihood", "ell": "the log-likelihood"}
 
@@ -15,17 +15,17 @@ def why_wrong(finding: Finding, problem: Problem) -> str:
     link, breach = finding.claim, finding.breach
     if not isinstance(link, Rel) or breach is None:
         return "one side can hold where the other does not."
-    (left, right), (op,) = link.terms, link.ops
+    left, op = link.terms[0], link.ops[0]
     if op == "~":
         return "this is not the right law."
     if ArgMax in map(type, link.terms):
         return "this is not where the maximum is."
+    if finding.reason == NEGATIVE:
+        return f"{NEGATIVE}."
     if op == "∝":
         return "the ratio of the two sides changes with the unknown, so they are not proportional."
     if CONST in walk(link):
         return "the difference of the two sides changes with the unknown, so it is not a constant."
-    if op == "=" and (number := written(right)) and number.digits and rounds_to(breach.left, right):
-        return "this number is rounded, so it needs ≈ and not =."
     if op == "≈":
         return "the value does not round to this."
     if op != "=":

@@ -3,12 +3,13 @@
 from symbayes.limits import LIMITS
 from symbayes.syntax.reading import calls
 from symbayes.syntax.reading.ellipsis import without_dots
+from symbayes.syntax.reading.forks import Forks
 from symbayes.syntax.reading.parser import Parser
 from symbayes.syntax.reading.resolving import Resolver
 from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.tree import Group, Node, Rel
 
-__all__ = ["Scope", "read", "read_list"]
+__all__ = ["Forks", "Scope", "read", "read_list"]
 
 _OPEN = Scope()
 

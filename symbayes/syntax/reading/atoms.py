@@ -43,7 +43,7 @@ _COVARIATE = re.compile(r"i,?(\d)|(\d),?i")
 def atom(parser: Parser, is_exponent: bool = False) -> Node:
     token = parser.token
     match token.kind:
-        case "word" | "number" if token.text in ("1", "I") and not is_exponent and _starts_indicator(parser):
+        case "word" | "number" if not is_exponent and starts_indicator(parser):
             return _indicator(parser)
         case "word" | "below" if parser.scope.labels and (token.text in maximisers.WORDS or token.kind == "below"):
             return maximisers.maximiser(parser)
@@ -256,7 +256,9 @@ def _indicator(parser: Parser) -> Node:
     return call("indicator", as_event(Logic("and", inside.items) if isinstance(inside, Group) else inside))
 
 
-def _starts_indicator(parser: Parser) -> bool:
+def starts_indicator(parser: Parser) -> bool:
+    if parser.token.text not in ("1", "I"):
+        return False
     ahead = 1 + (parser.peek().kind == "_")
     if ahead == 2 and parser.peek(2).kind == "{" and parser.peek(3).kind in ("(", "["):
         return True

@@ -21,6 +21,7 @@ from symbayes.syntax.tree import (
     IndexRange,
     Mul,
     Name,
+    Neg,
     Node,
     Rel,
     Values,
@@ -45,6 +46,8 @@ def aggregate(parser: Parser, token: Token, op: str) -> Node:
             spans.append(span_clause(parser))
     if op == "sum" and parser.token.kind == "^" and isinstance(args[0], Add) and not (spans or parser.scope.closed):
         raise parser.two_readings("sum((...)^2)", "(sum(...))^2", token)
+    if parser.scope.closed and len(args) == 1 and not spans and _is_square_inside(parser, op, args[0]):
+        args = [parser.power(args[0])]
     if len(args) == 1 and isinstance(args[0], Group):
         args = list(args[0].items)
     args = [as_event(arg) if op in ("all", "any") else parser.numeric(arg) for arg in args]
@@ -58,6 +61,15 @@ def aggregate(parser: Parser, token: Token, op: str) -> Node:
     for span in reversed(spans):
         node = Gather(op, node, span.index, span, token.start)
     return node if spans else Gather(op, node, at=token.start)
+
+
+def _is_square_inside(parser: Parser, op: str, body: Node) -> bool:
+    """A student's `sum(x - c)^2` is a sum of squares, as `Σ(x - c)²` is, and `sum(x)^2` is the square of a sum."""
+    exponent = parser.peek(1 + (parser.peek().kind == "{"))
+    if op not in ("sum", "mean") or parser.token.kind != "^" or exponent.text != "2":
+        return False
+    is_deviation = op == "sum" and isinstance(body, Add) and any(isinstance(term, Neg) for term in body.terms)
+    return is_deviation != parser.turns(f"type {op}((...)^2) or ({op}(...))^2")
 
 
 def span_clause(parser: Parser) -> IndexRange | Values:

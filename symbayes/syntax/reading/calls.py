@@ -59,6 +59,8 @@ def word(parser: Parser, is_exponent: bool) -> Node:
         is_of_itself = (parser.peek().text, parser.peek(2).kind) == (name, ")")  # l(l), where l is also the unknown
         if bracket.kind == "'" or (bracket.kind == "(" and (name not in parser.scope.names or is_of_itself)):
             return _label(parser, token)
+    if parser.scope.closed and (element := _element_in_round_brackets(parser, name)):
+        return element
     if bracket.kind == "(" and (applied := _by_its_arguments(parser, token, function)):
         return applied
     if function and is_open and _applies(parser, name, function, bracket):
@@ -77,6 +79,18 @@ def word(parser: Parser, is_exponent: bool) -> Node:
     if bracket.kind == "[" and _is_index(parser, name):
         return Indexed(name, atoms.index(parser, atoms.bracketed(parser), bracket))
     return INFINITY if name.lower() in ("inf", "infty", "infinity") else Name(name)
+
+
+def _element_in_round_brackets(parser: Parser, name: str) -> Node | None:
+    """With its subscript flattened, `X(n)` is an order statistic, and `x(i)` an element."""
+    samples, bracket, inside = parser.scope.samples, parser.token, parser.peek()
+    span = samples.get(name if name in parser.scope.names else name.swapcase())
+    if not span or bracket.kind != "(" or bracket.spaced or parser.peek(2).kind != ")":
+        return None
+    if not (inside.text.isdecimal() or Name(inside.text) in (span.high, Name(span.index))):
+        return None
+    is_ranked = inside.text != span.index and not parser.turns(f"type {name}_({inside.text}) or {name}_{inside.text}")
+    return Indexed(name, atoms.bracketed(parser), is_ranked)
 
 
 def _decorated(parser: Parser, token: Token, function: str | None) -> Node | None:
@@ -205,7 +219,15 @@ def _applied(parser: Parser, token: Token, function: str) -> Node:
         raise parser.error(f"{token.text} takes {least} argument{'s' * (least > 1)}, not {len(args)}.", token)
     if function == "indicator":
         return call(function, as_event(args[0]))
+    if function == "log":
+        args = [_with_power(parser, args[0])]
     return _function(function, *map(parser.numeric, args), at=token.start)
+
+
+def _with_power(parser: Parser, argument: Node) -> Node:
+    """A student's `log(1 - p)^k` may be the logarithm of the power."""
+    is_inside = parser.token.kind == "^" and parser.turns("type log(x^k) or (log x)^k")
+    return parser.power(argument) if is_inside else argument
 
 
 def _function(name: str, *args: Node, at: int) -> Node:
@@ -233,6 +255,7 @@ def _unbracketed(parser: Parser, token: Token, function: str) -> Node:
     if exponent == Neg(ONE) and function in _INVERSES:
         function, exponent = _INVERSES[function], None
     inner = atoms.bracketed(parser) if parser.token.kind in OPENING else bare_argument(parser, token.text)
+    inner = _with_power(parser, inner) if function == "log" else inner
     node = _function(function, parser.numeric(inner), at=token.start)
     if base is not None and base != Name("e"):
         node /= call("log", base)
@@ -256,6 +279,9 @@ def bare_argument(parser: Parser, function: str) -> Node:
             inside = parser.since(first)[:-1].strip()
             raise parser.two_readings(f"{function}({inside})/...", f"{function}({inside}/...)")
         parser.at -= 1
+    if parser.token.kind == "/" and parser.turns(f"put brackets round what {function} applies to"):
+        parser.advance()
+        return multiply(factors) / products.divisor(parser, factors[-1])[0]
     return multiply(factors)
 
 

@@ -76,8 +76,11 @@ def _in_brackets(parser: Parser, token: Token, name: str) -> tuple[list[Node], l
         given = parser.items() if has_bar else []
     if bar.kind == ";" and not parser.scope.closed:
         given = _settings(parser, bar, given)
-    if name == "E" and is_round and parser.token.kind == "^" and isinstance(args[0], Add) and not parser.scope.closed:
-        raise parser.two_readings("E[(...)^2]", "E[...]^2", token)
+    if name == "E" and is_round and parser.token.kind == "^" and isinstance(args[0], Add):
+        if not parser.scope.closed:
+            raise parser.two_readings("E[(...)^2]", "E[...]^2", token)
+        if parser.turns("type E[(X - c)^2] or (E[X - c])^2"):
+            args[0] = parser.power(args[0])
     if name in ("P", "ML", "MAP"):
         return [_event(parser, token, arg) for arg in args], [_event(parser, token, each) for each in given]
     variables = {name.rstrip("0123456789") for name in bases(*args)} if given else set()

@@ -74,6 +74,10 @@ class Parser(Cursor):
     def pass_over(self, role: str, token: Token, *parts: Node) -> None:
         self.asides.append(Aside(role, frozenset(bases(*parts)), token.start))
 
+    def turns(self, advice: str) -> bool:
+        """Whether to take the less likely of two readings of a student's text here."""
+        return self.scope.turns(self.text, self.token.start, advice)
+
     def statement(self) -> Node:
         if not self.scope.closed and (sign := self.sign_between_sets()):
             self.tokens[sign] = self.tokens[sign]._replace(kind="iff" if self.tokens[sign].kind == "=" else "implies")
@@ -217,17 +221,19 @@ class Parser(Cursor):
         first, depth = self.token, self.depth
         done: list[Node] = []
         run = [self.factor()]
-        divided = False
+        is_unclear = is_quotient = False
         while self.token.kind not in _ENDS:
             if divide and self.take("/"):
                 self.descend()
-                run = [Div(self.product(run), self.numeric(self.factor()))]
-                divided = True
+                below, is_unclear = products.divisor(self, run[-1])
+                run = [Div(self.product(run), below)]
+                is_quotient = True
             elif (explicit := self.take("*")) or self.starts_factor():
                 if not explicit:
-                    products.refuse_unclear(self, first, run[-1], divided)
-                if divided:
-                    done, run, divided, self.depth = done + run, [], False, depth
+                    products.refuse_unclear(self, first, run[-1], is_unclear)
+                if is_quotient:
+                    done, run, self.depth = done + run, [], depth
+                is_unclear = is_quotient = False
                 token = self.token
                 run.append(self.factor() if explicit else self.juxtaposed_factor())
                 products.refuse_unclear_pair(self, run, token, explicit)
@@ -302,6 +308,9 @@ class Parser(Cursor):
             return atoms.hat(base)
         if raised := atoms.superscript(self, base):
             return raised
+        is_bare = self.token.kind not in OPENING
+        if self.scope.closed and products.is_one_digit_power(self):
+            self.split_token()
         if self.token.kind in ("{", "number"):
             # As in TeX, a mark after `x^{2}` belongs to the whole power.
             exponent = atoms.atom(self, is_exponent=True)
@@ -314,6 +323,8 @@ class Parser(Cursor):
             return negation(base)
         if base == Name("e") and self.peek(-1).kind in ("word", "number"):
             exponent = products.whole_exponent(self, exponent)
+        if self.scope.closed and is_bare:
+            exponent = products.longer_exponent(self, base, exponent)
         return Pow(self.numeric(base), self.numeric(exponent))
 
     def numeric(self, node: Node) -> Node:

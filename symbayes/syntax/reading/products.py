@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from symbayes.errors import TextError, nearest
+from symbayes.syntax.reading import atoms
 from symbayes.syntax.reading.drafts import Gather, bases
 from symbayes.syntax.reading.missing import SEVERAL_INDICES, VECTORS, cannot, missing
 from symbayes.syntax.reading.tokens import FACTOR_STARTS, OPENING, Token
@@ -114,6 +115,23 @@ def not_a_function(parser: Parser, token: Token, name: str, functions: Iterable[
     return parser.error(f"{name} is not a function that symbayes knows. For a product, type {factor}*(...).", token)
 
 
+def divisor(parser: Parser, above: Node) -> tuple[Node, bool]:
+    """What follows `/`, and whether a factor after that would have two readings.
+
+    In a student's text it is the whole product, as in `n/2σ^4`, but for a fraction of numbers, as in `1/2n`.
+    """
+    factors = [parser.numeric(parser.factor())]
+    if not parser.scope.closed or (isinstance(above, Num) and isinstance(factors[0], Num)):
+        return factors[0], True
+    while parser.starts_factor() and not atoms.starts_indicator(parser):
+        is_set_off = parser.starts_function()
+        if (is_set_off and parser.token.spaced) or is_set_off != parser.turns("put brackets round the denominator"):
+            break
+        refuse_unclear(parser, parser.token, factors[-1], divided=False)
+        factors.append(parser.juxtaposed_factor())
+    return parser.product(factors), False
+
+
 def refuse_unclear(parser: Parser, first: Token, left: Node, divided: bool) -> None:
     """Stops before a factor that follows `left` with no sign, if they may be something other than a product."""
     token, before = parser.token, parser.peek(-1)
@@ -161,6 +179,28 @@ def refuse_unclear_pair(parser: Parser, factors: list[Node], token: Token, has_s
 
 def _is_transposed(parser: Parser, factor: Node) -> bool:
     return isinstance(factor, Pow) and factor.exponent == _TRANSPOSE and "T" not in parser.usage
+
+
+def is_one_digit_power(parser: Parser) -> bool:
+    """Maths editors write p² 3 as `p^23`, and are known by their `\\left`. Nobody writes a power or a factor of 1."""
+    if parser.token.kind != "number" or not re.fullmatch(r"[2-9](?!1$)[1-9]\d*", parser.token.text):
+        return False
+    return ("\\left" in parser.text) != parser.turns("put braces round the exponent")
+
+
+def longer_exponent(parser: Parser, base: Node, exponent: Node) -> Node:
+    """An exponent with no brackets may have been meant to go on, as in `t^2n`, `e^-x/t` and `n^1/2`."""
+    advice, is_exponential = "put brackets round the exponent", base == Name("e")
+    while not parser.token.spaced:
+        kind = parser.token.kind
+        if kind == "/" and (is_exponential or literal(exponent) in (1, -1)) and parser.turns(advice):
+            parser.advance()
+            exponent = Div(parser.numeric(exponent), parser.numeric(parser.factor()))
+        elif parser.starts_factor() and (kind in ("word", "Σ") or is_exponential) and parser.turns(advice):
+            exponent = parser.product([exponent, parser.juxtaposed_factor()])
+        else:
+            break
+    return exponent
 
 
 def whole_exponent(parser: Parser, exponent: Node) -> Node:

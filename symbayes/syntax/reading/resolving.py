@@ -93,15 +93,11 @@ class Resolver:
                 return self(Logic("and", (*bounds, call("integer", member))))
             case Group(brackets, items):
                 return Group(brackets, tuple(each for item in items for each in self.listed(item)))
-            case Mul((Num(value, digits), Pow(Num(ten), power))) if self.scope.closed and ten == 10 and digits:
-                shift = literal(power)
-                if (
-                    shift is not None
-                    and shift.denominator == 1
-                    and abs(shift) < 999
-                    and digits.strip("0123456789") == "."
-                ):
-                    return Num(value * ten ** int(shift), f"{digits}e{shift}")
+            case Mul((Num(value, digits), Pow(Num(ten), power))) if self.scope.closed and ten == 10:
+                shift, mantissa = literal(power), digits or str(value)
+                is_small_whole = shift is not None and shift.denominator == 1 and abs(shift) < 999
+                if shift and is_small_whole and mantissa.replace(".", "").isdecimal():
+                    return Num(value * ten ** int(shift), f"{mantissa}e{shift}")
         return part.map(self)
 
     def is_of_one_variable(self, draft: Gather) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from symbayes.syntax.reading.forks import Forks
 from symbayes.syntax.tree import IndexRange
 
 
@@ -18,3 +19,8 @@ class Scope:
     families: Mapping[str, str] = field(default_factory=dict)  # each family's name, by its lower-case spellings
     labels: frozenset[str] = frozenset()  # L and ell in working; with them come derivatives and `+ const`
     closed: bool = False  # a student's text: words split into the names above, and any other word is an error
+    forks: Forks | None = None  # which reading of a student's text is wanted; by default, the likeliest
+
+    def turns(self, text: str, at: int, advice: str) -> bool:
+        """Whether to take the less likely of two readings at this place."""
+        return self.forks is not None and self.forks.turns(text, at, advice)

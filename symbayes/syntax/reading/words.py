@@ -2,20 +2,22 @@
 
 from collections.abc import Container
 from functools import cache
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
 
 from symbayes.errors import TextError
 from symbayes.syntax.reading import maximisers
 from symbayes.syntax.reading.calls import function_named
 from symbayes.syntax.reading.drafts import TAGS
 from symbayes.syntax.reading.scope import Scope
-from symbayes.syntax.reading.tokens import INFIX_WORDS, OPENING, Token
+from symbayes.syntax.reading.tokens import CLOSING, FACTOR_STARTS, INFIX_WORDS, OPENING, RELATIONS, Token
+from symbayes.syntax.vocabulary import AGGREGATES
 
 Piece = tuple[tuple[str, str], ...]  # the kinds and texts of the tokens that one part of a word stands for
 
 _LONGEST = 40
 _PREFIXES = ("ln", "log", "exp", "sqrt", "sum", "prod", "max", "min", "mean", "E", "P", "Var", "Cov", "pi", "e")
 _WORDS = ("not", "oo", "inf", "infinity", "const", "constant", "data", "iid", "empty")
+_LOOKALIKES = {"psi": "digamma", "In": "ln"}
 _KEPT = frozenset({*_WORDS, *INFIX_WORDS, *TAGS, *maximisers.WORDS})
 
 
@@ -25,12 +27,11 @@ def split_words(tokens: list[Token], scope: Scope, text: str) -> list[Token]:
     result: list[Token] = []
     for token, following in pairwise([*tokens, tokens[-1]]):
         word = token.text
-        is_between_numbers = bool(result) and result[-1].kind == following.kind == "number"
         is_family = word.lower() in scope.families and following.kind in OPENING  # else `nb` is n times b
-        if word in ("x", "X") and is_between_numbers and (following.text == "10" or "x" not in folded):
+        if word in ("x", "X") and result and _is_times(result, token, following, scope, text):
             result.append(token._replace(kind="*"))
-        elif word == "psi" and word not in declared:
-            result.append(token._replace(text="digamma"))
+        elif word in _LOOKALIKES and word not in declared:
+            result.append(token._replace(text=_LOOKALIKES[word]))
         elif token.kind != "word" or token.whole or word in declared or word.lower() in _KEPT:
             result.append(token)
         elif _in_subscript(result):
@@ -42,6 +43,28 @@ def split_words(tokens: list[Token], scope: Scope, text: str) -> list[Token]:
         else:
             result.extend(_split(token, scope, text))
     return result
+
+
+def _is_times(before: list[Token], letter: Token, after: Token, scope: Scope, text: str) -> bool:
+    """Whether an `x` between two factors is a sign. Where x is also a name, the other reading is a fork."""
+    last, is_name = before[-1], "x" in scope.names or "X" in scope.names
+    if last.kind == after.kind == "number" and (after.text == "10" or not is_name):
+        return True
+    ends_factor = last.kind in (*CLOSING, "number", "!", "bar mark", "hat mark") or _is_operand_word(last)
+    starts_factor = after.kind in FACTOR_STARTS and after.text.lower() not in INFIX_WORDS
+    if not (letter.kind == "word" and letter.spaced and after.spaced and ends_factor and starts_factor):
+        return False
+    if not is_name:
+        return True
+    side = takewhile(lambda token: token.kind not in RELATIONS, reversed(before))
+    is_summed = any(token.kind in "ΣΠ∫" or function_named(token.text) in AGGREGATES for token in side)
+    is_of_one = any(token.text in ("f", "pdf") for token in before)  # the density of one observation
+    is_element = is_summed or is_of_one or ("x" not in scope.samples and letter.text in scope.names)
+    return is_element == scope.turns(text, letter.start, "type * for times")
+
+
+def _is_operand_word(token: Token) -> bool:
+    return token.kind == "word" and token.text.lower() not in (*INFIX_WORDS, "not") and not function_named(token.text)
 
 
 def _in_subscript(before: list[Token]) -> bool:

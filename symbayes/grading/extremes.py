@@ -1,0 +1,84 @@
+"""Trials far from the small, round numbers of the usual ones.
+
+Smooth formulas that agree at a few scattered points agree everywhere. An inequality, or a formula with a step or a
+corner, can hold on all tame data and fail on large samples, at other scales or at the edge of the support.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from itertools import islice, product
+
+from symbayes.errors import LimitError
+from symbayes.model.problem import Data, Problem
+from symbayes.model.trials import numeric_facts, trials
+from symbayes.syntax.evaluation import Environment, Undefined, Value, holds
+from symbayes.syntax.tree import Call, Indexed, Node, Rel, equal, node
+from symbayes.syntax.walk import names, rewrite, walk
+
+STAIRS = ("floor", "ceil", "mod", "sign", "binomial")
+
+_SCALES = (Fraction(1), Fraction(1000), Fraction(1, 1000))
+_LARGE, _SWEPT = 101, 24  # sizes of samples
+_HAIR = Fraction(1, 10**6)
+
+
+def has_stairs(formula: Node) -> bool:
+    return any(isinstance(part, Call) and part.name in STAIRS for part in walk(formula))
+
+
+def extreme_trials(
+    problem: Problem, conditions: Sequence[Node], fixed: Data, also: Sequence[str] = (), with_prior: bool = True
+) -> Iterator[Environment]:
+    """Each satisfies the problem's facts and the `conditions`, and leaves the `fixed` names alone."""
+    facts = (*numeric_facts(problem, with_prior), *conditions)
+    kept = {*fixed, *names(*problem.scope.samples.values())}
+
+    def found(size: int, *further: Node) -> Iterator[Environment]:
+        envs = trials(problem, (*conditions, *further), fixed=fixed, also=also, with_prior=with_prior, sizes=(size,))
+        return islice(envs, 1)
+
+    changed = [each for env in found(3) for each in _rescaled(env, kept)]
+    changed += [each for env in found(_SWEPT) for each in _swept(env, kept)]
+    for env in changed:
+        with suppress(Undefined, LimitError):
+            if all(holds(fact, env) for fact in facts):
+                yield env
+    if edges := _at_the_edges(problem):
+        yield from found(3, *edges)
+    yield from found(_LARGE)
+
+
+def _rescaled(env: Environment, kept: set[str]) -> Iterator[Environment]:
+    """The samples at one scale, and the other numbers at another."""
+    free = {name: each for name, each in env.values.items() if name not in kept and isinstance(each, Fraction | tuple)}
+
+    def scaled(each: Value, of_samples: Fraction, of_others: Fraction) -> Value:
+        return tuple(element * of_samples for element in each) if isinstance(each, tuple) else each * of_others
+
+    for scales in islice(product(_SCALES, repeat=2), 1, None):
+        yield env.given({name: scaled(each, *scales) for name, each in free.items()})
+
+
+def _swept(env: Environment, kept: set[str]) -> Iterator[Environment]:
+    """Samples of two neighbouring whole numbers, whose mean creeps from the one to the other."""
+    for name, sample in env.values.items():
+        if isinstance(sample, tuple) and name not in kept:
+            for low, count in product((0, 1), range(1, len(sample))):
+                yield env.given({name: tuple(Fraction(low + (k < count)) for k in range(len(sample)))})
+
+
+def _at_the_edges(problem: Problem) -> list[Node]:
+    """Equations that put one observation just inside each bound of a continuous law's support."""
+    laws = [law for law in problem.model.observations if law.span and not law.discrete] if problem.model else []
+    edges: list[Node] = []
+    for law in laws:
+        bounds = (fact for fact in law.support if isinstance(fact, Rel) and len(fact.ops) == 1)
+        for place, bound in enumerate(bounds, 1):
+            low, high = (_at_index(side, place) for side in bound.terms[:: 1 if "<" in bound.ops[0] else -1])
+            edges.append(equal(high - low, node(_HAIR)))
+    return edges
+
+
+def _at_index(formula: Node, place: int) -> Node:
+    return rewrite(formula, lambda part: Indexed(part.base, node(place)) if isinstance(part, Indexed) else part)
