@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from symbayes.derivation.result import Status
 from symbayes.errors import LimitError, TextError
-from symbayes.grading.answers import equations, intervals, laws, sufficiency, words
+from symbayes.grading.answers import equations, intervals, laws, sufficiency, supports, words
 from symbayes.grading.answers.claims import Claim, claim_in, is_label
-from symbayes.grading.answers.formulas import formula_verdict, up_to_constant, with_support_checked
+from symbayes.grading.answers.formulas import formula_verdict, up_to_constant
 from symbayes.grading.answers.key import Key, key_for
 from symbayes.grading.decoration import is_blank, undecorated
 from symbayes.grading.guard import guarded
@@ -32,7 +32,7 @@ def check(solved: Solved, answer: str, target: str | None = None, flattened: boo
     if len(answer := answer.strip()) > LIMITS.answer_characters:
         return Verdict("unreadable", f"The answer is longer than {LIMITS.answer_characters} characters.")
     # Fitting is part of solving the problem, and is done once.
-    fitted = key.is_implicit and guarded("It", lambda: equations.at_the_maximum(key), LIMITS.seconds)
+    fitted = guarded("It", lambda: equations.at_the_maximum(key), LIMITS.seconds) if key.is_implicit else None
     if isinstance(fitted, Verdict):
         return fitted
     return guarded("It", lambda: _fair_verdict(key, undecorated(answer), flattened))
@@ -126,18 +126,19 @@ def _term_verdict(key: Key, term: Node, proportional: bool) -> Verdict:
     if isinstance(answer, Group | Logic | Rel | Text):
         return Verdict("unreadable", "It could not be read as one answer. Give a single formula or number.")
     if key.question in _LAWS:
-        return with_support_checked(key, answer, laws.verdict(key, answer, proportional))
+        return supports.checked(key, answer, laws.verdict(key, answer, proportional))
     if key.question == "Asymptotic":
         return laws.asymptotic_verdict(key, answer)
+    inside = supports.inside(key) if key.question == "Likelihood" else ()
     has_constant = CONST in walk(answer)
     if (proportional and key.question == "Likelihood") or (has_constant and key.question.endswith("LogLikelihood")):
         variables = names(*key.subject.children()) or key.unknowns
-        verdict = up_to_constant(key, answer, result.formula, variables, added=has_constant)
+        verdict = up_to_constant(key, answer, result.formula, variables, inside, added=has_constant)
     elif proportional:
         return Verdict("undecided", "It is given only up to a constant.")
     else:
-        verdict = formula_verdict(key, answer, result.formula)
-    return with_support_checked(key, answer, verdict) if key.question == "Likelihood" else verdict
+        verdict = formula_verdict(key, answer, result.formula, inside)
+    return supports.checked(key, answer, verdict) if key.question == "Likelihood" else verdict
 
 
 def _whole_chain(terms: list[Node], verdicts: list[Verdict]) -> Verdict:

@@ -4,22 +4,22 @@ from collections.abc import Iterator, Sequence
 
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.mistakes import FEEDBACK, diagnosis
-from symbayes.grading.answers.numbers import decimals, number_comparison, rounding_slack
+from symbayes.grading.answers.numbers import decimals, number_comparison, rounding_slack, significant_digits
 from symbayes.grading.answers.precision import precise_value, value_or_none
 from symbayes.grading.answers.reference import Comparison, Reference
 from symbayes.grading.verdict import Verdict
 from symbayes.syntax.evaluation import Environment, Value, close, real
-from symbayes.syntax.tree import CONST, ONE, ZERO, Choice, IndexRange, Logic, Name, Node, call, relation
+from symbayes.syntax.tree import CONST, ONE, ZERO, Choice, IndexRange, Logic, Name, Node, relation
 from symbayes.syntax.walk import mentions, names, rewrite, substitute
 from symbayes.verify.claims import has_cases
 
 
 def formula_verdict(key: Key, answer: Node, truth: Node, further: Sequence[Node] = ()) -> Verdict:
     comparison, reference = compared(key, answer, truth, further)
-    if comparison.outcome == "different" and key.question in ("P", "pdf") and _is_right_in_range(key, answer, truth):
-        if has_cases(answer):
-            return Verdict("undecided", "It is right in the main range, but not outside it.")
-        return Verdict("correct", "Correct, in the range where it is neither 0 nor 1.")
+    if comparison.outcome == "different" and (in_range := _in_the_main_range(key, answer, truth)) != "different":
+        if in_range == "same" and not has_cases(answer):
+            return Verdict("correct", "Correct, in the range where it is neither 0 nor 1.")
+        return Verdict("undecided", "It seems right in the main range, but not outside it.")
     if comparison.outcome == "different" and names(answer) and is_rounded(answer, reference):
         return Verdict("undecided", "It is right only if its decimals are taken as rounded.")
     if comparison.outcome == "different":
@@ -27,10 +27,11 @@ def formula_verdict(key: Key, answer: Node, truth: Node, further: Sequence[Node]
     return verdict_from(comparison)
 
 
-def _is_right_in_range(key: Key, answer: Node, truth: Node) -> bool:
+def _in_the_main_range(key: Key, answer: Node, truth: Node) -> str:
     """A distribution function or a density is often given without the ranges in which it is 0 or 1."""
     main = [branch for branch in _branches(truth) if branch[0] not in (ZERO, ONE)]
-    return isinstance(truth, Choice) and len(main) == 1 and compared(key, answer, *main[0])[0].outcome == "same"
+    has_one_range = key.question in ("P", "pdf") and isinstance(truth, Choice) and len(main) == 1
+    return compared(key, answer, *main[0])[0].outcome if has_one_range else "different"
 
 
 def _branches(formula: Node, *conditions: Node) -> Iterator[tuple[Node, tuple[Node, ...]]]:
@@ -39,15 +40,6 @@ def _branches(formula: Node, *conditions: Node) -> Iterator[tuple[Node, tuple[No
         yield from _branches(formula.otherwise, *conditions, Logic("not", (formula.condition,)))
     else:
         yield formula, conditions
-
-
-def with_support_checked(key: Key, answer: Node, verdict: Verdict) -> Verdict:
-    """A likelihood or a posterior need not say where it is zero. One that does must be right there too."""
-    truth = key.result.formula
-    if verdict.status != "correct" or not has_cases(answer) or not isinstance(truth, Choice) or truth.otherwise != ZERO:
-        return verdict
-    difference = key.past_the_support.difference_in_cases(call("indicator", relation(answer, "!=", 0)))
-    return verdict_from(difference, None, "Check where it is zero.") if difference else verdict
 
 
 def verdict_from(comparison: Comparison, mistake: str | None = None, feedback: str = "") -> Verdict:
@@ -99,7 +91,9 @@ def is_rounded(answer: Node, reference: Reference) -> bool:
             return False
         return close(given, truth) or abs(real(given) - real(truth)) <= rounding_slack(answer, env)
 
-    is_near_at_first = bool(decimals(answer)) and all(is_near(*each) for each in reference.first)
+    is_near_at_first = any(significant_digits(each) > 1 for each in decimals(answer)) and all(
+        is_near(*each) for each in reference.first
+    )
     return is_near_at_first and all(is_near(*each) for each in reference.many)
 
 

@@ -15,14 +15,12 @@ from symbayes.solving import Solved
 from symbayes.solving.dispatch import in_symbols
 from symbayes.syntax.decimals import decimal
 from symbayes.syntax.evaluation import Environment, Unevaluable, holds
-from symbayes.syntax.evaluation.evaluator import switches
 from symbayes.syntax.reading import Scope
 from symbayes.syntax.tree import (
     ONE,
     TWO,
     ZERO,
     Call,
-    Choice,
     Group,
     Indexed,
     Name,
@@ -33,10 +31,9 @@ from symbayes.syntax.tree import (
     Rel,
     call,
     equal,
-    relation,
 )
 from symbayes.syntax.vocabulary import QUESTIONS
-from symbayes.syntax.walk import has_operator, mentions, names, substitute, walk, without_aliases, without_hats
+from symbayes.syntax.walk import has_operator, names, substitute, walk, without_aliases, without_hats
 
 
 @lru_cache(maxsize=128)
@@ -83,18 +80,6 @@ class Key:
             values = {name: each for name, each in self.problem.data.items() if name in fixed}
             self._references[identity] = Reference(self.problem, truth, (*self.ranges, *open_, *further), values)
         return self._references[identity]
-
-    @cached_property
-    def past_the_support(self) -> Reference:
-        """Whether the result, which has cases, is not zero. It is tried where the data rule the unknowns out, too."""
-        problem, truth = self.problem, self.result.formula
-        assert isinstance(truth, Choice)
-        if model := problem.model:
-            edges = [fact for fact in model.supports if isinstance(fact, Rel) and mentions(fact, self.unknowns)]
-            supports = [Rel(fact.terms, ("!=",)) if fact in edges else fact for fact in model.supports]
-            problem = replace(problem, model=replace(model, supports=tuple(supports)))
-        off_the_edge = (relation(gap, "!=", 0) for gap in switches(truth.condition))
-        return Reference(problem, call("indicator", truth.condition), (*self.result.conditions, *off_the_edge), {})
 
     @cached_property
     def stated_numbers(self) -> frozenset[Num]:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import TypeGuard
 
 from symbayes.errors import SymbayesError
+from symbayes.grading.answers import supports
 from symbayes.grading.answers.formulas import compared, formula_verdict, up_to_constant
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.mistakes import FEEDBACK
@@ -11,7 +12,7 @@ from symbayes.grading.verdict import Verdict
 from symbayes.model.families.catalogue import FAMILIES
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
-from symbayes.syntax.tree import ZERO, Call, Choice, Div, Group, Keyword, Mul, Name, Node, Rel, call
+from symbayes.syntax.tree import ZERO, Call, Div, Group, Keyword, Mul, Name, Node, Rel, call
 from symbayes.syntax.walk import mentions, names, substitute, without_hats
 
 
@@ -42,7 +43,7 @@ def _is_family(answer: Node) -> TypeGuard[Call]:
 def _density_verdict(key: Key, answer: Node, proportional: bool) -> Verdict:
     truth = key.result.formula
     assert truth is not None
-    variables, support = names(*_variables(key)), _support(key, truth)
+    variables, support = names(*_variables(key)), _support(key)
     if mentions(truth, variables) and not mentions(answer, variables) and names(answer):
         return Verdict("undecided", f"It could not be read as a family, or as a function of {', '.join(variables)}.")
     if proportional or key.question == "Jeffreys":
@@ -61,9 +62,9 @@ def _variables(key: Key) -> tuple[Node, ...]:
     return (Name(f"{names(*asked)[0]}_new"),) if key.question == "Predictive" else asked
 
 
-def _support(key: Key, truth: Node) -> tuple[Node, ...]:
+def _support(key: Key) -> tuple[Node, ...]:
     """Where the true density is not zero. A new observation obeys all that holds of the old ones."""
-    found = [truth.condition] if isinstance(truth, Choice) and truth.otherwise == ZERO else []
+    found = list(supports.inside(key))
     if key.question == "Predictive" and key.problem.model:
         (new,), sample = _variables(key), names(key.subject)
         for law in key.problem.model.observations:

@@ -8,7 +8,7 @@ from itertools import chain, combinations
 from typing import NamedTuple
 
 from symbayes.grading.answers.key import Key
-from symbayes.grading.answers.precision import value_or_none
+from symbayes.grading.answers.precision import precise_value, value_or_none
 from symbayes.grading.answers.reference import Example, Reference
 from symbayes.model.problem import Estimate, Find
 from symbayes.syntax.evaluation import MP, Undefined, Value, close, holds, real, rounds_to, value
@@ -62,7 +62,7 @@ def diagnosis(key: Key, answer: Node, reference: Reference) -> tuple[str | None,
 def _mistake(key: Key, answer: Node, reference: Reference) -> str | None:
     if key.is_estimate and mentions(answer, key.unknowns):
         return "uses-unknown"
-    given = [value_or_none(answer, env) for env, _ in reference.telling]
+    given = [precise_value(answer, env) for env, _ in reference.telling]
     if None in given or all(close(each, truth) for each, (_, truth) in zip(given, reference.telling, strict=True)):
         return None
     is_number = written(answer) is not None and reference.is_constant

@@ -81,6 +81,10 @@ def rounding_slack(formula: Node, env: Environment, stated: Collection[Num] = ()
     return sum(moves, real(0)) * (1 if lone else 1.01)
 
 
+def needs_a_table(formula: Node) -> bool:
+    return any(map(_is_tabled, walk(rewrite(formula, _by_phi))))
+
+
 def _from_tables(truth: Node, env: Environment) -> Iterator[tuple[Value, bool]]:
     """What a printed table makes of the truth, and whether it was entered at the nearest row.
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, partial
-from itertools import combinations, islice, product
+from itertools import combinations, islice
 from math import ceil, comb, prod
 from typing import Literal, NamedTuple
 
@@ -122,15 +122,6 @@ class Reference:
         if 4 * (defined + also_defined) <= len(everywhere) or not self._hides_nothing(answer, everywhere[0].env):
             return Comparison("unsure")
         return Comparison("same" if self._took_every_branch(answer, everywhere) else "unsure")
-
-    def difference_in_cases(self, answer: Node) -> Comparison | None:
-        """Where a condition of the answer and one of the truth part ways, as `θ > min(x)` and `θ ≥ max(x)` do."""
-        own = [gap for gap in _gaps(answer) if not mentions(gap, _indices(answer))]
-        for gaps, ops in product(product(own, _gaps(self.truth)), product("<>", repeat=2)):
-            between = (relation(gap, op, 0) for gap, op in zip(gaps, ops, strict=True))
-            if difference := self._tried(answer, self._trials(2, *between))[1]:
-                return difference
-        return self._tried(answer, self.many)[1]
 
     def is_fixed(self, formula: Node) -> bool:
         return all(name in self.fixed for name in names(formula))

@@ -1,22 +1,26 @@
 """Sufficient statistics: any one-to-one function of the right one is right too.
 
 Two statistics are one-to-one functions of each other when they sort samples into the same groups, so both are computed
-on every small sample from a grid. Continuous data also get a fine grid, and a search for two samples on either side of
-a place where the answer turns back.
+on every small sample from a grid. The answer is also followed along lines of samples, from tiny to huge, for a place
+where it is flat or turns back.
 """
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from functools import lru_cache
-from itertools import islice, product
+from functools import lru_cache, partial
+from itertools import islice, pairwise, product
+from typing import NamedTuple
 
 from symbayes.errors import LimitError
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.precision import value_or_none
+from symbayes.grading.extremes import STAIRS
 from symbayes.grading.verdict import Verdict
 from symbayes.syntax.evaluation import MP, Environment, Value, close, holds, real
-from symbayes.syntax.tree import Call, Logic, Name, Node, Rel, Text, relation
+from symbayes.syntax.evaluation.comparing import order
+from symbayes.syntax.evaluation.evaluator import switches
+from symbayes.syntax.tree import Call, Group, Logic, Name, Node, Rel, Text, relation
 from symbayes.syntax.walk import mentions, names, walk, without_aliases
 
 _GRIDS = (
@@ -27,10 +31,17 @@ _GRIDS = (
 _SIZES = (3, 4)
 _SAMPLES = 750  # of each size
 _FINE = 1000  # times closer together
-_PATH = sorted({sign * Fraction(3, 2) ** k + Fraction(1, 7) for k in range(-10, 40) for sign in (1, -1)})
+_SCATTERED = [*(Fraction(3, 2) ** k for k in range(-20, 36)), *(Fraction(3**k // 2**k) for k in range(36))]
 _BISECTIONS = 130
-_PERIODIC = ("sin", "cos", "tan", "mod")
+_FOLDING = ("sin", "cos", "tan", *STAIRS)
 _SHARED = "Two samples can share this value, and yet differ in their likelihood's shape."
+
+
+class Path(NamedTuple):
+    """A line of samples, and the places on it that the problem allows."""
+
+    at: Callable[[Fraction], Environment]
+    points: list[Fraction]
 
 
 def verdict(key: Key, answer: Node) -> Verdict:
@@ -50,12 +61,12 @@ def verdict(key: Key, answer: Node) -> Verdict:
         mixed = [list(group.values()) for group in groups.values() if len(group) > 1]
         if any(_tell_apart(key, *envs[:2]) for envs in mixed[:3]):
             return Verdict("incorrect", _SHARED)
-        truths = {truth for _, truth in grid}
-        same = same and not mixed and len(groups) == len(truths) == len(set().union(*groups.values()))
-    turn = _turn(key, answer)
-    if turn and _tell_apart(key, *turn):
+        is_defined = len(groups) > len({truth for _, truth in grid}) / 2
+        same = same and is_defined and not mixed and len(groups) == len(set().union(*groups.values()))
+    twins = next((pair for path in _paths(key) for pair in _twins(key, answer, path)), None)
+    if twins and _tell_apart(key, *twins):
         return Verdict("incorrect", _SHARED)
-    if same and not turn and not any(isinstance(part, Call) and part.name in _PERIODIC for part in walk(answer)):
+    if same and not twins and not _may_fold(answer):
         return Verdict("correct", "Correct.")
     return Verdict("undecided", "It may be sufficient, but it is not a one-to-one function of the simplest statistic.")
 
@@ -94,39 +105,58 @@ def _samples(key: Key, base: Environment, is_fine: bool) -> Iterator[Environment
     return filter(is_allowed, map(environment_of, islice(product(pool, repeat=slots), _SAMPLES)))
 
 
-def _turn(key: Key, answer: Node) -> tuple[Environment, Environment] | None:
-    """Two samples with one value of the answer, found by moving one observation far in both directions."""
+def _may_fold(answer: Node) -> bool:
+    """Whether it has a part that can take one value twice in a way that trials miss."""
+    has_corner = isinstance(answer, Group) and any(switches(answer))
+    return has_corner or any(isinstance(part, Call) and part.name in _FOLDING for part in walk(answer))
+
+
+@lru_cache(maxsize=32)
+def _paths(key: Key) -> tuple[Path, ...]:
+    """Samples in which one observation moves, and in which all move together."""
     model = key.problem.model
     assert model is not None
-    if not _grids(key):
-        return None
-    base, name = _grids(key)[0][0][0], model.observed[0]
+    name, paths = model.observed[0], []
 
-    def moved(point: Fraction) -> Environment:
+    def moved(base: Environment, count: int, point: Fraction) -> Environment:
         sample = base.values[name]
-        return base.given({name: (point, *sample[1:]) if isinstance(sample, tuple) else point})
+        return base.given(
+            {name: (*[point] * count, *sample[count:])[: len(sample)] if type(sample) is tuple else point}
+        )
 
-    def height(formula: Node, point: Fraction) -> Value | None:
+    points = sorted({sign * each for each in _SCATTERED for sign in (1, -1)})
+    for grid, count in product(_grids(key)[:1], (1, _SIZES[-1])):
+        at = partial(moved, grid[0][0], count)
+        paths.append(Path(at, [each for each in points if all(holds(fact, at(each)) for fact in model.givens())]))
+    return tuple(paths)
+
+
+def _twins(key: Key, answer: Node, path: Path) -> Iterator[tuple[Environment, Environment]]:
+    """Pairs of samples on the path that share the answer's value, but not the true statistic's."""
+    model, truth = key.problem.model, key.result.formula
+    assert model is not None and truth is not None
+
+    def height(point: Fraction) -> Value | None:
         with suppress(LimitError):
-            if all(holds(fact, moved(point)) for fact in model.givens()):
-                found = value_or_none(formula, moved(point))
-                return real(found) if isinstance(found, Fraction | MP.mpf) else None
+            return found if isinstance(found := value_or_none(answer, path.at(point)), Fraction | MP.mpf) else None
         return None
 
-    path = [(point, level) for point in _PATH if (level := height(answer, point)) is not None]
-    for first, (middle, peak), last in zip(path, path[1:], path[2:], strict=False):
-        if (peak - first[1]) * (peak - last[1]) <= 0:
-            continue
-        # The level of the neighbour nearer to the peak's is met again on the other side.
-        (point, level), (far, _) = sorted((first, last), key=lambda each: abs(each[1] - peak))
-        near = middle
-        for _ in range(_BISECTIONS):
-            there = height(answer, half := (near + far) / 2)
-            near, far = (half, far) if there is not None and (there - level) * (peak - level) > 0 else (near, half)
-        truths = [height(key.result.formula or answer, each) for each in (point, near)]
-        if close(height(answer, near), level, 1e-25) and not close(truths[0], truths[1], 1e-20):
-            return moved(point), moved(near)
-    return None
+    profile = [(point, level) for point in path.points if (level := height(point)) is not None]
+    pairs = [(a, b) for (a, low), (b, high) in pairwise(profile) if type(low) is type(high) is Fraction and low == high]
+    for first, (near, peak), last in zip(profile, profile[1:], profile[2:], strict=False):
+        if (side := order(peak, first[1])) * order(peak, last[1]) > 0:
+            # The level of the neighbour that is nearer to the peak's is met again on the other side.
+            (point, level), (far, _) = (first, last) if order(first[1], last[1]) == side else (last, first)
+            for _ in range(_BISECTIONS):
+                there = height(half := (near + far) / 2)
+                near, far = (half, far) if there is not None and order(there, level) == side else (near, half)
+            if close(real(height(near)), real(level), 1e-25):
+                pairs.append((point, near))
+                break
+    for twins in ((path.at(a), path.at(b)) for a, b in pairs):
+        is_allowed = all(holds(fact, twins[1]) for fact in model.givens())
+        if is_allowed and _label(value_or_none(truth, twins[0]) or 0) != _label(value_or_none(truth, twins[1]) or 0):
+            yield twins
 
 
 def _label(statistic: Value) -> Hashable:

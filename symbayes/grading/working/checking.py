@@ -163,6 +163,8 @@ class _Marking:
     def _is_rounded(self, link: Rel) -> bool:
         if link.ops != ("=",) or not decimals(link.terms[1]):
             return link.ops == ("≈",)
+        if not self.context.rounded.isdisjoint(decimals(link.terms[0])):
+            return True
         return check_claim(self.context.meant(link), self.context.semantics, self.context.semantics.data) is not None
 
     def _against_an_estimator(self, statement: Assertion) -> Counterexample | None:

@@ -25,6 +25,7 @@ _PRIOR = re.compile(r"(?<![2\w])(?<!2 )(?:\\?pi|π|p)" + _OF_ONE_NAME)
 class Glossary:
     def __init__(self, key: Key) -> None:
         self.problem, self.unknowns, model = key.problem, key.unknowns, key.problem.model
+        self.is_estimate = key.is_estimate
         self.usual = {name: meaning for name, meaning in _usual(key).items() if name not in self.problem.order}
         self.meanings = dict(self.usual)
         self.parameters: dict[str, tuple[Node, ...]] = {}  # of the names that the student has defined
@@ -102,7 +103,14 @@ class Glossary:
         text = _PRIOR.sub(lambda each: f"P({each['of']})" if read_list(each["of"]) in priored else each[0], text)
         if "I" in self.scope.names:
             return text
-        return _INFORMATION.sub(lambda each: f"(Fisher({each['of']}){'/n' * (each['size'] in ('1', '₁'))})", text)
+
+        def information(found: re.Match[str]) -> str:
+            is_logarithm = found[0].startswith("In") and (
+                self.is_estimate != self.scope.turns(text, found.start(), "type ln or I_n")
+            )
+            return found[0] if is_logarithm else f"(Fisher({found['of']}){'/n' * (found['size'] in ('1', '₁'))})"
+
+        return _INFORMATION.sub(information, text)
 
 
 def eliminations(problem: Problem) -> dict[Node, Node]:

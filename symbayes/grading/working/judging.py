@@ -1,15 +1,17 @@
 """What kind of claim each link of a student's working makes. Each function gives None for what holds."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from symbayes.grading.answers.formulas import compared
 from symbayes.grading.answers.key import Key
-from symbayes.grading.answers.numbers import decimals
+from symbayes.grading.answers.numbers import decimals, needs_a_table
 from symbayes.grading.working.context import WorkingContext, is_inequality
 from symbayes.grading.working.glossary import NORMALISER
 from symbayes.grading.working.labelled import LabelledLink
 from symbayes.grading.working.labels import is_labelled, is_up_to_a_constant
 from symbayes.grading.working.statements import Assertion, Chain
+from symbayes.syntax.evaluation import Unevaluable
 from symbayes.syntax.tree import CONST, Alias, ArgMax, Derivative, Group, Logic, Node, Operator, Rel, call, equal
 from symbayes.syntax.walk import is_hat, mentions, names, walk
 from symbayes.verify import Finding
@@ -21,17 +23,21 @@ def judge(statement: Assertion, context: WorkingContext) -> Finding | None:
     if _is_about_intervals(statement.read, context):
         return context.fault(statement.read, conditions)
     links = ((link, chain) for chain in statement.chains for link in chain.links)
-    findings = ((link, _link(link, chain, conditions, context)) for link, chain in links)
-    return gravest(finding for link, finding in findings if not (finding and _joins_right_numbers(link, context.key)))
+    return gravest(_by_tables(link, _link(link, chain, conditions, context), context.key) for link, chain in links)
 
 
-def _joins_right_numbers(link: Rel, key: Key) -> bool:
-    """As `P(X > 120) = 0.0918` does: each side would be marked right as an answer, though one came from a table."""
-    truth = key.result.formula
-    if key.is_estimate or truth is None or names(truth) or link.ops not in (("=",), ("≈",)) or not decimals(link):
-        return False
-    sides = [side for side in link.terms if side != key.subject]
-    return not names(*sides) and all(compared(key, side, truth)[0].outcome == "same" for side in sides)
+def _by_tables(link: Rel, finding: Finding | None, key: Key) -> Finding | None:
+    """A link that fails may hold by a printed table of the normal law, as `P(X > 120) = 0.0918` may."""
+    if finding is None or link.ops not in (("=",), ("≈",)) or not decimals(link):
+        return finding
+    for side, other in (link.terms, link.terms[::-1]):
+        with suppress(Unevaluable):
+            truth = key.spelt_out(side)
+            if not names(truth, other) and needs_a_table(truth):
+                outcome = compared(key, other, truth)[0].outcome
+                if outcome != "different":
+                    return None if outcome == "same" else Finding(link, reason="it is not the nearest entry of a table")
+    return finding
 
 
 def has_meaning(function: Node, parameters: Sequence[Node], context: WorkingContext) -> bool:

@@ -141,6 +141,7 @@ def refuse_unclear(parser: Parser, first: Token, left: Node, divided: bool) -> N
         beside = parser.since(token)
         raise parser.two_readings(f"({above}/{below})*{beside}", f"{above}/({below}*{beside})", token)
     is_plain = before.kind in ("number", "word") and parser.peek(-2).kind not in ("^", "_") and not before.whole
+    is_plain &= not (parser.scope.closed and atoms.starts_indicator(parser))
     is_times = before.text == "x" and parser.peek(-2).kind == "number" and before.spaced
     if token.kind == "number" and is_plain and (before.kind == "number" or is_times or parser.peek().kind != "^"):
         raise parser.error(f"expected a sign such as * or + before {token.text}.")
