@@ -1,13 +1,17 @@
-"""Whatever is typed, the only outcomes are a result or a SymbayesError."""
+"""Whatever is typed, the only outcomes are a result or a SymbayesError. A checker's own fault is raised here."""
 
 import re
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import symbayes
+from symbayes.grading.answers import checking
+from symbayes.grading.working import checking as working
 from symbayes.model.read import read_problem
 from symbayes.syntax.reading.tokens import SYMBOLS, WORDS
 
@@ -43,6 +47,37 @@ def test_problems(text):
 def test_answers(text):
     verdict = symbayes.check("x[i] ~ Normal(mu, sigma^2)", text, target="sigma^2")
     assert verdict.status in ("correct", "incorrect", "unreadable", "undecided")
+
+
+OTHER_KINDS = {
+    "X ~ Normal(50, sd=6); find P(X > 58)": ["1 - Φ(1.33) = 1 - 0.9082 ≈ 9.18 e-2", "0.0(9) (9%)"],
+    "x[i] ~ Uniform(0, t); find Likelihood(t)": ["L(t) ∝ 1/t^n 1(t ≥ X(n))", "t^-n if t > max(x) else 0"],
+    "x[i] ~ Poisson(r); find Sufficient(r)": ["(floor(sum(x)), sum(xi - xbar)^2)", "2 x ln Σx/n"],
+    "x[i] ~ Poisson(r); r ~ Gamma(a, rate=b); find Posterior(r)": ["Gamma(a + Σx, b + n)", "∝ r^(a+Σx-1) e^-(b+n)r"],
+    "x[i] ~ Bernoulli(p); find Confidence(p, 95%)": ["xbar ± 1.96 sqrt(xbar(1 - xbar)/n)", "[0.4, 0.93]"],
+    "x[i] ~ Exponential(r); find Asymptotic(hat(r))": ["N(r, r^2/n)"],
+    "x[i] ~ Poisson(r); estimate r": ["L = e^(-nr) r^Σx", "-l(r) ∝ nr - Σx ln r ≤ 1", "r̂ = floor(x̄) = 0.50"],
+}
+derived = cache(symbayes.derive)
+
+
+@settings(max_examples=400)
+@given(st.sampled_from(sorted(OTHER_KINDS)), st.data())
+def test_every_kind_of_result(problem, data):
+    text = data.draw(damaged(OTHER_KINDS[problem]))
+    for verdict in (symbayes.check(derived(problem), text), symbayes.check_working(derived(problem), [text])):
+        assert verdict.feedback
+
+
+@pytest.mark.parametrize(
+    ("module", "part", "check"), [(checking, "claim_in", symbayes.check), (working, "judge", symbayes.check_working)]
+)
+def test_a_fault_of_the_checker_fails_a_test_but_never_stops_a_class(module, part, check, monkeypatch):
+    monkeypatch.setattr(module, part, lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        check("x[i] ~ Poisson(r)", "r = xbar")
+    monkeypatch.delenv("SYMBAYES_DEBUG")
+    assert check("x[i] ~ Poisson(r)", "r = xbar").status == "undecided"
 
 
 @settings(max_examples=200)

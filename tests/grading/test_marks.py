@@ -204,6 +204,70 @@ def test_a_column_is_never_guessed(tmp_path, text, message):
     assert message in str(refusal.value)
 
 
+EXPORTS = {
+    "Moodle": ("Last name,Response 1\n", 'A,"{}"\n'),
+    "Canvas": ("name,1: Q,2.0,n correct,n incorrect\n", 'A,"{}",0,0,0\n'),
+    "plain": ("name,answer\n", 'A,"{}"\n'),
+}
+
+
+@pytest.mark.parametrize("platform", EXPORTS)
+@pytest.mark.parametrize(
+    ("problem", "flattened", "wrong"),
+    [
+        ("K ~ Binomial(m, p); find P(K = 0)", "(1-p)m", "(1+p)m"),
+        ("K ~ Poisson(lambda); find P(K = 0)", "e-λ", "1-e-λ"),
+        ("K ~ Binomial(5, 1/2); find P(K = 0)", "2-5", "2-4"),
+        ("K ~ Binomial(m, p); find P(K = 1)", "mp(1-p)m-1", "p(1-p)m-1"),
+        ("K ~ Binomial(10, 0.3); find P(K = 2)", "45 x 0.32 x 0.78", "45 x 0.38 x 0.72"),
+        ("x[i] ~ Exponential(lambda); find Likelihood(lambda)", "λne-λΣxi", "λe-λΣxi"),
+        ("x[i] ~ Normal(mu, sigma^2); estimate sigma^2", "Σ(xi - mu)2/n", "Σ(xi + mu)2/n"),
+        ("X ~ Uniform(a, b); find Var(X)", "(b-a)2/12", "(b-a)2/6"),
+    ],
+)
+def test_a_power_that_the_export_dropped_goes_to_a_person(tmp_path, platform, problem, flattened, wrong):
+    heading, row = EXPORTS[platform]
+    marks = marked(tmp_path / "export.csv", heading + row.format(flattened) + row.format(wrong), problem)
+    assert outcomes(marks) == ["incorrect" if platform == "plain" else "for a person", "incorrect"]
+
+
+def test_a_power_dropped_from_working_goes_to_a_person(tmp_path):
+    lines = ["L = λne-λΣx\nλ = 1/xbar", "l = n ln λ + λΣx\nλ = 1/xbar"]
+    (path := tmp_path / "export.csv").write_text(
+        "id,Response 1\n" + "".join(f'1,"{each}"\n' for each in lines), "utf-8"
+    )
+    question = Question("Q", "Response 1", solved(RATE), working=True)
+    marks = grade(Assignment("Quiz", (question,)), read_submissions(path, ["Response 1"]))
+    assert outcomes(marks) == ["for a person", "incorrect"]
+
+
+def test_a_final_zero_that_canvas_dropped_goes_to_a_person(tmp_path):
+    heading, row = EXPORTS["Canvas"]
+    marks = marked(tmp_path / "export.csv", heading + row.format("0.3") + row.format("0.2"), CHANCE)
+    assert outcomes(marks) == ["for a person", "incorrect"]
+
+
+@pytest.mark.parametrize(
+    ("files", "outcome"),
+    [
+        (["q1.txt.txt"], "correct"),
+        (["Q1 (1).txt"], "correct"),
+        (["work/q1 - Copy.txt", "__MACOSX/._q1.txt"], "correct"),
+        (["q1.txt", "q1 (1).txt"], "for a person"),
+        (["q1.txt.pdf"], "for a person"),
+        (["question one.txt"], "for a person"),
+        (["q10.txt", ".DS_Store"], "missing"),
+    ],
+)
+def test_a_file_is_found_under_the_name_that_a_browser_or_an_editor_gave_it(tmp_path, files, outcome):
+    for name in files:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("1/xbar")
+    questions = tuple(Question(name, name, solved(RATE)) for name in ("q1", "q10"))
+    marks = grade(Assignment("Quiz", questions), read_submissions(tmp_path, ["q1", "q10"]))
+    assert marks.rows[2][0].outcome == outcome
+
+
 def test_a_students_folder_is_read_without_following_links(tmp_path):
     (tmp_path / "solution.txt").write_text("1/xbar")
     (folder := tmp_path / "submission").mkdir()

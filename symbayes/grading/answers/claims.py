@@ -55,7 +55,7 @@ def claim_in(text: str, key: Key, forks: Forks) -> Claim:
     proportional, scope = False, replace(key.scope, forks=forks)
     text = with_plain_numerals(_LEAD_IN.sub("", text), scope)
     restated = _RESTATED.search(text)
-    if restated and not scope.turns(text, restated.end(1), "type = or *"):
+    if restated and re.search("[.%]", restated[0]) and not scope.turns(text, restated.end(1), "type = or *"):
         text = _RESTATED.sub(r"\1 ≈ \2", text)
     for spelling, meaning in _NUMERALS.items():
         text = spelling.sub(meaning, text)

@@ -9,6 +9,7 @@ from symbayes.grading.answers.formulas import compared, is_rounded, verdict_from
 from symbayes.grading.answers.key import Key
 from symbayes.grading.verdict import Verdict
 from symbayes.model.families.construction import build_law
+from symbayes.syntax.evaluation import rounds_to
 from symbayes.syntax.tree import ZERO, Call, Group, Logic, Node, Rel, Text, call, multiply
 from symbayes.syntax.walk import mentions, names, without_aliases
 
@@ -53,6 +54,8 @@ def _end_verdict(key: Key, given: Node, truth: Node, which: str) -> Verdict:
     comparison, reference = compared(key, given, truth)
     if comparison.outcome != "same" and is_rounded(given, reference):  # as 1.96 is
         return Verdict("correct", "Correct.")
+    if comparison.outcome == "different" and reference.is_constant and rounds_to(reference.first[0].truth, given, 1):
+        return Verdict("undecided", f"The {which} end has only one significant digit.")
     return verdict_from(comparison, None, f"Check the {which} end of the interval.")
 
 

@@ -12,7 +12,7 @@ from symbayes.grading.verdict import Verdict
 from symbayes.model.families.catalogue import FAMILIES
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
-from symbayes.syntax.tree import ZERO, Call, Div, Group, Keyword, Mul, Name, Node, Rel, call
+from symbayes.syntax.tree import ONE, ZERO, Call, Div, Group, Keyword, Mul, Name, Node, Rel, call
 from symbayes.syntax.walk import mentions, names, substitute, without_hats
 
 
@@ -27,7 +27,7 @@ def verdict(key: Key, answer: Node, proportional: bool) -> Verdict:
     except SymbayesError as error:
         return Verdict("unreadable", f"It could not be read: {error}")
     first, *others = (_density_verdict(key, law.density, False) for law in readings if law.density)
-    if first.status == "incorrect" and any(other.status == "correct" for other in others):
+    if first.status == "incorrect" and any(other.status != "incorrect" for other in others):
         return Verdict("undecided", f"It depends on which convention is meant for the arguments of {answer.name}.")
     if first.status == "incorrect":
         return replace(
@@ -112,6 +112,8 @@ def asymptotic_verdict(key: Key, answer: Node) -> Verdict:
     mean, spread = answer.args
     if isinstance(spread, Keyword):
         spread = {"sd": spread.value**2, "precision": 1 / spread.value}.get(spread.name, spread.value)
+    elif compared(key, spread**2, scaled if mean == ZERO else truth)[0].outcome == "same" and spread != ONE:
+        return Verdict("undecided", "It depends on which convention is meant for the arguments of Normal.")
     if mean == ZERO:
         found = formula_verdict(key, spread, scaled)
         is_centred = found.status == "incorrect" and compared(key, spread, truth)[0].outcome == "same"

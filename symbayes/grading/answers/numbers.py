@@ -15,6 +15,7 @@ from symbayes.syntax.walk import rewrite, substitute, walk
 
 _FLOAT_ERROR, _SEARCH_ERROR = 1e-14, 1e-6
 _THREE_DIGITS = 1e-3  # the relative error of arithmetic on rounded numbers that needs no second look
+_MANY_DIGITS = 4
 _NORMAL = call("Normal", 0, 1)
 
 
@@ -36,6 +37,8 @@ def number_comparison(reference: Reference, answer: Node, stated: Collection[Num
     slack = (_SEARCH_ERROR if is_searched else _FLOAT_ERROR) * abs(real(truth)) + rounding_slack(answer, env, stated)
     if number is not None and significant_digits(trimmed := _without_final_zeros(number)) > 1:
         slack += real(last_place(trimmed) / 2) * (trimmed is not number)
+    if number is not None and significant_digits(number) >= _MANY_DIGITS:  # cut short, or worked from rounded numbers
+        slack += real(last_place(number) / 2) * bool(number.digits)
     if any(abs(real(given) - real(each)) <= slack for each in (truth, *(each for each, _ in tabled))):
         return Comparison("unsure")
     return Comparison("different", is_exact, witness(env, (), given, truth))

@@ -138,7 +138,11 @@ class Reference:
                     yield Example(env, truth)
 
     def _on_both_sides(self, gaps: Iterable[Node]) -> tuple[Example, ...]:
-        return tuple(example for gap in gaps for op in "<>" for example in self._trials(2, relation(gap, op, 0)))
+        open_ = (gap for gap in gaps if not self._keeps_its_sign(gap))  # a search for what cannot be is slow
+        return tuple(example for gap in open_ for op in "<>" for example in self._trials(2, relation(gap, op, 0)))
+
+    def _keeps_its_sign(self, formula: Node) -> bool:
+        return sign(canonical(to_sympy(formula), self.facts), self.facts).side != 0
 
     def _tried(self, answer: Node, tried: Iterable[Example]) -> tuple[int, Comparison | None]:
         """On how many trials the answer has the true value, and the first on which it has another."""
@@ -170,19 +174,16 @@ class Reference:
         own = _gaps(self.truth)
         jumps = {gap for part in walk(answer) if isinstance(part, Rel) for gap in switches(part)}
 
-        def keeps_its_sign(formula: Node) -> bool:
-            return sign(canonical(to_sympy(formula), self.facts), self.facts).side != 0
-
         def is_covered(gap: Node) -> bool:
             if gap in jumps:
-                return any(keeps_its_sign(gap * other) for other in own)
+                return any(self._keeps_its_sign(gap * other) for other in own)
             return all(any(not holds(relation(gap, op, 0), env) for env, _ in tried) for op in ("<=", ">="))
 
         def steps(part: Node) -> bool:
             return not names(part) or len({value_or_none(part, env, lenient=True) for env, _ in tried}) > 1
 
         stairs = {part for part in walk(answer) if isinstance(part, Call) and part.name in STAIRS}
-        branches = (gap in own or is_covered(gap) or keeps_its_sign(gap) for gap in _gaps(answer))
+        branches = (gap in own or is_covered(gap) or self._keeps_its_sign(gap) for gap in _gaps(answer))
         return all(branches) and all(map(steps, stairs - set(walk(self.truth))))
 
     def _hides_nothing(self, answer: Node, env: Environment) -> bool:

@@ -105,6 +105,7 @@ class _Marking:
         self.chains: list[Chain] = []
         self.answered: set[Key] = set()
         self.read: Node | None = None
+        self.has_objective = False  # under a label of the student's own
 
     def start(self, typed: Sequence[str]) -> Verdict | None:
         self.typed, self.lines = typed, lines_in(typed, self.problem.order)
@@ -143,7 +144,7 @@ class _Marking:
         if unannounced:
             if not has_meaning(*unannounced.popitem(), self.context):
                 return Verdict("undecided", f"Line {line.number} does not say what its function stands for.")
-            self.context.is_maximising = bool(self.context.hats)
+            self.has_objective = bool(self.context.hats)
         if statement is None:
             return None
         self.read = statement.read
@@ -176,7 +177,7 @@ class _Marking:
 
     def end(self) -> Verdict | None:
         if all(key in self.answered or is_reached(key, self.context, self.chains) for key in self.keys):
-            if all(shows_working(key, self.context, self.chains) for key in self.keys):
+            if self.has_objective or all(shows_working(key, self.context, self.chains) for key in self.keys):
                 return None
             return Verdict("undecided", "The answer is right, but no working leads to it.", self.read)
         missing = "prove the claim" if isinstance(self.keys[0].goal, Prove) else "arrive at the answer"

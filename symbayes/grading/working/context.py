@@ -36,7 +36,8 @@ class WorkingContext:
         self.needs = tuple(dict.fromkeys(each for result in results for each in result.conditions))
         self.solved: set[str] = set()  # the unknowns that the student has found so far
         self.rounded: set[Num] = set()  # the numbers that are known to be rounded
-        self.is_maximising = False  # whether the student has taken a derivative, or written the score
+        self.is_maximising = False  # whether the student has taken a derivative
+        self.likelihood: Node | None = None  # the student's own, where it has lost a constant
         self._at_estimate = cache(partial(AtEstimate, key, self.semantics))
 
     def at_estimate(self, held: tuple[Node, ...] = (), *, inside: bool) -> Semantics:

@@ -8,12 +8,13 @@ from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.numbers import decimals
 from symbayes.grading.answers.reference import Comparison
 from symbayes.grading.working.context import WorkingContext
-from symbayes.grading.working.labels import is_labelled, outside_hats, under_hats, with_meanings
+from symbayes.grading.working.labels import LABELS, is_labelled, outside_hats, under_hats, with_meanings
 from symbayes.grading.working.proofs import form, leads, proves
 from symbayes.grading.working.statements import Chain
 from symbayes.model.problem import Find, Prove
 from symbayes.syntax.evaluation.comparing import written
 from symbayes.syntax.tree import CONST, Node, Operator, Rel, equal
+from symbayes.syntax.vocabulary import DATA
 from symbayes.syntax.walk import is_hat, literal, mentions, names, walk, without_aliases, without_hats
 
 _EQUALS = ("=", "≈")
@@ -50,11 +51,15 @@ def shows_working(key: Key, context: WorkingContext, chains: Sequence[Chain]) ->
     if key.is_estimate:
         answers = {frozenset(pair) for chain in chains for pair in solved_for(chain, context)}
         steps = (link for link in links if frozenset(link.terms) not in answers)
-        return context.is_maximising or any(
-            mentions(step, key.unknowns) or is_labelled(step, key.problem) for step in steps
-        )
+        return any(_is_worked_step(step, key) for step in steps)
     steps = (link for link in links if not all(map(_is_plain_number, link.terms)))
     return len({frozenset(step.terms) for step in steps}) > (0 if key.result.best else 1)
+
+
+def _is_worked_step(link: Rel, key: Key) -> bool:
+    """It has a formula in the unknowns, or ties a label to the data. `ℓ′(θ) = 0` and `ℓ = log L` do neither."""
+    has_formula = any(mentions(term, key.unknowns) and not is_labelled(term, key.problem) for term in link.terms)
+    return has_formula or (is_labelled(link, key.problem) and not {*names(link)} <= {*key.unknowns, *LABELS, *DATA})
 
 
 def _is_plain_number(term: Node) -> bool:

@@ -2,12 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
-from symbayes.grading.working.constants import only_drops
+from symbayes.grading.working.constants import Objective, objective_in
 from symbayes.grading.working.context import WorkingContext, is_inequality
 from symbayes.grading.working.glossary import eliminations
-from symbayes.grading.working.labels import LIKELIHOODS, is_labelled, is_up_to_a_constant, outside_hats, under_hats
+from symbayes.grading.working.labels import (
+    is_labelled,
+    is_up_to_a_constant,
+    outside_hats,
+    under_hats,
+    with_meanings,
+)
 from symbayes.grading.working.statements import Chain
 from symbayes.grading.working.wording import NEGATIVE
 from symbayes.model.model import Model
@@ -26,7 +31,6 @@ from symbayes.syntax.tree import (
     equal,
     relation,
 )
-from symbayes.syntax.vocabulary import DATA
 from symbayes.syntax.walk import mentions, names, substitute, walk, without_aliases, without_hats
 from symbayes.verify import Finding
 from symbayes.verify.claims import has_cases
@@ -54,8 +58,9 @@ class LabelledLink:
             return self._wrong_sign()
         if any(self._holds(*reading) for reading in self._other_readings()):
             return self._wrong_sign()
-        if finding.fails and self._is_out_by_a_constant():
-            return None if self._only_drops() else Finding(link, reason="it is right only up to a constant")
+        if finding.fails and (objective := self._objective) and self._is_out_by_a_constant(objective):
+            context.likelihood = objective.likelihood or context.likelihood
+            return None if objective.only_drops() else Finding(link, reason="it is right only up to a constant")
         doubt = finding.fails and self._doubt()
         return Finding(link, reason=doubt) if doubt else finding
 
@@ -64,54 +69,25 @@ class LabelledLink:
         return max(map(_order, self.chain.terms))
 
     @property
-    def _objective(self) -> tuple[bool, bool] | None:
-        """If the chain is about L or a posterior: whether it is its logarithm, and whether it has the prior."""
-        match without_aliases(first := self.chain.terms[0]):
-            case Call("log", (inside,)):
-                first, is_logarithm = inside, True
-            case _:
-                is_logarithm = False
-        match first:
-            case Name(name) | Call(name) if name in LIKELIHOODS and is_labelled(first, self.context.problem):
-                return is_logarithm or name != "L", False
-            case Operator("P" | "pdf", args, given) if given and {*names(*args)} <= {*DATA, *self.model.observed}:
-                return is_logarithm, False
-            case Operator("P" | "pdf", args, given) if given and {*args} == {*self.model.unknowns}:
-                return (is_logarithm, True) if self.context.key.is_estimate else None
-        return None
+    def _objective(self) -> Objective | None:
+        return objective_in(self.link, self.chain, self.context.key, self.model)
 
-    def _loosened(self) -> Rel | None:
-        """The link up to a term of ℓ, or a factor of L, unless that constant is part of what was asked for."""
-        question = self.context.key.question
-        if not (objective := self._objective) or question.endswith("Likelihood") or question == "Evidence":
-            return None
-        left, right = self.link.terms
-        if objective[0] and self.link.ops in (("=",), ("∝",)):
-            return equal(left, right + CONST)
-        return relation(left, "∝", right) if self.link.ops == ("=",) else None
-
-    def _is_out_by_a_constant(self) -> bool:
-        loose = None if CONST in walk(self.link) else self._loosened()
-        if loose is None or any(self.context.fault(loose, self.conditions, each) for each in self._semantics()):
+    def _is_out_by_a_constant(self, objective: Objective) -> bool:
+        loose = objective.loosened
+        if CONST in walk(self.link) or not all(self._holds(loose, each) for each in self._semantics()):
             return False
-        return loose.ops != ("∝",) or not self.context.has_negative_factor(loose, self.conditions)
+        return objective.is_logarithm or not self.context.has_negative_factor(loose, self.conditions)
 
-    def _only_drops(self) -> bool:
-        assert self._objective is not None
-        is_logarithm, has_prior = self._objective
-        whole = self.model.likelihood * self.model.prior if has_prior else self.model.likelihood
-        given = self.link.terms[1]
-        if has_prior and not is_logarithm:  # a density that does not integrate to 1
-            return False
-        if self.link.ops == ("∝",) or is_labelled(given, self.context.problem):
-            return True
-        return only_drops(given if is_logarithm else call("log", given), call("log", whole), self.context.problem)
+    def _with_likelihood(self, link: Rel, likelihood: Node) -> Node:
+        """With L and ℓ given another meaning."""
+        model = replace(self.model, observations=(), likelihoods=(likelihood,))
+        return without_aliases(with_meanings(link, replace(self.context.problem, model=model)))
 
     def _wrong_sign(self) -> Finding | None:
         """A negative multiple has its maximum where the function has its minimum."""
         if self.link.ops != ("∝",) or self._order or not self.context.has_negative_factor(self.link, self.conditions):
             return None
-        if self._is_out_by_a_constant():
+        if (objective := self._objective) and self._is_out_by_a_constant(objective):
             return None
         unequal = self.context.fault(Rel(self.link.terms, ("=",)), self.conditions)
         return Finding(self.link, unequal.breach if unequal else None, NEGATIVE)
@@ -145,6 +121,8 @@ class LabelledLink:
         match self.chain.terms:
             case (Operator("pdf", (sample,)), _) if sample in one:  # one observation, in `f(x | θ) = 1/θ`
                 yield substitute(link, {sample: one[sample]}), context.semantics
+        if context.likelihood:
+            yield self._with_likelihood(link, context.likelihood), context.semantics
         if not isinstance(goal := context.key.goal, Estimate):
             return
         for unknown, rest in eliminations(problem).items():  # a constraint has been put in
@@ -169,32 +147,36 @@ class LabelledLink:
             return "the sign is right at the estimate, but not everywhere"
         if link.ops == ("∝",) and self._holds(equal(link.terms[0], link.terms[1] + CONST)):
             return "it has ∝ where a constant term, and not a factor, was dropped"
-        if link.ops == ("∝",) and self._objective == (True, False):
-            slopes = (link.map(partial(Derivative, variable=each)) for each in unknowns)
-            if all(
-                self._holds(each) and not self.context.has_negative_factor(each, self.conditions) for each in slopes
-            ):
-                return "it drops both a term and a factor"
-        if self._has_the_prior():
-            return "its label is that of the likelihood, but it holds the prior too"
+        if (objective := self._objective) and (other := self._other_objective(objective)):
+            return other
         for_one = substitute(link, {call("Fisher", each): call("Fisher", each) / Name("n") for each in unknowns})
         if for_one != link and self._holds(for_one):
             return "it gives the information in one observation, and not in the sample"
         own = [arg for part in walk(first) if isinstance(part, Call | Operator) for arg in part.args if arg in unknowns]
         if first == Operator("pdf", tuple(own)) and mentions(link, self.model.observed):
             return "its label is that of the prior, but it holds the data"
-        loose = link if is_up_to_a_constant(link) else self._loosened()
+        loose = link if is_up_to_a_constant(link) else objective and objective.loosened
         if loose and own and len(own) < len(unknowns) and self._holds(loose, about=own):
             return "what it drops depends on another unknown"
         return ""
 
-    def _has_the_prior(self) -> bool:
-        """On the way to a MAP estimate, L and ℓ often name the whole objective."""
-        if not (self.context.key.is_estimate and self.context.semantics.with_prior and self.model.priors):
-            return False
-        meant = without_aliases(self.context.meant(self._loosened() or self.link))
-        whole = substitute(meant, {self.model.likelihood: self.model.likelihood * self.model.prior})
-        return whole != meant and self._holds(whole)
+    def _other_objective(self, objective: Objective) -> str:
+        """What else with the same maximum the label may name."""
+        model, (left, right) = self.model, objective.link.terms
+        loose = objective.link if CONST in walk(self.link) else objective.loosened
+        is_map = self.context.key.is_estimate and self.context.semantics.with_prior and model.priors
+        if is_map and self._holds(self._with_likelihood(loose, model.likelihood * model.prior)):
+            return "its label is that of the likelihood, but it holds the prior too"
+        if not objective.is_logarithm:
+            return ""
+        sizes = [span.high for span in self.context.problem.scope.samples.values()]
+        if sizes and self._holds(Rel((left / sizes[0], loose.terms[1]), loose.ops)):
+            return "it is the average of the log-likelihood, and not the sum"
+        slopes = [relation(Derivative(left, each), "∝", Derivative(right, each)) for each in model.unknowns]
+        is_alike = (
+            self._holds(each) and not self.context.has_negative_factor(each, self.conditions) for each in slopes
+        )
+        return "it drops both a term and a factor" if self.link.ops == ("∝",) and all(is_alike) else ""
 
 
 def _order(term: Node) -> int:

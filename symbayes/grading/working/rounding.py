@@ -13,6 +13,7 @@ Check = Callable[[Node], Finding | None]
 
 _GROSS = 10  # times the error that rounding can explain
 _FINE = 3  # digits: too many to hide a slip
+_CARRIED = Fraction(1, 100)  # the relative error that rounded numbers may hand on
 _NEAR = Fraction(1, 20)
 
 
@@ -22,9 +23,21 @@ def with_rounding(claim: Node, shown: Collection[Num], stated: Collection[Num], 
     A short number such as 0.2 explains nothing, unless the working has `shown` it to be rounded. Those `stated` in the
     problem are exact.
     """
+    if not isinstance(claim, Rel) or claim.ops not in (("=",), ("≈",)) or CONST in walk(claim):
+        return check(claim)
+    finding, (left, right) = _by_its_own_digits(claim, shown, stated, check), claim.terms
+    is_carried = shown and decimals(right) and not decimals(left)
+    if finding and finding.fails and is_carried and not check(_is_near(left, right, _CARRIED)):
+        return Finding(claim, reason="the rounding of earlier lines leaves it in doubt")
+    return finding
+
+
+def _is_near(left: Node, right: Node, share: Fraction) -> Node:
+    return relation(call("abs", left - right), "<=", node(share) * call("abs", left))
+
+
+def _by_its_own_digits(claim: Rel, shown: Collection[Num], stated: Collection[Num], check: Check) -> Finding | None:
     finding = check(claim)
-    if not isinstance(claim, Rel) or CONST in walk(claim):
-        return finding
     if claim.ops == ("=",) and finding and finding.fails:
         return _equal_once_rounded(claim, finding, shown, stated, check)
     if claim.ops != ("≈",) or (finding and finding.fails):

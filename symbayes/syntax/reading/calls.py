@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from symbayes.errors import did_you_mean
@@ -12,7 +13,7 @@ from symbayes.syntax.reading.drafts import DOTS, Gather, Subscript
 from symbayes.syntax.reading.events import as_event
 from symbayes.syntax.reading.missing import cannot, missing
 from symbayes.syntax.reading.tokens import OPENING, SYNONYMS, Token
-from symbayes.syntax.reading.usage import decorated
+from symbayes.syntax.reading.usage import after_operand, decorated
 from symbayes.syntax.tree import (
     INFINITY,
     ONE,
@@ -118,8 +119,19 @@ def _applies(parser: Parser, name: str, function: str, bracket: Token) -> bool:
     if function in _BIG and bracket.spaced and not parser.peek(-1).whole:
         # `sum (x - c)^2` sums squares
         return any(token.kind == "," or token.text == "for" for token in parser.level(1))
+    if function == "sum" and parser.scope.closed and _is_followed_by_elements(parser):
+        return False
     is_any_bracket = function in (*operators.NAMES, *QUESTIONS, *_BIG, *_WITHOUT_BRACKETS)
     return bracket.kind == "(" or (is_any_bracket and not (function in QUESTIONS and name in parser.usage))
+
+
+def _is_followed_by_elements(parser: Parser) -> bool:
+    """In `sum(x_i - a)(y_i - b)` the second bracket can only belong to the sum."""
+    start = after_operand(parser.tokens, parser.at)
+    start += parser.tokens[start].kind == "*"
+    texts = [token.text for token in parser.tokens[start : after_operand(parser.tokens, start)]]
+    is_summed = any(text in ("Σ", "\\sum") or function_named(text) in AGGREGATES for text in texts)
+    return texts[:1] == ["("] and ("_", "i") in pairwise(texts) and not is_summed
 
 
 def _is_index(parser: Parser, name: str) -> bool:

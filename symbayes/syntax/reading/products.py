@@ -197,6 +197,9 @@ def longer_exponent(parser: Parser, base: Node, exponent: Node) -> Node:
         if kind == "/" and (is_exponential or literal(exponent) in (1, -1)) and parser.turns(advice):
             parser.advance()
             exponent = Div(parser.numeric(exponent), parser.numeric(parser.factor()))
+        elif kind == "*" and is_exponential and parser.turns(advice):
+            parser.advance()
+            exponent = parser.product([exponent, parser.factor()])
         elif parser.starts_factor() and (kind in ("word", "Σ") or is_exponential) and parser.turns(advice):
             exponent = parser.product([exponent, parser.juxtaposed_factor()])
         else:

@@ -85,6 +85,8 @@ def _split(token: Token, scope: Scope, text: str) -> list[Token]:
     pieces = _pieces(scope, fold=False)
     if not (spellings := _spellings(token.text, pieces)):
         spellings = _spellings(token.text, pieces := _pieces(scope, fold=True))
+    if len(spellings) > 1 and "l" not in scope.names:  # a label is no factor, so `lnL` is a logarithm
+        spellings = [each for each in spellings if ("l", "n") not in pairwise(each)] or spellings
     readings = [[pieces[part] for part in spelling] for spelling in spellings]
     if len(readings) > 1:
         shown = " or as ".join(
