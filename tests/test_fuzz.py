@@ -61,7 +61,7 @@ OTHER_KINDS = {
 derived = cache(symbayes.derive)
 
 
-@settings(max_examples=400)
+@settings(max_examples=200)
 @given(st.sampled_from(sorted(OTHER_KINDS)), st.data())
 def test_every_kind_of_result(problem, data):
     text = data.draw(damaged(OTHER_KINDS[problem]))

@@ -23,8 +23,10 @@ _LARGE, _SWEPT = 101, 24  # sizes of samples
 _HAIR = Fraction(1, 10**6)
 
 
-def has_stairs(formula: Node) -> bool:
-    return any(isinstance(part, Call) and part.name in STAIRS for part in walk(formula))
+def is_piecewise(formula: Node) -> bool:
+    """Whether it has a step, a corner or a condition."""
+    kinds = (*STAIRS, "min", "max", "abs")
+    return any(isinstance(part, Rel) or (isinstance(part, Call) and part.name in kinds) for part in walk(formula))
 
 
 def extreme_trials(

@@ -35,7 +35,7 @@ def _pieces(text: str, scope: Scope) -> list[str]:
 def _ends(pieces: Sequence[str], start: int) -> Iterator[int]:
     """Where an exponent that starts here may end: after an operand, with its brackets closed."""
     before, first = pieces[start - 1], pieces[start]
-    if not _ends_operand(before) or not (first[0].isalnum() or first in "-−–(∑"):
+    if not _ends_operand(before) or first == "0" or not (first[0].isalnum() or first in "-−–(∑"):
         return
     is_in_a_number, depth = before.isdigit() and first.isdigit(), 0
     for end, piece in enumerate(pieces[start : start + _LONGEST_EXPONENT], start + 1):

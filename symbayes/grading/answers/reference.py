@@ -15,7 +15,7 @@ from symbayes.algebra.signs import Facts, sign
 from symbayes.derivation.result import Counterexample
 from symbayes.errors import LimitError
 from symbayes.grading.answers.precision import precise_value, value_or_none, with_values
-from symbayes.grading.extremes import STAIRS, extreme_trials, has_stairs
+from symbayes.grading.extremes import STAIRS, extreme_trials, is_piecewise
 from symbayes.model.problem import Data, Problem
 from symbayes.model.trials import Replay, trials
 from symbayes.syntax.evaluation import (
@@ -113,7 +113,7 @@ class Reference:
         also_defined, difference = self._tried(answer, sides)
         if difference := difference or self._tried(answer, self.large)[1]:
             return difference
-        if any(_gaps(each) or has_stairs(each) for each in (answer, self.truth)):
+        if is_piecewise(answer) or is_piecewise(self.truth):
             for example in self.extreme:
                 with suppress(Undefined, LimitError):
                     if difference := self._tried(answer, (example,))[1]:

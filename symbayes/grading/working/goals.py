@@ -7,6 +7,7 @@ from symbayes.grading.answers.formulas import compared
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.numbers import decimals
 from symbayes.grading.answers.reference import Comparison
+from symbayes.grading.extremes import is_piecewise
 from symbayes.grading.working.context import WorkingContext
 from symbayes.grading.working.labels import LABELS, is_labelled, outside_hats, under_hats, with_meanings
 from symbayes.grading.working.proofs import form, leads, proves
@@ -67,13 +68,13 @@ def _is_plain_number(term: Node) -> bool:
 
 
 def as_an_answer(key: Key, subject: Node, formula: Node) -> Comparison | None:
-    """An estimator meets the trials of an answer too, which reach both sides of every corner and step."""
+    """A piecewise estimator meets the trials of an answer too, which reach both sides of every corner and step."""
     truth, given = key.result.formula, without_aliases(formula)
     if not key.is_estimate or key.result.status != Status.CLOSED_FORM or truth is None or decimals(given):
         return None
     if without_hats(subject) != key.target or not set() < {*names(given)} <= {*key.problem.order}:
         return None
-    return compared(key, key.spelt_out(given), truth)[0]
+    return compared(key, key.spelt_out(given), truth)[0] if is_piecewise(truth) or is_piecewise(given) else None
 
 
 def _estimates(key: Key, context: WorkingContext, chain: Chain) -> bool:
