@@ -4,9 +4,11 @@ Smooth formulas that agree at a few scattered points agree everywhere. An inequa
 corner, can hold on all tame data and fail on large samples, at other scales or at the edge of the support.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from itertools import islice, product
 
 from symbayes.errors import LimitError
@@ -19,7 +21,7 @@ from symbayes.syntax.walk import names, rewrite, walk
 STAIRS = ("floor", "ceil", "mod", "sign", "binomial")
 
 _SCALES = (Fraction(1), Fraction(1000), Fraction(1, 1000))
-_LARGE, _SWEPT = 101, 24  # sizes of samples
+_SMALL, _SWEPT, _LARGE = 3, 24, 101  # sizes of samples
 _HAIR = Fraction(1, 10**6)
 
 
@@ -29,26 +31,44 @@ def is_piecewise(formula: Node) -> bool:
     return any(isinstance(part, Rel) or (isinstance(part, Call) and part.name in kinds) for part in walk(formula))
 
 
-def extreme_trials(
-    problem: Problem, conditions: Sequence[Node], fixed: Data, also: Sequence[str] = (), with_prior: bool = True
-) -> Iterator[Environment]:
-    """Each satisfies the problem's facts and the `conditions`, and leaves the `fixed` names alone."""
-    facts = (*numeric_facts(problem, with_prior), *conditions)
-    kept = {*fixed, *names(*problem.scope.samples.values())}
+def has_stairs(formula: Node) -> bool:
+    return any(isinstance(part, Call) and part.name in STAIRS for part in walk(formula))
 
-    def found(size: int, *further: Node) -> Iterator[Environment]:
-        envs = trials(problem, (*conditions, *further), fixed=fixed, also=also, with_prior=with_prior, sizes=(size,))
-        return islice(envs, 1)
 
-    changed = [each for env in found(3) for each in _rescaled(env, kept)]
-    changed += [each for env in found(_SWEPT) for each in _swept(env, kept)]
-    for env in changed:
-        with suppress(Undefined, LimitError):
-            if all(holds(fact, env) for fact in facts):
-                yield env
-    if edges := _at_the_edges(problem):
-        yield from found(3, *edges)
-    yield from found(_LARGE)
+@dataclass(frozen=True, slots=True)
+class Extremes:
+    """Each trial satisfies the problem's facts and the `conditions`, and leaves the `fixed` names alone."""
+
+    problem: Problem
+    conditions: Sequence[Node]
+    fixed: Data
+    also: Sequence[str]  # further names that need values
+    with_prior: bool = True
+
+    def of_scale(self) -> Iterator[Environment]:
+        """For inequalities and corners: huge and tiny numbers, and data at the edges of the support."""
+        yield from self._varied(_SMALL, _rescaled)
+        if edges := _at_the_edges(self.problem):
+            yield from self._first(_SMALL, *edges)
+
+    def of_size(self) -> Iterator[Environment]:
+        """For steps: larger samples, whose statistics fall between those of small ones."""
+        yield from self._varied(_SWEPT, _swept)
+        yield from self._first(_LARGE)
+
+    def _first(self, size: int, *further: Node) -> Iterator[Environment]:
+        search = partial(trials, fixed=self.fixed, also=self.also, with_prior=self.with_prior, sizes=(size,))
+        return islice(search(self.problem, (*self.conditions, *further)), 1)
+
+    def _varied(
+        self, size: int, vary: Callable[[Environment, set[str]], Iterator[Environment]]
+    ) -> Iterator[Environment]:
+        facts = (*numeric_facts(self.problem, self.with_prior), *self.conditions)
+        kept = {*self.fixed, *names(*self.problem.scope.samples.values())}
+        for env in (each for usual in self._first(size) for each in vary(usual, kept)):
+            with suppress(Undefined, LimitError):
+                if all(holds(fact, env) for fact in facts):
+                    yield env
 
 
 def _rescaled(env: Environment, kept: set[str]) -> Iterator[Environment]:

@@ -15,7 +15,7 @@ from symbayes.algebra.signs import Facts, sign
 from symbayes.derivation.result import Counterexample
 from symbayes.errors import LimitError
 from symbayes.grading.answers.precision import precise_value, value_or_none, with_values
-from symbayes.grading.extremes import STAIRS, extreme_trials, is_piecewise
+from symbayes.grading.extremes import STAIRS, Extremes, has_stairs, is_piecewise
 from symbayes.model.problem import Data, Problem
 from symbayes.model.trials import Replay, trials
 from symbayes.syntax.evaluation import (
@@ -59,6 +59,7 @@ class Reference:
         self.problem, self.truth, self.conditions, self.fixed = problem, truth, conditions, fixed
         self.is_constant = self.is_fixed(truth)
         self._small = Replay(partial(self._trials, _MANY))
+        self._extremes = Extremes(problem, conditions, fixed, names(truth))
 
     @cached_property
     def first(self) -> tuple[Example, ...]:
@@ -73,8 +74,12 @@ class Reference:
         return tuple(self._trials(len(_LARGE_SIZES), sizes=_LARGE_SIZES))
 
     @cached_property
-    def extreme(self) -> tuple[Example, ...]:
-        return tuple(self._where_defined(extreme_trials(self.problem, self.conditions, self.fixed, names(self.truth))))
+    def rescaled(self) -> tuple[Example, ...]:
+        return tuple(self._where_defined(self._extremes.of_scale()))
+
+    @cached_property
+    def resized(self) -> tuple[Example, ...]:
+        return tuple(self._where_defined(self._extremes.of_size()))
 
     @cached_property
     def telling(self) -> tuple[Example, ...]:
@@ -113,11 +118,8 @@ class Reference:
         also_defined, difference = self._tried(answer, sides)
         if difference := difference or self._tried(answer, self.large)[1]:
             return difference
-        if is_piecewise(answer) or is_piecewise(self.truth):
-            for example in self.extreme:
-                with suppress(Undefined, LimitError):
-                    if difference := self._tried(answer, (example,))[1]:
-                        return difference
+        if difference := self._difference_at_extremes(answer):
+            return difference
         everywhere = (*self._small, *sides)
         if 4 * (defined + also_defined) <= len(everywhere) or not self._hides_nothing(answer, everywhere[0].env):
             return Comparison("unsure")
@@ -156,6 +158,14 @@ class Reference:
                 return agreed, Comparison("different", exact, witness(env, both, given, truth))
             agreed += 1
         return agreed, None
+
+    def _difference_at_extremes(self, answer: Node) -> Comparison | None:
+        both = Group("()", (answer, self.truth))
+        for example in (*(self.rescaled if is_piecewise(both) else ()), *(self.resized if has_stairs(both) else ())):
+            with suppress(Undefined, LimitError):
+                if difference := self._tried(answer, (example,))[1]:
+                    return difference
+        return None
 
     def _proves(self, answer: Node) -> bool:
         if _terms(answer) > _MOST_TERMS:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
 from symbayes.grading.answers.key import Key
-from symbayes.grading.extremes import extreme_trials
+from symbayes.grading.extremes import Extremes
 from symbayes.grading.working.estimates import AtEstimate
 from symbayes.grading.working.glossary import Glossary
 from symbayes.grading.working.labels import with_meanings
@@ -67,8 +67,8 @@ class WorkingContext:
             return None
         if any(isinstance(part, Derivative) for part in walk(claim)):  # a difference quotient needs tame numbers
             return None
-        envs = extreme_trials(self.problem, conditions, {}, self.semantics.strangers(claim), self.semantics.with_prior)
-        findings = (check(claim, _OneTrial(self.semantics, env), conditions) for env in envs)
+        extremes = Extremes(self.problem, conditions, {}, self.semantics.strangers(claim), self.semantics.with_prior)
+        findings = (check(claim, _OneTrial(self.semantics, env), conditions) for env in extremes.of_scale())
         return next((finding for finding in findings if finding and finding.fails), None)
 
     def has_negative_factor(self, link: Rel, conditions: Sequence[Node]) -> bool:
