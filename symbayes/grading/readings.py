@@ -12,6 +12,7 @@ from symbayes.syntax.reading import Forks, Scope
 
 _MOST_WAYS, _MOST_POWERS = 15, 600
 _SPACED_EXPONENT = re.compile(r"(?<![\w.^])(\d*\.?\d+) ?([eE]) ?([-−+]?)(\d+)(?![\w.(])")
+_TIMES = re.compile(r"(?<=[\d)])x(?=\d*\.\d)")  # as in `0.9x0.02`, where x0 would be a name
 _RECURRING = re.compile(
     r"""(?<![\w.])(?P<whole>\d*)\.(?P<once>\d*?)
         (?P<period>\(\d+\)|\\(?:overline|bar|dot)\{\d+\}|(?:\d[\u0304\u0305\u0307])+|(?<=\.)\d\ recurring)
@@ -32,7 +33,7 @@ def doubt(text: str, forks: Forks, may_hold: Callable[[str, Forks], bool], scope
 
 
 def with_plain_numerals(text: str, scope: Scope) -> str:
-    """`4.2 e-3` as `4.2e-3`, and a recurring decimal as a fraction. `0.1(6)` is a product first."""
+    """`4.2 e-3` as `4.2e-3`, `2x0.5` as a product, and a recurring decimal as a fraction. `0.1(6)` is a product first."""
 
     def fraction(found: re.Match[str]) -> str:
         whole, once, period = found["whole"] or "0", found["once"], re.sub(r"\D", "", found["period"])
@@ -42,4 +43,4 @@ def with_plain_numerals(text: str, scope: Scope) -> str:
 
     if "e" not in scope.names:
         text = _SPACED_EXPONENT.sub(r"\1\2\3\4", text)
-    return _RECURRING.sub(fraction, text)
+    return _RECURRING.sub(fraction, _TIMES.sub("*", text))

@@ -27,6 +27,8 @@ _RESTATED = re.compile(rf"((?:^|[=≈] ?){_NUMBER}) \((?:[≈=~]|or |i\.e\.)? ?(
 # Spellings of numbers that have one reading only where they are the whole answer, or a whole link of it.
 _NUMERALS = {
     re.compile(r"^\$?(?![-−]?[1-9]\d{0,2},\d{3}\$?$)([-−]?\d+)(?:,|\{,\})(\d+\s*(?:\\?%)?)\$?$"): r"\1.\2",
+    re.compile(r"^([-−]?[1-9]\d{0,2}),(\d{3}\.\d+)$"): r"\1\2",
+    re.compile(r"(≈|\\approx) ?0$"): r"\1 0.000",  # as a table has it
     re.compile(r"^([\d.]+) ?per ?cent$"): r"\1%",
     re.compile(
         r"""((?:^|[=≈$]|\\approx|\\boxed\{|\\[\[(])\s*\d+)  # a mixed number

@@ -15,7 +15,8 @@ from symbayes.syntax.walk import rewrite, substitute, walk
 
 _FLOAT_ERROR, _SEARCH_ERROR = 1e-14, 1e-6
 _THREE_DIGITS = 1e-3  # the relative error of arithmetic on rounded numbers that needs no second look
-_MANY_DIGITS = 4
+MANY_DIGITS = 4  # enough for the last to be out by one, and the number not wrong
+_TABLE_PLACE = Fraction(1, 1000)  # `0.000` may be a tiny value as a table prints it
 _NORMAL = call("Normal", 0, 1)
 
 
@@ -37,8 +38,10 @@ def number_comparison(reference: Reference, answer: Node, stated: Collection[Num
     slack = (_SEARCH_ERROR if is_searched else _FLOAT_ERROR) * abs(real(truth)) + rounding_slack(answer, env, stated)
     if number is not None and significant_digits(trimmed := _without_final_zeros(number)) > 1:
         slack += real(last_place(trimmed) / 2) * (trimmed is not number)
-    if number is not None and significant_digits(number) >= _MANY_DIGITS:  # cut short, or worked from rounded numbers
-        slack += real(last_place(number) / 2) * bool(number.digits)
+    if number is not None and significant_digits(number) >= MANY_DIGITS:  # cut short, or worked from rounded numbers
+        slack += real(last_place(number) / 2) * bool(number.digits or not _is_count(truth))
+    if number is not None and not number.value and last_place(number) <= _TABLE_PLACE:
+        slack += real(last_place(number) / 2)
     if any(abs(real(given) - real(each)) <= slack for each in (truth, *(each for each, _ in tabled))):
         return Comparison("unsure")
     return Comparison("different", is_exact, witness(env, (), given, truth))
@@ -47,10 +50,13 @@ def number_comparison(reference: Reference, answer: Node, stated: Collection[Num
 def _is_rounding(answer: Node, given: Value, truth: Value, env: Environment, stated: Collection[Num]) -> bool:
     if number := written(answer):
         trimmed = substitute(answer, {number: _without_final_zeros(number)})
-        is_count = type(truth) is Fraction and truth.denominator == 1
-        return rounds_to(truth, answer) or (not is_count and rounds_to(truth, trimmed, 3))
+        return rounds_to(truth, answer) or (not _is_count(truth) and rounds_to(truth, trimmed, 3))
     error = abs(real(given) - real(truth))
     return close(given, truth) or error <= min(rounding_slack(answer, env, stated), _THREE_DIGITS * abs(real(truth)))
+
+
+def _is_count(truth: Value) -> bool:
+    return type(truth) is Fraction and truth.denominator == 1
 
 
 def _without_final_zeros(number: Num) -> Num:

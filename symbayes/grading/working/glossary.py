@@ -19,6 +19,7 @@ NORMALISER, MULTIPLIER = Name("alpha"), Name("lambda")
 _DEFINITION = re.compile(r"(?P<left>(?P<name>[^ =(]{1,12})(?:\((?P<parameters>[^()|]+)\))?) ?=(?P<meaning>.+)")
 _OF_ONE_NAME = r"\((?P<of>\\?[^\W\d]+(?:\^2|²)?)\)"
 _INFORMATION = re.compile(r"(?:\\mathcal\{I\}|\bI|ℐ)(?:_?\{?(?P<size>[n1ₙ₁])\}?)?" + _OF_ONE_NAME)
+_SECOND_DERIVATIVE = re.compile(r"([d∂])2( ?[^\s/]{0,8}? ?/ ?\(?[d∂][^\W\d]+)\^?2")  # without its powers: `d2l/dp2`
 _PRIOR = re.compile(r"(?<![2\w])(?<!2 )(?:\\?pi|π|p)" + _OF_ONE_NAME)
 
 
@@ -35,7 +36,8 @@ class Glossary:
         self.lagrangian: Node | None = None
         further = [f"{name}_new" for name in (model.observed if model and model.priors else ())]
         known = (*self.problem.order, *further, *self.multipliers)
-        self.scope = replace(self.problem.scope, names=known, labels=LABELS if model else frozenset(), closed=True)
+        labels = LABELS if model else frozenset()
+        self.scope = replace(self.problem.scope, names=known, labels=labels, closed=True, is_working=True)
 
     def read(self, text: str) -> tuple[Node, ...]:
         is_usual = re.search("|".join(("[μσα]|mu|sigma", *self.usual)), text)  # else they would clutter every hint
@@ -101,6 +103,7 @@ class Glossary:
             return text
         priored = [law.variables for law in model.priors]
         text = _PRIOR.sub(lambda each: f"P({each['of']})" if read_list(each["of"]) in priored else each[0], text)
+        text = text if "d2" in self.scope.names else _SECOND_DERIVATIVE.sub(r"\1^2\2^2", text)
         if "I" in self.scope.names:
             return text
 

@@ -52,8 +52,9 @@ def shows_working(key: Key, context: WorkingContext, chains: Sequence[Chain]) ->
     if key.is_estimate:
         answers = {frozenset(pair) for chain in chains for pair in solved_for(chain, context)}
         steps = (link for link in links if frozenset(link.terms) not in answers)
-        return any(_is_worked_step(step, key) for step in steps)
-    steps = (link for link in links if not all(map(_is_plain_number, link.terms)))
+        return any(_is_worked_step(step, key) and not _is_truism(step, context) for step in steps)
+    steps = [link for link in links if not all(map(_is_plain_number, link.terms))]
+    steps = [link for link in steps if link not in key.problem.facts]
     return len({frozenset(step.terms) for step in steps}) > (0 if key.result.best else 1)
 
 
@@ -61,6 +62,12 @@ def _is_worked_step(link: Rel, key: Key) -> bool:
     """It has a formula in the unknowns, or ties a label to the data. `ℓ′(θ) = 0` and `ℓ = log L` do neither."""
     has_formula = any(mentions(term, key.unknowns) and not is_labelled(term, key.problem) for term in link.terms)
     return has_formula or (is_labelled(link, key.problem) and not {*names(link)} <= {*key.unknowns, *LABELS, *DATA})
+
+
+def _is_truism(link: Rel, context: WorkingContext) -> bool:
+    """Such as `θ + θ = 2θ`, which says nothing of the data."""
+    is_bare = {*names(link)} <= {*context.key.unknowns} and not is_labelled(link, context.problem)
+    return is_bare and not any(map(is_hat, walk(link))) and not context.problem.data and context.fault(link) is None
 
 
 def _is_plain_number(term: Node) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable
 from fractions import Fraction
 
-from symbayes.grading.answers.numbers import decimals, nudged, significant_digits
+from symbayes.grading.answers.numbers import MANY_DIGITS, decimals, nudged, significant_digits
 from symbayes.syntax.evaluation.comparing import last_place, written
 from symbayes.syntax.tree import CONST, Node, Num, Rel, add, call, node, relation
 from symbayes.syntax.walk import walk
@@ -29,6 +29,9 @@ def with_rounding(claim: Node, shown: Collection[Num], stated: Collection[Num], 
     is_carried = shown and decimals(right) and not decimals(left)
     if finding and finding.fails and is_carried and not check(_is_near(left, right, _CARRIED)):
         return Finding(claim, reason="the rounding of earlier lines leaves it in doubt")
+    is_long = (number := written(right)) and number.digits and significant_digits(number) >= MANY_DIGITS
+    if finding and finding.fails and number and is_long and not check(_within(claim, [number], 2)):
+        return Finding(claim, reason="its last digit is out by one")
     return finding
 
 

@@ -315,7 +315,7 @@ def _cases(parser: Parser, closing: str) -> Node:
         if parser.take("else"):
             break
         parser.take("if", "for")
-        condition = parser.connected("or")
+        condition = parser.condition()
         parser.take(",")
         if len(rows) == 1 and _is_opposite(rows[0][1], condition):
             break

@@ -9,7 +9,7 @@ from symbayes.limits import LIMITS
 from symbayes.syntax.reading import atoms, operators, products
 from symbayes.syntax.reading.calls import function_named
 from symbayes.syntax.reading.cursor import Cursor
-from symbayes.syntax.reading.drafts import DOTS, Aside, bases
+from symbayes.syntax.reading.drafts import DOTS, Aside, Gather, bases
 from symbayes.syntax.reading.events import as_event, is_complement_mark, is_statement, negation
 from symbayes.syntax.reading.lexer import tokenise
 from symbayes.syntax.reading.missing import CONVERGENCE, VECTORS, cannot, missing
@@ -120,7 +120,7 @@ class Parser(Cursor):
         then = self.connected("or")
         if not self.take("if"):
             return then
-        condition = self.connected("or")
+        condition = self.condition()
         self.take(",")
         self.expect("else", "a if x > 0 else b")
         self.descend()
@@ -129,6 +129,12 @@ class Parser(Cursor):
         if isinstance(then, Rel) and len(then.ops) == 1:
             return Rel((then.terms[0], Choice(then.terms[1], condition, self.numeric(otherwise))), then.ops)
         return Choice(self.numeric(then), condition, self.numeric(otherwise))
+
+    def condition(self) -> Node:
+        first, condition = self.token, self.connected("or")
+        if self.scope.closed and not _is_statement(condition):
+            raise self.error("expected a condition, such as x > 0.", first)
+        return condition
 
     def connected(self, op: str) -> Node:
         parts = [self.connected("and") if op == "or" else self.negated()]
@@ -340,3 +346,9 @@ class Parser(Cursor):
     def descend(self) -> None:
         self.depth += 1
         LIMITS.require("nesting", self.depth, "The formula is nested too deeply")
+
+
+def _is_statement(part: Node) -> bool:
+    if isinstance(part, Logic):
+        return all(map(_is_statement, part.args))
+    return isinstance(part, Rel | Name) or (isinstance(part, Gather) and part.op in ("all", "any"))

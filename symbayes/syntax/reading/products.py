@@ -11,8 +11,8 @@ from symbayes.syntax.reading import atoms
 from symbayes.syntax.reading.drafts import Gather, bases
 from symbayes.syntax.reading.missing import SEVERAL_INDICES, VECTORS, cannot, missing
 from symbayes.syntax.reading.tokens import FACTOR_STARTS, OPENING, Token
-from symbayes.syntax.reading.usage import FUNCTION_LETTERS, SIGN_LETTERS, decorated, is_symbol
-from symbayes.syntax.tree import Add, Div, Indexed, Name, Neg, Node, Num, Pow
+from symbayes.syntax.reading.usage import FUNCTION_LETTERS, SIGN_LETTERS, after_operand, decorated, is_symbol
+from symbayes.syntax.tree import ONE, TWO, Add, Call, Div, Indexed, Mul, Name, Neg, Node, Num, Pow
 from symbayes.syntax.walk import is_hat, literal
 
 if TYPE_CHECKING:
@@ -118,18 +118,31 @@ def not_a_function(parser: Parser, token: Token, name: str, functions: Iterable[
 def divisor(parser: Parser, above: Node) -> tuple[Node, bool]:
     """What follows `/`, and whether a factor after that would have two readings.
 
-    In a student's text it is the whole product, as in `n/2σ^4`, but for a fraction of numbers, as in `1/2n`.
+    In a student's text it is the whole product, as in `n/2σ^4`, but for a fraction of numbers, as in `1/2n`. It ends
+    at a function, and after factorials, as in `n!/k!j! p^k`.
     """
     factors = [parser.numeric(parser.factor())]
+    is_before_a_term = parser.token.kind in ("+", "-") and not parser.token.spaced
+    if parser.scope.is_working and is_before_a_term and parser.turns("put brackets round the denominator"):
+        return _with_close_terms(parser, factors[0]), False
     if not parser.scope.closed or (isinstance(above, Num) and isinstance(factors[0], Num)):
         return factors[0], True
     while parser.starts_factor() and not atoms.starts_indicator(parser):
-        is_set_off = parser.starts_function()
-        if (is_set_off and parser.token.spaced) or is_set_off != parser.turns("put brackets round the denominator"):
+        is_set_off = parser.starts_function() or _ends_divisor(parser, factors[-1])
+        if parser.starts_function() and parser.token.spaced:
+            break
+        if is_set_off != parser.turns("put brackets round the denominator"):
             break
         refuse_unclear(parser, parser.token, factors[-1], divided=False)
         factors.append(parser.juxtaposed_factor())
     return parser.product(factors), False
+
+
+def _ends_divisor(parser: Parser, last: Node) -> bool:
+    """Brackets round a product, as in `1/(2n) x`, would be needless if the denominator went on."""
+    if any(isinstance(part, Call) and part.name == "factorial" for part in (last, *last.children())):
+        return parser.tokens[after_operand(parser.tokens, parser.at)].kind != "!"
+    return isinstance(last, Mul) and parser.token.spaced
 
 
 def refuse_unclear(parser: Parser, first: Token, left: Node, divided: bool) -> None:
@@ -190,11 +203,13 @@ def is_one_digit_power(parser: Parser) -> bool:
 
 
 def longer_exponent(parser: Parser, base: Node, exponent: Node) -> Node:
-    """An exponent with no brackets may have been meant to go on, as in `t^2n`, `e^-x/t` and `n^1/2`."""
+    """An exponent with no brackets may have been meant to go on, as in `t^2n`, `e^-x/t`, `n^1/2` and `q^k-1`."""
     advice, is_exponential = "put brackets round the exponent", base == Name("e")
     while not parser.token.spaced:
-        kind = parser.token.kind
-        if kind == "/" and (is_exponential or literal(exponent) in (1, -1)) and parser.turns(advice):
+        kind, is_open = parser.token.kind, is_exponential or exponent != TWO
+        if kind in ("+", "-") and is_open and parser.turns(advice):
+            exponent = _with_close_terms(parser, exponent)
+        elif kind == "/" and is_open and _is_root(parser, exponent) != parser.turns(advice):
             parser.advance()
             exponent = Div(parser.numeric(exponent), parser.numeric(parser.factor()))
         elif kind == "*" and is_exponential and parser.turns(advice):
@@ -205,6 +220,19 @@ def longer_exponent(parser: Parser, base: Node, exponent: Node) -> Node:
         else:
             break
     return exponent
+
+
+def _is_root(parser: Parser, exponent: Node) -> bool:
+    """Nobody writes a power of 1, so `v^1/2` is a root."""
+    return exponent == ONE and parser.peek().text == "2"
+
+
+def _with_close_terms(parser: Parser, first: Node) -> Node:
+    """With the terms that follow it with no space before their signs."""
+    terms = [first]
+    while parser.token.kind in ("+", "-") and not parser.token.spaced:
+        terms.append(parser.factor(is_exponent=True))
+    return Add(tuple(map(parser.numeric, terms)))
 
 
 def whole_exponent(parser: Parser, exponent: Node) -> Node:

@@ -19,6 +19,7 @@ class Scope:
     families: Mapping[str, str] = field(default_factory=dict)  # each family's name, by its lower-case spellings
     labels: frozenset[str] = frozenset()  # L and ell in working; with them come derivatives and `+ const`
     closed: bool = False  # a student's text: words split into the names above, and any other word is an error
+    is_working: bool = False  # a line of working, where `k/1-p` may have lost its brackets
     forks: Forks | None = None  # which reading of a student's text is wanted; by default, the likeliest
 
     def turns(self, text: str, at: int, advice: str) -> bool:
