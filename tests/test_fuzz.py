@@ -52,6 +52,7 @@ def test_answers(text):
 OTHER_KINDS = {
     "X ~ Normal(50, sd=6); find P(X > 58)": ["1 - Φ(1.33) = 1 - 0.9082 ≈ 9.18 e-2", "0.0(9) (9%)"],
     "x[i] ~ Uniform(0, t); find Likelihood(t)": ["L(t) ∝ 1/t^n 1(t ≥ X(n))", "t^-n if t > max(x) else 0"],
+    "X ~ Poisson(3); find P(X >= 2)": ["P(X ∝ 0) = e^-3 = 0.0498", "1 - 4e^-3 = 0.8 x 1 / 2*0.5"],
     "x[i] ~ Poisson(r); find Sufficient(r)": ["(floor(sum(x)), sum(xi - xbar)^2)", "2 x ln Σx/n"],
     "x[i] ~ Poisson(r); r ~ Gamma(a, rate=b); find Posterior(r)": ["Gamma(a + Σx, b + n)", "∝ r^(a+Σx-1) e^-(b+n)r"],
     "x[i] ~ Bernoulli(p); find Confidence(p, 95%)": ["xbar ± 1.96 sqrt(xbar(1 - xbar)/n)", "[0.4, 0.93]"],

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from html.parser import HTMLParser
 from typing import Literal, TypeAlias
 
-from symbayes.sheets import MOMENTS, Cell, spelling, text_of
+from symbayes.sheets import MOMENTS, Cell, Uncalculated, spelling, text_of
 
 Platform: TypeAlias = Literal["Canvas", "Moodle"] | None
 
@@ -75,6 +75,8 @@ def response(cell: Cell, platform: Platform = None) -> Response:
         return Response(text, "The spreadsheet turned this answer into a date or a time, as it does with 3/10.")
     if _SPREADSHEET_ERROR.fullmatch(text):
         return Response(text, "The spreadsheet took this answer for a formula, and kept only its error.")
+    if isinstance(cell, Uncalculated):
+        return Response(text, "This cell holds a formula that the spreadsheet never calculated.")
     if isinstance(cell, float):
         doubts = ((_padded(text), "The spreadsheet stored a number, which drops a final 0."),)
         return Response(text, doubts=doubts, flattened=platform is not None)

@@ -33,7 +33,7 @@ def doubt(text: str, forks: Forks, may_hold: Callable[[str, Forks], bool], scope
 
 
 def with_plain_numerals(text: str, scope: Scope) -> str:
-    """`4.2 e-3` as `4.2e-3`, `2x0.5` as a product, and a recurring decimal as a fraction. `0.1(6)` is a product first."""
+    """`4.2 e-3` as `4.2e-3`, `2x0.5` as a product, and `0.(3)` as a fraction. `0.1(6)` is a product first."""
 
     def fraction(found: re.Match[str]) -> str:
         whole, once, period = found["whole"] or "0", found["once"], re.sub(r"\D", "", found["period"])

@@ -145,13 +145,19 @@ def _whole_chain(terms: list[Node], verdicts: list[Verdict]) -> Verdict:
     wrong = [verdict for verdict in verdicts if verdict.status == "incorrect"]
     unsettled = [verdict for verdict in verdicts if verdict.needs_a_person]
     if not wrong:
-        return unsettled[0] if unsettled else replace(verdicts[-1], proved=all(each.proved for each in verdicts))
+        if unsettled and not (verdicts[-1].status == "correct" and _is_only_rounded(terms)):
+            return unsettled[0]
+        return replace(verdicts[-1], proved=all(each.proved for each in verdicts))
+    if len(wrong) < len(verdicts) and _is_only_rounded(terms):
+        return Verdict("undecided", "One link of it is rounded too far, and another is not.")
     if len(wrong) + len(unsettled) == len(verdicts):
         return wrong[-1]
-    try:
-        only_rounding = holds(Rel(tuple(terms), ("≈",) * (len(terms) - 1)), Environment({}))
-    except Undefined:
-        only_rounding = False
-    if only_rounding:
-        return Verdict("undecided", "One link of it is right, and another is rounded too far.")
     return replace(wrong[-1], mistake=None, feedback="Not every link of this chain holds.")
+
+
+def _is_only_rounded(terms: list[Node]) -> bool:
+    """Whether they are numbers, each of which rounds to the next."""
+    try:
+        return holds(Rel(tuple(terms), ("≈",) * (len(terms) - 1)), Environment({}))
+    except Undefined:
+        return False

@@ -91,6 +91,9 @@ def _event(parser: Parser, token: Token, typed: Node, is_needed: bool = True) ->
     event = as_event(typed)
     if event != typed:
         parser.pass_over("event", token, typed)
+    signs = {op for part in walk(event) if isinstance(part, Rel) for op in part.ops}
+    if parser.scope.closed and signs & {"∝", "≈", "~"}:
+        raise parser.error(EVENTS_ONLY, token)
     if not (parser.scope.closed or is_event(event)):
         if isinstance(event, Rel | Logic | Num):
             raise parser.error(EVENTS_ONLY, token)

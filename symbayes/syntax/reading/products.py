@@ -121,9 +121,13 @@ def divisor(parser: Parser, above: Node) -> tuple[Node, bool]:
     In a student's text it is the whole product, as in `n/2σ^4`, but for a fraction of numbers, as in `1/2n`. It ends
     at a function, and after factorials, as in `n!/k!j! p^k`.
     """
+    advice, start = "put brackets round the denominator", parser.at
     factors = [parser.numeric(parser.factor())]
-    is_before_a_term = parser.token.kind in ("+", "-") and not parser.token.spaced
-    if parser.scope.is_working and is_before_a_term and parser.turns("put brackets round the denominator"):
+    may_go_on = parser.token.kind in (("*", "+", "-") if parser.scope.is_working else ("*",))
+    if may_go_on and parser.tokens[start - 1].spaced and parser.turns(advice):  # a wide bar, as in `a*b / c*d`
+        parser.at = start
+        return parser.numeric(parser.sum() if parser.scope.is_working else parser.term()), False
+    if may_go_on and parser.token.kind != "*" and not parser.token.spaced and parser.turns(advice):
         return _with_close_terms(parser, factors[0]), False
     if not parser.scope.closed or (isinstance(above, Num) and isinstance(factors[0], Num)):
         return factors[0], True
@@ -131,7 +135,7 @@ def divisor(parser: Parser, above: Node) -> tuple[Node, bool]:
         is_set_off = parser.starts_function() or _ends_divisor(parser, factors[-1])
         if parser.starts_function() and parser.token.spaced:
             break
-        if is_set_off != parser.turns("put brackets round the denominator"):
+        if is_set_off != parser.turns(advice):
             break
         refuse_unclear(parser, parser.token, factors[-1], divided=False)
         factors.append(parser.juxtaposed_factor())
