@@ -116,6 +116,8 @@ def _restates(term: Node) -> bool:
 
 def _term_verdict(key: Key, term: Node, proportional: bool) -> Verdict:
     result = key.result
+    if key.question == "Confidence" and intervals.is_not_walds(key, term):
+        return Verdict("undecided", "It may be a right interval, but it is not Wald's.")
     if result.bounds or result.status == Status.NOT_UNIQUE:
         return intervals.verdict(key, term)
     answer = key.spelt_out(term)

@@ -7,9 +7,10 @@ from symbayes.grading.answers.mistakes import FEEDBACK, diagnosis
 from symbayes.grading.answers.numbers import decimals, number_comparison, rounding_slack, significant_digits
 from symbayes.grading.answers.precision import precise_value, value_or_none
 from symbayes.grading.answers.reference import Comparison, Reference
+from symbayes.grading.extremes import is_piecewise
 from symbayes.grading.verdict import Verdict
 from symbayes.syntax.evaluation import Environment, Value, close, real
-from symbayes.syntax.tree import CONST, ONE, ZERO, Choice, IndexRange, Logic, Name, Node, relation
+from symbayes.syntax.tree import CONST, ZERO, IndexRange, Name, Node, call, relation
 from symbayes.syntax.walk import mentions, names, rewrite, substitute
 from symbayes.verify.claims import has_cases
 
@@ -29,17 +30,18 @@ def formula_verdict(key: Key, answer: Node, truth: Node, further: Sequence[Node]
 
 def _in_the_main_range(key: Key, answer: Node, truth: Node) -> str:
     """A distribution function or a density is often given without the ranges in which it is 0 or 1."""
-    main = [branch for branch in _branches(truth) if branch[0] not in (ZERO, ONE)]
-    has_one_range = key.question in ("P", "pdf") and isinstance(truth, Choice) and len(main) == 1
-    return compared(key, answer, *main[0])[0].outcome if has_one_range else "different"
+    if key.question not in ("P", "pdf") or not (names(truth) and is_piecewise(truth)):
+        return "different"
+    main = (relation(truth, ">", 0), *([relation(truth, "<", 1)] if key.question == "P" else []))
+    return compared(key, answer, truth, (*main, *_whole_values(key)))[0].outcome
 
 
-def _branches(formula: Node, *conditions: Node) -> Iterator[tuple[Node, tuple[Node, ...]]]:
-    if isinstance(formula, Choice):
-        yield from _branches(formula.then, *conditions, formula.condition)
-        yield from _branches(formula.otherwise, *conditions, Logic("not", (formula.condition,)))
-    else:
-        yield formula, conditions
+def _whole_values(key: Key) -> Iterator[Node]:
+    """In `P(X <= k)` for a discrete X, everyone takes k to be whole."""
+    laws = key.problem.laws
+    if laws and all(law.discrete for law in laws):
+        in_laws = names(*(part for law in laws for part in (law.written, *law.variables)))
+        yield from (call("integer", Name(name)) for name in names(key.subject) if name not in in_laws)
 
 
 def verdict_from(comparison: Comparison, mistake: str | None = None, feedback: str = "") -> Verdict:

@@ -11,7 +11,7 @@ from symbayes.grading.verdict import Verdict
 from symbayes.model.families.construction import build_law
 from symbayes.syntax.evaluation import rounds_to
 from symbayes.syntax.tree import ZERO, Call, Group, Logic, Node, Rel, Text, call, multiply
-from symbayes.syntax.walk import mentions, names, without_aliases
+from symbayes.syntax.walk import mentions, names, walk, without_aliases
 
 
 def verdict(key: Key, answer: Node) -> Verdict:
@@ -35,6 +35,13 @@ def verdict(key: Key, answer: Node) -> Verdict:
     if key.result.status == Status.UNDETERMINED:
         return Verdict("incorrect", "Check whether the facts settle this, with nothing else assumed.", proved=True)
     return Verdict("unreadable", "It could not be read as an interval. Give both ends, as [low, high].")
+
+
+def is_not_walds(key: Key, answer: Node) -> bool:
+    """Whether it is an interval of another kind, such as Student's, or one for a problem that has none of Wald's."""
+    laws = (part.args[0] for part in walk(answer) if isinstance(part, Call) and part.name == "quantile")
+    is_exact = any(isinstance(law, Call) and law.name != "Normal" for law in laws)
+    return _ends(answer) is not None and (is_exact or not key.result.bounds)
 
 
 def _ends(interval: Node | None) -> tuple[Node, Node] | None:

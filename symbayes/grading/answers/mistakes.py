@@ -8,7 +8,7 @@ from itertools import chain, combinations
 from typing import NamedTuple
 
 from symbayes.grading.answers.key import Key
-from symbayes.grading.answers.precision import precise_value, value_or_none
+from symbayes.grading.answers.precision import precise_value
 from symbayes.grading.answers.reference import Example, Reference
 from symbayes.model.problem import Estimate, Find
 from symbayes.syntax.evaluation import MP, Undefined, Value, close, holds, real, rounds_to, value
@@ -68,7 +68,9 @@ def _mistake(key: Key, answer: Node, reference: Reference) -> str | None:
     is_number = written(answer) is not None and reference.is_constant
 
     def matches(found: Value, slipped: Value | None) -> bool:
-        return slipped is not None and (rounds_to(slipped, answer) if is_number else close(found, slipped, 1e-9))
+        return slipped is not None and (
+            rounds_to(slipped, answer) if is_number else close(found, slipped, 1e-9 * bool(found))
+        )
 
     def of_form() -> Iterator[Slip]:
         """1.4 is twice 0.7 exactly, and its reciprocal only once rounded."""
@@ -76,7 +78,7 @@ def _mistake(key: Key, answer: Node, reference: Reference) -> str | None:
         yield from sorted(slips, key=lambda slip: next(values(slip)) != given[0]) if is_number else slips
 
     def values(slip: Slip) -> Iterator[Value | None]:
-        return (value_or_none(slip.formula, env, lenient=True) if slip.formula else None for env in envs)
+        return (precise_value(slip.formula, env, lenient=True) if slip.formula else None for env in envs)
 
     envs = [env.given({_TRUTH.id: truth}) for env, truth in reference.telling]
     slips = chain(_other_questions(key, answer, reference, given), of_form())

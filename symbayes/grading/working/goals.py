@@ -14,7 +14,7 @@ from symbayes.grading.working.proofs import form, leads, proves
 from symbayes.grading.working.statements import Chain
 from symbayes.model.problem import Find, Prove
 from symbayes.syntax.evaluation.comparing import written
-from symbayes.syntax.tree import CONST, Node, Operator, Rel, equal
+from symbayes.syntax.tree import CONST, Logic, Node, Operator, Rel, equal
 from symbayes.syntax.vocabulary import DATA
 from symbayes.syntax.walk import is_hat, literal, mentions, names, walk, without_aliases, without_hats
 
@@ -39,8 +39,13 @@ def solved_for(chain: Chain, context: WorkingContext) -> Iterator[tuple[Node, No
     for subject, formula in _equated(chain):
         hatted = under_hats(formula)
         is_known = unknowns.isdisjoint(outside_hats(formula)) and hatted <= context.solved - {*names(subject)}
-        is_unknown = names(subject) and {*names(subject)} <= unknowns
-        if is_known and is_unknown and not is_labelled(subject + formula, context.problem):
+        is_unknown = names(subject) and {*names(subject)} <= unknowns and not isinstance(subject, Logic)
+        if (
+            is_known
+            and is_unknown
+            and not isinstance(formula, Logic)
+            and not is_labelled(subject + formula, context.problem)
+        ):
             yield subject, formula
 
 
@@ -53,8 +58,7 @@ def shows_working(key: Key, context: WorkingContext, chains: Sequence[Chain]) ->
         answers = {frozenset(pair) for chain in chains for pair in solved_for(chain, context)}
         steps = (link for link in links if frozenset(link.terms) not in answers)
         return any(_is_worked_step(step, key) and not _is_truism(step, context) for step in steps)
-    steps = [link for link in links if not all(map(_is_plain_number, link.terms))]
-    steps = [link for link in steps if link not in key.problem.facts]
+    steps = (link for link in links - {*key.problem.facts} if not all(map(_is_plain_number, link.terms)))
     return len({frozenset(step.terms) for step in steps}) > (0 if key.result.best else 1)
 
 

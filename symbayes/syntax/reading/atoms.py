@@ -253,7 +253,8 @@ def _indicator(parser: Parser) -> Node:
     if is_below and isinstance(inside, Group) and not isinstance(inside.items[0], Rel) and parser.token.kind == "(":
         low, high = ("<=" if bracket in "[]" else "<" for bracket in inside.brackets)
         inside = Rel((inside.items[0], bracketed(parser), inside.items[-1]), (low, high))
-    return call("indicator", as_event(Logic("and", inside.items) if isinstance(inside, Group) else inside))
+    event = as_event(Logic("and", inside.items) if isinstance(inside, Group) else inside)
+    return call("indicator", parser.condition(event))
 
 
 def starts_indicator(parser: Parser) -> bool:
@@ -315,7 +316,7 @@ def _cases(parser: Parser, closing: str) -> Node:
         if parser.take("else"):
             break
         parser.take("if", "for")
-        condition = parser.condition()
+        condition = parser.condition(parser.connected("or"))
         parser.take(",")
         if len(rows) == 1 and _is_opposite(rows[0][1], condition):
             break

@@ -230,7 +230,7 @@ def _applied(parser: Parser, token: Token, function: str) -> Node:
     if not least <= len(args) <= most:
         raise parser.error(f"{token.text} takes {least} argument{'s' * (least > 1)}, not {len(args)}.", token)
     if function == "indicator":
-        return call(function, as_event(args[0]))
+        return call(function, parser.condition(as_event(args[0])))
     if function == "log":
         args = [_with_power(parser, args[0])]
     return _function(function, *map(parser.numeric, args), at=token.start)

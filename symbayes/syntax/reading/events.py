@@ -34,6 +34,15 @@ def is_complement_mark(exponent: Node) -> bool:
     return exponent in (Name("c"), Name("C"))
 
 
+def may_be_true(part: Node) -> bool:
+    """Whether it is a relation or an event's name, or is made of those."""
+    if isinstance(part, Logic):
+        return all(map(may_be_true, part.args))
+    if isinstance(part, Rel):
+        return {"∝", "≈", "~"}.isdisjoint(part.ops)
+    return isinstance(part, Name | Subscript | Indexed) or (isinstance(part, Gather) and part.op in ("all", "any"))
+
+
 def as_event(node: Node) -> Node:
     match node:
         case Pow(base, exponent) if is_complement_mark(exponent):

@@ -7,9 +7,24 @@ from typing import TYPE_CHECKING
 
 from symbayes.syntax.reading import atoms
 from symbayes.syntax.reading.drafts import DOTS, Gather, Superscript, bases
-from symbayes.syntax.reading.events import EVENTS_ONLY, as_event, is_event
+from symbayes.syntax.reading.events import EVENTS_ONLY, as_event, is_event, may_be_true
 from symbayes.syntax.reading.tokens import OPENING, Token
-from symbayes.syntax.tree import Add, Group, Logic, Node, Num, Operator, Pow, Rel, call, multiply, relation
+from symbayes.syntax.tree import (
+    Add,
+    Div,
+    Group,
+    Logic,
+    Mul,
+    Neg,
+    Node,
+    Num,
+    Operator,
+    Pow,
+    Rel,
+    call,
+    multiply,
+    relation,
+)
 from symbayes.syntax.vocabulary import OPERATORS
 from symbayes.syntax.walk import is_hat, walk
 
@@ -74,6 +89,8 @@ def _in_brackets(parser: Parser, token: Token, name: str) -> tuple[list[Node], l
         has_bar = parser.take("|", "given", ";")
         parser.take_word("that")
         given = parser.items() if has_bar else []
+    if name == "P" and parser.scope.closed and not has_bar and isinstance(slashed := args[-1], Div):  # P(A/B)
+        args[-1], *given = slashed.children()
     if bar.kind == ";" and not parser.scope.closed:
         given = _settings(parser, bar, given)
     if name == "E" and is_round and parser.token.kind == "^" and isinstance(args[0], Add):
@@ -91,8 +108,8 @@ def _event(parser: Parser, token: Token, typed: Node, is_needed: bool = True) ->
     event = as_event(typed)
     if event != typed:
         parser.pass_over("event", token, typed)
-    signs = {op for part in walk(event) if isinstance(part, Rel) for op in part.ops}
-    if parser.scope.closed and signs & {"∝", "≈", "~"}:
+    is_compound = isinstance(event, Rel | Logic) or (is_needed and isinstance(event, Add | Mul | Div | Neg))
+    if parser.scope.closed and is_compound and not may_be_true(event):
         raise parser.error(EVENTS_ONLY, token)
     if not (parser.scope.closed or is_event(event)):
         if isinstance(event, Rel | Logic | Num):

@@ -9,8 +9,8 @@ from symbayes.limits import LIMITS
 from symbayes.syntax.reading import atoms, operators, products
 from symbayes.syntax.reading.calls import function_named
 from symbayes.syntax.reading.cursor import Cursor
-from symbayes.syntax.reading.drafts import DOTS, Aside, Gather, bases
-from symbayes.syntax.reading.events import as_event, is_complement_mark, is_statement, negation
+from symbayes.syntax.reading.drafts import DOTS, Aside, bases
+from symbayes.syntax.reading.events import as_event, is_complement_mark, is_statement, may_be_true, negation
 from symbayes.syntax.reading.lexer import tokenise
 from symbayes.syntax.reading.missing import CONVERGENCE, VECTORS, cannot, missing
 from symbayes.syntax.reading.scope import Scope
@@ -120,7 +120,7 @@ class Parser(Cursor):
         then = self.connected("or")
         if not self.take("if"):
             return then
-        condition = self.condition()
+        condition = self.condition(self.connected("or"))
         self.take(",")
         self.expect("else", "a if x > 0 else b")
         self.descend()
@@ -130,11 +130,11 @@ class Parser(Cursor):
             return Rel((then.terms[0], Choice(then.terms[1], condition, self.numeric(otherwise))), then.ops)
         return Choice(self.numeric(then), condition, self.numeric(otherwise))
 
-    def condition(self) -> Node:
-        first, condition = self.token, self.connected("or")
-        if self.scope.closed and not _is_statement(condition):
-            raise self.error("expected a condition, such as x > 0.", first)
-        return condition
+    def condition(self, typed: Node) -> Node:
+        """In a problem, it is for the model to say what a condition may hold."""
+        if self.scope.closed and not may_be_true(typed):
+            raise self.error("expected a condition, such as x > 0.", self.peek(-1))
+        return typed
 
     def connected(self, op: str) -> Node:
         parts = [self.connected("and") if op == "or" else self.negated()]
@@ -346,9 +346,3 @@ class Parser(Cursor):
     def descend(self) -> None:
         self.depth += 1
         LIMITS.require("nesting", self.depth, "The formula is nested too deeply")
-
-
-def _is_statement(part: Node) -> bool:
-    if isinstance(part, Logic):
-        return all(map(_is_statement, part.args))
-    return isinstance(part, Rel | Name) or (isinstance(part, Gather) and part.op in ("all", "any"))
