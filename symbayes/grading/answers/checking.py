@@ -5,15 +5,18 @@ from dataclasses import replace
 
 from symbayes.derivation.result import Status
 from symbayes.errors import LimitError, TextError
-from symbayes.grading.answers import equations, intervals, laws, sufficiency, words
+from symbayes.grading.answers import equations, intervals, laws, sufficiency, supports, words
 from symbayes.grading.answers.claims import Claim, claim_in, is_label
 from symbayes.grading.answers.formulas import formula_verdict, up_to_constant
 from symbayes.grading.answers.key import Key, key_for
 from symbayes.grading.decoration import is_blank, undecorated
+from symbayes.grading.guard import guarded
+from symbayes.grading.readings import doubt
 from symbayes.grading.verdict import MISSING, Verdict
-from symbayes.limits import LIMITS, within
+from symbayes.limits import LIMITS
 from symbayes.solving import Solved
 from symbayes.syntax.evaluation import Environment, Unbound, Undefined, Unevaluable, holds
+from symbayes.syntax.reading import Forks
 from symbayes.syntax.tree import CONST, Call, Div, Group, Indexed, Logic, Mul, Node, Operator, Rel, Text
 from symbayes.syntax.vocabulary import QUESTIONS
 from symbayes.syntax.walk import mentions, names, walk
@@ -23,22 +26,30 @@ _WORD = re.compile(r"n/a|[a-z]{3,}", re.I)  # "pass" is also a product of p, a, 
 _MLE_AFTER_LABEL = re.compile(r"=.*ML", re.S)  # the reader drops that mark from a hat
 
 
-def check(solved: Solved, answer: str, target: str | None = None) -> Verdict:
+def check(solved: Solved, answer: str, target: str | None = None, flattened: bool = False) -> Verdict:
     """Whatever the answer holds, it gets a verdict; only a target that the problem lacks raises an error."""
     key = key_for(solved, target)
     if len(answer := answer.strip()) > LIMITS.answer_characters:
         return Verdict("unreadable", f"The answer is longer than {LIMITS.answer_characters} characters.")
-    try:
-        if key.is_implicit:  # this is part of solving the problem, and is done once
-            within(LIMITS.seconds, lambda: equations.at_the_maximum(key))
-        return within(LIMITS.answer_seconds, lambda: _verdict(key, undecorated(answer)))
-    except TimeoutError:
-        return Verdict("undecided", f"It could not be checked in {LIMITS.answer_seconds:g} seconds.")
-    except Exception as fault:  # one answer must never stop the marking of the rest
-        return Verdict("undecided", f"It could not be checked ({type(fault).__name__}).")
+    # Fitting is part of solving the problem, and is done once.
+    fitted = guarded("It", lambda: equations.at_the_maximum(key), LIMITS.seconds) if key.is_implicit else None
+    if isinstance(fitted, Verdict):
+        return fitted
+    return guarded("It", lambda: _fair_verdict(key, undecorated(answer), flattened))
 
 
-def _verdict(key: Key, text: str) -> Verdict:
+def _fair_verdict(key: Key, text: str, flattened: bool) -> Verdict:
+    def may_hold(other: str, way: Forks) -> bool:
+        found = _verdict(key, other, way)
+        return found.status == "correct" or (found.status == "undecided" and other == text)
+
+    verdict = _verdict(key, text, forks := Forks())
+    if verdict.status == "incorrect" and (cause := doubt(text, forks, may_hold, key.scope, flattened)):
+        return Verdict("undecided", f"It {cause}", verdict.read)
+    return verdict
+
+
+def _verdict(key: Key, text: str, forks: Forks) -> Verdict:
     if is_blank(text):
         return MISSING
     if key.result.status == Status.UNSOLVED and key.result.formula is None:
@@ -46,7 +57,7 @@ def _verdict(key: Key, text: str) -> Verdict:
     if in_words := words.verdict(key, text):
         return in_words
     try:
-        claim = claim_in(text, key)
+        claim = claim_in(text, key, forks)
     except TextError as error:
         return Verdict("unreadable", f"It could not be read: {error.cause}")
     except LimitError:
@@ -105,6 +116,8 @@ def _restates(term: Node) -> bool:
 
 def _term_verdict(key: Key, term: Node, proportional: bool) -> Verdict:
     result = key.result
+    if key.question == "Confidence" and intervals.is_not_walds(key, term):
+        return Verdict("undecided", "It may be a right interval, but it is not Wald's.")
     if result.bounds or result.status == Status.NOT_UNIQUE:
         return intervals.verdict(key, term)
     answer = key.spelt_out(term)
@@ -115,29 +128,38 @@ def _term_verdict(key: Key, term: Node, proportional: bool) -> Verdict:
     if isinstance(answer, Group | Logic | Rel | Text):
         return Verdict("unreadable", "It could not be read as one answer. Give a single formula or number.")
     if key.question in _LAWS:
-        return laws.verdict(key, answer, proportional)
+        return supports.checked(key, answer, laws.verdict(key, answer, proportional))
     if key.question == "Asymptotic":
         return laws.asymptotic_verdict(key, answer)
+    inside = supports.inside(key) if key.question == "Likelihood" else ()
     has_constant = CONST in walk(answer)
     if (proportional and key.question == "Likelihood") or (has_constant and key.question.endswith("LogLikelihood")):
         variables = names(*key.subject.children()) or key.unknowns
-        return up_to_constant(key, answer, result.formula, variables, added=has_constant)
-    if proportional:
+        verdict = up_to_constant(key, answer, result.formula, variables, inside, added=has_constant)
+    elif proportional:
         return Verdict("undecided", "It is given only up to a constant.")
-    return formula_verdict(key, answer, result.formula)
+    else:
+        verdict = formula_verdict(key, answer, result.formula, inside)
+    return supports.checked(key, answer, verdict) if key.question == "Likelihood" else verdict
 
 
 def _whole_chain(terms: list[Node], verdicts: list[Verdict]) -> Verdict:
     wrong = [verdict for verdict in verdicts if verdict.status == "incorrect"]
     unsettled = [verdict for verdict in verdicts if verdict.needs_a_person]
     if not wrong:
-        return unsettled[0] if unsettled else replace(verdicts[-1], proved=all(each.proved for each in verdicts))
+        if unsettled and not (verdicts[-1].status == "correct" and _is_only_rounded(terms)):
+            return unsettled[0]
+        return replace(verdicts[-1], proved=all(each.proved for each in verdicts))
+    if len(wrong) < len(verdicts) and _is_only_rounded(terms):
+        return Verdict("undecided", "One link of it is rounded too far, and another is not.")
     if len(wrong) + len(unsettled) == len(verdicts):
         return wrong[-1]
-    try:
-        only_rounding = holds(Rel(tuple(terms), ("≈",) * (len(terms) - 1)), Environment({}))
-    except Undefined:
-        only_rounding = False
-    if only_rounding:
-        return Verdict("undecided", "One link of it is right, and another is rounded too far.")
     return replace(wrong[-1], mistake=None, feedback="Not every link of this chain holds.")
+
+
+def _is_only_rounded(terms: list[Node]) -> bool:
+    """Whether they are numbers, each of which rounds to the next."""
+    try:
+        return holds(Rel(tuple(terms), ("≈",) * (len(terms) - 1)), Environment({}))
+    except Undefined:
+        return False

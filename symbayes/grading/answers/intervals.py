@@ -9,8 +9,9 @@ from symbayes.grading.answers.formulas import compared, is_rounded, verdict_from
 from symbayes.grading.answers.key import Key
 from symbayes.grading.verdict import Verdict
 from symbayes.model.families.construction import build_law
+from symbayes.syntax.evaluation import rounds_to
 from symbayes.syntax.tree import ZERO, Call, Group, Logic, Node, Rel, Text, call, multiply
-from symbayes.syntax.walk import mentions, names, without_aliases
+from symbayes.syntax.walk import mentions, names, walk, without_aliases
 
 
 def verdict(key: Key, answer: Node) -> Verdict:
@@ -36,6 +37,13 @@ def verdict(key: Key, answer: Node) -> Verdict:
     return Verdict("unreadable", "It could not be read as an interval. Give both ends, as [low, high].")
 
 
+def is_not_walds(key: Key, answer: Node) -> bool:
+    """Whether it is an interval of another kind, such as Student's, or one for a problem that has none of Wald's."""
+    laws = (part.args[0] for part in walk(answer) if isinstance(part, Call) and part.name == "quantile")
+    is_exact = any(isinstance(law, Call) and law.name != "Normal" for law in laws)
+    return _ends(answer) is not None and (is_exact or not key.result.bounds)
+
+
 def _ends(interval: Node | None) -> tuple[Node, Node] | None:
     match interval:
         case Group(brackets, (low, high)) if brackets != "{}":
@@ -51,8 +59,10 @@ def _end_verdict(key: Key, given: Node, truth: Node, which: str) -> Verdict:
     if _same_quantile(key, given := key.spelt_out(given), without_aliases(truth)):
         return Verdict("correct", "Correct.")
     comparison, reference = compared(key, given, truth)
-    if comparison.outcome == "different" and is_rounded(given, reference):  # as 1.96 is
+    if comparison.outcome != "same" and is_rounded(given, reference):  # as 1.96 is
         return Verdict("correct", "Correct.")
+    if comparison.outcome == "different" and reference.is_constant and rounds_to(reference.first[0].truth, given, 1):
+        return Verdict("undecided", f"The {which} end has only one significant digit.")
     return verdict_from(comparison, None, f"Check the {which} end of the interval.")
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import TypeGuard
 
 from symbayes.errors import SymbayesError
+from symbayes.grading.answers import supports
 from symbayes.grading.answers.formulas import compared, formula_verdict, up_to_constant
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.mistakes import FEEDBACK
@@ -11,7 +12,7 @@ from symbayes.grading.verdict import Verdict
 from symbayes.model.families.catalogue import FAMILIES
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
-from symbayes.syntax.tree import ZERO, Call, Choice, Div, Group, Keyword, Mul, Name, Node, Rel, call
+from symbayes.syntax.tree import ONE, ZERO, Call, Div, Group, Keyword, Mul, Name, Node, Rel, call
 from symbayes.syntax.walk import mentions, names, substitute, without_hats
 
 
@@ -26,7 +27,7 @@ def verdict(key: Key, answer: Node, proportional: bool) -> Verdict:
     except SymbayesError as error:
         return Verdict("unreadable", f"It could not be read: {error}")
     first, *others = (_density_verdict(key, law.density, False) for law in readings if law.density)
-    if first.status == "incorrect" and any(other.status == "correct" for other in others):
+    if first.status == "incorrect" and any(other.status != "incorrect" for other in others):
         return Verdict("undecided", f"It depends on which convention is meant for the arguments of {answer.name}.")
     if first.status == "incorrect":
         return replace(
@@ -42,7 +43,7 @@ def _is_family(answer: Node) -> TypeGuard[Call]:
 def _density_verdict(key: Key, answer: Node, proportional: bool) -> Verdict:
     truth = key.result.formula
     assert truth is not None
-    variables, support = names(*_variables(key)), _support(key, truth)
+    variables, support = names(*_variables(key)), _support(key)
     if mentions(truth, variables) and not mentions(answer, variables) and names(answer):
         return Verdict("undecided", f"It could not be read as a family, or as a function of {', '.join(variables)}.")
     if proportional or key.question == "Jeffreys":
@@ -61,9 +62,9 @@ def _variables(key: Key) -> tuple[Node, ...]:
     return (Name(f"{names(*asked)[0]}_new"),) if key.question == "Predictive" else asked
 
 
-def _support(key: Key, truth: Node) -> tuple[Node, ...]:
+def _support(key: Key) -> tuple[Node, ...]:
     """Where the true density is not zero. A new observation obeys all that holds of the old ones."""
-    found = [truth.condition] if isinstance(truth, Choice) and truth.otherwise == ZERO else []
+    found = list(supports.inside(key))
     if key.question == "Predictive" and key.problem.model:
         (new,), sample = _variables(key), names(key.subject)
         for law in key.problem.model.observations:
@@ -111,6 +112,8 @@ def asymptotic_verdict(key: Key, answer: Node) -> Verdict:
     mean, spread = answer.args
     if isinstance(spread, Keyword):
         spread = {"sd": spread.value**2, "precision": 1 / spread.value}.get(spread.name, spread.value)
+    elif compared(key, spread**2, scaled if mean == ZERO else truth)[0].outcome == "same" and spread != ONE:
+        return Verdict("undecided", "It depends on which convention is meant for the arguments of Normal.")
     if mean == ZERO:
         found = formula_verdict(key, spread, scaled)
         is_centred = found.status == "incorrect" and compared(key, spread, truth)[0].outcome == "same"

@@ -1,20 +1,27 @@
 """Sufficient statistics: any one-to-one function of the right one is right too.
 
 Two statistics are one-to-one functions of each other when they sort samples into the same groups, so both are computed
-on every small sample from a grid.
+on every small sample from a grid. The answer is also followed along lines of samples, from tiny to huge, for a place
+where it is flat or turns back.
 """
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
-from functools import lru_cache
-from itertools import islice, product
+from functools import lru_cache, partial
+from itertools import islice, pairwise, product
+from typing import NamedTuple
 
+from symbayes.errors import LimitError
 from symbayes.grading.answers.key import Key
-from symbayes.grading.answers.reference import value_or_none
+from symbayes.grading.answers.precision import value_or_none
+from symbayes.grading.extremes import STAIRS
 from symbayes.grading.verdict import Verdict
 from symbayes.syntax.evaluation import MP, Environment, Value, close, holds, real
-from symbayes.syntax.tree import Logic, Name, Node, Rel, Text, relation
-from symbayes.syntax.walk import mentions, names, without_aliases
+from symbayes.syntax.evaluation.comparing import order
+from symbayes.syntax.evaluation.evaluator import switches
+from symbayes.syntax.tree import Call, Group, Logic, Name, Node, Rel, Text, relation
+from symbayes.syntax.walk import mentions, names, walk, without_aliases
 
 _GRIDS = (
     tuple(map(Fraction, (1, 2, 4, 0, -1, 3, 6, -2, 9, 5, 7, 8))),
@@ -23,6 +30,18 @@ _GRIDS = (
 )
 _SIZES = (3, 4)
 _SAMPLES = 750  # of each size
+_FINE = 1000  # times closer together
+_SCATTERED = [*(Fraction(3, 2) ** k for k in range(-20, 36)), *(Fraction(3**k // 2**k) for k in range(36))]
+_BISECTIONS = 130
+_FOLDING = ("sin", "cos", "tan", *STAIRS)
+_SHARED = "Two samples can share this value, and yet differ in their likelihood's shape."
+
+
+class Path(NamedTuple):
+    """A line of samples, and the places on it that the problem allows."""
+
+    at: Callable[[Fraction], Environment]
+    points: list[Fraction]
 
 
 def verdict(key: Key, answer: Node) -> Verdict:
@@ -41,10 +60,13 @@ def verdict(key: Key, answer: Node) -> Verdict:
                 groups.setdefault(_label(given), {})[truth] = env
         mixed = [list(group.values()) for group in groups.values() if len(group) > 1]
         if any(_tell_apart(key, *envs[:2]) for envs in mixed[:3]):
-            return Verdict("incorrect", "Two samples can share this value, and yet differ in their likelihood's shape.")
-        truths = {truth for _, truth in grid}
-        same = same and not mixed and len(groups) == len(truths) == len(set().union(*groups.values()))
-    if same:
+            return Verdict("incorrect", _SHARED)
+        is_defined = len(groups) > len({truth for _, truth in grid}) / 2
+        same = same and is_defined and not mixed and len(groups) == len(set().union(*groups.values()))
+    twins = next((pair for path in _paths(key) for pair in _twins(key, answer, path)), None)
+    if twins and _tell_apart(key, *twins):
+        return Verdict("incorrect", _SHARED)
+    if same and not twins and not _may_fold(answer):
         return Verdict("correct", "Correct.")
     return Verdict("undecided", "It may be sufficient, but it is not a one-to-one function of the simplest statistic.")
 
@@ -57,12 +79,13 @@ def _grids(key: Key) -> tuple[tuple[tuple[Environment, Hashable], ...], ...]:
     grids = []
     for length in _SIZES if sizes else _SIZES[:1]:
         for base, _ in key.reference(truth, [relation(size, "=", length) for size in sizes]).first[:1]:
-            found = ((env, value_or_none(truth, env)) for env in _samples(key, base))
-            grids.append(tuple((env, _label(each)) for env, each in found if each is not None))
+            for is_fine in (False, True) if length == _SIZES[0] else (False,):
+                found = ((env, value_or_none(truth, env)) for env in _samples(key, base, is_fine))
+                grids.append(tuple((env, _label(each)) for env, each in found if each is not None))
     return tuple(grid for grid in grids if len(grid) > 3)
 
 
-def _samples(key: Key, base: Environment) -> Iterator[Environment]:
+def _samples(key: Key, base: Environment, is_fine: bool) -> Iterator[Environment]:
     model = key.problem.model
     assert model is not None
     shapes = {name: len(each) if isinstance(each := base.values[name], tuple) else 0 for name in model.observed}
@@ -77,7 +100,63 @@ def _samples(key: Key, base: Environment) -> Iterator[Environment]:
 
     pools = [[each for each in grid if is_allowed(environment_of([each] * slots))] for grid in _GRIDS]
     pool = max(pools, key=len)[: max(2, int(_SAMPLES ** (1 / slots)))]
+    if is_fine:
+        pool = [pool[0] + each / _FINE for each in pool[:5]]
     return filter(is_allowed, map(environment_of, islice(product(pool, repeat=slots), _SAMPLES)))
+
+
+def _may_fold(answer: Node) -> bool:
+    """Whether it has a part that can take one value twice in a way that trials miss."""
+    has_corner = isinstance(answer, Group) and any(switches(answer))
+    return has_corner or any(isinstance(part, Call) and part.name in _FOLDING for part in walk(answer))
+
+
+@lru_cache(maxsize=32)
+def _paths(key: Key) -> tuple[Path, ...]:
+    """Samples in which one observation moves, and in which all move together."""
+    model = key.problem.model
+    assert model is not None
+    name, paths = model.observed[0], []
+
+    def moved(base: Environment, count: int, point: Fraction) -> Environment:
+        sample = base.values[name]
+        return base.given(
+            {name: (*[point] * count, *sample[count:])[: len(sample)] if type(sample) is tuple else point}
+        )
+
+    points = sorted({sign * each for each in _SCATTERED for sign in (1, -1)})
+    for grid, count in product(_grids(key)[:1], (1, _SIZES[-1])):
+        at = partial(moved, grid[0][0], count)
+        paths.append(Path(at, [each for each in points if all(holds(fact, at(each)) for fact in model.givens())]))
+    return tuple(paths)
+
+
+def _twins(key: Key, answer: Node, path: Path) -> Iterator[tuple[Environment, Environment]]:
+    """Pairs of samples on the path that share the answer's value, but not the true statistic's."""
+    model, truth = key.problem.model, key.result.formula
+    assert model is not None and truth is not None
+
+    def height(point: Fraction) -> Value | None:
+        with suppress(LimitError):
+            return found if isinstance(found := value_or_none(answer, path.at(point)), Fraction | MP.mpf) else None
+        return None
+
+    profile = [(point, level) for point in path.points if (level := height(point)) is not None]
+    pairs = [(a, b) for (a, low), (b, high) in pairwise(profile) if type(low) is type(high) is Fraction and low == high]
+    for first, (near, peak), last in zip(profile, profile[1:], profile[2:], strict=False):
+        if (side := order(peak, first[1])) * order(peak, last[1]) > 0:
+            # The level of the neighbour that is nearer to the peak's is met again on the other side.
+            (point, level), (far, _) = (first, last) if order(first[1], last[1]) == side else (last, first)
+            for _ in range(_BISECTIONS):
+                there = height(half := (near + far) / 2)
+                near, far = (half, far) if there is not None and order(there, level) == side else (near, half)
+            if close(real(height(near)), real(level), 1e-25):
+                pairs.append((point, near))
+                break
+    for twins in ((path.at(a), path.at(b)) for a, b in pairs):
+        is_allowed = all(holds(fact, twins[1]) for fact in model.givens())
+        if is_allowed and _label(value_or_none(truth, twins[0]) or 0) != _label(value_or_none(truth, twins[1]) or 0):
+            yield twins
 
 
 def _label(statistic: Value) -> Hashable:
@@ -97,5 +176,5 @@ def _tell_apart(key: Key, first: Environment, second: Environment) -> bool:
         envs = [env.given({name: point}) for env in (first, second)]
         if all(holds(fact, envs[0]) for fact in (*model.assumed, *model.implied)):
             pairs.append([likelihood(env) for env in envs])
-    shares = [real(a) / (real(a) + real(b)) for a, b in pairs if a is not None and b is not None and (a or b)]
-    return any(not close(share, shares[0], 1e-20) for share in shares)
+    ratios = [real(a) / real(b) if b else MP.inf for a, b in pairs if a is not None and b is not None and (a or b)]
+    return any(not close(ratio, ratios[0], 1e-20) for ratio in ratios)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from symbayes.errors import did_you_mean
@@ -12,7 +13,7 @@ from symbayes.syntax.reading.drafts import DOTS, Gather, Subscript
 from symbayes.syntax.reading.events import as_event
 from symbayes.syntax.reading.missing import cannot, missing
 from symbayes.syntax.reading.tokens import OPENING, SYNONYMS, Token
-from symbayes.syntax.reading.usage import decorated
+from symbayes.syntax.reading.usage import after_operand, decorated
 from symbayes.syntax.tree import (
     INFINITY,
     ONE,
@@ -59,6 +60,8 @@ def word(parser: Parser, is_exponent: bool) -> Node:
         is_of_itself = (parser.peek().text, parser.peek(2).kind) == (name, ")")  # l(l), where l is also the unknown
         if bracket.kind == "'" or (bracket.kind == "(" and (name not in parser.scope.names or is_of_itself)):
             return _label(parser, token)
+    if parser.scope.closed and (element := _element_in_round_brackets(parser, name)):
+        return element
     if bracket.kind == "(" and (applied := _by_its_arguments(parser, token, function)):
         return applied
     if function and is_open and _applies(parser, name, function, bracket):
@@ -77,6 +80,18 @@ def word(parser: Parser, is_exponent: bool) -> Node:
     if bracket.kind == "[" and _is_index(parser, name):
         return Indexed(name, atoms.index(parser, atoms.bracketed(parser), bracket))
     return INFINITY if name.lower() in ("inf", "infty", "infinity") else Name(name)
+
+
+def _element_in_round_brackets(parser: Parser, name: str) -> Node | None:
+    """With its subscript flattened, `X(n)` is an order statistic, and `x(i)` an element."""
+    samples, bracket, inside = parser.scope.samples, parser.token, parser.peek()
+    span = samples.get(name if name in parser.scope.names else name.swapcase())
+    if not span or bracket.kind != "(" or bracket.spaced or parser.peek(2).kind != ")":
+        return None
+    if not (inside.text.isdecimal() or Name(inside.text) in (span.high, Name(span.index))):
+        return None
+    is_ranked = inside.text != span.index and not parser.turns(f"type {name}_({inside.text}) or {name}_{inside.text}")
+    return Indexed(name, atoms.bracketed(parser), is_ranked)
 
 
 def _decorated(parser: Parser, token: Token, function: str | None) -> Node | None:
@@ -105,8 +120,19 @@ def _applies(parser: Parser, name: str, function: str, bracket: Token) -> bool:
     if function in _BIG and bracket.spaced and not parser.peek(-1).whole:
         # `sum (x - c)^2` sums squares
         return any(token.kind == "," or token.text == "for" for token in parser.level(1))
+    if function == "sum" and parser.scope.closed and _is_followed_by_elements(parser):
+        return False
     is_any_bracket = function in (*operators.NAMES, *QUESTIONS, *_BIG, *_WITHOUT_BRACKETS)
     return bracket.kind == "(" or (is_any_bracket and not (function in QUESTIONS and name in parser.usage))
+
+
+def _is_followed_by_elements(parser: Parser) -> bool:
+    """In `sum(x_i - a)(y_i - b)` the second bracket can only belong to the sum."""
+    start = after_operand(parser.tokens, parser.at)
+    start += parser.tokens[start].kind == "*"
+    texts = [token.text for token in parser.tokens[start : after_operand(parser.tokens, start)]]
+    is_summed = any(text in ("Σ", "\\sum") or function_named(text) in AGGREGATES for text in texts)
+    return texts[:1] == ["("] and ("_", "i") in pairwise(texts) and not is_summed
 
 
 def _is_index(parser: Parser, name: str) -> bool:
@@ -205,8 +231,16 @@ def _applied(parser: Parser, token: Token, function: str) -> Node:
     if not least <= len(args) <= most:
         raise parser.error(f"{token.text} takes {least} argument{'s' * (least > 1)}, not {len(args)}.", token)
     if function == "indicator":
-        return call(function, as_event(args[0]))
+        return call(function, parser.condition(as_event(args[0])))
+    if function == "log":
+        args = [_with_power(parser, args[0])]
     return _function(function, *map(parser.numeric, args), at=token.start)
+
+
+def _with_power(parser: Parser, argument: Node) -> Node:
+    """A student's `log(1 - p)^k` may be the logarithm of the power."""
+    is_inside = parser.token.kind == "^" and parser.turns("type log(x^k) or (log x)^k")
+    return parser.power(argument) if is_inside else argument
 
 
 def _function(name: str, *args: Node, at: int) -> Node:
@@ -234,6 +268,7 @@ def _unbracketed(parser: Parser, token: Token, function: str) -> Node:
     if exponent == Neg(ONE) and function in _INVERSES:
         function, exponent = _INVERSES[function], None
     inner = atoms.bracketed(parser) if parser.token.kind in OPENING else bare_argument(parser, token.text)
+    inner = _with_power(parser, inner) if function == "log" else inner
     node = _function(function, parser.numeric(inner), at=token.start)
     if base is not None and base != Name("e"):
         node /= call("log", base)
@@ -257,6 +292,9 @@ def bare_argument(parser: Parser, function: str) -> Node:
             inside = parser.since(first)[:-1].strip()
             raise parser.two_readings(f"{function}({inside})/...", f"{function}({inside}/...)")
         parser.at -= 1
+    if parser.token.kind == "/" and parser.turns(f"put brackets round what {function} applies to"):
+        parser.advance()
+        return multiply(factors) / products.divisor(parser, factors[-1])[0]
     return multiply(factors)
 
 

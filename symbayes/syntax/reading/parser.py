@@ -10,7 +10,7 @@ from symbayes.syntax.reading import atoms, operators, products
 from symbayes.syntax.reading.calls import function_named
 from symbayes.syntax.reading.cursor import Cursor
 from symbayes.syntax.reading.drafts import DOTS, Aside, bases
-from symbayes.syntax.reading.events import as_event, is_complement_mark, is_statement, negation
+from symbayes.syntax.reading.events import as_event, is_complement_mark, is_statement, may_be_true, negation
 from symbayes.syntax.reading.lexer import tokenise
 from symbayes.syntax.reading.missing import CONVERGENCE, VECTORS, cannot, missing
 from symbayes.syntax.reading.scope import Scope
@@ -74,6 +74,10 @@ class Parser(Cursor):
     def pass_over(self, role: str, token: Token, *parts: Node) -> None:
         self.asides.append(Aside(role, frozenset(bases(*parts)), token.start))
 
+    def turns(self, advice: str) -> bool:
+        """Whether to take the less likely of two readings of a student's text here."""
+        return self.scope.turns(self.text, self.token.start, advice)
+
     def statement(self) -> Node:
         if not self.scope.closed and (sign := self.sign_between_sets()):
             self.tokens[sign] = self.tokens[sign]._replace(kind="iff" if self.tokens[sign].kind == "=" else "implies")
@@ -116,7 +120,7 @@ class Parser(Cursor):
         then = self.connected("or")
         if not self.take("if"):
             return then
-        condition = self.connected("or")
+        condition = self.condition(self.connected("or"))
         self.take(",")
         self.expect("else", "a if x > 0 else b")
         self.descend()
@@ -125,6 +129,12 @@ class Parser(Cursor):
         if isinstance(then, Rel) and len(then.ops) == 1:
             return Rel((then.terms[0], Choice(then.terms[1], condition, self.numeric(otherwise))), then.ops)
         return Choice(self.numeric(then), condition, self.numeric(otherwise))
+
+    def condition(self, typed: Node) -> Node:
+        """In a problem, it is for the model to say what a condition may hold."""
+        if self.scope.closed and not may_be_true(typed):
+            raise self.error("expected a condition, such as x > 0.", self.peek(-1))
+        return typed
 
     def connected(self, op: str) -> Node:
         parts = [self.connected("and") if op == "or" else self.negated()]
@@ -217,17 +227,19 @@ class Parser(Cursor):
         first, depth = self.token, self.depth
         done: list[Node] = []
         run = [self.factor()]
-        divided = False
+        is_unclear = is_quotient = False
         while self.token.kind not in _ENDS:
             if divide and self.take("/"):
                 self.descend()
-                run = [Div(self.product(run), self.numeric(self.factor()))]
-                divided = True
+                below, is_unclear = products.divisor(self, run[-1])
+                run = [Div(self.product(run), below)]
+                is_quotient = True
             elif (explicit := self.take("*")) or self.starts_factor():
                 if not explicit:
-                    products.refuse_unclear(self, first, run[-1], divided)
-                if divided:
-                    done, run, divided, self.depth = done + run, [], False, depth
+                    products.refuse_unclear(self, first, run[-1], is_unclear)
+                if is_quotient:
+                    done, run, self.depth = done + run, [], depth
+                is_unclear = is_quotient = False
                 token = self.token
                 run.append(self.factor() if explicit else self.juxtaposed_factor())
                 products.refuse_unclear_pair(self, run, token, explicit)
@@ -302,6 +314,9 @@ class Parser(Cursor):
             return atoms.hat(base)
         if raised := atoms.superscript(self, base):
             return raised
+        is_bare = self.token.kind not in OPENING
+        if self.scope.closed and products.is_one_digit_power(self):
+            self.split_token()
         if self.token.kind in ("{", "number"):
             # As in TeX, a mark after `x^{2}` belongs to the whole power.
             exponent = atoms.atom(self, is_exponent=True)
@@ -314,6 +329,8 @@ class Parser(Cursor):
             return negation(base)
         if base == Name("e") and self.peek(-1).kind in ("word", "number"):
             exponent = products.whole_exponent(self, exponent)
+        if self.scope.closed and is_bare:
+            exponent = products.longer_exponent(self, base, exponent)
         return Pow(self.numeric(base), self.numeric(exponent))
 
     def numeric(self, node: Node) -> Node:
