@@ -276,3 +276,15 @@ def test_an_even_power_does_not_hide_the_range_of_a_chance_or_a_rate(likelihood,
 def test_a_count_stops_at_the_last_whole_number_below_a_bound():
     derivation = symbayes.derive("x[i] ~ density(exp(t - x), x > t); t ~ DiscreteUniform(0, 2); find E[t | x]")
     assert derivation.evaluate(x=[1.25, 2.5]) == {"E[t | x]": pytest.approx(1 / (1 + math.exp(-2)))}
+
+
+def test_a_score_equation_says_that_it_fails_on_an_edge():
+    result = only("x[i] ~ Cauchy(m, 1); assume m >= 5; data x = [0, 1, 2]; estimate m")
+    assert "unless the maximum is on the edge of m ≥ 5" in result["reason"]
+    assert "edge" not in only("x[i] ~ Gamma(k, rate=1); estimate k")["reason"]
+
+
+def test_data_that_leave_a_posterior_improper_give_none():
+    model = "x[i] ~ Poisson(l); l ~ density(1/l, l > 0); find Posterior(l)"
+    assert only(f"{model}; data x = [0, 0]")["status"] == "undefined"
+    assert only(f"{model}; data x = [0, 1]")["status"] == "determined"

@@ -18,8 +18,9 @@ from symbayes.estimation.implicit import left_to_search
 from symbayes.estimation.profile import Profile
 from symbayes.estimation.side_conditions import SideConditions
 from symbayes.estimation.univariate import Ties
+from symbayes.syntax.printing.chains import chained
 from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import Alias, ArgMax, Choice, Group, Node, call, equal, relation
+from symbayes.syntax.tree import Alias, ArgMax, Choice, Group, Node, Rel, call, equal, relation
 
 _MOST_REPEATED = 3  # formulas that the last step writes out again
 
@@ -62,6 +63,9 @@ class Conclusion:
             statement = relation(subject, "in", self._set(asked)) if asked in self.ties else statement
             return Result(name, Status.NOT_UNIQUE, subject, reason=self._tie_reason(), statement=statement)
         reason = say("No closed form was found, so the maximum is left to a numeric search.")
+        bounds = (each for each in (self.search.domain if self.search else ()) if isinstance(each, Rel))
+        if asked in self.equations and (edges := chained(each for each in bounds if {"<=", ">="} & {*each.ops})):
+            reason = say("The equation holds unless the maximum is on the edge of {}. {}", listed(edges), reason)
         return Result(name, Status.IMPLICIT, subject, reason=reason, statement=self.equations.get(asked, statement))
 
     def conditions(self) -> tuple[Node, ...]:

@@ -15,6 +15,7 @@ from symbayes.numeric.settling import in_floats, settle
 from symbayes.numeric.tasks import NO_ESTIMATE, is_computable, missing, parts_of, task_of
 from symbayes.syntax.decimals import decimal, with_decimal
 from symbayes.syntax.evaluation import MP, Number, as_node
+from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import (
     INFINITY,
@@ -75,6 +76,10 @@ class _Worked:
     def solution(self) -> Solution:
         symbolic = self.symbolic
         if missing(self.problem, self.task, symbolic, self.values):
+            settled = (each for each in self.task.conditions if self.values.keys() >= set(names(each)))
+            broken = [each for each in settled if self.exactly and Exact(self.problem, self.values).failure(each)]
+            if broken and not isinstance(self.goal, Estimate):
+                return self.without(Status.UNDEFINED, f"The formula holds only if {plain(broken[0])}.")
             return replace(symbolic, steps=(*symbolic.steps, *self.laws()))
         if not (self.task.search or self.task.needs(self.problem)) and all(map(is_computable, symbolic.results)):
             return symbolic
