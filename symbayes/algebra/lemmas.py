@@ -35,6 +35,35 @@ def lemmas(monomial: Expr, known: Known) -> Iterator[Row]:
         yield from rows_for(monomial - 1, known.sign(monomial.exp) * known.sign(monomial.base - 1))
 
 
+def are_exclusive(first: Expr, second: Expr) -> bool:
+    """Whether two events plainly exclude each other, as x = 1 and x = 2 do."""
+
+    if isinstance(first, sympy.Or) or isinstance(second, sympy.Or):
+        return all(are_exclusive(a, b) for a in sympy.Or.make_args(first) for b in sympy.Or.make_args(second))
+    own, other = (
+        {
+            each.lhs: each.rhs
+            for each in sympy.And.make_args(event)
+            if isinstance(each, sympy.Eq) and each.rhs.is_Rational
+        }
+        for event in (first, second)
+    )
+    return any(own.get(variable, level) != level for variable, level in other.items())
+
+
+def count_lemmas(monomials: Iterable[Expr]) -> Iterator[Row]:
+    """The counts of events that exclude each other add up to no more than the sample's size."""
+    counts: dict[Expr, Expr] = {}
+    for each in monomials:
+        if isinstance(each, Aggregate) and each.op == "sum" and each.args[2] == 1 and each.body.is_Piecewise:
+            (value, event), *others = each.body.args
+            fits = (each.args[1:] == other.args[1:] and are_exclusive(event, case) for other, case in counts.items())
+            if value == 1 and others == [(0, True)] and all(fits):
+                counts[each] = event
+    if len(counts) > 1:
+        yield row_of(next(iter(counts)).size - sympy.Add(*counts))
+
+
 def product_lemmas(monomial: Expr, known: Known) -> Iterator[Row]:
     """A short fact about one factor, times the other factors where their sign is known."""
     for factor, others in _cofactors(monomial):

@@ -6,6 +6,7 @@ import sympy
 
 from symbayes.algebra.bridge import Aggregate, Expr
 from symbayes.algebra.factoring import factors
+from symbayes.algebra.lemmas import are_exclusive
 from symbayes.algebra.signs import Facts, sign
 
 
@@ -74,11 +75,15 @@ def _log_of_power(base: Expr, exponent: Expr, facts: Facts) -> Expr:
 def _log_by_cases(expr: Expr, facts: Facts) -> Expr:
     """Each piece's logarithm times the indicator of its case, so that a sum over a sample counts the cases."""
     terms, left = [], sympy.S.One
-    for place, (piece, _) in enumerate(expr.args[:-1]):
-        chosen = sympy.Piecewise(*((int(k == place), case.cond) for k, case in enumerate(expr.args)))
+    cases = expr.args
+    while (rest := cases[-1].expr).is_Piecewise and all(are_exclusive(c, rest.args[0].cond) for _, c in cases[:-1]):
+        cases = (*cases[:-1], *rest.args)
+    for place, (piece, own) in enumerate(cases[:-1]):
+        rivals = (case for _, case in cases[:place] if not are_exclusive(case, own))
+        chosen = sympy.Piecewise(*((0, case) for case in rivals), (1, own), (0, True))
         terms.append(chosen * log_of(piece, facts))
         left -= chosen
-    return sympy.Add(*terms, left * log_of(expr.args[-1].expr, facts))
+    return sympy.Add(*terms, left * log_of(cases[-1].expr, facts))
 
 
 def power_of(base: Expr, exponent: Expr, facts: Facts) -> Expr:

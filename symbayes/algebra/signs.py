@@ -27,7 +27,7 @@ from symbayes.algebra.forms import (
     without_means,
 )
 from symbayes.algebra.inequalities import Row, possible_signs
-from symbayes.algebra.lemmas import Known, lemmas, product_lemmas
+from symbayes.algebra.lemmas import Known, count_lemmas, lemmas, product_lemmas
 from symbayes.syntax import tree
 from symbayes.syntax.tree import Node
 from symbayes.syntax.walk import literal
@@ -273,7 +273,7 @@ class _Reasoner:
     def by_inequalities(self, expr: Expr) -> Sign:
         """Treats each monomial as a variable, tied to the others by the facts and by what its own shape implies."""
         asked = row_of(expr)
-        rows: dict[int, Row] = {}
+        rows = {id(row): row for row in count_lemmas(asked.form)}
         reached, seen = list(asked.form), set(asked.form)
         for monomial in reached:
             found = list(self.facts.rows.get(monomial, ()))

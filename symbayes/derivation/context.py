@@ -28,7 +28,7 @@ from symbayes.model.problem import Problem
 from symbayes.model.symbols import Role
 from symbayes.model.trials import is_about_numbers
 from symbayes.syntax.relations import closed
-from symbayes.syntax.tree import IndexRange, Name, Node, Rel, call, relation
+from symbayes.syntax.tree import IndexRange, Name, Node, Rel, relation
 from symbayes.syntax.walk import has_operator, mentions, names
 
 
@@ -155,7 +155,7 @@ def _model_of_laws(problem: Problem) -> Model:
     laws, random = problem.symbols.laws, problem.symbols.random
     stated = (problem.defined(fact) for fact in problem.facts)
     ranges = (fact for law in laws for fact in law.ranges)
-    whole = (call("integer", variable) for law in laws if law.discrete for variable in law.variables)
+    whole = (fact for law in laws for fact in law.wholeness)
     return Model(
         unknowns=(),
         knowns=problem.symbols.having(Role.KNOWN),

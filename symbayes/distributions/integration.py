@@ -17,6 +17,7 @@ from symbayes.algebra.linearity import by_linearity
 from symbayes.algebra.signs import Fact, Facts, sign
 from symbayes.algebra.statistics import opened
 from symbayes.model.families.law import Law
+from symbayes.model.families.tables import looked_up
 from symbayes.syntax.tree import (
     ONE,
     ZERO,
@@ -194,7 +195,7 @@ def written_out(body: Node, variable: Node, where: Range, discrete: bool) -> Nod
     order = names(body)
     body = rewrite(body * from_sympy(where.restriction, order), as_indicator)
     if where.values:
-        return add(substitute(body, {variable: from_sympy(value, order)}) for value in where.values)
+        return add(looked_up(substitute(body, {variable: from_sympy(value, order)})) for value in where.values)
     low, high = from_sympy(where.low, order), from_sympy(where.high, order)
     if isinstance(variable, Name) and variable.id.islower():
         letter = variable

@@ -92,7 +92,7 @@ class Space:
 
     def plus(self, *laws: Law) -> Space:
         """With more variables, which come first."""
-        whole = (call("integer", each) for law in laws if law.discrete for each in law.variables)
+        whole = (fact for law in laws for fact in law.wholeness)
         supports = (closed(each) if law.discrete else each for law in laws for each in law.support)
         known = self.facts.plus(fact for each in (*supports, *whole) for fact in facts_in(each))
         return replace(self, laws=(*laws, *self.laws), facts=known)

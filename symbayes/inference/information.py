@@ -22,6 +22,7 @@ from symbayes.inference.answer import Answer
 from symbayes.inference.likelihood import is_plain, require_parameters, variables_in
 from symbayes.inference.sampling import require_laws
 from symbayes.model.families.law import Law
+from symbayes.model.families.tables import inside_support
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import (
     CONST,
@@ -94,7 +95,7 @@ def _of_one(work: Builder, law: Law, pair: Pair, ties: Ties) -> sympy.Matrix:
         terms = [context.tree(min(term, tidy(term, facts), key=size)) for term in sympy.Add.make_args(expr)]
         return add(sorted(terms, key=lambda term: isinstance(term, Neg)))
 
-    density, wanted = substitute(law.density, ties), set(map(symbol, names(*pair)))
+    density, wanted = substitute(inside_support(law), ties), set(map(symbol, names(*pair)))
     logarithm = sympy.Add(*(t for t in sympy.Add.make_args(log_density(density, facts)) if symbols_of(t) & wanted))
     label = Alias(call("log", Call(context.fresh("f", "g").id, law.variables)), call("log", density))
     dropped = CONST if logarithm != log_density(density, facts) else 0

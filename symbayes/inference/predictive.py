@@ -23,7 +23,7 @@ from symbayes.inference.answer import Answer
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Call, Node, call, equal
+from symbayes.syntax.tree import Call, Node, equal
 from symbayes.syntax.walk import mentions, names
 
 
@@ -34,7 +34,7 @@ def predictive(work: Builder, asked: Call) -> Answer:
     assert new.density is not None
     moving = tuple(each for each in new.support if mentions(each, names(*joint.unknowns)))
     support = tuple(each for each in new.support if each not in moving)
-    known += (*support, *[call("integer", new.variable)] * new.discrete)
+    known += (*support, *new.wholeness)
     density, label = on_support(new.density, moving), joint.of_data(new.variables, joint.data)
     space = conditioned(work, joint.data, [density], space_of(context))
     space = replace(space, facts=space.facts.plus(fact for each in known for fact in facts_in(each)))

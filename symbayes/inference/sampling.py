@@ -10,7 +10,7 @@ from symbayes.derivation.builder import Builder, unsolved
 from symbayes.derivation.context import Context
 from symbayes.model.families.law import Law
 from symbayes.syntax.relations import closed
-from symbayes.syntax.tree import Node, Rel, call
+from symbayes.syntax.tree import Node, Rel
 from symbayes.syntax.walk import mentions
 
 
@@ -36,6 +36,6 @@ def is_sure(fact: Node, context: Context) -> bool:
         if len({gap.diff(count) for count in counts}) == 1 and gap.diff(counts[0]).is_number and gap != 0:
             return True
     of_constants = (each for each in model.facts() if not mentions(each, model.observed))
-    whole = (call("integer", variable) for law in laws if law.discrete for variable in law.variables)
+    whole = (fact for law in laws for fact in law.wholeness)
     facts = Facts.of((*of_constants, *model.supports, *whole), context.problem.scope.samples.values())
     return follows(fact if any(law.discrete for law in laws) else closed(fact), facts)

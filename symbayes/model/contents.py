@@ -13,6 +13,7 @@ from symbayes.errors import LimitError, SymbayesError, TextError
 from symbayes.model.bif import Conditional, load_bif
 from symbayes.model.families.construction import build_law, is_bare_square
 from symbayes.model.families.law import TYPED, Law
+from symbayes.model.families.tables import is_table
 from symbayes.model.letters import with_definitions, with_elements
 from symbayes.model.noise import shifted, signal_of
 from symbayes.model.problem import Structure
@@ -245,6 +246,8 @@ class Contents:
         inside = {*names(written), *(name.upper() for name in names(written))}
         are_in_it = [variable for variable in variables if names(variable)[0] in inside]
         is_joint = written.name in ("Multinomial", "Dirichlet") or (written.name in TYPED and len(are_in_it) > 1)
+        if is_table(written):
+            is_joint = any(isinstance(part, Group) for row in written.args[0].children() for part in row.children())
         for group in [tuple(variables)] if is_joint else [(variable,) for variable in variables]:
             own = reduce(_in_own_name, group, written)
             self.laws.append(build_law(own, group, self.span_of(group)))

@@ -121,7 +121,7 @@ class _Doubts:
                     yield f"{word} is read as one name. If you mean {meant}, type that, or rename it.", word
                 case Call("quantile", (law, _)):
                     laws.append(law)
-                case Call(name) if name in FAMILIES and part not in laws:
+                case Call(name) if name in (*FAMILIES, "Categorical") and part not in laws:
                     yield f"{name}(...) is a law, and no number. Type X ~ {name}(...), and then pdf(X = x).", name
                 case Rel((_, Name(name)), ("in",)) if name not in NUMBER_SETS:
                     yield f"expected a set {{a, b}} or an interval [a, b] after in, but found {name}.", name

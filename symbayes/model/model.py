@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from symbayes.errors import SymbayesError
 from symbayes.model.families.law import Law
+from symbayes.model.families.tables import inside_support
 from symbayes.syntax.tree import Node, Reduction, call, multiply
 from symbayes.syntax.walk import mentions, names
 
@@ -58,4 +59,5 @@ class Model:
 def joint_density(law: Law) -> Node:
     if law.density is None:
         raise SymbayesError(f"any(...) gives {law.names[0]} no density, so there is no likelihood. Name a family.")
-    return law.density if law.span is None else Reduction("prod", law.density, law.span)
+    density = inside_support(law)
+    return density if law.span is None else Reduction("prod", density, law.span)

@@ -9,7 +9,7 @@ from symbayes.model.questions import holds_unknowns
 from symbayes.model.unknowns import asked_about, unknowns_of
 from symbayes.syntax.printing import plain
 from symbayes.syntax.relations import closed, nonnegativity
-from symbayes.syntax.tree import Call, Group, Name, Pow, call, relation
+from symbayes.syntax.tree import Call, Group, Name, Pow, relation
 from symbayes.syntax.walk import has_operator, names, substitute, walk
 
 
@@ -38,7 +38,7 @@ def model_of(contents: Contents) -> Model:
         *(fact for law in (*observations, *priors) for fact in law.ranges),
         *(fact for likelihood in likelihoods for fact in nonnegativity(likelihood)),
         *(relation(Name(name), ">=", 0) for name in contents.order if name in contents.scope.counts),
-        *(call("integer", variable) for law in laws if law.discrete for variable in law.variables),
+        *(fact for law in laws for fact in law.wholeness),
     ]
     # Only its square enters the model, so a base of which nothing is said may as well be the positive root.
     bases = [unknown.base for unknown in unknowns if isinstance(unknown, Pow)]

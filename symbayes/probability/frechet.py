@@ -36,6 +36,9 @@ def _weighted(law: Law, mean: float, deviation: float) -> Iterator[tuple[Number,
     def density(x: Number) -> Number:
         return real(value(law.density, at(law.variable, x, Environment({})))) if law.density else MP.zero
 
+    if listed := [value(each, Environment({})) for each in law.listed(law.variable)]:
+        yield from ((x, density(x)) for x in listed)
+        return
     for low, high in (map(real, ends) for ends in pieces(law.variable, law.support, Environment({}))):
         if law.discrete:
             ends = int(MP.ceil(max(low, mean - _REACH * deviation))), int(min(high, mean + _REACH * deviation + _REACH))

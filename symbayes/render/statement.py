@@ -5,8 +5,10 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import groupby
 
+from symbayes.derivation.step import Table
 from symbayes.model.families.construction import is_bare_square
 from symbayes.model.families.law import Law
+from symbayes.model.families.tables import Row, rows_of
 from symbayes.model.model import Model
 from symbayes.model.problem import Estimate, Find, Goal, Plot, Problem, Prove, Structure, asked_in
 from symbayes.model.questions import is_about_model
@@ -99,10 +101,25 @@ def _law(law: Law, model: Model | None) -> Iterator[Block]:
         yield Paragraph(say("{}{}, with {}", relation(variable, "~", law.written), each, kind))
     else:
         yield Paragraph(say("{} the {}", has, kind))
+    if rows := rows_of(law):
+        yield _table(law, rows)
+        return
     unknowns = model.unknowns if model else ()
     given = tuple(each for each in unknowns if each not in law.variables and mentions(law.written, names(each)))
-    whole = (Call("integer", law.variables),) if law.discrete and not law.variables[1:] else ()
+    whole = () if law.variables[1:] else law.wholeness
     yield Formula(equal(Operator("pdf", law.variables, given), law.density), where=chained((*law.support, *whole)))
+
+
+def _table(law: Law, rows: list[Row]) -> Table:
+    """A row for each value or, for two variables, a two-way table."""
+    if len(law.variables) == 2:
+        (down, across), masses = law.variables, dict(rows)
+        header = ((), *(say("{}", equal(across, y)) for y in law.listed(across)))
+        lines = [(equal(down, x), *(masses[x, y] for y in law.listed(across))) for x in law.listed(down)]
+    else:
+        header = (*(say("{}", each) for each in law.variables), say("probability"))
+        lines = [(*values, mass) for values, mass in rows]
+    return Table(header, tuple(tuple(say("{}", cell) for cell in line) for line in lines))
 
 
 def _likelihoods(model: Model) -> Iterator[Block]:

@@ -28,7 +28,6 @@ from symbayes.syntax.tree import (
     Pow,
     Reduction,
     Rel,
-    call,
     equal,
     relation,
 )
@@ -93,7 +92,7 @@ def _is_sure(need: Node, problem: Problem) -> bool:
     known += [equal(Name(name), as_node(each)) for name, each in problem.data.items() if name not in table.random]
     for law in table.laws:
         known += [*law.support, *(each for each in law.ranges if not table.random_in(each))]
-        known += [call("integer", each) for each in law.variables if law.discrete]
+        known += law.wholeness
     return follows(closed(need) if is_continuous else need, Facts.of(known, problem.scope.samples.values()))
 
 

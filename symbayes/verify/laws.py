@@ -20,7 +20,7 @@ _VARIABLE = Name("the variable")
 
 def has_law(subject: Node, family: Node, obligation: Obligation, env: Environment) -> Breach | None:
     """A parameter's law is its posterior, and is compared by density. Any other is compared by its first moments."""
-    if not isinstance(family, Call) or family.name not in (*FAMILIES, "Multinomial", "Dirichlet"):
+    if not isinstance(family, Call) or family.name not in (*FAMILIES, "Categorical", "Multinomial", "Dirichlet"):
         raise Unevaluable("a law that is not a named family")
     given = subject.given if isinstance(subject, Operator) else ()
     if isinstance(subject, Operator):

@@ -136,7 +136,7 @@ class Semantics:
         """A new observation lies in its support, and no range in the goal runs backwards."""
         needs = list(conditions)
         for law in (each for each in self.ahead if each.names[0] in extra):
-            needs += [*law.support, *[call("integer", law.variable)] * law.discrete]
+            needs += [*law.support, *law.wholeness]
         spans = (each.span for each in walk(self.asked) if isinstance(each, tree.Reduction) and each.op != "integral")
         for span in (each for each in spans if isinstance(each, tree.IndexRange) and isinstance(self.goal, Prove)):
             needs += [relation(span.high, ">=", span.low - 1)] * ({*names(span)} <= {*names(self.asked)})

@@ -16,7 +16,7 @@ from symbayes.model.views import restated
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.relations import nonnegativity
-from symbayes.syntax.tree import Call, Group, Indexed, Name, Node, Operator, Pow, Reduction, call, equal, relation
+from symbayes.syntax.tree import Call, Group, Indexed, Name, Node, Operator, Pow, Reduction, equal, relation
 from symbayes.syntax.vocabulary import QUESTIONS
 from symbayes.syntax.walk import has_operator, literal, mentions, names, outermost, substitute, walk
 
@@ -107,7 +107,7 @@ def _facts(problem: Problem, goal: Goal) -> Iterator[Node]:
     for law in problem.symbols.laws:
         unproved = nonnegativity(law.density) if law.density and not law.is_named else ()
         yield from (each for each in law.ranges if each not in unproved)
-        yield from (*law.support, *(call("integer", each) for each in law.variables if law.discrete))
+        yield from (*law.support, *law.wholeness)
 
 
 def _asked(goal: Goal) -> tuple[Node, ...]:

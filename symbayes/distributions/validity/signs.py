@@ -49,13 +49,22 @@ def nonnegative_range(draw: Draw) -> list[Node] | None:
             for low, at in values:
                 if sign(low, draw.interior).negative:
                     raise negative_near(draw, listed(at))
-                needed.append(Fact(essential(low, draw.interior), ">="))
+                needed += _as_bounds(essential(low, draw.interior))
     except (Unworkable, NotExpressible):
         return None
     needed = [fact for fact in dict.fromkeys(needed) if not holds(fact, draw.interior)]
     if any(holds(fact, Facts.of(draw.allowed).plus(needed[:k])) is False for k, fact in enumerate(needed)):
         raise NotALaw(say("{} is negative on part of its support, whatever its parameters are.", draw.density))
     return [relation_of(fact, draw.interior) for fact in weakest(needed, draw.interior)]
+
+
+def _as_bounds(expr: Expr) -> list[Fact]:
+    """That `expr` is not negative: θ(1 - θ) ≥ 0 is better said as 0 ≤ θ ≤ 1."""
+    if len(symbols_of(expr)) == 1 and expr.is_polynomial() and sympy.degree(expr, *symbols_of(expr)) == 2:
+        (x,) = symbols_of(expr)
+        if len(ends := sorted(real_roots(expr, x))) == 2 and expr.diff(x, 2).expand().is_negative:
+            return [Fact(x - ends[0], ">="), Fact(ends[1] - x, ">=")]
+    return [Fact(expr, ">=")]
 
 
 def negative_near(draw: Draw, place: Phrase) -> NotALaw:
@@ -65,9 +74,9 @@ def negative_near(draw: Draw, place: Phrase) -> NotALaw:
 
 def _extremes(expr: Expr, x: Expr, where: Range, facts: Facts, discrete: bool) -> list[tuple[Expr, Expr]]:
     """Points, each with a value, such that `expr` is nowhere negative exactly if none of the values is."""
-    if where.restriction != 1:
+    if where.restriction != 1 and not where.values:
         raise Unworkable("the support is no interval")
-    low, high = where.low, where.high
+    low, high, expr = where.low, where.high, expr * where.restriction
     if where.values or (discrete and (high - low).is_Integer and high - low < _MOST_LISTED):
         found = [
             (point, expr.xreplace({x: point})) for point in where.values or (low + k for k in range(high - low + 1))

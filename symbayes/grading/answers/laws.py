@@ -11,7 +11,7 @@ from symbayes.grading.verdict import Verdict
 from symbayes.model.families.catalogue import FAMILIES
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
-from symbayes.syntax.tree import ZERO, Call, Choice, Div, Group, Keyword, Mul, Name, Node, Rel, call
+from symbayes.syntax.tree import ZERO, Call, Choice, Div, Group, Keyword, Mul, Name, Node, Rel
 from symbayes.syntax.walk import mentions, names, substitute, without_hats
 
 
@@ -36,7 +36,7 @@ def verdict(key: Key, answer: Node, proportional: bool) -> Verdict:
 
 
 def _is_family(answer: Node) -> TypeGuard[Call]:
-    return isinstance(answer, Call) and answer.name in (*FAMILIES, "Dirichlet")
+    return isinstance(answer, Call) and answer.name in (*FAMILIES, "Categorical", "Dirichlet")
 
 
 def _density_verdict(key: Key, answer: Node, proportional: bool) -> Verdict:
@@ -68,7 +68,7 @@ def _support(key: Key, truth: Node) -> tuple[Node, ...]:
         (new,), sample = _variables(key), names(key.subject)
         for law in key.problem.model.observations:
             if names(law.variable)[:1] == sample[:1]:
-                facts = (*law.support, *[call("integer", law.variable)] * law.discrete)
+                facts = (*law.support, *law.wholeness)
                 found += [substitute(fact, {law.variable: new}) for fact in facts if not mentions(fact, key.unknowns)]
     return tuple(found)
 

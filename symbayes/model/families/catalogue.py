@@ -40,6 +40,11 @@ def _one(slots: str, density: str, ranges: str = "") -> tuple[Form, ...]:
     return (Form(tuple(slots.split()), density, ranges),)
 
 
+def _student(slots: str, z: str, scale: str = "1") -> Form:
+    density = f"gamma((df + 1)/2)/({scale}*sqrt(df*pi)*gamma(df/2))*(1 + ({z})^2/df)^(-(df + 1)/2)"
+    return Form(tuple(slots.split()), density, "df > 0" + ", scale > 0" * (scale != "1"))
+
+
 _ENDS = "low:a high:b min:a max:b alpha:a beta:b"
 
 FAMILIES: dict[str, Family] = {
@@ -170,15 +175,34 @@ FAMILIES: dict[str, Family] = {
         synonyms="mu:mean lambda:shape",
     ),
     "StudentT": Family(
-        _one("df", "gamma((df + 1)/2)/(sqrt(df*pi)*gamma(df/2))*(1 + x^2/df)^(-(df + 1)/2)", "df > 0"),
+        (
+            _student("df", "x"),
+            _student("df loc", "x - loc"),
+            _student("df scale", "x/scale", "scale"),
+            _student("df loc scale", "(x - loc)/scale", "scale"),
+        ),
         "",
         ("Student",),
+        synonyms="mu:loc sigma:scale",
+        unclear=("scale",),
+    ),
+    "F": Family(
+        _one(
+            "d1 d2",
+            "gamma((d1 + d2)/2)/(gamma(d1/2)*gamma(d2/2))*(d1/d2)^(d1/2)*x^(d1/2 - 1)*(1 + d1*x/d2)^(-(d1 + d2)/2)",
+            "d1 > 0, d2 > 0",
+        ),
+        "x > 0",
+        ("FDist", "Snedecor"),
+        synonyms="df1:d1 df2:d2 dfn:d1 dfd:d2",
     ),
 }
 
-# The families of a fixed number of variables, and the laws that users write out, are built in `construction`.
+# The families with any number of arguments, and the laws that users write out, are built in `construction`.
 SPELLINGS: dict[str, str] = {
     **{spelling.lower(): name for name, family in FAMILIES.items() for spelling in (name, *family.spellings)},
+    "categorical": "Categorical",
+    "cat": "Categorical",
     "multinomial": "Multinomial",
     "multi": "Multinomial",
     "mult": "Multinomial",

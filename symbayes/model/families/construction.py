@@ -8,6 +8,7 @@ from typing import TypeGuard
 from symbayes.errors import SymbayesError
 from symbayes.model.families.catalogue import FAMILIES, SLOT_SYNONYMS, Family, Form
 from symbayes.model.families.law import Law
+from symbayes.model.families.tables import as_formula, by_cases, is_table
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading import read, read_list
 from symbayes.syntax.relations import elementary, is_plainly, nonnegativity
@@ -43,8 +44,10 @@ def build_law(written: Call, variables: tuple[Node, ...], span: IndexRange | Non
     """`written` has the family's full name, as the reader gives it."""
     if written.name in ("Multinomial", "Dirichlet"):
         return _on_simplex(written, variables, span)
+    if written.name == "Categorical":
+        return _categorical(written, variables, span)
     if written.name in ("density", "pmf"):
-        return _written_out(written, variables, span)
+        return _written_out(as_formula(written, variables) if is_table(written) else written, variables, span)
     if written.name == "any":
         return _unspecified(written, variables, span)
     family = FAMILIES[written.name]
@@ -80,7 +83,7 @@ def _filled_slots(written: Call, family: Family) -> tuple[Form, dict[str, Node]]
         given = dict(zip(form.slots, positional, strict=False))
         given |= {_slot_named(arg.name, family): arg.value for arg in named}
         if given.keys() == set(form.slots) and len(written.args) == len(form.slots):
-            _refuse_unclear(written, family, dict(zip(form.slots, positional, strict=False)))
+            _refuse_unclear(written, family, form, dict(zip(form.slots, positional, strict=False)))
             return form, {slot: given[slot] for slot in form.slots}
     usages = " or ".join(f"{written.name}({', '.join(f'{slot}=...' for slot in form.slots)})" for form in family.forms)
     raise SymbayesError(f"{plain(written)} does not have the arguments of this family. Type {usages}.")
@@ -102,7 +105,7 @@ def _by_its_logarithm(written: Call) -> Call:
     return written
 
 
-def _refuse_unclear(written: Call, family: Family, positional: Mapping[str, Node]) -> None:
+def _refuse_unclear(written: Call, family: Family, form: Form, positional: Mapping[str, Node]) -> None:
     unclear = [slot for slot in positional if slot in family.unclear]
     spread = positional.get("var")
     if not unclear or spread == ONE or (isinstance(spread, Pow) and spread.exponent == TWO):
@@ -115,12 +118,12 @@ def _refuse_unclear(written: Call, family: Family, positional: Mapping[str, Node
         )
         return plain(Call(written.name, tuple(args)))
 
-    if len(family.forms) > 1:
-        first, second = (form.slots for form in family.forms[:2])
+    if len(rivals := [each.slots for each in family.forms if len(each.slots) == len(form.slots)]) > 1:
+        first, second = rivals[:2]
         doubt = f"is {plain(positional[unclear[0]])} the {first[-1]} or the {second[-1]}?"
         doubt = doubt.replace("the var or the sd", "the variance or the standard deviation")
         raise SymbayesError(f"in {plain(written)}, {doubt} Type {spelt(first)} or {spelt(second)}.")
-    example = ", ".join(f"{slot}=..." for slot in family.forms[0].slots)
+    example = ", ".join(f"{slot}=..." for slot in form.slots)
     raise SymbayesError(
         f"books order the arguments of {written.name} differently. Name them: {written.name}({example})."
     )
@@ -207,6 +210,17 @@ def _unspecified(written: Call, variables: tuple[Node, ...], span: IndexRange | 
     spread = parameters.get("var")
     facts = [] if spread is None or isinstance(spread, Pow) else [relation(spread, ">=", 0)]
     return Law(variables, written, parameters, None, (), _open_facts(facts, written), False, span)
+
+
+def _categorical(written: Call, variables: tuple[Node, ...], span: IndexRange | None) -> Law:
+    masses = tuple(part for arg in written.args for part in (arg.items if isinstance(arg, Group) else (arg,)))
+    if len(masses) < 2 or any(isinstance(mass, Keyword) for mass in masses):
+        raise SymbayesError("Categorical takes the probability of each value 1, 2, ..., as in Categorical(p1, p2, p3).")
+    density = by_cases(variables, [((node(k),), mass) for k, mass in enumerate(masses, 1)])
+    support = (relation(variables[0], ">=", 1), relation(variables[0], "<=", len(masses)))
+    ranges = _open_facts([*(relation(p, ">=", 0) for p in masses), equal(_tidied(add(masses)), 1)], written)
+    parameters = {f"p{k}": mass for k, mass in enumerate(masses, 1)}
+    return Law(variables, Call(written.name, masses), parameters, density, support, ranges, True, span)
 
 
 def _on_simplex(written: Call, variables: tuple[Node, ...], span: IndexRange | None) -> Law:

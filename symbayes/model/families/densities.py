@@ -13,7 +13,7 @@ from symbayes.syntax.evaluation.evaluator import at, kinks
 from symbayes.syntax.evaluation.functions import FUNCTIONS, ranked
 from symbayes.syntax.evaluation.numbers import ZERO, product, total
 from symbayes.syntax.relations import closed
-from symbayes.syntax.tree import INFINITY, Choice, IndexRange, Logic, Name, Node, Reduction, Rel, call, node
+from symbayes.syntax.tree import INFINITY, Choice, IndexRange, Logic, Name, Node, Reduction, Rel, node
 from symbayes.syntax.walk import mentions, names, substitute
 
 
@@ -21,8 +21,7 @@ def on_support(law: Law) -> Node:
     """The density, and zero outside the support, whose end points count as inside."""
     if law.density is None:
         raise Unevaluable("a law with no density")
-    points = (call("integer", variable) for variable in law.variables if law.discrete)
-    return Choice(law.density, Logic("and", (*map(closed, law.support), *points)), node(0))
+    return Choice(law.density, Logic("and", (*map(closed, law.support), *law.wholeness)), node(0))
 
 
 def total_of(law: Law) -> Node | None:

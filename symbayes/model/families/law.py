@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
-from symbayes.syntax.tree import Call, Group, IndexRange, Name, Node
-from symbayes.syntax.walk import names, substitute
+from symbayes.syntax.tree import Call, Group, IndexRange, Name, Node, Rel, call
+from symbayes.syntax.walk import literal, names, substitute
 
 TYPED = ("density", "pmf")  # the laws that users write out
 
@@ -22,7 +22,7 @@ class Law:
     density: Node | None  # in the variables; None for `any`
     support: tuple[Node, ...]  # relations on the variables; an end point counts as inside even where typed with <
     ranges: tuple[Node, ...]  # relations that the arguments must satisfy, `integer(m)` among them
-    discrete: bool  # the variables are integers
+    discrete: bool  # the variables are integers, unless the support lists their values
     span: IndexRange | None = None  # present for an i.i.d. sample
 
     @property
@@ -41,6 +41,23 @@ class Law:
     @property
     def is_named(self) -> bool:
         return self.written.name not in (*TYPED, "any")
+
+    def listed(self, variable: Node) -> tuple[Node, ...]:
+        """Its values, where the support lists them."""
+        for fact in self.support:
+            match fact:
+                case Rel((member, Group("{}", values)), ("in",)) if member == variable:
+                    return values
+        return ()
+
+    @property
+    def wholeness(self) -> tuple[Node, ...]:
+        """`integer(X)` for each variable that takes whole numbers only, as one with the values ±1/2 does not."""
+
+        def is_whole(variable: Node) -> bool:
+            return all((literal(each) or 0) % 1 == 0 for each in self.listed(variable))
+
+        return tuple(call("integer", each) for each in self.variables if self.discrete and is_whole(each))
 
     def element(self, index: Node) -> Law:
         """The law of one element of a sample."""

@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+from symbayes.model.families.tables import is_table
 from symbayes.model.statements import facts
 from symbayes.model.statements.record import Statement
 from symbayes.syntax.reading import atoms, calls
@@ -75,18 +76,21 @@ def _given(parser: Parser, bar: Token, family: Node, given: list[Node]) -> Node:
 
 
 def _family(parser: Parser) -> Call:
-    """Also `χ²(k)`, and `χ²_k` and `t_k` with no brackets."""
+    """Also `χ²(k)`, and `χ²_k`, `t_k` and `F_{a, b}` with no brackets."""
     if parser.take_word("chi"):
         below = atoms.script(parser) if parser.take("_") else None
         if not (parser.take("^") and atoms.argument(parser) == TWO):
             raise parser.expected("a family such as ChiSquared(k)")
-        return Call("ChiSquared", (below or _degrees(parser),))
+        return Call("ChiSquared", (below,) if below else _degrees(parser))
     if parser.token.text == "t" and parser.take_word("t"):
-        return Call("StudentT", (_degrees(parser),))
+        return Call("StudentT", _degrees(parser))
+    if (parser.token.text, parser.peek().kind, parser.peek(2).kind) == ("F", "_", "{"):
+        parser.at += 2
+        return Call("F", tuple(calls.arguments(parser)))
     if parser.token.kind != "word":
         raise parser.expected("a family, as in Normal(mu, sigma^2)")
     family = calls.family(parser, parser.advance())
-    if family.name in ("density", "pmf"):
+    if family.name in ("density", "pmf") and not is_table(family):
         return Call(family.name, (parser.numeric(family.args[0]), *_support(family.args[1:])))
     for arg in family.args:
         if isinstance(arg, Rel | Logic):
@@ -94,15 +98,12 @@ def _family(parser: Parser) -> Call:
     return family
 
 
-def _degrees(parser: Parser) -> Node:
+def _degrees(parser: Parser) -> tuple[Node, ...]:
     if parser.take("_"):
-        return atoms.script(parser)
+        return (atoms.script(parser),)
     if parser.token.kind != "(":
         raise parser.expected("the degrees of freedom in brackets")
-    degrees, *others = calls.arguments(parser, keywords=True)
-    if others:
-        raise parser.error(cannot("shift or scale this family"), parser.peek(-1))
-    return degrees
+    return tuple(calls.arguments(parser, keywords=True))
 
 
 def _support(conditions: tuple[Node, ...]) -> tuple[Node, ...]:

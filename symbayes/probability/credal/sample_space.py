@@ -20,7 +20,7 @@ from symbayes.syntax.chances import both, chance, negated, operators
 from symbayes.syntax.evaluation import Undefined, Value
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import ZERO, Call, Group, Logic, Name, Node, Operator, Rel, equal, multiply, node, relation
-from symbayes.syntax.walk import names, substitute, walk
+from symbayes.syntax.walk import literal, names, substitute, walk
 
 Source = Node | Structure  # a fact or an assumption
 _MOST_LISTED = 2000  # values of one law; a longer range is summed in closed form
@@ -135,9 +135,11 @@ class SampleSpace(RandomVariables):
             raise SymbayesError(f"The law of {name} can come to {plain(law.written)}, whose argument is out of range.")
         return law
 
-    def support(self, name: str, values: Values) -> range | None:
-        """The integers that a law allows, given its arguments, if they are few enough to list."""
+    def support(self, name: str, values: Values) -> Sequence[Fraction | int] | None:
+        """The values that a law allows, given its arguments, if they are few enough to list."""
         law = self.law_given(name, values)
+        if listed := [literal(each) for each in law.listed(law.variable)]:
+            return None if None in listed else [each for each in listed if each is not None]
         return _integers(tuple(substitute(each, {law.variable: Name("#")}) for each in law.support))
 
     def _ranges_as_facts(self) -> Iterator[Node]:

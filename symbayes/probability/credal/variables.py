@@ -9,6 +9,7 @@ from itertools import filterfalse
 
 from symbayes.algebra.integrals import Unworkable
 from symbayes.errors import SymbayesError, did_you_mean
+from symbayes.model.families.law import Law
 from symbayes.model.problem import Problem, Structure
 from symbayes.model.symbols import Role, parents_first
 from symbayes.probability.credal.exact import as_typed, written
@@ -16,7 +17,21 @@ from symbayes.syntax.chances import both
 from symbayes.syntax.evaluation import Value
 from symbayes.syntax.printing import plain
 from symbayes.syntax.relations import without_membership
-from symbayes.syntax.tree import Alias, Call, Choice, Group, Indexed, Logic, Name, Node, Operator, Reduction, Rel, Text
+from symbayes.syntax.tree import (
+    Alias,
+    Call,
+    Choice,
+    Group,
+    Indexed,
+    Logic,
+    Name,
+    Node,
+    Operator,
+    Reduction,
+    Rel,
+    Text,
+    relation,
+)
 from symbayes.syntax.walk import literal, names
 
 
@@ -38,9 +53,14 @@ class RandomVariables:
         self.declared |= self.events
         self.open = [name for name in self.random if name not in self.declared and name not in laws]
         self.expanded, self.bases = cache(self._expanded), cache(self._bases)
-        laws = {name: law.map(lambda part: self.expanded(self.clean(part))) for name, law in laws.items()}
+        laws = {name: self._cleaned(law) for name, law in laws.items()}
         self.arguments = {name: table.parents(name) for name in laws}
         self.laws = {name: laws[name] for name in parents_first(self.arguments) if name in laws}
+
+    def _cleaned(self, law: Law) -> Law:
+        """A list of values stays a list."""
+        lists = [relation(each, "in", Group("{}", law.listed(each))) for each in law.variables]
+        return law.map(lambda part: part if part in lists else self.expanded(self.clean(part)))
 
     def clean(self, formula: Node) -> Node:
         """Named values become text that shows as typed, and are checked against their variable's range."""

@@ -125,7 +125,7 @@ def _by_its_arguments(parser: Parser, token: Token, function: str | None) -> Nod
     kinds = [each.kind for each in parser.level(1)]
     if name in _DENSITIES and (kinds.count("|") % 2 or "given" in kinds):
         return operators.operator(parser, token, "pdf")
-    is_family = name.lower() in scope.families and name not in ("beta", "binomial", "exp")
+    is_family = name.lower() in scope.families and name not in ("beta", "binomial", "exp", "f")
     if is_family and ("," in kinds or "=" in kinds or (len(name) > 2 and not function and name not in scope.names)):
         return family(parser, token)
     if ("," not in kinds and ";" not in kinds) or function:
@@ -141,20 +141,31 @@ def _by_its_arguments(parser: Parser, token: Token, function: str | None) -> Nod
 
 def family(parser: Parser, token: Token) -> Call:
     families = parser.scope.families
-    if token.text.lower() not in families:
+    if token.text.lower() not in families or token.text == "f":
         known = sorted(set(families.values()))
         hint = did_you_mean(token.text, known) or f" Type density(...), pmf(...) or one of {', '.join(known)}."
-        is_planned = token.text == "F" or missing(token.text + "(")
+        is_planned = missing(token.text + "(")
         raise parser.error(cannot("use this family") if is_planned else f"{token.text} is not a family.{hint}", token)
     if parser.token.kind not in OPENING:
         raise parser.expected(f"the arguments of {token.text} in brackets")
     name, is_braced = families[token.text.lower()], parser.token.kind in ("{", "\\{")
     if name == "pmf" and parser.peek().kind in ("{", "\\{") and any(each.kind == ":" for each in parser.level(2)):
-        raise parser.error(cannot("read a law as a table", "X in {0, 1} and a fact P(X = 0) = ... for each value"))
+        return Call(name, (_table(parser),))
     args = arguments(parser, keywords=name not in ("density", "pmf"))
     if name in ("Uniform", "DiscreteUniform"):
         return _uniform(parser, token, name, args, is_braced)
     return Call(name, tuple(args))
+
+
+def _table(parser: Parser) -> Group:
+    """`({0: p, 1: q})`, as a set of pairs."""
+    rows: list[Node] = []
+    with parser.brackets(), parser.brackets():
+        while not rows or parser.take(","):
+            value = parser.sum()
+            parser.expect(":", "pmf({0: 1 - p, 1: p})")
+            rows.append(Group("()", (value, parser.numeric(parser.choice()))))
+    return Group("{}", tuple(rows))
 
 
 def _uniform(parser: Parser, token: Token, name: str, args: list[Node], is_set: bool) -> Call:

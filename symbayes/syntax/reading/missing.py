@@ -15,7 +15,7 @@ _CAPABILITIES = {
     "minimise or maximise a formula": r"argmax( argmin( minimize minimise maximize maximise arg argmax argmin",
     _VECTORS: "gradient( grad( hessian( jacobian( norm( det( tr( trace( inv( diag( transpose( softmax( dot( "
     r"symmetric invertible definite \top \intercal \nabla \det \lvert \langle \vec \otimes \odot ⊤ ∇ ‖ ⟨ @",
-    "use this family": "categorical( cat( multivariatenormal( mvn( mvnormal( wishart( inversewishart(",
+    "use this family": "multivariatenormal( mvn( mvnormal( wishart( inversewishart(",
     "use censored, truncated or weighted samples": "censored truncated weighted left right",
     "use hidden variables": "hidden latent em",
     "read a graph after `network`": "network",
