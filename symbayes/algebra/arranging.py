@@ -7,6 +7,7 @@ from functools import lru_cache
 import sympy
 
 from symbayes.algebra.bridge import RELATIONS, Aggregate, Expr, Opaque
+from symbayes.algebra.cdf import Cdf, is_named_in
 from symbayes.errors import SymbayesError
 from symbayes.syntax import tree
 from symbayes.syntax.tree import (
@@ -86,6 +87,10 @@ class _Arranger:
             return tree.relation(self.arrange(expr.lhs), _OPS[type(expr)], self.arrange(expr.rhs))
         if kind in ("And", "Or", "Not"):
             return Logic(kind.lower(), tuple(sorted(map(self.arrange, expr.args), key=self.place)))
+        if isinstance(expr, Cdf):
+            slots = zip(expr.law.parameters, map(self.arrange, expr.args), strict=False)
+            given = (tree.Keyword(slot, each) if is_named_in(expr, slot) else each for slot, each in slots)
+            return call("cdf", Call(expr.law.written.name, tuple(given)), self.arrange(expr.bound))
         if kind == "ITE":
             return self.arrange(expr.to_nnf())
         if kind == "Piecewise" and expr.args[-1].cond == sympy.true:

@@ -12,6 +12,7 @@ import sympy
 
 from symbayes.algebra.huge_powers import require_digits
 from symbayes.limits import LIMITS
+from symbayes.model.families.tails import as_phi, law_in
 from symbayes.syntax import tree
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import Node
@@ -203,7 +204,9 @@ def to_sympy(node: Node, atoms: Mapping[Node, Expr] | None = None) -> Expr:
                 return _power(convert(base), convert(exponent))
             case tree.Alias(_, meaning):
                 return convert(meaning)
-            case tree.Call(name, args) if name in FUNCTIONS and name != "quantile":
+            case tree.Call("cdf"):
+                return _distribution_function(node, convert)
+            case tree.Call(name, args) if name in FUNCTIONS:
                 return FUNCTIONS[name](*map(convert, args))
             case tree.Reduction(op, body, tree.IndexRange(index, low, high)) if op in AGGREGATES:
                 return AGGREGATES[op](convert(body), symbol(index), convert(low), convert(high))
@@ -225,6 +228,18 @@ def to_sympy(node: Node, atoms: Mapping[Node, Expr] | None = None) -> Expr:
 
 def indicator(*events: Expr) -> Expr:
     return sympy.Piecewise((1, sympy.And(*events)), (0, True))
+
+
+def _distribution_function(node: tree.Call, convert: Callable[[Node], Expr]) -> Expr:
+    from symbayes.algebra.cdf import cdf  # which is built on this module
+
+    law, bound = law_in(node.args[0]), node.args[1]
+    if law.written.name == "Normal":
+        return convert(as_phi(node))
+    if law.written.name == "Categorical":
+        masses = enumerate(map(convert, law.parameters.values()), 1)
+        return sympy.Add(*(mass * indicator(convert(tree.relation(bound, ">=", k))) for k, mass in masses))
+    return cdf(law.written.name, convert(bound), **{slot: convert(each) for slot, each in law.parameters.items()})
 
 
 def _differentiated(node: tree.Derivative) -> Expr | None:

@@ -6,6 +6,7 @@ from functools import lru_cache
 import sympy
 
 from symbayes.algebra.bridge import Aggregate, Expr, symbols_of
+from symbayes.algebra.cdf import Cdf
 
 _SMOOTH = ("log", "gamma", "factorial", "binomial", "polygamma", "erf", "LambertW")
 _TRIGONOMETRIC = ("sin", "cos", "tan", "atan", "sinh", "cosh", "tanh")
@@ -37,12 +38,17 @@ def derivative(expr: Expr, variable: Expr) -> Expr:
         return expr.of(derivative(expr.body, variable))
     if type(expr).__name__ in (*_SMOOTH, *_TRIGONOMETRIC):
         return sympy.Add(*(expr.fdiff(k + 1) * derivative(arg, variable) for k, arg in moving))
+    if isinstance(expr, Cdf) and not any(expr.fdiff(k + 1).has(sympy.Derivative) for k, _ in moving):
+        return sympy.Add(*(expr.fdiff(k + 1) * derivative(arg, variable) for k, arg in moving))
     raise NotSmooth
 
 
 def jumps(expr: Expr, variable: Expr) -> bool:
     """Whether it may jump as the variable moves, so that the sign of its derivative does not make it monotone."""
-    return any(part.has(variable) for part in expr.atoms(sympy.Piecewise, sympy.floor, sympy.ceiling, sympy.sign))
+    steps = [each.bound for each in expr.atoms(Cdf) if each.law.discrete]
+    return any(
+        part.has(variable) for part in (*expr.atoms(sympy.Piecewise, sympy.floor, sympy.ceiling, sympy.sign), *steps)
+    )
 
 
 def poles(expr: Expr) -> Iterator[Expr]:

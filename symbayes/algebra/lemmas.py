@@ -7,6 +7,7 @@ from typing import NamedTuple
 import sympy
 
 from symbayes.algebra.bridge import Aggregate, Expr
+from symbayes.algebra.cdf import Cdf
 from symbayes.algebra.forms import Sign, row_of, rows_for, split_off
 from symbayes.algebra.inequalities import Row
 
@@ -20,6 +21,8 @@ class Known(NamedTuple):
 def lemmas(monomial: Expr, known: Known) -> Iterator[Row]:
     if isinstance(monomial, Aggregate):
         yield from _of_statistic(monomial, known)
+    elif isinstance(monomial, Cdf) and not monomial.is_number:
+        yield row_of(1 - monomial, is_inside(monomial, 1, known.sign))
     elif monomial.is_number:
         if (low := sympy.floor(monomial.evalf(30) * 10**9)).is_Integer:
             yield from (row_of(monomial - (low - 1) / 10**9), row_of((low + 2) / 10**9 - monomial))
@@ -33,6 +36,12 @@ def lemmas(monomial: Expr, known: Known) -> Iterator[Row]:
         yield from (row_of(1 - monomial, strict), row_of(1 + monomial, strict))
     elif monomial.is_Pow and known.sign(monomial.base).nonnegative:
         yield from rows_for(monomial - 1, known.sign(monomial.exp) * known.sign(monomial.base - 1))
+
+
+def is_inside(function: Cdf, side: int, sign: Callable[[Expr], Sign]) -> bool:
+    """Whether a continuous law has some mass below the bound (side 0), or above it (side 1)."""
+    end = function.ends[side]
+    return not function.law.discrete and bool(end.is_infinite or sign((-1) ** side * (function.bound - end)).positive)
 
 
 def are_exclusive(first: Expr, second: Expr) -> bool:

@@ -13,6 +13,7 @@ from functools import reduce
 import sympy
 
 from symbayes.algebra.bridge import Aggregate, Expr, Opaque, moves, symbol, symbols_of, to_sympy
+from symbayes.algebra.cdf import Cdf
 from symbayes.algebra.factoring import factors
 from symbayes.algebra.forms import (
     ANY,
@@ -27,7 +28,7 @@ from symbayes.algebra.forms import (
     without_means,
 )
 from symbayes.algebra.inequalities import Row, possible_signs
-from symbayes.algebra.lemmas import Known, count_lemmas, lemmas, product_lemmas
+from symbayes.algebra.lemmas import Known, count_lemmas, is_inside, lemmas, product_lemmas
 from symbayes.syntax import tree
 from symbayes.syntax.tree import Node
 from symbayes.syntax.walk import literal
@@ -246,6 +247,8 @@ class _Reasoner:
 
     def of_function(self, expr: Expr) -> Sign:
         first = expr.args[0]
+        if isinstance(expr, Cdf):
+            return POSITIVE if is_inside(expr, 0, self.sign) else NONNEGATIVE
         match type(expr).__name__:
             case "exp" | "cosh":
                 return POSITIVE

@@ -16,7 +16,7 @@ from symbayes.errors import SymbayesError
 from symbayes.model.symbols import components
 from symbayes.syntax.reading import read
 from symbayes.syntax.tree import ONE, PI, Choice, Indexed, IndexRange, Logic, Name, Node, Reduction, Rel, call, node
-from symbayes.syntax.vocabulary import FUNCTIONS
+from symbayes.syntax.vocabulary import FUNCTIONS, OF_A_FAMILY
 from symbayes.syntax.walk import names, rewrite, substitute
 
 _MODULES = ("builtins", "math", "numpy", "scipy", "statistics")
@@ -181,7 +181,7 @@ class _FunctionReader:
         own = _RENAMED.get(name, name)
         # A second argument of NumPy's max is an axis.
         fits = origin == "builtins" if name in ("min", "max") else len(arguments) == FUNCTIONS.get(own, (-1,))[0]
-        if fits and own != "quantile":
+        if fits and own not in OF_A_FAMILY:
             return call(own, *map(self.value, arguments))
         raise self.refusal(source, "only the usual functions of math, NumPy and scipy.special")
 

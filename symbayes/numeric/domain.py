@@ -66,7 +66,9 @@ class InputDomain:
                 return -self.side(inner)
             case Mul() | Div():
                 return math.prod(map(self.side, root.children()))
-            case Call("exp" | "sqrt" | "abs" | "Phi") | Pow(_, Num(Fraction(numerator=2))):
+            case Call("exp" | "sqrt" | "abs" | "Phi" | "cdf" | "survival" | "density_at") | Pow(
+                _, Num(Fraction(numerator=2))
+            ):
                 return 1
             case Call("log1p" | "expm1" | "held", (inner,)) | Reduction(_, inner):
                 return self.side(inner)

@@ -95,9 +95,13 @@ class FormulaPrinter:
             return self.number(Fraction(float(precise(node, Environment({}, calls=CALLS)))))
         if node.name not in self.functions:
             raise self.refusal(
-                {"lgamma": "a log-gamma", "wright_omega": "LambertW", "log_Phi": "Phi"}.get(
-                    node.name, f"the function {node.name}"
-                )
+                {
+                    "lgamma": "a log-gamma",
+                    "wright_omega": "LambertW",
+                    "log_Phi": "Phi",
+                    "survival": "the function cdf",
+                    "density_at": "the function cdf",
+                }.get(node.name, f"the function {node.name}")
             )
         return self.functions[node.name].format(*map(self.text, node.args)), ATOM
 

@@ -1,7 +1,7 @@
 """Formulas in the operations that floating point does well: products and gamma functions go through logarithms.
 
 Beyond the language's own functions the result may call `lgamma`, `log_Phi`, `log1p`, `expm1`, `logaddexp`,
-`wright_omega`, `weighted` (see `terms.weighted`) and `held`, a shift that cancels and so counts as a constant.
+`wright_omega`, `survival` (1 - cdf), `weighted` (see `terms.weighted`) and `held`, a shift that cancels and so counts as a constant.
 """
 
 from fractions import Fraction
@@ -9,6 +9,7 @@ from itertools import permutations
 
 from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.bridge import to_sympy
+from symbayes.model.families.tails import as_phi, law_in
 from symbayes.numeric.domain import InputDomain
 from symbayes.numeric.rounding import ROUNDING
 from symbayes.numeric.terms import (
@@ -78,6 +79,8 @@ def as_tails(root: Node) -> Node:
                 pair = times(TWO, first, _tail(times(node(-sign), u)))
             case Product(-1, (Call("Phi", (z,)),), ()):
                 pair = times(first, call("Phi", -z))
+            case Product(-1, (Call("cdf", args),), ()):
+                pair = times(first, Call("survival", args))
             case Product(-1, (Call("erf", (u,)),), (Call("erf", (v,)) as own,)):
                 side = Choice(ONE, relation(u + v, ">", 0), -ONE)
                 pair = times(TWO, side, divided(first, own), _tail(times(side, u)) - _tail(times(side, v)))
@@ -106,6 +109,12 @@ class _Lowering:
                 return from_sympy(exact)
             case Call("LambertW", (inner,)) if is_vast(inner) and self.domain.sign(inner).positive:
                 return call("wright_omega", self.log(inner))
+            case Call("cdf" | "survival" as name, (law, bound)) if law_in(law).discrete:
+                return call(
+                    name, self.value(law), self.value(bound if self.domain.is_whole(bound) else call("floor", bound))
+                )
+            case Call("cdf" | "survival" as name) if isinstance(phi := as_phi(root), Call) and phi != root:
+                return self.value(phi if name == "cdf" else call("Phi", -phi.args[0]))
             case Call("floor", (inner,)):
                 return call("floor", self.nudged(inner, 1))
             case Call("ceil", (inner,)):

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from symbayes.model.families.construction import build_law
+from symbayes.model.families.tails import law_in
 from symbayes.numeric.formulas import AS_IN_LIBM, ATOM, POWER, SIGN, Code, FormulaPrinter
 from symbayes.numeric.passes import columns_for, passes_of
 from symbayes.numeric.plan import Check, Instruction, Let, Maximise, Plan
-from symbayes.numeric.scipy_laws import QUANTILES
+from symbayes.numeric.scipy_laws import METHODS, TWINS
 from symbayes.numeric.searching import ROUTINES
 from symbayes.numeric.subexpressions import Spelling
 from symbayes.numeric.terms import size_of
@@ -89,16 +89,13 @@ class NumpyCode(FormulaPrinter):
         return f"{self.text(node.body, ATOM)}.{node.op}(axis=0)"
 
     def call(self, node: Call) -> Code:
-        if node.name != "quantile":
+        if node.name not in METHODS:
             return super().call(node)
-        written, share = node.args
-        assert isinstance(written, Call)
-        slots = build_law(written, (Name("x"),)).parameters
-        key = next((key for key in QUANTILES if key[0] == written.name and set(key[1:]) == set(slots)), None)
-        if key is None:
-            raise self.refusal(plain(node))
-        arguments = {slot: self.text(each, ATOM) for slot, each in slots.items()}
-        return f"stats.{QUANTILES[key].format(q=self.text(share), **arguments)}", ATOM
+        law = law_in(node.args[0])
+        if (twin := TWINS.get((law.written.name, *law.parameters))) is None:
+            raise self.refusal(f"a function of {plain(law.written)}")
+        arguments = {slot: self.text(each, ATOM) for slot, each in law.parameters.items()}
+        return f"stats.{twin.format(method=METHODS[node.name], at=self.text(node.args[1]), **arguments)}", ATOM
 
     def signature(self, returns: str) -> str:
         parameters = [

@@ -7,6 +7,7 @@ to the value itself, so it is 0 unless something cancels or is amplified, and th
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 
+from symbayes.model.families.tails import law_in
 from symbayes.numeric.domain import InputDomain
 from symbayes.numeric.slopes import DERIVATIVES, slope
 from symbayes.numeric.terms import (
@@ -30,7 +31,6 @@ from symbayes.syntax.tree import (
     Div,
     Indexed,
     IndexRange,
-    Keyword,
     Logic,
     Mul,
     Name,
@@ -101,7 +101,7 @@ class Errors:
                 yield from (each for part in above for each in self.demands(part, may_vanish))
                 yield from (each for part in below for each in self.demands(part, False))
                 # One factor's underflow must not be hidden by another's size.
-                vast = [part for part in above + below if is_vast(part)]
+                vast = [part for part in above + below if is_vast(part) or _is_tail(part)]
                 yield from (relation(self.size(part), ">", _TINY) for part in vast if vast[1:] or part in below)
                 return
             case Call(name, args) if name in (*_DAMPING, "weighted", "held"):
@@ -188,8 +188,12 @@ class Errors:
             case Reduction(_, body, span):
                 own = add((self.error(body), *map(self.shift, self.shifted(body))))
                 return Reduction("max", own, span) if self.domain.varies(own) else own
-            case Call("quantile", (Call(_, slots), share)):
-                self.apart |= {slot.value if isinstance(slot, Keyword) else slot: None for slot in slots}
+            case Call("cdf" | "survival", (law, bound)):
+                self.apart |= dict.fromkeys(law_in(law).parameters.values())
+                moved = self.error(bound) + self.size(bound)
+                return ZERO if law_in(law).discrete else weighted(moved, call("density_at", law, bound))
+            case Call("quantile", (law, share)):
+                self.apart |= dict.fromkeys(law_in(law).parameters.values())
                 return times(self.size(root), self.in_all(share) / (1 - share)) if self.in_all(share) != ZERO else ZERO
             case Call(name, (inner,)) if name in DERIVATIVES and name not in _DAMPING:
                 return self.of_function(root, name, inner)
@@ -286,6 +290,10 @@ class Errors:
         if side := self.domain.side(root):
             return root if side > 0 else -root
         return root.map(self.size) if isinstance(root, Mul | Div) and self.domain.varies(root) else call("abs", root)
+
+
+def _is_tail(root: Node) -> bool:
+    return isinstance(root, Call) and root.name in ("cdf", "survival")
 
 
 def _scaling_names(root: Node) -> set[str]:

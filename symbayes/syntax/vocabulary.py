@@ -6,9 +6,11 @@ FUNCTIONS: dict[str, tuple[int, int]] = {
     **dict.fromkeys(("exp", "log", "sqrt", "abs", "sign", "floor", "ceil", "factorial"), (1, 1)),
     **dict.fromkeys(("gamma", "digamma", "trigamma", "erf", "LambertW", "Phi"), (1, 1)),
     **dict.fromkeys(("sin", "cos", "tan", "atan", "sinh", "cosh", "tanh", "indicator", "integer"), (1, 1)),
-    **dict.fromkeys(("mod", "binomial", "quantile"), (2, 2)),
+    **dict.fromkeys(("mod", "binomial", "quantile", "cdf"), (2, 2)),
     **dict.fromkeys(("min", "max"), (2, 1000)),
 }
+
+OF_A_FAMILY = ("quantile", "cdf")  # the functions whose first argument is a law
 
 AGGREGATES = frozenset({"sum", "prod", "mean", "median", "min", "max", "integral", "all", "any"})
 

@@ -9,6 +9,7 @@ import sympy
 from sympy import oo
 
 from symbayes.algebra.bridge import Expr, symbol, symbols_of
+from symbayes.algebra.integrals.incomplete import incomplete_integrals, recentred
 from symbayes.algebra.integrals.kernel import ONE, ZERO, Kernel, kernel_of
 from symbayes.algebra.integrals.kinks import Kink, first_kink
 from symbayes.algebra.integrals.last_resort import rational_integral, rational_series, refuse_heavy_ends
@@ -71,7 +72,7 @@ def _integral(body: Expr, low: Expr, high: Expr, facts: Facts) -> Worked:
     if body == 0 or low == high:
         return Worked(ZERO)
     if (kink := first_kink(body, _U, _inside(low, high, facts))) is None:
-        return _smooth(body, low, high, facts, _MOST_SUBSTITUTIONS) or _no_closed_form("integral")
+        return _closed(body, low, high, facts) or _no_closed_form("integral")
     if kink.point is None:
         return _integral(kink.at, low, high, facts)
     return _around(kink, kink.point, kink.point, ZERO, low, high, facts, _integral)
@@ -165,6 +166,21 @@ def _around(
         raise
     value = sympy.Piecewise(*((part.value, case) for part, case in cases), (split.value, True))
     return replace(total([*(part for part, _ in cases), split]), value=value)
+
+
+def _closed(body: Expr, low: Expr, high: Expr, facts: Facts, may_move: bool = True) -> Worked | None:
+    """In elementary functions if that can be done, and otherwise with distribution functions."""
+    if found := _smooth(body, low, high, facts, _MOST_SUBSTITUTIONS):
+        return found
+    inside = _inside(low, high, facts)
+    kernel = kernel_of(body, _U, inside)
+    found = next(filter(None, (each.under(facts) for each in incomplete_integrals(kernel, low, high, inside))), None)
+    found = found or _term_by_term(
+        kernel, lambda part: _closed(part, low, high, facts, may_move), _inside(low, high, facts, sympy.Le)
+    )
+    if not found and may_move and (moved := recentred(kernel, low, high, inside)):
+        found = _closed(*moved, facts, may_move=False)
+    return found and replace(found, value=kernel.constant * found.value)
 
 
 def _smooth(body: Expr, low: Expr, high: Expr, facts: Facts, moves: int) -> Worked | None:

@@ -1,16 +1,18 @@
 """The standard series. A term is read as z^k times gamma functions of k, which covers factorials and brackets."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import sympy
 from sympy import exp, gamma, oo
 
 from symbayes.algebra.bridge import Expr
-from symbayes.algebra.factoring import is_zero
+from symbayes.algebra.cdf import cdf
+from symbayes.algebra.factoring import factored, is_zero
 from symbayes.algebra.integrals.kernel import ONE, ZERO, Kernel, exponential
 from symbayes.algebra.integrals.shapes import is_count
 from symbayes.algebra.integrals.worked import Standard
-from symbayes.algebra.signs import Facts, sign
+from symbayes.algebra.signs import Facts, is_integer, sign
 
 MOST_TERMS = 2000  # that are added up one by one
 
@@ -43,6 +45,9 @@ class Term:
                 above.remove(each)
                 below.remove(each)
         return replace(self, a=tuple(above), c=tuple(below))
+
+
+_Series = Callable[[Term, Expr, Expr, Facts], Standard | None]
 
 
 def as_gammas(expr: Expr, k: Expr) -> Expr:
@@ -87,7 +92,8 @@ def standard_series(kernel: Kernel, count: Expr, facts: Facts) -> Standard | Non
         return _power_sums(polynomial, k, count)
     if term == Term(ratio) and count != oo:
         return _geometric_sum(polynomial, k, ratio, count)
-    return _by_falling_factorials(polynomial, k, term, count, facts)
+    whole = _by_falling_factorials(polynomial, k, term, count, facts, _whole_series)
+    return whole or _by_falling_factorials(polynomial, k, term, count, facts, _partial_series)
 
 
 def _power_sums(polynomial: Expr, k: Expr, count: Expr) -> Standard:
@@ -108,9 +114,11 @@ def _geometric_sum(polynomial: Expr, k: Expr, ratio: Expr, count: Expr) -> Stand
     return Standard("the geometric series", value.xreplace({z: ratio}), nonzero=(1 - ratio,))
 
 
-def _by_falling_factorials(polynomial: Expr, k: Expr, term: Term, count: Expr, facts: Facts) -> Standard | None:
+def _by_falling_factorials(
+    polynomial: Expr, k: Expr, term: Term, count: Expr, facts: Facts, series: _Series
+) -> Standard | None:
     """Writes the polynomial in falling factorials, each of which cancels into the factorial below the line."""
-    whole = [c for c in term.c if c.is_Integer]
+    whole = [c for c in term.c if c.is_Integer] or [c for c in term.c[:1] if series is _partial_series]
     if not whole:
         term, whole = replace(term, a=(*term.a, ONE), c=(*term.c, ONE)), [ONE]
     c = min(whole)
@@ -118,7 +126,7 @@ def _by_falling_factorials(polynomial: Expr, k: Expr, term: Term, count: Expr, f
     while not remaining.is_zero:
         remaining, coefficient = remaining.div(sympy.Poly(k + c - 1, k))
         if not coefficient.is_zero:
-            if (part := _whole_series(term, c, count, facts)) is None:
+            if (part := series(term, c, count, facts)) is None:
                 return None
             found.append(replace(part, value=coefficient.as_expr() * part.value))
         others = list(term.c)
@@ -161,6 +169,32 @@ def _whole_series(term: Term, c: Expr, count: Expr, facts: Facts) -> Standard | 
         case _:
             return None
     return replace(found, value=term.ratio**start * (found.value - sympy.Add(*map(moved.at, front))))
+
+
+def _partial_series(term: Term, c: Expr, count: Expr, facts: Facts) -> Standard | None:
+    """Some of the masses of a Poisson, binomial or negative binomial law, from its value c - 1 on."""
+    z = term.ratio
+    positive: tuple[Expr, ...]
+    if not is_integer(c, facts):
+        return None
+    match term.later(1 - c):
+        case Term(_, (), (), (_,), ()):
+            family, slots, whole, positive = "Poisson", {"rate": z}, exp(z), ()
+        case Term(_, (), (), (_,), (d,)) if is_integer(d, facts):
+            family, slots, positive = "Binomial", {"m": d - 1, "p": factored(z / (1 + z))}, (d,)
+            whole = factored(1 + z) ** (d - 1) / gamma(d)
+        case Term(_, (r,), (), (_,), ()):
+            family, slots, whole, positive = (
+                "NegativeBinomial",
+                {"r": r, "p": 1 - z},
+                gamma(r) / (1 - z) ** r,
+                (r, 1 - z),
+            )
+        case _:
+            return None
+    share = cdf(family, count if count == oo else count + c - 1, **slots) - cdf(family, c - 2, **slots)
+    needed = (*positive, *[z] * (not sign(z, facts).nonnegative))
+    return Standard("the distribution function of a count", z ** (1 - c) * whole * share, positive=needed)
 
 
 def _within_one(z: Expr, facts: Facts) -> tuple[Expr, ...]:

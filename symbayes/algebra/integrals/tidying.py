@@ -6,10 +6,11 @@ import sympy
 from sympy import gamma
 
 from symbayes.algebra.bridge import Aggregate, Expr, opaque
-from symbayes.algebra.factoring import factored, factors
+from symbayes.algebra.cdf import Cdf
+from symbayes.algebra.factoring import factored, factors, is_zero
 from symbayes.algebra.integrals.kernel import ONE, ZERO, spread
 from symbayes.algebra.logarithms import size
-from symbayes.algebra.signs import Facts, sign
+from symbayes.algebra.signs import Facts, is_integer, sign
 from symbayes.syntax.tree import Node, call
 
 _LONGEST_SHIFT = 24
@@ -20,12 +21,34 @@ def tidy(expr: Expr, facts: Facts) -> Expr:
     """An equal expression, as one factored quotient where it can be."""
     expr = sympy.S(expr)
     if isinstance(expr, sympy.Piecewise):
-        return sympy.Piecewise(*((tidy(piece, facts), case) for piece, case in expr.args))
+        return _on_whole_line(sympy.Piecewise(*((tidy(piece, facts), case) for piece, case in expr.args)), facts)
     if not expr.args or isinstance(expr, Aggregate):
         return expr
     atoms = _Atoms(facts)
     rational = atoms.frozen(cancel_gammas(spread(expr, facts)))
     return _gathered(factored(rational).xreplace(atoms.meanings), facts)
+
+
+def _on_whole_line(choice: Expr, facts: Facts) -> Expr:
+    """A distribution function is 0 and 1 beyond the support, so the cases that only say so are needless."""
+    if not choice.is_Piecewise or not (last := choice.args[-1].expr).has(Cdf):
+        return choice
+    for piece, case in choice.args[:-1]:
+        if not case.is_Relational or case.rel_op not in ("<", "<=", ">", ">="):
+            return choice
+        there = facts.assuming(case.gts - case.lts, case.rel_op.replace("<", ">"))
+        if not is_zero(last.xreplace({each: _settled(each, there) for each in last.atoms(Cdf)}) - piece):
+            return choice
+    return last
+
+
+def _settled(function: Cdf, facts: Facts) -> Expr:
+    """0 or 1, where the facts put the bound beyond the support."""
+    (low, high), bound = function.ends, function.bound
+    bound = sympy.floor(bound) if function.law.discrete and not is_integer(bound, facts) else bound
+    if high != sympy.oo and sign(bound - high, facts).nonnegative:
+        return ONE
+    return ZERO if low != -sympy.oo and sign(low - int(function.law.discrete) - bound, facts).nonnegative else function
 
 
 def shortest(expr: Expr) -> Expr:
@@ -81,7 +104,7 @@ class _Atoms:
             whole, parts = self.exponent_parts(expr.exp)
             return self.named(sympy.E) ** whole * sympy.Mul(*(self.named(sympy.exp(u)) ** times for u, times in parts))
         if not expr.is_Pow:
-            return self.named(self.inside(expr))
+            return inner if (inner := self.inside(expr)).is_Rational else self.named(inner)
         if expr.exp.is_Integer:
             return self.frozen(expr.base) ** expr.exp
         whole, parts = self.exponent_parts(expr.exp)
@@ -115,6 +138,9 @@ class _Atoms:
         return [(b if known.nonnegative else -b, p) for (b, p), known in zip(parts, signs, strict=True) if b != -1]
 
     def inside(self, expr: Expr) -> Expr:
+        if isinstance(expr, Cdf):
+            known = _settled(expr, self.facts)
+            return expr.at(min(tidy(expr.bound, self.facts), expr.bound, key=size)) if known == expr else known
         if isinstance(expr, sympy.erf | sympy.atan):
             return expr.func(tidy(expr.args[0], self.facts))
         return tidy(expr, self.facts) if isinstance(expr, sympy.Piecewise) else expr

@@ -8,6 +8,7 @@ from typing import Any
 from symbayes.derivation.result import Result, Status
 from symbayes.grading.answers.reference import Reference
 from symbayes.grading.targets import chosen
+from symbayes.model.families.quantiles import CALLS
 from symbayes.model.problem import Estimate, Find
 from symbayes.solving import Solved
 from symbayes.solving.dispatch import in_symbols
@@ -93,7 +94,7 @@ class Key:
         """Where the problem's data break the formula's conditions, the truth is the number found for them."""
         data = self.problem.data
         settled = [condition for condition in self.result.conditions if set(names(condition)) <= data.keys()]
-        if all(holds(condition, Environment(data)) for condition in settled):
+        if all(holds(condition, Environment(data, calls=CALLS)) for condition in settled):
             return truth
         if truth != self.result.formula or self.result.number is None:
             raise Unevaluable("the problem's own data give no answer to compare it with")

@@ -1,4 +1,4 @@
-"""`quantile(law, p)`, from the law's density."""
+"""The functions of a law, `quantile(law, p)` and `cdf(law, t)`, on numbers."""
 
 from __future__ import annotations
 
@@ -6,42 +6,47 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import count
 
-from symbayes.model.families.catalogue import FAMILIES
-from symbayes.model.families.construction import build_law
 from symbayes.model.families.densities import pieces
+from symbayes.model.families.tails import POINT, law_in, tails
 from symbayes.syntax.evaluation import MP, Environment, Number, Undefined, Unevaluable, Value, real, value
-from symbayes.syntax.evaluation.calculus import integral
 from symbayes.syntax.evaluation.comparing import order
-from symbayes.syntax.evaluation.evaluator import kinks
+from symbayes.syntax.evaluation.evaluator import bound_value
 from symbayes.syntax.evaluation.numbers import ZERO, total
-from symbayes.syntax.tree import Call, Name, Node
-from symbayes.syntax.walk import names, without_aliases
-
-_POINT = Name("point of the law")
+from symbayes.syntax.tree import Call, Keyword, Name, Node
 
 
 def quantile(call: Call, env: Environment) -> Number:
-    law, share = without_aliases(call.args[0]), value(call.args[1], env)
-    if not isinstance(law, Call) or law.name not in FAMILIES:
-        raise Unevaluable("a quantile needs a named family")
-    if not 0 < share < 1:
+    if not 0 < (share := bound_value(call.args[1], env)) < 1:
         raise Undefined("a quantile outside 0 to 1")
-    return _quantile(law, share, tuple((name, value(Name(name), env)) for name in names(law)))
+    return _quantile(*_with_numbers(call.args[0], env), share)
 
 
-CALLS = {"quantile": quantile}
+def cdf(call: Call, env: Environment) -> Number:
+    written, values = _with_numbers(call.args[0], env)
+    return tails(law_in(written), bound_value(call.args[1], env), Environment(dict(values)))[call.name == "survival"]
+
+
+CALLS = {"quantile": quantile, "cdf": cdf, "survival": cdf}  # users never see the last, which is 1 - cdf
+
+
+def _with_numbers(written: Node, env: Environment) -> tuple[Call, tuple[tuple[str, Value], ...]]:
+    """The family with a name in each slot, and the value of each name."""
+    law = law_in(written)
+    slots = (Name(slot) if law.written.name == "Categorical" else Keyword(slot, Name(slot)) for slot in law.parameters)
+    values = tuple((slot, bound_value(each, env)) for slot, each in law.parameters.items())
+    return Call(law.written.name, tuple(slots)), values
 
 
 @lru_cache(maxsize=256)
-def _quantile(written: Call, share: Number, values: tuple[tuple[str, Value], ...]) -> Number:
-    law, env = build_law(written, (_POINT,)), Environment(dict(values))
+def _quantile(written: Call, values: tuple[tuple[str, Value], ...], share: Number) -> Number:
+    law, env = law_in(written), Environment(dict(values))
     if law.density is None or not all(value(fact, env) for fact in law.ranges):
         raise Undefined("a law outside its range")
     formula: Node = law.density
-    low, high = pieces(_POINT, law.support, env)[0]
+    low, high = pieces(POINT, law.support, env)[0]
 
     def density(point: Number) -> Number:
-        return value(formula, env.given({_POINT.id: point}))
+        return value(formula, env.given({POINT.id: point}))
 
     if law.discrete:
         mass = ZERO
@@ -50,16 +55,16 @@ def _quantile(written: Call, share: Number, values: tuple[tuple[str, Value], ...
             if order(mass, share) >= 0:
                 return k
     # Newton's method on the distribution function, kept inside a bracket.
-    breaks, below, above = kinks(_POINT, [formula], env), real(low), real(high)
-    point, last, excess = _inside(below, above), below, -real(share)
-    for _ in range(80):
-        excess += real(integral(density, last, point, breaks))
-        if abs(excess) < 1e-15:
+    below, above = real(low), real(high)
+    point = _inside(below, above)
+    for _ in range(400):
+        excess = real(tails(law, point, env)[0]) - real(share)
+        if abs(excess) < 1e-24 * real(min(share, 1 - share)):
             return point
         below, above = (below, point) if excess > 0 else (point, above)
         middle, slope = _inside(below, above), real(density(point))
         guess = point - excess / slope if slope else middle
-        last, point = point, guess if abs(guess - point) < abs(middle - point) else middle
+        point = guess if abs(guess - point) < abs(middle - point) else middle
     raise Unevaluable("a quantile that could not be computed accurately")
 
 

@@ -11,6 +11,7 @@ from symbayes.algebra.bridge import Expr, symbol, to_sympy
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.regions.region import Region, defined, fraction
+from symbayes.model.families.quantiles import CALLS
 from symbayes.syntax.evaluation import Environment, Unbound, Undefined, Unevaluable, Value, value
 from symbayes.syntax.printing import plain
 from symbayes.syntax.printing.textbook import shown
@@ -28,7 +29,7 @@ def exact(formula: Node, values: Values) -> Value:
     """A Quantity, a bool or a named value. Raises Undefined where there is none."""
     if all(isinstance(each, _PLAIN) for each in values.values()):
         try:
-            if isinstance(found := value(formula, Environment(values)), _PLAIN):
+            if isinstance(found := value(formula, Environment(values, calls=CALLS)), _PLAIN):
                 return found
         except Unbound:
             pass

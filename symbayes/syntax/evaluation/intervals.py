@@ -84,6 +84,8 @@ class _Enclosure:
                 return self.aggregate(op, [self.of(arg, env) for arg in args])
             case tree.Call(name, args) if name in _SMOOTH:
                 return self.image(getattr(self.mp, _SMOOTH[name]), *(self.of(arg, env) for arg in args))
+            case tree.Call("cdf", args) if bound_value(node, env) > 0.5:  # so that 1 - cdf keeps its digits
+                return 1 - self.computed(tree.Call("survival", args), env)
             case tree.Choice(then, condition, otherwise):
                 return self.of(then if value(condition, env) else otherwise, env)
             case tree.Alias(_, meaning):

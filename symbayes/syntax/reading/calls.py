@@ -29,7 +29,7 @@ from symbayes.syntax.tree import (
     call,
     multiply,
 )
-from symbayes.syntax.vocabulary import AGGREGATES, FUNCTIONS, OPERATORS, QUESTIONS
+from symbayes.syntax.vocabulary import AGGREGATES, FUNCTIONS, OF_A_FAMILY, OPERATORS, QUESTIONS
 from symbayes.syntax.walk import literal
 
 if TYPE_CHECKING:
@@ -43,6 +43,7 @@ _WITHOUT_BRACKETS = frozenset(
 _BIG = frozenset({"sum", "prod", "min", "max"})
 _INVERSES = {"Phi": "probit", "tan": "atan", "logit": "sigmoid", "sigmoid": "logit"}
 _OF_A_VARIABLE = re.compile(r"_[A-Z](?!_?[0a]$)")  # the subscript of F_X, but not that of P_{H_0}
+_NO_CDF = ("density", "pmf", "any", "Multinomial", "Dirichlet")
 _DENSITIES = frozenset({"p", "f", "g", "pi"})
 
 
@@ -211,6 +212,10 @@ def _applied(parser: Parser, token: Token, function: str) -> Node:
         return derivatives.called(parser, token, args)
     if function == "quantile" and not isinstance(args[0], Call):
         raise parser.error(cannot("find a variable's quantile", "its family, as in quantile(Beta(a, b), q)"), token)
+    if function == "cdf" and not (isinstance(args[0], Call) and args[0].name in parser.scope.families.values()):
+        raise parser.error("cdf takes a family, as in cdf(Gamma(a, rate=b), t). For a variable, type P(X <= t).", token)
+    if function in OF_A_FAMILY and isinstance(args[0], Call) and args[0].name in _NO_CDF:
+        raise parser.error(f"{function} takes a named family of one variable, such as Gamma(a, rate=b).", token)
     least, most = FUNCTIONS.get(function, (1, 1))
     if not least <= len(args) <= most:
         raise parser.error(f"{token.text} takes {least} argument{'s' * (least > 1)}, not {len(args)}.", token)
