@@ -88,9 +88,11 @@ class _Arranger:
         if kind in ("And", "Or", "Not"):
             return Logic(kind.lower(), tuple(sorted(map(self.arrange, expr.args), key=self.place)))
         if isinstance(expr, Cdf):
+            downs = (each for each in expr.bound.atoms(sympy.floor) if each.args[0].could_extract_minus_sign())
+            bound = expr.bound.xreplace({each: -sympy.ceiling(-each.args[0]) for each in downs})
             slots = zip(expr.law.parameters, map(self.arrange, expr.args), strict=False)
             given = (tree.Keyword(slot, each) if is_named_in(expr, slot) else each for slot, each in slots)
-            return call("cdf", Call(expr.law.written.name, tuple(given)), self.arrange(expr.bound))
+            return call("cdf", Call(expr.law.written.name, tuple(given)), self.arrange(bound))
         if kind == "ITE":
             return self.arrange(expr.to_nnf())
         if kind == "Piecewise" and expr.args[-1].cond == sympy.true:

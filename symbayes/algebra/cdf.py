@@ -36,7 +36,9 @@ class Cdf(sympy.Function):
         gap = low - bound
         if gap.is_number and (gap.is_extended_positive or (gap.is_zero and not cls.law.discrete)):
             return sympy.S.Zero
-        return sympy.S.Half if cls.law.written.name == "StudentT" and not slots[1:] and bound == 0 else None
+        if cls.law.written.name == "StudentT" and not slots[1:] and bound.as_coeff_Mul()[0] <= 0:
+            return sympy.S.One - cls(*slots, -bound) if bound != 0 else sympy.S.Half
+        return None
 
     @classmethod
     def _filled(cls, formula: Any, args: tuple[Expr, ...]) -> Expr:

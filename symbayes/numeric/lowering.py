@@ -1,7 +1,8 @@
 """Formulas in the operations that floating point does well: products and gamma functions go through logarithms.
 
 Beyond the language's own functions the result may call `lgamma`, `log_Phi`, `log1p`, `expm1`, `logaddexp`,
-`wright_omega`, `survival` (1 - cdf), `weighted` (see `terms.weighted`) and `held`, a shift that cancels and so counts as a constant.
+`wright_omega`, `survival` (1 - cdf), `weighted` (see `terms.weighted`) and `held`, a shift that
+cancels and so counts as a constant.
 """
 
 from fractions import Fraction

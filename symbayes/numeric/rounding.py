@@ -190,7 +190,7 @@ class Errors:
                 return Reduction("max", own, span) if self.domain.varies(own) else own
             case Call("cdf" | "survival", (law, bound)):
                 self.apart |= dict.fromkeys(law_in(law).parameters.values())
-                moved = self.error(bound) + self.size(bound)
+                moved = self.error(bound) + Choice(self.size(bound), relation(root, ">", 0), ZERO)
                 return ZERO if law_in(law).discrete else weighted(moved, call("density_at", law, bound))
             case Call("quantile", (law, share)):
                 self.apart |= dict.fromkeys(law_in(law).parameters.values())

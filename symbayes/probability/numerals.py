@@ -6,7 +6,8 @@ from typing import TypeGuard
 
 import sympy
 
-from symbayes.algebra.integrals import with_phi
+from symbayes.algebra.cdf import Cdf
+from symbayes.algebra.integrals import tidy, with_phi
 from symbayes.algebra.textbook import textbook
 from symbayes.probability.credal.exact import Quantity, quantity, written
 from symbayes.probability.credal.sample_space import SampleSpace
@@ -31,6 +32,8 @@ class Numerals:
         if value.has(sympy.erf):
             value = sympy.expand(with_phi(value, lambda z: self.exactly(quantity(sympy.expand(z)))))
             return written(value, self.space.problem.order)
+        if value.has(Cdf):
+            return written(tidy(value, self.space.known), self.space.problem.order)
         if value.is_number:
             return min(map(written, (sympy.expand(value), value)), key=lambda each: len(list(walk(each))))
         return textbook(value, self.space.known, self.space.problem.order)

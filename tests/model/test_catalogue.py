@@ -40,6 +40,10 @@ LAWS = {
     "Weibull(shape=1.5, scale=2)": stats.weibull_min(1.5, 0, 2),
     "InverseGaussian(2, 3)": stats.invgauss(2 / 3, 0, 3),
     "StudentT(4)": stats.t(4),
+    "StudentT(4, loc=1)": stats.t(4, 1),
+    "StudentT(4, scale=2)": stats.t(4, 0, 2),
+    "StudentT(4, loc=1, scale=2)": stats.t(4, 1, 2),
+    "F(3, 8)": stats.f(3, 8),
 }
 
 

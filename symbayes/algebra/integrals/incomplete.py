@@ -33,7 +33,10 @@ def incomplete_gamma(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> Sta
         power = end if end in (0, oo) else end ** (way * k)
         if way < 0:
             return cdf("InverseGamma", power, shape=shape, scale=rate)
-        return cdf("ChiSquared", power, df=2 * shape) if 2 * rate == 1 else cdf("Gamma", power, shape=shape, rate=rate)
+        if 2 * rate == 1:
+            return cdf("ChiSquared", power, df=2 * shape)
+        spread = {"scale": 1 / rate} if rate.as_numer_denom()[0] == 1 != rate else {"rate": rate}
+        return cdf("Gamma", power, shape=shape, **spread)
 
     value = gamma(shape) / (way * k * rate**shape) * (share(high) - share(low))
     return Standard("the incomplete gamma integral", value, positive=(shape, rate))
@@ -125,7 +128,7 @@ def incomplete_integrals(kernel: Kernel, low: Expr, high: Expr, facts: Facts) ->
 
 
 def recentred(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> Part | None:
-    """Measured from the vertex of a quadratic bracket, or from the root of a linear one that cannot be multiplied out."""
+    """Measured from a quadratic bracket's vertex, or from the root of a linear one that has no whole power."""
     x = kernel.variable
     if parts := to_vertex(kernel, low, high, facts):
         return parts[0]

@@ -182,7 +182,7 @@ def _partial_series(term: Term, c: Expr, count: Expr, facts: Facts) -> Standard 
             family, slots, whole, positive = "Poisson", {"rate": z}, exp(z), ()
         case Term(_, (), (), (_,), (d,)) if is_integer(d, facts):
             family, slots, positive = "Binomial", {"m": d - 1, "p": factored(z / (1 + z))}, (d,)
-            whole = factored(1 + z) ** (d - 1) / gamma(d)
+            whole = (1 - slots["p"]) ** (1 - d) / gamma(d)
         case Term(_, (r,), (), (_,), ()):
             family, slots, whole, positive = (
                 "NegativeBinomial",

@@ -89,7 +89,8 @@ def rows_of(law: Law) -> list[Row]:
     columns = list(map(law.listed, law.variables))
     if not all(columns) or law.density is None:
         return []
-    cases, rest = {}, law.density
+    cases: dict[tuple[Node, ...], Node] = {}
+    rest = law.density
     while isinstance(rest, Choice):
         tests = [each.terms for each in conjuncts(rest.condition) if isinstance(each, Rel) and each.ops == ("=",)]
         if tuple(terms[0] for terms in tests) != law.variables or len(tests) != len(conjuncts(rest.condition)):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from symbayes.algebra.intervals import range_of
-from symbayes.algebra.signs import sign
+from symbayes.algebra.signs import is_integer, sign
 from symbayes.distributions.integration import written_out
 from symbayes.model.symbols import ancestors
 from symbayes.probability.credal.exact import NEVER, bound
@@ -36,7 +36,14 @@ def by_law(kb: KnowledgeBase, events: Events, given: Events) -> Iterator[Identit
         where = range_of(
             law.variable, (*law.support, *conjuncts(*map(space.expanded, events))), space.known, law.discrete
         )
-        is_interval = where.restriction == 1 and not sign(where.high - where.low, space.known).negative
+        known = space.known.plus(kb.credal.integrator.conditions)
+        if law.discrete:
+            is_whole = all(end.is_infinite or is_integer(end, known) for end in (where.low, where.high))
+            is_interval = where.restriction == 1 and is_whole and not sign(where.high - where.low, known).negative
+        else:
+            is_interval = where.restriction == 1 and (
+                not where.is_bounded or sign(where.high - where.low, known).nonnegative
+            )
         shown = (written_out(law.density, law.variable, where, law.discrete),) if is_interval else ()
         verb = "Sum the mass function" if law.discrete else "Integrate the density"
         yield Identity(say("{} of {} over the event.", verb, law.written), symbols=shown)
