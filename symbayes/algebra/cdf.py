@@ -64,6 +64,11 @@ class Cdf(sympy.Function):
         """Of the support."""
         return self._ends(self.args)
 
+    @property
+    def density(self) -> Expr:
+        """At the bound, where that lies inside the support."""
+        return self._filled(self.law.density, self.args)
+
     def at(self, bound: Expr) -> Expr:
         return self.func(*self.args[:-1], bound)
 
@@ -77,7 +82,7 @@ class Cdf(sympy.Function):
             return super().fdiff(argindex)
         low, high = self.ends
         inside = (sympy.Lt(a, b) for a, b in ((low, t), (t, high)) if not (a.is_infinite or b.is_infinite))
-        return sympy.Piecewise((moved[slot] * self._filled(self.law.density, self.args), sympy.And(*inside)), (0, True))
+        return sympy.Piecewise((moved[slot] * self.density, sympy.And(*inside)), (0, True))
 
     def _eval_is_real(self) -> bool:
         return True

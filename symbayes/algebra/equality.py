@@ -3,11 +3,12 @@
 import sympy
 
 from symbayes.algebra.bridge import Aggregate, Expr, at_index, moves, symbol, to_sympy, varies_with
+from symbayes.algebra.cdf import Cdf, cdf
 from symbayes.algebra.factoring import factored, factors, is_zero
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.logarithms import absolute, log_of, power_of
-from symbayes.algebra.signs import Fact, Facts, sign
+from symbayes.algebra.signs import Fact, Facts, is_integer, sign
 from symbayes.algebra.sums import rebuilt, total
 from symbayes.syntax.tree import Node
 
@@ -43,6 +44,8 @@ def canonical(expr: Expr, facts: Facts) -> Expr:
         if not sign(base, facts).nonnegative:
             return power_of(base, expr.exp, facts)
         return sympy.Mul(*(power_of(base, term, facts) for term in sympy.Add.make_args(sympy.expand_mul(expr.exp))))
+    if isinstance(expr, Cdf):
+        return _standard_cdf(expr, facts)
     first = expr.args[0]
     match type(expr).__name__:
         case "log":
@@ -60,6 +63,42 @@ def canonical(expr: Expr, facts: Facts) -> Expr:
             gap = canonical(sympy.Abs(first - expr.args[1], evaluate=False), facts)
             return (first + expr.args[1] + (gap if isinstance(expr, sympy.Max) else -gap)) / 2
     return rebuilt(expr, factored) if isinstance(expr, sympy.Function) and not expr.is_Piecewise else expr
+
+
+def _standard_cdf(function: Cdf, facts: Facts) -> Expr:
+    """By a gamma law of rate 1, a beta law or a standard t, where the bound is known to allow it."""
+    t, family = function.bound, function.law.written.name
+    slots = dict(zip(function.law.parameters, function.args, strict=False))
+    is_count = is_integer(t, facts) and sign(t, facts).nonnegative
+
+    def of_gamma(shape: Expr, z: Expr) -> Expr:
+        return cdf("Gamma", factored(z), shape=factored(shape), rate=sympy.S.One)
+
+    def of_beta(a: Expr, b: Expr, z: Expr) -> Expr:
+        a, b = factored(a), factored(b)
+        is_turned = sympy.default_sort_key((b, factored(1 - z))) < sympy.default_sort_key((a, factored(z)))
+        return 1 - cdf("Beta", factored(1 - z), a=b, b=a) if is_turned else cdf("Beta", factored(z), a=a, b=b)
+
+    match family, function.args[:-1]:
+        case "Gamma", (shape, spread):
+            return of_gamma(shape, t * spread if "rate" in slots else t / spread)
+        case "ChiSquared", (df,):
+            return of_gamma(df / 2, t / 2)
+        case "InverseGamma", (shape, scale) if sign(t, facts).positive:
+            return 1 - of_gamma(shape, scale / t)
+        case "Poisson", (rate,) if is_count:
+            return 1 - of_gamma(t + 1, rate)
+        case "Beta", (a, b):
+            return of_beta(a, b, t)
+        case "F", (d1, d2) if sign(t, facts).nonnegative:
+            return of_beta(d1 / 2, d2 / 2, d1 * t / (d1 * t + d2))
+        case "Binomial", (m, p) if is_count and sign(m - t, facts).positive:
+            return of_beta(m - t, t + 1, 1 - p)
+        case "NegativeBinomial", (r, p) if is_count:
+            return of_beta(r, t + 1, p)
+        case "StudentT", (df, *_):
+            return cdf(family, factored((t - slots.get("loc", 0)) / slots.get("scale", 1)), df=factored(df))
+    return rebuilt(function, factored)
 
 
 def canonical_in_sums(expr: Expr, facts: Facts) -> Expr:

@@ -3,6 +3,7 @@
 import sympy
 
 from symbayes.algebra.bridge import Expr, symbol, to_sympy
+from symbayes.algebra.cdf import Cdf
 from symbayes.algebra.integrals import Diverges, Unworkable
 from symbayes.algebra.integrals.kernel import kernel_of
 from symbayes.algebra.intervals import Range, as_symbol
@@ -167,14 +168,13 @@ def _integrated(
         found = added_up(kernel, variable, where, discrete, context.facts)
     except Unworkable:
         written, reason = shown / area, say("Divide by the total, which has no closed form.")
-        if match and parent:
-            work.require(match.conditions, context.facts)
-            bounds = listed(bounds_of(context, variable, where))
-            reason = say("This is {} cut down to {}. {}", parent.family or (), bounds, reason)
-        elif not (discrete and where.is_bounded):
+        if not (discrete and where.is_bounded):
             raise
     else:
-        parent = None if match and match.conditions else parent
+        if match and found.value.has(Cdf):
+            work.require(match.conditions, context.facts)
+        elif match and match.conditions:
+            parent = None
         work.require(found.conditions, context.facts)
         what = "sum" if discrete else "integral"
         work.step(say("Its {} follows from {}.", what, found.kernel), equal(area, context.neat(found.value)))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from symbayes.errors import SymbayesError
 from symbayes.model.families.law import Law
-from symbayes.model.families.tables import inside_support
+from symbayes.model.families.tables import inside_support, rows_of
 from symbayes.syntax.tree import Node, Reduction, call, multiply
 from symbayes.syntax.walk import mentions, names
 
@@ -40,7 +40,7 @@ class Model:
 
     @property
     def prior(self) -> Node:
-        return multiply(map(joint_density, self.priors))
+        return multiply(law.density if law.density and rows_of(law) else joint_density(law) for law in self.priors)
 
     def facts(self, with_prior: bool = True) -> tuple[Node, ...]:
         return (*self.assumed, *self.implied, *self.supports, *(self.prior_supports if with_prior else ()))

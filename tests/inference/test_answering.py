@@ -1,6 +1,9 @@
 """Conditions, refusals, and how the parts of one problem share their working."""
 
+import math
+
 import pytest
+from scipy import stats
 
 import symbayes
 from symbayes.syntax.evaluation import Environment, value
@@ -63,9 +66,10 @@ def test_a_formula_that_is_not_the_estimate_on_some_samples_is_not_averaged(text
 
 
 def test_an_integral_is_an_answer_only_when_data_make_it_a_number():
-    text = "x[i] ~ Bernoulli(p); p ~ Beta(2, 2); find P(p > 1/2 | x)"
+    text = "x[i] ~ Bernoulli(p); p ~ Beta(2, 2); assume p > 1/2; find E[log(p) | x]"
     assert last(text).status == "unsolved"
-    assert symbayes.derive(text).evaluate({"x": [1, 0, 1]}) == {"P(p > 1/2 | x)": pytest.approx(21 / 32)}
+    mean = stats.beta(4, 3).expect(math.log, lb=0.5, conditional=True)
+    assert symbayes.derive(text).evaluate({"x": [1, 0, 1]}) == {"E[log(p) | x]": pytest.approx(mean)}
     assert last(f"data x = [1, 0, 1]; {text}").status == "determined"
 
 

@@ -11,13 +11,14 @@ from hypothesis import strategies as st
 from scipy import integrate, special, stats
 
 import symbayes
+from symbayes.model.families.quantiles import CALLS
 from symbayes.syntax.evaluation import Environment, value
 
 X = [0.4, 1.3, 0.7, 0.9]
 
 
 def answers(text, **values):
-    env = Environment({"n": len(values["x"]), **values} if "x" in values else values)
+    env = Environment({"n": len(values["x"]), **values} if "x" in values else values, calls=CALLS)
     return [value(result.formula, env) for result in symbayes.derive(text).solved.results]
 
 

@@ -12,6 +12,8 @@ from scipy import integrate, stats
 import symbayes
 from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.bridge import symbol, to_sympy
+from symbayes.algebra.equality import canonical
+from symbayes.algebra.signs import Facts
 from symbayes.model.families.catalogue import FAMILIES, SPELLINGS
 from symbayes.model.families.quantiles import CALLS
 from symbayes.syntax.evaluation import Environment, value
@@ -115,12 +117,13 @@ def test_the_far_tail_does_not_cancel():
         ("X ~ Binomial(m, p); find P(X <= k)", "cdf(Binomial(m, p), k)"),
         ("X ~ Poisson(r); find P(X >= k)", "1 - cdf(Poisson(r), ceil(k) - 1)"),
         ("X ~ F(a, b); find P(X <= c)", "cdf(F(a, b), c)"),
+        ("x[i] ~ Gamma(a, rate=1); assume t > 0; find P(max(x) <= t)", "cdf(Gamma(a, rate=1), t)^n"),
         ("X ~ Gamma(2, rate=1); find P(X > 1)", "2*exp(-1)"),
     ],
 )
 def test_closed_forms_read_as_in_a_book(problem, answer):
     (result,) = symbayes.derive(problem).results
-    assert (result.formula, list(result.conditions)) == (answer, [])
+    assert (plain(result.formula), list(result.conditions)) == (answer, [])
 
 
 def _mean(peer, function, low, high):
@@ -167,6 +170,31 @@ def test_answers_are_checked():
     assert symbayes.check(problem, "cdf(ChiSquared(2*n), 2*n*lambda*t)").status == "correct"
     assert symbayes.check(problem, "1 - cdf(Poisson(n*lambda*t), n - 1)").status == "correct"
     assert symbayes.check(problem, "cdf(Gamma(n, rate=lambda), t)").status == "incorrect"
+    assert symbayes.check(problem, "1 - cdf(Poisson(n*lambda*t), n)").status == "incorrect"
+    far = "X ~ Gamma(a, rate=1); find P(X > 200)"
+    assert symbayes.check(far, "cdf(InverseGamma(a, 1), 1/200)").status == "correct"
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "Gamma(a, scale=b)",
+        "ChiSquared(a)",
+        "InverseGamma(a, b)",
+        "Poisson(a)",
+        "F(a, b)",
+        "F(b, a)",
+        "Binomial(9, p)",
+        "NegativeBinomial(a, p)",
+        "StudentT(a, loc=p, scale=b)",
+    ],
+)
+def test_the_standard_form_has_the_same_value(typed):
+    facts = Facts.of(map(formula, ("a > 0", "b > 0", "0 < p < 1", "0 < k < 9", "integer(k)")))
+    function, point = formula(f"cdf({typed}, k)"), Environment({"a": 2.5, "b": 1.5, "p": 0.3, "k": 2}, calls=CALLS)
+    standard = from_sympy(canonical(to_sympy(function), facts))
+    assert standard != function
+    assert float(value(standard, point)) == pytest.approx(float(value(function, point)), rel=1e-12)
 
 
 @pytest.mark.parametrize("target", ["c", "sql"])

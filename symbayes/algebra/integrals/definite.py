@@ -9,7 +9,7 @@ import sympy
 from sympy import oo
 
 from symbayes.algebra.bridge import Expr, symbol, symbols_of
-from symbayes.algebra.integrals.incomplete import incomplete_integrals, recentred
+from symbayes.algebra.integrals.incomplete import incomplete_integrals, of_cdf, recentred
 from symbayes.algebra.integrals.kernel import ONE, ZERO, Kernel, kernel_of
 from symbayes.algebra.integrals.kinks import Kink, first_kink
 from symbayes.algebra.integrals.last_resort import rational_integral, rational_series, refuse_heavy_ends
@@ -178,7 +178,7 @@ def _closed(body: Expr, low: Expr, high: Expr, facts: Facts, may_move: bool = Tr
     found = found or _term_by_term(
         kernel, lambda part: _closed(part, low, high, facts, may_move), _inside(low, high, facts, sympy.Le)
     )
-    if not found and may_move and (moved := recentred(kernel, low, high, inside)):
+    if not found and may_move and (moved := of_cdf(kernel, low, high, inside) or recentred(kernel, low, high, inside)):
         found = _closed(*moved, facts, may_move=False)
     return found and replace(found, value=kernel.constant * found.value)
 

@@ -8,8 +8,8 @@ from sympy import gamma, oo, sqrt
 
 from symbayes.algebra.bridge import Expr
 from symbayes.algebra.cdf import Cdf, cdf
-from symbayes.algebra.factoring import factored
-from symbayes.algebra.integrals.kernel import ONE, TWO, ZERO, Kernel, strict_sign
+from symbayes.algebra.factoring import factored, is_zero
+from symbayes.algebra.integrals.kernel import ONE, TWO, ZERO, Kernel, kernel_of, strict_sign
 from symbayes.algebra.integrals.shapes import is_count
 from symbayes.algebra.integrals.substitutions import Part, to_vertex
 from symbayes.algebra.integrals.worked import Standard
@@ -125,6 +125,20 @@ _SHAPES: tuple[Callable[[Kernel, Expr, Expr, Facts], Standard | None], ...] = (
 
 def incomplete_integrals(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> Iterator[Standard]:
     return filter(None, (shape(kernel, low, high, facts) for shape in _SHAPES))
+
+
+def of_cdf(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> Part | None:
+    """u = F(x), where the integrand is a law's density times a function of its distribution function F."""
+    x, u = kernel.variable, sympy.Dummy(real=True)
+    match [each for each in kernel.shape.atoms(Cdf) if each.has(x)]:
+        case [function] if function.bound == x and not (function.law.discrete or function.at(u).has(x)):
+            first, last = function.ends
+            gaps = [x - first] * (first != -oo) + [last - x] * (last != oo)
+            rest = kernel_of(kernel.shape.xreplace({function: u}) / function.density, x, facts)
+            left = (*rest.powers.values(), *rest.exponent.values())
+            if all(sign(gap, facts).positive for gap in gaps) and all(map(is_zero, left)):
+                return Part(rest.constant.xreplace({u: x}), function.at(low), function.at(high))
+    return None
 
 
 def recentred(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> Part | None:

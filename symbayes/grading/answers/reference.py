@@ -28,6 +28,7 @@ from symbayes.syntax.evaluation import (
     value,
 )
 from symbayes.syntax.evaluation.evaluator import switches, tolerance
+from symbayes.syntax.evaluation.intervals import precise
 from symbayes.syntax.evaluation.search import SIZES
 from symbayes.syntax.tree import Add, Call, Div, Group, Mul, Name, Node, Pow, Reduction, Rel, node, relation
 from symbayes.syntax.walk import literal, mentions, names, walk
@@ -35,6 +36,7 @@ from symbayes.syntax.walk import literal, mentions, names, walk
 _FIRST, _MANY = 2, 14  # trials before a proof is tried, and in place of one
 _LARGE_SIZES = (9, 20)  # of samples, for an answer that is right on small ones alone
 _RESOLUTION_BITS = 70  # a part much smaller or larger than this could hide from 50 digits
+_TAILS = ("cdf", "Phi", "erf")
 _STAIRS = ("floor", "ceil", "mod", "sign")
 _MOST_TERMS = 2000  # in an answer once it is multiplied out, for a proof to be tried
 
@@ -137,7 +139,8 @@ class Reference:
             if given is None:
                 continue
             exact, both = type(given) is type(truth) is Fraction, (answer, self.truth)
-            if not close(given, truth) and (exact or not close(given, truth, tolerance(Group("()", both), env))):
+            differs = not close(given, truth) and (exact or not close(given, truth, tolerance(Group("()", both), env)))
+            if differs and not _agree_in_a_tail(both, env):
                 return agreed, Comparison("different", exact, witness(env, both, given, truth))
             agreed += 1
         return agreed, None
@@ -180,6 +183,17 @@ class Reference:
         return all(
             abs(MP.mag(real(size))) < _RESOLUTION_BITS for size in sizes if size and isinstance(size, Fraction | MP.mpf)
         )
+
+
+def _agree_in_a_tail(formulas: tuple[Node, Node], env: Environment) -> bool:
+    """Far out, 1 - cdf cancels to nothing in a fixed number of digits, so such formulas get as many as they need."""
+    if not any(isinstance(part, Call) and part.name in _TAILS for each in formulas for part in walk(each)):
+        return False
+    try:
+        first, second = (precise(each, env) for each in formulas)
+    except Undefined:
+        return False
+    return close(first, second, 1e-12) or max(abs(first), abs(second)) < MP.mpf(10) ** -1000
 
 
 def _terms(formula: Node) -> int:

@@ -18,6 +18,8 @@ from symbayes.syntax.tree import Call, Keyword, Name, Node
 def quantile(call: Call, env: Environment) -> Number:
     if not 0 < (share := bound_value(call.args[1], env)) < 1:
         raise Undefined("a quantile outside 0 to 1")
+    if not isinstance(share, Fraction) and 1 - share < 1e-35:
+        raise Unevaluable("a quantile whose level has lost its digits")
     return _quantile(*_with_numbers(call.args[0], env), share)
 
 
@@ -58,7 +60,8 @@ def _quantile(written: Call, values: tuple[tuple[str, Value], ...], share: Numbe
     below, above = real(low), real(high)
     point = _inside(below, above)
     for _ in range(400):
-        excess = real(tails(law, point, env)[0]) - real(share)
+        lower, upper = map(real, tails(law, point, env))
+        excess = lower - real(share) if share < 0.5 else real(1 - share) - upper
         if abs(excess) < 1e-24 * real(min(share, 1 - share)):
             return point
         below, above = (below, point) if excess > 0 else (point, above)
