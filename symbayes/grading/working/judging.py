@@ -1,14 +1,19 @@
 """What kind of claim each link of a student's working makes. Each function gives None for what holds."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
+from symbayes.grading.answers.formulas import compared
+from symbayes.grading.answers.key import Key
+from symbayes.grading.answers.numbers import decimals, needs_a_table
 from symbayes.grading.working.context import WorkingContext, is_inequality
 from symbayes.grading.working.glossary import NORMALISER
 from symbayes.grading.working.labelled import LabelledLink
 from symbayes.grading.working.labels import is_labelled, is_up_to_a_constant
 from symbayes.grading.working.statements import Assertion, Chain
-from symbayes.syntax.tree import CONST, Alias, ArgMax, Derivative, Logic, Node, Operator, Rel, call, equal
-from symbayes.syntax.walk import is_hat, mentions, walk
+from symbayes.syntax.evaluation import Unevaluable
+from symbayes.syntax.tree import CONST, Alias, ArgMax, Derivative, Group, Logic, Node, Operator, Rel, call, equal
+from symbayes.syntax.walk import is_hat, mentions, names, walk
 from symbayes.verify import Finding
 from symbayes.verify.findings import gravest
 
@@ -17,7 +22,22 @@ def judge(statement: Assertion, context: WorkingContext) -> Finding | None:
     conditions = statement.conditions
     if _is_about_intervals(statement.read, context):
         return context.fault(statement.read, conditions)
-    return gravest(_link(link, chain, conditions, context) for chain in statement.chains for link in chain.links)
+    links = ((link, chain) for chain in statement.chains for link in chain.links)
+    return gravest(_by_tables(link, _link(link, chain, conditions, context), context.key) for link, chain in links)
+
+
+def _by_tables(link: Rel, finding: Finding | None, key: Key) -> Finding | None:
+    """A link that fails may hold by a printed table of the normal law, as `P(X > 120) = 0.0918` may."""
+    if finding is None or link.ops not in (("=",), ("≈",)) or not decimals(link):
+        return finding
+    for side, other in (link.terms, link.terms[::-1]):
+        with suppress(Unevaluable):
+            truth = key.spelt_out(side)
+            if not names(truth, other) and needs_a_table(truth):
+                outcome = compared(key, other, truth)[0].outcome
+                if outcome != "different":
+                    return None if outcome == "same" else Finding(link, reason="it is not the nearest entry of a table")
+    return finding
 
 
 def has_meaning(function: Node, parameters: Sequence[Node], context: WorkingContext) -> bool:
@@ -30,6 +50,8 @@ def has_meaning(function: Node, parameters: Sequence[Node], context: WorkingCont
 
 
 def _link(link: Rel, chain: Chain, conditions: Sequence[Node], context: WorkingContext) -> Finding | None:
+    if link.ops == ("in",) and not isinstance(link.terms[1], Group):
+        return Finding(link, reason="what follows `in` is not a set")
     if (model := context.problem.model) is None:
         return _about_chances(link, conditions, context)
     if any(isinstance(part, ArgMax) for part in walk(link)):

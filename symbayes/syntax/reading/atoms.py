@@ -43,7 +43,7 @@ _COVARIATE = re.compile(r"i,?(\d)|(\d),?i")
 def atom(parser: Parser, is_exponent: bool = False) -> Node:
     token = parser.token
     match token.kind:
-        case "word" | "number" if token.text in ("1", "I") and not is_exponent and _starts_indicator(parser):
+        case "word" | "number" if not is_exponent and starts_indicator(parser):
             return _indicator(parser)
         case "word" | "below" if parser.scope.labels and (token.text in maximisers.WORDS or token.kind == "below"):
             return maximisers.maximiser(parser)
@@ -253,10 +253,13 @@ def _indicator(parser: Parser) -> Node:
     if is_below and isinstance(inside, Group) and not isinstance(inside.items[0], Rel) and parser.token.kind == "(":
         low, high = ("<=" if bracket in "[]" else "<" for bracket in inside.brackets)
         inside = Rel((inside.items[0], bracketed(parser), inside.items[-1]), (low, high))
-    return call("indicator", as_event(Logic("and", inside.items) if isinstance(inside, Group) else inside))
+    event = as_event(Logic("and", inside.items) if isinstance(inside, Group) else inside)
+    return call("indicator", parser.condition(event))
 
 
-def _starts_indicator(parser: Parser) -> bool:
+def starts_indicator(parser: Parser) -> bool:
+    if parser.token.text not in ("1", "I"):
+        return False
     ahead = 1 + (parser.peek().kind == "_")
     if ahead == 2 and parser.peek(2).kind == "{" and parser.peek(3).kind in ("(", "["):
         return True
@@ -313,7 +316,7 @@ def _cases(parser: Parser, closing: str) -> Node:
         if parser.take("else"):
             break
         parser.take("if", "for")
-        condition = parser.connected("or")
+        condition = parser.condition(parser.connected("or"))
         parser.take(",")
         if len(rows) == 1 and _is_opposite(rows[0][1], condition):
             break
