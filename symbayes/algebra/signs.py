@@ -164,6 +164,8 @@ def is_integer(expr: Expr, facts: Facts) -> bool:
         return True
     if isinstance(expr, Aggregate):
         return expr.op in ("sum", "prod", "min", "max") and is_integer(expr.body, facts)
+    if expr.is_Piecewise:
+        return all(is_integer(piece, facts) for piece, _ in expr.args)
     closed = isinstance(expr, sympy.Add | sympy.Mul | sympy.Max | sympy.Min | sympy.Abs)
     return closed and all(is_integer(arg, facts) for arg in expr.args)
 

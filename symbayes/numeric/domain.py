@@ -87,6 +87,8 @@ class InputDomain:
                 return self.is_exact(inner)
             case Call("held" | "floor" | "ceil" | "sign" | "mod") | Reduction("all" | "any"):
                 return True
+            case Choice(then, _, otherwise):
+                return _is_given(then) and _is_given(otherwise)
             case Reduction("sum", body):
                 return self.is_exact(body) and self.is_whole(body)
             case Add() | Mul() if all(map(self.is_exact if isinstance(root, Add) else _is_given, root.children())):

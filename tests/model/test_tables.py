@@ -78,6 +78,15 @@ def test_the_estimate_is_the_maximum(law, masses, top):
         problem.evaluate({"x": [*data, 2.5]})
 
 
+def test_counts_are_marked_and_exported():
+    text = "x[i] ~ pmf({0: 1 - 3*t, 1: t, 2.5: 2*t}); estimate t"
+    assert symbayes.check(text, "(sum(1(x[i] = 1)) + sum(1(x[i] = 2.5)))/(3*n)").status == "correct"
+    assert symbayes.check(text, "sum(1(x[i] = 1))/n").status == "incorrect"
+    module = {}
+    exec(symbayes.export(text), module)
+    assert module["estimate"](x=[0, 0]).t == 0
+
+
 def test_an_impossible_pair_is_refused_as_data():
     problem = symbayes.derive("(x[i], y[i]) ~ pmf({(0, 0): a, (0, 1): 1 - 2*a, (1, 1): a}); estimate a")
     assert float(problem.evaluate({"x": [0, 0, 1], "y": [0, 1, 1]})["a"]) == pytest.approx(1 / 3)

@@ -9,6 +9,8 @@ from itertools import combinations, islice
 from math import ceil, comb, prod
 from typing import Literal, NamedTuple
 
+import sympy
+
 from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.algebra.equality import canonical, provably_equal
 from symbayes.algebra.signs import Facts, sign
@@ -32,7 +34,7 @@ from symbayes.syntax.evaluation import (
 from symbayes.syntax.evaluation.evaluator import switches, tolerance
 from symbayes.syntax.evaluation.intervals import precise
 from symbayes.syntax.evaluation.search import SIZES
-from symbayes.syntax.tree import Add, Call, Div, Group, Mul, Name, Node, Pow, Reduction, Rel, relation
+from symbayes.syntax.tree import Add, Call, Div, Group, Mul, Name, Node, Pow, Reduction, Rel, call, equal, relation
 from symbayes.syntax.walk import literal, mentions, names, walk
 
 _FIRST, _MANY = 2, 14  # trials before a proof is tried, and in place of one
@@ -180,7 +182,20 @@ class Reference:
             return False
 
     def _converted(self, formula: Node) -> Expr:
-        return to_sympy(with_values(formula, Environment(self.fixed)) if self.fixed else formula)
+        return (to_sympy(with_values(formula, Environment(self.fixed)) if self.fixed else formula)).xreplace(
+            self._last_cases
+        )
+
+    @cached_property
+    def _last_cases(self) -> dict[Expr, Expr]:
+        """An observation from a table has its last value when it has no other, so that the counts add up to n."""
+        found = {}
+        for law in self.problem.model.observations if self.problem.model else ():
+            numbered = range(1, len(law.parameters) + 1) if law.written.name == "Categorical" else ()
+            if values := law.listed(law.variable) or tuple(numbered):
+                *others, last = (to_sympy(call("indicator", equal(law.variable, each))) for each in values)
+                found[last] = 1 - sympy.Add(*others)
+        return found
 
     def _took_every_branch(self, answer: Node, tried: Sequence[Example]) -> bool:
         """A jump a little out of place is wrong only on a sliver that trials miss, so it must be shown in its place."""
