@@ -9,7 +9,7 @@ from scipy import optimize, special, stats
 import symbayes
 from symbayes.numeric.exact import Exact
 from symbayes.numeric.running import run
-from symbayes.numeric.scipy_laws import QUANTILES
+from symbayes.numeric.scipy_laws import TWINS
 from symbayes.numeric.tasks import Task
 from symbayes.syntax.tree import Call, Keyword, call, node
 
@@ -121,10 +121,10 @@ def test_a_table_is_a_dict():
     assert table == {'P(A = "a")': 0.3, 'P(A = "b")': 0.7}
 
 
-@pytest.mark.parametrize("key", QUANTILES)
+@pytest.mark.parametrize("key", TWINS)
 def test_each_family_has_the_quantile_of_its_own_density(key):
     family, *slots = key
-    numbers = {"p": Fraction(3, 10), "m": 9, "b": 5}
+    numbers = {"p": Fraction(3, 10), "m": 9, "b": 5, "population": 11}
     law = Call(family, tuple(Keyword(slot, node(numbers.get(slot, k))) for k, slot in enumerate(slots, 2)))
     quantile, problem = call("quantile", law, Fraction(4, 5)), derived(GAUSSIAN).solved.problem
     assert run(problem, Task({"q": quantile}), {})["q"] == pytest.approx(Exact(problem, {}).value(quantile))

@@ -34,7 +34,22 @@ from symbayes.syntax.evaluation import (
 from symbayes.syntax.evaluation.evaluator import switches, tolerance
 from symbayes.syntax.evaluation.intervals import precise
 from symbayes.syntax.evaluation.search import SIZES
-from symbayes.syntax.tree import Add, Call, Div, Group, Mul, Name, Node, Pow, Reduction, Rel, call, equal, relation
+from symbayes.syntax.tree import (
+    Add,
+    Call,
+    Div,
+    Group,
+    Mul,
+    Name,
+    Node,
+    Pow,
+    Reduction,
+    Rel,
+    call,
+    equal,
+    node,
+    relation,
+)
 from symbayes.syntax.walk import literal, mentions, names, walk
 
 _FIRST, _MANY = 2, 14  # trials before a proof is tried, and in place of one
@@ -192,7 +207,7 @@ class Reference:
         found = {}
         for law in self.problem.model.observations if self.problem.model else ():
             numbered = range(1, len(law.parameters) + 1) if law.written.name == "Categorical" else ()
-            if values := law.listed(law.variable) or tuple(numbered):
+            if values := law.listed(law.variable) or tuple(map(node, numbered)):
                 *others, last = (to_sympy(call("indicator", equal(law.variable, each))) for each in values)
                 found[last] = 1 - sympy.Add(*others)
         return found
