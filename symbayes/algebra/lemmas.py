@@ -7,6 +7,7 @@ from typing import NamedTuple
 import sympy
 
 from symbayes.algebra.bridge import Aggregate, Expr
+from symbayes.algebra.cdf import Cdf
 from symbayes.algebra.forms import Sign, row_of, rows_for, split_off
 from symbayes.algebra.inequalities import Row
 
@@ -20,6 +21,8 @@ class Known(NamedTuple):
 def lemmas(monomial: Expr, known: Known) -> Iterator[Row]:
     if isinstance(monomial, Aggregate):
         yield from _of_statistic(monomial, known)
+    elif isinstance(monomial, Cdf) and not monomial.is_number:
+        yield row_of(1 - monomial, is_inside(monomial, 1, known.sign))
     elif monomial.is_number:
         if (low := sympy.floor(monomial.evalf(30) * 10**9)).is_Integer:
             yield from (row_of(monomial - (low - 1) / 10**9), row_of((low + 2) / 10**9 - monomial))
@@ -33,6 +36,41 @@ def lemmas(monomial: Expr, known: Known) -> Iterator[Row]:
         yield from (row_of(1 - monomial, strict), row_of(1 + monomial, strict))
     elif monomial.is_Pow and known.sign(monomial.base).nonnegative:
         yield from rows_for(monomial - 1, known.sign(monomial.exp) * known.sign(monomial.base - 1))
+
+
+def is_inside(function: Cdf, side: int, sign: Callable[[Expr], Sign]) -> bool:
+    """Whether a continuous law has some mass below the bound (side 0), or above it (side 1)."""
+    end = function.ends[side]
+    return not function.law.discrete and bool(end.is_infinite or sign((-1) ** side * (function.bound - end)).positive)
+
+
+def are_exclusive(first: Expr, second: Expr) -> bool:
+    """Whether two events plainly exclude each other, as x = 1 and x = 2 do."""
+
+    if isinstance(first, sympy.Or) or isinstance(second, sympy.Or):
+        return all(are_exclusive(a, b) for a in sympy.Or.make_args(first) for b in sympy.Or.make_args(second))
+    own, other = (
+        {
+            each.lhs: each.rhs
+            for each in sympy.And.make_args(event)
+            if isinstance(each, sympy.Eq) and each.rhs.is_Rational
+        }
+        for event in (first, second)
+    )
+    return any(own.get(variable, level) != level for variable, level in other.items())
+
+
+def count_lemmas(monomials: Iterable[Expr]) -> Iterator[Row]:
+    """The counts of events that exclude each other add up to no more than the sample's size."""
+    counts: dict[Expr, Expr] = {}
+    for each in monomials:
+        if isinstance(each, Aggregate) and each.op == "sum" and each.args[2] == 1 and each.body.is_Piecewise:
+            (value, event), *others = each.body.args
+            fits = (each.args[1:] == other.args[1:] and are_exclusive(event, case) for other, case in counts.items())
+            if value == 1 and others == [(0, True)] and all(fits):
+                counts[each] = event
+    if len(counts) > 1:
+        yield row_of(next(iter(counts)).size - sympy.Add(*counts))
 
 
 def product_lemmas(monomial: Expr, known: Known) -> Iterator[Row]:

@@ -13,6 +13,7 @@ from functools import reduce
 import sympy
 
 from symbayes.algebra.bridge import Aggregate, Expr, Opaque, moves, symbol, symbols_of, to_sympy
+from symbayes.algebra.cdf import Cdf
 from symbayes.algebra.factoring import factors
 from symbayes.algebra.forms import (
     ANY,
@@ -27,7 +28,7 @@ from symbayes.algebra.forms import (
     without_means,
 )
 from symbayes.algebra.inequalities import Row, possible_signs
-from symbayes.algebra.lemmas import Known, lemmas, product_lemmas
+from symbayes.algebra.lemmas import Known, count_lemmas, is_inside, lemmas, product_lemmas
 from symbayes.syntax import tree
 from symbayes.syntax.tree import Node
 from symbayes.syntax.walk import literal
@@ -163,6 +164,8 @@ def is_integer(expr: Expr, facts: Facts) -> bool:
         return True
     if isinstance(expr, Aggregate):
         return expr.op in ("sum", "prod", "min", "max") and is_integer(expr.body, facts)
+    if expr.is_Piecewise:
+        return all(is_integer(piece, facts) for piece, _ in expr.args)
     closed = isinstance(expr, sympy.Add | sympy.Mul | sympy.Max | sympy.Min | sympy.Abs)
     return closed and all(is_integer(arg, facts) for arg in expr.args)
 
@@ -246,6 +249,8 @@ class _Reasoner:
 
     def of_function(self, expr: Expr) -> Sign:
         first = expr.args[0]
+        if isinstance(expr, Cdf):
+            return POSITIVE if is_inside(expr, 0, self.sign) else NONNEGATIVE
         match type(expr).__name__:
             case "exp" | "cosh":
                 return POSITIVE
@@ -273,7 +278,7 @@ class _Reasoner:
     def by_inequalities(self, expr: Expr) -> Sign:
         """Treats each monomial as a variable, tied to the others by the facts and by what its own shape implies."""
         asked = row_of(expr)
-        rows: dict[int, Row] = {}
+        rows = {id(row): row for row in count_lemmas(asked.form)}
         reached, seen = list(asked.form), set(asked.form)
         for monomial in reached:
             found = list(self.facts.rows.get(monomial, ()))

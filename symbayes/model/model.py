@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from symbayes.errors import SymbayesError
 from symbayes.model.families.law import Law
+from symbayes.model.families.tables import inside_support, rows_of
 from symbayes.syntax.tree import Node, Reduction, call, multiply
 from symbayes.syntax.walk import mentions, names
 
@@ -39,7 +40,7 @@ class Model:
 
     @property
     def prior(self) -> Node:
-        return multiply(map(joint_density, self.priors))
+        return multiply(law.density if law.density and rows_of(law) else joint_density(law) for law in self.priors)
 
     def facts(self, with_prior: bool = True) -> tuple[Node, ...]:
         return (*self.assumed, *self.implied, *self.supports, *(self.prior_supports if with_prior else ()))
@@ -58,4 +59,5 @@ class Model:
 def joint_density(law: Law) -> Node:
     if law.density is None:
         raise SymbayesError(f"any(...) gives {law.names[0]} no density, so there is no likelihood. Name a family.")
-    return law.density if law.span is None else Reduction("prod", law.density, law.span)
+    density = inside_support(law)
+    return density if law.span is None else Reduction("prod", density, law.span)

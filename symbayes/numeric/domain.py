@@ -66,7 +66,9 @@ class InputDomain:
                 return -self.side(inner)
             case Mul() | Div():
                 return math.prod(map(self.side, root.children()))
-            case Call("exp" | "sqrt" | "abs" | "Phi") | Pow(_, Num(Fraction(numerator=2))):
+            case Call("exp" | "sqrt" | "abs" | "Phi" | "cdf" | "survival" | "density_at") | Pow(
+                _, Num(Fraction(numerator=2))
+            ):
                 return 1
             case Call("log1p" | "expm1" | "held", (inner,)) | Reduction(_, inner):
                 return self.side(inner)
@@ -85,6 +87,8 @@ class InputDomain:
                 return self.is_exact(inner)
             case Call("held" | "floor" | "ceil" | "sign" | "mod") | Reduction("all" | "any"):
                 return True
+            case Choice(then, _, otherwise):
+                return _is_given(then) and _is_given(otherwise)
             case Reduction("sum", body):
                 return self.is_exact(body) and self.is_whole(body)
             case Add() | Mul() if all(map(self.is_exact if isinstance(root, Add) else _is_given, root.children())):

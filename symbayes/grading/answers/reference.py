@@ -9,6 +9,8 @@ from itertools import combinations, islice
 from math import ceil, comb, prod
 from typing import Literal, NamedTuple
 
+import sympy
+
 from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.algebra.equality import canonical, provably_equal
 from symbayes.algebra.signs import Facts, sign
@@ -30,13 +32,30 @@ from symbayes.syntax.evaluation import (
     value,
 )
 from symbayes.syntax.evaluation.evaluator import switches, tolerance
+from symbayes.syntax.evaluation.intervals import precise
 from symbayes.syntax.evaluation.search import SIZES
-from symbayes.syntax.tree import Add, Call, Div, Group, Mul, Name, Node, Pow, Reduction, Rel, relation
+from symbayes.syntax.tree import (
+    Add,
+    Call,
+    Div,
+    Group,
+    Mul,
+    Name,
+    Node,
+    Pow,
+    Reduction,
+    Rel,
+    call,
+    equal,
+    node,
+    relation,
+)
 from symbayes.syntax.walk import literal, mentions, names, walk
 
 _FIRST, _MANY = 2, 14  # trials before a proof is tried, and in place of one
 _LARGE_SIZES = (9, 20)  # of samples, for an answer that is right on small ones alone
 _RESOLUTION_BITS = 70  # a part much smaller or larger than this could hide from 50 digits
+_TAILS = ("cdf", "Phi", "erf")
 _MOST_TERMS = 2000  # in an answer once it is multiplied out, for a proof to be tried
 
 
@@ -154,7 +173,8 @@ class Reference:
             if given is None:
                 continue
             exact, both = type(given) is type(truth) is Fraction, (answer, self.truth)
-            if not close(given, truth) and (exact or not close(given, truth, tolerance(Group("()", both), env))):
+            differs = not close(given, truth) and (exact or not close(given, truth, tolerance(Group("()", both), env)))
+            if differs and not _agree_in_a_tail(both, env):
                 return agreed, Comparison("different", exact, witness(env, both, given, truth))
             agreed += 1
         return agreed, None
@@ -177,7 +197,20 @@ class Reference:
             return False
 
     def _converted(self, formula: Node) -> Expr:
-        return to_sympy(with_values(formula, Environment(self.fixed)) if self.fixed else formula)
+        return (to_sympy(with_values(formula, Environment(self.fixed)) if self.fixed else formula)).xreplace(
+            self._last_cases
+        )
+
+    @cached_property
+    def _last_cases(self) -> dict[Expr, Expr]:
+        """An observation from a table has its last value when it has no other, so that the counts add up to n."""
+        found = {}
+        for law in self.problem.model.observations if self.problem.model else ():
+            numbered = range(1, len(law.parameters) + 1) if law.written.name == "Categorical" else ()
+            if values := law.listed(law.variable) or tuple(map(node, numbered)):
+                *others, last = (to_sympy(call("indicator", equal(law.variable, each))) for each in values)
+                found[last] = 1 - sympy.Add(*others)
+        return found
 
     def _took_every_branch(self, answer: Node, tried: Sequence[Example]) -> bool:
         """A jump a little out of place is wrong only on a sliver that trials miss, so it must be shown in its place."""
@@ -202,6 +235,17 @@ class Reference:
         return all(
             abs(MP.mag(real(size))) < _RESOLUTION_BITS for size in sizes if size and isinstance(size, Fraction | MP.mpf)
         )
+
+
+def _agree_in_a_tail(formulas: tuple[Node, Node], env: Environment) -> bool:
+    """Far out, 1 - cdf cancels to nothing in a fixed number of digits, so such formulas get as many as they need."""
+    if not any(isinstance(part, Call) and part.name in _TAILS for each in formulas for part in walk(each)):
+        return False
+    try:
+        first, second = (precise(each, env) for each in formulas)
+    except Undefined:
+        return False
+    return close(first, second, 1e-12) or max(abs(first), abs(second)) < MP.mpf(10) ** -1000
 
 
 def _terms(formula: Node) -> int:

@@ -4,7 +4,7 @@ _VECTORS = "work with vectors or matrices"
 
 # Under each capability are the lower-case spellings that ask for it. Those that end in "(" ask only as calls.
 _CAPABILITIES = {
-    "name the law of a formula": "law( distribution( cdf( density( pmf(",
+    "name the law of a formula": "law( distribution( density( pmf(",
     "find generating functions": "mgf( pgf( cgf(",
     "find a random variable's median, mode or shape": "median( mode( skewness( skew( kurtosis(",
     "find entropies or divergences": "entropy( crossentropy( mutualinformation( kl( d_kl( mi(",
@@ -15,7 +15,7 @@ _CAPABILITIES = {
     "minimise or maximise a formula": r"argmax( argmin( minimize minimise maximize maximise arg argmax argmin",
     _VECTORS: "gradient( grad( hessian( jacobian( norm( det( tr( trace( inv( diag( transpose( softmax( dot( "
     r"symmetric invertible definite \top \intercal \nabla \det \lvert \langle \vec \otimes \odot ⊤ ∇ ‖ ⟨ @",
-    "use this family": "categorical( cat( multivariatenormal( mvn( mvnormal( wishart( inversewishart(",
+    "use this family": "multivariatenormal( mvn( mvnormal( wishart( inversewishart(",
     "use censored, truncated or weighted samples": "censored truncated weighted left right",
     "use hidden variables": "hidden latent em",
     "read a graph after `network`": "network",
