@@ -54,6 +54,7 @@ class Contents:
         self.definitions: dict[str, Node] = {}
         self.constants: set[str] = set()
         self.random: set[str] = set()
+        self.declared: dict[str, set[str]] = {"continuous": set(), "discrete": set()}
         self.data: list[tuple[Node, Node]] = []
         self.fixed: dict[str, Node] = {}
         self.loads: list[Path] = []
@@ -144,6 +145,9 @@ class Contents:
                 self.constants.update(names(*nodes))
             case "random":
                 self.random.update(names(*map(without_indices, nodes)))
+            case "continuous" | "discrete":
+                self.random.update(own := names(*map(without_indices, nodes)))
+                self.declared[statement.kind].update(own)
             case "real":
                 pass
             case "network":

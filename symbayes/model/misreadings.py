@@ -160,7 +160,9 @@ class _Doubts:
         """A derivative is read where its variable can move alone, and the formula shows all that moves with it."""
         mentions, name = self.mentions, min(bases(variable), default="i")
         parts = list(mentions.with_definitions(of))
-        if any(isinstance(part, Operator) or (isinstance(part, Call) and part.name in _DERIVED) for part in parts):
+        is_general = statement.kind == "prove" and name not in mentions.parameters  # no law moves with it
+        derived = (part for part in parts if isinstance(part, Call) and part.name in _DERIVED)
+        if any(derived) or (not is_general and any(isinstance(part, Operator) for part in parts)):
             return cannot("differentiate a probability, a moment or an estimate", f"its formula, or Score({name})")
         ties = (fact for fact in mentions.facts if fact.ops[0] in ("=", "in") and not spelling(fact.terms[0]))
         sets = (fact.terms[0] for fact in mentions.facts if fact.ops == ("in",) and is_set(fact.terms[1]))

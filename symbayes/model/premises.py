@@ -8,6 +8,7 @@ from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from symbayes.model.continuity import declared
 from symbayes.model.problem import Goal, Problem, Structure, asked_in
 from symbayes.model.questions import is_about_model
 from symbayes.model.resolving import ties_in
@@ -25,6 +26,7 @@ class Kind(Enum):
     OUTCOME = auto()  # what a random variable surely satisfies: `X > 0`, `Light in {red, green}`
     MOMENT = auto()  # any relation in P, E, Var and Cov
     STRUCTURE = auto()  # independence, exclusion or a partition
+    CONTINUITY = auto()  # `assume X continuous`, or `discrete`
     NETWORK = auto()  # `assume network`
     FILE = auto()  # the tables of a loaded network
     DATA = auto()
@@ -76,6 +78,8 @@ def premises_of(problem: Problem) -> Iterator[Premise]:
     ranges = (relation(Name(name), "in", Group("{}", values)) for name, values in problem.ranges.items())
     yield from (premise(_kind_of(problem.defined(fact), problem), fact, fact) for fact in (*problem.facts, *ranges))
     yield from (premise(Kind.STRUCTURE, each, *each.members, *each.given) for each in problem.structures)
+    for name, word in declared(problem):
+        yield premise(Kind.CONTINUITY, Text(f"assume {name} {word}"), Name(name))
     if problem.network:
         yield Premise(Kind.NETWORK, Text("assume network"), table.random)
     yield from (Premise(Kind.FILE, Text(f"load {path.name}"), frozenset(problem.tables)) for path in problem.loads)

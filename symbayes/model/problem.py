@@ -91,6 +91,8 @@ class Problem:
     fixed: Mapping[str, Node]  # `m = 10`, where the number has been put in for the name
     constants: frozenset[str]  # `assume m constant`
     random: frozenset[str]  # `assume x random`
+    continuous: frozenset[str]  # `assume X continuous`
+    discrete: frozenset[str]
     network: bool  # `assume network`
     edges: tuple[tuple[str, str], ...]  # `A -> C` beside `assume network`
     loads: tuple[Path, ...]

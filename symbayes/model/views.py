@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from symbayes.model import data, goals, guards
 from symbayes.model.contents import Contents, located
+from symbayes.model.continuity import refuse_contrary_declarations
 from symbayes.model.modelling import model_of
 from symbayes.model.problem import Find, Goal, Problem, Prove, asked_in
 from symbayes.model.questions import is_about_model
@@ -74,6 +75,8 @@ def view_of(whole: Contents, statements: list[Statement], known: Mapping[str, No
         fixed=contents.fixed,
         constants=frozenset(contents.constants),
         random=frozenset(contents.random),
+        continuous=frozenset(contents.declared["continuous"]),
+        discrete=frozenset(contents.declared["discrete"]),
         network=contents.network,
         edges=tuple(contents.edges),
         loads=tuple(contents.loads),
@@ -86,7 +89,9 @@ def view_of(whole: Contents, statements: list[Statement], known: Mapping[str, No
     )
     laws = (*model.observations, *model.priors) if model else contents.expanded_laws()
     with located(contents.text, contents.goals[-1].at if contents.goals else 0):
-        return replace(problem, symbols=resolve(problem, {name: law for law in laws for name in law.names}))
+        problem = replace(problem, symbols=resolve(problem, {name: law for law in laws for name in law.names}))
+    refuse_contrary_declarations(problem)
+    return problem
 
 
 def _unsigned(facts: Iterable[Node]) -> frozenset[str]:

@@ -31,7 +31,7 @@ from symbayes.syntax.prose import Prose, say
 from symbayes.syntax.tree import Name, Operator, equal
 
 _LARGEST_ASIDE = 64  # outcomes of a joint table that is built only to explain an answer
-_HEEDED: frozenset[Kind | Premise] = frozenset(Kind) - {Kind.LIKELIHOOD, Kind.TRUNCATION}
+_HEEDED: frozenset[Kind | Premise] = frozenset(Kind) - {Kind.LIKELIHOOD, Kind.TRUNCATION, Kind.CONTINUITY}
 
 
 def answer(problem: Problem, goal: Find) -> Solution:

@@ -8,7 +8,7 @@ from typing import Self
 from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.algebra.forms import Sign
-from symbayes.algebra.signs import Fact, Facts, facts_in, sign
+from symbayes.algebra.signs import Fact, Facts, facts_in, is_integer, sign
 from symbayes.derivation.builder import NoAnswer
 from symbayes.derivation.context import Context
 from symbayes.model.letters import bound_indices, unused
@@ -21,7 +21,21 @@ from symbayes.proofs.substitutions import Substitutions
 from symbayes.proofs.theory import EVERY, Theory
 from symbayes.syntax.chances import Events, chance, clauses
 from symbayes.syntax.relations import closed
-from symbayes.syntax.tree import Call, Div, Indexed, IndexRange, Name, Node, Operator, Reduction, Rel, Values, relation
+from symbayes.syntax.tree import (
+    INFINITY,
+    Call,
+    Div,
+    Indexed,
+    IndexRange,
+    Name,
+    Node,
+    Operator,
+    Reduction,
+    Rel,
+    Values,
+    call,
+    relation,
+)
 from symbayes.syntax.walk import literal, mentions, names, rewrite
 
 
@@ -63,7 +77,21 @@ class ProofContext(Theory):
 
     def suits(self, op: str, variable: Node) -> bool:
         """Whether a sum, or an integral, is the way to run over the values of the variable."""
-        return all(law.discrete == (op == "sum") for law in self.laws if law.density and mentions(variable, law.names))
+        return not mentions(variable, self.continuous if op == "sum" else self.discrete)
+
+    def is_whole(self, formula: Node) -> bool:
+        """Whether its values are whole numbers."""
+        counts = (call("integer", each) for law in self.laws if law.discrete for each in law.variables)
+        return is_integer(self.expr(formula), self.signs.plus(self.consequences(counts)))
+
+    def moves_alone(self, letter: Name) -> bool:
+        """Whether a constant can change a little with no change in any distribution or any other constant."""
+        ties = (
+            each for each in self.facts if self.is_about_chance(each) or getattr(each, "ops", "=")[0] in ("=", "in")
+        )
+        return letter.id in self.constants and letter.id not in names(
+            *ties, *self.spans, *(law.written for law in self.laws)
+        )
 
     def is_point_of_density(self, event: Node) -> bool:
         return isinstance(event, Rel) and event.ops == ("=",) and (self.has_densities or not self.suits("sum", event))
@@ -98,8 +126,13 @@ class ProofContext(Theory):
         general = (self._uniform(each) for each in known if not self.is_narrowed(each))
         return Facts.of(general, sorted(self.spans, key=repr))
 
-    def sign(self, node: Node) -> Sign:
-        return sign(self.expr(node), self.signs)
+    def sign(self, node: Node, *supposed: Node) -> Sign:
+        return sign(self.expr(node), self.signs.plus(self.consequences(supposed)))
+
+    def is_at_most(self, low: Node, high: Node) -> bool:
+        if INFINITY in (-low, high) or INFINITY in (low, -high):
+            return INFINITY in (-low, high)
+        return self.sign(high - low).nonnegative
 
     # Where the claim is defined
 

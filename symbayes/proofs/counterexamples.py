@@ -14,13 +14,15 @@ from symbayes.proofs.model_finder.finite_joint import FiniteJoint
 from symbayes.proofs.theory import Theory
 from symbayes.syntax.chances import chance, clauses
 from symbayes.syntax.evaluation import Environment, Number, Undefined, Unevaluable, Value, as_node, close, real, value
+from symbayes.syntax.evaluation.evaluator import tolerance
 from symbayes.syntax.evaluation.intervals import precise
 from symbayes.syntax.evaluation.numbers import total
 from symbayes.syntax.prose import Phrase, listed, say
 from symbayes.syntax.tree import Indexed, Logic, Name, Node, Rel, equal, node, relation
-from symbayes.syntax.walk import literal, names
+from symbayes.syntax.walk import literal, mentions, names
 
 _ROUNDING = 1e-20  # inexact sides must differ by more than this
+_MARGIN = 10**5  # and by so many times the error of a numerical integral
 _MOST_DIGITS = 160
 _Line: TypeAlias = tuple[dict[Node, Value], Fraction]  # of a table: an outcome and its probability
 
@@ -31,6 +33,7 @@ class Violation(NamedTuple):
     right: Value
     env: Environment
     at: dict[str, Value]  # the free indices, and the values of variables that stand outside every operator
+    densities: tuple[tuple[Node, Node], ...] = ()  # in place of outcomes: each `pdf(X = u)` with its formula
 
     def outcomes(self) -> list[_Line]:
         """In order, with each element of a sample in a column of its own."""
@@ -86,6 +89,8 @@ def false_link(claim: Node, env: Environment) -> tuple[Node, Value, Value] | Non
             left, right = value(first, env), value(second, env)
             exact = all(isinstance(side, Fraction | bool | str | tuple) for side in (left, right))
             clear = exact or not (close(left, right, _ROUNDING) or float("inf") in (abs(left), abs(right)))
+            if not exact and (error := tolerance(claim, env)):  # of an integral, whose parts may cancel
+                clear = clear and abs(total((left, -right))) > _MARGIN * error * max(1, abs(real(left)))
             is_false = clear and not value(claim, env)
             return (
                 (claim, left, right)
@@ -111,9 +116,12 @@ def written_out(found: Violation, theory: Theory) -> tuple[Counterexample, list[
     constants = [(Name(name), as_node(values[name])) for name in theory.order if name in values.keys() - theory.labels]
     chances = [(chance([*map(_event, outcome.items())]), as_node(weight)) for outcome, weight in outcomes]
     at = [(Name(name), as_node(each)) for name, each in found.at.items()]
-    example = Counterexample((*constants, *chances, *at), as_node(found.left), as_node(found.right))
+    example = Counterexample((*constants, *found.densities, *chances, *at), as_node(found.left), as_node(found.right))
     conditions, where = tuple(equal(*pair) for pair in example.values), listed(equal(*pair) for pair in at)
     taken: list[Phrase] = [*(equal(*pair) for pair in constants), *["these outcomes, and no others"] * bool(outcomes)]
+    if densities := listed(equal(*pair) for pair in found.densities):
+        are_several = found.densities[1:] or mentions(found.densities[0][0], theory.samples)
+        taken.append(say("{}{}", "independent variables with " * bool(are_several), densities))
     assumes = " The assumptions hold." * bool(theory.problem.facts or theory.problem.structures)
     steps = [Step(say("Take {}.{}", listed(taken), assumes), figure=_table(outcomes))] if taken else []
     for side, part, number in zip(("left", "right"), link.children(), (found.left, found.right), strict=False):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from symbayes.derivation.result import Result, Solution, Status
@@ -12,9 +12,10 @@ from symbayes.model.problem import Problem, Prove
 from symbayes.proofs.context import ProofContext
 from symbayes.proofs.contradictions import contradiction
 from symbayes.proofs.counterexamples import Refuter, Violation, written_out
+from symbayes.proofs.density_counterexamples import density_violation
 from symbayes.proofs.equational import rewriter_for
 from symbayes.proofs.matching import subtrees
-from symbayes.proofs.model_finder import finite_models, has_finite_stand_in
+from symbayes.proofs.model_finder import density_models, finite_models, given_densities, has_finite_stand_in
 from symbayes.proofs.parametric import parameter_conditions, parametric_refutation
 from symbayes.proofs.repairs import repair_hint
 from symbayes.proofs.tactics import proof_of
@@ -25,6 +26,7 @@ from symbayes.syntax.walk import has_operator, mentions, names
 
 UNDECIDED = say("Neither a proof nor a counterexample was found.")
 _ONLY_TRIALS = say("No proof was found, and no counterexample among the small finite cases that were tried.")
+_NO_MODEL = say("No distribution was found that satisfies the assumptions. They may contradict each other.")
 _FIRST_TRIALS = 4  # before a proof is looked for
 _ATTEMPTS, _MOST_TRIALS = 400, 130
 _PLAINER_ATTEMPTS, _PLAIN_ENOUGH = 25, 48
@@ -65,25 +67,47 @@ class _Prover:
         self.untried = bool(self.context.named)  # its models cannot be listed
 
     def solution(self) -> Solution:
-        environments = self._environments()
+        environments, context = self._environments(), self.context
+        is_lawless = context.stated_continuous or context.continuous - context.named
+        if is_lawless and not has_finite_stand_in(context) and (settled := self._with_densities()):
+            return settled
         if self.context.named:
             if settled := self._under_laws():
                 return settled
         elif found := next(filter(None, map(self.refuter.violation, islice(environments, _FIRST_TRIALS))), None):
             return self._refuted_plainly(found)
-        if not self.consistent and (clash := contradiction(self.rewriter)):
-            reason = say("The assumptions contradict each other, so they prove nothing. {}", clash)
-            return verdict(self.goal, Status.INCONSISTENT, [Step(clash)], reason)
+        if not self.consistent and (settled := self._inconsistent()):
+            return settled
         proof = proof_of(self.claim, self.rewriter)
         while not (proof and self._has_content()) and (env := next(environments, None)):
             if found := self.refuter.violation(env):
                 return self._refuted_plainly(found)
         if not self.consistent:
-            reason = say("No distribution was found that satisfies the assumptions. They may contradict each other.")
-            return unsolved(self.goal, reason)
+            return unsolved(self.goal, _NO_MODEL)
         if not self._has_content():
             return unsolved(self.goal, say("No case was found in which both sides are defined."))
         return self._proved(proof) if proof else self._undecided()
+
+    def _inconsistent(self) -> Solution | None:
+        if not (clash := contradiction(self.rewriter)):
+            return None
+        reason = say("The assumptions contradict each other, so they prove nothing. {}", clash)
+        return verdict(self.goal, Status.INCONSISTENT, [Step(clash)], reason)
+
+    def _with_densities(self) -> Solution | None:
+        """Continuous variables need densities to satisfy the assumptions. None leaves the other variables to be tried."""
+        context, covered = self.context, given_densities(self.context)
+        models = density_models(context, context.domain)
+        if not (first := next(models, None)):
+            return self._inconsistent() or unsolved(self.goal, _NO_MODEL)
+        if not context.random.issubset(covered):
+            return None
+        if proof := proof_of(self.claim, self.rewriter):
+            return self._proved(proof)
+        if not (found := density_violation(chain([first], models), self.rewriter)):
+            return self._undecided()
+        example, steps = written_out(found, context)
+        return self._refuted(steps, (), counterexample=example)
 
     def _under_laws(self) -> Solution | None:
         """The rules take means to exist. Under named laws one may not, though a factor 0 hides that, as in E[Y/X]."""
@@ -122,7 +146,8 @@ class _Prover:
         """A proof stands whatever else is given, but a counterexample ignores a file's tables and observed values."""
         solution = verdict(self.goal, Status.REFUTED, steps, remark, **details)
         observed = [Kind.DATA] * bool(self.context.random & self.context.problem.data.keys())
-        return replace(solution, heeded=solution.heeded - {Kind.FILE, Kind.LIKELIHOOD, *observed})
+        smooth = [Kind.CONTINUITY] * bool(self.context.stated_continuous and self.context.named)
+        return replace(solution, heeded=solution.heeded - {Kind.FILE, Kind.LIKELIHOOD, *observed, *smooth})
 
     def _proved(self, proof: list[Step]) -> Solution:
         """The result's conditions are those under which the moments used exist."""

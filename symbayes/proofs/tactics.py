@@ -70,7 +70,7 @@ def _by_left_over(left: Node, right: Node, rewriter: Rewriter) -> list[Step] | N
 
 def _squeezed(claim: Rel, rewriter: Rewriter) -> list[Step] | None:
     """Where assumptions or branches leave no room: each side is at most the other, or their gap has no square."""
-    if not (rewriter.context.facts or contains(claim, "abs", "max", "min")):
+    if not (rewriter.context.facts or contains(claim, "abs", "max", "min", "integral")):
         return None
     first = prove_inequality(Rel(claim.terms, ("<=",)), rewriter)
     if first and (second := prove_inequality(Rel(claim.terms, (">=",)), rewriter)):

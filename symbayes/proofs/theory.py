@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, combinations
 
+from symbayes.model.continuity import continuous_variables, declared, discrete_variables, with_masses
 from symbayes.model.letters import bound_indices, unused
 from symbayes.model.problem import Problem, Structure
 from symbayes.model.symbols import Role
@@ -25,7 +26,7 @@ from symbayes.syntax.tree import (
     equal,
     relation,
 )
-from symbayes.syntax.walk import literal, mentions, names, rewrite, substitute, walk
+from symbayes.syntax.walk import has_operator, literal, mentions, names, rewrite, substitute, walk
 
 EVERY = Name("*")  # as an index: all the elements at once
 
@@ -39,6 +40,9 @@ class Theory:
         self.random, self.events = table.random, frozenset(table.having(Role.EVENT))
         self.variables = self.random - self.events
         self.named = frozenset(name for law in self.laws if law.density for name in law.names)
+        self.continuous, self.discrete = continuous_variables(problem, claim), discrete_variables(problem)
+        self.with_masses = with_masses(problem, claim)
+        self.stated_continuous = [defined(Name(name)) for name, word in declared(problem) if word == "continuous"]
         self.labels = frozenset(table.having(Role.VALUE)).intersection(names(*chain(*problem.ranges.values())))
         self.structures = [
             replace(each, members=tuple(map(defined, each.members)), given=tuple(map(defined, each.given)))
@@ -74,6 +78,14 @@ class Theory:
             case Reduction(op):
                 return op in ("all", "any")
         return isinstance(node, Rel | Logic)
+
+    def is_variable(self, node: Node) -> bool:
+        """Whether it is one random variable, or one element of a sample, and no formula."""
+        is_element = isinstance(node, Indexed) and not (node.ranked or self.is_random(node.index))
+        return (isinstance(node, Name) or is_element) and names(node)[:1] != () and names(node)[0] in self.variables
+
+    def is_continuous(self, node: Node) -> bool:
+        return node in self.stated_continuous or (self.is_variable(node) and names(node)[0] in self.continuous)
 
     def whole(self, name: str) -> Node:
         """How a statement speaks of all of a variable: `X`, or `X[i]` for a sample."""
@@ -111,6 +123,10 @@ class Theory:
             yield from (call("integer", end) for end in span.children() if literal(end) is None)
             if names(span):
                 yield relation(span.high, ">=", span.low if span in self.spans else span.low - 1)
+        for over in subtrees(Reduction, self.claim):
+            if over.op == "integral" and isinstance(span := over.span, IndexRange) and has_operator(over.body):
+                is_fixed = INFINITY not in walk(span) and {*self.constants} >= {*names(span)}
+                yield from [relation(span.high, ">=", span.low)] * is_fixed
         if self.counts:
             yield from (relation(span.high, ">=", 2) for span in self.samples.values())
         for fact in self.chance_facts:

@@ -127,8 +127,13 @@ def _given(problem: Problem) -> Iterator[Prose]:
     yield listed(equal(Name(name), meaning) for name, meaning in problem.definitions.items())
     yield listed(chained(problem.facts))
     yield from map(_structure, problem.structures)
-    if constants := sorted(problem.constants):
-        yield say("{} {} constant", listed(map(Name, constants)), "are" if constants[1:] else "is")
+    for word, own in {
+        "constant": problem.constants,
+        "continuous": problem.continuous,
+        "discrete": problem.discrete,
+    }.items():
+        if own:
+            yield say("{} {} {}", listed(map(Name, sorted(own))), "are" if len(own) > 1 else "is", word)
     yield listed(say("{} → {}", Name(parent), Name(child)) for parent, child in problem.edges)
     if problem.network:
         yield ("These tables form a Bayes net: each variable depends directly only on what its table is given",)

@@ -229,6 +229,8 @@ class ReferenceMeasure(evaluation.Measure):
         found = outcomes(query.above, env, self.known) or ()
         return list(dict.fromkeys(bound_value(query.operator.args[0], there) for there, _ in found))
 
+    atoms = listed
+
     def range_of(self, variable: Node, env: Environment) -> Iterable[Value]:
         if listed := self.listed(variable, env):
             return listed

@@ -6,7 +6,7 @@ from dataclasses import replace
 from symbayes.errors import TextError
 from symbayes.model.statements.record import KEYWORDS, Statement
 from symbayes.syntax.reading import big_operators, calls
-from symbayes.syntax.reading.drafts import Subscript
+from symbayes.syntax.reading.drafts import Gather, Subscript
 from symbayes.syntax.reading.events import as_event
 from symbayes.syntax.reading.missing import SEVERAL_INDICES
 from symbayes.syntax.reading.parser import Parser
@@ -20,14 +20,15 @@ _PROPERTIES: dict[str, Callable[[Node], Node]] = {
 _OF_EVENTS = ("exclusive", "partition", "exhaustive")
 _ADJECTIVES = {
     **{word: word for word in (*_PROPERTIES, *_OF_EVENTS, "independent", "uncorrelated", "iid")},
-    **{word: word for word in ("constant", "random", "unknown", "real")},
+    **{word: word for word in ("constant", "random", "unknown", "real", "continuous", "discrete")},
     "disjoint": "exclusive",
     "integers": "integer",
     "constants": "constant",
     "known": "constant",
 }
-_FILLERS = ("is", "are", "be", "form", "an", "mutually", "conditionally", "pairwise")
-WORDS = frozenset({*_ADJECTIVES, *_FILLERS})
+_FILLERS = ("is", "are", "be", "form", "an", "mutually", "conditionally", "pairwise", "jointly", "absolutely", "both")
+_NOUNS = ("variable", "variables")
+WORDS = frozenset({*_ADJECTIVES, *_FILLERS, "has", "have", "non"})
 
 
 def facts(parser: Parser) -> list[Statement]:
@@ -87,7 +88,10 @@ def _clause(parser: Parser, waiting: list[Node], at: int) -> list[Statement]:
         parser.take("⊥")
         return _described(parser, "independent", [*_one(parser, members), parser.sum()], at)
     if adjective := _adjective(parser):
-        return _described(parser, adjective, members, at)
+        found = _described(parser, adjective, members, at)
+        while _another_adjective(parser):
+            found += _described(parser, _adjective(parser), members, at)
+        return found
     if not isinstance(item, Rel | Logic) or (len(members) > 1 and all(map(_is_name, members))):
         waiting.append(item)
         return []
@@ -126,10 +130,30 @@ def _is_name(node: Node) -> bool:
     return isinstance(node, Name | Subscript | Indexed)
 
 
+def _another_adjective(parser: Parser) -> bool:
+    """Passes on to the next one, in `X is a continuous random variable` or `X, Y are positive and independent`."""
+    if parser.token.kind == "-" and parser.peek().text == "valued":
+        parser.at += 2
+    parser.take_word(*_NOUNS)
+    skipped = int(parser.token.kind == "," or parser.token.text.lower() == "and")
+    is_next = parser.peek(skipped).text.lower() in WORDS and parser.peek(skipped + 1).kind not in ("(", "=")
+    parser.at += skipped * is_next
+    return is_next
+
+
 def _adjective(parser: Parser) -> str:
+    if parser.take_word("has", "have"):
+        parser.take_word("a")
+        parser.take_word("joint")
+        if not parser.take_word("density", "densities", "pdf"):
+            raise parser.expected("a density, as in assume X has a density")
+        return "continuous"
     fillers = []
     while parser.token.kind == "word" and (filler := parser.take_word(*_FILLERS, "a")):
         fillers.append(filler)
+    if [parser.peek(k).text for k in range(3)] == ["non", "-", "negative"]:
+        parser.at += 3
+        return "nonnegative"
     word = parser.take_word(*_ADJECTIVES)
     if word is None:
         if fillers:
@@ -147,6 +171,10 @@ def _described(parser: Parser, adjective: str, members: list[Node], at: int) -> 
         return [Statement("fact", at, (_PROPERTIES[adjective](parser.numeric(member)),)) for member in members]
     if adjective == "iid":
         raise TextError("give their common law, as in X[i] ~ any(mean=mu, var=sigma^2).", parser.text, at)
+    if adjective in ("continuous", "discrete") and not all(
+        _is_name(each) or isinstance(each, Gather) for each in members
+    ):
+        raise TextError(f"only a variable can be {adjective}, as in assume X {adjective}.", parser.text, at)
     if adjective == "unknown":
         return [Statement("estimate", at, tuple(map(parser.numeric, members)))]
     if adjective == "independent" and parser.take_word("of"):

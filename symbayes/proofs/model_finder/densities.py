@@ -3,7 +3,9 @@
 from symbayes.proofs.matching import contains, subtrees
 from symbayes.proofs.theory import Theory
 from symbayes.syntax.chances import clauses
-from symbayes.syntax.tree import Indexed, Name, Node, Operator, Reduction, Rel, Values
+from symbayes.syntax.evaluation.evaluator import switches
+from symbayes.syntax.linearity import linear_terms
+from symbayes.syntax.tree import ONE, Indexed, Name, Node, Operator, Reduction, Rel, Values
 from symbayes.syntax.walk import mentions
 
 
@@ -14,8 +16,11 @@ def has_finite_stand_in(theory: Theory) -> bool:
     In an inequality they may stand only as the points at which a density is taken.
     """
     roots = (theory.claim, *theory.chance_facts)
-    if not any(contains(root, "pdf") for root in roots):
-        return not any(each.op == "integral" and theory.is_about_chance(each) for each in subtrees(Reduction, *roots))
+    if theory.stated_continuous:
+        return False
+    if not any(contains(root, "pdf") for root in roots) or theory.discrete >= theory.variables > frozenset():
+        integrals = (each for each in subtrees(Reduction, *roots) if each.op == "integral")
+        return all(_has_plain_steps(each) for each in integrals if theory.is_about_chance(each))
     is_equation = isinstance(theory.claim, Rel) and set(theory.claim.ops) == {"="}
     moving = {*theory.variables, *(each.index for each in subtrees(Values, *roots))}
 
@@ -40,3 +45,11 @@ def has_finite_stand_in(theory: Theory) -> bool:
         return all(map(is_safe, part.children()))
 
     return all(map(is_safe, roots))
+
+
+def _has_plain_steps(over: Reduction) -> bool:
+    """Whether each comparison is linear in the letter of an integral, so that the jumps of its terms can be found."""
+    index = Name(over.span.index)
+    gaps = (linear_terms(gap, lambda part: mentions(part, [index.id])) for gap in switches(over.body))
+    is_linear = all(core in (ONE, index) for terms in gaps for _, core in terms)
+    return is_linear and not isinstance(over.span, Values) and not contains(over, "pdf")

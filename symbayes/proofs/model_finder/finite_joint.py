@@ -54,6 +54,8 @@ class FiniteJoint(Measure):
     def range_of(self, variable: Node, env: Environment) -> Iterable[Value]:
         return dict.fromkeys(value(variable, env.given(outcome)) for outcome, _ in self.outcomes)
 
+    atoms = range_of
+
     def _wanted(self, event: Node, env: Environment) -> Value:
         is_event = isinstance(bound_value(event, env.given(self.outcomes[0][0])), bool)
         return True if is_event else value(event, env)

@@ -7,6 +7,7 @@ from symbayes.proofs.context import ProofContext
 from symbayes.proofs.independence import independent, separates
 from symbayes.proofs.logic import all_of, complement_of, simple_events
 from symbayes.proofs.matching import subtrees
+from symbayes.proofs.points import pinned
 from symbayes.proofs.polynomials import key
 from symbayes.proofs.rules.events import chance_like
 from symbayes.proofs.rules.rule import Rewrite, rule
@@ -75,7 +76,9 @@ def split(site: Operator, context: ProofContext) -> Rewrite | None:
 def hypotheses(site: Operator, context: ProofContext) -> Rewrite | None:
     """Over the cases of a sum in the claim, where fixing the case makes the events independent."""
     op = "sum" if site.name == "P" else "integral"
-    for span in dict.fromkeys(each.span for each in context.reductions if not site.given):
+    sums = (each for each in context.reductions if each.op == op == "sum")
+    whole = (Values(each.span.index, v) for each in sums for v in pinned(each, context)[:1] if context.is_whole(v))
+    for span in dict.fromkeys((*(each.span for each in context.reductions), *whole)) if not site.given else ():
         case, why = covering_case(Reduction(op, site, span), context)
         if case and span.index not in names(site):
             own = context.depends(case)

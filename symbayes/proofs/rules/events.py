@@ -143,7 +143,7 @@ def extremes(site: Operator, context: ProofContext) -> Node | None:
 
 @rule("P", "The same event, written another way")
 def at_most(site: Operator, context: ProofContext) -> Node | None:
-    """Where the claim compares one variable in several ways, each is written through `<=` and `=`."""
+    """Where the claim compares one variable in several ways, or has its density, each is written through `<=` and `=`."""
     parts = clauses(site.args)
     written = (each for other in context.operators if other.name == "P" for each in simple_events(*other.args))
     comparisons = [each for each in written if isinstance(each, Rel)]
@@ -151,7 +151,8 @@ def at_most(site: Operator, context: ProofContext) -> Node | None:
         rest = [each for each in parts if each != part]
         as_typed = part.terms[0], part.terms[1], ">" in part.ops[0]
         variable, level, above = threshold(part, context.is_random) or as_typed
-        if any(variable in each.terms and key(each) != key(part) for each in comparisons):
+        is_dense = context.has_densities and context.is_continuous(variable)
+        if is_dense or any(variable in each.terms and key(each) != key(part) for each in comparisons):
             if above or part.ops == ("!=",):
                 return chance_like(site, *rest, complement_of(negated(part)))
             if part.ops in (("<",), (">",)):

@@ -2,11 +2,27 @@
 
 from symbayes.algebra.bridge import Opaque, to_sympy
 from symbayes.proofs.context import ProofContext
-from symbayes.proofs.polynomials import collected
+from symbayes.proofs.matching import kind_of
+from symbayes.proofs.polynomials import collected, product
 from symbayes.proofs.rules.rule import Rewrite, rule
 from symbayes.proofs.rules.sums import is_finite
+from symbayes.syntax.linearity import linear_terms
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import ONE, ZERO, Call, Derivative, Div, Mul, Node, Pow, Reduction, add, call, multiply
+from symbayes.syntax.tree import (
+    ONE,
+    ZERO,
+    Call,
+    Derivative,
+    Div,
+    Mul,
+    Node,
+    Operator,
+    Pow,
+    Reduction,
+    add,
+    call,
+    multiply,
+)
 from symbayes.syntax.walk import names
 
 _POSITIVE = say("each factor is positive")
@@ -56,3 +72,37 @@ def powers(site: Mul, context: ProofContext) -> Node | None:
 def differentiated(site: Derivative, context: ProofContext) -> Node | None:
     slope = to_sympy(site)
     return None if isinstance(slope, Opaque) and slope.node == site else context.node(slope)
+
+
+@rule("exp log sqrt", "Work out the number")
+def at_numbers(site: Call, context: ProofContext) -> Node | None:
+    is_number = (
+        not names(inside := collected(site.args[0])) and (found := to_sympy(call(site.name, inside))).is_Rational
+    )
+    return context.node(found) if is_number else None
+
+
+@rule("E", "A constant in an exponent is a constant factor, and comes out")
+def constant_exponent(site: Operator, context: ProofContext) -> Node | None:
+    terms = exponent_terms(site.args[0], context)
+    fixed, moving = ([each for each in terms if context.is_random(each) == wanted] for wanted in (False, True))
+    if not (fixed and moving):
+        return None
+    return raised(site.args[0], add(fixed)) * Operator("E", (raised(site.args[0], add(moving)),), site.given)
+
+
+def exponent_terms(power: Node, context: ProofContext) -> list[Node]:
+    """Of an exponential, or of a power of a constant that is defined for each term alone. Any other formula has none."""
+    if kind_of(power) not in ("exp", "Pow") or not context.is_random(exponent := [*power.children()][-1]):
+        return []
+    terms = [product(*term) for term in linear_terms(exponent, context.is_random)]
+    if isinstance(power, Call):
+        return terms
+    are_counts = all(context.is_whole(each) and context.sign(each).nonnegative for each in terms)
+    base = next(power.children())
+    return terms if not context.is_random(base) and (context.sign(base).positive or are_counts) else []
+
+
+def raised(power: Node, exponent: Node) -> Node:
+    """The same base to another exponent."""
+    return power.base**exponent if isinstance(power, Pow) else call("exp", exponent)

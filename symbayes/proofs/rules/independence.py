@@ -5,10 +5,11 @@ from functools import partial
 from symbayes.model.problem import Structure
 from symbayes.proofs.context import ProofContext
 from symbayes.proofs.independence import condition_in, in_words, independent, independent_groups, independent_terms
-from symbayes.proofs.matching import kind_of, subtrees
-from symbayes.proofs.polynomials import Predicate, product
+from symbayes.proofs.matching import subtrees
+from symbayes.proofs.polynomials import product
 from symbayes.proofs.rules.assumed import assumption
 from symbayes.proofs.rules.events import chance_like
+from symbayes.proofs.rules.functions import exponent_terms, raised
 from symbayes.proofs.rules.moments import like, random_terms
 from symbayes.proofs.rules.rule import Rewrite, rule
 from symbayes.proofs.rules.sums import as_sum
@@ -19,7 +20,6 @@ from symbayes.syntax.prose import say
 from symbayes.syntax.tree import (
     ONE,
     ZERO,
-    Call,
     Div,
     Indexed,
     Mul,
@@ -28,7 +28,6 @@ from symbayes.syntax.tree import (
     Operator,
     Reduction,
     add,
-    call,
     multiply,
 )
 from symbayes.syntax.walk import mentions, names, substitute, without_indices
@@ -86,21 +85,21 @@ def common_cause(site: Operator, context: ProofContext) -> Node | None:
     return None
 
 
-def _factors(core: Node, is_random: Predicate) -> list[Node]:
+def _factors(core: Node, context: ProofContext) -> list[Node]:
     """Of a product, a quotient, or the exponential of a sum."""
     match core:
         case Mul(factors):
-            return [each for factor in factors for each in _factors(factor, is_random)]
+            return [each for factor in factors for each in _factors(factor, context)]
         case Div(top, bottom):
-            return [*_factors(top, is_random), *(1 / each for each in _factors(bottom, is_random))]
-        case Call("exp", (inside,)) if len(terms := linear_terms(inside, is_random)) > 1:
-            return [call("exp", product(*term)) for term in terms]
+            return [*_factors(top, context), *(1 / each for each in _factors(bottom, context))]
+        case _ if len(terms := exponent_terms(core, context)) > 1:
+            return [raised(core, term) for term in terms]
     return [core] * (core != ONE)
 
 
 @rule("E", "The expectation of a product of independent variables is the product of their expectations")
 def independent_product(site: Operator, context: ProofContext) -> Rewrite | None:
-    parts = _factors(site.args[0], context.is_random)
+    parts = _factors(site.args[0], context)
     if not all(map(context.is_random, parts)):
         return None
     groups, reason = independent_groups(parts, site.given, context)
@@ -110,9 +109,10 @@ def independent_product(site: Operator, context: ProofContext) -> Rewrite | None
 @rule("E", "The expectation of a product of any number of independent variables is the product of their expectations")
 def long_product(site: Operator, context: ProofContext) -> Rewrite | None:
     whole = site.args[0]
-    match linear_terms(next(whole.children()), context.is_random) if kind_of(whole) == "exp" else ():
-        case [(scale, Reduction("sum", body, span))] if span.index not in names(scale):
-            whole = Reduction("prod", call("exp", scale * body), span)
+    match [term for each in exponent_terms(whole, context) for term in linear_terms(each, context.is_random)]:
+        case [(scale, Reduction("sum" | "mean", body, span) as total)] if span.index not in names(scale):
+            factor = raised(whole, product(scale, as_sum(total)[0], body))
+            whole = Reduction("prod", factor, span) if exponent_terms(factor, context) else whole
     if not (isinstance(whole, Reduction) and whole.op == "prod"):
         return None
     reason = independent_terms(whole, site.given, True, context)

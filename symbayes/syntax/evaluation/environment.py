@@ -40,6 +40,10 @@ class Measure:
         """What `for y in Y` runs over."""
         raise Unevaluable("the values of a variable need a distribution")
 
+    def atoms(self, formula: Node, env: Environment) -> Iterable[Value]:
+        """The values of a formula, if they are few."""
+        return ()
+
     def cases(self, name: str, env: Environment) -> Iterable[Environment]:
         """Environments that give a value to a random variable which stands outside every operator."""
         raise Unbound(name)

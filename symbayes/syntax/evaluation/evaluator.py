@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
 from symbayes.limits import LIMITS
 from symbayes.syntax import tree
+from symbayes.syntax.chances import operators
 from symbayes.syntax.evaluation import calculus
 from symbayes.syntax.evaluation.comparing import close, order, rounds_to, written
 from symbayes.syntax.evaluation.environment import Environment, Memory, Unbound, Undefined, Unevaluable, Value
 from symbayes.syntax.evaluation.functions import AGGREGATES, FUNCTIONS, ranked
-from symbayes.syntax.evaluation.numbers import MP, ONE, Number, power, product, quotient, real, total, whole
+from symbayes.syntax.evaluation.numbers import MP, ONE, Number, as_node, power, product, quotient, real, total, whole
 from symbayes.syntax.tree import Node
-from symbayes.syntax.walk import mentions, names, walk
+from symbayes.syntax.walk import mentions, names, substitute, walk
 
 _CONSTANTS = {"pi": +MP.pi, "oo": MP.inf, "Omega": True}
 _ORDERS = {"<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
@@ -195,7 +197,8 @@ def _aggregate(node: tree.Reduction, env: Environment) -> Value:
         return AGGREGATES[node.op](map(term, points))
     low, high = bound_value(span.low, env), bound_value(span.high, env)
     if node.op == "integral":
-        return calculus.integral(term, low, high, kinks(tree.Name(span.index), [body], env))
+        breaks = kinks(tree.Name(span.index), [body, *_at_atoms(body, span.index, env)], env)
+        return calculus.integral(term, low, high, breaks)
     first, last = whole(low), whole(high)
     if node.op == "sum" and first is not None and last is None and high == MP.inf:
         return calculus.series(term, first)
@@ -203,6 +206,21 @@ def _aggregate(node: tree.Reduction, env: Environment) -> Value:
         raise Unevaluable("a range whose ends are not whole numbers")
     LIMITS.require("cells", last - first, "A range has too many terms")
     return AGGREGATES[node.op](map(term, map(Fraction, range(first, last + 1))))
+
+
+def _at_atoms(body: Node, index: str, env: Environment) -> Iterator[Node]:
+    """`P(X > x)` jumps at each value of X. These are its comparisons, with those values put in."""
+    links = (
+        link for each in operators(body) for part in walk(each) if isinstance(part, tree.Rel) for link in part.links()
+    )
+    for link in (each for each in links if mentions(each, [index]) and each.ops[0][0] in "<>"):
+        gap = link.terms[0] - link.terms[1]
+        with suppress(Undefined):
+            slope = substitute(gap, {tree.Name(index): tree.ONE}) - (
+                start := substitute(gap, {tree.Name(index): tree.ZERO})
+            )
+            for point in env.measure.atoms(-start / slope, env):
+                yield tree.equal(tree.Name(index), as_node(point, 40))
 
 
 def _relation(node: tree.Rel, env: Environment) -> bool:

@@ -20,7 +20,6 @@ _CAPABILITIES = {
     "use hidden variables": "hidden latent em",
     "read a graph after `network`": "network",
     "follow a Markov chain": "stationary(",
-    "declare a variable continuous or discrete": "continuous discrete",
     "set homework": "vary text points",
 }
 _ASKED_FOR = {spelling: what for what, spellings in _CAPABILITIES.items() for spelling in spellings.split()}
