@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from functools import cached_property, lru_cache
 from typing import Any
 
 from symbayes.derivation.result import Result, Status
+from symbayes.errors import SymbayesError
 from symbayes.grading.answers.reference import Reference
 from symbayes.grading.targets import chosen
 from symbayes.model.problem import Estimate, Find
@@ -78,6 +80,17 @@ class Key:
             values = {name: each for name, each in self.problem.data.items() if name in fixed}
             self._references[identity] = Reference(self.problem, truth, (*self.ranges, *open_, *further), values)
         return self._references[identity]
+
+    @cached_property
+    def stated_numbers(self) -> frozenset[Num]:
+        """Those that the problem gives, which nobody has rounded."""
+        problem = self.problem
+        roots = (*problem.facts, *(law.written for law in problem.laws))
+        data = (
+            each for values in problem.data.values() for each in (values if isinstance(values, tuple) else (values,))
+        )
+        written = (part for root in (*roots, self.subject) for part in walk(root) if isinstance(part, Num))
+        return frozenset((*written, *(Num(abs(each)) for each in data if isinstance(each, Fraction))))
 
     @cached_property
     def ranges(self) -> tuple[Node, ...]:
@@ -177,6 +190,6 @@ class Key:
         if goal not in self._asides:
             try:
                 self._asides[goal] = in_symbols(self.problem, goal).results[0]
-            except Exception:  # no verdict depends on it, however it fails
+            except SymbayesError:
                 self._asides[goal] = None
         return self._asides[goal]

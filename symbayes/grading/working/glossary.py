@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from symbayes.errors import TextError
 from symbayes.grading.answers.key import Key
-from symbayes.grading.working.labels import LIKELIHOODS, is_labelled
+from symbayes.grading.readings import with_plain_numerals
+from symbayes.grading.working.labels import LABELS, LIKELIHOODS, is_labelled
 from symbayes.model.problem import Find, Problem, Prove
 from symbayes.model.trials import random_names
 from symbayes.syntax.evaluation import Unevaluable
@@ -15,16 +16,17 @@ from symbayes.syntax.walk import mentions, names, substitute, walk
 
 NORMALISER, MULTIPLIER = Name("alpha"), Name("lambda")
 
-_LABELS = frozenset({*LIKELIHOODS, "p", "f"})
 _DEFINITION = re.compile(r"(?P<left>(?P<name>[^ =(]{1,12})(?:\((?P<parameters>[^()|]+)\))?) ?=(?P<meaning>.+)")
 _OF_ONE_NAME = r"\((?P<of>\\?[^\W\d]+(?:\^2|²)?)\)"
 _INFORMATION = re.compile(r"(?:\\mathcal\{I\}|\bI|ℐ)(?:_?\{?(?P<size>[n1ₙ₁])\}?)?" + _OF_ONE_NAME)
+_SECOND_DERIVATIVE = re.compile(r"([d∂])2( ?[^\s/]{0,8}? ?/ ?\(?[d∂][^\W\d]+)\^?2")  # without its powers: `d2l/dp2`
 _PRIOR = re.compile(r"(?<![2\w])(?<!2 )(?:\\?pi|π|p)" + _OF_ONE_NAME)
 
 
 class Glossary:
     def __init__(self, key: Key) -> None:
         self.problem, self.unknowns, model = key.problem, key.unknowns, key.problem.model
+        self.is_estimate = key.is_estimate
         self.usual = {name: meaning for name, meaning in _usual(key).items() if name not in self.problem.order}
         self.meanings = dict(self.usual)
         self.parameters: dict[str, tuple[Node, ...]] = {}  # of the names that the student has defined
@@ -34,12 +36,13 @@ class Glossary:
         self.lagrangian: Node | None = None
         further = [f"{name}_new" for name in (model.observed if model and model.priors else ())]
         known = (*self.problem.order, *further, *self.multipliers)
-        self.scope = replace(self.problem.scope, names=known, labels=_LABELS if model else frozenset(), closed=True)
+        labels = LABELS if model else frozenset()
+        self.scope = replace(self.problem.scope, names=known, labels=labels, closed=True, is_working=True)
 
     def read(self, text: str) -> tuple[Node, ...]:
         is_usual = re.search("|".join(("[μσα]|mu|sigma", *self.usual)), text)  # else they would clutter every hint
         scope = replace(self.scope, names=(*self.scope.names, *self.usual)) if is_usual else self.scope
-        return tuple(map(self._expanded, read_list(self._spelt_out(text), scope)))
+        return tuple(map(self._expanded, read_list(with_plain_numerals(self._spelt_out(text), scope), scope)))
 
     def learn(self, text: str, is_announced: bool) -> Node | None:
         """The right side of `S = Σxᵢ` or `Q(w) = ...`, which may be a chain. None if the text defines nothing."""
@@ -100,9 +103,17 @@ class Glossary:
             return text
         priored = [law.variables for law in model.priors]
         text = _PRIOR.sub(lambda each: f"P({each['of']})" if read_list(each["of"]) in priored else each[0], text)
+        text = text if "d2" in self.scope.names else _SECOND_DERIVATIVE.sub(r"\1^2\2^2", text)
         if "I" in self.scope.names:
             return text
-        return _INFORMATION.sub(lambda each: f"(Fisher({each['of']}){'/n' * (each['size'] in ('1', '₁'))})", text)
+
+        def information(found: re.Match[str]) -> str:
+            is_logarithm = found[0].startswith("In") and (
+                self.is_estimate != self.scope.turns(text, found.start(), "type ln or I_n")
+            )
+            return found[0] if is_logarithm else f"(Fisher({found['of']}){'/n' * (found['size'] in ('1', '₁'))})"
+
+        return _INFORMATION.sub(information, text)
 
 
 def eliminations(problem: Problem) -> dict[Node, Node]:

@@ -7,11 +7,12 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from symbayes.errors import TextError, nearest
+from symbayes.syntax.reading import atoms
 from symbayes.syntax.reading.drafts import Gather, bases
 from symbayes.syntax.reading.missing import SEVERAL_INDICES, VECTORS, cannot, missing
 from symbayes.syntax.reading.tokens import FACTOR_STARTS, OPENING, Token
-from symbayes.syntax.reading.usage import FUNCTION_LETTERS, SIGN_LETTERS, decorated, is_symbol
-from symbayes.syntax.tree import Add, Div, Indexed, Name, Neg, Node, Num, Pow
+from symbayes.syntax.reading.usage import FUNCTION_LETTERS, SIGN_LETTERS, after_operand, decorated, is_symbol
+from symbayes.syntax.tree import ONE, TWO, Add, Call, Div, Indexed, Mul, Name, Neg, Node, Num, Pow
 from symbayes.syntax.walk import is_hat, literal
 
 if TYPE_CHECKING:
@@ -114,6 +115,40 @@ def not_a_function(parser: Parser, token: Token, name: str, functions: Iterable[
     return parser.error(f"{name} is not a function that symbayes knows. For a product, type {factor}*(...).", token)
 
 
+def divisor(parser: Parser, above: Node) -> tuple[Node, bool]:
+    """What follows `/`, and whether a factor after that would have two readings.
+
+    In a student's text it is the whole product, as in `n/2σ^4`, but for a fraction of numbers, as in `1/2n`. It ends
+    at a function, and after factorials, as in `n!/k!j! p^k`.
+    """
+    advice, start = "put brackets round the denominator", parser.at
+    factors = [parser.numeric(parser.factor())]
+    may_go_on = parser.token.kind in (("*", "+", "-") if parser.scope.is_working else ("*",))
+    if may_go_on and parser.tokens[start - 1].spaced and parser.turns(advice):  # a wide bar, as in `a*b / c*d`
+        parser.at = start
+        return parser.numeric(parser.sum() if parser.scope.is_working else parser.term()), False
+    if may_go_on and parser.token.kind != "*" and not parser.token.spaced and parser.turns(advice):
+        return _with_close_terms(parser, factors[0]), False
+    if not parser.scope.closed or (isinstance(above, Num) and isinstance(factors[0], Num)):
+        return factors[0], True
+    while parser.starts_factor() and not atoms.starts_indicator(parser):
+        is_set_off = parser.starts_function() or _ends_divisor(parser, factors[-1])
+        if parser.starts_function() and parser.token.spaced:
+            break
+        if is_set_off != parser.turns(advice):
+            break
+        refuse_unclear(parser, parser.token, factors[-1], divided=False)
+        factors.append(parser.juxtaposed_factor())
+    return parser.product(factors), False
+
+
+def _ends_divisor(parser: Parser, last: Node) -> bool:
+    """Brackets round a product, as in `1/(2n) x`, would be needless if the denominator went on."""
+    if any(isinstance(part, Call) and part.name == "factorial" for part in (last, *last.children())):
+        return parser.tokens[after_operand(parser.tokens, parser.at)].kind != "!"
+    return isinstance(last, Mul) and parser.token.spaced
+
+
 def refuse_unclear(parser: Parser, first: Token, left: Node, divided: bool) -> None:
     """Stops before a factor that follows `left` with no sign, if they may be something other than a product."""
     token, before = parser.token, parser.peek(-1)
@@ -123,6 +158,7 @@ def refuse_unclear(parser: Parser, first: Token, left: Node, divided: bool) -> N
         beside = parser.since(token)
         raise parser.two_readings(f"({above}/{below})*{beside}", f"{above}/({below}*{beside})", token)
     is_plain = before.kind in ("number", "word") and parser.peek(-2).kind not in ("^", "_") and not before.whole
+    is_plain &= not (parser.scope.closed and atoms.starts_indicator(parser))
     is_times = before.text == "x" and parser.peek(-2).kind == "number" and before.spaced
     if token.kind == "number" and is_plain and (before.kind == "number" or is_times or parser.peek().kind != "^"):
         raise parser.error(f"expected a sign such as * or + before {token.text}.")
@@ -161,6 +197,46 @@ def refuse_unclear_pair(parser: Parser, factors: list[Node], token: Token, has_s
 
 def _is_transposed(parser: Parser, factor: Node) -> bool:
     return isinstance(factor, Pow) and factor.exponent == _TRANSPOSE and "T" not in parser.usage
+
+
+def is_one_digit_power(parser: Parser) -> bool:
+    """Maths editors write p² 3 as `p^23`, and are known by their `\\left`. Nobody writes a power or a factor of 1."""
+    if parser.token.kind != "number" or not re.fullmatch(r"[2-9](?!1$)[1-9]\d*", parser.token.text):
+        return False
+    return ("\\left" in parser.text) != parser.turns("put braces round the exponent")
+
+
+def longer_exponent(parser: Parser, base: Node, exponent: Node) -> Node:
+    """An exponent with no brackets may have been meant to go on, as in `t^2n`, `e^-x/t`, `n^1/2` and `q^k-1`."""
+    advice, is_exponential = "put brackets round the exponent", base == Name("e")
+    while not parser.token.spaced:
+        kind, is_open = parser.token.kind, is_exponential or exponent != TWO
+        if kind in ("+", "-") and is_open and parser.turns(advice):
+            exponent = _with_close_terms(parser, exponent)
+        elif kind == "/" and is_open and _is_root(parser, exponent) != parser.turns(advice):
+            parser.advance()
+            exponent = Div(parser.numeric(exponent), parser.numeric(parser.factor()))
+        elif kind == "*" and is_exponential and parser.turns(advice):
+            parser.advance()
+            exponent = parser.product([exponent, parser.factor()])
+        elif parser.starts_factor() and (kind in ("word", "Σ") or is_exponential) and parser.turns(advice):
+            exponent = parser.product([exponent, parser.juxtaposed_factor()])
+        else:
+            break
+    return exponent
+
+
+def _is_root(parser: Parser, exponent: Node) -> bool:
+    """Nobody writes a power of 1, so `v^1/2` is a root."""
+    return exponent == ONE and parser.peek().text == "2"
+
+
+def _with_close_terms(parser: Parser, first: Node) -> Node:
+    """With the terms that follow it with no space before their signs."""
+    terms = [first]
+    while parser.token.kind in ("+", "-") and not parser.token.spaced:
+        terms.append(parser.factor(is_exponent=True))
+    return Add(tuple(map(parser.numeric, terms)))
 
 
 def whole_exponent(parser: Parser, exponent: Node) -> Node:
