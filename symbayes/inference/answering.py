@@ -26,6 +26,7 @@ from symbayes.inference import (
 )
 from symbayes.inference.answer import Answer
 from symbayes.inference.estimators import require_on_every_sample, with_estimators
+from symbayes.inference.plain_sums import with_sums_worked
 from symbayes.inference.sampling import is_sure, require_laws
 from symbayes.model.premises import Kind, Premise, premises_of
 from symbayes.model.problem import Find, Problem, Structure
@@ -145,6 +146,8 @@ def _answer(work: Builder, asked: Node, frequentist: bool) -> Answer:
         return _answer(work, whole, frequentist)
     labelled = with_estimators(work, _inner_answers(work, whole, frequentist), sampled=False)
     formula = work.context.neat(to_sympy(labelled))
+    if any(map(is_unworked, walk(formula))):
+        formula = work.context.neat(to_sympy(with_sums_worked(work, formula)))
     work.step(say("Put the parts together."), chain(labelled, without_aliases(labelled), formula))
     return Answer(formula)
 

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from symbayes.algebra.factoring import factored, factors
 from symbayes.algebra.simplex import Polytope, Row
+from symbayes.proofs.bounds import Bounds
 from symbayes.proofs.lemmas import Lemma, Lemmas
 from symbayes.proofs.nonnegativity import Certificate, by_inspection, composed
 from symbayes.proofs.polynomials import Polynomial, collected, factors_in, key, node_of, numerator, polynomial
@@ -23,7 +24,8 @@ class CertificateSearch:
 
     def __init__(self, gap: Node, rewriter: Rewriter, strict: bool) -> None:
         self.gap, self.rewriter, self.context, self.strict = gap, rewriter, rewriter.context, strict
-        self._pending = iter(Lemmas(gap, rewriter))
+        self._candidates = Lemmas(gap, rewriter)
+        self._pending = iter(self._candidates)
         self._expanded: list[_Expanded] = []
         self._proofs: dict[Node, Certificate | None] = {}
 
@@ -34,7 +36,14 @@ class CertificateSearch:
         short = (node_of(form) for form in forms if len(form) <= max(3, len(target)))
         yield from filter(None, (by_inspection(form, self.context) for form in short))
         attempts = (self._one_lemma, self._weighted, self._by_factors, self._with_remainder, self._with_products)
-        yield from filter(None, (attempt(target) for attempt in attempts))
+        yield from filter(None, (attempt(target) for attempt in attempts[:2]))
+        yield from filter(self._is_the_gap, Bounds(self._candidates))
+        yield from filter(None, (attempt(target) for attempt in attempts[2:]))
+
+    def _is_the_gap(self, found: Certificate) -> bool:
+        with suppress(ZeroDivisionError):
+            return self.rewriter.through_normal_forms(self.gap, found.node) is not None
+        return False
 
     def impossibility(self) -> Certificate | None:
         """For something non-negative that the assumptions make negative, or something positive that they make 0."""

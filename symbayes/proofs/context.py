@@ -23,6 +23,7 @@ from symbayes.syntax.chances import Events, chance, clauses
 from symbayes.syntax.relations import closed
 from symbayes.syntax.tree import (
     INFINITY,
+    ONE,
     Call,
     Div,
     Indexed,
@@ -45,6 +46,9 @@ class ProofContext(Theory):
         stated = (*self.chance_facts, *self.constant_facts)
         only_apart = all(isinstance(each, Rel) and each.ops == ("!=",) for each in self.index_conditions)
         self.facts = [fact for fact in stated if only_apart or not self.is_narrowed(fact)]
+        medians = [each for each in dict.fromkeys(subtrees(Operator, self.claim)) if each.name == "Median"]
+        self.defining = [fact for each in medians if not each.given for fact in _halves(each)]
+        self.facts += self.defining
         self.operators = list(dict.fromkeys(subtrees(Operator, self.claim, *stated)))
         self.reductions = list(dict.fromkeys(subtrees(Reduction, self.claim, *stated)))
         self.has_densities = any(each.name == "pdf" for each in self.operators)
@@ -198,6 +202,11 @@ class ProofContext(Theory):
         """Whether a statement about `X[i]` is about every element."""
         spans = (self.samples[name] for name in names(*structure.members) if name in self.samples)
         return structure.span is None or all([*each.children()] == [*structure.span.children()] for each in spans)
+
+
+def _halves(median: Operator) -> Iterator[Node]:
+    """At least half of the probability lies on either side of a median, counting the median itself."""
+    return (relation(chance([relation(median.args[0], op, median)]), ">=", ONE / 2) for op in ("<=", ">="))
 
 
 def _within_bars(facts: Sequence[Node]) -> Iterator[Node]:

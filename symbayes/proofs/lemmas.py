@@ -1,6 +1,6 @@
 """Inequalities that may help with a claim, each with its proof from first principles."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import combinations, permutations, product
 from typing import NamedTuple
@@ -76,7 +76,7 @@ class Lemmas:
     def assumed(self) -> Iterator[Lemma]:
         """Each inequality as typed and times the probabilities of its conditions, and each equation not solved."""
         for fact in self.inequalities:
-            stated = certified(gap_of(fact), "By the assumption {}:", fact, strict=fact.ops[0] in "<>")
+            stated = self.stated(fact)
             needs = (need.terms[0] for need in self.context.needs(fact) if need.ops == (">",))
             weights = dict.fromkeys(need for need in needs if isinstance(need, Operator))
             yield from map(Lemma.of, (stated, stated._replace(node=multiply((*weights, stated.node)))))
@@ -84,6 +84,10 @@ class Lemmas:
             why = say("By the assumption {}:", equation)
             for gap in (zero, collected(-zero)):
                 yield Lemma.of(Certificate(gap, (Step(why, equal(gap, 0), steps=steps),)))
+
+    def stated(self, fact: Rel) -> Certificate:
+        why = "By the definition of the median, {}:" if fact in self.context.defining else "By the assumption {}:"
+        return certified(gap_of(fact), why, fact, strict=fact.ops[0] in "<>")
 
     def regions(self) -> Iterator[Lemma | Node]:
         """The probability of each region of the Venn diagram."""
@@ -149,7 +153,7 @@ class Lemmas:
                     if context.sign(level).positive:
                         yield average.of(variable / level - beyond)
                         why = "Where the indicator is 1 the ratio is at least 1, and elsewhere it is at least 0:"
-                        yield _averaged(average, certified(variable**2 / level**2 - beyond, why))
+                        yield averaged(average, certified(variable**2 / level**2 - beyond, why))
                     mean = collected(self.rewriter.normal(average.of(variable)))
                     if not has_operator(mean) and context.sign(level - mean).nonzero:
                         yield average.of((variable - mean) ** 2 / (level - mean) ** 2 - beyond)
@@ -168,7 +172,7 @@ class Lemmas:
                     if op == "all":
                         why = "Unless all the events happen, at least one indicator is 0."
                     gap = counted - happens if op == "any" else happens + size(span) - 1 - counted
-                    yield _averaged(Averaging(self.context, part.given), certified(gap, why))
+                    yield averaged(Averaging(self.context, part.given), certified(gap, why))
 
     def cauchy_schwarz(self) -> Iterator[Lemma]:
         for average in self.averaged:
@@ -188,19 +192,28 @@ class Lemmas:
         return certified(gap, f"{why}This is the Cauchy–Schwarz inequality.", *fillers, after=(*start.steps, *steps))
 
     def jensen(self) -> Iterator[Lemma]:
-        """A convex function lies above its tangent at the mean."""
+        """A convex function lies above its tangent at the mean, and at any bound on the mean."""
         context, t = self.context, Name(self.context.fresh("tuv", self.target))
         for average, insides in self.averaged.items():
-            for whole, u in permutations(dict.fromkeys(insides), 2):
+            for whole, u in permutations(dict.fromkeys((*insides, *_arguments(insides, average))), 2):
                 function, mean = substitute(whole, {u: t}), average.of(u)
                 is_plain = t.id in names(function) and t.id not in names(*outermost(function))
                 is_of_one = average.varies(u) and not average.varies(function)
                 if is_plain and is_of_one and (side := self._curvature(function, t, u)):
                     slope = context.node(context.expr(function).diff(symbol(t.id)))
-                    tangent = substitute(function, {t: mean}) + substitute(slope, {t: mean}) * (u - mean)
-                    gap = whole - tangent if side > 0 else tangent - whole
-                    why = "By the sign of its second derivative, {} is {} at {}."
-                    yield _averaged(average, certified(gap, why, function, _TANGENT[side], equal(t, mean)))
+                    for point in (mean, *self._levels(mean, u)):
+                        tangent = substitute(function, {t: point}) + substitute(slope, {t: point}) * (u - point)
+                        gap = whole - tangent if side > 0 else tangent - whole
+                        why = "By the sign of its second derivative, {} is {} at {}."
+                        yield averaged(average, certified(gap, why, function, _TANGENT[side], equal(t, point)))
+
+    def _levels(self, mean: Node, variable: Node) -> Iterator[Node]:
+        """The assumed bounds on a mean, if they lie inside any half-line that holds the variable."""
+        side = self.context.sign(variable).side
+        for fact in (each for each in self.inequalities if mean in each.terms):
+            level = fact.terms[fact.terms[0] == mean]
+            if not self.context.is_about_chance(level) and (not side or self.context.sign(side * level).positive):
+                yield level
 
     def _curvature(self, function: Node, letter: Name, variable: Node) -> int:
         """1 if convex and -1 if concave, on a line or half-line that holds the variable and has no pole."""
@@ -222,7 +235,14 @@ class Lemmas:
                 yield Lemma.of(certified(part.args[0] - 1 - part, "The function log is {} at 1.", _TANGENT[-1]))
 
 
-def _averaged(average: Averaging, pointwise: Certificate) -> Lemma:
+def _arguments(insides: Iterable[Node], average: Averaging) -> Iterator[Node]:
+    """The variable of each formula that has only one, as `X` is that of `log(X)`."""
+    for each in insides if not average.span else ():
+        variable, *others = average.context.depends(each) or [each]
+        yield from [variable] * (not others and isinstance(variable, Name))
+
+
+def averaged(average: Averaging, pointwise: Certificate) -> Lemma:
     why = "Take expectations: a weighted sum of such values is never negative."
     why = "Add up over the sample." if average.span else why
     return Lemma.of(certified(average.total(pointwise.node), why, after=pointwise.steps))

@@ -21,8 +21,8 @@ from symbayes.proofs.repairs import repair_hint
 from symbayes.proofs.tactics import proof_of
 from symbayes.syntax.evaluation import Environment
 from symbayes.syntax.prose import Prose, say
-from symbayes.syntax.tree import Operator, Rel
-from symbayes.syntax.walk import has_operator, mentions, names
+from symbayes.syntax.tree import Add, Indexed, Node, Operator, Rel, call
+from symbayes.syntax.walk import has_operator, mentions, names, rewrite
 
 UNDECIDED = say("Neither a proof nor a counterexample was found.")
 _ONLY_TRIALS = say("No proof was found, and no counterexample among the small finite cases that were tried.")
@@ -56,12 +56,26 @@ def _refusal(context: ProofContext) -> Prose | None:
     return UNDECIDED if context.problem.model or cuts_prior or sets_parameter else None
 
 
+def _with_endless_sequences(context: ProofContext) -> Node:
+    """The claim, where a sequence of constants repeats beyond its ends, if a sum reaches there as `a[k + 1]` does."""
+    inner = subtrees(Indexed, *(each.body for each in context.reductions))
+    shifted = {each.base for each in inner if isinstance(each.index, Add)} - context.random
+
+    def repeating(part: Node) -> Node:
+        if isinstance(part, Indexed) and part.base in shifted:
+            return replace(part, index=call("mod", part.index - 1, context.samples[part.base].high) + 1)
+        return part
+
+    return rewrite(context.claim, repeating)
+
+
 class _Prover:
     """Nothing is proved until some model is seen to satisfy the assumptions and to give the claim a value."""
 
     def __init__(self, context: ProofContext, goal: Prove) -> None:
         self.goal, self.context, self.claim, self.rewriter = goal, context, context.claim, rewriter_for(context)
         self.refuter = Refuter(self.claim, self.context)
+        self.unending = Refuter(_with_endless_sequences(self.context), self.context)  # only to show it has a value
         self.conditions = parameter_conditions(self.context) if self.context.named else None
         self.consistent = self.conditions is not None
         self.untried = bool(self.context.named)  # its models cannot be listed
@@ -95,7 +109,7 @@ class _Prover:
         return verdict(self.goal, Status.INCONSISTENT, [Step(clash)], reason)
 
     def _with_densities(self) -> Solution | None:
-        """Continuous variables need densities to satisfy the assumptions. None leaves the other variables to be tried."""
+        """Continuous variables must have densities that fit the facts. None leaves the other variables to be tried."""
         context, covered = self.context, given_densities(self.context)
         models = density_models(context, context.domain)
         if not (first := next(models, None)):
@@ -121,7 +135,9 @@ class _Prover:
         return self._refuted(self._conditioned([*working, *steps]), remark, counterexample=example)
 
     def _has_content(self) -> bool:
-        return self.consistent and (self.refuter.defined or self.refuter.beyond_reach or self.untried)
+        return self.consistent and (
+            self.refuter.defined or self.unending.defined or self.refuter.beyond_reach or self.untried
+        )
 
     def _environments(self) -> Iterator[Environment]:
         tried = has_finite_stand_in(self.context)
@@ -130,6 +146,8 @@ class _Prover:
             if not (tried and (env := model.environment())):
                 self.untried = True
                 return
+            if self.unending.claim != self.claim:
+                self.unending.violation(env)
             yield env
 
     def _refuted_plainly(self, found: Violation) -> Solution:

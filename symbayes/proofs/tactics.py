@@ -6,6 +6,7 @@ from dataclasses import replace
 from symbayes.algebra.factoring import factored
 from symbayes.derivation.step import Step, under
 from symbayes.model.problem import Problem
+from symbayes.proofs.bounds import kinks_in
 from symbayes.proofs.context import ProofContext
 from symbayes.proofs.equational import prove_equal, rewriter_for
 from symbayes.proofs.inequalities import prove_inequality
@@ -38,7 +39,7 @@ def proof_of(claim: Node, rewriter: Rewriter) -> list[Step] | None:
             steps = next(filter(None, (prove_inequality(relation(left, op, right), rewriter) for op in "<>")), None)
             return steps and [*steps, Step(say("So the two sides differ."), claim)]
         case Rel(_, ("<" | "<=" | ">" | ">=",)):
-            return prove_inequality(claim, rewriter)
+            return prove_inequality(claim, rewriter) or _by_order(claim, context)
     return None
 
 
@@ -54,6 +55,15 @@ def _supposing(premise: Node, conclusion: Node, problem: Problem) -> list[Step] 
     is_particular = context.is_random(premise) or mentions(premise, context.indices)
     steps = None if is_particular else proof_of(conclusion, rewriter_for(context))
     return steps and [Step(say("Suppose that {}.", premise)), *under((premise,), steps)]
+
+
+def _by_order(claim: Rel, context: ProofContext) -> list[Step] | None:
+    """Where the means in a claim bend at two constants, either of the two may be the larger."""
+    match kinks_in(claim, context):
+        case [first, second] if context.facts and not context.sign(first - second).side:
+            cases = _each(_supposing(relation(first, op, second), claim, context.problem) for op in (">=", "<="))
+            return cases and [*cases, Step(say("So in either case,"), claim)]
+    return None
 
 
 def _by_left_over(left: Node, right: Node, rewriter: Rewriter) -> list[Step] | None:

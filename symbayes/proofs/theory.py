@@ -124,9 +124,9 @@ class Theory:
             if names(span):
                 yield relation(span.high, ">=", span.low if span in self.spans else span.low - 1)
         for over in subtrees(Reduction, self.claim):
-            if over.op == "integral" and isinstance(span := over.span, IndexRange) and has_operator(over.body):
-                is_fixed = INFINITY not in walk(span) and {*self.constants} >= {*names(span)}
-                yield from [relation(span.high, ">=", span.low)] * is_fixed
+            if over.op == "integral" and isinstance(ends := over.span, IndexRange) and has_operator(over.body):
+                is_fixed = INFINITY not in walk(ends) and {*self.constants} >= {*names(ends)}
+                yield from [relation(ends.high, ">=", ends.low)] * is_fixed
         if self.counts:
             yield from (relation(span.high, ">=", 2) for span in self.samples.values())
         for fact in self.chance_facts:

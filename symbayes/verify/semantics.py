@@ -50,6 +50,7 @@ from symbayes.syntax.walk import has_operator, literal, mentions, names, rewrite
 from symbayes.verify.finder import Attempt, listed_law
 from symbayes.verify.measure import ReferenceMeasure
 from symbayes.verify.network import NEVER, listed_values
+from symbayes.verify.smooth import described_laws, smooth_laws
 from symbayes.verify.statements import MOMENTS, instances, moments_of, satisfies
 
 T = TypeVar("T")
@@ -76,8 +77,10 @@ class Semantics:
         self.labels = {word: word for word in words if word not in symbols.random}
 
         laws = [law for law in symbols.laws if self.with_prior or not (model and law in model.priors)]
+        laws += (smooth := smooth_laws(problem, self.asked) if isinstance(goal, Prove) else [])
         self.tied = [law for law in laws if symbols.are_tied(law.names[0], law.names[0])]
         self.lawless = {name for name in symbols.random if not symbols[name].law or symbols[name].law in self.tied}
+        self.lawless -= {law.names[0] for law in smooth}
         self.ahead = [_one_more(law) for law in model.observations if not law.variables[1:]] if model else []
         priors = {name for law in symbols.priors if law in laws for name in law.names}
         plain = (fact for fact in (model.facts(with_prior=False) if model else stated) if not has_operator(fact))
@@ -140,6 +143,9 @@ class Semantics:
         spans = (each.span for each in walk(self.asked) if isinstance(each, tree.Reduction) and each.op != "integral")
         for span in (each for each in spans if isinstance(each, tree.IndexRange) and isinstance(self.goal, Prove)):
             needs += [relation(span.high, ">=", span.low - 1)] * ({*names(span)} <= {*names(self.asked)})
+        for over in (each for each in walk(self.asked) if isinstance(each, tree.Reduction) and has_operator(each.body)):
+            if over.op == "integral" and isinstance(ends := over.span, tree.IndexRange):
+                needs += [relation(ends.high, ">=", ends.low)] * ({*names(ends)} <= {*names(self.asked)})
         return trials(self.problem, needs, fixed=self.labels, also=extra, with_prior=self.with_prior, sizes=sizes)
 
     def _with_measures(self, conditions: Sequence[Node], extra: Sequence[str]) -> Iterator[Environment]:
@@ -217,6 +223,8 @@ class Semantics:
 
     def described(self, equations: Sequence[Node]) -> Environment | None:
         """From `a = 2` and `P(X = 0, not A) = 1/2`, where those probabilities add up to 1. No statement is checked."""
+        if densities := list(described_laws(equations, self.problem)):
+            return self.stated(equations).given({}, ReferenceMeasure(self.problem, densities))
         outcomes, weights = [], []
         for equation in equations:
             match equation:

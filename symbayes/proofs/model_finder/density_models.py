@@ -12,7 +12,7 @@ from symbayes.algebra.integrals import integral
 from symbayes.algebra.signs import Facts, follows
 from symbayes.model.letters import unused
 from symbayes.proofs.logic import all_of, threshold
-from symbayes.proofs.matching import subtrees
+from symbayes.proofs.matching import kind_of, subtrees
 from symbayes.proofs.model_finder.models import constant_values
 from symbayes.proofs.polynomials import collected, polynomial
 from symbayes.proofs.theory import Theory
@@ -40,9 +40,10 @@ from symbayes.syntax.tree import (
     node,
     relation,
 )
-from symbayes.syntax.walk import has_operator, literal, mentions, names, outermost, substitute
+from symbayes.syntax.walk import has_operator, literal, mentions, names, outermost, substitute, walk
 
 _Z = Name("#z")
+_SMOOTH = {"Name", "Num", "Add", "Neg", "Mul", "Div", "Pow", "exp", "log", "sqrt"}
 _TRIALS = 5  # choices of the constants for each density
 
 
@@ -134,7 +135,7 @@ class DensityModel(NamedTuple):
         letters: dict[str, Node] = {}
         for name in used:
             letters[name] = Name(unused([name.lower(), *"uvw"], {*theory.order, *names(*letters.values())}))
-        found = []
+        found: list[tuple[Node, Node]] = []
         for group in [used] if others else [[name] for name in used]:
             parts = (multiply(laws[name].density(letters[name]) for name in group) for laws in self.components)
             density = add(from_sympy(to_sympy(each / len(self.components)).powsimp()) for each in parts)
@@ -221,8 +222,7 @@ def density_models(theory: Theory, needs: Sequence[Node]) -> Iterator[tuple[Dens
         used = [name for member in each.members for name in theory.problem.symbols.random_in(member)]
         if "independent" not in each.kind or len(used) > len({*used}) or not all(map(theory.is_variable, each.given)):
             return
-    if not all(map(theory.is_variable, theory.stated_continuous)):
-        return
+    facts += (_not_flat(each, theory) for each in theory.stated_continuous if not theory.is_variable(each))
     may_mix = variables[1:] and not (theory.structures or theory.graph or theory.samples.keys() & variables)
     plain = [
         {
@@ -248,6 +248,16 @@ def density_models(theory: Theory, needs: Sequence[Node]) -> Iterator[tuple[Dens
             if not (free and any(subtrees(Reduction, *conditions))):  # a search through integrals would be slow
                 environments = islice(constant_values(widened, conditions), _TRIALS)
                 yield from ((model.at(env), env.without(free)) for env in environments)
+
+
+def _not_flat(formula: Node, theory: Theory) -> Node:
+    """A smooth formula of variables with a joint density has a density, if it has a slope at some point."""
+    variables = [to_sympy(each) for each in sorted(theory.depends(formula), key=repr)]
+    parts = map(kind_of, walk(formula))
+    if not (variables and {*parts} <= _SMOOTH and {*given_densities(theory)} >= {*names(*theory.depends(formula))}):
+        return equal(0, 1)
+    slope = to_sympy(formula).diff(variables[0]).subs({each: k for k, each in enumerate(variables, 2)})
+    return relation(from_sympy(slope), "!=", 0)
 
 
 def _conditions(fact: Node, model: DensityModel) -> Iterator[Node]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import accumulate
 from typing import TypeAlias
 
 from symbayes.syntax.evaluation import (
@@ -15,7 +16,7 @@ from symbayes.syntax.evaluation import (
     value,
 )
 from symbayes.syntax.evaluation.evaluator import bound_value
-from symbayes.syntax.evaluation.numbers import as_number, product, quotient, total
+from symbayes.syntax.evaluation.numbers import as_number, product, quotient, real, total
 from symbayes.syntax.tree import Node, Operator
 from symbayes.syntax.walk import names
 
@@ -85,6 +86,12 @@ def _moment(operator: Operator, possible: Weighted) -> Number:
     columns = [[as_number(bound_value(arg, env)) for env, _ in possible] for arg in operator.args]
     if operator.name in ("ML", "MAP") or len(columns) != (2 if operator.name == "Cov" else 1):
         raise Unevaluable(f"{operator.name} has no value here")
+    if operator.name == "Median":
+        ranked = sorted(
+            zip(columns[0], (weight for _, weight in possible), strict=True), key=lambda pair: real(pair[0])
+        )
+        below = accumulate(weight for _, weight in ranked)
+        return next(point for (point, _), share in zip(ranked, below, strict=True) if 2 * share >= mass)
     if operator.name == "E":
         return mean(*columns)
     centred = [[total((each, shift)) for each in column] for column in columns for shift in (-mean(column),)]

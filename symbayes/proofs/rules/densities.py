@@ -103,7 +103,7 @@ def _variables(site: Operator, context: ProofContext) -> list[Node]:
 
 @rule(
     "pdf",
-    "Change variables. Small regions that map to each other have the same probability, and sizes in the ratio of the Jacobian",
+    "Change variables, so that a small region keeps its probability while the Jacobian scales its size",
 )
 def change_of_variables(site: Operator, context: ProofContext) -> Rewrite | None:
     points, variables = points_of(site, context), _variables(site, context)

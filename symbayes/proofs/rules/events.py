@@ -143,7 +143,7 @@ def extremes(site: Operator, context: ProofContext) -> Node | None:
 
 @rule("P", "The same event, written another way")
 def at_most(site: Operator, context: ProofContext) -> Node | None:
-    """Where the claim compares one variable in several ways, or has its density, each is written through `<=` and `=`."""
+    """Where the claim has a variable's density, or compares it in several ways, all goes through `<=` and `=`."""
     parts = clauses(site.args)
     written = (each for other in context.operators if other.name == "P" for each in simple_events(*other.args))
     comparisons = [each for each in written if isinstance(each, Rel)]

@@ -92,7 +92,7 @@ def constant_exponent(site: Operator, context: ProofContext) -> Node | None:
 
 
 def exponent_terms(power: Node, context: ProofContext) -> list[Node]:
-    """Of an exponential, or of a power of a constant that is defined for each term alone. Any other formula has none."""
+    """Of an exponential, or a power of a constant that is defined for each term alone. Other formulas have none."""
     if kind_of(power) not in ("exp", "Pow") or not context.is_random(exponent := [*power.children()][-1]):
         return []
     terms = [product(*term) for term in linear_terms(exponent, context.is_random)]

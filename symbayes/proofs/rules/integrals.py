@@ -65,7 +65,7 @@ def as_mean(site: Reduction, context: ProofContext) -> Node | None:
             case [(variable, point)] if point == index and _runs_through(site, variable, context):
                 if any(mentions(each, [index.id]) for each in (*operators(rest), *weight.given, variable)):
                     return None
-                if site.op == "integral" and not _runs_forward(span, context):
+                if site.op == "integral" and not context.is_at_most(span.low, span.high):
                     return None
                 ends = ((span.low, variable), (variable, span.high))
                 bounds = [relation(a, "<=", b) for a, b in ends if not context.is_at_most(a, b)]
@@ -74,10 +74,6 @@ def as_mean(site: Reduction, context: ProofContext) -> Node | None:
                 within = call("indicator", all_of(bounds)) if bounds else ONE
                 return like(weight, "E", substitute(rest, {index: variable}) * within)
     return None
-
-
-def _runs_forward(span: IndexRange, context: ProofContext) -> bool:
-    return context.is_at_most(span.low, span.high)
 
 
 @rule("sum integral", "The terms are 0 outside this range, so it may as well run over all the values")
@@ -121,7 +117,7 @@ def tails(site: Reduction, context: ProofContext) -> Rewrite | None:
     if site.op == "sum" and span.high != INFINITY:  # a finite sum has rules of its own
         return None
     events = {each: event for each in chances if (event := _tail_event(each, span, context))}
-    if len(events) < len(chances) or not _runs_forward(span, context):
+    if len(events) < len(chances) or not context.is_at_most(span.low, span.high):
         return None
     flipped: dict[Node, Node] = {each: 1 - like(each, "P", e) for each, e in events.items() if e != each.args[0]}
     marks, totals = [], []
@@ -180,11 +176,11 @@ def _total_where(site: Reduction, weight: Node, event: Node, context: ProofConte
     inside = list(_between(low, own, high, "<" if site.op == "integral" else "<="))
     if not context.sign(body, *inside).side:
         return None
-    ends = map(context.expr, (low, end) if holds_below else (end, high))
+    start, stop = map(context.expr, (low, end) if holds_below else (end, high))
     whole = [call("integer", end)] * (site.op == "sum")
     facts = context.signs.plus(context.consequences([*_between(least, end, high, "<"), *whole]))
     with suppress(Diverges, Unworkable):
-        worked = (series if site.op == "sum" else integral)(context.expr(body), symbol(own.id), *ends, facts)
+        worked = (series if site.op == "sum" else integral)(context.expr(body), symbol(own.id), start, stop, facts)
         value = context.node(worked.value)
         is_empty_at_end = site.op == "integral" or key(substitute(value, {end: least})) == key(ZERO)
         return collected(substitute(value, {end: cut})) if is_empty_at_end and not worked.conditions else None

@@ -40,8 +40,8 @@ class Measure:
         """What `for y in Y` runs over."""
         raise Unevaluable("the values of a variable need a distribution")
 
-    def atoms(self, formula: Node, env: Environment) -> Iterable[Value]:
-        """The values of a formula, if they are few."""
+    def atoms(self, variable: Node, env: Environment) -> Iterable[Value]:
+        """Its values, if they are few."""
         return ()
 
     def cases(self, name: str, env: Environment) -> Iterable[Environment]:
