@@ -30,7 +30,7 @@ from symbayes.syntax.vocabulary import DATA
 from symbayes.syntax.walk import CONSTANTS, has_operator, names, walk, without_indices
 
 _USUAL_CONSTANTS = frozenset("abck")
-_MOMENTS = ("E", "Var", "Cov")
+_MOMENTS = ("E", "Var", "Cov", "Median")
 
 
 def roles_of(problem: Problem) -> dict[str, Role]:

@@ -90,7 +90,7 @@ def view_of(whole: Contents, statements: list[Statement], known: Mapping[str, No
     laws = (*model.observations, *model.priors) if model else contents.expanded_laws()
     with located(contents.text, contents.goals[-1].at if contents.goals else 0):
         problem = replace(problem, symbols=resolve(problem, {name: law for law in laws for name in law.names}))
-    refuse_contrary_declarations(problem)
+        refuse_contrary_declarations(problem)
     return problem
 
 

@@ -1,25 +1,24 @@
 """Bounds that settle a claim alone. Each is the mean of an inequality between outcomes, fitted to the claim."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from itertools import permutations, product
 
 from symbayes.proofs.averaging import Averaging
 from symbayes.proofs.context import ProofContext
 from symbayes.proofs.lemmas import Lemmas, averaged
 from symbayes.proofs.logic import threshold
-from symbayes.proofs.matching import subtrees
+from symbayes.proofs.matching import contains, subtrees
 from symbayes.proofs.nonnegativity import Certificate, by_inspection, certified, composed, gap_of
 from symbayes.proofs.polynomials import collected, key
 from symbayes.syntax.chances import negated
 from symbayes.syntax.evaluation.evaluator import switches
 from symbayes.syntax.linearity import linear_terms
-from symbayes.syntax.tree import ONE, TWO, ZERO, Call, Node, Operator, add, call
-from symbayes.syntax.walk import has_operator
+from symbayes.syntax.tree import ONE, TWO, ZERO, Call, Node, Operator, Rel, add, call
 
 
 def kinks_in(formula: Node, context: ProofContext) -> list[Node]:
     """The constants at which the functions under its means bend, as `abs(X - c)` does at c."""
-    found = {}
+    found: dict[Hashable, Node] = {}
     for gap in (gap for each in subtrees(Operator, formula) if each.name == "E" for gap in switches(each)):
         terms = linear_terms(gap, context.is_random)
         slope, rest = (add(scale for scale, core in terms if (core == ONE) == wanted) for wanted in (False, True))
@@ -73,9 +72,11 @@ class Bounds:
         """Moving a kink changes a mean by at least the distance times an assumed slope, such as 2 P(X <= m) - 1."""
         context, average = self.context, Averaging(self.context)
         whole, kinks = average.integrand(self.lemmas.target), kinks_in(self.lemmas.target, context)
-        slopes = [each for each in self.lemmas.inequalities if has_operator(each)] if whole and len(kinks) == 2 else []
+        equations = (each for each in context.facts if isinstance(each, Rel) and each.ops == ("=",))
+        stated = (*self.lemmas.inequalities, *(Rel(each.terms, (op,)) for each in equations for op in ("<=", ">=")))
+        slopes = [each for each in stated if contains(each, "P")] if whole and len(kinks) == 2 else []
         for (first, second), fact, jump in product(permutations(kinks, 2), slopes, (TWO, ONE)):
             distance, slope = by_inspection(first - second, context), average.integrand(gap_of(fact))
             if whole and distance and slope and (rest := by_inspection(whole - jump * distance.node * slope, context)):
-                stated, (mean,) = self.lemmas.stated(fact), filter(None, [averaged(average, rest).proof()])
-                yield composed(mean.node + jump * distance.node * stated.node, (mean, distance, stated), False)
+                assumed, (mean,) = self.lemmas.stated(fact), filter(None, [averaged(average, rest).proof()])
+                yield composed(mean.node + jump * distance.node * assumed.node, (mean, distance, assumed), False)

@@ -12,7 +12,7 @@ FUNCTIONS: dict[str, tuple[int, int]] = {
 
 AGGREGATES = frozenset({"sum", "prod", "mean", "median", "min", "max", "integral", "all", "any"})
 
-OPERATORS = frozenset({"P", "pdf", "E", "Var", "Cov", "ML", "MAP"})
+OPERATORS = frozenset({"P", "pdf", "E", "Var", "Cov", "Median", "ML", "MAP"})
 
 QUESTIONS = frozenset(
     {"Likelihood", "LogLikelihood", "AverageLogLikelihood", "Score", "Prior", "Posterior", "Evidence", "Predictive"}

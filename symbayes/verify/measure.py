@@ -201,6 +201,8 @@ class ReferenceMeasure(evaluation.Measure):
 
     def _simulated(self, integrand: Integrand, env: Environment, operator: Operator | None) -> list[Number]:
         """Only once it is known not to diverge, wherever there is cause to suspect that."""
+        if operator and operator.name == "Median":
+            raise Unevaluable("the median of a variable with many values")
         simulation, found = self._simulation(), []
         body = multiply(operator.args * (1 + (operator.name == "Var"))) if operator else node(1)
         try:

@@ -37,6 +37,9 @@ def true(statement: Node, obligation: Obligation, env: Environment) -> Breach | 
 def related(link: Rel, obligation: Obligation, env: Environment) -> Breach | None:
     left, right = (bound_value(side, env) for side in link.terms)
     op, measure, kinds = link.ops[0], env.measure, {type(left), type(right)}
+    is_simulated = isinstance(measure, ReferenceMeasure) and measure.is_simulated
+    if is_simulated and any(isinstance(part, Derivative) and has_operator(part) for part in walk(link)):
+        raise Unevaluable("the derivative of a simulated value")
     is_fitted = isinstance(measure, ReferenceMeasure) and measure.fit_error and has_operator(link)
     is_inexact = Real in kinds or (is_fitted and kinds == {Fraction})
     is_finite = is_inexact and op != "in" and MP.inf not in (abs(left), abs(right))

@@ -77,7 +77,8 @@ class Semantics:
         self.labels = {word: word for word in words if word not in symbols.random}
 
         laws = [law for law in symbols.laws if self.with_prior or not (model and law in model.priors)]
-        laws += (smooth := smooth_laws(problem, self.asked) if isinstance(goal, Prove) else [])
+        smooth = smooth_laws(problem, self.asked) if isinstance(goal, Prove) else []
+        laws = [*(law for law in laws if all(law.names != each.names for each in smooth)), *smooth]
         self.tied = [law for law in laws if symbols.are_tied(law.names[0], law.names[0])]
         self.lawless = {name for name in symbols.random if not symbols[name].law or symbols[name].law in self.tied}
         self.lawless -= {law.names[0] for law in smooth}
@@ -224,7 +225,9 @@ class Semantics:
     def described(self, equations: Sequence[Node]) -> Environment | None:
         """From `a = 2` and `P(X = 0, not A) = 1/2`, where those probabilities add up to 1. No statement is checked."""
         if densities := list(described_laws(equations, self.problem)):
-            return self.stated(equations).given({}, ReferenceMeasure(self.problem, densities))
+            env = self.stated(equations)
+            letters = {*names(*equations)} - {*env.values, *self.random, *element_indices(*equations)}
+            return env.given(dict.fromkeys(letters, Fraction(7, 10)), ReferenceMeasure(self.problem, densities))
         outcomes, weights = [], []
         for equation in equations:
             match equation:

@@ -26,14 +26,20 @@ from symbayes.syntax.walk import has_operator, mentions, names, substitute, walk
 
 def smooth_laws(problem: Problem, claim: Node) -> list[Law]:
     """Independent ones, with no symmetry about 0. A variable that some fact bounds is taken to be positive."""
-    lawless = sorted(name for name in continuous_variables(problem, claim) if not problem.symbols[name].law)
+    named = {name for law in problem.symbols.laws if law.density for name in law.names}
+    lawless = sorted(name for name in continuous_variables(problem, claim) if name not in named)
     if not (problem.continuous or any(_sees_values(part, lawless) for part in walk(claim))):
         return []
     bounded = names(*(problem.defined(fact) for fact in problem.facts if not has_operator(fact)))
     laws = []
     for k, name in enumerate(lawless):
-        span = problem.scope.samples.get(name)
-        family = call("Gamma", k + 2, Keyword("rate", node(1))) if name in bounded else call("Normal", k + 1, 4)
+        span, law = problem.scope.samples.get(name), problem.symbols[name].law
+        moments = law.parameters if law else {}
+        family = (
+            call("Gamma", k + 2, Keyword("rate", node(1)))
+            if name in bounded and not law
+            else call("Normal", moments.get("mean", k + 1), Keyword("var", moments.get("var", node(4))))
+        )
         laws.append(build_law(family, (Indexed(name, Name(span.index)) if span else Name(name),), span))
     return laws
 

@@ -9,8 +9,13 @@ from symbayes.solving import Solved, solve
 from symbayes.solving.audit import audit
 from symbayes.syntax.printing import plain, prose_text
 
-LINES = (Path(__file__).parent / "claims.txt").read_text("utf-8").splitlines()
-CLAIMS = [line.split(": ", 1) for line in LINES if line and not line.startswith("#")]
+
+def claims_in(name):
+    lines = (Path(__file__).parent / name).read_text("utf-8").splitlines()
+    return [line.split(": ", 1) for line in lines if line and not line.startswith("#")]
+
+
+CLAIMS, GENERAL = claims_in("claims.txt"), claims_in("general_claims.txt")
 
 
 def solved(text):
@@ -22,7 +27,7 @@ def reasons(text):
     return [prose_text(step.reason) for step in solved(text)[1].steps]
 
 
-@pytest.mark.parametrize(("verdict", "text"), CLAIMS, ids=[text for _, text in CLAIMS])
+@pytest.mark.parametrize(("verdict", "text"), CLAIMS + GENERAL, ids=[text for _, text in CLAIMS + GENERAL])
 def test_verdict(verdict, text):
     _, solution = solved(text)
     assert solution.results[0].status == verdict
@@ -41,6 +46,12 @@ DEFINED_IN_A_LAW = [
 def test_every_step_passes_the_auditor(text):
     problem, solution = solved(text)
     assert list(map(str, audit(Solved(problem, (solution,))))) == []
+
+
+@pytest.mark.parametrize("text", [text for _, text in GENERAL][::9])
+def test_no_step_about_a_density_or_a_tail_fails_the_auditor(text):
+    problem, solution = solved(text)
+    assert [str(each) for each in audit(Solved(problem, (solution,))) if each.fails] == []
 
 
 @pytest.mark.parametrize(

@@ -145,8 +145,9 @@ def _adjective(parser: Parser) -> str:
     if parser.take_word("has", "have"):
         parser.take_word("a")
         parser.take_word("joint")
-        if not parser.take_word("density", "densities", "pdf"):
-            raise parser.expected("a density, as in assume X has a density")
+        is_named = parser.take_word("density", "densities", "pdf")
+        if not is_named or (parser.token.text.lower() not in ("", ",", "and") and parser.token.kind != "end"):
+            raise parser.error("type a law as X ~ density(2*x, 0 < x < 1), or only that X has a density.")
         return "continuous"
     fillers = []
     while parser.token.kind == "word" and (filler := parser.take_word(*_FILLERS, "a")):

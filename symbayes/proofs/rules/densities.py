@@ -116,8 +116,9 @@ def change_of_variables(site: Operator, context: ProofContext) -> Rewrite | None
     solutions = [[equal(*pair) for pair in each.values.items()] for each in branches]
     terms = (product(each.stretch, chance_like(site, *at)) for each, at in zip(branches, solutions, strict=True))
     new = (listed(each for each in at if each not in clauses(site.args)) for at in solutions)
-    ways = listed(say("{}, with the factor {}", at, each.stretch) for at, each in zip(new, branches, strict=True))
-    why = say("the {} {}", "solutions are" if branches[1:] else "only solution is", ways)
+    sizes = listed(dict.fromkeys(each.stretch for each in branches))
+    which = "solutions are" if branches[1:] else "only solution is"
+    why = say("the {} {}, where the Jacobian has the size {}", which, listed(new), sizes)
     return Rewrite(add(terms), why) if branches else None
 
 

@@ -76,7 +76,7 @@ def as_mean(site: Reduction, context: ProofContext) -> Node | None:
     return None
 
 
-@rule("sum integral", "The terms are 0 outside this range, so it may as well run over all the values")
+@rule("sum integral", "This range takes in every term that is not 0")
 def over_all_values(site: Reduction, context: ProofContext) -> Node | None:
     span = site.span
     if not (isinstance(span, IndexRange) and (variables := pinned(site, context)[:1])):

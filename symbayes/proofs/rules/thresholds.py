@@ -2,7 +2,7 @@
 
 from symbayes.proofs.context import ProofContext
 from symbayes.proofs.logic import simple_events, threshold
-from symbayes.proofs.points import as_written
+from symbayes.proofs.points import as_written, point_of
 from symbayes.proofs.rules.events import chance_like
 from symbayes.proofs.rules.rule import rule
 from symbayes.syntax.chances import clauses
@@ -14,6 +14,8 @@ _REVERSED = str.maketrans("<>", "><")
 
 
 def solved(event: Node, context: ProofContext) -> Node | None:
+    if pair := point_of(event, context):
+        return _undone(pair[0], "=", pair[1], context)
     if not (isinstance(event, Rel) and (found := threshold(event, context.is_random))):
         return None
     formula, level, above = found
@@ -57,7 +59,7 @@ def _undone(formula: Node, op: str, level: Node, context: ProofContext) -> Node 
     return None
 
 
-@rule("P", "Solve the inequality for the variable")
+@rule("P", "Solve for the variable")
 def solved_event(site: Operator, context: ProofContext) -> Node | None:
     """Where the claim also speaks of the variable's own distribution."""
     written = (event for each in context.operators if each.name in ("P", "pdf") for event in simple_events(*each.args))

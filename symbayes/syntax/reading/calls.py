@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from symbayes.syntax.reading.parser import Parser
 
 _EXACT = {name: name for name in (*FUNCTIONS, *AGGREGATES, *OPERATORS, *QUESTIONS)} | {"V": "Var"}
-_ANY_CASE = {name.lower(): name for name in _EXACT if len(name) > 1 and name != "Phi"} | SYNONYMS
+_ANY_CASE = {name.lower(): name for name in _EXACT if len(name) > 1 and name not in ("Phi", "Median")} | SYNONYMS
 _WITHOUT_BRACKETS = frozenset(
     {"log", "log2", "log10", "exp", "sqrt", "sin", "cos", "tan", "atan", "sinh", "cosh", "tanh"}
 )
@@ -216,6 +216,8 @@ def arguments(parser: Parser, keywords: bool = False) -> list[Node]:
 
 
 def _applied(parser: Parser, token: Token, function: str) -> Node:
+    if function == "Median" and parser.peek().text.islower():  # of a sample
+        function = "median"
     if function in operators.NAMES:
         return operators.operator(parser, token, function)
     if function in AGGREGATES:
