@@ -38,7 +38,7 @@ def test_a_counterexample_has_the_numbers_of_its_densities():
     claim = "assume X, Y independent; prove pdf(X*Y = z) = integral(pdf(X = x)*pdf(Y = z/x) for x in -oo..oo)"
     example = result(claim)["counterexample"]
     values = example["values"]
-    assert (values["pdf(X = u)"], values["pdf(Y = y)"]) == ("exp(-u) if u > 0 else 0", "exp(-y/2)/2 if y > 0 else 0")
+    assert (values["pdf(X = x)"], values["pdf(Y = y)"]) == ("exp(-x) if x > 0 else 0", "exp(-y/2)/2 if y > 0 else 0")
     z, second = float(Fraction(values["z"])), stats.expon(scale=2)
 
     def below(level):
