@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import accumulate
 from typing import TypeAlias
 
 from symbayes.syntax.evaluation import (
@@ -15,7 +16,7 @@ from symbayes.syntax.evaluation import (
     value,
 )
 from symbayes.syntax.evaluation.evaluator import bound_value
-from symbayes.syntax.evaluation.numbers import as_number, product, quotient, total
+from symbayes.syntax.evaluation.numbers import as_number, product, quotient, real, total
 from symbayes.syntax.tree import Node, Operator
 from symbayes.syntax.walk import names
 
@@ -54,6 +55,8 @@ class FiniteJoint(Measure):
     def range_of(self, variable: Node, env: Environment) -> Iterable[Value]:
         return dict.fromkeys(value(variable, env.given(outcome)) for outcome, _ in self.outcomes)
 
+    atoms = range_of
+
     def _wanted(self, event: Node, env: Environment) -> Value:
         is_event = isinstance(bound_value(event, env.given(self.outcomes[0][0])), bool)
         return True if is_event else value(event, env)
@@ -83,6 +86,12 @@ def _moment(operator: Operator, possible: Weighted) -> Number:
     columns = [[as_number(bound_value(arg, env)) for env, _ in possible] for arg in operator.args]
     if operator.name in ("ML", "MAP") or len(columns) != (2 if operator.name == "Cov" else 1):
         raise Unevaluable(f"{operator.name} has no value here")
+    if operator.name == "Median":
+        ranked = sorted(
+            zip(columns[0], (weight for _, weight in possible), strict=True), key=lambda pair: real(pair[0])
+        )
+        below = accumulate(weight for _, weight in ranked)
+        return next(point for (point, _), share in zip(ranked, below, strict=True) if 2 * share >= mass)
     if operator.name == "E":
         return mean(*columns)
     centred = [[total((each, shift)) for each in column] for column in columns for shift in (-mean(column),)]
