@@ -114,7 +114,6 @@ def test_another_goal_changes_nothing(model, goal, other):
         ("x[i] ~ Normal(mu, 1); assume x[i] pairwise independent; estimate mu", "pairwise independent"),
         ("x[i] ~ Normal(mu, 1); assume x[i] > 0; find E[mean(x)]", "xᵢ > 0"),
         ("x[i] ~ Poisson(l); l ~ Gamma(2, rate=1); assume l integer; find E[l | x]", "λ|l"),
-        ("x[i] ~ Poisson(l); T = sum(x[i]); find E[x[1] | T]", "statistic"),
         ("N ~ Poisson(3); x[i] ~ Exponential(1) for i in 1..N; find E[sum(x)]", "random"),
     ],
 )
@@ -241,7 +240,7 @@ def test_cancellation_is_no_counterexample():
 
 
 def test_an_element_that_is_given_is_not_dropped_from_its_sample():
-    assert only("x[i] ~ Normal(0, 1); find E[mean(x) | x[1]]")["formula"] in (None, "x[1]/n")
+    assert only("x[i] ~ Normal(0, 1); find E[mean(x) | x[1]]")["formula"] == "x[1]/n"
 
 
 def test_a_constant_that_was_put_in_takes_no_other_value():

@@ -1,6 +1,7 @@
 """Small equations, solved by undoing one operation at a time or as a line or a quadratic."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import sympy
 
@@ -10,33 +11,82 @@ from symbayes.algebra.integrals.kernel import ONE, ZERO, exponential
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import Fact, Facts, sign
 
+_HALF_TURNS = 4  # to either side of 0, within which a wave's argument must lie
+
+
+class Branch(NamedTuple):
+    """One solution, and the relations under which it is one."""
+
+    root: Expr
+    conditions: tuple[Expr, ...] = ()
+
 
 def roots(left: Expr, right: Expr, x: Expr, facts: Facts) -> list[Expr] | None:
     """Candidates that include every real solution of `left = right`, where only `left` holds x; or None."""
+    found = branches(left, right, x, facts)
+    return None if found is None else [each.root for each in found]
+
+
+def branches(left: Expr, right: Expr, x: Expr, facts: Facts) -> list[Branch] | None:
+    """The branches of the inverse of `left`, at `right`. The conditions leave out the points where two of them meet."""
     if left == x:
-        return [right]
+        return [Branch(right)]
     moving = [arg for arg in left.args if arg.has(x)]
     if len(moving) != 1:
         return _rational_roots(left - right, x, facts)
-    (inner,) = moving
-    if left.is_Add:
-        sides = [right - (left - inner)]
-    elif left.is_Mul:
-        sides = [right / (left / inner)]
-    elif isinstance(left, sympy.exp):
-        sides = [sympy.log(right)]
-    elif isinstance(left, sympy.log):
-        sides = [exponential(right)]
-    elif left.is_Pow and inner == left.exp:
-        sides = [sympy.log(right) / sympy.log(left.base)]
-    elif left.is_Pow and (left.exp == -1 or not left.exp.is_Integer or sign(inner, facts).nonnegative):
-        sides = [right ** (1 / left.exp)]
-    elif left.is_Pow and left.exp.is_even:
-        sides = [way * right ** (1 / left.exp) for way in (1, -1)]
-    else:
+    if (sides := _undone(left, moving[0], right, facts)) is None:
         return None
-    found = [roots(inner, side, x, facts) for side in sides]
-    return None if None in found else [root for each in found for root in each or ()]
+    found = []
+    for side, conditions in sides:
+        if (inner := branches(moving[0], side, x, facts)) is None:
+            return None
+        found += [Branch(root, (*conditions, *more)) for root, more in inner]
+    return found
+
+
+def _undone(outer: Expr, inner: Expr, value: Expr, facts: Facts) -> list[Branch] | None:
+    """What `inner` must be for the one operation on it to give the value."""
+    if outer.is_Add:
+        return [Branch(value - (outer - inner))]
+    if outer.is_Mul:
+        return [Branch(value / (outer / inner))]
+    if isinstance(outer, sympy.log):
+        return [Branch(exponential(value))]
+    if isinstance(outer, sympy.exp) or (outer.is_Pow and inner == outer.exp):
+        return [Branch(sympy.log(value) / sympy.log(outer.base), _positive(value))]
+    if outer.is_Pow and outer.exp == -1:
+        return [Branch(1 / value)]
+    if outer.is_Pow:
+        root = Branch(value ** (1 / outer.exp), _positive(value))
+        if not outer.exp.is_Integer or sign(inner, facts).nonnegative:
+            return [root]
+        mirrored = value if outer.exp.is_even else -value
+        return [root, Branch(-(mirrored ** (1 / outer.exp)), _positive(mirrored))]
+    if isinstance(outer, sympy.atan):
+        return [Branch(sympy.tan(value), _positive(sympy.pi / 2 + value, sympy.pi / 2 - value))]
+    if isinstance(outer, sympy.erf):
+        return [Branch(sympy.erfinv(value), _positive(1 + value, 1 - value))]
+    return _angles(outer, inner, value, facts) if isinstance(outer, sympy.sin | sympy.cos | sympy.tan) else None
+
+
+def _angles(wave: Expr, angle: Expr, value: Expr, facts: Facts) -> list[Branch] | None:
+    """One in each half turn that the angle can reach."""
+    shift = sympy.pi / 2 if isinstance(wave, sympy.cos) else ZERO
+
+    def lies_beyond(turn: int, way: int) -> bool:
+        return sign(way * (angle + shift - (turn + way * ONE / 2) * sympy.pi), facts).nonnegative
+
+    if not (lies_beyond(-_HALF_TURNS, 1) and lies_beyond(_HALF_TURNS, -1)):
+        return None
+    turns = (k for k in range(1 - _HALF_TURNS, _HALF_TURNS) if not (lies_beyond(k, 1) or lies_beyond(k, -1)))
+    if isinstance(wave, sympy.tan):
+        return [Branch(k * sympy.pi + sympy.atan(value)) for k in turns]
+    arcsine, reached = sympy.atan(value / sympy.sqrt(1 - value**2)), _positive(1 + value, 1 - value)
+    return [Branch(k * sympy.pi + (-ONE) ** k * arcsine - shift, reached) for k in turns]
+
+
+def _positive(*values: Expr) -> tuple[Expr, ...]:
+    return tuple(sympy.Gt(each, ZERO, evaluate=False) for each in values)
 
 
 def domain_of(value: Expr) -> Iterator[Fact]:
@@ -52,8 +102,8 @@ def domain_of(value: Expr) -> Iterator[Fact]:
             yield from domain_of(arg)
 
 
-def _rational_roots(gap: Expr, x: Expr, facts: Facts) -> list[Expr] | None:
-    found: list[Expr] = []
+def _rational_roots(gap: Expr, x: Expr, facts: Facts) -> list[Branch] | None:
+    found: list[Branch] = []
     for factor, power in factors(gap)[1]:
         if power < 0 or not factor.has(x) or sign(factor, facts).nonzero:
             continue
@@ -61,10 +111,11 @@ def _rational_roots(gap: Expr, x: Expr, facts: Facts) -> list[Expr] | None:
         c = parts.pop(ONE, ZERO)
         if parts.keys() == {x, x**2}:
             a, b = parts[x**2], parts[x]
-            found += [(-b + way * sympy.sqrt(factored(b**2 - 4 * a * c))) / (2 * a) for way in (1, -1)]
+            square = factored(b**2 - 4 * a * c)
+            found += [Branch((-b + way * sympy.sqrt(square)) / (2 * a), _positive(square)) for way in (1, -1)]
             continue
         core = next(iter(parts))
-        if len(parts) > 1 or core.count(x) > 1 or (more := roots(core, -c / parts[core], x, facts)) is None:
+        if len(parts) > 1 or core.count(x) > 1 or (more := branches(core, -c / parts[core], x, facts)) is None:
             return None
         found += more
     return found

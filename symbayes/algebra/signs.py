@@ -51,6 +51,8 @@ def facts_in(statement: Node, convert: Callable[[Node], Expr] = to_sympy) -> Ite
                 yield from facts_in(part, convert)
         case tree.Call("integer", (value,)):
             yield Fact(convert(value), "integer", statement)
+        case tree.Rel((tree.Call("mod", (value, tree.ONE)), tree.ZERO), ("=",)):
+            yield Fact(convert(value), "integer", statement)
         case tree.Rel((value, tree.Group("{}", items)), ("in",)):
             numbers = [number for item in items if (number := literal(item)) is not None]
             if len(numbers) == len(items):
@@ -160,12 +162,14 @@ def essential(expr: Expr, facts: Facts) -> Expr:
 
 
 def is_integer(expr: Expr, facts: Facts) -> bool:
-    if expr.is_Integer or expr in facts.integers or isinstance(expr, sympy.floor | sympy.ceiling):
+    if expr.is_Integer or expr in facts.integers or isinstance(expr, sympy.floor | sympy.ceiling | sympy.sign):
         return True
     if isinstance(expr, Aggregate):
         return expr.op in ("sum", "prod", "min", "max") and is_integer(expr.body, facts)
     if expr.is_Piecewise:
         return all(is_integer(piece, facts) for piece, _ in expr.args)
+    if expr.is_Pow:
+        return bool(expr.exp.is_Integer and expr.exp > 0) and is_integer(expr.base, facts)
     closed = isinstance(expr, sympy.Add | sympy.Mul | sympy.Max | sympy.Min | sympy.Abs)
     return closed and all(is_integer(arg, facts) for arg in expr.args)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
@@ -137,14 +137,24 @@ class Builder:
             if verdict is None and (simple := plainest(fact, known)) not in self.needs:
                 self.needs.append(simple)
 
+    def prefer(self, conditions: Iterable[Fact], facts: Facts) -> None:
+        """As `require`, for what only the method needs: where it fails, the answer may still exist."""
+        try:
+            self.require(conditions, facts)
+        except Diverges as failure:
+            raise Unworkable(str(failure)) from None
+
     def guard(self, mass: Node) -> None:
         """Where a family is cut down to less than this of its tail, rounding leaves the answer no correct digits."""
         self.guards = (relation(mass, ">", Pow(node(10), node(-8))),)
 
-    def substitute(self, values: dict[Expr, Expr]) -> None:
-        """Puts values into the conditions. The steps so far keep the conditions that they were made under."""
+    def substitute(self, values: dict[Expr, Expr], sure: Collection[Fact] = ()) -> None:
+        """Puts values into the conditions, of which those that are `sure` then go without saying.
+
+        The steps so far keep the conditions that they were made under.
+        """
         self.steps = list(self.finished(self.conditions()))
-        needs, self.needs = self.needs, []
+        needs, self.needs = [fact for fact in self.needs if fact not in sure], []
         with integrating("With these values, it"):
             self.require((Fact(fact.expr.xreplace(values), fact.op) for fact in needs), self.context.facts)
 

@@ -27,9 +27,9 @@ from symbayes.model.model import Model
 from symbayes.model.problem import Problem
 from symbayes.model.symbols import Role
 from symbayes.model.trials import is_about_numbers
-from symbayes.syntax.relations import closed
+from symbayes.syntax.relations import closed, mirrored
 from symbayes.syntax.tree import IndexRange, Name, Node, Rel, relation
-from symbayes.syntax.walk import has_operator, mentions, names
+from symbayes.syntax.walk import has_operator, mentions, names, rewrite
 
 
 class Context(Notebook):
@@ -97,9 +97,20 @@ class Context(Notebook):
             compact = cancelled
             if is_rational(cancelled):
                 compact = sympy.Add(*(oriented(term, known) for term in sympy.Add.make_args(shortest(cancelled))))
-            return with_constants_together(textbook(with_squares_in_means(compact, known), known, self.order))
+            tree = with_constants_together(textbook(with_squares_in_means(compact, known), known, self.order))
+            return rewrite(tree, self._point_first) if expr.has(sympy.Piecewise) else tree
 
         return self.once((expr, known), work)
+
+    def _point_first(self, part: Node) -> Node:
+        """SymPy turns `t <= a` round by the alphabet. The name that came last is the one that the cases are about."""
+        match part:
+            case Rel((left, Name(name)), _) if names(left) and self._place(name) > max(map(self._place, names(left))):
+                return mirrored(part)
+        return part
+
+    def _place(self, name: str) -> int:
+        return self.problem.order.index(name) if name in self.problem.order else len(self.problem.order)
 
     def in_sizes(self, expr: Expr) -> Expr:
         """With Σ i done, and N for n1 + n2 + n3 where that is assumed and the counts occur in no other way."""

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from symbayes.derivation.step import Step, Table
+from symbayes.model.families.law import Law
 from symbayes.model.premises import Kind, Premise
 from symbayes.syntax.prose import Prose
 from symbayes.syntax.tree import Node
@@ -48,6 +49,7 @@ class Result:
     table: Table | None = None
     counterexample: Counterexample | None = None
     number: Node | None = None  # the answer on the problem's own data
+    law: Law | None = None  # where the formula is a law: it has the density, and the variable that this is in
     symbols: Mapping[str, object] = field(default_factory=dict, compare=False)  # the user's own, for `value`
 
     @property

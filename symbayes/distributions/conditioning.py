@@ -1,27 +1,38 @@
 """What stands after the bar turns a space into another, in which the conditional mean is a plain one."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
 
 import sympy
 
-from symbayes.algebra.bridge import indicator, to_sympy
+from symbayes.algebra.bridge import Aggregate, Expr, indicator, to_sympy
 from symbayes.algebra.integrals import Diverges, Unworkable
 from symbayes.algebra.intervals import range_of
 from symbayes.algebra.signs import Fact, Facts, facts_in, holds, sign
 from symbayes.derivation.builder import Builder, unsolved
 from symbayes.derivation.context import Context
-from symbayes.distributions.integration import expectation
+from symbayes.distributions.expectation import quietly
 from symbayes.distributions.joint import Joint, joint_of
 from symbayes.distributions.laws import law_of
-from symbayes.distributions.space import Space, allowing, as_event, as_quantity, density_of, with_elements
+from symbayes.distributions.rules.dependence import total_weight
+from symbayes.distributions.space import (
+    PointMass,
+    Space,
+    allowing,
+    as_event,
+    as_quantity,
+    density_of,
+    lattice_of,
+    with_elements,
+)
 from symbayes.model.families.law import Law
 from symbayes.syntax.chances import conjuncts
 from symbayes.syntax.printing import plain
-from symbayes.syntax.tree import TWO, Group, Indexed, Logic, Name, Node, Pow, Rel, call
-from symbayes.syntax.walk import mentions, names, substitute
+from symbayes.syntax.tree import TWO, Alias, Group, Indexed, Logic, Name, Node, Pow, Reduction, Rel, call, equal
+from symbayes.syntax.walk import mentions, names, substitute, walk
 
 Known: TypeAlias = dict[Node, Node | None]  # each variable that is given, with its value if that is stated
 
@@ -29,7 +40,9 @@ Known: TypeAlias = dict[Node, Node | None]  # each variable that is given, with 
 def conditioned(work: Builder, given: Sequence[Node], about: Sequence[Node], space: Space) -> Space:
     """The space given some events, variables and values, for the means of the formulas `about`."""
     context = work.context
-    parts = {part: _as_variable(context.problem.defined(part), space) for part in conjuncts(*given)}
+    given, space = _with_values_named(given, about, space)
+    parts = {part: _as_variable(context.problem.defined(part), space) for part in given}
+    parts = {part: None if _is_entangled(each, given, about, space) else each for part, each in parts.items()}
     known: Known = dict(filter(None, parts.values()))
     events = [part for part, variable in parts.items() if variable is None]
     about = [*about, *map(context.problem.defined, events)]
@@ -43,7 +56,51 @@ def conditioned(work: Builder, given: Sequence[Node], about: Sequence[Node], spa
     else:
         bare = tuple(part for part in parts if part not in events)
         space = _given_values(work, seen, known, replace(space, given=bare, values=values))
-    return _given_events(events, space) if events else space
+    return _given_events(work, events, space) if events else space
+
+
+def require_whole(work: Builder, event: Expr, space: Space) -> None:
+    """A count can equal a constant only if that is whole, which no list of cases would say."""
+    for equation in sorted(event.atoms(sympy.Eq), key=str):
+        value, formula = sorted(equation.args, key=space.is_random)
+        if value.is_number or space.is_random(value) or not space.is_random(formula):
+            continue
+        if lattice := lattice_of(formula, space):
+            unit, origin = lattice
+            work.require([Fact(sympy.expand((value - origin) / unit), "integer")], space.facts)
+
+
+def _with_values_named(given: Sequence[Node], about: Sequence[Node], space: Space) -> tuple[list[Node], Space]:
+    """A statistic T alone after the bar is given the value t, for which it will stand in the answer."""
+    context, parts = space.context, list(conjuncts(*given))
+    for place, part in enumerate(parts):
+        meaning = context.problem.defined(part)
+        variable = None if isinstance(meaning, Rel | Logic) else _as_variable(meaning, space)
+        if isinstance(meaning, Rel | Logic) or (variable and not _is_entangled(variable, parts, about, space)):
+            continue
+        if not space.is_random(to_sympy(meaning)):
+            raise Unworkable(f"{plain(part)} is neither random nor a name that could be held fixed")
+        point = space.point(part)
+        parts[place] = equal(part, Name(point.name))
+        stand_ins = {**space.stand_ins, Name(point.name): meaning if meaning == part else Alias(part, meaning)}
+        space = replace(space, points=(*space.points, point), stand_ins=stand_ins)
+    return parts, space
+
+
+def _is_entangled(
+    variable: tuple[Node, Node | None] | None, given: Sequence[Node], about: Sequence[Node], space: Space
+) -> bool:
+    """Whether it cannot just be held fixed: it shares a typed law with a variable that is not given, or it is an
+    element of a sample whose statistics matter."""
+    if variable is None:
+        return False
+    problem = space.context.problem
+    if isinstance(variable[0], Indexed):
+        parts = (part for each in (*given, *about) for part in walk(problem.defined(each)))
+        return any(isinstance(part, Reduction) and mentions(part, (variable[0].base,)) for part in parts)
+    laws = (law for law in space.laws if variable[0] in law.variables and not (law.is_named or law.span))
+    seen = {found[0] for part in given if (found := _as_variable(problem.defined(part), space))}
+    return any(not seen.issuperset(law.variables) and law not in space.context.model.priors for law in laws)
 
 
 def given_data(context: Context, laws: tuple[Law, ...] | None) -> Space:
@@ -65,9 +122,7 @@ def _as_variable(part: Node, space: Space) -> tuple[Node, Node | None] | None:
             if isinstance(right, Group) or (isinstance(left, Name) and left.id in space.context.problem.scope.samples):
                 raise unsolved("Give a sample's values in a data statement, as in data x = [1, 2, 3].")
             return found[0], call("sqrt", right) if isinstance(left, Pow) else right
-        case Rel() | Logic():
-            return None
-    raise Unworkable(f"symbayes cannot yet condition on the value of a statistic, such as {plain(part)}")
+    return None
 
 
 def _cell(variable: Node, law: Law) -> Node:
@@ -130,43 +185,74 @@ def _given_values(work: Builder, seen: list[Law], known: Known, space: Space) ->
     for need in (substitute(each, space.values) for each in stated if mentions(each, names(*space.values))):
         if any(holds(fact, Facts()) is False for fact in facts_in(need)):
             raise Diverges(f"the laws need {plain(need)}")
-    weights, gone = [], []
+    weights = []
     for law in seen:
         others = tuple(each for each in law.variables if _cell(each, law) not in known)
         has_weight = any(parent not in seen for parent in space.parents(law))
-        if (others or has_weight) and (law.span or law.density is None or (others and law.is_named)):
+        if others or (has_weight and (law.span or law.density is None)):
             raise Unworkable(f"symbayes cannot apply Bayes' rule to {plain(law.subject)} here")
         law_there = law.map(partial(substitute, replacements=space.values))
         if mentions(law.subject, names(*space.values)):
-            beside = space.without(seen).plus(replace(law, variables=others)) if others else space.without(seen)
-            allowed = allowing(law_there, substitute(law.subject, space.values), beside)
+            allowed = allowing(law_there, substitute(law.subject, space.values), space.without(seen))
             if any(holds(fact, space.facts) is False for fact in allowed):
                 raise Diverges("what is given is impossible")
             work.require(allowed, space.facts)
-        if others:  # the rest of a joint law, divided by the density of the part that is given
-            rest = replace(law_there, variables=others)
-            whole = expectation(sympy.S.One, rest, space.facts)
-            work.require(whole.conditions, space.facts)
-            if whole.range and whole.range.is_bounded and mentions(law.subject, names(*space.values)):
-                room = Fact(whole.range.high - whole.range.low, ">=" if law.discrete else ">")
-                work.require([room] * (not space.is_random(room.expr)), space.facts)
-            if whole.value == 0:
-                raise Diverges("what is given is impossible")
-            rest = replace(rest, density=rest.density and rest.density / space.context.tree(whole.value))
-            space = replace(space, laws=tuple(rest if each is law else each for each in space.laws))
-            weights += [whole.value] * has_weight
-        elif has_weight:
+        if has_weight:
             weights.append(density_of(law_there, space.without(seen)))
-        gone += [law]
-    space = space.without(gone).at(space.values)
+    space = space.without(seen).at(space.values)
     return replace(space, weight=sympy.Mul(*weights), unweighted=None) if weights else space
 
 
-def _given_events(events: Sequence[Node], space: Space) -> Space:
+def _given_events(work: Builder, events: Sequence[Node], space: Space) -> Space:
     statements = [as_event(substitute(space.context.problem.defined(each), space.values)) for each in events]
-    for equation in (part for each in statements for part in each.atoms(sympy.Eq)):
-        if any(not law.discrete for law in space.laws_in(equation)) or space.has_unknown(equation):
-            raise Unworkable("symbayes cannot yet condition on one value of a continuous formula")
-    weight = indicator(*statements) * (1 if space.weight is None else space.weight)
+    masses = {each: mass for each in statements if (mass := _point_mass(work, each, space)) is not None}
+    others = [each for each in statements if each not in masses]
+    for equation in (part for each in others for part in each.atoms(sympy.Eq)):
+        if not (space.is_discrete(equation) or equation in others):
+            raise Unworkable("one value of a continuous formula can be given only by itself, not with `or` or `not`")
+    known = len(work.needs)
+    require_whole(work, sympy.Tuple(*others), space)
+    weight = sympy.Mul(indicator(*others), *masses.values(), *filter(None, [space.weight]))
+    sides = (side for each in statements if isinstance(each, sympy.Eq) for side in each.args)
+    values = [side for side in sides if side.is_Symbol and not space.is_random(side)]
     unweighted = None if space.unweighted is None else space.given
-    return replace(space, weight=weight, unweighted=unweighted, given=(*space.given, *events))
+    points = tuple(dict.fromkeys((*space.points, *values)))
+    space = replace(space, weight=weight, unweighted=unweighted, given=(*space.given, *events), points=points)
+    sure = work.needs[known:]
+    if masses or any(each.has(Aggregate) for each in others) or space.stand_ins:
+        with suppress(Unworkable):  # symmetry may answer without it
+            total, possible = total_weight(attempt := work.branch(), replace(space, facts=space.facts.plus(work.needs)))
+            work.merge(attempt, space.facts)
+            space, sure = replace(space, total=total), sure + [each for each in work.needs if each in possible]
+    return replace(space, sure=tuple(sure))
+
+
+def _point_mass(work: Builder, statement: Expr, space: Space) -> Expr | None:
+    """For an equation that sets a continuous formula to a value that is none of its atoms."""
+    if not isinstance(statement, sympy.Eq) or space.is_discrete(statement):
+        return None
+    value, formula = sorted(statement.args, key=space.is_random)
+    if space.is_random(value):
+        raise Unworkable("X = Y has no one meaning after the bar. Give X - Y or X/Y a value")
+    if formula.has(sympy.Max, sympy.Min, sympy.Piecewise) and value.is_number:
+        chance = quietly(work, indicator(statement), replace(space, weight=None)).value
+        if sign(chance, space.facts).positive:
+            return None
+    return PointMass(formula, value)
+
+
+def with_posterior_as_law(work: Builder, space: Space) -> Space:
+    """The same space, with the one unknown that matters as a variable like any other."""
+    if space.joint is None:
+        return space
+    if (found := space.marginal) is None or found.law.variables[1:] or isinstance(found.law.variable, Pow):
+        raise Unworkable("for the law of these unknowns given the data, type Posterior")
+    law = found.law.map(lambda part: substitute(found.in_full(part), space.later))
+    work.substitute({to_sympy(name): to_sympy(each) for name, each in space.later.items()})
+    given = tuple(equal(each, space.later[each]) if each in space.later else each for each in space.given)
+    facts = space.facts.plus(Facts.of(law.ranges).all)
+    return (
+        replace(space, joint=None, marginal=None, later={}, values=space.later, given=given, facts=facts)
+        .at(space.later)
+        .plus(law)
+    )

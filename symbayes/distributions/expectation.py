@@ -11,16 +11,15 @@ import sympy
 
 from symbayes.algebra.bridge import Aggregate, Expr, Opaque, to_sympy
 from symbayes.algebra.integrals import Diverges, Unworkable
-from symbayes.algebra.linearity import linear_parts
-from symbayes.algebra.sums import outside_sums, statistics_in
 from symbayes.derivation.builder import Builder, chain
 from symbayes.derivation.step import Step
 from symbayes.distributions.integration import as_indicator
-from symbayes.distributions.space import Space
+from symbayes.distributions.space import PointMass, Space
 from symbayes.syntax.chances import conjuncts
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import Prose, say
-from symbayes.syntax.tree import Call, Indexed, Node
+from symbayes.syntax.relations import mirrored
+from symbayes.syntax.tree import Call, Indexed, Mul, Node, Rel, equal
 from symbayes.syntax.walk import rewrite
 
 
@@ -39,7 +38,8 @@ class Mean:
 def expect(work: Builder, expr: Expr, space: Space) -> Mean:
     """The means that it uses on the way, and its side conditions, go to `work`. Raises Diverges or Unworkable."""
     expr = sympy.S(expr)
-    if not space.is_random(expr) and space.weight is None:
+    is_exclusive = space.weight is not None or expr.has(PointMass)  # no other rule knows of these
+    if not (space.is_random(expr) or is_exclusive):
         return Mean(expr, say("It is a constant"))
     work.spend()
     _refuse_hidden_chance(expr, space)
@@ -51,7 +51,7 @@ def expect(work: Builder, expr: Expr, space: Space) -> Mean:
         try:
             found = rule(attempt, expr, space)
         except Unworkable as reason:
-            if space.weight is not None:  # no other rule knows of it
+            if is_exclusive:
                 raise
             failure = failure or reason
             continue
@@ -77,9 +77,19 @@ def _refuse_hidden_chance(expr: Expr, space: Space) -> None:
 
 def note(work: Builder, expr: Expr, found: Mean, space: Space) -> Expr:
     """Writes a mean that is needed on the way as a step of its own."""
+    if expr.has(PointMass):
+        masses = sympy.Mul.make_args(expr)
+        if all(isinstance(each, PointMass) for each in masses):
+            label = space.label("pdf", *(equal(*map(work.context.tree, each.args)) for each in masses))
+            work.note(Step(say("{}.", found.how), chain(label, *found.written, space.shown(found.value))))
+        return found.value
     of, value = rewrite(work.context.tree(expr), as_indicator), space.shown(found.value)
-    is_event = isinstance(of, Call) and of.name == "indicator"
-    label = space.label("P", *conjuncts(*of.children())) if is_event else space.label("E", of)
+    factors = of.factors if isinstance(of, Mul) else (of,)
+    if all(isinstance(each, Call) and each.name == "indicator" for each in factors):
+        events = conjuncts(*(event for each in factors for event in each.children()))
+        label = space.label("P", *(_variable_first(each, space) for each in events))
+    else:
+        label = space.label("E", of)
     work.note(Step(say("{}.", found.how), chain(label, *found.written, value)))
     return found.value
 
@@ -92,9 +102,8 @@ def quietly(work: Builder, expr: Expr, space: Space) -> Mean:
     return found
 
 
-def terms_of(expr: Expr, space: Space) -> dict[Expr, Expr]:
-    """{random term: constant}, with products and powers of sums multiplied out, and statistics kept whole."""
-    held = {each: sympy.Dummy(real=True) for each in statistics_in(expr) if space.is_random(each)}
-    back = {dummy: each for each, dummy in held.items()}
-    parts = linear_parts(outside_sums(expr, held), lambda atom: atom in back or space.is_random(atom))
-    return {core.xreplace(back): coefficient for core, coefficient in parts.items()}
+def _variable_first(event: Node, space: Space) -> Node:
+    """SymPy turns `T = t` round."""
+    if isinstance(event, Rel) and not space.is_random(to_sympy(event.terms[0])):
+        return mirrored(event)
+    return event

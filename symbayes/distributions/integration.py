@@ -144,7 +144,11 @@ class Domain:
         return any(names(variable) == names(each) for each in self.discrete)
 
     def range(self, variable: Node, gone: Iterable[Node] = ()) -> Range:
-        """Its range given the other variables. Of those that are `gone`, all that counts is that they had room."""
+        """Its range given the other variables, but for those that are `gone`."""
+        return _range(variable, self.without(gone), self.facts, self.is_discrete(variable))
+
+    def without(self, gone: Iterable[Node]) -> tuple[Node, ...]:
+        """The relations among the other variables. Of those that are `gone`, all that counts is that they had room."""
         relations = self.relations
         for each in gone:
             where = _range(each, relations, self.facts, self.is_discrete(each))
@@ -153,7 +157,7 @@ class Domain:
                 lows = where.low.args if isinstance(where.low, sympy.Max) else (where.low,)
                 highs = where.high.args if isinstance(where.high, sympy.Min) else (where.high,)
                 relations += tuple(relation(from_sympy(a), "<=", from_sympy(b)) for a, b in product(lows, highs))
-        return _range(variable, relations, self.facts, self.is_discrete(variable))
+        return relations
 
     def room(self, variable: Node, where: Range) -> list[Fact]:
         """What makes a range hold something."""

@@ -1,66 +1,231 @@
-"""`law_of`: the distribution of a formula in random variables, by the first of a few rules that applies."""
+"""`law_of`: the distribution of a formula in random variables, as a family where it is one."""
 
-from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from itertools import product
+from math import prod
 
 import sympy
 
-from symbayes.algebra.bridge import Aggregate, Expr, moves, symbol, to_sympy
-from symbayes.algebra.integrals import Unworkable
-from symbayes.algebra.signs import Fact
-from symbayes.algebra.statistics import over
-from symbayes.algebra.sums import statistics_in
-from symbayes.derivation.builder import Builder
+from symbayes.algebra.bridge import Aggregate, Expr, to_sympy
+from symbayes.algebra.cases import Case, Regions, solved
+from symbayes.algebra.forms import without_means
+from symbayes.algebra.integrals import Unworkable, tidy
+from symbayes.algebra.linearity import slope_of
+from symbayes.algebra.signs import Fact, Facts, holds, is_integer, sign
+from symbayes.algebra.statistics import is_aggregate
+from symbayes.algebra.sums import joined
+from symbayes.derivation.builder import Builder, chain
+from symbayes.derivation.step import Step, Table, under
 from symbayes.distributions.distribution import Distribution
-from symbayes.distributions.integration import expectation
-from symbayes.distributions.order_laws import of_rank
+from symbayes.distributions.expectation import expect, quietly
+from symbayes.distributions.integration import Domain
+from symbayes.distributions.naming import family_of, family_of_table, specialised
 from symbayes.distributions.posterior import posterior
-from symbayes.distributions.space import Space
+from symbayes.distributions.recognition import Match, bernoulli
+from symbayes.distributions.reduction import in_single_variables
+from symbayes.distributions.space import Space, lattice_of, node_of, point_weight, terms_of
+from symbayes.distributions.statistic_laws import in_plain_statistics
 from symbayes.distributions.sum_laws import of_sum
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
+from symbayes.syntax.printing.chains import chained
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Call, Name, Rel
+from symbayes.syntax.tree import Alias, Call, Group, Indexed, Name, Node, Operator, call, equal, relation
+
+_MOST_VALUES, _MOST_COMBINED = 64, 2000  # of a table, and of the values of its parts
 
 
-def law_of(work: Builder, expr: Expr, space: Space) -> Distribution:
-    """The steps and side conditions go to `work`. A `Tuple` asks for a joint law. Raises Unworkable."""
-    for rule in _RULES:
-        if found := rule(work, expr, space):
-            return found
-    raise Unworkable("symbayes cannot find the law of the statistic")
+def law_of(
+    work: Builder, expr: Expr, space: Space, point: Expr | None = None, shown: Node | None = None
+) -> Distribution:
+    """In the variable `point`, with the formula `shown` so in the steps. Raises Unworkable or Diverges.
+
+    Only a discrete formula whose values are not whole numbers has a `statistic` other than the variable itself.
+    Given data, it is the posterior of an unknown, or of a `Tuple` of them, in their own names.
+    """
+    context = work.context
+    if space.joint is not None and not space.laws_in(expr):
+        return posterior(work, space.joint, tuple(map(context.tree, expr if isinstance(expr, sympy.Tuple) else [expr])))
+    if not space.is_random(expr):
+        raise Unworkable("it is a constant")
+    point = space.point() if point is None else point
+    space = replace(space, points=(point, *space.points), facts=space.facts.plus(work.needs))
+    asked = _Asked(work, expr, space, point, shown or context.tree(expr))
+    if found := asked.standard():
+        return found
+    return asked.discrete() if space.is_discrete(expr) else asked.by_formula(discrete=False)
 
 
-def _of_unknown(work: Builder, expr: Expr, space: Space) -> Distribution | None:
-    """By Bayes' rule, for an unknown or its square."""
-    if space.joint is None or space.laws_in(expr):
+class _Asked:
+    def __init__(self, work: Builder, expr: Expr, space: Space, point: Expr, shown: Node) -> None:
+        self.work, self.context, self.expr, self.space = work, work.context, expr, space
+        self.point, self.variable, self.shown = point, Name(point.name), shown
+
+    def standard(self) -> Distribution | None:
+        """Where it is a variable with a named law, or a sum or statistic that has one."""
+        space = self.space
+        if space.weight is not None or space.joint is not None or any(map(space.parents, space.laws_in(self.expr))):
+            return None
+        for find in (self._as_sum, self._as_variable):
+            with suppress(Unworkable):
+                law, line = find(attempt := self.work.branch())
+                variable = to_sympy(law.variable)
+                is_lattice = (
+                    law.discrete
+                    and slope_of(line, variable) is not None
+                    and not is_integer(line, space.plus(law).facts)
+                )
+                if law.is_named and not law.variables[1:] and (tidy(line, space.facts) == variable or is_lattice):
+                    self.work.merge(attempt, space.facts)
+                    family = specialised(law.written)
+                    if not (attempt.steps and family == law.written) and not is_lattice:
+                        self.work.step(
+                            say("So its law is a standard one." if attempt.steps else "That is its own law."),
+                            self.claim(family),
+                        )
+                    statistic = line.xreplace({variable: self.point}) if is_lattice else self.point
+                    return Distribution(build_law(family, (self.variable,)), statistic=statistic)
         return None
-    return posterior(
-        work, space.joint, tuple(map(work.context.tree, expr if isinstance(expr, sympy.Tuple) else [expr]))
-    )
+
+    def _as_sum(self, work: Builder) -> tuple[Law, Expr]:
+        space = self.space
+        terms = terms_of(in_plain_statistics(without_means(self.expr), space), space)
+        if len(terms.keys() - {1}) < 2 and not any(is_aggregate(each, "sum") for each in terms):
+            raise Unworkable("it is no sum")
+        try:
+            found = of_sum(work, joined(terms), space)
+        except Unworkable:
+            work.steps.clear()
+            raise
+        return found.law, found.statistic
+
+    def _as_variable(self, work: Builder) -> tuple[Law, Expr]:
+        done = in_single_variables(work, self.expr, self.space)
+        law, *others = done.space.laws_in(done.expr)
+        if others:
+            raise Unworkable("it holds several variables")
+        return law, done.expr
+
+    def claim(self, family: Call) -> Node:
+        return has_law(self.shown, self.space.given, family)
+
+    def discrete(self) -> Distribution:
+        if values := _values_of(self.expr, self.space):
+            return self.by_table(values)
+        unit, origin = lattice_of(self.expr, self.space) or (None, None)
+        if unit is None or origin is None:
+            raise Unworkable("symbayes cannot list its values")
+        if is_integer(unit, self.space.facts) and is_integer(origin, self.space.facts) and unit in (1, -1):
+            return self.by_formula(discrete=True)
+        steps = tidy((self.expr - origin) / unit, self.space.facts)
+        found = _Asked(self.work, steps, self.space, self.point, self.context.tree(steps)).by_formula(discrete=True)
+        return replace(found, statistic=origin + unit * self.point)
+
+    def by_table(self, values: list[Expr]) -> Distribution:
+        space, context = self.space, self.context
+        masses = {
+            each: tidy(quietly(self.work, point_weight(self.expr, each, space), space).value, space.facts)
+            for each in values
+        }
+        masses = {value: mass for value, mass in masses.items() if mass != 0}
+        entries = {context.tree(value): context.neat(mass, space.facts) for value, mass in masses.items()}
+        cells = ((Alias(mass, space.label("P", equal(self.shown, value))),) for value, mass in entries.items())
+        table = Table(
+            ((self.variable,), (space.label("P", equal(self.shown, self.variable)),)),
+            tuple(zip(((each,) for each in entries), cells, strict=True)),
+        )
+        self.work.add(
+            Step(say("List its values, and add up the probabilities of the outcomes that give each."), figure=table)
+        )
+        if family := family_of_table(masses, space.facts):
+            return self.named(family)
+        if not all(value.is_Rational for value in masses):
+            raise Unworkable("a table's values must be plain numbers")
+        written = Call("pmf", (Group("{}", tuple(Group("()", row) for row in entries.items())),))
+        return Distribution(
+            replace(build_law(written, (self.variable,)), written=written), statistic=self.point, table=table
+        )
+
+    def by_formula(self, discrete: bool) -> Distribution:
+        work, point, context = self.work, self.point, self.context
+        whole = [Fact(point, "integer")] * discrete
+        space, inner = replace(self.space, facts=self.space.facts.plus(whole)), work.branch()
+        found = expect(inner, point_weight(self.expr, point, space), space)
+        if any(fact.expr.has(point) for fact in inner.needs):
+            raise Unworkable("its density was found for some values only")
+        facts = space.facts.plus(inner.needs)
+        regions = Regions(space.points, facts, [point] * (not discrete))
+        cases = regions.cases(found.value)
+        label = space.label("P" if discrete else "pdf", equal(self.shown, self.variable))
+        value = context.neat(regions.piecewise(cases), facts)
+        inner.step(say("{}.", found.how), chain(label, *found.written, value))
+        inner.steps = list(under((call("integer", self.variable),) * discrete, inner.steps))
+        work.merge(inner, self.space.facts)
+        if discrete and (chance := _on_zero_and_one(found.value, cases, point, facts)) is not None:
+            return self.named(bernoulli(chance))
+        if family := family_of(cases, point, discrete, facts):
+            return self.named(family)
+        region, *others = regions.support(cases)
+        bounds = () if others else region
+        pieces = cases if others else [each for each in cases if each.value != 0]
+        within = facts.plus(bounds)
+        pieces = [
+            Case(each.value, tuple(fact for fact in each.conditions if not holds(fact, within))) for each in pieces
+        ]
+        density = context.neat(replace(regions, facts=within).piecewise(pieces), within)
+        support = tuple(context.tree(solved(fact, space.points)) for fact in bounds)
+        written = Call("pmf" if discrete else "density", (density, *chained(support)))
+        return Distribution(Law((self.variable,), written, {}, density, support, (), discrete), statistic=point)
+
+    def named(self, match: Match) -> Distribution:
+        family = specialised(match.written(tuple(self.context.neat(each, self.space.facts) for each in match.values)))
+        law = build_law(family, (self.variable,))
+        self.work.step(
+            say("That is the {} of a standard law.", "mass function" if law.discrete else "density"), self.claim(family)
+        )
+        return Distribution(law, statistic=self.point)
 
 
-def _of_spread(work: Builder, expr: Expr, space: Space) -> Distribution | None:
-    """Cochran's theorem: a normal sample's spread about its mean is chi-squared, and independent of that mean."""
-    (law, *others), context = space.laws_in(expr), work.context
-    if others or (spread := spread_of(law)) is None or expr != spread:
-        return None
-    deviation = spread.body.base.xreplace({statistics_in(spread.body)[0]: to_sympy(law.parameters["mu"])})
-    variance, point = expectation(deviation**2, law, space.facts).value, space.point()
-    family = Call("ChiSquared", (context.tree(spread.size - 1),))
-    reason = say("By Cochran's theorem, a normal sample's spread has this law, and is independent of its mean.")
-    work.step(reason, Rel((context.tree(spread / variance), family), ("~",)))
-    work.require([Fact(spread.size - 1, ">")], space.facts)
-    return Distribution(build_law(family, (Name(point.name),)), statistic=variance * point)
+def has_law(formula: Node, given: tuple[Node, ...], family: Node) -> Node:
+    """The claim `formula | given ~ family`."""
+    return relation(Operator("Law", (formula,), given), "~", family)
 
 
-def spread_of(law: Law) -> Aggregate | None:
-    """Σ(x - x̄)² of a sample with one normal law, or the same in the logarithms of a log-normal one."""
-    if law.written.name not in ("Normal", "LogNormal") or law.span is None:
-        return None
-    x = to_sympy(law.variable) if law.written.name == "Normal" else sympy.log(to_sympy(law.variable))
-    if any(moves(to_sympy(each), symbol(law.span.index)) for each in law.parameters.values()):
-        return None
-    return over("sum", (x - over("mean", x, law.span)) ** 2, law.span)
+def _on_zero_and_one(mass: Expr, cases: list[Case], point: Expr, facts: Facts) -> Expr | None:
+    """The mass at 1, if there is none but there and at 0."""
+    regions = (facts.plus(each.conditions) for each in cases if each.value != 0)
+    is_binary = all(sign(end, known).nonnegative for known in regions for end in (point, 1 - point))
+    return Regions((), facts).flattened(tidy(mass.xreplace({point: sympy.S.One}), facts)) if is_binary else None
 
 
-_RULES: tuple[Callable[[Builder, Expr, Space], Distribution | None], ...] = (_of_unknown, _of_spread, of_rank, of_sum)
+def _values_of(expr: Expr, space: Space) -> list[Expr] | None:
+    """A few numbers among which are all its values, in rising order."""
+    found: set[Expr] = set()
+    if expr.is_number:
+        return [expr]
+    if is_aggregate(expr, "min", "max"):
+        return _values_of(expr.body, space)
+    if expr.is_Symbol:
+        if isinstance(element := node_of(expr), Indexed):
+            samples = (law.variables[law.names.index(element.base)] for law in space.laws_in(expr) if law.span)
+            expr = to_sympy(next(samples, element))
+        for law in (each for each in space.laws_in(expr) if each.discrete and node_of(expr) in each.variables):
+            where = Domain(law.variables, law.support, frozenset(law.variables), space.facts).range(
+                node_of(expr), (each for each in law.variables if each != node_of(expr))
+            )
+            is_short = where.low.is_Integer and where.high.is_Integer and where.high - where.low < _MOST_VALUES
+            found = {*(where.values or (map(sympy.Integer, range(where.low, where.high + 1)) if is_short else ()))}
+    elif isinstance(expr, sympy.sign):
+        found = {*map(sympy.Integer, (-1, 0, 1))}
+    elif not isinstance(expr, Aggregate):
+        parts = [
+            _values_of(each, space) for each in ([piece for piece, _ in expr.args] if expr.is_Piecewise else expr.args)
+        ]
+        lists = [each for each in parts if each]
+        if len(lists) == len(parts) and expr.is_Piecewise:
+            found = {value for each in lists for value in each}
+        elif len(lists) == len(parts) and prod(map(len, lists)) <= _MOST_COMBINED:
+            found = {expr.func(*each) for each in product(*lists)}
+    is_plain = 0 < len(found) <= _MOST_VALUES and all(each.is_number and each.is_real for each in found)
+    return sorted(found) if is_plain else None

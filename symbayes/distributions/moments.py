@@ -1,4 +1,4 @@
-"""P, E, Var and Cov with their steps, as thin clients of `expect`."""
+"""P, pdf, E, Var and Cov with their steps, as thin clients of `expect`."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -7,26 +7,27 @@ from functools import partial
 
 import sympy
 
-from symbayes.algebra.bridge import Aggregate, Expr, to_sympy
+from symbayes.algebra.bridge import Aggregate, Expr, symbols_of, to_sympy
+from symbayes.algebra.cases import Regions
 from symbayes.algebra.equality import canonical_in_sums
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.integrals import Unworkable, tidy
 from symbayes.algebra.intervals import Range
 from symbayes.algebra.linearity import slope_of
 from symbayes.algebra.logarithms import size
-from symbayes.algebra.statistics import is_aggregate, is_rational
+from symbayes.algebra.statistics import is_aggregate, is_rational, names_in
 from symbayes.algebra.sums import outside_sums, statistics_in, total
-from symbayes.derivation.builder import Builder, chain, integrating
+from symbayes.derivation.builder import Builder, chain, integrating, unsolved
 from symbayes.derivation.step import Step
-from symbayes.distributions.conditioning import conditioned
+from symbayes.distributions.conditioning import conditioned, require_whole, with_posterior_as_law
 from symbayes.distributions.distribution import is_unworked
-from symbayes.distributions.expectation import expect, note, terms_of
+from symbayes.distributions.expectation import expect, note
 from symbayes.distributions.integration import added_up
-from symbayes.distributions.space import Space, as_quantity, is_chain
+from symbayes.distributions.space import Space, as_quantity, dense_points, is_chain, point_weight, terms_of
 from symbayes.distributions.sum_laws import is_of_one_element
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import IndexRange, Logic, Name, Node, Operator, Reduction, add, equal
-from symbayes.syntax.walk import rewrite, substitute
+from symbayes.syntax.tree import IndexRange, Logic, Name, Node, Operator, Reduction, Rel, add, equal
+from symbayes.syntax.walk import names, rewrite, substitute
 
 _MOST_TERMS_SHOWN = 3
 
@@ -34,14 +35,18 @@ _MOST_TERMS_SHOWN = 3
 def operate(work: Builder, asked: Operator, space: Space) -> Node:
     """The value of one operator, as a formula in what is given and in the constants."""
     with integrating(asked):
-        moments = Moments(work, conditioned(work, asked.given, asked.args, space))
+        space = conditioned(work, asked.given, asked.args, space)
+        moments = Moments(work, with_posterior_as_law(work, space) if asked.name == "pdf" else space)
     if asked.name == "P":
         value = moments.probability(asked.args)
+    elif asked.name == "pdf":
+        value = moments.density(asked.args)
     elif asked.name == "E":
         value = moments.mean(asked.args[0])
     else:
         value = moments.covariance(asked.args[0], asked.args[-1])
-    return moments.in_full(moments.space.label(asked.name, *asked.args), value)
+    formula = moments.in_full(moments.space.label(asked.name, *asked.args), value)
+    return moments.for_any_value(formula, partial(equal, asked))
 
 
 class Moments:
@@ -56,7 +61,51 @@ class Moments:
         return self._average(of, self.space.label("E", of))
 
     def probability(self, events: tuple[Node, ...]) -> Expr:
-        return self._average(Logic("and", events), self.space.label("P", *events))
+        event = Logic("and", events)
+        with integrating(label := self.space.label("P", *events)):
+            require_whole(self.work, self._quantity(event), self.space)
+        return Moments(self.work, self.space)._average(event, label)
+
+    def density(self, equations: tuple[Node, ...]) -> Expr:
+        """The joint density of some formulas at their values. A discrete one counts with its mass."""
+        space, values = self.space, {}
+        pairs = [sorted(map(self._quantity, each.children()), key=space.is_random)[::-1] for each in equations]
+        for pair, equation in zip(pairs, equations, strict=True):
+            formula, value = pair
+            if space.is_random(value) or not space.is_random(formula):
+                raise unsolved("A density is that of a random formula at a constant, as in pdf(X + Y = s).")
+            is_free = value.is_Symbol and value not in space.points and not space.mentions(value)
+            if not (is_free or space.is_discrete(formula)):  # on an edge, the value is then the limit from inside
+                pair[1] = space.point(next(equation.children()))
+                values[pair[1]] = value
+            space = replace(space, points=(*pair[1:] * pair[1].is_Symbol, *space.points))
+        weight = sympy.Mul(*(point_weight(formula, value, space) for formula, value in pairs))
+        stated = (
+            each.terms[self._quantity(each.terms[1]) == pair[0]]
+            for each, pair in zip(equations, pairs, strict=True)
+            if isinstance(each, Rel)
+        )
+        label = space.label("pdf", *map(equal, stated, (self.context.tree(value) for _, value in pairs)))
+        with integrating(label):
+            require_whole(self.work, weight, space)
+        general = Moments(self.work, space)._mean_of(weight, label)
+        if not values:
+            return general
+        self.work.substitute(values)
+        value = tidy(general.xreplace(values), self.space.facts)
+        put_in = listed(equal(*map(self.context.tree, pair)) for pair in values.items())
+        self.work.step(say("Put in {}.", put_in), equal(self.space.label("pdf", *equations), self.space.shown(value)))
+        return value
+
+    def for_any_value(self, formula: Node, claim: Callable[[Node], Node]) -> Node:
+        """With each statistic that is given in place of the letter for its value."""
+        if not (stand_ins := self.space.stand_ins):
+            return formula
+        sure = [fact for fact in self.space.sure if not names_in(fact.expr).isdisjoint(names(*stand_ins))]
+        self.work.substitute({to_sympy(letter): to_sympy(each) for letter, each in stand_ins.items()}, sure)
+        formula = substitute(formula, stand_ins)
+        self.work.step(say("That holds for every value of {}.", listed(stand_ins.values())), claim(formula))
+        return formula
 
     def covariance(self, first: Node, second: Node) -> Expr:
         """The variance, if the two are the same."""
@@ -112,10 +161,24 @@ class Moments:
         key = label, self.known, tuple(law.variables for law in space.laws), space.joint, space.marginal is None
         return self.work.shared(key, guarded, recall)
 
+    def _quantity(self, formula: Node) -> Expr:
+        return as_quantity(substitute(formula, self.space.values))
+
     def _average(self, of: Node, label: Node) -> Expr:
+        with integrating(label):
+            return self._mean_of(self._quantity(of), label)
+
+    def _mean_of(self, expr: Expr, label: Node) -> Expr:
         def derive(work: Builder) -> Expr:
-            space, expr = self.space, as_quantity(substitute(of, self.space.values))
+            space = self.space
             found = expect(work, expr, space)
+            facts, constants = (
+                space.facts.plus(work.needs),
+                (each for each in symbols_of(expr) if not space.mentions(each)),
+            )
+            points = tuple(dict.fromkeys((*sorted({*constants} - {*space.points}, key=str), *space.points)))
+            if points:
+                found = replace(found, value=Regions(points, facts, dense_points(expr)).flattened(found.value))
             if not found.is_worked:
                 work.step(say("{}.", found.how), equal(label, *found.written))
             elif not found.written and (terms := self._multiplied_out(work, expr, label)):

@@ -1,26 +1,28 @@
 """The law of a sample's least, greatest or k-th smallest value, from the distribution function."""
 
 from dataclasses import replace
+from itertools import starmap
 
 import sympy
 
 from symbayes.algebra.bridge import Aggregate, Expr, moves, symbols_of, to_sympy
+from symbayes.algebra.cases import Regions
 from symbayes.algebra.derivatives import jumps
-from symbayes.algebra.integrals import Unworkable, tidy
+from symbayes.algebra.integrals import Unworkable, fact_of, tidy
 from symbayes.algebra.integrals.kernel import ONE, ZERO, strict_sign
 from symbayes.algebra.intervals import Range, inside, range_of
-from symbayes.algebra.signs import Fact, Facts
+from symbayes.algebra.signs import Fact, Facts, sign
 from symbayes.algebra.statistics import is_aggregate, names_in, over
 from symbayes.algebra.sums import outside_sums, statistics_in
 from symbayes.derivation.builder import Builder
 from symbayes.derivation.step import Step
-from symbayes.distributions.distribution import Distribution, of_density
+from symbayes.distributions.distribution import Distribution, bounds_of, of_density
 from symbayes.distributions.integration import probability
 from symbayes.distributions.space import Space
 from symbayes.distributions.sum_laws import is_of_one_element
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Name, equal, relation
+from symbayes.syntax.tree import Call, Name, call, equal, relation
 
 _NO_JOINT_LAW = "symbayes cannot find the joint law of its statistics"
 
@@ -29,33 +31,110 @@ def of_rank(work: Builder, statistic: Expr, space: Space) -> Distribution | None
     """One observation lies at the point, rank - 1 below it and the rest above."""
     if space.statistics_in(statistic) != [statistic] or is_aggregate(statistic, "sum", "mean", "prod"):
         return None
-    (law, *more), context, facts, point = space.laws_in(statistic), work.context, space.facts, space.point()
-    if law.discrete or law.span is None or law.variables[1:] or more:
-        raise Unworkable("symbayes finds the order statistics of one continuous sample only")
-    whole, u = over("sum", to_sympy(law.variable), law.span), Name(point.name)
-    body, rank = _body_and_rank(statistic, whole)
-    if not is_of_one_element(whole.of(body), law, space):
+    sample, u = _Sample(work, statistic, space), space.point()
+    context, rank, size = work.context, sample.rank(statistic), sample.whole.size
+    cdf, within = sample.cdf(u)
+    below, above, shown = rank - 1, size - rank, context.tree(statistic)
+    if sample.law.discrete:
+        if 0 not in (below, above):
+            raise Unworkable("symbayes finds only the least and the greatest value of a discrete sample")
+        ends = (cdf, cdf.xreplace({u: u - 1})) if above == 0 else (1 - cdf.xreplace({u: u - 1}), 1 - cdf)
+        density = context.tree(
+            Regions((u,), within).flattened(ends[0] ** size - ends[1] ** size).xreplace({ZERO**size: ZERO})
+        )
+        reason = "For {} to be {}, all the observations are {} it, but not all strictly so. So its mass is {}."
+        work.step(say(reason, shown, Name(u.name), "at or below" if above == 0 else "at or above", density))
+    else:
+        ways = size * (1 if 0 in (below, above) else sympy.binomial(size - 1, below))
+        whole = ways * cdf**below * tidy(1 - cdf, within) ** above * cdf.diff(u)
+        density = context.neat(Regions((u,), within, (u,)).flattened(whole), within)
+        side = "above" if below == 0 else "below"
+        others = say("{} of them {} it", "all" if 0 in (below, above) else context.neat(below), side)
+        reason = "For {} to be {}, one observation is there and the others are independent, {}. So its density is {}."
+        work.step(say(reason, shown, Name(u.name), others, density))
+    return Distribution(of_density(context, Name(u.name), density, sample.range, sample.law.discrete), statistic=u)
+
+
+def of_two_ranks(work: Builder, first: Expr, second: Expr, space: Space) -> tuple[Distribution, tuple[Expr, ...]]:
+    """The joint law of two order statistics, and those two with the lower first."""
+    if any(is_aggregate(each, "sum", "mean", "prod") for each in (first, second)):
         raise Unworkable(_NO_JOINT_LAW)
-    where = _image(body, law, facts)
-    within = inside(point, where, facts)
-    found = probability(sympy.Le(body, point, evaluate=False), law, within)
-    cdf = found.value
-    if found.conditions or cdf.has(sympy.Piecewise) or moves(sympy.Tuple(cdf, where.low, where.high), whole.index):
-        raise Unworkable("the observations do not share one formula for their distribution function")
-    below, above = rank - 1, whole.size - rank
-    ways = whole.size * (1 if 0 in (below, above) else sympy.binomial(whole.size - 1, below))
-    density = context.neat(ways * cdf**below * tidy(1 - cdf, within) ** above * cdf.diff(point), within)
-    own, shown = of_density(context, u, density, where, False), context.tree(statistic)
-    side = "above" if below == 0 else "below"
-    others = say("{} of them {} it", "all" if 0 in (below, above) else context.neat(below), side)
-    one = equal(space.label("P", relation(context.tree(body), "<=", u)), context.neat(cdf, within))
-    reason = (
-        "For {} to be {}, one of the observations is there and the others are independent, {}. So its density is {}."
+    sample, other, context, u = _Sample(work, first, space), _Sample(work, second, space), work.context, space.point()
+    v, size = replace(space, points=(*space.points, u)).point(), sample.whole.size
+    if sample.law.discrete or sample.body != other.body:
+        raise Unworkable(_NO_JOINT_LAW)
+    way = sign(sample.rank(second) - sample.rank(first), space.facts.plus(work.needs)).side
+    if not way:
+        raise Unworkable("it is not known which of the two order statistics is the lower")
+    ordered = (first, second)[::way]
+    j, k = map(sample.rank, ordered)
+    work.prefer([Fact(k - j, ">")], space.facts)
+    low, within = sample.cdf(u)
+    if low.has(sympy.Piecewise):
+        raise Unworkable(_NO_JOINT_LAW)
+    high, known = low.xreplace({u: v}), inside(v, replace(sample.range, low=u), within)
+    counts = {low: j - 1, tidy(high - low, known): k - j - 1, tidy(1 - high, known): size - k}
+    ways = sympy.factorial(size) / sympy.Mul(*map(sympy.factorial, counts.values()))
+    density = context.neat(ways * sympy.Mul(*starmap(sympy.Pow, counts.items())) * low.diff(u) * high.diff(v), known)
+    variables = Name(u.name), Name(v.name)
+    support = (
+        *(bound for each in variables for bound in bounds_of(context, each, sample.range)),
+        relation(variables[0], "<", variables[1]),
     )
-    work.add(Step(say("Integrate the density for the distribution function."), one, own.support))
-    work.step(say(reason, shown, u, others, density))
-    work.require([Fact(rank, "integer")] * is_aggregate(statistic, "median"), facts)
-    return Distribution(own, statistic=point)
+    reason = "For {} to be {} and {} to be {}, one observation is at each, and {} lie between. So their density is {}."
+    (a, b), (x, y) = map(context.tree, ordered), variables
+    work.step(say(reason, a, x, b, y, context.neat(k - j - 1), density))
+    return Distribution(Law(variables, Call("density", (density,)), {}, density, support, (), False)), ordered
+
+
+class _Sample:
+    """The values that an order statistic ranks: one function of each of some like observations."""
+
+    def __init__(self, work: Builder, statistic: Expr, space: Space) -> None:
+        self.work, self.space = work, space
+        self.law, *more = space.laws_in(statistic)
+        if self.law.span is None or self.law.variables[1:] or more:
+            raise Unworkable("symbayes finds the order statistics of one sample only")
+        self.whole = over("sum", to_sympy(self.law.variable), self.law.span)
+        self.body = statistic.body if isinstance(statistic, Aggregate) else self.whole.body
+        if not is_of_one_element(self.whole.of(self.body), self.law, space):
+            raise Unworkable(_NO_JOINT_LAW)
+        if self.law.discrete:
+            self.range = range_of(self.law.variable, self.law.support, space.facts, True)
+            if self.body != self.whole.body or self.range.values or self.range.restriction != 1:
+                raise Unworkable("symbayes cannot find the range of the terms")
+        else:
+            self.range = _image(self.body, self.law, space.facts)
+
+    def rank(self, statistic: Expr) -> Expr:
+        if not isinstance(statistic, Aggregate):
+            rank = to_sympy(statistic.node.index)
+        else:
+            size = self.whole.size
+            rank = {"min": ONE, "max": size, "median": (size + 1) / 2}.get(statistic.op, ONE / 2)
+            if statistic.args[1:] != self.whole.args[1:] or (rank.is_number and not rank.is_Integer):
+                raise Unworkable("symbayes cannot find the law of the statistic")
+        self.work.require([Fact(rank, "integer")], self.space.facts)
+        return rank
+
+    def cdf(self, point: Expr) -> tuple[Expr, Facts]:
+        """Of one value, and the facts with the point in its range."""
+        context, law, where, u = self.work.context, self.law, self.range, Name(point.name)
+        within = inside(point, where, self.space.facts, law.discrete).plus([Fact(point, "integer")] * law.discrete)
+        facts = self.space.facts.plus([Fact(point, "integer")]) if law.discrete else within
+        found = probability(sympy.Le(self.body, point, evaluate=False), law, facts)
+        cdf = found.value if law.discrete else Regions((point,), within, (point,)).flattened(found.value)
+        if moves(sympy.Tuple(cdf, where.low, where.high), self.whole.index):
+            raise Unworkable("the observations do not share one distribution function")
+        if any(each.has(point) for each in found.conditions):
+            raise Unworkable("the distribution function was found for some values only")
+        self.work.prefer(map(fact_of, found.conditions), self.space.facts)
+        shown = Regions((point,), within).flattened(cdf)
+        one = equal(self.space.label("P", relation(context.tree(self.body), "<=", u)), context.neat(shown, within))
+        verb = "Add up the masses" if law.discrete else "Integrate the density"
+        holding = (*bounds_of(context, u, where), *[call("integer", u)] * law.discrete)
+        self.work.add(Step(say("{} for the distribution function.", verb), one, holding))
+        return cdf, within
 
 
 def given_extreme(
@@ -76,15 +155,6 @@ def given_extreme(
     work.require([Fact(statistic.size - 1, ">")], space.facts)
     held = outside_sums(expr, {statistic: found.statistic})
     return _without_one(held, over("sum", statistic.body, law.span), law, rest, found.statistic), rest
-
-
-def _body_and_rank(statistic: Expr, whole: Aggregate) -> tuple[Expr, Expr]:
-    if not isinstance(statistic, Aggregate):
-        return whole.body, to_sympy(statistic.node.index)
-    rank = {"min": ONE, "max": whole.size, "median": (whole.size + 1) / 2}.get(statistic.op)
-    if rank is None or statistic.args[1:] != whole.args[1:] or (rank.is_number and not rank.is_Integer):
-        raise Unworkable("symbayes cannot find the law of the statistic")
-    return statistic.body, rank
 
 
 def _image(body: Expr, law: Law, facts: Facts) -> Range:

@@ -128,9 +128,13 @@ def _match(family: Call, kernel: Kernel, where: Range, facts: Facts) -> Match | 
 
 def _equations(pattern: Kernel, kernel: Kernel, slots: set[Expr]) -> list[tuple[Expr, Expr]] | None:
     """What the slots must satisfy for the two to agree, power by power and term by term of the exponent."""
-    if kernel.exponent.keys() != pattern.exponent.keys():
+    optional = {kernel.variable} if len(pattern.exponent) > 1 else set()  # a normal law's mean may be 0
+    if (
+        kernel.exponent.keys() | optional != pattern.exponent.keys() | optional
+        or kernel.exponent.keys() - pattern.exponent.keys()
+    ):
         return None
-    equations = [(own, kernel.exponent[core]) for core, own in pattern.exponent.items()]
+    equations = [(own, kernel.exponent.get(core, ZERO)) for core, own in pattern.exponent.items()]
     powers = dict(kernel.powers)
     for base, own in pattern.powers.items():
         if not symbols_of(base) & slots:

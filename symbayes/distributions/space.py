@@ -10,8 +10,11 @@ from sympy.logic.boolalg import Boolean, BooleanFunction
 
 from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.bridge import Expr, Opaque, indicator, symbols_of, to_sympy
+from symbayes.algebra.factoring import factored
+from symbayes.algebra.forms import without_means
 from symbayes.algebra.integrals import Unworkable
-from symbayes.algebra.signs import Fact, Facts, facts_in, holds, sign
+from symbayes.algebra.linearity import linear_parts
+from symbayes.algebra.signs import Fact, Facts, facts_in, holds, is_integer, sign
 from symbayes.algebra.statistics import names_in
 from symbayes.algebra.sums import outside_sums, statistics_in
 from symbayes.derivation.builder import unsolved
@@ -28,6 +31,10 @@ _LONGEST_CHAIN = 12
 _MIXED = "it mixes single elements with a statistic of their sample"
 
 
+class PointMass(sympy.Function):
+    """δ(formula - value), with those two arguments. Its mean is the density of the formula at the value."""
+
+
 @dataclass(frozen=True, eq=False)
 class Space:
     """Variables that are independent given their arguments. Any name with no law here is held fixed.
@@ -42,6 +49,7 @@ class Space:
     given: tuple[Node, ...] = ()  # what stands after the bar of a mean taken here
     weight: Expr | None = None  # an event's indicator or an observation's density, by which every outcome is weighed
     unweighted: tuple[Node, ...] | None = ()  # `given` without that event; None where the weight holds a density
+    total: Expr | None = None  # the mean of the weight, once it is known
     values: Mapping[Node, Node] = field(
         default_factory=dict
     )  # given, and to be put into a formula before its mean is taken
@@ -50,6 +58,10 @@ class Space:
     )  # given, and to be put in afterwards: a posterior is for any data
     joint: Joint | None = None
     marginal: Distribution | None = None
+    points: tuple[Expr, ...] = ()  # constants at which a law is read, so that the answer is by cases in them
+    letters: frozenset[str] = frozenset()  # of the variables that were added, even if they have gone again
+    stand_ins: Mapping[Node, Node] = field(default_factory=dict)  # t for each statistic T that is given with no value
+    sure: tuple[Fact, ...] = ()  # what holds of any value that the given statistics can have
     is_integrable: bool = False  # the whole integrand is, so its parts may be integrated in any order
 
     def laws_in(self, *exprs: Expr) -> list[Law]:
@@ -79,6 +91,19 @@ class Space:
         """Whether it holds an unknown that follows the posterior."""
         return self.joint is not None and not names_in(expr).isdisjoint(names(*self.joint.unknowns))
 
+    def mentions(self, atom: Expr) -> bool:
+        """Whether a symbol is a variable, a parameter or a size of one of the laws."""
+        formulas = (part for law in self.laws for part in (law.subject, law.written, *filter(None, [law.span])))
+        return not names_in(atom).isdisjoint(names(*formulas))
+
+    def is_discrete(self, expr: Expr) -> bool:
+        """Whether it takes separate values, as a formula in counts does, and the whole part of anything."""
+        if not self.is_random(expr) or isinstance(expr, sympy.floor | sympy.ceiling | sympy.sign):
+            return True
+        if expr.is_Symbol:
+            return not self.has_unknown(expr) and all(law.discrete for law in self.laws_in(expr))
+        return all(map(self.is_discrete, [piece for piece, _ in expr.args] if expr.is_Piecewise else expr.args))
+
     def statistics_in(self, expr: Expr) -> list[Expr]:
         """The random sums, extremes and order statistics that are inside no other."""
         elements = (atom for atom in symbols_of(expr) if isinstance(atom, Opaque))
@@ -95,17 +120,25 @@ class Space:
         whole = (fact for law in laws for fact in law.wholeness)
         supports = (closed(each) if law.discrete else each for law in laws for each in law.support)
         known = self.facts.plus(fact for each in (*supports, *whole) for fact in facts_in(each))
-        return replace(self, laws=(*laws, *self.laws), facts=known)
+        return replace(
+            self, laws=(*laws, *self.laws), facts=known, letters=self.letters.union(*(law.names for law in laws))
+        )
 
     def at(self, values: Mapping[Node, Node]) -> Space:
         """With values put in for some names, wherever the laws have them."""
         return replace(self, laws=tuple(law.map(lambda part: substitute(part, values)) for law in self.laws))
 
-    def point(self) -> Expr:
-        """A letter for a new variable."""
+    def point(self, of: Node | None = None) -> Expr:
+        """A letter for a new variable. For a value `of` Y it is y, and for one of a formula t."""
         formulas = (part for law in self.laws for part in (*law.variables, law.written, *law.support))
-        taken = {*names(*formulas, *self.given), *(each.name for each in self.facts.symbols)}
-        return to_sympy(self.context.fresh(*(letter for letter in "uvws" if letter not in taken), f"u{len(taken)}"))
+        taken = {
+            *names(*formulas, *self.given),
+            *self.letters,
+            *(each.name for each in (*self.facts.symbols, *self.points)),
+        }
+        own = [of.id.lower()] if isinstance(of, Name) and len(of.id) == 1 and of.id.lower() not in "dein" else []
+        letters = (letter for letter in (*own, *("tsuvwzr" if of else "uvwszrq")) if letter not in taken)
+        return to_sympy(self.context.fresh(*letters, f"u{len(taken)}"))
 
     def shown(self, value: Expr) -> Node:
         """A value for a step, with the posterior's arguments by their short names."""
@@ -235,7 +268,10 @@ def allowing(law: Law, value: Node, space: Space) -> list[Fact]:
     """What a value must satisfy to be one of the law's, as far as that is not a matter of chance."""
     needs = [substitute(closed(each), {law.subject: value}) for each in law.support]
     needs += [call("integer", value)] * (law.discrete and not law.variables[1:] and not _is_listed(law))
-    return [fact for each in needs for fact in facts_in(each) if not space.is_random(fact.expr)]
+    found = [fact for each in needs for fact in facts_in(each)]
+    if listed := law.listed(law.variable) * (not law.variables[1:]):  # which may have gaps
+        found += [Fact(sympy.Mul(*(to_sympy(value - each) for each in listed)), "=")] * (literal(value) is not None)
+    return [fact for fact in found if not space.is_random(fact.expr)]
 
 
 def density_of(law: Law, space: Space) -> Expr:
@@ -243,8 +279,42 @@ def density_of(law: Law, space: Space) -> Expr:
     if law.density is None:
         raise Unworkable(f"the law of {plain(law.subject)} gives no density")
     bounds = (as_event(each) for each in law.support)
-    return to_sympy(law.density) * indicator(*(each for each in bounds if space.is_random(each) or each == sympy.false))
+    open_ = (each for each in bounds if space.is_random(each) or each == sympy.false or isinstance(each, sympy.Or))
+    return to_sympy(law.density) * indicator(*open_)
 
 
 def _is_listed(law: Law) -> bool:
     return any(isinstance(each, Rel) and each.ops == ("in",) for each in law.support)
+
+
+def point_weight(formula: Expr, value: Expr, space: Space) -> Expr:
+    """What has the formula's density at the value for its mean, or its mass if it is discrete."""
+    is_mass = space.is_discrete(formula)
+    return indicator(sympy.Eq(formula, value, evaluate=False)) if is_mass else PointMass(formula, value)
+
+
+def lattice_of(formula: Expr, space: Space) -> tuple[Expr, Expr] | None:
+    """A unit and an origin such that the formula is always a whole number of units from the origin."""
+    parts = terms_of(without_means(formula), space)
+    origin = parts.pop(sympy.S.One, sympy.S.Zero)
+    counts = (atom for atom in formula.atoms(sympy.Symbol) for law in space.laws_in(atom) if law.wholeness)
+    facts = space.facts.plus(Fact(atom, "integer") for atom in counts)
+    first = next(iter(parts.values()), sympy.S.One)
+    ratios = [factored(each / first) for each in parts.values()]
+    if not all(ratio.is_Rational for ratio in ratios) or not all(is_integer(core, facts) for core in parts):
+        return None
+    unit = first * sympy.gcd_list(ratios)
+    return -unit if unit.could_extract_minus_sign() else unit, origin
+
+
+def terms_of(expr: Expr, space: Space) -> dict[Expr, Expr]:
+    """{random term: constant}, with products and powers of sums multiplied out, and statistics kept whole."""
+    held = {each: sympy.Dummy(real=True) for each in statistics_in(expr) if space.is_random(each)}
+    back = {dummy: each for each, dummy in held.items()}
+    parts = linear_parts(outside_sums(expr, held), lambda atom: atom in back or space.is_random(atom))
+    return {core.xreplace(back): coefficient for core, coefficient in parts.items()}
+
+
+def dense_points(expr: Expr) -> set[Expr]:
+    """The symbols in which the mean of the formula is a density."""
+    return {each.args[1] for each in expr.atoms(PointMass) if each.args[1].is_Symbol}

@@ -1,5 +1,8 @@
 """The law of a sum of independent terms, read off the product of their moment generating functions."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
 import sympy
 
 from symbayes.algebra.bridge import Aggregate, Expr, moves, to_sympy
@@ -18,28 +21,34 @@ from symbayes.distributions.space import Space
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Name, Rel
+from symbayes.syntax.tree import Name, Node, Rel
 from symbayes.syntax.walk import names
 
 ZERO, ONE = sympy.S.Zero, sympy.S.One
 _NO_LAW = "symbayes cannot find the law of the sum"
 
 
-def of_sum(work: Builder, expr: Expr, space: Space) -> Distribution | None:
-    """Of a linear form in single variables and in sums over samples, each with a law of its own."""
+def of_sum(work: Builder, expr: Expr, space: Space, meanings: Mapping[Expr, Expr] | None = None) -> Distribution:
+    """Of a linear form in single variables and in sums over samples, each with a law of its own.
+
+    `meanings` are for the variables that stand for statistics.
+    """
+
+    def shown(formula: Expr) -> Node:
+        return work.context.tree(formula.xreplace(meanings or {}))
+
     context, facts, point = work.context, space.facts, space.point()
-    t = to_sympy(context.fresh("t", "s", "r"))
-    terms = [_term(each, space) for each in sympy.Add.make_args(expr)]
-    if len({id(law) for law, _, _ in terms}) < len(terms):
-        raise Unworkable(_NO_LAW)
+    t = replace(space, points=(point, *space.points)).point(Name("T"))
+    terms = _gathered([_term(each, space) for each in sympy.Add.make_args(expr) if space.is_random(each)])
+    constant = sympy.Add(*(each for each in sympy.Add.make_args(expr) if not space.is_random(each)))
     powers: dict[Expr, Expr] = {}
-    exponent: dict[Expr, Expr] = {}
+    exponent: dict[Expr, Expr] = {t: constant} if constant != 0 else {}
     for law, body, whole in terms:
         try:
             generating = expectation(sympy.exp(t * body), law, facts)
         except (Diverges, Unworkable):
             raise Unworkable(_NO_LAW) from None
-        label = space.label("E", context.tree(sympy.exp(t * body)))
+        label = space.label("E", shown(sympy.exp(t * body)))
         reason = say("The moment generating function of one term follows from {}.", generating.kernel)
         claim = chain(label, generating.written, context.neat(generating.value, facts))
         work.note(Step(reason, claim, tuple(map(context.tree, generating.conditions))))
@@ -51,8 +60,19 @@ def of_sum(work: Builder, expr: Expr, space: Space) -> Distribution | None:
     match, shift, way = by_generating_function(Kernel(t, ONE, powers, exponent), facts)
     family = match.written(tuple(context.neat(each, facts) for each in match.values))
     reason = say("Those of independent terms multiply. The product has the same shape, which names the sum's law.")
-    work.step(reason, None if space.given else Rel((context.tree(way * (expr - shift)), family), ("~",)))
+    work.step(reason, None if space.given else Rel((shown(way * (expr - shift)), family), ("~",)))
     return Distribution(build_law(family, (Name(point.name),)), statistic=shift + way * point)
+
+
+def _gathered(terms: list[tuple[Law, Expr, Aggregate | None]]) -> list[tuple[Law, Expr, Aggregate | None]]:
+    """One for each law. Sums over one sample make one sum, as in a regression's slope."""
+    found: dict[int, tuple[Law, Expr, Aggregate | None]] = {}
+    for law, body, whole in terms:
+        _, earlier, other = found.get(id(law), (law, ZERO, whole))
+        if whole is not None and other is not None and whole.args[1:] != other.args[1:]:
+            raise Unworkable(_NO_LAW)
+        found[id(law)] = law, earlier + body, whole
+    return list(found.values())
 
 
 def _term(term: Expr, space: Space) -> tuple[Law, Expr, Aggregate | None]:

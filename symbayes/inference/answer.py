@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from symbayes.derivation.result import Search
 from symbayes.derivation.step import Table
+from symbayes.model.families.law import Law
 from symbayes.syntax.prose import Prose
 from symbayes.syntax.tree import Node
 
@@ -15,4 +16,5 @@ class Answer:
     remark: Prose = ()
     bounds: tuple[Node, Node] | None = None
     table: Table | None = None
+    law: Law | None = None
     search: Search | None = None  # for the estimates that the bounds are written in

@@ -12,13 +12,14 @@ from symbayes.derivation.step import Step
 from symbayes.distributions.distribution import is_unworked
 from symbayes.distributions.joint import cuts_prior, joint_of
 from symbayes.distributions.moments import operate
-from symbayes.distributions.space import as_quantity, space_of
+from symbayes.distributions.space import Space, as_quantity, space_of
 from symbayes.inference import (
     credible,
     densities,
     evidence,
     information,
     large_sample,
+    laws,
     likelihood,
     predictive,
     properties,
@@ -34,7 +35,7 @@ from symbayes.model.questions import is_about_model
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import Alias, Call, Group, Logic, Name, Node, Operator, Rel
 from symbayes.syntax.vocabulary import DATA
-from symbayes.syntax.walk import has_operator, mentions, names, walk, without_aliases
+from symbayes.syntax.walk import has_operator, is_hat, mentions, names, walk, without_aliases
 
 _QUESTIONS: dict[str, Callable[[Builder, Call], Answer]] = {
     "Likelihood": likelihood.likelihood,
@@ -55,6 +56,7 @@ _QUESTIONS: dict[str, Callable[[Builder, Call], Answer]] = {
     "Asymptotic": large_sample.asymptotic,
     "Confidence": large_sample.confidence,
 }
+_OF_LAWS: dict[str, Callable[[Builder, Operator, Space], Answer]] = {"Law": laws.law, "independent": laws.independence}
 _OPEN = say("No closed form was found for this. With data, it is computed numerically.")
 
 
@@ -84,6 +86,7 @@ def answer(problem: Problem, goal: Find, notebook: Notebook | None = None) -> So
         found.statement,
         bounds=found.bounds,
         table=found.table,
+        law=found.law,
     )
     return Solution(heading, (result,), work.finished(conditions), found.search, _heeded(work, problem))
 
@@ -160,8 +163,8 @@ def _inner_answers(work: Builder, node: Node, frequentist: bool) -> Node:
         return node
     if not _is_question(node):
         return node.map(lambda child: _inner_answers(work, child, frequentist))
-    formula = _answer(work, node, frequentist).formula
-    if formula is None or isinstance(formula, Group) or _is_call(node, "Jeffreys"):
+    found = _answer(work, node, frequentist)
+    if (formula := found.formula) is None or found.law or isinstance(formula, Group) or _is_call(node, "Jeffreys"):
         raise unsolved("{} is not one number, so it cannot stand in a formula.", node)
     return Alias(node, formula)
 
@@ -177,7 +180,9 @@ def _inner_estimators(work: Builder, node: Node, frequentist: bool) -> Node:
 
 def _moment(work: Builder, asked: Operator, frequentist: bool) -> Answer:
     context, model = work.context, work.context.model
-    if asked.name not in ("E", "Var", "Cov", "P"):
+    if asked.name == "pdf" and not all(isinstance(each, Rel) and each.ops == ("=",) for each in asked.args):
+        raise unsolved("Say where the density is taken, as in pdf(X = x), or type Law(X) or Posterior(theta).")
+    if asked.name not in ("E", "Var", "Cov", "P", "pdf", *_OF_LAWS):
         raise unsolved("{} is not worked out from laws. For a posterior's mode, type estimate.", asked.name)
     whole = [context.problem.defined(arg) for arg in asked.args]
     is_of_data = any(mentions(each, model.observed) or is_about_model(each) or has_operator(each) for each in whole)
@@ -187,6 +192,7 @@ def _moment(work: Builder, asked: Operator, frequentist: bool) -> Answer:
     inner = _inner_estimators if sampled else _inner_answers
     args = tuple(with_estimators(work, inner(work, arg, frequentist), sampled) for arg in asked.args)
     given = tuple(each.map(lambda part: _inner_answers(work, part, frequentist)) for each in asked.given)
+    given = tuple(with_estimators(work, each) if any(map(is_hat, walk(each))) else each for each in given)
     space = space_of(context, (*args, *given), with_priors=not (frequentist and sampled))
     averaged = space.ancestors(
         space.laws_in(
@@ -198,7 +204,8 @@ def _moment(work: Builder, asked: Operator, frequentist: bool) -> Answer:
         work,
         [law for law in averaged if law in model.observations and not any(Name(name) in given for name in law.names)],
     )
-    return Answer(operate(work, Operator(asked.name, args, given), space))
+    asked = Operator(asked.name, args, given)
+    return _OF_LAWS[asked.name](work, asked, space) if asked.name in _OF_LAWS else Answer(operate(work, asked, space))
 
 
 def _require_prior(context: Context, asked: Operator, is_of_data: bool) -> None:

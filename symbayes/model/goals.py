@@ -66,7 +66,7 @@ def goals_of(contents: Contents, model: Model | None) -> tuple[Goal, ...]:
                 earlier = goals.get("plot")
                 goals["plot"] = Plot((*(earlier.curves if isinstance(earlier, Plot) else ()), _curve(node)))
             elif statement.kind == "prove":
-                if not isinstance(node, Rel | Logic):
+                if not isinstance(node, Rel | Logic) and getattr(node, "name", "") != "independent":
                     raise SymbayesError("a claim has two sides, as in prove Var(X) = E[X^2] - E[X]^2.")
                 goals[statement.typed] = Prove(node, statement.typed)
             else:

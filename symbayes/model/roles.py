@@ -106,9 +106,17 @@ class _Usage:
 
     def formula(self, node: Node, place: _Place) -> None:
         match node:
+            case Operator("independent", args, given):
+                for each in (*args, *given):
+                    if isinstance(each, Name):
+                        self.conditions.append((each.id, False))
+                    else:
+                        self.event(each, place.within())
             case Operator(name, args, given):
                 for arg in args:
-                    is_number = name in _MOMENTS or (name == "pdf" and not isinstance(arg, Rel | Logic))
+                    is_number = name not in ("P", "pdf", "ML", "MAP") or (
+                        name == "pdf" and not isinstance(arg, Rel | Logic)
+                    )
                     (self.quantity if is_number else self.event)(arg, place.within())
                 for each in given:
                     if isinstance(each, Name | Indexed) and names(each):

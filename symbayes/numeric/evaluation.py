@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from symbayes.derivation.result import Result, Solution
@@ -13,15 +14,16 @@ from symbayes.numeric.settling import settle
 from symbayes.numeric.tasks import NO_ESTIMATE, is_computable, missing, parts_of, task_of
 from symbayes.syntax.evaluation import MP, real
 from symbayes.syntax.printing import prose_text
-from symbayes.syntax.tree import Group, Name
+from symbayes.syntax.tree import Alias, Group, Name, Node
 from symbayes.syntax.vocabulary import GREEK
 
 _SPELT = str.maketrans({letter: name for name, letter in GREEK.items()} | {"²": "^2"})
 
 
 def evaluate(problem: Problem, solutions: Sequence[Solution], data: Any = None) -> dict[str, Any]:
-    """A result that is a function of an unknown or of a new observation is left out unless that is given too."""
-    values = gathered(problem, data)
+    """A result that is a function of an unknown, a new observation or a point is left out unless that is given."""
+    laws = (result.law for solution in solutions for result in solution.results if result.law)
+    values = gathered(problem, data, (name for law in laws for name in law.names))
     found: dict[str, Any] = {}
     lacking: list[str] = []
     for goal, solution in zip(problem.goals, solutions, strict=True):
@@ -30,12 +32,13 @@ def evaluate(problem: Problem, solutions: Sequence[Solution], data: Any = None) 
         for result in solution.results:
             if not is_computable(result) and result.status not in NO_ESTIMATE:
                 raise SymbayesError(f"{result.name} has no value: it is {result.status}. {prose_text(result.reason)}")
-        view = problem.for_goal(goal)
+        view, solution = problem.for_goal(goal), _with_given_statistics(solution, values)
         view.refuse_other_values(values)
         task, unknown = task_of(view, goal, solution), view.model.unknown_names if view.model else ()
         if absent := missing(view, task, solution, values):
             lacking += absent
             free = any(name in unknown or name.endswith("_new") for name in absent)
+            free |= any(result.law for result in solution.results)
             if free or (isinstance(goal, Estimate) and not values.keys().isdisjoint(unknown)):
                 continue
             raise _missing(absent)
@@ -44,6 +47,17 @@ def evaluate(problem: Problem, solutions: Sequence[Solution], data: Any = None) 
     if not found:
         raise _missing(lacking) if lacking else SymbayesError("This problem has no result that is a number.")
     return found
+
+
+def _with_given_statistics(solution: Solution, values: Mapping[str, Any]) -> Solution:
+    """A formula in T = Σx takes the value of T where the data have one, and then needs no sample."""
+
+    def by_name(part: Node) -> Node:
+        is_given = isinstance(part, Alias) and isinstance(part.shown, Name) and part.shown.id in values
+        return part.shown if isinstance(part, Alias) and is_given else part.map(by_name)
+
+    results = (replace(each, formula=each.formula and by_name(each.formula)) for each in solution.results)
+    return replace(solution, results=tuple(results))
 
 
 def _missing(names: list[str]) -> SymbayesError:
@@ -66,10 +80,10 @@ def _float(number: Any) -> float:
     return float(number) + 0.0  # and not -0.0
 
 
-def gathered(problem: Problem, data: Any) -> dict[str, Any]:
+def gathered(problem: Problem, data: Any, points: Iterable[str] = ()) -> dict[str, Any]:
     """`data` under the problem's own names, over the problem's own data, with each sample's size."""
     scope = problem.scope
-    known = (*scope.names, *(f"{name}_new" for name in scope.names))
+    known = (*scope.names, *(f"{name}_new" for name in scope.names), *points)
     given: dict[str, Any] = {}
     foreign = []
     for key, each in _items(data):

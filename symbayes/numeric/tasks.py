@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from symbayes.derivation.result import Result, Search, Solution, Status
 from symbayes.errors import SymbayesError
+from symbayes.model.families.densities import on_support
 from symbayes.model.problem import Estimate, Find, Goal, Problem
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import (
@@ -56,6 +57,8 @@ def is_computable(result: Result) -> bool:
 
 def parts_of(result: Result) -> dict[str, Node]:
     """A result's formulas by name: one, an interval's two ends, several statistics, or the cells of a table."""
+    if result.law:
+        return {result.name: on_support(result.law)}
     if isinstance(result.formula, Group):
         return {f"{result.name} {k}": item for k, item in enumerate(result.formula.items, 1)}
     if result.formula is not None:

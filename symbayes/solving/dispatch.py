@@ -21,8 +21,8 @@ from symbayes.model.views import restated
 from symbayes.solving.counts import with_counts_in_bars
 from symbayes.syntax.evaluation import Environment, holds
 from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import Name, Node, call, equal, node
-from symbayes.syntax.walk import names
+from symbayes.syntax.tree import Indexed, Logic, Name, Node, Operator, Rel, call, equal, node
+from symbayes.syntax.walk import names, walk
 
 Engine: TypeAlias = Callable[[], Solution]
 
@@ -76,9 +76,14 @@ def solve(problem: Problem) -> Solved:
 
 def in_symbols(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebook | None = None) -> Solution:
     """The first solution that settles the goal and took every statement into account. `problem` is the goal's view."""
-    failures = []
+    failures: list[tuple[tuple[bool, ...], Solution]] = []
     for engine in _engines(problem, goal, notebook or Notebook()):
-        solution = engine()
+        try:
+            solution = engine()
+        except SymbayesError:
+            if not failures:
+                raise
+            continue  # the first engine understood the goal, and has said why it failed
         refusal = _withheld(problem, goal, solution)
         if not (refusal or _is_unsolved(solution)):
             return solution
@@ -104,17 +109,38 @@ def _engines(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebook
             yield partial(estimation.estimate, problem, goal)
         case Find(asked):
             by_laws, by_facts = partial(_by_laws, problem, goal, notebook), partial(_by_facts, problem, goal)
-            if is_about_model(problem.defined(asked)):
+            if is_about_model(meaning := problem.defined(asked)) or _is_about_laws(meaning):
                 yield by_laws
             else:
-                yield from (by_laws, by_facts) if problem.model else (by_facts, by_laws)
+                prefers_laws = problem.model or _reads_a_law(problem, meaning)
+                yield from (by_laws, by_facts) if prefers_laws else (by_facts, by_laws)
         case Prove():
             from symbayes import proofs
 
+            if proofs.is_about_laws(goal.claim):
+                yield partial(proofs.by_laws, problem, goal, partial(_ask, problem), partial(_settle, problem))
+                return
             by_values = partial(proofs.by_values, problem, goal, partial(_ask, problem))
             by_rules = partial(_by_rules, problem, goal, by_values)
             prefers_values = problem.network or problem.tables or problem.model
             yield from (by_values, by_rules) if prefers_values else (by_rules, by_values)
+
+
+def _is_about_laws(asked: Node) -> bool:
+    return any(isinstance(part, Operator) and part.name in ("Law", "independent") for part in walk(asked))
+
+
+def _reads_a_law(problem: Problem, asked: Node) -> bool:
+    """Whether it asks, of variables with laws, for a density, a law at any point, or a mean given a statistic."""
+    table = problem.symbols
+    if not all(table[name].law for name in table.ancestors(table.random_in(asked))):
+        return False
+    in_laws = names(*(part for law in table.laws for part in (law.subject, law.written)))
+    operators = [part for part in walk(asked) if isinstance(part, Operator)]
+    has_point = any(each.name == "P" and {*names(each)} - {*in_laws, *problem.data} for each in operators)
+    given = (part for each in operators for part in each.given)
+    has_statistic = not all(isinstance(part, Name | Indexed | Rel | Logic) for part in given)
+    return has_point or has_statistic or any(each.name == "pdf" for each in operators)
 
 
 def _by_rules(problem: Problem, goal: Prove, by_values: Engine) -> Solution:
@@ -149,6 +175,14 @@ def _ask(problem: Problem, asked: Node, known: dict[str, Node]) -> Solution:
         return in_symbols(view, resolved)
     except SymbayesError as error:
         return unsolved_goal(goal, (str(error),))
+
+
+def _settle(problem: Problem, claim: Node) -> Solution:
+    """What `prove` would give beside the problem's statements."""
+    view = restated(problem, Prove(claim, ""))
+    resolved = view.goals[-1]
+    assert isinstance(resolved, Prove)
+    return in_symbols(view, resolved)
 
 
 def _withheld(problem: Problem, goal: Goal, solution: Solution) -> Solution | None:

@@ -80,6 +80,11 @@ def _membership(member: Node, collection: Node) -> Iterator[Node]:
             raise SymbayesError(f"expected a set {{a, b}} or an interval [a, b], but found {plain(collection)}.")
 
 
+def mirrored(fact: Rel) -> Rel:
+    """`b > a` for `a < b`."""
+    return Rel(fact.terms[::-1], tuple(op.translate(str.maketrans("<>", "><")) for op in fact.ops[::-1]))
+
+
 def closed(fact: Node) -> Node:
     """The same bound with its end point."""
     return Rel(fact.terms, tuple(_CLOSED.get(op, op) for op in fact.ops)) if isinstance(fact, Rel) else fact

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NoReturn
 
 import sympy
@@ -11,15 +11,15 @@ from sympy import oo
 from symbayes.algebra.bridge import Expr, symbol, symbols_of
 from symbayes.algebra.integrals.incomplete import incomplete_integrals, of_cdf, recentred
 from symbayes.algebra.integrals.kernel import ONE, ZERO, Kernel, kernel_of
-from symbayes.algebra.integrals.kinks import Kink, first_kink
+from symbayes.algebra.integrals.kinks import Kink, comparisons_in, first_kink
 from symbayes.algebra.integrals.last_resort import rational_integral, rational_series, refuse_heavy_ends
 from symbayes.algebra.integrals.shapes import is_count, standard_integral
 from symbayes.algebra.integrals.substitutions import substitutions
 from symbayes.algebra.integrals.terms import MOST_TERMS, as_gammas, standard_series
 from symbayes.algebra.integrals.tidying import cancel_gammas
 from symbayes.algebra.integrals.waves import with_waves
-from symbayes.algebra.integrals.worked import Diverges, Standard, Unworkable, Worked, given, total
-from symbayes.algebra.signs import Facts, is_integer, sign
+from symbayes.algebra.integrals.worked import Diverges, Standard, Unworkable, Worked, fact_of, given, total
+from symbayes.algebra.signs import Facts, holds, is_integer, sign
 from symbayes.algebra.sums import outside_sums, statistics_in
 
 # Facts about the caller's own variable must not follow it through a substitution, so the work is done in this one.
@@ -48,19 +48,19 @@ def _in_own_variable(body: Expr, x: Expr) -> Expr:
 def _by_cases(work: _Method, body: Expr, low: Expr, high: Expr, facts: Facts) -> Worked:
     """A choice between formulas that the constants make is the same choice between their integrals."""
     choices = (each for each in sympy.preorder_traversal(body) if each.is_Piecewise and each.has(_U))
-    choice = next((each for each in choices if not any(case.has(_U) for _, case in each.args)), None)
-    if choice is None:
+    tests = (each for choice in choices for _, case in choice.args for each in comparisons_in(case))
+    if (test := next((each for each in tests if not each.has(_U)), None)) is None:
         return work(body, low, high, facts)
-    parts, known = [], facts
-    for piece, case in choice.args:
-        stated = [case] if case.is_Relational else []
-        try:
-            parts.append(_by_cases(work, body.xreplace({choice: piece}), low, high, given(known, *stated)))
-        except Diverges:
-            raise Unworkable("it converges in some cases only") from None
-        known = given(known, *(each.negated for each in stated))
-    value = sympy.Piecewise(*((part.value, case) for part, (_, case) in zip(parts, choice.args, strict=True)))
-    return replace(total(parts), value=value)
+    if (known := holds(fact_of(test), facts)) is not None:
+        return _by_cases(work, body.xreplace({test: sympy.S(known)}), low, high, facts)
+    try:
+        parts = [
+            _by_cases(work, body.xreplace({test: truth}), low, high, given(facts, case))
+            for truth, case in ((sympy.true, test), (sympy.false, test.negated))
+        ]
+    except Diverges:
+        raise Unworkable("it converges in some cases only") from None
+    return replace(total(parts), value=sympy.Piecewise((parts[0].value, test), (parts[1].value, True)))
 
 
 def _inside(low: Expr, high: Expr, facts: Facts, kind: type = sympy.Lt) -> Facts:
@@ -74,7 +74,7 @@ def _integral(body: Expr, low: Expr, high: Expr, facts: Facts) -> Worked:
     if (kink := first_kink(body, _U, _inside(low, high, facts))) is None:
         return _closed(body, low, high, facts) or _no_closed_form("integral")
     if kink.point is None:
-        return _integral(kink.at, low, high, facts)
+        return _by_cases(_integral, kink.at, low, high, facts)
     return _around(kink, kink.point, kink.point, ZERO, low, high, facts, _integral)
 
 
@@ -130,7 +130,7 @@ def _from_zero(kernel: Kernel, count: Expr, facts: Facts) -> Worked | None:
 def _kinked_series(kink: Kink, low: Expr, high: Expr, facts: Facts) -> Worked:
     point = kink.point
     if point is None:
-        return _series(kink.at, low, high, facts)
+        return _by_cases(_series, kink.at, low, high, facts)
     whole = is_integer(point, facts)
     if kink.at == kink.before or (point.is_number and not whole):
         last = point if whole else sympy.floor(point)
@@ -147,7 +147,7 @@ def _around(
     kink: Kink, last: Expr, first: Expr, middle: Expr, low: Expr, high: Expr, facts: Facts, work: _Method
 ) -> Worked:
     """The part up to `last`, then `middle`, then the part from `first`; by cases where that may be out of range."""
-    outside = []
+    outside, work = [], partial(_by_cases, work)
     # With one point between the two parts, the range misses it only by passing it.
     for end, mark, body in ((low, first, kink.after), (last, high, kink.before)):
         gap = end - mark

@@ -1,22 +1,27 @@
 """Where an absolute value, a minimum, a maximum or a condition changes from one formula to another."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import sympy
 from sympy.core.relational import Relational
 
-from symbayes.algebra.bridge import Expr
+from symbayes.algebra.bridge import Aggregate, Expr
 from symbayes.algebra.integrals.kernel import ONE, ZERO
-from symbayes.algebra.integrals.worked import Unworkable
+from symbayes.algebra.integrals.same_sign import same_sign
+from symbayes.algebra.integrals.worked import Unworkable, fact_of
 from symbayes.algebra.linearity import linear_parts
-from symbayes.algebra.signs import Facts, sign
+from symbayes.algebra.signs import Facts, holds, sign
 
 _KINKED = (sympy.Abs, sympy.sign, sympy.Min, sympy.Max, Relational)
 
 
 @dataclass(frozen=True, slots=True)
 class Kink:
-    """An expression on each side of a point, and at it. With no point, the kink is out of range and all three agree."""
+    """An expression on each side of a point, and at it.
+
+    With no point all three agree: the kink is out of range, or has been rewritten in simpler conditions.
+    """
 
     point: Expr | None
     before: Expr
@@ -24,17 +29,43 @@ class Kink:
     after: Expr
 
 
-def first_kink(body: Expr, x: Expr, facts: Facts) -> Kink | None:
-    kinked = (part for part in sympy.postorder_traversal(body) if isinstance(part, _KINKED) and part.has(x))
-    if (part := next(kinked, None)) is None:
-        return None
-    gap, forms = _forms(part, x)
-    below, level, above = (body.xreplace({part: form}) for form in forms)
-    known = sign(gap, facts)
-    if known.positive or known.negative:
-        return Kink(None, *[above if known.positive else below] * 3)
-    point, rising = crossing(gap, x, facts)
-    return Kink(point, below, level, above) if rising else Kink(point, above, level, below)
+def first_kink(body: Expr, x: Expr, facts: Facts, within: Expr | None = None) -> Kink | None:
+    """Of those in the body, or in the part of it that is `within`. One whose place can be found comes first."""
+    hard: list[tuple[Expr, Expr, tuple[Expr, ...]]] = []
+    for part in sympy.postorder_traversal(body if within is None else within):
+        if not (isinstance(part, _KINKED) and part.has(x)):
+            continue
+        gap, forms = _forms(part, x)
+        if hard and any(each.has(x) for each in gap.atoms(*_KINKED)):
+            continue
+        known = sign(gap, facts)
+        if known.positive or known.negative:
+            return Kink(None, *[body.xreplace({part: forms[2 if known.positive else 0]})] * 3)
+        try:
+            point, rising = crossing(gap, x, facts)
+        except Unworkable:
+            hard.append((part, gap, forms))
+            continue
+        return Kink(point, *(body.xreplace({part: form}) for form in forms[:: 1 if rising else -1]))
+    for part, gap, forms in hard:
+        if cases := same_sign(gap, x, facts):
+            cases = [
+                (each, case)
+                for each, case in cases
+                if not case.is_Relational or holds(fact_of(case), facts) is not False
+            ]
+            sides = [body.xreplace({part: form}) for form in forms]
+            return Kink(None, *[sympy.Piecewise(*((_by_sign(each, *sides), case) for each, case in cases))] * 3)
+    if hard:
+        raise Unworkable("symbayes cannot find where the formula changes")
+    return None
+
+
+def _by_sign(gap: Expr, below: Expr, level: Expr, above: Expr) -> Expr:
+    if gap.is_Rational:
+        return (below, level, above)[int(sympy.sign(gap)) + 1]
+    sides = ((below, sympy.Lt(gap, ZERO, evaluate=False)), (above, sympy.Gt(gap, ZERO, evaluate=False)))
+    return sympy.Piecewise(*(side for side in sides if side[0] != level), (level, True))
 
 
 def _forms(part: Expr, x: Expr) -> tuple[Expr, tuple[Expr, ...]]:
@@ -82,3 +113,12 @@ def _power_rises(core: Expr, level: Expr, x: Expr, facts: Facts) -> bool | None:
     if known.positive and reached.nonnegative:
         return True
     return False if known.negative and reached.positive else None
+
+
+def comparisons_in(expr: Expr) -> Iterator[Expr]:
+    """In the order in which they are tested, so that a guard comes before what it guards."""
+    if isinstance(expr, Relational):
+        yield expr
+    for arg in () if isinstance(expr, Relational | Aggregate) else expr.args:
+        for part in arg.args[::-1] if expr.is_Piecewise else (arg,):
+            yield from comparisons_in(part)

@@ -131,7 +131,10 @@ class _Atoms:
         """The base in factors, none of them negative."""
         if not base.is_Add:
             return [(base, ONE)]
-        parts = [factor.as_base_exp() for factor in sympy.Mul.make_args(shortest(tidy(base, self.facts)))]
+        whole = shortest(tidy(base, self.facts))
+        content, rest = whole.primitive()  # SymPy multiplies 2(n - 1) out again
+        pieces = (content, rest) if whole.is_Add and content.is_Integer and content > 1 else sympy.Mul.make_args(whole)
+        parts = [each.as_base_exp() for each in pieces]
         signs = [sign(inner, self.facts) for inner, _ in parts]
         if not all(known.nonnegative or known.nonpositive for known in signs):
             return [(base, ONE)]

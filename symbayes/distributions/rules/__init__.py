@@ -18,10 +18,12 @@ from symbayes.distributions.rules.statistics import (
     by_extreme,
     by_statistic,
     given_spread,
-    in_plain_statistics,
     of_statistics_by_parts,
 )
+from symbayes.distributions.rules.symmetry import by_symmetry
+from symbayes.distributions.rules.transformation import by_change_of_variable, by_law, by_single_variables
 from symbayes.distributions.space import Space, is_chain
+from symbayes.distributions.statistic_laws import in_plain_statistics
 
 Rule: TypeAlias = Callable[[Builder, Expr, Space], Mean | None]
 
@@ -52,7 +54,9 @@ def _with_plain_statistics(rule: Rule) -> Rule:
 
 
 RULES: tuple[Rule, ...] = (
+    by_symmetry,
     weighted,
+    by_change_of_variable,
     over_posterior,
     at_point,
     by_tower,
@@ -70,4 +74,6 @@ RULES: tuple[Rule, ...] = (
     by_cases,
     by_complement,
     _independent(by_iterating),
+    by_single_variables,
+    by_law,
 )

@@ -1,10 +1,12 @@
 """Rules for variables that take whole numbers, of which only a few matter."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import sympy
 
 from symbayes.algebra.bridge import Expr, indicator, to_sympy
+from symbayes.algebra.cases import solved
 from symbayes.algebra.integrals import fact_of, tidy
 from symbayes.algebra.intervals import range_of
 from symbayes.algebra.linearity import linear_parts
@@ -101,6 +103,12 @@ def _case(work: Builder, expr: Expr, law: Law, value: Node, space: Space) -> Exp
     """E[expr · 1(X = value)], provided that the value is one of the law's where the constants leave that open."""
     rest, density = observed(space, law, value)
     if density != 0:
-        work.require((each for each in allowing(law, value, rest) if holds(each, space.facts) is None), space.facts)
+        needs = [each for each in allowing(law, value, rest) if holds(each, space.facts) is None]
+        cases = [each for each in needs if each.op in (">", ">=") and each.expr.has(*space.points)]
+        work.require((each for each in needs if each not in cases), space.facts)
+        if cases:
+            within = replace(space, facts=space.facts.plus(cases))
+            bounds = sympy.And(*(solved(each, space.points) for each in cases))
+            return sympy.Piecewise((_case(work, expr, law, value, within), bounds), (0, True))
     weighed = density * expr.xreplace({to_sympy(law.variable): to_sympy(value)})
     return quietly(work, weighed, rest).value if density != 0 else ZERO

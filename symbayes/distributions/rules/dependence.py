@@ -1,10 +1,12 @@
 """Rules for what is given, and for laws that depend on each other."""
 
 from dataclasses import replace
+from itertools import chain
 
 import sympy
 
-from symbayes.algebra.bridge import Expr
+from symbayes.algebra.bridge import Expr, to_sympy
+from symbayes.algebra.cases import Regions
 from symbayes.algebra.integrals import Diverges, Unworkable, tidy
 from symbayes.algebra.signs import Fact, facts_in, holds
 from symbayes.derivation.builder import Builder, integrating
@@ -12,7 +14,7 @@ from symbayes.distributions.expectation import Mean, expect, note, quietly
 from symbayes.distributions.integration import Integrated
 from symbayes.distributions.joint import whole_integral
 from symbayes.distributions.rules.existence import require_integrable
-from symbayes.distributions.space import Space, is_chain
+from symbayes.distributions.space import PointMass, Space, dense_points, is_chain
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import Name, Operator
@@ -24,45 +26,52 @@ def weighted(work: Builder, expr: Expr, space: Space) -> Mean | None:
     """E[g | A] is E[g 1(A)]/P(A). An observed variable weighs each outcome by its density in the same way."""
     if space.weight is None:
         return None
-    plain_space = replace(space, weight=None, given=space.unweighted or ())
-
-    def mean(of: Expr) -> Expr:
-        known = replace(plain_space, facts=plain_space.facts.plus(work.needs))
-        found = (
-            quietly(work, of, known).value
-            if space.unweighted is None
-            else note(work, of, expect(work, of, known), known)
-        )
-        return tidy(found, known.facts)
-
-    total = mean(space.weight)
-    if total == 0:
-        raise Diverges("what is given has probability 0")
-    if possible := _where_not_zero(total):
-        work.require(possible, space.facts)
-        total = mean(space.weight)
+    total = total_weight(work, space)[0] if space.total is None else space.total
     how = (
         "By Bayes' rule, weigh by the density of what is observed"
         if space.unweighted is None
+        else "Weigh by the joint density where the condition holds"
+        if space.weight.has(PointMass)
         else "Keep the outcomes that are given"
     )
-    return Mean(tidy(mean(expr * space.weight) / total, space.facts), say("{}, and divide by their total", how))
-
-
-def _where_not_zero(value: Expr) -> list[Expr]:
-    """The conditions on the constants that rule out those cases of a value in which it is 0."""
-    cases = sympy.piecewise_fold(value) if value.has(sympy.Piecewise) else value
-    if not cases.is_Piecewise or all(piece != 0 for piece, _ in cases.args):
-        return []
-    vanishing = (
-        sympy.And(case, *(~each.cond for each in cases.args[:k]))
-        for k, (piece, case) in enumerate(cases.args)
-        if piece == 0
+    facts = space.facts.plus(work.needs)
+    return Mean(
+        tidy(_unweighted(work, expr * space.weight, space) / total, facts), say("{}, and divide by their total", how)
     )
-    conditions = sympy.And.make_args(sympy.Not(sympy.Or(*vanishing)).to_nnf())
-    if not all(each.is_Relational for each in conditions):
-        raise Unworkable("whether what is given can happen depends on the constants. Say with `assume` where they lie")
-    return list(conditions)
+
+
+def total_weight(work: Builder, space: Space) -> tuple[Expr, list[Fact]]:
+    """The probability or density of what is given, and the conditions that were added for it not to be 0."""
+    assert space.weight is not None
+    total, is_density = _unweighted(work, space.weight, space), space.weight.has(PointMass)
+    known = len(work.needs)
+    if total.has(sympy.Piecewise):
+        regions = Regions(space.points, space.facts.plus(work.needs), dense_points(space.weight))
+        possible = regions.support(regions.cases(total))
+        if possible[1:]:
+            raise Unworkable("whether what is given can happen depends on the constants. Say with `assume` where")
+        work.require(chain.from_iterable(possible), space.facts)
+        regions = replace(regions, facts=space.facts.plus(work.needs))
+        total = regions.piecewise(regions.cases(total))
+    if total == 0:
+        raise Diverges("what is given is impossible" if is_density else "what is given has probability 0")
+    return total, work.needs[known:]
+
+
+def _unweighted(work: Builder, expr: Expr, space: Space) -> Expr:
+    known = replace(space, weight=None, total=None, given=space.unweighted or (), facts=space.facts.plus(work.needs))
+    if space.unweighted is None:
+        return tidy(quietly(work, expr, known).value, known.facts)
+    found = expect(work, expr, known)
+    return tidy(
+        note(
+            work,
+            expr,
+            replace(found, value=Regions(space.points, known.facts, dense_points(expr)).flattened(found.value)),
+            known,
+        ),
+        known.facts,
+    )
 
 
 def over_posterior(work: Builder, expr: Expr, space: Space) -> Mean | None:
@@ -128,6 +137,8 @@ def _in_stages(work: Builder, expr: Expr, first: list[Law], space: Space) -> Mea
         if any(outer.is_random(each) for each in expr.atoms(sympy.Piecewise)):  # which may always be 0
             raise Unworkable("whether the mean exists depends on another variable") from None
         raise
+    variables = (*(to_sympy(each) for law in outer.laws_in(found.value) for each in law.variables), *space.points)
+    found = replace(found, value=Regions(variables, outer.facts.plus(inner.needs)).flattened(found.value))
     value = note(inner, expr, found, within) if within.is_random(expr) else expr
     for fact in (*ranges, *inner.needs):
         if outer.is_random(fact.expr) and not is_almost_sure(fact, outer):

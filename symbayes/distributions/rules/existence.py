@@ -8,9 +8,9 @@ from symbayes.algebra.intervals import range_of
 from symbayes.algebra.logarithms import absolute
 from symbayes.algebra.signs import sign
 from symbayes.derivation.builder import Builder
-from symbayes.distributions.expectation import expect, terms_of
-from symbayes.distributions.rules.samples import require_elements
-from symbayes.distributions.space import Space
+from symbayes.distributions.expectation import expect
+from symbayes.distributions.reduction import require_elements
+from symbayes.distributions.space import Space, terms_of
 
 
 def require_integrable(work: Builder, expr: Expr, space: Space) -> None:

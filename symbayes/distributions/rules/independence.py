@@ -9,10 +9,10 @@ from symbayes.algebra.bridge import Expr, symbols_of, to_sympy
 from symbayes.algebra.integrals import Diverges, Unworkable, tidy
 from symbayes.algebra.integrals.kernel import spread
 from symbayes.derivation.builder import Builder
-from symbayes.distributions.expectation import Mean, expect, note, terms_of
+from symbayes.distributions.expectation import Mean, expect, note
 from symbayes.distributions.integration import expectation
 from symbayes.distributions.rules.existence import require_integrable
-from symbayes.distributions.space import Space
+from symbayes.distributions.space import Space, terms_of
 from symbayes.model.symbols import components
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import say

@@ -1,10 +1,8 @@
 """Rules for samples: a few elements, polynomials in sums, and sums term by term."""
 
-from itertools import combinations
-
 import sympy
 
-from symbayes.algebra.bridge import FUNCTIONS, Aggregate, Expr, Opaque, at_index, moves, opaque, to_sympy
+from symbayes.algebra.bridge import Expr, Opaque, moves, opaque
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals import Diverges, Unworkable, tidy
 from symbayes.algebra.linearity import slope_of
@@ -14,13 +12,12 @@ from symbayes.algebra.sums import outside_sums, total
 from symbayes.derivation.builder import Builder
 from symbayes.distributions.cumulants import PolynomialMeans
 from symbayes.distributions.expectation import Mean, expect, note
-from symbayes.distributions.space import Space, with_elements
+from symbayes.distributions.reduction import require_elements, short_samples_in_full, with_distinct_elements
+from symbayes.distributions.space import Space
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import Indexed, Name
-from symbayes.syntax.walk import names, substitute
-
-_MOST_WRITTEN_OUT = 4  # elements of a sample of stated size
+from symbayes.syntax.walk import substitute
 
 
 def by_elements(work: Builder, expr: Expr, space: Space) -> Mean | None:
@@ -28,22 +25,9 @@ def by_elements(work: Builder, expr: Expr, space: Space) -> Mean | None:
     laws = space.ancestors(space.laws_in(expr))
     if space.statistics_in(expr) or not any(law.span for law in laws):
         return None
-    apart = with_elements(space, expr)
-    elements = [law.variable for law in apart.laws if isinstance(law.variable, Indexed)]
-    for first, second in combinations(elements, 2):
-        if first.base == second.base:
-            work.require([Fact(to_sympy(first.index - second.index), "!=")], space.facts)
+    apart = with_distinct_elements(work, expr, space)
     require_elements(work, expr, space)
     return expect(work, expr, apart)
-
-
-def require_elements(work: Builder, expr: Expr, space: Space) -> None:
-    """x[3] exists only in a sample of three or more."""
-    for atom in sorted(expr.atoms(Opaque), key=str):
-        for law in space.laws_in(atom):
-            if law.span and isinstance(atom.node, Indexed) and law.span.index not in names(atom.node.index):
-                gaps = (law.span.high - atom.node.index, atom.node.index - law.span.low)
-                work.require((Fact(to_sympy(gap), ">=") for gap in gaps), space.facts)
 
 
 def by_cumulants(work: Builder, expr: Expr, space: Space) -> Mean | None:
@@ -110,22 +94,5 @@ def term_by_term(work: Builder, expr: Expr, space: Space) -> Mean | None:
 
 def element_by_element(work: Builder, expr: Expr, space: Space) -> Mean | None:
     """A short sample of stated size, element by element."""
-
-    def in_full(statistic: Aggregate) -> Expr:
-        terms = [
-            at_index(statistic.body, statistic.index, k)
-            for k in map(sympy.Integer, range(statistic.args[2], statistic.args[3] + 1))
-        ]
-        whole = (
-            FUNCTIONS[statistic.op](*terms)
-            if statistic.op in ("min", "max")
-            else (sympy.Mul if statistic.op == "prod" else sympy.Add)(*terms)
-        )
-        return whole / len(terms) if statistic.op == "mean" else whole
-
-    def is_short(part: Expr) -> bool:
-        is_stated = isinstance(part, Aggregate) and all(end.is_Integer for end in part.args[2:])
-        return is_stated and part.op != "median" and 0 < part.size <= _MOST_WRITTEN_OUT and space.is_random(part)
-
-    changed = expr.replace(is_short, in_full)
+    changed = short_samples_in_full(expr, space)
     return expect(work, changed, space) if changed != expr and not space.statistics_in(changed) else None

@@ -1,25 +1,21 @@
 """Rules that go through the law of a statistic."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import sympy
 
-from symbayes.algebra.bridge import Aggregate, Expr, symbols_of, to_sympy
-from symbayes.algebra.equality import canonical_in_sums, extreme_of
-from symbayes.algebra.factoring import factored
+from symbayes.algebra.bridge import Expr, symbols_of, to_sympy
 from symbayes.algebra.integrals import tidy
-from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.statistics import is_aggregate
-from symbayes.algebra.sums import joined, outside_sums, rebuilt, statistics_in, total
+from symbayes.algebra.sums import outside_sums
 from symbayes.derivation.builder import Builder
 from symbayes.distributions.distribution import Distribution
 from symbayes.distributions.expectation import Mean, expect, note, quietly
-from symbayes.distributions.laws import law_of, spread_of
 from symbayes.distributions.order_laws import given_extreme
+from symbayes.distributions.reduction import require_elements
 from symbayes.distributions.rules.independence import by_independence, by_linearity
-from symbayes.distributions.rules.samples import require_elements
 from symbayes.distributions.space import Space
+from symbayes.distributions.statistic_laws import in_spread, law_of_statistic, one_linear_form, spread_of
 from symbayes.syntax.prose import say
 
 ZERO, ONE = sympy.S.Zero, sympy.S.One
@@ -30,15 +26,15 @@ def by_statistic(work: Builder, expr: Expr, space: Space) -> Mean | None:
     statistics = space.statistics_in(expr)
     atoms = [*statistics, *sorted(filter(space.is_random, symbols_of(expr) - {*statistics}), key=str)]
     require_elements(work, expr, space)
-    if len(atoms) > 1 and (line := _one_linear_form(expr, atoms)):
+    if len(atoms) > 1 and (line := one_linear_form(expr, atoms)):
         form, body, held = line
-        found = law_of(work, form, space)
+        found = law_of_statistic(work, form, space)
         return _through_law(work, body.xreplace({held: found.statistic}), found, space.without(space.laws_in(form)))
     for statistic in statistics:
         own, held = space.laws_in(statistic), sympy.Dummy(real=True)
         body = outside_sums(expr, {statistic: held})
         if not any(law in own for law in space.laws_in(body)):
-            found = law_of(work, statistic, space)
+            found = law_of_statistic(work, statistic, space)
             return _through_law(work, body.xreplace({held: found.statistic}), found, space.without(own))
     return None
 
@@ -51,8 +47,12 @@ def by_extreme(work: Builder, expr: Expr, space: Space) -> Mean | None:
     """Given the least or greatest value, the others are a sample from the law cut off there."""
     for statistic in space.statistics_in(expr):
         law, *others = space.laws_in(statistic)
-        if is_aggregate(statistic, "min", "max") and statistic.body == to_sympy(law.variable) and not others:
-            found = law_of(work, statistic, space)
+        if (
+            is_aggregate(statistic, "min", "max")
+            and statistic.body == to_sympy(law.variable)
+            and not (others or law.discrete)
+        ):
+            found = law_of_statistic(work, statistic, space)
             body, rest = given_extreme(work, expr, statistic, found, space)
             inner = space.without([law])
             return _through_law(work, body, found, replace(inner, laws=(*inner.laws, rest)))
@@ -63,12 +63,9 @@ def given_spread(work: Builder, expr: Expr, space: Space) -> Mean | None:
     """A normal sample's spread is independent of its mean, so it can stand beside the sample as a new variable."""
     for law in space.laws_in(expr):
         if (statistic := spread_of(law)) is not None:
-            whole = statistic.of(statistics_in(statistic.body)[0].body)
-            squares, held = whole.of(whole.body**2), sympy.Dummy(real=True)
-            body = outside_sums(canonical_in_sums(expr, space.facts), {squares: held + whole**2 / whole.size})
-            body = sympy.bottom_up(body, lambda part: factored(part) if part.is_Add else part)
+            body, whole = in_spread(expr, statistic, held := sympy.Dummy(real=True), space)
             if body.has(held) and law not in space.laws_in(outside_sums(body, {whole: ONE + held})):
-                found = law_of(work, statistic, space)
+                found = law_of_statistic(work, statistic, space)
                 return _through_law(work, body.xreplace({held: found.statistic}), found, space)
     return None
 
@@ -79,46 +76,6 @@ def _through_law(work: Builder, body: Expr, found: Distribution, space: Space) -
     if space.is_random(body):
         return Mean(inner.value, say("Average over the other variables, and over that law"))
     return replace(inner, how=say("Average over that law{}", f", by {inner.kernel}" * bool(inner.kernel)))
-
-
-def _one_linear_form(expr: Expr, atoms: Sequence[Expr]) -> tuple[Expr, Expr, Expr] | None:
-    """A linear form in all the atoms, the formula as a function of it alone, and the symbol that stands for it."""
-    dummies = {atom: sympy.Dummy(real=True) for atom in atoms}
-    body, held, first = outside_sums(expr, dummies), sympy.Dummy(real=True), dummies[atoms[0]]
-    varies = {held, *dummies.values()}.__contains__
-
-    def opened(part: Expr) -> Expr:
-        if part.is_Relational:
-            return part.func(opened(part.lhs - part.rhs), ZERO, evaluate=False)
-        return joined({core: factored(each) for core, each in linear_parts(part, varies, powers=False).items()})
-
-    for part in sympy.preorder_traversal(body):
-        parts = (
-            linear_parts(part.lhs - part.rhs if part.is_Relational else part, varies)
-            if part.is_Add or part.is_Relational
-            else {}
-        )
-        if parts.keys() - {ONE} == {*dummies.values()}:
-            way = -1 if parts[first].could_extract_minus_sign() else 1
-            slopes = {atom: way * parts[dummy] for atom, dummy in dummies.items()}
-            rest = sympy.Add(*(slopes[atom] * dummies[atom] for atom in atoms[1:]))
-            changed = body.xreplace({first: (held - rest) / slopes[atoms[0]]})
-            changed = changed.replace(lambda each: each.is_Add or each.is_Relational, opened)
-            return None if changed.has(*dummies.values()) else (joined(slopes), changed, held)
-    return None
-
-
-def in_plain_statistics(expr: Expr, space: Space) -> Expr:
-    """With constants, and statistics inside others, brought out; but Σ(x - μ)² stays whole."""
-    if not isinstance(expr, Aggregate):
-        return rebuilt(expr, lambda part: in_plain_statistics(part, space)) if expr.args else expr
-    if not space.is_random(expr):
-        return expr
-    if expr.op in ("min", "max", "median"):
-        return extreme_of(expr, space.facts)
-    if expr.op == "sum" and not space.statistics_in(expr.body):
-        return total(expr.body, expr, space.facts, powers=False)
-    return canonical_in_sums(expr, space.facts)
 
 
 def by_distance(work: Builder, expr: Expr, space: Space) -> Mean | None:

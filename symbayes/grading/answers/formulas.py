@@ -24,16 +24,22 @@ def formula_verdict(key: Key, answer: Node, truth: Node, further: Sequence[Node]
     if comparison.outcome == "different" and names(answer) and is_rounded(answer, reference):
         return Verdict("undecided", "It is right only if its decimals are taken as rounded.")
     if comparison.outcome == "different":
-        return verdict_from(comparison, *diagnosis(key, answer, reference))
+        main = _main_range(key, truth)
+        return verdict_from(
+            comparison, *diagnosis(key, answer, compared(key, answer, truth, main)[1] if main else reference)
+        )
     return verdict_from(comparison)
 
 
 def _in_the_main_range(key: Key, answer: Node, truth: Node) -> str:
     """A distribution function or a density is often given without the ranges in which it is 0 or 1."""
+    return compared(key, answer, truth, main)[0].outcome if (main := _main_range(key, truth)) else "different"
+
+
+def _main_range(key: Key, truth: Node) -> tuple[Node, ...]:
     if key.question not in ("P", "pdf") or not (names(truth) and is_piecewise(truth)):
-        return "different"
-    main = (relation(truth, ">", 0), *([relation(truth, "<", 1)] if key.question == "P" else []))
-    return compared(key, answer, truth, (*main, *_whole_values(key)))[0].outcome
+        return ()
+    return relation(truth, ">", 0), *[relation(truth, "<", 1)] * (key.question == "P"), *_whole_values(key)
 
 
 def _whole_values(key: Key) -> Iterator[Node]:

@@ -10,8 +10,7 @@ from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.mistakes import FEEDBACK
 from symbayes.grading.verdict import Verdict
 from symbayes.model.families.catalogue import FAMILIES
-from symbayes.model.families.construction import build_law
-from symbayes.model.families.law import Law
+from symbayes.model.families.claimed import readings_of
 from symbayes.syntax.tree import ONE, ZERO, Call, Div, Group, Keyword, Mul, Name, Node, Rel
 from symbayes.syntax.walk import mentions, names, substitute, without_hats
 
@@ -23,7 +22,7 @@ def verdict(key: Key, answer: Node, proportional: bool) -> Verdict:
     if not _is_family(answer):
         return _density_verdict(key, answer, proportional)
     try:
-        readings = _readings(key, answer, _variables(key))
+        readings = readings_of(answer, _variables(key), key.problem.laws)
     except SymbayesError as error:
         return Verdict("unreadable", f"It could not be read: {error}")
     first, *others = (_density_verdict(key, law.density, False) for law in readings if law.density)
@@ -72,29 +71,6 @@ def _support(key: Key) -> tuple[Node, ...]:
                 facts = (*law.support, *law.wholeness)
                 found += [substitute(fact, {law.variable: new}) for fact in facts if not mentions(fact, key.unknowns)]
     return tuple(found)
-
-
-def _readings(key: Key, written: Call, variables: tuple[Node, ...]) -> list[Law]:
-    """Where books differ on bare arguments, each convention; first that of the problem's own law of the family."""
-    try:
-        return [build_law(written, variables)]
-    except SymbayesError:
-        family = FAMILIES.get(written.name)
-        if not (family and family.unclear) or any(isinstance(arg, Keyword) for arg in written.args):
-            raise
-        orders = [form.slots for form in family.forms if len(form.slots) == len(written.args)]
-        if not orders:
-            raise
-    habits = [
-        tuple(
-            arg.name if isinstance(arg, Keyword) else slot
-            for arg, slot in zip(law.written.args, law.parameters, strict=True)
-        )
-        for law in key.problem.laws
-        if law.written.name == written.name
-    ]
-    orders = sorted(orders if len(orders) > 1 else [orders[0], orders[0][::-1]], key=lambda each: each not in habits)
-    return [build_law(Call(written.name, tuple(map(Keyword, order, written.args))), variables) for order in orders]
 
 
 def asymptotic_verdict(key: Key, answer: Node) -> Verdict:

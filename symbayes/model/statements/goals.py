@@ -7,12 +7,14 @@ from symbayes.model.statements.record import Statement
 from symbayes.syntax.reading.calls import function_named
 from symbayes.syntax.reading.missing import cannot, missing
 from symbayes.syntax.reading.parser import Parser
-from symbayes.syntax.tree import Call, Group, Logic, Node, Operator
+from symbayes.syntax.tree import Call, Group, Logic, Node, Operator, relation
 from symbayes.syntax.vocabulary import QUESTIONS
 from symbayes.syntax.walk import without_hats
 
 _METHODS = {"mle": "MLE", "ml": "MLE", "maximum": "MLE", "map": "MAP", "moments": "moments", "mom": "moments"}
+_IF = ("if", "when", "implies", "iff")
 _MOMENTS = {"mean": "E", "expectation": "E", "variance": "Var", "probability": "P"}
+_MOMENTS |= {"law": "Law", "distribution": "Law", "density": "Law", "pdf": "Law", "pmf": "Law"}
 
 
 def goals(parser: Parser, keyword: str) -> list[Statement]:
@@ -20,6 +22,8 @@ def goals(parser: Parser, keyword: str) -> list[Statement]:
         return [_estimate(parser, "")]
     if keyword == "find" and (method := _named_estimator(parser)):
         return [_estimate(parser, method)]
+    if keyword == "prove" and (claim := _about_laws(parser)):
+        return [claim]
     if keyword == "prove":
         _refuse_assumptions(parser)
     found: list[Statement] = []
@@ -32,12 +36,27 @@ def goals(parser: Parser, keyword: str) -> list[Statement]:
     return [replace(goal, span=span) for goal in found] if span else found
 
 
+def _about_laws(parser: Parser) -> Statement | None:
+    """`T ~ Gamma(n, rate=b)` or `U, V independent`, either of which may be given something."""
+    first, words = parser.token, {token.text.lower() for token in parser.level() if token.kind == "word"}
+    claim: Node
+    if laws.is_law(parser):
+        formula = parser.numeric(parser.sum())
+        given = parser.items() if parser.take("|", "given") else []
+        parser.expect("~")
+        claim = relation(Operator("Law", (formula,), tuple(given)), "~", laws.family(parser))
+    elif ("independent" in words or any(token.kind == "⊥" for token in parser.level())) and words.isdisjoint(_IF):
+        stated, *others = facts.facts(parser)
+        if others or stated.kind != "independent" or len(stated.nodes) < 2:
+            raise parser.error("type this claim by itself, as in prove U, V independent.", first)
+        claim = Operator("independent", stated.nodes, stated.given)
+    else:
+        return None
+    return Statement("prove", first.start, (claim,), typed=parser.since(first))
+
+
 def _refuse_assumptions(parser: Parser) -> None:
     words = {token.text.lower(): token for token in parser.level() if token.kind == "word"}
-    if "independent" in words and {"if", "when", "implies"}.isdisjoint(words):
-        raise parser.error(cannot("prove independence", "prove P(A, B) = P(A)*P(B)"), words["independent"])
-    if laws.is_law(parser):
-        raise parser.error(cannot("prove that a variable has a law"))
     for word in ("independent", "exclusive", *(() if "else" in words else ("if",))):
         if word in words:
             example = "assume A, B independent; prove P(A, B) = P(A)*P(B)"
@@ -48,7 +67,7 @@ def _in_words(parser: Parser) -> Node | None:
     """`the bias of hat(theta)`, `the variance of X`."""
     parser.take_word("the")
     word = parser.token.text
-    if parser.peek().text == "of" and (message := missing(word + "(")):
+    if parser.peek().text == "of" and word.lower() not in _MOMENTS and (message := missing(word + "(")):
         raise parser.error(message)
     if parser.peek().text != "of" or (word.lower() not in _MOMENTS and function_named(word) not in QUESTIONS):
         return None

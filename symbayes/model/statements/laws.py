@@ -41,10 +41,10 @@ def law(parser: Parser) -> list[Statement]:
     parser.expect("~")
     parser.take("}")
     is_sample |= _take_iid(parser)
-    family = _given(parser, bar, _family(parser), given)
+    written = _given(parser, bar, family(parser), given)
     if (_take_iid(parser) or is_sample) and len(variables) == 1 and isinstance(variables[0], Name):
         variables = [Indexed(variables[0].id, Name("i"))]
-    statement = Statement("law", at, (*variables, family), span=facts.span(parser))
+    statement = Statement("law", at, (*variables, written), span=facts.span(parser))
     _take_iid(parser)
     if parser.peek(2).kind == "word" and (message := missing(parser.peek().text)) and parser.take(","):
         raise parser.error(message)
@@ -75,7 +75,7 @@ def _given(parser: Parser, bar: Token, family: Node, given: list[Node]) -> Node:
     return family
 
 
-def _family(parser: Parser) -> Call:
+def family(parser: Parser) -> Call:
     """Also `χ²(k)`, and `χ²_k`, `t_k` and `F_{a, b}` with no brackets."""
     if parser.take_word("chi"):
         below = atoms.script(parser) if parser.take("_") else None

@@ -13,6 +13,7 @@ from symbayes.syntax.tree import (
     Call,
     Choice,
     Derivative,
+    Group,
     Indexed,
     IndexRange,
     Limit,
@@ -49,6 +50,9 @@ class PlainPrinter(Printer):
         return self.print(node.meaning)
 
     def on_call(self, node: Call) -> Printed:
+        match node:
+            case Call("pmf", (Group("{}", rows),)):
+                return "pmf({" + ", ".join(": ".join(map(self.text, row.children())) for row in rows) + "})", ATOM
         return f"{'1' if node.name == 'indicator' else node.name}({self.commas(node.args)})", ATOM
 
     def on_indexrange(self, node: IndexRange) -> Printed:

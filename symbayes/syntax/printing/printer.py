@@ -115,6 +115,9 @@ class Printer:
         return self.power(self.at_least(ATOM, node.base), node.exponent), POWER
 
     def on_rel(self, node: Rel) -> Printed:
+        match node:
+            case Rel((Operator("Law", args, given), law), ("~",)):
+                return self.conditional(args, given) + self.infix("~") + self.at_least(SETS, law), RELATION
         parts = [self.at_least(SETS, node.terms[0])]
         for op, term in zip(node.ops, node.terms[1:], strict=True):
             parts += self.infix(op), self.at_least(SETS, term)

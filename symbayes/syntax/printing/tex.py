@@ -28,6 +28,7 @@ _LIGATURE = re.compile(r"([-<>,`'])(?=\1)|([!?])(?=`)")
 class LatexPrinter(TextbookPrinter):
     signs: ClassVar = {
         "!=": r"\ne", "<=": r"\le", ">=": r"\ge", "≈": r"\approx", "∝": r"\propto", "in": r"\in", "~": r"\sim",
+        "⊥": r"\perp",
         "and": r"\text{ and }", "or": r"\text{ or }", "not": r"\text{not }", "mod": r"\bmod", "%": r"\%",
         "implies": r"\quad\Longrightarrow\quad", "iff": r"\quad\Longleftrightarrow\quad",
         "→": r"\to", "|": r"\mid",

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from symbayes.syntax.chances import both, conjuncts
 from symbayes.syntax.printing.chains import chained
 from symbayes.syntax.printing.printer import (
     ATOM,
@@ -167,6 +168,9 @@ class TextbookPrinter(Printer):
         return sign.join(self.at_least(OPEN, arg) for arg in node.args), SETS
 
     def on_operator(self, node: Operator) -> Printed:
+        if node.name == "independent":
+            members = self.infix("⊥").join(self.at_least(SETS, each) for each in node.args)
+            return members + (self.infix("|") + self.commas(node.given) if node.given else ""), RELATION
         if node.name != "pdf":
             return super().on_operator(node)
         events = (*node.args, *node.given)
@@ -182,7 +186,8 @@ class TextbookPrinter(Printer):
         branches = []
         rest: Node = node
         while isinstance(rest, Choice):
-            branches.append((rest.then, rest.condition))
+            bounds = chained(conjuncts(rest.condition))
+            branches.append((rest.then, both(bounds)))
             rest = rest.otherwise
         return self.cases(branches, rest)
 

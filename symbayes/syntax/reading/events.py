@@ -49,7 +49,7 @@ def as_event(node: Node) -> Node:
             return negation(as_event(base))
         case Superscript(base, exponent) if is_complement_mark(exponent):
             return negation(Name(base))
-        case Gather("mean", body, None, None) if isinstance(body, Name | Subscript | Indexed | Logic):
+        case Gather("mean", Name() | Subscript() | Indexed() | Logic() as body, None, None) if node.is_bar:
             return negation(as_event(body))
         case Mul(factors) if all(map(_is_event, events := tuple(map(as_event, factors)))):
             return node if any(letter in events[1:-1] for letter in _SIGNS) else _side_by_side(events)

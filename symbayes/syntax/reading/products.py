@@ -123,6 +123,14 @@ def divisor(parser: Parser, above: Node) -> tuple[Node, bool]:
     """
     advice, start = "put brackets round the denominator", parser.at
     factors = [parser.numeric(parser.factor())]
+    if parser.token.kind == "/":  # in `7/36 / 10/36` one fraction is divided by another
+        bar = parser.tokens[start - 1]
+        is_wide = isinstance(above, Div) and (bar.spaced or parser.text[bar.start] == "÷") and not parser.token.spaced
+        if is_wide and not parser.scope.closed:
+            raise parser.two_readings("(a/b)/(c/d)", "((a/b)/c)/d", bar)
+        if is_wide != parser.turns(advice):
+            parser.advance()
+            return Div(factors[0], divisor(parser, factors[0])[0]), True
     may_go_on = parser.token.kind in (("*", "+", "-") if parser.scope.is_working else ("*",))
     if may_go_on and parser.tokens[start - 1].spaced and parser.turns(advice):  # a wide bar, as in `a*b / c*d`
         parser.at = start

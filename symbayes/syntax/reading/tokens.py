@@ -78,6 +78,7 @@ SYNONYMS = _table({
     "log": "ln", "prod": "product", "mean": "avg average", "median": "med", "max": "maximum", "min": "minimum",
     "atan": "arctan", "sign": "sgn", "ceil": "ceiling", "binomial": "binom choose comb ncr", "integral": "integrate",
     "P": "pr prob", "E": "ev", "Var": "variance", "Cov": "covariance", "SD": "sd std stdev", "Corr": "corr cor",
+    "Law": "distribution dist",
     "Fisher": "fisherinformation information", "Confidence": "ci", "Prior": "prior", "indicator": "ind",
     "LogLikelihood": "loglik", "AverageLogLikelihood": "meanloglikelihood",
     "sigmoid": "sigmoid expit logistic invlogit", "logit": "logit", "log2": "log2", "log10": "log10",

@@ -1,0 +1,321 @@
+"""Densities of formulas, by a change of variable: the point mass is solved for one variable, which it then fixes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import sympy
+
+from symbayes.algebra.bridge import Expr, indicator, to_sympy
+from symbayes.algebra.cases import Regions
+from symbayes.algebra.factoring import factored, factors
+from symbayes.algebra.integrals import Unworkable, fact_of, given, tidy
+from symbayes.algebra.integrals.kernel import exponential, spread
+from symbayes.algebra.integrals.kinks import comparisons_in
+from symbayes.algebra.linearity import slope_of
+from symbayes.algebra.logarithms import absolute, size
+from symbayes.algebra.roots import branches
+from symbayes.algebra.signs import Fact, holds, sign
+from symbayes.derivation.builder import Builder
+from symbayes.distributions.expectation import Mean, expect, quietly
+from symbayes.distributions.integration import Domain
+from symbayes.distributions.laws import law_of
+from symbayes.distributions.likelihood import on_support
+from symbayes.distributions.reduction import Reduced, in_single_variables
+from symbayes.distributions.rules.dependence import is_almost_sure
+from symbayes.distributions.space import PointMass, Space, as_event, dense_points, node_of
+from symbayes.model.families.law import Law
+from symbayes.syntax.printing import plain
+from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.relations import closed
+from symbayes.syntax.tree import INFINITY, ONE, Call, IndexRange, Node, Reduction, add, equal
+
+_KINKED = (sympy.Abs, sympy.Min, sympy.Max, sympy.Piecewise, sympy.sign)
+_MOST_TRIED = 3  # variables to solve for
+
+
+def by_change_of_variable(work: Builder, expr: Expr, space: Space) -> Mean | None:
+    """E[h δ(g(X, Y) - t)] is E[h f(x) |dx/dt|] over Y, summed over the solutions x of g(x, Y) = t."""
+    if not expr.has(PointMass):
+        return None
+    if space.joint is not None:
+        raise Unworkable("for the density of an unknown given the data, type Posterior")
+    done = in_single_variables(work, expr, space)
+    masses = [each for each in sympy.Mul.make_args(done.expr) if isinstance(each, PointMass)]
+    if not masses:
+        raise Unworkable("it is fixed by what is given, and so has no density")
+    mass = min(masses, key=lambda each: (len(done.space.laws_in(each)), size(each)))
+    (formula, value), rest, space = mass.args, done.expr / mass, done.space
+    formula = spread(formula, space.facts) if formula.has(sympy.Abs) else formula
+    parts = list(_smooth_parts(formula, space))
+    means = []
+    for smooth, events in parts:
+        if not space.is_discrete(smooth):
+            means.append(_solved(work, replace(done, expr=rest * _indicators(events)), smooth, value))
+        elif not events or quietly(work, _indicators(events), space).value != 0:
+            raise Unworkable("it takes some values with a positive probability, and so has no density")
+    total = sympy.Add(*(each.value for each in means))
+    if dense := sorted(dense_points(expr), key=str):
+        regions = Regions(tuple(dict.fromkeys((*space.points, *dense))), space.facts.plus(work.needs), dense)
+        total = regions.piecewise(regions.cases(total))
+    if parts[1:]:
+        how = say(
+            "Take the cases of {} in turn. In each, solve for one variable and multiply its density by the Jacobian",
+            done.shown(formula),
+        )
+        return Mean(total, how)
+    return replace(means[0], value=total)
+
+
+def by_single_variables(work: Builder, expr: Expr, space: Space) -> Mean | None:
+    """Where a sample's elements stand beside its statistics, or two order statistics beside each other."""
+    if not space.statistics_in(expr) or space.joint:
+        return None
+    done = in_single_variables(work, expr, space)
+    return Mean(quietly(work, done.expr, done.space).value, say("Average over those laws"))
+
+
+def by_law(work: Builder, expr: Expr, space: Space) -> Mean | None:
+    """An event about one continuous formula, by that formula's density."""
+    sides = {side for each in comparisons_in(expr) for side in each.args if space.is_random(side)}
+    if len(sides) != 1 or not expr.is_Piecewise or space.joint:
+        return None
+    (formula,) = sides
+    if space.is_discrete(formula) or formula.is_Symbol or space.is_random(expr.xreplace({formula: space.point()})):
+        return None
+    found = law_of(work, formula, space)
+    inner = quietly(
+        work,
+        expr.xreplace({formula: found.statistic}),
+        Space(work.context, (), space.facts.plus(work.needs)).plus(found.law),
+    )
+    return Mean(inner.value, say("Average over that law"))
+
+
+def _indicators(events: tuple[Expr, ...]) -> Expr:
+    """One factor each, so that those of independent variables can part."""
+    return sympy.Mul(*map(indicator, dict.fromkeys(events)))
+
+
+def _smooth_parts(formula: Expr, space: Space) -> Iterator[tuple[Expr, tuple[Expr, ...]]]:
+    """The formula without its kinks, with the events on which it has each form. They do not overlap."""
+    kinks = (each for each in sympy.postorder_traversal(formula) if isinstance(each, _KINKED))
+    if (part := next(filter(space.is_random, kinks), None)) is None:
+        yield formula, ()
+        return
+    for form, events in _forms(part):
+        if not any(_is_null(each, space) for each in events):
+            for smooth, more in _smooth_parts(formula.xreplace({part: form}), space):
+                yield smooth, (*events, *more)
+
+
+def _is_null(event: Expr, space: Space) -> bool:
+    """Whether it plainly has probability 0."""
+    if not event.is_Relational:
+        return event == sympy.false
+    fact = fact_of(event)
+    return holds(fact, space.facts) is False or (fact.op == "=" and is_almost_sure(replace(fact, op="!="), space))
+
+
+def _forms(part: Expr) -> Iterator[tuple[Expr, tuple[Expr, ...]]]:
+    if part.is_Piecewise:
+        for k, (piece, case) in enumerate(part.args):
+            yield piece, (*(~each.cond for each in part.args[:k]), case)
+    elif isinstance(part, sympy.Abs | sympy.sign):
+        (inner,) = part.args
+        for way, kind in ((1, sympy.Gt), (-1, sympy.Lt), (0, sympy.Eq)):
+            yield way * (inner if isinstance(part, sympy.Abs) else sympy.S.One), (kind(inner, 0, evaluate=False),)
+    else:
+        beats = (sympy.Gt, sympy.Ge) if isinstance(part, sympy.Max) else (sympy.Lt, sympy.Le)
+        for k, winner in enumerate(part.args):
+            yield (
+                winner,
+                tuple(beats[j > k](winner, each, evaluate=False) for j, each in enumerate(part.args) if j != k),
+            )
+
+
+def _solved(work: Builder, done: Reduced, formula: Expr, value: Expr) -> Mean:
+    """For whichever variable works. One that enters by a plain sum or product is tried first."""
+    space, laws = done.space, done.space.laws_in(formula)
+    above = [parent for law in space.ancestors(laws) for parent in space.parents(law)]
+    free = [law for law in reversed(laws) if not (law.discrete or law in above or (law.is_named and law.variables[1:]))]
+    options = [(law, x) for law in free for x in map(to_sympy, law.variables[::-1]) if x.is_Symbol and formula.has(x)]
+
+    def awkwardness(option: tuple[Law, Expr]) -> tuple[bool, bool]:
+        slope = slope_of(formula, option[1])
+        return slope is None, slope is None or space.is_random(slope)
+
+    failure = None
+    for law, x in sorted(options, key=awkwardness)[:_MOST_TRIED]:
+        try:
+            found = _solved_for(attempt := work.branch(), done, formula, value, law, x)
+        except Unworkable as reason:
+            failure = failure or reason
+        else:
+            work.merge(attempt, space.facts)
+            return found
+    raise failure or Unworkable("symbayes cannot solve for any of its variables")
+
+
+class _Solution(NamedTuple):
+    """One branch of the inverse, with its Jacobian."""
+
+    root: Expr
+    jacobian: Expr
+    conditions: tuple[Expr, ...]
+
+
+def _solved_for(work: Builder, done: Reduced, formula: Expr, value: Expr, law: Law, x: Expr) -> Mean:
+    _require_moving(work, formula, x, done.space)
+    done = replace(done, space=replace(done.space, facts=done.space.facts.plus(work.needs)))
+    means = {each: _on_branch(work, done, law, x, each) for each in _solutions(done, formula, value, x)}
+    means = {each: mean for each, mean in means.items() if mean.value != 0}
+    total = sympy.Add(*(mean.value for mean in means.values()))
+    if formula != x or not means:
+        return Mean(total, *_explained(done, formula, value, law, x, list(means)))
+    (mean,) = means.values()
+    how = say("Put {} into the density", equal(done.shown(x), done.shown(value)))
+    if done.expr.has(PointMass):
+        return Mean(total, say("Put the values into the joint density"))
+    if not (done.space.laws_in(done.expr) or law.variables[1:] or done.space.parents(law)):
+        return Mean(total, how)
+    return replace(
+        mean, how=say("{}, and integrate over the other variables", how), written=mean.written * (not done.meanings)
+    )
+
+
+def _solutions(done: Reduced, formula: Expr, value: Expr, x: Expr) -> Iterator[_Solution]:
+    facts, t = done.space.facts, value if value.is_Symbol and not formula.has(value) else sympy.Dummy(real=True)
+    if (found := branches(formula, t, x, facts)) is None:
+        raise Unworkable(f"symbayes cannot solve {plain(done.shown(formula))} for {plain(done.shown(x))}")
+    for branch in found:
+        root, slope, *tests = (
+            each.xreplace({t: value}) for each in (branch.root, branch.root.diff(t), *branch.conditions)
+        )
+        if sympy.false in tests:
+            continue
+        truths = {each: holds(fact_of(each), facts) for each in tests if each.is_Relational}
+        if False in truths.values():
+            continue
+        if sympy.Tuple(root, slope).has(sympy.zoo, sympy.nan, sympy.oo):
+            raise Unworkable("the density has no formula at that value")
+        conditions = tuple(each for each, truth in truths.items() if truth is None)
+        known = given(facts, *conditions)
+        yield _Solution(root, tidy(absolute(tidy(slope, known), known), known), conditions)
+
+
+def _require_moving(work: Builder, formula: Expr, x: Expr, space: Space) -> None:
+    """Where the formula does not move with x, as when a count that multiplies x is 0, it has an atom."""
+    for factor, power in factors(formula.diff(x))[1]:
+        laws = space.laws_in(factor)
+        if power < 0 or sign(factor, space.facts).nonzero:
+            continue
+        if (
+            laws
+            and all(law.discrete for law in laws)
+            and quietly(work, indicator(sympy.Eq(factor, 0)), space).value == 0
+        ):
+            continue
+        if any(law.discrete for law in laws) or factor.has(sympy.floor, sympy.ceiling, sympy.Derivative, sympy.Subs):
+            raise Unworkable("it may take some values with a positive probability, and so have no density")
+        work.require([Fact(factor, "!=")] * (not laws), space.facts)
+
+
+def _on_branch(work: Builder, done: Reduced, law: Law, x: Expr, solution: _Solution) -> Mean:
+    """The mean over the other variables, with x at one solution."""
+    space, (root, jacobian, conditions) = done.space, solution
+    if law.density is None:
+        raise Unworkable(f"the law of {plain(law.subject)} gives no density")
+    # A transformed density may be infinite on the edge of its support, where the variable's own is not.
+    edges = (
+        as_event(closed(each)) if jacobian == 1 and not space.is_random(root) else _opened(as_event(each))
+        for each in law.support
+    )
+    bounds = (each.xreplace({x: root}) for each in edges if each.has(x))
+    events = [each for event in (*conditions, *bounds) for each in sympy.And.make_args(event)]
+    rest = _without_variable(space, law, x)
+    if any(law in space.parents(other) for other in space.ancestors(space.laws_in(done.expr))):
+        rest = rest.at({node_of(x): work.context.tree(root)})
+    fixed = [each for each in events if not rest.is_random(each)]
+    facts = space.facts
+    for event in fixed:
+        if event == sympy.false or (event.is_Relational and holds(fact_of(event), facts) is False):
+            return Mean(sympy.S.Zero, ())
+        facts = given(facts, *[event] * event.is_Relational)
+    weight = to_sympy(law.density).xreplace({x: root}).replace(sympy.exp, _exponential) * jacobian
+    weight *= _indicators(tuple(each for each in events if each not in fixed))
+    is_signed = space.is_integrable or bool(sign(done.expr.replace(PointMass, lambda *_: sympy.S.One), facts).side)
+    rest = replace(rest, facts=facts, is_integrable=is_signed)
+    body = done.expr.xreplace({x: root}) * weight
+    for other in (to_sympy(each) for each in law.variables if to_sympy(each) != x):  # each has a length to measure
+        body *= 1 if body.has(other) else indicator(sympy.Ne(other, 0, evaluate=False))
+    inner = work.branch()
+    found = expect(inner, body, rest)
+    work.merge(inner, space.facts, steps=False)
+    guards = tuple(work.context.tree(each) for each in fixed if each != sympy.true)
+    written = tuple(on_support(each, guards) for each in found.written) * (not inner.steps)
+    return replace(found, value=sympy.Piecewise((found.value, sympy.And(*fixed)), (0, True)), written=written)
+
+
+def _exponential(exponent: Expr) -> Expr:
+    """A solution that is put into a density often cancels the density's own centre and scale."""
+    return exponential(min(exponent, factored(exponent), key=size))
+
+
+def _opened(bound: Expr) -> Expr:
+    return bound.replace(lambda part: isinstance(part, sympy.Le | sympy.Ge), lambda part: part.strict)
+
+
+def _without_variable(space: Space, law: Law, x: Expr) -> Space:
+    """What is left of a joint law is plain length, over the range that its variables have room in."""
+    others = tuple(each for each in law.variables if to_sympy(each) != x)
+    if not others:
+        return space.without([law])
+    support = Domain(law.variables, law.support, frozenset(), space.facts).without([node_of(x)])
+    flat = replace(law, variables=others, written=Call("density", (ONE,)), density=ONE, support=support)
+    return replace(space, laws=tuple(flat if each is law else each for each in space.laws))
+
+
+def _explained(
+    done: Reduced, formula: Expr, value: Expr, law: Law, x: Expr, found: list[_Solution]
+) -> tuple[Prose, tuple[Node, ...], str]:
+    """In words, and as the sum or integral of densities that a book would write."""
+    space, context = done.space, done.space.context
+    equation, variable = equal(done.shown(formula), context.tree(value)), done.shown(x)
+    if not found:
+        return say("No value of {} gives {}", variable, equation), (), ""
+    if any(each.root.has(sympy.erfinv) for each in found):
+        return say("{} is monotone in {}. Divide the density by its derivative", equation.terms[0], variable), (), ""
+    jacobians, tests = [each.jacobian for each in found], {each.conditions for each in found}
+    solutions = listed(equal(variable, done.shown(each.root)) for each in found)
+    how = say("Solving {} gives {}. Take the density there", equation, solutions)
+    if set(jacobians) != {1}:
+        how = say("{}, times the Jacobian {}", how, listed(dict.fromkeys(map(done.shown, jacobians))))
+    if found[1:]:
+        how = say("{}, and add the branches", how)
+    others = [each for each in space.ancestors(space.laws_in(formula, done.expr)) if each is not law]
+    if others or law.variables[1:]:
+        how = say(
+            "{}. Then {}",
+            how,
+            "do the same for the next equation" if done.expr.has(PointMass) else "average over the other variables",
+        )
+    if (
+        done.expr != 1
+        or law.variables[1:]
+        or space.parents(law)
+        or others[1:]
+        or any(each.discrete or each.variables[1:] for each in others)
+    ):
+        return how, (), ""
+    if len(tests) > 1 or space.is_random(sympy.Tuple(*found[0].conditions)):
+        return how, (), ""
+    points = {to_sympy(each.variable): space.point() for each in others}
+
+    def density(of: Expr, at: Expr) -> Node:
+        return space.label("pdf", equal(done.shown(of), context.tree(at.xreplace(points))))
+
+    whole = add(density(x, each.root) * context.tree(each.jacobian.xreplace(points)) for each in found)
+    for other, point in points.items():
+        whole = Reduction("integral", whole * density(other, point), IndexRange(point.name, -INFINITY, INFINITY))
+    return how, (on_support(whole, tuple(map(context.tree, found[0].conditions))),), "a change of variable"

@@ -1,0 +1,139 @@
+"""`Law(T)`, and a density that is asked for at no particular point."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import sympy
+
+from symbayes.algebra.bridge import Expr, symbols_of, to_sympy
+from symbayes.algebra.cases import Case, Regions
+from symbayes.algebra.integrals import Unworkable, tidy
+from symbayes.algebra.signs import Fact, Facts
+from symbayes.derivation.builder import Builder, integrating, unsolved
+from symbayes.derivation.step import under
+from symbayes.distributions.comparison import same_density
+from symbayes.distributions.conditioning import conditioned, with_posterior_as_law
+from symbayes.distributions.distribution import Distribution
+from symbayes.distributions.laws import has_law, law_of
+from symbayes.distributions.likelihood import on_support
+from symbayes.distributions.moments import Moments
+from symbayes.distributions.reduction import Reduced, in_single_variables
+from symbayes.distributions.space import Space, as_quantity, lattice_of
+from symbayes.inference.answer import Answer
+from symbayes.model.families import densities
+from symbayes.model.families.law import Law
+from symbayes.syntax.prose import listed, say
+from symbayes.syntax.tree import ONE, Alias, Call, Logic, Name, Operator, Rel, call, equal
+from symbayes.syntax.walk import substitute, without_aliases
+
+
+def law(work: Builder, asked: Operator, space: Space) -> Answer:
+    (formula,) = asked.args
+    moments, found = distribution_of(work, asked, space)
+    if (line := found.statistic) != (point := to_sympy(found.law.variable)):
+        return _on_lattice(work, asked, moments, found, line, point)
+    written = moments.for_any_value(found.law.written, lambda law: has_law(formula, asked.given, law))
+    own = found.law.map(lambda part: substitute(part, moments.space.stand_ins))
+    if own.is_named:
+        return Answer(written, has_law(formula, asked.given, written), law=own)
+    label = Operator("P" if own.discrete else "pdf", (equal(formula, own.variable),), asked.given)
+    if found.table:
+        return Answer(written, Operator("Law", asked.args, asked.given), table=found.table, law=own)
+    assert own.density is not None
+    return Answer(written, equal(label, on_support(own.density, own.support)), law=own)
+
+
+def distribution_of(work: Builder, asked: Operator, space: Space) -> tuple[Moments, Distribution]:
+    """The law of an operator's first argument given what follows its bar, and the means in that space."""
+    formula = asked.args[0]
+    with integrating(asked):
+        moments = Moments(work, with_posterior_as_law(work, conditioned(work, asked.given, (formula,), space)))
+        space = moments.space
+        point = space.point(formula.shown if isinstance(formula, Alias) else formula)
+        return moments, law_of(work, as_quantity(substitute(formula, space.values)), space, point, formula)
+
+
+def _on_lattice(
+    work: Builder, asked: Operator, moments: Moments, found: Distribution, line: Expr, point: Expr
+) -> Answer:
+    """A count that is shifted or scaled, as the mean of coin tosses is. The formula is its mass function."""
+    context, (formula,), count = work.context, asked.args, found.law
+    steps = context.neat((point - line.xreplace({point: 0})) / line.diff(point))
+    mass = substitute(densities.on_support(count), {count.variable: steps})
+    statement = has_law(substitute(steps, {count.variable: formula}), asked.given, count.written)
+    if moments.space.stand_ins:
+        raise unsolved("Give the condition a value, as in Law(X | T = t).")
+    own = Law((count.variable,), Call("pmf", (mass,)), {}, mass, (), (), False)
+    return Answer(
+        mass,
+        statement,
+        say("The formula is {}.", Operator("P", (equal(formula, count.variable),), asked.given)),
+        law=own,
+    )
+
+
+def independence(work: Builder, asked: Operator, space: Space) -> Answer:
+    """1 where the formulas were shown to be independent. Anything less is unsolved."""
+    with integrating(asked):
+        space = Moments(work, conditioned(work, asked.given, asked.args, space)).space
+        formulas = sympy.Tuple(*(as_quantity(substitute(each, space.values)) for each in asked.args))
+        if space.weight is None and space.joint is None:
+            for separate in (lambda _: Reduced(formulas, space), lambda own: in_single_variables(own, formulas, space)):
+                with suppress(Unworkable):
+                    if _share_nothing(separate(attempt := work.branch())):
+                        work.merge(attempt, space.facts)
+                        work.step(say("They are functions of separate variables, which are independent."), asked)
+                        return Answer(ONE)
+        _by_factorising(work, asked, formulas, space)
+    return Answer(ONE)
+
+
+def _share_nothing(done: Reduced) -> bool:
+    laws = [id(law) for each in done.expr.args for law in done.space.ancestors(done.space.laws_in(each))]
+    return len(laws) == len(set(laws))
+
+
+def _by_factorising(work: Builder, asked: Operator, formulas: Expr, space: Space) -> None:
+    equations, points = [], list[Expr]()
+    for each in asked.args:
+        points.append(
+            replace(space, points=(*space.points, *points)).point(each.shown if isinstance(each, Alias) else each)
+        )
+        is_event = isinstance(without_aliases(each), Rel | Logic)
+        equations.append(equal(call("indicator", each) if is_event else each, Name(points[-1].name)))
+    dense = [point for point, each in zip(points, formulas.args, strict=True) if not space.is_discrete(each)]
+    whole = [
+        Fact(point, "integer")
+        for point, each in zip(points, formulas.args, strict=True)
+        if lattice_of(each, space) == (1, 0)
+    ]
+    inner, space = work.branch(), replace(space, facts=space.facts.plus(whole))
+    joint = Moments(inner, space).density(tuple(equations))
+    facts = space.facts.plus(inner.needs)
+    regions = Regions((*points, *space.points), facts, dense)
+    if _is_product(regions.cases(joint), points, facts):
+        reason = "That is a product of one factor for each, on a region that is a product too. So they are independent."
+    else:
+        marginals = sympy.Mul(*(Moments(inner, space).density((each,)) for each in equations))
+        if not same_density(joint, marginals, regions):
+            raise unsolved("Their joint law was not shown to be the product of their own.")
+        reason = "The joint law is the product of their own, so they are independent."
+    if any(fact.expr.has(*points) for fact in inner.needs):
+        raise unsolved("Their joint law was found only where {}.", listed(inner.conditions()))
+    inner.steps = list(under(tuple(call("integer", Name(fact.expr.name)) for fact in whole), inner.steps))
+    work.merge(inner, space.facts)
+    work.step(say(reason), asked)
+
+
+def _is_product(cases: list[Case], points: list[Expr], facts: Facts) -> bool:
+    """f(u, v) f(u′, v′) = f(u, v′) f(u′, v), for each point u against the others, on a box."""
+    (value, conditions), *others = (each for each in cases if each.value != 0)
+    if others or any(len(symbols_of(fact.expr) & {*points}) > 1 for fact in conditions):
+        return False
+    twins = {point: sympy.Dummy(real=True) for point in points}
+    known = facts.plus((*conditions, *(replace(fact, expr=fact.expr.xreplace(twins)) for fact in conditions)))
+    for point in points[1:]:
+        swapped = value.xreplace({point: twins[point]}) * value.xreplace({**twins, point: point})
+        if tidy(value * value.xreplace(twins) / swapped, known) != 1:
+            return False
+    return True
