@@ -1,6 +1,7 @@
 """Sends each question to its own working, and puts formulas that hold several questions together."""
 
 from collections.abc import Callable
+from functools import partial
 
 from symbayes.algebra.bridge import to_sympy
 from symbayes.algebra.signs import Facts, facts_in, holds
@@ -10,12 +11,14 @@ from symbayes.derivation.notebook import Notebook
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step
 from symbayes.distributions.distribution import is_unworked
+from symbayes.distributions.entropy import in_logarithms
 from symbayes.distributions.joint import cuts_prior, joint_of
 from symbayes.distributions.moments import operate
 from symbayes.distributions.space import Space, as_quantity, space_of
 from symbayes.inference import (
     credible,
     densities,
+    entropies,
     evidence,
     information,
     large_sample,
@@ -32,6 +35,7 @@ from symbayes.inference.sampling import is_sure, require_laws
 from symbayes.model.premises import Kind, Premise, premises_of
 from symbayes.model.problem import Find, Problem, Structure
 from symbayes.model.questions import is_about_model
+from symbayes.syntax.information import is_measure, measures_in
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import Alias, Call, Group, Logic, Name, Node, Operator, Rel
 from symbayes.syntax.vocabulary import DATA
@@ -143,12 +147,15 @@ def _is_call(node: Node, *called: str) -> bool:
 def _answer(work: Builder, asked: Node, frequentist: bool) -> Answer:
     if isinstance(asked, Call) and asked.name in _QUESTIONS:
         return _QUESTIONS[asked.name](work, asked.map(lambda arg: _inner_estimators(work, arg, True)))
+    if is_measure(asked):
+        return entropies.measure(work, asked, frequentist)
     if isinstance(asked, Operator):
         return _moment(work, asked, frequentist)
     if _is_question(whole := work.context.problem.defined(asked)):
         return _answer(work, whole, frequentist)
     labelled = with_estimators(work, _inner_answers(work, whole, frequentist), sampled=False)
-    formula = work.context.neat(to_sympy(labelled))
+    neat = partial(in_logarithms, work.context) if measures_in(whole) else work.context.neat
+    formula = neat(to_sympy(labelled))
     if any(map(is_unworked, walk(formula))):
         formula = work.context.neat(to_sympy(with_sums_worked(work, formula)))
     work.step(say("Put the parts together."), chain(labelled, without_aliases(labelled), formula))

@@ -8,6 +8,7 @@ from symbayes.model.families.catalogue import FAMILIES
 from symbayes.model.shorthands import Shorthands
 from symbayes.model.statements import Reading, Statement
 from symbayes.model.statements.mentions import Mentions, is_set
+from symbayes.syntax.information import MEASURES
 from symbayes.syntax.reading.drafts import Aside, Gather, Subscript, bases, spelling
 from symbayes.syntax.reading.events import EVENTS_ONLY
 from symbayes.syntax.reading.missing import CONVERGENCE, cannot
@@ -121,6 +122,8 @@ class _Doubts:
                     yield f"{word} is read as one name. If you mean {meant}, type that, or rename it.", word
                 case Call("quantile" | "cdf", (law, _)) | Rel((Operator("Law"), law), _):
                     laws.append(law)
+                case Operator(name, args) if name in MEASURES:
+                    laws += args
                 case Call(name) if name in (*FAMILIES, "Categorical") and part not in laws:
                     yield f"{name}(...) is a law, and no number. Type X ~ {name}(...), and then pdf(X = x).", name
                 case Rel((_, Name(name)), ("in",)) if name not in NUMBER_SETS:

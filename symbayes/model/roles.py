@@ -8,9 +8,11 @@ a statement would then be about nothing random, as `E[x] = 2` would. This is the
 from collections.abc import Iterable, Iterator, Sequence
 
 from symbayes.errors import SymbayesError
+from symbayes.model.information import refuse_unclear_measures
 from symbayes.model.problem import Problem, Prove, Structure, asked_in
 from symbayes.model.questions import is_about_model
 from symbayes.model.symbols import Role
+from symbayes.syntax.information import is_law, is_measure, measures_in, sides_of
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import (
     Call,
@@ -40,12 +42,17 @@ def roles_of(problem: Problem) -> dict[str, Role]:
         usage.formula(problem.defined(law.written), _Place(is_stated=True))
     for fact in map(problem.defined, problem.facts):
         usage.statement(fact, is_stated=True)
-    usage.events |= dict.fromkeys(name for edge in problem.edges for name in edge if name not in usage.compared)
-    stated_events = set(usage.events)
     asked = [problem.defined(each) for each in asked_in(problem.goals[-1])]
+    drawn = dict.fromkeys(name for edge in problem.edges for name in edge if name not in usage.compared)
+    if measures_in(*asked):  # which makes the nodes of a graph variables
+        usage.numbers |= {name: None for name in drawn if name not in usage.events}
+    else:
+        usage.events |= drawn
+    stated_events = set(usage.events)
     for formula in asked:
         usage.statement(formula, is_stated=False)
     roles = usage.roles(stated_events, asked)
+    refuse_unclear_measures(problem, roles)
     for formula in asked:
         _refuse_moments_of_constants(formula, roles, usage.parameters | problem.constants)
     if isinstance(problem.goals[-1], Prove):
@@ -112,6 +119,12 @@ class _Usage:
                         self.conditions.append((each.id, False))
                     else:
                         self.event(each, place.within())
+            case Operator() if is_measure(node):
+                for each in (each for side in sides_of(node) for each in (*side.members, *side.given)):
+                    if isinstance(each, Rel | Logic) and not self.sets_parameter(each):
+                        self.event(each, place.within())
+                    elif not (is_law(each) or isinstance(each, Rel) or self.events.keys() >= {*names(each)}):
+                        self.quantity(each, place.within())
             case Operator(name, args, given):
                 for arg in args:
                     is_number = name not in ("P", "pdf", "ML", "MAP") or (

@@ -31,7 +31,7 @@ from symbayes.syntax.prose import Prose, say
 from symbayes.syntax.tree import Name, Operator, equal
 
 _LARGEST_ASIDE = 64  # outcomes of a joint table that is built only to explain an answer
-_HEEDED: frozenset[Kind | Premise] = frozenset(Kind) - {Kind.LIKELIHOOD, Kind.TRUNCATION, Kind.CONTINUITY}
+HEEDED: frozenset[Kind | Premise] = frozenset(Kind) - {Kind.LIKELIHOOD, Kind.TRUNCATION, Kind.CONTINUITY}
 
 
 def answer(problem: Problem, goal: Find) -> Solution:
@@ -57,7 +57,7 @@ def _solve(problem: Problem, goal: Find) -> Solution:
     if space and result.status == Status.UNDETERMINED and (hint := _hint(space, goal)):
         result, steps = replace(result, reason=say("{} {}", result.reason, hint)), [*steps, Step(hint)]
     results = (replace(result, name=goal.name),)
-    return Solution(say("Find {}", goal.asked), results, under(result.conditions, steps), heeded=_HEEDED)
+    return Solution(say("Find {}", goal.asked), results, under(result.conditions, steps), heeded=HEEDED)
 
 
 def _answer(space: SampleSpace) -> Answer:

@@ -26,7 +26,7 @@ from symbayes.syntax.walk import has_operator, mentions, names, rewrite
 
 UNDECIDED = say("Neither a proof nor a counterexample was found.")
 _ONLY_TRIALS = say("No proof was found, and no counterexample among the small finite cases that were tried.")
-_NO_MODEL = say("No distribution was found that satisfies the assumptions. They may contradict each other.")
+NO_MODEL = say("No distribution was found that satisfies the assumptions. They may contradict each other.")
 _FIRST_TRIALS = 4  # before a proof is looked for
 _ATTEMPTS, _MOST_TRIALS = 400, 130
 _PLAINER_ATTEMPTS, _PLAIN_ENOUGH = 25, 48
@@ -34,7 +34,7 @@ _PLAINER_ATTEMPTS, _PLAIN_ENOUGH = 25, 48
 
 def prove(problem: Problem, goal: Prove) -> Solution:
     context = ProofContext(problem, goal.claim)
-    if reason := _refusal(context):
+    if reason := refusal(context):
         return unsolved(goal, reason)
     try:
         return _Prover(context, goal).solution()
@@ -42,7 +42,7 @@ def prove(problem: Problem, goal: Prove) -> Solution:
         return unsolved(goal, say("A denominator or a condition is always 0 here, so the claim says nothing."))
 
 
-def _refusal(context: ProofContext) -> Prose | None:
+def refusal(context: ProofContext) -> Prose | None:
     """Why the rules must not be tried, as they would take the problem to mean something else."""
     if any(len(context.indices.intersection(names(each))) != 2 for each in context.index_conditions):
         return say("Only a comparison of two indices, such as i != j, can narrow an assumption.")
@@ -97,7 +97,7 @@ class _Prover:
             if found := self.refuter.violation(env):
                 return self._refuted_plainly(found)
         if not self.consistent:
-            return unsolved(self.goal, _NO_MODEL)
+            return unsolved(self.goal, NO_MODEL)
         if not self._has_content():
             return unsolved(self.goal, say("No case was found in which both sides are defined."))
         return self._proved(proof) if proof else self._undecided()
@@ -113,7 +113,7 @@ class _Prover:
         context, covered = self.context, given_densities(self.context)
         models = density_models(context, context.domain)
         if not (first := next(models, None)):
-            return self._inconsistent() or unsolved(self.goal, _NO_MODEL)
+            return self._inconsistent() or unsolved(self.goal, NO_MODEL)
         if not context.random.issubset(covered):
             return None
         if proof := proof_of(self.claim, self.rewriter):

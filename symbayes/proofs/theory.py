@@ -10,6 +10,7 @@ from symbayes.model.problem import Problem, Structure
 from symbayes.model.symbols import Role
 from symbayes.proofs.matching import subtrees
 from symbayes.syntax.chances import chance
+from symbayes.syntax.information import is_measure
 from symbayes.syntax.tree import (
     INFINITY,
     OMEGA,
@@ -110,6 +111,8 @@ class Theory:
             case Indexed(base, index, ranked):
                 own = (Indexed(base, EVERY) if ranked else node,) if base in self.random else ()
                 return self.depends(index).union(own)
+            case Operator() if is_measure(node):
+                return frozenset()
             case Operator(_, _, given):
                 return frozenset().union(*(self.depends(each) for each in given if not self.is_event(each)))
             case Reduction(_, body, span):

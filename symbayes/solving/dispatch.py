@@ -20,6 +20,7 @@ from symbayes.model.questions import is_about_model
 from symbayes.model.views import restated
 from symbayes.solving.counts import with_counts_in_bars
 from symbayes.syntax.evaluation import Environment, holds
+from symbayes.syntax.information import measures_in
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import Indexed, Logic, Name, Node, Operator, Rel, call, equal, node
 from symbayes.syntax.walk import names, walk
@@ -107,6 +108,16 @@ def _engines(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebook
             from symbayes import estimation
 
             yield partial(estimation.estimate, problem, goal)
+        case Find(asked) if measures_in(*map(problem.defined, (asked, *problem.facts))):
+            from symbayes.probability import entropies
+
+            by_tables, by_laws = partial(entropies.answer, problem, goal), partial(_by_laws, problem, goal, notebook)
+            yield from (by_tables, by_laws) if entropies.has_tables(problem, asked) else (by_laws, by_tables)
+        case Prove(claim) if measures_in(*map(problem.defined, (claim, *problem.facts))):
+            from symbayes import proofs
+
+            by_values = partial(proofs.by_values, problem, goal, partial(_ask, problem))
+            yield from (partial(proofs.by_information, problem, goal, _ask), by_values)
         case Find(asked):
             by_laws, by_facts = partial(_by_laws, problem, goal, notebook), partial(_by_facts, problem, goal)
             if is_about_model(meaning := problem.defined(asked)) or _is_about_laws(meaning):

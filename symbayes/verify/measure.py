@@ -15,6 +15,7 @@ from symbayes.syntax.evaluation import MP, Environment, Number, Unbound, Undefin
 from symbayes.syntax.evaluation.calculus import TOLERANCE
 from symbayes.syntax.evaluation.evaluator import at, bound_value
 from symbayes.syntax.evaluation.numbers import ONE, ZERO, Real, quotient, total
+from symbayes.syntax.information import is_measure
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import (
     Group,
@@ -129,7 +130,7 @@ class ReferenceMeasure(evaluation.Measure):
         is_random = mentions(event, (*self.problem.symbols.random, *(name for law in self.laws for name in law.names)))
         return is_name and event.ops == ("=",) and not is_random
 
-    def _posed(self, operator: Operator, env: Environment) -> tuple[Query, Environment]:
+    def posed(self, operator: Operator, env: Environment) -> tuple[Query, Environment]:
         query, env = self.query(operator, env)
         for name in names(*query.present, *(side for _, side in query.above.equations)):
             if name not in env.values:
@@ -147,9 +148,13 @@ class ReferenceMeasure(evaluation.Measure):
         return env.given(room)
 
     def operate(self, operator: Operator, env: Environment) -> Value:
+        if is_measure(operator):
+            from symbayes.verify.information import information  # which is built on this module
+
+            return information(operator, env)
         if operator.name in ("ML", "MAP"):
             return self._likeliest(operator, env)
-        query, env = self._posed(operator, env)
+        query, env = self.posed(operator, env)
         operator, above, below = query[:3]
         if operator.name not in ("P", "pdf"):
             return self._integral(above, env, operator, query.inputs)
@@ -227,7 +232,7 @@ class ReferenceMeasure(evaluation.Measure):
 
     def listed(self, variable: Node, env: Environment) -> list[Value]:
         """The values that it can take, or none if they are many."""
-        query, env = self._posed(Operator("E", (variable,)), env)
+        query, env = self.posed(Operator("E", (variable,)), env)
         found = outcomes(query.above, env, self.known) or ()
         return list(dict.fromkeys(bound_value(query.operator.args[0], there) for there, _ in found))
 
@@ -236,7 +241,7 @@ class ReferenceMeasure(evaluation.Measure):
     def range_of(self, variable: Node, env: Environment) -> Iterable[Value]:
         if listed := self.listed(variable, env):
             return listed
-        query, env = self._posed(Operator("E", (variable,)), env)
+        query, env = self.posed(Operator("E", (variable,)), env)
         self.is_simulated, self.tolerance = True, max(self.tolerance, TOLERANCE)
         return self._simulation().values(query.operator.args[0], query.above, env)
 
@@ -247,7 +252,7 @@ class ReferenceMeasure(evaluation.Measure):
             raise Unbound(name)
         present = (cell for other, cells in net.cells.items() if other in env.values for cell in cells)
         held = tuple(call("indicator", cell) if net.is_event(cell) else cell for cell in present)
-        query, room = self._posed(Operator("E", (Name(name),), held), env)
+        query, room = self.posed(Operator("E", (Name(name),), held), env)
         listed = outcomes(query.above, room, self.known)
         found = self._simulation().typical(query.above, room) if listed is None else (there for there, _ in listed)
         return (env.given({name: each}) for each in dict.fromkeys(there.values[name] for there in found))

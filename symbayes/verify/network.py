@@ -17,6 +17,7 @@ from symbayes.syntax import tree
 from symbayes.syntax.chances import conjuncts
 from symbayes.syntax.evaluation import Environment, Unbound, Undefined, Unevaluable
 from symbayes.syntax.evaluation.evaluator import bound_value
+from symbayes.syntax.information import is_measure
 from symbayes.syntax.relations import closed
 from symbayes.syntax.tree import OMEGA, Call, Group, Indexed, IndexRange, Logic, Name, Node, Pow, Rel, call, node
 from symbayes.syntax.vocabulary import DATA
@@ -138,6 +139,8 @@ class BayesNet:
                     return {*self.cells[base]} & {Indexed(base, node(_whole(index, env)))}
                 except Unbound as free:
                     raise Unbound(free.name, len(indices(self.problem.scope.samples[base], env))) from None
+            case tree.Operator() if is_measure(root):
+                return set()
             case tree.Operator(name, args, given):
                 parts = (each for each in (*given, *(args if name in ("P", "pdf") else ())) if not self.is_event(each))
             case tree.Reduction(_, body, span):

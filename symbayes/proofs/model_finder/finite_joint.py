@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from fractions import Fraction
 from itertools import accumulate
 from typing import TypeAlias
 
@@ -16,11 +17,14 @@ from symbayes.syntax.evaluation import (
     value,
 )
 from symbayes.syntax.evaluation.evaluator import bound_value
+from symbayes.syntax.evaluation.functions import FUNCTIONS
 from symbayes.syntax.evaluation.numbers import as_number, product, quotient, real, total
+from symbayes.syntax.information import Side, is_law, is_measure, sides_of
 from symbayes.syntax.tree import Node, Operator
 from symbayes.syntax.walk import names
 
 Outcome: TypeAlias = Mapping[str, Value]
+Rows: TypeAlias = list[tuple[Value, ...]]  # the values of some formulas, those of the variables given, and a weight
 Weighted: TypeAlias = list[tuple[Environment, Number]]
 
 
@@ -36,6 +40,8 @@ class FiniteJoint(Measure):
         self._known: dict[object, Value] = {}
 
     def operate(self, operator: Operator, env: Environment) -> Value:
+        if is_measure(operator):
+            return self._information(operator, env)
         about_events = operator.name in ("P", "pdf")
         events = (*operator.given, *(operator.args if about_events else ()))
         wanted = [self._wanted(event, env) for event in events]
@@ -52,6 +58,32 @@ class FiniteJoint(Measure):
                 self._known[key] = _moment(operator, given)
         return self._known[key]
 
+    def _information(self, measure: Operator, env: Environment) -> Number:
+        """The mean logarithm of a ratio of masses, over the outcomes that the events after the first bar allow."""
+        sides = sides_of(measure)
+        if any(map(is_law, measure.args)):
+            raise Unevaluable("a law by its name")
+        first, *others = (self._rows(side, env) for side in sides)
+        if measure.name == "Entropy":
+            return -_mean_logarithm(first, first)
+        if measure.name == "MutualInformation":
+            joint = self._rows(Side((*sides[0].members, *sides[1].members), sides[0].given), env)
+            own = (-_mean_logarithm(each, each) for each in (first, *others))
+            return _rounded(total((*own, _mean_logarithm(joint, joint))))
+        cross = -_mean_logarithm(first, others[0])
+        return _rounded(total((cross, _mean_logarithm(first, first)))) if measure.name == "KL" else cross
+
+    def _rows(self, side: Side, env: Environment) -> Rows:
+        possible = [(env.given(outcome), weight) for outcome, weight in self.outcomes]
+        events = [each for each in side.given if isinstance(bound_value(each, possible[0][0]), bool)]
+        if not (possible := _where(possible, [(each, True) for each in events])):
+            raise Undefined("a condition of probability zero")
+        parts = side.members, [each for each in side.given if each not in events]
+        return [
+            (*(tuple(bound_value(each, there) for each in part) for part in parts), weight)
+            for there, weight in possible
+        ]
+
     def range_of(self, variable: Node, env: Environment) -> Iterable[Value]:
         return dict.fromkeys(value(variable, env.given(outcome)) for outcome, _ in self.outcomes)
 
@@ -65,6 +97,21 @@ class FiniteJoint(Measure):
         for name in names(node):
             found = None if name in self.variables else env.values.get(name)
             yield from self._constants(found, env) if isinstance(found, Node) else (found,)
+
+
+def _mean_logarithm(rows: Rows, law: Rows) -> Number:
+    """Over the `rows`, of the conditional probability that the `law` gives each."""
+    terms = []
+    for values, known, weight in rows:
+        alike = [row for row in law if row[1] in (known, ())]
+        if not (mass := total(row[2] for row in alike if row[0] == values)):
+            raise Undefined("it is infinite")
+        terms.append(product((weight, FUNCTIONS["log"](quotient(mass, total(row[2] for row in alike))))))
+    return quotient(total(terms), total(row[2] for row in rows))
+
+
+def _rounded(difference: Number) -> Number:
+    return difference if abs(difference) > 1e-40 else Fraction(0)
 
 
 def _where(possible: Weighted, tests: list[tuple[Node, Value]]) -> Weighted:

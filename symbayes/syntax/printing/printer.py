@@ -5,6 +5,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any, ClassVar, TypeAlias
 
+from symbayes.syntax.information import is_measure, sides_of
 from symbayes.syntax.tree import (
     ONE,
     Add,
@@ -137,8 +138,19 @@ class Printer:
         return f"{self.text(Name(node.name))}={self.text(node.value)}", RELATION
 
     def on_operator(self, node: Operator) -> Printed:
+        if is_measure(node):
+            return self.measure(node), ATOM
         inside = self.conditional(node.args, node.given)
         return self.operator(node.name) + self.bracket(inside, "[]" if node.name == "E" else "()"), ATOM
+
+    def measure(self, node: Operator) -> str:
+        """An entropy, a mutual information or a divergence."""
+        first, *others = sides_of(node)
+        is_mutual = node.name == "MutualInformation"
+        parts = [self.conditional(first.members, () if is_mutual else first.given)]
+        parts += (self.conditional(*side) for side in others)
+        name = self.signs.get(node.name) or self.operator(node.name)
+        return name + self.bracket(("; " if is_mutual else self.infix("||")).join(parts))
 
     def conditional(self, args: Iterable[Node], given: Sequence[Node]) -> str:
         return self.commas(args) + (self.infix("|") + self.commas(given) if given else "")

@@ -34,6 +34,7 @@ class LatexPrinter(TextbookPrinter):
         "→": r"\to", "|": r"\mid",
         "∩": r"\cap", "∪": r"\cup", "complement": "^{c}", "side+": "^{+}", "side-": "^{-}", "×": r"\times",
         "oo": r"\infty", "...": r"\ldots", "integers": r"\mathbb{Z}", "indicator": r"\mathbf{1}",
+        "Entropy": "H", "MutualInformation": "I", "||": r"\parallel",
         "∂": r"\partial ", "d": r"\,\mathrm{d}",
     }  # fmt: skip
 

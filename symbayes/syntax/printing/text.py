@@ -28,6 +28,7 @@ class UnicodePrinter(TextbookPrinter):
     signs: ClassVar = {
         "-": "−", "!=": "≠", "<=": "≤", ">=": "≥", "in": "∈", "implies": " ⇒ ", "iff": " ⇔ ", "oo": "∞", "...": "…",
         "complement": "ᶜ", "side+": "⁺", "side-": "⁻", "integers": "ℤ", "indicator": "1", "d": " d",
+        "Entropy": "H", "MutualInformation": "I", "||": "∥",
         "'": "′", "''": "″", "'''": "‴",
     }  # fmt: skip
 

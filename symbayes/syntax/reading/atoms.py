@@ -267,6 +267,8 @@ def starts_indicator(parser: Parser) -> bool:
     if parser.peek(ahead).kind not in OPENING:
         return ahead == 2 and parser.token.text == "1" and parser.peek(2).text[:1].isupper()
     inside = list(parser.level(ahead + 1)) or [parser.token]
+    if any(token.kind == ";" for token in inside):  # I(X; Y | Z = 1)
+        return False
     is_event = (
         parser.token.text == "1"
         and inside[0].text[:1].isupper()

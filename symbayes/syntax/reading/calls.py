@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from symbayes.errors import did_you_mean
-from symbayes.syntax.reading import atoms, big_operators, derivatives, operators, products
+from symbayes.syntax.reading import atoms, big_operators, derivatives, information, operators, products
 from symbayes.syntax.reading.drafts import DOTS, Gather, Subscript
 from symbayes.syntax.reading.events import as_event
 from symbayes.syntax.reading.missing import cannot, missing
@@ -57,6 +57,8 @@ def word(parser: Parser, is_exponent: bool) -> Node:
     token = parser.advance()
     name, bracket = token.text, parser.token
     function, is_open = function_named(name), bracket.kind in OPENING and not bracket.apart
+    if not is_exponent and (measure := information.measure(parser, token)):
+        return measure
     if name in parser.scope.labels:
         is_of_itself = (parser.peek().text, parser.peek(2).kind) == (name, ")")  # l(l), where l is also the unknown
         if bracket.kind == "'" or (bracket.kind == "(" and (name not in parser.scope.names or is_of_itself)):

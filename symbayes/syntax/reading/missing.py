@@ -6,7 +6,6 @@ _VECTORS = "work with vectors or matrices"
 _CAPABILITIES = {
     "find generating functions": "mgf( pgf( cgf(",
     "find a random variable's median, mode or shape": "median( mode( skewness( skew( kurtosis(",
-    "find entropies or divergences": "entropy( crossentropy( mutualinformation( kl( d_kl( mi(",
     "test hypotheses": "test( pvalue( power( likelihoodratio( samplesize( bayesfactor( test vs h0 p-value",
     "find standard errors": "se( waldinterval(",
     "find best estimators": "umvue( mvue( bayesestimate( exponentialfamily(",

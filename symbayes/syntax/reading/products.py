@@ -22,9 +22,9 @@ _BINOMIAL = re.compile(r"\dC\d|\W[nm]C[kr]\b")
 _AFTER_A_CALL_OR_FACTOR = FACTOR_STARTS | {"_", "^", "|"}
 _TRANSPOSE = Name("T")
 _USUAL_MEANINGS = {
-    "H": missing("Entropy("),
+    "H": "Type Entropy(X).",
     "M": missing("MGF("),
-    "I": f"Type Fisher(theta) for the information, or 1(A) for an indicator; {missing('Entropy(')}",
+    "I": "Type Fisher(theta) for the information, I(X; Y) for mutual information, or 1(A) for an indicator.",
     "L": "Type Likelihood(theta).",
     **dict.fromkeys(("l", "ell"), "Type LogLikelihood(theta)."),
     **dict.fromkeys("fpF", f"Type pdf(X = x), P(X = x) or P(X <= x); {cannot('name a function')}"),

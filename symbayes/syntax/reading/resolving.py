@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from symbayes.errors import TextError, did_you_mean
+from symbayes.syntax.information import MEASURES, members_of
 from symbayes.syntax.reading.drafts import INDICES, Gather, Subscript, Superscript, bases, joined
 from symbayes.syntax.reading.ellipsis import unrolled
 from symbayes.syntax.reading.missing import SEVERAL_INDICES, missing
@@ -83,6 +84,8 @@ class Resolver:
                 return Name(name)
             case Call("Evidence" | "Predictive" as name, args):
                 return Call(name, tuple(map(self.whole_sample, args)))
+            case Operator(name, args, given) if name in MEASURES:
+                return Operator(name, self.variables(args), self.variables(given))
             case Operator(name, args, given):
                 inside = map(self.whole_sample if name in ("P", "pdf") and self.scope.labels else self, args)
                 return Operator(name, tuple(inside), tuple(map(self.whole_sample, given)))
@@ -196,6 +199,14 @@ class Resolver:
                 if self.scope.labels and name == "x" and name not in (*self.scope.names, *self.bound):
                     return Name("data")
         return self(part)
+
+    def variables(self, items: tuple[Node, ...]) -> tuple[Node, ...]:
+        """Those of a measure of information, where a sample's name would not mean one element."""
+        for name in (
+            each.id for each in members_of(*items) if isinstance(each, Name) and each.id in self.scope.samples
+        ):
+            raise self.error(f"{name} is a whole sample. Type elements or a statistic, as in {name}[1].", name)
+        return tuple(each for item in items for each in self.listed(item))
 
     def listed(self, item: Node) -> list[Node]:
         match item:

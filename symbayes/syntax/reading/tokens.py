@@ -31,6 +31,7 @@ SYMBOLS |= _table({
     "=": r"== := ≡ ≔ \equiv \coloneqq", "!=": r"<> \ne \neq", "≈": r"≃ ≅ ~= \approx \simeq \cong \doteq",
     "<": r"\lt", ">": r"\gt", "<=": r"=< \le \leq \leqslant", ">=": r"\ge \geq \geqslant",
     "∝": r"\propto", "~": r"\sim", "|": r"\vert \lvert \rvert \|", "given": r"\mid", "⊥": r"⊥ ⫫ ⟂ \perp \indep",
+    "∥": r"∥ \parallel \Vert",
     "in": r"∈ \in", "notin": r"∉ \notin", "subset": r"⊂ ⊆ \subset \subseteq", "∖": r"∖ \setminus \backslash",
     "and": r"∩ ∧ && \cap \land \wedge", "or": r"∪ ∨ \cup \lor \vee", "not": r"¬ \neg \lnot",
     "implies": r"⇒ ⟹ → ⟶ ∴ => ==> -> \Rightarrow \Longrightarrow \implies \to \rightarrow \longrightarrow \therefore",

@@ -1,0 +1,176 @@
+"""The measures of information of finite tables, and how a sum of logarithms is written."""
+
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
+
+import sympy
+
+from symbayes.algebra.bridge import Expr, symbols_of, to_sympy
+from symbayes.algebra.factoring import factored
+from symbayes.algebra.integrals import tidy
+from symbayes.algebra.logarithms import log_of, size
+from symbayes.algebra.signs import Fact, Facts, sign
+from symbayes.derivation.builder import Builder, NoAnswer, chain, undefined
+from symbayes.derivation.context import Context
+from symbayes.syntax.information import entropy, joint_entropies
+from symbayes.syntax.prose import Phrase, listed, say
+from symbayes.syntax.tree import ZERO, Alias, Neg, Node, Operator, add, call
+
+Masses: TypeAlias = Mapping[tuple[Node, ...], Expr]  # of each row of values; none is 0
+
+_MOST_SHOWN = 16  # terms of a sum
+_LARGEST_FACTORED = 10**6
+
+
+def of_table(work: Builder, asked: Operator, columns: Sequence[Node], masses: Masses, events: Sequence[Node]) -> Node:
+    """An entropy or a mutual information, from the joint entropies of the table's margins."""
+    parts: list[Node] = []
+    for weight, members in joint_entropies(asked, [each for each in columns if each in asked.given]):
+        margin = margin_of(masses, [columns.index(each) for each in members])
+        label, reason = entropy(members, events), "Add up −p ln p over the values of {}, with 0 ln 0 = 0."
+        value = _summed(work, label, say(reason, listed(members)), [(-mass, mass) for mass in margin.values()])
+        parts.append(Alias(label, value) if weight > 0 else -Alias(label, value))
+    whole = add(sorted(parts, key=lambda part: not isinstance(part, Alias)))
+    value = in_logarithms(work.context, to_sympy(whole))
+    if parts[1:]:
+        work.step(say("The logarithm of a ratio of probabilities is a difference."), chain(asked, whole, value))
+    return value
+
+
+def of_two_tables(work: Builder, asked: Operator, first: Masses, second: Masses, width: int) -> Node:
+    """KL or cross-entropy. A row has `width` values, and then those of the variables that are given."""
+    length = len(next(iter(second)))
+    ours, theirs = (margin_of(each, range(width, len(next(iter(each))))) for each in (first, second))
+    terms = []
+    for row, mass in first.items():
+        if row[width:length] not in theirs:
+            raise undefined(
+                "{} has no value: the second law is given {}, which cannot happen.", asked, listed(row[width:])
+            )
+        if row[:length] not in second:
+            work.prefer([Fact(mass, ">")], work.context.facts)
+            raise infinite(asked, say("the second law gives no probability to {}, and the first does", listed(row)))
+        other = second[row[:length]] / theirs[row[width:length]]
+        work.prefer([Fact(second[row[:length]], ">"), *[Fact(mass, ">")] * (asked.name == "KL")], work.context.facts)
+        terms.append((mass, mass / ours[row[width:]] / other) if asked.name == "KL" else (-mass, other))
+    term = "p ln(p/q)" if asked.name == "KL" else "−p ln q"
+    return _summed(work, asked, say("Add up {} over the values of the first law p. The second is q.", term), terms)
+
+
+def infinite(asked: Operator, why: Phrase) -> NoAnswer:
+    return undefined("{} is infinite: {}.", asked, why)
+
+
+def margin_of(masses: Masses, places: Sequence[int]) -> Masses:
+    margin: dict[tuple[Node, ...], Expr] = {}
+    for row, mass in masses.items():
+        key = tuple(row[place] for place in places)
+        margin[key] = margin.get(key, sympy.S.Zero) + mass
+    return {key: factored(mass) for key, mass in margin.items()}
+
+
+def _summed(work: Builder, label: Node, reason: Phrase, terms: Sequence[tuple[Expr, Expr]]) -> Node:
+    """Σ weight ln(ratio). A mass in symbols must be positive, and data that make it 0 are worked again."""
+    context = work.context
+    work.prefer((Fact(factored(ratio), ">") for _, ratio in terms), context.facts)
+    facts = context.facts.plus(work.needs)
+    value = in_logarithms(
+        context, sympy.Add(*(weight * log_of(factored(ratio), facts) for weight, ratio in terms)), facts
+    )
+    written = add(_times(context, weight, call("log", context.neat(ratio, facts)), facts) for weight, ratio in terms)
+    work.step(say("{}", reason), chain(label, *[written] * (len(terms) <= _MOST_SHOWN), value))
+    return value
+
+
+def in_logarithms(context: Context, expr: Expr, facts: Facts | None = None) -> Node:
+    """As a book has it: each logarithm once with its own factor, ½ ln(2πσ²) in one piece, and bits over one ln 2."""
+    known = facts or context.facts
+    divisors = {each.base for each in expr.atoms(sympy.Pow) if each.exp == -1 and isinstance(each.base, sympy.log)}
+    if len(divisors) == 1 and (unit := divisors.pop()).is_number:
+        weights = _weights(expr * unit, known)
+        is_whole = not symbols_of(expr) or weights.get(unit, sympy.S.Zero).is_Integer
+        whole, rest = weights.pop(unit, 0) if is_whole else 0, _sum(context, weights, known)
+        quotient = -(-rest / context.tree(unit)) if isinstance(rest, Neg) else rest / context.tree(unit)
+        return add((context.neat(sympy.S(whole), known), *[quotient] * (rest != ZERO)))
+    return _sum(context, _weights(expr, known), known)
+
+
+def _weights(expr: Expr, facts: Facts) -> dict[Expr, Expr]:
+    """The factor of each logarithm, once those of products are split. The rest is the factor of 1."""
+    split = expr.replace(sympy.log, lambda inside: _in_primes(log_of(factored(inside), facts)))
+    held = {each: sympy.Dummy() for each in split.atoms(sympy.log, sympy.polygamma)}
+    back = {dummy: each for each, dummy in held.items()}
+    weights: dict[Expr, Expr] = {}
+    for term in sympy.Add.make_args(sympy.expand(split.xreplace(held), power_base=False, power_exp=False)):
+        weight, core = term.as_independent(*back, as_Add=False) if back else (term, sympy.S.One)
+        weights[core.xreplace(back)] = weights.get(core.xreplace(back), sympy.S.Zero) + weight
+    return {
+        core: weight
+        for core, each in weights.items()
+        if core != 0 and (weight := factored(tidy(factored(each), facts))) != 0
+    }
+
+
+def _sum(context: Context, weights: dict[Expr, Expr], facts: Facts) -> Node:
+    rest, terms = weights.pop(sympy.S.One, sympy.S.Zero), []
+    for core in sorted(
+        weights, key=lambda core: (not symbols_of(core), not core.has(sympy.pi), sympy.default_sort_key(core))
+    ):
+        if core in weights:
+            terms.append(_gathered(context, core, weights, facts))
+    constant = _in_parts(context, rest, facts)
+    terms = [*constant, *terms] if rest.is_Integer else [*terms, *constant]
+    return add(sorted(terms, key=lambda term: isinstance(term, Neg)))
+
+
+def _in_parts(context: Context, rest: Expr, facts: Facts) -> list[Node]:
+    """With its number apart, as in b/a − 1, and with a square kept whole, as in (s² + (a − b)²)/2."""
+    number, other = sympy.expand(rest).as_coeff_Add()
+    if size(factored(other)) >= size(rest):
+        number, other = sympy.S.Zero, rest
+    top, bottom = factored(other).as_numer_denom()
+    terms = sympy.Add.make_args(top)
+    squares = [(each, square) for each in terms if len(terms) == 4 and (square := factored(top - each)).is_Pow]
+    if squares:
+        parts = [add(map(context.tree, squares[0])) / context.tree(bottom)]
+    else:
+        parts = [context.neat(part, facts) for part in [other] * (other != 0)]
+    return [*parts, context.tree(number)]
+
+
+def _gathered(context: Context, core: Expr, weights: dict[Expr, Expr], facts: Facts) -> Node:
+    """The term of `core`, with the logarithms that join it. They are all taken out of `weights`."""
+    weight = weights[core]
+    allowed = (1, 2, sympy.S.Half) if weight.is_Rational else (1,)
+    ratios = {other: factored(each / weight) for other, each in weights.items() if isinstance(other, sympy.log)}
+    ratios = {other: ratio for other, ratio in ratios.items() if ratio.is_Rational and abs(ratio) in allowed}
+    if not (isinstance(core, sympy.log) and len(ratios) > 1 and not core.args[0].is_Integer):
+        return _times(context, weights.pop(core), context.neat(core, facts), facts)
+    is_turned = _is_negative(weight, facts) and min(ratios.values()) < 0  # ln(b/a), and not −ln(a/b)
+    unit = sympy.gcd_list(list(ratios.values())) * (-1 if is_turned else 1)
+    inside = sympy.Mul(*(other.args[0] ** (ratio / unit) for other, ratio in ratios.items()))
+    for other in ratios:
+        del weights[other]
+    return _times(context, weight * unit, call("log", context.neat(inside, facts)), facts)
+
+
+def _is_negative(weight: Expr, facts: Facts) -> bool:
+    side = sign(weight, facts).side
+    return side == -1 if side else bool(weight.could_extract_minus_sign())
+
+
+def _times(context: Context, weight: Expr, core: Node, facts: Facts) -> Node:
+    is_negative = _is_negative(weight, facts)
+    term = context.neat(-weight if is_negative else weight, facts) * core
+    return -term if is_negative else term
+
+
+def _in_primes(logarithms: Expr) -> Expr:
+    """With ln 12 as 2 ln 2 + ln 3, so that equal sums look the same."""
+
+    def split(inside: Expr) -> Expr:
+        if not (inside.is_Integer and 1 < inside < _LARGEST_FACTORED):
+            return sympy.log(inside, evaluate=False)
+        return sympy.Add(*(power * sympy.log(prime) for prime, power in sympy.factorint(inside).items()))
+
+    return logarithms.replace(sympy.log, split)

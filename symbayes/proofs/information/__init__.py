@@ -1,0 +1,5 @@
+"""Claims about entropy, mutual information and divergences."""
+
+from symbayes.proofs.information.verdicts import by_information
+
+__all__ = ["by_information"]

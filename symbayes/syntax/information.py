@@ -1,0 +1,75 @@
+"""The measures of information as operators, and their parts.
+
+    H(X, Y | Z)        Operator("Entropy", (X, Y), (Z,))
+    I(X; Y, Z | W)     Operator("MutualInformation", (X, (Y, Z)), (W,))
+    KL(X | Z || Y | W) Operator("KL", (Law(X | Z), Law(Y | W))), and so for "CrossEntropy"
+
+All are in nats: `base=2` divides by ln 2. Unlike in E[X | Y], a variable after the bar is averaged over.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeGuard
+
+from symbayes.syntax.tree import Call, Group, Node, Operator
+from symbayes.syntax.vocabulary import FUNCTIONS
+from symbayes.syntax.walk import walk
+
+DIVERGENCES = ("KL", "CrossEntropy")
+MEASURES = ("Entropy", "MutualInformation", *DIVERGENCES)
+
+
+class Side(NamedTuple):
+    """The law of some formulas given others, or a law by its name alone."""
+
+    members: tuple[Node, ...]
+    given: tuple[Node, ...] = ()
+
+    @property
+    def node(self) -> Node:
+        return Operator("Law", self.members, self.given) if self.given else grouped(self.members)
+
+
+def is_measure(part: Node) -> TypeGuard[Operator]:
+    return isinstance(part, Operator) and part.name in MEASURES
+
+
+def measures_in(*roots: Node) -> list[Operator]:
+    return list(dict.fromkeys(part for root in roots for part in walk(root) if is_measure(part)))
+
+
+def is_law(part: Node) -> TypeGuard[Call]:
+    """Whether an argument is a family or a posterior, and no formula."""
+    return isinstance(part, Call) and part.name not in (*FUNCTIONS, "hat")
+
+
+def grouped(members: Sequence[Node]) -> Node:
+    return Group("()", tuple(members)) if members[1:] else members[0]
+
+
+def members_of(*parts: Node) -> tuple[Node, ...]:
+    return tuple(each for part in parts for each in (members_of(*part.items) if isinstance(part, Group) else (part,)))
+
+
+def sides_of(measure: Operator) -> list[Side]:
+    """One for an entropy, and two for any other measure."""
+    if measure.name == "Entropy":
+        return [Side(members_of(*measure.args), members_of(*measure.given))]
+    laws = (arg if isinstance(arg, Operator) and arg.name == "Law" else Operator("Law", (arg,)) for arg in measure.args)
+    return [Side(members_of(*law.args), members_of(*law.given, *measure.given)) for law in laws]
+
+
+def entropy(members: Sequence[Node], given: Sequence[Node] = ()) -> Operator:
+    return Operator("Entropy", tuple(members), tuple(given))
+
+
+def mutual(first: Sequence[Node], second: Sequence[Node], given: Sequence[Node] = ()) -> Operator:
+    return Operator("MutualInformation", (grouped(first), grouped(second)), tuple(given))
+
+
+def joint_entropies(measure: Operator, variables: Sequence[Node]) -> Iterator[tuple[int, tuple[Node, ...]]]:
+    """An entropy or a mutual information as a signed sum of joint entropies. `variables` stand after its bar."""
+    groups = [side.members for side in sides_of(measure)]
+    both = [(-1, (*groups[0], *groups[1]))] if groups[1:] else []
+    for sign, members in (*((1, each) for each in groups), *both, (-1, ())):
+        if joint := tuple(dict.fromkeys((*variables, *members))):
+            yield sign, joint
