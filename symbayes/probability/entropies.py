@@ -27,7 +27,7 @@ from symbayes.probability.working.chaining import BackwardChainer
 from symbayes.syntax.chances import chance, operators
 from symbayes.syntax.decimals import decimal
 from symbayes.syntax.evaluation import Undefined
-from symbayes.syntax.information import DIVERGENCES, is_law, is_measure, measures_in, sides_of
+from symbayes.syntax.information import DIVERGENCES, is_law, is_measure, sides_of
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import ONE, ZERO, Alias, Logic, Name, Node, Operator, Rel, equal
 from symbayes.syntax.walk import names, substitute, without_aliases
@@ -71,7 +71,7 @@ def answer(problem: Problem, goal: Find) -> Solution:
 def _formula(work: Builder, problem: Problem, asked: Node) -> Node:
     whole = asked if is_measure(asked) else problem.defined(asked)
     parts = list(dict.fromkeys(operators(whole)))
-    if problem.model or measures_in(*problem.facts) or any(is_law(arg) for part in parts for arg in part.args):
+    if problem.model or any(is_law(arg) for part in parts for arg in part.args):
         raise Unworkable("it is no table of stated probabilities")
     values: dict[Node, Node] = {part: Alias(part, _value(work, problem, part)) for part in parts}
     labelled = substitute(whole, values)

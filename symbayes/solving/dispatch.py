@@ -20,7 +20,7 @@ from symbayes.model.questions import is_about_model
 from symbayes.model.views import restated
 from symbayes.solving.counts import with_counts_in_bars
 from symbayes.syntax.evaluation import Environment, holds
-from symbayes.syntax.information import measures_in
+from symbayes.syntax.information import has_logarithmic_sum, measures_in
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import Indexed, Logic, Name, Node, Operator, Rel, call, equal, node
 from symbayes.syntax.walk import names, walk
@@ -108,7 +108,11 @@ def _engines(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebook
             from symbayes import estimation
 
             yield partial(estimation.estimate, problem, goal)
-        case Find(asked) if measures_in(*map(problem.defined, (asked, *problem.facts))):
+        case Find() if measures_in(*problem.facts):
+            from symbayes import proofs
+
+            yield partial(proofs.from_stated_information, problem, goal)
+        case Find(asked) if measures_in(problem.defined(asked)):
             from symbayes.probability import entropies
 
             by_tables, by_laws = partial(entropies.answer, problem, goal), partial(_by_laws, problem, goal, notebook)
@@ -135,6 +139,7 @@ def _engines(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebook
             by_rules = partial(_by_rules, problem, goal, by_values)
             prefers_values = problem.network or problem.tables or problem.model
             yield from (by_values, by_rules) if prefers_values else (by_rules, by_values)
+            yield from [partial(proofs.by_information, problem, goal, _ask)] * has_logarithmic_sum(goal.claim)
 
 
 def _is_about_laws(asked: Node) -> bool:

@@ -10,9 +10,9 @@ All are in nats: `base=2` divides by ln 2. Unlike in E[X | Y], a variable after 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeGuard
 
-from symbayes.syntax.tree import Call, Group, Node, Operator
+from symbayes.syntax.tree import Call, Group, Node, Operator, Reduction
 from symbayes.syntax.vocabulary import FUNCTIONS
-from symbayes.syntax.walk import walk
+from symbayes.syntax.walk import has_operator, walk
 
 DIVERGENCES = ("KL", "CrossEntropy")
 MEASURES = ("Entropy", "MutualInformation", *DIVERGENCES)
@@ -35,6 +35,14 @@ def is_measure(part: Node) -> TypeGuard[Operator]:
 
 def measures_in(*roots: Node) -> list[Operator]:
     return list(dict.fromkeys(part for root in roots for part in walk(root) if is_measure(part)))
+
+
+def has_logarithmic_sum(root: Node) -> bool:
+    """Whether it adds up logarithms of probabilities, or measures, as the definitions do."""
+    inside = (each for part in walk(root) if isinstance(part, Reduction) for each in walk(part.body))
+    return any(
+        is_measure(each) or (isinstance(each, Call) and each.name == "log" and has_operator(each)) for each in inside
+    )
 
 
 def is_law(part: Node) -> TypeGuard[Call]:

@@ -23,6 +23,7 @@ from symbayes.syntax.chances import both, conjuncts
 from symbayes.syntax.evaluation import Environment, Undefined, Value, as_node, holds, value
 from symbayes.syntax.evaluation.evaluator import at, roots
 from symbayes.syntax.evaluation.numbers import ONE, ZERO, total
+from symbayes.syntax.information import DIVERGENCES, has_logarithmic_sum, measures_in
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import Call, Group, Indexed, IndexRange, Name, Node, Operator, Rel, node
 from symbayes.syntax.walk import has_operator, names, walk
@@ -225,6 +226,8 @@ class Attempt:
             return [*named, "some other value"], ()
         near = [total((point, step)) for point in named for step in (ONE, -ONE, ONE / 3)]
         drawn = (*self.random.sample(near, len(near))[:2], *self.random.sample(_POOL, len(_POOL)), *near)
+        if any(each.name in DIVERGENCES for each in measures_in(self.asked)) or has_logarithmic_sum(self.asked):
+            drawn = (*_POOL[3:], *drawn)  # two laws are compared on the same values
         allowed = (x for x in dict.fromkeys((*named, *drawn)) if all(holds(fact, at(cell, x, room)) for fact in own))
         cells = sum(len(self.cells(each)) for each in self.symbols.random)
         count = max(4 if cells == 1 else 3 if cells < 4 else 2, len(named) + 1 + (cells < 4))

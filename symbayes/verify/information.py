@@ -11,7 +11,7 @@ from symbayes.syntax.evaluation import MP, Environment, Number, Unevaluable, Val
 from symbayes.syntax.evaluation.evaluator import bound_value
 from symbayes.syntax.evaluation.numbers import ZERO, total
 from symbayes.syntax.information import Side, is_law, sides_of
-from symbayes.syntax.tree import Group, Name, Node, Operator, call
+from symbayes.syntax.tree import ONE, Group, Name, Node, Operator, call
 from symbayes.syntax.walk import substitute, without_aliases
 from symbayes.verify.enumeration import outcomes
 from symbayes.verify.measure import Divergent, ReferenceMeasure
@@ -22,8 +22,7 @@ Table = dict[tuple[Value, ...], dict[tuple[Value, ...], Number]]  # given each c
 _ROUNDING = 1e-40
 
 
-def information(measure: Operator, env: Environment) -> Number:
-    assert isinstance(reference := env.measure, ReferenceMeasure)
+def information(measure: Operator, reference: ReferenceMeasure, env: Environment) -> Number:
     sides = sides_of(measure.map(lambda part: reference.problem.defined(without_aliases(part))))
     named = {place: side.members[0] for place, side in enumerate(sides) if is_law(side.members[0])}
     if any(getattr(each, "name", "") in ("Posterior", "Prior") for each in named.values()):
@@ -93,7 +92,10 @@ def _by_densities(actual: Side, model: Side, reference: ReferenceMeasure, env: E
     events = tuple(each for each in actual.given if reference.net(env).is_event(each))
     own = (law for law in reference.laws if _is_whole_law(law, model, reference, env))
     if (law := next(own, None)) is not None:
-        density: Node = substitute(on_support(law), dict(zip(law.variables, actual.members, strict=True)))
+        density: Node = substitute(
+            on_support(law) if law.support else law.density or ONE,
+            dict(zip(law.variables, actual.members, strict=True)),
+        )
     elif actual == model:
         density = Operator("pdf", *model)
     else:

@@ -151,7 +151,7 @@ class ReferenceMeasure(evaluation.Measure):
         if is_measure(operator):
             from symbayes.verify.information import information  # which is built on this module
 
-            return information(operator, env)
+            return information(operator, self, env)
         if operator.name in ("ML", "MAP"):
             return self._likeliest(operator, env)
         query, env = self.posed(operator, env)

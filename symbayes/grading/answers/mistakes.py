@@ -15,8 +15,9 @@ from symbayes.syntax.evaluation import MP, Undefined, Value, close, holds, real,
 from symbayes.syntax.evaluation.comparing import order, written
 from symbayes.syntax.evaluation.evaluator import at
 from symbayes.syntax.evaluation.numbers import total
-from symbayes.syntax.tree import TWO, Call, Name, Node, Operator, Pow, add, call, node
-from symbayes.syntax.walk import mentions, names, walk
+from symbayes.syntax.information import measures_in
+from symbayes.syntax.tree import TWO, Call, Div, Name, Node, Operator, Pow, add, call, node
+from symbayes.syntax.walk import mentions, names, substitute, walk
 
 FEEDBACK = {
     "uses-unknown": "An estimate may use only the data and known constants, but this still has an unknown in it.",
@@ -30,6 +31,8 @@ FEEDBACK = {
     "bessel": "This corrects for bias, which the method asked for does not do. Check the divisor.",
     "sd-not-variance": "This mixes up a variance and a standard deviation. Check which one is asked for.",
     "one-observation": "Check whether this is for one observation or for the whole sample.",
+    "wrong-base": "This is in other units. Check whether nats or bits are asked for: log is natural, and log2 is not.",
+    "swapped-divergence": "This has the two laws the other way round. The mean is taken under the first.",
     "complement": "Check which outcome the question is about.",
     "reciprocal": "Check the step in which you solve for the quantity asked for.",
     "sign": "Check your signs.",
@@ -94,6 +97,9 @@ def _slips_of_form(key: Key, reference: Reference) -> tuple[Slip, ...]:
     if key.is_estimate and sizes:
         for correction in (add(sizes) / (add(sizes) - lost) for lost in (1, 2)):
             forms += [("bessel", _TRUTH * correction), ("bessel", _TRUTH * call("sqrt", correction))]
+    if measures_in(key.subject):
+        two, ten = call("log", 2), call("log", 10)
+        forms += [("wrong-base", _TRUTH * unit) for unit in (two, 1 / two, 1 / ten, two / ten)]
     if _is_spread(key):
         forms += [("sd-not-variance", call("sqrt", _TRUTH)), ("sd-not-variance", _TRUTH**2)]
     if key.question in ("Fisher", "CRLB") and sizes:
@@ -124,6 +130,11 @@ def _other_questions(key: Key, answer: Node, reference: Reference, given: list[V
                 *(("ignores-evidence", Operator("P", events, part)) for part in fewer),
             ):
                 yield _answering(mistake, Find(asked, ""), key)
+        case Find(), Operator("KL" | "CrossEntropy" as measure, laws) | Div(
+            Operator("KL" | "CrossEntropy" as measure, laws), _
+        ):
+            swapped = substitute(key.subject, {Operator(measure, laws): Operator(measure, laws[::-1])})
+            yield _answering("swapped-divergence", Find(swapped, ""), key)
         case Estimate(method=method), _ if model and model.priors:
             in_likelihood, in_prior = _names_in_model(key)
             used = in_prior.intersection(names(answer))

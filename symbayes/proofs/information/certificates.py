@@ -10,7 +10,7 @@ import sympy
 from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.algebra.signs import Facts, sign
-from symbayes.algebra.simplex import Polytope
+from symbayes.algebra.simplex import Polyhedron, Polytope
 from symbayes.derivation.builder import chain
 from symbayes.derivation.step import Step
 from symbayes.distributions.entropy import in_logarithms
@@ -20,10 +20,10 @@ from symbayes.proofs.information.lemmas import Lemma, Lemmas
 from symbayes.proofs.information.maximum_entropy import entropy_bounds
 from symbayes.proofs.matching import node_count
 from symbayes.syntax.chances import clauses
-from symbayes.syntax.information import is_measure
+from symbayes.syntax.information import measures_in, sides_of
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import ZERO, Call, Node, Rel, add, relation
-from symbayes.syntax.walk import names
+from symbayes.syntax.walk import has_operator, names
 
 _TIGHTNESS = 10**4  # a smaller constant in a bound counts for more than a shorter proof
 
@@ -45,6 +45,35 @@ class Certifier:
             steps += found
         return list(dict.fromkeys(steps))
 
+    def value(self, formula: Node) -> Node | None:
+        """Where the equations among the lemmas leave no entropy in it."""
+        with suppress(NoForm):
+            lemmas = self._lemmas(forms := Forms(self.context), form := forms.of(formula))
+            equations = [each.form for each in lemmas if each.is_zero]
+            for solution in sympy.solve(equations, atoms_of(*equations), dict=True) if equations else ():
+                if not has_operator(found := self._rest(form.xreplace(solution), self.context.signs)):
+                    return found
+        return None
+
+    def is_feasible(self) -> bool:
+        """Whether some entropies satisfy all the lemmas whose constants are numbers, to twelve digits."""
+        lemmas = self._lemmas(Forms(self.context))
+        atoms = atoms_of(*(each.form for each in lemmas))
+        rows = [
+            {
+                **{str(atom): way * slope for atom, slope in found[0].items()},
+                None: Fraction(way * float(found[1]) + 1e-12),
+            }
+            for each in lemmas
+            if (found := _linear(each.form, atoms)) and found[1].is_number
+            for way in (1, -1)[: 1 + each.is_zero]
+        ]
+        return not Polyhedron(rows).empty
+
+    def _lemmas(self, forms: Forms, *wanted: Expr) -> list[Lemma]:
+        assumed = list(self._assumed(forms))
+        return [*assumed, *Lemmas(forms, [*wanted, *(each.form for each in assumed)])]
+
     def _link(self, link: Rel) -> list[Step] | None:
         (op,), forms = link.ops, Forms(self.context)
         if op not in ("=", "<", "<=", ">", ">="):
@@ -53,9 +82,7 @@ class Certifier:
         gap = forms.of(high - low)
         if op == "=" and self._rest(gap, self.context.signs) == ZERO:
             return [*forms.steps, Step(say("So the two sides are the same."), link)]
-        assumed = list(self._assumed(forms))
-        source = Lemmas(forms, [gap, *(each.form for each in assumed)])
-        lemmas = [*assumed, *source]
+        lemmas = self._lemmas(forms, gap)
         if op == "=":
             found = self._sum_of(high - low, gap, [each for each in lemmas if each.is_zero], self.context.signs, op)
             halves = (
@@ -65,18 +92,12 @@ class Certifier:
             if not found and (first := next(halves)) and (second := next(halves)):
                 found = [*first, *second]
         else:
-            stages = _with_bounds(source, lemmas)
+            stages = _with_bounds(gap, lemmas, forms)
             found = next(filter(None, (self._sum_of(high - low, gap, *each, op) for each in stages)), None)
         if not found:
             return None
-        same = [
-            step
-            for step in found
-            if step.claim and (step.claim == link or (next(step.claim.children()) == high and low == ZERO))
-        ]
-        if same and len(found) == 2 and is_measure(high) and op in (">=", "<="):
-            return [same[0], Step(say("That is the claim."), link)]
-        return [*forms.steps, *found, Step(say("So the claim holds."), link)]
+        definitions = list(forms.steps) if found[1:] or len(measures_in(link)) > 1 else []
+        return [*definitions, *found, Step(say("So the claim holds."), link)]
 
     def _assumed(self, forms: Forms) -> Iterator[Lemma]:
         for fact in self.stated:
@@ -91,9 +112,9 @@ class Certifier:
     def _sum_of(self, shown: Node, gap: Expr, lemmas: Sequence[Lemma], facts: Facts, op: str) -> list[Step] | None:
         """The lemmas that are used, and the sum. What is left over must have the sign that `op` needs."""
         atoms = atoms_of(gap, *(each.form for each in lemmas))
-        if not (target := _linear(gap, atoms, facts)):
+        if not (target := _linear(gap, atoms)):
             return None
-        usable = [(each, found) for each in lemmas if (found := _linear(each.form, atoms, facts))]
+        usable = [(each, found) for each in lemmas if (found := _linear(each.form, atoms))]
         columns = [(each, way, *found) for each, found in usable for way in (1, -1)[: 1 + each.is_zero]]
         rows = [
             ([way * slopes.get(atom, 0) for _, way, slopes, _, _ in columns], "=", target[0].get(atom, 0))
@@ -118,17 +139,20 @@ class Certifier:
         side = (
             sign(to_sympy(rest), facts) if names(rest) else sign(sympy.Rational(str(to_sympy(rest).evalf(30))), facts)
         )
-        if not (rest == ZERO if op == "=" else side.nonnegative if op[-1] == "=" else side.positive):
+        if measures_in(rest) or not (
+            rest == ZERO if op == "=" else side.nonnegative if op[-1] == "=" else side.positive
+        ):
             return None
         terms = (
-            from_sympy(abs(weight)) * each.shown * 1 if weight > 0 else -(from_sympy(abs(weight)) * each.shown)
+            from_sympy(abs(weight)) * each.shown if weight > 0 else -(from_sympy(abs(weight)) * each.shown)
             for each, weight in used
         )
         reason = say("In joint entropies, the difference of the two sides is the same as this.")
-        return [*(each.step for each, _ in used), Step(reason, chain(shown, add((*terms, rest))))]
+        whole = add((*terms, rest))
+        return [*(each.step for each, _ in used), *[Step(reason, chain(shown, whole))] * (whole != shown)]
 
 
-def _linear(form: Expr, atoms: Sequence[Expr], facts: Facts) -> tuple[dict[Expr, Fraction], Expr, Expr] | None:
+def _linear(form: Expr, atoms: Sequence[Expr]) -> tuple[dict[Expr, Fraction], Expr, Expr] | None:
     """Rational slopes and a constant, once the form is divided by a positive number, which comes last."""
     slopes: dict[Expr, Expr] = {}
     rest = sympy.S.Zero
@@ -147,12 +171,12 @@ def _linear(form: Expr, atoms: Sequence[Expr], facts: Facts) -> tuple[dict[Expr,
     return {atom: Fraction(str(each / unit)) for atom, each in slopes.items()}, rest / unit, unit
 
 
-def _with_bounds(source: Lemmas, lemmas: list[Lemma]) -> Iterator[tuple[list[Lemma], Facts]]:
+def _with_bounds(gap: Expr, lemmas: list[Lemma], forms: Forms) -> Iterator[tuple[list[Lemma], Facts]]:
     """The lemmas alone, and then with each choice of one upper bound for every variable that has any."""
-    facts = source.context.signs
+    facts = forms.context.signs
     yield lemmas, facts
-    variables = dict.fromkeys(source.variables.get((), ()))
-    options = [found for each in variables if (found := list(entropy_bounds(each, source.forms)))]
+    variables = forms.ordered(each for atom in atoms_of(gap) for each in sides_of(atom.node)[0].members)
+    options = [found for each in variables if (found := list(entropy_bounds(each, forms)))]
     for chosen in product(*options) if options else ():
         yield [*lemmas, *(lemma for lemma, _ in chosen)], facts.plus(each for _, own in chosen for each in own.all)
 

@@ -12,11 +12,22 @@ from symbayes.derivation.builder import chain
 from symbayes.derivation.step import Step
 from symbayes.proofs.context import ProofContext
 from symbayes.syntax.chances import chance, clauses
-from symbayes.syntax.information import DIVERGENCES, Side, entropy, is_law, is_measure, joint_entropies, sides_of
+from symbayes.syntax.information import (
+    DIVERGENCES,
+    Side,
+    entropy,
+    has_logarithmic_sum,
+    is_law,
+    is_measure,
+    joint_entropies,
+    sides_of,
+)
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import INFINITY, Call, IndexRange, Name, Node, Operator, Reduction, Rel, Values, call, equal
-from symbayes.syntax.walk import has_operator, mentions, names, walk
+from symbayes.syntax.walk import mentions, names
+
+_STEPS = ("indicator", "floor", "ceil", "sign")
 
 
 class NoForm(Exception):
@@ -37,7 +48,7 @@ class Forms:
             found = from_sympy(self.measure(part), self.context.order)
             if found != part:
                 self.steps[self._definition(part, found)] = None
-        elif isinstance(part, Reduction) and any(map(_is_logarithmic, walk(part))):
+        elif isinstance(part, Reduction) and has_logarithmic_sum(part):
             found = from_sympy(self._sum(part), self.context.order)
             reason = "Split the logarithm. The mean of −ln p is an entropy, or a cross-entropy if p is another law."
             self.steps[Step(say(reason), equal(part, found))] = None
@@ -222,13 +233,6 @@ class Forms:
                 case _:
                     raise NoForm
         return variables, fixed
-
-
-_STEPS = ("indicator", "floor", "ceil", "sign")
-
-
-def _is_logarithmic(part: Node) -> bool:
-    return is_measure(part) or (isinstance(part, Call) and part.name == "log" and has_operator(part))
 
 
 def _is_operator(expr: Expr, name: str) -> bool:

@@ -7,16 +7,17 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import TypeAlias
 
-from symbayes.derivation.result import Solution, Status
+from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step, under
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
-from symbayes.model.premises import Kind
-from symbayes.model.problem import Problem, Prove
+from symbayes.model.premises import Kind, Premise
+from symbayes.model.problem import Find, Problem, Prove
 from symbayes.proofs.context import ProofContext
 from symbayes.proofs.counterexamples import Refuter, Violation, false_link, written_out
 from symbayes.proofs.information.certificates import Certifier
 from symbayes.proofs.model_finder import constant_values, density_models, finite_models, given_densities
+from symbayes.proofs.model_finder.densities import has_finite_stand_in
 from symbayes.proofs.model_finder.density_models import Marginal
 from symbayes.proofs.parametric import parameter_conditions
 from symbayes.proofs.prover import NO_MODEL, UNDECIDED, refusal, unsolved, verdict
@@ -33,11 +34,41 @@ _Densities: TypeAlias = tuple[list[Law], Environment, list[tuple[Node, Node]]]
 _FIRST_TRIALS, _ATTEMPTS, _MOST_TRIALS, _MOST_DENSITIES = 6, 300, 100, 16
 
 
-def by_information(problem: Problem, goal: Prove, ask: Ask) -> Solution:
+def _apart(problem: Problem, claim: Node) -> tuple[ProofContext, list[Node]]:
+    """The facts about information, and a context with all the other statements."""
     stated = [fact for fact in map(problem.defined, problem.facts) if measures_in(fact)]
     others = tuple(fact for fact in problem.facts if not measures_in(problem.defined(fact)))
-    context = ProofContext(replace(problem, facts=others), goal.claim)
+    context = ProofContext(replace(problem, facts=others), claim)
     context.order = tuple(dict.fromkeys((*context.order, *names(*stated))))
+    return context, stated
+
+
+def from_stated_information(problem: Problem, goal: Find) -> Solution:
+    """A measure that stated ones fix by the chain rule, where nothing but independence is stated beside them."""
+    context, stated = _apart(problem, equal(goal.asked, ZERO))
+    certifier, heading = Certifier(context, stated), say("Find {}", goal.asked)
+    heeded: frozenset[Kind | Premise] = frozenset(
+        {Kind.MOMENT, Kind.STRUCTURE, Kind.NETWORK, Kind.CONSTRAINT, Kind.DATA}
+    )
+    value = None if context.chance_facts else certifier.value(problem.defined(goal.asked))
+    if value is not None and not certifier.is_feasible():
+        reason = say("The stated values break Shannon's inequalities.")
+        return Solution(
+            heading,
+            (Result(goal.name, Status.INCONSISTENT, goal.asked, reason=reason),),
+            (Step(reason),),
+            heeded=heeded,
+        )
+    if value is None or not (steps := certifier.proof(equal(problem.defined(goal.asked), value))):
+        reason = say("It does not follow from the stated measures of information by the chain rule.")
+        return Solution(
+            heading, (Result(goal.name, Status.UNSOLVED, goal.asked, reason=reason),), (Step(reason),), heeded=heeded
+        )
+    return Solution(heading, (Result(goal.name, Status.DETERMINED, goal.asked, value),), tuple(steps), heeded=heeded)
+
+
+def by_information(problem: Problem, goal: Prove, ask: Ask) -> Solution:
+    context, stated = _apart(problem, goal.claim)
     if reason := refusal(context):
         return unsolved(goal, reason)
     search = _Search(context, stated, ask)
@@ -69,7 +100,7 @@ class _Search:
 
     def _tables(self) -> Iterator[Violation | None]:
         refuter = Refuter(self.context.claim, self.context)
-        for model in islice(finite_models(self.context, _ATTEMPTS), _MOST_TRIALS):
+        for model in islice(finite_models(self.context, _ATTEMPTS), _MOST_TRIALS * has_finite_stand_in(self.context)):
             with suppress(Undefined):
                 if (env := model.environment()) and all(holds(fact, env) for fact in self.stated):
                     found = refuter.violation(env)
@@ -83,7 +114,7 @@ class _Search:
             return
         variables = given_densities(context)
         models = (each for each in density_models(context, context.domain) if not each[0].components[1:])
-        if not context.continuous == context.random or context.samples:
+        if context.continuous != context.random or context.samples:
             self.has_model = not context.chance_facts or (context.random <= {*variables} and any(models))
             self.has_model &= all("independent" in each.kind for each in context.structures) and any(
                 constant_values(context)
