@@ -12,9 +12,11 @@ from symbayes.algebra.logarithms import log_of, size
 from symbayes.algebra.signs import Fact, Facts, sign
 from symbayes.derivation.builder import Builder, NoAnswer, chain, undefined
 from symbayes.derivation.context import Context
+from symbayes.syntax.decimals import with_decimal
 from symbayes.syntax.information import entropy, joint_entropies
 from symbayes.syntax.prose import Phrase, listed, say
-from symbayes.syntax.tree import ZERO, Alias, Neg, Node, Operator, add, call
+from symbayes.syntax.tree import ZERO, Alias, Neg, Node, Operator, add, call, equal
+from symbayes.syntax.walk import literal, names
 
 Masses: TypeAlias = Mapping[tuple[Node, ...], Expr]  # of each row of values; none is 0
 
@@ -55,6 +57,12 @@ def of_two_tables(work: Builder, asked: Operator, first: Masses, second: Masses,
         terms.append((mass, mass / ours[row[width:]] / other) if asked.name == "KL" else (-mass, other))
     term = "p ln(p/q)" if asked.name == "KL" else "−p ln q"
     return _summed(work, asked, say("Add up {} over the values of the first law p. The second is q.", term), terms)
+
+
+def headline(asked: Node, formula: Node) -> Node | None:
+    """With its decimal, where it is a number with a logarithm in it."""
+    is_number = not names(formula) and literal(formula) is None and to_sympy(formula).is_number
+    return with_decimal(equal(asked, formula), float(to_sympy(formula))) if is_number else None
 
 
 def infinite(asked: Operator, why: Phrase) -> NoAnswer:

@@ -11,7 +11,7 @@ from symbayes.derivation.notebook import Notebook
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step
 from symbayes.distributions.distribution import is_unworked
-from symbayes.distributions.entropy import in_logarithms
+from symbayes.distributions.entropy import headline, in_logarithms
 from symbayes.distributions.joint import cuts_prior, joint_of
 from symbayes.distributions.moments import operate
 from symbayes.distributions.space import Space, as_quantity, space_of
@@ -87,7 +87,7 @@ def answer(problem: Problem, goal: Find, notebook: Notebook | None = None) -> So
         found.formula,
         (*conditions, *work.guards),
         say(" ".join(["{}"] * len(remarks)), *remarks),
-        found.statement,
+        headline(goal.asked, found.formula) if found.formula and measures_in(goal.asked) else found.statement,
         bounds=found.bounds,
         table=found.table,
         law=found.law,

@@ -13,7 +13,7 @@ from symbayes.derivation.builder import Builder, NoAnswer, chain, undefined, uns
 from symbayes.derivation.context import Context
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step, Table
-from symbayes.distributions.entropy import Masses, in_logarithms, of_table, of_two_tables
+from symbayes.distributions.entropy import Masses, headline, in_logarithms, of_table, of_two_tables
 from symbayes.model.problem import Find, Problem
 from symbayes.model.symbols import Role
 from symbayes.probability.answering import HEEDED
@@ -57,7 +57,8 @@ def answer(problem: Problem, goal: Find) -> Solution:
     try:
         try:
             formula = _formula(work, problem, goal.asked)
-            result = Result(goal.name, Status.DETERMINED, goal.asked, formula, (*work.guards, *work.conditions()))
+            conditions, statement = (*work.guards, *work.conditions()), headline(goal.asked, formula)
+            result = Result(goal.name, Status.DETERMINED, goal.asked, formula, conditions, statement=statement)
         except _Open as gap:
             raise _unsettled(problem, goal.asked, gap.cell) from None
         except (Unworkable, Diverges, Undefined) as why:

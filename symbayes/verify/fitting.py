@@ -12,6 +12,7 @@ import numpy as np
 from symbayes.syntax.evaluation import MP, Environment, Measure, Number, Unevaluable
 from symbayes.syntax.evaluation.evaluator import at
 from symbayes.syntax.evaluation.numbers import ONE, total
+from symbayes.syntax.information import is_measure
 from symbayes.syntax.tree import Group, Indexed, Node, Operator, Rel
 from symbayes.verify.arrays import Array, array
 from symbayes.verify.finder import Attempt
@@ -58,6 +59,8 @@ class Grid(Measure):
         return env
 
     def operate(self, operator: Operator, env: Environment) -> Array:
+        if is_measure(operator):
+            raise Unevaluable("a fact about information")
         if not self.attempt.cells_in(operator) <= self.cells:
             return self.simulation.operate(operator, self.outside)
 

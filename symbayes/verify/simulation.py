@@ -10,7 +10,6 @@ import numpy as np
 
 from symbayes.syntax.evaluation import MP, Environment, Measure, Number, Unevaluable, value
 from symbayes.syntax.evaluation.evaluator import at
-from symbayes.syntax.information import is_measure
 from symbayes.syntax.tree import Call, Derivative, Indexed, Node, Operator, Reduction, Rel
 from symbayes.syntax.walk import walk
 from symbayes.verify.arrays import Array, array, floated, placed
@@ -32,8 +31,6 @@ class Simulation(Measure):
         return env.given({name: floated(each) for name, each in env.values.items()}, self)
 
     def operate(self, operator: Operator, env: Environment) -> Array:
-        if is_measure(operator):
-            raise Unevaluable("a fact about information")
         (operator, above, below, present, _), env = self.outer.query(operator, env, array, placed)
         for cell in self.outer.net(env).vertices.keys() - present:
             env = at(cell, np.float64(0), env)

@@ -147,7 +147,7 @@ class Certifier:
             from_sympy(abs(weight)) * each.shown if weight > 0 else -(from_sympy(abs(weight)) * each.shown)
             for each, weight in used
         )
-        reason = say("In joint entropies, the difference of the two sides is the same as this.")
+        reason = say("Written in joint entropies, these two are the same:")
         whole = add((*terms, rest))
         return [*(each.step for each, _ in used), *[Step(reason, chain(shown, whole))] * (whole != shown)]
 

@@ -7,6 +7,8 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import TypeAlias
 
+from symbayes.algebra.arranging import from_sympy
+from symbayes.algebra.bridge import to_sympy
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step, under
 from symbayes.model.families.construction import build_law
@@ -31,6 +33,7 @@ from symbayes.syntax.walk import has_operator, names, substitute
 Ask: TypeAlias = Callable[[Problem, Node, dict[str, Node]], Solution]  # `find`, with values put in for some names
 _Densities: TypeAlias = tuple[list[Law], Environment, list[tuple[Node, Node]]]
 
+_FINITE = say("The entropies are taken to be finite.")
 _FIRST_TRIALS, _ATTEMPTS, _MOST_TRIALS, _MOST_DENSITIES = 6, 300, 100, 16
 
 
@@ -81,8 +84,7 @@ def by_information(problem: Problem, goal: Prove, ask: Ask) -> Solution:
             return unsolved(goal, NO_MODEL if proof else UNDECIDED)
     if not found:
         assert proof is not None
-        end = Step(say("All the entropies here are taken to be finite."))
-        return verdict(goal, Status.PROVED, [*under(tuple(conditions or ()), proof), end])
+        return verdict(goal, Status.PROVED, under(tuple(conditions or ()), proof), _FINITE)
     example, steps = written_out(found, context)
     solution = verdict(goal, Status.REFUTED, steps, counterexample=example)
     observed = [Kind.DATA] * bool(context.random & problem.data.keys())
@@ -142,6 +144,7 @@ class _Search:
             for name in variables:
                 letters[Name(name)] = Name(context.fresh([name.lower(), *"uvw"], *letters.values()))
             joint = substitute(multiply(law.density for law in laws if law.density), letters)
+            joint = from_sympy(to_sympy(joint).powsimp())
             subject = Operator("pdf", tuple(equal(*pair) for pair in letters.items()))
             yield from ((laws, env, [(subject, joint)]) for env in islice(constant_values(context, context.domain), 1))
 
