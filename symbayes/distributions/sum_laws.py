@@ -1,7 +1,8 @@
 """The law of a sum of independent terms, read off the product of their moment generating functions."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from typing import TypeAlias
 
 import sympy
 
@@ -9,7 +10,8 @@ from symbayes.algebra.bridge import Aggregate, Expr, moves, to_sympy
 from symbayes.algebra.factoring import factored, is_zero
 from symbayes.algebra.integrals import Diverges, Unworkable, fact_of
 from symbayes.algebra.integrals.kernel import Kernel, kernel_of
-from symbayes.algebra.signs import Fact, Facts, holds
+from symbayes.algebra.linearity import slope_of
+from symbayes.algebra.signs import Fact, Facts, holds, sign
 from symbayes.algebra.statistics import is_aggregate
 from symbayes.algebra.sums import total
 from symbayes.derivation.builder import Builder, chain
@@ -21,11 +23,14 @@ from symbayes.distributions.space import Space
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Name, Node, Rel
+from symbayes.syntax.tree import Call, Name, Node, Rel, equal, relation
 from symbayes.syntax.walk import names
 
 ZERO, ONE = sympy.S.Zero, sympy.S.One
 _NO_LAW = "symbayes cannot find the law of the sum"
+_MULTIPLY = "Those of independent terms multiply. The product has the same shape, which names the sum's law."
+
+_Term: TypeAlias = tuple[Law, Expr, Aggregate | None]  # a law, a formula in one draw, and the sum that runs over that
 
 
 def of_sum(work: Builder, expr: Expr, space: Space, meanings: Mapping[Expr, Expr] | None = None) -> Distribution:
@@ -47,7 +52,9 @@ def of_sum(work: Builder, expr: Expr, space: Space, meanings: Mapping[Expr, Expr
         try:
             generating = expectation(sympy.exp(t * body), law, facts)
         except (Diverges, Unworkable):
-            raise Unworkable(_NO_LAW) from None
+            family = _by_characteristic_functions(work, terms, constant, t, space, shown)
+            work.step(say(_MULTIPLY), None if space.given else Rel((shown(expr), family), ("~",)))
+            return Distribution(build_law(family, (Name(point.name),)), statistic=point)
         label = space.label("E", shown(sympy.exp(t * body)))
         reason = say("The moment generating function of one term follows from {}.", generating.kernel)
         claim = chain(label, generating.written, context.neat(generating.value, facts))
@@ -59,14 +66,50 @@ def of_sum(work: Builder, expr: Expr, space: Space, meanings: Mapping[Expr, Expr
         _multiply(kernel_of(generating.value, t, facts), whole, powers, exponent, facts)
     match, shift, way = by_generating_function(Kernel(t, ONE, powers, exponent), facts)
     family = match.written(tuple(context.neat(each, facts) for each in match.values))
-    reason = say("Those of independent terms multiply. The product has the same shape, which names the sum's law.")
-    work.step(reason, None if space.given else Rel((shown(way * (expr - shift)), family), ("~",)))
+    work.step(say(_MULTIPLY), None if space.given else Rel((shown(way * (expr - shift)), family), ("~",)))
     return Distribution(build_law(family, (Name(point.name),)), statistic=shift + way * point)
 
 
-def _gathered(terms: list[tuple[Law, Expr, Aggregate | None]]) -> list[tuple[Law, Expr, Aggregate | None]]:
+def _by_characteristic_functions(
+    work: Builder, terms: list[_Term], centre: Expr, t: Expr, space: Space, shown: Callable[[Expr], Node]
+) -> Call:
+    """For tails too heavy for a generating function. Of such shapes, exp(i m t - s |t|) has a name."""
+    facts, scale = space.facts.assuming(t), ZERO
+    for law, body, whole in terms:
+        if law.discrete or slope_of(body, to_sympy(law.variable)) is None or law.support:
+            raise Unworkable(_NO_LAW)
+        try:
+            waves = [expectation(wave(t * body), law, facts) for wave in (sympy.cos, sympy.sin)]
+        except (Diverges, Unworkable):
+            raise Unworkable(_NO_LAW) from None
+        s, m = (way * each.value.diff(t).xreplace({t: ZERO}) for way, each in zip((-1, 1), waves, strict=True))
+        for wave, each in zip((sympy.cos, sympy.sin), waves, strict=True):
+            if (
+                each.conditions
+                or not is_zero(each.value - sympy.exp(-s * t) * wave(m * t))
+                or not sign(s, facts).positive
+            ):
+                raise Unworkable(_NO_LAW)
+            claim = equal(space.label("E", shown(wave(t * body))), work.context.neat(each.value, facts))
+            reason = say(
+                "One term has no moment generating function. Its characteristic function follows from {}.", each.kernel
+            )
+            work.note(
+                Step(
+                    reason if wave is sympy.cos else say("So does its imaginary part."),
+                    claim,
+                    (relation(shown(t), ">", 0),),
+                )
+            )
+        scale, centre = (
+            old + (new if whole is None else total(new, whole, facts)) for old, new in ((scale, s), (centre, m))
+        )
+    return Call("Cauchy", tuple(work.context.neat(each, facts) for each in (centre, scale)))
+
+
+def _gathered(terms: list[_Term]) -> list[_Term]:
     """One for each law. Sums over one sample make one sum, as in a regression's slope."""
-    found: dict[int, tuple[Law, Expr, Aggregate | None]] = {}
+    found: dict[int, _Term] = {}
     for law, body, whole in terms:
         _, earlier, other = found.get(id(law), (law, ZERO, whole))
         if whole is not None and other is not None and whole.args[1:] != other.args[1:]:
@@ -75,8 +118,7 @@ def _gathered(terms: list[tuple[Law, Expr, Aggregate | None]]) -> list[tuple[Law
     return list(found.values())
 
 
-def _term(term: Expr, space: Space) -> tuple[Law, Expr, Aggregate | None]:
-    """A term's law, its formula in one variable or one element, and the sum that runs over that."""
+def _term(term: Expr, space: Space) -> _Term:
     law, *others = space.laws_in(term)
     statistics = space.statistics_in(term)
     whole, more = next(iter(statistics), None), statistics[1:]

@@ -6,9 +6,10 @@ from itertools import product
 import sympy
 
 from symbayes.algebra.bridge import Expr
-from symbayes.algebra.integrals.kernel import ZERO, Kernel
+from symbayes.algebra.integrals.kernel import ONE, ZERO, Kernel
 from symbayes.algebra.integrals.shapes import is_count, standard_integral
 from symbayes.algebra.integrals.worked import Standard
+from symbayes.algebra.logarithms import absolute, power_of
 from symbayes.algebra.signs import Facts
 
 _MOST_WAVES = 6
@@ -16,6 +17,8 @@ _MOST_WAVES = 6
 
 def with_waves(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> Standard | None:
     """Sines and cosines multiply out into waves exp(i u), each of which joins the exponential that is there."""
+    if found := _over_square(kernel, low, high, facts):
+        return found
     x, angles, plain = kernel.variable, [], kernel
     for base, power in kernel.brackets.items():
         if not (isinstance(base, sympy.sin | sympy.cos) and is_count(power) and kernel.line(base.args[0])):
@@ -39,6 +42,22 @@ def with_waves(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> Standard 
     return Standard(
         "a trigonometric integral", sympy.expand_trig(value), (), (*level.converges, *level.positive), tuple(nonzero)
     )
+
+
+def _over_square(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> Standard | None:
+    """One wave over c + d x², on the whole line."""
+    bases = {power: base for base, power in kernel.powers.items()}
+    if (low, high) != (-sympy.oo, sympy.oo) or kernel.exponent or len(kernel.powers) != 2 or bases.keys() != {1, -1}:
+        return None
+    wave, square = bases[ONE], kernel.binomial(bases[-ONE])
+    if not (
+        isinstance(wave, sympy.sin | sympy.cos) and (line := kernel.line(wave.args[0])) and square and square[2] == 2
+    ):
+        return None
+    (phase, frequency), (c, d, _) = line, square
+    width = power_of(c / d, ONE / 2, facts)
+    value = sympy.pi / (d * width) * sympy.exp(-absolute(frequency, facts) * width) * wave.func(phase)
+    return Standard("Laplace's integral", value, positive=(c, d))
 
 
 def _real_part(expr: Expr) -> Expr:
