@@ -1,11 +1,8 @@
 """What a question costs, beside deriving the estimator of the same model. Caches are emptied before each run."""
 
-import gc
 from collections.abc import Iterator
-from functools import _lru_cache_wrapper
 
-from sympy.core.cache import clear_cache
-from timing import Row, seconds
+from timing import Row, cold
 
 import symbayes
 
@@ -26,28 +23,20 @@ MODELS = (
 )
 
 
-def _cold(text: str, caches: list[_lru_cache_wrapper]) -> float:
-    def run() -> float:
-        clear_cache()
-        for cache in caches:
-            cache.cache_clear()
-        return seconds(lambda: symbayes.derive(text))
-
-    return min(run() for _ in range(3))
+def _cold(text: str) -> float:
+    return cold(lambda: symbayes.derive(text))
 
 
 def measurements() -> Iterator[Row]:
     symbayes.derive("x[i] ~ Poisson(r); estimate r; find Var(hat(r))")
-    everything = (each for each in gc.get_objects() if isinstance(each, _lru_cache_wrapper))
-    caches = [each for each in everything if getattr(each, "__module__", "").startswith("symbayes")]
     rows = []
     for model, unknown, questions in MODELS:
-        estimator = _cold(f"{model}; estimate {unknown}", caches)
+        estimator = _cold(f"{model}; estimate {unknown}")
         for question in questions:
             asked = question.format(unknown)
             alone = "estimate" not in model
             text = f"{model}; find {asked}" if alone else f"{model}; estimate {unknown}; find {asked}"
-            rows.append(Row(f"{asked} for {model}", _cold(text, caches), "its estimator", estimator))
+            rows.append(Row(f"{asked} for {model}", _cold(text), "its estimator", estimator))
     rows.sort(key=lambda row: row.seconds / (row.peer_seconds or 1))
     yield rows[len(rows) // 2]._replace(what=f"The median of {len(rows)} questions, by ratio")
     slowest = max(rows, key=lambda row: row.seconds)

@@ -1,8 +1,10 @@
 """What every benchmark shares."""
 
+import gc
 import time
 import tracemalloc
 from collections.abc import Callable
+from functools import _lru_cache_wrapper
 from typing import NamedTuple
 
 
@@ -22,6 +24,22 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def cold(work: Callable[[], object], repeats: int = 3) -> float:
+    """The best time of runs that each start with the caches of symbayes and SymPy empty."""
+    from sympy.core.cache import clear_cache
+
+    everything = (each for each in gc.get_objects() if isinstance(each, _lru_cache_wrapper))
+    caches = [each for each in everything if getattr(each, "__module__", "").startswith("symbayes")]
+
+    def run() -> float:
+        clear_cache()
+        for cache in caches:
+            cache.cache_clear()
+        return seconds(work)
+
+    return min(run() for _ in range(repeats))
 
 
 def megabytes(work: Callable[[], object]) -> float:

@@ -11,6 +11,7 @@ import sympy
 from symbayes.algebra.bridge import Expr
 from symbayes.algebra.equality import provably_equal
 from symbayes.algebra.integrals import Unworkable, fact_of, tidy
+from symbayes.algebra.integrals.kernel import strict_sign
 from symbayes.algebra.integrals.kinks import Kink, comparisons_in, first_kink
 from symbayes.algebra.integrals.tidying import shortest
 from symbayes.algebra.linearity import slope_of
@@ -152,7 +153,8 @@ class Regions:
             yield sides.after, beyond(1)
 
     def _merged(self, cases: list[Case]) -> list[Case]:
-        for (j, first), (k, second) in combinations(enumerate(cases), 2):
+        pairs = combinations(enumerate(cases), 2)
+        for (j, first), (k, second) in sorted(pairs, key=lambda pair: pair[0][1].value != pair[1][1].value):
             for kept, lost in ((first, second), (second, first)):
                 if self._agrees(kept.value, lost) and (union := self._union(first, second)) is not None:
                     return self._merged([*cases[:j], Case(kept.value, union), *cases[j + 1 : k], *cases[k + 1 :]])
@@ -203,11 +205,12 @@ class Regions:
 
 
 def _without_extremes(expr: Expr, facts: Facts) -> Expr:
-    """With each minimum and maximum that the facts settle replaced by its winner."""
+    """With each sign, minimum and maximum that the facts settle replaced by its value."""
 
     def winner(extreme: Expr) -> Expr:
         way = 1 if isinstance(extreme, sympy.Max) else -1
         best = (a for a in extreme.args if all(sign(way * (a - b), facts).nonnegative for b in extreme.args))
         return next(best, extreme)
 
-    return expr.replace(lambda part: isinstance(part, sympy.Max | sympy.Min), winner)
+    signs = {each: sympy.Integer(way) for each in expr.atoms(sympy.sign) if (way := strict_sign(each.args[0], facts))}
+    return expr.xreplace(signs).replace(lambda part: isinstance(part, sympy.Max | sympy.Min), winner)

@@ -95,6 +95,9 @@ def power_of(base: Expr, exponent: Expr, facts: Facts) -> Expr:
         inner, power = part.as_base_exp()
         if sign(inner, facts).nonnegative:
             raised.append(inner ** (power * exponent) if not inner.is_Mul else power_of(inner, power * exponent, facts))
+        elif inner.is_Add and power.is_Integer and sign(inner, facts).nonpositive:
+            raised.append((-inner) ** (power * exponent))
+            rest.append(sympy.S.NegativeOne**power)
         else:
             rest.append(part)
     return sympy.Mul(*raised, sympy.Mul(*rest) ** exponent)

@@ -98,7 +98,7 @@ def _is_entangled(
     if isinstance(variable[0], Indexed):
         parts = (part for each in (*given, *about) for part in walk(problem.defined(each)))
         return any(isinstance(part, Reduction) and mentions(part, (variable[0].base,)) for part in parts)
-    laws = (law for law in space.laws if variable[0] in law.variables and not (law.is_named or law.span))
+    laws = (law for law in space.laws if variable[0] in law.variables and not law.span)
     seen = {found[0] for part in given if (found := _as_variable(problem.defined(part), space))}
     return any(not seen.issuperset(law.variables) and law not in space.context.model.priors for law in laws)
 

@@ -7,7 +7,7 @@ from math import prod
 
 import sympy
 
-from symbayes.algebra.bridge import Aggregate, Expr, to_sympy
+from symbayes.algebra.bridge import Aggregate, Expr, symbols_of, to_sympy
 from symbayes.algebra.cases import Case, Regions, solved
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.integrals import Unworkable, tidy
@@ -152,6 +152,8 @@ class _Asked:
         whole = [Fact(point, "integer")] * discrete
         space, inner = replace(self.space, facts=self.space.facts.plus(whole)), work.branch()
         found = expect(inner, point_weight(self.expr, point, space), space)
+        if not discrete:  # single points do not matter to a density
+            inner.needs = [fact for fact in inner.needs if not _fails_at_few_points(fact, point, space.facts)]
         if any(fact.expr.has(point) for fact in inner.needs):
             raise Unworkable("its density was found for some values only")
         facts = space.facts.plus(inner.needs)
@@ -190,6 +192,11 @@ class _Asked:
 def has_law(formula: Node, given: tuple[Node, ...], family: Node) -> Node:
     """The claim `formula | given ~ family`."""
     return relation(Operator("Law", (formula,), given), "~", family)
+
+
+def _fails_at_few_points(fact: Fact, point: Expr, facts: Facts) -> bool:
+    is_polynomial = symbols_of(fact.expr) == {point} and bool(fact.expr.is_polynomial(point))
+    return is_polynomial and (fact.op == "!=" or bool(holds(Fact(fact.expr, ">="), facts)))
 
 
 def _on_zero_and_one(mass: Expr, cases: list[Case], point: Expr, facts: Facts) -> Expr | None:

@@ -128,7 +128,9 @@ def _match(family: Call, kernel: Kernel, where: Range, facts: Facts) -> Match | 
 
 def _equations(pattern: Kernel, kernel: Kernel, slots: set[Expr]) -> list[tuple[Expr, Expr]] | None:
     """What the slots must satisfy for the two to agree, power by power and term by term of the exponent."""
-    optional = {kernel.variable} if len(pattern.exponent) > 1 else set()  # a normal law's mean may be 0
+    # A normal law's mean may be 0, and a Poisson law's rate 1.
+    may_vanish = len(pattern.exponent) > 1 or any(isinstance(base, sympy.gamma) for base in pattern.powers)
+    optional = {kernel.variable} if may_vanish else set()
     if (
         kernel.exponent.keys() | optional != pattern.exponent.keys() | optional
         or kernel.exponent.keys() - pattern.exponent.keys()

@@ -7,26 +7,26 @@ from itertools import combinations
 import sympy
 
 from symbayes.algebra.bridge import FUNCTIONS, Aggregate, Expr, Opaque, at_index, moves, symbols_of, to_sympy
+from symbayes.algebra.factoring import factored
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.signs import Fact
 from symbayes.algebra.statistics import is_aggregate, is_rational, over
-from symbayes.algebra.sums import outside_sums, statistics_in
+from symbayes.algebra.sums import outside_sums, rebuilt, statistics_in, total
 from symbayes.derivation.builder import Builder
 from symbayes.distributions.distribution import Distribution
+from symbayes.distributions.normal_samples import of_remainder, split_normal_sample
 from symbayes.distributions.order_laws import of_two_ranks
 from symbayes.distributions.space import Space, is_chain, with_elements
 from symbayes.distributions.statistic_laws import (
     in_plain_statistics,
-    in_spread,
     law_of_statistic,
     one_linear_form,
-    spread_of,
 )
 from symbayes.distributions.sum_laws import of_sum
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import ZERO, Indexed, Node
+from symbayes.syntax.tree import ZERO, Indexed, Node, Rel, add
 from symbayes.syntax.walk import mentions, names, substitute
 
 _MOST_WRITTEN_OUT = 4  # elements of a sample of stated size
@@ -75,6 +75,8 @@ def in_single_variables(work: Builder, expr: Expr, space: Space) -> Reduced:
         done = replace(done, space=replace(done.space, facts=done.space.facts.plus(work.needs)))
     if any(law.span for law in done.space.ancestors(done.space.laws_in(done.expr))):
         done = replace(done, space=with_distinct_elements(work, done.expr, done.space))
+    for law in (each for each in done.space.laws_in(done.expr) if each.is_named and each.variables[1:]):
+        done = _without_last_coordinate(done, law)
     return _with_sums_collected(work, done)
 
 
@@ -146,8 +148,8 @@ def _without_statistics(work: Builder, done: Reduced, law: Law) -> Reduced:
             form, body, held = line
             found = law_of_statistic(work, form, alone)
             return done.replacing(found, (form,), [law], body.xreplace({held: found.statistic}))
-        if (spread := spread_of(law)) is not None:
-            return _by_cochran(work, done, law, spread, alone)
+        if law.written.name == "Normal":
+            return _by_cochran(work, done, law, alone)
     if len(others) > 1:
         raise Unworkable(_NO_JOINT_LAW)
     found, ordered = of_two_ranks(work, first, others[0], alone)
@@ -155,22 +157,47 @@ def _without_statistics(work: Builder, done: Reduced, law: Law) -> Reduced:
     return done.replacing(found, ordered, [law], outside_sums(done.expr, changes))
 
 
-def _by_cochran(work: Builder, done: Reduced, law: Law, spread: Aggregate, alone: Space) -> Reduced:
-    """A normal sample's spread is independent of its sum, so the sample stays beside it."""
-    held, changes = sympy.Dummy(real=True), {}
-    for part in sympy.postorder_traversal(done.expr):
-        if (
-            part.is_Add
-            and any(is_aggregate(each, "sum") for each in done.space.statistics_in(part))
-            and is_rational(part)
-        ):
-            changes[part], _ = in_spread(part, spread, held, done.space)
-    expr, whole = outside_sums(done.expr, changes), spread.of(statistics_in(spread.body)[0].body)
-    expr = outside_sums(expr, {whole.of(whole.body**2): held + whole**2 / whole.size})
-    if not expr.has(held) or law in done.space.laws_in(outside_sums(expr, {whole: held})):
-        raise Unworkable(_NO_JOINT_LAW)
-    found = law_of_statistic(work, spread, alone)
-    return _without_statistics(work, done.replacing(found, (spread,), [], expr.xreplace({held: found.statistic})), law)
+def _by_cochran(work: Builder, done: Reduced, law: Law, alone: Space) -> Reduced:
+    space = done.space
+    own = (each for each in statistics_in(done.expr) if law in space.laws_in(each))
+    expr = outside_sums(done.expr, {each: total(each.body, each, space.facts) for each in own})
+    split = split_normal_sample(
+        work, law, [each for each in space.statistics_in(expr) if law in space.laws_in(each)], alone
+    )
+
+    def cancelled(part: Expr) -> Expr:
+        if part.is_Add and part.has(*split.parts) and is_rational(part):
+            return factored(part)
+        return rebuilt(part, cancelled) if part.args and not isinstance(part, Aggregate) else part
+
+    done = replace(done, expr=cancelled(outside_sums(expr, split.changes)))
+    for part, statistic in sorted(split.parts.items(), key=lambda pair: pair[0] != split.remainder):
+        if done.expr.has(part):
+            alone = replace(alone, letters=done.space.letters, facts=done.space.facts.plus(work.needs))
+            if part == split.remainder:
+                found = of_remainder(work, statistic, law, len(split.parts) - 1, alone)
+            else:
+                found = of_sum(work, statistic, alone)
+            done = done.replacing(found, (statistic,), [], done.expr.xreplace({part: found.statistic}))
+    return replace(done, space=done.space.without([law]))
+
+
+def _without_last_coordinate(done: Reduced, law: Law) -> Reduced:
+    """The coordinates of a Dirichlet or multinomial vector have a fixed total, so the others settle the last."""
+    *others, last = law.variables
+    totals = [each.terms[1] for each in law.support if isinstance(each, Rel) and each.ops == ("=",)]
+    if not totals or law.span:
+        raise Unworkable("the total of the counts is not given. Type it first, as in Multinomial(m, p1, p2, p3)")
+    rest = {last: totals[0] - add(others)}
+    free = replace(
+        law, support=tuple(each for each in law.support if not (isinstance(each, Rel) and each.ops == ("=",)))
+    )
+    free = free.map(lambda part: substitute(part, rest))
+    free = replace(
+        free, variables=tuple(others), written=replace(free.written, name="pmf" if law.discrete else "density")
+    )
+    space = replace(done.space, laws=tuple(free if each is law else each for each in done.space.laws)).at(rest)
+    return replace(done, expr=done.expr.xreplace({to_sympy(last): to_sympy(rest[last])}), space=space)
 
 
 def _with_elements_apart(

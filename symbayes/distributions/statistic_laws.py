@@ -4,25 +4,19 @@ from collections.abc import Sequence
 
 import sympy
 
-from symbayes.algebra.bridge import Aggregate, Expr, at_index, moves, symbol, to_sympy
+from symbayes.algebra.bridge import Aggregate, Expr, at_index, symbol
 from symbayes.algebra.equality import canonical_in_sums, extreme_of
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.integrals.kernel import ONE, ZERO
 from symbayes.algebra.linearity import linear_parts
-from symbayes.algebra.signs import Fact
-from symbayes.algebra.statistics import over
 from symbayes.algebra.sums import joined, outside_sums, rebuilt, statistics_in, total
 from symbayes.derivation.builder import Builder
 from symbayes.distributions.distribution import Distribution
-from symbayes.distributions.integration import expectation
+from symbayes.distributions.normal_samples import of_remainder, spread_of
 from symbayes.distributions.order_laws import of_rank
 from symbayes.distributions.space import Space
 from symbayes.distributions.sum_laws import of_sum
-from symbayes.model.families.construction import build_law
-from symbayes.model.families.law import Law
-from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Call, Name, Rel
 
 
 def law_of_statistic(work: Builder, expr: Expr, space: Space) -> Distribution:
@@ -34,27 +28,8 @@ def law_of_statistic(work: Builder, expr: Expr, space: Space) -> Distribution:
 
 
 def _of_spread(work: Builder, expr: Expr, space: Space) -> Distribution | None:
-    """Cochran's theorem: a normal sample's spread about its mean is chi-squared, and independent of that mean."""
-    (law, *others), context = space.laws_in(expr), work.context
-    if others or (spread := spread_of(law)) is None or expr != spread:
-        return None
-    deviation = spread.body.base.xreplace({statistics_in(spread.body)[0]: to_sympy(law.parameters["mu"])})
-    variance, point = expectation(deviation**2, law, space.facts).value, space.point()
-    family = Call("ChiSquared", (context.tree(spread.size - 1),))
-    reason = say("By Cochran's theorem, a normal sample's spread has this law, and is independent of its mean.")
-    work.step(reason, Rel((context.tree(spread / variance), family), ("~",)))
-    work.prefer([Fact(spread.size - 1, ">")], space.facts)
-    return Distribution(build_law(family, (Name(point.name),)), statistic=variance * point)
-
-
-def spread_of(law: Law) -> Aggregate | None:
-    """Σ(x - x̄)² of a sample with one normal law, or the same in the logarithms of a log-normal one."""
-    if law.written.name not in ("Normal", "LogNormal") or law.span is None:
-        return None
-    x = to_sympy(law.variable) if law.written.name == "Normal" else sympy.log(to_sympy(law.variable))
-    if any(moves(to_sympy(each), symbol(law.span.index)) for each in law.parameters.values()):
-        return None
-    return over("sum", (x - over("mean", x, law.span)) ** 2, law.span)
+    law, *others = space.laws_in(expr)
+    return None if others or expr != spread_of(law) else of_remainder(work, expr, law, 1, space)
 
 
 def in_spread(expr: Expr, spread: Aggregate, held: Expr, space: Space) -> tuple[Expr, Aggregate]:

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeAlias
 
+import sympy
+
 from symbayes.algebra.bridge import Expr
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.signs import sign
@@ -20,7 +22,7 @@ from symbayes.distributions.rules.statistics import (
     given_spread,
     of_statistics_by_parts,
 )
-from symbayes.distributions.rules.symmetry import by_symmetry
+from symbayes.distributions.rules.symmetry import by_one_element, by_symmetry
 from symbayes.distributions.rules.transformation import by_change_of_variable, by_law, by_single_variables
 from symbayes.distributions.space import Space, is_chain
 from symbayes.distributions.statistic_laws import in_plain_statistics
@@ -53,8 +55,19 @@ def _with_plain_statistics(rule: Rule) -> Rule:
     return prepared
 
 
+def _if_studentised(rule: Rule) -> Rule:
+    """Limits a rule to formulas with a statistic beside the root of another, as t has."""
+
+    def limited(work: Builder, expr: Expr, space: Space) -> Mean | None:
+        roots = (each for each in expr.atoms(sympy.Pow) if not each.exp.is_Integer and space.statistics_in(each))
+        return rule(work, expr, space) if space.statistics_in(expr)[1:] and any(roots) else None
+
+    return limited
+
+
 RULES: tuple[Rule, ...] = (
     by_symmetry,
+    by_one_element,
     weighted,
     by_change_of_variable,
     over_posterior,
@@ -64,6 +77,7 @@ RULES: tuple[Rule, ...] = (
     by_elements,
     _independent(of_single_variables),
     _independent(by_cumulants),
+    _if_studentised(by_law),
     _independent(_with_plain_statistics(by_statistic)),
     _independent(_with_plain_statistics(of_statistics_by_parts)),
     _independent(_with_plain_statistics(by_extreme)),

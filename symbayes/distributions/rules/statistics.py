@@ -11,11 +11,12 @@ from symbayes.algebra.sums import outside_sums
 from symbayes.derivation.builder import Builder
 from symbayes.distributions.distribution import Distribution
 from symbayes.distributions.expectation import Mean, expect, note, quietly
+from symbayes.distributions.normal_samples import spread_of
 from symbayes.distributions.order_laws import given_extreme
 from symbayes.distributions.reduction import require_elements
 from symbayes.distributions.rules.independence import by_independence, by_linearity
 from symbayes.distributions.space import Space
-from symbayes.distributions.statistic_laws import in_spread, law_of_statistic, one_linear_form, spread_of
+from symbayes.distributions.statistic_laws import in_spread, law_of_statistic, one_linear_form
 from symbayes.syntax.prose import say
 
 ZERO, ONE = sympy.S.Zero, sympy.S.One

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import sympy
 
-from symbayes.algebra.bridge import Aggregate, Expr, Opaque, moves, symbols_of, to_sympy
+from symbayes.algebra.bridge import Aggregate, Expr, Opaque, at_index, moves, symbols_of, to_sympy
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.integrals import Diverges, Unworkable, tidy
-from symbayes.algebra.linearity import slope_of
+from symbayes.algebra.linearity import linear_parts, slope_of
 from symbayes.algebra.signs import sign
 from symbayes.algebra.statistics import is_aggregate
 from symbayes.algebra.sums import outside_sums
@@ -46,6 +46,34 @@ def by_symmetry(work: Builder, expr: Expr, space: Space) -> Mean | None:
     how = "By symmetry every term of {} has the same mean given that sum, and together they make it up"
     how = how if parts.keys() - {1} else "{} is given"
     return Mean(tidy(found.xreplace({held: value}), space.facts), say(how, work.context.tree(statistic)))
+
+
+def by_one_element(work: Builder, expr: Expr, space: Space) -> Mean | None:
+    """Given symmetric statistics, the mean of a sum is n times that of its first term."""
+    if space.weight is None or space.joint or not space.statistics_in(expr):
+        return None
+    weight = in_plain_statistics(without_means(space.weight), space)
+    given, laws = space.statistics_in(weight), space.laws_in(weight)
+    if len(laws) != 1 or space.is_random(outside_sums(weight, {each: sympy.Dummy() for each in given})):
+        return None
+    (law,) = laws
+    if not all(isinstance(each, Aggregate) and is_symmetric(each, law) for each in given):
+        return None
+    expr = in_plain_statistics(without_means(expr), space)
+    sums = [each for each in space.statistics_in(expr) if each not in given]
+    held = {each: sympy.Dummy(real=True) for each in (*sums, *given)}
+    line, free = outside_sums(expr, held), [held[each] for each in sums]
+    if not sums or law.span is None or not all(is_aggregate(each, "sum") and is_symmetric(each, law) for each in sums):
+        return None
+    if space.is_random(line) or linear_parts(line, free.__contains__).keys() - {1, *free}:
+        return None
+    first = to_sympy(law.span.low)
+    inner = quietly(
+        work, outside_sums(expr, {each: each.size * at_index(each.body, each.index, first) for each in sums}), space
+    )
+    return Mean(
+        inner.value, say("By symmetry every term of a sum has the same mean given that, so take the first for all")
+    )
 
 
 def _given_sum(space: Space) -> tuple[Aggregate, Expr] | None:

@@ -68,8 +68,9 @@ def by_change_of_variable(work: Builder, expr: Expr, space: Space) -> Mean | Non
 
 
 def by_single_variables(work: Builder, expr: Expr, space: Space) -> Mean | None:
-    """Where a sample's elements stand beside its statistics, or two order statistics beside each other."""
-    if not space.statistics_in(expr) or space.joint:
+    """Where a sample's elements stand beside its statistics, or several of those beside each other."""
+    has_vector = any(law.is_named and law.variables[1:] for law in space.laws_in(expr))
+    if not (space.statistics_in(expr) or has_vector) or space.joint:
         return None
     done = in_single_variables(work, expr, space)
     return Mean(quietly(work, done.expr, done.space).value, say("Average over those laws"))
@@ -78,9 +79,17 @@ def by_single_variables(work: Builder, expr: Expr, space: Space) -> Mean | None:
 def by_law(work: Builder, expr: Expr, space: Space) -> Mean | None:
     """An event about one continuous formula, by that formula's density."""
     sides = {side for each in comparisons_in(expr) for side in each.args if space.is_random(side)}
+    if len(sides) == 2 and len(tests := set(comparisons_in(expr))) == 1:  # A < B is A/B < 1, if B is positive
+        (test,) = tests
+        for below in (side for side in test.args if is_almost_sure(Fact(side, ">"), space)):
+            ratio = test.func(
+                *(sympy.S.One if side == below else _divided(side, below) for side in test.args), evaluate=False
+            )
+            return by_law(work, expr.xreplace({test: ratio}), space)
     if len(sides) != 1 or not expr.is_Piecewise or space.joint:
         return None
     (formula,) = sides
+    formula = formula.args[0] if isinstance(formula, sympy.Abs) else formula
     if space.is_discrete(formula) or formula.is_Symbol or space.is_random(expr.xreplace({formula: space.point()})):
         return None
     found = law_of(work, formula, space)
@@ -90,6 +99,10 @@ def by_law(work: Builder, expr: Expr, space: Space) -> Mean | None:
         Space(work.context, (), space.facts.plus(work.needs)).plus(found.law),
     )
     return Mean(inner.value, say("Average over that law"))
+
+
+def _divided(side: Expr, positive: Expr) -> Expr:
+    return sympy.Abs(side.args[0] / positive, evaluate=False) if isinstance(side, sympy.Abs) else side / positive
 
 
 def _indicators(events: tuple[Expr, ...]) -> Expr:
@@ -228,8 +241,7 @@ def _on_branch(work: Builder, done: Reduced, law: Law, x: Expr, solution: _Solut
         raise Unworkable(f"the law of {plain(law.subject)} gives no density")
     # A transformed density may be infinite on the edge of its support, where the variable's own is not.
     edges = (
-        as_event(closed(each)) if jacobian == 1 and not space.is_random(root) else _opened(as_event(each))
-        for each in law.support
+        as_event(closed(each)) if jacobian == 1 and root.is_number else _opened(as_event(each)) for each in law.support
     )
     bounds = (each.xreplace({x: root}) for each in edges if each.has(x))
     events = [each for event in (*conditions, *bounds) for each in sympy.And.make_args(event)]

@@ -235,8 +235,9 @@ def _on_simplex(written: Call, variables: tuple[Node, ...], span: IndexRange | N
     if is_multinomial:
         orderings = call("factorial", add(variables)) / multiply(call("factorial", count) for count in variables)
         density = multiply((orderings, *(Pow(p, count) for count, p in pairs)))
-        ranges = [*(relation(p, ">=", 0) for p in args), equal(add(args), 1)]
+        ranges: list[Node] = [*(relation(p, ">=", 0) for p in args), equal(add(args), 1)]
         support += [] if total is None else [equal(add(variables), total)]
+        ranges += [] if total is None else [call("integer", total)]
     else:
         normaliser = call("gamma", add(args)) / multiply(call("gamma", a) for a in args)
         density = multiply((normaliser, *(Pow(p, a - 1) for p, a in pairs)))
