@@ -1,6 +1,7 @@
 """Laws of transformations, and moments, beside sympy.stats on those that it gets right. Caches are emptied first."""
 
 import math
+import re
 from collections.abc import Callable, Iterator
 from statistics import geometric_mean
 
@@ -51,7 +52,9 @@ def _agrees(text: str, peer: Callable[[], sympy.Expr]) -> bool:
     except (ValueError, NotImplementedError):
         return False
     point = {each: _POINT[each.name] for each in found.free_symbols if each.name in _POINT}
-    (ours,) = derivation.evaluate({name: each for name, each in _POINT.items() if name in set(text)}).values()
+    (ours,) = derivation.evaluate(
+        {name: each for name, each in _POINT.items() if re.search(rf"\b{name}\b", text)}
+    ).values()
     value = sympy.S.NaN if found.has(sympy.Integral, sympy.Sum) else found.subs(point).evalf()
     return bool(value.is_real) and math.isclose(value, ours, rel_tol=1e-9)
 

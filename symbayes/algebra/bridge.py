@@ -226,6 +226,30 @@ def to_sympy(node: Node, atoms: Mapping[Node, Expr] | None = None) -> Expr:
     return convert(node)
 
 
+def piecewise(*cases: tuple[Expr, Expr]) -> Expr:
+    """The first formula whose condition holds. SymPy's own constructor is slow, as it tries to settle each one."""
+    kept: list[tuple[Expr, Expr]] = []
+    for value, condition in cases:
+        if condition != sympy.false:
+            kept.append((value, condition))
+        if condition == sympy.true:
+            break
+    while kept[1:] and kept[-1][1] == sympy.true and kept[-2][0] == kept[-1][0]:
+        del kept[-2]
+    return sympy.S(kept[0][0]) if kept[0][1] == sympy.true else sympy.Piecewise(*kept, evaluate=False)
+
+
+def settled(expr: Expr, changes: Mapping[Expr, Expr]) -> Expr:
+    """`xreplace`, for putting true or false in place of conditions. The branches that are left out cost nothing."""
+    if expr in changes:
+        return changes[expr]
+    if expr.is_Piecewise:
+        tests = ((value, settled(condition, changes)) for value, condition in expr.args)
+        return piecewise(*((settled(value, changes), test) for value, test in tests if test != sympy.false))
+    args = () if isinstance(expr, Aggregate) else tuple(settled(arg, changes) for arg in expr.args)
+    return expr.func(*args) if args and args != expr.args else expr
+
+
 def indicator(*events: Expr) -> Expr:
     return sympy.Piecewise((1, sympy.And(*events)), (0, True))
 

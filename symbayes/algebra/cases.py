@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import sympy
 
-from symbayes.algebra.bridge import Expr
+from symbayes.algebra.bridge import Expr, piecewise, settled
 from symbayes.algebra.equality import provably_equal
 from symbayes.algebra.integrals import Unworkable, fact_of, tidy
 from symbayes.algebra.integrals.kernel import strict_sign
@@ -99,7 +99,7 @@ class Regions:
                     closed.add((fact := Fact(fact.expr, ">=")).expr)
                 relations.append(solved(fact, self.points))
             pieces.append((value, sympy.And(*_with_equations(relations))))
-        return sympy.Piecewise(*pieces, (shown[-1].value, True))
+        return piecewise(*pieces, (shown[-1].value, sympy.true))
 
     def flattened(self, expr: Expr) -> Expr:
         """The same formula with its cases side by side, unless that is much longer."""
@@ -111,10 +111,10 @@ class Regions:
 
     def _split(self, expr: Expr, conditions: tuple[Fact, ...], known: Facts) -> Iterator[Case]:
         tests = list(comparisons_in(expr))
-        for test in tests:
-            if (truth := holds(fact_of(test), known)) is not None:
-                yield from self._split(expr.xreplace({test: sympy.S(truth)}), conditions, known)
-                return
+        truths = ((test, holds(fact_of(test), known)) for test in tests)
+        if decided := {test: sympy.S(truth) for test, truth in truths if truth is not None}:
+            yield from self._split(settled(expr, decided), conditions, known)
+            return
         if not tests:
             yield Case(tidy(_without_extremes(expr, known), known), conditions)
             return
@@ -132,7 +132,7 @@ class Regions:
                 if kink := first_kink(expr, point, known, within=test):
                     return None if kink.point is None else point - kink.point, kink
             break
-        forms = (expr.xreplace({test: test.func(sympy.S(side), sympy.S.Zero)}) for side in (-1, 0, 1))
+        forms = (settled(expr, {test: test.func(sympy.S(side), sympy.S.Zero)}) for side in (-1, 0, 1))
         return test.lhs - test.rhs, Kink(None, *forms)
 
     def _parts(self, gap: Expr, sides: Kink, signs: frozenset[int]) -> Iterator[tuple[Expr, tuple[Fact, ...]]]:

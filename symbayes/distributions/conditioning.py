@@ -134,6 +134,8 @@ def _joint_for(known: Known, seen: list[Law], about: Sequence[Node], space: Spac
     """Likelihood times prior, where Bayes' rule is needed or the prior is not yet a distribution."""
     context, model = space.context, space.context.model
     priors = [law for law in space.laws if law in model.priors]
+    if not (priors or model.likelihoods):
+        return None
     hidden = [law for law in space.ancestors(seen) if law not in seen]
     are_whole = all(
         law in (*model.observations, *priors) and all(_cell(each, law) in known for each in law.variables)

@@ -177,7 +177,7 @@ class Moments:
                 (each for each in symbols_of(expr) if not space.mentions(each)),
             )
             points = tuple(dict.fromkeys((*sorted({*constants} - {*space.points}, key=str), *space.points)))
-            if points:
+            if points and not (space.weight is None and dense_points(expr)):  # which its rule has flattened
                 found = replace(found, value=Regions(points, facts, dense_points(expr)).flattened(found.value))
             if not found.is_worked:
                 work.step(say("{}.", found.how), equal(label, *found.written))

@@ -12,7 +12,7 @@ from symbayes.derivation.step import Step
 from symbayes.distributions.distribution import is_unworked
 from symbayes.distributions.joint import cuts_prior, joint_of
 from symbayes.distributions.moments import operate
-from symbayes.distributions.space import Space, as_quantity, space_of
+from symbayes.distributions.space import Space, as_event, as_quantity, space_of
 from symbayes.inference import (
     credible,
     densities,
@@ -196,7 +196,7 @@ def _moment(work: Builder, asked: Operator, frequentist: bool) -> Answer:
     space = space_of(context, (*args, *given), with_priors=not (frequentist and sampled))
     averaged = space.ancestors(
         space.laws_in(
-            *map(as_quantity, args),
+            *(as_event(each) if isinstance(each, Rel) else as_quantity(each) for each in args),
             *(as_quantity(context.problem.defined(each)) for each in given if isinstance(each, Rel | Logic)),
         )
     )

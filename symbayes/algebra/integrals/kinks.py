@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import sympy
 from sympy.core.relational import Relational
 
-from symbayes.algebra.bridge import Aggregate, Expr
+from symbayes.algebra.bridge import Aggregate, Expr, settled
 from symbayes.algebra.integrals.kernel import ONE, ZERO
 from symbayes.algebra.integrals.same_sign import same_sign
 from symbayes.algebra.integrals.worked import Unworkable, fact_of
@@ -40,13 +40,13 @@ def first_kink(body: Expr, x: Expr, facts: Facts, within: Expr | None = None) ->
             continue
         known = sign(gap, facts)
         if known.positive or known.negative:
-            return Kink(None, *[body.xreplace({part: forms[2 if known.positive else 0]})] * 3)
+            return Kink(None, *[settled(body, {part: forms[2 if known.positive else 0]})] * 3)
         try:
             point, rising = crossing(gap, x, facts)
         except Unworkable:
             hard.append((part, gap, forms))
             continue
-        return Kink(point, *(body.xreplace({part: form}) for form in forms[:: 1 if rising else -1]))
+        return Kink(point, *(settled(body, {part: form}) for form in forms[:: 1 if rising else -1]))
     for part, gap, forms in hard:
         if cases := same_sign(gap, x, facts):
             cases = [
@@ -54,7 +54,7 @@ def first_kink(body: Expr, x: Expr, facts: Facts, within: Expr | None = None) ->
                 for each, case in cases
                 if not case.is_Relational or holds(fact_of(case), facts) is not False
             ]
-            sides = [body.xreplace({part: form}) for form in forms]
+            sides = [settled(body, {part: form}) for form in forms]
             return Kink(None, *[sympy.Piecewise(*((_by_sign(each, *sides), case) for each, case in cases))] * 3)
     if hard:
         raise Unworkable("symbayes cannot find where the formula changes")

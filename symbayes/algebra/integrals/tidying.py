@@ -5,7 +5,7 @@ from collections.abc import Callable
 import sympy
 from sympy import gamma
 
-from symbayes.algebra.bridge import Aggregate, Expr, opaque
+from symbayes.algebra.bridge import Aggregate, Expr, opaque, piecewise
 from symbayes.algebra.cdf import Cdf
 from symbayes.algebra.factoring import factored, factors, is_zero
 from symbayes.algebra.integrals.kernel import ONE, ZERO, spread
@@ -21,7 +21,7 @@ def tidy(expr: Expr, facts: Facts) -> Expr:
     """An equal expression, as one factored quotient where it can be."""
     expr = sympy.S(expr)
     if isinstance(expr, sympy.Piecewise):
-        return _on_whole_line(sympy.Piecewise(*((tidy(piece, facts), case) for piece, case in expr.args)), facts)
+        return _on_whole_line(piecewise(*((tidy(piece, facts), case) for piece, case in expr.args)), facts)
     if not expr.args or isinstance(expr, Aggregate):
         return expr
     atoms = _Atoms(facts)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import sympy
 
-from symbayes.algebra.bridge import Expr, indicator, to_sympy
+from symbayes.algebra.bridge import Expr, indicator, piecewise, to_sympy
 from symbayes.algebra.cases import Regions
 from symbayes.algebra.factoring import factored, factors
 from symbayes.algebra.integrals import Unworkable, fact_of, given, tidy
@@ -219,7 +219,8 @@ def _solutions(done: Reduced, formula: Expr, value: Expr, x: Expr) -> Iterator[_
 
 def _require_moving(work: Builder, formula: Expr, x: Expr, space: Space) -> None:
     """Where the formula does not move with x, as when a count that multiplies x is 0, it has an atom."""
-    for factor, power in factors(formula.diff(x))[1]:
+    slope = formula.diff(x)
+    for factor, power in () if sign(slope, space.facts).nonzero else factors(slope)[1]:
         laws = space.laws_in(factor)
         if power < 0 or sign(factor, space.facts).nonzero:
             continue
@@ -254,7 +255,9 @@ def _on_branch(work: Builder, done: Reduced, law: Law, x: Expr, solution: _Solut
         if event == sympy.false or (event.is_Relational and holds(fact_of(event), facts) is False):
             return Mean(sympy.S.Zero, ())
         facts = given(facts, *[event] * event.is_Relational)
-    weight = to_sympy(law.density).xreplace({x: root}).replace(sympy.exp, _exponential) * jacobian
+    weight = to_sympy(law.density, {node_of(x): root}) * jacobian
+    if done.meanings or root.has(sympy.log):
+        weight = weight.replace(sympy.exp, _exponential)
     weight *= _indicators(tuple(each for each in events if each not in fixed))
     is_signed = space.is_integrable or bool(sign(done.expr.replace(PointMass, lambda *_: sympy.S.One), facts).side)
     rest = replace(rest, facts=facts, is_integrable=is_signed)
@@ -266,7 +269,9 @@ def _on_branch(work: Builder, done: Reduced, law: Law, x: Expr, solution: _Solut
     work.merge(inner, space.facts, steps=False)
     guards = tuple(work.context.tree(each) for each in fixed if each != sympy.true)
     written = tuple(on_support(each, guards) for each in found.written) * (not inner.steps)
-    return replace(found, value=sympy.Piecewise((found.value, sympy.And(*fixed)), (0, True)), written=written)
+    return replace(
+        found, value=piecewise((found.value, sympy.And(*fixed)), (sympy.S.Zero, sympy.true)), written=written
+    )
 
 
 def _exponential(exponent: Expr) -> Expr:
