@@ -6,7 +6,7 @@ from typing import TypeAlias
 import sympy
 
 from symbayes.algebra.bridge import Expr, symbols_of, to_sympy
-from symbayes.algebra.factoring import factored
+from symbayes.algebra.factoring import factored, factors
 from symbayes.algebra.integrals import tidy
 from symbayes.algebra.logarithms import log_of, size
 from symbayes.algebra.signs import Fact, Facts, sign
@@ -106,6 +106,7 @@ def in_logarithms(context: Context, expr: Expr, facts: Facts | None = None) -> N
 def _weights(expr: Expr, facts: Facts) -> dict[Expr, Expr]:
     """The factor of each logarithm, once those of products are split. The rest is the factor of 1."""
     split = expr.replace(sympy.log, lambda inside: _in_primes(log_of(factored(inside), facts)))
+    split = split.replace(lambda part: part.is_Pow and not part.exp.is_Integer, lambda part: _root(part, facts))
     held = {each: sympy.Dummy() for each in split.atoms(sympy.log, sympy.polygamma)}
     back = {dummy: each for each, dummy in held.items()}
     weights: dict[Expr, Expr] = {}
@@ -117,6 +118,13 @@ def _weights(expr: Expr, facts: Facts) -> dict[Expr, Expr]:
         for core, each in weights.items()
         if core != 0 and (weight := factored(tidy(factored(each), facts))) != 0
     }
+
+
+def _root(power: Expr, facts: Facts) -> Expr:
+    """With each positive factor raised by itself, so that equal roots cancel."""
+    scale, found = factors(power.base)
+    is_positive = scale > 0 and all(sign(each, facts).positive for each, _ in found)
+    return sympy.Mul(scale**power.exp, *(each ** (k * power.exp) for each, k in found)) if is_positive else power
 
 
 def _sum(context: Context, weights: dict[Expr, Expr], facts: Facts) -> Node:

@@ -29,9 +29,9 @@ from symbayes.inference.laws import distribution_of
 from symbayes.inference.sampling import require_laws
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
-from symbayes.syntax.information import DIVERGENCES, Side, grouped, is_law, joint_entropies, sides_of
+from symbayes.syntax.information import DIVERGENCES, JOINT, Side, grouped, is_law, joint_entropies, sides_of
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Alias, Call, Logic, Name, Node, Operator, Rel, call, equal
+from symbayes.syntax.tree import Alias, Call, Logic, Name, Node, Operator, Reduction, Rel, call, equal
 from symbayes.syntax.walk import substitute, without_aliases
 
 _MOST_VALUES = 64
@@ -46,6 +46,8 @@ _DEFINITIONS = {
 def measure(work: Builder, asked: Operator, frequentist: bool) -> Answer:
     context = work.context
     sides = [Side(*(tuple(with_estimators(work, each) for each in part) for part in side)) for side in sides_of(asked)]
+    if any(isinstance(each, Reduction) and each.op == JOINT for side in sides for part in side for each in part):
+        raise unsolved("This is worked out for a stated number of variables, or for a statistic of the sample.")
     formulas = [each for side in sides for each in (*side.members, *side.given) if not is_law(each)]
     space = space_of(context, formulas, with_priors=not frequentist)
     averaged = space.ancestors(space.laws_in(*map(as_quantity, formulas)))

@@ -28,8 +28,8 @@ from symbayes.syntax.chances import chance, operators
 from symbayes.syntax.decimals import decimal
 from symbayes.syntax.evaluation import Undefined
 from symbayes.syntax.information import DIVERGENCES, is_law, is_measure, sides_of
-from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import ONE, ZERO, Alias, Logic, Name, Node, Operator, Rel, equal
+from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.tree import ONE, ZERO, Alias, Logic, Node, Operator, Rel, equal
 from symbayes.syntax.walk import names, substitute, without_aliases
 
 _MOST_ROWS, _MOST_WORKED = 36, 8
@@ -103,7 +103,7 @@ def _value(work: Builder, problem: Problem, asked: Operator) -> Node:
 
 def _is_event(problem: Problem, given: Node) -> bool:
     meaning = problem.defined(given)
-    return isinstance(meaning, Rel | Logic) or meaning in map(Name, problem.symbols.having(Role.EVENT))
+    return isinstance(meaning, Rel | Logic) or getattr(meaning, "id", None) in problem.symbols.having(Role.EVENT)
 
 
 def _knowledge(work: Builder, problem: Problem, asked: Node) -> KnowledgeBase:
@@ -117,6 +117,8 @@ def _knowledge(work: Builder, problem: Problem, asked: Node) -> KnowledgeBase:
 
 def _table(work: Builder, problem: Problem, columns: Sequence[Node], events: Sequence[Node]) -> Masses:
     kb = _knowledge(work, problem, chance(columns, events))
+    assert isinstance(kb.space.asked, Operator)
+    events = kb.space.asked.given  # with their named values settled
     cells = {case: chance(case, events) for case in cases_of(kb, columns)}
     masses = {case: mass for case, cell in cells.items() if (mass := sympy.S(_mass(kb, cell))) != 0}
     work.guards = tuple(dict.fromkeys((*work.guards, *kb.conditions())))
@@ -124,7 +126,7 @@ def _table(work: Builder, problem: Problem, columns: Sequence[Node], events: Seq
         work.add(*BackwardChainer(kb).prepare(list(cells.values())))
     if len(masses) <= _MOST_ROWS:
         rows = tuple((*((value_in(each),) for each in case), entry(kb, cells[case])) for case in masses)
-        header = (*((each,) for each in columns), ("probability",))
+        header: tuple[Prose, ...] = (*((each,) for each in columns), ("probability",))
         given = say(" given {}", listed(events)) if events else ()
         work.add(Step(say("The law of {}{}:", listed(columns), given), figure=Table(header, rows)))
     return {tuple(map(_row_value, columns, case)): mass for case, mass in masses.items()}

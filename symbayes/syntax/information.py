@@ -16,6 +16,7 @@ from symbayes.syntax.walk import has_operator, walk
 
 DIVERGENCES = ("KL", "CrossEntropy")
 MEASURES = ("Entropy", "MutualInformation", *DIVERGENCES)
+JOINT = "joint"  # the Reduction that stands for X[1], ..., X[n] among the variables of a measure
 
 
 class Side(NamedTuple):

@@ -25,7 +25,7 @@ _ROUNDING = 1e-40
 def information(measure: Operator, reference: ReferenceMeasure, env: Environment) -> Number:
     sides = sides_of(measure.map(lambda part: reference.problem.defined(without_aliases(part))))
     named = {place: side.members[0] for place, side in enumerate(sides) if is_law(side.members[0])}
-    if any(getattr(each, "name", "") in ("Posterior", "Prior") for each in named.values()):
+    if any(isinstance(each, Operator) for side in sides for each in side.members):  # as Posterior(θ) has become
         raise Unevaluable("the information in a posterior")
     if named:
         laws = {place: build_law(family, (Name(f"variable {place}"),)) for place, family in named.items()}
@@ -92,6 +92,13 @@ def _by_densities(actual: Side, model: Side, reference: ReferenceMeasure, env: E
     events = tuple(each for each in actual.given if reference.net(env).is_event(each))
     own = (law for law in reference.laws if _is_whole_law(law, model, reference, env))
     if (law := next(own, None)) is not None:
+        net = reference.net(env)
+        if (
+            law.discrete
+            != all(net.vertices[cell].law.discrete for cell in net.cells_in(Group("()", actual.members), env))
+            and actual != model
+        ):
+            raise Unevaluable("a discrete law beside a continuous one")
         density: Node = substitute(
             on_support(law) if law.support else law.density or ONE,
             dict(zip(law.variables, actual.members, strict=True)),

@@ -29,7 +29,7 @@ def has_law(subject: Node, family: Node, obligation: Obligation, env: Environmen
     problem, model = obligation.semantics.problem, obligation.semantics.problem.model
     if any((law.variables, law.written) == (variables, family) for law in problem.laws):
         return None
-    if model and model.priors:
+    if model and model.priors and not any(isinstance(each, Rel) for each in given):
         priored = {name for law in model.priors for name in names(*law.variables)}
         is_new = all(name.endswith("_new") for name in names(subject))
         if is_new or {*names(subject)} <= priored:

@@ -1,8 +1,12 @@
 """Measures of information, against SciPy, enumeration and the books' closed forms."""
 
+from fractions import Fraction
 from math import e, log, log2, pi
 
+import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import stats
 
 import symbayes
@@ -60,3 +64,83 @@ VALUES = [
 @pytest.mark.parametrize(("text", "data", "expected"), VALUES)
 def test_values(text, data, expected):
     assert number(text, data) == pytest.approx(expected, abs=1e-9)
+
+
+@settings(max_examples=10, deadline=None, derandomize=True)
+@given(st.lists(st.integers(0, 5), min_size=6, max_size=6).filter(any))
+def test_any_table(counts):
+    table = np.reshape(counts, (2, 3))
+    cells = (f"P(X = {x}, Y = {y}) = {Fraction(int(k), sum(counts))}" for (x, y), k in np.ndenumerate(table))
+    text = f"X in {{0, 1}}; Y in {{0, 1, 2}}; {'; '.join(cells)}; find H(X | Y), I(X; Y, base=2)"
+    rows, columns, joint = (stats.entropy(each) for each in (table.sum(1), table.sum(0), counts))
+    expected = [joint - columns, (rows + columns - joint) / log(2)]
+    assert list(symbayes.derive(text).evaluate({}).values()) == pytest.approx(expected, abs=1e-9)
+
+
+def test_posterior_against_prior():
+    text = "p ~ Beta(2, 3); K ~ Binomial(5, p); find KL(Posterior(p), Prior(p))"
+    after, before = stats.beta(6, 4), stats.beta(2, 3)
+    assert number(text, {"K": 4}) == pytest.approx(after.expect(lambda p: after.logpdf(p) - before.logpdf(p)))
+
+
+def test_it_reads_as_in_a_book():
+    formula = result("find KL(Normal(m1, s1^2), Normal(m2, s2^2))")["formula"]
+    assert formula == "log(s2/s1) + (s1^2 + (m1 - m2)^2)/(2*s2^2) - 1/2"
+
+
+@pytest.mark.parametrize(
+    ("text", "status", "words"),
+    [
+        ("find KL(Exponential(1), Uniform(0, 1))", "undefined", "infinite"),
+        ("X ~ Binomial(2, 1/2); Y ~ Bernoulli(1/2); find KL(X, Y)", "undefined", "infinite"),
+        ("X in {0, 1}; Y in {0, 1}; P(X = 1) = 1/2; P(Y = 1) = 1/3; find I(X; Y)", "undetermined", "do not settle"),
+        ("H(X) = 3; H(X, Y) = 1; find H(Y | X)", "inconsistent", "Shannon"),
+        ("X ~ Normal(0, 1); find I(X; X)", "unsolved", "no joint density"),
+        ("X ~ Normal(0, 1); Y ~ Normal(0, 1); Cov(X, Y) = 1/2; find I(X; Y)", "unsolved", "Cov(X, Y)"),
+    ],
+)
+def test_no_number(text, status, words):
+    found = result(text)
+    assert found["status"] == status
+    assert words in found["reason"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "find H(1/2, 1/2)",
+        "x[i] ~ Normal(mu, 1); find H(x)",
+        f"{RAIN}; find H(Wet | Rain)",
+        "X -> Y -> Z; prove I(X; Z) <= I(X; Y)",
+        "X ~ Normal(0, 1); find E[H(X)]",
+        "X ~ Normal(0, 1); find H(X, base=1)",
+    ],
+)
+def test_unclear_text_stops(text):
+    with pytest.raises(symbayes.SymbayesError):
+        symbayes.derive(text)
+
+
+def test_the_letters_stay_names():
+    assert result("P(H) = 1/2; P(D | H) = 1/3; P(D | not H) = 1/4; find P(H | D)")["formula"] == "4/7"
+    assert result("X ~ Normal(H*(1 - I), 1); assume H, I constant; find E[X]")["status"] == "determined"
+
+
+@pytest.mark.parametrize(
+    ("asked", "answer", "mistake"),
+    [
+        ("H(X)", "1.5", "wrong-base"),
+        ("H(X, base=2)", "1.0397", "wrong-base"),
+        ("H(X, base=2)", "3/2", None),
+        ("H(X)", "1.04", None),
+        ("KL(X || Y)", "log(32/27)/3", "swapped-divergence"),
+    ],
+)
+def test_marking(asked, answer, mistake):
+    verdict = symbayes.check(f"X ~ Categorical(1/2, 1/4, 1/4); Y ~ DiscreteUniform(1, 3); find {asked}", answer)
+    assert (verdict.status, verdict.mistake) == ("incorrect" if mistake else "correct", mistake)
+
+
+@pytest.mark.parametrize("place", [0, 5, 15, 17, 23])
+def test_the_auditor_checks_every_step(place):
+    assert symbayes.derive(VALUES[place][0]).audit() == []

@@ -157,7 +157,7 @@ def _linear(form: Expr, atoms: Sequence[Expr]) -> tuple[dict[Expr, Fraction], Ex
     slopes: dict[Expr, Expr] = {}
     rest = sympy.S.Zero
     for term in sympy.Add.make_args(form):
-        weight, core = term.as_independent(*atoms, as_Add=False) if atoms else (term, 1)
+        weight, core = term.as_independent(*atoms, as_Add=False) if atoms else (term, sympy.S.One)
         if core in atoms and weight.is_number:
             slopes[core] = slopes.get(core, 0) + weight
         elif core == 1 or term == 0:

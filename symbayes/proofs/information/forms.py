@@ -11,9 +11,11 @@ from symbayes.algebra.signs import sign
 from symbayes.derivation.builder import chain
 from symbayes.derivation.step import Step
 from symbayes.proofs.context import ProofContext
+from symbayes.proofs.theory import with_index
 from symbayes.syntax.chances import chance, clauses
 from symbayes.syntax.information import (
     DIVERGENCES,
+    JOINT,
     Side,
     entropy,
     has_logarithmic_sum,
@@ -58,10 +60,10 @@ class Forms:
 
     def _definition(self, measure: Operator, found: Node) -> Step:
         if measure.name in DIVERGENCES:
-            reason = (
+            template = (
                 "By definition {} is the mean of {} under the first law p. The logarithm of a ratio is a difference."
             )
-            return Step(say(reason, measure, "ln(p/q)" if measure.name == "KL" else "−ln q"), equal(measure, found))
+            return Step(say(template, measure, "ln(p/q)" if measure.name == "KL" else "−ln q"), equal(measure, found))
         reason = say("By definition, and as a conditional law is a joint law over a marginal one:")
         variables = (each for side in sides_of(measure) for each in (*side.members, *self.split(side)[1]))
         if any(not self.is_discrete(each) and not self.context.is_variable(each) for each in variables):
@@ -110,8 +112,13 @@ class Forms:
         return not mentions(formula, self.context.continuous)
 
     def ordered(self, formulas: Iterable[Node]) -> tuple[Node, ...]:
-        order = self.context.order
-        return tuple(sorted({*formulas}, key=lambda each: ([*map(order.index, names(each))], plain(each))))
+        order = {name: place for place, name in enumerate(self.context.order)}
+        return tuple(
+            sorted(
+                {*map(_with_own_index, formulas)},
+                key=lambda each: ([order.get(name, -1) for name in names(each)], plain(each)),
+            )
+        )
 
     def joint(self, members: Sequence[Node], events: Sequence[Node]) -> Expr:
         """The entropy of these formulas together. Linear ones in continuous variables are brought to echelon form."""
@@ -161,6 +168,8 @@ class Forms:
         if any(self.is_discrete(ours) != self.is_discrete(theirs) for ours, theirs in pairs):
             raise NoForm
         if not len(matched) == len({*matched.values()}) == len(pairs):
+            raise NoForm
+        if any(isinstance(each, Reduction) and each.op == JOINT for pair in pairs for each in pair):
             raise NoForm
         first = Side(self.ordered(matched), self.ordered(events))
         second = Side(tuple(map(matched.__getitem__, first.members)), self.ordered(others))
@@ -233,6 +242,12 @@ class Forms:
                 case _:
                     raise NoForm
         return variables, fixed
+
+
+def _with_own_index(formula: Node) -> Node:
+    """One spelling for X[1], ..., X[n], whatever letter ran over it."""
+    is_plain = isinstance(formula, Reduction) and formula.op == JOINT and "j" not in names(formula)
+    return with_index(formula, "j") if isinstance(formula, Reduction) and is_plain else formula
 
 
 def _is_operator(expr: Expr, name: str) -> bool:

@@ -10,12 +10,14 @@ import sympy
 from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.algebra.signs import Facts, sign
 from symbayes.derivation.step import Step
+from symbayes.proofs.context import ProofContext
 from symbayes.proofs.independence import in_words, independent
 from symbayes.proofs.information.forms import Forms, NoForm, atoms_of
+from symbayes.proofs.matching import kind_of
 from symbayes.syntax.information import Side, entropy, members_of, mutual, sides_of
 from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import ZERO, Group, Node, Operator, Rel, add, call, relation
-from symbayes.syntax.walk import has_operator, literal, substitute
+from symbayes.syntax.tree import ZERO, Group, Indexed, Name, Node, Num, Operator, Rel, add, call, relation
+from symbayes.syntax.walk import literal, names, substitute
 
 _MOST_VARIABLES = 6
 _GIBBS = "Gibbs' inequality: −ln t ≥ 1 − t, and the mean of q/p under p is at most 1."
@@ -49,7 +51,8 @@ class Lemmas:
         parts = (each for member in members for each in context.depends(member))
         stated = (part for each in context.independences for part in members_of(*each.members, *each.given))
         for more in (parts, stated):
-            longer = self.forms.ordered((*found, *filter(context.is_variable, more)))
+            single = (each for each in more if context.is_variable(each) and not names(*each.children()))
+            longer = self.forms.ordered((*found, *single))
             found = longer if len(longer) <= _MOST_VARIABLES else found
         return found
 
@@ -89,14 +92,14 @@ class Lemmas:
         """Whether the values of the `known` formulas fix that of another."""
         context = self.context
         fixed = {each for each in known if context.depends(each) == {each}}
-        formulas = [each for each in known if each not in fixed and not context.is_event(each)]
+        formulas = [each for each in known if each not in fixed and _is_smooth(each, context)]
         for each in formulas * len(formulas):
             if len(open_ := context.depends(each) - fixed) == 1 and self._is_one_to_one(each, *open_):
                 fixed |= open_
         free = [
             to_sympy(each) for each in self.forms.ordered(context.depends(Group("()", (*formulas, formula))) - fixed)
         ]
-        if context.depends(formula) <= fixed or not formulas or context.is_event(formula):
+        if context.depends(formula) <= fixed or not formulas or not _is_smooth(formula, context):
             return bool(known) and context.depends(formula) <= fixed
         *rows, own = (
             [to_sympy(each).diff(x) if to_sympy(each).is_polynomial(*free) else x for x in free]
@@ -111,9 +114,8 @@ class Lemmas:
         context, expr, x = self.context, to_sympy(formula), to_sympy(variable)
         bounds = [each for each in context.facts if _is_bound(each, variable)]
         facts = Facts.of((*context.constant_facts, *bounds))
-        is_smooth = all(isinstance(each, sympy.exp | sympy.log) for each in expr.atoms(sympy.Function))
         poles = [each.args[0] for each in expr.atoms(sympy.log, sympy.Pow) if not each.is_polynomial(x)]
-        if not is_smooth or has_operator(formula) or not all(sign(each, facts).positive for each in poles):
+        if not all(sign(each, facts).positive for each in poles):
             return False
         slope = expr.diff(x)
         is_plain_polynomial = slope != 0 and slope.free_symbols == {x} and slope.is_polynomial(x)
@@ -138,8 +140,17 @@ class Lemmas:
             is_function = all(self.context.depends(each) <= renaming.keys() for each in ours.members)
             is_same = Side(tuple(substitute(each, renaming) for each in ours.members), second.given) == theirs
             if is_function and is_same and ours.given == first.given:
-                reason = "The difference is the divergence given the function's value, so Gibbs' inequality applies."
-                yield from self._lemma(_divergence(first, second) - _divergence(ours, theirs), say(reason))
+                reason = say("The difference is the divergence given the function's value. {}", _GIBBS)
+                yield from self._lemma(_divergence(first, second) - _divergence(ours, theirs), reason)
+
+
+def _is_smooth(formula: Node, context: ProofContext) -> bool:
+    """Whether algebra sees all of how it depends on its variables."""
+    if isinstance(formula, Name | Indexed | Num):
+        return context.is_variable(formula) or not context.is_random(formula)
+    return kind_of(formula) in ("Add", "Neg", "Mul", "Div", "Pow", "exp", "log", "sqrt") and all(
+        _is_smooth(each, context) for each in formula.children()
+    )
 
 
 def _is_bound(fact: Node, variable: Node) -> bool:

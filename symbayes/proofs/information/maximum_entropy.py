@@ -61,7 +61,6 @@ def _references(variable: Node, forms: Forms) -> Iterator[Reference]:
     supports = (fact for law in context.laws for fact in law.support)
     found = filter(None, (threshold(fact, context.is_random) for fact in (*context.facts, *supports)))
     ends = [(level, above) for own, level, above in found if own == variable and not context.is_random(level)]
-    ends = [(level, above) for level, above in ends if not is_discrete or context.is_whole(level)]
     for low in (level for level, above in ends if above):
         for high in (level for level, above in ends if not above):
             family = call("DiscreteUniform" if is_discrete else "Uniform", low, high)

@@ -18,6 +18,8 @@ from symbayes.model.problem import Find, Problem, Prove
 from symbayes.proofs.context import ProofContext
 from symbayes.proofs.counterexamples import Refuter, Violation, false_link, written_out
 from symbayes.proofs.information.certificates import Certifier
+from symbayes.proofs.information.induction import by_induction
+from symbayes.proofs.logic import implications
 from symbayes.proofs.model_finder import constant_values, density_models, finite_models, given_densities
 from symbayes.proofs.model_finder.densities import has_finite_stand_in
 from symbayes.proofs.model_finder.density_models import Marginal
@@ -27,8 +29,8 @@ from symbayes.syntax.chances import clauses
 from symbayes.syntax.evaluation import Environment, Undefined, as_node, holds
 from symbayes.syntax.information import measures_in
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import ONE, ZERO, Call, Keyword, Name, Node, Operator, Rel, call, equal, multiply
-from symbayes.syntax.walk import has_operator, names, substitute
+from symbayes.syntax.tree import ONE, ZERO, Call, Keyword, Logic, Name, Node, Operator, Rel, call, equal, multiply
+from symbayes.syntax.walk import has_operator, mentions, names, substitute
 
 Ask: TypeAlias = Callable[[Problem, Node, dict[str, Node]], Solution]  # `find`, with values put in for some names
 _Densities: TypeAlias = tuple[list[Law], Environment, list[tuple[Node, Node]]]
@@ -78,10 +80,11 @@ def by_information(problem: Problem, goal: Prove, ask: Ask) -> Solution:
     conditions = parameter_conditions(context) if context.named and not stated else None
     trials = search.trials()
     found = next(filter(None, islice(trials, 1 if context.continuous else _FIRST_TRIALS)), None)
-    proof = None if found else Certifier(context, stated).proof(context.claim)
+    proof = None if found else _proof(context.claim, Certifier(context, stated))
     while not (found or (proof and (search.has_model or conditions is not None))):
-        if (found := next(trials, False)) is False:
+        if not (tried := list(islice(trials, 1))):
             return unsolved(goal, NO_MODEL if proof else UNDECIDED)
+        (found,) = tried
     if not found:
         assert proof is not None
         return verdict(goal, Status.PROVED, under(tuple(conditions or ()), proof), _FINITE)
@@ -89,6 +92,20 @@ def by_information(problem: Problem, goal: Prove, ask: Ask) -> Solution:
     solution = verdict(goal, Status.REFUTED, steps, counterexample=example)
     observed = [Kind.DATA] * bool(context.random & problem.data.keys())
     return replace(solution, heeded=solution.heeded - {Kind.FILE, Kind.LIKELIHOOD, *observed})
+
+
+def _proof(claim: Node, certifier: Certifier) -> list[Step] | None:
+    """A premise about measures alone joins the stated facts."""
+    match claim:
+        case Logic("implies" | "iff", (Rel(), Rel())) if not certifier.context.is_random(claim):
+            steps: list[Step] = []
+            for premise, conclusion in implications(claim):
+                found = Certifier(certifier.context, [*certifier.stated, *clauses([premise])]).proof(conclusion)
+                if not found or mentions(premise, certifier.context.indices):
+                    return None
+                steps += [Step(say("Suppose that {}.", premise)), *under((premise,), found)]
+            return steps
+    return certifier.proof(claim) or by_induction(claim, certifier)
 
 
 class _Search:
@@ -145,8 +162,9 @@ class _Search:
                 letters[Name(name)] = Name(context.fresh([name.lower(), *"uvw"], *letters.values()))
             joint = substitute(multiply(law.density for law in laws if law.density), letters)
             joint = from_sympy(to_sympy(joint).powsimp())
-            subject = Operator("pdf", tuple(equal(*pair) for pair in letters.items()))
-            yield from ((laws, env, [(subject, joint)]) for env in islice(constant_values(context, context.domain), 1))
+            subject: Node = Operator("pdf", tuple(equal(*pair) for pair in letters.items()))
+            for env in islice(constant_values(context, context.domain), 1):
+                yield laws, env, [(subject, joint)]
 
     def _violation(self, laws: list[Law], env: Environment, described: list[tuple[Node, Node]]) -> Violation | None:
         context = self.context

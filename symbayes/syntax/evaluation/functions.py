@@ -135,6 +135,7 @@ AGGREGATES: dict[str, Callable[[Iterable[Value]], Value]] = {
     "median": _median,
     "min": lambda numbers: ranked(numbers)[0],
     "max": lambda numbers: ranked(numbers)[-1],
+    "joint": tuple,
     "all": all,
     "any": any,
 }

@@ -5,7 +5,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any, ClassVar, TypeAlias
 
-from symbayes.syntax.information import is_measure, sides_of
+from symbayes.syntax.information import JOINT, Side, is_measure, sides_of
 from symbayes.syntax.tree import (
     ONE,
     Add,
@@ -25,6 +25,7 @@ from symbayes.syntax.tree import (
     Reduction,
     Rel,
 )
+from symbayes.syntax.walk import substitute
 
 # How tightly a printed formula holds together. OPEN ones, such as `ln x` and `Σ x`, swallow what follows them.
 CHAIN, CHOICE, OR, AND, NOT, RELATION, SETS, SUM, NEGATIVE, OPEN, QUOTIENT, PRODUCT, POWER, ATOM = range(14)
@@ -145,7 +146,7 @@ class Printer:
 
     def measure(self, node: Operator) -> str:
         """An entropy, a mutual information or a divergence."""
-        first, *others = sides_of(node)
+        first, *others = (Side(*map(_with_dots, side)) for side in sides_of(node))
         is_mutual = node.name == "MutualInformation"
         parts = [self.conditional(first.members, () if is_mutual else first.given)]
         parts += (self.conditional(*side) for side in others)
@@ -154,6 +155,17 @@ class Printer:
 
     def conditional(self, args: Iterable[Node], given: Sequence[Node]) -> str:
         return self.commas(args) + (self.infix("|") + self.commas(given) if given else "")
+
+
+def _with_dots(variables: Iterable[Node]) -> tuple[Node, ...]:
+    found: list[Node] = []
+    for each in variables:
+        if isinstance(each, Reduction) and each.op == JOINT:
+            first, last = (substitute(each.body, {Name(each.span.index): end}) for end in each.span.children())
+            found += first, Name("..."), last
+        else:
+            found.append(each)
+    return tuple(found)
 
 
 def whole_sample(node: Reduction) -> str | None:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from symbayes.errors import TextError
 from symbayes.limits import LIMITS
+from symbayes.syntax.information import MEASURES
 from symbayes.syntax.reading.drafts import DOTS, Gather, Subscript
 from symbayes.syntax.tree import INFINITY, Add, Call, Group, IndexRange, Leaf, Logic, Mul, Name, Node, Operator, node
-from symbayes.syntax.walk import literal, rewrite, substitute
+from symbayes.syntax.walk import literal, mentions, rewrite, substitute
 
 _HOLE = Name("?")
 _CONNECTIVES = {"and": "all", "or": "any"}
@@ -31,7 +32,8 @@ def without_dots(root: Node, text: str, at: int) -> Node:
                 items = folded(args, name if is_aggregate else "list")
                 return _or_single(Call(name, items), items) if is_aggregate else Call(name, items)
             case Operator(name, args, given):
-                return Operator(name, folded(args, "all"), folded(given, "all"))
+                op = "list" if name in (*MEASURES, "Law") else "all"
+                return Operator(name, folded(args, op), folded(given, op))
             case Group(brackets, items):
                 items = (*items, INFINITY) if items[-1] == DOTS else items
                 return Group(brackets, folded(items, "list"))
@@ -55,7 +57,7 @@ def fold(items: Sequence[Node], op: str, text: str, at: int) -> list[Node]:
             if ends != {(node(low - 1), high)}:
                 raise _unclear(text, at)
             first, low = first - 1, low - 1
-        index = "j" if high == Name("m") else "i"
+        index = "j" if high == Name("m") or mentions(high, "i") else "i"
         body = substitute(pattern, {_HOLE: Name(index)})
         items[first : dots + 2] = [Gather(op, body, index, IndexRange(index, node(low), high), at)]
     return items

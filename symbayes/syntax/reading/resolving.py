@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from symbayes.errors import TextError, did_you_mean
-from symbayes.syntax.information import MEASURES, members_of
+from symbayes.syntax.information import JOINT, MEASURES, members_of
 from symbayes.syntax.reading.drafts import INDICES, Gather, Subscript, Superscript, bases, joined
 from symbayes.syntax.reading.ellipsis import unrolled
 from symbayes.syntax.reading.missing import SEVERAL_INDICES, missing
@@ -206,7 +206,17 @@ class Resolver:
             each.id for each in members_of(*items) if isinstance(each, Name) and each.id in self.scope.samples
         ):
             raise self.error(f"{name} is a whole sample. Type elements or a statistic, as in {name}[1].", name)
-        return tuple(each for item in items for each in self.listed(item))
+        return tuple(each for item in items for each in self.variable(item))
+
+    def variable(self, item: Node) -> list[Node]:
+        match item:
+            case Group(brackets, items):
+                return [Group(brackets, self.variables(items))]
+            case Operator("Law", args, given):
+                return [Operator("Law", self.variables(args), self.variables(given))]
+            case Gather("list", body, _, IndexRange() as span) if unrolled(body, span) is None:
+                return [self(replace(item, op=JOINT))]
+        return self.listed(item)
 
     def listed(self, item: Node) -> list[Node]:
         match item:

@@ -48,6 +48,8 @@ class Usage:
             return after.kind != "|" and not self.starts_operand(after)
         if word in SIGN_LETTERS and tokens[at].spaced and after.spaced:
             return not (self.ends_operand(before) and self.starts_operand(after))
+        if word == "H" and after.kind == "(":
+            return after.spaced and after.start - tokens[at].end < len("\\big")  # H\left( has no space
         if is_symbol(word):
             return after.kind != "(" or (after.spaced and word not in FUNCTION_LETTERS)
         is_element = (
