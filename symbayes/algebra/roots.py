@@ -114,6 +114,13 @@ def _rational_roots(gap: Expr, x: Expr, facts: Facts) -> list[Branch] | None:
             square = factored(b**2 - 4 * a * c)
             found += [Branch((-b + way * sympy.sqrt(square)) / (2 * a), _positive(square)) for way in (1, -1)]
             continue
+        if inner := next((core for core in parts if parts.keys() == {core, core**2} and core.count(x) == 1), None):
+            u = sympy.Dummy(real=True)
+            for root, conditions in _rational_roots(parts[inner**2] * u**2 + parts[inner] * u + c, u, facts) or ():
+                if (more := branches(inner, root, x, facts)) is None:
+                    return None
+                found += [Branch(each.root, (*conditions, *each.conditions)) for each in more]
+            continue
         core = next(iter(parts))
         if len(parts) > 1 or core.count(x) > 1 or (more := branches(core, -c / parts[core], x, facts)) is None:
             return None

@@ -2,7 +2,18 @@
 
 from symbayes.estimation.context import Stuck
 from symbayes.estimation.likelihood import LogLikelihood, log_likelihood
+from symbayes.estimation.maximum import Maximum, maximum_of
 from symbayes.estimation.opening import show_form
 from symbayes.estimation.solution import HEEDED, estimate, rerun
 
-__all__ = ["HEEDED", "LogLikelihood", "Stuck", "estimate", "log_likelihood", "rerun", "show_form"]
+__all__ = [
+    "HEEDED",
+    "LogLikelihood",
+    "Maximum",
+    "Stuck",
+    "estimate",
+    "log_likelihood",
+    "maximum_of",
+    "rerun",
+    "show_form",
+]

@@ -24,6 +24,7 @@ from symbayes.inference import (
     predictive,
     properties,
     sufficiency,
+    summaries,
 )
 from symbayes.inference.answer import Answer
 from symbayes.inference.estimators import require_on_every_sample, with_estimators
@@ -56,7 +57,13 @@ _QUESTIONS: dict[str, Callable[[Builder, Call], Answer]] = {
     "Asymptotic": large_sample.asymptotic,
     "Confidence": large_sample.confidence,
 }
-_OF_LAWS: dict[str, Callable[[Builder, Operator, Space], Answer]] = {"Law": laws.law, "independent": laws.independence}
+_OF_LAWS: dict[str, Callable[[Builder, Operator, Space], Answer]] = {
+    "Law": laws.law,
+    "independent": laws.independence,
+    "Median": summaries.quantile,
+    "Quantile": summaries.quantile,
+    "Mode": summaries.mode,
+}
 _OPEN = say("No closed form was found for this. With data, it is computed numerically.")
 
 
@@ -78,7 +85,7 @@ def answer(problem: Problem, goal: Find, notebook: Notebook | None = None) -> So
     remarks = [remark for remark in (_OPEN * is_open, found.remark, *work.remarks) if remark]
     result = Result(
         goal.name,
-        Status.UNSOLVED if is_open else Status.DETERMINED,
+        Status.UNSOLVED if is_open else Status.IMPLICIT if found.is_implicit else Status.DETERMINED,
         goal.asked,
         found.formula,
         (*conditions, *work.guards),

@@ -1,20 +1,19 @@
 """Equal-tailed credible intervals."""
 
 from contextlib import suppress
-from dataclasses import replace
 
-from symbayes.algebra.bridge import symbol, to_sympy
+from symbayes.algebra.bridge import to_sympy
 from symbayes.algebra.derivatives import jumps
 from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.intervals import as_symbol, inside, range_of
-from symbayes.algebra.roots import domain_of, roots
+from symbayes.algebra.roots import domain_of
 from symbayes.algebra.signs import holds, sign
 from symbayes.derivation.builder import Builder, unsolved
 from symbayes.distributions.conditioning import given_data
 from symbayes.distributions.distribution import Distribution
-from symbayes.distributions.integration import added_up
 from symbayes.distributions.joint import Joint, joint_of
 from symbayes.distributions.laws import law_of
+from symbayes.distributions.quantiles import quantile_of
 from symbayes.inference.answer import Answer
 from symbayes.inference.levels import tails
 from symbayes.inference.likelihood import require_parameters
@@ -58,27 +57,12 @@ def _quantiles(work: Builder, joint: Joint, unknown: Node, ends: list[Node]) -> 
     for variable in (unknown, unknown**2) if has_square and not joint.domain.is_discrete(unknown) else (unknown,):
         distribution = law_of(work, to_sympy(variable), given_data(context, joint.laws))
         with suppress(Unworkable):
-            return distribution, [_quantile(work, distribution, end) for end in ends]
+            return distribution, [_end(work, distribution, end) for end in ends]
     raise unsolved("The posterior's distribution function has no inverse that symbayes can write.")
 
 
-def _quantile(work: Builder, distribution: Distribution, probability: Node) -> Node:
-    context, law = work.context, distribution.law
-    if distribution.standard:
-        location, scale, family = distribution.standard
-        return location + scale * call("quantile", family, probability)
+def _end(work: Builder, distribution: Distribution, probability: Node) -> Node:
+    """A family's quantile is left as it is, since that is how a table or a program is asked for it."""
     if distribution.family:
-        return call("quantile", law.written, probability)
-    point, facts = symbol("_point"), distribution.facts(context)
-    where = range_of(law.variable, law.support, facts, law.discrete)
-    if parent := distribution.parent:
-        below = parent.probability(context, relation(law.variable, "<", context.tree(where.low)))
-        within = parent.probability(context, *law.support)
-        work.guard(within)
-        return call("quantile", parent.in_full(parent.law.written), below + probability * within)
-    if not law.discrete and where.restriction == 1:
-        facts = inside(point, where, facts)
-        cdf = added_up(to_sympy(distribution.density), law.variable, replace(where, high=point), False, facts)
-        if len(found := roots(cdf.value, to_sympy(probability), point, facts) or []) == 1:
-            return context.neat(found[0])
-    raise Unworkable("the distribution function has no inverse")
+        return call("quantile", distribution.law.written, probability)
+    return quantile_of(work, distribution, probability, distribution.facts(work.context))

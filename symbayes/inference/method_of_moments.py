@@ -8,7 +8,8 @@ import sympy
 from symbayes import estimation
 from symbayes.algebra.bridge import RELATIONS, Expr, moves, symbol, to_sympy
 from symbayes.algebra.integrals import fact_of, tidy
-from symbayes.algebra.roots import domain_of, roots
+from symbayes.algebra.inversion import solutions
+from symbayes.algebra.roots import domain_of
 from symbayes.algebra.signs import Fact, Facts, facts_in, holds
 from symbayes.algebra.statistics import over
 from symbayes.algebra.sums import total
@@ -88,7 +89,7 @@ def _estimates(work: Builder) -> dict[Expr, Expr]:
     ]
     symbols = list(map(symbol, names(*unknowns)))
     data_facts = Facts.of(context.model.givens(), context.problem.scope.samples.values())
-    candidates = _solved([(each.theory, each.sample) for each in equations], symbols, context.interior_facts)
+    candidates = solutions([(each.theory, each.sample) for each in equations], symbols, context.interior_facts)
     if candidates is None:
         raise unsolved("The moment equations {} have no solution that symbayes can write.", listed(stated))
     admissible = []
@@ -172,22 +173,3 @@ def _equation(context: Context, law: Law, order: int, centred: bool) -> _Equatio
             return _Equation(theory, sample, tuple(map(fact_of, found.conditions)), step)
     conditions = tuple(map(context.tree, found.conditions))
     return _Equation(theory, sample, tuple(map(fact_of, found.conditions)), Step(reason, chain(*shown), conditions))
-
-
-def _solved(equations: list[tuple[Expr, Expr]], symbols: list[Expr], facts: Facts) -> list[dict[Expr, Expr]] | None:
-    """Every solution, by solving one equation for one unknown and putting that into the rest."""
-    if not equations:
-        return [{}]
-    for place, (left, right) in enumerate(equations):
-        for x in (each for each in symbols if left.has(each)):
-            if (found := roots(left, right, x, facts)) is None:
-                continue
-            solutions = []
-            for root in found:
-                rest = [(tidy(a.xreplace({x: root}), facts), b) for a, b in equations[:place] + equations[place + 1 :]]
-                if (inner := _solved(rest, [each for each in symbols if each != x], facts)) is None:
-                    break
-                solutions += [{**values, x: tidy(root.xreplace(values), facts)} for values in inner]
-            else:
-                return solutions
-    return None

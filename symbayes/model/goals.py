@@ -106,7 +106,11 @@ def _asked(node: Node, contents: Contents) -> Node:
     if isinstance(node, Rel | Logic):
         raise SymbayesError(f"find takes a quantity. Type find P({plain(node)}), or prove {plain(node)}.")
     stated = [fact for fact in contents.facts if has_operator(fact)]
-    stated += [law.written for law in contents.laws if law.written.name in TYPED and not mentions(node, law.names)]
+    # A stated moment may fix any parameter, and a typed law's total its own constant.
+    laws = [law for law in contents.laws if stated or law.written.name in TYPED]
+    stated += [
+        law.written for law in laws if not mentions(node, [name for each in contents.laws for name in each.names])
+    ]
     if isinstance(node, Name | Indexed) and not mentions(node, (*contents.definitions, *names(*stated))):
         raise SymbayesError(f"say what to find of {plain(node)}: estimate {plain(node)}, or find E[{plain(node)}].")
     return node

@@ -133,8 +133,6 @@ class _Doubts:
                     yield cannot("find an antiderivative", "limits, as in integral(t^2 for t in 0..x)"), ""
                 case Operator("P", [Add(terms)]) if bases(*terms) <= self.mentions.events:
                     yield "type a union as P(A or B).", ""
-                case Operator("Median") if statement.kind != "prove" or self.mentions.laws:
-                    yield cannot("find a random variable's median, mode or shape"), "Median"
                 case Operator() if statement.kind.endswith("likelihood"):
                     yield "type the likelihood's own formula, or else a law, as in x[i] ~ Poisson(lambda).", ""
                 case Operator() | Call() if isinstance(part, Operator) or part.name in QUESTIONS:

@@ -26,11 +26,11 @@ from symbayes.syntax.tree import (
     Rel,
     Values,
 )
-from symbayes.syntax.vocabulary import DATA
+from symbayes.syntax.vocabulary import DATA, SUMMARIES
 from symbayes.syntax.walk import CONSTANTS, has_operator, names, walk, without_indices
 
 _USUAL_CONSTANTS = frozenset("abck")
-_MOMENTS = ("E", "Var", "Cov", "Median")
+_MOMENTS = ("E", "Var", "Cov", *SUMMARIES)
 
 
 def roles_of(problem: Problem) -> dict[str, Role]:

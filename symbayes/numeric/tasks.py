@@ -81,6 +81,8 @@ def task_of(problem: Problem, goal: Goal, solution: Solution) -> Task:
     for place, result in enumerate(solution.results):
         if result.status == Status.IMPLICIT and isinstance(goal, Estimate):
             outputs[result.name] = goal.targets[place]
+        elif result.status == Status.IMPLICIT and solution.search:
+            outputs[result.name] = solution.search.unknowns[0]
         elif is_computable(result) and not result.best:
             outputs |= parts_of(result)
     conditions = dict.fromkeys(condition for result in solution.results for condition in result.conditions)

@@ -16,13 +16,13 @@ from symbayes.limits import LIMITS, within
 from symbayes.model.families.quantiles import CALLS
 from symbayes.model.premises import unheeded
 from symbayes.model.problem import Estimate, Find, Goal, Plot, Problem, Prove
-from symbayes.model.questions import is_about_model
+from symbayes.model.questions import has_summary, is_about_model
 from symbayes.model.views import restated
 from symbayes.solving.counts import with_counts_in_bars
 from symbayes.syntax.evaluation import Environment, holds
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import Indexed, Logic, Name, Node, Operator, Rel, call, equal, node
-from symbayes.syntax.walk import names, walk
+from symbayes.syntax.walk import has_operator, names, walk
 
 Engine: TypeAlias = Callable[[], Solution]
 
@@ -111,9 +111,13 @@ def _engines(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebook
             by_laws, by_facts = partial(_by_laws, problem, goal, notebook), partial(_by_facts, problem, goal)
             if is_about_model(meaning := problem.defined(asked)) or _is_about_laws(meaning):
                 yield by_laws
+            elif has_summary(meaning, *map(problem.defined, problem.facts)):
+                yield from (by_laws, partial(_by_table, problem, goal))
             else:
                 prefers_laws = problem.model or _reads_a_law(problem, meaning)
                 yield from (by_laws, by_facts) if prefers_laws else (by_facts, by_laws)
+            if problem.laws and any(map(has_operator, problem.facts)):
+                yield partial(_by_constants, problem, goal)
         case Prove():
             from symbayes import proofs
 
@@ -131,16 +135,18 @@ def _is_about_laws(asked: Node) -> bool:
 
 
 def _reads_a_law(problem: Problem, asked: Node) -> bool:
-    """Whether it asks, of variables with laws, for a density, a law at any point, or a mean given a statistic."""
+    """Whether it asks, of variables with laws, for a density, a formula at any point, a central moment, or a mean
+    given a statistic."""
     table = problem.symbols
     if not all(table[name].law for name in table.ancestors(table.random_in(asked))):
         return False
     in_laws = names(*(part for law in table.laws for part in (law.subject, law.written)))
     operators = [part for part in walk(asked) if isinstance(part, Operator)]
-    has_point = any(each.name == "P" and {*names(each)} - {*in_laws, *problem.data} for each in operators)
+    has_point = any(each.name in ("P", "E") and {*names(each)} - {*in_laws, *problem.data} for each in operators)
+    is_central = any(has_operator(arg) for each in operators for arg in each.args)
     given = (part for each in operators for part in each.given)
     has_statistic = not all(isinstance(part, Name | Indexed | Rel | Logic) for part in given)
-    return has_point or has_statistic or any(each.name == "pdf" for each in operators)
+    return has_point or is_central or has_statistic or any(each.name == "pdf" for each in operators)
 
 
 def _by_rules(problem: Problem, goal: Prove, by_values: Engine) -> Solution:
@@ -163,6 +169,18 @@ def _by_facts(problem: Problem, goal: Find) -> Solution:
     from symbayes.probability.answering import answer
 
     return answer(problem, goal)
+
+
+def _by_table(problem: Problem, goal: Find) -> Solution:
+    from symbayes.solving.tabulated import by_table
+
+    return by_table(problem, goal, _ask)
+
+
+def _by_constants(problem: Problem, goal: Find) -> Solution:
+    from symbayes.solving.constants import by_constants
+
+    return by_constants(problem, goal, _ask)
 
 
 def _ask(problem: Problem, asked: Node, known: dict[str, Node]) -> Solution:
@@ -244,6 +262,8 @@ def for_these_constants(problem: Problem, goal: Find, general: Solution) -> Solu
 def _is_all_numbers(problem: Problem, solution: Solution) -> bool:
     """An implicit estimate of a likelihood in the unknowns alone has no data to wait for."""
     model = problem.model
+    if (search := solution.search) and model is None:
+        return names(search.objective, *search.domain) == names(*search.unknowns)
     return solution.search is not None and model is not None and not (model.observed or model.knowns)
 
 

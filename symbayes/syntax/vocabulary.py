@@ -14,7 +14,9 @@ OF_A_FAMILY = ("quantile", "cdf")  # the functions whose first argument is a law
 
 AGGREGATES = frozenset({"sum", "prod", "mean", "median", "min", "max", "integral", "all", "any"})
 
-OPERATORS = frozenset({"P", "pdf", "E", "Var", "Cov", "Law", "Median", "ML", "MAP"})
+SUMMARIES = ("Median", "Quantile", "Mode")  # what is read off a law, and is no mean
+
+OPERATORS = frozenset({"P", "pdf", "E", "Var", "Cov", "Law", *SUMMARIES, "ML", "MAP"})
 
 QUESTIONS = frozenset(
     {"Likelihood", "LogLikelihood", "AverageLogLikelihood", "Score", "Prior", "Posterior", "Evidence", "Predictive"}

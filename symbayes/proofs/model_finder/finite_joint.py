@@ -84,7 +84,7 @@ def _moment(operator: Operator, possible: Weighted) -> Number:
         return quotient(total(map(product, zip((weight for _, weight in possible), *columns, strict=True))), mass)
 
     columns = [[as_number(bound_value(arg, env)) for env, _ in possible] for arg in operator.args]
-    if operator.name in ("ML", "MAP") or len(columns) != (2 if operator.name == "Cov" else 1):
+    if operator.name in ("ML", "MAP", "Mode") or len(columns) != (2 if operator.name == "Cov" else 1):
         raise Unevaluable(f"{operator.name} has no value here")
     if operator.name == "Median":
         ranked = sorted(

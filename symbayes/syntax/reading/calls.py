@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from symbayes.errors import did_you_mean
-from symbayes.syntax.reading import atoms, big_operators, derivatives, operators, products
+from symbayes.syntax.reading import atoms, big_operators, derivatives, operators, products, summaries
 from symbayes.syntax.reading.drafts import DOTS, Gather, Subscript
 from symbayes.syntax.reading.events import as_event
 from symbayes.syntax.reading.missing import cannot, missing
@@ -37,7 +37,9 @@ if TYPE_CHECKING:
     from symbayes.syntax.reading.parser import Parser
 
 _EXACT = {name: name for name in (*FUNCTIONS, *AGGREGATES, *OPERATORS, *QUESTIONS)} | {"V": "Var"}
-_ANY_CASE = {name.lower(): name for name in _EXACT if len(name) > 1 and name not in ("Phi", "Median")} | SYNONYMS
+_ANY_CASE = {
+    name.lower(): name for name in _EXACT if len(name) > 1 and name not in ("Phi", "Median", "Quantile")
+} | SYNONYMS
 _WITHOUT_BRACKETS = frozenset(
     {"log", "log2", "log10", "exp", "sqrt", "sin", "cos", "tan", "atan", "sinh", "cosh", "tanh"}
 )
@@ -76,6 +78,8 @@ def word(parser: Parser, is_exponent: bool) -> Node:
     may_be_function = (function or (name in operators.OF_A_LAW and bracket.kind == "_")) and not is_exponent
     if may_be_function and (applied := _decorated(parser, token, function)):
         return applied
+    if generating := summaries.subscripted(parser, token):
+        return generating
     if not parser.scope.closed:
         products.refuse_unknown_word(parser, token, _EXACT, is_exponent)
     if bracket.kind == "[" and _is_index(parser, name):
@@ -228,8 +232,7 @@ def arguments(parser: Parser, keywords: bool = False) -> list[Node]:
 
 
 def _applied(parser: Parser, token: Token, function: str) -> Node:
-    if function == "Median" and parser.peek().text.islower():  # of a sample
-        function = "median"
+    function = summaries.meant(parser, function)
     if function in operators.NAMES:
         return operators.operator(parser, token, function)
     if function in AGGREGATES:
@@ -240,7 +243,7 @@ def _applied(parser: Parser, token: Token, function: str) -> Node:
     if function == "diff":
         return derivatives.called(parser, token, args)
     if function == "quantile" and not isinstance(args[0], Call):
-        raise parser.error(cannot("find a variable's quantile", "its family, as in quantile(Beta(a, b), q)"), token)
+        raise parser.error("quantile takes a family or a variable, as in quantile(Beta(a, b), q).", token)
     if function == "cdf" and not (isinstance(args[0], Call) and args[0].name in parser.scope.families.values()):
         raise parser.error("cdf takes a family, as in cdf(Gamma(a, rate=b), t). For a variable, type P(X <= t).", token)
     if function in OF_A_FAMILY and isinstance(args[0], Call) and args[0].name in _NO_CDF:

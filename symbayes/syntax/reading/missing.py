@@ -4,8 +4,6 @@ _VECTORS = "work with vectors or matrices"
 
 # Under each capability are the lower-case spellings that ask for it. Those that end in "(" ask only as calls.
 _CAPABILITIES = {
-    "find generating functions": "mgf( pgf( cgf(",
-    "find a random variable's median, mode or shape": "median( mode( skewness( skew( kurtosis(",
     "find entropies or divergences": "entropy( crossentropy( mutualinformation( kl( d_kl( mi(",
     "test hypotheses": "test( pvalue( power( likelihoodratio( samplesize( bayesfactor( test vs h0 p-value",
     "find standard errors": "se( waldinterval(",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from symbayes.syntax.reading import atoms
+from symbayes.syntax.reading import atoms, summaries
 from symbayes.syntax.reading.drafts import DOTS, Gather, Superscript, bases
 from symbayes.syntax.reading.events import EVENTS_ONLY, as_event, is_event, may_be_true
 from symbayes.syntax.reading.tokens import OPENING, Token
@@ -31,7 +31,7 @@ from symbayes.syntax.walk import is_hat, walk
 if TYPE_CHECKING:
     from symbayes.syntax.reading.parser import Parser
 
-NAMES = frozenset({*OPERATORS, "SD", "Corr"})
+NAMES = frozenset({*OPERATORS, "SD", "Corr", *summaries.NAMES})
 OF_ONE_VARIABLE = frozenset({"E", "Var", "SD"})
 OF_A_LAW = {"F": ("P", "<="), "f": ("pdf", "="), "p": ("P", "="), "P": ("P", "=")}  # F_X(x) is P(X <= x)
 
@@ -53,6 +53,8 @@ def operator(parser: Parser, token: Token, name: str) -> Node:
 def _built(parser: Parser, token: Token, name: str, args: tuple[Node, ...], given: tuple[Node, ...]) -> Node:
     if name in ("P", "pdf", "ML", "MAP"):
         return Operator(name, args, given)
+    if name in summaries.NAMES:
+        return summaries.written_out(parser, token, name, args, given)
     count = 2 if name in ("Cov", "Corr") else 1
     if len(args) != count or DOTS in args:
         raise parser.error(f"{token.text} takes {count} argument{'s' * (count > 1)}, not {len(args)}.", token)

@@ -23,7 +23,7 @@ _AFTER_A_CALL_OR_FACTOR = FACTOR_STARTS | {"_", "^", "|"}
 _TRANSPOSE = Name("T")
 _USUAL_MEANINGS = {
     "H": missing("Entropy("),
-    "M": missing("MGF("),
+    "M": "Type MGF(X, t), or M_X(t).",
     "I": f"Type Fisher(theta) for the information, or 1(A) for an indicator; {missing('Entropy(')}",
     "L": "Type Likelihood(theta).",
     **dict.fromkeys(("l", "ell"), "Type LogLikelihood(theta)."),

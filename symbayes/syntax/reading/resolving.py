@@ -8,7 +8,7 @@ from itertools import count
 from symbayes.errors import TextError, did_you_mean
 from symbayes.syntax.reading.drafts import INDICES, Gather, Subscript, Superscript, bases, joined
 from symbayes.syntax.reading.ellipsis import unrolled
-from symbayes.syntax.reading.missing import SEVERAL_INDICES, missing
+from symbayes.syntax.reading.missing import SEVERAL_INDICES
 from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.tree import (
     CONST,
@@ -39,7 +39,7 @@ from symbayes.syntax.tree import (
     relation,
 )
 from symbayes.syntax.vocabulary import DATA
-from symbayes.syntax.walk import CONSTANTS, literal, names, walk
+from symbayes.syntax.walk import CONSTANTS, is_hat, literal, names, outermost, walk
 
 _ABBREVIATION = re.compile(r"(.+?)(bar|hat|[ijn]|[1-9][0-9]?)")
 _CONSTANT_TERMS = frozenset({"C", "c", "K", "constant", "Const"})
@@ -68,9 +68,16 @@ class Resolver:
             case Indexed(base, index, ranked):
                 return self.element(base, index, ranked)
             case Gather("mean" | "median" as op, body, None, None) if self.is_of_one_variable(part):
-                if op == "median":
-                    raise self.error(missing("median(") or "", at=part.at)
-                return Operator("E", (self(body),))
+                return Operator("E" if op == "mean" else "Median", (self(body),))
+            case Gather("median", body, None, None) if self.is_statistic(body):
+                return Operator("Median", (self(body),))
+            case Operator("Median", (body,), ()) if self.is_of_sample(body):
+                return self(Gather("median", body))
+            case Operator("Quantile" | "Mode" as name, (body, *_)) if self.is_of_sample(body):
+                sample = min(bases(body) & self.scope.samples.keys())
+                raise self.error(
+                    f"{name} is that of one variable, such as {sample}[1]. A sample's own values in order are {sample}_(k)."
+                )
             case Gather():
                 return self.gather(part)
             case Pow(Name("e"), exponent) if "e" not in self.scope.names:
@@ -103,6 +110,17 @@ class Resolver:
     def is_of_one_variable(self, draft: Gather) -> bool:
         inside = bases(draft.body)
         return not (draft.is_bar or inside.isdisjoint(self.scope.variables)) and inside.isdisjoint(self.scope.samples)
+
+    def is_of_sample(self, draft: Node) -> bool:
+        """Whether it has a value for each observation, as x and x[i]^2 have, and x[1] and mean(x) have not."""
+        spans = (self.scope.samples[name] for name in bases(draft) if name in self.scope.samples)
+        indices = {self.index or span.index for span in spans}
+        parts = outermost(self(draft), (Indexed, Reduction, Operator)) if indices else ()
+        return any(isinstance(part, Indexed) and not indices.isdisjoint(names(part.index)) for part in parts)
+
+    def is_statistic(self, draft: Node) -> bool:
+        has_sample = not bases(draft).isdisjoint(self.scope.samples)
+        return (has_sample or any(map(is_hat, walk(draft)))) and not self.is_of_sample(draft)
 
     def is_count(self, name: str) -> bool:
         is_capital = self.scope.closed and name[0].isupper() and name in self.scope.names

@@ -79,6 +79,7 @@ SYNONYMS = _table({
     "atan": "arctan", "sign": "sgn", "ceil": "ceiling", "binomial": "binom choose comb ncr", "integral": "integrate",
     "P": "pr prob", "E": "ev", "Var": "variance", "Cov": "covariance", "SD": "sd std stdev", "Corr": "corr cor",
     "Law": "distribution dist",
+    "MGF": "mgf", "PGF": "pgf", "CGF": "cgf", "Skewness": "skewness skew", "Kurtosis": "kurtosis kurt", "IQR": "iqr",
     "Fisher": "fisherinformation information", "Confidence": "ci", "Prior": "prior", "indicator": "ind",
     "LogLikelihood": "loglik", "AverageLogLikelihood": "meanloglikelihood",
     "sigmoid": "sigmoid expit logistic invlogit", "logit": "logit", "log2": "log2", "log10": "log10",

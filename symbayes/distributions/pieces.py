@@ -1,0 +1,83 @@
+"""A law of one variable, in rising order: as the rows of a table, or as intervals with one formula each."""
+
+from typing import NamedTuple
+
+import sympy
+
+from symbayes.algebra.arranging import from_sympy
+from symbayes.algebra.bridge import Expr, symbol, to_sympy
+from symbayes.algebra.cases import Regions, solved
+from symbayes.algebra.integrals import Unworkable, tidy
+from symbayes.algebra.intervals import Range, as_symbol, inside, range_of
+from symbayes.algebra.signs import Fact, Facts, sign
+from symbayes.distributions.integration import at_value
+from symbayes.model.families.law import Law
+from symbayes.syntax.tree import Name
+
+POINT = symbol("_point")  # the variable of a piece's formula, of which the problem's facts say nothing
+_MOST_ROWS = 64
+
+
+class Row(NamedTuple):
+    value: Expr
+    mass: Expr
+
+
+class Piece(NamedTuple):
+    where: Range
+    density: Expr  # in POINT
+
+
+def _whole(law: Law, facts: Facts) -> Piece:
+    if law.density is None:
+        raise Unworkable("the law gives no more than a mean and a variance")
+    where = range_of(law.variable, law.support, facts, law.discrete)
+    x, density = as_symbol(law.variable, to_sympy(law.density))
+    return Piece(Range(where.low, where.high, values=where.values), (density * where.restriction).xreplace({x: POINT}))
+
+
+def rows_in(law: Law, facts: Facts) -> list[Row] | None:
+    """Of a law with a few values, which are numbers."""
+    where, density = _whole(law, facts)
+    is_short = where.low.is_Integer and where.high.is_Integer and where.high - where.low < _MOST_ROWS
+    values = where.values or (list(map(sympy.Integer, range(where.low, where.high + 1))) if is_short else ())
+    if not (law.discrete and values and all(each.is_number for each in values)):
+        return None
+    at = (
+        density.xreplace({POINT: each}) if not density.has(sympy.Pow) else at_value(density, POINT, each)
+        for each in values
+    )
+    return sorted(Row(value, mass) for value, each in zip(values, at, strict=True) if (mass := tidy(each, facts)) != 0)
+
+
+def pieces_of(law: Law, facts: Facts) -> list[Piece]:
+    """Those in which the density is not 0. Raises Unworkable where their order depends on the constants."""
+    where, density = _whole(law, facts)
+    if where.values:
+        raise Unworkable("its values are not plain numbers")
+    density = density.replace(lambda part: isinstance(part, sympy.Abs | sympy.Min | sympy.Max), _by_cases)
+    if not density.has(sympy.Piecewise):
+        return [Piece(where, density)]
+    known = inside(POINT, where, facts, law.discrete).plus([Fact(POINT, "integer")] * law.discrete)
+    ends = [where.low <= POINT] * (not where.low.is_infinite) + [where.high >= POINT] * (not where.high.is_infinite)
+    pieces = []
+    for value, conditions in Regions([POINT], known, [POINT] * (not law.discrete)).cases(density):
+        bounds = (*ends, *(solved(fact, [POINT]) for fact in conditions))
+        own = range_of(Name(POINT.name), map(from_sympy, bounds), facts, law.discrete)
+        if own.restriction != 1 or not all(fact.expr.has(POINT) for fact in conditions):
+            raise Unworkable("its density has cases that depend on the constants")
+        pieces += [Piece(own, value)] * (value != 0)
+    for first, second in zip(pieces, pieces[1:], strict=False):
+        if not sign(second.where.low - first.where.high, facts).nonnegative:
+            raise Unworkable("the order of its density's cases depends on the constants")
+    return pieces
+
+
+def _by_cases(kinked: Expr) -> Expr:
+    if not kinked.has(POINT):
+        return kinked
+    first, *rest = kinked.args
+    other = kinked.func(*rest) if rest else -first
+    other = _by_cases(other) if rest[1:] else other
+    is_first = (sympy.Le if isinstance(kinked, sympy.Min) else sympy.Ge)(first - other, 0, evaluate=False)
+    return sympy.Piecewise((first, is_first), (other, True))

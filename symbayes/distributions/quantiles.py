@@ -1,0 +1,225 @@
+"""`quantile_of`: the least x with P(X ≤ x) ≥ q, by inverting the distribution function piece by piece."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate
+
+import sympy
+
+from symbayes.algebra.bridge import Expr, symbols_of, to_sympy
+from symbayes.algebra.equality import provably_equal
+from symbayes.algebra.factoring import factored
+from symbayes.algebra.integrals import Unworkable, fact_of, given, tidy
+from symbayes.algebra.intervals import Range, inside, range_of
+from symbayes.algebra.inversion import inverses, with_quantiles
+from symbayes.algebra.roots import domain_of
+from symbayes.algebra.signs import Fact, Facts, holds, sign
+from symbayes.derivation.builder import Builder
+from symbayes.derivation.step import Step
+from symbayes.distributions.distribution import Distribution, bounds_of
+from symbayes.distributions.integration import added_up
+from symbayes.distributions.pieces import POINT, Piece, Row, pieces_of, rows_in
+from symbayes.model.families.law import Law
+from symbayes.syntax.prose import listed, say
+from symbayes.syntax.tree import Name, Node, Operator, call, equal, relation
+
+_HALF = sympy.S.Half
+_MOST_ADDED = 400  # masses, one by one
+
+
+class NoInverse(Unworkable):
+    """The quantile is the one point of `where` at which the formula `below`, in POINT, reaches the level."""
+
+    def __init__(self, below: Expr, where: Range) -> None:
+        super().__init__("its distribution function has no inverse that symbayes can write")
+        self.below, self.where = below, where
+
+
+def quantile_of(work: Builder, found: Distribution, level: Node, facts: Facts, shown: Operator | None = None) -> Node:
+    """For a level strictly between 0 and 1. The steps speak of the formula in `shown`, if any. Raises Unworkable."""
+    context, law = work.context, found.law
+    if found.standard:
+        location, scale, family = found.standard
+        return location + scale * call("quantile", family, level)
+    if parent := found.parent:
+        low = range_of(law.variable, law.support, facts).low
+        below = parent.probability(context, relation(law.variable, "<", context.tree(low)))
+        within = parent.probability(context, *law.support)
+        work.guard(within)
+        return call("quantile", parent.in_full(parent.law.written), below + level * within)
+    try:
+        value = _Inversion(attempt := work.branch(), law, to_sympy(level), facts, shown).value()
+    except Unworkable:
+        if not law.is_named:
+            raise
+        return call("quantile", law.written, level)
+    work.merge(attempt, facts)
+    return context.neat(with_quantiles(value, facts, context.order), facts.plus(work.needs))
+
+
+def quantile_in(rows: Sequence[Row], level: Expr, facts: Facts) -> Expr:
+    """Of a table, by cases where the constants decide it."""
+    totals = accumulate(row.mass for row in rows)
+    cases = [(row.value, tidy(total, facts)) for row, total in zip(rows, totals, strict=True)]
+    return sympy.Piecewise(*((cases[place][0], test) for place, test in _reaching([t for _, t in cases], level, facts)))
+
+
+def _reaching(totals: Sequence[Expr], level: Expr, facts: Facts) -> Iterator[tuple[int, Expr]]:
+    """The place of each total that may be the first to reach the level, and the test of that. The last total is 1."""
+    for place, total in enumerate(totals):
+        known = place == len(totals) - 1 or holds(Fact(total - level, ">="), facts)
+        if known is not False:
+            yield place, sympy.true if known else sympy.Le(level, total, evaluate=False)
+        if known:
+            return
+
+
+class _Inversion:
+    def __init__(self, work: Builder, law: Law, level: Expr, facts: Facts, shown: Operator | None) -> None:
+        self.work, self.context, self.law, self.level, self.facts, self.shown = (
+            work,
+            work.context,
+            law,
+            level,
+            facts,
+            shown,
+        )
+
+    def value(self) -> Expr:
+        if rows := rows_in(self.law, self.facts):
+            self._show_totals(rows)
+            return quantile_in(rows, self.level, self.facts)
+        pieces = pieces_of(self.law, self.facts)
+        if (centre := self._centre(pieces)) is not None:
+            self.work.step(say("The density is symmetric about {}.", self.context.neat(centre)))
+            return centre
+        try:
+            return self._by_pieces(pieces)
+        except Unworkable:
+            if not self.law.discrete:
+                raise
+            return self._by_adding(pieces)
+
+    def _at_most(self, value: Node) -> Node:
+        assert self.shown
+        return Operator("P", (relation(self.shown.args[0], "<=", value),), self.shown.given)
+
+    def _show_totals(self, rows: Sequence[Row]) -> None:
+        if self.shown:
+            totals = [tidy(each, self.facts) for each in accumulate(row.mass for row in rows)]
+            places = [place for place, _ in _reaching(totals, self.level, self.facts)]
+            near = range(max(places[0] - 1, 0), places[-1] + 1)
+            claims = (
+                equal(self._at_most(self.context.tree(rows[k].value)), self.context.neat(totals[k])) for k in near
+            )
+            reason = say("Add up the probabilities from the least value on, until they reach the level.")
+            self.work.step(reason, steps=(Step(say("So far:"), claim) for claim in claims))
+
+    def _centre(self, pieces: Sequence[Piece]) -> Expr | None:
+        """The median of a density in one piece that is its own mirror image."""
+        (where, density), *others = pieces
+        if self.level != _HALF or others or self.law.discrete or where.low.is_infinite != where.high.is_infinite:
+            return None
+        places = (
+            sympy.S.Zero,
+            *sorted(symbols_of(density) - {POINT}, key=str),
+            *map(to_sympy, self.law.parameters.values()),
+        )
+        within = inside(POINT, where, self.facts)
+        for centre in [(where.low + where.high) / 2] if where.is_bounded else places:
+            if provably_equal(density, density.xreplace({POINT: 2 * centre - POINT}), within):
+                return centre
+        return None
+
+    def _mass(self, piece: Piece, facts: Facts) -> Expr:
+        letter = sympy.Symbol("_letter", real=True)
+        found = added_up(
+            piece.density.xreplace({POINT: letter}), Name(letter.name), piece.where, self.law.discrete, facts
+        )
+        if any(each.has(POINT) for each in found.conditions):
+            raise Unworkable("its distribution function was found for some values only")
+        self.work.prefer(map(fact_of, found.conditions), facts)
+        return tidy(found.value, facts)
+
+    def _by_pieces(self, pieces: Sequence[Piece]) -> Expr:
+        masses = (self._mass(each, self.facts) for each in pieces[:-1])
+        totals = [sympy.S.Zero, *(tidy(each, self.facts) for each in accumulate(masses)), sympy.S.One]
+        cases = []
+        for place, test in _reaching(totals[1:], self.level, self.facts):
+            facts = self.facts.plus([Fact(self.level - totals[place], ">"), Fact(totals[place + 1] - self.level, ">=")])
+            try:
+                cases.append((self._in_piece(pieces[place], totals[place], totals[place + 1], facts), test))
+            except NoInverse as failure:
+                raise (failure if test == sympy.true and not cases else Unworkable(str(failure))) from None
+        return sympy.Piecewise(*cases)
+
+    def _in_piece(self, piece: Piece, before: Expr, after: Expr, facts: Facts) -> Expr:
+        """For a level between the totals `before` and `after` it."""
+        where, discrete = piece.where, self.law.discrete
+        whole = [Fact(POINT, "integer")] * discrete
+        within = inside(POINT, where, self.facts, discrete)
+        below = tidy(before + self._mass(Piece(replace(where, high=POINT), piece.density), within.plus(whole)), within)
+        self._show_function(below, where)
+        if not discrete and provably_equal(self.level, after, facts) and not where.high.is_infinite:
+            return where.high
+        # A power such as 1 - (1 - x)³ shows itself in what is left to the end.
+        for left, right in ((below, self.level), (factored(after - below), after - self.level)):
+            found = inverses(left, right, POINT, facts.plus(within.all))
+            found = [tidy(each, facts) for each in found or ()]
+            possible = {each for each in found if not found[1:] or self._may_be(each, piece, below, facts)}
+            if len(possible) == 1:
+                (root,) = possible
+                return self._rounded_up(root, below, where, facts) if discrete else root
+        raise NoInverse(below, where)
+
+    def _may_be(self, root: Expr, piece: Piece, below: Expr, facts: Facts) -> bool:
+        """False for a root that is not real, lies outside the piece, or is one at which the formula falls."""
+        if root.is_number and not root.evalf().is_real:
+            return False
+        low, high = piece.where.low - self.law.discrete * sympy.S.One, piece.where.high
+        if any(
+            not gap.has(sympy.oo) and sign(gap, facts).nonpositive
+            for gap in (root - low, high - root + self.law.discrete * sympy.S.One)
+        ):
+            return False
+        slope = tidy(sympy.expand(below.diff(POINT).xreplace({POINT: root})), facts)
+        is_falling = sign(slope, facts).negative or (
+            not slope.is_number and slope != 0 and sign(slope, facts).nonpositive
+        )
+        return not is_falling and all(holds(fact, facts) is not False for fact in domain_of(root))
+
+    def _rounded_up(self, root: Expr, below: Expr, where: Range, facts: Facts) -> Expr:
+        """The first whole number past the root, if the formula rises between whole numbers too."""
+        self.work.prefer((each for each in domain_of(root) if each.op == ">"), facts)
+        known = inside(POINT, replace(where, low=where.low - 1), facts.plus(self.work.needs))
+        if not sign(tidy(below.diff(POINT), known), known).nonnegative:
+            raise Unworkable("its distribution function has no inverse that symbayes can write")
+        return sympy.ceiling(root, evaluate=root.is_number)
+
+    def _by_adding(self, pieces: Sequence[Piece]) -> Expr:
+        """A count whose masses are numbers."""
+        rows, total = list[Row](), sympy.S.Zero
+        for where, mass in pieces if pieces[0].where.low.is_Integer and self.level.is_number else ():
+            value = where.low
+            while (
+                symbols_of(mass) <= {POINT} and (where.high - value).is_extended_nonnegative and len(rows) < _MOST_ADDED
+            ):
+                rows.append(Row(value, mass.xreplace({POINT: value})))
+                total += rows[-1].mass
+                if (total - self.level).evalf(30) >= 0:
+                    self.work.steps.clear()
+                    self.work.step(say("Add up the probabilities from the least value on, until they reach the level."))
+                    return value
+                value += 1
+            if value != where.high + 1:
+                break
+        raise Unworkable("its distribution function has no inverse that symbayes can write")
+
+    def _show_function(self, below: Expr, where: Range) -> None:
+        if self.shown:
+            x = self.law.variable
+            bounds = (*bounds_of(self.context, x, where), *[call("integer", x)] * self.law.discrete)
+            facts = given(self.facts, *(to_sympy(each) for each in bounds_of(self.context, x, where)))
+            claim = equal(self._at_most(x), self.context.neat(below.xreplace({POINT: to_sympy(x)}), facts))
+            place = say(" where {}", listed(bounds_of(self.context, x, where))) if bounds else ()
+            self.work.add(Step(say("Find the distribution function{}.", place), claim, bounds))

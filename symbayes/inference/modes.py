@@ -1,0 +1,112 @@
+"""Where a density or a mass function is greatest: in each of its pieces by the maximiser, and then among those."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import sympy
+
+from symbayes import estimation
+from symbayes.algebra.bridge import Expr, to_sympy
+from symbayes.algebra.integrals import Unworkable, tidy
+from symbayes.algebra.signs import Fact, Facts, sign
+from symbayes.algebra.textbook import relation_of
+from symbayes.derivation.builder import Builder, NoAnswer, unsolved
+from symbayes.derivation.result import Status
+from symbayes.derivation.step import under
+from symbayes.distributions.distribution import bounds_of
+from symbayes.distributions.pieces import POINT, Piece, Row, pieces_of
+from symbayes.model.families.law import Law
+from symbayes.syntax.prose import listed, say
+from symbayes.syntax.tree import Group, Name, Node, call
+from symbayes.syntax.walk import names
+
+
+class Peak(NamedTuple):
+    place: Expr
+    height: Expr
+    ties: Node | None = None  # the set of all the places of this height in its piece
+
+
+class NoFormula(Exception):
+    """The mode is left to a numeric search."""
+
+    def __init__(self, found: estimation.Maximum) -> None:
+        super().__init__(found)
+        self.found = found
+
+
+def mode_in(work: Builder, rows: Sequence[Row], facts: Facts) -> Expr:
+    """Of a table."""
+    work.step(say("Compare the probabilities of its values."))
+    return _highest(work, [Peak(*row) for row in rows], facts, "probability")
+
+
+def mode_of(work: Builder, law: Law, facts: Facts) -> Expr:
+    """A density counts as continuous up to each end of a piece. Raises NoAnswer, NoFormula or Unworkable."""
+    pieces, noun = pieces_of(law, facts), "probability" if law.discrete else "density"
+    peaks = [_peak(work, law, piece, facts, noun, is_alone=not pieces[1:]) for piece in pieces]
+    if pieces[1:]:
+        work.step(say("Compare the greatest values of the pieces."))
+    return _highest(work, peaks, facts.plus(work.needs), noun)
+
+
+def _peak(work: Builder, law: Law, piece: Piece, facts: Facts, noun: str, is_alone: bool) -> Peak:
+    context, x, where = work.context, law.variable, piece.where
+    assert isinstance(x, Name)
+    if where.low == where.high:
+        return Peak(where.low, piece.density.xreplace({POINT: where.low}))
+    density = context.tree(piece.density.xreplace({POINT: to_sympy(x)}))
+    bounds = (*bounds_of(context, x, where), *[call("integer", x)] * law.discrete)
+    known = (*_stated(work, facts), *bounds)
+    try:
+        found = estimation.maximum_of(context.problem, density, x, known, noun)
+    except estimation.Stuck as stuck:
+        raise NoAnswer(Status.UNSOLVED, stuck.reason) from None
+    work.prefer(found.conditions, facts)
+    work.add(*under(bounds, found.steps))
+    if found.reason:
+        raise NoAnswer(Status.NO_MAXIMUM, say("{} So there is no mode.", found.reason))
+    if found.place is None:
+        raise NoFormula(found) if is_alone else Unworkable("the maximum of one of its pieces has no closed form")
+    ties = found.ties and Group(found.ties.brackets, tuple(map(context.neat, found.ties.values)))
+    return Peak(found.place, sympy.S.One if is_alone else piece.density.xreplace({POINT: found.place}), ties)
+
+
+def _stated(work: Builder, facts: Facts) -> Iterator[Node]:
+    """What is known of the constants, as relations."""
+    for fact in facts.plus(work.needs).all:
+        tree = work.context.tree(fact.expr)
+        if names(tree):
+            yield call("integer", tree) if fact.op == "integer" else relation_of(fact, Facts(), work.context.order)
+
+
+def _highest(work: Builder, peaks: Sequence[Peak], facts: Facts, noun: str) -> Expr:
+    """By cases where the constants decide it, on condition that there is no tie."""
+
+    def lead(first: Peak, second: Peak) -> Expr:
+        return tidy(first.height - second.height, facts)
+
+    tops = [each for each in peaks if not any(sign(lead(other, each), facts).positive for other in peaks)]
+    tops = [
+        each for each in tops if each.ties or not any(o.ties and lead(o, each) == 0 and _ends_at(o, each) for o in tops)
+    ]
+    tops = list({tidy(each.place, facts): each for each in tops}.values())
+    gaps = [lead(first, second) for k, first in enumerate(tops) for second in tops[k + 1 :]]
+    if all(gap == 0 for gap in gaps) and (gaps or tops[0].ties):
+        places = listed(
+            say("every point of {}", each.ties) if each.ties else work.context.neat(each.place) for each in tops
+        )
+        raise NoAnswer(Status.NOT_UNIQUE, say("The mode is not unique: the {} is greatest at {}.", noun, places))
+    if 0 in gaps or any(each.ties for each in tops):
+        raise unsolved("Whether there is one mode or several depends on the constants. Give them values.")
+    work.prefer((Fact(gap, "!=") for gap in gaps), facts)
+    tests = (
+        sympy.And(*(sympy.Gt(each.height, other.height, evaluate=False) for other in tops[k + 1 :]))
+        for k, each in enumerate(tops)
+    )
+    return sympy.Piecewise(*zip((each.place for each in tops), tests, strict=True))
+
+
+def _ends_at(level: Peak, other: Peak) -> bool:
+    """Whether a peak is only an end of a level stretch."""
+    return isinstance(level.ties, Group) and other.place in map(to_sympy, level.ties.items)

@@ -1,0 +1,104 @@
+"""`Median`, `Quantile` and `Mode`, read off the law of a formula."""
+
+from dataclasses import replace
+
+import sympy
+
+from symbayes.algebra.bridge import Expr, to_sympy
+from symbayes.algebra.signs import Fact, Facts, sign
+from symbayes.derivation.builder import Builder, integrating, unsolved
+from symbayes.derivation.result import Search
+from symbayes.distributions.distribution import Distribution, bounds_of
+from symbayes.distributions.moments import Moments
+from symbayes.distributions.pieces import POINT, Row, rows_in
+from symbayes.distributions.quantiles import NoInverse, quantile_in, quantile_of
+from symbayes.distributions.space import Space
+from symbayes.inference.answer import Answer
+from symbayes.inference.laws import distribution_of
+from symbayes.inference.modes import NoFormula, mode_in, mode_of
+from symbayes.syntax.prose import listed, say
+from symbayes.syntax.tree import ONE, Node, Operator, equal
+from symbayes.syntax.walk import substitute
+
+
+def quantile(work: Builder, asked: Operator, space: Space) -> Answer:
+    context, level = work.context, level_of(asked)
+    if space.is_random(share := to_sympy(level)):
+        raise unsolved("The level of a quantile is a constant, but {} is random.", level)
+    with integrating(asked):
+        work.require([Fact(share, ">"), Fact(1 - share, ">")], space.facts)
+        moments, found, facts = _law_in(work, asked, space)
+        x = found.law.variable
+        point, label = to_sympy(x), moments.space.label(asked.name, *asked.args)
+        is_own = found.statistic == point
+        if not is_own and (rows := _rows(found, facts)):
+            value = context.neat(quantile_in(rows, share, facts), facts)
+        elif not sign(found.statistic.diff(point), facts).positive:
+            raise unsolved("{} was not shown to rise with the count that it is made of.", asked.args[0])
+        else:
+            try:
+                value = quantile_of(work, found, level, facts, label if is_own else None)
+            except NoInverse as failure:
+                below = context.neat(failure.below.xreplace({POINT: point}), facts)
+                bounds = bounds_of(context, x, failure.where)
+                return _implicit(
+                    work, asked, moments, equal(below, level), Search(-((below - level) ** 2), (x,), bounds)
+                )
+            value = value if is_own else context.neat(found.statistic.xreplace({point: to_sympy(value)}), facts)
+    work.step(say("Take the least value at which the distribution function reaches {}.", level), equal(label, value))
+    return Answer(moments.for_any_value(value, lambda formula: equal(asked, formula)))
+
+
+def mode(work: Builder, asked: Operator, space: Space) -> Answer:
+    with integrating(asked):
+        moments, found, facts = _law_in(work, asked, space)
+        try:
+            if rows := _rows(found, facts):
+                place = mode_in(work, rows, facts)
+            else:
+                place = found.statistic.xreplace({to_sympy(found.law.variable): mode_of(work, found.law, facts)})
+        except NoFormula as failure:
+            assert failure.found.search
+            return _implicit(work, asked, moments, failure.found.equation, failure.found.search)
+    value = work.context.neat(place, facts.plus(work.needs))
+    work.step(say("So this is the mode."), equal(moments.space.label("Mode", *asked.args), value))
+    return Answer(moments.for_any_value(value, lambda formula: equal(asked, formula)))
+
+
+def of_table(work: Builder, asked: Operator, rows: list[Row], facts: Facts) -> Expr:
+    """Any of the three, where the probability of each value is known."""
+    if asked.name == "Mode":
+        return mode_in(work, rows, facts)
+    share = to_sympy(level_of(asked))
+    work.require([Fact(share, ">"), Fact(1 - share, ">")], facts)
+    return quantile_in(rows, share, facts.plus(work.needs))
+
+
+def level_of(asked: Operator) -> Node:
+    return asked.args[1] if asked.args[1:] else ONE / 2
+
+
+def _law_in(work: Builder, asked: Operator, space: Space) -> tuple[Moments, Distribution, Facts]:
+    taken = map(to_sympy, asked.args[1:])
+    points = (*space.points, *(each for level in taken for each in sympy.ordered(level.free_symbols)))
+    moments, found = distribution_of(work, asked, replace(space, points=points))
+    ranges = Facts.of(found.law.ranges).all if found.law.is_named else ()
+    return moments, found, moments.space.facts.plus((*work.needs, *ranges))
+
+
+def _rows(found: Distribution, facts: Facts) -> list[Row] | None:
+    """With the values of the formula itself, where the law is that of a count in it."""
+    point = to_sympy(found.law.variable)
+    rows = [Row(found.statistic.xreplace({point: value}), mass) for value, mass in rows_in(found.law, facts) or ()]
+    return sorted(rows) if all(row.value.is_number for row in rows) else None
+
+
+def _implicit(work: Builder, asked: Operator, moments: Moments, equation: Node | None, search: Search) -> Answer:
+    if moments.space.stand_ins:
+        raise unsolved("{} has no closed form. Give the condition a value, as in T = t.", asked)
+    (x,) = search.unknowns
+    where = say(" where {}", listed(search.domain)) if search.domain else ()
+    what = say("the root of {}", equation) if equation and asked.name != "Mode" else say("the maximum of the density")
+    reason = say("No closed form was found. It is {}{}, which is left to a numeric search.", what, where)
+    work.step(reason)
+    return Answer(None, equation and substitute(equation, {x: asked}), reason, search=search)

@@ -1,0 +1,196 @@
+"""Constants that stated probabilities, moments and quantiles fix: work each out under the laws, and solve."""
+
+from collections.abc import Iterator, Sequence
+from copy import copy
+from dataclasses import replace
+from itertools import product
+
+import sympy
+
+from symbayes.algebra.bridge import Expr, Opaque, symbol, to_sympy
+from symbayes.algebra.cases import Case, Regions
+from symbayes.algebra.integrals import Unworkable, tidy
+from symbayes.algebra.inversion import solutions, with_quantiles
+from symbayes.algebra.roots import domain_of
+from symbayes.algebra.signs import Fact, Facts, facts_in, holds
+from symbayes.derivation.builder import Builder, NoAnswer, integrating, unsolved
+from symbayes.derivation.context import context_of
+from symbayes.derivation.result import Result, Solution, Status
+from symbayes.derivation.step import Step
+from symbayes.model.premises import Kind
+from symbayes.model.problem import Find, Problem
+from symbayes.model.questions import is_summary
+from symbayes.solving.tabulated import Ask
+from symbayes.syntax.chances import both
+from symbayes.syntax.prose import listed, say
+from symbayes.syntax.tree import Name, Node, Operator, Rel, equal, relation
+from symbayes.syntax.walk import has_operator, mentions, names, outermost, substitute
+
+Values = dict[Expr, Expr]
+
+
+def by_constants(problem: Problem, goal: Find, ask: Ask) -> Solution:
+    work = Builder(context_of(problem), goal.name)
+    try:
+        with integrating(goal.asked):
+            result = _Constants(work, problem, goal, ask).result()
+    except NoAnswer as failure:
+        work.add(Step(failure.reason))
+        result = Result(goal.name, failure.status, goal.asked, reason=failure.reason)
+    # What is no equation is heeded by the engine that works each quantity out.
+    return Solution(say("Find {}", goal.asked), (result,), work.finished(result.conditions), heeded=frozenset(Kind))
+
+
+class _Constants:
+    def __init__(self, work: Builder, problem: Problem, goal: Find, ask: Ask) -> None:
+        self.work, self.context, self.goal, self.ask = work, work.context, goal, ask
+        self.stated = [fact for fact in problem.contents.facts if has_operator(problem.defined(fact))]
+        contents = copy(problem.contents)
+        contents.facts = [fact for fact in contents.facts if fact not in self.stated]
+        self.problem = replace(problem, contents=contents)
+        constant = (
+            fact for fact in self.context.facts.all if not problem.symbols.random_in(self.context.tree(fact.expr))
+        )
+        self.facts = Facts(constant)
+
+    def result(self) -> Result:
+        if not self.stated or not all(isinstance(fact, Rel) and fact.ops == ("=",) for fact in self.stated):
+            raise Unworkable("only equations fix a constant")
+        equations = [self._worked(self.problem.defined(fact)) for fact in self.stated]
+        unknowns = self._unknowns([gap for gap, _ in equations])
+        found = [self._shown(values) for values in self._solutions(equations, unknowns)]
+        if not found:
+            raise NoAnswer(
+                Status.INCONSISTENT, say("No value of {} gives {}.", listed(map(str, unknowns)), listed(self.stated))
+            )
+        described = [both([equal(Name(name), value) for name, value in each.items()]) for each in found]
+        solved = [self.ask(self.problem, self._asked(known), known) for known in found]
+        if found[1:]:
+            self.work.step(say("There are {} solutions: {}.", str(len(found)), listed(described)))
+            answers = {(each.results[0].status, each.results[0].formula) for each in solved}
+            if len(answers) > 1:
+                is_open = all(status == Status.DETERMINED for status, _ in answers)
+                reason = say("The facts have several solutions: {}.", listed(described))
+                raise NoAnswer(Status.UNDETERMINED if is_open else Status.UNSOLVED, reason)
+        else:
+            self.work.step(say("Solve for {}.", listed(map(Name, found[0]))), described[0])
+        (result,) = solved[0].results
+        self.work.add(*solved[0].steps * has_operator(self.problem.defined(self.goal.asked)))
+        conditions = tuple(dict.fromkeys((*self.work.conditions(), *result.conditions)))
+        return replace(result, name=self.goal.name, subject=self.goal.asked, conditions=conditions)
+
+    def _asked(self, known: dict[str, Node]) -> Node:
+        """As a formula, since a bare number or quantile is no goal."""
+        return substitute(self.goal.asked, {Name(name): value for name, value in known.items()})
+
+    def _worked(self, fact: Node) -> tuple[Expr, list[Fact]]:
+        """The gap between an equation's sides as a formula in the constants, and what that formula needs."""
+        formulas: dict[Node, Node] = {}
+        needs: list[Fact] = []
+        for operator in outermost(fact, (Operator,)):
+            (result,) = self.ask(self.problem, operator, {}).results
+            if result.status != Status.DETERMINED or result.formula is None:
+                raise unsolved("{} was not found as a formula in the constants.", operator)
+            formulas[operator] = result.formula
+            needs += (each for condition in result.conditions for each in facts_in(condition))
+            self.work.add(Step(say("Under the law:"), equal(operator, result.formula), result.conditions))
+            if is_summary(operator) and (same := self._as_probability(fact, operator, result.formula)):
+                return self._worked(same)
+        left, right = (to_sympy(substitute(side, formulas)) for side in fact.children())
+        return left - right, needs
+
+    def _as_probability(self, fact: Node, operator: Operator, formula: Node) -> Node | None:
+        """A continuous family's quantile has no formula in its arguments, but its distribution function has."""
+        left, right = fact.children()
+        is_named = isinstance(atom := to_sympy(formula), Opaque) and bool(atom.names)
+        laws = (self.problem.symbols[name].law for name in self.problem.symbols.random_in(operator))
+        if (
+            left != operator
+            or operator.name == "Mode"
+            or not is_named
+            or any(not each or each.discrete for each in laws)
+        ):
+            return None
+        level = operator.args[1] if operator.args[1:] else self.context.tree(sympy.S.Half)
+        return equal(Operator("P", (relation(operator.args[0], "<=", right),), operator.given), level)
+
+    def _unknowns(self, gaps: Sequence[Expr]) -> list[Expr]:
+        """All the constants if the equations are enough, and otherwise those asked for, or the laws' parameters."""
+        problem = self.problem
+        present = [name for name in names(*map(self.context.tree, gaps)) if name not in problem.data]
+        asked = [name for name in present if mentions(problem.defined(self.goal.asked), [name])]
+        parameters = [name for name in present if any(mentions(law.written, [name]) for law in problem.symbols.laws)]
+        for chosen in (present, asked, parameters):
+            if len(chosen) == len(gaps):
+                return list(map(symbol, chosen))
+        raise Unworkable("the facts are not one equation for each unknown constant")
+
+    def _solutions(self, equations: Sequence[tuple[Expr, list[Fact]]], unknowns: list[Expr]) -> list[Values]:
+        """In every case of the formulas. Each is in the unknowns' range, perhaps on conditions on other constants."""
+        gaps, needs = [gap for gap, _ in equations], [fact for _, own in equations for fact in own]
+        if any(not atom.names.isdisjoint(map(str, unknowns)) for gap in gaps for atom in gap.atoms(Opaque)):
+            raise Unworkable("an unknown constant stands where symbayes cannot solve for it")
+        facts, found = self.facts.plus(needs), list[Values]()
+        others = Facts(fact for fact in self.facts.all if not fact.expr.has(*unknowns))
+        kept: list[list[Fact]] = []
+        for cases in product(*(Regions(unknowns, facts).cases(gap) for gap in gaps)):
+            for values, open_needs in self._in_case(cases, unknowns, facts, others):
+                if values not in found:
+                    found.append(values)
+                    kept.append(open_needs)
+        if found[1:] and any(kept):
+            raise Unworkable("how many solutions the facts have depends on the other constants")
+        if not found and needs:
+            raise Unworkable("the facts have no solution where their formulas hold")
+        for open_needs in kept:
+            self.work.prefer(open_needs, others)
+        return found
+
+    def _in_case(
+        self, cases: Sequence[Case], unknowns: list[Expr], facts: Facts, others: Facts
+    ) -> Iterator[tuple[Values, list[Fact]]]:
+        known = facts.plus(fact for case in cases for fact in case.conditions)
+        if any(holds(Fact(case.value, "!="), known) for case in cases):
+            return
+        if (candidates := solutions([(case.value, sympy.S.Zero) for case in cases], unknowns, known)) is None:
+            raise Unworkable("the equations have no solution that symbayes can write, or have a whole range of them")
+        for values in candidates:
+            gaps = [case.value.xreplace(values) for case in cases]
+            if any(_is_unreal(each) for each in (*values.values(), *gaps)):
+                continue
+            if any(gap.is_number and abs(gap.evalf(30)) > 1e-20 for gap in gaps):  # from squaring
+                continue
+            ranges = [
+                Fact(tidy(fact.expr.xreplace(values), others), fact.op)
+                for fact in known.all
+                if fact.expr.has(*unknowns)
+            ]
+            ranges += (fact for value in values.values() for fact in domain_of(value))
+            verdicts = {self._plain(fact): _verdict(fact, others) for fact in ranges}
+            if False not in verdicts.values():
+                yield values, [fact for fact, verdict in verdicts.items() if verdict is None]
+
+    def _plain(self, fact: Fact) -> Fact:
+        return replace(fact, expr=with_quantiles(fact.expr, self.facts, self.context.order))
+
+    def _shown(self, values: Values) -> dict[str, Node]:
+        context, facts = self.context, self.facts
+        ordered = sorted(values, key=lambda each: context.order.index(each.name))
+        return {each.name: context.neat(with_quantiles(values[each], facts, context.order), facts) for each in ordered}
+
+
+def _is_unreal(value: Expr) -> bool:
+    if any(each.args[0].is_number and abs(each.args[0]) >= 1 for each in value.atoms(sympy.erfinv)):
+        return True
+    return value.has(sympy.zoo, sympy.nan, sympy.oo, -sympy.oo, sympy.I) or (
+        value.is_number and value.evalf().is_real is False
+    )
+
+
+def _verdict(fact: Fact, facts: Facts) -> bool | None:
+    if (known := holds(fact, facts)) is None and fact.expr.is_number and (number := fact.expr.evalf(30)).is_Float:
+        if fact.op == "integer":
+            return False if abs(number - round(number)) > 1e-20 else None
+        if abs(number) > 1e-20:
+            return {"=": False, "!=": True}.get(fact.op, bool(number > 0))
+    return known
