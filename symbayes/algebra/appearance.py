@@ -3,7 +3,7 @@
 from symbayes.algebra.bridge import Aggregate, Expr
 from symbayes.algebra.signs import Facts
 from symbayes.algebra.textbook import tidy
-from symbayes.syntax.tree import Mul, Node, Pow, multiply
+from symbayes.syntax.tree import Add, Call, Div, Mul, Neg, Node, Pow, add, call, multiply
 from symbayes.syntax.walk import names, rewrite
 
 
@@ -31,5 +31,22 @@ def with_constants_together(root: Node) -> Node:
             else:
                 factors.append(factor)
         return multiply(factors)
+
+    return rewrite(root, merged)
+
+
+def with_one_root(root: Node) -> Node:
+    """(1 - 2p)/√(p (1 - p)) for -(2p - 1)/(√p √(1 - p)), as a skewness or a correlation is written."""
+
+    def merged(part: Node) -> Node:
+        match part:
+            case Mul(factors):
+                roots = [each for each in factors if isinstance(each, Call) and each.name == "sqrt"]
+                if roots[1:]:
+                    whole = call("sqrt", multiply(each.args[0] for each in roots))
+                    return multiply((*(each for each in factors if each not in roots), whole))
+            case Neg(Div(Add(terms), bottom)) if any(isinstance(each, Neg) for each in terms):
+                return add(sorted((-each for each in terms), key=lambda each: isinstance(each, Neg))) / bottom
+        return part
 
     return rewrite(root, merged)

@@ -123,7 +123,7 @@ class Moments:
         """Without short names, and with the values that were given for the data."""
         work, space = self.work, self.space
         whole = space.marginal.expanded(value) if space.marginal else value
-        formula = self.context.neat(whole, space.facts)
+        formula = self.context.neat(whole, space.facts.plus(work.needs))
         if space.marginal and whole != value:
             work.step(say("Write {} out in full.", listed(space.marginal.short)), equal(label, formula))
         if not space.later:

@@ -1,5 +1,6 @@
 """A law of one variable, in rising order: as the rows of a table, or as intervals with one formula each."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import sympy
@@ -9,6 +10,7 @@ from symbayes.algebra.bridge import Expr, symbol, to_sympy
 from symbayes.algebra.cases import Regions, solved
 from symbayes.algebra.integrals import Unworkable, tidy
 from symbayes.algebra.intervals import Range, as_symbol, inside, range_of
+from symbayes.algebra.roots import roots
 from symbayes.algebra.signs import Fact, Facts, sign
 from symbayes.distributions.integration import at_value
 from symbayes.model.families.law import Law
@@ -57,7 +59,7 @@ def pieces_of(law: Law, facts: Facts) -> list[Piece]:
         raise Unworkable("its values are not plain numbers")
     density = density.replace(lambda part: isinstance(part, sympy.Abs | sympy.Min | sympy.Max), _by_cases)
     if not density.has(sympy.Piecewise):
-        return [Piece(where, density)]
+        return [Piece(where, density)] if law.discrete else _between_zeros(Piece(where, density), facts)
     known = inside(POINT, where, facts, law.discrete).plus([Fact(POINT, "integer")] * law.discrete)
     ends = [where.low <= POINT] * (not where.low.is_infinite) + [where.high >= POINT] * (not where.high.is_infinite)
     pieces = []
@@ -66,11 +68,25 @@ def pieces_of(law: Law, facts: Facts) -> list[Piece]:
         own = range_of(Name(POINT.name), map(from_sympy, bounds), facts, law.discrete)
         if own.restriction != 1 or not all(fact.expr.has(POINT) for fact in conditions):
             raise Unworkable("its density has cases that depend on the constants")
-        pieces += [Piece(own, value)] * (value != 0)
-    for first, second in zip(pieces, pieces[1:], strict=False):
+        if value != 0:
+            pieces += [Piece(own, value)] if law.discrete else _between_zeros(Piece(own, value), facts)
+    for first, second in pairwise(pieces):
         if not sign(second.where.low - first.where.high, facts).nonnegative:
             raise Unworkable("the order of its density's cases depends on the constants")
     return pieces
+
+
+def _between_zeros(piece: Piece, facts: Facts) -> list[Piece]:
+    """Cut where an even power touches 0, as x² does. The logarithm has a pole there, and the inverse a new branch."""
+    where, density = piece
+    powers = (each.as_base_exp() for each in sympy.Mul.make_args(density))
+    for base in (base for base, power in powers if power.is_even and power > 0 and base.has(POINT)):
+        for zero in roots(base, sympy.S.Zero, POINT, facts) or ():
+            gaps = (gap for gap in (zero - where.low, where.high - zero) if not gap.has(sympy.oo))
+            if zero.is_real and all(sign(gap, facts).positive for gap in gaps):
+                halves = Range(where.low, zero), Range(zero, where.high)
+                return [each for half in halves for each in _between_zeros(Piece(half, density), facts)]
+    return [piece]
 
 
 def _by_cases(kinked: Expr) -> Expr:

@@ -21,7 +21,8 @@ from symbayes.distributions.integration import added_up
 from symbayes.distributions.pieces import POINT, Piece, Row, pieces_of, rows_in
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import Name, Node, Operator, call, equal, relation
+from symbayes.syntax.tree import ONE, Call, Keyword, Name, Node, Operator, call, equal, relation
+from symbayes.syntax.walk import names
 
 _HALF = sympy.S.Half
 _MOST_ADDED = 400  # masses, one by one
@@ -52,9 +53,20 @@ def quantile_of(work: Builder, found: Distribution, level: Node, facts: Facts, s
     except Unworkable:
         if not law.is_named:
             raise
-        return call("quantile", law.written, level)
+        return _of_family(law, level)
     work.merge(attempt, facts)
     return context.neat(with_quantiles(value, facts, context.order), facts.plus(work.needs))
+
+
+def _of_family(law: Law, level: Node) -> Node:
+    """With a scale or a rate taken out, unless it is a number."""
+    slots = {slot: each for slot, each in law.parameters.items() if slot in ("scale", "rate") and names(each)}
+    if law.discrete or not slots or len(law.parameters) != 2 or "loc" in law.parameters:
+        return call("quantile", law.written, level)
+    ((slot, size),) = slots.items()
+    (shape,) = (each for other, each in law.parameters.items() if other != slot)
+    standard = call("quantile", Call(law.written.name, (shape, Keyword(slot, ONE))), level)
+    return size * standard if slot == "scale" else standard / size
 
 
 def quantile_in(rows: Sequence[Row], level: Expr, facts: Facts) -> Expr:
@@ -163,7 +175,8 @@ class _Inversion:
         if not discrete and provably_equal(self.level, after, facts) and not where.high.is_infinite:
             return where.high
         # A power such as 1 - (1 - x)³ shows itself in what is left to the end.
-        for left, right in ((below, self.level), (factored(after - below), after - self.level)):
+        left_over = factored(after - below), after - self.level
+        for left, right in ((below, self.level), left_over, (sympy.expand(below), self.level)):
             found = inverses(left, right, POINT, facts.plus(within.all))
             found = [tidy(each, facts) for each in found or ()]
             possible = {each for each in found if not found[1:] or self._may_be(each, piece, below, facts)}

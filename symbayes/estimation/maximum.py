@@ -13,10 +13,11 @@ from symbayes.estimation.opening import show_form
 from symbayes.estimation.profile import Profile
 from symbayes.estimation.profiling import maximised
 from symbayes.estimation.univariate import Ties
+from symbayes.model.families.law import Law
 from symbayes.model.model import Model
 from symbayes.model.problem import Problem
 from symbayes.syntax.prose import Prose, say
-from symbayes.syntax.tree import Name, Node, equal
+from symbayes.syntax.tree import Call, Name, Node, equal
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +35,8 @@ class Maximum:
 
 def maximum_of(problem: Problem, formula: Node, variable: Name, facts: tuple[Node, ...], noun: str) -> Maximum:
     """Where the `facts` hold, which bound the variable and the constants. Raises Stuck."""
-    model = Model((variable,), (), (), (), (formula,), (), facts, (), (), ())
+    law = Law((Name("_observed"),), Call("density", (formula,)), {}, formula, (), (), False)
+    model = Model((variable,), (), (), (law,), (), (), facts, (), (), ())
     scope = replace(problem.scope, names=(*problem.order, variable.id))
     source = log_likelihood(replace(problem, model=model, facts=(), scope=scope))
     source.context.objective = noun

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from symbayes.algebra.appearance import with_one_root
 from symbayes.algebra.bridge import to_sympy
 from symbayes.algebra.signs import Facts, facts_in, holds
 from symbayes.derivation.builder import Builder, NoAnswer, chain, integrating, unsolved
@@ -76,7 +77,8 @@ def answer(problem: Problem, goal: Find, notebook: Notebook | None = None) -> So
             _require_consistent(work.context)
             found = _answer(work, goal.asked, problem.model is not None and problem.model.frequentist)
     except NoAnswer as failure:
-        result = Result(goal.name, failure.status, goal.asked, reason=failure.reason)
+        is_of_mode = failure.status in (Status.NOT_UNIQUE, Status.NO_MAXIMUM)
+        result = Result(goal.name, failure.status, goal.asked, None, work.conditions() * is_of_mode, failure.reason)
         return Solution(
             heading, (result,), (*work.finished(work.conditions()), Step(failure.reason)), heeded=_heeded(work, problem)
         )
@@ -155,7 +157,7 @@ def _answer(work: Builder, asked: Node, frequentist: bool) -> Answer:
     if _is_question(whole := work.context.problem.defined(asked)):
         return _answer(work, whole, frequentist)
     labelled = with_estimators(work, _inner_answers(work, whole, frequentist), sampled=False)
-    formula = work.context.neat(to_sympy(labelled))
+    formula = with_one_root(work.context.neat(to_sympy(labelled), work.context.facts.plus(work.needs)))
     if any(map(is_unworked, walk(formula))):
         formula = work.context.neat(to_sympy(with_sums_worked(work, formula)))
     work.step(say("Put the parts together."), chain(labelled, without_aliases(labelled), formula))

@@ -1,11 +1,9 @@
 """The level of an interval."""
 
-from fractions import Fraction
-
 from symbayes.errors import SymbayesError
-from symbayes.syntax.decimals import decimal
+from symbayes.syntax.decimals import as_decimal
 from symbayes.syntax.printing import plain
-from symbayes.syntax.tree import Call, Node, node
+from symbayes.syntax.tree import Call, Node
 from symbayes.syntax.walk import literal
 
 
@@ -18,9 +16,4 @@ def tails(asked: Call) -> tuple[Node, Node, Node]:
         return target, (1 - level) / 2, (1 + level) / 2
     if not 0 < number < 1:
         raise SymbayesError(f"The level {plain(level)} of {asked.name} must lie between 0 and 1. Type 95% or 0.95.")
-    return target, _shown((1 - number) / 2), _shown((1 + number) / 2)
-
-
-def _shown(probability: Fraction) -> Node:
-    rounded = decimal(probability, 12)
-    return rounded if literal(rounded) == probability else node(probability)
+    return target, as_decimal((1 - number) / 2), as_decimal((1 + number) / 2)

@@ -56,7 +56,7 @@ def mode(work: Builder, asked: Operator, space: Space) -> Answer:
             if rows := _rows(found, facts):
                 place = mode_in(work, rows, facts)
             else:
-                place = found.statistic.xreplace({to_sympy(found.law.variable): mode_of(work, found.law, facts)})
+                place = mode_of(work, found.law, facts, found.statistic)
         except NoFormula as failure:
             assert failure.found.search
             return _implicit(work, asked, moments, failure.found.equation, failure.found.search)

@@ -7,24 +7,27 @@ from itertools import product
 
 import sympy
 
-from symbayes.algebra.bridge import Expr, Opaque, symbol, to_sympy
+from symbayes.algebra.bridge import Expr, symbol, to_sympy
 from symbayes.algebra.cases import Case, Regions
 from symbayes.algebra.integrals import Unworkable, tidy
-from symbayes.algebra.inversion import solutions, with_quantiles
+from symbayes.algebra.intervals import range_of
+from symbayes.algebra.inversion import hides, solutions, with_quantiles
 from symbayes.algebra.roots import domain_of
 from symbayes.algebra.signs import Fact, Facts, facts_in, holds
+from symbayes.algebra.textbook import relation_of
 from symbayes.derivation.builder import Builder, NoAnswer, integrating, unsolved
 from symbayes.derivation.context import context_of
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step
+from symbayes.model.families.quantiles import CALLS
 from symbayes.model.premises import Kind
 from symbayes.model.problem import Find, Problem
-from symbayes.model.questions import is_summary
 from symbayes.solving.tabulated import Ask
-from symbayes.syntax.chances import both
+from symbayes.syntax import evaluation
+from symbayes.syntax.chances import both, negated
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import Name, Node, Operator, Rel, equal, relation
-from symbayes.syntax.walk import has_operator, mentions, names, outermost, substitute
+from symbayes.syntax.tree import Call, Name, Node, Operator, Rel, call, equal, relation
+from symbayes.syntax.walk import has_operator, literal, mentions, names, outermost, substitute
 
 Values = dict[Expr, Expr]
 
@@ -54,15 +57,14 @@ class _Constants:
         self.facts = Facts(constant)
 
     def result(self) -> Result:
-        if not self.stated or not all(isinstance(fact, Rel) and fact.ops == ("=",) for fact in self.stated):
-            raise Unworkable("only equations fix a constant")
-        equations = [self._worked(self.problem.defined(fact)) for fact in self.stated]
-        unknowns = self._unknowns([gap for gap, _ in equations])
-        found = [self._shown(values) for values in self._solutions(equations, unknowns)]
-        if not found:
-            raise NoAnswer(
-                Status.INCONSISTENT, say("No value of {} gives {}.", listed(map(str, unknowns)), listed(self.stated))
-            )
+        stated = list(map(self.problem.defined, self.stated))
+        try:
+            found = self._solutions(list(map(self._worked, stated)))
+        except Unworkable:
+            if not any(by_family := list(map(self._by_family, stated))):
+                raise
+            self.work.steps.clear()
+            found = self._solutions([each or self._worked(fact) for each, fact in zip(by_family, stated, strict=True)])
         described = [both([equal(Name(name), value) for name, value in each.items()]) for each in found]
         solved = [self.ask(self.problem, self._asked(known), known) for known in found]
         if found[1:]:
@@ -94,25 +96,28 @@ class _Constants:
             formulas[operator] = result.formula
             needs += (each for condition in result.conditions for each in facts_in(condition))
             self.work.add(Step(say("Under the law:"), equal(operator, result.formula), result.conditions))
-            if is_summary(operator) and (same := self._as_probability(fact, operator, result.formula)):
-                return self._worked(same)
         left, right = (to_sympy(substitute(side, formulas)) for side in fact.children())
         return left - right, needs
 
-    def _as_probability(self, fact: Node, operator: Operator, formula: Node) -> Node | None:
-        """A continuous family's quantile has no formula in its arguments, but its distribution function has."""
-        left, right = fact.children()
-        is_named = isinstance(atom := to_sympy(formula), Opaque) and bool(atom.names)
-        laws = (self.problem.symbols[name].law for name in self.problem.symbols.random_in(operator))
-        if (
-            left != operator
-            or operator.name == "Mode"
-            or not is_named
-            or any(not each or each.discrete for each in laws)
-        ):
+    def _by_family(self, fact: Node) -> tuple[Expr, list[Fact]] | None:
+        """The chance of an interval or of two tails, by the distribution function, whose inverse has a name."""
+        match fact:
+            case Rel((Operator("P", (Rel() as event,), given), level), _) if 0 < (literal(level) or 0) < 1:
+                formula, *others = filter(self.problem.symbols.random_in, event.terms)
+            case _:
+                return None
+        is_size = isinstance(formula, Call) and formula.name == "abs"
+        formula = next(formula.children()) if is_size else formula
+        law = self.ask(self.problem, Operator("Law", (formula,), given), {}).results[0]
+        if others or law.conditions or not (law.law and law.law.is_named) or law.law.discrete:
             return None
-        level = operator.args[1] if operator.args[1:] else self.context.tree(sympy.S.Half)
-        return equal(Operator("P", (relation(operator.args[0], "<=", right),), operator.given), level)
+        x, family = law.law.variable, law.law.written
+        for inside, chance in ((event, level), (negated(event), 1 - level)):
+            links = substitute(inside, {formula: x}).links() if isinstance(inside, Rel) else ()
+            if links and (where := range_of(x, links, self.facts)).restriction == 1:
+                low, high = (to_sympy(call("cdf", family, self.context.tree(end))) for end in (where.low, where.high))
+                return high - low - to_sympy(chance), []
+        return None
 
     def _unknowns(self, gaps: Sequence[Expr]) -> list[Expr]:
         """All the constants if the equations are enough, and otherwise those asked for, or the laws' parameters."""
@@ -125,10 +130,10 @@ class _Constants:
                 return list(map(symbol, chosen))
         raise Unworkable("the facts are not one equation for each unknown constant")
 
-    def _solutions(self, equations: Sequence[tuple[Expr, list[Fact]]], unknowns: list[Expr]) -> list[Values]:
+    def _solutions(self, equations: Sequence[tuple[Expr, list[Fact]]]) -> list[dict[str, Node]]:
         """In every case of the formulas. Each is in the unknowns' range, perhaps on conditions on other constants."""
         gaps, needs = [gap for gap, _ in equations], [fact for _, own in equations for fact in own]
-        if any(not atom.names.isdisjoint(map(str, unknowns)) for gap in gaps for atom in gap.atoms(Opaque)):
+        if hides(sympy.Tuple(*gaps), unknowns := self._unknowns(gaps)):
             raise Unworkable("an unknown constant stands where symbayes cannot solve for it")
         facts, found = self.facts.plus(needs), list[Values]()
         others = Facts(fact for fact in self.facts.all if not fact.expr.has(*unknowns))
@@ -142,9 +147,11 @@ class _Constants:
             raise Unworkable("how many solutions the facts have depends on the other constants")
         if not found and needs:
             raise Unworkable("the facts have no solution where their formulas hold")
-        for open_needs in kept:
-            self.work.prefer(open_needs, others)
-        return found
+        if not found:
+            reason = say("No value of {} gives {}.", listed(Name(each.name) for each in unknowns), listed(self.stated))
+            raise NoAnswer(Status.INCONSISTENT, reason)
+        self.work.prefer(kept[0], others)
+        return list(map(self._shown, found))
 
     def _in_case(
         self, cases: Sequence[Case], unknowns: list[Expr], facts: Facts, others: Facts
@@ -152,6 +159,14 @@ class _Constants:
         known = facts.plus(fact for case in cases for fact in case.conditions)
         if any(holds(Fact(case.value, "!="), known) for case in cases):
             return
+        if (
+            cases[0].value == 0
+            and not cases[1:]
+            and mentions(self.problem.defined(self.goal.asked), [unknowns[0].name])
+        ):
+            where = listed(relation_of(fact, others, self.context.order) for fact in cases[0].conditions)
+            reason = say("The facts hold wherever {}, so they do not fix {}.", where, Name(unknowns[0].name))
+            raise NoAnswer(Status.UNDETERMINED, reason)
         if (candidates := solutions([(case.value, sympy.S.Zero) for case in cases], unknowns, known)) is None:
             raise Unworkable("the equations have no solution that symbayes can write, or have a whole range of them")
         for values in candidates:
@@ -166,9 +181,16 @@ class _Constants:
                 if fact.expr.has(*unknowns)
             ]
             ranges += (fact for value in values.values() for fact in domain_of(value))
-            verdicts = {self._plain(fact): _verdict(fact, others) for fact in ranges}
+            verdicts = {fact: self._verdict(fact, others) for fact in map(self._plain, ranges)}
             if False not in verdicts.values():
                 yield values, [fact for fact, verdict in verdicts.items() if verdict is None]
+
+    def _verdict(self, fact: Fact, facts: Facts) -> bool | None:
+        """A number, which may hold quantiles, is computed."""
+        if (known := holds(fact, facts)) is not None or names(gap := self.context.tree(fact.expr)):
+            return known
+        statement = call("integer", gap) if fact.op == "integer" else relation(gap, fact.op, 0)
+        return evaluation.holds(statement, evaluation.Environment({}, calls=CALLS))
 
     def _plain(self, fact: Fact) -> Fact:
         return replace(fact, expr=with_quantiles(fact.expr, self.facts, self.context.order))
@@ -185,12 +207,3 @@ def _is_unreal(value: Expr) -> bool:
     return value.has(sympy.zoo, sympy.nan, sympy.oo, -sympy.oo, sympy.I) or (
         value.is_number and value.evalf().is_real is False
     )
-
-
-def _verdict(fact: Fact, facts: Facts) -> bool | None:
-    if (known := holds(fact, facts)) is None and fact.expr.is_number and (number := fact.expr.evalf(30)).is_Float:
-        if fact.op == "integer":
-            return False if abs(number - round(number)) > 1e-20 else None
-        if abs(number) > 1e-20:
-            return {"=": False, "!=": True}.get(fact.op, bool(number > 0))
-    return known

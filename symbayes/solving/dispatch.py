@@ -109,6 +109,8 @@ def _engines(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebook
             yield partial(estimation.estimate, problem, goal)
         case Find(asked):
             by_laws, by_facts = partial(_by_laws, problem, goal, notebook), partial(_by_facts, problem, goal)
+            if _may_fix_constants(problem, goal):
+                yield partial(_by_constants, problem, goal)
             if is_about_model(meaning := problem.defined(asked)) or _is_about_laws(meaning):
                 yield by_laws
             elif has_summary(meaning, *map(problem.defined, problem.facts)):
@@ -116,8 +118,6 @@ def _engines(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebook
             else:
                 prefers_laws = problem.model or _reads_a_law(problem, meaning)
                 yield from (by_laws, by_facts) if prefers_laws else (by_facts, by_laws)
-            if problem.laws and any(map(has_operator, problem.facts)):
-                yield partial(_by_constants, problem, goal)
         case Prove():
             from symbayes import proofs
 
@@ -128,6 +128,18 @@ def _engines(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebook
             by_rules = partial(_by_rules, problem, goal, by_values)
             prefers_values = problem.network or problem.tables or problem.model
             yield from (by_values, by_rules) if prefers_values else (by_rules, by_values)
+
+
+def _may_fix_constants(problem: Problem, goal: Find) -> bool:
+    """Whether all that is stated in P, E and their kin is equations about laws, which have constants to solve for."""
+    table, stated = problem.symbols, [fact for fact in map(problem.defined, problem.facts) if has_operator(fact)]
+    if not stated or table.ties or is_about_model(problem.defined(goal.asked)):
+        return False
+    laws = [table[name].law for name in table.ancestors(table.random_in(*stated))]
+    constants = {*names(*stated, *(law.written for law in laws if law))} - table.random - problem.data.keys()
+    return (
+        bool(laws and constants) and all(laws) and all(isinstance(each, Rel) and each.ops == ("=",) for each in stated)
+    )
 
 
 def _is_about_laws(asked: Node) -> bool:

@@ -25,9 +25,9 @@ def evaluate(solved: Solved, data: Any) -> dict[str, Any]:
         view = replace(problem.for_goal(goal), data=_constants(gathered(problem, data)))
         special = guarded(goal, partial(for_these_constants, view, goal, general))
         result = special.results[0]
-        if result.status == Status.UNDEFINED and special is not general:
+        if result.status in (Status.UNDEFINED, Status.NOT_UNIQUE, Status.NO_MAXIMUM) and special is not general:
             raise NoEstimate(result.status, prose_text(result.reason))
-        return special if result.status == Status.DETERMINED else general
+        return special if result.status in (Status.DETERMINED, Status.IMPLICIT) else general
 
     try:
         return numeric.evaluate(problem, solved.solutions, data)

@@ -3,7 +3,7 @@
 from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 
-from symbayes.syntax.tree import Neg, Node, Num, Rel
+from symbayes.syntax.tree import Neg, Node, Num, Rel, node
 from symbayes.syntax.walk import literal
 
 
@@ -27,3 +27,9 @@ def with_decimal(chain: Rel, value: Fraction | float, significant: int = 4) -> R
     shown = decimal(value, significant)
     exact = isinstance(value, Fraction) and value == literal(shown)
     return Rel((*chain.terms, shown), (*chain.ops, "=" if exact else "≈"))
+
+
+def as_decimal(number: Fraction) -> Node:
+    """A level such as 0.975: as a decimal if that is exact, and otherwise as a fraction."""
+    rounded = decimal(number, 12)
+    return rounded if literal(rounded) == number else node(number)

@@ -87,9 +87,6 @@ def moment(operator: Operator, weighted: Outcomes) -> Number:
         columns = [[as_number(bound_value(arg, there)) for there, _ in weighted] for arg in operator.args]
     except Undefined as error:
         raise error if isinstance(error, Unevaluable) else Nonexistent(f"some outcome gives {error}") from None
-    if operator.name == "Median":
-        pairs = list(zip(columns[0], (weight for _, weight in weighted), strict=True))
-        return min(x for x, _ in pairs if 2 * real(total(w for y, w in pairs if real(y) <= real(x))) >= real(mass))
     if operator.name == "E":
         return mean(*columns)
     centred = [[total((each, shift)) for each in column] for column in columns for shift in (-mean(column),)]

@@ -13,6 +13,7 @@ from symbayes.syntax.evaluation import MP, Environment, Measure, Number, Unevalu
 from symbayes.syntax.evaluation.evaluator import at
 from symbayes.syntax.evaluation.numbers import ONE, total
 from symbayes.syntax.tree import Group, Indexed, Node, Operator, Rel
+from symbayes.syntax.vocabulary import SUMMARIES
 from symbayes.verify.arrays import Array, array
 from symbayes.verify.finder import Attempt
 from symbayes.verify.simulation import Simulation
@@ -69,6 +70,8 @@ class Grid(Measure):
             columns = [array(each, env)[:, 0] for each in parts if not self.net.is_event(each)]
             return prod(column == column[:, None] for column in columns) @ terms if columns else terms.sum(axis=0)
 
+        if operator.name in SUMMARIES:
+            raise Unevaluable("a table cannot be fitted to a median or a mode")
         whole = summed(1, operator.given)
         if operator.name in ("P", "pdf"):
             return summed(1, (*operator.args, *operator.given)) / whole

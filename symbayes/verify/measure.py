@@ -30,9 +30,11 @@ from symbayes.syntax.tree import (
     multiply,
     node,
 )
+from symbayes.syntax.vocabulary import SUMMARIES
 from symbayes.syntax.walk import has_operator, mentions, names, without_aliases
 from symbayes.verify.enumeration import denominators, diverges, moment, outcomes, pinned
 from symbayes.verify.network import BayesNet, Integrand, Nonexistent, degree
+from symbayes.verify.summaries import summary
 
 if TYPE_CHECKING:
     from symbayes.verify.simulation import Simulation
@@ -149,6 +151,8 @@ class ReferenceMeasure(evaluation.Measure):
     def operate(self, operator: Operator, env: Environment) -> Value:
         if operator.name in ("ML", "MAP"):
             return self._likeliest(operator, env)
+        if operator.name in SUMMARIES:
+            return summary(self, operator, env)
         query, env = self._posed(operator, env)
         operator, above, below = query[:3]
         if operator.name not in ("P", "pdf"):
@@ -201,8 +205,6 @@ class ReferenceMeasure(evaluation.Measure):
 
     def _simulated(self, integrand: Integrand, env: Environment, operator: Operator | None) -> list[Number]:
         """Only once it is known not to diverge, wherever there is cause to suspect that."""
-        if operator and operator.name == "Median":
-            raise Unevaluable("the median of a variable with many values")
         simulation, found = self._simulation(), []
         body = multiply(operator.args * (1 + (operator.name == "Var"))) if operator else node(1)
         try:
@@ -224,6 +226,12 @@ class ReferenceMeasure(evaluation.Measure):
         from symbayes.verify.simulation import Simulation  # late, so that a finite problem never loads NumPy
 
         return Simulation(self, _REPLICATES)
+
+    def masses(self, operator: Operator, env: Environment) -> list[tuple[Value, Number]] | None:
+        """The value of its first argument on each outcome, with the weight. None if they are many."""
+        query, env = self._posed(Operator("E", operator.args[:1], operator.given), env)
+        found = outcomes(query.above, env, self.known)
+        return found and [(bound_value(query.operator.args[0], there), weight) for there, weight in found]
 
     def listed(self, variable: Node, env: Environment) -> list[Value]:
         """The values that it can take, or none if they are many."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from zlib import crc32
 
@@ -11,7 +12,8 @@ import numpy as np
 from symbayes.syntax.evaluation import MP, Environment, Measure, Number, Unevaluable, value
 from symbayes.syntax.evaluation.evaluator import at
 from symbayes.syntax.tree import Call, Derivative, Indexed, Node, Operator, Reduction, Rel
-from symbayes.syntax.walk import walk
+from symbayes.syntax.vocabulary import SUMMARIES
+from symbayes.syntax.walk import names, walk
 from symbayes.verify.arrays import Array, array, floated, placed
 from symbayes.verify.cubature import Cubature
 from symbayes.verify.measure import ReferenceMeasure, values_of
@@ -31,6 +33,16 @@ class Simulation(Measure):
         return env.given({name: floated(each) for name, each in env.values.items()}, self)
 
     def operate(self, operator: Operator, env: Environment) -> Array:
+        if operator.name in SUMMARIES:
+            if any(np.ndim(env.values.get(name, 0)) for name in names(*operator.given)):
+                raise Unevaluable("a median or a mode given what is being averaged over")
+            constants = {name: Fraction(float(each)) for name, each in env.values.items() if not np.ndim(each)}
+            constants = {
+                name: each for name, each in constants.items() if name not in self.outer.problem.symbols.random
+            }
+            return floated(
+                replace(self.outer, nets={}).operate(operator, Environment(constants, self.outer, env.calls))
+            )
         (operator, above, below, present, _), env = self.outer.query(operator, env, array, placed)
         for cell in self.outer.net(env).vertices.keys() - present:
             env = at(cell, np.float64(0), env)

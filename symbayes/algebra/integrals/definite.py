@@ -12,7 +12,7 @@ from symbayes.algebra.bridge import Expr, symbol, symbols_of
 from symbayes.algebra.integrals.incomplete import incomplete_integrals, of_cdf, recentred
 from symbayes.algebra.integrals.kernel import ONE, ZERO, Kernel, kernel_of
 from symbayes.algebra.integrals.kinks import Kink, comparisons_in, first_kink
-from symbayes.algebra.integrals.last_resort import rational_integral, rational_series, refuse_heavy_ends
+from symbayes.algebra.integrals.last_resort import rational_integral, rational_series, refuse_growth, refuse_heavy_ends
 from symbayes.algebra.integrals.shapes import is_count, standard_integral
 from symbayes.algebra.integrals.substitutions import substitutions
 from symbayes.algebra.integrals.terms import MOST_TERMS, as_gammas, standard_series
@@ -72,7 +72,7 @@ def _integral(body: Expr, low: Expr, high: Expr, facts: Facts) -> Worked:
     if body == 0 or low == high:
         return Worked(ZERO)
     if (kink := first_kink(body, _U, _inside(low, high, facts))) is None:
-        return _closed(body, low, high, facts) or _no_closed_form("integral")
+        return _closed(body, low, high, facts) or _no_closed_form("integral", body, low, high, facts)
     if kink.point is None:
         return _by_cases(_integral, kink.at, low, high, facts)
     return _around(kink, kink.point, kink.point, ZERO, low, high, facts, _integral)
@@ -102,7 +102,7 @@ def _series(body: Expr, low: Expr, high: Expr, facts: Facts) -> Worked:
     if found := _from_zero(kernel, count, facts):
         return found
     scale, shape = body.as_independent(_U, as_Add=False)
-    found = rational_series(shape, _U, low, high, facts) or _no_closed_form("sum")
+    found = rational_series(shape, _U, low, high, facts) or _no_closed_form("sum", body, low, high, facts)
     return replace(found, value=scale * found.value)
 
 
@@ -114,7 +114,9 @@ def _require_finite(terms: Expr) -> None:
         raise Diverges("a term of the sum is not finite")
 
 
-def _no_closed_form(what: str) -> NoReturn:
+def _no_closed_form(what: str, body: Expr, low: Expr, high: Expr, facts: Facts) -> NoReturn:
+    kernel = kernel_of(body, _U, _inside(low, high, facts))
+    refuse_growth(kernel, low, high, facts)
     raise Unworkable(f"the {what} has no closed form that symbayes can find")
 
 

@@ -13,8 +13,9 @@ from sympy.integrals.rationaltools import ratint
 from symbayes.algebra.arranging import NotExpressible, from_sympy
 from symbayes.algebra.bridge import Expr, symbols_of
 from symbayes.algebra.integrals.kernel import ZERO, Kernel
-from symbayes.algebra.integrals.worked import Diverges, Worked
+from symbayes.algebra.integrals.worked import Diverges, Unworkable, Worked
 from symbayes.algebra.signs import Facts, sign
+from symbayes.syntax.printing import plain
 
 _HIGHEST_DEGREE = 8
 
@@ -33,6 +34,23 @@ def refuse_heavy_ends(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> No
             order = sum((degree * power for degree, _, power in heads), ZERO)
             if sign(way * (order + 1), facts).nonnegative:
                 raise Diverges("the integrand is too large towards " + ("infinity" if way > 0 else "zero"))
+
+
+def refuse_growth(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> None:
+    """Raises Diverges where a factor exp(c x) outgrows powers of x and of log x, and Unworkable where it may."""
+    x = kernel.variable
+    slower = {core: c for core, c in kernel.exponent.items() if core != x and core.as_base_exp()[0] != sympy.log(x)}
+    degrees = kernel.terms(slower)
+    if x not in kernel.exponent or degrees is None or not all(sign(1 - k, facts).positive for k in degrees):
+        return
+    if not all(base.is_polynomial(x) for base in kernel.powers):
+        return
+    slopes = [way * kernel.exponent[x] for way, end in ((1, high), (-1, low)) if end == way * oo]
+    if any(sign(each, facts).positive for each in slopes) or (slopes[1:] and sign(slopes[0], facts).nonzero):
+        raise Diverges("the exponential outgrows the tail")
+    if growing := [each for each in slopes if not sign(each, facts).nonpositive]:
+        where = f"{plain(from_sympy(growing[0]))} {'!=' if growing[1:] else '>'} 0"
+        raise Unworkable(f"it does not exist where {where}, since the exponential outgrows the tail")
 
 
 def rational_integral(body: Expr, x: Expr, low: Expr, high: Expr, facts: Facts) -> Worked | None:

@@ -109,7 +109,7 @@ class _Atoms:
             return self.frozen(expr.base) ** expr.exp
         whole, parts = self.exponent_parts(expr.exp)
         found = []
-        for base, power in self.base_parts(expr.base):
+        for base, power in self.base_parts(expr.base, all(is_integer(part, self.facts) for part, _ in parts)):
             found.append(self.frozen(base**power) ** whole)
             for part, times in parts:
                 if (part * power).is_Integer:
@@ -127,8 +127,8 @@ class _Atoms:
         pairs = [term.as_coeff_Mul() for term in terms if term != 0]
         return constant // 1, [(part / scale.q, sympy.S(scale.p)) for scale, part in pairs]
 
-    def base_parts(self, base: Expr) -> list[tuple[Expr, Expr]]:
-        """The base in factors, none of them negative."""
+    def base_parts(self, base: Expr, is_whole: bool) -> list[tuple[Expr, Expr]]:
+        """The base in factors, none of them negative unless its power `is_whole`."""
         if not base.is_Add:
             return [(base, ONE)]
         whole = shortest(tidy(base, self.facts))
@@ -137,7 +137,11 @@ class _Atoms:
         parts = [each.as_base_exp() for each in pieces]
         signs = [sign(inner, self.facts) for inner, _ in parts]
         if not all(known.nonnegative or known.nonpositive for known in signs):
-            return [(base, ONE)]
+            if not (is_whole and any(power == -1 for _, power in parts)):
+                return [(base, ONE)]
+            top, bottom = whole.as_numer_denom()
+            way = sign(bottom, self.facts).side or 1
+            return [(way * top, ONE), (way * bottom, -ONE)]
         return [(b if known.nonnegative else -b, p) for (b, p), known in zip(parts, signs, strict=True) if b != -1]
 
     def inside(self, expr: Expr) -> Expr:

@@ -12,7 +12,7 @@ from symbayes.distributions.expectation import Mean
 from symbayes.distributions.rules.counts import at_point, by_cases, by_complement
 from symbayes.distributions.rules.dependence import by_iterating, by_tower, over_posterior, weighted
 from symbayes.distributions.rules.independence import by_one_law, of_single_variables
-from symbayes.distributions.rules.samples import by_cumulants, by_elements, element_by_element, term_by_term
+from symbayes.distributions.rules.samples import by_cumulants, by_elements, by_product, element_by_element, term_by_term
 from symbayes.distributions.rules.statistics import (
     by_distance,
     by_extreme,
@@ -68,6 +68,7 @@ RULES: tuple[Rule, ...] = (
     _independent(_with_plain_statistics(of_statistics_by_parts)),
     _independent(_with_plain_statistics(by_extreme)),
     _independent(_with_plain_statistics(given_spread)),
+    _independent(by_product),
     by_distance,
     term_by_term,
     element_by_element,

@@ -4,9 +4,10 @@ import sympy
 
 from symbayes.algebra.bridge import Expr, Opaque, moves, opaque
 from symbayes.algebra.factoring import factored
+from symbayes.algebra.forms import without_means
 from symbayes.algebra.integrals import Diverges, Unworkable, tidy
 from symbayes.algebra.linearity import slope_of
-from symbayes.algebra.signs import Fact, sign
+from symbayes.algebra.signs import Fact, is_integer, sign
 from symbayes.algebra.statistics import is_aggregate
 from symbayes.algebra.sums import outside_sums, total
 from symbayes.derivation.builder import Builder
@@ -96,3 +97,19 @@ def element_by_element(work: Builder, expr: Expr, space: Space) -> Mean | None:
     """A short sample of stated size, element by element."""
     changed = short_samples_in_full(expr, space)
     return expect(work, changed, space) if changed != expr and not space.statistics_in(changed) else None
+
+
+def by_product(work: Builder, expr: Expr, space: Space) -> Mean | None:
+    """A power with a sum over a sample for its exponent is a product of independent factors, as in E[exp(t Σx)]."""
+    (base, power), held = without_means(expr).as_base_exp(), sympy.Dummy(real=True)
+    total, *others = space.statistics_in(power) or [held]
+    if others or space.is_random(base) or not is_aggregate(total, "sum"):
+        return None
+    line = outside_sums(power, {total: held})
+    if space.is_random(line) or (slope := slope_of(line, held)) is None:
+        return None
+    if not (sign(base, space.facts).positive or all(is_integer(each, space.facts) for each in (slope, total.body))):
+        return None
+    found = by_cumulants(work, total.taking("prod", base ** (slope * total.body)), space)
+    how = say("It is a product of one factor for each observation. They are independent, so their means multiply")
+    return found and Mean(tidy(base ** line.xreplace({held: 0}) * found.value, space.facts), how)

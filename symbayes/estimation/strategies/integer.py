@@ -68,6 +68,10 @@ def _kept_inside(problem: UnivariateProblem, value: Expr) -> Expr:
     whole = problem.allowed
     for side, bounds, rounded in ((-1, problem.interval.lows, whole.lows), (1, problem.interval.highs, whole.highs)):
         for bound, end in zip(bounds, rounded, strict=True):
+            if isinstance(value, sympy.floor) and is_integer(end.value, problem.conditions.closed):
+                room = side * (end.value + int(side > 0) - value.args[0])  # the same bound, without the floor
+                if holds(Fact(factored(room), ">" if side > 0 else ">="), problem.conditions.closed):
+                    continue
             if not bound.value.is_number:
                 problem.conditions.require(side * (bound.value - value), ">=" if bound.closed else ">")
             elif not holds(Fact(side * (end.value - value), ">="), problem.conditions.closed):

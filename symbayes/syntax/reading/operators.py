@@ -102,6 +102,7 @@ def _in_brackets(parser: Parser, token: Token, name: str) -> tuple[list[Node], l
             args[0] = parser.power(args[0])
     if name in ("P", "ML", "MAP"):
         return [_event(parser, token, arg) for arg in args], [_event(parser, token, each) for each in given]
+    args, given = summaries.with_point(name, args, given)
     variables = {name.rstrip("0123456789") for name in bases(*args)} if given else set()
     return args, [each if variables & bases(each) else _event(parser, token, each, False) for each in given]
 

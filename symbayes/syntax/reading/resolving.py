@@ -76,7 +76,7 @@ class Resolver:
             case Operator("Quantile" | "Mode" as name, (body, *_)) if self.is_of_sample(body):
                 sample = min(bases(body) & self.scope.samples.keys())
                 raise self.error(
-                    f"{name} is that of one variable, such as {sample}[1]. A sample's own values in order are {sample}_(k)."
+                    f"{name} takes one variable, such as {sample}[1]. A sample's k-th least is {sample}_(k)."
                 )
             case Gather():
                 return self.gather(part)

@@ -27,7 +27,8 @@ def meant(parser: Parser, function: str) -> str:
     if function in ("median", "Median"):
         kinds = [each.kind for each in parser.level(1)]
         is_conditional = kinds.count("|") % 2 or "given" in kinds
-        return "Median" if is_conditional or (function == "Median" and not parser.peek().text.islower()) else "median"
+        is_of_variable = parser.peek().text == "hat" or (function == "Median" and not parser.peek().text.islower())
+        return "Median" if is_conditional or is_of_variable else "median"
     if function in ("quantile", "Quantile"):
         first, is_call = parser.peek().text, parser.peek(2).kind in ("(", "{", "\\{")
         return "quantile" if is_call and first.lower() in parser.scope.families and first != "exp" else "Quantile"
@@ -47,10 +48,14 @@ def subscripted(parser: Parser, token: Token) -> Node | None:
     return written_out(parser, token, _LETTERS[token.text], (of, atoms.bracketed(parser)), ())
 
 
+def with_point(name: str, args: list[Node], given: list[Node]) -> tuple[list[Node], list[Node]]:
+    """The point may come last, as in `MGF(X | Y, t)`."""
+    is_last = name in _AT_A_POINT and len(args) == 1 and given[1:] and not isinstance(given[-1], Rel | Logic)
+    return ([*args, given[-1]], given[:-1]) if is_last else (args, given)
+
+
 def written_out(parser: Parser, token: Token, name: str, args: tuple[Node, ...], given: tuple[Node, ...]) -> Node:
     has_point = name in _AT_A_POINT
-    if has_point and len(args) == 1 and given[1:] and not isinstance(given[-1], Rel | Logic):  # MGF(X | Y, t)
-        args, given = (*args, given[-1]), given[:-1]
     if len(args) != 1 + has_point:
         example = f"{name}(X, {_AT_A_POINT[name]})" if has_point else f"{name}(X)"
         raise parser.error(

@@ -1,0 +1,96 @@
+"""What a quantile and a mode are, by their definitions: read off the outcomes, or found by search on P and pdf."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from symbayes.syntax.evaluation import MP, Environment, Number, Undefined, Unevaluable, Value, close, real
+from symbayes.syntax.evaluation.evaluator import bound_value
+from symbayes.syntax.evaluation.numbers import as_number, quotient, total
+from symbayes.syntax.tree import Name, Operator, relation
+from symbayes.verify.network import Nonexistent
+
+if TYPE_CHECKING:
+    from symbayes.verify.measure import ReferenceMeasure
+
+_POINT = Name("_value")
+_HALVINGS, _GRID = 34, 24
+_ACCURACY = 1e-5  # of a search
+
+
+def summary(measure: ReferenceMeasure, operator: Operator, env: Environment) -> Value:
+    level = as_number(bound_value(operator.args[1], env)) if operator.args[1:] else Fraction(1, 2)
+    if not 0 < level < 1:
+        raise Undefined("a quantile outside 0 to 1")
+    if (outcomes := measure.masses(operator, env)) is not None:
+        return _of_table(operator.name, [(as_number(value), weight) for value, weight in outcomes], level)
+
+    def at(name: str, op: str) -> Callable[[float], float]:
+        asked = Operator(name, (relation(operator.args[0], op, _POINT),), operator.given)
+        return lambda x: float(real(as_number(measure.operate(asked, env.given({_POINT.id: Fraction(x)})))))
+
+    below = at("P", "<=")
+    if operator.name != "Mode":
+        found = _least(below, float(level))
+    else:
+        low, high = _least(below, 1e-7), _least(below, 0.995)
+        if (
+            below(low) - below(low - 1e-7 * (1 + abs(low))) > 1e-8
+            and abs(low - round(low)) < 1e-7
+            and _is_count(below, high)
+        ):
+            found = max(range(round(low), round(high) + 1), key=at("P", "="))
+        else:
+            found = _highest(at("pdf", "="), low, high)
+    measure.tolerance = max(measure.tolerance, _ACCURACY)
+    return Fraction(round(found)) if abs(found - round(found)) < _ACCURACY / 10 else MP.mpf(found)
+
+
+def _is_count(below: Callable[[float], float], high: float) -> bool:
+    """Whether the distribution function is level just above a whole number at which it reaches a share."""
+    return abs(high - round(high)) < 1e-7 and abs(below(high + 0.5) - below(high + 0.1)) < 1e-9
+
+
+def _of_table(name: str, outcomes: list[tuple[Number, Number]], level: Number) -> Number:
+    if not (whole := total(weight for _, weight in outcomes)):
+        raise Nonexistent("a condition has probability zero")
+    values = sorted({value for value, _ in outcomes}, key=real)
+    masses = [quotient(total(weight for other, weight in outcomes if other == value), whole) for value in values]
+    if name == "Mode":
+        first, *others = (
+            value for value, mass in zip(values, masses, strict=True) if close(mass, max(masses, key=real))
+        )
+        if others:
+            raise Undefined("several modes")
+        return first
+    totals = (total(masses[: k + 1]) for k in range(len(values)))
+    return next(
+        x for x, reached in zip(values, totals, strict=True) if close(reached, level) or real(reached) > real(level)
+    )
+
+
+def _least(below: Callable[[float], float], level: float) -> float:
+    """The least x at which a distribution function reaches the level."""
+    low, high, level = -1.0, 1.0, level * (1 - 1e-10)
+    while below(low) >= level and low > -1e12:
+        low, high = 4 * low, low
+    while below(high) < level and high < 1e12:
+        low, high = high, 4 * high if high > 0 else 1.0
+    if not below(low) < level <= below(high):
+        raise Unevaluable("a quantile that is too far out")
+    for _ in range(_HALVINGS):
+        middle = (low + high) / 2
+        low, high = (middle, high) if below(middle) < level else (low, middle)
+    return high
+
+
+def _highest(density: Callable[[float], float], low: float, high: float) -> float:
+    """The best point of a grid that reaches past both ends, on ever finer grids around it."""
+    step = (high - low) / _GRID
+    best = max((low + k * step for k in range(-1, _GRID + 2)), key=density)
+    for _ in range(_HALVINGS - 10):
+        step /= 2
+        best = max((best, best - step, best + step), key=density)
+    return best
