@@ -6,7 +6,7 @@ from itertools import accumulate
 
 import sympy
 
-from symbayes.algebra.bridge import Expr, symbols_of, to_sympy
+from symbayes.algebra.bridge import Expr, Opaque, symbols_of, to_sympy
 from symbayes.algebra.equality import provably_equal
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals import Unworkable, fact_of, given, tidy
@@ -20,9 +20,9 @@ from symbayes.distributions.distribution import Distribution, bounds_of
 from symbayes.distributions.integration import added_up
 from symbayes.distributions.pieces import POINT, Piece, Row, pieces_of, rows_in
 from symbayes.model.families.law import Law
+from symbayes.syntax.printing.chains import chained
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import ONE, Call, Keyword, Name, Node, Operator, call, equal, relation
-from symbayes.syntax.walk import names
 
 _HALF = sympy.S.Half
 _MOST_ADDED = 400  # masses, one by one
@@ -54,13 +54,15 @@ def quantile_of(work: Builder, found: Distribution, level: Node, facts: Facts, s
         if not law.is_named:
             raise
         return _of_family(law, level)
+    if law.is_named and isinstance(value, Opaque) and isinstance(value.node, Call) and value.node.name == "quantile":
+        return _of_family(law, level)
     work.merge(attempt, facts)
     return context.neat(with_quantiles(value, facts, context.order), facts.plus(work.needs))
 
 
 def _of_family(law: Law, level: Node) -> Node:
-    """With a scale or a rate taken out, unless it is a number."""
-    slots = {slot: each for slot, each in law.parameters.items() if slot in ("scale", "rate") and names(each)}
+    """With a scale or a rate taken out, if it is one name."""
+    slots = {slot: each for slot, each in law.parameters.items() if slot in ("scale", "rate") and type(each) is Name}
     if law.discrete or not slots or len(law.parameters) != 2 or "loc" in law.parameters:
         return call("quantile", law.written, level)
     ((slot, size),) = slots.items()
@@ -234,5 +236,5 @@ class _Inversion:
             bounds = (*bounds_of(self.context, x, where), *[call("integer", x)] * self.law.discrete)
             facts = given(self.facts, *(to_sympy(each) for each in bounds_of(self.context, x, where)))
             claim = equal(self._at_most(x), self.context.neat(below.xreplace({POINT: to_sympy(x)}), facts))
-            place = say(" where {}", listed(bounds_of(self.context, x, where))) if bounds else ()
+            place = say(" where {}", listed(chained(bounds_of(self.context, x, where)))) if bounds else ()
             self.work.add(Step(say("Find the distribution function{}.", place), claim, bounds))

@@ -12,7 +12,7 @@ from symbayes.algebra.factoring import factored, factors, squares_in
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.logarithms import size
-from symbayes.algebra.signs import Fact, Facts, sign
+from symbayes.algebra.signs import Fact, Facts, essential, sign
 from symbayes.algebra.sums import centred_total, collected, outside_sums, statistics_in, upright
 from symbayes.algebra.textbook import as_fraction, tidy
 from symbayes.derivation.step import Step
@@ -79,7 +79,10 @@ def derivative_of(problem: UnivariateProblem) -> FactoredDerivative:
             return FactoredDerivative(plain, summed, sympy.Integer(known.side), denominators, conditions.inside)
     # Factoring multiplies out a denominator such as 1 + (x - θ)², and its sign would be lost.
     inside = conditions.inside.plus(
-        Fact(factored(problem.side(pole) * pole), ">") for pole in problem.poles if squares_in(pole)
+        Fact(form, ">")
+        for pole in filter(squares_in, problem.poles)
+        for whole in [factored(problem.side(pole) * pole)]
+        for form in dict.fromkeys((whole, essential(whole, conditions.inside)))
     )
     deciding = [sympy.sign(scale)]
     for factor, power in found:

@@ -8,6 +8,7 @@ from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.algebra.signs import Fact, Facts, sign
 from symbayes.derivation.builder import Builder, integrating, unsolved
 from symbayes.derivation.result import Search
+from symbayes.distributions.conditioning import conditioned
 from symbayes.distributions.distribution import Distribution, bounds_of
 from symbayes.distributions.moments import Moments
 from symbayes.distributions.pieces import POINT, Row, rows_in
@@ -16,8 +17,10 @@ from symbayes.distributions.space import Space
 from symbayes.inference.answer import Answer
 from symbayes.inference.laws import distribution_of
 from symbayes.inference.modes import NoFormula, mode_in, mode_of
+from symbayes.model.families.construction import build_law
+from symbayes.syntax.printing.chains import chained
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import ONE, Node, Operator, equal
+from symbayes.syntax.tree import ONE, Name, Node, Operator, Pow, equal
 from symbayes.syntax.walk import substitute
 
 
@@ -81,9 +84,21 @@ def level_of(asked: Operator) -> Node:
 def _law_in(work: Builder, asked: Operator, space: Space) -> tuple[Moments, Distribution, Facts]:
     taken = map(to_sympy, asked.args[1:])
     points = (*space.points, *(each for level in taken for each in sympy.ordered(level.free_symbols)))
-    moments, found = distribution_of(work, asked, replace(space, points=points))
+    space = replace(space, points=points)
+    moments, found = _of_square(work, asked, space) or distribution_of(work, asked, space)
     ranges = Facts.of(found.law.ranges).all if found.law.is_named else ()
     return moments, found, moments.space.facts.plus((*work.needs, *ranges))
+
+
+def _of_square(work: Builder, asked: Operator, space: Space) -> tuple[Moments, Distribution] | None:
+    """The posterior of an unknown that is a square, such as σ², in a letter of its own."""
+    if asked.args[0] not in work.context.model.unknowns or not isinstance(asked.args[0], Pow):
+        return None
+    space = conditioned(work, asked.given, asked.args[:1], space)
+    if not (found := space.marginal) or not found.family or found.law.variable != asked.args[0] or space.later:
+        return None
+    point = space.point()
+    return Moments(work, space), Distribution(build_law(found.family, (Name(point.name),)), statistic=point)
 
 
 def _rows(found: Distribution, facts: Facts) -> list[Row] | None:
@@ -97,7 +112,7 @@ def _implicit(work: Builder, asked: Operator, moments: Moments, equation: Node |
     if moments.space.stand_ins:
         raise unsolved("{} has no closed form. Give the condition a value, as in T = t.", asked)
     (x,) = search.unknowns
-    where = say(" where {}", listed(search.domain)) if search.domain else ()
+    where = say(" where {}", listed(chained(search.domain))) if search.domain else ()
     what = say("the root of {}", equation) if equation and asked.name != "Mode" else say("the maximum of the density")
     reason = say("No closed form was found. It is {}{}, which is left to a numeric search.", what, where)
     work.step(reason)

@@ -7,6 +7,7 @@ from itertools import product
 
 import sympy
 
+from symbayes import inference
 from symbayes.algebra.bridge import Expr, symbol, to_sympy
 from symbayes.algebra.cases import Case, Regions
 from symbayes.algebra.integrals import Unworkable, tidy
@@ -20,8 +21,9 @@ from symbayes.derivation.context import context_of
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step
 from symbayes.model.families.quantiles import CALLS
-from symbayes.model.premises import Kind
+from symbayes.model.premises import Kind, unheeded
 from symbayes.model.problem import Find, Problem
+from symbayes.model.views import restated
 from symbayes.solving.tabulated import Ask
 from symbayes.syntax import evaluation
 from symbayes.syntax.chances import both, negated
@@ -90,12 +92,14 @@ class _Constants:
         formulas: dict[Node, Node] = {}
         needs: list[Fact] = []
         for operator in outermost(fact, (Operator,)):
-            (result,) = self.ask(self.problem, operator, {}).results
-            if result.status != Status.DETERMINED or result.formula is None:
+            view = restated(self.problem, goal := Find(operator))
+            solution = inference.answer(view, goal)  # which, unlike the stated probabilities' engine, gives every case
+            (result,) = solution.results
+            if result.status != Status.DETERMINED or result.formula is None or unheeded(view, goal, solution.heeded):
                 raise unsolved("{} was not found as a formula in the constants.", operator)
             formulas[operator] = result.formula
             needs += (each for condition in result.conditions for each in facts_in(condition))
-            self.work.add(Step(say("Under the law:"), equal(operator, result.formula), result.conditions))
+            self.work.add(*solution.steps)
         left, right = (to_sympy(substitute(side, formulas)) for side in fact.children())
         return left - right, needs
 
@@ -113,7 +117,8 @@ class _Constants:
             return None
         x, family = law.law.variable, law.law.written
         for inside, chance in ((event, level), (negated(event), 1 - level)):
-            links = substitute(inside, {formula: x}).links() if isinstance(inside, Rel) else ()
+            moved = substitute(inside, {formula: x})
+            links = moved.links() if isinstance(moved, Rel) else ()
             if links and (where := range_of(x, links, self.facts)).restriction == 1:
                 low, high = (to_sympy(call("cdf", family, self.context.tree(end))) for end in (where.low, where.high))
                 return high - low - to_sympy(chance), []
