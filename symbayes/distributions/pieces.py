@@ -6,10 +6,11 @@ from typing import NamedTuple
 import sympy
 
 from symbayes.algebra.arranging import from_sympy
-from symbayes.algebra.bridge import Expr, symbol, to_sympy
-from symbayes.algebra.cases import Regions, solved
+from symbayes.algebra.bridge import Expr, symbol, symbols_of, to_sympy
+from symbayes.algebra.cases import Case, Regions, solved
 from symbayes.algebra.integrals import Unworkable, tidy
 from symbayes.algebra.intervals import Range, as_symbol, inside, range_of
+from symbayes.algebra.logarithms import size
 from symbayes.algebra.roots import roots
 from symbayes.algebra.signs import Fact, Facts, sign
 from symbayes.distributions.integration import at_value
@@ -35,7 +36,23 @@ def _whole(law: Law, facts: Facts) -> Piece:
         raise Unworkable("the law gives no more than a mean and a variance")
     where = range_of(law.variable, law.support, facts, law.discrete)
     x, density = as_symbol(law.variable, to_sympy(law.density))
-    return Piece(Range(where.low, where.high, values=where.values), (density * where.restriction).xreplace({x: POINT}))
+    density = (density * where.restriction).xreplace({x: POINT})
+    density = density.replace(lambda part: isinstance(part, sympy.Abs | sympy.Min | sympy.Max), _by_cases)
+    return Piece(Range(where.low, where.high, values=where.values), density)
+
+
+def _cases(whole: Piece, facts: Facts, discrete: bool) -> list[Case]:
+    known = inside(POINT, whole.where, facts, discrete).plus([Fact(POINT, "integer")] * discrete)
+    return Regions([POINT], known, [POINT] * (not discrete)).cases(whole.density)
+
+
+def main_case(law: Law, facts: Facts) -> list[Fact]:
+    """Where a density has cases in the constants, as that of X given X > a has, the conditions of the richest."""
+    whole = _whole(law, facts)
+    if whole.where.values or not whole.density.has(sympy.Piecewise):
+        return []
+    richest = max(_cases(whole, facts, law.discrete), key=lambda case: (len(symbols_of(case.value)), size(case.value)))
+    return [fact for fact in richest.conditions if not fact.expr.has(POINT)]
 
 
 def rows_in(law: Law, facts: Facts) -> list[Row] | None:
@@ -57,13 +74,11 @@ def pieces_of(law: Law, facts: Facts) -> list[Piece]:
     where, density = _whole(law, facts)
     if where.values:
         raise Unworkable("its values are not plain numbers")
-    density = density.replace(lambda part: isinstance(part, sympy.Abs | sympy.Min | sympy.Max), _by_cases)
     if not density.has(sympy.Piecewise):
         return [Piece(where, density)] if law.discrete else _between_zeros(Piece(where, density), facts)
-    known = inside(POINT, where, facts, law.discrete).plus([Fact(POINT, "integer")] * law.discrete)
     ends = [where.low <= POINT] * (not where.low.is_infinite) + [where.high >= POINT] * (not where.high.is_infinite)
     pieces = []
-    for value, conditions in Regions([POINT], known, [POINT] * (not law.discrete)).cases(density):
+    for value, conditions in _cases(Piece(where, density), facts, law.discrete):
         bounds = (*ends, *(solved(fact, [POINT]) for fact in conditions))
         own = range_of(Name(POINT.name), map(from_sympy, bounds), facts, law.discrete)
         if own.restriction != 1 or not all(fact.expr.has(POINT) for fact in conditions):

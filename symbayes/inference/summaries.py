@@ -11,7 +11,7 @@ from symbayes.derivation.result import Search
 from symbayes.distributions.conditioning import conditioned
 from symbayes.distributions.distribution import Distribution, bounds_of
 from symbayes.distributions.moments import Moments
-from symbayes.distributions.pieces import POINT, Row, rows_in
+from symbayes.distributions.pieces import POINT, Row, main_case, rows_in
 from symbayes.distributions.quantiles import NoInverse, quantile_in, quantile_of
 from symbayes.distributions.space import Space
 from symbayes.inference.answer import Answer
@@ -40,7 +40,7 @@ def quantile(work: Builder, asked: Operator, space: Space) -> Answer:
             raise unsolved("{} was not shown to rise with the count that it is made of.", asked.args[0])
         else:
             try:
-                value = quantile_of(work, found, level, facts, label if is_own else None)
+                value = quantile_of(work, found, level, facts, (label, moments.space) if is_own else None)
             except NoInverse as failure:
                 below = context.neat(failure.below.xreplace({POINT: point}), facts)
                 bounds = bounds_of(context, x, failure.where)
@@ -87,7 +87,9 @@ def _law_in(work: Builder, asked: Operator, space: Space) -> tuple[Moments, Dist
     space = replace(space, points=points)
     moments, found = _of_square(work, asked, space) or distribution_of(work, asked, space)
     ranges = Facts.of(found.law.ranges).all if found.law.is_named else ()
-    return moments, found, moments.space.facts.plus((*work.needs, *ranges))
+    facts = moments.space.facts.plus((*work.needs, *ranges))
+    work.prefer(main_case(found.law, facts), facts)
+    return moments, found, facts.plus(work.needs)
 
 
 def _of_square(work: Builder, asked: Operator, space: Space) -> tuple[Moments, Distribution] | None:

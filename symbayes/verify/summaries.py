@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _POINT = Name("_value")
 _HALVINGS, _GRID = 34, 24
-_ACCURACY = 1e-5  # of a search
+_ACCURACY = 1e-6  # of a search
 
 
 def summary(measure: ReferenceMeasure, operator: Operator, env: Environment) -> Value:
@@ -44,8 +44,10 @@ def summary(measure: ReferenceMeasure, operator: Operator, env: Environment) -> 
             found = max(range(round(low), round(high) + 1), key=at("P", "="))
         else:
             found = _highest(at("pdf", "="), low, high)
-    measure.tolerance = max(measure.tolerance, _ACCURACY)
-    return Fraction(round(found)) if abs(found - round(found)) < _ACCURACY / 10 else MP.mpf(found)
+    # The replicates share the search's own error, so it is added to their spread.
+    measure.is_simulated, measure.tolerance = True, max(measure.tolerance, _ACCURACY)
+    blur = 0 if measure.replicate is None else (-1) ** measure.replicate * _ACCURACY * (1 + abs(found))
+    return MP.mpf((round(found) if abs(found - round(found)) < _ACCURACY else found) + blur)
 
 
 def _is_count(below: Callable[[float], float], high: float) -> bool:
