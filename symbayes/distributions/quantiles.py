@@ -47,7 +47,7 @@ def quantile_of(work: Builder, found: Distribution, level: Node, facts: Facts, a
     context, law = work.context, found.law
     if found.standard:
         location, scale, family = found.standard
-        return location + scale * call("quantile", family, level)
+        return location if to_sympy(level) == _HALF else location + scale * call("quantile", family, level)
     if parent := found.parent:
         low = range_of(law.variable, law.support, facts).low
         below = parent.probability(context, relation(law.variable, "<", context.tree(low)))
@@ -97,7 +97,7 @@ def _reaching(totals: Sequence[Expr], level: Expr, facts: Facts) -> Iterator[tup
 class _Inversion:
     def __init__(self, work: Builder, law: Law, level: Expr, facts: Facts, asked: Asked | None) -> None:
         self.work, self.context, self.law, self.level, self.facts = work, work.context, law, level, facts
-        self.shown, self.space = asked or (None, None)
+        self.shown, self.space = (asked[0], asked[1]) if asked else (None, None)
 
     def value(self) -> Expr:
         if rows := rows_in(self.law, self.facts):

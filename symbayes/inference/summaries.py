@@ -85,22 +85,31 @@ def _law_in(work: Builder, asked: Operator, space: Space) -> tuple[Moments, Dist
     taken = map(to_sympy, asked.args[1:])
     points = (*space.points, *(each for level in taken for each in sympy.ordered(level.free_symbols)))
     space = replace(space, points=points)
-    moments, found = _of_square(work, asked, space) or distribution_of(work, asked, space)
+    moments, found = _of_unknown(work, asked, space) or distribution_of(work, asked, space)
     ranges = Facts.of(found.law.ranges).all if found.law.is_named else ()
     facts = moments.space.facts.plus((*work.needs, *ranges))
     work.prefer(main_case(found.law, facts), facts)
     return moments, found, facts.plus(work.needs)
 
 
-def _of_square(work: Builder, asked: Operator, space: Space) -> tuple[Moments, Distribution] | None:
-    """The posterior of an unknown that is a square, such as σ², in a letter of its own."""
-    if asked.args[0] not in work.context.model.unknowns or not isinstance(asked.args[0], Pow):
+def _of_unknown(work: Builder, asked: Operator, space: Space) -> tuple[Moments, Distribution] | None:
+    """Two posteriors that are no plain law of a name: that of a square such as σ², and a shifted and scaled t."""
+    if (unknown := asked.args[0]) not in work.context.model.unknowns or not asked.given:
         return None
-    space = conditioned(work, asked.given, asked.args[:1], space)
-    if not (found := space.marginal) or not found.family or found.law.variable != asked.args[0] or space.later:
+    space = conditioned(attempt := work.branch(), asked.given, (unknown,), space)
+    if not (found := space.marginal) or found.law.variable != unknown or space.later:
         return None
     point = space.point()
-    return Moments(work, space), Distribution(build_law(found.family, (Name(point.name),)), statistic=point)
+    if found.family and isinstance(unknown, Pow):
+        found = Distribution(build_law(found.family, (Name(point.name),)), statistic=point)
+    elif found.standard and asked.name != "Mode":
+        location, scale, family = found.standard
+        standard = found.in_full(location), found.in_full(scale), family.map(found.in_full)
+        found = replace(found, standard=standard, statistic=to_sympy(unknown))
+    else:
+        return None
+    work.merge(attempt, space.facts)
+    return Moments(work, space), found
 
 
 def _rows(found: Distribution, facts: Facts) -> list[Row] | None:

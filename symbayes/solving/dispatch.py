@@ -242,6 +242,8 @@ def _with_numbers(problem: Problem, goal: Goal, notebook: Notebook, earlier: tup
     solution = in_symbols(problem, goal, notebook)
     if isinstance(goal, Find):
         solution = for_these_constants(problem, goal, solution)
+        if solution.results[0].status in (Status.NOT_UNIQUE, Status.NO_MAXIMUM):
+            return solution
     if isinstance(goal, Prove) or not (problem.data or _is_all_numbers(problem, solution)):
         return solution
     from symbayes import numeric

@@ -78,5 +78,5 @@ def _values(problem: Problem, summary: Operator) -> list[Fraction]:
         raise Unworkable("its values cannot be listed")
     found = [exact(formula, outcome) for outcome in space.assignments(variables)]
     if not all(isinstance(each, Fraction) for each in found):
-        raise Unworkable("its values are not plain numbers")
+        raise Unworkable("its values are not numbers. For the likeliest of named values, type MAP")
     return sorted({each for each in found if isinstance(each, Fraction)})

@@ -35,24 +35,18 @@ def summary(measure: ReferenceMeasure, operator: Operator, env: Environment) -> 
     if operator.name != "Mode":
         found = _least(below, float(level))
     else:
-        low, high = _least(below, 1e-7), _least(below, 0.995)
-        if (
-            below(low) - below(low - 1e-7 * (1 + abs(low))) > 1e-8
-            and abs(low - round(low)) < 1e-7
-            and _is_count(below, high)
-        ):
-            found = max(range(round(low), round(high) + 1), key=at("P", "="))
-        else:
+        low, middle, high = (_least(below, share) for share in (1e-7, 0.5, 0.995))
+        if below(middle + _ACCURACY) - below(middle - _ACCURACY) < 1e-3:
             found = _highest(at("pdf", "="), low, high)
+        else:
+            masses = {k: at("P", "=")(k) for k in range(round(low), round(high) + 1)}
+            if sum(masses.values()) < 0.99:
+                raise Unevaluable("the mode of a variable whose values cannot be listed")
+            found = max(masses, key=masses.__getitem__)
     # The replicates share the search's own error, so it is added to their spread.
     measure.is_simulated, measure.tolerance = True, max(measure.tolerance, _ACCURACY)
     blur = 0 if measure.replicate is None else (-1) ** measure.replicate * _ACCURACY * (1 + abs(found))
     return MP.mpf((round(found) if abs(found - round(found)) < _ACCURACY else found) + blur)
-
-
-def _is_count(below: Callable[[float], float], high: float) -> bool:
-    """Whether the distribution function is level just above a whole number at which it reaches a share."""
-    return abs(high - round(high)) < 1e-7 and abs(below(high + 0.5) - below(high + 0.1)) < 1e-9
 
 
 def _of_table(name: str, outcomes: list[tuple[Number, Number]], level: Number) -> Number:

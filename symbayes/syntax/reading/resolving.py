@@ -74,7 +74,7 @@ class Resolver:
             case Operator("Median", (body,), ()) if self.is_of_sample(body):
                 return self(Gather("median", body))
             case Operator("Quantile" | "Mode" as name, (body, *_)) if self.is_of_sample(body):
-                sample = min(bases(body) & self.scope.samples.keys())
+                sample = min({*map(self.declared, bases(body))} & self.scope.samples.keys())
                 raise self.error(
                     f"{name} takes one variable, such as {sample}[1]. A sample's k-th least is {sample}_(k)."
                 )
@@ -113,7 +113,7 @@ class Resolver:
 
     def is_of_sample(self, draft: Node) -> bool:
         """Whether it has a value for each observation, as x and x[i]^2 have, and x[1] and mean(x) have not."""
-        spans = (self.scope.samples[name] for name in bases(draft) if name in self.scope.samples)
+        spans = (self.scope.samples[name] for name in map(self.declared, bases(draft)) if name in self.scope.samples)
         indices = {self.index or span.index for span in spans}
         parts = outermost(self(draft), (Indexed, Reduction, Operator)) if indices else ()
         return any(isinstance(part, Indexed) and not indices.isdisjoint(names(part.index)) for part in parts)

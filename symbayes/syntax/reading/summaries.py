@@ -41,7 +41,13 @@ def subscripted(parser: Parser, token: Token) -> Node | None:
         return None
     name, end = decorated(parser.tokens, parser.at - 1)
     variable, after = name[2:].lstrip("{"), parser.tokens[end]
-    if after.kind != "(" or after.apart or not variable[:1].isupper() or name in parser.usage:
+    if (
+        after.kind != "("
+        or after.apart
+        or not variable[:1].isupper()
+        or name in parser.usage
+        or name in parser.scope.names
+    ):
         return None
     parser.advance()
     of = atoms.bracketed(parser) if parser.token.kind == "{" else atoms.script(parser)
