@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import sympy
 
-from symbayes.algebra.bridge import Expr
+from symbayes.algebra.bridge import Expr, piecewise, settled
 from symbayes.algebra.equality import provably_equal
 from symbayes.algebra.integrals import Unworkable, fact_of, tidy
+from symbayes.algebra.integrals.kernel import strict_sign
 from symbayes.algebra.integrals.kinks import Kink, comparisons_in, first_kink
 from symbayes.algebra.integrals.tidying import shortest
 from symbayes.algebra.linearity import slope_of
@@ -98,7 +99,7 @@ class Regions:
                     closed.add((fact := Fact(fact.expr, ">=")).expr)
                 relations.append(solved(fact, self.points))
             pieces.append((value, sympy.And(*_with_equations(relations))))
-        return sympy.Piecewise(*pieces, (shown[-1].value, True))
+        return piecewise(*pieces, (shown[-1].value, sympy.true))
 
     def flattened(self, expr: Expr) -> Expr:
         """The same formula with its cases side by side, unless that is much longer."""
@@ -110,10 +111,10 @@ class Regions:
 
     def _split(self, expr: Expr, conditions: tuple[Fact, ...], known: Facts) -> Iterator[Case]:
         tests = list(comparisons_in(expr))
-        for test in tests:
-            if (truth := holds(fact_of(test), known)) is not None:
-                yield from self._split(expr.xreplace({test: sympy.S(truth)}), conditions, known)
-                return
+        truths = ((test, holds(fact_of(test), known)) for test in tests)
+        if decided := {test: sympy.S(truth) for test, truth in truths if truth is not None}:
+            yield from self._split(settled(expr, decided), conditions, known)
+            return
         if not tests:
             yield Case(tidy(_without_extremes(expr, known), known), conditions)
             return
@@ -131,7 +132,7 @@ class Regions:
                 if kink := first_kink(expr, point, known, within=test):
                     return None if kink.point is None else point - kink.point, kink
             break
-        forms = (expr.xreplace({test: test.func(sympy.S(side), sympy.S.Zero)}) for side in (-1, 0, 1))
+        forms = (settled(expr, {test: test.func(sympy.S(side), sympy.S.Zero)}) for side in (-1, 0, 1))
         return test.lhs - test.rhs, Kink(None, *forms)
 
     def _parts(self, gap: Expr, sides: Kink, signs: frozenset[int]) -> Iterator[tuple[Expr, tuple[Fact, ...]]]:
@@ -152,7 +153,8 @@ class Regions:
             yield sides.after, beyond(1)
 
     def _merged(self, cases: list[Case]) -> list[Case]:
-        for (j, first), (k, second) in combinations(enumerate(cases), 2):
+        pairs = combinations(enumerate(cases), 2)
+        for (j, first), (k, second) in sorted(pairs, key=lambda pair: pair[0][1].value != pair[1][1].value):
             for kept, lost in ((first, second), (second, first)):
                 if self._agrees(kept.value, lost) and (union := self._union(first, second)) is not None:
                     return self._merged([*cases[:j], Case(kept.value, union), *cases[j + 1 : k], *cases[k + 1 :]])
@@ -203,11 +205,12 @@ class Regions:
 
 
 def _without_extremes(expr: Expr, facts: Facts) -> Expr:
-    """With each minimum and maximum that the facts settle replaced by its winner."""
+    """With each sign, minimum and maximum that the facts settle replaced by its value."""
 
     def winner(extreme: Expr) -> Expr:
         way = 1 if isinstance(extreme, sympy.Max) else -1
         best = (a for a in extreme.args if all(sign(way * (a - b), facts).nonnegative for b in extreme.args))
         return next(best, extreme)
 
-    return expr.replace(lambda part: isinstance(part, sympy.Max | sympy.Min), winner)
+    signs = {each: sympy.Integer(way) for each in expr.atoms(sympy.sign) if (way := strict_sign(each.args[0], facts))}
+    return expr.xreplace(signs).replace(lambda part: isinstance(part, sympy.Max | sympy.Min), winner)
