@@ -3,12 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
-from typing import TypeAlias
 
 import sympy
 
-from symbayes.algebra.bridge import Expr, Opaque, indicator, symbols_of, to_sympy
-from symbayes.algebra.cases import Regions
+from symbayes.algebra.bridge import Expr, Opaque, symbols_of, to_sympy
 from symbayes.algebra.equality import provably_equal
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals import Unworkable, fact_of, given, tidy
@@ -19,17 +17,13 @@ from symbayes.algebra.signs import Fact, Facts, holds, sign
 from symbayes.derivation.builder import Builder
 from symbayes.derivation.step import Step
 from symbayes.distributions.distribution import Distribution, bounds_of
-from symbayes.distributions.expectation import quietly
 from symbayes.distributions.integration import added_up
 from symbayes.distributions.pieces import POINT, Piece, Row, pieces_of, rows_in
-from symbayes.distributions.space import Space, as_quantity
 from symbayes.model.families.law import Law
 from symbayes.syntax.printing.chains import chained
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import ONE, Call, Keyword, Name, Node, Operator, call, equal, relation
-from symbayes.syntax.walk import substitute
 
-Asked: TypeAlias = tuple[Operator, Space]  # whose first argument has the law, in that space
 _HALF = sympy.S.Half
 _MOST_ADDED = 400  # masses, one by one
 
@@ -42,8 +36,8 @@ class NoInverse(Unworkable):
         self.below, self.where = below, where
 
 
-def quantile_of(work: Builder, found: Distribution, level: Node, facts: Facts, asked: Asked | None = None) -> Node:
-    """For a level strictly between 0 and 1. Only what is `asked` gets steps. Raises Unworkable."""
+def quantile_of(work: Builder, found: Distribution, level: Node, facts: Facts, shown: Operator | None = None) -> Node:
+    """For a level strictly between 0 and 1. Steps speak of what is `shown`. Raises Unworkable."""
     context, law = work.context, found.law
     if found.standard:
         location, scale, family = found.standard
@@ -55,7 +49,7 @@ def quantile_of(work: Builder, found: Distribution, level: Node, facts: Facts, a
         work.guard(within)
         return call("quantile", parent.in_full(parent.law.written), below + level * within)
     try:
-        value = _Inversion(attempt := work.branch(), law, to_sympy(level), facts, asked).value()
+        value = _Inversion(attempt := work.branch(), law, to_sympy(level), facts, shown).value()
     except Unworkable:
         if not law.is_named:
             raise
@@ -95,9 +89,9 @@ def _reaching(totals: Sequence[Expr], level: Expr, facts: Facts) -> Iterator[tup
 
 
 class _Inversion:
-    def __init__(self, work: Builder, law: Law, level: Expr, facts: Facts, asked: Asked | None) -> None:
+    def __init__(self, work: Builder, law: Law, level: Expr, facts: Facts, shown: Operator | None) -> None:
         self.work, self.context, self.law, self.level, self.facts = work, work.context, law, level, facts
-        self.shown, self.space = (asked[0], asked[1]) if asked else (None, None)
+        self.shown = shown
 
     def value(self) -> Expr:
         if rows := rows_in(self.law, self.facts):
@@ -172,20 +166,7 @@ class _Inversion:
         where, discrete = piece.where, self.law.discrete
         whole = [Fact(POINT, "integer")] * discrete
         within = inside(POINT, where, self.facts, discrete)
-        try:
-            below = tidy(
-                before + self._mass(Piece(replace(where, high=POINT), piece.density), within.plus(whole)), within
-            )
-        except Unworkable:
-            if not (self.shown and self.space) or discrete:
-                raise
-            # The calculus has other ways than to integrate the density, as it has for a sample's maximum.
-            formula = as_quantity(substitute(self.shown.args[0], self.space.values))
-            space = replace(self.space, facts=within, points=(POINT, *self.space.points))
-            chance = quietly(inner := self.work.branch(), indicator(sympy.Le(formula, POINT, evaluate=False)), space)
-            (below, _), *others = Regions([POINT], within, [POINT]).cases(chance.value)
-            if others or inner.needs:
-                raise
+        below = tidy(before + self._mass(Piece(replace(where, high=POINT), piece.density), within.plus(whole)), within)
         self._show_function(below, where)
         if not discrete and provably_equal(self.level, after, facts) and not where.high.is_infinite:
             return where.high

@@ -40,7 +40,7 @@ def quantile(work: Builder, asked: Operator, space: Space) -> Answer:
             raise unsolved("{} was not shown to rise with the count that it is made of.", asked.args[0])
         else:
             try:
-                value = quantile_of(work, found, level, facts, (label, moments.space) if is_own else None)
+                value = quantile_of(work, found, level, facts, label if is_own else None)
             except NoInverse as failure:
                 below = context.neat(failure.below.xreplace({POINT: point}), facts)
                 bounds = bounds_of(context, x, failure.where)

@@ -176,9 +176,9 @@ class _Constants:
             raise Unworkable("the equations have no solution that symbayes can write, or have a whole range of them")
         for values in candidates:
             gaps = [case.value.xreplace(values) for case in cases]
-            if any(_is_unreal(each) for each in (*values.values(), *gaps)):
+            if any(_is_unreal(each) for each in values.values()):
                 continue
-            if any(gap.is_number and abs(gap.evalf(30)) > 1e-20 for gap in gaps):  # from squaring
+            if any(map(self._misses, gaps)):  # as a root may that came from squaring
                 continue
             ranges = [
                 Fact(tidy(fact.expr.xreplace(values), others), fact.op)
@@ -189,6 +189,12 @@ class _Constants:
             verdicts = {fact: self._verdict(fact, others) for fact in map(self._plain, ranges)}
             if False not in verdicts.values():
                 yield values, [fact for fact, verdict in verdicts.items() if verdict is None]
+
+    def _misses(self, gap: Expr) -> bool:
+        if gap.has(sympy.zoo, sympy.nan, sympy.I) or not gap.is_number:
+            return gap.has(sympy.zoo, sympy.nan, sympy.I)
+        rounded = gap.xreplace({each: each.evalf(40) for each in gap.atoms(sympy.erfinv)})  # which is slow to refine
+        return bool(abs(rounded.evalf(30, maxn=60)) > 1e-20)
 
     def _verdict(self, fact: Fact, facts: Facts) -> bool | None:
         """A number, which may hold quantiles, is computed."""

@@ -10,7 +10,7 @@ from symbayes.algebra.bridge import Expr
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals.kernel import ONE, TWO, ZERO, Kernel, exponential, strict_sign
 from symbayes.algebra.integrals.shapes import is_count
-from symbayes.algebra.integrals.tidying import shortest
+from symbayes.algebra.integrals.tidying import shortest, tidy
 from symbayes.algebra.logarithms import power_of
 from symbayes.algebra.signs import Facts, sign
 
@@ -152,6 +152,25 @@ def of_monotone(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> tuple[Pa
     return None
 
 
+def of_base(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> tuple[Part, ...] | None:
+    """u = g(x), where the integrand is g′ times a power of g, as the density of a sample's maximum is.
+
+    g is a bracket, or the bracket over one of its terms, as 1 - e^(-x) is e^x - 1 over e^x.
+    """
+    x = kernel.variable
+    for base, power in kernel.brackets.items():
+        terms = [term.as_independent(x, as_Add=False)[1] for term in base.args] if base.is_Add else []
+        for divisor in (each for each in dict.fromkeys((ONE, *terms)) if terms and sign(each, facts).positive):
+            g = sympy.Add(*(term / divisor for term in base.args))
+            ends, slope = [g.xreplace({x: end}) for end in (low, high)], g.diff(x)
+            if power.is_Integer or sympy.Tuple(*ends).has(oo, -oo, sympy.zoo, sympy.nan):
+                continue
+            rest = tidy(kernel.with_power(base, ZERO).shape * power_of(divisor, power, facts) / slope, facts)
+            if not rest.has(x) and (way := strict_sign(tidy(slope, facts), facts)) and sign(base, facts).positive:
+                return (Part(way * rest * x**power, *ends[::way]),)
+    return None
+
+
 def in_exponentials(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> tuple[Part, ...] | None:
     """No change of variable: the hyperbolic functions by their definitions."""
     hyperbolic = (sympy.sinh, sympy.cosh, sympy.tanh)
@@ -169,6 +188,7 @@ _CHANGES = (
     of_bracket,
     of_root,
     of_angle,
+    of_base,
 )
 
 
