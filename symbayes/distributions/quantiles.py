@@ -12,6 +12,7 @@ from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals import Unworkable, fact_of, given, tidy
 from symbayes.algebra.intervals import Range, inside, range_of
 from symbayes.algebra.inversion import inverses, with_quantiles
+from symbayes.algebra.logarithms import power_of
 from symbayes.algebra.roots import domain_of
 from symbayes.algebra.signs import Fact, Facts, holds, sign
 from symbayes.derivation.builder import Builder
@@ -170,9 +171,7 @@ class _Inversion:
         self._show_function(below, where)
         if not discrete and provably_equal(self.level, after, facts) and not where.high.is_infinite:
             return where.high
-        # A power such as 1 - (1 - x)³ shows itself in what is left to the end.
-        left_over = factored(after - below), after - self.level
-        for left, right in ((below, self.level), left_over, (sympy.expand(below), self.level)):
+        for left, right in self._equations(below, after, within):
             found = inverses(left, right, POINT, facts.plus(within.all))
             found = [tidy(each, facts) for each in found or ()]
             possible = {each for each in found if not found[1:] or self._may_be(each, piece, below, facts)}
@@ -180,6 +179,15 @@ class _Inversion:
                 (root,) = possible
                 return self._rounded_up(root, below, where, facts) if discrete else root
         raise NoInverse(below, where)
+
+    def _equations(self, below: Expr, after: Expr, within: Facts) -> Iterator[tuple[Expr, Expr]]:
+        """Ways to write F(x) = q, in one of which x may stand only once."""
+        yield below, self.level
+        yield factored(after - below), after - self.level  # as for 1 - (1 - x)³
+        yield sympy.expand(below), self.level
+        for _, power in (each.as_base_exp() for each in sympy.Mul.make_args(below)):
+            if power != 1 and not power.has(POINT) and sign(power, within).positive:  # as for a sample's maximum
+                yield sympy.expand(power_of(below, 1 / power, within)), self.level ** (1 / power)
 
     def _may_be(self, root: Expr, piece: Piece, below: Expr, facts: Facts) -> bool:
         """False for a root that is not real, lies outside the piece, or is one at which the formula falls."""

@@ -187,7 +187,7 @@ def test_values(text, data, expected):
         ("X ~ Beta(1/2, 2); find Mode(X)", "no-maximum", "without bound"),
         ("X ~ Bernoulli(p); Var(X) = 0.21; find p", "undetermined", "7/10"),
         ("X ~ Uniform(0, 2); P(X > c) = 1; find c", "undetermined", "c ≤ 0"),
-        ("X ~ Uniform(0, b); P(X < 2) = 1; find E[X]", "undetermined", ""),
+        ("X ~ Uniform(0, b); P(X < 2) = 1; find b", "undetermined", "b ≤ 2"),
         ("X ~ Binomial(m, p); E[X] = 6; Var(X) = 4.1; find m", "inconsistent", "No value"),
         ("X in {1, 2, 3}; Median(X) = 3; find P(X = 3)", "unsolved", "median"),
         ("X ~ N(0, 1); Y ~ N(0, 1); Cov(X, Y) = 0.5; find Quantile(X + Y, 0.9)", "unsolved", "Cov"),

@@ -1,6 +1,7 @@
 """Changes of variable that may bring an integral to a standard shape. The new variable takes the old one's name."""
 
 from collections.abc import Iterator
+from functools import reduce
 from typing import NamedTuple
 
 import sympy
@@ -158,15 +159,22 @@ def of_base(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> tuple[Part, 
     g is a bracket, or the bracket over one of its terms, as 1 - e^(-x) is e^x - 1 over e^x.
     """
     x = kernel.variable
-    for base, power in kernel.brackets.items():
+    for power in dict.fromkeys(each for each in kernel.brackets.values() if not each.is_Integer):
+        alike = [base for base, own in kernel.brackets.items() if own == power]
+        base = sympy.expand(sympy.Mul(*alike), power_exp=False)
+        others = reduce(lambda rest, each: rest.with_power(each, ZERO), alike, kernel).shape
         terms = [term.as_independent(x, as_Add=False)[1] for term in base.args] if base.is_Add else []
         for divisor in (each for each in dict.fromkeys((ONE, *terms)) if terms and sign(each, facts).positive):
             g = sympy.Add(*(term / divisor for term in base.args))
             ends, slope = [g.xreplace({x: end}) for end in (low, high)], g.diff(x)
-            if power.is_Integer or sympy.Tuple(*ends).has(oo, -oo, sympy.zoo, sympy.nan):
+            if sympy.Tuple(*ends).has(oo, -oo, sympy.zoo, sympy.nan):
                 continue
-            rest = tidy(kernel.with_power(base, ZERO).shape * power_of(divisor, power, facts) / slope, facts)
-            if not rest.has(x) and (way := strict_sign(tidy(slope, facts), facts)) and sign(base, facts).positive:
+            rest = tidy(others * power_of(divisor, power, facts) / slope, facts)
+            if (
+                not rest.has(x)
+                and (way := strict_sign(tidy(slope, facts), facts))
+                and all(sign(each, facts).positive for each in alike)
+            ):
                 return (Part(way * rest * x**power, *ends[::way]),)
     return None
 
