@@ -148,7 +148,7 @@ class _Inversion:
         if any(each.has(POINT) for each in found.conditions):
             raise Unworkable("its distribution function was found for some values only")
         self.work.prefer(map(fact_of, found.conditions), facts)
-        return tidy(found.value, facts)
+        return found.value
 
     def _by_pieces(self, pieces: Sequence[Piece]) -> Expr:
         masses = (self._mass(each, self.facts) for each in pieces[:-1])
@@ -167,11 +167,12 @@ class _Inversion:
         where, discrete = piece.where, self.law.discrete
         whole = [Fact(POINT, "integer")] * discrete
         within = inside(POINT, where, self.facts, discrete)
-        below = tidy(before + self._mass(Piece(replace(where, high=POINT), piece.density), within.plus(whole)), within)
+        integral = before + self._mass(Piece(replace(where, high=POINT), piece.density), within.plus(whole))
+        below = tidy(integral, within.plus(whole))
         self._show_function(below, where)
         if not discrete and provably_equal(self.level, after, facts) and not where.high.is_infinite:
             return where.high
-        for left, right in self._equations(below, after, within):
+        for left, right in (*self._equations(below, after, within), (integral, self.level)):
             found = inverses(left, right, POINT, facts.plus(within.all))
             found = [tidy(each, facts) for each in found or ()]
             possible = {each for each in found if not found[1:] or self._may_be(each, piece, below, facts)}

@@ -14,7 +14,7 @@ from symbayes.algebra.integrals import Unworkable, tidy
 from symbayes.algebra.intervals import range_of
 from symbayes.algebra.inversion import hides, solutions, with_quantiles
 from symbayes.algebra.roots import domain_of
-from symbayes.algebra.signs import Fact, Facts, facts_in, holds
+from symbayes.algebra.signs import Fact, Facts, facts_in, holds, sign
 from symbayes.algebra.textbook import relation_of
 from symbayes.derivation.builder import Builder, NoAnswer, integrating, unsolved
 from symbayes.derivation.context import context_of
@@ -27,7 +27,7 @@ from symbayes.model.views import restated
 from symbayes.solving.tabulated import Ask
 from symbayes.syntax import evaluation
 from symbayes.syntax.chances import both, negated
-from symbayes.syntax.prose import listed, say
+from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import Call, Name, Node, Operator, Rel, call, equal, relation
 from symbayes.syntax.walk import has_operator, literal, mentions, names, outermost, substitute
 
@@ -73,15 +73,30 @@ class _Constants:
             self.work.step(say("There are {} solutions: {}.", str(len(found)), listed(described)))
             answers = {(each.results[0].status, each.results[0].formula) for each in solved}
             if len(answers) > 1:
-                is_open = all(status == Status.DETERMINED for status, _ in answers)
-                reason = say("The facts have several solutions: {}.", listed(described))
-                raise NoAnswer(Status.UNDETERMINED if is_open else Status.UNSOLVED, reason)
+                return self._left_open(found, [each.results[0] for each in solved], listed(described))
         else:
             self.work.step(say("Solve for {}.", listed(map(Name, found[0]))), described[0])
         (result,) = solved[0].results
         self.work.add(*solved[0].steps * has_operator(self.problem.defined(self.goal.asked)))
         conditions = tuple(dict.fromkeys((*self.work.conditions(), *result.conditions)))
         return replace(result, name=self.goal.name, subject=self.goal.asked, conditions=conditions)
+
+    def _left_open(self, found: list[dict[str, Node]], answers: list[Result], described: Prose) -> Result:
+        """Where the solutions give different answers."""
+        asked, reason = self.goal.asked, say("The facts have several solutions: {}.", described)
+        formulas = [each.formula for each in answers if each.status == Status.DETERMINED and each.formula is not None]
+        if len(formulas) < len(answers):
+            raise NoAnswer(Status.UNSOLVED, reason)
+        for name in found[0]:
+            signs = [sign(to_sympy(each[name]), self.facts) for each in found]
+            if sum(each.positive for each in signs) == 1 and all(each.positive or each.nonpositive for each in signs):
+                settled = equal(asked, formulas[[each.positive for each in signs].index(True)])
+                reason = say("{} The usual assumption, “assume {} > 0”, would settle it, as {}.", reason, name, settled)
+                break
+        is_numbers = all(to_sympy(each).is_number for each in formulas)
+        bounds = (min(formulas, key=to_sympy), max(formulas, key=to_sympy)) if is_numbers else None
+        self.work.step(reason)
+        return Result(self.goal.name, Status.UNDETERMINED, asked, reason=reason, bounds=bounds)
 
     def _asked(self, known: dict[str, Node]) -> Node:
         """As a formula, since a bare number or quantile is no goal."""
@@ -154,7 +169,10 @@ class _Constants:
             raise Unworkable("the facts have no solution where their formulas hold")
         if not found:
             reason = say("No value of {} gives {}.", listed(Name(each.name) for each in unknowns), listed(self.stated))
-            raise NoAnswer(Status.INCONSISTENT, reason)
+            ranges = [relation_of(fact, others, self.context.order) for fact in facts.all if fact.expr.has(*unknowns)]
+            raise NoAnswer(
+                Status.INCONSISTENT, say("{} It would need {}.", reason, listed(ranges)) if ranges else reason
+            )
         self.work.prefer(kept[0], others)
         return list(map(self._shown, found))
 
