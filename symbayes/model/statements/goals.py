@@ -13,7 +13,7 @@ from symbayes.syntax.walk import without_hats
 
 _METHODS = {"mle": "MLE", "ml": "MLE", "maximum": "MLE", "map": "MAP", "moments": "moments", "mom": "moments"}
 _IF = ("if", "when", "implies", "iff")
-_MOMENTS = {"mean": "E", "expectation": "E", "variance": "Var", "probability": "P"}
+_MOMENTS = {"mean": "E", "expectation": "E", "variance": "Var", "probability": "P", "median": "Median", "mode": "Mode"}
 _MOMENTS |= {"law": "Law", "distribution": "Law", "density": "Law", "pdf": "Law", "pmf": "Law"}
 
 
