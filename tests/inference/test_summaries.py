@@ -223,3 +223,8 @@ def test_the_audit_notices_a_wrong_summary(law, monkeypatch):
     monkeypatch.setattr(summaries, "Answer", lambda formula: answer(formula * 101 / 100))
     failed = {finding.place for finding in symbayes.derive(text).audit() if finding.fails}
     assert failed == {"the result Median(X)", "the result Mode(X)"}
+
+
+@pytest.mark.parametrize(("answer", "status"), [("0.746", "correct"), ("0.5", "incorrect"), ("0.77", "incorrect")])
+def test_a_searched_median_is_marked_by_its_number(answer, status):
+    assert symbayes.check("X ~ density(c*(x^2 + x), 0 < x < 1); find Median(X)", answer).status == status

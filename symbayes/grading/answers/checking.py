@@ -121,6 +121,10 @@ def _term_verdict(key: Key, term: Node, proportional: bool) -> Verdict:
     if result.bounds or result.status == Status.NOT_UNIQUE:
         return intervals.verdict(key, term)
     answer = key.spelt_out(term)
+    if result.status == Status.IMPLICIT:  # a quantile or a mode that only a search gives
+        if result.number is None or names(answer) or isinstance(answer, Group | Logic | Rel | Text):
+            return Verdict("undecided", "There is no closed form to compare it with.")
+        return formula_verdict(key, answer, key.number)
     if result.formula is None:
         return words.no_answer_verdict(key, answer)
     if key.question == "Sufficient":
