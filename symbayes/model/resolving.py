@@ -9,7 +9,7 @@ from symbayes.model.problem import Problem, Structure
 from symbayes.model.roles import roles_of
 from symbayes.model.symbols import Role, SymbolTable, Variable, parents_first
 from symbayes.syntax.chances import operators
-from symbayes.syntax.tree import Add, Div, Indexed, Mul, Name, Neg, Node, Operator, Reduction
+from symbayes.syntax.tree import Add, Div, Indexed, Mul, Name, Neg, Node, Operator, Reduction, Rel
 from symbayes.syntax.walk import has_operator, names, walk, without_indices
 
 
@@ -69,6 +69,8 @@ def ties_in(statement: Node | Structure, problem: Problem, table: SymbolTable) -
 def _spoken_of_together(statement: Node | Structure, problem: Problem, table: SymbolTable) -> Iterator[list[Node]]:
     if not isinstance(statement, Structure):
         fact = problem.defined(statement)
+        if _fixes_a_threshold(fact, problem, table):
+            return
         if has_operator(fact):
             yield from (_cells(table, part) for each in operators(fact) for part in _additive_parts(each, table))
         elif not any(name in law.names for law in table.priors for name in names(fact)) and problem.model is None:
@@ -79,6 +81,18 @@ def _spoken_of_together(statement: Node | Structure, problem: Problem, table: Sy
     if statement.kind != "independent" or not above.issuperset(table.random_in(*given)):
         cells = _cells(table, *members, *given)
         yield [*cells, *(each for each in cells if statement.span and isinstance(each, Indexed))]
+
+
+def _fixes_a_threshold(fact: Node, problem: Problem, table: SymbolTable) -> bool:
+    """`P(X + Y > c) = 0.05` says what c is, if nothing else does, and not how X and Y go together."""
+    others = (*(law.written for law in table.laws), *(each for each in problem.facts if has_operator(each)))
+    match fact:
+        case Rel((Operator("P", (Rel(_, ops),), ()) as chance, level), ("=",)) if "=" not in ops and not has_operator(
+            level
+        ):
+            free = {*names(chance)} - table.random - {*problem.data, *names(*problem.scope.samples.values())}
+            return any(sum(name in names(problem.defined(each)) for each in others) == 1 for name in free)
+    return False
 
 
 def _additive_parts(operator: Operator, table: SymbolTable) -> Iterator[Node]:

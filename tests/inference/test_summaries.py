@@ -228,3 +228,8 @@ def test_the_audit_notices_a_wrong_summary(law, monkeypatch):
 @pytest.mark.parametrize(("answer", "status"), [("0.746", "correct"), ("0.5", "incorrect"), ("0.77", "incorrect")])
 def test_a_searched_median_is_marked_by_its_number(answer, status):
     assert symbayes.check("X ~ density(c*(x^2 + x), 0 < x < 1); find Median(X)", answer).status == status
+
+
+def test_a_critical_value_leaves_the_sample_independent():
+    found = symbayes.derive("x[i] ~ Normal(0, 1); P(mean(x) > c) = 0.05; find c").evaluate(n=4)
+    assert found == {"c": pytest.approx(stats.norm.ppf(0.95) / 2)}
