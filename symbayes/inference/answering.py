@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from symbayes.algebra.appearance import with_one_root
 from symbayes.algebra.bridge import to_sympy
 from symbayes.algebra.signs import Facts, facts_in, holds
 from symbayes.derivation.builder import Builder, NoAnswer, chain, integrating, unsolved
@@ -27,6 +28,7 @@ from symbayes.inference import (
     predictive,
     properties,
     sufficiency,
+    summaries,
 )
 from symbayes.inference.answer import Answer
 from symbayes.inference.estimators import require_on_every_sample, with_estimators
@@ -60,7 +62,13 @@ _QUESTIONS: dict[str, Callable[[Builder, Call], Answer]] = {
     "Asymptotic": large_sample.asymptotic,
     "Confidence": large_sample.confidence,
 }
-_OF_LAWS: dict[str, Callable[[Builder, Operator, Space], Answer]] = {"Law": laws.law, "independent": laws.independence}
+_OF_LAWS: dict[str, Callable[[Builder, Operator, Space], Answer]] = {
+    "Law": laws.law,
+    "independent": laws.independence,
+    "Median": summaries.quantile,
+    "Quantile": summaries.quantile,
+    "Mode": summaries.mode,
+}
 _OPEN = say("No closed form was found for this. With data, it is computed numerically.")
 
 
@@ -73,7 +81,8 @@ def answer(problem: Problem, goal: Find, notebook: Notebook | None = None) -> So
             _require_consistent(work.context)
             found = _answer(work, goal.asked, problem.model is not None and problem.model.frequentist)
     except NoAnswer as failure:
-        result = Result(goal.name, failure.status, goal.asked, reason=failure.reason)
+        is_of_mode = failure.status in (Status.NOT_UNIQUE, Status.NO_MAXIMUM)
+        result = Result(goal.name, failure.status, goal.asked, None, work.conditions() * is_of_mode, failure.reason)
         return Solution(
             heading, (result,), (*work.finished(work.conditions()), Step(failure.reason)), heeded=_heeded(work, problem)
         )
@@ -82,7 +91,7 @@ def answer(problem: Problem, goal: Find, notebook: Notebook | None = None) -> So
     remarks = [remark for remark in (_OPEN * is_open, found.remark, *work.remarks) if remark]
     result = Result(
         goal.name,
-        Status.UNSOLVED if is_open else Status.DETERMINED,
+        Status.UNSOLVED if is_open else Status.IMPLICIT if found.is_implicit else Status.DETERMINED,
         goal.asked,
         found.formula,
         (*conditions, *work.guards),
@@ -155,7 +164,7 @@ def _answer(work: Builder, asked: Node, frequentist: bool) -> Answer:
         return _answer(work, whole, frequentist)
     labelled = with_estimators(work, _inner_answers(work, whole, frequentist), sampled=False)
     neat = partial(in_logarithms, work.context) if measures_in(whole) else work.context.neat
-    formula = neat(to_sympy(labelled))
+    formula = with_one_root(neat(to_sympy(labelled), work.context.facts.plus(work.needs)))
     if any(map(is_unworked, walk(formula))):
         formula = work.context.neat(to_sympy(with_sums_worked(work, formula)))
     work.step(say("Put the parts together."), chain(labelled, without_aliases(labelled), formula))

@@ -16,14 +16,14 @@ from symbayes.limits import LIMITS, within
 from symbayes.model.families.quantiles import CALLS
 from symbayes.model.premises import unheeded
 from symbayes.model.problem import Estimate, Find, Goal, Plot, Problem, Prove
-from symbayes.model.questions import is_about_model
+from symbayes.model.questions import has_summary, is_about_model
 from symbayes.model.views import restated
 from symbayes.solving.counts import with_counts_in_bars
 from symbayes.syntax.evaluation import Environment, holds
 from symbayes.syntax.information import has_logarithmic_sum, measures_in
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import Indexed, Logic, Name, Node, Operator, Rel, call, equal, node
-from symbayes.syntax.walk import names, walk
+from symbayes.syntax.walk import has_operator, names, walk
 
 Engine: TypeAlias = Callable[[], Solution]
 
@@ -124,8 +124,12 @@ def _engines(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebook
             yield from (partial(proofs.by_information, problem, goal, _ask), by_values)
         case Find(asked):
             by_laws, by_facts = partial(_by_laws, problem, goal, notebook), partial(_by_facts, problem, goal)
+            if _may_fix_constants(problem, goal):
+                yield partial(_by_constants, problem, goal)
             if is_about_model(meaning := problem.defined(asked)) or _is_about_laws(meaning):
                 yield by_laws
+            elif has_summary(meaning, *map(problem.defined, problem.facts)):
+                yield from (by_laws, partial(_by_table, problem, goal))
             else:
                 prefers_laws = problem.model or _reads_a_law(problem, meaning)
                 yield from (by_laws, by_facts) if prefers_laws else (by_facts, by_laws)
@@ -142,21 +146,35 @@ def _engines(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebook
             yield from [partial(proofs.by_information, problem, goal, _ask)] * has_logarithmic_sum(goal.claim)
 
 
+def _may_fix_constants(problem: Problem, goal: Find) -> bool:
+    """Whether all that is stated in P, E and their kin is equations about laws, which have constants to solve for."""
+    table, stated = problem.symbols, [fact for fact in map(problem.defined, problem.facts) if has_operator(fact)]
+    if not stated or table.ties or is_about_model(problem.defined(goal.asked)):
+        return False
+    laws = [table[name].law for name in table.ancestors(table.random_in(*stated))]
+    constants = {*names(*stated, *(law.written for law in laws if law))} - table.random - problem.data.keys()
+    return (
+        bool(laws and constants) and all(laws) and all(isinstance(each, Rel) and each.ops == ("=",) for each in stated)
+    )
+
+
 def _is_about_laws(asked: Node) -> bool:
     return any(isinstance(part, Operator) and part.name in ("Law", "independent") for part in walk(asked))
 
 
 def _reads_a_law(problem: Problem, asked: Node) -> bool:
-    """Whether it asks, of variables with laws, for a density, a law at any point, or a mean given a statistic."""
+    """Whether it asks, of variables with laws, for a density, a formula at any point, a central moment, or a mean
+    given a statistic."""
     table = problem.symbols
     if not all(table[name].law for name in table.ancestors(table.random_in(asked))):
         return False
     in_laws = names(*(part for law in table.laws for part in (law.subject, law.written)))
     operators = [part for part in walk(asked) if isinstance(part, Operator)]
-    has_point = any(each.name == "P" and {*names(each)} - {*in_laws, *problem.data} for each in operators)
+    has_point = any(each.name in ("P", "E") and {*names(each)} - {*in_laws, *problem.data} for each in operators)
+    is_central = any(has_operator(arg) for each in operators for arg in each.args)
     given = (part for each in operators for part in each.given)
     has_statistic = not all(isinstance(part, Name | Indexed | Rel | Logic) for part in given)
-    return has_point or has_statistic or any(each.name == "pdf" for each in operators)
+    return has_point or is_central or has_statistic or any(each.name == "pdf" for each in operators)
 
 
 def _by_rules(problem: Problem, goal: Prove, by_values: Engine) -> Solution:
@@ -179,6 +197,18 @@ def _by_facts(problem: Problem, goal: Find) -> Solution:
     from symbayes.probability.answering import answer
 
     return answer(problem, goal)
+
+
+def _by_table(problem: Problem, goal: Find) -> Solution:
+    from symbayes.solving.tabulated import by_table
+
+    return by_table(problem, goal, _ask)
+
+
+def _by_constants(problem: Problem, goal: Find) -> Solution:
+    from symbayes.solving.constants import by_constants
+
+    return by_constants(problem, goal, _ask)
 
 
 def _ask(problem: Problem, asked: Node, known: dict[str, Node]) -> Solution:
@@ -228,6 +258,8 @@ def _with_numbers(problem: Problem, goal: Goal, notebook: Notebook, earlier: tup
     solution = in_symbols(problem, goal, notebook)
     if isinstance(goal, Find):
         solution = for_these_constants(problem, goal, solution)
+        if solution.results[0].status in (Status.NOT_UNIQUE, Status.NO_MAXIMUM):
+            return solution
     if isinstance(goal, Prove) or not (problem.data or _is_all_numbers(problem, solution)):
         return solution
     from symbayes import numeric
@@ -260,6 +292,8 @@ def for_these_constants(problem: Problem, goal: Find, general: Solution) -> Solu
 def _is_all_numbers(problem: Problem, solution: Solution) -> bool:
     """An implicit estimate of a likelihood in the unknowns alone has no data to wait for."""
     model = problem.model
+    if (search := solution.search) and model is None:
+        return names(search.objective, *search.domain) == names(*search.unknowns)
     return solution.search is not None and model is not None and not (model.observed or model.knowns)
 
 

@@ -13,7 +13,6 @@ from symbayes.syntax.evaluation.numbers import ZERO, total
 from symbayes.syntax.information import Side, is_law, sides_of
 from symbayes.syntax.tree import ONE, Group, Name, Node, Operator, call
 from symbayes.syntax.walk import substitute, without_aliases
-from symbayes.verify.enumeration import outcomes
 from symbayes.verify.measure import Divergent, ReferenceMeasure
 from symbayes.verify.network import Nonexistent
 
@@ -65,13 +64,12 @@ def _table(side: Side, reference: ReferenceMeasure, env: Environment) -> Table |
     """None if the outcomes are many."""
     events = tuple(each for each in side.given if reference.net(env).is_event(each))
     variables = tuple(each for each in side.given if each not in events)
-    query, there = reference.posed(Operator("E", (Group("()", (*side.members, *variables)),), events), env)
-    if (listed := outcomes(query.above, there, reference.known)) is None:
+    listed = reference.masses(Operator("E", (Group("()", (*side.members, *variables)),), events), env)
+    if listed is None:
         return None
     table: Table = defaultdict(lambda: defaultdict(lambda: MP.zero))
-    for outcome, weight in (pair for pair in listed if pair[1]):
-        values, known = (tuple(bound_value(each, outcome) for each in part) for part in (side.members, variables))
-        table[known][values] += real(weight)
+    for values, weight in (pair for pair in listed if pair[1]):
+        table[values[len(side.members) :]][values[: len(side.members)]] += real(weight)
     if not table:
         raise Nonexistent("a condition has probability zero")
     return table

@@ -31,9 +31,11 @@ from symbayes.syntax.tree import (
     multiply,
     node,
 )
+from symbayes.syntax.vocabulary import SUMMARIES
 from symbayes.syntax.walk import has_operator, mentions, names, without_aliases
 from symbayes.verify.enumeration import denominators, diverges, moment, outcomes, pinned
 from symbayes.verify.network import BayesNet, Integrand, Nonexistent, degree
+from symbayes.verify.summaries import summary
 
 if TYPE_CHECKING:
     from symbayes.verify.simulation import Simulation
@@ -130,7 +132,7 @@ class ReferenceMeasure(evaluation.Measure):
         is_random = mentions(event, (*self.problem.symbols.random, *(name for law in self.laws for name in law.names)))
         return is_name and event.ops == ("=",) and not is_random
 
-    def posed(self, operator: Operator, env: Environment) -> tuple[Query, Environment]:
+    def _posed(self, operator: Operator, env: Environment) -> tuple[Query, Environment]:
         query, env = self.query(operator, env)
         for name in names(*query.present, *(side for _, side in query.above.equations)):
             if name not in env.values:
@@ -154,7 +156,9 @@ class ReferenceMeasure(evaluation.Measure):
             return information(operator, self, env)
         if operator.name in ("ML", "MAP"):
             return self._likeliest(operator, env)
-        query, env = self.posed(operator, env)
+        if operator.name in SUMMARIES:
+            return summary(self, operator, env)
+        query, env = self._posed(operator, env)
         operator, above, below = query[:3]
         if operator.name not in ("P", "pdf"):
             return self._integral(above, env, operator, query.inputs)
@@ -206,8 +210,6 @@ class ReferenceMeasure(evaluation.Measure):
 
     def _simulated(self, integrand: Integrand, env: Environment, operator: Operator | None) -> list[Number]:
         """Only once it is known not to diverge, wherever there is cause to suspect that."""
-        if operator and operator.name == "Median":
-            raise Unevaluable("the median of a variable with many values")
         simulation, found = self._simulation(), []
         body = multiply(operator.args * (1 + (operator.name == "Var"))) if operator else node(1)
         try:
@@ -230,9 +232,15 @@ class ReferenceMeasure(evaluation.Measure):
 
         return Simulation(self, _REPLICATES)
 
+    def masses(self, operator: Operator, env: Environment) -> list[tuple[Value, Number]] | None:
+        """The value of its first argument on each outcome, with the weight. None if they are many."""
+        query, env = self._posed(Operator("E", operator.args[:1], operator.given), env)
+        found = outcomes(query.above, env, self.known)
+        return found and [(bound_value(query.operator.args[0], there), weight) for there, weight in found]
+
     def listed(self, variable: Node, env: Environment) -> list[Value]:
         """The values that it can take, or none if they are many."""
-        query, env = self.posed(Operator("E", (variable,)), env)
+        query, env = self._posed(Operator("E", (variable,)), env)
         found = outcomes(query.above, env, self.known) or ()
         return list(dict.fromkeys(bound_value(query.operator.args[0], there) for there, _ in found))
 
@@ -241,7 +249,7 @@ class ReferenceMeasure(evaluation.Measure):
     def range_of(self, variable: Node, env: Environment) -> Iterable[Value]:
         if listed := self.listed(variable, env):
             return listed
-        query, env = self.posed(Operator("E", (variable,)), env)
+        query, env = self._posed(Operator("E", (variable,)), env)
         self.is_simulated, self.tolerance = True, max(self.tolerance, TOLERANCE)
         return self._simulation().values(query.operator.args[0], query.above, env)
 
@@ -252,7 +260,7 @@ class ReferenceMeasure(evaluation.Measure):
             raise Unbound(name)
         present = (cell for other, cells in net.cells.items() if other in env.values for cell in cells)
         held = tuple(call("indicator", cell) if net.is_event(cell) else cell for cell in present)
-        query, room = self.posed(Operator("E", (Name(name),), held), env)
+        query, room = self._posed(Operator("E", (Name(name),), held), env)
         listed = outcomes(query.above, room, self.known)
         found = self._simulation().typical(query.above, room) if listed is None else (there for there, _ in listed)
         return (env.given({name: each}) for each in dict.fromkeys(there.values[name] for there in found))

@@ -23,7 +23,7 @@ _AFTER_A_CALL_OR_FACTOR = FACTOR_STARTS | {"_", "^", "|"}
 _TRANSPOSE = Name("T")
 _USUAL_MEANINGS = {
     "H": "Type Entropy(X).",
-    "M": missing("MGF("),
+    "M": "Type MGF(X, t), or M_X(t).",
     "I": "Type Fisher(theta) for the information, I(X; Y) for mutual information, or 1(A) for an indicator.",
     "L": "Type Likelihood(theta).",
     **dict.fromkeys(("l", "ell"), "Type LogLikelihood(theta)."),
