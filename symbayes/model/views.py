@@ -14,6 +14,7 @@ from symbayes.model.statements import Statement
 from symbayes.model.symbols import SymbolTable
 from symbayes.model.unrolling import unroll_samples
 from symbayes.model.values import TRUTH, truth_values_as_events
+from symbayes.syntax.information import base_of
 from symbayes.syntax.tree import ZERO, Name, Node, Rel
 
 
@@ -62,6 +63,7 @@ def view_of(whole: Contents, statements: list[Statement], known: Mapping[str, No
     if model is None and contents.goals[-1].kind == "find":
         unroll_samples(contents)
     scope = replace(contents.final_scope(), unsigned=_unsigned(model.facts() if model else ()))
+    scope = replace(scope, base=base_of(contents.goals[-1].nodes[0]) if contents.goals else None)
     problem = Problem(
         text=contents.text,
         title=contents.title,

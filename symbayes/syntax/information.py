@@ -10,7 +10,7 @@ All are in nats: `base=2` divides by ln 2. Unlike in E[X | Y], a variable after 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeGuard
 
-from symbayes.syntax.tree import Call, Group, Node, Operator, Reduction
+from symbayes.syntax.tree import Call, Div, Group, Node, Operator, Reduction
 from symbayes.syntax.vocabulary import FUNCTIONS
 from symbayes.syntax.walk import has_operator, walk
 
@@ -36,6 +36,13 @@ def is_measure(part: Node) -> TypeGuard[Operator]:
 
 def measures_in(*roots: Node) -> list[Operator]:
     return list(dict.fromkeys(part for root in roots for part in walk(root) if is_measure(part)))
+
+
+def base_of(root: Node) -> Node | None:
+    """The base that all its measures have, unless that is e."""
+    quotients = (part for part in walk(root) if isinstance(part, Div) and is_measure(part.top))
+    bases = [each.bottom.args[0] for each in quotients if isinstance(each.bottom, Call) and each.bottom.name == "log"]
+    return bases[0] if len({*bases}) == 1 and len(bases) == sum(map(is_measure, walk(root))) else None
 
 
 def has_logarithmic_sum(root: Node) -> bool:

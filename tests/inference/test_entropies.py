@@ -121,6 +121,12 @@ def test_unclear_text_stops(text):
         symbayes.derive(text)
 
 
+def test_working_is_in_the_base_that_is_asked():
+    problem = "X ~ Bernoulli(1/4); find H(X, base=2)"
+    lines = ["H(X) = -(1/4)*log2(1/4) - (3/4)*log2(3/4)", "= 2 - (3/4)*log2(3)"]
+    assert symbayes.check_working(problem, lines).status == "correct"
+
+
 def test_the_letters_stay_names():
     assert result("P(H) = 1/2; P(D | H) = 1/3; P(D | not H) = 1/4; find P(H | D)")["formula"] == "4/7"
     assert result("X ~ Normal(H*(1 - I), 1); assume H, I constant; find E[X]")["status"] == "determined"
@@ -133,6 +139,9 @@ def test_the_letters_stay_names():
         ("H(X, base=2)", "1.0397", "wrong-base"),
         ("H(X, base=2)", "3/2", None),
         ("H(X)", "1.04", None),
+        ("H(X, base=2)", "H(X) = 1.5 bits", None),
+        ("H(X)", "1.5 bits", "wrong-base"),
+        ("KL(X || Bernoulli(1/2))", "infinity", None),
         ("KL(X || Y)", "log(32/27)/3", "swapped-divergence"),
     ],
 )

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from symbayes.derivation.result import Status
 from symbayes.errors import LimitError, TextError
-from symbayes.grading.answers import equations, intervals, laws, sufficiency, supports, words
+from symbayes.grading.answers import equations, intervals, laws, sufficiency, supports, units, words
 from symbayes.grading.answers.claims import Claim, claim_in, is_label
 from symbayes.grading.answers.formulas import formula_verdict, up_to_constant
 from symbayes.grading.answers.key import Key, key_for
@@ -54,6 +54,8 @@ def _verdict(key: Key, text: str, forks: Forks) -> Verdict:
         return MISSING
     if key.result.status == Status.UNSOLVED and key.result.formula is None:
         return Verdict("undecided", "The problem could not be solved, so there is nothing to compare it with.")
+    if in_units := units.verdict(key, text, lambda bare: _verdict(key, bare, forks)):
+        return in_units
     if in_words := words.verdict(key, text):
         return in_words
     try:

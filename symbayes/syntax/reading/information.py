@@ -35,7 +35,7 @@ def measure(parser: Parser, token: Token) -> Node | None:
         sides = [_side(parser)]
         while parser.take(";", "∥"):
             sides.append(_side(parser))
-        base = _base(parser) if parser.take("base") else node(2) if word == "H2" else None
+        base = _base(parser) if parser.take("base") else node(2) if word == "H2" else parser.scope.base
     if not (found := _built(name, sides)):
         raise parser.error(f"type this as in {_EXAMPLES[name]}.", token)
     return found / call("log", base) if base else found

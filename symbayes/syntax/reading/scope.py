@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from symbayes.syntax.reading.forks import Forks
-from symbayes.syntax.tree import IndexRange
+from symbayes.syntax.tree import IndexRange, Node
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +18,7 @@ class Scope:
     raised: frozenset[str] = frozenset()  # samples whose index the problem writes above, as in x^(i)
     families: Mapping[str, str] = field(default_factory=dict)  # each family's name, by its lower-case spellings
     labels: frozenset[str] = frozenset()  # L and ell in working; with them come derivatives and `+ const`
+    base: Node | None = None  # in which the goal measures information, and so a student's H(X) does
     closed: bool = False  # a student's text: words split into the names above, and any other word is an error
     is_working: bool = False  # a line of working, where `k/1-p` may have lost its brackets
     forks: Forks | None = None  # which reading of a student's text is wanted; by default, the likeliest
