@@ -44,6 +44,7 @@ class Step:
     same solutions       Logic "iff" or "implies" between relations in `about`
     maximiser            Rel `formula = ArgMax`, `ArgMax = ArgMax`, or `formula in ArgMax`
     law                  Rel `variable ~ family`
+    convergence          Rel `Limit(formula) → constant`, or `→ family`
 
     The claim must hold wherever the problem's facts and the `conditions` do. The reason says those conditions in
     words where a reader needs them: renderers do not print them. A step with no claim only introduces or remarks.

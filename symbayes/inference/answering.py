@@ -1,6 +1,7 @@
 """Sends each question to its own working, and puts formulas that hold several questions together."""
 
 from collections.abc import Callable
+from functools import partial
 
 from symbayes.algebra.bridge import to_sympy
 from symbayes.algebra.signs import Facts, facts_in, holds
@@ -14,6 +15,7 @@ from symbayes.distributions.joint import cuts_prior, joint_of
 from symbayes.distributions.moments import operate
 from symbayes.distributions.space import Space, as_quantity, space_of
 from symbayes.inference import (
+    convergence,
     credible,
     densities,
     evidence,
@@ -143,6 +145,8 @@ def _is_call(node: Node, *called: str) -> bool:
 def _answer(work: Builder, asked: Node, frequentist: bool) -> Answer:
     if isinstance(asked, Call) and asked.name in _QUESTIONS:
         return _QUESTIONS[asked.name](work, asked.map(lambda arg: _inner_estimators(work, arg, True)))
+    if isinstance(asked, Operator) and asked.name == "Limit":
+        return convergence.limit(work, asked, partial(_inner_answers, frequentist=True))
     if isinstance(asked, Operator):
         return _moment(work, asked, frequentist)
     if _is_question(whole := work.context.problem.defined(asked)):

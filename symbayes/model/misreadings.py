@@ -119,7 +119,7 @@ class _Doubts:
                     pass
                 case Name() | Subscript() if (word := spelling(part)) and (meant := self.shorthands.meant_by(word)):
                     yield f"{word} is read as one name. If you mean {meant}, type that, or rename it.", word
-                case Call("quantile" | "cdf", (law, _)) | Rel((Operator("Law"), law), _):
+                case Call("quantile" | "cdf", (law, _)) | Rel((Operator("Law" | "Limit"), law), _):
                     laws.append(law)
                 case Call(name) if name in (*FAMILIES, "Categorical") and part not in laws:
                     yield f"{name}(...) is a law, and no number. Type X ~ {name}(...), and then pdf(X = x).", name

@@ -1,10 +1,10 @@
 """What the questions in a formula say of how it is meant."""
 
-from symbayes.syntax.tree import Call, Node
+from symbayes.syntax.tree import Call, Node, Operator
 from symbayes.syntax.vocabulary import QUESTIONS
 from symbayes.syntax.walk import walk
 
-_FREQUENTIST = frozenset({"hat", "Bias", "MSE", "Fisher", "CRLB", "Jeffreys", "Asymptotic", "Confidence"})
+_FREQUENTIST = frozenset({"hat", "Bias", "MSE", "Fisher", "CRLB", "Jeffreys", "Asymptotic", "Confidence", "Limit"})
 
 
 def is_about_model(formula: Node) -> bool:
@@ -14,4 +14,4 @@ def is_about_model(formula: Node) -> bool:
 
 def holds_unknowns(formula: Node) -> bool:
     """Whether its averages are over the data alone. In any other formula they are over the priors too."""
-    return any(isinstance(part, Call) and part.name in _FREQUENTIST for part in walk(formula))
+    return any(isinstance(part, Call | Operator) and part.name in _FREQUENTIST for part in walk(formula))

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations, product
+from typing import TypeAlias
 
 from symbayes.algebra.integrals import Diverges, Unworkable
 from symbayes.algebra.signs import Facts, facts_in
@@ -28,7 +29,9 @@ from symbayes.proofs.prover import UNDECIDED, unsolved, verdict
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import Prose, say
 from symbayes.syntax.tree import Call, Logic, Name, Node, Operator, Rel, call, equal, multiply, node, relation
-from symbayes.syntax.walk import names
+from symbayes.syntax.walk import names, substitute
+
+Consequences: TypeAlias = Callable[[Operator, Law, Context], Iterable[Node]]
 
 _POINTS = tuple(node(Fraction(k, 2)) for k in (2, 0, 1, 4, -2))
 _POWERS = ((1, 1), (2, 1), (1, 2), (2, 2))
@@ -42,12 +45,15 @@ def by_laws(problem: Problem, goal: Prove, ask: Ask, settle: Callable[[Node], So
     """`settle` proves or refutes any other claim beside the problem's statements."""
     match goal.claim:
         case Rel((Operator() as subject, Call() as written), _):
-            return _has_law(problem, goal, subject, written, ask)
+            return has_law(problem, goal, subject, written, ask, _consequences_of_law)
     assert isinstance(goal.claim, Operator)
     return _independent(problem, goal, goal.claim, ask, settle)
 
 
-def _has_law(problem: Problem, goal: Prove, subject: Operator, written: Call, ask: Ask) -> Solution:
+def has_law(
+    problem: Problem, goal: Prove, subject: Operator, written: Call, ask: Ask, implied: Consequences
+) -> Solution:
+    """`subject` asks for a law or a limit, and `implied` gives what would follow from the claim."""
     found = ask(subject, {})
     (result,) = found.results
     context = context_of(problem)
@@ -63,15 +69,15 @@ def _has_law(problem: Problem, goal: Prove, subject: Operator, written: Call, as
         return False
 
     if others:
-        goal = replace(goal, claim=relation(subject, "~", claimed.written))
+        goal = replace(goal, claim=substitute(goal.claim, {list(goal.claim.children())[-1]: claimed.written}))
     if is_right(claimed):
         end = Step(say("That is the law that is claimed."), goal.claim, result.conditions)
         return verdict(goal, Status.PROVED, [*found.steps, end], conditions=result.conditions)
     if others and (result.law is None or any(map(is_right, others))):
         build_law(written, (variable,))  # which asks what its arguments mean
-    consequences = _consequences_of_law(subject, claimed, context)
+    consequences = implied(subject, claimed, context)
     remark = say("In fact {}.", result.statement) if result.statement and not result.conditions else ()
-    return _refuted(problem, goal, consequences, ask, remark) or _open(goal, found)
+    return refuted_by(problem, goal, consequences, ask, remark) or left_open(goal, found)
 
 
 def _consequences_of_law(subject: Operator, claimed: Law, context: Context) -> Iterator[Node]:
@@ -122,7 +128,7 @@ def _independent(
     rules = (*moments, *[whole] * bool(pairs[1:]), *chances)
     if any(not isinstance(problem.defined(each), Rel | Logic) for each in claim.given):
         rules = tuple(_given(rule, point) for rule in rules[:2] for point in _POINTS[:2])
-    return _refuted(problem, goal, rules, ask) or _open(goal, found)
+    return refuted_by(problem, goal, rules, ask) or left_open(goal, found)
 
 
 def _given(claim: Node, value: Node) -> Node:
@@ -159,7 +165,7 @@ def _by_definition(problem: Problem, goal: Prove, claim: Operator, settle: Calla
     return replace(found, heading=say("Claim: {}", claim), results=results, steps=steps)
 
 
-def _refuted(
+def refuted_by(
     problem: Problem, goal: Prove, consequences: Iterable[Node], ask: Ask, remark: Prose = ()
 ) -> Solution | None:
     for consequence in consequences:
@@ -177,7 +183,7 @@ def _refuted(
     return None
 
 
-def _open(goal: Prove, found: Solution) -> Solution:
+def left_open(goal: Prove, found: Solution) -> Solution:
     (result,) = found.results
     if result.status == Status.INCONSISTENT:
         return verdict(goal, result.status, found.steps, result.reason)

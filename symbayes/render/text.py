@@ -16,7 +16,7 @@ _WIDEST = 100
 _STYLES = {"bold": "1", "dim": "2", "formula": "36", "good": "32", "bad": "31", "open": "33"}
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _GLUE = "\N{NO-BREAK SPACE}"
-_SIGNS = ("⇒⇔", "=≈∝<>≤≥≠~∈", "+−", "/×")  # where to break a formula, best first
+_SIGNS = ("⇒⇔", "=≈∝<>≤≥≠~→∈", "+−", "/×")  # where to break a formula, best first
 
 
 def write(book: Book, width: int | None = None, colour: bool = False) -> str:

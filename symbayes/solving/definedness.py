@@ -47,7 +47,10 @@ def require_meaning(problem: Problem, goal: Goal, find: Ask) -> None:
         mentions(each, observed) for part in operators for each in part.given
     ):
         _require_ranges(problem, find)
-    for operator in operators:
+    in_limits = {
+        part for each in operators if each.name == "Limit" for part in walk(each)
+    }  # which rare outcomes leave alone
+    for operator in (each for each in operators if each not in in_limits):
         _require_values(problem, operator, find)
 
 

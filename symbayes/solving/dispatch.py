@@ -117,6 +117,9 @@ def _engines(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebook
         case Prove():
             from symbayes import proofs
 
+            if proofs.is_about_limits(goal.claim):
+                yield partial(proofs.by_limits, problem, goal, partial(_ask, problem))
+                return
             if proofs.is_about_laws(goal.claim):
                 yield partial(proofs.by_laws, problem, goal, partial(_ask, problem), partial(_settle, problem))
                 return
@@ -127,7 +130,7 @@ def _engines(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebook
 
 
 def _is_about_laws(asked: Node) -> bool:
-    return any(isinstance(part, Operator) and part.name in ("Law", "independent") for part in walk(asked))
+    return any(isinstance(part, Operator) and part.name in ("Law", "Limit", "independent") for part in walk(asked))
 
 
 def _reads_a_law(problem: Problem, asked: Node) -> bool:

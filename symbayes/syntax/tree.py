@@ -193,7 +193,7 @@ class Operator(Node):
 
 @dataclass(frozen=True, slots=True)
 class Rel(Node):
-    """A chain `a < b <= c`, with one op between each two terms: = != < <= > >= ≈ ∝ in ~."""
+    """A chain `a < b <= c`, with one op between each two terms: = != < <= > >= ≈ ∝ in ~ →."""
 
     terms: tuple[Node, ...]
     ops: tuple[str, ...]
@@ -296,6 +296,11 @@ def call(name: str, *args: Operand) -> Call:
 
 def relation(left: Operand, op: str, right: Operand) -> Rel:
     return Rel((node(left), node(right)), (op,))
+
+
+def tends(formula: Node, limit: Node) -> Rel:
+    """The claim that a formula tends to a constant or to a law, as the sample grows."""
+    return Rel((Operator("Limit", (formula,)), limit), ("→",))
 
 
 def equal(*terms: Operand) -> Rel:

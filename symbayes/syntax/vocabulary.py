@@ -14,7 +14,7 @@ OF_A_FAMILY = ("quantile", "cdf")  # the functions whose first argument is a law
 
 AGGREGATES = frozenset({"sum", "prod", "mean", "median", "min", "max", "integral", "all", "any"})
 
-OPERATORS = frozenset({"P", "pdf", "E", "Var", "Cov", "Law", "Median", "ML", "MAP"})
+OPERATORS = frozenset({"P", "pdf", "E", "Var", "Cov", "Law", "Limit", "Median", "ML", "MAP"})
 
 QUESTIONS = frozenset(
     {"Likelihood", "LogLikelihood", "AverageLogLikelihood", "Score", "Prior", "Posterior", "Evidence", "Predictive"}

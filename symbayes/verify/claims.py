@@ -128,6 +128,10 @@ def _test_for(link: Node, obligation: Obligation) -> Test:
                 return partial(maximisers.maximises, formula, search, op == "=")
             if op == "~":
                 return partial(laws.has_law, left, right)
+            if isinstance(left, Operator) and left.name == "Limit" and op in ("→", "="):
+                from symbayes.verify.convergence import tends  # late, so that tables alone never load NumPy
+
+                return partial(tends, left.args[0], right)
             if op == "∝" or CONST in walk(link):
                 return partial(relations.equal_up_to_a_constant, link)
             return partial(relations.related, link)

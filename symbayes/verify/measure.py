@@ -147,6 +147,8 @@ class ReferenceMeasure(evaluation.Measure):
         return env.given(room)
 
     def operate(self, operator: Operator, env: Environment) -> Value:
+        if operator.name == "Limit":
+            raise Unevaluable("a limit, unless it is claimed to be something")
         if operator.name in ("ML", "MAP"):
             return self._likeliest(operator, env)
         query, env = self._posed(operator, env)

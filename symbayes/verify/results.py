@@ -151,6 +151,8 @@ def refutation(claim: Node, described: Sequence[Node], semantics: Semantics) -> 
             if not satisfies(statement, breach.env):
                 return Finding(statement, breach)
     if (finding := check(claim, semantics, described)) is None:
+        if isinstance(claim, Rel) and claim.ops == ("→",):
+            return Finding(claim, reason="a simulation does not tell the two limits apart")
         return Finding(Logic("not", (claim,)), breach)
     return None if finding.fails else finding
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from symbayes.model.statements import facts, laws
+from symbayes.model.statements import convergence, facts, laws
 from symbayes.model.statements.record import Statement
 from symbayes.syntax.reading.calls import function_named
 from symbayes.syntax.reading.missing import cannot, missing
@@ -14,7 +14,7 @@ from symbayes.syntax.walk import without_hats
 _METHODS = {"mle": "MLE", "ml": "MLE", "maximum": "MLE", "map": "MAP", "moments": "moments", "mom": "moments"}
 _IF = ("if", "when", "implies", "iff")
 _MOMENTS = {"mean": "E", "expectation": "E", "variance": "Var", "probability": "P"}
-_MOMENTS |= {"law": "Law", "distribution": "Law", "density": "Law", "pdf": "Law", "pmf": "Law"}
+_MOMENTS |= {"law": "Law", "distribution": "Law", "density": "Law", "pdf": "Law", "pmf": "Law", "limit": "Limit"}
 
 
 def goals(parser: Parser, keyword: str) -> list[Statement]:
@@ -22,7 +22,7 @@ def goals(parser: Parser, keyword: str) -> list[Statement]:
         return [_estimate(parser, "")]
     if keyword == "find" and (method := _named_estimator(parser)):
         return [_estimate(parser, method)]
-    if keyword == "prove" and (claim := _about_laws(parser)):
+    if keyword == "prove" and (claim := convergence.claim(parser) or _about_laws(parser)):
         return [claim]
     if keyword == "prove":
         _refuse_assumptions(parser)

@@ -6,6 +6,7 @@ from symbayes.model.families.tables import is_table
 from symbayes.model.statements import facts
 from symbayes.model.statements.record import Statement
 from symbayes.syntax.reading import atoms, calls
+from symbayes.syntax.reading.cursor import Cursor
 from symbayes.syntax.reading.drafts import bases
 from symbayes.syntax.reading.missing import cannot, missing
 from symbayes.syntax.reading.parser import Parser
@@ -17,7 +18,7 @@ _BEFORE_OPERAND = frozenset({",", "and", "or", "given"})
 _INDEPENDENT = ("iid", "ind", "indep", "independent", "independently")
 
 
-def is_law(parser: Parser) -> bool:
+def is_law(parser: Cursor) -> bool:
     """`~` is also `not`, but never after an operand."""
     pairs = pairwise(parser.level())
     return any(sign.kind in ("~", "above") and _BEFORE_OPERAND.isdisjoint(before[:2]) for before, sign in pairs)

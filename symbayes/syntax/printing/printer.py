@@ -116,8 +116,8 @@ class Printer:
 
     def on_rel(self, node: Rel) -> Printed:
         match node:
-            case Rel((Operator("Law", args, given), law), ("~",)):
-                return self.conditional(args, given) + self.infix("~") + self.at_least(SETS, law), RELATION
+            case Rel((Operator("Law" | "Limit", args, given), law), ("~" | "→" as link,)):
+                return self.conditional(args, given) + self.infix(link) + self.at_least(SETS, law), RELATION
         parts = [self.at_least(SETS, node.terms[0])]
         for op, term in zip(node.ops, node.terms[1:], strict=True):
             parts += self.infix(op), self.at_least(SETS, term)

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from symbayes.errors import did_you_mean
-from symbayes.syntax.reading import atoms, big_operators, derivatives, operators, products
+from symbayes.syntax.reading import approaches, atoms, big_operators, derivatives, operators, products
 from symbayes.syntax.reading.drafts import DOTS, Gather, Subscript
 from symbayes.syntax.reading.events import as_event
 from symbayes.syntax.reading.missing import cannot, missing
@@ -63,6 +63,8 @@ def word(parser: Parser, is_exponent: bool) -> Node:
             return _label(parser, token)
     if parser.scope.closed and (element := _element_in_round_brackets(parser, name)):
         return element
+    if function == "Limit" and approaches.starts_limit(parser, name):
+        return approaches.limit(parser, token)
     if bracket.kind == "(" and (applied := _by_its_arguments(parser, token, function)):
         return applied
     if function and is_open and _applies(parser, name, function, bracket):

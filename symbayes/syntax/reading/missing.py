@@ -10,7 +10,6 @@ _CAPABILITIES = {
     "test hypotheses": "test( pvalue( power( likelihoodratio( samplesize( bayesfactor( test vs h0 p-value",
     "find standard errors": "se( waldinterval(",
     "find best estimators": "umvue( mvue( bayesestimate( exponentialfamily(",
-    "take limits": r"limit( lim( plim( lim converges \lim \xrightarrow",
     "minimise or maximise a formula": r"argmax( argmin( minimize minimise maximize maximise arg argmax argmin",
     _VECTORS: "gradient( grad( hessian( jacobian( norm( det( tr( trace( inv( diag( transpose( softmax( dot( "
     r"symmetric invertible definite \top \intercal \nabla \det \lvert \langle \vec \otimes \odot ⊤ ∇ ‖ ⟨ @",
@@ -36,5 +35,5 @@ def missing(spelling: str) -> str | None:
 
 
 VECTORS = cannot(_VECTORS)
-CONVERGENCE = cannot("take limits")
+CONVERGENCE = "between formulas, -> is a limit. It stands alone in a claim, as in prove mean(x) converges to mu."
 SEVERAL_INDICES = cannot("use several indices, or one index inside another,")

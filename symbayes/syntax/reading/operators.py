@@ -31,7 +31,7 @@ from symbayes.syntax.walk import is_hat, walk
 if TYPE_CHECKING:
     from symbayes.syntax.reading.parser import Parser
 
-NAMES = frozenset({*OPERATORS, "SD", "Corr"})
+NAMES = frozenset({*OPERATORS, "SD", "Corr"}) - {"Limit"}
 OF_ONE_VARIABLE = frozenset({"E", "Var", "SD"})
 OF_A_LAW = {"F": ("P", "<="), "f": ("pdf", "="), "p": ("P", "="), "P": ("P", "=")}  # F_X(x) is P(X <= x)
 

@@ -1,0 +1,103 @@
+"""Names what an expansion did, as a teacher would: Slutsky's theorem, and the delta method with its derivatives."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from itertools import combinations_with_replacement
+
+import sympy
+
+from symbayes.algebra.bridge import Expr, symbols_of
+from symbayes.algebra.expansions import Expander
+from symbayes.algebra.integrals import Unworkable, tidy
+from symbayes.algebra.sums import outside_sums
+from symbayes.distributions.convergence.approximation import Approximation
+from symbayes.syntax.prose import listed, say
+from symbayes.syntax.tree import Alias, Call, Derivative, Name, equal, relation
+
+_ROUGH = (sympy.Abs, sympy.Min, sympy.Max, sympy.Piecewise, sympy.floor, sympy.ceiling, sympy.sign)
+
+
+def explain(expr: Expr, forms: Mapping[Expr, Expr], within: Approximation) -> None:
+    """`forms` has each statistic as the expansion took it. The limit does not rest on these steps."""
+    with suppress(Unworkable):
+        rest = _by_slutsky(expr, forms, within)
+        _by_delta_method(rest, {each: form for each, form in forms.items() if rest.has(each)}, within)
+    sharp = {each: form for each, form in forms.items() if form.has(*within.variables) and form != each}
+    if sharp and not all(form.has(*within.variances) for form in sharp.values()) and sharp.keys() != {expr}:
+        plain = (form.xreplace({each: 0 for each in symbols_of(form) if each.is_Dummy}) for form in sharp.values())
+        written = (
+            relation(within.context.tree(each), "≈", within.context.tree(form))
+            for each, form in zip(sharp, plain, strict=True)
+        )
+        laws = (relation(law.variable, "~", law.written) for law in within.variables.values())
+        kind = "independent " * (len(within.variables) > 1)
+        within.work.step(
+            say(
+                "So {}, with {}{}. Put that in, and let {} grow.",
+                listed(written),
+                kind,
+                listed(laws),
+                Name(within.n.name),
+            )
+        )
+
+
+def _constant_limit(expr: Expr, forms: Mapping[Expr, Expr], within: Approximation) -> Expr | None:
+    with suppress(Unworkable):
+        expander = Expander(within.n, within.limit_space.facts, within.variables)
+        value = expander.finite(outside_sums(expr, forms))
+        return None if value.has(*within.variables) or expander.needs else value
+    return None
+
+
+def _by_slutsky(expr: Expr, forms: Mapping[Expr, Expr], within: Approximation) -> Expr:
+    """The formula with each random factor that tends to a constant replaced by that."""
+    kept = []
+    for factor in sympy.Mul.make_args(expr):
+        base, power = (1 / factor, -1) if factor.is_Pow and factor.exp.is_negative else (factor, 1)
+        if expr.is_Mul and base.has(*forms) and (value := _constant_limit(base, forms, within)) not in (None, 0):
+            reason = "By continuous mapping this factor has a limit, which by Slutsky's theorem may stand for it."
+            within.work.step(say(reason), within.claim(base, value))
+            factor = value**power
+        kept.append(factor)
+    return sympy.Mul(*kept)
+
+
+def _by_delta_method(expr: Expr, forms: Mapping[Expr, Expr], within: Approximation) -> None:
+    """For a power of n times a function g of asymptotically normal statistics."""
+    letters: dict[Expr, Expr] = {}
+    centres: dict[Expr, Expr] = {}
+    for each in forms:
+        letters[each] = replace(within.space, points=tuple(letters.values())).point()
+        if (centre := _constant_limit(each, forms, within)) is None or not forms[each].has(*within.variances):
+            return None
+        centres[letters[each]] = centre
+    moving = (each for each in sympy.Mul.make_args(outside_sums(expr, letters)) if each.has(*centres))
+    function = Expander(within.n, within.facts).finite(sympy.Mul(*moving)).as_independent(*centres, as_Add=True)[1]
+    if not centres or function.has(*_ROUGH) or (len(centres) == 1 and not function.diff(*centres).has(*centres)):
+        return None
+    tree, variables = within.context.tree, tuple(Name(each.name) for each in centres)
+    g = Alias(Call(within.context.fresh("g", "h").id, variables), tree(function))
+    reason = "For the delta method, let {}, to be taken at {}."
+    at = listed(equal(tree(u), tree(each)) for each, u in letters.items())
+    within.work.step(say(reason, equal(g, g.meaning), at))
+    point = listed(equal(tree(u), within.neat(each)) for u, each in centres.items())
+    for order in (1, 2):
+        values = []
+        for by in combinations_with_replacement(centres, order):
+            slope = function.diff(*by)
+            values.append(tidy(slope.xreplace(centres), within.facts))
+            label = (
+                Derivative(g, tree(by[0]), order)
+                if len({*by}) == 1
+                else Derivative(Derivative(g, tree(by[0])), tree(by[1]))
+            )
+            reason = "Differentiate. At {} this is {}."
+            within.work.step(say(reason, point, within.neat(values[-1])), equal(label, within.neat(slope)))
+        if any(each != 0 for each in values):
+            terms = "that derivative times" if len(centres) == 1 else "the sum of those derivatives, each times"
+            linear = say("So the error of {} is close to {} the error of its argument.", g, terms)
+            square = say("So the error of {} is close to the second-order term of its Taylor series.", g)
+            return within.work.step(linear if order == 1 else square)
+    return None

@@ -1,0 +1,222 @@
+"""`Limit(T)`: the constant that T tends to in probability as n grows, or else the law that it tends to."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+import sympy
+
+from symbayes.algebra.bridge import RELATIONS, Expr, indicator, symbol, symbols_of, to_sympy
+from symbayes.algebra.expansions import Expander
+from symbayes.algebra.integrals import Diverges, Unworkable, tidy
+from symbayes.algebra.signs import Fact, Facts, facts_in, sign
+from symbayes.algebra.statistics import names_in
+from symbayes.derivation.builder import Builder, NoAnswer, undefined, unsolved
+from symbayes.derivation.context import Context
+from symbayes.derivation.result import Status
+from symbayes.distributions.convergence import Approximation, Limiting, Statistic, limit_of
+from symbayes.distributions.convergence.approximation import holds_eventually, normal_law
+from symbayes.distributions.distribution import is_unworked
+from symbayes.distributions.expectation import quietly
+from symbayes.distributions.integration import as_indicator
+from symbayes.distributions.space import Space, as_quantity, space_of
+from symbayes.inference import laws
+from symbayes.inference.answer import Answer
+from symbayes.inference.estimators import estimated, method_for, with_estimators
+from symbayes.inference.information import bound
+from symbayes.inference.plain_sums import with_sums_worked
+from symbayes.inference.sampling import require_laws
+from symbayes.model.families.construction import build_law
+from symbayes.model.questions import is_about_model
+from symbayes.syntax.prose import listed, say
+from symbayes.syntax.tree import Alias, Logic, Name, Node, Operator, Rel, call, relation, tends
+from symbayes.syntax.walk import is_hat, mentions, names, rewrite, substitute, walk, without_aliases
+
+
+def limit(work: Builder, asked: Operator, answered: Callable[[Builder, Node], Node]) -> Answer:
+    """`answered` gives a formula with each question in it standing for its answer."""
+    (formula,) = asked.args
+    if asked.given:
+        raise unsolved("A limit takes no condition. Give a parameter its value with assume.")
+    n = growing(work.context, formula)
+    match work.context.problem.defined(formula):
+        case Operator("P", events, ()):
+            with suppress(NoAnswer, Unworkable, Diverges):  # then by the exact probability
+                return _of_probability(work, formula, Logic("and", events), n, answered)
+    known = len(work.steps)
+    filled = answered(work, formula)
+    try:
+        found = limiting(work, filled, n)
+    except Diverges as failure:
+        raise unsolved("The limit of {} was not found: {}.", formula, str(failure)) from None
+    within = found.within
+    if found.growth != 1:
+        raise _unbounded(work, formula, found)
+    if found.is_random:
+        return _as_law(work, formula, found)
+    value = within.neat(found.value)
+    if within.space.is_random(as_quantity(filled)) or any(map(is_hat, walk(filled))):
+        reason = "The formula is continuous at the limits of its parts, so it tends in probability to its value there."
+        if not any(step.claim == tends(formula, value) for step in work.steps[known:]):
+            work.step(say(reason), tends(filled, value))
+    else:
+        work.step(
+            say("Expand in {}, and drop the terms that vanish.", Name(n.name)), tends(without_aliases(filled), value)
+        )
+    return Answer(value, tends(formula, value))
+
+
+def growing(context: Context, formula: Node) -> Expr:
+    """The name that grows: the size of the samples, or else n."""
+    problem, table = context.problem, context.problem.symbols
+    meaning = problem.defined(formula)
+    involved = table.ancestors(table.random_in(meaning))
+    laws = [law for law in table.laws if is_about_model(meaning) or not {*law.names}.isdisjoint(involved)]
+    sizes = names(*(law.span.high for law in laws if law.span))
+    if sizes[1:]:
+        raise unsolved(
+            "A limit lets one size grow, and here are {}. Give the samples one size.", listed(map(Name, sizes))
+        )
+    n = symbol(sizes[0] if sizes else "n")
+    if not sizes and (n.name not in names(meaning, *(law.written for law in laws)) or n.name in table.random):
+        raise unsolved("A limit is taken as n grows, and {} does not change with a symbolic n.", formula)
+    if any(mentions(law.written, (n.name,)) for law in context.model.priors):
+        raise unsolved("A limit holds the unknowns fixed, and the law of one of them changes with {}.", Name(n.name))
+    for fact in (each for each in context.facts.all if each.expr.has(n) and each.op != "integer"):
+        if not context.holds_data(fact.expr) and _fails_eventually(fact, n, context):
+            raise unsolved("{} cannot grow, since {}.", Name(n.name), fact.source or "a statement bounds it")
+    return n
+
+
+def _fails_eventually(fact: Fact, n: Expr, context: Context) -> bool:
+    others = Facts(each for each in context.facts.all if not each.expr.has(n))
+    with suppress(Unworkable):
+        return not holds_eventually(fact, Expander(n, others))
+    return False
+
+
+def limiting(work: Builder, formula: Node, n: Expr) -> Limiting:
+    """With the unknowns held fixed."""
+    context = work.context
+    space = space_of(context, with_priors=False)
+    estimates = _without_formulas(work, formula, n)
+    whole = with_estimators(
+        work, substitute(context.problem.defined(formula), estimates) if estimates else formula, False
+    )
+    if not space.is_random(expr := as_quantity(whole)) and any(map(is_unworked, walk(without_aliases(whole)))):
+        expr = to_sympy(with_sums_worked(work, without_aliases(whole)))
+    require_laws(work, None if context.model.likelihoods else space.ancestors(space.laws_in(expr)))
+    _settle_data_conditions(work, space, n)
+    given = [_by_information(hat, to_sympy(each)) for hat, each in estimates.items()]
+    return limit_of(work, expr, space, n, given)
+
+
+def _settle_data_conditions(work: Builder, space: Space, n: Expr) -> None:
+    """An estimator's formula may fail on some samples, so long as their probability tends to 0."""
+    on_data = [fact for fact in work.needs if space.is_random(fact.expr)]
+    work.substitute({}, on_data)
+    for fact in on_data:
+        is_element = not space.statistics_in(fact.expr)
+        laws = space.laws_in(fact.expr)
+        is_continuous = not any(law.discrete for law in laws)
+        if is_continuous and (fact.op == "!=" or sign(fact.expr, space.facts).nonnegative):
+            continue
+        if is_element or fact.op == "integer":
+            raise Unworkable("the estimator's formula needs a condition that some observations may break")
+        event = indicator(RELATIONS[fact.op](fact.expr, 0, evaluate=False))
+        if limit_of(inner := work.branch(), event, space, n).value != 1:
+            raise Unworkable("the estimator's formula needs a condition that a large sample may break")
+        work.merge(inner, space.facts, steps=False)
+
+
+def _without_formulas(work: Builder, formula: Node, n: Expr) -> dict[Node, Node]:
+    """A name for each maximum likelihood estimate that is known only as the root of an equation."""
+    context = work.context
+    hats = dict.fromkeys(part for part in walk(context.problem.defined(formula)) if is_hat(part))
+    targets = {hat: next(hat.children()) for hat in hats}
+    implicit = (
+        hat
+        for hat, target in targets.items()
+        if method_for(context, target) == "MLE" and estimated(context, target, "MLE")[0].status == Status.IMPLICIT
+    )
+    return {hat: Alias(hat, Name(f"_estimate{k}")) for k, hat in enumerate(implicit)}
+
+
+def _by_information(hat: Node, stand_in: Expr) -> Statistic:
+    target = next(hat.children())
+
+    def sharp(within: Approximation) -> Expr:
+        variance = tidy(within.n * by_likelihood(within.work, target), within.facts)
+        if variance == 0 or within.n.name in names_in(variance) or within.context.span_of(variance):
+            raise Unworkable("the information in the sample is not in proportion to its size")
+        return to_sympy(target) + within.normal(variance) / sympy.sqrt(within.n)
+
+    return Statistic(stand_in, sharp)
+
+
+def by_likelihood(work: Builder, target: Node) -> Expr:
+    """The large-sample variance of a maximum likelihood estimate, which is the Cramér–Rao bound."""
+    context = work.context
+    if (variance := bound(work, target)) == 0:
+        return variance
+    if (result := estimated(context, target, "MLE")[0]).status == Status.NOT_UNIQUE:
+        raise undefined("{} is not unique, so it has no limiting law. {}", call("hat", target), result.reason)
+    bounds = (fact for each in context.model.assumed for fact in facts_in(each) if fact.op == ">=")
+    on_unknowns = (fact for fact in bounds if not names_in(fact.expr).isdisjoint(context.model.unknown_names))
+    work.require((Fact(fact.expr, ">") for fact in on_unknowns if not context.holds_data(fact.expr)), context.facts)
+    work.step(say("For a true value inside its range, the estimate is asymptotically normal and reaches that bound."))
+    return variance
+
+
+def _unbounded(work: Builder, formula: Node, found: Limiting) -> NoAnswer:
+    within, conditions = found.within, work.conditions()
+    growth = work.context.tree(found.growth)
+    proviso = say(" That is so where {}.", listed(conditions)) if conditions else ()
+    if found.is_random:
+        reason = "{} has no limit: it spreads out like {}. Divided by that, it tends to a law.{}"
+        return undefined(reason, formula, growth, proviso)
+    return undefined("{} has no finite limit: it grows like {}.{}", formula, within.neat(found.value) * growth, proviso)
+
+
+def _as_law(work: Builder, formula: Node, found: Limiting) -> Answer:
+    within, space = found.within, found.within.limit_space
+    if normal := found.normal:
+        within.require_spread(normal[1])
+        family = normal_law(within, *normal)
+        answer = Answer(family, law=build_law(family, (Name(space.point().name),)))
+        reason = say(
+            "A linear function of jointly normal limits is normal, and its coefficients enter the variance squared."
+        )
+        is_done = any(isinstance(step.claim, Rel) and step.claim.terms[-1] == family for step in work.steps[-1:])
+        reason = say("That is the formula that was asked about.") if is_done else reason
+    else:
+        for z in sorted(symbols_of(found.value) & within.variances.keys(), key=str):
+            within.require_spread(within.variances[z])
+        value, inner = within.neat(found.value), work.branch()
+        answer = laws.law(inner, Operator("Law", (value,)), within.limit_space)
+        work.merge(inner, within.space.facts, steps=False)
+        used = (relation(law.variable, "~", law.written) for z, law in within.variables.items() if found.value.has(z))
+        reason = say(
+            "By the continuous mapping theorem, it tends to {}, with {}. Find the law of that.", value, listed(used)
+        )
+    assert answer.formula is not None
+    work.step(reason, tends(formula, answer.formula))
+    return replace(answer, statement=tends(formula, answer.formula))
+
+
+def _of_probability(
+    work: Builder, asked: Node, event: Node, n: Expr, answered: Callable[[Builder, Node], Node]
+) -> Answer:
+    inner = work.branch()
+    found = limiting(inner, answered(inner, event), n)
+    within = found.within
+    chance = quietly(inner, found.value, within.limit_space).value
+    value = within.neat(chance)
+    laws = [relation(law.variable, "~", law.written) for z, law in within.variables.items() if found.value.has(z)]
+    reason = say("For a large {}, the leading terms decide the event.", Name(n.name))
+    if laws:
+        limit = rewrite(within.context.tree(found.value), as_indicator)
+        reason = say("{} So its probability tends to the mean of {}, with {}.", reason, limit, listed(laws))
+    inner.step(reason, tends(asked, value))
+    work.merge(inner, within.space.facts)
+    return Answer(value, tends(asked, value))

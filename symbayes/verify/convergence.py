@@ -1,0 +1,152 @@
+"""Claims about limits, tried on large samples.
+
+A simulation cannot tell a false limit from a slow one. So a claim fails only where the formula has plainly settled on
+something else, and is left unchecked where it is neither near the limit nor settled.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from fractions import Fraction
+
+import numpy as np
+
+from symbayes.model.families.catalogue import FAMILIES
+from symbayes.model.families.construction import build_law
+from symbayes.model.families.law import Law
+from symbayes.syntax.evaluation import MP, Environment, Unevaluable, real, value
+from symbayes.syntax.tree import Call, Indexed, IndexRange, Logic, Name, Node, Operator, Reduction, Rel
+from symbayes.syntax.walk import has_operator, mentions, names, rewrite, substitute, walk
+from symbayes.verify.arrays import Array, array, floated, log_size
+from symbayes.verify.findings import Breach
+from symbayes.verify.obligation import Obligation
+
+_SIZES = (61, 961)  # odd, so that a sample has a middle
+_SAMPLES = 600
+_FAR = (10**6 + 1, 10**12 + 1)  # for a formula in n alone
+_NOISE = 0.09  # between the distribution functions of two sets of that many samples; passed once in fifty times
+_POINT = Name("the limit")
+_SLOW = "a limit that is approached too slowly"
+
+
+def tends(formula: Node, target: Node, obligation: Obligation, env: Environment) -> Breach | None:
+    problem = obligation.semantics.problem
+    formula, target = problem.defined(formula), problem.defined(target)
+    held = problem.model.priors if problem.model else ()
+    wanted = problem.symbols.ancestors(problem.symbols.random_in(formula))
+    laws = [law for law in obligation.semantics.measure.laws if law not in held and {*law.names} & {*wanted}]
+    n, *others = names(*(law.span.high for law in laws if law.span)) or ("n",)
+    is_chance = isinstance(formula, Operator) and formula.name == "P" and not formula.given
+    inside = Logic("and", formula.args) if isinstance(formula, Operator) and is_chance else formula
+    if others or has_operator(inside) or mentions(target, [name for law in laws for name in law.names]):
+        raise Unevaluable("the limit of a moment, or of several sizes")
+    if not laws:
+        near, far = (real(value(formula, env.given({n: Fraction(size)}))) for size in _FAR)
+        return _near_number(np.array([float(near)]), np.array([float(far)]), target, env, 1e-4)
+    rng = np.random.default_rng(0)
+    numbers = env.given({name: floated(each) for name, each in env.values.items()})
+    with np.errstate(all="ignore"):
+        first, last = (_simulated(inside, laws, numbers.given({n: np.float64(size)}), rng) for size in _SIZES)
+        if is_chance:
+            return _near_number(first.mean(keepdims=True), last.mean(keepdims=True), target, env, 0.06)
+        if not (isinstance(target, Call) and target.name in (*FAMILIES, "density", "pmf")):
+            return _near_number(first, last, target, env, 1e-6)
+        letters = [name for name in names(target) if name not in problem.order] if target.name not in FAMILIES else []
+        law = build_law(target.map(lambda part: substitute(part, dict.fromkeys(map(Name, letters), _POINT))), (_POINT,))
+        return _near_law(first, last, _drawn(law, numbers, (10 * _SAMPLES,), rng), env)
+
+
+def _near_number(first: Array, last: Array, target: Node, env: Environment, tolerance: float) -> Breach | None:
+    limit = float(real(value(target, env)))
+    (early, before), (middle, miss) = ((np.median(each), np.quantile(abs(each - limit), 0.8)) for each in (first, last))
+    spread = np.quantile(abs(last - middle), 0.8)
+    if miss <= tolerance * (1 + abs(limit)) or (spread and miss < 0.6 * before and miss < 2 * spread):
+        return None
+    if abs(middle - limit) > 10 * (spread + abs(middle - early)) + 3 * tolerance * (1 + abs(limit)) and (
+        spread or len(last) == 1
+    ):
+        return Breach(env, MP.mpf(middle), MP.mpf(limit), "for a large n")
+    raise Unevaluable(_SLOW)
+
+
+def _near_law(first: Array, last: Array, limit: Array, env: Environment) -> Breach | None:
+    points = np.quantile(limit, np.linspace(0.05, 0.95, 19)) + 1e-9
+    early, late, claimed = (np.mean(each[:, None] <= points, axis=0) for each in (first, last, limit))
+    worst = np.argmax(abs(late - claimed))
+    if (gap := abs(late - claimed)[worst]) < _NOISE:
+        return None
+    is_settled = np.max(abs(early - late)) < min(_NOISE, gap / 3) and len(np.unique(last)) > _SAMPLES / 10
+    if gap > 1.5 * _NOISE and is_settled and np.ptp(late) > 0.3:
+        remark = f"for the probability below {points[worst]:.3g} at a large n"
+        return Breach(env, MP.mpf(late[worst]), MP.mpf(claimed[worst]), remark)
+    raise Unevaluable(_SLOW)
+
+
+def _simulated(formula: Node, laws: list[Law], env: Environment, rng: np.random.Generator) -> Array:
+    """A sample is an array with one row for each element, and one column for each repetition."""
+    drawn: dict[str, Array] = {}
+    for law in laws:
+        moving = [name for each in laws for name in (*each.names, *([each.span.index] if each.span else ()))]
+        blank = substitute(law.written, {law.variable: _POINT, Name(law.names[0]): _POINT})
+        if law.variables[1:] or mentions(blank, moving):
+            raise Unevaluable("the limit of variables that are not alike and independent")
+        rows = (int(array(law.span.high - law.span.low + 1, env)),) if law.span else ()
+        drawn[law.names[0]] = _drawn(law, env, (*rows, _SAMPLES), rng)
+    known = dict(drawn)
+
+    def named(found: Array) -> Node:
+        known[name := f"part {len(known)}"] = found
+        return Name(name)
+
+    def worked(part: Node) -> Node:
+        match part:
+            case Indexed(base, index, ranked) if base in drawn and {*names(index)}.isdisjoint(indices):
+                return named((np.sort(drawn[base], axis=0) if ranked else drawn[base])[int(array(index, env)) - 1])
+            case Indexed(base, Name(), False) if base in drawn:
+                return Name(base)
+            case Reduction(op, body, IndexRange(index, low, high)) if op in _REDUCTIONS and not mentions(body, [index]):
+                terms = array(body, env.given(known))
+                if np.shape(terms) == (array(high - low + 1, env), _SAMPLES):
+                    return named(_REDUCTIONS[op](terms, axis=0))
+        if isinstance(part, Indexed | Reduction):
+            raise Unevaluable("the limit of this statistic")
+        return part
+
+    indices = {part.span.index for part in walk(formula) if isinstance(part, Reduction)}
+    found = np.broadcast_to(array(rewrite(formula, worked), env.given(known)), (_SAMPLES,))
+    if np.mean(np.isfinite(found)) < 0.9:
+        raise Unevaluable("a formula that many samples give no value")
+    return found[np.isfinite(found)]
+
+
+_REDUCTIONS: dict[str, Callable[..., Array]] = {op: getattr(np, op) for op in ("sum", "mean", "median", "min", "max")}
+
+
+def _drawn(law: Law, env: Environment, shape: tuple[int, ...], rng: np.random.Generator) -> Array:
+    """By inverting the distribution function, added up from the density on a grid that is dense near the ends."""
+    assert law.density is not None
+    density, *support = (substitute(each, {law.variable: _POINT}) for each in (law.density, *law.support))
+    if listed := law.listed(law.variable):
+        points = np.array([array(each, env) for each in listed])
+    elif law.discrete:
+        points = np.arange(-2000.0, 60_000)
+    else:
+        ends = [
+            array(side, env)
+            for each in support
+            for side in each.children()
+            if isinstance(each, Rel) and _POINT not in walk(side)
+        ]
+        centres = {0.0, *ends, *(float(array(each, env)) for each in law.parameters.values())}
+        offsets = np.geomspace(1e-13, 1e13, 12_000)
+        edges = np.unique([centre + way * offsets for centre in centres if np.isfinite(centre) for way in (1, -1)])
+        points = (edges[1:] + edges[:-1]) / 2
+    there, is_listed = env.given({_POINT.id: points}), law.discrete or bool(listed)
+    masses = np.exp(log_size(density, there)) * (1 if is_listed else np.diff(edges)) * np.ones_like(points)
+    for each in support:
+        masses = np.where(array(each, there), masses, 0)
+    running = np.cumsum(np.nan_to_num(masses, posinf=0))
+    if not abs(running[-1] - 1) < 1e-3:
+        raise Unevaluable("a law that could not be tabulated")
+    levels = rng.random(shape) * running[-1]
+    return points[np.searchsorted(running, levels)] if is_listed else np.interp(levels, running, edges[1:])
