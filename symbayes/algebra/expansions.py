@@ -16,12 +16,14 @@ from typing import NamedTuple, TypeVar
 
 import sympy
 
+from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.bridge import Aggregate, Expr, Opaque, symbols_of
 from symbayes.algebra.factoring import factored, is_zero
 from symbayes.algebra.integrals import Unworkable, tidy
 from symbayes.algebra.integrals.kernel import ONE, ZERO
 from symbayes.algebra.logarithms import absolute, log_of, power_of
 from symbayes.algebra.signs import Fact, Facts, holds, sign
+from symbayes.syntax.printing import plain
 
 T = TypeVar("T")
 
@@ -136,15 +138,16 @@ class Expander:
         return next((each for order, each in by_order.items() if is_top(order)), None)
 
     def _deepening(self, expr: Expr, read: Callable[[Expansion], Term]) -> Term:
-        before = None
+        before, known = None, (self.facts, [*self.needs], {*self.generic})
         for self.depth in _DEPTHS:
+            self.facts, self.needs, self.generic = known[0], [*known[1]], {*known[2]}
             with suppress(Undetermined):
                 found = self.of(expr)
                 if found.errors == before and self.depth > 3:
                     break
                 before = found.errors
                 return read(found)
-        raise Undetermined("its leading terms cancel, or its parts are not known closely enough")
+        raise Undetermined("it oscillates, or its parts are not known closely enough")
 
     def _limit(self, found: Expansion) -> Term:
         self._away_from_edges(found)
@@ -153,7 +156,7 @@ class Expander:
             return self._leading(found)
         if None in growths.values():
             size = self.size(next(order for order, each in growths.items() if each is None))
-            raise Unworkable(f"it depends on the constants whether {str(size).replace('**', '^')} grows")
+            raise Unworkable(f"it depends on the constants whether {plain(from_sympy(size))} grows")
         if any(self.growth(error) not in (0, -1) for error in found.errors):
             raise Undetermined
         return Term(tidy(found.terms.get(ZERO, ZERO), self.facts), ZERO)
@@ -218,7 +221,7 @@ class Expander:
         if expr.is_Mul:
             return reduce(self._product, map(self.of, expr.args))
         if expr.is_Pow and not self._moves(expr.exp):
-            return self._power(self.of(expr.base), expr.exp)
+            return self._power(self.of(expr.base), expr.exp, sign(expr.base, self.facts).nonnegative)
         if expr.is_Pow and sign(expr.base, self.facts).negative and not self._moves(expr.base):
             return self.of(bounded() * (-expr.base) ** expr.exp)
         if expr.is_Pow:
@@ -292,10 +295,10 @@ class Expander:
         rest = Expansion({order: each for order, each in found.terms.items() if order != top.order}, found.errors)
         return top, self._scaled(rest, 1 / top.coefficient, -top.order)
 
-    def _power(self, base: Expansion, exponent: Expr) -> Expansion:
+    def _power(self, base: Expansion, exponent: Expr, is_nonnegative: bool) -> Expansion:
         if exponent.is_Integer and 0 < exponent <= 4:
             return reduce(self._product, [base] * int(exponent))
-        if not base.terms and sign(exponent, self.facts).positive:
+        if not base.terms and (exponent.is_Integer or is_nonnegative) and sign(exponent, self.facts).positive:
             return self._tidied([], (exponent * error for error in base.errors))
         (coefficient, order), rest = self._relative(base)
         if not exponent.is_Integer:

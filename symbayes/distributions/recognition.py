@@ -177,6 +177,9 @@ def by_generating_function(kernel: Kernel, facts: Facts) -> tuple[Match, Expr, i
     if len(kernel.powers) == 1 and not others:
         ((base, power),) = kernel.powers.items()
         parts, known = kernel.parts(base), sign(power, facts)
+        if is_zero(constant := parts.get(ONE, ZERO)):
+            raise Unworkable("symbayes cannot find the law of the sum")
+        parts = {core: each / constant for core, each in parts.items()}
         if t in parts and known.negative and (way := strict_sign(-parts[t], facts)):
             return named("Gamma", -power, -way / parts[t]), shift, way
         if (odds := parts.get(sympy.exp(t))) is not None and known.nonnegative:

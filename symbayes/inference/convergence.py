@@ -10,7 +10,7 @@ from symbayes.algebra.bridge import RELATIONS, Expr, indicator, symbol, symbols_
 from symbayes.algebra.expansions import Expander
 from symbayes.algebra.integrals import Diverges, Unworkable, tidy
 from symbayes.algebra.signs import Fact, Facts, facts_in, sign
-from symbayes.algebra.statistics import names_in
+from symbayes.algebra.statistics import is_aggregate, names_in
 from symbayes.derivation.builder import Builder, NoAnswer, undefined, unsolved
 from symbayes.derivation.context import Context
 from symbayes.derivation.result import Status
@@ -28,8 +28,9 @@ from symbayes.inference.plain_sums import with_sums_worked
 from symbayes.inference.sampling import require_laws
 from symbayes.model.families.construction import build_law
 from symbayes.model.questions import is_about_model
+from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import Alias, Logic, Name, Node, Operator, Rel, call, relation, tends
+from symbayes.syntax.tree import Alias, Logic, Name, Node, Operator, call, tends
 from symbayes.syntax.walk import is_hat, mentions, names, rewrite, substitute, walk, without_aliases
 
 
@@ -43,11 +44,12 @@ def limit(work: Builder, asked: Operator, answered: Callable[[Builder, Node], No
         case Operator("P", events, ()):
             with suppress(NoAnswer, Unworkable, Diverges):  # then by the exact probability
                 return _of_probability(work, formula, Logic("and", events), n, answered)
-    known = len(work.steps)
     filled = answered(work, formula)
     try:
         found = limiting(work, filled, n)
     except Diverges as failure:
+        if is_aggregate(whole := to_sympy(filled), "sum", "mean") and sign(whole.body, work.context.facts).side:
+            raise undefined("{} has no finite limit: its terms have one sign, and an infinite mean.", formula) from None
         raise unsolved("The limit of {} was not found: {}.", formula, str(failure)) from None
     within = found.within
     if found.growth != 1:
@@ -57,7 +59,7 @@ def limit(work: Builder, asked: Operator, answered: Callable[[Builder, Node], No
     value = within.neat(found.value)
     if within.space.is_random(as_quantity(filled)) or any(map(is_hat, walk(filled))):
         reason = "The formula is continuous at the limits of its parts, so it tends in probability to its value there."
-        if not any(step.claim == tends(formula, value) for step in work.steps[known:]):
+        if not _is_shown(work, tends(formula, value)):
             work.step(say(reason), tends(filled, value))
     else:
         work.step(
@@ -175,33 +177,34 @@ def _unbounded(work: Builder, formula: Node, found: Limiting) -> NoAnswer:
     if found.is_random:
         reason = "{} has no limit: it spreads out like {}. Divided by that, it tends to a law.{}"
         return undefined(reason, formula, growth, proviso)
-    return undefined("{} has no finite limit: it grows like {}.{}", formula, within.neat(found.value) * growth, proviso)
+    return undefined(
+        "{} has no finite limit: it grows like {}.{}", formula, within.neat(found.value * found.growth), proviso
+    )
 
 
 def _as_law(work: Builder, formula: Node, found: Limiting) -> Answer:
-    within, space = found.within, found.within.limit_space
+    within, value = found.within, found.within.neat(found.value)
     if normal := found.normal:
         within.require_spread(normal[1])
         family = normal_law(within, *normal)
-        answer = Answer(family, law=build_law(family, (Name(space.point().name),)))
-        reason = say(
-            "A linear function of jointly normal limits is normal, and its coefficients enter the variance squared."
-        )
-        is_done = any(isinstance(step.claim, Rel) and step.claim.terms[-1] == family for step in work.steps[-1:])
-        reason = say("That is the formula that was asked about.") if is_done else reason
+        answer = Answer(family, law=build_law(family, (Name(within.limit_space.point().name),)))
+        how = "A linear function of normal variables is normal, and its coefficients enter the variance squared."
     else:
         for z in sorted(symbols_of(found.value) & within.variances.keys(), key=str):
             within.require_spread(within.variances[z])
-        value, inner = within.neat(found.value), work.branch()
-        answer = laws.law(inner, Operator("Law", (value,)), within.limit_space)
+        answer = laws.law(inner := work.branch(), Operator("Law", (value,)), within.limit_space)
         work.merge(inner, within.space.facts, steps=False)
-        used = (relation(law.variable, "~", law.written) for z, law in within.variables.items() if found.value.has(z))
-        reason = say(
-            "By the continuous mapping theorem, it tends to {}, with {}. Find the law of that.", value, listed(used)
-        )
+        how = "Find the law of that."
     assert answer.formula is not None
-    work.step(reason, tends(formula, answer.formula))
-    return replace(answer, statement=tends(formula, answer.formula))
+    claim = tends(formula, answer.formula)
+    if not _is_shown(work, claim):
+        reason = "By the continuous mapping theorem, it tends to {}, with {}. {}"
+        work.step(say(reason, value, within.described(found.value), how), claim)
+    return replace(answer, statement=claim)
+
+
+def _is_shown(work: Builder, claim: Node) -> bool:
+    return any(step.claim and plain(step.claim) == plain(claim) for step in work.steps)
 
 
 def _of_probability(
@@ -212,11 +215,12 @@ def _of_probability(
     within = found.within
     chance = quietly(inner, found.value, within.limit_space).value
     value = within.neat(chance)
-    laws = [relation(law.variable, "~", law.written) for z, law in within.variables.items() if found.value.has(z)]
     reason = say("For a large {}, the leading terms decide the event.", Name(n.name))
-    if laws:
+    if found.is_random:
         limit = rewrite(within.context.tree(found.value), as_indicator)
-        reason = say("{} So its probability tends to the mean of {}, with {}.", reason, limit, listed(laws))
+        reason = say(
+            "{} So its probability tends to the mean of {}, with {}.", reason, limit, within.described(found.value)
+        )
     inner.step(reason, tends(asked, value))
     work.merge(inner, within.space.facts)
     return Answer(value, tends(asked, value))

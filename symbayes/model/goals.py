@@ -5,7 +5,7 @@ from symbayes.model.contents import Contents, located
 from symbayes.model.families.law import TYPED
 from symbayes.model.model import Model
 from symbayes.model.problem import Estimate, Find, Goal, Plot, Prove
-from symbayes.model.questions import is_about_model
+from symbayes.model.questions import has_limit, is_about_model
 from symbayes.model.statements import Statement
 from symbayes.model.symbols import ancestors
 from symbayes.syntax.printing import plain
@@ -23,7 +23,7 @@ def needs_model(contents: Contents) -> bool:
         return True
     asked = contents.expanded(last.nodes[0])
     if last.kind == "prove":
-        return is_about_model(asked)
+        return is_about_model(asked) or (has_limit(asked) and _is_about_data(asked, contents))
     return bool(contents.estimates or contents.likelihoods) or is_about_model(asked) or _is_about_data(asked, contents)
 
 

@@ -133,6 +133,8 @@ class _Doubts:
                     yield cannot("find an antiderivative", "limits, as in integral(t^2 for t in 0..x)"), ""
                 case Operator("P", [Add(terms)]) if bases(*terms) <= self.mentions.events:
                     yield "type a union as P(A or B).", ""
+                case Operator("Limit") if statement.kind not in ("find", "prove"):
+                    yield "a limit can be asked for with find or prove, and not stated.", ""
                 case Operator("Median") if statement.kind != "prove" or self.mentions.laws:
                     yield cannot("find a random variable's median, mode or shape"), "Median"
                 case Operator() if statement.kind.endswith("likelihood"):

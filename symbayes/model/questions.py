@@ -12,6 +12,10 @@ def is_about_model(formula: Node) -> bool:
     return any(isinstance(part, Call) and (part.name in QUESTIONS or part.name == "hat") for part in walk(formula))
 
 
+def has_limit(formula: Node) -> bool:
+    return any(isinstance(part, Operator) and part.name == "Limit" for part in walk(formula))
+
+
 def holds_unknowns(formula: Node) -> bool:
     """Whether its averages are over the data alone. In any other formula they are over the priors too."""
     return any(isinstance(part, Call | Operator) and part.name in _FREQUENTIST for part in walk(formula))

@@ -2,7 +2,7 @@
 
 from symbayes.proofs.closed_forms import by_values
 from symbayes.proofs.law_claims import by_laws, is_about_laws
-from symbayes.proofs.limit_claims import by_limits, is_about_limits
+from symbayes.proofs.limit_claims import by_limits
 from symbayes.proofs.prover import prove
 
-__all__ = ["by_laws", "by_limits", "by_values", "is_about_laws", "is_about_limits", "prove"]
+__all__ = ["by_laws", "by_limits", "by_values", "is_about_laws", "prove"]

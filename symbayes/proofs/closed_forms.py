@@ -13,7 +13,7 @@ from symbayes.derivation.builder import NoAnswer
 from symbayes.derivation.result import Solution, Status
 from symbayes.derivation.step import Step, under
 from symbayes.model.problem import Problem, Prove
-from symbayes.model.questions import is_about_model
+from symbayes.model.questions import has_limit, is_about_model
 from symbayes.proofs.context import ProofContext
 from symbayes.proofs.counterexamples import Refuter, Violation, false_link, written_out
 from symbayes.proofs.model_finder import constant_values, index_values
@@ -35,7 +35,7 @@ def by_values(problem: Problem, goal: Prove, ask: Ask) -> Solution:
     parts, comparison = clauses([goal.claim]), _Comparison(problem, goal.claim, ask)
     links = [link for link in parts if isinstance(link, Rel) and link.ops[0] in COMPARISONS]
     has_numbers = comparison.fixing or problem.laws or problem.tables or problem.data or problem.model
-    if len(links) < len(parts) or not has_numbers:
+    if len(links) < len(parts) or not (has_numbers or has_limit(goal.claim)):
         return unsolved(goal, UNDECIDED)
     try:
         worked = {link: link.map(comparison.closed_form) for link in links}

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 from symbayes.derivation.result import Counterexample
 from symbayes.derivation.step import Step, Table
 from symbayes.errors import LimitError
+from symbayes.model.questions import has_limit
 from symbayes.proofs.logic import implications
 from symbayes.proofs.model_finder import index_values
 from symbayes.proofs.model_finder.finite_joint import FiniteJoint
@@ -114,6 +115,9 @@ def written_out(found: Violation, theory: Theory) -> tuple[Counterexample, list[
     """The steps hold in this one environment, which their conditions describe."""
     link, outcomes, values = found.link, found.outcomes(), found.env.values
     constants = [(Name(name), as_node(values[name])) for name in theory.order if name in values.keys() - theory.labels]
+    if has_limit(link):  # in which the sample size has no value
+        sizes = ("n", *names(*theory.problem.scope.samples.values()))
+        constants = [pair for pair in constants if pair[0].id not in sizes]
     chances = [(chance([*map(_event, outcome.items())]), as_node(weight)) for outcome, weight in outcomes]
     at = [(Name(name), as_node(each)) for name, each in found.at.items()]
     example = Counterexample((*constants, *found.densities, *chances, *at), as_node(found.left), as_node(found.right))

@@ -18,7 +18,7 @@ from symbayes.distributions.space import as_quantity
 from symbayes.model.families.catalogue import SPELLINGS
 from symbayes.model.families.law import Law
 from symbayes.model.problem import Problem, Prove
-from symbayes.proofs.closed_forms import Ask
+from symbayes.proofs.closed_forms import Ask, by_values
 from symbayes.proofs.law_claims import has_law, left_open, refuted_by
 from symbayes.proofs.prover import unsolved, verdict
 from symbayes.syntax.prose import say
@@ -29,11 +29,9 @@ _POINTS = tuple(node(Fraction(k, 2)) for k in (1, -1, 3, 7))  # at which no law 
 _MARGINS = (ONE, node(Fraction(1, 100)))
 
 
-def is_about_limits(claim: Node) -> bool:
-    return isinstance(claim, Rel) and claim.ops == ("→",)
-
-
 def by_limits(problem: Problem, goal: Prove, ask: Ask) -> Solution:
+    if not (isinstance(goal.claim, Rel) and goal.claim.ops == ("→",)):
+        return by_values(problem, goal, ask)
     subject, target = goal.claim.children()
     assert isinstance(subject, Operator)
     (formula,), meaning = subject.args, problem.defined(target)
@@ -46,9 +44,7 @@ def by_limits(problem: Problem, goal: Prove, ask: Ask) -> Solution:
     if meaning in (INFINITY, -INFINITY):
         bound = context_of(problem).fresh("c", "b", "k")
         return _proved_by(problem, goal, _chance(formula, ">" if meaning == INFINITY else "<", bound, ONE), ask)
-    table = problem.symbols
-    held = {name for law in table.priors for name in law.names}
-    if not has_operator(meaning) and {*table.random_in(meaning)} - held:
+    if not has_operator(meaning) and problem.symbols.random_in(meaning):
         found = _proved_by(problem, goal, equal(Operator("Limit", (formula - target,)), ZERO), ask)
         reason = say(
             "{} was not shown to tend to 0. For a limit in law, type the family after the arrow.", formula - target

@@ -16,7 +16,7 @@ from symbayes.limits import LIMITS, within
 from symbayes.model.families.quantiles import CALLS
 from symbayes.model.premises import unheeded
 from symbayes.model.problem import Estimate, Find, Goal, Plot, Problem, Prove
-from symbayes.model.questions import is_about_model
+from symbayes.model.questions import has_limit, is_about_model
 from symbayes.model.views import restated
 from symbayes.solving.counts import with_counts_in_bars
 from symbayes.syntax.evaluation import Environment, holds
@@ -117,7 +117,7 @@ def _engines(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebook
         case Prove():
             from symbayes import proofs
 
-            if proofs.is_about_limits(goal.claim):
+            if has_limit(goal.claim):
                 yield partial(proofs.by_limits, problem, goal, partial(_ask, problem))
                 return
             if proofs.is_about_laws(goal.claim):

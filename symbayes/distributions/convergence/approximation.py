@@ -13,7 +13,7 @@ from symbayes.algebra.bridge import RELATIONS, Expr, indicator, to_sympy
 from symbayes.algebra.expansions import Expander
 from symbayes.algebra.factoring import factors
 from symbayes.algebra.integrals import Unworkable, tidy
-from symbayes.algebra.signs import Fact, Facts
+from symbayes.algebra.signs import Fact, Facts, is_integer
 from symbayes.algebra.statistics import names_in
 from symbayes.derivation.builder import Builder
 from symbayes.distributions.expectation import expect, note
@@ -21,7 +21,8 @@ from symbayes.distributions.naming import specialised
 from symbayes.distributions.space import Space
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
-from symbayes.syntax.tree import Call, Keyword, Name, Node, tends
+from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.tree import Call, Keyword, Name, Node, relation, tends
 
 
 class Approximation:
@@ -80,6 +81,12 @@ class Approximation:
                 expander.require_nonzero(base)
         self.work.prefer(expander.needs, self.space.facts)
 
+    def described(self, *exprs: Expr) -> Prose:
+        """The laws of the variables in some formulas."""
+        used = [law for z, law in self.variables.items() if sympy.Tuple(*exprs).has(z)]
+        laws = listed(relation(law.variable, "~", law.written) for law in used)
+        return say("independent {}", laws) if used[1:] else laws
+
     def neat(self, expr: Expr) -> Node:
         return self.context.neat(expr, self.facts)
 
@@ -107,7 +114,7 @@ def normal_law(within: Approximation, mean: Expr, variance: Expr) -> Call:
 def holds_eventually(fact: Fact, expander: Expander) -> bool:
 
     if fact.op == "integer":
-        return False
+        return is_integer(fact.expr, expander.facts.plus([Fact(expander.n, "integer")]))
     return bool(expander.finite(indicator(RELATIONS[fact.op](fact.expr, 0, evaluate=False))) == 1)
 
 

@@ -7,8 +7,10 @@ from itertools import combinations_with_replacement
 
 import sympy
 
-from symbayes.algebra.bridge import Expr, symbols_of
+from symbayes.algebra.arranging import NotExpressible
+from symbayes.algebra.bridge import Expr
 from symbayes.algebra.expansions import Expander
+from symbayes.algebra.forms import without_means
 from symbayes.algebra.integrals import Unworkable, tidy
 from symbayes.algebra.sums import outside_sums
 from symbayes.distributions.convergence.approximation import Approximation
@@ -20,27 +22,15 @@ _ROUGH = (sympy.Abs, sympy.Min, sympy.Max, sympy.Piecewise, sympy.floor, sympy.c
 
 def explain(expr: Expr, forms: Mapping[Expr, Expr], within: Approximation) -> None:
     """`forms` has each statistic as the expansion took it. The limit does not rest on these steps."""
-    with suppress(Unworkable):
+    with suppress(Unworkable, NotExpressible):
         rest = _by_slutsky(expr, forms, within)
         _by_delta_method(rest, {each: form for each, form in forms.items() if rest.has(each)}, within)
     sharp = {each: form for each, form in forms.items() if form.has(*within.variables) and form != each}
     if sharp and not all(form.has(*within.variances) for form in sharp.values()) and sharp.keys() != {expr}:
-        plain = (form.xreplace({each: 0 for each in symbols_of(form) if each.is_Dummy}) for form in sharp.values())
-        written = (
-            relation(within.context.tree(each), "≈", within.context.tree(form))
-            for each, form in zip(sharp, plain, strict=True)
-        )
-        laws = (relation(law.variable, "~", law.written) for law in within.variables.values())
-        kind = "independent " * (len(within.variables) > 1)
-        within.work.step(
-            say(
-                "So {}, with {}{}. Put that in, and let {} grow.",
-                listed(written),
-                kind,
-                listed(laws),
-                Name(within.n.name),
-            )
-        )
+        tree, exact = within.context.tree, dict.fromkeys(sympy.Tuple(*sharp.values()).atoms(sympy.Dummy), 0)
+        written = listed(relation(tree(each), "≈", tree(form.xreplace(exact))) for each, form in sharp.items())
+        reason = "So {}, with {}. Put that in, and let {} grow."
+        within.work.step(say(reason, written, within.described(*sharp.values()), Name(within.n.name)))
 
 
 def _constant_limit(expr: Expr, forms: Mapping[Expr, Expr], within: Approximation) -> Expr | None:
@@ -58,7 +48,7 @@ def _by_slutsky(expr: Expr, forms: Mapping[Expr, Expr], within: Approximation) -
         base, power = (1 / factor, -1) if factor.is_Pow and factor.exp.is_negative else (factor, 1)
         if expr.is_Mul and base.has(*forms) and (value := _constant_limit(base, forms, within)) not in (None, 0):
             reason = "By continuous mapping this factor has a limit, which by Slutsky's theorem may stand for it."
-            within.work.step(say(reason), within.claim(base, value))
+            within.work.step(say(reason), within.claim(within.neat(without_means(base)), value))
             factor = value**power
         kept.append(factor)
     return sympy.Mul(*kept)
@@ -74,8 +64,12 @@ def _by_delta_method(expr: Expr, forms: Mapping[Expr, Expr], within: Approximati
             return None
         centres[letters[each]] = centre
     moving = (each for each in sympy.Mul.make_args(outside_sums(expr, letters)) if each.has(*centres))
-    function = Expander(within.n, within.facts).finite(sympy.Mul(*moving)).as_independent(*centres, as_Add=True)[1]
+    if (function := sympy.Mul(*moving)).has(within.n):
+        function = Expander(within.n, within.facts).finite(function)
+    function = function.as_independent(*centres, as_Add=True)[1]
     if not centres or function.has(*_ROUGH) or (len(centres) == 1 and not function.diff(*centres).has(*centres)):
+        return None
+    if any(function.diff(*by).xreplace(centres).has(sympy.zoo, sympy.nan) for u in centres for by in ([u], [u, u])):
         return None
     tree, variables = within.context.tree, tuple(Name(each.name) for each in centres)
     g = Alias(Call(within.context.fresh("g", "h").id, variables), tree(function))

@@ -7,13 +7,23 @@ from itertools import combinations
 
 import sympy
 
-from symbayes.algebra.bridge import Aggregate, Expr, Opaque, symbols_of, to_sympy, varies_with
+from symbayes.algebra.bridge import (
+    AGGREGATES,
+    Aggregate,
+    Expr,
+    Opaque,
+    at_index,
+    symbol,
+    symbols_of,
+    to_sympy,
+    varies_with,
+)
 from symbayes.algebra.equality import canonical
 from symbayes.algebra.expansions import Expander, Undetermined
 from symbayes.algebra.integrals import Diverges, Unworkable, tidy
 from symbayes.algebra.logarithms import log_of, size
 from symbayes.algebra.signs import sign
-from symbayes.algebra.statistics import is_aggregate
+from symbayes.algebra.statistics import is_aggregate, over
 from symbayes.algebra.sums import outside_sums, statistics_in
 from symbayes.derivation.builder import Builder
 from symbayes.distributions.convergence.approximation import Approximation, Statistic, drop_eventual
@@ -22,8 +32,7 @@ from symbayes.distributions.convergence.means import of_mean
 from symbayes.distributions.convergence.ranks import of_rank
 from symbayes.distributions.convergence.sequences import of_variable
 from symbayes.distributions.laws import law_of
-from symbayes.distributions.space import Space, is_chain, node_of
-from symbayes.distributions.sum_laws import is_of_one_element
+from symbayes.distributions.space import Space, node_of
 from symbayes.model.families.law import Law
 from symbayes.syntax.tree import ZERO, Indexed, Name
 from symbayes.syntax.walk import literal, mentions, substitute
@@ -81,7 +90,8 @@ def limit_of(work: Builder, expr: Expr, space: Space, n: Expr, given: Sequence[S
         work.merge(within.work, space.facts)
         within.work = work
         return found
-    raise min(reversed(failures), key=lambda each: (not isinstance(each, Diverges), isinstance(each, Undetermined)))
+    missing = (each for each in failures if isinstance(each, Diverges))
+    raise next(missing, min(reversed(failures), key=lambda each: isinstance(each, Undetermined)))
 
 
 def _choices(statistics: Sequence[Statistic]) -> Iterator[tuple[Statistic, ...]]:
@@ -99,7 +109,12 @@ def _in_means(expr: Expr, space: Space) -> Expr:
             return sympy.exp(opened(statistic.taking("sum", log_of(statistic.body, space.facts))))
         whole = canonical(statistic, space.facts)
         sums = (each for each in statistics_in(whole) if each.op == "sum" and space.is_random(each))
-        return outside_sums(whole, {each: each.size * each.taking("mean", each.body) for each in sums})
+        return outside_sums(whole, {each: each.size * as_mean(each) for each in sums})
+
+    def as_mean(total: Aggregate) -> Expr:
+        """In the index of its sample's law."""
+        index = next((symbol(law.span.index) for law in space.laws_in(total) if law.span), total.index)
+        return AGGREGATES["mean"](at_index(total.body, total.index, index), index, *total.args[2:])
 
     return space.context.in_sizes(outside_sums(expr, {each: opened(each) for each in statistics_in(expr)}))
 
@@ -108,53 +123,55 @@ def _statistics(work: Builder, expr: Expr, space: Space, n: Expr) -> list[Statis
     whole = space.statistics_in(expr)
     rest = outside_sums(expr, {each: sympy.Dummy() for each in whole})
     singles = sorted((each for each in symbols_of(rest) if space.laws_in(each)), key=str)
-    laws = space.laws_in(expr)
-    if any(space.parents(law) or is_chain(law) for law in laws):
-        return [_by_exact_law(work, expr, space)]
+    parts = sorted((*whole, *singles), key=_place)
     found = []
-    for law in laws:
-        own = [each for each in (*whole, *singles) if any(law is other for other in space.laws_in(each))]
-        if not law.span and not law.variables[1:] and own == [to_sympy(law.variable)]:
-            found.append(of_variable(own[0], law) if _changes(law, n) else _fixed(own[0], law))
-        elif law.span and not _changes(law, n) and all(_is_plain(each, law, space, n) for each in own):
-            found += sorted((_of_sample(each, law, space, n) for each in own), key=_place)
-        elif len(own) == 1 and len(space.laws_in(own[0])) == 1:
-            found.append(_by_exact_law(work, own[0], space))
-        else:
+    for part in parts:
+        law = space.laws_in(part)[-1]
+        sharing = [each for each in parts if not _roots(each, space).isdisjoint(_roots(part, space))]
+        if all(_is_plain(each, space, n) for each in sharing):
+            found.append(_of_sample(part, law, space, n))
+        elif sharing != [part]:
             return [_by_exact_law(work, expr, space)]
+        elif part == to_sympy(law.variable) and not (law.span or law.variables[1:] or space.parents(law)):
+            found.append(of_variable(part, law) if _changes([law], n) else _fixed(part, law))
+        else:
+            found.append(_by_exact_law(work, part, space))
     return found
 
 
-def _place(statistic: Statistic) -> tuple[int, int]:
+def _roots(expr: Expr, space: Space) -> set[tuple[str, ...]]:
+    return {law.names for law in space.ancestors(space.laws_in(expr))}
+
+
+def _place(expr: Expr) -> tuple[int, int]:
     """Plain terms first, and order statistics from the outside in."""
-    expr = statistic.expr
     if isinstance(expr, Opaque) and isinstance(expr.node, Indexed):
         offset = to_sympy(expr.node.index).as_coeff_Add()[0]
         return 1, abs(int(offset))
     return 0, size(expr)
 
 
-def _changes(law: Law, n: Expr) -> bool:
+def _changes(laws: list[Law], n: Expr) -> bool:
     """Whether the law of one observation depends on n, or on its place in the sample."""
-    blank = dict.fromkeys(law.variables, ZERO)
-    formulas = (substitute(each, blank) for each in (law.written, *law.support))
-    return any(mentions(each, (n.name, *([law.span.index] if law.span else ()))) for each in formulas)
+    blank = {variable: ZERO for law in laws for variable in law.variables}
+    moving = [n.name, *(law.span.index for law in laws if law.span)]
+    return any(mentions(substitute(each, blank), moving) for law in laws for each in (law.written, *law.support))
 
 
-def _is_plain(expr: Expr, law: Law, space: Space, n: Expr) -> bool:
-    """Whether it is a statistic of like terms over the whole sample, or one fixed element."""
-    assert law.span is not None
+def _is_plain(expr: Expr, space: Space, n: Expr) -> bool:
+    """Whether it is a statistic of like and independent terms over a whole sample, or one fixed element."""
+    laws = space.ancestors(space.laws_in(expr))
+    span, is_single = laws[0].span, len(laws) == len(laws[0].variables) == 1
+    if span is None or any(law.span != span for law in laws) or _changes(laws, n):
+        return False
     if not isinstance(expr, Aggregate):
         element = node_of(expr)
-        return (
-            isinstance(element, Indexed)
-            and not law.variables[1:]
-            and (element.ranked or literal(element.index) is not None)
-        )
-    others = symbols_of(expr.body) - {*map(to_sympy, law.variables)}
-    is_alike = not any(each == n or varies_with(each, expr.index) for each in others)
-    is_whole = expr.args[2:] == (to_sympy(law.span.low), to_sympy(law.span.high)) and expr.size.has(n)
-    return is_alike and is_whole and expr.op != "prod" and is_of_one_element(expr, law, space)
+        return is_single and isinstance(element, Indexed) and (element.ranked or literal(element.index) is not None)
+    others = symbols_of(expr.body) - {to_sympy(variable) for law in laws for variable in law.variables}
+    is_alike = not any(each == n or varies_with(each, expr.index) or space.is_random(each) for each in others)
+    is_whole = expr.args[1:] == over("sum", expr.body, span).args[1:] and expr.size.has(n)
+    is_known = expr.op == "mean" or (is_single and expr.op in ("min", "max", "median"))
+    return is_alike and is_whole and is_known and not statistics_in(expr.body)
 
 
 def _of_sample(expr: Expr, law: Law, space: Space, n: Expr) -> Statistic:

@@ -1,5 +1,6 @@
 """Means of like terms, by the law of large numbers and the central limit theorem."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -24,11 +25,11 @@ class Influence:
 
     term: Expr
     mean: Expr
-    level: Expr | None = None  # where the term is the indicator of lying below a quantile: its probability
+    level: Expr | None = None  # where the term says whether an observation is below a quantile: its level
 
 
 def of_mean(mean: Aggregate, law: Law) -> Statistic:
-    return Statistic(mean, partial(_by_large_numbers, mean, law), partial(_by_central_limit, mean, law))
+    return Statistic(mean, partial(_by_large_numbers, mean, law), partial(_by_central_limit, mean))
 
 
 def _by_large_numbers(mean: Aggregate, law: Law, within: Approximation) -> Expr:
@@ -44,8 +45,11 @@ def _by_large_numbers(mean: Aggregate, law: Law, within: Approximation) -> Expr:
 def _without_mean(mean: Aggregate, law: Law, within: Approximation) -> Expr:
     """A Cauchy law is stable: a mean of such terms has the law of one."""
     shown = within.context.tree(mean.body)
-    one = law_of_term(mean.body, law, within)
-    if one.written.name != "Cauchy" or within.shared.setdefault(("stable", law.names), mean) != mean:
+    one = None
+    with suppress(Unworkable):
+        one = None if within.space.parents(law) else law_of_term(mean.body, law, within)
+    # Such a mean is not independent of the sample's extremes, so it takes their place.
+    if not one or one.written.name != "Cauchy" or within.shared.setdefault(("ranked", law.names), mean) != mean:
         raise Diverges(f"the mean of {plain(shown)} does not exist, so the law of large numbers does not apply")
     reason = (
         "{} has no mean, so the law of large numbers does not apply. Its characteristic function is {}. For a mean of "
@@ -62,6 +66,8 @@ def law_of_term(term: Expr, law: Law, within: Approximation) -> Law:
     """The law of a function of one observation."""
     if term == to_sympy(law.variable) and law.is_named:
         return law
+    if len(within.space.laws_in(term)) > 1:
+        raise Unworkable("symbayes cannot find the law of terms from several samples")
     inner, space = within.work.branch(), replace(within.space, laws=(replace(law, span=None),), facts=within.facts)
     found = law_of(inner, term, space)
     within.work.merge(inner, space.facts, steps=False)
@@ -70,10 +76,10 @@ def law_of_term(term: Expr, law: Law, within: Approximation) -> Law:
     return found.law
 
 
-def _by_central_limit(mean: Aggregate, law: Law, within: Approximation) -> Expr:
-    centre = within.mean(mean.body)
+def _by_central_limit(mean: Aggregate, within: Approximation) -> Expr:
     try:
-        error, variance = normal_error(Influence(mean.body, centre), law, mean.size, within)
+        centre = within.mean(mean.body)
+        error, variance = normal_error(Influence(mean.body, centre), mean.size, within)
     except Diverges:
         raise Unworkable("the central limit theorem needs a finite variance, which its terms do not have") from None
     if variance != 0:
@@ -89,13 +95,13 @@ def with_spread(within: Approximation, variance: Expr, reason: Prose, scaled: No
     return Step(reason, claim, (relation(within.neat(variance), ">", 0),) * (not variance.is_number))
 
 
-def normal_error(influence: Influence, law: Law, size: Expr, within: Approximation) -> tuple[Expr, Expr]:
+def normal_error(influence: Influence, size: Expr, within: Approximation) -> tuple[Expr, Expr]:
     """The error of a mean in independent normal variables, and the variance of one term.
 
-    Each term is taken apart into its regression on the earlier terms of its sample, and a rest (Gram and Schmidt). A
+    Each term is taken apart into its regression on the earlier terms, and a rest (Gram and Schmidt). A
     rest with no variance is 0 in every sample, so it gets no variable.
     """
-    earlier: list[tuple[Influence, dict[Expr, Expr]]] = within.shared.setdefault(("normal", law.names), [])
+    earlier: list[tuple[Influence, dict[Expr, Expr]]] = within.shared.setdefault(("normal", size), [])
     variance, weights = _covariance(influence, influence, within), dict[Expr, Expr]()
 
     def shared_with(other: dict[Expr, Expr]) -> Expr:
@@ -113,6 +119,10 @@ def normal_error(influence: Influence, law: Law, size: Expr, within: Approximati
 
 
 def _covariance(first: Influence, second: Influence, within: Approximation) -> Expr:
+    space = within.space
+    own, others = ({law.names for law in space.ancestors(space.laws_in(each.term))} for each in (first, second))
+    if own.isdisjoint(others):
+        return sympy.S.Zero
     if first.level is not None and second.level is not None:
         if not (gap := sign(first.level - second.level, within.facts)).side and not gap.zero:
             raise Unworkable("it is not known which of two quantiles is the lower")

@@ -100,8 +100,10 @@ def _central(
         reason = "By the law of large numbers, the share of the sample below any point tends to its probability."
         work.step(say(reason), within.claim(statistic, point))
         return point + small()
-    influence = Influence(indicator(sympy.Le(term, point, evaluate=False)), level, level)
-    error, variance = normal_error(influence, law, size, within)
+    influence = Influence(
+        indicator(sympy.Le(term, point, evaluate=False)), level, level if term == to_sympy(law.variable) else None
+    )
+    error, variance = normal_error(influence, size, within)
     reason = (
         "The share of the sample below it is a mean of indicators with variance {}, to which the central limit theorem "
         "applies. The sample quantile's error is that share's, over the density."
@@ -170,8 +172,7 @@ class _Extreme:
         if within.shared.setdefault(("ranked", self.law.names), self.term) != self.term:
             raise Unworkable("symbayes cannot find the joint limit of extremes of different terms")
         before, arrival = within.shared.get(key := ("arrival", self.law.names, self.way), (ZERO, ZERO))
-        if not sign(wait := self.place - before, within.facts).positive:
-            raise Unworkable("it is not known which of two order statistics is the lower")
+        within.work.prefer([Fact(wait := self.place - before, ">")], within.space.facts)
 
         def waiting(count: Expr) -> Call:
             return specialised(Call("Gamma", (within.neat(count), Keyword("rate", node(1)))))
