@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
+from itertools import starmap
 
 import sympy
 
-from symbayes.algebra.bridge import RELATIONS, Expr, indicator, symbol, symbols_of, to_sympy
+from symbayes.algebra.bridge import RELATIONS, Expr, indicator, symbol, to_sympy
 from symbayes.algebra.expansions import Expander
 from symbayes.algebra.integrals import Diverges, Unworkable, tidy
-from symbayes.algebra.signs import Fact, Facts, facts_in, sign
+from symbayes.algebra.signs import Fact, Facts, facts_in, holds, sign
 from symbayes.algebra.statistics import is_aggregate, names_in
 from symbayes.derivation.builder import Builder, NoAnswer, undefined, unsolved
 from symbayes.derivation.context import Context
@@ -30,7 +32,7 @@ from symbayes.model.families.construction import build_law
 from symbayes.model.questions import is_about_model
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import Alias, Logic, Name, Node, Operator, call, tends
+from symbayes.syntax.tree import Alias, Logic, Name, Node, Operator, call, equal, node, tends
 from symbayes.syntax.walk import is_hat, mentions, names, rewrite, substitute, walk, without_aliases
 
 
@@ -110,7 +112,24 @@ def limiting(work: Builder, formula: Node, n: Expr) -> Limiting:
     require_laws(work, None if context.model.likelihoods else space.ancestors(space.laws_in(expr)))
     _settle_data_conditions(work, space, n)
     given = [_by_information(hat, to_sympy(each)) for hat, each in estimates.items()]
-    return limit_of(work, expr, space, n, given)
+    found = limit_of(general := work.branch(), expr, space, n, given)
+    stated = {
+        name: each for name, each in context.problem.data.items() if isinstance(each, Fraction) and name != n.name
+    }
+    values: dict[Node, Node] = {
+        Name(name): node(each) for name, each in stated.items() if name not in context.model.observed
+    }
+    numbers = {to_sympy(name): to_sympy(each) for name, each in values.items()}
+    if given or all(
+        holds(Fact(fact.expr.xreplace(numbers), fact.op), space.facts) is not False for fact in general.needs
+    ):
+        work.merge(general, space.facts)
+        found.within.work = work
+        return found
+    # The problem's own numbers are a case apart, such as a point at which a derivative vanishes.
+    work.step(say("Put in {}.", listed(starmap(equal, values.items()))))
+    work.require((Fact(name - each, "=") for name, each in numbers.items()), Facts())
+    return limit_of(work, to_sympy(substitute(without_aliases(context.tree(expr)), values)), space.at(values), n)
 
 
 def _settle_data_conditions(work: Builder, space: Space, n: Expr) -> None:
@@ -184,14 +203,12 @@ def _unbounded(work: Builder, formula: Node, found: Limiting) -> NoAnswer:
 
 def _as_law(work: Builder, formula: Node, found: Limiting) -> Answer:
     within, value = found.within, found.within.neat(found.value)
+    found.require_spread()
     if normal := found.normal:
-        within.require_spread(normal[1])
         family = normal_law(within, *normal)
         answer = Answer(family, law=build_law(family, (Name(within.limit_space.point().name),)))
         how = "A linear function of normal variables is normal, and its coefficients enter the variance squared."
     else:
-        for z in sorted(symbols_of(found.value) & within.variances.keys(), key=str):
-            within.require_spread(within.variances[z])
         answer = laws.law(inner := work.branch(), Operator("Law", (value,)), within.limit_space)
         work.merge(inner, within.space.facts, steps=False)
         how = "Find the law of that."

@@ -74,7 +74,7 @@ def _by_delta_method(work: Builder, of: Node) -> tuple[Node, Expr]:
         mean, variance = found.normal
         if mean != 0:
             raise unsolved("The bias of {} is as large as its spread. Type find Limit({}).", of, scaled)
-        found.within.require_spread(variance)
+        found.require_spread()
     return centre, variance / n
 
 

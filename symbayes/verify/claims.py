@@ -128,7 +128,7 @@ def _test_for(link: Node, obligation: Obligation) -> Test:
                 return partial(maximisers.maximises, formula, search, op == "=")
             if op == "~":
                 return partial(laws.has_law, left, right)
-            if isinstance(left, Operator) and left.name == "Limit" and op in ("→", "="):
+            if isinstance(left, Operator) and left.name == "Limit" and op in ("→", "=", "≈"):
                 from symbayes.verify.convergence import tends  # late, so that tables alone never load NumPy
 
                 return partial(tends, left.args[0], right)

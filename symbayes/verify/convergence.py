@@ -7,13 +7,13 @@ something else, and is left unchecked where it is neither near the limit nor set
 from __future__ import annotations
 
 from collections.abc import Callable
-from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
 from symbayes.model.families.catalogue import FAMILIES
 from symbayes.model.families.construction import build_law
-from symbayes.model.families.law import Law
+from symbayes.model.families.law import TYPED, Law
 from symbayes.syntax.evaluation import MP, Environment, Unevaluable, real, value
 from symbayes.syntax.tree import Call, Indexed, IndexRange, Logic, Name, Node, Operator, Reduction, Rel
 from symbayes.syntax.walk import has_operator, mentions, names, rewrite, substitute, walk
@@ -24,7 +24,7 @@ from symbayes.verify.obligation import Obligation
 _SIZES = (61, 961)  # odd, so that a sample has a middle
 _SAMPLES = 600
 _FAR = (10**6 + 1, 10**12 + 1)  # for a formula in n alone
-_NOISE = 0.09  # between the distribution functions of two sets of that many samples; passed once in fifty times
+_NOISE = 0.09  # between the distribution functions of two sets of that many samples
 _POINT = Name("the limit")
 _SLOW = "a limit that is approached too slowly"
 
@@ -41,31 +41,40 @@ def tends(formula: Node, target: Node, obligation: Obligation, env: Environment)
     if others or has_operator(inside) or mentions(target, [name for law in laws for name in law.names]):
         raise Unevaluable("the limit of a moment, or of several sizes")
     if not laws:
-        near, far = (real(value(formula, env.given({n: Fraction(size)}))) for size in _FAR)
-        return _near_number(np.array([float(near)]), np.array([float(far)]), target, env, 1e-4)
+        near, far = (float(real(value(formula, env.given({n: MP.mpf(size)})))) for size in _FAR)
+        return _near_number(np.array([near]), np.array([far]), target, env, 1e-4)
     rng = np.random.default_rng(0)
     numbers = env.given({name: floated(each) for name, each in env.values.items()})
     with np.errstate(all="ignore"):
-        first, last = (_simulated(inside, laws, numbers.given({n: np.float64(size)}), rng) for size in _SIZES)
+        (first, _), (last, is_quick) = (
+            _simulated(inside, laws, numbers.given({n: np.float64(size)}), rng) for size in _SIZES
+        )
         if is_chance:
-            return _near_number(first.mean(keepdims=True), last.mean(keepdims=True), target, env, 0.06)
-        if not (isinstance(target, Call) and target.name in (*FAMILIES, "density", "pmf")):
-            return _near_number(first, last, target, env, 1e-6)
-        letters = [name for name in names(target) if name not in problem.order] if target.name not in FAMILIES else []
-        law = build_law(target.map(lambda part: substitute(part, dict.fromkeys(map(Name, letters), _POINT))), (_POINT,))
-        return _near_law(first, last, _drawn(law, numbers, (10 * _SAMPLES,), rng), env)
+            breach = _near_number(first.mean(keepdims=True), last.mean(keepdims=True), target, env, 0.06)
+        elif isinstance(target, Call) and target.name in (*FAMILIES, *TYPED):
+            own = (Name(name) for name in names(target) if name not in problem.order and target.name in TYPED)
+            written = target.map(partial(substitute, replacements=dict.fromkeys(own, _POINT)))
+            breach = _near_law(first, last, _drawn(build_law(written, (_POINT,)), numbers, (10 * _SAMPLES,), rng), env)
+        else:
+            breach = _near_number(first, last, target, env, 1e-6)
+    if breach and (is_chance or not is_quick):
+        raise Unevaluable(_SLOW)
+    return breach
 
 
 def _near_number(first: Array, last: Array, target: Node, env: Environment, tolerance: float) -> Breach | None:
     limit = float(real(value(target, env)))
-    (early, before), (middle, miss) = ((np.median(each), np.quantile(abs(each - limit), 0.8)) for each in (first, last))
-    spread = np.quantile(abs(last - middle), 0.8)
-    if miss <= tolerance * (1 + abs(limit)) or (spread and miss < 0.6 * before and miss < 2 * spread):
+    early, late = np.median(first), np.median(last)
+    wide, spread, before, miss = (
+        np.quantile(abs(each - centre), 0.8)
+        for each, centre in ((first, early), (last, late), (first, limit), (last, limit))
+    )
+    margin = tolerance * (1 + abs(limit))
+    if miss <= margin or (miss < 0.6 * before and miss < 2 * spread):
         return None
-    if abs(middle - limit) > 10 * (spread + abs(middle - early)) + 3 * tolerance * (1 + abs(limit)) and (
-        spread or len(last) == 1
-    ):
-        return Breach(env, MP.mpf(middle), MP.mpf(limit), "for a large n")
+    is_settling = len(last) == 1 or 0 < spread < 0.6 * wide
+    if is_settling and abs(late - limit) > 10 * (spread + abs(late - early)) + 3 * margin:
+        return Breach(env, MP.mpf(late), MP.mpf(limit), "for a large n")
     raise Unevaluable(_SLOW)
 
 
@@ -82,8 +91,11 @@ def _near_law(first: Array, last: Array, limit: Array, env: Environment) -> Brea
     raise Unevaluable(_SLOW)
 
 
-def _simulated(formula: Node, laws: list[Law], env: Environment, rng: np.random.Generator) -> Array:
-    """A sample is an array with one row for each element, and one column for each repetition."""
+def _simulated(formula: Node, laws: list[Law], env: Environment, rng: np.random.Generator) -> tuple[Array, bool]:
+    """Its value in each repetition, and whether it is free of what converges slowly: extremes and heavy tails.
+
+    A sample is an array with one row for each element, and one column for each repetition.
+    """
     drawn: dict[str, Array] = {}
     for law in laws:
         moving = [name for each in laws for name in (*each.names, *([each.span.index] if each.span else ()))]
@@ -93,6 +105,7 @@ def _simulated(formula: Node, laws: list[Law], env: Environment, rng: np.random.
         rows = (int(array(law.span.high - law.span.low + 1, env)),) if law.span else ()
         drawn[law.names[0]] = _drawn(law, env, (*rows, _SAMPLES), rng)
     known = dict(drawn)
+    slow: list[Node] = [part for part in walk(formula) if isinstance(part, Indexed) and part.ranked]
 
     def named(found: Array) -> Node:
         known[name := f"part {len(known)}"] = found
@@ -107,6 +120,9 @@ def _simulated(formula: Node, laws: list[Law], env: Environment, rng: np.random.
             case Reduction(op, body, IndexRange(index, low, high)) if op in _REDUCTIONS and not mentions(body, [index]):
                 terms = array(body, env.given(known))
                 if np.shape(terms) == (array(high - low + 1, env), _SAMPLES):
+                    squares = (terms - terms.mean()) ** 2
+                    is_heavy = op != "median" and not squares.max() < squares.sum() / 100
+                    slow.extend([part] * bool(is_heavy or op in ("min", "max")))
                     return named(_REDUCTIONS[op](terms, axis=0))
         if isinstance(part, Indexed | Reduction):
             raise Unevaluable("the limit of this statistic")
@@ -116,7 +132,7 @@ def _simulated(formula: Node, laws: list[Law], env: Environment, rng: np.random.
     found = np.broadcast_to(array(rewrite(formula, worked), env.given(known)), (_SAMPLES,))
     if np.mean(np.isfinite(found)) < 0.9:
         raise Unevaluable("a formula that many samples give no value")
-    return found[np.isfinite(found)]
+    return found[np.isfinite(found)], not slow
 
 
 _REDUCTIONS: dict[str, Callable[..., Array]] = {op: getattr(np, op) for op in ("sum", "mean", "median", "min", "max")}

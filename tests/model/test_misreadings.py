@@ -63,7 +63,7 @@ def test_text_stops_at_its_place(section):
         ("x[i] ~ Exp(r); find 2*SE(hat(r))", "SE"),
         ("X ~ Exp(r); find P(X > 2 hours)", "hours"),
         ("X ~ Binomial(n, p); prove E[X] = np", "np"),
-        ("x[i] ~ Exp(r); prove mean(x) -> 1/r", "->"),
+        ("x[i] ~ Exp(r); assume mean(x) -> 1/r", "->"),
         ("K ~ Binomial(9, p); find 1 - P_0(K > 5)", "P_0"),
     ],
 )

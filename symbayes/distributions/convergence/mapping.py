@@ -63,6 +63,16 @@ class Limiting:
             return None
         return mean, tidy(sympy.Add(*(slope**2 * variances[z] for z, slope in slopes.items())), self.within.facts)
 
+    def require_spread(self) -> None:
+        """That the normal variables in it are not single points, or else that their linear form is none."""
+        within = self.within
+        used = {z: each for z, each in within.variances.items() if self.value.has(z)}
+        if not (normal := self.normal):
+            for variance in used.values():
+                within.require_spread(variance)
+        elif not any(sign(self.value.diff(z) ** 2 * each, within.facts).positive for z, each in used.items()):
+            within.require_spread(normal[1])
+
 
 def limit_of(work: Builder, expr: Expr, space: Space, n: Expr, given: Sequence[Statistic] = ()) -> Limiting:
     """`given` are parts of it that the caller accounts for. Raises Unworkable, or Diverges where a mean is missing."""
