@@ -123,7 +123,7 @@ class Moments:
         """Without short names, and with the values that were given for the data."""
         work, space = self.work, self.space
         whole = space.marginal.expanded(value) if space.marginal else value
-        formula = self.context.neat(whole, space.facts)
+        formula = self.context.neat(whole, space.facts.plus(work.needs))
         if space.marginal and whole != value:
             work.step(say("Write {} out in full.", listed(space.marginal.short)), equal(label, formula))
         if not space.later:
@@ -177,7 +177,7 @@ class Moments:
                 (each for each in symbols_of(expr) if not space.mentions(each)),
             )
             points = tuple(dict.fromkeys((*sorted({*constants} - {*space.points}, key=str), *space.points)))
-            if points:
+            if points and not (space.weight is None and dense_points(expr)):  # which its rule has flattened
                 found = replace(found, value=Regions(points, facts, dense_points(expr)).flattened(found.value))
             if not found.is_worked:
                 work.step(say("{}.", found.how), equal(label, *found.written))

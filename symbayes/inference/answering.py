@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from symbayes.algebra.appearance import with_one_root
 from symbayes.algebra.bridge import to_sympy
 from symbayes.algebra.signs import Facts, facts_in, holds
 from symbayes.derivation.builder import Builder, NoAnswer, chain, integrating, unsolved
@@ -13,7 +14,7 @@ from symbayes.derivation.step import Step
 from symbayes.distributions.distribution import is_unworked
 from symbayes.distributions.joint import cuts_prior, joint_of
 from symbayes.distributions.moments import operate
-from symbayes.distributions.space import Space, as_quantity, space_of
+from symbayes.distributions.space import Space, as_event, as_quantity, space_of
 from symbayes.inference import (
     convergence,
     credible,
@@ -26,6 +27,7 @@ from symbayes.inference import (
     predictive,
     properties,
     sufficiency,
+    summaries,
 )
 from symbayes.inference.answer import Answer
 from symbayes.inference.estimators import require_on_every_sample, with_estimators
@@ -58,7 +60,13 @@ _QUESTIONS: dict[str, Callable[[Builder, Call], Answer]] = {
     "Asymptotic": large_sample.asymptotic,
     "Confidence": large_sample.confidence,
 }
-_OF_LAWS: dict[str, Callable[[Builder, Operator, Space], Answer]] = {"Law": laws.law, "independent": laws.independence}
+_OF_LAWS: dict[str, Callable[[Builder, Operator, Space], Answer]] = {
+    "Law": laws.law,
+    "independent": laws.independence,
+    "Median": summaries.quantile,
+    "Quantile": summaries.quantile,
+    "Mode": summaries.mode,
+}
 _OPEN = say("No closed form was found for this. With data, it is computed numerically.")
 
 
@@ -71,7 +79,8 @@ def answer(problem: Problem, goal: Find, notebook: Notebook | None = None) -> So
             _require_consistent(work.context)
             found = _answer(work, goal.asked, problem.model is not None and problem.model.frequentist)
     except NoAnswer as failure:
-        result = Result(goal.name, failure.status, goal.asked, reason=failure.reason)
+        is_of_mode = failure.status in (Status.NOT_UNIQUE, Status.NO_MAXIMUM)
+        result = Result(goal.name, failure.status, goal.asked, None, work.conditions() * is_of_mode, failure.reason)
         return Solution(
             heading, (result,), (*work.finished(work.conditions()), Step(failure.reason)), heeded=_heeded(work, problem)
         )
@@ -80,7 +89,7 @@ def answer(problem: Problem, goal: Find, notebook: Notebook | None = None) -> So
     remarks = [remark for remark in (_OPEN * is_open, found.remark, *work.remarks) if remark]
     result = Result(
         goal.name,
-        Status.UNSOLVED if is_open else Status.DETERMINED,
+        Status.UNSOLVED if is_open else Status.IMPLICIT if found.is_implicit else Status.DETERMINED,
         goal.asked,
         found.formula,
         (*conditions, *work.guards),
@@ -152,7 +161,7 @@ def _answer(work: Builder, asked: Node, frequentist: bool) -> Answer:
     if _is_question(whole := work.context.problem.defined(asked)):
         return _answer(work, whole, frequentist)
     labelled = with_estimators(work, _inner_answers(work, whole, frequentist), sampled=False)
-    formula = work.context.neat(to_sympy(labelled))
+    formula = with_one_root(work.context.neat(to_sympy(labelled), work.context.facts.plus(work.needs)))
     if any(map(is_unworked, walk(formula))):
         formula = work.context.neat(to_sympy(with_sums_worked(work, formula)))
     work.step(say("Put the parts together."), chain(labelled, without_aliases(labelled), formula))
@@ -200,7 +209,7 @@ def _moment(work: Builder, asked: Operator, frequentist: bool) -> Answer:
     space = space_of(context, (*args, *given), with_priors=not (frequentist and sampled))
     averaged = space.ancestors(
         space.laws_in(
-            *map(as_quantity, args),
+            *(as_event(each) if isinstance(each, Rel) else as_quantity(each) for each in args),
             *(as_quantity(context.problem.defined(each)) for each in given if isinstance(each, Rel | Logic)),
         )
     )

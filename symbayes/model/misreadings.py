@@ -135,8 +135,6 @@ class _Doubts:
                     yield "type a union as P(A or B).", ""
                 case Operator("Limit") if statement.kind not in ("find", "prove"):
                     yield "a limit can be asked for with find or prove, and not stated.", ""
-                case Operator("Median") if statement.kind != "prove" or self.mentions.laws:
-                    yield cannot("find a random variable's median, mode or shape"), "Median"
                 case Operator() if statement.kind.endswith("likelihood"):
                     yield "type the likelihood's own formula, or else a law, as in x[i] ~ Poisson(lambda).", ""
                 case Operator() | Call() if isinstance(part, Operator) or part.name in QUESTIONS:

@@ -15,7 +15,7 @@ from symbayes.model.families.catalogue import FAMILIES
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import TYPED, Law
 from symbayes.syntax.evaluation import MP, Environment, Unevaluable, real, value
-from symbayes.syntax.tree import Call, Indexed, IndexRange, Logic, Name, Node, Operator, Reduction, Rel
+from symbayes.syntax.tree import Call, Indexed, IndexRange, Logic, Name, Node, Operator, Pow, Reduction, Rel, call
 from symbayes.syntax.walk import has_operator, mentions, names, rewrite, substitute, walk
 from symbayes.verify.arrays import Array, array, floated, log_size
 from symbayes.verify.findings import Breach
@@ -41,7 +41,8 @@ def tends(formula: Node, target: Node, obligation: Obligation, env: Environment)
     if others or has_operator(inside) or mentions(target, [name for law in laws for name in law.names]):
         raise Unevaluable("the limit of a moment, or of several sizes")
     if not laws:
-        near, far = (float(real(value(formula, env.given({n: MP.mpf(size)})))) for size in _FAR)
+        sequence = rewrite(formula, partial(_by_logarithms, n))
+        near, far = (float(real(value(sequence, env.given({n: MP.mpf(size)})))) for size in _FAR)
         return _near_number(np.array([near]), np.array([far]), target, env, 1e-4)
     rng = np.random.default_rng(0)
     numbers = env.given({name: floated(each) for name, each in env.values.items()})
@@ -60,6 +61,13 @@ def tends(formula: Node, target: Node, obligation: Obligation, env: Environment)
     if breach and (is_chance or not is_quick):
         raise Unevaluable(_SLOW)
     return breach
+
+
+def _by_logarithms(n: str, part: Node) -> Node:
+    """A power such as (1 + 1/n)ⁿ is too long to work out exactly."""
+    if isinstance(part, Pow) and mentions(part.exponent, [n]):
+        return call("exp", part.exponent * call("log", part.base))
+    return part
 
 
 def _near_number(first: Array, last: Array, target: Node, env: Environment, tolerance: float) -> Breach | None:

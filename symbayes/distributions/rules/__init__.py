@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeAlias
 
+import sympy
+
 from symbayes.algebra.bridge import Expr
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.signs import sign
@@ -12,7 +14,7 @@ from symbayes.distributions.expectation import Mean
 from symbayes.distributions.rules.counts import at_point, by_cases, by_complement
 from symbayes.distributions.rules.dependence import by_iterating, by_tower, over_posterior, weighted
 from symbayes.distributions.rules.independence import by_one_law, of_single_variables
-from symbayes.distributions.rules.samples import by_cumulants, by_elements, element_by_element, term_by_term
+from symbayes.distributions.rules.samples import by_cumulants, by_elements, by_product, element_by_element, term_by_term
 from symbayes.distributions.rules.statistics import (
     by_distance,
     by_extreme,
@@ -20,7 +22,7 @@ from symbayes.distributions.rules.statistics import (
     given_spread,
     of_statistics_by_parts,
 )
-from symbayes.distributions.rules.symmetry import by_symmetry
+from symbayes.distributions.rules.symmetry import by_one_element, by_symmetry
 from symbayes.distributions.rules.transformation import by_change_of_variable, by_law, by_single_variables
 from symbayes.distributions.space import Space, is_chain
 from symbayes.distributions.statistic_laws import in_plain_statistics
@@ -53,8 +55,19 @@ def _with_plain_statistics(rule: Rule) -> Rule:
     return prepared
 
 
+def _if_studentised(rule: Rule) -> Rule:
+    """Limits a rule to formulas with a statistic beside the root of another, as t has."""
+
+    def limited(work: Builder, expr: Expr, space: Space) -> Mean | None:
+        roots = (each for each in expr.atoms(sympy.Pow) if not each.exp.is_Integer and space.statistics_in(each))
+        return rule(work, expr, space) if space.statistics_in(expr)[1:] and any(roots) else None
+
+    return limited
+
+
 RULES: tuple[Rule, ...] = (
     by_symmetry,
+    by_one_element,
     weighted,
     by_change_of_variable,
     over_posterior,
@@ -64,10 +77,12 @@ RULES: tuple[Rule, ...] = (
     by_elements,
     _independent(of_single_variables),
     _independent(by_cumulants),
+    _if_studentised(by_law),
     _independent(_with_plain_statistics(by_statistic)),
     _independent(_with_plain_statistics(of_statistics_by_parts)),
     _independent(_with_plain_statistics(by_extreme)),
     _independent(_with_plain_statistics(given_spread)),
+    _independent(by_product),
     by_distance,
     term_by_term,
     element_by_element,

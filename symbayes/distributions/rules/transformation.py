@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import sympy
 
-from symbayes.algebra.bridge import Expr, indicator, to_sympy
+from symbayes.algebra.bridge import Expr, indicator, piecewise, to_sympy
 from symbayes.algebra.cases import Regions
 from symbayes.algebra.factoring import factored, factors
 from symbayes.algebra.integrals import Unworkable, fact_of, given, tidy
@@ -68,8 +68,9 @@ def by_change_of_variable(work: Builder, expr: Expr, space: Space) -> Mean | Non
 
 
 def by_single_variables(work: Builder, expr: Expr, space: Space) -> Mean | None:
-    """Where a sample's elements stand beside its statistics, or two order statistics beside each other."""
-    if not space.statistics_in(expr) or space.joint:
+    """Where a sample's elements stand beside its statistics, or several of those beside each other."""
+    has_vector = any(law.is_named and law.variables[1:] for law in space.laws_in(expr))
+    if not (space.statistics_in(expr) or has_vector) or space.joint:
         return None
     done = in_single_variables(work, expr, space)
     return Mean(quietly(work, done.expr, done.space).value, say("Average over those laws"))
@@ -78,9 +79,17 @@ def by_single_variables(work: Builder, expr: Expr, space: Space) -> Mean | None:
 def by_law(work: Builder, expr: Expr, space: Space) -> Mean | None:
     """An event about one continuous formula, by that formula's density."""
     sides = {side for each in comparisons_in(expr) for side in each.args if space.is_random(side)}
+    if len(sides) == 2 and len(tests := set(comparisons_in(expr))) == 1:  # A < B is A/B < 1, if B is positive
+        (test,) = tests
+        for below in (side for side in test.args if is_almost_sure(Fact(side, ">"), space)):
+            ratio = test.func(
+                *(sympy.S.One if side == below else _divided(side, below) for side in test.args), evaluate=False
+            )
+            return by_law(work, expr.xreplace({test: ratio}), space)
     if len(sides) != 1 or not expr.is_Piecewise or space.joint:
         return None
     (formula,) = sides
+    formula = formula.args[0] if isinstance(formula, sympy.Abs) else formula
     if space.is_discrete(formula) or formula.is_Symbol or space.is_random(expr.xreplace({formula: space.point()})):
         return None
     found = law_of(work, formula, space)
@@ -90,6 +99,10 @@ def by_law(work: Builder, expr: Expr, space: Space) -> Mean | None:
         Space(work.context, (), space.facts.plus(work.needs)).plus(found.law),
     )
     return Mean(inner.value, say("Average over that law"))
+
+
+def _divided(side: Expr, positive: Expr) -> Expr:
+    return sympy.Abs(side.args[0] / positive, evaluate=False) if isinstance(side, sympy.Abs) else side / positive
 
 
 def _indicators(events: tuple[Expr, ...]) -> Expr:
@@ -206,7 +219,8 @@ def _solutions(done: Reduced, formula: Expr, value: Expr, x: Expr) -> Iterator[_
 
 def _require_moving(work: Builder, formula: Expr, x: Expr, space: Space) -> None:
     """Where the formula does not move with x, as when a count that multiplies x is 0, it has an atom."""
-    for factor, power in factors(formula.diff(x))[1]:
+    slope = formula.diff(x)
+    for factor, power in () if sign(slope, space.facts).nonzero else factors(slope)[1]:
         laws = space.laws_in(factor)
         if power < 0 or sign(factor, space.facts).nonzero:
             continue
@@ -228,8 +242,7 @@ def _on_branch(work: Builder, done: Reduced, law: Law, x: Expr, solution: _Solut
         raise Unworkable(f"the law of {plain(law.subject)} gives no density")
     # A transformed density may be infinite on the edge of its support, where the variable's own is not.
     edges = (
-        as_event(closed(each)) if jacobian == 1 and not space.is_random(root) else _opened(as_event(each))
-        for each in law.support
+        as_event(closed(each)) if jacobian == 1 and root.is_number else _opened(as_event(each)) for each in law.support
     )
     bounds = (each.xreplace({x: root}) for each in edges if each.has(x))
     events = [each for event in (*conditions, *bounds) for each in sympy.And.make_args(event)]
@@ -242,7 +255,9 @@ def _on_branch(work: Builder, done: Reduced, law: Law, x: Expr, solution: _Solut
         if event == sympy.false or (event.is_Relational and holds(fact_of(event), facts) is False):
             return Mean(sympy.S.Zero, ())
         facts = given(facts, *[event] * event.is_Relational)
-    weight = to_sympy(law.density).xreplace({x: root}).replace(sympy.exp, _exponential) * jacobian
+    weight = to_sympy(law.density, {node_of(x): root}) * jacobian
+    if done.meanings or root.has(sympy.log):
+        weight = weight.replace(sympy.exp, _exponential)
     weight *= _indicators(tuple(each for each in events if each not in fixed))
     is_signed = space.is_integrable or bool(sign(done.expr.replace(PointMass, lambda *_: sympy.S.One), facts).side)
     rest = replace(rest, facts=facts, is_integrable=is_signed)
@@ -254,7 +269,9 @@ def _on_branch(work: Builder, done: Reduced, law: Law, x: Expr, solution: _Solut
     work.merge(inner, space.facts, steps=False)
     guards = tuple(work.context.tree(each) for each in fixed if each != sympy.true)
     written = tuple(on_support(each, guards) for each in found.written) * (not inner.steps)
-    return replace(found, value=sympy.Piecewise((found.value, sympy.And(*fixed)), (0, True)), written=written)
+    return replace(
+        found, value=piecewise((found.value, sympy.And(*fixed)), (sympy.S.Zero, sympy.true)), written=written
+    )
 
 
 def _exponential(exponent: Expr) -> Expr:
