@@ -1,23 +1,21 @@
 """Order statistics of a large sample: central ones are normal, and extreme ones follow from the density's tail."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
 import sympy
 
-from symbayes.algebra.bridge import Aggregate, Expr, indicator, to_sympy
-from symbayes.algebra.cases import Regions
+from symbayes.algebra.bridge import Aggregate, Expr, Opaque, indicator, to_sympy
 from symbayes.algebra.expansions import LOG, Expander, N, parts_of, small
-from symbayes.algebra.integrals import Diverges, Unworkable, tidy
+from symbayes.algebra.integrals import Unworkable, tidy
 from symbayes.algebra.integrals.kernel import ONE, ZERO
 from symbayes.algebra.intervals import inside, range_of
-from symbayes.algebra.roots import roots
-from symbayes.algebra.signs import Fact, Facts, sign
+from symbayes.algebra.signs import Fact, sign
 from symbayes.distributions.convergence.approximation import Approximation, Statistic
 from symbayes.distributions.convergence.means import Influence, law_of_term, normal_error, with_spread
-from symbayes.distributions.integration import probability
+from symbayes.distributions.distribution import Distribution
 from symbayes.distributions.naming import specialised
+from symbayes.distributions.quantiles import quantile_of
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import Call, Keyword, Name, call, equal, node, relation
@@ -59,29 +57,11 @@ class _Term:
         return to_sympy(self.law.density).xreplace({self.x: point})
 
     def quantile(self, level: Expr) -> Expr:
-        """Each candidate is checked by its probability."""
-        within, t = self.within, self.within.space.point()
-        facts, candidates = inside(t, self.range, within.facts), [*map(to_sympy, self.law.parameters.values())][:1]
-        with suppress(Unworkable):
-            cases = Regions((t,), facts, (t,)).cases(self._below(t, facts))
-            candidates += [
-                root for case in cases if case.value.has(t) for root in roots(case.value, level, t, facts) or ()
-            ]
-        for point in (tidy(each, within.facts) for each in candidates if not each.has(sympy.erfinv, sympy.I)):
-            with suppress(Unworkable, Diverges):
-                if tidy(self._below(point, within.facts) - level, within.facts) == 0:
-                    return point
-        if not self.law.is_named:
-            raise Unworkable("symbayes cannot find the quantile of its law")
-        point = to_sympy(call("quantile", self.law.written, within.neat(level)))
-        within.space = replace(within.space, facts=inside(point, self.range, within.space.facts))
+        within = self.within
+        point = to_sympy(quantile_of(within.work, Distribution(self.law), within.neat(level), within.facts))
+        if point.has(Opaque):  # such as quantile(Gamma(2, rate=1), 1/2), whose sign is not plain
+            within.space = replace(within.space, facts=inside(point, self.range, within.space.facts))
         return point
-
-    def _below(self, point: Expr, facts: Facts) -> Expr:
-        found = probability(sympy.Le(self.x, point, evaluate=False), self.law, facts)
-        if found.conditions:
-            raise Unworkable("the distribution function was found for some values only")
-        return found.value
 
 
 def _central(
