@@ -17,6 +17,7 @@ from symbayes.distributions.joint import cuts_prior, joint_of
 from symbayes.distributions.moments import operate
 from symbayes.distributions.space import Space, as_event, as_quantity, space_of
 from symbayes.inference import (
+    convergence,
     credible,
     densities,
     entropies,
@@ -158,6 +159,8 @@ def _answer(work: Builder, asked: Node, frequentist: bool) -> Answer:
         return _QUESTIONS[asked.name](work, asked.map(lambda arg: _inner_estimators(work, arg, True)))
     if is_measure(asked):
         return entropies.measure(work, asked, frequentist)
+    if isinstance(asked, Operator) and asked.name == "Limit":
+        return convergence.limit(work, asked, partial(_inner_answers, frequentist=True))
     if isinstance(asked, Operator):
         return _moment(work, asked, frequentist)
     if _is_question(whole := work.context.problem.defined(asked)):

@@ -120,7 +120,7 @@ class _Doubts:
                     pass
                 case Name() | Subscript() if (word := spelling(part)) and (meant := self.shorthands.meant_by(word)):
                     yield f"{word} is read as one name. If you mean {meant}, type that, or rename it.", word
-                case Call("quantile" | "cdf", (law, _)) | Rel((Operator("Law"), law), _):
+                case Call("quantile" | "cdf", (law, _)) | Rel((Operator("Law" | "Limit"), law), _):
                     laws.append(law)
                 case Operator(name, args) if name in MEASURES:
                     laws += args
@@ -136,6 +136,8 @@ class _Doubts:
                     yield cannot("find an antiderivative", "limits, as in integral(t^2 for t in 0..x)"), ""
                 case Operator("P", [Add(terms)]) if bases(*terms) <= self.mentions.events:
                     yield "type a union as P(A or B).", ""
+                case Operator("Limit") if statement.kind not in ("find", "prove"):
+                    yield "a limit can be asked for with find or prove, and not stated.", ""
                 case Operator() if statement.kind.endswith("likelihood"):
                     yield "type the likelihood's own formula, or else a law, as in x[i] ~ Poisson(lambda).", ""
                 case Operator() | Call() if isinstance(part, Operator) or part.name in QUESTIONS:

@@ -16,7 +16,7 @@ from symbayes.limits import LIMITS, within
 from symbayes.model.families.quantiles import CALLS
 from symbayes.model.premises import unheeded
 from symbayes.model.problem import Estimate, Find, Goal, Plot, Problem, Prove
-from symbayes.model.questions import has_summary, is_about_model
+from symbayes.model.questions import has_limit, has_summary, is_about_model
 from symbayes.model.views import restated
 from symbayes.solving.counts import with_counts_in_bars
 from symbayes.syntax.evaluation import Environment, holds
@@ -136,6 +136,9 @@ def _engines(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebook
         case Prove():
             from symbayes import proofs
 
+            if has_limit(goal.claim):
+                yield partial(proofs.by_limits, problem, goal, partial(_ask, problem))
+                return
             if proofs.is_about_laws(goal.claim):
                 yield partial(proofs.by_laws, problem, goal, partial(_ask, problem), partial(_settle, problem))
                 return
@@ -159,7 +162,7 @@ def _may_fix_constants(problem: Problem, goal: Find) -> bool:
 
 
 def _is_about_laws(asked: Node) -> bool:
-    return any(isinstance(part, Operator) and part.name in ("Law", "independent") for part in walk(asked))
+    return any(isinstance(part, Operator) and part.name in ("Law", "Limit", "independent") for part in walk(asked))
 
 
 def _reads_a_law(problem: Problem, asked: Node) -> bool:

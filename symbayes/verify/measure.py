@@ -154,6 +154,8 @@ class ReferenceMeasure(evaluation.Measure):
             from symbayes.verify.information import information  # which is built on this module
 
             return information(operator, self, env)
+        if operator.name == "Limit":
+            raise Unevaluable("a limit, unless it is claimed to be something")
         if operator.name in ("ML", "MAP"):
             return self._likeliest(operator, env)
         if operator.name in SUMMARIES:
