@@ -11,7 +11,7 @@ from symbayes.numeric.evaluation import gathered
 from symbayes.numeric.exact import Exact
 from symbayes.numeric.plan import Plan
 from symbayes.numeric.planning import plan_of, unsquared
-from symbayes.numeric.tasks import COMPUTABLE, Task, refuse_shifts, task_of, with_hats
+from symbayes.numeric.tasks import COMPUTABLE, Task, refuse_shifts, task_of, with_given_statistics, with_hats
 from symbayes.solving import Solved, solve
 from symbayes.syntax.printing import plain, prose_text
 from symbayes.syntax.tree import node
@@ -29,6 +29,7 @@ class Job:
         pairs = [
             pair for pair in zip(problem.goals, solved.solutions, strict=True) if not isinstance(pair[0], Prove | Plot)
         ]
+        pairs = [(goal, with_given_statistics(solution, values)) for goal, solution in pairs]
         self.main = [pair for pair in pairs if isinstance(pair[0], Estimate)] or pairs
         self.others = [pair for pair in pairs if pair not in self.main]
         for result in (result for _, solution in self.main for result in solution.results):
@@ -42,9 +43,10 @@ class Job:
     def _fixed(self, values: Mapping[str, Any]) -> dict[str, Any]:
         problem = replace(self.problem, data={})
         model, scope = problem.model, problem.scope
+        points = [name for _, own in self.main for each in own.results if each.law for name in each.law.names]
         for key in values:  # one at a time, since `gathered` passes over foreign keys beside known ones
-            gathered(problem, {key: values[key]})
-        given = gathered(problem, values)
+            gathered(problem, {key: values[key]}, points)
+        given = gathered(problem, values, points)
         for name in given:
             if name in scope.samples or (model and name in model.unknown_names and self.estimates):
                 raise SymbayesError(f"Only known constants can be fixed, and {name} is not one.")

@@ -16,7 +16,7 @@ from symbayes.numeric.numpy_code import RESERVED, NumpyCode, executed
 from symbayes.numeric.plan import Maximise, Plan
 from symbayes.numeric.refusals import Inexpressible
 from symbayes.numeric.subexpressions import Namer, Spelling, identifier
-from symbayes.numeric.tasks import Task
+from symbayes.numeric.tasks import Task, with_given_statistics
 from symbayes.syntax.printing import latex, plain
 from symbayes.syntax.tree import INFINITY, Choice, Logic, Reduction, equal
 from symbayes.syntax.walk import mentions
@@ -31,7 +31,7 @@ def module(job: Job) -> str:
     plan = job.plan(job.tasks(job.main), optional=job.data_names)
     about = _ESTIMATE.format(f"{_AXIS}\n" * bool(plan.samples))
     parts = [_record("Estimate", plan), NumpyCode(plan).definition("Estimate", "Estimate", about)]
-    parts += [*_likelihood(job), *_finds(job)]
+    parts += [*_likelihood(job), *_finds(job), *_from_statistics(job)]
     routines = {kind for line in plan.lines if isinstance(line, Maximise) for kind in line.routines}
     embedded = [checks, *[newton, local_maxima, multistart, search] * bool(routines)]
     embedded += [periodic] * ("oscillation" in routines)
@@ -94,6 +94,14 @@ def _finds(job: Job) -> Iterator[str]:
                 yield NumpyCode(plan, name).definition("tuple[Any, ...]" if several else "Any", "", about)
 
 
+def _from_statistics(job: Job) -> Iterator[str]:
+    """Where the results are formulas in a given statistic, they need only its value."""
+    pairs = [(goal, with_given_statistics(solution, job.problem.definitions)) for goal, solution in job.main]
+    if pairs != job.main and not job.estimates:
+        about = "As `estimate`, from the value of each statistic that is given."
+        yield NumpyCode(job.plan(job.tasks(pairs)), "from_statistics").definition("Estimate", "Estimate", about)
+
+
 def _split(embedded: ModuleType) -> tuple[list[tuple[str, str]], str]:
     """What a module imports from the standard library, and its source after the imports."""
     source = inspect.getsource(embedded)
@@ -117,7 +125,7 @@ class Estimator:
         self.__wrapped__, self.__doc__ = namespace["estimate"], namespace["__doc__"]
         self._results = [result for _, solution in job.main for result in solution.results]
         for name, function in namespace.items():
-            if name in ("log_likelihood", "score") or name.startswith("find_"):
+            if name in ("log_likelihood", "score", "from_statistics") or name.startswith("find_"):
                 setattr(self, name, function)
 
     def __call__(self, **data: Any) -> Any:

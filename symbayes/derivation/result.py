@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from symbayes.derivation.step import Step, Table
+from symbayes.model.families.densities import on_support
 from symbayes.model.families.law import Law
 from symbayes.model.premises import Kind, Premise
 from symbayes.syntax.prose import Prose
@@ -54,10 +55,11 @@ class Result:
 
     @property
     def value(self) -> Any:
-        """The formula as a SymPy expression, or None where there is none."""
+        """The formula as a SymPy expression, or None where there is none. Of a law, it is the density."""
         from symbayes.algebra.standard import to_standard_sympy
 
-        return None if self.formula is None else to_standard_sympy(self.formula, self.symbols)
+        formula = on_support(self.law) if self.law else self.formula
+        return None if formula is None else to_standard_sympy(formula, self.symbols)
 
 
 @dataclass(frozen=True, slots=True)

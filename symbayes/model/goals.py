@@ -19,12 +19,16 @@ def needs_model(contents: Contents) -> bool:
     if not contents.goals and not (contents.laws or contents.likelihoods):
         raise SymbayesError("The problem asks nothing. Add a goal: estimate theta, find P(A | B), or prove a claim.")
     last = contents.goals[-1] if contents.goals else None
-    if last is None or last.kind in ("estimate", "plot"):
+    if last is None or last.kind == "estimate" or (last.kind == "plot" and _plots_an_unknown(contents)):
         return True
     asked = contents.expanded(last.nodes[0])
     if last.kind == "prove":
         return is_about_model(asked)
     return bool(contents.estimates or contents.likelihoods) or is_about_model(asked) or _is_about_data(asked, contents)
+
+
+def _plots_an_unknown(contents: Contents) -> bool:
+    return any(goal.kind == "plot" and not isinstance(goal.nodes[0], Operator) for goal in contents.goals)
 
 
 def _is_about_data(asked: Node, contents: Contents) -> bool:
@@ -52,7 +56,8 @@ def _is_about_data(asked: Node, contents: Contents) -> bool:
 
 def goals_of(contents: Contents, model: Model | None) -> tuple[Goal, ...]:
     goals: dict[object, Goal] = {}
-    if model and all(goal.kind == "plot" for goal in contents.all_goals) and (model.observations or model.likelihoods):
+    only_plots = all(goal.kind == "plot" for goal in contents.all_goals) and _plots_an_unknown(contents)
+    if model and only_plots and (model.observations or model.likelihoods):
         goals["default"] = Estimate(model.unknowns, tuple(map(plain, model.unknowns)), _default_method(model))
     for statement in contents.goals:
         node = statement.nodes[0]
@@ -97,8 +102,9 @@ def _estimate(statement: Statement, method: str, earlier: Goal | None, contents:
 
 
 def _curve(node: Node) -> Node:
-    if not (isinstance(node, Call) and node.name in CURVES):
-        raise SymbayesError(f"plot draws {', '.join(CURVES)} of an unknown, as in plot Likelihood(theta).")
+    if not (isinstance(node, Call | Operator) and node.name in (*CURVES, "Law")):
+        example = "as in plot Likelihood(theta), or the law of a variable, as in plot Law(T)"
+        raise SymbayesError(f"plot draws {', '.join(CURVES)} of an unknown, {example}.")
     return node
 
 

@@ -39,13 +39,18 @@ def trials(
     with_prior: bool = True,
     sizes: Sequence[int] = SIZES,
     seed: int = 0,
+    outcomes: bool = False,
 ) -> Iterator[Environment]:
     """An endless, repeatable stream, unless nothing satisfies the facts and `conditions`, or nothing is left to choose.
 
     Constants, sizes, samples and a model's unknowns get values, as do the names in `conditions` and `also`.
     The random variables of a probability problem or an identity do not: they belong to a measure.
+    With `outcomes` they do, within their supports.
     """
     random = random_names(problem)
+    if outcomes and random:
+        supports = (fact for law in problem.symbols.laws for fact in (*law.support, *law.wholeness))
+        conditions, random = (*conditions, *supports), frozenset()
     if problem.model is None:
         wanted = [name for name in problem.order if name not in random]
     else:

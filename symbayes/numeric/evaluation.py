@@ -3,7 +3,6 @@
 import math
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from symbayes.derivation.result import Result, Solution
@@ -11,10 +10,10 @@ from symbayes.errors import SymbayesError, did_you_mean, nearest
 from symbayes.model.data import checked, declared_name
 from symbayes.model.problem import Estimate, Plot, Problem, Prove
 from symbayes.numeric.settling import settle
-from symbayes.numeric.tasks import NO_ESTIMATE, is_computable, missing, parts_of, task_of
+from symbayes.numeric.tasks import NO_ESTIMATE, is_computable, missing, parts_of, task_of, with_given_statistics
 from symbayes.syntax.evaluation import MP, real
 from symbayes.syntax.printing import prose_text
-from symbayes.syntax.tree import Alias, Group, Name, Node
+from symbayes.syntax.tree import Group, Name
 from symbayes.syntax.vocabulary import GREEK
 
 _SPELT = str.maketrans({letter: name for name, letter in GREEK.items()} | {"²": "^2"})
@@ -32,7 +31,7 @@ def evaluate(problem: Problem, solutions: Sequence[Solution], data: Any = None) 
         for result in solution.results:
             if not is_computable(result) and result.status not in NO_ESTIMATE:
                 raise SymbayesError(f"{result.name} has no value: it is {result.status}. {prose_text(result.reason)}")
-        view, solution = problem.for_goal(goal), _with_given_statistics(solution, values)
+        view, solution = problem.for_goal(goal), with_given_statistics(solution, values)
         view.refuse_other_values(values)
         task, unknown = task_of(view, goal, solution), view.model.unknown_names if view.model else ()
         if absent := missing(view, task, solution, values):
@@ -47,17 +46,6 @@ def evaluate(problem: Problem, solutions: Sequence[Solution], data: Any = None) 
     if not found:
         raise _missing(lacking) if lacking else SymbayesError("This problem has no result that is a number.")
     return found
-
-
-def _with_given_statistics(solution: Solution, values: Mapping[str, Any]) -> Solution:
-    """A formula in T = Σx takes the value of T where the data have one, and then needs no sample."""
-
-    def by_name(part: Node) -> Node:
-        is_given = isinstance(part, Alias) and isinstance(part.shown, Name) and part.shown.id in values
-        return part.shown if isinstance(part, Alias) and is_given else part.map(by_name)
-
-    results = (replace(each, formula=each.formula and by_name(each.formula)) for each in solution.results)
-    return replace(solution, results=tuple(results))
 
 
 def _missing(names: list[str]) -> SymbayesError:

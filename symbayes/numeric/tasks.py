@@ -1,7 +1,7 @@
 """What there is to compute for each goal of a solved problem."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from symbayes.derivation.result import Result, Search, Solution, Status
 from symbayes.errors import SymbayesError
@@ -86,6 +86,20 @@ def task_of(problem: Problem, goal: Goal, solution: Solution) -> Task:
     conditions = dict.fromkeys(condition for result in solution.results for condition in result.conditions)
     facts = tuple(_facts(problem, goal, tuple(outputs.values())))
     return Task(outputs, tuple(conditions), solution.search if implicit else None, facts)
+
+
+def with_given_statistics(solution: Solution, given: Collection[str]) -> Solution:
+    """A formula in T = Σx takes T by its name where that is `given`, and then needs no sample."""
+
+    def by_name(part: Node) -> Node:
+        is_given = isinstance(part, Alias) and isinstance(part.shown, Name) and part.shown.id in given
+        return part.shown if isinstance(part, Alias) and is_given else part.map(by_name)
+
+    def changed(result: Result) -> Result:
+        formula, law = result.formula and by_name(result.formula), result.law and result.law.map(by_name)
+        return replace(result, formula=formula, law=law, conditions=tuple(map(by_name, result.conditions)))
+
+    return replace(solution, results=tuple(map(changed, solution.results)))
 
 
 def refuse_shifts(problem: Problem) -> None:

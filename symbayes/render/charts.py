@@ -80,10 +80,12 @@ def _drawing(chart: Chart) -> Iterator[Stroke | Caption]:
         yield from (Stroke([(x, 0), (x, -0.02)]), Caption((x, -0.075), (text,)))
     yield from (Stroke([(0, 1), (0, 0), (1, 0)]), Caption((0.5, -0.18), (chart.variable,)))
     keys = []
+    stemmed = [curve for curve in chart.curves if curve.discrete]
     for curve, ink, dashes in zip(chart.curves, cycle(INKS), cycle(_DASHES), strict=False):
+        aside = 0.008 * (stemmed.index(curve) - (len(stemmed) - 1) / 2) if curve.discrete else 0  # or one hides another
         keys.append((curve.label, Stroke([], ink, 1.6, dashes)))
         for stroke in frame.strokes(curve):
-            stems = (Stroke([(x, 0), (x, y)], ink, 1, dashes, has_dot=True) for x, y in stroke)
+            stems = (Stroke([(x + aside, 0), (x + aside, y)], ink, 1, dashes, has_dot=True) for x, y in stroke)
             yield from stems if curve.discrete else [Stroke(stroke, ink, 1.6, dashes)]
     for (name, x), dashes in zip(frame.marks, cycle(_DASHES[1:]), strict=False):
         keys.append((name, Stroke([(x, 0), (x, 1)], _GREY, 0.8, dashes)))

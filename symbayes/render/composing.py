@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 from symbayes.derivation.result import Solution
 from symbayes.derivation.step import Chart, Step
-from symbayes.model.problem import Plot
+from symbayes.model.problem import Plot, Problem
 from symbayes.render.outline import Article, Block, Book, Formula, Heading, Paragraph, Steps
 from symbayes.render.results import result_boxes
 from symbayes.render.statement import own_unknowns, statement, tasks
@@ -40,7 +40,7 @@ def _article(solved: Solved, detail: Detail) -> Article:
         if not (titled_by_goal and solution is solutions[0]):
             blocks.append(Heading(_heading(solution)))
         blocks += own_unknowns(problem, goal)
-        blocks += _solution(solution, detail, problem.model.observed if problem.model else ())
+        blocks += _solution(solution, detail, problem)
     return Article(_heading(solutions[0]) if titled_by_goal else (problem.title or "Problem",), tuple(blocks))
 
 
@@ -61,8 +61,9 @@ def _heading(solution: Solution) -> Prose:
     return solution.heading if isinstance(solution.heading[0], str) else ("Find ", *solution.heading)
 
 
-def _solution(solution: Solution, detail: Detail, observed: Sequence[str]) -> Iterator[Block]:
-    yield from result_boxes(solution.results, observed)
+def _solution(solution: Solution, detail: Detail, problem: Problem) -> Iterator[Block]:
+    observed = problem.model.observed if problem.model else ()
+    yield from result_boxes(solution.results, observed, problem.definitions)
     if all(isinstance(step.figure, Chart) for step in solution.steps):
         yield from (block for step in solution.steps for block in _Working().step(step, 0))
     elif detail == "full":

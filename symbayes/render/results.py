@@ -1,6 +1,6 @@
 """Results in words: the answer, what it rests on, or why there is none."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 
 from symbayes.derivation.result import Counterexample, Result, Status
@@ -9,7 +9,7 @@ from symbayes.syntax.decimals import with_decimal
 from symbayes.syntax.printing import chained
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import CONST, Alias, Call, Group, Name, Node, Num, Rel, Text, equal, relation
-from symbayes.syntax.walk import literal, walk
+from symbayes.syntax.walk import literal, names, walk
 
 _ROUNDED = 5  # significant digits; results on data are rounded to more than these
 _BOXES: dict[Status, tuple[str, Tone]] = {
@@ -27,22 +27,28 @@ _BOXES: dict[Status, tuple[str, Tone]] = {
 }
 
 
-def result_boxes(results: Sequence[Result], observed: Sequence[str]) -> Iterator[Callout]:
-    """Neighbours of one status share a box, in which what they have in common is said once."""
+def result_boxes(results: Sequence[Result], observed: Sequence[str], defined: Collection[str]) -> Iterator[Callout]:
+    """Neighbours of one status share a box, in which what they have in common is said once.
+
+    The names that the problem has `defined` are not explained again.
+    """
     for (label, tone), alike in groupby(results, lambda result: _BOXES[result.status]):
-        yield Callout((Paragraph((), label), *dict.fromkeys(_blocks(list(alike), observed))), tone)
+        yield Callout((Paragraph((), label), *dict.fromkeys(_blocks(list(alike), observed, defined))), tone)
 
 
-def _blocks(results: Sequence[Result], observed: Sequence[str]) -> Iterator[Block]:
+def _blocks(results: Sequence[Result], observed: Sequence[str], defined: Collection[str]) -> Iterator[Block]:
     for conditions, group in groupby(results, lambda result: result.conditions):
         claims = []
         for result in group:
-            if claim := _headline(result, observed):
+            if result.law and result.table:  # its heading names the variable
+                pass
+            elif claim := _headline(result, observed):
                 claims.append(claim)
                 yield Formula(claim)
             if result.table:
                 yield result.table
-        meanings = listed(dict.fromkeys(each for claim in (*claims, *conditions) for each in _abbreviations(claim)))
+        short = dict.fromkeys(each for claim in (*claims, *conditions) for each in _abbreviations(claim))
+        meanings = listed(each for each in short if names(each)[0] not in defined)
         if meanings:
             yield Paragraph(say("where {}{}", meanings, "," if conditions else "."))
         if conditions:
@@ -60,6 +66,8 @@ def _in_words(condition: Node) -> Node | Prose:
     match condition:
         case Rel((Call("mod", (value, Num(2))), Num(1)), ("=",)):
             return say("{} is odd", value)
+        case Rel((Call("mod", (value, Num(1))), Num(0)), ("=",)):
+            return say("{} is a whole number", value)
         case Rel((Call("mod", (value, Num(1))), Num(0)), ("!=",)):
             return say("{} is not a whole number", value)
     return condition

@@ -39,7 +39,7 @@ def statement(problem: Problem) -> Iterator[Block]:
     model = problem.model
     if (
         model is None
-        and all(isinstance(goal, Find) for goal in problem.goals)
+        and all(isinstance(goal, Find | Plot) or _is_about_laws(goal) for goal in problem.goals)
         and all(law.is_named for law in problem.laws)
     ):
         yield from _named_laws(problem.laws)  # a problem about dice has no use for the formula of a uniform law
@@ -57,6 +57,11 @@ def statement(problem: Problem) -> Iterator[Block]:
     if problem.data:
         values = (part for name, value in problem.data.items() for part in (*_datum(name, value), "; "))
         yield Paragraph((*tuple(values)[:-1], "."), "Data")
+
+
+def _is_about_laws(goal: Goal) -> bool:
+    parts = (part for each in asked_in(goal) for part in walk(each))
+    return any(isinstance(part, Operator) and part.name in ("Law", "independent") for part in parts)
 
 
 def own_unknowns(problem: Problem, goal: Goal) -> Iterator[Block]:
@@ -233,7 +238,8 @@ def _task(goal: Goal) -> Iterator[Block]:
             yield Formula(claim)
         case Plot(curves):
             calls = (curve for curve in curves if isinstance(curve, Call))
-            each = (say("the {} of {}", _CURVES.get(c.name, c.name.lower()), listed(c.args)) for c in calls)
+            each = [say("the {} of {}", _CURVES.get(c.name, c.name.lower()), listed(c.args)) for c in calls]
+            each += (say("{}", curve) for curve in curves if isinstance(curve, Operator))
             yield Paragraph(say("Sketch {}.", listed(each)))
 
 

@@ -20,6 +20,7 @@ from symbayes.model.questions import is_about_model
 from symbayes.model.views import restated
 from symbayes.solving.counts import with_counts_in_bars
 from symbayes.syntax.evaluation import Environment, holds
+from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import Indexed, Logic, Name, Node, Operator, Rel, call, equal, node
 from symbayes.syntax.walk import names, walk
@@ -43,7 +44,7 @@ def solve(problem: Problem) -> Solved:
 
     def with_valid_laws(goal: Goal) -> Solution:
         view, earlier = problem.for_goal(goal), tuple(solutions.values())
-        if all(law.is_named for law in view.laws):
+        if all(law.is_named for law in view.laws) or _plots_only_laws(goal):
             found = _with_numbers(view, goal, notebook, earlier)
             is_unbounded = view.likelihoods and found.results and found.results[0].status == Status.NO_MAXIMUM
             return (is_unbounded and with_factors_signed(view, goal)) or found
@@ -177,6 +178,17 @@ def _ask(problem: Problem, asked: Node, known: dict[str, Node]) -> Solution:
         return unsolved_goal(goal, (str(error),))
 
 
+def _found_alone(problem: Problem, asked: Node) -> Result:
+    """The result of `find`, on the problem's data."""
+    view = restated(problem, Find(asked, plain(asked)))
+    return solve(replace(view, goals=view.goals[-1:])).results[0]
+
+
+def _plots_only_laws(goal: Goal) -> bool:
+    """Each of those is found as a goal of its own, which checks the laws and heeds the statements."""
+    return isinstance(goal, Plot) and all(map(_is_about_laws, goal.curves))
+
+
 def _settle(problem: Problem, claim: Node) -> Solution:
     """What `prove` would give beside the problem's statements."""
     view = restated(problem, Prove(claim, ""))
@@ -199,7 +211,9 @@ def _with_numbers(problem: Problem, goal: Goal, notebook: Notebook, earlier: tup
         from symbayes import estimation
         from symbayes.numeric.curves import plot
 
-        solution = plot(problem, goal, earlier)
+        solution = plot(problem, goal, earlier, partial(_found_alone, problem))
+        if _plots_only_laws(goal):
+            return solution
         return _withheld(problem, goal, replace(solution, heeded=estimation.HEEDED)) or solution
     if isinstance(goal, Find | Prove) and problem.laws:
         from symbayes.derivation.builder import NoAnswer

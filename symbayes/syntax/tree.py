@@ -271,6 +271,7 @@ class Alias(Node):
 
 ZERO, ONE, TWO = (Num(Fraction(k)) for k in range(3))
 PI, INFINITY, OMEGA, CONST = map(Name, ("pi", "oo", "Omega", "const"))
+UNSTATED = Call("unstated", ())  # the last case of an answer that does not say what holds otherwise
 DEFAULT_SPAN = IndexRange("i", ONE, Name("n"))
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from symbayes.derivation.result import Status
 from symbayes.errors import LimitError, TextError
-from symbayes.grading.answers import equations, intervals, laws, sufficiency, supports, words
+from symbayes.grading.answers import densities, equations, intervals, laws, sufficiency, supports, words
 from symbayes.grading.answers.claims import Claim, claim_in, is_label
 from symbayes.grading.answers.formulas import formula_verdict, up_to_constant
 from symbayes.grading.answers.key import Key, key_for
@@ -57,7 +57,9 @@ def _verdict(key: Key, text: str, forks: Forks) -> Verdict:
     if in_words := words.verdict(key, text):
         return in_words
     try:
-        claim = claim_in(text, key, forks)
+        claim = densities.law_claim(key, text, forks) if key.shape else claim_in(text, key, forks)
+    except Unevaluable as cause:
+        return Verdict("undecided", f"It could not be checked: {cause}.")
     except TextError as error:
         return Verdict("unreadable", f"It could not be read: {error.cause}")
     except LimitError:
@@ -73,6 +75,8 @@ def _verdict(key: Key, text: str, forks: Forks) -> Verdict:
         verdict = Verdict("undecided", "It could not be checked: it has a number that is too large to work with.")
     if verdict.status == "incorrect" and isinstance(claim.read, Mul | Div) and _WORD.fullmatch(text):
         return Verdict("unreadable", "It could not be read: it may be a word, and not a formula.")
+    if verdict.status == "incorrect" and key.shape and not key.result.law and claim.letter not in key.shape.points:
+        verdict = Verdict("undecided", f"It is not written in {key.shape.points[0]}.")
     if verdict.mistake == "uses-unknown" and _MLE_AFTER_LABEL.search(text):
         verdict = Verdict("undecided", "It is written in terms of the maximum likelihood estimate.")
     return replace(verdict, read=claim.read)
@@ -83,6 +87,8 @@ def _judged(key: Key, claim: Claim) -> Verdict:
         return words.hypothesis_verdict(key, claim)
     if key.is_implicit:
         return equations.verdict(key, claim)
+    if key.shape and isinstance(claim.read, Rel) and claim.read.ops == ("~",) and isinstance(claim.terms[1], Call):
+        return densities.law_verdict(key, claim.read)
     label, terms = _labelled(key, claim.terms)
     if key.is_estimate and len(terms) > 1 and any(mentions(key.spelt_out(term), key.unknowns) for term in terms):
         return Verdict("undecided", "This is an equation that is not yet solved.")
@@ -138,9 +144,17 @@ def _term_verdict(key: Key, term: Node, proportional: bool) -> Verdict:
         verdict = up_to_constant(key, answer, result.formula, variables, inside, added=has_constant)
     elif proportional:
         return Verdict("undecided", "It is given only up to a constant.")
+    elif key.shape_of(answer):
+        return densities.cases_verdict(key, answer)
     else:
-        verdict = formula_verdict(key, answer, result.formula, inside)
+        verdict = formula_verdict(key, answer, result.formula, (*inside, *_at_what_is_given(key, answer)))
     return supports.checked(key, answer, verdict) if key.question == "Likelihood" else verdict
+
+
+def _at_what_is_given(key: Key, answer: Node) -> tuple[Node, ...]:
+    """Given `T = t`, an answer may be written in T."""
+    given = (key.spelt_out(each) for each in key.given if isinstance(each, Rel) and each.ops == ("=",))
+    return tuple(given) if key.question not in QUESTIONS and mentions(answer, key.outcomes) else ()
 
 
 def _whole_chain(terms: list[Node], verdicts: list[Verdict]) -> Verdict:

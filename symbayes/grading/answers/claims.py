@@ -1,12 +1,15 @@
 """From a student's text to what it claims: a label, and the formulas that are said to be the answer."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from symbayes.errors import TextError
 from symbayes.grading.answers.key import Key
+from symbayes.grading.answers.spellings import with_plain_ranges, with_plain_words
 from symbayes.grading.readings import with_plain_numerals
-from symbayes.syntax.reading import Forks, read_list
+from symbayes.model.problem import Find
+from symbayes.syntax.reading import Forks, Scope, read_cases, read_list
 from symbayes.syntax.tree import Call, Derivative, Group, Indexed, Mul, Name, Node, Operator, Pow, Rel
 from symbayes.syntax.vocabulary import FUNCTIONS, QUESTIONS
 
@@ -42,6 +45,7 @@ _NUMERALS = {
 class Claim:
     read: Node  # all of it
     proportional: bool = False
+    letter: str = ""  # that the answer used for the variable of a law
 
     @property
     def terms(self) -> tuple[Node, ...]:
@@ -52,9 +56,9 @@ class Claim:
         return (self.read,)
 
 
-def claim_in(text: str, key: Key, forks: Forks) -> Claim:
+def claim_in(text: str, key: Key, forks: Forks, scope: Scope | None = None) -> Claim:
     """Of several labelled answers, the one labelled as this result. Raises TextError."""
-    proportional, scope = False, replace(key.scope, forks=forks)
+    proportional, scope = False, replace(scope or key.scope, forks=forks)
     text = with_plain_numerals(_LEAD_IN.sub("", text), scope)
     restated = _RESTATED.search(text)
     if restated and re.search("[.%]", restated[0]) and not scope.turns(text, restated.end(1), "type = or *"):
@@ -64,18 +68,26 @@ def claim_in(text: str, key: Key, forks: Forks) -> Claim:
     if text.count(r"\boxed") > 1:
         text = _BETWEEN_BOXES.sub(", ", text)
     try:
-        items = read_list(text, scope)
+        items = _items(text, key, scope)
     except TextError:
         label = _LOOSE_LABEL.match(text)
         if label is None or (label["arguments"] and key.is_estimate):  # g(θ) = ... is an equation
             raise
-        items, proportional = read_list(label["opening"] + text[label.end() :], scope), bool(label["proportional"])
+        items, proportional = _items(label["opening"] + text[label.end() :], key, scope), bool(label["proportional"])
     labelled = [item for item in items if isinstance(item, Rel) and is_label(item.terms[0])]
     own = [item for item in labelled if key.is_own(item.terms[0])]
     if len(own) == 1 and len(labelled) == len(items):
         items = (own[0],)
     whole = items[0] if len(items) == 1 else Group("()", items)
     return Claim(whole, proportional or (isinstance(whole, Rel) and "∝" in whole.ops))
+
+
+def _items(text: str, key: Key, scope: Scope) -> tuple[Node, ...]:
+    """A question about random variables may have an answer with a range, or by cases."""
+    if key.problem.laws and isinstance(key.goal, Find) and key.question not in QUESTIONS and not key.result.best:
+        with suppress(TextError):
+            return (read_cases(text if key.shape else with_plain_ranges(with_plain_words(text), ""), scope),)
+    return read_list(text, scope)
 
 
 def is_label(term: Node) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from symbayes.grading.answers.cases import Shape
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.mistakes import FEEDBACK, diagnosis
 from symbayes.grading.answers.numbers import decimals, number_comparison, rounding_slack, significant_digits
@@ -10,8 +11,8 @@ from symbayes.grading.answers.reference import Comparison, Reference
 from symbayes.grading.extremes import is_piecewise
 from symbayes.grading.verdict import Verdict
 from symbayes.syntax.evaluation import Environment, Value, close, real
-from symbayes.syntax.tree import CONST, ZERO, IndexRange, Name, Node, call, relation
-from symbayes.syntax.walk import mentions, names, rewrite, substitute
+from symbayes.syntax.tree import CONST, UNSTATED, ZERO, IndexRange, Name, Node, call, relation
+from symbayes.syntax.walk import mentions, names, rewrite, substitute, walk
 from symbayes.verify.claims import has_cases
 
 
@@ -59,20 +60,22 @@ def verdict_from(comparison: Comparison, mistake: str | None = None, feedback: s
     return Verdict("undecided", "It could be neither shown right nor shown wrong.")
 
 
-def compared(key: Key, answer: Node, truth: Node, further: Sequence[Node] = ()) -> tuple[Comparison, Reference]:
+def compared(
+    key: Key, answer: Node, truth: Node, further: Sequence[Node] = (), shape: Shape | None = None
+) -> tuple[Comparison, Reference]:
     """Also gives the reference that settled it."""
-    data, general = key.problem.data, key.reference(truth, further)
+    data, general = key.problem.data, key.reference(truth, further, shape=shape)
     if not data:
         return _against(key, general, answer), general
     named = data.keys() & _written_names(answer)
     in_general = general.compare(answer) if named else Comparison("unsure")
     if in_general.outcome == "same":
         return in_general, general
-    particular = key.reference(key.on_data(truth), further, frozenset(data))
+    particular = key.reference(key.on_data(truth), further, frozenset(data), shape)
     on_data = _against(key, particular, answer)
     if on_data.outcome == "same" and named:
         # It may owe its value to these data, as the median of 1, 2, 3 does: vary those that it has not put in.
-        varied = key.reference(truth, further, frozenset(data.keys() - named)).compare(answer)
+        varied = key.reference(truth, further, frozenset(data.keys() - named), shape).compare(answer)
         return (varied if varied.outcome == "same" else Comparison("unsure")), particular
     return (in_general, general) if on_data.outcome == in_general.outcome == "different" else (on_data, particular)
 
@@ -85,7 +88,7 @@ def _written_names(answer: Node) -> tuple[str, ...]:
 
 
 def _against(key: Key, reference: Reference, answer: Node) -> Comparison:
-    if reference.is_fixed(answer) and reference.is_constant and reference.first:
+    if reference.is_fixed(answer) and reference.is_constant and reference.first and UNSTATED not in walk(answer):
         return number_comparison(reference, answer, key.stated_numbers)
     return reference.compare(answer)
 

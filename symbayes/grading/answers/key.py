@@ -7,9 +7,12 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from symbayes.derivation.result import Result, Status
+from symbayes.distributions.comparison import is_mass
 from symbayes.errors import SymbayesError
+from symbayes.grading.answers.cases import ByCases, Shape
 from symbayes.grading.answers.reference import Reference
 from symbayes.grading.targets import chosen
+from symbayes.model.families.densities import on_support
 from symbayes.model.families.quantiles import CALLS
 from symbayes.model.problem import Estimate, Find
 from symbayes.solving import Solved
@@ -20,6 +23,7 @@ from symbayes.syntax.reading import Scope
 from symbayes.syntax.tree import (
     ONE,
     TWO,
+    UNSTATED,
     ZERO,
     Call,
     Group,
@@ -34,7 +38,7 @@ from symbayes.syntax.tree import (
     equal,
 )
 from symbayes.syntax.vocabulary import QUESTIONS
-from symbayes.syntax.walk import has_operator, names, substitute, walk, without_aliases, without_hats
+from symbayes.syntax.walk import has_operator, mentions, names, substitute, walk, without_aliases, without_hats
 
 
 @lru_cache(maxsize=128)
@@ -66,20 +70,94 @@ class Key:
     @cached_property
     def scope(self) -> Scope:
         scope = self.problem.scope
-        new = [name for name in names(self.result.formula or self.subject) if name not in scope.names]
+        points = self.shape.points if self.shape else ()
+        used = dict.fromkeys((*names(self.result.formula or self.subject), *points))
+        new = [name for name in used if name not in scope.names]
+        # Given Y, an answer in y means Y, even where another goal has a y.
+        twins = {each.id.lower() for each in self.given if isinstance(each, Name)} - {*used, *names(self.subject)}
+        twins -= {*self.outcomes, *names(*(law.written for law in self.problem.laws)), *names(*scope.samples.values())}
+        scope = replace(scope, names=tuple(name for name in scope.names if name not in twins))
         labels = {"L", "l", "ell"} if "Likelihood" in self.question or self.question == "Score" else set()
         return replace(scope, names=(*scope.names, *new), labels=frozenset(labels), closed=True)
 
+    @cached_property
+    def truth(self) -> Node:
+        """The formula or, of a law, its density on the whole line."""
+        assert self.result.formula is not None
+        law = self.result.law
+        if law is None:
+            return self.result.formula
+        assert law.density is not None
+        return on_support(law) if law.support or law.wholeness else law.density
+
+    @cached_property
+    def outcomes(self) -> frozenset[str]:
+        """The names of random variables and samples, and of what is defined from them."""
+        drawn = {name for law in self.problem.symbols.laws for name in law.names}
+        defined = (name for name in self.problem.definitions if mentions(self.problem.defined(Name(name)), drawn))
+        return frozenset((*drawn, *defined))
+
+    def has_outcomes(self, formula: Node) -> bool:
+        """Whether it holds a random variable that is not given, outside any P or E."""
+        given = names(*self.given, *map(self.problem.defined, self.given))
+        return not has_operator(formula) and mentions(formula, self.outcomes - {*given})
+
+    @property
+    def given(self) -> tuple[Node, ...]:
+        return self.subject.given if isinstance(self.subject, Operator) else ()
+
+    @cached_property
+    def variable(self) -> Node:
+        """Whose law is asked for."""
+        asked = next(self.subject.children())
+        return asked.terms[0] if isinstance(asked, Rel) else asked
+
+    @cached_property
+    def events(self) -> tuple[Rel, ...]:
+        """`Y = y` for each variable, where a density or a mass is asked for."""
+        if self.result.law:
+            return (equal(self.variable, self.result.law.variable),) * (self.question == "Law")
+        asked = self.subject.args if isinstance(self.subject, Operator) and self.question in ("P", "pdf") else ()
+        equations = tuple(each for each in asked if isinstance(each, Rel) and each.ops == ("=",))
+        return equations if equations == asked else ()
+
+    @cached_property
+    def shape(self) -> Shape | None:
+        """Where the result is a law, or a function of a point at which one is taken."""
+        if law := self.result.law:
+            return Shape("mass" if is_mass(law) else "density", law.names)
+        laws = self.problem.symbols.laws
+        if not (laws and self.result.formula and isinstance(self.subject, Operator) and self.question in ("P", "pdf")):
+            return None
+        in_laws = names(*(law.written for law in laws), *self.problem.scope.samples.values(), *self.given)
+        free = (name for name in names(*self.subject.args) if name not in (*in_laws, *self.outcomes))
+        points = tuple(name for name in free if name in names(self.truth) and name not in self.problem.definitions)
+        if not points or self.problem.data.keys() >= {*points} or self.result.status != Status.DETERMINED:
+            return None
+        return Shape("density" if self.question == "pdf" else "mass" if self.events else "probability", points)
+
+    def shape_of(self, answer: Node) -> Shape | None:
+        """Any formula may be given with its range."""
+        if self.shape or UNSTATED not in walk(answer):
+            return self.shape
+        return Shape("probability" if self.question == "P" else "density" if self.question == "pdf" else "mean", ())
+
     def is_own(self, label: Node) -> bool:
+        if self.result.law and isinstance(label, Operator) and label.name in ("P", "pdf"):
+            return label.args == self.events and label.given == self.given
         return label == self.subject or (self.is_estimate and without_hats(label) == self.target)
 
-    def reference(self, truth: Node, further: Sequence[Node] = (), fixed: frozenset[str] = frozenset()) -> Reference:
+    def reference(
+        self, truth: Node, further: Sequence[Node] = (), fixed: frozenset[str] = frozenset(), shape: Shape | None = None
+    ) -> Reference:
         """Within the result's conditions and any `further` ones, with the names in `fixed` at the problem's data."""
-        identity = (truth, *further, fixed)
+        shape = shape or (self.shape if self.shape and truth == self.truth else None)
+        identity = (truth, *further, fixed, shape)
         if identity not in self._references:
             open_ = [condition for condition in self.result.conditions if not fixed.issuperset(names(condition))]
             values = {name: each for name, each in self.problem.data.items() if name in fixed}
-            self._references[identity] = Reference(self.problem, truth, (*self.ranges, *open_, *further), values)
+            setting = (self.problem, truth, (*self.ranges, *open_, *further), values)
+            self._references[identity] = ByCases(*setting, shape) if shape else Reference(*setting)
         return self._references[identity]
 
     @cached_property
@@ -97,7 +175,7 @@ class Key:
     def ranges(self) -> tuple[Node, ...]:
         """A formula that is equal to a probability lies between 0 and 1."""
         equations = [fact.terms for fact in self.problem.facts if isinstance(fact, Rel) and fact.ops == ("=",)]
-        if self.problem.model is None and self.result.formula is not None:
+        if self.problem.model is None and self.result.formula is not None and not self.shape:
             equations.append((self.subject, self.result.formula))
         chances = [right for left, right in equations if isinstance(left, Operator) and left.name == "P"]
         symbolic = [each for each in chances if names(each) and not has_operator(each)]
@@ -164,7 +242,7 @@ class Key:
                 raise Unevaluable("it has a hat on something that is not estimated here")
             case Operator() | Call() if isinstance(formula, Operator) or formula.name in QUESTIONS:
                 return self.worked(Find(formula if self.problem.model else self.in_full(formula)))
-            case Name(name) if name in self.problem.definitions and self.problem.model:
+            case Name(name) if name in self.problem.definitions and (self.problem.model or name in self.outcomes):
                 return self.spelt_out(self.problem.definitions[name])
             case Indexed(base, index) if base in self.scope.samples and index == self.scope.samples[base].high + 1:
                 return Name(f"{base}_new")

@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 from itertools import chain, combinations
 from typing import NamedTuple
 
+from symbayes.grading.answers.jacobians import jacobian_slips
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.precision import precise_value
 from symbayes.grading.answers.reference import Example, Reference
@@ -15,7 +16,7 @@ from symbayes.syntax.evaluation import MP, Undefined, Value, close, holds, real,
 from symbayes.syntax.evaluation.comparing import order, written
 from symbayes.syntax.evaluation.evaluator import at
 from symbayes.syntax.evaluation.numbers import total
-from symbayes.syntax.tree import TWO, Call, Name, Node, Operator, Pow, add, call, node
+from symbayes.syntax.tree import TWO, Call, Name, Node, Operator, Pow, Rel, add, call, node
 from symbayes.syntax.walk import mentions, names, walk
 
 FEEDBACK = {
@@ -35,6 +36,14 @@ FEEDBACK = {
     "sign": "Check your signs.",
     "constant-factor": "Check the numerical factors, and whether a percentage is meant.",
     "not-normalised": "A density must integrate to 1. Check its constant, or write that it is only proportional.",
+    "no-jacobian": "A density changes with the scale of its variable. Check the Jacobian.",
+    "inverted-jacobian": "Check which way up the Jacobian goes: it is the slope of the old variable in the new.",
+    "one-branch": "More than one value of the old variable gives each value of the new. Add them all.",
+    "cdf-for-pdf": "This is the distribution function. The question asks for the density or the mass function.",
+    "pdf-for-cdf": "This is the density or the mass function. The question asks for the distribution function.",
+    "one-case": "This holds on part of the range only. Give every case.",
+    "range": "The formula is right, but check the range in which it holds, and what holds outside.",
+    "discreteness": "Check whether the variable is discrete or continuous.",
     "rounding": "Give at least two significant digits.",
 }
 _FACTORS = tuple(node(Fraction(k) ** power) for k in (2, 3, 4, 10, 100) for power in (1, -1))
@@ -81,7 +90,7 @@ def _mistake(key: Key, answer: Node, reference: Reference) -> str | None:
         return (precise_value(slip.formula, env, lenient=True) if slip.formula else None for env in envs)
 
     envs = [env.given({_TRUTH.id: truth}) for env, truth in reference.telling]
-    slips = chain(_other_questions(key, answer, reference, given), of_form())
+    slips = chain(_of_a_law(key), _other_questions(key, answer, reference, given), of_form())
     found = next((slip.mistake for slip in slips if all(map(matches, given, values(slip)))), None)
     is_coarse = is_number and given[0] != 0 and rounds_to(reference.telling[0].truth, answer, 1)
     return found or ("rounding" if is_coarse else None)
@@ -98,7 +107,7 @@ def _slips_of_form(key: Key, reference: Reference) -> tuple[Slip, ...]:
         forms += [("sd-not-variance", call("sqrt", _TRUTH)), ("sd-not-variance", _TRUTH**2)]
     if key.question in ("Fisher", "CRLB") and sizes:
         forms += [("one-observation", _TRUTH / sizes[0]), ("one-observation", _TRUTH * sizes[0])]
-    if all(0 <= real(example.truth) <= 1 for example in reference.telling):
+    if not (key.shape and key.events) and all(0 <= real(example.truth) <= 1 for example in reference.telling):
         forms += [("complement", 1 - _TRUTH)]
     forms += [("reciprocal", 1 / _TRUTH), ("sign", -_TRUTH), *(("constant-factor", k * _TRUTH) for k in _FACTORS)]
     return tuple(Slip(mistake, formula) for mistake, formula in forms)
@@ -112,11 +121,30 @@ def _is_spread(key: Key) -> bool:
     return mentions(key.target, spreads) or (isinstance(key.target, Pow) and key.target.exponent == TWO)
 
 
+def _of_a_law(key: Key) -> Iterator[Slip]:
+    """Another function of the same variables, or a change of variables gone wrong."""
+    if key.shape is None or not isinstance(key.subject, Operator):
+        return
+    events, given, name = key.events, key.given, "pdf" if key.shape.kind == "density" else "P"
+    if events and not given and name == "pdf":
+        yield from (Slip(*each) for each in jacobian_slips(key))
+    if events and given:
+        yield _answering("ignores-evidence", Find(Operator(name, events), ""), key)
+    if events and given and all(isinstance(each, Rel) for each in given):
+        yield _answering("joint-not-conditional", Find(Operator(name, (*events, *given)), ""), key)
+    match events or key.subject.args:
+        case (Rel(terms, ("=",)),):
+            yield _answering("cdf-for-pdf", Find(Operator("P", (Rel(terms, ("<=",)),), given), ""), key)
+        case (Rel(terms, ("<=" | "<",)),):
+            name = "P" if all(law.discrete for law in key.problem.laws) else "pdf"
+            yield _answering("pdf-for-cdf", Find(Operator(name, (Rel(terms, ("=",)),), given), ""), key)
+
+
 def _other_questions(key: Key, answer: Node, reference: Reference, given: list[Value]) -> Iterator[Slip]:
     """Each takes a derivation of its own, so it is made only for an answer that it could explain."""
     model, name = key.problem.model, key.result.name
     match key.goal, key.subject:
-        case Find(), Operator("P", events, known) if known and key.problem.model is None:
+        case Find(), Operator("P", events, known) if known and key.problem.model is None and not key.shape:
             fewer = [part for size in range(len(known))[-2:] for part in combinations(known, size)][:6]
             for mistake, asked in (
                 ("swapped-conditional", Operator("P", known, events)),

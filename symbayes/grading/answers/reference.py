@@ -19,7 +19,7 @@ from symbayes.errors import LimitError
 from symbayes.grading.answers.precision import precise_value, value_or_none, with_values
 from symbayes.grading.extremes import STAIRS, Extremes, has_stairs, is_piecewise
 from symbayes.model.problem import Data, Problem
-from symbayes.model.trials import Replay, trials
+from symbayes.model.trials import Replay, random_names, trials
 from symbayes.syntax.evaluation import (
     MP,
     Environment,
@@ -149,7 +149,10 @@ class Reference:
 
     def _trials(self, most: int, *further: Node, sizes: Sequence[int] = SIZES) -> Iterator[Example]:
         conditions = (*self.conditions, *further)
-        envs = trials(self.problem, conditions, also=names(self.truth), fixed=self.fixed, sizes=sizes)
+        outcomes = any(mentions(each, random_names(self.problem)) for each in (self.truth, *self.conditions))
+        envs = trials(
+            self.problem, conditions, also=names(self.truth), fixed=self.fixed, sizes=sizes, outcomes=outcomes
+        )
         return islice(self._where_defined(islice(envs, 3 * most)), most)
 
     def _where_defined(self, envs: Iterable[Environment]) -> Iterator[Example]:

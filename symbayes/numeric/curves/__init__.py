@@ -1,4 +1,4 @@
-"""The points of a `plot`: likelihoods, priors and posteriors on the problem's own numbers."""
+"""The points of a `plot`: likelihoods, priors, posteriors and laws on the problem's own numbers."""
 
 from symbayes.numeric.curves.plotting import plot
 

@@ -1,6 +1,6 @@
 """A chart for each unknown, with the words that say what was scaled or held."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 
 import numpy as np
@@ -9,31 +9,35 @@ from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Chart, Curve, Step
 from symbayes.errors import LimitError, SymbayesError
 from symbayes.model.problem import Plot, Problem
-from symbayes.numeric.curves.shapes import Array, Interval, Shape
+from symbayes.numeric.curves.framing import MOST_STEMS, capped, highest, points_between, stretch
+from symbayes.numeric.curves.laws import law_chart
+from symbayes.numeric.curves.shapes import Array
 from symbayes.numeric.curves.slices import Slice
 from symbayes.syntax.decimals import decimal
 from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import Call, Node
+from symbayes.syntax.tree import Call, Node, Operator
 from symbayes.syntax.walk import literal, without_aliases
 
-_POINTS = 201
-_MOST_STEMS = 61  # more whole numbers than this are joined by a line
 _DEPTH = 14  # how far below its peak a log-likelihood is followed
 
 
-def plot(problem: Problem, goal: Plot, solutions: Sequence[Solution]) -> Solution:
-    """A plot has no result of its own, unless it cannot be drawn."""
-    assert problem.model is not None
+def plot(problem: Problem, goal: Plot, solutions: Sequence[Solution], find: Callable[[Node], Result]) -> Solution:
+    """A plot has no result of its own, unless it cannot be drawn. `find` works out each `Law(T)`."""
     marks = _estimates(solutions)
     estimates = {unknown: found[0][1] for unknown, found in marks.items()}
-    charts: dict[tuple[Node, bool], list[Call]] = {}
+    charts: dict[tuple[Node | None, bool], list[Call | Operator]] = {}
     for curve in dict.fromkeys(goal.curves):
-        assert isinstance(curve, Call)
-        charts.setdefault((curve.args[0], curve.name == "LogLikelihood"), []).append(curve)
+        assert isinstance(curve, Call | Operator)
+        variable = None if curve.name == "Law" else curve.args[0]
+        charts.setdefault((variable, curve.name == "LogLikelihood"), []).append(curve)
     steps, results = [], []
     for (variable, _), curves in charts.items():
         try:
             with np.errstate(all="ignore"):
+                if variable is None:
+                    steps.append(law_chart(list(map(find, curves)), problem.data))
+                    continue
+                assert problem.model is not None
                 cut = Slice(problem, problem.model, variable, estimates)
                 steps.append(_chart(cut, [curve.name for curve in curves], marks.get(variable, [])))
         except LimitError:
@@ -68,9 +72,9 @@ def _chart(cut: Slice, kinds: Sequence[str], marks: Sequence[tuple[Prose, Fracti
         windows = {kind: shape.window(marked[0] if marked else 0.0) for kind, shape in shapes.items()}
         masses = {kind: shape.log_mass(windows[kind], 25 if normalised else 1) for kind, shape in shapes.items()}
         homes = [window for kind, window in windows.items() if window and np.isfinite(masses[kind])]
-        low, high = _stretch(list(shapes.values()), homes, marked)
-        points = _points(low, high, marked, cut.whole)
-        discrete = cut.whole and len(points) <= _MOST_STEMS
+        low, high = stretch(list(shapes.values()), homes, marked)
+        points = points_between(low, high, marked, cut.whole)
+        discrete = cut.whole and len(points) <= MOST_STEMS
     else:
         masses = {kind: np.logaddexp.reduce(np.fmax(shape.log(points), -np.inf)) for kind, shape in shapes.items()}
         discrete = True
@@ -80,7 +84,7 @@ def _chart(cut: Slice, kinds: Sequence[str], marks: Sequence[tuple[Prose, Fracti
     notes: list[str] = []
     heights = _densities(logs, masses, notes) if normalised else _likelihood(kinds[0], logs[kinds[0]], notes)
     if not cut.whole and not discrete and "LogLikelihood" not in kinds:
-        heights = _capped(points, heights, notes)
+        heights = capped(points, heights, notes)
     curves = tuple(Curve((name,), tuple(points.tolist()), tuple(y.tolist()), discrete) for name, y in heights.items())
     return Step(
         tuple(_caption(cut, kinds, notes)),
@@ -88,33 +92,8 @@ def _chart(cut: Slice, kinds: Sequence[str], marks: Sequence[tuple[Prose, Fracti
     )
 
 
-def _stretch(shapes: Sequence[Shape], windows: Sequence[Interval], marked: Sequence[float]) -> Interval:
-    """What to show: every curve's mass, but not so much of a vague one that a sharp one becomes a spike."""
-    floor, ceiling = min(shape.bounds[0] for shape in shapes), max(shape.bounds[1] for shape in shapes)
-    if not windows:
-        centre = marked[0] if marked else min(max(0.0, floor), ceiling)
-        windows = [(centre - 4 * max(abs(centre), 1), centre + 4 * max(abs(centre), 1))]
-    start, end = min(windows, key=lambda window: window[1] - window[0])
-    if ceiling - floor <= 8 * (end - start):
-        return floor, ceiling
-    low = min(max(min(window[0] for window in windows), start - 1.2 * (end - start)), *marked, start)
-    high = max(min(max(window[1] for window in windows), end + 1.2 * (end - start)), *marked, end)
-    slack = (high - low) * 0.25  # a bound so near is worth showing
-    return (floor if low - slack < floor else low), (ceiling if high + slack > ceiling else high)
-
-
-def _points(low: float, high: float, marked: Sequence[float], whole: bool) -> Array:
-    even = np.linspace(low, high, _POINTS)
-    if whole:
-        return np.unique(np.round(np.concatenate((even, marked))))
-    # A density may shoot up at an end, and a likelihood may jump at its estimate.
-    near = (high - low) * np.logspace(-5, -2.4, 14)
-    extra = (low + near, high - near, *(at + near[0] * np.array([-1, 0, 1]) for at in marked))
-    return np.unique(np.clip(np.concatenate((even, *extra)), low, high))
-
-
 def _likelihood(kind: str, logs: Array, notes: list[str]) -> dict[str, Array]:
-    peak = _peak(logs)
+    peak = highest(logs)
     if kind == "LogLikelihood":
         return {"log-likelihood": np.where(np.isfinite(logs) & (logs > peak - _DEPTH), logs, np.nan)}
     if abs(peak) < 9:
@@ -138,22 +117,6 @@ def _densities(logs: Mapping[str, Array], masses: Mapping[str, float], notes: li
         else:
             heights[name] = np.exp(proper[kind])
     return heights
-
-
-def _capped(points: Array, heights: Mapping[str, Array], notes: list[str]) -> dict[str, Array]:
-    """Cuts off a curve that shoots up at an end, where it would flatten everything else."""
-    margin = (points[-1] - points[0]) * 0.02
-    inner = (points > points[0] + margin) & (points < points[-1] - margin)
-    height = max(_peak(each[inner]) for each in heights.values())
-    if not height > 0 or all(np.nanmax(each) <= 4 * height for each in heights.values()):
-        return dict(heights)
-    steep = [name.split(" (")[0] for name, each in heights.items() if np.nanmax(each) > 1.5 * height]
-    notes.append(f"The {' and the '.join(steep)} {'run' if steep[1:] else 'runs'} off the top of the picture.")
-    return {name: np.where(each <= 1.5 * height, each, np.nan) for name, each in heights.items()}
-
-
-def _peak(values: Array) -> float:
-    return float(values[np.isfinite(values)].max(initial=-np.inf))
 
 
 def _caption(cut: Slice, kinds: Sequence[str], notes: Sequence[str]) -> Iterator[str | Node]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from symbayes.syntax.tree import Node, Rel
+from symbayes.syntax.chances import both, conjuncts
+from symbayes.syntax.tree import Choice, Node, Rel
 from symbayes.syntax.walk import literal
 
 _MIRRORED = {">": "<", ">=": "<="}
@@ -19,6 +20,26 @@ def chained(facts: Iterable[Node]) -> tuple[Node, ...]:
         else:
             joined.append(fact)
     return tuple(joined)
+
+
+def in_chains(condition: Node) -> Node:
+    return both(chained(conjuncts(condition)))
+
+
+def flattened(choice: Choice) -> Choice:
+    """Cases of one variable within a range of it, side by side: `(a if t <= 1 else b) if 0 < t < 4 else 0`."""
+    match choice.then, in_chains(choice.condition):
+        case Choice(first, Rel((point, edge), ("<" | "<=" as op,)), rest), Rel((low, own, high), (above, below)) if (
+            point == own and _is_between(low, edge, high)
+        ):
+            later = Choice(rest, Rel((edge, point, high), ("<=" if op == "<" else "<", below)), choice.otherwise)
+            return Choice(first, Rel((low, point, edge), (above, op)), flattened(later))
+    return choice
+
+
+def _is_between(*numbers: Node) -> bool:
+    low, middle, high = map(literal, numbers)
+    return low is not None and middle is not None and high is not None and low < middle < high
 
 
 def _join(first: Node, second: Node) -> Rel | None:

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import ClassVar
 
+from symbayes.syntax.printing.chains import in_chains
 from symbayes.syntax.printing.printer import ATOM, CHOICE, OR, POWER, SUM, Printed, Printer, whole_sample
 from symbayes.syntax.tree import (
     DEFAULT_SPAN,
+    UNSTATED,
     Add,
     Alias,
     ArgMax,
@@ -76,7 +78,9 @@ class PlainPrinter(Printer):
         return super().on_pow(node)
 
     def on_choice(self, node: Choice) -> Printed:
-        then, condition = self.at_least(OR, node.then), self.at_least(OR, node.condition)
+        then, condition = self.at_least(OR, node.then), self.at_least(OR, in_chains(node.condition))
+        if node.otherwise == UNSTATED:
+            return f"{then} if {condition}", CHOICE
         return f"{then} if {condition} else {self.at_least(CHOICE, node.otherwise)}", CHOICE
 
     def on_derivative(self, node: Derivative) -> Printed:

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from symbayes.syntax.printing.printer import ATOM, OPEN, POWER, PRODUCT, SETS, Printed, Printer
 from symbayes.syntax.printing.textbook import TextbookPrinter, needs_times, split
-from symbayes.syntax.tree import ONE, Call, Div, IndexRange, Name, Node, Values
+from symbayes.syntax.tree import ONE, UNSTATED, Call, Div, IndexRange, Name, Node, Values
 from symbayes.syntax.vocabulary import GREEK
 from symbayes.syntax.walk import literal
 
@@ -94,7 +94,7 @@ class LatexPrinter(TextbookPrinter):
 
     def cases(self, branches: Sequence[tuple[Node, Node]], otherwise: Node) -> Printed:
         rows = [rf"{_INLINE.text(then)}, & \text{{if }} {_INLINE.text(condition)}" for then, condition in branches]
-        rows.append(rf"{_INLINE.text(otherwise)}, & \text{{otherwise}}")
+        rows += [rf"{_INLINE.text(otherwise)}, & \text{{otherwise}}"] * (otherwise != UNSTATED)
         return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}", SETS
 
     def special(self, node: Call) -> Printed | None:

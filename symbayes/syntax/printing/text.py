@@ -15,7 +15,7 @@ from symbayes.syntax.printing.printer import (
     Printed,
 )
 from symbayes.syntax.printing.textbook import TextbookPrinter, needs_times, split
-from symbayes.syntax.tree import DEFAULT_SPAN, ONE, Call, Div, IndexRange, Name, Node, Values
+from symbayes.syntax.tree import DEFAULT_SPAN, ONE, UNSTATED, Call, Div, IndexRange, Name, Node, Values
 from symbayes.syntax.vocabulary import GREEK
 
 _LOWERED = dict(zip("0123456789+−=()aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True))
@@ -65,6 +65,10 @@ class UnicodePrinter(TextbookPrinter):
             subscript = _lowered(subscript) if small else f"_{GREEK.get(subscript, subscript)}"
         return stem + _ACCENTS[accent] + subscript + (_lowered(index) if index else "")
 
+    def density_of(self, variables: str) -> str:
+        tight = variables.replace(" | ", "|").replace(", ", ",")
+        return f"f_{tight}" if len(tight) == 1 else f"f_{{{tight}}}"
+
     def below(self, operator: str, lines: Sequence[str]) -> str:
         return f"{operator}[{', '.join(lines)}]"
 
@@ -82,7 +86,8 @@ class UnicodePrinter(TextbookPrinter):
 
     def cases(self, branches: Sequence[tuple[Node, Node]], otherwise: Node) -> Printed:
         rows = [f"{self.at_least(OR, then)} if {self.at_least(OR, condition)}" for then, condition in branches]
-        return "{" + "; ".join((*rows, f"{self.at_least(CHOICE, otherwise)} otherwise")) + "}", POWER
+        rows += [f"{self.at_least(CHOICE, otherwise)} otherwise"] * (otherwise != UNSTATED)
+        return "{" + "; ".join(rows) + "}", POWER
 
     def special(self, node: Call) -> Printed | None:
         match node.name, node.args:

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from symbayes.syntax.chances import both, conjuncts
-from symbayes.syntax.printing.chains import chained
+from symbayes.syntax.printing.chains import chained, flattened, in_chains
 from symbayes.syntax.printing.printer import (
     ATOM,
     CHOICE,
@@ -159,6 +158,12 @@ class TextbookPrinter(Printer):
     def operand(self, body: Node) -> str:
         return self.at_least(OPEN, body)
 
+    def on_rel(self, node: Rel) -> Printed:
+        match node:
+            case Rel((Call("mod", (inside, unit)), rest), ("=",)) if (unit, rest) == (ONE, ZERO):
+                return self.print(Call("integer", (inside,)))
+        return super().on_rel(node)
+
     def on_logic(self, node: Logic) -> Printed:
         if not _is_event(node):
             return super().on_logic(node)
@@ -180,14 +185,16 @@ class TextbookPrinter(Printer):
             return letter + self.bracket(self.conditional(node.args, node.given)), ATOM
         count = len(node.args)
         variables, values = (self.conditional(side[:count], side[count:]) for side in zip(*pairs, strict=True))
-        return self.symbol("f", index=variables) + self.bracket(values), ATOM
+        return self.density_of(variables) + self.bracket(values), ATOM
+
+    def density_of(self, variables: str) -> str:
+        return self.symbol("f", index=variables)
 
     def on_choice(self, node: Choice) -> Printed:
         branches = []
-        rest: Node = node
+        rest: Node = flattened(node)
         while isinstance(rest, Choice):
-            bounds = chained(conjuncts(rest.condition))
-            branches.append((rest.then, both(bounds)))
+            branches.append((rest.then, in_chains(rest.condition)))
             rest = rest.otherwise
         return self.cases(branches, rest)
 

@@ -1,7 +1,7 @@
 """One reader for plain text, LaTeX and Unicode: normalise, tokenise, parse, then settle the names."""
 
 from symbayes.limits import LIMITS
-from symbayes.syntax.reading import calls
+from symbayes.syntax.reading import calls, cases
 from symbayes.syntax.reading.ellipsis import without_dots
 from symbayes.syntax.reading.forks import Forks
 from symbayes.syntax.reading.parser import Parser
@@ -9,7 +9,7 @@ from symbayes.syntax.reading.resolving import Resolver
 from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.tree import Group, Node, Rel
 
-__all__ = ["Forks", "Scope", "read", "read_list"]
+__all__ = ["Forks", "Scope", "read", "read_cases", "read_list"]
 
 _OPEN = Scope()
 
@@ -28,6 +28,12 @@ def read_list(text: str, scope: Scope = _OPEN) -> tuple[Node, ...]:
         items.append(_statement(parser))
     whole = _finished(parser, Group("()", tuple(items)))
     return tuple(whole.children())
+
+
+def read_cases(text: str, scope: Scope) -> Node:
+    """A formula with its range, or several cases."""
+    parser = _parser(text, scope)
+    return _finished(parser, cases.labelled_cases(parser))
 
 
 def _parser(text: str, scope: Scope) -> Parser:

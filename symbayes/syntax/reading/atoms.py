@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from symbayes.limits import LIMITS
-from symbayes.syntax.reading import big_operators, calls, derivatives, maximisers
+from symbayes.syntax.reading import big_operators, calls, cases, derivatives, maximisers
 from symbayes.syntax.reading.drafts import DOTS, INDICES, TAGS, Gather, Subscript, Superscript, spelling
 from symbayes.syntax.reading.events import as_event
 from symbayes.syntax.reading.missing import SEVERAL_INDICES, VECTORS
@@ -307,6 +307,11 @@ def _is_opposite(first: Node, second: Node) -> bool:
 def _cases(parser: Parser, closing: str) -> Node:
     """`{a if x > 0; b otherwise}`, or the same in LaTeX."""
     parser.advance()
+    if parser.scope.closed and not parser.scope.is_working:
+        value = cases.rows(parser, parser.sum())
+        parser.take(";")
+        parser.expect(closing)
+        return value
     depth = parser.depth
     rows: list[tuple[Node, Node]] = []
     while True:

@@ -1,0 +1,78 @@
+"""A formula by cases as students write it: `2y for 0 < y < 1, 0 otherwise`, or with no word of the rest."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from symbayes.errors import TextError
+from symbayes.syntax.chances import both
+from symbayes.syntax.tree import UNSTATED, Choice, Logic, Node, Rel
+
+if TYPE_CHECKING:
+    from symbayes.syntax.reading.parser import Parser
+
+_COMPARING = frozenset({"<", "<=", ">", ">=", "in"})
+
+
+def labelled_cases(parser: Parser) -> Node:
+    """In `f(y) = a = b for y > 0` the cases belong to each formula of the chain, but not to its label."""
+    first = parser.relation()
+    whole = rows(parser, first.terms[-1] if isinstance(first, Rel) else first)
+    if not isinstance(whole, Choice):
+        raise parser.expected("a range, as in for 0 < y < 1")
+    if not isinstance(first, Rel):
+        return whole
+    label, *rest = first.terms
+    return Rel((label, *(Choice(each, whole.condition, whole.otherwise) for each in rest)), first.ops)
+
+
+def rows(parser: Parser, value: Node) -> Node:
+    """The cases that start with `value`, which has been read. Where none of them holds, the formula is UNSTATED."""
+    value, start = parser.numeric(value), parser.at
+    parser.take(",", ";")
+    if parser.take("else"):
+        return value
+    is_marked = parser.take("if", "for")
+    condition = _condition(parser, is_marked or parser.token.apart)
+    if condition is None:
+        parser.at = start
+        return value
+    parser.take(",", ";")
+    parser.take("and")
+    if parser.token.kind in ("end", "end cases", "}"):
+        return Choice(value, condition, UNSTATED)
+    is_rest = parser.take("else")
+    parser.take(",", ":")
+    parser.descend()
+    otherwise = rows(parser, parser.sum())
+    parser.depth -= 1
+    if not (is_rest or isinstance(otherwise, Choice) or parser.peek(-1).text.lower() in ("else", "otherwise")):
+        raise parser.expected("a range, or `otherwise`")
+    return Choice(value, condition, otherwise)
+
+
+def _condition(parser: Parser, is_marked: bool) -> Node | None:
+    """Relations joined by commas, `and` and `or`. Unless it `is_marked` as a condition, `a = b` is not one."""
+    options: list[list[Node]] = [[]]
+    end = parser.at
+    while clause := _clause(parser, is_marked or any(options)):
+        options[-1].append(clause)
+        end = parser.at
+        if parser.take("or"):
+            options.append([])
+        elif not parser.take(",", "and"):
+            break
+    parser.at = end
+    events = tuple(both(each) for each in options if each)
+    return Logic("or", events) if events[1:] else next(iter(events), None)
+
+
+def _clause(parser: Parser, may_be_equation: bool) -> Node | None:
+    depth = parser.depth
+    with suppress(TextError):
+        found = parser.negated()
+        if isinstance(found, Logic) or (isinstance(found, Rel) and (may_be_equation or {*found.ops} <= _COMPARING)):
+            return parser.condition(found)
+    parser.depth = depth
+    return None
