@@ -71,7 +71,10 @@ class Job:
 
     @property
     def data_names(self) -> tuple[str, ...]:
-        model = self.problem.model
+        """What is checked if it is given. The law of a statistic takes the size of a sample, and not its values."""
+        model, results = self.problem.model, (each for _, solution in self.main for each in solution.results)
+        if all(each.law or getattr(each.subject, "name", "") in ("P", "pdf") for each in results):
+            return model.knowns if model else ()
         return (*model.observed, *model.knowns) if model else ()
 
     def plan(

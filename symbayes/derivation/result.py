@@ -10,7 +10,7 @@ from symbayes.model.families.densities import on_support
 from symbayes.model.families.law import Law
 from symbayes.model.premises import Kind, Premise
 from symbayes.syntax.prose import Prose
-from symbayes.syntax.tree import Node
+from symbayes.syntax.tree import Node, Operator, equal
 
 
 class Status(StrEnum):
@@ -52,6 +52,15 @@ class Result:
     number: Node | None = None  # the answer on the problem's own data
     law: Law | None = None  # where the formula is a law: it has the density, and the variable that this is in
     symbols: Mapping[str, object] = field(default_factory=dict, compare=False)  # the user's own, for `value`
+
+    @property
+    def label(self) -> Node:
+        """What its `number` is the value of: the subject or, of a law, the density at its variable."""
+        if not (self.law and isinstance(asked := self.subject, Operator)):
+            return self.subject
+        is_mass = self.law.discrete or self.law.written.name == "pmf"
+        event = equal(asked.args[0] if asked.name == "Law" else asked, self.law.variable)
+        return Operator("P" if is_mass else "pdf", (event,), asked.given)
 
     @property
     def value(self) -> Any:

@@ -146,7 +146,7 @@ def _number(node: Node) -> Fraction:
 
 def checked(data: Mapping[str, Any], scope: Scope) -> dict[str, Any]:
     """The data under the problem's own names, with each sample's size."""
-    known = (*scope.names, *(f"{name}_new" for name in scope.names))
+    known = (*scope.names, *(f"{name}_new" for name in scope.names), *sorted(scope.points))
     result: dict[str, Any] = {}
     for typed, given in data.items():
         name = declared_name(typed, known)

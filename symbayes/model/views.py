@@ -14,7 +14,8 @@ from symbayes.model.statements import Statement
 from symbayes.model.symbols import SymbolTable
 from symbayes.model.unrolling import unroll_samples
 from symbayes.model.values import TRUTH, truth_values_as_events
-from symbayes.syntax.tree import ZERO, Name, Node, Rel
+from symbayes.syntax.tree import ZERO, Name, Node, Operator, Rel
+from symbayes.syntax.walk import names
 
 
 def whole_problem(contents: Contents) -> Problem:
@@ -62,6 +63,7 @@ def view_of(whole: Contents, statements: list[Statement], known: Mapping[str, No
     if model is None and contents.goals[-1].kind == "find":
         unroll_samples(contents)
     scope = replace(contents.final_scope(), unsigned=_unsigned(model.facts() if model else ()))
+    scope = replace(scope, points=_points(whole.goals) - {*scope.names})
     problem = Problem(
         text=contents.text,
         title=contents.title,
@@ -92,6 +94,13 @@ def view_of(whole: Contents, statements: list[Statement], known: Mapping[str, No
         problem = replace(problem, symbols=resolve(problem, {name: law for law in laws for name in law.names}))
         refuse_contrary_declarations(problem)
     return problem
+
+
+def _points(statements: Iterable[Statement]) -> frozenset[str]:
+    """The density of `Law(Y)` is in y, and that of a formula in t, or in the next letter that is free."""
+    laws = [each.nodes[0] for each in statements if isinstance(each.nodes[0], Operator) and each.nodes[0].name == "Law"]
+    own = (name.lower() for name in names(*(next(law.children()) for law in laws)) if len(name) == 1)
+    return frozenset((*own, *"tsuvwzr")) if laws else frozenset()
 
 
 def _unsigned(facts: Iterable[Node]) -> frozenset[str]:

@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from symbayes.derivation.result import Result, Solution
@@ -70,7 +71,7 @@ def _float(number: Any) -> float:
 
 def gathered(problem: Problem, data: Any, points: Iterable[str] = ()) -> dict[str, Any]:
     """`data` under the problem's own names, over the problem's own data, with each sample's size."""
-    scope = problem.scope
+    scope = replace(problem.scope, points=problem.scope.points.union(points := tuple(points)))
     known = (*scope.names, *(f"{name}_new" for name in scope.names), *points)
     given: dict[str, Any] = {}
     foreign = []

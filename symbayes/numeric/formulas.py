@@ -10,7 +10,7 @@ from symbayes.numeric.refusals import Inexpressible
 from symbayes.syntax.evaluation import Environment
 from symbayes.syntax.evaluation.intervals import precise
 from symbayes.syntax.printing import plain
-from symbayes.syntax.tree import Add, Call, Choice, Div, Indexed, Logic, Mul, Name, Neg, Node, Pow, Reduction, Rel
+from symbayes.syntax.tree import Add, Call, Choice, Div, Indexed, Logic, Mul, Name, Neg, Node, Pow, Reduction, Rel, call
 from symbayes.syntax.walk import literal, names
 
 LOGIC, RELATION, SUM, PRODUCT, SIGN, POWER, ATOM = range(7)
@@ -92,6 +92,7 @@ class FormulaPrinter:
 
     def call(self, node: Call) -> Code:
         if node.name not in self.functions and not names(node):
+            node = call("log", call("gamma", *node.args)) if node.name == "lgamma" else node
             return self.number(Fraction(float(precise(node, Environment({}, calls=CALLS)))))
         if node.name not in self.functions:
             raise self.refusal(

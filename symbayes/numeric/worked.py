@@ -12,7 +12,7 @@ from symbayes.model.problem import Estimate, Goal, Problem
 from symbayes.numeric.exact import MOST_EXACT, Exact, as_fraction, count
 from symbayes.numeric.refusals import Inaccurate, NoValue
 from symbayes.numeric.settling import in_floats, settle
-from symbayes.numeric.tasks import NO_ESTIMATE, is_computable, missing, parts_of, task_of
+from symbayes.numeric.tasks import NO_ESTIMATE, is_computable, missing, parts_of, task_of, with_given_statistics
 from symbayes.syntax.decimals import decimal, with_decimal
 from symbayes.syntax.evaluation import MP, Number, as_node
 from symbayes.syntax.printing import plain
@@ -50,7 +50,11 @@ def with_data(problem: Problem, goal: Goal, solution: Solution) -> Solution:
     has_numbers = all(is_computable(result) or result.status in NO_ESTIMATE for result in solution.results)
     if not has_numbers or any(result.best for result in solution.results):
         return solution
-    return _Worked(problem, goal, solution).solution()
+    found = _Worked(problem, goal, named := with_given_statistics(solution, problem.data)).solution()
+    if named == solution:
+        return found
+    pairs = zip(solution.results, found.results, strict=True)
+    return replace(found, results=tuple(replace(new, formula=old.formula, law=old.law) for old, new in pairs))
 
 
 class _Worked:
@@ -141,7 +145,7 @@ class _Worked:
         }
         rounded: set[Node] = set()  # statistics whose shown value is not exact, and so cannot be put in
         parts = [
-            (result.subject if name == result.name else formula, formula, numbers[name])
+            (result.label if name == result.name else formula, formula, numbers[name])
             for result in self.symbolic.results
             for name, formula in parts_of(result).items()
         ]
@@ -175,6 +179,8 @@ class _Worked:
             match result.statement:
                 case Rel((_, Call() as law), ("~",)) if names(law) and self.values.keys() >= set(names(law)):
                     yield Step(say("{}, this is {}.", self.opening(names(law)), law.map(filled)))
+            if result.law and self.problem.scope.points & self.values.keys() and result.law.names[0] not in self.values:
+                yield Step(say("For a value of {}, give data for {}.", result.label, result.law.variable))
 
 
 def _statistics(root: Node, whole: Node) -> Iterator[Node]:

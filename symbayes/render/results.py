@@ -40,9 +40,7 @@ def _blocks(results: Sequence[Result], observed: Sequence[str], defined: Collect
     for conditions, group in groupby(results, lambda result: result.conditions):
         claims = []
         for result in group:
-            if result.law and result.table:  # its heading names the variable
-                pass
-            elif claim := _headline(result, observed):
+            if (claim := _headline(result, observed)) and not (result.law and result.table):
                 claims.append(claim)
                 yield Formula(claim)
             if result.table:
@@ -104,13 +102,13 @@ def _on_data(result: Result) -> Node | None:
     if number is None or number == result.formula:
         return None
     if result.status == Status.UNDETERMINED:
-        return relation(result.subject, "in", number)
+        return relation(result.label, "in", number)
     decimals = [part.digits for part in walk(number) if isinstance(part, Num) and part.digits]
     if not decimals and (exact := literal(number)) is not None:
-        return with_decimal(equal(result.subject, number), exact)
+        return with_decimal(equal(result.label, number), exact)
     # A decimal that uses only a few digits was not rounded.
     rounded = any(len(digits.replace(".", "").lstrip("0")) >= _ROUNDED for digits in decimals)
-    return relation(result.subject, "≈" if rounded else "=", number)
+    return relation(result.label, "≈" if rounded else "=", number)
 
 
 def _counterexample(example: Counterexample) -> Prose:

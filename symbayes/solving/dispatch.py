@@ -178,10 +178,10 @@ def _ask(problem: Problem, asked: Node, known: dict[str, Node]) -> Solution:
         return unsolved_goal(goal, (str(error),))
 
 
-def _found_alone(problem: Problem, asked: Node) -> Result:
-    """The result of `find`, on the problem's data."""
+def solved_alone(problem: Problem, asked: Node) -> Solved:
+    """The problem with `find` for its one goal."""
     view = restated(problem, Find(asked, plain(asked)))
-    return solve(replace(view, goals=view.goals[-1:])).results[0]
+    return solve(replace(view, goals=view.goals[-1:]))
 
 
 def _plots_only_laws(goal: Goal) -> bool:
@@ -211,7 +211,7 @@ def _with_numbers(problem: Problem, goal: Goal, notebook: Notebook, earlier: tup
         from symbayes import estimation
         from symbayes.numeric.curves import plot
 
-        solution = plot(problem, goal, earlier, partial(_found_alone, problem))
+        solution = plot(problem, goal, earlier, lambda asked: solved_alone(problem, asked).results[0])
         if _plots_only_laws(goal):
             return solution
         return _withheld(problem, goal, replace(solution, heeded=estimation.HEEDED)) or solution

@@ -69,6 +69,9 @@ class ByCases(Reference):
             by_case.setdefault(case_at(self.truth, each.env), []).append(each)
         return tuple(each for own in by_case.values() for each in (own[0], own[-1]))
 
+    def examples(self, answer: Node) -> Iterator[Example]:
+        return (each for line in self._lines(answer) for each in self._examples(line))
+
     def compare(self, answer: Node) -> Comparison:
         """An answer with no cases speaks only of where the truth is neither 0 nor 1."""
         filled, says_where = substitute(answer, {UNSTATED: ZERO}), has_cases(answer)

@@ -202,7 +202,8 @@ def _is_for_whole_points(key: Key, answer: Node) -> bool:
 def _of_cases(answer: Node, reference: ByCases) -> str | None:
     """The mistakes that show only across the cases."""
     examples = reference.telling
-    stated = [case for each in examples if (case := case_at(answer, each.env)) not in (ZERO, UNSTATED)]
+    taken = (case_at(answer, each.env) for each in reference.many)
+    stated = [case for case in taken if case not in (ZERO, UNSTATED)]
     given = [value_or_none(stated[0] if len({*stated}) == 1 else answer, env, lenient=True) for env, _ in examples]
     if not stated or None in given:
         return None

@@ -16,7 +16,7 @@ from symbayes.model.families.densities import on_support
 from symbayes.model.families.quantiles import CALLS
 from symbayes.model.problem import Estimate, Find
 from symbayes.solving import Solved
-from symbayes.solving.dispatch import in_symbols
+from symbayes.solving.dispatch import in_symbols, solved_alone
 from symbayes.syntax.decimals import decimal
 from symbayes.syntax.evaluation import Environment, Unevaluable, holds
 from symbayes.syntax.reading import Scope
@@ -58,6 +58,7 @@ class Key:
         self.is_implicit = self.is_estimate and result.status == Status.IMPLICIT
         self.unknowns = self.problem.model.unknown_names if self.problem.model else ()
         self._references: dict[object, Reference] = {}
+        self._beside: dict[Node, Key | None] = {}
         self._asides: dict[object, Result | None] = {}
 
     @cached_property
@@ -84,11 +85,7 @@ class Key:
     def truth(self) -> Node:
         """The formula or, of a law, its density on the whole line."""
         assert self.result.formula is not None
-        law = self.result.law
-        if law is None:
-            return self.result.formula
-        assert law.density is not None
-        return on_support(law) if law.support or law.wholeness else law.density
+        return on_support(self.result.law) if self.result.law else self.result.formula
 
     @cached_property
     def outcomes(self) -> frozenset[str]:
@@ -263,6 +260,16 @@ class Key:
         if result is None or result.formula is None:
             raise Unevaluable("it names a quantity that cannot be worked out")
         return result.formula
+
+    def beside(self, asked: Node) -> "Key | None":
+        """The key to another question about the same problem, which may bring letters of its own."""
+        if asked not in self._beside:
+            try:
+                solved = solved_alone(self.problem, asked)
+                self._beside[asked] = Key(solved, solved.results[0])
+            except SymbayesError:
+                self._beside[asked] = None
+        return self._beside[asked]
 
     def aside(self, goal: Estimate | Find) -> Result | None:
         """The result of another goal, which is solved once for the whole class."""

@@ -21,6 +21,7 @@ from symbayes.grading.working.goals import as_an_answer, is_reached, shows_worki
 from symbayes.grading.working.judging import has_meaning, judge
 from symbayes.grading.working.lines import WrittenLine, lines_in
 from symbayes.grading.working.statements import Assertion, Chain, Reader
+from symbayes.grading.working.variables import arrives
 from symbayes.grading.working.wording import why_wrong
 from symbayes.limits import LIMITS
 from symbayes.model.problem import Estimate, Prove
@@ -28,7 +29,7 @@ from symbayes.solving import Solved
 from symbayes.syntax.evaluation import Unevaluable, as_node
 from symbayes.syntax.reading import Forks
 from symbayes.syntax.tree import Add, Mul, Node, Reduction, Rel
-from symbayes.syntax.walk import is_hat, names, walk
+from symbayes.syntax.walk import is_hat, mentions, names, walk
 from symbayes.verify import Finding
 from symbayes.verify import check as check_claim
 
@@ -103,6 +104,7 @@ class _Marking:
         self.typed: Sequence[str] = ()
         self.lines: list[WrittenLine] = []
         self.chains: list[Chain] = []
+        self.ranged: list[tuple[Sequence[Node], Sequence[Node]]] = []  # each chain's terms, and where it holds
         self.answered: set[Key] = set()
         self.read: Node | None = None
         self.has_objective = False  # under a label of the student's own
@@ -156,6 +158,7 @@ class _Marking:
             feedback = f"Line {line.number}: this is not always the estimate."
             return Verdict("incorrect", feedback, self.read, witness=witness, first_error=line.number)
         self.chains += statement.chains
+        self.ranged += [(chain.terms, statement.conditions) for chain in statement.chains]
         for chain in statement.chains:
             self.context.solved.update(names(*(subject for subject, _ in solved_for(chain, self.context))))
             self.context.rounded.update(*(decimals(link.terms[1]) for link in chain.links if self._is_rounded(link)))
@@ -176,12 +179,17 @@ class _Marking:
         return next((each.witness for each in comparisons if each and each.witness), None)
 
     def end(self) -> Verdict | None:
-        if all(key in self.answered or is_reached(key, self.context, self.chains) for key in self.keys):
+        if all(key in self.answered or self._is_reached(key) for key in self.keys):
             if self.has_objective or all(shows_working(key, self.context, self.chains) for key in self.keys):
                 return None
             return Verdict("undecided", "The answer is right, but no working leads to it.", self.read)
         missing = "prove the claim" if isinstance(self.keys[0].goal, Prove) else "arrive at the answer"
         return Verdict("undecided", f"No line is wrong, but the working does not {missing}.", self.read)
+
+    def _is_reached(self, key: Key) -> bool:
+        if key.shape or (key.given and mentions(key.subject, self.reader.glossary.letters)):
+            return arrives(key, self.ranged)
+        return is_reached(key, self.context, self.chains)
 
     def _bare_answer(self, line: WrittenLine) -> Verdict | None:
         """A last line such as `0.38` or `So it was Sanders`. Words that name no answer are a remark."""

@@ -7,6 +7,7 @@ from symbayes.errors import TextError
 from symbayes.grading.answers.key import Key
 from symbayes.grading.readings import with_plain_numerals
 from symbayes.grading.working.labels import LABELS, LIKELIHOODS, is_labelled
+from symbayes.grading.working.variables import letters_of, with_variables_named
 from symbayes.model.problem import Find, Problem, Prove
 from symbayes.model.trials import random_names
 from symbayes.syntax.evaluation import Unevaluable
@@ -35,8 +36,9 @@ class Glossary:
         self.multipliers = [MULTIPLIER.id] if has_multiplier else []
         self.lagrangian: Node | None = None
         further = [f"{name}_new" for name in (model.observed if model and model.priors else ())]
-        known = (*self.problem.order, *further, *self.multipliers)
-        labels = LABELS if model else frozenset()
+        self.key, self.letters = key, letters_of(key)
+        known = tuple(dict.fromkeys((*self.problem.order, *further, *self.multipliers, *self.letters)))
+        labels = LABELS if model else frozenset({"f"} if self.letters else ())
         self.scope = replace(self.problem.scope, names=known, labels=labels, closed=True, is_working=True)
 
     def read(self, text: str) -> tuple[Node, ...]:
@@ -61,6 +63,8 @@ class Glossary:
         # Unannounced, a bare name for a function of the unknowns is more likely a label that we do not know.
         is_plain = bool(names(meaning)) and (bool(parameters) or not mentions(meaning, self.unknowns))
         is_chosen = is_announced and name.id not in LIKELIHOODS and (len(name.id) == 1 or name.id in self.usual)
+        # In a change of variables, `x = 1/y` names the inverse.
+        is_chosen |= name.id in self.letters and not parameters and not mentions(meaning, (name.id, *self.key.outcomes))
         if self._is_lagrangian(meaning):
             self.lagrangian = meaning
         elif not (is_chosen or ((is_plain or is_announced) and self._is_free(found["left"]))):
@@ -99,6 +103,7 @@ class Glossary:
 
     def _spelt_out(self, text: str) -> str:
         """The labels that would be read as products: `I(θ)`, `I₁(θ)` for one observation, and the prior `π(θ)`."""
+        text = with_variables_named(self.key, text) if self.letters else text
         if (model := self.problem.model) is None:
             return text
         priored = [law.variables for law in model.priors]

@@ -11,9 +11,10 @@ from symbayes.grading.working.glossary import NORMALISER
 from symbayes.grading.working.labelled import LabelledLink
 from symbayes.grading.working.labels import is_labelled, is_up_to_a_constant
 from symbayes.grading.working.statements import Assertion, Chain
+from symbayes.grading.working.variables import about_a_law, at_a_point
 from symbayes.syntax.evaluation import Unevaluable
 from symbayes.syntax.tree import CONST, Alias, ArgMax, Derivative, Group, Logic, Node, Operator, Rel, call, equal
-from symbayes.syntax.walk import is_hat, mentions, names, walk
+from symbayes.syntax.walk import has_operator, is_hat, mentions, names, walk
 from symbayes.verify import Finding
 from symbayes.verify.findings import gravest
 
@@ -52,6 +53,11 @@ def has_meaning(function: Node, parameters: Sequence[Node], context: WorkingCont
 def _link(link: Rel, chain: Chain, conditions: Sequence[Node], context: WorkingContext) -> Finding | None:
     if link.ops == ("in",) and not isinstance(link.terms[1], Group):
         return Finding(link, reason="what follows `in` is not a set")
+    if letters := context.glossary.letters:
+        if link.ops == ("~",):
+            return about_a_law(context.key, link)
+        if mentions(link, letters) or (context.key.shape and any(mentions(term, letters) for term in chain.terms)):
+            return at_a_point(context.key, link, conditions, any(map(has_operator, chain.terms)))
     if (model := context.problem.model) is None:
         return _about_chances(link, conditions, context)
     if any(isinstance(part, ArgMax) for part in walk(link)):

@@ -41,6 +41,9 @@ _EVERY = re.compile(r"[\s,]*(?:(?:for\s+(?:all|every|each)|∀|\\forall)\s*\S{1,
 _CONDITION = re.compile(
     r"[\s,]+(?:for|if|when|provided|since|because)\s+(?!.*\b(?:else|in|otherwise)\b)(?=.*(?:[<>≤≥]|\\[lg]eq?))"
 )
+_RANGE_FIRST = re.compile(
+    r"^(?i:for|if|when) ([^,:=]*(?:[<>≤≥]|\\[lg]eq?)[^,:]*)[,:] (?!.*\b(?:for|if|then)\b)(.*[^<>]=.*)$"
+)
 _ELSE_ZERO = re.compile(r"(?<! else)[,;]? (?:and )?0 (?:otherwise|elsewhere)$")
 _CONTINUES = re.compile(rf"(?!{_ARROW})(?:{_RELATION})")
 _NAMED = {"log[- ]?likelihood|log ?lik|LL": "ell", "likelihood": "L"}
@@ -90,6 +93,7 @@ def _bare(text: str, names: set[str]) -> str:
     text = undecorated(text) if re.search(_RELATION, text) and not re.match(r"\w+ ?=", text) else text.rstrip(".; ")
     if numbering := _NUMBERING.match(text):
         text = text[numbering.end() :]
+    text = _RANGE_FIRST.sub(r"\2 for \1", text)
     if (clause := _CLAUSE.match(text)) and _is_prose(clause["words"], names) and re.search(_RELATION, text):
         text = text[clause.end() :]
     if (conclusion := _CONCLUSION.search(text)) and _is_prose(conclusion["words"], names):

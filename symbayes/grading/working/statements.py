@@ -41,6 +41,7 @@ class Reader:
     def __init__(self, key: Key) -> None:
         self.glossary = Glossary(key)
         self.last: Chain | None = None
+        self.range: tuple[Node, ...] = ()
 
     def statement(self, line: WrittenLine) -> Assertion | None:
         """None for a line that only names something. Raises SymbayesError."""
@@ -67,13 +68,16 @@ class Reader:
             parts = (_starting_with(parts[0], last.terms[-1]), *parts[1:])
         self.last = chains[-1]
         conditions = (*ranges, *(self.glossary.read(line.condition) if line.condition else ()))
+        if self.glossary.letters:  # a range holds for the rest of its chain
+            conditions = self.range = conditions or self.range * line.continues
         return Assertion(parts[0] if len(parts) == 1 else Logic("and", parts), tuple(chains), conditions)
 
     def _is_range(self, part: Node) -> bool:
         """After a comma, `θ < x̄` says where the rest of the line holds."""
         if not isinstance(part, Rel) or not {*part.ops} <= {"<", "<=", ">", ">="}:
             return False
-        return any(isinstance(term, Name) and term.id in self.glossary.unknowns for term in part.terms)
+        ranged = (*self.glossary.unknowns, *self.glossary.letters)
+        return any(isinstance(term, Name) and term.id in ranged for term in part.terms)
 
     def _only_defines(self, text: str, is_announced: bool, may_be_continued: bool) -> bool:
         meaning = self.glossary.learn(text, is_announced)

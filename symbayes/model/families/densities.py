@@ -21,7 +21,8 @@ def on_support(law: Law) -> Node:
     """The density, and zero outside the support, whose end points count as inside."""
     if law.density is None:
         raise Unevaluable("a law with no density")
-    return Choice(law.density, Logic("and", (*map(closed, law.support), *law.wholeness)), node(0))
+    bounds = (*map(closed, law.support), *law.wholeness)
+    return Choice(law.density, Logic("and", bounds), node(0)) if bounds else law.density
 
 
 def total_of(law: Law) -> Node | None:

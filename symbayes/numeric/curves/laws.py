@@ -40,7 +40,7 @@ class LawCurve:
         self.discrete, self.unit = bool(counts or self.listed), 1 / Fraction(following - start)
         self.origin = -start * self.unit
         ends = self.listed or [end for piece in pieces(law.variable, law.support, self.env) for end in piece]
-        low, high = (float((each(ends) - self.origin) / self.unit) for each in (min, max))
+        low, high = (self._steps(each(map(float, ends))) for each in (min, max))
         self.shape = Shape(self._logs, (low, high), self.discrete)
 
     @property
@@ -49,34 +49,23 @@ class LawCurve:
         (formula,), given = self.subject.args, self.subject.given
         return say("{} given {}", formula, listed(given)) if given else (formula,)
 
+    def _steps(self, point: float) -> float:
+        steps = (point - self.origin) / self.unit
+        return round(steps, 9) if self.discrete else steps
+
     def _at(self, formula: Node, point: Fraction) -> Fraction:
         return value(formula, self.env.given({self.law.names[0]: point}))
 
-    def height(self, point: Fraction) -> float:
+    def _log_at(self, point: Fraction) -> float:
         with suppress(Undefined, LimitError):
-            return float(real(self._at(self.density, point)))
+            height = real(self._at(self.density, point))
+            return float(MP.log(height)) if height >= 0 else np.nan
         return np.nan
 
     def _logs(self, steps: Array) -> Array:
-        def logarithm(step: float) -> float:
-            with suppress(Undefined, LimitError):
-                point = self.origin + self.unit * Fraction(step)
-                # Exact powers of far-off points would have millions of digits.
-                there = self.env.given(
-                    {name: real(each) for name, each in self.env.values.items() if type(each) is Fraction and each % 1}
-                )
-                return float(
-                    MP.log(
-                        real(
-                            value(
-                                self.density, there.given({self.law.names[0]: point if self.discrete else real(point)})
-                            )
-                        )
-                    )
-                )
-            return np.nan
-
-        return np.array([logarithm(step) for step in steps.tolist()])
+        if not self.discrete:
+            return np.array([self._log_at(real(step)) for step in steps.tolist()])
+        return np.array([self._log_at(self.origin + self.unit * int(step)) for step in steps.tolist()])
 
     def window(self) -> Interval:
         if self.listed:
@@ -87,9 +76,9 @@ class LawCurve:
         return float(self.origin + self.unit * low), float(self.origin + self.unit * high)
 
     def masses(self, low: float, high: float) -> Curve:
-        steps = points_between(*(float((end - self.origin) / self.unit) for end in (low, high)), (), whole=True)
+        steps = points_between(self._steps(low), self._steps(high), (), whole=True)
         points = self.listed or [self.origin + self.unit * int(step) for step in steps]
-        pairs = [(float(each), mass) for each in points if (mass := self.height(each)) > 0]
+        pairs = [(float(each), mass) for each in points if (mass := float(np.exp(self._log_at(each)))) > 0]
         if not pairs:
             raise SymbayesError(f"With these numbers no value of {plain(self.subject)} was found.")
         x, y = zip(*pairs, strict=True)

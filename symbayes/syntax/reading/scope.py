@@ -16,6 +16,7 @@ class Scope:
     squares: frozenset[str] = frozenset()  # names such as sigma whose square is the parameter: σ̂² is hat(σ²)
     variables: frozenset[str] = frozenset()  # single random variables, of which mean(X) is E[X]
     raised: frozenset[str] = frozenset()  # samples whose index the problem writes above, as in x^(i)
+    points: frozenset[str] = frozenset()  # letters that the density of a `Law` may be in, which data may give
     families: Mapping[str, str] = field(default_factory=dict)  # each family's name, by its lower-case spellings
     labels: frozenset[str] = frozenset()  # L and ell in working; with them come derivatives and `+ const`
     closed: bool = False  # a student's text: words split into the names above, and any other word is an error
