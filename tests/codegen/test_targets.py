@@ -145,7 +145,7 @@ def compiled(source, folder):
     def estimate(data):
         given, out, size = record(), (ctypes.c_double * outputs.count(";"))(), 0
         for name, kind in fields:
-            each = size if kind is ctypes.c_size_t else data[name.rstrip("_")]
+            each = data.get(name, size) if kind is ctypes.c_size_t else data[name.rstrip("_")]
             if isinstance(each, list):
                 each, size = (ctypes.c_double * len(each))(*each), len(each)
             setattr(given, name, each)

@@ -99,3 +99,32 @@ def test_what_is_missing_is_named(problem, advice):
     (result,) = plotted(problem).results
     assert result.status == "unsolved"
     assert advice in prose_text(result.reason)
+
+
+def test_the_densities_of_laws_share_a_chart():
+    square, total = chart_of("X ~ Normal(0, 1); Y ~ Normal(m, 1); data m = 3; plot Law(X^2), Law(X + Y)").curves
+    assert_follows(square, stats.chi2(1).pdf)
+    assert_follows(total, stats.norm(3, 2**0.5).pdf)
+
+
+def test_a_law_by_cases_is_drawn_over_its_whole_support():
+    (curve,) = chart_of("X ~ density(c, 0 < x < 1); Y ~ Uniform(0, 1); plot Law(X + Y)").curves
+    assert_follows(curve, stats.triang(0.5, 0, 2).pdf)
+    assert curve.x[0] < 0 and curve.x[-1] > 2
+
+
+def test_a_narrow_law_far_from_zero_is_found():
+    (curve,) = chart_of("x[i] ~ Normal(mu, s^2); data n = 400, mu = 100, s = 0.1; plot Law(mean(x))").curves
+    assert_follows(curve, stats.norm(100, 0.005).pdf)
+    assert 99.95 < curve.x[0] < 99.99 and 100.01 < curve.x[-1] < 100.05
+
+
+def test_a_mean_of_counts_has_a_stem_at_each_value():
+    (curve,) = chart_of("x[i] ~ Bernoulli(p); data n = 10, p = 0.3; plot Law(mean(x))").curves
+    assert curve.discrete and curve.x == pytest.approx(np.arange(11) / 10)
+    assert curve.y == pytest.approx(stats.binom(10, 0.3).pmf(range(11)))
+
+
+def test_the_plot_of_a_law_names_the_number_that_it_lacks():
+    (result,) = plotted("x[i] ~ Exponential(r); data r = 2; plot Law(sum(x[i]))").results
+    assert result.status == "unsolved" and "needs a value for n" in prose_text(result.reason)

@@ -64,7 +64,7 @@ class LawCurve:
 
     def _logs(self, steps: Array) -> Array:
         if not self.discrete:
-            return np.array([self._log_at(real(step)) for step in steps.tolist()])
+            return np.array([self._log_at(MP.mpf(step)) for step in steps.tolist()])
         return np.array([self._log_at(self.origin + self.unit * int(step)) for step in steps.tolist()])
 
     def window(self) -> Interval:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from symbayes.syntax.chances import both, conjuncts
-from symbayes.syntax.tree import Choice, Node, Rel
+from symbayes.syntax.tree import Choice, Name, Node, Rel
 from symbayes.syntax.walk import literal
 
 _MIRRORED = {">": "<", ">=": "<="}
@@ -37,6 +37,14 @@ def flattened(choice: Choice) -> Choice:
     return choice
 
 
+def after(earlier: Node, condition: Node) -> Node:
+    """The condition of a case with what the one before it has ruled out: `y < 4` after `y < 1` is `1 <= y < 4`."""
+    match earlier, condition:
+        case Rel((Name() as point, low), ("<" | "<=" as op,)), Rel((own, high), ("<" | "<=" as below,)) if point == own:
+            return Rel((low, point, high), ("<=" if op == "<" else "<", below))
+    return condition
+
+
 def _is_between(*numbers: Node) -> bool:
     low, middle, high = map(literal, numbers)
     return low is not None and middle is not None and high is not None and low < middle < high
@@ -52,8 +60,10 @@ def _join(first: Node, second: Node) -> Rel | None:
 
 
 def _ascending(fact: Node) -> Rel | None:
-    if not isinstance(fact, Rel) or len(fact.ops) != 1:
+    if not isinstance(fact, Rel):
         return None
+    if len(fact.ops) > 1:  # 0 < x < y may go on to 1
+        return fact if {*fact.ops} <= {*_MIRRORED.values()} and literal(fact.terms[0]) is not None else None
     if fact.ops[0] in _MIRRORED:
         return Rel(fact.terms[::-1], (_MIRRORED[fact.ops[0]],))
     return fact if fact.ops[0] in _MIRRORED.values() else None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from symbayes.syntax.printing.chains import chained, flattened, in_chains
+from symbayes.syntax.printing.chains import after, chained, flattened, in_chains
 from symbayes.syntax.printing.printer import (
     ATOM,
     CHOICE,
@@ -193,9 +193,10 @@ class TextbookPrinter(Printer):
     def on_choice(self, node: Choice) -> Printed:
         branches = []
         rest: Node = flattened(node)
+        earlier: Node = ZERO
         while isinstance(rest, Choice):
-            branches.append((rest.then, in_chains(rest.condition)))
-            rest = rest.otherwise
+            branches.append((rest.then, after(earlier, in_chains(rest.condition))))
+            rest, earlier = rest.otherwise, rest.condition
         return self.cases(branches, rest)
 
     def on_derivative(self, node: Derivative) -> Printed:
