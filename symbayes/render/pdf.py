@@ -36,6 +36,11 @@ def source(book: Book) -> str:
     return filled("\n\n".join(parts), typst_maths, _string)
 
 
+def _spaced(latex: str) -> str:
+    """Typst leaves no gap between a case and its condition."""
+    return latex.replace(r", & \text{", r", & \quad\text{")
+
+
 def _truth(value: bool) -> str:
     return "true" if value else "false"
 
@@ -49,12 +54,12 @@ class _Typst(Typesetter):
         return "#" + _string("\N{ZERO WIDTH SPACE}".join(breakable(text))) + ";"
 
     def inline(self, latex: str) -> str:
-        return f"${slot(latex)}$"
+        return f"${slot(_spaced(latex))}$"
 
     def display(self, rows: Sequence[AlignedRow], room: float) -> str:
         width = formula_width(rows[0].left) + max(formula_width(row.right) for row in rows)
         style = "fitted" if width > 0.9 * room else "formula"
-        return f"#{style}({_truth(len(rows) > MOST_LINES)}, $ {slot(aligned(rows))} $)"
+        return f"#{style}({_truth(len(rows) > MOST_LINES)}, $ {slot(_spaced(aligned(rows)))} $)"
 
     def heading(self, text: str) -> str:
         return f"#heading(level: 2, numbering: none)[{text}]"

@@ -131,9 +131,7 @@ def test_every_case_of_a_law(target, problem, constants, variable, points, truth
         warnings.simplefilter("error")
         found = [run({**constants, variable: point}) for point in points]
     for point, number in zip(points, found, strict=True):
-        may_overflow = (
-            constants.get("n", 0) > 100 and truth(point) not in (0, 1) and target != "evaluate"
-        )
+        may_overflow = constants.get("n", 0) > 100 and truth(point) not in (0, 1) and target != "evaluate"
         assert number == pytest.approx(truth(point), rel=1e-9, abs=0) or (number is None and may_overflow), point
 
 

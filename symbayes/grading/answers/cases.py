@@ -22,7 +22,7 @@ from symbayes.syntax.evaluation.evaluator import switches
 from symbayes.syntax.evaluation.numbers import exact
 from symbayes.syntax.evaluation.solutions import solutions
 from symbayes.syntax.relations import without_membership
-from symbayes.syntax.tree import UNSTATED, ZERO, Alias, Call, Choice, Name, Node, Num, Rel, call, equal
+from symbayes.syntax.tree import INFINITY, UNSTATED, ZERO, Alias, Call, Choice, Name, Node, Num, Rel, call, equal
 from symbayes.syntax.walk import literal, mentions, names, rewrite, substitute, walk, without_aliases
 from symbayes.verify.claims import has_cases
 
@@ -83,11 +83,13 @@ class ByCases(Reference):
                 is_sure = is_sure and not any(self.shape.is_main(each.truth) for each in examples)
                 continue
             is_sure = is_sure and not (says_where and self._goes_beyond(filled, line))
-            for example in examples:
+            for example in sorted(examples, key=lambda each: -abs(real(each.truth))):  # a far tail is no witness
                 is_main, is_stated = self.shape.is_main(example.truth), case_at(answer, example.env) != UNSTATED
                 if not (is_main or (says_where and is_stated)):
                     continue
-                count, difference = self._tried(filled, (example,))
+                count, difference = 0, None
+                with suppress(LimitError):
+                    count, difference = self._tried(filled, (example,))
                 if difference and (is_stated or self.shape.kind != "mean") and not _is_rounded(filled, example):
                     return difference
                 is_sure = is_sure and not difference and bool(count or not is_main)
@@ -206,7 +208,9 @@ def _edges_of(*formulas: Node) -> set[Node]:
         part for each in plain for part in walk(each) if isinstance(part, Call) and part.name in ("floor", "ceil")
     )
     gaps = {*(gap for each in plain for gap in switches(each)), *(part.args[0] - k for part in stairs for k in _STEPS)}
-    return {gap for gap in gaps if not any(isinstance(part, Call) and part.name == "mod" for part in walk(gap))}
+    return {
+        gap for gap in gaps if not any(part == INFINITY or getattr(part, "name", "") == "mod" for part in walk(gap))
+    }
 
 
 def _zeros(gap: Node, name: str, env: Environment) -> list[Fraction]:

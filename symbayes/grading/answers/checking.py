@@ -58,8 +58,8 @@ def _verdict(key: Key, text: str, forks: Forks) -> Verdict:
         return in_words
     try:
         claim = densities.law_claim(key, text, forks) if key.shape else claim_in(text, key, forks)
-    except Unevaluable as cause:
-        return Verdict("undecided", f"It could not be checked: {cause}.")
+    except Unevaluable as reason:
+        return Verdict("undecided", f"It could not be checked: {reason}.")
     except TextError as error:
         return Verdict("unreadable", f"It could not be read: {error.cause}")
     except LimitError:

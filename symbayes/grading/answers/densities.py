@@ -24,8 +24,9 @@ from symbayes.model.families.law import TYPED, Law
 from symbayes.syntax.chances import both
 from symbayes.syntax.evaluation import Unevaluable, close, real
 from symbayes.syntax.reading import Forks, Scope, read
-from symbayes.syntax.tree import UNSTATED, ZERO, Call, Choice, Keyword, Name, Node, Operator, Rel, call
+from symbayes.syntax.tree import UNSTATED, ZERO, Call, Choice, Keyword, Name, Node, Operator, Rel, call, relation
 from symbayes.syntax.walk import mentions, names, substitute, walk, without_aliases
+from symbayes.verify.claims import has_cases
 
 _FOLLOWS = re.compile(
     r"~|∼|\\sim\b|\\xrightarrow\{\w\}|\\(?:overset|stackrel)\{\w\}\{\\\w+\}|(?:->|→|\\to\b|\\rightarrow\b)(?:[_^]?d\b)?"
@@ -33,6 +34,7 @@ _FOLLOWS = re.compile(
 )
 _LABEL = re.compile(r"(?:(?:[fgphF]|pdf|pmf|cdf)(?:\([a-zA-Z, |;]+\))|pdf|pmf|cdf|density) ?[=:]")
 _OF_A_CDF = re.compile(r"(?:F[_(]|cdf|Pr?\([^=]*(?:[<>≤≥]|\\[lg]e))")
+_NAME = re.compile(r"(?:\w(?:_\w)?|it|the \w+)?", re.I)
 _LETTERS = "xytuvwzskrmjq"
 
 
@@ -62,9 +64,10 @@ def _letters(key: Key, text: str) -> Iterator[str]:
     assert key.shape is not None
     yield key.shape.points[0]
     if not key.shape.points[1:]:
-        constants = {*key.problem.order, *names(key.truth)} - key.outcomes
-        own = (each for each in key.problem.order if each in key.outcomes)
-        yield from (each for each in dict.fromkeys((*_LETTERS, *own)) if each in text and each not in constants)
+        constants = {*key.own_names, *names(key.truth)} - key.outcomes
+        own = [each for each in key.problem.order if each in key.outcomes]
+        letters = dict.fromkeys((*_LETTERS, *map(str.lower, own), *own))
+        yield from (each for each in letters if each in text and each not in constants)
 
 
 def _in_letter(key: Key, text: str, forks: Forks, letter: str) -> Claim:
@@ -97,12 +100,10 @@ def _as_a_law(key: Key, text: str, scope: Scope, letter: str) -> Claim | None:
 def _subject(key: Key, label: str) -> Node:
     """What is said to have the law. A name that the problem lacks stands for what was asked."""
     label = re.split(r"\\mid|(?<=.)\|(?![^|]*\|)", label)[0] if getattr(key.subject, "given", ()) else label
+    if _NAME.fullmatch(label.strip()) and label.strip() not in key.outcomes:
+        return key.variable
     with suppress(TextError):
-        return (
-            read(label, key.problem.scope)
-            if not re.fullmatch(r"(?:\w(?:_\w)?|it|the \w+)?", label.strip(), re.I) or label.strip() in key.outcomes
-            else key.variable
-        )
+        return read(label, key.scope)
     raise Unevaluable("it is not clear what is said to have this law")
 
 
@@ -167,7 +168,11 @@ def _one_law(key: Key, law: Law) -> Verdict:
     is_lattice = bool(true and not true.wholeness and not law.is_named)
     bounds = (*law.support, *(() if is_lattice else law.wholeness))
     if not law.is_named:
-        return cases_verdict(key, Choice(law.density, both(bounds), ZERO) if law.support else law.density)
+        found = cases_verdict(key, Choice(law.density, both(bounds), ZERO) if law.support else law.density)
+        lacks_support = found.status == "correct" and not law.support and not has_cases(law.density)
+        if lacks_support and cases_verdict(key, Choice(law.density, relation(0, "<", 1), ZERO)).status != "correct":
+            return Verdict("undecided", "Its formula is right, but it gives no support.")
+        return found
     comparison, _ = compared(key, Choice(law.density, both(bounds), ZERO) if bounds else law.density, key.truth)
     return verdict_from(comparison, None, "This is not the right distribution. Check its family and arguments.")
 
@@ -175,6 +180,10 @@ def _one_law(key: Key, law: Law) -> Verdict:
 def cases_verdict(key: Key, answer: Node) -> Verdict:
     """On a formula, which may have a range or several cases."""
     further: tuple[Node, ...] = ()
+    equations = (each.map(key.spelt_out) for each in key.given if isinstance(each, Rel) and each.ops == ("=",))
+    answer = substitute(answer, {each.terms[0]: each.terms[1] for each in equations})
+    if mentions(answer, key.outcomes - {*names(key.truth)}):
+        return Verdict("undecided", "It is written in a random variable, and not in a value of one.")
     comparison, reference = compared(key, answer, key.truth, shape=key.shape_of(answer))
     if comparison.outcome != "same" and _is_for_whole_points(key, answer):
         assert key.shape is not None

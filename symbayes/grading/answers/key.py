@@ -74,10 +74,8 @@ class Key:
         points = self.shape.points if self.shape else ()
         used = dict.fromkeys((*names(self.result.formula or self.subject), *points))
         new = [name for name in used if name not in scope.names]
-        # Given Y, an answer in y means Y, even where another goal has a y.
-        twins = {each.id.lower() for each in self.given if isinstance(each, Name)} - {*used, *names(self.subject)}
-        twins -= {*self.outcomes, *names(*(law.written for law in self.problem.laws)), *names(*scope.samples.values())}
-        scope = replace(scope, names=tuple(name for name in scope.names if name not in twins))
+        if self.shape or (self.given and self.problem.laws):  # the letters of other goals are free here
+            scope = replace(scope, names=tuple(name for name in scope.names if name in (*self.own_names, *used)))
         labels = {"L", "l", "ell"} if "Likelihood" in self.question or self.question == "Score" else set()
         return replace(scope, names=(*scope.names, *new), labels=frozenset(labels), closed=True)
 
@@ -93,6 +91,16 @@ class Key:
         drawn = {name for law in self.problem.symbols.laws for name in law.names}
         defined = (name for name in self.problem.definitions if mentions(self.problem.defined(Name(name)), drawn))
         return frozenset((*drawn, *defined))
+
+    @cached_property
+    def own_names(self) -> frozenset[str]:
+        """Those of the statements and of this goal."""
+        problem = self.problem
+        laws = (part for law in problem.symbols.laws for part in (law.written, law.subject))
+        stated = (*problem.facts, *problem.definitions.values(), *problem.scope.samples.values(), *problem.likelihoods)
+        values = (each for own in problem.ranges.values() for each in own)
+        found = names(*laws, *stated, *values, self.subject, *(law.written for law in problem.laws if law.is_named))
+        return frozenset((*found, *problem.definitions, *problem.ranges, *problem.data, *problem.fixed))
 
     def has_outcomes(self, formula: Node) -> bool:
         """Whether it holds a random variable that is not given, outside any P or E."""

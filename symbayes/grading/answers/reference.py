@@ -35,6 +35,7 @@ from symbayes.syntax.evaluation.evaluator import switches, tolerance
 from symbayes.syntax.evaluation.intervals import precise
 from symbayes.syntax.evaluation.search import SIZES
 from symbayes.syntax.tree import (
+    INFINITY,
     Add,
     Call,
     Div,
@@ -234,7 +235,8 @@ class Reference:
 
     def _hides_nothing(self, answer: Node, env: Environment) -> bool:
         """Whether every part of it is of a size that trials can see."""
-        sizes = [value_or_none(part, env, lenient=True) for part in set(walk(answer)) - set(walk(self.truth))]
+        own = set(walk(answer)) - {*walk(self.truth), INFINITY, -INFINITY}
+        sizes = [value_or_none(part, env, lenient=True) for part in own]
         return all(
             abs(MP.mag(real(size))) < _RESOLUTION_BITS for size in sizes if size and isinstance(size, Fraction | MP.mpf)
         )

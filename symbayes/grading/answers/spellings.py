@@ -15,6 +15,8 @@ _RUN = re.compile(
 )
 _LISTED = re.compile(r"(?<=[ ,])([a-zA-Z]) ?= ?(-?\d+(?:(?: ?,| or) ?-?\d+)+)(?=$|;|,? (?:and )?0 otherwise| ?\\\\)")
 _RANGES = {
+    re.compile(r"(?:∈|\\in\b) ?(?:ℝ|\\mathbb ?\{?R\}?)(?![_^⁺])"): " in (-oo, oo)",
+    re.compile(rf"([a-zA-Z]) ?= ?([a-zA-Z]), ?\2 ?\+ ?1(?:, ?\2 ?\+ ?2)?, ?{_DOTS}(?!, ?[^0 ])"): r"\1 >= \2",
     re.compile(r"\b(?:elsewhere|everywhere else|o\.w\b\.?|o/w)", re.I): "otherwise",
     re.compile(r"\bzero\b"): "0",
     re.compile(r"\b(?:when|whenever|where|provided)\b"): "if",
@@ -40,7 +42,7 @@ _LETTERS = {
 _SQUARED_LAST = re.compile(r"(χ|\\chi)(_\{.+\}|_\w)(\^2|\^\{2\})")
 _SLOT = r"(?:rate|mean|variance|scale|shape|sd|standard deviation)"
 _IN_WORDS = re.compile(
-    r"(?:an? )?(?P<name>[^ ]+(?: t| squared?)?)(?: distribution| law)?,? (?P<how>with|on) (?P<rest>.+)"
+    r"(?:an? )?(?P<name>[^\W\d][^ ]*(?: t| squared?)?)(?: distribution| law)?,? (?P<how>with|on) (?P<rest>.+)"
 )
 
 

@@ -145,7 +145,7 @@ def _is_answer(key: Key, label: Node) -> bool:
 def _in_own_letter(key: Key, label: Node, formula: Node) -> Node | None:
     """The formula in the result's own letter, if its label is the result's in any letter."""
     points = key.shape.points if key.shape else ()
-    changes = [
+    changes: list[dict[Node, Node]] = [
         {},
         *({Name(each): Name(points[0])} for each in names(label) if len(points) == 1 and each in letters_of(key)),
     ]

@@ -196,7 +196,7 @@ class TextbookPrinter(Printer):
         earlier: Node = ZERO
         while isinstance(rest, Choice):
             branches.append((rest.then, after(earlier, in_chains(rest.condition))))
-            rest, earlier = rest.otherwise, rest.condition
+            earlier, rest = rest.condition, rest.otherwise
         return self.cases(branches, rest)
 
     def on_derivative(self, node: Derivative) -> Printed:

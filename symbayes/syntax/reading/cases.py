@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from symbayes.errors import TextError
 from symbayes.syntax.chances import both
-from symbayes.syntax.tree import UNSTATED, Choice, Logic, Node, Rel
+from symbayes.syntax.tree import UNSTATED, Choice, Logic, Name, Neg, Node, Num, Rel
+from symbayes.syntax.walk import mentions
 
 if TYPE_CHECKING:
     from symbayes.syntax.reading.parser import Parser
@@ -57,7 +58,7 @@ def _condition(parser: Parser, is_marked: bool) -> Node | None:
     options: list[list[Node]] = [[]]
     end = parser.at
     while clause := _clause(parser, is_marked or any(options)):
-        options[-1].append(clause)
+        options[-1] = _with_clause(parser, options[-1], clause)
         end = parser.at
         if parser.take("or"):
             options.append([])
@@ -66,6 +67,16 @@ def _condition(parser: Parser, is_marked: bool) -> Node | None:
     parser.at = end
     events = tuple(both(each) for each in options if each)
     return Logic("or", events) if events[1:] else next(iter(events), None)
+
+
+def _with_clause(parser: Parser, clauses: list[Node], clause: Node) -> list[Node]:
+    """`0 < x, y < 1` most likely bounds both names on both sides."""
+    match clauses[-1:], clause:
+        case [Rel((Num() | Neg() as low, Name() as x), ("<" | "<=" as above,))], Rel(
+            (Name() as y, high), ("<" | "<=" as below,)
+        ) if x != y and not mentions(high, (x.id,)) and not parser.turns("give each variable its own range"):
+            return [*clauses[:-1], *(Rel((low, each, high), (above, below)) for each in (x, y))]
+    return [*clauses, clause]
 
 
 def _clause(parser: Parser, may_be_equation: bool) -> Node | None:
