@@ -19,7 +19,7 @@ def needs_model(contents: Contents) -> bool:
     if not contents.goals and not (contents.laws or contents.likelihoods):
         raise SymbayesError("The problem asks nothing. Add a goal: estimate theta, find P(A | B), or prove a claim.")
     last = contents.goals[-1] if contents.goals else None
-    if last is None or last.kind == "estimate" or (last.kind == "plot" and _plots_an_unknown(contents)):
+    if last is None or last.kind == "estimate" or (last.kind == "plot" and not _plots_only_laws(contents)):
         return True
     asked = contents.expanded(last.nodes[0])
     if last.kind == "prove":
@@ -27,8 +27,8 @@ def needs_model(contents: Contents) -> bool:
     return bool(contents.estimates or contents.likelihoods) or is_about_model(asked) or _is_about_data(asked, contents)
 
 
-def _plots_an_unknown(contents: Contents) -> bool:
-    return any(goal.kind == "plot" and not isinstance(goal.nodes[0], Operator) for goal in contents.goals)
+def _plots_only_laws(contents: Contents) -> bool:
+    return {isinstance(goal.nodes[0], Operator) for goal in contents.goals if goal.kind == "plot"} == {True}
 
 
 def _is_about_data(asked: Node, contents: Contents) -> bool:
@@ -56,7 +56,7 @@ def _is_about_data(asked: Node, contents: Contents) -> bool:
 
 def goals_of(contents: Contents, model: Model | None) -> tuple[Goal, ...]:
     goals: dict[object, Goal] = {}
-    only_plots = all(goal.kind == "plot" for goal in contents.all_goals) and _plots_an_unknown(contents)
+    only_plots = all(goal.kind == "plot" for goal in contents.all_goals) and not _plots_only_laws(contents)
     if model and only_plots and (model.observations or model.likelihoods):
         goals["default"] = Estimate(model.unknowns, tuple(map(plain, model.unknowns)), _default_method(model))
     for statement in contents.goals:

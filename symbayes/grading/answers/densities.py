@@ -219,7 +219,8 @@ def _of_cases(answer: Node, reference: ByCases) -> str | None:
     right = [close(each, truth) for each, (_, truth) in zip(given, examples, strict=True)]
     if all(right):
         return "range"
-    if len({*stated}) == 1 and any(first and last for first, last in zip(right[::2], right[1::2], strict=True)):
+    has_one_case = sum(isinstance(part, Choice) for part in walk(answer)) < 2
+    if has_one_case and any(first and last for first, last in zip(right[::2], right[1::2], strict=True)):
         return "one-case"
     ratios: dict[tuple[object, ...], list[float]] = {}
     for env, truth in reference.many if reference.shape.kind in ("density", "mass") else ():

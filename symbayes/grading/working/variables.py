@@ -145,11 +145,9 @@ def _is_answer(key: Key, label: Node) -> bool:
 def _in_own_letter(key: Key, label: Node, formula: Node) -> Node | None:
     """The formula in the result's own letter, if its label is the result's in any letter."""
     points = key.shape.points if key.shape else ()
-    changes: list[dict[Node, Node]] = [
-        {},
-        *({Name(each): Name(points[0])} for each in names(label) if len(points) == 1 and each in letters_of(key)),
-    ]
-    for change in changes:
+    letters = [each for each in names(label) if len(points) == 1 and each in letters_of(key)]
+    changes: list[dict[Node, Node]] = [{Name(each): Name(points[0])} for each in letters]
+    for change in ({}, *changes):
         if key.is_own(substitute(label, change)):
             return substitute(formula, change)
     return None

@@ -17,7 +17,6 @@ from symbayes.syntax.reading.usage import after_operand
 from symbayes.syntax.tree import (
     ONE,
     Call,
-    Choice,
     Div,
     Group,
     Indexed,
@@ -75,9 +74,9 @@ def atom(parser: Parser, is_exponent: bool = False) -> Node:
         case "Σ" | "Π" | "∫" | "⋃" | "⋂":
             return big_operators.big_operator(parser, big_operators.OPS[parser.advance().kind], is_exponent)
         case "cases":
-            return _cases(parser, "end cases")
+            return cases.braced(parser, "end cases")
         case "{" if any(each.kind == ";" for each in parser.level(1)):
-            return _cases(parser, "}")
+            return cases.braced(parser, "}")
         case "[" if parser.peek(2).kind == "]" and not (parser.scope.closed or parser.peek(-1).kind == "="):
             raise parser.error("this may be a floor, an index or a factor. Type floor(x), x[i] with no space, or *.")
         case kind if kind in OPENING:
@@ -296,41 +295,3 @@ def _root(parser: Parser) -> Node:
         inner = bracketed(parser) if parser.token.kind in OPENING else calls.bare_argument(parser, "sqrt")
     inner = parser.numeric(inner)
     return call("sqrt", inner) if degree is None else Pow(inner, Div(ONE, parser.numeric(degree)))
-
-
-def _is_opposite(first: Node, second: Node) -> bool:
-    if not (isinstance(first, Rel) and isinstance(second, Rel) and first.terms == second.terms):
-        return False
-    return {first.ops, second.ops} in ({("<",), (">=",)}, {(">",), ("<=",)})
-
-
-def _cases(parser: Parser, closing: str) -> Node:
-    """`{a if x > 0; b otherwise}`, or the same in LaTeX."""
-    parser.advance()
-    if parser.scope.closed and not parser.scope.is_working:
-        value = cases.rows(parser, parser.sum())
-        parser.take(";")
-        parser.expect(closing)
-        return value
-    depth = parser.depth
-    rows: list[tuple[Node, Node]] = []
-    while True:
-        parser.descend()
-        value = parser.numeric(parser.sum())
-        parser.take(",")
-        if parser.take("else"):
-            break
-        parser.take("if", "for")
-        condition = parser.condition(parser.connected("or"))
-        parser.take(",")
-        if len(rows) == 1 and _is_opposite(rows[0][1], condition):
-            break
-        rows.append((value, condition))
-        if not parser.take(";"):
-            raise parser.expected("another case, the last of them with `otherwise`")
-    parser.take(";")
-    parser.expect(closing)
-    parser.depth = depth
-    for then, condition in reversed(rows):
-        value = Choice(then, condition, value)
-    return value

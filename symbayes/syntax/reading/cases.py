@@ -1,4 +1,4 @@
-"""A formula by cases as students write it: `2y for 0 < y < 1, 0 otherwise`, or with no word of the rest."""
+"""A formula by cases: in braces or, in an answer, as `2y for 0 < y < 1, 0 otherwise`."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from symbayes.errors import TextError
-from symbayes.syntax.chances import both
+from symbayes.syntax.chances import both, negated
 from symbayes.syntax.tree import UNSTATED, Choice, Logic, Name, Neg, Node, Num, Rel
-from symbayes.syntax.walk import mentions
+from symbayes.syntax.walk import mentions, walk
 
 if TYPE_CHECKING:
     from symbayes.syntax.reading.parser import Parser
@@ -26,6 +26,17 @@ def labelled_cases(parser: Parser) -> Node:
         return whole
     label, *rest = first.terms
     return Rel((label, *(Choice(each, whole.condition, whole.otherwise) for each in rest)), first.ops)
+
+
+def braced(parser: Parser, closing: str) -> Node:
+    """`{a if x > 0; b otherwise}`, or the same in LaTeX. Only an answer may leave the rest unsaid."""
+    parser.advance()
+    whole = rows(parser, parser.sum())
+    if UNSTATED in walk(whole) and (parser.scope.is_working or not parser.scope.closed):
+        raise parser.expected("another case, the last of them with `otherwise`")
+    parser.take(";")
+    parser.expect(closing)
+    return whole
 
 
 def rows(parser: Parser, value: Node) -> Node:
@@ -50,6 +61,8 @@ def rows(parser: Parser, value: Node) -> Node:
     parser.depth -= 1
     if not (is_rest or isinstance(otherwise, Choice) or parser.peek(-1).text.lower() in ("else", "otherwise")):
         raise parser.expected("a range, or `otherwise`")
+    if isinstance(otherwise, Choice) and (otherwise.condition, otherwise.otherwise) == (negated(condition), UNSTATED):
+        otherwise = otherwise.then
     return Choice(value, condition, otherwise)
 
 
