@@ -21,6 +21,7 @@ from symbayes.syntax.evaluation.comparing import last_place
 from symbayes.syntax.evaluation.evaluator import switches
 from symbayes.syntax.evaluation.numbers import exact
 from symbayes.syntax.evaluation.solutions import solutions
+from symbayes.syntax.printing import plain
 from symbayes.syntax.relations import without_membership
 from symbayes.syntax.tree import INFINITY, UNSTATED, ZERO, Alias, Call, Choice, Name, Node, Num, Rel, call, equal
 from symbayes.syntax.walk import literal, mentions, names, rewrite, substitute, walk, without_aliases
@@ -74,6 +75,8 @@ class ByCases(Reference):
 
     def compare(self, answer: Node) -> Comparison:
         """An answer with no cases speaks only of where the truth is neither 0 nor 1."""
+        if plain(answer) == plain(self.truth):
+            return Comparison("same", proved=True)
         filled, says_where = substitute(answer, {UNSTATED: ZERO}), has_cases(answer)
         agreed, is_sure = [], True
         for line in self._lines(answer):
@@ -97,7 +100,7 @@ class ByCases(Reference):
         if not (is_sure and agreed and self._hides_nothing(filled, agreed[0]) and self._finds_its_edges(answer)):
             return Comparison("unsure")
         cases = {case_at(self.truth, env) for env in agreed}
-        return Comparison("same", answer == self.truth or (not says_where and cases == {without_aliases(answer)}))
+        return Comparison("same", not says_where and cases == {without_aliases(answer)})
 
     def _finds_its_edges(self, answer: Node) -> bool:
         """A condition that was never seen to change may hold on a sliver that the sweep has missed."""
