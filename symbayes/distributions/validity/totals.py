@@ -69,7 +69,9 @@ def repaired(draw: Draw, solvable: Collection[str], may_round: bool) -> Repair:
 
 
 def _mass(draw: Draw, facts: Facts) -> Moment:
-    within = (fact for each in draw.law.support if draw.law.variables[1:] for fact in facts_in(each))
+    within = (
+        fact for each in (*draw.law.support, *draw.law.wholeness) if draw.law.variables[1:] for fact in facts_in(each)
+    )
     return expectation(sympy.S.One, draw.law, facts.plus(within))
 
 
