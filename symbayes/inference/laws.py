@@ -40,7 +40,7 @@ def law(work: Builder, asked: Operator, space: Space) -> Answer:
     if found.table:
         return Answer(written, Operator("Law", asked.args, asked.given), table=found.table, law=own)
     assert own.density is not None
-    return Answer(written, equal(label, on_support(own.density, own.support)), law=own)
+    return Answer(written, equal(label, on_support(own.density, (*own.support, *own.wholeness))), law=own)
 
 
 def distribution_of(work: Builder, asked: Operator, space: Space) -> tuple[Moments, Distribution]:

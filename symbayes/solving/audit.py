@@ -13,9 +13,9 @@ from symbayes.model.problem import Estimate, Plot
 from symbayes.solving.dispatch import Solved, solve
 from symbayes.syntax.evaluation.comparing import written
 from symbayes.syntax.printing import plain, prose_text
-from symbayes.syntax.tree import Alias, Call, Node, equal, relation
+from symbayes.syntax.tree import Alias, Call, Node, Operator, Rel, equal, relation
 from symbayes.syntax.vocabulary import FUNCTIONS
-from symbayes.syntax.walk import has_operator, names, walk, without_aliases
+from symbayes.syntax.walk import has_operator, names, substitute, walk, without_aliases
 from symbayes.verify import Finding, Semantics, check, results
 from symbayes.verify.meanings import explained
 
@@ -41,7 +41,9 @@ def audit(solved: Solved, steps: bool = True, only: str | None = None) -> list[F
             findings += [finding for finding in audit(aside, steps=False) if finding.fails]
             hats = _estimators(aside.results)
         for result in chosen:
-            checks = _checks_of(result, solution, semantics, hats)
+            subject = substitute(result.subject, solved.constants.get(goal, {}))
+            checks = [*_checks_of(replace(result, subject=subject), solution, semantics, hats)]
+            checks += [partial(results.totals, result.conditions, semantics)] * (subject != result.subject)
             findings += _findings(checks, result.subject, f"the result {result.name}")
         findings += audit_steps(solution.steps, semantics, hats) if steps else ()
     return findings
@@ -50,8 +52,21 @@ def audit(solved: Solved, steps: bool = True, only: str | None = None) -> list[F
 def audit_steps(steps: Iterable[Step], semantics: Semantics, hats: Mapping[Node, Node] | None = None) -> list[Finding]:
     explain = partial(explained, model=semantics.problem.model, hats=hats or {})
     findings: list[Finding] = []
+    shown: dict[Node, tuple[Node, set[Node]]] = {}  # each operator that has been found, with its conditions
+
+    def holds(claim: Node, conditions: tuple[Node, ...], about: tuple[Node, ...]) -> Finding | None:
+        """As it stands or, if it cannot be tried so, with the values that earlier steps were seen to give."""
+        finding = check(claim, semantics, conditions, about)
+        known = {each: found for each, (found, needs) in shown.items() if needs <= {*conditions}}
+        if finding and not finding.fails and (put_in := substitute(claim, known)) != claim:
+            finding = check(put_in, semantics, conditions, about)
+        match without_aliases(claim):
+            case Rel((Operator() as first, *_, last), ops) if {*ops} == {"="} and not (finding or has_operator(last)):
+                shown[first] = last, {*conditions}
+        return finding
+
     for step, claim, conditions in dict.fromkeys(_claims(steps, ())):
-        work = partial(check, explain(claim), semantics, tuple(map(explain, conditions)), step.about)
+        work = partial(holds, explain(claim), tuple(map(explain, conditions)), step.about)
         findings += _findings([work], claim, f"the step: {prose_text(step.reason)}")
     return findings
 
@@ -106,7 +121,7 @@ def _checks_of(result: Result, solution: Solution, semantics: Semantics, hats: M
             yield from (partial(check, explain(cell), semantics, conditions) for cell in _cells(result.table))
         if result.formula is not None or bounds:
             formula = result.formula and explain(result.formula)
-            claims = results.claims_of(subject, formula, bounds, result.statement, semantics)
+            claims = results.claims_of(subject, formula, bounds, result.statement, semantics, result.law)
             yield from (partial(holds, explain(claim)) for claim in claims)
     if result.number is not None and result.formula is not None and semantics.problem.data:
         yield partial(results.on_data, explain(result.formula), result.number, conditions, semantics)

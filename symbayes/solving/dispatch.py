@@ -1,8 +1,8 @@
 """Which engines take which goal, and the one place where a result is withheld because it left a statement out."""
 
 import os
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
 from operator import itemgetter
@@ -31,6 +31,7 @@ Engine: TypeAlias = Callable[[], Solution]
 class Solved:
     problem: Problem
     solutions: tuple[Solution, ...]  # one for each goal
+    constants: Mapping[Goal, Mapping[Node, Node]] = field(default_factory=dict)  # that make typed laws add up to 1
 
     @property
     def results(self) -> tuple[Result, ...]:
@@ -39,7 +40,7 @@ class Solved:
 
 def solve(problem: Problem) -> Solved:
     solutions: dict[int, Solution] = {}
-    notebook, views = Notebook(), dict(problem.views)
+    notebook, views, constants = Notebook(), dict(problem.views), {}
 
     def with_valid_laws(goal: Goal) -> Solution:
         view, earlier = problem.for_goal(goal), tuple(solutions.values())
@@ -53,7 +54,7 @@ def solve(problem: Problem) -> Solved:
             valid = validity.completed(view, goal)
         except validity.NotALaw as refusal:
             return unsolved_goal(goal, refusal.reason, refusal.status)
-        views[goal] = valid.problem
+        views[goal], constants[goal] = valid.problem, valid.constants
         return valid.explained(_with_numbers(valid.problem, valid.goal, notebook, earlier), goal)
 
     def with_factors_signed(view: Problem, goal: Goal) -> Solution | None:
@@ -71,7 +72,7 @@ def solve(problem: Problem) -> Solved:
         solutions[place] = guarded(goal, partial(with_valid_laws, goal))
     problem = replace(problem, views=views)
     in_order = (solutions[place] for place in sorted(solutions))
-    return Solved(problem, tuple(with_counts_in_bars(solution, problem.scope.counts) for solution in in_order))
+    return Solved(problem, tuple(with_counts_in_bars(each, problem.scope.counts) for each in in_order), constants)
 
 
 def in_symbols(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebook | None = None) -> Solution:

@@ -3,6 +3,7 @@
 results, meanings               what a result claims, and questions such as `Bias` by their definitions
 claims, obligation              one claim, link by link and case by case
 relations, equations, laws, maximisers   the test for each kind of link
+statistics, draws               densities and means at every value of a statistic, against drawn outcomes
 semantics                       the numbers and distributions that a problem allows
 statements, finder, fitting     distributions for the variables that have no law
 network, measure, enumeration   P, E, Var and Cov under laws, exactly where the outcomes are few

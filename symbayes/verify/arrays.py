@@ -79,6 +79,8 @@ def array(node: Node, env: Environment) -> Array:
             return np.where(array(condition, env), array(then, env), array(otherwise, env))
         case Rel():
             return 1.0 * reduce(np.logical_and, (_holds(link, env) for link in node.links()))
+        case Logic("and", ()):
+            return np.float64(1)
         case Logic(op, args) if op in _CONNECTIVES:
             return 1.0 * _CONNECTIVES[op](_stacked([array(arg, env) for arg in args]) != 0)
         case Reduction(op, body, IndexRange() as span) if op in _AGGREGATES:

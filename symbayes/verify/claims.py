@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import TypeAlias
 
 from symbayes.errors import LimitError
-from symbayes.model.problem import Prove
+from symbayes.model.problem import Prove, Structure
 from symbayes.syntax.evaluation import MP, Environment, Unbound, Undefined, Unevaluable, holds, real, value
 from symbayes.syntax.evaluation.numbers import ABSORPTIONS
 from symbayes.syntax.tree import (
@@ -25,15 +25,16 @@ from symbayes.syntax.tree import (
     Operator,
     Reduction,
     Rel,
+    equal,
 )
 from symbayes.syntax.walk import has_operator, mentions, names, rewrite, walk, without_aliases
-from symbayes.verify import equations, laws, maximisers, relations
+from symbayes.verify import equations, laws, maximisers, relations, statistics
 from symbayes.verify.findings import Breach, Finding, gravest
 from symbayes.verify.measure import Divergent
 from symbayes.verify.network import Nonexistent, indices
-from symbayes.verify.obligation import Obligation, cases
+from symbayes.verify.obligation import Obligation, cases, in_every_case
 from symbayes.verify.semantics import Semantics
-from symbayes.verify.statements import free_indices, narrowing_of
+from symbayes.verify.statements import free_indices, narrowing_of, statements_in
 
 Test: TypeAlias = Callable[[Obligation, Environment], Breach | None]
 
@@ -49,21 +50,30 @@ def check(
         variables = about or [each for each in semantics.unknowns if mentions(link, names(each))]
         return Obligation(semantics, tuple(map(without_aliases, conditions)), tuple(map(without_aliases, variables)))
 
-    return gravest(_tried(link, obligation(link)) for link in _links(claim))
+    if isinstance(claim, Operator) and claim.name == "independent" and semantics.lawless:
+        structure = Structure("independent", claim.args, claim.given)
+        claim = Logic("and", tuple(statements_in(structure, semantics.problem)))
+    return gravest(_tried(link, obligation(link)) for link in _links(claim, semantics))
 
 
-def _links(claim: Node) -> Iterator[Node]:
+def _links(claim: Node, semantics: Semantics) -> Iterator[Node]:
     match claim:
         case Alias(_, meaning):
-            yield from _links(meaning)
+            yield from _links(meaning, semantics)
+        case Rel((first, *_, last), ops) if {*ops} == {"="} and _is_by_statistics(equal(first, last), semantics):
+            yield from (equal(term, last) for term in claim.terms[:-1])  # the first may have no value at one point
         case Rel():
             yield from claim.links()
         case Logic("and", parts):
-            yield from (link for part in parts for link in _links(part))
+            yield from (link for part in parts for link in _links(part, semantics))
         case Logic("implies" | "iff" as op, parts):
             yield from (Logic(op, pair) for pair in pairwise(parts))
         case _:
             yield claim
+
+
+def _is_by_statistics(link: Node, semantics: Semantics) -> bool:
+    return statistics.reading_of(without_aliases(link), semantics) is not None
 
 
 def _tried(link: Node, obligation: Obligation) -> Finding | None:
@@ -87,6 +97,8 @@ def _tried(link: Node, obligation: Obligation) -> Finding | None:
                 if ABSORPTIONS.count > absorbed and _is_plain_arithmetic(bare):
                     raise Undefined("its numbers are too far apart in size")
                 return Finding(link, breach)
+            if not passed and (breach := _in_other_cases(bare, obligation, env, breach_in)):
+                return Finding(link, breach)
             passed += 1
         except (Undefined, LimitError) as error:
             if isinstance(error, Divergent) and (breach := _number_for_nothing(bare, env, error)):
@@ -98,6 +110,19 @@ def _tried(link: Node, obligation: Obligation) -> Finding | None:
         return None if passed else Finding(link, reason="nothing was found that satisfies the facts and conditions")
     is_nonexistent = semantics.asked in bare.children() and all(isinstance(error, Nonexistent) for _, error in errors)
     return Finding(link, _number_for_nothing(bare, *errors[0]) if is_nonexistent else None, str(errors[-1][1]))
+
+
+def _in_other_cases(
+    link: Node, obligation: Obligation, env: Environment, breach_in: Callable[[Environment], Breach | None]
+) -> Breach | None:
+    """Of a formula for a probability or a mean. A density is tried everywhere already."""
+    if any(isinstance(part, Operator) and part.name not in ("P", "E", "Var", "Cov") for part in walk(link)):
+        return None
+    for there in in_every_case(link, obligation, env):
+        with suppress(Undefined, LimitError):
+            if breach := next((found for _, found in cases(breach_in, there) if found), None):
+                return breach
+    return None
 
 
 def _number_for_nothing(link: Node, env: Environment, error: Exception) -> Breach | None:
@@ -130,7 +155,11 @@ def _test_for(link: Node, obligation: Obligation) -> Test:
                 return partial(laws.has_law, left, right)
             if op == "∝" or CONST in walk(link):
                 return partial(relations.equal_up_to_a_constant, link)
+            if reading := statistics.reading_of(link, obligation.semantics):
+                return partial(statistics.holds_at_every_value, link, reading)
             return partial(relations.related, link)
+        case Operator("independent"):
+            return partial(laws.independent, link)
         case Logic("implies" | "iff", _) if obligation.about and not mentions(link, obligation.semantics.random):
             return partial(equations.same_solutions, link)
     return partial(relations.true, link)
@@ -152,6 +181,8 @@ def _environments_wanted(link: Node, semantics: Semantics) -> int:
         return 1
     if semantics.lawless:
         return _FINITE if isinstance(semantics.goal, Prove) else _SLOW + 1
+    if _is_by_statistics(link, semantics):
+        return _SLOW
     if any(map(_is_integral, parts)) or (isinstance(link, Rel) and link.ops == ("~",)):
         return _SLOW * (1 + any(has_cases(side) and not has_operator(side) for side in link.children()))
     if isinstance(link, Logic) or any(isinstance(part, ArgMax) for part in parts):

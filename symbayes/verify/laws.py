@@ -1,35 +1,35 @@
-"""Claims that a variable has a named law."""
+"""Claims that a formula has a law, or that some are independent."""
 
 from __future__ import annotations
 
-from dataclasses import replace
-
-from symbayes.model.families.catalogue import FAMILIES
+from symbayes.errors import SymbayesError
+from symbayes.model.families.catalogue import SPELLINGS
+from symbayes.model.families.claimed import in_letter, readings_of
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.densities import on_support
 from symbayes.syntax.evaluation import Environment, Unevaluable
 from symbayes.syntax.tree import Call, Group, Name, Node, Operator, Rel, equal
-from symbayes.syntax.walk import names
+from symbayes.syntax.walk import names, walk
 from symbayes.verify.findings import Breach
-from symbayes.verify.measure import Divergent, ReferenceMeasure
 from symbayes.verify.obligation import Obligation
 from symbayes.verify.relations import equal_up_to_a_constant, related
+from symbayes.verify.statistics import holds_on_average, read
 
-_VARIABLE = Name("the variable")
+VARIABLE = Name("the variable")
 
 
 def has_law(subject: Node, family: Node, obligation: Obligation, env: Environment) -> Breach | None:
-    """A parameter's law is its posterior, and is compared by density. Any other is compared by its first moments."""
-    if not isinstance(family, Call) or family.name not in (*FAMILIES, "Categorical", "Multinomial", "Dirichlet"):
+    """A parameter's law is its posterior, and is compared by density, unless it is `Law(...)` that is asked for."""
+    if not isinstance(family, Call) or family.name not in SPELLINGS.values():
         raise Unevaluable("a law that is not a named family")
-    given = subject.given if isinstance(subject, Operator) else ()
+    problem, model = obligation.semantics.problem, obligation.semantics.problem.model
+    given, is_asked = (subject.given, subject.name == "Law") if isinstance(subject, Operator) else ((), False)
     if isinstance(subject, Operator):
         subject = subject.args[0] if len(subject.args) == 1 else Group("()", subject.args)
     variables = subject.items if isinstance(subject, Group) else (subject,)
-    problem, model = obligation.semantics.problem, obligation.semantics.problem.model
-    if any((law.variables, law.written) == (variables, family) for law in problem.laws):
+    if not is_asked and any((law.variables, law.written) == (variables, family) for law in problem.laws):
         return None
-    if model and model.priors:
+    if model and model.priors and not is_asked:
         priored = {name for law in model.priors for name in names(*law.variables)}
         is_new = all(name.endswith("_new") for name in names(subject))
         if is_new or {*names(subject)} <= priored:
@@ -40,16 +40,29 @@ def has_law(subject: Node, family: Node, obligation: Obligation, env: Environmen
                     kernels, Obligation(obligation.semantics, obligation.conditions, variables), env
                 )
             return related(equal(Operator("pdf", variables, (Name("data"),)), density), obligation, env)
-    if not isinstance(measure := env.measure, ReferenceMeasure) or variables[1:]:
-        raise Unevaluable("this law")
-    held = (*given, *map(Name, problem.symbols.random_in(family)))
-    both = env.given({}, replace(measure, laws=[*measure.laws, build_law(family, (_VARIABLE,))], known={}))
-    for power in (1, 2, 3):
-        centred = (each - Operator("E", (each,), held) if power > 1 else each for each in (subject, _VARIABLE))
-        try:
-            if breach := related(equal(*(Operator("E", (each**power,), held) for each in centred)), obligation, both):
-                return replace(breach, remark=f"for the moment of order {power}")
-        except (Divergent, Unevaluable) as error:
-            if power == 1:
-                raise Unevaluable(str(error)) from None
-    return None
+    if variables[1:]:
+        raise Unevaluable("a joint law")
+    if not is_asked:
+        given += tuple(map(Name, problem.symbols.random_in(family)))
+    return _by_its_density(Operator("pdf", (subject,), given), family, obligation, env)
+
+
+def _by_its_density(operator: Operator, family: Call, obligation: Obligation, env: Environment) -> Breach | None:
+    semantics, problem = obligation.semantics, obligation.semantics.problem
+    operator, family = operator.map(problem.defined), family.map(problem.defined)
+    try:
+        if VARIABLE not in walk(family):
+            family = in_letter(family, VARIABLE, {*semantics.in_laws, *names(operator, *problem.facts)})
+        law, *_ = readings_of(family, (VARIABLE,), problem.laws)
+    except SymbayesError as error:
+        raise Unevaluable(str(error)) from None
+    reading = read(operator, on_support(law), {VARIABLE.id: operator.args[0]}, [law.discrete], semantics)
+    if reading is None:
+        raise Unevaluable("a law whose arguments are random, and not given")
+    return holds_on_average(reading, obligation, env)
+
+
+def independent(claim: Operator, obligation: Obligation, env: Environment) -> Breach | None:
+    from symbayes.verify.draws import are_independent  # late, so that a finite problem never loads NumPy
+
+    return are_independent(claim, env)

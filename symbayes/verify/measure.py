@@ -136,6 +136,19 @@ class ReferenceMeasure(evaluation.Measure):
                 raise Unbound(name)
         return query, self.with_room(env)
 
+    def posed_for_draws(
+        self, formulas: Sequence[Node], given: Sequence[Node], env: Environment
+    ) -> tuple[Query, Environment]:
+        """The integrand whose points are outcomes of the formulas. It takes whole laws, and proper ones."""
+        asked, model = self.problem.defined(Group("()", (*formulas, *given))), self.problem.model
+        if mentions(asked, self.stand_ins):
+            raise Unevaluable("the law of variables that a statement ties together")
+        query, env = self._posed(Operator("E", tuple(formulas), tuple(given)), env)
+        priors = self.net(env).priors if model else ()
+        if any(each.law.names[0] in priors and not each.law.is_named for each in query.above.free):
+            raise Unevaluable("a law under a prior that may have no total")
+        return query, env
+
     def with_room(self, env: Environment) -> Environment:
         """With a place for every cell that has no value yet."""
         room: dict[str, Value] = {}

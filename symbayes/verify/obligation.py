@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import islice
+from itertools import islice, pairwise
 from typing import TYPE_CHECKING, TypeVar
 
-from symbayes.syntax.evaluation import Environment, Unbound, Undefined, Unevaluable, holds
-from symbayes.syntax.tree import Node
+from symbayes.errors import LimitError
+from symbayes.syntax.evaluation import MP, Environment, Number, Unbound, Undefined, Unevaluable, holds, real, value
+from symbayes.syntax.evaluation.evaluator import at, kinks, switches
+from symbayes.syntax.tree import Name, Node
+from symbayes.syntax.walk import has_operator, names
 
 if TYPE_CHECKING:
     from symbayes.verify.semantics import Semantics
 
 T = TypeVar("T")
+
+_MOST_CASES = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +58,36 @@ def cases(work: Callable[[Environment], T], env: Environment) -> Iterator[tuple[
         yield from results
     if not is_tried:
         raise Undefined("it is undefined wherever it was tried")
+
+
+def in_every_case(link: Node, obligation: Obligation, env: Environment) -> Iterator[Environment]:
+    """With the points of its operators, such as the t of `P(T <= t)`, on and between the bounds of its cases."""
+    formulas = [side for side in link.children() if not has_operator(side)]
+    asked = (side for side in link.children() if has_operator(side))
+    letters = (name for name in names(*asked) if type(env.values.get(name)) is Fraction)
+    found = [env]
+    for letter in (Name(each) for each in letters if each not in obligation.semantics.in_laws):
+        found = [at(letter, point, each) for each in found for point in _around(kinks(letter, formulas, each))] or found
+        found = found[:: 1 + len(found) // _MOST_CASES**2]
+    tests = [each for formula in formulas for each in switches(formula)]
+    by_case: dict[object, Environment] = {}
+    for there in (each for each in found if each is not env):
+        with suppress(Undefined, LimitError):
+            if obligation.allows(there):
+                by_case.setdefault(tuple(_side_of(each, there) for each in tests), there)
+    return islice(by_case.values(), _MOST_CASES)
+
+
+def _around(bounds: list[Number]) -> list[Fraction]:
+    ends = sorted({Fraction(float(each)).limit_denominator(10**6) for each in bounds})
+    exact = [each for each in ends if each in bounds]
+    return [*((a + b) / 2 for a, b in pairwise(ends)), *exact, *(each + way for each in ends for way in (1, -1))]
+
+
+def _side_of(test: Node, env: Environment) -> object:
+    with suppress(Undefined):
+        return MP.sign(real(value(test, env)))
+    return None
 
 
 def where_defined(work: Callable[[Environment], T], among: Iterable[Environment]) -> Iterator[tuple[Environment, T]]:

@@ -8,8 +8,10 @@ from fractions import Fraction
 from itertools import islice
 
 from symbayes.errors import LimitError
+from symbayes.model.families.catalogue import SPELLINGS
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.densities import on_support
+from symbayes.model.families.law import Law
 from symbayes.model.problem import Estimate
 from symbayes.syntax.chances import chance
 from symbayes.syntax.evaluation import MP, Environment, Undefined, Unevaluable, Value, close, holds, value
@@ -36,6 +38,7 @@ from symbayes.syntax.tree import (
 from symbayes.syntax.walk import mentions, substitute, walk, without_aliases, without_hats
 from symbayes.verify.claims import check
 from symbayes.verify.findings import Breach, Finding, gravest
+from symbayes.verify.laws import VARIABLE
 from symbayes.verify.maximisers import holds_at_the_maximum
 from symbayes.verify.meanings import DATA
 from symbayes.verify.measure import ReferenceMeasure
@@ -48,7 +51,12 @@ _HAIR = node(Fraction(1, 1000))  # by which a witness is to pass a bound
 
 
 def claims_of(
-    asked: Node, formula: Node | None, bounds: tuple[Node, Node] | None, statement: Node | None, semantics: Semantics
+    asked: Node,
+    formula: Node | None,
+    bounds: tuple[Node, Node] | None,
+    statement: Node | None,
+    semantics: Semantics,
+    law: Law | None = None,
 ) -> Iterator[Node]:
     """Those of a determined answer, and of the headline that names its law."""
     model, methods = semantics.problem.model, {getattr(each, "method", "MLE") for each in semantics.problem.goals}
@@ -64,6 +72,14 @@ def claims_of(
             normal = Call("Normal", (ZERO, ONE))
             margin = call("quantile", normal, (1 + level) / 2) * call("sqrt", call("CRLB", target))
             yield from map(equal, bounds, (target - margin, target + margin))  # Wald's, at the estimate
+        case Operator("Law", (subject,), given) if formula and law:
+            if isinstance(statement, Rel) and statement.terms != (asked, formula):
+                yield statement
+            if isinstance(formula, Call) and formula.name in SPELLINGS.values():
+                yield relation(asked, "~", substitute(formula, {law.variable: VARIABLE}))
+            else:
+                yield equal(Operator("P", (equal(subject, law.variable),), given), formula)
+            return
         case Operator("ML" | "MAP") if formula:
             winners = formula.items if isinstance(formula, Group) else (formula,)
             winners = tuple(Text(plain(each)) if mentions(each, semantics.random) else each for each in winners)
@@ -138,6 +154,13 @@ def on_data(formula: Node, number: Node, conditions: Sequence[Node], semantics: 
     return check(relation(formula, "≈" if is_rounded else "=", number), semantics, data)
 
 
+def totals(conditions: Sequence[Node], semantics: Semantics) -> Finding | None:
+    """Each typed law adds up to 1, with the constants that were found for it."""
+    typed = (law.element(law.span.low) if law.span else law for law in semantics.problem.laws if not law.is_named)
+    wholes = (chance([relation(law.variable, "<", INFINITY)]) for law in typed if law.density)
+    return gravest(check(equal(whole, 1), semantics, conditions) for whole in wholes)
+
+
 def refutation(claim: Node, described: Sequence[Node], semantics: Semantics) -> Finding | None:
     """The counterexample satisfies every statement, and not the claim."""
     problem, statements = semantics.problem, list(semantics.facts)
@@ -151,6 +174,8 @@ def refutation(claim: Node, described: Sequence[Node], semantics: Semantics) -> 
             if not satisfies(statement, breach.env):
                 return Finding(statement, breach)
     if (finding := check(claim, semantics, described)) is None:
+        if isinstance(claim, Operator) or (isinstance(claim, Rel) and claim.ops == ("~",)):
+            return Finding(claim, reason="if it is false, that is by too little for a simulation to show")
         return Finding(Logic("not", (claim,)), breach)
     return None if finding.fails else finding
 

@@ -32,6 +32,7 @@ from symbayes.syntax.evaluation.search import SIZES, satisfying
 from symbayes.syntax.relations import closed
 from symbayes.syntax.tree import (
     ONE,
+    PI,
     Call,
     Choice,
     Group,
@@ -97,6 +98,8 @@ class Semantics:
             [law.names[0] for law in self.tied if law.density and not _is_finite(law)],
         )
         self.measure.fit_error = _MOMENT_ERROR / 5 * bool(self.measure.stand_ins)
+        stating = (part for law in self.measure.laws for part in (law.subject, law.written, law.span or ONE))
+        self.in_laws = {*names(*stating, *self.chances, *cuts, *problem.scope.samples.values()), *symbols.random, PI.id}
         self._streams: dict[object, Replay[Any]] = {}
 
     @property

@@ -71,9 +71,9 @@ class Simulation(Measure):
             centred = [column - rule.summed(column) / total for column in columns]
             columns = [centred[0] * centred[-1]]
         mean = rule.summed(columns[0]) / total
-        is_rough = any(_is_rough(part) for arg in operator.args for part in walk(arg))
-        sizes = np.abs(columns[0]) + np.abs(mean) + is_rough * (1 if np.all(np.abs(mean) < 1e-9) else 0.01)
-        return self._blurred(mean, _least_error(rule, sizes, is_rough) / total, operator)
+        jumps = any(is_rough(part) for arg in operator.args for part in walk(arg))
+        sizes = np.abs(columns[0]) + np.abs(mean) + jumps * (1 if np.all(np.abs(mean) < 1e-9) else 0.01)
+        return self._blurred(mean, _least_error(rule, sizes, jumps) / total, operator)
 
     def _blurred(self, estimates: Array, error: Array, label: object) -> Array:
         """With an error that the replicates share, and so would hide, added to their spread."""
@@ -118,17 +118,17 @@ class Simulation(Measure):
         return list(map(Fraction, found))
 
 
-def _least_error(rule: Cubature, sizes: Array, is_rough: bool) -> Array:
+def _least_error(rule: Cubature, sizes: Array, jumps: bool) -> Array:
     """From rounding, from the tails that were cut short, and from too few points having weight."""
     size, tails = rule.summed(sizes), rule.summed(sizes * (rule.edge | (rule.weights < 1e-200)))
     error = 1e-13 * size + np.where(tails > size / 20, np.inf if rule.depth == 1 else 1e6 * size, 2 * tails)
     error = error + 1e-5 * size * (rule.dimension > 0 and len(rule.integrand.free) > 1)
     if not rule.dimension:
-        return error + 1e-5 * size * is_rough
+        return error + 1e-5 * size * jumps
     effective = np.nan_to_num(rule.summed(1.0) ** 2 / rule.summed(rule.weights), nan=1)
     # So few points may have missed nearly all of the weight, however small their own total is.
     unknown = np.where(size > 0, 1e30 if rule.depth == 1 else 1, 0)
-    return error + size * np.where(effective < 8, unknown, 0.2 / effective if is_rough or rule.rough else 1e-10)
+    return error + size * np.where(effective < 8, unknown, 0.2 / effective if jumps or rule.rough else 1e-10)
 
 
 def _is_undefined(column: Array, rule: Cubature) -> Array:
@@ -136,7 +136,7 @@ def _is_undefined(column: Array, rule: Cubature) -> Array:
     return np.isnan(column) if rule.dimension else ~np.isfinite(column)
 
 
-def _is_rough(part: Node) -> bool:
+def is_rough(part: Node) -> bool:
     """Whether it may jump or bend, or is only approximated."""
     match part:
         case Rel() | Derivative() | Reduction("min" | "max" | "median") | Indexed(_, _, True):

@@ -5,10 +5,14 @@ import re
 from random import Random
 
 import symbayes
+from symbayes.syntax.printing import plain
+from symbayes.syntax.tree import Call, Name
+from symbayes.syntax.walk import substitute
 
 SETTLED = ("determined", "closed-form")
 # Values for whatever a formula may hold, at which two formulas are compared.
 POINT = {"mu": 0.7, "b": 1.3, "p": 0.4, "m": 5, "r": 6, "n": 5, "t": 0.5, "X": 1, "Y": 1, "Z": 1, "T": 1, "c": 0.6}
+POINT |= {"a": 2.5, "s": 1, "u": 0.7, "v": 0.3}
 
 
 def solved(text):
@@ -41,7 +45,11 @@ def agree(first, second, renamed=None):
     texts = first.solved.problem.text, second.solved.problem.text
     statuses = {first[0].status, second[0].status}
     assert len(statuses) == 1 or "unsolved" in statuses, (texts, statuses)
-    if statuses <= set(SETTLED) and None not in (numbers := (number(first), number(second, renamed))):
+    if (
+        statuses <= set(SETTLED)
+        and not first[0].law
+        and None not in (numbers := (number(first), number(second, renamed)))
+    ):
         assert math.isclose(*numbers, rel_tol=1e-8, abs_tol=1e-12), (texts, numbers)
 
 
@@ -83,6 +91,7 @@ def as_claim(drawn, derivation, random):
         and result["status"] == "determined"
         and result.get("formula")
         and not result.get("conditions")
+        and not drawn.goal.startswith(("find Law", "find pdf"))
     ):
         error = random.choice(["", " + 1"])
         text = "; ".join((*drawn.statements, f"prove {drawn.goal[5:]} = ({result['formula']}){error}"))
@@ -90,9 +99,22 @@ def as_claim(drawn, derivation, random):
             assert claim[0].status not in ("proved" if error else "refuted", "inconsistent"), text
 
 
+def as_law(drawn, derivation, random):
+    """A law that was found is not refuted, and a mean under it is the formula's own."""
+    result, asked = derivation[0], drawn.goal.removeprefix("find Law(").removesuffix(")")
+    if result.law and not result.conditions and "|" not in asked and isinstance(result.formula, Call):
+        law = plain(substitute(result.formula, {result.law.variable: Name("W")}))
+        if claim := solved("; ".join((*drawn.statements, f"prove {asked} ~ {law}"))):
+            assert claim[0].status not in ("refuted", "inconsistent"), claim.solved.problem.text
+        if not re.search(r"\b[XYZTx]\b", law):
+            question = random.choice(["E[{}]", "P({} <= 1)", "P({} > 1/2)"])
+            own = solved("; ".join((*drawn.statements, f"find {question.format(f'({asked})')}")))
+            agree(own, solved(f"W ~ {law}; find {question.format('W')}"))
+
+
 RELATIONS = [another_goal, another_order, other_names, as_elements, as_claim]
 
 
 def check_relation(drawn, derivation, seed):
     random = Random(seed)
-    random.choice(RELATIONS)(drawn, derivation, random)
+    random.choice(RELATIONS + [as_law] * 5 * drawn.goal.startswith("find Law"))(drawn, derivation, random)

@@ -1,6 +1,7 @@
 """Problems drawn from the grammar get the auditor's agreement, and keep their answers under changes that do not matter.
 
-`PYTHONPATH=tests python -m generated.test_generated 1000 21000` tries those seeds and prints each fault.
+`PYTHONPATH=tests python -m generated.test_generated grammar 1000 21000` tries those seeds and prints each fault.
+With `laws` for `grammar`, the problems are about the laws of formulas.
 """
 
 import os
@@ -8,13 +9,13 @@ import sys
 from collections import Counter
 
 import pytest
-from generated.grammar import draw
+from generated import grammar, laws
 from generated.relations import check_relation, solved
 
 
-def tried(seed):
+def tried(source, seed):
     """The result's status, and whether the auditor could check it. Raises AssertionError for a fault."""
-    drawn = draw(seed)
+    drawn = source.draw(seed)
     if (derivation := solved(drawn.text)) is None:
         return "refused"
     assert not any(word in str(derivation) for word in ("ComplexInfinity", "NaN")), drawn.text
@@ -26,17 +27,23 @@ def tried(seed):
 
 @pytest.mark.parametrize("first", range(0, 120, 30))
 def test_generated_problems(first):
-    outcomes = Counter(map(tried, range(first, first + 30)))
+    outcomes = Counter(tried(grammar, seed) for seed in range(first, first + 30))
+    assert outcomes["determined"] >= 10, outcomes
+
+
+@pytest.mark.parametrize("first", range(0, 60, 30))
+def test_generated_laws(first):
+    outcomes = Counter(tried(laws, seed) for seed in range(first, first + 30))
     assert outcomes["determined"] >= 10, outcomes
 
 
 if __name__ == "__main__":
     os.environ["SYMBAYES_DEBUG"] = "1"
-    outcomes = Counter()
-    for seed in range(*map(int, sys.argv[1:])):
+    source, outcomes = {"grammar": grammar, "laws": laws}[sys.argv[1]], Counter()
+    for seed in range(*map(int, sys.argv[2:])):
         try:
-            outcomes[tried(seed)] += 1
+            outcomes[tried(source, seed)] += 1
         except Exception as fault:
             outcomes["fault"] += 1
-            print(seed, draw(seed).text, repr(fault), flush=True)
+            print(seed, source.draw(seed).text, repr(fault), flush=True)
     print(dict(outcomes))

@@ -12,6 +12,7 @@ from symbayes.algebra.factoring import factored, factors
 from symbayes.algebra.integrals import Unworkable, fact_of, given, tidy
 from symbayes.algebra.integrals.kernel import exponential, spread
 from symbayes.algebra.integrals.kinks import comparisons_in
+from symbayes.algebra.intervals import range_of
 from symbayes.algebra.linearity import slope_of
 from symbayes.algebra.logarithms import absolute, size
 from symbayes.algebra.roots import branches
@@ -28,7 +29,7 @@ from symbayes.model.families.law import Law
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.relations import closed
-from symbayes.syntax.tree import INFINITY, ONE, Call, IndexRange, Node, Reduction, add, equal
+from symbayes.syntax.tree import ONE, Call, IndexRange, Node, Reduction, add, equal
 
 _KINKED = (sympy.Abs, sympy.Min, sympy.Max, sympy.Piecewise, sympy.sign)
 _MOST_TRIED = 3  # variables to solve for
@@ -333,6 +334,8 @@ def _explained(
         return space.label("pdf", equal(done.shown(of), context.tree(at.xreplace(points))))
 
     whole = add(density(x, each.root) * context.tree(each.jacobian.xreplace(points)) for each in found)
-    for other, point in points.items():
-        whole = Reduction("integral", whole * density(other, point), IndexRange(point.name, -INFINITY, INFINITY))
+    for each, (other, point) in zip(others, points.items(), strict=True):
+        where = range_of(each.variable, each.support, space.facts)  # outside it the solution may have no value
+        span = IndexRange(point.name, context.tree(where.low), context.tree(where.high))
+        whole = Reduction("integral", whole * density(other, point), span)
     return how, (on_support(whole, tuple(map(context.tree, found[0].conditions))),), "a change of variable"

@@ -1,8 +1,8 @@
 """A goal's view of a problem, completed by what its typed laws leave unsaid."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from symbayes.derivation.result import Result, Solution
 from symbayes.derivation.step import Step, under
@@ -30,6 +30,7 @@ class Completion:
     goal: Goal
     range: tuple[Node, ...] = ()
     steps: tuple[Step, ...] = ()
+    constants: Mapping[Node, Node] = field(default_factory=dict)  # those that were put in
 
     def explained(self, solution: Solution, typed: Goal) -> Solution:
         """The solution of the completed goal, as one of the goal that was `typed`."""
@@ -161,4 +162,4 @@ def _applied(repair: Repair, done: Completion) -> Completion:
     view = restated(replace(problem, contents=contents), done.goal, known)
     goal = view.goals[-1] if isinstance(done.goal, Find | Prove) else done.goal
     inferred = tuple(substitute(each, values) for each in (*done.range, *more))
-    return Completion(view, goal, inferred, (*done.steps, *repair.steps))
+    return Completion(view, goal, inferred, (*done.steps, *repair.steps), {**done.constants, **values})
