@@ -13,7 +13,7 @@ from symbayes.model.problem import Estimate, Plot
 from symbayes.solving.dispatch import Solved, solve
 from symbayes.syntax.evaluation.comparing import written
 from symbayes.syntax.printing import plain, prose_text
-from symbayes.syntax.tree import Alias, Call, Node, Operator, Rel, equal, relation
+from symbayes.syntax.tree import Alias, Call, Node, equal, relation
 from symbayes.syntax.vocabulary import FUNCTIONS
 from symbayes.syntax.walk import has_operator, names, substitute, walk, without_aliases
 from symbayes.verify import Finding, Semantics, check, results
@@ -52,21 +52,9 @@ def audit(solved: Solved, steps: bool = True, only: str | None = None) -> list[F
 def audit_steps(steps: Iterable[Step], semantics: Semantics, hats: Mapping[Node, Node] | None = None) -> list[Finding]:
     explain = partial(explained, model=semantics.problem.model, hats=hats or {})
     findings: list[Finding] = []
-    shown: dict[Node, tuple[Node, set[Node]]] = {}  # each operator that has been found, with its conditions
-
-    def holds(claim: Node, conditions: tuple[Node, ...], about: tuple[Node, ...]) -> Finding | None:
-        """As it stands or, if it cannot be tried so, with the values that earlier steps were seen to give."""
-        finding = check(claim, semantics, conditions, about)
-        known = {each: found for each, (found, needs) in shown.items() if needs <= {*conditions}}
-        if finding and not finding.fails and (put_in := substitute(claim, known)) != claim:
-            finding = check(put_in, semantics, conditions, about)
-        match without_aliases(claim):
-            case Rel((Operator() as first, *_, last), ops) if {*ops} == {"="} and not (finding or has_operator(last)):
-                shown[first] = last, {*conditions}
-        return finding
-
+    earlier = Lemmas(semantics)
     for step, claim, conditions in dict.fromkeys(_claims(steps, ())):
-        work = partial(holds, explain(claim), tuple(map(explain, conditions)), step.about)
+        work = partial(earlier.check, explain(claim), tuple(map(explain, conditions)), step.about)
         findings += _findings([work], claim, f"the step: {prose_text(step.reason)}")
     return findings
 

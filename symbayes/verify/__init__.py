@@ -1,7 +1,7 @@
 """A second opinion. It gives a problem its meaning from the statements alone, and tries claims by evaluating them.
 
 results, meanings               what a result claims, and questions such as `Bias` by their definitions
-claims, obligation              one claim, link by link and case by case
+lemmas, claims, obligation      steps in turn; one claim, link by link and case by case
 relations, equations, laws, maximisers   the test for each kind of link
 statistics, draws               densities and means at every value of a statistic, against drawn outcomes
 semantics                       the numbers and distributions that a problem allows

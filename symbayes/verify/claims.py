@@ -15,6 +15,7 @@ from symbayes.syntax.evaluation.numbers import ABSORPTIONS
 from symbayes.syntax.tree import (
     CONST,
     INFINITY,
+    PI,
     Alias,
     ArgMax,
     Call,
@@ -181,8 +182,8 @@ def _environments_wanted(link: Node, semantics: Semantics) -> int:
         return 1
     if semantics.lawless:
         return _FINITE if isinstance(semantics.goal, Prove) else _SLOW + 1
-    if _is_by_statistics(link, semantics):
-        return _SLOW
+    if reading := statistics.reading_of(link, semantics):
+        return _SLOW if {*semantics.in_laws, *names(link)} - {*semantics.random, *reading.statistics, PI.id} else 1
     if any(map(_is_integral, parts)) or (isinstance(link, Rel) and link.ops == ("~",)):
         return _SLOW * (1 + any(has_cases(side) and not has_operator(side) for side in link.children()))
     if isinstance(link, Logic) or any(isinstance(part, ArgMax) for part in parts):

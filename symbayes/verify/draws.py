@@ -23,6 +23,7 @@ from symbayes.verify.cubature import Cubature
 from symbayes.verify.findings import Breach
 from symbayes.verify.measure import ReferenceMeasure
 from symbayes.verify.network import Nonexistent
+from symbayes.verify.relations import has_cancelled
 from symbayes.verify.simulation import Simulation, is_rough
 
 Proposal: TypeAlias = tuple[Array, Callable[[Array], Array]]  # points, and the density that they were drawn from
@@ -287,7 +288,9 @@ def _without_value(claimed: Claimed, draws: _Draws, side: _Side) -> Breach | Non
             try:
                 value(claimed.formula, there)
             except (Undefined, LimitError) as error:
-                found += [there] * (not isinstance(error, Unevaluable | LimitError))
+                found += [there] * (
+                    not (isinstance(error, Unevaluable | LimitError) or has_cancelled(claimed.formula, there))
+                )
         if len({tuple(map(each.values.get, claimed.statistics)) for each in found}) > 3:
             return Breach(found[len(found) // 2], "a value", "undefined")
     return None
@@ -298,9 +301,9 @@ def _are_faithful(claimed: Claimed, draws: _Draws, side: _Side) -> bool:
     floats = draws.at(claimed, side.points)
     for row in _some_rows(draws.weights * np.abs(side.terms)):
         try:
-            exact = value(claimed.formula, draws.exactly_at(claimed, [each[row, 0] for each in side.points]))
+            exact = value(claimed.formula, there := draws.exactly_at(claimed, [each[row, 0] for each in side.points]))
         except (Undefined, LimitError):
             return False
-        if not np.isclose(float(exact), floats[row, 0], 1e-3, 1e-9):
+        if not np.isclose(float(exact), floats[row, 0], 1e-3, 1e-9) or has_cancelled(claimed.formula, there):
             return False
     return True

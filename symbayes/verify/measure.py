@@ -205,6 +205,8 @@ class ReferenceMeasure(evaluation.Measure):
 
         key = integrand, operator, self.effort, *values_of((*integrand.inputs, *inputs), env)
         if len(found := _once(self.known, key, replicates)) == 1:
+            if self.is_simulated and operator and any(map(has_operator, operator.args)):
+                del self.known[key]  # the inner values are those of this replicate alone
             return found[0]
         mean, spread = MP.fsum(found) / len(found), max(found) - min(found)
         mean = mean if abs(mean) > (spread if spread < _NEGLIGIBLE else 1e-12 * spread) else MP.zero

@@ -3,16 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from fractions import Fraction
 
+from symbayes.errors import LimitError
 from symbayes.syntax.evaluation import MP, Environment, Measure, Number, Undefined, Unevaluable, close, real
 from symbayes.syntax.evaluation.calculus import TOLERANCE
 from symbayes.syntax.evaluation.comparing import last_place, written
 from symbayes.syntax.evaluation.evaluator import bound_value, compare, tolerance
 from symbayes.syntax.evaluation.numbers import Real, product, quotient, total
 from symbayes.syntax.relations import COMPARISONS
-from symbayes.syntax.tree import CONST, ONE, ZERO, Add, Derivative, Logic, Neg, Node, Rel
-from symbayes.syntax.walk import has_operator, substitute, walk
+from symbayes.syntax.tree import (
+    CONST,
+    ONE,
+    ZERO,
+    Add,
+    Call,
+    Derivative,
+    Logic,
+    Neg,
+    Node,
+    Operator,
+    Reduction,
+    Rel,
+    equal,
+    node,
+)
+from symbayes.syntax.walk import has_operator, names, substitute, walk
 from symbayes.verify.findings import Breach
 from symbayes.verify.measure import ReferenceMeasure
 from symbayes.verify.obligation import Obligation, where_defined
@@ -20,6 +37,7 @@ from symbayes.verify.obligation import Obligation, where_defined
 _ERRORS = 6  # standard errors within which two sides agree. They differ beyond twice as many
 _RESOLUTION = 0.04  # sides that agree no better than this say too little
 _GREATER_EFFORT = 4
+_HAIR = node(Fraction(1, 10**8))
 _STRICT = ("<", ">", "!=")
 
 
@@ -54,9 +72,32 @@ def related(link: Rel, obligation: Obligation, env: Environment) -> Breach | Non
         is_true = bound_value(link, env)
     if not is_true and is_finite and op in ("=", "≈"):
         is_differenced = any(isinstance(part, Derivative) for part in walk(link))
-        if abs(real(left) - real(right)) < (1e-12 if is_differenced else 0 if left and right else 1e-40):
+        least = 1e-12 if is_differenced else 0 if left and right else 1e-40
+        if abs(real(left) - real(right)) < least or has_cancelled(link, env):
             raise Undefined("its digits were lost to cancellation")
-    return None if is_true else Breach(env, left, right)
+        if any(not side and _may_be_missed(term) for side, term in zip((left, right), link.terms, strict=True)):
+            raise Unevaluable("an integral whose weight may have been missed")
+    return None if is_true or _is_one_sided_limit(link, env) else Breach(env, left, right)
+
+
+def _may_be_missed(term: Node) -> bool:
+    """As that of a density on a short interval is, unless its ends are found."""
+    integrals = (part for part in walk(term) if isinstance(part, Reduction) and part.op == "integral")
+    return any(isinstance(part, Operator) and part.name == "pdf" for each in integrals for part in walk(each))
+
+
+def _is_one_sided_limit(link: Rel, env: Environment) -> bool:
+    """Where a density jumps, it may be given its value on either side."""
+    match link:
+        case Rel((Operator("pdf", (Rel((formula, point), ("=",)),), given), claimed), ("=",)) if not names(point):
+            with suppress(Undefined):
+                near = (Operator("pdf", (equal(formula, point + way * _HAIR),), given) for way in (-1, 1))
+                below, above, own = (bound_value(each, env) for each in (*near, claimed))
+                is_dense = bool(below or above) and not close(below, above, 0.1)
+                return is_dense and any(
+                    abs(real(own) - real(each)) <= 0.02 * real(below + above) for each in (below, above)
+                )
+    return False
 
 
 def _holds_within_its_error(link: Rel, sides: Sequence[Number], measure: ReferenceMeasure, env: Environment) -> bool:
@@ -129,3 +170,14 @@ def equal_up_to_a_constant(link: Rel, obligation: Obligation, env: Environment) 
 
 def _is_added(side: Node) -> bool:
     return any(term in (CONST, Neg(CONST)) for term in (side.terms if isinstance(side, Add) else (side,)))
+
+
+def has_cancelled(formula: Node, env: Environment) -> bool:
+    """Whether a difference such as 1 - Φ(40) has lost its digits, so that its value here shows nothing."""
+    for part in (each for each in walk(formula) if isinstance(each, Add) and not has_operator(each)):
+        if any(isinstance(each, Call) and each.name in ("Phi", "erf", "cdf") for each in walk(part)):
+            with suppress(Undefined, LimitError):
+                terms = [real(bound_value(term, env)) for term in part.terms]
+                if abs(MP.fsum(terms)) < 1e-25 * max(map(abs, terms)):
+                    return True
+    return False

@@ -73,8 +73,8 @@ def claims_of(
             margin = call("quantile", normal, (1 + level) / 2) * call("sqrt", call("CRLB", target))
             yield from map(equal, bounds, (target - margin, target + margin))  # Wald's, at the estimate
         case Operator("Law", (subject,), given) if formula and law:
-            if isinstance(statement, Rel) and statement.terms != (asked, formula):
-                yield statement
+            if not law.is_named and isinstance(statement, Rel) and (law.discrete or statement.ops == ("~",)):
+                yield statement  # masses can be tried exactly, and a count on a lattice has a law of its own
             if isinstance(formula, Call) and formula.name in SPELLINGS.values():
                 yield relation(asked, "~", substitute(formula, {law.variable: VARIABLE}))
             else:

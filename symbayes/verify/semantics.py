@@ -117,6 +117,11 @@ class Semantics:
         except Unevaluable:
             return False
 
+    def is_free(self, letter: Node, formulas: Iterable[Node]) -> bool:
+        """Whether it is a constant that stands just once in the formulas, and of which the laws and data say nothing."""
+        is_open = isinstance(letter, Name) and letter.id not in (*self.in_laws, *self.problem.data)
+        return is_open and sum(part == letter for each in formulas for part in walk(each)) == 1
+
     def replayed(self, key: object, stream: Callable[[], Iterator[T]]) -> Iterator[T]:
         return iter(self._streams.setdefault(key, Replay(lambda: islice(stream(), _MOST))))
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from symbayes.syntax.chances import both, conjuncts
 from symbayes.syntax.evaluation import Environment, Unbound, Undefined
 from symbayes.syntax.tree import Call, Choice, Indexed, Logic, Name, Node, Operator, Rel
-from symbayes.syntax.walk import has_operator, mentions, names, substitute, walk, without_aliases
+from symbayes.syntax.walk import has_operator, mentions, names, substitute
 from symbayes.verify.findings import Breach
 from symbayes.verify.obligation import Obligation
 from symbayes.verify.relations import related
@@ -107,12 +107,9 @@ def _off_the_edges(link: Rel, reading: Reading, obligation: Obligation, env: Env
 
 def _at_any_value(equation: Node, operator: Operator, semantics: Semantics) -> tuple[str, Node] | None:
     """The letter and the statistic of `T = t`, where t is a constant that has no other part to play."""
-    problem = semantics.problem
     for letter, statistic in _both_ways(equation):
-        if isinstance(letter, Name) and letter.id not in semantics.in_laws and problem.symbols.random_in(statistic):
-            is_fixed = any(mentions(each, [letter.id]) for each in semantics.data)
-            if sum(part == letter for part in walk(without_aliases(operator))) == 1 and not is_fixed:
-                return letter.id, statistic
+        if semantics.is_free(letter, [operator]) and semantics.problem.symbols.random_in(statistic):
+            return names(letter)[0], statistic
     return None
 
 

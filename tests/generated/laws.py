@@ -17,7 +17,8 @@ COMMON = {
     "count": "Poisson(b); Poisson(2); Bernoulli(p); Binomial(3, p); Binomial(m, 1/2); DiscreteUniform(0, m); "
     "NegativeBinomial(2, p); pmf({0: 1/2, 1: 1/3, 3: 1/6})",
     "whole": "Geometric(p); Geometric(1/2); DiscreteUniform(1, 4); DiscreteUniform(1, r); pmf(@/6, 1 <= @ <= 3)",
-    "listed": "pmf({-1: 1/4, 0: 1/4, 2: 1/2}); pmf({-1: 1 - p, 1: p}); pmf({1/2: 1/3, 3/2: 2/3}); DiscreteUniform(-2, 2)",
+    "listed": "pmf({-1: 1/4, 0: 1/4, 2: 1/2}); pmf({-1: 1 - p, 1: p}); pmf({1/2: 1/3, 3/2: 2/3}); "
+    "DiscreteUniform(-2, 2)",
 }
 COUNTS = ("count", "whole", "listed")
 REGIONS = [
