@@ -17,6 +17,7 @@ from symbayes.syntax.tree import Alias, Call, Node, equal, relation
 from symbayes.syntax.vocabulary import FUNCTIONS
 from symbayes.syntax.walk import has_operator, names, substitute, walk, without_aliases
 from symbayes.verify import Finding, Semantics, check, results
+from symbayes.verify.lemmas import Lemmas
 from symbayes.verify.meanings import explained
 
 Check = Callable[[], Finding | None]

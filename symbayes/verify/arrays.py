@@ -34,7 +34,7 @@ from symbayes.syntax.tree import (
     Rel,
     Text,
 )
-from symbayes.syntax.walk import names
+from symbayes.syntax.walk import names, walk
 
 Array: TypeAlias = Any
 
@@ -161,10 +161,16 @@ def _holds(link: Rel, env: Environment) -> Array:
         raise Unevaluable(f"{op} under an expectation")
     left, right = array(first, env), array(second, env)
     gap = right - left if "<" in op else left - right
-    rounding = 1e-13 * (1 + np.minimum(np.abs(left), np.abs(right)))
+    may_cancel = any(isinstance(part, Add | Reduction) or _is_zero_nearby(part) for part in walk(link))
+    rounding = 1e-13 * (may_cancel + np.minimum(np.abs(left), np.abs(right)))
     if op in ("=", "!="):
         return (np.abs(gap) <= rounding) == (op == "=")
     return gap >= -rounding if "=" in op else gap > rounding
+
+
+def _is_zero_nearby(part: Node) -> bool:
+    """Whether a rounded argument can keep it from being 0."""
+    return isinstance(part, Call) and part.name in ("log", "mod", "sin", "cos", "tan")
 
 
 def _derivative(of: Node, variable: Node, order: int, env: Environment) -> Array:
@@ -189,8 +195,9 @@ def _log_binomial(top: Array, bottom: Array) -> Array:
 
 _erfc = np.vectorize(math.erfc, otypes=[float])
 _FUNCTIONS: dict[str, Callable[..., Array]] = {
-    **{name: getattr(np, name) for name in ("exp", "sqrt", "abs", "sign", "mod", "sin", "cos", "tan", "atan")},
+    **{name: getattr(np, name) for name in ("sqrt", "abs", "sign", "mod", "sin", "cos", "tan", "atan")},
     **{name: getattr(np, name) for name in ("sinh", "cosh", "tanh")},
+    "exp": lambda x: np.exp(np.maximum(x, -600)),  # never 0
     "floor": lambda x: np.floor(x + 1e-11),
     "ceil": lambda x: np.ceil(x - 1e-11),
     "min": lambda *parts: reduce(np.minimum, parts),

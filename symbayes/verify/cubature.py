@@ -284,7 +284,7 @@ def _turns(net: BayesNet, integrand: Integrand, env: Environment) -> dict[Node |
                 raise Unevaluable("a condition on continuous variables that could not be solved")
             turn.equation = gap
         else:
-            may_tie = not (is_linear or place < len(sharp))  # as x[1] does with min(x)
+            may_tie = place >= len(sharp)  # as x[1] does with min(x), and B*X with 0
             turn.conditions.append(closed(fact) if is_continuous and not may_tie else fact)
         sides = {"<": [-gap], ">": [gap], "=": [gap, -gap]}[fact.ops[0][0]]
         turn.gaps += [(side, cells - {cell}) for side in sides if is_linear]

@@ -218,6 +218,10 @@ class _Boxes:
     def __init__(self, draws: _Draws, columns: Sequence[Array]) -> None:
         levels = _LEVELS[min(len(columns), len(_LEVELS)) - 1]
         ends = [np.unique(draws.quantiles(each, levels)) for each in columns]
+        # Where quantiles coincide there are atoms, and the least of them must be parted from what lies below it.
+        ends = [
+            np.append(each[0] - 1e-6 * (1 + abs(each[0])), each) if len(each) < len(levels) else each for each in ends
+        ]
         self.weights, self.ends = draws.weights, [each + 1e-9 * np.abs(each) + _HAIR for each in ends]
         self.spans = [list(combinations(range(len(each) + 2), 2)) for each in ends]
         rows = ([[a <= k < b for k in range(spans[-1][1])] for a, b in spans] for spans in self.spans)

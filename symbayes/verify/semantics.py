@@ -118,7 +118,7 @@ class Semantics:
             return False
 
     def is_free(self, letter: Node, formulas: Iterable[Node]) -> bool:
-        """Whether it is a constant that stands just once in the formulas, and of which the laws and data say nothing."""
+        """Whether it is a constant that stands once in the formulas, and of which the laws and data say nothing."""
         is_open = isinstance(letter, Name) and letter.id not in (*self.in_laws, *self.problem.data)
         return is_open and sum(part == letter for each in formulas for part in walk(each)) == 1
 

@@ -67,7 +67,7 @@ def another_order(drawn, derivation, random):
 
 def other_names(drawn, derivation, random):
     renamed = dict(
-        zip(drawn.variables, random.sample(["u", "W", "kappa", "Gain", "q2"], len(drawn.variables)), strict=True)
+        zip(drawn.variables, random.sample(["g", "W", "kappa", "Gain", "q2"], len(drawn.variables)), strict=True)
     )
     if renamed:
         text = re.sub(r"\b[XYZT]\b", lambda name: renamed.get(name[0], name[0]), drawn.text)
