@@ -8,7 +8,7 @@ import sympy
 
 from symbayes.algebra.bridge import Expr, indicator, piecewise, to_sympy
 from symbayes.algebra.cases import Regions
-from symbayes.algebra.factoring import factored, factors
+from symbayes.algebra.factoring import factored, factors, is_zero
 from symbayes.algebra.integrals import Unworkable, fact_of, given, tidy
 from symbayes.algebra.integrals.kernel import exponential, spread
 from symbayes.algebra.integrals.kinks import comparisons_in
@@ -32,6 +32,7 @@ from symbayes.syntax.relations import closed
 from symbayes.syntax.tree import ONE, Call, IndexRange, Node, Reduction, add, equal
 
 _KINKED = (sympy.Abs, sympy.Min, sympy.Max, sympy.Piecewise, sympy.sign)
+_FIXED = "it is fixed by what is given, and so has no density"
 _MOST_TRIED = 3  # variables to solve for
 
 
@@ -44,7 +45,7 @@ def by_change_of_variable(work: Builder, expr: Expr, space: Space) -> Mean | Non
     done = in_single_variables(work, expr, space)
     masses = [each for each in sympy.Mul.make_args(done.expr) if isinstance(each, PointMass)]
     if not masses:
-        raise Unworkable("it is fixed by what is given, and so has no density")
+        raise Unworkable(_FIXED)
     mass = min(masses, key=lambda each: (len(done.space.laws_in(each)), size(each)))
     (formula, value), rest, space = mass.args, done.expr / mass, done.space
     formula = spread(formula, space.facts) if formula.has(sympy.Abs) else formula
@@ -220,7 +221,8 @@ def _solutions(done: Reduced, formula: Expr, value: Expr, x: Expr) -> Iterator[_
 
 def _require_moving(work: Builder, formula: Expr, x: Expr, space: Space) -> None:
     """Where the formula does not move with x, as when a count that multiplies x is 0, it has an atom."""
-    slope = formula.diff(x)
+    if is_zero(slope := formula.diff(x)):
+        raise Unworkable(_FIXED)
     for factor, power in () if sign(slope, space.facts).nonzero else factors(slope)[1]:
         laws = space.laws_in(factor)
         if power < 0 or sign(factor, space.facts).nonzero:
