@@ -15,7 +15,7 @@ from symbayes.algebra.integrals.kinks import comparisons_in
 from symbayes.algebra.intervals import range_of
 from symbayes.algebra.linearity import slope_of
 from symbayes.algebra.logarithms import absolute, size
-from symbayes.algebra.roots import branches
+from symbayes.algebra.roots import branches, domain_of
 from symbayes.algebra.signs import Fact, holds, sign
 from symbayes.derivation.builder import Builder
 from symbayes.distributions.expectation import Mean, expect, quietly
@@ -183,7 +183,12 @@ class _Solution(NamedTuple):
 def _solved_for(work: Builder, done: Reduced, formula: Expr, value: Expr, law: Law, x: Expr) -> Mean:
     _require_moving(work, formula, x, done.space)
     done = replace(done, space=replace(done.space, facts=done.space.facts.plus(work.needs)))
-    means = {each: _on_branch(work, done, law, x, each) for each in _solutions(done, formula, value, x)}
+    solutions = list(_solutions(done, formula, value, x))
+    for need in (need for each in solutions for need in domain_of(each.root)):
+        if need.op == "!=" and not need.expr.has(value):  # as the leading coefficient of a quadratic must be
+            _require_nonzero(work, need.expr, done.space)
+    done = replace(done, space=replace(done.space, facts=done.space.facts.plus(work.needs)))
+    means = {each: _on_branch(work, done, law, x, each) for each in solutions}
     means = {each: mean for each, mean in means.items() if mean.value != 0}
     total = sympy.Add(*(mean.value for mean in means.values()))
     if formula != x or not means:
@@ -223,7 +228,12 @@ def _require_moving(work: Builder, formula: Expr, x: Expr, space: Space) -> None
     """Where the formula does not move with x, as when a count that multiplies x is 0, it has an atom."""
     if is_zero(slope := formula.diff(x)):
         raise Unworkable(_FIXED)
-    for factor, power in () if sign(slope, space.facts).nonzero else factors(slope)[1]:
+    _require_nonzero(work, slope, space)
+
+
+def _require_nonzero(work: Builder, expr: Expr, space: Space) -> None:
+    """With probability 1."""
+    for factor, power in () if sign(expr, space.facts).nonzero else factors(expr)[1]:
         laws = space.laws_in(factor)
         if power < 0 or sign(factor, space.facts).nonzero:
             continue
