@@ -164,6 +164,7 @@ def _solved(work: Builder, done: Reduced, formula: Expr, value: Expr) -> Mean:
     for law, x in sorted(options, key=awkwardness)[:_MOST_TRIED]:
         try:
             found = _solved_for(attempt := work.branch(), done, formula, value, law, x)
+            work.prefer(attempt.needs, space.facts)
         except Unworkable as reason:
             failure = failure or reason
         else:
@@ -279,6 +280,7 @@ def _on_branch(work: Builder, done: Reduced, law: Law, x: Expr, solution: _Solut
         body *= 1 if body.has(other) else indicator(sympy.Ne(other, 0, evaluate=False))
     inner = work.branch()
     found = expect(inner, body, rest)
+    work.prefer(inner.needs, space.facts)  # another branch may need the opposite
     work.merge(inner, space.facts, steps=False)
     guards = tuple(work.context.tree(each) for each in fixed if each != sympy.true)
     written = tuple(on_support(each, guards) for each in found.written) * (not inner.steps)
