@@ -58,8 +58,10 @@ def _undone(outer: Expr, inner: Expr, value: Expr, facts: Facts) -> list[Branch]
         return [Branch(1 / value)]
     if outer.is_Pow:
         root = Branch(value ** (1 / outer.exp), _positive(value))
-        if not outer.exp.is_Integer or sign(inner, facts).nonnegative:
+        if sign(inner, facts).nonnegative or (outer.exp.is_number and not outer.exp.is_Integer):
             return [root]
+        if not outer.exp.is_Integer:
+            return None  # it may be whole, and then a negative base counts too
         mirrored = value if outer.exp.is_even else -value
         return [root, Branch(-(mirrored ** (1 / outer.exp)), _positive(mirrored))]
     if isinstance(outer, sympy.atan):

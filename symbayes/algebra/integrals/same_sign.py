@@ -8,7 +8,7 @@ from symbayes.algebra.bridge import Expr
 from symbayes.algebra.factoring import factored, factors
 from symbayes.algebra.integrals.kernel import ONE, ZERO, strict_sign
 from symbayes.algebra.linearity import linear_parts
-from symbayes.algebra.signs import Facts, is_integer
+from symbayes.algebra.signs import Facts, is_integer, sign
 
 Cases: TypeAlias = list[tuple[Expr, Expr]]  # each formula with its condition; the first that holds counts
 
@@ -84,6 +84,8 @@ def _against(core: Expr, level: Expr, x: Expr, facts: Facts) -> Cases | None:
         return [(-way * ONE, _above(low - inner)), (way * ONE, _above(inner - high - 1, False)), (ZERO, _OTHERWISE)]
     if not core.is_Pow or core.exp.has(x) or not (way := strict_sign(core.exp, facts)):
         return None
+    if not (core.exp.is_number or sign(inner, facts).nonnegative):
+        return None  # the power may be whole, and then a negative base counts too
     root = level ** (1 / core.exp) if level != 0 else ZERO
     if way < 0:
         return None if core.exp.is_Integer else [(root - inner, _above(level)), (ONE, _OTHERWISE)]
