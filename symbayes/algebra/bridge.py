@@ -90,6 +90,10 @@ class Aggregate(Expr):
     def free_symbols(self) -> set[Expr]:
         return set(symbols_of(self))
 
+    def has(self, *patterns: Any) -> bool:
+        """SymPy folds what has cases into the condition that holds it, as if all the terms took the same case."""
+        return patterns != (sympy.Piecewise,) and bool(super().has(*patterns))
+
     def _eval_is_real(self) -> bool:
         return True
 
