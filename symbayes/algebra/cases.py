@@ -178,7 +178,8 @@ class Regions:
 
     def _is_loose(self, gap: Expr) -> bool:
         """Whether it makes no difference what holds on this boundary."""
-        return gap.has(*self.dense)
+        steps = gap.atoms(sympy.floor, sympy.ceiling, sympy.sign)  # which are level on whole intervals
+        return gap.has(*self.dense) and not any(each.has(*self.dense) for each in steps)
 
     def _union(self, first: Case, second: Case) -> tuple[Fact, ...] | None:
         """The conditions that both meet, if no more than the two cases does."""
