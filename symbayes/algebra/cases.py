@@ -87,16 +87,14 @@ class Regions:
         zeros = [each for each in cases if each.value == 0]
         is_staircase = len(zeros) == 1 and len(cases) > 2 and not self.dense
         shown = list(cases) if is_staircase or not zeros else [*(each for each in cases if each.value != 0), zeros[0]]
-        pieces, closed = [], set()
+        pieces, closed = [], dict[Expr, Facts]()
         for value, conditions in shown[:-1]:
-            relations = []
+            relations, fixed = [], [each for each in conditions if not self._is_loose(each.expr)]
             for fact in conditions:
-                if (
-                    self._is_loose(fact.expr)
-                    and -fact.expr not in closed
-                    and _is_finite_at(value, fact.expr, self.points)
-                ):
-                    closed.add((fact := Fact(fact.expr, ">=")).expr)
+                rival = closed.get(-fact.expr)
+                is_taken = rival is not None and all(holds(each, rival) is not False for each in fixed)
+                if self._is_loose(fact.expr) and not is_taken and _is_finite_at(value, fact.expr, self.points):
+                    closed[(fact := Fact(fact.expr, ">=")).expr] = self.facts.plus(fixed)
                 relations.append(solved(fact, self.points))
             pieces.append((value, sympy.And(*_with_equations(relations))))
         return piecewise(*pieces, (shown[-1].value, sympy.true))
