@@ -7,7 +7,7 @@ import sympy
 
 from symbayes.algebra.bridge import Aggregate, Expr, moves, symbols_of, to_sympy
 from symbayes.algebra.cases import Regions
-from symbayes.algebra.derivatives import jumps
+from symbayes.algebra.derivatives import jumps, poles
 from symbayes.algebra.integrals import Unworkable, fact_of, tidy
 from symbayes.algebra.integrals.kernel import ONE, ZERO, strict_sign
 from symbayes.algebra.intervals import Range, inside, range_of
@@ -163,7 +163,9 @@ def _image(body: Expr, law: Law, facts: Facts) -> Range:
     if where.restriction == 1 and not statistics_in(body):
         if body == sympy.Abs(x) and where.low == -where.high:
             return Range(ZERO, where.high)
-        if not jumps(body, x) and (way := strict_sign(body.diff(x), inside(x, where, facts))):
+        known = inside(x, where, facts)
+        is_smooth = not jumps(body, x) and all(sign(each, known).nonzero for each in poles(body) if each.has(x))
+        if is_smooth and (way := strict_sign(body.diff(x), known)):
             low, high = [body.xreplace({x: end}) for end in (where.low, where.high)][::way]
             infinite = (sympy.oo, -sympy.oo, sympy.zoo)
             if not (low + high).has(sympy.nan) or (low.has(*infinite) and high.has(*infinite)):
