@@ -248,8 +248,13 @@ def settled(expr: Expr, changes: Mapping[Expr, Expr]) -> Expr:
     if expr in changes:
         return changes[expr]
     if expr.is_Piecewise:
-        tests = ((value, settled(condition, changes)) for value, condition in expr.args)
-        return piecewise(*((settled(value, changes), test) for value, test in tests if test != sympy.false))
+        cases = []
+        for value, condition in expr.args:
+            if (test := settled(condition, changes)) != sympy.false:
+                cases.append((settled(value, changes), test))
+            if test == sympy.true:
+                break
+        return piecewise(*cases)
     args = () if isinstance(expr, Aggregate) else tuple(settled(arg, changes) for arg in expr.args)
     return expr.func(*args) if args and args != expr.args else expr
 

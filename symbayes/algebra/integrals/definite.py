@@ -8,7 +8,7 @@ from typing import NoReturn
 import sympy
 from sympy import oo
 
-from symbayes.algebra.bridge import Expr, symbol, symbols_of
+from symbayes.algebra.bridge import Expr, settled, symbol, symbols_of
 from symbayes.algebra.integrals.incomplete import incomplete_integrals, of_cdf, recentred
 from symbayes.algebra.integrals.kernel import ONE, ZERO, Kernel, kernel_of
 from symbayes.algebra.integrals.kinks import Kink, comparisons_in, first_kink
@@ -83,7 +83,7 @@ def _series(body: Expr, low: Expr, high: Expr, facts: Facts) -> Worked:
     if body == 0 or count.is_negative:
         return Worked(ZERO)
     if count.is_Integer and count < MOST_TERMS:
-        value = sympy.Add(*(body.xreplace({_U: low + k}) for k in range(count + 1)))
+        value = sympy.Add(*(settled(body, {_U: low + k}) for k in range(count + 1)))
         if value.has(sympy.nan):
             raise Unworkable("a term of the sum has no value")
         _require_finite(value)

@@ -52,7 +52,7 @@ def first_kink(body: Expr, x: Expr, facts: Facts, within: Expr | None = None) ->
             cases = [
                 (each, case)
                 for each, case in cases
-                if not case.is_Relational or holds(fact_of(case), facts) is not False
+                if case != sympy.false and (not case.is_Relational or holds(fact_of(case), facts) is not False)
             ]
             sides = [settled(body, {part: form}) for form in forms]
             return Kink(None, *[sympy.Piecewise(*((_by_sign(each, *sides), case) for each, case in cases))] * 3)
