@@ -66,8 +66,9 @@ def _require_ranges(problem: Problem, find: Ask) -> None:
 
 def _require_values(problem: Problem, operator: Operator, find: Ask) -> None:
     parts, given = conjuncts(*operator.args, *operator.given), conjuncts(*operator.given)
+    is_solved = operator.name in ("Law", "independent")
     for part in parts:
-        for need in (each for each in _unseen_needs(part) if not _is_sure(each, problem)):
+        for need in (each for each in _unseen_needs(part, is_solved or part in given) if not _is_sure(each, problem)):
             beside = (each for each in (given if part in given else parts) if isinstance(each, Rel | Logic))
             found = find(Operator("P", (negated(need), *(each for each in beside if not any(_needs(each))))))
             if found.status == Status.UNSOLVED and need.ops == ("!=",):
@@ -85,7 +86,10 @@ def _is_sure(need: Node, problem: Problem) -> bool:
     laws = [table[name].law for name in table.random_in(need)]
     if not laws or not all(laws):
         return True
-    is_continuous = not any(law and law.discrete for law in laws)
+    has_steps = any(
+        isinstance(each, Call) and each.name in ("floor", "ceil", "sign", "indicator") for each in walk(need)
+    )
+    is_continuous = not (has_steps or any(law and law.discrete for law in laws))
     if is_continuous and isinstance(need, Rel) and need.ops == ("!=",):
         return True
     known = [each for each in problem.facts if not has_operator(each)]
@@ -96,10 +100,10 @@ def _is_sure(need: Node, problem: Problem) -> bool:
     return follows(closed(need) if is_continuous else need, Facts.of(known, problem.scope.samples.values()))
 
 
-def _unseen_needs(formula: Node) -> Iterator[Rel]:
+def _unseen_needs(formula: Node, is_solved: bool) -> Iterator[Rel]:
     """The engines see a pole that a simplified formula still has. They solve a comparison as if it needed nothing."""
     needs = [need for need in dict.fromkeys(_needs(formula)) if not has_operator(need)]
-    is_event = isinstance(formula, Rel | Logic)
+    is_event = is_solved or isinstance(formula, Rel | Logic)
     poles = {fact.expr for fact in domain_of(to_sympy(formula))} if needs and not is_event else set()
     for need in needs:
         if any(fact.expr not in poles for fact in facts_in(need)):
