@@ -196,7 +196,8 @@ def _given_values(work: Builder, seen: list[Law], known: Known, space: Space) ->
         law_there = law.map(partial(substitute, replacements=space.values))
         if mentions(law.subject, names(*space.values)):
             allowed = allowing(law_there, substitute(law.subject, space.values), space.without(seen))
-            if any(holds(fact, space.facts) is False for fact in allowed):
+            is_void = law not in model.priors and law_there.density and to_sympy(law_there.density) == 0
+            if is_void or any(holds(fact, space.facts) is False for fact in allowed):
                 raise Diverges("what is given is impossible")
             work.require(allowed, space.facts)
         if has_weight:
