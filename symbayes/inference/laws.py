@@ -58,9 +58,12 @@ def _on_lattice(
 ) -> Answer:
     """A count that is shifted or scaled, as the mean of coin tosses is. The formula is its mass function."""
     context, (formula,), count = work.context, asked.args, found.law
+    work.require([Fact(line.diff(point), "!=")], moments.space.facts)
     steps = context.neat((point - line.xreplace({point: 0})) / line.diff(point))
     mass = substitute(densities.on_support(count), {count.variable: steps})
-    statement = has_law(substitute(steps, {count.variable: formula}), asked.given, count.written)
+    statement = has_law(
+        context.neat(to_sympy(substitute(steps, {count.variable: formula}))), asked.given, count.written
+    )
     if moments.space.stand_ins:
         raise unsolved("Give the condition a value, as in Law(X | T = t).")
     own = Law((count.variable,), Call("pmf", (mass,)), {}, mass, (), (), False)
