@@ -9,7 +9,7 @@ import sympy
 from symbayes.algebra.bridge import Expr, indicator, piecewise, to_sympy
 from symbayes.algebra.cases import Regions
 from symbayes.algebra.factoring import factored, factors, is_zero
-from symbayes.algebra.integrals import Unworkable, fact_of, given, tidy
+from symbayes.algebra.integrals import Diverges, Unworkable, fact_of, given, tidy
 from symbayes.algebra.integrals.kernel import exponential, spread
 from symbayes.algebra.integrals.kinks import comparisons_in
 from symbayes.algebra.intervals import range_of
@@ -279,7 +279,14 @@ def _on_branch(work: Builder, done: Reduced, law: Law, x: Expr, solution: _Solut
     for other in (to_sympy(each) for each in law.variables if to_sympy(each) != x):  # each has a length to measure
         body *= 1 if body.has(other) else indicator(sympy.Ne(other, 0, evaluate=False))
     inner = work.branch()
-    found = expect(inner, body, rest)
+    try:
+        found = expect(inner, body, rest)
+    except Diverges as reason:
+        if space.is_random(
+            done.expr.replace(lambda part: isinstance(part, PointMass) or part.is_Piecewise, lambda _: sympy.S.One)
+        ):
+            raise
+        raise Unworkable(str(reason)) from None  # a density is finite almost everywhere
     work.prefer(inner.needs, space.facts)  # another branch may need the opposite
     work.merge(inner, space.facts, steps=False)
     guards = tuple(work.context.tree(each) for each in fixed if each != sympy.true)
