@@ -34,7 +34,7 @@ from symbayes.syntax.tree import (
     Rel,
     Text,
 )
-from symbayes.syntax.walk import names, walk
+from symbayes.syntax.walk import names
 
 Array: TypeAlias = Any
 
@@ -161,16 +161,19 @@ def _holds(link: Rel, env: Environment) -> Array:
         raise Unevaluable(f"{op} under an expectation")
     left, right = array(first, env), array(second, env)
     gap = right - left if "<" in op else left - right
-    may_cancel = any(isinstance(part, Add | Reduction) or _is_zero_nearby(part) for part in walk(link))
-    rounding = 1e-13 * (may_cancel + np.minimum(np.abs(left), np.abs(right)))
+    rounding = 1e-13 * (_may_cancel(link) + np.minimum(np.abs(left), np.abs(right)))
     if op in ("=", "!="):
         return (np.abs(gap) <= rounding) == (op == "=")
     return gap >= -rounding if "=" in op else gap > rounding
 
 
-def _is_zero_nearby(part: Node) -> bool:
-    """Whether a rounded argument can keep it from being 0."""
-    return isinstance(part, Call) and part.name in ("log", "mod", "sin", "cos", "tan")
+def _may_cancel(part: Node) -> bool:
+    """Whether rounding can keep it from being 0. A power may be tiny in its own right."""
+    if isinstance(part, Pow) or (isinstance(part, Call) and part.name == "exp"):
+        return False
+    is_sum = isinstance(part, Add) or (isinstance(part, Reduction) and part.op in ("sum", "mean"))
+    has_root = isinstance(part, Call) and part.name in ("log", "mod", "sin", "cos", "tan")
+    return is_sum or has_root or any(map(_may_cancel, part.children()))
 
 
 def _derivative(of: Node, variable: Node, order: int, env: Environment) -> Array:
