@@ -40,6 +40,7 @@ Array: TypeAlias = Any
 
 _CONSTANTS = {"pi": math.pi, "oo": math.inf, "Omega": 1.0}
 _MOST_TERMS = 2000
+_MOST_POINTS, _POINT = 200, Name("the bound")  # at which a distribution function is worked out, one at a time
 
 
 def floated(value: Value) -> Array:
@@ -75,6 +76,11 @@ def array(node: Node, env: Environment) -> Array:
         case Call() if all(_is_constant(env.values.get(name)) for name in names(node)):
             known = {name: np.asarray(env.values[name]).tolist() for name in names(node) if name in env.values}
             return floated(value(node, Environment(known, calls=env.calls)))
+        case Call("cdf", (family, bound)) if all(_is_constant(env.values.get(name)) for name in names(family)):
+            points, places = np.unique(array(bound, env), return_inverse=True)
+            if len(points) <= _MOST_POINTS and np.all(np.isfinite(points)):
+                each = (array(Call("cdf", (family, _POINT)), env.given({_POINT.id: x})) for x in points)
+                return np.fromiter(each, float)[places]
         case Choice(then, condition, otherwise):
             return np.where(array(condition, env), array(then, env), array(otherwise, env))
         case Rel():

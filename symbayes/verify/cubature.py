@@ -217,9 +217,12 @@ class Cubature:
         deviate = widths * np.sinh(tail * logit) / tail
         slope = widths * np.cosh(tail * logit) / (uniform * (1 - uniform))
         if is_heavy and is_whole:
-            deviate = np.clip(deviate, -_NEAR, _NEAR)
+            # Such tails drive the scale far beyond the width of the peak.
+            fall = on_the_line(centre + scale) - on_the_line(centre)
+            deviate, scale = np.clip(deviate, -_NEAR, _NEAR), scale * np.exp(np.clip(np.nan_to_num(fall / 2), -2, 0))
             deviate, slope = np.sinh(deviate), slope * np.cosh(deviate) * (np.abs(deviate) < _NEAR)
-        self.deviates[vertex.cell] = deviate = shift + deviate
+        self.deviates[vertex.cell] = shift + (np.clip(deviate, -6, 6) if is_heavy and is_whole else deviate)
+        deviate = shift + deviate
         point, log = mapped(z := centre + scale * deviate)
         is_far = np.abs(deviate) > math.exp(0.8 * _NEAR) if is_whole else (z < 0.8 * least) | (z > 0.8 * most)
         self.edge = self.edge | is_far | (np.abs(logit) > math.log(len(uniform) / 2))
