@@ -84,7 +84,8 @@ def one_linear_form(expr: Expr, atoms: Sequence[Expr]) -> tuple[Expr, Expr, Expr
             way = -1 if parts[first].could_extract_minus_sign() else 1
             slopes = {atom: way * parts[dummy] for atom, dummy in dummies.items()}
             rest = sympy.Add(*(slopes[atom] * dummies[atom] for atom in atoms[1:]))
-            changed = body.xreplace({first: (held - rest) / slopes[atoms[0]]})
+            changed = body.replace(lambda each: each.is_Relational, opened)
+            changed = changed.xreplace({first: (held - rest) / slopes[atoms[0]]})
             changed = changed.replace(lambda each: each.is_Add or each.is_Relational, opened)
             return None if changed.has(*dummies.values()) else (joined(slopes), changed, held)
     return None

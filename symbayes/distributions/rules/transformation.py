@@ -145,7 +145,7 @@ def _forms(part: Expr) -> Iterator[tuple[Expr, tuple[Expr, ...]]]:
         for k, winner in enumerate(part.args):
             yield (
                 winner,
-                tuple(beats[j > k](winner, each, evaluate=False) for j, each in enumerate(part.args) if j != k),
+                tuple(beats[j > k](winner - each, 0, evaluate=False) for j, each in enumerate(part.args) if j != k),
             )
 
 
