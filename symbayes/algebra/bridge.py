@@ -92,7 +92,7 @@ class Aggregate(Expr):
 
     def has(self, *patterns: Any) -> bool:
         """SymPy folds what has cases into the condition that holds it, as if all the terms took the same case."""
-        return patterns != (sympy.Piecewise,) and bool(super().has(*patterns))
+        return patterns != (sympy.Piecewise,) and bool(sympy.Basic.has(self, *patterns))
 
     def _eval_is_real(self) -> bool:
         return True

@@ -150,12 +150,19 @@ class Regions:
         if 1 in signs:
             yield sides.after, beyond(1)
 
-    def _merged(self, cases: list[Case]) -> list[Case]:
+    def _merged(self, cases: list[Case], apart: set[frozenset[Case]] | None = None) -> list[Case]:
+        """`apart` has the pairs that were tried already."""
+        apart = set() if apart is None else apart
         pairs = combinations(enumerate(cases), 2)
         for (j, first), (k, second) in sorted(pairs, key=lambda pair: pair[0][1].value != pair[1][1].value):
+            if (pair := frozenset((first, second))) in apart:
+                continue
+            apart.add(pair)
             for kept, lost in ((first, second), (second, first)):
                 if self._agrees(kept.value, lost) and (union := self._union(first, second)) is not None:
-                    return self._merged([*cases[:j], Case(kept.value, union), *cases[j + 1 : k], *cases[k + 1 :]])
+                    return self._merged(
+                        [*cases[:j], Case(kept.value, union), *cases[j + 1 : k], *cases[k + 1 :]], apart
+                    )
         return cases
 
     def _agrees(self, value: Expr, case: Case) -> bool:
