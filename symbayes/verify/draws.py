@@ -30,7 +30,7 @@ Proposal: TypeAlias = tuple[Array, Callable[[Array], Array]]  # points, and the 
 
 _SIZES = (512, 4096)  # of a lattice, at first and where that leaves a doubt
 _REPLICATES = 6
-_AGREE, _DIFFER = 5, 8  # standard errors
+_DOUBT, _AGREE, _DIFFER = 3.3, 5, 8  # standard errors
 _RESOLUTION = 0.06
 _LEVELS = ((0.02, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.98), (0.15, 0.5, 0.85), (0.3, 0.7), (0.5,))  # by dimension
 _TAIL = 0.1  # of a proposal, on each side
@@ -203,7 +203,7 @@ def _compared(
         is_sharp = _AGREE * error < _RESOLUTION * weight(sides.size).mean(axis=1) * (1 + (size > _SIZES[0]))
         if claimed and (breach := _without_value(claimed, draws, sides.drawn)):
             return breach
-        if excess.max() < _AGREE and np.any(is_sharp):
+        if excess.max() < (_AGREE if size > _SIZES[0] else _DOUBT) and np.any(is_sharp):
             return None
     if excess.max() < _DIFFER or (claimed and not all(_are_faithful(claimed, draws, each) for each in both)):
         raise Unevaluable("a law that could not be simulated accurately")

@@ -53,10 +53,39 @@ def first_cell_doubled(factor):
 
 
 NETWORK = "assume network; P(A) = 1/3; P(B | A) = 1/2; P(B | not A) = 1/5; P(C | B) = 1/4; P(C | not B) = 2/3"
+TRANSFORMATION = "distributions.rules.transformation"
 CORRUPTIONS = {
     "estimation": ("x[i] ~ Poisson(r); estimate r", {"algebra.derivatives.derivative": lambda slope: slope - 1}),
     "integrals": ("X ~ Exponential(1); Y ~ Exponential(2); find P(X < Y)", {"algebra.integrals.integral": scaled}),
     "series": ("N ~ Poisson(r); find E[1/(N + 1)]", {"algebra.integrals.series": scaled}),
+    "a dropped Jacobian": (
+        "X ~ Exponential(r); find Law(X^3)",
+        {f"{TRANSFORMATION}._solutions": lambda found: (each._replace(jacobian=sympy.S.One) for each in found)},
+    ),
+    "a dropped branch": (
+        "X ~ Uniform(-1/3, 2); find pdf(X^2 = t)",
+        {"algebra.roots.branches": lambda found: found[:1]},
+    ),
+    "a wrong support": (
+        "X ~ Uniform(0, 1); find Law(X/(1 + X))",
+        {"algebra.cases.Regions.support": lambda regions: [each[:1] for each in regions]},
+    ),
+    "a wrong degree of freedom": (
+        "x[i] ~ Normal(0, s^2); find Law(sqrt(n)*mean(x)/sqrt(sum((x[i] - mean(x))^2)/(n - 1)))",
+        {"distributions.naming._match": lambda law: replace(law, values=(law.values[0] + 1,))},
+    ),
+    "a scale, under heavy tails": (
+        "X ~ Cauchy(0, 1); find Law(2/X)",
+        {"distributions.naming._match": lambda law: replace(law, values=tuple(each * 5 / 4 for each in law.values))},
+    ),
+    "a mean given a statistic": (
+        "X ~ Uniform(0, 1); Y ~ Uniform(0, 1); find E[X | max(X, Y)]",
+        {"distributions.rules.dependence.total_weight": lambda found: (found[0] * 11 / 10, found[1])},
+    ),
+    "independence": (  # which no covariance would show
+        "X ~ Uniform(0, 1); Y ~ Uniform(0, 1); prove X + Y, X - Y independent",
+        {"inference.laws._share_nothing": lambda _: True},
+    ),
     "posteriors": (
         "x[i] ~ Poisson(r); r ~ Gamma(a, rate=b); find Posterior(r)",
         {"algebra.sums.total": lambda total: 2 * total},

@@ -12,6 +12,7 @@ from symbayes.syntax.reading import read
 BAYES = "x[i] ~ Exponential(r); r ~ Gamma(a, rate=b)"
 OPEN = "P(A) = 3/4; P(B) = 1/3; find P(A, B)"
 CAUSE = "P(A) = 0.3; P(D | A) = 0.5; P(D | not A) = 0.1"
+PAIR = "X ~ Uniform(0, 1); Y ~ Uniform(0, 1)"
 SUM = "assume E[X] = 0; prove Var(X + Y) = Var(X) + Var(Y)"
 
 
@@ -40,6 +41,23 @@ CHANGES = {
     "not undefined": (f"{CAUSE}; find P(A | D)", {"status": Status.UNDEFINED}),
     "undefined": ("X ~ Cauchy(0, 1); find E[X]", {"status": Status.DETERMINED, "formula": "0"}),
     "a lost condition": ("X ~ InverseGamma(a, b); find E[X]", {"conditions": ("a < 1",)}),
+    "a typed law's constant": ("X ~ pmf(c*x, 1 <= x <= 3); find c", {"formula": "1/5"}),
+    "a narrow case": (
+        "X ~ Uniform(0, 1); find P(X/100 + 50 <= t)",
+        {"formula": "0 if t < 50 else (100*(t - 50))^2 if t < 50.01 else 1"},
+    ),
+    "the side of a step": (
+        "X ~ Bernoulli(1/3); find P(X + 50 <= t)",
+        {"formula": "0 if t <= 50 else 2/3 if t < 51 else 1"},
+    ),
+    "a mass function": ("X ~ Exponential(1); find Law(ceil(X))", {"formula": "Geometric(1/2)"}),
+    "a joint density": (
+        f"{PAIR}; find pdf(min(X, Y) = u, max(X, Y) = v)",
+        {"formula": "1 if 0 < u and u < 1 and 0 < v and v < 1 else 0"},
+    ),
+    "a law given a statistic": (f"{PAIR}; find Law(X | X/Y = s)", {"formula": "Uniform(0, min(s, 1))"}),
+    "a mean given an extreme": ("x[i] ~ Uniform(0, a); find E[x[1] | max(x)]", {"formula": "max(x)/2"}),
+    "a variance given a ratio": (f"{PAIR}; find Var(X | X/Y = s)", {"formula": "1/18"}),
     "not proved": (SUM, {"status": Status.PROVED}),
     "a broken assumption": (SUM, {"counterexample": example((0, 0), (1, 1))}),
     "a claim that holds": (SUM, {"counterexample": example((-1, 0), (1, 0))}),
@@ -67,3 +85,35 @@ def test_bounds_that_are_too_wide_are_not_vouched_for():
     wide = replace(solution, results=(replace(solution.results[0], bounds=(read("0"), read("1/3"))),))
     (finding,) = audit(replace(solved, solutions=(wide,)), steps=False)
     assert "comes near 0" in str(finding)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "T ~ DiscreteUniform(0, 2); x[i] ~ Uniform(0, 2); find E(E(sum(x) | T))",
+        "X ~ Uniform(0, 2); Y ~ DiscreteUniform(0, 4); find E(Cov(X, abs(X) | Y))",
+        "X ~ Cauchy(0, 1); Y ~ Cauchy(0, 1); find Law((X + Y)/2)",
+        "X ~ Beta(1/10, 1/10); find Law(1 - X), Law(X^5)",
+        "X ~ Exponential(b); Y ~ Normal(mu, b^2); find pdf(Y - X = t)",
+        "X ~ Geometric(2/3); find P(exp(-2*X - 1) <= u)",
+        "X ~ Uniform(-b, 1); find P(c*X > u)",
+        "X ~ Uniform(0, 1); find pdf(2*X = 2), pdf(X/2 = 0)",
+    ],
+)
+def test_a_true_result_is_vouched_for_where_numbers_are_treacherous(text):
+    derivation = symbayes.derive(text)
+    assert derivation[0].status == Status.DETERMINED
+    assert derivation.audit(steps=False) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x[i] ~ Uniform(0, a); find Var(x[1] | max(x))",
+        "x[i] ~ Normal(0, s^2); find Law(sqrt(sum((x[i] - mean(x))^2)))",
+        "x[i] ~ Geometric(p); find Law(sum(x))",
+        "Z ~ Normal(0, 1); V ~ ChiSquared(k); find Law(Z/sqrt(V/k))",
+    ],
+)
+def test_the_steps_to_a_law_hold(text):
+    assert symbayes.derive(text).audit() == []
