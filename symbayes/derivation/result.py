@@ -6,10 +6,11 @@ from enum import StrEnum
 from typing import Any
 
 from symbayes.derivation.step import Step, Table
+from symbayes.model.families.densities import on_support
 from symbayes.model.families.law import Law
 from symbayes.model.premises import Kind, Premise
 from symbayes.syntax.prose import Prose
-from symbayes.syntax.tree import Node
+from symbayes.syntax.tree import Node, Operator, equal
 
 
 class Status(StrEnum):
@@ -53,11 +54,21 @@ class Result:
     symbols: Mapping[str, object] = field(default_factory=dict, compare=False)  # the user's own, for `value`
 
     @property
+    def label(self) -> Node:
+        """What its `number` is the value of: the subject or, of a law, the density at its variable."""
+        if not (self.law and isinstance(asked := self.subject, Operator)):
+            return self.subject
+        is_mass = self.law.discrete or self.law.written.name == "pmf"
+        event = equal(asked.args[0] if asked.name == "Law" else asked, self.law.variable)
+        return Operator("P" if is_mass else "pdf", (event,), asked.given)
+
+    @property
     def value(self) -> Any:
-        """The formula as a SymPy expression, or None where there is none."""
+        """The formula as a SymPy expression, or None where there is none. Of a law, it is the density."""
         from symbayes.algebra.standard import to_standard_sympy
 
-        return None if self.formula is None else to_standard_sympy(self.formula, self.symbols)
+        formula = on_support(self.law) if self.law else self.formula
+        return None if formula is None else to_standard_sympy(formula, self.symbols)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,9 @@
 """Sends each question to its own working, and puts formulas that hold several questions together."""
 
 from collections.abc import Callable
+from functools import partial
 
+from symbayes.algebra.appearance import with_one_root
 from symbayes.algebra.bridge import to_sympy
 from symbayes.algebra.signs import Facts, facts_in, holds
 from symbayes.derivation.builder import Builder, NoAnswer, chain, integrating, unsolved
@@ -10,12 +12,15 @@ from symbayes.derivation.notebook import Notebook
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step
 from symbayes.distributions.distribution import is_unworked
+from symbayes.distributions.entropy import headline, in_logarithms
 from symbayes.distributions.joint import cuts_prior, joint_of
 from symbayes.distributions.moments import operate
 from symbayes.distributions.space import Space, as_event, as_quantity, space_of
 from symbayes.inference import (
+    convergence,
     credible,
     densities,
+    entropies,
     evidence,
     information,
     large_sample,
@@ -24,6 +29,7 @@ from symbayes.inference import (
     predictive,
     properties,
     sufficiency,
+    summaries,
 )
 from symbayes.inference.answer import Answer
 from symbayes.inference.estimators import require_on_every_sample, with_estimators
@@ -32,6 +38,7 @@ from symbayes.inference.sampling import is_sure, require_laws
 from symbayes.model.premises import Kind, Premise, premises_of
 from symbayes.model.problem import Find, Problem, Structure
 from symbayes.model.questions import is_about_model
+from symbayes.syntax.information import is_measure, measures_in
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import Alias, Call, Group, Logic, Name, Node, Operator, Rel
 from symbayes.syntax.vocabulary import DATA
@@ -56,7 +63,13 @@ _QUESTIONS: dict[str, Callable[[Builder, Call], Answer]] = {
     "Asymptotic": large_sample.asymptotic,
     "Confidence": large_sample.confidence,
 }
-_OF_LAWS: dict[str, Callable[[Builder, Operator, Space], Answer]] = {"Law": laws.law, "independent": laws.independence}
+_OF_LAWS: dict[str, Callable[[Builder, Operator, Space], Answer]] = {
+    "Law": laws.law,
+    "independent": laws.independence,
+    "Median": summaries.quantile,
+    "Quantile": summaries.quantile,
+    "Mode": summaries.mode,
+}
 _OPEN = say("No closed form was found for this. With data, it is computed numerically.")
 
 
@@ -69,7 +82,8 @@ def answer(problem: Problem, goal: Find, notebook: Notebook | None = None) -> So
             _require_consistent(work.context)
             found = _answer(work, goal.asked, problem.model is not None and problem.model.frequentist)
     except NoAnswer as failure:
-        result = Result(goal.name, failure.status, goal.asked, reason=failure.reason)
+        is_of_mode = failure.status in (Status.NOT_UNIQUE, Status.NO_MAXIMUM)
+        result = Result(goal.name, failure.status, goal.asked, None, work.conditions() * is_of_mode, failure.reason)
         return Solution(
             heading, (result,), (*work.finished(work.conditions()), Step(failure.reason)), heeded=_heeded(work, problem)
         )
@@ -78,12 +92,12 @@ def answer(problem: Problem, goal: Find, notebook: Notebook | None = None) -> So
     remarks = [remark for remark in (_OPEN * is_open, found.remark, *work.remarks) if remark]
     result = Result(
         goal.name,
-        Status.UNSOLVED if is_open else Status.DETERMINED,
+        Status.UNSOLVED if is_open else Status.IMPLICIT if found.is_implicit else Status.DETERMINED,
         goal.asked,
         found.formula,
         (*conditions, *work.guards),
         say(" ".join(["{}"] * len(remarks)), *remarks),
-        found.statement,
+        headline(goal.asked, found.formula) if found.formula and measures_in(goal.asked) else found.statement,
         bounds=found.bounds,
         table=found.table,
         law=found.law,
@@ -143,12 +157,17 @@ def _is_call(node: Node, *called: str) -> bool:
 def _answer(work: Builder, asked: Node, frequentist: bool) -> Answer:
     if isinstance(asked, Call) and asked.name in _QUESTIONS:
         return _QUESTIONS[asked.name](work, asked.map(lambda arg: _inner_estimators(work, arg, True)))
+    if is_measure(asked):
+        return entropies.measure(work, asked, frequentist)
+    if isinstance(asked, Operator) and asked.name == "Limit":
+        return convergence.limit(work, asked, partial(_inner_answers, frequentist=True))
     if isinstance(asked, Operator):
         return _moment(work, asked, frequentist)
     if _is_question(whole := work.context.problem.defined(asked)):
         return _answer(work, whole, frequentist)
     labelled = with_estimators(work, _inner_answers(work, whole, frequentist), sampled=False)
-    formula = work.context.neat(to_sympy(labelled))
+    neat = partial(in_logarithms, work.context) if measures_in(whole) else work.context.neat
+    formula = with_one_root(neat(to_sympy(labelled), work.context.facts.plus(work.needs)))
     if any(map(is_unworked, walk(formula))):
         formula = work.context.neat(to_sympy(with_sums_worked(work, formula)))
     work.step(say("Put the parts together."), chain(labelled, without_aliases(labelled), formula))

@@ -5,7 +5,7 @@ from symbayes.model.contents import Contents, located
 from symbayes.model.families.law import TYPED
 from symbayes.model.model import Model
 from symbayes.model.problem import Estimate, Find, Goal, Plot, Prove
-from symbayes.model.questions import is_about_model
+from symbayes.model.questions import has_limit, is_about_model
 from symbayes.model.statements import Statement
 from symbayes.model.symbols import ancestors
 from symbayes.syntax.printing import plain
@@ -19,12 +19,16 @@ def needs_model(contents: Contents) -> bool:
     if not contents.goals and not (contents.laws or contents.likelihoods):
         raise SymbayesError("The problem asks nothing. Add a goal: estimate theta, find P(A | B), or prove a claim.")
     last = contents.goals[-1] if contents.goals else None
-    if last is None or last.kind in ("estimate", "plot"):
+    if last is None or last.kind == "estimate" or (last.kind == "plot" and not _plots_only_laws(contents)):
         return True
     asked = contents.expanded(last.nodes[0])
     if last.kind == "prove":
-        return is_about_model(asked)
+        return is_about_model(asked) or (has_limit(asked) and _is_about_data(asked, contents))
     return bool(contents.estimates or contents.likelihoods) or is_about_model(asked) or _is_about_data(asked, contents)
+
+
+def _plots_only_laws(contents: Contents) -> bool:
+    return {isinstance(goal.nodes[0], Operator) for goal in contents.goals if goal.kind == "plot"} == {True}
 
 
 def _is_about_data(asked: Node, contents: Contents) -> bool:
@@ -52,7 +56,8 @@ def _is_about_data(asked: Node, contents: Contents) -> bool:
 
 def goals_of(contents: Contents, model: Model | None) -> tuple[Goal, ...]:
     goals: dict[object, Goal] = {}
-    if model and all(goal.kind == "plot" for goal in contents.all_goals) and (model.observations or model.likelihoods):
+    only_plots = all(goal.kind == "plot" for goal in contents.all_goals) and not _plots_only_laws(contents)
+    if model and only_plots and (model.observations or model.likelihoods):
         goals["default"] = Estimate(model.unknowns, tuple(map(plain, model.unknowns)), _default_method(model))
     for statement in contents.goals:
         node = statement.nodes[0]
@@ -97,8 +102,9 @@ def _estimate(statement: Statement, method: str, earlier: Goal | None, contents:
 
 
 def _curve(node: Node) -> Node:
-    if not (isinstance(node, Call) and node.name in CURVES):
-        raise SymbayesError(f"plot draws {', '.join(CURVES)} of an unknown, as in plot Likelihood(theta).")
+    if not (isinstance(node, Call | Operator) and node.name in (*CURVES, "Law")):
+        example = "as in plot Likelihood(theta), or the law of a variable, as in plot Law(T)"
+        raise SymbayesError(f"plot draws {', '.join(CURVES)} of an unknown, {example}.")
     return node
 
 
@@ -106,7 +112,11 @@ def _asked(node: Node, contents: Contents) -> Node:
     if isinstance(node, Rel | Logic):
         raise SymbayesError(f"find takes a quantity. Type find P({plain(node)}), or prove {plain(node)}.")
     stated = [fact for fact in contents.facts if has_operator(fact)]
-    stated += [law.written for law in contents.laws if law.written.name in TYPED and not mentions(node, law.names)]
+    # A stated moment may fix any parameter, and a typed law's total its own constant.
+    laws = [law for law in contents.laws if stated or law.written.name in TYPED]
+    stated += [
+        law.written for law in laws if not mentions(node, [name for each in contents.laws for name in each.names])
+    ]
     if isinstance(node, Name | Indexed) and not mentions(node, (*contents.definitions, *names(*stated))):
         raise SymbayesError(f"say what to find of {plain(node)}: estimate {plain(node)}, or find E[{plain(node)}].")
     return node

@@ -8,6 +8,7 @@ from symbayes.model.families.catalogue import FAMILIES
 from symbayes.model.shorthands import Shorthands
 from symbayes.model.statements import Reading, Statement
 from symbayes.model.statements.mentions import Mentions, is_set
+from symbayes.syntax.information import MEASURES
 from symbayes.syntax.reading.drafts import Aside, Gather, Subscript, bases, spelling
 from symbayes.syntax.reading.events import EVENTS_ONLY
 from symbayes.syntax.reading.missing import CONVERGENCE, cannot
@@ -119,8 +120,10 @@ class _Doubts:
                     pass
                 case Name() | Subscript() if (word := spelling(part)) and (meant := self.shorthands.meant_by(word)):
                     yield f"{word} is read as one name. If you mean {meant}, type that, or rename it.", word
-                case Call("quantile" | "cdf", (law, _)) | Rel((Operator("Law"), law), _):
+                case Call("quantile" | "cdf", (law, _)) | Rel((Operator("Law" | "Limit"), law), _):
                     laws.append(law)
+                case Operator(name, args) if name in MEASURES:
+                    laws += args
                 case Call(name) if name in (*FAMILIES, "Categorical") and part not in laws:
                     yield f"{name}(...) is a law, and no number. Type X ~ {name}(...), and then pdf(X = x).", name
                 case Rel((_, Name(name)), ("in",)) if name not in NUMBER_SETS:
@@ -133,8 +136,8 @@ class _Doubts:
                     yield cannot("find an antiderivative", "limits, as in integral(t^2 for t in 0..x)"), ""
                 case Operator("P", [Add(terms)]) if bases(*terms) <= self.mentions.events:
                     yield "type a union as P(A or B).", ""
-                case Operator("Median") if statement.kind != "prove" or self.mentions.laws:
-                    yield cannot("find a random variable's median, mode or shape"), "Median"
+                case Operator("Limit") if statement.kind not in ("find", "prove"):
+                    yield "a limit can be asked for with find or prove, and not stated.", ""
                 case Operator() if statement.kind.endswith("likelihood"):
                     yield "type the likelihood's own formula, or else a law, as in x[i] ~ Poisson(lambda).", ""
                 case Operator() | Call() if isinstance(part, Operator) or part.name in QUESTIONS:

@@ -16,13 +16,15 @@ from symbayes.limits import LIMITS, within
 from symbayes.model.families.quantiles import CALLS
 from symbayes.model.premises import unheeded
 from symbayes.model.problem import Estimate, Find, Goal, Plot, Problem, Prove
-from symbayes.model.questions import is_about_model
+from symbayes.model.questions import has_limit, has_summary, is_about_model
 from symbayes.model.views import restated
 from symbayes.solving.counts import with_counts_in_bars
 from symbayes.syntax.evaluation import Environment, holds
+from symbayes.syntax.information import has_logarithmic_sum, measures_in
+from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import Indexed, Logic, Name, Node, Operator, Rel, call, equal, node
-from symbayes.syntax.walk import names, walk
+from symbayes.syntax.walk import has_operator, names, walk
 
 Engine: TypeAlias = Callable[[], Solution]
 
@@ -44,7 +46,7 @@ def solve(problem: Problem) -> Solved:
 
     def with_valid_laws(goal: Goal) -> Solution:
         view, earlier = problem.for_goal(goal), tuple(solutions.values())
-        if all(law.is_named for law in view.laws):
+        if all(law.is_named for law in view.laws) or _plots_only_laws(goal):
             found = _with_numbers(view, goal, notebook, earlier)
             is_unbounded = view.likelihoods and found.results and found.results[0].status == Status.NO_MAXIMUM
             return (is_unbounded and with_factors_signed(view, goal)) or found
@@ -108,16 +110,37 @@ def _engines(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebook
             from symbayes import estimation
 
             yield partial(estimation.estimate, problem, goal)
+        case Find() if measures_in(*problem.facts):
+            from symbayes import proofs
+
+            yield partial(proofs.from_stated_information, problem, goal)
+        case Find(asked) if measures_in(problem.defined(asked)):
+            from symbayes.probability import entropies
+
+            by_tables, by_laws = partial(entropies.answer, problem, goal), partial(_by_laws, problem, goal, notebook)
+            yield from (by_tables, by_laws) if entropies.has_tables(problem, asked) else (by_laws, by_tables)
+        case Prove(claim) if measures_in(*map(problem.defined, (claim, *problem.facts))):
+            from symbayes import proofs
+
+            by_values = partial(proofs.by_values, problem, goal, partial(_ask, problem))
+            yield from (partial(proofs.by_information, problem, goal, _ask), by_values)
         case Find(asked):
             by_laws, by_facts = partial(_by_laws, problem, goal, notebook), partial(_by_facts, problem, goal)
+            if _may_fix_constants(problem, goal):
+                yield partial(_by_constants, problem, goal)
             if is_about_model(meaning := problem.defined(asked)) or _is_about_laws(meaning):
                 yield by_laws
+            elif has_summary(meaning, *map(problem.defined, problem.facts)):
+                yield from (by_laws, partial(_by_table, problem, goal))
             else:
                 prefers_laws = problem.model or _reads_a_law(problem, meaning)
                 yield from (by_laws, by_facts) if prefers_laws else (by_facts, by_laws)
         case Prove():
             from symbayes import proofs
 
+            if has_limit(goal.claim):
+                yield partial(proofs.by_limits, problem, goal, partial(_ask, problem))
+                return
             if proofs.is_about_laws(goal.claim):
                 yield partial(proofs.by_laws, problem, goal, partial(_ask, problem), partial(_settle, problem))
                 return
@@ -125,23 +148,38 @@ def _engines(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebook
             by_rules = partial(_by_rules, problem, goal, by_values)
             prefers_values = problem.network or problem.tables or problem.model
             yield from (by_values, by_rules) if prefers_values else (by_rules, by_values)
+            yield from [partial(proofs.by_information, problem, goal, _ask)] * has_logarithmic_sum(goal.claim)
+
+
+def _may_fix_constants(problem: Problem, goal: Find) -> bool:
+    """Whether all that is stated in P, E and their kin is equations about laws, which have constants to solve for."""
+    table, stated = problem.symbols, [fact for fact in map(problem.defined, problem.facts) if has_operator(fact)]
+    if not stated or table.ties or is_about_model(problem.defined(goal.asked)):
+        return False
+    laws = [table[name].law for name in table.ancestors(table.random_in(*stated))]
+    constants = {*names(*stated, *(law.written for law in laws if law))} - table.random - problem.data.keys()
+    return (
+        bool(laws and constants) and all(laws) and all(isinstance(each, Rel) and each.ops == ("=",) for each in stated)
+    )
 
 
 def _is_about_laws(asked: Node) -> bool:
-    return any(isinstance(part, Operator) and part.name in ("Law", "independent") for part in walk(asked))
+    return any(isinstance(part, Operator) and part.name in ("Law", "Limit", "independent") for part in walk(asked))
 
 
 def _reads_a_law(problem: Problem, asked: Node) -> bool:
-    """Whether it asks, of variables with laws, for a density, a law at any point, or a mean given a statistic."""
+    """Whether it asks, of variables with laws, for a density, a formula at any point, a central moment, or a mean
+    given a statistic."""
     table = problem.symbols
     if not all(table[name].law for name in table.ancestors(table.random_in(asked))):
         return False
     in_laws = names(*(part for law in table.laws for part in (law.subject, law.written)))
     operators = [part for part in walk(asked) if isinstance(part, Operator)]
-    has_point = any(each.name == "P" and {*names(each)} - {*in_laws, *problem.data} for each in operators)
+    has_point = any(each.name in ("P", "E") and {*names(each)} - {*in_laws, *problem.data} for each in operators)
+    is_central = any(has_operator(arg) for each in operators for arg in each.args)
     given = (part for each in operators for part in each.given)
     has_statistic = not all(isinstance(part, Name | Indexed | Rel | Logic) for part in given)
-    return has_point or has_statistic or any(each.name == "pdf" for each in operators)
+    return has_point or is_central or has_statistic or any(each.name == "pdf" for each in operators)
 
 
 def _by_rules(problem: Problem, goal: Prove, by_values: Engine) -> Solution:
@@ -166,6 +204,18 @@ def _by_facts(problem: Problem, goal: Find) -> Solution:
     return answer(problem, goal)
 
 
+def _by_table(problem: Problem, goal: Find) -> Solution:
+    from symbayes.solving.tabulated import by_table
+
+    return by_table(problem, goal, _ask)
+
+
+def _by_constants(problem: Problem, goal: Find) -> Solution:
+    from symbayes.solving.constants import by_constants
+
+    return by_constants(problem, goal, _ask)
+
+
 def _ask(problem: Problem, asked: Node, known: dict[str, Node]) -> Solution:
     """What `find` would give beside the problem's statements, with values put in for the `known` names."""
     goal = Find(asked)
@@ -176,6 +226,17 @@ def _ask(problem: Problem, asked: Node, known: dict[str, Node]) -> Solution:
         return in_symbols(view, resolved)
     except SymbayesError as error:
         return unsolved_goal(goal, (str(error),))
+
+
+def solved_alone(problem: Problem, asked: Node) -> Solved:
+    """The problem with `find` for its one goal."""
+    view = restated(problem, Find(asked, plain(asked)))
+    return solve(replace(view, goals=view.goals[-1:]))
+
+
+def _plots_only_laws(goal: Goal) -> bool:
+    """Each of those is found as a goal of its own, which checks the laws and heeds the statements."""
+    return isinstance(goal, Plot) and all(map(_is_about_laws, goal.curves))
 
 
 def _settle(problem: Problem, claim: Node) -> Solution:
@@ -200,7 +261,9 @@ def _with_numbers(problem: Problem, goal: Goal, notebook: Notebook, earlier: tup
         from symbayes import estimation
         from symbayes.numeric.curves import plot
 
-        solution = plot(problem, goal, earlier)
+        solution = plot(problem, goal, earlier, lambda asked: solved_alone(problem, asked).results[0])
+        if _plots_only_laws(goal):
+            return solution
         return _withheld(problem, goal, replace(solution, heeded=estimation.HEEDED)) or solution
     if isinstance(goal, Find | Prove) and problem.laws:
         from symbayes.derivation.builder import NoAnswer
@@ -213,6 +276,8 @@ def _with_numbers(problem: Problem, goal: Goal, notebook: Notebook, earlier: tup
     solution = in_symbols(problem, goal, notebook)
     if isinstance(goal, Find):
         solution = for_these_constants(problem, goal, solution)
+        if solution.results[0].status in (Status.NOT_UNIQUE, Status.NO_MAXIMUM):
+            return solution
     if isinstance(goal, Prove) or not (problem.data or _is_all_numbers(problem, solution)):
         return solution
     from symbayes import numeric
@@ -245,6 +310,8 @@ def for_these_constants(problem: Problem, goal: Find, general: Solution) -> Solu
 def _is_all_numbers(problem: Problem, solution: Solution) -> bool:
     """An implicit estimate of a likelihood in the unknowns alone has no data to wait for."""
     model = problem.model
+    if (search := solution.search) and model is None:
+        return names(search.objective, *search.domain) == names(*search.unknowns)
     return solution.search is not None and model is not None and not (model.observed or model.knowns)
 
 

@@ -193,7 +193,7 @@ class Operator(Node):
 
 @dataclass(frozen=True, slots=True)
 class Rel(Node):
-    """A chain `a < b <= c`, with one op between each two terms: = != < <= > >= ≈ ∝ in ~."""
+    """A chain `a < b <= c`, with one op between each two terms: = != < <= > >= ≈ ∝ in ~ →."""
 
     terms: tuple[Node, ...]
     ops: tuple[str, ...]
@@ -271,6 +271,7 @@ class Alias(Node):
 
 ZERO, ONE, TWO = (Num(Fraction(k)) for k in range(3))
 PI, INFINITY, OMEGA, CONST = map(Name, ("pi", "oo", "Omega", "const"))
+UNSTATED = Call("unstated", ())  # the last case of an answer that does not say what holds otherwise
 DEFAULT_SPAN = IndexRange("i", ONE, Name("n"))
 
 
@@ -296,6 +297,11 @@ def call(name: str, *args: Operand) -> Call:
 
 def relation(left: Operand, op: str, right: Operand) -> Rel:
     return Rel((node(left), node(right)), (op,))
+
+
+def tends(formula: Node, limit: Node) -> Rel:
+    """The claim that a formula tends to a constant or to a law, as the sample grows."""
+    return Rel((Operator("Limit", (formula,)), limit), ("→",))
 
 
 def equal(*terms: Operand) -> Rel:

@@ -15,6 +15,7 @@ from symbayes.syntax.evaluation import MP, Environment, Number, Unbound, Undefin
 from symbayes.syntax.evaluation.calculus import TOLERANCE
 from symbayes.syntax.evaluation.evaluator import at, bound_value
 from symbayes.syntax.evaluation.numbers import ONE, ZERO, Real, quotient, total
+from symbayes.syntax.information import is_measure
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import (
     Group,
@@ -30,9 +31,11 @@ from symbayes.syntax.tree import (
     multiply,
     node,
 )
+from symbayes.syntax.vocabulary import SUMMARIES
 from symbayes.syntax.walk import has_operator, mentions, names, without_aliases
 from symbayes.verify.enumeration import denominators, diverges, moment, outcomes, pinned
 from symbayes.verify.network import BayesNet, Integrand, Nonexistent, degree
+from symbayes.verify.summaries import summary
 
 if TYPE_CHECKING:
     from symbayes.verify.simulation import Simulation
@@ -160,8 +163,16 @@ class ReferenceMeasure(evaluation.Measure):
         return env.given(room)
 
     def operate(self, operator: Operator, env: Environment) -> Value:
+        if is_measure(operator):
+            from symbayes.verify.information import information  # which is built on this module
+
+            return information(operator, self, env)
+        if operator.name == "Limit":
+            raise Unevaluable("a limit, unless it is claimed to be something")
         if operator.name in ("ML", "MAP"):
             return self._likeliest(operator, env)
+        if operator.name in SUMMARIES:
+            return summary(self, operator, env)
         query, env = self._posed(operator, env)
         operator, above, below = query[:3]
         if operator.name not in ("P", "pdf"):
@@ -216,8 +227,6 @@ class ReferenceMeasure(evaluation.Measure):
 
     def _simulated(self, integrand: Integrand, env: Environment, operator: Operator | None) -> list[Number]:
         """Only once it is known not to diverge, wherever there is cause to suspect that."""
-        if operator and operator.name == "Median":
-            raise Unevaluable("the median of a variable with many values")
         simulation, found = self._simulation(), []
         body = multiply(operator.args * (1 + (operator.name == "Var"))) if operator else node(1)
         try:
@@ -239,6 +248,12 @@ class ReferenceMeasure(evaluation.Measure):
         from symbayes.verify.simulation import Simulation  # late, so that a finite problem never loads NumPy
 
         return Simulation(self, _REPLICATES)
+
+    def masses(self, operator: Operator, env: Environment) -> list[tuple[Value, Number]] | None:
+        """The value of its first argument on each outcome, with the weight. None if they are many."""
+        query, env = self._posed(Operator("E", operator.args[:1], operator.given), env)
+        found = outcomes(query.above, env, self.known)
+        return found and [(bound_value(query.operator.args[0], there), weight) for there, weight in found]
 
     def listed(self, variable: Node, env: Environment) -> list[Value]:
         """The values that it can take, or none if they are many."""

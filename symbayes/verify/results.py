@@ -174,7 +174,7 @@ def refutation(claim: Node, described: Sequence[Node], semantics: Semantics) -> 
             if not satisfies(statement, breach.env):
                 return Finding(statement, breach)
     if (finding := check(claim, semantics, described)) is None:
-        if isinstance(claim, Operator) or (isinstance(claim, Rel) and claim.ops == ("~",)):
+        if isinstance(claim, Operator) or (isinstance(claim, Rel) and claim.ops in (("~",), ("→",))):
             return Finding(claim, reason="if it is false, that is by too little for a simulation to show")
         return Finding(Logic("not", (claim,)), breach)
     return None if finding.fails else finding

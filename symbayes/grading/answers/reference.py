@@ -19,7 +19,7 @@ from symbayes.errors import LimitError
 from symbayes.grading.answers.precision import precise_value, value_or_none, with_values
 from symbayes.grading.extremes import STAIRS, Extremes, has_stairs, is_piecewise
 from symbayes.model.problem import Data, Problem
-from symbayes.model.trials import Replay, trials
+from symbayes.model.trials import Replay, random_names, trials
 from symbayes.syntax.evaluation import (
     MP,
     Environment,
@@ -35,6 +35,7 @@ from symbayes.syntax.evaluation.evaluator import switches, tolerance
 from symbayes.syntax.evaluation.intervals import precise
 from symbayes.syntax.evaluation.search import SIZES
 from symbayes.syntax.tree import (
+    INFINITY,
     Add,
     Call,
     Div,
@@ -149,7 +150,10 @@ class Reference:
 
     def _trials(self, most: int, *further: Node, sizes: Sequence[int] = SIZES) -> Iterator[Example]:
         conditions = (*self.conditions, *further)
-        envs = trials(self.problem, conditions, also=names(self.truth), fixed=self.fixed, sizes=sizes)
+        outcomes = any(mentions(each, random_names(self.problem)) for each in (self.truth, *self.conditions))
+        envs = trials(
+            self.problem, conditions, also=names(self.truth), fixed=self.fixed, sizes=sizes, outcomes=outcomes
+        )
         return islice(self._where_defined(islice(envs, 3 * most)), most)
 
     def _where_defined(self, envs: Iterable[Environment]) -> Iterator[Example]:
@@ -231,7 +235,8 @@ class Reference:
 
     def _hides_nothing(self, answer: Node, env: Environment) -> bool:
         """Whether every part of it is of a size that trials can see."""
-        sizes = [value_or_none(part, env, lenient=True) for part in set(walk(answer)) - set(walk(self.truth))]
+        own = set(walk(answer)) - {*walk(self.truth), INFINITY, -INFINITY}
+        sizes = [value_or_none(part, env, lenient=True) for part in own]
         return all(
             abs(MP.mag(real(size))) < _RESOLUTION_BITS for size in sizes if size and isinstance(size, Fraction | MP.mpf)
         )

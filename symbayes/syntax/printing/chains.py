@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from symbayes.syntax.tree import Node, Rel
+from symbayes.syntax.chances import both, conjuncts
+from symbayes.syntax.tree import Choice, Name, Node, Rel
 from symbayes.syntax.walk import literal
 
 _MIRRORED = {">": "<", ">=": "<="}
@@ -21,6 +22,34 @@ def chained(facts: Iterable[Node]) -> tuple[Node, ...]:
     return tuple(joined)
 
 
+def in_chains(condition: Node) -> Node:
+    return both(chained(conjuncts(condition)))
+
+
+def flattened(choice: Choice) -> Choice:
+    """Cases of one variable within a range of it, side by side: `(a if t <= 1 else b) if 0 < t < 4 else 0`."""
+    match choice.then, in_chains(choice.condition):
+        case Choice(first, Rel((point, edge), ("<" | "<=" as op,)), rest), Rel((low, own, high), (above, below)) if (
+            point == own and _is_between(low, edge, high)
+        ):
+            later = Choice(rest, Rel((edge, point, high), ("<=" if op == "<" else "<", below)), choice.otherwise)
+            return Choice(first, Rel((low, point, edge), (above, op)), flattened(later))
+    return choice
+
+
+def after(earlier: Node, condition: Node) -> Node:
+    """The condition of a case with what the one before it has ruled out: `y < 4` after `y < 1` is `1 <= y < 4`."""
+    match earlier, condition:
+        case Rel((Name() as point, low), ("<" | "<=" as op,)), Rel((own, high), ("<" | "<=" as below,)) if point == own:
+            return Rel((low, point, high), ("<=" if op == "<" else "<", below))
+    return condition
+
+
+def _is_between(*numbers: Node) -> bool:
+    low, middle, high = map(literal, numbers)
+    return low is not None and middle is not None and high is not None and low < middle < high
+
+
 def _join(first: Node, second: Node) -> Rel | None:
     low, high = _ascending(first), _ascending(second)
     if low is None or high is None or low.terms[-1] != high.terms[0]:
@@ -31,8 +60,10 @@ def _join(first: Node, second: Node) -> Rel | None:
 
 
 def _ascending(fact: Node) -> Rel | None:
-    if not isinstance(fact, Rel) or len(fact.ops) != 1:
+    if not isinstance(fact, Rel):
         return None
+    if len(fact.ops) > 1:  # 0 < x < y may go on to 1
+        return fact if {*fact.ops} <= {*_MIRRORED.values()} and literal(fact.terms[0]) is not None else None
     if fact.ops[0] in _MIRRORED:
         return Rel(fact.terms[::-1], (_MIRRORED[fact.ops[0]],))
     return fact if fact.ops[0] in _MIRRORED.values() else None

@@ -5,6 +5,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any, ClassVar, TypeAlias
 
+from symbayes.syntax.information import JOINT, Side, is_measure, sides_of
 from symbayes.syntax.tree import (
     ONE,
     Add,
@@ -24,6 +25,7 @@ from symbayes.syntax.tree import (
     Reduction,
     Rel,
 )
+from symbayes.syntax.walk import substitute
 
 # How tightly a printed formula holds together. OPEN ones, such as `ln x` and `Σ x`, swallow what follows them.
 CHAIN, CHOICE, OR, AND, NOT, RELATION, SETS, SUM, NEGATIVE, OPEN, QUOTIENT, PRODUCT, POWER, ATOM = range(14)
@@ -116,8 +118,8 @@ class Printer:
 
     def on_rel(self, node: Rel) -> Printed:
         match node:
-            case Rel((Operator("Law", args, given), law), ("~",)):
-                return self.conditional(args, given) + self.infix("~") + self.at_least(SETS, law), RELATION
+            case Rel((Operator("Law" | "Limit", args, given), law), ("~" | "→" as link,)):
+                return self.conditional(args, given) + self.infix(link) + self.at_least(SETS, law), RELATION
         parts = [self.at_least(SETS, node.terms[0])]
         for op, term in zip(node.ops, node.terms[1:], strict=True):
             parts += self.infix(op), self.at_least(SETS, term)
@@ -137,11 +139,33 @@ class Printer:
         return f"{self.text(Name(node.name))}={self.text(node.value)}", RELATION
 
     def on_operator(self, node: Operator) -> Printed:
+        if is_measure(node):
+            return self.measure(node), ATOM
         inside = self.conditional(node.args, node.given)
         return self.operator(node.name) + self.bracket(inside, "[]" if node.name == "E" else "()"), ATOM
 
+    def measure(self, node: Operator) -> str:
+        """An entropy, a mutual information or a divergence."""
+        first, *others = (Side(*map(_with_dots, side)) for side in sides_of(node))
+        is_mutual = node.name == "MutualInformation"
+        parts = [self.conditional(first.members, () if is_mutual else first.given)]
+        parts += (self.conditional(*side) for side in others)
+        name = self.signs.get(node.name) or self.operator(node.name)
+        return name + self.bracket(("; " if is_mutual else self.infix("||")).join(parts))
+
     def conditional(self, args: Iterable[Node], given: Sequence[Node]) -> str:
         return self.commas(args) + (self.infix("|") + self.commas(given) if given else "")
+
+
+def _with_dots(variables: Iterable[Node]) -> tuple[Node, ...]:
+    found: list[Node] = []
+    for each in variables:
+        if isinstance(each, Reduction) and each.op == JOINT:
+            first, last = (substitute(each.body, {Name(each.span.index): end}) for end in each.span.children())
+            found += first, Name("..."), last
+        else:
+            found.append(each)
+    return tuple(found)
 
 
 def whole_sample(node: Reduction) -> str | None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from symbayes.syntax.reading.forks import Forks
-from symbayes.syntax.tree import IndexRange
+from symbayes.syntax.tree import IndexRange, Node
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,8 +16,10 @@ class Scope:
     squares: frozenset[str] = frozenset()  # names such as sigma whose square is the parameter: σ̂² is hat(σ²)
     variables: frozenset[str] = frozenset()  # single random variables, of which mean(X) is E[X]
     raised: frozenset[str] = frozenset()  # samples whose index the problem writes above, as in x^(i)
+    points: frozenset[str] = frozenset()  # letters that the density of a `Law` may be in, which data may give
     families: Mapping[str, str] = field(default_factory=dict)  # each family's name, by its lower-case spellings
     labels: frozenset[str] = frozenset()  # L and ell in working; with them come derivatives and `+ const`
+    base: Node | None = None  # in which the goal measures information, and so a student's H(X) does
     closed: bool = False  # a student's text: words split into the names above, and any other word is an error
     is_working: bool = False  # a line of working, where `k/1-p` may have lost its brackets
     forks: Forks | None = None  # which reading of a student's text is wanted; by default, the likeliest
