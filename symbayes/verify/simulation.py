@@ -73,7 +73,8 @@ class Simulation(Measure):
         """Where no point had any weight, some may have been missed."""
         total = rule.summed(1.0)
         missed = rule.dimension > 0 and not (rule.is_empty or np.any(total))
-        if rule.integrand.conditions and not rule.enumerates:  # rare counts are never drawn, and an event may need them
+        if (rule.integrand.conditions or rule.integrand.equations) and not rule.enumerates:
+            # Rare counts are never drawn, and the event may need them.
             missed = missed + 1e-5 * np.exp(np.minimum(-rule.log_scale, 50))
         return self._blurred(total, _least_error(rule, np.float64(1), False) + missed, rule.integrand.conditions)
 
