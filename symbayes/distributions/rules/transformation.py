@@ -54,7 +54,7 @@ def by_change_of_variable(work: Builder, expr: Expr, space: Space) -> Mean | Non
     for smooth, events in parts:
         if not space.is_discrete(smooth):
             means.append(_solved(work, replace(done, expr=rest * _indicators(events)), smooth, value))
-        elif not events or quietly(work, _indicators(events), space).value != 0:
+        elif not events or not _is_impossible(work, _indicators(events), rest, space):
             raise Unworkable("it takes some values with a positive probability, and so has no density")
     total = sympy.Add(*(each.value for each in means))
     if dense := sorted(dense_points(expr), key=str):
@@ -105,6 +105,13 @@ def by_law(work: Builder, expr: Expr, space: Space) -> Mean | None:
 
 def _divided(side: Expr, positive: Expr) -> Expr:
     return sympy.Abs(side.args[0] / positive, evaluate=False) if isinstance(side, sympy.Abs) else side / positive
+
+
+def _is_impossible(work: Builder, event: Expr, rest: Expr, space: Space) -> bool:
+    """Within the cases that an earlier equation has left, which are among the factors of the `rest`."""
+    cases = (each for each in sympy.Mul.make_args(rest) if each.is_Piecewise and {v for v, _ in each.args} == {0, 1})
+    chance = quietly(work, sympy.Mul(event, *cases), space).value
+    return bool(Regions(space.points, space.facts, space.points).flattened(chance) == 0)
 
 
 def _indicators(events: tuple[Expr, ...]) -> Expr:
