@@ -26,6 +26,7 @@ from symbayes.distributions.space import (
     as_quantity,
     density_of,
     lattice_of,
+    node_of,
     with_elements,
 )
 from symbayes.model.families.law import Law
@@ -227,7 +228,9 @@ def _given_events(work: Builder, events: Sequence[Node], space: Space) -> Space:
             total, possible = total_weight(attempt := work.branch(), replace(space, facts=space.facts.plus(work.needs)))
             work.merge(attempt, space.facts)
             space, sure = replace(space, total=total), sure + [each for each in work.needs if each in possible]
-    return replace(space, sure=tuple(sure))
+    # A density is loose on its boundaries, but X > u given X = u is plainly false.
+    pinned = {node_of(x): work.context.tree(at) for x, at in (each.args for each in masses.values()) if x.is_Symbol}
+    return replace(space, sure=tuple(sure), values={**space.values, **pinned})
 
 
 def _point_mass(work: Builder, statement: Expr, space: Space) -> Expr | None:

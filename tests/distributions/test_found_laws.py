@@ -16,6 +16,8 @@ VALUES = [
     ("X ~ Exponential(3); find pdf(c*X = 0)", {"c": 2}, 3 / 2),
     ("X ~ Exponential(3); find pdf(c*X = 0)", {"c": -2}, 3 / 2),
     ("(X, Y) ~ pmf(1/6, 1 <= X <= Y <= 3); find P(1/(1 + Y^2) + X = 6/5)", {}, 1 / 6),
+    (f"{PAIR}; find pdf(min(X, Y) = u, max(X, Y) = v)", {"u": 0.2, "v": 0.7}, 2),
+    ("(X, Y) ~ density(3/4, X^2 < Y < 1); find P(X > u | X = s)", {"u": 0.5, "s": 0.5}, 0),
     ("X ~ Exponential(1); find P(X + 1/X <= 1)", {}, 0),
     (
         "x[i] ~ density(2*x, 0 < x < 1) for i in 1..2; find pdf(max(x) - min(x) = u, sum(x) = v)",

@@ -34,6 +34,8 @@ def weighted(work: Builder, expr: Expr, space: Space) -> Mean | None:
         if space.weight.has(PointMass)
         else "Keep the outcomes that are given"
     )
+    if not (space.is_random(expr) or expr.has(PointMass)):
+        return Mean(expr, say("What is given fixes it"))
     facts = space.facts.plus(work.needs)
     return Mean(
         tidy(_unweighted(work, expr * space.weight, space) / total, facts), say("{}, and divide by their total", how)
