@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, TypeVar
 from symbayes.errors import LimitError
 from symbayes.syntax.evaluation import MP, Environment, Number, Unbound, Undefined, Unevaluable, holds, real, value
 from symbayes.syntax.evaluation.evaluator import at, kinks, switches
-from symbayes.syntax.tree import Name, Node
-from symbayes.syntax.walk import has_operator, names
+from symbayes.syntax.tree import Name, Node, Operator
+from symbayes.syntax.walk import has_operator, mentions, names, walk
 
 if TYPE_CHECKING:
     from symbayes.verify.semantics import Semantics
@@ -70,10 +70,12 @@ def in_every_case(link: Node, obligation: Obligation, env: Environment) -> Itera
         found = [at(letter, point, each) for each in found for point in _around(kinks(letter, formulas, each))] or found
         found = found[:: 1 + len(found) // _MOST_CASES**2]
     tests = [each for formula in formulas for each in switches(formula)]
+    # What is given a continuous value is settled for almost all of them only.
+    given = names(*(each for part in walk(link) if isinstance(part, Operator) for each in part.given))
     by_case: dict[object, Environment] = {}
     for there in (each for each in found if each is not env):
         with suppress(Undefined, LimitError):
-            if obligation.allows(there):
+            if obligation.allows(there) and all(_side_of(each, there) for each in tests if mentions(each, given)):
                 by_case.setdefault(tuple(_side_of(each, there) for each in tests), there)
     return islice(by_case.values(), _MOST_CASES)
 

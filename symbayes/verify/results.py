@@ -191,6 +191,9 @@ def inconsistent(subject: Node, conditions: Sequence[Node], semantics: Semantics
 
 def undefined(subject: Node, conditions: Sequence[Node], semantics: Semantics) -> Finding | None:
     """It fails if the quantity has a value wherever it is tried."""
+    ends = {equal(*pair) for law in semantics.problem.laws for each in law.support for pair in _open_end(each)}
+    if any(not ends.isdisjoint(part.given) for part in walk(subject) if isinstance(part, Operator)):
+        return Finding(subject, reason="an end of an open support may count as inside or not")
     found = list(_values(subject, conditions, semantics))
     if found and not any(isinstance(each, Exception) for _, each in found):
         return Finding(subject, Breach(found[0][0], found[0][1], "undefined"))
@@ -198,6 +201,10 @@ def undefined(subject: Node, conditions: Sequence[Node], semantics: Semantics) -
     if any(not isinstance(each, Unevaluable | LimitError) for each in errors):
         return None
     return Finding(subject, reason=str(errors[0]) if errors else "nothing satisfies the facts")
+
+
+def _open_end(bound: Node) -> list[tuple[Node, ...]]:
+    return [bound.terms, bound.terms[::-1]] if isinstance(bound, Rel) and bound.ops in (("<",), (">",)) else []
 
 
 def undetermined(
