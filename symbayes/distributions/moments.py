@@ -7,7 +7,7 @@ from functools import partial
 
 import sympy
 
-from symbayes.algebra.bridge import Aggregate, Expr, symbols_of, to_sympy
+from symbayes.algebra.bridge import Aggregate, Expr, settled, symbols_of, to_sympy
 from symbayes.algebra.cases import Regions
 from symbayes.algebra.equality import canonical_in_sums
 from symbayes.algebra.forms import without_means
@@ -92,7 +92,10 @@ class Moments:
         if not values:
             return general
         self.work.substitute(values)
-        value = tidy(general.xreplace(values), self.space.facts)
+        try:
+            value = tidy(settled(general, values).xreplace(values), self.space.facts)
+        except TypeError:  # SymPy's, for a bound that has no value there
+            raise unsolved("The density has no formula at that value.") from None
         put_in = listed(equal(*map(self.context.tree, pair)) for pair in values.items())
         self.work.step(say("Put in {}.", put_in), equal(self.space.label("pdf", *equations), self.space.shown(value)))
         return value

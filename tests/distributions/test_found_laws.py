@@ -50,6 +50,11 @@ def test_no_formula_is_given(text, status):
     assert symbayes.derive(text)[0].status == status
 
 
+def test_a_density_is_read_where_one_of_its_bounds_has_no_value():
+    derivation = symbayes.derive("X ~ Exponential(2); find pdf(1/atan(X)^2 = 0 | X <= 1/2)")
+    assert derivation[0].status == "unsolved" or derivation[0].value == 0
+
+
 @pytest.mark.parametrize("text", ["X ~ Uniform(0, 2); find Law(c*X^2 + X)", "X ~ Poisson(a); find Law(c*X)"])
 def test_a_coefficient_that_is_divided_by_is_not_zero(text):
     assert symbayes.derive(text).to_dict()["results"][0]["conditions"] == ["c != 0"]
