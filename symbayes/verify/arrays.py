@@ -71,6 +71,9 @@ def array(node: Node, env: Environment) -> Array:
             return _power(array(base, env), array(exponent, env))
         case Call("log", (inside,)):
             return np.where(array(inside, env) < 0, np.nan, log_size(inside, env))
+        case Call("floor" | "ceil" as name, (inside,)):
+            x, way = array(inside, env), 1 if name == "floor" else -1
+            return way * np.floor(way * x + 1e-11 * (1 if _may_cancel(inside) else np.minimum(np.abs(x), 1)))
         case Call(name, args) if name in _FUNCTIONS:
             return 1.0 * _FUNCTIONS[name](*(array(arg, env) for arg in args))
         case Call() if all(_is_constant(env.values.get(name)) for name in names(node)):
@@ -207,8 +210,6 @@ _FUNCTIONS: dict[str, Callable[..., Array]] = {
     **{name: getattr(np, name) for name in ("sqrt", "abs", "sign", "mod", "sin", "cos", "tan", "atan")},
     **{name: getattr(np, name) for name in ("sinh", "cosh", "tanh")},
     "exp": lambda x: np.exp(np.maximum(x, -600)),  # never 0
-    "floor": lambda x: np.floor(x + 1e-11),
-    "ceil": lambda x: np.ceil(x - 1e-11),
     "min": lambda *parts: reduce(np.minimum, parts),
     "max": lambda *parts: reduce(np.maximum, parts),
     "indicator": lambda event: event != 0,

@@ -96,7 +96,7 @@ def test_bounds_that_are_too_wide_are_not_vouched_for():
         "X ~ Beta(1/10, 1/10); find Law(1 - X), Law(X^5)",
         "X ~ Exponential(b); Y ~ Normal(mu, b^2); find pdf(Y - X = t)",
         "X ~ Geometric(2/3); find P(exp(-2*X - 1) <= u)",
-        "X ~ Uniform(-b, 1); find P(c*X > u)",
+        "X ~ Uniform(-b, 1); find P(c*X > u), P(ceil(2*(X - 1)^2) <= u)",
         "X ~ Uniform(0, 1); find pdf(2*X = 2), pdf(X/2 = 0)",
     ],
 )
