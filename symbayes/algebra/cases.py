@@ -87,16 +87,14 @@ class Regions:
         zeros = [each for each in cases if each.value == 0]
         is_staircase = len(zeros) == 1 and len(cases) > 2 and not self.dense
         shown = list(cases) if is_staircase or not zeros else [*(each for each in cases if each.value != 0), zeros[0]]
-        pieces, closed = [], set()
+        pieces, closed = [], dict[Expr, Facts]()
         for value, conditions in shown[:-1]:
-            relations = []
+            relations, fixed = [], [each for each in conditions if not self._is_loose(each.expr)]
             for fact in conditions:
-                if (
-                    self._is_loose(fact.expr)
-                    and -fact.expr not in closed
-                    and _is_finite_at(value, fact.expr, self.points)
-                ):
-                    closed.add((fact := Fact(fact.expr, ">=")).expr)
+                rival = closed.get(-fact.expr)
+                is_taken = rival is not None and all(holds(each, rival) is not False for each in fixed)
+                if self._is_loose(fact.expr) and not is_taken and _is_finite_at(value, fact.expr, self.points):
+                    closed[(fact := Fact(fact.expr, ">=")).expr] = self.facts.plus(fixed)
                 relations.append(solved(fact, self.points))
             pieces.append((value, sympy.And(*_with_equations(relations))))
         return piecewise(*pieces, (shown[-1].value, sympy.true))
@@ -152,12 +150,19 @@ class Regions:
         if 1 in signs:
             yield sides.after, beyond(1)
 
-    def _merged(self, cases: list[Case]) -> list[Case]:
+    def _merged(self, cases: list[Case], apart: set[frozenset[Case]] | None = None) -> list[Case]:
+        """`apart` has the pairs that were tried already."""
+        apart = set() if apart is None else apart
         pairs = combinations(enumerate(cases), 2)
         for (j, first), (k, second) in sorted(pairs, key=lambda pair: pair[0][1].value != pair[1][1].value):
+            if (pair := frozenset((first, second))) in apart:
+                continue
+            apart.add(pair)
             for kept, lost in ((first, second), (second, first)):
                 if self._agrees(kept.value, lost) and (union := self._union(first, second)) is not None:
-                    return self._merged([*cases[:j], Case(kept.value, union), *cases[j + 1 : k], *cases[k + 1 :]])
+                    return self._merged(
+                        [*cases[:j], Case(kept.value, union), *cases[j + 1 : k], *cases[k + 1 :]], apart
+                    )
         return cases
 
     def _agrees(self, value: Expr, case: Case) -> bool:
@@ -178,7 +183,8 @@ class Regions:
 
     def _is_loose(self, gap: Expr) -> bool:
         """Whether it makes no difference what holds on this boundary."""
-        return gap.has(*self.dense)
+        steps = gap.atoms(sympy.floor, sympy.ceiling, sympy.sign)  # which are level on whole intervals
+        return gap.has(*self.dense) and not any(each.has(*self.dense) for each in steps)
 
     def _union(self, first: Case, second: Case) -> tuple[Fact, ...] | None:
         """The conditions that both meet, if no more than the two cases does."""

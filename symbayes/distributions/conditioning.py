@@ -26,6 +26,7 @@ from symbayes.distributions.space import (
     as_quantity,
     density_of,
     lattice_of,
+    node_of,
     with_elements,
 )
 from symbayes.model.families.law import Law
@@ -196,7 +197,8 @@ def _given_values(work: Builder, seen: list[Law], known: Known, space: Space) ->
         law_there = law.map(partial(substitute, replacements=space.values))
         if mentions(law.subject, names(*space.values)):
             allowed = allowing(law_there, substitute(law.subject, space.values), space.without(seen))
-            if any(holds(fact, space.facts) is False for fact in allowed):
+            is_void = law not in model.priors and law_there.density and to_sympy(law_there.density) == 0
+            if is_void or any(holds(fact, space.facts) is False for fact in allowed):
                 raise Diverges("what is given is impossible")
             work.require(allowed, space.facts)
         if has_weight:
@@ -226,7 +228,9 @@ def _given_events(work: Builder, events: Sequence[Node], space: Space) -> Space:
             total, possible = total_weight(attempt := work.branch(), replace(space, facts=space.facts.plus(work.needs)))
             work.merge(attempt, space.facts)
             space, sure = replace(space, total=total), sure + [each for each in work.needs if each in possible]
-    return replace(space, sure=tuple(sure))
+    # A density is loose on its boundaries, but X > u given X = u is plainly false.
+    pinned = {node_of(x): work.context.tree(at) for x, at in (each.args for each in masses.values()) if x.is_Symbol}
+    return replace(space, sure=tuple(sure), values={**space.values, **pinned})
 
 
 def _point_mass(work: Builder, statement: Expr, space: Space) -> Expr | None:

@@ -15,8 +15,9 @@ from symbayes.syntax.evaluation.comparing import written
 from symbayes.syntax.printing import plain, prose_text
 from symbayes.syntax.tree import Alias, Call, Node, equal, relation
 from symbayes.syntax.vocabulary import FUNCTIONS
-from symbayes.syntax.walk import has_operator, names, walk, without_aliases
+from symbayes.syntax.walk import has_operator, names, substitute, walk, without_aliases
 from symbayes.verify import Finding, Semantics, check, results
+from symbayes.verify.lemmas import Lemmas
 from symbayes.verify.meanings import explained
 
 Check = Callable[[], Finding | None]
@@ -41,7 +42,9 @@ def audit(solved: Solved, steps: bool = True, only: str | None = None) -> list[F
             findings += [finding for finding in audit(aside, steps=False) if finding.fails]
             hats = _estimators(aside.results)
         for result in chosen:
-            checks = _checks_of(result, solution, semantics, hats)
+            subject = substitute(result.subject, solved.constants.get(goal, {}))
+            checks = [*_checks_of(replace(result, subject=subject), solution, semantics, hats)]
+            checks += [partial(results.totals, result.conditions, semantics)] * (subject != result.subject)
             findings += _findings(checks, result.subject, f"the result {result.name}")
         findings += audit_steps(solution.steps, semantics, hats) if steps else ()
     return findings
@@ -50,8 +53,9 @@ def audit(solved: Solved, steps: bool = True, only: str | None = None) -> list[F
 def audit_steps(steps: Iterable[Step], semantics: Semantics, hats: Mapping[Node, Node] | None = None) -> list[Finding]:
     explain = partial(explained, model=semantics.problem.model, hats=hats or {})
     findings: list[Finding] = []
+    earlier = Lemmas(semantics)
     for step, claim, conditions in dict.fromkeys(_claims(steps, ())):
-        work = partial(check, explain(claim), semantics, tuple(map(explain, conditions)), step.about)
+        work = partial(earlier.check, explain(claim), tuple(map(explain, conditions)), step.about)
         findings += _findings([work], claim, f"the step: {prose_text(step.reason)}")
     return findings
 
@@ -106,7 +110,7 @@ def _checks_of(result: Result, solution: Solution, semantics: Semantics, hats: M
             yield from (partial(check, explain(cell), semantics, conditions) for cell in _cells(result.table))
         if result.formula is not None or bounds:
             formula = result.formula and explain(result.formula)
-            claims = results.claims_of(subject, formula, bounds, result.statement, semantics)
+            claims = results.claims_of(subject, formula, bounds, result.statement, semantics, result.law)
             yield from (partial(holds, explain(claim)) for claim in claims)
     if result.number is not None and result.formula is not None and semantics.problem.data:
         yield partial(results.on_data, explain(result.formula), result.number, conditions, semantics)

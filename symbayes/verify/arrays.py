@@ -40,6 +40,7 @@ Array: TypeAlias = Any
 
 _CONSTANTS = {"pi": math.pi, "oo": math.inf, "Omega": 1.0}
 _MOST_TERMS = 2000
+_MOST_POINTS, _POINT = 200, Name("the bound")  # at which a distribution function is worked out, one at a time
 
 
 def floated(value: Value) -> Array:
@@ -70,15 +71,25 @@ def array(node: Node, env: Environment) -> Array:
             return _power(array(base, env), array(exponent, env))
         case Call("log", (inside,)):
             return np.where(array(inside, env) < 0, np.nan, log_size(inside, env))
+        case Call("floor" | "ceil" as name, (inside,)):
+            x, way = array(inside, env), 1 if name == "floor" else -1
+            return way * np.floor(way * x + 1e-11 * (1 if _may_cancel(inside) else np.minimum(np.abs(x), 1)))
         case Call(name, args) if name in _FUNCTIONS:
             return 1.0 * _FUNCTIONS[name](*(array(arg, env) for arg in args))
         case Call() if all(_is_constant(env.values.get(name)) for name in names(node)):
             known = {name: np.asarray(env.values[name]).tolist() for name in names(node) if name in env.values}
             return floated(value(node, Environment(known, calls=env.calls)))
+        case Call("cdf", (family, bound)) if all(_is_constant(env.values.get(name)) for name in names(family)):
+            points, places = np.unique(array(bound, env), return_inverse=True)
+            if len(points) <= _MOST_POINTS and np.all(np.isfinite(points)):
+                each = (array(Call("cdf", (family, _POINT)), env.given({_POINT.id: x})) for x in points)
+                return np.fromiter(each, float)[places]
         case Choice(then, condition, otherwise):
             return np.where(array(condition, env), array(then, env), array(otherwise, env))
         case Rel():
             return 1.0 * reduce(np.logical_and, (_holds(link, env) for link in node.links()))
+        case Logic("and", ()):
+            return np.float64(1)
         case Logic(op, args) if op in _CONNECTIVES:
             return 1.0 * _CONNECTIVES[op](_stacked([array(arg, env) for arg in args]) != 0)
         case Reduction(op, body, IndexRange() as span) if op in _AGGREGATES:
@@ -159,10 +170,19 @@ def _holds(link: Rel, env: Environment) -> Array:
         raise Unevaluable(f"{op} under an expectation")
     left, right = array(first, env), array(second, env)
     gap = right - left if "<" in op else left - right
-    rounding = 1e-13 * (1 + np.minimum(np.abs(left), np.abs(right)))
+    rounding = 1e-13 * (_may_cancel(link) + np.minimum(np.abs(left), np.abs(right)))
     if op in ("=", "!="):
         return (np.abs(gap) <= rounding) == (op == "=")
     return gap >= -rounding if "=" in op else gap > rounding
+
+
+def _may_cancel(part: Node) -> bool:
+    """Whether rounding can keep it from being 0. A power may be tiny in its own right."""
+    if isinstance(part, Pow) or (isinstance(part, Call) and part.name == "exp"):
+        return False
+    is_sum = isinstance(part, Add) or (isinstance(part, Reduction) and part.op in ("sum", "mean"))
+    has_root = isinstance(part, Call) and part.name in ("log", "mod", "sin", "cos", "tan")
+    return is_sum or has_root or any(map(_may_cancel, part.children()))
 
 
 def _derivative(of: Node, variable: Node, order: int, env: Environment) -> Array:
@@ -187,10 +207,9 @@ def _log_binomial(top: Array, bottom: Array) -> Array:
 
 _erfc = np.vectorize(math.erfc, otypes=[float])
 _FUNCTIONS: dict[str, Callable[..., Array]] = {
-    **{name: getattr(np, name) for name in ("exp", "sqrt", "abs", "sign", "mod", "sin", "cos", "tan", "atan")},
+    **{name: getattr(np, name) for name in ("sqrt", "abs", "sign", "mod", "sin", "cos", "tan", "atan")},
     **{name: getattr(np, name) for name in ("sinh", "cosh", "tanh")},
-    "floor": lambda x: np.floor(x + 1e-11),
-    "ceil": lambda x: np.ceil(x - 1e-11),
+    "exp": lambda x: np.exp(np.maximum(x, -600)),  # never 0
     "min": lambda *parts: reduce(np.minimum, parts),
     "max": lambda *parts: reduce(np.maximum, parts),
     "indicator": lambda event: event != 0,

@@ -217,9 +217,12 @@ class Cubature:
         deviate = widths * np.sinh(tail * logit) / tail
         slope = widths * np.cosh(tail * logit) / (uniform * (1 - uniform))
         if is_heavy and is_whole:
-            deviate = np.clip(deviate, -_NEAR, _NEAR)
+            # Such tails drive the scale far beyond the width of the peak.
+            fall = on_the_line(centre + scale) - on_the_line(centre)
+            deviate, scale = np.clip(deviate, -_NEAR, _NEAR), scale * np.exp(np.clip(np.nan_to_num(fall / 2), -2, 0))
             deviate, slope = np.sinh(deviate), slope * np.cosh(deviate) * (np.abs(deviate) < _NEAR)
-        self.deviates[vertex.cell] = deviate = shift + deviate
+        self.deviates[vertex.cell] = shift + (np.clip(deviate, -6, 6) if is_heavy and is_whole else deviate)
+        deviate = shift + deviate
         point, log = mapped(z := centre + scale * deviate)
         is_far = np.abs(deviate) > math.exp(0.8 * _NEAR) if is_whole else (z < 0.8 * least) | (z > 0.8 * most)
         self.edge = self.edge | is_far | (np.abs(logit) > math.log(len(uniform) / 2))
@@ -284,7 +287,7 @@ def _turns(net: BayesNet, integrand: Integrand, env: Environment) -> dict[Node |
                 raise Unevaluable("a condition on continuous variables that could not be solved")
             turn.equation = gap
         else:
-            may_tie = not (is_linear or place < len(sharp))  # as x[1] does with min(x)
+            may_tie = place >= len(sharp)  # as x[1] does with min(x), and B*X with 0
             turn.conditions.append(closed(fact) if is_continuous and not may_tie else fact)
         sides = {"<": [-gap], ">": [gap], "=": [gap, -gap]}[fact.ops[0][0]]
         turn.gaps += [(side, cells - {cell}) for side in sides if is_linear]

@@ -139,6 +139,19 @@ class ReferenceMeasure(evaluation.Measure):
                 raise Unbound(name)
         return query, self.with_room(env)
 
+    def posed_for_draws(
+        self, formulas: Sequence[Node], given: Sequence[Node], env: Environment
+    ) -> tuple[Query, Environment]:
+        """The integrand whose points are outcomes of the formulas. It takes whole laws, and proper ones."""
+        asked, model = self.problem.defined(Group("()", (*formulas, *given))), self.problem.model
+        if mentions(asked, self.stand_ins):
+            raise Unevaluable("the law of variables that a statement ties together")
+        query, env = self._posed(Operator("E", tuple(formulas), tuple(given)), env)
+        priors = self.net(env).priors if model else ()
+        if any(each.law.names[0] in priors and not each.law.is_named for each in query.above.free):
+            raise Unevaluable("a law under a prior that may have no total")
+        return query, env
+
     def with_room(self, env: Environment) -> Environment:
         """With a place for every cell that has no value yet."""
         room: dict[str, Value] = {}
@@ -203,6 +216,8 @@ class ReferenceMeasure(evaluation.Measure):
 
         key = integrand, operator, self.effort, *values_of((*integrand.inputs, *inputs), env)
         if len(found := _once(self.known, key, replicates)) == 1:
+            if self.is_simulated and operator and any(map(has_operator, operator.args)):
+                del self.known[key]  # the inner values are those of this replicate alone
             return found[0]
         mean, spread = MP.fsum(found) / len(found), max(found) - min(found)
         mean = mean if abs(mean) > (spread if spread < _NEGLIGIBLE else 1e-12 * spread) else MP.zero

@@ -32,6 +32,7 @@ from symbayes.syntax.evaluation.search import SIZES, satisfying
 from symbayes.syntax.relations import closed
 from symbayes.syntax.tree import (
     ONE,
+    PI,
     Call,
     Choice,
     Group,
@@ -97,6 +98,8 @@ class Semantics:
             [law.names[0] for law in self.tied if law.density and not _is_finite(law)],
         )
         self.measure.fit_error = _MOMENT_ERROR / 5 * bool(self.measure.stand_ins)
+        stating = (part for law in self.measure.laws for part in (law.subject, law.written, law.span or ONE))
+        self.in_laws = {*names(*stating, *self.chances, *cuts, *problem.scope.samples.values()), *symbols.random, PI.id}
         self._streams: dict[object, Replay[Any]] = {}
 
     @property
@@ -113,6 +116,11 @@ class Semantics:
             return all(holds(equal(total, 1), env) for total in map(total_of, typed) if total)
         except Unevaluable:
             return False
+
+    def is_free(self, letter: Node, formulas: Iterable[Node]) -> bool:
+        """Whether it is a constant that stands once in the formulas, and of which the laws and data say nothing."""
+        is_open = isinstance(letter, Name) and letter.id not in (*self.in_laws, *self.problem.data)
+        return is_open and sum(part == letter for each in formulas for part in walk(each)) == 1
 
     def replayed(self, key: object, stream: Callable[[], Iterator[T]]) -> Iterator[T]:
         return iter(self._streams.setdefault(key, Replay(lambda: islice(stream(), _MOST))))

@@ -8,13 +8,14 @@ import sympy
 
 from symbayes.algebra.bridge import Expr, indicator, piecewise, to_sympy
 from symbayes.algebra.cases import Regions
-from symbayes.algebra.factoring import factored, factors
-from symbayes.algebra.integrals import Unworkable, fact_of, given, tidy
+from symbayes.algebra.factoring import factored, factors, is_zero
+from symbayes.algebra.integrals import Diverges, Unworkable, fact_of, given, tidy
 from symbayes.algebra.integrals.kernel import exponential, spread
 from symbayes.algebra.integrals.kinks import comparisons_in
+from symbayes.algebra.intervals import range_of
 from symbayes.algebra.linearity import slope_of
 from symbayes.algebra.logarithms import absolute, size
-from symbayes.algebra.roots import branches
+from symbayes.algebra.roots import branches, domain_of
 from symbayes.algebra.signs import Fact, holds, sign
 from symbayes.derivation.builder import Builder
 from symbayes.distributions.expectation import Mean, expect, quietly
@@ -28,9 +29,10 @@ from symbayes.model.families.law import Law
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.relations import closed
-from symbayes.syntax.tree import INFINITY, ONE, Call, IndexRange, Node, Reduction, add, equal
+from symbayes.syntax.tree import ONE, Call, IndexRange, Node, Reduction, add, equal
 
 _KINKED = (sympy.Abs, sympy.Min, sympy.Max, sympy.Piecewise, sympy.sign)
+_FIXED = "it is fixed by what is given, and so has no density"
 _MOST_TRIED = 3  # variables to solve for
 
 
@@ -43,7 +45,7 @@ def by_change_of_variable(work: Builder, expr: Expr, space: Space) -> Mean | Non
     done = in_single_variables(work, expr, space)
     masses = [each for each in sympy.Mul.make_args(done.expr) if isinstance(each, PointMass)]
     if not masses:
-        raise Unworkable("it is fixed by what is given, and so has no density")
+        raise Unworkable(_FIXED)
     mass = min(masses, key=lambda each: (len(done.space.laws_in(each)), size(each)))
     (formula, value), rest, space = mass.args, done.expr / mass, done.space
     formula = spread(formula, space.facts) if formula.has(sympy.Abs) else formula
@@ -52,7 +54,7 @@ def by_change_of_variable(work: Builder, expr: Expr, space: Space) -> Mean | Non
     for smooth, events in parts:
         if not space.is_discrete(smooth):
             means.append(_solved(work, replace(done, expr=rest * _indicators(events)), smooth, value))
-        elif not events or quietly(work, _indicators(events), space).value != 0:
+        elif not events or not _is_impossible(work, _indicators(events), rest, space):
             raise Unworkable("it takes some values with a positive probability, and so has no density")
     total = sympy.Add(*(each.value for each in means))
     if dense := sorted(dense_points(expr), key=str):
@@ -105,6 +107,13 @@ def _divided(side: Expr, positive: Expr) -> Expr:
     return sympy.Abs(side.args[0] / positive, evaluate=False) if isinstance(side, sympy.Abs) else side / positive
 
 
+def _is_impossible(work: Builder, event: Expr, rest: Expr, space: Space) -> bool:
+    """Within the cases that an earlier equation has left, which are among the factors of the `rest`."""
+    cases = (each for each in sympy.Mul.make_args(rest) if each.is_Piecewise and {v for v, _ in each.args} == {0, 1})
+    chance = quietly(work, sympy.Mul(event, *cases), space).value
+    return bool(Regions(space.points, space.facts, space.points).flattened(chance) == 0)
+
+
 def _indicators(events: tuple[Expr, ...]) -> Expr:
     """One factor each, so that those of independent variables can part."""
     return sympy.Mul(*map(indicator, dict.fromkeys(events)))
@@ -143,7 +152,7 @@ def _forms(part: Expr) -> Iterator[tuple[Expr, tuple[Expr, ...]]]:
         for k, winner in enumerate(part.args):
             yield (
                 winner,
-                tuple(beats[j > k](winner, each, evaluate=False) for j, each in enumerate(part.args) if j != k),
+                tuple(beats[j > k](winner - each, 0, evaluate=False) for j, each in enumerate(part.args) if j != k),
             )
 
 
@@ -162,6 +171,7 @@ def _solved(work: Builder, done: Reduced, formula: Expr, value: Expr) -> Mean:
     for law, x in sorted(options, key=awkwardness)[:_MOST_TRIED]:
         try:
             found = _solved_for(attempt := work.branch(), done, formula, value, law, x)
+            work.prefer(attempt.needs, space.facts)
         except Unworkable as reason:
             failure = failure or reason
         else:
@@ -181,7 +191,12 @@ class _Solution(NamedTuple):
 def _solved_for(work: Builder, done: Reduced, formula: Expr, value: Expr, law: Law, x: Expr) -> Mean:
     _require_moving(work, formula, x, done.space)
     done = replace(done, space=replace(done.space, facts=done.space.facts.plus(work.needs)))
-    means = {each: _on_branch(work, done, law, x, each) for each in _solutions(done, formula, value, x)}
+    solutions = list(_solutions(done, formula, value, x))
+    for need in (need for each in solutions for need in domain_of(each.root)):
+        if need.op == "!=" and not need.expr.has(value):  # as the leading coefficient of a quadratic must be
+            _require_nonzero(work, need.expr, done.space)
+    done = replace(done, space=replace(done.space, facts=done.space.facts.plus(work.needs)))
+    means = {each: _on_branch(work, done, law, x, each) for each in solutions}
     means = {each: mean for each, mean in means.items() if mean.value != 0}
     total = sympy.Add(*(mean.value for mean in means.values()))
     if formula != x or not means:
@@ -219,8 +234,14 @@ def _solutions(done: Reduced, formula: Expr, value: Expr, x: Expr) -> Iterator[_
 
 def _require_moving(work: Builder, formula: Expr, x: Expr, space: Space) -> None:
     """Where the formula does not move with x, as when a count that multiplies x is 0, it has an atom."""
-    slope = formula.diff(x)
-    for factor, power in () if sign(slope, space.facts).nonzero else factors(slope)[1]:
+    if is_zero(slope := formula.diff(x)):
+        raise Unworkable(_FIXED)
+    _require_nonzero(work, slope, space)
+
+
+def _require_nonzero(work: Builder, expr: Expr, space: Space) -> None:
+    """With probability 1."""
+    for factor, power in () if sign(expr, space.facts).nonzero else factors(expr)[1]:
         laws = space.laws_in(factor)
         if power < 0 or sign(factor, space.facts).nonzero:
             continue
@@ -265,7 +286,15 @@ def _on_branch(work: Builder, done: Reduced, law: Law, x: Expr, solution: _Solut
     for other in (to_sympy(each) for each in law.variables if to_sympy(each) != x):  # each has a length to measure
         body *= 1 if body.has(other) else indicator(sympy.Ne(other, 0, evaluate=False))
     inner = work.branch()
-    found = expect(inner, body, rest)
+    try:
+        found = expect(inner, body, rest)
+    except Diverges as reason:
+        if space.is_random(
+            done.expr.replace(lambda part: isinstance(part, PointMass) or part.is_Piecewise, lambda _: sympy.S.One)
+        ):
+            raise
+        raise Unworkable(str(reason)) from None  # a density is finite almost everywhere
+    work.prefer(inner.needs, space.facts)  # another branch may need the opposite
     work.merge(inner, space.facts, steps=False)
     guards = tuple(work.context.tree(each) for each in fixed if each != sympy.true)
     written = tuple(on_support(each, guards) for each in found.written) * (not inner.steps)
@@ -333,6 +362,8 @@ def _explained(
         return space.label("pdf", equal(done.shown(of), context.tree(at.xreplace(points))))
 
     whole = add(density(x, each.root) * context.tree(each.jacobian.xreplace(points)) for each in found)
-    for other, point in points.items():
-        whole = Reduction("integral", whole * density(other, point), IndexRange(point.name, -INFINITY, INFINITY))
+    for each, (other, point) in zip(others, points.items(), strict=True):
+        where = range_of(each.variable, each.support, space.facts)  # outside it the solution may have no value
+        span = IndexRange(point.name, context.tree(where.low), context.tree(where.high))
+        whole = Reduction("integral", whole * density(other, point), span)
     return how, (on_support(whole, tuple(map(context.tree, found[0].conditions))),), "a change of variable"
