@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import sympy
+from sympy.core.relational import Relational
 
 from symbayes.algebra.huge_powers import require_digits
 from symbayes.limits import LIMITS
@@ -260,7 +261,29 @@ def settled(expr: Expr, changes: Mapping[Expr, Expr]) -> Expr:
 
 
 def indicator(*events: Expr) -> Expr:
-    return sympy.Piecewise((1, sympy.And(*events)), (0, True))
+    return sympy.Piecewise((1, sympy.And(*map(unfolded, events))), (0, True))
+
+
+def unfolded(event: Expr) -> Expr:
+    """With a comparison of a piecewise formula taken case by case, which SymPy's own way cannot do for a statistic."""
+    if isinstance(event, sympy.And | sympy.Or | sympy.Not) and event.has(sympy.Piecewise):
+        return event.func(*map(unfolded, event.args))
+    if not isinstance(event, Relational) or (choice := next(_choices_in(event), None)) is None:
+        return event
+    conditions = [each.cond for each in choice.args]
+    cases = (
+        sympy.And(*map(sympy.Not, conditions[:k]), case, unfolded(event.xreplace({choice: value})))
+        for k, (value, case) in enumerate(choice.args)
+    )
+    return sympy.Or(*cases)
+
+
+def _choices_in(expr: Expr) -> Iterator[Expr]:
+    """The outermost piecewise parts that stand outside every sum."""
+    if expr.is_Piecewise:
+        yield expr
+    elif not isinstance(expr, Aggregate):
+        yield from (choice for arg in expr.args for choice in _choices_in(arg))
 
 
 def _distribution_function(node: tree.Call, convert: Callable[[Node], Expr]) -> Expr:

@@ -5,7 +5,7 @@ from typing import Any
 
 import sympy
 
-from symbayes.algebra.bridge import Aggregate, Expr, Opaque, moves, symbols_of, varies_with
+from symbayes.algebra.bridge import Aggregate, Expr, Opaque, moves, symbols_of, unfolded, varies_with
 from symbayes.algebra.forms import split_off
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.logarithms import absolute, log_of, power_of
@@ -106,7 +106,7 @@ def joined(form: dict[Expr, Expr]) -> Expr:
 def rebuilt(expr: Expr, change: Callable[[Expr], Expr]) -> Expr:
     """`expr` with `change` applied to each argument."""
     args = tuple(map(change, expr.args))
-    return expr if args == expr.args else expr.func(*args)
+    return expr if args == expr.args else unfolded(expr.func(*args))
 
 
 def outside_sums(expr: Expr, replacements: Mapping[Any, Expr]) -> Expr:

@@ -153,7 +153,7 @@ class _Asked:
         space, inner = replace(self.space, facts=self.space.facts.plus(whole)), work.branch()
         found = expect(inner, point_weight(self.expr, point, space), space)
         if not discrete:  # single points do not matter to a density
-            inner.needs = [fact for fact in inner.needs if not _fails_at_few_points(fact, point, space.facts)]
+            inner.needs = [fact for fact in inner.needs if not fails_at_few_points(fact, point, space.facts)]
         if any(fact.expr.has(point) for fact in inner.needs):
             raise Unworkable("its density was found for some values only")
         facts = space.facts.plus(inner.needs)
@@ -194,7 +194,7 @@ def has_law(formula: Node, given: tuple[Node, ...], family: Node) -> Node:
     return relation(Operator("Law", (formula,), given), "~", family)
 
 
-def _fails_at_few_points(fact: Fact, point: Expr, facts: Facts) -> bool:
+def fails_at_few_points(fact: Fact, point: Expr, facts: Facts) -> bool:
     is_polynomial = symbols_of(fact.expr) == {point} and bool(fact.expr.is_polynomial(point))
     return is_polynomial and (fact.op == "!=" or bool(holds(Fact(fact.expr, ">="), facts)))
 

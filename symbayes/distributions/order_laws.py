@@ -38,6 +38,7 @@ def of_rank(work: Builder, statistic: Expr, space: Space) -> Distribution | None
     if sample.law.discrete:
         if 0 not in (below, above):
             raise Unworkable("symbayes finds only the least and the greatest value of a discrete sample")
+        cdf = _one_formula(cdf, u, sample.range, within)
         ends = (cdf, cdf.xreplace({u: u - 1})) if above == 0 else (1 - cdf.xreplace({u: u - 1}), 1 - cdf)
         density = context.tree(
             Regions((u,), within).flattened(ends[0] ** size - ends[1] ** size).xreplace({ZERO**size: ZERO})
@@ -53,6 +54,15 @@ def of_rank(work: Builder, statistic: Expr, space: Space) -> Distribution | None
         reason = "For {} to be {}, one observation is there and the others are independent, {}. So its density is {}."
         work.step(say(reason, shown, Name(u.name), others, density))
     return Distribution(of_density(context, Name(u.name), density, sample.range, sample.law.discrete), statistic=u)
+
+
+def _one_formula(cdf: Expr, point: Expr, where: Range, within: Facts) -> Expr:
+    """A count's distribution function without its cases, if one formula also gives 0 just below the range."""
+    main = Regions((point,), within).flattened(cdf)
+    is_whole = not main.has(sympy.Piecewise) and (
+        where.low.is_infinite or tidy(main.xreplace({point: where.low - 1}), within) == 0
+    )
+    return main if is_whole else cdf
 
 
 def of_two_ranks(work: Builder, first: Expr, second: Expr, space: Space) -> tuple[Distribution, tuple[Expr, ...]]:

@@ -10,6 +10,7 @@ from symbayes.algebra.bridge import FUNCTIONS, Aggregate, Expr, Opaque, at_index
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.integrals import Unworkable
+from symbayes.algebra.logarithms import size
 from symbayes.algebra.signs import Fact
 from symbayes.algebra.statistics import is_aggregate, is_rational, over
 from symbayes.algebra.sums import outside_sums, rebuilt, statistics_in, total
@@ -25,11 +26,12 @@ from symbayes.distributions.statistic_laws import (
 )
 from symbayes.distributions.sum_laws import of_sum
 from symbayes.model.families.law import Law
-from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import ZERO, Indexed, Node, Rel, add
-from symbayes.syntax.walk import mentions, names, substitute
+from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.tree import ZERO, Alias, Indexed, Name, Node, Rel, add, equal
+from symbayes.syntax.walk import mentions, names, substitute, walk
 
 _MOST_WRITTEN_OUT = 4  # elements of a sample of stated size
+_SHORT = 3  # symbols in a statistic that needs no letter
 _NO_JOINT_LAW = "symbayes cannot find the joint law of its statistics"
 
 
@@ -42,7 +44,18 @@ class Reduced:
     meanings: dict[Expr, Expr] = field(default_factory=dict)
 
     def shown(self, expr: Expr) -> Node:
-        return self.space.context.tree(expr.xreplace(self.meanings))
+        """With a long statistic by its letter."""
+        context = self.space.context
+        long = {Name(letter.name): context.tree(each) for letter, each in self.meanings.items() if size(each) > _SHORT}
+        short = {letter: each for letter, each in self.meanings.items() if Name(letter.name) not in long}
+        return substitute(
+            context.tree(expr.xreplace(short)), {letter: Alias(letter, each) for letter, each in long.items()}
+        )
+
+    def key(self, expr: Expr) -> Prose:
+        """`Write u = ...`, for the letters that `shown` leaves in a formula."""
+        letters = dict.fromkeys(part for part in walk(self.shown(expr)) if isinstance(part, Alias))
+        return say("Write {}. ", listed(equal(each.shown, each.meaning) for each in letters)) if letters else ()
 
     def replacing(self, found: Distribution, statistics: tuple[Expr, ...], gone: list[Law], expr: Expr) -> "Reduced":
         """`expr` has the new variables already. They take the place of the laws that are `gone`."""

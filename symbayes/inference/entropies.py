@@ -167,7 +167,7 @@ def _require_within(work: Builder, asked: Operator, first: Range, second: Range)
     for ours, theirs, side in ((first.low, second.low, 1), (first.high, second.high, -1)):
         if not theirs.is_infinite:
             if ours.is_infinite or holds(room := Fact(side * (ours - theirs), ">="), facts) is False:
-                raise infinite(asked, "the first law gives probability to values that the second cannot take")
+                raise infinite(asked, "the first law has values that the second cannot take, unless they have no mass")
             if holds(room, facts) is None:
                 work.prefer([room], facts)
                 work.remarks = [say("It is infinite where the first law reaches beyond the second.")]

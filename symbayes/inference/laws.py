@@ -14,7 +14,7 @@ from symbayes.derivation.step import under
 from symbayes.distributions.comparison import same_density
 from symbayes.distributions.conditioning import conditioned, with_posterior_as_law
 from symbayes.distributions.distribution import Distribution
-from symbayes.distributions.laws import has_law, law_of
+from symbayes.distributions.laws import fails_at_few_points, has_law, law_of
 from symbayes.distributions.likelihood import on_support
 from symbayes.distributions.moments import Moments
 from symbayes.distributions.reduction import Reduced, in_single_variables
@@ -121,6 +121,9 @@ def _by_factorising(work: Builder, asked: Operator, formulas: Expr, space: Space
         if not same_density(joint, marginals, regions):
             raise unsolved("Their joint law was not shown to be the product of their own.")
         reason = "The joint law is the product of their own, so they are independent."
+    inner.needs = [
+        fact for fact in inner.needs if not any(fails_at_few_points(fact, each, space.facts) for each in dense)
+    ]
     if any(fact.expr.has(*points) for fact in inner.needs):
         raise unsolved("Their joint law was found only where {}.", listed(inner.conditions()))
     inner.steps = list(under(tuple(call("integer", Name(fact.expr.name)) for fact in whole), inner.steps))

@@ -196,3 +196,9 @@ def test_a_claim_about_laws(text, is_true):
 def test_a_claim_that_holds_under_another_convention_is_not_refuted():
     with pytest.raises(symbayes.SymbayesError, match="variance or the standard deviation"):
         symbayes.derive("X ~ Normal(0, 1); prove 2*X ~ Normal(0, 2)")
+
+
+def test_cases_inside_an_event_about_a_statistic():
+    model = "x[i] ~ Uniform(0, 2)"
+    for asked, expected in (("P(1(max(x) > 1) <= u)", 1 / 8), ("P(sum(1(x[i] > 1)) = 1 | x[1] = u)", 1 / 2)):
+        assert symbayes.derive(f"{model}; find {asked}").evaluate(n=3, u=0.5) == {asked: pytest.approx(expected)}

@@ -334,7 +334,7 @@ def _explained(
         return say("{} is monotone in {}. Divide the density by its derivative", equation.terms[0], variable), (), ""
     jacobians, tests = [each.jacobian for each in found], {each.conditions for each in found}
     solutions = listed(equal(variable, done.shown(each.root)) for each in found)
-    how = say("Solving {} gives {}. Take the density there", equation, solutions)
+    how = say("{}Solving {} gives {}. Take the density there", done.key(formula), equation, solutions)
     if set(jacobians) != {1}:
         how = say("{}, times the Jacobian {}", how, listed(dict.fromkeys(map(done.shown, jacobians))))
     if found[1:]:
