@@ -14,6 +14,7 @@ from symbayes.algebra.integrals import Diverges, Unworkable, tidy
 from symbayes.algebra.signs import Fact, Facts, facts_in, holds, sign
 from symbayes.algebra.statistics import is_aggregate, names_in
 from symbayes.derivation.builder import Builder, NoAnswer, undefined, unsolved
+from symbayes.derivation.conditions import plainest
 from symbayes.derivation.context import Context
 from symbayes.derivation.result import Status
 from symbayes.distributions.convergence import Approximation, Limiting, Statistic, limit_of
@@ -93,7 +94,8 @@ def growing(context: Context, formula: Node) -> Expr:
 
 
 def _fails_eventually(fact: Fact, n: Expr, context: Context) -> bool:
-    others = Facts(each for each in context.facts.all if not each.expr.has(n))
+    plain_facts = (plainest(each, Facts([Fact(n, ">")])) for each in context.facts.all)  # λ/n > 0 says λ > 0
+    others = Facts(each for each in plain_facts if not each.expr.has(n))
     with suppress(Unworkable):
         return not holds_eventually(fact, Expander(n, others))
     return False

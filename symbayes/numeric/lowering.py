@@ -53,7 +53,7 @@ from symbayes.syntax.tree import (
     node,
     relation,
 )
-from symbayes.syntax.walk import literal, mentions, names
+from symbayes.syntax.walk import literal, mentions, names, walk
 
 _HALF = node(Fraction(1, 2))
 
@@ -85,10 +85,19 @@ def as_tails(root: Node) -> Node:
             case Product(-1, (Call("erf", (u,)),), (Call("erf", (v,)) as own,)):
                 side = Choice(ONE, relation(u + v, ">", 0), -ONE)
                 pair = times(TWO, side, divided(first, own), _tail(times(side, u)) - _tail(times(side, v)))
+            case Product(-1, (Call("Phi", (u,)),), (Call("Phi", (v,)) as own,)) if not _has_side(u):
+                side = Choice(-ONE, relation(u + v, ">", 0), ONE)
+                ends = [call("Phi", times(side, each)) for each in (v, u)]
+                pair = times(side, divided(first, own), ends[0] - ends[1])
             case _:
                 continue
         return as_tails(add(pair if place == k else term for place, term in enumerate(terms) if place != j))
     return root
+
+
+def _has_side(u: Node) -> bool:
+    """Whether it was turned to the lower tail already."""
+    return any(isinstance(part, Choice) for part in walk(u))
 
 
 def _tail(u: Node) -> Node:

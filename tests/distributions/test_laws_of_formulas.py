@@ -184,6 +184,7 @@ def test_what_has_no_answer_gets_its_reason(text, status, reason):
         ("X ~ Bernoulli(1/2); Y ~ Bernoulli(1/2); Z = abs(X - Y); prove X, Z independent", True),
         ("X ~ Bernoulli(1/2); Y ~ Bernoulli(1/2); Z = abs(X - Y); prove X, Y, Z independent", False),
         ("assume A, B independent; prove A, not B independent", True),
+        ("assume A, B independent; prove A', B' independent", True),
         ("assume A, B, C pairwise independent; prove A, B, C independent", False),
     ],
 )

@@ -141,7 +141,8 @@ class Reference:
         if difference := self._difference_at_extremes(answer):
             return difference
         everywhere = (*self._small, *sides)
-        if 4 * (defined + also_defined) <= len(everywhere) or not self._hides_nothing(answer, everywhere[0].env):
+        is_seen = any(self._hides_nothing(answer, each.env) for each in everywhere[:3])
+        if 4 * (defined + also_defined) <= len(everywhere) or not is_seen:
             return Comparison("unsure")
         return Comparison("same" if self._took_every_branch(answer, everywhere) else "unsure")
 
@@ -173,7 +174,12 @@ class Reference:
         """On how many trials the answer has the true value, and the first on which it has another."""
         agreed = 0
         for env, truth in tried:
-            given = precise_value(answer, env)
+            try:
+                given = precise_value(answer, env)
+            except LimitError:
+                if self.is_fixed(answer):
+                    raise
+                continue  # exp(λ exp(t)) is too large at some trials only
             if given is None:
                 continue
             exact, both = type(given) is type(truth) is Fraction, (answer, self.truth)

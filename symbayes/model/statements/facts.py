@@ -92,7 +92,9 @@ def _clause(parser: Parser, waiting: list[Node], at: int) -> list[Statement]:
         while _another_adjective(parser):
             found += _described(parser, _adjective(parser), members, at)
         return found
-    if not isinstance(item, Rel | Logic) or (len(members) > 1 and all(map(_is_name, members))):
+    is_complement = isinstance(item, Logic) and item.op == "not" and _is_name(item.args[0])
+    is_listed = is_complement and any(token.text.lower() in _ADJECTIVES for token in parser.level())
+    if is_listed or not isinstance(item, Rel | Logic) or (len(members) > 1 and all(map(_is_name, members))):
         waiting.append(item)
         return []
     if not waiting:
