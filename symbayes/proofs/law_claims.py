@@ -76,7 +76,11 @@ def has_law(
     if others and (result.law is None or any(map(is_right, others))):
         build_law(written, (variable,))  # which asks what its arguments mean
     consequences = implied(subject, claimed, context)
-    remark = say("In fact {}.", result.statement) if result.statement and result.law and result.law.is_named and not result.conditions else ()
+    remark = (
+        say("In fact {}.", result.statement)
+        if result.statement and result.law and result.law.is_named and not result.conditions
+        else ()
+    )
     return refuted_by(problem, goal, consequences, ask, remark) or left_open(goal, found)
 
 

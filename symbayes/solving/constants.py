@@ -24,7 +24,7 @@ from symbayes.model.families.quantiles import CALLS
 from symbayes.model.premises import Kind, unheeded
 from symbayes.model.problem import Find, Problem
 from symbayes.model.views import restated
-from symbayes.solving.tabulated import Ask
+from symbayes.solving.engines import Ask
 from symbayes.syntax import evaluation
 from symbayes.syntax.chances import both, negated
 from symbayes.syntax.prose import Prose, listed, say

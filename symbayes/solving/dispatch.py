@@ -1,12 +1,11 @@
-"""Which engines take which goal, and the one place where a result is withheld because it left a statement out."""
+"""Hands each goal to its engines. This is the one place where a result is withheld because it left a statement out."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
 from operator import itemgetter
-from typing import TypeAlias
 
 from symbayes.derivation.notebook import Notebook
 from symbayes.derivation.result import Result, Solution, Status
@@ -16,17 +15,15 @@ from symbayes.limits import LIMITS, within
 from symbayes.model.families.quantiles import CALLS
 from symbayes.model.premises import unheeded
 from symbayes.model.problem import Estimate, Find, Goal, Plot, Problem, Prove
-from symbayes.model.questions import has_limit, has_summary, is_about_model
+from symbayes.model.questions import is_about_model
 from symbayes.model.views import restated
 from symbayes.solving.counts import with_counts_in_bars
+from symbayes.solving.engines import Engine, engines, is_about_laws
 from symbayes.syntax.evaluation import Environment, holds
-from symbayes.syntax.information import has_logarithmic_sum, measures_in
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import Indexed, Logic, Name, Node, Operator, Rel, call, equal, node
-from symbayes.syntax.walk import has_operator, names, walk
-
-Engine: TypeAlias = Callable[[], Solution]
+from symbayes.syntax.tree import Name, Node, call, equal, node
+from symbayes.syntax.walk import names
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +77,7 @@ def solve(problem: Problem) -> Solved:
 def in_symbols(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebook | None = None) -> Solution:
     """The first solution that settles the goal and took every statement into account. `problem` is the goal's view."""
     failures: list[tuple[tuple[bool, ...], Solution]] = []
-    for engine in _engines(problem, goal, notebook or Notebook()):
+    for engine in engines(problem, goal, notebook or Notebook(), _ask, _settle):
         try:
             solution = engine()
         except SymbayesError:
@@ -94,126 +91,6 @@ def in_symbols(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebo
         rank = (not refusal and _has_formula(solution), not _is_unsolved(solution), not refusal)
         failures.append((rank, refusal or solution))
     return max(failures, key=itemgetter(0))[1]
-
-
-def _engines(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebook) -> Iterator[Engine]:
-    """Where two can settle a goal they agree, so their order only picks the steps that are shown.
-
-    They are imported as they are needed, since start-up is most of a command's time.
-    """
-    match goal:
-        case Estimate(method="moments"):
-            from symbayes import inference
-
-            yield partial(inference.by_moments, problem, goal)
-        case Estimate():
-            from symbayes import estimation
-
-            yield partial(estimation.estimate, problem, goal)
-        case Find() if measures_in(*problem.facts):
-            from symbayes import proofs
-
-            yield partial(proofs.from_stated_information, problem, goal)
-        case Find(asked) if measures_in(problem.defined(asked)):
-            from symbayes.probability import entropies
-
-            by_tables, by_laws = partial(entropies.answer, problem, goal), partial(_by_laws, problem, goal, notebook)
-            yield from (by_tables, by_laws) if entropies.has_tables(problem, asked) else (by_laws, by_tables)
-        case Prove(claim) if measures_in(*map(problem.defined, (claim, *problem.facts))):
-            from symbayes import proofs
-
-            by_values = partial(proofs.by_values, problem, goal, partial(_ask, problem))
-            yield from (partial(proofs.by_information, problem, goal, _ask), by_values)
-        case Find(asked):
-            by_laws, by_facts = partial(_by_laws, problem, goal, notebook), partial(_by_facts, problem, goal)
-            if _may_fix_constants(problem, goal):
-                yield partial(_by_constants, problem, goal)
-            if is_about_model(meaning := problem.defined(asked)) or _is_about_laws(meaning):
-                yield by_laws
-            elif has_summary(meaning, *map(problem.defined, problem.facts)):
-                yield from (by_laws, partial(_by_table, problem, goal))
-            else:
-                prefers_laws = problem.model or _reads_a_law(problem, meaning)
-                yield from (by_laws, by_facts) if prefers_laws else (by_facts, by_laws)
-        case Prove():
-            from symbayes import proofs
-
-            if has_limit(goal.claim):
-                yield partial(proofs.by_limits, problem, goal, partial(_ask, problem))
-                return
-            if proofs.is_about_laws(goal.claim):
-                yield partial(proofs.by_laws, problem, goal, partial(_ask, problem), partial(_settle, problem))
-                return
-            by_values = partial(proofs.by_values, problem, goal, partial(_ask, problem))
-            by_rules = partial(_by_rules, problem, goal, by_values)
-            prefers_values = problem.network or problem.tables or problem.model
-            yield from (by_values, by_rules) if prefers_values else (by_rules, by_values)
-            yield from [partial(proofs.by_information, problem, goal, _ask)] * has_logarithmic_sum(goal.claim)
-
-
-def _may_fix_constants(problem: Problem, goal: Find) -> bool:
-    """Whether all that is stated in P, E and their kin is equations about laws, which have constants to solve for."""
-    table, stated = problem.symbols, [fact for fact in map(problem.defined, problem.facts) if has_operator(fact)]
-    if not stated or table.ties or is_about_model(problem.defined(goal.asked)):
-        return False
-    laws = [table[name].law for name in table.ancestors(table.random_in(*stated))]
-    constants = {*names(*stated, *(law.written for law in laws if law))} - table.random - problem.data.keys()
-    return (
-        bool(laws and constants) and all(laws) and all(isinstance(each, Rel) and each.ops == ("=",) for each in stated)
-    )
-
-
-def _is_about_laws(asked: Node) -> bool:
-    return any(isinstance(part, Operator) and part.name in ("Law", "Limit", "independent") for part in walk(asked))
-
-
-def _reads_a_law(problem: Problem, asked: Node) -> bool:
-    """Whether it asks, of variables with laws, for a density, a formula at any point, a central moment, or a mean
-    given a statistic."""
-    table = problem.symbols
-    if not all(table[name].law for name in table.ancestors(table.random_in(asked))):
-        return False
-    in_laws = names(*(part for law in table.laws for part in (law.subject, law.written)))
-    operators = [part for part in walk(asked) if isinstance(part, Operator)]
-    has_point = any(each.name in ("P", "E") and {*names(each)} - {*in_laws, *problem.data} for each in operators)
-    is_central = any(has_operator(arg) for each in operators for arg in each.args)
-    given = (part for each in operators for part in each.given)
-    has_statistic = not all(isinstance(part, Name | Indexed | Rel | Logic) for part in given)
-    return has_point or is_central or has_statistic or any(each.name == "pdf" for each in operators)
-
-
-def _by_rules(problem: Problem, goal: Prove, by_values: Engine) -> Solution:
-    """A proof under conditions stands only if the claim is not seen to be false outside them."""
-    from symbayes import proofs
-
-    found = proofs.prove(problem, goal)
-    if found.results[0].conditions and (other := by_values()).results[0].status == Status.REFUTED:
-        return other
-    return found
-
-
-def _by_laws(problem: Problem, goal: Find, notebook: Notebook) -> Solution:
-    from symbayes import inference
-
-    return inference.answer(problem, goal, notebook)
-
-
-def _by_facts(problem: Problem, goal: Find) -> Solution:
-    from symbayes.probability.answering import answer
-
-    return answer(problem, goal)
-
-
-def _by_table(problem: Problem, goal: Find) -> Solution:
-    from symbayes.solving.tabulated import by_table
-
-    return by_table(problem, goal, _ask)
-
-
-def _by_constants(problem: Problem, goal: Find) -> Solution:
-    from symbayes.solving.constants import by_constants
-
-    return by_constants(problem, goal, _ask)
 
 
 def _ask(problem: Problem, asked: Node, known: dict[str, Node]) -> Solution:
@@ -236,7 +113,7 @@ def solved_alone(problem: Problem, asked: Node) -> Solved:
 
 def _plots_only_laws(goal: Goal) -> bool:
     """Each of those is found as a goal of its own, which checks the laws and heeds the statements."""
-    return isinstance(goal, Plot) and all(map(_is_about_laws, goal.curves))
+    return isinstance(goal, Plot) and all(map(is_about_laws, goal.curves))
 
 
 def _settle(problem: Problem, claim: Node) -> Solution:

@@ -1,9 +1,7 @@
 """A median, a quantile or a mode where stated probabilities, and no law, give the table of a formula's values."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
-from typing import TypeAlias
 
 import sympy
 
@@ -20,11 +18,11 @@ from symbayes.model.problem import Find, Problem
 from symbayes.model.questions import has_summary, is_summary
 from symbayes.probability.credal.credal_set import sample_space_of
 from symbayes.probability.credal.exact import exact
+from symbayes.solving.engines import Ask
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import Node, Operator, equal, node
 from symbayes.syntax.walk import has_operator, rewrite
 
-Ask: TypeAlias = Callable[[Problem, Node, dict[str, Node]], Solution]  # `find`, with values for some names
 _MOST_VALUES = 64
 
 

@@ -1,0 +1,140 @@
+"""Which engines take which goal, and in what order."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TypeAlias
+
+from symbayes.derivation.notebook import Notebook
+from symbayes.derivation.result import Solution, Status
+from symbayes.model.problem import Estimate, Find, Problem, Prove
+from symbayes.model.questions import has_limit, has_summary, is_about_model
+from symbayes.syntax.information import has_logarithmic_sum, measures_in
+from symbayes.syntax.tree import Indexed, Logic, Name, Node, Operator, Rel
+from symbayes.syntax.walk import has_operator, names, walk
+
+Engine: TypeAlias = Callable[[], Solution]
+Ask: TypeAlias = Callable[[Problem, Node, dict[str, Node]], Solution]
+Settle: TypeAlias = Callable[[Problem, Node], Solution]
+
+
+def engines(
+    problem: Problem, goal: Estimate | Find | Prove, notebook: Notebook, ask: Ask, settle: Settle
+) -> Iterator[Engine]:
+    """Where two can settle a goal they agree, so their order only picks the steps that are shown.
+
+    They are imported as they are needed, since start-up is most of a command's time. An engine may `ask` for another
+    quantity, with values put in for some names, or have another claim settled.
+    """
+    match goal:
+        case Estimate(method="moments"):
+            from symbayes import inference
+
+            yield partial(inference.by_moments, problem, goal)
+        case Estimate():
+            from symbayes import estimation
+
+            yield partial(estimation.estimate, problem, goal)
+        case Find() if measures_in(*problem.facts):
+            from symbayes import proofs
+
+            yield partial(proofs.from_stated_information, problem, goal)
+        case Find(asked) if measures_in(problem.defined(asked)):
+            from symbayes.probability import entropies
+
+            by_tables, by_laws = partial(entropies.answer, problem, goal), partial(_by_laws, problem, goal, notebook)
+            yield from (by_tables, by_laws) if entropies.has_tables(problem, asked) else (by_laws, by_tables)
+        case Prove(claim) if measures_in(*map(problem.defined, (claim, *problem.facts))):
+            from symbayes import proofs
+
+            by_values = partial(proofs.by_values, problem, goal, partial(ask, problem))
+            yield from (partial(proofs.by_information, problem, goal, ask), by_values)
+        case Find(asked):
+            by_laws, by_facts = partial(_by_laws, problem, goal, notebook), partial(_by_facts, problem, goal)
+            if _may_fix_constants(problem, goal):
+                yield partial(_by_constants, problem, goal, ask)
+            if is_about_model(meaning := problem.defined(asked)) or is_about_laws(meaning):
+                yield by_laws
+            elif has_summary(meaning, *map(problem.defined, problem.facts)):
+                yield from (by_laws, partial(_by_table, problem, goal, ask))
+            else:
+                prefers_laws = problem.model or _reads_a_law(problem, meaning)
+                yield from (by_laws, by_facts) if prefers_laws else (by_facts, by_laws)
+        case Prove():
+            from symbayes import proofs
+
+            if has_limit(goal.claim):
+                yield partial(proofs.by_limits, problem, goal, partial(ask, problem))
+                return
+            if proofs.is_about_laws(goal.claim):
+                yield partial(proofs.by_laws, problem, goal, partial(ask, problem), partial(settle, problem))
+                return
+            by_values = partial(proofs.by_values, problem, goal, partial(ask, problem))
+            by_rules = partial(_by_rules, problem, goal, by_values)
+            prefers_values = problem.network or problem.tables or problem.model
+            yield from (by_values, by_rules) if prefers_values else (by_rules, by_values)
+            yield from [partial(proofs.by_information, problem, goal, ask)] * has_logarithmic_sum(goal.claim)
+
+
+def _may_fix_constants(problem: Problem, goal: Find) -> bool:
+    """Whether all that is stated in P, E and their kin is equations about laws, which have constants to solve for."""
+    table, stated = problem.symbols, [fact for fact in map(problem.defined, problem.facts) if has_operator(fact)]
+    if not stated or table.ties or is_about_model(problem.defined(goal.asked)):
+        return False
+    laws = [table[name].law for name in table.ancestors(table.random_in(*stated))]
+    constants = {*names(*stated, *(law.written for law in laws if law))} - table.random - problem.data.keys()
+    return (
+        bool(laws and constants) and all(laws) and all(isinstance(each, Rel) and each.ops == ("=",) for each in stated)
+    )
+
+
+def is_about_laws(asked: Node) -> bool:
+    return any(isinstance(part, Operator) and part.name in ("Law", "Limit", "independent") for part in walk(asked))
+
+
+def _reads_a_law(problem: Problem, asked: Node) -> bool:
+    """Whether it asks, of variables with laws, for a density, a formula at any point, a central moment, or a mean
+    given a statistic."""
+    table = problem.symbols
+    if not all(table[name].law for name in table.ancestors(table.random_in(asked))):
+        return False
+    in_laws = names(*(part for law in table.laws for part in (law.subject, law.written)))
+    operators = [part for part in walk(asked) if isinstance(part, Operator)]
+    has_point = any(each.name in ("P", "E") and {*names(each)} - {*in_laws, *problem.data} for each in operators)
+    is_central = any(has_operator(arg) for each in operators for arg in each.args)
+    given = (part for each in operators for part in each.given)
+    has_statistic = not all(isinstance(part, Name | Indexed | Rel | Logic) for part in given)
+    return has_point or is_central or has_statistic or any(each.name == "pdf" for each in operators)
+
+
+def _by_rules(problem: Problem, goal: Prove, by_values: Engine) -> Solution:
+    """A proof under conditions stands only if the claim is not seen to be false outside them."""
+    from symbayes import proofs
+
+    found = proofs.prove(problem, goal)
+    if found.results[0].conditions and (other := by_values()).results[0].status == Status.REFUTED:
+        return other
+    return found
+
+
+def _by_laws(problem: Problem, goal: Find, notebook: Notebook) -> Solution:
+    from symbayes import inference
+
+    return inference.answer(problem, goal, notebook)
+
+
+def _by_facts(problem: Problem, goal: Find) -> Solution:
+    from symbayes.probability.answering import answer
+
+    return answer(problem, goal)
+
+
+def _by_table(problem: Problem, goal: Find, ask: Ask) -> Solution:
+    from symbayes.solving.tabulated import by_table
+
+    return by_table(problem, goal, ask)
+
+
+def _by_constants(problem: Problem, goal: Find, ask: Ask) -> Solution:
+    from symbayes.solving.constants import by_constants
+
+    return by_constants(problem, goal, ask)
