@@ -10,7 +10,7 @@ from pathlib import Path
 from timing import Row, megabytes, seconds
 
 import symbayes
-from symbayes.grading.assignment import Assignment, Find
+from symbayes.grading.assignment import Assignment, Question
 from symbayes.grading.marks import grade
 from symbayes.grading.submissions import read_submissions
 from symbayes.sheets import as_csv, read_data
@@ -73,7 +73,7 @@ def large_class(path: Path, size: int = 10_000) -> Row:
         as_csv(grade(assignment, read_submissions(path, ["answer"]), brief=True).sheet())
 
     derivation = symbayes.derive(COIN)
-    assignment = Assignment("Coins", (Find("answer", "answer", derivation.solved),))
+    assignment = Assignment("Coins", (Question("answer", "answer", derivation.solved),))
     with path.open("w", newline="") as file:
         csv.writer(file).writerows([("id", "answer"), *enumerate(answers(2))])
     what, ours = f"grade a sheet of {size:,} distinct answers", seconds(mark)
