@@ -18,6 +18,7 @@ class Row(NamedTuple):
 
 def seconds(work: Callable[[], object], repeats: int = 1) -> float:
     """The best wall-clock time of `repeats` runs."""
+    gc.collect()  # or the work pays for a sweep of what came before it
     times = []
     for _ in range(repeats):
         start = time.perf_counter()
