@@ -169,6 +169,7 @@ def test_answers_are_checked():
     problem = "x[i] ~ Exponential(lambda); assume t > 0; find P(mean(x) <= t)"
     assert symbayes.check(problem, "cdf(ChiSquared(2*n), 2*n*lambda*t)").status == "correct"
     assert symbayes.check(problem, "1 - cdf(Poisson(n*lambda*t), n - 1)").status == "correct"
+    assert symbayes.check(problem, "1 - cdf(Poisson(n*lambda*t), n - 1) + t/10^80").status != "correct"
     assert symbayes.check(problem, "cdf(Gamma(n, rate=lambda), t)").status == "incorrect"
     assert symbayes.check(problem, "1 - cdf(Poisson(n*lambda*t), n)").status == "incorrect"
     far = "X ~ Gamma(a, rate=1); find P(X > 200)"

@@ -97,7 +97,7 @@ class ByCases(Reference):
                     return difference
                 is_sure = is_sure and not difference and bool(count or not is_main)
                 agreed += [example.env] * (count and is_main)
-        if not (is_sure and agreed and self._hides_nothing(filled, agreed[0]) and self._finds_its_edges(answer)):
+        if not (is_sure and self._hides_nothing(filled, agreed) and self._finds_its_edges(answer)):
             return Comparison("unsure")
         cases = {case_at(self.truth, env) for env in agreed}
         return Comparison("same", not says_where and cases == {without_aliases(answer)})

@@ -141,7 +141,7 @@ class Reference:
         if difference := self._difference_at_extremes(answer):
             return difference
         everywhere = (*self._small, *sides)
-        is_seen = any(self._hides_nothing(answer, each.env) for each in everywhere[:3])
+        is_seen = self._hides_nothing(answer, (each.env for each in everywhere[:3]))
         if 4 * (defined + also_defined) <= len(everywhere) or not is_seen:
             return Comparison("unsure")
         return Comparison("same" if self._took_every_branch(answer, everywhere) else "unsure")
@@ -239,13 +239,15 @@ class Reference:
         branches = (gap in own or is_covered(gap) or self._keeps_its_sign(gap) for gap in _gaps(answer))
         return all(branches) and all(map(steps, stairs - set(walk(self.truth))))
 
-    def _hides_nothing(self, answer: Node, env: Environment) -> bool:
-        """Whether every part of it is of a size that trials can see."""
+    def _hides_nothing(self, answer: Node, envs: Iterable[Environment]) -> bool:
+        """Whether at some trial every part of it is of a size that can be seen. Others may lie far out in a tail."""
         own = set(walk(answer)) - {*walk(self.truth), INFINITY, -INFINITY}
-        sizes = [value_or_none(part, env, lenient=True) for part in own]
-        return all(
-            abs(MP.mag(real(size))) < _RESOLUTION_BITS for size in sizes if size and isinstance(size, Fraction | MP.mpf)
-        )
+
+        def is_seen(part: Node, env: Environment) -> bool:
+            size = value_or_none(part, env, lenient=True)
+            return not (size and isinstance(size, Fraction | MP.mpf)) or abs(MP.mag(real(size))) < _RESOLUTION_BITS
+
+        return any(all(is_seen(part, env) for part in own) for env in envs)
 
 
 def _agree_in_a_tail(formulas: tuple[Node, Node], env: Environment) -> bool:
