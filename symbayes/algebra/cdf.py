@@ -56,6 +56,11 @@ class Cdf(sympy.Function):
         return sympy.Max(*lows) if lows else -oo, sympy.Min(*highs) if highs else oo
 
     @property
+    def slots(self) -> dict[str, Expr]:
+        """The family's arguments, by name."""
+        return dict(zip(self.law.parameters, self.args[:-1], strict=True))
+
+    @property
     def bound(self) -> Expr:
         return self.args[-1]
 
@@ -74,7 +79,7 @@ class Cdf(sympy.Function):
 
     def fdiff(self, argindex: int = 1) -> Expr:
         """In the bound, a location, a scale or a rate of a continuous law. A shape has no such formula."""
-        t, slots = self.bound, dict(zip(self.law.parameters, self.args, strict=False))
+        t, slots = self.bound, self.slots
         slot = (*slots, "bound")[argindex - 1]
         moved = {"bound": 1, "loc": -1, "scale": (slots.get("loc", 0) - t) / self.args[argindex - 1]}
         moved["rate"] = t / self.args[argindex - 1]

@@ -68,7 +68,7 @@ def canonical(expr: Expr, facts: Facts) -> Expr:
 def _standard_cdf(function: Cdf, facts: Facts) -> Expr:
     """By a gamma law of rate 1, a beta law or a standard t, where the bound is known to allow it."""
     t, family = function.bound, function.law.written.name
-    slots = dict(zip(function.law.parameters, function.args, strict=False))
+    slots = function.slots
     is_count = is_integer(t, facts) and sign(t, facts).nonnegative
 
     def of_gamma(shape: Expr, z: Expr) -> Expr:

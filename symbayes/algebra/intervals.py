@@ -15,6 +15,8 @@ from symbayes.syntax.relations import without_membership
 from symbayes.syntax.tree import Call, Group, Node, Pow, Rel
 from symbayes.syntax.walk import rewrite
 
+_FEW = 64  # values that are worth listing
+
 
 @dataclass(frozen=True, slots=True)
 class Range:
@@ -24,6 +26,12 @@ class Range:
     high: Expr
     restriction: Expr = sympy.S.One
     values: tuple[Expr, ...] = ()  # all of them, where they were listed
+
+    @property
+    def few_values(self) -> tuple[Expr, ...]:
+        """Of a discrete variable: those that are listed, or the whole numbers of a short range. Otherwise none."""
+        is_short = self.low.is_Integer and self.high.is_Integer and self.high - self.low < _FEW
+        return tuple(self.values or (map(sympy.Integer, range(self.low, self.high + 1)) if is_short else ()))
 
     @property
     def is_bounded(self) -> bool:

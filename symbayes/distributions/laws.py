@@ -221,8 +221,7 @@ def _values_of(expr: Expr, space: Space) -> list[Expr] | None:
             where = Domain(law.variables, law.support, frozenset(law.variables), space.facts).range(
                 node_of(expr), (each for each in law.variables if each != node_of(expr))
             )
-            is_short = where.low.is_Integer and where.high.is_Integer and where.high - where.low < _MOST_VALUES
-            found = {*(where.values or (map(sympy.Integer, range(where.low, where.high + 1)) if is_short else ()))}
+            found = {*where.few_values}
     elif isinstance(expr, sympy.sign):
         found = {*map(sympy.Integer, (-1, 0, 1))}
     elif not isinstance(expr, Aggregate):

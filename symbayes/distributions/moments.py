@@ -23,7 +23,7 @@ from symbayes.distributions.conditioning import conditioned, require_whole, with
 from symbayes.distributions.distribution import is_unworked
 from symbayes.distributions.expectation import expect, note
 from symbayes.distributions.integration import added_up
-from symbayes.distributions.space import Space, as_quantity, dense_points, is_chain, point_weight, terms_of
+from symbayes.distributions.space import Space, dense_points, is_chain, point_weight, terms_of
 from symbayes.distributions.sum_laws import is_of_one_element
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import IndexRange, Logic, Name, Node, Operator, Reduction, Rel, add, equal
@@ -63,13 +63,13 @@ class Moments:
     def probability(self, events: tuple[Node, ...]) -> Expr:
         event = Logic("and", events)
         with integrating(label := self.space.label("P", *events)):
-            require_whole(self.work, self._quantity(event), self.space)
+            require_whole(self.work, self.space.quantity(event), self.space)
         return Moments(self.work, self.space)._average(event, label)
 
     def density(self, equations: tuple[Node, ...]) -> Expr:
         """The joint density of some formulas at their values. A discrete one counts with its mass."""
         space, values = self.space, {}
-        pairs = [sorted(map(self._quantity, each.children()), key=space.is_random)[::-1] for each in equations]
+        pairs = [sorted(map(self.space.quantity, each.children()), key=space.is_random)[::-1] for each in equations]
         for pair, equation in zip(pairs, equations, strict=True):
             formula, value = pair
             if space.is_random(value) or not space.is_random(formula):
@@ -81,7 +81,7 @@ class Moments:
             space = replace(space, points=(*pair[1:] * pair[1].is_Symbol, *space.points))
         weight = sympy.Mul(*(point_weight(formula, value, space) for formula, value in pairs))
         stated = (
-            each.terms[self._quantity(each.terms[1]) == pair[0]]
+            each.terms[self.space.quantity(each.terms[1]) == pair[0]]
             for each, pair in zip(equations, pairs, strict=True)
             if isinstance(each, Rel)
         )
@@ -164,12 +164,9 @@ class Moments:
         key = label, self.known, tuple(law.variables for law in space.laws), space.joint, space.marginal is None
         return self.work.shared(key, guarded, recall)
 
-    def _quantity(self, formula: Node) -> Expr:
-        return as_quantity(substitute(formula, self.space.values))
-
     def _average(self, of: Node, label: Node) -> Expr:
         with integrating(label):
-            return self._mean_of(self._quantity(of), label)
+            return self._mean_of(self.space.quantity(of), label)
 
     def _mean_of(self, expr: Expr, label: Node) -> Expr:
         def derive(work: Builder) -> Expr:

@@ -24,7 +24,7 @@ from symbayes.model.families.law import Law
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import Call, Name, call, equal, relation
 
-_NO_JOINT_LAW = "symbayes cannot find the joint law of its statistics"
+NO_JOINT_LAW = "symbayes cannot find the joint law of its statistics"
 
 
 def of_rank(work: Builder, statistic: Expr, space: Space) -> Distribution | None:
@@ -68,11 +68,11 @@ def _one_formula(cdf: Expr, point: Expr, where: Range, within: Facts) -> Expr:
 def of_two_ranks(work: Builder, first: Expr, second: Expr, space: Space) -> tuple[Distribution, tuple[Expr, ...]]:
     """The joint law of two order statistics, and those two with the lower first."""
     if any(is_aggregate(each, "sum", "mean", "prod") for each in (first, second)):
-        raise Unworkable(_NO_JOINT_LAW)
+        raise Unworkable(NO_JOINT_LAW)
     sample, other, context, u = _Sample(work, first, space), _Sample(work, second, space), work.context, space.point()
     v, size = replace(space, points=(*space.points, u)).point(), sample.whole.size
     if sample.law.discrete or sample.body != other.body:
-        raise Unworkable(_NO_JOINT_LAW)
+        raise Unworkable(NO_JOINT_LAW)
     way = sign(sample.rank(second) - sample.rank(first), space.facts.plus(work.needs)).side
     if not way:
         raise Unworkable("it is not known which of the two order statistics is the lower")
@@ -81,7 +81,7 @@ def of_two_ranks(work: Builder, first: Expr, second: Expr, space: Space) -> tupl
     work.prefer([Fact(k - j, ">")], space.facts)
     low, within = sample.cdf(u)
     if low.has(sympy.Piecewise):
-        raise Unworkable(_NO_JOINT_LAW)
+        raise Unworkable(NO_JOINT_LAW)
     high, known = low.xreplace({u: v}), inside(v, replace(sample.range, low=u), within)
     counts = {low: j - 1, tidy(high - low, known): k - j - 1, tidy(1 - high, known): size - k}
     ways = sympy.factorial(size) / sympy.Mul(*map(sympy.factorial, counts.values()))
@@ -108,7 +108,7 @@ class _Sample:
         self.whole = over("sum", to_sympy(self.law.variable), self.law.span)
         self.body = statistic.body if isinstance(statistic, Aggregate) else self.whole.body
         if not is_of_one_element(self.whole.of(self.body), self.law, space):
-            raise Unworkable(_NO_JOINT_LAW)
+            raise Unworkable(NO_JOINT_LAW)
         if self.law.discrete:
             self.range = range_of(self.law.variable, self.law.support, space.facts, True)
             if self.body != self.whole.body or self.range.values or self.range.restriction != 1:
@@ -194,7 +194,7 @@ def _without_one(expr: Expr, whole: Aggregate, law: Law, others: Law, point: Exp
         elif is_alike and each.op in ("min", "max") and each.body == x:
             changes[each] = over(each.op, x, others.span)
         else:
-            raise Unworkable(_NO_JOINT_LAW)
+            raise Unworkable(NO_JOINT_LAW)
     if any(law.names[0] in names_in(atom) for atom in symbols_of(expr)):
-        raise Unworkable(_NO_JOINT_LAW)
+        raise Unworkable(NO_JOINT_LAW)
     return outside_sums(expr, changes)

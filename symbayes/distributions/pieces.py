@@ -18,7 +18,6 @@ from symbayes.model.families.law import Law
 from symbayes.syntax.tree import Name
 
 POINT = symbol("_point")  # the variable of a piece's formula, of which the problem's facts say nothing
-_MOST_ROWS = 64
 
 
 class Row(NamedTuple):
@@ -58,8 +57,7 @@ def main_case(law: Law, facts: Facts) -> list[Fact]:
 def rows_in(law: Law, facts: Facts) -> list[Row] | None:
     """Of a law with a few values, which are numbers."""
     where, density = _whole(law, facts)
-    is_short = where.low.is_Integer and where.high.is_Integer and where.high - where.low < _MOST_ROWS
-    values = where.values or (list(map(sympy.Integer, range(where.low, where.high + 1))) if is_short else ())
+    values = where.few_values
     if not (law.discrete and values and all(each.is_number for each in values)):
         return None
     at = (

@@ -27,13 +27,14 @@ from symbayes.syntax.tree import ONE, Call, Keyword, Name, Node, Operator, call,
 
 _HALF = sympy.S.Half
 _MOST_ADDED = 400  # masses, one by one
+_NO_INVERSE = "its distribution function has no inverse that symbayes can write"
 
 
 class NoInverse(Unworkable):
     """The quantile is the one point of `where` at which the formula `below`, in POINT, reaches the level."""
 
     def __init__(self, below: Expr, where: Range) -> None:
-        super().__init__("its distribution function has no inverse that symbayes can write")
+        super().__init__(_NO_INVERSE)
         self.below, self.where = below, where
 
 
@@ -211,7 +212,7 @@ class _Inversion:
         self.work.prefer((each for each in domain_of(root) if each.op == ">"), facts)
         known = inside(POINT, replace(where, low=where.low - 1), facts.plus(self.work.needs))
         if not sign(tidy(below.diff(POINT), known), known).nonnegative:
-            raise Unworkable("its distribution function has no inverse that symbayes can write")
+            raise Unworkable(_NO_INVERSE)
         return sympy.ceiling(root, evaluate=root.is_number)
 
     def _by_adding(self, pieces: Sequence[Piece]) -> Expr:
@@ -231,7 +232,7 @@ class _Inversion:
                 value += 1
             if value != where.high + 1:
                 break
-        raise Unworkable("its distribution function has no inverse that symbayes can write")
+        raise Unworkable(_NO_INVERSE)
 
     def _show_function(self, below: Expr, where: Range) -> None:
         if self.shown:

@@ -1,5 +1,6 @@
 """Replaces the statistics in a formula, and its sums of independent terms, by single variables with their laws."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import combinations
@@ -17,7 +18,7 @@ from symbayes.algebra.sums import outside_sums, rebuilt, statistics_in, total
 from symbayes.derivation.builder import Builder
 from symbayes.distributions.distribution import Distribution
 from symbayes.distributions.normal_samples import of_remainder, split_normal_sample
-from symbayes.distributions.order_laws import of_two_ranks
+from symbayes.distributions.order_laws import NO_JOINT_LAW, of_two_ranks
 from symbayes.distributions.space import Space, is_chain, with_elements
 from symbayes.distributions.statistic_laws import (
     in_plain_statistics,
@@ -32,7 +33,6 @@ from symbayes.syntax.walk import mentions, names, substitute, walk
 
 _MOST_WRITTEN_OUT = 4  # elements of a sample of stated size
 _SHORT = 3  # symbols in a statistic that needs no letter
-_NO_JOINT_LAW = "symbayes cannot find the joint law of its statistics"
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +56,9 @@ class Reduced:
         """`Write u = ...`, for the letters that `shown` leaves in a formula."""
         letters = dict.fromkeys(part for part in walk(self.shown(expr)) if isinstance(part, Alias))
         return say("Write {}. ", listed(equal(each.shown, each.meaning) for each in letters)) if letters else ()
+
+    def assuming(self, facts: Iterable[Fact]) -> "Reduced":
+        return replace(self, space=replace(self.space, facts=self.space.facts.plus(facts)))
 
     def replacing(self, found: Distribution, statistics: tuple[Expr, ...], gone: list[Law], expr: Expr) -> "Reduced":
         """`expr` has the new variables already. They take the place of the laws that are `gone`."""
@@ -85,7 +88,7 @@ def in_single_variables(work: Builder, expr: Expr, space: Space) -> Reduced:
             done = replace(done, expr=written)
         else:
             work.merge(attempt, space.facts)
-        done = replace(done, space=replace(done.space, facts=done.space.facts.plus(work.needs)))
+        done = done.assuming(work.needs)
     if any(law.span for law in done.space.ancestors(done.space.laws_in(done.expr))):
         done = replace(done, space=with_distinct_elements(work, done.expr, done.space))
     for law in (each for each in done.space.laws_in(done.expr) if each.is_named and each.variables[1:]):
@@ -144,7 +147,7 @@ def _without_statistics(work: Builder, done: Reduced, law: Law) -> Reduced:
     if not statistics:
         return done
     if is_chain(law) or any(law in space.parents(other) for other in space.ancestors(space.laws_in(done.expr))):
-        raise Unworkable(_NO_JOINT_LAW)
+        raise Unworkable(NO_JOINT_LAW)
     if any(space.laws_in(each) != [law] for each in statistics):
         raise Unworkable("a statistic mixes several samples")
     bare = outside_sums(done.expr, {each: sympy.Dummy(real=True) for each in statistics})
@@ -164,7 +167,7 @@ def _without_statistics(work: Builder, done: Reduced, law: Law) -> Reduced:
         if law.written.name == "Normal":
             return _by_cochran(work, done, law, alone)
     if len(others) > 1:
-        raise Unworkable(_NO_JOINT_LAW)
+        raise Unworkable(NO_JOINT_LAW)
     found, ordered = of_two_ranks(work, first, others[0], alone)
     changes = dict(zip(ordered, map(to_sympy, found.law.variables), strict=True))
     return done.replacing(found, ordered, [law], outside_sums(done.expr, changes))
@@ -221,12 +224,12 @@ def _with_elements_apart(
     assert span is not None
     places = [each.node.index for each in elements]
     if any(mentions(each, (span.index,)) for each in places):
-        raise Unworkable(_NO_JOINT_LAW)
+        raise Unworkable(NO_JOINT_LAW)
     rest = replace(law, span=replace(span, low=work.context.tree(to_sympy(span.low + len(places)))))
     changes, left = {}, to_sympy(span.high - span.low) + 1 - len(places)
     for each in statistics:
         if not (is_aggregate(each, "sum", "prod", "min", "max") and is_symmetric(each, law)):
-            raise Unworkable(_NO_JOINT_LAW)
+            raise Unworkable(NO_JOINT_LAW)
         terms = (each.body.xreplace({to_sympy(law.variable): element}) for element in elements)
         changes[each] = _joined(each.op, *terms, *[over(each.op, each.body, rest.span or span)] * (left != 0))
     for first, second in combinations(places, 2):

@@ -84,6 +84,14 @@ class Space:
         samples = {part.base for part in parts if isinstance(part, Indexed)}
         return [law for law in self.laws if any(_is_among(each, law, parts, samples) for each in law.variables)]
 
+    def quantity(self, formula: Node) -> Expr:
+        """In SymPy, with the values that are given put in."""
+        return as_quantity(substitute(formula, self.values))
+
+    def sources_of(self, expr: Expr) -> set[tuple[str, ...]]:
+        """The variables of each law that it depends on. Formulas that share none are independent."""
+        return {law.names for law in self.ancestors(self.laws_in(expr))}
+
     def is_random(self, expr: Expr) -> bool:
         return bool(self.laws_in(expr)) or self.has_unknown(expr)
 

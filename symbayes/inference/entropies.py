@@ -34,7 +34,6 @@ from symbayes.syntax.prose import say
 from symbayes.syntax.tree import Alias, Call, Logic, Name, Node, Operator, Reduction, Rel, call, equal
 from symbayes.syntax.walk import substitute, without_aliases
 
-_MOST_VALUES = 64
 _DEFINITIONS = {
     "Entropy": "the mean of −ln p",
     "MutualInformation": "the mean logarithm of the joint law over the product of its margins",
@@ -145,10 +144,8 @@ def _law(work: Builder, side: Side, space: Space, variable: Name, needs_values: 
 
 def _masses(law: Law, where: Range, facts: Facts) -> Masses:
     """Its table, or nothing if its values are many."""
-    is_short = where.low.is_Integer and where.high.is_Integer and where.high - where.low < _MOST_VALUES
-    if not (law.discrete and where.restriction == 1 and (where.values or is_short)):
+    if not (law.discrete and where.restriction == 1 and (values := where.few_values)):
         return {}
-    values = where.values or map(sympy.Integer, range(where.low, where.high + 1))
     found = {each: tidy(at_value(to_sympy(_density(law)), to_sympy(law.variable), each), facts) for each in values}
     if not all(each.is_number for each in found):
         raise Unworkable("its values may coincide")
@@ -205,11 +202,8 @@ class _Densities:
             taken = replace(self.space, points=(*self.space.points, *self.letters.values()))
             self.letters[formula] = taken.point(formula.shown if isinstance(formula, Alias) else formula)
 
-    def quantity(self, formula: Node) -> Expr:
-        return as_quantity(substitute(formula, self.space.values))
-
     def is_discrete(self, formula: Node) -> bool:
-        return self.space.is_discrete(self.quantity(formula))
+        return self.space.is_discrete(self.space.quantity(formula))
 
     def cases(self, formulas: Sequence[Node]) -> tuple[list[Case], list[Expr], Facts]:
         """With the letters that they are in, and what is known of those."""
@@ -217,7 +211,7 @@ class _Densities:
         counts = [self.letters[each] for each in formulas if self.is_discrete(each)]
         whole = [Fact(point, "integer") for point in counts]
         if not all(
-            lattice_of(self.quantity(each), self.space) == (1, 0) for each in formulas if self.is_discrete(each)
+            lattice_of(self.space.quantity(each), self.space) == (1, 0) for each in formulas if self.is_discrete(each)
         ):
             raise Unworkable("its values are not whole numbers")
         space, inner = replace(self.space, facts=self.space.facts.plus((*self.work.needs, *whole))), self.work.branch()
@@ -256,7 +250,7 @@ def _of_joint_laws(work: Builder, asked: Operator, sides: Sequence[Side], space:
             raise unsolved("{} is continuous and stands twice, so there is no joint density.", twice)
     groups = (grouped(side.members) for side in sides) if sides[1:] else sides[0].members
     terms = (
-        -weight * densities.logarithm(joint, list(map(densities.quantity, joint)))
+        -weight * densities.logarithm(joint, list(map(densities.space.quantity, joint)))
         for weight, joint in joint_entropies(Operator(asked.name, tuple(groups)), variables)
     )
     return densities.mean(asked, sympy.Add(*terms))
@@ -272,7 +266,7 @@ def _divergence(work: Builder, asked: Operator, sides: Sequence[Side], space: Sp
     )
     if any(first.is_discrete(ours) != second.is_discrete(theirs) for ours, theirs in zip(*columns, strict=False)):
         raise unsolved("One law is discrete where the other is continuous.")
-    at, width = list(map(first.quantity, columns[0])), len(sides[0].members)
+    at, width = list(map(first.space.quantity, columns[0])), len(sides[0].members)
     cases, points, _ = second.cases(columns[1])
     if gaps := [_within(case, points) for case in cases if case.value == 0]:
         outside = sympy.Add(*gaps).xreplace(dict(zip(points, at, strict=False)))

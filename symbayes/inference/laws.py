@@ -18,7 +18,7 @@ from symbayes.distributions.laws import fails_at_few_points, has_law, law_of
 from symbayes.distributions.likelihood import on_support
 from symbayes.distributions.moments import Moments
 from symbayes.distributions.reduction import Reduced, in_single_variables
-from symbayes.distributions.space import Space, as_quantity, lattice_of
+from symbayes.distributions.space import Space, lattice_of
 from symbayes.inference.answer import Answer
 from symbayes.model.families import densities
 from symbayes.model.families.law import Law
@@ -50,7 +50,7 @@ def distribution_of(work: Builder, asked: Operator, space: Space) -> tuple[Momen
         moments = Moments(work, with_posterior_as_law(work, conditioned(work, asked.given, (formula,), space)))
         space = moments.space
         point = space.point(formula.shown if isinstance(formula, Alias) else formula)
-        return moments, law_of(work, as_quantity(substitute(formula, space.values)), space, point, formula)
+        return moments, law_of(work, space.quantity(formula), space, point, formula)
 
 
 def _on_lattice(
@@ -79,7 +79,7 @@ def independence(work: Builder, asked: Operator, space: Space) -> Answer:
     """1 where the formulas were shown to be independent. Anything less is unsolved."""
     with integrating(asked):
         space = Moments(work, conditioned(work, asked.given, asked.args, space)).space
-        formulas = sympy.Tuple(*(as_quantity(substitute(each, space.values)) for each in asked.args))
+        formulas = sympy.Tuple(*map(space.quantity, asked.args))
         if space.weight is None and space.joint is None:
             for separate in (lambda _: Reduced(formulas, space), lambda own: in_single_variables(own, formulas, space)):
                 with suppress(Unworkable):

@@ -94,7 +94,7 @@ def gamma_race(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> Standard 
     (function,) = kernel.brackets
     if not isinstance(function, Cdf) or function.law.written.name not in ("Gamma", "ChiSquared"):
         return None
-    slots = dict(zip(function.law.parameters, function.args, strict=False))
+    slots = function.slots
     a = slots.get("shape") or slots["df"] / 2
     b, s, r = (
         kernel.degree + 1,

@@ -5,8 +5,8 @@ Z that has a limiting law. The formula is then expanded in n. What is left is a 
 continuous mapping theorem its law is the limit. Slutsky's theorem and the delta method are cases of this.
 
 approximation   what the statistics share: the limiting variables, and the conditions
-means           the law of large numbers and the central limit theorem, for sums and central quantiles
-extremes        the least and greatest values, from the density's tail
+means           the law of large numbers and the central limit theorem
+ranks           order statistics: central ones by those theorems, and extreme ones from the density's tail
 sequences       one variable whose law changes with n
 mapping         the limit of the whole formula
 explaining      the steps for Slutsky's theorem and the delta method

@@ -137,7 +137,7 @@ def _statistics(work: Builder, expr: Expr, space: Space, n: Expr) -> list[Statis
     found = []
     for part in parts:
         law = space.laws_in(part)[-1]
-        sharing = [each for each in parts if not _roots(each, space).isdisjoint(_roots(part, space))]
+        sharing = [each for each in parts if not space.sources_of(each).isdisjoint(space.sources_of(part))]
         if all(_is_plain(each, space, n) for each in sharing):
             found.append(_of_sample(part, law, space, n))
         elif sharing != [part]:
@@ -147,10 +147,6 @@ def _statistics(work: Builder, expr: Expr, space: Space, n: Expr) -> list[Statis
         else:
             found.append(_by_exact_law(work, part, space))
     return found
-
-
-def _roots(expr: Expr, space: Space) -> set[tuple[str, ...]]:
-    return {law.names for law in space.ancestors(space.laws_in(expr))}
 
 
 def _place(expr: Expr) -> tuple[int, int]:

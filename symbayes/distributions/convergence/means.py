@@ -119,9 +119,7 @@ def normal_error(influence: Influence, size: Expr, within: Approximation) -> tup
 
 
 def _covariance(first: Influence, second: Influence, within: Approximation) -> Expr:
-    space = within.space
-    own, others = ({law.names for law in space.ancestors(space.laws_in(each.term))} for each in (first, second))
-    if own.isdisjoint(others):
+    if within.space.sources_of(first.term).isdisjoint(within.space.sources_of(second.term)):
         return sympy.S.Zero
     if first.level is not None and second.level is not None:
         if not (gap := sign(first.level - second.level, within.facts)).side and not gap.zero:

@@ -190,12 +190,12 @@ class _Solution(NamedTuple):
 
 def _solved_for(work: Builder, done: Reduced, formula: Expr, value: Expr, law: Law, x: Expr) -> Mean:
     _require_moving(work, formula, x, done.space)
-    done = replace(done, space=replace(done.space, facts=done.space.facts.plus(work.needs)))
+    done = done.assuming(work.needs)
     solutions = list(_solutions(done, formula, value, x))
     for need in (need for each in solutions for need in domain_of(each.root)):
         if need.op == "!=" and not need.expr.has(value):  # as the leading coefficient of a quadratic must be
             _require_nonzero(work, need.expr, done.space)
-    done = replace(done, space=replace(done.space, facts=done.space.facts.plus(work.needs)))
+    done = done.assuming(work.needs)
     means = {each: _on_branch(work, done, law, x, each) for each in solutions}
     means = {each: mean for each, mean in means.items() if mean.value != 0}
     total = sympy.Add(*(mean.value for mean in means.values()))

@@ -96,9 +96,9 @@ def law_chart(results: Sequence[Result], data: Mapping[str, Fraction | tuple[Fra
     curves = {law: law.masses(low, high) for law in laws if law.discrete}
     if dense:
         margin = (high - low) * 0.04  # so that a jump at the end of the support shows
-        points = points_between(low - margin, high + margin, [at for law in dense for at in law.corners()], whole=False)
-        heights = {f"density of {prose_text(law.label)}": np.exp(law.shape.log(points)) for law in dense}
         edges = [at for law in dense for at in law.corners()]
+        points = points_between(low - margin, high + margin, edges, whole=False)
+        heights = {f"density of {prose_text(law.label)}": np.exp(law.shape.log(points)) for law in dense}
         shown = capped(points, heights, notes, edges).values()
         curves |= {
             law: Curve(law.label, tuple(points.tolist()), tuple(y.tolist()))
