@@ -5,9 +5,11 @@ from typing import TypeGuard
 import sympy
 
 from symbayes.algebra.bridge import AGGREGATES, Aggregate, Expr, Opaque, symbol, symbols_of, to_sympy
+from symbayes.algebra.equality import canonical_in_sums
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.integrals import series
+from symbayes.algebra.logarithms import size
 from symbayes.algebra.signs import Facts
 from symbayes.algebra.sums import outside_sums, statistics_in, total
 from symbayes.syntax.tree import IndexRange
@@ -55,6 +57,14 @@ def centred(expr: Expr) -> Expr:
 
 def in_centred_sums(expr: Expr) -> Expr:
     return factored(centred(without_means(expr)))
+
+
+def in_plainest_sums(expr: Expr, facts: Facts) -> Expr:
+    """The shortest of a few forms. Sums of squares about different centres cancel only once they are multiplied out."""
+    forms = [expr, factored(without_means(expr))]
+    if statistics_in(forms[1]):
+        forms.append(in_centred_sums(canonical_in_sums(expr, facts)))
+    return min(forms, key=size)
 
 
 def over(op: str, body: Expr, span: IndexRange) -> Aggregate:

@@ -16,7 +16,7 @@ from symbayes.algebra.signs import Fact, Facts, holds
 from symbayes.algebra.textbook import relation_of
 from symbayes.derivation.conditions import plainest, weakest
 from symbayes.derivation.context import Context
-from symbayes.derivation.result import Status
+from symbayes.derivation.result import Search, Status
 from symbayes.derivation.step import Step, under
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import Phrase, Prose, say
@@ -69,6 +69,7 @@ class Builder:
         self.needs: list[Fact] = []
         self.guards: tuple[Node, ...] = ()  # conditions that only the numbers need
         self.remarks: list[Prose] = []
+        self.search: Search | None = None  # for the estimates with no closed form, which their unknowns stand for
         self.averaged: set[str] = set()  # the data over which it takes a mean
         self.effort = count()
 
@@ -94,6 +95,7 @@ class Builder:
 
     def merge(self, other: Builder, facts: Facts, steps: bool = True) -> None:
         self.add(*other.steps * steps)
+        self.search, self.guards = self.search or other.search, other.guards or self.guards
         self.require(other.needs, facts)
 
     def spend(self) -> None:
@@ -157,6 +159,11 @@ class Builder:
         needs, self.needs = [fact for fact in self.needs if fact not in sure], []
         with integrating("With these values, it"):
             self.require((Fact(fact.expr.xreplace(values), fact.op) for fact in needs), self.context.facts)
+
+    def settle(self, is_met: Callable[[Fact], bool]) -> None:
+        """Drops the conditions that the answer meets by itself. The steps so far keep them."""
+        self.steps = list(self.finished(self.conditions()))
+        self.needs = [fact for fact in self.needs if not is_met(fact)]
 
     def conditions(self) -> tuple[Node, ...]:
         facts = self.context.sampling_facts

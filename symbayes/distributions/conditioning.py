@@ -12,8 +12,10 @@ from symbayes.algebra.bridge import Aggregate, Expr, indicator, to_sympy
 from symbayes.algebra.integrals import Diverges, Unworkable
 from symbayes.algebra.intervals import range_of
 from symbayes.algebra.signs import Fact, Facts, facts_in, holds, sign
-from symbayes.derivation.builder import Builder, unsolved
+from symbayes.derivation.builder import Builder, NoAnswer, unsolved
 from symbayes.derivation.context import Context
+from symbayes.derivation.result import Status
+from symbayes.distributions.distribution import Distribution
 from symbayes.distributions.expectation import quietly
 from symbayes.distributions.joint import Joint, joint_of
 from symbayes.distributions.laws import law_of
@@ -32,14 +34,20 @@ from symbayes.distributions.space import (
 from symbayes.model.families.law import Law
 from symbayes.syntax.chances import conjuncts
 from symbayes.syntax.printing import plain
+from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import TWO, Alias, Group, Indexed, Logic, Name, Node, Pow, Reduction, Rel, call, equal
 from symbayes.syntax.walk import mentions, names, substitute, walk
 
 Known: TypeAlias = dict[Node, Node | None]  # each variable that is given, with its value if that is stated
 
 
-def conditioned(work: Builder, given: Sequence[Node], about: Sequence[Node], space: Space) -> Space:
-    """The space given some events, variables and values, for the means of the formulas `about`."""
+def conditioned(
+    work: Builder, given: Sequence[Node], about: Sequence[Node], space: Space, marginal: bool = True
+) -> Space:
+    """The space given some events, variables and values, for the means of the formulas `about`.
+
+    If those hold one unknown, its `marginal` posterior is worked out.
+    """
     context = work.context
     given, space = _with_values_named(given, about, space)
     parts = {part: _as_variable(context.problem.defined(part), space) for part in given}
@@ -53,7 +61,8 @@ def conditioned(work: Builder, given: Sequence[Node], about: Sequence[Node], spa
     values = {variable: value for variable, value in known.items() if value is not None}
     if joint := _joint_for(known, seen, about, space):
         shown = (next(part.children()) if isinstance(part, Rel) else part for part in parts if part not in events)
-        space = _under_posterior(work, joint, about, replace(space.without(seen), given=tuple(shown), later=values))
+        space = replace(space.without(seen), given=tuple(shown), later=values)
+        space = _under_posterior(work, joint, about, space, marginal)
     else:
         bare = tuple(part for part in parts if part not in events)
         space = _given_values(work, seen, known, replace(space, given=bare, values=values))
@@ -167,17 +176,32 @@ def is_whole(prior: Law, context: Context) -> bool:
     )
 
 
-def _under_posterior(work: Builder, joint: Joint, about: Sequence[Node], space: Space) -> Space:
+def _under_posterior(work: Builder, joint: Joint, about: Sequence[Node], space: Space, marginal: bool) -> Space:
     space = replace(space.without(law for law in space.laws if law in joint.priors), joint=joint)
     below = space.ancestors(space.laws_in(*map(as_quantity, about)))
     wanted = names(*about, *(law.written for law in below))
     needed = tuple(each for each in joint.unknowns if names(each)[0] in wanted)
     if not needed:
         return replace(space, joint=None)
-    if needed[1:] and not joint.is_on_simplex:
-        return space
-    marginal = law_of(work, sympy.Tuple(*map(to_sympy, joint.unknowns if needed[1:] else needed)), space)
-    return replace(space, marginal=marginal, facts=space.facts.plus(Facts.of(marginal.law.ranges).all))
+    attempt = work.branch()
+    try:
+        if needed[1:] and not joint.is_on_simplex:
+            found = [law_of(attempt, to_sympy(each), space) for each in needed] if joint.are_apart(needed) else []
+            if not found or not all(each.family for each in found):
+                return space
+            work.merge(attempt, space.facts)
+            work.step(say("The joint density is a product, so {} are independent here.", listed(needed)))
+            return replace(_as_laws(work, found, space), is_posterior=True)
+        if not marginal:
+            return space
+        one = law_of(attempt, sympy.Tuple(*map(to_sympy, joint.unknowns if needed[1:] else needed)), space)
+    except NoAnswer as failure:
+        if failure.status == Status.UNSOLVED:  # its means are then integrals of the joint density
+            return space
+        work.add(*attempt.steps)
+        raise
+    work.merge(attempt, space.facts)
+    return replace(space, marginal=one, facts=space.facts.plus(Facts.of(one.law.ranges).all))
 
 
 def _given_values(work: Builder, seen: list[Law], known: Known, space: Space) -> Space:
@@ -253,12 +277,16 @@ def with_posterior_as_law(work: Builder, space: Space) -> Space:
         return space
     if (found := space.marginal) is None or found.law.variables[1:] or isinstance(found.law.variable, Pow):
         raise Unworkable("for the law of these unknowns given the data, type Posterior")
-    law = found.law.map(lambda part: substitute(found.in_full(part), space.later))
+    return _as_laws(work, [found], space)
+
+
+def _as_laws(work: Builder, posteriors: list[Distribution], space: Space) -> Space:
+    laws = [each.law.map(each.in_full).map(partial(substitute, replacements=space.later)) for each in posteriors]
     work.substitute({to_sympy(name): to_sympy(each) for name, each in space.later.items()})
     given = tuple(equal(each, space.later[each]) if each in space.later else each for each in space.given)
-    facts = space.facts.plus(Facts.of(law.ranges).all)
+    facts = space.facts.plus(Facts.of(each for law in laws for each in law.ranges).all)
     return (
         replace(space, joint=None, marginal=None, later={}, values=space.later, given=given, facts=facts)
         .at(space.later)
-        .plus(law)
+        .plus(*laws)
     )

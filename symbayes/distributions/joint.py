@@ -92,6 +92,17 @@ class Joint:
     def is_on_simplex(self) -> bool:
         return any(len(law.variables) > 1 for law in self.priors)
 
+    def are_apart(self, unknowns: Sequence[Node]) -> bool:
+        """Whether each is a plain name that shares no factor of the density, and no bound, with any other unknown."""
+        factors = [
+            term
+            for each in sympy.Mul.make_args(self.split(self.expr)[1])
+            for term in (sympy.Add.make_args(each.exp) if isinstance(each, sympy.exp) else [each])
+        ]
+        groups = [symbols_of(each) & self.symbols for each in (*factors, *map(to_sympy, self.relations))]
+        own = set(map(to_sympy, unknowns))
+        return own <= self.symbols and all(len(group) == 1 for group in groups if group & own)
+
     def of_data(self, of: tuple[Node, ...], given: tuple[Node, ...] = ()) -> Node:
         """Their density. It is printed as f where the others are, which is beside an unknown called p."""
         if "p" not in names(*self.unknowns) or len(given) > 1:

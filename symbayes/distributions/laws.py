@@ -37,7 +37,12 @@ _MOST_VALUES, _MOST_COMBINED = 64, 2000  # of a table, and of the values of its 
 
 
 def law_of(
-    work: Builder, expr: Expr, space: Space, point: Expr | None = None, shown: Node | None = None
+    work: Builder,
+    expr: Expr,
+    space: Space,
+    point: Expr | None = None,
+    shown: Node | None = None,
+    standard_only: bool = False,
 ) -> Distribution:
     """In the variable `point`, with the formula `shown` so in the steps. Raises Unworkable or Diverges.
 
@@ -54,6 +59,8 @@ def law_of(
     asked = _Asked(work, expr, space, point, shown or context.tree(expr))
     if found := asked.standard():
         return found
+    if standard_only:
+        raise Unworkable("it has no standard law")
     return asked.discrete() if space.is_discrete(expr) else asked.by_formula(discrete=False)
 
 

@@ -62,6 +62,7 @@ class Space:
     letters: frozenset[str] = frozenset()  # of the variables that were added, even if they have gone again
     stand_ins: Mapping[Node, Node] = field(default_factory=dict)  # t for each statistic T that is given with no value
     sure: tuple[Fact, ...] = ()  # what holds of any value that the given statistics can have
+    is_posterior: bool = False  # its laws are the independent posteriors of some unknowns
     is_integrable: bool = False  # the whole integrand is, so its parts may be integrated in any order
 
     def laws_in(self, *exprs: Expr) -> list[Law]:

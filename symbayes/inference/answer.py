@@ -17,8 +17,4 @@ class Answer:
     bounds: tuple[Node, Node] | None = None
     table: Table | None = None
     law: Law | None = None
-    search: Search | None = None  # for the estimates that the bounds are written in, or else for the answer itself
-
-    @property
-    def is_implicit(self) -> bool:
-        return self.search is not None and self.formula is None and self.bounds is None
+    search: Search | None = None  # for the answer itself, where it has no formula

@@ -17,8 +17,10 @@ from symbayes.distributions.joint import cuts_prior, joint_of
 from symbayes.distributions.moments import operate
 from symbayes.distributions.space import Space, as_event, as_quantity, space_of
 from symbayes.inference import (
+    bayes_factors,
     convergence,
     credible,
+    decisions,
     densities,
     entropies,
     evidence,
@@ -28,11 +30,14 @@ from symbayes.inference import (
     likelihood,
     predictive,
     properties,
+    standard_errors,
     sufficiency,
     summaries,
+    testing,
+    unbiased,
 )
 from symbayes.inference.answer import Answer
-from symbayes.inference.estimators import require_on_every_sample, with_estimators
+from symbayes.inference.estimators import require_on_every_sample, with_estimates_put_in, with_estimators
 from symbayes.inference.plain_sums import with_sums_worked
 from symbayes.inference.sampling import is_sure, require_laws
 from symbayes.model.premises import Kind, Premise, premises_of
@@ -40,9 +45,18 @@ from symbayes.model.problem import Find, Problem, Structure
 from symbayes.model.questions import is_about_model
 from symbayes.syntax.information import is_measure, measures_in
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Alias, Call, Group, Logic, Name, Node, Operator, Rel
+from symbayes.syntax.tree import ZERO, Alias, Call, Group, Logic, Name, Node, Operator, Rel
 from symbayes.syntax.vocabulary import DATA
-from symbayes.syntax.walk import has_operator, is_hat, mentions, names, walk, without_aliases
+from symbayes.syntax.walk import (
+    has_numeric_part,
+    has_operator,
+    is_hat,
+    mentions,
+    names,
+    walk,
+    without_aliases,
+    without_hats,
+)
 
 _QUESTIONS: dict[str, Callable[[Builder, Call], Answer]] = {
     "Likelihood": likelihood.likelihood,
@@ -61,7 +75,18 @@ _QUESTIONS: dict[str, Callable[[Builder, Call], Answer]] = {
     "Jeffreys": information.jeffreys,
     "Sufficient": sufficiency.sufficient,
     "Asymptotic": large_sample.asymptotic,
-    "Confidence": large_sample.confidence,
+    "ExponentialFamily": sufficiency.exponential_family,
+    "SE": standard_errors.standard_error,
+    "WaldInterval": standard_errors.wald_interval,
+    "LikelihoodRatio": testing.likelihood_ratio,
+    "Test": testing.rejection_region,
+    "PValue": testing.p_value,
+    "Power": testing.power,
+    "SampleSize": testing.sample_size,
+    "Confidence": testing.confidence,
+    "UMVUE": unbiased.umvue,
+    "BayesEstimate": decisions.bayes_estimate,
+    "BayesFactor": bayes_factors.bayes_factor,
 }
 _OF_LAWS: dict[str, Callable[[Builder, Operator, Space], Answer]] = {
     "Law": laws.law,
@@ -70,6 +95,7 @@ _OF_LAWS: dict[str, Callable[[Builder, Operator, Space], Answer]] = {
     "Quantile": summaries.quantile,
     "Mode": summaries.mode,
 }
+_OF_A_POINT = ("Likelihood", "LogLikelihood", "AverageLogLikelihood", "Score", "Fisher", "CRLB", "Prior", "Posterior")
 _OPEN = say("No closed form was found for this. With data, it is computed numerically.")
 
 
@@ -89,10 +115,15 @@ def answer(problem: Problem, goal: Find, notebook: Notebook | None = None) -> So
         )
     conditions = work.conditions()
     is_open = found.formula is not None and _lacks_closed_form(problem, found.formula)
-    remarks = [remark for remark in (_OPEN * is_open, found.remark, *work.remarks) if remark]
+    formulas = [*filter(None, [found.formula]), *(found.bounds or ())]
+    is_numeric = bool(work.search) or (
+        not found.law and _may_be_numeric(problem, goal) and any(map(has_numeric_part, formulas))
+    )
+    is_open = is_open and not is_numeric
+    remarks = [remark for remark in (found.remark, _OPEN * (is_open or is_numeric), *work.remarks) if remark]
     result = Result(
         goal.name,
-        Status.UNSOLVED if is_open else Status.IMPLICIT if found.is_implicit else Status.DETERMINED,
+        Status.UNSOLVED if is_open else Status.IMPLICIT if found.search or is_numeric else Status.DETERMINED,
         goal.asked,
         found.formula,
         (*conditions, *work.guards),
@@ -102,7 +133,13 @@ def answer(problem: Problem, goal: Find, notebook: Notebook | None = None) -> So
         table=found.table,
         law=found.law,
     )
-    return Solution(heading, (result,), work.finished(conditions), found.search, _heeded(work, problem))
+    return Solution(heading, (result,), work.finished(conditions), found.search or work.search, _heeded(work, problem))
+
+
+def _may_be_numeric(problem: Problem, goal: Find) -> bool:
+    """Whether it is a number about a statistical model, as against a density or a mean under plain laws."""
+    is_density = _is_call(goal.asked, "Prior", "Posterior", "Predictive")
+    return not is_density and problem.model is not None and (bool(problem.model.priors) or is_about_model(goal.asked))
 
 
 def _require_laws_for(problem: Problem, asked: Node) -> None:
@@ -155,6 +192,8 @@ def _is_call(node: Node, *called: str) -> bool:
 
 
 def _answer(work: Builder, asked: Node, frequentist: bool) -> Answer:
+    if isinstance(asked, Call) and asked.name in _OF_A_POINT and any(map(is_hat, walk(asked))):
+        return _at_the_estimate(work, asked)
     if isinstance(asked, Call) and asked.name in _QUESTIONS:
         return _QUESTIONS[asked.name](work, asked.map(lambda arg: _inner_estimators(work, arg, True)))
     if is_measure(asked):
@@ -166,11 +205,29 @@ def _answer(work: Builder, asked: Node, frequentist: bool) -> Answer:
     if _is_question(whole := work.context.problem.defined(asked)):
         return _answer(work, whole, frequentist)
     labelled = with_estimators(work, _inner_answers(work, whole, frequentist), sampled=False)
+    if work.search:  # an unknown then stands for its estimate, so it cannot also stand for itself
+        if mentions(_outside_hats(labelled), names(*work.search.unknowns)):
+            raise unsolved("An estimate with no closed form cannot stand in one formula with the unknown itself.")
+        return Answer(labelled)
     neat = partial(in_logarithms, work.context) if measures_in(whole) else work.context.neat
     formula = with_one_root(neat(to_sympy(labelled), work.context.facts.plus(work.needs)))
     if any(map(is_unworked, walk(formula))):
         formula = work.context.neat(to_sympy(with_sums_worked(work, formula)))
     work.step(say("Put the parts together."), chain(labelled, without_aliases(labelled), formula))
+    return Answer(formula)
+
+
+def _outside_hats(formula: Node) -> Node:
+    return ZERO if isinstance(formula, Alias) and is_hat(formula.shown) else formula.map(_outside_hats)
+
+
+def _at_the_estimate(work: Builder, asked: Call) -> Answer:
+    """`Fisher(hat(theta))` is `Fisher(theta)`, with the estimate put in."""
+    general = _answer(work, without_hats(asked), True).formula
+    assert general is not None
+    hatted = [part.args[0] for part in walk(asked) if isinstance(part, Call) and is_hat(part)]
+    formula = with_estimates_put_in(work, general, hatted)
+    work.step(say("Put in the estimate{}.", "s" * (len(hatted) > 1)), chain(asked, formula))
     return Answer(formula)
 
 
@@ -183,7 +240,12 @@ def _inner_answers(work: Builder, node: Node, frequentist: bool) -> Node:
     if not _is_question(node):
         return node.map(lambda child: _inner_answers(work, child, frequentist))
     found = _answer(work, node, frequentist)
-    if (formula := found.formula) is None or found.law or isinstance(formula, Group) or _is_call(node, "Jeffreys"):
+    if (
+        (formula := found.formula) is None
+        or found.law
+        or isinstance(formula, Group | Rel | Logic)
+        or _is_call(node, "Jeffreys")
+    ):
         raise unsolved("{} is not one number, so it cannot stand in a formula.", node)
     return Alias(node, formula)
 

@@ -1,63 +1,83 @@
-"""Equal-tailed credible intervals."""
+"""Quantiles of a posterior, and the equal-tailed credible interval between two."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from symbayes.algebra.bridge import to_sympy
-from symbayes.algebra.derivatives import jumps
 from symbayes.algebra.integrals import Unworkable
-from symbayes.algebra.intervals import as_symbol, inside, range_of
-from symbayes.algebra.roots import domain_of
-from symbayes.algebra.signs import holds, sign
-from symbayes.derivation.builder import Builder, unsolved
-from symbayes.distributions.conditioning import given_data
+from symbayes.algebra.intervals import range_of
+from symbayes.algebra.linearity import linear_parts
+from symbayes.algebra.signs import sign
+from symbayes.derivation.builder import Builder, NoAnswer, integrating, unsolved
+from symbayes.derivation.result import Status
+from symbayes.distributions.conditioning import conditioned, given_data
 from symbayes.distributions.distribution import Distribution
 from symbayes.distributions.joint import Joint, joint_of
 from symbayes.distributions.laws import law_of
+from symbayes.distributions.numeric_means import numeric_mean
 from symbayes.distributions.quantiles import quantile_of
+from symbayes.distributions.space import as_quantity, space_of
 from symbayes.inference.answer import Answer
 from symbayes.inference.levels import tails
 from symbayes.inference.likelihood import require_parameters
+from symbayes.inference.monotone_maps import carried_over
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Call, Name, Node, Operator, Rel, call, equal, relation
+from symbayes.syntax.tree import ONE, Call, Extremum, Name, Node, Operator, Rel, call, equal, relation
 from symbayes.syntax.walk import mentions, names
 
 
 def credible(work: Builder, asked: Call) -> Answer:
     context = work.context
-    typed, *ends = tails(asked)
-    joint, target = joint_of(context, context.model.observations), context.problem.defined(typed)
+    typed, *levels = tails(work, asked)
+    target, joint = context.problem.defined(typed), joint_of(context, context.model.observations)
     require_parameters(context, asked.name, target)
-    unknowns = [unknown for unknown in joint.unknowns if mentions(target, names(unknown))] or [joint.own(target)]
-    if len(unknowns) > 1:
-        raise unsolved("A credible interval is worked out for a function of one unknown.")
-    distribution, (low, high) = _quantiles(work, joint, unknowns[0], ends)
-    unknown = distribution.law.variable
-    between = Rel((distribution.in_short(low), unknown, distribution.in_short(high)), ("<=", "<="))
-    mass = context.tree(to_sympy(ends[1] - ends[0])) if names(*ends) else asked.args[1]
-    label = Operator("P", (between,), joint.data)
-    reason = say("An equal-tailed interval leaves at most {} of the posterior on each side.", ends[0])
-    work.step(reason, relation(label, ">=", mass) if distribution.law.discrete else equal(label, mass))
-    low, high = map(distribution.in_full, (low, high))
-    if target != unknown:
-        facts = distribution.facts(context)
-        x, function = as_symbol(unknown, to_sympy(target))
-        within = inside(x, range_of(unknown, distribution.law.support, facts), facts)
-        way = sign(function.diff(x), within).side
-        if not way or jumps(function, x) or not all(holds(fact, within) for fact in domain_of(function)):
-            raise unsolved("{} was not shown to be monotone in {}.", target, unknown)
-        low, high = (context.tree(function.xreplace({x: to_sympy(end)})) for end in (low, high)[::way])
-        work.step(say("{} is monotone in {}, so it carries the ends over.", target, unknown))
+    low, high = posterior_quantiles(work, target, levels)
+    mass = context.tree(to_sympy(levels[1] - levels[0])) if names(*levels) else asked.args[1]
+    label = Operator("P", (Rel((low, target, high), ("<=", "<=")),), joint.data)
+    reason = say("An equal-tailed interval leaves at most {} of the posterior on each side.", levels[0])
+    is_discrete = any(joint.domain.is_discrete(each) for each in _unknowns_in(joint, target))
+    work.step(reason, None if isinstance(low, Extremum) else relation(label, ">=" if is_discrete else "=", mass))
     return Answer(None, bounds=(low, high))
 
 
-def _quantiles(work: Builder, joint: Joint, unknown: Node, ends: list[Node]) -> tuple[Distribution, list[Node]]:
-    """Of the unknown or else, as for a standard deviation, of its square."""
+def _unknowns_in(joint: Joint, target: Node) -> list[Node]:
+    return [unknown for unknown in joint.unknowns if mentions(target, names(unknown))] or [joint.own(target)]
+
+
+def posterior_quantiles(work: Builder, target: Node, levels: Sequence[Node]) -> list[Node]:
+    """Of a function of the unknowns, given all the data. With no closed form, each is the end of a set."""
+    joint = joint_of(work.context, work.context.model.observations)
+    first, *others = _unknowns_in(joint, target)
+    try:
+        attempt = work.branch()
+        found = (
+            _of_several(attempt, joint, target, levels) if others else _of_one(attempt, joint, first, target, levels)
+        )
+    except NoAnswer as failure:
+        if failure.status != Status.UNSOLVED:
+            work.add(*attempt.steps)
+            raise
+        return _by_search(work, joint, target, levels)
+    work.merge(attempt, work.context.facts)
+    return found
+
+
+def _of_one(work: Builder, joint: Joint, unknown: Node, target: Node, levels: Sequence[Node]) -> list[Node]:
+    """By the law of the unknown or else, as for a standard deviation, of its square."""
     context = work.context
     has_square = isinstance(unknown, Name) and sign(to_sympy(unknown), context.facts).positive
     for variable in (unknown, unknown**2) if has_square and not joint.domain.is_discrete(unknown) else (unknown,):
-        distribution = law_of(work, to_sympy(variable), given_data(context, joint.laws))
+        found = law_of(work, to_sympy(variable), given_data(context, joint.laws))
         with suppress(Unworkable):
-            return distribution, [_end(work, distribution, end) for end in ends]
+            ends = [found.in_full(_end(work, found, level)) for level in levels]
+            if target == variable:
+                return ends
+            facts = found.facts(context)
+            where = range_of(variable, found.law.support, facts)
+            if levels[1:]:
+                return list(carried_over(work, target, variable, where, (ends[0], ends[1]), facts))
+            mirrored = found.in_full(_end(work, found, context.neat(to_sympy(1 - levels[0]))))
+            return [carried_over(work, target, variable, where, (ends[0], mirrored), facts)[0]]
     raise unsolved("The posterior's distribution function has no inverse that symbayes can write.")
 
 
@@ -66,3 +86,28 @@ def _end(work: Builder, distribution: Distribution, probability: Node) -> Node:
     if distribution.family:
         return call("quantile", distribution.law.written, probability)
     return quantile_of(work, distribution, probability, distribution.facts(work.context))
+
+
+def _of_several(work: Builder, joint: Joint, target: Node, levels: Sequence[Node]) -> list[Node]:
+    """A linear formula in independent posteriors may have a standard law, as a difference of normals has."""
+    context, expr = work.context, to_sympy(target)
+    with integrating(target):
+        space = conditioned(work, joint.data, (target,), space_of(context))
+        if space.joint is not None or not all(core.is_Atom for core in linear_parts(expr, space.is_random)):
+            raise Unworkable("it is not linear in independent unknowns")
+        found = law_of(work, expr, space, shown=target, standard_only=True)
+        if found.law.written.name != "Normal":
+            return [call("quantile", found.law.written, level) for level in levels]
+        return [quantile_of(work, found, level, space.facts) for level in levels]
+
+
+def _by_search(work: Builder, joint: Joint, target: Node, levels: Sequence[Node]) -> list[Node]:
+    context = work.context
+    with integrating(target):
+        space = conditioned(work, joint.data, (target,), space_of(context), marginal=False)
+        point = Name(space.point(target).name)
+        event = relation(target, "<=", point)
+        (below,) = numeric_mean(work, as_quantity(event), space).written
+    reason = say("The distribution function has no inverse in closed form, so a numeric search finds each quantile.")
+    work.step(reason, equal(space.label("P", event), below))
+    return [Extremum("min", point, (point,), (relation(below, ">=", level),), ONE / 8, True) for level in levels]

@@ -1,14 +1,19 @@
 """What `hat(theta)` stands for: the formula that `estimate` derives."""
 
+from collections.abc import Collection
+from dataclasses import replace
+from functools import partial
+
 import sympy
 
 from symbayes import estimation
-from symbayes.algebra.bridge import Aggregate, to_sympy
+from symbayes.algebra.bridge import Aggregate, Expr, symbol, to_sympy
 from symbayes.algebra.forms import without_means
+from symbayes.algebra.integrals import tidy
 from symbayes.algebra.intervals import range_of
 from symbayes.algebra.linearity import slope_of
 from symbayes.algebra.signs import Fact, facts_in, holds, sign
-from symbayes.algebra.statistics import names_in
+from symbayes.algebra.statistics import in_plainest_sums, names_in
 from symbayes.algebra.sums import outside_sums, statistics_in
 from symbayes.algebra.textbook import relation_of
 from symbayes.derivation.builder import Builder, NoAnswer, unsolved
@@ -20,8 +25,8 @@ from symbayes.inference.method_of_moments import by_moments
 from symbayes.model.problem import Estimate
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import Alias, Call, Name, Node, call, equal
-from symbayes.syntax.walk import mentions, names
+from symbayes.syntax.tree import Alias, Call, Group, Name, Node, Pow, call, equal
+from symbayes.syntax.walk import mentions, names, substitute
 
 _NAMES = {"MLE": "maximum likelihood", "MAP": "MAP", "moments": "method of moments"}
 
@@ -56,9 +61,8 @@ def estimator(work: Builder, target: Node, method: str | None = None, sampled: b
         raise unsolved("{} is taken as known. Add it to the estimate statement.", target)
     method = method or method_for(context, target)
     result, solution = estimated(context, target, method)
-    if result.status != Status.CLOSED_FORM or result.formula is None:
-        status = Status.UNDEFINED if result.status in (Status.NO_MAXIMUM, Status.NOT_UNIQUE) else Status.UNSOLVED
-        raise NoAnswer(status, say("{} is not given by one formula. {}", hat, result.reason))
+    _require_estimate(result, Status.CLOSED_FORM)
+    assert result.formula is not None
     alias = Alias(hat, result.formula)
     goal = _goal_for(context, target)
     is_above = (goal and goal.method == method and target in goal.targets) or not work.is_first((method, target))
@@ -70,6 +74,80 @@ def estimator(work: Builder, target: Node, method: str | None = None, sampled: b
     else:
         work.require(facts, context.facts)
     return alias
+
+
+def estimates(work: Builder, method: str = "MLE", unbounded: Collection[Expr] = ()) -> dict[Expr, Expr]:
+    """The value of each unknown's symbol at the estimate, with no heed of what is assumed of the `unbounded`.
+
+    Those with no closed form are left out, and the others are then in terms of them. `work.search` finds them.
+    """
+    context, unknowns = work.context, work.context.model.unknowns
+    assumed = tuple(each for each in context.model.assumed if not mentions(each, [x.name for x in unbounded]))
+    if assumed != context.model.assumed:
+        relaxed = replace(context.problem, model=replace(context.model, assumed=assumed))
+        context = context.once(("relaxed", assumed), partial(Context, relaxed))
+    solution = estimated(context, unknowns[0], method)[1]
+    for result in solution.results:
+        _require_estimate(result, Status.CLOSED_FORM, Status.IMPLICIT)
+    conditions, goal = solution.results[0].conditions, _goal_for(context, unknowns[0])
+    work.require((fact for each in conditions for fact in facts_in(each)), context.facts)
+    is_above = (goal and goal.method == method) or not work.is_first((method, unknowns))
+    found = [equal(each.subject, each.formula) for each in solution.results if each.formula]
+    if solution.search:
+        work.search = solution.search
+        hats = listed(call("hat", each) for each in solution.search.unknowns)
+        reason = say("The {} estimate {} has no closed form. With data, a search finds it.", _NAMES[method], hats)
+    else:
+        reason = say("{} {} gives {}.", "As above," if is_above else "First,", _NAMES[method], listed(found))
+    work.add(Step(reason, None, conditions, steps=() if is_above else solution.steps))
+    return values_in(context, solution)
+
+
+def values_in(context: Context, solution: Solution) -> dict[Expr, Expr]:
+    """By symbol, so that the estimate of σ² gives σ its root. A regression's residuals are summed in S_xx and its kin."""
+    formulas = dict(solution.search.eliminated) if solution.search else {}
+    pairs = zip(context.model.unknowns, solution.results, strict=True)
+    formulas |= {unknown: each.formula for unknown, each in pairs if each.formula}
+    values = {}
+    for unknown, formula in formulas.items():
+        value = to_sympy(formula)
+        long = [each for each in statistics_in(value) if len(statistics_in(each.body)) > 1 and not solution.search]
+        value = outside_sums(value, {each: in_plainest_sums(each, context.facts) for each in long})
+        values[symbol(names(unknown)[0])] = sympy.sqrt(value) if isinstance(unknown, Pow) else value
+    return values
+
+
+def at_estimates(work: Builder, formula: Node) -> Node:
+    """With a hat on each unknown that is left to the search."""
+    left = names(*work.search.unknowns) if work.search else ()
+    return substitute(formula, {Name(name): Alias(call("hat", Name(name)), Name(name)) for name in left})
+
+
+def with_estimates_put_in(work: Builder, formula: Node, targets: list[Node]) -> Node:
+    """Those of the unknowns in the targets go into the formula, and into the conditions so far."""
+    context, wanted = work.context, names(*targets)
+    fitted = estimates(work, method_for(context, targets[0]))
+    values = {x: each for x, each in fitted.items() if x.name in wanted}
+    if work.search and not {*names(formula)}.intersection(context.model.unknown_names) <= {*wanted}:
+        raise unsolved("With no closed form for the estimates, put a hat on every unknown.")
+    work.substitute(values)
+    facts = context.facts.plus(work.needs)
+
+    def there(part: Node) -> Node:
+        if isinstance(part, Group):
+            return part.map(there)
+        terms = [each.xreplace(values) for each in sympy.Add.make_args(to_sympy(part))]
+        if work.search:
+            return at_estimates(work, context.tree(sympy.Add(*terms)))
+        return context.neat(sympy.Add(*(in_plainest_sums(tidy(each, facts), facts) for each in terms)), facts)
+
+    return there(formula)
+
+
+def _require_estimate(result: Result, *statuses: Status) -> None:
+    if result.status not in statuses:
+        status = Status.UNDEFINED if result.status in (Status.NO_MAXIMUM, Status.NOT_UNIQUE) else Status.UNSOLVED
+        raise NoAnswer(status, say("{} is not given by one formula. {}", result.subject, result.reason))
 
 
 def require_on_every_sample(work: Builder, facts: list[Fact], estimator: Node, may_stray: bool = False) -> None:

@@ -6,15 +6,17 @@ from itertools import combinations_with_replacement
 import sympy
 
 from symbayes.algebra.bridge import Expr, symbol, symbols_of, to_sympy
+from symbayes.algebra.derivatives import jumps
 from symbayes.algebra.factoring import is_zero
 from symbayes.algebra.integrals import tidy
 from symbayes.algebra.intervals import range_of
 from symbayes.algebra.logarithms import power_of, size
 from symbayes.algebra.signs import is_integer, sign
 from symbayes.algebra.statistics import over
-from symbayes.algebra.sums import total
-from symbayes.derivation.builder import Builder, chain, integrating, undefined, unsolved
+from symbayes.algebra.sums import outside_sums, statistics_in, total
+from symbayes.derivation.builder import Builder, NoAnswer, chain, integrating, undefined, unsolved
 from symbayes.derivation.context import Context
+from symbayes.derivation.result import Status
 from symbayes.derivation.step import Step
 from symbayes.distributions.integration import expectation
 from symbayes.distributions.likelihood import derivative, log_density, log_likelihood, written_likelihood
@@ -45,7 +47,11 @@ Pair = tuple[Node, Node]
 Ties = dict[Node, Node]
 
 
-def _require_regular(context: Context, variables: tuple[Node, ...]) -> None:
+class NotCurved(NoAnswer):
+    """The log-likelihood has no second derivative."""
+
+
+def require_regular(context: Context, variables: tuple[Node, ...]) -> None:
     """The theory differentiates under the integral, which needs a support that stays put."""
     written_likelihood(context, context.model.observations)
     for variable in variables:
@@ -59,7 +65,7 @@ def _require_regular(context: Context, variables: tuple[Node, ...]) -> None:
             raise undefined("{} takes separate values, so the likelihood has no derivative in it.", variable)
 
 
-def _tied(context: Context, keep: tuple[Node, ...]) -> Ties:
+def tied(context: Context, keep: tuple[Node, ...]) -> Ties:
     """Of probabilities that sum to 1, one that was not asked about is given by the others."""
     ties: Ties = {}
     for fact in (*context.model.implied, *context.model.assumed):
@@ -150,11 +156,17 @@ def observed_information(work: Builder, variables: tuple[Node, ...], ties: Ties)
     context = work.context
     logarithm = log_likelihood(context, context.model.observations)
     logarithm = logarithm.xreplace({to_sympy(name): to_sympy(value) for name, value in ties.items()})
-    matrix = sympy.Matrix([[-derivative(derivative(logarithm, a), b) for a in variables] for b in variables])
-    if matrix.has(sympy.DiracDelta, sympy.Piecewise, sympy.Derivative):
-        raise unsolved("The log-likelihood is not smooth.")
+
+    def curvature(first: Node, second: Node) -> Expr:
+        found = -derivative(derivative(logarithm, first), second)
+        sums = (each for each in statistics_in(found) if each.op == "sum")
+        return outside_sums(found, {each: total(each.body, each, context.facts, powers=False) for each in sums})
+
+    matrix = sympy.Matrix([[curvature(a, b) for a in variables] for b in variables])
+    if matrix.has(sympy.DiracDelta, sympy.Derivative) or any(jumps(logarithm, symbol(x)) for x in names(*variables)):
+        raise NotCurved(Status.UNSOLVED, say("The log-likelihood is not smooth."))
     label = Alias(Call("ell", variables), context.tree(logarithm))
-    reason = say("With no law of the data to average over, take the observed information.")
+    reason = say("The observed information is minus the second derivative of the log-likelihood.")
     for row, column in combinations_with_replacement(range(len(variables)), 2):
         work.step(reason, equal(-_twice(label, variables[row], variables[column]), context.tree(matrix[row, column])))
         reason = say("Likewise:")
@@ -164,7 +176,7 @@ def observed_information(work: Builder, variables: tuple[Node, ...], ties: Ties)
 def information(work: Builder, variables: tuple[Node, ...], ties: Ties) -> sympy.Matrix:
     """The matrix for the whole sample."""
     context, matrix = work.context, sympy.zeros(len(variables))
-    _require_regular(context, variables)
+    require_regular(context, variables)
     require_laws(work)
 
     def recall(pair: Pair, value: Expr) -> Step:
@@ -193,7 +205,7 @@ def fisher(work: Builder, asked: Call) -> Answer:
     if len(held) != 1:
         raise unsolved("Fisher is worked out for a function of one parameter.")
     variable = target if is_plain(target) else Name(held[0])
-    value = information(work, (variable,), _tied(context, (variable,)))[0, 0]
+    value = information(work, (variable,), tied(context, (variable,)))[0, 0]
     if target != variable:
         slope = derivative(to_sympy(target), variable)
         before, value = _shown(context, value), tidy(value / slope**2, context.interior_facts)
@@ -208,7 +220,7 @@ def bound(work: Builder, target: Node, observed: bool = False) -> Expr:
     require_parameters(context, "CRLB", target)
     asked = tuple(unknown for unknown in context.model.unknowns if mentions(target, names(unknown)))
     unknowns = context.model.unknowns if asked else (*map(Name, names(target)), *context.model.unknowns)
-    ties = _tied(context, asked)
+    ties = tied(context, asked)
     free = (each for each in unknowns if each not in ties)
     variables = tuple(target if names(each) == names(target) and is_plain(target) else each for each in free)
     matrix = (observed_information if observed else information)(work, variables, ties)
@@ -218,6 +230,10 @@ def bound(work: Builder, target: Node, observed: bool = False) -> Expr:
         raise _singular(variables)
     above = (slopes.T * (matrix.adjugate() if len(variables) > 1 else sympy.ones(1)) * slopes)[0, 0]
     value = tidy(above / determinant, facts)
+    if observed and matrix.is_diagonal():  # one term for each unknown
+        value = sympy.Add(
+            *(tidy(slope**2 / each, facts) for slope, each in zip(slopes, matrix.diagonal(), strict=True))
+        )
     if len(variables) > 1 and target in variables and matrix.is_diagonal():
         reason = "The unknowns share no information, so estimating the others costs nothing: take the reciprocal."
         written = 1 / _label((target, target), _shown(context, matrix.diagonal()[variables.index(target)]))
@@ -246,7 +262,7 @@ def cramer_rao(work: Builder, asked: Call) -> Answer:
 def jeffreys(work: Builder, asked: Call) -> Answer:
     context, facts = work.context, work.context.interior_facts
     variables = variables_in(context, asked)
-    ties = _tied(context, variables[:-1] or variables)
+    ties = tied(context, variables[:-1] or variables)
     free = tuple(variable for variable in variables if variable not in ties)
     determinant = tidy(information(work, free, ties).det(method="berkowitz"), facts)
     if determinant == 0:

@@ -43,6 +43,14 @@ def require_parameters(context: Context, question: str, *nodes: Node) -> None:
             raise SymbayesError(f"{question} is asked of a parameter, and {name} is not one in this model.{hint}")
 
 
+def require_unknown(context: Context, question: str, target: Node) -> None:
+    """A function of the unknowns, which may hold any constant."""
+    model = context.model
+    if mentions(target, model.observed) or not mentions(target, model.unknown_names):
+        require_parameters(context, question, target)
+        raise unsolved("{} is taken as known. Add it to the estimate statement, or do not assume it known.", target)
+
+
 def is_plain(target: Node) -> bool:
     """A name, or the square of one."""
     return isinstance(target, Name) or is_bare_square(target)

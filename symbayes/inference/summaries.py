@@ -6,25 +6,42 @@ import sympy
 
 from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.algebra.signs import Fact, Facts, sign
-from symbayes.derivation.builder import Builder, integrating, unsolved
-from symbayes.derivation.result import Search
+from symbayes.derivation.builder import Builder, NoAnswer, integrating, unsolved
+from symbayes.derivation.result import Search, Status
 from symbayes.distributions.conditioning import conditioned
 from symbayes.distributions.distribution import Distribution, bounds_of
+from symbayes.distributions.joint import joint_of
 from symbayes.distributions.moments import Moments
 from symbayes.distributions.pieces import POINT, Row, main_case, rows_in
 from symbayes.distributions.quantiles import NoInverse, quantile_in, quantile_of
 from symbayes.distributions.space import Space
 from symbayes.inference.answer import Answer
+from symbayes.inference.credible import posterior_quantiles
 from symbayes.inference.laws import distribution_of
 from symbayes.inference.modes import NoFormula, mode_in, mode_of
 from symbayes.model.families.construction import build_law
 from symbayes.syntax.printing.chains import chained
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import ONE, Name, Node, Operator, Pow, equal
-from symbayes.syntax.walk import substitute
+from symbayes.syntax.walk import names, substitute
 
 
 def quantile(work: Builder, asked: Operator, space: Space) -> Answer:
+    """That of a posterior with no law in closed form is left to a numeric method."""
+    model, attempt = work.context.model, work.branch()
+    try:
+        found = _quantile(attempt, asked, space)
+    except NoAnswer as failure:
+        is_posterior = bool(model.priors) and {*asked.given} == {*joint_of(work.context, model.observations).data}
+        if failure.status == Status.UNSOLVED and is_posterior and {*names(asked.args[0])} <= {*model.unknown_names}:
+            return Answer(posterior_quantiles(work, asked.args[0], [level_of(asked)])[0])
+        work.add(*attempt.steps)
+        raise
+    work.merge(attempt, space.facts)
+    return found
+
+
+def _quantile(work: Builder, asked: Operator, space: Space) -> Answer:
     context, level = work.context, level_of(asked)
     if space.is_random(share := to_sympy(level)):
         raise unsolved("The level of a quantile is a constant, but {} is random.", level)

@@ -1,7 +1,7 @@
 """The numbers of a problem: `data x = [1.2, 0.4], a = 2`, and those that come from outside its text."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Sized
 from contextlib import suppress
 from fractions import Fraction
 from typing import Any
@@ -14,8 +14,8 @@ from symbayes.syntax.reading.missing import VECTORS, cannot
 from symbayes.syntax.reading.parser import Parser
 from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.reading.tokens import OPENING
-from symbayes.syntax.tree import TWO, Group, Indexed, Name, Neg, Node, Pow, Text, call
-from symbayes.syntax.walk import literal, names, walk
+from symbayes.syntax.tree import TWO, Group, Indexed, Name, Neg, Node, Operator, Pow, Reduction, Text, call
+from symbayes.syntax.walk import literal, mentions, names, outermost, rewrite, walk
 
 _EXAMPLE = "data x = [1.2, 0.4]"
 
@@ -93,7 +93,7 @@ def numbers_of(assignments: Iterable[tuple[Node, Node]], scope: Scope) -> dict[s
         if isinstance(target, Pow) and target.exponent == TWO:
             target, given = target.base, call("sqrt", given)
         if not (isinstance(target, Name) or (isinstance(target, Indexed) and isinstance(target.index, Name))):
-            raise SymbayesError(cannot(f"take a summary or an element such as {plain(target)} as data", _EXAMPLE))
+            raise SymbayesError(cannot(f"take an element or a formula such as {plain(target)} as data", _EXAMPLE))
         name = names(target)[0]
         if typed.setdefault(name, given) != given:
             raise SymbayesError(f"{name} is given two different values.")
@@ -105,6 +105,35 @@ def numbers_of(assignments: Iterable[tuple[Node, Node]], scope: Scope) -> dict[s
         if name not in data:
             data[name] = tuple(map(_number, given.items)) if isinstance(given, Group) else _number(given)
     return {name: number for name, number in data.items() if number is not None}
+
+
+def is_summary(typed: Node, scope: Scope) -> bool:
+    """Whether it is a statistic of whole samples."""
+    return any(mentions(part, scope.samples) for part in outermost(typed, (Reduction, Operator)))
+
+
+def summaries_of(typed: Mapping[Node, Node], scope: Scope, given: Collection[str] = ()) -> dict[Node, Fraction]:
+    """As data, `sd(x)`, `var(x)` and `cov(x, y)` are the sample's, with n - 1. The samples `given` need none."""
+
+    def of_sample(part: Node) -> Node:
+        if not isinstance(part, Operator):
+            return part
+        elements = [each for each in part.args if isinstance(each, Indexed) and each.base in scope.samples]
+        if part.name not in ("Var", "Cov") or part.given or len(elements) < len(part.args):
+            raise SymbayesError(f"{plain(part)} is no statistic of a sample. Type, for example, data mean(x) = 5.2.")
+        span = scope.samples[elements[0].base]
+        first, *second = (each - Reduction("mean", each, span) for each in elements)
+        squares = Reduction("sum", first * second[0] if second else first**2, span)
+        return squares / (span.high - span.low)
+
+    found = {}
+    for statistic, number in typed.items():
+        if isinstance(number, Group):
+            raise SymbayesError(f"{plain(statistic)} is one number.")
+        if all(name in given for name in names(statistic) if name in scope.samples):
+            raise SymbayesError(f"{plain(statistic)} follows from the sample, which is given. Give one or the other.")
+        found[rewrite(statistic, of_sample)] = _number(number)
+    return found
 
 
 def _letters(given: Node) -> list[str]:

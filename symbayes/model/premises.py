@@ -83,7 +83,8 @@ def premises_of(problem: Problem) -> Iterator[Premise]:
     if problem.network:
         yield Premise(Kind.NETWORK, Text("assume network"), table.random)
     yield from (Premise(Kind.FILE, Text(f"load {path.name}"), frozenset(problem.tables)) for path in problem.loads)
-    yield from (Premise(Kind.DATA, Text(f"the data for {name}"), frozenset([name])) for name in problem.data)
+    given = (*problem.data, *(name for name in names(*problem.summaries) if name in problem.scope.samples))
+    yield from (Premise(Kind.DATA, Text(f"the data for {name}"), frozenset([name])) for name in given)
 
 
 def _kind_of(fact: Node, problem: Problem) -> Kind:

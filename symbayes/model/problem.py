@@ -103,6 +103,7 @@ class Problem:
     symbols: SymbolTable
     contents: Contents = field(repr=False, compare=False)  # from which another goal's view can be resolved
     views: Mapping[Goal, Problem] = field(default_factory=dict, repr=False, compare=False)
+    summaries: Mapping[Node, Fraction] = field(default_factory=dict)  # statistics that are given in place of a sample
     source_latex: str | None = None  # the Python function that the likelihood came from, typeset
 
     @property
@@ -117,7 +118,7 @@ class Problem:
         """The problem as one of its goals sees it, with this problem's data."""
         view = self.views.get(goal, self)
         view.refuse_other_values(self.data)
-        return view if view.data is self.data else replace(view, data=self.data)
+        return view if view.data is self.data else replace(view, data=self.data, summaries=self.summaries)
 
     def refuse_other_values(self, data: Mapping[str, object]) -> None:
         for name, number in self.fixed.items():

@@ -1,10 +1,12 @@
 """What the questions in a formula say of how it is meant."""
 
 from symbayes.syntax.tree import Call, Node, Operator
-from symbayes.syntax.vocabulary import QUESTIONS, SUMMARIES
+from symbayes.syntax.vocabulary import OF_HYPOTHESES, QUESTIONS, SUMMARIES
 from symbayes.syntax.walk import walk
 
-_FREQUENTIST = frozenset({"hat", "Bias", "MSE", "Fisher", "CRLB", "Jeffreys", "Asymptotic", "Confidence", "Limit"})
+# In these, no parameter of the data's law is taken as known just because the question does not name it.
+WITH_NUISANCE = OF_HYPOTHESES - {"BayesFactor"} | {"Confidence", "WaldInterval", "SE", "UMVUE", "ExponentialFamily"}
+_FREQUENTIST = WITH_NUISANCE | {"hat", "Bias", "MSE", "Fisher", "CRLB", "Jeffreys", "Asymptotic", "Limit"}
 
 
 def is_about_model(formula: Node) -> bool:
@@ -18,7 +20,10 @@ def has_limit(formula: Node) -> bool:
 
 def holds_unknowns(formula: Node) -> bool:
     """Whether its averages are over the data alone. In any other formula they are over the priors too."""
-    return any(isinstance(part, Call | Operator) and part.name in _FREQUENTIST for part in walk(formula))
+    if isinstance(formula, Call) and formula.name == "BayesEstimate":  # whose hat is no estimator, but any action
+        return False
+    is_frequentist = isinstance(formula, Call | Operator) and formula.name in _FREQUENTIST
+    return is_frequentist or any(map(holds_unknowns, formula.children()))
 
 
 def is_summary(part: Node) -> bool:

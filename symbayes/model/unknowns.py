@@ -8,9 +8,10 @@ from symbayes.model.contents import Contents, located
 from symbayes.model.families.catalogue import FAMILIES
 from symbayes.model.families.construction import is_bare_square
 from symbayes.model.families.law import Law
+from symbayes.model.questions import WITH_NUISANCE
 from symbayes.syntax.printing import plain
-from symbayes.syntax.tree import PI, Call, Name, Node, Pow
-from symbayes.syntax.vocabulary import QUESTIONS
+from symbayes.syntax.tree import PI, Add, Call, Indexed, Name, Node, Pow, Rel
+from symbayes.syntax.vocabulary import OF_HYPOTHESES, QUESTIONS
 from symbayes.syntax.walk import has_operator, is_hat, literal, mentions, names, walk
 
 _PI_IS_TAKEN = "pi is the number 3.14159…, and cannot be unknown. Call the unknown p."
@@ -21,8 +22,42 @@ def asked_about(contents: Contents) -> list[Node]:
     if targets := [contents.expanded(node) for goal in contents.estimates for node in goal.nodes]:
         return targets
     questions = [call for call in _calls(contents) if call.name in QUESTIONS - {"Evidence", "Predictive"}]
-    named = (arg for call in questions for arg in call.args[call.name in ("Bias", "MSE") :])
+    named = (arg for call in questions for arg in _subjects(call, contents))
     return [arg for arg in named if names(arg) and not any(is_hat(part) for part in walk(arg))]
+
+
+def _subjects(question: Call, contents: Contents) -> Sequence[Node]:
+    """The arguments that speak of unknowns. Of a hypothesis these are its sides, less a constant such as `mu0`."""
+    if question.name not in OF_HYPOTHESES:
+        is_of_first = question.name in (*WITH_NUISANCE, "BayesEstimate")
+        return question.args[:1] if is_of_first else question.args[question.name in ("Bias", "MSE") :]
+    formulas = (*contents.likelihoods, *(law.written for law in contents.laws))
+    parameters = {*names(*map(contents.expanded, formulas))} - {*contents.constants, *contents.scope.samples}
+    found: list[Node] = []
+    for statement in (part for part in walk(question.args[0]) if isinstance(part, Rel)):
+        sides = [side for side in statement.terms if mentions(side, parameters)]
+        found += [side for side in sides if not all(map(_is_stated_value, names(side)))] or sides or statement.terms[:1]
+    return list(dict.fromkeys(found))
+
+
+def _is_stated_value(name: str) -> bool:
+    """Books keep `mu0` and `sigma_0` for values that are given."""
+    return name.endswith("0") and not name[-2].isdigit()
+
+
+def _nuisance(free: Sequence[str], observations: Sequence[Law]) -> list[str]:
+    """The parameters of the data's laws. `b0` is one beside `b1`, or as an intercept, but `sigma0` alone is not."""
+    sampled = [name for name in names(*(law.written for law in observations)) if name in free]
+    sums = (part for law in observations for part in walk(law.written) if isinstance(part, Add))
+    intercepts = [term for each in sums if _has_covariate(each, observations) for term in each.terms]
+    return [
+        name for name in sampled if not _is_stated_value(name) or f"{name[:-1]}1" in sampled or Name(name) in intercepts
+    ]
+
+
+def _has_covariate(formula: Node, observations: Sequence[Law]) -> bool:
+    variables = [each for law in observations for each in law.variables]
+    return any(isinstance(part, Indexed) and part not in variables for part in walk(formula))
 
 
 def unknowns_of(
@@ -48,6 +83,10 @@ def unknowns_of(
     if contents.estimates:
         sampled = names(*likelihoods, *(law.written for law in observations))
         _refuse_forgotten_priors(contents, {n: v for n, v in with_prior.items() if n not in chosen}, sampled)
+    elif not likelihoods and any(call.name in WITH_NUISANCE for call in _calls(contents)):
+        bare = names(*(each for each in hatted if isinstance(each, Name) or is_bare_square(each)))
+        wanted = {*chosen, *bare, *with_prior, *_nuisance(free, observations)}
+        chosen = [name for name in parameters if name in wanted]
     elif with_prior:
         chosen += with_prior
     elif hatted or not chosen or (not likelihoods and all(goal.kind == "plot" for goal in contents.goals)):

@@ -46,7 +46,8 @@ def restated(problem: Problem, goal: Goal, known: Mapping[str, Node] | None = No
     else:
         statements = [each for each in contents.goals if each.kind in ("estimate", "plot")]
     view = view_of(contents, statements, known)
-    return replace(view, data={name: each for name, each in problem.data.items() if name not in (known or ())})
+    kept = {name: each for name, each in problem.data.items() if name not in (known or ())}
+    return replace(view, data=kept, summaries=problem.summaries)
 
 
 def view_of(whole: Contents, statements: list[Statement], known: Mapping[str, Node] | None = None) -> Problem:
@@ -66,6 +67,7 @@ def view_of(whole: Contents, statements: list[Statement], known: Mapping[str, No
     scope = replace(contents.final_scope(), unsigned=_unsigned(model.facts() if model else ()))
     scope = replace(scope, base=base_of(contents.goals[-1].nodes[0]) if contents.goals else None)
     scope = replace(scope, points=_points(whole.goals) - {*scope.names})
+    typed = {each: given for each, given in contents.data if data.is_summary(each, scope)}
     problem = Problem(
         text=contents.text,
         title=contents.title,
@@ -85,7 +87,8 @@ def view_of(whole: Contents, statements: list[Statement], known: Mapping[str, No
         edges=tuple(contents.edges),
         loads=tuple(contents.loads),
         tables=contents.tables,
-        data=data.checked(data.numbers_of(contents.data, scope), scope),
+        data=data.checked(data.numbers_of((each for each in contents.data if each[0] not in typed), scope), scope),
+        summaries=data.summaries_of(typed, scope, names(*(each for each, _ in contents.data if each not in typed))),
         model=model,
         scope=scope,
         symbols=SymbolTable(),

@@ -3,19 +3,25 @@
 import math
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
 from symbayes.derivation.result import Result, Solution
 from symbayes.errors import SymbayesError, did_you_mean, nearest
-from symbayes.model.data import checked, declared_name
+from symbayes.model.data import checked, declared_name, is_summary, summaries_of
 from symbayes.model.problem import Estimate, Plot, Problem, Prove
+from symbayes.numeric.exact import as_fraction
 from symbayes.numeric.settling import settle
+from symbayes.numeric.summaries import Summaries
 from symbayes.numeric.tasks import NO_ESTIMATE, is_computable, missing, parts_of, task_of, with_given_statistics
 from symbayes.syntax.evaluation import MP, real
 from symbayes.syntax.printing import prose_text
-from symbayes.syntax.tree import Group, Name
+from symbayes.syntax.reading import read
+from symbayes.syntax.tree import Group, Logic, Name, Node, Rel, node
 from symbayes.syntax.vocabulary import GREEK
+from symbayes.syntax.walk import mentions, names
 
 _SPELT = str.maketrans({letter: name for name, letter in GREEK.items()} | {"²": "^2"})
 
@@ -24,6 +30,9 @@ def evaluate(problem: Problem, solutions: Sequence[Solution], data: Any = None) 
     """A result that is a function of an unknown, a new observation or a point is left out unless that is given."""
     laws = (result.law for solution in solutions for result in solution.results if result.law)
     values = gathered(problem, data, (name for law in laws for name in law.names))
+    problem = replace(problem, data=dict(problem.data), summaries=_summaries(problem, data))
+    summaries = Summaries(problem, values)
+    summaries.check(values)
     found: dict[str, Any] = {}
     lacking: list[str] = []
     for goal, solution in zip(problem.goals, solutions, strict=True):
@@ -32,7 +41,7 @@ def evaluate(problem: Problem, solutions: Sequence[Solution], data: Any = None) 
         for result in solution.results:
             if not is_computable(result) and result.status not in NO_ESTIMATE:
                 raise SymbayesError(f"{result.name} has no value: it is {result.status}. {prose_text(result.reason)}")
-        view, solution = problem.for_goal(goal), with_given_statistics(solution, values)
+        view, solution = problem.for_goal(goal), summaries.in_solution(with_given_statistics(solution, values))
         view.refuse_other_values(values)
         task, unknown = task_of(view, goal, solution), view.model.unknown_names if view.model else ()
         if absent := missing(view, task, solution, values):
@@ -41,7 +50,7 @@ def evaluate(problem: Problem, solutions: Sequence[Solution], data: Any = None) 
             free |= any(result.law for result in solution.results)
             if free or (isinstance(goal, Estimate) and not values.keys().isdisjoint(unknown)):
                 continue
-            raise _missing(absent)
+            raise SymbayesError(remark) if (remark := summaries.lacking(*task.formulas)) else _missing(absent)
         numbers = settle(view, goal, solution, task, values, exactly=False).numbers
         found |= {result.name: _answer(result, numbers) for result in solution.results}
     if not found:
@@ -49,15 +58,31 @@ def evaluate(problem: Problem, solutions: Sequence[Solution], data: Any = None) 
     return found
 
 
-def _missing(names: list[str]) -> SymbayesError:
-    return SymbayesError(f"The data have no value for {', '.join(dict.fromkeys(names))}, which the results need.")
+def _summaries(problem: Problem, data: Any) -> Mapping[Node, Fraction]:
+    """Those among the data, such as `"sum(x)"`. They replace all that the problem has for the same sample."""
+    given = ((_statistic(problem, key), str(key), each) for key, each in _items(data))
+    typed = {each: node(as_fraction(_one(problem, key, number, False))) for each, key, number in given if each}
+    samples = problem.scope.samples.keys() & names(*typed)
+    kept = {each: number for each, number in problem.summaries.items() if not mentions(each, samples)}
+    return kept | summaries_of(typed, problem.scope, [str(key) for key, _ in _items(data)])
+
+
+def _statistic(problem: Problem, key: Any) -> Node | None:
+    if "(" in str(key):
+        with suppress(SymbayesError):
+            return typed if is_summary(typed := read(str(key), problem.scope), problem.scope) else None
+    return None
+
+
+def _missing(absent: list[str]) -> SymbayesError:
+    return SymbayesError(f"The data have no value for {', '.join(dict.fromkeys(absent))}, which the results need.")
 
 
 def _answer(result: Result, numbers: Mapping[str, Any]) -> Any:
     if result.best:
         return result.best
     if result.name in numbers:
-        return _float(numbers[result.name])
+        return (bool if isinstance(result.formula, Rel | Logic) else _float)(numbers[result.name])
     parts = {name: _float(numbers[name]) for name in parts_of(result)}
     return tuple(parts.values()) if result.bounds or isinstance(result.formula, Group) else parts or None
 
@@ -74,8 +99,11 @@ def gathered(problem: Problem, data: Any, points: Iterable[str] = ()) -> dict[st
     scope = replace(problem.scope, points=problem.scope.points.union(points := tuple(points)))
     known = (*scope.names, *(f"{name}_new" for name in scope.names), *points)
     given: dict[str, Any] = {}
-    foreign = []
+    foreign, summarised = [], set[str]()
     for key, each in _items(data):
+        if statistic := _statistic(problem, key):
+            summarised.update(name for name in names(statistic) if name in scope.samples)
+            continue
         typed = str(key).strip().translate(_SPELT)
         name = declared_name(typed.removesuffix("^2"), known)
         if name not in known:
@@ -91,6 +119,7 @@ def gathered(problem: Problem, data: Any, points: Iterable[str] = ()) -> dict[st
             hint = did_you_mean(typed, scope.names) or f" Its names are {', '.join(scope.names)}."
             raise SymbayesError(f"Data are given for {typed}, which is not in the problem.{hint}")
     stale = {span.high.id for name, span in scope.samples.items() if name in given and isinstance(span.high, Name)}
+    stale |= summarised.intersection(problem.model.observed if problem.model else ())
     return checked({name: each for name, each in problem.data.items() if name not in stale} | given, scope)
 
 

@@ -10,6 +10,7 @@ from symbayes.model.problem import Problem
 from symbayes.numeric.domain import InputDomain
 from symbayes.numeric.exact import count
 from symbayes.numeric.running import run
+from symbayes.numeric.summaries import Summaries
 from symbayes.numeric.tasks import Task
 from symbayes.syntax.tree import Logic, Node, Pow, Reduction, Rel
 from symbayes.syntax.walk import names
@@ -21,6 +22,7 @@ def on_grid(
     """`variable` is a name or its square. A statement gives 1 where it holds for every observation, else 0."""
     if isinstance(node, Rel | Logic) and (span := InputDomain(problem).span_of(node)):
         node = Reduction("all", node, span)
+    node = Summaries(problem, problem.data).put_in(node)
     task, (name,) = Task({"value": node}), names(variable)
     given: dict[str, Any] = {**problem.data, **(values or {})}
     if absent := [each for each in task.needs(problem) if each not in (*given, name)]:

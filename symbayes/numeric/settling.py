@@ -14,7 +14,8 @@ from symbayes.model.problem import Estimate, Goal, Problem
 from symbayes.numeric.exact import MOST_EXACT, MOST_PRECISE, Exact, count
 from symbayes.numeric.refusals import ConditionFails, Inaccurate, Inexpressible, NoValue
 from symbayes.numeric.rounding import TINY
-from symbayes.numeric.tasks import NO_ESTIMATE, Task, is_computable, refuse_shifts, task_of
+from symbayes.numeric.summaries import Summaries
+from symbayes.numeric.tasks import NO_ESTIMATE, Task, is_computable, parts_of, refuse_shifts, task_of
 from symbayes.numeric.terms import is_vast
 from symbayes.syntax.evaluation import Number
 from symbayes.syntax.evaluation.numbers import exact as exact_value
@@ -38,6 +39,13 @@ def settle(
     computable = all(map(is_computable, solution.results))
     if exactly:
         Exact(problem, values).check(task.facts)
+    if any(result.status == Status.IMPLICIT and parts_of(result) for result in solution.results):
+        from symbayes.numeric.implicit import numerically
+
+        try:
+            return Settled(solution, numerically(problem, task, values))
+        except ConditionFails as failure:
+            raise NoValue(str(failure)) from None
     most = _MOST_DOUBTED
     if not exactly or task.search:
         from symbayes.numeric.running import run
@@ -93,8 +101,15 @@ def _again(problem: Problem, goal: Estimate, values: Mapping[str, Any], value_of
     """Maximises afresh with the numbers in."""
     from symbayes import estimation
 
+    summaries = Summaries(problem, values)
+
+    def number(statistic: Node) -> Fraction | float:
+        if remark := summaries.lacking(statistic := summaries.put_in(statistic)):
+            raise NoValue(remark)
+        return _plain(value_of(statistic))
+
     try:
-        solution = within(LIMITS.seconds, lambda: estimation.rerun(problem, goal, lambda each: _plain(value_of(each))))
+        solution = summaries.in_solution(within(LIMITS.seconds, lambda: estimation.rerun(problem, goal, number)))
     except TimeoutError:
         raise LIMITS.refuse("seconds", "Maximising on these data ran out of time") from None
     for result in solution.results:

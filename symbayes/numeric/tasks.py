@@ -18,10 +18,12 @@ from symbayes.syntax.tree import (
     Choice,
     Group,
     Indexed,
+    Logic,
     Name,
     Node,
     Operator,
     Rel,
+    call,
     relation,
 )
 from symbayes.syntax.walk import mentions, names, substitute, walk
@@ -41,12 +43,17 @@ class Task:
     slopes: bool = False  # each output is to be differentiated in the input of its own name
     strict: bool = False  # even an output that the data cancel to near 0 must keep 9 digits
 
+    @property
+    def formulas(self) -> list[Node]:
+        search = self.search
+        searched = (search.objective, *search.domain, *(each for _, each in search.eliminated)) if search else ()
+        return [*self.outputs.values(), *self.conditions, *searched]
+
     def needs(self, problem: Problem) -> tuple[str, ...]:
-        roots, hidden = [*self.outputs.values(), *self.conditions], {s.index for s in problem.scope.samples.values()}
+        hidden = {s.index for s in problem.scope.samples.values()}
         if search := self.search:
             hidden.update(names(*search.unknowns, *(unknown for unknown, _ in search.eliminated)))
-            roots += [search.objective, *search.domain, *(formula for _, formula in search.eliminated)]
-        return tuple(name for name in names(*roots) if name not in hidden)
+        return tuple(name for name in names(*self.formulas) if name not in hidden)
 
 
 def is_computable(result: Result) -> bool:
@@ -61,6 +68,8 @@ def parts_of(result: Result) -> dict[str, Node]:
         return {result.name: on_support(result.law)}
     if isinstance(result.formula, Group):
         return {f"{result.name} {k}": item for k, item in enumerate(result.formula.items, 1)}
+    if isinstance(result.formula, Rel | Logic):
+        return {result.name: call("indicator", result.formula)}
     if result.formula is not None:
         return {result.name: result.formula}
     if result.bounds:
@@ -81,7 +90,7 @@ def task_of(problem: Problem, goal: Goal, solution: Solution) -> Task:
     for place, result in enumerate(solution.results):
         if result.status == Status.IMPLICIT and isinstance(goal, Estimate):
             outputs[result.name] = goal.targets[place]
-        elif result.status == Status.IMPLICIT and solution.search:
+        elif result.status == Status.IMPLICIT and solution.search and not parts_of(result):
             outputs[result.name] = solution.search.unknowns[0]
         elif is_computable(result) and not result.best:
             outputs |= parts_of(result)

@@ -12,6 +12,7 @@ from symbayes.model.problem import Estimate, Goal, Problem
 from symbayes.numeric.exact import MOST_EXACT, Exact, as_fraction, count
 from symbayes.numeric.refusals import Inaccurate, NoValue
 from symbayes.numeric.settling import in_floats, settle
+from symbayes.numeric.summaries import Summaries
 from symbayes.numeric.tasks import NO_ESTIMATE, is_computable, missing, parts_of, task_of, with_given_statistics
 from symbayes.syntax.decimals import decimal, with_decimal
 from symbayes.syntax.evaluation import MP, Number, as_node
@@ -24,17 +25,19 @@ from symbayes.syntax.tree import (
     Group,
     Indexed,
     Keyword,
+    Logic,
     Name,
     Neg,
     Node,
     Num,
     Reduction,
     Rel,
+    Text,
     equal,
     node,
     relation,
 )
-from symbayes.syntax.walk import literal, names, substitute, walk, without_aliases
+from symbayes.syntax.walk import literal, names, outermost, substitute, walk, without_aliases
 
 _MOST_SHOWN = 12
 _DIGITS = 6
@@ -50,11 +53,23 @@ def with_data(problem: Problem, goal: Goal, solution: Solution) -> Solution:
     has_numbers = all(is_computable(result) or result.status in NO_ESTIMATE for result in solution.results)
     if not has_numbers or any(result.best for result in solution.results):
         return solution
-    found = _Worked(problem, goal, named := with_given_statistics(solution, problem.data)).solution()
-    if named == solution:
+    summaries = Summaries(problem, problem.data)
+    summaries.check(problem.data)
+    named = summaries.in_solution(with_given_statistics(solution, problem.data))
+    found = _Worked(problem, goal, named).solution()
+    if named == solution and not summaries.samples:
         return found
-    pairs = zip(solution.results, found.results, strict=True)
-    return replace(found, results=tuple(replace(new, formula=old.formula, law=old.law) for old, new in pairs))
+    remark = summaries.lacking(*task_of(problem, goal, named).formulas)
+    results = tuple(
+        replace(
+            old,
+            status=new.status,
+            number=new.number,
+            reason=(*new.reason, *[" " * bool(new.reason) + remark] * bool(remark)),
+        )
+        for old, new in zip(solution.results, found.results, strict=True)
+    )
+    return replace(found, results=results, search=solution.search)
 
 
 class _Worked:
@@ -85,7 +100,8 @@ class _Worked:
             if broken and not isinstance(self.goal, Estimate):
                 return self.without(Status.UNDEFINED, f"The formula holds only if {plain(broken[0])}.")
             return replace(symbolic, steps=(*symbolic.steps, *self.laws()))
-        if not (self.task.search or self.task.needs(self.problem)) and all(map(is_computable, symbolic.results)):
+        is_plain = all(is_computable(each) and each.status != Status.IMPLICIT for each in symbolic.results)
+        if is_plain and not (self.task.search or self.task.needs(self.problem) or self.problem.summaries):
             return symbolic
         try:
             holding, numbers = settle(self.problem, self.goal, symbolic, self.task, self.values, self.exactly)
@@ -101,7 +117,11 @@ class _Worked:
         shown = {name: _shown(number) for name, number in numbers.items()}
         standing = symbolic if all(map(is_computable, symbolic.results)) else holding
         results = tuple(replace(result, number=_number(result, shown)) for result in standing.results)
-        if holding is symbolic and not self.task.search:
+        if not isinstance(self.goal, Estimate) and all(
+            each.status == Status.IMPLICIT and parts_of(each) for each in results
+        ):
+            steps = [Step(say("{}, a numeric method gives {}.", self.opening(), listed(map(_outcome, results))))]
+        elif holding is symbolic and not self.task.search:
             steps = list(self.substituted(numbers))
         else:
             how = "a numeric search for the global maximum gives" if holding.search else "the maximum is at"
@@ -135,6 +155,7 @@ class _Worked:
                 parts.append(say("the {} values of {}", f"{len(each):,}", Name(name)))
             else:
                 parts.append(equal(Name(name), Group("()", tuple(map(_typed, each)))))
+        parts += (equal(statistic, _typed(each)) for statistic, each in self.problem.summaries.items())
         return say("With {}", listed(parts)) if parts else say("As the problem stands")
 
     def substituted(self, numbers: Mapping[str, Number]) -> Iterator[Step]:
@@ -148,7 +169,11 @@ class _Worked:
             (result.label if name == result.name else formula, formula, numbers[name])
             for result in self.symbolic.results
             for name, formula in parts_of(result).items()
+            if not isinstance(result.formula, Rel | Logic)
         ]
+        for region in (each.formula for each in self.symbolic.results if isinstance(each.formula, Rel | Logic)):
+            sides = (side for part in outermost(region, (Rel,)) for side in part.children() if literal(side) is None)
+            parts += ((side, side, self.value_of(side)) for side in dict.fromkeys(sides))
         meanings = {without_aliases(formula) for _, formula, _ in parts}
         parts.sort(key=lambda part: len(meanings.intersection(walk(without_aliases(part[1])))))  # b before a = ȳ − b t̄
 
@@ -166,7 +191,10 @@ class _Worked:
             sides = [subject, *([formula] if bare in used else [substitute(bare, known)] * rounded.isdisjoint(used))]
             opening = self.opening() if place == 0 else say("On the same data")
             reason = say("{}, we have {}, so:", opening, listed(found)) if found else say("{}:", opening)
-            yield Step(reason, _chain(sides, number), self.pinned)
+            if self.problem.summaries:  # no one sample could be pinned for a claim
+                yield Step(say("{} {}.", reason, _chain(sides, number)))
+            else:
+                yield Step(reason, _chain(sides, number), self.pinned)
             learn(formula, number)
 
     def laws(self) -> Iterator[Step]:
@@ -234,7 +262,14 @@ def _chain(sides: list[Node], number: Number) -> Rel:
     return chain if isinstance(shown.operand if isinstance(shown, Neg) else shown, Num) else with_decimal(chain, number)
 
 
+def _outcome(result: Result) -> Node:
+    assert result.number is not None
+    return result.number if isinstance(result.number, Text) else relation(result.subject, "≈", result.number)
+
+
 def _number(result: Result, shown: Mapping[str, Node]) -> Node | None:
+    if isinstance(result.formula, Rel | Logic):
+        return Text("reject" if literal(shown[result.name]) else "do not reject")
     if result.name in shown:
         return shown[result.name]
     if result.bounds or isinstance(result.formula, Group):

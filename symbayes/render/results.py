@@ -40,7 +40,10 @@ def _blocks(results: Sequence[Result], observed: Sequence[str], defined: Collect
     for conditions, group in groupby(results, lambda result: result.conditions):
         claims = []
         for result in group:
-            if (claim := _headline(result, observed)) and not (result.law and result.table):
+            if result.formula and _is_test(result):
+                claims.append(result.formula)
+                yield from (Paragraph(say("{} rejects where", result.subject)), Formula(result.formula))
+            elif (claim := _headline(result, observed)) and not (result.law and result.table):
                 claims.append(claim)
                 yield Formula(claim)
             if result.table:
@@ -58,6 +61,10 @@ def _blocks(results: Sequence[Result], observed: Sequence[str], defined: Collect
             yield Paragraph(_counterexample(result.counterexample))
     if numbers := [number for result in results if (number := _on_data(result))]:
         yield Paragraph(say("On the data, {}.", listed(numbers)))
+
+
+def _is_test(result: Result) -> bool:
+    return isinstance(result.subject, Call) and result.subject.name == "Test"
 
 
 def _in_words(condition: Node) -> Node | Prose:
@@ -97,10 +104,12 @@ def _headline(result: Result, observed: Sequence[str]) -> Node | None:
     return result.subject if is_claim else None
 
 
-def _on_data(result: Result) -> Node | None:
+def _on_data(result: Result) -> Node | Prose | None:
     number = result.number
     if number is None or number == result.formula:
         return None
+    if _is_test(result):
+        return say("{} {}", result.subject, "rejects" if number == Text("reject") else "does not reject")
     if result.status == Status.UNDETERMINED:
         return relation(result.label, "in", number)
     decimals = [part.digits for part in walk(number) if isinstance(part, Num) and part.digits]

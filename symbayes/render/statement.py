@@ -54,8 +54,10 @@ def statement(problem: Problem) -> Iterator[Block]:
         yield Paragraph(_roles(model), "Unknown")
     elif listing := _names(problem):
         yield Paragraph(listing, "Names")
-    if problem.data:
-        values = (part for name, value in problem.data.items() for part in (*_datum(name, value), "; "))
+    if problem.data or problem.summaries:
+        data = [_datum(name, value) for name, value in problem.data.items()]
+        data += ((equal(statistic, _number(value)),) for statistic, value in problem.summaries.items())
+        values = (part for each in data for part in (*each, "; "))
         yield Paragraph((*tuple(values)[:-1], "."), "Data")
 
 

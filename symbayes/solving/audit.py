@@ -112,7 +112,7 @@ def _checks_of(result: Result, solution: Solution, semantics: Semantics, hats: M
             formula = result.formula and explain(result.formula)
             claims = results.claims_of(subject, formula, bounds, result.statement, semantics, result.law)
             yield from (partial(holds, explain(claim)) for claim in claims)
-    if result.number is not None and result.formula is not None and semantics.problem.data:
+    if result.number is not None and result.formula is not None and semantics.data and not semantics.problem.summaries:
         yield partial(results.on_data, explain(result.formula), result.number, conditions, semantics)
 
 

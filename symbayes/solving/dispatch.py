@@ -155,7 +155,7 @@ def _with_numbers(problem: Problem, goal: Goal, notebook: Notebook, earlier: tup
         solution = for_these_constants(problem, goal, solution)
         if solution.results[0].status in (Status.NOT_UNIQUE, Status.NO_MAXIMUM):
             return solution
-    if isinstance(goal, Prove) or not (problem.data or _is_all_numbers(problem, solution)):
+    if isinstance(goal, Prove) or not (problem.data or problem.summaries or _is_all_numbers(problem, solution)):
         return solution
     from symbayes import numeric
 
@@ -186,7 +186,9 @@ def for_these_constants(problem: Problem, goal: Find, general: Solution) -> Solu
 
 def _is_all_numbers(problem: Problem, solution: Solution) -> bool:
     """An implicit estimate of a likelihood in the unknowns alone has no data to wait for."""
-    model = problem.model
+    model, (result, *_) = problem.model, solution.results
+    if result.status == Status.IMPLICIT and (formulas := [*filter(None, [result.formula]), *(result.bounds or ())]):
+        return not names(*formulas)
     if (search := solution.search) and model is None:
         return names(search.objective, *search.domain) == names(*search.unknowns)
     return solution.search is not None and model is not None and not (model.observed or model.knowns)

@@ -204,7 +204,10 @@ class Rel(Node):
 
 @dataclass(frozen=True, slots=True)
 class Logic(Node):
-    """`and`, `or`, `not`, `implies` or `iff` of events or statements. The last two chain, like relations."""
+    """`and`, `or`, `not`, `implies` or `iff` of events or statements. The last two chain, like relations.
+
+    `vs` stands between a null hypothesis and its alternative.
+    """
 
     op: str
     args: tuple[Node, ...]
@@ -253,6 +256,22 @@ class ArgMax(Node):
     objective: Node
     variables: tuple[Node, ...]
     domain: tuple[Node, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Extremum(Node):
+    """The "min" or "max" of `objective` as `variables` range over the relations in `domain`. It binds those.
+
+    With a variable as its own objective it is the end of a set, such as a quantile. The set's own relation is then the
+    last of the domain, and the others are bounds. The last two fields guide a numeric search, and are not printed.
+    """
+
+    op: str
+    objective: Node
+    variables: tuple[Node, ...]
+    domain: tuple[Node, ...] = ()
+    near: Node | None = None  # a place to start from, in a set that is thought to have no gap
+    concave: bool = False
 
 
 @dataclass(frozen=True, slots=True)

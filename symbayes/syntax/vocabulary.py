@@ -18,9 +18,12 @@ SUMMARIES = ("Median", "Quantile", "Mode")  # what is read off a law, and is no 
 
 OPERATORS = frozenset({"P", "pdf", "E", "Var", "Cov", "Law", "Limit", *SUMMARIES, "ML", "MAP"})
 
-QUESTIONS = frozenset(
+OF_HYPOTHESES = frozenset({"LikelihoodRatio", "Test", "PValue", "Power", "SampleSize", "BayesFactor"})
+
+QUESTIONS = OF_HYPOTHESES | frozenset(
     {"Likelihood", "LogLikelihood", "AverageLogLikelihood", "Score", "Prior", "Posterior", "Evidence", "Predictive"}
     | {"Bias", "MSE", "Fisher", "CRLB", "Sufficient", "Jeffreys", "Asymptotic", "Credible", "Confidence"}
+    | {"WaldInterval", "SE", "ExponentialFamily", "UMVUE", "BayesEstimate"}
 )
 
 NUMBER_SETS = frozenset("ℕℤℝZR")

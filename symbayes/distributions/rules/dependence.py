@@ -9,7 +9,7 @@ from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.algebra.cases import Regions
 from symbayes.algebra.integrals import Diverges, Unworkable, tidy
 from symbayes.algebra.signs import Fact, facts_in, holds
-from symbayes.derivation.builder import Builder, integrating
+from symbayes.derivation.builder import Builder, undefined
 from symbayes.distributions.expectation import Mean, expect, note, quietly
 from symbayes.distributions.integration import Integrated
 from symbayes.distributions.joint import whole_integral
@@ -82,8 +82,10 @@ def over_posterior(work: Builder, expr: Expr, space: Space) -> Mean | None:
     if space.marginal:
         found = space.marginal.average(work.context, expr, space.facts)
     else:
-        with integrating(f"The {space.joint.name}", "cannot be normalised"):
+        try:
             below = whole_integral(space.joint)
+        except Diverges as failure:
+            raise undefined("The {} cannot be normalised: {}.", space.joint.name, str(failure)) from None
         above = whole_integral(space.joint, expr)
         value = tidy(above.value / below.value, space.facts)
         found = Integrated(value, above.written / below.written, above.kernel, (*below.conditions, *above.conditions))

@@ -307,5 +307,5 @@ _RULES: dict[type, Callable[[Any, Environment], Value]] = {
     tree.Limit: _limit,
     tree.Alias: lambda node, env: bound_value(node.meaning, env),
     tree.Keyword: lambda node, env: bound_value(node.value, env),
-    **dict.fromkeys((tree.IndexRange, tree.Values, tree.ArgMax), _no_value),
+    **dict.fromkeys((tree.IndexRange, tree.Values, tree.ArgMax, tree.Extremum), _no_value),
 }

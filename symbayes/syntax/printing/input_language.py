@@ -15,6 +15,7 @@ from symbayes.syntax.tree import (
     Call,
     Choice,
     Derivative,
+    Extremum,
     Group,
     Indexed,
     IndexRange,
@@ -89,9 +90,12 @@ class PlainPrinter(Printer):
     def on_limit(self, node: Limit) -> Printed:
         return f"limit({self.text(node.of)} as {self.text(node.variable)} -> {self.text(node.to)}{node.side})", ATOM
 
-    def on_argmax(self, node: ArgMax) -> Printed:
+    def on_argmax(self, node: ArgMax | Extremum, name: str = "argmax") -> Printed:
         domain = f" where {self.commas(node.domain)}" if node.domain else ""
-        return f"argmax({self.text(node.objective)} over {self.commas(node.variables)}{domain})", ATOM
+        return f"{name}({self.text(node.objective)} over {self.commas(node.variables)}{domain})", ATOM
+
+    def on_extremum(self, node: Extremum) -> Printed:
+        return self.on_argmax(node, node.op)
 
 
 def _indices(node: Node) -> set[str]:

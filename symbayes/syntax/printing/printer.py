@@ -32,7 +32,7 @@ CHAIN, CHOICE, OR, AND, NOT, RELATION, SETS, SUM, NEGATIVE, OPEN, QUOTIENT, PROD
 
 Printed: TypeAlias = tuple[str, int]
 
-_BINDING = {"iff": CHAIN, "implies": CHAIN, "or": OR, "and": AND}
+_BINDING = {"iff": CHAIN, "implies": CHAIN, "vs": CHAIN, "or": OR, "and": AND}
 
 
 class Printer:

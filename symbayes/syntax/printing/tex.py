@@ -31,7 +31,7 @@ class LatexPrinter(TextbookPrinter):
         "⊥": r"\perp",
         "and": r"\text{ and }", "or": r"\text{ or }", "not": r"\text{not }", "mod": r"\bmod", "%": r"\%",
         "implies": r"\quad\Longrightarrow\quad", "iff": r"\quad\Longleftrightarrow\quad",
-        "→": r"\to", "|": r"\mid",
+        "vs": r"\text{ vs }", "→": r"\to", "|": r"\mid",
         "∩": r"\cap", "∪": r"\cup", "complement": "^{c}", "side+": "^{+}", "side-": "^{-}", "×": r"\times",
         "oo": r"\infty", "...": r"\ldots", "integers": r"\mathbb{Z}", "indicator": r"\mathbf{1}",
         "Entropy": "H", "MutualInformation": "I", "||": r"\parallel",

@@ -26,6 +26,7 @@ from symbayes.syntax.tree import (
     Choice,
     Derivative,
     Div,
+    Extremum,
     Indexed,
     IndexRange,
     Limit,
@@ -221,10 +222,16 @@ class TextbookPrinter(Printer):
         approach = self.text(node.variable) + self.infix("→") + target
         return f"{self.below('lim', [approach])} {self.operand(node.of)}", OPEN
 
-    def on_argmax(self, node: ArgMax) -> Printed:
+    def on_extremum(self, node: Extremum) -> Printed:
+        if node.variables != (node.objective,):
+            return self.on_argmax(node, node.op)
+        members = self.text(node.objective) + self.infix(":") + self.text(node.domain[-1])
+        return self.operator(node.op) + self.bracket(members, "{}"), ATOM
+
+    def on_argmax(self, node: ArgMax | Extremum, name: str = "arg max") -> Printed:
         ranges = [self.text(fact) for fact in chained(node.domain)]
         ranges += (self.text(each) for each in node.variables if set(names(each)).isdisjoint(names(*node.domain)))
-        return f"{self.below('arg max', ranges)} {self.operand(node.objective)}", OPEN
+        return f"{self.below(name, ranges)} {self.operand(node.objective)}", OPEN
 
 
 def split(name: str) -> tuple[str, str] | None:

@@ -13,6 +13,7 @@ from symbayes.syntax.reading import (
     atoms,
     big_operators,
     derivatives,
+    hypotheses,
     information,
     operators,
     products,
@@ -39,7 +40,7 @@ from symbayes.syntax.tree import (
     call,
     multiply,
 )
-from symbayes.syntax.vocabulary import AGGREGATES, FUNCTIONS, OF_A_FAMILY, OPERATORS, QUESTIONS
+from symbayes.syntax.vocabulary import AGGREGATES, FUNCTIONS, OF_A_FAMILY, OF_HYPOTHESES, OPERATORS, QUESTIONS
 from symbayes.syntax.walk import literal
 
 if TYPE_CHECKING:
@@ -250,6 +251,8 @@ def _applied(parser: Parser, token: Token, function: str) -> Node:
         return operators.operator(parser, token, function)
     if function in AGGREGATES:
         return big_operators.aggregate(parser, token, function)
+    if function in OF_HYPOTHESES or function in hypotheses.KEYWORDS:
+        return Call(function, hypotheses.arguments(parser, function))
     if function in QUESTIONS:
         return Call(function, _arguments_before_bar(parser))
     args = arguments(parser)

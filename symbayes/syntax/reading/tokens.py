@@ -82,6 +82,7 @@ SYNONYMS = _table({
     "Law": "distribution dist", "Limit": "lim plim",
     "MGF": "mgf", "PGF": "pgf", "CGF": "cgf", "Skewness": "skewness skew", "Kurtosis": "kurtosis kurt", "IQR": "iqr",
     "Fisher": "fisherinformation information", "Confidence": "ci", "Prior": "prior", "indicator": "ind",
+    "UMVUE": "mvue", "SE": "stderr standarderror", "LikelihoodRatio": "lrt", "PValue": "p_value pval",
     "LogLikelihood": "loglik", "AverageLogLikelihood": "meanloglikelihood",
     "sigmoid": "sigmoid expit logistic invlogit", "logit": "logit", "log2": "log2", "log10": "log10",
     "hat": "hat", "bar": "bar", "diff": "diff derivative",

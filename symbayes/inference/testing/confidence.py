@@ -1,0 +1,222 @@
+"""A confidence interval: the values that the two-sided test does not reject."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import sympy
+
+from symbayes.algebra.bridge import Expr, opaque, to_sympy
+from symbayes.algebra.cdf import Cdf
+from symbayes.algebra.equality import canonical
+from symbayes.algebra.integrals import Unworkable, tidy
+from symbayes.algebra.intervals import inside, range_of
+from symbayes.algebra.inversion import inverses
+from symbayes.algebra.signs import Fact, Facts, follows, is_integer, sign
+from symbayes.derivation.builder import Builder, integrating, unsolved
+from symbayes.distributions.distribution import bounds_of
+from symbayes.inference.answer import Answer
+from symbayes.inference.estimators import at_estimates
+from symbayes.inference.levels import share, tails
+from symbayes.inference.likelihood import is_plain, require_unknown
+from symbayes.inference.monotone_maps import carried_over
+from symbayes.inference.testing.choosing import exact_pivot
+from symbayes.inference.testing.hypotheses import Hypotheses, restriction
+from symbayes.inference.testing.likelihood_ratio import best_fit
+from symbayes.inference.testing.pivots import VARIABLE, Pivot, is_symmetric, quantile, tail_of
+from symbayes.inference.testing.wilks import deviance
+from symbayes.model.families.law import Law
+from symbayes.model.families.tails import POINT, law_in
+from symbayes.syntax.prose import say
+from symbayes.syntax.relations import closed
+from symbayes.syntax.tree import Call, Choice, Extremum, Name, Node, Pow, Rel, call, equal, relation
+from symbayes.syntax.walk import mentions, names, substitute, walk, without_hats
+
+_PROFILE = say(
+    "This is the profile-likelihood interval. It is approximate: it rests on Wilks' theorem for large samples."
+)
+_HELD = Name("_statistic")
+
+
+def confidence(work: Builder, asked: Call) -> Answer:
+    context = work.context
+    typed, low, high = tails(work, asked)
+    target = without_hats(context.problem.defined(typed))
+    require_unknown(context, asked.name, target)
+    first, *others = (each for each in context.model.unknowns if mentions(target, names(each)))
+    with integrating(asked):
+        found = _Inversion(work, target if others else first, low, high).answer()
+    if others or target == first:
+        return found
+    assert found.bounds is not None
+    where = range_of(first, _ranges(work), context.sampling_facts)
+    return replace(found, bounds=carried_over(work, target, first, where, found.bounds, context.interior_facts))
+
+
+def _ranges(work: Builder) -> list[Node]:
+    model = work.context.model
+    return [
+        each
+        for each in model.domain(False)
+        if not mentions(each, (*model.observed, *work.context.problem.scope.samples))
+    ]
+
+
+class _Inversion:
+    """`value` stands for each value of the target in turn."""
+
+    def __init__(self, work: Builder, target: Node, low: Node, high: Node) -> None:
+        self.work, self.context, self.target, self.levels = work, work.context, target, (low, high)
+        own = f"{names(target)[0]}_0" if isinstance(target, Name) else "v" if isinstance(target, Pow) else "d"
+        self.value = self.context.fresh(own, "d", "d_0")
+        self.x, self.outer = to_sympy(self.value), work
+        self.work = work.branch()
+        self.work.needs = list(work.needs)
+        null = equal(target, self.value)
+        at_null = restriction(self.work, [null], null)[0]
+        self.stated = Hypotheses(null, relation(target, "!=", self.value), (null,), at_null, 1)
+        if side := sign(to_sympy(target), self.context.interior_facts):
+            self.work.require([Fact(self.x, ">")] * side.positive, self.context.facts)
+
+    @property
+    def facts(self) -> Facts:
+        return self.context.interior_facts.plus(self.work.needs)
+
+    def answer(self) -> Answer:
+        work = self.work
+        work.step(
+            say(
+                "The interval holds each value {} for which the test of {} does not reject.",
+                self.value,
+                self.stated.null,
+            )
+        )
+        found = self._exact(pivot[0]) if (pivot := exact_pivot(work, self.stated)) else self._profile()
+        self.outer.add(*work.finished(work.conditions()))
+        self.outer.require((fact for fact in work.needs if not fact.expr.has(self.x)), self.context.sampling_facts)
+        self.outer.search, self.outer.remarks = work.search, work.remarks
+        return found
+
+    def _domain(self) -> tuple[Node, ...]:
+        """Where the value may lie."""
+        own = (fact for fact in self.work.needs if fact.expr.has(self.x) and not self.context.holds_data(fact.expr))
+        relations = [relation(self.context.tree(f.expr), f.op, 0) for f in own if f.op in (">", ">=")]
+        where = range_of(self.value, relations, self.context.facts)
+        whole = [call("integer", self.value)] * is_integer(to_sympy(self.target), self.context.facts)
+        return (*whole, *bounds_of(self.context, self.value, replace(where, restriction=sympy.S.One)))
+
+    def _estimate(self) -> Node:
+        return at_estimates(self.work, self.context.neat(to_sympy(self.target).xreplace(best_fit(self.work).values)))
+
+    def _profile(self) -> Answer:
+        work, (low, high) = self.work, self.levels
+        limit = call("quantile", call("ChiSquared", 1), share(work, high - low))
+        kept = relation(deviance(work, self.stated), "<=", limit)
+        work.step(
+            say("No exact law was found for that. By Wilks' theorem, keep the values at which it is at most {}.", limit)
+        )
+        domain, near = (*self._domain(), kept), self._estimate()
+        ends = [Extremum(op, self.value, (self.value,), domain, near) for op in ("min", "max")]
+        return Answer(None, remark=_PROFILE, bounds=(ends[0], ends[1]))
+
+    def _exact(self, pivot: Pivot) -> Answer:
+        null = pivot.at(self.context, self.stated.at_null, self.facts)
+        if not pivot.way:
+            raise unsolved("The values of {} that are not rejected need not form an interval.", self.target)
+        if mentions(null.law.written, (self.value.id,)) or any(mentions(e, (self.value.id,)) for e in null.law.support):
+            ends = [self._by_tail(null, end) for end in (-1, 1)]
+        else:
+            ends = self._by_quantiles(null)
+        ends = self._cut(*ends)
+        self.work.step(say("Solve for {}. It lies between {} and {}.", self.value, *ends))
+        remark = say("The data are discrete, so it covers with at least this probability.") if null.law.discrete else ()
+        return Answer(None, remark=remark, bounds=(ends[0], ends[1]))
+
+    def _by_quantiles(self, null: Pivot) -> list[Node]:
+        """Where the law is free of the value, the pivot lies between two of its quantiles."""
+        work, context, facts = self.work, self.context, self.facts
+        low, high = (quantile(work, null.law, level, facts) for level in self.levels)
+        low = -high if is_symmetric(null.law) else low
+        between = Rel((low, null.formula(context, facts), high), ("<", "<"))
+        work.step(say("With equal tails, it does not reject where {}.", between))
+        if is_symmetric(null.law) and null.centre == self.x and not null.unit.has(self.x):
+            centre, margin = context.neat(null.statistic, facts), high * null.shown_unit(context, facts)
+            return [centre - margin, centre + margin]
+        held = to_sympy(_HELD)
+        is_scale = null.centre == 0 and not is_symmetric(null.law)
+        ends = []
+        for end in map(opaque, (high, low)[:: null.way]):
+            known = facts.plus(Fact(each, ">") for each in (held, end) * is_scale)
+            root = self._solved((held - null.centre) / null.unit, end, known)
+            ends.append(context.neat(root.xreplace({held: null.statistic}), known))
+        return ends
+
+    def _solved(self, left: Expr, right: Expr, facts: Facts) -> Expr:
+        found = inverses(left, right, self.x, facts)
+        if found is None or len(found) != 1:
+            raise Unworkable("the test was not solved for the value")
+        return tidy(found[0], facts)
+
+    def _by_tail(self, null: Pivot, end: int) -> Node:
+        """The lower (-1) or upper (1) end, at which the tail that shrinks towards it has just its share."""
+        work, context, law = self.work, self.context, null.law
+        op, level = "<=" if end * null.way > 0 else ">=", self.levels[0]
+        statistic = null.formula(context, self.facts)
+        kept = relation(tail_of(work, law, op, statistic, self.facts), ">", level)
+        work.step(say("The test rejects a value that is too {} unless {}.", "small" if end < 0 else "large", kept))
+        if not is_integer(to_sympy(self.target), context.facts) and not mentions(statistic, (self.value.id,)):
+            with suppress(Unworkable):
+                return substitute(self._inverted(law, op, level, end), {_HELD: statistic})
+        near = self._estimate()
+        return Extremum("min" if end < 0 else "max", self.value, (self.value,), (*self._domain(), kept), near)
+
+    def _inverted(self, law: Law, op: str, level: Node, end: int) -> Node:
+        """A count's tail is, in the parameter, the distribution function of a beta or gamma law."""
+        context, held = self.context, to_sympy(_HELD)
+        where = range_of(VARIABLE, law.support, self.facts, law.discrete)
+        last = (where.high if op == "<=" else where.low) if law.discrete else sympy.oo  # where the tail is all of it
+        shift = sympy.Integer(law.discrete)
+        inner = replace(where, high=where.high - shift) if op == "<=" else replace(where, low=where.low + shift)
+        facts = inside(held, inner, self.facts, law.discrete).plus([Fact(held, "integer")] * law.discrete)
+        tail = to_sympy(tail_of(self.work, law, op, _HELD, facts, is_inside=True))
+        tail = tail.xreplace({each: _in_parameter(each, self.x, facts) for each in tail.atoms(Cdf)})
+        formula = context.neat(self._solved(tail, to_sympy(level), facts), facts)
+        if last.is_infinite:
+            return formula
+        own = range_of(self.value, self._domain(), context.facts)
+        edge = context.tree(own.low if end < 0 else own.high)
+        return Choice(formula, relation(_HELD, "<" if op == "<=" else ">", context.tree(last)), edge)
+
+    def _cut(self, low: Node, high: Node) -> list[Node]:
+        """Down to the range that is assumed, unless the model's own needs give that."""
+        context, model = self.context, self.context.model
+        anyway = Facts.of((*model.implied, *map(closed, model.supports)))
+        cuts = [each for each in model.assumed if each in _ranges(self.work) and not follows(closed(each), anyway)]
+        if not is_plain(self.target) or isinstance(low, Extremum):
+            return [low, high]
+        where = range_of(self.target, (each for each in cuts if len(names(each)) == 1), context.facts)
+        is_positive = where.low == 0 and sign(to_sympy(low), _with_quantiles(low, self.facts)).nonnegative
+        floor = -sympy.oo if is_positive or (isinstance(self.target, Pow) and where.low == 0) else where.low
+        ends = [
+            end if bound.is_infinite else call(op, end, context.tree(bound))
+            for op, end, bound in (("max", low, floor), ("min", high, where.high))
+        ]
+        if ends != [low, high]:
+            self.work.require([Fact(to_sympy(ends[1] - ends[0]), ">=")], context.facts)
+        return ends
+
+
+def _with_quantiles(formula: Node, facts: Facts) -> Facts:
+    """Each quantile lies in its law's support."""
+    found = (part for part in walk(formula) if isinstance(part, Call) and part.name == "quantile")
+    supports = (substitute(each, {POINT: part}) for part in found for each in law_in(part.args[0]).support)
+    return facts.plus(Facts.of(supports).all)
+
+
+def _in_parameter(function: Cdf, x: Expr, facts: Facts) -> Expr:
+    """With x in the bound, and rising there."""
+    found = canonical(function, facts)
+    for each in found.atoms(Cdf):
+        if each.law.written.name == "Beta" and sign(each.bound.diff(x), facts).negative:
+            a, b, z = each.args
+            found = found.xreplace({each: 1 - each.func(b, a, tidy(1 - z, facts))})
+    return found

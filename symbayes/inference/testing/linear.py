@@ -1,0 +1,176 @@
+"""Linear hypotheses about the means of normal data, where the likelihood ratio reduces to z, t, χ² or F."""
+
+from dataclasses import dataclass
+
+import sympy
+
+from symbayes.algebra.bridge import Expr, symbol, to_sympy
+from symbayes.algebra.factoring import factored
+from symbayes.algebra.integrals import Unworkable, tidy
+from symbayes.algebra.linearity import linear_parts
+from symbayes.algebra.logarithms import power_of
+from symbayes.algebra.signs import Fact
+from symbayes.algebra.statistics import in_centred_sums
+from symbayes.derivation.builder import Builder
+from symbayes.derivation.context import Context
+from symbayes.distributions.integration import expectation
+from symbayes.distributions.likelihood import log_likelihood
+from symbayes.inference.estimators import estimates
+from symbayes.inference.factorisation import separated
+from symbayes.inference.monotone_maps import direction
+from symbayes.inference.testing.hypotheses import Hypotheses, gap_of, unknowns_in
+from symbayes.inference.testing.likelihood_ratio import best_fit, fit_under, label, ratio_of, shown_ratio
+from symbayes.inference.testing.pivots import STANDARD_NORMAL, VARIABLE, Pivot, TestStatistic
+from symbayes.model.families.construction import build_law
+from symbayes.model.families.law import Law
+from symbayes.syntax.chances import both
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import Alias, Call, Keyword, Node, Rel, call, equal, relation
+from symbayes.syntax.walk import mentions, names
+
+_NOT_LINEAR = "this is no linear hypothesis about normal means"
+
+
+@dataclass(frozen=True, slots=True)
+class LinearModel:
+    """Normal observations whose means are linear in some unknowns, and whose variances are in known proportions."""
+
+    laws: tuple[Law, ...]
+    coefficients: list[Expr]
+    variance: Expr  # of one observation
+    is_known: bool
+
+    @property
+    def size(self) -> Expr:
+        return sympy.Add(*(to_sympy(law.span.high - law.span.low + 1) if law.span else 1 for law in self.laws))
+
+    @property
+    def freedom(self) -> Expr:
+        return self.size - len(self.coefficients)
+
+
+def linear_model(context: Context, stated: Hypotheses) -> LinearModel:
+    """Of the observations that bear on the hypothesis. Raises Unworkable."""
+    model, facts = context.model, context.interior_facts
+    tested = {x for each in stated.equations for x in unknowns_in(context, gap_of(each))}
+    laws = _connected(context, {x.name for x in tested})
+    own = [name for law in laws for name in law.names]
+    if any(law.written.name not in ("Normal", "LogNormal") or mentions(law.written, own) for law in laws):
+        raise Unworkable(_NOT_LINEAR)
+    means = [to_sympy(law.parameters["mu"]) for law in laws]
+    variances = [_variance(law, context) for law in laws]
+    coefficients, scales = (unknowns_in(context, sympy.Tuple(*each)) for each in (means, variances))
+    is_pooled = len(scales) < 2 and not any(
+        unknowns_in(context, tidy(each / variances[0], facts)) for each in variances
+    )
+    is_tied = any(mentions(each, [x.name for x in coefficients]) for each in model.domain(False) if _is_exact(each))
+    if not is_pooled or is_tied or {*scales} & {*coefficients} or not tested <= {*coefficients}:
+        raise Unworkable(_NOT_LINEAR)
+    if not all(_is_linear(each, coefficients) for each in (*means, *stated.at_null.values())):
+        raise Unworkable(_NOT_LINEAR)
+    shared = factored(variances[0]).as_independent(*scales, as_Add=False)[1] if scales else variances[0]
+    if scales and context.span_of(shared):
+        raise Unworkable(_NOT_LINEAR)
+    return LinearModel(laws, coefficients, shared, not scales)
+
+
+def _is_exact(fact: Node) -> bool:
+    """As against a bound, which leaves the test its size."""
+    return not isinstance(fact, Rel) or fact.ops[0] in ("=", "in")
+
+
+def _is_linear(expr: Expr, symbols: list[Expr]) -> bool:
+    return linear_parts(expr, symbols.__contains__).keys() <= {sympy.S.One, *symbols}
+
+
+def _connected(context: Context, wanted: set[str]) -> tuple[Law, ...]:
+    """The laws that hold these unknowns, or share an unknown with one that does."""
+    laws = tuple(law for law in context.model.observations if mentions(law.written, wanted))
+    reached = wanted | {*names(*(law.written for law in laws))}.intersection(context.model.unknown_names)
+    return laws if reached == wanted else _connected(context, reached)
+
+
+def _variance(law: Law, context: Context) -> Expr:
+    x = to_sympy(law.variable) if law.written.name == "Normal" else sympy.log(to_sympy(law.variable))
+    return expectation((x - to_sympy(law.parameters["mu"])) ** 2, law, context.interior_facts).value
+
+
+def of_contrast(work: Builder, stated: Hypotheses) -> Pivot:
+    """For one equation: its estimate over the standard error. Raises Unworkable."""
+    context, linear = work.context, linear_model(work.context, stated)
+    if stated.freedom > 1:
+        raise Unworkable(_NOT_LINEAR)
+    facts, gap = context.interior_facts.plus(work.needs), stated.gap
+    ((x, value),) = stated.at_null.items()
+    is_linear = _is_linear(gap, linear.coefficients) and not stated.equations[1:]
+    contrast, way = (gap, 1) if is_linear else (x - value, direction(gap, x, facts))
+    contrast = sympy.Add(*(term for term in sympy.Add.make_args(contrast.expand()) if unknowns_in(context, term)))
+    fitted = estimates(work, unbounded=linear.coefficients)
+    estimate = tidy(contrast.xreplace(fitted), facts)
+    variance = _variance_of(context, linear, contrast)
+    law = Call("Normal", (context.tree(contrast), Keyword("var", context.neat(variance, facts))))
+    reason = "The estimate of {} is linear in normal data. Its variance comes from the log-likelihood's curvature."
+    work.step(say(reason, context.tree(contrast)), relation(context.neat(estimate, facts), "~", law))
+    spread = power_of(variance, sympy.S.Half, facts)
+    if linear.is_known:
+        return Pivot(estimate, contrast, spread, STANDARD_NORMAL, way)
+    unbiased = _residual_variance(work, linear, fitted)
+    error = sympy.sqrt(tidy(variance / linear.variance, facts) * unbiased)
+    student = build_law(call("StudentT", context.tree(linear.freedom)), (VARIABLE,))
+    return Pivot(estimate, contrast, error, student, way, spread)
+
+
+def _variance_of(context: Context, linear: LinearModel, contrast: Expr) -> Expr:
+    symbols = linear.coefficients
+    logarithm = separated(context, log_likelihood(context, linear.laws), set(map(symbol, context.model.unknown_names)))
+    curvature = sympy.Matrix([[-logarithm.diff(a).diff(b) for a in symbols] for b in symbols])
+    slopes = sympy.Matrix([contrast.diff(x) for x in symbols])
+    above = (slopes.T * (curvature.adjugate() if symbols[1:] else sympy.ones(1)) * slopes)[0, 0]
+    return in_centred_sums(above / curvature.det(method="berkowitz"))
+
+
+def _residual_variance(work: Builder, linear: LinearModel, fitted: dict[Expr, Expr]) -> Expr:
+    """The unbiased estimate."""
+    context, facts = work.context, work.context.interior_facts
+    work.prefer([Fact(linear.freedom, ">")], facts)
+    squares = factored(linear.size * linear.variance.xreplace(fitted))
+    claim = relation(
+        context.neat(squares / linear.variance, facts), "~", call("ChiSquared", context.tree(linear.freedom))
+    )
+    work.step(say("By Cochran's theorem the squares that remain have this law, and are independent of the fit."), claim)
+    return squares / linear.freedom
+
+
+def reduced(work: Builder, stated: Hypotheses, letter: Alias) -> None:
+    """Shows that the likelihood ratio falls as the size of z or t grows."""
+    context, linear = work.context, linear_model(work.context, stated)
+    null = both(stated.equations)
+    shown_ratio(work, null, best_fit(work), fit_under(work, null))
+    size, freedom = context.tree(-linear.size / 2), context.tree(linear.freedom)
+    form = call("exp", -(letter**2) / 2) if linear.is_known else (1 + letter**2 / freedom) ** size
+    reason = "Under the hypothesis the sum of squares grows by the square of the estimate's distance from it. With {}:"
+    work.step(say(reason, equal(letter.shown, letter.meaning)), equal(label(work, null), form))
+
+
+def of_several(work: Builder, stated: Hypotheses) -> TestStatistic:
+    """For several equations at once. Raises Unworkable."""
+    context, linear = work.context, linear_model(work.context, stated)
+    if any(mentions(each, [x.name for x in linear.coefficients]) for each in context.model.assumed):
+        raise Unworkable(_NOT_LINEAR)
+    whole, null = best_fit(work), fit_under(work, stated.null)
+    if null.search or work.search:
+        raise Unworkable("the maximum has no closed form")
+    shown_ratio(work, stated.null, whole, null)
+    reason = (
+        "By Cochran's theorem, what the {} equations add to the sum of squares is χ² with as many degrees of freedom."
+    )
+    work.step(say(reason, str(stated.freedom)))
+    remark = say("This is the likelihood-ratio test, and it is exact.")
+    if linear.is_known:
+        law = build_law(call("ChiSquared", stated.freedom), (VARIABLE,))
+        return TestStatistic(context.neat(to_sympy(ratio_of(work, whole, null).deviance)), law, 1, remark)
+    _residual_variance(work, linear, whole.values)
+    before, after = (context.neat(linear.size * linear.variance.xreplace(each.values)) for each in (null, whole))
+    freedom = context.tree(linear.freedom)
+    law = build_law(call("F", stated.freedom, freedom), (VARIABLE,))
+    return TestStatistic(((before - after) / stated.freedom) / (after / freedom), law, 1, remark)

@@ -1,0 +1,90 @@
+"""Most powerful tests: by the Neyman–Pearson lemma for two points, and by a monotone likelihood ratio for more."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import sympy
+
+from symbayes.algebra.bridge import Expr, to_sympy
+from symbayes.algebra.factoring import factored
+from symbayes.algebra.integrals import Unworkable, tidy
+from symbayes.algebra.integrals.kernel import exponential
+from symbayes.algebra.signs import Facts, sign
+from symbayes.algebra.sums import joined, outside_sums
+from symbayes.derivation.builder import Builder
+from symbayes.distributions.laws import law_of
+from symbayes.distributions.reduction import in_single_variables
+from symbayes.distributions.space import space_of
+from symbayes.inference.factorisation import Factorisation, factorisation
+from symbayes.inference.monotone_maps import direction
+from symbayes.inference.testing.hypotheses import Hypotheses, unknowns_in
+from symbayes.inference.testing.pivots import Pivot, standardised
+from symbayes.syntax.prose import listed, say
+from symbayes.syntax.tree import CONST, Alias, Call, Name, equal
+
+
+def by_monotone_ratio(work: Builder, stated: Hypotheses) -> Pivot:
+    """Raises Unworkable."""
+    context, found = work.context, factorisation(work.context)
+    x, *others = unknowns_in(context, stated.gap)
+    is_alone = not others and stated.freedom == len(stated.at_null) == 1
+    if not is_alone or (monotone := found.monotone_in(x)) is None:
+        raise Unworkable("the likelihood ratio was not shown to be monotone")
+    statistic, way = monotone
+    kept = joined(found.natural) - found.partition + found.rest
+    label = Alias(Call("ell", found.unknowns), context.model.log_likelihood)
+    inside = say(", as long as {}", listed(found.bounds)) if found.bounds else ()
+    reason = say("Gather the terms of the log-likelihood that hold the data{}.", inside)
+    work.step(reason, equal(label, context.tree(kept) + CONST), found.unknowns)
+    reason = "So the likelihood of a larger {} over that of a smaller one never {} as {} grows: the ratio is monotone."
+    work.step(say(reason, Name(x.name), "falls" if way > 0 else "rises", context.tree(statistic)))
+    pivot = pivot_of(work, statistic)
+    return replace(pivot, way=pivot.way * way * direction(stated.gap, x, context.interior_facts))
+
+
+def by_neyman_pearson(work: Builder, stated: Hypotheses) -> Pivot:
+    """For two points. Large values speak for the alternative if the `way` is 1. Raises Unworkable."""
+    context, found = work.context, factorisation(work.context)
+    if not stated.are_simple(context) or stated.at_alternative is None or found.bounds or found.is_gated:
+        raise Unworkable("the hypotheses are not two points with one support")
+    facts, kept = context.sampling_facts.plus(work.needs), joined(found.natural) - found.partition + found.rest
+    gain = kept.xreplace(stated.at_alternative) - kept.xreplace(stated.at_null)
+    reason = "By the Neyman–Pearson lemma, reject for large values of the alternative's likelihood over the null's, {}."
+    work.step(say(reason, context.neat(exponential(gain), facts)))
+    statistic, way = _plainest(found, gain, facts)
+    work.step(say("That {} with {}.", "rises" if way > 0 else "falls", context.tree(statistic)))
+    pivot = pivot_of(work, statistic)
+    return replace(pivot, way=pivot.way * way)
+
+
+def _plainest(found: Factorisation, gain: Expr, facts: Facts) -> tuple[Expr, int]:
+    """One statistic with which the logarithm of the ratio rises or falls, or else its part that holds the data."""
+    context, held = found.context, sympy.Dummy(real=True)
+    moving = [each for each in found.data_in(gain) if factored(outside_sums(gain, {each: held}).diff(held)) != 0]
+    if len(moving) == 1 and not gain.has(sympy.Piecewise):
+        slope = outside_sums(gain, {moving[0]: held}).diff(held).xreplace({held: moving[0]})
+        if way := sign(factored(slope), facts).side:
+            return moving[0], way
+    if all(law.discrete and not law.span for law in context.model.observations):
+        return tidy(exponential(gain), facts), 1
+    return sympy.Add(*filter(context.holds_data, sympy.Add.make_args(sympy.expand_mul(gain)))), 1
+
+
+def pivot_of(work: Builder, statistic: Expr) -> Pivot:
+    """Its `way` is 1 if it rises with the statistic. Raises Unworkable."""
+    context = work.context
+    space = replace(space_of(context, with_priors=False), facts=context.interior_facts.plus(work.needs))
+    with suppress(Unworkable):
+        done = in_single_variables(attempt := work.branch(), statistic, space)
+        law, *others = done.space.laws_in(done.expr)
+        if not (others or law.variables[1:] or done.space.parents(law)):
+            x = to_sympy(law.variable)
+            if x not in done.meanings and (way := direction(done.expr, x, done.space.plus(law).facts)):
+                pivot = standardised(context, x, x, law, space.facts)[0]
+            else:
+                pivot, way = standardised(context, statistic, done.expr, law, space.facts)
+            work.merge(attempt, space.facts)
+            return replace(pivot, way=way)
+    found = law_of(work, statistic, space)
+    pivot, way = standardised(context, statistic, found.statistic, found.law, space.facts)
+    return replace(pivot, way=way)

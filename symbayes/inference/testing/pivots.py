@@ -1,0 +1,159 @@
+"""A statistic with its law, standardised where that frees the law from the unknowns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import sympy
+from sympy import oo
+
+from symbayes.algebra.bridge import Expr, indicator, to_sympy
+from symbayes.algebra.cases import Regions
+from symbayes.algebra.integrals import Unworkable, fact_of, tidy
+from symbayes.algebra.integrals.kernel import ZERO
+from symbayes.algebra.intervals import Range, inside, range_of
+from symbayes.algebra.linearity import slope_of
+from symbayes.algebra.logarithms import power_of
+from symbayes.algebra.signs import Facts, sign
+from symbayes.derivation.builder import Builder
+from symbayes.derivation.context import Context
+from symbayes.distributions.distribution import Distribution
+from symbayes.distributions.integration import expectation
+from symbayes.distributions.quantiles import quantile_of
+from symbayes.inference.levels import share
+from symbayes.inference.testing.hypotheses import Restriction, unknowns_in
+from symbayes.model.families.construction import build_law
+from symbayes.model.families.law import Law
+from symbayes.model.families.tails import as_phi
+from symbayes.syntax.prose import Prose
+from symbayes.syntax.tree import Call, Keyword, Name, Node, call, relation
+from symbayes.syntax.walk import mentions, names, substitute
+
+VARIABLE, _POINT = Name("_pivot"), Name("_point")
+STANDARD_NORMAL = build_law(call("Normal", 0, 1), (VARIABLE,))
+
+
+@dataclass(frozen=True, slots=True)
+class Pivot:
+    """(statistic - centre)/unit has the `law`, whatever the unknowns are. The unit is positive."""
+
+    statistic: Expr
+    centre: Expr
+    unit: Expr
+    law: Law
+    way: int = 1  # 1 if large values speak for a large gap between the two sides of the hypothesis
+    spread: Expr | None = None  # the standard deviation of the statistic, where the unit is an estimate of that
+
+    def at(self, context: Context, values: Restriction, facts: Facts, partly: bool = False) -> "Pivot":
+        """Raises Unworkable if an unknown is left in it, unless it is to be fixed only `partly`."""
+
+        def there(expr: Expr) -> Expr:
+            return tidy(expr.xreplace(values), facts) if expr.has(*values) else expr
+
+        def in_law(part: Node) -> Node:
+            return substitute(part, {Name(x.name): context.tree(value) for x, value in values.items()})
+
+        law = self.law
+        if law.is_named and mentions(law.written, [x.name for x in values]):
+            law = build_law(with_arguments(law.written, lambda each: context.neat(there(each), facts)), law.variables)
+        elif not law.is_named:
+            law = law.map(in_law)
+        found = replace(self, centre=there(self.centre), unit=there(self.unit), law=law)
+        if partly:
+            return replace(found, spread=None if self.spread is None else there(self.spread))
+        held = names(law.written, *law.support)
+        if unknowns_in(context, found.centre + found.unit) or not {*held}.isdisjoint(context.model.unknown_names):
+            raise Unworkable("its law depends on another unknown")
+        return found
+
+    def formula(self, context: Context, facts: Facts) -> Node:
+        if (self.centre == 0 and not is_symmetric(self.law)) or self.unit == 1:
+            return context.neat((self.statistic - self.centre) / self.unit, facts)
+        above = context.neat(self.statistic, facts) - context.neat(self.centre, facts)
+        return above / self.shown_unit(context, facts)
+
+    def shown_unit(self, context: Context, facts: Facts) -> Node:
+        """A standard error is the root of one fraction, unless a known standard deviation stands in it."""
+        if self.spread is None and not context.holds_data(self.unit):
+            return context.neat(self.unit, facts)
+        return call("sqrt", context.neat(self.unit**2, facts))
+
+
+@dataclass(frozen=True, slots=True)
+class TestStatistic:
+    """It has the `law` under the null hypothesis, or on its boundary."""
+
+    formula: Node
+    law: Law
+    tail: int  # 1 if large values speak against the hypothesis, -1 if small ones do, and 0 if both do
+    remark: Prose
+    pivot: Pivot | None = None  # which gives its law elsewhere
+    is_exact: bool = True
+
+
+def with_arguments(family: Call, change: Callable[[Expr], Node]) -> Call:
+    def changed(argument: Node) -> Node:
+        return argument.map(changed) if isinstance(argument, Keyword) else change(to_sympy(argument))
+
+    return family.map(changed)
+
+
+def standardised(context: Context, statistic: Expr, line: Expr, law: Law, facts: Facts) -> tuple[Pivot, int]:
+    """For a statistic that is a `line` in the law's variable. The sign says whether the pivot rises with it."""
+    x = to_sympy(law.variable)
+    if (slope := slope_of(line, x)) is None or not (way := sign(slope, facts).side):
+        raise Unworkable("it is not linear in a variable with a known law")
+    statistic, centre, unit = way * statistic, way * line.xreplace({x: ZERO}), way * slope
+    law = replace(law.map(lambda part: substitute(part, {law.variable: VARIABLE})), variables=(VARIABLE,))
+    if law.written.name in ("Normal", "Gamma", "ChiSquared"):
+        y = to_sympy(VARIABLE)
+        mean = expectation(y, law, facts).value
+        variance = tidy(expectation(y**2, law, facts).value - mean**2, facts)
+        if law.written.name == "Normal":
+            centre, unit, law = centre + unit * mean, unit * power_of(variance, sympy.S.Half, facts), STANDARD_NORMAL
+        else:
+            freedom = context.neat(2 * mean**2 / variance, facts)
+            unit, law = tidy(unit * variance / (2 * mean), facts), build_law(call("ChiSquared", freedom), (VARIABLE,))
+    if law is STANDARD_NORMAL and (symbols := unknowns_in(context, centre)):  # x̄ - μ reads better than Σx - nμ
+        if (size := slope_of(centre, symbols[0])) is not None and sign(size, facts).positive:
+            statistic, centre, unit = (tidy(each / size, facts) for each in (statistic, centre, unit))
+    return Pivot(statistic, centre, unit, law), way
+
+
+def is_symmetric(law: Law) -> bool:
+    return law.written == STANDARD_NORMAL.written or (law.written.name == "StudentT" and len(law.parameters) == 1)
+
+
+def is_tabled(law: Law) -> bool:
+    """Whether its tails are left as `cdf` and `quantile`, since they have no simpler formula."""
+    return law.is_named and (law.discrete or law.written.name in ("Normal", "ChiSquared", "StudentT", "F"))
+
+
+def tail_of(work: Builder, law: Law, op: str, value: Node, facts: Facts, is_inside: bool = False) -> Node:
+    """P(variable op value), for any value unless it `is_inside` the support. Raises Unworkable."""
+    context = work.context
+    if is_tabled(law):
+        is_shifted = law.discrete and op in ("<", ">=")
+        below = Call("cdf", (law.written, context.tree(to_sympy(value - 1)) if is_shifted else value))
+        below = call("Phi", value) if law.written == STANDARD_NORMAL.written else as_phi(below)
+        return below if "<" in op else 1 - below
+    whole = Facts.of([call("integer", _POINT)] * bool(law.wholeness)).all
+    where, at = range_of(VARIABLE, law.support, facts, law.discrete), to_sympy(value)
+    ends = ((1, where.low), (-1, where.high))
+    sure = (
+        end if is_inside or (end.is_finite and sign(way * (at - end), facts).nonnegative) else -way * oo
+        for way, end in ends
+    )
+    facts = inside(to_sympy(_POINT), Range(*sure), facts, law.discrete)
+    event = indicator(to_sympy(relation(VARIABLE, op, _POINT)))
+    found = expectation(event, law, known := facts.plus((*whole, *Facts.of(law.ranges).all)))
+    work.prefer(map(fact_of, found.conditions), known)
+    flat = Regions((to_sympy(_POINT),), known).flattened(found.value)
+    return substitute(context.neat(flat, known), {_POINT: value})
+
+
+def quantile(work: Builder, law: Law, level: Node, facts: Facts) -> Node:
+    """Raises Unworkable."""
+    level = share(work, level)
+    if is_tabled(law):
+        return call("quantile", law.written, level)
+    return quantile_of(work, Distribution(law), level, facts.plus(Facts.of(law.ranges).all))

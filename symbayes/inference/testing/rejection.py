@@ -1,0 +1,104 @@
+"""A test's rejection region, and its p-value."""
+
+from contextlib import suppress
+from fractions import Fraction
+
+from symbayes.derivation.builder import Builder, chain, integrating
+from symbayes.errors import SymbayesError
+from symbayes.inference.answer import Answer
+from symbayes.inference.levels import chance, share
+from symbayes.inference.testing.choosing import test_statistic
+from symbayes.inference.testing.hypotheses import hypotheses_of
+from symbayes.inference.testing.pivots import TestStatistic, is_symmetric, quantile, tail_of
+from symbayes.model.families.quantiles import CALLS
+from symbayes.syntax.decimals import decimal
+from symbayes.syntax.evaluation import Environment, Undefined, real, value
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import Call, Keyword, Logic, Node, Rel, add, call, node, relation
+from symbayes.syntax.walk import names
+
+
+def size_in(work: Builder, asked: Call) -> Node:
+    plain = [each for each in asked.args[1:] if not isinstance(each, Keyword)]
+    if not plain or plain[1 + (asked.name == "SampleSize") :]:
+        raise SymbayesError(f"{asked.name} takes hypotheses and a level, as in {asked.name}(mu = 0 vs mu > 0, 5%).")
+    return chance(work, asked, plain[0], "5% or 0.05")
+
+
+def critical_values(work: Builder, found: TestStatistic, size: Node) -> list[tuple[str, Node]]:
+    """For each tail that rejects, how the statistic compares there with what value. Raises Unworkable."""
+    law, facts = found.law, work.context.interior_facts.plus(work.needs)
+    each = size if found.tail else size / 2
+    ends: list[tuple[str, Node]] = []
+    if found.tail <= 0 and is_symmetric(law):
+        ends.append(("<=", -quantile(work, law, 1 - each, facts)))
+    elif found.tail <= 0:
+        low = _as_number(quantile(work, law, each, facts), law.discrete)
+        is_exact = law.discrete and relation(tail_of(work, law, "<=", low, facts), "<=", share(work, each))
+        ends.append(_lower_count(low, is_exact, bool(law.wholeness)) if is_exact else ("<=", low))
+    if found.tail >= 0:
+        high = _as_number(quantile(work, law, 1 - each, facts), law.discrete)
+        is_next = law.discrete and law.wholeness and not names(high)
+        ends.append((">=", _as_number(high + 1, True)) if is_next else (">" if law.discrete else ">=", high))
+    return ends
+
+
+def _lower_count(low: Node, is_exact: Rel, is_whole: bool) -> tuple[str, Node]:
+    """The quantile itself rejects only if its tail has just the size that is allowed."""
+    if not names(is_exact) and (value(is_exact, Environment({}, calls=CALLS)) or not is_whole):
+        return "<=" if value(is_exact, Environment({}, calls=CALLS)) else "<", low
+    if not is_whole:
+        return "<", low
+    return "<=", _as_number(low - 1, True) if not names(is_exact) else low - 1 + call("indicator", is_exact)
+
+
+def _as_number(formula: Node, is_count: bool) -> Node:
+    if is_count and not names(formula):
+        with suppress(Undefined):
+            if isinstance(number := value(formula, Environment({}, calls=CALLS)), Fraction):
+                return node(number)
+    return formula
+
+
+def rejection_region(work: Builder, asked: Call) -> Answer:
+    stated, size = hypotheses_of(work, asked.args[0]), size_in(work, asked)
+    found = test_statistic(work, stated)
+    statistic, law, facts = found.formula, found.law, work.context.interior_facts.plus(work.needs)
+    with integrating("The critical value"):
+        ends = critical_values(work, found, size)
+        parts = [relation(statistic, *end) for end in ends]
+        if law.discrete and found.tail <= 0 and names(ends[0][1]):  # which reads better than its critical value
+            parts[0] = relation(tail_of(work, law, "<=", statistic, facts), "<=", share(work, size / len(ends)))
+        actual = add(tail_of(work, law, *end, facts) for end in ends)
+    region = parts[0] if found.tail else Logic("or", tuple(parts))
+    if not found.tail and is_symmetric(law):
+        region = relation(call("abs", statistic), *ends[1])
+    tails = {1: "the upper tail", -1: "the lower tail", 0: "the two tails, shared equally,"}[found.tail]
+    most = "at most " * law.discrete
+    work.step(say("Reject in {} of probability {}{}: that is, where {}.", tails, most, size, region))
+    remark = found.remark
+    if law.discrete and not names(actual):
+        number = real(value(actual, Environment({}, calls=CALLS)))
+        own = say("Its size is {}.", decimal(float(number))) if number else say("At this level it can never reject.")
+        remark = say("{} {}", remark, own)
+    return Answer(region, remark=remark)
+
+
+def p_value(work: Builder, asked: Call) -> Answer:
+    if asked.args[1:]:
+        raise SymbayesError("PValue takes the hypotheses and no level, as in PValue(mu = 0 vs mu > 0).")
+    found = test_statistic(work, hypotheses_of(work, asked.args[0]))
+    statistic, law, facts = found.formula, found.law, work.context.interior_facts.plus(work.needs)
+    with integrating(asked):
+        if found.tail:
+            formula = tail_of(work, law, ">=" if found.tail > 0 else "<=", statistic, facts)
+            reason = say("The p-value is the chance of a value at least as {}.", "large" if found.tail > 0 else "small")
+        elif is_symmetric(law):
+            formula = 2 * tail_of(work, law, ">=", call("abs", statistic), facts)
+            reason = say("The p-value is the chance of a value at least as far from 0.")
+        else:
+            formula = 2 * call("min", *(tail_of(work, law, op, statistic, facts) for op in ("<=", ">=")))
+            formula = call("min", 1, formula) if law.discrete else formula
+            reason = say("The p-value is twice the smaller tail{}.", ", and at most 1" * law.discrete)
+    work.step(reason, chain(asked, formula))
+    return Answer(formula, remark=() if found.is_exact else found.remark)

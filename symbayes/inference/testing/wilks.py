@@ -1,0 +1,65 @@
+"""The likelihood-ratio test by its law in a large sample, for where no exact law is known."""
+
+from symbayes.algebra.factoring import factored
+from symbayes.algebra.signs import Fact, holds
+from symbayes.derivation.builder import Builder, NoAnswer, unsolved
+from symbayes.inference.estimators import at_estimates
+from symbayes.inference.information import require_regular
+from symbayes.inference.standard_errors import require_level
+from symbayes.inference.testing.hypotheses import Hypotheses, unknowns_in
+from symbayes.inference.testing.likelihood_ratio import best_fit, fit_under, label, ratio_of
+from symbayes.inference.testing.pivots import STANDARD_NORMAL, VARIABLE, TestStatistic
+from symbayes.model.families.construction import build_law
+from symbayes.syntax.chances import both
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import Node, call, equal
+
+APPROXIMATE = say("This is approximate: it rests on Wilks' theorem, which holds for large samples.")
+
+
+def by_wilks(work: Builder, stated: Hypotheses) -> TestStatistic:
+    """Against one side, the statistic is the root of -2 log Λ, with the sign of the estimated gap."""
+    context = work.context
+    if stated.are_simple(context):
+        raise unsolved("The Neyman–Pearson test needs the law of the likelihood ratio, which was not found.")
+    twice = deviance(work, stated)
+    if not stated.side:
+        count = f"{stated.freedom} unknown{'s' * (stated.freedom > 1)}"
+        work.step(say("No exact law was found for that. The hypothesis fixes {}, so Wilks' theorem gives one.", count))
+        return TestStatistic(
+            twice, build_law(call("ChiSquared", stated.freedom), (VARIABLE,)), 1, APPROXIMATE, None, False
+        )
+    gap = at_estimates(work, context.neat(stated.gap.xreplace(best_fit(work).values)))
+    work.step(say("No exact law was found for that. By Wilks' theorem its signed root is nearly standard normal."))
+    root = call("sign", gap) * call("sqrt", call("abs", twice))
+    return TestStatistic(root, STANDARD_NORMAL, stated.side, APPROXIMATE, None, False)
+
+
+def deviance(work: Builder, stated: Hypotheses) -> Node:
+    """-2 log Λ, where the conditions of Wilks' theorem hold."""
+    context, null = work.context, both(stated.equations)
+    require_inside(work, stated)
+    whole = best_fit(work)
+    if context.model.likelihoods and not work.search:
+        require_level(work, whole.values)
+    twice = ratio_of(work, whole, fit_under(work, null)).deviance
+    reason = say("Take twice the fall in the log-likelihood from its maximum to its greatest under {}.", null)
+    work.step(reason, equal(-2 * call("log", label(work, null)), twice))
+    return twice
+
+
+def require_inside(work: Builder, stated: Hypotheses) -> None:
+    """The model is regular, and the hypothesis is not on the edge of the range."""
+    context = work.context
+    try:
+        require_regular(context, context.model.unknowns)
+    except NoAnswer as failure:
+        raise unsolved("No exact test was found, and Wilks' theorem does not apply. {}", failure.reason) from None
+    bounds = (fact for fact in context.sampling_facts.all if fact.op in (">", ">=") and fact.expr.has(*stated.at_null))
+    for fact in (each for each in bounds if not context.holds_data(each.expr) and not context.span_of(each.expr)):
+        inside = Fact(factored(fact.expr.xreplace(stated.at_null)), ">")
+        if holds(inside, context.interior_facts) is False:
+            reason = "{} is on the edge of the unknowns' range, where Wilks' theorem fails. No exact test was found."
+            raise unsolved(reason, both(stated.equations))
+        if not unknowns_in(context, inside.expr):
+            work.require([inside], context.sampling_facts)
