@@ -51,6 +51,7 @@ class Result:
     counterexample: Counterexample | None = None
     number: Node | None = None  # the answer on the problem's own data
     law: Law | None = None  # where the formula is a law: it has the density, and the variable that this is in
+    is_approximate: bool = False  # it rests on a large sample, as its `reason` says
     symbols: Mapping[str, object] = field(default_factory=dict, compare=False)  # the user's own, for `value`
 
     @property

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from symbayes.syntax.prose import Prose
@@ -56,6 +56,16 @@ class Step:
     about: tuple[Node, ...] = ()
     steps: tuple[Step, ...] = ()  # routine algebra; they inherit the conditions
     figure: Table | Chart | None = None
+
+    def map(self, change: Callable[[Node], Node]) -> Step:
+        """With `change` applied to each formula in its words, its claim, its conditions and its substeps."""
+        return replace(
+            self,
+            reason=tuple(change(part) if isinstance(part, Node) else part for part in self.reason),
+            claim=self.claim and change(self.claim),
+            conditions=tuple(map(change, self.conditions)),
+            steps=tuple(step.map(change) for step in self.steps),
+        )
 
     def flattened(self) -> Iterator[Step]:
         yield self

@@ -15,7 +15,7 @@ from symbayes.algebra.signs import Fact, Facts, facts_in, holds, sign
 from symbayes.derivation.builder import Builder, NoAnswer, unsolved
 from symbayes.derivation.context import Context
 from symbayes.derivation.result import Status
-from symbayes.distributions.distribution import Distribution
+from symbayes.distributions.distribution import Distribution, with_arguments
 from symbayes.distributions.expectation import quietly
 from symbayes.distributions.joint import Joint, joint_of
 from symbayes.distributions.laws import law_of
@@ -31,6 +31,7 @@ from symbayes.distributions.space import (
     node_of,
     with_elements,
 )
+from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
 from symbayes.syntax.chances import conjuncts
 from symbayes.syntax.printing import plain
@@ -282,6 +283,8 @@ def with_posterior_as_law(work: Builder, space: Space) -> Space:
 
 def _as_laws(work: Builder, posteriors: list[Distribution], space: Space) -> Space:
     laws = [each.law.map(each.in_full).map(partial(substitute, replacements=space.later)) for each in posteriors]
+    if space.later and posteriors[1:]:
+        laws = [build_law(with_arguments(law.written, work.context.neat), law.variables) for law in laws]
     work.substitute({to_sympy(name): to_sympy(each) for name, each in space.later.items()})
     given = tuple(equal(each, space.later[each]) if each in space.later else each for each in space.given)
     facts = space.facts.plus(Facts.of(each for law in laws for each in law.ranges).all)

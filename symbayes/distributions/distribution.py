@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 import sympy
@@ -30,6 +30,7 @@ from symbayes.syntax.tree import (
     Div,
     Group,
     Indexed,
+    Keyword,
     Name,
     Node,
     Reduction,
@@ -143,6 +144,13 @@ def is_unworked(part: Node) -> bool:
     if not isinstance(part, Reduction):
         return False
     return part.op == "integral" or not any(isinstance(each, Indexed) for each in walk(part.body))
+
+
+def with_arguments(family: Call, change: Callable[[Expr], Node]) -> Call:
+    def changed(argument: Node) -> Node:
+        return argument.map(changed) if isinstance(argument, Keyword) else change(to_sympy(argument))
+
+    return family.map(changed)
 
 
 def shortened(

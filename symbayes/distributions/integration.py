@@ -32,7 +32,7 @@ from symbayes.syntax.tree import (
     call,
     relation,
 )
-from symbayes.syntax.walk import mentions, names, rewrite, substitute
+from symbayes.syntax.walk import mentions, names, rewrite, substitute, walk
 
 
 @dataclass(frozen=True, slots=True)
@@ -205,7 +205,8 @@ def written_out(body: Node, variable: Node, where: Range, discrete: bool) -> Nod
         letter = variable
     else:
         letters = ("k", "j", "m", "k1", "k2") if discrete else ("u", "v", "w", "u1", "u2")
-        letter = Name(next(each for each in letters if each not in names(body, low, high)))
+        taken = {*names(body, low, high), *(part.span.index for part in walk(body) if isinstance(part, Reduction))}
+        letter = Name(next(each for each in letters if each not in taken))
         root = {variable.base: call("sqrt", letter)} if isinstance(variable, Pow) else {}
         body = substitute(body, {variable: letter, **root})
     return Reduction("sum" if discrete else "integral", body, IndexRange(letter.id, low, high))

@@ -7,24 +7,24 @@ from functools import partial
 
 import sympy
 
-from symbayes.algebra.bridge import Aggregate, Expr, Opaque, settled, symbols_of, to_sympy
+from symbayes.algebra.bridge import Aggregate, Expr, settled, symbols_of, to_sympy
 from symbayes.algebra.cases import Regions
 from symbayes.algebra.equality import canonical_in_sums
 from symbayes.algebra.forms import without_means
-from symbayes.algebra.integrals import Diverges, Unworkable, tidy
+from symbayes.algebra.integrals import Unworkable, tidy
 from symbayes.algebra.intervals import Range
 from symbayes.algebra.linearity import slope_of
 from symbayes.algebra.logarithms import size
 from symbayes.algebra.statistics import is_aggregate, is_rational, names_in
 from symbayes.algebra.sums import outside_sums, statistics_in, total
-from symbayes.derivation.builder import Builder, NoAnswer, chain, integrating, unsolved
+from symbayes.derivation.builder import Builder, chain, integrating, unsolved
 from symbayes.derivation.step import Step
 from symbayes.distributions.conditioning import conditioned, require_whole, with_posterior_as_law
 from symbayes.distributions.distribution import is_unworked
-from symbayes.distributions.expectation import Mean, expect, note
+from symbayes.distributions.expectation import expect, note
 from symbayes.distributions.integration import added_up
-from symbayes.distributions.numeric_means import numeric_mean
-from symbayes.distributions.space import Space, dense_points, is_chain, node_of, point_weight, terms_of
+from symbayes.distributions.posterior_means import posterior_mean
+from symbayes.distributions.space import Space, dense_points, is_chain, point_weight, terms_of
 from symbayes.distributions.sum_laws import is_of_one_element
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import Alias, IndexRange, Logic, Name, Node, Operator, Reduction, Rel, add, equal
@@ -180,7 +180,8 @@ class Moments:
     def _mean_of(self, expr: Expr, label: Node) -> Expr:
         def derive(work: Builder) -> Expr:
             space = self.space
-            found = self._expected(work, expr)
+            is_posterior = (space.is_posterior or space.joint) and not dense_points(expr)
+            found = (posterior_mean if is_posterior else expect)(work, expr, space)
             facts, constants = (
                 space.facts.plus(work.needs),
                 (each for each in symbols_of(expr) if not space.mentions(each)),
@@ -197,25 +198,6 @@ class Moments:
             return found.value
 
         return self._shared(label, derive)
-
-    def _expected(self, work: Builder, expr: Expr) -> Mean:
-        """A mean over a posterior is left to a numeric method if it has no closed form."""
-        space = self.space
-        if not (space.is_posterior or space.joint) or dense_points(expr):
-            return expect(work, expr, space)
-        try:
-            if any(map(has_numeric_part, map(node_of, expr.atoms(Opaque)))):
-                raise Unworkable("it holds an integral")
-            found = expect(attempt := work.branch(), expr, space)
-        except Unworkable as failure:
-            with suppress(Unworkable):
-                return numeric_mean(work, expr, space)
-            raise failure from None
-        except (Diverges, NoAnswer):
-            work.add(*attempt.steps)
-            raise
-        work.merge(attempt, space.facts)
-        return found
 
     @property
     def _is_plain(self) -> bool:

@@ -94,7 +94,9 @@ def _of_one(work: Builder, joint: Joint, variable: Node) -> Distribution:
         shown = joint.kernel_tree(kernel) if about == own else context.tree(kernel)
         work.step(reason, chain(Alias(pdf((about,), joint.data), before), *between, shown, op="∝"), about=(about,))
 
-    if others:
+    if others and joint.are_apart([own]) and all(law.is_named for law in joint.priors):  # so the others' is finite
+        go_on(say("The other factors are free of {}, so they only add to the constant.", own), (), kernel, own)
+    elif others:
         found = joint.domain.integral(kernel, shown, others)
         work.require(found.conditions, context.facts)
         go_on(say("Integrate {} out, by {}.", listed(others), found.kernel), (found.written,), found.value, own)

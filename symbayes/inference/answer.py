@@ -17,4 +17,5 @@ class Answer:
     bounds: tuple[Node, Node] | None = None
     table: Table | None = None
     law: Law | None = None
+    is_approximate: bool = False
     search: Search | None = None  # for the answer itself, where it has no formula

@@ -116,6 +116,8 @@ def answer(problem: Problem, goal: Find, notebook: Notebook | None = None) -> So
     conditions = work.conditions()
     is_open = found.formula is not None and _lacks_closed_form(problem, found.formula)
     formulas = [*filter(None, [found.formula]), *(found.bounds or ())]
+    if work.search and not any(mentions(each, names(*work.search.unknowns)) for each in formulas):
+        work.search = None
     is_numeric = bool(work.search) or (
         not found.law and _may_be_numeric(problem, goal) and any(map(has_numeric_part, formulas))
     )
@@ -132,6 +134,7 @@ def answer(problem: Problem, goal: Find, notebook: Notebook | None = None) -> So
         bounds=found.bounds,
         table=found.table,
         law=found.law,
+        is_approximate=found.is_approximate,
     )
     return Solution(heading, (result,), work.finished(conditions), found.search or work.search, _heeded(work, problem))
 
@@ -247,6 +250,7 @@ def _inner_answers(work: Builder, node: Node, frequentist: bool) -> Node:
         or _is_call(node, "Jeffreys")
     ):
         raise unsolved("{} is not one number, so it cannot stand in a formula.", node)
+    work.remarks += [found.remark] * (found.is_approximate and found.remark not in work.remarks)
     return Alias(node, formula)
 
 

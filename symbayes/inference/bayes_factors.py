@@ -1,26 +1,25 @@
 """The evidence under a hypothesis, over the evidence under the prior or under another hypothesis."""
 
-from contextlib import suppress
+from dataclasses import replace
 
 import sympy
 
-from symbayes.algebra.bridge import Expr, Opaque, opaque, to_sympy
-from symbayes.algebra.integrals import Unworkable, tidy
+from symbayes.algebra.bridge import Expr, Opaque, to_sympy
+from symbayes.algebra.integrals import tidy
 from symbayes.algebra.signs import Fact
 from symbayes.derivation.builder import Builder, chain, integrating, undefined, unsolved
-from symbayes.distributions.joint import Joint, joint_of, whole_integral
+from symbayes.distributions.joint import Joint, joint_of
 from symbayes.distributions.likelihood import on_support
 from symbayes.distributions.moments import operate
-from symbayes.distributions.numeric_means import integral_of
 from symbayes.distributions.space import space_of
 from symbayes.errors import SymbayesError
 from symbayes.inference.answer import Answer
-from symbayes.inference.evidence import prior_mass
+from symbayes.inference.evidence import prior_mass, total_of
 from symbayes.inference.testing.hypotheses import relations_in, restriction
 from symbayes.inference.testing.likelihood_ratio import gates_at
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import Call, Logic, Name, Node, Operator, equal
-from symbayes.syntax.walk import names, substitute
+from symbayes.syntax.walk import has_numeric_part, names, substitute
 
 
 def bayes_factor(work: Builder, asked: Call) -> Answer:
@@ -37,7 +36,8 @@ def bayes_factor(work: Builder, asked: Call) -> Answer:
             below, possible = _against_prior(work, joint, alternative)
             work.require(map(to_sympy, possible), context.facts)
             value /= below
-    formula = on_support(context.neat(tidy(value, context.facts.plus(work.needs))), gates)
+    is_numeric = has_numeric_part(formula := context.tree(value))
+    formula = on_support(formula if is_numeric else context.neat(tidy(value, context.facts.plus(work.needs))), gates)
     work.step(say("The Bayes factor is the ratio of the two evidences."), chain(asked, formula))
     return Answer(formula)
 
@@ -49,9 +49,8 @@ def _against_prior(work: Builder, joint: Joint, hypothesis: Node) -> tuple[Expr,
         return sympy.S.One, ()
     if not parts or any(each.ops != ("=",) for each in parts):
         work.step(say("Under {} the prior is cut down, so its evidence grows as its probability does.", hypothesis))
-        after, before = (
-            operate(work, Operator("P", (hypothesis,), data), space_of(context)) for data in (joint.data, ())
-        )
+        space = replace(space_of(context), is_posterior=True)  # so that a numeric method may serve for the prior too
+        after, before = (operate(work, Operator("P", (hypothesis,), data), space) for data in (joint.data, ()))
         work.require([Fact(to_sympy(before), ">")], context.facts)
         return to_sympy(after) / to_sympy(before), ()
     values = restriction(work, parts, hypothesis)[0]
@@ -65,7 +64,7 @@ def _against_prior(work: Builder, joint: Joint, hypothesis: Node) -> tuple[Expr,
         trees: dict[Node, Node] = {Name(x.name): context.tree(each) for x, each in values.items()}
         under = to_sympy(substitute(context.tree(under), trees))
     what = "likelihood there" if len(fixed) == len(joint.unknowns) else "likelihood, averaged over the other unknowns"
-    work.step(say("The evidence under {} is the {}: {}.", hypothesis, what, context.neat(under)))
+    work.step(say("The evidence under {} is the {}: {}.", hypothesis, what, context.tree(under)))
     whole = _evidence(work, joint)
     reason = say("The evidence under the prior is the likelihood averaged over it.")
     work.step(reason, equal(joint.of_data(joint.data), context.neat(whole)))
@@ -77,11 +76,5 @@ def _evidence(work: Builder, joint: Joint) -> Expr:
     if not joint.unknowns:
         return joint.likelihood
 
-    def total(of: Joint) -> Expr:
-        with suppress(Unworkable):
-            found = whole_integral(of)
-            work.require(found.conditions, work.context.facts)
-            return found.value
-        return opaque(integral_of(work, of, of.expr))
-
-    return total(joint) / total(joint_of(work.context, None, joint.fixed))
+    prior = joint_of(work.context, None, joint.fixed)
+    return total_of(work, joint).value / total_of(work, prior).value

@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from symbayes.algebra.bridge import to_sympy
 from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.intervals import range_of
 from symbayes.algebra.linearity import linear_parts
-from symbayes.algebra.signs import sign
+from symbayes.algebra.signs import Facts, sign
 from symbayes.derivation.builder import Builder, NoAnswer, integrating, unsolved
 from symbayes.derivation.result import Status
+from symbayes.derivation.step import Step
 from symbayes.distributions.conditioning import conditioned, given_data
 from symbayes.distributions.distribution import Distribution
 from symbayes.distributions.joint import Joint, joint_of
 from symbayes.distributions.laws import law_of
-from symbayes.distributions.numeric_means import numeric_mean
+from symbayes.distributions.posterior_means import numeric_mean
 from symbayes.distributions.quantiles import quantile_of
 from symbayes.distributions.space import as_quantity, space_of
 from symbayes.inference.answer import Answer
@@ -22,7 +24,7 @@ from symbayes.inference.levels import tails
 from symbayes.inference.likelihood import require_parameters
 from symbayes.inference.monotone_maps import carried_over
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import ONE, Call, Extremum, Name, Node, Operator, Rel, call, equal, relation
+from symbayes.syntax.tree import ONE, Alias, Call, Extremum, Name, Node, Operator, Rel, call, equal, relation
 from symbayes.syntax.walk import mentions, names
 
 
@@ -31,13 +33,13 @@ def credible(work: Builder, asked: Call) -> Answer:
     typed, *levels = tails(work, asked)
     target, joint = context.problem.defined(typed), joint_of(context, context.model.observations)
     require_parameters(context, asked.name, target)
-    low, high = posterior_quantiles(work, target, levels)
+    low, high = _quantiles(work, target, levels)
     mass = context.tree(to_sympy(levels[1] - levels[0])) if names(*levels) else asked.args[1]
     label = Operator("P", (Rel((low, target, high), ("<=", "<=")),), joint.data)
     reason = say("An equal-tailed interval leaves at most {} of the posterior on each side.", levels[0])
     is_discrete = any(joint.domain.is_discrete(each) for each in _unknowns_in(joint, target))
     work.step(reason, None if isinstance(low, Extremum) else relation(label, ">=" if is_discrete else "=", mass))
-    return Answer(None, bounds=(low, high))
+    return Answer(None, bounds=(_in_full(low), _in_full(high)))
 
 
 def _unknowns_in(joint: Joint, target: Node) -> list[Node]:
@@ -46,6 +48,15 @@ def _unknowns_in(joint: Joint, target: Node) -> list[Node]:
 
 def posterior_quantiles(work: Builder, target: Node, levels: Sequence[Node]) -> list[Node]:
     """Of a function of the unknowns, given all the data. With no closed form, each is the end of a set."""
+    return list(map(_in_full, _quantiles(work, target, levels)))
+
+
+def _in_full(end: Node) -> Node:
+    return end.meaning if isinstance(end, Alias) else end
+
+
+def _quantiles(work: Builder, target: Node, levels: Sequence[Node]) -> list[Node]:
+    """Each may be shown in the short names of the posterior's arguments."""
     joint = joint_of(work.context, work.context.model.observations)
     first, *others = _unknowns_in(joint, target)
     try:
@@ -69,9 +80,10 @@ def _of_one(work: Builder, joint: Joint, unknown: Node, target: Node, levels: Se
     for variable in (unknown, unknown**2) if has_square and not joint.domain.is_discrete(unknown) else (unknown,):
         found = law_of(work, to_sympy(variable), given_data(context, joint.laws))
         with suppress(Unworkable):
-            ends = [found.in_full(_end(work, found, level)) for level in levels]
+            short = [_end(work, found, level) for level in levels]
+            ends = list(map(found.in_full, short))
             if target == variable:
-                return ends
+                return [Alias(found.in_short(each), end) for each, end in zip(short, ends, strict=True)]
             facts = found.facts(context)
             where = range_of(variable, found.law.support, facts)
             if levels[1:]:
@@ -93,8 +105,9 @@ def _of_several(work: Builder, joint: Joint, target: Node, levels: Sequence[Node
     context, expr = work.context, to_sympy(target)
     with integrating(target):
         space = conditioned(work, joint.data, (target,), space_of(context))
-        if space.joint is not None or not all(core.is_Atom for core in linear_parts(expr, space.is_random)):
-            raise Unworkable("it is not linear in independent unknowns")
+        is_linear = all(core.is_Atom for core in linear_parts(expr, space.is_random))
+        if space.joint is not None or not is_linear or any(law.support[1:] for law in space.laws_in(expr)):
+            raise Unworkable("it is no sum of unbounded unknowns")
         found = law_of(work, expr, space, shown=target, standard_only=True)
         if found.law.written.name != "Normal":
             return [call("quantile", found.law.written, level) for level in levels]
@@ -106,8 +119,15 @@ def _by_search(work: Builder, joint: Joint, target: Node, levels: Sequence[Node]
     with integrating(target):
         space = conditioned(work, joint.data, (target,), space_of(context), marginal=False)
         point = Name(space.point(target).name)
-        event = relation(target, "<=", point)
+        event, bounds = (
+            relation(target, "<=", point),
+            [relation(point, ">", 0)] * sign(to_sympy(target), space.facts).nonnegative,
+        )
+        space = replace(space, facts=space.facts.plus(Facts.of(bounds).all))
         (below,) = numeric_mean(work, as_quantity(event), space).written
     reason = say("The distribution function has no inverse in closed form, so a numeric search finds each quantile.")
-    work.step(reason, equal(space.label("P", event), below))
-    return [Extremum("min", point, (point,), (relation(below, ">=", level),), ONE / 8, True) for level in levels]
+    label = Alias(space.label("P", event), below)
+    work.add(Step(reason, equal(label.shown, below), tuple(bounds)))
+    return [
+        Extremum("min", point, (point,), (*bounds, relation(label, ">=", level)), ONE / 8, True) for level in levels
+    ]

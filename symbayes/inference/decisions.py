@@ -15,7 +15,7 @@ from symbayes.derivation.builder import Builder, integrating, undefined, unsolve
 from symbayes.distributions.conditioning import conditioned
 from symbayes.distributions.joint import joint_of
 from symbayes.distributions.moments import operate
-from symbayes.distributions.numeric_means import numeric_mean
+from symbayes.distributions.posterior_means import numeric_mean
 from symbayes.distributions.space import space_of
 from symbayes.errors import SymbayesError
 from symbayes.inference import summaries
@@ -127,8 +127,10 @@ class _Decision:
             facts = self._with_signs(slope.diff(a), facts)
         best = context.neat(tidy(found[0], facts), facts)
         work.step(say("Its slope in {} is {}. That rises through 0 at {}.", self.action, context.tree(slope), best))
-        values = {label: Alias(label, operate(work, label, space_of(context))) for label in labels.values()}
-        whole = substitute(best, dict(values))
+        values: dict[Node, Node] = {
+            label: Alias(label, operate(work, label, space_of(context))) for label in labels.values()
+        }
+        whole = substitute(best, values)
         formula = context.neat(to_sympy(whole), facts.plus(work.needs))
         if not isinstance(whole, Alias):
             work.step(say("Put those in."), equal(whole, formula))

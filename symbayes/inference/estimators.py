@@ -104,7 +104,7 @@ def estimates(work: Builder, method: str = "MLE", unbounded: Collection[Expr] = 
 
 
 def values_in(context: Context, solution: Solution) -> dict[Expr, Expr]:
-    """By symbol, so that the estimate of σ² gives σ its root. A regression's residuals are summed in S_xx and its kin."""
+    """By symbol, so that the estimate of σ² gives σ its root. Residuals are summed in S_xx and its kin."""
     formulas = dict(solution.search.eliminated) if solution.search else {}
     pairs = zip(context.model.unknowns, solution.results, strict=True)
     formulas |= {unknown: each.formula for unknown, each in pairs if each.formula}

@@ -1,14 +1,17 @@
 """The evidence: likelihood times prior, integrated over every unknown with all constants kept."""
 
+from contextlib import suppress
+
 import sympy
 
-from symbayes.algebra.bridge import Expr, to_sympy
-from symbayes.algebra.integrals import Diverges
+from symbayes.algebra.bridge import Expr, opaque, to_sympy
+from symbayes.algebra.integrals import Diverges, Unworkable
 from symbayes.derivation.builder import Builder, chain, integrating
 from symbayes.distributions.conditioning import is_whole
-from symbayes.distributions.integration import written_out
+from symbayes.distributions.integration import Integrated, written_out
 from symbayes.distributions.joint import Joint, joint_of, laws_of, whole_integral
-from symbayes.errors import SymbayesError
+from symbayes.distributions.posterior_means import integral_of
+from symbayes.errors import LimitError, SymbayesError
 from symbayes.inference.answer import Answer
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import Call, Node
@@ -30,6 +33,18 @@ def prior_mass(work: Builder) -> Expr | None:
         return found.value
 
 
+def total_of(work: Builder, joint: Joint) -> Integrated:
+    """Of likelihood times prior. With no closed form it stays an integral. Raises Diverges or Unworkable."""
+    try:
+        found = whole_integral(joint)
+    except (Unworkable, LimitError) as failure:  # the factorial of a large count is too long to write
+        with suppress(Unworkable):
+            return Integrated(opaque(written := integral_of(work, joint, joint.expr)), written, "", ())
+        raise failure from None
+    work.require(found.conditions, work.context.facts)
+    return found
+
+
 def evidence(work: Builder, asked: Call) -> Answer:
     context = work.context
     if not context.model.likelihoods and not mentions(asked, context.model.observed):
@@ -37,13 +52,13 @@ def evidence(work: Builder, asked: Call) -> Answer:
     joint = joint_of(context, laws_of(context, asked.args))
     mass = prior_mass(work)
     with integrating("The evidence"):
-        found = whole_integral(joint)
-        work.require(found.conditions, context.facts)
+        found = total_of(work, joint)
     value = context.neat(found.value)
     label = joint.of_data(joint.data)
     reason = "The evidence is the likelihood averaged over the prior, with every constant kept."
     work.step(say(reason), chain(label, found.written))
-    work.step(say("Take the constants out, and use {}.", found.kernel), chain(label, *_constants_out(joint), value))
+    if found.kernel:
+        work.step(say("Take the constants out, and use {}.", found.kernel), chain(label, *_constants_out(joint), value))
     if mass is None:
         return Answer(
             value, remark=say("The prior is improper, so this depends on the constant that it is typed with.")

@@ -1,24 +1,30 @@
 """The likelihood as h(x) exp(Σ η T - A), with the bounds that its support sets, and what follows from that form."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import permutations
 
 import sympy
 
+from symbayes import estimation
 from symbayes.algebra.bridge import Expr, symbol, symbols_of, to_sympy
 from symbayes.algebra.derivatives import NotSmooth, derivative
+from symbayes.algebra.equality import oriented
 from symbayes.algebra.factoring import factored, factors
 from symbayes.algebra.integrals.kernel import ONE, ZERO
 from symbayes.algebra.intervals import range_of
 from symbayes.algebra.linearity import linear_parts
+from symbayes.algebra.logarithms import log_of
 from symbayes.algebra.signs import Facts, follows, is_integer, sign
+from symbayes.algebra.statistics import is_aggregate
 from symbayes.algebra.sums import joined, outside_sums, statistics_in, total
 from symbayes.derivation.builder import unsolved
 from symbayes.derivation.context import Context
 from symbayes.distributions.likelihood import log_likelihood
 from symbayes.inference.information import tied
 from symbayes.syntax.relations import closed
-from symbayes.syntax.tree import Node, Rel
+from symbayes.syntax.tree import Node, Rel, relation
 from symbayes.syntax.walk import mentions, names, walk
 
 
@@ -72,7 +78,8 @@ class Factorisation:
         if not (self.is_separate and self._is_open) or not (self._is_full or self.symbols[1:] == []):
             return False
         if self.edges:
-            return self._is_full or (not self.natural and not self._is_cut)
+            sides = [each.ops for each in self.bounds if isinstance(each, Rel)]
+            return self._is_full or (not self.natural and not self._is_cut and len({*sides}) == len(sides))
         rows = [list(self.natural.values())]
         for _ in self.natural:  # the derivatives of independent functions are independent too
             rows.append([each.diff(self.symbols[0]) for each in rows[-1]])
@@ -152,7 +159,7 @@ def _factorised(context: Context, unknowns: tuple[Node, ...]) -> Factorisation:
     laws, wanted, ties = context.model.observations, set(map(symbol, names(*unknowns))), tied(context, ())
     logarithm = separated(context, log_likelihood(context, laws, unknowns), wanted)
     logarithm = logarithm.xreplace({to_sympy(name): to_sympy(value) for name, value in ties.items()})
-    form = linear_parts(logarithm, wanted.__contains__)
+    form = linear_parts(_with_logarithms_split(context, logarithm, wanted), wanted.__contains__)
     base = form.pop(ONE, ZERO)
     rest = joined({core: form.pop(core) for core in list(form) if context.holds_data(core)})
     by_statistic: dict[Expr, dict[Expr, Expr]] = {}
@@ -161,8 +168,32 @@ def _factorised(context: Context, unknowns: tuple[Node, ...]) -> Factorisation:
             by_statistic.setdefault(statistic, {})[core] = weight
     partition = -joined(by_statistic.pop(ONE, {}))
     free = tuple(each for each in unknowns if each not in ties)
-    bounds = context.bounds_from(laws, unknowns)
+    bounds = _merged(context, context.bounds_from(laws, unknowns))
     return Factorisation(context, free, _fewest(by_statistic), partition, base, rest, bounds)
+
+
+def _with_logarithms_split(context: Context, logarithm: Expr, wanted: set[Expr]) -> Expr:
+    """log(t (1 - t)) comes apart only within the range that the maximiser finds for t."""
+    products = [
+        each for each in logarithm.atoms(sympy.log) if symbols_of(each) <= wanted and not each.args[0].is_Function
+    ]
+    if not (products := [each for each in products if sum(abs(k) for _, k in factors(each.args[0])[1]) > 1]):
+        return logarithm
+    with suppress(estimation.Stuck):
+        facts = context.sampling_facts.plus(estimation.log_likelihood(context.problem).constraints)
+        return logarithm.xreplace({each: log_of(oriented(each.args[0], facts), facts) for each in products})
+    return logarithm
+
+
+def _merged(context: Context, bounds: tuple[Node, ...]) -> tuple[Node, ...]:
+    """θ >= max(x) and θ >= -min(x) are the one bound θ >= max |x|."""
+    match bounds:
+        case (Rel((unknown, first), (">=",)), Rel((same, second), (">=",))) if unknown == same:
+            for top, other in permutations(map(to_sympy, (first, second))):
+                scale, largest = top.as_coeff_Mul()
+                if is_aggregate(largest, "max") and other == -scale * largest.taking("min", largest.body):
+                    return (relation(unknown, ">=", context.tree(scale * largest.of(abs(largest.body)))),)
+    return bounds
 
 
 def separated(context: Context, logarithm: Expr, wanted: set[Expr]) -> Expr:

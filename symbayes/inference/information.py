@@ -5,7 +5,7 @@ from itertools import combinations_with_replacement
 
 import sympy
 
-from symbayes.algebra.bridge import Expr, symbol, symbols_of, to_sympy
+from symbayes.algebra.bridge import Expr, moves, opaque, symbol, symbols_of, to_sympy
 from symbayes.algebra.derivatives import jumps
 from symbayes.algebra.factoring import is_zero
 from symbayes.algebra.integrals import tidy
@@ -51,15 +51,15 @@ class NotCurved(NoAnswer):
     """The log-likelihood has no second derivative."""
 
 
-def require_regular(context: Context, variables: tuple[Node, ...]) -> None:
+def require_regular(context: Context, variables: tuple[Node, ...], lacking: str = "bound") -> None:
     """The theory differentiates under the integral, which needs a support that stays put."""
     written_likelihood(context, context.model.observations)
     for variable in variables:
         for law in context.model.observations:
             gates = [part for part in walk(law.density or variable) if isinstance(part, Rel)]
             if any(mentions(each, names(variable)) for each in (*law.support, *gates)):
-                reason = "The support of {} depends on {}, so the regularity conditions fail, and there is no bound."
-                raise undefined(reason, law.variable, variable)
+                reason = "The support of {} depends on {}, so the regularity conditions fail, and there is no {}."
+                raise undefined(reason, law.variable, variable, lacking)
         is_whole = is_integer(symbol(names(variable)[0]), context.facts)
         if is_whole or range_of(variable, context.model.assumed, context.facts).values:
             raise undefined("{} takes separate values, so the likelihood has no derivative in it.", variable)
@@ -151,6 +151,18 @@ def _entry(work: Builder, pair: Pair, ties: Ties, folded: bool) -> Expr:
     return tidy(value, facts)
 
 
+def _is_entwined(context: Context, statistic: Expr) -> bool:
+    """Whether a sum holds an unknown that multiplying out would not free."""
+    unknowns = symbols_of(statistic).intersection(map(symbol, context.model.unknown_names))
+    terms = (term.as_numer_denom()[1] for term in sympy.Add.make_args(statistic.body))
+    inner = (
+        *terms,
+        *statistic.body.atoms(sympy.Function),
+        *(e for e in statistic.body.atoms(sympy.Pow) if not e.exp.is_Integer),
+    )
+    return any(part.has(*unknowns) and moves(part, statistic.index) for part in inner)
+
+
 def observed_information(work: Builder, variables: tuple[Node, ...], ties: Ties) -> sympy.Matrix:
     """Minus the log-likelihood's second derivatives, which need no law of the data."""
     context = work.context
@@ -159,7 +171,7 @@ def observed_information(work: Builder, variables: tuple[Node, ...], ties: Ties)
 
     def curvature(first: Node, second: Node) -> Expr:
         found = -derivative(derivative(logarithm, first), second)
-        sums = (each for each in statistics_in(found) if each.op == "sum")
+        sums = (each for each in statistics_in(found) if each.op == "sum" and not _is_entwined(context, each))
         return outside_sums(found, {each: total(each.body, each, context.facts, powers=False) for each in sums})
 
     matrix = sympy.Matrix([[curvature(a, b) for a in variables] for b in variables])
@@ -224,6 +236,10 @@ def bound(work: Builder, target: Node, observed: bool = False) -> Expr:
     free = (each for each in unknowns if each not in ties)
     variables = tuple(target if names(each) == names(target) and is_plain(target) else each for each in free)
     matrix = (observed_information if observed else information)(work, variables, ties)
+    if observed and any(_is_entwined(context, each) for each in statistics_in(sympy.Tuple(*matrix))):
+        for row, column in combinations_with_replacement(range(len(variables)), 2):  # algebra would only swell these
+            entry = _label((variables[row], variables[column]), context.tree(matrix[row, column]))
+            matrix[row, column] = matrix[column, row] = opaque(entry)
     slopes = sympy.Matrix([derivative(to_sympy(target), variable) for variable in variables])
     determinant = tidy(matrix.det(method="berkowitz"), facts)
     if determinant == 0:

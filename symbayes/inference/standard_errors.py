@@ -2,12 +2,12 @@
 
 import sympy
 
-from symbayes.algebra.bridge import Expr, symbol, to_sympy
+from symbayes.algebra.bridge import Expr, Opaque, opaque, symbol, to_sympy
 from symbayes.algebra.equality import provably_equal
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.roots import domain_of
 from symbayes.algebra.signs import Fact
-from symbayes.algebra.statistics import in_plainest_sums
+from symbayes.algebra.statistics import in_plainest_sums, names_in
 from symbayes.derivation.builder import Builder, integrating, unsolved
 from symbayes.distributions.likelihood import derivative, log_likelihood
 from symbayes.errors import SymbayesError
@@ -18,8 +18,8 @@ from symbayes.inference.large_sample import limiting_law
 from symbayes.inference.levels import tails
 from symbayes.inference.likelihood import require_unknown
 from symbayes.syntax.prose import Prose, say
-from symbayes.syntax.tree import Alias, Call, Node, call, equal
-from symbayes.syntax.walk import without_aliases, without_hats
+from symbayes.syntax.tree import Alias, Call, Name, Node, call, equal
+from symbayes.syntax.walk import substitute, without_aliases, without_hats
 
 _WALD = say("Wald's interval is approximate: it takes the estimate to be normal, as it is in large samples.")
 
@@ -39,7 +39,10 @@ def wald_interval(work: Builder, asked: Call) -> Answer:
     work.step(say(reason, z * error, z), equal(z, z.meaning))
     margin = z * error.meaning
     return Answer(
-        None, remark=say("{} {}", _WALD, remark) if remark else _WALD, bounds=(centre - margin, centre + margin)
+        None,
+        remark=say("{} {}", _WALD, remark) if remark else _WALD,
+        bounds=(centre - margin, centre + margin),
+        is_approximate=True,
     )
 
 
@@ -54,12 +57,18 @@ def _estimate_and_error(work: Builder, question: str, typed: Node) -> tuple[Node
         variance = limiting_law(work, target if is_statistic else call("hat", target))[1]
     else:
         variance, remark = _by_information(work, target)
-    values = estimates(work, method=method) if variance.has(*_symbols(work)) or not is_statistic else {}
+    values = (
+        estimates(work, method=method)
+        if names_in(variance).intersection(context.model.unknown_names) or not is_statistic
+        else {}
+    )
     if context.model.likelihoods and not work.search:
         require_level(work, values)
     _require_inside(work, values)
     facts = context.facts.plus(work.needs)
-    terms = (each.xreplace(values) for each in sympy.Add.make_args(variance))
+    trees: dict[Node, Node] = {Name(x.name): context.tree(each) for x, each in values.items()}
+    hidden = {each: opaque(substitute(each.node, trees)) for each in variance.atoms(Opaque)}
+    terms = (each.xreplace(values | hidden) for each in sympy.Add.make_args(variance))
     spread = sympy.Add(*(each if work.search else in_plainest_sums(each, facts) for each in terms))
     work.require((fact for fact in domain_of(spread) if fact.op == "!=" and not work.search), facts)
     error = Alias(context.fresh("se", "s"), call("sqrt", at_estimates(work, context.neat(spread, facts))))
@@ -72,7 +81,7 @@ def _symbols(work: Builder) -> list[Expr]:
 
 
 def _by_information(work: Builder, target: Node) -> tuple[Expr, Prose]:
-    require_regular(work.context, work.context.model.unknowns)
+    require_regular(work.context, work.context.model.unknowns, "information to take an error from")
     try:
         variance = bound(attempt := work.branch(), target, observed=True)
     except NotCurved:

@@ -115,7 +115,7 @@ def _roles(natural: list[Alias], named: list[Alias], partition: Alias) -> list[t
 def _consequences(found: Factorisation, statistic: Node) -> Prose:
     adjectives = ["sufficient", *["minimal"] * found.is_minimal, *["complete"] * found.is_complete]
     words = say("The statistic is {}.", listed(adjectives))
-    if len(found.natural) > len(found.unknowns):
+    if found.is_minimal and len(found.natural) > len(found.unknowns):
         return say("{} The family is curved: it has more natural parameters than unknowns.", words)
     if not found.symbols[1:] and (monotone := found.monotone_in(found.symbols[0])):
         way, unknown = "rises" if monotone[1] > 0 else "falls", Name(found.symbols[0].name)

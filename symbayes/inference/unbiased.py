@@ -1,8 +1,9 @@
-"""The unbiased estimator of least variance: by Lehmann and Scheffé, the one that is a function of a complete statistic."""
+"""The unbiased estimator of least variance: by Lehmann–Scheffé, the one that a complete statistic gives."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import sympy
 
@@ -19,6 +20,7 @@ from symbayes.algebra.roots import roots
 from symbayes.algebra.signs import Fact, Facts, facts_in, holds, is_integer
 from symbayes.algebra.statistics import in_plainest_sums
 from symbayes.derivation.builder import Builder, NoAnswer, undefined, unsolved
+from symbayes.distributions.distribution import with_arguments
 from symbayes.distributions.expectation import expect
 from symbayes.distributions.moments import Moments, operate
 from symbayes.distributions.reduction import in_single_variables
@@ -30,14 +32,13 @@ from symbayes.inference.factorisation import factorisation
 from symbayes.inference.likelihood import require_unknown
 from symbayes.inference.sampling import require_laws
 from symbayes.inference.sufficiency import sufficient_statistics
-from symbayes.inference.testing.pivots import with_arguments
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import Alias, Call, Keyword, Name, Node, Operator, equal
+from symbayes.syntax.tree import Alias, Call, Group, Keyword, Name, Node, Operator, equal
 from symbayes.syntax.walk import substitute, without_aliases
 
-_DEEPEST = 6  # corrections of corrections
+_MOST_TERMS = 8  # whose estimates are combined
 _NONE = "no unbiased function of the statistic was found"
 
 
@@ -51,9 +52,8 @@ def umvue(work: Builder, asked: Call) -> Answer:
     require_laws(work)
     statistics = sufficient_statistics(work, found)
     if not found.is_complete:
-        raise unsolved(
-            "{} was not shown to be complete, so there may be no best unbiased estimator.", listed(statistics)
-        )
+        reason = "The statistic {} was not shown to be complete, so there may be no best unbiased estimator."
+        raise unsolved(reason, Group("()", statistics) if statistics[1:] else statistics[0])
     search = _Search(work, statistics)
     try:
         value = search.of(to_sympy(target), typed.shown if isinstance(typed, Alias) else None)
@@ -73,7 +73,6 @@ class _Search:
         self.work, self.context, self.statistics = work, work.context, statistics
         self.found, self.facts = factorisation(self.context), self.context.interior_facts
         self.space = replace(space_of(self.context, with_priors=False), facts=self.facts)
-        self.depth = 0
 
     def _varies(self, atom: Expr) -> bool:
         return atom in self.found.symbols
@@ -82,19 +81,16 @@ class _Search:
         parts = linear_parts(target, self._varies)
         if parts.keys() <= {ONE}:
             return target
-        self.depth += 1
         is_polynomial = bool(target.is_polynomial(*self.found.symbols))
         is_counted = any(law.discrete for law in self.context.model.observations)
         ways: list[Callable[[Builder, Expr], Expr]] = [self._by_shifting, self._by_correcting, self._by_endpoint]
         ways[:2] = ways[1::-1] if is_polynomial or not is_counted else ways[:2]
         ways[:0] = [lambda work, _: self._by_conditioning(work, asked)] if isinstance(asked, Operator) else []
-        for way in ways if self.depth <= _DEEPEST else ():
+        for way in ways:
             with suppress(Unworkable, Diverges, NoAnswer):
                 value = way(attempt := self.work.branch(), target)
                 self.work.merge(attempt, self.facts)
-                self.depth -= 1
                 return value
-        self.depth -= 1
         if len(parts) == 1:
             raise Unworkable(_NONE)
         return sympy.Add(*(weight * self.of(core) for core, weight in parts.items()))
@@ -114,33 +110,38 @@ class _Search:
         return value
 
     def _by_correcting(self, work: Builder, target: Expr) -> Expr:
-        """The maximum likelihood estimate is a function of the statistic. Its bias may be a factor, or estimable."""
-        fitted = estimates(aside := work.branch())
+        """Maximum likelihood estimates are functions of the statistic. Some combination of them may be unbiased.
+
+        Each term of the target is estimated, then each new term in the means of those, until no more come up.
+        """
+        context, fitted = self.context, estimates(aside := work.branch())
         if any(each.has(sympy.Piecewise, sympy.Max, sympy.Min) for each in fitted.values()):
             fitted = estimates(aside, unbounded=self.found.symbols)
-        guess = target.xreplace(fitted)
-        if aside.search or guess.has(sympy.Piecewise, sympy.exp, sympy.erf):
+        work.require((fact for fact in aside.needs if not context.holds_data(fact.expr)), self.facts)
+        wanted = linear_parts(target, self._varies)
+        cores, guesses, means = [core for core in wanted if core != 1], [], []
+        for core in cores:
+            guess = core.xreplace(fitted)
+            if aside.search or guess.has(sympy.Piecewise, sympy.exp, sympy.erf) or len(cores) > _MOST_TERMS:
+                raise Unworkable(_NONE)
+            guesses.append(context.neat(in_plainest_sums(guess, self.facts)))
+            work.step(say("Try the maximum likelihood estimate of {}, which is {}.", context.tree(core), guesses[-1]))
+            means.append(linear_parts(Moments(work, self.space).mean(guesses[-1]), self._varies))
+            cores += [each for each in means[-1] if each not in (ONE, *cores)]
+        matrix = sympy.Matrix([[mean.get(core, ZERO) for mean in means] for core in cores])
+        if (determinant := tidy(matrix.det(method="berkowitz"), self.facts)) == 0:
             raise Unworkable(_NONE)
-        shown = self.context.neat(in_plainest_sums(guess, self.facts))
-        work.step(say("Try the maximum likelihood estimate of {}, which is {}.", self.context.tree(target), shown))
-        mean = Moments(work, self.space).mean(shown)
-        wanted, got = (linear_parts(each, self._varies) for each in (target, mean))
-        leading = max(wanted.keys() - {ONE}, key=lambda core: (sympy.count_ops(core), str(core)))
-        if leading not in got:
-            raise Unworkable(_NONE)
-        scale = tidy(got[leading] / wanted[leading], self.facts)
-        work.prefer([Fact(scale, "!=")], self.facts)
-        bias = {core: factored(got.get(core, ZERO) / scale - wanted.get(core, ZERO)) for core in {**wanted, **got}}
-        rest = sympy.Add(*(weight * core for core, weight in bias.items()))
-        if scale != 1 or rest != 0:
-            moves = [say("divide by {}", self.context.neat(scale))] * (scale != 1)
-            moves += [say("take away an unbiased estimator of {}", self.context.neat(rest))] * (rest != 0)
-            work.step(say("To remove the bias, {}.", listed(moves)))
-        outer, self.work = self.work, work
-        try:
-            return to_sympy(shown) / scale - self.of(rest)
-        finally:
-            self.work = outer
+        work.prefer([Fact(determinant, "!=")], self.facts)
+        inverse = matrix.adjugate() if cores[1:] else sympy.ones(1)
+        shares = inverse * sympy.Matrix([wanted.get(core, ZERO) for core in cores])
+        terms = (
+            tidy(share / determinant, self.facts) * (to_sympy(guess) - mean.get(ONE, ZERO))
+            for share, guess, mean in zip(shares, guesses, means, strict=True)
+        )
+        if (value := sympy.Add(wanted.get(ONE, ZERO), *terms)) != to_sympy(guesses[0]):
+            how = "Combine those" if guesses[1:] else "Scale and shift that"
+            work.step(say("{} so that the mean is {}.", how, context.tree(target)))
+        return value
 
     def _law(self, work: Builder) -> tuple[Law, Expr]:
         """The named law of a variable, and that variable in terms of the one statistic."""
@@ -166,7 +167,7 @@ class _Search:
             gaps = [gap for core, each in parts.items() if core != 1 and not is_zero(gap := factored(each))]
             if not (values := _linear_solution(gaps, shift, factor)) or sympy.Tuple(*values.values()).has(x):
                 continue
-            other = other.map(lambda part, by=self.context.neat(values[factor]): substitute(part, {_FACTOR: by}))
+            other = other.map(partial(substitute, replacements={_FACTOR: self.context.neat(values[factor])}))
             with suppress(Unworkable):
                 inside = self._fits(attempt := work.branch(), law, other, values[shift])
                 work.merge(attempt, self.facts)
@@ -201,7 +202,7 @@ class _Search:
     def _by_endpoint(self, work: Builder, target: Expr) -> Expr:
         """With the likelihood 1/C(θ), unbiasedness says that ∫ h dC = g C. So differentiate."""
         found, (x, *others) = self.found, self.found.symbols
-        if others or found.natural or len(places := roots(found.edges[0], ZERO, x, self.facts) or ()) != 1:
+        if others or found.natural or len(places := roots(found.edges[0], ZERO, x, self.facts) or []) != 1:
             raise Unworkable(_NONE)
         weight, is_whole = exponential(found.partition), is_integer(x, self.facts)
         if is_whole and found.edges[0].diff(x) == 1:
@@ -237,7 +238,8 @@ _FACTOR = Name("_factor")
 
 
 def _scaled(law: Law) -> Iterator[Law]:
-    """The law with each of its arguments in turn multiplied by a factor."""
+    """The law itself, and then with each of its arguments in turn multiplied by a factor."""
+    yield law
     for place, argument in enumerate(law.written.args):
         scaled = argument.map(_FACTOR.__mul__) if isinstance(argument, Keyword) else _FACTOR * argument
         args = (*law.written.args[:place], scaled, *law.written.args[place + 1 :])

@@ -57,6 +57,7 @@ def _is_about_data(asked: Node, contents: Contents) -> bool:
 def goals_of(contents: Contents, model: Model | None) -> tuple[Goal, ...]:
     goals: dict[object, Goal] = {}
     only_plots = all(goal.kind == "plot" for goal in contents.all_goals) and not _plots_only_laws(contents)
+    only_plots &= any(getattr(goal.nodes[0], "name", "") != "Power" for goal in contents.all_goals)
     if model and only_plots and (model.observations or model.likelihoods):
         goals["default"] = Estimate(model.unknowns, tuple(map(plain, model.unknowns)), _default_method(model))
     for statement in contents.goals:
@@ -102,8 +103,8 @@ def _estimate(statement: Statement, method: str, earlier: Goal | None, contents:
 
 
 def _curve(node: Node) -> Node:
-    if not (isinstance(node, Call | Operator) and node.name in (*CURVES, "Law")):
-        example = "as in plot Likelihood(theta), or the law of a variable, as in plot Law(T)"
+    if not (isinstance(node, Call | Operator) and node.name in (*CURVES, "Law", "Power")):
+        example = "as in plot Likelihood(theta), the law of a variable, as in plot Law(T), or a test's Power"
         raise SymbayesError(f"plot draws {', '.join(CURVES)} of an unknown, {example}.")
     return node
 

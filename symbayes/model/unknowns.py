@@ -36,7 +36,8 @@ def _subjects(question: Call, contents: Contents) -> Sequence[Node]:
     found: list[Node] = []
     for statement in (part for part in walk(question.args[0]) if isinstance(part, Rel)):
         sides = [side for side in statement.terms if mentions(side, parameters)]
-        found += [side for side in sides if not all(map(_is_stated_value, names(side)))] or sides or statement.terms[:1]
+        found += [side for side in sides if not all(map(_is_stated_value, names(side)))] or sides
+        found += statement.terms[: not sides and not mentions(statement, contents.constants)]  # for its error
     return list(dict.fromkeys(found))
 
 

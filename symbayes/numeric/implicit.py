@@ -15,12 +15,13 @@ from symbayes.numeric.domain import InputDomain
 from symbayes.numeric.exact import count
 from symbayes.numeric.quadrature import Array, Logs, integrals
 from symbayes.numeric.refusals import NoValue
+from symbayes.numeric.rounding import TINY
 from symbayes.numeric.running import run
 from symbayes.numeric.set_ends import first_whole, set_end
 from symbayes.numeric.tasks import Task
 from symbayes.syntax.evaluation import MP, Number
 from symbayes.syntax.tree import Call, Div, Extremum, IndexRange, Mul, Name, Neg, Node, Pow, Reduction, Rel, call
-from symbayes.syntax.walk import has_numeric_part, is_numeric, literal, names, substitute, without_aliases
+from symbayes.syntax.walk import has_numeric_part, is_numeric, literal, names, substitute, walk, without_aliases
 
 Values: TypeAlias = Mapping[str, Any]  # an array that is no sample has one entry for each point of a batch
 
@@ -41,6 +42,8 @@ def numerically(problem: Problem, task: Task, values: Values) -> dict[str, Numbe
     if any(map(np.isnan, numbers.values())):
         raise NoValue(f"The formula for {', '.join(numbers)} is undefined on these data.")
     vast = {name: sign * MP.exp(size) for name, (size, sign) in logs.items() if 700 < abs(size) < np.inf}
+    if any(isinstance(part, Call) and part.name == "cdf" for each in task.outputs.values() for part in walk(each)):
+        return {name: _rounded(each) * (abs(each) > 1e10 * TINY) for name, each in numbers.items()}  # tails underflow
     return {**{name: _rounded(each) for name, each in numbers.items()}, **vast}
 
 
@@ -83,7 +86,7 @@ class Evaluator:
         if self._is_positive(formula) and not has_numeric_part(formula):
             return self._run(call("log", formula), values), np.ones(())
         number = self.value(formula, values)
-        return np.log(abs(number)), np.sign(number)
+        return np.where(abs(number) < TINY, -np.inf, np.log(abs(number))), np.sign(number)  # below that is only noise
 
     @staticmethod
     @cache

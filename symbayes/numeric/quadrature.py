@@ -1,7 +1,7 @@
 """Many integrals at once, of functions that are given by their logarithms and may be all but one narrow peak.
 
 A library's adaptive rule never sees a posterior from a million trials, which underflows at every first node. Its
-logarithm points to the peak from anywhere, so here a panel is also split while it holds a peak that it does not resolve.
+logarithm points to the peak from anywhere, so here a panel is also split while it hides a peak.
 """
 
 from collections.abc import Callable

@@ -20,7 +20,7 @@ from symbayes.numeric.terms import is_vast
 from symbayes.syntax.evaluation import Number
 from symbayes.syntax.evaluation.numbers import exact as exact_value
 from symbayes.syntax.printing import plain, prose_text
-from symbayes.syntax.tree import ZERO, Node, equal
+from symbayes.syntax.tree import ZERO, Add, Alias, Node, Reduction, equal
 from symbayes.syntax.walk import literal, without_aliases
 
 _MOST_DOUBTED = 5000  # values on which a condition that fails in floating point is tried again exactly
@@ -81,9 +81,19 @@ def settle(
         value_of = in_floats(problem, values)
     if not isinstance(goal, Estimate) or goal.method == "moments" or (computable and not failed and not task.search):
         name = ", ".join(result.name for result in solution.results)
-        why = f"holds only if {' and '.join(map(plain, failed))}, which fails" if failed else "is undefined"
+        why = (
+            f"holds only if {' and '.join(plain(_as_stated(each)) for each in failed)}, which fails"
+            if failed
+            else "is undefined"
+        )
         raise NoValue(f"The formula for {name} {why} on these data.")
     return _again(problem, goal, values, value_of)
+
+
+def _as_stated(condition: Node) -> Node:
+    """With a summary as the statistic that it is, and not as its value."""
+    is_summary = isinstance(condition, Alias) and isinstance(condition.shown, Reduction | Add)
+    return condition.shown if isinstance(condition, Alias) and is_summary else condition.map(_as_stated)
 
 
 def _needs_more_digits(task: Task, numbers: Mapping[str, Any], values: Mapping[str, Any]) -> bool:

@@ -7,14 +7,15 @@ from functools import cached_property
 import sympy
 
 from symbayes.algebra.arranging import from_sympy
-from symbayes.algebra.bridge import Expr, to_sympy
+from symbayes.algebra.bridge import Expr, symbol, to_sympy
 from symbayes.algebra.equality import canonical_in_sums
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.linearity import slope_of
+from symbayes.algebra.logarithms import log_of
 from symbayes.algebra.roots import roots
 from symbayes.algebra.signs import Facts, facts_in, sign
 from symbayes.algebra.statistics import names_in
-from symbayes.algebra.sums import outside_sums, statistics_in
+from symbayes.algebra.sums import joined, normal_form, outside_sums, statistics_in
 from symbayes.derivation.result import Result, Solution
 from symbayes.errors import SymbayesError
 from symbayes.model.problem import Problem
@@ -50,7 +51,7 @@ class Summaries:
             number, held = to_sympy(node(self.stated[statistic])), sympy.Dummy(real=True)
             expr = outside_sums(expr, found)
             for atom in sorted(self._open(expr), key=lambda each: (sympy.count_ops(each), str(each)), reverse=True):
-                if len(root := roots(outside_sums(expr, {atom: held}), number, held, self.facts) or ()) == 1:
+                if len(root := roots(outside_sums(expr, {atom: held}), number, held, self.facts) or []) == 1:
                     found = {**{each: outside_sums(v, {atom: root[0]}) for each, v in found.items()}, atom: root[0]}
                     break
             else:
@@ -74,6 +75,26 @@ class Summaries:
 
     def _is_statistic(self, part: Reduction) -> bool:
         return any(isinstance(each, Indexed) and mentions(each.index, (part.span.index,)) for each in walk(part.body))
+
+    def kernel(self, likelihood: Node, unknowns: Collection[str]) -> Node:
+        """Less its factors in the summarised data alone, such as Π x!, which the summaries need not give."""
+        if not self.samples:
+            return likelihood
+        symbols = frozenset(map(symbol, unknowns))
+        form = normal_form(log_of(to_sympy(likelihood), self.facts), symbols, self.facts)
+        if names_in(form.get(sympy.S.One, sympy.S.Zero)) & self.samples:
+            del form[sympy.S.One]
+        return call("exp", from_sympy(joined(form), self.problem.order))
+
+    def for_all(self, bound: Node) -> Node:
+        """A bound on each observation, as one on the extreme that meets it first."""
+        for name in self.samples.intersection(names(bound)):
+            span = self.problem.scope.samples[name]
+            x = Indexed(name, Name(span.index))
+            for fact in facts_in(bound):
+                if way := sign(slope_of(fact.expr, to_sympy(x)) or sympy.S.Zero, self.facts).side:
+                    return substitute(bound, {x: Reduction("min" if way > 0 else "max", x, span)})
+        return bound
 
     def lacking(self, *formulas: Node) -> str:
         """What the summaries leave open in formulas that they have been put into. Empty if nothing."""

@@ -172,8 +172,8 @@ class _Worked:
             if not isinstance(result.formula, Rel | Logic)
         ]
         for region in (each.formula for each in self.symbolic.results if isinstance(each.formula, Rel | Logic)):
-            sides = (side for part in outermost(region, (Rel,)) for side in part.children() if literal(side) is None)
-            parts += ((side, side, self.value_of(side)) for side in dict.fromkeys(sides))
+            compared = (side for part in outermost(region, (Rel,)) for side in part.children() if literal(side) is None)
+            parts += ((side, side, self.value_of(side)) for side in dict.fromkeys(compared))
         meanings = {without_aliases(formula) for _, formula, _ in parts}
         parts.sort(key=lambda part: len(meanings.intersection(walk(without_aliases(part[1])))))  # b before a = ȳ − b t̄
 

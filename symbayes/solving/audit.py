@@ -15,7 +15,7 @@ from symbayes.syntax.evaluation.comparing import written
 from symbayes.syntax.printing import plain, prose_text
 from symbayes.syntax.tree import Alias, Call, Node, equal, relation
 from symbayes.syntax.vocabulary import FUNCTIONS
-from symbayes.syntax.walk import has_operator, names, substitute, walk, without_aliases
+from symbayes.syntax.walk import has_operator, mentions, names, substitute, walk, without_aliases
 from symbayes.verify import Finding, Semantics, check, results
 from symbayes.verify.lemmas import Lemmas
 from symbayes.verify.meanings import explained
@@ -83,9 +83,16 @@ def _checks_of(result: Result, solution: Solution, semantics: Semantics, hats: M
     if not names(*filter(None, (result.formula, result.statement, *(result.bounds or ())))):
         conditions += semantics.data  # it may have been derived with the numbers in
     estimates = {each.args[0]: formula for each, formula in hats.items() if isinstance(each, Call) and each.args}
-    if isinstance(subject, Call) and subject.name == "Confidence":  # whose ends are formulas in the estimates
+    if isinstance(subject, Call) and subject.name in ("WaldInterval", "SE"):  # whose ends are formulas in the estimates
         conditions += tuple(equal(each, estimates[each]) for each in semantics.unknowns if each in estimates)
         conditions += (relation(result.bounds[0], "<", result.bounds[1]),) if result.bounds else ()
+    elif isinstance(subject, Call) and subject.name in (
+        "Test",
+        "PValue",
+        "Confidence",
+    ):  # whose claims average the data
+        observed = semantics.problem.model.observed if semantics.problem.model else ()
+        conditions = (*(each for each in conditions if not mentions(each, observed)), *results.under_the_null(subject))
     bounds = result.bounds and (explain(result.bounds[0]), explain(result.bounds[1]))
     if isinstance(goal := semantics.goal, Estimate):
         if result.status != Status.UNSOLVED:
@@ -105,19 +112,21 @@ def _checks_of(result: Result, solution: Solution, semantics: Semantics, hats: M
         yield partial(results.undefined, explain(subject), conditions, semantics)
     elif result.status == Status.UNDETERMINED:
         yield partial(results.undetermined, explain(subject), bounds, conditions, semantics)
-    elif result.status == Status.DETERMINED:
+    elif result.status in (Status.DETERMINED, Status.IMPLICIT):
         if result.table:
             yield from (partial(check, explain(cell), semantics, conditions) for cell in _cells(result.table))
         if result.formula is not None or bounds:
             formula = result.formula and explain(result.formula)
-            claims = results.claims_of(subject, formula, bounds, result.statement, semantics, result.law)
+            claims = results.claims_of(
+                subject, formula, bounds, result.statement, semantics, result.law, result.is_approximate
+            )
             yield from (partial(holds, explain(claim)) for claim in claims)
     if result.number is not None and result.formula is not None and semantics.data and not semantics.problem.summaries:
         yield partial(results.on_data, explain(result.formula), result.number, conditions, semantics)
 
 
 def _is_about_estimates(asked: Node) -> bool:
-    return any(isinstance(part, Call) and part.name in ("hat", "Confidence") for part in walk(asked))
+    return any(isinstance(part, Call) and part.name in ("hat", "WaldInterval", "SE") for part in walk(asked))
 
 
 def _estimators(found: Sequence[Result]) -> dict[Node, Node]:

@@ -23,7 +23,7 @@ from symbayes.syntax.tree import (
     call,
     multiply,
 )
-from symbayes.syntax.walk import mentions, names, substitute
+from symbayes.syntax.walk import mentions, names, substitute, without_hats
 
 DATA = Name("data")
 
@@ -40,9 +40,12 @@ def explained(root: Node, model: Model | None, hats: Mapping[Node, Node]) -> Nod
 
 
 def _meaning(label: Call, model: Model, hats: Mapping[Node, Node]) -> Node | None:
+    hatted = [each.args[0] for each in label.args if isinstance(each, Call) and each.name == "hat"]
     match label.name, label.args:
         case "hat", (target,):
             return hats.get(label) or _by_invariance(target, hats)
+        case "Likelihood" | "LogLikelihood" | "AverageLogLikelihood" | "Score" | "Fisher" | "CRLB", _ if hatted:
+            return None  # its value at an estimate, which is not the function
         case "Likelihood", _:
             return model.likelihood
         case "LogLikelihood", _:
@@ -63,6 +66,11 @@ def _meaning(label: Call, model: Model, hats: Mapping[Node, Node]) -> Node | Non
             return Operator("pdf", (Name(f"{sample}_new"),), (DATA,))
         case "Fisher" | "Jeffreys" | "CRLB", variables if _has_densities(model):
             return _from_information(label.name, variables, model)
+        case "SE", (target,) if not mentions(target, model.observed) and _has_densities(model):
+            variance = _from_information("SE", [without_hats(target)], model)
+            return variance and call("sqrt", variance)
+        case "BayesFactor", (Rel((Name() as unknown, point), ("=",)),) if model.unknowns == (unknown,):
+            return substitute(model.likelihood, {unknown: point}) / Operator("pdf", (DATA,))
         case "Bias" | "MSE", (Call("hat", (target,)) as estimator,) | (estimator, target):
             return Operator("E", (estimator,)) - target if label.name == "Bias" else _mean_square(estimator - target)
     return None
@@ -78,11 +86,13 @@ def _has_densities(model: Model) -> bool:
 
 def _from_information(question: str, args: Sequence[Node], model: Model) -> Node | None:
     """The bound is gᵀ I⁻¹ g, for the gradient g of its target, which is a ratio of determinants."""
-    variables = model.unknowns if question == "CRLB" else args
+    variables = model.unknowns if question in ("CRLB", "SE") else args
     if any(mentions(fact, names(*variables)) for fact in (*model.supports, *filter(_is_discrete, model.assumed))):
         return Div(ONE, ZERO)  # undefined
     matrix = [[add(_information(law, a, b) for law in model.observations) for b in variables] for a in variables]
-    if question != "CRLB":
+    if question == "SE":  # which takes the observed information
+        matrix = [[-Derivative(Derivative(model.log_likelihood, a), b) for b in variables] for a in variables]
+    elif question != "CRLB":
         return call("sqrt", _determinant(matrix)) if question == "Jeffreys" else None if args[1:] else matrix[0][0]
     gradient: list[Node] = [Derivative(args[0], variable) for variable in variables]
     bordered = [*([*row, slope] for row, slope in zip(matrix, gradient, strict=True)), [*gradient, ZERO]]

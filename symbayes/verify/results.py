@@ -13,16 +13,16 @@ from symbayes.model.families.construction import build_law
 from symbayes.model.families.densities import on_support
 from symbayes.model.families.law import Law
 from symbayes.model.problem import Estimate
-from symbayes.syntax.chances import chance
+from symbayes.syntax.chances import chance, conjuncts
 from symbayes.syntax.evaluation import MP, Environment, Undefined, Unevaluable, Value, close, holds, value
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import (
     INFINITY,
     ONE,
-    ZERO,
     ArgMax,
     Call,
     Group,
+    Keyword,
     Logic,
     Node,
     Operator,
@@ -47,6 +47,8 @@ from symbayes.verify.semantics import Semantics
 from symbayes.verify.statements import instances, laws_as_claims, satisfies, statements_in, structures_of, surely
 
 _WITNESSES = 3
+_SOME_SIZE = node(Fraction(3, 10))
+_NEARBY = (ONE, node(Fraction(9, 10)), node(Fraction(11, 10)))  # multiples of an estimate, of which the first is best
 _HAIR = node(Fraction(1, 1000))  # by which a witness is to pass a bound
 
 
@@ -57,10 +59,12 @@ def claims_of(
     statement: Node | None,
     semantics: Semantics,
     law: Law | None = None,
+    is_approximate: bool = False,
 ) -> Iterator[Node]:
     """Those of a determined answer, and of the headline that names its law."""
     model, methods = semantics.problem.model, {getattr(each, "method", "MLE") for each in semantics.problem.goals}
     is_by_likelihood = model and methods == {"MLE"} and not model.priors
+    of_size = "<=" if model and any(each.discrete for each in model.observations) else "="
     match asked:
         case Call("Credible", (target, level)) if bounds:
             tail = (1 - level) / 2
@@ -68,10 +72,25 @@ def claims_of(
             yield equal(chance([relation(target, ">=", bounds[1])], [DATA]), tail)
         case Call("Asymptotic", (Call("hat", (target,)),)) if formula and is_by_likelihood:
             yield equal(call("CRLB", target), formula)
-        case Call("Confidence", (target, level)) if bounds and is_by_likelihood:
-            normal = Call("Normal", (ZERO, ONE))
-            margin = call("quantile", normal, (1 + level) / 2) * call("sqrt", call("CRLB", target))
-            yield from map(equal, bounds, (target - margin, target + margin))  # Wald's, at the estimate
+        case Call("WaldInterval", (target, level)) if bounds and is_by_likelihood:
+            margin = call("quantile", call("Normal", 0, 1), (1 + level) / 2) * call("SE", without_hats(target))
+            yield from map(equal, bounds, (target - margin, target + margin))  # at the estimate
+        case Call("Confidence", (target, level)) if bounds and not is_approximate:
+            for miss in (relation(bounds[0], ">", target), relation(bounds[1], "<", target)):
+                yield relation(chance([miss]), of_size, (1 - level) / 2)
+        case Call("Test", (_, size)) if formula and not is_approximate:
+            yield relation(chance([formula]), of_size, size)
+        case Call("PValue") if formula and not is_approximate:
+            yield relation(chance([relation(formula, "<=", _SOME_SIZE)]), of_size, _SOME_SIZE)
+        case Call("UMVUE", (target,)) if formula:
+            yield equal(Operator("E", (formula,)), target)
+        case Call("BayesEstimate", (target, *typed)) if formula:
+            hat = call("hat", target)
+            loss = next((each.value if isinstance(each, Keyword) else each for each in typed), (hat - target) ** 2)
+            best, *rivals = (Operator("E", (substitute(loss, {hat: formula * k}),), (DATA,)) for k in _NEARBY)
+            yield from (relation(best, "<=", each) for each in rivals)
+        case Call("ExponentialFamily") if statement and model:
+            yield statement
         case Operator("Law", (subject,), given) if formula and law:
             if not law.is_named and isinstance(statement, Rel) and (law.discrete or statement.ops == ("~",)):
                 yield statement  # masses can be tried exactly, and a count on a lattice has a law of its own
@@ -92,6 +111,15 @@ def claims_of(
         case Rel((subject, Call() as family), ("~",)) if formula:
             variables = subject.items if isinstance(subject, Group) else (subject,)
             yield equal(formula, on_support(build_law(family, variables)))
+
+
+def under_the_null(asked: Node) -> tuple[Node, ...]:
+    """The equations under which a test has its size."""
+    match asked:
+        case Call("Test" | "PValue", (Logic("vs", (null, _)) | null, *_)):
+            parts = (link for part in conjuncts(null) if isinstance(part, Rel) for link in part.links())
+            return tuple(equal(*each.terms) for each in parts)
+    return ()
 
 
 def estimate(

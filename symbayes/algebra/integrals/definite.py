@@ -102,8 +102,19 @@ def _series(body: Expr, low: Expr, high: Expr, facts: Facts) -> Worked:
     if found := _from_zero(kernel, count, facts):
         return found
     scale, shape = body.as_independent(_U, as_Add=False)
-    found = rational_series(shape, _U, low, high, facts) or _no_closed_form("sum", body, low, high, facts)
+    found = _telescoped(shape, low, high, facts) or rational_series(shape, _U, low, high, facts)
+    found = found or _no_closed_form("sum", body, low, high, facts)
     return replace(found, value=scale * found.value)
+
+
+def _telescoped(body: Expr, low: Expr, high: Expr, facts: Facts) -> Worked | None:
+    """A finite sum of g(k) - g(k - 1) for a positive power g, as the masses of a sample's maximum are."""
+    for term in body.args if body.is_Add and len(body.args) == 2 and high != oo else ():
+        base, power = term.as_independent(_U, as_Add=False)[1].as_base_exp()
+        if body == term - term.xreplace({_U: _U - 1}) and base.is_polynomial(_U) and sign(power, facts).positive:
+            first = term.xreplace({_U: low - 1}).xreplace({ZERO**power: ZERO})
+            return Worked(term.xreplace({_U: high}) - first, kernel="cancelling neighbouring terms")
+    return None
 
 
 def _require_finite(terms: Expr) -> None:

@@ -3,7 +3,7 @@
 import sympy
 from sympy import exp, gamma, oo, pi, sqrt
 
-from symbayes.algebra.bridge import Expr
+from symbayes.algebra.bridge import FUNCTIONS, Expr
 from symbayes.algebra.factoring import factored, is_zero
 from symbayes.algebra.integrals.kernel import ONE, TWO, ZERO, Kernel, exponential
 from symbayes.algebra.integrals.worked import Standard
@@ -71,7 +71,8 @@ def beta_integral(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> Standa
         positive = (c, k)
     else:
         return None
-    value = c**power * scale**a * gamma(a) * gamma(b) / (size * gamma(a + b))
+    whole = FUNCTIONS["gamma"](a + b)  # which refuses at once the factorial of a million
+    value = c**power * scale**a * gamma(a) * gamma(b) / (size * whole)
     return Standard("the beta integral", value, (a, b), positive)
 
 

@@ -191,7 +191,7 @@ def cancel_gammas(expr: Expr) -> Expr:
     if len(found) < 2:
         return expr
     found -= {inner for each in expr.atoms(Aggregate) for inner in each.atoms(*{type(f) for f in found})}
-    arguments = {each: _arguments(each) for each in found}
+    arguments = {each: pairs for each in found if not any(map(_is_vast, pairs := _arguments(each)))}
     groups: dict[tuple[Expr, Expr, Expr], list[Expr]] = {}
     for each, pairs in arguments.items():
         for argument, _ in pairs:
@@ -214,6 +214,11 @@ def cancel_gammas(expr: Expr) -> Expr:
             if any(len(groups[_group(each, argument)]) > 1 for argument, _ in pairs)
         }
     )
+
+
+def _is_vast(pair: tuple[Expr, int]) -> bool:
+    """Whether SymPy would write the gamma function out in thousands of digits."""
+    return bool(pair[0].is_Rational and abs(pair[0]) > 1000)
 
 
 def _arguments(function: Expr) -> list[tuple[Expr, int]]:

@@ -5,7 +5,18 @@ from dataclasses import replace
 
 from symbayes.derivation.result import Status
 from symbayes.errors import LimitError, TextError
-from symbayes.grading.answers import densities, equations, intervals, laws, sufficiency, supports, units, words
+from symbayes.grading.answers import (
+    densities,
+    equations,
+    intervals,
+    laws,
+    regions,
+    rivals,
+    sufficiency,
+    supports,
+    units,
+    words,
+)
 from symbayes.grading.answers.claims import Claim, claim_in, is_label
 from symbayes.grading.answers.formulas import formula_verdict, up_to_constant
 from symbayes.grading.answers.key import Key, key_for
@@ -19,7 +30,7 @@ from symbayes.syntax.evaluation import Environment, Unbound, Undefined, Unevalua
 from symbayes.syntax.reading import Forks
 from symbayes.syntax.tree import CONST, Call, Div, Group, Indexed, Logic, Mul, Node, Operator, Rel, Text
 from symbayes.syntax.vocabulary import QUESTIONS
-from symbayes.syntax.walk import mentions, names, walk
+from symbayes.syntax.walk import mentions, names, walk, without_aliases
 
 _LAWS = ("Posterior", "Prior", "Predictive", "Jeffreys")
 _WORD = re.compile(r"n/a|[a-z]{3,}", re.I)  # "pass" is also a product of p, a, s and s
@@ -58,6 +69,10 @@ def _verdict(key: Key, text: str, forks: Forks) -> Verdict:
         return in_units
     if in_words := words.verdict(key, text):
         return in_words
+    if key.question == "Test" and key.result.formula:
+        if decided := regions.decision_verdict(key, text):
+            return decided
+        text = regions.LEAD_IN.sub("", text)
     try:
         claim = densities.law_claim(key, text, forks) if key.shape else claim_in(text, key, forks)
     except Unevaluable as reason:
@@ -79,6 +94,8 @@ def _verdict(key: Key, text: str, forks: Forks) -> Verdict:
         return Verdict("unreadable", "It could not be read: it may be a word, and not a formula.")
     if verdict.status == "incorrect" and key.shape and not key.result.law and claim.letter not in key.shape.points:
         verdict = Verdict("undecided", f"It is not written in {key.shape.points[0]}.")
+    if verdict.status == "incorrect" and rivals.may_be_meant(key, claim.terms[-1]):
+        verdict = Verdict("undecided", "It may be right by another standard method than the one that is derived.")
     if verdict.mistake == "uses-unknown" and _MLE_AFTER_LABEL.search(text):
         verdict = Verdict("undecided", "It is written in terms of the maximum likelihood estimate.")
     return replace(verdict, read=claim.read)
@@ -89,6 +106,10 @@ def _judged(key: Key, claim: Claim) -> Verdict:
         return words.hypothesis_verdict(key, claim)
     if key.is_implicit:
         return equations.verdict(key, claim)
+    if key.question == "Test" and key.result.formula:
+        return regions.region_verdict(key, claim.read)
+    if key.question == "ExponentialFamily" and key.result.formula:
+        return Verdict("undecided", "A family has many right forms, so this needs a person's eye.")
     if key.shape and isinstance(claim.read, Rel) and claim.read.ops == ("~",) and isinstance(claim.terms[1], Call):
         return densities.law_verdict(key, claim.read)
     label, terms = _labelled(key, claim.terms)
@@ -124,12 +145,17 @@ def _restates(term: Node) -> bool:
 
 def _term_verdict(key: Key, term: Node, proportional: bool) -> Verdict:
     result = key.result
-    if key.question == "Confidence" and intervals.is_not_walds(key, term):
-        return Verdict("undecided", "It may be a right interval, but it is not Wald's.")
     if result.bounds or result.status == Status.NOT_UNIQUE:
         return intervals.verdict(key, term)
     answer = key.spelt_out(term)
     if result.status == Status.IMPLICIT:  # a quantile or a mode that only a search gives
+        if (
+            result.formula
+            and result.number is None
+            and answer == without_aliases(result.formula)
+            and not key.solution.search
+        ):
+            return Verdict("correct", "Correct.", proved=True)
         if result.number is None or names(answer) or isinstance(answer, Group | Logic | Rel | Text):
             return Verdict("undecided", "There is no closed form to compare it with.")
         return formula_verdict(key, answer, key.number)

@@ -65,14 +65,14 @@ def compared(
 ) -> tuple[Comparison, Reference]:
     """Also gives the reference that settled it."""
     data, general = key.problem.data, key.reference(truth, further, shape=shape)
-    if not data:
+    if not (data or key.problem.summaries):
         return _against(key, general, answer), general
-    named = data.keys() & _written_names(answer)
+    named = {*data, *names(*key.problem.summaries)}.intersection(_written_names(answer))
     in_general = general.compare(answer) if named else Comparison("unsure")
     if in_general.outcome == "same":
         return in_general, general
     particular = key.reference(key.on_data(truth), further, frozenset(data), shape)
-    on_data = _against(key, particular, answer)
+    on_data = _against(key, particular, key.in_summaries(answer))
     if on_data.outcome == "same" and named:
         # It may owe its value to these data, as the median of 1, 2, 3 does: vary those that it has not put in.
         varied = key.reference(truth, further, frozenset(data.keys() - named), shape).compare(answer)

@@ -11,7 +11,7 @@ from symbayes.grading.verdict import Verdict
 from symbayes.model.families.construction import build_law
 from symbayes.syntax.evaluation import rounds_to
 from symbayes.syntax.tree import ZERO, Call, Group, Logic, Node, Rel, Text, call, multiply
-from symbayes.syntax.walk import mentions, names, walk, without_aliases
+from symbayes.syntax.walk import mentions, names, without_aliases
 
 
 def verdict(key: Key, answer: Node) -> Verdict:
@@ -20,13 +20,13 @@ def verdict(key: Key, answer: Node) -> Verdict:
             given = answer.items if isinstance(answer, Group) else (answer,)
             verdicts = (_member_verdict(key, multiply(key.spelt_out(each) - tie for tie in ties)) for each in given)
             return min(verdicts, key=_rank)
-    bounds, ends = key.result.bounds or _ends(key.result.statement), _ends(answer)
-    if key.result.bounds and key.solution.search and key.question == "Confidence":  # round a numeric estimate
-        bounds = _ends(key.number) if key.result.number and not names(*ends or ()) else None
+    bounds, ends = key.result.bounds or ends_of(key.result.statement), ends_of(answer)
+    if key.result.bounds and key.result.status == Status.IMPLICIT:
+        bounds = ends_of(key.number) if key.result.number and not names(*ends or ()) else None
     if bounds is None or (ends is None and isinstance(answer, Group | Logic | Rel | Text)):
         return Verdict("undecided", "It could not be compared with the range of right values.")
     if ends is not None:
-        low, high = (_end_verdict(key, *each) for each in zip(ends, bounds, ("lower", "upper"), strict=True))
+        low, high = (end_verdict(key, *each) for each in zip(ends, bounds, ("lower", "upper"), strict=True))
         worst = min(low, high, key=_rank)
         return replace(worst, proved=low.proved and high.proved) if worst.status == "correct" else worst
     answer = key.spelt_out(answer)
@@ -37,25 +37,18 @@ def verdict(key: Key, answer: Node) -> Verdict:
     return Verdict("unreadable", "It could not be read as an interval. Give both ends, as [low, high].")
 
 
-def is_not_walds(key: Key, answer: Node) -> bool:
-    """Whether it is an interval of another kind, such as Student's, or one for a problem that has none of Wald's."""
-    laws = (part.args[0] for part in walk(answer) if isinstance(part, Call) and part.name == "quantile")
-    is_exact = any(isinstance(law, Call) and law.name != "Normal" for law in laws)
-    return _ends(answer) is not None and (is_exact or not key.result.bounds)
-
-
-def _ends(interval: Node | None) -> tuple[Node, Node] | None:
+def ends_of(interval: Node | None) -> tuple[Node, Node] | None:
     match interval:
         case Group(brackets, (low, high)) if brackets != "{}":
             return low, high
         case Rel((_, inner), ("in",)):
-            return _ends(inner)
+            return ends_of(inner)
         case Rel((low, _, high), ("<" | "<=", "<" | "<=")) | Rel((high, _, low), (">" | ">=", ">" | ">=")):
             return low, high
     return None
 
 
-def _end_verdict(key: Key, given: Node, truth: Node, which: str) -> Verdict:
+def end_verdict(key: Key, given: Node, truth: Node, which: str) -> Verdict:
     if _same_quantile(key, given := key.spelt_out(given), without_aliases(truth)):
         return Verdict("correct", "Correct.")
     comparison, reference = compared(key, given, truth)

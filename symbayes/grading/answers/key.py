@@ -15,6 +15,7 @@ from symbayes.grading.targets import chosen
 from symbayes.model.families.densities import on_support
 from symbayes.model.families.quantiles import CALLS
 from symbayes.model.problem import Estimate, Find
+from symbayes.model.questions import WITH_NUISANCE
 from symbayes.solving import Solved
 from symbayes.solving.dispatch import in_symbols, solved_alone
 from symbayes.syntax.decimals import decimal
@@ -174,7 +175,9 @@ class Key:
             each for values in problem.data.values() for each in (values if isinstance(values, tuple) else (values,))
         )
         written = (part for root in (*roots, self.subject) for part in walk(root) if isinstance(part, Num))
-        return frozenset((*written, *(Num(abs(each)) for each in data if isinstance(each, Fraction))))
+        return frozenset(
+            (*written, *(Num(abs(each)) for each in (*data, *problem.summaries.values()) if isinstance(each, Fraction)))
+        )
 
     @cached_property
     def ranges(self) -> tuple[Node, ...]:
@@ -189,12 +192,22 @@ class Key:
     def on_data(self, truth: Node) -> Node:
         """Where the problem's data break the formula's conditions, the truth is the number found for them."""
         data = self.problem.data
+        if self.problem.summaries:
+            return self.in_summaries(truth)
         settled = [condition for condition in self.result.conditions if set(names(condition)) <= data.keys()]
         if all(holds(condition, Environment(data, calls=CALLS)) for condition in settled):
             return truth
         if truth != self.result.formula or self.result.number is None:
             raise Unevaluable("the problem's own data give no answer to compare it with")
         return self.number
+
+    def in_summaries(self, formula: Node) -> Node:
+        """With the value of each statistic that the problem gives in place of a sample."""
+        if not self.problem.summaries:
+            return formula
+        from symbayes.numeric.summaries import Summaries
+
+        return without_aliases(Summaries(self.problem, self.problem.data).put_in(formula))
 
     @cached_property
     def number(self) -> Node:
@@ -242,7 +255,7 @@ class Key:
                     return inside
                 if (estimate := substitute(inside, self.estimators)) != inside:
                     return estimate
-                if self.question == "Confidence" and inside in self.subject.children():
+                if self.question in WITH_NUISANCE and mentions(inside, self.unknowns):
                     return self.worked(Estimate((inside,), ("",), "MLE"))
                 raise Unevaluable("it has a hat on something that is not estimated here")
             case Operator() | Call() if isinstance(formula, Operator) or formula.name in QUESTIONS:

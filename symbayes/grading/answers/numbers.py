@@ -75,9 +75,9 @@ def decimals(*formulas: Node) -> list[Num]:
     return list({part: None for each in formulas for part in walk(each) if isinstance(part, Num) and part.digits})
 
 
-def nudged(formula: Node, number: Num) -> Node:
-    """With that number larger by half its last digit."""
-    return substitute(formula, {number: Num(number.value + last_place(number) / 2)})
+def nudged(formula: Node, number: Num, way: int = 1) -> Node:
+    """With that number larger, or with -1 smaller, by half its last digit."""
+    return substitute(formula, {number: Num(abs(number.value + way * last_place(number) / 2))})
 
 
 def rounding_slack(formula: Node, env: Environment, stated: Collection[Num] = ()) -> Value:

@@ -13,6 +13,7 @@ import sympy
 
 from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.algebra.equality import canonical, provably_equal
+from symbayes.algebra.factoring import factored
 from symbayes.algebra.signs import Facts, sign
 from symbayes.derivation.result import Counterexample
 from symbayes.errors import LimitError
@@ -168,7 +169,7 @@ class Reference:
         return tuple(example for gap in open_ for op in "<>" for example in self._trials(2, relation(gap, op, 0)))
 
     def _keeps_its_sign(self, formula: Node) -> bool:
-        return sign(canonical(to_sympy(formula), self.facts), self.facts).side != 0
+        return sign(factored(canonical(to_sympy(formula), self.facts)), self.facts).side != 0
 
     def _tried(self, answer: Node, tried: Iterable[Example]) -> tuple[int, Comparison | None]:
         """On how many trials the answer has the true value, and the first on which it has another."""

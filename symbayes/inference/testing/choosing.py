@@ -16,7 +16,6 @@ from symbayes.inference.testing.wilks import by_wilks
 from symbayes.syntax.chances import both
 from symbayes.syntax.prose import Prose, say
 from symbayes.syntax.tree import Alias, Name, Node, equal, relation
-from symbayes.syntax.walk import mentions
 
 Route = Callable[[Builder, Hypotheses], Pivot]
 
@@ -40,8 +39,8 @@ def exact_pivot(work: Builder, stated: Hypotheses) -> tuple[Pivot, Route] | None
             pivot.at(context, stated.at_null, facts)
             if pivot.way or not stated.side:
                 work.merge(attempt, context.sampling_facts)
-                if pivot.law.is_named:
-                    claim = relation(pivot.formula(context, facts), "~", pivot.law.written)
+                claim = relation(pivot.formula(context, facts), "~", pivot.law.written)
+                if pivot.law.is_named and all(step.claim != claim for step in work.steps):
                     work.step(say("So, at the true value:"), claim)
                 return pivot, route
     return None
@@ -74,7 +73,7 @@ def _derived(work: Builder, stated: Hypotheses) -> TestStatistic:
         if route in _REDUCTIONS:
             with suppress(Unworkable, NoAnswer):  # the test is exact all the same
                 _REDUCTIONS[route](attempt := work.branch(), stated, letter)
-                work.add(*under(attempt.conditions(), attempt.steps) * (not _is_bounded(work, stated)))
+                work.add(*under(attempt.conditions(), (step for step in attempt.steps if step not in work.steps)))
         tail = pivot.way * (1 if route is by_neyman_pearson else stated.side)
         chosen = TestStatistic(letter, null.law, tail, _optimality(work, stated, route), pivot)
     else:
@@ -87,14 +86,6 @@ def _derived(work: Builder, stated: Hypotheses) -> TestStatistic:
     definition = equal(chosen.formula.shown, chosen.formula.meaning)
     work.step(say("The test is on {}.{}", definition, _null_law(chosen, stated)))
     return chosen
-
-
-def _is_bounded(work: Builder, stated: Hypotheses) -> bool:
-    """Whether an assumption bounds a mean, so that the likelihood ratio is not that of the usual test."""
-    with suppress(Unworkable):
-        own = [x.name for x in linear.linear_model(work.context, stated).coefficients]
-        return any(mentions(each, own) for each in work.context.model.assumed)
-    return False
 
 
 def _of_ratio(work: Builder, stated: Hypotheses) -> TestStatistic:

@@ -28,7 +28,7 @@ from symbayes.model.families.law import Law
 from symbayes.model.families.tails import POINT, law_in
 from symbayes.syntax.prose import say
 from symbayes.syntax.relations import closed
-from symbayes.syntax.tree import Call, Choice, Extremum, Name, Node, Pow, Rel, call, equal, relation
+from symbayes.syntax.tree import Alias, Call, Choice, Extremum, Name, Node, Pow, Rel, call, equal, relation
 from symbayes.syntax.walk import mentions, names, substitute, walk, without_hats
 
 _PROFILE = say(
@@ -110,13 +110,13 @@ class _Inversion:
     def _profile(self) -> Answer:
         work, (low, high) = self.work, self.levels
         limit = call("quantile", call("ChiSquared", 1), share(work, high - low))
-        kept = relation(deviance(work, self.stated), "<=", limit)
+        kept = relation(Alias(self.context.fresh("G", "W"), deviance(work, self.stated)), "<=", limit)
         work.step(
             say("No exact law was found for that. By Wilks' theorem, keep the values at which it is at most {}.", limit)
         )
         domain, near = (*self._domain(), kept), self._estimate()
         ends = [Extremum(op, self.value, (self.value,), domain, near) for op in ("min", "max")]
-        return Answer(None, remark=_PROFILE, bounds=(ends[0], ends[1]))
+        return Answer(None, remark=_PROFILE, is_approximate=True, bounds=(ends[0], ends[1]))
 
     def _exact(self, pivot: Pivot) -> Answer:
         null = pivot.at(self.context, self.stated.at_null, self.facts)
@@ -127,7 +127,7 @@ class _Inversion:
         else:
             ends = self._by_quantiles(null)
         ends = self._cut(*ends)
-        self.work.step(say("Solve for {}. It lies between {} and {}.", self.value, *ends))
+        self.work.step(say("Solve for {} to get the two ends.", self.value))
         remark = say("The data are discrete, so it covers with at least this probability.") if null.law.discrete else ()
         return Answer(None, remark=remark, bounds=(ends[0], ends[1]))
 

@@ -69,9 +69,9 @@ def likelihood_ratio(work: Builder, asked: Call) -> Answer:
     else:
         whole = best_fit(work)
     is_rest = stated.are_simple(context) or not stated.side or _meet(stated.equations[0], stated.alternative)
-    if whole.search or not is_rest:
+    if (whole.search and whole.search is not work.search) or not is_rest:
         raise unsolved("Type LikelihoodRatio({}), which divides by the greatest likelihood of all.", stated.null)
-    return Answer(shown_ratio(work, stated.null, whole, fit_under(work, stated.null), named=asked))
+    return Answer(shown_ratio(work, stated.null, whole, fit_under(work, stated.null)))
 
 
 def _meet(boundary: Rel, alternative: Node) -> bool:
@@ -80,7 +80,7 @@ def _meet(boundary: Rel, alternative: Node) -> bool:
 
 
 def best_fit(work: Builder) -> Fit:
-    return Fit(estimates(work))
+    return Fit(estimates(work), work.search)
 
 
 def fit_under(work: Builder, hypothesis: Node) -> Fit:
@@ -164,19 +164,19 @@ def _simplest(ratio: Expr, facts: Facts) -> tuple[Expr, Expr]:
     return factored(square if is_root else ratio), sympy.S.Half if is_root else ONE
 
 
-def shown_ratio(work: Builder, null: Node, whole: Fit, fit: Fit, named: Node | None = None) -> Node:
-    """Its formula, which the step calls Λ."""
+def shown_ratio(work: Builder, null: Node, whole: Fit, fit: Fit) -> Node:
+    """Its formula, with the step that gives it."""
     context, found = work.context, ratio_of(work, whole, fit)
-    above = [call("exp", context.tree(-to_sympy(found.rest)) if not work.search else -found.rest)]
+    above: list[Node] = [call("exp", context.tree(-to_sympy(found.rest)) if not work.search else -found.rest)]
     above *= to_sympy(found.rest) != 0
-    below = []
+    below: list[Node] = []
     for base, power in found.powers:
         may_vanish = context.holds_data(to_sympy(power))
         (below if may_vanish else above).append((base if may_vanish else _inverse(work, base)) ** power)
     formula = on_support(multiply(above[::-1]) / multiply(below), found.bounds)
     zero = say(" The data are impossible under it unless {}.", both(found.bounds)) if found.bounds else ()
     work.step(
-        say("Divide the likelihood under {} by the other.{}", null, zero), chain(label(work, null, named), formula)
+        say("Divide the likelihood under {} by the other.{}", null, zero), chain(label(work, whole, fit), formula)
     )
     return formula
 
@@ -185,5 +185,13 @@ def _inverse(work: Builder, base: Node) -> Node:
     return 1 / base if work.search else work.context.neat(1 / to_sympy(base))
 
 
-def label(work: Builder, null: Node, named: Node | None = None) -> Alias:
-    return Alias(work.context.fresh("Lambda", "R"), named or call("LikelihoodRatio", null))
+def label(work: Builder, whole: Fit, null: Fit) -> Node:
+    """Λ, which means the likelihood at the one fit over that at the other."""
+    context, letter = work.context, work.context.fresh("Lambda", "R")
+
+    def likelihood(fit: Fit) -> Node:
+        trees: dict[Node, Node] = {Name(x.name): context.tree(value) for x, value in fit.values.items()}
+        there = substitute(context.model.likelihood, trees)
+        return Extremum("max", there, fit.search.unknowns, fit.search.domain) if fit.search else there
+
+    return Alias(letter, on_support(likelihood(null), tuple(gates_at(context, null.values))) / likelihood(whole))

@@ -1,6 +1,8 @@
 """Linear hypotheses about the means of normal data, where the likelihood ratio reduces to z, t, χ² or F."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import sympy
 
@@ -49,11 +51,14 @@ class LinearModel:
         return self.size - len(self.coefficients)
 
 
-def linear_model(context: Context, stated: Hypotheses) -> LinearModel:
-    """Of the observations that bear on the hypothesis. Raises Unworkable."""
+def linear_model(context: Context, about: Iterable[Expr]) -> LinearModel:
+    """Of the observations that bear on these unknowns. Raises Unworkable."""
+    laws = _connected(context, {x.name for x in about})
+    return context.once(("linear model", tuple(law.variables for law in laws)), partial(_linear_model, context, laws))
+
+
+def _linear_model(context: Context, laws: tuple[Law, ...]) -> LinearModel:
     model, facts = context.model, context.interior_facts
-    tested = {x for each in stated.equations for x in unknowns_in(context, gap_of(each))}
-    laws = _connected(context, {x.name for x in tested})
     own = [name for law in laws for name in law.names]
     if any(law.written.name not in ("Normal", "LogNormal") or mentions(law.written, own) for law in laws):
         raise Unworkable(_NOT_LINEAR)
@@ -64,14 +69,23 @@ def linear_model(context: Context, stated: Hypotheses) -> LinearModel:
         unknowns_in(context, tidy(each / variances[0], facts)) for each in variances
     )
     is_tied = any(mentions(each, [x.name for x in coefficients]) for each in model.domain(False) if _is_exact(each))
-    if not is_pooled or is_tied or {*scales} & {*coefficients} or not tested <= {*coefficients}:
-        raise Unworkable(_NOT_LINEAR)
-    if not all(_is_linear(each, coefficients) for each in (*means, *stated.at_null.values())):
+    if not is_pooled or is_tied or {*scales} & {*coefficients} or not all(_is_linear(m, coefficients) for m in means):
         raise Unworkable(_NOT_LINEAR)
     shared = factored(variances[0]).as_independent(*scales, as_Add=False)[1] if scales else variances[0]
     if scales and context.span_of(shared):
         raise Unworkable(_NOT_LINEAR)
     return LinearModel(laws, coefficients, shared, not scales)
+
+
+def _about_means(context: Context, stated: Hypotheses) -> LinearModel:
+    """Raises Unworkable unless the hypothesis is linear in the model's coefficients."""
+    tested = {x for each in stated.equations for x in unknowns_in(context, gap_of(each))}
+    linear = linear_model(context, tested)
+    if not tested <= {*linear.coefficients} or not all(
+        _is_linear(v, linear.coefficients) for v in stated.at_null.values()
+    ):
+        raise Unworkable(_NOT_LINEAR)
+    return linear
 
 
 def _is_exact(fact: Node) -> bool:
@@ -97,7 +111,7 @@ def _variance(law: Law, context: Context) -> Expr:
 
 def of_contrast(work: Builder, stated: Hypotheses) -> Pivot:
     """For one equation: its estimate over the standard error. Raises Unworkable."""
-    context, linear = work.context, linear_model(work.context, stated)
+    context, linear = work.context, _about_means(work.context, stated)
     if stated.freedom > 1:
         raise Unworkable(_NOT_LINEAR)
     facts, gap = context.interior_facts.plus(work.needs), stated.gap
@@ -114,7 +128,7 @@ def of_contrast(work: Builder, stated: Hypotheses) -> Pivot:
     spread = power_of(variance, sympy.S.Half, facts)
     if linear.is_known:
         return Pivot(estimate, contrast, spread, STANDARD_NORMAL, way)
-    unbiased = _residual_variance(work, linear, fitted)
+    unbiased = residual_variance(work, linear, fitted)
     error = sympy.sqrt(tidy(variance / linear.variance, facts) * unbiased)
     student = build_law(call("StudentT", context.tree(linear.freedom)), (VARIABLE,))
     return Pivot(estimate, contrast, error, student, way, spread)
@@ -129,7 +143,7 @@ def _variance_of(context: Context, linear: LinearModel, contrast: Expr) -> Expr:
     return in_centred_sums(above / curvature.det(method="berkowitz"))
 
 
-def _residual_variance(work: Builder, linear: LinearModel, fitted: dict[Expr, Expr]) -> Expr:
+def residual_variance(work: Builder, linear: LinearModel, fitted: dict[Expr, Expr]) -> Expr:
     """The unbiased estimate."""
     context, facts = work.context, work.context.interior_facts
     work.prefer([Fact(linear.freedom, ">")], facts)
@@ -143,18 +157,21 @@ def _residual_variance(work: Builder, linear: LinearModel, fitted: dict[Expr, Ex
 
 def reduced(work: Builder, stated: Hypotheses, letter: Alias) -> None:
     """Shows that the likelihood ratio falls as the size of z or t grows."""
-    context, linear = work.context, linear_model(work.context, stated)
+    context, linear = work.context, _about_means(work.context, stated)
+    if any(mentions(each, [x.name for x in linear.coefficients]) for each in context.model.assumed):
+        raise Unworkable("with a bound on a mean, the likelihood ratio is another")
     null = both(stated.equations)
-    shown_ratio(work, null, best_fit(work), fit_under(work, null))
+    whole, fit = best_fit(work), fit_under(work, null)
+    shown_ratio(work, null, whole, fit)
     size, freedom = context.tree(-linear.size / 2), context.tree(linear.freedom)
     form = call("exp", -(letter**2) / 2) if linear.is_known else (1 + letter**2 / freedom) ** size
     reason = "Under the hypothesis the sum of squares grows by the square of the estimate's distance from it. With {}:"
-    work.step(say(reason, equal(letter.shown, letter.meaning)), equal(label(work, null), form))
+    work.step(say(reason, equal(letter.shown, letter.meaning)), equal(label(work, whole, fit), form))
 
 
 def of_several(work: Builder, stated: Hypotheses) -> TestStatistic:
     """For several equations at once. Raises Unworkable."""
-    context, linear = work.context, linear_model(work.context, stated)
+    context, linear = work.context, _about_means(work.context, stated)
     if any(mentions(each, [x.name for x in linear.coefficients]) for each in context.model.assumed):
         raise Unworkable(_NOT_LINEAR)
     whole, null = best_fit(work), fit_under(work, stated.null)
@@ -169,7 +186,7 @@ def of_several(work: Builder, stated: Hypotheses) -> TestStatistic:
     if linear.is_known:
         law = build_law(call("ChiSquared", stated.freedom), (VARIABLE,))
         return TestStatistic(context.neat(to_sympy(ratio_of(work, whole, null).deviance)), law, 1, remark)
-    _residual_variance(work, linear, whole.values)
+    residual_variance(work, linear, whole.values)
     before, after = (context.neat(linear.size * linear.variance.xreplace(each.values)) for each in (null, whole))
     freedom = context.tree(linear.freedom)
     law = build_law(call("F", stated.freedom, freedom), (VARIABLE,))

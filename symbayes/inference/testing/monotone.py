@@ -34,8 +34,8 @@ def by_monotone_ratio(work: Builder, stated: Hypotheses) -> Pivot:
     kept = joined(found.natural) - found.partition + found.rest
     label = Alias(Call("ell", found.unknowns), context.model.log_likelihood)
     inside = say(", as long as {}", listed(found.bounds)) if found.bounds else ()
-    reason = say("Gather the terms of the log-likelihood that hold the data{}.", inside)
-    work.step(reason, equal(label, context.tree(kept) + CONST), found.unknowns)
+    gathered = say("Gather the terms of the log-likelihood that hold the unknown{}.", inside)
+    work.step(gathered, equal(label, context.tree(kept) + CONST), found.unknowns)
     reason = "So the likelihood of a larger {} over that of a smaller one never {} as {} grows: the ratio is monotone."
     work.step(say(reason, Name(x.name), "falls" if way > 0 else "rises", context.tree(statistic)))
     pivot = pivot_of(work, statistic)

@@ -1,10 +1,8 @@
 """A statistic with its law, standardised where that frees the law from the unknowns."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import sympy
-from sympy import oo
 
 from symbayes.algebra.bridge import Expr, indicator, to_sympy
 from symbayes.algebra.cases import Regions
@@ -16,16 +14,15 @@ from symbayes.algebra.logarithms import power_of
 from symbayes.algebra.signs import Facts, sign
 from symbayes.derivation.builder import Builder
 from symbayes.derivation.context import Context
-from symbayes.distributions.distribution import Distribution
-from symbayes.distributions.integration import expectation
+from symbayes.distributions.distribution import Distribution, with_arguments
+from symbayes.distributions.integration import added_up, expectation
 from symbayes.distributions.quantiles import quantile_of
 from symbayes.inference.levels import share
 from symbayes.inference.testing.hypotheses import Restriction, unknowns_in
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
-from symbayes.model.families.tails import as_phi
 from symbayes.syntax.prose import Prose
-from symbayes.syntax.tree import Call, Keyword, Name, Node, call, relation
+from symbayes.syntax.tree import Call, Choice, Name, Node, call, node, relation
 from symbayes.syntax.walk import mentions, names, substitute
 
 VARIABLE, _POINT = Name("_pivot"), Name("_point")
@@ -90,13 +87,6 @@ class TestStatistic:
     is_exact: bool = True
 
 
-def with_arguments(family: Call, change: Callable[[Expr], Node]) -> Call:
-    def changed(argument: Node) -> Node:
-        return argument.map(changed) if isinstance(argument, Keyword) else change(to_sympy(argument))
-
-    return family.map(changed)
-
-
 def standardised(context: Context, statistic: Expr, line: Expr, law: Law, facts: Facts) -> tuple[Pivot, int]:
     """For a statistic that is a `line` in the law's variable. The sign says whether the pivot rises with it."""
     x = to_sympy(law.variable)
@@ -113,9 +103,9 @@ def standardised(context: Context, statistic: Expr, line: Expr, law: Law, facts:
         else:
             freedom = context.neat(2 * mean**2 / variance, facts)
             unit, law = tidy(unit * variance / (2 * mean), facts), build_law(call("ChiSquared", freedom), (VARIABLE,))
-    if law is STANDARD_NORMAL and (symbols := unknowns_in(context, centre)):  # x̄ - μ reads better than Σx - nμ
-        if (size := slope_of(centre, symbols[0])) is not None and sign(size, facts).positive:
-            statistic, centre, unit = (tidy(each / size, facts) for each in (statistic, centre, unit))
+    size = next((slope_of(centre, each) for each in unknowns_in(context, centre)), None)
+    if law is STANDARD_NORMAL and size is not None and sign(size, facts).positive:  # x̄ - μ reads better than Σx - nμ
+        statistic, centre, unit = (tidy(each / size, facts) for each in (statistic, centre, unit))
     return Pivot(statistic, centre, unit, law), way
 
 
@@ -133,22 +123,29 @@ def tail_of(work: Builder, law: Law, op: str, value: Node, facts: Facts, is_insi
     context = work.context
     if is_tabled(law):
         is_shifted = law.discrete and op in ("<", ">=")
-        below = Call("cdf", (law.written, context.tree(to_sympy(value - 1)) if is_shifted else value))
-        below = call("Phi", value) if law.written == STANDARD_NORMAL.written else as_phi(below)
+        below: Node = Call("cdf", (law.written, context.tree(to_sympy(value - 1)) if is_shifted else value))
+        below = call("Phi", value) if law.written == STANDARD_NORMAL.written else below
         return below if "<" in op else 1 - below
-    whole = Facts.of([call("integer", _POINT)] * bool(law.wholeness)).all
-    where, at = range_of(VARIABLE, law.support, facts, law.discrete), to_sympy(value)
-    ends = ((1, where.low), (-1, where.high))
-    sure = (
-        end if is_inside or (end.is_finite and sign(way * (at - end), facts).nonnegative) else -way * oo
-        for way, end in ends
-    )
-    facts = inside(to_sympy(_POINT), Range(*sure), facts, law.discrete)
-    event = indicator(to_sympy(relation(VARIABLE, op, _POINT)))
-    found = expectation(event, law, known := facts.plus((*whole, *Facts.of(law.ranges).all)))
-    work.prefer(map(fact_of, found.conditions), known)
-    flat = Regions((to_sympy(_POINT),), known).flattened(found.value)
-    return substitute(context.neat(flat, known), {_POINT: value})
+    assert law.density is not None
+    facts = facts.plus(Facts.of([*law.ranges, *[call("integer", _POINT)] * bool(law.wholeness)]).all)
+    where, point, is_below = range_of(VARIABLE, law.support, facts, law.discrete), to_sympy(_POINT), "<" in op
+    if where.values or where.restriction != 1:
+        found = expectation(indicator(to_sympy(relation(VARIABLE, op, _POINT))), law, facts)
+        return substitute(context.neat(Regions((point,), facts).flattened(found.value), facts), {_POINT: value})
+    if law.discrete and "=" not in op:
+        value = context.tree(to_sympy(value - 1 if is_below else value + 1))
+    within, at = inside(point, where, facts, law.discrete), to_sympy(value)
+    part = Range(where.low, point) if is_below else Range(point, where.high)
+    mass = added_up(to_sympy(law.density), VARIABLE, part, law.discrete, within)
+    work.prefer(map(fact_of, mass.conditions), within)
+    formula = substitute(context.neat(tidy(mass.value, within), within), {_POINT: value})
+    formula = formula if context.holds_data(at) or is_inside else context.neat(to_sympy(formula), facts)
+    for way, end in () if is_inside else ((-1, where.high), (1, where.low)):
+        if not (end.is_infinite or (known := sign(way * (at - end), facts)).nonnegative):
+            beyond = node(int(is_below == (way < 0)))
+            test = relation(value, ">=" if way > 0 else "<=", context.tree(end))
+            formula = beyond if known.negative else Choice(formula, test, beyond)
+    return formula
 
 
 def quantile(work: Builder, law: Law, level: Node, facts: Facts) -> Node:
@@ -156,4 +153,6 @@ def quantile(work: Builder, law: Law, level: Node, facts: Facts) -> Node:
     level = share(work, level)
     if is_tabled(law):
         return call("quantile", law.written, level)
+    if law.discrete and names(law.density or level) != (VARIABLE.id,) and not law.listed(VARIABLE):
+        raise Unworkable("the masses are not numbers that could be added up")
     return quantile_of(work, Distribution(law), level, facts.plus(Facts.of(law.ranges).all))

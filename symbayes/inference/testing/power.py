@@ -10,7 +10,8 @@ from symbayes.algebra.integrals import Unworkable, tidy
 from symbayes.algebra.intervals import Range
 from symbayes.algebra.logarithms import power_of
 from symbayes.algebra.signs import Fact, Facts
-from symbayes.derivation.builder import Builder, chain, integrating, unsolved
+from symbayes.derivation.builder import Builder, integrating, unsolved
+from symbayes.derivation.step import Step
 from symbayes.distributions.integration import written_out
 from symbayes.errors import SymbayesError
 from symbayes.inference.answer import Answer
@@ -24,8 +25,22 @@ from symbayes.inference.testing.wilks import require_inside
 from symbayes.model.families.catalogue import FAMILIES
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
-from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import Alias, Call, Extremum, Keyword, Name, Node, add, call, equal, node, relation
+from symbayes.syntax.prose import Prose, say
+from symbayes.syntax.tree import (
+    Alias,
+    Call,
+    Extremum,
+    Keyword,
+    Logic,
+    Name,
+    Node,
+    Operator,
+    add,
+    call,
+    equal,
+    node,
+    relation,
+)
 from symbayes.syntax.walk import names
 
 _APPROXIMATE = say("This is approximate: it takes the estimate to be normal, as it is in large samples.")
@@ -34,7 +49,7 @@ _APPROXIMATE = say("This is approximate: it takes the estimate to be normal, as 
 def power(work: Builder, asked: Call) -> Answer:
     stated = hypotheses_of(work, asked.args[0])
     formula, found = _power(work, stated, size_in(work, asked), asked)
-    return Answer(formula, remark=() if found.is_exact else found.remark)
+    return Answer(formula, remark=() if found.is_exact else found.remark, is_approximate=not found.is_exact)
 
 
 def _power(work: Builder, stated: Hypotheses, size: Node, asked: Node) -> tuple[Node, TestStatistic]:
@@ -45,8 +60,7 @@ def _power(work: Builder, stated: Hypotheses, size: Node, asked: Node) -> tuple[
     null, actual = found.pivot.at(context, stated.at_null, facts), found.pivot.at(context, true, facts, partly=True)
     with integrating(asked):
         ends = critical_values(work, found, size)
-        region = (relation(found.formula, *end) for end in ends)
-        work.step(say("It rejects where {}.", listed(region, "or")))
+        parts = tuple(relation(found.formula, *end) for end in ends)
         if actual.spread is not None:
             formula = _noncentral(work, ends, tidy((actual.centre - null.centre) / actual.spread, facts), found, facts)
         else:
@@ -54,7 +68,9 @@ def _power(work: Builder, stated: Hypotheses, size: Node, asked: Node) -> tuple[
                 tail_of(work, actual.law, op, _moved(work, end, null, actual, facts), facts) for op, end in ends
             )
     where = say("where {}", stated.alternative) if true else say("at the true value")
-    work.step(say("The power is the chance of that {}.", where), chain(asked, formula) if found.is_exact else None)
+    claim = equal(Operator("P", (Logic("or", parts) if parts[1:] else parts[0],)), formula)
+    reason = say("The power is the chance of the rejection region {}.", where)
+    work.add(Step(reason, claim, (stated.alternative,) * bool(true)) if found.is_exact else Step(reason))
     return formula, found
 
 
@@ -71,7 +87,7 @@ def _statistic(work: Builder, stated: Hypotheses) -> TestStatistic:
     gap, facts = context.tree(stated.gap), context.interior_facts.plus(work.needs)
     shift = stated.gap / power_of(bound(work, gap), sympy.S.Half, facts)
     letter = context.fresh("z", "Z")
-    reason = "No exact law was found. In a large sample the signed root {} of -2 log Λ is normal with variance 1 and mean {}."
+    reason = "In a large sample the signed root {} of -2 log Λ is normal, with variance 1 and mean {}."
     work.step(say(reason, letter, context.neat(shift, facts)))
     pivot = Pivot(to_sympy(letter), shift, sympy.S.One, STANDARD_NORMAL)
     return TestStatistic(letter, STANDARD_NORMAL, stated.side, _APPROXIMATE, pivot, is_exact=False)
@@ -113,12 +129,18 @@ def sample_size(work: Builder, asked: Call) -> Answer:
     least = tuple(relation(context.tree(fact.expr), fact.op, 0) for fact in own)
     work.settle(own.__contains__)
     with suppress(Unworkable):
-        return Answer(_by_inverting(work, stated, found, size, wanted, n), remark=remark)
+        return Answer(
+            _by_inverting(work, stated, found, size, wanted, n), remark=remark, is_approximate=not found.is_exact
+        )
     domain = (call("integer", n), relation(n, ">=", 1), *least, relation(formula, ">=", wanted))
     if found.law.discrete:
         remark = say("The test is not randomised, so the power may dip below the target again at a larger size.")
     work.step(say("The least {} at which that reaches {} is found by a numeric search.", n, wanted))
-    return Answer(Extremum("min", n, (n,), domain, None if found.law.discrete else node(16)), remark=remark)
+    return Answer(
+        Extremum("min", n, (n,), domain, None if found.law.discrete else node(16)),
+        remark=remark,
+        is_approximate=not found.is_exact,
+    )
 
 
 def _size_of_sample(work: Builder) -> Name:

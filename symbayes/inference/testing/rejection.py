@@ -3,7 +3,8 @@
 from contextlib import suppress
 from fractions import Fraction
 
-from symbayes.derivation.builder import Builder, chain, integrating
+from symbayes.algebra.integrals import Unworkable
+from symbayes.derivation.builder import Builder, integrating
 from symbayes.errors import SymbayesError
 from symbayes.inference.answer import Answer
 from symbayes.inference.levels import chance, share
@@ -13,7 +14,7 @@ from symbayes.inference.testing.pivots import TestStatistic, is_symmetric, quant
 from symbayes.model.families.quantiles import CALLS
 from symbayes.syntax.decimals import decimal
 from symbayes.syntax.evaluation import Environment, Undefined, real, value
-from symbayes.syntax.prose import say
+from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import Call, Keyword, Logic, Node, Rel, add, call, node, relation
 from symbayes.syntax.walk import names
 
@@ -64,24 +65,35 @@ def rejection_region(work: Builder, asked: Call) -> Answer:
     stated, size = hypotheses_of(work, asked.args[0]), size_in(work, asked)
     found = test_statistic(work, stated)
     statistic, law, facts = found.formula, found.law, work.context.interior_facts.plus(work.needs)
+    sides = [op for op, way in (("<=", -1), (">=", 1)) if found.tail in (0, way)]
     with integrating("The critical value"):
-        ends = critical_values(work, found, size)
+        each = share(work, size / len(sides))
+        try:
+            ends = critical_values(work, found, size)
+        except Unworkable:  # the region is then given by its p-value
+            parts = [relation(tail_of(work, law, op, statistic, facts), "<=", each) for op in sides]
+            work.step(say("Reject where {}.", listed(parts, "or")))
+            return Answer(
+                parts[0] if found.tail else Logic("or", tuple(parts)),
+                remark=found.remark,
+                is_approximate=not found.is_exact,
+            )
         parts = [relation(statistic, *end) for end in ends]
         if law.discrete and found.tail <= 0 and names(ends[0][1]):  # which reads better than its critical value
-            parts[0] = relation(tail_of(work, law, "<=", statistic, facts), "<=", share(work, size / len(ends)))
-        actual = add(tail_of(work, law, *end, facts) for end in ends)
+            parts[0] = relation(tail_of(work, law, "<=", statistic, facts), "<=", each)
+        actual = add(tail_of(work, law, *end, facts) for end in ends if law.discrete)
     region = parts[0] if found.tail else Logic("or", tuple(parts))
     if not found.tail and is_symmetric(law):
         region = relation(call("abs", statistic), *ends[1])
-    tails = {1: "the upper tail", -1: "the lower tail", 0: "the two tails, shared equally,"}[found.tail]
+    tails = {1: "the upper tail", -1: "the lower tail", 0: "two equal tails"}[found.tail]
     most = "at most " * law.discrete
-    work.step(say("Reject in {} of probability {}{}: that is, where {}.", tails, most, size, region))
+    work.step(say("Reject in {}, with probability {}{}: that is, where {}.", tails, most, size, region))
     remark = found.remark
     if law.discrete and not names(actual):
         number = real(value(actual, Environment({}, calls=CALLS)))
         own = say("Its size is {}.", decimal(float(number))) if number else say("At this level it can never reject.")
         remark = say("{} {}", remark, own)
-    return Answer(region, remark=remark)
+    return Answer(region, remark=remark, is_approximate=not found.is_exact)
 
 
 def p_value(work: Builder, asked: Call) -> Answer:
@@ -100,5 +112,5 @@ def p_value(work: Builder, asked: Call) -> Answer:
             formula = 2 * call("min", *(tail_of(work, law, op, statistic, facts) for op in ("<=", ">=")))
             formula = call("min", 1, formula) if law.discrete else formula
             reason = say("The p-value is twice the smaller tail{}.", ", and at most 1" * law.discrete)
-    work.step(reason, chain(asked, formula))
-    return Answer(formula, remark=() if found.is_exact else found.remark)
+    work.step(say("{} It is {}.", reason, formula))
+    return Answer(formula, remark=() if found.is_exact else found.remark, is_approximate=not found.is_exact)

@@ -1,5 +1,6 @@
 """Hypotheses about a scale, or the ratio of two, beside other unknowns: the estimate is a multiple of χ² or of F."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import sympy
@@ -9,15 +10,15 @@ from symbayes.algebra.equality import canonical_in_sums
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals import Unworkable, tidy
 from symbayes.algebra.linearity import slope_of
-from symbayes.algebra.signs import Facts
 from symbayes.algebra.sums import outside_sums, statistics_in
 from symbayes.derivation.builder import Builder
 from symbayes.distributions.reduction import in_single_variables
 from symbayes.distributions.space import space_of
 from symbayes.inference.estimators import estimates
 from symbayes.inference.monotone_maps import direction
-from symbayes.inference.testing.hypotheses import Hypotheses, unknowns_in
+from symbayes.inference.testing.hypotheses import Hypotheses, Restriction, unknowns_in
 from symbayes.inference.testing.likelihood_ratio import best_fit, fit_under, label, ratio_of, shown_ratio
+from symbayes.inference.testing.linear import linear_model, residual_variance
 from symbayes.inference.testing.pivots import VARIABLE, Pivot, standardised
 from symbayes.model.families.construction import build_law
 from symbayes.syntax.chances import both
@@ -36,7 +37,7 @@ def of_scales(work: Builder, stated: Hypotheses) -> Pivot:
     fitted = estimates(work)
     if work.search:
         raise Unworkable(_NO_SCALE)
-    first, *second = (_of_estimate(work, fitted[x]) for x in symbols)
+    first, *second = (_of_estimate(work, x, fitted) for x in symbols)
     facts, pivot = context.interior_facts.plus(work.needs), first
     if second:
         (other,), freedoms = second, [to_sympy(each.law.parameters["df"]) for each in (first, *second)]
@@ -50,9 +51,14 @@ def of_scales(work: Builder, stated: Hypotheses) -> Pivot:
     return replace(pivot, way=direction(pivot.unit, x, facts) * direction(stated.gap, x, facts))
 
 
-def _of_estimate(work: Builder, estimate: Expr) -> Pivot:
+def _of_estimate(work: Builder, unknown: Expr, fitted: Restriction) -> Pivot:
     """The χ² of which the estimate is a function."""
-    context = work.context
+    context, estimate = work.context, fitted[unknown]
+    with suppress(Unworkable):
+        if (linear := linear_model(context, [unknown])).variance.has(unknown):
+            squares = linear.freedom * residual_variance(work, linear, estimates(work, unbounded=linear.coefficients))
+            law = build_law(call("ChiSquared", context.tree(linear.freedom)), (VARIABLE,))
+            return Pivot(squares, sympy.S.Zero, linear.variance, law)
     space = replace(space_of(context, with_priors=False), facts=context.interior_facts.plus(work.needs))
     done = in_single_variables(work, estimate, space)
     law, *others = done.space.laws_in(done.expr)
@@ -63,8 +69,6 @@ def _of_estimate(work: Builder, estimate: Expr) -> Pivot:
     pivot = standardised(context, statistic, x / constant, law, facts)[0]
     if pivot.law.written.name != "ChiSquared" or pivot.centre != 0 or unknowns_in(context, statistic):
         raise Unworkable(_NO_SCALE)
-    if power := _as_multiple(estimate, statistic, facts):  # which is how the estimate was shown
-        return replace(pivot, statistic=power)
     return pivot
 
 
@@ -73,17 +77,6 @@ def _apart(work: Builder, expr: Expr) -> tuple[Expr, Expr]:
     parts = sympy.Mul.make_args(expr)
     statistic = sympy.Mul(*filter(work.context.holds_data, parts))
     return expr / statistic, statistic
-
-
-def _as_multiple(estimate: Expr, statistic: Expr, facts: Facts) -> Expr | None:
-    """The statistic in the estimate's own terms, where it is a long sum of squares."""
-    if not statistics_in(sympy.Tuple(*(each.body for each in statistics_in(statistic)))):
-        return None
-    for power in (estimate, estimate**2):
-        ratio = factored(canonical_in_sums(statistic / power, facts))
-        if not statistics_in(ratio):
-            return factored(ratio * power)
-    return None
 
 
 def reduced(work: Builder, stated: Hypotheses, letter: Alias) -> None:
@@ -110,4 +103,4 @@ def reduced(work: Builder, stated: Hypotheses, letter: Alias) -> None:
     powers = (context.neat(1 / base, facts) ** power for base, (_, power) in zip(bases, ratio.powers, strict=True))
     form = multiply((*powers, *[call("exp", context.neat(-rest, facts))] * (rest != 0)))
     reason = say("That depends on the data only through {}.", equal(letter.shown, letter.meaning))
-    work.step(reason, equal(label(work, null), substitute(form, {Name(q.name): letter})))
+    work.step(reason, equal(label(work, whole, fit), substitute(form, {Name(q.name): letter})))

@@ -42,9 +42,9 @@ def deviance(work: Builder, stated: Hypotheses) -> Node:
     whole = best_fit(work)
     if context.model.likelihoods and not work.search:
         require_level(work, whole.values)
-    twice = ratio_of(work, whole, fit_under(work, null)).deviance
+    twice = ratio_of(work, whole, fit := fit_under(work, null)).deviance
     reason = say("Take twice the fall in the log-likelihood from its maximum to its greatest under {}.", null)
-    work.step(reason, equal(-2 * call("log", label(work, null)), twice))
+    work.step(reason, equal(-2 * call("log", label(work, whole, fit)), twice))
     return twice
 
 
@@ -52,7 +52,7 @@ def require_inside(work: Builder, stated: Hypotheses) -> None:
     """The model is regular, and the hypothesis is not on the edge of the range."""
     context = work.context
     try:
-        require_regular(context, context.model.unknowns)
+        require_regular(context, context.model.unknowns, "χ² limit")
     except NoAnswer as failure:
         raise unsolved("No exact test was found, and Wilks' theorem does not apply. {}", failure.reason) from None
     bounds = (fact for fact in context.sampling_facts.all if fact.op in (">", ">=") and fact.expr.has(*stated.at_null))

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
+from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache
-from itertools import count
 
 from symbayes.model.families.densities import pieces
 from symbayes.model.families.tails import POINT, law_in, tails
 from symbayes.syntax.evaluation import MP, Environment, Number, Undefined, Unevaluable, Value, real, value
 from symbayes.syntax.evaluation.comparing import order
 from symbayes.syntax.evaluation.evaluator import bound_value
-from symbayes.syntax.evaluation.numbers import ZERO, total
 from symbayes.syntax.tree import Call, Keyword, Name, Node
 
 
@@ -51,11 +51,7 @@ def _quantile(written: Call, values: tuple[tuple[str, Value], ...], share: Numbe
         return value(formula, env.given({POINT.id: point}))
 
     if law.discrete:
-        mass = ZERO
-        for k in map(Fraction, count(int(low))):
-            mass = total((mass, density(k)))
-            if order(mass, share) >= 0:
-                return k
+        return _least_count(lambda k: order(tails(law, Fraction(k), env)[0], share) >= 0, int(low))
     # Newton's method on the distribution function, kept inside a bracket.
     below, above = real(low), real(high)
     point = _inside(below, above)
@@ -69,6 +65,14 @@ def _quantile(written: Call, values: tuple[tuple[str, Value], ...], share: Numbe
         guess = point - excess / slope if slope else middle
         point = guess if abs(guess - point) < abs(middle - point) else middle
     raise Unevaluable("a quantile that could not be computed accurately")
+
+
+def _least_count(reaches: Callable[[int], bool], low: int) -> Fraction:
+    """By doubling, and then by halving."""
+    width = 1
+    while not reaches(low + width - 1):
+        low, width = low + width, 2 * width
+    return Fraction(low + bisect_left(range(low, low + width), True, key=reaches))
 
 
 def _inside(low: Number, high: Number) -> Number:

@@ -11,24 +11,26 @@ from symbayes.errors import LimitError, SymbayesError
 from symbayes.model.problem import Plot, Problem
 from symbayes.numeric.curves.framing import MOST_STEMS, capped, highest, points_between, stretch
 from symbayes.numeric.curves.laws import law_chart
+from symbayes.numeric.curves.power import power_chart
 from symbayes.numeric.curves.shapes import Array
 from symbayes.numeric.curves.slices import Slice
 from symbayes.syntax.decimals import decimal
 from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import Call, Node, Operator
+from symbayes.syntax.tree import Call, Node, Operator, Text
 from symbayes.syntax.walk import literal, without_aliases
 
+_POWER = Text("power")  # in place of a variable, since all power curves share one chart
 _DEPTH = 14  # how far below its peak a log-likelihood is followed
 
 
 def plot(problem: Problem, goal: Plot, solutions: Sequence[Solution], find: Callable[[Node], Result]) -> Solution:
-    """A plot has no result of its own, unless it cannot be drawn. `find` works out each `Law(T)`."""
+    """A plot has no result of its own, unless it cannot be drawn. `find` works out each `Law` and `Power`."""
     marks = _estimates(solutions)
     estimates = {unknown: found[0][1] for unknown, found in marks.items()}
     charts: dict[tuple[Node | None, bool], list[Call | Operator]] = {}
     for curve in dict.fromkeys(goal.curves):
         assert isinstance(curve, Call | Operator)
-        variable = None if curve.name == "Law" else curve.args[0]
+        variable = None if curve.name == "Law" else _POWER if curve.name == "Power" else curve.args[0]
         charts.setdefault((variable, curve.name == "LogLikelihood"), []).append(curve)
     steps, results = [], []
     for (variable, _), curves in charts.items():
@@ -36,6 +38,9 @@ def plot(problem: Problem, goal: Plot, solutions: Sequence[Solution], find: Call
             with np.errstate(all="ignore"):
                 if variable is None:
                     steps.append(law_chart(list(map(find, curves)), problem.data))
+                    continue
+                if variable == _POWER:
+                    steps.append(power_chart(problem, [each for each in curves if isinstance(each, Call)], find))
                     continue
                 assert problem.model is not None
                 cut = Slice(problem, problem.model, variable, estimates)

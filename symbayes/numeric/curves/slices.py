@@ -10,6 +10,7 @@ from symbayes.model.model import Model, joint_density
 from symbayes.model.problem import Problem
 from symbayes.numeric.curves.shapes import Array, Interval, Shape
 from symbayes.numeric.grid import on_grid
+from symbayes.numeric.summaries import Summaries
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import Call, Group, Indexed, Node, Pow, Rel, call, multiply
 from symbayes.syntax.walk import mentions, names, walk
@@ -75,8 +76,9 @@ class Slice:
         elif not (model.observations or model.likelihoods):
             raise SymbayesError(f"{kind}({plain(self.variable)}) needs a sample or a likelihood.")
         else:
-            factors.append(model.likelihood)
-            supports += self._about(model.supports)
+            summaries = Summaries(self.problem, self.problem.data)
+            factors.append(summaries.kernel(model.likelihood, model.unknown_names))
+            supports += map(summaries.for_all, self._about(model.supports))
         logarithm = call("log", multiply(factors))
 
         def log(points: Array) -> Array:

@@ -22,7 +22,7 @@ from symbayes.syntax.reading import (
 from symbayes.syntax.reading.drafts import DOTS, Gather, Subscript
 from symbayes.syntax.reading.events import as_event
 from symbayes.syntax.reading.missing import cannot, missing
-from symbayes.syntax.reading.tokens import OPENING, SYNONYMS, Token
+from symbayes.syntax.reading.tokens import OPENING, RELATIONS, SYNONYMS, Token
 from symbayes.syntax.reading.usage import after_operand, decorated
 from symbayes.syntax.tree import (
     INFINITY,
@@ -141,6 +141,10 @@ def _applies(parser: Parser, name: str, function: str, bracket: Token) -> bool:
         return any(token.kind == "," or token.text == "for" for token in parser.level(1))
     if function == "sum" and parser.scope.closed and _is_followed_by_elements(parser):
         return False
+    if function in OF_HYPOTHESES or function == "SE":  # `power` and `SE` are also good names for a variable
+        is_hypothesis = any(each.kind in RELATIONS for each in parser.level(1))
+        if name in parser.usage and not (is_hypothesis or parser.peek().text == "hat"):
+            return False
     is_any_bracket = function in (*operators.NAMES, *QUESTIONS, *_BIG, *_WITHOUT_BRACKETS)
     return bracket.kind == "(" or (is_any_bracket and not (function in QUESTIONS and name in parser.usage))
 

@@ -1,0 +1,126 @@
+"""Answers about a test: its rejection region in any form, or the decision on the problem's data."""
+
+import math
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
+from functools import lru_cache
+from itertools import cycle, islice, product
+
+from symbayes.derivation.result import Status
+from symbayes.grading.answers.key import Key
+from symbayes.grading.answers.numbers import decimals, nudged, significant_digits
+from symbayes.grading.answers.reference import witness
+from symbayes.grading.verdict import Verdict
+from symbayes.model.trials import trials
+from symbayes.numeric.exact import Exact
+from symbayes.syntax.evaluation import Environment, Undefined, Value, holds
+from symbayes.syntax.tree import Logic, Node, Rel, Text
+from symbayes.syntax.walk import mentions, names, without_aliases
+
+_NULL = r"( (the )?(null( hypothesis)?|h_?\{?[0₀o]\}?|it))?( at .*)?"
+_DECISIONS = {
+    "reject": rf"((we )?reject(ed)?{_NULL}|(h_?[0₀]|the null( hypothesis)?) is rejected|significant)",
+    "do not reject": rf"((we )?((do not|don't|cannot|can't|fail to|fails to|not) reject(ed)?|retain|accept){_NULL}"
+    r"|(h_?[0₀]|the null( hypothesis)?) is not rejected|not significant)",
+}
+LEAD_IN = re.compile(
+    r"^(?:we\s+)?reject(?:\s+(?:H_?\{?[0₀]\}?|the\s+null(?:\s+hypothesis)?))?\s+(?:if|when|where|for)\b\s*", re.I
+)
+_SETTINGS, _DRAWS, _PAIRS, _HALVINGS = 3, 3, 4, 26
+_SCALES = tuple(map(Fraction, ("1", "0", "1/10", "10")))
+
+
+def decision_verdict(key: Key, text: str) -> Verdict | None:
+    """None unless the text is a decision in words."""
+    phrase = " ".join(text.replace("’", "'").replace("$", "").casefold().rstrip(".").split())
+    said = next((decision for decision, pattern in _DECISIONS.items() if re.fullmatch(pattern, phrase)), None)
+    if said is None:
+        return None
+    if key.result.number is None:
+        return Verdict("undecided", "There are no data to decide on. Give the rejection region.", Text(text))
+    if key.result.number == Text(said):
+        return Verdict("correct", "Correct.", Text(text), proved=True)
+    return Verdict("incorrect", "Compare the statistic with its critical value again.", Text(text), proved=True)
+
+
+def region_verdict(key: Key, answer: Node) -> Verdict:
+    """The two regions must agree on trials, and just inside and just outside the true one."""
+    if not isinstance(answer, Rel | Logic) or key.result.status == Status.IMPLICIT:
+        return Verdict("undecided", "It could not be compared with the rejection region.")
+    answer, truth = key.spelt_out(answer), without_aliases(key.truth)
+    if mentions(answer, key.unknowns):
+        return Verdict("incorrect", "A rejection region cannot depend on an unknown.", mistake="uses-unknown")
+    if answer == truth:
+        return Verdict("correct", "Correct.", proved=True)
+    rounded = [each for each in decimals(answer) if each not in key.stated_numbers]
+    readings = [answer, *(nudged(answer, each, way) for each in rounded for way in (1, -1))]
+    seen = set()
+    for env, rejects in _telling(key):
+        with suppress(Undefined):
+            if all(holds(each, env) != rejects for each in readings):
+                example = witness(env, (answer, truth), Fraction(not rejects), Fraction(rejects))
+                return Verdict("incorrect", "On some data it decides otherwise than the test.", witness=example)
+            seen.add(rejects)
+    if len(seen) < 2 or any(significant_digits(each) < 2 for each in rounded):
+        return Verdict("undecided", "It could be neither shown right nor shown wrong.")
+    return Verdict("correct", "Correct.")
+
+
+@lru_cache(maxsize=64)
+def _telling(key: Key) -> list[tuple[Environment, bool]]:
+    """Data with the test's decision on them, in pairs that straddle its boundary. They serve a whole class."""
+    truth, problem = without_aliases(key.truth), key.problem
+    fixed = {name: each for name, each in problem.data.items() if name not in key.outcomes}
+    found = []
+    for start in islice(trials(problem, key.result.conditions, fixed=fixed, also=names(truth)), _SETTINGS):
+        constants = {name: each for name, each in start.values.items() if name not in (*key.outcomes, *key.unknowns)}
+        sides: dict[bool, list[Environment]] = {True: [], False: []}
+        for drawn in islice(trials(problem, key.result.conditions, fixed=constants), _DRAWS):
+            for env in _spread(key, drawn, constants):
+                with suppress(Undefined):
+                    sides[holds(truth, env)].append(env)
+        inside, outside = (sides[each][:: 1 + len(sides[each]) // (2 * _PAIRS)] for each in (True, False))
+        found += [*((env, True) for env in inside), *((env, False) for env in outside)]
+        for pair in zip(inside, cycle(outside), strict=False):
+            with suppress(Undefined):
+                found += zip(_straddling(key, truth, *pair), (True, False), strict=True)
+    return found
+
+
+def _spread(key: Key, env: Environment, constants: dict[str, Value]) -> Iterator[Environment]:
+    """Small trials seldom lie in a tail, or near the hypothesis, so each sample is also stretched and shifted."""
+    model = key.problem.model
+    assert model is not None
+    stated = (*(each.value for each in key.stated_numbers), *constants.values())
+    sizes = sorted({abs(each) for each in stated if isinstance(each, Fraction)} | {Fraction(1)})[-3:]
+    shifts = (Fraction(0), *(times * each for each in sizes for times in (1, -1, 3, -3)))
+    for name, scale, shift in product(model.observed, _SCALES, shifts):
+        own = env.values[name]
+        moved = tuple(scale * x + shift for x in own) if isinstance(own, tuple) else scale * own + shift
+        exact = Exact(key.problem, {**env.values, name: moved})
+        if not any(map(exact.failure, (*model.givens(), *key.result.conditions))):
+            yield env.given({name: moved})
+
+
+def _straddling(key: Key, truth: Node, inside: Environment, outside: Environment) -> list[Environment]:
+    """Two points next to each other on the way between. Counts are rounded in turn, so that they move one by one."""
+    laws = key.problem.symbols.laws
+
+    def between(share: Fraction, name: str, is_whole: bool) -> Value:
+        first, last = (each.values[name] for each in (inside, outside))
+        pairs = list(zip(first, last, strict=True)) if isinstance(first, tuple) else [(first, last)]
+        mixed = [a + share * (b - a) for a, b in pairs]
+        if is_whole:
+            mixed = [Fraction(math.floor(x + Fraction(2 * k + 1, 2 * len(pairs)))) for k, x in enumerate(mixed)]
+        return tuple(mixed) if isinstance(first, tuple) else mixed[0]
+
+    def at(share: Fraction) -> Environment:
+        return inside.given({name: between(share, name, law.discrete) for law in laws for name in law.names})
+
+    low, high = Fraction(0), Fraction(1)
+    for _ in range(_HALVINGS):
+        middle = (low + high) / 2
+        low, high = (middle, high) if holds(truth, at(middle)) else (low, middle)
+    return [at(low), at(high)]
