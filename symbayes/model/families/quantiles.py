@@ -45,10 +45,11 @@ def _quantile(written: Call, values: tuple[tuple[str, Value], ...], share: Numbe
     if law.density is None or not all(value(fact, env) for fact in law.ranges):
         raise Undefined("a law outside its range")
     formula: Node = law.density
+    rounded = Environment({slot: real(each) for slot, each in values})  # an exact factorial may be too long
     low, high = pieces(POINT, law.support, env)[0]
 
     def density(point: Number) -> Number:
-        return value(formula, env.given({POINT.id: point}))
+        return value(formula, rounded.given({POINT.id: point}))
 
     if law.discrete:
         return _least_count(lambda k: order(tails(law, Fraction(k), env)[0], share) >= 0, int(low))
