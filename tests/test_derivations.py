@@ -7,7 +7,7 @@ import pytest
 import symbayes
 
 FOLDER = Path(__file__).parents[1] / "derivations"
-BEYOND_THE_AUDIT = ("Sufficient", "Asymptotic", "Confidence")
+BEYOND_THE_AUDIT = ("Sufficient", "Asymptotic", "Confidence", "PValue")
 
 
 def is_beyond_the_audit(result):

@@ -55,7 +55,7 @@ OTHER_KINDS = {
     "X ~ Poisson(3); find P(X >= 2)": ["P(X ∝ 0) = e^-3 = 0.0498", "1 - 4e^-3 = 0.8 x 1 / 2*0.5"],
     "x[i] ~ Poisson(r); find Sufficient(r)": ["(floor(sum(x)), sum(xi - xbar)^2)", "2 x ln Σx/n"],
     "x[i] ~ Poisson(r); r ~ Gamma(a, rate=b); find Posterior(r)": ["Gamma(a + Σx, b + n)", "∝ r^(a+Σx-1) e^-(b+n)r"],
-    "x[i] ~ Bernoulli(p); find Confidence(p, 95%)": ["xbar ± 1.96 sqrt(xbar(1 - xbar)/n)", "[0.4, 0.93]"],
+    "x[i] ~ Bernoulli(p); find WaldInterval(p, 95%)": ["xbar ± 1.96 sqrt(xbar(1 - xbar)/n)", "[0.4, 0.93]"],
     "x[i] ~ Exponential(r); find Asymptotic(hat(r))": ["N(r, r^2/n)"],
     "x[i] ~ Poisson(r); estimate r": ["L = e^(-nr) r^Σx", "-l(r) ∝ nr - Σx ln r ≤ 1", "r̂ = floor(x̄) = 0.50"],
 }

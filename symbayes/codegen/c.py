@@ -9,7 +9,7 @@ from symbayes.codegen.job import Job
 from symbayes.numeric.formulas import AS_IN_LIBM, ATOM, LOGIC, SUM, Code, FormulaPrinter
 from symbayes.numeric.passes import columns_for, passes_of
 from symbayes.numeric.plan import Check, Instruction, Let, Plan
-from symbayes.numeric.subexpressions import Spelling, identifier
+from symbayes.numeric.subexpressions import Spelling
 from symbayes.numeric.terms import size_of
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import ONE, TWO, Indexed, IndexRange, Name, Node, Reduction
@@ -87,7 +87,7 @@ class _C(FormulaPrinter):
         self.field, self.local = Spelling(keywords, self.inputs), Spelling((*keywords, *_TAKEN))
         self.sizes = [size.id for size in plan.sizes if isinstance(size, Name)]
         spelling = Spelling(keywords)
-        self.results = {spelling(identifier(name)): output for name, output in plan.outputs.items()}
+        self.results = {spelling(name): output for name, output in plan.outputs.items()}
         self.failures: list[str] = []
 
     def name(self, name: str) -> str:

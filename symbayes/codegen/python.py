@@ -56,7 +56,7 @@ def _those_called(blocks: list[str], caller: str) -> list[str]:
 def _record(name: str, plan: Plan) -> str:
     spelling, fields = Spelling(RESERVED), list[str]()
     for output in plan.outputs:
-        field = spelling(identifier(output))
+        field = spelling(output)
         fields.append(field + "_" * fields.count(field))
     return "\n".join((f"class {name}(NamedTuple):", *(f"    {field}: Any" for field in fields)))
 

@@ -15,7 +15,7 @@ from symbayes.errors import SymbayesError, did_you_mean
 from symbayes.numeric.passes import Pass, columns_for, passes_of
 from symbayes.numeric.plan import Check, Instruction, Let, Plan
 from symbayes.numeric.refusals import Inexpressible
-from symbayes.numeric.subexpressions import Namer, identifier
+from symbayes.numeric.subexpressions import Namer, Spelling, identifier
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import ONE, Indexed, IndexRange, Mul, Name, Node, Pow, Reduction, Rel
 from symbayes.syntax.walk import literal, mentions, names, walk
@@ -240,7 +240,8 @@ class _Query:
                 f"{known} AS ({self.select(kept, self.joined(sums, 's', latest) if latest else f'{sums} AS s', 's')})"
             )
             self.stored, latest = {name: f"k.{self.quote(name)}" for name in kept}, known
-        values = {identifier(name): self.in_groups.text(output) for name, output in self.plan.outputs.items()}
+        column = Spelling(())
+        values = {column(name): self.in_groups.text(output) for name, output in self.plan.outputs.items()}
         tests = [self.stored[name] for name in self.tests] + [f"({self.in_groups.text(each)})" for each in conditions]
         tests += [f"ABS({value}) < {_LARGEST}" for value in values.values() if self.plan.finite]
         verdict, valid = self.stages.fresh("results"), Namer((*values, *self.groups)).fresh("valid")

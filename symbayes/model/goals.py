@@ -57,7 +57,9 @@ def _is_about_data(asked: Node, contents: Contents) -> bool:
 def goals_of(contents: Contents, model: Model | None) -> tuple[Goal, ...]:
     goals: dict[object, Goal] = {}
     only_plots = all(goal.kind == "plot" for goal in contents.all_goals) and not _plots_only_laws(contents)
-    only_plots &= any(getattr(goal.nodes[0], "name", "") != "Power" for goal in contents.all_goals)
+    only_plots &= {getattr(goal.nodes[0], "name", "") for goal in contents.all_goals} != {
+        "Power"
+    }  # it marks no estimate
     if model and only_plots and (model.observations or model.likelihoods):
         goals["default"] = Estimate(model.unknowns, tuple(map(plain, model.unknowns)), _default_method(model))
     for statement in contents.goals:

@@ -19,7 +19,7 @@ from symbayes.numeric.tasks import NO_ESTIMATE, is_computable, missing, parts_of
 from symbayes.syntax.evaluation import MP, real
 from symbayes.syntax.printing import prose_text
 from symbayes.syntax.reading import read
-from symbayes.syntax.tree import Group, Logic, Name, Node, Rel, node
+from symbayes.syntax.tree import Call, Group, Logic, Name, Node, Rel, node
 from symbayes.syntax.vocabulary import GREEK
 from symbayes.syntax.walk import mentions, names
 
@@ -81,6 +81,8 @@ def _missing(absent: list[str]) -> SymbayesError:
 def _answer(result: Result, numbers: Mapping[str, Any]) -> Any:
     if result.best:
         return result.best
+    if isinstance(result.subject, Call) and result.subject.name == "PValue":  # which says as much when it is 0
+        return float(numbers[result.name]) + 0.0
     if result.name in numbers:
         return (bool if isinstance(result.formula, Rel | Logic) else _float)(numbers[result.name])
     parts = {name: _float(numbers[name]) for name in parts_of(result)}

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
+from fractions import Fraction
 from functools import cached_property
 
 import sympy
@@ -25,7 +26,7 @@ from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import Add, Alias, Call, Indexed, Name, Node, Reduction, Rel, call, node, relation
 from symbayes.syntax.walk import has_numeric_part, mentions, names, outermost, substitute, walk, without_aliases
 
-_ROUNDING = 1e-3  # by which two summaries that say the same may differ
+_ROUNDING = Fraction(1, 1000)  # by which two summaries that say the same may differ
 
 
 class Summaries:
@@ -140,10 +141,10 @@ class Summaries:
 
     def _needs(self) -> Iterator[tuple[Node, str]]:
         for statistic, number in self.stated.items():
-            gap = call("abs", statistic - node(number))
-            yield relation(gap, "<=", node(abs(number)) / round(1 / _ROUNDING)), "they contradict each other"
-            if sign(to_sympy(statistic), self.facts).nonnegative:
+            if getattr(statistic, "name", "") == "sqrt" or sign(to_sympy(statistic), self.facts).nonnegative:
                 yield relation(node(number), ">=", 0), f"{plain(statistic)} cannot be negative"
+            gap = call("abs", statistic - node(number))
+            yield relation(gap, "<=", node(abs(number) * _ROUNDING)), "they contradict each other"
         for name in sorted(self.samples):
             span = self.problem.scope.samples[name]
             x = Indexed(name, Name(span.index))

@@ -182,7 +182,7 @@ BAYESIAN = [
     ("z ~ Uniform(0, theta); theta ~ density(1/theta, theta > 0)", "E[theta | z]", "undefined"),
     ("z ~ Cauchy(theta, 1); theta ~ density(1, -oo < theta < oo)", "E[theta | z]", "undefined"),
     ("x[i] ~ Cauchy(theta, 1); theta ~ Normal(0, 1)", "Posterior(theta)", "unsolved"),
-    ("x[i] ~ Laplace(theta, 1); theta ~ Normal(0, 1)", "E[theta | x]", "unsolved"),
+    ("x[i] ~ Laplace(theta, 1); theta ~ Normal(0, 1)", "E[theta | x]", "implicit"),
 ]
 
 SAMPLING = [

@@ -65,12 +65,12 @@ def test_a_formula_that_is_not_the_estimate_on_some_samples_is_not_averaged(text
     assert last(text).status == "unsolved"
 
 
-def test_an_integral_is_an_answer_only_when_data_make_it_a_number():
+def test_an_integral_is_implicit_and_a_number_on_data():
     text = "x[i] ~ Bernoulli(p); p ~ Beta(2, 2); assume p > 1/2; find E[log(p) | x]"
-    assert last(text).status == "unsolved"
+    assert last(text).status == "implicit"
     mean = stats.beta(4, 3).expect(math.log, lb=0.5, conditional=True)
     assert symbayes.derive(text).evaluate({"x": [1, 0, 1]}) == {"E[log(p) | x]": pytest.approx(mean)}
-    assert last(f"data x = [1, 0, 1]; {text}").status == "determined"
+    assert last(f"data x = [1, 0, 1]; {text}").number is not None
 
 
 def test_a_likelihood_is_zero_beyond_either_end_of_the_support():

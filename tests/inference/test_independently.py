@@ -135,9 +135,9 @@ def test_an_answer_is_refused_where_rounding_would_spoil_it(question):
 def test_a_wald_interval_needs_no_closed_form_and_no_law():
     shape = stats.gamma.fit(X, floc=0, fscale=1)[0]
     expected = stats.norm(shape, (4 * special.polygamma(1, shape)) ** -0.5).interval(0.95)
-    assert interval("x[i] ~ Gamma(a, rate=1); find Confidence(a, 95%)", X) == pytest.approx(expected)
-    coin = "likelihood p^T*(1 - p)^H; data T = 3, H = 7; estimate p; find Confidence(p, 95%)"
-    assert symbayes.derive(coin).evaluate()["Confidence(p, 95%)"] == pytest.approx(
+    assert interval("x[i] ~ Gamma(a, rate=1); find WaldInterval(a, 95%)", X) == pytest.approx(expected)
+    coin = "likelihood p^T*(1 - p)^H; data T = 3, H = 7; estimate p; find WaldInterval(p, 95%)"
+    assert symbayes.derive(coin).evaluate()["WaldInterval(p, 95%)"] == pytest.approx(
         stats.norm(0.3, 0.021**0.5).interval(0.95)
     )
 
@@ -147,7 +147,7 @@ def test_intervals_agree_with_scipy():
     assert interval("x[i] ~ Poisson(r); r ~ Gamma(2, rate=1); find Credible(r, 90%)", counts) == pytest.approx(
         stats.gamma(16, scale=1 / 5).interval(0.9)
     )
-    assert interval("x[i] ~ Poisson(r); find Confidence(r, 90%)", counts) == pytest.approx(
+    assert interval("x[i] ~ Poisson(r); find WaldInterval(r, 90%)", counts) == pytest.approx(
         stats.norm(3.5, (3.5 / 4) ** 0.5).interval(0.9)
     )
     vague = "x[i] ~ Normal(mu, s^2); mu ~ density(1); s^2 ~ density(1/s^2, s^2 > 0); find Credible(mu, 95%)"

@@ -60,7 +60,7 @@ def test_text_stops_at_its_place(section):
 @pytest.mark.parametrize(
     ("text", "word"),
     [
-        ("x[i] ~ Exp(r); find 2*SE(hat(r))", "SE"),
+        ("x[i] ~ Exp(r); find 2*det(hat(r))", "det"),
         ("X ~ Exp(r); find P(X > 2 hours)", "hours"),
         ("X ~ Binomial(n, p); prove E[X] = np", "np"),
         ("x[i] ~ Exp(r); assume mean(x) -> 1/r", "->"),

@@ -30,7 +30,7 @@ from symbayes.syntax.evaluation import Environment, Unbound, Undefined, Unevalua
 from symbayes.syntax.reading import Forks
 from symbayes.syntax.tree import CONST, Call, Div, Group, Indexed, Logic, Mul, Node, Operator, Rel, Text
 from symbayes.syntax.vocabulary import QUESTIONS
-from symbayes.syntax.walk import mentions, names, walk, without_aliases
+from symbayes.syntax.walk import mentions, names, walk
 
 _LAWS = ("Posterior", "Prior", "Predictive", "Jeffreys")
 _WORD = re.compile(r"n/a|[a-z]{3,}", re.I)  # "pass" is also a product of p, a, s and s
@@ -148,14 +148,8 @@ def _term_verdict(key: Key, term: Node, proportional: bool) -> Verdict:
     if result.bounds or result.status == Status.NOT_UNIQUE:
         return intervals.verdict(key, term)
     answer = key.spelt_out(term)
-    if result.status == Status.IMPLICIT:  # a quantile or a mode that only a search gives
-        if (
-            result.formula
-            and result.number is None
-            and answer == without_aliases(result.formula)
-            and not key.solution.search
-        ):
-            return Verdict("correct", "Correct.", proved=True)
+    is_number = result.number is not None and not names(answer)
+    if result.status == Status.IMPLICIT and (is_number or key.is_searched):
         if result.number is None or names(answer) or isinstance(answer, Group | Logic | Rel | Text):
             return Verdict("undecided", "There is no closed form to compare it with.")
         return formula_verdict(key, answer, key.number)

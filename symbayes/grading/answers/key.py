@@ -27,6 +27,7 @@ from symbayes.syntax.tree import (
     UNSTATED,
     ZERO,
     Call,
+    Extremum,
     Group,
     Indexed,
     Name,
@@ -61,6 +62,14 @@ class Key:
         self._references: dict[object, Reference] = {}
         self._beside: dict[Node, Key | None] = {}
         self._asides: dict[object, Result | None] = {}
+
+    @cached_property
+    def is_searched(self) -> bool:
+        """Whether only a numeric search gives it, so that no formula could be tried against it."""
+        formula = self.result.formula
+        return (
+            formula is None or bool(self.solution.search) or any(isinstance(part, Extremum) for part in walk(formula))
+        )
 
     @cached_property
     def target(self) -> Node:

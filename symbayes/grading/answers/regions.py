@@ -17,7 +17,7 @@ from symbayes.model.trials import trials
 from symbayes.numeric.exact import Exact
 from symbayes.syntax.evaluation import Environment, Undefined, Value, holds
 from symbayes.syntax.tree import Logic, Node, Rel, Text
-from symbayes.syntax.walk import mentions, names, without_aliases
+from symbayes.syntax.walk import mentions, names, rewrite, without_aliases
 
 _NULL = r"( (the )?(null( hypothesis)?|h_?\{?[0₀o]\}?|it))?( at .*)?"
 _DECISIONS = {
@@ -86,7 +86,14 @@ def _telling(key: Key) -> list[tuple[Environment, bool]]:
         for pair in zip(inside, cycle(outside), strict=False):
             with suppress(Undefined):
                 found += zip(_straddling(key, truth, *pair), (True, False), strict=True)
-    return found
+    if any(law.discrete for law in problem.symbols.laws):
+        return found
+    interior = rewrite(truth, _strictly)  # the boundary has probability 0, so it may count either way
+    return [(env, rejects) for env, rejects in found if holds(interior, env) == rejects]
+
+
+def _strictly(part: Node) -> Node:
+    return Rel(part.terms, tuple(op[0] for op in part.ops)) if isinstance(part, Rel) else part
 
 
 def _spread(key: Key, env: Environment, constants: dict[str, Value]) -> Iterator[Environment]:
@@ -123,4 +130,4 @@ def _straddling(key: Key, truth: Node, inside: Environment, outside: Environment
     for _ in range(_HALVINGS):
         middle = (low + high) / 2
         low, high = (middle, high) if holds(truth, at(middle)) else (low, middle)
-    return [at(low), at(high)]
+    return [at(max(2 * low - high, Fraction(0))), at(high)]  # a step further in, as the last may be on the boundary

@@ -49,7 +49,7 @@ def _quantile(written: Call, values: tuple[tuple[str, Value], ...], share: Numbe
     low, high = pieces(POINT, law.support, env)[0]
 
     def density(point: Number) -> Number:
-        return value(formula, rounded.given({POINT.id: point}))
+        return value(formula, rounded.given({POINT.id: real(point)}))
 
     if law.discrete:
         return _least_count(lambda k: order(tails(law, Fraction(k), env)[0], share) >= 0, int(low))
