@@ -51,7 +51,9 @@ def squares_in(expr: Expr) -> frozenset[Expr]:
 def is_zero(expr: Expr) -> bool:
     """A second pass sees what the first multiplied out, such as sqrt(a)^2 = a."""
     scale, found = factors(expr)
-    return scale == 0 or any(power > 0 and factor.is_Add and factors(factor)[0] == 0 for factor, power in found)
+    return scale == 0 or any(
+        power > 0 and (factor.is_Add or factor == 0) and factors(factor)[0] == 0 for factor, power in found
+    )
 
 
 @cache

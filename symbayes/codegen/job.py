@@ -11,11 +11,11 @@ from symbayes.numeric.evaluation import gathered
 from symbayes.numeric.exact import Exact
 from symbayes.numeric.plan import Plan
 from symbayes.numeric.planning import plan_of, unsquared
-from symbayes.numeric.tasks import COMPUTABLE, Task, refuse_shifts, task_of, with_given_statistics, with_hats
+from symbayes.numeric.tasks import COMPUTABLE, Task, parts_of, refuse_shifts, task_of, with_given_statistics, with_hats
 from symbayes.solving import Solved, solve
 from symbayes.syntax.printing import plain, prose_text
 from symbayes.syntax.tree import node
-from symbayes.syntax.walk import names
+from symbayes.syntax.walk import has_numeric_part, names
 
 
 class Job:
@@ -36,6 +36,8 @@ class Job:
             if result.status not in COMPUTABLE:
                 why = prose_text(result.reason)
                 raise SymbayesError(f"There is no formula for {result.name} to export: it is {result.status}. {why}")
+            if any(map(has_numeric_part, parts_of(result).values())):
+                raise SymbayesError(f"{result.name} takes a numeric method that exported code lacks. Use evaluate.")
         if not any(task.outputs for task in self.tasks(self.main)):
             raise SymbayesError("There is nothing to export: ask for a number or a formula with estimate or find.")
         self.fixed = {name: node(number) for name, number in self._fixed(values).items()}
@@ -87,8 +89,8 @@ class Job:
         )
 
     def require_closed_form(self, target: str) -> None:
-        for search, result in ((solution.search, result) for _, solution in self.main for result in solution.results):
-            if result.status == Status.IMPLICIT or (search and result.bounds):
+        for result in (result for _, solution in self.main for result in solution.results):
+            if result.status == Status.IMPLICIT:
                 raise SymbayesError(
                     f"{result.name} is implicit: it takes a numeric search, which {target} code does not have. "
                     "Export it to numpy."

@@ -87,9 +87,10 @@ class Builder:
             step = replace(step, reason=say("As found above."), claim=equal(claim.terms[0], claim.terms[-1]))
         self.add(step)
 
-    def branch(self) -> Builder:
-        """An empty builder, for work that may be given up. `merge` keeps it."""
+    def branch(self, keeping_needs: bool = False) -> Builder:
+        """A builder with no steps, for work that may be given up. `merge` keeps it."""
         other = Builder(self.context, self.name)
+        other.needs = self.needs * keeping_needs
         other.effort, other.averaged = self.effort, self.averaged
         return other
 

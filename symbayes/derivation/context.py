@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
 
 import sympy
@@ -16,7 +16,7 @@ from symbayes.algebra.integrals import Unworkable, shortest, tidy, with_phi
 from symbayes.algebra.integrals.kinks import crossing
 from symbayes.algebra.intervals import as_symbol
 from symbayes.algebra.logarithms import log_of
-from symbayes.algebra.signs import Fact, Facts, facts_in, sign
+from symbayes.algebra.signs import Fact, Facts, facts_in, follows, sign
 from symbayes.algebra.statistics import in_centred_sums, is_rational, names_in, over, with_index_sums_done
 from symbayes.algebra.sums import statistics_in
 from symbayes.algebra.textbook import textbook
@@ -29,7 +29,7 @@ from symbayes.model.symbols import Role
 from symbayes.model.trials import is_about_numbers
 from symbayes.syntax.relations import closed, mirrored
 from symbayes.syntax.tree import IndexRange, Name, Node, Rel, relation
-from symbayes.syntax.walk import has_operator, mentions, names, rewrite
+from symbayes.syntax.walk import has_operator, mentions, names, rewrite, substitute
 
 
 class Context(Notebook):
@@ -70,6 +70,12 @@ class Context(Notebook):
         closed = (fact for fact in self.sampling_facts.all if fact.op == ">=" and symbols_of(fact.expr) & unknown)
         return self.sampling_facts.plus(Fact(fact.expr, ">") for fact in closed if not self.holds_data(fact.expr))
 
+    def cuts(self, unknowns: Iterable[str]) -> list[Node]:
+        """What is assumed of these unknowns beyond what their laws need anyway, as sigma > 0 is."""
+        model, wanted = self.model, tuple(unknowns)
+        anyway = Facts.of((*model.implied, *model.supports), self.problem.scope.samples.values())
+        return [each for each in model.assumed if mentions(each, wanted) and not follows(closed(each), anyway)]
+
     def holds_data(self, expr: Expr) -> bool:
         return not names_in(expr).isdisjoint(self.model.observed)
 
@@ -84,6 +90,10 @@ class Context(Notebook):
 
     def tree(self, expr: Expr) -> Node:
         return with_constants_together(from_sympy(expr, self.order))
+
+    def put(self, formula: Node, values: Mapping[Expr, Expr]) -> Node:
+        """A tree with values put in for some symbols."""
+        return substitute(formula, {Name(x.name): self.tree(value) for x, value in values.items()})
 
     def neat(self, expr: Expr, facts: Facts | None = None) -> Node:
         """Cancelled, factored and in textbook form."""

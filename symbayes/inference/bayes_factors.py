@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import sympy
 
-from symbayes.algebra.bridge import Expr, Opaque, to_sympy
+from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.algebra.integrals import tidy
 from symbayes.algebra.signs import Fact
 from symbayes.derivation.builder import Builder, chain, integrating, undefined, unsolved
@@ -19,7 +19,7 @@ from symbayes.inference.testing.hypotheses import relations_in, restriction
 from symbayes.inference.testing.likelihood_ratio import gates_at
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import Call, Logic, Name, Node, Operator, equal
-from symbayes.syntax.walk import has_numeric_part, names, substitute
+from symbayes.syntax.walk import has_numeric_part, names
 
 
 def bayes_factor(work: Builder, asked: Call) -> Answer:
@@ -59,10 +59,7 @@ def _against_prior(work: Builder, joint: Joint, hypothesis: Node) -> tuple[Expr,
             "{} does not say what prior the unknowns have under it. Compare two Evidence instead.", hypothesis
         )
     fixed = tuple(each for each in joint.unknowns if to_sympy(Name(names(each)[0])) in values)
-    under = _evidence(work, joint_of(context, joint.laws, fixed)).xreplace(values)
-    if under.has(Opaque) and any(x.name in atom.names for atom in under.atoms(Opaque) for x in values):
-        trees: dict[Node, Node] = {Name(x.name): context.tree(each) for x, each in values.items()}
-        under = to_sympy(substitute(context.tree(under), trees))
+    under = to_sympy(context.put(context.tree(_evidence(work, joint_of(context, joint.laws, fixed))), values))
     what = "likelihood there" if len(fixed) == len(joint.unknowns) else "likelihood, averaged over the other unknowns"
     work.step(say("The evidence under {} is the {}: {}.", hypothesis, what, context.tree(under)))
     whole = _evidence(work, joint)

@@ -24,7 +24,7 @@ from symbayes.inference.levels import tails
 from symbayes.inference.likelihood import require_parameters
 from symbayes.inference.monotone_maps import carried_over
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import ONE, Alias, Call, Extremum, Name, Node, Operator, Rel, call, equal, relation
+from symbayes.syntax.tree import ONE, Alias, Call, Name, Node, Operator, Rel, SetEnd, call, equal, relation
 from symbayes.syntax.walk import mentions, names
 
 
@@ -38,7 +38,7 @@ def credible(work: Builder, asked: Call) -> Answer:
     label = Operator("P", (Rel((low, target, high), ("<=", "<=")),), joint.data)
     reason = say("An equal-tailed interval leaves at most {} of the posterior on each side.", levels[0])
     is_discrete = any(joint.domain.is_discrete(each) for each in _unknowns_in(joint, target))
-    work.step(reason, None if isinstance(low, Extremum) else relation(label, ">=" if is_discrete else "=", mass))
+    work.step(reason, None if isinstance(low, SetEnd) else relation(label, ">=" if is_discrete else "=", mass))
     return Answer(None, bounds=(_in_full(low), _in_full(high)))
 
 
@@ -128,6 +128,4 @@ def _by_search(work: Builder, joint: Joint, target: Node, levels: Sequence[Node]
     reason = say("The distribution function has no inverse in closed form, so a numeric search finds each quantile.")
     label = Alias(space.label("P", event), below)
     work.add(Step(reason, equal(label.shown, below), tuple(bounds)))
-    return [
-        Extremum("min", point, (point,), (*bounds, relation(label, ">=", level)), ONE / 8, True) for level in levels
-    ]
+    return [SetEnd("min", point, relation(label, ">=", level), tuple(bounds), ONE / 8, is_ray=True) for level in levels]

@@ -29,11 +29,11 @@ from symbayes.syntax.tree import (
     ONE,
     Alias,
     Call,
-    Extremum,
     Keyword,
     Name,
     Node,
     Operator,
+    SetEnd,
     call,
     equal,
     relation,
@@ -73,7 +73,7 @@ class _Decision:
             try:
                 return Answer(self._by_slope())
             except Unworkable:
-                return self._by_search(self.loss, self.loss)
+                return self._by_convexity(self.loss, self.loss)
         above, below = (self._on_side(way) for way in (1, -1))
         slopes = [factored(each.diff(self.a)) for each in (above, -below)]
         hit = self._on_side(0)
@@ -82,7 +82,7 @@ class _Decision:
         if not all(is_zero(each.xreplace({self.a: self.theta}) - hit) for each in (above, below)):
             raise Unworkable("the loss jumps where the estimate is right")
         if any(each.has(self.a, *self.joint.symbols) for each in slopes):
-            return self._by_search(above, below)
+            return self._by_convexity(above, below)
         self.work.prefer((Fact(each, ">") for each in slopes), self.facts)
         over, under = (self.context.neat(each) for each in slopes)
         level = self.context.neat(slopes[1] / (slopes[0] + slopes[1]))
@@ -154,7 +154,7 @@ class _Decision:
         self.work.step(say("That is least where the estimate is most likely to be right: at the posterior's mode."))
         return summaries.mode(self.work, self._operator("Mode", self.target), space_of(self.context))
 
-    def _by_search(self, above: Expr, below: Expr) -> Answer:
+    def _by_convexity(self, above: Expr, below: Expr) -> Answer:
         """For a convex loss, whose slope has a mean that rises."""
         a, context = self.a, self.context
         high, low = (factored(each.diff(a)) for each in (above, below))
@@ -167,4 +167,4 @@ class _Decision:
         self.work.step(say("The loss is convex, so a numeric search finds where the mean of its slope reaches 0."))
         bounds = [relation(self.action, ">" if self.side > 0 else "<", 0)] * abs(self.side)
         near = ONE / 8 * (self.side or 1)
-        return Answer(Extremum("min", self.action, (self.action,), (*bounds, relation(mean, ">=", 0)), near, True))
+        return Answer(SetEnd("min", self.action, relation(mean, ">=", 0), tuple(bounds), near, is_ray=True))

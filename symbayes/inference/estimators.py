@@ -82,7 +82,8 @@ def estimates(work: Builder, method: str = "MLE", unbounded: Collection[Expr] = 
     Those with no closed form are left out, and the others are then in terms of them. `work.search` finds them.
     """
     context, unknowns = work.context, work.context.model.unknowns
-    assumed = tuple(each for each in context.model.assumed if not mentions(each, [x.name for x in unbounded]))
+    cuts = context.cuts(x.name for x in unbounded) if unbounded else ()
+    assumed = tuple(each for each in context.model.assumed if each not in cuts)
     if assumed != context.model.assumed:
         relaxed = replace(context.problem, model=replace(context.model, assumed=assumed))
         context = context.once(("relaxed", assumed), partial(Context, relaxed))

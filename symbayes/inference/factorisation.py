@@ -14,16 +14,16 @@ from symbayes.algebra.equality import oriented
 from symbayes.algebra.factoring import factored, factors
 from symbayes.algebra.integrals.kernel import ONE, ZERO
 from symbayes.algebra.intervals import range_of
-from symbayes.algebra.linearity import linear_parts
+from symbayes.algebra.linearity import linear_parts, slope_of
 from symbayes.algebra.logarithms import log_of
-from symbayes.algebra.signs import Facts, follows, is_integer, sign
+from symbayes.algebra.signs import facts_in, is_integer, sign
 from symbayes.algebra.statistics import is_aggregate
 from symbayes.algebra.sums import joined, outside_sums, statistics_in, total
 from symbayes.derivation.builder import unsolved
 from symbayes.derivation.context import Context
 from symbayes.distributions.likelihood import log_likelihood
 from symbayes.inference.information import tied
-from symbayes.syntax.relations import closed
+from symbayes.inference.monotone_maps import is_unbroken
 from symbayes.syntax.tree import Node, Rel, relation
 from symbayes.syntax.walk import mentions, names, walk
 
@@ -43,6 +43,11 @@ class Factorisation:
     @property
     def symbols(self) -> list[Expr]:
         return list(map(symbol, names(*self.unknowns)))
+
+    @property
+    def kernel(self) -> Expr:
+        """The terms that hold an unknown."""
+        return joined(self.natural) - self.partition + self.rest
 
     @cached_property
     def edges(self) -> list[Expr]:
@@ -104,11 +109,11 @@ class Factorisation:
 
     @cached_property
     def _is_cut(self) -> bool:
-        """Whether an assumption keeps a bound from reaching every value that an observation can take."""
-        model = self.context.model
-        moving = [x.name for x in self.symbols if any(edge.has(x) for edge in self.edges)]
-        anyway = Facts.of((*model.implied, *model.supports), self.context.problem.scope.samples.values())
-        return not all(follows(closed(each), anyway) for each in model.assumed if mentions(each, moving))
+        """Whether an assumption, or its own formula, may keep a bound from reaching every value of the data."""
+        context, moving = self.context, [x for x in self.symbols if any(edge.has(x) for edge in self.edges)]
+        bounds = [fact.expr for each in context.model.supports for fact in facts_in(each)]
+        is_linear = all(slope_of(each, x) is not None for each in bounds for x in moving)
+        return not is_linear or bool(context.cuts(x.name for x in moving))
 
     @cached_property
     def _is_open(self) -> bool:
@@ -133,7 +138,11 @@ class Factorisation:
         if self.is_gated or len(found) != 1 or sympy.Tuple(*natural.values(), rest, *edges).has(*others):
             return None
         (statistic,), held = found, sympy.Dummy(real=True)
-        if statistic.has(x) or (rest != 0 and not statistic.is_Symbol):
+        if (
+            statistic.has(x)
+            or not all(is_unbroken(each, x, facts) for each in natural.values())
+            or (rest != 0 and not statistic.is_Symbol)
+        ):
             return None
         try:
             curve = sympy.Add(*(derivative(each, x) for each in natural.values()))

@@ -13,10 +13,17 @@ from symbayes.syntax.prose import say
 from symbayes.syntax.tree import Choice, Node
 
 
+def is_unbroken(function: Expr, x: Expr, facts: Facts) -> bool:
+    """Whether it is defined, with no jump or pole, on the whole range of x."""
+    needs = (fact for fact in domain_of(function) if fact.expr.has(x))
+    return not jumps(function, x) and all(sign(f.expr, facts).side if f.op == "!=" else holds(f, facts) for f in needs)
+
+
 def direction(function: Expr, x: Expr, facts: Facts) -> int:
     """1 if it rises with x, -1 if it falls, and 0 if neither was shown."""
-    is_whole = not jumps(function, x) and all(holds(fact, facts) for fact in domain_of(function) if fact.expr.has(x))
-    return (sign(function.diff(x), facts).side or sign(factored(function.diff(x)), facts).side) if is_whole else 0
+    if not is_unbroken(function, x, facts):
+        return 0
+    return sign(function.diff(x), facts).side or sign(factored(function.diff(x)), facts).side
 
 
 def carried_over(

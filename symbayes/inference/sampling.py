@@ -1,13 +1,17 @@
 """What must hold of the data's laws before a mean is taken over them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import sympy
 
-from symbayes.algebra.bridge import to_sympy
+from symbayes.algebra.bridge import Expr, to_sympy
+from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.signs import Facts, follows
 from symbayes.derivation.builder import Builder, unsolved
 from symbayes.derivation.context import Context
+from symbayes.distributions.reduction import Reduced, in_single_variables
+from symbayes.distributions.space import Space, space_of
 from symbayes.model.families.law import Law
 from symbayes.syntax.relations import closed
 from symbayes.syntax.tree import Node, Rel
@@ -24,6 +28,20 @@ def require_laws(work: Builder, laws: Sequence[Law] | None = None) -> None:
         for need in law.ranges:
             if mentions(need, model.observed) and not mentions(need, law.names) and not is_sure(need, context):
                 raise unsolved("The law of {} needs {}, which may fail.", law.subject, need)
+
+
+def sampling_space(work: Builder) -> Space:
+    """The data's laws, at a true value inside the range."""
+    return replace(space_of(work.context, with_priors=False), facts=work.context.interior_facts.plus(work.needs))
+
+
+def one_variable(work: Builder, statistic: Expr) -> tuple[Reduced, Law]:
+    """The statistic as a formula in a single variable, with that variable's law. Raises Unworkable."""
+    done = in_single_variables(work, statistic, sampling_space(work))
+    law, *others = done.space.laws_in(done.expr)
+    if others or law.variables[1:] or done.space.parents(law):
+        raise Unworkable("it is no formula in one variable with a known law")
+    return done, law
 
 
 def is_sure(fact: Node, context: Context) -> bool:

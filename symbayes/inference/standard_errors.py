@@ -2,7 +2,7 @@
 
 import sympy
 
-from symbayes.algebra.bridge import Expr, Opaque, opaque, symbol, to_sympy
+from symbayes.algebra.bridge import Expr, Opaque, opaque, symbol, symbols_of, to_sympy
 from symbayes.algebra.equality import provably_equal
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.roots import domain_of
@@ -18,8 +18,8 @@ from symbayes.inference.large_sample import limiting_law
 from symbayes.inference.levels import tails
 from symbayes.inference.likelihood import require_unknown
 from symbayes.syntax.prose import Prose, say
-from symbayes.syntax.tree import Alias, Call, Name, Node, call, equal
-from symbayes.syntax.walk import substitute, without_aliases, without_hats
+from symbayes.syntax.tree import Alias, Call, Node, call, equal
+from symbayes.syntax.walk import names, without_aliases, without_hats
 
 _WALD = say("Wald's interval is approximate: it takes the estimate to be normal, as it is in large samples.")
 
@@ -63,11 +63,13 @@ def _estimate_and_error(work: Builder, question: str, typed: Node) -> tuple[Node
         else {}
     )
     if context.model.likelihoods and not work.search:
-        require_level(work, values)
-    _require_inside(work, values)
+        require_stationary(work, values)
+    if values or work.search:
+        _require_off_the_edge(work, values)
+    if context.model.priors and method == "MLE":
+        work.remarks.append(say("It is that of the maximum likelihood estimate, with no heed of the prior."))
     facts = context.facts.plus(work.needs)
-    trees: dict[Node, Node] = {Name(x.name): context.tree(each) for x, each in values.items()}
-    hidden = {each: opaque(substitute(each.node, trees)) for each in variance.atoms(Opaque)}
+    hidden = {each: opaque(context.put(each.node, values)) for each in variance.atoms(Opaque)}
     terms = (each.xreplace(values | hidden) for each in sympy.Add.make_args(variance))
     spread = sympy.Add(*(each if work.search else in_plainest_sums(each, facts) for each in terms))
     work.require((fact for fact in domain_of(spread) if fact.op == "!=" and not work.search), facts)
@@ -92,17 +94,18 @@ def _by_information(work: Builder, target: Node) -> tuple[Expr, Prose]:
     return variance, ()
 
 
-def _require_inside(work: Builder, values: dict[Expr, Expr]) -> None:
+def _require_off_the_edge(work: Builder, values: dict[Expr, Expr]) -> None:
     """On the edge of its range the estimate is not nearly normal, and the formula would give an error of 0."""
     context = work.context
-    edges = (fact for fact in context.sampling_facts.all if fact.op == ">=" and fact.expr.has(*values))
+    edges = (fact for fact in context.sampling_facts.all if fact.op == ">=" and fact.expr.has(*_symbols(work)))
     there = (factored(fact.expr.xreplace(values)) for fact in edges if not context.holds_data(fact.expr))
-    constant = (each for each in there if not each.has(*_symbols(work)) and not context.span_of(each))
+    left = {*map(symbol, names(*work.search.unknowns))} if work.search else set()
+    constant = (each for each in there if symbols_of(each) & {*_symbols(work)} <= left and not context.span_of(each))
     with integrating("The standard error"):
         work.require((Fact(each, ">") for each in constant), context.facts)
 
 
-def require_level(work: Builder, values: dict[Expr, Expr]) -> None:
+def require_stationary(work: Builder, values: dict[Expr, Expr]) -> None:
     """A typed likelihood does not show its support, so a maximum at an end of the range is known by its slope."""
     context = work.context
     logarithm, ties = log_likelihood(context, context.model.observations), tied(context, ())

@@ -5,7 +5,7 @@ import sympy
 from symbayes.algebra.bridge import Expr, symbols_of
 from symbayes.algebra.integrals.kernel import exponential
 from symbayes.algebra.logarithms import size
-from symbayes.algebra.sums import joined, statistics_in
+from symbayes.algebra.sums import statistics_in
 from symbayes.derivation.builder import Builder, chain, undefined, unsolved
 from symbayes.distributions.likelihood import as_product, unless, written_likelihood
 from symbayes.inference.answer import Answer
@@ -31,7 +31,7 @@ def sufficient(work: Builder, asked: Call) -> Answer:
 def sufficient_statistics(work: Builder, found: Factorisation) -> tuple[Node, ...]:
     """With the steps that show them to be so, and to be minimal and complete if they are."""
     context, unknowns = work.context, listed(found.unknowns)
-    inner = exponential(joined(found.natural) - found.partition + found.rest)
+    inner = exponential(found.kernel)
     label = _likelihood(found)
     work.step(
         say("Put the factors of the likelihood that hold {} first.{}", unknowns, unless(found.bounds)),

@@ -23,14 +23,12 @@ from symbayes.derivation.builder import Builder, NoAnswer, undefined, unsolved
 from symbayes.distributions.distribution import with_arguments
 from symbayes.distributions.expectation import expect
 from symbayes.distributions.moments import Moments, operate
-from symbayes.distributions.reduction import in_single_variables
-from symbayes.distributions.space import space_of
 from symbayes.errors import SymbayesError
 from symbayes.inference.answer import Answer
 from symbayes.inference.estimators import estimates
 from symbayes.inference.factorisation import factorisation
 from symbayes.inference.likelihood import require_unknown
-from symbayes.inference.sampling import require_laws
+from symbayes.inference.sampling import one_variable, require_laws, sampling_space
 from symbayes.inference.sufficiency import sufficient_statistics
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
@@ -72,7 +70,7 @@ class _Search:
     def __init__(self, work: Builder, statistics: tuple[Node, ...]) -> None:
         self.work, self.context, self.statistics = work, work.context, statistics
         self.found, self.facts = factorisation(self.context), self.context.interior_facts
-        self.space = replace(space_of(self.context, with_priors=False), facts=self.facts)
+        self.space = sampling_space(work)
 
     def _varies(self, atom: Expr) -> bool:
         return atom in self.found.symbols
@@ -81,11 +79,17 @@ class _Search:
         parts = linear_parts(target, self._varies)
         if parts.keys() <= {ONE}:
             return target
-        is_polynomial = bool(target.is_polynomial(*self.found.symbols))
-        is_counted = any(law.discrete for law in self.context.model.observations)
-        ways: list[Callable[[Builder, Expr], Expr]] = [self._by_shifting, self._by_correcting, self._by_endpoint]
-        ways[:2] = ways[1::-1] if is_polynomial or not is_counted else ways[:2]
-        ways[:0] = [lambda work, _: self._by_conditioning(work, asked)] if isinstance(asked, Operator) else []
+        ways: list[Callable[[Builder, Expr], Expr]] = [self._by_correcting, self._by_shifting, self._by_endpoint]
+        if any(law.discrete for law in self.context.model.observations) and not target.is_polynomial(
+            *self.found.symbols
+        ):
+            ways = [
+                self._by_shifting,
+                self._by_correcting,
+                self._by_endpoint,
+            ]  # as the mean of such an estimate is slow to fail
+        if isinstance(asked, Operator):
+            ways.insert(0, lambda work, _: self._by_conditioning(work, asked))
         for way in ways:
             with suppress(Unworkable, Diverges, NoAnswer):
                 value = way(attempt := self.work.branch(), target)
@@ -146,10 +150,9 @@ class _Search:
     def _law(self, work: Builder) -> tuple[Law, Expr]:
         """The named law of a variable, and that variable in terms of the one statistic."""
         statistic = to_sympy(self.statistics[0])
-        done = in_single_variables(work, statistic, self.space)
-        law, *others = done.space.laws_in(done.expr)
+        done, law = one_variable(work, statistic)
         x = to_sympy(law.variable)
-        if self.statistics[1:] or others or not law.is_named or not (slope := slope_of(done.expr, x)):
+        if self.statistics[1:] or not law.is_named or not (slope := slope_of(done.expr, x)):
             raise Unworkable(_NONE)
         return law, (statistic - done.expr.xreplace({x: ZERO})) / slope
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Sized
 from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 from symbayes.errors import SymbayesError, did_you_mean
@@ -112,19 +113,25 @@ def is_summary(typed: Node, scope: Scope) -> bool:
     return any(mentions(part, scope.samples) for part in outermost(typed, (Reduction, Operator)))
 
 
+def of_sample(operator: Operator, scope: Scope) -> Node | None:
+    """The variance or covariance of whole samples, with n - 1."""
+    elements = [each for each in operator.args if isinstance(each, Indexed) and each.base in scope.samples]
+    if operator.name not in ("Var", "Cov") or operator.given or len(elements) < len(operator.args):
+        return None
+    span = scope.samples[elements[0].base]
+    first, *second = (each - Reduction("mean", each, span) for each in elements)
+    squares = Reduction("sum", first * second[0] if second else first**2, span)
+    return squares / (span.high - span.low) if all(each.index == Name(span.index) for each in elements) else None
+
+
+def _statistic(part: Node, scope: Scope) -> Node:
+    if (found := of_sample(part, scope) if isinstance(part, Operator) else part) is None:
+        raise SymbayesError(f"{plain(part)} is no statistic of a sample. Type, for example, data mean(x) = 5.2.")
+    return found
+
+
 def summaries_of(typed: Mapping[Node, Node], scope: Scope, given: Collection[str] = ()) -> dict[Node, Fraction]:
     """As data, `sd(x)`, `var(x)` and `cov(x, y)` are the sample's, with n - 1. The samples `given` need none."""
-
-    def of_sample(part: Node) -> Node:
-        if not isinstance(part, Operator):
-            return part
-        elements = [each for each in part.args if isinstance(each, Indexed) and each.base in scope.samples]
-        if part.name not in ("Var", "Cov") or part.given or len(elements) < len(part.args):
-            raise SymbayesError(f"{plain(part)} is no statistic of a sample. Type, for example, data mean(x) = 5.2.")
-        span = scope.samples[elements[0].base]
-        first, *second = (each - Reduction("mean", each, span) for each in elements)
-        squares = Reduction("sum", first * second[0] if second else first**2, span)
-        return squares / (span.high - span.low)
 
     found = {}
     for statistic, number in typed.items():
@@ -132,7 +139,7 @@ def summaries_of(typed: Mapping[Node, Node], scope: Scope, given: Collection[str
             raise SymbayesError(f"{plain(statistic)} is one number.")
         if all(name in given for name in names(statistic) if name in scope.samples):
             raise SymbayesError(f"{plain(statistic)} follows from the sample, which is given. Give one or the other.")
-        found[rewrite(statistic, of_sample)] = _number(number)
+        found[rewrite(statistic, partial(_statistic, scope=scope))] = _number(number)
     return found
 
 

@@ -50,6 +50,10 @@ class Model:
         unknown = self.unknown_names
         return tuple(fact for fact in self.facts(with_prior) if mentions(fact, unknown))
 
+    def ranges(self) -> tuple[Node, ...]:
+        """The facts that restrict the unknowns whatever the data are, with no heed of a prior."""
+        return tuple(fact for fact in self.domain(with_prior=False) if not mentions(fact, self.observed))
+
     def givens(self) -> tuple[Node, ...]:
         """The facts that data and known constants must satisfy."""
         unknown = self.unknown_names

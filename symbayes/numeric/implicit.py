@@ -1,4 +1,4 @@
-"""Formulas that hold integrals or extrema with no closed form. Their plain parts run as generated code."""
+"""Formulas that hold integrals, maxima or ends of sets with no closed form. Their plain parts run as generated code."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,18 +10,28 @@ import numpy as np
 from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.intervals import range_of
 from symbayes.derivation.result import Search
+from symbayes.errors import SymbayesError
 from symbayes.model.problem import Problem
 from symbayes.numeric.domain import InputDomain
 from symbayes.numeric.exact import count
 from symbayes.numeric.quadrature import Array, Logs, integrals
-from symbayes.numeric.refusals import NoValue
+from symbayes.numeric.refusals import Inexpressible, NoValue
 from symbayes.numeric.rounding import TINY
 from symbayes.numeric.running import run
 from symbayes.numeric.set_ends import first_whole, set_end
 from symbayes.numeric.tasks import Task
 from symbayes.syntax.evaluation import MP, Number
-from symbayes.syntax.tree import Call, Div, Extremum, IndexRange, Mul, Name, Neg, Node, Pow, Reduction, Rel, call
-from symbayes.syntax.walk import has_numeric_part, is_numeric, literal, names, substitute, walk, without_aliases
+from symbayes.syntax.tree import Call, Div, IndexRange, Maximum, Mul, Name, Neg, Node, Pow, Reduction, Rel, SetEnd, call
+from symbayes.syntax.walk import (
+    has_numeric_part,
+    is_numeric,
+    literal,
+    mentions,
+    names,
+    substitute,
+    walk,
+    without_aliases,
+)
 
 Values: TypeAlias = Mapping[str, Any]  # an array that is no sample has one entry for each point of a batch
 
@@ -31,7 +41,14 @@ _MOST_CELLS = 10**6  # observations times points, in one call of generated code
 def numerically(problem: Problem, task: Task, values: Values) -> dict[str, Number]:
     """The task's outputs, once its facts and conditions are checked and its search has found the estimates."""
     left = names(*task.search.unknowns) if task.search else ()
-    found = run(problem, replace(task, outputs={name: Name(name) for name in left}), values)
+    later = tuple(each for each in task.conditions if mentions(each, left))  # those on the estimates
+    first = replace(
+        task,
+        outputs={name: Name(name) for name in left},
+        conditions=tuple(each for each in task.conditions if each not in later),
+    )
+    found = run(problem, first, values)
+    run(problem, Task({}, later), {**values, **found})
     samples = problem.scope.samples
     given = {
         name: np.asarray(each, float) if name in samples else float(each) for name, each in {**values, **found}.items()
@@ -62,14 +79,16 @@ class Evaluator:
         return InputDomain(self.problem)
 
     def value(self, formula: Node, values: Values) -> Array:
-        if isinstance(formula, Extremum):
+        if isinstance(formula, Maximum | SetEnd):
             return self._pointwise(formula, values)
         if isinstance(formula, Mul | Div | Neg | Reduction) and has_numeric_part(formula):
             size, sign = self.logs(formula, values)
             return sign * np.exp(size)
         parts = {part: Name(f"part {place}") for place, part in enumerate(dict.fromkeys(_numeric_parts(formula)))}
         found = {name.id: self.value(part, values) for part, name in parts.items()}
-        return self._run(substitute(formula, dict(parts)), {**values, **found})
+        is_known = np.all(np.broadcast_arrays(True, *map(np.isfinite, found.values())), axis=0)
+        finite = {name: np.where(np.isfinite(each), each, 1.0) for name, each in found.items()}  # as inputs must be
+        return np.where(is_known, self._run(substitute(formula, dict(parts)), {**values, **finite}), np.nan)
 
     def logs(self, formula: Node, values: Values) -> Logs:
         """The logarithm of the size, and the sign, so that neither a likelihood nor its integral underflows."""
@@ -139,40 +158,52 @@ class Evaluator:
         size, sign = integrals(integrand, low, high)
         return (size, sign) if batch else self.known.setdefault(key, (size[0], sign[0]))
 
-    def _pointwise(self, extremum: Extremum, values: Values) -> Array:
-        find = self._end if extremum.variables == (extremum.objective,) else self._maximum
-        if not (batch := self._batch(extremum, values)):
-            return np.asarray(find(extremum, values))
+    def _pointwise(self, part: Maximum | SetEnd, values: Values) -> Array:
+        def find(there: Values) -> float:
+            return self._end(part, there) if isinstance(part, SetEnd) else self._maximum(part, there)
+
+        if not (batch := self._batch(part, values)):
+            return np.asarray(find(values))
         points = (dict(zip(batch, point, strict=True)) for point in zip(*batch.values(), strict=True))
-        return np.array([find(extremum, {**values, **point}) for point in points])
+        return np.array([find({**values, **point}) for point in points])
 
-    def _maximum(self, extremum: Extremum, values: Values) -> float:
-        search = Search(extremum.objective, extremum.variables, extremum.domain, concave=extremum.concave)
-        needed = {name: values[name] for name in names(extremum) if name in values}
-        return float(run(self.problem, Task({"value": extremum.objective}, search=search), needed, False)["value"])
+    def _maximum(self, part: Maximum, values: Values) -> float:
+        """It is NaN where the search finds none, as when the constraints leave no room."""
+        task = Task(
+            {"value": part.objective}, search=Search(part.objective, part.variables, part.domain, (), part.is_concave)
+        )
+        try:
+            return float(run(self.problem, task, {name: values[name] for name in names(part)}, False)["value"])
+        except Inexpressible:
+            raise
+        except SymbayesError:
+            return np.nan
 
-    def _end(self, extremum: Extremum, values: Values) -> float:
-        variable, (*bounds, condition) = extremum.objective, extremum.domain
-        assert isinstance(variable, Name) and isinstance(condition, Rel)
+    def _end(self, end: SetEnd, values: Values) -> float:
+        variable, bounds, condition = end.variable, end.bounds, end.condition
         is_whole = call("integer", variable) in bounds
         where = range_of(variable, bounds, self.domain.facts, is_whole)
-        low, high = (float(self.value(from_sympy(end), values)) for end in (where.low, where.high))
+        low, high = (float(self.value(from_sympy(each), values)) for each in (where.low, where.high))
+        others = [each for each in bounds if isinstance(each, Rel) and variable not in each.terms]
         larger, smaller = condition.terms[:: 1 if ">" in condition.ops[0] else -1]
 
         def margin(points: Array) -> Array:
             there = {**values, variable.id: points}
-            return np.broadcast_to(self.value(larger, there) - self.value(smaller, there), points.shape)
+            gap = np.broadcast_to(self.value(larger, there) - self.value(smaller, there), points.shape)
+            for each in others:
+                gap = np.where(self.value(call("indicator", each), there), gap, -np.inf)
+            return gap
 
-        if extremum.near is None:
+        if end.near is None:
             return first_whole(margin, low)
-        near = min(max(float(self.value(extremum.near, values)), low), high)
+        near = min(max(float(self.value(end.near, values)), low), high)
         is_slow = has_numeric_part(condition)
-        looks = 0 if extremum.concave else 6 if is_slow else 400
-        return set_end(margin, 1 if extremum.op == "max" else -1, near, (low, high), is_whole, looks)
+        looks = 0 if end.is_ray else 6 if is_slow else 400
+        return set_end(margin, 1 if end.op == "max" else -1, near, (low, high), is_whole, looks)
 
 
 def _numeric_parts(formula: Node) -> list[Node]:
-    """The outermost integrals and extrema, each with the product that it stands in."""
+    """The outermost integrals, maxima and ends of sets, each with the product that it stands in."""
     if is_numeric(formula) or (isinstance(formula, Mul | Div) and any(map(has_numeric_part, formula.children()))):
         return [formula]
     return [part for child in formula.children() for part in _numeric_parts(child)]

@@ -144,11 +144,18 @@ class _Lowering:
                 return self.value(Logic("and", tuple(root.links())))
             case Reduction(op, body, IndexRange() as span) if op != "prod" and not mentions(body, (span.index,)):
                 return self.value(times(size_of(span), body) if op == "sum" else body)
+            case Mul((*weights, Call("log", (inner,)) as logarithm)) if self.may_vanish_with(times(*weights), inner):
+                return weighted(self.value(times(*weights)), self.value(logarithm))
             case Add():
                 return self.difference(root)
             case Pow(Add(terms) as base) if ONE in terms and is_vast(root) and self.domain.sign(base).nonnegative:
                 return call("exp", self.log(root))
         return self.through_logs(root) or root.map(self.value)
+
+    def may_vanish_with(self, weight: Node, inner: Node) -> bool:
+        """As the count does in k log(p), where p may then be 0."""
+        is_count = self.domain.is_whole(weight) and not self.domain.sign(weight).nonzero
+        return is_count and not self.domain.sign(inner).positive
 
     def nudged(self, root: Node, side: int) -> Node:
         """3/0.1 is 30, wherever rounding puts it. Inputs and quotients of whole numbers need no help."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
 
 import numpy as np
 from scipy.optimize import brentq
@@ -30,12 +31,13 @@ def set_end(
 ) -> float:
     """The upper end if `way` is 1, and the lower if it is -1. It `looks` at so many points further out for more."""
 
+    @cache
     def at(point: float) -> float:
         return float(margin(np.array([point]))[0])
 
     limit = bounds[way > 0]
     inside, outside = round(near) if whole else near, None
-    if at(inside) < 0:
+    if at(inside) < 0:  # an estimate on the edge of its range may have no value, but is inside
         for point in _towards(inside, bounds[way < 0], whole):
             inside, outside = point, inside
             if at(inside) >= 0:
@@ -44,7 +46,7 @@ def set_end(
             raise NoValue("No value meets the condition.")
     while outside is None:
         for point in _towards(inside, limit, whole):
-            if at(point) < 0:
+            if not at(point) >= 0:
                 outside = point
                 break
             inside = point
@@ -55,7 +57,13 @@ def set_end(
         with suppress(SymbayesError):  # far out, a search may have nothing to find
             if len(further) and not whole and (kept := further[margin(further) >= 0]).size:
                 inside, outside = float(kept[-1]), None
-    return _boundary(at, inside, outside, whole)
+    end, beyond = _boundary(at, inside, outside, whole)
+    # Past the end the function has no value, which is right only at the edge of the range, where the search began.
+    if math.isnan(at(beyond)) and not (
+        math.isclose(end, near, abs_tol=1e-12) and at(next(_towards(near, bounds[way < 0], whole), near)) >= 0
+    ):
+        raise NoValue("The search met values at which the formula is undefined.")
+    return near if math.isclose(end, near, abs_tol=1e-12) and math.isnan(at(beyond)) else end
 
 
 def _towards(start: float, limit: float, whole: bool) -> Iterator[float]:
@@ -70,11 +78,12 @@ def _towards(start: float, limit: float, whole: bool) -> Iterator[float]:
         yield point
 
 
-def _boundary(at: Callable[[float], float], inside: float, outside: float, whole: bool) -> float:
-    """Halves the bracket until it is one step long or, on a continuum, until the function is finite at its ends."""
-    while abs(outside - inside) > (1 if whole else 1e-14 * abs(inside)):
+def _boundary(at: Callable[[float], float], inside: float, outside: float, whole: bool) -> tuple[float, float]:
+    """The end, and a point past it. The bracket is halved until the function is finite at its ends, or it is tiny."""
+    least = 1 if whole else 1e-14 * max(abs(inside), abs(outside - inside))
+    while abs(outside - inside) > least:
         if not whole and math.isfinite(at(inside)) and math.isfinite(at(outside)):
-            return float(brentq(at, inside, outside, xtol=1e-12 * abs(outside - inside), rtol=1e-12))
+            return float(brentq(at, inside, outside, xtol=1e-12 * abs(outside - inside), rtol=1e-12)), outside
         middle = (inside + outside) // 2 if whole else (inside + outside) / 2
-        inside, outside = (inside, middle) if at(middle) < 0 else (middle, outside)
-    return inside
+        inside, outside = (middle, outside) if at(middle) >= 0 else (inside, middle)
+    return inside, outside

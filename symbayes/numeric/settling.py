@@ -44,7 +44,7 @@ def settle(
 
         try:
             return Settled(solution, numerically(problem, task, values))
-        except ConditionFails as failure:
+        except Inexpressible as failure:
             raise NoValue(str(failure)) from None
     most = _MOST_DOUBTED
     if not exactly or task.search:

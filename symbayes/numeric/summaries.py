@@ -23,7 +23,8 @@ from symbayes.model.problem import Problem
 from symbayes.numeric.exact import Exact
 from symbayes.numeric.refusals import demand
 from symbayes.syntax.printing import plain
-from symbayes.syntax.tree import Add, Alias, Call, Indexed, Name, Node, Reduction, Rel, call, node, relation
+from symbayes.syntax.relations import is_plainly
+from symbayes.syntax.tree import Add, Alias, Call, Choice, Indexed, Name, Node, Reduction, Rel, call, node, relation
 from symbayes.syntax.walk import has_numeric_part, mentions, names, outermost, substitute, walk, without_aliases
 
 _ROUNDING = Fraction(1, 1000)  # by which two summaries that say the same may differ
@@ -67,6 +68,9 @@ class Summaries:
         """Each statistic that follows from the summaries becomes its value, and is still shown as it was."""
         if not mentions(formula, self.samples):
             return formula
+        match formula:  # the branch that is not taken may be no formula at all, as with Beta(0, n)
+            case Choice(then, test, otherwise) if (truth := is_plainly(without_aliases(self.put_in(test)))) is not None:
+                return self.put_in(then if truth else otherwise)
         inner = formula if isinstance(formula, Reduction) and self._is_statistic(formula) else formula.map(self.put_in)
         if isinstance(inner, Reduction | Add) and mentions(inner, self.samples) and not _holds_more(inner):
             value = factored(outside_sums(canonical_in_sums(to_sympy(formula), self.facts), self._solved))
@@ -145,6 +149,9 @@ class Summaries:
                 yield relation(node(number), ">=", 0), f"{plain(statistic)} cannot be negative"
             gap = call("abs", statistic - node(number))
             yield relation(gap, "<=", node(abs(number) * _ROUNDING)), "they contradict each other"
+        for atom in self._solved:
+            if way := sign(atom, self.facts).side:
+                yield relation(from_sympy(atom), ">=" if way > 0 else "<=", 0), ""
         for name in sorted(self.samples):
             span = self.problem.scope.samples[name]
             x = Indexed(name, Name(span.index))

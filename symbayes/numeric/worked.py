@@ -10,7 +10,7 @@ from symbayes.derivation.step import Step
 from symbayes.errors import NoEstimate
 from symbayes.model.problem import Estimate, Goal, Problem
 from symbayes.numeric.exact import MOST_EXACT, Exact, as_fraction, count
-from symbayes.numeric.refusals import Inaccurate, NoValue
+from symbayes.numeric.refusals import ConditionFails, Inaccurate, NoValue
 from symbayes.numeric.settling import in_floats, settle
 from symbayes.numeric.summaries import Summaries
 from symbayes.numeric.tasks import NO_ESTIMATE, is_computable, missing, parts_of, task_of, with_given_statistics
@@ -59,7 +59,13 @@ def with_data(problem: Problem, goal: Goal, solution: Solution) -> Solution:
     found = _Worked(problem, goal, named).solution()
     if named == solution and not summaries.samples:
         return found
-    remark = summaries.lacking(*task_of(problem, goal, named).formulas)
+    task = task_of(problem, goal, named)
+    sizes = [
+        name for name in missing(problem, task, named, problem.data) if name in names(*problem.scope.samples.values())
+    ]
+    remark = summaries.lacking(*task.formulas) or (
+        f"For a number, give {sizes[0]} too." if sizes and summaries.samples else ""
+    )
     results = tuple(
         replace(
             old,
@@ -113,6 +119,9 @@ class _Worked:
             )
         except NoValue as refusal:
             maximised = isinstance(self.goal, Estimate) and self.goal.method != "moments"
+            is_numeric = symbolic.results[0].status == Status.IMPLICIT and not isinstance(refusal, ConditionFails)
+            if is_numeric and not isinstance(self.goal, Estimate):
+                return self.without(Status.UNSOLVED, str(refusal), "no number was found")
             return self.without(Status.UNSOLVED if maximised else Status.UNDEFINED, str(refusal))
         shown = {name: _shown(number) for name, number in numbers.items()}
         standing = symbolic if all(map(is_computable, symbolic.results)) else holding
@@ -137,8 +146,8 @@ class _Worked:
             ]
         return replace(symbolic, results=results, steps=(*symbolic.steps, *steps))
 
-    def without(self, status: Status, why: str) -> Solution:
-        reason = say("{}, {}. {}", self.opening(), _LACKING[status], why)
+    def without(self, status: Status, why: str, lacking: str = "") -> Solution:
+        reason = say("{}, {}. {}", self.opening(), lacking or _LACKING[status], why)
         results = tuple(replace(result, status=status, reason=reason) for result in self.symbolic.results)
         return replace(self.symbolic, results=results, steps=(*self.symbolic.steps, Step(reason)))
 

@@ -259,19 +259,32 @@ class ArgMax(Node):
 
 
 @dataclass(frozen=True, slots=True)
-class Extremum(Node):
-    """The "min" or "max" of `objective` as `variables` range over the relations in `domain`. It binds those.
+class Maximum(Node):
+    """The greatest value of `objective` as `variables` range over the relations in `domain`. It binds those."""
 
-    With a variable as its own objective it is the end of a set, such as a quantile. The set's own relation is then the
-    last of the domain, and the others are bounds. The last two fields guide a numeric search, and are not printed.
-    """
-
-    op: str
     objective: Node
     variables: tuple[Node, ...]
     domain: tuple[Node, ...] = ()
-    near: Node | None = None  # a place to start from, in a set that is thought to have no gap
-    concave: bool = False
+    is_concave: bool = False  # proved, so that a search need not look for a second peak
+
+
+@dataclass(frozen=True, slots=True)
+class SetEnd(Node):
+    """The "min" or "max" of the values of `variable`, which it binds, that meet the `bounds` and the `condition`.
+
+    A search starts from `near`. With none, it tries each whole number in turn.
+    """
+
+    op: str
+    variable: Name
+    condition: Rel
+    bounds: tuple[Node, ...] = ()
+    near: Node | None = None
+    is_ray: bool = False  # the set is known to have no gap
+
+    @property
+    def variables(self) -> tuple[Node, ...]:
+        return (self.variable,)
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,21 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 
-from symbayes.syntax.tree import Alias, Call, Div, Extremum, Indexed, Leaf, Name, Neg, Node, Num, Operator, Reduction
+from symbayes.syntax.tree import (
+    Alias,
+    Call,
+    Div,
+    Indexed,
+    Leaf,
+    Maximum,
+    Name,
+    Neg,
+    Node,
+    Num,
+    Operator,
+    Reduction,
+    SetEnd,
+)
 
 CONSTANTS = frozenset({"pi", "oo", "Omega", "const"})
 
@@ -35,8 +49,8 @@ def has_operator(root: Node) -> bool:
 
 
 def is_numeric(part: Node) -> bool:
-    """Whether it is an integral or an extremum, which only a numeric method turns into a number."""
-    return isinstance(part, Extremum) or (isinstance(part, Reduction) and part.op == "integral")
+    """Whether it is an integral, a maximum or the end of a set, which only a numeric method turns into a number."""
+    return isinstance(part, Maximum | SetEnd) or (isinstance(part, Reduction) and part.op == "integral")
 
 
 def has_numeric_part(root: Node) -> bool:
@@ -62,9 +76,9 @@ def substitute(root: Node, replacements: Mapping[Node, Node]) -> Node:
         if isinstance(part, Reduction):
             free = {old: new for old, new in replacements.items() if part.span.index not in names(old)}
             return Reduction(part.op, substitute(part.body, free), part.span.map(replaced))
-        if isinstance(part, Extremum):
+        if isinstance(part, Maximum | SetEnd):
             free = {old: new for old, new in replacements.items() if not mentions(old, names(*part.variables))}
-            return part.map(lambda child: substitute(child, replacements if child is part.near else free))
+            return part.map(lambda child: substitute(child, free))
         return part.map(replaced)
 
     return replaced(root)
@@ -101,9 +115,8 @@ def _collect(roots: Iterable[Node], bound: frozenset[str], found: dict[str, None
         elif isinstance(root, Reduction):
             _collect((root.body,), bound | {root.span.index}, found)
             _collect((root.span,), bound, found)
-        elif isinstance(root, Extremum):
-            _collect((root.objective, *root.domain), bound.union(names(*root.variables)), found)
-            _collect(filter(None, [root.near]), bound, found)
+        elif isinstance(root, Maximum | SetEnd):
+            _collect(root.children(), bound.union(names(*root.variables)), found)
         elif not isinstance(root, Leaf):
             if isinstance(root, Indexed):
                 found[root.base] = None

@@ -41,7 +41,7 @@ def pairs_to_compare(problem, result, answer):
 
 def check(problem, solution, answer):
     result = solution.results[-1]
-    if answer in ("undefined", "unsolved"):
+    if answer in ("undefined", "unsolved", "implicit"):
         assert result.status == answer
         assert result.reason
         return

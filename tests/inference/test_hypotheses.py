@@ -36,24 +36,52 @@ SQUARES = 5 * np.var(X, ddof=1)
 NAMED = {
     "z": (f"{NORMAL}; data s = 2", "mu = 4 vs mu > 4", {"x": X}, stats.norm.sf((np.mean(X) - 4) / 2 * 6**0.5)),
     "t": (NORMAL, "mu = 5", {"x": X}, stats.ttest_1samp(X, 5).pvalue),
+    "t, with a bound on the spread": (f"{NORMAL}; assume s <= 1/2", "mu = 5", {"x": X}, stats.ttest_1samp(X, 5).pvalue),
+    "no successes at all": ("j ~ Binomial(25, p); k ~ Binomial(30, q)", "p = q", {"j": 0, "k": 0}, 1),
     "t, turned round": (NORMAL, "5 <= mu vs 5 > mu", {"x": X}, stats.ttest_1samp(X, 5, alternative="less").pvalue),
-    "t of a function": (NORMAL, "exp(-mu) = 0.01 vs exp(-mu) < 0.01", {"x": X},
-                        stats.ttest_1samp(X, math.log(100), alternative="greater").pvalue),
+    "t of a function": (
+        NORMAL,
+        "exp(-mu) = 0.01 vs exp(-mu) < 0.01",
+        {"x": X},
+        stats.ttest_1samp(X, math.log(100), alternative="greater").pvalue,
+    ),
     "t in logarithms": ("x[i] ~ LogNormal(mu, s^2)", "mu = 1.5", {"x": X}, stats.ttest_1samp(np.log(X), 1.5).pvalue),
     "pooled t": (POOLED, "a = b vs a < b", {"x": X, "y": Y}, stats.ttest_ind(X, Y, alternative="less").pvalue),
     "t beside another sample": (UNEQUAL, "b = 6", {"x": X, "y": Y}, stats.ttest_1samp(Y, 6).pvalue),
     "variance": (NORMAL, "s = 1/2 vs s > 1/2", {"x": X}, stats.chi2.sf(4 * SQUARES, 5)),
-    "F": (UNEQUAL, "u^2 = v^2 vs u^2 < v^2", {"x": X, "y": Y}, stats.f.cdf(np.var(X, ddof=1) / np.var(Y, ddof=1), 5, 3)),
+    "F": (
+        UNEQUAL,
+        "u^2 = v^2 vs u^2 < v^2",
+        {"x": X, "y": Y},
+        stats.f.cdf(np.var(X, ddof=1) / np.var(Y, ddof=1), 5, 3),
+    ),
     "slope": (LINE, "b = 0", {"x": X, "t": T}, stats.linregress(T, X).pvalue),
-    "analysis of variance": (f"{POOLED}; z[i] ~ Normal(c, s^2)", "a = b = c", {"x": X, "y": Y, "z": Z},
-                             stats.f_oneway(X, Y, Z).pvalue),
-    "binomial": ("k ~ Binomial(30, p)", "p = 0.4 vs p > 0.4", {"k": 17}, stats.binomtest(17, 30, 0.4, "greater").pvalue),
-    "Fisher's urn": ("k ~ Hypergeometric(population=40, successes=r, draws=9)", "r = 8 vs r > 8", {"k": 4},
-                     stats.hypergeom.sf(3, 40, 8, 9)),
-    "fit": ("(a, b, c) ~ Multinomial(p, q, r)", "p = 0.2 and q = 0.3", {"a": 9, "b": 20, "c": 21},
-            stats.power_divergence([9, 20, 21], [10, 15, 25], lambda_=0).pvalue),
+    "analysis of variance": (
+        f"{POOLED}; z[i] ~ Normal(c, s^2)",
+        "a = b = c",
+        {"x": X, "y": Y, "z": Z},
+        stats.f_oneway(X, Y, Z).pvalue,
+    ),
+    "binomial": (
+        "k ~ Binomial(30, p)",
+        "p = 0.4 vs p > 0.4",
+        {"k": 17},
+        stats.binomtest(17, 30, 0.4, "greater").pvalue,
+    ),
+    "Fisher's urn": (
+        "k ~ Hypergeometric(population=40, successes=r, draws=9)",
+        "r = 8 vs r > 8",
+        {"k": 4},
+        stats.hypergeom.sf(3, 40, 8, 9),
+    ),
+    "fit": (
+        "(a, b, c) ~ Multinomial(p, q, r)",
+        "p = 0.2 and q = 0.3",
+        {"a": 9, "b": 20, "c": 21},
+        stats.power_divergence([9, 20, 21], [10, 15, 25], lambda_=0).pvalue,
+    ),
     "proportions": ("j ~ Binomial(25, p); k ~ Binomial(30, q)", "p = q", {"j": 0, "k": 5}, g_test([[0, 25], [5, 25]])),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize(("model", "hypotheses", "data", "expected"), NAMED.values(), ids=NAMED)
@@ -67,24 +95,54 @@ N, DRAWS = 7, 40_000
 SAMPLERS = {
     "mean": (NORMAL, "mu", 2, True, lambda draw, shape: {"x": draw.normal(2, 3, shape)}),
     "deviation": (NORMAL, "s", 3, True, lambda draw, shape: {"x": draw.normal(2, 3, shape)}),
-    "difference": (POOLED, "a - b", 1, True,
-                   lambda draw, shape: {"x": draw.normal(3, 2, shape), "y": draw.normal(2, 2, (4, DRAWS))}),
-    "variances": (UNEQUAL, "u^2/v^2", 4, True,
-                  lambda draw, shape: {"x": draw.normal(3, 2, shape), "y": draw.normal(0, 1, (4, DRAWS))}),
-    "intercept": (LINE, "a", 1, True, lambda draw, shape: {
-        "t": (t := np.arange(N)[:, None] + np.zeros(shape)), "x": draw.normal(1 + 2 * t, 3)}),
-    "rates": ("x[i] ~ Exponential(a); y[j] ~ Exponential(b) for j in 1..m", "a/b", 2, True,
-              lambda draw, shape: {"x": draw.exponential(1, shape), "y": draw.exponential(2, (4, DRAWS))}),
+    "difference": (
+        POOLED,
+        "a - b",
+        1,
+        True,
+        lambda draw, shape: {"x": draw.normal(3, 2, shape), "y": draw.normal(2, 2, (4, DRAWS))},
+    ),
+    "variances": (
+        UNEQUAL,
+        "u^2/v^2",
+        4,
+        True,
+        lambda draw, shape: {"x": draw.normal(3, 2, shape), "y": draw.normal(0, 1, (4, DRAWS))},
+    ),
+    "intercept": (
+        LINE,
+        "a",
+        1,
+        True,
+        lambda draw, shape: {"t": (t := np.arange(N)[:, None] + np.zeros(shape)), "x": draw.normal(1 + 2 * t, 3)},
+    ),
+    "rates": (
+        "x[i] ~ Exponential(a); y[j] ~ Exponential(b) for j in 1..m",
+        "a/b",
+        2,
+        True,
+        lambda draw, shape: {"x": draw.exponential(1, shape), "y": draw.exponential(2, (4, DRAWS))},
+    ),
     "scale": ("x[i] ~ Gamma(3, scale=c)", "c", 2, True, lambda draw, shape: {"x": draw.gamma(3, 2, shape)}),
-    "own density": ("x[i] ~ density(k*x^(k - 1), 0 < x < 1); assume k > 0", "k", 3, True,
-                    lambda draw, shape: {"x": draw.power(3, shape)}),
+    "own density": (
+        "x[i] ~ density(k*x^(k - 1), 0 < x < 1); assume k > 0",
+        "k",
+        3,
+        True,
+        lambda draw, shape: {"x": draw.power(3, shape)},
+    ),
     "radius": ("x[i] ~ Uniform(-c, c)", "c", 2, True, lambda draw, shape: {"x": draw.uniform(-2, 2, shape)}),
-    "threshold": ("x[i] ~ density(exp(c - x), x > c)", "c", 1, True,
-                  lambda draw, shape: {"x": 1 + draw.exponential(1, shape)}),
+    "threshold": (
+        "x[i] ~ density(exp(c - x), x > c)",
+        "c",
+        1,
+        True,
+        lambda draw, shape: {"x": 1 + draw.exponential(1, shape)},
+    ),
     "coin": ("x[i] ~ Bernoulli(p)", "p", 0.55, False, lambda draw, shape: {"x": draw.binomial(1, 0.55, shape)}),
     "counts": ("x[i] ~ Poisson(r)", "r", 2, False, lambda draw, shape: {"x": draw.poisson(2, shape)}),
     "waits": ("x[i] ~ Geometric(p)", "p", 0.3, False, lambda draw, shape: {"x": draw.geometric(0.3, shape)}),
-}  # fmt: skip
+}
 
 
 def simulated(model, question, sampler):
@@ -168,6 +226,110 @@ def test_a_profile_interval_maximises_over_the_other_unknown():
     ends = number("x[i] ~ Weibull(shape=k, scale=c)", "Confidence(c, 95%)", x=X)
     assert ends[0] < ends[1]
     assert list(map(fall, ends)) == pytest.approx([stats.chi2.ppf(0.95, 1)] * 2, rel=1e-4)
+
+
+def profile_ends(logarithm, other, estimate, lowest, highest):
+    """Of `logarithm(target, nuisance)`, with the nuisance in the range that `other` gives for each target."""
+
+    def profile(target):
+        options = {"method": "bounded", "options": {"xatol": 1e-10}}
+        return -optimize.minimize_scalar(lambda each: -logarithm(target, each), bounds=other(target), **options).fun
+
+    def margin(target):
+        return stats.chi2.ppf(0.95, 1) - 2 * (profile(estimate) - profile(target))
+
+    return [end if margin(end) > 0 else optimize.brentq(margin, estimate, end) for end in (lowest, highest)]
+
+
+TWO_COINS = "j ~ Binomial(10, p); k ~ Binomial(10, q)"
+PROFILES = {
+    "a ratio with no success": (
+        TWO_COINS,
+        "p/q",
+        {"j": 0, "k": 5},
+        lambda d, q: stats.binom.logpmf([0, 5], 10, [d * q, q]).sum(),
+        lambda d: (0, 1),
+        0,
+        0,
+        1,
+    ),
+    "a difference with no success": (
+        TWO_COINS,
+        "p - q",
+        {"j": 0, "k": 5},
+        lambda d, q: stats.binom.logpmf([0, 5], 10, [d + q, q]).sum(),
+        lambda d: (max(0, -d), min(1, 1 - d)),
+        -0.5,
+        -0.999,
+        0.9,
+    ),
+    "a typed likelihood": (
+        "likelihood p^3*(1 - p)^17",
+        "p",
+        {},
+        lambda p, _: stats.binom.logpmf(3, 20, p),
+        lambda p: (0, 1),
+        0.15,
+        1e-6,
+        0.99,
+    ),
+    "exposures": (
+        "x[i] ~ Poisson(r*t[i])",
+        "r",
+        {"x": [1, 4], "t": [0.25, 0.5]},
+        lambda r, _: stats.poisson.logpmf([1, 4], [r / 4, r / 2]).sum(),
+        lambda r: (0, 1),
+        20 / 3,
+        1e-6,
+        99,
+    ),
+    "rates that scale": (
+        "x[i] ~ Exponential(r*t[i])",
+        "r",
+        {"x": [1, 2], "t": [1, 3]},
+        lambda r, _: 2 * math.log(r) - 7 * r,
+        lambda r: (0, 1),
+        2 / 7,
+        1e-6,
+        99,
+    ),
+    "a root for an estimate": (
+        "likelihood (2 + c)^61*(1 - c)^23*c^14; assume 0 < c < 1",
+        "c",
+        {},
+        lambda c, _: 61 * math.log(2 + c) + 23 * math.log(1 - c) + 14 * math.log(c),
+        lambda c: (0, 1),
+        (1 + 10977**0.5) / 196,
+        1e-6,
+        0.99,
+    ),
+    "either sign": (
+        NORMAL,
+        "mu/s",
+        {"x": [1, -2, 4, -1]},
+        lambda d, s: stats.norm.logpdf([1, -2, 4, -1], d * s, s).sum(),
+        lambda d: (0.1, 30),
+        0.5 / 5.25**0.5,
+        -3,
+        3,
+    ),
+}
+
+
+@pytest.mark.parametrize("row", PROFILES.values(), ids=PROFILES)
+def test_a_profile_interval_keeps_to_the_range(row):
+    model, target, data, *reference = row
+    assert number(model, f"Confidence({target}, 95%)", **data) == pytest.approx(profile_ends(*reference), abs=1e-5)
+
+
+def test_an_interval_reaches_the_edge_where_no_value_is_on_the_boundary():
+    high = math.log(0.1 + stats.norm.ppf(0.975) / 2**0.5)
+    assert number("x[i] ~ Normal(exp(c), 1)", "Confidence(c, 95%)", x=[0, 0.2]) == pytest.approx((-math.inf, high))
+
+
+def test_an_estimate_on_the_edge_has_no_standard_error():
+    for model in ("x[i] ~ Gamma(c, rate=1); assume c >= 50", "x[i] ~ Normal(c, 1); assume c >= 50"):
+        assert result(f"{model}; data x = [1, 2, 0.5]", "SE(hat(c))").status == "undefined"
 
 
 def test_a_profile_interval_reaches_past_a_second_peak():

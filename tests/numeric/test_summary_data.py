@@ -61,6 +61,7 @@ def test_a_summary_that_is_not_enough_names_what_is_lacking():
         ("x[i] ~ Normal(p, 1); data n = 10, sum(x) = 20, sum(x[i]^2) = 5", ">= 0"),
         ("x[i] ~ Normal(p, 1); data n = 10, mean(x) = 2, sd(x) = -1", "negative"),
         ("x[i] ~ Uniform(0, p); data n = 10, mean(x) = 5, max(x) = 4", "mean.x. <= max"),
+        ("x[i] ~ Beta(p, 1); data n = 5, sum(log(x[i])) = 3", "<= 0"),
         ("x[i] ~ Poisson(p); data x = [1, 2], sum(x) = 3", "one or the other"),
     ],
 )
@@ -74,3 +75,8 @@ def test_a_posterior_is_drawn_from_summaries():
     first, second = (symbayes.derive(f"{model}; data {data}").steps for data in ("x = [1, 4]", "n = 2, sum(x) = 5"))
     (curve,), (other,) = (next(step.figure.curves for step in each if step.figure) for each in (first, second))
     assert np.interp(2, curve.x, curve.y) == pytest.approx(np.interp(2, other.x, other.y), rel=1e-3)
+
+
+def test_a_sum_of_zero_puts_the_lower_end_at_the_edge():
+    found = symbayes.derive("x[i] ~ Bernoulli(p); data n = 40, sum(x) = 0; find Confidence(p, 95%)").evaluate()
+    assert flat(found) == pytest.approx([0, 1 - 0.025 ** (1 / 40)])

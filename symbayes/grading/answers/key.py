@@ -12,6 +12,7 @@ from symbayes.errors import SymbayesError
 from symbayes.grading.answers.cases import ByCases, Shape
 from symbayes.grading.answers.reference import Reference
 from symbayes.grading.targets import chosen
+from symbayes.model.data import of_sample
 from symbayes.model.families.densities import on_support
 from symbayes.model.families.quantiles import CALLS
 from symbayes.model.problem import Estimate, Find
@@ -27,15 +28,16 @@ from symbayes.syntax.tree import (
     UNSTATED,
     ZERO,
     Call,
-    Extremum,
     Group,
     Indexed,
+    Maximum,
     Name,
     Node,
     Num,
     Operator,
     Pow,
     Rel,
+    SetEnd,
     call,
     equal,
 )
@@ -68,7 +70,9 @@ class Key:
         """Whether only a numeric search gives it, so that no formula could be tried against it."""
         formula = self.result.formula
         return (
-            formula is None or bool(self.solution.search) or any(isinstance(part, Extremum) for part in walk(formula))
+            formula is None
+            or bool(self.solution.search)
+            or any(isinstance(part, Maximum | SetEnd) for part in walk(formula))
         )
 
     @cached_property
@@ -267,6 +271,8 @@ class Key:
                 if self.question in WITH_NUISANCE and mentions(inside, self.unknowns):
                     return self.worked(Estimate((inside,), ("",), "MLE"))
                 raise Unevaluable("it has a hat on something that is not estimated here")
+            case Operator() if self.question in WITH_NUISANCE and (spread := of_sample(formula, self.problem.scope)):
+                return spread  # such an answer is a statistic, so sd(x) in it is the sample's
             case Operator() | Call() if isinstance(formula, Operator) or formula.name in QUESTIONS:
                 return self.worked(Find(formula if self.problem.model else self.in_full(formula)))
             case Name(name) if name in self.problem.definitions and (self.problem.model or name in self.outcomes):

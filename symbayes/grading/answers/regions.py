@@ -16,10 +16,11 @@ from symbayes.grading.verdict import Verdict
 from symbayes.model.trials import trials
 from symbayes.numeric.exact import Exact
 from symbayes.syntax.evaluation import Environment, Undefined, Value, holds
-from symbayes.syntax.tree import Logic, Node, Rel, Text
-from symbayes.syntax.walk import mentions, names, rewrite, without_aliases
+from symbayes.syntax.tree import Call, Logic, Node, Reduction, Rel, Text, relation
+from symbayes.syntax.walk import mentions, names, rewrite, walk, without_aliases
 
-_NULL = r"( (the )?(null( hypothesis)?|h_?\{?[0₀o]\}?|it))?( at .*)?"
+_NULL = r"( (the )?(null( hypothesis)?|h_?\{?[0₀o]\}?|it))?"
+_NULL += r"( at (the |alpha ?= ?|α ?= ?)?[\d.]+ ?%?( significance)?( level)?)?"
 _DECISIONS = {
     "reject": rf"((we )?reject(ed)?{_NULL}|(h_?[0₀]|the null( hypothesis)?) is rejected|significant)",
     "do not reject": rf"((we )?((do not|don't|cannot|can't|fail to|fails to|not) reject(ed)?|retain|accept){_NULL}"
@@ -54,18 +55,46 @@ def region_verdict(key: Key, answer: Node) -> Verdict:
         return Verdict("incorrect", "A rejection region cannot depend on an unknown.", mistake="uses-unknown")
     if answer == truth:
         return Verdict("correct", "Correct.", proved=True)
-    rounded = [each for each in decimals(answer) if each not in key.stated_numbers]
+    if not mentions(answer, key.outcomes):
+        return Verdict("undecided", "It does not speak of the data. Give the region, or say whether it rejects.")
+    is_counted = any(law.discrete for law in key.problem.symbols.laws)  # where a decimal such as 0.75 is exact
+    rounded = [each for each in decimals(answer) if each not in key.stated_numbers and not is_counted]
     readings = [answer, *(nudged(answer, each, way) for each in rounded for way in (1, -1))]
     seen = set()
     for env, rejects in _telling(key):
         with suppress(Undefined):
             if all(holds(each, env) != rejects for each in readings):
+                if _may_have_numbers_in(key, answer, truth):
+                    return Verdict("undecided", "It may have some of the data's statistics put in.")
                 example = witness(env, (answer, truth), Fraction(not rejects), Fraction(rejects))
                 return Verdict("incorrect", "On some data it decides otherwise than the test.", witness=example)
-            seen.add(rejects)
-    if len(seen) < 2 or any(significant_digits(each) < 2 for each in rounded):
+            seen.add(_place(truth, env))
+    if len(seen) < 2 + _has_two_tails(truth) or any(significant_digits(each) < 2 for each in rounded):
         return Verdict("undecided", "It could be neither shown right nor shown wrong.")
     return Verdict("correct", "Correct.")
+
+
+def _may_have_numbers_in(key: Key, answer: Node, truth: Node) -> bool:
+    """As when s = 2 stands for the sample's spread."""
+    has_data = bool(key.problem.summaries) or not key.outcomes.isdisjoint(key.problem.data)
+    own, true = ({part for part in walk(each) if isinstance(part, Reduction)} for each in (answer, truth))
+    return has_data and len(own) < len(true)
+
+
+def _has_two_tails(region: Node) -> bool:
+    return isinstance(region, Logic) or getattr(next(region.children()), "name", "") == "abs"
+
+
+def _place(region: Node, env: Environment) -> int:
+    """0 outside the region, and inside it 1 or -1 by the tail."""
+    if not holds(region, env):
+        return 0
+    match region:
+        case Logic("or", (first, _)):
+            return -1 if holds(first, env) else 1
+        case Rel((Call("abs", (statistic,)), _)):
+            return -1 if holds(relation(statistic, "<", 0), env) else 1
+    return 1
 
 
 @lru_cache(maxsize=64)
@@ -76,12 +105,13 @@ def _telling(key: Key) -> list[tuple[Environment, bool]]:
     found = []
     for start in islice(trials(problem, key.result.conditions, fixed=fixed, also=names(truth)), _SETTINGS):
         constants = {name: each for name, each in start.values.items() if name not in (*key.outcomes, *key.unknowns)}
-        sides: dict[bool, list[Environment]] = {True: [], False: []}
+        sides: dict[int, list[Environment]] = {-1: [], 0: [], 1: []}
         for drawn in islice(trials(problem, key.result.conditions, fixed=constants), _DRAWS):
             for env in _spread(key, drawn, constants):
                 with suppress(Undefined):
-                    sides[holds(truth, env)].append(env)
-        inside, outside = (sides[each][:: 1 + len(sides[each]) // (2 * _PAIRS)] for each in (True, False))
+                    sides[_place(truth, env)].append(env)
+        low, outside, high = (each[:: 1 + len(each) // (2 * _PAIRS)] for each in sides.values())
+        inside = low + high
         found += [*((env, True) for env in inside), *((env, False) for env in outside)]
         for pair in zip(inside, cycle(outside), strict=False):
             with suppress(Undefined):
@@ -102,10 +132,13 @@ def _spread(key: Key, env: Environment, constants: dict[str, Value]) -> Iterator
     assert model is not None
     stated = (*(each.value for each in key.stated_numbers), *constants.values())
     sizes = sorted({abs(each) for each in stated if isinstance(each, Fraction)} | {Fraction(1)})[-3:]
-    shifts = (Fraction(0), *(times * each for each in sizes for times in (1, -1, 3, -3)))
+    shifts = (Fraction(0), *(times * each for each in sizes for times in (1, -1, 3, -3, 100, -100)))
+    counts = {name for law in model.observations if law.discrete for name in law.names}
     for name, scale, shift in product(model.observed, _SCALES, shifts):
         own = env.values[name]
-        moved = tuple(scale * x + shift for x in own) if isinstance(own, tuple) else scale * own + shift
+        values = [scale * x + shift for x in (own if isinstance(own, tuple) else (own,))]
+        values = [Fraction(math.floor(x)) for x in values] if name in counts else values
+        moved = tuple(values) if isinstance(own, tuple) else values[0]
         exact = Exact(key.problem, {**env.values, name: moved})
         if not any(map(exact.failure, (*model.givens(), *key.result.conditions))):
             yield env.given({name: moved})

@@ -31,8 +31,7 @@ def exact_pivot(work: Builder, stated: Hypotheses) -> tuple[Pivot, Route] | None
         return None
     require_laws(work)
     for route in _ROUTES:
-        attempt = work.branch()
-        attempt.needs = list(work.needs)
+        attempt = work.branch(keeping_needs=True)
         with suppress(Unworkable, NoAnswer):
             pivot = route(attempt, stated)
             facts = context.interior_facts.plus(attempt.needs)

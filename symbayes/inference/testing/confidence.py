@@ -8,11 +8,13 @@ import sympy
 from symbayes.algebra.bridge import Expr, opaque, to_sympy
 from symbayes.algebra.cdf import Cdf
 from symbayes.algebra.equality import canonical
+from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals import Unworkable, tidy
 from symbayes.algebra.intervals import inside, range_of
 from symbayes.algebra.inversion import inverses
-from symbayes.algebra.signs import Fact, Facts, follows, is_integer, sign
-from symbayes.derivation.builder import Builder, integrating, unsolved
+from symbayes.algebra.roots import domain_of
+from symbayes.algebra.signs import Fact, Facts, essential, holds, is_integer, sign
+from symbayes.derivation.builder import Builder, NoAnswer, integrating, unsolved
 from symbayes.distributions.distribution import bounds_of
 from symbayes.inference.answer import Answer
 from symbayes.inference.estimators import at_estimates
@@ -20,15 +22,14 @@ from symbayes.inference.levels import share, tails
 from symbayes.inference.likelihood import is_plain, require_unknown
 from symbayes.inference.monotone_maps import carried_over
 from symbayes.inference.testing.choosing import exact_pivot
-from symbayes.inference.testing.hypotheses import Hypotheses, restriction
-from symbayes.inference.testing.likelihood_ratio import best_fit
+from symbayes.inference.testing.hypotheses import Hypotheses, restriction, unknowns_in
+from symbayes.inference.testing.likelihood_ratio import best_fit, ranges_of
 from symbayes.inference.testing.pivots import VARIABLE, Pivot, is_symmetric, quantile, tail_of
-from symbayes.inference.testing.wilks import deviance
+from symbayes.inference.testing.wilks import deviance, require_inside
 from symbayes.model.families.law import Law
 from symbayes.model.families.tails import POINT, law_in
 from symbayes.syntax.prose import say
-from symbayes.syntax.relations import closed
-from symbayes.syntax.tree import Alias, Call, Choice, Extremum, Name, Node, Pow, Rel, call, equal, relation
+from symbayes.syntax.tree import Alias, Call, Choice, Name, Node, Pow, Reduction, Rel, SetEnd, call, equal, relation
 from symbayes.syntax.walk import mentions, names, substitute, walk, without_hats
 
 _PROFILE = say(
@@ -48,17 +49,8 @@ def confidence(work: Builder, asked: Call) -> Answer:
     if others or target == first:
         return found
     assert found.bounds is not None
-    where = range_of(first, _ranges(work), context.sampling_facts)
+    where = range_of(first, (each for each in ranges_of(context) if len(names(each)) == 1), context.sampling_facts)
     return replace(found, bounds=carried_over(work, target, first, where, found.bounds, context.interior_facts))
-
-
-def _ranges(work: Builder) -> list[Node]:
-    model = work.context.model
-    return [
-        each
-        for each in model.domain(False)
-        if not mentions(each, (*model.observed, *work.context.problem.scope.samples))
-    ]
 
 
 class _Inversion:
@@ -69,13 +61,13 @@ class _Inversion:
         own = f"{names(target)[0]}_0" if isinstance(target, Name) else "v" if isinstance(target, Pow) else "d"
         self.value = self.context.fresh(own, "d", "d_0")
         self.x, self.outer = to_sympy(self.value), work
-        self.work = work.branch()
-        self.work.needs = list(work.needs)
+        self.work = work.branch(keeping_needs=True)
         null = equal(target, self.value)
         at_null = restriction(self.work, [null], null)[0]
         self.stated = Hypotheses(null, relation(target, "!=", self.value), (null,), at_null, 1)
-        if side := sign(to_sympy(target), self.context.interior_facts):
-            self.work.require([Fact(self.x, ">")] * side.positive, self.context.facts)
+        if sign(to_sympy(target), self.context.interior_facts).positive:
+            self.work.require([Fact(self.x, ">")], self.context.facts)
+        self.domain = self._domain()
 
     @property
     def facts(self) -> Facts:
@@ -97,12 +89,23 @@ class _Inversion:
         return found
 
     def _domain(self) -> tuple[Node, ...]:
-        """Where the value may lie."""
-        own = (fact for fact in self.work.needs if fact.expr.has(self.x) and not self.context.holds_data(fact.expr))
-        relations = [relation(self.context.tree(f.expr), f.op, 0) for f in own if f.op in (">", ">=")]
-        where = range_of(self.value, relations, self.context.facts)
-        whole = [call("integer", self.value)] * is_integer(to_sympy(self.target), self.context.facts)
-        return (*whole, *bounds_of(self.context, self.value, replace(where, restriction=sympy.S.One)))
+        """Where the value may lie: between bounds, and where the model's other needs of it hold for every index."""
+        context = self.context
+        there = Facts.of(context.put(each, self.stated.at_null) for each in ranges_of(context)).all
+        own = (fact for fact in (*self.work.needs, *there) if fact.op in (">", ">=") and fact.expr.has(self.x))
+        alone = (fact for fact in own if not unknowns_in(context, fact.expr))
+        needs = dict.fromkeys(Fact(essential(factored(fact.expr), context.facts), fact.op) for fact in alone)
+        relations = {fact: relation(context.tree(fact.expr), fact.op, 0) for fact in needs}
+        where = range_of(self.value, (relations[f] for f in needs if not context.span_of(f.expr)), context.facts)
+        box = bounds_of(context, self.value, replace(where, restriction=sympy.S.One))
+        others = (
+            relation(Reduction("min", context.tree(fact.expr), span), fact.op, 0) if span else relations[fact]
+            for fact in needs
+            for span in [context.span_of(fact.expr)]
+            if not holds(Fact(fact.expr, ">="), inside(self.x, where, context.facts, False))
+        )
+        whole = [call("integer", self.value)] * is_integer(to_sympy(self.target), context.facts)
+        return (*whole, *box, *others)
 
     def _estimate(self) -> Node:
         return at_estimates(self.work, self.context.neat(to_sympy(self.target).xreplace(best_fit(self.work).values)))
@@ -110,22 +113,34 @@ class _Inversion:
     def _profile(self) -> Answer:
         work, (low, high) = self.work, self.levels
         limit = call("quantile", call("ChiSquared", 1), share(work, high - low))
-        kept = relation(Alias(self.context.fresh("G", "W"), deviance(work, self.stated)), "<=", limit)
+        kept = relation(Alias(self.context.fresh("G", "W"), self._deviance()), "<=", limit)
         work.step(
             say("No exact law was found for that. By Wilks' theorem, keep the values at which it is at most {}.", limit)
         )
-        domain, near = (*self._domain(), kept), self._estimate()
-        ends = [Extremum(op, self.value, (self.value,), domain, near) for op in ("min", "max")]
+        ends = [SetEnd(op, self.value, kept, self.domain, self._estimate()) for op in ("min", "max")]
         return Answer(None, remark=_PROFILE, is_approximate=True, bounds=(ends[0], ends[1]))
+
+    def _deviance(self) -> Node:
+        """For every value in the range. If the maximiser's formula holds only for some, a search takes its place."""
+        require_inside(self.work, self.stated)
+        facts, attempt = self.facts, self.work.branch(keeping_needs=True)
+        with suppress(NoAnswer):
+            twice = deviance(attempt, self.stated)
+            new = (fact for fact in attempt.needs if fact.expr.has(self.x) and fact not in self.work.needs)
+            if all(fact.op == "!=" or holds(Fact(fact.expr, ">="), facts) for fact in new):
+                self.work.merge(attempt, self.context.sampling_facts)
+                return twice
+        return deviance(self.work, self.stated, by_search=True)
 
     def _exact(self, pivot: Pivot) -> Answer:
         null = pivot.at(self.context, self.stated.at_null, self.facts)
         if not pivot.way:
             raise unsolved("The values of {} that are not rejected need not form an interval.", self.target)
-        if mentions(null.law.written, (self.value.id,)) or any(mentions(e, (self.value.id,)) for e in null.law.support):
-            ends = [self._by_tail(null, end) for end in (-1, 1)]
-        else:
-            ends = self._by_quantiles(null)
+        ends = None
+        if self.value.id not in names(null.law.written, *null.law.support):
+            with suppress(Unworkable):
+                ends = self._by_quantiles(null)
+        ends = ends or [self._by_tail(null, end) for end in (-1, 1)]
         ends = self._cut(*ends)
         self.work.step(say("Solve for {} to get the two ends.", self.value))
         remark = say("The data are discrete, so it covers with at least this probability.") if null.law.discrete else ()
@@ -154,7 +169,10 @@ class _Inversion:
         found = inverses(left, right, self.x, facts)
         if found is None or len(found) != 1:
             raise Unworkable("the test was not solved for the value")
-        return tidy(found[0], facts)
+        root = tidy(found[0], facts)
+        if not all(holds(fact, _with_quantiles(self.context.tree(root), facts)) for fact in domain_of(root)):
+            raise Unworkable("on some data no value is on the test's boundary")
+        return root
 
     def _by_tail(self, null: Pivot, end: int) -> Node:
         """The lower (-1) or upper (1) end, at which the tail that shrinks towards it has just its share."""
@@ -166,8 +184,11 @@ class _Inversion:
         if not is_integer(to_sympy(self.target), context.facts) and not mentions(statistic, (self.value.id,)):
             with suppress(Unworkable):
                 return substitute(self._inverted(law, op, level, end), {_HELD: statistic})
-        near = self._estimate()
-        return Extremum("min" if end < 0 else "max", self.value, (self.value,), (*self._domain(), kept), near)
+        where = range_of(self.value, self.domain, context.facts)
+        near = context.tree(
+            (where.low + where.high) / 2 if where.is_bounded else sympy.Min(sympy.Max(1, where.low + 1), where.high - 1)
+        )
+        return SetEnd("min" if end < 0 else "max", self.value, kept, self.domain, near, is_ray=True)
 
     def _inverted(self, law: Law, op: str, level: Node, end: int) -> Node:
         """A count's tail is, in the parameter, the distribution function of a beta or gamma law."""
@@ -182,16 +203,15 @@ class _Inversion:
         formula = context.neat(self._solved(tail, to_sympy(level), facts), facts)
         if last.is_infinite:
             return formula
-        own = range_of(self.value, self._domain(), context.facts)
+        own = range_of(self.value, self.domain, context.facts)
         edge = context.tree(own.low if end < 0 else own.high)
         return Choice(formula, relation(_HELD, "<" if op == "<=" else ">", context.tree(last)), edge)
 
     def _cut(self, low: Node, high: Node) -> list[Node]:
         """Down to the range that is assumed, unless the model's own needs give that."""
-        context, model = self.context, self.context.model
-        anyway = Facts.of((*model.implied, *map(closed, model.supports)))
-        cuts = [each for each in model.assumed if each in _ranges(self.work) and not follows(closed(each), anyway)]
-        if not is_plain(self.target) or isinstance(low, Extremum):
+        context = self.context
+        cuts = context.cuts(names(self.target))
+        if not is_plain(self.target) or isinstance(low, SetEnd):
             return [low, high]
         where = range_of(self.target, (each for each in cuts if len(names(each)) == 1), context.facts)
         is_positive = where.low == 0 and sign(to_sympy(low), _with_quantiles(low, self.facts)).nonnegative
@@ -206,10 +226,10 @@ class _Inversion:
 
 
 def _with_quantiles(formula: Node, facts: Facts) -> Facts:
-    """Each quantile lies in its law's support."""
+    """Each quantile of a continuous law lies inside its support."""
     found = (part for part in walk(formula) if isinstance(part, Call) and part.name == "quantile")
     supports = (substitute(each, {POINT: part}) for part in found for each in law_in(part.args[0]).support)
-    return facts.plus(Facts.of(supports).all)
+    return facts.plus(replace(fact, op=">") for fact in Facts.of(supports).all)
 
 
 def _in_parameter(function: Cdf, x: Expr, facts: Facts) -> Expr:

@@ -105,7 +105,7 @@ def _by_entries(link: Rel) -> Iterator[Rel]:
 
 def _outside(context: Context, hypothesis: Node) -> SymbayesError:
     own = [name for name in context.model.unknown_names if mentions(hypothesis, (name,))]
-    needs = ", ".join(dict.fromkeys(plain(each) for each in _ranges(context) if mentions(each, own)))
+    needs = ", ".join(dict.fromkeys(plain(each) for each in context.model.ranges() if mentions(each, own)))
     return SymbayesError(f"The hypothesis {plain(hypothesis)} cannot hold{needs and f': the model needs {needs}'}.")
 
 
@@ -116,15 +116,10 @@ def _overlap(null: Node, alternative: Node) -> SymbayesError:
     )
 
 
-def _ranges(context: Context) -> list[Node]:
-    model = context.model
-    return [each for each in model.domain(with_prior=False) if not mentions(each, model.observed)]
-
-
 def restriction(work: Builder, equations: Iterable[Rel], hypothesis: Node) -> tuple[Restriction, int]:
     """The solution of these equations and the model's own, and how many unknowns these fix beyond the model's."""
     context = work.context
-    own = [each for each in _ranges(context) if isinstance(each, Rel) and each.ops == ("=",)]
+    own = [each for each in context.model.ranges() if isinstance(each, Rel) and each.ops == ("=",)]
     found: Restriction = {}
     needs: list[Fact] = []
     fixed = 0
@@ -134,17 +129,17 @@ def restriction(work: Builder, equations: Iterable[Rel], hypothesis: Node) -> tu
         if not (symbols := unknowns_in(context, gap)):
             needs.append(Fact(gap, "="))
             continue
-        x, root, conditions = _solved(context, gap, symbols[::-1] if equation in own else symbols, equation)
+        x, root, conditions = _one_root(context, gap, symbols[::-1] if equation in own else symbols, equation)
         found = {**{each: value.xreplace({x: root}) for each, value in found.items()}, x: root}
         needs += (*conditions, *domain_of(root))
         fixed += equation not in own
-    needs += (fact for each in _ranges(context) for fact in facts_in(each) if fact.expr.has(*found))
+    needs += (fact for each in context.model.ranges() for fact in facts_in(each) if fact.expr.has(*found))
     needs = [Fact(factored(fact.expr.xreplace(found)), fact.op) for fact in needs]
     if any(holds(fact, context.sampling_facts) is False or fact.expr.has(sympy.I, sympy.nan) for fact in needs):
         raise _outside(context, hypothesis)
     if not fixed:
         raise SymbayesError(f"The hypothesis {plain(hypothesis)} says nothing that the model does not.")
-    for each in _ranges(context):
+    for each in context.model.ranges():
         if isinstance(each, Rel) and isinstance(values := each.terms[1], Group) and values.brackets == "{}":
             gaps = [to_sympy(each.terms[0] - item).xreplace(found) for item in values.items]
             if all(gap.is_number and gap != 0 for gap in gaps):
@@ -155,7 +150,7 @@ def restriction(work: Builder, equations: Iterable[Rel], hypothesis: Node) -> tu
     return found, fixed
 
 
-def _solved(context: Context, gap: Expr, symbols: list[Expr], equation: Rel) -> tuple[Expr, Expr, list[Fact]]:
+def _one_root(context: Context, gap: Expr, symbols: list[Expr], equation: Rel) -> tuple[Expr, Expr, list[Fact]]:
     """For the first unknown that has just one solution in its range."""
     facts = context.interior_facts
     for x in symbols:

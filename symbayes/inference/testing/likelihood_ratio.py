@@ -28,8 +28,8 @@ from symbayes.syntax.chances import both
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.relations import closed
-from symbayes.syntax.tree import Alias, Call, Extremum, Logic, Name, Node, Rel, add, call, equal, multiply
-from symbayes.syntax.walk import mentions, names, substitute
+from symbayes.syntax.tree import Alias, Call, Logic, Maximum, Node, Rel, add, call, equal, multiply
+from symbayes.syntax.walk import mentions, names
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +104,24 @@ def fit_under(work: Builder, hypothesis: Node) -> Fit:
     return Fit(values, search)
 
 
+def ranges_of(context: Context) -> tuple[Node, ...]:
+    """Those of the unknowns. A typed likelihood leaves its own unsaid: they are where it is not negative."""
+    if not context.model.likelihoods:
+        return context.model.ranges()
+    found = context.once("maximised", partial(estimation.log_likelihood, context.problem))
+    unsaid = (found.context.state(fact, found.givens) for fact in found.constraints)
+    return tuple(dict.fromkeys((*context.model.ranges(), *unsaid)))
+
+
+def left_to_search(context: Context, values: Restriction) -> Fit:
+    """With some unknowns given by the others, and all of those left to a numeric search."""
+    model = context.model
+    left = tuple(each for each in model.unknowns if symbol(names(each)[0]) not in values)
+    ranges = (context.put(each, values) for each in ranges_of(context) if getattr(each, "ops", ()) != ("=",))
+    domain = tuple(dict.fromkeys(each for each in ranges if mentions(each, names(*left))))
+    return Fit(values, Search(context.put(model.log_likelihood, values), left, domain) if left else None)
+
+
 def _maximised(work: Builder, constraints: tuple[Node, ...]) -> Solution:
     context, model = work.context, work.context.model
     stated = (*model.assumed, *constraints, *work.conditions())
@@ -123,8 +141,7 @@ def _maximised(work: Builder, constraints: tuple[Node, ...]) -> Solution:
 def gates_at(context: Context, values: Restriction) -> list[Node]:
     """What the data must satisfy to be possible at these values."""
     bounds = context.bounds_from(context.model.observations, context.model.unknowns)
-    trees: dict[Node, Node] = {Name(x.name): context.tree(value) for x, value in values.items()}
-    found = (substitute(each, trees) for each in bounds)
+    found = (context.put(each, values) for each in bounds)
     return [each for each in found if not all(holds(fact, context.facts) for fact in facts_in(each))]
 
 
@@ -138,7 +155,7 @@ def ratio_of(work: Builder, whole: Fit, null: Fit) -> Ratio:
     if null.search:
         left = null.search
         objective = context.tree(joined(form).xreplace(null.values))
-        restricted = Extremum("max", objective, left.unknowns, left.domain, concave=left.concave)
+        restricted = Maximum(objective, left.unknowns, left.domain, left.concave)
         return Ratio((), at_estimates(work, context.tree(joined(form).xreplace(whole.values))) - restricted, bounds)
     powers: dict[Expr, Expr] = {}
     rest = ZERO
@@ -190,8 +207,7 @@ def label(work: Builder, whole: Fit, null: Fit) -> Node:
     context, letter = work.context, work.context.fresh("Lambda", "R")
 
     def likelihood(fit: Fit) -> Node:
-        trees: dict[Node, Node] = {Name(x.name): context.tree(value) for x, value in fit.values.items()}
-        there = substitute(context.model.likelihood, trees)
-        return Extremum("max", there, fit.search.unknowns, fit.search.domain) if fit.search else there
+        there = context.put(context.model.likelihood, fit.values)
+        return Maximum(there, fit.search.unknowns, fit.search.domain) if fit.search else there
 
     return Alias(letter, on_support(likelihood(null), tuple(gates_at(context, null.values))) / likelihood(whole))

@@ -40,7 +40,18 @@ class LinearModel:
     laws: tuple[Law, ...]
     coefficients: list[Expr]
     variance: Expr  # of one observation
-    is_known: bool
+    scales: list[Expr]  # the unknown in that, if there is one
+
+    def fitted(self, work: Builder) -> dict[Expr, Expr]:
+        """By least squares. A bound on an unknown would move the estimates, and leave them with other laws."""
+        values = estimates(work, unbounded=(*self.coefficients, *self.scales))
+        if not values.keys() >= {*self.coefficients, *self.scales}:
+            raise Unworkable("the estimates have no closed form")
+        return values
+
+    def require_unbounded(self, context: Context) -> None:
+        if context.cuts(x.name for x in (*self.coefficients, *self.scales)):
+            raise Unworkable("with a bound on an unknown, the likelihood ratio is another")
 
     @property
     def size(self) -> Expr:
@@ -74,7 +85,7 @@ def _linear_model(context: Context, laws: tuple[Law, ...]) -> LinearModel:
     shared = factored(variances[0]).as_independent(*scales, as_Add=False)[1] if scales else variances[0]
     if scales and context.span_of(shared):
         raise Unworkable(_NOT_LINEAR)
-    return LinearModel(laws, coefficients, shared, not scales)
+    return LinearModel(laws, coefficients, shared, scales)
 
 
 def _about_means(context: Context, stated: Hypotheses) -> LinearModel:
@@ -119,14 +130,14 @@ def of_contrast(work: Builder, stated: Hypotheses) -> Pivot:
     is_linear = _is_linear(gap, linear.coefficients) and not stated.equations[1:]
     contrast, way = (gap, 1) if is_linear else (x - value, direction(gap, x, facts))
     contrast = sympy.Add(*(term for term in sympy.Add.make_args(contrast.expand()) if unknowns_in(context, term)))
-    fitted = estimates(work, unbounded=linear.coefficients)
+    fitted = linear.fitted(work)
     estimate = tidy(contrast.xreplace(fitted), facts)
     variance = _variance_of(context, linear, contrast)
     law = Call("Normal", (context.tree(contrast), Keyword("var", context.neat(variance, facts))))
     reason = "The estimate of {} is linear in normal data. Its variance comes from the log-likelihood's curvature."
     work.step(say(reason, context.tree(contrast)), relation(context.neat(estimate, facts), "~", law))
     spread = power_of(variance, sympy.S.Half, facts)
-    if linear.is_known:
+    if not linear.scales:
         return Pivot(estimate, contrast, spread, STANDARD_NORMAL, way)
     unbiased = residual_variance(work, linear, fitted)
     error = sympy.sqrt(tidy(variance / linear.variance, facts) * unbiased)
@@ -158,13 +169,12 @@ def residual_variance(work: Builder, linear: LinearModel, fitted: dict[Expr, Exp
 def reduced(work: Builder, stated: Hypotheses, letter: Alias) -> None:
     """Shows that the likelihood ratio falls as the size of z or t grows."""
     context, linear = work.context, _about_means(work.context, stated)
-    if any(mentions(each, [x.name for x in linear.coefficients]) for each in context.model.assumed):
-        raise Unworkable("with a bound on a mean, the likelihood ratio is another")
+    linear.require_unbounded(context)
     null = both(stated.equations)
     whole, fit = best_fit(work), fit_under(work, null)
     shown_ratio(work, null, whole, fit)
     size, freedom = context.tree(-linear.size / 2), context.tree(linear.freedom)
-    form = call("exp", -(letter**2) / 2) if linear.is_known else (1 + letter**2 / freedom) ** size
+    form = call("exp", -(letter**2) / 2) if not linear.scales else (1 + letter**2 / freedom) ** size
     reason = "Under the hypothesis the sum of squares grows by the square of the estimate's distance from it. With {}:"
     work.step(say(reason, equal(letter.shown, letter.meaning)), equal(label(work, whole, fit), form))
 
@@ -172,8 +182,7 @@ def reduced(work: Builder, stated: Hypotheses, letter: Alias) -> None:
 def of_several(work: Builder, stated: Hypotheses) -> TestStatistic:
     """For several equations at once. Raises Unworkable."""
     context, linear = work.context, _about_means(work.context, stated)
-    if any(mentions(each, [x.name for x in linear.coefficients]) for each in context.model.assumed):
-        raise Unworkable(_NOT_LINEAR)
+    linear.require_unbounded(context)
     whole, null = best_fit(work), fit_under(work, stated.null)
     if null.search or work.search:
         raise Unworkable("the maximum has no closed form")
@@ -183,7 +192,7 @@ def of_several(work: Builder, stated: Hypotheses) -> TestStatistic:
     )
     work.step(say(reason, str(stated.freedom)))
     remark = say("This is the likelihood-ratio test, and it is exact.")
-    if linear.is_known:
+    if not linear.scales:
         law = build_law(call("ChiSquared", stated.freedom), (VARIABLE,))
         return TestStatistic(context.neat(to_sympy(ratio_of(work, whole, null).deviance)), law, 1, remark)
     residual_variance(work, linear, whole.values)

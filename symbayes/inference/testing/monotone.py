@@ -10,13 +10,12 @@ from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals import Unworkable, tidy
 from symbayes.algebra.integrals.kernel import exponential
 from symbayes.algebra.signs import Facts, sign
-from symbayes.algebra.sums import joined, outside_sums
+from symbayes.algebra.sums import outside_sums
 from symbayes.derivation.builder import Builder
 from symbayes.distributions.laws import law_of
-from symbayes.distributions.reduction import in_single_variables
-from symbayes.distributions.space import space_of
 from symbayes.inference.factorisation import Factorisation, factorisation
 from symbayes.inference.monotone_maps import direction
+from symbayes.inference.sampling import one_variable, sampling_space
 from symbayes.inference.testing.hypotheses import Hypotheses, unknowns_in
 from symbayes.inference.testing.pivots import Pivot, standardised
 from symbayes.syntax.prose import listed, say
@@ -31,7 +30,7 @@ def by_monotone_ratio(work: Builder, stated: Hypotheses) -> Pivot:
     if not is_alone or (monotone := found.monotone_in(x)) is None:
         raise Unworkable("the likelihood ratio was not shown to be monotone")
     statistic, way = monotone
-    kept = joined(found.natural) - found.partition + found.rest
+    kept = found.kernel
     label = Alias(Call("ell", found.unknowns), context.model.log_likelihood)
     inside = say(", as long as {}", listed(found.bounds)) if found.bounds else ()
     gathered = say("Gather the terms of the log-likelihood that hold the unknown{}.", inside)
@@ -47,7 +46,7 @@ def by_neyman_pearson(work: Builder, stated: Hypotheses) -> Pivot:
     context, found = work.context, factorisation(work.context)
     if not stated.are_simple(context) or stated.at_alternative is None or found.bounds or found.is_gated:
         raise Unworkable("the hypotheses are not two points with one support")
-    facts, kept = context.sampling_facts.plus(work.needs), joined(found.natural) - found.partition + found.rest
+    facts, kept = context.sampling_facts.plus(work.needs), found.kernel
     gain = kept.xreplace(stated.at_alternative) - kept.xreplace(stated.at_null)
     reason = "By the Neyman–Pearson lemma, reject for large values of the alternative's likelihood over the null's, {}."
     work.step(say(reason, context.neat(exponential(gain), facts)))
@@ -73,18 +72,16 @@ def _plainest(found: Factorisation, gain: Expr, facts: Facts) -> tuple[Expr, int
 def pivot_of(work: Builder, statistic: Expr) -> Pivot:
     """Its `way` is 1 if it rises with the statistic. Raises Unworkable."""
     context = work.context
-    space = replace(space_of(context, with_priors=False), facts=context.interior_facts.plus(work.needs))
+    space = sampling_space(work)
     with suppress(Unworkable):
-        done = in_single_variables(attempt := work.branch(), statistic, space)
-        law, *others = done.space.laws_in(done.expr)
-        if not (others or law.variables[1:] or done.space.parents(law)):
-            x = to_sympy(law.variable)
-            if x not in done.meanings and (way := direction(done.expr, x, done.space.plus(law).facts)):
-                pivot = standardised(context, x, x, law, space.facts)[0]
-            else:
-                pivot, way = standardised(context, statistic, done.expr, law, space.facts)
-            work.merge(attempt, space.facts)
-            return replace(pivot, way=way)
+        done, law = one_variable(attempt := work.branch(keeping_needs=True), statistic)
+        x = to_sympy(law.variable)
+        if x not in done.meanings and (way := direction(done.expr, x, done.space.plus(law).facts)):
+            pivot = standardised(context, x, x, law, space.facts)[0]
+        else:
+            pivot, way = standardised(context, statistic, done.expr, law, space.facts)
+        work.merge(attempt, space.facts)
+        return replace(pivot, way=way)
     found = law_of(work, statistic, space)
     pivot, way = standardised(context, statistic, found.statistic, found.law, space.facts)
     return replace(pivot, way=way)

@@ -46,14 +46,11 @@ class Pivot:
         def there(expr: Expr) -> Expr:
             return tidy(expr.xreplace(values), facts) if expr.has(*values) else expr
 
-        def in_law(part: Node) -> Node:
-            return substitute(part, {Name(x.name): context.tree(value) for x, value in values.items()})
-
         law = self.law
         if law.is_named and mentions(law.written, [x.name for x in values]):
             law = build_law(with_arguments(law.written, lambda each: context.neat(there(each), facts)), law.variables)
         elif not law.is_named:
-            law = law.map(in_law)
+            law = law.map(lambda part: context.put(part, values))
         found = replace(self, centre=there(self.centre), unit=there(self.unit), law=law)
         if partly:
             return replace(found, spread=None if self.spread is None else there(self.spread))

@@ -29,12 +29,12 @@ from symbayes.syntax.prose import Prose, say
 from symbayes.syntax.tree import (
     Alias,
     Call,
-    Extremum,
     Keyword,
     Logic,
     Name,
     Node,
     Operator,
+    SetEnd,
     add,
     call,
     equal,
@@ -132,12 +132,12 @@ def sample_size(work: Builder, asked: Call) -> Answer:
         return Answer(
             _by_inverting(work, stated, found, size, wanted, n), remark=remark, is_approximate=not found.is_exact
         )
-    domain = (call("integer", n), relation(n, ">=", 1), *least, relation(formula, ">=", wanted))
+    bounds, is_rising = (call("integer", n), relation(n, ">=", 1), *least), not found.law.discrete
     if found.law.discrete:
         remark = say("The test is not randomised, so the power may dip below the target again at a larger size.")
     work.step(say("The least {} at which that reaches {} is found by a numeric search.", n, wanted))
     return Answer(
-        Extremum("min", n, (n,), domain, None if found.law.discrete else node(16)),
+        SetEnd("min", n, relation(formula, ">=", wanted), bounds, node(16) if is_rising else None, is_rising),
         remark=remark,
         is_approximate=not found.is_exact,
     )

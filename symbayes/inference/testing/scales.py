@@ -12,11 +12,10 @@ from symbayes.algebra.integrals import Unworkable, tidy
 from symbayes.algebra.linearity import slope_of
 from symbayes.algebra.sums import outside_sums, statistics_in
 from symbayes.derivation.builder import Builder
-from symbayes.distributions.reduction import in_single_variables
-from symbayes.distributions.space import space_of
 from symbayes.inference.estimators import estimates
 from symbayes.inference.monotone_maps import direction
-from symbayes.inference.testing.hypotheses import Hypotheses, Restriction, unknowns_in
+from symbayes.inference.sampling import one_variable
+from symbayes.inference.testing.hypotheses import Hypotheses, unknowns_in
 from symbayes.inference.testing.likelihood_ratio import best_fit, fit_under, label, ratio_of, shown_ratio
 from symbayes.inference.testing.linear import linear_model, residual_variance
 from symbayes.inference.testing.pivots import VARIABLE, Pivot, standardised
@@ -34,10 +33,7 @@ def of_scales(work: Builder, stated: Hypotheses) -> Pivot:
     context, symbols = work.context, unknowns_in(work.context, stated.gap)
     if stated.freedom > 1 or symbols[2:]:
         raise Unworkable(_NO_SCALE)
-    fitted = estimates(work)
-    if work.search:
-        raise Unworkable(_NO_SCALE)
-    first, *second = (_of_estimate(work, x, fitted) for x in symbols)
+    first, *second = (_of_estimate(work, x) for x in symbols)
     facts, pivot = context.interior_facts.plus(work.needs), first
     if second:
         (other,), freedoms = second, [to_sympy(each.law.parameters["df"]) for each in (first, *second)]
@@ -51,19 +47,20 @@ def of_scales(work: Builder, stated: Hypotheses) -> Pivot:
     return replace(pivot, way=direction(pivot.unit, x, facts) * direction(stated.gap, x, facts))
 
 
-def _of_estimate(work: Builder, unknown: Expr, fitted: Restriction) -> Pivot:
+def _of_estimate(work: Builder, unknown: Expr) -> Pivot:
     """The χ² of which the estimate is a function."""
-    context, estimate = work.context, fitted[unknown]
+    context = work.context
     with suppress(Unworkable):
         if (linear := linear_model(context, [unknown])).variance.has(unknown):
-            squares = linear.freedom * residual_variance(work, linear, estimates(work, unbounded=linear.coefficients))
+            squares = linear.freedom * residual_variance(work, linear, linear.fitted(work))
             law = build_law(call("ChiSquared", context.tree(linear.freedom)), (VARIABLE,))
             return Pivot(squares, sympy.S.Zero, linear.variance, law)
-    space = replace(space_of(context, with_priors=False), facts=context.interior_facts.plus(work.needs))
-    done = in_single_variables(work, estimate, space)
-    law, *others = done.space.laws_in(done.expr)
-    x, facts = to_sympy(law.variable), space.facts.plus(work.needs)
-    if others or x not in done.meanings or done.space.parents(law):
+    fitted = estimates(work)
+    if work.search:
+        raise Unworkable(_NO_SCALE)
+    done, law = one_variable(work, fitted[unknown])
+    x, facts = to_sympy(law.variable), context.interior_facts.plus(work.needs)
+    if x not in done.meanings:
         raise Unworkable(_NO_SCALE)
     constant, statistic = _apart(work, done.meanings[x])
     pivot = standardised(context, statistic, x / constant, law, facts)[0]

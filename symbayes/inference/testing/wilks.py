@@ -5,9 +5,9 @@ from symbayes.algebra.signs import Fact, holds
 from symbayes.derivation.builder import Builder, NoAnswer, unsolved
 from symbayes.inference.estimators import at_estimates
 from symbayes.inference.information import require_regular
-from symbayes.inference.standard_errors import require_level
+from symbayes.inference.standard_errors import require_stationary
 from symbayes.inference.testing.hypotheses import Hypotheses, unknowns_in
-from symbayes.inference.testing.likelihood_ratio import best_fit, fit_under, label, ratio_of
+from symbayes.inference.testing.likelihood_ratio import best_fit, fit_under, label, left_to_search, ratio_of
 from symbayes.inference.testing.pivots import STANDARD_NORMAL, VARIABLE, TestStatistic
 from symbayes.model.families.construction import build_law
 from symbayes.syntax.chances import both
@@ -35,14 +35,15 @@ def by_wilks(work: Builder, stated: Hypotheses) -> TestStatistic:
     return TestStatistic(root, STANDARD_NORMAL, stated.side, APPROXIMATE, None, False)
 
 
-def deviance(work: Builder, stated: Hypotheses) -> Node:
-    """-2 log Λ, where the conditions of Wilks' theorem hold."""
+def deviance(work: Builder, stated: Hypotheses, by_search: bool = False) -> Node:
+    """-2 log Λ, where the conditions of Wilks' theorem hold. `by_search` leaves the restricted maximum to the data."""
     context, null = work.context, both(stated.equations)
     require_inside(work, stated)
     whole = best_fit(work)
     if context.model.likelihoods and not work.search:
-        require_level(work, whole.values)
-    twice = ratio_of(work, whole, fit := fit_under(work, null)).deviance
+        require_stationary(work, whole.values)
+    fit = left_to_search(context, stated.at_null) if by_search else fit_under(work, null)
+    twice = ratio_of(work, whole, fit).deviance
     reason = say("Take twice the fall in the log-likelihood from its maximum to its greatest under {}.", null)
     work.step(reason, equal(-2 * call("log", label(work, whole, fit)), twice))
     return twice

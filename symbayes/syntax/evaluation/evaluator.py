@@ -145,6 +145,19 @@ def _indexed(node: tree.Indexed, env: Environment) -> Value:
     return (ranked(sample) if node.ranked else sample)[k - 1]
 
 
+def _product(node: tree.Mul, env: Environment) -> Number:
+    """A count of 0 before a logarithm makes the term 0, even where the ratio under that is 0/0."""
+    *weights, last = node.factors
+    found = [_RULES[type(factor)](factor, env) for factor in weights]
+    if (
+        isinstance(last, tree.Call)
+        and last.name == "log"
+        and any(type(each) is Fraction and not each for each in found)
+    ):
+        return Fraction(0)
+    return product([*found, _RULES[type(last)](last, env)])
+
+
 def _negative(node: tree.Neg, env: Environment) -> Number:
     number = bound_value(node.operand, env)
     return -number if type(number) is Fraction else -real(number)
@@ -292,7 +305,7 @@ _RULES: dict[type, Callable[[Any, Environment], Value]] = {
     tree.Name: _name,
     tree.Indexed: _indexed,
     tree.Add: lambda node, env: total([_RULES[type(term)](term, env) for term in node.terms]),
-    tree.Mul: lambda node, env: product([_RULES[type(factor)](factor, env) for factor in node.factors]),
+    tree.Mul: _product,
     tree.Neg: _negative,
     tree.Div: lambda node, env: quotient(bound_value(node.top, env), bound_value(node.bottom, env)),
     tree.Pow: lambda node, env: power(bound_value(node.base, env), bound_value(node.exponent, env)),
@@ -307,5 +320,5 @@ _RULES: dict[type, Callable[[Any, Environment], Value]] = {
     tree.Limit: _limit,
     tree.Alias: lambda node, env: bound_value(node.meaning, env),
     tree.Keyword: lambda node, env: bound_value(node.value, env),
-    **dict.fromkeys((tree.IndexRange, tree.Values, tree.ArgMax, tree.Extremum), _no_value),
+    **dict.fromkeys((tree.IndexRange, tree.Values, tree.ArgMax, tree.Maximum, tree.SetEnd), _no_value),
 }

@@ -15,15 +15,16 @@ from symbayes.syntax.tree import (
     Call,
     Choice,
     Derivative,
-    Extremum,
     Group,
     Indexed,
     IndexRange,
     Limit,
+    Maximum,
     Name,
     Node,
     Pow,
     Reduction,
+    SetEnd,
     Text,
     Values,
 )
@@ -90,12 +91,15 @@ class PlainPrinter(Printer):
     def on_limit(self, node: Limit) -> Printed:
         return f"limit({self.text(node.of)} as {self.text(node.variable)} -> {self.text(node.to)}{node.side})", ATOM
 
-    def on_argmax(self, node: ArgMax | Extremum, name: str = "argmax") -> Printed:
+    def on_argmax(self, node: ArgMax | Maximum, name: str = "argmax") -> Printed:
         domain = f" where {self.commas(node.domain)}" if node.domain else ""
         return f"{name}({self.text(node.objective)} over {self.commas(node.variables)}{domain})", ATOM
 
-    def on_extremum(self, node: Extremum) -> Printed:
-        return self.on_argmax(node, node.op)
+    def on_maximum(self, node: Maximum) -> Printed:
+        return self.on_argmax(node, "max")
+
+    def on_setend(self, node: SetEnd) -> Printed:
+        return f"{node.op}({node.variable.id} where {self.commas((*node.bounds, node.condition))})", ATOM
 
 
 def _indices(node: Node) -> set[str]:

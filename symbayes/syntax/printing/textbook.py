@@ -26,11 +26,11 @@ from symbayes.syntax.tree import (
     Choice,
     Derivative,
     Div,
-    Extremum,
     Indexed,
     IndexRange,
     Limit,
     Logic,
+    Maximum,
     Mul,
     Name,
     Node,
@@ -39,6 +39,7 @@ from symbayes.syntax.tree import (
     Pow,
     Reduction,
     Rel,
+    SetEnd,
     Text,
     Values,
     node,
@@ -222,13 +223,14 @@ class TextbookPrinter(Printer):
         approach = self.text(node.variable) + self.infix("→") + target
         return f"{self.below('lim', [approach])} {self.operand(node.of)}", OPEN
 
-    def on_extremum(self, node: Extremum) -> Printed:
-        if node.variables != (node.objective,):
-            return self.on_argmax(node, node.op)
-        members = self.text(node.objective) + self.infix(":") + self.text(node.domain[-1])
+    def on_maximum(self, node: Maximum) -> Printed:
+        return self.on_argmax(node, "max")
+
+    def on_setend(self, node: SetEnd) -> Printed:
+        members = self.text(node.variable) + self.infix(":") + self.text(node.condition)
         return self.operator(node.op) + self.bracket(members, "{}"), ATOM
 
-    def on_argmax(self, node: ArgMax | Extremum, name: str = "arg max") -> Printed:
+    def on_argmax(self, node: ArgMax | Maximum, name: str = "arg max") -> Printed:
         ranges = [self.text(fact) for fact in chained(node.domain)]
         ranges += (self.text(each) for each in node.variables if set(names(each)).isdisjoint(names(*node.domain)))
         return f"{self.below(name, ranges)} {self.operand(node.objective)}", OPEN
