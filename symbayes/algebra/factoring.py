@@ -14,6 +14,7 @@ from symbayes.algebra.bridge import Expr
 Polynomial: TypeAlias = Any
 _Product: TypeAlias = tuple[Fraction, dict[Polynomial, int]]
 
+_RING_STEP = 8  # a ring is slow to build, so few sizes are used
 _HIGHEST_POWER = 64  # a bracket to a higher power is not multiplied out
 _LARGEST_FACTORED = 40  # terms in a polynomial that is linear in no variable
 
@@ -26,7 +27,7 @@ def factors(expr: Expr, whole: frozenset[Expr] = frozenset()) -> tuple[Expr, tup
     """
     variables: dict[Expr, None] = {}
     _find_variables(expr, variables, whole)
-    ring = _ring(len(variables) or 1)
+    ring = _ring(len(variables) // _RING_STEP * _RING_STEP + _RING_STEP)
     try:
         scale, powers = _product(expr, dict(zip(variables, ring.gens, strict=False)), ring)
     except ZeroDivisionError:

@@ -12,6 +12,7 @@ from symbayes.algebra.integrals.same_sign import same_sign
 from symbayes.algebra.integrals.worked import Unworkable, fact_of
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import Facts, holds, sign
+from symbayes.syntax.relations import COMPARISONS
 
 _KINKED = (sympy.Abs, sympy.sign, sympy.Min, sympy.Max, Relational)
 
@@ -71,7 +72,9 @@ def _by_sign(gap: Expr, below: Expr, level: Expr, above: Expr) -> Expr:
 def _forms(part: Expr, x: Expr) -> tuple[Expr, tuple[Expr, ...]]:
     """The quantity whose sign decides, and what the part is when that is negative, zero and positive."""
     if isinstance(part, Relational):
-        return part.lhs - part.rhs, tuple(part.func(sympy.S(side), ZERO) for side in (-1, 0, 1))
+        return part.lhs - part.rhs, tuple(
+            sympy.S(COMPARISONS[part.rel_op.replace("==", "=")](side, 0)) for side in (-1, 0, 1)
+        )
     if isinstance(part, sympy.sign):
         return part.args[0], (-ONE, ZERO, ONE)
     if isinstance(part, sympy.Abs):

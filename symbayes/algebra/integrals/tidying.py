@@ -129,7 +129,9 @@ class _Atoms:
 
     def exponent_parts(self, power: Expr) -> tuple[Expr, list[tuple[Expr, Expr]]]:
         """The whole part, and pairs (part, whole multiple) for the rest."""
-        constant, rest = (power if power.has(Aggregate) else sympy.expand(power)).as_coeff_Add()
+        parts = (each for term in sympy.Add.make_args(power) for each in sympy.Mul.make_args(term))
+        is_flat = all(each.is_Atom or (each.is_Pow and each.base.is_Atom and each.exp.is_Integer) for each in parts)
+        constant, rest = (power if is_flat or power.has(Aggregate) else sympy.expand(power)).as_coeff_Add()
         terms = [constant - constant // 1, *sympy.Add.make_args(rest)]
         pairs = [term.as_coeff_Mul() for term in terms if term != 0]
         return constant // 1, [(part / scale.q, sympy.S(scale.p)) for scale, part in pairs]
