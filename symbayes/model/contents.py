@@ -1,6 +1,6 @@
 """A problem's statements with their names settled, sorted by what they say."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
@@ -62,6 +62,7 @@ class Contents:
         self.loads: list[Path] = []
         self.tables: dict[str, Conditional] = {}
         self.edges: list[tuple[str, str]] = []
+        self.drawn: dict[str, None] = {}
         self.goals: list[Statement] = []
         self.network = False
         self.places: dict[str, int] = {}  # of the law of each name
@@ -160,6 +161,7 @@ class Contents:
                 pass
             case "network":
                 self.network = True
+                self.draw(nodes)
             case "load":
                 self.load(self.folder / statement.typed)
             case "uncorrelated":
@@ -184,7 +186,19 @@ class Contents:
         for fact in list(self.facts):
             if isinstance(fact, Logic) and fact.op == "implies" and all(isinstance(each, Name) for each in fact.args):
                 self.facts.remove(fact)
-                self.edges += pairwise(names(*fact.args))
+                self.draw(Group("()", pair) for pair in pairwise(fact.args))
+
+    def draw(self, parts: Iterable[Node]) -> None:
+        """Each part is a pair of a parent and its child, or one variable."""
+        for part in parts:
+            ends = part.items if isinstance(part, Group) else (part,)
+            if not all(isinstance(each, Name) for each in ends):
+                raise SymbayesError("a network joins names, as in network A -> C, B -> C.")
+            first, *others = names(*ends)
+            if ends[1:] and not others:
+                raise SymbayesError(f"The network has a cycle: {first} → {first}. No variable may be its own ancestor.")
+            self.drawn |= dict.fromkeys((first, *others))
+            self.edges += [(first, child) for child in others if (first, child) not in self.edges]
 
     def members(self, node: Node, resolve: Resolver) -> list[Node]:
         """`X_1, ..., X_n` in a list is the sample's element."""

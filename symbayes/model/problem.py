@@ -94,7 +94,8 @@ class Problem:
     continuous: frozenset[str]  # `assume X continuous`
     discrete: frozenset[str]
     network: bool  # `assume network`
-    edges: tuple[tuple[str, str], ...]  # `A -> C` beside `assume network`
+    edges: tuple[tuple[str, str], ...]  # `network A -> C`, or `A -> C` beside `assume network`
+    drawn: tuple[str, ...]  # the variables of that graph, whether or not they have an arrow
     loads: tuple[Path, ...]
     tables: Mapping[str, Conditional]  # of the variables in those files
     data: Data  # sample sizes included

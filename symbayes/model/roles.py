@@ -43,14 +43,16 @@ def roles_of(problem: Problem) -> dict[str, Role]:
     for fact in map(problem.defined, problem.facts):
         usage.statement(fact, is_stated=True)
     asked = [problem.defined(each) for each in asked_in(problem.goals[-1])]
-    drawn = dict.fromkeys(name for edge in problem.edges for name in edge if name not in usage.compared)
     if measures_in(*asked):  # which makes the nodes of a graph variables
-        usage.numbers |= {name: None for name in drawn if name not in usage.events}
-    else:
-        usage.events |= drawn
+        usage.numbers |= {name: None for name in problem.drawn if name not in usage.events}
     stated_events = set(usage.events)
     for formula in asked:
         usage.statement(formula, is_stated=False)
+    for name in problem.drawn:  # an event, unless something gives it values
+        if name in problem.ranges:
+            usage.numbers[name] = None
+        elif usage.is_open(name) and not usage.is_random(name):
+            usage.events[name] = None
     roles = usage.roles(stated_events, asked)
     refuse_unclear_measures(problem, roles)
     for formula in asked:

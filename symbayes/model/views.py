@@ -85,6 +85,7 @@ def view_of(whole: Contents, statements: list[Statement], known: Mapping[str, No
         discrete=frozenset(contents.declared["discrete"]),
         network=contents.network,
         edges=tuple(contents.edges),
+        drawn=tuple(contents.drawn),
         loads=tuple(contents.loads),
         tables=contents.tables,
         data=data.checked(data.numbers_of((each for each in contents.data if each[0] not in typed), scope), scope),

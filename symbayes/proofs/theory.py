@@ -57,7 +57,7 @@ class Theory:
         self.spans = {*self.samples.values(), *(each.span for each in self.structures if each.span)}  # each has a term
         self.spans |= {span for span in self.runs if literal(span.low) is not None and isinstance(span.high, Name)}
         sizes = names(*self.spans)
-        written += [*(law.subject for law in self.laws), *map(Name, chain(*problem.edges))]
+        written += [*(law.subject for law in self.laws), *map(Name, problem.drawn)]
         self.indices = frozenset(names(*(each.index for each in subtrees(Indexed, *written)))) - {*sizes, *self.random}
         self.order = tuple(dict.fromkeys((*names(*written), *sizes)))
         self.constants = tuple(name for name in self.order if name not in self.random | self.indices | self.labels)
@@ -182,7 +182,7 @@ class Theory:
     def _graph(self) -> dict[Node, tuple[Node, ...]]:
         """The parents of what stands before each `~`, and of each variable of a network."""
         problem, table = self.problem, self.problem.symbols
-        drawn = {*problem.tables, *chain(*problem.edges), *table.random_in(*self.chance_facts * problem.network)}
+        drawn = {*problem.tables, *problem.drawn, *table.random_in(*self.chance_facts * problem.network)}
         graph: dict[Node, tuple[Node, ...]] = {
             Name(name): tuple(map(Name, each.parents)) for name, each in table.items() if name in drawn and not each.law
         }

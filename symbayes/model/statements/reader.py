@@ -6,7 +6,7 @@ from functools import cached_property
 from symbayes.errors import TextError, nearest
 from symbayes.model.data import read_values
 from symbayes.model.families.catalogue import SPELLINGS
-from symbayes.model.statements import facts, goals, laws
+from symbayes.model.statements import facts, goals, graphs, laws
 from symbayes.model.statements.record import KEYWORDS, Statement
 from symbayes.syntax.reading.drafts import Aside
 from symbayes.syntax.reading.ellipsis import without_dots
@@ -120,6 +120,6 @@ def _body(parser: Parser, keyword: str) -> list[Statement]:
             pass
         kind = keyword or ("likelihood" if label == "L" else "loglikelihood")
         return [Statement(kind, at, (parser.numeric(parser.choice()),))]
-    if parser.peek().kind == "end" and parser.take_word("network"):
-        return [Statement("network", at)]
+    if graphs.is_graph(parser):
+        return graphs.graph(parser)
     return laws.law(parser) if laws.is_law(parser) else facts.facts(parser)

@@ -170,7 +170,7 @@ class _Search:
         context = self.context
         contents = copy(context.problem.contents)
         contents.laws, contents.facts, contents.structures, contents.edges = laws, [], [], []
-        contents.declared, contents.network = {"continuous": set(), "discrete": set()}, False
+        contents.declared, contents.network, contents.drawn = {"continuous": set(), "discrete": set()}, False, {}
         problem = replace(context.problem, contents=contents)
         known: dict[Node, Node] = {Name(name): as_node(env.values[name]) for name in context.constants}
 

@@ -10,7 +10,6 @@ _CAPABILITIES = {
     "use this family": "multivariatenormal( mvn( mvnormal( wishart( inversewishart(",
     "use censored, truncated or weighted samples": "censored truncated weighted left right",
     "use hidden variables": "hidden latent em",
-    "read a graph after `network`": "network",
     "follow a Markov chain": "stationary(",
     "set homework": "vary text points",
 }
