@@ -11,7 +11,6 @@ from symbayes.algebra.sums import joined, normal_form, outside_sums, statistics_
 from symbayes.derivation.builder import undefined
 from symbayes.derivation.context import Context
 from symbayes.model.families.law import Law
-from symbayes.model.model import joint_density
 from symbayes.syntax.chances import both
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import ZERO, Choice, Node, Pow, multiply
@@ -22,7 +21,7 @@ def written_likelihood(context: Context, laws: tuple[Law, ...]) -> Node:
     for law in laws:
         if law.density is None:
             raise undefined("There is no likelihood, because the law of {} gives no density.", law.variable)
-    return multiply((*map(joint_density, laws), *context.model.likelihoods))
+    return multiply((*map(context.model.joint_density, laws), *context.model.likelihoods))
 
 
 def log_likelihood(context: Context, laws: tuple[Law, ...], variables: tuple[Node, ...] = ()) -> Expr:

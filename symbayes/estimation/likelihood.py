@@ -16,6 +16,7 @@ from symbayes.estimation.constraints import Disjunction, constraints_of
 from symbayes.estimation.context import Decline, EstimationContext, Stuck, ValueOf
 from symbayes.estimation.opening import labels_of, opening_steps
 from symbayes.estimation.region import simplified
+from symbayes.estimation.shares import Shares, signs_of_totals
 from symbayes.estimation.side_conditions import SideConditions
 from symbayes.model.premises import Premise
 from symbayes.model.problem import Problem
@@ -67,10 +68,13 @@ def log_likelihood(problem: Problem, with_prior: bool = False, value_of: ValueOf
     statements = list(dict.fromkeys((*model.facts(with_prior), *gates)))
     domain = [each for each in statements if mentions(each, model.unknown_names)]
     givens = Facts.of((each for each in statements if each not in domain), context.samples.values())
-    givens = givens.plus(context.extremes)
+    shares = Shares(context)
+    givens = givens.plus((*context.extremes, *shares.facts(givens)))
     conditions = SideConditions(context, givens, givens, unknowns)
 
-    product = gammas_cancelled(context.convert(bare))
+    others = replace(model, observations=tuple(law for law in model.observations if law not in shares.laws))
+    rest = tree.multiply((others.likelihood, model.prior if with_prior else tree.ONE)) if shares.laws else written
+    product = gammas_cancelled(context.convert(_without_gates(rest, model.unknown_names, [])))
     moments: dict[Premise, Node] = {}
     if any(map(has_operator, problem.facts)):
         from symbayes.estimation.moments import moment_constraints  # late, since integration is slow to import
@@ -81,8 +85,12 @@ def log_likelihood(problem: Problem, with_prior: bool = False, value_of: ValueOf
     facts = conditions.closed.plus(constraints)
     densities = [part.body for part in sympy.Mul.make_args(product) if isinstance(part, Aggregate)]
     facts = facts.plus(Fact(body, ">=") for body in densities if not sign(body, facts).nonnegative)
-    logarithm = log_of(product, facts)
+    logarithm = sympy.Add(log_of(product, facts), *(shares.logarithm(law, facts) for law in shares.laws))
     form = normal_form(logarithm, unknowns, facts)
+    if shares.laws:
+        form = {core: shares.together(coefficient) for core, coefficient in form.items()}
+        signs = list(signs_of_totals(form, givens))
+        givens, facts, conditions.closed = givens.plus(signs), facts.plus(signs), conditions.closed.plus(signs)
 
     more = [Fact(each, ">=") for each in _under_logarithms_and_roots(form) if not sign(each, facts).nonnegative]
     if more := list(_on_unknowns(more, conditions)):

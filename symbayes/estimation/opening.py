@@ -9,7 +9,6 @@ from symbayes.algebra.sums import joined, outside_sums, upright
 from symbayes.derivation.step import Step
 from symbayes.estimation.context import EstimationContext
 from symbayes.model.families.law import Law
-from symbayes.model.model import joint_density
 from symbayes.syntax import tree
 from symbayes.syntax.prose import say
 from symbayes.syntax.relations import closed
@@ -44,8 +43,12 @@ def opening_steps(
         reason = "The observations are independent, so the likelihood is the product of their densities."
     else:
         reason = "The likelihood is the density of what was observed."
+    if any(model.cases(law)[1:] for law in model.observations):
+        reason += " Each case has a power that is 1 in its own rows and 0 in the others."
+    if any(law.weight != tree.ONE for law in model.observations):
+        reason += " A row counts as many times as its weight says."
     gated = [_gated(law, context) for law in model.observations]
-    if gated != list(map(joint_density, model.observations)):
+    if gated != list(map(model.joint_density, model.observations)):
         whole = tree.multiply((*gated, *model.likelihoods, model.prior if with_prior else tree.ONE))
         steps = [
             Step(say(f"{reason} An indicator shows how the support depends on an unknown."), equal(product, whole)),
@@ -68,7 +71,8 @@ def opening_steps(
 
 def _gated(law: Law, context: EstimationContext) -> Node:
     gates = [call("indicator", closed(each)) for each in law.support if mentions(each, context.model.unknown_names)]
-    return joint_density(replace(law, density=tree.multiply((law.density, *gates))) if gates and law.density else law)
+    gated = replace(law, density=tree.multiply((law.density, *gates))) if gates and law.density else law
+    return context.model.joint_density(gated)
 
 
 def show_form(form: dict[Expr, Expr], context: EstimationContext, brief: bool = False) -> Node:

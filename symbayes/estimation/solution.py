@@ -12,7 +12,7 @@ from symbayes.estimation.context import NoFeasiblePoint, Stuck, ValueOf
 from symbayes.estimation.likelihood import log_likelihood
 from symbayes.estimation.profile import Profile
 from symbayes.estimation.profiling import maximised
-from symbayes.model.premises import Kind, Premise
+from symbayes.model.premises import Kind, Premise, in_likelihood
 from symbayes.model.problem import Estimate, Problem
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import listed, say
@@ -46,7 +46,7 @@ def _solution(problem: Problem, goal: Estimate, value_of: ValueOf | None) -> Sol
     heading = say(f"{kind}{'s' * (len(goal.targets) > 1)} of {{}}", listed(goal.targets))
     asked = list(zip(goal.names, goal.targets, strict=True))
     reached: tuple[Step, ...] = ()
-    heeded = HEEDED | {Kind.MOMENT}  # a refusal gives its own reason
+    heeded = HEEDED | {Kind.MOMENT, *in_likelihood(problem)}  # a refusal gives its own reason
     try:
         _refuse_definitions(problem)
         source = log_likelihood(problem, goal.method == "MAP", value_of)
@@ -61,7 +61,7 @@ def _solution(problem: Problem, goal: Estimate, value_of: ValueOf | None) -> Sol
     conditions = end.conditions()
     steps = under((*conditions, *source.restrictions), _with_definitions((*source.steps, *end.steps)))
     results = [replace(each, conditions=conditions) for each in results]
-    return Solution(heading, tuple(results), steps, end.search, HEEDED.union(source.moments))
+    return Solution(heading, tuple(results), steps, end.search, HEEDED.union(source.moments, in_likelihood(problem)))
 
 
 def _refuse_definitions(problem: Problem) -> None:

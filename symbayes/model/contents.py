@@ -11,8 +11,9 @@ from pathlib import Path
 
 from symbayes.errors import LimitError, SymbayesError, TextError
 from symbayes.model.bif import Conditional, load_bif
+from symbayes.model.families.collection import with_clauses
 from symbayes.model.families.construction import build_law, is_bare_square
-from symbayes.model.families.law import TYPED, Law
+from symbayes.model.families.law import TYPED, WEIGHTED, Law
 from symbayes.model.families.tables import is_table
 from symbayes.model.letters import with_definitions, with_elements
 from symbayes.model.noise import shifted, signal_of
@@ -56,6 +57,7 @@ class Contents:
         self.definitions: dict[str, Node] = {}
         self.constants: set[str] = set()
         self.random: set[str] = set()
+        self.hidden: dict[str, int] = {}  # with the place of the statement that hides each
         self.declared: dict[str, set[str]] = {"continuous": set(), "discrete": set()}
         self.data: list[tuple[Node, Node]] = []
         self.fixed: dict[str, Node] = {}
@@ -73,6 +75,7 @@ class Contents:
                 self.add(statement)
         self.all_goals = self.goals
         self.order_definitions()
+        self.check_hidden()
         if self.network:
             self.take_edges()
         for name in self.tables.keys() & {*self.definitions, *self.places}:
@@ -114,7 +117,9 @@ class Contents:
         needs_law = bool(self.estimates) or not asked or any(map(is_about_model, asked))
         if noises and needs_law:
             noise = noises[0]
-            self.laws[self.laws.index(noise)] = shifted(noise, defined, meaning)
+            if not noise.is_worked_out:
+                raise SymbayesError(f"give {name} its own law, and say there how it is censored or truncated.")
+            self.laws[self.laws.index(noise)] = replace(shifted(noise, defined, meaning), clauses=noise.clauses)
             self.places[name], name = self.places.pop(noise.names[0]), noise.names[0]
             defined, meaning = noise.variable, defined - signal_of(noise, meaning)
         self.change(partial(with_elements, element=defined, meaning=meaning))
@@ -122,7 +127,7 @@ class Contents:
         claims += self.facts if claims else ()
         if isinstance(defined, Indexed):
             self.order.pop(name, None)
-        elif name in names(*(law.written for law in self.laws), *self.likelihoods, *claims):
+        elif name in names(*(law.stated for law in self.laws), *self.likelihoods, *claims):
             self.facts.append(equal(defined, meaning))  # `mu^2 = 4` still bounds mu
 
     def add(self, statement: Statement) -> None:
@@ -154,6 +159,8 @@ class Contents:
                 self.constants.update(names(*nodes))
             case "random":
                 self.random.update(names(*map(without_indices, nodes)))
+            case "hidden":
+                self.hidden |= dict.fromkeys(names(*map(without_indices, nodes)), statement.at)
             case "continuous" | "discrete":
                 self.random.update(own := names(*map(without_indices, nodes)))
                 self.declared[statement.kind].update(own)
@@ -173,6 +180,13 @@ class Contents:
                 self.structures.append(Structure(kind, nodes if span else self.several(nodes), given, span))
             case _:
                 self.goals.append(replace(statement, nodes=nodes))
+
+    def check_hidden(self) -> None:
+        for name, at in self.hidden.items():
+            if name in self.supplied:
+                raise TextError(f"{name} is hidden, so it has no data. Remove one of the two.", self.text, at)
+            if self.estimates and name not in self.places:
+                raise TextError(f"{name} is hidden, so it needs a law. Give it one with ~.", self.text, at)
 
     def load(self, path: Path) -> None:
         if path not in self.loads:
@@ -275,8 +289,10 @@ class Contents:
             is_joint = any(isinstance(part, Group) for row in written.args[0].children() for part in row.children())
         for group in [tuple(variables)] if is_joint else [(variable,) for variable in variables]:
             own = reduce(_in_own_name, group, written)
-            self.laws.append(build_law(own, group, self.span_of(group)))
-            self.order |= dict.fromkeys(names(*group, own))
+            law = with_clauses(build_law(own, group, self.span_of(group)), map(resolve, statement.given))
+            self.laws.append(law)
+            weights = (clause.value for clause in law.clauses if clause.name == WEIGHTED)
+            self.order |= dict.fromkeys(names(*weights, *group, law.stated))
 
     def order_definitions(self) -> None:
         needs = {
@@ -320,14 +336,15 @@ class Contents:
 
     def changed_law(self, law: Law, change: Callable[[Node], Node]) -> Law:
         span = law.span and law.span.map(change)
+        clauses = tuple(clause.map(change) for clause in law.clauses)
         if all(change(arg) == arg for arg in law.written.args):
-            return replace(law, span=span)
+            return replace(law, span=span, clauses=clauses)
         args = [change(arg) for arg in law.written.args]
         # A variance that was typed as a square stays the variance, whatever it becomes.
         if law.parameters.get("var") == law.written.args[-1] and not is_bare_square(args[-1]):
             args[-1] = Keyword("var", args[-1])
         with located(self.text, self.places.get(law.names[0], 0)):
-            return build_law(Call(law.written.name, tuple(args)), law.variables, span)
+            return replace(build_law(Call(law.written.name, tuple(args)), law.variables, span), clauses=clauses)
 
     def final_scope(self) -> Scope:
         samples = {name: span for name, span in self.scope.samples.items() if name in self.order}

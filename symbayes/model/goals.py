@@ -34,7 +34,7 @@ def _plots_only_laws(contents: Contents) -> bool:
 def _is_about_data(asked: Node, contents: Contents) -> bool:
     """Whether it involves a sample whose outcomes cannot be listed, or a prior that Bayes' rule must handle."""
     laws = {name: law for law in contents.expanded_laws() for name in law.names}
-    arguments = {name: {*names(law.written)} - {*law.names} for name, law in laws.items()}
+    arguments = {name: {*names(law.stated)} - {*law.names} for name, law in laws.items()}
     involved = ancestors((name.removesuffix("_new") for name in names(asked)), lambda name: arguments.get(name, ()))
     parameters = set().union(*arguments.values())
     if involved.isdisjoint({*laws, *(parameters & contents.ranges.keys())}):

@@ -1,11 +1,12 @@
 """The statistical model in a problem: what was observed, what is unknown, and what is known of each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from symbayes.errors import SymbayesError
+from symbayes.model.cases import Case, cases_of, labels_in
 from symbayes.model.families.law import Law
 from symbayes.model.families.tables import inside_support, rows_of
-from symbayes.syntax.tree import Node, Reduction, call, multiply
+from symbayes.syntax.tree import ONE, Node, Reduction, call, multiply
 from symbayes.syntax.walk import mentions, names
 
 
@@ -32,7 +33,17 @@ class Model:
     @property
     def likelihood(self) -> Node:
         """Constants included, on the support."""
-        return multiply((*map(joint_density, self.observations), *self.likelihoods))
+        return multiply((*map(self.joint_density, self.observations), *self.likelihoods))
+
+    def cases(self, law: Law) -> list[Case]:
+        """The forms that its density takes, as labels and conditions on the data choose between them."""
+        return cases_of(law, labels_in(self.observations, self.assumed), self.unknown_names)
+
+    def joint_density(self, law: Law) -> Node:
+        """With a power for each case."""
+        if law.density and (cases := self.cases(law))[1:]:
+            law = replace(law, density=multiply(case.density**case.share for case in cases if case.density != ONE))
+        return joint_density(law)
 
     @property
     def log_likelihood(self) -> Node:
@@ -63,5 +74,5 @@ class Model:
 def joint_density(law: Law) -> Node:
     if law.density is None:
         raise SymbayesError(f"any(...) gives {law.names[0]} no density, so there is no likelihood. Name a family.")
-    density = inside_support(law)
+    density = inside_support(law) ** law.weight
     return density if law.span is None else Reduction("prod", density, law.span)

@@ -1,16 +1,20 @@
 """Sorts a problem's laws into observations and priors, and gathers what the model takes for granted."""
 
+from dataclasses import replace
+
 from symbayes.errors import SymbayesError
+from symbayes.model.cases import labels_in, possible_rows, ranges_by_case
 from symbayes.model.contents import Contents, located
 from symbayes.model.discrete_prior import discrete_prior
-from symbayes.model.families.law import Law
+from symbayes.model.families.collection import weight_ranges
+from symbayes.model.families.law import TRUNCATED, Law
 from symbayes.model.model import Model
 from symbayes.model.questions import holds_unknowns
 from symbayes.model.unknowns import asked_about, unknowns_of
 from symbayes.syntax.printing import plain
 from symbayes.syntax.relations import closed, nonnegativity
-from symbayes.syntax.tree import Call, Group, Name, Pow, relation
-from symbayes.syntax.walk import has_operator, names, substitute, walk
+from symbayes.syntax.tree import Call, Choice, Group, Name, Node, Pow, relation
+from symbayes.syntax.walk import has_operator, mentions, names, substitute, walk
 
 
 def model_of(contents: Contents) -> Model:
@@ -19,8 +23,9 @@ def model_of(contents: Contents) -> Model:
     if not laws and not likelihoods:
         raise SymbayesError("There is no model. Add one, as in x[i] ~ Normal(mu, sigma^2), or a likelihood.")
     asked = asked_about(contents)
-    parameters = {*names(*likelihoods), *(name for law in laws for name in names(law.written) if name not in law.names)}
+    parameters = {*names(*likelihoods), *(name for law in laws for name in names(law.stated) if name not in law.names)}
     uncertain = {*names(*asked), *(parameters - set(contents.supplied))}
+    uncertain -= {*contents.hidden} - {*names(*asked)} if contents.estimates else set()
     priors = [law for law in laws if law.span is None and not uncertain.isdisjoint(law.names)]
     observations = tuple(law for law in laws if law not in priors)
     for law in observations:
@@ -34,8 +39,11 @@ def model_of(contents: Contents) -> Model:
     assumed = [contents.expanded(fact) for fact in contents.facts if fact not in probabilities]
     ranges = (relation(Name(name), "in", Group("{}", values)) for name, values in contents.ranges.items())
     assumed += map(contents.expanded, ranges)
+    labels = labels_in(observations, assumed)
     implied = [
-        *(fact for law in (*observations, *priors) for fact in law.ranges),
+        *(each for law in observations for fact in law.ranges for each in _by_case(fact, labels, names(*unknowns))),
+        *(fact for law in priors for fact in law.ranges),
+        *(fact for law in observations for fact in weight_ranges(law, names(*unknowns))),
         *(fact for likelihood in likelihoods for fact in nonnegativity(likelihood)),
         *(relation(Name(name), ">=", 0) for name in contents.order if name in contents.scope.counts),
         *(fact for law in laws for fact in law.wholeness),
@@ -45,9 +53,9 @@ def model_of(contents: Contents) -> Model:
     implied += [
         relation(base, ">=", 0) for base in bases if not any(base in f.children() for f in (*assumed, *implied))
     ]
-    mentioned = names(*(law.written for law in (*observations, *priors)), *likelihoods, *assumed, *asked)
+    mentioned = names(*(law.stated for law in (*observations, *priors)), *likelihoods, *assumed, *asked)
     not_constants = {*names(*unknowns), *observed, *contents.indices_and_sizes}
-    return Model(
+    model = Model(
         unknowns=unknowns,
         knowns=tuple(name for name in mentioned if name not in not_constants),
         observed=observed,
@@ -60,6 +68,26 @@ def model_of(contents: Contents) -> Model:
         prior_supports=tuple(closed(fact) for law in priors for fact in law.support),
         frequentist=bool(priors) and any(holds_unknowns(contents.expanded(goal.nodes[0])) for goal in contents.goals),
     )
+    _refuse_misplaced_clauses(model, contents)
+    seen = (law for law in observations if law.density and not mentions(law.stated, contents.hidden))
+    return replace(
+        model, implied=(*model.implied, *(fact for law in seen for fact in possible_rows(model.cases(law), law.weight)))
+    )
+
+
+def _by_case(fact: Node, labels: frozenset[Node], unknowns: tuple[str, ...]) -> list[Node]:
+    conditions = (part.condition for part in walk(fact) if isinstance(part, Choice))
+    return [fact] if any(mentions(each, unknowns) for each in conditions) else ranges_by_case(fact, labels)
+
+
+def _refuse_misplaced_clauses(model: Model, contents: Contents) -> None:
+    for law in (*model.observations, *model.priors):
+        for clause in (each for each in law.clauses if each.name != TRUNCATED):
+            with located(contents.text, contents.places[law.names[0]]):
+                if law in model.priors:
+                    raise SymbayesError(f"`{clause.name}` is for data, but this is the prior of {plain(law.subject)}.")
+                if mentions(clause, model.unknown_names):
+                    raise SymbayesError(f"what follows `{clause.name}` must be known, but it has an unknown in it.")
 
 
 def _refuse_size_as_parameter(law: Law, contents: Contents) -> None:

@@ -13,6 +13,7 @@ from symbayes.model.problem import Goal, Problem, Structure, asked_in
 from symbayes.model.questions import is_about_model
 from symbayes.model.resolving import ties_in
 from symbayes.model.symbols import Role, components, d_separated
+from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import Group, Name, Node, Operator, Text, relation
 from symbayes.syntax.walk import has_operator, names, walk
@@ -30,6 +31,7 @@ class Kind(Enum):
     NETWORK = auto()  # `assume network`
     FILE = auto()  # the tables of a loaded network
     DATA = auto()
+    COLLECTION = auto()  # `weighted by`, `censored if`, `truncated to` or `hidden`; it is only ever heeded singly
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +57,7 @@ def spoken(statement: Node | Structure) -> Prose:
 def unheeded(problem: Problem, goal: Goal, heeded: Set[Kind | Premise]) -> list[Premise]:
     """The premises that are not `heeded`, singly or by kind, and that the graph does not show to be irrelevant."""
     premises = list(premises_of(problem))
+    heeded = heeded - {Kind.COLLECTION}
     left = [each for each in premises if each.kind not in heeded and each not in heeded]
     if not (left := [each for each in left if not _is_implied(each.statement, problem)]):
         return []
@@ -74,6 +77,12 @@ def premises_of(problem: Problem) -> Iterator[Premise]:
 
     for law in problem.laws:
         yield premise(Kind.LAW, statement := relation(law.subject, "~", law.written), statement)
+        for clause in law.clauses:
+            yield premise(
+                Kind.COLLECTION, Text(f"{plain(law.subject)} {clause.name} {plain(clause.value)}"), law.subject, clause
+            )
+    for name in sorted(problem.hidden) if problem.model else ():
+        yield premise(Kind.COLLECTION, Text(f"assume {name} hidden"), Name(name))
     yield from (premise(Kind.LIKELIHOOD, each, each) for each in problem.likelihoods)
     ranges = (relation(Name(name), "in", Group("{}", values)) for name, values in problem.ranges.items())
     yield from (premise(_kind_of(problem.defined(fact), problem), fact, fact) for fact in (*problem.facts, *ranges))
@@ -85,6 +94,15 @@ def premises_of(problem: Problem) -> Iterator[Premise]:
     yield from (Premise(Kind.FILE, Text(f"load {path.name}"), frozenset(problem.tables)) for path in problem.loads)
     given = (*problem.data, *(name for name in names(*problem.summaries) if name in problem.scope.samples))
     yield from (Premise(Kind.DATA, Text(f"the data for {name}"), frozenset([name])) for name in given)
+
+
+def in_likelihood(problem: Problem) -> frozenset[Premise]:
+    """The premises on how the data were collected, if the model's likelihood has them all in it."""
+    model = problem.model
+    if model is None or not problem.hidden.isdisjoint(model.observed):
+        return frozenset()
+    is_whole = all(law.is_worked_out for law in (*model.observations, *model.priors))
+    return frozenset(each for each in premises_of(problem) if is_whole and each.kind == Kind.COLLECTION)
 
 
 def _kind_of(fact: Node, problem: Problem) -> Kind:

@@ -91,6 +91,7 @@ class Problem:
     fixed: Mapping[str, Node]  # `m = 10`, where the number has been put in for the name
     constants: frozenset[str]  # `assume m constant`
     random: frozenset[str]  # `assume x random`
+    hidden: frozenset[str]  # `assume z hidden`; the model has its law among the observations, until it is summed out
     continuous: frozenset[str]  # `assume X continuous`
     discrete: frozenset[str]
     network: bool  # `assume network`

@@ -18,6 +18,7 @@ def resolve(problem: Problem, laws: Mapping[str, Law]) -> SymbolTable:
     roles, samples = roles_of(problem), problem.scope.samples
     if model := problem.model:
         roles |= dict.fromkeys(model.observed, Role.OBSERVED) | dict.fromkeys(model.unknown_names, Role.UNKNOWN)
+        roles |= dict.fromkeys(problem.hidden, Role.HIDDEN)
     variables = {
         name: Variable(
             name,
@@ -49,7 +50,7 @@ def _parents(problem: Problem, table: SymbolTable) -> dict[str, tuple[str, ...]]
     for name, variable in table.items():
         if law := variable.law:
             parents[name] = tuple(
-                each for each in table.random_in(law.written, law.span or law.written) if each not in law.names
+                each for each in table.random_in(law.stated, law.span or law.written) if each not in law.names
             )
     return parents | {name: each.parents for name, each in problem.tables.items()}
 

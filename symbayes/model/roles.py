@@ -92,7 +92,7 @@ class _Usage:
             ),
             **dict.fromkeys(problem.definitions, Role.DEFINED),
         }
-        arguments = names(*(problem.defined(law.written) for law in problem.laws), *problem.likelihoods)
+        arguments = names(*(problem.defined(law.stated) for law in problem.laws), *problem.likelihoods)
         self.parameters = {*arguments, *names(*spans)}
         self.events: dict[str, None] = {}  # standing for an event
         self.numbers: dict[str, None] = {}  # random, and standing for a number

@@ -66,10 +66,13 @@ def unknowns_of(
 ) -> tuple[Node, ...]:
     asked = asked_about(contents)
     with_prior = {names(variable)[0]: variable for law in priors for variable in law.variables}
-    formulas = [*likelihoods, *(law.written for law in (*observations, *priors))]
+    formulas = [*likelihoods, *(law.stated for law in (*observations, *priors))]
     data = {*contents.scope.samples, *contents.indices_and_sizes, *(name for law in observations for name in law.names)}
     parameters = [name for name in dict.fromkeys((*names(*formulas), *with_prior)) if name not in data]
     known = {*contents.supplied, *contents.constants, *(name for law in observations for name in _counts(law))}
+    known |= {*names(*(law.stated for law in observations))} - {
+        *names(*likelihoods, *(law.written for law in contents.laws))
+    }
     free = [name for name in parameters if name not in known]
     chosen: list[str] = []
     for target in asked:

@@ -7,7 +7,7 @@ from symbayes.model.families.construction import build_law
 from symbayes.syntax.reading.drafts import joined
 from symbayes.syntax.reading.ellipsis import unrolled
 from symbayes.syntax.reading.resolving import combined
-from symbayes.syntax.tree import Call, Group, Indexed, IndexRange, Name, Node, Reduction
+from symbayes.syntax.tree import Call, Group, Indexed, IndexRange, Keyword, Name, Node, Reduction
 from symbayes.syntax.walk import literal, mentions, names, rewrite
 
 
@@ -32,10 +32,13 @@ def unroll_samples(contents: Contents) -> None:
 
     laws, contents.laws = contents.laws, []
     for law in laws:
-        for copy in copies(Group("()", (law.written, *law.variables))):
-            written, *variables = copy.children()
+        for copy in copies(Group("()", (law.written, Group("()", law.clauses), *law.variables))):
+            written, clauses, *variables = copy.children()
             assert isinstance(written, Call)
-            contents.laws.append(build_law(written, tuple(variables), contents.span_of(variables)))
+            one = build_law(written, tuple(variables), contents.span_of(variables))
+            contents.laws.append(
+                replace(one, clauses=tuple(each for each in clauses.children() if isinstance(each, Keyword)))
+            )
     for place, structure in enumerate(contents.structures):
         members = tuple(copy for member in structure.members for copy in copies(member))
         contents.structures[place] = replace(structure, members=members, span=contents.span_of(members))

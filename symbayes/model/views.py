@@ -81,6 +81,7 @@ def view_of(whole: Contents, statements: list[Statement], known: Mapping[str, No
         fixed=contents.fixed,
         constants=frozenset(contents.constants),
         random=frozenset(contents.random),
+        hidden=frozenset(contents.hidden),
         continuous=frozenset(contents.declared["continuous"]),
         discrete=frozenset(contents.declared["discrete"]),
         network=contents.network,

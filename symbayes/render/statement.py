@@ -40,7 +40,7 @@ def statement(problem: Problem) -> Iterator[Block]:
     if (
         model is None
         and all(isinstance(goal, Find | Plot) or _is_about_laws(goal) for goal in problem.goals)
-        and all(law.is_named for law in problem.laws)
+        and all(law.is_named and not law.clauses for law in problem.laws)
     ):
         yield from _named_laws(problem.laws)  # a problem about dice has no use for the formula of a uniform law
     else:
@@ -96,6 +96,12 @@ def _named_laws(laws: Sequence[Law]) -> Iterator[Block]:
 
 
 def _law(law: Law, model: Model | None) -> Iterator[Block]:
+    yield from _density(law, model)
+    if law.clauses:
+        yield Paragraph(say("It is {}.", listed(say(f"{each.name} {{}}", each.value) for each in law.clauses)))
+
+
+def _density(law: Law, model: Model | None) -> Iterator[Block]:
     variable = law.subject
     has = say("The {} are independent, for {}, each with", variable, law.span) if law.span else say("{} has", variable)
     if law.density is None:

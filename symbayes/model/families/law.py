@@ -6,10 +6,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
-from symbayes.syntax.tree import Call, Group, IndexRange, Name, Node, Rel, call
+from symbayes.syntax.tree import Call, Group, IndexRange, Keyword, Name, Node, Rel, call, multiply
 from symbayes.syntax.walk import literal, names, substitute
 
 TYPED = ("density", "pmf")  # the laws that users write out
+WEIGHTED, TRUNCATED = "weighted by", "truncated to"
+LEFT_CENSORED, RIGHT_CENSORED = "left censored if", "censored if"
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +26,32 @@ class Law:
     ranges: tuple[Node, ...]  # relations that the arguments must satisfy, `integer(m)` among them
     discrete: bool  # the variables are integers, unless the support lists their values
     span: IndexRange | None = None  # present for an i.i.d. sample
+    clauses: tuple[
+        Keyword, ...
+    ] = ()  # how the sample was collected: `weighted by` a formula, `censored if` a condition
+    has_tails: bool = False  # `density` is the chance of a tail in the rows that are censored
+
+    @property
+    def stated(self) -> Node:
+        """All that stands after the `~`."""
+        return Group("()", (self.written, *self.clauses)) if self.clauses else self.written
+
+    @property
+    def weight(self) -> Node:
+        """How many times each row counts."""
+        return multiply(clause.value for clause in self.clauses if clause.name == WEIGHTED)
+
+    @property
+    def censorings(self) -> tuple[Keyword, ...]:
+        return tuple(clause for clause in self.clauses if clause.name in (LEFT_CENSORED, RIGHT_CENSORED))
+
+    @property
+    def is_worked_out(self) -> bool:
+        """Whether `density` is what a row contributes to the likelihood. See `distributions.collected`."""
+        return self.has_tails or all(clause.name == WEIGHTED for clause in self.clauses)
+
+    def weighted(self, weight: Node) -> Law:
+        return replace(self, clauses=(*self.clauses, Keyword(WEIGHTED, weight)))
 
     @property
     def variable(self) -> Node:
@@ -74,4 +102,5 @@ class Law:
             density=self.density and change(self.density),
             support=tuple(map(change, self.support)),
             ranges=tuple(map(change, self.ranges)),
+            clauses=tuple(clause.map(change) for clause in self.clauses),
         )

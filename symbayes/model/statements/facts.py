@@ -25,6 +25,7 @@ _ADJECTIVES = {
     "integers": "integer",
     "constants": "constant",
     "known": "constant",
+    **dict.fromkeys(("hidden", "latent", "unobserved"), "hidden"),
 }
 _FILLERS = ("is", "are", "be", "form", "an", "mutually", "conditionally", "pairwise", "jointly", "absolutely", "both")
 _NOUNS = ("variable", "variables")

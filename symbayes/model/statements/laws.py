@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from symbayes.model.families.tables import is_table
-from symbayes.model.statements import facts
+from symbayes.model.statements import clauses, facts
 from symbayes.model.statements.record import Statement
 from symbayes.syntax.reading import atoms, calls
 from symbayes.syntax.reading.cursor import Cursor
@@ -43,10 +43,13 @@ def law(parser: Parser) -> list[Statement]:
     parser.take("}")
     is_sample |= _take_iid(parser)
     written = _given(parser, bar, family(parser), given)
+    is_sample |= _take_iid(parser)
+    collected = clauses.clauses(parser)
     if (_take_iid(parser) or is_sample) and len(variables) == 1 and isinstance(variables[0], Name):
         variables = [Indexed(variables[0].id, Name("i"))]
-    statement = Statement("law", at, (*variables, written), span=facts.span(parser))
+    span = facts.span(parser)
     _take_iid(parser)
+    statement = Statement("law", at, (*variables, written), (*collected, *clauses.clauses(parser)), span)
     if parser.peek(2).kind == "word" and (message := missing(parser.peek().text)) and parser.take(","):
         raise parser.error(message)
     return [statement, *facts.facts(parser)] if parser.take(",") or parser.take_word("with", "where") else [statement]

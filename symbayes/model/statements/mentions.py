@@ -23,7 +23,10 @@ class Mentions:
     def parameters(self) -> set[str]:
         """The names in a likelihood, or in the law of another name."""
         likelihoods = (each.nodes[0] for each in self.statements if each.kind.endswith("likelihood"))
-        return bases(*likelihoods).union(*(bases(family) - bases(*own) for *own, family in self.laws))
+        clauses = (clause for each in self.statements if each.kind == "law" for clause in each.given)
+        return (bases(*likelihoods) | (bases(*clauses) - self.with_law)).union(
+            *(bases(family) - bases(*own) for *own, family in self.laws)
+        )
 
     @cached_property
     def definitions(self) -> dict[str, Node]:

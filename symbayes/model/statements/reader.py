@@ -6,7 +6,7 @@ from functools import cached_property
 from symbayes.errors import TextError, nearest
 from symbayes.model.data import read_values
 from symbayes.model.families.catalogue import SPELLINGS
-from symbayes.model.statements import facts, goals, graphs, laws
+from symbayes.model.statements import clauses, facts, goals, graphs, laws
 from symbayes.model.statements.record import KEYWORDS, Statement
 from symbayes.syntax.reading.drafts import Aside
 from symbayes.syntax.reading.ellipsis import without_dots
@@ -26,7 +26,7 @@ _OPENINGS = {
     **dict.fromkeys(("observe", "observed"), "data"),
 }
 _SCOPE = Scope(families=SPELLINGS)
-_STOP_WORDS = facts.WORDS | {"by", "with", "where", "of", "the", "then"}
+_STOP_WORDS = facts.WORDS | clauses.WORDS | {"by", "with", "where", "of", "the", "then"}
 _NO_FACTORS = {*_OPENINGS, *_STOP_WORDS, "that"}
 
 

@@ -8,8 +8,7 @@ _CAPABILITIES = {
     _VECTORS: "gradient( grad( hessian( jacobian( norm( det( tr( trace( inv( diag( transpose( softmax( dot( "
     r"symmetric invertible definite \top \intercal \nabla \det \lvert \langle \vec \otimes \odot ⊤ ∇ ‖ ⟨ @",
     "use this family": "multivariatenormal( mvn( mvnormal( wishart( inversewishart(",
-    "use censored, truncated or weighted samples": "censored truncated weighted left right",
-    "use hidden variables": "hidden latent em",
+    "use hidden variables": "em",
     "follow a Markov chain": "stationary(",
     "set homework": "vary text points",
 }

@@ -1,0 +1,106 @@
+"""The logarithm of a likelihood whose rows have weights, or fall into cases with shares such as y and 1 - y.
+
+A share stays in one piece, so that the rows with y = 0 have the total Σ(1 - y)x, and not Σx - Σxy.
+"""
+
+from collections.abc import Iterator
+
+import sympy
+
+from symbayes.algebra.bridge import Aggregate, Expr, opaque, symbols_of, to_sympy
+from symbayes.algebra.equality import gammas_cancelled
+from symbayes.algebra.factoring import factored
+from symbayes.algebra.linearity import linear_parts
+from symbayes.algebra.logarithms import log_of, size
+from symbayes.algebra.signs import Fact, Facts, sign
+from symbayes.algebra.statistics import over
+from symbayes.algebra.sums import joined, statistics_in
+from symbayes.estimation.context import EstimationContext
+from symbayes.model.families.law import Law
+from symbayes.syntax import tree
+from symbayes.syntax.tree import Node
+
+
+class Shares:
+    """Those of the model's laws that have weights or cases."""
+
+    def __init__(self, context: EstimationContext) -> None:
+        self.context, model = context, context.model
+        laws = (law for law in model.observations if law.density)
+        self.laws = [law for law in laws if law.weight != tree.ONE or model.cases(law)[1:]]
+        factors = (each for law in self.laws for case in model.cases(law) for each in _factors(case.share))
+        weights = (each for law in self.laws for each in _factors(law.weight) if isinstance(each, tree.Add))
+        self.symbols = {each: self._symbol(each) for each in (*factors, *weights)}
+        self.sums = {atom: self._opened(each) for each, atom in self.symbols.items() if isinstance(each, tree.Add)}
+
+    def _symbol(self, share: Node) -> Expr:
+        return self.context.convert(share) if isinstance(share, tree.Indexed | tree.Num) else opaque(share)
+
+    def _opened(self, share: Node) -> Expr:
+        if isinstance(share, tree.Add):
+            return sympy.Add(*map(self._opened, share.terms))
+        if isinstance(share, tree.Neg):
+            return -self._opened(share.operand)
+        return opaque(share) if isinstance(share, tree.Call) else self.context.convert(share)
+
+    def facts(self, known: Facts) -> Iterator[Fact]:
+        in_cases = {
+            each for law in self.laws for case in self.context.model.cases(law) for each in _factors(case.share)
+        }
+        for share, atom in self.symbols.items():
+            if not atom.is_number and (share in in_cases or sign(to_sympy(share), known).nonnegative):
+                yield Fact(atom, ">=")
+
+    def logarithm(self, law: Law, facts: Facts) -> Expr:
+        """Of the law's part of the likelihood. What all the cases have in common stands once, with no share."""
+        terms = []
+        for case in self.context.model.cases(law):
+            density = gammas_cancelled(self.context.convert(case.density))
+            known = facts if sign(density, facts).nonnegative else facts.assuming(density, ">=")
+            terms.append(self._product(law.weight * case.share) * log_of(density, known))
+        shares = {atom for each in (*self.symbols.values(), *self.sums.values()) for atom in symbols_of(each)}
+        parts = linear_parts(sympy.Add(*terms), lambda atom: atom not in shares, powers=False)
+        body = joined({core: self._shortest(coefficient) for core, coefficient in parts.items()})
+        return over("sum", body, law.span) if law.span else body
+
+    def together(self, coefficient: Expr) -> Expr:
+        """With Σy + Σ(1 - y) as n, where they come from two laws."""
+        opened = {
+            each: joined({_total(each, core): scale for core, scale in self._spread(each).items()})
+            for each in statistics_in(coefficient)
+            if each.op == "sum" and each.body.has(*self.sums)
+        }
+        other = sympy.expand_mul(coefficient.xreplace(opened)) if opened else coefficient
+        return other if len(statistics_in(other)) < len(statistics_in(coefficient)) else coefficient
+
+    def _spread(self, statistic: Aggregate) -> dict[Expr, Expr]:
+        return linear_parts(statistic.body.xreplace(self.sums), lambda _: True, powers=False)
+
+    def _product(self, share: Node) -> Expr:
+        return sympy.Mul(*(self.symbols[f] if f in self.symbols else self.context.convert(f) for f in _factors(share)))
+
+    def _shortest(self, coefficient: Expr) -> Expr:
+        for atom, meaning in self.sums.items():
+            other = sympy.expand_mul(coefficient.xreplace({atom: meaning}))
+            coefficient = other if size(other) < size(coefficient) else coefficient
+        return coefficient
+
+
+def _total(like: Aggregate, body: Expr) -> Expr:
+    return like.size if body == 1 else like.of(body)
+
+
+def _factors(share: Node) -> tuple[Node, ...]:
+    return share.factors if isinstance(share, tree.Mul) else (share,)
+
+
+def signs_of_totals(form: dict[Expr, Expr], facts: Facts) -> Iterator[Fact]:
+    """Σw - Σwx is not negative if w(1 - x) is not."""
+    for coefficient in form.values():
+        sums = [each for each in statistics_in(coefficient) if each.op == "sum"]
+        marks = {each: sympy.Dummy() for each in sums}
+        scales = linear_parts(coefficient.xreplace(marks), {*marks.values()}.__contains__)
+        if sums[1:] and scales.keys() == {*marks.values()} and len({each.args[1:] for each in sums}) == 1:
+            body = factored(sympy.Add(*(scales[mark] * each.body for each, mark in marks.items())))
+            if side := sign(body, facts).side:
+                yield Fact(side * coefficient, ">=")
