@@ -45,7 +45,7 @@ def on_simplex(profile: Profile, equation: Fact) -> Profile:
         raise Decline
     for cell, weight in weights.items():
         conditions.require(weight, floors[cell].op)
-    total = sympy.Add(*weights.values())
+    total = profile.source.shares.together(sympy.Add(*weights.values()))
     conditions.require(total)
     letter = next((each for each in "NMW" if each not in context.order), None)
     long = len(cells) > _MOST_SPELT_OUT and not total.is_number

@@ -44,6 +44,7 @@ class LogLikelihood:
     restrictions: tuple[Node, ...]  # what the problem leaves unsaid; the steps hold under it
     facts: Facts  # the givens and the constraints
     steps: tuple[Step, ...]
+    shares: Shares
 
     @property
     def expr(self) -> Expr:
@@ -120,6 +121,7 @@ def log_likelihood(problem: Problem, with_prior: bool = False, value_of: ValueOf
         (*gates, *moments.values(), *_positive_constant(form, facts, context)),
         facts,
         steps,
+        shares,
     )
 
 

@@ -46,7 +46,7 @@ def _solution(problem: Problem, goal: Estimate, value_of: ValueOf | None) -> Sol
     heading = say(f"{kind}{'s' * (len(goal.targets) > 1)} of {{}}", listed(goal.targets))
     asked = list(zip(goal.names, goal.targets, strict=True))
     reached: tuple[Step, ...] = ()
-    heeded = HEEDED | {Kind.MOMENT, *in_likelihood(problem)}  # a refusal gives its own reason
+    heeded = HEEDED | in_likelihood(problem) | {Kind.MOMENT}  # a refusal gives its own reason
     try:
         _refuse_definitions(problem)
         source = log_likelihood(problem, goal.method == "MAP", value_of)

@@ -12,7 +12,7 @@ WORDS = frozenset(_KINDS)
 
 def clauses(parser: Parser) -> list[Keyword]:
     """Any number of them, with or without a comma or `and` between."""
-    found = []
+    found: list[Keyword] = []
     while True:
         # Each clause is read from its own tokens, so that `left` and `and` can still stand in a formula.
         starts = [at for at in range(parser.at, len(parser.tokens)) if _opening(parser, at)]
