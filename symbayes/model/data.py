@@ -11,7 +11,7 @@ from symbayes.errors import SymbayesError, did_you_mean
 from symbayes.syntax.evaluation import Environment, Undefined, value
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading.drafts import Gather, Subscript
-from symbayes.syntax.reading.missing import VECTORS, cannot
+from symbayes.syntax.reading.missing import cannot
 from symbayes.syntax.reading.parser import Parser
 from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.reading.tokens import OPENING
@@ -26,15 +26,23 @@ def read_values(parser: Parser) -> Iterator[tuple[int, tuple[Node, Node]]]:
     while True:
         at, name = parser.token.start, parser.sum()
         parser.expect("=", _EXAMPLE)
-        opening = parser.advance() if parser.token.kind in OPENING and _is_list(parser) else None
-        if opening and parser.token.kind == "[":
-            raise parser.error(VECTORS)
-        items = _items(parser)
-        if opening:
-            parser.close(opening)
-        yield at, (name, Group("[]", tuple(items)) if opening or len(items) != 1 else items[0])
+        yield at, (name, _value(parser))
         if not parser.take(",", "and"):
             return
+
+
+def _value(parser: Parser) -> Node:
+    """A number, a list, or a list of lists."""
+    opening = parser.advance() if parser.token.kind in OPENING and _is_list(parser) else None
+    items = [] if opening and parser.token.kind == "[" else _items(parser)
+    while opening and parser.token.kind == "[" and all(isinstance(each, Group) for each in items):
+        parser.descend()
+        items.append(_value(parser))
+        parser.depth = 0
+        parser.take(",", ";")
+    if opening:
+        parser.close(opening)
+    return Group("[]", tuple(items)) if opening or len(items) != 1 else items[0]
 
 
 def _is_list(parser: Parser) -> bool:
@@ -96,6 +104,8 @@ def numbers_of(assignments: Iterable[tuple[Node, Node]], scope: Scope) -> dict[s
         if not (isinstance(target, Name) or (isinstance(target, Indexed) and isinstance(target.index, Name))):
             raise SymbayesError(cannot(f"take an element or a formula such as {plain(target)} as data", _EXAMPLE))
         name = names(target)[0]
+        if any(isinstance(each, Group) for each in given.children()):
+            raise SymbayesError(f"{name} is given rows of numbers, but has no second index, as {name}[i, j] has.")
         if typed.setdefault(name, given) != given:
             raise SymbayesError(f"{name} is given two different values.")
     data: dict[str, Any] = {}
@@ -104,7 +114,7 @@ def numbers_of(assignments: Iterable[tuple[Node, Node]], scope: Scope) -> dict[s
             data |= _from_letters(name, letters, typed, scope)
     for name, given in typed.items():
         if name not in data:
-            data[name] = tuple(map(_number, given.items)) if isinstance(given, Group) else _number(given)
+            data[name] = tuple(map(number_of, given.items)) if isinstance(given, Group) else number_of(given)
     return {name: number for name, number in data.items() if number is not None}
 
 
@@ -139,7 +149,7 @@ def summaries_of(typed: Mapping[Node, Node], scope: Scope, given: Collection[str
             raise SymbayesError(f"{plain(statistic)} is one number.")
         if all(name in given for name in names(statistic) if name in scope.samples):
             raise SymbayesError(f"{plain(statistic)} follows from the sample, which is given. Give one or the other.")
-        found[rewrite(statistic, partial(_statistic, scope=scope))] = _number(number)
+        found[rewrite(statistic, partial(_statistic, scope=scope))] = number_of(number)
     return found
 
 
@@ -157,7 +167,7 @@ def _from_letters(name: str, letters: list[str], typed: Mapping[str, Node], scop
             letter: Fraction(letters.count(letter)) for letter in scope.names if letter in (*scope.counts, *letters)
         }
     is_code = [key for key in typed if key in letters or (len(key) == 1 and key not in scope.names)]
-    codes = {key: _number(typed[key]) for key in is_code if not _letters(typed[key])}
+    codes = {key: number_of(typed[key]) for key in is_code if not _letters(typed[key])}
     uncoded = set(letters) - codes.keys()
     if len(uncoded) > 1 or (uncoded and list(codes.values()) not in ([0], [1])):
         raise SymbayesError(f"say which number each letter of {name} stands for, as in data {name} = HTHH, T = 1.")
@@ -167,7 +177,7 @@ def _from_letters(name: str, letters: list[str], typed: Mapping[str, Node], scop
     )
 
 
-def _number(node: Node) -> Fraction:
+def number_of(node: Node) -> Fraction:
     if (exact := literal(node)) is not None:
         return exact
     if not names(node) and not any(isinstance(part, Text | Gather | Subscript) for part in walk(node)):

@@ -21,6 +21,7 @@ from symbayes.syntax.walk import literal
 if TYPE_CHECKING:
     from symbayes.model.bif import Conditional
     from symbayes.model.contents import Contents
+    from symbayes.model.plates.model import PlateModel
 
 Data: TypeAlias = Mapping[str, Fraction | tuple[Fraction, ...]]
 
@@ -106,6 +107,7 @@ class Problem:
     contents: Contents = field(repr=False, compare=False)  # from which another goal's view can be resolved
     views: Mapping[Goal, Problem] = field(default_factory=dict, repr=False, compare=False)
     summaries: Mapping[Node, Fraction] = field(default_factory=dict)  # statistics that are given in place of a sample
+    plates: PlateModel | None = None  # with which `laws`, `facts`, `model` and `symbols` are empty
     source_latex: str | None = None  # the Python function that the likelihood came from, typeset
 
     @property

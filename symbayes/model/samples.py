@@ -7,7 +7,7 @@ from symbayes.errors import TextError
 from symbayes.model.statements import Statement
 from symbayes.model.statements.mentions import Mentions
 from symbayes.syntax.reading.drafts import INDICES, Gather, Subscript, Superscript, bases, joined, spelling
-from symbayes.syntax.reading.missing import SEVERAL_INDICES, missing
+from symbayes.syntax.reading.missing import missing
 from symbayes.syntax.tree import DEFAULT_SPAN, ONE, ZERO, Add, Group, Indexed, IndexRange, Leaf, Name, Node, Num
 from symbayes.syntax.walk import names, walk
 
@@ -66,7 +66,8 @@ def _doubt(base: str, uses: Sequence[_Use], mentions: Mentions) -> str | None:
             advice = f"{base} is read as one name. If you mean {base[0]}*E[...], type that."
         return missing(base + "(") or advice
     if base not in mentions.with_law and any(bases(use.position) & mentions.with_law for use in uses):
-        return SEVERAL_INDICES if base in mentions.parameters else None
+        advice = f"the index of {base} is one random number. Type cases, as in {base}1 if z = 1 else {base}0."
+        return advice if base in mentions.parameters else None
     positions = [use.position for use in uses]
     starts_at_one = base in mentions.with_law and not any(use.span for use in uses)
     if starts_at_one and ZERO in positions and not any(isinstance(each, Add) for each in positions):

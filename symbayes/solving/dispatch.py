@@ -42,6 +42,10 @@ def solve(problem: Problem) -> Solved:
     notebook, views, constants = Notebook(), dict(problem.views), {}
 
     def with_valid_laws(goal: Goal) -> Solution:
+        if problem.plates:
+            from symbayes.solving.plates import solve_goal
+
+            return solve_goal(problem, goal)
         view, earlier = problem.for_goal(goal), tuple(solutions.values())
         if all(law.is_named for law in view.laws) or _plots_only_laws(goal):
             found = _with_numbers(view, goal, notebook, earlier)

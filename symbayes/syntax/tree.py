@@ -103,11 +103,18 @@ class Text(Leaf):
 
 @dataclass(frozen=True, slots=True)
 class Indexed(Node):
-    """One element of a sample, counted from 1. When `ranked`, the order statistic: the index-th smallest."""
+    """One element of a sample, counted from 1. When `ranked`, the order statistic: the index-th smallest.
+
+    Several indices, as in `x[i, j]`, stand in a Group.
+    """
 
     base: str
     index: Node
     ranked: bool = False
+
+    @property
+    def indices(self) -> tuple[Node, ...]:
+        return self.index.items if isinstance(self.index, Group) else (self.index,)
 
 
 @dataclass(frozen=True, slots=True)
@@ -174,6 +181,7 @@ class Values(Node):
 class Reduction(Node):
     """sum, prod, mean, median, min, max, integral, all or any of `body` as the index runs. It binds that index.
 
+    The op "each" lists the terms, as the arguments of `Dirichlet(a[k] for k in 1..K)`.
     `mean(x)` is `Reduction("mean", Indexed("x", Name("i")), IndexRange("i", ONE, Name("n")))`.
     """
 
@@ -325,6 +333,11 @@ def multiply(factors: Iterable[Node]) -> Node:
 
 def call(name: str, *args: Operand) -> Call:
     return Call(name, tuple(map(node, args)))
+
+
+def element(base: str, *indices: Node) -> Node:
+    """With no index it is the name itself."""
+    return Indexed(base, Group("()", indices) if indices[1:] else indices[0]) if indices else Name(base)
 
 
 def relation(left: Operand, op: str, right: Operand) -> Rel:

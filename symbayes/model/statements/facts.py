@@ -6,9 +6,8 @@ from dataclasses import replace
 from symbayes.errors import TextError
 from symbayes.model.statements.record import KEYWORDS, Statement
 from symbayes.syntax.reading import big_operators, calls
-from symbayes.syntax.reading.drafts import Gather, Subscript
+from symbayes.syntax.reading.drafts import Gather, NestedRange, Subscript
 from symbayes.syntax.reading.events import as_event
-from symbayes.syntax.reading.missing import SEVERAL_INDICES
 from symbayes.syntax.reading.parser import Parser
 from symbayes.syntax.tree import ONE, Indexed, IndexRange, Logic, Name, Node, Rel, call, relation
 
@@ -70,11 +69,20 @@ def span(parser: Parser) -> IndexRange | None:
     if parser.peek(2).kind == "end" and parser.take_word("all", "each", "every"):
         parser.advance()
         return None
+    return _ranges(parser)
+
+
+def _ranges(parser: Parser) -> IndexRange:
     first, found = parser.token, big_operators.span_clause(parser)
-    if parser.token.kind == "," and parser.peek(2).text == "in" and parser.peek().text in ("i", "j", "k", "t"):
-        raise parser.error(SEVERAL_INDICES, parser.peek())
     if not isinstance(found, IndexRange):
         raise parser.error("expected a range, as in for j in 1..m.", first)
+    letter = parser.peek().text
+    is_index = letter in ("i", "j", "k", "t") or any(
+        (each.text, before.kind) in ((letter, "["), (letter, ",")) and after.kind in ("]", ",")
+        for before, each, after in zip(parser.tokens, parser.tokens[1 : parser.at], parser.tokens[2:], strict=False)
+    )
+    if parser.take("for") or (is_index and parser.peek(2).text == "in" and parser.take(",")):
+        return NestedRange(found.index, found.low, found.high, _ranges(parser))
     return found
 
 

@@ -59,6 +59,8 @@ class Memory(NamedTuple):
 class Environment:
     """A value for each name. A sample is a tuple, and a definition is a Node, evaluated where it is used.
 
+    An array of a plate model is a dict, from each tuple of indices to its element.
+
     `calls` gives meaning to further functions, such as `quantile`.
     """
 

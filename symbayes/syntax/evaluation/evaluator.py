@@ -132,6 +132,10 @@ def _name(node: tree.Name, env: Environment) -> Value:
 
 def _indexed(node: tree.Indexed, env: Environment) -> Value:
     sample = env.values.get(node.base)
+    if type(sample) is dict:
+        if (place := tuple(bound_value(each, env) for each in node.indices)) not in sample:
+            raise Undefined("an index outside the array")
+        return sample[place]
     if type(sample) is not tuple:
         if sample is None:
             raise Unbound(node.base)

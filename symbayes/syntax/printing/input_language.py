@@ -47,7 +47,7 @@ class PlainPrinter(Printer):
         return self.bracket(node.text, "''" if '"' in node.text else '""'), ATOM
 
     def on_indexed(self, node: Indexed) -> Printed:
-        index = self.text(node.index)
+        index = self.commas(node.indices)
         return f"{node.base}_{{({index})}}" if node.ranked else f"{node.base}[{index}]", ATOM
 
     def on_alias(self, node: Alias) -> Printed:
@@ -66,6 +66,8 @@ class PlainPrinter(Printer):
         return f"for {node.index} in {self.text(node.variable)}", CHOICE
 
     def on_reduction(self, node: Reduction) -> Printed:
+        if node.op == "each":
+            return f"{self.at_least(OR, node.body)} {self.text(node.span)}", CHOICE
         if node.op in ("mean", "median", "min", "max") and (sample := whole_sample(node)):
             return f"{node.op}({sample})", ATOM
         if node.span == DEFAULT_SPAN and node.op != "integral" and _indices(node.body) == {"i"}:
@@ -105,6 +107,8 @@ class PlainPrinter(Printer):
 def _indices(node: Node) -> set[str]:
     """The free names that pick elements of samples."""
     if isinstance(node, Indexed):
-        return set(names(node.index))
+        return set(names(*(each for each in node.indices if not isinstance(each, Indexed)))).union(
+            *(_indices(each) for each in node.indices if isinstance(each, Indexed))
+        )
     found = set().union(*map(_indices, node.children()))
     return found - {node.span.index} if isinstance(node, Reduction) else found

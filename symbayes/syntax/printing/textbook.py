@@ -91,8 +91,13 @@ class TextbookPrinter(Printer):
         return self.print(node.shown)
 
     def on_indexed(self, node: Indexed) -> Printed:
-        index = self.text(node.index)
+        index = self.subscript(node)
         return self.symbol(node.base, index=f"({index})" if node.ranked else index), ATOM
+
+    def subscript(self, node: Indexed) -> str:
+        """`ij` for single letters, and with commas otherwise."""
+        are_letters = all(isinstance(each, Name) and len(each.id) == 1 for each in node.indices)
+        return ("" if are_letters else ",").join(map(self.text, node.indices))
 
     def on_indexrange(self, node: IndexRange) -> Printed:
         ends = (self.text(node.low), self.sign("..."), self.text(node.high))
@@ -142,10 +147,16 @@ class TextbookPrinter(Printer):
                 return self.symbol(name, "hat"), ATOM
             case Pow(Name(name), exponent) if exponent == TWO:
                 return self.power(self.symbol(name, "hat"), exponent), POWER
+            case Indexed(name, _, False) as own:
+                return self.symbol(name, "hat", self.subscript(own)), ATOM
+            case Pow(Indexed(name, _, False) as own, exponent) if exponent == TWO:
+                return self.power(self.symbol(name, "hat", self.subscript(own)), exponent), POWER
         return None
 
     def on_reduction(self, node: Reduction) -> Printed:
         op, body, span = node.op, node.body, node.span
+        if op == "each":
+            return self.text(body) + self.words(" for ") + self.text(span), CHOICE
         if op in ("mean", "median") and (sample := whole_sample(node)):
             return self.symbol(sample, "bar") if op == "mean" else self.text(Call(op, (Name(sample),))), ATOM
         if op == "mean" and isinstance(span, IndexRange):

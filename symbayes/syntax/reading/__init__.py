@@ -2,6 +2,7 @@
 
 from symbayes.limits import LIMITS
 from symbayes.syntax.reading import calls, cases
+from symbayes.syntax.reading.arrays import ArrayResolver
 from symbayes.syntax.reading.ellipsis import without_dots
 from symbayes.syntax.reading.forks import Forks
 from symbayes.syntax.reading.parser import Parser
@@ -64,4 +65,4 @@ def _finished(parser: Parser, node: Node) -> Node:
         raise parser.expected("a sign such as + or =, or the end")
     if any(token.kind in ("...", "..") for token in parser.tokens):
         node = without_dots(node, parser.text, 0)
-    return Resolver(parser.scope, parser.text)(node)
+    return (ArrayResolver if parser.scope.axes else Resolver)(parser.scope, parser.text)(node)

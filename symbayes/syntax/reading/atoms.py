@@ -223,9 +223,12 @@ def _below(parser: Parser) -> Node:
 
 
 def index(parser: Parser, inside: Node, first: Token) -> Node:
-    """What picks an element is one number, and holds no element itself."""
-    if isinstance(inside, Group) or any(isinstance(part, Indexed) for part in walk(inside)):
+    """What picks an element. Only in square brackets may that be several numbers, or hold an element itself."""
+    is_compound = isinstance(inside, Group) or any(isinstance(part, Indexed) for part in walk(inside))
+    if is_compound and first.kind != "[" and not parser.scope.axes:
         raise parser.error(SEVERAL_INDICES, first)
+    if isinstance(inside, Group):
+        return Group("()", tuple(index(parser, each, first) for each in inside.items))
     if (position := literal(inside)) is not None and (position < 0 or position.denominator > 1) and first.kind == "[":
         raise parser.error("an index is a whole number, counted from 1.", first)
     return parser.numeric(inside)

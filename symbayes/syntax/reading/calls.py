@@ -31,6 +31,7 @@ from symbayes.syntax.tree import (
     Derivative,
     Group,
     Indexed,
+    IndexRange,
     Keyword,
     Name,
     Neg,
@@ -245,7 +246,10 @@ def arguments(parser: Parser, keywords: bool = False) -> list[Node]:
         if keywords and parser.infix() in ("|", ";", "given"):
             raise parser.error("a family takes only its parameters, and stands in a law: x[i] ~ Normal(mu, sigma^2).")
         if keywords and parser.infix() == "for":
-            raise parser.error(cannot("use a family with a symbolic number of arguments", "each argument"))
+            first = parser.advance()
+            if not isinstance(span := big_operators.span_clause(parser), IndexRange):
+                raise parser.error("expected a range, as in Categorical(p[k] for k in 1..K).", first)
+            args[-1] = Gather("each", parser.numeric(args[-1]), span.index, span, first.start)
     return args
 
 

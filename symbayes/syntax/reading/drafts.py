@@ -48,6 +48,19 @@ class Superscript(Subscript):
 
 
 @dataclass(frozen=True, slots=True)
+class NestedRange(IndexRange):
+    """`for k in 1..K, j in 1..m`: the first range, with the others `inner`."""
+
+    inner: IndexRange
+
+
+def ranges_in(span: IndexRange | None) -> tuple[IndexRange, ...]:
+    if isinstance(span, NestedRange):
+        return (IndexRange(span.index, span.low, span.high), *ranges_in(span.inner))
+    return (span,) if span else ()
+
+
+@dataclass(frozen=True, slots=True)
 class Gather(Node):
     """An aggregate whose index or span may be left to the samples in its body. The op "list" is `x_1, ..., x_n`."""
 

@@ -30,4 +30,4 @@ def missing(spelling: str) -> str | None:
 
 VECTORS = cannot(_VECTORS)
 CONVERGENCE = "between formulas, -> is a limit. It stands alone in a claim, as in prove mean(x) converges to mu."
-SEVERAL_INDICES = cannot("use several indices, or one index inside another,")
+SEVERAL_INDICES = "type several indices, or one inside another, in one pair of square brackets: x[i, j], mu[g[i]]."

@@ -11,6 +11,9 @@ from symbayes.syntax.tree import IndexRange, Node
 class Scope:
     names: tuple[str, ...] = ()  # in order of first appearance; samples, sizes, events and values included
     samples: Mapping[str, IndexRange] = field(default_factory=dict)  # every indexed name
+    axes: Mapping[str, tuple[IndexRange, ...]] = field(default_factory=dict)  # of each of those, in a plate model
+    plates: tuple[IndexRange, ...] = ()  # what each index letter runs over there, where no sum says
+    held: frozenset[str] = frozenset()  # the indices of the result that is read, which a bare sum leaves alone
     counts: frozenset[str] = frozenset()  # capitals that the problem only writes in bars; the tree has them bare
     unsigned: frozenset[str] = frozenset()  # names known not to be negative, so that a student's |T| is T
     squares: frozenset[str] = frozenset()  # names such as sigma whose square is the parameter: σ̂² is hat(σ²)

@@ -1,0 +1,41 @@
+"""Tells a plate model from a problem about plain samples."""
+
+from collections.abc import Sequence
+
+from symbayes.model.statements import Statement
+from symbayes.syntax.reading.drafts import Gather, NestedRange, Subscript
+from symbayes.syntax.tree import Add, Call, Group, Indexed, Name, Node, Operator
+from symbayes.syntax.walk import walk
+
+
+def has_plates(statements: Sequence[Statement]) -> bool:
+    stated = [each for each in statements if each.kind != "data"]
+    if any(isinstance(each.span, NestedRange) or any(map(_is_compound, each.parts)) for each in stated):
+        return True
+    laws = [each for each in stated if each.kind == "law"]
+    estimates = [part for each in stated if each.kind == "estimate" for part in each.parts]
+    has_prior = any(isinstance(law.nodes[0], Name) for law in laws)
+    if (estimates or has_prior) and any(_is_lag(part) for law in laws for part in law.parts):
+        return True
+    parameters = {part.base for law in laws for part in walk(law.nodes[-1]) if isinstance(part, Indexed)}
+    asked = (part for each in stated if each.kind == "find" for part in each.parts if _is_posterior(part))
+    members = (*estimates, *(part for each in asked for part in walk(next(each.children()))))
+    moving = (each for each in members if isinstance(each, Indexed) and isinstance(each.index, Name))
+    return any(each.base in parameters for each in moving)
+
+
+def _is_compound(part: Node) -> bool:
+    if isinstance(part, Indexed):
+        return any(isinstance(each, Group | Indexed) for each in walk(part.index))
+    return isinstance(part, Gather) and part.op == "each"
+
+
+def _is_lag(part: Node) -> bool:
+    return isinstance(part, Indexed | Subscript) and isinstance(part.index, Add)
+
+
+def _is_posterior(part: Node) -> bool:
+    """Whether it is about a law given whole samples."""
+    if isinstance(part, Operator):
+        return bool(part.given) and all(isinstance(each, Name) for each in part.given)
+    return isinstance(part, Call) and part.name in ("Posterior", "Credible", "BayesEstimate")

@@ -1,0 +1,54 @@
+"""Arithmetic on index letters and their ranges."""
+
+from collections.abc import Container, Mapping
+from dataclasses import replace
+from itertools import count
+
+from symbayes.syntax.tree import Add, IndexRange, Name, Node, Reduction, add, node
+from symbayes.syntax.walk import literal, names, walk
+
+
+def shift_of(index: Node) -> tuple[str, int] | None:
+    """The letter and the whole number in `t` or `t - 1`."""
+    first, *rest = index.terms if isinstance(index, Add) else (index,)
+    shift = literal(rest[0]) if len(rest) == 1 else None if rest else 0
+    return (first.id, int(shift)) if isinstance(first, Name) and shift is not None and shift % 1 == 0 else None
+
+
+def plus(formula: Node, shift: int) -> Node:
+    terms = formula.terms if isinstance(formula, Add) else (formula,)
+    number = shift + sum(literal(term) or 0 for term in terms)
+    return add((*(term for term in terms if literal(term) is None), node(number)))
+
+
+def length(span: IndexRange) -> Node:
+    low = literal(span.low)
+    return span.high - span.low + 1 if low is None else plus(span.high, 1 - int(low))
+
+
+def fresh_letter(taken: Container[str], liked: str = "klrsuv") -> str:
+    return next(each for each in (*liked, *(f"{liked[0]}{k}" for k in range(1, 99))) if each not in taken)
+
+
+def fresh_name(stem: str, taken: Container[str]) -> str:
+    return next(each for each in (stem + str(k) * (k > 1) for k in count(1)) if each not in taken)
+
+
+def put(formula: Node, values: Mapping[str, Node]) -> Node:
+    """With values for free names. A sum whose index would capture one of them takes another letter."""
+    match formula:
+        case Name(name):
+            return values.get(name, formula)
+        case Reduction(op, body, IndexRange(index) as span):
+            inner = {name: each for name, each in values.items() if name != index and name in names(body)}
+            if index in names(*inner.values()):
+                letters = {part.span.index for part in walk(body) if isinstance(part, Reduction)}
+                index = fresh_letter({*names(body, span, *values.values()), *letters}, "lrsuv")
+                inner[span.index] = Name(index)
+            return Reduction(op, put(body, inner), replace(span.map(lambda end: put(end, values)), index=index))
+    return formula.map(lambda child: put(child, values))
+
+
+def over(op: str, body: Node, spans: tuple[IndexRange, ...]) -> Node:
+    """Nested, with the first range outermost."""
+    return Reduction(op, over(op, body, spans[1:]), spans[0]) if spans else body

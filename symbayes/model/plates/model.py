@@ -1,0 +1,95 @@
+"""What a plate model says."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from symbayes.model.statements import Statement
+from symbayes.syntax.tree import Call, Indexed, IndexRange, Name, Node, Reduction, element
+from symbayes.syntax.walk import names, walk
+
+ON_SIMPLEX = ("Categorical", "Multinomial", "Dirichlet")
+
+
+@dataclass(frozen=True, slots=True)
+class PlateLaw:
+    """One law for each value of the `spans`, independently given its arguments."""
+
+    statement: Statement
+    spans: tuple[IndexRange, ...]
+
+    @property
+    def variable(self) -> Node:
+        """That of a multinomial or Dirichlet law has the index of the `vector` as its last."""
+        return self.statement.nodes[0]
+
+    @property
+    def name(self) -> str:
+        return self.variable.base if isinstance(self.variable, Indexed) else names(self.variable)[0]
+
+    @property
+    def written(self) -> Call:
+        written = self.statement.nodes[-1]
+        assert isinstance(written, Call)
+        return written
+
+    @property
+    def vector(self) -> Reduction | None:
+        """The arguments, where they are a list of any length: `p[k] for k in 1..K`."""
+        return next((arg for arg in self.written.args if isinstance(arg, Reduction) and arg.op == "each"), None)
+
+    @property
+    def formulas(self) -> tuple[Node, ...]:
+        return (*self.statement.nodes, *self.statement.given)
+
+    @property
+    def arguments(self) -> tuple[str, ...]:
+        """The other names that it rests on."""
+        return tuple(name for name in names(*self.formulas) if name != self.name)
+
+    def map(self, change: Callable[[Node], Node]) -> "PlateLaw":
+        return PlateLaw(changed(self.statement, change), tuple(span.map(change) for span in self.spans))
+
+
+def changed(statement: Statement, change: Callable[[Node], Node]) -> Statement:
+    return replace(statement, nodes=tuple(map(change, statement.nodes)), given=tuple(map(change, statement.given)))
+
+
+@dataclass(frozen=True, slots=True)
+class PlateModel:
+    """Definitions are already put in. A fact with a free index holds for every value of it."""
+
+    laws: tuple[PlateLaw, ...]
+    likelihoods: tuple[Node, ...]  # typed directly
+    facts: tuple[Node, ...]
+    axes: Mapping[str, tuple[IndexRange, ...]]  # of each name that has indices
+    labels: Mapping[str, IndexRange]  # the values of each name that stands as an index, as g does in mu[g[i]]
+    definitions: Mapping[Node, Node]  # `r[k]` or `w`, and its meaning
+    constants: frozenset[str]  # `assume sigma known`
+    hidden: frozenset[str]
+    others: tuple[Statement, ...]  # of any other kind, which no engine may leave out
+
+    def law_of(self, name: str) -> PlateLaw | None:
+        return next((law for law in self.laws if law.name == name), None)
+
+    def member(self, name: str) -> Node:
+        """The name with the letters of its own axes."""
+        return element(name, *(Name(axis.index) for axis in self.axes.get(name, ())))
+
+    def free_ranges(self, formula: Node) -> tuple[IndexRange, ...]:
+        """What each free index of a formula runs over, in order of appearance."""
+        free, found = names(formula), dict[str, IndexRange]()
+        for each in elements_in(formula):
+            for at, axis in zip(each.indices, self.axes[each.base], strict=True):
+                if isinstance(at, Name) and at.id in free and at.id not in self.sizes:
+                    found.setdefault(at.id, replace(axis, index=at.id))
+        return tuple(found.values())
+
+    @property
+    def sizes(self) -> tuple[str, ...]:
+        """The names that end ranges, less the indices in them."""
+        spans = [*(axis for each in self.axes.values() for axis in each), *self.labels.values()]
+        return tuple(name for name in names(*spans) if all(name != span.index for span in spans))
+
+
+def elements_in(*formulas: Node) -> Iterator[Indexed]:
+    return (part for formula in formulas for part in walk(formula) if isinstance(part, Indexed))

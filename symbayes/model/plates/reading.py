@@ -1,0 +1,288 @@
+"""From parsed statements to the problem of a plate model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from symbayes.errors import SymbayesError
+from symbayes.model.contents import Contents, located
+from symbayes.model.data import number_of
+from symbayes.model.families.catalogue import SPELLINGS
+from symbayes.model.plates.axes import Axes
+from symbayes.model.plates.indices import plus, put, shift_of
+from symbayes.model.plates.model import ON_SIMPLEX, PlateLaw, PlateModel, changed, elements_in
+from symbayes.model.problem import Estimate, Find, Goal, Plot, Problem, Prove
+from symbayes.model.statements import Statement
+from symbayes.model.symbols import SymbolTable
+from symbayes.syntax.printing import plain
+from symbayes.syntax.reading.arrays import ArrayResolver
+from symbayes.syntax.reading.drafts import INDICES, Gather, Subscript, Superscript, ranges_in, spelling
+from symbayes.syntax.reading.scope import Scope
+from symbayes.syntax.relations import elementary
+from symbayes.syntax.tree import TWO, Call, Group, Indexed, IndexRange, Logic, Name, Node, Pow, Rel, Text, element
+from symbayes.syntax.walk import CONSTANTS, has_operator, mentions, names, rewrite, walk
+
+_GOALS = ("estimate", "find", "prove", "plot")
+
+
+def plate_problem(text: str, title: str | None, parsed: Sequence[Statement]) -> Problem:
+    drafts = _with_elements([each for each in parsed if each.kind != "data"], text)
+    axes = Axes(drafts, text)
+    scope = _scope(drafts, axes, text)
+    reader = _Reader(scope, text)
+    for draft in drafts:
+        with located(text, draft.at):
+            reader.add(draft)
+    model = reader.model({name: span.map(ArrayResolver(scope, text)) for name, span in axes.labels.items()})
+    data: dict[str, Any] = {}
+    for statement in (each for each in parsed if each.kind == "data"):
+        with located(text, statement.at):
+            data |= _datum(*statement.nodes)
+    scope = replace(scope, names=tuple(dict.fromkeys((*reader.order, *model.sizes))))
+    empty = Contents(text, title, Scope(), (), Path())
+    return Problem(
+        text, title, reader.goals(model), (), (), (), (), {}, {}, {}, frozenset(), frozenset(), frozenset(),
+        frozenset(), False, (), (), {}, data, None, scope, SymbolTable(), empty, plates=model,
+    )  # fmt: skip
+
+
+def _with_elements(statements: list[Statement], text: str) -> list[Statement]:
+    """`x_i` and `x^(i)` become `x[i]`, and a vector before `~` gets the index of its family's list."""
+    letters = {*INDICES, *(span.index for each in statements for span in ranges_in(each.span))}
+    letters.update(part.index for each in statements for part in each.parts if isinstance(part, Gather) and part.index)
+    arrays = {part.base for each in statements for part in each.parts if isinstance(part, Indexed)}
+
+    def as_element(part: Node) -> Node:
+        if not isinstance(part, Subscript) or (isinstance(part, Superscript) and not part.braced):
+            return part
+        is_element = part.base in arrays or (shift_of(part.index) or ("",))[0] in letters
+        return Indexed(part.base, part.index) if is_element else part
+
+    def with_vector(law: Statement) -> Statement:
+        *variables, written = law.nodes
+        lists = [part for part in walk(written) if isinstance(part, Gather) and part.op == "each"]
+        if not lists:
+            return law
+        assert isinstance(written, Call)
+        fits = written.args[-1:] == (*lists,) and len(written.args) <= 1 + (written.name == "Multinomial")
+        if written.name not in ON_SIMPLEX or not fits or not isinstance(variable := variables[0], Name | Indexed):
+            raise SymbayesError("a list with `for` is what Categorical, Multinomial or Dirichlet takes, and no more.")
+        own, base = (variable.indices, variable.base) if isinstance(variable, Indexed) else ((), variable.id)
+        widths = {len(part.indices) for each in statements for part in elements_in(*each.nodes) if part.base == base}
+        last = Name(lists[0].index or "")
+        if written.name == "Categorical" or (own[-1:] == (last,) and widths == {len(own)}):
+            return law
+        if last in own:  # `theta[k] ~ Dirichlet(a for k in 1..K)` on each row k
+            raise SymbayesError(f"{last.id} counts both the rows and the list. Give the list another letter.")
+        return replace(law, nodes=(element(base, *own, last), *variables[1:], written))
+
+    statements = [changed(each, lambda root: rewrite(root, as_element)) for each in statements]
+    found = []
+    for each in statements:
+        with located(text, each.at):
+            found.append(with_vector(each) if each.kind == "law" else each)
+    return found
+
+
+def _scope(statements: Sequence[Statement], axes: Axes, text: str) -> Scope:
+    own = tuple(dict.fromkeys(name for each in statements for name in names(*each.nodes) if name != "e"))
+    plates = (
+        *axes.stated.values(),
+        *(span for each in axes.of.values() for span in each if span.index not in axes.stated),
+    )
+    squares = (
+        part.base for each in statements for part in each.parts if isinstance(part, Pow) and part.exponent == TWO
+    )
+    scope = Scope(own, axes=axes.of, plates=plates, families=SPELLINGS)
+    resolve = ArrayResolver(scope, text)
+    resolved = {name: tuple(span.map(resolve) for span in each) for name, each in axes.of.items()}
+    return replace(
+        scope,
+        samples={name: each[0] for name, each in resolved.items()},
+        axes=resolved,
+        plates=tuple(dict.fromkeys(span.map(resolve) for span in plates)),
+        squares=frozenset(each.id for each in squares if isinstance(each, Name)),
+    )
+
+
+class _Reader:
+    def __init__(self, scope: Scope, text: str) -> None:
+        self.scope, self.text = scope, text
+        self.laws: list[PlateLaw] = []
+        self.statements: list[Statement] = []
+        self.definitions: dict[Node, Node] = {}
+        self.order: dict[str, None] = {}
+
+    def add(self, draft: Statement) -> None:
+        typed, left = ranges_in(draft.span), next(draft.nodes[0].children(), None) if draft.nodes else None
+        held = {*(span.index for span in typed), *(names(left) if isinstance(left, Indexed) else ())}
+        resolve = ArrayResolver(replace(self.scope, held=frozenset(held)), self.text, draft.at)
+        statement = replace(changed(draft, resolve), span=None)
+        spans = tuple(span.map(resolve) for span in typed)
+        letters = {plate.index for plate in self.scope.plates}
+        self.order |= {name: None for name in names(*statement.nodes, *statement.given) if name not in letters}
+        if draft.kind == "law":
+            for variable in statement.nodes[:-1]:
+                self._add_law(replace(statement, nodes=(variable, statement.nodes[-1])), spans)
+        elif draft.kind == "fact":
+            if not all(self._is_whole_axis(span, statement.nodes[0]) for span in spans):
+                raise SymbayesError("here a fact or a definition holds for every element. Give `for` the whole range.")
+            for fact in elementary(statement.nodes[0]):
+                self._add_fact(replace(statement, nodes=(fact,)))
+        else:
+            self.statements.append(statement)
+
+    def _is_whole_axis(self, span: IndexRange, fact: Node) -> bool:
+        pairs = (
+            pair for each in elements_in(fact) for pair in zip(each.indices, self.scope.axes[each.base], strict=True)
+        )
+        return any(at == Name(span.index) and (axis.low, axis.high) == (span.low, span.high) for at, axis in pairs)
+
+    def _add_law(self, statement: Statement, typed: tuple[IndexRange, ...]) -> None:
+        law = PlateLaw(statement, ())
+        variable = law.variable.base if isinstance(law.variable, Pow) else law.variable
+        indices = variable.indices if isinstance(variable, Indexed) else ()
+        if (
+            not isinstance(variable, Name | Indexed)
+            or len({*indices}) < len(indices)
+            or not all(isinstance(each, Name) for each in indices)
+        ):
+            raise SymbayesError(f"{plain(law.variable)} cannot stand left of ~. Type a name, x[i] or x[i, j].")
+        if any(each.name == law.name for each in self.laws):
+            raise SymbayesError(f"{law.name} already has a law. Give each variable one.")
+        if law.written.name in ON_SIMPLEX[1:] and not law.vector:
+            raise SymbayesError(f"beside indexed unknowns, type {law.written.name}(a[k] for k in 1..K).")
+        given, axes = {span.index: span for span in typed}, self.scope.axes.get(law.name, ())
+        letters = {axis.index: at for axis, at in zip(axes, indices, strict=True)}
+        spans = []
+        for letter, axis in zip(names(*indices), axes, strict=True):
+            lags, whole = _lags(law, letter), axis.map(lambda end: put(end, letters))
+            if max(lags, default=0) > 0:
+                raise SymbayesError(f"the law of {plain(variable)} may rest only on earlier values of {law.name}.")
+            spans.append(given.pop(letter, IndexRange(letter, plus(whole.low, -min(lags, default=0)), whole.high)))
+        if law.vector and law.written.name != "Categorical":
+            given.pop(spans.pop().index, None)
+        known = {*(span.index for span in spans), *names(*spans), *names(*indices)}
+        for letter in (
+            *given,
+            *(at.id for each in elements_in(*statement.nodes[1:]) for at in each.indices if isinstance(at, Name)),
+        ):
+            if letter in given or (letter not in known and letter in names(*law.formulas)):
+                raise SymbayesError(f"{plain(law.variable)} has no index {letter}, so its law cannot vary with it.")
+        self.laws.append(PlateLaw(statement, tuple(spans)))
+
+    def _add_fact(self, statement: Statement) -> None:
+        match statement.nodes[0]:
+            case Rel((Name() | Indexed() as defined, meaning), ("=",)) if self._is_definition(defined, meaning):
+                self.definitions[defined] = meaning
+            case _:
+                self.statements.append(statement)
+
+    def _is_definition(self, defined: Node, meaning: Node) -> bool:
+        own = defined.indices if isinstance(defined, Indexed) else ()
+        name = next(iter(names(defined)), "pi")
+        is_new = name not in (*CONSTANTS, *names(*self.definitions)) and not mentions(meaning, (name,))
+        is_plain = not has_operator(meaning) and not isinstance(meaning, Group)
+        return (
+            is_new
+            and is_plain
+            and all(isinstance(each, Name) and each.id not in self._sizes for each in own)
+            and name not in self._sizes
+        )
+
+    @property
+    def _sizes(self) -> set[str]:
+        return {*names(*self.scope.plates)} - {plate.index for plate in self.scope.plates}
+
+    def expanded(self, formula: Node, depth: int = 0) -> Node:
+        if depth > len(self.definitions):
+            raise SymbayesError("These definitions go round in a circle.")
+
+        def meant(part: Node) -> Node:
+            for defined, meaning in self.definitions.items():
+                if isinstance(part, Indexed) and isinstance(defined, Indexed) and part.base == defined.base:
+                    return put(
+                        self.expanded(meaning, depth + 1), dict(zip(names(defined.index), part.indices, strict=True))
+                    )
+            return (
+                self.expanded(self.definitions[part], depth + 1)
+                if isinstance(part, Name) and part in self.definitions
+                else part
+            )
+
+        return rewrite(formula, meant)
+
+    def model(self, labels: dict[str, IndexRange]) -> PlateModel:
+        for name in {law.name for law in self.laws}.intersection(names(each)[0] for each in self.definitions):
+            raise SymbayesError(f"{name} has both a law and a definition. Give it one.")
+        self.statements = [changed(each, self.expanded) for each in self.statements]
+
+        def stated(kind: str) -> tuple[Node, ...]:
+            return tuple(node for each in self.statements if each.kind == kind for node in each.nodes)
+
+        def named(kind: str) -> frozenset[str]:
+            return frozenset(names(each)[0] for each in stated(kind))
+
+        understood = (*_GOALS, "fact", "constant", "hidden", "likelihood", "loglikelihood", "real")
+        return PlateModel(
+            laws=tuple(law.map(self.expanded) for law in self.laws),
+            likelihoods=(*stated("likelihood"), *(Call("exp", (each,)) for each in stated("loglikelihood"))),
+            facts=stated("fact"),
+            axes=self.scope.axes,
+            labels=labels,
+            definitions=self.definitions,
+            constants=named("constant"),
+            hidden=named("hidden"),
+            others=tuple(each for each in self.statements if each.kind not in understood),
+        )
+
+    def goals(self, model: PlateModel) -> tuple[Goal, ...]:
+        found: dict[str, Goal] = {}
+        targets = [target for each in self.statements if each.kind == "estimate" for target in each.nodes]
+        usual = "MAP" if any(model.law_of(name) for name in names(*targets)) else "MLE"
+        for statement in (each for each in self.statements if each.kind in _GOALS):
+            first, typed = statement.nodes[0], statement.typed
+            if statement.kind == "estimate":
+                method = typed or usual
+                earlier, mark = found.get(method), f" by {method}" * (method != usual and method != "EM")
+                wanted = dict(zip(earlier.names, earlier.targets, strict=True)) if isinstance(earlier, Estimate) else {}
+                wanted |= {plain(target) + mark: target for target in statement.nodes}
+                found[method] = Estimate(tuple(wanted.values()), tuple(wanted), method)
+            elif statement.kind == "plot":
+                found[typed] = Plot((first,))
+            else:
+                with located(self.text, statement.at):
+                    if isinstance(first, Rel | Logic) != (statement.kind == "prove"):
+                        raise SymbayesError("find takes a quantity, and prove a claim with two sides.")
+                found[typed] = (Prove if statement.kind == "prove" else Find)(first, typed)
+        if not found:
+            raise SymbayesError("Nothing says which names are unknown. Add a goal, as in estimate mu[k].")
+        return tuple(found.values())
+
+
+def _lags(law: PlateLaw, letter: str) -> list[int]:
+    shifts = (shift_of(at) for each in elements_in(law.written) if each.base == law.name for at in each.indices)
+    return [shifted[1] for shifted in shifts if shifted and shifted[0] == letter and shifted[1]]
+
+
+def _datum(target: Node, given: Node) -> dict[str, Any]:
+    """Numbers as fractions, labels as text, and lists as tuples."""
+
+    def value(part: Node) -> Any:
+        if isinstance(part, Group):
+            return tuple(map(value, part.items))
+        return (
+            part.text
+            if isinstance(part, Text)
+            else part.id
+            if isinstance(part, Name) and part.id != "pi"
+            else number_of(part)
+        )
+
+    if isinstance(target, Pow) and target.exponent == TWO and not isinstance(given, Group):
+        target, given = target.base, Call("sqrt", (given,))
+    is_whole = isinstance(target, Indexed) and all(isinstance(each, Name) for each in target.indices)
+    if not (name := names(target)[0] if is_whole else spelling(target)):
+        raise SymbayesError("give each name its data whole, as in data y = [[1.2, 0.4], [2.0, 1.1]].")
+    return {name: value(given)}
