@@ -184,6 +184,7 @@ def next_observation(context: Context, law: Law) -> tuple[Law, tuple[Node, ...]]
     def renamed(node: Node) -> Node:
         return rewrite(node, element)
 
+    law = law.uncensored()
     new = replace(law.map(renamed), variables=(renamed(law.variable),), span=None)
     if law.span and mentions(new.written, (law.span.index,)):
         raise unsolved("The law of {} depends on its index, so that of one more is not given.", law.variable)

@@ -9,7 +9,7 @@ from symbayes.algebra.bridge import Aggregate, Expr
 from symbayes.algebra.derivatives import poles
 from symbayes.algebra.equality import gammas_cancelled
 from symbayes.algebra.logarithms import log_of
-from symbayes.algebra.signs import Fact, Facts, sign
+from symbayes.algebra.signs import Fact, Facts, essential, sign
 from symbayes.algebra.sums import joined, normal_form
 from symbayes.derivation.step import Step
 from symbayes.estimation.constraints import Disjunction, constraints_of
@@ -86,6 +86,7 @@ def log_likelihood(problem: Problem, with_prior: bool = False, value_of: ValueOf
     facts = conditions.closed.plus(constraints)
     densities = [part.body for part in sympy.Mul.make_args(product) if isinstance(part, Aggregate)]
     facts = facts.plus(Fact(body, ">=") for body in densities if not sign(body, facts).nonnegative)
+    facts = facts.plus(Fact(essential(body, facts), ">=") for body in densities if not sign(body, facts).nonnegative)
     logarithm = sympy.Add(log_of(product, facts), *(shares.logarithm(law, facts) for law in shares.laws))
     form = normal_form(logarithm, unknowns, facts)
     if shares.laws:

@@ -14,11 +14,13 @@ from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.logarithms import log_of, size
 from symbayes.algebra.signs import Fact, Facts, sign
 from symbayes.algebra.statistics import over
-from symbayes.algebra.sums import joined, statistics_in
+from symbayes.algebra.sums import joined, normal_form, statistics_in
 from symbayes.estimation.context import EstimationContext
 from symbayes.model.families.law import Law
 from symbayes.syntax import tree
 from symbayes.syntax.tree import Node
+
+_OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 
 
 class Shares:
@@ -34,7 +36,7 @@ class Shares:
         self.sums = {atom: self._opened(each) for each, atom in self.symbols.items() if isinstance(each, tree.Add)}
 
     def _symbol(self, share: Node) -> Expr:
-        return self.context.convert(share) if isinstance(share, tree.Indexed | tree.Num) else opaque(share)
+        return self.context.convert(share) if isinstance(share, tree.Indexed | tree.Num) else opaque(_as_read(share))
 
     def _opened(self, share: Node) -> Expr:
         if isinstance(share, tree.Add):
@@ -57,7 +59,8 @@ class Shares:
         for case in self.context.model.cases(law):
             density = gammas_cancelled(self.context.convert(case.density))
             known = facts if sign(density, facts).nonnegative else facts.assuming(density, ">=")
-            terms.append(self._product(law.weight * case.share) * log_of(density, known))
+            logarithm = joined(normal_form(log_of(density, known), self.context.unknowns, known))
+            terms.append(self._product(law.weight * case.share) * logarithm)
         shares = {atom for each in (*self.symbols.values(), *self.sums.values()) for atom in symbols_of(each)}
         parts = linear_parts(sympy.Add(*terms), lambda atom: atom not in shares, powers=False)
         body = joined({core: self._shortest(coefficient) for core, coefficient in parts.items()})
@@ -84,6 +87,14 @@ class Shares:
             other = sympy.expand_mul(coefficient.xreplace({atom: meaning}))
             coefficient = other if size(other) < size(coefficient) else coefficient
         return coefficient
+
+
+def _as_read(share: Node) -> Node:
+    """1 - 1(c > 3) as 1(c <= 3)."""
+    match share:
+        case tree.Add((tree.ONE, tree.Neg(tree.Call("indicator", (tree.Rel(terms, (op,)),))))) if op in _OPPOSITES:
+            return tree.call("indicator", tree.Rel(terms, (_OPPOSITES[op],)))
+    return share
 
 
 def _total(like: Aggregate, body: Expr) -> Expr:

@@ -40,7 +40,7 @@ from symbayes.inference.answer import Answer
 from symbayes.inference.estimators import require_on_every_sample, with_estimates_put_in, with_estimators
 from symbayes.inference.plain_sums import with_sums_worked
 from symbayes.inference.sampling import is_sure, require_laws
-from symbayes.model.premises import Kind, Premise, premises_of
+from symbayes.model.premises import Kind, Premise, in_likelihood, premises_of
 from symbayes.model.problem import Find, Problem, Structure
 from symbayes.model.questions import is_about_model
 from symbayes.syntax.information import is_measure, measures_in
@@ -111,7 +111,10 @@ def answer(problem: Problem, goal: Find, notebook: Notebook | None = None) -> So
         is_of_mode = failure.status in (Status.NOT_UNIQUE, Status.NO_MAXIMUM)
         result = Result(goal.name, failure.status, goal.asked, None, work.conditions() * is_of_mode, failure.reason)
         return Solution(
-            heading, (result,), (*work.finished(work.conditions()), Step(failure.reason)), heeded=_heeded(work, problem)
+            heading,
+            (result,),
+            (*work.finished(work.conditions()), Step(failure.reason)),
+            heeded=_heeded(work, problem, goal),
         )
     conditions = work.conditions()
     is_open = found.formula is not None and _lacks_closed_form(problem, found.formula)
@@ -136,7 +139,9 @@ def answer(problem: Problem, goal: Find, notebook: Notebook | None = None) -> So
         law=found.law,
         is_approximate=found.is_approximate,
     )
-    return Solution(heading, (result,), work.finished(conditions), found.search or work.search, _heeded(work, problem))
+    return Solution(
+        heading, (result,), work.finished(conditions), found.search or work.search, _heeded(work, problem, goal)
+    )
 
 
 def _may_be_numeric(problem: Problem, goal: Find) -> bool:
@@ -163,7 +168,7 @@ def _require_consistent(context: Context) -> None:
             raise NoAnswer(Status.INCONSISTENT, say("{} cannot hold beside the other statements.", fact))
 
 
-def _heeded(work: Builder, problem: Problem) -> frozenset[Kind | Premise]:
+def _heeded(work: Builder, problem: Problem, goal: Find) -> frozenset[Kind | Premise]:
     """What is assumed of an outcome is heeded where it limits the data. An average heeds it only if its law does."""
     table, heeded = problem.symbols, {Kind.LAW, Kind.LIKELIHOOD, Kind.CONSTRAINT, Kind.DATA}
 
@@ -177,7 +182,8 @@ def _heeded(work: Builder, problem: Problem) -> frozenset[Kind | Premise]:
             )
         return (problem.model is not None and work.averaged.isdisjoint(premise.names)) or is_sure(fact, work.context)
 
-    return frozenset({*heeded, *filter(is_heeded, premises_of(problem))})
+    collected = (each for each in in_likelihood(problem, goal) if work.averaged.isdisjoint(each.names))
+    return frozenset({*heeded, *filter(is_heeded, premises_of(problem)), *collected})
 
 
 def _lacks_closed_form(problem: Problem, formula: Node) -> bool:

@@ -58,17 +58,17 @@ def cases_of(law: Law, labels: Collection[Node], unknowns: Collection[str]) -> l
     return found if 1 < len(found) <= _MOST and all(map(_has_logarithm, found)) else [Case(ONE, inside_support(law))]
 
 
-def ranges_by_case(fact: Node, labels: Collection[Node]) -> list[Node]:
+def ranges_by_case(fact: Node, labels: Collection[Node], unknowns: Collection[str]) -> list[Node]:
     """`(a if c[i] > 3 else b) > 0` asks a > 0 and b > 0, as `b + (a - b)*y[i] > 0` does of a label."""
     elements = {*outermost(fact, (Indexed,))}
     if len(elements) == 1 and (label := elements.pop()) in labels:
         parts = [_put(fact, {label: value}) for value in (ONE, ZERO)]
     elif isinstance(fact, Rel) and len(choices := [each for each in fact.terms if isinstance(each, Choice)]) == 1:
         (choice,) = choices
-        if not any(outermost(choice.condition, (Indexed,))):
+        if mentions(choice.condition, unknowns) or not any(outermost(choice.condition, (Indexed,))):
             return [fact]
         leaves = (substitute(fact, {choice: leaf}) for leaf in (choice.then, choice.otherwise))
-        parts = [each for leaf in leaves for each in ranges_by_case(leaf, labels)]
+        parts = [each for leaf in leaves for each in ranges_by_case(leaf, labels, unknowns)]
     else:
         return [fact]
     is_plain = not any(is_plainly(part) is False or any(outermost(part, (Indexed,))) for part in parts)
@@ -123,6 +123,15 @@ def _decided(density: Node, condition: Node, holds: bool) -> Node:
     return rewrite(density, chosen)
 
 
+def at_values(density: Node, values: dict[Node, Node]) -> Node:
+    """With values for some variables, and 0^x as 1(x = 0)."""
+
+    def gated(part: Node) -> Node:
+        return call("indicator", equal(part.exponent, 0)) if isinstance(part, tree.Pow) and part.base == ZERO else part
+
+    return rewrite(_put(density, values), lambda part: _folded(gated(part)))
+
+
 def _put(density: Node, values: dict[Node, Node]) -> Node:
     return rewrite(looked_up(substitute(density, values)), _folded)
 
@@ -132,6 +141,8 @@ def _folded(part: Node) -> Node:
     match part:
         case tree.Add((first, tree.Neg(second))) if first == second:
             return ZERO
+        case tree.Add((tree.Num(first), tree.Neg(tree.Num(second)))):
+            return tree.node(first - second)
         case tree.Add(terms):
             return tree.add(terms)
         case tree.Mul(factors):
@@ -140,6 +151,8 @@ def _folded(part: Node) -> Node:
             return ZERO
         case tree.Pow(base, tree.ZERO | tree.ONE):
             return base if part.exponent == ONE else ONE
+        case tree.Div(top, tree.ONE):
+            return top
         case Call("exp", (tree.ZERO,)):
             return ONE
         case Call("indicator", (condition,)) if (truth := is_plainly(condition)) is not None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from symbayes.errors import SymbayesError
-from symbayes.model.cases import Case, cases_of, labels_in
+from symbayes.model.cases import Case, cases_of, labels_in, ranges_by_case
 from symbayes.model.families.law import Law
 from symbayes.model.families.tables import inside_support, rows_of
 from symbayes.syntax.tree import ONE, Node, Reduction, call, multiply
@@ -38,6 +38,11 @@ class Model:
     def cases(self, law: Law) -> list[Case]:
         """The forms that its density takes, as labels and conditions on the data choose between them."""
         return cases_of(law, labels_in(self.observations, self.assumed), self.unknown_names)
+
+    def ranges_of(self, law: Law) -> list[Node]:
+        """What its arguments must satisfy, case by case where the data choose them."""
+        labels = labels_in(self.observations, self.assumed)
+        return [each for fact in law.ranges for each in ranges_by_case(fact, labels, self.unknown_names)]
 
     def joint_density(self, law: Law) -> Node:
         """With a power for each case."""

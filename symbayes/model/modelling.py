@@ -13,7 +13,7 @@ from symbayes.model.questions import holds_unknowns
 from symbayes.model.unknowns import asked_about, unknowns_of
 from symbayes.syntax.printing import plain
 from symbayes.syntax.relations import closed, nonnegativity
-from symbayes.syntax.tree import Call, Choice, Group, Name, Node, Pow, relation
+from symbayes.syntax.tree import Call, Group, Name, Pow, relation
 from symbayes.syntax.walk import has_operator, mentions, names, substitute, walk
 
 
@@ -41,7 +41,12 @@ def model_of(contents: Contents) -> Model:
     assumed += map(contents.expanded, ranges)
     labels = labels_in(observations, assumed)
     implied = [
-        *(each for law in observations for fact in law.ranges for each in _by_case(fact, labels, names(*unknowns))),
+        *(
+            each
+            for law in observations
+            for fact in law.ranges
+            for each in ranges_by_case(fact, labels, names(*unknowns))
+        ),
         *(fact for law in priors for fact in law.ranges),
         *(fact for law in observations for fact in weight_ranges(law, names(*unknowns))),
         *(fact for likelihood in likelihoods for fact in nonnegativity(likelihood)),
@@ -73,11 +78,6 @@ def model_of(contents: Contents) -> Model:
     return replace(
         model, implied=(*model.implied, *(fact for law in seen for fact in possible_rows(model.cases(law), law.weight)))
     )
-
-
-def _by_case(fact: Node, labels: frozenset[Node], unknowns: tuple[str, ...]) -> list[Node]:
-    conditions = (part.condition for part in walk(fact) if isinstance(part, Choice))
-    return [fact] if any(mentions(each, unknowns) for each in conditions) else ranges_by_case(fact, labels)
 
 
 def _refuse_misplaced_clauses(model: Model, contents: Contents) -> None:

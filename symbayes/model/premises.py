@@ -9,14 +9,20 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from symbayes.model.continuity import declared
-from symbayes.model.problem import Goal, Problem, Structure, asked_in
+from symbayes.model.problem import Estimate, Goal, Problem, Prove, Structure, asked_in
 from symbayes.model.questions import is_about_model
 from symbayes.model.resolving import ties_in
 from symbayes.model.symbols import Role, components, d_separated
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import Group, Name, Node, Operator, Text, relation
-from symbayes.syntax.walk import has_operator, names, walk
+from symbayes.syntax.tree import Call, Group, Name, Node, Operator, Text, relation
+from symbayes.syntax.vocabulary import QUESTIONS
+from symbayes.syntax.walk import has_operator, is_hat, mentions, names, walk
+
+_OF_LIKELIHOOD = (
+    *("Likelihood", "LogLikelihood", "Score", "SE", "WaldInterval"),
+    *("Prior", "Posterior", "Evidence", "Credible", "Predictive", "BayesEstimate", "BayesFactor"),
+)
 
 
 class Kind(Enum):
@@ -96,13 +102,36 @@ def premises_of(problem: Problem) -> Iterator[Premise]:
     yield from (Premise(Kind.DATA, Text(f"the data for {name}"), frozenset([name])) for name in given)
 
 
-def in_likelihood(problem: Problem) -> frozenset[Premise]:
-    """The premises on how the data were collected, if the model's likelihood has them all in it."""
+def in_likelihood(problem: Problem, goal: Goal | None = None) -> frozenset[Premise]:
+    """The premises on how the data were collected, if the likelihood has them all in it and the goal needs no more."""
     model = problem.model
     if model is None or not problem.hidden.isdisjoint(model.observed):
         return frozenset()
+    if isinstance(goal, Prove) or (goal and not all(_needs_only_likelihood(each, problem) for each in asked_in(goal))):
+        return frozenset()
     is_whole = all(law.is_worked_out for law in (*model.observations, *model.priors))
     return frozenset(each for each in premises_of(problem) if is_whole and each.kind == Kind.COLLECTION)
+
+
+def _needs_only_likelihood(asked: Node, problem: Problem) -> bool:
+    """As against the law of the sample, which is not given: nothing says how weights and censoring times arise."""
+    assert problem.model is not None
+    laws = [law for law in problem.model.observations if law.clauses]
+    whole = {Name(name) for law in laws for name in names(law.subject, law.stated) if name in problem.model.observed}
+
+    def is_enough(part: Node) -> bool:
+        if isinstance(part, Operator):
+            is_of_data = any(
+                mentions(arg, problem.model.observed if problem.model else ()) or is_about_model(arg)
+                for arg in part.args
+            )
+            is_given_all = whole <= {*part.given} or not any(mentions(each, names(*whole)) for each in part.given)
+            return is_given_all and not is_of_data
+        if is_hat(part):
+            return not any(isinstance(each, Estimate) and each.method == "moments" for each in problem.goals)
+        return not isinstance(part, Call) or part.name not in QUESTIONS or part.name in _OF_LIKELIHOOD
+
+    return all(map(is_enough, walk(problem.defined(asked))))
 
 
 def _kind_of(fact: Node, problem: Problem) -> Kind:

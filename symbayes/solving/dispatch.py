@@ -1,7 +1,7 @@
 """Hands each goal to its engines. This is the one place where a result is withheld because it left a statement out."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
@@ -13,7 +13,8 @@ from symbayes.derivation.step import Step, under
 from symbayes.errors import SymbayesError
 from symbayes.limits import LIMITS, within
 from symbayes.model.families.quantiles import CALLS
-from symbayes.model.premises import unheeded
+from symbayes.model.model import Model
+from symbayes.model.premises import Kind, Premise, in_likelihood, unheeded
 from symbayes.model.problem import Estimate, Find, Goal, Plot, Problem, Prove
 from symbayes.model.questions import is_about_model
 from symbayes.model.views import restated
@@ -48,7 +49,7 @@ def solve(problem: Problem) -> Solved:
             return solve_goal(problem, goal)
         view, earlier = problem.for_goal(goal), tuple(solutions.values())
         if all(law.is_named for law in view.laws) or _plots_only_laws(goal):
-            found = _with_numbers(view, goal, notebook, earlier)
+            found = as_observed(view, goal, goal, earlier)
             is_unbounded = view.likelihoods and found.results and found.results[0].status == Status.NO_MAXIMUM
             return (is_unbounded and with_factors_signed(view, goal)) or found
         from symbayes.distributions import validity
@@ -58,7 +59,24 @@ def solve(problem: Problem) -> Solved:
         except validity.NotALaw as refusal:
             return unsolved_goal(goal, refusal.reason, refusal.status)
         views[goal], constants[goal] = valid.problem, valid.constants
-        return valid.explained(_with_numbers(valid.problem, valid.goal, notebook, earlier), goal)
+        return valid.explained(as_observed(valid.problem, valid.goal, goal, earlier), goal)
+
+    def as_observed(view: Problem, goal: Goal, typed: Goal, earlier: tuple[Solution, ...]) -> Solution:
+        if not (view.hidden or any(law.clauses for law in view.laws)) or _plots_only_laws(goal):
+            return _with_numbers(view, goal, notebook, earlier)
+        from symbayes.derivation.builder import NoAnswer
+        from symbayes.solving import collected
+
+        try:
+            observed = collected.as_observed(view, goal)
+        except NoAnswer as refusal:
+            return unsolved_goal(goal, refusal.reason, refusal.status)
+        views[typed] = observed.problem
+        if isinstance(goal, Find | Prove) and (
+            dropped := _withheld(observed.problem, goal, {*Kind, *in_likelihood(observed.problem, goal)})
+        ):
+            return dropped
+        return observed.explained(_with_numbers(observed.problem, goal, notebook, earlier))
 
     def with_factors_signed(view: Problem, goal: Goal) -> Solution | None:
         from symbayes.distributions import validity
@@ -73,9 +91,20 @@ def solve(problem: Problem) -> Solved:
     # Plots mark the estimates, so they are drawn last.
     for place, goal in sorted(enumerate(problem.goals), key=lambda pair: isinstance(pair[1], Plot)):
         solutions[place] = guarded(goal, partial(with_valid_laws, goal))
-    problem = replace(problem, views=views)
+    problem = replace(problem, views=views, model=_observed_model(problem, views.values()))
     in_order = (solutions[place] for place in sorted(solutions))
     return Solved(problem, tuple(with_counts_in_bars(each, problem.scope.counts) for each in in_order), constants)
+
+
+def _observed_model(problem: Problem, views: Iterable[Problem]) -> Model | None:
+    """The model with its hidden variables summed out and its tails worked out, if a goal has done that."""
+    own = problem.model
+    if own is None or not (problem.hidden or not all(law.is_worked_out for law in problem.laws)):
+        return own
+    done = (view.model for view in views if view.model and all(law.is_worked_out for law in view.laws))
+    return next(
+        (each for each in done if each.unknowns == own.unknowns and problem.hidden.isdisjoint(each.observed)), own
+    )
 
 
 def in_symbols(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebook | None = None) -> Solution:
@@ -88,7 +117,7 @@ def in_symbols(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebo
             if not failures:
                 raise
             continue  # the first engine understood the goal, and has said why it failed
-        refusal = _withheld(problem, goal, solution)
+        refusal = _withheld(problem, goal, solution.heeded)
         if not (refusal or _is_unsolved(solution)):
             return solution
         # Best is a formula with an integral left in it, then the statement that stood in the way of an answer.
@@ -128,8 +157,8 @@ def _settle(problem: Problem, claim: Node) -> Solution:
     return in_symbols(view, resolved)
 
 
-def _withheld(problem: Problem, goal: Goal, solution: Solution) -> Solution | None:
-    if dropped := unheeded(problem, goal, solution.heeded):
+def _withheld(problem: Problem, goal: Goal, heeded: Set[Kind | Premise]) -> Solution | None:
+    if dropped := unheeded(problem, goal, heeded):
         statements = listed(premise.spoken for premise in dropped[:3])
         reason = "symbayes cannot take {} into account for this goal, and gives no answer that leaves it out."
         return unsolved_goal(goal, say(reason, statements))
@@ -145,7 +174,7 @@ def _with_numbers(problem: Problem, goal: Goal, notebook: Notebook, earlier: tup
         solution = plot(problem, goal, earlier, lambda asked: solved_alone(problem, asked).results[0])
         if _plots_only_laws(goal):
             return solution
-        return _withheld(problem, goal, replace(solution, heeded=estimation.HEEDED)) or solution
+        return _withheld(problem, goal, estimation.HEEDED | in_likelihood(problem, goal)) or solution
     if isinstance(goal, Find | Prove) and problem.laws:
         from symbayes.derivation.builder import NoAnswer
         from symbayes.solving.definedness import require_meaning

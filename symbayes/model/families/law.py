@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
-from symbayes.syntax.tree import Call, Group, IndexRange, Keyword, Name, Node, Rel, call, multiply
-from symbayes.syntax.walk import literal, names, substitute
+from symbayes.syntax.tree import Call, Choice, Group, IndexRange, Keyword, Name, Node, Rel, call, multiply
+from symbayes.syntax.walk import literal, names, rewrite, substitute, walk
 
 TYPED = ("density", "pmf")  # the laws that users write out
 WEIGHTED, TRUNCATED = "weighted by", "truncated to"
@@ -49,6 +49,16 @@ class Law:
     def is_worked_out(self) -> bool:
         """Whether `density` is what a row contributes to the likelihood. See `distributions.collected`."""
         return self.has_tails or all(clause.name == WEIGHTED for clause in self.clauses)
+
+    def uncensored(self) -> Law:
+        """The law of a value that is seen in full, and counts once."""
+        tails = {clause.value for clause in self.censorings}
+
+        def seen(part: Node) -> Node:
+            return part.otherwise if isinstance(part, Choice) and part.condition in tails else part
+
+        ranges = tuple(each for each in self.ranges if tails.isdisjoint(walk(each)))
+        return replace(self, density=self.density and rewrite(self.density, seen), ranges=ranges, clauses=())
 
     def weighted(self, weight: Node) -> Law:
         return replace(self, clauses=(*self.clauses, Keyword(WEIGHTED, weight)))
