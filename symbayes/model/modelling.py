@@ -13,7 +13,7 @@ from symbayes.model.questions import holds_unknowns
 from symbayes.model.unknowns import asked_about, unknowns_of
 from symbayes.syntax.printing import plain
 from symbayes.syntax.relations import closed, nonnegativity
-from symbayes.syntax.tree import Call, Group, Name, Pow, relation
+from symbayes.syntax.tree import Call, Group, Name, Pow, call, relation
 from symbayes.syntax.walk import has_operator, mentions, names, substitute, walk
 
 
@@ -52,6 +52,7 @@ def model_of(contents: Contents) -> Model:
         *(fact for likelihood in likelihoods for fact in nonnegativity(likelihood)),
         *(relation(Name(name), ">=", 0) for name in contents.order if name in contents.scope.counts),
         *(fact for law in laws for fact in law.wholeness),
+        *(call("integer", label) for label in sorted(labels, key=plain)),
     ]
     # Only its square enters the model, so a base of which nothing is said may as well be the positive root.
     bases = [unknown.base for unknown in unknowns if isinstance(unknown, Pow)]

@@ -100,7 +100,7 @@ class BayesNet:
         own = _cells_of(law)
         for place, (cell, variable) in enumerate(zip(own, law.variables, strict=True), 1):
             support = [closed(fact) for fact in law.support if not mentions(fact, law.names[place:])]
-            density = law.density if law.density and place == len(own) else tree.ONE
+            density = law.density**law.weight if law.density and place == len(own) else tree.ONE
             values = next(filter(None, (listed_values(fact, variable) for fact in support)), ())
             support = [fact for fact in support if not listed_values(fact, variable)]
             support = [fact for fact in support if place == 1 or mentions(fact, names(cell))]

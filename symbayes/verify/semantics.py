@@ -83,7 +83,9 @@ class Semantics:
         self.tied = [law for law in laws if symbols.are_tied(law.names[0], law.names[0])]
         self.lawless = {name for name in symbols.random if not symbols[name].law or symbols[name].law in self.tied}
         self.lawless -= {law.names[0] for law in smooth}
-        self.ahead = [_one_more(law) for law in model.observations if not law.variables[1:]] if model else []
+        self.ahead = (
+            [_one_more(law.uncensored()) for law in model.observations if not law.variables[1:]] if model else []
+        )
         priors = {name for law in symbols.priors if law in laws for name in law.names}
         plain = (fact for fact in (model.facts(with_prior=False) if model else stated) if not has_operator(fact))
         cuts = [fact for fact in plain if set() < {*symbols.random_in(fact)} <= priors]
