@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 from symbayes.syntax.prose import Prose
 from symbayes.syntax.tree import Node
@@ -34,6 +35,23 @@ class Chart:
 
 
 @dataclass(frozen=True, slots=True)
+class Graph:
+    """A network to draw. The `given` variables are shaded, and the `marked` arrows are bold."""
+
+    variables: tuple[str, ...]
+    arrows: tuple[tuple[str, str], ...]
+    given: frozenset[str] = frozenset()
+    marked: frozenset[tuple[str, str]] = frozenset()
+    places: tuple[tuple[int, int], ...] = ()  # the column and row of each variable, where they are not left open
+
+    @classmethod
+    def of(cls, parents: Mapping[str, Iterable[str]], **details: Any) -> Graph | None:
+        """None for one that would be too large to read, or that has no arrow."""
+        arrows = tuple((parent, name) for name, own in parents.items() for parent in own)
+        return cls(tuple(parents), arrows, **details) if len(parents) <= 40 and 0 < len(arrows) <= 70 else None
+
+
+@dataclass(frozen=True, slots=True)
 class Step:
     """`claim` is both what the reader sees and what the auditor checks. Its shape gives its kind:
 
@@ -55,7 +73,7 @@ class Step:
     conditions: tuple[Node, ...] = ()
     about: tuple[Node, ...] = ()
     steps: tuple[Step, ...] = ()  # routine algebra; they inherit the conditions
-    figure: Table | Chart | None = None
+    figure: Table | Chart | Graph | None = None
 
     def map(self, change: Callable[[Node], Node]) -> Step:
         """With `change` applied to each formula in its words, its claim, its conditions and its substeps."""

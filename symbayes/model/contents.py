@@ -20,6 +20,7 @@ from symbayes.model.noise import shifted, signal_of
 from symbayes.model.problem import Structure
 from symbayes.model.questions import is_about_model
 from symbayes.model.statements import Statement
+from symbayes.model.timeline import Repeated, processes_in
 from symbayes.model.values import values_as_events
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading.drafts import Gather, Subscript
@@ -63,13 +64,15 @@ class Contents:
         self.fixed: dict[str, Node] = {}
         self.loads: list[Path] = []
         self.tables: dict[str, Conditional] = {}
-        self.edges: list[tuple[str, str]] = []
+        self.edges: dict[tuple[str, str], None] = {}
         self.drawn: dict[str, None] = {}
         self.goals: list[Statement] = []
         self.network = False
         self.places: dict[str, int] = {}  # of the law of each name
         self.order: dict[str, None] = {}
         self.elementwise: dict[Node, Node] = {}  # `mu[i] = a + b*t[i]` and `sigma^2 = 4`, which are simply put in
+        self.processes = processes_in(statements, scope.samples)
+        self.repeated: list[Repeated] = []  # the statements about those, until they are written out
         for statement in statements:
             with located(text, statement.at):
                 self.add(statement)
@@ -144,6 +147,8 @@ class Contents:
             return
         nodes = tuple(part for node in statement.nodes for part in self.members(node, resolve))
         given = tuple(part for node in statement.given for part in self.members(node, resolve))
+        if statement.kind in ("fact", "network") and not self.processes.isdisjoint(names(*nodes)):
+            return self.add_repeated(statement, nodes, statement.span and statement.span.map(resolve))
         if statement.span and statement.kind != "find" and _has_free_index(nodes, statement.span):
             nodes = (_for_each(statement.kind, nodes[0], statement.span.map(resolve)),)
         self.order |= dict.fromkeys(names(*nodes, *given))
@@ -188,6 +193,17 @@ class Contents:
             if self.estimates and name not in self.places:
                 raise TextError(f"{name} is hidden, so it needs a law. Give it one with ~.", self.text, at)
 
+    def add_repeated(self, statement: Statement, nodes: tuple[Node, ...], span: IndexRange | None) -> None:
+        self.network |= statement.kind == "network"
+        self.order |= dict.fromkeys(names(*nodes, *([span] if span else [])))
+        for part in nodes if statement.kind == "network" else elementary(nodes[0]):
+            match part:
+                case Rel((Name(name), meaning), ("=",)) if self.is_definition(name, meaning):
+                    self.definitions[name] = meaning
+                case _:
+                    own = span if span and mentions(part, [span.index]) else None
+                    self.repeated.append(Repeated(statement.kind, part, own, statement.at))
+
     def load(self, path: Path) -> None:
         if path not in self.loads:
             self.loads.append(path)
@@ -212,7 +228,7 @@ class Contents:
             if ends[1:] and not others:
                 raise SymbayesError(f"The network has a cycle: {first} → {first}. No variable may be its own ancestor.")
             self.drawn |= dict.fromkeys((first, *others))
-            self.edges += [(first, child) for child in others if (first, child) not in self.edges]
+            self.edges |= {(first, child): None for child in others}
 
     def members(self, node: Node, resolve: Resolver) -> list[Node]:
         """`X_1, ..., X_n` in a list is the sample's element."""
@@ -328,6 +344,10 @@ class Contents:
         self.laws = [self.changed_law(law, change) for law in self.laws]
         self.likelihoods = list(map(change, self.likelihoods))
         self.facts = list(map(change, self.facts))
+        self.repeated = [
+            each._replace(statement=change(each.statement), span=each.span and each.span.map(change))
+            for each in self.repeated
+        ]
         self.definitions = {name: change(meaning) for name, meaning in self.definitions.items()}
         self.ranges = {name: tuple(map(change, values)) for name, values in self.ranges.items()}
         self.goals = [replace(goal, nodes=tuple(map(change, goal.nodes))) for goal in self.goals]

@@ -13,6 +13,7 @@ from symbayes.model.families.law import Law
 from symbayes.model.letters import with_definitions
 from symbayes.model.model import Model
 from symbayes.model.symbols import SymbolTable
+from symbayes.model.timeline import Timeline
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.tree import IndexRange, Node
@@ -98,6 +99,7 @@ class Problem:
     network: bool  # `assume network`
     edges: tuple[tuple[str, str], ...]  # `network A -> C`, or `A -> C` beside `assume network`
     drawn: tuple[str, ...]  # the variables of that graph, whether or not they have an arrow
+    timeline: Timeline | None  # where facts for every t were written out
     loads: tuple[Path, ...]
     tables: Mapping[str, Conditional]  # of the variables in those files
     data: Data  # sample sizes included
@@ -128,7 +130,8 @@ class Problem:
         for name, number in self.fixed.items():
             given, own = data.get(name), literal(number)
             if isinstance(given, int | float | Fraction) and (own is None or float(given) != float(own)):
+                how = "derive it again" if name in self.data else f"type data {name} = {plain(number)} there"
                 raise SymbayesError(
                     f"The problem sets {name} = {plain(number)}, and its results rest on that. "
-                    f"To give {name} other values, type data {name} = {plain(number)} there."
+                    f"To give {name} other values, {how}."
                 )

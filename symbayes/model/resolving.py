@@ -41,9 +41,12 @@ def resolve(problem: Problem, laws: Mapping[str, Law]) -> SymbolTable:
 def _parents(problem: Problem, table: SymbolTable) -> dict[str, tuple[str, ...]]:
     """A variable with neither a law nor a loaded table has for parents what its stated probabilities are given."""
     found: dict[str, dict[str, None]] = {}
+    drawn = set(problem.drawn)
     for operator in (each for fact in problem.facts for each in operators(problem.defined(fact))):
         if len(about := table.random_in(*operator.args)) == 1:
-            found.setdefault(about[0], {}).update((name, None) for name in table.random_in(*operator.given))
+            # Between variables of a drawn graph, a stated probability adds no arrow.
+            given = (name for name in table.random_in(*operator.given) if not drawn >= {name, *about})
+            found.setdefault(about[0], {}).update((name, None) for name in given)
     for parent, child in problem.edges:
         found.setdefault(child, {})[parent] = None
     parents = {name: tuple(each for each in given if each != name) for name, given in found.items()}

@@ -12,6 +12,7 @@ from symbayes.model.questions import is_about_model
 from symbayes.model.resolving import resolve
 from symbayes.model.statements import Statement
 from symbayes.model.symbols import SymbolTable
+from symbayes.model.time_slices import write_out
 from symbayes.model.unrolling import unroll_samples
 from symbayes.model.values import TRUTH, truth_values_as_events
 from symbayes.syntax.information import base_of
@@ -52,6 +53,7 @@ def restated(problem: Problem, goal: Goal, known: Mapping[str, Node] | None = No
 
 def view_of(whole: Contents, statements: list[Statement], known: Mapping[str, Node] | None = None) -> Problem:
     contents = whole.with_goals(statements, known or {})
+    timeline = write_out(contents)
     has_model = goals.needs_model(contents)
     contents.settle_constants(as_data=has_model)
     if not TRUTH.keys().isdisjoint(contents.order):
@@ -87,6 +89,7 @@ def view_of(whole: Contents, statements: list[Statement], known: Mapping[str, No
         network=contents.network,
         edges=tuple(contents.edges),
         drawn=tuple(contents.drawn),
+        timeline=timeline,
         loads=tuple(contents.loads),
         tables=contents.tables,
         data=data.checked(data.numbers_of((each for each in contents.data if each[0] not in typed), scope), scope),

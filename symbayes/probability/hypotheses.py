@@ -72,13 +72,7 @@ class Hypotheses:
             steps.append(Step(say("Which is largest depends on probabilities that the facts leave open.")))
             return Result("", Status.UNDETERMINED, asked, reason=reason), steps
         steps += [*self._normaliser(), self._verdict(winners), *self._remarks(winners)]
-        values = tuple(shown(value_in(both(each))) for each in winners)
-        formula, op, reason = (Group("{}", values), "in", say("They tie.")) if winners[1:] else (values[0], "=", ())
-        best = tuple(", ".join(map(as_typed, each)) if each[1:] else _named(each[0]) for each in winners)
-        statement = relation(asked, op, formula)
-        return Result(
-            "", Status.DETERMINED, asked, formula, (*kb.conditions(), *untied), reason, statement, best
-        ), steps
+        return replace(winners_result(asked, winners), conditions=(*kb.conditions(), *untied)), steps
 
     def _winners(self, title: str) -> list[Events]:
         """Empty unless the same hypotheses have the largest entry in every distribution that satisfies the facts."""
@@ -184,6 +178,13 @@ class Hypotheses:
         with suppress(Unworkable):
             if (others := self._winners("likelihood" if is_map else "posterior")) and others != winners:
                 yield Step(say("{}, and chooses {}.", how, listed(map(both, others), "or")))
+
+
+def winners_result(asked: Operator, winners: Sequence[Events]) -> Result:
+    values = tuple(shown(value_in(both(each))) for each in winners)
+    formula, op, reason = (Group("{}", values), "in", say("They tie.")) if winners[1:] else (values[0], "=", ())
+    best = tuple(", ".join(map(as_typed, each)) if each[1:] else _named(each[0]) for each in winners)
+    return Result("", Status.DETERMINED, asked, formula, (), reason, relation(asked, op, formula), best)
 
 
 def _named(event: Node) -> str:

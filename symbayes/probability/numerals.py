@@ -1,5 +1,6 @@
 """How the numbers of a problem are written: in its own style, and rounded only where they are too long to read."""
 
+from collections.abc import Iterable
 from fractions import Fraction
 from itertools import groupby
 from typing import TypeGuard
@@ -20,23 +21,14 @@ _LONGEST_ON_THE_WAY = 10**9
 _EXACT_DIGITS = 8
 
 
-class Numerals:
-    def __init__(self, space: SampleSpace) -> None:
-        self.space = space
-        typed = (part for fact in (*space.facts, *(law.written for law in space.laws.values())) for part in walk(fact))
-        self.in_decimals = bool(space.loaded) or any(map(is_decimal, typed))
+class Fractions:
+    """In the style of the `typed` statements."""
+
+    def __init__(self, typed: Iterable[Node]) -> None:
+        self.in_decimals = any(is_decimal(part) for each in typed for part in walk(each))
 
     def exactly(self, value: Quantity) -> Node:
-        if isinstance(value, Fraction):
-            return node(value)
-        if value.has(sympy.erf):
-            value = sympy.expand(with_phi(value, lambda z: self.exactly(quantity(sympy.expand(z)))))
-            return written(value, self.space.problem.order)
-        if value.has(Cdf):
-            return written(tidy(value, self.space.known), self.space.problem.order)
-        if value.is_number:
-            return min(map(written, (sympy.expand(value), value)), key=lambda each: len(list(walk(each))))
-        return textbook(value, self.space.known, self.space.problem.order)
+        return written(value)
 
     def tree(self, value: Quantity) -> Node:
         """As a decimal, if the problem uses them and a short one is exact. A long fraction is shown rounded."""
@@ -68,6 +60,27 @@ class Numerals:
         if not final or number is None or is_rounded(shown):
             return chain
         return with_decimal(chain, number if isinstance(value, Fraction) else float(number))
+
+
+class Numerals(Fractions):
+    """Formulas too."""
+
+    def __init__(self, space: SampleSpace) -> None:
+        self.space = space
+        super().__init__((*space.facts, *(law.written for law in space.laws.values())))
+        self.in_decimals |= bool(space.loaded)
+
+    def exactly(self, value: Quantity) -> Node:
+        if isinstance(value, Fraction):
+            return node(value)
+        if value.has(sympy.erf):
+            value = sympy.expand(with_phi(value, lambda z: self.exactly(quantity(sympy.expand(z)))))
+            return written(value, self.space.problem.order)
+        if value.has(Cdf):
+            return written(tidy(value, self.space.known), self.space.problem.order)
+        if value.is_number:
+            return min(map(written, (sympy.expand(value), value)), key=lambda each: len(list(walk(each))))
+        return textbook(value, self.space.known, self.space.problem.order)
 
 
 def is_decimal(term: Node) -> bool:

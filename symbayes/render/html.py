@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from html import escape
 
-from symbayes.derivation.step import Chart
+from symbayes.derivation.step import Chart, Graph
+from symbayes.render import graphs
 from symbayes.render.breaking import AlignedRow, aligned
 from symbayes.render.charts import svg
 from symbayes.render.outline import TONES, Book
@@ -103,3 +104,6 @@ class _Html(Typesetter):
 
     def chart(self, chart: Chart) -> str:
         return f"<div>{svg(chart)}</div>"
+
+    def graph(self, graph: Graph) -> str:
+        return f"<div>{graphs.svg(graph)}</div>"

@@ -5,7 +5,8 @@ from base64 import b64encode
 from collections.abc import Sequence
 from textwrap import indent
 
-from symbayes.derivation.step import Chart
+from symbayes.derivation.step import Chart, Graph
+from symbayes.render import graphs
 from symbayes.render.breaking import AlignedRow, aligned
 from symbayes.render.charts import description, svg
 from symbayes.render.outline import Book
@@ -59,8 +60,13 @@ class _Markdown(Typesetter):
         return "\n".join(f"| {' | '.join(row)} |" for row in cells)
 
     def chart(self, chart: Chart) -> str:
-        image = b64encode(svg(chart).encode()).decode()
-        return f"![{self.words(description(chart))}](data:image/svg+xml;base64,{image})"
+        return self.image(description(chart), svg(chart))
+
+    def graph(self, graph: Graph) -> str:
+        return self.image(graphs.description(graph), graphs.svg(graph))
+
+    def image(self, caption: str, drawing: str) -> str:
+        return f"![{self.words(caption)}](data:image/svg+xml;base64,{b64encode(drawing.encode()).decode()})"
 
 
 def _inert(latex: str) -> str:

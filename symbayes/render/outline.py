@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from symbayes.derivation.step import Chart, Table
+from symbayes.derivation.step import Chart, Graph, Table
 from symbayes.syntax.prose import Prose
 from symbayes.syntax.tree import Node
 
@@ -59,7 +59,7 @@ class Steps:
         return f"({chr(ord('a') + place)})" if self.depth == 1 and len(self.items) <= 26 else "•"
 
 
-Block: TypeAlias = Heading | Paragraph | Formula | Source | Callout | Steps | Table | Chart
+Block: TypeAlias = Heading | Paragraph | Formula | Source | Callout | Steps | Table | Chart | Graph
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from importlib.resources import files
 
-from symbayes.derivation.step import Chart
+from symbayes.derivation.step import Chart, Graph
 from symbayes.errors import SymbayesError
+from symbayes.render import graphs
 from symbayes.render.breaking import AlignedRow, aligned
 from symbayes.render.charts import svg
 from symbayes.render.outline import TONES, Book
@@ -85,3 +86,6 @@ class _Typst(Typesetter):
 
     def chart(self, chart: Chart) -> str:
         return f'#image(bytes({_string(svg(chart))}), format: "svg", width: 100%)'
+
+    def graph(self, graph: Graph) -> str:
+        return f'#image(bytes({_string(graphs.svg(graph))}), format: "svg", width: {graphs.Layout(graph).shown:.0f}pt)'

@@ -5,14 +5,14 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import groupby
 
-from symbayes.derivation.step import Table
+from symbayes.derivation.step import Graph, Table
 from symbayes.model.families.construction import is_bare_square
 from symbayes.model.families.law import Law
 from symbayes.model.families.tables import Row, rows_of
 from symbayes.model.model import Model
 from symbayes.model.problem import Estimate, Find, Goal, Plot, Problem, Prove, Structure, asked_in
 from symbayes.model.questions import is_about_model
-from symbayes.model.symbols import Role
+from symbayes.model.symbols import Role, parents_first
 from symbayes.render.outline import Block, Formula, Paragraph, Source, Steps
 from symbayes.syntax.decimals import decimal
 from symbayes.syntax.printing import chained
@@ -22,6 +22,7 @@ from symbayes.syntax.walk import literal, mentions, names, walk
 
 _MOST_VALUES = 60  # of one sample that are printed
 _MOST_NAMES = 12  # of one role that are listed
+_MOST_TIMES = 5  # of a chain that are drawn
 _ROLES = {
     Role.EVENT: ("is an event", "are events"),
     Role.RANDOM: ("is a random variable", "are random variables"),
@@ -50,6 +51,7 @@ def statement(problem: Problem) -> Iterator[Block]:
         yield from _labelled("Prior", [b for law in problem.laws if law.variables in priors for b in _law(law, model)])
     if given := _sentences(_given(problem)):
         yield Paragraph(given, "Given")
+    yield from filter(None, [_graph(problem)])
     if model and model.unknowns:
         yield Paragraph(_roles(model), "Unknown")
     elif listing := _names(problem):
@@ -152,10 +154,14 @@ def _likelihoods(model: Model) -> Iterator[Block]:
 def _given(problem: Problem) -> Iterator[Prose]:
     for path in problem.loads:
         yield say("The Bayes net in the file {}", path.name)
-    ranges = (relation(Name(name), "in", Group("{}", values)) for name, values in problem.ranges.items())
-    yield listed(ranges)
+    timed = problem.timeline.moments if problem.timeline else {}  # whose statements are shown as they were typed
+    ranges = {name: values for name, values in problem.ranges.items() if name not in timed}
+    yield listed(relation(Name(name), "in", Group("{}", values)) for name, values in ranges.items())
     yield listed(equal(Name(name), meaning) for name, meaning in problem.definitions.items())
-    yield listed(chained(problem.facts))
+    yield listed(chained([fact for fact in problem.facts if timed.keys().isdisjoint(names(fact))]))
+    for span, group in groupby(problem.timeline.statements if problem.timeline else (), lambda each: each.span):
+        repeated = (_arrow(each.statement) if each.kind == "network" else each.statement for each in group)
+        yield say("{}{}", listed(repeated), say(", for {}", span) if span else ())
     yield from map(_structure, problem.structures)
     for word, own in {
         "constant": problem.constants,
@@ -164,9 +170,33 @@ def _given(problem: Problem) -> Iterator[Prose]:
     }.items():
         if own:
             yield say("{} {} {}", listed(map(Name, sorted(own))), "are" if len(own) > 1 else "is", word)
-    yield listed(say("{} → {}", Name(parent), Name(child)) for parent, child in problem.edges)
-    if problem.network:
+    edges = [edge for edge in problem.edges if timed.keys().isdisjoint(edge)]
+    linked = {name for edge in problem.edges for name in edge}
+    lone = (Name(name) for name in problem.drawn if name not in linked and name not in timed)
+    yield listed((*(_arrow(Group("()", tuple(map(Name, edge)))) for edge in edges), *lone))
+    if problem.drawn:
+        yield ("This is a Bayes net: each variable depends directly only on its parents",)
+    elif problem.network:
         yield ("These tables form a Bayes net: each variable depends directly only on what its table is given",)
+
+
+def _arrow(part: Node) -> Prose:
+    return say("{} → {}", *part.items) if isinstance(part, Group) else (part,)
+
+
+def _graph(problem: Problem) -> Graph | None:
+    """Of a long chain, the first few times."""
+    table = problem.symbols
+    stated = table.random_in(*problem.facts, *(law.subject for law in problem.laws)) if problem.network else ()
+    own = dict.fromkeys((*problem.drawn, *problem.tables, *stated))
+    moments = problem.timeline.moments if problem.timeline else {}
+    if not (own and moments.keys() >= own.keys()):
+        return Graph.of({name: [each for each in table.parents(name) if each in own] for name in own})
+    first = min(moments[name].time for name in own)
+    early = [name for name in own if moments[name].time < first + _MOST_TIMES]
+    parents = {name: [each for each in table.parents(name) if each in early] for name in early}
+    rows = list(dict.fromkeys(moments[name].process for name in parents_first(parents)))
+    return Graph.of(parents, places=tuple((moments[n].time - first, rows.index(moments[n].process)) for n in early))
 
 
 def _structure(structure: Structure) -> Prose:

@@ -3,7 +3,8 @@
 import unicodedata
 from collections.abc import Sequence
 
-from symbayes.derivation.step import Chart
+from symbayes.derivation.step import Chart, Graph
+from symbayes.render import graphs
 from symbayes.render.breaking import AlignedRow
 from symbayes.render.charts import tikz
 from symbayes.render.outline import Book
@@ -48,7 +49,7 @@ _WIDER_FONT = "  \\IfFontExistsTF{DejaVu Serif}{\\setmainfont{DejaVu Serif}[Scal
 
 _AS_MATHS = {letter: f"\\{name}" for name, letter in GREEK.items()} | {
     "Σ": r"\Sigma", "Π": r"\Pi", "−": "-", "≤": r"\le", "≥": r"\ge", "≠": r"\ne", "∞": r"\infty", "∈": r"\in",
-    "⇒": r"\Rightarrow", "⇔": r"\Leftrightarrow", "√": r"\surd", "′": "'", "″": "''",
+    "⇒": r"\Rightarrow", "⇔": r"\Leftrightarrow", "√": r"\surd", "′": "'", "″": "''", "←": r"\leftarrow",
     **{sign: latex for sign, latex in LatexPrinter.signs.items() if not sign.isascii()},
     **{digit: f"_{unicodedata.digit(digit)}" for digit in "₀₁₂₃₄₅₆₇₈₉"},
 }  # fmt: skip
@@ -141,6 +142,9 @@ class _Latex(Typesetter):
 
     def chart(self, chart: Chart) -> str:
         return tikz(chart, self.prose)
+
+    def graph(self, graph: Graph) -> str:
+        return graphs.tikz(graph, self.prose)
 
 
 def _cell(text: str, kind: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import ClassVar, Protocol
 
-from symbayes.derivation.step import Chart, Table
+from symbayes.derivation.step import Chart, Graph, Table
 from symbayes.render.breaking import AlignedRow, lines, pieces
 from symbayes.render.outline import Block, Callout, Formula, Heading, Paragraph, Source, Steps
 from symbayes.render.tables import Panel, panels
@@ -32,6 +32,7 @@ class Typesetter(Protocol):
     def box(self, content: str, tone: str) -> str: ...
     def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], panel: Panel) -> str: ...
     def chart(self, chart: Chart) -> str: ...
+    def graph(self, graph: Graph) -> str: ...
 
     def steps(self, items: Sequence[tuple[str, str]], depth: int) -> str:
         """Each item is its label and its content."""
@@ -51,7 +52,7 @@ class Typesetter(Protocol):
     def blocks(self, blocks: Sequence[Block], room: float = LINE) -> str:
         parts = [self.block(block, room) for block in blocks]
         for place, (block, following) in enumerate(pairwise(blocks)):
-            if isinstance(block, Paragraph) and (block.label or isinstance(following, Formula | Table | Chart)):
+            if isinstance(block, Paragraph) and (block.label or isinstance(following, Formula | Table | Chart | Graph)):
                 parts[place] = self.leading(parts[place])
         return self.between_blocks.join(parts)
 
@@ -74,6 +75,8 @@ class Typesetter(Protocol):
                 return self.between_blocks.join(map(self.panel, panels(block, cell_width, room - INDENT, GAP)))
             case Chart():
                 return self.chart(block)
+            case Graph():
+                return self.graph(block)
 
     def panel(self, panel: Panel) -> str:
         header, *rows = (

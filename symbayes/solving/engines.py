@@ -1,12 +1,13 @@
 """Which engines take which goal, and in what order."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import TypeAlias
 
 from symbayes.derivation.notebook import Notebook
 from symbayes.derivation.result import Solution, Status
-from symbayes.model.problem import Estimate, Find, Problem, Prove
+from symbayes.model.problem import Estimate, Find, Problem, Prove, asked_in
 from symbayes.model.questions import has_limit, has_summary, is_about_model
 from symbayes.syntax.information import has_logarithmic_sum, measures_in
 from symbayes.syntax.tree import Indexed, Logic, Name, Node, Operator, Rel
@@ -25,6 +26,9 @@ def engines(
     They are imported as they are needed, since start-up is most of a command's time. An engine may `ask` for another
     quantity, with values put in for some names, or have another claim settled.
     """
+    if isinstance(goal, Find | Prove) and (found := _by_graph(problem, goal)):
+        yield lambda: found
+        return
     match goal:
         case Estimate(method="moments"):
             from symbayes import inference
@@ -73,6 +77,22 @@ def engines(
             prefers_values = problem.network or problem.tables or problem.model
             yield from (by_values, by_rules) if prefers_values else (by_rules, by_values)
             yield from [partial(proofs.by_information, problem, goal, ask)] * has_logarithmic_sum(goal.claim)
+
+
+def _by_graph(problem: Problem, goal: Find | Prove) -> Solution | None:
+    """None unless the goal is one that follows a network's graph, at a cost that the general engines cannot match."""
+    (asked,) = map(problem.defined, asked_in(goal))
+    is_long_run = any(isinstance(part, Operator) and part.name == "Stationary" for part in walk(asked))
+    if not (is_long_run or problem.network or problem.tables):
+        return None
+    from symbayes.algebra.integrals import Unworkable
+    from symbayes.probability.graphs import messages, separation, stationary
+
+    if is_long_run:
+        return stationary.answer(problem, goal)
+    with suppress(Unworkable):
+        return separation.by_separation(problem, goal) if isinstance(goal, Prove) else messages.answer(problem, goal)
+    return None
 
 
 def _may_fix_constants(problem: Problem, goal: Find) -> bool:

@@ -16,7 +16,7 @@ AGGREGATES = frozenset({"sum", "prod", "mean", "median", "min", "max", "integral
 
 SUMMARIES = ("Median", "Quantile", "Mode")  # what is read off a law, and is no mean
 
-OPERATORS = frozenset({"P", "pdf", "E", "Var", "Cov", "Law", "Limit", *SUMMARIES, "ML", "MAP"})
+OPERATORS = frozenset({"P", "pdf", "E", "Var", "Cov", "Law", "Limit", *SUMMARIES, "ML", "MAP", "Stationary"})
 
 OF_HYPOTHESES = frozenset({"LikelihoodRatio", "Test", "PValue", "Power", "SampleSize", "BayesFactor"})
 

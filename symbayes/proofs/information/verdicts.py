@@ -169,7 +169,7 @@ class _Search:
     def _violation(self, laws: list[Law], env: Environment, described: list[tuple[Node, Node]]) -> Violation | None:
         context = self.context
         contents = copy(context.problem.contents)
-        contents.laws, contents.facts, contents.structures, contents.edges = laws, [], [], []
+        contents.laws, contents.facts, contents.structures, contents.edges = laws, [], [], {}
         contents.declared, contents.network, contents.drawn = {"continuous": set(), "discrete": set()}, False, {}
         problem = replace(context.problem, contents=contents)
         known: dict[Node, Node] = {Name(name): as_node(env.values[name]) for name in context.constants}

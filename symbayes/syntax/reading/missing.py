@@ -9,7 +9,6 @@ _CAPABILITIES = {
     r"symmetric invertible definite \top \intercal \nabla \det \lvert \langle \vec \otimes \odot ⊤ ∇ ‖ ⟨ @",
     "use this family": "multivariatenormal( mvn( mvnormal( wishart( inversewishart(",
     "use hidden variables": "em",
-    "follow a Markov chain": "stationary(",
     "set homework": "vary text points",
 }
 _ASKED_FOR = {spelling: what for what, spellings in _CAPABILITIES.items() for spelling in spellings.split()}
