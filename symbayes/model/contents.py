@@ -148,7 +148,8 @@ class Contents:
         nodes = tuple(part for node in statement.nodes for part in self.members(node, resolve))
         given = tuple(part for node in statement.given for part in self.members(node, resolve))
         if statement.kind in ("fact", "network") and not self.processes.isdisjoint(names(*nodes)):
-            return self.add_repeated(statement, nodes, statement.span and statement.span.map(resolve))
+            self.add_repeated(statement, nodes, statement.span and statement.span.map(resolve))
+            return
         if statement.span and statement.kind != "find" and _has_free_index(nodes, statement.span):
             nodes = (_for_each(statement.kind, nodes[0], statement.span.map(resolve)),)
         self.order |= dict.fromkeys(names(*nodes, *given))

@@ -99,7 +99,6 @@ class Problem:
     network: bool  # `assume network`
     edges: tuple[tuple[str, str], ...]  # `network A -> C`, or `A -> C` beside `assume network`
     drawn: tuple[str, ...]  # the variables of that graph, whether or not they have an arrow
-    timeline: Timeline | None  # where facts for every t were written out
     loads: tuple[Path, ...]
     tables: Mapping[str, Conditional]  # of the variables in those files
     data: Data  # sample sizes included
@@ -110,6 +109,7 @@ class Problem:
     views: Mapping[Goal, Problem] = field(default_factory=dict, repr=False, compare=False)
     summaries: Mapping[Node, Fraction] = field(default_factory=dict)  # statistics that are given in place of a sample
     plates: PlateModel | None = None  # with which `laws`, `facts`, `model` and `symbols` are empty
+    timeline: Timeline | None = None  # where facts for every t were written out
     source_latex: str | None = None  # the Python function that the likelihood came from, typeset
 
     @property

@@ -50,7 +50,7 @@ class Working:
         first = self.chain.times[0]
         if filtered := range(first, min(last, self.last_seen) + 1):
             reason = (
-                "The forward pass. At each time, predict the state from the one before, weigh that by the likelihood of "
+                "The forward pass. At each time, predict the state from the one before, weigh it by the likelihood of "
                 "the new evidence, and normalise. The normaliser is the probability of the new evidence given the old."
             )
             worked = [step for time in filtered[: _MOST_WORKED + 1] for step in self._one_time(time)]

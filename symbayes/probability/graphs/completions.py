@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from fractions import Fraction
 from functools import partial
+from itertools import pairwise
 from random import Random
 from typing import TypeAlias
 
@@ -97,4 +98,4 @@ def _leaning(are_first: Sequence[bool], count: int) -> Sequence[int]:
 
 def _drawn(chance: Random, _: Sequence[bool], count: int) -> Sequence[int]:
     cuts = [0, *sorted(chance.sample(range(1, 5 * count), count - 1)), 5 * count] if count else []
-    return [high - low for low, high in zip(cuts, cuts[1:], strict=False)]
+    return [high - low for low, high in pairwise(cuts)]

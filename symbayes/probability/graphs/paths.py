@@ -50,7 +50,7 @@ class Paths:
     def _search(self) -> tuple[Path | None, list[Path]]:
         """Breadth first along whatever is open, so that the first walk to reach a target is a path."""
         came: dict[Path, Path | None] = {(name, each): None for name in self.sources for each in self.neighbours[name]}
-        waiting, stops = deque(came), []
+        waiting, stops = deque(came), list[Path]()
         while waiting:
             before, name = link = waiting.popleft()
             if name in self.targets:
@@ -80,7 +80,7 @@ class Paths:
 
     def every(self, most: int) -> list[Path] | None:
         """Shortest first, or None if there are more than `most`."""
-        found = []
+        found: list[Path] = []
         waiting = deque[Path]((name,) for name in self.sources)
         for _ in range(_MOST_STEPS):
             if not waiting:

@@ -1,6 +1,7 @@
 """The stationary law of a Markov chain: the one that a step leaves as it is."""
 
 from fractions import Fraction
+from itertools import pairwise
 
 import sympy
 
@@ -45,7 +46,7 @@ def _transitions(problem: Problem, tables: Tables, process: str) -> tuple[tuple[
     if not (timeline and own[1:]):
         raise Unworkable(f"{process} needs the probability of each move, {_EXAMPLE}")
     values, found = tables.values[own[0][1]], []
-    for (_, before), (_, name) in zip(own, own[1:], strict=False):
+    for (_, before), (_, name) in pairwise(own):
         if tables.parents[name] != (before,):
             raise Unworkable(f"{process} must depend on its own last value, and on nothing else")
         if not tables.is_complete(name) or tables.values[name] != values:
