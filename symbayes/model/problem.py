@@ -98,6 +98,7 @@ class Problem:
     discrete: frozenset[str]
     network: bool  # `assume network`
     edges: tuple[tuple[str, str], ...]  # `network A -> C`, or `A -> C` beside `assume network`
+    drawn: tuple[str, ...]  # the variables of that graph, whether or not they have an arrow
     loads: tuple[Path, ...]
     tables: Mapping[str, Conditional]  # of the variables in those files
     data: Data  # sample sizes included
@@ -108,7 +109,6 @@ class Problem:
     views: Mapping[Goal, Problem] = field(default_factory=dict, repr=False, compare=False)
     summaries: Mapping[Node, Fraction] = field(default_factory=dict)  # statistics that are given in place of a sample
     plates: PlateModel | None = None  # with which `laws`, `facts`, `model` and `symbols` are empty
-    drawn: tuple[str, ...] = ()  # the variables of the graph of `edges`, whether or not they have an arrow
     timeline: Timeline | None = None  # where facts for every t were written out
     source_latex: str | None = None  # the Python function that the likelihood came from, typeset
 

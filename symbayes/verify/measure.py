@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import combinations, product
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from symbayes.model.families.law import Law
 from symbayes.model.problem import Problem
 from symbayes.model.trials import element_indices
 from symbayes.syntax import evaluation
-from symbayes.syntax.chances import chance, negated
+from symbayes.syntax.chances import both, chance, negated
 from symbayes.syntax.evaluation import MP, Environment, Number, Unbound, Undefined, Unevaluable, Value, close, real
 from symbayes.syntax.evaluation.calculus import TOLERANCE
 from symbayes.syntax.evaluation.evaluator import at, bound_value
@@ -169,6 +170,8 @@ class ReferenceMeasure(evaluation.Measure):
             return information(operator, self, env)
         if operator.name == "Limit":
             raise Unevaluable("a limit, unless it is claimed to be something")
+        if operator.name == "Stationary":
+            raise Unevaluable("a stationary law, unless it is claimed to be something")
         if operator.name in ("ML", "MAP"):
             return self._likeliest(operator, env)
         if operator.name in SUMMARIES:
@@ -191,10 +194,23 @@ class ReferenceMeasure(evaluation.Measure):
             raise (Unevaluable if self.tolerance > 0.1 else Nonexistent)("a condition has probability zero")
         return quotient(self._integral(above, env), whole)
 
+    def _exclude_each_other(self, parts: Sequence[Node], env: Environment) -> bool:
+        are_events = all(map(self.net(env).is_event, parts))
+        return are_events and not any(self.operate(chance(pair), env) for pair in combinations(parts, 2))
+
+    def _cases(self, variable: Node, env: Environment) -> list[Node]:
+        if self.net(env).is_event(variable):
+            return [variable, negated(variable)]
+        values = self.range_of(variable, env)
+        return [equal(variable, Name(x) if isinstance(x, str) else evaluation.as_node(x)) for x in values]
+
     def _likeliest(self, operator: Operator, env: Environment) -> tuple[Value, ...]:
         """Every value of the hypothesis that has the highest score. Where the hypotheses are events, their names."""
         (first, *others), given = operator.args, operator.given
-        if self.net(env).is_event(first):
+        if others and not self._exclude_each_other(operator.args, env):
+            cases = product(*(self._cases(each, env) for each in operator.args))
+            events: dict[Any, Node] = {plain(both(case)): both(case) for case in cases}
+        elif self.net(env).is_event(first):
             events = {plain(each): each for each in (first, *(others or [negated(first)]))}
         else:
             values = self.range_of(first, env)

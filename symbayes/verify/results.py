@@ -99,6 +99,10 @@ def claims_of(
             else:
                 yield equal(Operator("P", (equal(subject, law.variable),), given), formula)
             return
+        case Operator("Stationary", (Name(process),)) if formula and (timeline := semantics.problem.timeline):
+            own = sorted((at.time, name) for name, at in timeline.moments.items() if at.process == process)
+            yield from _balance([name for _, name in own[-2:]], formula, semantics)
+            return
         case Operator("ML" | "MAP") if formula:
             winners = formula.items if isinstance(formula, Group) else (formula,)
             winners = tuple(Text(plain(each)) if mentions(each, semantics.random) else each for each in winners)
@@ -111,6 +115,19 @@ def claims_of(
         case Rel((subject, Call() as family), ("~",)) if formula:
             variables = subject.items if isinstance(subject, Group) else (subject,)
             yield equal(formula, on_support(build_law(family, variables)))
+
+
+def _balance(step: list[str], law: Node, semantics: Semantics) -> Iterator[Node]:
+    """That the shares add up to 1, and that a step from the first variable to the second leaves each as it is."""
+    shares, ranges = law.items if isinstance(law, Group) else (law, 1 - law), semantics.problem.ranges
+    before, after = (
+        [equal(Name(name), each) for each in ranges[name]] if name in ranges else [Name(name), negated(Name(name))]
+        for name in step
+    )
+    yield equal(add(shares), 1)
+    for share, state in zip(shares, after, strict=True):
+        moves = zip(shares, before, strict=True)
+        yield equal(share, add(each * Operator("P", (state,), (origin,)) for each, origin in moves if each != ZERO))
 
 
 def under_the_null(asked: Node) -> tuple[Node, ...]:

@@ -7,8 +7,10 @@ from symbayes.derivation.result import Status
 from symbayes.grading.answers.claims import Claim
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.mistakes import FEEDBACK
+from symbayes.grading.answers.paths import events_of
 from symbayes.grading.verdict import Verdict
 from symbayes.model.problem import Find
+from symbayes.model.symbols import Role
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import Call, Group, Logic, Name, Node, Operator, Rel, Text
 from symbayes.syntax.walk import literal, names
@@ -68,11 +70,24 @@ def hypothesis_verdict(key: Key, claim: Claim) -> Verdict:
                 return named(rest[0] if len(rest) == 1 else Rel(tuple(rest), part.ops[1:]))
         return [part]
 
+    if variables[1:] and ", " in key.result.best[0]:
+        return _path_verdict(key, key.subject, claim.read)
     values = named(claim.read)
     allowed = {_spelling(value) for value in _values(key)} | set(key.result.best)
     if not all(_spelling(value) in allowed or (literal(value) is not None and not _values(key)) for value in values):
         return Verdict("unreadable", f"It could not be read as a value of {', '.join(names(*variables))}.")
     return _chosen(key, values, claim.read)
+
+
+def _path_verdict(key: Key, asked: Operator, read: Node) -> Verdict:
+    events = events_of(read, asked, {*key.problem.symbols.having(Role.EVENT)})
+    ranges = {name: {*map(_spelling, values)} for name, values in key.problem.ranges.items()}
+    stated = [(names(each)[0], _spelling(each.terms[1])) for each in events or () if isinstance(each, Rel)]
+    if events is None or any(value not in ranges.get(name, [value]) for name, value in stated):
+        return Verdict("unreadable", f"Give a value to each of {', '.join(names(*asked.args))}.")
+    typed = ", ".join(map(plain, events))
+    best = next((each for each in key.result.best if each.replace('"', "") == typed.replace('"', "")), typed)
+    return _chosen(key, [Text(best)], read)
 
 
 def _chosen(key: Key, values: list[Node], read: Node) -> Verdict:
