@@ -3,7 +3,7 @@
 from typing import Any
 
 from symbayes.derivation.result import Result
-from symbayes.derivation.step import Step, Table
+from symbayes.derivation.step import Graph, Step, Table
 from symbayes.render.composing import Detail
 from symbayes.solving import Solved
 from symbayes.syntax.printing import latex, plain, prose_text
@@ -49,6 +49,9 @@ def _step(step: Step) -> dict[str, Any]:
         "latex": "" if step.claim is None else latex(step.claim),
         "steps": [_step(substep) for substep in step.steps],
     }
+    if isinstance(graph := step.figure, Graph):
+        arrows = {"arrows": [list(each) for each in graph.arrows], "marked": sorted(map(list, graph.marked))}
+        return {**record, "graph": {"variables": list(graph.variables), "given": sorted(graph.given), **arrows}}
     return {**record, "table": _table(step.figure)} if isinstance(step.figure, Table) else record
 
 

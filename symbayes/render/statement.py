@@ -226,6 +226,8 @@ def _names(problem: Problem) -> Prose:
     """How the names were read that no law or file introduces."""
     tables = [problem.for_goal(goal).symbols for goal in problem.goals]
     used = [set(names(*_formulas(problem.for_goal(goal)))) for goal in problem.goals]
+    if problem.timeline:
+        return ()
     sentences = []
     for role, (one, several) in _ROLES.items():
         found = {
@@ -246,7 +248,7 @@ def _names(problem: Problem) -> Prose:
 
 def _formulas(view: Problem) -> Iterator[Node]:
     yield from (*view.facts, *view.definitions.values(), *(law.written for law in view.laws))
-    yield from asked_in(view.goals[-1])
+    yield from (*map(Name, view.drawn), *asked_in(view.goals[-1]))
 
 
 def _datum(name: str, value: Fraction | Sequence[Fraction]) -> Prose:

@@ -13,23 +13,26 @@ from symbayes.model.families.construction import build_law
 from symbayes.model.families.densities import on_support
 from symbayes.model.families.law import Law
 from symbayes.model.problem import Estimate
-from symbayes.syntax.chances import chance, conjuncts
+from symbayes.syntax.chances import chance, conjuncts, negated
 from symbayes.syntax.evaluation import MP, Environment, Undefined, Unevaluable, Value, close, holds, value
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import (
     INFINITY,
     ONE,
+    ZERO,
     ArgMax,
     Call,
     Group,
     Keyword,
     Logic,
+    Name,
     Node,
     Operator,
     Pow,
     Reduction,
     Rel,
     Text,
+    add,
     call,
     equal,
     node,
