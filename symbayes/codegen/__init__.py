@@ -25,6 +25,12 @@ def export(
         raise SymbayesError(f"There is no target {target}.{did_you_mean(target, TARGETS)} Choose numpy, c or sql.")
     if group_by and target != "sql":
         raise SymbayesError("Only SQL groups by a column. For many samples at once, the NumPy module has axis=.")
+    if solved.problem.plates:
+        from symbayes.codegen import plates
+
+        if target != "numpy" or values:
+            raise SymbayesError("A model with several indices is exported to numpy, with its constants as arguments.")
+        return plates.module(solved)
     job = Job(solved, values or {})
     if target == "sql":
         from symbayes.codegen.sql import query
@@ -41,6 +47,9 @@ def export(
 
 def function(solved: Solved) -> Callable[..., Any]:
     """The NumPy module's `estimate`, with the module's other functions as its attributes."""
-    from symbayes.codegen.python import Estimator
+    from symbayes.codegen.python import Estimator, module
 
-    return Estimator(Job(solved, {}))
+    if solved.problem.plates:
+        return Estimator(export(solved, "numpy"), solved.results)
+    job = Job(solved, {})
+    return Estimator(module(job), (result for _, solution in job.main for result in solution.results))

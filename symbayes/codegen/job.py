@@ -1,12 +1,12 @@
 """What is to be exported, whatever the target: the results, their plan, and the words that describe them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from symbayes.derivation.result import Solution, Status
 from symbayes.errors import SymbayesError
-from symbayes.model.problem import Estimate, Goal, Plot, Prove
+from symbayes.model.problem import Estimate, Goal, Plot, Problem, Prove
 from symbayes.numeric.evaluation import gathered
 from symbayes.numeric.exact import Exact
 from symbayes.numeric.plan import Plan
@@ -97,17 +97,11 @@ class Job:
                 )
 
     def description(self) -> list[str]:
-        """Lines of printable text. Each target must still escape its own comment marks."""
-        return ["".join(each if each.isprintable() else " " for each in line).rstrip() for line in self._lines()]
+        return printable(self._lines())
 
     def _lines(self) -> Iterator[str]:
-        problem, results = self.problem, [result for _, solution in self.main for result in solution.results]
-        yield problem.title or "Derived by symbayes."
-        yield from ("", "Model:")
-        statements = (line.strip() for line in problem.text.splitlines())
-        yield from (
-            f"    {line}" for line in statements if line and not line.lower().startswith(("#", "title ", "data "))
-        )
+        results = [result for _, solution in self.main for result in solution.results]
+        yield from model_lines(self.problem)
         if self.fixed:
             yield f"    with {', '.join(f'{name} = {plain(number)}' for name, number in self.fixed.items())}"
         yield from ("", "Result:")
@@ -124,3 +118,14 @@ class Job:
                 yield f"    {name} = {plain(with_hats(formula, own=True))}"
         if conditions := dict.fromkeys(each for result in results for each in result.conditions):
             yield from ("", "Conditions:", *(f"    {plain(with_hats(condition))}" for condition in conditions))
+
+
+def model_lines(problem: Problem) -> Iterator[str]:
+    yield from (problem.title or "Derived by symbayes.", "", "Model:")
+    statements = (line.strip() for line in problem.text.splitlines())
+    yield from (f"    {line}" for line in statements if line and not line.lower().startswith(("#", "title ", "data ")))
+
+
+def printable(lines: Iterable[str]) -> list[str]:
+    """Each target must still escape its own comment marks."""
+    return ["".join(each if each.isprintable() else " " for each in line).rstrip() for line in lines]

@@ -4,12 +4,13 @@ import ast
 import inspect
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
 from symbayes.codegen.job import Job
+from symbayes.derivation.result import Result
 from symbayes.numeric.domain import InputDomain
 from symbayes.numeric.embedded import checks, local_maxima, multistart, newton, periodic, search
 from symbayes.numeric.numpy_code import RESERVED, NumpyCode, executed
@@ -30,10 +31,15 @@ _ESTIMATE = """The results. It raises ValueError on bad data, a failed condition
 def module(job: Job) -> str:
     plan = job.plan(job.tasks(job.main), optional=job.data_names)
     about = _ESTIMATE.format(f"{_AXIS}\n" * bool(plan.samples))
-    parts = [_record("Estimate", plan), NumpyCode(plan).definition("Estimate", "Estimate", about)]
+    parts = [record("Estimate", plan.outputs), NumpyCode(plan).definition("Estimate", "Estimate", about)]
     parts += [*_likelihood(job), *_finds(job), *_from_statistics(job)]
-    routines = {kind for line in plan.lines if isinstance(line, Maximise) for kind in line.routines}
-    embedded = [checks, *[newton, local_maxima, multistart, search] * bool(routines)]
+    return assembled(job.description(), parts, [plan])
+
+
+def assembled(about: list[str], parts: list[str], plans: Sequence[Plan], more: Sequence[ModuleType] = ()) -> str:
+    """A module of these parts, with the embedded sources that they call."""
+    routines = {kind for plan in plans for line in plan.lines if isinstance(line, Maximise) for kind in line.routines}
+    embedded = [checks, *more, *[newton, local_maxima, multistart, search] * bool(routines)]
     embedded += [periodic] * ("oscillation" in routines)
     imports, bodies = zip(*map(_split, embedded), strict=True)
     taken = {"typing": {"NamedTuple"}}
@@ -41,7 +47,7 @@ def module(job: Job) -> str:
         taken.setdefault(origin, set()).add(name)
     head = [f"from {origin} import {', '.join(sorted(taken[origin]))}" for origin in sorted(taken)]
     head += ["", "import numpy as np", "from numpy.typing import ArrayLike"]
-    docstring = "\n".join(job.description()).replace("\\", "\\\\").replace('"', '\\"')
+    docstring = "\n".join(about).replace("\\", "\\\\").replace('"', '\\"')
     helpers = _those_called([block for body in bodies for block in body.split("\n\n\n")], "".join(parts))
     return "\n\n\n".join((f'"""{docstring}\n"""\n\n' + "\n".join(head), *parts, *helpers)) + "\n"
 
@@ -53,9 +59,9 @@ def _those_called(blocks: list[str], caller: str) -> list[str]:
     return blocks if kept == blocks else _those_called(kept, caller)
 
 
-def _record(name: str, plan: Plan) -> str:
+def record(name: str, outputs: Iterable[str]) -> str:
     spelling, fields = Spelling(RESERVED), list[str]()
-    for output in plan.outputs:
+    for output in outputs:
         field = spelling(output)
         fields.append(field + "_" * fields.count(field))
     return "\n".join((f"class {name}(NamedTuple):", *(f"    {field}: Any" for field in fields)))
@@ -79,7 +85,7 @@ def _likelihood(job: Job) -> Iterator[str]:
         task = Task(outputs, facts=(*facts, *supports), slopes=True)
         plan = job.plan([task], job.data_names, unknown, finite=False)
         about = "The derivative of `log_likelihood` in each unknown."
-        yield f"{_record('Score', plan)}\n\n\n{NumpyCode(plan, 'score').definition('Score', 'Score', about)}"
+        yield f"{record('Score', plan.outputs)}\n\n\n{NumpyCode(plan, 'score').definition('Score', 'Score', about)}"
 
 
 def _finds(job: Job) -> Iterator[str]:
@@ -119,11 +125,11 @@ def _split(embedded: ModuleType) -> tuple[list[tuple[str, str]], str]:
 class Estimator:
     """Call it as the exported `estimate`. In Jupyter it shows the formulas that it computes."""
 
-    def __init__(self, job: Job) -> None:
-        self.source = module(job)
+    def __init__(self, source: str, results: Iterable[Result]) -> None:
+        self.source = source
         namespace = executed(self.source, {"__name__": __name__})
         self.__wrapped__, self.__doc__ = namespace["estimate"], namespace["__doc__"]
-        self._results = [result for _, solution in job.main for result in solution.results]
+        self._results = list(results)
         for name, function in namespace.items():
             if name in ("log_likelihood", "score", "from_statistics") or name.startswith("find_"):
                 setattr(self, name, function)

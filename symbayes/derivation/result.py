@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from symbayes.derivation.stages import Recipe
 from symbayes.derivation.step import Step, Table
 from symbayes.model.families.densities import on_support
 from symbayes.model.families.law import Law
@@ -90,3 +91,4 @@ class Solution:
     steps: tuple[Step, ...]
     search: Search | None = None
     heeded: frozenset[Kind | Premise] = frozenset()  # the statements taken into account, singly or by kind
+    recipe: Recipe | None = None  # how the numbers are computed, in a plate model

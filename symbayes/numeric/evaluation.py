@@ -23,7 +23,7 @@ from symbayes.syntax.tree import Call, Group, Logic, Name, Node, Rel, node
 from symbayes.syntax.vocabulary import GREEK
 from symbayes.syntax.walk import mentions, names
 
-_SPELT = str.maketrans({letter: name for name, letter in GREEK.items()} | {"²": "^2"})
+SPELT = str.maketrans({letter: name for name, letter in GREEK.items()} | {"²": "^2"})
 
 
 def evaluate(problem: Problem, solutions: Sequence[Solution], data: Any = None) -> dict[str, Any]:
@@ -60,11 +60,11 @@ def evaluate(problem: Problem, solutions: Sequence[Solution], data: Any = None) 
 
 def _summaries(problem: Problem, data: Any) -> Mapping[Node, Fraction]:
     """Those among the data, such as `"sum(x)"`. They replace all that the problem has for the same sample."""
-    given = ((_statistic(problem, key), str(key), each) for key, each in _items(data))
+    given = ((_statistic(problem, key), str(key), each) for key, each in items_of(data))
     typed = {each: node(as_fraction(_one(problem, key, number, False))) for each, key, number in given if each}
     samples = problem.scope.samples.keys() & names(*typed)
     kept = {each: number for each, number in problem.summaries.items() if not mentions(each, samples)}
-    return kept | summaries_of(typed, problem.scope, [str(key) for key, _ in _items(data)])
+    return kept | summaries_of(typed, problem.scope, [str(key) for key, _ in items_of(data)])
 
 
 def _statistic(problem: Problem, key: Any) -> Node | None:
@@ -102,11 +102,11 @@ def gathered(problem: Problem, data: Any, points: Iterable[str] = ()) -> dict[st
     known = (*scope.names, *(f"{name}_new" for name in scope.names), *points)
     given: dict[str, Any] = {}
     foreign, summarised = [], set[str]()
-    for key, each in _items(data):
+    for key, each in items_of(data):
         if statistic := _statistic(problem, key):
             summarised.update(name for name in names(statistic) if name in scope.samples)
             continue
-        typed = str(key).strip().translate(_SPELT)
+        typed = str(key).strip().translate(SPELT)
         name = declared_name(typed.removesuffix("^2"), known)
         if name not in known:
             foreign.append(typed)
@@ -125,7 +125,7 @@ def gathered(problem: Problem, data: Any, points: Iterable[str] = ()) -> dict[st
     return checked({name: each for name, each in problem.data.items() if name not in stale} | given, scope)
 
 
-def _items(data: Any) -> list[tuple[Any, Any]]:
+def items_of(data: Any) -> list[tuple[Any, Any]]:
     if data is None:
         return []
     keys = data.keys() if hasattr(data, "keys") else getattr(getattr(data, "dtype", None), "names", None)

@@ -8,7 +8,7 @@ from symbayes.render.outline import Block, Callout, Formula, Paragraph, Tone
 from symbayes.syntax.decimals import with_decimal
 from symbayes.syntax.printing import chained
 from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import CONST, Alias, Call, Group, Name, Node, Num, Rel, Text, equal, relation
+from symbayes.syntax.tree import CONST, Alias, Call, Group, Indexed, Name, Node, Num, Rel, Text, equal, relation
 from symbayes.syntax.walk import literal, names, walk
 
 _ROUNDED = 5  # significant digits; results on data are rounded to more than these
@@ -83,7 +83,11 @@ def _abbreviations(formula: Node) -> Iterator[Node]:
     if not isinstance(formula, Alias):
         for child in formula.children():
             yield from _abbreviations(child)
-    elif isinstance(formula.shown, Name) and formula.shown != CONST and not isinstance(formula.meaning, Name | Text):
+    elif (
+        isinstance(formula.shown, Name | Indexed)
+        and formula.shown != CONST
+        and not isinstance(formula.meaning, Name | Text)
+    ):
         yield equal(formula.shown, formula.meaning)
         yield from _abbreviations(formula.meaning)
 

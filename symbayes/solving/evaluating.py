@@ -18,6 +18,10 @@ from symbayes.syntax.printing import prose_text
 
 def evaluate(solved: Solved, data: Any) -> dict[str, Any]:
     problem = solved.problem
+    if problem.plates:
+        from symbayes.solving.plates import numbers
+
+        return numbers.evaluate(solved, data)
 
     def again(goal: Goal, general: Solution) -> Solution:
         if not isinstance(goal, Find):

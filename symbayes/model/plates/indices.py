@@ -1,6 +1,6 @@
 """Arithmetic on index letters and their ranges."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -26,7 +26,7 @@ def length(span: IndexRange) -> Node:
     return span.high - span.low + 1 if low is None else plus(span.high, 1 - int(low))
 
 
-def fresh_letter(taken: Container[str], liked: str = "klrsuv") -> str:
+def fresh_letter(taken: Container[str], liked: Sequence[str] = "klrsuv") -> str:
     return next(each for each in (*liked, *(f"{liked[0]}{k}" for k in range(1, 99))) if each not in taken)
 
 

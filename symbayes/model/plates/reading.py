@@ -14,13 +14,13 @@ from symbayes.model.plates.indices import plus, put, shift_of
 from symbayes.model.plates.model import ON_SIMPLEX, PlateLaw, PlateModel, changed, elements_in
 from symbayes.model.problem import Estimate, Find, Goal, Plot, Problem, Prove
 from symbayes.model.statements import Statement
-from symbayes.model.symbols import SymbolTable
+from symbayes.model.views import whole_problem
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading.arrays import ArrayResolver
 from symbayes.syntax.reading.drafts import INDICES, Gather, Subscript, Superscript, ranges_in, spelling
 from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.relations import elementary
-from symbayes.syntax.tree import TWO, Call, Group, Indexed, IndexRange, Logic, Name, Node, Pow, Rel, Text, element
+from symbayes.syntax.tree import TWO, ZERO, Call, Group, Indexed, IndexRange, Logic, Name, Node, Pow, Rel, Text, element
 from symbayes.syntax.walk import CONSTANTS, has_operator, mentions, names, rewrite, walk
 
 _GOALS = ("estimate", "find", "prove", "plot")
@@ -40,11 +40,12 @@ def plate_problem(text: str, title: str | None, parsed: Sequence[Statement]) -> 
         with located(text, statement.at):
             data |= _datum(*statement.nodes)
     scope = replace(scope, names=tuple(dict.fromkeys((*reader.order, *model.sizes))))
-    empty = Contents(text, title, Scope(), (), Path())
-    return Problem(
-        text, title, reader.goals(model), (), (), (), (), {}, {}, {}, frozenset(), frozenset(), frozenset(),
-        frozenset(), False, (), (), {}, data, None, scope, SymbolTable(), empty, plates=model,
-    )  # fmt: skip
+    return replace(empty_problem(text), title=title, goals=reader.goals(model), data=data, scope=scope, plates=model)
+
+
+def empty_problem(text: str) -> Problem:
+    """One that states nothing."""
+    return whole_problem(Contents(text, None, Scope(), [Statement("find", 0, (ZERO,))], Path()))
 
 
 def _with_elements(statements: list[Statement], text: str) -> list[Statement]:

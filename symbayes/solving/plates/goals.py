@@ -1,11 +1,16 @@
 """Hands each goal about a plate model to its engines."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from symbayes.derivation.builder import NoAnswer, unsolved
 from symbayes.derivation.result import Solution
-from symbayes.model.problem import Goal, Problem
+from symbayes.model.problem import Estimate, Find, Goal, Problem
 from symbayes.solving.dispatch import unsolved_goal
+from symbayes.solving.plates.dirichlet import by_conjugacy, vector_in
+from symbayes.solving.plates.estimates import estimate
+from symbayes.solving.plates.numbers import with_data
+from symbayes.solving.plates.posteriors import of_one_group
 from symbayes.syntax.prose import say
 
 Engine = Callable[[], Solution]
@@ -20,7 +25,7 @@ def solve_goal(problem: Problem, goal: Goal) -> Solution:
     failures = []
     for engine in _engines(problem, goal):
         try:
-            return engine()
+            return with_data(problem, engine())
         except NoAnswer as failure:
             failures.append(failure)
     first = next(iter(failures), unsolved("symbayes has no method for this goal in a model with several indices."))
@@ -28,4 +33,8 @@ def solve_goal(problem: Problem, goal: Goal) -> Solution:
 
 
 def _engines(problem: Problem, goal: Goal) -> Iterator[Engine]:
-    yield from ()
+    if isinstance(goal, Estimate):
+        yield partial(estimate, problem, goal)
+    if isinstance(goal, Find):
+        vector = vector_in(problem, goal.asked)
+        yield partial(by_conjugacy, problem, goal, vector) if vector else partial(of_one_group, problem, goal)

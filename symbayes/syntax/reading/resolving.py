@@ -9,6 +9,7 @@ from symbayes.errors import TextError, did_you_mean
 from symbayes.syntax.information import JOINT, MEASURES, members_of
 from symbayes.syntax.reading.drafts import INDICES, Gather, Subscript, Superscript, bases, joined
 from symbayes.syntax.reading.ellipsis import unrolled
+from symbayes.syntax.reading.missing import SEVERAL_INDICES
 from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.tree import (
     CONST,
@@ -199,7 +200,7 @@ class Resolver:
             raise self.error(f"{base} is not a sample in this problem.", base)
         index = Resolver(self.scope, self.text, self.at, self.bound | INDICES, self.index)(index)
         if any(isinstance(part, Indexed | Group) for part in walk(index)):
-            raise self.error(f"{base} has one index here, which is a number or a letter.", base)
+            raise self.error(f"{base} has one index." if self.scope.closed else SEVERAL_INDICES, base)
         span = self.scope.samples.get(base, DEFAULT_SPAN)
         if ranked and index in (span.low, span.high):
             return Reduction("min" if index == span.low else "max", Indexed(base, Name(span.index)), span)

@@ -1,0 +1,48 @@
+"""How the results of a plate model are computed: ordinary problems, each solved for every group in turn."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from symbayes.model.problem import Goal, Problem
+from symbayes.syntax.tree import IndexRange, Node
+
+if TYPE_CHECKING:
+    from symbayes.derivation.result import Solution
+
+
+class Ordinary(NamedTuple):
+    """A problem about plain samples and single unknowns, with its one goal solved."""
+
+    problem: Problem
+    goal: Goal
+    solution: Solution
+
+
+@dataclass(frozen=True, slots=True)
+class Rows:
+    """The observations of one group: all values of the `spans` at which each label equals the group's index."""
+
+    spans: tuple[IndexRange, ...]
+    labels: tuple[tuple[Node, str], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Stage:
+    """Fills the arrays `outputs`, which have an element for each value of the `axes`."""
+
+    axes: tuple[IndexRange, ...]
+    outputs: tuple[str, ...]
+    ordinary: Ordinary | None  # with none, the stage counts its rows
+    rows: tuple[Rows, ...]
+    inputs: Mapping[str, tuple[Node, Rows | None]]  # what each name of the ordinary problem is; a sample has its rows
+    if_empty: Ordinary | None = None  # for a group with no rows
+    refusal: tuple[str, str] | None = None  # the status and the words for data on which a condition fails
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    stages: tuple[Stage, ...]
+    arrays: Mapping[str, tuple[str, ...]]  # the outputs that make up each result: one, or an interval's two ends

@@ -1,0 +1,287 @@
+"""The Python function that runs the stages of a plate model. `evaluate` runs it, and the NumPy export prints it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+from symbayes.derivation.stages import Ordinary, Recipe, Rows, Stage
+from symbayes.model.plates.indices import shift_of
+from symbayes.model.problem import Problem
+from symbayes.numeric.numpy_code import RESERVED
+from symbayes.numeric.refusals import NoValue
+from symbayes.numeric.subexpressions import Spelling
+from symbayes.numeric.tasks import task_of
+from symbayes.syntax.printing import plain
+from symbayes.syntax.tree import Add, Indexed, IndexRange, Mul, Name, Neg, Node, Num
+from symbayes.syntax.walk import mentions, names
+
+_OWN = ("cache", "product", "len", "all", "int", "ValueError", "GroupError", "DataError", "ConditionError")
+
+
+def arguments_of(ordinary: Ordinary) -> dict[str, str]:
+    """The names that an ordinary problem's results need, each with its spelling as a keyword."""
+    problem, goal, solution = ordinary
+    needs = (*task_of(problem, goal, solution).needs(problem), *(problem.model.observed if problem.model else ()))
+    samples = [name for name in needs if name in problem.scope.samples]
+    sizes = names(*(problem.scope.samples[name] for name in samples))
+    spelling = Spelling(RESERVED, wanted := [name for name in dict.fromkeys(needs) if name not in sizes])
+    return {name: spelling(name) for name in wanted}
+
+
+class PlateCode:
+    """`functions` are the ordinary problems that it calls, by name. Each takes keywords and returns a tuple."""
+
+    def __init__(self, problem: Problem, recipe: Recipe) -> None:
+        assert problem.plates is not None
+        self.problem, self.model, self.recipe = problem, problem.plates, recipe
+        self.stages = _needed(recipe)
+        self.made = {name: stage.axes for stage in self.stages for name in stage.outputs}
+        self.name = Spelling({*RESERVED, *_OWN}, problem.order)
+        self.functions: dict[str, Ordinary] = {}
+
+    @cached_property
+    def required(self) -> list[str]:
+        """The data that the stages read. Sizes come from those, where they can."""
+        read = (name for stage in self.stages for name in _read(stage))
+        return [name for name in dict.fromkeys(read) if name not in (*self.made, *self.model.sizes)]
+
+    @cached_property
+    def optional(self) -> list[str]:
+        unknown = {name.partition("^")[0] for name in self.made}
+        return [name for name in self.problem.order if name not in (*self.required, *unknown)]
+
+    def definition(self, function: str, returns: str, wrapper: str, docstring: str = "") -> str:
+        arguments = [f"{self.name(name)}: Any" for name in self.required]
+        arguments += [f"{self.name(name)}: Any = None" for name in self.optional]
+        lines = [*[f'"""{docstring}"""'] * bool(docstring), *self._reading()]
+        for place, stage in enumerate(self.stages, 1):
+            lines += ["", *self._stage(stage, f"_{function}_{place}")]
+        lines += ["", f"return {wrapper}({', '.join(map(self._result, self.recipe.arrays.values()))})"]
+        return "\n".join((f"def {function}(*, {', '.join(arguments)}) -> {returns}:", *_indented(lines)))
+
+    def code(self, formula: Node) -> str:
+        """Of an index, an element or the end of a range."""
+        match formula:
+            case Name(name):
+                return f"{self.name(name)}.values[()]" if name in self.made else self.name(name)
+            case Indexed(base):
+                return f"{self.name(base)}[{', '.join(map(self.code, formula.indices))}]"
+            case Num(value) if value.denominator == 1:
+                return str(value)
+            case Neg(operand):
+                return f"-({self.code(operand)})" if operand.children() else f"-{self.code(operand)}"
+            case Add(terms):
+                return " + ".join(map(self.code, terms)).replace("+ -(", "- (")
+            case Mul(factors):
+                return " * ".join(f"({self.code(each)})" for each in factors)
+        raise NoValue(f"symbayes cannot compute with {plain(formula)} as an index.")
+
+    def _range(self, span: IndexRange) -> str:
+        return f"{self.code(span.low)}, {self.code(span.high)}"
+
+    @cached_property
+    def _codings(self) -> dict[tuple[Node, Node], list[str]]:
+        """The labels that may be text, by their range. Which of two words would be Bernoulli's 1 cannot be told."""
+        found: dict[tuple[Node, Node], list[str]] = {}
+        for name, span in self._labels.items():
+            law = self.model.law_of(name)
+            is_number = any(each == name for stage in self.stages for each in _as_numbers(stage))
+            if not is_number and (law is None or law.written.name == "Categorical"):
+                found.setdefault((span.low, span.high), []).append(name)
+        return found
+
+    @cached_property
+    def _labels(self) -> dict[str, IndexRange]:
+        """Those that stand as an index, and the outcomes of a categorical law."""
+        outcomes = {
+            law.name: law.vector.span for law in self.model.laws if law.vector and law.written.name == "Categorical"
+        }
+        spans = {name: span for name, span in outcomes.items() if isinstance(span, IndexRange)} | {**self.model.labels}
+        return {name: span for name, span in spans.items() if name in self.required and name in self.model.axes}
+
+    def _words(self, span: IndexRange) -> str:
+        ends = (span.low, span.high)
+        return f"_words_{list(self._codings).index(ends) + 1}" if ends in self._codings else "None"
+
+    def _reading(self) -> Iterator[str]:
+        name, axes = self.name, self.model.axes
+        for (low, high), labels in self._codings.items():
+            given, words = _dict((each, name(each)) for each in labels), self._words(IndexRange("", low, high))
+            yield f"{', '.join(map(name, labels))}, {words} = _coded({given}, {self.code(low)})"
+        arrays = [each for each in self.required if each in axes]
+        for each in arrays:
+            lows, words = (_tuple(map(part, axes[each])) for part in (lambda axis: self.code(axis.low), self._words))
+            is_ragged = any(isinstance(axis.high, Indexed) for axis in axes[each])
+            if is_ragged and (len(axes[each]) != 2 or not isinstance(axes[each][1].high, Indexed)):
+                raise NoValue(f"symbayes takes rows of unequal length only in a table of two indices, unlike {each}.")
+            options = f", {words}" * ("_words" in words) + ", is_ragged=True" * is_ragged
+            yield f'{name(each)} = _array("{each}", {name(each)}, {lows}{options})'
+        ends: dict[Node, list[tuple[str, str]]] = {}
+        for each, place, axis in ((own, *pair) for own in arrays for pair in enumerate(axes[own])):
+            size, shift = (Name(shifted[0]), shifted[1]) if (shifted := shift_of(axis.high)) else (axis.high, 0)
+            end = f"{name(each)}.end({place}){f' - {shift}' * bool(shift)}"
+            ends.setdefault(size, []).append((f"the size of {each}", end))
+        used = {each for stage in self.stages for each in _read(stage)}.union(names(*self._labels.values()))
+        wanted = (self.model.member(each) for each in self.model.sizes if each in used)
+        for size in sorted(dict.fromkeys((*ends, *wanted)), key=lambda each: not isinstance(each, Name)):
+            yield from self._size(size, _dict(ends.get(size, ())))
+        for each, span in self._labels.items():
+            yield f"_require_labels({name(each)}, {self._range(span)})"
+
+    def _size(self, size: Node, ends: str) -> Iterator[str]:
+        if not isinstance(size, Name | Indexed):
+            yield f'_extent("the last index", {self.code(size)}, {ends})'
+            return
+        own = names(size)[0]
+        labels = [self.name(each) for each, span in self._labels.items() if span.high == size]
+        found = f'_extent("{own}", {self.name(own)}, {ends}{f", {_tuple(labels)}" * bool(labels)})'
+        lows = _tuple(self.code(axis.low) for axis in self.model.axes.get(own, ()))
+        yield f"{self.name(own)} = " + (f'_Array("{own}", {found}, {lows})' if isinstance(size, Indexed) else found)
+        for low, high in (each for each in self._codings if each[1] == size):
+            words = self._words(IndexRange("", low, high))
+            last = f"{self.code(low)} + len({words}) - 1"
+            yield from (f"if {words}:", f'    _extent("{own}", {self.name(own)}, {{"the labels": {last}}})')
+
+    def _stage(self, stage: Stage, function: str) -> Iterator[str]:
+        letters, ranges = [self.name(axis.index) for axis in stage.axes], [f"({self._range(a)})" for a in stage.axes]
+        for each in stage.outputs:
+            yield f'{self.name(each)} = _table("{each}"{"".join(f", {span}" for span in ranges)})'
+        if stage.ordinary is None:
+            yield from self._counting(stage)
+            return
+        for place, rows in enumerate(stage.rows):
+            yield from self._rows(stage, rows, f"{function}_rows{place or ''}")
+        body = [*self._calling(stage, function, letters)]
+        places = (f'("{a.index}", {self.name(a.index)}, {self.code(a.low)}, {self._words(a)})' for a in stage.axes)
+        loop = [f"for {_tuple(letters)} in _cells({', '.join(ranges)}):", f"    with _group({', '.join(places)}):"]
+        loop = [*loop, *_indented(_indented(body))] if letters else body
+        if stage.rows or not letters:
+            yield from loop
+            return
+        at_once = [*self._grid(stage.axes), *body]
+        yield from (
+            "try:",
+            *_indented(at_once),
+            "except ValueError:  # one at a time, to name the place",
+            *_indented(loop),
+        )
+
+    def _grid(self, spans: Sequence[IndexRange]) -> Iterator[str]:
+        letters = [self.name(span.index) for span in spans]
+        for place, span in enumerate(spans):
+            yield f"{_tuple(letters[: place + 1])} = _extended({_tuple(letters[:place])}, {self._range(span)})"
+
+    def _labelled(self, stage: Stage, labels: Iterable[tuple[Node, str]]) -> str:
+        axes = {axis.index: axis for axis in stage.axes}
+        return ", ".join(f"({self.code(label)}, {self._range(axes[letter])})" for label, letter in labels)
+
+    def _counting(self, stage: Stage) -> Iterator[str]:
+        (rows,), labels = stage.rows, {letter: label for label, letter in stage.rows[0].labels}
+        yield from self._grid([*(axis for axis in stage.axes if axis.index not in labels), *rows.spans])
+        keys = self._labelled(stage, ((labels.get(axis.index, Name(axis.index)), axis.index) for axis in stage.axes))
+        count = f"_counts({keys})" if keys else f"len({self.name(rows.spans[0].index)})"
+        yield f"{self.name(stage.outputs[0])}.values[...] = {count}"
+
+    def _fixing(self, stage: Stage, rows: Rows) -> list[str]:
+        """The group's letters on which its rows depend, other than through a label's value."""
+        parts = (*rows.spans, *(label for label, _ in rows.labels))
+        return [self.name(axis.index) for axis in stage.axes if any(mentions(each, [axis.index]) for each in parts)]
+
+    def _rows(self, stage: Stage, rows: Rows, function: str) -> Iterator[str]:
+        indices, fixing = _tuple(self.name(span.index) for span in rows.spans), self._fixing(stage, rows)
+        found = f"_split({indices}, {self._labelled(stage, rows.labels)})" if rows.labels else indices
+        yield from ["@cache"] * (len(fixing) < len(stage.axes))
+        yield f"def {function}({', '.join(f'{each}: int' for each in fixing)}) -> Any:"
+        yield from _indented([*self._grid(rows.spans), f"return {found}"])
+
+    def _calling(self, stage: Stage, function: str, letters: list[str]) -> Iterator[str]:
+        assert stage.ordinary is not None
+        columns, sizes = dict[str, str](), list[str]()
+        for place, rows in enumerate(stage.rows):
+            chosen = f"({', '.join(self.name(letter) for _, letter in rows.labels)})" * bool(rows.labels)
+            indices = [self.name(span.index) for span in rows.spans]
+            yield f"{_tuple(indices)} = {function}_rows{place or ''}({', '.join(self._fixing(stage, rows))}){chosen}"
+            own = {name: self.code(each) for name, (each, theirs) in stage.inputs.items() if theirs == rows}
+            if place + 1 < len(stage.rows):  # the next rows may have the same letters
+                needed = (name for name in own if name in arguments_of(stage.ordinary))
+                yield from (f"_{place}_{self.name(name)} = {own[name]}" for name in needed)
+                yield f"_{place}_size = len({indices[0]})"
+                own = {name: f"_{place}_{self.name(name)}" for name in own}
+            sizes.append(f"_{place}_size" if place + 1 < len(stage.rows) else f"len({indices[0]})")
+            columns |= own
+        values = {name: self.code(each) for name, (each, _) in stage.inputs.items()} | columns
+        samples = stage.ordinary.problem.scope.samples
+        for name, (_, theirs) in stage.inputs.items():
+            if theirs and name in samples:
+                values[plain(samples[name].high)] = sizes[stage.rows.index(theirs)]
+        targets = [
+            f"{self.name(each)}[{', '.join(letters)}]" if letters else f"{self.name(each)}.values[...]"
+            for each in stage.outputs
+        ]
+
+        def called(ordinary: Ordinary, name: str) -> str:
+            self.functions[name] = ordinary
+            given = ", ".join(f"{keyword}={values[each]}" for each, keyword in arguments_of(ordinary).items())
+            return f"{_tuple(targets)} = " * bool(targets) + f"{name}({given})"
+
+        if stage.refusal:
+            status, words = stage.refusal
+            error = f"GroupError({status!r}, {words!r})" if status else f"DataError({words!r})"
+            yield from (
+                "try:",
+                f"    {called(stage.ordinary, function)}",
+                "except ConditionError:",
+                f"    raise {error} from None",
+            )
+            return
+        if stage.if_empty:
+            yield from (f"if not ({' or '.join(sizes)}):", f"    {called(stage.if_empty, function + '_empty')}")
+        if sizes:
+            yield f"{'el' * bool(stage.if_empty)}if not ({' and '.join(sizes)}):"
+            yield '    raise GroupError("not-unique", "there is no observation, so any value fits")'
+        yield from ("else:", f"    {called(stage.ordinary, function)}") if sizes else [called(stage.ordinary, function)]
+
+    def _result(self, arrays: tuple[str, ...]) -> str:
+        values = [f"{self.name(each)}.values" for each in arrays]
+        whole = f"np.stack({_tuple(values)}, axis=-1)" if values[1:] else values[0]
+        return f"_labelled({whole}, {_tuple(map(self._words, self.made[arrays[0]]))})"
+
+
+def _read(stage: Stage) -> list[str]:
+    """The arrays, constants and sizes that a stage takes."""
+    wanted = {name for each in (stage.ordinary, stage.if_empty) if each for name in arguments_of(each)}
+    spans = [*stage.axes, *(span for rows in stage.rows for span in rows.spans)]
+    labels = (label for rows in stage.rows for label, _ in rows.labels)
+    found = names(*labels, *(each for name, (each, _) in stage.inputs.items() if name in wanted), *spans)
+    return [name for name in found if all(name != span.index for span in spans)]
+
+
+def _as_numbers(stage: Stage) -> Iterator[str]:
+    """The arrays whose values a stage computes with."""
+    for name in arguments_of(stage.ordinary) if stage.ordinary else ():
+        if name in stage.inputs:
+            own = stage.inputs[name][0]
+            labels = (label for rows in stage.rows for label, letter in rows.labels if own == Name(letter))
+            yield from (names(each)[0] for each in (own, *labels))
+
+
+def _needed(recipe: Recipe) -> list[Stage]:
+    """Without those whose arrays nothing reads, unless they solve or check something."""
+    wanted, kept = {name for each in recipe.arrays.values() for name in each}, []
+    for stage in reversed(recipe.stages):
+        if stage.rows or not stage.outputs or not wanted.isdisjoint(stage.outputs):
+            kept.append(stage)
+            wanted.update(_read(stage))
+    return kept[::-1]
+
+
+def _indented(lines: Iterable[str]) -> list[str]:
+    return [line and f"    {line}" for line in lines]
+
+
+def _tuple(items: Iterable[str]) -> str:
+    parts = list(items)
+    return f"({', '.join(parts)}{',' * (len(parts) == 1)})"
+
+
+def _dict(pairs: Iterable[tuple[str, str]]) -> str:
+    return "{" + ", ".join(f'"{key}": {value}' for key, value in pairs) + "}"

@@ -1,0 +1,48 @@
+"""A plate model as a teacher would set it."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any
+
+from symbayes.model.plates.model import PlateLaw
+from symbayes.model.problem import Problem
+from symbayes.render.outline import Block, Paragraph
+from symbayes.syntax.decimals import decimal
+from symbayes.syntax.printing import chained
+from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.tree import Group, Indexed, Name, Node, Text, element, equal, relation
+from symbayes.syntax.walk import walk
+
+_MOST_VALUES = 30  # along one axis, that are printed
+
+
+def statement(problem: Problem) -> Iterator[Block]:
+    model = problem.plates
+    assert model is not None
+    for place, law in enumerate(model.laws):
+        yield Paragraph(_law(law), "" if place else "Model")
+    given = [*model.likelihoods, *(equal(*pair) for pair in model.definitions.items()), *chained(model.facts)]
+    if given:
+        yield Paragraph(say("{}.", listed(given)), "Given")
+    if model.hidden:
+        yield Paragraph(say("{}.", listed(map(model.member, sorted(model.hidden)))), "Hidden")
+    if problem.data:
+        yield Paragraph(
+            say("{}.", listed(equal(Name(name), _shown(each)) for name, each in problem.data.items())), "Data"
+        )
+
+
+def _law(law: PlateLaw) -> Prose:
+    variable = law.variable
+    if law.vector and law.written.name != "Categorical" and isinstance(variable, Indexed):
+        variable = element(variable.base, *variable.indices[:-1])
+    each = say(", independently for {}", listed(law.spans)) if law.spans else ()
+    is_chain = any(isinstance(part, Indexed) and part.base == law.name for part in walk(law.written))
+    each = say(", given the earlier values, for {}", listed(law.spans)) if is_chain else each
+    return say("{}{}.", relation(variable, "~", law.written), each)
+
+
+def _shown(given: Any) -> Node:
+    if isinstance(given, tuple | list):
+        return Group("()", (*map(_shown, given[:_MOST_VALUES]), *[Name("...")] * (len(given) > _MOST_VALUES)))
+    return decimal(given, 15) if isinstance(given, Fraction | float | int) else Text(str(given))

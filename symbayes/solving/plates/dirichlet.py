@@ -1,0 +1,196 @@
+"""The posterior of a vector of probabilities with a Dirichlet prior, and what follows from it."""
+
+from dataclasses import replace
+
+from symbayes.derivation.builder import unsolved
+from symbayes.derivation.result import Result, Solution, Status
+from symbayes.derivation.step import Step
+from symbayes.model.plates.indices import fresh_name, over, put
+from symbayes.model.problem import Find, Problem
+from symbayes.model.statements import Statement
+from symbayes.solving.plates.group import OneGroup, keys_of
+from symbayes.solving.plates.results import mapped
+from symbayes.solving.plates.simplex import Simplex
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import (
+    ONE,
+    Alias,
+    Call,
+    Indexed,
+    Name,
+    Node,
+    Operator,
+    Reduction,
+    Rel,
+    call,
+    element,
+    equal,
+    multiply,
+    relation,
+)
+from symbayes.syntax.walk import mentions, names, outermost, rewrite, substitute, walk
+
+_OF_POSTERIOR = ("Posterior", "Credible", "BayesEstimate")
+
+
+def vector_in(problem: Problem, asked: Node) -> str | None:
+    """The vector with a Dirichlet prior that the question is about, itself or through its observations."""
+    assert problem.plates is not None
+    laws, spoken = problem.plates.laws, {name.removesuffix("_new") for name in names(asked)}
+    spoken.update(name for law in laws if law.name in spoken and law.vector for name in names(law.vector))
+    found = [law.name for law in laws if law.written.name == "Dirichlet" and law.name in spoken]
+    return found[0] if len(found) == 1 else None
+
+
+def by_conjugacy(problem: Problem, goal: Find, name: str) -> Solution:
+    """Raises NoAnswer."""
+    model = problem.plates
+    assert model is not None
+    typed = (model.free_ranges(each) for each in walk(goal.asked) if isinstance(each, Indexed) and each.base == name)
+    axes = next((each for each in typed if len(each) == len(model.axes[name])), model.axes[name])
+    random = [law.name for law in model.laws if law.name not in model.labels]
+    simplex = Simplex(problem, name, axes, [each for each in random if each != name and each not in problem.data])
+    if model.hidden:
+        raise unsolved("With a hidden variable the posterior is no Dirichlet law.")
+    result, steps = _Posterior(problem, simplex).answer(goal.asked)
+    return Solution(say("{}", goal.asked), (replace(result, name=goal.name, subject=goal.asked),), tuple(steps))
+
+
+class _Posterior:
+    def __init__(self, problem: Problem, simplex: Simplex) -> None:
+        self.problem, self.simplex, self.theta = problem, simplex, simplex.member
+        self.data = tuple(Name(law.name) for law in simplex.laws)
+        self.prior_total = simplex.total(simplex.concentration)
+        self.own, self.total = simplex.concentration + simplex.count, self.prior_total + simplex.size
+        self.vector = element(simplex.name, *keys_of(self.theta)[:-1])
+        self.law = call("Dirichlet", Reduction("each", self.own, simplex.along))
+
+    def _steps(self) -> list[Step]:
+        simplex, theta = self.simplex, self.theta
+        counted = (
+            [Step(say("Count how often each outcome occurs."), equal(simplex.count, simplex.count.meaning))]
+            if isinstance(simplex.count, Alias)
+            else []
+        )
+        likelihood, prior, both = (
+            over("prod", theta**power, simplex.axes)
+            for power in (simplex.count, simplex.concentration - 1, self.own - 1)
+        )
+        density = Operator("pdf", (Name(simplex.name),), self.data)
+        reason = say("By Bayes' rule the posterior is proportional to the likelihood times the prior. Add the powers.")
+        kernel = "That is the kernel of a Dirichlet law" + ", for each row independently" * bool(simplex.axes[1:])
+        return [
+            *counted,
+            Step(reason, Rel((density, likelihood * prior, both), ("∝", "="))),
+            Step(
+                say(f"{kernel}. A density adds up to 1, which fixes the constant."),
+                relation(self.vector, "~", self.law),
+            ),
+        ]
+
+    def answer(self, asked: Node) -> tuple[Result, list[Step]]:
+        match asked:
+            case Call("Posterior", (Name(),)):
+                return Result(
+                    "", Status.DETERMINED, asked, self.law, statement=relation(self.vector, "~", self.law)
+                ), self._steps()
+            case Call("Evidence", given) if {*given} == {*self.data}:
+                return self._evidence(asked)
+            case Call("Predictive") if new := self._new():
+                law = call("Categorical", Reduction("each", self.own / self.total, self.simplex.along))
+                step = Step(
+                    say("Each outcome's probability is the posterior mean of {}.", self.theta), relation(new, "~", law)
+                )
+                return Result("", Status.DETERMINED, asked, law, statement=relation(new, "~", law)), [
+                    *self._steps(),
+                    step,
+                ]
+        as_means = rewrite(asked, self._as_mean)
+        reason = say("A new outcome has the probability {}. Average that over the posterior.", self.theta)
+        result, steps = self._by_margin(as_means)
+        return result, [*self._steps(), *[Step(reason, equal(asked, as_means))] * (as_means != asked), *steps]
+
+    def _new(self) -> Name | None:
+        """The next outcome, where one categorical law has the whole vector."""
+        laws = self.simplex.laws
+        is_plain = len(laws) == 1 and laws[0].written.name == "Categorical" and not self.simplex.axes[1:]
+        return Name(f"{laws[0].name}_new") if is_plain else None
+
+    def _as_mean(self, part: Node) -> Node:
+        match part:
+            case Operator("P", (Rel((new, value), ("=",)),), given) if new == self._new() and not isinstance(
+                value, Indexed
+            ):
+                return Operator("E", (element(self.simplex.name, value),), given)
+        return part
+
+    def _evidence(self, asked: Node) -> tuple[Result, list[Step]]:
+        simplex = self.simplex
+        if any(mentions(law.written, simplex.model.labels.keys() - {law.name}) for law in simplex.laws):
+            raise unsolved("The evidence would have to include the labels, which symbayes cannot do here.")
+        gains = Reduction("prod", call("gamma", self.own) / call("gamma", simplex.concentration), simplex.along)
+        ratio = over("prod", call("gamma", self.prior_total) / call("gamma", self.total) * gains, simplex.axes[:-1])
+        orders = (
+            over(
+                "prod",
+                call("factorial", Reduction("sum", law.variable, law.vector.span))
+                / Reduction("prod", call("factorial", law.variable), law.vector.span),
+                law.spans,
+            )
+            for law in simplex.laws
+            if law.vector and law.written.name == "Multinomial"
+        )
+        formula = multiply((*orders, ratio))
+        reason = say("The evidence is the integral of that product with its constants. Dirichlet's integral gives it.")
+        return Result("", Status.DETERMINED, asked, formula), [*self._steps()[:-1], Step(reason, equal(asked, formula))]
+
+    def _by_margin(self, asked: Node) -> tuple[Result, list[Step]]:
+        """One element against all the others together has a beta law."""
+        simplex, data = self.simplex, {*self.data}
+        members = {each for each in outermost(asked, (Indexed,)) if names(each)[0] == simplex.name}
+        averages = [part for part in walk(asked) if isinstance(part, Operator)]
+        is_posterior = all(
+            data <= {*each.given} and all(isinstance(one, Name) and one.id != simplex.name for one in each.given)
+            for each in averages
+        )
+        is_known = all(
+            part.name in _OF_POSTERIOR for part in walk(asked) if isinstance(part, Call) and part.name[0].isupper()
+        )
+        if len(members) != 1 or not is_posterior or not is_known or not (averages or isinstance(asked, Call)):
+            raise unsolved(
+                "symbayes answers this for one element of {}, given all of {}.", Name(simplex.name), self.data[0]
+            )
+        (member,) = members
+        p, a, s = (Name(fresh_name(each, self.problem.order)) for each in ("prob", "a", "s"))
+        scalar = rewrite(
+            substitute(asked, {member: p}),
+            lambda part: replace(part, given=(Name("D"),)) if isinstance(part, Operator) else part,
+        )
+        if mentions(scalar, (*simplex.model.axes, *(f"{each.id}_new" for each in self.data))):
+            raise unsolved("symbayes answers this for one element of {} alone.", Name(simplex.name))
+        group = OneGroup(self.problem, ())
+        group.statements += [Statement("likelihood", 0, (ONE,)), Statement("law", 0, (p, call("Beta", a, s - a)))]
+        solution = group.solved(Statement("find", 0, (scalar,), typed="result")).solution
+        at = dict(zip(names(*keys_of(self.theta)), keys_of(member), strict=True))
+        own, total = put(self.own, at), put(self.total, at)
+        short: dict[Node, Node] = {p: member, a: Alias(a, own), s: Alias(s, total), Name("D"): self.data[0]}
+        reason = say(
+            "Merge the other outcomes into one. With {} and {}, that leaves a beta law.", equal(a, own), equal(s, total)
+        )
+        merged = Step(reason, relation(member, "~", call("Beta", short[a], short[s] - short[a])))
+        last = [step.map(lambda part: substitute(part, short)) for step in solution.steps if _is_average(step)]
+        result = mapped(solution.results[0], lambda part: substitute(part, {**short, a: own, s: total}))
+        several = relation(simplex.along.high, ">", simplex.along.low)
+        return replace(
+            result, conditions=(*result.conditions, *[several] * (not _is_mean(asked) and bool(names(several))))
+        ), [merged, *last]
+
+
+def _is_average(step: Step) -> bool:
+    """Whether it is past the steps that only restate the beta law."""
+    first = step.claim.terms[0] if isinstance(step.claim, Rel) else None
+    return first is not None and not (isinstance(first, Operator) and first.name == "pdf")
+
+
+def _is_mean(asked: Node) -> bool:
+    return isinstance(asked, Operator) and asked.name == "E" and isinstance(asked.args[0], Indexed)

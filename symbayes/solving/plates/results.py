@@ -1,0 +1,81 @@
+"""What the solution for one group says of the whole model."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+import sympy
+
+from symbayes.algebra.bridge import to_sympy
+from symbayes.algebra.factoring import is_zero
+from symbayes.algebra.sums import outside_sums, statistics_in
+from symbayes.derivation.builder import unsolved
+from symbayes.derivation.result import Result
+from symbayes.derivation.stages import Ordinary
+from symbayes.derivation.step import Step
+from symbayes.solving.plates.group import OneGroup, size_of
+from symbayes.syntax.prose import listed, say
+from symbayes.syntax.tree import Alias, Indexed, Name, Node, equal, relation
+from symbayes.syntax.walk import walk
+
+
+def opening(group: OneGroup, members: Sequence[Node], shared: Sequence[Node] = ()) -> Iterator[Step]:
+    """Why one group may be taken alone, and what its size is called."""
+    held = say(", for any {}", listed(shared)) if shared else ()
+    if group.letters:
+        reason = "The likelihood has a factor for each {}, and only that one has {}. So take each alone{}."
+        yield Step(say(reason, listed(group.letters), listed(members), held))
+    elif group.meanings:
+        yield Step(say("That leaves {}. Put in any estimate above that its factors have.", listed(members)))
+    for rows in group.spans:
+        if isinstance(size := size_of(rows, group.letters, group.taken), Alias):
+            chosen = listed(equal(label, Name(letter)) for label, letter in rows.labels)
+            yield Step(say("It has the observations with {}. Count them.", chosen), equal(size, size.meaning))
+
+
+def lifted_formula(group: OneGroup, formula: Node) -> Node:
+    """Raises NoAnswer for a formula that numbers the observations of a group, as the model does not."""
+    sizes = {span.high for span in group.spans.values()}
+    for part in walk(formula):
+        if isinstance(part, Indexed) and (part.ranked or not isinstance(part.index, Name) or part.index in sizes):
+            raise unsolved("The answer for one group has {}, which symbayes cannot write for every group.", part)
+    return group.lifted(formula)
+
+
+def lifted_result(group: OneGroup, result: Result) -> Result:
+    return replace(mapped(result, partial(lifted_formula, group)), reason=group.spoken(result.reason))
+
+
+def mapped(result: Result, change: Callable[[Node], Node]) -> Result:
+    """With `change` applied to each of its formulas."""
+    law = result.law and replace(result.law.map(change), variables=tuple(map(change, result.law.variables)))
+    return replace(
+        result,
+        formula=result.formula and change(result.formula),
+        statement=result.statement and change(result.statement),
+        bounds=result.bounds and (change(result.bounds[0]), change(result.bounds[1])),
+        conditions=tuple(map(change, result.conditions)),
+        law=law,
+    )
+
+
+def lifted_conditions(group: OneGroup, ordinary: Ordinary, if_empty: Ordinary | None) -> list[Node]:
+    """With the need for an observation in each group, unless the formulas hold with none."""
+    sizes = [size_of(rows, group.letters, group.taken) for rows in group.spans if rows.labels]
+    needed = [] if if_empty and _hold_when_empty(group, ordinary, if_empty) else sizes
+    own = (each for result in ordinary.solution.results for each in result.conditions)
+    return [*(relation(size, ">", 0) for size in needed), *dict.fromkeys(lifted_formula(group, each) for each in own)]
+
+
+def _hold_when_empty(group: OneGroup, ordinary: Ordinary, if_empty: Ordinary) -> bool:
+    sizes = {to_sympy(span.high): sympy.S.Zero for span in group.spans.values()}
+    for result, alone in zip(ordinary.solution.results, if_empty.solution.results, strict=True):
+        if result.formula is None or alone.formula is None:
+            return False
+        expr = to_sympy(result.formula)
+        if any(each.op != "sum" or statistics_in(each.body) for each in statistics_in(expr)):
+            return False
+        empty = outside_sums(expr, dict.fromkeys(statistics_in(expr), sympy.S.Zero)).xreplace(sizes)
+        if empty.has(sympy.nan, sympy.zoo) or not is_zero(empty - to_sympy(alone.formula)):
+            return False
+    return True

@@ -1,0 +1,190 @@
+"""An unknown vector of probabilities, of any length. Its likelihood is a product of powers of its elements."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from symbayes.algebra.bridge import to_sympy
+from symbayes.algebra.signs import Facts, sign
+from symbayes.derivation.builder import unsolved
+from symbayes.derivation.step import Step
+from symbayes.model.plates.indices import fresh_letter, length, over, plus, put
+from symbayes.model.plates.model import PlateLaw
+from symbayes.model.problem import Problem
+from symbayes.solving.plates.arrays import Arrays
+from symbayes.solving.plates.group import OneGroup, elements_of, keys_of, size_of
+from symbayes.syntax.chances import both
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import (
+    CONST,
+    ONE,
+    ZERO,
+    Alias,
+    Call,
+    Derivative,
+    Indexed,
+    IndexRange,
+    Name,
+    Node,
+    Reduction,
+    Rel,
+    add,
+    call,
+    element,
+    equal,
+    multiply,
+    relation,
+)
+from symbayes.syntax.walk import literal, mentions, names, without_aliases
+
+
+def is_on_simplex(problem: Problem, name: str) -> bool:
+    assert problem.plates is not None
+    return any(
+        law.vector and name in (*names(law.vector), law.name * (law.written.name == "Dirichlet"))
+        for law in problem.plates.laws
+    )
+
+
+class Simplex:
+    """`axes` are those of its rows, if it is a table, and then that along which it adds up to 1."""
+
+    def __init__(self, problem: Problem, name: str, axes: Sequence[IndexRange], unknowns: Sequence[str] = ()) -> None:
+        assert problem.plates is not None
+        self.problem, self.model, self.name, self.axes = problem, problem.plates, name, tuple(axes)
+        self.member, self.along = element(name, *(Name(axis.index) for axis in axes)), axes[-1]
+        self.prior = self.model.law_of(name)
+        self.laws = [law for law in self.model.laws if name in law.arguments]
+        for law in (*self.laws, *filter(None, [self.prior])):
+            vector, own = law.vector, elements_of(law, name)
+            is_plain = (
+                vector and not law.statement.given and len(own) == 1 and keys_of(own[0])[-1] == Name(vector.span.index)
+            )
+            is_right = law.written.name == "Dirichlet" if law is self.prior else vector and vector.body == own[0]
+            if not (is_plain and is_right) or (law is not self.prior and law.written.name == "Dirichlet"):
+                raise unsolved(
+                    "symbayes needs {} itself as the probabilities, with no prior or a Dirichlet one.", self.member
+                )
+            for other in ({*law.arguments} - {name}).intersection(unknowns):
+                raise unsolved("symbayes cannot estimate {} together with {}.", Name(other), self.member)
+        for fact in (each for each in self.model.facts if mentions(each, [name]) and not self._is_implied(each)):
+            reason = "symbayes cannot take {} into account for this goal, and gives no answer that leaves it out."
+            raise unsolved(reason, fact)
+        parts = [self._counts(law) for law in self.laws]
+        if parts[1:]:  # each has the same short name
+            parts = [(without_aliases(count), without_aliases(total)) for count, total in parts]
+        self.count, self.size = add(count for count, _ in parts), add(total for _, total in parts)
+
+    def _is_implied(self, fact: Node) -> bool:
+        match fact:
+            case Rel((Indexed(self.name), bound), (op,)) | Rel((bound, Indexed(self.name)), (op,)):
+                is_below = (op == ">=") == (fact.terms[1] == bound)
+                return op in ("<=", ">=") and literal(bound) == (0 if is_below else 1)
+            case Rel((Reduction("sum", Indexed(self.name) as own, IndexRange(index, low, high)), total), ("=",)):
+                return total == ONE and (own.indices[-1], low, high) == (Name(index), self.along.low, self.along.high)
+        return False
+
+    def _counts(self, law: PlateLaw) -> tuple[Node, Node]:
+        """How often the law has each element's outcome, and how often any of its row."""
+        assert law.vector is not None
+        assert isinstance(law.vector.span, IndexRange)
+        *row, _ = keys_of(law.vector.body)
+        cell, whole = OneGroup(self.problem, self.axes), OneGroup(self.problem, self.axes[:-1])
+        if law.written.name == "Categorical":
+            rows = cell.rows_of(law.spans, (*row, law.variable))[0] if law.spans else None
+            if rows is None:
+                return call("indicator", equal(law.variable, cell.letters[-1])), ONE
+            all_rows = replace(rows, labels=rows.labels[:-1])
+            return size_of(rows, cell.letters, cell.taken), size_of(all_rows, whole.letters, cell.taken)
+        rows, letters = cell.rows_of((*law.spans, law.vector.span), (*row, Name(law.vector.span.index)))
+        chosen = [call("indicator", both([equal(label, Name(at)) for label, at in rows.labels]))] if rows.labels else []
+        count = over("sum", multiply((put(law.variable, letters), *chosen)), rows.spans)
+        return count, self.total(count)
+
+    def total(self, term: Node) -> Node:
+        """Along the vector, with a letter of its own."""
+        if not mentions(term, [self.along.index]):
+            return length(self.along) * term
+        taken = {
+            *self.problem.order,
+            *names(self.member),
+            *(span.index for law in self.model.laws for span in law.spans),
+        }
+        letter = fresh_letter(taken, "jlrsuv")
+        return Reduction("sum", put(term, {self.along.index: Name(letter)}), replace(self.along, index=letter))
+
+    @property
+    def concentration(self) -> Node:
+        """The prior's argument for the element."""
+        assert self.prior is not None
+        assert self.prior.vector is not None
+        letters = zip(names(*keys_of(self.prior.variable)), keys_of(self.member), strict=True)
+        return put(self.prior.vector.body, dict(letters))
+
+    def require_valid_data(self, arrays: Arrays) -> None:
+        """What the laws need of counts and of the prior's arguments. Labels are checked as they are read."""
+        for law in (each for each in self.laws if each.written.name == "Multinomial"):
+            assert law.vector is not None
+            assert isinstance(law.vector.span, IndexRange)
+            spans, counts = (*law.spans, law.vector.span), law.variable
+            arrays.require(
+                [relation(counts, ">=", 0), call("integer", counts)], spans, "", "counts are whole numbers from 0"
+            )
+            stated = [equal(Reduction("sum", counts, spans[-1]), each) for each in law.written.args[:-1]]
+            arrays.require(stated, spans[:-1], "", "the counts must add up to the number of trials")
+        if self.prior and literal(self.concentration) is None:
+            arrays.require(
+                [relation(self.concentration, ">", 0)], self.axes, "", "a Dirichlet law needs arguments above 0"
+            )
+
+    def maximised(self, with_prior: bool, arrays: Arrays) -> tuple[Node, tuple[Node, ...], list[Step]]:
+        """The estimate, its conditions and its steps. `arrays` gets the stages that fill the unknown's array."""
+        weight, total, is_safe, is_positive = self.count, self.size, True, False
+        if with_prior and self.prior:
+            extra = self.concentration
+            weight = add((weight, plus(extra, -1)))
+            in_all = (
+                self.total(extra) - length(self.along)
+                if mentions(extra, [self.along.index])
+                else self.total(plus(extra, -1))
+            )
+            total = add((total, in_all if literal(extra) != 1 else ZERO))
+            group = OneGroup(self.problem, self.axes)
+            excess = to_sympy(group.lowered(extra)) - 1
+            group.add_facts(())
+            known = sign(excess, Facts.of(each.nodes[0] for each in group.statements))
+            is_safe, is_positive = known.nonnegative, known.positive
+        is_positive |= is_safe and not any(
+            isinstance(part, Alias | Reduction) for part in (self.size, *self.size.children())
+        )
+        signed, filled = [relation(weight, ">=", 0)] * (not is_safe), [relation(total, ">", 0)] * (not is_positive)
+        self.require_valid_data(arrays)
+        arrays.require(signed, self.axes, "no-maximum", "the posterior density grows without bound towards 0")
+        arrays.require(filled, self.axes, "not-unique", "nothing was observed, so any probabilities fit")
+        arrays.fill(self.name, weight / total, self.axes)
+        return weight / total, (*signed, *filled), list(self._steps(weight, total, with_prior and bool(self.prior)))
+
+    def _steps(self, weight: Node, total: Node, with_prior: bool) -> Iterator[Step]:
+        theta, multiplier = self.member, Name(fresh_letter(self.problem.order, ("lambda", "nu", "kappa")))
+        label = Call("g" if with_prior else "ell", (Name(self.name),))
+        if isinstance(self.count, Alias):
+            yield Step(say("Count how often each outcome occurs."), equal(self.count, self.count.meaning))
+        what = "likelihood times the prior" if with_prior else "likelihood"
+        objective = over("sum", weight * call("log", theta), self.axes)
+        reason = say("The {} is a product of powers of the {}. Take its logarithm.", what, theta)
+        yield Step(reason, equal(label, objective + CONST))
+        one = equal(Reduction("sum", theta, self.along), 1)
+        each_row = "Each row has its own terms, and" if self.axes[1:] else "The probabilities are tied:"
+        reason = say(
+            "{} {}. With a Lagrange multiplier {} for that, set the derivative to it.", each_row, one, multiplier
+        )
+        yield Step(reason, equal(Derivative(label, theta), weight / theta, multiplier))
+        yield Step(say("So {}, and these add up to 1.", equal(theta, weight / multiplier)), equal(multiplier, total))
+        hat = Alias(call("hat", theta), weight / total)
+        gain = Reduction("sum", weight * call("log", theta / hat), self.along)
+        bound = Reduction("sum", multiplier * theta - weight, self.along)
+        reason = say("That is the global maximum, since {} with equality only at 1 (Gibbs' inequality).", _LOG_BOUND)
+        yield Step(reason, Rel((gain, bound, ZERO), ("<=", "=")))
+        yield Step(say("So this is the estimate."), equal(hat, weight / total))
+
+
+_LOG_BOUND = relation(call("log", Name("u")), "<=", Name("u") - 1)
