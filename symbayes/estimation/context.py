@@ -10,14 +10,15 @@ import sympy
 
 from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.bridge import AGGREGATES, Aggregate, Expr, Opaque, moves, opaque, symbol, symbols_of, to_sympy
+from symbayes.algebra.cdf import Cdf, cdf
 from symbayes.algebra.equality import canonical, extreme_of
 from symbayes.algebra.signs import Fact, Facts, sign
 from symbayes.algebra.sums import rebuilt
 from symbayes.algebra.textbook import abbreviated, relation_of, sums_last
 from symbayes.model.problem import Problem
 from symbayes.syntax.prose import Prose, say
-from symbayes.syntax.tree import Alias, Call, Choice, Indexed, Name, Node, Pow, Reduction, Rel, call
-from symbayes.syntax.walk import mentions, substitute
+from symbayes.syntax.tree import Alias, Call, Choice, Indexed, Mul, Name, Node, Pow, Reduction, Rel, call
+from symbayes.syntax.walk import mentions, rewrite, substitute, walk
 
 ValueOf: TypeAlias = Callable[[Node], Fraction | float]
 
@@ -53,6 +54,7 @@ class EstimationContext:
         self.indices = frozenset(symbol(span.index) for span in self.samples.values())
         self.atoms: dict[Node, Expr] = {}
         self.nodes: dict[Expr, Node] = {}
+        self.weights: set[Node] = set()  # of rows, and the shares of cases; see `shares`
         self._shown: dict[tuple[Expr, tuple[str, ...]], Node] = {}
         for unknown in self.model.unknowns:
             if isinstance(unknown, Pow) and self._square_suffices(unknown):
@@ -88,12 +90,36 @@ class EstimationContext:
         return fact.source in model.assumed or fact.source not in (None, *model.facts())
 
     def convert(self, node: Node) -> Expr:
-        return to_sympy(node, self.atoms)
+        """Φ stays in one piece, where the bridge would write it with the error function."""
+        atoms = dict(self.atoms)
+
+        def whole(part: Node) -> Node:
+            if not (isinstance(part, Call) and part.name == "Phi"):
+                return part
+            mark = Name(f"#{len(atoms)}")
+            atoms[mark] = cdf("Normal", to_sympy(part.args[0], atoms), mu=sympy.S.Zero, var=sympy.S.One)
+            return mark
+
+        has_phi = any(isinstance(part, Call) and part.name == "Phi" for part in walk(node))
+        return to_sympy(rewrite(node, whole) if has_phi else node, atoms)
 
     def show(self, expr: Expr, last: tuple[str, ...] = ()) -> Node:
         if (expr, last) not in self._shown:
-            self._shown[expr, last] = sums_last(from_sympy(abbreviated(expr, self.order), self.order, last))
+            shown = sums_last(from_sympy(abbreviated(expr, self.order), self.order, last))
+            self._shown[expr, last] = rewrite(shown, self._as_written) if self.weights or expr.has(Cdf) else shown
         return self._shown[expr, last]
+
+    def _as_written(self, part: Node) -> Node:
+        """A row's weight leads its term, and the standard normal's distribution function is Φ."""
+        match part:
+            case Mul(factors) if not self.weights.isdisjoint(factors):
+                place = max(k for k, each in enumerate(factors) if each in self.weights)
+                fixed = [each for each in factors[:place] if not mentions(each, self.samples)]
+                rest = sorted((each for each in factors if each not in fixed), key=lambda f: f not in self.weights)
+                return Mul((*fixed, *rest))
+            case Call("cdf", (Call("Normal"), bound)):  # which only `convert` makes
+                return call("Phi", bound)
+        return part
 
     def state(self, fact: Fact, facts: Facts) -> Node:
         return call("integer", self.show(fact.expr)) if fact.op == "integer" else relation_of(fact, facts, self.order)

@@ -16,7 +16,7 @@ from symbayes.estimation.constraints import Disjunction, constraints_of
 from symbayes.estimation.context import Decline, EstimationContext, Stuck, ValueOf
 from symbayes.estimation.opening import labels_of, opening_steps
 from symbayes.estimation.region import simplified
-from symbayes.estimation.shares import Shares, signs_of_totals
+from symbayes.estimation.shares import Shares, signs_of_totals, with_bounds_by_case
 from symbayes.estimation.side_conditions import SideConditions
 from symbayes.model.premises import Premise
 from symbayes.model.problem import Problem
@@ -66,7 +66,7 @@ def log_likelihood(problem: Problem, with_prior: bool = False, value_of: ValueOf
     written = tree.multiply((model.likelihood, model.prior)) if with_prior else model.likelihood
     gates: list[Node] = []
     bare = _without_gates(written, model.unknown_names, gates)
-    statements = list(dict.fromkeys((*model.facts(with_prior), *gates)))
+    statements = list(dict.fromkeys((*with_bounds_by_case(model, with_prior), *gates)))
     domain = [each for each in statements if mentions(each, model.unknown_names)]
     givens = Facts.of((each for each in statements if each not in domain), context.samples.values())
     shares = Shares(context)

@@ -12,11 +12,13 @@ from symbayes.algebra.equality import gammas_cancelled
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.logarithms import log_of, size
-from symbayes.algebra.signs import Fact, Facts, sign
+from symbayes.algebra.signs import Fact, Facts, follows, sign
 from symbayes.algebra.statistics import over
 from symbayes.algebra.sums import joined, normal_form, statistics_in
 from symbayes.estimation.context import EstimationContext
+from symbayes.model.cases import bounds_by_case, labels_in
 from symbayes.model.families.law import Law
+from symbayes.model.model import Model
 from symbayes.syntax import tree
 from symbayes.syntax.tree import Node
 
@@ -34,6 +36,8 @@ class Shares:
         weights = (each for law in self.laws for each in _factors(law.weight) if isinstance(each, tree.Add))
         self.symbols = {each: self._symbol(each) for each in (*factors, *weights)}
         self.sums = {atom: self._opened(each) for each, atom in self.symbols.items() if isinstance(each, tree.Add)}
+        context.weights |= {*map(_as_read, self.symbols), *(f for law in self.laws for f in _factors(law.weight))}
+        context.weights -= {tree.ONE}
 
     def _symbol(self, share: Node) -> Expr:
         return self.context.convert(share) if isinstance(share, tree.Indexed | tree.Num) else opaque(_as_read(share))
@@ -103,6 +107,17 @@ def _total(like: Aggregate, body: Expr) -> Expr:
 
 def _factors(share: Node) -> tuple[Node, ...]:
     return share.factors if isinstance(share, tree.Mul) else (share,)
+
+
+def with_bounds_by_case(model: Model, with_prior: bool) -> Iterator[Node]:
+    """The model's facts. An upper end that a label chooses bounds y x in every row, if it is not below 0."""
+    labels = labels_in(model.observations, model.assumed)
+    for fact in (facts := model.facts(with_prior)):
+        pairs = bounds_by_case(fact, labels, model.unknown_names) if fact in model.supports else []
+        if pairs and all(follows(tree.relation(end, ">=", 0), Facts.of(facts)) for _, end in pairs):
+            yield from (tree.relation(value, "<=", end) for value, end in pairs)
+        else:
+            yield fact
 
 
 def signs_of_totals(form: dict[Expr, Expr], facts: Facts) -> Iterator[Fact]:

@@ -1,6 +1,7 @@
 """A density that the data choose case by case, as a product with a power for each case: f₁^y f₀^(1 - y)."""
 
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -8,8 +9,22 @@ from symbayes.model.families.law import Law
 from symbayes.model.families.tables import inside_support, looked_up
 from symbayes.syntax import tree
 from symbayes.syntax.relations import is_plainly
-from symbayes.syntax.tree import ONE, ZERO, Call, Choice, Group, Indexed, Node, Rel, call, equal, multiply
-from symbayes.syntax.walk import literal, mentions, outermost, rewrite, substitute, walk
+from symbayes.syntax.tree import (
+    DEFAULT_SPAN,
+    ONE,
+    ZERO,
+    Call,
+    Choice,
+    Group,
+    Indexed,
+    Name,
+    Node,
+    Rel,
+    call,
+    equal,
+    multiply,
+)
+from symbayes.syntax.walk import literal, mentions, names, outermost, rewrite, substitute, walk
 
 _MOST = 32  # a law with more cases is left whole
 
@@ -37,7 +52,11 @@ def cases_of(law: Law, labels: Collection[Node], unknowns: Collection[str]) -> l
     def is_on_data(condition: Node) -> bool:
         is_counted = law.weight != ONE and bool(_fixed(condition))  # a weighted table's counts are shares too
         is_own = mentions(condition, law.names) and not (condition in censorings or is_counted)
-        return any(outermost(condition, (Indexed,))) and not (is_own or mentions(condition, unknowns))
+        return (
+            law.span is not None
+            and mentions(condition, [law.span.index])
+            and not (is_own or mentions(condition, unknowns))
+        )
 
     def split(density: Node) -> Iterator[Case]:
         others = {part for part in walk(density) if isinstance(part, Indexed)} - {*law.variables}
@@ -54,21 +73,36 @@ def cases_of(law: Law, labels: Collection[Node], unknowns: Collection[str]) -> l
         else:
             yield _without_zeros(density)
 
-    found = list(islice(split(inside_support(law)), _MOST + 1)) if law.span else []
+    def is_crossed(argument: Node) -> bool:
+        """As in a + b*1(c > 3) + d*1(c > 5). No row may have a + d, so nothing may be asked of it."""
+        for condition in filter(is_on_data, _conditions(argument)):
+            inside = _put(_decided(argument, condition, True), _fixed(condition))
+            if {*filter(is_on_data, _conditions(inside))} & {*_conditions(_decided(argument, condition, False))}:
+                return True
+        return False
+
+    is_plain = law.span and not any(map(is_crossed, law.parameters.values() or law.written.args))
+    found = list(islice(split(inside_support(law)), _MOST + 1)) if is_plain else []
     return found if 1 < len(found) <= _MOST and all(map(_has_logarithm, found)) else [Case(ONE, inside_support(law))]
 
 
-def ranges_by_case(fact: Node, labels: Collection[Node], unknowns: Collection[str]) -> list[Node]:
+def ranges_by_case(law: Law, labels: Collection[Node], unknowns: Collection[str]) -> list[Node]:
+    """What its arguments must satisfy, case by case where the data choose them."""
+    span = law.span
+    return [each for fact in law.ranges for each in (_by_case(fact, span.index, labels, unknowns) if span else [fact])]
+
+
+def _by_case(fact: Node, index: str, labels: Collection[Node], unknowns: Collection[str]) -> list[Node]:
     """`(a if c[i] > 3 else b) > 0` asks a > 0 and b > 0, as `b + (a - b)*y[i] > 0` does of a label."""
     elements = {*outermost(fact, (Indexed,))}
     if len(elements) == 1 and (label := elements.pop()) in labels:
         parts = [_put(fact, {label: value}) for value in (ONE, ZERO)]
     elif isinstance(fact, Rel) and len(choices := [each for each in fact.terms if isinstance(each, Choice)]) == 1:
         (choice,) = choices
-        if mentions(choice.condition, unknowns) or not any(outermost(choice.condition, (Indexed,))):
+        if mentions(choice.condition, unknowns) or not mentions(choice.condition, [index]):
             return [fact]
         leaves = (substitute(fact, {choice: leaf}) for leaf in (choice.then, choice.otherwise))
-        parts = [each for leaf in leaves for each in ranges_by_case(leaf, labels, unknowns)]
+        parts = [each for leaf in leaves for each in _by_case(leaf, index, labels, unknowns)]
     else:
         return [fact]
     is_plain = not any(is_plainly(part) is False or any(outermost(part, (Indexed,))) for part in parts)
@@ -121,6 +155,16 @@ def _decided(density: Node, condition: Node, holds: bool) -> Node:
         return tree.node(int(holds)) if part == call("indicator", condition) else _folded(part)
 
     return rewrite(density, chosen)
+
+
+def bounds_by_case(fact: Node, labels: Collection[Node], unknowns: Collection[str]) -> list[tuple[Node, Node]]:
+    """`x[i] <= (a if y[i] = 1 else b)` as the pairs y x, a and (1 - y) x, b. Empty for any other fact."""
+    match fact:
+        case Rel((Indexed(index=Name(index)) as value, end), ("<=",)) if not mentions(end, names(value)[:1]):
+            bound = Law((value,), Call("density", (end,)), {}, end, (), (), False, replace(DEFAULT_SPAN, index=index))
+            cases = cases_of(bound, labels, unknowns)
+            return [(case.share * value, case.density) for case in cases if cases[1:]]
+    return []
 
 
 def at_values(density: Node, values: dict[Node, Node]) -> Node:

@@ -119,7 +119,7 @@ class Contents:
         asked = [goal.nodes[0] for goal in self.goals if goal.kind != "estimate"]
         needs_law = bool(self.estimates) or not asked or any(map(is_about_model, asked))
         if noises and needs_law:
-            noise = noises[0]
+            noise = min(noises, key=lambda law: law.names[0] in self.hidden)
             if not noise.is_worked_out:
                 raise SymbayesError(f"give {name} its own law, and say there how it is censored or truncated.")
             self.laws[self.laws.index(noise)] = replace(shifted(noise, defined, meaning), clauses=noise.clauses)

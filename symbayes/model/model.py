@@ -40,9 +40,7 @@ class Model:
         return cases_of(law, labels_in(self.observations, self.assumed), self.unknown_names)
 
     def ranges_of(self, law: Law) -> list[Node]:
-        """What its arguments must satisfy, case by case where the data choose them."""
-        labels = labels_in(self.observations, self.assumed)
-        return [each for fact in law.ranges for each in ranges_by_case(fact, labels, self.unknown_names)]
+        return ranges_by_case(law, labels_in(self.observations, self.assumed), self.unknown_names)
 
     def joint_density(self, law: Law) -> Node:
         """With a power for each case."""

@@ -41,12 +41,7 @@ def model_of(contents: Contents) -> Model:
     assumed += map(contents.expanded, ranges)
     labels = labels_in(observations, assumed)
     implied = [
-        *(
-            each
-            for law in observations
-            for fact in law.ranges
-            for each in ranges_by_case(fact, labels, names(*unknowns))
-        ),
+        *(fact for law in observations for fact in ranges_by_case(law, labels, names(*unknowns))),
         *(fact for law in priors for fact in law.ranges),
         *(fact for law in observations for fact in weight_ranges(law, names(*unknowns))),
         *(fact for likelihood in likelihoods for fact in nonnegativity(likelihood)),
