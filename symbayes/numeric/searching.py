@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 
+import sympy
+
 from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.bridge import symbol, symbols_of, to_sympy
 from symbayes.algebra.signs import Facts, follows, sign
@@ -207,7 +209,9 @@ def _ranges(search: Search, domain: InputDomain) -> tuple[dict[Node, _Range], li
     ranges = {unknown: _Range() for unknown in search.unknowns}
     own = names(*search.unknowns)
     pending = [domain.standard(fact) for fact in search.domain if mentions(fact, own)]
-    pending += [relation(unknown, ">", 0) for unknown in ranges if isinstance(unknown, Pow)]
+    pending += [
+        relation(each, ">=" if _is_finite_at_zero(each, search) else ">", 0) for each in ranges if isinstance(each, Pow)
+    ]
     pending.sort(key=lambda fact: not (isinstance(fact, Rel) and fact.ops == ("=",)))
     others, solved, bounds = [], [], []
     while pending:
@@ -231,6 +235,12 @@ def _ranges(search: Search, domain: InputDomain) -> tuple[dict[Node, _Range], li
     model = domain.problem.model
     certain = Facts.of((*bounds, *(model.givens() if model else ())), domain.problem.scope.samples.values())
     return ranges, [fact for fact in others if not follows(fact, certain)], solved
+
+
+def _is_finite_at_zero(square: Pow, search: Search) -> bool:
+    """As the objective is in a variance that is added to another."""
+    there = to_sympy(search.objective).xreplace({to_sympy(square.base): sympy.S.Zero})
+    return not there.has(sympy.zoo, sympy.nan, sympy.oo, -sympy.oo)
 
 
 def _bound(fact: Node, unknowns: list[Node], domain: InputDomain) -> tuple[Node, str, Node] | None:

@@ -53,6 +53,8 @@ def statement(problem: Problem) -> Iterator[Block]:
         sampling = (block for law in problem.laws if law.variables not in priors for block in _law(law, model))
         yield from _labelled("Model", [*sampling, *(_likelihoods(model) if model else ())])
         yield from _labelled("Prior", [b for law in problem.laws if law.variables in priors for b in _law(law, model)])
+    if hidden := [law.subject for law in problem.laws if not problem.hidden.isdisjoint(law.names)]:
+        yield Paragraph(say("{}.", listed(hidden)), "Hidden")
     if given := _sentences(_given(problem)):
         yield Paragraph(given, "Given")
     yield from filter(None, [_graph(problem)])
