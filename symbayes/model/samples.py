@@ -34,12 +34,14 @@ def samples_of(statements: Sequence[Statement], mentions: Mentions, text: str) -
     plain_names = {spelling(part) for part in parts if isinstance(part, Name | Subscript)}
     uses = [use for each in statements for use in _uses_in(each, {*stated, *INDICES}, mentions, plain_names)]
     indices = {use.index for use in uses if use.index and not use.span}
+    has_lag = any(isinstance(use.position, Add) and use.span and use.span is use.statement.span for use in uses)
     spans: dict[str, IndexRange] = {}
     for use in sorted(uses, key=lambda use: use.rank):
         base, index, span, statement = use.base, use.index, use.span, use.statement
         is_law = statement.kind == "law"
         # Beside R1, R2 and R3, the R_i in a sum over 1..3 are those names.
-        if base in spans or (span and not is_law and joined(base, span.low) in plain_names):
+        is_over_time = is_law or (has_lag and span is statement.span)
+        if base in spans or (span and not is_over_time and joined(base, span.low) in plain_names):
             continue
         if doubt := _doubt(base, [use for use in uses if use.base == base], mentions):
             raise TextError(doubt, text, statement.at)

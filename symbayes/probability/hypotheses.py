@@ -27,7 +27,7 @@ from symbayes.syntax.printing import plain
 from symbayes.syntax.printing.textbook import shown
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import ONE, Add, Alias, Group, Mul, Name, Node, Operator, Rel, Text, equal, relation
-from symbayes.syntax.walk import has_operator
+from symbayes.syntax.walk import has_operator, rewrite
 
 _MOST_WORKED = 8
 _BY_LIKELIHOOD = "Maximum likelihood chooses the hypothesis under which the data are most probable. It needs no prior."
@@ -181,7 +181,7 @@ class Hypotheses:
 
 
 def winners_result(asked: Operator, winners: Sequence[Events]) -> Result:
-    values = tuple(shown(value_in(both(each))) for each in winners)
+    values = tuple(rewrite(value_in(both(each)), shown) for each in winners)
     formula, op, reason = (Group("{}", values), "in", say("They tie.")) if winners[1:] else (values[0], "=", ())
     best = tuple(", ".join(map(as_typed, each)) if each[1:] else _named(each[0]) for each in winners)
     return Result("", Status.DETERMINED, asked, formula, (), reason, relation(asked, op, formula), best)

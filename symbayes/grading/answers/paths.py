@@ -4,8 +4,6 @@ from symbayes.syntax.chances import conjuncts
 from symbayes.syntax.tree import Group, Logic, Name, Node, Operator, Rel, Text, equal
 from symbayes.syntax.walk import literal, names
 
-_TRUTH = {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}
-
 
 def events_of(answer: Node, asked: Operator, are_events: set[str]) -> list[Node] | None:
     """One for each variable, in their order. The answer lists events in any order, or bare values in that order."""
@@ -29,9 +27,8 @@ def events_of(answer: Node, asked: Operator, are_events: set[str]) -> list[Node]
                 name, value = own, item
             case _:
                 return None
-        truth = _TRUTH.get(value.id.lower() if isinstance(value, Name) else str(literal(value)))
         if name not in are_events:
             found[name] = equal(Name(name), value)
-        elif truth is not None:
+        elif (truth := literal(value)) in (0, 1):
             found[name] = Name(name) if truth else Logic("not", (Name(name),))
     return [found[name] for name in variables] if found.keys() == {*variables} else None

@@ -1,10 +1,10 @@
 """A claim about a network's variables, read as separations of its graph and as relations between numbers."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import combinations, islice, permutations, product
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from symbayes.algebra.integrals import Unworkable
 from symbayes.derivation.step import Step
@@ -19,6 +19,7 @@ from symbayes.syntax.relations import COMPARISONS
 from symbayes.syntax.tree import ONE, Div, Group, Mul, Name, Node, Operator, Reduction, Rel, equal, multiply
 from symbayes.syntax.walk import names, substitute, walk
 
+Parents: TypeAlias = Mapping[str, Sequence[str]]
 MOST_INSTANCES = 256
 
 
@@ -30,10 +31,10 @@ class Instance(NamedTuple):
 
 
 class Claim:
-    """What the two kinds share. `events` are the claim's own, and `conditions` each list that stands after a bar."""
+    """What the two kinds share. `events` are the claim's own, and `parents` is the graph in which paths are sought."""
 
-    def __init__(self, tables: Tables, events: Sequence[Node], conditions: Sequence[Events]) -> None:
-        self.tables, self.conditions = tables, conditions
+    def __init__(self, tables: Tables, parents: Parents, events: Sequence[Node]) -> None:
+        self.tables, self.parents = tables, parents
         self.variables = list(dict.fromkeys(map(self.variable, events)))
 
     def variable(self, event: Node) -> str:
@@ -60,14 +61,14 @@ class Claim:
         """None where d-separation does not apply."""
         groups = [list(dict.fromkeys(map(self.variable, each))) for each in (sources, targets, given)]
         are_apart = all({*first}.isdisjoint(second) for first, second in combinations(groups, 2))
-        return Paths(self.tables.parents, *groups) if are_apart and all(map(self.is_point, given)) else None
+        return Paths(self.parents, *groups) if are_apart and all(map(self.is_point, given)) else None
 
 
 class Independence(Claim):
-    def __init__(self, tables: Tables, claim: Operator) -> None:
+    def __init__(self, tables: Tables, parents: Parents, claim: Operator) -> None:
         self.members = [each.items if isinstance(each, Group) else (each,) for each in claim.args]
         self.claim, self.given = claim, conjuncts(*claim.given)
-        super().__init__(tables, [*(each for member in self.members for each in member), *self.given], [self.given])
+        super().__init__(tables, parents, [*(each for member in self.members for each in member), *self.given])
         # They are mutually independent if each is independent of all those after it.
         self.cuts = [
             self.paths(member, [each for later in self.members[place + 1 :] for each in later], self.given)
@@ -111,7 +112,7 @@ class Independence(Claim):
 class Comparison(Claim):
     """Of formulas in probabilities alone."""
 
-    def __init__(self, tables: Tables, claim: Node) -> None:
+    def __init__(self, tables: Tables, parents: Parents, claim: Node) -> None:
         self.chances = list(dict.fromkeys(operators(claim)))
         rest = substitute(claim, dict.fromkeys(self.chances, ONE))
         is_plain = not names(rest) and not any(isinstance(part, Reduction) for part in walk(claim))
@@ -122,7 +123,7 @@ class Comparison(Claim):
             raise Unworkable("the claim is not a comparison of probabilities")
         self.claim = claim
         self.events = conjuncts(*(event for each in self.chances for event in each.children()))
-        super().__init__(tables, self.events, [conjuncts(*each.given) for each in self.chances])
+        super().__init__(tables, parents, self.events)
 
     def proof(self) -> list[Step] | None:
         """Each side as a product of one-variable factors, from whose conditions the graph lets some be dropped."""
@@ -194,12 +195,12 @@ class Comparison(Claim):
             others = [each for each in given if each != event]
             name, known = self.variable(event), {*map(self.variable, others)}
             if name not in known and own.isdisjoint({name, *known}) and all(map(self.is_point, others)):
-                given = others if d_separated([own, {name}], known, self.tables.parents.__getitem__) else given
+                given = others if d_separated([own, {name}], known, self.parents.__getitem__) else given
         return given
 
     def open_paths(self) -> Paths | None:
         """Between two variables that stand together in one probability, and not in every one."""
-        shared = set.intersection(*map(set, self.conditions))
+        shared = set.intersection(*({*conjuncts(*each.given)} for each in self.chances))
         for each in sorted(self.chances, key=lambda each: -len(conjuncts(*each.children()))):
             args, given = conjuncts(*each.args), conjuncts(*each.given)
             pairs = [*product(args, (event for event in given if event not in shared)), *permutations(args, 2)]
@@ -223,3 +224,9 @@ class Comparison(Claim):
 
 def _product(powers: Counter[Operator]) -> Node:
     return multiply((+powers).elements()) / multiply((-powers).elements())
+
+
+def claim_of(tables: Tables, parents: Parents, claim: Node) -> Independence | Comparison:
+    if isinstance(claim, Operator) and claim.name == "independent":
+        return Independence(tables, parents, claim)
+    return Comparison(tables, parents, claim)

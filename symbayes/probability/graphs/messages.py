@@ -24,6 +24,7 @@ from symbayes.syntax.prose import say
 from symbayes.syntax.tree import Mul, Name, Node, Operator, add, node, relation
 
 _MOST_TIES = 16
+_MOST_LISTED = 1024  # paths that the general engine can compare one by one
 _MOST_TERMS = 6  # that are written out
 _MOST_ASKED = 24  # events in a heading
 
@@ -135,7 +136,8 @@ class _Query:
             raise Unworkable("what is asked is not the states over a stretch of time")
         found = Viterbi(working.passes, times)
         if len(paths := found.paths(_MOST_TIES)) > _MOST_TIES:
-            raise LimitError(f"More than {_MOST_TIES} paths tie for the likeliest. Ask for fewer states.")
+            refusal = Unworkable if self.tables.size(hidden) <= _MOST_LISTED else LimitError
+            raise refusal(f"More than {_MOST_TIES} paths tie for the likeliest. Ask for fewer states.")
         winners = []
         for path in paths:
             values = {

@@ -12,14 +12,15 @@ from symbayes.derivation.step import Step, Table
 from symbayes.model.premises import Kind
 from symbayes.model.problem import Problem, Prove
 from symbayes.probability.credal.exact import exact, exact_with
-from symbayes.probability.graphs.claims import MOST_INSTANCES, Comparison, Independence, Instance
+from symbayes.probability.credal.sample_space import stated
+from symbayes.probability.graphs.claims import MOST_INSTANCES, Comparison, Independence, Instance, Parents, claim_of
 from symbayes.probability.graphs.completions import Completion, completions, even
 from symbayes.probability.graphs.path_steps import RULE, opened
 from symbayes.probability.graphs.tables import Tables
 from symbayes.syntax.chances import operators
 from symbayes.syntax.evaluation import Undefined
 from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import Node, Operator, Rel, equal, node
+from symbayes.syntax.tree import Name, Node, Rel, equal, node
 from symbayes.syntax.walk import literal, names, substitute
 
 _MOST_IN_FULL = 24  # entries of a counterexample's tables
@@ -27,18 +28,41 @@ _MOST_TRIED = 16  # instances, under tables that are only one choice among many
 
 
 def by_separation(problem: Problem, goal: Prove) -> Solution:
-    stated = problem.defined(goal.claim)
-    tables = Tables(problem, stated)
-    if not tables.is_numeric or not problem.data.keys().isdisjoint(names(stated)):
+    meaning = problem.defined(goal.claim)
+    tables = Tables(problem, meaning)
+    if not problem.data.keys().isdisjoint(names(meaning, *problem.facts)) or not all(map(_is_plain, problem.facts)):
+        raise Unworkable("a symbol may not be free to take a value that suits")
+    needed = {name: [p for p in own if not tables.is_idle(p, name)] for name, own in tables.parents.items()}
+    idle = [
+        say("{} → {}", Name(p), Name(name))
+        for name, own in tables.parents.items()
+        for p in own
+        if p not in needed[name]
+    ]
+    pruning = [
+        Step(
+            say("Leave out {}: the stated tables do not change along {}.", listed(idle), "these" if idle[1:] else "it")
+        )
+    ]
+    attempts: list[tuple[Parents, list[Step]]] = [(tables.parents, [RULE])]
+    attempts += [(needed, [RULE, *pruning])] if idle else []
+    for parents, opening in attempts:
+        if steps := (claim := claim_of(tables, parents, meaning)).proof():
+            _require_possible(claim)
+            return _verdict(goal, Status.PROVED, [*opening, *steps])
+    if not tables.is_numeric:
         raise Unworkable("the tables have symbols in them")
-    is_independence = isinstance(stated, Operator) and stated.name == "independent"
-    claim = (
-        Independence(tables, stated) if is_independence and isinstance(stated, Operator) else Comparison(tables, stated)
-    )
-    if steps := claim.proof():
-        _require_possible(claim)
-        return _verdict(goal, Status.PROVED, [RULE, *steps])
-    paths = claim.open_paths()
+    return _by_numbers(goal, claim)
+
+
+def _is_plain(fact: Node) -> bool:
+    """Whether it gives a probability as a number or as one letter."""
+    found = stated(fact)
+    return found is not None and (isinstance(found[1], Name) or not names(found[1]))
+
+
+def _by_numbers(goal: Prove, claim: Independence | Comparison) -> Solution:
+    tables, paths = claim.tables, claim.open_paths()
     arrows = paths.arrows(paths.open) if paths and paths.open else []
     steps = [RULE, opened(paths, paths.open)] if paths and paths.open else []
     instances = list(islice(claim.instances(), MOST_INSTANCES + 1))
@@ -51,8 +75,8 @@ def by_separation(problem: Problem, goal: Prove) -> Solution:
                 if not exact(sides, {}):
                     return _refuted(goal, steps, instance, sides, completion)
                 checked.append((instance.relation, sides))
-        if is_fixed and steps and checked and len(instances) <= MOST_INSTANCES and is_independence:
-            return _verdict(goal, Status.PROVED, [*steps, _by_tables(checked, stated)])
+        if is_fixed and steps and checked and len(instances) <= MOST_INSTANCES and isinstance(claim, Independence):
+            return _verdict(goal, Status.PROVED, [*steps, _by_tables(checked, claim.claim)])
     raise Unworkable("the graph does not settle the claim")
 
 
@@ -60,6 +84,8 @@ def _require_possible(claim: Independence | Comparison) -> None:
     """A claim says nothing where a stated 0 rules out one of its conditions, or makes it divide by 0."""
     tables = claim.tables
     if any(0 in row.values() for rows in tables.rows.values() for row in rows.values()):
+        if not tables.is_numeric:
+            raise Unworkable("a condition may have probability 0")
         completion = even(tables, claim.variables)
         for instance in islice(claim.instances(), MOST_INSTANCES):
             with suppress(Undefined):

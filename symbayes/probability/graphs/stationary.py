@@ -19,7 +19,7 @@ from symbayes.probability.tabulating import label
 from symbayes.syntax.evaluation import Value
 from symbayes.syntax.prose import Prose, say
 from symbayes.syntax.tree import Group, Indexed, Name, Node, Operator, add, equal, node, relation
-from symbayes.syntax.walk import has_operator, mentions, without_indices
+from symbayes.syntax.walk import has_operator, mentions, names, walk, without_indices
 
 Matrix = list[list[Quantity]]  # a row for each state now, and a column for each state next
 _EXAMPLE = "as in P(R[t] | R[t-1]) = 0.7 for t in 1..T; find Stationary(R)"
@@ -52,9 +52,9 @@ def _transitions(problem: Problem, tables: Tables, process: str) -> tuple[tuple[
         if not tables.is_complete(name) or tables.values[name] != values:
             raise Unworkable(f"the probability of some move of {process} is not stated")
         found.append([[tables.rows[name][(now,)][then] for then in values] for now in values])
-    about = (each for each in timeline.statements if mentions(each.statement, [process]))
-    indices = {span.index for span in problem.contents.scope.samples.values()}
-    if any(each != found[0] for each in found) or any(mentions(without_indices(e.statement), indices) for e in about):
+    about = [each.statement for each in timeline.statements if mentions(each.statement, [process])]
+    indices = names(*(part.index for each in about for part in walk(each) if isinstance(part, Indexed)))
+    if any(each != found[0] for each in found) or any(mentions(without_indices(each), indices) for each in about):
         raise Unworkable(f"the probabilities of the moves of {process} change with time")
     return values, found[0]
 

@@ -120,6 +120,14 @@ class Tables:
     def is_complete(self, name: str) -> bool:
         return sum(map(len, self.rows[name].values())) == self.size((name, *self.parents[name]))
 
+    def is_idle(self, parent: str, name: str) -> bool:
+        """Whether the stated table of a variable is the same for every value of one of its parents."""
+        rows, place = self.rows[name], self.parents[name].index(parent)
+        first = self.values[parent][0]
+        return self.is_complete(name) and all(
+            row == rows[(*key[:place], first, *key[place + 1 :])] for key, row in rows.items()
+        )
+
     def value_of(self, part: Node) -> Value | None:
         is_word = isinstance(part, Name) and part.id in self.symbols and self.symbols[part.id].role == Role.VALUE
         return names(part)[0] if is_word else constant(part)
