@@ -126,9 +126,10 @@ def svg(graph: Graph) -> str:
         style = f'fill="#{_SHADE if name in graph.given else "FFFFFF"}" stroke="#{_PLAIN}" stroke-width="0.7"'
         parts.append(f'<ellipse cx="{x:.1f}" cy="{y:.1f}" rx="{layout.radii[name]:.1f}" ry="{_RADIUS}" {style}/>')
         parts.append(f'<text x="{x:.1f}" y="{y + 3.5:.1f}" text-anchor="middle">{escape(unicode(Name(name)))}</text>')
+    shown = f'width="{1.5 * layout.shown:.0f}" height="{1.5 * layout.scale * layout.height:.0f}"'
     size = f"{layout.width:.0f} {layout.height:.0f}"
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{1.5 * layout.shown:.0f}" viewBox="0 0 {size}" role="img" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" {shown} viewBox="0 0 {size}" role="img" '
         f'font-size="10.5" font-family="Libertinus Serif, Cambria, Georgia, serif"><title>{escape(description(graph))}'
         f'</title><rect width="100%" height="100%" fill="white"/>{"".join(parts)}</svg>'
     )

@@ -57,7 +57,10 @@ def statement(problem: Problem) -> Iterator[Block]:
         yield Paragraph(say("{}.", listed(hidden)), "Hidden")
     if given := _sentences(_given(problem)):
         yield Paragraph(given, "Given")
-    yield from filter(None, [_graph(problem)])
+    if graph := _graph(problem):
+        is_cut = problem.timeline and any(name not in graph.variables for name in problem.timeline.moments)
+        yield from [Paragraph(("The graph starts like this.",))] * bool(is_cut)
+        yield graph
     if model and model.unknowns:
         yield Paragraph(_roles(model), "Unknown")
     elif listing := _names(problem):

@@ -126,6 +126,19 @@ def test_a_path_is_marked(answer, status):
 
 
 @pytest.mark.parametrize(
+    ("answer", "status"),
+    [("(13/46, 19/46, 14/46)", "correct"), ("0.283, 0.413, 0.304", "correct"), ("(19/46, 13/46, 7/23)", "incorrect")],
+)
+def test_a_stationary_law_is_marked(answer, status):
+    assert symbayes.check(weather([[0.6, 0.3], [0.2, 0.5], [0.1, 0.4]]) + "find Stationary(W)", answer).status == status
+
+
+def test_odds_are_a_ratio_of_two_answers():
+    (found,) = results(f"{UMBRELLA}find P(R[2] | U[1], U[2])/P(not R[2] | U[1], U[2])")
+    assert found["formula"] == "621/82"
+
+
+@pytest.mark.parametrize(
     ("rest", "message"),
     [
         ("data T = 2; find P(R[3])", r"no R\[3\]: the facts run from R\[0\] to R\[2\]"),

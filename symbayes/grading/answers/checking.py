@@ -12,6 +12,7 @@ from symbayes.grading.answers import (
     laws,
     regions,
     rivals,
+    shares,
     sufficiency,
     supports,
     units,
@@ -155,6 +156,9 @@ def _term_verdict(key: Key, term: Node, proportional: bool) -> Verdict:
         return formula_verdict(key, answer, key.number)
     if result.formula is None:
         return words.no_answer_verdict(key, answer)
+    is_law = isinstance(key.subject, Operator) and key.subject.name == "Stationary"
+    if is_law and (isinstance(answer, Group) or isinstance(result.formula, Group)):
+        return shares.verdict(key, answer, result.formula)
     if key.question == "Sufficient":
         return sufficiency.verdict(key, answer)
     if isinstance(answer, Group | Logic | Rel | Text):

@@ -1,5 +1,6 @@
 """Filtering, smoothing, forecasting, the evidence and the likeliest path, in time linear in the length of a chain."""
 
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from math import log10
@@ -11,6 +12,7 @@ from symbayes.errors import LimitError
 from symbayes.limits import LIMITS
 from symbayes.model.premises import Kind
 from symbayes.model.problem import Find, Problem
+from symbayes.probability.credal.exact import exact_with
 from symbayes.probability.graphs.chain import Chain, Viterbi
 from symbayes.probability.graphs.chain_steps import Working, brief
 from symbayes.probability.graphs.tables import Tables
@@ -18,10 +20,12 @@ from symbayes.probability.hypotheses import winners_result
 from symbayes.probability.numerals import Fractions
 from symbayes.probability.quantities import Answer
 from symbayes.probability.tabulating import label
-from symbayes.syntax.chances import Events, chance, conjuncts
+from symbayes.syntax.chances import Events, chance, conjuncts, operators
 from symbayes.syntax.decimals import decimal
+from symbayes.syntax.evaluation import Undefined
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Mul, Name, Node, Operator, add, node, relation
+from symbayes.syntax.tree import ONE, Mul, Name, Node, Operator, add, node, relation
+from symbayes.syntax.walk import literal, names, substitute
 
 _MOST_TIES = 16
 _MOST_LISTED = 1024  # paths that the general engine can compare one by one
@@ -31,13 +35,29 @@ _MOST_ASKED = 24  # events in a heading
 
 def answer(problem: Problem, goal: Find) -> Solution:
     asked = problem.defined(goal.asked)
-    if not (problem.timeline and problem.network and isinstance(asked, Operator) and asked.name in ("P", "MAP")):
+    parts = list(dict.fromkeys(operators(asked)))
+    is_path = isinstance(asked, Operator) and asked.name == "MAP"
+    is_of_chances = {each.name for each in parts} == {"P"} and not names(substitute(asked, dict.fromkeys(parts, ONE)))
+    if not (problem.timeline and problem.network and (is_path or is_of_chances)):
         raise Unworkable("this is no question about a chain")
-    tables = Tables(problem, asked)
-    query = _Query(Chain(tables, problem.timeline.moments, problem.symbols.random_in(asked)), asked, problem)
-    result, steps = query.answer()
-    heading = say("Find {}", query.shown if asked == goal.asked else goal.asked)
+    tables, moments = Tables(problem, asked), problem.timeline.moments
+    queries = [_Query(Chain(tables, moments, problem.symbols.random_in(each)), each, problem) for each in parts]
+    result, steps = queries[0].answer() if parts == [asked] else _combined(asked, queries)
+    heading = say("Find {}", substitute(goal.asked, {each.asked: each.shown for each in queries}))
     return Solution(heading, (replace(result, name=goal.name),), tuple(steps), heeded=frozenset(Kind))
+
+
+def _combined(asked: Node, queries: "list[_Query]") -> Answer:
+    """A formula in several probabilities, such as the odds."""
+    answers = {each.asked: each.answer() for each in queries}
+    values = {part: found.formula and literal(found.formula) for part, (found, _) in answers.items()}
+    with suppress(Undefined):
+        is_exact = None not in values.values() and not any(found.reason for found, _ in answers.values())
+        if is_exact and isinstance(value := exact_with(asked, values), Fraction):
+            steps = [Step(say("Find {}.", each.shown), steps=tuple(answers[each.asked][1])) for each in queries]
+            shown = substitute(asked, {each.asked: each.shown for each in queries})
+            return _number(asked, shown, queries[0].numerals, value, steps, "Put these in.", [])
+    raise Unworkable("the formula has no exact value")
 
 
 class _Query:
@@ -118,15 +138,7 @@ class _Query:
         return [*working.forward(working.last_seen), Step(reason, claim)]
 
     def number(self, value: Fraction, steps: list[Step], reason: str, terms: list[Node]) -> Answer:
-        digits = log10(value.denominator)
-        if digits > LIMITS.digits:
-            remark = say("The exact fraction has {} digits below the line, so it is rounded.", f"{int(digits) + 1:,}")
-            statement = relation(self.shown, "≈", formula := decimal(value, 15))
-            result = Result("", Status.DETERMINED, self.asked, formula, reason=remark, statement=statement)
-            return result, [*steps, Step((reason,), statement)]
-        statement, worked = (self.numerals.chain(self.shown, *each, value=value, final=True) for each in ([], terms))
-        result = Result("", Status.DETERMINED, self.asked, node(value), statement=statement)
-        return result, [*steps, Step((reason,), worked)]
+        return _number(self.asked, self.shown, self.numerals, value, steps, reason, terms)
 
     def likeliest_path(self) -> Answer:
         chain, working, times = self.chain, self.working, range(self.times[0], self.times[-1] + 1)
@@ -166,3 +178,17 @@ class _Query:
                 )
             )
         return winners_result(self.asked, winners), steps
+
+
+def _number(
+    asked: Node, shown: Node, numerals: Fractions, value: Fraction, steps: list[Step], reason: str, terms: list[Node]
+) -> Answer:
+    digits = log10(max(abs(value.numerator), value.denominator))
+    if digits > LIMITS.digits:
+        remark = say("The exact fraction has {} digits, so it is rounded.", f"{int(digits) + 1:,}")
+        statement = relation(shown, "≈", formula := decimal(value, 15))
+        result = Result("", Status.DETERMINED, asked, formula, reason=remark, statement=statement)
+        return result, [*steps, Step((reason,), statement)]
+    statement, worked = (numerals.chain(shown, *each, value=value, final=True) for each in ([], terms))
+    result = Result("", Status.DETERMINED, asked, node(value), statement=statement)
+    return result, [*steps, Step((reason,), worked)]
