@@ -8,12 +8,14 @@ from fractions import Fraction
 from symbayes.errors import SymbayesError
 from symbayes.limits import LIMITS
 from symbayes.model.contents import Contents, located
+from symbayes.model.families.construction import build_law
+from symbayes.model.families.law import Law
 from symbayes.model.timeline import Moment, Repeated, Timeline
 from symbayes.syntax.chances import conjuncts, operators
 from symbayes.syntax.evaluation import Environment, Undefined, value
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading.resolving import combined
-from symbayes.syntax.tree import Group, Indexed, IndexRange, Name, Node, Operator, Reduction, Rel, node
+from symbayes.syntax.tree import Call, Group, Indexed, IndexRange, Name, Node, Operator, Reduction, Rel, node
 from symbayes.syntax.walk import literal, names, walk
 
 Times = Mapping[str, Fraction]  # the value of each index
@@ -38,12 +40,17 @@ class _Slices:
         for goal in contents.goals:
             with located(contents.text, goal.at):
                 self.written(goal.nodes[0], {})
+        for name in (name for name in contents.supplied if name in self.processes):
+            raise SymbayesError(f"{name} is random, so its values belong after the bar, as in P(... | {name}[1]).")
+        asked, self.moments = self.moments, {}
+        contents.laws = [copy for law in contents.laws for copy in self.laws(law)]
+        observed, self.moments = self.moments, asked
         contents.change(lambda part: self.written(part, {}))
         contents.structures = [
             replace(each, given=tuple(self.written(part, {}) for part in each.given)) for each in contents.structures
         ]
         ranges = [each for each in statements if self.is_range(each)]
-        self.add([each for each in statements if each not in ranges])
+        self.add([each for each in statements if each not in ranges], observed)
         contents.fixed |= {name: node(self.numbers[name]) for name in self.used if name in contents.supplied}
         for each in ranges:
             element, values = each.statement.children()
@@ -57,11 +64,11 @@ class _Slices:
         contents.scope = replace(contents.scope, samples=samples)
         return Timeline(statements, self.moments)
 
-    def add(self, statements: list[Repeated]) -> None:
+    def add(self, statements: list[Repeated], observed: dict[str, Moment]) -> None:
         """A range with no stated end runs as far as anything else does, since later times bear on no earlier one."""
         contents = self.contents
         asked = dict(self.moments) | dict(self.named(*(goal.nodes[0] for goal in contents.goals)))
-        used, self.moments = set(self.used), {}
+        used, self.moments = set(self.used), observed
         endless = [each for each in statements if self.indices(each) and not (each.span and self.has_end(each.span))]
         for each in (each for each in statements if each not in endless):
             with located(contents.text, each.at):
@@ -81,6 +88,13 @@ class _Slices:
                 reach = f"run from {process}[{min(own)}] to {process}[{max(own)}]" if own else f"never reach {process}"
                 with located(contents.text, contents.goals[-1].at):
                     raise SymbayesError(f"there is no {process}[{time}]: the facts {reach}.")
+
+    def laws(self, law: Law) -> Iterator[Law]:
+        with located(self.contents.text, self.contents.places.get(law.names[0], 0)):
+            for times in self.times(law.span, {}) if law.span else [{}]:
+                written, *variables = (self.written(each, times) for each in (law.written, *law.variables))
+                assert isinstance(written, Call)
+                yield build_law(written, tuple(variables), None)
 
     def add_copies(self, repeated: Repeated, times: list[Times]) -> None:
         for copy in (self.written(repeated.statement, each) for each in times):

@@ -31,9 +31,7 @@ class Timeline:
 
 
 def processes_in(statements: Sequence[Statement], samples: Collection[str]) -> frozenset[str]:
-    """The indexed names of a problem that states probabilities or arrows over time. With laws, they are samples."""
-    if any(each.kind == "estimate" or (each.kind == "law" and any(_elements(each, samples))) for each in statements):
-        return frozenset()
+    """The indexed names of a problem that states probabilities or arrows over time. Any others are samples."""
     kinds = {each.kind for each in statements}
     stated = [
         each for each in statements if each.kind == "network" or (each.kind == "fact" and has_operator(each.nodes[0]))
@@ -47,11 +45,12 @@ def processes_in(statements: Sequence[Statement], samples: Collection[str]) -> f
         is_conditional = any(isinstance(part, Operator) and part.given for part in statement.parts)
         return is_shifted or (bool(indices) and (statement.kind == "network" or is_conditional))
 
-    if not any(map(is_over_time, stated)):
+    if "estimate" in kinds or not any(map(is_over_time, stated)):
         return frozenset()
-    return frozenset(
-        element.base for each in stated for element in _elements(each, samples) if _is_random(element, each)
-    )
+    found = {element.base for each in stated for element in _elements(each, samples) if _is_random(element, each)}
+    with_laws = (each.nodes[:-1] for each in statements if each.kind == "law")
+    own = (each.base for variables in with_laws for each in variables if isinstance(each, Indexed | Subscript))
+    return frozenset(found.union(name for name in own if name in samples))
 
 
 def _elements(statement: Statement, samples: Collection[str]) -> Iterator[Indexed | Subscript]:

@@ -189,8 +189,8 @@ def _given(problem: Problem) -> Iterator[Prose]:
         yield ("These tables form a Bayes net: each variable depends directly only on what its table is given",)
 
 
-def _arrow(part: Node) -> Prose:
-    return say("{} → {}", *part.items) if isinstance(part, Group) else (part,)
+def _arrow(part: Node) -> Node:
+    return relation(part.items[0], "→", part.items[1]) if isinstance(part, Group) else part
 
 
 def _graph(problem: Problem) -> Graph | None:

@@ -133,6 +133,12 @@ def test_a_stationary_law_is_marked(answer, status):
     assert symbayes.check(weather([[0.6, 0.3], [0.2, 0.5], [0.1, 0.4]]) + "find Stationary(W)", answer).status == status
 
 
+def test_an_observation_may_have_a_law():
+    law = "X[t] ~ Bernoulli(0.9 if R[t] else 0.2) for t in 1..T; data T = 2"
+    by_law, by_table = results(f"{UMBRELLA}{law}; find P(R[2] | X[1] = 1, X[2] = 0), P(R[2] | U[1], not U[2])")
+    assert by_law["formula"] == by_table["formula"] == "69/397"
+
+
 def test_odds_are_a_ratio_of_two_answers():
     (found,) = results(f"{UMBRELLA}find P(R[2] | U[1], U[2])/P(not R[2] | U[1], U[2])")
     assert found["formula"] == "621/82"
@@ -143,6 +149,7 @@ def test_odds_are_a_ratio_of_two_answers():
     [
         ("data T = 2; find P(R[3])", r"no R\[3\]: the facts run from R\[0\] to R\[2\]"),
         ("find P(R[T] | U[1])", "T must be a number"),
+        ("data U = [1, 0]; find P(R[1])", "belong after the bar"),
         ("data T = 2.5; find P(R[1])", "whole number"),
     ],
 )

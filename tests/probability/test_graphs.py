@@ -98,6 +98,8 @@ def test_stated_tables_decide_where_a_path_is_open(chance):
         ("A -> {B, C}, Z; prove B, C, Z independent given A", "proved", "middle of a fork"),
         ("A -> B -> C; B in {x, y, z}; prove A, C independent given B = x", "proved", "blocked at B"),
         ("A -> B -> C; B in {x, y, z}; prove A, C independent given B != x", "refuted", "Choose these tables"),
+        ("A -> B -> C; A in {x, y, z}; C in {lo, hi}; prove A, C independent", "refuted", "is open"),
+        ("A -> B -> C; B in {x, y, z}; C in {lo, hi}; prove P(C | A, B) = P(C | A)", "refuted", "is open"),
         ("X -> Y -> Z; prove P(Z = z | X = x, Y = y) = P(Z = z | Y = y)", "proved", "blocked at Y"),
         ("A -> B -> C; prove P(A, B, C) = P(B)*P(A | B)*P(C | B)", "proved", "The chain rule"),
         ("A -> B -> C; prove P(A, B, C) = P(A)*P(B | A)*P(C | A)", "refuted", "Choose these tables"),

@@ -126,7 +126,7 @@ class RandomVariables:
         is_numeric = name not in self.open and not any(isinstance(each, str) for each in values)
         found = constant(other)
         if isinstance(other, Name) and names(other) and other.id not in self.problem.constants:
-            role = self.problem.symbols[other.id].role
+            role = table[other.id].role if other.id in (table := self.problem.symbols) else Role.KNOWN
             found = other.id if role == Role.VALUE or (role == Role.KNOWN and not is_numeric) else None
         found = _states([found])[0] if isinstance(found, str) and is_numeric else found
         if values and found is not None and found not in values:

@@ -7,6 +7,7 @@ import sympy
 
 from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.signs import Facts, follows
+from symbayes.algebra.textbook import textbook
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step, Table
 from symbayes.model.premises import Kind
@@ -91,9 +92,9 @@ def _solved(problem: Problem, goal: Find, process: str) -> Answer:
         reason = say("There are many stationary laws: the chain has two sets of states that it never leaves.")
         return Result(goal.name, Status.UNDETERMINED, goal.asked, reason=reason), [*steps, Step(reason)]
     law = [lowest_terms(each / whole) for each in minors]
-    formulas = tuple(written(each, problem.order) for each in law)
-    is_unique = relation(written(whole, problem.order), "!=", 0)
     known = Facts.of(each for each in problem.facts if not has_operator(each))
+    formulas = tuple(textbook(sympy.S(each), known, problem.order) for each in law)
+    is_unique = relation(written(whole, problem.order), "!=", 0)
     conditions = () if isinstance(whole, Fraction) or follows(is_unique, known) else (is_unique,)
     solution = equal(Group("()", tuple(shares)), Group("()", formulas))
     steps.append(Step(say("These linear equations have one solution, {}.", solution)))

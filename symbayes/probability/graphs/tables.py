@@ -18,7 +18,7 @@ from symbayes.syntax.evaluation import Undefined, Value
 from symbayes.syntax.printing import plain
 from symbayes.syntax.relations import without_membership
 from symbayes.syntax.tree import Group, Logic, Name, Node, Operator, Rel, equal
-from symbayes.syntax.walk import has_operator, literal, names, rewrite, walk
+from symbayes.syntax.walk import has_operator, literal, names, rewrite, walk, without_aliases
 
 Key: TypeAlias = tuple[Value, ...]  # a value of each parent
 Row: TypeAlias = dict[Value, Quantity]
@@ -130,7 +130,7 @@ class Tables:
 
     def value_of(self, part: Node) -> Value | None:
         is_word = isinstance(part, Name) and part.id in self.symbols and self.symbols[part.id].role == Role.VALUE
-        return names(part)[0] if is_word else constant(part)
+        return names(part)[0] if is_word else constant(without_aliases(part))
 
     def restriction(self, event: Node) -> Restriction:
         match event:
