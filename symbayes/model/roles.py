@@ -50,6 +50,7 @@ def roles_of(problem: Problem) -> dict[str, Role]:
         usage.statement(formula, is_stated=False)
     for name in problem.drawn:  # an event, unless something gives it values
         if name in problem.ranges:
+            usage.events.pop(name, None)  # `P(X | Y)` is then about each of its values
             usage.numbers[name] = None
         elif usage.is_open(name) and not usage.is_random(name):
             usage.events[name] = None
