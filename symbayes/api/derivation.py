@@ -81,6 +81,14 @@ class Derivation:
             data = {**({} if data is None else dict(data)), **values}
         return evaluate(self.solved, data)
 
+    def iterate(self, data: Any, start: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+        """For a problem `by EM`: the estimates after each iteration, without end. `start` is keyed as they are."""
+        from symbayes.numeric.iteration import iterate
+
+        for run in (solution.iteration for solution in self.solved.solutions if solution.iteration):
+            return iterate(run, data, start)
+        raise SymbayesError("There is nothing to iterate: that takes a solved goal such as estimate mu[k] by EM.")
+
     def function(self) -> Callable[..., Any]:
         """The exported NumPy `estimate`, with no file."""
         from symbayes import codegen

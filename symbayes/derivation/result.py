@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from symbayes.derivation.stages import Recipe
+from symbayes.derivation.stages import Iteration, Recipe
 from symbayes.derivation.step import Step, Table
 from symbayes.model.families.densities import on_support
 from symbayes.model.families.law import Law
@@ -17,6 +17,7 @@ from symbayes.syntax.tree import Node, Operator, equal
 class Status(StrEnum):
     CLOSED_FORM = "closed-form"
     IMPLICIT = "implicit"
+    ITERATIVE = "iterative"
     NOT_UNIQUE = "not-unique"
     NO_MAXIMUM = "no-maximum"
     DETERMINED = "determined"
@@ -92,3 +93,4 @@ class Solution:
     search: Search | None = None
     heeded: frozenset[Kind | Premise] = frozenset()  # the statements taken into account, singly or by kind
     recipe: Recipe | None = None  # how the numbers are computed, in a plate model
+    iteration: Iteration | None = None

@@ -39,6 +39,7 @@ class Stage:
     rows: tuple[Rows, ...]
     inputs: Mapping[str, tuple[Node, Rows | None]]  # what each name of the ordinary problem is; a sample has its rows
     if_empty: Ordinary | None = None  # for a group with no rows
+    folds: tuple[str, str] | None = None  # in place of both: an aggregate, and the table whose further axes it takes
     refusal: tuple[str, str] | None = None  # the status and the words for data on which a condition fails
 
 
@@ -46,3 +47,15 @@ class Stage:
 class Recipe:
     stages: tuple[Stage, ...]
     arrays: Mapping[str, tuple[str, ...]]  # the outputs that make up each result: one, or an interval's two ends
+
+
+@dataclass(frozen=True, slots=True)
+class Iteration:
+    """EM. The E-step turns the `current` values into the quantities in `kinds`, and the M-step those into new ones."""
+
+    problem: Problem  # which has all those arrays
+    shapes: Recipe  # a number for each row's data, and then a blank of each quantity, from which starts are drawn
+    e_step: Recipe  # its last array is the log-likelihood
+    m_step: Recipe
+    current: tuple[str, ...]
+    kinds: Mapping[str, str]

@@ -185,7 +185,7 @@ class Contents:
                 span = self.span_of(nodes)
                 self.structures.append(Structure(kind, nodes if span else self.several(nodes), given, span))
             case _:
-                self.goals.append(replace(statement, nodes=nodes))
+                self.goals.append(replace(statement, nodes=nodes, given=given))
 
     def check_hidden(self) -> None:
         for name, at in self.hidden.items():

@@ -6,11 +6,12 @@ from symbayes.errors import SymbayesError, TextError
 from symbayes.limits import LIMITS
 from symbayes.model.contents import Contents
 from symbayes.model.naming import scope_of
-from symbayes.model.plates import has_plates, plate_problem
+from symbayes.model.plates import estimates_tables, has_plates, plate_problem, table_problem
 from symbayes.model.problem import Problem
 from symbayes.model.splitting import statements_of
 from symbayes.model.statements import Reading
 from symbayes.model.views import whole_problem
+from symbayes.syntax.reading.scope import Scope
 
 
 def read_problem(text: str, folder: Path | None = None) -> Problem:
@@ -29,6 +30,9 @@ def read_problem(text: str, folder: Path | None = None) -> Problem:
             f"The problem is empty{' but for its title' * bool(titles)}. Try: x[i] ~ Normal(mu, sigma^2)"
         )
     title = titles[0] or None if titles else None
+    if estimates_tables(reading.statements):
+        stated = [each for each in reading.statements if each.kind != "data"]
+        return table_problem(Contents(text, title, Scope(), stated, Path()), reading.statements)
     if has_plates(reading.statements):
         return plate_problem(text, title, reading.statements)
     return whole_problem(Contents(text, title, scope_of(reading, text), reading.statements, folder or Path()))

@@ -14,7 +14,19 @@ from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import Add, Indexed, IndexRange, Mul, Name, Neg, Node, Num
 from symbayes.syntax.walk import mentions, names
 
-_OWN = ("cache", "product", "len", "all", "int", "ValueError", "GroupError", "DataError", "ConditionError")
+_OWN = (
+    "cache",
+    "count",
+    "reduce",
+    "product",
+    "len",
+    "all",
+    "int",
+    "ValueError",
+    "GroupError",
+    "DataError",
+    "ConditionError",
+)
 
 
 def arguments_of(ordinary: Ordinary) -> dict[str, str]:
@@ -85,7 +97,7 @@ class PlateCode:
         for name, span in self._labels.items():
             law = self.model.law_of(name)
             is_number = any(each == name for stage in self.stages for each in _as_numbers(stage))
-            if not is_number and (law is None or law.written.name == "Categorical"):
+            if not is_number and (law is None or law.written.name == "Categorical") and not self.model.is_network:
                 found.setdefault((span.low, span.high), []).append(name)
         return found
 
@@ -104,6 +116,8 @@ class PlateCode:
 
     def _reading(self) -> Iterator[str]:
         name, axes = self.name, self.model.axes
+        for each in (own for own in self.model.words if own in self.required):
+            yield f'{name(each)} = _by_words("{each}", {name(each)}, {self.model.words[each]!r})'
         for (low, high), labels in self._codings.items():
             given, words = _dict((each, name(each)) for each in labels), self._words(IndexRange("", low, high))
             yield f"{', '.join(map(name, labels))}, {words} = _coded({given}, {self.code(low)})"
@@ -145,6 +159,11 @@ class PlateCode:
         letters, ranges = [self.name(axis.index) for axis in stage.axes], [f"({self._range(a)})" for a in stage.axes]
         for each in stage.outputs:
             yield f'{self.name(each)} = _table("{each}"{"".join(f", {span}" for span in ranges)})'
+        if stage.folds:
+            (op, table), target = stage.folds, f"{self.name(stage.outputs[0])}.values"
+            operation = "np.add" if op == "sum" else f"np.{op}imum"
+            yield f"{target}[...] = _folded({operation}, {self.name(table)}.values, {len(stage.axes)})"
+            return
         if stage.ordinary is None:
             yield from self._counting(stage)
             return
@@ -252,7 +271,7 @@ def _read(stage: Stage) -> list[str]:
     spans = [*stage.axes, *(span for rows in stage.rows for span in rows.spans)]
     labels = (label for rows in stage.rows for label, _ in rows.labels)
     found = names(*labels, *(each for name, (each, _) in stage.inputs.items() if name in wanted), *spans)
-    return [name for name in found if all(name != span.index for span in spans)]
+    return [*(stage.folds or ())[1:], *(name for name in found if all(name != span.index for span in spans))]
 
 
 def _as_numbers(stage: Stage) -> Iterator[str]:

@@ -16,6 +16,7 @@ _BOXES: dict[Status, tuple[str, Tone]] = {
     Status.CLOSED_FORM: ("Result", "good"),
     Status.DETERMINED: ("Result", "good"),
     Status.IMPLICIT: ("Implicit solution", "good"),
+    Status.ITERATIVE: ("Iteration", "good"),
     Status.NOT_UNIQUE: ("No unique maximum", "open"),
     Status.NO_MAXIMUM: ("No maximum", "open"),
     Status.UNDETERMINED: ("Not determined", "open"),

@@ -29,7 +29,7 @@ _ROLES = {
     Role.RANDOM: ("is a random variable", "are random variables"),
     Role.KNOWN: ("is a constant", "are constants"),
 }
-_METHODS = {"MLE": "maximum likelihood", "MAP": "maximum a posteriori", "moments": "method-of-moments"}
+_METHODS = {"MLE": "maximum likelihood", "MAP": "maximum a posteriori", "moments": "method-of-moments", "EM": "EM"}
 _STRUCTURES = {"exclusive": "are mutually exclusive", "partition": "partition the sample space"}
 _MOMENTS = {"mean": "mean", "var": "variance"}
 _CURVES = {"LogLikelihood": "log-likelihood"}

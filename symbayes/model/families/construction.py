@@ -58,9 +58,9 @@ def build_law(written: Call, variables: tuple[Node, ...], span: IndexRange | Non
     ranges = _open_facts([substitute(fact, values) for fact in ranges], written)
     if is_bare_square(spread := parameters.get("var")):
         ranges = (relation(spread.base, ">", 0),)
-    support = tuple(_tidied(substitute(fact, values)) for fact in support)
+    support = tuple(tidied(substitute(fact, values)) for fact in support)
     return Law(
-        variables, written, parameters, _tidied(substitute(density, values)), support, ranges, family.discrete, span
+        variables, written, parameters, tidied(substitute(density, values)), support, ranges, family.discrete, span
     )
 
 
@@ -139,7 +139,7 @@ def _open_facts(facts: Sequence[Node], written: Call) -> tuple[Node, ...]:
     return tuple(fact for fact, truth in truths.items() if truth is None)
 
 
-def _tidied(root: Node) -> Node:
+def tidied(root: Node) -> Node:
     """Without the `- 0`, `* 1`, `^ 1`, `2 - 1` and `a - a` that filling a slot leaves."""
 
     def tidy(part: Node) -> Node:
@@ -218,7 +218,7 @@ def _categorical(written: Call, variables: tuple[Node, ...], span: IndexRange | 
         raise SymbayesError("Categorical takes the probability of each value 1, 2, ..., as in Categorical(p1, p2, p3).")
     density = by_cases(variables, [((node(k),), mass) for k, mass in enumerate(masses, 1)])
     support = (relation(variables[0], ">=", 1), relation(variables[0], "<=", len(masses)))
-    ranges = _open_facts([*(relation(p, ">=", 0) for p in masses), equal(_tidied(add(masses)), 1)], written)
+    ranges = _open_facts([*(relation(p, ">=", 0) for p in masses), equal(tidied(add(masses)), 1)], written)
     parameters = {f"p{k}": mass for k, mass in enumerate(masses, 1)}
     return Law(variables, Call(written.name, masses), parameters, density, support, ranges, True, span)
 

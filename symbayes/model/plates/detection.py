@@ -12,6 +12,8 @@ def has_plates(statements: Sequence[Statement]) -> bool:
     stated = [each for each in statements if each.kind != "data"]
     if any(isinstance(each.span, NestedRange) or any(map(_is_compound, each.parts)) for each in stated):
         return True
+    if any(each.kind == "estimate" and each.typed == "EM" for each in stated):
+        return True
     laws = [each for each in stated if each.kind == "law"]
     estimates = [part for each in stated if each.kind == "estimate" for part in each.parts]
     has_prior = any(isinstance(law.nodes[0], Name) for law in laws)

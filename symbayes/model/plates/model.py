@@ -1,12 +1,13 @@
 """What a plate model says."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from symbayes.model.statements import Statement
 from symbayes.syntax.tree import Call, Indexed, IndexRange, Name, Node, Reduction, element
 from symbayes.syntax.walk import names, walk
 
+LOG_TERM = "LogTerm"  # in place of a family: a term of the log-likelihood, under the facts that are `given`
 ON_SIMPLEX = ("Categorical", "Multinomial", "Dirichlet")
 
 
@@ -67,6 +68,8 @@ class PlateModel:
     constants: frozenset[str]  # `assume sigma known`
     hidden: frozenset[str]
     others: tuple[Statement, ...]  # of any other kind, which no engine may leave out
+    words: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the stated values of a label, counted from 1
+    is_network: bool = False  # its labels are the variables of a network, whose values the problem lists
 
     def law_of(self, name: str) -> PlateLaw | None:
         return next((law for law in self.laws if law.name == name), None)

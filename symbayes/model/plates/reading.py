@@ -35,12 +35,19 @@ def plate_problem(text: str, title: str | None, parsed: Sequence[Statement]) -> 
         with located(text, draft.at):
             reader.add(draft)
     model = reader.model({name: span.map(ArrayResolver(scope, text)) for name, span in axes.labels.items()})
-    data: dict[str, Any] = {}
-    for statement in (each for each in parsed if each.kind == "data"):
-        with located(text, statement.at):
-            data |= _datum(*statement.nodes)
+    data = data_of(parsed, text)
     scope = replace(scope, names=tuple(dict.fromkeys((*reader.order, *model.sizes))))
     return replace(empty_problem(text), title=title, goals=reader.goals(model), data=data, scope=scope, plates=model)
+
+
+def data_of(statements: Sequence[Statement], text: str) -> dict[str, Any]:
+    data: dict[str, Any] = {}
+    for statement in (each for each in statements if each.kind == "data"):
+        with located(text, statement.at):
+            for name, given in _datum(*statement.nodes).items():
+                if data.setdefault(name, given) != given:
+                    raise SymbayesError(f"{name} is given two different values.")
+    return data
 
 
 def empty_problem(text: str) -> Problem:
@@ -57,7 +64,9 @@ def _with_elements(statements: list[Statement], text: str) -> list[Statement]:
     def as_element(part: Node) -> Node:
         if not isinstance(part, Subscript) or (isinstance(part, Superscript) and not part.braced):
             return part
-        is_element = part.base in arrays or (shift_of(part.index) or ("",))[0] in letters
+        is_element = (part.base in arrays and part.index != Name("new")) or (shift_of(part.index) or ("",))[
+            0
+        ] in letters
         return Indexed(part.base, part.index) if is_element else part
 
     def with_vector(law: Statement) -> Statement:

@@ -5,13 +5,14 @@ from dataclasses import replace
 from symbayes.model.statements import convergence, facts, laws
 from symbayes.model.statements.record import Statement
 from symbayes.syntax.reading.calls import function_named
-from symbayes.syntax.reading.missing import cannot, missing
+from symbayes.syntax.reading.missing import missing
 from symbayes.syntax.reading.parser import Parser
 from symbayes.syntax.tree import Call, Group, Logic, Node, Operator, relation
 from symbayes.syntax.vocabulary import QUESTIONS
 from symbayes.syntax.walk import without_hats
 
 _METHODS = {"mle": "MLE", "ml": "MLE", "maximum": "MLE", "map": "MAP", "moments": "moments", "mom": "moments"}
+_METHODS |= {"em": "EM"}
 _IF = ("if", "when", "implies", "iff")
 _MOMENTS = {"mean": "E", "expectation": "E", "variance": "Var", "probability": "P", "median": "Median", "mode": "Mode"}
 _MOMENTS |= {"law": "Law", "distribution": "Law", "density": "Law", "pdf": "Law", "pmf": "Law", "limit": "Limit"}
@@ -95,13 +96,15 @@ def _estimate(parser: Parser, method: str) -> Statement:
     while parser.take(",", "and"):
         parser.take("and")
         targets.append(parser.numeric(parser.sum()))
-    if any(isinstance(target, Operator) for target in targets):
-        raise parser.error(cannot("estimate a probability or a moment", "its formula in the unknowns"), start)
+    if any(isinstance(target, Operator) for target in targets) and parser.peek().text.lower() == "pseudocount":
+        parser.at += 2
+        parser.take("=")
+        return Statement("estimate", start.start, tuple(targets), (parser.numeric(parser.sum()),), typed=method)
     if parser.take_word("by", "with"):
         while parser.take_word("the", "method", "of"):
             pass
         word = parser.take_word(*_METHODS)
         if word is None or (word == "maximum" and not parser.take_word("likelihood")):
-            raise parser.expected("MLE, MAP or moments")
+            raise parser.expected("MLE, MAP, EM or moments")
         method = _METHODS[word]
     return Statement("estimate", start.start, tuple(map(without_hats, targets)), typed=method)

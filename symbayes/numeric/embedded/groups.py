@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
-from itertools import product
+from functools import cache, reduce
+from itertools import count, product
 from typing import Any
 
 import numpy as np
@@ -138,6 +138,17 @@ def _coded(labels: dict[str, Any], low: int) -> tuple[Any, ...]:
     return (*(low + np.searchsorted(known, each) for each in texts), known.tolist())
 
 
+def _by_words(name: str, given: Any, words: Sequence[str]) -> Any:
+    """The place of each value among the stated ones, counted from 1, whatever its letter case."""
+    cells, places = np.unique(np.asarray(given).astype(str), return_inverse=True)
+    known = {word.lower(): place for place, word in enumerate(words, 1)} | dict(zip(words, count(1), strict=False))
+    found = [known.get(cell.strip(), known.get(cell.strip().lower().removesuffix(".0"), 0)) for cell in cells.tolist()]
+    if not all(found):
+        row = np.flatnonzero(places == found.index(0))[0] + 1
+        raise DataError(f"{name}[{row}] is {cells[found.index(0)].item()!r}, which is none of {', '.join(words)}")
+    return np.array(found, int)[places]
+
+
 def _extent(name: str, given: Any, ends: dict[str, Any], labels: Sequence[_Array] = ()) -> Any:
     """Where a range ends: as it is given, as the arrays along it say, or else at the greatest label."""
     ends = ends if given is None else {f"the value of {name}": np.asarray(given, float)[()], **ends}
@@ -212,6 +223,12 @@ def _group(*indices: tuple[str, int, int, Any]) -> Iterator[None]:
         place = ", ".join(f"{letter} = {words[at - low] if words else at}" for letter, at, low, words in indices)
         error.args = (f"for {place}, {getattr(error, 'reason', error)}",) if place else error.args
         raise
+
+
+def _folded(operation: Any, table: Any, kept: int) -> Any:
+    """Over all but its first axes. NumPy is slow along a short last axis, so that one is taken slice by slice."""
+    rows = table.reshape(*table.shape[:kept], -1)
+    return reduce(operation, np.moveaxis(rows, -1, 0)) if 0 < rows.shape[-1] < 16 else operation.reduce(rows, axis=-1)
 
 
 def _tuple(*results: Any) -> tuple[Any, ...]:

@@ -28,6 +28,7 @@ from symbayes.syntax.tree import (
 )
 from symbayes.syntax.walk import mentions, names, without_aliases
 
+_FOLDS = ("sum", "max", "min")
 _OF_NOTHING = {"sum": ZERO, "prod": ONE}
 
 
@@ -80,6 +81,17 @@ class Arrays:
             spans, body = [*spans, body.span], body.body
         labels, body = _labels(body, axes) if op == "sum" else ({}, body)
         body = self._tabled(body, (*axes, *spans))
+        if (
+            not labels
+            and op in _FOLDS
+            and not any(mentions(span, [each.index for each in (*axes, *spans)]) for span in spans)
+        ):
+            whole = (*axes, *spans)
+            is_table = isinstance(body, Indexed) and body.indices == tuple(Name(span.index) for span in whole)
+            is_made = is_table and any(stage.axes == whole and names(body)[0] in stage.outputs for stage in self.stages)
+            source = names(body)[0] if is_made else self.fill(self.fresh("terms"), body, whole)
+            self.stages.append(Stage(tuple(axes), (self.fresh(op),), None, (), {}, folds=(op, source)))
+            return self.stages[-1].outputs[0]
         group = OneGroup(self.problem, axes)
         keys = [labels.get(axis.index, Name(axis.index)) for axis in axes]
         rows, _ = group.rows_of([*(axis for axis in axes if axis.index not in labels), *spans], keys)
@@ -89,9 +101,9 @@ class Arrays:
             return name
         if not mentions(body, [each.index for each in spans]):
             body = body + 0 * Name(spans[-1].index)  # a column, from which the size is known
-        whole = given_formulas(group, [Reduction(op, group.lowered(body, rows), span)])
+        total = given_formulas(group, [Reduction(op, group.lowered(body, rows), span)])
         self.stages.append(
-            group.stage([name], whole, given_formulas(group, [_OF_NOTHING[op]]) if op in _OF_NOTHING else None)
+            group.stage([name], total, given_formulas(group, [_OF_NOTHING[op]]) if op in _OF_NOTHING else None)
         )
         return name
 

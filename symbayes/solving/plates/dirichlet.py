@@ -13,7 +13,7 @@ from symbayes.solving.plates.results import mapped
 from symbayes.solving.plates.simplex import Simplex
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import (
-    ONE,
+    ZERO,
     Alias,
     Call,
     Indexed,
@@ -169,7 +169,7 @@ class _Posterior:
         if mentions(scalar, (*simplex.model.axes, *(f"{each.id}_new" for each in self.data))):
             raise unsolved("symbayes answers this for one element of {} alone.", Name(simplex.name))
         group = OneGroup(self.problem, ())
-        group.statements += [Statement("likelihood", 0, (ONE,)), Statement("law", 0, (p, call("Beta", a, s - a)))]
+        group.statements += [Statement("likelihood", 0, (p**ZERO,)), Statement("law", 0, (p, call("Beta", a, s - a)))]
         solution = group.solved(Statement("find", 0, (scalar,), typed="result")).solution
         at = dict(zip(names(*keys_of(self.theta)), keys_of(member), strict=True))
         own, total = put(self.own, at), put(self.total, at)

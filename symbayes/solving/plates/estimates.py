@@ -63,6 +63,7 @@ class Profile:
         goal, arrays = self.goal, dict[str, tuple[str, ...]]()
         results = tuple(self._result(name, target) for name, target in zip(goal.names, goal.targets, strict=True))
         for name, target in zip(goal.names, goal.targets, strict=True):
+            target = without_aliases(target)
             own = self._array(target) if target in map(self._coordinate, self.unknowns) else ""
             arrays[name] = (
                 own or self.arrays.fill(self.arrays.fresh("result"), target, self.model.free_ranges(target)),
@@ -192,7 +193,11 @@ class Profile:
         self.waiting.append((group, coordinates, ordinary))
 
     def _result(self, name: str, target: Node) -> Result:
-        subject, conditions = call("hat", target), tuple(dict.fromkeys(self.conditions))
+        subject, target, conditions = (
+            call("hat", target),
+            without_aliases(target),
+            tuple(dict.fromkeys(self.conditions)),
+        )
         is_own = any(_is_renamed(target, self._coordinate(each)) for each in self.unknowns)
         if self.goal.method == "MAP" and not is_own and any(map(self.model.law_of, names(target))):
             raise SymbayesError(f"A MAP is not invariant, so it gives no estimate of {plain(target)}. Add by MLE.")

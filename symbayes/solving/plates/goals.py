@@ -8,6 +8,7 @@ from symbayes.derivation.result import Solution
 from symbayes.model.problem import Estimate, Find, Goal, Problem
 from symbayes.solving.dispatch import unsolved_goal
 from symbayes.solving.plates.dirichlet import by_conjugacy, vector_in
+from symbayes.solving.plates.em import by_em
 from symbayes.solving.plates.estimates import estimate
 from symbayes.solving.plates.numbers import with_data
 from symbayes.solving.plates.posteriors import of_one_group
@@ -34,7 +35,7 @@ def solve_goal(problem: Problem, goal: Goal) -> Solution:
 
 def _engines(problem: Problem, goal: Goal) -> Iterator[Engine]:
     if isinstance(goal, Estimate):
-        yield partial(estimate, problem, goal)
+        yield partial(by_em if goal.method == "EM" else estimate, problem, goal)
     if isinstance(goal, Find):
         vector = vector_in(problem, goal.asked)
         yield partial(by_conjugacy, problem, goal, vector) if vector else partial(of_one_group, problem, goal)

@@ -12,7 +12,7 @@ from symbayes.errors import SymbayesError, TextError
 from symbayes.model.contents import Contents
 from symbayes.model.families.catalogue import SPELLINGS
 from symbayes.model.plates.indices import fresh_letter, fresh_name, length, over, put, shift_of
-from symbayes.model.plates.model import PlateLaw, changed, elements_in
+from symbayes.model.plates.model import LOG_TERM, PlateLaw, changed, elements_in
 from symbayes.model.problem import Problem
 from symbayes.model.statements import Statement
 from symbayes.model.views import whole_problem
@@ -92,7 +92,13 @@ class OneGroup:
             return self.lowered(substitute(put(formula, letters), labels), rows)
 
         statement = changed(law.statement, lowered)
-        self.statements.append(replace(statement, span=self.spans.get(rows)))
+        if law.written.name != LOG_TERM:
+            self.statements.append(replace(statement, span=self.spans.get(rows)))
+            return
+        (term,) = statement.nodes[-1].children()
+        total = Reduction("sum", term, self.span_of(rows)) if rows.spans else term
+        self.statements.append(Statement("loglikelihood", 0, (total,)))
+        self.statements += (Statement("fact", 0, (fact,)) for fact in statement.given)
 
     def lowered(self, formula: Node, rows: Rows | None = None) -> Node:
         """In the names of the ordinary problem."""
@@ -126,7 +132,7 @@ class OneGroup:
 
     def add_facts(self, unknowns: Iterable[str], others: Iterable[str] = ()) -> None:
         """Each fact about what the group has. One about its `unknowns` must fit, and be free of the `others`."""
-        observed = {name for each in self.statements for name in names(each.nodes[0])}
+        observed = {name for each in self.statements if each.kind == "law" for name in names(each.nodes[0])}
         binary = (law.variable for law in self.model.laws if law.written.name == "Bernoulli")
         implied = [relation(each, "in", Group("{}", (ZERO, ONE))) for each in binary if isinstance(each, Indexed)]
         for fact in (*self.model.facts, *implied):

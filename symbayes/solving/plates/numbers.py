@@ -9,7 +9,7 @@ from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.stages import Recipe
 from symbayes.errors import NoEstimate, SymbayesError
 from symbayes.model.problem import Estimate, Find, Problem
-from symbayes.numeric import plates
+from symbayes.numeric import iteration, plates
 from symbayes.numeric.plate_code import PlateCode
 from symbayes.numeric.tasks import COMPUTABLE, NO_ESTIMATE
 from symbayes.solving.dispatch import Solved
@@ -23,6 +23,8 @@ _MOST_SHOWN = 400  # elements of one result in a document
 
 def evaluate(solved: Solved, data: Any) -> dict[str, Any]:
     found: dict[str, Any] = {}
+    if runs := [each.iteration for each in solved.solutions if each.iteration]:
+        return iteration.evaluate(runs[0], data)
     for recipe in recipes(solved):
         found |= plates.evaluate(solved.problem, recipe, data)
     return found

@@ -7,6 +7,7 @@ from symbayes.algebra.bridge import to_sympy
 from symbayes.algebra.signs import Facts, sign
 from symbayes.derivation.builder import unsolved
 from symbayes.derivation.step import Step
+from symbayes.model.families.law import WEIGHTED
 from symbayes.model.plates.indices import fresh_letter, length, over, plus, put
 from symbayes.model.plates.model import PlateLaw
 from symbayes.model.problem import Problem
@@ -23,6 +24,7 @@ from symbayes.syntax.tree import (
     Derivative,
     Indexed,
     IndexRange,
+    Keyword,
     Name,
     Node,
     Reduction,
@@ -56,9 +58,8 @@ class Simplex:
         self.laws = [law for law in self.model.laws if name in law.arguments]
         for law in (*self.laws, *filter(None, [self.prior])):
             vector, own = law.vector, elements_of(law, name)
-            is_plain = (
-                vector and not law.statement.given and len(own) == 1 and keys_of(own[0])[-1] == Name(vector.span.index)
-            )
+            is_weighted = all(getattr(each, "name", "") == WEIGHTED for each in law.statement.given)
+            is_plain = vector and is_weighted and len(own) == 1 and keys_of(own[0])[-1] == Name(vector.span.index)
             is_right = law.written.name == "Dirichlet" if law is self.prior else vector and vector.body == own[0]
             if not (is_plain and is_right) or (law is not self.prior and law.written.name == "Dirichlet"):
                 raise unsolved(
@@ -89,16 +90,27 @@ class Simplex:
         assert isinstance(law.vector.span, IndexRange)
         *row, _ = keys_of(law.vector.body)
         cell, whole = OneGroup(self.problem, self.axes), OneGroup(self.problem, self.axes[:-1])
-        if law.written.name == "Categorical":
-            rows = cell.rows_of(law.spans, (*row, law.variable))[0] if law.spans else None
-            if rows is None:
-                return call("indicator", equal(law.variable, cell.letters[-1])), ONE
+        weights = [each.value for each in law.statement.given if isinstance(each, Keyword)]
+        if law.written.name != "Categorical":
+            rows, letters = cell.rows_of((*law.spans, law.vector.span), (*row, Name(law.vector.span.index)))
+            weights.append(law.variable)
+        elif not law.spans:
+            return call("indicator", equal(law.variable, cell.letters[-1])), ONE
+        else:
+            rows, letters = cell.rows_of(law.spans, (*row, law.variable))
+        if not weights:
             all_rows = replace(rows, labels=rows.labels[:-1])
             return size_of(rows, cell.letters, cell.taken), size_of(all_rows, whole.letters, cell.taken)
-        rows, letters = cell.rows_of((*law.spans, law.vector.span), (*row, Name(law.vector.span.index)))
         chosen = [call("indicator", both([equal(label, Name(at)) for label, at in rows.labels]))] if rows.labels else []
-        count = over("sum", multiply((put(law.variable, letters), *chosen)), rows.spans)
-        return count, self.total(count)
+        count = over("sum", multiply((put(multiply(weights), letters), *chosen)), rows.spans)
+        if law.written.name != "Categorical" or not isinstance(law.variable, Indexed):
+            return count, self.total(count)
+        others = (
+            [call("indicator", both([equal(label, Name(at)) for label, at in rows.labels[:-1]]))]
+            if rows.labels[1:]
+            else []
+        )
+        return count, over("sum", multiply((put(multiply(weights), letters), *others)), rows.spans)
 
     def total(self, term: Node) -> Node:
         """Along the vector, with a letter of its own."""
@@ -131,6 +143,10 @@ class Simplex:
             )
             stated = [equal(Reduction("sum", counts, spans[-1]), each) for each in law.written.args[:-1]]
             arrays.require(stated, spans[:-1], "", "the counts must add up to the number of trials")
+        for weight, spans in (
+            (each.value, law.spans) for law in self.laws for each in law.statement.given if isinstance(each, Keyword)
+        ):
+            arrays.require([relation(weight, ">=", 0)], spans, "", "a weight cannot be negative")
         if self.prior and literal(self.concentration) is None:
             arrays.require(
                 [relation(self.concentration, ">", 0)], self.axes, "", "a Dirichlet law needs arguments above 0"

@@ -30,6 +30,8 @@ class ArrayResolver(Resolver):
 
     def subscript(self, typed: str, index: Node) -> Node:
         """`x_{ij}` has two indices if x has."""
+        if index == Name("new"):
+            return Name(f"{self.declared(typed)}_new")
         axes = self.scope.axes.get(self.declared(typed), ())
         if len(axes) > 1 and isinstance(index, Name) and len(index.id) == len(axes):
             index = Group("()", tuple(map(Name, index.id)))

@@ -8,7 +8,6 @@ _CAPABILITIES = {
     _VECTORS: "gradient( grad( hessian( jacobian( norm( det( tr( trace( inv( diag( transpose( softmax( dot( "
     r"symmetric invertible definite \top \intercal \nabla \det \lvert \langle \vec \otimes \odot ⊤ ∇ ‖ ⟨ @",
     "use this family": "multivariatenormal( mvn( mvnormal( wishart( inversewishart(",
-    "use hidden variables": "em",
     "set homework": "vary text points",
 }
 _ASKED_FOR = {spelling: what for what, spellings in _CAPABILITIES.items() for spelling in spellings.split()}

@@ -1,0 +1,177 @@
+"""`estimate P(C | A, B)`: the tables of a network, as a plate model whose rows are those of a sheet."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from symbayes.errors import SymbayesError
+from symbayes.model.contents import Contents, located
+from symbayes.model.families.law import WEIGHTED
+from symbayes.model.plates.indices import fresh_letter, fresh_name
+from symbayes.model.plates.model import PlateLaw, PlateModel
+from symbayes.model.plates.reading import data_of, empty_problem
+from symbayes.model.problem import Estimate, Problem
+from symbayes.model.statements import Statement
+from symbayes.model.symbols import parents_first
+from symbayes.syntax.chances import both, conjuncts
+from symbayes.syntax.printing import plain
+from symbayes.syntax.reading.scope import Scope
+from symbayes.syntax.tree import (
+    DEFAULT_SPAN,
+    ONE,
+    ZERO,
+    Alias,
+    Call,
+    Indexed,
+    IndexRange,
+    Keyword,
+    Logic,
+    Name,
+    Node,
+    Operator,
+    Reduction,
+    Rel,
+    call,
+    element,
+    equal,
+    node,
+    relation,
+)
+from symbayes.syntax.walk import literal, names
+
+
+def estimates_tables(statements: Sequence[Statement]) -> bool:
+    return any(isinstance(target, Operator) for each in statements if each.kind == "estimate" for target in each.nodes)
+
+
+def table_problem(contents: Contents, parsed: Sequence[Statement]) -> Problem:
+    """`contents` has all the statements but the data."""
+    goals = contents.estimates
+    with located(contents.text, goals[0].at):
+        if not contents.network or not all(getattr(each, "name", "") == "P" for goal in goals for each in goal.nodes):
+            raise SymbayesError("type its formula in the unknowns or, for a table, give the graph: network A -> C.")
+        has_more = contents.facts or contents.laws or contents.structures or contents.definitions or contents.loads
+        if has_more or contents.likelihoods or len(goals) < len(contents.goals):
+            raise SymbayesError("tables are estimated from a graph, its variables' values and data, with nothing else.")
+    tables, wanted = _Tables(contents), dict[str, Node]()
+    for goal in goals:
+        with located(contents.text, goal.at):
+            if goal.typed not in ("", "MLE"):
+                raise SymbayesError("a table is estimated by counting. To smooth it, add with pseudocount 1.")
+            wanted |= {
+                plain(each): Alias(each, tables.add(each, goal.given))
+                for each in goal.nodes
+                if isinstance(each, Operator)
+            }
+    model = tables.model()
+    order = tuple(dict.fromkeys((*tables.parents, *model.axes, *names(*model.facts), "n")))
+    plates = tuple(dict.fromkeys(axis for each in model.axes.values() for axis in each))
+    scope = Scope(order, {name: each[0] for name, each in model.axes.items()}, model.axes, plates)
+    asked = Estimate(tuple(wanted.values()), tuple(wanted), "MAP" if any(each.given for each in goals) else "MLE")
+    data = data_of(parsed, contents.text)
+    return replace(
+        empty_problem(contents.text), title=contents.title, goals=(asked,), data=data, scope=scope, plates=model
+    )
+
+
+class _Tables:
+    """Each table, or row of one, is an unknown of its own, since the likelihood has a factor for each."""
+
+    def __init__(self, contents: Contents) -> None:
+        self.stated = contents.ranges
+        self.parents: dict[str, list[str]] = {
+            name: [] for name in (*(n for e in contents.edges for n in e), *self.stated)
+        }
+        for parent, child in contents.edges:
+            self.parents[child].append(parent)
+        parents_first(self.parents)
+        self.laws: list[PlateLaw] = []
+        self.facts: list[Node] = []
+        self.axes: dict[str, tuple[IndexRange, ...]] = {}
+        self.unknowns: dict[object, str] = {}
+        self.taken = {*self.parents, *contents.order, "i", "n"}
+
+    def _words(self, name: str) -> tuple[str, ...]:
+        """Its values, unless they are whole numbers in a row, which are their own indices."""
+        values = self.stated.get(name, (ZERO, ONE))
+        numbers = [number for each in values if (number := literal(each)) is not None and number % 1 == 0]
+        is_run = len(numbers) == len(values) and max(numbers) - min(numbers) == len(values) - 1
+        return () if is_run else tuple(plain(each).strip('"') for each in self.stated[name])
+
+    def _range(self, name: str) -> IndexRange:
+        values = self.stated.get(name, (ZERO, ONE))
+        low = 1 if self._words(name) else min(literal(each) or 0 for each in values)
+        return IndexRange("", node(low), node(low + len(values) - 1))
+
+    def _settings(self, events: Sequence[Node]) -> Iterator[tuple[str, Node | None]]:
+        """Each variable with the index of its value, or with None if it is to run over them all."""
+        for event in conjuncts(*events):
+            match event:
+                case Name(name):
+                    value = None
+                case Logic("not", (Name(name),)) if name not in self.stated or {*self.stated[name]} == {ZERO, ONE}:
+                    value = ZERO
+                case Rel((Name(name), value), ("=",)):
+                    pass
+                case _:
+                    raise SymbayesError(f"{plain(event)} is no value of a variable. Type C, or C = 1.")
+            if name not in self.parents:
+                raise SymbayesError(f"{name} is not in the graph. Its variables are {', '.join(self.parents)}.")
+            values = self.stated.get(name, (ZERO, ONE))
+            if value is not None and value not in values:
+                raise SymbayesError(f"{name} takes the values {', '.join(map(plain, values))}, and not {plain(value)}.")
+            yield name, Alias(value, node(values.index(value) + 1)) if value and self._words(name) else value
+
+    def add(self, asked: Operator, pseudocount: Sequence[Node]) -> Node:
+        """The element that it asks for."""
+        ((child, value), *others), given = list(self._settings(asked.args)), list(self._settings(asked.given))
+        if others or sorted(name for name, _ in given) != sorted(self.parents[child]):
+            table = f"P({child}{' | ' * bool(self.parents[child])}{', '.join(self.parents[child])})"
+            raise SymbayesError(f"{plain(asked)} is in no table of the network. The table of {child} is {table}.")
+        free, fixed = [name for name, at in given if at is None], [(name, at) for name, at in given if at is not None]
+        for name in (child, *self.parents[child]):
+            self.axes[name] = (DEFAULT_SPAN,)
+        if (key := (child, *free, frozenset(fixed), *pseudocount)) not in self.unknowns:
+            self.unknowns[key] = self._unknown(child, free, fixed, pseudocount)
+        *rows, last = (Name(axis.index) for axis in self.axes[self.unknowns[key]])
+        return element(self.unknowns[key], *rows, value or last)
+
+    def _unknown(self, child: str, free: list[str], fixed: list[tuple[str, Node]], pseudocount: Sequence[Node]) -> str:
+        name, axes = fresh_name("theta", {*self.taken, *self.axes}), list[IndexRange]()
+        for each in (*free, child):
+            letter = fresh_letter({*self.taken, *(axis.index for axis in axes)}, (each[0].lower(), *"klrsuv"))
+            axes.append(replace(self._range(each), index=letter))
+        self.axes[name], (*rows, along) = tuple(axes), axes
+        chosen = [equal(_column(each), at) for each, at in fixed]
+        clauses = [Keyword(WEIGHTED, call("indicator", both(chosen)))] if chosen else []
+        each_one = Reduction("each", element(name, *map(_column, free), Name(along.index)), along)
+        self.laws.append(
+            PlateLaw(Statement("law", 0, (_column(child), call("Categorical", each_one)), (*clauses,)), (DEFAULT_SPAN,))
+        )
+        for extra in pseudocount:
+            if (literal(extra) or 0) < 0 or not (isinstance(extra, Name) or literal(extra) is not None):
+                raise SymbayesError("a pseudocount is a name or a number that is not negative.")
+            own, prior = element(name, *(Name(axis.index) for axis in axes)), Reduction("each", extra + 1, along)
+            self.laws.append(PlateLaw(Statement("law", 0, (own, Call("Dirichlet", (prior,)))), tuple(rows)))
+            self.facts += [relation(extra, ">=", 0)] * isinstance(extra, Name)
+        return name
+
+    def model(self) -> PlateModel:
+        columns = [name for name in self.axes if name in self.parents]
+        labels, words = {name: self._range(name) for name in columns}, {n: w for n in columns if (w := self._words(n))}
+        return PlateModel(
+            tuple(self.laws),
+            (),
+            tuple(dict.fromkeys(self.facts)),
+            self.axes,
+            labels,
+            {},
+            frozenset(),
+            frozenset(),
+            (),
+            words,
+            True,
+        )
+
+
+def _column(name: str) -> Node:
+    return Indexed(name, Name(DEFAULT_SPAN.index))

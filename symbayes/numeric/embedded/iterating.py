@@ -1,0 +1,86 @@
+"""Runs EM: from a given start, or to convergence from several seeded ones."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from symbayes.numeric.embedded.checks import DataError
+from symbayes.numeric.embedded.groups import GroupError
+
+_STARTS, _TRIAL, _MOST_ITERATIONS = 12, 20, 20_000
+_EMPTY = 1e-8  # of one observation, in a whole component
+
+
+def _climb(e_step: Callable[..., Any], m_step: Callable[..., Any], kinds: Sequence[str], values: Any) -> Iterator[Any]:
+    """The log-likelihood at the values so far, and the values after one more iteration."""
+    while True:
+        *quantities, objective = e_step(*values)
+        if objective < -1e290:
+            raise DataError("an observation is impossible at the current values")
+        values = _maximised(m_step, kinds, quantities)
+        yield objective, values
+
+
+def _maximised(m_step: Callable[..., Any], kinds: Sequence[str], quantities: Sequence[Any]) -> Any:
+    for kind, each in zip(kinds, quantities, strict=True):
+        if kind in ("shares", "chance"):
+            sizes = each.reshape(-1, each.shape[-1]).sum(axis=0) if kind == "shares" else [(1 - each).sum(), each.sum()]
+            if min(sizes) < _EMPTY:
+                raise GroupError("not-unique", f"component {np.argmin(sizes) + 1} of {len(sizes)} has emptied")
+    try:
+        return m_step(*quantities)
+    except DataError:
+        raise
+    except ValueError as error:
+        raise GroupError("no-maximum", f"a component has collapsed: {error}") from None
+
+
+def _drawn(random: Any, kind: str, positions: Any, blank: Any, is_ordered: bool) -> Any:
+    """Responsibilities favour the component whose random centre is nearest, by rank in the data or by lot."""
+    if kind in ("positive", "negative"):
+        return random.uniform(0.3, 0.7, blank.shape) if kind == "positive" else -random.uniform(1, 2, blank.shape)
+    size, count = positions.size, blank.shape[-1] if kind == "shares" else 2
+    ranks = np.argsort(np.argsort(positions, axis=None)) if is_ordered else random.permutation(size)
+    centres = (random.permutation(count) + random.uniform(0.1, 0.9, count)) / count
+    shares = np.exp(-4 * count * abs((ranks[:, None] + 0.5) / size - centres))
+    shares /= shares.sum(axis=1, keepdims=True)
+    return (shares if kind == "shares" else shares[:, 1]).reshape(blank.shape)
+
+
+def _local_maximum(e_step: Callable[..., Any], m_step: Callable[..., Any], kinds: Sequence[str], shapes: Any) -> Any:
+    """Each start runs a little, and the best that neither collapses nor empties runs to the end."""
+    (positions, *blanks), random, trials, failures = shapes, np.random.default_rng(0), [], []
+    for attempt in range(_STARTS):
+        drawn = [
+            _drawn(random, *each, attempt % 4 < 3) for each in zip(kinds, [positions] * len(kinds), blanks, strict=True)
+        ]
+        try:
+            run = _climb(e_step, m_step, kinds, _maximised(m_step, kinds, drawn))
+            trials.append((next(islice(run, _TRIAL, None))[0], attempt, run))
+        except GroupError as failure:
+            failures.append(failure)
+    for _, _, run in sorted(trials, reverse=True):
+        try:
+            return _converged(run)
+        except GroupError as failure:
+            failures.append(failure)
+            if failure.status == "undefined":
+                break
+    raise GroupError(failures[-1].status, f"EM found no maximum from {_STARTS} starts: {failures[-1]}")
+
+
+def _converged(run: Iterator[Any]) -> Any:
+    """EM closes a fixed share of the gap each time, so the last two moves tell how far is left."""
+    before, last_move = None, np.inf
+    for _, values in islice(run, _MOST_ITERATIONS):
+        if before is not None:
+            move = max(
+                np.max(abs(new - old)) / (np.max(abs(new)) or 1) for new, old in zip(values, before, strict=True)
+            )
+            if move < 1e-14 or move < 1e-9 * (1 - move / last_move):
+                return values
+            last_move = move
+        before = values
+    raise GroupError("undefined", f"it still moved after {_MOST_ITERATIONS:,} iterations, as it does towards an edge")

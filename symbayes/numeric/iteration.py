@@ -1,0 +1,111 @@
+"""EM as Python source, which `iterate` and `evaluate` run and the NumPy export prints."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from symbayes.derivation.stages import Iteration
+from symbayes.errors import NoEstimate, SymbayesError
+from symbayes.numeric.embedded import checks, groups, iterating, periodic, search
+from symbayes.numeric.numpy_code import NumpyCode, executed
+from symbayes.numeric.plan import Plan
+from symbayes.numeric.planning import plan_of
+from symbayes.numeric.plate_code import PlateCode, arguments_of
+from symbayes.numeric.plates import gathered
+from symbayes.numeric.tasks import task_of
+
+_ITERATE = "Yields the estimates after each iteration. `start` has their first values, in the same order."
+_ESTIMATE = "A local maximum, the best from several seeded starts. It raises ValueError if there is none."
+
+
+class IterationCode:
+    """`parts` define `estimate` and `iterate`, which wrap their results in `Estimate`."""
+
+    def __init__(self, iteration: Iteration) -> None:
+        recipes = {"shapes": iteration.shapes, "e_step": iteration.e_step, "m_step": iteration.m_step}
+        codes = {name: PlateCode(iteration.problem, recipe) for name, recipe in recipes.items()}
+        self.name, inner = codes["e_step"].name, {*iteration.current, *iteration.kinds}
+        wanted = dict.fromkeys(name for code in codes.values() for name in code.required)
+        self.required = [name for name in wanted if name not in inner]
+        made = {name for code in codes.values() for name in code.made}
+        self.optional = [name for name in codes["m_step"].optional if name not in (*inner, *wanted, *made)]
+        self.plans: list[Plan] = []
+        steps = [code.definition(f"_{name}", "Any", "_tuple") for name, code in codes.items()]
+        for code in codes.values():
+            for name, ordinary in code.functions.items():
+                task = task_of(*ordinary)
+                self.plans.append(plan_of(ordinary.problem, [task], given=[*arguments_of(ordinary)]))
+                steps.append(NumpyCode(self.plans[-1], name).definition("tuple[Any, ...]", "_tuple"))
+        signature = ", ".join(
+            (*(f"{self.name(n)}: Any" for n in self.required), *(f"{self.name(n)}: Any = None" for n in self.optional))
+        )
+
+        def called(step: str, own: tuple[str, ...] = ()) -> str:
+            takes = (*codes[step].required, *codes[step].optional)
+            given = (self.name(name) for name in (*self.required, *self.optional, *own) if name in takes)
+            return f"_{step}({', '.join(f'{each}={each}' for each in given)})"
+
+        closures = ", ".join(
+            f"\n        lambda {', '.join(map(self.name, own))}: {called(step, own)}"
+            for step, own in (("e_step", iteration.current), ("m_step", tuple(iteration.kinds)))
+        )
+        both = f"    _steps = ({closures},\n        {tuple(iteration.kinds.values())},\n    )"
+        self.parts = [
+            f'def estimate(*, {signature}) -> Any:\n    """{_ESTIMATE}"""\n{both}\n'
+            f"    return Estimate(*_local_maximum(*_steps, {called('shapes')}))",
+            f'def iterate(_start: Any, /, *, {signature}) -> Any:\n    """{_ITERATE}"""\n{both}\n'
+            "    return (Estimate(*_values) for _, _values in _climb(*_steps, _start))",
+            *steps,
+        ]
+
+
+def evaluate(iteration: Iteration, data: Any) -> dict[str, Any]:
+    module, arguments = _prepared(iteration, data)
+    with _refusing():
+        return _named(iteration, module["estimate"](**arguments))
+
+
+def iterate(iteration: Iteration, data: Any, start: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    module, arguments = _prepared(iteration, data)
+    wanted = list(iteration.m_step.arrays)
+    given = {str(key).replace(" ", ""): each for key, each in start.items()} if isinstance(start, Mapping) else {}
+    values = [
+        given.get(name.replace(" ", ""), given.get(name.partition("[")[0] if "^" not in name else ""))
+        for name in wanted
+    ]
+    if any(each is None for each in values):
+        raise SymbayesError(f"The start needs a value for each of {', '.join(wanted)}.")
+
+    def run() -> Iterator[dict[str, Any]]:
+        with _refusing():
+            yield from (_named(iteration, each) for each in module["iterate"](values, **arguments))
+
+    return run()
+
+
+def _prepared(iteration: Iteration, data: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+    code, given = IterationCode(iteration), gathered(iteration.problem, data)
+    if absent := [name for name in code.required if name not in given]:
+        raise SymbayesError(f"The data have no value for {', '.join(absent)}, which the results need.")
+    namespace = {
+        name: each for part in (checks, search, periodic, groups, iterating) for name, each in vars(part).items()
+    }
+    module = executed("\n\n\n".join(code.parts), namespace | {"ArrayLike": Any, "Estimate": groups._tuple})
+    return module, {code.name(name): given[name] for name in (*code.required, *code.optional) if name in given}
+
+
+def _named(iteration: Iteration, values: Any) -> dict[str, Any]:
+    plain = (each.item() if isinstance(each, np.floating) else each for each in values)
+    return dict(zip(iteration.m_step.arrays, plain, strict=True))
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except groups.GroupError as error:
+        raise NoEstimate(error.status, f"{error}.") from None
+    except (checks.DataError, checks.ConditionError, checks.RoundingError) as error:
+        raise SymbayesError(f"EM cannot go on: {error}.") from None
