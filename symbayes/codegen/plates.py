@@ -4,7 +4,8 @@ from symbayes.codegen.job import model_lines, printable
 from symbayes.codegen.python import assembled, record
 from symbayes.errors import SymbayesError
 from symbayes.model.problem import Estimate
-from symbayes.numeric.embedded import groups
+from symbayes.numeric.embedded import groups, iterating
+from symbayes.numeric.iteration import IterationCode
 from symbayes.numeric.numpy_code import NumpyCode
 from symbayes.numeric.planning import plan_of
 from symbayes.numeric.plate_code import PlateCode, arguments_of
@@ -22,6 +23,10 @@ _ABOUT = (
 def module(solved: Solved) -> str:
     pairs = list(zip(solved.problem.goals, solved.solutions, strict=True))
     solutions = [solution for goal, solution in pairs if isinstance(goal, Estimate)] or [each for _, each in pairs]
+    for run in (each.iteration for each in solutions if each.iteration):
+        em = IterationCode(run)
+        parts = [record("Estimate", run.m_step.arrays), *em.parts]
+        return assembled(printable(model_lines(solved.problem)), parts, em.plans, [groups, iterating])
     recipes = [recipe for each in solutions if (recipe := recipe_of(solved.problem, each))]
     if len(recipes) != 1:
         raise SymbayesError("With several indices, export takes one estimate statement, or one find that is a number.")

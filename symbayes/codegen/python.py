@@ -131,7 +131,7 @@ class Estimator:
         self.__wrapped__, self.__doc__ = namespace["estimate"], namespace["__doc__"]
         self._results = list(results)
         for name, function in namespace.items():
-            if name in ("log_likelihood", "score", "from_statistics") or name.startswith("find_"):
+            if name in ("log_likelihood", "score", "from_statistics", "iterate") or name.startswith("find_"):
                 setattr(self, name, function)
 
     def __call__(self, **data: Any) -> Any:

@@ -10,7 +10,7 @@ from symbayes.render.outline import Block, Paragraph
 from symbayes.syntax.decimals import decimal
 from symbayes.syntax.printing import chained
 from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import Group, Indexed, Name, Node, Text, element, equal, relation
+from symbayes.syntax.tree import Group, Indexed, Keyword, Name, Node, Text, element, equal, relation
 from symbayes.syntax.walk import walk
 
 _MOST_VALUES = 30  # along one axis, that are printed
@@ -39,7 +39,8 @@ def _law(law: PlateLaw) -> Prose:
     each = say(", independently for {}", listed(law.spans)) if law.spans else ()
     is_chain = any(isinstance(part, Indexed) and part.base == law.name for part in walk(law.written))
     each = say(", given the earlier values, for {}", listed(law.spans)) if is_chain else each
-    return say("{}{}.", relation(variable, "~", law.written), each)
+    clauses = [say(f" {own.name} {{}}", own.value) for own in law.statement.given if isinstance(own, Keyword)]
+    return say("{}{}{}.", relation(variable, "~", law.written), sum(clauses, ()), each)
 
 
 def _shown(given: Any) -> Node:

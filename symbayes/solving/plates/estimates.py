@@ -195,7 +195,7 @@ class Profile:
     def _result(self, name: str, target: Node) -> Result:
         subject, target, conditions = (
             call("hat", target),
-            without_aliases(target),
+            getattr(target, "meaning", target),
             tuple(dict.fromkeys(self.conditions)),
         )
         is_own = any(_is_renamed(target, self._coordinate(each)) for each in self.unknowns)

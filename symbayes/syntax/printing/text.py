@@ -15,8 +15,22 @@ from symbayes.syntax.printing.printer import (
     Printed,
 )
 from symbayes.syntax.printing.textbook import TextbookPrinter, needs_times, split
-from symbayes.syntax.tree import DEFAULT_SPAN, ONE, UNSTATED, Call, Div, IndexRange, Name, Node, Values
+from symbayes.syntax.tree import (
+    DEFAULT_SPAN,
+    ONE,
+    UNSTATED,
+    Call,
+    Div,
+    Group,
+    Indexed,
+    IndexRange,
+    Name,
+    Node,
+    Reduction,
+    Values,
+)
 from symbayes.syntax.vocabulary import GREEK
+from symbayes.syntax.walk import walk
 
 _LOWERED = dict(zip("0123456789+−=()aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True))
 _RAISED = dict(zip("0123456789+−nmk", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿᵐᵏ", strict=True))
@@ -72,6 +86,14 @@ class UnicodePrinter(TextbookPrinter):
 
     def below(self, operator: str, lines: Sequence[str]) -> str:
         return f"{operator}[{', '.join(lines)}]"
+
+    def on_reduction(self, node: Reduction) -> Printed:
+        """Beside other indices, a sum over the observations shows its own."""
+        text, level = super().on_reduction(node)
+        indices = (part.index for part in walk(node.body) if isinstance(part, Indexed))
+        is_plated = any(isinstance(each, Group | Indexed) for each in indices)
+        sign = _LARGE.get(node.op, " ")
+        return text.replace(f"{sign} ", f"{sign}ᵢ ", 1) if is_plated and text.startswith(f"{sign} ") else text, level
 
     def ranging(self, op: str, span: IndexRange | Values) -> str:
         sign, index = _LARGE.get(op, op), self.symbol(span.index)
