@@ -15,12 +15,14 @@ from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals import Unworkable, shortest, tidy, with_phi
 from symbayes.algebra.integrals.kinks import crossing
 from symbayes.algebra.intervals import as_symbol
+from symbayes.algebra.labels import split_by_labels
 from symbayes.algebra.logarithms import log_of
 from symbayes.algebra.signs import Fact, Facts, facts_in, follows, sign
 from symbayes.algebra.statistics import in_centred_sums, is_rational, names_in, over, with_index_sums_done
 from symbayes.algebra.sums import statistics_in
 from symbayes.algebra.textbook import textbook
 from symbayes.derivation.notebook import Notebook
+from symbayes.model.cases import labels_in
 from symbayes.model.families.law import Law
 from symbayes.model.letters import unused
 from symbayes.model.model import Model
@@ -122,9 +124,19 @@ class Context(Notebook):
     def _place(self, name: str) -> int:
         return self.problem.order.index(name) if name in self.problem.order else len(self.problem.order)
 
+    @cached_property
+    def _labels(self) -> list[Expr] | None:
+        """The 0/1 samples that choose another's law. None if the data choose no law case by case."""
+        laws = [law for law in self.model.observations if law.density and self.model.cases(law)[1:]]
+        used = {name for law in laws for name in names(law.stated) if name not in law.names}
+        labels = labels_in(self.model.observations, self.model.assumed)
+        return [to_sympy(each) for each in labels if mentions(each, used)] if laws else None
+
     def in_sizes(self, expr: Expr) -> Expr:
         """With Σ i done, and N for n1 + n2 + n3 where that is assumed and the counts occur in no other way."""
         expr = with_index_sums_done(expr, self.facts)
+        if self._labels is not None:
+            expr = split_by_labels(expr, self._labels, self.facts)
         for counts in (list(map(to_sympy, law.variables)) for law in self.model.observations if len(law.variables) > 1):
             stated = (fact for each in self.problem.facts if not has_operator(each) for fact in facts_in(each))
             for gap in (fact.expr for fact in (*self.facts.all, *stated) if fact.op == "=" and fact.expr.has(*counts)):

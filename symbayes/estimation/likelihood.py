@@ -10,7 +10,7 @@ from symbayes.algebra.derivatives import poles
 from symbayes.algebra.equality import gammas_cancelled
 from symbayes.algebra.logarithms import log_of
 from symbayes.algebra.signs import Fact, Facts, essential, sign
-from symbayes.algebra.sums import joined, normal_form
+from symbayes.algebra.sums import joined, normal_form, statistics_in
 from symbayes.derivation.step import Step
 from symbayes.estimation.constraints import Disjunction, constraints_of
 from symbayes.estimation.context import Decline, EstimationContext, Stuck, ValueOf
@@ -94,7 +94,9 @@ def log_likelihood(problem: Problem, with_prior: bool = False, value_of: ValueOf
         signs = list(signs_of_totals(form, givens))
         givens, facts, conditions.closed = givens.plus(signs), facts.plus(signs), conditions.closed.plus(signs)
 
-    more = [Fact(each, ">=") for each in _under_logarithms_and_roots(form) if not sign(each, facts).nonnegative]
+    # What only some rows take the logarithm of need not be positive in the others.
+    everywhere = [core for core in form if not any(map(shares.is_partial, statistics_in(core)))]
+    more = [Fact(each, ">=") for each in _under_logarithms_and_roots(everywhere) if not sign(each, facts).nonnegative]
     if more := list(_on_unknowns(more, conditions)):
         constraints = simplified([*constraints, *more], conditions)
         facts = conditions.closed.plus(constraints)
@@ -169,9 +171,9 @@ def _on_unknowns(facts: Iterable[Fact], conditions: SideConditions) -> Iterator[
             yield replace(fact, expr=conditions.context.numbers_in(fact.expr))
 
 
-def _under_logarithms_and_roots(form: dict[Expr, Expr]) -> Iterator[Expr]:
+def _under_logarithms_and_roots(cores: Iterable[Expr]) -> Iterator[Expr]:
     for part in sorted(
-        {each for core in form for each in core.atoms(sympy.log, sympy.Pow)}, key=sympy.default_sort_key
+        {each for core in cores for each in core.atoms(sympy.log, sympy.Pow)}, key=sympy.default_sort_key
     ):
         is_root = part.is_Pow and part.exp.is_Rational and not part.exp.is_Integer
         if (is_root or not part.is_Pow) and not part.args[0].is_Function:

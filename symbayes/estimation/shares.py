@@ -70,15 +70,21 @@ class Shares:
         body = joined({core: self._shortest(coefficient) for core, coefficient in parts.items()})
         return over("sum", body, law.span) if law.span else body
 
+    def is_partial(self, statistic: Aggregate) -> bool:
+        """Whether it runs over the rows of one case only."""
+        factors = sympy.Mul.make_args(statistic.body)
+        return any(part.is_Piecewise or part in self.symbols.values() for part in factors)
+
     def together(self, coefficient: Expr) -> Expr:
-        """With Σy + Σ(1 - y) as n, where they come from two laws."""
+        """With Σy + Σ(1 - y) as n: a share is multiplied out where its rows are added to others."""
         opened = {
             each: joined({_total(each, core): scale for core, scale in self._spread(each).items()})
             for each in statistics_in(coefficient)
             if each.op == "sum" and each.body.has(*self.sums)
         }
         other = sympy.expand_mul(coefficient.xreplace(opened)) if opened else coefficient
-        return other if len(statistics_in(other)) < len(statistics_in(coefficient)) else coefficient
+        is_mixed = any(not each.body.has(*self.sums) for each in statistics_in(coefficient))
+        return other if is_mixed or len(statistics_in(other)) < len(statistics_in(coefficient)) else coefficient
 
     def _spread(self, statistic: Aggregate) -> dict[Expr, Expr]:
         return linear_parts(statistic.body.xreplace(self.sums), lambda _: True, powers=False)
@@ -113,7 +119,8 @@ def with_bounds_by_case(model: Model, with_prior: bool) -> Iterator[Node]:
     """The model's facts. An upper end that a label chooses bounds y x in every row, if it is not below 0."""
     labels = labels_in(model.observations, model.assumed)
     for fact in (facts := model.facts(with_prior)):
-        pairs = bounds_by_case(fact, labels, model.unknown_names) if fact in model.supports else []
+        laws = model.observations if fact in model.supports else ()
+        pairs = [pair for law in laws for pair in bounds_by_case(fact, law, labels, model.unknown_names)]
         if pairs and all(follows(tree.relation(end, ">=", 0), Facts.of(facts)) for _, end in pairs):
             yield from (tree.relation(value, "<=", end) for value, end in pairs)
         else:

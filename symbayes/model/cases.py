@@ -1,7 +1,6 @@
 """A density that the data choose case by case, as a product with a power for each case: f₁^y f₀^(1 - y)."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -10,7 +9,6 @@ from symbayes.model.families.tables import inside_support, looked_up
 from symbayes.syntax import tree
 from symbayes.syntax.relations import is_plainly
 from symbayes.syntax.tree import (
-    DEFAULT_SPAN,
     ONE,
     ZERO,
     Call,
@@ -24,7 +22,7 @@ from symbayes.syntax.tree import (
     equal,
     multiply,
 )
-from symbayes.syntax.walk import literal, mentions, names, outermost, rewrite, substitute, walk
+from symbayes.syntax.walk import literal, mentions, outermost, rewrite, substitute, walk
 
 _MOST = 32  # a law with more cases is left whole
 
@@ -87,26 +85,35 @@ def cases_of(law: Law, labels: Collection[Node], unknowns: Collection[str]) -> l
 
 
 def ranges_by_case(law: Law, labels: Collection[Node], unknowns: Collection[str]) -> list[Node]:
-    """What its arguments must satisfy, case by case where the data choose them."""
-    span = law.span
-    return [each for fact in law.ranges for each in (_by_case(fact, span.index, labels, unknowns) if span else [fact])]
+    """What its arguments must satisfy: `(a if c[i] > 3 else b)*t[i] > 0` asks a > 0, b > 0 and t[i] > 0."""
+    found = []
+    for fact in law.ranges:
+        parts = [case.density for case in _cases_in(fact, law, labels, unknowns)]
+        pairs = [_apart(part, law.span.index) for part in parts if law.span and parts[1:]]
+        is_plain = len({moving for _, moving in pairs}) == 1 and False not in map(is_plainly, parts)
+        if is_plain and law.span and not any(mentions(fixed, [law.span.index]) for fixed, _ in pairs):
+            found += [each for pair in pairs for each in pair if each and not is_plainly(each)]
+        else:
+            found.append(fact)
+    return found
 
 
-def _by_case(fact: Node, index: str, labels: Collection[Node], unknowns: Collection[str]) -> list[Node]:
-    """`(a if c[i] > 3 else b) > 0` asks a > 0 and b > 0, as `b + (a - b)*y[i] > 0` does of a label."""
-    elements = {*outermost(fact, (Indexed,))}
-    if len(elements) == 1 and (label := elements.pop()) in labels:
-        parts = [_put(fact, {label: value}) for value in (ONE, ZERO)]
-    elif isinstance(fact, Rel) and len(choices := [each for each in fact.terms if isinstance(each, Choice)]) == 1:
-        (choice,) = choices
-        if mentions(choice.condition, unknowns) or not mentions(choice.condition, [index]):
-            return [fact]
-        leaves = (substitute(fact, {choice: leaf}) for leaf in (choice.then, choice.otherwise))
-        parts = [each for leaf in leaves for each in _by_case(leaf, index, labels, unknowns)]
-    else:
-        return [fact]
-    is_plain = not any(is_plainly(part) is False or any(outermost(part, (Indexed,))) for part in parts)
-    return [part for part in parts if not is_plainly(part)] if is_plain else [fact]
+def _apart(fact: Node, index: str) -> tuple[Node, Node | None]:
+    """The sign of a product, as that of its constant factors and that of its covariates."""
+    match fact:
+        case Rel((tree.Pow(Name() as root, tree.TWO), tree.ZERO), (">",)):  # as everywhere, σ is the positive root
+            return tree.relation(root, ">", 0), None
+        case Rel((tree.Mul(factors), tree.ZERO), (">" | ">=" as op,)):
+            moving = [each for each in factors if isinstance(each, Indexed) and mentions(each, [index])]
+            fixed = multiply(each for each in factors if each not in moving)
+            return tree.relation(fixed, op, 0), tree.relation(multiply(moving), op, 0) if moving else None
+    return fact, None
+
+
+def _cases_in(formula: Node, law: Law, labels: Collection[Node], unknowns: Collection[str]) -> list[Case]:
+    """Those of one of a law's formulas, taken by itself."""
+    alone = Law(law.variables, Call("density", (formula,)), {}, formula, (), (), False, law.span)
+    return cases_of(alone, labels, unknowns)
 
 
 def _has_logarithm(case: Case) -> bool:
@@ -157,14 +164,14 @@ def _decided(density: Node, condition: Node, holds: bool) -> Node:
     return rewrite(density, chosen)
 
 
-def bounds_by_case(fact: Node, labels: Collection[Node], unknowns: Collection[str]) -> list[tuple[Node, Node]]:
+def bounds_by_case(
+    fact: Node, law: Law, labels: Collection[Node], unknowns: Collection[str]
+) -> list[tuple[Node, Node]]:
     """`x[i] <= (a if y[i] = 1 else b)` as the pairs y x, a and (1 - y) x, b. Empty for any other fact."""
-    match fact:
-        case Rel((Indexed(index=Name(index)) as value, end), ("<=",)) if not mentions(end, names(value)[:1]):
-            bound = Law((value,), Call("density", (end,)), {}, end, (), (), False, replace(DEFAULT_SPAN, index=index))
-            cases = cases_of(bound, labels, unknowns)
-            return [(case.share * value, case.density) for case in cases if cases[1:]]
-    return []
+    if not (isinstance(fact, Rel) and fact.ops == ("<=",) and fact.terms[0] == law.variable):
+        return []
+    cases = _cases_in(fact.terms[1], law, labels, unknowns)
+    return [(case.share * law.variable, case.density) for case in cases if cases[1:]]
 
 
 def at_values(density: Node, values: dict[Node, Node]) -> Node:

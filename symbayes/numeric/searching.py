@@ -42,7 +42,7 @@ from symbayes.syntax.tree import (
     call,
     relation,
 )
-from symbayes.syntax.walk import mentions, names, rewrite, substitute, walk
+from symbayes.syntax.walk import mentions, names, rewrite, substitute
 
 ROUTINES = {
     "objective": "What is maximised, and the size of the terms in it, which bounds its rounding error.",
@@ -141,10 +141,7 @@ def box_of(search: Search, domain: InputDomain, namer: Namer) -> Box:
 
     moving = tuple(unknowns)
     value = ready(_by_logarithm(domain.standard(search.objective), own, domain))
-    has_tails = any(
-        isinstance(part, Call) and part.name in ("cdf", "survival") and mentions(part, moving) for part in walk(value)
-    )
-    gradient = [] if has_tails or has_corners(search.objective, own) else [slope(value, name) for name in moving]
+    gradient = [] if has_corners(search.objective, own) else [slope(value, name) for name in moving]
     hessian = [slope(first, name) for k, first in enumerate(gradient) for name in moving[: k + 1]]
     inner = () if search.concave else residuals(value, moving)
     phases = [ready(phase) for phase in phases_in(domain.standard(search.objective), own)]

@@ -1,6 +1,7 @@
 """Derivatives of lowered formulas. SymPy's would multiply out the very forms that keep them accurate."""
 
 from collections.abc import Callable
+from fractions import Fraction
 
 from symbayes.numeric.refusals import Inexpressible
 from symbayes.numeric.terms import divided, summed, times, weighted
@@ -14,6 +15,7 @@ from symbayes.syntax.tree import (
     Choice,
     Div,
     IndexRange,
+    Keyword,
     Mul,
     Name,
     Neg,
@@ -27,6 +29,7 @@ from symbayes.syntax.tree import (
 )
 from symbayes.syntax.walk import literal, mentions
 
+_TINY = node(Fraction(1, 10**6))
 DERIVATIVES: dict[str, Callable[[Node], Node]] = {
     "exp": lambda u: call("exp", u),
     "expm1": lambda u: call("exp", u),
@@ -86,6 +89,30 @@ def slope(root: Node, name: str) -> Node:
             return Choice(slope(first, name), relation(first, "<=" if op == "min" else ">=", rest), slope(rest, name))
         case Call("log", (Call("abs", (inner,)),)):
             return divided(slope(inner, name), inner)
+        case Call("cdf" | "survival", (law, bound)) if not mentions(bound, (name,)):
+            return add(
+                times(_in_argument(root, place), slope(_argument(each), name))
+                for place, each in enumerate(law.children())
+                if mentions(each, (name,))
+            )
         case Call(function, (inner,)) if function in DERIVATIVES:
             return times(DERIVATIVES[function](inner), slope(inner, name))
     raise Inexpressible(f"There is no numeric code for the derivative of {plain(root)}.")
+
+
+def _argument(slot: Node) -> Node:
+    return slot.value if isinstance(slot, Keyword) else slot
+
+
+def _in_argument(tail: Call, place: int) -> Node:
+    """A tail has no formula for its derivative in a shape, so this is a central difference, good to ten digits."""
+    law, bound = tail.args
+    assert isinstance(law, Call)
+    slot, value = law.args[place], _argument(law.args[place])
+    step = call("held", (call("abs", value) + _TINY) / 10**5)
+
+    def at(moved: Node) -> Node:
+        changed = Keyword(slot.name, moved) if isinstance(slot, Keyword) else moved
+        return call(tail.name, Call(law.name, (*law.args[:place], changed, *law.args[place + 1 :])), bound)
+
+    return (at(value + step) - at(value - step)) / (2 * step)

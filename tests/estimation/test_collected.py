@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy import integrate, optimize, stats
 
 import symbayes
+from symbayes.syntax.printing import plain
 
 derived = cache(symbayes.derive)
 RANDOM = np.random.default_rng(16)
@@ -62,6 +63,13 @@ CASES = [
         "t[i] ~ Normal(a, var=b) left censored if d[i] = 0",
         "implicit",
         lambda a, b: censored(stats.norm(a, b**0.5), left=True),
+    ),
+    ("t[i] ~ Laplace(a, 1) censored if d[i] = 0", "implicit", lambda a: censored(stats.laplace(a))),
+    ("t[i] ~ Gamma(a, scale=b) censored if d[i] = 0", "implicit", lambda a, b: censored(stats.gamma(a, 0, b))),
+    (
+        "k[i] ~ Poisson((a if y[i] = 1 else b)*t[i])",
+        "closed-form",
+        lambda a, b: stats.poisson.logpmf(K, np.where(Y, a, b) * T),
     ),
     ("k[i] ~ Poisson(a) right censored if d[i] = 0", "implicit", lambda a: censored(stats.poisson(a), K)),
     ("k[i] ~ Geometric(a) censored if d[i] = 0", "closed-form", lambda a: censored(stats.geom(a), K)),
@@ -143,6 +151,13 @@ def test_a_posterior_heeds_censoring_and_weights():
 def test_a_truncated_law_has_moments():
     found = derived("X ~ Normal(0, 1) truncated to 0 < X < 2; find E[X], Var(X)").evaluate({})
     assert list(found.values()) == pytest.approx(stats.truncnorm.stats(0, 2))
+
+
+def test_a_label_is_its_own_square():
+    model = "x[i] ~ Normal(a if y[i] = 1 else b, 1); assume y[i] in {0, 1}; estimate a, b"
+    bias, variance = derived(f"{model}; find Bias(hat(a)), Var(hat(b))").results[2:]
+    assert bias.value == 0
+    assert plain(variance.formula) == "1/(n - sum(y[i]))"
 
 
 def test_maxima_on_an_edge():

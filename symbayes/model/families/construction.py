@@ -18,6 +18,7 @@ from symbayes.syntax.tree import (
     ZERO,
     Add,
     Call,
+    Choice,
     Div,
     Group,
     Indexed,
@@ -105,10 +106,16 @@ def _by_its_logarithm(written: Call) -> Call:
     return written
 
 
+def _is_square(spread: Node | None) -> bool:
+    if isinstance(spread, Choice):
+        return _is_square(spread.then) and _is_square(spread.otherwise)
+    return isinstance(spread, Pow) and spread.exponent == TWO
+
+
 def _refuse_unclear(written: Call, family: Family, form: Form, positional: Mapping[str, Node]) -> None:
     unclear = [slot for slot in positional if slot in family.unclear]
     spread = positional.get("var")
-    if not unclear or spread == ONE or (isinstance(spread, Pow) and spread.exponent == TWO):
+    if not unclear or spread == ONE or _is_square(spread):
         return
 
     def spelt(slots: Sequence[str]) -> str:

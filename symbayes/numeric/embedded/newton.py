@@ -62,6 +62,7 @@ class _Landscape:
         error = np.where(np.isfinite(value), self.error(size), 0.0)
         # A value that is mostly rounding error says nothing, nor does an infinity that is more than a spike.
         useless = ~(error < 1e-4 * (np.abs(value) + 1))
+        useless |= ((points != 0) & (np.abs(points) < 1e-300)).any(axis=-1)  # subnormal numbers have few digits
         if (infinite := value == np.inf).any():
             beside = points[infinite] * (1 + 1e-9) + 1e-200
             useless[infinite] = ~np.isfinite(self.run(self.objective, beside)[0])

@@ -73,26 +73,26 @@ class Row:
         contents = Contents(problem.text, None, replace(problem.scope, samples={}), (), problem.contents.folder)
         contents.laws, contents.facts = list(self.laws), list(dict.fromkeys(self.facts))
         used = names(*(law.written for law in self.laws), *self.facts, asked, *self.random.values())
-        first = names(
-            *(self.cells.get(part, part) for law in problem.laws for part in outermost(law.stated, (Name, Indexed)))
-        )
-        contents.order = dict.fromkeys(name for name in (*first, *used) if name in used)
+        contents.order = dict.fromkeys(used)
         contents.constants = {*used} - {*names(*self.random.values())}
         view = view_of(contents, [Statement("find", 0, (asked,), typed="row")])
         goal = view.goals[-1]
         assert isinstance(goal, Find)
         (result,) = inference.answer(view, goal).results
-        is_general = all(follows(each, Facts.of(self.facts)) for each in result.conditions)
+        is_general = all(self._holds_inside(each) for each in result.conditions)
         return result if result.status == Status.DETERMINED and is_general else None
+
+    def _holds_inside(self, condition: Node) -> bool:
+        """A chance is continuous in the parameters, so its formula may need a > 0 where the model has a >= 0."""
+        facts = Facts.of(self.facts)
+        is_whole = any(call("integer", Name(name)) in self.facts for name in names(condition))
+        return follows(condition if is_whole else closed(condition), facts)
 
     def total(self, body: Node, law: Law, conditions: Iterable[Node]) -> Node:
         """The sum or integral of `body` over the values of the law's variable that meet the conditions."""
         variable, conditions = law.variable, list(conditions)
-        point = Name(
-            unused(
-                [law.names[0]] * bool(law.span and law.names[0] in self.problem.hidden) + ["u", "v", "s"], self.taken
-            )
-        )
+        own = law.names[:1] if law.span and law.names[0] in self.problem.hidden else ()  # z, for z[i]
+        point = Name(own[0] if own else unused(["u", "v", "s"], self.taken))
         if values := law.listed(variable):
             gates = (call("indicator", each) for each in conditions if each not in law.support)
             term = multiply((body, *gates))
