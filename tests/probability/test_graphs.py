@@ -100,6 +100,7 @@ def test_stated_tables_decide_where_a_path_is_open(chance):
         ("A -> B -> C; B in {x, y, z}; prove A, C independent given B != x", "refuted", "Choose these tables"),
         ("A -> B -> C; A in {x, y, z}; C in {lo, hi}; prove A, C independent", "refuted", "is open"),
         ("A -> B -> C; B in {x, y, z}; C in {lo, hi}; prove P(C | A, B) = P(C | A)", "refuted", "is open"),
+        ("A -> B; A in {0, 1}; B in {x, y}; prove P(A | B) = P(B | A)*P(A)/P(B)", "proved", "the same factors"),
         ("X -> Y -> Z; prove P(Z = z | X = x, Y = y) = P(Z = z | Y = y)", "proved", "blocked at Y"),
         ("A -> B -> C; prove P(A, B, C) = P(B)*P(A | B)*P(C | B)", "proved", "The chain rule"),
         ("A -> B -> C; prove P(A, B, C) = P(A)*P(B | A)*P(C | A)", "refuted", "Choose these tables"),

@@ -149,9 +149,11 @@ class Comparison(Claim):
         powers = Counter[Node]()
         for factor in differing:
             powers[shorter.get(factor, factor)] += left[factor] - right[factor]
-        if any(powers.values()) or not steps:
+        # With no use for the graph, the rules of probability prove it better, but cannot read a table P(X | Y).
+        is_of_tables = any(isinstance(each, Name) and self.is_generic(each) for each in self.events)
+        if any(powers.values()) or not (steps or is_of_tables):
             return None
-        if steps[1:] or not all(
+        if len(steps) != 1 or not all(
             isinstance(side, Operator) and len(conjuncts(*side.args)) == 1 for side in self.claim.terms
         ):
             expanded = zip(("left", "right"), self.claim.terms, map(_product, (left, right)), strict=True)
