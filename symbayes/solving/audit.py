@@ -11,6 +11,7 @@ from symbayes.derivation.step import Step, Table
 from symbayes.limits import LIMITS, within
 from symbayes.model.problem import Estimate, Plot
 from symbayes.solving.dispatch import Solved, solve
+from symbayes.solving.plates.audit import finding_on, finding_on_step
 from symbayes.syntax.evaluation.comparing import written
 from symbayes.syntax.printing import plain, prose_text
 from symbayes.syntax.tree import Alias, Call, Node, equal, relation
@@ -28,10 +29,18 @@ def audit(solved: Solved, steps: bool = True, only: str | None = None) -> list[F
 
     Without `steps` it takes the results alone, which is much quicker. `only` names one of them.
     """
-    findings, every_estimator = [], _estimators(solved.results)
+    findings, every_estimator = list[Finding](), _estimators(solved.results)
     for goal, solution in zip(solved.problem.goals, solved.solutions, strict=True):
         chosen = [result for result in solution.results if only in (None, result.name)]
         if isinstance(goal, Plot) or not chosen:
+            continue
+        if solved.problem.plates:
+            for result in chosen:
+                work = partial(finding_on, result, goal, solved)
+                findings += _findings([work], result.subject, f"the result {result.name}")
+            for step, claim, conditions in dict.fromkeys(_claims(solution.steps if steps else (), ())):
+                work = partial(finding_on_step, claim, conditions, goal, solved)
+                findings += _findings([work], claim, f"the step: {prose_text(step.reason)}")
             continue
         semantics = Semantics(solved.problem.for_goal(goal), goal)
         hats = _estimators(solution.results) if isinstance(goal, Estimate) else every_estimator

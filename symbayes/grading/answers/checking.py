@@ -21,6 +21,8 @@ from symbayes.grading.answers import (
 from symbayes.grading.answers.claims import Claim, claim_in, is_label
 from symbayes.grading.answers.formulas import formula_verdict, up_to_constant
 from symbayes.grading.answers.key import Key, key_for
+from symbayes.grading.answers.plates import verdicts as plates
+from symbayes.grading.answers.plates.key import PlateKey
 from symbayes.grading.decoration import is_blank, undecorated
 from symbayes.grading.guard import guarded
 from symbayes.grading.readings import doubt
@@ -103,6 +105,8 @@ def _verdict(key: Key, text: str, forks: Forks) -> Verdict:
 
 
 def _judged(key: Key, claim: Claim) -> Verdict:
+    if isinstance(key, PlateKey) and (with_indices := plates.verdict(key, claim)):
+        return with_indices
     if key.result.best:
         return words.hypothesis_verdict(key, claim)
     if key.is_implicit:

@@ -47,7 +47,9 @@ from symbayes.syntax.walk import has_operator, mentions, names, substitute, walk
 
 @lru_cache(maxsize=128)
 def key_for(solved: Solved, target: str | None) -> "Key":
-    return Key(solved, chosen(solved, target))
+    from symbayes.grading.answers.plates.key import PlateKey  # which is a kind of Key
+
+    return (PlateKey if solved.problem.plates else Key)(solved, chosen(solved, target))
 
 
 class Key:

@@ -49,6 +49,9 @@ def check_working(
     if sum(map(bool, typed)) > _MOST_LINES or max(map(len, typed), default=0) > LIMITS.answer_characters:
         limit = f"{_MOST_LINES} lines, or a line of more than {LIMITS.answer_characters} characters"
         return Verdict("unreadable", f"The working has more than {limit}.")
+    if solved.problem.plates:
+        cause = "Working with several indices cannot be checked line by line. Check the answer alone."
+        return Verdict("undecided", cause) if any(map(str.strip, typed)) else MISSING
     marking = _Marking(keys, flattened)
     if verdict := _guarded("The working", lambda: marking.start(typed)):
         return verdict

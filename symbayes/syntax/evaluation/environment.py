@@ -50,10 +50,10 @@ class Measure:
 
 
 class Memory(NamedTuple):
-    """For one evaluation, by the identity of each aggregate: its free names, and its value if no index moves it."""
+    """For one evaluation, by the identity of each aggregate: its free names, and its value at each index in it."""
 
     uses: dict[int, tuple[Node, frozenset[str] | None]]
-    results: dict[int, tuple[Node, Value]]
+    results: dict[tuple[Value, ...], tuple[Node, Value]]
 
 
 class Environment:

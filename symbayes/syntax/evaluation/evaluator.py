@@ -187,15 +187,17 @@ def _over(node: tree.Reduction, env: Environment) -> Value:
     env = _remembering(env)
     assert env.memory is not None
     uses, results = env.memory
+    moving: tuple[Value, ...] = ()
     if env.running:
         if id(node) not in uses:
             free = frozenset(names(node))
             uses[id(node)] = node, None if any(isinstance(env.values.get(name), Node) for name in free) else free
-        if (used := uses[id(node)][1]) is None or not used.isdisjoint(env.running):
+        if (used := uses[id(node)][1]) is None or used.issuperset(env.running):
             return _aggregate(node, env)
-    if id(node) not in results:
-        results[id(node)] = node, _aggregate(node, env)
-    return results[id(node)][1]
+        moving = tuple(env.values[index] for index in env.running if index in used)
+    if (identity := (id(node), *moving)) not in results:
+        results[identity] = node, _aggregate(node, env)
+    return results[identity][1]
 
 
 def _aggregate(node: tree.Reduction, env: Environment) -> Value:

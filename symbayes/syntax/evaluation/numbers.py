@@ -6,6 +6,7 @@ import math
 import threading
 from collections.abc import Iterable
 from fractions import Fraction
+from itertools import groupby
 from typing import Any, TypeAlias
 
 from mpmath.ctx_mp import MPContext
@@ -156,6 +157,9 @@ def exponential(number: Number) -> Number:
 
 def as_node(result: Value, significant: int = 6) -> Node:
     """A value as it would be written: a short fraction exactly, any other number as a decimal."""
+    if isinstance(result, dict):  # an array, row by row
+        rows = groupby(result.items(), lambda pair: pair[0][:1])
+        result = result[()] if () in result else tuple({at[1:]: each for at, each in row} for _, row in rows)
     if isinstance(result, tuple):
         return Group("[]", tuple(as_node(each, significant) for each in result))
     if isinstance(result, bool):

@@ -16,9 +16,15 @@ class ArrayResolver(Resolver):
         match part:
             case Call("Posterior" | "Prior", (Name(name),)) if name in self.scope.axes:
                 return part
+            case Call("Dirichlet" as name, (Gather("list") as dots,)):
+                return Call(name, (self.gather(replace(dots, op="each")),))
             case Reduction(op, body, IndexRange() as span):
                 return self.gather(Gather(op, body, span.index, span))
         return Resolver.__call__(self, part)
+
+    def declared(self, name: str) -> str:
+        """The index k is not a student's spelling of K."""
+        return name if self.is_index(name) else Resolver.declared(self, name)
 
     def name(self, typed: str) -> Node:
         if (name := self.declared(typed)) in self.scope.axes and name not in self.bound and typed != "pi":
@@ -67,6 +73,8 @@ class ArrayResolver(Resolver):
             yield from names(loose.subscript(self.declared(part.base), part.index))
         elif not isinstance(part, Gather):
             yield from (each for child in part.children() for each in self._letters(child))
+        elif part.index:
+            yield from (each for each in self._letters(part.body) if each != part.index)
 
     def _range(self, draft: Gather, body: Node) -> IndexRange:
         """That of the law which has this letter, or else of the axis that it stands on."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from symbayes.syntax.chances import both
 from symbayes.syntax.reading import atoms
 from symbayes.syntax.reading.drafts import DOTS, INDICES, Gather
 from symbayes.syntax.reading.events import as_event
@@ -103,6 +104,9 @@ def big_operator(parser: Parser, op: str, is_exponent: bool) -> Node:
     while parser.token.kind in ("_", "^"):
         if parser.advance().kind == "^":
             above = atoms.script(parser)
+        elif parser.scope.axes and parser.token.kind == "{" and parser.peek(2).kind in (":", "|") and op == "sum":
+            index, chosen = _such_that(parser)
+            return Gather(op, Choice(parser.numeric(parser.term(True)), chosen, ZERO), index, at=at.start)
         else:
             below = atoms.bracketed(parser) if parser.token.kind in "({" else atoms.script(parser)
     if op == "integral":
@@ -114,6 +118,14 @@ def big_operator(parser: Parser, op: str, is_exponent: bool) -> Node:
     if op == "prod" and isinstance(body, Mul) and (end := _end_of_product(parser, body, below)):
         return Mul((_gathered(parser, op, multiply(body.factors[:end]), below, above, at), *body.factors[end:]))
     return _gathered(parser, op, body, below, above, at)
+
+
+def _such_that(parser: Parser) -> tuple[str, Node]:
+    """`{i: g_i = k}`"""
+    opening, index, _ = parser.advance(), parser.advance(), parser.advance()
+    chosen = parser.condition(as_event(both(parser.items())))
+    parser.close(opening)
+    return index.text, chosen
 
 
 def _is_divided_as_a_whole(parser: Parser) -> bool:
@@ -164,6 +176,8 @@ def _gathered(parser: Parser, op: str, body: Node, below: Node | None, above: No
             return Gather(op, body, index, IndexRange(index, parser.numeric(low), parser.numeric(high)), at.start)
         case Rel((Name(index), Name() as variable), ("in",)):
             return Gather(op, body, index, Values(index, variable), at.start)
+        case Rel((Name(index), Name(held)), ("<" | ">" | "<=" | "!=",)) if op == "sum" and held in parser.scope.held:
+            return Gather(op, Choice(body, below, ZERO), index, at=at.start)
         case Rel((Name(outer), Name(inner)), ("<" | ">" | "<=" | "!=",)) if op == "sum":
             pairs = Gather(op, Choice(body, below, ZERO), inner, at=at.start)
             return Gather(op, pairs, outer, at=at.start)
