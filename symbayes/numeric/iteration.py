@@ -36,7 +36,10 @@ class IterationCode:
         for code in codes.values():
             for name, ordinary in code.functions.items():
                 task = task_of(*ordinary)
-                self.plans.append(plan_of(ordinary.problem, [task], given=[*arguments_of(ordinary)]))
+                is_logarithm = code is codes["e_step"] and not task.conditions  # which may be that of 0
+                self.plans.append(
+                    plan_of(ordinary.problem, [task], given=[*arguments_of(ordinary)], finite=not is_logarithm)
+                )
                 steps.append(NumpyCode(self.plans[-1], name).definition("tuple[Any, ...]", "_tuple"))
         signature = ", ".join(
             (*(f"{self.name(n)}: Any" for n in self.required), *(f"{self.name(n)}: Any = None" for n in self.optional))

@@ -25,8 +25,8 @@ def _climb(e_step: Callable[..., Any], m_step: Callable[..., Any], kinds: Sequen
 
 def _maximised(m_step: Callable[..., Any], kinds: Sequence[str], quantities: Sequence[Any]) -> Any:
     for kind, each in zip(kinds, quantities, strict=True):
-        if kind in ("shares", "chance"):
-            sizes = each.reshape(-1, each.shape[-1]).sum(axis=0) if kind == "shares" else [(1 - each).sum(), each.sum()]
+        if kind == "shares":
+            sizes = each.reshape(-1, each.shape[-1]).sum(axis=0)
             if min(sizes) < _EMPTY:
                 raise GroupError("not-unique", f"component {np.argmin(sizes) + 1} of {len(sizes)} has emptied")
     try:
@@ -41,12 +41,12 @@ def _drawn(random: Any, kind: str, positions: Any, blank: Any, is_ordered: bool)
     """Responsibilities favour the component whose random centre is nearest, by rank in the data or by lot."""
     if kind in ("positive", "negative"):
         return random.uniform(0.3, 0.7, blank.shape) if kind == "positive" else -random.uniform(1, 2, blank.shape)
-    size, count = positions.size, blank.shape[-1] if kind == "shares" else 2
+    size, count = positions.size, blank.shape[-1]
     ranks = np.argsort(np.argsort(positions, axis=None)) if is_ordered else random.permutation(size)
     centres = (random.permutation(count) + random.uniform(0.1, 0.9, count)) / count
     shares = np.exp(-4 * count * abs((ranks[:, None] + 0.5) / size - centres))
     shares /= shares.sum(axis=1, keepdims=True)
-    return (shares if kind == "shares" else shares[:, 1]).reshape(blank.shape)
+    return shares.reshape(blank.shape)
 
 
 def _local_maximum(e_step: Callable[..., Any], m_step: Callable[..., Any], kinds: Sequence[str], shapes: Any) -> Any:

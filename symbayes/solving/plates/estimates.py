@@ -18,7 +18,7 @@ from symbayes.solving.plates.results import lifted_conditions, lifted_formula, o
 from symbayes.solving.plates.simplex import Simplex, is_on_simplex
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import TWO, Alias, Indexed, IndexRange, Name, Node, Pow, Reduction, call, element
+from symbayes.syntax.tree import TWO, Alias, Indexed, IndexRange, Name, Node, Pow, Reduction, call, element, equal
 from symbayes.syntax.walk import mentions, names, substitute, without_aliases
 
 _KINDS = {"MLE": "Maximum likelihood estimate", "MAP": "Maximum a posteriori estimate"}
@@ -206,8 +206,11 @@ class Profile:
             return Result(name, failure.status, subject, None, conditions, failure.reason, statement)
         formula = self._in_data(target)
         if mentions(formula, self.failures):
-            reason = say("It follows from the other estimates, as {}.", self._in_data(target))
-            return Result(name, Status.IMPLICIT, subject, None, conditions, reason)
+            shown = substitute(
+                getattr(formula, "meaning", formula), {Name(n): call("hat", Name(n)) for n in self.failures}
+            )
+            reason = say("It follows from the estimates that a numeric search finds.")
+            return Result(name, Status.IMPLICIT, subject, None, conditions, reason, equal(subject, shown))
         return Result(
             name, Status.CLOSED_FORM, subject, formula.meaning if isinstance(formula, Alias) else formula, conditions
         )

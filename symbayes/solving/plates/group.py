@@ -35,6 +35,7 @@ from symbayes.syntax.tree import (
     Name,
     Node,
     Reduction,
+    add,
     call,
     element,
     equal,
@@ -97,7 +98,9 @@ class OneGroup:
             return
         (term,) = statement.nodes[-1].children()
         total = Reduction("sum", term, self.span_of(rows)) if rows.spans else term
-        self.statements.append(Statement("loglikelihood", 0, (total,)))
+        earlier = [each.nodes[0] for each in self.statements if each.kind == "loglikelihood"]
+        self.statements = [each for each in self.statements if each.kind != "loglikelihood"]
+        self.statements.append(Statement("loglikelihood", 0, (add((*earlier, total)),)))
         self.statements += (Statement("fact", 0, (fact,)) for fact in statement.given)
 
     def lowered(self, formula: Node, rows: Rows | None = None) -> Node:
@@ -167,7 +170,8 @@ class OneGroup:
         statements = self.statements
         if is_empty:
             statements = [each for each in statements if not any(mentions(node, samples) for node in each.nodes)]
-            statements, samples = [Statement("likelihood", 0, (ONE,)), *statements], {}
+            flat = multiply(each.nodes[0] ** 0 for each in statements if each.kind == "law")
+            statements, samples = [Statement("likelihood", 0, (flat,)), *statements], {}
         constants = [Name(name) for name, (own, _) in self.inputs.items() if names(own)[0] in self.model.constants]
         statements = [*statements, *(Statement("constant", 0, (each,)) for each in constants), goal]
         scope = Scope(tuple(self.inputs), samples, families=SPELLINGS)

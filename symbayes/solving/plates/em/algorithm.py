@@ -1,24 +1,29 @@
 """The EM algorithm. Its E-step is a posterior, and its M-step the estimate for the expected log-likelihood."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from symbayes.derivation.builder import unsolved
 from symbayes.derivation.result import Solution, Status
-from symbayes.derivation.stages import Iteration, Recipe
+from symbayes.derivation.stages import Iteration, Recipe, Rows
 from symbayes.derivation.step import Step
 from symbayes.errors import SymbayesError
+from symbayes.model.plates.axes import values_of
 from symbayes.model.plates.indices import fresh_name, over
 from symbayes.model.problem import Estimate, Problem
 from symbayes.solving.plates.arrays import Arrays
-from symbayes.solving.plates.e_step import EStep, e_step, log_density_of
+from symbayes.solving.plates.em.e_step import EStep, log_density_of
+from symbayes.solving.plates.em.moments import Moments
+from symbayes.solving.plates.em.responsibilities import Responsibilities
 from symbayes.solving.plates.estimates import estimate, unknowns_of
-from symbayes.solving.plates.group import keys_of, with_meanings
+from symbayes.solving.plates.group import elements_of, keys_of, size_of, with_meanings
 from symbayes.solving.plates.results import mapped
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import (
     TWO,
     Indexed,
+    IndexRange,
     Name,
     Node,
     Pow,
@@ -26,8 +31,9 @@ from symbayes.syntax.tree import (
     call,
     element,
     equal,
+    relation,
 )
-from symbayes.syntax.walk import names
+from symbayes.syntax.walk import mentions, names
 
 _REMARK = say("This is the update. Repeating it never lowers the likelihood, and leads to a local maximum.")
 
@@ -44,16 +50,14 @@ def by_em(problem: Problem, goal: Estimate) -> Solution:
         raise SymbayesError(
             f"EM estimates the unknowns themselves: {', '.join(plain(model.member(n)) for n in unknowns)}."
         )
-    expected = e_step(problem, unknowns)
+    expected = _e_step(problem, unknowns)
     has_prior = any(map(model.law_of, unknowns))
     inner = replace(goal, method="MAP" if has_prior else "MLE")
     maximum = estimate(expected.problem, inner)
     for result in (each for each in maximum.results if each.status not in (Status.CLOSED_FORM, Status.IMPLICIT)):
         raise unsolved("The M-step has no one maximum in {}. {}", result.subject, result.reason)
 
-    def shown(formula: Node) -> Node:
-        return with_meanings(expected.simplified(formula), expected.meanings)
-
+    shown = expected.shown
     results = tuple(
         replace(
             mapped(each, shown),
@@ -62,6 +66,8 @@ def by_em(problem: Problem, goal: Estimate) -> Solution:
         )
         for each in maximum.results
     )
+    sizes = [relation(size_of(Rows(law.spans, ()), (), ()), ">", 0) for law in model.laws]
+    results = tuple(replace(r, conditions=tuple(each for each in r.conditions if each not in sizes)) for r in results)
     m_step = Step(say("M-step: maximise Q, with those held fixed."), steps=tuple(s.map(shown) for s in maximum.steps))
     ascent = "By Jensen's inequality the log-likelihood gains at least as much as Q does. So repeat the two steps."
     updates = (
@@ -73,9 +79,37 @@ def by_em(problem: Problem, goal: Estimate) -> Solution:
     return Solution(
         say("EM for {}", listed(goal.targets)),
         results,
-        (*expected.steps, m_step, *updates, Step(say(ascent))),
+        (*expected.steps[:-1], expected.steps[-1].map(shown), m_step, *updates, Step(say(ascent))),
         iteration=_iteration(problem, expected, own, maximum.recipe),
     )
+
+
+def _e_step(problem: Problem, unknowns: Sequence[str]) -> EStep:
+    """Raises NoAnswer."""
+    model = problem.plates
+    assert model is not None
+    name, *others = sorted(model.hidden)
+    law = model.law_of(name)
+    if others or law is None or not law.spans or model.likelihoods:
+        raise unsolved("EM here takes one hidden sample with a law, such as z[i].")
+    children = [each for each in model.laws if name in each.arguments]
+    for each in (law, *children):
+        is_nested = each.spans[: len(law.spans)] == law.spans and elements_of(each, name) == [law.variable]
+        if each.statement.given or not is_nested or (each.vector and each.written.name != "Categorical"):
+            raise unsolved(
+                "EM here needs rows that are independent and seen in full, unlike those of {}.", each.variable
+            )
+    for fact in (each for each in model.facts if mentions(each, [name]) and not (name in model.labels and law.vector)):
+        raise unsolved(
+            "symbayes cannot take {} into account for this goal, and gives no answer that leaves it out.", fact
+        )
+    values = law.vector.span if law.vector else values_of(law.written)
+    is_finite = isinstance(values, IndexRange) and (law.written.name != "Binomial" or name in model.labels)
+    if isinstance(values, IndexRange) and is_finite:
+        (by_label := Responsibilities(problem, unknowns, law, children)).work_out(values)
+        return by_label
+    (by_moments := Moments(problem, unknowns, law, children)).work_out()
+    return by_moments
 
 
 def _is_coordinate(target: Node, problem: Problem) -> bool:
