@@ -1,0 +1,469 @@
+"""A normal form for nested sums with free indices, ragged ranges and indicators.
+
+A formula becomes a rational function of atoms: elements, indicators, and sums of one monomial that do not fall into
+factors. Whatever depends on a label is split by group, f(g[i]) = Σₖ 1(g[i] = k) f(k), and the sum over the groups goes
+outermost. So the size of a group is always the same atom, and cancels.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import count, permutations
+from typing import TypeAlias
+
+import sympy
+
+from symbayes.algebra.arranging import NotExpressible, from_sympy
+from symbayes.algebra.arrays import ArrayFacts, free_ranges
+from symbayes.algebra.bridge import FUNCTIONS, Expr, Opaque, opaque, symbols_of, to_sympy
+from symbayes.algebra.deltas import as_deltas, delta, is_indicator, joined_deltas, sides_of
+from symbayes.algebra.equality import canonical
+from symbayes.algebra.factoring import factored, factors, is_zero
+from symbayes.algebra.linearity import linear_parts
+from symbayes.algebra.signs import Fact, Facts, sign
+from symbayes.model.plates.indices import length, put, shift_of
+from symbayes.model.plates.model import PlateModel, elements_in
+from symbayes.syntax.tree import (
+    ONE,
+    Add,
+    Call,
+    Choice,
+    Div,
+    Indexed,
+    IndexRange,
+    Mul,
+    Name,
+    Neg,
+    Node,
+    Pow,
+    Reduction,
+    Rel,
+    element,
+    node,
+)
+from symbayes.syntax.walk import (
+    has_numeric_part,
+    has_operator,
+    literal,
+    mentions,
+    names,
+    rewrite,
+    substitute,
+    walk,
+    without_aliases,
+)
+
+Spans: TypeAlias = tuple[IndexRange, ...]  # of nested sums, the outermost first
+
+# No user can type these: the indices of sums as they were read, while they are open, and in the normal form.
+_READ, OPEN, _CLOSED = "@", "#", "$"
+GROUP = OPEN + "0"  # the index of any group, in `divisors`
+_FEW, _SEVERAL, _PASSES = 2, 12, 4
+
+
+def provably_equal_arrays(left: Node, right: Node, model: PlateModel) -> bool:
+    """True only if the two agree, at every value of their free indices, wherever both are defined and the facts hold.
+
+    False means that no proof was found, not that they differ.
+    """
+    if left == right:
+        return True
+    if any(has_operator(side) or has_numeric_part(side) for side in (left, right)):
+        return False
+    try:
+        sums = NestedSums(model, left, right)
+        return sums.is_zero(left - right) and not sums.unsure_divisors(left, right)
+    except NotExpressible:
+        return False
+
+
+class NestedSums:
+    """Normal forms of formulas with the free indices of the given ones. They must hold no E or P."""
+
+    def __init__(self, model: PlateModel, *formulas: Node) -> None:
+        self.facts = ArrayFacts(model, *formulas)
+        self.divisors: dict[Expr, IndexRange] = {}  # totals of a group that were taken not to be 0, even if it is empty
+        self._letters, self._written_out = count(1), _FEW
+        self._known: dict[Node, Expr] = {}
+        self._constraints: list[tuple[tuple[IndexRange, ...], Node, Node]] = []
+        self._constrain()
+
+    def form(self, formula: Node) -> Expr:
+        """Raises NotExpressible where it divides by zero."""
+        found = self._normal(_with_own_letters(without_aliases(formula)))
+        for _ in range(_PASSES):  # what cancels in one pass may let a sum be worked out in the next
+            found, before = self._normal(from_sympy(found)), found
+            if found == before:
+                break
+        return found
+
+    def is_zero(self, formula: Node) -> bool:
+        if is_zero(found := self.form(formula)) or is_zero(found := self.form(self.gathered(found))):
+            return True
+        self._written_out, self._known = _SEVERAL, {}
+        try:
+            return is_zero(self.form(from_sympy(found)))
+        finally:
+            self._written_out, self._known = _FEW, {}
+
+    def gathered(self, form: Expr) -> Node:
+        """With the sums over one range made into one, so that fractions in their terms may cancel."""
+        bodies: dict[IndexRange, Expr] = {}
+        rest = []
+        for core, scale in linear_parts(form, _is_sum_of_fractions).items():
+            if isinstance(core, Opaque) and isinstance(core.node, Reduction):
+                ((span,), body) = self.opened(core)
+                shared = next((each for each in bodies if (each.low, each.high) == (span.low, span.high)), span)
+                body = self._normal(put(from_sympy(body), {span.index: Name(shared.index)}))
+                bodies[shared] = bodies.get(shared, 0) + scale * body
+            else:
+                rest.append(scale * core)
+        sums = (Reduction("sum", from_sympy(factored(body)), span) for span, body in bodies.items())
+        return sum(sums, from_sympy(sympy.Add(*rest)))
+
+    def unsure_divisors(self, *defined: Node) -> list[tuple[Node, IndexRange]]:
+        """Those of `divisors` that neither the facts nor the formulas, by having a value, keep from being 0."""
+        unsure = []
+        for divisor, groups in list(self.divisors.items()):
+            self.facts.ranges[GROUP] = groups
+            known = [Fact(each, "!=") for formula in defined for each in self._divided_by(formula, groups)]
+            for fact in (each for each in self.facts.stated if isinstance(each, Rel) and each.ops != ("in",)):
+                match free_ranges(fact, self.facts.model):
+                    case (span,) if (span.low, span.high) == (groups.low, groups.high):
+                        gap = self.form(put(fact.terms[0] - fact.terms[1], {span.index: Name(GROUP)}))
+                        known.append(Fact(-gap if "<" in fact.ops[0] else gap, fact.ops[0].replace("<", ">")))
+            if not (sign(divisor, Facts(known)).nonzero or self.facts.sign(from_sympy(divisor)).nonzero):
+                unsure.append((from_sympy(divisor), groups))
+        return unsure
+
+    def _divided_by(self, formula: Node, groups: IndexRange) -> Iterator[Expr]:
+        """The factors of the divisors in each sum over all the groups."""
+        for part in _evaluated(_with_own_letters(without_aliases(formula))):
+            if isinstance(part, Reduction) and tuple(part.span.children()) == (groups.low, groups.high):
+                for divisor in divisors_in(put(part.body, {part.span.index: Name(GROUP)})):
+                    yield from (each for each, power in _factors(self.form(divisor)) if power > 0)
+
+    def opened(self, product: Expr, letters: Sequence[str] | None = None) -> tuple[Spans, Expr]:
+        """A product as one nested sum. With `letters`, the sums that mention none of those names stay as they are."""
+        spans: list[IndexRange] = []
+        parts = []
+        for factor in sympy.Mul.make_args(product):
+            base, power = factor.as_base_exp()
+            whole = base.node if isinstance(base, Opaque) and power.is_Integer and power > 0 else None
+            if not (_is_sum(whole) and (letters is None or base.names.intersection(letters))):
+                parts.append(factor)
+                continue
+            assert isinstance(whole, Reduction) and isinstance(whole.span, IndexRange)
+            for _ in range(power):
+                span = self._fresh(whole.span)
+                body = _as_expr(put(whole.body, {whole.span.index: Name(span.index)}))
+                inner, body = self.opened(body, [*letters, span.index] if letters else ())
+                spans += (span, *inner)
+                parts.append(body)
+        return tuple(spans), sympy.Mul(*parts)
+
+    def summed(self, body: Node, spans: Spans) -> Expr:
+        """The form of a nested sum, whose body is made of parts of other forms."""
+        letters: dict[str, Node] = {}
+        fresh = []
+        for span in spans:
+            fresh.append(self._fresh(span.map(lambda end: from_sympy(self._normal_end(put(end, letters))))))
+            letters[span.index] = Name(fresh[-1].index)
+        return self._by_terms(self._normal(put(body, letters)), tuple(fresh))
+
+    def _normal_end(self, end: Node) -> Expr:
+        return to_sympy(end) if not any(map(_is_sum, walk(end))) else opaque(end)
+
+    def _fresh(self, span: IndexRange) -> IndexRange:
+        fresh = replace(span, index=f"{OPEN}{next(self._letters)}")
+        self.facts.ranges[fresh.index] = fresh
+        return fresh
+
+    def _normal(self, formula: Node) -> Expr:
+        if formula not in self._known:
+            self._known[formula] = self._worked_out(formula)
+        return self._known[formula]
+
+    def _worked_out(self, formula: Node) -> Expr:
+        match formula:
+            case Add(terms):
+                return sympy.Add(*map(self._normal, terms))
+            case Neg(operand):
+                return -self._normal(operand)
+            case Reduction("sum", body, IndexRange() as span):
+                return self.summed(body, (span,))
+            case Reduction("mean", body, IndexRange() as span):
+                return self._normal(Reduction("sum", body, span) / length(span))
+            case Choice(then, condition, otherwise) if not any(divisors_in(then + otherwise)):
+                met = Call("indicator", (condition,))
+                return self._normal(met * then + (1 - met) * otherwise)
+            case Call("indicator", (condition,)) if (simpler := as_deltas(condition)) != formula:
+                return self._normal(simpler)
+        return self._by_terms(self._from_parts(formula), ())
+
+    def _from_parts(self, formula: Node) -> Expr:
+        match formula:
+            case Mul(parts):
+                return sympy.Mul(*map(self._normal, parts))
+            case Div(top, bottom):
+                return self._normal(top) * self._normal(Pow(bottom, -ONE))
+            case Pow(base, exponent) if (power := self._normal(exponent)).is_Integer:
+                if power >= 0:
+                    return self._normal(base) ** power
+                return sympy.Mul(*(each ** (times * power) for each, times in _factors(self._normal(base))))
+            case Pow(base, exponent):
+                return canonical(self._normal(base) ** self._normal(exponent), self.facts.about(formula))
+            case Call("indicator", (condition,)):
+                return self._indicator(condition)
+            case Call(name, args) if name in FUNCTIONS:
+                return canonical(FUNCTIONS[name](*map(self._normal, args)), self.facts.about(formula))
+            case Reduction("prod" | "min" | "max" | "median" as op, body, IndexRange() as span):
+                fresh = self._fresh(span)
+                return _closed(op, self._normal(put(body, {span.index: Name(fresh.index)})), fresh)
+            case Indexed(base):
+                return opaque(element(base, *(from_sympy(to_sympy(at)) for at in formula.indices)))
+        return to_sympy(formula) if not any(formula.children()) else opaque(formula)
+
+    def _indicator(self, condition: Node) -> Expr:
+        whole = opaque(Call("indicator", (condition,)))
+        if not (sides := sides_of(whole)):
+            return whole
+        first, second = sides
+        if first == second or self.facts.sign(first - second).nonzero:
+            return sympy.Integer(first == second)
+        for number, label in (sides, sides[::-1]):
+            if literal(number) is not None and isinstance(label, Indexed):
+                values = self._values(self.facts.range_of(label))
+                if number in values[:1]:  # the indicators of all the values add up to 1
+                    return 1 - sympy.Add(*(opaque(delta(label, each)) for each in values[1:]))
+        return opaque(delta(first, second))
+
+    def _values(self, span: IndexRange | None) -> list[Node]:
+        """Those of a range that is short enough to write out."""
+        low, high = (literal(end) for end in span.children()) if span else (None, None)
+        if low is None or high is None or low % 1 or high % 1 or high - low >= self._written_out:
+            return []
+        return list(map(node, range(int(low), int(high) + 1)))
+
+    def _by_terms(self, body: Expr, spans: Spans) -> Expr:
+        terms = linear_parts(body, _has_index).items()
+        return sympy.Add(*(scale * self._term(core, spans) for core, scale in terms))
+
+    def _term(self, product: Expr, spans: Spans) -> Expr:
+        """Each rule hands what it makes back to `summed`, and the last finds nothing more to do."""
+        if spans:
+            inner, product = self.opened(product, [span.index for span in spans])
+            spans += inner
+        product = sympy.Mul(*(_once(factor) for factor in sympy.Mul.make_args(product)))
+        if (joined := joined_deltas(product, spans, self.facts)) is not None:
+            return self.summed(*joined)
+        for rule in (self._split_by_group, self._without_an_index, self._with_usual_ends):
+            if (found := rule(product, spans)) is not None:
+                return found
+        return self._nested(sympy.Mul.make_args(product), spans)
+
+    def _split_by_group(self, product: Expr, spans: Spans) -> Expr | None:
+        def looked_into(factor: Expr) -> Sequence[Node]:
+            sides = sides_of(factor)
+            if sides and not all(isinstance(each, Indexed) for each in sides):
+                return [each.index for each in sides if isinstance(each, Indexed)]
+            return [atom.node for atom in symbols_of(factor) if isinstance(atom, Opaque)]
+
+        parts = (part for factor in sympy.Mul.make_args(product) for part in looked_into(factor))
+        labels = {each for each in elements_in(*parts, *spans) if each.base in self.facts.labels and _is_free(each)}
+        if not labels:
+            return None
+        label = min(labels, key=lambda each: (len([*walk(each)]), repr(each)))
+        groups = self._fresh(self.facts.labels[label.base])
+        body = from_sympy(product)
+        for divisor in (each for each in divisors_in(body) if label in walk(each) and any(map(_is_sum, walk(each)))):
+            self.facts.ranges[GROUP] = groups
+            for each, _ in _factors(self._normal(substitute(divisor, {label: Name(GROUP)}))):
+                self.divisors |= {each: groups} if GROUP in letters_of(each) else {}
+        values: dict[Node, Node] = {label: Name(groups.index)}
+        moved = (span.map(lambda end: substitute(end, values)) for span in spans)
+        return self.summed(delta(label, Name(groups.index)) * substitute(body, values), (groups, *moved))
+
+    def _without_an_index(self, product: Expr, spans: Spans) -> Expr | None:
+        """Works out one of the sums: a short one, one of a power of its index, or one of a label's indicators."""
+        for span in spans:
+            others = tuple(each for each in spans if each != span)
+            if values := self._values(span):
+                return sympy.Add(*(self._at(product, others, span.index, each) for each in values))
+            if any(mentions(each, [span.index]) for each in others):
+                continue
+            moving = sympy.Mul(*(each for each in sympy.Mul.make_args(product) if span.index in letters_of(each)))
+            letter, sides = Name(span.index), sides_of(moving)
+            base, power = moving.as_base_exp()
+            if sides and letter in sides:
+                (label,) = {*sides} - {letter}
+                if not mentions(label, [span.index]) and self.facts.is_within(label, span):
+                    return self.summed(from_sympy(product / moving), others)
+            elif moving == 1 and self.facts.sign(length(span)).nonnegative:
+                return self.summed(from_sympy(product) * length(span), others)
+            elif base == to_sympy(letter) and power.is_Integer and power > 0:
+                if self.facts.sign(length(span)).nonnegative:
+                    total = sympy.summation(moving, (base, to_sympy(span.low), to_sympy(span.high)))
+                    return self.summed(from_sympy(total * product / moving), others)
+        return None
+
+    def _at(self, product: Expr, spans: Spans, index: str, place: Node) -> Expr:
+        moved = (span.map(lambda end: put(end, {index: place})) for span in spans)
+        return self.summed(put(from_sympy(product), {index: place}), tuple(moved))
+
+    def _with_usual_ends(self, product: Expr, spans: Spans) -> Expr | None:
+        """Σ x[t - 1] for t in 2..T becomes Σ x[t] for t in 1..T - 1, and then the whole sum less x[T]."""
+        body = from_sympy(product)
+        for place, span in enumerate(spans):
+            letter, others = Name(span.index), (*spans[:place], *spans[place + 1 :])
+            indices = (shift_of(at) for each in elements_in(body) for at in each.indices)
+            shifts = [shifted[1] for shifted in indices if shifted and shifted[0] == span.index]
+            if not shifts or any(mentions(each, [span.index]) for each in others):
+                continue
+            if least := min(shifts):
+                moved = span.map(lambda end, least=least: end + least)  # type: ignore[misc]
+                return self.summed(put(body, {span.index: letter - least}), (*others, moved))
+            low, (extra, end) = literal(span.low), to_sympy(span.high).as_coeff_Add()
+            is_short = (low == 2, extra == -1 and end != 0)
+            if max(shifts) or not any(is_short) or any(divisors_in(body)):
+                continue
+            if self.facts.sign(length(span)).nonnegative:
+                wider = replace(span, low=ONE) if is_short[0] else replace(span, high=span.high + 1)
+                added = ONE if is_short[0] else from_sympy(end)
+                return self.summed(body, (*others, wider)) - self._at(product, others, span.index, added)
+        return None
+
+    def _nested(self, parts: Sequence[Expr], spans: Spans) -> Expr:
+        """The product of the sums that share no index, each with the same choice of its outermost index."""
+        if not spans:
+            return sympy.Mul(*parts)
+        linked, holders = {spans[0].index}, [*map(letters_of, parts), *({span.index, *names(span)} for span in spans)]
+        for _ in spans:
+            linked |= {span.index for span in spans for each in holders if span.index in each and linked & each}
+        own = tuple(span for span in spans if span.index in linked)
+        inside = [each for each in parts if linked & letters_of(each)]
+
+        def weight(span: IndexRange) -> tuple[bool, int, int]:
+            held = [each for each in inside if span.index in letters_of(each)]
+            is_group = any(Name(span.index) in sides_of(each) for each in held)
+            return is_group, sum(bool(each.as_base_exp()[1].is_negative) for each in held), len(held)
+
+        def around(span: IndexRange) -> Expr:
+            return self._constrained(_closed("sum", self._nested(inside, tuple(s for s in own if s != span)), span))
+
+        roots = [span for span in own if linked.isdisjoint(names(span))]
+        most = max(map(weight, roots))
+        whole = min((around(span) for span in roots if weight(span) == most), key=sympy.default_sort_key)
+        rest = [each for each in parts if each not in inside]
+        return whole * self._nested(rest, tuple(span for span in spans if span not in own))
+
+    def _constrain(self) -> None:
+        """Solves each stated equation, such as Σ a[k] = 0, for one of its sums."""
+        for fact in (each for each in self.facts.stated if isinstance(each, Rel) and each.ops == ("=",)):
+            spans = tuple(map(self._fresh, typed := free_ranges(fact, self.facts.model)))
+            letters = {old.index: Name(new.index) for old, new in zip(typed, spans, strict=True)}
+            gap = self.form(put(fact.terms[0] - fact.terms[1], letters))
+            totals = (atom for atom in symbols_of(gap) if isinstance(atom, Opaque) and _is_sum(atom.node))
+            for atom in sorted(totals, key=lambda each: (-len(each.name), each.name)):
+                parts = linear_parts(gap, atom.__eq__)
+                is_general = atom.names >= {span.index for span in spans}
+                if is_general and parts.keys() <= {1, atom} and self.facts.sign(from_sympy(parts[atom])).nonzero:
+                    self._constraints.append((spans, atom.node, from_sympy(-parts.get(sympy.S.One, 0) / parts[atom])))
+                    self._known.clear()
+                    break
+
+    def _constrained(self, total: Expr) -> Expr:
+        if not (isinstance(total, Opaque) and self._constraints):
+            return total
+        places = sorted({at for each in elements_in(total.node) for at in each.indices if _is_free(at)}, key=repr)
+        for spans, pattern, meaning in self._constraints:
+            for chosen in permutations(places, len(spans)):
+                letters: Mapping[str, Node] = {span.index: at for span, at in zip(spans, chosen, strict=True)}
+                if _as_expr(put(pattern, letters)) == total and all(map(self.facts.is_within, chosen, spans)):
+                    return _as_expr(put(meaning, letters))
+        return total
+
+
+def letters_of(expr: Expr) -> frozenset[str]:
+    """The free names of a form."""
+    return frozenset().union(*(atom.names if isinstance(atom, Opaque) else [atom.name] for atom in symbols_of(expr)))
+
+
+def divisors_in(formula: Node) -> Iterator[Node]:
+    """What must not be 0 for it to have a value, outside the cases of an `if`."""
+    for part in _evaluated(formula):
+        if isinstance(part, Div) and literal(part.bottom) is None:
+            yield part.bottom
+        elif isinstance(part, Pow) and (literal(part.exponent) or 0) < 0:
+            yield part.base
+
+
+def _evaluated(formula: Node) -> Iterator[Node]:
+    yield formula
+    for child in () if isinstance(formula, Choice) else formula.children():
+        yield from _evaluated(child)
+
+
+def _as_expr(formula: Node) -> Expr:
+    """A part of a form, back from the tree. Its atoms are left as they are, but for the order of their factors."""
+    atoms: dict[Node, Expr] = {}
+
+    def hidden(part: Node) -> Node:
+        if isinstance(part, Reduction) and isinstance(part.span, IndexRange):
+            atom = opaque(replace(part, body=from_sympy(_as_expr(part.body))))
+        elif isinstance(part, Choice) or is_indicator(part) or (isinstance(part, Call) and part.name not in FUNCTIONS):
+            atom = opaque(delta(*sides) if (sides := sides_of(opaque(part))) else part)
+        else:
+            return part if isinstance(part, Indexed) else part.map(hidden)
+        atoms[Name(atom.name)] = atom
+        return Name(atom.name)
+
+    return to_sympy(hidden(formula), atoms)
+
+
+def _closed(op: str, body: Expr, span: IndexRange) -> Expr:
+    """The atom of a sum. Its index is named after its depth, so that it is the same whatever stands around it."""
+    tree = from_sympy(body)
+    inner = (part.span.index for part in walk(tree) if isinstance(part, Reduction))
+    letter = f"{_CLOSED}{1 + max((int(each[1:]) for each in inner if each[0] == _CLOSED), default=0)}"
+    return _as_expr(Reduction(op, put(tree, {span.index: Name(letter)}), replace(span, index=letter)))
+
+
+def _with_own_letters(formula: Node) -> Node:
+    def renamed(part: Node) -> Node:
+        if not (isinstance(part, Reduction) and isinstance(part.span, IndexRange)):
+            return part
+        inner = (each.span.index for each in walk(part.body) if isinstance(each, Reduction))
+        letter = f"{_READ}{1 + max((int(each[1:]) for each in inner if each[0] == _READ), default=0)}"
+        return Reduction(part.op, put(part.body, {part.span.index: Name(letter)}), replace(part.span, index=letter))
+
+    return rewrite(formula, renamed)
+
+
+def _factors(form: Expr) -> list[tuple[Expr, int]]:
+    scale, found = factors(form)
+    if scale == 0:
+        raise NotExpressible("A denominator is always 0 here.")
+    turned = [(each, power) for each, power in found if each.is_Add and each.could_extract_minus_sign()]
+    kept = [(-each if (each, power) in turned else each, power) for each, power in found]
+    return [(scale * (-1) ** sum(abs(power) for _, power in turned), 1), *kept]
+
+
+def _once(factor: Expr) -> Expr:
+    base, power = factor.as_base_exp()
+    return base if isinstance(base, Opaque) and is_indicator(base.node) and power.is_positive else factor
+
+
+def _has_index(atom: Expr) -> bool:
+    return isinstance(atom, Opaque) or atom.name[0] == OPEN
+
+
+def _is_free(part: Node) -> bool:
+    return all(name[0] not in (_READ, _CLOSED) for name in names(part))
+
+
+def _is_sum(part: Node | None) -> bool:
+    return isinstance(part, Reduction) and part.op == "sum" and isinstance(part.span, IndexRange)
+
+
+def _is_sum_of_fractions(atom: Expr) -> bool:
+    return isinstance(atom, Opaque) and _is_sum(atom.node) and any(divisors_in(atom.node))
