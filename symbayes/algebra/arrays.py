@@ -29,6 +29,8 @@ from symbayes.syntax.tree import (
 )
 from symbayes.syntax.walk import has_operator, literal, names, outermost, walk
 
+FINITE = ("Bernoulli", "Categorical")  # the families whose values are labels
+
 
 class ArrayFacts:
     """For some formulas, at the values of their free indices where they are defined. No axis is empty."""
@@ -40,7 +42,10 @@ class ArrayFacts:
         self.stated = tuple(dict.fromkeys(fact for fact in (*model.facts, *by_laws) if not has_operator(fact)))
         ends = (each.span for each in walk(Group("()", formulas)) if isinstance(each, Reduction) and each.op == "sum")
         whole = (*model.sizes, *(end.id for span in ends for end in span.children() if isinstance(end, Name)))
-        for_all = tuple(fact for fact in self.stated if all(_is_general(each, model) for each in elements_in(fact)))
+        finite = (fact for law in model.laws if law.written.name in FINITE for fact in support_of(law))
+        for_all = tuple(
+            fact for fact in (*model.facts, *finite) if all(_is_general(each, model) for each in elements_in(fact))
+        )
         self.labels = {**dict(_finite_ranges(for_all, whole)), **model.labels}
         spans = {*(axis for each in model.axes.values() for axis in each), *model.labels.values()}
         filled = (fact for span in spans for fact in (relation(span.low, "<=", span.high), call("integer", span.high)))

@@ -28,6 +28,7 @@ from symbayes.syntax.tree import (
     Call,
     Choice,
     Div,
+    Group,
     Indexed,
     IndexRange,
     Mul,
@@ -101,9 +102,15 @@ class NestedSums:
             return True
         self._written_out, self._known = _SEVERAL, {}
         try:
-            return is_zero(self.form(from_sympy(found)))
+            return is_zero(self.form(put(from_sympy(found), self._stated_values())))
         finally:
             self._written_out, self._known = _FEW, {}
+
+    def _stated_values(self) -> dict[str, Node]:
+        """Of the names that a fact such as `K = 3` fixes."""
+        equations = (each.terms for each in self.facts.stated if isinstance(each, Rel) and each.ops == ("=",))
+        scalars = (pair for pair in equations if not free_ranges(Group("()", pair), self.facts.model))
+        return {name.id: value for name, value in scalars if isinstance(name, Name)}
 
     def gathered(self, form: Expr) -> Node:
         """With the sums over one range made into one, so that fractions in their terms may cancel."""
@@ -140,22 +147,32 @@ class NestedSums:
         for part in _evaluated(_with_own_letters(without_aliases(formula))):
             if isinstance(part, Reduction) and tuple(part.span.children()) == (groups.low, groups.high):
                 for divisor in divisors_in(put(part.body, {part.span.index: Name(GROUP)})):
-                    yield from (each for each, power in _factors(self.form(divisor)) if power > 0)
+                    yield from self.factors(divisor)
+
+    def factors(self, formula: Node) -> list[Expr]:
+        """Those of its numerator."""
+        return [each for each, power in _factors(self.form(formula)) if power > 0]
+
+    def has_label(self, formula: Node) -> bool:
+        """Whether it depends on the group of a row, and so is split by group."""
+        return any(
+            each.base in self.facts.labels and _is_free(each) for each in elements_in(_with_own_letters(formula))
+        )
 
     def opened(self, product: Expr, letters: Sequence[str] | None = None) -> tuple[Spans, Expr]:
-        """A product as one nested sum. With `letters`, the sums that mention none of those names stay as they are."""
+        """A product as one nested sum, of its sums that mention the `letters`. With none, of its outermost sums."""
         spans: list[IndexRange] = []
         parts = []
         for factor in sympy.Mul.make_args(product):
             base, power = factor.as_base_exp()
             whole = base.node if isinstance(base, Opaque) and power.is_Integer and power > 0 else None
-            if not (_is_sum(whole) and (letters is None or base.names.intersection(letters))):
+            if not (is_sum(whole) and (letters is None or base.names.intersection(letters))):
                 parts.append(factor)
                 continue
             assert isinstance(whole, Reduction) and isinstance(whole.span, IndexRange)
             for _ in range(power):
                 span = self._fresh(whole.span)
-                body = _as_expr(put(whole.body, {whole.span.index: Name(span.index)}))
+                body = as_expr(put(whole.body, {whole.span.index: Name(span.index)}))
                 inner, body = self.opened(body, [*letters, span.index] if letters else ())
                 spans += (span, *inner)
                 parts.append(body)
@@ -171,7 +188,7 @@ class NestedSums:
         return self._by_terms(self._normal(put(body, letters)), tuple(fresh))
 
     def _normal_end(self, end: Node) -> Expr:
-        return to_sympy(end) if not any(map(_is_sum, walk(end))) else opaque(end)
+        return to_sympy(end) if not any(map(is_sum, walk(end))) else opaque(end)
 
     def _fresh(self, span: IndexRange) -> IndexRange:
         fresh = replace(span, index=f"{OPEN}{next(self._letters)}")
@@ -275,7 +292,7 @@ class NestedSums:
         label = min(labels, key=lambda each: (len([*walk(each)]), repr(each)))
         groups = self._fresh(self.facts.labels[label.base])
         body = from_sympy(product)
-        for divisor in (each for each in divisors_in(body) if label in walk(each) and any(map(_is_sum, walk(each)))):
+        for divisor in (each for each in divisors_in(body) if label in walk(each) and any(map(is_sum, walk(each)))):
             self.facts.ranges[GROUP] = groups
             for each, _ in _factors(self._normal(substitute(divisor, {label: Name(GROUP)}))):
                 self.divisors |= {each: groups} if GROUP in letters_of(each) else {}
@@ -362,7 +379,7 @@ class NestedSums:
             spans = tuple(map(self._fresh, typed := free_ranges(fact, self.facts.model)))
             letters = {old.index: Name(new.index) for old, new in zip(typed, spans, strict=True)}
             gap = self.form(put(fact.terms[0] - fact.terms[1], letters))
-            totals = (atom for atom in symbols_of(gap) if isinstance(atom, Opaque) and _is_sum(atom.node))
+            totals = (atom for atom in symbols_of(gap) if isinstance(atom, Opaque) and is_sum(atom.node))
             for atom in sorted(totals, key=lambda each: (-len(each.name), each.name)):
                 parts = linear_parts(gap, atom.__eq__)
                 is_general = atom.names >= {span.index for span in spans}
@@ -378,8 +395,8 @@ class NestedSums:
         for spans, pattern, meaning in self._constraints:
             for chosen in permutations(places, len(spans)):
                 letters: Mapping[str, Node] = {span.index: at for span, at in zip(spans, chosen, strict=True)}
-                if _as_expr(put(pattern, letters)) == total and all(map(self.facts.is_within, chosen, spans)):
-                    return _as_expr(put(meaning, letters))
+                if as_expr(put(pattern, letters)) == total and all(map(self.facts.is_within, chosen, spans)):
+                    return as_expr(put(meaning, letters))
         return total
 
 
@@ -403,13 +420,13 @@ def _evaluated(formula: Node) -> Iterator[Node]:
         yield from _evaluated(child)
 
 
-def _as_expr(formula: Node) -> Expr:
+def as_expr(formula: Node) -> Expr:
     """A part of a form, back from the tree. Its atoms are left as they are, but for the order of their factors."""
     atoms: dict[Node, Expr] = {}
 
     def hidden(part: Node) -> Node:
         if isinstance(part, Reduction) and isinstance(part.span, IndexRange):
-            atom = opaque(replace(part, body=from_sympy(_as_expr(part.body))))
+            atom = opaque(replace(part, body=from_sympy(as_expr(part.body))))
         elif isinstance(part, Choice) or is_indicator(part) or (isinstance(part, Call) and part.name not in FUNCTIONS):
             atom = opaque(delta(*sides) if (sides := sides_of(opaque(part))) else part)
         else:
@@ -425,7 +442,7 @@ def _closed(op: str, body: Expr, span: IndexRange) -> Expr:
     tree = from_sympy(body)
     inner = (part.span.index for part in walk(tree) if isinstance(part, Reduction))
     letter = f"{_CLOSED}{1 + max((int(each[1:]) for each in inner if each[0] == _CLOSED), default=0)}"
-    return _as_expr(Reduction(op, put(tree, {span.index: Name(letter)}), replace(span, index=letter)))
+    return as_expr(Reduction(op, put(tree, {span.index: Name(letter)}), replace(span, index=letter)))
 
 
 def _with_own_letters(formula: Node) -> Node:
@@ -461,9 +478,9 @@ def _is_free(part: Node) -> bool:
     return all(name[0] not in (_READ, _CLOSED) for name in names(part))
 
 
-def _is_sum(part: Node | None) -> bool:
+def is_sum(part: Node | None) -> bool:
     return isinstance(part, Reduction) and part.op == "sum" and isinstance(part.span, IndexRange)
 
 
 def _is_sum_of_fractions(atom: Expr) -> bool:
-    return isinstance(atom, Opaque) and _is_sum(atom.node) and any(divisors_in(atom.node))
+    return isinstance(atom, Opaque) and is_sum(atom.node) and any(divisors_in(atom.node))

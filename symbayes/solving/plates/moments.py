@@ -1,0 +1,195 @@
+"""E, Var, Cov, Bias and MSE in a plate model."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+from symbayes.algebra.arranging import from_sympy
+from symbayes.algebra.array_formulas import divisor_conditions, tidiest, with_definitions_shown
+from symbayes.algebra.arrays import ArrayFacts
+from symbayes.algebra.nested_sums import NestedSums, divisors_in
+from symbayes.derivation.builder import NoAnswer, chain, unsolved
+from symbayes.derivation.result import Result, Solution, Status
+from symbayes.derivation.step import Step, under
+from symbayes.errors import SymbayesError
+from symbayes.inference.array_moments import ArrayMoments
+from symbayes.model.families.construction import build_law
+from symbayes.model.plates.model import elements_in
+from symbayes.model.problem import Find, Goal, Problem
+from symbayes.model.read import read_problem
+from symbayes.solving.dispatch import solve
+from symbayes.solving.plates.estimators import Estimators, with_ancestors
+from symbayes.syntax.printing import plain
+from symbayes.syntax.prose import listed, say
+from symbayes.syntax.tree import (
+    Alias,
+    Call,
+    IndexRange,
+    Keyword,
+    Logic,
+    Name,
+    Node,
+    Operator,
+    Reduction,
+    call,
+)
+from symbayes.syntax.vocabulary import FUNCTIONS
+from symbayes.syntax.walk import (
+    has_operator,
+    is_hat,
+    literal,
+    mentions,
+    names,
+    substitute,
+    walk,
+    without_aliases,
+)
+
+_PROPERTIES = ("Bias", "MSE")
+
+
+def find_moments(problem: Problem, goal: Find) -> Solution:
+    averager = Averager(problem, goal)
+    shown = averager.shown(goal.asked)
+    formula = averager.worked_out(shown)
+    if not (isinstance(goal.asked, Operator) or _is_property(goal.asked)):
+        formula = averager.simplified(formula)
+        averager.steps.append(Step(say("Together:" if averager.steps else "Work out the sums."), chain(shown, formula)))
+    conditions = averager.conditions()
+    result = Result(goal.name, Status.DETERMINED, shown, formula, conditions)
+    return Solution(say("{}", shown), (result,), under(conditions, averager.steps))
+
+
+class Averager:
+    """Puts its value in for each mean in a formula, and gathers the steps and conditions."""
+
+    def __init__(self, problem: Problem, goal: Goal) -> None:
+        assert problem.plates is not None
+        self.problem, self.model, self.estimators = problem, problem.plates, Estimators(problem, goal)
+        self.steps: list[Step] = self.estimators.steps
+        self._needs: list[Node] = []
+
+    def shown(self, formula: Node) -> Node:
+        return with_definitions_shown(formula, self.model)
+
+    def conditions(self) -> tuple[Node, ...]:
+        facts = ArrayFacts(self.model)
+        needs = dict.fromkeys((*self.estimators.conditions, *self._needs))
+        return tuple(each for each in needs if not facts.follows(each))
+
+    def worked_out(self, formula: Node, bound: Mapping[str, IndexRange] | None = None) -> Node:
+        """`bound` has the ranges of the sums that the formula stands in."""
+        bound = bound or {}
+        match formula:
+            case Reduction(op, body, IndexRange() as span):
+                return Reduction(op, self.worked_out(body, {**bound, span.index: span}), span)
+            case Call("hat"):
+                return self.estimators.of(formula)
+            case Call("Bias" | "MSE"):
+                return self._property(formula, bound)
+            case Operator("E" | "Var" | "Cov" | "P"):
+                return self._moment(formula, bound)
+            case Operator(name) | Call(name) if name not in FUNCTIONS:
+                raise unsolved("symbayes has no method for {} in a model with several indices.", name)
+            case Alias(shown, meaning):
+                return Alias(shown, self.worked_out(meaning, bound))
+        return formula.map(lambda child: self.worked_out(child, bound))
+
+    def simplified(self, formula: Node) -> Node:
+        sums = NestedSums(self.model, formula)
+        found = tidiest(sums.form(formula), sums, self.problem.order)
+        self._require_divisors(sums, formula)
+        return min(formula, found, key=lambda each: len([*walk(each)]))
+
+    def _moment(self, asked: Operator, bound: Mapping[str, IndexRange]) -> Node:
+        if not all(isinstance(each, Name) and self.model.law_of(each.id) for each in asked.given):
+            raise unsolved("Beside indices, only whole variables with laws can stand after the bar, as in E[... | mu].")
+        if asked.name == "P":
+            asked = Operator(
+                "E", (call("indicator", Logic("and", asked.args) if asked.args[1:] else asked.args[0]),), asked.given
+            )
+        fixed = {*names(*asked.given), *(self.estimators.held() if any(map(is_hat, walk(asked))) else ())}
+        first, *others = args = [self.worked_out(each, bound) for each in asked.args]
+        moments = self._moments(args, fixed, bound)
+        form = moments.mean(first) if asked.name == "E" else moments.covariance(first, (*others, first)[0])
+        self._keep(moments, *args)
+        return moments.tidiest(form)
+
+    def _property(self, asked: Call, bound: Mapping[str, IndexRange]) -> Node:
+        match asked.args:
+            case (_, target) | (Call("hat", (target,)),):
+                of = self.worked_out(asked.args[0], bound)
+            case _:
+                raise SymbayesError(f"Say what is estimated, as in {asked.name}(T, mu[k]) or {asked.name}(hat(mu[k])).")
+        if mentions(target, self.estimators.observed):
+            raise SymbayesError(f"The target {plain(target)} of {asked.name} holds data. Put the estimator first.")
+        has_hat = any(map(is_hat, walk(asked)))
+        moments = self._moments([of, target], self.estimators.held(target, has_hat), bound)
+        offset = moments.sums.form(from_sympy(moments.mean(of)) - target)
+        found = moments.tidiest(offset)
+        verdict = " It is zero, so the estimator is unbiased." * (literal(found) == 0)
+        label = Alias(call("Bias", *asked.args), difference := moments.label("E", of) - target)
+        moments.steps.append(
+            Step(say("The bias is the mean less the target.{}", verdict), chain(label, difference, found))
+        )
+        if asked.name == "MSE":
+            found = moments.tidiest(moments.sums.form(from_sympy(moments.covariance(of, of) + offset**2)))
+            claim = chain(
+                Alias(asked, moments.label("E", (of - target) ** 2)), moments.label("Var", of) + label**2, found
+            )
+            moments.steps.append(
+                Step(say("The mean squared error is the variance plus the square of the bias."), claim)
+            )
+        self._keep(moments, of)
+        return found
+
+    def _moments(self, formulas: list[Node], fixed: set[str], bound: Mapping[str, IndexRange]) -> ArrayMoments:
+        if self.model.likelihoods:
+            raise unsolved("A mean needs laws, and this model has a likelihood that was typed directly.")
+        for fact in (each for each in self.model.facts if mentions(each, bound) and not any(elements_in(each))):
+            raise unsolved("{} is about an index that a sum runs over. Give the sum another letter.", fact)
+        sums = NestedSums(self.model, *formulas)
+        sums.facts.ranges |= bound
+        moments = ArrayMoments(sums, fixed, element_mean, self.problem.order)
+        wanted = with_ancestors(set(names(*formulas)) - fixed, self.model, fixed)
+        for name in sorted(wanted & with_ancestors(fixed, self.model) & {*moments.random}):
+            raise unsolved(
+                "This mean needs the posterior of {} given {}.", Name(name), listed(map(Name, sorted(fixed)))
+            )
+        return moments
+
+    def _keep(self, moments: ArrayMoments, *formulas: Node) -> None:
+        self.steps += [step for step in moments.steps if step not in self.steps]
+        self._needs += moments.conditions
+        for formula in formulas:
+            self._require_divisors(moments.sums, formula)
+
+    def _require_divisors(self, sums: NestedSums, formula: Node) -> None:
+        """What cancels must not be 0."""
+        own = [each for each in divisors_in(without_aliases(formula)) if not mentions(each, self.estimators.observed)]
+        self._needs += divisor_conditions(own, sums, self.problem.order)
+
+
+@lru_cache(maxsize=1024)
+def element_mean(function: Node, variable: Node, family: Call) -> tuple[Node, tuple[Node, ...]]:
+    """E[function] from the shared calculus, in an ordinary problem with a letter for each argument of the family."""
+    letters: dict[Node, Node] = {variable: Name("X")}
+    slots = build_law(family, (variable,)).parameters
+    arguments = [
+        Keyword(slot, each if literal(each) is not None else letters.setdefault(each, Name(f"c{len(letters)}")))
+        for slot, each in slots.items()
+    ]
+    constants = (Name(name) for name in names(substitute(function, {variable: Name("pi")})))
+    own = {variable: Name("X")} | {each: letters.setdefault(each, Name(f"c{len(letters)}")) for each in constants}
+    text = f"X ~ {plain(Call(family.name, tuple(arguments)))}\nfind E[{plain(substitute(function, own))}]"
+    (result,) = solve(read_problem(text)).results
+    meanings = {letter: each for each, letter in letters.items()}
+    if result.status != Status.DETERMINED or result.formula is None or has_operator(result.formula):
+        status = Status.UNDEFINED if result.status == Status.UNDEFINED else Status.UNSOLVED
+        failure = "does not exist" if status == Status.UNDEFINED else "was not worked out"
+        raise NoAnswer(status, say("{} {} under {}.", Operator("E", (function,)), failure, family))
+    value, *conditions = (substitute(without_aliases(each), meanings) for each in (result.formula, *result.conditions))
+    return value, tuple(conditions)
+
+
+def _is_property(part: Node) -> bool:
+    return isinstance(part, Call) and part.name in _PROPERTIES
