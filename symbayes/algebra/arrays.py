@@ -96,7 +96,7 @@ class ArrayFacts:
 
 
 def free_ranges(formula: Node, model: PlateModel) -> tuple[IndexRange, ...]:
-    """What each free index runs over. One that only a label is compared with has the range of the axis of its letter."""
+    """What each free index runs over. One that stands on no element runs as the axis with its letter does."""
     free = [name for name in names(formula) if name not in model.sizes]
     found: dict[str, IndexRange] = {}
 

@@ -315,12 +315,11 @@ class NestedSums:
                 (label,) = {*sides} - {letter}
                 if not mentions(label, [span.index]) and self.facts.is_within(label, span):
                     return self.summed(from_sympy(product / moving), others)
-            elif moving == 1 and self.facts.sign(length(span)).nonnegative:
-                return self.summed(from_sympy(product) * length(span), others)
-            elif base == to_sympy(letter) and power.is_Integer and power > 0:
-                if self.facts.sign(length(span)).nonnegative:
-                    total = sympy.summation(moving, (base, to_sympy(span.low), to_sympy(span.high)))
-                    return self.summed(from_sympy(total * product / moving), others)
+            is_power = base == to_sympy(letter) and power.is_Integer and power > 0
+            if (moving == 1 or is_power) and self.facts.sign(length(span)).nonnegative:
+                ends = to_sympy(span.low), to_sympy(span.high)
+                total = sympy.summation(moving, (base, *ends)) if is_power else to_sympy(length(span))
+                return self.summed(from_sympy(total * product / moving), others)
         return None
 
     def _at(self, product: Expr, spans: Spans, index: str, place: Node) -> Expr:
