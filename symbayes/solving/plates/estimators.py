@@ -21,7 +21,7 @@ class Estimators:
     def __init__(self, problem: Problem, goal: Goal) -> None:
         assert problem.plates is not None
         self.problem, self.model, self.goal = problem, problem.plates, goal
-        self.observed = [law.name for law in self.model.laws if not _is_parent(law.name, self.model)]
+        self.observed = observed_in(self.model)
         self.stated = [each for each in problem.goals if isinstance(each, Estimate)]
         self.steps: list[Step] = []
         self.conditions: list[Node] = []
@@ -90,5 +90,6 @@ def with_ancestors(found: set[str], model: PlateModel, barred: Set[str] = frozen
     return with_ancestors(found | more, model, barred) if more else found
 
 
-def _is_parent(name: str, model: PlateModel) -> bool:
-    return any(name in law.arguments for law in model.laws)
+def observed_in(model: PlateModel) -> list[str]:
+    """The variables on which no other depends."""
+    return [law.name for law in model.laws if not any(law.name in each.arguments for each in model.laws)]

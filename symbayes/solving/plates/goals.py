@@ -5,11 +5,13 @@ from functools import partial
 
 from symbayes.derivation.builder import NoAnswer, unsolved
 from symbayes.derivation.result import Solution
-from symbayes.model.problem import Estimate, Find, Goal, Problem
+from symbayes.model.problem import Estimate, Find, Goal, Problem, Prove
 from symbayes.solving.dispatch import unsolved_goal
+from symbayes.solving.plates.claims import prove
 from symbayes.solving.plates.dirichlet import by_conjugacy, vector_in
 from symbayes.solving.plates.em import by_em
 from symbayes.solving.plates.estimates import estimate
+from symbayes.solving.plates.moments import find_moments, is_about_sampling
 from symbayes.solving.plates.numbers import with_data
 from symbayes.solving.plates.posteriors import of_one_group
 from symbayes.syntax.prose import say
@@ -36,6 +38,10 @@ def solve_goal(problem: Problem, goal: Goal) -> Solution:
 def _engines(problem: Problem, goal: Goal) -> Iterator[Engine]:
     if isinstance(goal, Estimate):
         yield partial(by_em if goal.method == "EM" else estimate, problem, goal)
+    if isinstance(goal, Prove):
+        yield partial(prove, problem, goal)
+    if isinstance(goal, Find) and is_about_sampling(goal.asked, problem):
+        yield partial(find_moments, problem, goal)
     if isinstance(goal, Find):
         vector = vector_in(problem, goal.asked)
         yield partial(by_conjugacy, problem, goal, vector) if vector else partial(of_one_group, problem, goal)

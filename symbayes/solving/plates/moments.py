@@ -17,7 +17,7 @@ from symbayes.model.plates.model import elements_in
 from symbayes.model.problem import Find, Goal, Problem
 from symbayes.model.read import read_problem
 from symbayes.solving.dispatch import solve
-from symbayes.solving.plates.estimators import Estimators, with_ancestors
+from symbayes.solving.plates.estimators import Estimators, observed_in, with_ancestors
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import (
@@ -44,7 +44,16 @@ from symbayes.syntax.walk import (
     without_aliases,
 )
 
-_PROPERTIES = ("Bias", "MSE")
+_MOMENTS, _PROPERTIES = ("E", "Var", "Cov", "P"), ("Bias", "MSE")
+
+
+def is_about_sampling(asked: Node, problem: Problem) -> bool:
+    """Whether it holds no question but moments, and none of those is given the observations."""
+    assert problem.plates is not None
+    questions = [part for part in walk(asked) if isinstance(part, Operator | Call) and part.name not in FUNCTIONS]
+    given = names(*(each for part in questions if isinstance(part, Operator) for each in part.given))
+    is_posterior = not {*given}.isdisjoint(observed_in(problem.plates))
+    return not is_posterior and all(part.name in (*_MOMENTS, *_PROPERTIES, "hat") for part in questions)
 
 
 def find_moments(problem: Problem, goal: Find) -> Solution:
@@ -86,7 +95,7 @@ class Averager:
                 return self.estimators.of(formula)
             case Call("Bias" | "MSE"):
                 return self._property(formula, bound)
-            case Operator("E" | "Var" | "Cov" | "P"):
+            case Operator(name) if name in _MOMENTS:
                 return self._moment(formula, bound)
             case Operator(name) | Call(name) if name not in FUNCTIONS:
                 raise unsolved("symbayes has no method for {} in a model with several indices.", name)
