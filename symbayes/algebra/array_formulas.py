@@ -6,12 +6,12 @@ from dataclasses import replace
 import sympy
 
 from symbayes.algebra.arranging import from_sympy
-from symbayes.algebra.arrays import axes_at
 from symbayes.algebra.bridge import Expr, Opaque, opaque, symbols_of
 from symbayes.algebra.deltas import is_indicator, sides_of
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.nested_sums import GROUP, NestedSums, as_expr, is_sum, letters_of
+from symbayes.algebra.textbook import as_fraction
 from symbayes.model.plates.indices import fresh_letter, length, put
 from symbayes.model.plates.model import PlateModel, elements_in
 from symbayes.syntax.tree import Add, Alias, Indexed, IndexRange, Name, Node, Reduction, relation
@@ -20,21 +20,33 @@ from symbayes.syntax.walk import literal, mentions, names, rewrite, walk
 
 def written(form: Expr, sums: NestedSums, order: Sequence[str]) -> Node:
     """Term by term, in the model's own letters."""
-    return lettered(from_sympy(_collected(form), order), sums.facts.model, order)
+    return lettered(from_sympy(_collected(form, sums), order), sums.facts.model, order)
 
 
 def tidiest(form: Expr, sums: NestedSums, order: Sequence[str]) -> Node:
     """The shortest of a few ways to write it, with squares about their means."""
     gathered = sums.gathered(form)
-    forms = [form, sums.form(gathered), as_expr(gathered)]
-    forms += [each for each in (_centred(forms[1], sums),) if each is not None]
-    ways = (from_sympy(way(each), order) for each in forms for way in (_collected, factored))
-    return min((lettered(each, sums.facts.model, order) for each in ways), key=lambda each: len([*walk(each)]))
+    forms = [form, sums.form(gathered)]
+    forms += [each for each in (as_expr(gathered),) if len(_sums_in(each)) < len(_sums_in(form))]
+    if (centred := _centred(forms[1], sums)) is not None:
+        forms = [centred]
+    ways = (
+        way for each in forms for way in (_collected(each, sums), _collected(each, sums, False), _whole(each, sums))
+    )
+    return shortest(*(lettered(from_sympy(each, order), sums.facts.model, order) for each in ways))
 
 
-def _collected(form: Expr) -> Expr:
-    terms = linear_parts(form, lambda atom: isinstance(atom, Opaque) and not _is_size(atom)).items()
-    return sympy.Add(*(sympy.Mul(factored(scale), core) for core, scale in terms))
+def shortest(*formulas: Node) -> Node:
+    return min(formulas, key=lambda each: len([*walk(each)]))
+
+
+def _whole(form: Expr, sums: NestedSums) -> Expr:
+    return as_fraction(form, sums.facts.about(from_sympy(form)), frozenset())
+
+
+def _collected(form: Expr, sums: NestedSums, sizes_apart: bool = True) -> Expr:
+    terms = linear_parts(form, lambda atom: isinstance(atom, Opaque) and not (sizes_apart and _is_size(atom)), False)
+    return sympy.Add(*(sympy.Mul(_whole(scale, sums), core) for core, scale in terms.items()))
 
 
 def _is_size(atom: Opaque) -> bool:
@@ -90,7 +102,7 @@ def lettered(formula: Node, model: PlateModel, taken: Sequence[str]) -> Node:
 
 
 def _letter(body: Node, span: IndexRange, model: PlateModel, held: frozenset[str], taken: Sequence[str]) -> str:
-    places = (pair for each in elements_in(body) for pair in axes_at(each, model))
+    places = (pair for each in elements_in(body) for pair in model.axes_at(each))
     own = [axis.index for at, axis in places if at == Name(span.index)]
     alike = [axis.index for each in model.axes.values() for axis in each if axis.high == span.high]
     return next((each for each in (*own, *alike) if each not in held), fresh_letter({*held, *taken}))

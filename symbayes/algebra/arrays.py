@@ -37,7 +37,7 @@ class ArrayFacts:
 
     def __init__(self, model: PlateModel, *formulas: Node) -> None:
         self.model = model
-        self.ranges = {span.index: span for span in free_ranges(Group("()", formulas), model)}
+        self.ranges = {span.index: span for span in model.free_ranges(Group("()", formulas))}
         by_laws = (fact for law in model.laws for fact in (*ranges_of(law), *support_of(law)))
         self.stated = tuple(dict.fromkeys(fact for fact in (*model.facts, *by_laws) if not has_operator(fact)))
         ends = (each.span for each in walk(Group("()", formulas)) if isinstance(each, Reduction) and each.op == "sum")
@@ -55,7 +55,7 @@ class ArrayFacts:
     def _existing(self, formulas: Iterable[Node]) -> Iterator[Node]:
         """y[2, j] has a value only if there are two groups."""
         for part in (each for formula in formulas for each in outermost(formula, (Indexed, Choice))):
-            for at, axis in axes_at(part, self.model) if isinstance(part, Indexed) else ():
+            for at, axis in self.model.axes_at(part) if isinstance(part, Indexed) else ():
                 if {*names(at, axis)} <= {*self.model.sizes}:
                     yield from (relation(axis.low, "<=", at), relation(at, "<=", axis.high))
 
@@ -68,7 +68,7 @@ class ArrayFacts:
         return self._known[elements]
 
     def _instances(self, fact: Node, elements: frozenset[Indexed]) -> Iterator[Node]:
-        letters = {Name(span.index) for span in free_ranges(fact, self.model)}
+        letters = {Name(span.index) for span in self.model.free_ranges(fact)}
         for pattern in (each for each in elements_in(fact) if letters == {*each.indices}):
             for each in sorted((each for each in elements if each.base == pattern.base), key=repr):
                 if len(letters) == len(each.indices):
@@ -93,31 +93,6 @@ class ArrayFacts:
             return False
         low, high = (own.low, own.high) if own else (place, place)
         return all(a == b or self.sign(b - a).nonnegative for a, b in ((span.low, low), (high, span.high)))
-
-
-def free_ranges(formula: Node, model: PlateModel) -> tuple[IndexRange, ...]:
-    """What each free index runs over. One that stands on no element runs as the axis with its letter does."""
-    free = [name for name in names(formula) if name not in model.sizes]
-    found: dict[str, IndexRange] = {}
-
-    def look(part: Node, bound: frozenset[str]) -> None:
-        for at, axis in axes_at(part, model) if isinstance(part, Indexed) else ():
-            if isinstance(at, Name) and at.id in free and bound.isdisjoint(names(at, axis)):
-                found.setdefault(at.id, replace(axis, index=at.id))
-        for child in part.children():
-            look(child, bound | {part.span.index} if isinstance(part, Reduction) and child is part.body else bound)
-
-    look(formula, frozenset())
-    for axis in (axis for each in model.axes.values() for axis in each if axis.index in free):
-        found.setdefault(axis.index, axis)
-    return tuple(sorted(found.values(), key=lambda span: not found.keys().isdisjoint(names(span))))
-
-
-def axes_at(each: Indexed, model: PlateModel) -> Iterator[tuple[Node, IndexRange]]:
-    """Each index of an element, with its range there: that of j in y[2, j] may be 1..m[2]."""
-    axes = model.axes[each.base]
-    places = {axis.index: at for axis, at in zip(axes, each.indices, strict=True)}
-    return ((places[axis.index], axis.map(lambda end: put(end, places))) for axis in axes)
 
 
 def ranges_of(law: PlateLaw) -> tuple[Node, ...]:

@@ -13,7 +13,7 @@ from typing import TypeAlias
 import sympy
 
 from symbayes.algebra.arranging import NotExpressible, from_sympy
-from symbayes.algebra.arrays import ArrayFacts, free_ranges
+from symbayes.algebra.arrays import ArrayFacts
 from symbayes.algebra.bridge import FUNCTIONS, Expr, Opaque, opaque, symbols_of, to_sympy
 from symbayes.algebra.deltas import as_deltas, delta, is_indicator, joined_deltas, sides_of
 from symbayes.algebra.equality import canonical
@@ -109,7 +109,7 @@ class NestedSums:
     def _stated_values(self) -> dict[str, Node]:
         """Of the names that a fact such as `K = 3` fixes."""
         equations = (each.terms for each in self.facts.stated if isinstance(each, Rel) and each.ops == ("=",))
-        scalars = (pair for pair in equations if not free_ranges(Group("()", pair), self.facts.model))
+        scalars = (pair for pair in equations if not self.facts.model.free_ranges(Group("()", pair)))
         return {name.id: value for name, value in scalars if isinstance(name, Name)}
 
     def gathered(self, form: Expr) -> Node:
@@ -134,7 +134,7 @@ class NestedSums:
             self.facts.ranges[GROUP] = groups
             known = [Fact(each, "!=") for formula in defined for each in self._divided_by(formula, groups)]
             for fact in (each for each in self.facts.stated if isinstance(each, Rel) and each.ops != ("in",)):
-                match free_ranges(fact, self.facts.model):
+                match self.facts.model.free_ranges(fact):
                     case (span,) if (span.low, span.high) == (groups.low, groups.high):
                         gap = self.form(put(fact.terms[0] - fact.terms[1], {span.index: Name(GROUP)}))
                         known.append(Fact(-gap if "<" in fact.ops[0] else gap, fact.ops[0].replace("<", ">")))
@@ -375,7 +375,7 @@ class NestedSums:
     def _constrain(self) -> None:
         """Solves each stated equation, such as Σ a[k] = 0, for one of its sums."""
         for fact in (each for each in self.facts.stated if isinstance(each, Rel) and each.ops == ("=",)):
-            spans = tuple(map(self._fresh, typed := free_ranges(fact, self.facts.model)))
+            spans = tuple(map(self._fresh, typed := self.facts.model.free_ranges(fact)))
             letters = {old.index: Name(new.index) for old, new in zip(typed, spans, strict=True)}
             gap = self.form(put(fact.terms[0] - fact.terms[1], letters))
             totals = (atom for atom in symbols_of(gap) if isinstance(atom, Opaque) and is_sum(atom.node))

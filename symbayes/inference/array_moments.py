@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from math import factorial
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import sympy
 from sympy.utilities.iterables import multiset_partitions
@@ -28,11 +28,26 @@ from symbayes.model.plates.indices import put
 from symbayes.model.plates.model import PlateLaw, PlateModel, elements_in
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.relations import closed
-from symbayes.syntax.tree import ONE, Call, Indexed, IndexRange, Name, Node, Operator, Reduction, add, multiply, node
+from symbayes.syntax.tree import (
+    ONE,
+    Call,
+    Indexed,
+    IndexRange,
+    Name,
+    Node,
+    Num,
+    Operator,
+    Pow,
+    Reduction,
+    add,
+    multiply,
+    node,
+)
 from symbayes.syntax.walk import has_operator, mentions, names, outermost, substitute, walk
 
 # E[formula] of one variable with this family, and the conditions under which it exists.
 ElementMean: TypeAlias = Callable[[Node, Node, Call], tuple[Node, tuple[Node, ...]]]
+T = TypeVar("T")
 _MOST_FACTORS = 6
 _VALUE = "value?"  # no user can type it
 
@@ -85,7 +100,7 @@ class ArrayMoments:
 
     def _require_polynomial(self, formula: Node) -> None:
         """Before anything cancels, as a random count of 0 would in N/N."""
-        for divisor in (each for each in divisors_in(formula) if mentions(each, self.random)):
+        for divisor in (each for each in divisors_in(formula) if letters_of(self.sums.form(each)) & {*self.random}):
             laws = (law for law in self.laws if mentions(divisor, [law.name]))
             is_whole = any(fact.name == "integer" for law in laws for fact in support_of(law) if isinstance(fact, Call))
             if is_whole or any(isinstance(part, Reduction) for part in walk(divisor)):
@@ -106,8 +121,10 @@ class ArrayMoments:
         variable, family = law.variable, law.written.name
         if mentions(law.written, [law.name]):
             raise unsolved("symbayes cannot average over {}, whose elements depend on each other.", variable)
-        if law.statement.given or family in ("density", "pmf", "Multinomial", "Dirichlet"):
+        if law.statement.given or family in ("density", "pmf", "Dirichlet"):
             raise unsolved("Beside indices, symbayes cannot average over this kind of law of {}.", variable)
+        if family == "Multinomial" and not law.written.args[1:]:
+            raise unsolved("Say how many draws {} counts, as in Multinomial(N, p[k] for k in 1..K).", variable)
         ends = [[(span.low, span.high) for span in each] for each in (law.spans, self._axes(law))]
         if (
             not isinstance(variable, Name | Indexed)
@@ -123,7 +140,8 @@ class ArrayMoments:
     def _axes(self, law: PlateLaw) -> Iterator[IndexRange]:
         axes = self.model.axes.get(law.name, ())
         letters = {axis.index: Name(span.index) for axis, span in zip(axes, law.spans, strict=False)}
-        return (axis.map(lambda end: put(end, letters)) for axis in axes)
+        rows = axes[:-1] if law.written.name == "Multinomial" else axes
+        return (axis.map(lambda end: put(end, letters)) for axis in rows)
 
     def _over(self, law: PlateLaw, form: Expr, steps: list[Step]) -> Expr:
         """The mean over one law, given the others."""
@@ -146,9 +164,11 @@ class ArrayMoments:
             variable = self._variable_in(from_sympy(factor), law)
             functions[variable] = functions.get(variable, 1) * factor
         constant = from_sympy(functions.pop(None, sympy.S.One))
-        if len(functions) > _MOST_FACTORS:
-            raise unsolved("symbayes averages products of up to {} sums, and this has more.", str(_MOST_FACTORS))
         factors = [(variable, from_sympy(each)) for variable, each in functions.items() if variable]
+        if law.written.name == "Multinomial":
+            factors = [(variable, variable) for variable, each in factors for _ in range(_degree(each, variable))]
+        if len(factors) > _MOST_FACTORS:
+            raise unsolved("symbayes averages products of up to {} sums, and this has more.", str(_MOST_FACTORS))
         cumulants: dict[tuple[int, ...], Node] = {}
         terms = []
         for blocks in multiset_partitions(list(range(len(factors)))):
@@ -172,14 +192,12 @@ class ArrayMoments:
     def _cumulant(self, law: PlateLaw, factors: Sequence[tuple[Node, Node]], steps: list[Step]) -> Node:
         """The joint cumulant of functions of elements, which is 0 unless the elements are one."""
         first = factors[0][0]
-        functions = [substitute(function, {variable: first}) for variable, function in factors]
-        terms = []
-        for blocks in multiset_partitions(list(range(len(factors)))):
-            means = (self._of_element(law, first, multiply(functions[k] for k in each), steps) for each in blocks)
-            terms.append(node((-1) ** (len(blocks) - 1) * factorial(len(blocks) - 1)) * multiply(means))
         places = [each.indices for each, _ in factors if isinstance(each, Indexed)]
-        same = (delta(*pair) for other in places[1:] for pair in zip(places[0], other, strict=True))
-        return multiply((*same, from_sympy(self.sums.form(add(terms)))))
+        if law.written.name == "Multinomial":
+            return _of_counts(law, places)
+        functions = [substitute(function, {variable: first}) for variable, function in factors]
+        value = _from_means(functions, lambda block: self._of_element(law, first, multiply(block), steps))
+        return _coinciding(places) * from_sympy(self.sums.form(value))
 
     def _of_element(self, law: PlateLaw, variable: Node, function: Node, steps: list[Step]) -> Node:
         letters = dict(zip(names(*law.variable.children()), getattr(variable, "indices", ()), strict=True))
@@ -213,6 +231,41 @@ class ArrayMoments:
             return add(mass * put(at_value, {_VALUE: node(value)}) for value, mass in listing)
         assert law.density is not None and isinstance(variable, Indexed)
         return Reduction("sum", law.density * at_value, replace(self.model.labels[variable.base], index=_VALUE))
+
+
+def _from_means(items: Sequence[T], mean: Callable[[list[T]], Node]) -> Node:
+    """A joint cumulant, from the means of products."""
+    return add(
+        node((-1) ** (len(blocks) - 1) * factorial(len(blocks) - 1))
+        * multiply(mean([items[k] for k in block]) for block in blocks)
+        for blocks in multiset_partitions(list(range(len(items))))
+    )
+
+
+def _coinciding(places: Sequence[tuple[Node, ...]]) -> Node:
+    return multiply(delta(*pair) for other in places[1:] for pair in zip(places[0], other, strict=True))
+
+
+def _of_counts(law: PlateLaw, places: Sequence[tuple[Node, ...]]) -> Node:
+    """The joint cumulant of multinomial counts: that of the indicators of one draw, times the number of draws."""
+    letters = names(*law.variable.children())
+    draws, vector = law.written.args[0], law.vector
+    assert vector is not None
+
+    def of_draw(block: list[tuple[Node, ...]]) -> Node:
+        return _coinciding(block) * put(vector.body, dict(zip(letters, block[0], strict=True)))
+
+    total = put(draws, dict(zip(letters[:-1], places[0], strict=False)))
+    return _coinciding([place[:-1] for place in places]) * total * _from_means(places, of_draw)
+
+
+def _degree(function: Node, variable: Node) -> int:
+    match function:
+        case Pow(base, Num(power)) if base == variable and power % 1 == 0:
+            return int(power)
+    if function != variable:
+        raise unsolved("Of multinomial counts, symbayes averages only polynomials.")
+    return 1
 
 
 def _children_first(model: PlateModel) -> list[PlateLaw]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from random import Random
 
-from symbayes.algebra.arrays import free_ranges, ranges_of, support_of
+from symbayes.algebra.arrays import ranges_of, support_of
 from symbayes.errors import LimitError
 from symbayes.model.plates.model import PlateModel, elements_in
 from symbayes.syntax.evaluation import Environment, Undefined, Value, as_node, value
@@ -27,10 +27,10 @@ class SmallArrays:
         facts += (fact for law in drawn for fact in support_of(law))
         left_out = [law.name for law in model.laws if law not in drawn]
         facts += (fact for law in model.laws for fact in ranges_of(law) if not mentions(fact, left_out))
-        self.free = free_ranges(claim, model)
-        letters = {span.index for each in (claim, *facts) for span in free_ranges(each, model)}
+        self.free = model.free_ranges(claim)
+        letters = {span.index for each in (claim, *facts) for span in model.free_ranges(each)}
         self.narrowing = [each for each in facts if mentions(each, letters) and not any(elements_in(each))]
-        self.facts = {each: free_ranges(each, model) for each in facts if each not in self.narrowing}
+        self.facts = {each: model.free_ranges(each) for each in facts if each not in self.narrowing}
         arguments = [name for law in model.laws for name in law.arguments if name not in left_out]
         spans = (part for each in (claim, *facts) for part in walk(each) if isinstance(part, IndexRange))
         self.sizes = [*model.sizes, *(end.id for span in spans for end in span.children() if isinstance(end, Name))]
@@ -47,7 +47,7 @@ class SmallArrays:
             try:
                 env = self._drawn(random, largest)
                 for meaning in self.meanings if env else ():
-                    for at in places(free_ranges(meaning, self.model), env):
+                    for at in places(self.model.free_ranges(meaning), env):
                         value(meaning, env.given(at))
                 found = [at for at in places(self.free, env) if self._is_allowed(env.given(at))] if env else []
             except (Undefined, LimitError):

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from symbayes.model.statements import Statement
-from symbayes.syntax.reading.drafts import Gather, NestedRange, Subscript
-from symbayes.syntax.tree import Add, Call, Group, Indexed, Name, Node, Operator
-from symbayes.syntax.walk import walk
+from symbayes.syntax.reading.drafts import Gather, NestedRange, Subscript, ranges_in
+from symbayes.syntax.tree import Add, Call, Group, Indexed, Name, Node, Operator, Rel
+from symbayes.syntax.walk import has_operator, walk
 
 
 def has_plates(statements: Sequence[Statement]) -> bool:
@@ -15,6 +15,8 @@ def has_plates(statements: Sequence[Statement]) -> bool:
     if any(each.kind == "estimate" and each.typed == "EM" for each in stated):
         return True
     laws = [each for each in stated if each.kind == "law"]
+    if _sums_over_groups(stated) and (laws or not any(has_operator(root) for each in stated for root in each.nodes)):
+        return True
     estimates = [part for each in stated if each.kind == "estimate" for part in each.parts]
     has_prior = any(isinstance(law.nodes[0], Name) for law in laws)
     if (estimates or has_prior) and any(_is_lag(part) for law in laws for part in law.parts):
@@ -30,6 +32,21 @@ def _is_compound(part: Node) -> bool:
     if isinstance(part, Indexed):
         return any(isinstance(each, Group | Indexed) for each in walk(part.index))
     return isinstance(part, Gather) and part.op == "each"
+
+
+def _sums_over_groups(stated: Sequence[Statement]) -> bool:
+    """Whether a label with `g[i] in 1..K` is compared with an index that runs, as in 1(g[i] = k) for k in 1..K."""
+    parts = [part for each in stated for part in each.parts]
+    letters = {span.index for each in stated for span in ranges_in(each.span)}
+    letters.update(part.index for part in parts if isinstance(part, Gather) and part.index and part.op != "list")
+    labels, compared = set(), set()
+    for part in parts:
+        match part:
+            case Rel((Indexed(base), Group("{}", (Gather("list"),))), ("in",)):
+                labels.add(base)
+            case Rel((Indexed(base), Name(letter)) | (Name(letter), Indexed(base)), ("=",)) if letter in letters:
+                compared.add(base)
+    return bool(labels & compared) and all(each.kind in ("law", "fact", "prove", "find") for each in stated)
 
 
 def _is_lag(part: Node) -> bool:

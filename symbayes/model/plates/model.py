@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
+from symbayes.model.plates.indices import put
 from symbayes.model.statements import Statement
 from symbayes.syntax.tree import Call, Indexed, IndexRange, Name, Node, Reduction, element
 from symbayes.syntax.walk import names, walk
@@ -78,14 +79,30 @@ class PlateModel:
         """The name with the letters of its own axes."""
         return element(name, *(Name(axis.index) for axis in self.axes.get(name, ())))
 
+    def axes_at(self, each: Indexed) -> Iterator[tuple[Node, IndexRange]]:
+        """Each index of an element, with its range there: that of j in y[2, j] may be 1..m[2]."""
+        axes = self.axes[each.base]
+        places = {axis.index: at for axis, at in zip(axes, each.indices, strict=True)}
+        return ((places[axis.index], axis.map(lambda end: put(end, places))) for axis in axes)
+
     def free_ranges(self, formula: Node) -> tuple[IndexRange, ...]:
-        """What each free index of a formula runs over, in order of appearance."""
-        free, found = names(formula), dict[str, IndexRange]()
-        for each in elements_in(formula):
-            for at, axis in zip(each.indices, self.axes[each.base], strict=True):
-                if isinstance(at, Name) and at.id in free and at.id not in self.sizes:
+        """What each free index of a formula runs over, in order of appearance.
+
+        One that stands on no element, as k in 1(g[i] = k), runs as the axis with its letter does.
+        """
+        free, found = {*names(formula)} - {*self.sizes}, dict[str, IndexRange]()
+
+        def look(part: Node, bound: frozenset[str]) -> None:
+            for at, axis in self.axes_at(part) if isinstance(part, Indexed) else ():
+                if isinstance(at, Name) and at.id in free and bound.isdisjoint(names(at, axis)):
                     found.setdefault(at.id, replace(axis, index=at.id))
-        return tuple(found.values())
+            for child in part.children():
+                look(child, bound | {part.span.index} if isinstance(part, Reduction) and child is part.body else bound)
+
+        look(formula, frozenset())
+        for axis in (axis for each in self.axes.values() for axis in each if axis.index in free):
+            found.setdefault(axis.index, axis)
+        return tuple(sorted(found.values(), key=lambda span: not found.keys().isdisjoint(names(span))))
 
     @property
     def sizes(self) -> tuple[str, ...]:

@@ -53,8 +53,10 @@ class Estimators:
             return [*names(*(target for goal in self.stated for target in goal.targets))]
         model, hats = self.model, [part for asked in asked_in(self.goal) for part in walk(asked) if is_hat(part)]
         known = {*self.problem.data, *model.constants, *model.sizes, *model.labels}
+        known.update(names(*(arg for law in model.laws if law.vector for arg in law.written.args[:-1])))
         known.update(plate.index for plate in self.problem.scope.plates)
-        found = [name for hat in hats for name in names(hat) if name not in known]
+        indices = names(*(each.index for each in elements_in(*hats)))
+        found = [name for name in names(*hats) if name not in (*known, *indices)]
         for law in (each for each in model.laws if each.name in self.observed):
             rows = {Name(span.index) for span in law.spans}
             covariates = [each.base for each in elements_in(law.written) if rows <= {*each.indices}]
@@ -78,7 +80,7 @@ class Estimators:
             raise NoAnswer(
                 Status.UNSOLVED, say("{} has no closed form to average. {}", call("hat", target), result.reason)
             )
-        self.conditions += [each for each in result.conditions if not mentions(each, self.observed)]
+        self.conditions += result.conditions
         working = () if self.stated or self._known else solution.steps
         self.steps.append(Step(say("The estimator:"), equal(call("hat", target), result.formula), steps=working))
         self._known[target] = result.formula

@@ -1,10 +1,11 @@
 """E, Var, Cov, Bias and MSE in a plate model."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache
 
 from symbayes.algebra.arranging import from_sympy
-from symbayes.algebra.array_formulas import divisor_conditions, tidiest, with_definitions_shown
+from symbayes.algebra.array_formulas import divisor_conditions, shortest, tidiest, with_definitions_shown
 from symbayes.algebra.arrays import ArrayFacts
 from symbayes.algebra.nested_sums import NestedSums, divisors_in
 from symbayes.derivation.builder import NoAnswer, chain, unsolved
@@ -21,6 +22,7 @@ from symbayes.solving.plates.estimators import Estimators, observed_in, with_anc
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import (
+    ONE,
     Alias,
     Call,
     IndexRange,
@@ -39,6 +41,7 @@ from symbayes.syntax.walk import (
     literal,
     mentions,
     names,
+    rewrite,
     substitute,
     walk,
     without_aliases,
@@ -76,14 +79,21 @@ class Averager:
         self.problem, self.model, self.estimators = problem, problem.plates, Estimators(problem, goal)
         self.steps: list[Step] = self.estimators.steps
         self._needs: list[Node] = []
+        self._averaged: set[str] = set()
 
     def shown(self, formula: Node) -> Node:
         return with_definitions_shown(formula, self.model)
 
     def conditions(self) -> tuple[Node, ...]:
-        facts = ArrayFacts(self.model)
-        needs = dict.fromkeys((*self.estimators.conditions, *self._needs))
-        return tuple(each for each in needs if not facts.follows(each))
+        """Those on the constants, less any that the rest imply."""
+        observed = self.estimators.observed
+        wanted = (each for each in (*self.estimators.conditions, *self._needs) if not mentions(each, observed))
+        kept = {without_aliases(each): each for each in reversed([*wanted]) if not mentions(each, self._averaged)}
+        for meaning in [*kept]:
+            others = (each for each in kept if each != meaning)
+            if ArrayFacts(replace(self.model, facts=(*self.model.facts, *others))).follows(meaning):
+                del kept[meaning]
+        return tuple(reversed(kept.values()))
 
     def worked_out(self, formula: Node, bound: Mapping[str, IndexRange] | None = None) -> Node:
         """`bound` has the ranges of the sums that the formula stands in."""
@@ -107,7 +117,7 @@ class Averager:
         sums = NestedSums(self.model, formula)
         found = tidiest(sums.form(formula), sums, self.problem.order)
         self._require_divisors(sums, formula)
-        return min(formula, found, key=lambda each: len([*walk(each)]))
+        return shortest(found, formula)
 
     def _moment(self, asked: Operator, bound: Mapping[str, IndexRange]) -> Node:
         if not all(isinstance(each, Name) and self.model.law_of(each.id) for each in asked.given):
@@ -141,7 +151,9 @@ class Averager:
             Step(say("The bias is the mean less the target.{}", verdict), chain(label, difference, found))
         )
         if asked.name == "MSE":
-            found = moments.tidiest(moments.sums.form(from_sympy(moments.covariance(of, of) + offset**2)))
+            spread = moments.covariance(of, of)
+            parts = moments.tidiest(spread) + (found**2 if literal(found) != 0 else 0)
+            found = shortest(moments.tidiest(moments.sums.form(parts)), parts)
             claim = chain(
                 Alias(asked, moments.label("E", (of - target) ** 2)), moments.label("Var", of) + label**2, found
             )
@@ -169,12 +181,14 @@ class Averager:
     def _keep(self, moments: ArrayMoments, *formulas: Node) -> None:
         self.steps += [step for step in moments.steps if step not in self.steps]
         self._needs += moments.conditions
+        self._averaged.update(moments.random)
         for formula in formulas:
             self._require_divisors(moments.sums, formula)
 
     def _require_divisors(self, sums: NestedSums, formula: Node) -> None:
         """What cancels must not be 0."""
-        own = [each for each in divisors_in(without_aliases(formula)) if not mentions(each, self.estimators.observed)]
+        outside = rewrite(formula, lambda part: ONE if isinstance(part, Alias) and is_hat(part.shown) else part)
+        own = [each for each in divisors_in(outside) if not mentions(each, self._averaged)]  # an estimator has its own
         self._needs += divisor_conditions(own, sums, self.problem.order)
 
 
