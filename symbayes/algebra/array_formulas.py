@@ -10,7 +10,8 @@ from symbayes.algebra.bridge import Expr, Opaque, opaque, symbols_of
 from symbayes.algebra.deltas import is_indicator, sides_of
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.linearity import linear_parts
-from symbayes.algebra.nested_sums import GROUP, NestedSums, as_expr, is_sum, letters_of
+from symbayes.algebra.nested_sums import GROUP, NestedSums
+from symbayes.algebra.sum_atoms import as_expr, is_sum, letters_of
 from symbayes.algebra.textbook import as_fraction
 from symbayes.model.plates.indices import fresh_letter, length, put
 from symbayes.model.plates.model import PlateModel, elements_in
@@ -122,11 +123,11 @@ def _by_label(part: Node, model: PlateModel) -> Node:
 
 def divisor_conditions(divisors: Sequence[Node], sums: NestedSums, order: Sequence[str], *defined: Node) -> list[Node]:
     """That no factor of the divisors is 0, and that no group is empty where a form has divided by its size."""
-    model, found = sums.facts.model, []
+    model, found = sums.facts.model, list[Node]()
     own = [each for each in divisors if not sums.has_label(each)]
     for divisor, groups in sums.unsure_divisors(*defined):
         letters = (axis.index for each in model.axes.values() for axis in each if axis.high == groups.high)
-        own.append(put(divisor, {GROUP: Name(next(letters, fresh_letter(order)))}))
+        own.append(put(divisor, {GROUP: Name(min(letters, default=fresh_letter(order)))}))
     for factor in (from_sympy(each, order) for divisor in own for each in sums.factors(divisor)):
         if not (known := sums.facts.sign(factor)).nonzero:
             shown, op = lettered(factor, model, order), ">" if known.nonnegative else "!="

@@ -1,6 +1,6 @@
 """What a plate model says of its arrays and indices: their ranges, and the signs that follow."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from symbayes.algebra.bridge import to_sympy
@@ -49,15 +49,8 @@ class ArrayFacts:
         self.labels = {**dict(_finite_ranges(for_all, whole)), **model.labels}
         spans = {*(axis for each in model.axes.values() for axis in each), *model.labels.values()}
         filled = (fact for span in spans for fact in (relation(span.low, "<=", span.high), call("integer", span.high)))
-        self._all = (*self.stated, *sorted(filled, key=repr), *self._existing(formulas))
+        self._all = (*self.stated, *sorted(filled, key=repr), *existence(Group("()", formulas), model))
         self._known: dict[frozenset[Indexed], Facts] = {}
-
-    def _existing(self, formulas: Iterable[Node]) -> Iterator[Node]:
-        """y[2, j] has a value only if there are two groups."""
-        for part in (each for formula in formulas for each in outermost(formula, (Indexed, Choice))):
-            for at, axis in self.model.axes_at(part) if isinstance(part, Indexed) else ():
-                if {*names(at, axis)} <= {*self.model.sizes}:
-                    yield from (relation(axis.low, "<=", at), relation(at, "<=", axis.high))
 
     def about(self, *formulas: Node) -> Facts:
         """The facts, with those that hold for every element stated for the elements in the formulas."""
@@ -93,6 +86,14 @@ class ArrayFacts:
             return False
         low, high = (own.low, own.high) if own else (place, place)
         return all(a == b or self.sign(b - a).nonnegative for a, b in ((span.low, low), (high, span.high)))
+
+
+def existence(formula: Node, model: PlateModel) -> Iterator[Node]:
+    """What the sizes must satisfy for its elements to exist: y[2, j] needs two groups."""
+    for part in (each for each in outermost(formula, (Indexed, Choice)) if isinstance(each, Indexed)):
+        for at, axis in model.axes_at(part):
+            if {*names(at, axis)} <= {*model.sizes}:
+                yield from (relation(axis.low, "<=", at), relation(at, "<=", axis.high))
 
 
 def ranges_of(law: PlateLaw) -> tuple[Node, ...]:

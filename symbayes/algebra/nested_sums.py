@@ -20,6 +20,17 @@ from symbayes.algebra.equality import canonical
 from symbayes.algebra.factoring import factored, factors, is_zero
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import Fact, Facts, sign
+from symbayes.algebra.sum_atoms import (
+    OPEN,
+    as_expr,
+    closed_sum,
+    divisors_in,
+    evaluated_parts,
+    is_free,
+    is_sum,
+    letters_of,
+    with_own_letters,
+)
 from symbayes.model.plates.indices import length, put, shift_of
 from symbayes.model.plates.model import PlateModel, elements_in
 from symbayes.syntax.tree import (
@@ -47,7 +58,6 @@ from symbayes.syntax.walk import (
     literal,
     mentions,
     names,
-    rewrite,
     substitute,
     walk,
     without_aliases,
@@ -55,8 +65,6 @@ from symbayes.syntax.walk import (
 
 Spans: TypeAlias = tuple[IndexRange, ...]  # of nested sums, the outermost first
 
-# No user can type these: the indices of sums as they were read, while they are open, and in the normal form.
-_READ, OPEN, _CLOSED = "@", "#", "$"
 GROUP = OPEN + "0"  # the index of any group, in `divisors`
 _FEW, _SEVERAL, _PASSES = 2, 12, 4
 
@@ -90,7 +98,7 @@ class NestedSums:
 
     def form(self, formula: Node) -> Expr:
         """Raises NotExpressible where it divides by zero."""
-        found = self._normal(_with_own_letters(without_aliases(formula)))
+        found = self._normal(with_own_letters(without_aliases(formula)))
         for _ in range(_PASSES):  # what cancels in one pass may let a sum be worked out in the next
             found, before = self._normal(from_sympy(found)), found
             if found == before:
@@ -144,7 +152,7 @@ class NestedSums:
 
     def _divided_by(self, formula: Node, groups: IndexRange) -> Iterator[Expr]:
         """The factors of the divisors in each sum over all the groups."""
-        for part in _evaluated(_with_own_letters(without_aliases(formula))):
+        for part in evaluated_parts(with_own_letters(without_aliases(formula))):
             if isinstance(part, Reduction) and tuple(part.span.children()) == (groups.low, groups.high):
                 for divisor in divisors_in(put(part.body, {part.span.index: Name(GROUP)})):
                     yield from self.factors(divisor)
@@ -155,9 +163,7 @@ class NestedSums:
 
     def has_label(self, formula: Node) -> bool:
         """Whether it depends on the group of a row, and so is split by group."""
-        return any(
-            each.base in self.facts.labels and _is_free(each) for each in elements_in(_with_own_letters(formula))
-        )
+        return any(each.base in self.facts.labels and is_free(each) for each in elements_in(with_own_letters(formula)))
 
     def opened(self, product: Expr, letters: Sequence[str] | None = None) -> tuple[Spans, Expr]:
         """A product as one nested sum, of its sums that mention the `letters`. With none, of its outermost sums."""
@@ -235,7 +241,7 @@ class NestedSums:
                 return canonical(FUNCTIONS[name](*map(self._normal, args)), self.facts.about(formula))
             case Reduction("prod" | "min" | "max" | "median" as op, body, IndexRange() as span):
                 fresh = self._fresh(span)
-                return _closed(op, self._normal(put(body, {span.index: Name(fresh.index)})), fresh)
+                return closed_sum(op, self._normal(put(body, {span.index: Name(fresh.index)})), fresh)
             case Indexed(base):
                 return opaque(element(base, *(from_sympy(to_sympy(at)) for at in formula.indices)))
         return to_sympy(formula) if not any(formula.children()) else opaque(formula)
@@ -286,7 +292,7 @@ class NestedSums:
             return [atom.node for atom in symbols_of(factor) if isinstance(atom, Opaque)]
 
         parts = (part for factor in sympy.Mul.make_args(product) for part in looked_into(factor))
-        labels = {each for each in elements_in(*parts, *spans) if each.base in self.facts.labels and _is_free(each)}
+        labels = {each for each in elements_in(*parts, *spans) if each.base in self.facts.labels and is_free(each)}
         if not labels:
             return None
         label = min(labels, key=lambda each: (len([*walk(each)]), repr(each)))
@@ -358,13 +364,14 @@ class NestedSums:
         own = tuple(span for span in spans if span.index in linked)
         inside = [each for each in parts if linked & letters_of(each)]
 
-        def weight(span: IndexRange) -> tuple[bool, int, int]:
+        def weight(span: IndexRange) -> tuple[bool, int, int, int]:
             held = [each for each in inside if span.index in letters_of(each)]
             is_group = any(Name(span.index) in sides_of(each) for each in held)
-            return is_group, sum(bool(each.as_base_exp()[1].is_negative) for each in held), len(held)
+            rows = (each for each in elements_in(*map(from_sympy, held)) if each.indices[0] == Name(span.index))
+            return is_group, sum(bool(each.as_base_exp()[1].is_negative) for each in held), len(held), len([*rows])
 
         def around(span: IndexRange) -> Expr:
-            return self._constrained(_closed("sum", self._nested(inside, tuple(s for s in own if s != span)), span))
+            return self._constrained(closed_sum("sum", self._nested(inside, tuple(s for s in own if s != span)), span))
 
         roots = [span for span in own if linked.isdisjoint(names(span))]
         most = max(map(weight, roots))
@@ -390,69 +397,13 @@ class NestedSums:
     def _constrained(self, total: Expr) -> Expr:
         if not (isinstance(total, Opaque) and self._constraints):
             return total
-        places = sorted({at for each in elements_in(total.node) for at in each.indices if _is_free(at)}, key=repr)
+        places = sorted({at for each in elements_in(total.node) for at in each.indices if is_free(at)}, key=repr)
         for spans, pattern, meaning in self._constraints:
             for chosen in permutations(places, len(spans)):
                 letters: Mapping[str, Node] = {span.index: at for span, at in zip(spans, chosen, strict=True)}
                 if as_expr(put(pattern, letters)) == total and all(map(self.facts.is_within, chosen, spans)):
                     return as_expr(put(meaning, letters))
         return total
-
-
-def letters_of(expr: Expr) -> frozenset[str]:
-    """The free names of a form."""
-    return frozenset().union(*(atom.names if isinstance(atom, Opaque) else [atom.name] for atom in symbols_of(expr)))
-
-
-def divisors_in(formula: Node) -> Iterator[Node]:
-    """What must not be 0 for it to have a value, outside the cases of an `if`."""
-    for part in _evaluated(formula):
-        if isinstance(part, Div) and literal(part.bottom) is None:
-            yield part.bottom
-        elif isinstance(part, Pow) and (literal(part.exponent) or 0) < 0:
-            yield part.base
-
-
-def _evaluated(formula: Node) -> Iterator[Node]:
-    yield formula
-    for child in () if isinstance(formula, Choice) else formula.children():
-        yield from _evaluated(child)
-
-
-def as_expr(formula: Node) -> Expr:
-    """A part of a form, back from the tree. Its atoms are left as they are, but for the order of their factors."""
-    atoms: dict[Node, Expr] = {}
-
-    def hidden(part: Node) -> Node:
-        if isinstance(part, Reduction) and isinstance(part.span, IndexRange):
-            atom = opaque(replace(part, body=from_sympy(as_expr(part.body))))
-        elif isinstance(part, Choice) or is_indicator(part) or (isinstance(part, Call) and part.name not in FUNCTIONS):
-            atom = opaque(delta(*sides) if (sides := sides_of(opaque(part))) else part)
-        else:
-            return part if isinstance(part, Indexed) else part.map(hidden)
-        atoms[Name(atom.name)] = atom
-        return Name(atom.name)
-
-    return to_sympy(hidden(formula), atoms)
-
-
-def _closed(op: str, body: Expr, span: IndexRange) -> Expr:
-    """The atom of a sum. Its index is named after its depth, so that it is the same whatever stands around it."""
-    tree = from_sympy(body)
-    inner = (part.span.index for part in walk(tree) if isinstance(part, Reduction))
-    letter = f"{_CLOSED}{1 + max((int(each[1:]) for each in inner if each[0] == _CLOSED), default=0)}"
-    return as_expr(Reduction(op, put(tree, {span.index: Name(letter)}), replace(span, index=letter)))
-
-
-def _with_own_letters(formula: Node) -> Node:
-    def renamed(part: Node) -> Node:
-        if not (isinstance(part, Reduction) and isinstance(part.span, IndexRange)):
-            return part
-        inner = (each.span.index for each in walk(part.body) if isinstance(each, Reduction))
-        letter = f"{_READ}{1 + max((int(each[1:]) for each in inner if each[0] == _READ), default=0)}"
-        return Reduction(part.op, put(part.body, {part.span.index: Name(letter)}), replace(part.span, index=letter))
-
-    return rewrite(formula, renamed)
 
 
 def _factors(form: Expr) -> list[tuple[Expr, int]]:
@@ -471,14 +422,6 @@ def _once(factor: Expr) -> Expr:
 
 def _has_index(atom: Expr) -> bool:
     return isinstance(atom, Opaque) or atom.name[0] == OPEN
-
-
-def _is_free(part: Node) -> bool:
-    return all(name[0] not in (_READ, _CLOSED) for name in names(part))
-
-
-def is_sum(part: Node | None) -> bool:
-    return isinstance(part, Reduction) and part.op == "sum" and isinstance(part.span, IndexRange)
 
 
 def _is_sum_of_fractions(atom: Expr) -> bool:

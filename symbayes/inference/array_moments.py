@@ -20,7 +20,8 @@ from symbayes.algebra.arrays import FINITE, ArrayFacts, ranges_of, support_of
 from symbayes.algebra.bridge import Expr, Opaque
 from symbayes.algebra.deltas import delta
 from symbayes.algebra.linearity import linear_parts
-from symbayes.algebra.nested_sums import NestedSums, divisors_in, letters_of
+from symbayes.algebra.nested_sums import NestedSums
+from symbayes.algebra.sum_atoms import divisors_in, letters_of
 from symbayes.derivation.builder import chain, unsolved
 from symbayes.derivation.step import Step
 from symbayes.model.families.construction import build_law
@@ -180,7 +181,9 @@ class ArrayMoments:
     def _variable_in(self, factor: Node, law: PlateLaw) -> Node | None:
         if not mentions(factor, [law.name]):
             return None
-        first, *others = {each for each in elements_in(factor) if each.base == law.name} or {Name(law.name)}
+        first, *others = {
+            each for each in walk(factor) if isinstance(each, Name | Indexed) and names(each)[:1] == (law.name,)
+        }
         if others or any(mentions(each, [law.name]) for each in outermost(factor, (Reduction,))):
             whole = lettered(factor, self.model, self.order)
             shown = Name(law.name) if any(not name[0].isalpha() for name in names(whole)) else whole

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.array_formulas import divisor_conditions, tidiest, written
-from symbayes.algebra.nested_sums import NestedSums, is_sum
+from symbayes.algebra.nested_sums import NestedSums
+from symbayes.algebra.sum_atoms import is_sum
 from symbayes.derivation.builder import chain
 from symbayes.derivation.result import Counterexample, Solution, Status
 from symbayes.derivation.step import Step, under
@@ -18,7 +19,7 @@ from symbayes.syntax.chances import clauses
 from symbayes.syntax.evaluation import Undefined, Value, as_node, value
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import Alias, Name, Node, Reduction, Rel, equal, relation
-from symbayes.syntax.walk import literal, names, outermost, without_aliases
+from symbayes.syntax.walk import literal, names, outermost
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,10 @@ class ArrayClaim:
         """Nothing is proved until some arrays are seen to satisfy the assumptions and to give the claim a value."""
         model = self.problem.plates
         assert model is not None
-        sums = NestedSums(model, self.claim)
+        sums = NestedSums(model, self.goal.claim, self.claim)
         proofs = [self._proof(link, sums) for link in clauses([self.claim])]
         needs = divisor_conditions((), sums, self.problem.order, self.claim)
-        arrays, has_value = SmallArrays(model, without_aliases(self.claim), self.conditions, self.meanings), False
+        arrays, has_value = SmallArrays(model, self.goal.claim, self.claim, self.conditions, self.meanings), False
         for env, at in arrays.trials():
             try:
                 for side in (side for link in clauses([self.claim]) for side in link.children()):
@@ -67,7 +68,8 @@ class ArrayClaim:
         (left, right), (op,), order = link.terms, link.ops, self.problem.order
         gap = right - left if "<" in op else left - right
         if "=" in op and op != "!=" and sums.is_zero(gap):
-            return [*self._expansions(link, sums), Step(say("The two sides are equal."), link)]
+            steps = self._expansions(link, sums)
+            return steps if steps and steps[-1].claim == link else [*steps, Step(say("The two sides are equal."), link)]
         if op == "=":
             return None
         for formula in (tidiest(sums.form(gap), sums, order), from_sympy(sums.form(gap), order), gap):

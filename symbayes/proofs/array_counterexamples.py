@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from random import Random
 
-from symbayes.algebra.arrays import ranges_of, support_of
+from symbayes.algebra.arrays import existence, ranges_of, support_of
 from symbayes.errors import LimitError
 from symbayes.model.plates.model import PlateModel, elements_in
 from symbayes.syntax.evaluation import Environment, Undefined, Value, as_node, value
@@ -18,17 +18,22 @@ _ATTEMPTS, _MOST_CELLS = 25, 400
 
 
 class SmallArrays:
-    """`conditions` must hold too, and the `meanings` must have values, at every index."""
+    """For a claim as it was `typed`, and with its means worked out.
 
-    def __init__(self, model: PlateModel, claim: Node, conditions: Sequence[Node], meanings: Sequence[Node]) -> None:
-        self.model, self.claim, self.meanings = model, claim, meanings
-        facts = [*model.facts, *conditions]
+    The `conditions` must hold too, and the `meanings` must have values, at every index.
+    """
+
+    def __init__(
+        self, model: PlateModel, typed: Node, claim: Node, conditions: Sequence[Node], meanings: Sequence[Node]
+    ) -> None:
+        self.model, self.meanings = model, meanings
+        facts = [*model.facts, *conditions, *(each for each in existence(typed, model) if names(each))]
         drawn = [law for law in model.laws if mentions(Group("()", (claim, *facts)), [law.name])]
         facts += (fact for law in drawn for fact in support_of(law))
         left_out = [law.name for law in model.laws if law not in drawn]
         facts += (fact for law in model.laws for fact in ranges_of(law) if not mentions(fact, left_out))
-        self.free = model.free_ranges(claim)
-        letters = {span.index for each in (claim, *facts) for span in model.free_ranges(each)}
+        self.free = model.free_ranges(Group("()", (typed, claim)))
+        letters = {span.index for each in (typed, claim, *facts) for span in model.free_ranges(each)}
         self.narrowing = [each for each in facts if mentions(each, letters) and not any(elements_in(each))]
         self.facts = {each: model.free_ranges(each) for each in facts if each not in self.narrowing}
         arguments = [name for law in model.laws for name in law.arguments if name not in left_out]
@@ -88,7 +93,7 @@ class SmallArrays:
         axes = self.model.axes.get(name, ())
         found: dict[tuple[Value, ...], Value] = {}
         for at in places(axes, env):
-            place, own = tuple(at.values()), []
+            place, own = tuple(at.values()), list[tuple[Node, dict[str, Value]]]()
             for fact in (each for each in due if not any(isinstance(part, Reduction) for part in walk(each))):
                 match [*{each for each in elements_in(fact)}]:
                     case [] if not axes:

@@ -20,7 +20,22 @@ from symbayes.syntax.reading.arrays import ArrayResolver
 from symbayes.syntax.reading.drafts import INDICES, Gather, Subscript, Superscript, ranges_in, spelling
 from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.relations import elementary
-from symbayes.syntax.tree import TWO, ZERO, Call, Group, Indexed, IndexRange, Logic, Name, Node, Pow, Rel, Text, element
+from symbayes.syntax.tree import (
+    TWO,
+    ZERO,
+    Call,
+    Group,
+    Indexed,
+    IndexRange,
+    Logic,
+    Name,
+    Node,
+    Operator,
+    Pow,
+    Rel,
+    Text,
+    element,
+)
 from symbayes.syntax.walk import CONSTANTS, has_operator, mentions, names, rewrite, walk
 
 _GOALS = ("estimate", "find", "prove", "plot")
@@ -263,7 +278,10 @@ class _Reader:
                 found[typed] = Plot((first,))
             else:
                 with located(self.text, statement.at):
-                    if isinstance(first, Rel | Logic) != (statement.kind == "prove"):
+                    is_claim = isinstance(first, Rel | Logic) or (
+                        isinstance(first, Operator) and first.name == "independent"
+                    )
+                    if is_claim != (statement.kind == "prove"):
                         raise SymbayesError("find takes a quantity, and prove a claim with two sides.")
                 found[typed] = (Prove if statement.kind == "prove" else Find)(first, typed)
         if not found:

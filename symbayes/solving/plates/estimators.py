@@ -2,6 +2,7 @@
 
 from collections.abc import Set
 from dataclasses import replace
+from functools import cached_property
 
 from symbayes.algebra.arrays import ranges_of
 from symbayes.derivation.builder import NoAnswer, unsolved
@@ -18,6 +19,8 @@ from symbayes.syntax.walk import is_hat, mentions, names, substitute, walk
 
 
 class Estimators:
+    """For one goal. Each is derived once, and adds its `steps` and `conditions`."""
+
     def __init__(self, problem: Problem, goal: Goal) -> None:
         assert problem.plates is not None
         self.problem, self.model, self.goal = problem, problem.plates, goal
@@ -37,26 +40,33 @@ class Estimators:
                 return Alias(hat, put(self._formula(substitute(target, {own: member})), letters))
         return Alias(hat, self._formula(target))
 
-    def held(self, target: Node | None = None, with_estimates: bool = True) -> set[str]:
-        """The variables that stay at their true values while the data vary. Random effects do not."""
-        scalars = (law.name for law in self.model.laws if not law.spans)
-        wanted = {
-            *scalars,
-            *(names(target) if target else ()),
-            *self._unknowns() * (with_estimates or bool(self.stated)),
-        }
+    @cached_property
+    def held(self) -> set[str]:
+        """The variables that stay at their true values, in a goal about an estimator. Random effects do not."""
+        parts = [part for asked in asked_in(self.goal) for part in walk(asked)]
+        properties = [part for part in parts if isinstance(part, Call) and part.name in ("Bias", "MSE")]
+        if not (properties or self._hats):
+            return set()
+        wanted = {law.name for law in self.model.laws if not law.spans}
+        wanted.update(names(*(target for each in properties for target in each.args[1:])))
+        wanted.update(self._unknowns() if self._hats or self.stated else ())
         return {name for name in with_ancestors(wanted - {*self.observed}, self.model) if self.model.law_of(name)}
+
+    @property
+    def _hats(self) -> list[Node]:
+        return [part for asked in asked_in(self.goal) for part in walk(asked) if is_hat(part)]
 
     def _unknowns(self) -> list[str]:
         """With no `estimate`, the parameters of the observations that are neither known nor one for each of them."""
         if self.stated:
             return [*names(*(target for goal in self.stated for target in goal.targets))]
-        model, hats = self.model, [part for asked in asked_in(self.goal) for part in walk(asked) if is_hat(part)]
+        model, hats = self.model, self._hats
         known = {*self.problem.data, *model.constants, *model.sizes, *model.labels}
         known.update(names(*(arg for law in model.laws if law.vector for arg in law.written.args[:-1])))
         known.update(plate.index for plate in self.problem.scope.plates)
+        parameters = {name for law in model.laws for name in law.arguments} - {*model.sizes}
         indices = names(*(each.index for each in elements_in(*hats)))
-        found = [name for name in names(*hats) if name not in (*known, *indices)]
+        found = [name for name in names(*hats) if name in parameters and name not in (*model.constants, *indices)]
         for law in (each for each in model.laws if each.name in self.observed):
             rows = {Name(span.index) for span in law.spans}
             covariates = [each.base for each in elements_in(law.written) if rows <= {*each.indices}]

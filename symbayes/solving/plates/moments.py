@@ -6,8 +6,9 @@ from functools import lru_cache
 
 from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.array_formulas import divisor_conditions, shortest, tidiest, with_definitions_shown
-from symbayes.algebra.arrays import ArrayFacts
-from symbayes.algebra.nested_sums import NestedSums, divisors_in
+from symbayes.algebra.arrays import ArrayFacts, existence
+from symbayes.algebra.nested_sums import NestedSums
+from symbayes.algebra.sum_atoms import divisors_in
 from symbayes.derivation.builder import NoAnswer, chain, unsolved
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step, under
@@ -15,10 +16,11 @@ from symbayes.errors import SymbayesError
 from symbayes.inference.array_moments import ArrayMoments
 from symbayes.model.families.construction import build_law
 from symbayes.model.plates.model import elements_in
-from symbayes.model.problem import Find, Goal, Problem
+from symbayes.model.problem import Find, Goal, Problem, asked_in
 from symbayes.model.read import read_problem
 from symbayes.solving.dispatch import solve
 from symbayes.solving.plates.estimators import Estimators, observed_in, with_ancestors
+from symbayes.syntax.evaluation import Environment, holds
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import (
@@ -32,7 +34,9 @@ from symbayes.syntax.tree import (
     Node,
     Operator,
     Reduction,
+    Rel,
     call,
+    relation,
 )
 from symbayes.syntax.vocabulary import FUNCTIONS
 from symbayes.syntax.walk import (
@@ -80,6 +84,9 @@ class Averager:
         self.steps: list[Step] = self.estimators.steps
         self._needs: list[Node] = []
         self._averaged: set[str] = set()
+        for each in elements_in(*asked_in(goal)):
+            if any(not names(fact) and not holds(fact, Environment({})) for fact in existence(each, self.model)):
+                raise SymbayesError(f"{plain(each)} does not exist: an index is outside its range.")
 
     def shown(self, formula: Node) -> Node:
         return with_definitions_shown(formula, self.model)
@@ -87,13 +94,22 @@ class Averager:
     def conditions(self) -> tuple[Node, ...]:
         """Those on the constants, less any that the rest imply."""
         observed = self.estimators.observed
-        wanted = (each for each in (*self.estimators.conditions, *self._needs) if not mentions(each, observed))
+        wanted = (
+            self._plainer(each) for each in (*self.estimators.conditions, *self._needs) if not mentions(each, observed)
+        )
         kept = {without_aliases(each): each for each in reversed([*wanted]) if not mentions(each, self._averaged)}
         for meaning in [*kept]:
             others = (each for each in kept if each != meaning)
             if ArrayFacts(replace(self.model, facts=(*self.model.facts, *others))).follows(meaning):
                 del kept[meaning]
         return tuple(reversed(kept.values()))
+
+    def _plainer(self, condition: Node) -> Node:
+        match condition:
+            case Rel((left, right), (op,)) if literal(right) is None and op != "in":
+                sums = NestedSums(self.model, condition)
+                return shortest(condition, relation(tidiest(sums.form(left - right), sums, self.problem.order), op, 0))
+        return condition
 
     def worked_out(self, formula: Node, bound: Mapping[str, IndexRange] | None = None) -> Node:
         """`bound` has the ranges of the sums that the formula stands in."""
@@ -108,7 +124,7 @@ class Averager:
             case Operator(name) if name in _MOMENTS:
                 return self._moment(formula, bound)
             case Operator(name) | Call(name) if name not in FUNCTIONS:
-                raise unsolved("symbayes has no method for {} in a model with several indices.", name)
+                raise unsolved("symbayes has no method for `{}` in a model with several indices.", name)
             case Alias(shown, meaning):
                 return Alias(shown, self.worked_out(meaning, bound))
         return formula.map(lambda child: self.worked_out(child, bound))
@@ -126,9 +142,9 @@ class Averager:
             asked = Operator(
                 "E", (call("indicator", Logic("and", asked.args) if asked.args[1:] else asked.args[0]),), asked.given
             )
-        fixed = {*names(*asked.given), *(self.estimators.held() if any(map(is_hat, walk(asked))) else ())}
+        fixed = {*names(*asked.given), *self.estimators.held}
         first, *others = args = [self.worked_out(each, bound) for each in asked.args]
-        moments = self._moments(args, fixed, bound)
+        moments = self._moments(asked, args, fixed, bound)
         form = moments.mean(first) if asked.name == "E" else moments.covariance(first, (*others, first)[0])
         self._keep(moments, *args)
         return moments.tidiest(form)
@@ -141,8 +157,7 @@ class Averager:
                 raise SymbayesError(f"Say what is estimated, as in {asked.name}(T, mu[k]) or {asked.name}(hat(mu[k])).")
         if mentions(target, self.estimators.observed):
             raise SymbayesError(f"The target {plain(target)} of {asked.name} holds data. Put the estimator first.")
-        has_hat = any(map(is_hat, walk(asked)))
-        moments = self._moments([of, target], self.estimators.held(target, has_hat), bound)
+        moments = self._moments(asked, [of, target], self.estimators.held, bound)
         offset = moments.sums.form(from_sympy(moments.mean(of)) - target)
         found = moments.tidiest(offset)
         verdict = " It is zero, so the estimator is unbiased." * (literal(found) == 0)
@@ -163,12 +178,14 @@ class Averager:
         self._keep(moments, of)
         return found
 
-    def _moments(self, formulas: list[Node], fixed: set[str], bound: Mapping[str, IndexRange]) -> ArrayMoments:
+    def _moments(
+        self, asked: Node, formulas: list[Node], fixed: set[str], bound: Mapping[str, IndexRange]
+    ) -> ArrayMoments:
         if self.model.likelihoods:
             raise unsolved("A mean needs laws, and this model has a likelihood that was typed directly.")
         for fact in (each for each in self.model.facts if mentions(each, bound) and not any(elements_in(each))):
             raise unsolved("{} is about an index that a sum runs over. Give the sum another letter.", fact)
-        sums = NestedSums(self.model, *formulas)
+        sums = NestedSums(self.model, asked, *formulas)
         sums.facts.ranges |= bound
         moments = ArrayMoments(sums, fixed, element_mean, self.problem.order)
         wanted = with_ancestors(set(names(*formulas)) - fixed, self.model, fixed)
