@@ -81,7 +81,7 @@ def _about_means(total: Expr, sums: NestedSums) -> Iterator[Node]:
         if power == 2 and span.index in letters_of(base):
             rest = body / base**2
             sizes = [length(base.node.span)] if isinstance(base, Opaque) and is_sum(base.node) else []  # type: ignore[attr-defined]
-            for scale in dict.fromkeys((*map(sums.form, sizes), 1 / rest, sympy.S.One)):
+            for scale in dict.fromkeys((*map(sums.form, sizes), rest.as_numer_denom()[1], sympy.S.One)):
                 weight, value = from_sympy(rest * scale**2), from_sympy(base / scale)
                 if (weights := sums.form(Reduction("sum", weight, span))) != 0:
                     mean = from_sympy(sums.form(Reduction("sum", weight * value, span)) / weights)

@@ -27,7 +27,7 @@ from symbayes.syntax.tree import (
     node,
     relation,
 )
-from symbayes.syntax.walk import has_operator, literal, names, outermost, walk
+from symbayes.syntax.walk import has_operator, literal, names, outermost, substitute, walk
 
 FINITE = ("Bernoulli", "Categorical")  # the families whose values are labels
 
@@ -38,7 +38,7 @@ class ArrayFacts:
     def __init__(self, model: PlateModel, *formulas: Node) -> None:
         self.model = model
         self.ranges = {span.index: span for span in model.free_ranges(Group("()", formulas))}
-        by_laws = (fact for law in model.laws for fact in (*ranges_of(law), *support_of(law)))
+        by_laws = (fact for law in model.laws for fact in (*ranges_of(law, model), *support_of(law)))
         self.stated = tuple(dict.fromkeys(fact for fact in (*model.facts, *by_laws) if not has_operator(fact)))
         ends = (each.span for each in walk(Group("()", formulas)) if isinstance(each, Reduction) and each.op == "sum")
         whole = (*model.sizes, *(end.id for span in ends for end in span.children() if isinstance(end, Name)))
@@ -96,8 +96,18 @@ def existence(formula: Node, model: PlateModel) -> Iterator[Node]:
                 yield from (relation(axis.low, "<=", at), relation(at, "<=", axis.high))
 
 
-def ranges_of(law: PlateLaw) -> tuple[Node, ...]:
-    """What the arguments of a law must satisfy."""
+def ranges_of(law: PlateLaw, model: PlateModel) -> tuple[Node, ...]:
+    """What the arguments of a law must satisfy. Where a random label picks one, all must."""
+    letters: dict[Node, Node] = {
+        at: Name(axis.index)
+        for each in elements_in(law.written)
+        for at, axis in model.axes_at(each)
+        if isinstance(at, Indexed) and model.law_of(at.base)
+    }
+    return tuple(substitute(fact, letters) for fact in _ranges(law))
+
+
+def _ranges(law: PlateLaw) -> tuple[Node, ...]:
     if vector := law.vector:
         if law.written.name == "Dirichlet":
             return (relation(vector.body, ">", 0),)

@@ -134,7 +134,7 @@ class ArrayMoments:
         ):
             raise unsolved("symbayes needs a law for each element of {}, and a fixed number of them.", Name(law.name))
         others = ArrayFacts(replace(self.model, laws=tuple(each for each in self.laws if each.name in law.arguments)))
-        for fact in (each for each in ranges_of(law) if mentions(each, self.random)):
+        for fact in (each for each in ranges_of(law, self.model) if mentions(each, self.random)):
             if not others.follows(closed(fact)):
                 raise unsolved("The law of {} needs {}, which the other laws do not ensure.", variable, fact)
 

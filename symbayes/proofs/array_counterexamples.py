@@ -31,7 +31,7 @@ class SmallArrays:
         drawn = [law for law in model.laws if mentions(Group("()", (claim, *facts)), [law.name])]
         facts += (fact for law in drawn for fact in support_of(law))
         left_out = [law.name for law in model.laws if law not in drawn]
-        facts += (fact for law in model.laws for fact in ranges_of(law) if not mentions(fact, left_out))
+        facts += (fact for law in model.laws for fact in ranges_of(law, model) if not mentions(fact, left_out))
         self.free = model.free_ranges(Group("()", (typed, claim)))
         letters = {span.index for each in (typed, claim, *facts) for span in model.free_ranges(each)}
         self.narrowing = [each for each in facts if mentions(each, letters) and not any(elements_in(each))]
@@ -95,7 +95,7 @@ class SmallArrays:
         for at in places(axes, env):
             place, own = tuple(at.values()), list[tuple[Node, dict[str, Value]]]()
             for fact in (each for each in due if not any(isinstance(part, Reduction) for part in walk(each))):
-                match [*{each for each in elements_in(fact)}]:
+                match [*set(elements_in(fact))]:
                     case [] if not axes:
                         own.append((fact, {}))
                     case [only] if only.base == name and len(due[fact]) == len(place) == len(names(only.index)):

@@ -115,7 +115,7 @@ def test_equal(text):
         COUNT + "prove sum(c[k] for k in 2..K) = n",
         "prove sum(sum(y[k, j] for j in 1..m)^2 for k in 1..K) = sum(sum(y[k, j] for k in 1..K)^2 for j in 1..m)",
         "prove sum(sum(y[k, j]*y[j, k] for j in 1..K) for k in 1..K) = sum(sum(y[k, j]^2 for j in 1..K) for k in 1..K)",
-        "assume sum(b[1, j] for j in 1..m) = 0; assume b[k, j] > -9 for k in 1..K; prove sum(b[k, j] for j in 1..m) = 0",
+        "assume sum(b[1, j] for j in 1..m) = 0; assume b[k, j]<9 for k in 1..K; prove sum(b[k, j] for j in 1..m) = 0",
     ],
 )
 def test_not_equal(text):

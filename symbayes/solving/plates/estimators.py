@@ -70,7 +70,9 @@ class Estimators:
         for law in (each for each in model.laws if each.name in self.observed):
             rows = {Name(span.index) for span in law.spans}
             covariates = [each.base for each in elements_in(law.written) if rows <= {*each.indices}]
-            counts = names(*(fact for fact in ranges_of(law) if isinstance(fact, Call) and fact.name == "integer"))
+            counts = names(
+                *(fact for fact in ranges_of(law, model) if isinstance(fact, Call) and fact.name == "integer")
+            )
             found += [name for name in law.arguments if name not in (*known, *covariates, *counts)]
         return [*dict.fromkeys(found)]
 
