@@ -31,6 +31,8 @@ def count(values: Mapping[str, Any]) -> int:
 
 def as_fraction(number: Any) -> Fraction:
     """A float counts as the decimal that it prints as: 0.1 is 1/10."""
+    if isinstance(number, str) and any(map(str.isalpha, number.lower().replace("e", ""))):
+        raise SymbayesError(f"The data have the word {number!r} for a number. Words can be an index, as in mu[g[i]].")
     return (
         Fraction(int(number.numerator), int(number.denominator))
         if isinstance(number, Rational)

@@ -8,7 +8,7 @@ from typing import NoReturn
 import sympy
 from sympy import oo
 
-from symbayes.algebra.bridge import Expr, settled, symbol, symbols_of
+from symbayes.algebra.bridge import Expr, piecewise, settled, symbol, symbols_of
 from symbayes.algebra.integrals.incomplete import incomplete_integrals, of_cdf, recentred
 from symbayes.algebra.integrals.kernel import ONE, ZERO, Kernel, kernel_of
 from symbayes.algebra.integrals.kinks import Kink, comparisons_in, first_kink
@@ -177,7 +177,7 @@ def _around(
         if outside:
             raise Unworkable("whether it converges depends on where its formula changes") from None
         raise
-    value = sympy.Piecewise(*((part.value, case) for part, case in cases), (split.value, True))
+    value = piecewise(*((part.value, case) for part, case in cases), (split.value, sympy.true))
     return replace(total([*(part for part, _ in cases), split]), value=value)
 
 
