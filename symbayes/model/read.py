@@ -11,7 +11,6 @@ from symbayes.model.problem import Problem
 from symbayes.model.splitting import statements_of
 from symbayes.model.statements import Reading
 from symbayes.model.views import whole_problem
-from symbayes.syntax.reading.scope import Scope
 
 
 def read_problem(text: str, folder: Path | None = None) -> Problem:
@@ -31,8 +30,7 @@ def read_problem(text: str, folder: Path | None = None) -> Problem:
         )
     title = titles[0] or None if titles else None
     if estimates_tables(reading.statements):
-        stated = [each for each in reading.statements if each.kind != "data"]
-        return table_problem(Contents(text, title, Scope(), stated, Path()), reading.statements)
+        return table_problem(text, title, reading.statements)
     if has_plates(reading.statements):
         return plate_problem(text, title, reading.statements)
     return whole_problem(Contents(text, title, scope_of(reading, text), reading.statements, folder or Path()))

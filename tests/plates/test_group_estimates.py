@@ -112,6 +112,12 @@ def test_an_empty_group_keeps_its_prior():
     assert flat(on_data(text, y=[4], g=[2])) == pytest.approx([1, 2, 1.5, 7 / 3])
 
 
+def test_two_members_are_compared_by_their_own_posteriors():
+    text = "h[k] ~ Binomial(m[k], p[k]) for k in 1..K; p[k] ~ Beta(1, 1); find P(p[1] > p[3] | h), E[p[2] - p[1] | h]"
+    chance = stats.beta(4, 8).expect(stats.beta(2, 4).cdf)
+    assert flat(on_data(text, h=[3, 5, 1], m=[10, 10, 4])) == pytest.approx([chance, 1 / 6])
+
+
 PLATE = "y[k, j] ~ Normal(mu[k], s^2) for k in 1..K, j in 1..m; "
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from symbayes.model.statements import Statement
 from symbayes.syntax.reading.drafts import Gather, NestedRange, Subscript, ranges_in
 from symbayes.syntax.tree import Add, Call, Group, Indexed, Name, Node, Operator, Rel
-from symbayes.syntax.walk import has_operator, walk
+from symbayes.syntax.walk import has_operator, literal, walk
 
 
 def has_plates(statements: Sequence[Statement]) -> bool:
@@ -24,8 +24,14 @@ def has_plates(statements: Sequence[Statement]) -> bool:
     parameters = {part.base for law in laws for part in walk(law.nodes[-1]) if isinstance(part, Indexed)}
     asked = (part for each in stated if each.kind == "find" for part in each.parts if _is_posterior(part))
     members = (*estimates, *(part for each in asked for part in walk(next(each.children()))))
-    moving = (each for each in members if isinstance(each, Indexed) and isinstance(each.index, Name))
-    return any(each.base in parameters for each in moving)
+    # An element at a number, of a sample of a stated size, is one of a few plain variables.
+    endless = {
+        part.base
+        for law in laws
+        if isinstance(part := law.nodes[0], Indexed) and not (law.span and literal(law.span.high))
+    }
+    elements = (each for each in members if isinstance(each, Indexed) and each.base in parameters)
+    return any(isinstance(each.index, Name) or each.base in endless for each in elements)
 
 
 def _is_compound(part: Node) -> bool:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
-from symbayes.errors import SymbayesError
+from symbayes.errors import SymbayesError, TextError
 from symbayes.model.contents import Contents, located
 from symbayes.model.families.law import WEIGHTED
 from symbayes.model.plates.indices import fresh_letter, fresh_name
@@ -14,6 +15,7 @@ from symbayes.model.statements import Statement
 from symbayes.model.symbols import parents_first
 from symbayes.syntax.chances import both, conjuncts
 from symbayes.syntax.printing import plain
+from symbayes.syntax.reading.missing import cannot
 from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.tree import (
     DEFAULT_SPAN,
@@ -43,12 +45,15 @@ def estimates_tables(statements: Sequence[Statement]) -> bool:
     return any(isinstance(target, Operator) for each in statements if each.kind == "estimate" for target in each.nodes)
 
 
-def table_problem(contents: Contents, parsed: Sequence[Statement]) -> Problem:
-    """`contents` has all the statements but the data."""
+def table_problem(text: str, title: str | None, parsed: Sequence[Statement]) -> Problem:
+    asked_for = [each for each in parsed if each.kind == "estimate"]
+    are_tables = all(getattr(target, "name", "") == "P" for each in asked_for for target in each.nodes)
+    if not are_tables or all(each.kind != "network" for each in parsed):
+        instead = "its formula in the unknowns or, for a table, the graph: network A -> C"
+        raise TextError(cannot("estimate a probability or a moment", instead), text, asked_for[0].at)
+    contents = Contents(text, title, Scope(), [each for each in parsed if each.kind != "data"], Path())
     goals = contents.estimates
-    with located(contents.text, goals[0].at):
-        if not contents.network or not all(getattr(each, "name", "") == "P" for goal in goals for each in goal.nodes):
-            raise SymbayesError("type its formula in the unknowns or, for a table, give the graph: network A -> C.")
+    with located(text, goals[0].at):
         has_more = contents.facts or contents.laws or contents.structures or contents.definitions or contents.loads
         if has_more or contents.likelihoods or len(goals) < len(contents.goals):
             raise SymbayesError("tables are estimated from a graph, its variables' values and data, with nothing else.")

@@ -14,7 +14,7 @@ from symbayes.model.problem import Estimate, Problem
 from symbayes.model.statements import Statement
 from symbayes.solving.plates.arrays import Arrays, given_formulas
 from symbayes.solving.plates.group import OneGroup, elements_of, keys_of, with_meanings
-from symbayes.solving.plates.results import lifted_conditions, lifted_formula, opening
+from symbayes.solving.plates.results import lifted_conditions, lifted_formula, lifted_steps, opening
 from symbayes.solving.plates.simplex import Simplex, is_on_simplex
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import listed, say
@@ -116,7 +116,7 @@ class Profile:
             list(members.values()),
             [self._member(name) for name in coarser if any(name in law.arguments for law in laws)],
         )
-        self.steps += (step.map(group.lifted) for step in solution.steps)
+        self.steps += lifted_steps(group, solution.steps)
         shared = [name for name, (own, _) in group.inputs.items() if names(own)[0] in coarser]
         if any(mentions(each, shared) for each in solution.results[0].conditions):
             raise unsolved("Whether {} has a maximum depends on other unknowns.", coordinates[0])
@@ -211,9 +211,9 @@ class Profile:
             )
             reason = say("It follows from the estimates that a numeric search finds.")
             return Result(name, Status.IMPLICIT, subject, None, conditions, reason, equal(subject, shown))
-        return Result(
-            name, Status.CLOSED_FORM, subject, formula.meaning if isinstance(formula, Alias) else formula, conditions
-        )
+        while isinstance(formula, Alias):
+            formula = formula.meaning
+        return Result(name, Status.CLOSED_FORM, subject, formula, conditions)
 
     def _in_data(self, formula: Node) -> Node:
         """With the estimates put in, and those that they hold in turn."""
@@ -256,9 +256,14 @@ def _only(law: PlateLaw, name: str) -> Node:
     return first
 
 
-def add_laws(group: OneGroup, laws: Sequence[PlateLaw], level: Sequence[str]) -> dict[str, Node]:
-    """Gives the group the laws of these unknowns. Returns each unknown's element in the group's letters."""
-    members: dict[str, Node] = {level[0]: element(level[0], *group.letters)}
+def add_laws(
+    group: OneGroup, laws: Sequence[PlateLaw], level: Sequence[str], own: slice = slice(None)
+) -> dict[str, Node]:
+    """Gives the group the laws of these unknowns. Returns each unknown's element in the group's letters.
+
+    Where the group is that of several members, `own` picks this one's letters.
+    """
+    members: dict[str, Node] = {level[0]: element(level[0], *group.letters[own])}
     members |= {name: Name(name) for name in level if not group.letters}
     pending = list(laws)
     while pending:
@@ -272,7 +277,7 @@ def add_laws(group: OneGroup, laws: Sequence[PlateLaw], level: Sequence[str]) ->
                     raise unsolved(
                         "The laws have both {} and {}, so they do not fall into groups.", found, members[name]
                     )
-        group.add_law(law, [pairs[letter] for letter in group.letters])
+        group.add_law(law, [pairs.get(letter) for letter in group.letters])
         pending.remove(law)
     return members
 

@@ -64,10 +64,13 @@ class OneGroup:
         self.statements: list[Statement] = []
         self.taken = {*problem.order, *CONSTANTS, *INDICES, *(plate.index for plate in problem.scope.plates)}
 
-    def rows_of(self, spans: Sequence[IndexRange], keys: Sequence[Node]) -> tuple[Rows, dict[str, Node]]:
-        """Those at which the `keys` equal the group's indices, with what becomes of the letters of the `spans`."""
+    def rows_of(self, spans: Sequence[IndexRange], keys: Sequence[Node | None]) -> tuple[Rows, dict[str, Node]]:
+        """Those at which the `keys` equal the group's indices, with what becomes of the letters of the `spans`.
+
+        An index whose key is None is that of another member, and picks nothing here.
+        """
         letters = dict[str, Node]()
-        for key, axis in zip(keys, self.axes, strict=True):
+        for key, axis in ((key, axis) for key, axis in zip(keys, self.axes, strict=True) if key):
             own = next((span for span in spans if key == Name(span.index) and span.index not in letters), None)
             if own and (own.low, own.high) == (axis.low, axis.high):
                 letters[own.index] = Name(axis.index)
@@ -83,7 +86,7 @@ class OneGroup:
         )
         return Rows(tuple(left), tuple(labels)), letters
 
-    def add_law(self, law: PlateLaw, keys: Sequence[Node]) -> None:
+    def add_law(self, law: PlateLaw, keys: Sequence[Node | None]) -> None:
         rows, letters = self.rows_of(law.spans, keys)
         if rows.labels and not rows.spans:
             raise unsolved("The law of {} is given for one label only.", law.variable)
@@ -213,10 +216,13 @@ class OneGroup:
                 return self._reduction(op, body, sizes[high])
             case Alias(Name(name), meaning) if name not in self.inputs and name not in CONSTANTS:
                 shown = name.replace("_value", "").replace("_lag", "L")
-                return Alias(element(shown, *self.letters), self.lifted(meaning))
+                return Alias(element(shown, *self._letters_in(inner := self.lifted(meaning))), inner)
             case Alias(Call("hat", (inner,)), meaning):
                 return Alias(call("hat", self.lifted(inner)), self.lifted(meaning))
         return formula.map(self.lifted)
+
+    def _letters_in(self, formula: Node) -> list[Name]:
+        return [letter for letter in self.letters if mentions(formula, [letter.id])]
 
     def _meant(self, own: Node) -> Node:
         return with_meanings(own, self.meanings)
@@ -225,9 +231,9 @@ class OneGroup:
         inner, chosen = self.lifted(body), [equal(label, Name(letter)) for label, letter in rows.labels]
         if op == "mean":
             mean = self._reduction("sum", body, rows) / size_of(rows, self.letters, self.taken)
-            is_short = isinstance(inner, Indexed) and self.letters and inner.base in self.problem.order
+            is_short = isinstance(inner, Indexed) and self.letters and len(inner.base) == 1
             return (
-                Alias(element(f"{inner.base}bar", *self.letters), mean)
+                Alias(element(f"{inner.base}bar", *self._letters_in(mean)), mean)
                 if isinstance(inner, Indexed) and is_short
                 else mean
             )

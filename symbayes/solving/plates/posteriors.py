@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from symbayes.derivation.builder import NoAnswer, unsolved
-from symbayes.derivation.result import Result, Solution
+from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.stages import Ordinary, Recipe
-from symbayes.model.plates.indices import put
+from symbayes.model.plates.indices import fresh_letter, put
 from symbayes.model.plates.model import PlateLaw, elements_in
 from symbayes.model.problem import Estimate, Find, Problem
 from symbayes.model.questions import WITH_NUISANCE
@@ -16,10 +16,10 @@ from symbayes.numeric.tasks import COMPUTABLE, parts_of
 from symbayes.solving.plates.arrays import Arrays
 from symbayes.solving.plates.estimates import add_laws, level_of, unknowns_of
 from symbayes.solving.plates.group import OneGroup, keys_of
-from symbayes.solving.plates.results import lifted_conditions, lifted_result, mapped, opening
+from symbayes.solving.plates.results import lifted_conditions, lifted_result, lifted_steps, mapped, opening
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Call, Indexed, Name, Node, Operator, element
-from symbayes.syntax.walk import mentions, names, outermost, rewrite, substitute, walk
+from symbayes.syntax.tree import Call, Group, Indexed, Name, Node, Operator, element
+from symbayes.syntax.walk import literal, mentions, names, outermost, rewrite, substitute, walk
 
 _OF_POSTERIOR = ("Posterior", "Prior", "Credible", "BayesEstimate")
 _OF_LIKELIHOOD = ("SE", "WaldInterval")
@@ -57,31 +57,60 @@ def of_one_group(problem: Problem, goal: Find) -> Solution:
             not is_bayesian and not _is_about_likelihood(asked) and _has_random_design(law, problem, level)
         ):
             raise unsolved("That is an average over {}, whose arguments are random too.", law.variable)
-    members = {each for each in outermost(_without_conditions(asked), (Indexed,)) if names(each)[0] in level}
-    if len({keys_of(each) for each in members}) > 1 or any(name not in level for name in wanted):
-        raise unsolved("symbayes answers this for one group at a time.")
-    group = OneGroup(problem, model.axes.get(level[0], ()))
-    own = add_laws(group, laws, level)
+    members = [each for each in outermost(_without_conditions(asked), (Indexed,)) if names(each)[0] in level]
+    if any(name not in level for name in wanted):
+        raise unsolved("symbayes answers this for unknowns that have the same indices.")
+    group, own, at = _group_of(problem, laws, level, list(dict.fromkeys(members)))
     group.add_facts(level, {*unknowns} - {*level})
-    typed = next(iter(members), own[level[0]])
-    at = dict(zip(names(*keys_of(own[names(typed)[0]])), keys_of(typed), strict=True))
-    general = substitute(asked, {each: own[names(each)[0]] for each in members})
+    general = substitute(asked, own)
     ordinary, if_empty = _solved(group, general, laws, level, is_bayesian)
     solution = ordinary.solution
     conditions = lifted_conditions(group, ordinary, if_empty)
     results = tuple(
         _at(replace(lifted_result(group, each), conditions=tuple(conditions)), at, goal) for each in solution.results
     )
-    steps = (*opening(group, list(own.values())), *(step.map(group.lifted) for step in solution.steps))
+    steps = (
+        *opening(group, list(own.values()) or list(map(Name, level))),
+        *lifted_steps(group, solution.steps),
+    )
     recipe = None
-    if solution.results[0].status in COMPUTABLE and not solution.results[0].law:
+    # The formula for several members needs no stage for every combination of groups.
+    is_direct = len(group.axes) > len(model.axes.get(level[0], ())) and solution.results[0].status == Status.DETERMINED
+    if solution.results[0].status in COMPUTABLE and not solution.results[0].law and not is_direct:
         arrays = Arrays(problem)
         outputs = [f"part {place}" for place, _ in enumerate(parts_of(solution.results[0]), 1)]
         arrays.stages.append(group.stage(outputs, ordinary, if_empty))
         chosen = (put(element(each, *group.letters), at) for each in outputs)
-        found = tuple(arrays.fill(arrays.fresh("result"), each, model.free_ranges(typed)) for each in chosen)
+        found = tuple(
+            arrays.fill(arrays.fresh("result"), each, model.free_ranges(Group("()", tuple(members)))) for each in chosen
+        )
         recipe = Recipe(tuple(arrays.stages), {goal.name: found})
     return Solution(say("{}", goal.asked), results, steps, recipe=recipe)
+
+
+def _group_of(
+    problem: Problem, laws: Sequence[PlateLaw], level: Sequence[str], members: Sequence[Node]
+) -> tuple[OneGroup, dict[Node, Node], dict[str, Node]]:
+    """The group, each member in its letters, and the index that the goal has for each letter.
+
+    Members at different numbers, as in p[1] > p[2], are independent. Each then has its own letters and its own laws.
+    """
+    assert problem.plates is not None
+    axes, places = problem.plates.axes.get(level[0], ()), list(dict.fromkeys(map(keys_of, members)))
+    if places[1:] and (len(axes) > 1 or any(literal(index) is None for place in places for index in place)):
+        raise unsolved("Several members must have one index each, which is a number, as in mu[1] - mu[2].")
+    taken = {*problem.order, *(plate.index for plate in problem.scope.plates)}
+    for _ in places[1:]:
+        axes += (replace(axes[0], index=fresh_letter({*taken, *(axis.index for axis in axes)})),)
+    group, own, at = OneGroup(problem, axes), dict[Node, Node](), dict[str, Node]()
+    for number, place in enumerate(places or [()]):
+        general = add_laws(group, laws, level, slice(number, number + 1) if places[1:] else slice(None))
+        for member in (each for each in members if keys_of(each) == place):
+            own[member] = general[names(member)[0]]
+            for letter, index in zip(names(*keys_of(own[member])), place, strict=True):
+                if at.setdefault(letter, index) != index:
+                    raise unsolved("{} is in another group than the rest.", member)
+    return group, own, at
 
 
 def _solved(

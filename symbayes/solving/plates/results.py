@@ -33,6 +33,16 @@ def opening(group: OneGroup, members: Sequence[Node], shared: Sequence[Node] = (
             yield Step(say("It has the observations with {}. Count them.", chosen), equal(size, size.meaning))
 
 
+def lifted_steps(group: OneGroup, steps: Sequence[Step]) -> Iterator[Step]:
+    """After the definition of each group mean that they use."""
+    lifted = [step.map(group.lifted) for step in steps]
+    parts = (part for step in lifted for each in step.flattened() if each.claim for part in walk(each.claim))
+    means = (part for part in parts if isinstance(part, Alias) and getattr(part.shown, "base", "").endswith("bar"))
+    for mean in {each.shown: each for each in means}.values():
+        yield Step(say("For short, write the mean of a group so."), equal(mean, mean.meaning))
+    yield from lifted
+
+
 def lifted_formula(group: OneGroup, formula: Node) -> Node:
     """Raises NoAnswer for a formula that numbers the observations of a group, as the model does not."""
     sizes = {span.high for span in group.spans.values()}

@@ -92,6 +92,8 @@ class TextbookPrinter(Printer):
 
     def on_indexed(self, node: Indexed) -> Printed:
         index = self.subscript(node)
+        if len(node.base) == 4 and node.base.endswith("bar"):  # the mean of a group
+            return self.symbol(node.base[0], "bar", index), ATOM
         return self.symbol(node.base, index=f"({index})" if node.ranked else index), ATOM
 
     def subscript(self, node: Indexed) -> str:
