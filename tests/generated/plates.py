@@ -1,5 +1,6 @@
-"""Draws problems with indexed unknowns: classes, groups, two indices and chains, with priors and shared unknowns."""
+"""Draws problems with indexed unknowns: classes, groups, chains and mixtures, with priors and shared unknowns."""
 
+import re
 from random import Random
 from typing import NamedTuple
 
@@ -52,7 +53,7 @@ class Drawn(NamedTuple):
 
 def draw(seed):
     random = Random(seed)
-    return Drawn("; ".join(random.choice([_groups] * 5 + [_outcomes, _chain])(random)))
+    return Drawn("; ".join(random.choice([_groups] * 5 + [_outcomes, _chain, _mixture])(random)))
 
 
 def _groups(random):
@@ -73,7 +74,7 @@ def _groups(random):
     has_prior, covariate = prior and random.random() < 0.5, x.replace("x", "c")
     is_own = not has_prior and "V" in law and random.random() < 0.3
     shared, target = (own.replace("u", "v"), member.replace("u", "v")) if is_own else ("v", "v")
-    written = law.replace("U*", f"{own}*").replace("U ", f"{own} ").replace("U)", f"{own})").replace("U,", f"{own},")
+    written = re.sub(r"U(?![a-z])", own, law)
     yield f"{x} ~ {written.replace('V', shared).replace('C', covariate)}{ranges}"
     yield from rest
     yield from [f"assume {covariate} > 0"] * ("C" in law)
@@ -84,8 +85,12 @@ def _groups(random):
         yield "find " + random.choice(["E[M | S]", "Var(M | S)", "Posterior(M)"]).replace("M", member).replace(
             "S", seen
         )
-    elif not has_prior and not rest and random.random() < 0.3:
-        yield f"estimate {member}; find {random.choice(['Bias', 'MSE', 'Var'])}(hat({member}))"
+    elif not has_prior and random.random() < 0.25:
+        asked = random.choice([member, *[target + "^2" * ("V^2" in law)] * ("V" in law)])
+        yield f"find {random.choice(['Bias', 'MSE', 'Var'])}(hat({asked}))"
+    elif random.random() < 0.15:
+        total = f"sum({x}{random.choice(['', '^2'])}{ranges or ' for i in 1..n'})"
+        yield f"find {random.choice(['E', 'Var'])}({total.replace(', j in', ' for j in')})"
     else:
         targets = [member, *[target + "^2" * ("V^2" in law)] * ("V" in law and (is_own or random.random() < 0.7))]
         targets += [name for name in ("q[k]", "phi") if rest and name in label and random.random() < 0.7]
@@ -102,6 +107,14 @@ def _outcomes(random):
     questions = [f"E[u[k] | {data}]", f"Var(u[k] | {data})", "Posterior(u)", f"Evidence({data})", "Posterior(u[k])"]
     questions += [f"E[u[1] | {data}]", *["P(x_new = 2 | x)"] * (data == "x")]
     yield f"find {random.choice(questions)}" if prior and random.random() < 0.7 else "estimate u[k]"
+
+
+def _mixture(random):
+    law, _ = random.choice([each for each in LAWS if "C" not in each[0] and "Uniform" not in each[0]])
+    label, own = random.choice([(LABELS[1], "q[k]"), (LABELS[2], "phi")])
+    yield f"{label}; x[i] ~ {re.sub(r'U(?![a-z])', 'u[g[i]]', law).replace('V', 'v')}; assume g hidden"
+    yield from ["assume u[k] > 0"] * ("density" in law)
+    yield f"estimate {own}, u[k]{', v' * ('V' in law)}{'^2' * ('V^2' in law)} by EM"
 
 
 def _chain(random):

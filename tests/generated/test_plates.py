@@ -47,7 +47,7 @@ def assert_evaluates(derivation):
     conditions = [each for result in derivation for each in result.conditions]
     unknowns = {names(result.subject)[0] for result in derivation if result.status == "closed-form"}
     needed = {*names(*(result.formula for result in derivation))}
-    for dataset in islice(Setting(model, letters, conditions).datasets(), 2):
+    for dataset in islice(Setting(model, letters, conditions, [result.formula for result in derivation]).datasets(), 2):
         data = {
             name: listed(each) for name, each in dataset.env.values.items() if name in needed or name not in unknowns
         }
@@ -77,7 +77,7 @@ if __name__ == "__main__":
     for seed in range(*map(int, sys.argv[1:])):
         try:
             outcomes[outcome := tried(seed, steps=True)] += 1
-            if outcome not in SETTLED:
+            if outcome not in (*SETTLED, "iterative"):
                 print(seed, outcome, plates.draw(seed).text, flush=True)
         except Exception as fault:
             outcomes["fault"] += 1

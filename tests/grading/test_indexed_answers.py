@@ -15,6 +15,8 @@ RAGGED = "y[k, j] ~ Poisson(r[k]) for k in 1..K, j in 1..m[k]; estimate r[k]"
 CHAIN = "s[t] ~ Categorical(A[s[t-1], k] for k in 1..K) for t in 2..T; estimate A[j, k]"
 COUNTS = "c ~ Multinomial(p[k] for k in 1..K); p ~ Dirichlet(alpha[k] for k in 1..K); find Posterior(p)"
 RATES = "y[i] ~ Poisson(r[g[i]]); assume g[i] in 1..K; r[k] ~ Gamma(a, rate=b) for k in 1..K; find Posterior(r[k])"
+MIXTURE = "z[i] ~ Bernoulli(w); x[i] ~ Normal(mu if z[i] = 1 else 0, var=v); assume z hidden; estimate w, mu, v by EM"
+TABLE = "network A -> C; A in {yes, no}; C in {no, yes}; estimate P(C = yes | A = yes)"
 TOTAL = "sum(y[i]*1(g[i] = k))"
 
 derived = cache(symbayes.derive)
@@ -50,6 +52,10 @@ derived = cache(symbayes.derive)
         (COUNTS, None, "Dirichlet(alpha_1 + c_1, ..., alpha_K + c_K)", "correct"),
         (COUNTS, None, "Dirichlet(alpha + c - 1)", "incorrect"),
         (COUNTS, None, "Dirichlet(alpha[k] + c[k] for k in 2..K)", "incorrect"),
+        (MIXTURE, "v", "sum(r[i]*(x[i] - mu)^2 + (1 - r[i])*x[i]^2)/n", "correct"),
+        (MIXTURE, "v", "sum(r[i]*(x[i] - hat(mu))^2)/sum(r[i])", "incorrect"),
+        (TABLE, None, "P(C = yes | A = yes) = sum(1(A[i] = yes and C[i] = yes))/sum(1(A[i] = yes))", "correct"),
+        (TABLE, None, "sum(1(A[i] = yes and C[i] = no))/sum(1(A[i] = yes))", "incorrect"),
         (RATES, None, f"Gamma(a + {TOTAL}, b + N_k)", "correct"),
         (RATES, None, f"∝ r[k]^(a + {TOTAL} - 1)*exp(-(b + N_k)*r[k])", "correct"),
         (RATES, None, f"Gamma(a + {TOTAL}, rate=b + n)", "incorrect"),
@@ -68,6 +74,14 @@ def test_a_witness_has_the_data_and_the_index():
 
 def test_working_goes_to_a_person():
     assert symbayes.check_working(derived(DIE), ["theta[k] = N_k/n"]).status == "undecided"
+
+
+def test_a_class_is_marked(tmp_path):
+    (assignment := tmp_path / "die.toml").write_text(f'[[question]]\ncolumn = "q"\nproblem = "{DIE}"\n')
+    (sheet := tmp_path / "class.csv").write_text("name,q\nAda,N_k/n\nBo,1/K\n")
+    outcome = CliRunner().invoke(app, ["grade", str(assignment), str(sheet), "-o", str(marks := tmp_path / "m.csv")])
+    assert outcome.exit_code == 0, outcome.output
+    assert [row.split(",")[2] for row in marks.read_text().splitlines()[1:]] == ["correct", "incorrect"]
 
 
 def test_the_command():

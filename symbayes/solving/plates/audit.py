@@ -1,20 +1,19 @@
 """Hands the results about a plate model to `verify`."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-
+from symbayes.derivation.builder import NoAnswer
 from symbayes.derivation.result import Result, Status
 from symbayes.model.problem import Estimate, Goal
-from symbayes.solving.dispatch import Solved, solve
+from symbayes.solving.dispatch import Solved
+from symbayes.solving.plates.estimators import Estimators
 from symbayes.syntax.evaluation import Unevaluable
-from symbayes.syntax.printing import plain
 from symbayes.syntax.relations import COMPARISONS
-from symbayes.syntax.tree import Call, Node, Rel, equal
+from symbayes.syntax.tree import Call, Derivative, Node, Rel, equal
 from symbayes.syntax.walk import has_operator, is_hat, names, rewrite, walk, without_aliases, without_hats
 from symbayes.verify import Finding
 from symbayes.verify.plates import results
 from symbayes.verify.plates.cells import index_ranges
 from symbayes.verify.plates.datasets import Setting
+from symbayes.verify.plates.estimates import estimate
 from symbayes.verify.plates.estimators import with_estimates
 
 
@@ -24,8 +23,8 @@ def estimators_in(solved: Solved, goal: Goal) -> dict[Node, Node]:
     found: dict[Node, Node] = {}
     for own, solution in pairs:
         for target, result in zip(own.targets if isinstance(own, Estimate) else (), solution.results, strict=False):
-            if result.formula is not None and result.status == Status.CLOSED_FORM:
-                found.setdefault(target, without_aliases(result.formula))
+            if result.formula is not None and result.status in (Status.CLOSED_FORM, Status.ITERATIVE):
+                found.setdefault(without_aliases(target), without_aliases(result.formula))
     return found
 
 
@@ -34,6 +33,8 @@ def finding_on(result: Result, goal: Goal, solved: Solved) -> Finding | None:
         return _finding(result, goal, solved) if result.status != Status.UNSOLVED else None
     except Unevaluable as cause:
         return Finding(result.subject, reason=str(cause))
+    except NoAnswer:
+        return Finding(result.subject, reason="an estimator with no formula")
 
 
 def finding_on_step(claim: Node, conditions: tuple[Node, ...], goal: Goal, solved: Solved) -> Finding | None:
@@ -45,44 +46,49 @@ def finding_on_step(claim: Node, conditions: tuple[Node, ...], goal: Goal, solve
     is_plain = not has_operator(claim) and {*names(claim)} <= {*solved.problem.scope.names, *letters}
     if not (isinstance(claim, Rel) and {*claim.ops} <= COMPARISONS.keys() and is_plain):
         return Finding(claim, reason="with indices, only plain equations and inequalities are tried")
+    if model.hidden and any(isinstance(part, Derivative) for part in walk(claim)):
+        return Finding(claim, reason="a derivative that holds the E-step's quantities still")
     conditions = (*conditions, *(each for result in solution.results for each in result.conditions))
-    return results.step(claim, Setting(model, letters, tuple(dict.fromkeys(map(without_aliases, conditions)))))
+    return results.step(
+        claim, Setting(model, letters, tuple(dict.fromkeys(map(without_aliases, conditions))), (claim,))
+    )
 
 
 def _finding(result: Result, goal: Goal, solved: Solved) -> Finding | None:
     model, subject = solved.problem.plates, without_aliases(result.subject)
     assert model is not None
-    if not isinstance(goal, Estimate) and (hatted := [without_hats(each) for each in walk(subject) if is_hat(each)]):
-        estimates = _estimates_for(hatted, goal, solved)
-    else:
-        estimates = {each: formula for each, formula in estimators_in(solved, goal).items() if _is_of(each, goal)}
+    estimates = {each: formula for each, formula in estimators_in(solved, goal).items() if _is_of(each, goal)}
+    estimators = Estimators(solved.problem, goal)
+
+    def spelt(part: Node) -> Node:
+        return without_aliases(estimators.of(part)) if isinstance(part, Call) and is_hat(part) else part.map(spelt)
 
     def meant(formula: Node) -> Node:
-        return with_estimates(rewrite(without_aliases(formula), _with_target), estimates)
+        formula = rewrite(without_aliases(formula), _with_target)
+        return with_estimates(formula, estimates) if isinstance(goal, Estimate) else spelt(formula)
 
     letters = index_ranges(model, subject, *estimates)
-    also = names(subject, *filter(None, [result.formula]))
+    also = (subject, *filter(None, [result.formula]))
     setting = Setting(model, letters, tuple(map(meant, result.conditions)), also)
     match result.status, result.statement:
-        case Status.CLOSED_FORM, _ if isinstance(goal, Estimate) and result.formula:
-            target = goal.targets[goal.names.index(result.name)]
-            spelt = {each: meant(formula) for each, formula in estimates.items()}
-            return results.estimate(target, spelt, setting, goal.method == "MAP")
+        case Status.CLOSED_FORM | Status.ITERATIVE, _ if isinstance(goal, Estimate) and result.formula:
+            target = without_aliases(goal.targets[goal.names.index(result.name)])
+            formulas = {each: meant(formula) for each, formula in estimates.items()}
+            return estimate(target, formulas, setting, goal.method)
         case Status.DETERMINED, Rel((_, Call()), ("~",)) as law if _is_posterior(subject):
             return results.posterior(law.map(meant), setting)
         case Status.DETERMINED, _ if result.formula is not None and not result.law and not result.is_approximate:
-            parameters = names(*estimates) if any(map(is_hat, walk(subject))) else ()
-            return results.holds_throughout(meant(equal(subject, result.formula)), setting, parameters)
+            return results.holds_throughout(meant(equal(subject, result.formula)), setting, estimators.held)
         case Status.PROVED, _:
-            return results.holds_throughout(meant(subject), setting, names(*estimates))
+            return results.holds_throughout(meant(subject), setting, estimators.held)
         case Status.REFUTED, _:
-            found = results.holds_throughout(meant(subject), setting, names(*estimates))
+            found = results.holds_throughout(meant(subject), setting, estimators.held)
             return None if found and found.fails else Finding(subject, reason="no other counterexample was found")
     raise Unevaluable(f"a result with indices that is {result.status}")
 
 
 def _is_of(target: Node, goal: Goal) -> bool:
-    return isinstance(goal, Estimate) and target in goal.targets
+    return isinstance(goal, Estimate) and target in map(without_aliases, goal.targets)
 
 
 def _is_posterior(subject: Node) -> bool:
@@ -93,13 +99,3 @@ def _with_target(part: Node) -> Node:
     """`Bias(hat(mu[k]))` says what it estimates only until the hat is worked out."""
     is_bare = isinstance(part, Call) and part.name in ("Bias", "MSE") and len(part.args) == 1
     return Call(part.name, (*part.args, without_hats(part.args[0]))) if is_bare and isinstance(part, Call) else part
-
-
-def _estimates_for(hatted: list[Node], goal: Goal, solved: Solved) -> Mapping[Node, Node]:
-    """Those that another goal gives, or else those that it would."""
-    if found := estimators_in(solved, goal):
-        return found
-    model, targets = solved.problem.plates, tuple(dict.fromkeys(hatted))
-    assert model is not None
-    usual = Estimate(targets, tuple(map(plain, targets)), "MAP" if any(map(model.law_of, names(*targets))) else "MLE")
-    return estimators_in(solve(replace(solved.problem, goals=(usual,), data={})), usual)

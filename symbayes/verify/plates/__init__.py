@@ -6,5 +6,6 @@ datasets    exact numbers that the model allows
 walkers     a random walk on the joint density, which climbs it or draws from it
 means       P, E, Var and Cov by such walks
 estimators  what each hat stands for
-results     what each kind of result claims
+results     what posteriors, formulas and steps claim
+estimates   what an estimate claims, or an update of EM
 """

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import TypeAlias
 
 from symbayes.model.families.construction import build_law
@@ -118,15 +119,19 @@ class Cells:
         return found
 
     def law(self, law: PlateLaw, place: Place) -> Law:
-        written, variables = law.written, [law.variable]
+        written, variables, shift = law.written, [law.variable], 0
         if vector := law.vector:
             entries = [{vector.span.index: node(each[vector.span.index])} for each in self._entries(vector, place)]
             written = Call(written.name, (*written.args[:-1], *(put(vector.body, each) for each in entries)))
             if written.name != "Categorical":
                 variables = [put(law.variable, each) for each in entries]
+            else:  # whose values are otherwise counted from 1
+                shift = 1 - int(self._number(next(vector.span.children()), place))
         built = build_law(
             written.map(lambda arg: self.written(arg, place)), tuple(self.written(each, place) for each in variables)
         )
+        if shift:
+            built = built.map(partial(substitute, replacements={built.variable: built.variable + shift}))
         clauses = (each.map(lambda part: self.written(part, place)) for each in law.statement.given)
         return replace(built, clauses=tuple(each for each in clauses if isinstance(each, Keyword)))
 

@@ -15,6 +15,7 @@ from random import Random
 from symbayes.errors import LimitError, SymbayesError
 from symbayes.model.families.law import TRUNCATED, Law
 from symbayes.model.families.quantiles import CALLS
+from symbayes.model.plates.axes import values_of
 from symbayes.model.plates.model import PlateModel
 from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable, Value, holds
 from symbayes.syntax.evaluation.evaluator import roots
@@ -50,9 +51,22 @@ class Setting:
     model: PlateModel
     letters: Mapping[str, IndexRange]  # the ranges of free indices. A condition holds for each of their values
     conditions: Sequence[Node] = ()
-    also: Sequence[str] = ()  # further names that need values
+    formulas: Sequence[Node] = ()  # whose names need values too
     fixed: Mapping[str, Value] = field(default_factory=dict)  # as an Environment holds them
     is_tame: bool = False  # constants are above 1 where they may be, so that no density has a spike
+
+    @cached_property
+    def also(self) -> tuple[str, ...]:
+        return names(*self.formulas)
+
+    @cached_property
+    def sizes(self) -> tuple[str, ...]:
+        """With those that only end a sum in the formulas."""
+        sums = (part for each in self.formulas for part in walk(each) if isinstance(part, Reduction))
+        ends = (names(each.span) for each in sums if each.op != "integral")
+        plain = (name for each in ends for name in each if name in self.also and name not in self.letters)
+        own = (name for name in plain if name not in self.model.axes and not self.model.law_of(name))
+        return tuple(dict.fromkeys((*self.model.sizes, *own)))
 
     def datasets(self, scale: int = 1) -> Iterator[Dataset]:
         """The same ones every time. Their sizes grow with `scale`, and are the least that tell anything at 0."""
@@ -103,7 +117,7 @@ class _Draw:
         model = self.model
         rows = names(*(axes[0].high for name, axes in model.axes.items() if _is_sample(model, name)))
         classes = names(*model.labels.values())
-        for name in sorted(model.sizes, key=lambda name: name in model.axes):
+        for name in sorted(self.setting.sizes, key=lambda name: name in model.axes):
             is_long = name in rows and name not in classes
             least = (4 + 2 * self.scale**2 + min(self.effort, 12) // 2) if is_long else 2 + self.scale // 2
             pool = [Fraction(k) for k in range(least, least + 2 + self.scale * (1 + 2 * is_long))]
@@ -115,11 +129,15 @@ class _Draw:
                 self._choose(each, own, [*options, *map(Fraction, range(1, 41))])
 
     def _labels(self) -> None:
-        """Some data sets leave a group empty, unless a condition keeps turning those down."""
-        cells = self._cells()
-        for name, span in self.model.labels.items():
+        """Some data sets leave a group empty, unless a condition keeps turning those down. A hidden one is never
+        empty, since each row may be in it, and so its arguments must be in range.
+        """
+        cells, hidden = self._cells(), self.model.hidden
+        cases = {law.name: values_of(law.written) for law in self.model.laws if law.name in hidden and not law.vector}
+        for name, span in ({name: span for name, span in cases.items() if span} | {**self.model.labels}).items():
             values, members = [place[span.index] for place in cells.places((span,), {})], cells.of(name)
-            drawn = (values * self.random.randrange(1 + min(self.effort + 1, 3)))[: len(members)]
+            least = 1 if name in hidden else self.random.randrange(1 + min(self.effort + 1, 3))
+            drawn = (values * least)[: len(members)]
             drawn += self.random.choices(values, k=len(members) - len(drawn))
             for member, label in zip(members, self.random.sample(drawn, len(drawn)), strict=True):
                 self.values.setdefault(member, label)
@@ -196,7 +214,8 @@ class _Draw:
 def requirements(law: Law) -> tuple[Node, ...]:
     """Of its arguments and its values."""
     kept = (clause.value for clause in law.clauses if clause.name == TRUNCATED)
-    weight = [relation(law.weight, ">", 0)] * bool(names(law.weight))
+    selects = any(isinstance(part, Rel) for part in walk(law.weight))
+    weight = [relation(law.weight, ">=" if selects else ">", 0)] * bool(names(law.weight))
     return (*law.ranges, *law.support, *law.wholeness, *kept, *weight)
 
 

@@ -12,11 +12,14 @@ from symbayes.syntax.walk import literal
 
 
 def arrays_in(model: PlateModel, data: Mapping[str, Any]) -> dict[str, Value]:
-    """With the sizes that they show. Labels that are text count in alphabetical order."""
+    """With the sizes that they show. Labels that are text count in their stated order, or else in the alphabet's."""
     found = {name: each for name, each in data.items() if name not in model.axes}
     arrays = {
         name: dict(_elements(data[name], [*map(_low, axes)])) for name, axes in model.axes.items() if name in data
     }
+    for name, stated in model.words.items():
+        places = {word: Fraction(k) for k, word in enumerate(stated, 1)}
+        arrays |= {name: {at: places.get(str(x), x) for at, x in arrays[name].items()}} if name in arrays else {}
     for span in dict.fromkeys(model.labels.values()):
         own = [arrays[name] for name, other in model.labels.items() if other == span and name in arrays]
         words = sorted({each for array in own for each in array.values() if isinstance(each, str)})

@@ -9,7 +9,7 @@ from symbayes.syntax.chances import conjuncts
 from symbayes.syntax.evaluation import MP, Environment, Unevaluable, value
 from symbayes.syntax.tree import Name, Node, Operator, Rel, add, equal, multiply
 from symbayes.syntax.vocabulary import DATA
-from symbayes.syntax.walk import has_operator, names, outermost, substitute
+from symbayes.syntax.walk import has_operator, mentions, names, outermost, substitute
 from symbayes.verify.arrays import Array, array
 from symbayes.verify.findings import Breach
 from symbayes.verify.plates.cells import NEW, Cells, Place, base_of, parents_in
@@ -27,6 +27,7 @@ class _Question(NamedTuple):
     factors: list[Factor]
     free: list[str]
     formulas: tuple[Node, ...]
+    has_modes: bool  # a discrete cell is the parent of another, and a walk may never leave its first value
 
 
 def simulated(
@@ -49,7 +50,8 @@ def simulated(
         drift = abs(gaps[0].mean() - gaps[1].mean())
         if abs(gaps.mean()) < _AGREE * error and error < 3 * _RESOLUTION * (size if right.any() else 1):
             return None
-    if not abs(gaps.mean()) > _DIFFER * max(error, drift) + _RESOLUTION * size:
+    may_be_trapped = any(each.has_modes for each in questions.values())
+    if may_be_trapped or not abs(gaps.mean()) > _DIFFER * max(error, drift) + _RESOLUTION * size:
         raise Unevaluable("a mean that could not be simulated accurately")
     return Breach(dataset.env.given(place), MP.mpf(left.mean()), MP.mpf(right.mean()), "by simulation")
 
@@ -86,7 +88,10 @@ def _question(asked: Node, place: Place, dataset: Dataset, setting: Setting, sti
     counts = (equal(total, value(total, Environment(dataset.values))) for total in totals)
     factors = [*(factor_of(law, is_measure=True) for law in kept), *typed, *constraints(counts)]
     formulas = args if asked.name not in ("Var", "Cov") else (args[0], args[-1], args[0] * args[-1])
-    return _Question(factors, linked(names(*args), factors, free), formulas)
+    free = linked(names(*args), factors, free)
+    discrete = {name for law in kept if law.discrete for name in law.names if name in free}
+    has_modes = any(mentions(law.written, discrete - {*law.names}) for law in kept if law.names[0] in free)
+    return _Question(factors, free, formulas, has_modes)
 
 
 def _moment(question: _Question, dataset: Dataset, sweeps: int) -> Array:

@@ -1,6 +1,6 @@
 """What the results about a plate model claim, held against the model written out at small, unequal sizes."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from itertools import islice
 
@@ -9,21 +9,20 @@ import numpy as np
 from symbayes.errors import LimitError
 from symbayes.model.plates.model import PlateLaw
 from symbayes.model.statements import Statement
-from symbayes.syntax.evaluation import MP, Environment, Undefined, Unevaluable, Value, holds, value
-from symbayes.syntax.evaluation.numbers import exact
-from symbayes.syntax.tree import Call, Indexed, Name, Node, Operator, Pow, Rel, call, element, equal
+from symbayes.syntax.evaluation import MP, Environment, Undefined, Unevaluable, holds, value
+from symbayes.syntax.tree import Call, Indexed, Name, Node, Operator, Rel, element
 from symbayes.syntax.walk import has_operator, names, rewrite
 from symbayes.verify.arrays import log_size
 from symbayes.verify.findings import Breach, Finding
 from symbayes.verify.plates.cells import base_of, parents_in
 from symbayes.verify.plates.datasets import Dataset, Setting
 from symbayes.verify.plates.means import simulated
-from symbayes.verify.plates.walkers import Factor, Walkers, factor_of, linked, stated_factors
+from symbayes.verify.plates.walkers import Walkers, factor_of, stated_factors
 
-_EXACT_TRIALS, _SEARCHES, _SIMULATIONS = 8, 3, 2
+_EXACT_TRIALS, SEARCHES, _SIMULATIONS = 8, 3, 2
 
 
-def _tried(claim: Node, setting: Setting, count: int, test: Callable[[Dataset], Breach | None]) -> Finding | None:
+def tried(claim: Node, setting: Setting, count: int, test: Callable[[Dataset], Breach | None]) -> Finding | None:
     """A data set on which the test raises Undefined is passed over."""
     passed, reason = 0, "no data were found that meet its conditions"
     for dataset in islice(setting.datasets(int(count == _EXACT_TRIALS)), 2 * count):
@@ -36,67 +35,6 @@ def _tried(claim: Node, setting: Setting, count: int, test: Callable[[Dataset], 
         except (Undefined, LimitError) as error:
             reason = str(error)
     return None if passed else Finding(claim, reason=reason)
-
-
-def estimate(target: Node, estimates: Mapping[Node, Node], setting: Setting, with_prior: bool) -> Finding | None:
-    """No search climbs higher than the `estimates`. What none of them mentions is held still, or else searched too."""
-    model, claim = setting.model, equal(call("hat", target), estimates[target])
-    bases = {names(each)[0] for each in estimates}
-    said = {*bases, *names(*estimates.values(), *setting.conditions), *model.constants, *model.sizes, *model.labels}
-    parents = parents_in(model)
-    priors = {law.name for law in model.laws if law.name in bases or (law.name in parents and law.name not in said)}
-
-    def test(dataset: Dataset) -> Breach | None:
-        point = dict(_points(estimates, dataset))
-        kept = tuple(law for law in dataset.laws if with_prior or base_of(law.names[0]) not in priors)
-        factors = [*map(factor_of, kept), *stated_factors(dataset)]
-        own = [name for name in point if base_of(name) == names(target)[0]]
-        others = [name for name in dataset.values if base_of(name) in parents - said]
-        if not own:
-            raise Unevaluable("an estimate of a formula in the unknowns")
-        values = {**dataset.values, **point}
-        together = linked(own, factors, point)
-        if Walkers(factors, values, together, 1).heights[0] == -np.inf:
-            return Breach(dataset.env, point[own[0]], "undefined", "as the estimates lie outside the domain")
-        rival = _rival(factors, values, together, ())
-        if rival and others:
-            free = linked(own, factors, (*point, *others))
-            rival = _rival(factors, values, free, [name for name in free if name in others])
-        if rival is None:
-            return None
-        if not priors.isdisjoint(map(base_of, others)):
-            raise Unevaluable("other unknowns may have been integrated out")
-        moved = max(own, key=lambda name: abs(rival.get(name, 0) - float(point[name])) * (name in rival))
-        return Breach(dataset.env, point[moved], MP.mpf(rival[moved]), f"which does better as {moved}")
-
-    if model.hidden:
-        return Finding(claim, reason="a likelihood with hidden variables")
-    return _tried(claim, setting, _SEARCHES, test)
-
-
-def _points(estimates: Mapping[Node, Node], dataset: Dataset) -> Iterator[tuple[str, Value]]:
-    cells = dataset.cells
-    for target, formula in estimates.items():
-        if isinstance(target, Pow) and isinstance(target.base, Name | Indexed):
-            formula, target = formula ** (1 / target.exponent), target.base
-        for place in cells.places(cells.model.free_ranges(target), {}) if isinstance(target, Name | Indexed) else ():
-            yield names(cells.written(target, place))[0], exact(value(formula, dataset.env.given(place)))
-
-
-def _rival(
-    factors: Sequence[Factor], values: Mapping[str, Value], free: Sequence[str], nuisance: Sequence[str]
-) -> dict[str, float] | None:
-    """A point that is clearly higher than `values` are, with the `nuisance` at its best."""
-    if nuisance:
-        values = {**values, **_best(Walkers(factors, values, nuisance, 200), 60)}
-    walkers = Walkers(factors, values, free, 200)
-    start, point = walkers.heights[0], _best(walkers, 60 if nuisance else 12)
-    return point if walkers.heights.max() > start + (1e-3 if nuisance else 1e-8) * (1 + abs(start)) else None
-
-
-def _best(walkers: Walkers, sweeps: int) -> dict[str, float]:
-    walkers.climb(sweeps)
-    return {name: float(walkers.env.values[name][np.argmax(walkers.heights)]) for name in walkers.free}
 
 
 def posterior(statement: Rel, setting: Setting) -> Finding | None:
@@ -126,7 +64,7 @@ def posterior(statement: Rel, setting: Setting) -> Finding | None:
                 return Breach(dataset.env, least, most, "as the log ratio of the joint density to it")
         return None
 
-    return _tried(statement, setting, _SEARCHES, test)
+    return tried(statement, setting, SEARCHES, test)
 
 
 def holds_throughout(claim: Node, setting: Setting, parameters: Collection[str] = ()) -> Finding | None:
@@ -145,7 +83,7 @@ def holds_throughout(claim: Node, setting: Setting, parameters: Collection[str] 
 
     claim = rewrite(claim, _by_definition)
     is_random = has_operator(claim)
-    return _tried(claim, replace(setting, is_tame=is_random), _SIMULATIONS if is_random else _EXACT_TRIALS, test)
+    return tried(claim, replace(setting, is_tame=is_random), _SIMULATIONS if is_random else _EXACT_TRIALS, test)
 
 
 def step(claim: Rel, setting: Setting) -> Finding | None:
@@ -159,7 +97,7 @@ def step(claim: Rel, setting: Setting) -> Finding | None:
                 return Breach(dataset.env.given(place), left, right)
         return None
 
-    return _tried(claim, setting, _SIMULATIONS, test)
+    return tried(claim, setting, _SIMULATIONS, test)
 
 
 def _by_definition(part: Node) -> Node:

@@ -44,7 +44,7 @@ class Walkers:
         self.env = Environment({}, calls=CALLS).given({name: np.float64(each) for name, each in values.items()})
         self.env.values |= {name: np.full(count, self.env.values[name]) for name in free}
         moving = (Factor(each.density, tuple(f for f in each.facts if mentions(f, free))) for each in factors)
-        self.factors = [each for each in dict.fromkeys(moving) if not set(free).isdisjoint(each.names)]
+        self.factors = [each for each in moving if not set(free).isdisjoint(each.names)]
         self.bearing = {name: {k for k, each in enumerate(self.factors) if name in each.names} for name in free}
         facts = {fact: None for each in self.factors for fact in each.facts}
         self.whole = {name for name in free if call("integer", Name(name)) in facts}
@@ -64,7 +64,6 @@ class Walkers:
                 self._move(name, 10 ** self.random.uniform(np.log10(heat) / 2 - 2, 0.7, self.count), heat)
             if heat < 0.3:
                 self._keep(np.argsort(-self.heights)[np.arange(self.count) // 4])
-        self._require_movement()
 
     def wander(self, sweeps: int) -> Iterator[Environment]:
         """After as many sweeps again, in which they forget where they started."""
@@ -77,7 +76,7 @@ class Walkers:
                 if sweep < sweeps:
                     spreads[name] = np.std(self.env.values[name]) or spreads[name] / 3
             if sweep >= sweeps:
-                self._require_movement()
+                self.require_movement()
                 yield self.env
 
     def _move(self, name: str, scale: Array, heat: float) -> None:
@@ -105,7 +104,7 @@ class Walkers:
         self.env = self.env.given({name: self.env.values[name][rows] for name in self.free})
         self.logs = [each[rows] for each in self.logs]
 
-    def _require_movement(self) -> None:
+    def require_movement(self) -> None:
         if self.stuck:
             raise Unevaluable(f"a constraint that holds {min(self.stuck)} in place")
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from math import isclose
 from typing import Any
 
 from symbayes.derivation.result import Result
@@ -15,10 +16,11 @@ from symbayes.solving import Solved
 from symbayes.solving.plates.audit import estimators_in
 from symbayes.solving.plates.numbers import evaluate
 from symbayes.syntax.evaluation import Unevaluable
+from symbayes.syntax.printing import plain
 from symbayes.syntax.reading import Scope
-from symbayes.syntax.tree import Alias, Call, Indexed, IndexRange, Name, Node, Operator, Reduction, Rel
+from symbayes.syntax.tree import Alias, Call, Indexed, IndexRange, Name, Node, Num, Operator, Reduction, Rel, node
 from symbayes.syntax.vocabulary import QUESTIONS
-from symbayes.syntax.walk import mentions, names, walk, without_aliases, without_hats
+from symbayes.syntax.walk import mentions, names, walk, without_aliases, without_hats, without_indices
 from symbayes.verify.plates.cells import index_ranges
 from symbayes.verify.plates.datasets import Setting
 from symbayes.verify.plates.estimators import with_estimates
@@ -54,6 +56,11 @@ class PlateKey(Key):
         return tuple(self.letters[name] for name in names(*shown) if name in self.letters)
 
     @cached_property
+    def words(self) -> tuple[str, ...]:
+        """The named values of a network's variables."""
+        return tuple(word for own in self.model.words.values() for word in own)
+
+    @cached_property
     def short_names(self) -> dict[str, tuple[tuple[str, ...], Node]]:
         """The indices and the meaning of each name that the problem defines or the derivation brings in, as N[k]."""
         results = self.solved.results
@@ -61,7 +68,7 @@ class PlateKey(Key):
         claims = (each.claim for step in self.solution.steps for each in step.flattened())
         parts = (part for root in (self.result.formula, *shown, *claims) if root for part in walk(root))
         aliases = [(part.shown, part.meaning) for part in parts if isinstance(part, Alias)]
-        taken = {*self.problem.scope.names} - {*names(*self.model.definitions)}
+        taken = {*self.problem.scope.names, *self.words} - {*names(*self.model.definitions)}
         found: dict[str, tuple[tuple[str, ...], Node]] = {}
         for short, meaning in (*self.model.definitions.items(), *aliases):
             indices = short.indices if isinstance(short, Indexed) else ()
@@ -82,7 +89,12 @@ class PlateKey(Key):
             if indices and self.letters.keys() >= {*indices}
         }
         shown = filter(None, (self.subject, self.result.formula))
-        own = (*scope.names, *self.short_names, *(name for name in names(*shown) if name not in self.letters))
+        own = (
+            *scope.names,
+            *self.short_names,
+            *self.words,
+            *(name for name in names(*shown) if name not in self.letters),
+        )
         held = frozenset(span.index for span in self.free)
         samples = {**{name: each[0] for name, each in axes.items()}, **scope.samples}
         scope = replace(scope, names=tuple(dict.fromkeys(own)), axes={**axes, **scope.axes}, samples=samples)
@@ -100,7 +112,10 @@ class PlateKey(Key):
         is_variable = (
             isinstance(statement, Rel) and statement.ops == ("~",) and names(label)[:1] == names(statement)[:1]
         )
-        return super().is_own(label) or (is_variable and isinstance(label, Name | Indexed))
+        is_named = self.result.name in (
+            plain(each) for each in (without_hats(label), without_indices(without_hats(label)))
+        )
+        return super().is_own(label) or is_named or (is_variable and isinstance(label, Name | Indexed))
 
     def reference(
         self, truth: Node, further: Sequence[Node] = (), fixed: frozenset[str] = frozenset(), shape: Shape | None = None
@@ -109,7 +124,7 @@ class PlateKey(Key):
         if identity not in self._references:
             values = {name: each for name, each in self.problem.data.items() if name in fixed}
             conditions = tuple(map(self._plain, (*self.result.conditions, *further)))
-            setting = Setting(self.model, self.letters, conditions, names(self.subject, truth), values)
+            setting = Setting(self.model, self.letters, conditions, (self.subject, truth), values)
             listed = [self.letters[self.vector.span.index]] if self.vector else []
             self._references[identity] = PlateReference(self.problem, truth, setting, (*self.free, *listed))
         return self._references[identity]
@@ -125,7 +140,21 @@ class PlateKey(Key):
         )
 
     def on_data(self, truth: Node) -> Node:
+        """The data are read here by themselves, so they must give the numbers that the derivation shows."""
+        if truth == self.result.formula and self.result.number is not None and not self._has_the_same_numbers:
+            raise Unevaluable("the problem's own data give no answer to compare it with")
         return truth
+
+    @cached_property
+    def _has_the_same_numbers(self) -> bool:
+        reference = self.reference(self.truth, fixed=frozenset(self.problem.data))
+        assert isinstance(reference, PlateReference)
+        assert self.result.number is not None
+        shown = [part for part in walk(self.result.number) if isinstance(part, Num)]
+        pairs = list(zip(shown, reference.first_set, strict=False))
+        return bool(pairs) and all(
+            isclose(own.value, abs(each.truth), rel_tol=1e-4, abs_tol=1e-9) for own, each in pairs
+        )
 
     @cached_property
     def estimators(self) -> dict[Node, Node]:
@@ -141,6 +170,12 @@ class PlateKey(Key):
                 return with_estimates(formula, self.estimators)
             case Operator() | Call() if isinstance(formula, Operator) or formula.name in QUESTIONS:
                 raise Unevaluable("it names a quantity, and does not work it out")
+            case Rel((Indexed(base) as label, word), ("=" | "!=",)) if base in self.model.words:
+                own, typed = self.model.words[base], plain(word).strip('"')
+                code = node(own.index(typed) + 1) if typed in own else self.spelt_out(word)
+                return replace(formula, terms=(label, code))
+            case Indexed(base) if base in self.model.words:
+                raise Unevaluable(f"it takes the values of {base} for numbers")
             case Indexed(base) if base in self.short_names and Name(_BARE) in formula.indices:
                 return self._bare(base)
             case Name(name) | Indexed(name) if name in self.short_names:

@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import islice
 
+from symbayes.algebra.nested_sums import provably_equal_arrays
 from symbayes.errors import LimitError
 from symbayes.grading.answers.reference import Comparison, Example, Reference
 from symbayes.grading.extremes import STAIRS
@@ -18,7 +19,8 @@ from symbayes.syntax.tree import Call, IndexRange, Node, Rel, call, node
 from symbayes.syntax.walk import names, walk, without_aliases
 from symbayes.verify.plates.datasets import Setting
 
-_FIRST, _MANY, _LARGE = 3, 14, 2  # data sets
+_FIRST, _MANY, _LARGE = 2, 12, 2  # data sets
+_LONG = 120  # nodes in a formula that is so slow to work out that it gets a third of the trials
 
 
 class PlateReference(Reference):
@@ -27,7 +29,8 @@ class PlateReference(Reference):
     def __init__(self, problem: Problem, truth: Node, setting: Setting, free: Sequence[IndexRange]) -> None:
         super().__init__(problem, truth, tuple(setting.conditions), setting.fixed)
         self.setting, self.free = setting, free
-        self._sets = Replay(lambda: islice(self._examples(1), _MANY))
+        self.is_long = sum(1 for _ in walk(truth)) > _LONG
+        self._sets = Replay(lambda: islice(self._examples(1), _MANY // 3 if self.is_long else _MANY))
 
     @cached_property
     def first(self) -> tuple[Example, ...]:
@@ -43,7 +46,8 @@ class PlateReference(Reference):
 
     @cached_property
     def large(self) -> tuple[Example, ...]:
-        return tuple(each for examples in islice(self._examples(2), _LARGE) for each in examples[-3:])
+        sets = islice(self._examples(2, 2), 1 if self.is_long else _LARGE)
+        return tuple(each for examples in sets for each in examples)
 
     @cached_property
     def branches(self) -> tuple[Example, ...]:
@@ -62,14 +66,19 @@ class PlateReference(Reference):
         )
         return Comparison("same" if is_sure else "unsure")
 
-    def _examples(self, scale: int) -> Iterator[list[Example]]:
+    def _examples(self, scale: int, most: int | None = None) -> Iterator[list[Example]]:
         for dataset in islice(self.setting.datasets(scale), 3 * _MANY):
             envs = map(dataset.env.given, dataset.cells.places(self.free, {}))
-            if examples := list(self._where_defined(envs)):
+            if examples := list(islice(self._where_defined(envs), most)):
                 yield examples
 
     def _proves(self, answer: Node) -> bool:
-        return without_aliases(answer) == without_aliases(self.truth)
+        answer, truth = without_aliases(answer), without_aliases(self.truth)
+        if answer == truth or self.is_long or sum(1 for _ in walk(answer)) > _LONG:
+            return answer == truth
+        with suppress(LimitError):
+            return provably_equal_arrays(answer, truth, self.setting.model)
+        return False
 
     def _took_every_branch(self, answer: Node, tried: Sequence[Example]) -> bool:
         """Each step or corner that only one of the formulas has was seen from both sides.

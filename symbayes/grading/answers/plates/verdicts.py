@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from symbayes.derivation.result import Status
 from symbayes.errors import SymbayesError
 from symbayes.grading.answers.claims import Claim, is_label
-from symbayes.grading.answers.formulas import formula_verdict, up_to_constant, verdict_from
+from symbayes.grading.answers.formulas import compared, formula_verdict, up_to_constant, verdict_from
 from symbayes.grading.answers.mistakes import FEEDBACK
 from symbayes.grading.answers.numbers import number_comparison
 from symbayes.grading.answers.plates.key import PlateKey
@@ -17,8 +18,8 @@ from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
 from symbayes.model.plates.indices import put
 from symbayes.model.plates.model import elements_in
-from symbayes.syntax.tree import Call, Group, Indexed, IndexRange, Name, Node, Reduction, Rel
-from symbayes.syntax.walk import mentions, names, substitute, without_aliases
+from symbayes.syntax.tree import ZERO, Call, Group, Indexed, IndexRange, Logic, Name, Node, Reduction, Rel, Text, call
+from symbayes.syntax.walk import is_hat, mentions, names, rewrite, substitute, without_aliases
 from symbayes.verify.plates.cells import Place
 
 _POINT = Name("point")
@@ -41,8 +42,29 @@ def verdict(key: PlateKey, claim: Claim) -> Verdict | None:
         if any(elements_in(label)) and names(label)[:1] == names(key.target)[:1]:
             return Verdict("undecided", "It is labelled with other indices than those of the result.")
     if isinstance(answer, Group) and key.free and key.result.formula and not key.result.bounds and is_labelled:
-        return _array_verdict(key, key.spelt_out(answer), key.result.formula)
+        return _array_verdict(key, key.spelt_out(answer), key.on_data(key.result.formula))
+    if key.result.status == Status.ITERATIVE and is_labelled and not isinstance(answer, Group | Rel | Logic | Text):
+        return _update_verdict(key, answer)
     return None
+
+
+def _update_verdict(key: PlateKey, answer: Node) -> Verdict:
+    """In an M-step, another unknown with no hat may stand for its current value or for its new one."""
+    assert key.result.formula is not None
+    others = {*key.unknowns} - {*names(key.target)}
+
+    def renewed(part: Node) -> Node:
+        if isinstance(part, Name | Indexed) and not others.isdisjoint(names(part)[:1]):
+            return call("hat", part)
+        return part if is_hat(part) else part.map(renewed)
+
+    for reading in dict.fromkeys((answer, renewed(answer))):
+        comparison, _ = compared(key, key.spelt_out(reading), key.result.formula)
+        if comparison.outcome != "different":
+            return verdict_from(comparison)
+    if mentions(rewrite(answer, lambda part: ZERO if is_hat(part) else part), key.unknowns):
+        return Verdict("undecided", "It depends on which unknowns stand for their new values. Give those a hat.")
+    return verdict_from(comparison, None, "This is not the update. Try it on a small example.")
 
 
 def _law_verdict(key: PlateKey, variable: Node, truth: Call, answer: Node, proportional: bool) -> Verdict:
