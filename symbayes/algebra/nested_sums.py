@@ -49,7 +49,9 @@ from symbayes.syntax.tree import (
     Pow,
     Reduction,
     Rel,
+    call,
     element,
+    multiply,
     node,
 )
 from symbayes.syntax.walk import (
@@ -120,11 +122,11 @@ class NestedSums:
         scalars = (pair for pair in equations if not self.facts.model.free_ranges(Group("()", pair)))
         return {name.id: value for name, value in scalars if isinstance(name, Name)}
 
-    def gathered(self, form: Expr) -> Node:
-        """With the sums over one range made into one, so that fractions in their terms may cancel."""
+    def gathered(self, form: Expr, every_sum: bool = False) -> Node:
+        """With the sums of fractions, or else every sum, over one range made into one whose body is factored."""
         bodies: dict[IndexRange, Expr] = {}
         rest = []
-        for core, scale in linear_parts(form, _is_sum_of_fractions).items():
+        for core, scale in linear_parts(form, lambda atom: _is_gathered(atom, every_sum)).items():
             if isinstance(core, Opaque) and isinstance(core.node, Reduction):
                 ((span,), body) = self.opened(core)
                 shared = next((each for each in bodies if (each.low, each.high) == (span.low, span.high)), span)
@@ -216,6 +218,8 @@ class NestedSums:
                 return self.summed(body, (span,))
             case Reduction("mean", body, IndexRange() as span):
                 return self._normal(Reduction("sum", body, span) / length(span))
+            case Reduction("prod", body, IndexRange() as span) if (found := self._product(body, span)) is not None:
+                return self._normal(found)
             case Choice(then, condition, otherwise) if not any(divisors_in(then + otherwise)):
                 met = Call("indicator", (condition,))
                 return self._normal(met * then + (1 - met) * otherwise)
@@ -245,6 +249,17 @@ class NestedSums:
             case Indexed(base):
                 return opaque(element(base, *(from_sympy(to_sympy(at)) for at in formula.indices)))
         return to_sympy(formula) if not any(formula.children()) else opaque(formula)
+
+    def _product(self, body: Node, span: IndexRange) -> Node | None:
+        """Factor by factor, and by its logarithm where the terms are positive."""
+        match body:
+            case _ if not mentions(body, [span.index]):
+                return body ** length(span) if self.facts.sign(length(span)).nonnegative else None
+            case Mul(parts):
+                return multiply(Reduction("prod", each, span) for each in parts)
+            case Div(top, bottom):
+                return Reduction("prod", top, span) / Reduction("prod", bottom, span)
+        return call("exp", Reduction("sum", call("log", body), span)) if self.facts.sign(body).positive else None
 
     def _indicator(self, condition: Node) -> Expr:
         whole = opaque(Call("indicator", (condition,)))
@@ -424,5 +439,5 @@ def _has_index(atom: Expr) -> bool:
     return isinstance(atom, Opaque) or atom.name[0] == OPEN
 
 
-def _is_sum_of_fractions(atom: Expr) -> bool:
-    return isinstance(atom, Opaque) and is_sum(atom.node) and any(divisors_in(atom.node))
+def _is_gathered(atom: Expr, every_sum: bool) -> bool:
+    return isinstance(atom, Opaque) and is_sum(atom.node) and (every_sum or any(divisors_in(atom.node)))

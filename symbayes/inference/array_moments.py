@@ -44,7 +44,7 @@ from symbayes.syntax.tree import (
     multiply,
     node,
 )
-from symbayes.syntax.walk import has_operator, mentions, names, outermost, substitute, walk
+from symbayes.syntax.walk import has_operator, literal, mentions, names, outermost, substitute, walk
 
 # E[formula] of one variable with this family, and the conditions under which it exists.
 ElementMean: TypeAlias = Callable[[Node, Node, Call], tuple[Node, tuple[Node, ...]]]
@@ -106,6 +106,11 @@ class ArrayMoments:
             is_whole = any(fact.name == "integer" for law in laws for fact in support_of(law) if isinstance(fact, Call))
             if is_whole or any(isinstance(part, Reduction) for part in walk(divisor)):
                 raise unsolved("symbayes cannot average a ratio with the random denominator {}.", divisor)
+        for part in (each for each in walk(formula) if mentions(each, self.random)):
+            match part:
+                case Call("sqrt" | "log", (inside,)) | Pow(inside) if not _is_whole_power(part):
+                    if not self.sums.facts.sign(inside).nonnegative:
+                        raise unsolved("{} may have no value, as {} may be negative.", part, inside)
         if any(isinstance(part, IndexRange) and mentions(part, self.random) for part in walk(formula)):
             raise unsolved("symbayes cannot average a sum with a random number of terms, beside indices.")
         wanted = set(names(formula))
@@ -168,6 +173,10 @@ class ArrayMoments:
         factors = [(variable, from_sympy(each)) for variable, each in functions.items() if variable]
         if law.written.name == "Multinomial":
             factors = [(variable, variable) for variable, each in factors for _ in range(_degree(each, variable))]
+        for at, axis in (pair for each in elements_in(*(v for v, _ in factors)) for pair in self.model.axes_at(each)):
+            own, sign = self.sums.facts.range_of(at), self.sums.facts.sign
+            if own and (sign(own.high - axis.high).positive or sign(axis.low - own.low).positive):
+                raise unsolved("A sum runs over elements of {} that have no law.", Name(law.name))
         if len(factors) > _MOST_FACTORS:
             raise unsolved("symbayes averages products of up to {} sums, and this has more.", str(_MOST_FACTORS))
         cumulants: dict[tuple[int, ...], Node] = {}
@@ -260,6 +269,10 @@ def _of_counts(law: PlateLaw, places: Sequence[tuple[Node, ...]]) -> Node:
 
     total = put(draws, dict(zip(letters[:-1], places[0], strict=False)))
     return _coinciding([place[:-1] for place in places]) * total * _from_means(places, of_draw)
+
+
+def _is_whole_power(part: Node) -> bool:
+    return isinstance(part, Pow) and (power := literal(part.exponent)) is not None and power % 1 == 0
 
 
 def _degree(function: Node, variable: Node) -> int:

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from symbayes.algebra.arranging import from_sympy
-from symbayes.algebra.array_formulas import divisor_conditions, tidiest, written
+from symbayes.algebra.array_formulas import divisor_conditions, lettered, tidiest, written
 from symbayes.algebra.nested_sums import NestedSums
 from symbayes.algebra.sum_atoms import is_sum
 from symbayes.derivation.builder import chain
@@ -72,14 +71,15 @@ class ArrayClaim:
             return steps if steps and steps[-1].claim == link else [*steps, Step(say("The two sides are equal."), link)]
         if op == "=":
             return None
-        for formula in (tidiest(sums.form(gap), sums, order), from_sympy(sums.form(gap), order), gap):
+        form = sums.form(gap)
+        in_one_sum = lettered(sums.gathered(form, every_sum=True), sums.facts.model, order)
+        for formula in (tidiest(form, sums, order), in_one_sum, gap):
             known = sums.facts.sign(formula)
             if known.nonzero if op == "!=" else known.nonnegative if "=" in op else known.positive:
-                shown = formula if formula == gap else tidiest(sums.form(gap), sums, order)
                 words = "is not zero" if op == "!=" else "is never negative" if "=" in op else "is positive"
-                steps = [Step(say("The difference of the sides:"), chain(gap, shown))] * (shown != gap)
-                claim = relation(shown, op.replace("<", ">"), 0)
-                return [*self._expansions(link, sums), *steps, Step(say(f"This {words}."), claim)]
+                last = Step(say("The difference of the sides {}.", words), relation(formula, op.replace("<", ">"), 0))
+                subtracted = Step(say("Subtract."), chain(gap, formula))
+                return [last] if formula == gap else [*self._expansions(link, sums), subtracted, last]
         return None
 
     def _expansions(self, link: Rel, sums: NestedSums) -> list[Step]:

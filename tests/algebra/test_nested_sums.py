@@ -94,6 +94,7 @@ def is_proved(text):
     [
         "prove sum(sum(y[k, j] for j in 1..m) for k in 1..K) = sum(sum(y[u, v] for u in 1..K) for v in 1..m)",
         COUNT + "prove sum(c[k] for k in 1..K) = n",
+        COUNT + "assume p[k] > 0 for k in 1..K; prove prod(2*p[g[i]]) = 2^n*prod(p[k]^c[k] for k in 1..K)",
         COUNT + "prove sum(c[k]/(c[k] + a) for k in 1..K) = K - sum(a/(a + c[k]) for k in 1..K)",
         COUNT + "assume c[k] >= 1; prove sum(1/c[g[i]]) = K",
         MEANS + "prove sum(log(mu[g[i]])*x[i]) = sum(c[k]*r[k]*log(mu[k]) for k in 1..K)",
@@ -115,7 +116,7 @@ def test_equal(text):
         COUNT + "prove sum(c[k] for k in 2..K) = n",
         "prove sum(sum(y[k, j] for j in 1..m)^2 for k in 1..K) = sum(sum(y[k, j] for k in 1..K)^2 for j in 1..m)",
         "prove sum(sum(y[k, j]*y[j, k] for j in 1..K) for k in 1..K) = sum(sum(y[k, j]^2 for j in 1..K) for k in 1..K)",
-        "assume sum(b[1, j] for j in 1..m) = 0; assume b[k, j]<9 for k in 1..K; prove sum(b[k, j] for j in 1..m) = 0",
+        "assume sum(b[1, j] for j in 1..m) = 0; assume b[k, j] < 9 for k in 1..K; prove sum(b[2, j]) = 0",
     ],
 )
 def test_not_equal(text):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from symbayes.model.statements import Statement
 from symbayes.syntax.reading.drafts import Gather, NestedRange, Subscript, ranges_in
 from symbayes.syntax.tree import Add, Call, Group, Indexed, Name, Node, Operator, Rel
-from symbayes.syntax.walk import has_operator, literal, walk
+from symbayes.syntax.walk import has_operator, is_hat, literal, walk
 
 
 def has_plates(statements: Sequence[Statement]) -> bool:
@@ -23,6 +23,8 @@ def has_plates(statements: Sequence[Statement]) -> bool:
         return True
     parameters = {part.base for law in laws for part in walk(law.nodes[-1]) if isinstance(part, Indexed)}
     asked = (part for each in stated if each.kind == "find" for part in each.parts if _is_posterior(part))
+    hats = (part for each in stated if each.kind in ("find", "prove") for part in each.parts if is_hat(part))
+    estimates += (part for each in hats for part in walk(each))
     members = (*estimates, *(part for each in asked for part in walk(next(each.children()))))
     # An element at a number, of a sample of a stated size, is one of a few plain variables.
     endless = {

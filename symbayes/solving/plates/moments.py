@@ -9,7 +9,7 @@ from symbayes.algebra.array_formulas import divisor_conditions, shortest, tidies
 from symbayes.algebra.arrays import ArrayFacts, existence
 from symbayes.algebra.nested_sums import NestedSums
 from symbayes.algebra.sum_atoms import divisors_in
-from symbayes.derivation.builder import NoAnswer, chain, unsolved
+from symbayes.derivation.builder import chain, undefined, unsolved
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step, under
 from symbayes.errors import SymbayesError
@@ -33,6 +33,7 @@ from symbayes.syntax.tree import (
     Name,
     Node,
     Operator,
+    Pow,
     Reduction,
     Rel,
     call,
@@ -114,6 +115,8 @@ class Averager:
     def worked_out(self, formula: Node, bound: Mapping[str, IndexRange] | None = None) -> Node:
         """`bound` has the ranges of the sums that the formula stands in."""
         bound = bound or {}
+        if isinstance(formula, Operator) or _is_property(formula):
+            self._require_laws(formula, bound)
         match formula:
             case Reduction(op, body, IndexRange() as span):
                 return Reduction(op, self.worked_out(body, {**bound, span.index: span}), span)
@@ -134,6 +137,17 @@ class Averager:
         found = tidiest(sums.form(formula), sums, self.problem.order)
         self._require_divisors(sums, formula)
         return shortest(found, formula)
+
+    def _require_laws(self, asked: Node, bound: Mapping[str, IndexRange]) -> None:
+        """A capital is a random variable, and so is whatever is averaged with none beside it."""
+        model = self.model
+        in_laws = names(*(formula for law in model.laws for formula in law.formulas))
+        ends = names(*(part for part in walk(asked) if isinstance(part, IndexRange)))
+        letters = (span.index for span in model.free_ranges(asked))
+        known = (*letters, *in_laws, *ends, *bound, *model.sizes, *model.constants, *self.problem.data)
+        is_alone = not (any(map(model.law_of, names(asked))) or any(map(is_hat, walk(asked))))
+        for name in (each for each in names(asked) if each not in known and (is_alone or each[0].isupper())):
+            raise unsolved("{} has no law. Give it one, or type assume {} known.", model.member(name), name)
 
     def _moment(self, asked: Operator, bound: Mapping[str, IndexRange]) -> Node:
         if not all(isinstance(each, Name) and self.model.law_of(each.id) for each in asked.given):
@@ -224,9 +238,11 @@ def element_mean(function: Node, variable: Node, family: Call) -> tuple[Node, tu
     (result,) = solve(read_problem(text)).results
     meanings = {letter: each for each, letter in letters.items()}
     if result.status != Status.DETERMINED or result.formula is None or has_operator(result.formula):
-        status = Status.UNDEFINED if result.status == Status.UNDEFINED else Status.UNSOLVED
-        failure = "does not exist" if status == Status.UNDEFINED else "was not worked out"
-        raise NoAnswer(status, say("{} {} under {}.", Operator("E", (function,)), failure, family))
+        # Terms of any other kind may have no mean, and yet add up to something that has one.
+        is_power = function == variable or (isinstance(function, Pow) and function.base == variable)
+        if result.status == Status.UNDEFINED and is_power and (literal(getattr(function, "exponent", ONE)) or 0) > 0:
+            raise undefined("{} does not exist under {}.", Operator("E", (function,)), family)
+        raise unsolved("symbayes found no value for {} under {}.", Operator("E", (function,)), family)
     value, *conditions = (substitute(without_aliases(each), meanings) for each in (result.formula, *result.conditions))
     return value, tuple(conditions)
 
