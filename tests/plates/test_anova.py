@@ -85,6 +85,7 @@ def test_pearsons_statistic(question):
         (NORMAL + "find Cov(hat(mu[k]), hat(mu[l]))", "sigma^2*1(l = k)/m", []),
         (NORMAL + MEANS + f"find E[{WITHIN}/(K*(m - 1))]", "sigma^2", ["m > 1"]),
         (LABELLED + "find Bias(hat(sigma^2))", "-sigma^2*K/n", ["sum(1(g[i] = k)) > 0"]),
+        ("y[k, j] ~ Uniform(0, b[k]) for k in 1..K, j in 1..m; find Bias(hat(b[k]))", "-b[k]/(m + 1)", []),
         (LABELLED + "find E[y[i]]", "mu[g[i]]", []),
         (NORMAL + "mu[k] ~ Normal(a, tau^2) for k in 1..K; find Cov(y[1, 1], y[1, 2])", "tau^2", []),
         (NORMAL + "mu[k] ~ Normal(a, tau^2) for k in 1..K; find Cov(y[1, 1], y[1, 2] | mu)", "0", []),

@@ -31,7 +31,8 @@ def of_one_group(problem: Problem, goal: Find) -> Solution:
     assert model is not None
     is_bayesian = _is_bayesian(goal.asked)
     asked = rewrite(goal.asked, lambda part: _with_members(part, problem))
-    parameters = [name for law in model.laws for name in law.arguments if name not in (*model.labels, *model.sizes)]
+    barred = (*model.labels, *model.sizes, *(plate.index for plate in problem.scope.plates))
+    parameters = [name for law in model.laws for name in law.arguments if name not in barred]
     subjects = [name for name in names(_without_conditions(asked)) if name in parameters]
     estimated = unknowns_of(problem) if any(isinstance(each, Estimate) for each in problem.goals) else []
     uncertain = [name for name in parameters if _has_prior(problem, name, subjects)]
