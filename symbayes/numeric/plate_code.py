@@ -5,7 +5,7 @@ from functools import cached_property
 
 from symbayes.derivation.stages import Ordinary, Recipe, Rows, Stage
 from symbayes.model.plates.indices import shift_of
-from symbayes.model.problem import Problem
+from symbayes.model.problem import Estimate, Problem
 from symbayes.numeric.numpy_code import RESERVED
 from symbayes.numeric.refusals import NoValue
 from symbayes.numeric.subexpressions import Spelling
@@ -254,9 +254,14 @@ class PlateCode:
             return
         if stage.if_empty:
             yield from (f"if not ({' or '.join(sizes)}):", f"    {called(stage.if_empty, function + '_empty')}")
-        if sizes:
-            yield f"{'el' * bool(stage.if_empty)}if not ({' and '.join(sizes)}):"
-            yield '    raise GroupError("not-unique", "there is no observation, so any value fits")'
+        elif sizes:
+            is_free = isinstance(stage.ordinary.goal, Estimate) and stage.ordinary.goal.method == "MLE"
+            status, so = ("not-unique", ", so any value fits") if is_free else ("undefined", "")
+            yield f"if not ({' or '.join(sizes)}):"
+            yield f'    raise GroupError("{status}", "there is no observation{so}")'
+        if sizes[1:]:
+            yield f"elif not ({' and '.join(sizes)}):"
+            yield '    raise ConditionError("the formula needs an observation from each of the samples")'
         yield from ("else:", f"    {called(stage.ordinary, function)}") if sizes else [called(stage.ordinary, function)]
 
     def _result(self, arrays: tuple[str, ...]) -> str:

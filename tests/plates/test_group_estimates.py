@@ -118,6 +118,39 @@ def test_two_members_are_compared_by_their_own_posteriors():
     assert flat(on_data(text, h=[3, 5, 1], m=[10, 10, 4])) == pytest.approx([chance, 1 / 6])
 
 
+def test_random_effects_are_integrated_out():
+    text = """u[k] ~ Normal(c, r^2) for k in 1..K; y[k, j] ~ Normal(u[k], s^2) for k in 1..K, j in 1..m[k]
+    assume u hidden; estimate c, r, s"""
+    rows = [[1, 2.5], [5, 6, 8, 6.5], [3], [0.5, -1, 1]]
+
+    def loss(at):
+        laws = (stats.multivariate_normal([at[0]] * len(y), at[1] ** 2 + at[2] ** 2 * np.eye(len(y))) for y in rows)
+        return -sum(law.logpdf(y) for law, y in zip(laws, rows, strict=True))
+
+    assert flat(on_data(text, y=rows)) == pytest.approx(optimize.minimize(loss, [3, 2, 1]).x, rel=1e-4)
+    counts = "u[k] ~ Exponential(b) for k in 1..K; y[k, j] ~ Poisson(u[k]) for k in 1..K, j in 1..m; assume u hidden"
+    with pytest.raises(symbayes.SymbayesError, match="k = 2, j = 1"):
+        on_data(f"{counts}; estimate b", y=[[1, 2], [-1, 3]])
+
+
+DIE = "x[i] ~ Categorical(p[k] for k in 1..K); "
+
+
+def test_two_faces_of_a_die_go_against_each_other():
+    found = on_data(DIE + "p ~ Dirichlet(2 for k in 1..K); find Cov(p[1], p[3] | x)", x=[1, 3, 3], K=4)
+    assert flat(found) == pytest.approx(stats.dirichlet([3, 2, 4, 2]).cov()[0, 2])
+
+
+def test_no_number_is_given_where_the_formula_does_not_reach():
+    with pytest.raises(symbayes.SymbayesError, match="7 <= K"):
+        on_data(DIE + "p ~ Dirichlet(2 for k in 1..K); find P(x_new = 7 | x)", x=[1, 3, 3], K=4)
+    with pytest.raises(symbayes.NoEstimate, match=r"no-maximum.*k = 2"):
+        on_data(DIE + "assume 0 < p[k] < 1; estimate p[k]", x=[1, 3, 3])
+    two = "x[i] ~ Poisson(r[g[i]]); y[j] ~ Poisson(2*r[h[j]]) for j in 1..m; assume g[i] in 1..K, h[j] in 1..K"
+    with pytest.raises(symbayes.SymbayesError, match="each of the samples"):
+        on_data(f"{two}; estimate r[k]", x=[1, 2], g=[1, 2], y=[3], h=[1])
+
+
 PLATE = "y[k, j] ~ Normal(mu[k], s^2) for k in 1..K, j in 1..m; "
 
 

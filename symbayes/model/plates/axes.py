@@ -31,6 +31,9 @@ class Axes:
         self.uses = [use for each in statements for root in (*each.nodes, *each.given) for use in _uses(root, each)]
         self.labels = {use.at.base: self._values(use) for use in self.uses if isinstance(use.at, Indexed)}
         self.of = {base: self._axes(base) for base in dict.fromkeys(use.base for use in self.uses)}
+        starts = {span.high: span.low for use in self.uses if _is_lag(use) for span in [self.of[use.base][use.place]]}
+        # Beside a chain, whatever runs over its times has a value at each of them, the first included.
+        self.of = {base: tuple(_from(axis, starts) for axis in axes) for base, axes in self.of.items()}
 
     def _error(self, cause: str, use: _Use) -> TextError:
         return TextError(cause, self.text, use.statement.at)
@@ -46,6 +49,8 @@ class Axes:
                     return found
                 case "fact", Rel((Indexed(label.base), Group("{}", values)), ("in",)) if found := _run(values):
                     return found
+                case "fact", Rel((low, Indexed(label.base), high), ("<=", "<=")) if literal(low) is not None:
+                    return IndexRange("", low, high)
         raise self._error(f"say which whole numbers {label.base} takes, as in assume {plain(label)} in 1..K.", use)
 
     def _axes(self, base: str) -> tuple[IndexRange, ...]:
@@ -92,6 +97,15 @@ class Axes:
         elsewhere = (each.span for each in self.uses if each.span and each.at == Name(letter))
         span = self.stated.get(letter) or (DEFAULT_SPAN if letter == "i" else next(elsewhere, None))
         return span and _moved(span, shift)
+
+
+def _is_lag(use: _Use) -> bool:
+    return use.statement.kind == "law" and (shift_of(use.at) or ("", 0))[1] < 0
+
+
+def _from(axis: IndexRange, starts: Mapping[Node, Node]) -> IndexRange:
+    own, start = literal(axis.low), literal(starts.get(axis.high, axis.low))
+    return replace(axis, low=node(start)) if own is not None and start is not None and start == 1 < own else axis
 
 
 def values_of(written: Node) -> IndexRange | None:

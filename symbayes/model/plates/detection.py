@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from symbayes.model.statements import Statement
-from symbayes.syntax.reading.drafts import Gather, NestedRange, Subscript, ranges_in
+from symbayes.syntax.reading.drafts import Gather, NestedRange, Subscript, ranges_in, spelling
 from symbayes.syntax.tree import Add, Call, Group, Indexed, Name, Node, Operator, Rel
 from symbayes.syntax.walk import has_operator, is_hat, literal, walk
 
@@ -38,7 +38,8 @@ def has_plates(statements: Sequence[Statement]) -> bool:
 
 def _is_compound(part: Node) -> bool:
     if isinstance(part, Indexed):
-        return any(isinstance(each, Group | Indexed) for each in walk(part.index))
+        inner = [each for each in walk(part.index) if isinstance(each, Group | Indexed | Subscript)]
+        return any(not isinstance(each, Subscript) or spelling(each) is None for each in inner)
     return isinstance(part, Gather) and part.op == "each"
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from symbayes.model.plates.indices import put
 from symbayes.model.statements import Statement
-from symbayes.syntax.tree import Call, Indexed, IndexRange, Name, Node, Reduction, element
+from symbayes.syntax.relations import is_plainly
+from symbayes.syntax.tree import Call, Indexed, IndexRange, Name, Node, Reduction, call, element, relation
 from symbayes.syntax.walk import names, walk
 
 LOG_TERM = "LogTerm"  # in place of a family: a term of the log-likelihood, under the facts that are `given`
@@ -103,6 +104,18 @@ class PlateModel:
         for axis in (axis for each in self.axes.values() for axis in each if axis.index in free):
             found.setdefault(axis.index, axis)
         return tuple(sorted(found.values(), key=lambda span: not found.keys().isdisjoint(names(span))))
+
+    def in_range(self, member: Node) -> tuple[Node, ...]:
+        """What an element needs of each index that is a number or a constant, unless that plainly holds."""
+        letters = {axis.index for each in self.axes.values() for axis in each}
+        found = (
+            need
+            for own in elements_in(member)
+            for at, axis in zip(own.indices, self.axes[own.base], strict=True)
+            if letters.isdisjoint(names(at)) and at != axis.low
+            for need in (relation(at, ">=", axis.low), relation(at, "<=", axis.high), call("integer", at))
+        )
+        return tuple(need for need in found if not is_plainly(need))
 
     @property
     def sizes(self) -> tuple[str, ...]:

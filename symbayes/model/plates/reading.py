@@ -19,7 +19,7 @@ from symbayes.syntax.printing import plain
 from symbayes.syntax.reading.arrays import ArrayResolver
 from symbayes.syntax.reading.drafts import INDICES, Gather, Subscript, Superscript, ranges_in, spelling
 from symbayes.syntax.reading.scope import Scope
-from symbayes.syntax.relations import elementary
+from symbayes.syntax.relations import elementary, is_plainly
 from symbayes.syntax.tree import (
     TWO,
     ZERO,
@@ -35,8 +35,9 @@ from symbayes.syntax.tree import (
     Rel,
     Text,
     element,
+    relation,
 )
-from symbayes.syntax.walk import CONSTANTS, has_operator, mentions, names, rewrite, walk
+from symbayes.syntax.walk import CONSTANTS, has_operator, literal, mentions, names, rewrite, walk
 
 _GOALS = ("estimate", "find", "prove", "plot")
 
@@ -146,6 +147,10 @@ class _Reader:
         statement = replace(changed(draft, resolve), span=None)
         spans = tuple(span.map(resolve) for span in typed)
         letters = {plate.index for plate in self.scope.plates}
+        for own in elements_in(*statement.nodes):
+            for at, axis in zip(own.indices, self.scope.axes[own.base], strict=True):
+                if is_plainly(relation(at, "<", axis.low)) or is_plainly(relation(at, ">", axis.high)):
+                    raise SymbayesError(f"{plain(own)} has an index outside its range, which is {plain(axis)[4:]}.")
         self.order |= {name: None for name in names(*statement.nodes, *statement.given) if name not in letters}
         if draft.kind == "law":
             for variable in statement.nodes[:-1]:
@@ -173,7 +178,8 @@ class _Reader:
             or len({*indices}) < len(indices)
             or not all(isinstance(each, Name) for each in indices)
         ):
-            raise SymbayesError(f"{plain(law.variable)} cannot stand left of ~. Type a name, x[i] or x[i, j].")
+            first = " A chain is taken given its first value." * any(literal(each) is not None for each in indices)
+            raise SymbayesError(f"{plain(law.variable)} cannot stand left of ~. Type a name, x[i] or x[i, j].{first}")
         if any(each.name == law.name for each in self.laws):
             raise SymbayesError(f"{law.name} already has a law. Give each variable one.")
         if law.written.name in ON_SIMPLEX[1:] and not law.vector:

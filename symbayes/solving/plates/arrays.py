@@ -129,7 +129,7 @@ def _labels(body: Node, axes: Sequence[IndexRange]) -> tuple[dict[str, Node], No
 def given_formulas(group: OneGroup, formulas: Sequence[Node], conditions: Sequence[Node] = ()) -> Ordinary:
     """Formulas in the names of a group's ordinary problem, as the results of a goal."""
     results = (
-        Result(f"value {place}", Status.DETERMINED, each, each, tuple(conditions))
+        Result(f"the result {place}".removesuffix(" 1"), Status.DETERMINED, each, each, tuple(conditions))
         for place, each in enumerate(formulas or [ZERO], 1)
     )
     samples = {name: group.spans[rows] for name, (_, rows) in group.inputs.items() if rows}

@@ -5,30 +5,33 @@ from dataclasses import replace
 from symbayes.derivation.builder import unsolved
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step
-from symbayes.model.plates.indices import fresh_name, over, put
+from symbayes.model.plates.indices import fresh_name, length, over, put
 from symbayes.model.problem import Find, Problem
 from symbayes.model.statements import Statement
 from symbayes.solving.plates.group import OneGroup, keys_of
 from symbayes.solving.plates.results import mapped
 from symbayes.solving.plates.simplex import Simplex
-from symbayes.syntax.prose import say
+from symbayes.syntax.prose import listed, say
+from symbayes.syntax.relations import is_plainly
 from symbayes.syntax.tree import (
     ZERO,
     Alias,
     Call,
+    Group,
     Indexed,
     Name,
     Node,
     Operator,
     Reduction,
     Rel,
+    add,
     call,
     element,
     equal,
     multiply,
     relation,
 )
-from symbayes.syntax.walk import mentions, names, outermost, rewrite, substitute, walk
+from symbayes.syntax.walk import literal, mentions, names, outermost, rewrite, substitute, walk
 
 _OF_POSTERIOR = ("Posterior", "Credible", "BayesEstimate")
 
@@ -147,7 +150,7 @@ class _Posterior:
     def _by_margin(self, asked: Node) -> tuple[Result, list[Step]]:
         """One element against all the others together has a beta law."""
         simplex, data = self.simplex, {*self.data}
-        members = {each for each in outermost(asked, (Indexed,)) if names(each)[0] == simplex.name}
+        members = [each for each in dict.fromkeys(outermost(asked, (Indexed,))) if names(each)[0] == simplex.name]
         averages = [part for part in walk(asked) if isinstance(part, Operator)]
         is_posterior = all(
             data <= {*each.given} and all(isinstance(one, Name) and one.id != simplex.name for one in each.given)
@@ -156,34 +159,46 @@ class _Posterior:
         is_known = all(
             part.name in _OF_POSTERIOR for part in walk(asked) if isinstance(part, Call) and part.name[0].isupper()
         )
-        if len(members) != 1 or not is_posterior or not is_known or not (averages or isinstance(asked, Call)):
-            raise unsolved(
-                "symbayes answers this for one element of {}, given all of {}.", Name(simplex.name), self.data[0]
-            )
-        (member,) = members
-        p, a, s = (Name(fresh_name(each, self.problem.order)) for each in ("prob", "a", "s"))
+        is_one_row = len({keys_of(each)[:-1] for each in members}) == 1
+        are_apart = not members[1:] or all(literal(keys_of(each)[-1]) is not None for each in members)
+        if not (is_one_row and are_apart and is_posterior and is_known and (averages or isinstance(asked, Call))):
+            scope = "symbayes answers this for one element of {}, or several named by number, given all of {}."
+            raise unsolved(scope, Name(simplex.name), listed(self.data))
+        needs = [need for each in members for need in simplex.model.in_range(each)]
+        if any(is_plainly(need) is False for need in needs):
+            raise unsolved("{} is not among the outcomes.", keys_of(members[0])[-1])
+        shares, weights = (
+            [Name(self._fresh(f"{stem}{k + 1 if members[1:] else ''}")) for k in range(len(members))]
+            for stem in ("prob", "a")
+        )
+        s, rest = Name(self._fresh("s")), Name(self._fresh("rest"))
         scalar = rewrite(
-            substitute(asked, {member: p}),
+            substitute(asked, dict(zip(members, shares, strict=True))),
             lambda part: replace(part, given=(Name("D"),)) if isinstance(part, Operator) else part,
         )
         if mentions(scalar, (*simplex.model.axes, *(f"{each.id}_new" for each in self.data))):
-            raise unsolved("symbayes answers this for one element of {} alone.", Name(simplex.name))
-        group = OneGroup(self.problem, ())
-        group.statements += [Statement("likelihood", 0, (p**ZERO,)), Statement("law", 0, (p, call("Beta", a, s - a)))]
+            raise unsolved("symbayes answers this for elements of {} alone.", Name(simplex.name))
+        law = call("Dirichlet" if members[1:] else "Beta", *weights, s - add(weights))
+        group, variables = OneGroup(self.problem, ()), (*shares, *[rest] * bool(members[1:]))
+        group.statements += [Statement("likelihood", 0, (shares[0] ** ZERO,)), Statement("law", 0, (*variables, law))]
         solution = group.solved(Statement("find", 0, (scalar,), typed="result")).solution
-        at = dict(zip(names(*keys_of(self.theta)), keys_of(member), strict=True))
-        own, total = put(self.own, at), put(self.total, at)
-        short: dict[Node, Node] = {p: member, a: Alias(a, own), s: Alias(s, total), Name("D"): self.data[0]}
+        places = [dict(zip(names(*keys_of(self.theta)), keys_of(each), strict=True)) for each in members]
+        values: dict[Node, Node] = {a: put(self.own, at) for a, at in zip(weights, places, strict=True)}
+        values[s] = put(self.total, places[0])
+        same: dict[Node, Node] = {**dict(zip(shares, members, strict=True)), Name("D"): self.data[0]}
+        short = same | {letter: Alias(letter, each) for letter, each in values.items()}
         reason = say(
-            "Merge the other outcomes into one. With {} and {}, that leaves a beta law.", equal(a, own), equal(s, total)
+            "Merge the other outcomes into one, and write {}.", listed(equal(*pair) for pair in values.items())
         )
-        merged = Step(reason, relation(member, "~", call("Beta", short[a], short[s] - short[a])))
+        merged = substitute(relation(Group("()", variables) if members[1:] else shares[0], "~", law), short)
         last = [step.map(lambda part: substitute(part, short)) for step in solution.steps if _is_average(step)]
-        result = mapped(solution.results[0], lambda part: substitute(part, {**short, a: own, s: total}))
-        several = relation(simplex.along.high, ">", simplex.along.low)
-        return replace(
-            result, conditions=(*result.conditions, *[several] * (not _is_mean(asked) and bool(names(several))))
-        ), [merged, *last]
+        result = mapped(solution.results[0], lambda part: substitute(part, same | values))
+        others = relation(length(simplex.along), ">", len(members))
+        needs += [others] * (not _is_polynomial(asked) and not is_plainly(others))
+        return replace(result, conditions=(*result.conditions, *needs)), [Step(reason, merged), *last]
+
+    def _fresh(self, stem: str) -> str:
+        return fresh_name(stem, self.problem.order)
 
 
 def _is_average(step: Step) -> bool:
@@ -192,5 +207,7 @@ def _is_average(step: Step) -> bool:
     return first is not None and not (isinstance(first, Operator) and first.name == "pdf")
 
 
-def _is_mean(asked: Node) -> bool:
-    return isinstance(asked, Operator) and asked.name == "E" and isinstance(asked.args[0], Indexed)
+def _is_polynomial(asked: Node) -> bool:
+    """Whether it is a plain moment, whose formula holds even if no other outcome is left to merge."""
+    is_moment = isinstance(asked, Operator) and asked.name in ("E", "Var", "Cov")
+    return is_moment and isinstance(asked, Operator) and all(isinstance(each, Indexed) for each in asked.args)

@@ -14,6 +14,7 @@ from symbayes.model.problem import Estimate, Problem
 from symbayes.model.statements import Statement
 from symbayes.solving.plates.arrays import Arrays, given_formulas
 from symbayes.solving.plates.group import OneGroup, elements_of, keys_of, with_meanings
+from symbayes.solving.plates.marginals import marginalised
 from symbayes.solving.plates.results import lifted_conditions, lifted_formula, lifted_steps, opening
 from symbayes.solving.plates.simplex import Simplex, is_on_simplex
 from symbayes.syntax.printing import plain
@@ -35,15 +36,16 @@ class Profile:
         self.problem, self.model, self.goal, self.arrays = problem, problem.plates, goal, Arrays(problem)
         if goal.method not in _KINDS or self.model.likelihoods:
             raise unsolved("With several indices, symbayes estimates from laws, by MLE or MAP.")
-        if self.model.hidden:
-            raise unsolved("With several indices, symbayes cannot sum a hidden variable out. Add by EM.")
         self.unknowns = unknowns_of(problem)
-        self.laws = [law for law in self.model.laws if goal.method == "MAP" or law.name not in self.unknowns]
         self.meanings: dict[Node, Node] = {}  # of the estimates so far, and of the statistics that they are made of
         self.waiting: list[tuple[OneGroup, list[Node], Ordinary]] = []  # estimates that hold other unknowns
         self.conditions: list[Node] = []
         self.steps: list[Step] = []
         self.failures: dict[str, Result] = {}  # of the unknowns that have no formula
+        laws = list(self.model.laws)
+        if self.model.hidden:
+            laws, self.steps = marginalised(problem, self.unknowns, self.arrays, self.meanings)
+        self.laws = [law for law in laws if goal.method == "MAP" or law.name not in self.unknowns]
 
     def solution(self) -> Solution:
         left = sorted(self.unknowns, key=lambda name: -len(self.model.axes.get(name, ())))

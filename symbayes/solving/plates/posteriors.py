@@ -66,7 +66,7 @@ def of_one_group(problem: Problem, goal: Find) -> Solution:
     general = substitute(asked, own)
     ordinary, if_empty = _solved(group, general, laws, level, is_bayesian)
     solution = ordinary.solution
-    conditions = lifted_conditions(group, ordinary, if_empty)
+    conditions = [*lifted_conditions(group, ordinary, if_empty), *(n for each in members for n in model.in_range(each))]
     results = tuple(
         _at(replace(lifted_result(group, each), conditions=tuple(conditions)), at, goal) for each in solution.results
     )

@@ -34,6 +34,7 @@ from symbayes.syntax.tree import (
     element,
     equal,
     multiply,
+    node,
     relation,
 )
 from symbayes.syntax.walk import literal, mentions, names, without_aliases
@@ -67,6 +68,7 @@ class Simplex:
                 )
             for other in ({*law.arguments} - {name}).intersection(unknowns):
                 raise unsolved("symbayes cannot estimate {} together with {}.", Name(other), self.member)
+        self.is_open = (">", ZERO) in map(self._bound, self.model.facts)
         for fact in (each for each in self.model.facts if mentions(each, [name]) and not self._is_implied(each)):
             reason = "symbayes cannot take {} into account for this goal, and gives no answer that leaves it out."
             raise unsolved(reason, fact)
@@ -75,11 +77,20 @@ class Simplex:
             parts = [(without_aliases(count), without_aliases(total)) for count, total in parts]
         self.count, self.size = add(count for count, _ in parts), add(total for _, total in parts)
 
-    def _is_implied(self, fact: Node) -> bool:
+    def _bound(self, fact: Node) -> tuple[str, Node] | None:
+        """The sign and the other side of a bound on every element."""
         match fact:
-            case Rel((Indexed(self.name), bound), (op,)) | Rel((bound, Indexed(self.name)), (op,)):
-                is_below = (op == ">=") == (fact.terms[1] == bound)
-                return op in ("<=", ">=") and literal(bound) == (0 if is_below else 1)
+            case Rel((Indexed(self.name) as own, bound), (op,)) if len(self.model.free_ranges(own)) == len(self.axes):
+                return op, bound
+            case Rel((bound, Indexed(self.name) as own), (op,)) if op[0] in "<>":
+                return self._bound(relation(own, op.translate(str.maketrans("<>", "><")), bound))
+        return None
+
+    def _is_implied(self, fact: Node) -> bool:
+        """By the simplex, or by its inside if that is assumed."""
+        if self._bound(fact) in ((">=", ZERO), (">", ZERO), ("<=", ONE), *[("<", ONE)] * self.is_open):
+            return True
+        match fact:
             case Rel((Reduction("sum", Indexed(self.name) as own, IndexRange(index, low, high)), total), ("=",)):
                 return total == ONE and (own.indices[-1], low, high) == (Name(index), self.along.low, self.along.high)
         return False
@@ -115,7 +126,8 @@ class Simplex:
     def total(self, term: Node) -> Node:
         """Along the vector, with a letter of its own."""
         if not mentions(term, [self.along.index]):
-            return length(self.along) * term
+            size, each = literal(length(self.along)), literal(term)
+            return length(self.along) * term if size is None or each is None else node(size * each)
         taken = {
             *self.problem.order,
             *names(self.member),
@@ -173,11 +185,17 @@ class Simplex:
             isinstance(part, Alias | Reduction) for part in (self.size, *self.size.children())
         )
         signed, filled = [relation(weight, ">=", 0)] * (not is_safe), [relation(total, ">", 0)] * (not is_positive)
+        inside = [relation(weight, ">", 0)] * self.is_open
         self.require_valid_data(arrays)
         arrays.require(signed, self.axes, "no-maximum", "the posterior density grows without bound towards 0")
         arrays.require(filled, self.axes, "not-unique", "nothing was observed, so any probabilities fit")
+        arrays.require(inside, self.axes, "no-maximum", "the likelihood keeps rising towards 0, which is not allowed")
         arrays.fill(self.name, weight / total, self.axes)
-        return weight / total, (*signed, *filled), list(self._steps(weight, total, with_prior and bool(self.prior)))
+        return (
+            weight / total,
+            (*(inside or signed), *filled),
+            list(self._steps(weight, total, with_prior and bool(self.prior))),
+        )
 
     def _steps(self, weight: Node, total: Node, with_prior: bool) -> Iterator[Step]:
         theta, multiplier = self.member, Name(fresh_letter(self.problem.order, ("lambda", "nu", "kappa")))
