@@ -63,7 +63,7 @@ def marginalised(
     needs = [
         each for each in (*inner.givens(), *result.conditions) if not mentions(each, ordinary.problem.scope.samples)
     ]
-    sums = [each for each in dict.fromkeys(outermost(term, (Reduction,)))]
+    sums = list(dict.fromkeys(outermost(term, (Reduction,))))
     if any(mentions(each, free) for each in sums) or len(needs) < len(result.conditions):
         raise unsolved("An unknown does not come out of the sums of a group. {}", _ADVICE)
     statistics: dict[Node, Node] = {}
