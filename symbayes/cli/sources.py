@@ -65,6 +65,10 @@ def _with_numbers(problem: Problem, sheet: Path | None, values: Mapping[str, Any
     """The sheet's numbers replace those in the problem's text, and `values` replace both."""
     if sheet is None and not values:
         return problem
+    if problem.plates:
+        from symbayes.cli import plate_sources
+
+        return plate_sources.with_numbers(problem, sheet, values)
     scope = problem.scope
     sizes = {getattr(span.high, "id", "") for name, span in scope.samples.items() if name in problem.data}
     numbers = {name: given for name, given in problem.data.items() if name not in sizes}

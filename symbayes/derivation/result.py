@@ -52,6 +52,7 @@ class Result:
     table: Table | None = None
     counterexample: Counterexample | None = None
     number: Node | None = None  # the answer on the problem's own data
+    numbers: Table | None = None  # `number` as a table, where the result has indices
     law: Law | None = None  # where the formula is a law: it has the density, and the variable that this is in
     is_approximate: bool = False  # it rests on a large sample, as its `reason` says
     symbols: Mapping[str, object] = field(default_factory=dict, compare=False)  # the user's own, for `value`

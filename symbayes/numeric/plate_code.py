@@ -1,23 +1,25 @@
 """The Python function that runs the stages of a plate model. `evaluate` runs it, and the NumPy export prints it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from symbayes.derivation.stages import Ordinary, Recipe, Rows, Stage
 from symbayes.model.plates.indices import shift_of
 from symbayes.model.problem import Estimate, Problem
 from symbayes.numeric.numpy_code import RESERVED
+from symbayes.numeric.plate_columns import Layout
 from symbayes.numeric.refusals import NoValue
 from symbayes.numeric.subexpressions import Spelling
 from symbayes.numeric.tasks import task_of
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import Add, Indexed, IndexRange, Mul, Name, Neg, Node, Num
-from symbayes.syntax.walk import mentions, names
+from symbayes.syntax.walk import has_numeric_part, mentions, names
 
 _OWN = (
     "cache",
     "count",
     "reduce",
+    "suppress",
     "product",
     "len",
     "all",
@@ -27,6 +29,7 @@ _OWN = (
     "DataError",
     "ConditionError",
 )
+_FEWEST_COLUMNS = 8  # that NumPy sums faster side by side than in turn
 
 
 def arguments_of(ordinary: Ordinary) -> dict[str, str]:
@@ -57,18 +60,31 @@ class PlateCode:
         return [name for name in dict.fromkeys(read) if name not in (*self.made, *self.model.sizes)]
 
     @cached_property
+    def sizes(self) -> list[str]:
+        """Those that the stages use, or that the data have."""
+        axes = (axis for name in self.required for axis in self.model.axes.get(name, ()))
+        used = {*(name for stage in self.stages for name in _read(stage)), *names(*axes, *self.labels.values())}
+        return [name for name in self.model.sizes if name in used]
+
+    @cached_property
     def optional(self) -> list[str]:
         unknown = {name.partition("^")[0] for name in self.made}
         return [name for name in self.problem.order if name not in (*self.required, *unknown)]
 
-    def definition(self, function: str, returns: str, wrapper: str, docstring: str = "") -> str:
-        arguments = [f"{self.name(name)}: Any" for name in self.required]
-        arguments += [f"{self.name(name)}: Any = None" for name in self.optional]
-        lines = [*[f'"""{docstring}"""'] * bool(docstring), *self._reading()]
+    def definition(
+        self, function: str, returns: str, wrapper: str, docstring: str = "", fixed: Mapping[str, float] | None = None
+    ) -> str:
+        fixed = fixed or {}
+        arguments = [f"{self.name(name)}: Any" for name in self.required if name not in fixed]
+        arguments += [f"{self.name(name)}: Any = None" for name in self.optional if name not in fixed]
+        lines = [f'"""{docstring}"""'] * bool(docstring)
+        lines += [*(f"{self.name(name)}: Any = {number!r}" for name, number in fixed.items()), *self._reading()]
         for place, stage in enumerate(self.stages, 1):
             lines += ["", *self._stage(stage, f"_{function}_{place}")]
         lines += ["", f"return {wrapper}({', '.join(map(self._result, self.recipe.arrays.values()))})"]
-        return "\n".join((f"def {function}(*, {', '.join(arguments)}) -> {returns}:", *_indented(lines)))
+        return "\n".join(
+            (f"def {function}({', '.join(['*'] * bool(arguments) + arguments)}) -> {returns}:", *_indented(lines))
+        )
 
     def code(self, formula: Node) -> str:
         """Of an index, an element or the end of a range."""
@@ -94,15 +110,27 @@ class PlateCode:
     def _codings(self) -> dict[tuple[Node, Node], list[str]]:
         """The labels that may be text, by their range. Which of two words would be Bernoulli's 1 cannot be told."""
         found: dict[tuple[Node, Node], list[str]] = {}
-        for name, span in self._labels.items():
+        for name, span in self.labels.items():
             law = self.model.law_of(name)
             is_number = any(each == name for stage in self.stages for each in _as_numbers(stage))
             if not is_number and (law is None or law.written.name == "Categorical") and not self.model.is_network:
                 found.setdefault((span.low, span.high), []).append(name)
+        numbered = {(span.low, span.high) for span in self.labels.values()}
+        for axis in (axis for each in self.made.values() for axis in each):  # a mapping's keys may label its groups
+            if (axis.low, axis.high) not in numbered and self._along(axis.low, axis.high) and self._is_group(axis):
+                found.setdefault((axis.low, axis.high), [])
         return found
 
+    def _along(self, low: Node, high: Node) -> list[str]:
+        """The data whose first index has this range."""
+        firsts = ((name, self.model.axes[name][0]) for name in self.required if name in self.model.axes)
+        return [name for name, axis in firsts if (axis.low, axis.high) == (low, high)]
+
+    def _is_group(self, axis: IndexRange) -> bool:
+        return Layout(self.problem, self.required).is_grouping(axis)
+
     @cached_property
-    def _labels(self) -> dict[str, IndexRange]:
+    def labels(self) -> dict[str, IndexRange]:
         """Those that stand as an index, and the outcomes of a categorical law."""
         outcomes = {
             law.name: law.vector.span for law in self.model.laws if law.vector and law.written.name == "Categorical"
@@ -120,7 +148,10 @@ class PlateCode:
             yield f'{name(each)} = _by_words("{each}", {name(each)}, {self.model.words[each]!r})'
         for (low, high), labels in self._codings.items():
             given, words = _dict((each, name(each)) for each in labels), self._words(IndexRange("", low, high))
-            yield f"{', '.join(map(name, labels))}, {words} = _coded({given}, {self.code(low)})"
+            others = [name(each) for each in self._along(low, high)]
+            coded = f"_coded({', '.join((given, self.code(low), *others))})"
+            yield f"{', '.join((*map(name, labels), words))} = " + (coded if labels else f"_keys({', '.join(others)})")
+        yield from (f'{name(each)} = _constant("{each}", {name(each)})' for each in self.required if each not in axes)
         arrays = [each for each in self.required if each in axes]
         for each in arrays:
             lows, words = (_tuple(map(part, axes[each])) for part in (lambda axis: self.code(axis.low), self._words))
@@ -134,11 +165,17 @@ class PlateCode:
             size, shift = (Name(shifted[0]), shifted[1]) if (shifted := shift_of(axis.high)) else (axis.high, 0)
             end = f"{name(each)}.end({place}){f' - {shift}' * bool(shift)}"
             ends.setdefault(size, []).append((f"the size of {each}", end))
-        used = {each for stage in self.stages for each in _read(stage)}.union(names(*self._labels.values()))
-        wanted = (self.model.member(each) for each in self.model.sizes if each in used)
+        wanted = map(self.model.member, self.sizes)
         for size in sorted(dict.fromkeys((*ends, *wanted)), key=lambda each: not isinstance(each, Name)):
             yield from self._size(size, _dict(ends.get(size, ())))
-        for each, span in self._labels.items():
+        for low, high in (ends for ends, labels in self._codings.items() if labels):
+            words = self._words(IndexRange("", low, high))
+            last = f'{{"the labels": {self.code(low)} + len({words}) - 1}}'
+            yield from (
+                f"if {words}:",
+                f'    _extent("the last of {plain(low)}..{plain(high)}", {self.code(high)}, {last})',
+            )
+        for each, span in self.labels.items():
             yield f"_require_labels({name(each)}, {self._range(span)})"
 
     def _size(self, size: Node, ends: str) -> Iterator[str]:
@@ -146,14 +183,16 @@ class PlateCode:
             yield f'_extent("the last index", {self.code(size)}, {ends})'
             return
         own = names(size)[0]
-        labels = [self.name(each) for each, span in self._labels.items() if span.high == size]
+        labels = [self.name(each) for each, span in self.labels.items() if span.high == size]
+        for low, _ in (each for each, coded in self._codings.items() if each[1] == size and coded):
+            words = self._words(IndexRange("", low, size))  # a word that no row has is an empty group
+            yield from (
+                f"if {words} and {self.name(own)} is None:",
+                f"    {self.name(own)} = {self.code(low)} + len({words}) - 1",
+            )
         found = f'_extent("{own}", {self.name(own)}, {ends}{f", {_tuple(labels)}" * bool(labels)})'
         lows = _tuple(self.code(axis.low) for axis in self.model.axes.get(own, ()))
         yield f"{self.name(own)} = " + (f'_Array("{own}", {found}, {lows})' if isinstance(size, Indexed) else found)
-        for low, high in (each for each in self._codings if each[1] == size):
-            words = self._words(IndexRange("", low, high))
-            last = f"{self.code(low)} + len({words}) - 1"
-            yield from (f"if {words}:", f'    _extent("{own}", {self.name(own)}, {{"the labels": {last}}})')
 
     def _stage(self, stage: Stage, function: str) -> Iterator[str]:
         letters, ranges = [self.name(axis.index) for axis in stage.axes], [f"({self._range(a)})" for a in stage.axes]
@@ -169,20 +208,33 @@ class PlateCode:
             return
         for place, rows in enumerate(stage.rows):
             yield from self._rows(stage, rows, f"{function}_rows{place or ''}")
-        body = [*self._calling(stage, function, letters)]
-        places = (f'("{a.index}", {self.name(a.index)}, {self.code(a.low)}, {self._words(a)})' for a in stage.axes)
-        loop = [f"for {_tuple(letters)} in _cells({', '.join(ranges)}):", f"    with _group({', '.join(places)}):"]
-        loop = [*loop, *_indented(_indented(body))] if letters else body
-        if stage.rows or not letters:
-            yield from loop
-            return
-        at_once = [*self._grid(stage.axes), *body]
-        yield from (
-            "try:",
-            *_indented(at_once),
-            "except ValueError:  # one at a time, to name the place",
-            *_indented(loop),
+        across = self._across(stage)
+        body = [*self._calling(stage, function, letters, across)]
+        places = ", ".join(
+            f'("{a.index}", {self.name(a.index)}, {self.code(a.low)}, {self._words(a)})' for a in stage.axes
         )
+        whole = [f"def {function}_at({', '.join(f'{each}: Any' for each in letters)}) -> None:", *_indented(body)]
+        if not letters:
+            yield from body
+        elif not stage.rows:
+            yield from (*whole, *self._grid(stage.axes), f"_at_once({function}_at, {places})")
+        elif across:
+            yield from (*whole, *self._grid([across]))
+            yield f"for {_tuple(letters[:-1])} in _cells({', '.join(ranges[:-1])}):"
+            yield f"    _at_once({function}_at, {places}, fewest={_FEWEST_COLUMNS})"
+        else:
+            yield from (f"for {_tuple(letters)} in _cells({', '.join(ranges)}):", f"    with _group({places}):")
+            yield from _indented(_indented(body))
+
+    def _across(self, stage: Stage) -> IndexRange | None:
+        """The last axis, if its groups all have the same rows, as features do, and so can be solved side by side."""
+        if not stage.axes or len(stage.rows) != 1 or not stage.ordinary or isinstance(stage.axes[-1].high, Indexed):
+            return None
+        (rows,), last = stage.rows, stage.axes[-1]
+        is_tied = self.name(last.index) in self._fixing(stage, rows) or last.index in dict(rows.labels).values()
+        is_closed = all(each.formula and not has_numeric_part(each.formula) for each in stage.ordinary.solution.results)
+        has_sample = not stage.ordinary.problem.scope.samples.keys().isdisjoint(arguments_of(stage.ordinary))
+        return last if is_closed and has_sample and not is_tied and not stage.ordinary.solution.search else None
 
     def _grid(self, spans: Sequence[IndexRange]) -> Iterator[str]:
         letters = [self.name(span.index) for span in spans]
@@ -212,13 +264,15 @@ class PlateCode:
         yield f"def {function}({', '.join(f'{each}: int' for each in fixing)}) -> Any:"
         yield from _indented([*self._grid(rows.spans), f"return {found}"])
 
-    def _calling(self, stage: Stage, function: str, letters: list[str]) -> Iterator[str]:
+    def _calling(self, stage: Stage, function: str, letters: list[str], across: IndexRange | None) -> Iterator[str]:
         assert stage.ordinary is not None
         columns, sizes = dict[str, str](), list[str]()
         for place, rows in enumerate(stage.rows):
             chosen = f"({', '.join(self.name(letter) for _, letter in rows.labels)})" * bool(rows.labels)
             indices = [self.name(span.index) for span in rows.spans]
             yield f"{_tuple(indices)} = {function}_rows{place or ''}({', '.join(self._fixing(stage, rows))}){chosen}"
+            if across:
+                yield f"{_tuple(indices)} = _upright({_tuple(indices)}, {self.name(across.index)})"
             own = {name: self.code(each) for name, (each, theirs) in stage.inputs.items() if theirs == rows}
             if place + 1 < len(stage.rows):  # the next rows may have the same letters
                 needed = (name for name in own if name in arguments_of(stage.ordinary))
@@ -240,6 +294,7 @@ class PlateCode:
         def called(ordinary: Ordinary, name: str) -> str:
             self.functions[name] = ordinary
             given = ", ".join(f"{keyword}={values[each]}" for each, keyword in arguments_of(ordinary).items())
+            given += ", axis=0" * bool(across and ordinary is stage.ordinary)
             return f"{_tuple(targets)} = " * bool(targets) + f"{name}({given})"
 
         if stage.refusal:

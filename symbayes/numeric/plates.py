@@ -1,6 +1,7 @@
 """The results of a plate model as numbers."""
 
-from collections.abc import Callable, Mapping
+import reprlib
+from collections.abc import Callable, Collection, Mapping
 from fractions import Fraction
 from typing import Any
 
@@ -15,14 +16,17 @@ from symbayes.numeric.embedded.checks import ConditionError, DataError
 from symbayes.numeric.evaluation import SPELT, items_of
 from symbayes.numeric.numpy_code import executed
 from symbayes.numeric.plate_code import PlateCode, arguments_of
+from symbayes.numeric.plate_columns import Layout
 from symbayes.numeric.refusals import ConditionFails, NoValue
 from symbayes.numeric.running import run
 from symbayes.numeric.settling import settle
 from symbayes.numeric.tasks import task_of
+from symbayes.syntax.walk import names
 
 
 def evaluate(problem: Problem, recipe: Recipe, data: Any) -> dict[str, Any]:
-    code, given = PlateCode(problem, recipe), gathered(problem, data)
+    code = PlateCode(problem, recipe)
+    given = gathered(problem, data, code.required)
     source = code.definition("estimate", "Any", "_tuple")
     if absent := [name for name in code.required if name not in given]:
         raise SymbayesError(f"The data have no value for {', '.join(absent)}, which the results need.")
@@ -40,24 +44,58 @@ def evaluate(problem: Problem, recipe: Recipe, data: Any) -> dict[str, Any]:
 
 def _sentence(error: Exception) -> str:
     text = str(error).rstrip(".")
-    is_word = text.startswith(("for ", "the ", "by ", "row ", "a Dirichlet", "counts ", "nothing ", "there "))
+    is_word = text.startswith(
+        ("for ", "the ", "by ", "row ", "a Dirichlet", "counts ", "nothing ", "there ", "expected ", "rounding ")
+    )
     return f"{text[0].upper() + text[1:] if is_word else text}."
 
 
-def gathered(problem: Problem, data: Any) -> dict[str, Any]:
+def gathered(problem: Problem, data: Any, wanted: Collection[str] | None = None) -> dict[str, Any]:
     """`data` under the problem's own names, over the problem's own data. New arrays bring their own sizes."""
     assert problem.plates is not None
-    given, axes = dict[str, Any](), problem.plates.axes
-    for key, each in items_of(data):
-        typed = str(key).strip().translate(SPELT)
-        name = declared_name(typed.removesuffix("^2"), problem.order)
-        if name in problem.order:
-            given[name] = np.sqrt(np.asarray(each, float)) if typed.endswith("^2") else each
-        elif isinstance(data, Mapping):
-            hint = did_you_mean(typed, problem.order) or f" Its names are {', '.join(problem.order)}."
-            raise SymbayesError(f"Data are given for {typed}, which is not in the problem.{hint}")
-    stale = {getattr(axes[name][0].high, "id", "") for name in given if name in axes and name in problem.data}
-    return {name: _as_floats(each) for name, each in problem.data.items() if name not in stale} | given
+    layout, axes = Layout(problem, wanted), problem.plates.axes
+    own = layout.arrays({name: _as_floats(each) for name, each in problem.data.items()})
+    columns = dict(_declared(problem, str(key), each) for key, each in items_of(data))
+    given = layout.arrays(columns, own)
+    used = {each for headings in layout.sources(columns, own).values() for each in headings}
+    used.update(axis.index for name in layout.keys(columns) for axis in axes[name])
+    # A data frame has other columns, but a misspelt key must not leave the problem's own number in force.
+    for typed in (each for each in columns if each not in (*problem.order, *used)):
+        if not given or (isinstance(data, Mapping) and not hasattr(columns[typed], "keys")):
+            raise _foreign(problem, typed)
+    stale = {name for each in given if each in axes and each in own for name in names(*axes[each])}
+    return {name: each for name, each in own.items() if name not in stale} | given
+
+
+def constants(problem: Problem, values: Mapping[str, Any]) -> dict[str, float]:
+    """Single numbers, under the problem's own names."""
+    found = dict(_declared(problem, str(key), each) for key, each in values.items())
+    for name in found:
+        if name not in problem.order:
+            raise _foreign(problem, name)
+        if name in problem.scope.axes:
+            raise SymbayesError(f"Only a single number can be fixed, and {name} has an index.")
+    return {name: _one(name, each) for name, each in found.items()}
+
+
+def _declared(problem: Problem, key: str, given: Any) -> tuple[str, Any]:
+    """The value of sigma^2 gives that of sigma."""
+    typed = key.strip().translate(SPELT)
+    if any(typed == plate.index for plate in problem.scope.plates):  # k, which must not be taken for K
+        return typed, given
+    name = declared_name(typed.removesuffix("^2"), problem.order)
+    if name not in problem.order or not typed.endswith("^2"):
+        return name if name in problem.order else key.strip(), given
+    try:
+        with np.errstate(invalid="raise"):
+            return name, np.sqrt(np.asarray(given, float))
+    except (TypeError, ValueError, FloatingPointError):
+        raise SymbayesError(f"{typed} must be made of numbers that are at least 0.") from None
+
+
+def _foreign(problem: Problem, typed: str) -> SymbayesError:
+    hint = did_you_mean(typed, problem.order) or f" Its names are {', '.join(problem.order)}."
+    return SymbayesError(f"Data are given for {typed}, which is not in the problem.{hint}")
 
 
 def _as_floats(given: Any) -> Any:
@@ -72,11 +110,11 @@ def _as_function(ordinary: Ordinary) -> Callable[..., tuple[Any, ...]]:
     task, samples = task_of(problem, goal, solution), problem.scope.samples
     own = {keyword: name for name, keyword in arguments_of(ordinary).items()}
 
-    def function(**arguments: Any) -> tuple[Any, ...]:
+    def function(axis: int | None = None, **arguments: Any) -> tuple[Any, ...]:
         values = {own[keyword]: each for keyword, each in arguments.items()}
         try:
-            if any(np.ndim(each) and name not in samples for name, each in values.items()):
-                return tuple(run(problem, task, values).values())
+            if any(np.ndim(each) > (name in samples) for name, each in values.items()):
+                return tuple(run(problem, task, values, **({} if axis is None else {"axis": axis})).values())
             values = {
                 name: np.asarray(each, float) if name in samples else _one(name, each) for name, each in values.items()
             }
@@ -93,6 +131,8 @@ def _as_function(ordinary: Ordinary) -> Callable[..., tuple[Any, ...]]:
 
 def _one(name: str, given: Any) -> float:
     try:
-        return float(given)
-    except (TypeError, ValueError):
-        raise SymbayesError(f"{name} must be one real number, not {given!r}.") from None
+        if np.isfinite(number := float(given)):
+            return number
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise SymbayesError(f"{name} must be one real number, not {reprlib.repr(given)}.")

@@ -28,8 +28,11 @@ class _Request:
     task: Task = field(compare=False)
 
 
-def run(problem: Problem, task: Task, values: Mapping[str, Any], finite: bool = True) -> dict[str, Any]:
-    """The task's outputs. Of `values`, those that it does not need are still checked against its facts."""
+def run(problem: Problem, task: Task, values: Mapping[str, Any], finite: bool = True, **options: Any) -> dict[str, Any]:
+    """The task's outputs. Of `values`, those that it does not need are still checked against its facts.
+
+    `options` go to the generated function, as `axis` does.
+    """
     given = tuple(name for name in names(*task.facts) if name in values)
     given += tuple(name for name in problem.scope.samples if name in values)
     unknowns = problem.model.unknowns if problem.model else ()  # each goal may have its own
@@ -44,7 +47,7 @@ def run(problem: Problem, task: Task, values: Mapping[str, Any], finite: bool = 
     )
     function = _compiled(_Request(meaning, given, finite, problem, task))
     try:
-        return dict(zip(task.outputs, function(values), strict=True))
+        return dict(zip(task.outputs, function(values, **options), strict=True))
     except checks.ConditionError as error:
         raise ConditionFails(_sentence(str(error))) from None
     except checks.RoundingError as error:
@@ -62,7 +65,7 @@ def _sentence(clause: str) -> str:
 
 
 @lru_cache(maxsize=128)
-def _compiled(request: _Request) -> Callable[[Mapping[str, Any]], Any]:
+def _compiled(request: _Request) -> Callable[..., Any]:
     plan = plan_of(request.problem, [request.task], given=request.given, finite=request.finite)
     code = NumpyCode(plan)
     namespace = (
@@ -70,4 +73,6 @@ def _compiled(request: _Request) -> Callable[[Mapping[str, Any]], Any]:
     )
     function = executed(code.definition("Any", "_outputs"), namespace)["estimate"]
     arguments = {code.name(each.name): each.name for each in plan.inputs}
-    return lambda values: function(**{argument: values[name] for argument, name in arguments.items()})
+    return lambda values, **options: function(
+        **options, **{argument: values[name] for argument, name in arguments.items()}
+    )

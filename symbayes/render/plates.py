@@ -1,7 +1,8 @@
 """A plate model as a teacher would set it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
+from itertools import islice
 from typing import Any
 
 from symbayes.model.plates.model import PlateLaw
@@ -10,10 +11,11 @@ from symbayes.render.outline import Block, Paragraph
 from symbayes.syntax.decimals import decimal
 from symbayes.syntax.printing import chained
 from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import Group, Indexed, Keyword, Name, Node, Text, element, equal, relation
+from symbayes.syntax.tree import Group, Indexed, Keyword, Name, Node, Rel, Text, element, equal, relation
 from symbayes.syntax.walk import walk
 
 _MOST_VALUES = 30  # along one axis, that are printed
+_MOST_ROWS = 8
 
 
 def statement(problem: Problem) -> Iterator[Block]:
@@ -44,6 +46,11 @@ def _law(law: PlateLaw) -> Prose:
 
 
 def _shown(given: Any) -> Node:
+    if isinstance(given, Mapping):
+        pairs = [Rel((Text(word), _shown(each)), ("→",)) for word, each in islice(given.items(), _MOST_VALUES)]
+        return Group("{}", (*pairs, *[Name("...")] * (len(given) > _MOST_VALUES)))
+    if isinstance(given, tuple | list) and len(given) > _MOST_ROWS and isinstance(given[0], tuple | list):
+        return Group("()", (*map(_shown, given[:_MOST_ROWS]), Name("...")))
     if isinstance(given, tuple | list):
         return Group("()", (*map(_shown, given[:_MOST_VALUES]), *[Name("...")] * (len(given) > _MOST_VALUES)))
     return decimal(given, 15) if isinstance(given, Fraction | float | int) else Text(str(given))

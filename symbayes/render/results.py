@@ -60,8 +60,12 @@ def _blocks(results: Sequence[Result], observed: Sequence[str], defined: Collect
             yield Paragraph(result.reason)
         if result.counterexample:
             yield Paragraph(_counterexample(result.counterexample))
-    if numbers := [number for result in results if (number := _on_data(result))]:
+    tables = [result.numbers for result in results if result.numbers]
+    if numbers := [number for result in results if not result.numbers and (number := _on_data(result))]:
         yield Paragraph(say("On the data, {}.", listed(numbers)))
+    elif tables:
+        yield Paragraph(("On the data:",))
+    yield from tables
 
 
 def _is_test(result: Result) -> bool:

@@ -31,23 +31,19 @@ def read_data(
     `together` groups the samples by their index. A column may end early only beside a longer, separate sample.
     """
     wanted = list(names)
-    sheet = read_sheet(Path(path), lambda headings: len(_places(headings, wanted)), spaces=True)
-    places = _places(sheet.columns, wanted)
+    sheet = read_sheet(Path(path), lambda headings: len(places_of(headings, wanted)), spaces=True)
+    places = places_of(sheet.columns, wanted)
     if absent := [name for name in required if name not in places] or ([] if places else wanted):
         raise sheet.no_column(absent)
     for name, found in places.items():
         if len(found) > 1:
             raise SymbayesError(f"{path} has {len(found)} columns named {name}. Rename all but one.")
-        for number in sheet.summaries(found[0]):
-            raise SymbayesError(
-                f"{path}, row {number}, column {name}: the formula in {column_letters(found[0])}{number} sums up other "
-                "rows. Move it out of the column or, if it is an observation, type its value."
-            )
+        refuse_formulas(sheet, name, found[0])
 
     records = list(sheet.records())
-    _refuse_stray_rows(sheet, records, max(place for (place,) in places.values()))
+    refuse_stray_rows(sheet, records, max(place for (place,) in places.values()))
     numbers = [number for number, _ in records]
-    cells = {name: _column(records, place) for name, (place,) in places.items()}
+    cells = {name: column_of(records, place) for name, (place,) in places.items()}
     groups = [[name for name in group if name in cells] for group in together] or [[name] for name in cells]
     notation = Notation(chain.from_iterable(cells.values()), sheet.separator, lone=len(sheet.columns) == 1)
 
@@ -66,14 +62,26 @@ def read_data(
             if is_empty(cell):
                 fault = "the cell is empty in a filled row. Fill it in, or delete the row"
             raise SymbayesError(f"{path}, row {numbers[len(values)]}, column {name}: {fault}.") from None
-        if _ends_in_total(values, numbers):
-            raise SymbayesError(
-                f"{path}, row {numbers[len(values) - 1]}, column {name}: {text_of(column[-1]).strip()} is the sum of "
-                "the values above it. If it is their total, delete it. If it is an observation, move its row up."
-            )
+        refuse_total(path, name, values, numbers, column[-1])
         return values
 
     return {name: converted(name) for name in cells}
+
+
+def refuse_formulas(sheet: Sheet, name: str, place: int) -> None:
+    for number in sheet.summaries(place):
+        raise SymbayesError(
+            f"{sheet.path}, row {number}, column {name}: the formula in {column_letters(place)}{number} sums up other "
+            "rows. Move it out of the column or, if it is an observation, type its value."
+        )
+
+
+def refuse_total(path: Path, name: str, values: Sequence[Number], row_numbers: Sequence[int], last: Cell) -> None:
+    if _ends_in_total(values, row_numbers):
+        raise SymbayesError(
+            f"{path}, row {row_numbers[len(values) - 1]}, column {name}: {text_of(last).strip()} is the sum of "
+            "the values above it. If it is their total, delete it. If it is an observation, move its row up."
+        )
 
 
 def _ends_in_total(values: Sequence[Number], row_numbers: Sequence[int]) -> bool:
@@ -87,7 +95,7 @@ def _ends_in_total(values: Sequence[Number], row_numbers: Sequence[int]) -> bool
     return (set_apart or many) and abs(sum(Fraction(value) for value in values[:-1]) / total - 1) < 1e-12
 
 
-def _places(headings: Sequence[str], names: Sequence[str]) -> dict[str, list[int]]:
+def places_of(headings: Sequence[str], names: Sequence[str]) -> dict[str, list[int]]:
     """The columns that each name heads. Letter case matters only where it tells two names or two headings apart."""
     spelt, exact = [_as_name(heading) for heading in headings], {_as_name(name) for name in names}
     places = {}
@@ -106,14 +114,14 @@ def _as_name(heading: str) -> str:
     return re.sub(r"^# ?(?=.)|(?:_[ij]|\[[ij]\])$|_(?=\d+$)", "", text)
 
 
-def _column(records: Sequence[tuple[int, Sequence[Cell]]], place: int) -> list[Cell]:
+def column_of(records: Sequence[tuple[int, Sequence[Cell]]], place: int) -> list[Cell]:
     column = [row[place] if place < len(row) else "" for _, row in records]
     while column and is_empty(column[-1]):
         column.pop()
     return column
 
 
-def _refuse_stray_rows(sheet: Sheet, records: Sequence[tuple[int, Sequence[Cell]]], last_wanted: int) -> None:
+def refuse_stray_rows(sheet: Sheet, records: Sequence[tuple[int, Sequence[Cell]]], last_wanted: int) -> None:
     """A row that is too long, or that is labelled as a summary. A summary to the right, under no heading, is apart."""
     headings, width = sheet.columns, len(sheet.columns)
     for number, row in records:
@@ -130,7 +138,7 @@ def _refuse_stray_rows(sheet: Sheet, records: Sequence[tuple[int, Sequence[Cell]
                 and (place < last_wanted or headings[place])
             ):
                 # "average" may be one rating among many.
-                is_category = not label["total"] and _column(records, place).count(cell) > 1
+                is_category = not label["total"] and column_of(records, place).count(cell) > 1
                 if not is_category:
                     raise SymbayesError(
                         f'{sheet.path}, row {number}: "{cell.strip()}" is a summary, not data. Delete it.'

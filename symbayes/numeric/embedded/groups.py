@@ -1,14 +1,14 @@
 """Arrays that are indexed as the model indexes them, and the observations of each group."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache, reduce
 from itertools import count, product
 from typing import Any
 
 import numpy as np
 
-from symbayes.numeric.embedded.checks import ConditionError, DataError
+from symbayes.numeric.embedded.checks import ConditionError, DataError, _number
 
 _MOST_CELLS = 10**8  # of one table of results
 
@@ -40,6 +40,10 @@ class _Array:
         first, *rest = self._places(indices)
         if rest and np.ndim(first) and not any(map(np.ndim, rest)):
             return self.values[(slice(None), *rest)].take(first)
+        if len(rest) == 1 and np.ndim(first) == 2:  # whole rows are copied far faster than their elements
+            rows = self.values.take(first[:, 0], axis=0) if np.shape(first)[1] == np.ndim(rest[0]) == 1 else None
+            if rows is not None:
+                return rows if np.array_equal(rest[0], np.arange(rows.shape[1])) else rows.take(rest[0], axis=1)
         return self.values[(first, *rest)]
 
     def __setitem__(self, indices: Any, values: Any) -> None:
@@ -58,6 +62,8 @@ def _from(low: int, index: Any) -> Any:
 
 def _array(name: str, given: Any, lows: Sequence[int], words: Sequence[Any] = (), is_ragged: bool = False) -> _Array:
     """`words` has the labels of each axis that has text for them. The data are then a mapping along that axis."""
+    if isinstance(given, Mapping) and not (words and words[0]):
+        raise DataError(f"give {name} as a list, since its first index has no text for labels")
     given, starts = _in_order(name, given, words), None
     try:
         if is_ragged:
@@ -71,23 +77,34 @@ def _array(name: str, given: Any, lows: Sequence[int], words: Sequence[Any] = ()
         )
     except (TypeError, ValueError) as error:
         raise DataError(_why_no_array(name, given, error)) from None
+    if not values.size:
+        raise DataError(f"{name} is empty")
     if values.ndim != len(lows) - is_ragged:
         raise DataError(
             f"{name} has {len(lows)} {'indices' if lows[1:] else 'index'}, but its data have the shape {values.shape}"
         )
-    if not values.size:
-        raise DataError(f"{name} is empty")
     found = _Array(name, values, lows, starts)
     if values.dtype.kind == "f" and not np.isfinite(values).all():
         raise DataError(f"{_element(found, ~np.isfinite(values))} is missing, or is not a finite number")
     return found
 
 
+def _constant(name: str, given: Any) -> Any:
+    if np.ndim(number := _number(name, given)):
+        raise DataError(f"{name} must be one number, since it has no index")
+    return number
+
+
 def _in_order(name: str, given: Any, words: Sequence[Any]) -> Any:
     if not any(words):
         return given
-    if words[0] and not (hasattr(given, "keys") and set(map(str, given.keys())) >= set(words[0])):
+    if words[0] and not (hasattr(given, "keys") and set(given.keys()) >= set(words[0])):
         raise DataError(f"the labels are text, so give {name} as a mapping with the keys {', '.join(words[0][:9])}")
+    if words[0] and len(given) > len(words[0]):
+        extra = next((each for each in given.keys() if each not in words[0]), "twice")  # noqa: SIM118
+        raise DataError(f"{name} has the key {extra}, which is none of the labels {', '.join(words[0][:9])}")
+    if not words[0] and not np.iterable(given):
+        raise DataError(f"{name} needs a list for each of its indices")
     return [_in_order(name, each, words[1:]) for each in ([given[word] for word in words[0]] if words[0] else given)]
 
 
@@ -102,7 +119,10 @@ def _why_no_array(name: str, given: Any, error: Exception) -> str:
             return (
                 f"row {place + 1} of {name} has {size} values, and row 1 has {rows[0]}. For unequal rows, type 1..m[k]"
             )
-    return f"{name} must be made of real numbers: {error}"
+    if rows and len(rows) < len(given):
+        return f"{name} has both single numbers and lists of them"
+    advice = ". Text can label a group or the outcome of a Categorical law" * ("string" in str(error))
+    return f"{name} must be made of real numbers: {str(error).replace('np.str_', '')}{advice}"
 
 
 def _element(array: _Array, is_meant: Any) -> str:
@@ -114,28 +134,42 @@ def _element(array: _Array, is_meant: Any) -> str:
     return f"{array.name}[{', '.join(map(str, place + array.lows))}]"
 
 
-def _coded(labels: dict[str, Any], low: int) -> tuple[Any, ...]:
-    """The labels as whole numbers from `low`, and then the words in that order, if they are text."""
-    arrays = [
-        np.asarray(each) if not isinstance(each, list | tuple) or np.ndim(each[:1]) < 2 else None
-        for each in labels.values()
-    ]
-    words = [
-        each
-        for each in arrays
-        if each is not None and each.dtype.kind in "UO" and any(isinstance(cell, str) for cell in each.flat)
-    ]
-    if not words:
+def _coded(labels: dict[str, Any], low: int, *others: Any) -> tuple[Any, ...]:
+    """The labels as whole numbers from `low`, and then the words in that order, if they are text.
+
+    Words come in alphabetical order, after those that a data frame declares or that key one of the `others`.
+    """
+    cells = {name: _as_cells(given) for name, given in labels.items()}
+    try:
+        seen = {name: set(each.flat) for name, each in cells.items() if each is not None}
+    except TypeError:  # rows of unequal length, which hold numbers
+        seen = {}
+    if not any(isinstance(each, str) for own in seen.values() for each in own):
         return (*labels.values(), None)
     for name, given in labels.items():
-        cells = np.asarray(given, object).flat
-        if (
-            place := next((k for k, cell in enumerate(cells) if not isinstance(cell, str) or not cell.strip()), None)
-        ) is not None:
-            raise DataError(f"the labels are text, but value {place + 1} of {name} is missing or is a number")
-    texts = [np.char.strip(each.astype(str)) for each in words]
-    known = np.unique(np.concatenate([np.unique(each) for each in texts]))
-    return (*(low + np.searchsorted(known, each) for each in texts), known.tolist())
+        if name not in seen or not all(isinstance(each, str) and each.strip() for each in seen[name]):
+            is_word = [isinstance(each, str) and bool(each.strip()) for each in np.asarray(given, object).flat]
+            raise DataError(f"the labels are text, but value {np.argmin(is_word) + 1} of {name} is blank or a number")
+    declared = (getattr(getattr(each, "dtype", None), "categories", ()) for each in labels.values())
+    words = [str(each).strip() for own in (*declared, _keys(*others) or ()) for each in own]
+    words = list(dict.fromkeys((*words, *sorted(each.strip() for own in seen.values() for each in own))))
+    places = dict(zip(words, count(low), strict=False))
+    codes = {each: places[each.strip()] for own in seen.values() for each in own}
+    return (*(np.fromiter(map(codes.get, own.flat), np.intp).reshape(own.shape) for own in cells.values()), words)
+
+
+def _as_cells(given: Any) -> Any:
+    """An array of objects, or None if its type rules text out."""
+    return None if getattr(getattr(given, "dtype", None), "kind", "O") in "biuf" else np.asarray(given, object)
+
+
+def _keys(*arrays: Any) -> list[str] | None:
+    """The words that label the first of these that is a mapping, or a series with an index of text."""
+    for given in arrays:
+        keys = list(given.keys()) if hasattr(given, "keys") and getattr(given, "ndim", 1) == 1 else []
+        if keys and all(isinstance(each, str) for each in keys):
+            return list(dict.fromkeys(keys))
+    return None
 
 
 def _by_words(name: str, given: Any, words: Sequence[str]) -> Any:
@@ -151,23 +185,30 @@ def _by_words(name: str, given: Any, words: Sequence[str]) -> Any:
 
 def _extent(name: str, given: Any, ends: dict[str, Any], labels: Sequence[_Array] = ()) -> Any:
     """Where a range ends: as it is given, as the arrays along it say, or else at the greatest label."""
-    ends = ends if given is None else {f"the value of {name}": np.asarray(given, float)[()], **ends}
+    if given is not None:
+        given = list(given.values()) if isinstance(given, Mapping) else given
+        ends = {f"the value of {name}": _number(name, given), **ends}
     if not ends and not labels:
         raise DataError(f"the data have no value for {name}")
     (source, end), *others = ends.items() or [("", max(np.floor(each.values.max()) for each in labels))]
     for other, theirs in others:
         if not np.array_equal(end, theirs):
-            raise DataError(f"by {source}, {name} is {end}, but by {other} it is {theirs}")
+            raise DataError(f"by {source}, {name} is {_shown(end)}, but by {other} it is {_shown(theirs)}")
     if np.any(np.mod(end, 1)) or not np.all(np.isfinite(end)) or np.any(end > _MOST_CELLS):
-        raise DataError(f"{name} must be a whole number of at most {_MOST_CELLS:,}, and is {end}")
+        raise DataError(f"{name} must be a whole number of at most {_MOST_CELLS:,}, and is {_shown(end)}")
     return np.asarray(end, np.intp) if np.ndim(end) else int(end)
+
+
+def _shown(numbers: Any) -> str:
+    return ", ".join(f"{each:.15g}" for each in np.ravel(numbers)[:20])
 
 
 def _require_labels(labels: _Array, low: int, high: int) -> None:
     values = labels.values
     if values.min() < low or values.max() > high or (values.dtype.kind == "f" and (values != np.floor(values)).any()):
         is_bad = (values < low) | (values > high) | (values != np.floor(values))
-        raise DataError(f"{_element(labels, is_bad)} is {values[is_bad][0]:g}, which is not in {low}..{high}")
+        advice = f". Add 1 to every label, or let them run from {low - 1}" * bool(values.min() == low - 1 == 0)
+        raise DataError(f"{_element(labels, is_bad)} is {values[is_bad][0]:g}, which is not in {low}..{high}{advice}")
 
 
 def _table(name: str, *ranges: tuple[int, int]) -> _Array:
@@ -223,6 +264,27 @@ def _group(*indices: tuple[str, int, int, Any]) -> Iterator[None]:
         place = ", ".join(f"{letter} = {words[at - low] if words else at}" for letter, at, low, words in indices)
         error.args = (f"for {place}, {getattr(error, 'reason', error)}",) if place else error.args
         raise
+
+
+def _at_once(stage: Callable[..., None], *indices: tuple[str, Any, int, Any], fewest: int = 2) -> None:
+    """Runs a stage on arrays of indices. If that fails it takes each half, down to the one group that it can name."""
+    size = max(np.size(at) for _, at, _, _ in indices if np.ndim(at))
+    if size >= fewest:
+        with suppress(ValueError):
+            return stage(*(at for _, at, _, _ in indices))
+    for part in (slice(size // 2), slice(size // 2, size)) if size >= fewest else range(size):
+        own = [(letter, at[part] if np.ndim(at) else at, low, words) for letter, at, low, words in indices]
+        if isinstance(part, slice):
+            _at_once(stage, *own, fewest=fewest)
+        else:
+            with _group(*own):
+                stage(*(at for _, at, _, _ in own))
+    return None
+
+
+def _upright(rows: tuple[Any, ...], across: Any) -> tuple[Any, ...]:
+    """As columns, if the index `across` has several values."""
+    return tuple(each[:, None] for each in rows) if np.ndim(across) else rows
 
 
 def _folded(operation: Any, table: Any, kept: int) -> Any:

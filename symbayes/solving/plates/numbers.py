@@ -1,6 +1,7 @@
 """The results of a plate model on data."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -8,15 +9,18 @@ from symbayes.derivation.builder import NoAnswer
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.stages import Recipe
 from symbayes.errors import NoEstimate, SymbayesError
+from symbayes.model.plates.model import PlateModel
 from symbayes.model.problem import Estimate, Find, Problem
 from symbayes.numeric import iteration, plates
 from symbayes.numeric.plate_code import PlateCode
 from symbayes.numeric.tasks import COMPUTABLE, NO_ESTIMATE
 from symbayes.solving.dispatch import Solved
 from symbayes.solving.plates.arrays import Arrays
+from symbayes.solving.plates.tables import table_of
 from symbayes.syntax.decimals import decimal
 from symbayes.syntax.printing import plain, prose_text
-from symbayes.syntax.tree import Group, Node, Rel, Text
+from symbayes.syntax.tree import Call, Group, Indexed, Name, Node, Rel, Text
+from symbayes.syntax.walk import CONSTANTS, has_operator, names
 
 _MOST_SHOWN = 400  # elements of one result in a document
 
@@ -39,7 +43,47 @@ def recipes(solved: Solved) -> list[Recipe]:
     return list(filter(None, found))
 
 
+def needs(solved: Solved) -> list[str]:
+    """The data that the results are computed from."""
+    if runs := [each.iteration for each in solved.solutions if each.iteration]:
+        return iteration.IterationCode(runs[0]).required
+    codes = (PlateCode(solved.problem, recipe) for recipe in recipes(solved))
+    return list(dict.fromkeys(name for code in codes for name in code.required))
+
+
 def recipe_of(problem: Problem, solution: Solution) -> Recipe | None:
+    """That of the results, after stages that check the stated facts about its data."""
+    assert problem.plates is not None
+    if (recipe := _of_results(problem, solution)) is None:
+        return None
+    model, code, arrays = problem.plates, PlateCode(problem, recipe), Arrays(problem)
+    there = {*code.required, *code.sizes}
+    arrays.stages += recipe.stages  # so that new arrays get other names
+    for fact in (each for each in model.facts if not has_operator(each) and not _is_range(each, model)):
+        axes = model.free_ranges(fact)
+        if there.issuperset({*names(fact)} - {*CONSTANTS, *(axis.index for axis in axes)}):
+            with suppress(NoAnswer):
+                arrays.require([fact], axes, "", f"the data break the assumption {plain(fact)}")
+    return replace(recipe, stages=(*arrays.stages[len(recipe.stages) :], *recipe.stages))
+
+
+def _is_range(fact: Node, model: PlateModel) -> bool:
+    """Whether it gives a label its values. Those are checked as the data are read."""
+    ranges = ((model.member(name), span) for name, span in model.labels.items())
+    match fact:
+        case Call("integer", (Indexed(name),)):
+            return name in model.labels
+        case Rel((low, high), ("<=",)):
+            pairs = (pair for own, span in ranges for pair in ((span.low, own), (own, span.high)))
+            return any([*map(_unindexed, pair)] == [_unindexed(low), _unindexed(high)] for pair in pairs)
+    return False
+
+
+def _unindexed(formula: Node) -> Node:
+    return Name(formula.base) if isinstance(formula, Indexed) else formula
+
+
+def _of_results(problem: Problem, solution: Solution) -> Recipe | None:
     """Its own or else, unless its result is a law, one that computes its formulas as they stand."""
     assert problem.plates is not None
     if solution.recipe:
@@ -77,15 +121,23 @@ def with_data(problem: Problem, solution: Solution) -> Solution:
     if not problem.data or not all(result.status in COMPUTABLE for result in solution.results):
         return solution
     recipe = recipe_of(problem, solution)
-    if recipe is None or not problem.data.keys() >= {*PlateCode(problem, recipe).required}:
+    if recipe is None:
+        return solution
+    code = PlateCode(problem, recipe)
+    if not plates.gathered(problem, None, code.required).keys() >= {*code.required}:
         return solution
     try:
         found = plates.evaluate(problem, recipe, None)
     except NoEstimate as refusal:
         reason = (f"That is the formula, but not on these data. {refusal.reason}",)
         results = (replace(each, status=Status(refusal.status), reason=reason) for each in solution.results)
-        return replace(solution, results=tuple(results), recipe=recipe)
-    return replace(solution, results=tuple(replace(each, number=_shown(found[each.name])) for each in solution.results))
+        return replace(solution, results=tuple(results), recipe=_of_results(problem, solution))
+
+    def valued(result: Result) -> Result:
+        axes, value = code.made[recipe.arrays[result.name][0]], found[result.name]
+        return replace(result, number=_shown(value), numbers=table_of(result.subject, axes, value) if axes else None)
+
+    return replace(solution, results=tuple(map(valued, solution.results)))
 
 
 def _shown(value: Any) -> Node:
