@@ -114,7 +114,7 @@ def _as_function(ordinary: Ordinary) -> Callable[..., tuple[Any, ...]]:
         values = {own[keyword]: each for keyword, each in arguments.items()}
         try:
             if any(np.ndim(each) > (name in samples) for name, each in values.items()):
-                return tuple(run(problem, task, values, **({} if axis is None else {"axis": axis})).values())
+                return tuple(run(problem, task, values, True, **({} if axis is None else {"axis": axis})).values())
             values = {
                 name: np.asarray(each, float) if name in samples else _one(name, each) for name, each in values.items()
             }

@@ -20,7 +20,7 @@ from symbayes.solving.plates.tables import table_of
 from symbayes.syntax.decimals import decimal
 from symbayes.syntax.printing import plain, prose_text
 from symbayes.syntax.tree import Call, Group, Indexed, Name, Node, Rel, Text
-from symbayes.syntax.walk import CONSTANTS, has_operator, names
+from symbayes.syntax.walk import CONSTANTS, has_operator, literal, names
 
 _MOST_SHOWN = 400  # elements of one result in a document
 
@@ -73,6 +73,9 @@ def _is_range(fact: Node, model: PlateModel) -> bool:
     match fact:
         case Call("integer", (Indexed(name),)):
             return name in model.labels
+        case Rel((Indexed(name), Group("{}", items)), ("in",)) if name in model.labels:
+            low, high = (literal(end) for end in (model.labels[name].low, model.labels[name].high))
+            return low is not None and high is not None and [*map(literal, items)] == [*range(int(low), int(high) + 1)]
         case Rel((low, high), ("<=",)):
             pairs = (pair for own, span in ranges for pair in ((span.low, own), (own, span.high)))
             return any([*map(_unindexed, pair)] == [_unindexed(low), _unindexed(high)] for pair in pairs)
