@@ -29,7 +29,7 @@ _POSITIVE = tuple(Fraction(k, d) for d in (1, 2, 4) for k in range(d + 1, 5 * d 
 _SIGNED = (*_POSITIVE, *_UNIT, *(-each for each in (*_POSITIVE, *_UNIT)))
 _BITS, _COUNTS, _LARGE = (tuple(map(Fraction, each)) for each in (range(2), range(7), range(4, 25)))
 _STYLES = (_POSITIVE, _SIGNED, _POSITIVE + _UNIT, _SIGNED, _UNIT, _COUNTS)
-_PATIENCE = 40  # failures in a row
+_PATIENCE = 60  # failures in a row
 
 
 @dataclass(frozen=True)
@@ -96,18 +96,23 @@ class _Draw:
     def dataset(self) -> Dataset:
         self._sizes()
         self._labels()
-        cells = self._cells()
+        cells, settled = self._cells(), {*self.setting.sizes, *self.model.labels, *self.setting.letters}
+        first = [fact for fact in self.setting.conditions if settled.issuperset(names(fact))]
+        self._require(first, cells)
         laws = tuple(cells.laws(self.setting.also))
         facts = tuple(each for fact in self.model.facts if not has_operator(fact) for each in cells.instances(fact))
-        last = [fact for fact in self.setting.conditions if _is_usually_met(fact)]
-        conditions = (each for fact in self.setting.conditions if fact not in last for each in cells.instances(fact))
+        rest = [fact for fact in self.setting.conditions if fact not in first]
+        conditions = (each for fact in rest if not _is_usually_met(fact) for each in cells.instances(fact))
         implied = (each for law in laws for each in requirements(law))
         needs = dict.fromkeys(each for fact in (*implied, *facts, *conditions) for each in elementary(fact))
         self._values([*self._order(cells, laws)], [*needs, *self._starts(cells, laws)])
-        found = Dataset(cells, self.values, laws, facts)
-        if not all(holds(fact, found.env.given(place)) for fact in last for place in cells.free_places(fact)):
+        self._require([*filter(_is_usually_met, rest)], cells)
+        return Dataset(cells, self.values, laws, facts)
+
+    def _require(self, conditions: Sequence[Node], cells: Cells) -> None:
+        env = Environment(cells.gathered(self.values) if conditions else {}, calls=CALLS)
+        if not all(holds(fact, env.given(place)) for fact in conditions for place in cells.free_places(fact)):
             raise Undefined("a condition fails")
-        return found
 
     def _cells(self) -> Cells:
         return Cells(self.model, self.values, self.setting.letters)

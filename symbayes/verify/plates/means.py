@@ -19,6 +19,7 @@ from symbayes.verify.plates.walkers import Factor, Walkers, constraints, factor_
 _BATCHES, _BATCH, _SWEEPS = 20, 50, (40, 200)
 _AGREE, _DIFFER = 4, 8  # standard errors
 _RESOLUTION = 0.01
+_MOST_SHARE = 0.04  # of one walker in a mean
 
 
 class _Question(NamedTuple):
@@ -100,5 +101,8 @@ def _moment(question: _Question, dataset: Dataset, sweeps: int) -> Array:
     rows = [
         [array(each, env) + np.zeros(walkers.count) for each in question.formulas] for env in walkers.wander(sweeps)
     ]
+    sizes = np.abs(np.array(rows)[:, -1]).mean(axis=0)
+    if sizes.max() > _MOST_SHARE * sizes.sum():
+        raise Unevaluable("a mean that rests on rare values")
     means = np.reshape(rows, (2, sweeps // 2, len(question.formulas), _BATCHES, _BATCH)).mean(axis=(1, 4))
     return means[:, 0] if len(question.formulas) == 1 else means[:, 2] - means[:, 0] * means[:, 1]

@@ -15,12 +15,12 @@ from symbayes.model.problem import Problem
 from symbayes.model.trials import Replay
 from symbayes.syntax.evaluation import Environment, Undefined, Value, real, value
 from symbayes.syntax.evaluation.evaluator import bound_value, switches
-from symbayes.syntax.tree import Call, IndexRange, Node, Rel, call, node
+from symbayes.syntax.tree import Call, IndexRange, Node, Reduction, Rel, call, node
 from symbayes.syntax.walk import names, walk, without_aliases
 from symbayes.verify.plates.datasets import Setting
 
 _FIRST, _MANY, _LARGE = 2, 12, 2  # data sets
-_LONG = 120  # nodes in a formula that is so slow to work out that it gets a third of the trials
+_LONG = 120  # nodes in a formula, beyond which no proof is tried. One that is slow gets a third of the trials
 
 
 class PlateReference(Reference):
@@ -29,7 +29,7 @@ class PlateReference(Reference):
     def __init__(self, problem: Problem, truth: Node, setting: Setting, free: Sequence[IndexRange]) -> None:
         super().__init__(problem, truth, tuple(setting.conditions), setting.fixed)
         self.setting, self.free = setting, free
-        self.is_long = sum(1 for _ in walk(truth)) > _LONG
+        self.is_long = _work(truth) > 2 * _LONG
         self._sets = Replay(lambda: islice(self._examples(1), _MANY // 3 if self.is_long else _MANY))
 
     @cached_property
@@ -74,7 +74,7 @@ class PlateReference(Reference):
 
     def _proves(self, answer: Node) -> bool:
         answer, truth = without_aliases(answer), without_aliases(self.truth)
-        if answer == truth or self.is_long or sum(1 for _ in walk(answer)) > _LONG:
+        if answer == truth or any(sum(1 for _ in walk(each)) > _LONG for each in (answer, truth)):
             return answer == truth
         with suppress(LimitError):
             return provably_equal_arrays(answer, truth, self.setting.model)
@@ -109,6 +109,10 @@ class PlateReference(Reference):
                 with suppress(Undefined, LimitError):
                     value(formula, Environment(env.values, calls={**env.calls, "watched": watch}))
         return all(len(seen[k]) > 1 and None not in seen[k] for k in range(len(watched)))
+
+
+def _work(formula: Node) -> int:
+    return 1 + sum(map(_work, formula.children())) * (3 if isinstance(formula, Reduction) else 1)
 
 
 def _is_switch(part: Node) -> bool:
