@@ -34,6 +34,7 @@ from symbayes.algebra.sum_atoms import (
 from symbayes.model.plates.indices import length, put, shift_of
 from symbayes.model.plates.model import PlateModel, elements_in
 from symbayes.syntax.tree import (
+    INFINITY,
     ONE,
     Add,
     Call,
@@ -220,6 +221,8 @@ class NestedSums:
                 return self._normal(Reduction("sum", body, span) / length(span))
             case Reduction("prod", body, IndexRange() as span) if (found := self._product(body, span)) is not None:
                 return self._normal(found)
+            case Choice(then, _, otherwise) if INFINITY in walk(then + otherwise):
+                raise NotExpressible("An infinite case cannot be multiplied by its indicator.")
             case Choice(then, condition, otherwise) if not any(divisors_in(then + otherwise)):
                 met = Call("indicator", (condition,))
                 return self._normal(met * then + (1 - met) * otherwise)

@@ -71,6 +71,12 @@ def test_generated_plate_models(first):
     assert outcomes["closed-form"] + outcomes["determined"] >= 3, outcomes
 
 
+def test_the_largest_in_a_group_gets_no_false_bias():
+    assert (
+        symbayes.derive("x[i] ~ Uniform(0, u[g[i]]); assume g[i] in 1..K; find Bias(hat(u[k]))")[0].status == "unsolved"
+    )
+
+
 if __name__ == "__main__":
     os.environ["SYMBAYES_DEBUG"] = "1"
     outcomes = Counter()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import count, product, repeat
 
 from symbayes.derivation.result import Status
 from symbayes.errors import SymbayesError
@@ -11,6 +12,7 @@ from symbayes.grading.answers.mistakes import FEEDBACK
 from symbayes.grading.answers.numbers import number_comparison
 from symbayes.grading.answers.plates.key import PlateKey
 from symbayes.grading.answers.plates.reference import PlateReference
+from symbayes.grading.answers.reference import Comparison
 from symbayes.grading.verdict import Verdict
 from symbayes.model.families.catalogue import FAMILIES
 from symbayes.model.families.claimed import readings_of
@@ -18,11 +20,12 @@ from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
 from symbayes.model.plates.indices import put
 from symbayes.model.plates.model import elements_in
-from symbayes.syntax.tree import ZERO, Call, Group, Indexed, IndexRange, Logic, Name, Node, Reduction, Rel, Text, call
-from symbayes.syntax.walk import is_hat, mentions, names, rewrite, substitute, without_aliases
+from symbayes.syntax.tree import Call, Group, Indexed, IndexRange, Logic, Name, Node, Reduction, Rel, Text, call
+from symbayes.syntax.walk import is_hat, mentions, names, substitute, without_aliases
 from symbayes.verify.plates.cells import Place
 
 _POINT = Name("point")
+_MOST_PLACES = 7  # of unknowns in an update, for each choice of current and new values to be tried
 _WRONG_LAW = "This is not the right distribution. Check its family and arguments."
 
 
@@ -50,21 +53,25 @@ def verdict(key: PlateKey, claim: Claim) -> Verdict | None:
 
 def _update_verdict(key: PlateKey, answer: Node) -> Verdict:
     """In an M-step, another unknown with no hat may stand for its current value or for its new one."""
-    assert key.result.formula is not None
     others = {*key.unknowns} - {*names(key.target)}
 
-    def renewed(part: Node) -> Node:
+    def renewed(part: Node, choices: Iterator[bool]) -> Node:
         if isinstance(part, Name | Indexed) and not others.isdisjoint(names(part)[:1]):
-            return call("hat", part)
-        return part if is_hat(part) else part.map(renewed)
+            return call("hat", part) if next(choices) else part
+        return part if is_hat(part) else part.map(lambda child: renewed(child, choices))
 
-    for reading in dict.fromkeys((answer, renewed(answer))):
-        comparison, _ = compared(key, key.spelt_out(reading), key.result.formula)
+    def compared_as(choices: Iterable[bool]) -> Comparison:
+        return compared(key, key.spelt_out(renewed(answer, iter(choices))), key.truth)[0]
+
+    renewed(answer, map(bool, counter := count()))
+    places, as_typed = next(counter), compared_as(repeat(False))
+    for comparison in (as_typed, *([compared_as(repeat(True))] if places and as_typed.outcome != "same" else ())):
         if comparison.outcome != "different":
             return verdict_from(comparison)
-    if mentions(rewrite(answer, lambda part: ZERO if is_hat(part) else part), key.unknowns):
+    mixed = map(compared_as, product((False, True), repeat=places))
+    if places > _MOST_PLACES or any(each.outcome != "different" for each in mixed):
         return Verdict("undecided", "It depends on which unknowns stand for their new values. Give those a hat.")
-    return verdict_from(comparison, None, "This is not the update. Try it on a small example.")
+    return verdict_from(as_typed, None, "This is not the update. Try it on a small example.")
 
 
 def _law_verdict(key: PlateKey, variable: Node, truth: Call, answer: Node, proportional: bool) -> Verdict:
