@@ -16,18 +16,18 @@ class Row(NamedTuple):
     megabytes: float | None = None
 
 
-def seconds(work: Callable[[], object], repeats: int = 1) -> float:
-    """The best wall-clock time of `repeats` runs."""
+def seconds(work: Callable[[], object], repeats: int = 1, clock: Callable[[], float] = time.perf_counter) -> float:
+    """The best time of `repeats` runs, by default on the wall clock."""
     gc.collect()  # or the work pays for a sweep of what came before it
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)
 
 
-def cold(work: Callable[[], object], repeats: int = 3) -> float:
+def cold(work: Callable[[], object], repeats: int = 3, clock: Callable[[], float] = time.perf_counter) -> float:
     """The best time of runs that each start with the caches of symbayes and SymPy empty."""
     from sympy.core.cache import clear_cache
 
@@ -38,7 +38,7 @@ def cold(work: Callable[[], object], repeats: int = 3) -> float:
         clear_cache()
         for cache in caches:
             cache.cache_clear()
-        return seconds(work)
+        return seconds(work, 1, clock)
 
     return min(run() for _ in range(repeats))
 

@@ -26,11 +26,9 @@ def export(
     if group_by and target != "sql":
         raise SymbayesError("Only SQL groups by a column. For many samples at once, the NumPy module has axis=.")
     if solved.problem.plates:
-        from symbayes.codegen import plates
-
-        if target != "numpy" or values:
-            raise SymbayesError("A model with several indices is exported to numpy, with its constants as arguments.")
-        return plates.module(solved)
+        if group_by:
+            raise SymbayesError("A model with several indices is grouped by its own labels, and by no other column.")
+        return _of_plates(solved, target, table, dialect, values or {})
     job = Job(solved, values or {})
     if target == "sql":
         from symbayes.codegen.sql import query
@@ -43,6 +41,20 @@ def export(
     from symbayes.codegen.python import module
 
     return module(job)
+
+
+def _of_plates(solved: Solved, target: str, table: str, dialect: str, values: Mapping[str, Any]) -> str:
+    from symbayes.codegen.plates import PlateJob, module
+
+    if target == "sql":
+        from symbayes.codegen.plate_sql import query
+
+        return query(PlateJob(solved, values), table, dialect)
+    if target == "c":
+        from symbayes.codegen.plate_c import source_file
+
+        return source_file(PlateJob(solved, values))
+    return module(solved, values)
 
 
 def function(solved: Solved) -> Callable[..., Any]:

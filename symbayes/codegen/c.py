@@ -1,7 +1,7 @@
 """One C99 file that allocates nothing and needs only libm."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from textwrap import indent
 
 from symbayes.codegen.c_helpers import HELPERS
@@ -15,10 +15,10 @@ from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import ONE, TWO, Indexed, IndexRange, Name, Node, Reduction
 from symbayes.syntax.walk import literal
 
-_KEYWORDS = """auto break case char const continue default do double else enum extern float for goto if inline int long
+KEYWORDS = """auto break case char const continue default do double else enum extern float for goto if inline int long
 register restrict return short signed sizeof static struct switch typedef union unsigned void volatile while
 asm bool true false typeof class new delete this linux unix size_t errno math_errhandling
-NULL NAN INFINITY HUGE_VAL HUGE_VALF HUGE_VALL MAXFLOAT M_E M_PI M_PI_2 M_PI_4 M_LN2 M_LN10 M_SQRT2"""
+NULL NAN INFINITY HUGE_VAL HUGE_VALF HUGE_VALL MAXFLOAT M_E M_PI M_PI_2 M_PI_4 M_LN2 M_LN10 M_SQRT2 ptrdiff_t""".split()
 _LIBM = (*AS_IN_LIBM, "atan", "erf", "lgamma")
 
 _TAKEN = (
@@ -39,33 +39,42 @@ _TAKEN = (
 
 def source_file(job: Job) -> str:
     job.require_closed_form("C")
-    code = _C(job.plan(job.tasks(job.main), given=job.data_names if job.estimates else ()))
+    code = CFunction(job.plan(job.tasks(job.main), given=job.data_names if job.estimates else ()))
     body = indent("\n".join(code.body()), "    ")
-    returns = [f"    {number}  {text}" for number, text in enumerate(code.failures, 1)]
-    about = [
-        *job.description(),
-        "",
-        "estimate returns 0, or sets every result to NaN and returns the number of what failed:",
-        *returns,
-    ]
+    return assembled(
+        [
+            *job.description(),
+            "",
+            "estimate returns 0, or sets every result to NaN and returns the number of what failed:",
+        ],
+        code.failures,
+        [
+            struct("estimate_input", list(code.input_fields()) or ["char unused;"]),
+            struct("estimate_result", [f"double {field};" for field in code.results]),
+        ],
+        [f"int estimate(const estimate_input *in, estimate_result *out)\n{{\n{body}\n}}"],
+    )
+
+
+def assembled(about: list[str], failures: list[str], structs: list[str], functions: list[str]) -> str:
+    """A file of these parts, with the helpers that they call."""
+    about = [*about, *(f"    {number}  {text}" for number, text in enumerate(failures, 1))]
     comment = "\n".join(f" * {re.sub(r'(?<=[*/?])(?=[*/?])', ' ', line)}".rstrip().rstrip("\\") for line in about)
-    helpers = [text for name, text in HELPERS.items() if re.search(rf"\b{name}\(", body)]
     parts = (
         f"/*\n{comment}\n */\n\n#include <math.h>\n#include <stddef.h>",
-        _struct("estimate_input", list(code.input_fields()) or ["char unused;"]),
-        _struct("estimate_result", [f"double {field};" for field in code.results]),
+        *structs,
         "int estimate(const estimate_input *in, estimate_result *out);",
-        *helpers,
-        f"int estimate(const estimate_input *in, estimate_result *out)\n{{\n{body}\n}}",
+        *(text for name, text in HELPERS.items() if re.search(rf"\b{name}\(", "\n".join(functions))),
+        *functions,
     )
     return "\n\n".join(parts) + "\n"
 
 
-def _struct(name: str, fields: list[str]) -> str:
+def struct(name: str, fields: list[str]) -> str:
     return "\n".join(("typedef struct {", *(f"    {field}" for field in fields), f"}} {name};"))
 
 
-class _C(FormulaPrinter):
+class CFunction(FormulaPrinter):
     target, infinity = "C99", "HUGE_VAL"
     operators = {"=": "==", "and": "&&", "or": "||", "not": "!"}  # noqa: RUF012
     functions = {  # noqa: RUF012
@@ -82,7 +91,7 @@ class _C(FormulaPrinter):
     }
 
     def __init__(self, plan: Plan) -> None:
-        self.plan, keywords = plan, _KEYWORDS.split()
+        self.plan, keywords = plan, KEYWORDS
         self.inputs = {each.name: each for each in plan.inputs}
         self.field, self.local = Spelling(keywords, self.inputs), Spelling((*keywords, *_TAKEN))
         self.sizes = [size.id for size in plan.sizes if isinstance(size, Name)]
@@ -136,9 +145,11 @@ class _C(FormulaPrinter):
         return f"if (!({test}))\n    return {len(self.failures)};"
 
     def loop(self, span: IndexRange, roots: list[Node], statements: list[str]) -> str:
-        index = self.local(span.index)
         columns = [self.constant(let.name, self.text(let.value)) for let in columns_for(self.plan.lines, *roots)]
-        body = indent("\n".join((*columns, *statements)), "    ")
+        return self.repeated(span, (*columns, *statements))
+
+    def repeated(self, span: IndexRange, lines: Sequence[str]) -> str:
+        index, body = self.local(span.index), indent("\n".join(lines), "    ")
         return f"for (size_t {index} = 0; {index} < {self.count(span.high)}; {index}++) {{\n{body}\n}}"
 
     def constant(self, name: str, value: str) -> str:
@@ -162,6 +173,9 @@ class _C(FormulaPrinter):
         for name, each in self.inputs.items():
             if not each.span and name not in self.plan.counts:
                 yield self.fail_unless(f"isfinite({self.name(name)})", f"{name} is finite")
+        yield from self.computation()
+
+    def computation(self) -> Iterator[str]:
         for step in passes_of(self.plan.lines):
             if step.statistics:
                 yield ""
@@ -171,8 +185,11 @@ class _C(FormulaPrinter):
         values = {field: self.text(output) for field, output in self.results.items()}
         test = "isfinite({})" if self.plan.finite else "!isnan({})"
         yield self.fail_unless(" && ".join(map(test.format, values.values())), "the result is finite")
-        yield from (f"out->{field} = {value};" for field, value in values.items())
+        yield from self.stored([*values.values()])
         yield "return 0;"
+
+    def stored(self, values: Sequence[str]) -> Iterator[str]:
+        return (f"out->{field} = {value};" for field, value in zip(self.results, values, strict=True))
 
     def line(self, line: Instruction) -> str:
         assert isinstance(line, Let | Check)

@@ -1,16 +1,25 @@
-"""The NumPy module of a plate model: `estimate` splits the data into groups, and a small function takes each."""
+"""What a plate model exports, and its NumPy module: `estimate` splits the data into groups for small functions."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
 from symbayes.codegen.job import model_lines, printable
 from symbayes.codegen.python import assembled, record
+from symbayes.derivation.result import Solution
+from symbayes.derivation.stages import Ordinary
 from symbayes.errors import SymbayesError
 from symbayes.model.problem import Estimate
 from symbayes.numeric.embedded import groups, iterating
 from symbayes.numeric.iteration import IterationCode
 from symbayes.numeric.numpy_code import NumpyCode
+from symbayes.numeric.plan import Plan
 from symbayes.numeric.planning import plan_of
 from symbayes.numeric.plate_code import PlateCode, arguments_of
-from symbayes.numeric.tasks import parts_of, task_of
-from symbayes.solving import Solved
+from symbayes.numeric.plates import constants
+from symbayes.numeric.refusals import Inexpressible
+from symbayes.numeric.tasks import COMPUTABLE, parts_of, task_of
+from symbayes.solving import Solved, solve
 from symbayes.solving.plates.numbers import recipe_of
 from symbayes.syntax.printing import plain
 from symbayes.syntax.walk import has_numeric_part
@@ -20,30 +29,75 @@ _ABOUT = (
 )
 
 
-def module(solved: Solved) -> str:
-    pairs = list(zip(solved.problem.goals, solved.solutions, strict=True))
-    solutions = [solution for goal, solution in pairs if isinstance(goal, Estimate)] or [each for _, each in pairs]
-    for run in (each.iteration for each in solutions if each.iteration):
+class PlateJob:
+    """The estimates or, in a problem with none, the one `find` that is a number. `values` fixes known constants."""
+
+    def __init__(self, solved: Solved, values: Mapping[str, Any]) -> None:
+        if any(result.status not in COMPUTABLE for result in solved.results) and solved.problem.data:
+            solved = solve(replace(solved.problem, data={}))  # the code is for all data, not only the problem's own
+        self.problem, solutions = solved.problem, _exported(solved)
+        if any(each.iteration for each in solutions):
+            raise Inexpressible("EM is exported to numpy only, with its constants as arguments.")
+        recipes = [recipe for each in solutions if (recipe := recipe_of(self.problem, each))]
+        if len(recipes) != 1:
+            raise SymbayesError(
+                "With several indices, export takes one estimate statement, or one find that is a number."
+            )
+        self.code, self.results = PlateCode(self.problem, recipes[0]), [r for each in solutions for r in each.results]
+        self.fixed = constants(self.problem, values)
+        for name, number in self.fixed.items():
+            if name not in (*self.code.required, *self.code.optional):
+                raise SymbayesError(f"Only known constants can be fixed, and {name} is not one.")
+            if name in self.code.sizes and (number % 1 or number < 1):
+                raise SymbayesError(f"{name} is a size, so it must be a whole number from 1.")
+
+    @property
+    def outputs(self) -> dict[str, str]:
+        """The array of each result, or of each end of an interval."""
+        return {
+            f"{name} {end}" if arrays[1:] else name: array
+            for name, arrays in self.code.recipe.arrays.items()
+            for end, array in zip(("low", "high"), arrays, strict=False)
+        }
+
+    def plan(self, ordinary: Ordinary) -> Plan:
+        if any(has_numeric_part(part) for result in ordinary.solution.results for part in parts_of(result).values()):
+            raise SymbayesError("This result takes a numeric method that exported code lacks. Use evaluate.")
+        return plan_of(ordinary.problem, [task_of(*ordinary)], given=[*arguments_of(ordinary)])
+
+    def require_closed_form(self, target: str) -> None:
+        if any(stage.ordinary and stage.ordinary.solution.search for stage in self.code.stages):
+            raise SymbayesError(
+                f"This result takes a numeric search, which {target} code does not have. Export it to numpy."
+            )
+
+    def description(self) -> list[str]:
+        lines = [*model_lines(self.problem)]
+        if self.fixed:
+            lines.append(f"    with {', '.join(f'{name} = {number:.15g}' for name, number in self.fixed.items())}")
+        lines += ("", "Result:")
+        lines += (f"    {r.name} = {plain(r.formula) if r.formula else 'found numerically'}" for r in self.results)
+        if conditions := dict.fromkeys(condition for each in self.results for condition in each.conditions):
+            lines += ("", "Conditions:", *(f"    {plain(each)}" for each in conditions))
+        return printable(lines)
+
+
+def _exported(solved: Solved) -> list[Solution]:
+    pairs = zip(solved.problem.goals, solved.solutions, strict=True)
+    return [solution for goal, solution in pairs if isinstance(goal, Estimate)] or [*solved.solutions]
+
+
+def module(solved: Solved, values: Mapping[str, Any]) -> str:
+    for run in (each.iteration for each in _exported(solved) if each.iteration and not values):
         em = IterationCode(run)
         parts = [record("Estimate", run.m_step.arrays), *em.parts]
         return assembled(printable(model_lines(solved.problem)), parts, em.plans, [groups, iterating])
-    recipes = [recipe for each in solutions if (recipe := recipe_of(solved.problem, each))]
-    if len(recipes) != 1:
-        raise SymbayesError("With several indices, export takes one estimate statement, or one find that is a number.")
-    code = PlateCode(solved.problem, recipes[0])
-    parts, plans = (
-        [record("Estimate", recipes[0].arrays), code.definition("estimate", "Estimate", "Estimate", _ABOUT)],
-        [],
-    )
-    for name, ordinary in code.functions.items():
-        problem, goal, solution = ordinary
-        if any(has_numeric_part(part) for result in solution.results for part in parts_of(result).values()):
-            raise SymbayesError("This result takes a numeric method that exported code lacks. Use evaluate.")
-        plans.append(plan := plan_of(problem, [task_of(problem, goal, solution)], given=[*arguments_of(ordinary)]))
-        parts.append(NumpyCode(plan, name).definition("tuple[Any, ...]", "_tuple"))
-    results = [result for each in solutions for result in each.results]
-    lines = [*model_lines(solved.problem), "", "Result:"]
-    lines += (f"    {each.name} = {plain(each.formula) if each.formula else 'found numerically'}" for each in results)
-    if conditions := dict.fromkeys(condition for each in results for condition in each.conditions):
-        lines += ("", "Conditions:", *(f"    {plain(each)}" for each in conditions))
-    return assembled(printable(lines), parts, plans, [groups])
+    job = PlateJob(solved, values)
+    code = job.code
+    parts = [
+        record("Estimate", code.recipe.arrays),
+        code.definition("estimate", "Estimate", "Estimate", _ABOUT, job.fixed),
+    ]
+    plans = {name: job.plan(ordinary) for name, ordinary in code.functions.items()}
+    parts += (NumpyCode(plan, name).definition("tuple[Any, ...]", "_tuple") for name, plan in plans.items())
+    return assembled(job.description(), parts, [*plans.values()], [groups])

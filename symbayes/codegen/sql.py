@@ -24,25 +24,35 @@ _SPELLINGS = {"postgresql": "postgres", "pyspark": "spark", "sqlite3": "sqlite"}
 _LARGEST = "1.7e308"
 
 
-def query(job: Job, table: str, dialect: str, groups: list[str]) -> str:
-    dialect = _SPELLINGS.get(dialect.lower(), dialect.lower())
+def dialect_of(typed: str) -> str:
+    dialect = _SPELLINGS.get(typed.lower(), typed.lower())
     if dialect not in DIALECTS:
         raise SymbayesError(
             f"There is no dialect {dialect}.{did_you_mean(dialect, DIALECTS)} Choose {', '.join(DIALECTS)}."
         )
+    return dialect
+
+
+def query(job: Job, table: str, dialect: str, groups: list[str]) -> str:
+    dialect = dialect_of(dialect)
     job.require_closed_form("SQL")
     plan = job.plan(job.tasks(job.main), given=job.observed)
     scalars = [each.name for each in plan.inputs if not each.span]
     summed = [] if plan.samples else _additive(job, scalars)
-    _refuse_clashes([each.name for each in plan.inputs], groups, list(map(identifier, plan.outputs)), dialect)
-    draft = _Query(plan, dialect, table, groups, summed)
-    tree = sqlglot.parse_one(draft.text())
+    refuse_clashes([each.name for each in plan.inputs], groups, list(map(identifier, plan.outputs)), dialect)
+    draft = Query(plan, Quoting(dialect), table, groups, summed, Namer(table.split(".")))
+    text = draft.text()
     about = [*job.description(), "", *_notes(plan, scalars, summed)]
     if draft.reach:
         about.append(f"So are they where the size of a number other than 0 is not between {draft.reach.lower()}.")
+    return finished(text, draft.quote, about)
+
+
+def finished(text: str, quote: "Quoting", about: list[str]) -> str:
+    tree, dialect = sqlglot.parse_one(text), quote.dialect
     # Spark joins a comment to the next line at a backslash, and expands ${...} even there.
     comment = "\n".join(f"-- {line}".replace("${", "$ {").rstrip("\\ ") for line in about)
-    return f"{comment}\n{_finished(tree, draft.quoted, dialect).sql(dialect, pretty=True, max_text_width=110)}\n"
+    return f"{comment}\n{_finished(tree, quote.quoted, dialect).sql(dialect, pretty=True, max_text_width=110)}\n"
 
 
 def _notes(plan: Plan, scalars: list[str], summed: list[str]) -> Iterator[str]:
@@ -80,7 +90,7 @@ def _additive(job: Job, scalars: list[str]) -> list[str]:
     return counts if linear else []
 
 
-def _refuse_clashes(columns: list[str], groups: list[str], results: list[str], dialect: str) -> None:
+def refuse_clashes(columns: list[str], groups: list[str], results: list[str], dialect: str) -> None:
     for listed in (columns, groups + results):
         seen: dict[str, str] = {}
         for name in listed:
@@ -91,34 +101,45 @@ def _refuse_clashes(columns: list[str], groups: list[str], results: list[str], d
             seen[key] = name
 
 
-class _Query:
-    """Its text holds no name of the user's, only stand-ins that become quoted identifiers after parsing."""
+class Quoting:
+    """Stand-ins for the user's names, which become quoted identifiers after parsing."""
 
-    def __init__(self, plan: Plan, dialect: str, table: str, groups: list[str], summed: list[str]) -> None:
-        self.plan, self.dialect, self.summed = plan, dialect, summed
-        self.quoted: dict[str, str] = {}
-        parts = table.split(".")
-        if len(parts) > 3:
-            raise SymbayesError("A table's name has at most three parts: catalogue.schema.table.")
-        self.table = ".".join(map(self.quote, parts))
-        self.inputs = {each.name: each for each in plan.inputs}
-        self.lets = {let.name: let for let in plan.lets}
-        self.namer = Namer((*self.inputs, *self.lets, *names(*plan.samples)))
-        self.groups = {self.namer.fresh("group_key"): self.quote(group) for group in groups}
-        self.stages = Namer(parts)  # a stage must not hide the table
-        self.rows = self.stages.fresh("observations")
-        self.stored: dict[str, str] = {}  # the column of the latest stage for each number so far
-        self.tests: list[str] = []
-        self.reach = _reach(plan) if dialect == "postgres" else ""
-        self.in_rows, self.in_groups = SqlFormulas(dialect, self.row_meaning), SqlFormulas(dialect, self.group_meaning)
+    def __init__(self, dialect: str) -> None:
+        self.dialect, self.quoted = dialect, dict[str, str]()
 
-    def quote(self, name: str) -> str:
+    def __call__(self, name: str) -> str:
         unsafe = "\\`" * (self.dialect == "bigquery")
         if not name or not name.isprintable() or set(name) & set(unsafe) or ("${" in name and self.dialect == "spark"):
             raise SymbayesError(f"{DIALECTS[self.dialect]} cannot take {name!r} as the name of a table or a column.")
         stand_in = next((key for key, own in self.quoted.items() if own == name), f"_quoted_{len(self.quoted)}")
         self.quoted[stand_in] = name
         return stand_in
+
+    def table(self, name: str) -> str:
+        if name.count(".") > 2:
+            raise SymbayesError("A table's name has at most three parts: catalogue.schema.table.")
+        return ".".join(map(self, name.split(".")))
+
+
+class Query:
+    """Its text holds no name of the user's, only stand-ins."""
+
+    def __init__(
+        self, plan: Plan, quote: Quoting, table: str, groups: list[str], summed: list[str], stages: Namer
+    ) -> None:
+        self.plan, self.quote, self.summed = plan, quote, summed
+        self.dialect = dialect = quote.dialect
+        self.table = quote.table(table)
+        self.inputs = {each.name: each for each in plan.inputs}
+        self.lets = {let.name: let for let in plan.lets}
+        self.namer = Namer((*self.inputs, *self.lets, *names(*plan.samples)))
+        self.groups = {self.namer.fresh("group_key"): self.quote(group) for group in groups}
+        self.stages = stages  # it has the table's names, which a stage must not hide
+        self.rows = self.stages.fresh("observations")
+        self.stored: dict[str, str] = {}  # the column of the latest stage for each number so far
+        self.tests: list[str] = []
+        self.reach = _reach(plan) if dialect == "postgres" else ""
+        self.in_rows, self.in_groups = SqlFormulas(dialect, self.row_meaning), SqlFormulas(dialect, self.group_meaning)
 
     def row_meaning(self, name: str) -> str | Node:
         if name in self.plan.indices:

@@ -1,0 +1,236 @@
+"""The stages of a plate model as one C99 file. The caller passes every array, so it allocates nothing."""
+
+import re
+from collections.abc import Iterator, Sequence
+from textwrap import indent
+
+from symbayes.codegen.c import KEYWORDS, CFunction, assembled, struct
+from symbayes.codegen.plates import PlateJob
+from symbayes.derivation.stages import Ordinary, Rows, Stage
+from symbayes.numeric.refusals import Inexpressible
+from symbayes.numeric.subexpressions import Spelling
+from symbayes.syntax.printing import plain
+from symbayes.syntax.tree import Add, Indexed, IndexRange, Mul, Name, Neg, Node, Num
+
+_ABOUT = """Arrays are row by row, and labels are the whole numbers that the model gives them.
+Every pointer of `out` must have room for its values, the working arrays too. Each group takes its own pass over the data.
+
+estimate returns 0, or sets every result to NaN and returns the number of what failed:"""
+
+
+def source_file(job: PlateJob) -> str:
+    job.require_closed_form("C")
+    file = _File(job)
+    body = indent("\n".join(file.computation()), "    ")
+    clearing = indent("\n".join(file.clearing()), "    ")
+    signature = "(const estimate_input *in, estimate_result *out)"
+    return assembled(
+        [*job.description(), "", *_ABOUT.split("\n")],
+        file.failures,
+        [struct("estimate_input", [*file.inputs()] or ["char unused;"]), struct("estimate_result", [*file.outputs()])],
+        [
+            *file.functions,
+            f"static int stages{signature}\n{{\n{body}\n    return 0;\n}}",
+            f"int estimate{signature}\n{{\n    const int failure = stages(in, out);\n    if (!failure)\n"
+            f"        return 0;\n{clearing}\n    return failure;\n}}",
+        ],
+    )
+
+
+def _block(head: str, lines: Sequence[str]) -> str:
+    return f"{head} {{\n{indent(chr(10).join(lines), '    ')}\n}}"
+
+
+class _File:
+    def __init__(self, job: PlateJob) -> None:
+        self.job, self.code, self.model = job, job.code, job.code.model
+        self.axes = {**self.model.axes, **self.code.made}
+        self.field = Spelling(KEYWORDS, self.code.required)
+        self.failures: list[str] = []
+        self.functions: list[str] = []
+        for name in (*self.code.required, *self.code.made):
+            if any(isinstance(axis.high, Indexed) for axis in self.axes.get(name, ())):
+                raise Inexpressible(
+                    f"C cannot take the unequal rows of {name}. Give each value a label, as in mu[g[i]]."
+                )
+
+    def whole(self, formula: Node) -> str:
+        """An index, or the end of a range."""
+        match formula:
+            case Num(number) if number.denominator == 1:
+                return str(number)
+            case Name(name) if name in self.job.fixed:
+                return f"{self.job.fixed[name]:.0f}"
+            case Name(name) if name not in (*self.code.required, *self.code.made, *self.model.sizes):
+                return f"at_{self.field(name)}_"
+            case Name() | Indexed():
+                return f"(ptrdiff_t){self.stored(formula)}"
+            case Neg(operand):
+                return f"(-{self.whole(operand)})"
+            case Add() | Mul():
+                return f"({(' + ' if isinstance(formula, Add) else ' * ').join(map(self.whole, formula.children()))})"
+        raise Inexpressible(f"C cannot take {plain(formula)} as an index.")
+
+    def length(self, axis: IndexRange) -> str:
+        high = self.whole(axis.high)
+        return high if plain(axis.low) == "1" else f"({high} - {self.whole(axis.low)} + 1)"
+
+    def stored(self, formula: Node) -> str:
+        name = formula.base if isinstance(formula, Indexed) else plain(formula) if isinstance(formula, Name) else ""
+        if name in self.job.fixed:
+            return f"({self.job.fixed[name]!r})"
+        if name not in (*self.code.required, *self.code.made, *self.model.sizes):
+            return self.whole(formula)
+        return self.element(name, formula.indices if isinstance(formula, Indexed) else ())
+
+    def element(self, name: str, indices: Sequence[Node]) -> str:
+        place = ""
+        for at, axis in zip(indices, self.axes.get(name, ()), strict=True):
+            if isinstance(at, Num) and (at.value < 0 or at != axis.low):
+                raise Inexpressible(f"C cannot take the single element {at.value} of {name}. Export it to numpy.")
+            place = f"({place}) * {self.length(axis)} + " * bool(place) + f"{self.whole(at)} - {self.whole(axis.low)}"
+        return f"{'out' if name in self.code.made else 'in'}->{self.field(name)}" + f"[{place}]" * bool(place)
+
+    def loops(self, spans: Sequence[IndexRange], lines: Sequence[str]) -> str:
+        for span in reversed(spans):
+            at = self.whole(Name(span.index))
+            lines = [
+                _block(f"for (ptrdiff_t {at} = {self.whole(span.low)}; {at} <= {self.whole(span.high)}; {at}++)", lines)
+            ]
+        return "\n".join(lines)
+
+    def over(self, rows: Rows, lines: Sequence[str]) -> str:
+        tests = " && ".join(f"{self.whole(label)} == {self.whole(Name(letter))}" for label, letter in rows.labels)
+        return self.loops(rows.spans, [_block(f"if ({tests})", lines)] if tests else lines)
+
+    def fail_unless(self, test: str, text: str) -> str:
+        self.failures.append(text)
+        return f"if (!({test}))\n    return {len(self.failures)};"
+
+    def _sized(self, name: str) -> str:
+        return " by ".join(f"{plain(axis.low)}..{plain(axis.high)}" for axis in self.axes[name])
+
+    def inputs(self) -> Iterator[str]:
+        for name in (each for each in self.code.required if each not in self.job.fixed):
+            own = self.field(name)
+            yield f"const double *{own}; /* {self._sized(name)} */" if name in self.axes else f"double {own};"
+        yield from (f"size_t {self.field(name)};" for name in self.code.sizes if name not in self.job.fixed)
+
+    def outputs(self) -> Iterator[str]:
+        results = {array: name for name, array in self.job.outputs.items()}
+        for name in dict.fromkeys((*results, *self.code.made)):
+            about = ", ".join(filter(None, (results.get(name, "working"), self._sized(name))))
+            about = re.sub(r"(?<=[*/?])(?=[*/?])", " ", about)
+            yield f"double {'*' * bool(self.axes[name])}{self.field(name)}; /* {about} */"
+
+    def _each(self, name: str) -> tuple[Sequence[IndexRange], str]:
+        """Loops over a whole array, and its element in them."""
+        spans = [IndexRange(f"axis {k}", each.low, each.high) for k, each in enumerate(self.axes.get(name, ()), 1)]
+        return spans, self.element(name, [Name(span.index) for span in spans])
+
+    def clearing(self) -> Iterator[str]:
+        for name in dict.fromkeys(self.job.outputs.values()):
+            spans, cell = self._each(name)
+            loops = self.loops(spans, [f"{cell} = NAN;"])
+            yield _block(f"if (out->{self.field(name)})", [loops]) if spans else loops
+
+    def computation(self) -> Iterator[str]:
+        yield "(void)in;"
+        for name in (each for each in (*self.code.required, *self.code.made) if self.axes.get(each)):
+            there = [f"{'out' if name in self.code.made else 'in'}->{self.field(name)}"]
+            there += (f"{self.length(axis)} > 0" for axis in self.axes[name])
+            yield self.fail_unless(" && ".join(there), f"there is an array {name}, which is not empty")
+        for name in (each for each in self.code.required if each not in self.job.fixed):
+            spans, cell = self._each(name)
+            test, text = f"isfinite({cell})", f"{name} is finite"
+            if span := self.code.labels.get(name):
+                test = (
+                    f"{cell} >= {self.whole(span.low)} && {cell} <= {self.whole(span.high)} && {cell} == floor({cell})"
+                )
+                text = f"every {name} is in {plain(span.low)}..{plain(span.high)}"
+            yield self.loops(spans, [self.fail_unless(test, text)])
+        for place, stage in enumerate(self.code.stages, 1):
+            yield ""
+            yield from self._stage(stage, f"stage_{place}")
+
+    def _stage(self, stage: Stage, function: str) -> Iterator[str]:
+        letters = [Name(axis.index) for axis in stage.axes]
+        if stage.folds:
+            (op, name), total = stage.folds, self.element(stage.outputs[0], letters)
+            spans, _ = self._each(name)
+            cell = self.element(name, [*letters, *(Name(each.index) for each in spans[len(letters) :])])
+            start, update = (
+                ("0.0", f"{total} + {cell}")
+                if op == "sum"
+                else (f"{'-' * (op == 'max')}HUGE_VAL", f"f{op}({total}, {cell})")
+            )
+            yield self.loops(
+                stage.axes, [f"{total} = {start};", self.loops(spans[len(letters) :], [f"{total} = {update};"])]
+            )
+        elif stage.ordinary is None:
+            (rows,), labels = stage.rows, {letter: label for label, letter in stage.rows[0].labels}
+            cell = self.element(stage.outputs[0], [labels.get(each.id, each) for each in letters])
+            yield self.loops(stage.axes, [f"{self.element(stage.outputs[0], letters)} = 0.0;"])
+            yield self.loops([*(a for a in stage.axes if a.index not in labels), *rows.spans], [f"{cell} += 1.0;"])
+        else:
+            self._define(stage, stage.ordinary, function)
+            call = f"{function}({', '.join(('in', 'out', *map(self.whole, letters)))})"
+            lines = [f"const int failure = {call};", "if (failure)\n    return failure;"]
+            yield self.loops(stage.axes, lines) if letters else _block("", lines).lstrip()
+
+    def _define(self, stage: Stage, ordinary: Ordinary, function: str) -> None:
+        letters = [self.whole(Name(axis.index)) for axis in stage.axes]
+        lines, sizes = [f"(void){each};" for each in ("in", "out", *letters)], []
+        if ordinary is stage.ordinary:
+            for place, rows in enumerate(stage.rows):
+                sizes.append(size := f"size_{place}_")
+                lines += (f"size_t {size} = 0;", self.over(rows, [f"{size}++;"]))
+            if stage.if_empty:
+                self._define(stage, stage.if_empty, f"{function}_empty")
+                lines.append(
+                    f"if (!({' || '.join(sizes)}))\n    return {function}_empty({', '.join(('in', 'out', *letters))});"
+                )
+            if sizes:
+                lines.append(self.fail_unless(" && ".join(sizes), f"no group is empty for {', '.join(stage.outputs)}"))
+        lines += _Group(self, stage, ordinary).computation()
+        parameters = ", ".join(
+            ("const estimate_input *in", "estimate_result *out", *(f"ptrdiff_t {e}" for e in letters))
+        )
+        self.functions.append(f"static int {function}({parameters})\n{{\n{indent(chr(10).join(lines), '    ')}\n}}")
+
+
+class _Group(CFunction):
+    """An ordinary problem, which reads its group's values where they lie in the model's arrays."""
+
+    def __init__(self, file: _File, stage: Stage, ordinary: Ordinary) -> None:
+        super().__init__(file.job.plan(ordinary))
+        self.file, self.stage, self.failures = file, stage, file.failures
+        samples = ordinary.problem.scope.samples
+        self.rows = {samples[name].high: own for name, (_, own) in stage.inputs.items() if own and name in samples}
+
+    def name(self, name: str) -> str:
+        if Name(name) in self.rows:
+            return f"(double){self.count(Name(name))}"
+        return self._input(name) if name in self.inputs else self.local(name)
+
+    def _input(self, name: str) -> str:
+        text = self.file.stored(own := self.stage.inputs[name][0])
+        return text if isinstance(own, Indexed) else f"(double){text}"
+
+    def element(self, node: Indexed) -> str:
+        if node.base not in self.inputs:
+            return self.local(node.base)
+        if plain(node.index) not in self.plan.indices:
+            raise self.refusal(plain(node))
+        return self._input(node.base)
+
+    def count(self, size: Node) -> str:
+        return f"size_{self.stage.rows.index(self.rows[size])}_"
+
+    def repeated(self, span: IndexRange, lines: Sequence[str]) -> str:
+        return self.file.over(self.rows[span.high], lines)
+
+    def stored(self, values: Sequence[str]) -> Iterator[str]:
+        letters = [Name(axis.index) for axis in self.stage.axes]
+        for name, value in zip(self.stage.outputs, values, strict=False):
+            yield f"{self.file.element(name, letters)} = {value};"
