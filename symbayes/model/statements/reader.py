@@ -6,7 +6,7 @@ from functools import cached_property
 from symbayes.errors import TextError, nearest
 from symbayes.model.data import read_values
 from symbayes.model.families.catalogue import SPELLINGS
-from symbayes.model.statements import clauses, facts, goals, graphs, laws
+from symbayes.model.statements import clauses, facts, goals, graphs, laws, objectives
 from symbayes.model.statements.record import KEYWORDS, Statement
 from symbayes.syntax.reading.drafts import Aside
 from symbayes.syntax.reading.ellipsis import without_dots
@@ -20,6 +20,7 @@ from symbayes.syntax.tree import Group, Node
 
 _OPENINGS = {
     **{word: word for word in KEYWORDS},
+    **objectives.SENSES,
     **dict.fromkeys(("suppose", "given", "let", "where", "prior"), "assume"),
     **dict.fromkeys(("compute", "calculate", "what"), "find"),
     **dict.fromkeys(("show", "verify"), "prove"),
@@ -27,7 +28,7 @@ _OPENINGS = {
 }
 _SCOPE = Scope(families=SPELLINGS)
 _STOP_WORDS = facts.WORDS | clauses.WORDS | {"by", "with", "where", "of", "the", "then"}
-_NO_FACTORS = {*_OPENINGS, *_STOP_WORDS, "that"}
+_NO_FACTORS = {*_OPENINGS, *_STOP_WORDS, *objectives.WORDS, "that"}
 
 
 class Reading:
@@ -102,6 +103,8 @@ def _body(parser: Parser, keyword: str) -> list[Statement]:
     at = parser.token.start
     if keyword in ("estimate", "find", "prove", "plot"):
         return goals.goals(parser, keyword)
+    if keyword in objectives.SENSES:
+        return objectives.objective(parser, keyword)
     if keyword == "data":
         return [Statement("data", start, nodes) for start, nodes in read_values(parser)]
     if keyword == "load":

@@ -6,14 +6,16 @@ from functools import cached_property
 from symbayes.syntax.tree import IndexRange, Node
 from symbayes.syntax.walk import walk
 
-KEYWORDS = ("likelihood", "loglikelihood", "assume", "estimate", "find", "prove", "plot", "data", "load")
+OPTIMISATIONS = ("minimize", "maximize")
+_GOALS = ("estimate", *OPTIMISATIONS, "find", "prove", "plot")
+KEYWORDS = ("likelihood", "loglikelihood", "assume", *_GOALS, "data", "load")
 
 
 @dataclass(frozen=True)
 class Statement:
     kind: str  # a keyword, "law", "fact", "network", or an adjective such as "independent"
     at: int
-    nodes: tuple[Node, ...] = ()  # for a law, the variables and then the family
+    nodes: tuple[Node, ...] = ()  # a law's variables and then its family; an objective and then its variables
     given: tuple[Node, ...] = ()
     span: IndexRange | None = None
     typed: str = ""  # a goal as typed, a method of estimation, or a file's name

@@ -22,7 +22,7 @@ _TOKEN = re.compile(
     |(?P<long>p-value|<-(?=\ )|i\.i\.d\.?|\\(?:left|right)\.
         |(?![\w(),\[\]])(?:{"|".join(map(re.escape, _LONG_SYMBOLS))}))
     |(?P<environment>\\(?:begin|end)\{{\w+\*?\}})
-    |(?P<word>{_LETTER}(?:{_LETTER}|[0-9])*)
+    |(?P<word>(?:s|w\.r)\.t\b\.?|{_LETTER}(?:{_LETTER}|[0-9])*)
     |(?P<greek>[α-ω][0-9]+)
     |(?P<text>"[^"\n]*"|(?<![\w)\]}}'])'[^'\n]+'(?![\w(]))
     |(?P<other>\\[A-Za-z]+|\\?.)""",

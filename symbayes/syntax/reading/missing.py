@@ -4,7 +4,6 @@ _VECTORS = "work with vectors or matrices"
 
 # Under each capability are the lower-case spellings that ask for it. Those that end in "(" ask only as calls.
 _CAPABILITIES = {
-    "minimise or maximise a formula": r"argmax( argmin( minimize minimise maximize maximise arg argmax argmin",
     _VECTORS: "gradient( grad( hessian( jacobian( norm( det( tr( trace( inv( diag( transpose( softmax( dot( "
     r"symmetric invertible definite \top \intercal \nabla \det \lvert \langle \vec \otimes \odot ⊤ ∇ ‖ ⟨ @",
     "use this family": "multivariatenormal( mvn( mvnormal( wishart( inversewishart(",
@@ -22,6 +21,8 @@ def missing(spelling: str) -> str | None:
     """The message for a word, sign or call such as `det(`, if it asks for what is missing or is typed otherwise."""
     if spelling.lower() in ("test", "vs", "h0", "p-value"):
         return "a test is typed as find Test(mu = 0 vs mu > 0, 5%), or find PValue(mu = 0 vs mu > 0)."
+    if spelling.lower().rstrip("(") in ("arg", "argmax", "argmin"):
+        return "an optimum is typed as minimize (x - a)^2 over x, or maximize x*(1 - x) over x."
     what = _ASKED_FOR.get(spelling.lower())
     return what and cannot(what)
 
