@@ -84,6 +84,17 @@ class Search:
     domain: tuple[Node, ...]  # relations that they must satisfy
     eliminated: tuple[tuple[Node, Node], ...] = ()  # each other unknown, in terms of those left
     concave: bool = False  # proved, so a local maximum is the global one
+    gradient: Node | None = None  # where unknowns are vectors or matrices; for several, a group of blocks
+    hessian: Node | None = None  # likewise, where none is a matrix
+
+
+@dataclass(frozen=True, slots=True)
+class Guard:
+    """What it means when data break one of a result's conditions."""
+
+    condition: Node
+    status: Status
+    reason: Prose
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,3 +106,4 @@ class Solution:
     heeded: frozenset[Kind | Premise] = frozenset()  # the statements taken into account, singly or by kind
     recipe: Recipe | None = None  # how the numbers are computed, in a plate model
     iteration: Iteration | None = None
+    guards: tuple[Guard, ...] = ()  # in a problem with vectors or matrices

@@ -22,6 +22,7 @@ from symbayes.syntax.walk import literal
 if TYPE_CHECKING:
     from symbayes.model.bif import Conditional
     from symbayes.model.contents import Contents
+    from symbayes.model.matrices.model import MatrixModel
     from symbayes.model.plates.model import PlateModel
 
 Data: TypeAlias = Mapping[str, Fraction | tuple[Fraction, ...]]
@@ -109,6 +110,7 @@ class Problem:
     views: Mapping[Goal, Problem] = field(default_factory=dict, repr=False, compare=False)
     summaries: Mapping[Node, Fraction] = field(default_factory=dict)  # statistics that are given in place of a sample
     plates: PlateModel | None = None  # with which `laws`, `facts`, `model` and `symbols` are empty
+    matrices: MatrixModel | None = None  # likewise
     timeline: Timeline | None = None  # where facts for every t were written out
     source_latex: str | None = None  # the Python function that the likelihood came from, typeset
 

@@ -29,6 +29,10 @@ def read_problem(text: str, folder: Path | None = None) -> Problem:
             f"The problem is empty{' but for its title' * bool(titles)}. Try: x[i] ~ Normal(mu, sigma^2)"
         )
     title = titles[0] or None if titles else None
+    if reading.has_matrices:
+        from symbayes.model.matrices import matrix_problem
+
+        return matrix_problem(text, title, reading.statements)
     if estimates_tables(reading.statements):
         return table_problem(text, title, reading.statements)
     if has_plates(reading.statements):

@@ -47,6 +47,10 @@ def solve(problem: Problem) -> Solved:
             from symbayes.solving.plates import solve_goal
 
             return solve_goal(problem, goal)
+        if problem.matrices:
+            from symbayes.solving import matrices
+
+            return matrices.solve_goal(problem, goal)
         view, earlier = problem.for_goal(goal), tuple(solutions.values())
         if all(law.is_named for law in view.laws) or _plots_only_laws(goal):
             found = as_observed(view, goal, goal, earlier)

@@ -37,3 +37,4 @@ GREEK = {
     "Gamma": "Γ", "Delta": "Δ", "Theta": "Θ", "Lambda": "Λ", "Xi": "Ξ", "Phi": "Φ", "Psi": "Ψ", "Omega": "Ω",
     "ell": "ℓ",
 }  # fmt: skip
+LETTERS = GREEK | {"Sigma": "𝚺", "Pi": "𝚷"}  # as they are printed; the plain Σ and Π are a sum and a product

@@ -12,8 +12,9 @@ from symbayes.model.families.catalogue import SPELLINGS
 from symbayes.model.plates.axes import Axes
 from symbayes.model.plates.indices import plus, put, shift_of
 from symbayes.model.plates.model import ON_SIMPLEX, PlateLaw, PlateModel, changed, elements_in
-from symbayes.model.problem import Estimate, Find, Goal, Plot, Problem, Prove
+from symbayes.model.problem import Goal, Problem
 from symbayes.model.statements import Statement
+from symbayes.model.typed_goals import typed_goals
 from symbayes.model.views import whole_problem
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading.arrays import ArrayResolver
@@ -27,10 +28,8 @@ from symbayes.syntax.tree import (
     Group,
     Indexed,
     IndexRange,
-    Logic,
     Name,
     Node,
-    Operator,
     Pow,
     Rel,
     Text,
@@ -269,30 +268,9 @@ class _Reader:
         )
 
     def goals(self, model: PlateModel) -> tuple[Goal, ...]:
-        found: dict[str, Goal] = {}
-        targets = [target for each in self.statements if each.kind == "estimate" for target in each.nodes]
-        usual = "MAP" if any(model.law_of(name) for name in names(*targets)) else "MLE"
-        for statement in (each for each in self.statements if each.kind in _GOALS):
-            first, typed = statement.nodes[0], statement.typed
-            if statement.kind == "estimate":
-                method = typed or usual
-                earlier, mark = found.get(method), f" by {method}" * (method != usual and method != "EM")
-                wanted = dict(zip(earlier.names, earlier.targets, strict=True)) if isinstance(earlier, Estimate) else {}
-                wanted |= {plain(target) + mark: target for target in statement.nodes}
-                found[method] = Estimate(tuple(wanted.values()), tuple(wanted), method)
-            elif statement.kind == "plot":
-                found[typed] = Plot((first,))
-            else:
-                with located(self.text, statement.at):
-                    is_claim = isinstance(first, Rel | Logic) or (
-                        isinstance(first, Operator) and first.name == "independent"
-                    )
-                    if is_claim != (statement.kind == "prove"):
-                        raise SymbayesError("find takes a quantity, and prove a claim with two sides.")
-                found[typed] = (Prove if statement.kind == "prove" else Find)(first, typed)
-        if not found:
+        if not (found := typed_goals(self.statements, model.law_of, self.text)):
             raise SymbayesError("Nothing says which names are unknown. Add a goal, as in estimate mu[k].")
-        return tuple(found.values())
+        return found
 
 
 def _lags(law: PlateLaw, letter: str) -> list[int]:

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from symbayes.errors import TextError
 from symbayes.model.statements.record import KEYWORDS, Statement
+from symbayes.syntax.matrices import PROPERTIES
 from symbayes.syntax.reading import big_operators, calls
 from symbayes.syntax.reading.drafts import Gather, NestedRange, Subscript
 from symbayes.syntax.reading.events import as_event
+from symbayes.syntax.reading.missing import VECTORS
 from symbayes.syntax.reading.parser import Parser
 from symbayes.syntax.tree import ONE, Indexed, IndexRange, Logic, Name, Node, Rel, call, relation
 
@@ -15,6 +18,7 @@ _PROPERTIES: dict[str, Callable[[Node], Node]] = {
     "integer": lambda x: call("integer", x),
     "positive": lambda x: relation(x, ">", 0),
     "nonnegative": lambda x: relation(x, ">=", 0),
+    **{name: partial(call, name) for name in PROPERTIES},
 }
 _OF_EVENTS = ("exclusive", "partition", "exhaustive")
 _ADJECTIVES = {
@@ -27,7 +31,7 @@ _ADJECTIVES = {
     **dict.fromkeys(("hidden", "latent", "unobserved"), "hidden"),
 }
 _FILLERS = ("is", "are", "be", "form", "an", "mutually", "conditionally", "pairwise", "jointly", "absolutely", "both")
-_NOUNS = ("variable", "variables")
+_NOUNS = ("variable", "variables", "matrix", "matrices", "vector", "vectors")
 WORDS = frozenset({*_ADJECTIVES, *_FILLERS, "has", "have", "non"})
 
 
@@ -179,6 +183,8 @@ def _adjective(parser: Parser) -> str:
 
 
 def _described(parser: Parser, adjective: str, members: list[Node], at: int) -> list[Statement]:
+    if adjective in PROPERTIES and parser.scope.shapes is None:
+        raise TextError(VECTORS, parser.text, at)
     if adjective in _PROPERTIES:
         return [Statement("fact", at, (_PROPERTIES[adjective](parser.numeric(member)),)) for member in members]
     if adjective == "iid":

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from symbayes.model.statements import convergence, facts, laws
 from symbayes.model.statements.record import Statement
+from symbayes.syntax.matrices import PROPERTIES
 from symbayes.syntax.reading.calls import function_named
 from symbayes.syntax.reading.missing import missing
 from symbayes.syntax.reading.parser import Parser
@@ -51,6 +52,9 @@ def _about_laws(parser: Parser) -> Statement | None:
         if others or stated.kind != "independent" or len(stated.nodes) < 2:
             raise parser.error("type this claim by itself, as in prove U, V independent.", first)
         claim = Operator("independent", stated.nodes, stated.given)
+    elif not words.isdisjoint(PROPERTIES):
+        held = [each.nodes[0] for each in facts.facts(parser)]
+        claim = Logic("and", tuple(held)) if held[1:] else held[0]
     else:
         return None
     return Statement("prove", first.start, (claim,), typed=parser.since(first))

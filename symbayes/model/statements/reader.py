@@ -8,9 +8,11 @@ from symbayes.model.data import read_values
 from symbayes.model.families.catalogue import SPELLINGS
 from symbayes.model.statements import clauses, facts, goals, graphs, laws, objectives
 from symbayes.model.statements.record import KEYWORDS, Statement
+from symbayes.syntax.matrices import MATRIX_FAMILIES
 from symbayes.syntax.reading.drafts import Aside
 from symbayes.syntax.reading.ellipsis import without_dots
 from symbayes.syntax.reading.lexer import tokenise
+from symbayes.syntax.reading.matrix_notation import speaks_of_matrices, with_matrix_signs
 from symbayes.syntax.reading.missing import missing
 from symbayes.syntax.reading.parser import Parser
 from symbayes.syntax.reading.scope import Scope
@@ -27,6 +29,7 @@ _OPENINGS = {
     **dict.fromkeys(("observe", "observed"), "data"),
 }
 _SCOPE = Scope(families=SPELLINGS)
+_OF_MATRICES = Scope(families=SPELLINGS | MATRIX_FAMILIES, shapes={})
 _STOP_WORDS = facts.WORDS | clauses.WORDS | {"by", "with", "where", "of", "the", "then"}
 _NO_FACTORS = {*_OPENINGS, *_STOP_WORDS, *objectives.WORDS, "that"}
 
@@ -45,10 +48,15 @@ class Reading:
             self.tokens.append(tokens)
 
     @cached_property
+    def has_matrices(self) -> bool:
+        return speaks_of_matrices(self.tokens)
+
+    @cached_property
     def statements(self) -> list[Statement]:
-        found, usage = [], Usage(self.tokens, (), _NO_FACTORS)
-        for tokens in self.tokens:
-            parser = Parser(self.text, _SCOPE, tokens.copy(), usage)
+        pieces = with_matrix_signs(self.tokens, (), self.text) if self.has_matrices else self.tokens
+        found, usage = [], Usage(pieces, (), _NO_FACTORS)
+        for tokens in pieces:
+            parser = Parser(self.text, _OF_MATRICES if self.has_matrices else _SCOPE, tokens.copy(), usage)
             parser.stop_words = _STOP_WORDS
             has_dots = any(token.kind in ("...", "..") for token in tokens)
             found += [_folded(statement, self.text) if has_dots else statement for statement in _statements(parser)]

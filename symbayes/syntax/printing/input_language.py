@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import ClassVar
 
+from symbayes.syntax.matrices import PROPERTIES
 from symbayes.syntax.printing.chains import in_chains
-from symbayes.syntax.printing.printer import ATOM, CHOICE, OR, POWER, SUM, Printed, Printer, whole_sample
+from symbayes.syntax.printing.printer import ATOM, CHOICE, OR, POWER, RELATION, SUM, Printed, Printer, whole_sample
 from symbayes.syntax.tree import (
     DEFAULT_SPAN,
     UNSTATED,
@@ -55,6 +56,14 @@ class PlainPrinter(Printer):
 
     def on_call(self, node: Call) -> Printed:
         match node:
+            case Call("transpose", (inside,)):
+                return self.at_least(ATOM, inside) + "^T", POWER
+            case Call("identity" | "zeros" as name):
+                return "I" if name == "identity" else "0", ATOM
+            case Call("entry", (Name(base), *indices)):
+                return f"{base}[{self.commas(indices)}]", ATOM
+            case Call(name, (inside,)) if name in PROPERTIES:
+                return f"{self.at_least(SUM, inside)} {name}", RELATION
             case Call("pmf", (Group("{}", rows),)):
                 return "pmf({" + ", ".join(": ".join(map(self.text, row.children())) for row in rows) + "})", ATOM
         return f"{'1' if node.name == 'indicator' else node.name}({self.commas(node.args)})", ATOM

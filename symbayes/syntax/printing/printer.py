@@ -9,6 +9,7 @@ from symbayes.syntax.information import JOINT, Side, is_measure, sides_of
 from symbayes.syntax.tree import (
     ONE,
     Add,
+    Call,
     Div,
     Group,
     Indexed,
@@ -105,9 +106,9 @@ class Printer:
         if leading and isinstance(leading[0], Neg):
             return self.print(Neg(Mul((leading[0].operand, *node.factors[1:]))))
         text, binding = self.print(last)
-        if binding < PRODUCT and binding != OPEN:
+        if (binding < PRODUCT and binding != OPEN) or _is_inner_product(last):
             text = self.bracket(text)
-        factors = [*(self.at_least(PRODUCT, factor) for factor in leading), text]
+        factors = [*(self.at_least(POWER if _is_inner_product(each) else PRODUCT, each) for each in leading), text]
         return self.product(factors), OPEN if binding == OPEN else PRODUCT
 
     def on_div(self, node: Div) -> Printed:
@@ -155,6 +156,11 @@ class Printer:
 
     def conditional(self, args: Iterable[Node], given: Sequence[Node]) -> str:
         return self.commas(args) + (self.infix("|") + self.commas(given) if given else "")
+
+
+def _is_inner_product(factor: Node) -> bool:
+    """Whether it is a product within a product that opens with a transpose, as the scalar in (xᵀy)z does."""
+    return isinstance(factor, Mul) and isinstance(first := factor.factors[0], Call) and first.name == "transpose"
 
 
 def _with_dots(variables: Iterable[Node]) -> tuple[Node, ...]:

@@ -8,7 +8,7 @@ from typing import ClassVar
 from symbayes.syntax.printing.printer import ATOM, OPEN, POWER, PRODUCT, SETS, Printed, Printer
 from symbayes.syntax.printing.textbook import TextbookPrinter, needs_times, split
 from symbayes.syntax.tree import ONE, UNSTATED, Call, Div, IndexRange, Name, Node, Values
-from symbayes.syntax.vocabulary import GREEK
+from symbayes.syntax.vocabulary import LETTERS
 from symbayes.syntax.walk import literal
 
 _TALL = re.compile(r"\\(?:frac|sum|prod|int|binom|begin|bigc|left)")
@@ -16,7 +16,7 @@ _LONGEST_LIMIT = 70  # characters of LaTeX under an operator, past which they ar
 _DELIMITERS = {
     "{": r"\{", "}": r"\}", "⌊": r"\lfloor ", "⌋": r"\rfloor ", "⌈": r"\lceil ", "⌉": r"\rceil ",
 }  # fmt: skip
-_BUILT_IN = frozenset({"ln", "exp", "min", "max", "lim", "sin", "cos", "tan", "arctan", "sinh", "cosh", "tanh"})
+_BUILT_IN = frozenset({"ln", "exp", "min", "max", "lim", "sin", "cos", "tan", "arctan", "sinh", "cosh", "tanh", "det"})
 _LARGE = {"sum": r"\sum", "prod": r"\prod", "integral": r"\int", "all": r"\bigcap", "any": r"\bigcup"}
 _ESCAPES = str.maketrans(
     {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
@@ -35,6 +35,7 @@ class LatexPrinter(TextbookPrinter):
         "∩": r"\cap", "∪": r"\cup", "complement": "^{c}", "side+": "^{+}", "side-": "^{-}", "×": r"\times",
         "oo": r"\infty", "...": r"\ldots", "integers": r"\mathbb{Z}", "indicator": r"\mathbf{1}",
         "Entropy": "H", "MutualInformation": "I", "||": r"\parallel",
+        "transpose": r"^{\top}", "inv": "^{-1}", "inverse transpose": r"^{-\top}", "⊙": r"\odot", "∇": r"\nabla",
         "∂": r"\partial ", "d": r"\,\mathrm{d}",
     }  # fmt: skip
 
@@ -67,6 +68,9 @@ class LatexPrinter(TextbookPrinter):
 
     def symbol(self, name: str, accent: str = "", index: str = "") -> str:
         return _symbol(name, accent, index)
+
+    def bold(self, text: str) -> str:
+        return rf"\boldsymbol{{{text}}}"
 
     def words(self, text: str) -> str:
         return rf"\text{{{escape(text)}}}"
@@ -139,6 +143,8 @@ def is_tall(latex: str) -> bool:
 
 
 def delimiters(pair: str) -> tuple[str, str]:
+    if pair == "‖‖":
+        return r"\lVert ", r"\rVert "
     if pair == "||":
         return r"\lvert ", r"\rvert "
     return _DELIMITERS.get(pair[0], pair[0]), _DELIMITERS.get(pair[1], pair[1])
@@ -159,7 +165,7 @@ def _symbol(name: str, accent: str, index: str) -> str:
 
 
 def _letters(letters: str) -> str:
-    if letters in GREEK:
+    if letters in LETTERS:
         return "\\varepsilon" if letters == "epsilon" else f"\\{letters}"
     return rf"\mathrm{{{letters}}}" if len(letters) > 2 and letters.isalpha() else letters
 

@@ -29,7 +29,7 @@ from symbayes.syntax.tree import (
     Reduction,
     Values,
 )
-from symbayes.syntax.vocabulary import GREEK
+from symbayes.syntax.vocabulary import LETTERS
 from symbayes.syntax.walk import walk
 
 _LOWERED = dict(zip("0123456789+−=()aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True))
@@ -43,6 +43,7 @@ class UnicodePrinter(TextbookPrinter):
         "-": "−", "!=": "≠", "<=": "≤", ">=": "≥", "in": "∈", "implies": " ⇒ ", "iff": " ⇔ ", "oo": "∞", "...": "…",
         "complement": "ᶜ", "side+": "⁺", "side-": "⁻", "integers": "ℤ", "indicator": "1", "d": " d",
         "Entropy": "H", "MutualInformation": "I", "||": "∥",
+        "transpose": "ᵀ", "inv": "⁻¹", "inverse transpose": "⁻ᵀ",
         "'": "′", "''": "″", "'''": "‴",
     }  # fmt: skip
 
@@ -71,13 +72,13 @@ class UnicodePrinter(TextbookPrinter):
 
     def symbol(self, name: str, accent: str = "", index: str = "") -> str:
         stem, subscript = split(name) or (name, "")
-        stem = GREEK.get(stem, stem)
+        stem = LETTERS.get(stem, stem)
         if accent and len(stem) > 1:
             return f"{'mean' if accent == 'bar' else accent}({name})"
         if subscript:
             # Unicode has no lowered y, so lowering every letter that it can would print S_xx and S_xy differently.
             small = subscript.isdigit() or subscript in ("n", "m", "k", "p")
-            subscript = _lowered(subscript) if small else f"_{GREEK.get(subscript, subscript)}"
+            subscript = _lowered(subscript) if small else f"_{LETTERS.get(subscript, subscript)}"
         return stem + _ACCENTS[accent] + subscript + (_lowered(index) if index else "")
 
     def density_of(self, variables: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from symbayes.syntax.matrices import PROPERTIES
 from symbayes.syntax.printing.chains import after, chained, flattened, in_chains
 from symbayes.syntax.printing.printer import (
     ATOM,
@@ -10,6 +11,7 @@ from symbayes.syntax.printing.printer import (
     OPEN,
     POWER,
     PRODUCT,
+    QUOTIENT,
     RELATION,
     SETS,
     Printed,
@@ -26,6 +28,7 @@ from symbayes.syntax.tree import (
     Choice,
     Derivative,
     Div,
+    Group,
     Indexed,
     IndexRange,
     Limit,
@@ -45,7 +48,7 @@ from symbayes.syntax.tree import (
     node,
     relation,
 )
-from symbayes.syntax.vocabulary import FUNCTIONS, GREEK
+from symbayes.syntax.vocabulary import FUNCTIONS, LETTERS
 from symbayes.syntax.walk import names
 
 _SUBSCRIPTED = re.compile(r"([A-Za-z]+)(?:(\d+)|_([A-Za-z0-9]+))?")
@@ -115,7 +118,7 @@ class TextbookPrinter(Printer):
         return digits.replace("%", self.sign("%")), ATOM
 
     def on_call(self, node: Call) -> Printed:
-        if printed := self.special(node):
+        if printed := self.special(node) or self.of_matrices(node):
             return printed
         match node.name, node.args:
             case name, ():
@@ -133,6 +136,42 @@ class TextbookPrinter(Printer):
             case "log", (inside,) if _needs_no_brackets(inside):
                 return f"{self.operator('ln')} {self.text(inside)}", OPEN
         return self.function(node.name) + self.bracket(self.commas(node.args)), ATOM
+
+    def of_matrices(self, node: Call) -> Printed | None:
+        """`bold(x)` is only ever shown, and `d(x)` is a differential."""
+        match node.name, node.args:
+            case "transpose", (Call("inv", (inside,)),):
+                return self.at_least(ATOM, inside) + self.sign("inverse transpose"), POWER
+            case "transpose" | "inv" as name, (inside,):
+                return self.at_least(ATOM, inside) + self.sign(name), POWER
+            case "identity" | "zeros" | "ones" as name, _:
+                return self.bold({"identity": "I", "zeros": "0", "ones": "1"}[name]), ATOM
+            case "unit", (index, _):
+                return self.bold(self.symbol("e", index=self.text(index))), ATOM
+            case "bold", (inside,):
+                return self.bold(self.text(inside)), ATOM
+            case "norm", (inside,):
+                return self.bracket(self.text(inside), "‖‖"), ATOM
+            case "hadamard", (left, right):
+                return self.at_least(POWER, left) + self.infix("⊙") + self.at_least(POWER, right), QUOTIENT
+            case "entry", (inside, *indices):
+                own = Indexed(shown_name(inside), Group("()", tuple(indices)))
+                return self.print(own) if own.base else (self.below_right(self.at_least(ATOM, inside), own), ATOM)
+            case "differential", (inside,):
+                return self.sign("d").strip() + self.at_least(ATOM, inside), POWER
+            case "Gradient" | "Hessian" as name, (formula, variable):
+                sign = self.sign("∇") if name == "Gradient" else self.power(self.sign("∇"), TWO)
+                return f"{self.below_right(sign, Indexed('', variable))} {self.operand(formula)}", OPEN
+            case name, (inside,) if name in PROPERTIES:
+                return self.at_least(SETS, inside) + self.words(f" is {name}"), RELATION
+        return None
+
+    def bold(self, text: str) -> str:
+        return text
+
+    def below_right(self, text: str, indices: Indexed) -> str:
+        """With a subscript."""
+        return text + self.symbol("e", index=self.subscript(indices)).removeprefix("e")
 
     def function(self, name: str) -> str:
         if name == "indicator":
@@ -252,7 +291,7 @@ class TextbookPrinter(Printer):
 def split(name: str) -> tuple[str, str] | None:
     """A letter and its subscript: `mu0` is ("mu", "0"), `S_xx` is ("S", "xx"). None for a word such as `Rain`."""
     match = _SUBSCRIPTED.fullmatch(name)
-    if match is None or not (len(match[1]) == 1 or match[1] in GREEK):
+    if match is None or not (len(match[1]) == 1 or match[1] in LETTERS):
         return None
     return match[1], match[2] or match[3] or ""
 
@@ -264,6 +303,14 @@ def needs_times(left: str, right: str) -> bool:
 
 def shown(node: Node) -> Node:
     return shown(node.shown) if isinstance(node, Alias) else node
+
+
+def shown_name(node: Node) -> str:
+    """The name that a reader sees, in bold or not, or nothing where it is a longer formula."""
+    match shown(node):
+        case Call("bold", (Name(name),)) | Name(name):
+            return name
+    return ""
 
 
 def _needs_no_brackets(argument: Node) -> bool:

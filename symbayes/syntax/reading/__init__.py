@@ -5,9 +5,11 @@ from symbayes.syntax.reading import calls, cases
 from symbayes.syntax.reading.arrays import ArrayResolver
 from symbayes.syntax.reading.ellipsis import without_dots
 from symbayes.syntax.reading.forks import Forks
+from symbayes.syntax.reading.matrices import MatrixResolver, fitted
 from symbayes.syntax.reading.parser import Parser
 from symbayes.syntax.reading.resolving import Resolver
 from symbayes.syntax.reading.scope import Scope
+from symbayes.syntax.shapes import Shapes
 from symbayes.syntax.tree import Group, Node, Rel
 
 __all__ = ["Forks", "Scope", "read", "read_cases", "read_list"]
@@ -65,4 +67,6 @@ def _finished(parser: Parser, node: Node) -> Node:
         raise parser.expected("a sign such as + or =, or the end")
     if any(token.kind in ("...", "..") for token in parser.tokens):
         node = without_dots(node, parser.text, 0)
+    if (of_names := parser.scope.shapes) is not None:
+        return fitted(MatrixResolver(parser.scope, parser.text)(node), Shapes(of_names))
     return (ArrayResolver if parser.scope.axes else Resolver)(parser.scope, parser.text)(node)

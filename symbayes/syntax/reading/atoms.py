@@ -8,11 +8,11 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from symbayes.limits import LIMITS
-from symbayes.syntax.reading import big_operators, calls, cases, derivatives, maximisers
+from symbayes.syntax.reading import big_operators, calls, cases, derivatives, matrix_notation, maximisers
 from symbayes.syntax.reading.drafts import DOTS, INDICES, TAGS, Gather, Subscript, Superscript, spelling
 from symbayes.syntax.reading.events import as_event
 from symbayes.syntax.reading.missing import SEVERAL_INDICES, VECTORS
-from symbayes.syntax.reading.tokens import OPENING, RELATIONS, Token
+from symbayes.syntax.reading.tokens import OF_MATRICES, OPENING, RELATIONS, Token
 from symbayes.syntax.reading.usage import after_operand
 from symbayes.syntax.tree import (
     ONE,
@@ -48,6 +48,8 @@ def atom(parser: Parser, is_exponent: bool = False) -> Node:
             return maximisers.maximiser(parser)
         case "word":
             return calls.word(parser, is_exponent)
+        case "applied":
+            return matrix_notation.applied(parser)
         case "number":
             return number(parser.advance())
         case "text":
@@ -77,6 +79,8 @@ def atom(parser: Parser, is_exponent: bool = False) -> Node:
             return cases.braced(parser, "end cases")
         case "{" if any(each.kind == ";" for each in parser.level(1)):
             return cases.braced(parser, "}")
+        case kind if kind in OF_MATRICES:
+            raise parser.error(VECTORS)
         case "[" if parser.peek(2).kind == "]" and not (parser.scope.closed or parser.peek(-1).kind == "="):
             raise parser.error("this may be a floor, an index or a factor. Type floor(x), x[i] with no space, or *.")
         case kind if kind in OPENING:
@@ -185,6 +189,8 @@ def _subscripted(parser: Parser, node: Node, mark: Token) -> Node:
                 return node
         case Superscript():
             raise parser.error(SEVERAL_INDICES, mark)
+        case Call("transpose", (inner,)):
+            return call("transpose", _subscripted(parser, inner, mark))
         case Pow(base, exponent):
             return Pow(_subscripted(parser, base, mark), exponent)
         case Subscript() if parser.token.text in INDICES and not parser.scope.closed:
@@ -287,6 +293,8 @@ def _absolute(parser: Parser) -> Node:
     inside = parser.numeric(parser.sum())
     parser.close(opening)
     parser.in_bars = in_bars
+    if parser.scope.shapes is not None:
+        return call("bars", inside)  # a determinant or an absolute value, as its shape will tell
     is_double = isinstance(inside, Call) and inside.name == "abs" and parser.text.startswith("||", opening.start)
     if (is_double or opening.text == "\\|") and not parser.scope.closed:
         raise parser.error(VECTORS, opening)

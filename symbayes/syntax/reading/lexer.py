@@ -9,7 +9,9 @@ from symbayes.syntax.reading.tokens import CLOSING, FONTS, GAPS, LAYOUT, OPENING
 from symbayes.syntax.vocabulary import AGGREGATES, FUNCTIONS, OPERATORS
 
 _LETTER = r"[^\W\d_\u0370-\u03ffℓℕℤℝ]"
-_LONG_SYMBOLS = sorted((s for s in SYMBOLS if len(s) > 1 and not s[1:].isalpha()), key=len, reverse=True)
+_LONG_SYMBOLS = sorted(
+    (s for s in SYMBOLS if len(s) > 1 and not (s[0] == "\\" and s[1:].isalpha())), key=len, reverse=True
+)
 _NUMPY = r"np\.(?=(?:sum|prod|mean|median|min|max|abs|sqrt|exp|log)\()"  # those that mean what ours do
 # Between two sets a backslash is their difference, and elsewhere it is TeX's space.
 _DIFFERENCE = (

@@ -1,12 +1,13 @@
 """What symbayes recognises but cannot do yet, so that a message says so and does not blame the text."""
 
-_VECTORS = "work with vectors or matrices"
+VECTORS = "this needs a vector or a matrix. Give a shape first, as in assume x in R^d, A in R^(m x d)."
+_OF_MATRICES = (
+    "gradient( grad( hessian( norm( det( tr( trace( inv( diag( transpose( softmax( dot( symmetric invertible definite"
+)
 
 # Under each capability are the lower-case spellings that ask for it. Those that end in "(" ask only as calls.
 _CAPABILITIES = {
-    _VECTORS: "gradient( grad( hessian( jacobian( norm( det( tr( trace( inv( diag( transpose( softmax( dot( "
-    r"symmetric invertible definite \top \intercal \nabla \det \lvert \langle \vec \otimes \odot ⊤ ∇ ‖ ⟨ @",
-    "use this family": "multivariatenormal( mvn( mvnormal( wishart( inversewishart(",
+    "take a Jacobian or a Kronecker product": r"jacobian( kron( vec( \otimes ⊗",
     "set homework": "vary text points",
 }
 _ASKED_FOR = {spelling: what for what, spellings in _CAPABILITIES.items() for spelling in spellings.split()}
@@ -23,10 +24,11 @@ def missing(spelling: str) -> str | None:
         return "a test is typed as find Test(mu = 0 vs mu > 0, 5%), or find PValue(mu = 0 vs mu > 0)."
     if spelling.lower().rstrip("(") in ("arg", "argmax", "argmin"):
         return "an optimum is typed as minimize (x - a)^2 over x, or maximize x*(1 - x) over x."
+    if spelling.lower() in _OF_MATRICES.split():
+        return VECTORS
     what = _ASKED_FOR.get(spelling.lower())
     return what and cannot(what)
 
 
-VECTORS = cannot(_VECTORS)
 CONVERGENCE = "between formulas, -> is a limit. It stands alone in a claim, as in prove mean(x) converges to mu."
 SEVERAL_INDICES = "type several indices, or one inside another, in one pair of square brackets: x[i, j], mu[g[i]]."

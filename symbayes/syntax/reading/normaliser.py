@@ -11,7 +11,7 @@ _SAME = {
     **dict.fromkeys("′’‘´", "'"), **dict.fromkeys("“”„", '"'), **dict.fromkeys("…⋯", "..."),
     **dict.fromkeys("\u0305¯‾", MACRON), "ˆ": "^", "″": "''", "∼": "~", "∣": "|", "∑": "Σ", "∏": "Π", "ℓ": "ℓ",
     "≤": "<=", "⩽": "<=", "≦": "<=", "≥": ">=", "⩾": ">=", "≧": ">=", "≠": "!=", "∞": "∞", "ℕ": "ℕ", "ℤ": "ℤ", "ℝ": "ℝ",
-    "ϑ": "θ", "ϕ": "φ", "ϵ": "ε", "∉": "∉", "▒": " ",
+    "ϑ": "θ", "ϕ": "φ", "ϵ": "ε", "∉": "∉", "▒": " ", "ᵀ": "⊤",
 }  # fmt: skip
 _SCRIPTS = {"<super>": "^", "<sub>": "_"}
 
@@ -36,7 +36,7 @@ def normalise(text: str, start: int, end: int) -> tuple[str, Sequence[int]]:
 
 
 def _script(character: str) -> str:
-    return _SCRIPTS.get(unicodedata.decomposition(character).partition(" ")[0], "")
+    return "" if character == "ᵀ" else _SCRIPTS.get(unicodedata.decomposition(character).partition(" ")[0], "")
 
 
 def _character(character: str) -> str:

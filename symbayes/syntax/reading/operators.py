@@ -55,7 +55,8 @@ def _built(parser: Parser, token: Token, name: str, args: tuple[Node, ...], give
         return Operator(name, args, given)
     if name in summaries.NAMES:
         return summaries.written_out(parser, token, name, args, given)
-    count = 2 if name in ("Cov", "Corr") else 1
+    is_of_vector = name == "Cov" and parser.scope.shapes is not None and len(args) == 1
+    count = 2 if name in ("Cov", "Corr") and not is_of_vector else 1
     if len(args) != count or DOTS in args:
         raise parser.error(f"{token.text} takes {count} argument{'s' * (count > 1)}, not {len(args)}.", token)
     variances = [Operator("Var", (parser.numeric(arg),), given) for arg in args]

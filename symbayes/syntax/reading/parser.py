@@ -6,12 +6,14 @@ from itertools import pairwise
 
 from symbayes.errors import TextError
 from symbayes.limits import LIMITS
+from symbayes.syntax.matrices import transpose
 from symbayes.syntax.reading import atoms, operators, products
 from symbayes.syntax.reading.calls import function_named
 from symbayes.syntax.reading.cursor import Cursor
 from symbayes.syntax.reading.drafts import DOTS, Aside, bases
 from symbayes.syntax.reading.events import as_event, is_complement_mark, is_statement, may_be_true, negation
 from symbayes.syntax.reading.lexer import tokenise
+from symbayes.syntax.reading.matrix_notation import with_matrix_signs
 from symbayes.syntax.reading.missing import CONVERGENCE, VECTORS, cannot, missing
 from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.reading.tokens import CLOSING, FACTOR_STARTS, INFIX_WORDS, OPENING, RELATIONS, SYMBOLS, Token
@@ -46,7 +48,9 @@ class Parser(Cursor):
     """Reads `text`, or else the `tokens` of one statement in it, given the `usage` of them all."""
 
     def __init__(self, text: str, scope: Scope, tokens: list[Token] | None = None, usage: Usage | None = None) -> None:
-        tokens = tokens or tokenise(text, 0, len(text))
+        if tokens is None:
+            tokens = tokenise(text, 0, len(text))
+            tokens = tokens if scope.shapes is None else with_matrix_signs([tokens], scope.names, text)[0]
         self.usage = usage or Usage([] if scope.closed else [tokens], scope.names)
         tokens = self.usage.with_signs(tokens)
         super().__init__(text, split_words(tokens, scope, text) if scope.closed else tokens)
@@ -166,8 +170,6 @@ class Parser(Cursor):
             return negation(relation(terms[0], "in", self.range()))
         while (op := self.infix()) in RELATIONS or op == "in":
             self.advance()
-            if op == "in" and self.token.text in ("R", "ℝ") and self.peek().kind == "^" and self.peek(2).kind != "+":
-                raise self.error(VECTORS)
             ops.append(op)
             terms.append(self.range())
         if ops and not self.scope.closed:
@@ -290,10 +292,15 @@ class Parser(Cursor):
         return node
 
     def postfixed(self, node: Node) -> Node:
-        while (kind := self.token.kind) in ("^", "!", "'", "hat mark", "bar mark", "_"):
+        while (kind := self.token.kind) in ("^", "!", "'", "hat mark", "bar mark", "_", "⊤"):
             self.descend()
             if kind == "^":
                 node = self.power(node)
+            elif kind == "⊤":
+                if self.scope.shapes is None:
+                    raise self.error(VECTORS)
+                node = transpose(self.numeric(node))
+                self.advance()
             elif kind == "!":
                 if self.peek().kind == "!":
                     raise self.error(cannot("read a double factorial", "it as a prod(...)"))
@@ -317,7 +324,10 @@ class Parser(Cursor):
         is_bare = self.token.kind not in OPENING
         if self.scope.closed and products.is_one_digit_power(self):
             self.split_token()
-        if self.token.kind in ("{", "number"):
+        if self.scope.shapes is not None and self.token.kind == "-" and self.peek().kind == "number":
+            self.advance()  # in A^-1^T the mark belongs to the whole power
+            exponent: Node = Neg(atoms.atom(self, is_exponent=True))
+        elif self.token.kind in ("{", "number"):
             # As in TeX, a mark after `x^{2}` belongs to the whole power.
             exponent = atoms.atom(self, is_exponent=True)
             if self.token.kind == "^":
@@ -334,6 +344,8 @@ class Parser(Cursor):
         return Pow(self.numeric(base), self.numeric(exponent))
 
     def numeric(self, node: Node) -> Node:
+        if isinstance(node, Group) and node.brackets == "[]" and self.scope.shapes is not None:
+            return node
         if isinstance(node, Rel | Logic | Group | Text):
             if isinstance(node, Logic) and (prime := next((t for t in self.tokens if t.kind == "'"), None)):
                 cause = "a prime marks the complement of an event, not a transpose, a derivative or a new name."

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from symbayes.syntax.matrices import Shape
 from symbayes.syntax.reading.forks import Forks
 from symbayes.syntax.tree import IndexRange, Node
 
@@ -13,6 +14,7 @@ class Scope:
     samples: Mapping[str, IndexRange] = field(default_factory=dict)  # every indexed name
     axes: Mapping[str, tuple[IndexRange, ...]] = field(default_factory=dict)  # of each of those, in a plate model
     plates: tuple[IndexRange, ...] = ()  # what each index letter runs over there, where no sum says
+    shapes: Mapping[str, Shape] | None = None  # of each name, in a problem that has vectors or matrices
     held: frozenset[str] = frozenset()  # the indices of the result that is read, which a bare sum leaves alone
     counts: frozenset[str] = frozenset()  # capitals that the problem only writes in bars; the tree has them bare
     unsigned: frozenset[str] = frozenset()  # names known not to be negative, so that a student's |T| is T

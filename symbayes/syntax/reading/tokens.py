@@ -24,6 +24,8 @@ OPENING = {"(": ")", "[": "]", "{": "}", "\\{": "\\}", "⌊": "⌋", "⌈": "⌉
 CLOSING = frozenset(OPENING.values())
 RELATIONS = frozenset({"=", "!=", "<", "<=", ">", ">=", "≈", "∝"})
 FACTOR_STARTS = frozenset({*OPENING, *"√ΣΠ∫∂", "word", "number", "frac", "binom", "hat", "bar", "...", "cases"})
+FACTOR_STARTS |= {"applied"}  # a function of vectors or matrices
+OF_MATRICES = frozenset("⊤∇⊙⟨⟩@")
 
 SYMBOLS = {symbol: symbol for symbol in (*"+-*/^_!'|,;:?~&±√∂ΣΠ∫", "..", "...", *OPENING, *CLOSING, *RELATIONS)}
 SYMBOLS |= _table({
@@ -31,7 +33,8 @@ SYMBOLS |= _table({
     "=": r"== := ≡ ≔ \equiv \coloneqq", "!=": r"<> \ne \neq", "≈": r"≃ ≅ ~= \approx \simeq \cong \doteq",
     "<": r"\lt", ">": r"\gt", "<=": r"=< \le \leq \leqslant", ">=": r"\ge \geq \geqslant",
     "∝": r"\propto", "~": r"\sim", "|": r"\vert \lvert \rvert \|", "given": r"\mid", "⊥": r"⊥ ⫫ ⟂ \perp \indep",
-    "∥": r"∥ \parallel \Vert",
+    "∥": r"∥ ‖ \parallel \Vert \lVert \rVert", "⊤": r"⊤ \top \intercal .T", "∇": r"∇ \nabla", "@": "@",
+    "⊙": r"⊙ ∘ .* \odot \circ", "⟨": r"⟨ \langle", "⟩": r"⟩ \rangle",
     "in": r"∈ \in", "notin": r"∉ \notin", "subset": r"⊂ ⊆ \subset \subseteq", "∖": r"∖ \setminus \backslash",
     "and": r"∩ ∧ && \cap \land \wedge", "or": r"∪ ∨ \cup \lor \vee", "not": r"¬ \neg \lnot",
     "implies": r"⇒ ⟹ → ⟶ ∴ => ==> -> \Rightarrow \Longrightarrow \implies \to \rightarrow \longrightarrow \therefore",
@@ -53,6 +56,8 @@ WORDS = {
     **{"\\var" + name: name for name in ("theta", "phi", "epsilon", "rho")},
     **{numbers: numbers for numbers in "ℕℤℝ"},
     **_table({"oo": r"∞ \infty", "iid": "i.i.d. i.i.d", "empty": r"∅ \emptyset \varnothing"}),
+    r"\det": "det",
+    r"\tr": "tr",
     r"\sup": "max",
     r"\inf": "min",
 }
@@ -60,7 +65,19 @@ WORDS = {
 # A font holds ordinary words; it and its braces are dropped.
 FONTS = frozenset(
     rf"\{font}"
-    for font in ("text", "textrm", "textit", "textbf", "textsf", "texttt", "mbox", "operatorname", "boldsymbol", "bm")
+    for font in (
+        "text",
+        "textrm",
+        "textit",
+        "textbf",
+        "textsf",
+        "texttt",
+        "mbox",
+        "operatorname",
+        "boldsymbol",
+        "bm",
+        "vec",
+    )
 ) | {rf"\math{font}" for font in ("rm", "it", "bf", "sf", "tt", "bb", "bbm", "cal", "scr", "op")}
 
 _SIZES = [size + side for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r", "m")]

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
 from symbayes.syntax.reading.tokens import CLOSING, FACTOR_STARTS, INFIX_WORDS, OPENING, Token
-from symbayes.syntax.vocabulary import GREEK
+from symbayes.syntax.vocabulary import LETTERS
 
 FUNCTION_LETTERS = frozenset("fghFG")
 SIGN_LETTERS = {"x": "*", "C": "binomial(n, k)"}  # between two factors, with what to type for each
@@ -17,7 +17,7 @@ _OPERATOR_LETTERS = frozenset({"E", "P", "U", "V", "Phi"})
 def is_symbol(word: str) -> bool:
     """A Latin or Greek letter, perhaps with digits after it. No such name is taken for an English word."""
     stem = word.rstrip("0123456789")
-    return len(stem) == 1 or stem in GREEK
+    return len(stem) == 1 or stem in LETTERS
 
 
 class Usage:
@@ -64,7 +64,7 @@ class Usage:
         return token.kind in FACTOR_STARTS and token.text.lower() not in self.keywords
 
     def ends_operand(self, token: Token) -> bool:
-        is_operand = token.kind in CLOSING or token.kind in ("word", "number", "'")
+        is_operand = token.kind in CLOSING or token.kind in ("word", "number", "'", "⊤")
         return is_operand and token.text.lower() not in self.keywords
 
     def with_signs(self, tokens: list[Token]) -> list[Token]:

@@ -1,0 +1,31 @@
+"""Hands each goal about vectors and matrices to its engines."""
+
+from collections.abc import Callable, Iterator
+
+from symbayes.derivation.builder import NoAnswer, unsolved
+from symbayes.derivation.result import Solution
+from symbayes.model.problem import Goal, Problem
+from symbayes.solving.dispatch import unsolved_goal
+from symbayes.syntax.prose import say
+
+Engine = Callable[[], Solution]
+
+
+def solve_goal(problem: Problem, goal: Goal) -> Solution:
+    """An engine takes every law, likelihood and fact into account, or raises NoAnswer. The first reason is given."""
+    assert problem.matrices is not None
+    for other in problem.matrices.others:
+        reason = say("symbayes cannot take a statement of the kind `{}` into account beside vectors.", other.kind)
+        return unsolved_goal(goal, reason)
+    failures = []
+    for engine in _engines(problem, goal):
+        try:
+            return engine()
+        except NoAnswer as failure:
+            failures.append(failure)
+    first = next(iter(failures), unsolved("symbayes has no method for this goal with vectors or matrices."))
+    return unsolved_goal(goal, first.reason, first.status)
+
+
+def _engines(problem: Problem, goal: Goal) -> Iterator[Engine]:
+    yield from ()
