@@ -79,7 +79,7 @@ def atom(parser: Parser, is_exponent: bool = False) -> Node:
             return cases.braced(parser, "end cases")
         case "{" if any(each.kind == ";" for each in parser.level(1)):
             return cases.braced(parser, "}")
-        case kind if kind in OF_MATRICES:
+        case kind if kind in OF_MATRICES or (kind == "∥" and parser.scope.shapes is None):
             raise parser.error(VECTORS)
         case "[" if parser.peek(2).kind == "]" and not (parser.scope.closed or parser.peek(-1).kind == "="):
             raise parser.error("this may be a floor, an index or a factor. Type floor(x), x[i] with no space, or *.")

@@ -21,7 +21,6 @@ from symbayes.syntax.reading import (
 )
 from symbayes.syntax.reading.drafts import DOTS, Gather, Subscript
 from symbayes.syntax.reading.events import as_event
-from symbayes.syntax.reading.missing import cannot, missing
 from symbayes.syntax.reading.tokens import OPENING, RELATIONS, SYNONYMS, Token
 from symbayes.syntax.reading.usage import after_operand, decorated
 from symbayes.syntax.tree import (
@@ -195,8 +194,7 @@ def family(parser: Parser, token: Token) -> Call:
     if token.text.lower() not in families or token.text == "f":
         known = sorted(set(families.values()))
         hint = did_you_mean(token.text, known) or f" Type density(...), pmf(...) or one of {', '.join(known)}."
-        is_planned = missing(token.text + "(")
-        raise parser.error(cannot("use this family") if is_planned else f"{token.text} is not a family.{hint}", token)
+        raise parser.error(f"{token.text} is not a family.{hint}", token)
     if parser.token.kind not in OPENING:
         raise parser.expected(f"the arguments of {token.text} in brackets")
     name, is_braced = families[token.text.lower()], parser.token.kind in ("{", "\\{")

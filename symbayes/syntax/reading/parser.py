@@ -16,7 +16,16 @@ from symbayes.syntax.reading.lexer import tokenise
 from symbayes.syntax.reading.matrix_notation import with_matrix_signs
 from symbayes.syntax.reading.missing import CONVERGENCE, VECTORS, cannot, missing
 from symbayes.syntax.reading.scope import Scope
-from symbayes.syntax.reading.tokens import CLOSING, FACTOR_STARTS, INFIX_WORDS, OPENING, RELATIONS, SYMBOLS, Token
+from symbayes.syntax.reading.tokens import (
+    CLOSING,
+    FACTOR_STARTS,
+    INFIX_WORDS,
+    OF_MATRICES,
+    OPENING,
+    RELATIONS,
+    SYMBOLS,
+    Token,
+)
 from symbayes.syntax.reading.usage import Usage, decorated
 from symbayes.syntax.reading.words import split_words
 from symbayes.syntax.tree import (
@@ -63,6 +72,8 @@ class Parser(Cursor):
 
     def expected(self, what: str) -> TextError:
         """At a word that asks for a missing capability, such as `censored`, the error says that instead."""
+        if self.token.kind in OF_MATRICES and self.scope.shapes is None:
+            return self.error(VECTORS)
         message = self.token.kind == "word" and not self.scope.closed and missing(self.token.text)
         return self.error(message) if message else super().expected(what)
 
