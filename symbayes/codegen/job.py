@@ -6,6 +6,7 @@ from typing import Any
 
 from symbayes.derivation.result import Solution, Status
 from symbayes.errors import SymbayesError
+from symbayes.model.optimisation import height, worded
 from symbayes.model.problem import Estimate, Goal, Plot, Problem, Prove
 from symbayes.numeric.evaluation import gathered
 from symbayes.numeric.exact import Exact
@@ -108,8 +109,9 @@ class Job:
         for task in self.tasks(self.main):
             search = task.search
             if search:
-                yield f"    {', '.join(map(plain, search.unknowns))} = the global maximiser, found numerically, of"
-                yield f"        {plain(search.objective)}"
+                what = worded("the global maximiser", self.problem.sense)
+                yield f"    {', '.join(map(plain, search.unknowns))} = {what}, found numerically, of"
+                yield f"        {plain(height(search.objective, self.problem.sense))}"
             formulas = {plain(unknown): formula for unknown, formula in search.eliminated} if search else {}
             formulas |= {
                 name: formula for name, formula in task.outputs.items() if not search or name != plain(formula)

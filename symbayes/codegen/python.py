@@ -70,7 +70,7 @@ def record(name: str, outputs: Iterable[str]) -> str:
 def _likelihood(job: Job) -> Iterator[str]:
     """Whichever of the two can be written."""
     model = job.problem.model
-    if model is None or not model.unknowns or any(law.density is None for law in model.observations):
+    if model is None or model.sense or not model.unknowns or any(law.density is None for law in model.observations):
         return
     domain, unknown = InputDomain(job.problem), model.unknown_names
     supports = [fact for fact in model.supports if mentions(fact, unknown)]

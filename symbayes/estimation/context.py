@@ -76,6 +76,11 @@ class EstimationContext:
         written = (self.model.likelihood, self.model.prior, *facts)
         return not any(mentions(substitute(each, {square: Name("pi")}), [square.base.id]) for each in written)
 
+    @property
+    def letter(self) -> str:
+        """The name of the objective of `minimize` or `maximize`."""
+        return next((each for each in "fghJF" if each not in self.order), "Q")
+
     def new_unknown(self) -> Expr:
         """An unknown for a change of variable, under a name that the problem does not use."""
         taken = {*self.order, *(index.name for index in self.indices)}

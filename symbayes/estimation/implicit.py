@@ -81,7 +81,8 @@ def _derivative(profile: Profile, whole: Profile, unknown: Expr) -> tuple[Expr, 
     if unknown in profile.ranges or any(fact.op in ("integer", "=") for fact in profile.constraints):
         raise NotSmooth
     found = []
-    for each in (profile, whole) if profile.solved and profile.single_hill else (profile,):
+    are_free = all(fact.op != "=" for fact in whole.constraints)  # an unknown that an equation fixes is at no top
+    for each in (profile, whole) if profile.solved and profile.single_hill and are_free else (profile,):
         derivative = summed_derivative(each.terms_in(unknown), unknown, each.inside)[1]
         rational = sympy.Add(*(term for term in sympy.Add.make_args(derivative) if not term.has(sympy.Function)))
         neat = tidy(rational, each.givens) if size(rational) < _WORTH_MERGING else rational

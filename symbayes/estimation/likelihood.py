@@ -75,7 +75,9 @@ def log_likelihood(problem: Problem, with_prior: bool = False, value_of: ValueOf
 
     others = replace(model, observations=tuple(law for law in model.observations if law not in shares.laws))
     rest = tree.multiply((others.likelihood, model.prior if with_prior else tree.ONE)) if shares.laws else written
-    product = gammas_cancelled(context.convert(_without_gates(rest, model.unknown_names, [])))
+    product = (
+        sympy.S.One if model.sense else gammas_cancelled(context.convert(_without_gates(rest, model.unknown_names, [])))
+    )
     moments: dict[Premise, Node] = {}
     if any(map(has_operator, problem.facts)):
         from symbayes.estimation.moments import moment_constraints  # late, since integration is slow to import
@@ -88,6 +90,7 @@ def log_likelihood(problem: Problem, with_prior: bool = False, value_of: ValueOf
     facts = facts.plus(Fact(body, ">=") for body in densities if not sign(body, facts).nonnegative)
     facts = facts.plus(Fact(essential(body, facts), ">=") for body in densities if not sign(body, facts).nonnegative)
     logarithm = sympy.Add(log_of(product, facts), *(shares.logarithm(law, facts) for law in shares.laws))
+    logarithm = context.convert(model.log_likelihood) if model.sense else logarithm
     form = normal_form(logarithm, unknowns, facts)
     if shares.laws:
         form = {core: shares.together(coefficient) for core, coefficient in form.items()}
@@ -131,7 +134,7 @@ def log_likelihood(problem: Problem, with_prior: bool = False, value_of: ValueOf
 def _unsaid(context: EstimationContext) -> Iterator[Fact]:
     """What goes without saying of a square and of a typed likelihood."""
     yield from (Fact(unknown, ">=") for unknown in context.unknowns if unknown in context.atoms.values())
-    for typed in context.model.likelihoods:
+    for typed in () if context.model.sense else context.model.likelihoods:
         yield from _not_negative(context.convert(_without_gates(typed, context.model.unknown_names, [])))
 
 

@@ -18,6 +18,8 @@ from symbayes.syntax.walk import mentions, names, walk
 
 def labels_of(context: EstimationContext, written: Node, with_prior: bool) -> tuple[Alias, Alias]:
     unknowns = context.unknowns
+    if context.model.sense:
+        return (context.label(context.letter, unknowns, context.model.log_likelihood),) * 2
     likelihood = context.label("L", unknowns, written)
     if not with_prior:
         return likelihood, context.label("ell", unknowns, call("log", written))
@@ -36,6 +38,13 @@ def opening_steps(
 ) -> tuple[Step, ...]:
     product, label = labels
     model = context.model
+    sums = [each for each in sympy.Add.make_args(logarithm) if isinstance(each, Aggregate)]
+    has_sums = any(moves(each.body, each.index) for each in sums)
+    normal = show_form(form, context, brief=True)
+    apart = [Step(say("Take what does not depend on the index out of each sum."), equal(label, normal))]
+    apart *= has_sums and joined(form) != logarithm
+    if model.sense:
+        return Step(say("Write {} for the objective.", tree.Name(context.letter)), equal(label, label.meaning)), *apart
     several = len(model.observations) + len(model.likelihoods) > 1 or any(law.span for law in model.observations)
     if with_prior:
         reason = "By Bayes' rule the posterior is proportional to the likelihood times the prior."
@@ -56,17 +65,13 @@ def opening_steps(
         ]
     else:  # a likelihood that was typed stands in the statement already
         steps = [Step(say(reason), equal(product, bare))] if with_prior or several or model.observations else []
-    sums = [each for each in sympy.Add.make_args(logarithm) if isinstance(each, Aggregate)]
-    has_sums = any(moves(each.body, each.index) for each in sums)
-    taken = normal = show_form(form, context, brief=True)
+    taken = normal
     if has_sums:
         taken = context.show(_constant(outside_sums(logarithm, {each: each.of(_constant(each.body)) for each in sums})))
     definition = Alias(call("log", product.shown), label.meaning)
     reason = "The logarithm is strictly increasing, so it keeps the maximiser, and it turns products into sums."
     steps.append(Step(say(reason), equal(label, definition, taken)))
-    if has_sums and joined(form) != logarithm:
-        steps.append(Step(say("Take what does not depend on the index out of each sum."), equal(label, normal)))
-    return tuple(steps)
+    return (*steps, *apart)
 
 
 def _gated(law: Law, context: EstimationContext) -> Node:

@@ -19,7 +19,7 @@ from symbayes.estimation.equalities import by_change_of_variable, by_substitutio
 from symbayes.estimation.profile import Elimination, Profile
 from symbayes.estimation.region import interval_of, is_linear
 from symbayes.estimation.side_conditions import SideConditions
-from symbayes.estimation.strategies import STRATEGIES
+from symbayes.estimation.strategies import FOR_ANY_FORMULA, STRATEGIES
 from symbayes.estimation.univariate import UnivariateProblem
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import Logic, relation
@@ -107,7 +107,7 @@ def _eliminating(profile: Profile, unknown: Expr) -> Profile:
     if any(context.varies(fact.expr) for fact in own if fact not in interval.loose):
         profile = replace(profile, steps=(*profile.steps, *_support_step(problem)))
     curved = [fact for fact in own if ">" in fact.op and not is_linear(fact.expr, profile.unknowns)]
-    for strategy in STRATEGIES:
+    for strategy in FOR_ANY_FORMULA if context.model.sense else STRATEGIES:
         problem = replace(
             problem, conditions=profile.side_conditions([fact for fact in curved if fact not in interval.loose])
         )

@@ -8,10 +8,12 @@ from symbayes.derivation.step import Step, under
 from symbayes.errors import SymbayesError
 from symbayes.estimation.conclusion import Conclusion
 from symbayes.estimation.constraints import cannot_impose
-from symbayes.estimation.context import NoFeasiblePoint, Stuck, ValueOf
+from symbayes.estimation.context import EstimationContext, NoFeasiblePoint, Stuck, ValueOf
 from symbayes.estimation.likelihood import log_likelihood
+from symbayes.estimation.mirror import in_own_terms
 from symbayes.estimation.profile import Profile
 from symbayes.estimation.profiling import maximised
+from symbayes.model.optimisation import VERBS, worded
 from symbayes.model.premises import Kind, Premise, in_likelihood
 from symbayes.model.problem import Estimate, Problem
 from symbayes.syntax.printing import plain
@@ -27,7 +29,7 @@ HEEDED: frozenset[Kind | Premise] = frozenset(
 
 def estimate(problem: Problem, goal: Estimate) -> Solution:
     """The MLE or the MAP estimate, in symbols."""
-    return _solution(problem, goal, None)
+    return _in_own_terms(_solution(problem, goal, None), problem)
 
 
 def rerun(problem: Problem, goal: Estimate, value_of: ValueOf) -> Solution:
@@ -38,7 +40,15 @@ def rerun(problem: Problem, goal: Estimate, value_of: ValueOf) -> Solution:
     """
     solution = _solution(problem, goal, value_of)
     reason = next((result.reason for result in solution.results if result.reason), say("The maximum is as follows."))
-    return replace(solution, steps=(Step(say("Maximise again with the numbers in. {}", reason)),))
+    steps = (Step(say("Maximise again with the numbers in. {}", reason)),)
+    return _in_own_terms(replace(solution, steps=steps), problem)
+
+
+def _in_own_terms(solution: Solution, problem: Problem) -> Solution:
+    if not (model := problem.model) or not model.sense:
+        return solution
+    heading = say("{} {} over {}", VERBS[model.sense], model.objective, listed(model.unknowns))
+    return in_own_terms(replace(solution, heading=heading), model.sense, EstimationContext(problem, False).letter)
 
 
 def _solution(problem: Problem, goal: Estimate, value_of: ValueOf | None) -> Solution:
@@ -83,7 +93,8 @@ def _no_value_fits(problem: Problem, on_data: bool) -> SymbayesError:
     assert problem.model is not None
     unknowns = ", ".join(map(plain, problem.model.unknowns))
     facts = ", ".join(map(plain, (*problem.model.domain(), *filter(has_operator, problem.facts))))
-    return SymbayesError(f"No value of {unknowns} is possible{' on these data' * on_data}: the model needs {facts}.")
+    needs = worded("the model needs", problem.model.sense)
+    return SymbayesError(f"No value of {unknowns} is possible{' on these data' * on_data}: {needs} {facts}.")
 
 
 def _with_definitions(steps: Iterable[Step]) -> Iterator[Step]:

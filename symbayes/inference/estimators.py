@@ -29,6 +29,7 @@ from symbayes.syntax.tree import Alias, Call, Group, Name, Node, Pow, call, equa
 from symbayes.syntax.walk import mentions, names, substitute
 
 _NAMES = {"MLE": "maximum likelihood", "MAP": "MAP", "moments": "method of moments"}
+_NAMES |= {"minimize": "minimising", "maximize": "maximising"}
 
 
 def _goal_for(context: Context, target: Node) -> Estimate | None:
@@ -66,7 +67,12 @@ def estimator(work: Builder, target: Node, method: str | None = None, sampled: b
     alias = Alias(hat, result.formula)
     goal = _goal_for(context, target)
     is_above = (goal and goal.method == method and target in goal.targets) or not work.is_first((method, target))
-    reason = say("The {} estimator{}.", _NAMES[method], ", as derived above" if is_above else " is derived first")
+    reason = say(
+        "The {} {}{}.",
+        _NAMES[method],
+        "value" if context.model.sense else "estimator",
+        ", as derived above" if is_above else " is derived first",
+    )
     work.add(Step(reason, equal(alias, result.formula), result.conditions, steps=() if is_above else solution.steps))
     facts = [fact for condition in result.conditions for fact in facts_in(condition)]
     if sampled:

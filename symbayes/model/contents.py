@@ -17,6 +17,7 @@ from symbayes.model.families.law import TYPED, WEIGHTED, Law
 from symbayes.model.families.tables import is_table
 from symbayes.model.letters import with_definitions, with_elements
 from symbayes.model.noise import shifted, signal_of
+from symbayes.model.optimisation import height, optimisation_in, with_constraints_marked
 from symbayes.model.problem import Structure
 from symbayes.model.questions import is_about_model
 from symbayes.model.statements import Statement
@@ -73,7 +74,9 @@ class Contents:
         self.elementwise: dict[Node, Node] = {}  # `mu[i] = a + b*t[i]` and `sigma^2 = 4`, which are simply put in
         self.processes = processes_in(statements, scope.samples)
         self.repeated: list[Repeated] = []  # the statements about those, until they are written out
-        for statement in statements:
+        optimisation = optimisation_in(statements, text)
+        self.sense = optimisation.kind if optimisation else ""
+        for statement in with_constraints_marked(statements, optimisation) if optimisation else statements:
             with located(text, statement.at):
                 self.add(statement)
         self.all_goals = self.goals
@@ -154,6 +157,13 @@ class Contents:
             nodes = (_for_each(statement.kind, nodes[0], statement.span.map(resolve)),)
         self.order |= dict.fromkeys(names(*nodes, *given))
         match statement.kind:
+            case "fact" if (
+                self.sense and statement.typed == "constraint" and isinstance(nodes[0], Rel) and nodes[0].ops == ("=",)
+            ):
+                self.facts.append(nodes[0])
+            case "minimize" | "maximize":
+                self.likelihoods.append(Call("exp", (height(nodes[0], self.sense),)))
+                self.goals.append(Statement("estimate", statement.at, nodes[1:]))
             case "fact":
                 for fact in elementary(nodes[0]):
                     self.add_fact(fact)

@@ -6,7 +6,7 @@ from symbayes.model.families.law import TYPED
 from symbayes.model.model import Model
 from symbayes.model.problem import Estimate, Find, Goal, Plot, Prove
 from symbayes.model.questions import has_limit, is_about_model
-from symbayes.model.statements import OPTIMISATIONS, Statement
+from symbayes.model.statements import Statement
 from symbayes.model.symbols import ancestors
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import Call, Indexed, Logic, Name, Node, Operator, Rel
@@ -70,8 +70,6 @@ def goals_of(contents: Contents, model: Model | None) -> tuple[Goal, ...]:
                     continue
                 method = statement.typed or _default_method(model)
                 goals[method] = _estimate(statement, method, goals.get(method), contents, model)
-            elif statement.kind in OPTIMISATIONS:
-                raise SymbayesError("symbayes cannot minimise or maximise a formula yet.")
             elif statement.kind == "plot":
                 earlier = goals.get("plot")
                 goals["plot"] = Plot((*(earlier.curves if isinstance(earlier, Plot) else ()), _curve(node)))
@@ -85,7 +83,7 @@ def goals_of(contents: Contents, model: Model | None) -> tuple[Goal, ...]:
 
 
 def _default_method(model: Model) -> str:
-    return "MAP" if model.priors else "MLE"
+    return model.sense or ("MAP" if model.priors else "MLE")
 
 
 def _estimate(statement: Statement, method: str, earlier: Goal | None, contents: Contents, model: Model) -> Estimate:

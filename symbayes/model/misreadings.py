@@ -150,7 +150,9 @@ class _Doubts:
             case "law", [variable, _] if found := _ONE_OF_MANY.fullmatch(spelling(variable) or ""):
                 if found[0] not in self.mentions.parameters and found[2][-1] not in self.scope.names:
                     yield f"{found[0]} is read as one variable. For a sample type {found[1]}[i], or else rename it.", ""
-            case "likelihood" | "loglikelihood", [formula] if any(isinstance(part, Gather) for part in walk(formula)):
+            case "likelihood" | "loglikelihood" | "minimize" | "maximize", [formula, *_] if any(
+                isinstance(part, Gather) for part in walk(formula)
+            ):
                 for part in _outside_sums(formula):
                     if isinstance(part, Subscript | Indexed) and part.index == Name("i"):
                         yield f"{part.base}[i] is left outside the sum. Put brackets round all that is summed.", ""

@@ -6,6 +6,7 @@ from symbayes.errors import SymbayesError
 from symbayes.model.cases import Case, cases_of, labels_in, ranges_by_case
 from symbayes.model.families.law import Law
 from symbayes.model.families.tables import inside_support, rows_of
+from symbayes.model.optimisation import height
 from symbayes.syntax.tree import ONE, Node, Reduction, call, multiply
 from symbayes.syntax.walk import mentions, names
 
@@ -25,6 +26,12 @@ class Model:
     supports: tuple[Node, ...]  # of the observations, end points included
     prior_supports: tuple[Node, ...]  # of the priors, end points included
     frequentist: bool = False  # the goal holds the unknowns fixed, though they have priors
+    sense: str = ""  # "minimize" or "maximize", where the one likelihood only stands for an objective
+
+    @property
+    def objective(self) -> Node:
+        """Of `minimize` or `maximize`."""
+        return height(next(self.likelihoods[0].children()), self.sense)
 
     @property
     def unknown_names(self) -> tuple[str, ...]:
@@ -50,7 +57,7 @@ class Model:
 
     @property
     def log_likelihood(self) -> Node:
-        return call("log", self.likelihood)
+        return height(self.objective, self.sense) if self.sense else call("log", self.likelihood)
 
     @property
     def prior(self) -> Node:

@@ -9,8 +9,9 @@ from symbayes.model.discrete_prior import discrete_prior
 from symbayes.model.families.collection import weight_ranges
 from symbayes.model.families.law import TRUNCATED, Law
 from symbayes.model.model import Model
+from symbayes.model.optimisation import domain_of
 from symbayes.model.questions import holds_unknowns
-from symbayes.model.unknowns import asked_about, unknowns_of
+from symbayes.model.unknowns import asked_about, unknowns_of, variables_of
 from symbayes.syntax.printing import plain
 from symbayes.syntax.relations import closed, nonnegativity
 from symbayes.syntax.tree import Call, Group, Name, Pow, call, relation
@@ -34,7 +35,7 @@ def model_of(contents: Contents) -> Model:
     for name, values in contents.ranges.items():
         if name in parameters and (prior := discrete_prior(name, values, probabilities)):
             priors.append(prior)
-    unknowns = unknowns_of(contents, observations, likelihoods, priors)
+    unknowns = variables_of(contents) if contents.sense else unknowns_of(contents, observations, likelihoods, priors)
     observed = tuple(name for law in observations for name in law.names)
     assumed = [contents.expanded(fact) for fact in contents.facts if fact not in probabilities]
     ranges = (relation(Name(name), "in", Group("{}", values)) for name, values in contents.ranges.items())
@@ -45,6 +46,7 @@ def model_of(contents: Contents) -> Model:
         *(fact for law in priors for fact in law.ranges),
         *(fact for law in observations for fact in weight_ranges(law, names(*unknowns))),
         *(fact for likelihood in likelihoods for fact in nonnegativity(likelihood)),
+        *(domain_of(likelihoods[0], names(*unknowns)) if contents.sense else ()),
         *(relation(Name(name), ">=", 0) for name in contents.order if name in contents.scope.counts),
         *(fact for law in laws for fact in law.wholeness),
         *(call("integer", label) for label in sorted(labels, key=plain)),
@@ -68,6 +70,7 @@ def model_of(contents: Contents) -> Model:
         supports=tuple(closed(fact) for law in observations for fact in law.support),
         prior_supports=tuple(closed(fact) for law in priors for fact in law.support),
         frequentist=bool(priors) and any(holds_unknowns(contents.expanded(goal.nodes[0])) for goal in contents.goals),
+        sense=contents.sense,
     )
     _refuse_misplaced_clauses(model, contents)
     seen = (law for law in observations if law.density and not mentions(law.stated, contents.hidden))

@@ -34,7 +34,7 @@ class Estimate:
 
     targets: tuple[Node, ...]
     names: tuple[str, ...]  # of the results: `sigma^2`, `theta by MLE`
-    method: str  # "MLE", "MAP" or "moments"
+    method: str  # "MLE", "MAP", "moments", "minimize" or "maximize"
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,6 +117,11 @@ class Problem:
     @property
     def order(self) -> tuple[str, ...]:
         return self.scope.names
+
+    @property
+    def sense(self) -> str:
+        """The keyword "minimize" or "maximize", if the problem has one."""
+        return self.model.sense if self.model else ""
 
     def defined(self, node: Node) -> Node:
         """With the user's definitions put in."""

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 _TITLE = re.compile(
     r'[ \t]*title\b(?![ \t]*(?:[~|\[]|in\b))[ \t:=]*(?:"([^"\n]*)"(?=[ \t\r]*(?:[;\n#]|$))|((?:[^;\n#]|#\d)*))', re.I
 )
-_PIECE = re.compile(r'"[^"\n]*"|\\[{}]|\\.|#[^\n]*|[\n;(\[{)\]}]|(?<!\.)(?<!i\.i\.d)(?<!\\right)\.(?=\s|$)')
+_PIECE = re.compile(
+    r'"[^"\n]*"|\\[{}]|\\.|#[^\n]*|[\n;(\[{)\]}]|(?<!\.)(?<!i\.i\.d)(?<!\bs\.t)(?<!w\.r\.t)(?<!\\right)\.(?=\s|$)'
+)
 
 
 def statements_of(text: str) -> Iterator[tuple[int, int] | str]:

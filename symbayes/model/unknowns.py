@@ -12,7 +12,7 @@ from symbayes.model.questions import WITH_NUISANCE
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import PI, Add, Call, Indexed, Name, Node, Pow, Rel
 from symbayes.syntax.vocabulary import OF_HYPOTHESES, QUESTIONS
-from symbayes.syntax.walk import has_operator, is_hat, literal, mentions, names, walk
+from symbayes.syntax.walk import CONSTANTS, has_operator, is_hat, literal, mentions, names, walk
 
 _PI_IS_TAKEN = "pi is the number 3.14159…, and cannot be unknown. Call the unknown p."
 
@@ -107,6 +107,26 @@ def unknowns_of(
     return tuple(
         with_prior.get(name) or _coordinate(name, formulas, named, variances) for name in dict.fromkeys(chosen)
     )
+
+
+def variables_of(contents: Contents) -> tuple[Node, ...]:
+    """What `minimize` or `maximize` chooses. Each is one number that is free to move."""
+    (goal,) = contents.estimates
+    used = names(*map(contents.expanded, (*contents.likelihoods, *contents.facts)))
+    fixed = {
+        **dict.fromkeys((*contents.supplied, *contents.constants, *CONSTANTS), "a given number"),
+        **dict.fromkeys(contents.indices_and_sizes, "the index or the size of a sample"),
+        **dict.fromkeys(contents.scope.samples, "a whole sample"),
+    }
+    with located(contents.text, goal.at):
+        for variable in goal.nodes:
+            name = variable.base if isinstance(variable, Indexed) else plain(variable)
+            if name in fixed or not isinstance(variable, Name):
+                what = fixed.get(name, "not one number")
+                raise SymbayesError(f"{name} is {what}, so it cannot be chosen. Give each variable a name of its own.")
+            if name not in used:
+                raise SymbayesError(f"{name} is not in the objective.{did_you_mean(name, used)}")
+    return goal.nodes
 
 
 def _calls(contents: Contents) -> Iterator[Call]:

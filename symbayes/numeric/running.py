@@ -8,6 +8,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from symbayes.errors import NoEstimate, SymbayesError
+from symbayes.model.optimisation import worded
 from symbayes.model.problem import Problem
 from symbayes.numeric.embedded import checks, newton, periodic, search
 from symbayes.numeric.numpy_code import NumpyCode, executed
@@ -55,9 +56,10 @@ def run(problem: Problem, task: Task, values: Mapping[str, Any], finite: bool = 
     except checks.DataError as error:
         raise SymbayesError(_sentence(str(error))) from None
     except newton.SearchError as error:
+        reason = worded(error.reason, problem.sense)
         if error.status == "unsolved":
-            raise NoValue(_sentence(error.reason)) from None
-        raise NoEstimate(error.status, f"By a numeric search, {error.reason}.") from None
+            raise NoValue(_sentence(reason)) from None
+        raise NoEstimate(error.status, f"By a numeric search, {reason}.") from None
 
 
 def _sentence(clause: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step
 from symbayes.errors import NoEstimate
+from symbayes.model.optimisation import worded
 from symbayes.model.problem import Estimate, Goal, Problem
 from symbayes.numeric.exact import MOST_EXACT, Exact, as_fraction, count
 from symbayes.numeric.refusals import ConditionFails, Inaccurate, NoValue
@@ -142,12 +143,12 @@ class _Worked:
             )
             steps = [
                 *(() if holding is symbolic else holding.steps),
-                Step(say("{}, {} {}.", self.opening(), how, found)),
+                Step(say("{}, {} {}.", self.opening(), worded(how, self.problem.sense), found)),
             ]
         return replace(symbolic, results=results, steps=(*symbolic.steps, *steps))
 
     def without(self, status: Status, why: str, lacking: str = "") -> Solution:
-        reason = say("{}, {}. {}", self.opening(), lacking or _LACKING[status], why)
+        reason = say("{}, {}. {}", self.opening(), lacking or worded(_LACKING[status], self.problem.sense), why)
         results = tuple(replace(result, status=status, reason=reason) for result in self.symbolic.results)
         return replace(self.symbolic, results=results, steps=(*self.symbolic.steps, Step(reason)))
 

@@ -63,7 +63,7 @@ def _heading(solution: Solution) -> Prose:
 
 def _solution(solution: Solution, detail: Detail, problem: Problem) -> Iterator[Block]:
     observed = problem.model.observed if problem.model else ()
-    yield from result_boxes(solution.results, observed, problem.definitions)
+    yield from result_boxes(solution.results, observed, problem.definitions, problem.sense)
     if all(isinstance(step.figure, Chart) for step in solution.steps):
         yield from (block for step in solution.steps for block in _Working().step(step, 0))
     elif detail == "full":

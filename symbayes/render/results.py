@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 
 from symbayes.derivation.result import Counterexample, Result, Status
+from symbayes.model.optimisation import worded
 from symbayes.render.outline import Block, Callout, Formula, Paragraph, Tone
 from symbayes.syntax.decimals import with_decimal
 from symbayes.syntax.printing import chained
@@ -28,13 +29,17 @@ _BOXES: dict[Status, tuple[str, Tone]] = {
 }
 
 
-def result_boxes(results: Sequence[Result], observed: Sequence[str], defined: Collection[str]) -> Iterator[Callout]:
+def result_boxes(
+    results: Sequence[Result], observed: Sequence[str], defined: Collection[str], sense: str = ""
+) -> Iterator[Callout]:
     """Neighbours of one status share a box, in which what they have in common is said once.
 
     The names that the problem has `defined` are not explained again.
     """
     for (label, tone), alike in groupby(results, lambda result: _BOXES[result.status]):
-        yield Callout((Paragraph((), label), *dict.fromkeys(_blocks(list(alike), observed, defined))), tone)
+        yield Callout(
+            (Paragraph((), worded(label, sense)), *dict.fromkeys(_blocks(list(alike), observed, defined))), tone
+        )
 
 
 def _blocks(results: Sequence[Result], observed: Sequence[str], defined: Collection[str]) -> Iterator[Block]:

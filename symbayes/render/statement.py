@@ -10,6 +10,7 @@ from symbayes.model.families.construction import is_bare_square
 from symbayes.model.families.law import Law
 from symbayes.model.families.tables import Row, rows_of
 from symbayes.model.model import Model
+from symbayes.model.optimisation import VERBS
 from symbayes.model.problem import Estimate, Find, Goal, Plot, Problem, Prove, Structure, asked_in
 from symbayes.model.questions import is_about_model
 from symbayes.model.symbols import Role, parents_first
@@ -42,7 +43,9 @@ def statement(problem: Problem) -> Iterator[Block]:
     if problem.source_latex:
         yield Source(problem.source_latex)
     model = problem.model
-    if (
+    if model and model.sense:
+        yield from (Paragraph((), "Objective"), Formula(model.objective))
+    elif (
         model is None
         and all(isinstance(goal, Find | Plot) or _is_about_laws(goal) for goal in problem.goals)
         and all(law.is_named and not law.clauses for law in problem.laws)
@@ -277,6 +280,8 @@ def _number(value: Fraction | float) -> Node:
 
 def _task(goal: Goal) -> Iterator[Block]:
     match goal:
+        case Estimate(targets, _, method) if method in VERBS:
+            yield Paragraph(say("{} the objective over {}.", VERBS[method], listed(targets)))
         case Estimate(targets, _, method):
             plural = "s" * (len(targets) > 1)
             yield Paragraph(say("Derive the {} estimate{} of {}.", _METHODS[method], plural, listed(targets)))

@@ -109,6 +109,8 @@ class Semantics:
         """What an estimate maximises. A support includes its end points."""
         model = self.problem.model
         assert model is not None
+        if model.sense:
+            return model.log_likelihood
         return call("log", rewrite(model.likelihood * model.prior if self.with_prior else model.likelihood, closed))
 
     def has_densities(self, env: Environment) -> bool:

@@ -1,6 +1,8 @@
 """The ways to maximise in one unknown, in the order tried. `estimation.univariate` has their contract."""
 
+from symbayes.estimation.strategies.concave import stationary_point
 from symbayes.estimation.strategies.crossing import one_sign_change
+from symbayes.estimation.strategies.ends import critical_points, runaway
 from symbayes.estimation.strategies.finite import compare_values
 from symbayes.estimation.strategies.integer import by_ratios, nearest_integer
 from symbayes.estimation.strategies.kinks import median, one_kink
@@ -24,3 +26,5 @@ STRATEGIES: tuple[Strategy, ...] = (
     mixture_spike,
     mirrored,
 )
+# For `minimize` and `maximize`. A likelihood seldom has these shapes, and is spared the work of trying them.
+FOR_ANY_FORMULA: tuple[Strategy, ...] = (*STRATEGIES, stationary_point, runaway, critical_points)

@@ -28,6 +28,7 @@ from symbayes.grading.guard import guarded
 from symbayes.grading.readings import doubt
 from symbayes.grading.verdict import MISSING, Verdict
 from symbayes.limits import LIMITS
+from symbayes.model.optimisation import worded
 from symbayes.solving import Solved
 from symbayes.syntax.evaluation import Environment, Unbound, Undefined, Unevaluable, holds
 from symbayes.syntax.reading import Forks
@@ -49,7 +50,8 @@ def check(solved: Solved, answer: str, target: str | None = None, flattened: boo
     fitted = guarded("It", lambda: equations.at_the_maximum(key), LIMITS.seconds) if key.is_implicit else None
     if isinstance(fitted, Verdict):
         return fitted
-    return guarded("It", lambda: _fair_verdict(key, undecorated(answer), flattened))
+    verdict = guarded("It", lambda: _fair_verdict(key, undecorated(answer), flattened))
+    return replace(verdict, feedback=worded(verdict.feedback, solved.problem.sense))
 
 
 def _fair_verdict(key: Key, text: str, flattened: bool) -> Verdict:

@@ -22,8 +22,8 @@ _PHRASES = {
     Status.UNDETERMINED: r"(un|not |cannot be |can't be )determined|(not enough|insufficient) information",
     Status.INCONSISTENT: r"inconsistent|contradictory|contradiction|impossible",
     Status.UNDEFINED: _DOES_NOT_EXIST,
-    Status.NO_MAXIMUM: rf"no[ -](maximum|mle|map|estimate)( exists)?|{_DOES_NOT_EXIST}",
-    Status.NOT_UNIQUE: r"not[ -]unique|non-?unique|no unique (maximum|mle|map|estimate)",
+    Status.NO_MAXIMUM: rf"no[ -](maximum|minimum|mle|map|estimate)( exists)?|unbounded|{_DOES_NOT_EXIST}",
+    Status.NOT_UNIQUE: r"not[ -]unique|non-?unique|no unique (maximum|minimum|solution|mle|map|estimate)",
 }
 _OPENING = r"((it|this|there|the \w+) (is |are )?)?"
 

@@ -32,6 +32,7 @@ from symbayes.syntax.walk import is_hat, mentions, names, rewrite, substitute, w
 
 LIKELIHOODS = ("L", "l", "ell")
 LABELS = frozenset({*LIKELIHOODS, "p", "f"})
+_OBJECTIVES = (*LIKELIHOODS, "f")  # what a student may call the formula of `minimize` or `maximize`
 
 
 def under_hats(term: Node) -> set[str]:
@@ -81,6 +82,11 @@ class _Labels:
     def meant(self, part: Node, loosely: bool) -> Node:
         """`loosely`: a constant factor makes no difference here, so the posterior need not be normalised."""
         match part:
+            case Name(name) | Call(name) if self.model.sense and name in _OBJECTIVES and name not in self.problem.order:
+                at = self._arguments(part.args) if isinstance(part, Call) else {}
+                return Alias(part, substitute(self.model.objective, at))
+            case Operator("pdf", args, ()) if self.model.sense:  # as f(w) is read
+                return self.meant(Call("f", args), loosely)
             case Name(name) if name in LIKELIHOODS and name not in self.problem.order:
                 return self.meant(Call(name, ()), loosely)
             case Name("f" | "p" as name) if name not in self.problem.order:

@@ -1,5 +1,6 @@
 """Why a line is wrong, in a sentence that does not give the right one away."""
 
+from symbayes.model.optimisation import worded
 from symbayes.model.problem import Problem
 from symbayes.syntax.printing import unicode
 from symbayes.syntax.tree import CONST, Alias, ArgMax, Call, Derivative, Name, Node, Rel
@@ -12,6 +13,10 @@ _QUANTITIES = {"L": "the likelihood", "l": "the log-likelihood", "ell": "the log
 
 
 def why_wrong(finding: Finding, problem: Problem) -> str:
+    return worded(_why_wrong(finding, problem), problem.sense)
+
+
+def _why_wrong(finding: Finding, problem: Problem) -> str:
     link, breach = finding.claim, finding.breach
     if not isinstance(link, Rel) or breach is None:
         return "one side can hold where the other does not."

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from symbayes.errors import SymbayesError
+from symbayes.errors import SymbayesError, TextError
 from symbayes.model.contents import Contents, located
 from symbayes.model.data import number_of
 from symbayes.model.families.catalogue import SPELLINGS
@@ -13,12 +13,13 @@ from symbayes.model.plates.axes import Axes
 from symbayes.model.plates.indices import plus, put, shift_of
 from symbayes.model.plates.model import ON_SIMPLEX, PlateLaw, PlateModel, changed, elements_in
 from symbayes.model.problem import Goal, Problem
-from symbayes.model.statements import Statement
+from symbayes.model.statements import OPTIMISATIONS, Statement
 from symbayes.model.typed_goals import typed_goals
 from symbayes.model.views import whole_problem
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading.arrays import ArrayResolver
 from symbayes.syntax.reading.drafts import INDICES, Gather, Subscript, Superscript, ranges_in, spelling
+from symbayes.syntax.reading.missing import cannot
 from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.relations import elementary, is_plainly
 from symbayes.syntax.tree import (
@@ -42,6 +43,10 @@ _GOALS = ("estimate", "find", "prove", "plot")
 
 
 def plate_problem(text: str, title: str | None, parsed: Sequence[Statement]) -> Problem:
+    if goal := next((each for each in parsed if each.kind in OPTIMISATIONS), None):
+        raise TextError(
+            cannot(f"{goal.kind} a formula with several indices", "it as a law, and estimate"), text, goal.at
+        )
     drafts = _with_elements([each for each in parsed if each.kind != "data"], text)
     axes = Axes(drafts, text)
     scope = _scope(drafts, axes, text)

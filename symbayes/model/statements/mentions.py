@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from symbayes.model.families.catalogue import FAMILIES
-from symbayes.model.statements.record import Statement
+from symbayes.model.statements.record import OPTIMISATIONS, Statement
 from symbayes.syntax.reading.drafts import bases, spelling
 from symbayes.syntax.tree import Call, Group, Logic, Name, Node, Operator, Rel
 from symbayes.syntax.walk import literal, walk
 
+_OF_PARAMETERS = ("likelihood", "loglikelihood", *OPTIMISATIONS)
 _CONTINUOUS = {"density", *(name for name, family in FAMILIES.items() if not family.discrete)}
 
 
@@ -21,8 +22,8 @@ class Mentions:
 
     @cached_property
     def parameters(self) -> set[str]:
-        """The names in a likelihood, or in the law of another name."""
-        likelihoods = (each.nodes[0] for each in self.statements if each.kind.endswith("likelihood"))
+        """The names in a likelihood or an objective, or in the law of another name."""
+        likelihoods = (each.nodes[0] for each in self.statements if each.kind in _OF_PARAMETERS)
         clauses = (clause for each in self.statements if each.kind == "law" for clause in each.given)
         return (bases(*likelihoods) | (bases(*clauses) - self.with_law)).union(
             *(bases(family) - bases(*own) for *own, family in self.laws)
@@ -56,7 +57,9 @@ class Mentions:
         """The names that some statement is about: `x ~ ...`, `x = ...`, `x in ...`, `P(A) = x`, `estimate x`."""
         found = set(self.with_law)
         for statement in self.statements:
-            if statement.kind not in ("law", "fact", "find", "prove", "likelihood", "loglikelihood"):
+            if statement.kind in OPTIMISATIONS:
+                found |= bases(*statement.nodes[1:])
+            elif statement.kind not in ("law", "fact", "find", "prove", "likelihood", "loglikelihood"):
                 found |= bases(*statement.nodes[: 1 if statement.kind == "data" else None])
         for fact in self.facts:
             is_of_chance = isinstance(fact.terms[0], Operator)

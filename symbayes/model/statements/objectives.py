@@ -1,5 +1,7 @@
 """`minimize F over a, b subject to a + b = 1`, and the same with `maximize`."""
 
+from dataclasses import replace
+
 from symbayes.model.statements import facts
 from symbayes.model.statements.record import Statement
 from symbayes.syntax.reading.drafts import Gather, Subscript
@@ -9,8 +11,9 @@ from symbayes.syntax.tree import Group, Indexed, Name, Node
 
 SENSES = {"minimize": "minimize", "minimise": "minimize", "maximize": "maximize", "maximise": "maximize"}
 _OVER = ("over", "wrt", "w.r.t.", "w.r.t", "with respect to")
-_SUBJECT_TO = ("subject to", "such that", "s.t.", "s.t", "where", "given", "with")
-WORDS = frozenset(phrase.split()[0] for phrase in (*_OVER, *_SUBJECT_TO))
+_SUBJECT_TO = ("subject to", "such that", "s.t.", "s.t")
+_WHERE = ("where", "given", "with")
+WORDS = frozenset(phrase.split()[0] for phrase in (*_OVER, *_SUBJECT_TO, *_WHERE))
 
 
 def objective(parser: Parser, sense: str) -> list[Statement]:
@@ -27,13 +30,15 @@ def objective(parser: Parser, sense: str) -> list[Statement]:
         parser.at = start
         constraints += facts.facts(parser)
     if _take(parser, _SUBJECT_TO):
+        constraints += (replace(each, typed="constraint") for each in facts.facts(parser))
+    if _take(parser, _WHERE):
         constraints += facts.facts(parser)
     return [Statement(sense, first.start, (formula, *variables), typed=typed), *constraints]
 
 
 def _variables(parser: Parser) -> list[Node]:
     found: list[Node] = []
-    while not found or (not _ahead(parser, _SUBJECT_TO) and parser.take(",", "and")):
+    while not found or (not _ahead(parser, (*_SUBJECT_TO, *_WHERE)) and parser.take(",", "and")):
         parser.take("and")
         first, item = parser.token, parser.sum()
         for each in item.items if isinstance(item, Group) else (item,):

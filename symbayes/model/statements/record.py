@@ -18,7 +18,7 @@ class Statement:
     nodes: tuple[Node, ...] = ()  # a law's variables and then its family; an objective and then its variables
     given: tuple[Node, ...] = ()
     span: IndexRange | None = None
-    typed: str = ""  # a goal as typed, a method of estimation, or a file's name
+    typed: str = ""  # a goal as typed, a method of estimation, a file's name, or "constraint" of a fact
 
     @cached_property
     def parts(self) -> list[Node]:

@@ -22,6 +22,7 @@ from symbayes.syntax.tree import (
     Limit,
     Maximum,
     Name,
+    Neg,
     Node,
     Pow,
     Reduction,
@@ -103,6 +104,8 @@ class PlainPrinter(Printer):
         return f"limit({self.text(node.of)} as {self.text(node.variable)} -> {self.text(node.to)}{node.side})", ATOM
 
     def on_argmax(self, node: ArgMax | Maximum, name: str = "argmax") -> Printed:
+        if isinstance(node, ArgMax) and isinstance(node.objective, Neg):
+            return self.on_argmax(Maximum(node.objective.operand, node.variables, node.domain), "argmin")
         domain = f" where {self.commas(node.domain)}" if node.domain else ""
         return f"{name}({self.text(node.objective)} over {self.commas(node.variables)}{domain})", ATOM
 

@@ -36,6 +36,7 @@ from symbayes.syntax.tree import (
     Maximum,
     Mul,
     Name,
+    Neg,
     Node,
     Num,
     Operator,
@@ -283,6 +284,8 @@ class TextbookPrinter(Printer):
         return self.operator(node.op) + self.bracket(members, "{}"), ATOM
 
     def on_argmax(self, node: ArgMax | Maximum, name: str = "arg max") -> Printed:
+        if isinstance(node, ArgMax) and isinstance(node.objective, Neg):
+            return self.on_argmax(Maximum(node.objective.operand, node.variables, node.domain), "arg min")
         ranges = [self.text(fact) for fact in chained(node.domain)]
         ranges += (self.text(each) for each in node.variables if set(names(each)).isdisjoint(names(*node.domain)))
         return f"{self.below(name, ranges)} {self.operand(node.objective)}", OPEN

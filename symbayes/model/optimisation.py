@@ -1,0 +1,93 @@
+"""`minimize F over w` is the estimate of w from the log-likelihood −F, in the words of an optimisation."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from symbayes.errors import TextError
+from symbayes.model.statements import OPTIMISATIONS, Statement
+from symbayes.syntax.prose import Prose
+from symbayes.syntax.reading.drafts import bases
+from symbayes.syntax.tree import Call, Neg, Node, Operator, Pow, Rel, relation
+from symbayes.syntax.vocabulary import QUESTIONS
+from symbayes.syntax.walk import literal, mentions, walk
+
+VERBS = {"minimize": "Minimise", "maximize": "Maximise"}
+
+_OF_ANY_OBJECTIVE = {
+    "log-likelihood": "objective", "likelihood": "objective", "the model needs": "it must satisfy",
+    "the estimates": "the solution", "the estimate": "the solution", "no estimate": "no solution",
+    "the estimates found": "the values found", "By invariance, the estimate": "The value",
+    "observation": "point",
+}  # fmt: skip
+_OPPOSITES = {
+    "rises": "falls", "rising": "falling", "increases": "decreases", "way up": "way down", "rises up": "falls down",
+    "derivative is positive": "derivative is negative", "negative after": "positive after",
+    "negative coefficient": "positive coefficient",
+}  # fmt: skip
+_OF_A_MINIMUM = {
+    **_OF_ANY_OBJECTIVE, **_OPPOSITES, **{second: first for first, second in _OPPOSITES.items()},
+    **{f"{m}axim{end}": f"{m}inim{end}" for m in "mM" for end in ("um", "a", "ise", "iser", "isers", "ising")},
+    "concave": "convex", "highest": "lowest", "as high": "as low", "greatest": "least", "top": "lowest point",
+    "peak": "trough", "grows without bound": "falls without bound", "tends to infinity": "tends to minus infinity",
+}  # fmt: skip
+_PHRASES = {"maximize": _OF_ANY_OBJECTIVE, "minimize": _OF_A_MINIMUM}
+
+
+def worded(text: str, sense: str) -> str:
+    """What is said of a likelihood's maximum, said of an objective. With no `sense`, it stays as it is."""
+    if not (phrases := _PHRASES.get(sense)):
+        return text
+    longest_first = "|".join(sorted(phrases, key=len, reverse=True))
+    return re.sub(rf"\b(?:{longest_first})\b", lambda found: phrases[found[0]], text)
+
+
+def reworded(prose: Prose, sense: str) -> Prose:
+    return tuple(worded(part, sense) if isinstance(part, str) else part for part in prose)
+
+
+def height(objective: Node, sense: str) -> Node:
+    """What is maximised. The height of the height is the objective again."""
+    if sense != "minimize":
+        return objective
+    return objective.operand if isinstance(objective, Neg) else Neg(objective)
+
+
+def optimisation_in(statements: Sequence[Statement], text: str) -> Statement | None:
+    """The problem's one `minimize` or `maximize`, beside which nothing is random."""
+    own = [each for each in statements if each.kind in OPTIMISATIONS]
+    for other in own[1:]:
+        raise TextError("a problem has one objective. Keep each in a problem of its own.", text, other.at)
+    for statement in statements if own else ():
+        is_random = (isinstance(part, Operator) or getattr(part, "name", "") in QUESTIONS for part in statement.parts)
+        if statement.kind not in ("fact", "data", "constant", "real", "find", "prove", own[0].kind) or any(is_random):
+            cause = f"{own[0].kind} takes a plain formula, with no laws, probabilities or estimates beside it."
+            raise TextError(f"{cause} For a mean such as E[(X - c)^2], find its formula first.", text, statement.at)
+    return own[0] if own else None
+
+
+def with_constraints_marked(statements: Sequence[Statement], goal: Statement) -> Iterator[Statement]:
+    """`x = 2*y` constrains the variables, and so does `s = x + y` if nothing else uses s. Neither defines a name."""
+    variables = bases(*goal.nodes[1:])
+    for statement in statements:
+        if statement.kind == "fact" and isinstance(fact := statement.nodes[0], Rel) and fact.ops == ("=",):
+            used = bases(
+                *(part for each in statements if each is not statement and each.kind != "data" for part in each.nodes)
+            )
+            left, right = map(bases, fact.terms)
+            if left & variables or (right & variables and left.isdisjoint(used)):
+                statement = replace(statement, typed="constraint")
+        yield statement
+
+
+def domain_of(objective: Node, variables: Sequence[str]) -> Iterator[Node]:
+    """What its logarithms and roots need, which algebra may lose: √x √x is x."""
+    for part in walk(objective):
+        is_root = isinstance(part, Pow) and (power := literal(part.exponent)) is not None and power.denominator > 1
+        if is_root or (isinstance(part, Call) and part.name in ("log", "sqrt")):
+            inner = next(part.children())
+            yield from [relation(inner, ">=", 0)] * (mentions(inner, variables) and not _has_function(inner))
+
+
+def _has_function(formula: Node) -> bool:
+    return any(isinstance(part, Call) for part in walk(formula))
