@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from symbayes.model.statements import Statement
-from symbayes.syntax.reading.drafts import Gather, NestedRange, Subscript, ranges_in, spelling
+from symbayes.syntax.reading.drafts import Gather, NestedRange, Subscript, bases, ranges_in, spelling
 from symbayes.syntax.tree import Add, Call, Group, Indexed, Name, Node, Operator, Rel
 from symbayes.syntax.walk import has_operator, is_hat, literal, walk
 
@@ -32,6 +32,9 @@ def has_plates(statements: Sequence[Statement]) -> bool:
         for law in laws
         if isinstance(part := law.nodes[0], Indexed) and not (law.span and literal(law.span.high))
     }
+    evidence = [part for each in stated for part in each.parts if isinstance(part, Call) and part.name == "Evidence"]
+    if not has_prior and any(each.args and (endless & parameters) - {*bases(each)} for each in evidence):
+        return True
     elements = (each for each in members if isinstance(each, Indexed) and each.base in parameters)
     return any(isinstance(each.index, Name) or each.base in endless for each in elements)
 

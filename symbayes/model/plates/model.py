@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 
 from symbayes.model.plates.indices import put
 from symbayes.model.statements import Statement
 from symbayes.syntax.relations import is_plainly
-from symbayes.syntax.tree import Call, Indexed, IndexRange, Name, Node, Reduction, call, element, relation
-from symbayes.syntax.walk import names, walk
+from symbayes.syntax.tree import Add, Call, Indexed, IndexRange, Name, Node, Reduction, Rel, call, element, relation
+from symbayes.syntax.walk import literal, names, walk
 
 LOG_TERM = "LogTerm"  # in place of a family: a term of the log-likelihood, under the facts that are `given`
 ON_SIMPLEX = ("Categorical", "Multinomial", "Dirichlet")
@@ -72,6 +73,7 @@ class PlateModel:
     others: tuple[Statement, ...]  # of any other kind, which no engine may leave out
     words: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the stated values of a label, counted from 1
     is_network: bool = False  # its labels are the variables of a network, whose values the problem lists
+    runs_over: Mapping[str, str] = field(default_factory=dict)  # the label whose values an index of a table takes
 
     def law_of(self, name: str) -> PlateLaw | None:
         return next((law for law in self.laws if law.name == name), None)
@@ -106,13 +108,13 @@ class PlateModel:
         return tuple(sorted(found.values(), key=lambda span: not found.keys().isdisjoint(names(span))))
 
     def in_range(self, member: Node) -> tuple[Node, ...]:
-        """What an element needs of each index that is a number or a constant, unless that plainly holds."""
+        """What an element needs of each index that is a number, a constant or shifted, unless that plainly holds."""
         letters = {axis.index for each in self.axes.values() for axis in each}
         found = (
             need
             for own in elements_in(member)
             for at, axis in zip(own.indices, self.axes[own.base], strict=True)
-            if letters.isdisjoint(names(at)) and at != axis.low
+            if (letters.isdisjoint(names(at)) or isinstance(at, Add)) and at != axis.low
             for need in (relation(at, ">=", axis.low), relation(at, "<=", axis.high), call("integer", at))
         )
         return tuple(need for need in found if not is_plainly(need))
@@ -122,6 +124,16 @@ class PlateModel:
         """The names that end ranges, less the indices in them."""
         spans = [*(axis for each in self.axes.values() for axis in each), *self.labels.values()]
         return tuple(name for name in names(*spans) if all(name != span.index for span in spans))
+
+    @property
+    def stated_sizes(self) -> dict[str, Fraction]:
+        """`assume K = 3` gives K its value, which labels that stop at 2 would not."""
+        found = {}
+        for fact in self.facts:
+            match fact:
+                case Rel((Name(size), value) | (value, Name(size)), ("=",)) if number := literal(value):
+                    found[size] = number
+        return {size: number for size, number in found.items() if size in self.sizes}
 
 
 def elements_in(*formulas: Node) -> Iterator[Indexed]:

@@ -10,7 +10,8 @@ from symbayes.model.contents import Contents, located
 from symbayes.model.data import number_of
 from symbayes.model.families.catalogue import SPELLINGS
 from symbayes.model.plates.axes import Axes
-from symbayes.model.plates.indices import plus, put, shift_of
+from symbayes.model.plates.cycles import require_no_cycle
+from symbayes.model.plates.indices import fresh_letter, plus, put, shift_of
 from symbayes.model.plates.model import ON_SIMPLEX, PlateLaw, PlateModel, changed, elements_in
 from symbayes.model.problem import Goal, Problem
 from symbayes.model.statements import OPTIMISATIONS, Statement
@@ -55,7 +56,8 @@ def plate_problem(text: str, title: str | None, parsed: Sequence[Statement]) -> 
         with located(text, draft.at):
             reader.add(draft)
     model = reader.model({name: span.map(ArrayResolver(scope, text)) for name, span in axes.labels.items()})
-    data = data_of(parsed, text)
+    require_no_cycle(model.laws)
+    data = model.stated_sizes | data_of(parsed, text)
     scope = replace(scope, names=tuple(dict.fromkeys((*reader.order, *model.sizes))))
     return replace(empty_problem(text), title=title, goals=reader.goals(model), data=data, scope=scope, plates=model)
 
@@ -99,7 +101,8 @@ def _with_elements(statements: list[Statement], text: str) -> list[Statement]:
         if written.name not in ON_SIMPLEX or not fits or not isinstance(variable := variables[0], Name | Indexed):
             raise SymbayesError("a list with `for` is what Categorical, Multinomial or Dirichlet takes, and no more.")
         own, base = (variable.indices, variable.base) if isinstance(variable, Indexed) else ((), variable.id)
-        widths = {len(part.indices) for each in statements for part in elements_in(*each.nodes) if part.base == base}
+        stated = (root for each in statements for root in each.nodes if getattr(root, "name", "") != "Posterior")
+        widths = {len(part.indices) for part in elements_in(*stated) if part.base == base}
         last = Name(lists[0].index or "")
         if written.name == "Categorical" or (own[-1:] == (last,) and widths == {len(own)}):
             return law
@@ -107,12 +110,27 @@ def _with_elements(statements: list[Statement], text: str) -> list[Statement]:
             raise SymbayesError(f"{last.id} counts both the rows and the list. Give the list another letter.")
         return replace(law, nodes=(element(base, *own, last), *variables[1:], written))
 
+    def as_row(part: Node) -> Node:
+        """`Posterior(A[j])`, where each row of A has a Dirichlet law."""
+        match part:
+            case Call("Posterior", (Indexed(base) as row,)):
+                for law in (each for each in found if each.kind == "law"):
+                    match law.nodes:
+                        case Indexed() as own, Call("Dirichlet", (Gather("each") as vector,)) if (
+                            own.base == base and len(own.indices) == len(row.indices) + 1
+                        ):
+                            letter = fresh_letter(names(row), (*names(own.indices[-1]), *"lrsuv"))
+                            each = element(base, *row.indices, Name(letter))
+                            span = vector.span and replace(vector.span, index=letter)
+                            return Call(part.name, (Gather("each", each, letter, span),))
+        return part
+
     statements = [changed(each, lambda root: rewrite(root, as_element)) for each in statements]
     found = []
     for each in statements:
         with located(text, each.at):
             found.append(with_vector(each) if each.kind == "law" else each)
-    return found
+    return [changed(each, lambda root: rewrite(root, as_row)) for each in found]
 
 
 def _scope(statements: Sequence[Statement], axes: Axes, text: str) -> Scope:
@@ -188,6 +206,8 @@ class _Reader:
             raise SymbayesError(f"{law.name} already has a law. Give each variable one.")
         if law.written.name in ON_SIMPLEX[1:] and not law.vector:
             raise SymbayesError(f"beside indexed unknowns, type {law.written.name}(a[k] for k in 1..K).")
+        if law.vector and law.written.name == "Dirichlet" and is_plainly(relation(law.vector.body, "<=", ZERO)):
+            raise SymbayesError("a Dirichlet law needs arguments above 0.")
         given, axes = {span.index: span for span in typed}, self.scope.axes.get(law.name, ())
         letters = {axis.index: at for axis, at in zip(axes, indices, strict=True)}
         spans = []
@@ -222,6 +242,7 @@ class _Reader:
         return (
             is_new
             and is_plain
+            and len({*own}) == len(own)
             and all(isinstance(each, Name) and each.id not in self._sizes for each in own)
             and name not in self._sizes
         )

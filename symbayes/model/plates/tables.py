@@ -18,7 +18,6 @@ from symbayes.syntax.printing import plain
 from symbayes.syntax.reading.missing import cannot
 from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.tree import (
-    DEFAULT_SPAN,
     ONE,
     ZERO,
     Alias,
@@ -32,6 +31,7 @@ from symbayes.syntax.tree import (
     Operator,
     Reduction,
     Rel,
+    Text,
     call,
     element,
     equal,
@@ -62,13 +62,12 @@ def table_problem(text: str, title: str | None, parsed: Sequence[Statement]) -> 
         with located(contents.text, goal.at):
             if goal.typed not in ("", "MLE"):
                 raise SymbayesError("a table is estimated by counting. To smooth it, add with pseudocount 1.")
-            wanted |= {
-                plain(each): Alias(each, tables.add(each, goal.given))
-                for each in goal.nodes
-                if isinstance(each, Operator)
-            }
+            for each in (target for target in goal.nodes if isinstance(target, Operator)):
+                name, own = plain(each), Alias(each, tables.add(each, goal.given))
+                if wanted.setdefault(name, own) != own:  # the same table, smoothed differently
+                    wanted[f"{name} with pseudocount {plain((*goal.given, ZERO)[0])}"] = own
     model = tables.model()
-    order = tuple(dict.fromkeys((*tables.parents, *model.axes, *names(*model.facts), "n")))
+    order = tuple(dict.fromkeys((*tables.parents, *model.axes, *names(*model.facts, tables.rows))))
     plates = tuple(dict.fromkeys(axis for each in model.axes.values() for axis in each))
     scope = Scope(order, {name: each[0] for name, each in model.axes.items()}, model.axes, plates)
     asked = Estimate(tuple(wanted.values()), tuple(wanted), "MAP" if any(each.given for each in goals) else "MLE")
@@ -93,7 +92,9 @@ class _Tables:
         self.facts: list[Node] = []
         self.axes: dict[str, tuple[IndexRange, ...]] = {}
         self.unknowns: dict[object, str] = {}
-        self.taken = {*self.parents, *contents.order, "i", "n"}
+        taken = {*self.parents, *contents.order}
+        self.rows = IndexRange(fresh_letter(self.parents, "ijt"), ONE, Name(fresh_letter(self.parents, "nm")))
+        self.taken, self.letters = {*taken, self.rows.index, *names(self.rows)}, dict[str, str]()
 
     def _words(self, name: str) -> tuple[str, ...]:
         """Its values, unless they are whole numbers in a row, which are their own indices."""
@@ -124,7 +125,7 @@ class _Tables:
             values = self.stated.get(name, (ZERO, ONE))
             if value is not None and value not in values:
                 raise SymbayesError(f"{name} takes the values {', '.join(map(plain, values))}, and not {plain(value)}.")
-            yield name, Alias(value, node(values.index(value) + 1)) if value and self._words(name) else value
+            yield name, Alias(_shown(value), node(values.index(value) + 1)) if value and self._words(name) else value
 
     def add(self, asked: Operator, pseudocount: Sequence[Node]) -> Node:
         """The element that it asks for."""
@@ -134,7 +135,7 @@ class _Tables:
             raise SymbayesError(f"{plain(asked)} is in no table of the network. The table of {child} is {table}.")
         free, fixed = [name for name, at in given if at is None], [(name, at) for name, at in given if at is not None]
         for name in (child, *self.parents[child]):
-            self.axes[name] = (DEFAULT_SPAN,)
+            self.axes[name] = (self.rows,)
         if (key := (child, *free, frozenset(fixed), *pseudocount)) not in self.unknowns:
             self.unknowns[key] = self._unknown(child, free, fixed, pseudocount)
         *rows, last = (Name(axis.index) for axis in self.axes[self.unknowns[key]])
@@ -143,14 +144,16 @@ class _Tables:
     def _unknown(self, child: str, free: list[str], fixed: list[tuple[str, Node]], pseudocount: Sequence[Node]) -> str:
         name, axes = fresh_name("theta", {*self.taken, *self.axes}), list[IndexRange]()
         for each in (*free, child):
-            letter = fresh_letter({*self.taken, *(axis.index for axis in axes)}, (each[0].lower(), *"klrsuv"))
-            axes.append(replace(self._range(each), index=letter))
+            letter = fresh_letter({*self.taken, *self.letters.values()}, (each[0].lower(), *"klrsuv"))
+            axes.append(replace(self._range(each), index=self.letters.setdefault(each, letter)))
         self.axes[name], (*rows, along) = tuple(axes), axes
-        chosen = [equal(_column(each), at) for each, at in fixed]
+        chosen = [equal(self._column(each), at) for each, at in fixed]
         clauses = [Keyword(WEIGHTED, call("indicator", both(chosen)))] if chosen else []
-        each_one = Reduction("each", element(name, *map(_column, free), Name(along.index)), along)
+        each_one = Reduction("each", element(name, *map(self._column, free), Name(along.index)), along)
         self.laws.append(
-            PlateLaw(Statement("law", 0, (_column(child), call("Categorical", each_one)), (*clauses,)), (DEFAULT_SPAN,))
+            PlateLaw(
+                Statement("law", 0, (self._column(child), call("Categorical", each_one)), (*clauses,)), (self.rows,)
+            )
         )
         for extra in pseudocount:
             if (literal(extra) or 0) < 0 or not (isinstance(extra, Name) or literal(extra) is not None):
@@ -159,6 +162,9 @@ class _Tables:
             self.laws.append(PlateLaw(Statement("law", 0, (own, Call("Dirichlet", (prior,)))), tuple(rows)))
             self.facts += [relation(extra, ">=", 0)] * isinstance(extra, Name)
         return name
+
+    def _column(self, name: str) -> Node:
+        return Indexed(name, Name(self.rows.index))
 
     def model(self) -> PlateModel:
         columns = [name for name in self.axes if name in self.parents]
@@ -175,8 +181,9 @@ class _Tables:
             (),
             words,
             True,
+            {letter: name for name, letter in self.letters.items()},
         )
 
 
-def _column(name: str) -> Node:
-    return Indexed(name, Name(DEFAULT_SPAN.index))
+def _shown(value: Node) -> Node:
+    return Text(value.id) if isinstance(value, Name) else value

@@ -2,17 +2,18 @@
 
 from itertools import pairwise
 
+from symbayes.model.families.law import TYPED
 from symbayes.model.families.tables import is_table
 from symbayes.model.statements import clauses, facts
 from symbayes.model.statements.record import Statement
 from symbayes.syntax.reading import atoms, calls
 from symbayes.syntax.reading.cursor import Cursor
-from symbayes.syntax.reading.drafts import bases
+from symbayes.syntax.reading.drafts import Gather, Subscript, bases
 from symbayes.syntax.reading.missing import cannot, missing
 from symbayes.syntax.reading.parser import Parser
 from symbayes.syntax.reading.tokens import Token
-from symbayes.syntax.tree import TWO, Call, Group, Indexed, Logic, Name, Node, Num, Rel, relation
-from symbayes.syntax.walk import substitute, walk
+from symbayes.syntax.tree import TWO, Call, Group, Indexed, Logic, Name, Node, Num, Operator, Rel, relation
+from symbayes.syntax.walk import is_hat, substitute, walk
 
 _BEFORE_OPERAND = frozenset({",", "and", "or", "given"})
 _INDEPENDENT = ("iid", "ind", "indep", "independent", "independently")
@@ -25,7 +26,7 @@ def is_law(parser: Cursor) -> bool:
 
 
 def law(parser: Parser) -> list[Statement]:
-    at = parser.token.start
+    first, at = parser.token, parser.token.start
     variables = parser.items()
     if len(variables) == 1 and isinstance(variables[0], Group):
         variables = list(variables[0].items)
@@ -43,16 +44,28 @@ def law(parser: Parser) -> list[Statement]:
     parser.take("}")
     is_sample |= _take_iid(parser)
     written = _given(parser, bar, family(parser), given)
+    assert isinstance(written, Call)
     is_sample |= _take_iid(parser)
     collected = clauses.clauses(parser)
     if (_take_iid(parser) or is_sample) and len(variables) == 1 and isinstance(variables[0], Name):
         variables = [Indexed(variables[0].id, Name("i"))]
     span = facts.span(parser)
     _take_iid(parser)
+    if written.name not in (*TYPED, "any") and any(_rests_on(written, each) for each in variables):
+        raise parser.error("no law can rest on the variable itself. Use another name, or an earlier index.", first)
     statement = Statement("law", at, (*variables, written), (*collected, *clauses.clauses(parser)), span)
     if parser.peek(2).kind == "word" and (message := missing(parser.peek().text)) and parser.take(","):
         raise parser.error(message)
     return [statement, *facts.facts(parser)] if parser.take(",") or parser.take_word("with", "where") else [statement]
+
+
+def _rests_on(part: Node, variable: Node) -> bool:
+    """On its value, or on its whole sample. The y in sigma_y or in hat(y) is part of another name."""
+    whole = Name(variable.base) if isinstance(variable, Indexed) else None
+    if part in (variable, whole):
+        return True
+    is_apart = isinstance(part, Subscript | Operator) or is_hat(part) or (isinstance(part, Gather) and not whole)
+    return not is_apart and any(_rests_on(child, variable) for child in part.children())
 
 
 def _take_iid(parser: Parser) -> bool:

@@ -10,11 +10,14 @@ from symbayes.model.plates.indices import fresh_name
 from symbayes.model.plates.reading import empty_problem
 from symbayes.model.problem import Find, Problem
 from symbayes.solving.plates.group import OneGroup
+from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import (
     INFINITY,
     ONE,
     ZERO,
+    Add,
     Call,
+    Choice,
     Indexed,
     IndexRange,
     Logic,
@@ -26,7 +29,7 @@ from symbayes.syntax.tree import (
     element,
     multiply,
 )
-from symbayes.syntax.walk import mentions, names, without_aliases
+from symbayes.syntax.walk import mentions, names, outermost, without_aliases
 
 _FOLDS = ("sum", "max", "min")
 _OF_NOTHING = {"sum": ZERO, "prod": ONE}
@@ -45,6 +48,12 @@ class Arrays:
         return fresh_name(stem, {*self.problem.order, *taken, *names(*self.problem.scope.plates), "pi"})
 
     def fill(self, name: str, formula: Node, axes: Sequence[IndexRange]) -> str:
+        assert self.problem.plates is not None
+        for each in outermost(without_aliases(formula), (Indexed, Reduction, Choice)):
+            # NumPy would take the element before the first from the other end.
+            if isinstance(each, Indexed) and each.base in self.problem.plates.axes and _has_shift(each):
+                needs = self.problem.plates.in_range(each)
+                self.require(needs, axes, "", f"{plain(each)} has an index outside its range")
         self._cells([name], [formula], (), axes)
         return name
 
@@ -106,6 +115,10 @@ class Arrays:
             group.stage([name], total, given_formulas(group, [_OF_NOTHING[op]]) if op in _OF_NOTHING else None)
         )
         return name
+
+
+def _has_shift(each: Indexed) -> bool:
+    return any(isinstance(at, Add) for at in each.indices)
 
 
 def _labels(body: Node, axes: Sequence[IndexRange]) -> tuple[dict[str, Node], Node]:

@@ -1,5 +1,6 @@
 """The posterior of a vector of probabilities with a Dirichlet prior, and what follows from it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from symbayes.derivation.builder import unsolved
@@ -7,8 +8,12 @@ from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step
 from symbayes.model.plates.indices import fresh_name, length, over, put
 from symbayes.model.problem import Find, Problem
+from symbayes.model.questions import holds_unknowns
 from symbayes.model.statements import Statement
+from symbayes.solving.plates.arrays import Arrays
+from symbayes.solving.plates.conditioning import Conditioning, without_bars
 from symbayes.solving.plates.group import OneGroup, keys_of
+from symbayes.solving.plates.numbers import after_checks
 from symbayes.solving.plates.results import mapped
 from symbayes.solving.plates.simplex import Simplex
 from symbayes.syntax.prose import listed, say
@@ -31,15 +36,16 @@ from symbayes.syntax.tree import (
     multiply,
     relation,
 )
+from symbayes.syntax.vocabulary import QUESTIONS
 from symbayes.syntax.walk import literal, mentions, names, outermost, rewrite, substitute, walk
 
-_OF_POSTERIOR = ("Posterior", "Credible", "BayesEstimate")
+_OF_ELEMENT = ("Posterior", "Credible", "BayesEstimate")
 
 
 def vector_in(problem: Problem, asked: Node) -> str | None:
     """The vector with a Dirichlet prior that the question is about, itself or through its observations."""
     assert problem.plates is not None
-    laws, spoken = problem.plates.laws, {name.removesuffix("_new") for name in names(asked)}
+    laws, spoken = problem.plates.laws, {name.removesuffix("_new") for name in names(without_bars(asked))}
     spoken.update(name for law in laws if law.name in spoken and law.vector for name in names(law.vector))
     found = [law.name for law in laws if law.written.name == "Dirichlet" and law.name in spoken]
     return found[0] if len(found) == 1 else None
@@ -51,12 +57,13 @@ def by_conjugacy(problem: Problem, goal: Find, name: str) -> Solution:
     assert model is not None
     typed = (model.free_ranges(each) for each in walk(goal.asked) if isinstance(each, Indexed) and each.base == name)
     axes = next((each for each in typed if len(each) == len(model.axes[name])), model.axes[name])
-    random = [law.name for law in model.laws if law.name not in model.labels]
-    simplex = Simplex(problem, name, axes, [each for each in random if each != name and each not in problem.data])
-    if model.hidden:
-        raise unsolved("With a hidden variable the posterior is no Dirichlet law.")
+    known, checks = Conditioning(problem, goal.asked), Arrays(problem)
+    known.laws_of([name], [f"{law.name}_new" for law in known.laws if name in law.arguments])
+    simplex = Simplex(known.problem, name, axes)
+    simplex.require_valid_data(checks)
     result, steps = _Posterior(problem, simplex).answer(goal.asked)
-    return Solution(say("{}", goal.asked), (replace(result, name=goal.name, subject=goal.asked),), tuple(steps))
+    result = replace(result, name=goal.name, subject=goal.asked)
+    return after_checks(problem, Solution(say("{}", goal.asked), (result,), tuple(steps)), checks)
 
 
 class _Posterior:
@@ -93,13 +100,15 @@ class _Posterior:
 
     def answer(self, asked: Node) -> tuple[Result, list[Step]]:
         match asked:
-            case Call("Posterior", (Name(),)):
-                return Result(
-                    "", Status.DETERMINED, asked, self.law, statement=relation(self.vector, "~", self.law)
-                ), self._steps()
+            case Call("Posterior", (Name(self.simplex.name),)):
+                return self._row(asked, keys_of(self.vector))
+            case Call("Posterior", (Reduction("each", Indexed(self.simplex.name) as each),)):
+                return self._row(asked, each.indices[:-1])
             case Call("Evidence", given) if {*given} == {*self.data}:
                 return self._evidence(asked)
-            case Call("Predictive") if new := self._new():
+            case Call("Predictive" | "Posterior", (of,)) if (new := self._new()) and (
+                of == new or (asked.name == "Predictive" and of in self.data)
+            ):
                 law = call("Categorical", Reduction("each", self.own / self.total, self.simplex.along))
                 step = Step(
                     say("Each outcome's probability is the posterior mean of {}.", self.theta), relation(new, "~", law)
@@ -112,6 +121,12 @@ class _Posterior:
         reason = say("A new outcome has the probability {}. Average that over the posterior.", self.theta)
         result, steps = self._by_margin(as_means)
         return result, [*self._steps(), *[Step(reason, equal(asked, as_means))] * (as_means != asked), *steps]
+
+    def _row(self, asked: Node, indices: Sequence[Node]) -> tuple[Result, list[Step]]:
+        at = dict(zip(names(*keys_of(self.vector)), indices, strict=True))
+        vector, law = put(self.vector, at), put(self.law, at)
+        needs = self.simplex.model.in_range(put(self.theta, at | {self.simplex.along.index: self.simplex.along.low}))
+        return Result("", Status.DETERMINED, asked, law, needs, statement=relation(vector, "~", law)), self._steps()
 
     def _new(self) -> Name | None:
         """The next outcome, where one categorical law has the whole vector."""
@@ -129,8 +144,8 @@ class _Posterior:
 
     def _evidence(self, asked: Node) -> tuple[Result, list[Step]]:
         simplex = self.simplex
-        if any(mentions(law.written, simplex.model.labels.keys() - {law.name}) for law in simplex.laws):
-            raise unsolved("The evidence would have to include the labels, which symbayes cannot do here.")
+        for law in (each for each in simplex.model.laws if each not in (simplex.prior, *simplex.laws)):
+            raise unsolved("The evidence would have to include {}, which symbayes cannot do here.", law.variable)
         gains = Reduction("prod", call("gamma", self.own) / call("gamma", simplex.concentration), simplex.along)
         ratio = over("prod", call("gamma", self.prior_total) / call("gamma", self.total) * gains, simplex.axes[:-1])
         orders = (
@@ -149,21 +164,23 @@ class _Posterior:
 
     def _by_margin(self, asked: Node) -> tuple[Result, list[Step]]:
         """One element against all the others together has a beta law."""
-        simplex, data = self.simplex, {*self.data}
+        simplex = self.simplex
         members = [each for each in dict.fromkeys(outermost(asked, (Indexed,))) if names(each)[0] == simplex.name]
         averages = [part for part in walk(asked) if isinstance(part, Operator)]
-        is_posterior = all(
-            data <= {*each.given} and all(isinstance(one, Name) and one.id != simplex.name for one in each.given)
-            for each in averages
-        )
         is_known = all(
-            part.name in _OF_POSTERIOR for part in walk(asked) if isinstance(part, Call) and part.name[0].isupper()
+            part.name in _OF_ELEMENT for part in walk(asked) if isinstance(part, Call) and part.name in QUESTIONS
         )
         is_one_row = len({keys_of(each)[:-1] for each in members}) == 1
         are_apart = not members[1:] or all(literal(keys_of(each)[-1]) is not None for each in members)
-        if not (is_one_row and are_apart and is_posterior and is_known and (averages or isinstance(asked, Call))):
-            scope = "symbayes answers this for one element of {}, or several named by number, given all of {}."
-            raise unsolved(scope, Name(simplex.name), listed(self.data))
+        if not (
+            is_one_row
+            and are_apart
+            and is_known
+            and not holds_unknowns(asked)
+            and (averages or isinstance(asked, Call))
+        ):
+            scope = "symbayes answers this for one element of {}, or several named by number."
+            raise unsolved(scope, Name(simplex.name))
         needs = [need for each in members for need in simplex.model.in_range(each)]
         if any(is_plainly(need) is False for need in needs):
             raise unsolved("{} is not among the outcomes.", keys_of(members[0])[-1])
@@ -185,7 +202,7 @@ class _Posterior:
         places = [dict(zip(names(*keys_of(self.theta)), keys_of(each), strict=True)) for each in members]
         values: dict[Node, Node] = {a: put(self.own, at) for a, at in zip(weights, places, strict=True)}
         values[s] = put(self.total, places[0])
-        same: dict[Node, Node] = {**dict(zip(shares, members, strict=True)), Name("D"): self.data[0]}
+        same: dict[Node, Node] = {**dict(zip(shares, members, strict=True)), Name("D"): (*self.data, Name("D"))[0]}
         short = same | {letter: Alias(letter, each) for letter, each in values.items()}
         reason = say(
             "Merge the other outcomes into one, and write {}.", listed(equal(*pair) for pair in values.items())

@@ -167,14 +167,22 @@ class OneGroup:
                 if rows or not any(mentions(instance, [span.index]) for each in self.spans for span in each.spans):
                     yield self.lowered(instance, rows)
 
+    @property
+    def has_single_observation(self) -> bool:
+        """As w[k] is, which stays when the labels give the group no rows."""
+        laws = [each.nodes for each in self.statements if each.kind == "law"]
+        parents = {name for own, *_, law in laws for name in names(law) if name not in names(own)}
+        return any(isinstance(own, Name) and own.id not in parents for own, *_ in laws)
+
     def ordinary(self, goal: Statement, is_empty: bool = False) -> Problem:
-        """If the group `is_empty`, its samples are left out, and the likelihood is 1."""
+        """If the group `is_empty`, its samples are left out. With nothing else observed, the likelihood is then 1."""
         samples = {name: self.spans[rows] for name, (_, rows) in self.inputs.items() if rows}
         statements = self.statements
         if is_empty:
             statements = [each for each in statements if not any(mentions(node, samples) for node in each.nodes)]
             flat = multiply(each.nodes[0] ** 0 for each in statements if each.kind == "law")
-            statements, samples = [Statement("likelihood", 0, (flat,)), *statements], {}
+            statements = [*[Statement("likelihood", 0, (flat,))] * (not self.has_single_observation), *statements]
+            samples = {}
         constants = [Name(name) for name, (own, _) in self.inputs.items() if names(own)[0] in self.model.constants]
         statements = [*statements, *(Statement("constant", 0, (each,)) for each in constants), goal]
         scope = Scope(tuple(self.inputs), samples, families=SPELLINGS)
@@ -214,6 +222,10 @@ class OneGroup:
                 return Indexed(names(own)[0], self.lifted(index), ranked=True) if ranked else formula
             case Reduction(op, body, IndexRange(_, low, high)) if high in sizes and low == ONE:
                 return self._reduction(op, body, sizes[high])
+            case Reduction("integral", body, span) if span.index in self.inputs:  # which stays a plain letter
+                letter = fresh_letter({*self.taken, *self.inputs, *names(body)}, "uvwz")
+                inner = substitute(body, {Name(span.index): Name(letter)})
+                return Reduction("integral", self.lifted(inner), replace(span.map(self.lifted), index=letter))
             case Alias(Name(name), meaning) if name not in self.inputs and name not in CONSTANTS:
                 shown = name.replace("_value", "").replace("_lag", "L")
                 return Alias(element(shown, *self._letters_in(inner := self.lifted(meaning))), inner)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from symbayes.algebra.arranging import from_sympy
+from symbayes.algebra.arrays import support_of
 from symbayes.algebra.signs import Facts
 from symbayes.derivation.builder import unsolved
 from symbayes.derivation.result import Status
@@ -17,7 +18,8 @@ from symbayes.solving.plates.group import OneGroup, elements_of, keys_of
 from symbayes.solving.plates.results import lifted_steps
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Call, Name, Node, Reduction, element, relation
+from symbayes.syntax.relations import is_plainly
+from symbayes.syntax.tree import ONE, Add, Call, Name, Node, Reduction, add, element, relation
 from symbayes.syntax.walk import mentions, names, outermost, substitute, without_aliases
 
 _ADVICE = "Add by EM."
@@ -42,15 +44,21 @@ def marginalised(
         or any(law.vector for law in (hidden, *children))
     ):
         raise unsolved("With several indices, symbayes integrates out one hidden effect, and no label. {}", _ADVICE)
-    group = OneGroup(problem, hidden.spans)
+    group, support = OneGroup(problem, hidden.spans), support_of(hidden)
+    typical = [
+        at for at in (ONE / 2, ONE) if all(is_plainly(substitute(each, {hidden.variable: at})) for each in support)
+    ]
     for law in (hidden, *children):
         own, *more = elements_of(law, name)
         if more:
             raise unsolved("{} and {} are in one law, so the groups are not independent.", own, more[0])
         group.add_law(law, keys_of(own))
         built = build_law(law.written, (law.variable,))
-        for need in (each for each in (*built.support, *built.wholeness) if not mentions(each, [name, *unknowns])):
-            arrays.require([need], law.spans, "", f"the model needs {plain(need)}")
+        for need in (*built.support, *built.wholeness, *built.ranges * (law is not hidden)):
+            # What holds for every value of the effect, as r[k]*t[i] >= 0 must, holds for one of them.
+            at_one = substitute(need, dict.fromkeys([own] * bool(typical), *typical[:1]))
+            if not mentions(at_one, [name, *unknowns]) and mentions(at_one, model.axes):
+                arrays.require([at_one], law.spans, "", f"the model needs {plain(need)}")
     group.add_facts([name])
     data = tuple(Name(names(each.nodes[0])[0]) for each in group.statements[1:] if each.kind == "law")
     ordinary = group.solved(Statement("find", 0, (Call("Evidence", data),), typed="result"))
@@ -59,7 +67,9 @@ def marginalised(
     if inner is None or result.status != Status.DETERMINED or result.formula is None:
         raise unsolved("The integral over {} has no closed form. {}", hidden.variable, _ADVICE)
     facts = Facts.of(inner.facts(), ordinary.problem.scope.samples.values())
-    term = from_sympy(log_density(without_aliases(result.formula), facts))
+    whole = from_sympy(log_density(without_aliases(result.formula), facts))
+    # A term with no unknown moves no maximum, and its statistics would not be computed.
+    term = add(each for each in (whole.terms if isinstance(whole, Add) else [whole]) if mentions(each, free))
     needs = [
         each for each in (*inner.givens(), *result.conditions) if not mentions(each, ordinary.problem.scope.samples)
     ]

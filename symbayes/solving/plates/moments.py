@@ -19,6 +19,7 @@ from symbayes.model.plates.model import elements_in
 from symbayes.model.problem import Find, Goal, Problem, asked_in
 from symbayes.model.read import read_problem
 from symbayes.solving.dispatch import solve
+from symbayes.solving.plates.conditioning import is_new_observation
 from symbayes.solving.plates.estimators import Estimators, observed_in, with_ancestors
 from symbayes.syntax.evaluation import Environment, holds
 from symbayes.syntax.printing import plain
@@ -39,7 +40,7 @@ from symbayes.syntax.tree import (
     call,
     relation,
 )
-from symbayes.syntax.vocabulary import FUNCTIONS
+from symbayes.syntax.vocabulary import DATA, FUNCTIONS
 from symbayes.syntax.walk import (
     has_operator,
     is_hat,
@@ -60,7 +61,8 @@ def is_about_sampling(asked: Node, problem: Problem) -> bool:
     assert problem.plates is not None
     questions = [part for part in walk(asked) if isinstance(part, Operator | Call) and part.name not in FUNCTIONS]
     given = names(*(each for part in questions if isinstance(part, Operator) for each in part.given))
-    is_posterior = not {*given}.isdisjoint(observed_in(problem.plates))
+    variables = {law.name for law in problem.plates.laws}
+    is_posterior = not {*given}.isdisjoint((*observed_in(problem.plates), *DATA - variables))
     return not is_posterior and all(part.name in (*_MOMENTS, *_PROPERTIES, "hat") for part in questions)
 
 
@@ -141,6 +143,8 @@ class Averager:
     def _require_laws(self, asked: Node, bound: Mapping[str, IndexRange]) -> None:
         """A capital is a random variable, and so is whatever is averaged with none beside it."""
         model = self.model
+        for name in (each for each in names(asked) if is_new_observation(each, model)):
+            raise unsolved("{} has no law. Give it one, or ask about an element of its sample.", Name(name))
         in_laws = names(*(formula for law in model.laws for formula in law.formulas))
         ends = names(*(part for part in walk(asked) if isinstance(part, IndexRange)))
         letters = (span.index for span in model.free_ranges(asked))

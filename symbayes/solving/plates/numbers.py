@@ -12,6 +12,7 @@ from symbayes.errors import NoEstimate, SymbayesError
 from symbayes.model.plates.model import PlateModel
 from symbayes.model.problem import Estimate, Find, Problem
 from symbayes.numeric import iteration, plates
+from symbayes.numeric.embedded.groups import _labelled
 from symbayes.numeric.plate_code import PlateCode
 from symbayes.numeric.tasks import COMPUTABLE, NO_ESTIMATE
 from symbayes.solving.dispatch import Solved
@@ -86,12 +87,19 @@ def _unindexed(formula: Node) -> Node:
     return Name(formula.base) if isinstance(formula, Indexed) else formula
 
 
-def _of_results(problem: Problem, solution: Solution) -> Recipe | None:
+def after_checks(problem: Problem, solution: Solution, checks: Arrays) -> Solution:
+    """With a recipe that computes its formulas as they stand, once the data have passed the stages of `checks`."""
+    with suppress(SymbayesError):  # there are then no numbers, and `evaluate` says why
+        return replace(solution, recipe=_of_results(problem, solution, checks))
+    return solution
+
+
+def _of_results(problem: Problem, solution: Solution, checks: Arrays | None = None) -> Recipe | None:
     """Its own or else, unless its result is a law, one that computes its formulas as they stand."""
     assert problem.plates is not None
     if solution.recipe:
         return solution.recipe
-    arrays, outputs = Arrays(problem), {}
+    arrays, outputs = checks or Arrays(problem), {}
     for result in solution.results:
         if result.status in NO_ESTIMATE:
             raise NoEstimate(result.status, prose_text(result.reason))
@@ -138,7 +146,9 @@ def with_data(problem: Problem, solution: Solution) -> Solution:
 
     def valued(result: Result) -> Result:
         axes, value = code.made[recipe.arrays[result.name][0]], found[result.name]
-        return replace(result, number=_shown(value), numbers=table_of(result.subject, axes, value) if axes else None)
+        stated = [code.model.words.get(code.model.runs_over.get(axis.index, ""), ()) for axis in axes]
+        table = table_of(result.subject, axes, _labelled(value, stated) if any(stated) else value) if axes else None
+        return replace(result, number=_shown(value), numbers=table)
 
     return replace(solution, results=tuple(map(valued, solution.results)))
 

@@ -4,89 +4,162 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from symbayes.algebra.arrays import ranges_of, support_of
 from symbayes.derivation.builder import NoAnswer, unsolved
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.stages import Ordinary, Recipe
-from symbayes.model.plates.indices import fresh_letter, put
+from symbayes.derivation.step import Step
+from symbayes.model.plates.indices import fresh_letter, fresh_name, over, put
 from symbayes.model.plates.model import PlateLaw, elements_in
 from symbayes.model.problem import Estimate, Find, Problem
-from symbayes.model.questions import WITH_NUISANCE
+from symbayes.model.questions import WITH_NUISANCE, holds_unknowns
 from symbayes.model.statements import Statement
 from symbayes.numeric.tasks import COMPUTABLE, parts_of
-from symbayes.solving.plates.arrays import Arrays
+from symbayes.solving.plates.arrays import Arrays, given_formulas
+from symbayes.solving.plates.conditioning import Conditioning, averages_in, is_new_observation, left_out, without_bars
 from symbayes.solving.plates.estimates import add_laws, level_of, unknowns_of
 from symbayes.solving.plates.group import OneGroup, keys_of
+from symbayes.solving.plates.numbers import after_checks
 from symbayes.solving.plates.results import lifted_conditions, lifted_result, lifted_steps, mapped, opening
+from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Call, Group, Indexed, Name, Node, Operator, element
+from symbayes.syntax.tree import ONE, Call, Group, Indexed, Name, Node, Operator, Reduction, element, equal
 from symbayes.syntax.walk import literal, mentions, names, outermost, rewrite, substitute, walk
 
-_OF_POSTERIOR = ("Posterior", "Prior", "Credible", "BayesEstimate")
 _OF_LIKELIHOOD = ("SE", "WaldInterval")
+_NO_METHOD = "symbayes has no method for this goal in a model with several indices."
 
 
 def of_one_group(problem: Problem, goal: Find) -> Solution:
     """The groups are independent given what they share, which must be known. Raises NoAnswer."""
     model = problem.plates
     assert model is not None
-    is_bayesian = _is_bayesian(goal.asked)
     asked = rewrite(goal.asked, lambda part: _with_members(part, problem))
-    barred = (*model.labels, *model.sizes, *(plate.index for plate in problem.scope.plates))
-    parameters = [name for law in model.laws for name in law.arguments if name not in barred]
-    subjects = [name for name in names(_without_conditions(asked)) if name in parameters]
+    is_bayesian = any(averages_in(asked))
+    level, laws = (_of_posterior if is_bayesian else _of_sampling)(problem, asked)
+    elements = (each for each in outermost(without_bars(asked), (Indexed, Reduction)) if mentions(each, level))
+    members = list(dict.fromkeys(elements))
+    for each in (each for each in members if not isinstance(each, Indexed) or mentions(each.index, level)):
+        raise unsolved("symbayes cannot take {} from one group.", each)
+    group, own, at = _group_of(problem, laws, level, members)
+    group.add_facts(level)
+    outside = _outside(group, asked, own, at)
+    general = substitute(asked, own | {each: Name(name) for name, each in outside.items()})
+    ordinary, if_empty = _solved(group, general, level, is_bayesian)
+    solution = ordinary.solution
+    conditions = lifted_conditions(group, ordinary, if_empty)
+    needs = [need for each in members for need in model.in_range(each)]
+    results = tuple(
+        _at(replace(lifted_result(group, each), conditions=tuple(conditions)), at | outside, needs, goal)
+        for each in solution.results
+    )
+    steps = (
+        *opening(group, list(own.values()) or list(map(Name, level))),
+        *(Step(say("Write {} for {}.", Name(name), each)) for name, each in outside.items()),
+        *lifted_steps(group, solution.steps),
+    )
+    found, first = Solution(say("{}", goal.asked), results, steps), solution.results[0]
+    if first.status not in COMPUTABLE or first.law:
+        return found
+    # The formula for several members needs no stage for every combination of groups.
+    if outside or (len(group.axes) > len(model.axes.get(level[0], ())) and first.status == Status.DETERMINED):
+        return after_checks(problem, found, _checks(problem, laws, level))
+    arrays, outputs = Arrays(problem), [f"part {place}" for place, _ in enumerate(parts_of(first), 1)]
+    arrays.stages.append(group.stage(outputs, ordinary, if_empty))
+    chosen = (put(element(each, *group.letters), at) for each in outputs)
+    axes = model.free_ranges(Group("()", tuple(members)))
+    arrays.require(needs, axes, "", f"{plain(goal.asked)} has an index outside its range")
+    filled = tuple(arrays.fill(arrays.fresh("result"), each, axes) for each in chosen)
+    return replace(found, recipe=Recipe(tuple(arrays.stages), {goal.name: filled}))
+
+
+def evidence(problem: Problem, goal: Find) -> Solution:
+    """With a prior for each group, it is the product of the groups' own. Raises NoAnswer."""
+    model, known = problem.plates, Conditioning(problem, goal.asked)
+    assert model is not None
+    if not (unknowns := [law.name for law in known.laws if known.is_uncertain(law.name)]):
+        raise unsolved("The evidence needs a prior on an unknown that these data rest on.")
+    level, laws = _level(known, unknowns)
+    for law in (each for each in known.laws if each not in laws):
+        raise unsolved("The evidence would have to include {}, which symbayes cannot do here.", law.variable)
+    group = OneGroup(problem, model.axes.get(level[0], ()))
+    members = add_laws(group, laws, level)
+    group.add_facts(level)
+    ordinary = group.solved(Statement("find", 0, (Call("Evidence", _data(group, level)),), typed="result"))
+    result = lifted_result(group, ordinary.solution.results[0])
+    if result.status != Status.DETERMINED or result.formula is None:
+        raise unsolved("The integral over {} has no closed form.", members[level[0]])
+    if_empty = None if group.has_single_observation else given_formulas(group, [ONE])
+    formula, conditions = over("prod", result.formula, group.axes), lifted_conditions(group, ordinary, if_empty)
+    arrays = Arrays(problem)
+    arrays.stages.append(group.stage(["part 1"], ordinary, if_empty))
+    product = arrays.fill(arrays.fresh("result"), over("prod", element("part 1", *group.letters), group.axes), ())
+    steps = (
+        *opening(group, list(members.values())),
+        *lifted_steps(group, ordinary.solution.steps),
+        *[Step(say("The groups are independent, so multiply."), equal(goal.asked, formula))] * bool(group.axes),
+    )
+    whole = Result(goal.name, Status.DETERMINED, goal.asked, formula, tuple(conditions))
+    return Solution(
+        say("{}", goal.asked), (whole,), steps, recipe=Recipe(tuple(arrays.stages), {goal.name: (product,)})
+    )
+
+
+def _of_posterior(problem: Problem, asked: Node) -> tuple[list[str], list[PlateLaw]]:
+    """The unknowns of a group, and their laws."""
+    if holds_unknowns(asked) or any(each.name in ("Predictive", "Evidence") for each in averages_in(asked)):
+        raise unsolved(_NO_METHOD)
+    known = Conditioning(problem, asked)
+    parameters = [name for name in _parameters(problem) if known.is_uncertain(name)]
+    if not (wanted := [name for name in known.subjects if name in parameters]):
+        raise unsolved(_NO_METHOD)
+    return _level(known, [*dict.fromkeys((*wanted, *parameters))])
+
+
+def _level(known: Conditioning, unknowns: Sequence[str]) -> tuple[list[str], list[PlateLaw]]:
+    level = level_of(known.laws, unknowns, known.model)
+    level = [name for name in level if any(law.name == name for law in known.laws)]
+    laws = known.laws_of(level)
+    for law in (each for each in laws if each.vector):
+        raise unsolved("That is an average over {}, whose arguments are random too.", law.variable)
+    return level, laws
+
+
+def _of_sampling(problem: Problem, asked: Node) -> tuple[list[str], list[PlateLaw]]:
+    """The same, for a question such as `Confidence`, in which the unknowns stay at their true values."""
+    model, parameters = problem.plates, _parameters(problem)
+    assert model is not None
+    wanted = [name for name in names(asked) if name in parameters]
+    if model.hidden or model.likelihoods or not wanted:
+        raise unsolved(_NO_METHOD)
+    for name in (each for each in names(asked) if each not in parameters):
+        if model.law_of(name) or is_new_observation(name, model):
+            raise unsolved("symbayes cannot take {} from one group.", model.member(name))
     estimated = unknowns_of(problem) if any(isinstance(each, Estimate) for each in problem.goals) else []
-    uncertain = [name for name in parameters if _has_prior(problem, name, subjects)]
-    if (
-        model.hidden
-        or model.likelihoods
-        or not (wanted := [each for each in subjects if each in uncertain or not is_bayesian])
-    ):
-        raise unsolved("symbayes has no method for this goal in a model with several indices.")
     free = (name for name in parameters if name not in (*problem.data, *model.constants) and not model.law_of(name))
     has_nuisance = any(isinstance(part, Call) and part.name in WITH_NUISANCE for part in walk(asked))
-    loose = [
-        name for name in free if (has_nuisance or not estimated) and not is_bayesian and _is_parameter(problem, name)
-    ]
-    unknowns = list(dict.fromkeys((*wanted, *(uncertain if is_bayesian else (*estimated, *loose)))))
-    laws = [law for law in model.laws if is_bayesian or law.name not in unknowns]
+    loose = [name for name in free if (has_nuisance or not estimated) and _is_parameter(problem, name)]
+    unknowns = list(dict.fromkeys((*wanted, *estimated, *loose)))
+    laws = [law for law in model.laws if law.name not in unknowns]
     level = level_of(laws, unknowns, model)
     laws = [law for law in laws if not {*level}.isdisjoint(names(*law.formulas))]
     for law in laws:
         for other in {*law.arguments}.intersection(unknowns) - {*level}:
             raise unsolved("The groups share the unknown {}, so one group cannot be taken alone.", model.member(other))
-        if law.vector or (
-            not is_bayesian and not _is_about_likelihood(asked) and _has_random_design(law, problem, level)
-        ):
+        if law.vector or (not _is_about_likelihood(asked) and _has_random_design(law, problem, level)):
             raise unsolved("That is an average over {}, whose arguments are random too.", law.variable)
-    members = [each for each in outermost(_without_conditions(asked), (Indexed,)) if names(each)[0] in level]
     if any(name not in level for name in wanted):
         raise unsolved("symbayes answers this for unknowns that have the same indices.")
-    group, own, at = _group_of(problem, laws, level, list(dict.fromkeys(members)))
-    group.add_facts(level, {*unknowns} - {*level})
-    general = substitute(asked, own)
-    ordinary, if_empty = _solved(group, general, laws, level, is_bayesian)
-    solution = ordinary.solution
-    conditions = [*lifted_conditions(group, ordinary, if_empty), *(n for each in members for n in model.in_range(each))]
-    results = tuple(
-        _at(replace(lifted_result(group, each), conditions=tuple(conditions)), at, goal) for each in solution.results
-    )
-    steps = (
-        *opening(group, list(own.values()) or list(map(Name, level))),
-        *lifted_steps(group, solution.steps),
-    )
-    recipe = None
-    # The formula for several members needs no stage for every combination of groups.
-    is_direct = len(group.axes) > len(model.axes.get(level[0], ())) and solution.results[0].status == Status.DETERMINED
-    if solution.results[0].status in COMPUTABLE and not solution.results[0].law and not is_direct:
-        arrays = Arrays(problem)
-        outputs = [f"part {place}" for place, _ in enumerate(parts_of(solution.results[0]), 1)]
-        arrays.stages.append(group.stage(outputs, ordinary, if_empty))
-        chosen = (put(element(each, *group.letters), at) for each in outputs)
-        found = tuple(
-            arrays.fill(arrays.fresh("result"), each, model.free_ranges(Group("()", tuple(members)))) for each in chosen
-        )
-        recipe = Recipe(tuple(arrays.stages), {goal.name: found})
-    return Solution(say("{}", goal.asked), results, steps, recipe=recipe)
+    for fact in (each for each in model.facts if mentions(each, level) and mentions(each, {*unknowns} - {*level})):
+        raise left_out(fact)
+    return level, laws
+
+
+def _parameters(problem: Problem) -> list[str]:
+    model = problem.plates
+    assert model is not None
+    barred = (*model.labels, *model.sizes, *(plate.index for plate in problem.scope.plates))
+    return [name for law in model.laws for name in law.arguments if name not in barred]
 
 
 def _group_of(
@@ -114,58 +187,65 @@ def _group_of(
     return group, own, at
 
 
-def _solved(
-    group: OneGroup, asked: Node, laws: Sequence[PlateLaw], level: Sequence[str], is_bayesian: bool
-) -> tuple[Ordinary, Ordinary | None]:
-    observed = [law.name for law in laws if law.name not in level]
-    data = [Name(names(each.nodes[0])[0]) for each in group.statements if each.kind == "law"]
-    data = [each for each in data if names(group.inputs[each.id][0])[0] in observed]
+def _outside(group: OneGroup, asked: Node, own: dict[Node, Node], at: dict[str, Node]) -> dict[str, Node]:
+    """A name for each known part of the question that is not the group's, as c[k] in P(mu[1] > c[k] | y).
 
-    def lowered(part: Node, given: Sequence[Node]) -> Node:
-        if isinstance(part, Operator) and part.given:
-            typed = {each.id if isinstance(each, Name) else "" for each in part.given}
-            if (
-                not {*observed} <= typed
-                or "" in typed
-                or not typed.isdisjoint(level)
-                or not typed <= {*group.problem.order}
-            ):
-                raise unsolved("After the bar, type the data whole: {}.", ", ".join(observed))
-            return Operator(part.name, tuple(lowered(arg, given) for arg in part.args), tuple(given))
-        if isinstance(part, Indexed) and (
-            (part.base not in level and mentions(part, observed)) or not mentions(part, names(*group.letters))
-        ):
-            raise unsolved("symbayes cannot take {} from one group.", part)
-        return (
-            group.lowered(part) if isinstance(part, Name | Indexed) else part.map(lambda child: lowered(child, given))
-        )
+    Left as it is, its letters would be taken for the group's own, and n for the group's size.
+    """
+    problem, model, found = group.problem, group.model, dict[Node, str]()
+    shared = {letter for letter, index in at.items() if index == Name(letter)}
+    letters = {*model.sizes, *(plate.index for plate in problem.scope.plates)}
+    for part in outermost(without_bars(asked), (Indexed, Reduction, Name)):
+        if isinstance(part, Indexed):
+            is_own = part in own or (names(part.index) and shared.issuperset(names(part.index)))
+        else:
+            is_own = isinstance(part, Name) and (part.id in shared or part.id not in letters)
+        if not is_own and part not in found:
+            found[part] = fresh_name(f"{(*names(part), 'c')[0]}_value", {*group.taken, *group.inputs, *found.values()})
+    return {name: part for part, name in found.items()}
 
-    ordinary = group.solved(Statement("find", 0, (lowered(asked, data),), typed="result"))
+
+def _data(group: OneGroup, level: Sequence[str]) -> tuple[Name, ...]:
+    """The group's observations, under their names in its ordinary problem."""
+    variables = (names(each.nodes[0])[0] for each in group.statements if each.kind == "law")
+    return tuple(Name(name) for name in variables if names(group.inputs[name][0])[0] not in level)
+
+
+def _solved(group: OneGroup, asked: Node, level: Sequence[str], is_bayesian: bool) -> tuple[Ordinary, Ordinary | None]:
+    """For a group with observations, and for one that the labels leave with none."""
+    data = _data(group, level)
+
+    def goal(given: Sequence[Node]) -> Statement:
+        def lowered(part: Node) -> Node:
+            if isinstance(part, Operator):
+                return Operator(part.name, tuple(map(lowered, part.args)), tuple(given))
+            return group.lowered(part) if isinstance(part, Name | Indexed) else part.map(lowered)
+
+        return Statement("find", 0, (lowered(asked),), typed="result")
+
+    ordinary = group.solved(goal(data))
     if is_bayesian and any(rows.labels for rows in group.spans):
+        single = [each for each in data if not group.inputs[each.id][1]]
         with suppress(NoAnswer):
-            return ordinary, group.solved(
-                Statement("find", 0, (lowered(asked, [Name("D")]),), typed="result"), is_empty=True
-            )
+            return ordinary, group.solved(goal(single or [Name("D")]), is_empty=True)
     return ordinary, None
 
 
-def _at(result: Result, indices: dict[str, Node], goal: Find) -> Result:
+def _checks(problem: Problem, laws: Sequence[PlateLaw], level: Sequence[str]) -> Arrays:
+    """What the laws need of the data, which a formula that is computed as it stands would not notice."""
+    model, arrays = problem.plates, Arrays(problem)
+    assert model is not None
+    for law in laws:
+        for need in (each for each in (*ranges_of(law, model), *support_of(law)) if not mentions(each, level)):
+            if names(need):
+                arrays.require([need], model.free_ranges(need), "", f"the model needs {plain(need)}")
+    return arrays
+
+
+def _at(result: Result, values: dict[str, Node], needs: Sequence[Node], goal: Find) -> Result:
     """At the indices that the goal has."""
-
-    def there(formula: Node) -> Node:
-        return put(formula, indices)
-
-    return replace(mapped(result, there), name=goal.name, subject=goal.asked)
-
-
-def _is_bayesian(asked: Node) -> bool:
-    """Whether every average in it is over a posterior."""
-    parts = [
-        part
-        for part in walk(asked)
-        if isinstance(part, Operator) or (isinstance(part, Call) and part.name in _OF_POSTERIOR)
-    ]
-    return bool(parts) and all(isinstance(part, Call) or part.given for part in parts)
+    there = mapped(result, lambda formula: put(formula, values))
+    return replace(there, name=goal.name, subject=goal.asked, conditions=(*there.conditions, *needs))
 
 
 def _is_about_likelihood(asked: Node) -> bool:
@@ -179,25 +259,6 @@ def _with_members(part: Node, problem: Problem) -> Node:
         case Call("Posterior" | "Prior" as name, (Name(unknown),)):
             return Call(name, (problem.plates.member(unknown),))
     return part
-
-
-def _without_conditions(formula: Node) -> Node:
-    return rewrite(formula, lambda part: replace(part, given=()) if isinstance(part, Operator) else part)
-
-
-def _has_prior(problem: Problem, name: str, subjects: Sequence[str]) -> bool:
-    """A name with a law is uncertain unless it has data, or stands after a bar."""
-    assert problem.plates is not None
-    law, laws = problem.plates.law_of(name), problem.plates.laws
-    children = [each for each in laws if name in each.arguments]
-    return law is not None and (
-        name in subjects or (name not in problem.data and not _is_given(problem, name) and bool(children))
-    )
-
-
-def _is_given(problem: Problem, name: str) -> bool:
-    asked = (goal.asked for goal in problem.goals if isinstance(goal, Find))
-    return any(Name(name) in part.given for each in asked for part in walk(each) if isinstance(part, Operator))
 
 
 def _is_parameter(problem: Problem, name: str) -> bool:

@@ -24,13 +24,14 @@ from symbayes.syntax.tree import (
     Name,
     Neg,
     Node,
+    Num,
     Pow,
     Reduction,
     SetEnd,
     Text,
     Values,
 )
-from symbayes.syntax.walk import names
+from symbayes.syntax.walk import literal, names
 
 
 class PlainPrinter(Printer):
@@ -53,7 +54,9 @@ class PlainPrinter(Printer):
         return f"{node.base}_{{({index})}}" if node.ranked else f"{node.base}[{index}]", ATOM
 
     def on_alias(self, node: Alias) -> Printed:
-        return self.print(node.meaning)
+        # A value's place in its list would be read back as another value.
+        is_coded = isinstance(node.meaning, Num) and (isinstance(node.shown, Text) or literal(node.shown) is not None)
+        return self.print(node.shown if is_coded else node.meaning)
 
     def on_call(self, node: Call) -> Printed:
         match node:
