@@ -49,6 +49,11 @@ def value(text, **data):
         (GROUPS + "r[k] = 2*mu[k]; find E[mu[k] | y, r]", "unlike r"),
         (GROUPS + "find E[sum(mu[k] for k in 1..K) | y]", "from one group"),
         (GROUPS + "find E[mu[k] | y] - E[mu[k]]", "different things"),
+        (GROUPS + "assume y[i] > mu[g[i]]; find E[mu[k] | y]", "yᵢ > μₖ"),
+        (GROUPS + "assume mu[k] > mu[k-1]; find E[mu[k] | y]", "μₖ > μₖ₋₁"),
+        (GROUPS + "find BayesFactor(mu[1] = 0)", "no method"),
+        (DIE + "find P(x_new = x_new | x)", "one element of p"),
+        (DIE + "find Posterior(p[1] + p[2])", "p₁ + p₂"),
         (DIE + "assume K = 2; find P(x_new = 3 | x)", "K = 2"),
         (CHAIN + "A[k, k] = 0; find Posterior(A[j])", "Aₖₖ = 0"),
     ],
@@ -85,6 +90,12 @@ def test_the_letters_of_a_question_are_not_those_of_a_group():
     assert np.allclose(value(GROUPS + "find E[mu[k] - mean(y) | y]", **DATA), [4 / 3 - 3, -0.5])
 
 
+def test_a_label_may_pick_the_member():
+    assert np.allclose(value(DIE + "find E[p[x[i]] | x]", x=[1, 1, 2], a=[1, 1]), [0.6, 0.6, 0.4])
+    assert np.allclose(value(LABELLED + "estimate mu[g[i]]", **DATA), [2, 2, 5])
+    assert np.allclose(value(LABELLED + "assume y[i] >= mu[g[i]]; estimate mu[k]", **DATA), [1, 5])
+
+
 def test_a_random_label_may_be_given():
     assert np.allclose(value(CLASSES + "find E[mu[k] | y, g]", **DATA), [4 / 3, 2.5])
 
@@ -118,6 +129,7 @@ def test_the_evidence_is_a_product_over_the_groups():
 
 def test_a_stated_size_is_used():
     assert np.allclose(value(GROUPS + "assume K = 3; find E[mu[k] | y]", **DATA), [4 / 3, 2.5, 0])
+    assert results(LEVELS + "assume m = 2; find Var(y[k, 2])")[0]["formula"] == "3"
     flat = DIE.replace("a[k]", "1")
     assert np.allclose(value(flat + "assume K = 3; find E[p[k] | x]", x=[1, 2]), [0.4, 0.4, 0.2])
 
@@ -167,9 +179,11 @@ def test_data_that_break_a_premise_are_refused(text, data, words):
         ("y[i] ~ Normal(b*mean(y), 1); estimate b", "itself"),
         (LABELLED + "mu[k] ~ Normal(a[k], 1) for k in 1..K; a[k] ~ Normal(mu[k], 1); estimate mu[k]", "circle"),
         ("y[i] ~ Normal(r[i] + mu[g[i]], 1); r[i] = y[i]/2; assume g[i] in 1..K; estimate mu[k]", "circle"),
+        (LEVELS + "assume m = 2; find E[y[k, 3]]", "does not exist"),
+        (LABELLED + "find Likelihood(mu)", "all of mu"),
         (DIE.replace("a[k]", "0") + "find Posterior(p)", "above 0"),
     ],
 )
-def test_what_is_no_model_is_an_error(text, words):
+def test_what_cannot_be_meant_is_an_error(text, words):
     with pytest.raises(symbayes.SymbayesError, match=words):
         results(text)

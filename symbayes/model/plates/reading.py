@@ -173,6 +173,9 @@ class _Reader:
             for at, axis in zip(own.indices, self.scope.axes[own.base], strict=True):
                 if is_plainly(relation(at, "<", axis.low)) or is_plainly(relation(at, ">", axis.high)):
                     raise SymbayesError(f"{plain(own)} has an index outside its range, which is {plain(axis)[4:]}.")
+        for call in (part for part in draft.parts if isinstance(part, Call) and part.name.endswith("Likelihood")):
+            for whole in (each for each in call.args if isinstance(each, Name) and each.id in self.scope.axes):
+                raise SymbayesError(cannot(f"write the likelihood of all of {whole.id}", "one element, for its factor"))
         self.order |= {name: None for name in names(*statement.nodes, *statement.given) if name not in letters}
         if draft.kind == "law":
             for variable in statement.nodes[:-1]:

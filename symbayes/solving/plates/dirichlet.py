@@ -7,6 +7,7 @@ from symbayes.derivation.builder import unsolved
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step
 from symbayes.model.plates.indices import fresh_name, length, over, put
+from symbayes.model.plates.model import elements_in
 from symbayes.model.problem import Find, Problem
 from symbayes.model.questions import holds_unknowns
 from symbayes.model.statements import Statement
@@ -14,7 +15,7 @@ from symbayes.solving.plates.arrays import Arrays
 from symbayes.solving.plates.conditioning import Conditioning, without_bars
 from symbayes.solving.plates.group import OneGroup, keys_of
 from symbayes.solving.plates.numbers import after_checks
-from symbayes.solving.plates.results import mapped
+from symbayes.solving.plates.results import mapped, spoken_as
 from symbayes.solving.plates.simplex import Simplex
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.relations import is_plainly
@@ -55,7 +56,8 @@ def by_conjugacy(problem: Problem, goal: Find, name: str) -> Solution:
     """Raises NoAnswer."""
     model = problem.plates
     assert model is not None
-    typed = (model.free_ranges(each) for each in walk(goal.asked) if isinstance(each, Indexed) and each.base == name)
+    own = (each for each in elements_in(goal.asked) if each.base == name)
+    typed = (model.free_ranges(each) for each in own if all(isinstance(at, Name) for at in each.indices))
     axes = next((each for each in typed if len(each) == len(model.axes[name])), model.axes[name])
     known, checks = Conditioning(problem, goal.asked), Arrays(problem)
     known.laws_of([name], [f"{law.name}_new" for law in known.laws if name in law.arguments])
@@ -136,8 +138,8 @@ class _Posterior:
 
     def _as_mean(self, part: Node) -> Node:
         match part:
-            case Operator("P", (Rel((new, value), ("=",)),), given) if new == self._new() and not isinstance(
-                value, Indexed
+            case Operator("P", (Rel((new, value), ("=",)),), given) if new == self._new() and not (
+                isinstance(value, Indexed) or mentions(value, names(new))
             ):
                 return Operator("E", (element(self.simplex.name, value),), given)
         return part
@@ -191,14 +193,15 @@ class _Posterior:
         s, rest = Name(self._fresh("s")), Name(self._fresh("rest"))
         scalar = rewrite(
             substitute(asked, dict(zip(members, shares, strict=True))),
-            lambda part: replace(part, given=(Name("D"),)) if isinstance(part, Operator) else part,
+            lambda part: replace(part, given=(Name("D"),)) if isinstance(part, Operator) and part.given else part,
         )
         if mentions(scalar, (*simplex.model.axes, *(f"{each.id}_new" for each in self.data))):
             raise unsolved("symbayes answers this for elements of {} alone.", Name(simplex.name))
         law = call("Dirichlet" if members[1:] else "Beta", *weights, s - add(weights))
         group, variables = OneGroup(self.problem, ()), (*shares, *[rest] * bool(members[1:]))
         group.statements += [Statement("likelihood", 0, (shares[0] ** ZERO,)), Statement("law", 0, (*variables, law))]
-        solution = group.solved(Statement("find", 0, (scalar,), typed="result")).solution
+        with spoken_as(dict(zip(shares, members, strict=True))):
+            solution = group.solved(Statement("find", 0, (scalar,), typed="result")).solution
         places = [dict(zip(names(*keys_of(self.theta)), keys_of(each), strict=True)) for each in members]
         values: dict[Node, Node] = {a: put(self.own, at) for a, at in zip(weights, places, strict=True)}
         values[s] = put(self.total, places[0])

@@ -76,7 +76,8 @@ class Profile:
     def _axes(self, name: str) -> tuple[IndexRange, ...]:
         """With the letters that the goal gives them, where it gives any."""
         own = self.model.axes.get(name, ())
-        typed = (self.model.free_ranges(each) for each in elements_in(*self.goal.targets) if each.base == name)
+        members = (each for each in elements_in(*self.goal.targets) if each.base == name)
+        typed = (self.model.free_ranges(each) for each in members if all(isinstance(at, Name) for at in each.indices))
         axes = next((each for each in typed if len(each) == len(own)), own)
         if any(isinstance(axis.high, Indexed) for axis in axes):
             raise unsolved(

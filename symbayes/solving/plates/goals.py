@@ -32,7 +32,8 @@ def solve_goal(problem: Problem, goal: Goal) -> Solution:
     failures = []
     for engine in _engines(problem, goal):
         try:
-            return with_data(problem, _at_stated_sizes(problem, engine()))
+            solution = _at_stated_sizes(problem, engine())
+            return with_data(problem, solution) if problem.data != problem.plates.stated_sizes else solution
         except NoAnswer as failure:
             failures.append(failure)
     first = next(iter(failures), unsolved("symbayes has no method for this goal in a model with several indices."))

@@ -142,9 +142,11 @@ class OneGroup:
         binary = (law.variable for law in self.model.laws if law.written.name == "Bernoulli")
         implied = [relation(each, "in", Group("{}", (ZERO, ONE))) for each in binary if isinstance(each, Indexed)]
         for fact in (*self.model.facts, *implied):
-            is_own = mentions(fact, unknowns)
+            is_own, before = mentions(fact, unknowns), {*self.inputs}
             found = [] if mentions(fact, others) or has_operator(fact) else list(self._instances(fact))
-            if not found and (is_own or has_operator(fact)):
+            # Another member, as in mu[k] > mu[k - 1], is no constant of this group.
+            ties = any(mentions(self.inputs[name][0], unknowns) for name in self.inputs.keys() - before)
+            if ties or (not found and (is_own or has_operator(fact))):
                 reason = "symbayes cannot take {} into account for this goal, and gives no answer that leaves it out."
                 raise unsolved(reason, fact)
             needed = (each for each in found if fact not in implied or not mentions(each, observed))
@@ -165,7 +167,8 @@ class OneGroup:
             if isinstance(own, Indexed) and own.base == first.base:
                 instance = put(fact, dict(zip(map(plain, first.indices), own.indices, strict=True)))
                 if rows or not any(mentions(instance, [span.index]) for each in self.spans for span in each.spans):
-                    yield self.lowered(instance, rows)
+                    labels = {label: Name(letter) for label, letter in (rows.labels if rows else ())}
+                    yield self.lowered(substitute(instance, labels) if own not in labels else instance, rows)
 
     @property
     def has_single_observation(self) -> bool:

@@ -87,8 +87,10 @@ class Averager:
         self.steps: list[Step] = self.estimators.steps
         self._needs: list[Node] = []
         self._averaged: set[str] = set()
+        sizes = self.model.stated_sizes
         for each in elements_in(*asked_in(goal)):
-            if any(not names(fact) and not holds(fact, Environment({})) for fact in existence(each, self.model)):
+            needs = (need for need in existence(each, self.model) if sizes.keys() >= {*names(need)})
+            if not all(holds(need, Environment(sizes)) for need in needs):
                 raise SymbayesError(f"{plain(each)} does not exist: an index is outside its range.")
 
     def shown(self, formula: Node) -> Node:

@@ -20,7 +20,7 @@ from symbayes.solving.plates.conditioning import Conditioning, averages_in, is_n
 from symbayes.solving.plates.estimates import add_laws, level_of, unknowns_of
 from symbayes.solving.plates.group import OneGroup, keys_of
 from symbayes.solving.plates.numbers import after_checks
-from symbayes.solving.plates.results import lifted_conditions, lifted_result, lifted_steps, mapped, opening
+from symbayes.solving.plates.results import lifted_conditions, lifted_result, lifted_steps, mapped, opening, spoken_as
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import ONE, Call, Group, Indexed, Name, Node, Operator, Reduction, element, equal
@@ -43,9 +43,13 @@ def of_one_group(problem: Problem, goal: Find) -> Solution:
         raise unsolved("symbayes cannot take {} from one group.", each)
     group, own, at = _group_of(problem, laws, level, members)
     group.add_facts(level)
+    if is_bayesian:
+        _refuse_ties_to_rows(group, level)
     outside = _outside(group, asked, own, at)
     general = substitute(asked, own | {each: Name(name) for name, each in outside.items()})
-    ordinary, if_empty = _solved(group, general, level, is_bayesian)
+    meanings = {Name(name): each for name, each in outside.items()} | {mine: each for each, mine in own.items()}
+    with spoken_as(meanings):
+        ordinary, if_empty = _solved(group, general, level, is_bayesian)
     solution = ordinary.solution
     conditions = lifted_conditions(group, ordinary, if_empty)
     needs = [need for each in members for need in model.in_range(each)]
@@ -85,6 +89,7 @@ def evidence(problem: Problem, goal: Find) -> Solution:
     group = OneGroup(problem, model.axes.get(level[0], ()))
     members = add_laws(group, laws, level)
     group.add_facts(level)
+    _refuse_ties_to_rows(group, level)
     ordinary = group.solved(Statement("find", 0, (Call("Evidence", _data(group, level)),), typed="result"))
     result = lifted_result(group, ordinary.solution.results[0])
     if result.status != Status.DETERMINED or result.formula is None:
@@ -118,7 +123,6 @@ def _of_posterior(problem: Problem, asked: Node) -> tuple[list[str], list[PlateL
 
 def _level(known: Conditioning, unknowns: Sequence[str]) -> tuple[list[str], list[PlateLaw]]:
     level = level_of(known.laws, unknowns, known.model)
-    level = [name for name in level if any(law.name == name for law in known.laws)]
     laws = known.laws_of(level)
     for law in (each for each in laws if each.vector):
         raise unsolved("That is an average over {}, whose arguments are random too.", law.variable)
@@ -130,7 +134,8 @@ def _of_sampling(problem: Problem, asked: Node) -> tuple[list[str], list[PlateLa
     model, parameters = problem.plates, _parameters(problem)
     assert model is not None
     wanted = [name for name in names(asked) if name in parameters]
-    if model.hidden or model.likelihoods or not wanted:
+    needs_prior = any(isinstance(part, Call) and part.name == "BayesFactor" for part in walk(asked))
+    if model.hidden or model.likelihoods or needs_prior or not wanted:
         raise unsolved(_NO_METHOD)
     for name in (each for each in names(asked) if each not in parameters):
         if model.law_of(name) or is_new_observation(name, model):
@@ -185,6 +190,13 @@ def _group_of(
                 if at.setdefault(letter, index) != index:
                     raise unsolved("{} is in another group than the rest.", member)
     return group, own, at
+
+
+def _refuse_ties_to_rows(group: OneGroup, level: Sequence[str]) -> None:
+    """A fact such as y[i] > mu[g[i]] is no range of a prior."""
+    for fact in (each.nodes[0] for each in group.statements if each.kind == "fact"):
+        if any(elements_in(fact)) and mentions(own := group.lifted(fact), level):
+            raise left_out(own)
 
 
 def _outside(group: OneGroup, asked: Node, own: dict[Node, Node], at: dict[str, Node]) -> dict[str, Node]:

@@ -1,6 +1,7 @@
 """What the solution for one group says of the whole model."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
@@ -9,14 +10,14 @@ import sympy
 from symbayes.algebra.bridge import to_sympy
 from symbayes.algebra.factoring import is_zero
 from symbayes.algebra.sums import outside_sums, statistics_in
-from symbayes.derivation.builder import unsolved
+from symbayes.derivation.builder import NoAnswer, unsolved
 from symbayes.derivation.result import Result
 from symbayes.derivation.stages import Ordinary
 from symbayes.derivation.step import Step
 from symbayes.solving.plates.group import OneGroup, size_of
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import Alias, Indexed, Name, Node, equal, relation
-from symbayes.syntax.walk import walk
+from symbayes.syntax.walk import substitute, walk
 
 
 def opening(group: OneGroup, members: Sequence[Node], shared: Sequence[Node] = ()) -> Iterator[Step]:
@@ -54,6 +55,16 @@ def lifted_formula(group: OneGroup, formula: Node) -> Node:
 
 def lifted_result(group: OneGroup, result: Result) -> Result:
     return replace(mapped(result, partial(lifted_formula, group)), reason=group.spoken(result.reason))
+
+
+@contextmanager
+def spoken_as(meanings: Mapping[Node, Node]) -> Iterator[None]:
+    """Puts the user's own terms into the reason why there is no answer."""
+    try:
+        yield
+    except NoAnswer as failure:
+        reason = (substitute(part, meanings) if isinstance(part, Node) else part for part in failure.reason)
+        raise NoAnswer(failure.status, tuple(reason)) from None
 
 
 def mapped(result: Result, change: Callable[[Node], Node]) -> Result:
