@@ -14,7 +14,7 @@ from symbayes.model.optimisation import VERBS
 from symbayes.model.problem import Estimate, Find, Goal, Plot, Problem, Prove, Structure, asked_in
 from symbayes.model.questions import is_about_model
 from symbayes.model.symbols import Role, parents_first
-from symbayes.render import plates
+from symbayes.render import matrices, plates
 from symbayes.render.outline import Block, Formula, Paragraph, Source, Steps
 from symbayes.syntax.decimals import decimal
 from symbayes.syntax.printing import chained
@@ -37,8 +37,8 @@ _CURVES = {"LogLikelihood": "log-likelihood"}
 
 
 def statement(problem: Problem) -> Iterator[Block]:
-    if problem.plates:
-        yield from plates.statement(problem)
+    if problem.plates or problem.matrices:
+        yield from (plates if problem.plates else matrices).statement(problem)
         return
     if problem.source_latex:
         yield Source(problem.source_latex)

@@ -157,6 +157,10 @@ def exponential(number: Number) -> Number:
 
 def as_node(result: Value, significant: int = 6) -> Node:
     """A value as it would be written: a short fraction exactly, any other number as a decimal."""
+    if hasattr(result, "tolist"):  # a column or a matrix
+        result = tuple(row[0] if len(row) == 1 else tuple(row) for row in result.tolist())
+    if isinstance(result, dict) and isinstance(next(iter(result)), int):  # a sample of those
+        result = tuple(result.values())
     if isinstance(result, dict):  # an array, row by row
         rows = groupby(result.items(), lambda pair: pair[0][:1])
         result = result[()] if () in result else tuple({at[1:]: each for at, each in row} for _, row in rows)

@@ -72,6 +72,10 @@ class LatexPrinter(TextbookPrinter):
     def bold(self, text: str) -> str:
         return rf"\boldsymbol{{{text}}}"
 
+    def reals(self, sizes: Sequence[Node]) -> str:
+        shown = (self.at_least(PRODUCT if sizes[1:] else SETS, each) for each in sizes)
+        return rf"\mathbb{{R}}^{{{self.infix('×').join(shown)}}}"
+
     def words(self, text: str) -> str:
         return rf"\text{{{escape(text)}}}"
 

@@ -147,6 +147,8 @@ class TextbookPrinter(Printer):
                 return self.at_least(ATOM, inside) + self.sign(name), POWER
             case "identity" | "zeros" | "ones" as name, _:
                 return self.bold({"identity": "I", "zeros": "0", "ones": "1"}[name]), ATOM
+            case "reals", sizes:
+                return self.reals(sizes), POWER
             case "unit", (index, _):
                 return self.bold(self.symbol("e", index=self.text(index))), ATOM
             case "bold", (inside,):
@@ -169,6 +171,11 @@ class TextbookPrinter(Printer):
 
     def bold(self, text: str) -> str:
         return text
+
+    def reals(self, sizes: Sequence[Node]) -> str:
+        if not sizes[1:]:
+            return self.power(self.sign("ℝ"), sizes[0])
+        return f"{self.sign('ℝ')}^({'×'.join(self.at_least(PRODUCT, each) for each in sizes)})"
 
     def below_right(self, text: str, indices: Indexed) -> str:
         """With a subscript."""
