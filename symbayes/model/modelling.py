@@ -1,5 +1,6 @@
 """Sorts a problem's laws into observations and priors, and gathers what the model takes for granted."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from symbayes.errors import SymbayesError
@@ -14,7 +15,7 @@ from symbayes.model.questions import holds_unknowns
 from symbayes.model.unknowns import asked_about, unknowns_of, variables_of
 from symbayes.syntax.printing import plain
 from symbayes.syntax.relations import closed, nonnegativity
-from symbayes.syntax.tree import Call, Group, Name, Pow, call, relation
+from symbayes.syntax.tree import ZERO, Call, Group, Mul, Name, Node, Pow, Rel, call, multiply, relation
 from symbayes.syntax.walk import has_operator, mentions, names, substitute, walk
 
 
@@ -42,7 +43,11 @@ def model_of(contents: Contents) -> Model:
     assumed += map(contents.expanded, ranges)
     labels = labels_in(observations, assumed)
     implied = [
-        *(fact for law in observations for fact in ranges_by_case(law, labels, names(*unknowns))),
+        *(
+            _without_positive_factors(fact, priors, names(*unknowns))
+            for law in observations
+            for fact in ranges_by_case(law, labels, names(*unknowns))
+        ),
         *(fact for law in priors for fact in law.ranges),
         *(fact for law in observations for fact in weight_ranges(law, names(*unknowns))),
         *(fact for likelihood in likelihoods for fact in nonnegativity(likelihood)),
@@ -77,6 +82,17 @@ def model_of(contents: Contents) -> Model:
     return replace(
         model, implied=(*model.implied, *(fact for law in seen for fact in possible_rows(model.cases(law), law.weight)))
     )
+
+
+def _without_positive_factors(fact: Node, priors: Sequence[Law], unknowns: Sequence[str]) -> Node:
+    """Where its prior keeps u above 0, `c*u >= 0` asks c >= 0 of the constant, and does not cut the prior down."""
+    match fact:
+        case Rel((Mul(factors), bound), (">" | ">=" as op,)) if bound == ZERO:
+            supports = {closed(each) for law in priors if not law.discrete for each in law.support}
+            rest = [each for each in factors if relation(each, ">=", 0) not in supports]
+            if any(isinstance(each, Name) for each in rest) and not mentions(multiply(rest), unknowns):
+                return relation(multiply(rest), op, 0)
+    return fact
 
 
 def _refuse_misplaced_clauses(model: Model, contents: Contents) -> None:
