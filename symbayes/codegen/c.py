@@ -15,10 +15,11 @@ from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import ONE, TWO, Indexed, IndexRange, Name, Node, Reduction
 from symbayes.syntax.walk import literal
 
-KEYWORDS = """auto break case char const continue default do double else enum extern float for goto if inline int long
-register restrict return short signed sizeof static struct switch typedef union unsigned void volatile while
+_KEYWORDS = """auto break case char const continue default do double else enum extern float for goto if inline int
+long register restrict return short signed sizeof static struct switch typedef union unsigned void volatile while
 asm bool true false typeof class new delete this linux unix size_t errno math_errhandling
-NULL NAN INFINITY HUGE_VAL HUGE_VALF HUGE_VALL MAXFLOAT M_E M_PI M_PI_2 M_PI_4 M_LN2 M_LN10 M_SQRT2 ptrdiff_t""".split()
+NULL NAN INFINITY HUGE_VAL HUGE_VALF HUGE_VALL MAXFLOAT M_E M_PI M_PI_2 M_PI_4 M_LN2 M_LN10 M_SQRT2 ptrdiff_t"""
+KEYWORDS = _KEYWORDS.split()
 _LIBM = (*AS_IN_LIBM, "atan", "erf", "lgamma")
 
 _TAKEN = (

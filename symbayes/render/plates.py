@@ -1,5 +1,6 @@
 """A plate model as a teacher would set it."""
 
+import math
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from itertools import islice
@@ -53,4 +54,6 @@ def _shown(given: Any) -> Node:
         return Group("()", (*map(_shown, given[:_MOST_ROWS]), Name("...")))
     if isinstance(given, tuple | list):
         return Group("()", (*map(_shown, given[:_MOST_VALUES]), *[Name("...")] * (len(given) > _MOST_VALUES)))
+    if isinstance(given, float) and math.isfinite(given):
+        given = Fraction(str(given))  # as the sheet has it
     return decimal(given, 15) if isinstance(given, Fraction | float | int) else Text(str(given))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from symbayes.errors import SymbayesError
 from symbayes.sheets.data import column_of, places_of, refuse_formulas, refuse_stray_rows, refuse_total
@@ -40,7 +41,7 @@ def read_labelled(
         try:
             if is_empty(cell) or text_of(cell).strip() in _MISSING:
                 raise ValueError("is a missing value. Fill it in, or delete the row")
-            return text_of(cell).strip() if is_text else float(notation.number(cell))
+            return normalize("NFC", text_of(cell).strip()) if is_text else float(notation.number(cell))
         except (ValueError, OverflowError) as cause:
             raise SymbayesError(f'{path}, row {row}, column {name}: "{shortened(text_of(cell))}" {cause}.') from None
 
@@ -55,6 +56,21 @@ def read_labelled(
         values = [value(name, row, cell, is_text) for row, cell in zip(rows, cells[name], strict=False)]
         if values and name not in labels:
             refuse_total(path, name, values, rows, cells[name][-1])
+        if is_text:
+            _refuse_lookalikes(path, name, dict(zip(values[::-1], rows[: len(values)][::-1], strict=True)))
         return values
 
     return {name: converted(name) for name in places}
+
+
+def _refuse_lookalikes(path: Path, name: str, rows: dict[str, int]) -> None:
+    """Oak beside oak would split a group with no warning. Short codes, such as Aa and aa, may differ in case alone."""
+    seen: dict[str, str] = {}
+    for label in sorted(rows, key=rows.__getitem__):
+        bare = " ".join("".join(each for each in normalize("NFKC", label) if each.isprintable()).split()).rstrip(".")
+        is_word = len(bare) > 2 and bare in (bare.upper(), bare.title(), bare.capitalize())
+        if (first := seen.setdefault(bare.lower() if is_word else bare, label)) != label:
+            raise SymbayesError(
+                f"{path}, row {rows[label]}, column {name}: {shortened(label)!r} is almost {shortened(first)!r} of row "
+                f"{rows[first]}. Spell them the same, or more clearly apart."
+            )

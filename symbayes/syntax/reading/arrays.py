@@ -70,7 +70,8 @@ class ArrayResolver(Resolver):
             yield from (axis.index for axis in self.scope.axes.get(self.declared(part.id), ()))
         elif isinstance(part, Subscript | Indexed) and self.declared(part.base) in self.scope.axes:
             loose = replace(self, scope=replace(self.scope, closed=False))
-            yield from names(loose.subscript(self.declared(part.base), part.index))
+            found = names(loose.subscript(self.declared(part.base), part.index))
+            yield from (each for each in found if each not in self.scope.axes)
         elif not isinstance(part, Gather):
             yield from (each for child in part.children() for each in self._letters(child))
         elif part.index:
