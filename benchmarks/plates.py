@@ -76,7 +76,10 @@ def measurements() -> Iterator[Row]:
     symbayes.derive(GAUSSIAN)
     for size in ("3", "1000", "K"):
         text = GAUSSIAN.replace("1..K", f"1..{size}")
-        yield Row(f"derive Gaussian naive Bayes for k in 1..{size}", cold(partial(symbayes.derive, text), 5, time.process_time))
+        yield Row(
+            f"derive Gaussian naive Bayes for k in 1..{size}",
+            cold(partial(symbayes.derive, text), 5, time.process_time),
+        )
     with threadpool_limits(1):  # idle threads would count against the peer
         yield from naive_bayes()
         yield from map(mixture, (100_000, 1_000_000))

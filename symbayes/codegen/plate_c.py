@@ -13,7 +13,8 @@ from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import Add, Indexed, IndexRange, Mul, Name, Neg, Node, Num
 
 _ABOUT = """Arrays are row by row, and labels are the whole numbers that the model gives them.
-Every pointer of `out` must have room for its values, the working arrays too. Each group takes its own pass over the data.
+Every pointer of `out` must have room for its values, the working arrays too.
+Each group takes its own pass over the data.
 
 estimate returns 0, or sets every result to NaN and returns the number of what failed:"""
 
@@ -76,6 +77,9 @@ class _File:
         return high if plain(axis.low) == "1" else f"({high} - {self.whole(axis.low)} + 1)"
 
     def stored(self, formula: Node) -> str:
+        match formula:
+            case Add((Indexed() as datum, Neg(Indexed() as origin))):
+                return f"({self.stored(datum)} - {self.stored(origin)})"
         name = formula.base if isinstance(formula, Indexed) else plain(formula) if isinstance(formula, Name) else ""
         if name in self.job.fixed:
             return f"({self.job.fixed[name]!r})"

@@ -11,7 +11,7 @@ from symbayes.numeric.plate_columns import Layout
 from symbayes.numeric.refusals import Inexpressible
 from symbayes.numeric.subexpressions import Namer, Spelling, identifier
 from symbayes.syntax.printing import plain
-from symbayes.syntax.tree import Indexed, IndexRange, Name, Node
+from symbayes.syntax.tree import Add, Indexed, IndexRange, Name, Neg, Node
 from symbayes.syntax.walk import literal
 
 _MOST_LISTED = 500  # values of one range; SQLite takes no longer a union
@@ -150,7 +150,8 @@ class _Stages:
         if name not in self.arrays:
             axes, rows = self.model.axes.get(name, ()), f"{self.quote(self.rows)} AS r"
             cell = f"CAST(r.{self.quote(name)} AS DOUBLE)"
-            value = f"CASE WHEN MIN({cell}) = MAX({cell}){' AND COUNT(*) = 1' * bool(axes and not self.down)} THEN MIN({cell}) END"
+            once = " AND COUNT(*) = 1" * bool(axes and not self.down)
+            value = f"CASE WHEN MIN({cell}) = MAX({cell}){once} THEN MIN({cell}) END"
             if name in self.model.sizes:
                 is_down = self.down and self.down[1] == Name(name)
                 spans = (*(a for each in self.model.axes.values() for a in each), *self.model.labels.values())
@@ -326,6 +327,9 @@ class _Select:
 
     def number(self, formula: Node) -> str:
         """A row with NULL would be left out of its sample, so a value that has failed is made one that fails again."""
+        match formula:
+            case Add((datum, Neg(origin))):
+                return f"({self.number(datum)} - {self.number(origin)})"
         text = self.value(formula)
         return f"COALESCE({text}, {self.stages.formulas.infinity})" if text.startswith("a") else text
 

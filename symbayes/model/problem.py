@@ -108,6 +108,8 @@ class Problem:
     symbols: SymbolTable
     contents: Contents = field(repr=False, compare=False)  # from which another goal's view can be resolved
     views: Mapping[Goal, Problem] = field(default_factory=dict, repr=False, compare=False)
+    # Samples that were computed from group means, each with the sample to whose size its rounding is in proportion.
+    rounded: Mapping[str, str] = field(default_factory=dict)
     summaries: Mapping[Node, Fraction] = field(default_factory=dict)  # statistics that are given in place of a sample
     plates: PlateModel | None = None  # with which `laws`, `facts`, `model` and `symbols` are empty
     matrices: MatrixModel | None = None  # likewise

@@ -1,19 +1,19 @@
 """EM as Python source, which `iterate` and `evaluate` run and the NumPy export prints."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
 
-from symbayes.derivation.stages import Iteration
+from symbayes.derivation.stages import Iteration, Ordinary
 from symbayes.errors import NoEstimate, SymbayesError
 from symbayes.numeric.embedded import checks, groups, iterating, periodic, search
 from symbayes.numeric.numpy_code import NumpyCode, executed
 from symbayes.numeric.plan import Plan
 from symbayes.numeric.planning import plan_of
 from symbayes.numeric.plate_code import PlateCode, arguments_of
-from symbayes.numeric.plates import gathered
+from symbayes.numeric.plates import as_function, gathered
 from symbayes.numeric.tasks import task_of
 
 _ITERATE = "Yields the estimates after each iteration. `start` has their first values, in the same order."
@@ -25,14 +25,18 @@ class IterationCode:
 
     def __init__(self, iteration: Iteration) -> None:
         recipes = {"shapes": iteration.shapes, "e_step": iteration.e_step, "m_step": iteration.m_step}
-        codes = {name: PlateCode(iteration.problem, recipe) for name, recipe in recipes.items()}
-        self.name, inner = codes["e_step"].name, {*iteration.current, *iteration.kinds}
-        wanted = dict.fromkeys(name for code in codes.values() for name in code.required)
+        problem, inner = iteration.problem, {*iteration.current, *iteration.kinds}
+        wanted = dict.fromkeys(name for each in recipes.values() for name in PlateCode(problem, each).required)
         self.required = [name for name in wanted if name not in inner]
+        # Each step reads all the data, so that the three agree on the sizes and the labels.
+        codes = {name: PlateCode(problem, each, self.required, iteration.kinds) for name, each in recipes.items()}
+        self.name, self.maxima = codes["e_step"].name, codes["m_step"].functions
         made = {name for code in codes.values() for name in code.made}
         self.optional = [name for name in codes["m_step"].optional if name not in (*inner, *wanted, *made)]
         self.plans: list[Plan] = []
-        steps = [code.definition(f"_{name}", "Any", "_tuple") for name, code in codes.items()]
+        steps = [
+            code.definition(f"_{name}", "Any", "_tuple", labelled=name == "m_step") for name, code in codes.items()
+        ]
         for code in codes.values():
             for name, ordinary in code.functions.items():
                 task = task_of(*ordinary)
@@ -96,7 +100,19 @@ def _prepared(iteration: Iteration, data: Any) -> tuple[dict[str, Any], dict[str
         name: each for part in (checks, search, periodic, groups, iterating) for name, each in vars(part).items()
     }
     module = executed("\n\n\n".join(code.parts), namespace | {"ArrayLike": Any, "Estimate": groups._tuple})
+    module |= {name: _or_again(module[name], each) for name, each in code.maxima.items()}
     return module, {code.name(name): given[name] for name in (*code.required, *code.optional) if name in given}
+
+
+def _or_again(exported: Callable[..., Any], ordinary: Ordinary) -> Callable[..., Any]:
+    """Where a formula of the M-step fails, maximising with the numbers in finds the maximum, or why there is none."""
+
+    def function(**arguments: Any) -> Any:
+        with suppress(ValueError):
+            return exported(**arguments)
+        return as_function(ordinary)(**arguments)
+
+    return function
 
 
 def _named(iteration: Iteration, values: Any) -> dict[str, Any]:
@@ -109,6 +125,6 @@ def _refusing() -> Iterator[None]:
     try:
         yield
     except groups.GroupError as error:
-        raise NoEstimate(error.status, f"{error}.") from None
+        raise NoEstimate(error.status, f"{str(error).rstrip('.')}.") from None
     except (checks.DataError, checks.ConditionError, checks.RoundingError) as error:
         raise SymbayesError(f"EM cannot go on: {error}.") from None

@@ -1,6 +1,7 @@
 """The Python function that runs the stages of a plate model. `evaluate` runs it, and the NumPy export prints it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from symbayes.derivation.stages import Ordinary, Recipe, Rows, Stage
@@ -18,7 +19,7 @@ from symbayes.syntax.walk import has_numeric_part, mentions, names
 _OWN = (
     "cache",
     "count",
-    "reduce",
+    "prod",
     "suppress",
     "product",
     "len",
@@ -36,6 +37,7 @@ def arguments_of(ordinary: Ordinary) -> dict[str, str]:
     """The names that an ordinary problem's results need, each with its spelling as a keyword."""
     problem, goal, solution = ordinary
     needs = (*task_of(problem, goal, solution).needs(problem), *(problem.model.observed if problem.model else ()))
+    needs += tuple(by for name, by in problem.rounded.items() if name in needs)
     samples = [name for name in needs if name in problem.scope.samples]
     sizes = names(*(problem.scope.samples[name] for name in samples))
     spelling = Spelling(RESERVED, wanted := [name for name in dict.fromkeys(needs) if name not in sizes])
@@ -43,10 +45,16 @@ def arguments_of(ordinary: Ordinary) -> dict[str, str]:
 
 
 class PlateCode:
-    """`functions` are the ordinary problems that it calls, by name. Each takes keywords and returns a tuple."""
+    """`functions` are the ordinary problems that it calls, by name. Each takes keywords and returns a tuple.
 
-    def __init__(self, problem: Problem, recipe: Recipe) -> None:
+    It reads the data `also`, whether or not a stage needs them. The arrays that are `unlabelled` never have text.
+    """
+
+    def __init__(
+        self, problem: Problem, recipe: Recipe, also: Sequence[str] = (), unlabelled: Container[str] = ()
+    ) -> None:
         assert problem.plates is not None
+        self.also, self.unlabelled = also, unlabelled
         self.problem, self.model, self.recipe = problem, problem.plates, recipe
         self.stages = _needed(recipe)
         self.made = {name: stage.axes for stage in self.stages for name in stage.outputs}
@@ -57,7 +65,7 @@ class PlateCode:
     def required(self) -> list[str]:
         """The data that the stages read. Sizes come from those, where they can."""
         read = (name for stage in self.stages for name in _read(stage))
-        return [name for name in dict.fromkeys(read) if name not in (*self.made, *self.model.sizes)]
+        return [name for name in dict.fromkeys((*read, *self.also)) if name not in (*self.made, *self.model.sizes)]
 
     @cached_property
     def sizes(self) -> list[str]:
@@ -72,7 +80,13 @@ class PlateCode:
         return [name for name in self.problem.order if name not in (*self.required, *unknown)]
 
     def definition(
-        self, function: str, returns: str, wrapper: str, docstring: str = "", fixed: Mapping[str, float] | None = None
+        self,
+        function: str,
+        returns: str,
+        wrapper: str,
+        docstring: str = "",
+        fixed: Mapping[str, float] | None = None,
+        labelled: bool = True,
     ) -> str:
         fixed = fixed or {}
         arguments = [f"{self.name(name)}: Any" for name in self.required if name not in fixed]
@@ -81,7 +95,8 @@ class PlateCode:
         lines += [*(f"{self.name(name)}: Any = {number!r}" for name, number in fixed.items()), *self._reading()]
         for place, stage in enumerate(self.stages, 1):
             lines += ["", *self._stage(stage, f"_{function}_{place}")]
-        lines += ["", f"return {wrapper}({', '.join(map(self._result, self.recipe.arrays.values()))})"]
+        results = (self._result(each, labelled) for each in self.recipe.arrays.values())
+        lines += ["", f"return {wrapper}({', '.join(results)})"]
         return "\n".join(
             (f"def {function}({', '.join(['*'] * bool(arguments) + arguments)}) -> {returns}:", *_indented(lines))
         )
@@ -116,7 +131,8 @@ class PlateCode:
             if not is_number and (law is None or law.written.name == "Categorical") and not self.model.is_network:
                 found.setdefault((span.low, span.high), []).append(name)
         numbered = {(span.low, span.high) for span in self.labels.values()}
-        for axis in (axis for each in self.made.values() for axis in each):  # a mapping's keys may label its groups
+        arrays = (*self.made.values(), *(self.model.axes.get(name, ()) for name in self.also))
+        for axis in (axis for each in arrays for axis in each):  # a mapping's keys may label its groups
             if (axis.low, axis.high) not in numbered and self._along(axis.low, axis.high) and self._is_group(axis):
                 found.setdefault((axis.low, axis.high), [])
         return found
@@ -124,7 +140,7 @@ class PlateCode:
     def _along(self, low: Node, high: Node) -> list[str]:
         """The data whose first index has this range."""
         firsts = ((name, self.model.axes[name][0]) for name in self.required if name in self.model.axes)
-        return [name for name, axis in firsts if (axis.low, axis.high) == (low, high)]
+        return [name for name, axis in firsts if (axis.low, axis.high) == (low, high) and name not in self.unlabelled]
 
     def _is_group(self, axis: IndexRange) -> bool:
         return Layout(self.problem, self.required).is_grouping(axis)
@@ -158,7 +174,9 @@ class PlateCode:
             is_ragged = any(isinstance(axis.high, Indexed) for axis in axes[each])
             if is_ragged and (len(axes[each]) != 2 or not isinstance(axes[each][1].high, Indexed)):
                 raise NoValue(f"symbayes takes rows of unequal length only in a table of two indices, unlike {each}.")
-            options = f", {words}" * ("_words" in words) + ", is_ragged=True" * is_ragged
+            options = (
+                f", {words}" * ("_words" in words and each not in self.unlabelled) + ", is_ragged=True" * is_ragged
+            )
             yield f'{name(each)} = _array("{each}", {name(each)}, {lows}{options})'
         ends: dict[Node, list[tuple[str, str]]] = {}
         for each, place, axis in ((own, *pair) for own in arrays for pair in enumerate(axes[own])):
@@ -170,11 +188,7 @@ class PlateCode:
             yield from self._size(size, _dict(ends.get(size, ())))
         for low, high in (ends for ends, labels in self._codings.items() if labels):
             words = self._words(IndexRange("", low, high))
-            last = f'{{"the labels": {self.code(low)} + len({words}) - 1}}'
-            yield from (
-                f"if {words}:",
-                f'    _extent("the last of {plain(low)}..{plain(high)}", {self.code(high)}, {last})',
-            )
+            yield f"_require_words({words}, {self.code(low)}, {self.code(high)})"
         for each, span in self.labels.items():
             yield f"_require_labels({name(each)}, {self._range(span)})"
 
@@ -196,6 +210,12 @@ class PlateCode:
 
     def _stage(self, stage: Stage, function: str) -> Iterator[str]:
         letters, ranges = [self.name(axis.index) for axis in stage.axes], [f"({self._range(a)})" for a in stage.axes]
+        if source := self._copied(stage):
+            runs = {a.index: f"_run({self._range(a)}, {k}, {len(letters)})" for k, a in enumerate(stage.axes)}
+            view = f"{self.name(source.base)}[{', '.join(runs[plain(at)] for at in source.indices)}]"
+            lows, (own,) = _tuple(self.code(axis.low) for axis in stage.axes), stage.outputs
+            yield f'{self.name(own)} = _Array("{own}", np.asarray({view}, float), {lows})'
+            return
         for each in stage.outputs:
             yield f'{self.name(each)} = _table("{each}"{"".join(f", {span}" for span in ranges)})'
         if stage.folds:
@@ -216,6 +236,9 @@ class PlateCode:
         whole = [f"def {function}_at({', '.join(f'{each}: Any' for each in letters)}) -> None:", *_indented(body)]
         if not letters:
             yield from body
+        elif not stage.rows and not _is_ragged(stage):
+            axes = ", ".join(f'("{a.index}", {self._range(a)}, {self._words(a)})' for a in stage.axes)
+            yield from (*whole, f"_everywhere({function}_at, {axes})")
         elif not stage.rows:
             yield from (*whole, *self._grid(stage.axes), f"_at_once({function}_at, {places})")
         elif across:
@@ -225,6 +248,20 @@ class PlateCode:
         else:
             yield from (f"for {_tuple(letters)} in _cells({', '.join(ranges)}):", f"    with _group({places}):")
             yield from _indented(_indented(body))
+
+    def _copied(self, stage: Stage) -> Indexed | None:
+        """The element, if the stage only copies an array for later stages, which can as well read it where it is."""
+        is_result = any(each in arrays for arrays in self.recipe.arrays.values() for each in stage.outputs)
+        if not stage.ordinary or stage.rows or is_result or len(stage.outputs) != 1 or _is_ragged(stage):
+            return None
+        result, letters = stage.ordinary.solution.results[0], [Name(axis.index) for axis in stage.axes]
+        own = (
+            stage.inputs[result.formula.id][0]
+            if isinstance(result.formula, Name) and result.formula.id in stage.inputs
+            else None
+        )
+        is_plain = not result.conditions and not stage.ordinary.problem.model
+        return own if is_plain and isinstance(own, Indexed) and Counter(own.indices) == Counter(letters) else None
 
     def _across(self, stage: Stage) -> IndexRange | None:
         """The last axis, if its groups all have the same rows, as features do, and so can be solved side by side."""
@@ -310,7 +347,8 @@ class PlateCode:
         if stage.if_empty:
             yield from (f"if not ({' or '.join(sizes)}):", f"    {called(stage.if_empty, function + '_empty')}")
         elif sizes:
-            is_free = isinstance(stage.ordinary.goal, Estimate) and stage.ordinary.goal.method == "MLE"
+            goal, model = stage.ordinary.goal, stage.ordinary.problem.model
+            is_free = isinstance(goal, Estimate) and goal.method == "MLE" and model and {*model.observed} <= {*samples}
             status, so = ("not-unique", ", so any value fits") if is_free else ("undefined", "")
             yield f"if not ({' or '.join(sizes)}):"
             yield f'    raise GroupError("{status}", "there is no observation{so}")'
@@ -319,10 +357,14 @@ class PlateCode:
             yield '    raise ConditionError("the formula needs an observation from each of the samples")'
         yield from ("else:", f"    {called(stage.ordinary, function)}") if sizes else [called(stage.ordinary, function)]
 
-    def _result(self, arrays: tuple[str, ...]) -> str:
+    def _result(self, arrays: tuple[str, ...], labelled: bool) -> str:
         values = [f"{self.name(each)}.values" for each in arrays]
         whole = f"np.stack({_tuple(values)}, axis=-1)" if values[1:] else values[0]
-        return f"_labelled({whole}, {_tuple(map(self._words, self.made[arrays[0]]))})"
+        return f"_labelled({whole}, {_tuple(map(self._words, self.made[arrays[0]] if labelled else ()))})"
+
+
+def _is_ragged(stage: Stage) -> bool:
+    return any(mentions(axis, [each.index for each in stage.axes]) for axis in stage.axes)
 
 
 def _read(stage: Stage) -> list[str]:

@@ -30,7 +30,7 @@ def evaluate(problem: Problem, recipe: Recipe, data: Any) -> dict[str, Any]:
     source = code.definition("estimate", "Any", "_tuple")
     if absent := [name for name in code.required if name not in given]:
         raise SymbayesError(f"The data have no value for {', '.join(absent)}, which the results need.")
-    functions = {name: _as_function(each) for name, each in code.functions.items()}
+    functions = {name: as_function(each) for name, each in code.functions.items()}
     function = executed(source, vars(groups) | functions)["estimate"]
     try:
         found = function(**{code.name(name): given[name] for name in (*code.required, *code.optional) if name in given})
@@ -104,7 +104,7 @@ def _as_floats(given: Any) -> Any:
     return float(given) if isinstance(given, Fraction) else given
 
 
-def _as_function(ordinary: Ordinary) -> Callable[..., tuple[Any, ...]]:
+def as_function(ordinary: Ordinary) -> Callable[..., tuple[Any, ...]]:
     """As the exported one, but where a condition fails it maximises again with the numbers in."""
     problem, goal, solution = ordinary
     task, samples = task_of(problem, goal, solution), problem.scope.samples

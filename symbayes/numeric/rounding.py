@@ -46,7 +46,7 @@ from symbayes.syntax.tree import (
     node,
     relation,
 )
-from symbayes.syntax.walk import literal, names, rewrite, substitute, walk
+from symbayes.syntax.walk import literal, mentions, names, rewrite, substitute, walk
 
 ROUNDING = Num(Fraction(4, 10**15))  # relative, of a short computation in double precision
 TINY = 1e-300  # below this a float loses digits
@@ -81,7 +81,10 @@ def tolerant(condition: Node, lower: Callable[[Node], Node], domain: InputDomain
 
 
 class Errors:
-    """Inputs count as exact. With `ties`, data that differ only by their own rounding are within the error of equal."""
+    """Inputs count as exact. With `ties`, data that differ only by their own rounding are within the error of equal.
+
+    So are those that differ by the rounding of a group's mean, which may have been added up one by one.
+    """
 
     def __init__(self, domain: InputDomain, ties: bool = False) -> None:
         self.domain, self.ties = domain, ties
@@ -164,9 +167,12 @@ class Errors:
         return bool(own) or self.is_linear(term)
 
     def error(self, root: Node) -> Node:
-        if self.domain.is_exact(root):
+        rounded = self.domain.problem.rounded if self.ties else {}
+        if self.domain.is_exact(root) and not mentions(root, rounded):
             return ZERO
         match root:
+            case Indexed(name, index) if name in rounded:
+                return (1 + size_of(self.domain.spans[name]) / 100) * self.size(Indexed(rounded[name], index))
             case Add(terms):
                 return self.of_sum(terms)
             case Mul() | Div() | Call("weighted"):

@@ -45,6 +45,7 @@ def run(problem: Problem, task: Task, values: Mapping[str, Any], finite: bool = 
         task.search,
         task.facts,
         task.strict,
+        tuple(problem.rounded.items()),
     )
     function = _compiled(_Request(meaning, given, finite, problem, task))
     try:

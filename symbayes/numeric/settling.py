@@ -13,6 +13,7 @@ from symbayes.limits import LIMITS, within
 from symbayes.model.problem import Estimate, Goal, Problem
 from symbayes.numeric.exact import MOST_EXACT, MOST_PRECISE, Exact, count
 from symbayes.numeric.refusals import ConditionFails, Inaccurate, Inexpressible, NoValue
+from symbayes.numeric.rounded_samples import RoundedSamples, vanishes
 from symbayes.numeric.rounding import TINY
 from symbayes.numeric.summaries import Summaries
 from symbayes.numeric.tasks import NO_ESTIMATE, Task, is_computable, parts_of, refuse_shifts, task_of
@@ -69,9 +70,13 @@ def settle(
             return settle(problem, goal, solution, task, values, exactly=True)
 
     failed = task.conditions
-    if count(values) <= most:
+    value_of: Callable[[Node], Number]
+    rounded = RoundedSamples(problem, values) if problem.rounded and count(values) <= most else None
+    if rounded and vanishes(problem, task.conditions, rounded.value, rounded.exact):
+        value_of = rounded.value
+    elif count(values) <= most:
         exact = Exact(problem, values)
-        value_of: Callable[[Node], Number] = exact.value
+        value_of = exact.value
         failed = tuple(condition for condition in task.conditions if exact.failure(condition))
         if computable and not failed and not task.search:
             numbers = {name: exact.value(formula) for name, formula in task.outputs.items()}
@@ -79,6 +84,8 @@ def settle(
                 return Settled(solution, numbers)
     else:
         value_of = in_floats(problem, values)
+        if problem.rounded:
+            vanishes(problem, task.conditions, value_of)
     if not isinstance(goal, Estimate) or goal.method == "moments" or (computable and not failed and not task.search):
         name = ", ".join(result.name for result in solution.results)
         why = (

@@ -38,7 +38,8 @@ CASES = {
         {"d": 2},
         [SHARES, (BY[X].sum() + 1).div(BY.size() + 2, axis=0)],
     ),
-    "h[i] ~ Bernoulli(phi); z[i, j] ~ Normal(mu[h[i], j], var=v[h[i], j]) for j in 1..2; estimate phi, mu[k, j], v[k, j]": (
+    "h[i] ~ Bernoulli(phi); z[i, j] ~ Normal(mu[h[i], j], var=v[h[i], j]) for j in 1..2; "
+    "estimate phi, mu[k, j], v[k, j]": (
         {},
         [0.5, ROWS.groupby("h")[Z].mean(), ROWS.groupby("h")[Z].var(ddof=0)],
     ),
@@ -53,6 +54,9 @@ CASES = {
     ),
     RAGGED: ({}, [BY.t.mean(), (RESIDUALS.t**2).mean()]),
 }
+LINE = "t[i] ~ Normal(a[y[i]] + b*u[i], 1); assume y[i] in 1..K; estimate a[k], b"
+LEVEL = pd.DataFrame({"y": [1, 1, 1, 2, 2, 2], "t": [1, 2, 4, 3, 5, 9], "u": [0.1, 0.1, 0.1, 0.7, 0.7, 0.7]})
+NO_ESTIMATE = {LINE: LEVEL, f"{GROUPS}; estimate mu[k], sigma^2": LEVEL.assign(t=LEVEL.u)}  # but for rounding
 
 
 def in_sql(execute, dialect, model, frame, values):
@@ -74,6 +78,8 @@ def test_sql(dialect, tmp_path):
                 assert column == pytest.approx(np.repeat(due, len(column) // len(due))), model
         if dialect == "spark":
             return
+        for model, frame in NO_ESTIMATE.items():
+            assert {row[-1] for row in in_sql(execute, dialect, model, frame, {})} == {None}
         words = pd.DataFrame({"y": ["o'k", "b", "b", None], "x1": [1, 0, 2, 1]})
         found = in_sql(execute, dialect, BERNOULLI, words, {"d": 1})
         assert found == [("b", 1, pytest.approx(2 / 3), None), ("o'k", 1, pytest.approx(1 / 3), 1)]
@@ -111,6 +117,8 @@ def test_c(tmp_path):
         assert not failure
         for array, due in zip(found, map(np.ravel, expected), strict=False):
             assert array[: len(due)] == pytest.approx(due), model
+    for model, frame in NO_ESTIMATE.items():
+        assert in_c(model, {**frame, "n": 6, "K": 2}, {}, tmp_path)[0]
     chain = "y[t] ~ Categorical(A[y[t-1], k] for k in 1..K) for t in 2..T; estimate A[j, k]"
     moves = pd.crosstab(ROWS.y[:-1].to_numpy(), ROWS.y[1:].to_numpy(), normalize="index")
     assert in_c(chain, {**data, "T": 12}, {}, tmp_path)[1][0] == pytest.approx(np.ravel(moves))

@@ -119,3 +119,55 @@ def test_the_export_runs_alone_and_gives_the_same_numbers():
     exec(symbayes.export(derived(GAUSSIAN)), module)
     assert np.allclose(module["estimate"](**data), list(derived(GAUSSIAN).evaluate(data).values()))
     assert np.allclose(next(module["iterate"](([0.5, 0.5], [0, 5], [0.01, 0.01]), **data)).p_k, [4 / 7, 3 / 7])
+
+
+UNIT = LABEL + "x[i] ~ Normal(mu[z[i]], 1); assume z hidden; "
+LINES = LABEL + "x[i] ~ Normal(a[z[i]] + b*t[i], s^2); assume z hidden; estimate p[k], a[k], b, s^2 by EM"
+
+
+@pytest.mark.parametrize(
+    ("fact", "status"), [("z[1] = 1", "unsolved"), ("z[i] <= 2", "unsolved"), ("z[i] in 1..K", "iterative")]
+)
+def test_no_fact_about_the_label_is_left_out(fact, status):
+    assert derived(f"{UNIT}assume {fact}; estimate p[k], mu[k] by EM")[0].status == status
+
+
+def test_a_component_with_no_unknown_of_its_own_may_have_no_weight():
+    assert derived(UNIT + "estimate p[k] by EM").evaluate(x=[0.1, -0.3], mu=[0, 10])["p[k]"] == pytest.approx([1, 0])
+    assert run_of("extra zeros")[0].evaluate(x=[3, 4, 2]) == pytest.approx({"w": 1, "r": 3})
+
+
+def test_known_weights_give_the_components_and_their_names():
+    found = derived(UNIT + "estimate mu[k] by EM").evaluate(x=[0, 1, 2, 20], p={"many": 0.8, "few": 0.2})
+    assert found["mu[k]"] == pytest.approx({"many": 1, "few": 20})
+
+
+@pytest.mark.parametrize(
+    ("data", "words"),
+    [
+        ({"x": [0.1, 0.1, 0.1, 0.7, 0.7, 0.7], "t": [1, 2, 3] * 2}, "no-maximum.*collapsed"),
+        ({"x": [0, 1, 3, 20, 22, 21], "t": [0.1] * 6}, "not-unique.*every b"),
+    ],
+)
+def test_an_m_step_with_no_maximum_says_why(data, words):
+    with pytest.raises(symbayes.NoEstimate, match=words):
+        derived(LINES).evaluate(data, K=2)
+
+
+def test_a_shared_slope_in_years():
+    found = derived(LINES).evaluate(x=[0, 1, 3, 20, 22, 21], t=[2021, 2022, 2023] * 2, K=2)
+    assert [found["b"], found["s^2"]] == pytest.approx([1, 4 / 9])
+
+
+def test_a_mixture_of_autoregressions():
+    laws = "z[t] ~ Categorical(p[k] for k in 1..K) for t in 2..T; x[t] ~ Normal(c[z[t]]*x[t-1], 1) for t in 2..T"
+    x = np.cumprod([10, 2, -1, 2, 2, -1, 2])
+    found = derived(f"{laws}; assume z hidden; estimate p[k], c[k] by EM").evaluate(x=x, K=2)
+    assert np.allclose(sorted(zip(*found.values(), strict=True)), [(1 / 3, -1), (2 / 3, 2)])
+
+
+def test_other_goals_and_the_problems_own_data_get_their_numbers():
+    derivation = derived(UNIT + "estimate p[k], mu[k] by EM; find sum(x[i]); data x = [0, 1, 2, 20], K = 2")
+    found = derivation.evaluate()
+    assert [*sorted(found["mu[k]"]), found["sum(x[i])"]] == pytest.approx([1, 20, 23])
+    assert derivation[0].status == "iterative" and "0.75" in str(derivation)

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache, reduce
+from functools import cache
 from itertools import count, product
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from symbayes.numeric.embedded.checks import ConditionError, DataError, _number
 
 _MOST_CELLS = 10**8  # of one table of results
+_CELLS_AT_ONCE = 40_000  # so that a formula's temporaries stay in the processor's cache
 
 
 class GroupError(ConditionError):
@@ -19,6 +21,18 @@ class GroupError(ConditionError):
     def __init__(self, status: str, words: str) -> None:
         super().__init__(words)
         self.status = status
+
+
+class _Run(np.ndarray):
+    """Consecutive indices along one axis of a grid, which pick a slice. What is computed from them has no `along`."""
+
+    along: int | None = None
+
+
+def _run(low: int, high: int, along: int = 0, depth: int = 1) -> _Run:
+    run = np.arange(low, high + 1).reshape([-1 if axis == along else 1 for axis in range(depth)]).view(_Run)
+    run.along = along if run.size else None
+    return run
 
 
 class _Array:
@@ -36,7 +50,25 @@ class _Array:
                 raise DataError(f"{self.name} has no element with the index {indices[axis]}")
         return places if self.starts is None else (self.starts[places[0]] + places[1],)
 
+    def _view(self, indices: Any) -> Any:
+        """The elements with no copy, if the indices are runs along different axes, or single numbers. Else None."""
+        indices = indices if isinstance(indices, tuple) else (indices,)
+        runs = [each for each in indices if isinstance(each, np.ndarray)]
+        axes = [getattr(each, "along", -1) for each in runs]
+        if self.starts is not None or not runs or {None, -1} & {*axes} or len({*axes}) < len(axes):
+            return None
+        cuts = []
+        for at, low, length in zip(indices, self.lows, self.values.shape, strict=True):
+            first, size = (at.item(0) - low, at.size) if isinstance(at, np.ndarray) else (int(at) - low, 0)
+            if not 0 <= first <= length - max(size, 1):
+                return None
+            cuts.append(slice(first, first + size) if size else first)
+        view = self.values[tuple(cuts)].transpose(sorted(range(len(axes)), key=axes.__getitem__))
+        return view[tuple(slice(None) if axis in axes else None for axis in range(runs[0].ndim))]
+
     def __getitem__(self, indices: Any) -> Any:
+        if (view := self._view(indices)) is not None:
+            return view
         first, *rest = self._places(indices)
         if rest and np.ndim(first) and not any(map(np.ndim, rest)):
             return self.values[(slice(None), *rest)].take(first)
@@ -47,7 +79,10 @@ class _Array:
         return self.values[(first, *rest)]
 
     def __setitem__(self, indices: Any, values: Any) -> None:
-        self.values[self._places(indices)] = values
+        if (view := self._view(indices)) is not None:
+            view[...] = values
+        else:
+            self.values[self._places(indices)] = values
 
     def end(self, axis: int) -> Any:
         """The last index. For rows of unequal length there is one for each row."""
@@ -76,7 +111,7 @@ def _array(name: str, given: Any, lows: Sequence[int], words: Sequence[Any] = ()
             else values.astype(float, casting="unsafe" if values.dtype.kind in "OU" else "safe")
         )
     except (TypeError, ValueError) as error:
-        raise DataError(_why_no_array(name, given, error)) from None
+        raise DataError(_why_no_array(name, given, error, words[0] if words else None)) from None
     if not values.size:
         raise DataError(f"{name} is empty")
     if values.ndim != len(lows) - is_ragged:
@@ -108,7 +143,7 @@ def _in_order(name: str, given: Any, words: Sequence[Any]) -> Any:
     return [_in_order(name, each, words[1:]) for each in ([given[word] for word in words[0]] if words[0] else given)]
 
 
-def _why_no_array(name: str, given: Any, error: Exception) -> str:
+def _why_no_array(name: str, given: Any, error: Exception, words: Any) -> str:
     rows = (
         [len(row) for row in given if hasattr(row, "__len__") and not isinstance(row, str)]
         if hasattr(given, "__len__")
@@ -116,9 +151,9 @@ def _why_no_array(name: str, given: Any, error: Exception) -> str:
     )
     for place, size in enumerate(rows):
         if size != rows[0]:
-            return (
-                f"row {place + 1} of {name} has {size} values, and row 1 has {rows[0]}. For unequal rows, type 1..m[k]"
-            )
+            own, first = (words[place], words[0]) if words else (place + 1, 1)
+            found = f"row {own} of {name} has {size} value{'s' * (size != 1)}, and row {first} has {rows[0]}"
+            return f"{found}. For unequal rows, type 1..m[k]"
     if rows and len(rows) < len(given):
         return f"{name} has both single numbers and lists of them"
     advice = ". Text can label a group or the outcome of a Categorical law" * ("string" in str(error))
@@ -203,6 +238,11 @@ def _shown(numbers: Any) -> str:
     return ", ".join(f"{each:.15g}" for each in np.ravel(numbers)[:20])
 
 
+def _require_words(words: Any, low: int, high: int) -> None:
+    if words and len(words) != high - low + 1:
+        raise DataError(f"the labels run over {low}..{high}, but the data have {len(words)}: {', '.join(words[:9])}")
+
+
 def _require_labels(labels: _Array, low: int, high: int) -> None:
     values = labels.values
     if values.min() < low or values.max() > high or (values.dtype.kind == "f" and (values != np.floor(values)).any()):
@@ -212,16 +252,21 @@ def _require_labels(labels: _Array, low: int, high: int) -> None:
 
 
 def _table(name: str, *ranges: tuple[int, int]) -> _Array:
-    shape = [max(high - low + 1, 0) for low, high in ranges]
-    if np.prod(shape, dtype=float) > _MOST_CELLS:
+    """NumPy is quick along the axis that lies together in memory, so that is the longest."""
+    shape = [max(int(high - low + 1), 0) for low, high in ranges]
+    if prod(shape) > _MOST_CELLS:
         raise DataError(f"{name} would have more than {_MOST_CELLS:,} elements")
-    return _Array(name, np.zeros(shape), [low for low, _ in ranges])
+    return _Array(name, np.zeros(sorted(shape)).transpose(_ranks(shape)), [low for low, _ in ranges])
+
+
+def _ranks(sizes: Sequence[int]) -> list[int]:
+    return [sum((other, j) < (size, k) for j, other in enumerate(sizes)) for k, size in enumerate(sizes)]
 
 
 def _extended(indices: tuple[Any, ...], low: Any, high: Any) -> tuple[Any, ...]:
     """All the rows of nested ranges: each row so far, once for each value of one more index."""
     if not indices:
-        return (np.arange(low, high + 1),)
+        return (_run(low, high),)
     sizes = np.broadcast_to(np.maximum(high - low + 1, 0), len(indices[0])).astype(np.intp)
     inner = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes - low, sizes).astype(np.intp)
     return (*(np.repeat(each, sizes) for each in indices), inner)
@@ -282,15 +327,33 @@ def _at_once(stage: Callable[..., None], *indices: tuple[str, Any, int, Any], fe
     return None
 
 
+def _everywhere(stage: Callable[..., None], *axes: tuple[str, int, int, Any]) -> None:
+    """Runs a stage on a whole grid, in blocks along its longest axis. Each axis has its letter, ends and words."""
+    sizes = [max(int(high - low + 1), 0) for _, low, high, _ in axes]
+    ranks, longest = _ranks(sizes), max(sizes)
+    step = max(_CELLS_AT_ONCE * longest // (prod(sizes) or 1), 1)
+    for start in range(0, longest if all(sizes) else 0, step):
+        ends = (
+            (low + start, min(low + start + step - 1, high)) if rank == len(axes) - 1 else (low, high)
+            for (_, low, high, _), rank in zip(axes, ranks, strict=True)
+        )
+        runs = [_run(*each, rank, len(axes)) for each, rank in zip(ends, ranks, strict=True)]
+        try:
+            stage(*runs)
+            continue
+        except ValueError:
+            cells = zip(axes, np.broadcast_arrays(*runs), strict=True)
+        _at_once(stage, *((letter, at.ravel(), low, words) for (letter, low, _, words), at in cells))
+
+
 def _upright(rows: tuple[Any, ...], across: Any) -> tuple[Any, ...]:
     """As columns, if the index `across` has several values."""
     return tuple(each[:, None] for each in rows) if np.ndim(across) else rows
 
 
 def _folded(operation: Any, table: Any, kept: int) -> Any:
-    """Over all but its first axes. NumPy is slow along a short last axis, so that one is taken slice by slice."""
-    rows = table.reshape(*table.shape[:kept], -1)
-    return reduce(operation, np.moveaxis(rows, -1, 0)) if 0 < rows.shape[-1] < 16 else operation.reduce(rows, axis=-1)
+    """Over all but its first axes."""
+    return operation.reduce(table, axis=tuple(range(kept, table.ndim)))
 
 
 def _tuple(*results: Any) -> tuple[Any, ...]:

@@ -10,7 +10,6 @@ from symbayes.numeric.embedded.checks import DataError
 from symbayes.numeric.embedded.groups import GroupError
 
 _STARTS, _TRIAL, _MOST_ITERATIONS = 12, 20, 20_000
-_EMPTY = 1e-8  # of one observation, in a whole component
 
 
 def _climb(e_step: Callable[..., Any], m_step: Callable[..., Any], kinds: Sequence[str], values: Any) -> Iterator[Any]:
@@ -24,17 +23,16 @@ def _climb(e_step: Callable[..., Any], m_step: Callable[..., Any], kinds: Sequen
 
 
 def _maximised(m_step: Callable[..., Any], kinds: Sequence[str], quantities: Sequence[Any]) -> Any:
-    for kind, each in zip(kinds, quantities, strict=True):
-        if kind == "shares":
-            sizes = each.reshape(-1, each.shape[-1]).sum(axis=0)
-            if min(sizes) < _EMPTY:
-                raise GroupError("not-unique", f"component {np.argmin(sizes) + 1} of {len(sizes)} has emptied")
     try:
         return m_step(*quantities)
     except DataError:
         raise
+    except GroupError as error:
+        is_collapse = error.status == "no-maximum" and "shares" in kinds
+        words = "a component has collapsed" if is_collapse else "the M-step has no one maximum"
+        raise GroupError(error.status, f"{words}: {error}") from None
     except ValueError as error:
-        raise GroupError("no-maximum", f"a component has collapsed: {error}") from None
+        raise GroupError("undefined", f"the M-step has no value, as when a component collapses: {error}") from None
 
 
 def _drawn(random: Any, kind: str, positions: Any, blank: Any, is_ordered: bool) -> Any:
@@ -71,16 +69,20 @@ def _local_maximum(e_step: Callable[..., Any], m_step: Callable[..., Any], kinds
     raise GroupError(failures[-1].status, f"EM found no maximum from {_STARTS} starts: {failures[-1]}")
 
 
+def _unlabelled(values: Any) -> Any:
+    parts = values.values() if isinstance(values, dict) else values
+    return list(map(_unlabelled, parts)) if isinstance(values, dict | list) else values
+
+
 def _converged(run: Iterator[Any]) -> Any:
     """EM closes a fixed share of the gap each time, so the last two moves tell how far is left."""
     before, last_move = None, np.inf
     for _, values in islice(run, _MOST_ITERATIONS):
+        now = [np.asarray(_unlabelled(each)) for each in values]
         if before is not None:
-            move = max(
-                np.max(abs(new - old)) / (np.max(abs(new)) or 1) for new, old in zip(values, before, strict=True)
-            )
+            move = max(np.max(abs(new - old)) / (np.max(abs(new)) or 1) for new, old in zip(now, before, strict=True))
             if move < 1e-14 or move < 1e-9 * (1 - move / last_move):
                 return values
             last_move = move
-        before = values
+        before = now
     raise GroupError("undefined", f"it still moved after {_MOST_ITERATIONS:,} iterations, as it does towards an edge")

@@ -3,23 +3,41 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from symbayes.derivation.builder import NoAnswer, unsolved
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.stages import Ordinary, Recipe
 from symbayes.derivation.step import Step
 from symbayes.errors import SymbayesError, did_you_mean
+from symbayes.model.plates.indices import put
 from symbayes.model.plates.model import PlateLaw, PlateModel, elements_in
 from symbayes.model.problem import Estimate, Problem
 from symbayes.model.statements import Statement
+from symbayes.numeric.tasks import NO_ESTIMATE, is_computable
 from symbayes.solving.plates.arrays import Arrays, given_formulas
-from symbayes.solving.plates.group import OneGroup, elements_of, keys_of, with_meanings
+from symbayes.solving.plates.deviations import Deviations, term_by_term
+from symbayes.solving.plates.group import OneGroup, elements_of, keys_of, size_of, with_meanings
 from symbayes.solving.plates.marginals import marginalised
-from symbayes.solving.plates.results import lifted_conditions, lifted_formula, lifted_steps, opening
+from symbayes.solving.plates.results import lifted_conditions, lifted_formula, lifted_steps, of_no_rows, opening
 from symbayes.solving.plates.simplex import Simplex, is_on_simplex
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import TWO, Alias, Indexed, IndexRange, Name, Node, Pow, Reduction, call, element, equal
+from symbayes.syntax.tree import (
+    TWO,
+    ZERO,
+    Alias,
+    Indexed,
+    IndexRange,
+    Name,
+    Node,
+    Pow,
+    Reduction,
+    call,
+    element,
+    equal,
+    relation,
+)
 from symbayes.syntax.walk import mentions, names, substitute, without_aliases
 
 _KINDS = {"MLE": "Maximum likelihood estimate", "MAP": "Maximum a posteriori estimate"}
@@ -38,10 +56,11 @@ class Profile:
             raise unsolved("With several indices, symbayes estimates from laws, by MLE or MAP.")
         self.unknowns = unknowns_of(problem)
         self.meanings: dict[Node, Node] = {}  # of the estimates so far, and of the statistics that they are made of
-        self.waiting: list[tuple[OneGroup, list[Node], Ordinary]] = []  # estimates that hold other unknowns
+        self.waiting: list[tuple[OneGroup, list[Node], Ordinary, Ordinary | None]] = []  # that hold other unknowns
         self.conditions: list[Node] = []
         self.steps: list[Step] = []
         self.failures: dict[str, Result] = {}  # of the unknowns that have no formula
+        self.deviations = Deviations(problem, self.unknowns, self.meanings)
         laws = list(self.model.laws)
         if self.model.hidden:
             laws, self.steps = marginalised(problem, self.unknowns, self.arrays, self.meanings)
@@ -51,7 +70,8 @@ class Profile:
         left = sorted(self.unknowns, key=lambda name: -len(self.model.axes.get(name, ())))
         for name in [each for each in left if is_on_simplex(self.problem, each)]:
             simplex = Simplex(self.problem, name, self._axes(name), self.unknowns)
-            formula, conditions, steps = simplex.maximised(self.goal.method == "MAP", self.arrays)
+            asked = partial(self._of_those_asked, members=[simplex.member])
+            formula, conditions, steps = simplex.maximised(self.goal.method == "MAP", self.arrays, asked)
             self.meanings[simplex.member] = Alias(call("hat", simplex.member), formula)
             self.conditions += conditions
             self.steps += steps
@@ -60,8 +80,8 @@ class Profile:
             level = level_of(self.laws, left, self.model)
             left = [name for name in left if name not in level]
             self._maximise(level, left)
-        for group, coordinates, ordinary in reversed(self.waiting):
-            self._compute(group, coordinates, ordinary, None)
+        for each in reversed(self.waiting):
+            self._compute(*each)
         goal, arrays = self.goal, dict[str, tuple[str, ...]]()
         results = tuple(self._result(name, target) for name, target in zip(goal.names, goal.targets, strict=True))
         for name, target in zip(goal.names, goal.targets, strict=True):
@@ -110,9 +130,12 @@ class Profile:
         has_prior = any(law.name in level for law in laws)
         goal = Statement("estimate", 0, tuple(map(group.lowered, coordinates)), typed="MAP" if has_prior else "MLE")
         ordinary, if_empty = group.solved(goal), None
-        if has_prior and any(rows.labels for rows in group.spans):
+        sizes = [size_of(rows, group.letters, group.taken) for rows in group.spans if rows.labels]
+        has_single = any(each.kind == "law" and not each.span for each in group.statements)  # a prior or a datum
+        if sizes and has_single:
             with suppress(NoAnswer):
-                if_empty = group.solved(goal, is_empty=True)
+                alone = group.solved(goal, is_empty=True)
+                if_empty = alone if has_prior or all(map(is_computable, alone.solution.results)) else None
         solution = ordinary.solution
         self.steps += opening(
             group,
@@ -123,16 +146,24 @@ class Profile:
         shared = [name for name, (own, _) in group.inputs.items() if names(own)[0] in coarser]
         if any(mentions(each, shared) for each in solution.results[0].conditions):
             raise unsolved("Whether {} has a maximum depends on other unknowns.", coordinates[0])
-        self.conditions += lifted_conditions(group, ordinary, if_empty)
+        conditions = lifted_conditions(group, ordinary, if_empty)
+        if len(sizes) == len(group.spans) == 1 and not has_single:
+            filled = relation(sizes[0], ">", 0)
+            if needed := self._of_those_asked(filled, list(members.values())):
+                conditions = [*needed, *(each for each in conditions if each != filled)]
+                if_empty = given_formulas(group, [ZERO] * len(level))  # which nothing reads
+        self.conditions += conditions
+        found = {}  # kept apart for now, since a formula has the level's other estimates under their hats already
         for coordinate, result in zip(coordinates, solution.results, strict=True):
             if result.status == Status.CLOSED_FORM and result.formula:
                 hat = Alias(call("hat", coordinate), lifted_formula(group, result.formula))
-                self.meanings[_base(coordinate)] = call("sqrt", hat) if isinstance(coordinate, Pow) else hat
+                found[_base(coordinate)] = call("sqrt", hat) if isinstance(coordinate, Pow) else hat
             else:
                 statement = result.statement and group.lifted(result.statement)
                 self.failures[names(coordinate)[0]] = replace(
-                    result, reason=group.spoken(result.reason), statement=statement
+                    result, subject=call("hat", coordinate), reason=group.spoken(result.reason), statement=statement
                 )
+        self.meanings |= found
         formulas = [each.formula for each in solution.results if each.formula]
         is_tied = any(
             mentions(each, shared) for each in (*formulas, *([solution.search.objective] if solution.search else ()))
@@ -149,7 +180,21 @@ class Profile:
         elif len(formulas) < len(level) or solution.search:
             raise unsolved("{} has no closed form in the unknowns that the groups share.", coordinates[0])
         else:
-            self._put_in(group, coordinates, ordinary, shared)
+            holds = not any(relation(size, ">", 0) in conditions for size in sizes)
+            self._put_in(group, coordinates, ordinary, if_empty if holds else None, shared)
+
+    def _of_those_asked(self, filled: Node, members: Sequence[Node]) -> list[Node]:
+        """That a group is `filled`, for each that the goal names by number. Nothing if it asks for them all."""
+        needed = {}
+        for member in members:
+            for each in (e for e in elements_in(*self.goal.targets) if e.base == names(member)[0]):
+                places = dict(zip(names(*keys_of(member)), each.indices, strict=True))
+                if self.model.free_ranges(there := put(filled, places)):
+                    return []
+                needed[there] = each
+        for there, each in needed.items():
+            self.arrays.require([there], (), "not-unique", f"nothing was observed for {plain(each)}, so any value fits")
+        return list(needed)
 
     def _compute(self, group: OneGroup, coordinates: list[Node], ordinary: Ordinary, if_empty: Ordinary | None) -> None:
         """Each unknown's array has its own order of axes, which may not be the group's."""
@@ -158,7 +203,7 @@ class Profile:
             self._array(each) + " by group" * (not aligned)
             for each, aligned in zip(coordinates, are_aligned, strict=True)
         ]
-        self.arrays.stages.append(group.stage(outputs, ordinary, if_empty))
+        self.arrays.stages.append(self.deviations.stage(group, outputs, ordinary, if_empty))
         for coordinate, output, aligned in zip(coordinates, outputs, are_aligned, strict=True):
             own, axes = element(output, *group.letters), self.model.free_ranges(coordinate)
             if not aligned:
@@ -166,9 +211,12 @@ class Profile:
             if isinstance(coordinate, Pow):
                 self.arrays.fill(names(coordinate)[0], call("sqrt", own), axes)
 
-    def _put_in(self, group: OneGroup, coordinates: list[Node], ordinary: Ordinary, shared: list[str]) -> None:
+    def _put_in(
+        self, group: OneGroup, coordinates: list[Node], ordinary: Ordinary, if_empty: Ordinary | None, shared: list[str]
+    ) -> None:
         """Estimates that hold shared unknowns go into the laws, with an array for each statistic in them."""
         statistics: dict[Node, str] = {}
+        is_read = if_empty is not None and isinstance(if_empty.goal, Estimate)
 
         def split(part: Node) -> Node:
             if not mentions(part, shared):
@@ -189,11 +237,16 @@ class Profile:
         values = {}
         for coordinate, result in zip(coordinates, ordinary.solution.results, strict=True):
             assert result.formula is not None
-            found = split(without_aliases(result.formula))
+            found = split(term_by_term(without_aliases(result.formula), shared))
             values[_base(coordinate)] = call("sqrt", found) if isinstance(coordinate, Pow) else found
-        self.arrays.stages.append(group.stage(list(statistics.values()), given_formulas(group, list(statistics))))
-        self.laws = [law.map(lambda formula: with_meanings(formula, values)) for law in self.laws]
-        self.waiting.append((group, coordinates, ordinary))
+        arrays = list(statistics.values())
+        blanks = if_empty and given_formulas(
+            group, [of_no_rows(group, each) if is_read else ZERO for each in statistics]
+        )
+        self.arrays.stages.append(self.deviations.stage(group, arrays, given_formulas(group, list(statistics)), blanks))
+        laws = [law.map(lambda formula: with_meanings(formula, values)) for law in self.laws]
+        self.laws = [self.deviations.restated(law, arrays) if {*law.arguments} & {*arrays} else law for law in laws]
+        self.waiting.append((group, coordinates, ordinary, if_empty))
 
     def _result(self, name: str, target: Node) -> Result:
         subject, target, conditions = (
@@ -204,10 +257,17 @@ class Profile:
         is_own = any(_is_renamed(target, self._coordinate(each)) for each in self.unknowns)
         if self.goal.method == "MAP" and not is_own and any(map(self.model.law_of, names(target))):
             raise SymbayesError(f"A MAP is not invariant, so it gives no estimate of {plain(target)}. Add by MLE.")
+        formula = self._in_data(target)
+        for failure in (self.failures[each] for each in names(without_aliases(formula)) if each in self.failures):
+            if failure.status == Status.NOT_UNIQUE and not is_own:
+                reason = say("{} is not unique, and symbayes cannot tell whether {} is.", failure.subject, subject)
+                return Result(name, Status.UNSOLVED, subject, reason=reason)
+            if failure.status in NO_ESTIMATE and not mentions(target, self.failures):
+                reason = say("It follows from {}. {}", failure.subject, failure.reason)
+                return Result(name, failure.status, subject, None, conditions, reason)
         for failure in (self.failures[each] for each in names(target) if each in self.failures):
             statement = failure.statement if target in map(self._coordinate, self.unknowns) else None
             return Result(name, failure.status, subject, None, conditions, failure.reason, statement)
-        formula = self._in_data(target)
         if mentions(formula, self.failures):
             shown = substitute(
                 getattr(formula, "meaning", formula), {Name(n): call("hat", Name(n)) for n in self.failures}

@@ -7,7 +7,7 @@ from typing import Any
 
 from symbayes.derivation.builder import NoAnswer
 from symbayes.derivation.result import Result, Solution, Status
-from symbayes.derivation.stages import Recipe
+from symbayes.derivation.stages import Iteration, Recipe
 from symbayes.errors import NoEstimate, SymbayesError
 from symbayes.model.plates.model import PlateModel
 from symbayes.model.problem import Estimate, Find, Problem
@@ -28,17 +28,31 @@ _MOST_SHOWN = 400  # elements of one result in a document
 
 def evaluate(solved: Solved, data: Any) -> dict[str, Any]:
     found: dict[str, Any] = {}
-    if runs := [each.iteration for each in solved.solutions if each.iteration]:
-        return iteration.evaluate(runs[0], data)
-    for recipe in recipes(solved):
-        found |= plates.evaluate(solved.problem, recipe, data)
+    for method in _methods(solved):
+        found |= _run(solved.problem, method, data)
     return found
 
 
-def recipes(solved: Solved) -> list[Recipe]:
+def _run(problem: Problem, method: Recipe | Iteration, data: Any) -> dict[str, Any]:
+    return iteration.evaluate(method, data) if isinstance(method, Iteration) else plates.evaluate(problem, method, data)
+
+
+def _required(problem: Problem, method: Recipe | Iteration) -> list[str]:
+    """For EM, with the number of components, unless the data show it."""
+    if isinstance(method, Recipe):
+        return PlateCode(problem, method).required
+    data, model = iteration.IterationCode(method).required, method.problem.plates
+    assert model is not None
+    shown = names(*(span for name in data for span in (*model.axes.get(name, ()), model.labels.get(name)) if span))
+    sizes = names(*(axis for name in method.kinds for axis in model.axes[name]))
+    return [*data, *(name for name in sizes if name in model.sizes and name not in shown)]
+
+
+def _methods(solved: Solved) -> list[Recipe | Iteration]:
     """One for each goal that has numbers for its results."""
     pairs = zip(solved.problem.goals, solved.solutions, strict=True)
-    found = [recipe_of(solved.problem, solution) for goal, solution in pairs if isinstance(goal, Estimate | Find)]
+    asked = (solution for goal, solution in pairs if isinstance(goal, Estimate | Find))
+    found = [each.iteration or recipe_of(solved.problem, each) for each in asked]
     if not any(found):
         raise SymbayesError("This problem has no result that is a number.")
     return list(filter(None, found))
@@ -46,10 +60,7 @@ def recipes(solved: Solved) -> list[Recipe]:
 
 def needs(solved: Solved) -> list[str]:
     """The data that the results are computed from."""
-    if runs := [each.iteration for each in solved.solutions if each.iteration]:
-        return iteration.IterationCode(runs[0]).required
-    codes = (PlateCode(solved.problem, recipe) for recipe in recipes(solved))
-    return list(dict.fromkeys(name for code in codes for name in code.required))
+    return list(dict.fromkeys(name for each in _methods(solved) for name in _required(solved.problem, each)))
 
 
 def recipe_of(problem: Problem, solution: Solution) -> Recipe | None:
@@ -60,7 +71,7 @@ def recipe_of(problem: Problem, solution: Solution) -> Recipe | None:
     model, code, arrays = problem.plates, PlateCode(problem, recipe), Arrays(problem)
     there = {*code.required, *code.sizes}
     arrays.stages += recipe.stages  # so that new arrays get other names
-    for fact in (each for each in model.facts if not has_operator(each) and not _is_range(each, model)):
+    for fact in (each for each in model.facts if not has_operator(each) and not is_label_range(each, model)):
         axes = model.free_ranges(fact)
         if there.issuperset({*names(fact)} - {*CONSTANTS, *(axis.index for axis in axes)}):
             with suppress(NoAnswer):
@@ -68,7 +79,7 @@ def recipe_of(problem: Problem, solution: Solution) -> Recipe | None:
     return replace(recipe, stages=(*arrays.stages[len(recipe.stages) :], *recipe.stages))
 
 
-def _is_range(fact: Node, model: PlateModel) -> bool:
+def is_label_range(fact: Node, model: PlateModel) -> bool:
     """Whether it gives a label its values. Those are checked as the data are read."""
     ranges = ((model.member(name), span) for name, span in model.labels.items())
     match fact:
@@ -129,20 +140,21 @@ def _is_law(result: Result) -> bool:
 
 def with_data(problem: Problem, solution: Solution) -> Solution:
     """With each result's value on the problem's own data, if those are all that it needs."""
-    if not problem.data or not all(result.status in COMPUTABLE for result in solution.results):
+    run = solution.iteration
+    if not problem.data or not (run or all(result.status in COMPUTABLE for result in solution.results)):
         return solution
-    recipe = recipe_of(problem, solution)
+    recipe = run.m_step if run else recipe_of(problem, solution)
     if recipe is None:
         return solution
-    code = PlateCode(problem, recipe)
-    if not plates.gathered(problem, None, code.required).keys() >= {*code.required}:
+    code, required = PlateCode(run.problem if run else problem, recipe), _required(problem, run or recipe)
+    if not plates.gathered(problem, None, required).keys() >= {*required}:
         return solution
     try:
-        found = plates.evaluate(problem, recipe, None)
+        found = _run(problem, run or recipe, None)
     except NoEstimate as refusal:
         reason = (f"That is the formula, but not on these data. {refusal.reason}",)
         results = (replace(each, status=Status(refusal.status), reason=reason) for each in solution.results)
-        return replace(solution, results=tuple(results), recipe=_of_results(problem, solution))
+        return replace(solution, results=tuple(results), recipe=None if run else _of_results(problem, solution))
 
     def valued(result: Result) -> Result:
         axes, value = code.made[recipe.arrays[result.name][0]], found[result.name]

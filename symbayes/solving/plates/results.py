@@ -16,7 +16,7 @@ from symbayes.derivation.stages import Ordinary
 from symbayes.derivation.step import Step
 from symbayes.solving.plates.group import OneGroup, size_of
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import Alias, Indexed, Name, Node, equal, relation
+from symbayes.syntax.tree import ZERO, Alias, Indexed, Name, Node, Reduction, equal, relation
 from symbayes.syntax.walk import substitute, walk
 
 
@@ -86,6 +86,13 @@ def lifted_conditions(group: OneGroup, ordinary: Ordinary, if_empty: Ordinary | 
     needed = [] if if_empty and _hold_when_empty(group, ordinary, if_empty) else sizes
     own = (each for result in ordinary.solution.results for each in result.conditions)
     return [*(relation(size, ">", 0) for size in needed), *dict.fromkeys(lifted_formula(group, each) for each in own)]
+
+
+def of_no_rows(group: OneGroup, formula: Node) -> Node:
+    """For an empty group, a formula whose statistics are all sums."""
+    if isinstance(formula, Reduction) or any(formula == span.high for span in group.spans.values()):
+        return ZERO
+    return formula.map(partial(of_no_rows, group))
 
 
 def _hold_when_empty(group: OneGroup, ordinary: Ordinary, if_empty: Ordinary) -> bool:

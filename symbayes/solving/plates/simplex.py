@@ -1,6 +1,6 @@
 """An unknown vector of probabilities, of any length. Its likelihood is a product of powers of its elements."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from symbayes.algebra.bridge import to_sympy
@@ -21,6 +21,7 @@ from symbayes.syntax.tree import (
     ZERO,
     Alias,
     Call,
+    Choice,
     Derivative,
     Indexed,
     IndexRange,
@@ -164,8 +165,13 @@ class Simplex:
                 [relation(self.concentration, ">", 0)], self.axes, "", "a Dirichlet law needs arguments above 0"
             )
 
-    def maximised(self, with_prior: bool, arrays: Arrays) -> tuple[Node, tuple[Node, ...], list[Step]]:
-        """The estimate, its conditions and its steps. `arrays` gets the stages that fill the unknown's array."""
+    def maximised(
+        self, with_prior: bool, arrays: Arrays, of_those_asked: Callable[[Node], list[Node]]
+    ) -> tuple[Node, tuple[Node, ...], list[Step]]:
+        """The estimate, its conditions and its steps. `arrays` gets the stages that fill the unknown's array.
+
+        `of_those_asked` requires a condition of only the rows that the goal has, if those are not all.
+        """
         weight, total, is_safe, is_positive = self.count, self.size, True, False
         if with_prior and self.prior:
             extra = self.concentration
@@ -184,13 +190,18 @@ class Simplex:
         is_positive |= is_safe and not any(
             isinstance(part, Alias | Reduction) for part in (self.size, *self.size.children())
         )
-        signed, filled = [relation(weight, ">=", 0)] * (not is_safe), [relation(total, ">", 0)] * (not is_positive)
+        signed = [relation(weight, ">=", 0)] * (not is_safe)
+        filled: list[Node] = [relation(total, ">", 0)] * (not is_positive)
         inside = [relation(weight, ">", 0)] * self.is_open
         self.require_valid_data(arrays)
         arrays.require(signed, self.axes, "no-maximum", "the posterior density grows without bound towards 0")
-        arrays.require(filled, self.axes, "not-unique", "nothing was observed, so any probabilities fit")
+        value: Node = weight / total
+        if filled and self.axes[1:] and not inside and (needed := of_those_asked(filled[0])):
+            value, filled = weight / Choice(total, filled[0], ONE), [*needed]
+        else:
+            arrays.require(filled, self.axes, "not-unique", "nothing was observed, so any probabilities fit")
         arrays.require(inside, self.axes, "no-maximum", "the likelihood keeps rising towards 0, which is not allowed")
-        arrays.fill(self.name, weight / total, self.axes)
+        arrays.fill(self.name, value, self.axes)
         return (
             weight / total,
             (*(inside or signed), *filled),

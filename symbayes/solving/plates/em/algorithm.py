@@ -17,11 +17,13 @@ from symbayes.solving.plates.em.moments import Moments
 from symbayes.solving.plates.em.responsibilities import Responsibilities
 from symbayes.solving.plates.estimates import estimate, unknowns_of
 from symbayes.solving.plates.group import elements_of, keys_of, size_of, with_meanings
+from symbayes.solving.plates.numbers import is_label_range
 from symbayes.solving.plates.results import mapped
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import (
     TWO,
+    ZERO,
     Indexed,
     IndexRange,
     Name,
@@ -99,11 +101,12 @@ def _e_step(problem: Problem, unknowns: Sequence[str]) -> EStep:
             raise unsolved(
                 "EM here needs rows that are independent and seen in full, unlike those of {}.", each.variable
             )
-    for fact in (each for each in model.facts if mentions(each, [name]) and not (name in model.labels and law.vector)):
+    values = law.vector.span if law.vector else values_of(law.written)
+    own = replace(model, labels={name: values} if isinstance(values, IndexRange) else {})
+    for fact in (each for each in model.facts if mentions(each, [name]) and not is_label_range(each, own)):
         raise unsolved(
             "symbayes cannot take {} into account for this goal, and gives no answer that leaves it out.", fact
         )
-    values = law.vector.span if law.vector else values_of(law.written)
     is_finite = isinstance(values, IndexRange) and (law.written.name != "Binomial" or name in model.labels)
     if isinstance(values, IndexRange) and is_finite:
         (by_label := Responsibilities(problem, unknowns, law, children)).work_out(values)
@@ -140,14 +143,14 @@ def _iteration(problem: Problem, expected: EStep, targets: dict[str, Node], m_st
         arrays.require([there], plates.free_ranges(there), "", f"the model needs {plain(fact)}")
     for member, formula in expected.formulas.items():
         arrays.fill(names(member)[0], with_meanings(formula, current), plates.free_ranges(member))
+    for fact in expected.filled:
+        arrays.require([fact], plates.free_ranges(fact), "not-unique", "a component has emptied")
     priors = (over("sum", log_density_of(law), law.spans) for law in model.laws if law.name in targets)
     objective = arrays.fill(arrays.fresh("objective"), with_meanings(add((expected.objective, *priors)), current), ())
     outputs = {name: (name,) for name in (*expected.kinds, objective)}
     start = Arrays(whole)
-    shapes = {
-        f"part {k}": (start.fill(start.fresh("start"), each, plates.free_ranges(member)),)
-        for k, (each, member) in enumerate(expected.starts)
-    }
+    parts = [(expected.position, expected.hidden.spans), *((ZERO, plates.axes[name]) for name in expected.kinds)]
+    shapes = {f"part {k}": (start.fill(start.fresh("start"), *each),) for k, each in enumerate(parts)}
     return Iteration(
         whole,
         Recipe(tuple(start.stages), shapes),

@@ -49,13 +49,13 @@ class EStep:
         self.formulas: dict[Node, Node] = {}  # of the arrays by which they are computed, in order
         self.kinds: dict[str, str] = {}  # of those quantities: "shares", "positive" or "negative"
         self.needs: list[Node] = []  # of the current values
-        self.starts: list[tuple[Node, Node]] = []  # a formula for each element: first a row's data, then the shapes
+        self.filled: list[Node] = []  # that each component with an unknown of its own has some of the data
         self.objective: Node = ZERO  # the log-likelihood, in those arrays
         complete = add(over("sum", log_density_of(law), law.spans) for law in (hidden, *children))
         reason = say("If each {} were seen, this would be the complete-data log-likelihood.", self.z)
         self.steps = [Step(reason, equal(Call("ell_c", tuple(map(Name, unknowns))), complete))]
         first = children[0] if children else hidden
-        self.starts.append((over("sum", first.variable, first.spans[len(hidden.spans) :]), self.z))
+        self.position = over("sum", first.variable, first.spans[len(hidden.spans) :])  # by which starts rank the rows
         for law in (hidden, *children):
             if not law.vector and any(mentions(each, unknowns) for each in plain_law(law).support):
                 raise unsolved(

@@ -70,7 +70,6 @@ class Moments(EStep):
                 formula = lifted_formula(group, asked(question).formula or ZERO)
                 known[question] = own = self.array(stem)
                 self.formulas[own], self.meanings[own], self.kinds[names(own)[0]] = formula, Alias(own, formula), kind
-                self.starts.append((ZERO, own))
                 self.steps.append(Step(say("Q needs this moment of it."), equal(own, group.lifted(question), formula)))
             return known[question]
 

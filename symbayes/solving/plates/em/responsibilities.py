@@ -34,6 +34,7 @@ from symbayes.syntax.tree import (
 from symbayes.syntax.walk import literal, mentions, names, walk
 
 _FLOOR = -(node(10) ** 300)  # stands for the logarithm of 0
+_EMPTY = node(1) / 10**8  # of one observation, in a whole component
 _MOST_LISTED = 12  # values, for each of which Q has a term of its own
 
 
@@ -62,12 +63,19 @@ class Responsibilities(EStep):
         self.total, self.is_binary = total, self.hidden.written.name == "Bernoulli" and bool(self.listed)
         self._in_logarithms(k)
         self.kinds[names(r)[0]] = "shares"
-        self.starts.append((ZERO, r))
+        for each in filter(self._has_own_unknown, self.listed or [k]):
+            self.filled.append(relation(over("sum", self._weight(each), self.hidden.spans), ">", _EMPTY))
         value = ONE if self.is_binary else k
         chance = Operator("P", (equal(self.z, value),), tuple(element(law.name, *self.rows) for law in self.children))
         reason = say("E-step: by Bayes' rule at the current values, each observation has this responsibility.")
         self.steps.append(Step(reason, equal(self.shown(self._weight(value)), chance, self._joint(value) / total)))
         self.finish([term for law in laws for term in self._terms(law)])
+
+    def _has_own_unknown(self, value: Node) -> bool:
+        """Whether an unknown with no prior rests on this component. Otherwise its weight may well be 0."""
+        moving = (arg for law in self.children for arg in law.written.args if self.z in walk(arg))
+        free = [name for name in self.unknowns if not self.model.law_of(name)]
+        return any(mentions(with_value(each, self.z, value), free) for each in moving)
 
     def _factors(self, value: Node) -> Iterator[tuple[PlateLaw, tuple[IndexRange, ...]]]:
         for law in (self.hidden, *self.children):
