@@ -158,6 +158,11 @@ class PlateCode:
         ends = (span.low, span.high)
         return f"_words_{list(self._codings).index(ends) + 1}" if ends in self._codings else "None"
 
+    def _names(self, axis: IndexRange) -> str:
+        """What a message calls its values: as a network states them, or else as the data do."""
+        stated = self.model.words.get(self.model.runs_over.get(axis.index, ""))
+        return repr(stated) if stated else self._words(axis)
+
     def _reading(self) -> Iterator[str]:
         name, axes = self.name, self.model.axes
         for each in (own for own in self.model.words if own in self.required):
@@ -231,13 +236,13 @@ class PlateCode:
         across = self._across(stage)
         body = [*self._calling(stage, function, letters, across)]
         places = ", ".join(
-            f'("{a.index}", {self.name(a.index)}, {self.code(a.low)}, {self._words(a)})' for a in stage.axes
+            f'("{a.index}", {self.name(a.index)}, {self.code(a.low)}, {self._names(a)})' for a in stage.axes
         )
         whole = [f"def {function}_at({', '.join(f'{each}: Any' for each in letters)}) -> None:", *_indented(body)]
         if not letters:
             yield from body
         elif not stage.rows and not _is_ragged(stage):
-            axes = ", ".join(f'("{a.index}", {self._range(a)}, {self._words(a)})' for a in stage.axes)
+            axes = ", ".join(f'("{a.index}", {self._range(a)}, {self._names(a)})' for a in stage.axes)
             yield from (*whole, f"_everywhere({function}_at, {axes})")
         elif not stage.rows:
             yield from (*whole, *self._grid(stage.axes), f"_at_once({function}_at, {places})")

@@ -1,6 +1,7 @@
 """The estimated tables of a network, against counting by hand."""
 
 import numpy as np
+import pytest
 
 import symbayes
 
@@ -25,3 +26,8 @@ def test_values_are_shown_as_they_were_stated():
     assert ["-1", "1", "0"] in rows
     assert ["1", "0.5", "0.5"] in rows
     assert derived.to_dict()["results"][1]["formula"].endswith("/sum(1(A[i] = -1))")
+
+
+def test_an_empty_row_is_named_by_its_value():
+    with pytest.raises(symbayes.SymbayesError, match=r"a = '?-1"):
+        symbayes.derive(SIGNS + "estimate P(B | A)").evaluate(A=[1, 1], B=[0, 1])
