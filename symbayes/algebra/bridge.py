@@ -186,11 +186,14 @@ _CONNECTIVES = {"and": sympy.And, "or": sympy.Or, "not": sympy.Not}
 _CONSTANTS = {"pi": sympy.pi, "oo": sympy.oo}
 
 
+_REPLACEABLE = (tree.Name, tree.Pow, tree.Indexed, tree.Alias, tree.Choice)
+
+
 def to_sympy(node: Node, atoms: Mapping[Node, Expr] | None = None) -> Expr:
     """`atoms` says what stands for particular names and powers, such as one symbol for the whole of `sigma^2`."""
 
     def convert(node: Node) -> Expr:
-        if atoms and isinstance(node, tree.Name | tree.Pow | tree.Indexed) and node in atoms:
+        if atoms and isinstance(node, _REPLACEABLE) and node in atoms:
             return atoms[node]
         match node:
             case tree.Name(name):

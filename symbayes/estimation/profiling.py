@@ -15,6 +15,7 @@ from symbayes.algebra.sums import statistics_in
 from symbayes.derivation.step import Step
 from symbayes.estimation.cases import across_boundary, by_cases
 from symbayes.estimation.context import Decline, NoFeasiblePoint, Stuck
+from symbayes.estimation.ellipse import on_ellipse
 from symbayes.estimation.equalities import by_change_of_variable, by_substitution, on_simplex
 from symbayes.estimation.profile import Elimination, Profile
 from symbayes.estimation.region import interval_of, is_linear
@@ -60,6 +61,9 @@ def _furthest(profile: Profile) -> Profile:
 
 
 def _moves(profile: Profile) -> Iterator[Profile]:
+    for fact in profile.constraints if profile.context.model.sense else ():
+        with suppress(Decline):
+            yield on_ellipse(profile, fact)
     if tie := next((fact for fact in profile.constraints if _needs_solving(fact, profile)), None):
         for move in (on_simplex, by_substitution) if tie.op == "=" else (by_change_of_variable,):
             with suppress(Decline):

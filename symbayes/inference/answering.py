@@ -63,6 +63,7 @@ _QUESTIONS: dict[str, Callable[[Builder, Call], Answer]] = {
     "LogLikelihood": likelihood.log_likelihood_answer,
     "AverageLogLikelihood": likelihood.average_log_likelihood,
     "Score": likelihood.score,
+    "LogLikelihoodHessian": likelihood.hessian,
     "Prior": densities.prior_density,
     "Posterior": densities.posterior_density,
     "Evidence": evidence.evidence,
@@ -95,7 +96,17 @@ _OF_LAWS: dict[str, Callable[[Builder, Operator, Space], Answer]] = {
     "Quantile": summaries.quantile,
     "Mode": summaries.mode,
 }
-_OF_A_POINT = ("Likelihood", "LogLikelihood", "AverageLogLikelihood", "Score", "Fisher", "CRLB", "Prior", "Posterior")
+_OF_A_POINT = (
+    "Likelihood",
+    "LogLikelihood",
+    "AverageLogLikelihood",
+    "Score",
+    "LogLikelihoodHessian",
+    "Fisher",
+    "CRLB",
+    "Prior",
+    "Posterior",
+)
 _OPEN = say("No closed form was found for this. With data, it is computed numerically.")
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import sympy
 
 from symbayes import estimation
-from symbayes.algebra.bridge import Expr, symbol, to_sympy
+from symbayes.algebra.bridge import Aggregate, Expr, moves, symbol, to_sympy
 from symbayes.algebra.logarithms import size
 from symbayes.algebra.signs import Facts
 from symbayes.algebra.sums import joined, normal_form, statistics_in
@@ -144,18 +144,39 @@ def _without_sign(part: Node) -> Node:
     return part.args[0] / call("abs", *part.args) if isinstance(part, Call) and part.name == "sign" else part
 
 
+def _differentiated(found: estimation.LogLikelihood, *variables: Node) -> Node:
+    slope = found.expr
+    for variable in variables:
+        slope = slope.diff(x) if (x := found.convert(variable)).is_Symbol else derivative(slope, variable)
+        if slope.has(sympy.Derivative, sympy.DiracDelta):
+            raise unsolved("The log-likelihood was not differentiated in {}.", variable)
+    level = (each for each in slope.atoms(Aggregate) if each.op == "sum" and not moves(each.body, each.index))
+    slope = slope.xreplace({each: each.size * each.body for each in level})
+    form = normal_form(slope, found.unknowns, found.facts)
+    whole = tidy(joined(form), found.facts)
+    shown = found.context.show(whole) if size(whole) < size(joined(form)) else show_form(form, found.context)
+    return rewrite(shown, _without_sign)
+
+
+def hessian(work: Builder, asked: Call) -> Answer:
+    variables, found = _logarithm(work, asked)
+    entries: dict[tuple[Node, Node], Node] = {}
+    for place, first in enumerate(variables):
+        slope = Derivative(found.label, first)
+        work.step(say("Differentiate in {}.", first), chain(slope, _differentiated(found, first)))
+        for second in variables[place:]:
+            entries[first, second] = entries[second, first] = entry = _differentiated(found, first, second)
+            twice = Derivative(found.label, first, 2) if first == second else Derivative(slope, second)
+            work.step(say("Differentiate the score again, in {}.", second), chain(twice, entry))
+    rows = tuple(Group("[]", tuple(entries[row, column] for column in variables)) for row in variables)
+    return Answer(Group("[]", rows) if variables[1:] else entries[variables[0], variables[0]])
+
+
 def score(work: Builder, asked: Call) -> Answer:
     variables, found = _logarithm(work, asked)
     slopes = []
     for variable in variables:
-        x = found.convert(variable)
-        slope = found.expr.diff(x) if x.is_Symbol else derivative(found.expr, variable)
-        if slope.has(sympy.Derivative):
-            raise unsolved("The log-likelihood was not differentiated in {}.", variable)
-        form = normal_form(slope, found.unknowns, found.facts)
-        whole = tidy(joined(form), found.facts)
-        shown = found.context.show(whole) if size(whole) < size(joined(form)) else show_form(form, found.context)
-        slopes.append(rewrite(shown, _without_sign))
+        slopes.append(_differentiated(found, variable))
         reason = say("The score is the derivative in {}.", variable)
         work.step(reason, chain(Derivative(found.label, variable), slopes[-1]))
     return Answer(slopes[0] if len(slopes) == 1 else Group("()", tuple(slopes)))

@@ -29,7 +29,20 @@ from symbayes.syntax.reading.ellipsis import unrolled
 from symbayes.syntax.reading.resolving import Resolver
 from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.relations import elementary, is_plainly
-from symbayes.syntax.tree import Call, Group, Indexed, IndexRange, Keyword, Logic, Name, Node, Operator, Rel, equal
+from symbayes.syntax.tree import (
+    Call,
+    Derivative,
+    Group,
+    Indexed,
+    IndexRange,
+    Keyword,
+    Logic,
+    Name,
+    Node,
+    Operator,
+    Rel,
+    equal,
+)
 from symbayes.syntax.walk import CONSTANTS, literal, mentions, names, substitute, walk, without_indices
 
 
@@ -194,6 +207,8 @@ class Contents:
             case "independent" | "pairwise independent" | "exclusive" | "partition" as kind:
                 span = self.span_of(nodes)
                 self.structures.append(Structure(kind, nodes if span else self.several(nodes), given, span))
+            case "find" if isinstance(nodes[0], Group) and all(isinstance(each, Derivative) for each in nodes[0].items):
+                self.goals += (replace(statement, nodes=(each,), typed=plain(each)) for each in nodes[0].items)
             case _:
                 self.goals.append(replace(statement, nodes=nodes, given=given))
 

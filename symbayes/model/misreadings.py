@@ -59,7 +59,9 @@ def _outside_sums(*parts: Node) -> Iterator[Node]:
             yield from _outside_sums(*part.children())
 
 
-def _is_rough(part: Node) -> bool:
+def _is_rough(part: Node, allows_kinks: bool) -> bool:
+    if allows_kinks and (isinstance(part, Choice) or (isinstance(part, Call) and part.name in ("abs", "max", "min"))):
+        return False
     if isinstance(part, Gather):
         return part.op not in ("sum", "mean") or isinstance(part.span, Values)
     return isinstance(part, Choice) or (isinstance(part, Call) and part.name in _WITH_KINKS)
@@ -177,8 +179,9 @@ class _Doubts:
             return f"{name} is a sample or is tied to other values, and {cannot('differentiate in such a name')}"
         if name not in bases(*parts):
             return f"nothing here depends on {name}. Define it first, as in y = {name}^2, or find Score({name})."
-        if statement.kind != "prove" and any(map(_is_rough, parts)):
-            return cannot("differentiate cases, kinks, integrals or long products")
+        is_plain = statement.kind == "find" and Operator not in map(type, statement.parts)
+        if statement.kind != "prove" and any(_is_rough(part, is_plain) for part in parts):
+            return cannot("differentiate jumps, integrals or long products")
         return None
 
     def about_statistics(self, *formulas: Node) -> Iterator[tuple[str, str]]:

@@ -18,7 +18,7 @@ _OF_ANY_OBJECTIVE = {
     "log-likelihood": "objective", "likelihood": "objective", "the model needs": "it must satisfy",
     "the estimates": "the solution", "the estimate": "the solution", "no estimate": "no solution",
     "the estimates found": "the values found", "By invariance, the estimate": "The value",
-    "observation": "point",
+    "these are the estimates": "this is the solution", "observation": "point",
 }  # fmt: skip
 _OPPOSITES = {
     "rises": "falls", "rising": "falling", "increases": "decreases", "way up": "way down", "rises up": "falls down",

@@ -20,7 +20,7 @@ from symbayes.syntax.vocabulary import QUESTIONS
 from symbayes.syntax.walk import has_operator, is_hat, mentions, names, walk
 
 _OF_LIKELIHOOD = (
-    *("Likelihood", "LogLikelihood", "Score", "SE", "WaldInterval"),
+    *("Likelihood", "LogLikelihood", "Score", "LogLikelihoodHessian", "SE", "WaldInterval"),
     *("Prior", "Posterior", "Evidence", "Credible", "Predictive", "BayesEstimate", "BayesFactor"),
 )
 

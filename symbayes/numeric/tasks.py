@@ -67,7 +67,8 @@ def parts_of(result: Result) -> dict[str, Node]:
     if result.law:
         return {result.name: on_support(result.law)}
     if isinstance(result.formula, Group):
-        return {f"{result.name} {k}": item for k, item in enumerate(result.formula.items, 1)}
+        entries = (each for row in result.formula.items for each in (row.items if isinstance(row, Group) else (row,)))
+        return {f"{result.name} {k}": item for k, item in enumerate(entries, 1)}
     if isinstance(result.formula, Rel | Logic):
         return {result.name: call("indicator", result.formula)}
     if result.formula is not None:

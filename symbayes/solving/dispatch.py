@@ -19,7 +19,7 @@ from symbayes.model.problem import Estimate, Find, Goal, Plot, Problem, Prove
 from symbayes.model.questions import is_about_model
 from symbayes.model.views import restated
 from symbayes.solving.counts import with_counts_in_bars
-from symbayes.solving.engines import Engine, engines, is_about_laws
+from symbayes.solving.engines import Engine, engines, is_about_laws, is_plain_derivative
 from symbayes.syntax.evaluation import Environment, holds
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import Prose, listed, say
@@ -201,6 +201,8 @@ def _with_numbers(problem: Problem, goal: Goal, notebook: Notebook, earlier: tup
 
 def for_these_constants(problem: Problem, goal: Find, general: Solution) -> Solution:
     """Works a goal again with the data's constants put in, if it has no formula or they break its conditions."""
+    if is_plain_derivative(problem.defined(goal.asked)):  # whose variable cannot be a number
+        return general
     unknowns = problem.model.unknown_names if problem.model and is_about_model(problem.defined(goal.asked)) else ()
     numbers = ((name, each) for name, each in problem.data.items() if isinstance(each, Fraction))
     constants = {name: each for name, each in numbers if name not in (*problem.symbols.random, *unknowns)}

@@ -10,7 +10,7 @@ from symbayes.derivation.result import Solution, Status
 from symbayes.model.problem import Estimate, Find, Problem, Prove, asked_in
 from symbayes.model.questions import has_limit, has_summary, is_about_model
 from symbayes.syntax.information import has_logarithmic_sum, measures_in
-from symbayes.syntax.tree import Indexed, Logic, Name, Node, Operator, Rel
+from symbayes.syntax.tree import Derivative, Indexed, Logic, Name, Node, Operator, Reduction, Rel
 from symbayes.syntax.walk import has_operator, names, walk
 
 Engine: TypeAlias = Callable[[], Solution]
@@ -54,6 +54,11 @@ def engines(
             yield from (partial(proofs.by_information, problem, goal, ask), by_values)
         case Find(asked):
             by_laws, by_facts = partial(_by_laws, problem, goal, notebook), partial(_by_facts, problem, goal)
+            if is_plain_derivative(problem.defined(asked)):
+                from symbayes.solving.derivatives import differentiate
+
+                yield partial(differentiate, problem, goal)
+                return
             if _may_fix_constants(problem, goal):
                 yield partial(_by_constants, problem, goal, ask)
             if is_about_model(meaning := problem.defined(asked)) or is_about_laws(meaning):
@@ -105,6 +110,13 @@ def _may_fix_constants(problem: Problem, goal: Find) -> bool:
     return (
         bool(laws and constants) and all(laws) and all(isinstance(each, Rel) and each.ops == ("=",) for each in stated)
     )
+
+
+def is_plain_derivative(asked: Node) -> bool:
+    """Whether it has a derivative, and nothing else to work out: no moment, estimate or series."""
+    parts = list(walk(asked))
+    has_series = any(isinstance(each, Reduction) and Indexed not in map(type, walk(each)) for each in parts)
+    return Derivative in map(type, parts) and not (has_series or has_operator(asked) or is_about_model(asked))
 
 
 def is_about_laws(asked: Node) -> bool:

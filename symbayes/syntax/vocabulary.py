@@ -23,7 +23,7 @@ OF_HYPOTHESES = frozenset({"LikelihoodRatio", "Test", "PValue", "Power", "Sample
 QUESTIONS = OF_HYPOTHESES | frozenset(
     {"Likelihood", "LogLikelihood", "AverageLogLikelihood", "Score", "Prior", "Posterior", "Evidence", "Predictive"}
     | {"Bias", "MSE", "Fisher", "CRLB", "Sufficient", "Jeffreys", "Asymptotic", "Credible", "Confidence"}
-    | {"WaldInterval", "SE", "ExponentialFamily", "UMVUE", "BayesEstimate"}
+    | {"WaldInterval", "SE", "ExponentialFamily", "UMVUE", "BayesEstimate", "LogLikelihoodHessian"}
 )
 
 NUMBER_SETS = frozenset("ℕℤℝZR")

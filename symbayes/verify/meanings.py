@@ -44,7 +44,16 @@ def _meaning(label: Call, model: Model, hats: Mapping[Node, Node]) -> Node | Non
     match label.name, label.args:
         case "hat", (target,):
             return hats.get(label) or _by_invariance(target, hats)
-        case "Likelihood" | "LogLikelihood" | "AverageLogLikelihood" | "Score" | "Fisher" | "CRLB", _ if hatted:
+        case (
+            "Likelihood"
+            | "LogLikelihood"
+            | "AverageLogLikelihood"
+            | "Score"
+            | "LogLikelihoodHessian"
+            | "Fisher"
+            | "CRLB",
+            _,
+        ) if hatted:
             return None  # its value at an estimate, which is not the function
         case "Likelihood", _:
             return model.likelihood
@@ -56,6 +65,8 @@ def _meaning(label: Call, model: Model, hats: Mapping[Node, Node]) -> Node | Non
             )
         case "Score", (variable,):
             return Derivative(model.log_likelihood, variable)
+        case "LogLikelihoodHessian", (variable,):
+            return Derivative(model.log_likelihood, variable, 2)
         case "Prior", variables:
             return Operator("pdf", variables)
         case "Posterior", variables:

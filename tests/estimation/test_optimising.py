@@ -53,6 +53,13 @@ CLOSED = [
     ),
     ("assume a > 0, b > 0; minimize a*x + b/x over x > 0", {"a": 2, "b": 5}, lambda x: 2 * x + 5 / x, [POSITIVE]),
     ("maximize x + sqrt(1 - x^2) over x", {}, lambda x: -x - np.sqrt(1 - x**2), [(-1, 1)]),
+    (
+        "minimize a*x + b*y over x, y subject to x^2 + 4*y^2 = 9",
+        {"a": 2, "b": 3},
+        lambda x: 2 * x - 1.5 * np.sqrt(9 - x**2),
+        [(-3, 3)],
+    ),
+    ("maximize x - y over x, y subject to x^2 + y^2 <= 4", {}, lambda x: -x - np.sqrt(4 - x**2), [(-2, 2)]),
     ("minimize x^3 - 3*x over x in [-3, 3]", {}, lambda x: x**3 - 3 * x, [(-3, 3)]),
     ("minimize x^4 - 4*x^3 + x^2 over x", {}, lambda x: x**4 - 4 * x**3 + x**2, [FREE]),
     ("maximize x/(1 + x^2) over x", {}, lambda x: -x / (1 + x**2), [FREE]),

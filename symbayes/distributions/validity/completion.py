@@ -21,7 +21,17 @@ from symbayes.syntax.vocabulary import QUESTIONS
 from symbayes.syntax.walk import has_operator, literal, mentions, names, outermost, substitute, walk
 
 # Questions that a constant factor of the likelihood leaves alone, or in which it stands as typed.
-_UNSCALED = {"hat", "Posterior", "Credible", "Prior", "Score", "Sufficient", "Likelihood", "LogLikelihood"}
+_UNSCALED = {
+    "hat",
+    "Posterior",
+    "Credible",
+    "Prior",
+    "Score",
+    "LogLikelihoodHessian",
+    "Sufficient",
+    "Likelihood",
+    "LogLikelihood",
+}
 
 
 @dataclass(frozen=True, slots=True)

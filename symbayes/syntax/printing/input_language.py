@@ -56,7 +56,8 @@ class PlainPrinter(Printer):
     def on_alias(self, node: Alias) -> Printed:
         # A value's place in its list would be read back as another value.
         is_coded = isinstance(node.meaning, Num) and (isinstance(node.shown, Text) or literal(node.shown) is not None)
-        return self.print(node.shown if is_coded else node.meaning)
+        is_sigmoid = isinstance(node.shown, Call) and node.shown.name == "sigmoid"
+        return self.print(node.shown if is_coded or is_sigmoid else node.meaning)
 
     def on_call(self, node: Call) -> Printed:
         match node:

@@ -259,6 +259,8 @@ def _applied(parser: Parser, token: Token, function: str) -> Node:
         return big_operators.aggregate(parser, token, function)
     if function in OF_HYPOTHESES or function in hypotheses.KEYWORDS:
         return Call(function, hypotheses.arguments(parser, function))
+    if function in ("Gradient", "Hessian"):
+        return derivatives.of_several(parser, token, function, arguments(parser))
     if function in QUESTIONS:
         return Call(function, _arguments_before_bar(parser))
     args = arguments(parser)

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from itertools import groupby
+from itertools import combinations_with_replacement, groupby
 from typing import TYPE_CHECKING
 
 from symbayes.syntax.reading import atoms
 from symbayes.syntax.reading.drafts import Subscript
 from symbayes.syntax.reading.tokens import OPENING, Token
 from symbayes.syntax.reading.usage import after_operand
-from symbayes.syntax.tree import ONE, TWO, Derivative, Mul, Name, Node, Pow, node
-from symbayes.syntax.walk import literal
+from symbayes.syntax.tree import ONE, TWO, Call, Derivative, Group, Mul, Name, Node, Pow, node
+from symbayes.syntax.walk import literal, names, without_hats
 
 if TYPE_CHECKING:
     from symbayes.syntax.reading.parser import Parser
@@ -72,6 +72,33 @@ def called(parser: Parser, token: Token, args: list[Node]) -> Node:
     if not variables or not all(map(_is_variable, variables)):
         raise parser.error(f"expected a formula and a name, as in {token.text}(x^2, x).", token)
     return _in_turn(parser.numeric(of), variables)
+
+
+def of_several(parser: Parser, token: Token, function: str, args: list[Node]) -> Node:
+    """`Gradient(f, x, y)` or `Hessian(f, (x, y))`. Of names alone they are the log-likelihood's, as `Score` is."""
+    defined = {
+        tokens[at - 1].text
+        for tokens in parser.usage.statements
+        for at, each in enumerate(tokens)
+        if each.kind == "=" and (at == 1 or tokens[at - 2].text == "let")
+    }
+    if (
+        all(_is_variable(without_hats(arg)) for arg in args)
+        and len(set(names(*args))) == len(args)
+        and defined.isdisjoint(names(args[0]))
+    ):
+        return Call("Score" if function == "Gradient" else "LogLikelihoodHessian", tuple(args))
+    of, variables = (
+        parser.numeric(args[0]),
+        [each for arg in args[1:] for each in (arg.items if isinstance(arg, Group) else (arg,))],
+    )
+    if not variables or not all(map(_is_variable, variables)):
+        raise parser.error(f"expected a formula and its variables, as in {token.text}(x^2*y, x, y).", token)
+    if not variables[1:]:
+        return Derivative(of, variables[0], 1 if function == "Gradient" else 2)
+    if function == "Gradient":
+        return Group("()", tuple(Derivative(of, each) for each in variables))
+    return Group("()", tuple(_in_turn(of, [*pair]) for pair in combinations_with_replacement(variables, 2)))
 
 
 def _in_turn(of: Node, variables: list[Node]) -> Node:

@@ -101,6 +101,7 @@ SYNONYMS = _table({
     "Fisher": "fisherinformation information", "Confidence": "ci", "Prior": "prior", "indicator": "ind",
     "UMVUE": "mvue", "SE": "stderr standarderror", "LikelihoodRatio": "lrt", "PValue": "p_value pval",
     "LogLikelihood": "loglik", "AverageLogLikelihood": "meanloglikelihood",
+    "Gradient": "gradient grad", "Hessian": "hessian",
     "sigmoid": "sigmoid expit logistic invlogit", "logit": "logit", "log2": "log2", "log10": "log10",
     "hat": "hat", "bar": "bar", "diff": "diff derivative",
 })  # fmt: skip
