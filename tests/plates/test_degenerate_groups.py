@@ -52,6 +52,22 @@ def test_what_is_level_or_collinear_within_groups_gets_no_number(seed):
             groups(*model).evaluate(data, g=g)
 
 
+@pytest.mark.parametrize("method", ["", " by EM"])
+def test_random_effects_with_no_spread_within_groups(method):
+    model = "u[k] ~ Normal(m, var=t) for k in 1..K; y[k, j] ~ Normal(u[k], var=v) for k in 1..K, j in 1..r"
+    derivation = derived(f"{model}; assume u hidden; estimate m, t, v{method}")
+    assert derivation.evaluate(y=[[1, 2, 3], [7, 8, 6], [3, 5, 3]])["v"] == pytest.approx(10 / 9)
+    with pytest.raises(symbayes.NoEstimate, match="no-maximum"):
+        derivation.evaluate(y=[[0.1] * 3, [0.7] * 3, [0.3] * 3])
+
+
+def test_level_groups_have_no_sum_of_squares():
+    model = "y[k, j] ~ Normal(mu[k], 1) for k in 1..K, j in 1..m; r[k] = sum(y[k, j] for j in 1..m)/m for k in 1..K"
+    derivation = derived(f"{model}; find sum(sum((y[k, j] - r[k])^2 for j in 1..m) for k in 1..K)")
+    assert [*derivation.evaluate(y=np.reshape(LEVEL, (2, 3))).values()] == [0]
+    assert [*derivation.evaluate(y=np.reshape(Y, (2, 3))).values()] == pytest.approx([70 / 3])
+
+
 def test_a_covariate_far_from_zero_keeps_its_slope():
     data = {"y": Y, "g": G, "x": 1e9 + np.array([1, 2, 3, 1, 2, 4])}
     (*_, slope), (squares,), *_ = np.linalg.lstsq(np.column_stack([np.eye(2)[np.subtract(G, 1)], data["x"] - 1e9]), Y)

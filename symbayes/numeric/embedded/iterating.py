@@ -61,12 +61,23 @@ def _local_maximum(e_step: Callable[..., Any], m_step: Callable[..., Any], kinds
             failures.append(failure)
     for _, _, run in sorted(trials, reverse=True):
         try:
-            return _converged(run)
+            _require_steady(e_step, m_step, kinds, values := _converged(run), random)
+            return values
         except GroupError as failure:
             failures.append(failure)
             if failure.status == "undefined":
                 break
     raise GroupError(failures[-1].status, f"EM found no maximum from {_STARTS} starts: {failures[-1]}")
+
+
+def _require_steady(
+    e_step: Callable[..., Any], m_step: Callable[..., Any], kinds: Sequence[str], values: Any, random: Any
+) -> None:
+    """A variance that shrinks to 0 stalls at the size of rounding, where last digits move the likelihood."""
+    *quantities, objective = e_step(*values)
+    nudged = [each * (1 - random.uniform(0, 1e-14, each.shape)) for each in quantities]
+    if abs(e_step(*_maximised(m_step, kinds, nudged))[-1] - objective) > 0.1:
+        raise GroupError("no-maximum", "an estimate has collapsed to the size of rounding")
 
 
 def _unlabelled(values: Any) -> Any:

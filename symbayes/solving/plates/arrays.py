@@ -14,24 +14,32 @@ from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import (
     INFINITY,
     ONE,
+    TWO,
     ZERO,
     Add,
     Call,
     Choice,
+    Div,
     Indexed,
     IndexRange,
     Logic,
     Mul,
     Name,
+    Neg,
     Node,
+    Pow,
     Reduction,
     Rel,
+    call,
     element,
     multiply,
+    node,
+    relation,
 )
 from symbayes.syntax.walk import mentions, names, outermost, without_aliases
 
 _FOLDS = ("sum", "max", "min")
+_ROUNDING = node(1) / 10**14  # relative, of a mean
 _OF_NOTHING = {"sum": ZERO, "prod": ONE}
 
 
@@ -73,7 +81,12 @@ class Arrays:
         self.stages.append(group.stage(outputs, given_formulas(group, formulas, tests)))
 
     def _tabled(self, formula: Node, outer: Sequence[IndexRange]) -> Node:
-        """With an element of a table for each sum."""
+        """With an element of a table for each sum. What differs from a mean by its rounding alone does not deviate."""
+        match formula:
+            case Pow(Add((datum, Neg(Div(Reduction(), _) as mean))), power) if power == TWO:
+                origin = self._tabled(mean, outer)
+                gap = self._tabled(datum, outer) - origin
+                return Choice(gap**2, relation(call("abs", gap), ">", _ROUNDING * call("abs", origin)), ZERO)
         if not isinstance(formula, Reduction):
             return formula if isinstance(formula, Indexed) else formula.map(lambda child: self._tabled(child, outer))
         axes = [axis for axis in {each.index: each for each in outer}.values() if mentions(formula, [axis.index])]
