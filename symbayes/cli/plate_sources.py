@@ -25,7 +25,7 @@ def with_numbers(problem: Problem, sheet: Path | None, values: Mapping[str, Any]
         if absent := [name for name in wanted if name not in (*given, *problem.data)]:
             advice = f"--set {absent[0]}=1" if absent[0] not in problem.scope.axes else f"a column {absent[0]}"
             raise SymbayesError(f"{sheet} has no data for {', '.join(absent)}. Add {advice}.")
-    return replace(problem, data={name: _as_typed(each) for name, each in gathered(problem, given).items()})
+    return replace(problem, data={name: as_typed(each) for name, each in gathered(problem, given).items()})
 
 
 def _arrays(sheet: Path, layout: Layout, supplied: Mapping[str, Any]) -> dict[str, Any]:
@@ -44,9 +44,9 @@ def _arrays(sheet: Path, layout: Layout, supplied: Mapping[str, Any]) -> dict[st
     return layout.arrays(columns, known)
 
 
-def _as_typed(given: Any) -> Any:
+def as_typed(given: Any) -> Any:
     """As a `data` statement gives them."""
     if isinstance(given, Mapping):
-        return {word: _as_typed(each) for word, each in given.items()}
+        return {word: as_typed(each) for word, each in given.items()}
     given = given.tolist() if isinstance(given, np.ndarray | np.generic) else given
-    return tuple(map(_as_typed, given)) if isinstance(given, list) else given
+    return tuple(map(as_typed, given)) if isinstance(given, list) else given

@@ -11,12 +11,14 @@ from typing import Any
 from symbayes.errors import SymbayesError, TextError
 from symbayes.files import read_text
 from symbayes.model import data
+from symbayes.model.plates.reading import datum
 from symbayes.model.problem import Problem
 from symbayes.model.read import read_problem
 from symbayes.solving import Solved, solve
 from symbayes.syntax.reading import Scope
 from symbayes.syntax.reading.parser import Parser
 from symbayes.syntax.reading.resolving import Resolver
+from symbayes.syntax.tree import Group
 
 
 def load(argument: str, sheet: Path | None = None, values: Mapping[str, Any] | None = None) -> Solved:
@@ -57,7 +59,9 @@ def settings(options: Iterable[str] | None) -> dict[str, Fraction]:
             parser.expect("end")
         except TextError:
             raise SymbayesError(f"Cannot read --set {option}. Type a name and a number, as in --set a=2.5.") from None
-        values |= data.numbers_of(assignments, Scope())
+        tables = [pair for pair in assignments if any(isinstance(each, Group) for each in pair[1].children())]
+        values |= data.numbers_of((pair for pair in assignments if pair not in tables), Scope())
+        values |= {name: rows for pair in tables for name, rows in datum(*pair).items()}
     return values
 
 
@@ -69,6 +73,12 @@ def _with_numbers(problem: Problem, sheet: Path | None, values: Mapping[str, Any
         from symbayes.cli import plate_sources
 
         return plate_sources.with_numbers(problem, sheet, values)
+    if problem.matrices:
+        from symbayes.cli import matrix_sources
+
+        return matrix_sources.with_numbers(problem, sheet, values)
+    for name in (name for name, given in values.items() if isinstance(given, tuple) and tuple in map(type, given)):
+        raise SymbayesError(f"{name} is given rows of numbers, but is no matrix in this problem.")
     scope = problem.scope
     sizes = {getattr(span.high, "id", "") for name, span in scope.samples.items() if name in problem.data}
     numbers = {name: given for name, given in problem.data.items() if name not in sizes}

@@ -25,6 +25,12 @@ def export(
         raise SymbayesError(f"There is no target {target}.{did_you_mean(target, TARGETS)} Choose numpy, c or sql.")
     if group_by and target != "sql":
         raise SymbayesError("Only SQL groups by a column. For many samples at once, the NumPy module has axis=.")
+    if solved.problem.matrices:
+        from symbayes.codegen import matrices
+
+        if target != "numpy":
+            raise SymbayesError(f"{target.upper()} has no vectors or matrices to solve with. Export this to numpy.")
+        return matrices.module(solved, values or {})
     if solved.problem.plates:
         if group_by:
             raise SymbayesError("A model with several indices is grouped by its own labels, and by no other column.")
@@ -61,7 +67,7 @@ def function(solved: Solved) -> Callable[..., Any]:
     """The NumPy module's `estimate`, with the module's other functions as its attributes."""
     from symbayes.codegen.python import Estimator, module
 
-    if solved.problem.plates:
+    if solved.problem.plates or solved.problem.matrices:
         return Estimator(export(solved, "numpy"), solved.results)
     job = Job(solved, {})
     return Estimator(module(job), (result for _, solution in job.main for result in solution.results))

@@ -37,7 +37,7 @@ class Layout:
     def sources(self, headings: Collection[str], supplied: Collection[str] = ()) -> dict[str, list[str]]:
         """For each table that is wanted and heads no column, those that make it up: x1, x2, ... or all the others."""
         tables = [name for name in self.wanted if len(self.axes.get(name, ())) == 2]
-        found = {name: _numbered(name, headings) for name in tables if name not in (*headings, *supplied)}
+        found = {name: numbered(name, headings) for name in tables if name not in (*headings, *supplied)}
         letters = {axis.index for each in self.axes.values() for axis in each}
         taken = {*self.problem.order, *letters, *(each for own in found.values() for each in own)}
         if len(lacking := [name for name, own in found.items() if not own]) == 1 and all(
@@ -79,7 +79,7 @@ class Layout:
                 raise SymbayesError(f"The column {heading} has {length} values, and the column {first} has {size}.")
             return np.column_stack([*numbers.values()])
         rows = {key: each[: np.flatnonzero(~np.isnan(each)).max(initial=-1) + 1] for key, each in numbers.items()}
-        return [*rows.values()] if _numbered(name, rows) else rows
+        return [*rows.values()] if numbered(name, rows) else rows
 
     def _by_key(self, name: str, columns: Mapping[str, Any], key: str) -> Any:
         """From the long format, which has a row for each element."""
@@ -105,7 +105,7 @@ class Layout:
         return len({*values}) == 1 and any(len(self.axes.get(name, ())) == 2 for name in columns)
 
 
-def _numbered(name: str, headings: Collection[str]) -> list[str]:
+def numbered(name: str, headings: Collection[str]) -> list[str]:
     pattern = re.compile(rf"{re.escape(name)}[_ .\[]?(\d{{1,9}})\]?", re.I)
     found = sorted((int(match[1]), each) for each in headings if (match := pattern.fullmatch(each)))
     for due, (number, heading) in enumerate(found, min(found[0][0], 1) if found else 1):

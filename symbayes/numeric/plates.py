@@ -21,6 +21,7 @@ from symbayes.numeric.refusals import ConditionFails, NoValue
 from symbayes.numeric.running import run
 from symbayes.numeric.settling import settle
 from symbayes.numeric.tasks import task_of
+from symbayes.syntax.matrices import SCALAR
 from symbayes.syntax.walk import names
 
 
@@ -35,14 +36,14 @@ def evaluate(problem: Problem, recipe: Recipe, data: Any) -> dict[str, Any]:
     try:
         found = function(**{code.name(name): given[name] for name in (*code.required, *code.optional) if name in given})
     except groups.GroupError as error:
-        raise NoEstimate(error.status, _sentence(error)) from None
+        raise NoEstimate(error.status, sentence(error)) from None
     except (DataError, ConditionError) as error:
-        raise (NoValue if isinstance(error, ConditionError) else SymbayesError)(_sentence(error)) from None
+        raise (NoValue if isinstance(error, ConditionError) else SymbayesError)(sentence(error)) from None
     plain = (each.item() if isinstance(each, np.floating) else each for each in found)
     return dict(zip(recipe.arrays, plain, strict=True))
 
 
-def _sentence(error: Exception) -> str:
+def sentence(error: Exception) -> str:
     text = str(error).rstrip(".")
     is_word = text.startswith(
         ("for ", "the ", "by ", "row ", "a Dirichlet", "counts ", "nothing ", "there ", "expected ", "rounding ")
@@ -51,9 +52,12 @@ def _sentence(error: Exception) -> str:
 
 
 def gathered(problem: Problem, data: Any, wanted: Collection[str] | None = None) -> dict[str, Any]:
+    return laid_out(Layout(problem, wanted), data)
+
+
+def laid_out(layout: Layout, data: Any) -> dict[str, Any]:
     """`data` under the problem's own names, over the problem's own data. New arrays bring their own sizes."""
-    assert problem.plates is not None
-    layout, axes = Layout(problem, wanted), problem.plates.axes
+    problem, axes = layout.problem, layout.axes
     own = layout.arrays({name: _as_floats(each) for name, each in problem.data.items()})
     columns = dict(_declared(problem, str(key), each) for key, each in items_of(data))
     given = layout.arrays(columns, own)
@@ -73,6 +77,10 @@ def constants(problem: Problem, values: Mapping[str, Any]) -> dict[str, float]:
     for name in found:
         if name not in problem.order:
             raise _foreign(problem, name)
+        if problem.matrices and (
+            name in problem.scope.samples or not problem.matrices.shapes.get(name, SCALAR).is_scalar
+        ):
+            raise SymbayesError(f"Only a single number can be fixed, and {name} is an array.")
         if name in problem.scope.axes:
             raise SymbayesError(f"Only a single number can be fixed, and {name} has an index.")
     return {name: _one(name, each) for name, each in found.items()}

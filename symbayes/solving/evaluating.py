@@ -23,6 +23,11 @@ def evaluate(solved: Solved, data: Any) -> dict[str, Any]:
 
         return numbers.evaluate(solved, data)
 
+    if problem.matrices:
+        from symbayes.solving.matrices.numbers import evaluate as with_matrices
+
+        return with_matrices(solved, data)
+
     def again(goal: Goal, general: Solution) -> Solution:
         if not isinstance(goal, Find):
             return general

@@ -66,7 +66,7 @@ def data_of(statements: Sequence[Statement], text: str) -> dict[str, Any]:
     data: dict[str, Any] = {}
     for statement in (each for each in statements if each.kind == "data"):
         with located(text, statement.at):
-            for name, given in _datum(*statement.nodes).items():
+            for name, given in datum(*statement.nodes).items():
                 if data.setdefault(name, given) != given:
                     raise SymbayesError(f"{name} is given two different values.")
     return data
@@ -307,7 +307,7 @@ def _lags(law: PlateLaw, letter: str) -> list[int]:
     return [shifted[1] for shifted in shifts if shifted and shifted[0] == letter and shifted[1]]
 
 
-def _datum(target: Node, given: Node) -> dict[str, Any]:
+def datum(target: Node, given: Node) -> dict[str, Any]:
     """Numbers as fractions, labels as text, and lists as tuples."""
 
     def value(part: Node) -> Any:

@@ -20,11 +20,19 @@ def solve_goal(problem: Problem, goal: Goal) -> Solution:
     failures = []
     for engine in _engines(problem, goal):
         try:
-            return engine()
+            return _with_data(problem, goal, engine())
         except NoAnswer as failure:
             failures.append(failure)
     first = next(iter(failures), unsolved("symbayes has no method for this goal with vectors or matrices."))
     return unsolved_goal(goal, first.reason, first.status)
+
+
+def _with_data(problem: Problem, goal: Goal, solution: Solution) -> Solution:
+    if not problem.data:
+        return solution
+    from symbayes.solving.matrices.numbers import with_data  # which takes SciPy
+
+    return with_data(problem, goal, solution)
 
 
 def _engines(problem: Problem, goal: Goal) -> Iterator[Engine]:

@@ -1,0 +1,83 @@
+"""The NumPy module of a problem with vectors and matrices: `estimate`, and a function for each other result."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from symbayes.codegen.job import model_lines, printable
+from symbayes.codegen.python import assembled, record
+from symbayes.derivation.result import Result
+from symbayes.errors import SymbayesError
+from symbayes.model.problem import Estimate, Find, Problem
+from symbayes.numeric.embedded import concave, factors, groups, shaped
+from symbayes.numeric.matrices.function import MatrixCode
+from symbayes.numeric.matrices.tasks import Task, task_of
+from symbayes.numeric.plates import constants
+from symbayes.numeric.refusals import Inexpressible
+from symbayes.numeric.subexpressions import Namer, identifier
+from symbayes.solving import Solved, solve
+from symbayes.syntax.printing import plain
+from symbayes.syntax.tree import add
+from symbayes.syntax.walk import names
+
+_ABOUT = """The results. It raises ValueError on bad data, or where there is no estimate.
+
+A vector is a 1-D array and a matrix a 2-D one. A sample has one more axis, the first.
+"""
+
+
+def module(solved: Solved, values: Mapping[str, Any]) -> str:
+    if solved.problem.data:
+        solved = solve(replace(solved.problem, data={}))  # the code is for all data, not only the problem's own
+    problem, pairs = solved.problem, [*zip(solved.problem.goals, solved.solutions, strict=True)]
+    finds = [pair for pair in pairs if isinstance(pair[0], Find)]
+    main = [pair for pair in pairs if isinstance(pair[0], Estimate)] or finds
+    tasks = [task_of(problem, *pair) for pair in main]
+    if not (outputs := [name for task in tasks for name in task.outputs]):
+        raise SymbayesError("This problem has no result that is a number.")
+    fixed, namer = _fixed(problem, values, tasks), Namer(())
+    parts = [
+        record("Estimate", outputs),
+        MatrixCode(problem, tasks, fixed).definition("estimate", "Estimate", _ABOUT, fixed),
+    ]
+    parts += _likelihood(problem, fixed) if main is not finds else ()
+    for goal, solution in finds if main is not finds else ():
+        with suppress(SymbayesError):
+            if (task := task_of(problem, goal, solution)).outputs:
+                name = namer.fresh(f"find_{identifier(solution.results[0].name).lower()}")
+                parts.append(MatrixCode(problem, [task], fixed).definition(name, "", "", fixed))
+    source, results = "".join(parts), [result for _, solution in main for result in solution.results]
+    embedded = [groups, shaped, *[factors] * any(each in source for each in ("_factor(", "_gram(", "_Square("))]
+    embedded += [concave] * ("_concave_maximum(" in source)
+    return assembled(printable(_description(problem, results, fixed)), parts, [], embedded)
+
+
+def _fixed(problem: Problem, values: Mapping[str, Any], tasks: Sequence[Task]) -> dict[str, float]:
+    fixed = constants(problem, values)
+    for name in (name for task in tasks for name in task.unknowns if name in fixed):
+        raise SymbayesError(f"Only known constants can be fixed, and {name} is not one.")
+    return fixed
+
+
+def _likelihood(problem: Problem, fixed: Mapping[str, float]) -> Iterator[str]:
+    assert problem.matrices is not None
+    model, goals = problem.matrices, [goal for goal in problem.goals if isinstance(goal, Estimate)]
+    unknowns = {name for goal in goals for target in goal.targets for name in names(target)}
+    laws = [law for law in model.laws if unknowns.isdisjoint(law.names)]
+    is_known = all(law.family != "any" and (not law.scalar or law.scalar.density) for law in laws)
+    if is_known and not model.hidden and (laws or model.log_likelihoods):
+        task = Task({"log_likelihood": add((*(law.total_log_density for law in laws), *model.log_likelihoods))})
+        with suppress(Inexpressible):
+            about = "Constants included, and without any prior."
+            yield MatrixCode(problem, [task], fixed).definition("log_likelihood", "", about, fixed)
+
+
+def _description(problem: Problem, results: Sequence[Result], fixed: Mapping[str, float]) -> Iterator[str]:
+    yield from model_lines(problem)
+    if fixed:
+        yield f"    with {', '.join(f'{name} = {number:.15g}' for name, number in fixed.items())}"
+    yield from ("", "Result:")
+    yield from (f"    {each.name} = {plain(each.formula) if each.formula else 'found numerically'}" for each in results)
+    if conditions := dict.fromkeys(condition for each in results for condition in each.conditions):
+        yield from ("", "Conditions:", *(f"    {plain(each)}" for each in conditions))

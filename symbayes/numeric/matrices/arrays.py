@@ -1,0 +1,62 @@
+"""The names of a problem as arrays: their axes, and the indices that run along those."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from symbayes.model.problem import Problem
+from symbayes.numeric.matrices.forms import Forms
+from symbayes.syntax.tree import ONE, Call, Indexed, IndexRange, Name, Node
+from symbayes.syntax.walk import names, walk
+
+
+class Arrays:
+    def __init__(self, problem: Problem) -> None:
+        assert problem.matrices is not None
+        self.problem, self.model = problem, problem.matrices
+        self.labels = dict(self._labels())
+        spans = self.model.samples.values()
+        classes = (*self.labels.values(), *(span for span in spans if span.index == "k"))
+        self.classes = frozenset(span.high for span in classes) - {Name("n")}
+        symmetric = {
+            names(fact)[0]
+            for fact in self.model.assumptions
+            if isinstance(fact, Call) and fact.name in _SYMMETRIC and isinstance(fact.args[0], Name | Indexed)
+        }
+        self.forms = Forms(self.model.shapes, symmetric, {span.high for span in spans} - self.classes)
+        every = [axis for name in self.model.shapes for axis in self.axes(name)]
+        self.sizes = names(*(end for axis in every for end in (axis.low, axis.high)))
+
+    def _labels(self) -> Iterator[tuple[str, IndexRange]]:
+        """The samples whose values stand for classes, with the range of those."""
+        model = self.model
+        roots = (*(law.written for law in model.laws), *model.log_likelihoods, *filter(None, [model.objective]))
+        for part in (part for root in roots for part in walk(root)):
+            if isinstance(part, Indexed) and isinstance(part.index, Indexed) and part.base in model.samples:
+                yield part.index.base, model.samples[part.base]
+        for law in (law for law in model.laws if law.span and "masses" in law.parameters and not law.scalar):
+            yield law.names[0], IndexRange("k", ONE, Forms(model.shapes, (), ()).of(law.parameters["masses"]).rows)
+
+    def axes(self, name: str) -> tuple[IndexRange, ...]:
+        own = (IndexRange("", ONE, size) for size in self.forms.of_name(name) if size != ONE)
+        return (*filter(None, [self.model.samples.get(name)]), *own)
+
+    def free_spans(self, formula: Node, subject: Node = ONE) -> list[IndexRange]:
+        """The ranges of the indices that nothing in it binds, as k in mu[k]."""
+        spans = {span.index: span for span in self.model.samples.values()} | dict(self._indices(formula))
+        own = dict(self._indices(subject)) if isinstance(subject, Indexed) else {}
+        free = (name for name in names(formula) if name in spans and name not in (*own, *self.sizes))
+        return [*own.values(), *(spans[name] for name in free)]
+
+    def _indices(self, formula: Node) -> Iterator[tuple[str, IndexRange]]:
+        for part in walk(formula):
+            match part:
+                case Indexed(base, Name(index)) if base in self.model.samples:
+                    yield index, replace(self.model.samples[base], index=index)
+                case Call("entry", (inner, *indices)):
+                    sizes: Sequence[Node] = [size for size in self.forms.of(inner) if size != ONE]
+                    for each, size in zip(indices, sizes, strict=False):
+                        if isinstance(each, Name) and each.id not in self.model.shapes:
+                            yield each.id, IndexRange(each.id, ONE, size)
+
+
+_SYMMETRIC = ("symmetric", "positive definite", "positive semidefinite", "diagonal")

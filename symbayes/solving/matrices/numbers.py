@@ -1,0 +1,108 @@
+"""Results about vectors and matrices, on data."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from symbayes.derivation.result import Result, Solution, Status
+from symbayes.errors import NoEstimate, SymbayesError
+from symbayes.model.problem import Estimate, Find, Goal, Problem
+from symbayes.numeric.matrices.arrays import Arrays
+from symbayes.numeric.matrices.evaluation import compiled, gathered
+from symbayes.numeric.matrices.function import MatrixCode
+from symbayes.numeric.matrices.tasks import Task, is_law, task_of
+from symbayes.numeric.refusals import Inexpressible, NoValue
+from symbayes.numeric.tasks import COMPUTABLE
+from symbayes.solving.dispatch import Solved
+from symbayes.solving.plates.tables import table_of
+from symbayes.syntax.decimals import decimal
+from symbayes.syntax.tree import ONE, Group, IndexRange, Node, Text
+
+_MOST_SHOWN = 8  # rows or columns of a matrix in a formula
+_MOST_LISTED = 400  # of those in `Result.number`
+
+
+def tasks(solved: Solved) -> Iterator[tuple[Goal, Task]]:
+    for goal, solution in zip(solved.problem.goals, solved.solutions, strict=True):
+        if isinstance(goal, Estimate | Find) and (task := task_of(solved.problem, goal, solution)).outputs:
+            yield goal, task
+
+
+def needs(solved: Solved) -> list[str]:
+    """The data that the results are computed from, other than unknowns and points."""
+    own = [task for _, task in tasks(solved)]
+    free = {name for task in own for name in (*task.unknowns, *task.points)}
+    return [name for name in MatrixCode(solved.problem, own).required if name not in free and not name.endswith("_new")]
+
+
+def evaluate(solved: Solved, data: Any) -> dict[str, Any]:
+    """A result that is a function of an unknown, a new observation or a point is left out unless that is given."""
+    problem, every = solved.problem, [*tasks(solved)]
+    values, unknowns = gathered(problem, data, needs(solved)), {name for _, task in every for name in task.unknowns}
+    found, lacking = dict[str, Any](), list[str]()
+    for goal, task in every:
+        if absent := [name for name in MatrixCode(problem, [task]).required if name not in values]:
+            lacking += absent
+            is_free = any(name in unknowns or name.endswith("_new") for name in absent) or task.points
+            if is_free or (isinstance(goal, Estimate) and not unknowns.isdisjoint(values)):
+                continue
+            raise _missing(absent)
+        found |= compiled(problem, task, values)(values)
+    if not found:
+        raise _missing(lacking) if lacking else SymbayesError("This problem has no result that is a number.")
+    return found
+
+
+def _missing(absent: list[str]) -> SymbayesError:
+    return SymbayesError(f"The data have no value for {', '.join(dict.fromkeys(absent))}, which the results need.")
+
+
+def with_data(problem: Problem, goal: Goal, solution: Solution) -> Solution:
+    """With each result's value on the problem's own data, if those are all that it needs."""
+    is_computable = isinstance(goal, Estimate | Find) and all(each.status in COMPUTABLE for each in solution.results)
+    if not is_computable:
+        return solution
+    try:
+        return replace(solution, results=tuple(_valued(problem, goal, solution)))
+    except Inexpressible:
+        return solution
+    except (NoEstimate, NoValue) as refusal:
+        status, why = (refusal.status, refusal.reason) if isinstance(refusal, NoEstimate) else ("undefined", refusal)
+        reason = (f"That is the formula, but not on these data. {why}",)
+        results = (replace(each, status=Status(status), reason=reason) for each in solution.results)
+        return replace(solution, results=tuple(results))
+
+
+def _valued(problem: Problem, goal: Goal, solution: Solution) -> Iterator[Result]:
+    """A law gets numbers for its arguments."""
+    task, arrays = task_of(problem, goal, solution), Arrays(problem)
+    laws = {each.name: [*each.formula.children()] for each in solution.results if is_law(each) and each.formula}
+    outputs = {name: each for name, each in task.outputs.items() if name not in laws}
+    outputs |= {f"{name} {place}": each for name, own in laws.items() for place, each in enumerate(own)}
+    task = replace(task, outputs=outputs)
+    code = MatrixCode(problem, [task])
+    values = gathered(problem, None, code.required)
+    if not code.is_computable_from(values):
+        yield from solution.results
+        return
+    found = compiled(problem, task, values)(values)
+    for result in solution.results:
+        if result.name in laws and result.formula:
+            numbers = iter(_shown(found[f"{result.name} {place}"]) for place in range(len(laws[result.name])))
+            yield replace(result, number=result.formula.map(lambda _: next(numbers)))  # noqa: B023
+        elif result.name in found:
+            value, spans = found[result.name], arrays.free_spans(outputs[result.name], task.subjects[result.name])
+            if not spans and max(np.shape(value), default=0) > _MOST_SHOWN:
+                spans = [IndexRange(letter, ONE, ONE) for letter in ("row", "column")[: np.ndim(value)]]
+            table = table_of(result.subject, spans, value) if spans else None
+            yield replace(result, number=_shown(value), numbers=table)
+        else:
+            yield result
+
+
+def _shown(value: Any) -> Node:
+    if not np.ndim(value):
+        return decimal(float(value), 6)
+    return Group("[]", (*map(_shown, value[:_MOST_LISTED]), *[Text("…")] * (len(value) > _MOST_LISTED)))
