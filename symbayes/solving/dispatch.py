@@ -50,7 +50,7 @@ def solve(problem: Problem) -> Solved:
         if problem.matrices:
             from symbayes.solving import matrices
 
-            return matrices.solve_goal(problem, goal)
+            return matrices.solve_goal(problem, goal, notebook)
         view, earlier = problem.for_goal(goal), tuple(solutions.values())
         if all(law.is_named for law in view.laws) or _plots_only_laws(goal):
             found = as_observed(view, goal, goal, earlier)

@@ -34,7 +34,7 @@ from symbayes.syntax.tree import (
 from symbayes.syntax.vocabulary import FUNCTIONS
 from symbayes.syntax.walk import literal, walk
 
-_LIKE_ARGUMENT = ("hat", "Score", "Bias", "Posterior", "Prior", "Predictive", "Jeffreys", "SE")
+_LIKE_ARGUMENT = ("hat", "differential", "Score", "Bias", "Posterior", "Prior", "Predictive", "Jeffreys", "SE")
 _LIKE_COVARIANCE = ("Hessian", "Fisher", "CRLB")
 
 

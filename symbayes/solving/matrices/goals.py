@@ -1,24 +1,29 @@
 """Hands each goal about vectors and matrices to its engines."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from symbayes.derivation.builder import NoAnswer, unsolved
+from symbayes.derivation.notebook import Notebook
 from symbayes.derivation.result import Solution
-from symbayes.model.problem import Goal, Problem
+from symbayes.matrices.context import Context
+from symbayes.matrices.estimates import estimate
+from symbayes.matrices.gradients import simplified
+from symbayes.model.problem import Estimate, Find, Goal, Problem
 from symbayes.solving.dispatch import unsolved_goal
 from symbayes.syntax.prose import say
 
 Engine = Callable[[], Solution]
 
 
-def solve_goal(problem: Problem, goal: Goal) -> Solution:
+def solve_goal(problem: Problem, goal: Goal, notebook: Notebook) -> Solution:
     """An engine takes every law, likelihood and fact into account, or raises NoAnswer. The first reason is given."""
     assert problem.matrices is not None
     for other in problem.matrices.others:
         reason = say("symbayes cannot take a statement of the kind `{}` into account beside vectors.", other.kind)
         return unsolved_goal(goal, reason)
     failures = []
-    for engine in _engines(problem, goal):
+    for engine in _engines(notebook.once(Context, partial(Context, problem)), goal):
         try:
             return _with_data(problem, goal, engine())
         except NoAnswer as failure:
@@ -35,5 +40,8 @@ def _with_data(problem: Problem, goal: Goal, solution: Solution) -> Solution:
     return with_data(problem, goal, solution)
 
 
-def _engines(problem: Problem, goal: Goal) -> Iterator[Engine]:
-    yield from ()
+def _engines(context: Context, goal: Goal) -> Iterator[Engine]:
+    if isinstance(goal, Estimate):
+        yield partial(estimate, context, goal)
+    if isinstance(goal, Find):
+        yield partial(simplified, context, goal)

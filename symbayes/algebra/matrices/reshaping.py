@@ -1,0 +1,67 @@
+"""Other ways to write the sums in a formula, of which `tidy` takes the shortest."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+from symbayes.algebra.matrices.polynomial import Polynomial, total
+from symbayes.algebra.matrices.writing import gathered
+from symbayes.syntax.matrices import transpose
+from symbayes.syntax.tree import Alias, Call, Indexed, IndexRange, Mul, Name, Node, Reduction
+from symbayes.syntax.walk import rewrite
+
+if TYPE_CHECKING:
+    from symbayes.algebra.matrices.algebra import MatrixAlgebra
+
+
+def centred(algebra: MatrixAlgebra, expansion: Node) -> Iterator[Node]:
+    """With n x̄ for Σ xᵢ, and then with Σ xᵢzᵢᵀ taken about the means too."""
+    for most in (1, 2):
+        if (changed := rewrite(expansion, partial(_in_means, most=most))) != expansion:
+            yield rewrite(gathered(algebra.form().of(changed), algebra), _released)
+
+
+def _in_means(part: Node, most: int) -> Node:
+    if not (isinstance(part, Reduction) and part.op == "sum" and isinstance(span := part.span, IndexRange)):
+        return part
+    factors = part.body.factors if isinstance(part.body, Mul) else (part.body,)
+    elements = [transpose(each) if isinstance(each, Call) and each.name == "transpose" else each for each in factors]
+    if len(elements) > most or not all(
+        isinstance(each, Indexed) and each.index == Name(span.index) for each in elements
+    ):
+        return part
+
+    def product(values: Iterable[Node]) -> Node:
+        triples = zip(values, factors, elements, strict=True)
+        return Mul(tuple(value if factor == element else transpose(value) for value, factor, element in triples))
+
+    means = [Reduction("mean", each, span) for each in elements]
+    centre = (span.high - span.low + 1) * product(map(_held, means))
+    deviations = product(each - mean for each, mean in zip(elements, means, strict=True))
+    return _held(Reduction("sum", deviations, span)) + centre if elements[1:] else centre
+
+
+def _held(statistic: Node) -> Node:
+    """So that the normal form does not multiply it out again."""
+    return Alias(statistic, statistic)
+
+
+def _released(part: Node) -> Node:
+    return part.meaning if isinstance(part, Alias) and part.shown == part.meaning else part
+
+
+def under_one_sum(algebra: MatrixAlgebra, formula: Node) -> Iterator[Node]:
+    """Σ aᵢ − Σ bᵢ as Σ (aᵢ − bᵢ)."""
+    form = algebra.form(expands=False)
+    whole = form.of(formula)
+    sums = [
+        word[0] for word in whole.terms if len(word) == 1 and isinstance(word[0], Reduction) and word[0].op == "sum"
+    ]
+    if len(sums) > 1 and len({each.span for each in sums}) == 1:
+        own = Polynomial(whole.shape, {(each,): whole.terms[each,] for each in sums})
+        content = own.content()
+        body = total(whole.shape, (form.of(each.body).scaled(whole.terms[each,] / content) for each in sums))
+        merged = form.monomial((Reduction("sum", gathered(body, algebra), sums[0].span),))
+        yield gathered(merged.scaled(content) + (whole - own), algebra)

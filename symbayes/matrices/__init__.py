@@ -1,0 +1,1 @@
+"""Derivations with vectors and matrices: gradients, estimates, Gaussian algebra, moments and identities."""

@@ -1,0 +1,57 @@
+"""What the engines share about one problem in vectors and matrices."""
+
+from collections.abc import Collection, Iterable
+from functools import cached_property
+
+from symbayes.algebra.matrices import MatrixAlgebra
+from symbayes.derivation.builder import unsolved
+from symbayes.derivation.notebook import Notebook
+from symbayes.model.letters import unused
+from symbayes.model.problem import Problem
+from symbayes.syntax.tree import Alias, Name, Node
+from symbayes.syntax.walk import has_operator, mentions, names
+
+
+class Context:
+    def __init__(self, problem: Problem) -> None:
+        assert problem.matrices is not None
+        self.problem, self.model, self.notebook = problem, problem.matrices, Notebook()
+
+    @cached_property
+    def algebra(self) -> MatrixAlgebra:
+        """Under all the assumptions."""
+        return self.under(self.model.assumptions)
+
+    def under(self, facts: Iterable[Node]) -> MatrixAlgebra:
+        own = tuple(facts)
+        spans = self.model.samples.values()
+        return self.notebook.once(own, lambda: MatrixAlgebra(self.model.shapes, own, spans, self.problem.order))
+
+    def freeing(self, variables: Collection[str]) -> MatrixAlgebra:
+        """Under the assumptions that say nothing of these names, which may then vary freely."""
+        return self.under(each for each in self.model.assumptions if not mentions(each, variables))
+
+    def letter(self, *wanted: str, taken: Collection[str] = ()) -> Name:
+        """The first that the problem does not use."""
+        return Name(unused(wanted, {*self.problem.order, *taken}))
+
+    def short(self, meaning: Node, *wanted: str) -> Alias:
+        """A letter that stands for a formula."""
+        return Alias(self.letter(*wanted), meaning)
+
+    def require_plain_laws(self) -> None:
+        """Declines a problem in which more is said of how its variables are drawn than their laws say."""
+        model = self.model
+        for fact in filter(has_operator, model.facts):
+            raise unsolved("symbayes cannot take {} into account for this goal.", fact)
+        for members in model.independent:
+            above = [self.ancestors(names(each)) & model.random for each in members]
+            if sum(map(len, above)) > len(frozenset().union(*above)):
+                raise unsolved("The laws tie {} to another of the variables that are assumed independent.", members[0])
+
+    def ancestors(self, own: Iterable[str]) -> frozenset[str]:
+        """These names, and all that their laws rest on."""
+        found = {*own}
+        for law in [each for each in self.model.laws if not found.isdisjoint(each.names)]:
+            found |= {*law.names, *self.ancestors({*names(law.written)} - {*law.names})}
+        return frozenset(found)
