@@ -157,8 +157,11 @@ class Context(Notebook):
 
     def bounds_from(self, laws: Iterable[Law], variables: tuple[Node, ...]) -> tuple[Node, ...]:
         """What the supports say of the variables: x[i] <= theta, for every i, is theta >= max(x)."""
-        wanted = names(*variables)
-        touching = (each for law in laws for each in law.support if isinstance(each, Rel) and mentions(each, wanted))
+        return self.for_every_index((each for law in laws for each in law.support), variables)
+
+    def for_every_index(self, bounds: Iterable[Node], variables: tuple[Node, ...]) -> tuple[Node, ...]:
+        """Those of the inequalities that touch the variables, each with the sample's extreme in place of an element."""
+        touching = (each for each in bounds if isinstance(each, Rel) and mentions(each, names(*variables)))
         return tuple(self._for_every_index(fact, variables) for each in touching for fact in facts_in(each))
 
     def _for_every_index(self, fact: Fact, variables: tuple[Node, ...]) -> Node:

@@ -81,7 +81,12 @@ class Joint:
             for each in context.model.implied
             if not mentions(each, (*context.model.observed, *context.problem.scope.samples))
         )
-        found = (*own, *implied, *context.bounds_from(self.laws or (), self.unknowns))
+        indices = [span.index for span in context.problem.scope.samples.values()]
+        of_each = [each for each in own if isinstance(each, Rel) and mentions(each, indices) and mentions(each, wanted)]
+        for equation in (each for each in of_each if each.ops[0] in ("=", "!=", "in")):
+            raise unsolved("symbayes cannot take {} into account for the {}.", equation, self.name)
+        found = (*(each for each in own if each not in of_each), *context.for_every_index(of_each, self.unknowns))
+        found += (*implied, *context.bounds_from(self.laws or (), self.unknowns))
         return tuple(each for each in dict.fromkeys(found) if isinstance(each, Rel) and mentions(each, wanted))
 
     @property

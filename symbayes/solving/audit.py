@@ -11,7 +11,6 @@ from symbayes.derivation.step import Step, Table
 from symbayes.limits import LIMITS, within
 from symbayes.model.problem import Estimate, Plot
 from symbayes.solving.dispatch import Solved, solve
-from symbayes.solving.plates.audit import finding_on, finding_on_step
 from symbayes.syntax.evaluation.comparing import written
 from symbayes.syntax.printing import plain, prose_text
 from symbayes.syntax.tree import Alias, Call, Node, equal, relation
@@ -35,6 +34,8 @@ def audit(solved: Solved, steps: bool = True, only: str | None = None) -> list[F
         if isinstance(goal, Plot) or not chosen:
             continue
         if solved.problem.plates:
+            from symbayes.solving.plates.audit import finding_on, finding_on_step
+
             for result in chosen:
                 work = partial(finding_on, result, goal, solved)
                 findings += _findings([work], result.subject, f"the result {result.name}")

@@ -152,3 +152,11 @@ def test_intervals_agree_with_scipy():
     )
     vague = "x[i] ~ Normal(mu, s^2); mu ~ density(1); s^2 ~ density(1/s^2, s^2 > 0); find Credible(mu, 95%)"
     assert interval(vague, X) == pytest.approx(stats.t(3, np.mean(X), stats.sem(X)).interval(0.95))
+
+
+def test_a_bound_on_every_observation_confines_the_posterior_by_their_extreme():
+    derivation = symbayes.derive("y[i] ~ Normal(mu, 1); mu ~ Normal(0, 1); assume y[i] > mu; find E[mu | y]")
+    y = [1.5, 0.4, 2.0]
+    centre, spread = sum(y) / 4, 0.5
+    expected = stats.truncnorm(-np.inf, (min(y) - centre) / spread, centre, spread).mean()
+    assert derivation.evaluate(y=y)["E[mu | y]"] == pytest.approx(expected)
