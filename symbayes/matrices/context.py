@@ -41,9 +41,13 @@ class Context:
 
     def require_plain_laws(self) -> None:
         """Declines a problem in which more is said of how its variables are drawn than their laws say."""
-        model = self.model
-        for fact in filter(has_operator, model.facts):
+        for fact in filter(has_operator, self.model.facts):
             raise unsolved("symbayes cannot take {} into account for this goal.", fact)
+        self.require_independent_laws()
+
+    def require_independent_laws(self) -> None:
+        """Declines a problem in which the laws tie variables that are assumed independent."""
+        model = self.model
         for members in model.independent:
             above = [self.ancestors(names(each)) & model.random for each in members]
             if sum(map(len, above)) > len(frozenset().union(*above)):

@@ -9,6 +9,7 @@ from symbayes.derivation.result import Solution
 from symbayes.matrices.context import Context
 from symbayes.matrices.estimates import estimate
 from symbayes.matrices.gradients import simplified
+from symbayes.matrices.moments.questions import has_moment, moment_of
 from symbayes.model.problem import Estimate, Find, Goal, Problem
 from symbayes.solving.dispatch import unsolved_goal
 from symbayes.syntax.prose import say
@@ -43,5 +44,7 @@ def _with_data(problem: Problem, goal: Goal, solution: Solution) -> Solution:
 def _engines(context: Context, goal: Goal) -> Iterator[Engine]:
     if isinstance(goal, Estimate):
         yield partial(estimate, context, goal)
+    if isinstance(goal, Find) and has_moment(goal.asked):
+        yield partial(moment_of, context, goal)
     if isinstance(goal, Find):
         yield partial(simplified, context, goal)
