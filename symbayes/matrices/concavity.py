@@ -52,7 +52,7 @@ def newton(
     point, slope = (
         Group("[]", tuple(each)) if unknowns[1:] else next(iter(each)) for each in (unknowns, slopes.values())
     )
-    reason = say(f"So any point where the gradient is zero is a global {extreme}. The equation has no closed solution.")
+    reason = say(f"So any point where the gradient is zero is a global {extreme}. No closed solution is found.")
     if curvature:
         second, first = context.short(curvature, "H", "J"), context.short(slope, "g", "s")
         update = "Newton's method takes {} to {}, with the gradient {} and the Hessian {} there, until it stops moving."

@@ -227,5 +227,5 @@ def _implicit(goal: Estimate, algebra: MatrixAlgebra, slopes: dict[Node, Node]) 
         if target not in slopes:
             raise unsolved("The estimates have no closed form. Estimate the unknowns themselves, and not {}.", target)
         equation = equal(substitute(slopes[target], hats), zeros(algebra.shapes.of(target)))
-        reason = say("It has no closed form. Given data, it is found by Newton's method.")
+        reason = say("No closed form is found. Given data, it is found by Newton's method.")
         yield Result(name, Status.IMPLICIT, hats[target], statement=equation, reason=reason)

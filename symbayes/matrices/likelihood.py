@@ -8,7 +8,7 @@ from symbayes.derivation.step import Step
 from symbayes.matrices.context import Context
 from symbayes.model.matrices.laws import MatrixLaw
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import ZERO, Alias, Call, Div, Mul, Name, Node, Pow, Reduction, add, call
+from symbayes.syntax.tree import ZERO, Alias, Call, Div, Mul, Name, Node, Pow, Reduction, add, call, multiply
 from symbayes.syntax.walk import literal, mentions, names, rewrite
 
 
@@ -65,7 +65,8 @@ def _logged(part: Node) -> Node:
             case Mul() if not names(inside):
                 pass
             case Mul(factors) if not any(isinstance(each, Call) and each.name == "transpose" for each in factors):
-                return add(map(log, factors))
+                number = multiply(each for each in factors if not names(each))
+                return add(map(log, (number, *filter(names, factors))))
             case Div(top, bottom):
                 return log(top) - log(bottom)
             case Pow(base, exponent) if not (isinstance(base, Name) and literal(exponent) == 2):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import permutations
 
 import sympy
 
@@ -60,8 +61,9 @@ def normal_equation(algebra: MatrixAlgebra, ascent: Node, unknown: Node) -> Norm
         known, left, right = algebra.sides(ascent, unknown, expands=True)
     else:
         (known, left), right = algebra.linear(ascent, unknown, expands=True), ONE
-    is_flipped = algebra.definiteness(-right) > algebra.definiteness(right)
-    left, right = (algebra.tidy(each) for each in ((left, -right) if is_flipped else (-left, right)))
+    left, right = algebra.tidy(-left), algebra.tidy(right)
+    if not any(map(algebra.definiteness, (left, right))) and any(map(algebra.definiteness, (-left, -right))):
+        left, right = algebra.tidy(-left), algebra.tidy(-right)
     first, second = (_positive_factor(algebra, each) for each in (left, right))
     own = (algebra.tidy(each) for each in (left / first, right / second, known / (first * second)))
     return NormalEquation(next(own), unknown, next(own), next(own))
@@ -101,14 +103,14 @@ def stationary_point(
         opening = say("Put this into the constraint.") if unknown in multipliers else opening
         at_zero = equal(algebra.kept(ascent), zeros(algebra.shapes.of(unknown)))
         optimum.steps.append(Step(opening, Logic("iff", (at_zero, equation.shown)), about=(unknown,)))
+        if not multipliers:
+            _require_extreme(algebra, equation, words[1])
         for pivot in equation.pivots:
             if unknown in multipliers:
                 if not algebra.is_invertible(pivot):
                     optimum.require(_regular(algebra, pivot))
             else:
-                _require_curvature(
-                    algebra, pivot, is_bounded and not multipliers, optimum, words, must_be_definite=bool(multipliers)
-                )
+                _require_curvature(algebra, pivot, is_bounded and not multipliers, optimum, words)
         optimum.values[unknown] = value = equation.solution(algebra)
         if equal(unknown, value) != equation.shown:
             claim = Logic("iff", (equation.shown, equal(unknown, value)))
@@ -121,6 +123,13 @@ def _flat(algebra: MatrixAlgebra, equation: NormalEquation, is_bounded: bool, ex
         return NoAnswer(Status.NOT_UNIQUE, say("Every value of {} does equally well.", equation.unknown))
     reason = f"The objective is linear in {{}}, so it has no {extreme} unless {{}} is zero, and then no single one."
     return NoAnswer(Status.NO_MAXIMUM, say(reason, equation.unknown, equation.known))
+
+
+def _require_extreme(algebra: MatrixAlgebra, equation: NormalEquation, extreme: str) -> None:
+    for one, other in permutations((equation.left, equation.right)):
+        if algebra.definiteness(-one) == algebra.definiteness(other) == Definiteness.DEFINITE:
+            reason = f"The objective curves the wrong way in {{}}, so it has no {extreme}."
+            raise NoAnswer(Status.NO_MAXIMUM, say(reason, equation.unknown))
 
 
 def _regular(algebra: MatrixAlgebra, pivot: Node) -> Node:
@@ -139,7 +148,6 @@ def _require_curvature(
     is_bounded: bool,
     optimum: Optimum,
     words: tuple[str, str],
-    must_be_definite: bool,
 ) -> None:
     curved, extreme = words
     level, is_scalar = algebra.definiteness(pivot), algebra.shapes.of(pivot).is_scalar
@@ -148,14 +156,6 @@ def _require_curvature(
             optimum.steps.append(
                 Step(say(f"The objective is strictly {curved} in this unknown."), positive(algebra, pivot))
             )
-    elif not must_be_definite and algebra.definiteness(-pivot) == Definiteness.DEFINITE:
-        raise NoAnswer(
-            Status.NO_MAXIMUM,
-            say(
-                f"The objective curves the wrong way, as {{}}. It has no {extreme}.",
-                positive(algebra, algebra.tidy(-pivot)),
-            ),
-        )
     elif level or is_bounded:
         reason = f"{{}} is {'zero' if is_scalar else 'singular'}, so the {extreme} is reached at many points."
         needed = positive(algebra, pivot) if is_scalar else _regular(algebra, pivot)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import sympy
 
@@ -16,7 +16,7 @@ from symbayes.algebra.matrices.entrywise import TYPICAL
 from symbayes.algebra.matrices.normal_form import NormalForm
 from symbayes.algebra.matrices.polynomial import Polynomial
 from symbayes.algebra.matrices.reshaping import centred, under_one_sum
-from symbayes.algebra.matrices.writing import gathered, length
+from symbayes.algebra.matrices.writing import gathered, length, scalar_tree
 from symbayes.algebra.signs import Fact, Facts, facts_in, sign
 from symbayes.syntax.matrices import PROPERTIES, Shape, identity, transpose
 from symbayes.syntax.shapes import Shapes
@@ -48,6 +48,7 @@ _IMPLIED = {
 }
 _SIGNS = {">": {1}, ">=": {0, 1}, "<": {-1}, "<=": {-1, 0}, "!=": {-1, 1}}
 _RESHAPING = 1.15  # how much shorter a form must be, for the user's own brackets to be given up
+_LONGEST_RESHAPED = 250  # past which multiplying out costs much, and seldom shortens
 _MOST_MULTIPLICATIONS = 3
 
 
@@ -80,6 +81,7 @@ class MatrixAlgebra:
         self._properties = {each for fact in self.facts for each in self._properties_in(fact)}
         self._forms: dict[tuple[bool, Node | None], NormalForm] = {}
         self._symmetric: dict[Node, bool] = {}
+        self.scalar_tree = cache(partial(scalar_tree, algebra=self))
 
     def assuming(self, *facts: Node, **shapes: Shape) -> MatrixAlgebra:
         """With more facts, or the shapes of more names."""
@@ -120,7 +122,7 @@ class MatrixAlgebra:
     def tidy(self, formula: Node) -> Node:
         """The shortest of a few equal forms: with its brackets, multiplied out, or in means and centred sums."""
         forms = [self.gathered(formula)]
-        if length(forms[0]) > 4:
+        if 4 < length(forms[0]) < _LONGEST_RESHAPED:
             opened = gathered(self.form().of(formula), self)
             forms += [opened, *centred(self, opened), *under_one_sum(self, forms[0])]
             if (inner := self._with_insides_tidied(forms[0])) != forms[0]:

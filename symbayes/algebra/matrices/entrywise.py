@@ -75,7 +75,7 @@ def separated(value: Expr, index: str, expands: bool) -> Iterator[tuple[Expr, Ex
         (moving if moves(term, symbol(index)) else still).append(term)
     yield from ((term, sympy.S.One) for term in still)
     for part in moving if expands else [sympy.Add(*moving)] * bool(moving):
-        own = sympy.Mul.make_args(sympy.factor_terms(part) if part.is_Add else part)
+        own = sympy.Mul.make_args(part if expands else sympy.factor_terms(part))
         if expands:
             scale, powers = factors(part)
             own = (scale, *(base**power for base, power in powers))

@@ -63,7 +63,7 @@ class _Sum:
             return None
         if not slope.terms:
             return None
-        product = form.times(self.of(slope), form.factor(unknown))
+        product = form.times(self.of(slope), form.of(unknown))
         return self.of(constant) + (scalar(form.trace(product)) if body.shape.is_scalar else product)
 
     def _term(self, weight: Expr, word: Word, shape: Shape) -> Polynomial:

@@ -98,7 +98,7 @@ def _without(polynomial: Polynomial, shared: Node, end: int, shapes: Shapes) -> 
 
 
 def _term(coefficient: Expr, word: Word, shape: Shape, algebra: MatrixAlgebra) -> Node:
-    scale = _scalar(coefficient, algebra)
+    scale = algebra.scalar_tree(coefficient)
     if shape.is_scalar and not word:
         return scale
     return _scaled(scale, multiply(word) if word else identity(shape.rows), algebra.shapes)
@@ -115,7 +115,8 @@ def _scaled(scale: Node, matrix: Node, shapes: Shapes) -> Node:
     return _grouped(scale * matrix, shapes)
 
 
-def _scalar(value: Expr, algebra: MatrixAlgebra) -> Node:
+def scalar_tree(value: Expr, algebra: MatrixAlgebra) -> Node:
+    """As it stands, factored or multiplied out, whichever is shortest."""
     forms = [value]
     if not value.is_Atom:
         scale, powers = factors(value, squares_in(value))
