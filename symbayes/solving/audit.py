@@ -9,7 +9,7 @@ from functools import partial
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step, Table
 from symbayes.limits import LIMITS, within
-from symbayes.model.problem import Estimate, Plot
+from symbayes.model.problem import Estimate, Goal, Plot
 from symbayes.solving.dispatch import Solved, solve
 from symbayes.syntax.evaluation.comparing import written
 from symbayes.syntax.printing import plain, prose_text
@@ -43,6 +43,9 @@ def audit(solved: Solved, steps: bool = True, only: str | None = None) -> list[F
                 work = partial(finding_on_step, claim, conditions, goal, solved)
                 findings += _findings([work], claim, f"the step: {prose_text(step.reason)}")
             continue
+        if solved.problem.matrices:
+            findings += _of_matrices(solved, goal, solution, chosen, steps)
+            continue
         semantics = Semantics(solved.problem.for_goal(goal), goal)
         hats = _estimators(solution.results) if isinstance(goal, Estimate) else every_estimator
         if (model := semantics.problem.model) and not hats and _is_about_estimates(semantics.asked):
@@ -58,6 +61,21 @@ def audit(solved: Solved, steps: bool = True, only: str | None = None) -> list[F
             findings += _findings(checks, result.subject, f"the result {result.name}")
         findings += audit_steps(solution.steps, semantics, hats) if steps else ()
     return findings
+
+
+def _of_matrices(
+    solved: Solved, goal: Goal, solution: Solution, chosen: Sequence[Result], steps: bool
+) -> Iterator[Finding]:
+    from symbayes.solving.matrices.audit import checks_of, conditions_of, trials_of
+    from symbayes.verify.matrices import claims
+
+    trials = trials_of(solved, goal)
+    for result in chosen:
+        checks = checks_of(result, goal, solution, solved, trials)
+        yield from _findings(checks, result.subject, f"the result {result.name}")
+    for step, claim, conditions in dict.fromkeys(_claims(solution.steps if steps else (), conditions_of(solution))):
+        work = partial(claims.check, claim, trials, conditions, step.about)
+        yield from _findings([work], claim, f"the step: {prose_text(step.reason)}")
 
 
 def audit_steps(steps: Iterable[Step], semantics: Semantics, hats: Mapping[Node, Node] | None = None) -> list[Finding]:

@@ -41,6 +41,8 @@ _LIKE_COVARIANCE = ("Hessian", "Fisher", "CRLB")
 class Mismatch(SymbayesError):
     """Shapes that do not fit. The message shows both."""
 
+    formula: Node | None = None  # all that was read
+
 
 def is_open(size: Node) -> bool:
     """Whether it is a size that is yet to be inferred, as that of a typed `I` is at first."""
@@ -91,6 +93,8 @@ class Shapes:
                 return self._of_call(name, args)
             case Reduction(op, body, span):
                 self._settle_range(span, body)
+                if op == "each" and isinstance(span, IndexRange) and (row := self.of(body)).rows == ONE:
+                    return Shape(span.high if span.low == ONE else total_size((span.high, ONE, -span.low)), row.columns)
                 if op not in ("sum", "mean"):
                     self.require(body, SCALAR, f"what {op} runs over")
                 return self.of(body)

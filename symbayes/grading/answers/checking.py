@@ -21,6 +21,8 @@ from symbayes.grading.answers import (
 from symbayes.grading.answers.claims import Claim, claim_in, is_label
 from symbayes.grading.answers.formulas import formula_verdict, up_to_constant
 from symbayes.grading.answers.key import Key, key_for
+from symbayes.grading.answers.matrices import verdicts as matrices
+from symbayes.grading.answers.matrices.key import MatrixKey
 from symbayes.grading.answers.plates import verdicts as plates
 from symbayes.grading.answers.plates.key import PlateKey
 from symbayes.grading.decoration import is_blank, undecorated
@@ -70,6 +72,8 @@ def _verdict(key: Key, text: str, forks: Forks) -> Verdict:
         return MISSING
     if key.result.status == Status.UNSOLVED and key.result.formula is None:
         return Verdict("undecided", "The problem could not be solved, so there is nothing to compare it with.")
+    if isinstance(key, MatrixKey):
+        return words.verdict(key, text) or matrices.verdict(key, text, forks)
     if in_units := units.verdict(key, text, lambda bare: _verdict(key, bare, forks)):
         return in_units
     if in_words := words.verdict(key, text):

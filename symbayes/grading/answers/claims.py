@@ -16,14 +16,14 @@ from symbayes.syntax.vocabulary import FUNCTIONS, QUESTIONS
 _CHAINING = frozenset({"=", "≈", "∝", "~"})
 
 # A label need not be in the problem's own names: `p`, `s^2`, `\pi(\theta|x)`, `P(R|C)`, or nothing at all.
-_LOOSE_LABEL = re.compile(
+LOOSE_LABEL = re.compile(
     r"""(?P<opening>(?:[$\s]|\\[\[(]|\\boxed\{|\\displaystyle)*)
         (?:(?:\d\d\\?%\s*)?(?:[^\W\d]|\\[a-zA-Z])(?:[\w\\{}^*\u0300-\u036f]|(?<=\\hat)\ ){0,30}
            (?:\s*(?P<arguments>[(\[][^=≈∝]{1,40}?[)\]])|\s*(?:\||\\mid)[\w\s,]{1,20})?)?
         \s*(?:(?P<proportional>∝|\\propto)|(?<![<>!])=|≈|~|∼|∈|\\approx|\\sim\b|\\in\b)""",
     re.X,
 )
-_LEAD_IN = re.compile(r"^(?:~(?=\s*[\d.])|=>|[⇒∴]|\\(?:therefore|Rightarrow|implies)\b)\s*")
+LEAD_IN = re.compile(r"^(?:~(?=\s*[\d.])|=>|[⇒∴]|\\(?:therefore|Rightarrow|implies)\b)\s*")
 _BETWEEN_BOXES = re.compile(r"(?<=\})(?:\s|\\q?quad\b|\\[,; ])*(?=\\boxed)")
 _NUMBER = r"[-−]?(?:\d+/\d+|\d*\.?\d+ ?%?|\\[dt]?frac\{\d+\}\{\d+\})"
 _RESTATED = re.compile(rf"((?:^|[=≈] ?){_NUMBER}) \((?:[≈=~]|or |i\.e\.)? ?({_NUMBER})\)$")  # as in `3.5 (7/2)`
@@ -59,7 +59,7 @@ class Claim:
 def claim_in(text: str, key: Key, forks: Forks, scope: Scope | None = None) -> Claim:
     """Of several labelled answers, the one labelled as this result. Raises TextError."""
     proportional, scope = False, replace(scope or key.scope, forks=forks)
-    text = with_plain_numerals(_LEAD_IN.sub("", text), scope)
+    text = with_plain_numerals(LEAD_IN.sub("", text), scope)
     restated = _RESTATED.search(text)
     if restated and re.search("[.%]", restated[0]) and not scope.turns(text, restated.end(1), "type = or *"):
         text = _RESTATED.sub(r"\1 ≈ \2", text)
@@ -70,7 +70,7 @@ def claim_in(text: str, key: Key, forks: Forks, scope: Scope | None = None) -> C
     try:
         items = _items(text, key, scope)
     except TextError:
-        label = _LOOSE_LABEL.match(text)
+        label = LOOSE_LABEL.match(text)
         if label is None or (label["arguments"] and key.is_estimate):  # g(θ) = ... is an equation
             raise
         items, proportional = _items(label["opening"] + text[label.end() :], key, scope), bool(label["proportional"])

@@ -47,9 +47,11 @@ from symbayes.syntax.walk import has_operator, mentions, names, substitute, walk
 
 @lru_cache(maxsize=128)
 def key_for(solved: Solved, target: str | None) -> "Key":
-    from symbayes.grading.answers.plates.key import PlateKey  # which is a kind of Key
+    from symbayes.grading.answers.matrices.key import MatrixKey  # each is a kind of Key
+    from symbayes.grading.answers.plates.key import PlateKey
 
-    return (PlateKey if solved.problem.plates else Key)(solved, chosen(solved, target))
+    kind = PlateKey if solved.problem.plates else MatrixKey if solved.problem.matrices else Key
+    return kind(solved, chosen(solved, target))
 
 
 class Key:

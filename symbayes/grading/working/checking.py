@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from itertools import combinations
 
 from symbayes.derivation.result import Counterexample
 from symbayes.errors import LimitError, SymbayesError, TextError
 from symbayes.grading.answers import check
 from symbayes.grading.answers.key import Key, key_for
+from symbayes.grading.answers.matrices.key import MatrixKey
 from symbayes.grading.answers.numbers import decimals
 from symbayes.grading.guard import guarded
 from symbayes.grading.readings import doubt
@@ -20,7 +20,8 @@ from symbayes.grading.working.context import WorkingContext
 from symbayes.grading.working.goals import as_an_answer, is_reached, shows_working, solved_for
 from symbayes.grading.working.judging import has_meaning, judge
 from symbayes.grading.working.lines import WrittenLine, lines_in
-from symbayes.grading.working.statements import Assertion, Chain, Reader
+from symbayes.grading.working.matrices.marking import MatrixMarking
+from symbayes.grading.working.statements import Assertion, Chain, Reader, has_stray_index
 from symbayes.grading.working.variables import arrives
 from symbayes.grading.working.wording import why_wrong
 from symbayes.limits import LIMITS
@@ -28,8 +29,8 @@ from symbayes.model.problem import Estimate, Prove
 from symbayes.solving import Solved
 from symbayes.syntax.evaluation import Unevaluable, as_node
 from symbayes.syntax.reading import Forks
-from symbayes.syntax.tree import Add, Mul, Node, Reduction, Rel
-from symbayes.syntax.walk import is_hat, mentions, names, walk
+from symbayes.syntax.tree import Node, Rel
+from symbayes.syntax.walk import is_hat, mentions, names
 from symbayes.verify import Finding
 from symbayes.verify import check as check_claim
 
@@ -52,7 +53,8 @@ def check_working(
     if solved.problem.plates:
         cause = "Working with several indices cannot be checked line by line. Check the answer alone."
         return Verdict("undecided", cause) if any(map(str.strip, typed)) else MISSING
-    marking = _Marking(keys, flattened)
+    in_matrices = [key for key in keys if isinstance(key, MatrixKey)]
+    marking = MatrixMarking(in_matrices, flattened) if in_matrices else _Marking(keys, flattened)
     if verdict := _guarded("The working", lambda: marking.start(typed)):
         return verdict
     for line in marking.lines:
@@ -85,16 +87,6 @@ def _with_errors_explained(subject: str, work: Callable[[], Verdict | None]) -> 
         return Verdict("unreadable", f"{subject} could not be read: {words}")
     except Unevaluable as cause:
         return Verdict("undecided", f"{subject} could not be checked: {cause}.")
-
-
-def _has_stray_index(statement: Node) -> bool:
-    """As in `Σ log λ − λxᵢ`, where the sum ends at the minus sign but may have been meant to go on."""
-    runs = (part.children() for part in walk(statement) if isinstance(part, Add | Mul))
-    for first, second in (pair for run in runs for pair in combinations(run, 2)):
-        indices = {part.span.index for part in walk(first) if isinstance(part, Reduction)}
-        if indices.intersection(names(second), names(statement)):
-            return True
-    return False
 
 
 class _Marking:
@@ -215,7 +207,7 @@ class _Marking:
             return Verdict("undecided", f"Line {line.number} could not be checked: {finding.reason}.", self.read)
         if isinstance(goal, Estimate) and goal.method != "MLE" and _MLE.search(self.typed[line.number - 1]):
             return Verdict("undecided", f"Line {line.number} is about the MLE, which is not what was asked.", self.read)
-        if self.read and _has_stray_index(self.read):
+        if self.read and has_stray_index(self.read):
             advice = "put brackets round all that is summed"
             return Verdict("undecided", f"Line {line.number} can be read in two ways: {advice}.", self.read)
         witness = Counterexample(finding.values, as_node(breach.right), as_node(breach.left))

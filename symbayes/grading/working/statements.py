@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import combinations
 
 from symbayes.errors import SymbayesError
 from symbayes.grading.answers.key import Key
 from symbayes.grading.working.glossary import Glossary
 from symbayes.grading.working.lines import WrittenLine
-from symbayes.syntax.tree import Logic, Name, Node, Rel
+from symbayes.syntax.tree import Add, Logic, Mul, Name, Node, Reduction, Rel
+from symbayes.syntax.walk import names, walk
 
-_LET = re.compile(r"(?i:let|define|write|put|where) ")
+LET = re.compile(r"(?i:let|define|write|put|where) ")
 _WHERE = re.compile(r"(?<=.),? (?:where|with) ")
 _AND = re.compile(r",? and (?![^()]*\))")
 _NEXT_DEFINITION = re.compile(r"(?:,? and |, )(?=[^ =]{1,12} ?=)(?![^()]*\))")
@@ -46,7 +48,7 @@ class Reader:
     def statement(self, line: WrittenLine) -> Assertion | None:
         """None for a line that only names something. Raises SymbayesError."""
         text, *asides = _WHERE.split(line.text)
-        if announced := _LET.match(text):
+        if announced := LET.match(text):
             text, asides = "", [text[announced.end() :], *asides]
         asides = [each for whole in asides for each in _NEXT_DEFINITION.split(whole)]
         left = [each for each in asides if not self._only_defines(each, True, not text)]
@@ -62,7 +64,7 @@ class Reader:
         parts = self.glossary.read("0 " * line.continues + _AND.sub(", ", text))
         ranges = tuple(part for part in parts[1:] if self._is_range(part))
         parts = (parts[0], *(part for part in parts[1:] if part not in ranges))
-        chains = [chain for part in parts for chain in _chains(part)]
+        chains = [chain for part in parts for chain in chains_in(part)]
         if line.continues and (last := self.last):
             chains[0] = Chain((*last.terms, *chains[0].terms[1:]), (*last.ops, *chains[0].ops), len(last.ops))
             parts = (_starting_with(parts[0], last.terms[-1]), *parts[1:])
@@ -88,14 +90,24 @@ class Reader:
         return True
 
 
+def has_stray_index(statement: Node) -> bool:
+    """As in `Σ log λ − λxᵢ`, where the sum ends at the minus sign but may have been meant to go on."""
+    runs = (part.children() for part in walk(statement) if isinstance(part, Add | Mul))
+    for first, second in (pair for run in runs for pair in combinations(run, 2)):
+        indices = {part.span.index for part in walk(first) if isinstance(part, Reduction)}
+        if indices.intersection(names(second), names(statement)):
+            return True
+    return False
+
+
 def _starting_with(part: Node, first: Node) -> Node:
     if isinstance(part, Logic):
         return Logic(part.op, (_starting_with(part.args[0], first), *part.args[1:]))
     return Rel((first, *part.terms[1:]), part.ops) if isinstance(part, Rel) else part
 
 
-def _chains(part: Node) -> Iterator[Chain]:
+def chains_in(part: Node) -> Iterator[Chain]:
     if isinstance(part, Logic) and part.op in ("implies", "iff", "and"):
-        yield from (chain for each in part.args for chain in _chains(each))
+        yield from (chain for each in part.args for chain in chains_in(each))
     else:
         yield Chain(part.terms, part.ops) if isinstance(part, Rel) else Chain((part,))

@@ -61,6 +61,7 @@ class Drawer:
         failures = 0
         for sizes in self._sizes():
             start = Environment(sizes | dict(fixed or {}), self.measure)
+            start = start.given(free_indices(self.model, start))
             env = self.redrawn([name for name in self.names if name not in start.values], start)
             failures = 0 if env else failures + 1
             if env:
@@ -177,6 +178,8 @@ class Drawer:
             case Call(kind, (Group("[]", rows) | Alias(_, Group("[]", rows)),)) if kind in PROPERTIES:
                 if (split := self._in_blocks(kind, rows, own, env)) is not None and holds(condition, split):
                     return split
+            case Call(kind, args) if kind in _SYMMETRIC and not holds(symmetry := call("symmetric", *args), env):
+                return self._symmetrised(symmetry, own, env)
             case Rel(_, ("=",)):
                 for each in sorted(self.random.sample(own, len(own)), key=lambda one: Name(one) not in condition.terms):
                     with suppress(Undefined):
@@ -185,8 +188,17 @@ class Drawer:
         change = self.random.choice(self._changes(condition, name, env))
         if change is None or name in self.labels:
             return env.given({name: self._fresh(name, env)})
-        old = env.values[name]
-        return env.given({name: {k: change(v) for k, v in old.items()} if isinstance(old, dict) else change(old)})
+        return env.given({name: _each_element(change, env.values[name])})
+
+    def _symmetrised(self, symmetry: Node, own: Sequence[str], env: Environment) -> Environment:
+        """With as few matrices made symmetric as will do: in A S Aᵀ, S alone."""
+        square = [name for name in own if (shape := self.model.shapes.get(name, SCALAR)).rows == shape.columns != ONE]
+        for chosen in (each for count in (1, 2, 3) for each in itertools.combinations(square, count)):
+            there = env.given({name: _each_element(lambda old: (old + old.T) / 2, env.values[name]) for name in chosen})
+            if holds(symmetry, there):
+                return there
+        (matrix,) = symmetry.children()
+        return self._solved(self.random.choice(own), equal(matrix, transpose(matrix)), env)
 
     def _changes(self, condition: Node, name: str, env: Environment) -> Sequence[Callable[[Value], Value] | None]:
         """What may help. None is a fresh draw."""
@@ -206,8 +218,6 @@ class Drawer:
         if shape.rows != shape.columns:
             return [None, lambda old: old / 3]
         if isinstance(condition, Call) and condition.name in _SYMMETRIC:
-            if not holds(call("symmetric", *condition.args), env):
-                return [lambda old: (old + old.T) / 2]
             return [*[lambda old: old + 2 * la.eye(len(old))] * 2, lambda old: old / 3]
         return [None, None, lambda old: old / 3]
 
@@ -251,6 +261,16 @@ class Drawer:
         slopes = np.hstack([la.matrix(la.subtracted(each, here)) for each in moved])
         solved = la.subtracted(start, la.solution(slopes, here))
         return env.given({name: unflattened(la.matrix(solved), old)})
+
+
+def free_indices(model: MatrixModel, env: Environment) -> dict[str, range]:
+    """The values of k, which a formula such as `sum(1(y[i] = k))` does not show."""
+    spans = (span for span in model.samples.values() if span.index not in ("i", *model.shapes))
+    return {span.index: points(span, env) for span in spans if env.values.keys() >= {*names(span)}}
+
+
+def _each_element(change: Callable[[Value], Value], given: Value) -> Value:
+    return {k: change(each) for k, each in given.items()} if isinstance(given, dict) else change(given)
 
 
 def flattened(given: Value) -> la.Matrix:

@@ -1,7 +1,8 @@
 """The value of a formula in vectors and matrices, at given dimensions: exact where it can be, else to 50 digits.
 
 In the environment a dimension is a number, a vector a column (see `linear_algebra`), and a sample a dict from each
-index to its element. Its `measure` gives operators their meaning, and its `calls` any other function.
+index to its element. A class index that is free is the `range` of its values. The `measure` gives operators
+their meaning, and the `calls` any other function.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -39,6 +40,8 @@ def value(node: Node, env: Environment) -> Value:
     match node:
         case tree.Num() | tree.Name() | tree.Text():
             found = env.values.get(node.id) if isinstance(node, tree.Name) else None
+            if isinstance(found, range) and isinstance(node, tree.Name):
+                raise FreeIndex(node.id, found)
             return value(found, env) if isinstance(found, Node) else evaluator.bound_value(node, env)
         case tree.Alias(_, inner) | tree.Keyword(_, inner):
             return value(inner, env)

@@ -9,7 +9,7 @@ from symbayes.syntax.reading.matrices import MatrixResolver, fitted
 from symbayes.syntax.reading.parser import Parser
 from symbayes.syntax.reading.resolving import Resolver
 from symbayes.syntax.reading.scope import Scope
-from symbayes.syntax.shapes import Shapes
+from symbayes.syntax.shapes import Mismatch, Shapes
 from symbayes.syntax.tree import Group, Node, Rel
 
 __all__ = ["Forks", "Scope", "read", "read_cases", "read_list"]
@@ -68,5 +68,10 @@ def _finished(parser: Parser, node: Node) -> Node:
     if any(token.kind in ("...", "..") for token in parser.tokens):
         node = without_dots(node, parser.text, 0)
     if (of_names := parser.scope.shapes) is not None:
-        return fitted(MatrixResolver(parser.scope, parser.text)(node), Shapes(of_names))
+        node = MatrixResolver(parser.scope, parser.text)(node)
+        try:
+            return fitted(node, Shapes(of_names))
+        except Mismatch as mismatch:
+            mismatch.formula = node
+            raise
     return (ArrayResolver if parser.scope.axes else Resolver)(parser.scope, parser.text)(node)

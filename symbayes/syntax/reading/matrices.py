@@ -66,6 +66,8 @@ class MatrixResolver(Resolver):
     def name(self, typed: str) -> Node:
         if typed == "I" and typed not in self.scope.names:
             return identity(_OPEN)
+        if typed == "ones" and self.scope.closed:
+            return call("ones", _OPEN)
         return Name(typed) if typed in self.scope.held else Resolver.name(self, typed)
 
     def subscript(self, typed: str, index: Node) -> Node:

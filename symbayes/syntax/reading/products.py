@@ -131,6 +131,10 @@ def divisor(parser: Parser, above: Node) -> tuple[Node, bool]:
         if is_wide != parser.turns(advice):
             parser.advance()
             return Div(factors[0], divisor(parser, factors[0])[0]), True
+    if parser.scope.closed and parser.scope.shapes is not None and parser.starts_factor():
+        while parser.starts_factor() and _is_surely_scalar(parser) != parser.turns(advice):
+            factors.append(parser.juxtaposed_factor())
+        return parser.product(factors), False
     may_go_on = parser.token.kind in (("*", "+", "-") if parser.scope.is_working else ("*",))
     if may_go_on and parser.tokens[start - 1].spaced and parser.turns(advice):  # a wide bar, as in `a*b / c*d`
         parser.at = start
@@ -148,6 +152,12 @@ def divisor(parser: Parser, above: Node) -> tuple[Node, bool]:
         refuse_unclear(parser, parser.token, factors[-1], divided=False)
         factors.append(parser.juxtaposed_factor())
     return parser.product(factors), False
+
+
+def _is_surely_scalar(parser: Parser) -> bool:
+    """Beside matrices, a denominator goes on only through the scalars that touch it, as in `1/2σ² XᵀX`."""
+    token, shapes = parser.token, parser.scope.shapes or {}
+    return token.kind == "word" and not token.spaced and token.text in shapes and shapes[token.text].is_scalar
 
 
 def _ends_divisor(parser: Parser, last: Node) -> bool:

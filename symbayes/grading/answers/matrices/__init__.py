@@ -1,0 +1,1 @@
+"""Answers in vectors and matrices. Any equal form is right: forms are compared at small unequal dimensions."""

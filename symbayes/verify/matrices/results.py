@@ -1,0 +1,107 @@
+"""What each kind of result claims, against its definition."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from itertools import islice
+
+from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable, Value, real
+from symbayes.syntax.evaluation import linear_algebra as la
+from symbayes.syntax.evaluation.matrices import cases, holds
+from symbayes.syntax.tree import Name, Node, call, equal
+from symbayes.syntax.walk import has_operator, names
+from symbayes.verify.findings import Breach, Finding
+from symbayes.verify.matrices import optima
+from symbayes.verify.matrices.claims import MOST, placed, tried
+from symbayes.verify.matrices.given import given_values, nested
+from symbayes.verify.matrices.trials import Trials
+
+_SHOWN_DIGITS = 1e-4  # the relative error of a number as it is printed
+_ROWS = 16  # of data in which a search is likely to find a maximum
+
+
+def estimates(
+    formulas: Mapping[Node, Node], objective: Node, conditions: Sequence[Node], trials: Trials
+) -> Finding | None:
+    """With every unknown at its formula, no other point does better."""
+    drawer, formulas = trials.drawer(seed=1), {own: trials.explained(each) for own, each in formulas.items()}
+    free = [names(each)[0] for each in formulas]
+    claim = equal(*next(iter(formulas.items())))
+    draws = trials.environments(conditions, MOST)
+    return tried(claim, lambda env: optima.better(objective, free, placed(formulas, env), drawer), draws)
+
+
+def maxima(objective: Node, conditions: Sequence[Node], trials: Trials) -> Iterator[Environment]:
+    """Draws with the unknowns where a search finds the objective flat, and no other point better."""
+    drawer, free = trials.drawer(seed=1), [names(each)[0] for each in trials.unknowns]
+    model = trials.model
+    sizes = {*names(*(span.high for span in model.samples.values() if span.index == "i")), "n"}
+    rows = {name: Fraction(_ROWS) for name in sizes.intersection((*drawer.dimensions, *drawer.counts))}
+    gaps = [call("Gradient", objective, each) for each in trials.unknowns]
+    for env in trials.environments(conditions, MOST, rows):
+        start = env.given({name: _shrunk(env.values[name]) for name in free})
+        try:
+            found = optima.solved(gaps, free, env if drawer.broken(start) else start)
+            if found and not optima.better(objective, free, found, drawer):
+                yield found
+        except Unevaluable:
+            raise
+        except Undefined:
+            continue
+
+
+def _shrunk(given: Value) -> Value:
+    """A vector near 0, where the usual links are far from flat."""
+    return given / 16 if la.is_matrix(given) and given.shape[0] != given.shape[1] else given
+
+
+def at_the_maximum(statement: Node, objective: Node, conditions: Sequence[Node], trials: Trials) -> Finding | None:
+    """An implicit estimate's equation, whose hats are dropped."""
+    draws = islice(maxima(objective, conditions, trials), 2)
+    return tried(statement, lambda env: None if holds(statement, env) else Breach(env, False, True), draws, enough=2)
+
+
+def refutation(claim: Node, values: Sequence[tuple[Node, Node]], trials: Trials) -> Finding | None:
+    """The counterexample meets the assumptions and breaks the claim. One with a distribution is replaced by our own."""
+    claim = trials.explained(claim)
+    if has_operator(claim):
+        for env in trials.environments((), MOST):
+            if _is_false(claim, env):
+                return None
+        return Finding(claim, reason="no counterexample was found")
+    data = {own.id: nested(each) for own, each in values if isinstance(own, Name)}
+    env = Environment(given_values(trials.model, data), trials.measure)
+    try:
+        if (broken := trials.drawer().broken(env)) is not None:
+            return Finding(broken, Breach(env, False, True, "(the counterexample breaks an assumption)"))
+        return None if _is_false(claim, env) else Finding(claim, Breach(env, True, False, "(it is no counterexample)"))
+    except Unevaluable as cause:
+        return Finding(claim, reason=str(cause))
+
+
+def _is_false(claim: Node, env: Environment) -> bool:
+    try:
+        return not all(truth for _, truth in cases(claim, env))
+    except Unevaluable:
+        raise
+    except Undefined:
+        return False
+
+
+def on_data(formula: Node, number: Node, data: Mapping[str, object], trials: Trials) -> Finding | None:
+    """The numbers that are shown are the formula's."""
+
+    def test(env: Environment) -> Breach | None:
+        found = [entry for _, each in cases(trials.explained(formula), env) for entry in la.entries(each)]
+        shown = la.matrix(list(_flat(nested(number))))
+        pair = la.each_entry(real, la.matrix(found)), shown
+        return None if la.agree(*pair, _SHOWN_DIGITS) else Breach(env, *pair)
+
+    try:
+        env = Environment(given_values(trials.model, data), trials.measure)
+    except Unevaluable as cause:
+        return Finding(equal(formula, number), reason=str(cause))
+    return tried(equal(formula, number), test, [env], enough=1)
+
+
+def _flat(given: Value) -> Iterator[Value]:
+    yield from (each for part in given for each in _flat(part)) if isinstance(given, tuple) else (given,)

@@ -1,0 +1,143 @@
+"""The values at which claims about one goal are tried, and what its questions mean by their definitions."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import islice
+
+from symbayes.model.matrices.draws import Drawer
+from symbayes.model.matrices.model import MatrixModel
+from symbayes.syntax.evaluation import Environment, Value
+from symbayes.syntax.matrices import inverse, transpose
+from symbayes.syntax.shapes import Shapes
+from symbayes.syntax.tree import Alias, Call, Group, Name, Node, Operator, Pow, add, call
+from symbayes.syntax.walk import mentions, names, substitute, walk, without_aliases, without_hats
+from symbayes.verify.matrices import lawless
+from symbayes.verify.matrices.measure import StatedLaws
+
+_AT_A_FIXED_UNKNOWN = ("hat", "Bias", "MSE", "Fisher", "CRLB", "Score", "SE")
+
+
+class Trials:
+    """`asked` are the goal's formulas, `unknowns` all that the problem estimates, and `estimators` their formulas."""
+
+    def __init__(
+        self,
+        model: MatrixModel,
+        asked: Sequence[Node],
+        unknowns: Sequence[Node] = (),
+        estimators: Mapping[Node, Node] | None = None,
+    ) -> None:
+        self.model, self.estimators, self.shapes = model, estimators or {}, Shapes(model.shapes)
+        shown = (part.shown if isinstance(part, Alias) else part for each in asked for part in walk(each))
+        questions = [part for part in shown if isinstance(part, Call) and part.name in _AT_A_FIXED_UNKNOWN]
+        named = (without_hats(each.args[-1]) for each in questions if each.args)
+        self.unknowns = tuple(dict.fromkeys(unknowns or (each for each in named if not self._is_observed(each))))
+        self.measure = StatedLaws(model, frozenset(names(*self.unknowns) if questions else ()))
+        self._drawn: dict[object, tuple[list[Environment], Iterator[Environment]]] = {}
+
+    def _is_observed(self, formula: Node) -> bool:
+        return mentions(formula, names(*StatedLaws(self.model).data))
+
+    def drawer(self, conditions: Iterable[Node] = (), seed: int = 0, integers: bool = False) -> Drawer:
+        needed = (*lawless.needs(self.model), *map(self.explained, conditions))
+        return Drawer(self.model, needed, seed=seed, integers=integers, measure=self.measure)
+
+    def environments(
+        self, conditions: Iterable[Node], most: int, fixed: Mapping[str, Value] | None = None, integers: bool = False
+    ) -> Iterator[Environment]:
+        """The same ones each time."""
+        conditions = tuple(dict.fromkeys(conditions))
+        key = (conditions, integers, repr(fixed))
+        if key not in self._drawn:
+            self._drawn[key] = [], self.drawer(conditions, integers=integers).environments(fixed)
+        found, further = self._drawn[key]
+        for at in range(most):
+            found += islice(further, at + 1 - len(found)) if at >= len(found) else ()
+            yield from found[at : at + 1]
+
+    @cached_property
+    def log_likelihood(self) -> Node:
+        """Of what is observed, with any other variable integrated out."""
+        model, own, data = self.model, names(*self.unknowns), StatedLaws(self.model).data
+        laws = [law for law in model.laws if not mentions(law.variable, own)]
+        if all(Name(name) in data for law in laws for name in law.names) or not own:
+            laws = [law for law in laws if Name(law.names[0]) in data]
+            return add((*(law.total_log_density for law in laws), *model.log_likelihoods))
+        return add((call("log", Operator("pdf", data, self.unknowns)), *model.log_likelihoods))
+
+    @cached_property
+    def log_prior(self) -> Node:
+        return add(law.total_log_density for law in self.model.laws if mentions(law.variable, names(*self.unknowns)))
+
+    def objective(self, method: str) -> Node:
+        """What an estimate by this method makes largest."""
+        if self.model.objective is not None and method in ("minimize", "maximize"):
+            return self.model.objective if method == "maximize" else -self.model.objective
+        return self.log_likelihood + self.log_prior if method == "MAP" else self.log_likelihood
+
+    def explained(self, root: Node) -> Node:
+        """With each estimator and question made an Alias of its meaning."""
+        if isinstance(root, Call) and (meaning := self._meaning(root)) is not None:
+            return Alias(root, self.explained(meaning))
+        if isinstance(root, Alias):
+            return Alias(root.shown, self.explained(root.meaning))
+        return root.map(self.explained)
+
+    def _meaning(self, label: Call) -> Node | None:
+        data = self.measure.data
+        match label.name, label.args:
+            case "hat", (target,):
+                return self._estimator(without_aliases(target))
+            case "Likelihood", _:
+                return call("exp", self.log_likelihood)
+            case "LogLikelihood", _:
+                return self.log_likelihood
+            case "AverageLogLikelihood", _ if len(spans := {law.span for law in self.model.laws if law.span}) == 1:
+                return self.log_likelihood / spans.pop().high
+            case "Score" | "Hessian", (variable,):
+                return call("Gradient" if label.name == "Score" else "Hessian", self.log_likelihood, variable)
+            case "Fisher", variables if variables:
+                return Operator("E", (-call("Hessian", self.log_likelihood, _together(variables)),))
+            case "CRLB", (target,):
+                return self._bound(target)
+            case "Bias" | "MSE", (estimator, *given):
+                error = estimator - (given[0] if given else without_hats(_shown(estimator)))
+                return Operator("E", (error if label.name == "Bias" else call("norm", error) ** 2,))
+            case "Prior", variables:
+                return Operator("pdf", variables)
+            case "Posterior", variables:
+                return Operator("pdf", variables, data)
+            case "Evidence", variables:
+                return Operator("pdf", variables or data)
+            case "Predictive", (Name(sample),):
+                return Operator("pdf", (Name(f"{sample.removesuffix('_new')}_new"),), data)
+        return None
+
+    def _bound(self, target: Node) -> Node | None:
+        """Of an unknown beside others, its block of the inverse of their information."""
+        others = [each for each in self.unknowns if each != target]
+        if any(self.shapes.of(each).is_matrix for each in others) or not isinstance(target, Name | Pow):
+            return None
+        if not others:
+            return inverse(call("Fisher", target))
+        size = self.shapes.of(target).rows
+        rest = (call("zeros", self.shapes.of(each).rows, size) for each in others)
+        block = Group("[]", (call("identity", size), *rest))
+        return transpose(block) * inverse(call("Fisher", target, *others)) * block
+
+    def _estimator(self, target: Node) -> Node | None:
+        """That of a function of the unknowns is the function of theirs."""
+        known = dict(self.estimators)
+        known |= {own.base: call("sqrt", each) for own, each in self.estimators.items() if isinstance(own, Pow)}
+        for own, each in self.estimators.items():
+            if names(own)[:1] == names(target)[:1] and len(names(own)) == 2 and type(own) is type(target):
+                known[target] = substitute(each, dict(zip(own.children(), target.children(), strict=True)))
+        return None if (found := substitute(target, known)) == target else found
+
+
+def _together(variables: Sequence[Node]) -> Node:
+    return Group("[]", tuple(variables)) if variables[1:] else variables[0]
+
+
+def _shown(node: Node) -> Node:
+    return node.shown if isinstance(node, Alias) else node
