@@ -1,7 +1,6 @@
 """`estimate`, `minimize` and `maximize` with vectors and matrices. Each result is a proved global optimum."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from symbayes.algebra.matrices import MatrixAlgebra, NotLinear
 from symbayes.algebra.matrices.writing import length
@@ -11,7 +10,7 @@ from symbayes.derivation.step import Step, under
 from symbayes.matrices import scales
 from symbayes.matrices.concavity import newton
 from symbayes.matrices.context import Context
-from symbayes.matrices.gradients import folded, gradient
+from symbayes.matrices.gradients import folded, gradient, in_words
 from symbayes.matrices.likelihood import Objective, log_likelihood
 from symbayes.matrices.quadratics import Optimum, stationary_point
 from symbayes.model.problem import Estimate
@@ -180,14 +179,11 @@ def _of_locations(
     moving = add(each for each in (kept.terms if isinstance(kept, Add) else (kept,)) if mentions(each, names(*slopes)))
     words = ("concave", "maximum") if sign > 0 else ("convex", "minimum")
     optimum = stationary_point(algebra, ascents, algebra.sign(moving).nonnegative, multipliers, words)
-    if multipliers:  # they are no names of the problem, so what is claimed of them is shown in words
-        own_steps = (
-            replace(each, claim=None, reason=say("{} {}", each.reason, each.claim))
-            if each.claim and mentions(each.claim, names(*multipliers))
-            else each
-            for each in optimum.steps
+    if multipliers:
+        steps += (
+            in_words(each) if mentions(each.claim or ONE, names(*multipliers)) else each for each in optimum.steps
         )
-        optimum.steps = [*steps, *own_steps]
+        optimum.steps = steps
         optimum.values = _back_substituted(algebra, optimum, ())
     return optimum
 

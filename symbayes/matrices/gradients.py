@@ -124,52 +124,48 @@ def with_derivatives(context: Context, formula: Node) -> tuple[Node, list[Step],
 
 
 def _derivative(context: Context, asked: Call) -> tuple[Node, list[Step], tuple[Node, ...]]:
-    *typed, variable = asked.args
+    variable = asked.args[-1]
     own = _plain_variable(variable)
-    if typed:
-        formula, steps = substitute(typed[0], {variable: own}) if isinstance(variable, Alias) else typed[0], []
-        label = (
-            formula if isinstance(formula, Alias) else Alias(Call(context.letter("f", "g", "h").id, (own,)), formula)
-        )
-        steps += [Step(say("Write {}.", equal(label, formula)))] * (label != formula)
-        formula = label.meaning
-    else:
+    label, steps = _function(context, asked, own)
+    # An equation that holds at this point need not hold beside it, so it may not simplify a gradient.
+    ties = [each for each in context.model.facts if isinstance(each, Rel) and each.ops == ("=",)]
+    algebra = context.under(e for e in context.model.assumptions if not (e in ties and mentions(e, names(own))))
+    found, more = gradient(algebra, label.meaning, own, label)
+    if isinstance(variable, Pow):
+        rate = variable.exponent * own ** (variable.exponent - 1)
+        found = algebra.tidy(found / rate)
+        found = algebra.tidy(jacobian(algebra, found, own)[0] / rate) if asked.name == "Hessian" else found
+        more.append(Step(say("By the chain rule, a derivative in {} is that in {} over {}.", variable, own, rate)))
+    elif asked.name == "Hessian":
+        found, second = hessian(algebra, found, own, label)
+        more += second
+    needs = _smoothness(algebra, label.meaning, own)
+    if not isinstance(variable, Alias):
+        return found, [*steps, *more], needs
+    found, *meant = (substitute(each, {own: variable}) for each in (found, *needs))
+    return found, [Step(say("Take {} as the variable.", own)), *map(in_words, (*steps, *more))], tuple(meant)
+
+
+def _function(context: Context, asked: Call, own: Node) -> tuple[Alias, list[Step]]:
+    """What is differentiated, under its label."""
+    *typed, variable = asked.args
+    if not typed:
         objective = log_likelihood(context, (own,))
-        label, formula, steps = objective.label, objective.formula, [*objective.steps]
+        return objective.label, [*objective.steps]
+    formula = substitute(typed[0], {variable: own}) if isinstance(variable, Alias) else typed[0]
     if has_operator(formula):
         raise unsolved("symbayes does not differentiate {}, which has a mean or a probability in it.", formula)
-    if not mentions(formula, names(own)[:1]) and any(isinstance(part, Alias) for part in (variable,)):
+    if isinstance(variable, Alias) and not mentions(formula, names(own)):
         raise unsolved("{} is not written in {}.", formula, variable)
-    # An equation that holds at this point need not hold beside it, so it may not simplify a gradient.
-    kept = (
-        each
-        for each in context.model.assumptions
-        if not (isinstance(each, Rel) and each.ops == ("=",) and mentions(each, names(own)))
-    )
-    algebra = context.under(kept)
-    found, more = gradient(algebra, formula, own, label)
-    power = variable.exponent if isinstance(variable, Pow) else None
-    if power is not None:
-        found = algebra.tidy(found / (power * own ** (power - 1)))
-    if asked.name == "Hessian":
-        found, second = hessian(algebra, found, own, label) if power is None else (jacobian(algebra, found, own)[0], [])
-        more += second
-        found = found if power is None else algebra.tidy(found / (power * own ** (power - 1)))
-    if power is not None:
-        more.append(Step(say("By the chain rule, divide by the derivative of {} each time.", variable)))
-    if isinstance(variable, Alias):
-        found = substitute(found, {own: variable})
-        more = [
-            Step(
-                say("Take {} as the variable.", own),
-                steps=tuple(
-                    replace(each, claim=None, reason=say("{} {}", each.reason, each.claim or ""))
-                    for each in (*steps, *more)
-                ),
-            )
-        ]
-        return found, more, _smoothness(algebra, substitute(formula, {own: variable}), variable.meaning)
-    return found, [*steps, *more], _smoothness(algebra, formula, own)
+    if isinstance(formula, Alias):
+        return formula, []
+    label = Alias(Call(context.letter("f", "g", "h").id, (own,)), formula)
+    return label, [Step(say("Write {}.", equal(label, formula)))]
+
+
+def in_words(step: Step) -> Step:
+    """For a step about a name that is not free in the problem, and so cannot be claimed of it."""
+    return replace(step, claim=None, reason=say("{} {}", step.reason, step.claim)) if step.claim else step
 
 
 def _plain_variable(variable: Node) -> Node:

@@ -1,6 +1,7 @@
 """A solved problem's results on new data, with a goal worked again where its formula does not cover their constants."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -26,6 +27,7 @@ def evaluate(solved: Solved, data: Any) -> dict[str, Any]:
     if problem.matrices:
         from symbayes.solving.matrices.numbers import evaluate as with_matrices
 
+        problem.refuse_other_values(data if isinstance(data, Mapping) else {})
         return with_matrices(solved, data)
 
     def again(goal: Goal, general: Solution) -> Solution:

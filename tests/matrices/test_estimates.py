@@ -111,3 +111,27 @@ def test_an_indefinite_quadratic_has_no_minimum_on_data():
     derivation = symbayes.derive("x in R^d, A in R^(d x d); minimize x^T A x + b^T x over x")
     with pytest.raises(symbayes.SymbayesError, match="positive definite"):
         derivation.evaluate(A=[[1, 0], [0, -1]], b=[1, 1])
+
+
+def test_a_sample_with_no_goal_has_its_parameters_estimated():
+    assert [each.name for each in symbayes.derive("x[i] in R^d; x[i] ~ Normal(mu, sigma^2*I)")] == ["mu", "sigma^2"]
+
+
+@pytest.mark.parametrize(
+    ("text", "status", "formula"),
+    [
+        ("A = [[1, 2], [3, 4]]; find inv(A)", "determined", "[[-2, 1], [3/2, -1/2]]"),
+        ("A = [[1, 2], [2, 4]]; find inv(A)", "undefined", None),
+        ("x in R^2; A = [[2, 1], [1, 3]]; minimize x^T A x - [1, 1]^T x over x", "closed-form", "[1/5, 1/10]"),
+        ("X = [[1, 2], [2, 4]]; minimize norm([1, 1] - X*w)^2 over w", "not-unique", None),
+    ],
+)
+def test_matrices_that_are_written_out_give_fractions(text, status, formula):
+    (result,) = symbayes.derive(text).to_dict()["results"]
+    assert (result["status"], result.get("formula")) == (status, formula)
+
+
+def test_a_constant_that_the_problem_sets_takes_no_other_value():
+    derivation = symbayes.derive("X in R^(n x d); s = 2; y ~ Normal(X*w, s^2*I); w ~ Normal(0, I); estimate w")
+    with pytest.raises(symbayes.SymbayesError, match="sets s = 2"):
+        derivation.evaluate(X=X, y=y, s=3)

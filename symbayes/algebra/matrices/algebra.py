@@ -31,6 +31,7 @@ from symbayes.syntax.tree import (
     IndexRange,
     Mul,
     Name,
+    Neg,
     Node,
     Operator,
     Reduction,
@@ -212,6 +213,8 @@ class MatrixAlgebra:
         if name not in ("symmetric", "positive definite", "positive semidefinite", "invertible"):
             return
         match matrix:
+            case Mul() | Div() if any(isinstance(part, Neg) for part in matrix.children()):
+                pass
             case Div(inside) | Call("inv" | "transpose", (inside,)):
                 yield inside
             case Mul(factors) if len(chain := self.shapes.split(factors)[1]) == 1:
@@ -220,7 +223,8 @@ class MatrixAlgebra:
                 yield from ([*row.children()][at] for at, row in enumerate(rows) if isinstance(row, Group))
 
     def is_assumed(self, name: str, matrix: Node) -> bool:
-        return (name, _key(matrix)) in self._properties
+        whole = Name(matrix.base) if isinstance(matrix, Indexed) else matrix
+        return (name, matrix) in self._properties or (name, whole) in self._properties
 
     def is_symmetric(self, matrix: Node) -> bool:
         if (found := self._symmetric.get(matrix)) is None:
@@ -393,4 +397,4 @@ def _transposed_last(part: Node) -> Node:
 
 def _key(matrix: Node) -> Node:
     """What is assumed of Σ[k] or of Σ[y[i]] holds for the whole family."""
-    return Name(matrix.base) if isinstance(matrix, Indexed) else matrix
+    return Name(matrix.base) if isinstance(matrix, Indexed) and literal(matrix.index) is None else matrix

@@ -6,6 +6,7 @@ from dataclasses import replace
 from symbayes.errors import SymbayesError, TextError
 from symbayes.model.contents import located
 from symbayes.model.families.catalogue import SPELLINGS
+from symbayes.model.families.construction import is_bare_square
 from symbayes.model.families.law import TYPED
 from symbayes.model.letters import with_elements
 from symbayes.model.matrices.inferring import inferred
@@ -26,7 +27,7 @@ from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.relations import elementary
 from symbayes.syntax.shapes import Shapes, is_open
 from symbayes.syntax.tree import TWO, Alias, Call, Group, Indexed, IndexRange, Name, Node, Operator, Pow, Rel, call
-from symbayes.syntax.walk import has_operator, literal, mentions, names, rewrite
+from symbayes.syntax.walk import has_operator, literal, mentions, names, rewrite, walk
 
 _FORMULAS = ("likelihood", "loglikelihood", *OPTIMISATIONS)  # whose first node is a scalar
 _UNDERSTOOD = (*GOALS, *_FORMULAS, "law", "fact", "constant", "random", "hidden", "real")
@@ -43,15 +44,17 @@ def matrix_problem(text: str, title: str | None, parsed: Sequence[Statement]) ->
     for statement in statements:
         with located(text, statement.at):
             finished.append(_explicit(statement, shapes))
-    definitions, finished = _with_definitions(finished)
-    model = _model(finished, definitions, shapes, scope, text)
     sizes = [*(size for shape in of_names.values() for size in shape), *(each.high for each in scope.samples.values())]
+    definitions, finished = _with_definitions(finished, names(*sizes))
+    model = _model(finished, definitions, shapes, scope, text)
     fresh = (f"{name}_new" for name in scope.samples)
     scope = replace(scope, names=tuple(dict.fromkeys((*of_names, *names(*sizes), *fresh))), shapes=of_names)
     goals = _goals(finished, model, text)
-    return replace(
-        empty_problem(text), title=title, goals=goals, data=data_of(parsed, text), scope=scope, matrices=model
-    )
+    fixed = {
+        name.id: each for name, each in definitions.items() if isinstance(name, Name) and literal(each) is not None
+    }
+    problem = replace(empty_problem(text), title=title, goals=goals, data=data_of(parsed, text), fixed=fixed)
+    return replace(problem, scope=scope, matrices=model)
 
 
 def _scope(drafts: Sequence[Statement], text: str) -> Scope:
@@ -115,13 +118,17 @@ def _explicit(typed: Statement, shapes: Shapes) -> Statement:
     return statement
 
 
-def _with_definitions(statements: Sequence[Statement]) -> tuple[dict[Node, Node], list[Statement]]:
+def _with_definitions(
+    statements: Sequence[Statement], sizes: Sequence[str]
+) -> tuple[dict[Node, Node], list[Statement]]:
     """The definitions, and the other statements with them put in."""
     definitions: dict[Node, Node] = {}
     kept = []
     for statement in statements:
         match statement.kind, statement.nodes:
-            case "fact", (Rel((Name() | Indexed() as defined, meaning), ("=",)),) if _defines(statement, statements):
+            case "fact", (Rel((Name() | Indexed() as defined, meaning), ("=",)),) if _defines(
+                statement, statements, sizes
+            ):
                 if defined in definitions:
                     raise SymbayesError(f"{plain(defined)} is defined twice.")
                 definitions[defined] = meaning
@@ -131,7 +138,7 @@ def _with_definitions(statements: Sequence[Statement]) -> tuple[dict[Node, Node]
     return {name: put_in(each) for name, each in definitions.items()}, [changed(each, put_in) for each in kept]
 
 
-def _defines(fact: Statement, statements: Sequence[Statement]) -> bool:
+def _defines(fact: Statement, statements: Sequence[Statement], sizes: Sequence[str]) -> bool:
     """`b = A*x` is a constraint where b is used nowhere else and x is sought. A dimension is never defined."""
     defined, meaning = fact.nodes[0].children()
     name, others = names(defined)[0], [each for each in statements if each is not fact]
@@ -143,7 +150,7 @@ def _defines(fact: Statement, statements: Sequence[Statement]) -> bool:
     ]
     drawn = [root for each in others if each.kind == "law" for root in each.nodes[:-1]]
     is_used = any(mentions(root, (name,)) for each in others for root in each.nodes)
-    is_free = name not in names(meaning, *sought, *drawn) and not has_operator(meaning)
+    is_free = name not in (*sizes, *names(meaning, *sought, *drawn)) and not has_operator(meaning)
     return is_free and is_used and (not isinstance(defined, Indexed) or isinstance(defined.index, Name))
 
 
@@ -261,8 +268,21 @@ def _random(
     return frozenset(random)
 
 
+def _parameters(model: MatrixModel) -> tuple[Node, ...]:
+    """What the samples' laws rest on, but for other samples, sizes and constants. Of σ² it is the square."""
+    written = [law.written for law in model.laws]
+    sizes = names(*(size for shape in model.shapes.values() for size in shape), *model.samples.values())
+    squares = {part.base: part for each in written for part in walk(each) if is_bare_square(part)}
+    own = [Name(name) for name in names(*written) if name not in (*model.samples, *sizes, *model.constants)]
+    if not own:
+        raise SymbayesError("Nothing is unknown. Add a goal, as in find Cov(mean(x)).")
+    return tuple(squares.get(each, each) for each in own)
+
+
 def _goals(statements: Sequence[Statement], model: MatrixModel, text: str) -> tuple[Goal, ...]:
     goals = typed_goals(statements, model.law_of, text)
+    if not goals and model.laws and all(law.span for law in model.laws):
+        return typed_goals([Statement("estimate", 0, _parameters(model))], model.law_of, text)
     if not goals:
         raise SymbayesError("Nothing says what to do. Add a goal, as in estimate w or find Gradient(x^T*A*x, x).")
     return goals

@@ -13,6 +13,8 @@ from symbayes.matrices.moments.questions import has_moment, moment_of
 from symbayes.model.problem import Estimate, Find, Goal, Problem
 from symbayes.solving.dispatch import unsolved_goal
 from symbayes.syntax.prose import say
+from symbayes.syntax.tree import Group, Node, Num
+from symbayes.syntax.walk import walk
 
 Engine = Callable[[], Solution]
 
@@ -34,11 +36,19 @@ def solve_goal(problem: Problem, goal: Goal, notebook: Notebook) -> Solution:
 
 
 def _with_data(problem: Problem, goal: Goal, solution: Solution) -> Solution:
+    if any(isinstance(part, Num) for each in solution.results if each.formula for part in _entries(each.formula)):
+        from symbayes.solving.matrices.exact import with_numbers_worked  # which takes NumPy
+
+        solution = with_numbers_worked(solution)
     if not problem.data:
         return solution
     from symbayes.solving.matrices.numbers import with_data  # which takes SciPy
 
     return with_data(problem, goal, solution)
+
+
+def _entries(formula: Node) -> Iterator[Node]:
+    return (each for part in walk(formula) if isinstance(part, Group) for each in part.items)
 
 
 def _engines(context: Context, goal: Goal) -> Iterator[Engine]:

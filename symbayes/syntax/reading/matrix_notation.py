@@ -34,8 +34,9 @@ _TIMES = re.compile(r"([a-wyzA-Z]|)x([a-wyzA-Z]|\d+)")
 
 
 def speaks_of_matrices(statements: Sequence[list[Token]]) -> bool:
-    """Whether a problem names a space of vectors or a family on one, or has a sign that only they take."""
-    return any(
+    """Whether a problem names a space of vectors or a family on one, writes a matrix out, or has a transpose."""
+    formulas = (tokens for tokens in statements if tokens[0].text.lower() not in ("data", "observe", "observed"))
+    return any(one.kind == other.kind == "[" for tokens in formulas for one, other in pairwise(tokens)) or any(
         token.kind == "⊤" or _is_space(tokens, at) or (token.text.lower() in MATRIX_FAMILIES and after.kind == "(")
         for tokens in statements
         for at, (token, after) in enumerate(pairwise(tokens))
