@@ -14,6 +14,7 @@ from symbayes.model.letters import with_definitions
 from symbayes.model.model import Model
 from symbayes.model.symbols import SymbolTable
 from symbayes.model.timeline import Timeline
+from symbayes.model.wording import Wording
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.tree import IndexRange, Node
@@ -115,6 +116,7 @@ class Problem:
     matrices: MatrixModel | None = None  # likewise
     timeline: Timeline | None = None  # where facts for every t were written out
     source_latex: str | None = None  # the Python function that the likelihood came from, typeset
+    wording: Wording = field(default_factory=Wording, repr=False, compare=False)  # only of the whole problem
 
     @property
     def order(self) -> tuple[str, ...]:

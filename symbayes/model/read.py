@@ -1,14 +1,18 @@
 """From text to a Problem."""
 
+import re
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from symbayes.errors import SymbayesError, TextError
 from symbayes.limits import LIMITS
 from symbayes.model.contents import Contents
 from symbayes.model.naming import scope_of
+from symbayes.model.parts import wording_of
 from symbayes.model.plates import estimates_tables, has_plates, plate_problem, table_problem
 from symbayes.model.problem import Problem
-from symbayes.model.splitting import statements_of
+from symbayes.model.splitting import Piece, pieces_of
 from symbayes.model.statements import Reading
 from symbayes.model.views import whole_problem
 
@@ -16,19 +20,32 @@ from symbayes.model.views import whole_problem
 def read_problem(text: str, folder: Path | None = None) -> Problem:
     """`folder` is where `load` looks for files."""
     LIMITS.require("characters", len(text), "The problem's text is too long")
-    reading, titles = Reading(), []
-    for statement in statements_of(text):
-        if isinstance(statement, str):
-            titles.append(statement)
-        else:
-            reading.add(text, *statement)
-    if len(set(titles)) > 1:
-        raise TextError("a problem has one title. Keep each problem in its own file.", text, text.rfind(titles[-1]))
-    if not reading.statements:
-        raise SymbayesError(
-            f"The problem is empty{' but for its title' * bool(titles)}. Try: x[i] ~ Normal(mu, sigma^2)"
-        )
-    title = titles[0] or None if titles else None
+    pieces = list(pieces_of(text))
+    titles = [piece.words for piece in pieces if piece.kind == "title" and piece.words]
+    if len({text[start:end].strip() for start, end in titles}) > 1:
+        raise TextError("a problem has one title. Keep each problem in its own file.", text, titles[-1].start)
+    title = text[titles[0].start : titles[0].end].strip() if titles else ""
+    reading, formal = Reading(), _without_wording(text, pieces)
+    try:
+        for span in filter(None, (piece.formal for piece in pieces)):
+            reading.add(formal, *span)
+        if not reading.statements:
+            but = " but for its title" if titles else " but for its text" * any(piece.words for piece in pieces)
+            raise SymbayesError(f"The problem is empty{but}. Try: x[i] ~ Normal(mu, sigma^2)")
+        problem = _problem(formal, title or None, reading, folder)
+    except TextError as error:
+        raise (TextError(error.cause, text, error.position) if error.text == formal else error) from None
+    return replace(problem, text=text, wording=wording_of(text, pieces, reading.statements, problem))
+
+
+def _without_wording(text: str, pieces: Iterable[Piece]) -> str:
+    """With blanks for the words, so that they cannot sway how a formula is read, and every place is kept."""
+    for start, end in filter(None, (piece.words for piece in pieces)):
+        text = text[:start] + re.sub(".", " ", text[start:end]) + text[end:]
+    return text
+
+
+def _problem(text: str, title: str | None, reading: Reading, folder: Path | None) -> Problem:
     if reading.has_matrices:
         from symbayes.model.matrices import matrix_problem
 

@@ -16,7 +16,7 @@ from symbayes.errors import TextError
 from symbayes.model.families.catalogue import FAMILIES
 from symbayes.model.families.construction import build_law
 from symbayes.model.naming import scope_of
-from symbayes.model.splitting import statements_of
+from symbayes.model.splitting import pieces_of
 from symbayes.model.statements import Reading
 from symbayes.syntax.evaluation import Environment, value
 from symbayes.syntax.printing import plain
@@ -31,8 +31,8 @@ READINGS = [line.split("  ⟹  ") for line in READ.splitlines() if line and not 
 def reading_of(text):
     """Each statement's kind and formulas, with the names settled."""
     reading = Reading()
-    for start, end in statements_of(text):
-        reading.add(text, start, end)
+    for piece in pieces_of(text):
+        reading.add(text, *piece.formal)
     resolve = Resolver(scope_of(reading, text), text)
 
     def formulas(nodes):

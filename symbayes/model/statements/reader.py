@@ -83,7 +83,9 @@ def _statements(parser: Parser) -> list[Statement]:
         is_word = not keyword and first.kind == "word" and len(first.text) > 2 and second.kind not in "~|=[_"
         if not keyword and second.kind not in "~|=[_" and (message := missing(first.text)):
             raise parser.error(message, first) from None
-        if is_word and (meant := nearest(first.text, (*KEYWORDS, "title"), 0.7)):
+        if is_word and first.text.lower() == "text":
+            raise parser.error('text goes in double quotes, as in text "A coin is tossed $n$ times."', first) from None
+        if is_word and (meant := nearest(first.text, (*KEYWORDS, "title", "text"), 0.7)):
             raise parser.error(f"{first.text} is not a keyword. Did you mean {meant}?", first) from None
         raise
     return statements

@@ -1,0 +1,72 @@
+"""Users' sentences, in which `$...$` is maths and everything else is text."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from symbayes.errors import SymbayesError, TextError
+from symbayes.syntax.prose import Prose
+from symbayes.syntax.reading import Scope, read
+from symbayes.syntax.tree import Group, Name, Node, Rel
+
+# As in Markdown, the signs hug their formula and no digit follows, so "from $5 to $10" is text.
+_MATHS = re.compile(r"\\\$|(\$\$?)(?=[^\s$])((?:[^$\\]|\\.)+?)(?<=\S)\1(?!\d)", re.DOTALL)
+_MARKS = re.compile(r"\\.|[(\[{)\]}]|[,;:|]")
+_DOTS = ("...", "…", r"\dots", r"\ldots", r"\cdots")
+
+
+def read_prose(text: str, start: int, end: int, scope: Scope) -> Prose:
+    """Reads `text[start:end]`. Errors show their place in the whole text."""
+    parts: list[str | Node] = []
+    for found in _MATHS.finditer(text, start, end):
+        parts.append(text[start : found.start()])
+        try:
+            parts += _maths(found[2], scope) if found[2] else ("$",)
+        except SymbayesError as error:
+            cause, at = (error.cause, error.position) if isinstance(error, TextError) else (str(error), 0)
+            advice = "What stands between two $ is maths; for a dollar sign, type \\$."
+            raise TextError(f"{cause} {advice}", text, found.start(2) + at) from None
+        start = found.end()
+    parts.append(text[start:end])
+    if isinstance(parts[0], str) and isinstance(parts[-1], str):
+        parts[0] = parts[0].lstrip()
+        parts[-1] = str(parts[-1]).rstrip()
+    return tuple(re.sub(r"\s+", " ", part) if isinstance(part, str) else part for part in parts if part != "")
+
+
+def _maths(source: str, scope: Scope) -> Prose:
+    """One formula or else several, as in `H_0: mu = 0` and `x_1, ..., x_n`."""
+    try:
+        return (_formula(source, scope),)
+    except SymbayesError:
+        cuts = [mark for mark in _outside_brackets(source) if mark[0] in ",;:"]
+        if not cuts:
+            raise
+        with suppress(SymbayesError):
+            return _formula(source[: cuts[0].start()], scope), f"{cuts[0][0]} ", *_maths(source[cuts[0].end() :], scope)
+        raise
+
+
+def _formula(source: str, scope: Scope) -> Node:
+    if source.strip() in _DOTS:
+        return Name("...")
+    if source.strip() in scope.samples:
+        return Name(source.strip())
+    try:
+        formula = read(source, scope)
+    except SymbayesError:  # a sentence may use a letter in another way than the problem does
+        formula = read(source, scope := Scope(families=scope.families))
+    bars = [mark for mark in _outside_brackets(source) if mark[0] == "|"]
+    if isinstance(formula, Rel) and formula.ops == ("~",) and len(bars) == 1:  # `read` leaves out what is given
+        typed = re.split(r"~|\\sim\b|∼", source[bars[0].end() :])[0]
+        given = tuple(_formula(each, scope) for each in typed.split(","))
+        return Rel((formula.terms[0], Group("()", given) if given[1:] else given[0], formula.terms[1]), ("|", "~"))
+    return formula
+
+
+def _outside_brackets(source: str) -> Iterator[re.Match[str]]:
+    depth = 0
+    for mark in _MARKS.finditer(source.replace(r"\mid", "   |")):
+        depth += (mark[0][-1] in "([{") - (mark[0][-1] in ")]}")
+        if not depth:
+            yield mark
