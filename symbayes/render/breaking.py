@@ -9,9 +9,11 @@ from symbayes.render.widths import formula_width
 from symbayes.syntax.printing import latex
 from symbayes.syntax.printing.printer import ATOM, CHOICE, OR, POWER, SETS, Printed
 from symbayes.syntax.printing.tex import InlinePrinter, LatexPrinter, delimiters, is_tall
+from symbayes.syntax.printing.textbook import TextbookPrinter
 from symbayes.syntax.tree import ONE, TWO, Call, Div, Logic, Node, Num, Pow, Rel, Text
 
 _BREAK = "\0"  # marks a place where a line may end; `escape` keeps it out of users' text
+_DOT = r"{}\cdot "  # opens a line that goes on with a product of matrices, and is dropped anywhere else
 _SHORT = 9.0  # ems: a link such as `= 3/10` shares a line, and a left side such as `ℓ′(θ)` has the rest hang from it
 
 
@@ -40,6 +42,8 @@ class _BreakingPrinter(LatexPrinter):
         return f",{_BREAK}".join(map(self.text, items))
 
     def times(self, left: str, right: str) -> str:
+        if any(bold in left for bold in (r"\mathbf", r"\boldsymbol")):
+            return _BREAK + _DOT + super().times(left, right)
         close = formula_width(left.rpartition(_BREAK)[2]) < 3
         return super().times(left, right) if close else self.infix("×")
 
@@ -73,6 +77,9 @@ class _BreakingPrinter(LatexPrinter):
             for then, condition in branches
         ]
         return "".join(rows) + self.at_least(OR, otherwise) + rf"{_BREAK}\text{{ otherwise}}", CHOICE
+
+    def grid(self, rows: Sequence[tuple[Node, ...]]) -> Printed:
+        return TextbookPrinter.grid(self, rows)
 
     def special(self, node: Call) -> Printed | None:
         if node.name == "sqrt":
@@ -156,10 +163,10 @@ def _filled(marked: str, room: float) -> Iterator[str]:
     used = formula_width(line)
     for piece in rest:
         width = formula_width(piece)
-        new_term = line.startswith(r"{}\times") and piece.startswith(("{}+", "{}-"))
+        new_term = line.startswith((r"{}\times", _DOT)) and piece.startswith(("{}+", "{}-"))
         if used + width > room or new_term:
             yield line
             line, used = piece, width
         else:
-            line, used = f"{line} {piece.removeprefix('{}')}", used + width
+            line, used = f"{line} {piece.removeprefix(_DOT).removeprefix('{}')}", used + width
     yield line

@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 from symbayes.derivation.result import Solution
 from symbayes.derivation.step import Chart, Step
 from symbayes.model.problem import Plot, Problem
+from symbayes.render.bold import in_bold
 from symbayes.render.outline import Article, Block, Book, Formula, Heading, Paragraph, Steps
 from symbayes.render.results import result_boxes
 from symbayes.render.statement import own_unknowns, statement, tasks
@@ -24,7 +25,12 @@ _TITLES = {"full": "Derivations", "brief": "Results", "questions": "Questions"}
 
 
 def compose(solved: Sequence[Solved], detail: Detail = "full") -> Book:
-    return Book(_TITLES[detail], tuple(_article(each, detail) for each in solved))
+    return Book(_TITLES[detail], tuple(_with_shapes(_article(each, detail), each) for each in solved))
+
+
+def _with_shapes(article: Article, solved: Solved) -> Article:
+    model = solved.problem.matrices
+    return in_bold(article, model.shapes, solved.solutions) if model else article
 
 
 def _article(solved: Solved, detail: Detail) -> Article:

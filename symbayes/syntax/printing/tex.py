@@ -9,7 +9,7 @@ from symbayes.syntax.printing.printer import ATOM, OPEN, POWER, PRODUCT, SETS, P
 from symbayes.syntax.printing.textbook import TextbookPrinter, needs_times, split
 from symbayes.syntax.tree import ONE, UNSTATED, Call, Div, IndexRange, Name, Node, Values
 from symbayes.syntax.vocabulary import LETTERS
-from symbayes.syntax.walk import literal
+from symbayes.syntax.walk import literal, names
 
 _TALL = re.compile(r"\\(?:frac|sum|prod|int|binom|begin|bigc|left)")
 _LONGEST_LIMIT = 70  # characters of LaTeX under an operator, past which they are stacked
@@ -21,6 +21,9 @@ _LARGE = {"sum": r"\sum", "prod": r"\prod", "integral": r"\int", "all": r"\bigca
 _ESCAPES = str.maketrans(
     {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
     | {special: "\\" + special for special in "{}$%&#_"}
+)
+_SYMBOL = re.compile(
+    r"(?:\\(?:hat|bar|widehat|overline)\{)?(?P<stem>(?P<word>\\mathrm\{\w+\})|\\?[A-Za-z\d]+)\}?(?:_.*)?"
 )
 _LIGATURE = re.compile(r"([-<>,`'])(?=\1)|([!?])(?=`)")
 
@@ -36,6 +39,7 @@ class LatexPrinter(TextbookPrinter):
         "oo": r"\infty", "...": r"\ldots", "integers": r"\mathbb{Z}", "indicator": r"\mathbf{1}",
         "Entropy": "H", "MutualInformation": "I", "||": r"\parallel",
         "transpose": r"^{\top}", "inv": "^{-1}", "inverse transpose": r"^{-\top}", "⊙": r"\odot", "∇": r"\nabla",
+        "𝟏": "1", "differential": r"\mathrm{d}",
         "∂": r"\partial ", "d": r"\,\mathrm{d}",
     }  # fmt: skip
 
@@ -70,7 +74,21 @@ class LatexPrinter(TextbookPrinter):
         return _symbol(name, accent, index)
 
     def bold(self, text: str) -> str:
-        return rf"\boldsymbol{{{text}}}"
+        if not (found := _SYMBOL.fullmatch(text)):
+            return text.replace(r"\text{", r"\textbf{", 1)
+        stem = found["stem"].removeprefix(r"\mathrm{").removesuffix("}") if found["word"] else found["stem"]
+        bold = rf"\{'mathbf' if stem.isalnum() else 'boldsymbol'}{{{stem}}}"
+        return text[: found.start("stem")] + bold + text[found.end("stem") :]
+
+    def grid(self, rows: Sequence[tuple[Node, ...]]) -> Printed:
+        """A long column of numbers lies on its side. amsmath sets ten columns at most."""
+        is_long = len(rows) > 3 and not any(row[1:] or {*names(row[0])} - {"..."} for row in rows)
+        lines = [tuple(row[0] for row in rows)] if is_long else rows
+        if len(lines[0]) > 10 or len(lines) > 12:
+            return super().grid(rows)
+        cells = r" \\ ".join(" & ".join(map(_INLINE.text, row)) for row in lines)
+        whole = rf"\begin{{bmatrix}} {cells} \end{{bmatrix}}"
+        return (whole + self.sign("transpose"), POWER) if is_long else (whole, ATOM)
 
     def reals(self, sizes: Sequence[Node]) -> str:
         shown = (self.at_least(PRODUCT if sizes[1:] else SETS, each) for each in sizes)

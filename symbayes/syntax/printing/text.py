@@ -42,6 +42,7 @@ class UnicodePrinter(TextbookPrinter):
     signs: ClassVar = {
         "-": "−", "!=": "≠", "<=": "≤", ">=": "≥", "in": "∈", "implies": " ⇒ ", "iff": " ⇔ ", "oo": "∞", "...": "…",
         "complement": "ᶜ", "side+": "⁺", "side-": "⁻", "integers": "ℤ", "indicator": "1", "d": " d",
+        "differential": "d",
         "Entropy": "H", "MutualInformation": "I", "||": "∥",
         "transpose": "ᵀ", "inv": "⁻¹", "inverse transpose": "⁻ᵀ",
         "'": "′", "''": "″", "'''": "‴",

@@ -139,14 +139,14 @@ class TextbookPrinter(Printer):
         return self.function(node.name) + self.bracket(self.commas(node.args)), ATOM
 
     def of_matrices(self, node: Call) -> Printed | None:
-        """`bold(x)` is only ever shown, and `d(x)` is a differential."""
+        """`bold(x)` and a `grid` of rows are only ever shown, and `d(x)` is a differential."""
         match node.name, node.args:
             case "transpose", (Call("inv", (inside,)),):
                 return self.at_least(ATOM, inside) + self.sign("inverse transpose"), POWER
             case "transpose" | "inv" as name, (inside,):
                 return self.at_least(ATOM, inside) + self.sign(name), POWER
             case "identity" | "zeros" | "ones" as name, _:
-                return self.bold({"identity": "I", "zeros": "0", "ones": "1"}[name]), ATOM
+                return self.bold({"identity": "I", "zeros": "0", "ones": self.sign("𝟏")}[name]), ATOM
             case "reals", sizes:
                 return self.reals(sizes), POWER
             case "unit", (index, _):
@@ -158,10 +158,11 @@ class TextbookPrinter(Printer):
             case "hadamard", (left, right):
                 return self.at_least(POWER, left) + self.infix("⊙") + self.at_least(POWER, right), QUOTIENT
             case "entry", (inside, *indices):
-                own = Indexed(shown_name(inside), Group("()", tuple(indices)))
-                return self.print(own) if own.base else (self.below_right(self.at_least(ATOM, inside), own), ATOM)
+                return self.entry(shown(inside), tuple(indices)), ATOM
+            case "grid", rows:
+                return self.grid([tuple(row.children()) for row in rows])
             case "differential", (inside,):
-                return self.sign("d").strip() + self.at_least(ATOM, inside), POWER
+                return self.sign("differential") + self.at_least(ATOM, inside), POWER
             case "Gradient" | "Hessian" as name, (formula, variable):
                 sign = self.sign("∇") if name == "Gradient" else self.power(self.sign("∇"), TWO)
                 return f"{self.below_right(sign, Indexed('', variable))} {self.operand(formula)}", OPEN
@@ -170,7 +171,25 @@ class TextbookPrinter(Printer):
         return None
 
     def bold(self, text: str) -> str:
+        """Of a printed symbol, with any accent and subscript."""
         return text
+
+    def entry(self, whole: Node, indices: tuple[Node, ...]) -> str:
+        match whole:
+            case Name(name):
+                return self.text(Indexed(name, Group("()", indices)))
+            case Indexed(name):
+                return self.text(Indexed(name, Group("()", (*whole.indices, *indices))))
+            case Call("hat", (Name() | Indexed() as inside,)):
+                own = inside.indices if isinstance(inside, Indexed) else ()
+                return self.text(Call("hat", (Indexed(names(inside)[0], Group("()", (*own, *indices))),)))
+            case Reduction("mean") if sample := whole_sample(whole):
+                return self.symbol(sample, "bar", self.subscript(Indexed(sample, Group("()", indices))))
+        return self.below_right(self.bracket(self.text(whole), "[]"), Indexed("", Group("()", indices)))
+
+    def grid(self, rows: Sequence[tuple[Node, ...]]) -> Printed:
+        """As lists."""
+        return self.print(Group("[]", tuple(Group("[]", row) if row[1:] else row[0] for row in rows)))
 
     def reals(self, sizes: Sequence[Node]) -> str:
         if not sizes[1:]:
@@ -308,19 +327,11 @@ def split(name: str) -> tuple[str, str] | None:
 
 def needs_times(left: str, right: str) -> bool:
     """Whether two printed factors, side by side, would read as one number or as a mixed fraction."""
-    return right[:1].isdecimal() or not any(map(str.isalpha, _LAYOUT.sub("", left + right)))
+    return (right[:1].isdecimal() and right[0].isascii()) or not any(map(str.isalpha, _LAYOUT.sub("", left + right)))
 
 
 def shown(node: Node) -> Node:
     return shown(node.shown) if isinstance(node, Alias) else node
-
-
-def shown_name(node: Node) -> str:
-    """The name that a reader sees, in bold or not, or nothing where it is a longer formula."""
-    match shown(node):
-        case Call("bold", (Name(name),)) | Name(name):
-            return name
-    return ""
 
 
 def _needs_no_brackets(argument: Node) -> bool:

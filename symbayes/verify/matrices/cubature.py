@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from itertools import combinations, pairwise, product
+from itertools import accumulate, combinations, product
 
 from symbayes.syntax.evaluation import Number, Unevaluable, Value, real
 from symbayes.syntax.evaluation import linear_algebra as la
@@ -17,12 +17,12 @@ _HIGHEST = 5
 def degree(function: Function, size: int) -> int:
     """By its differences along a line in general position. Above 5 it is 6, as for what is no polynomial."""
     line = [(Fraction(k * 7 % 11 - 5, 13), Fraction(k * k % 17 * 2 - 15, 19)) for k in range(1, size + 1)]
-    values = [function([(start + step * slope) * _STEP for start, slope in line]) for step in range(_HIGHEST + 2)]
-    scale = max(map(la.largest, values))
-    for order in range(_HIGHEST + 1):
-        values = [la.subtracted(after, before) for before, after in pairwise(values)]
-        if max(map(la.largest, values)) <= _NOISE * scale:
-            return order
+    differences: list[Value] = []  # the last of each order
+    for step in range(_HIGHEST + 2):
+        found = function([(start + step * slope) * _STEP for start, slope in line])
+        differences = list(accumulate(differences, la.subtracted, initial=found))
+        if step and la.largest(differences[-1]) <= _NOISE * max(map(la.largest, differences)):
+            return step - 1
     return _HIGHEST + 1
 
 

@@ -210,17 +210,19 @@ class StatedLaws(Measure):
         """The values of the variables as a function of noise that is free, and the size of that noise."""
         laws = list(dict.fromkeys(self.laws[name] for name in self.order if name in drawn))
         seen, size = self._whole(evidence), sum(len(la.entries(self._stacked(law_names(each), env))) for each in laws)
-        roots: dict[object, Value] = {}
+        roots: dict[object, tuple[Normal, Value]] = {}  # kept while the parameters stay the same
 
         def outcome(noise: Sequence[Number]) -> tuple[Environment, Value]:
             """What is seen keeps its value for its children. Its drawn value is the evidence."""
             there, fresh, left = env, env, iter(noise)
             for law in laws:
                 for cell in _cells(law, env):
-                    own = _normal_at(law, there.given(cell))
-                    place = (law, *cell.values(), *la.entries(own.covariance))
-                    roots[place] = roots[place] if place in roots else lawless.root(own.covariance)
-                    step = la.multiplied(roots[place], la.shaped((next(left) for _ in la.entries(own.mean)), own.mean))
+                    if (place := (law, *cell.values())) not in roots or self.parents[law.names[0]] & drawn - seen:
+                        own = _normal_at(law, there.given(cell))
+                        is_known = place in roots and la.agree(own.covariance, roots[place][0].covariance)
+                        roots[place] = own, roots[place][1] if is_known else lawless.root(own.covariance)
+                    own, root = roots[place]
+                    step = la.multiplied(root, la.shaped((next(left) for _ in la.entries(own.mean)), own.mean))
                     variable = law.scalar.variable if law.scalar else law.variable
                     changed = at(variable, la.added((own.mean, step)), fresh.given(cell)).values
                     fresh = fresh.given({name: changed[name] for name in law.names})
