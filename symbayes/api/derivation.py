@@ -32,7 +32,8 @@ class Derivation:
 
     @property
     def results(self) -> tuple[Result, ...]:
-        return tuple(replace(result, symbols=self._own_symbols) for result in self.solved.results)
+        scope = self.solved.problem.scope if self.solved.problem.matrices else None
+        return tuple(replace(result, symbols=self._own_symbols, scope=scope) for result in self.solved.results)
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -44,6 +45,10 @@ class Derivation:
         from symbayes.algebra.standard import standard_symbols
 
         scope = self.solved.problem.scope
+        if self.solved.problem.matrices:
+            from symbayes.algebra.standard_matrices import matrix_symbols
+
+            return matrix_symbols(scope)
         indices = (span.index for span in scope.samples.values())
         return standard_symbols((*scope.names, *indices), scope.samples) | dict(self._own_symbols)
 

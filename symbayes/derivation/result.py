@@ -11,6 +11,7 @@ from symbayes.model.families.densities import on_support
 from symbayes.model.families.law import Law
 from symbayes.model.premises import Kind, Premise
 from symbayes.syntax.prose import Prose
+from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.tree import Node, Operator, equal
 
 
@@ -56,6 +57,7 @@ class Result:
     law: Law | None = None  # where the formula is a law: it has the density, and the variable that this is in
     is_approximate: bool = False  # it rests on a large sample, as its `reason` says
     symbols: Mapping[str, object] = field(default_factory=dict, compare=False)  # the user's own, for `value`
+    scope: Scope | None = field(default=None, compare=False)  # likewise, where names have shapes
 
     @property
     def label(self) -> Node:
@@ -71,6 +73,10 @@ class Result:
         """The formula as a SymPy expression, or None where there is none. Of a law, it is the density."""
         from symbayes.algebra.standard import to_standard_sympy
 
+        if self.scope:
+            from symbayes.algebra.standard_matrices import to_matrix_expression
+
+            return self.formula and to_matrix_expression(self.formula, self.scope)
         formula = on_support(self.law) if self.law else self.formula
         return None if formula is None else to_standard_sympy(formula, self.symbols)
 

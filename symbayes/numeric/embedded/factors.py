@@ -123,7 +123,7 @@ class _Stacked(_Factor):
             for start in range(0, len(root), step):
                 top, reflectors = root[start : start + step], None
                 if len(top) > size:
-                    reflectors = lapack.dgeqrt(min(size, 32), top)[:2]
+                    reflectors = lapack.dgeqrt(min(size, 8 if size < 100 else 32), top)[:2]
                     top = np.triu(reflectors[0][:size])
                 self.chunks.append((place, slice(start, start + step), reflectors, len(top)))
                 tops.append(top)
