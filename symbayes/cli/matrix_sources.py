@@ -10,6 +10,7 @@ import numpy as np
 from symbayes.cli.plate_sources import as_typed
 from symbayes.errors import SymbayesError
 from symbayes.model.problem import Problem
+from symbayes.numeric.matrices.arrays import Arrays
 from symbayes.numeric.matrices.columns import MatrixLayout
 from symbayes.numeric.matrices.evaluation import gathered
 from symbayes.sheets.labelled import read_labelled
@@ -39,6 +40,6 @@ def _arrays(sheet: Path, layout: MatrixLayout, supplied: Mapping[str, Any]) -> d
         chosen = {*layout.wanted, *parts} - supplied.keys()
         return [each for each in headings if each in chosen]
 
-    columns: dict[str, Any] = read_labelled(sheet, layout.wanted, choose, ())
+    columns: dict[str, Any] = read_labelled(sheet, layout.wanted, choose, Arrays(layout.problem).labels)
     lone = {name: np.c_[each] for name, each in columns.items() if len(layout.axes.get(name, ())) == 2}
     return layout.arrays(columns | lone, known)

@@ -102,7 +102,7 @@ class NumpyCode(FormulaPrinter):
             f"{self.name(each.name)}: ArrayLike{' | None = None' * each.optional}" for each in self.plan.inputs
         ]
         parameters += ["axis: int | None = None"] * bool(self.plan.samples)
-        head = _wrapped(f"def {self.function}(", ["*"] * bool(parameters) + parameters, f") -> {returns}:")
+        head = wrapped(f"def {self.function}(", ["*"] * bool(parameters) + parameters, f") -> {returns}:")
         return f'@np.errstate(all="ignore")\n{head}'
 
     @cached_property
@@ -116,16 +116,16 @@ class NumpyCode(FormulaPrinter):
     def definition(self, returns: str, wrapper: str, docstring: str = "") -> str:
         """The function, returning `wrapper(outputs)`, and after it those that its searches call."""
         if wrapper:
-            last = _wrapped(
+            last = wrapped(
                 f"return {wrapper}({'*_finite(' * self.plan.finite}", self.outputs, ")" * (1 + self.plan.finite), 4
             )
         elif self.plan.finite:
-            last = _wrapped("return _finite(", self.outputs, ")" + "[0]" * (len(self.outputs) == 1), 4)
+            last = wrapped("return _finite(", self.outputs, ")" + "[0]" * (len(self.outputs) == 1), 4)
         else:
             last = f"return {', '.join(self.outputs)}"
         lines = [*self.arguments(), *self.body(self.plan.lines), last]
         routines = [text for search in self.searches for text in self.routines(search)]
-        return "\n\n\n".join([_function(self.signature(returns), lines, docstring), *routines])
+        return "\n\n\n".join([function_source(self.signature(returns), lines, docstring), *routines])
 
     def arguments(self) -> Iterator[str]:
         constants = []
@@ -177,7 +177,7 @@ class NumpyCode(FormulaPrinter):
         head = f"def {function}({', '.join(f'{name}: Any' for name in columns)}) -> Any:"
         yield from ("", head, *map(_indented, inside), "")
         arguments = [function, _tuple(columns), _quoted(" ".join(each.op for each in statistics.values()))]
-        yield _wrapped(f"{_targets(list(map(self.name, statistics)))} = _in_blocks(", arguments, ")", 4)
+        yield wrapped(f"{_targets(list(map(self.name, statistics)))} = _in_blocks(", arguments, ")", 4)
 
     def line(self, line: Instruction) -> Iterator[str]:
         match line:
@@ -187,10 +187,10 @@ class NumpyCode(FormulaPrinter):
                 yield f"{self.name(name)} = {self.text(value)}"
             case Check(holds, text, _, (), rounding):
                 test = self.text(holds) if names(holds) else f"np.bool({self.text(holds)})"
-                yield _wrapped("_accurate(" if rounding else "_require(", [test, _quoted(text)], ")", 4)
+                yield wrapped("_accurate(" if rounding else "_require(", [test, _quoted(text)], ")", 4)
             case Check(holds, text, span, inputs):
                 shown = [self.name(name) for name in inputs if span or not self.plan.span_of(name)]
-                check = _wrapped("_check(", [self.text(holds), _quoted(text), _by_name(shown)], ")", 8)
+                check = wrapped("_check(", [self.text(holds), _quoted(text), _by_name(shown)], ")", 8)
                 maybe = [self.name(each.name) for each in self.plan.inputs if each.optional and each.name in inputs]
                 if maybe:
                     yield f"if {' and '.join(f'{name} is not None' for name in maybe)}:"
@@ -211,7 +211,7 @@ class NumpyCode(FormulaPrinter):
             arguments.append(f"residuals={own['residuals']}")
         if "oscillation" in own:
             arguments.append(f"scan=_scanner({own['oscillation']}, {list(map(self.name, search.unknowns))})")
-        return _wrapped(f"{_targets(list(map(self.name, search.unknowns)))} = _maximise(", arguments, ")", 4)
+        return wrapped(f"{_targets(list(map(self.name, search.unknowns)))} = _maximise(", arguments, ")", 4)
 
     def routine_name(self, kind: str, search: Maximise) -> str:
         return f"_{kind}" + f"_{self.searches.index(search) + 1}" * (len(self.searches) > 1)
@@ -220,8 +220,8 @@ class NumpyCode(FormulaPrinter):
         parameters = [f"{self.name(name)}: Any" for name in search.unknowns + search.columns + search.constants]
         for kind, routine in search.routines.items():
             lines = [*self.body(routine.lines, routine.outputs), f"return {_tuple(map(self.text, routine.outputs), 4)}"]
-            head = _wrapped(f"def {self.routine_name(kind, search)}(", parameters, ") -> tuple[Any, ...]:")
-            yield _function(head, lines, ROUTINES[kind])
+            head = wrapped(f"def {self.routine_name(kind, search)}(", parameters, ") -> tuple[Any, ...]:")
+            yield function_source(head, lines, ROUTINES[kind])
 
 
 def _needed_whole(lines: Sequence[Instruction]) -> Iterator[Node]:
@@ -244,7 +244,7 @@ def executed(source: str, namespace: dict[str, Any]) -> dict[str, Any]:
     return namespace
 
 
-def _function(head: str, lines: list[str], docstring: str) -> str:
+def function_source(head: str, lines: list[str], docstring: str) -> str:
     """SciPy is imported where it is used, so that the rest runs without it."""
     body = "\n".join(lines).strip()
     used = [name for name in ("special", "stats") if re.search(rf"\b{name}\.\w+[.(]", body)]
@@ -256,14 +256,14 @@ def _indented(text: str) -> str:
     return "\n".join(f"    {line}" if line else "" for line in text.split("\n"))
 
 
-def _wrapped(opening: str, items: list[str], closing: str, indent: int = 0) -> str:
+def wrapped(opening: str, items: list[str], closing: str, indent: int = 0) -> str:
     line = f"{opening}{', '.join(items)}{closing}"
     return line if indent + len(line) <= _WIDTH else "\n".join((opening, *(f"    {item}," for item in items), closing))
 
 
 def _tuple(items: Iterable[str], indent: int = 0) -> str:
     listed = list(items)
-    return f"({listed[0]},)" if len(listed) == 1 else _wrapped("(", listed, ")", indent)
+    return f"({listed[0]},)" if len(listed) == 1 else wrapped("(", listed, ")", indent)
 
 
 def _targets(names: list[str]) -> str:

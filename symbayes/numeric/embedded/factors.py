@@ -201,12 +201,22 @@ def _factor(name: str, matrix: Any) -> _Factor:
     return _Square(name, matrix)
 
 
+def _formed(name: str, size: int, terms: Sequence[_Term]) -> _Factor:
+    """Terms that cancel leave rounding error, which is no rank."""
+    rows = [np.eye(size) if term.rows is None else term.rows for term in terms]
+    wholes = [term.pulled(_scaled(term.weight, own)) for term, own in zip(terms, rows, strict=True)]
+    factor, sizes = _factor(name, total := np.sum(wholes, axis=0)), np.abs(wholes).sum(axis=0)
+    across = _or_one(np.diagonal(sizes))[:, None] ** 0.5
+    if np.linalg.svd(total / across / across.T, compute_uv=False)[-1] <= _rounding(sum(map(len, rows))):
+        factor.regular = factor.definite = np.False_
+    return factor
+
+
 def _gram(name: str, size: Any, *terms: _Term) -> _Factor:
     """Of the sum of the terms. That sum, which would square the condition number, is formed only if one is negative."""
     size, factor = int(size), None
     if not all(term.has_root and not isinstance(term.metric, _Square) for term in terms):
-        wholes = (term.pulled(_scaled(term.weight, np.eye(size) if term.rows is None else term.rows)) for term in terms)
-        factor = _factor(name, sum(wholes, np.zeros((size, size))))
+        factor = _formed(name, size, terms)
     else:
         diagonal = sum((term.weight for term in terms if term.is_diagonal), np.zeros(size))
         others = {place: term for place, term in enumerate(terms) if not term.is_diagonal}

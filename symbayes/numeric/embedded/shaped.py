@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from symbayes.numeric.embedded.checks import ConditionError, DataError
-from symbayes.numeric.embedded.groups import GroupError, _Array, _array, _constant, _extent, _require_labels
+from symbayes.numeric.embedded.groups import GroupError, _Array, _array, _constant, _extent, _in_order, _require_labels
 
 _EPSILON = 2.0**-52
 _TYPED = 1e-9  # the relative error that an equation allows, as its numbers may have been rounded to be typed
@@ -24,10 +24,12 @@ class _Sizes:
                     raise DataError(f"{name} is a dimension, so it must be a whole number from 1")
                 self.known[name] = size, "the data say so"
 
-    def read(self, name: str, given: Any, *sizes: str, low: int = 1) -> Any:
+    def read(self, name: str, given: Any, *sizes: str, low: int = 1, words: Any = None) -> Any:
         """Each size is a number or a name. A vector may be given as one column or one row."""
         if given is None:
             return None
+        if words:
+            given = _in_order(name, given, [words])
         shape: tuple[int, ...] = (0,)
         with suppress(ValueError):  # rows of unequal length, which _array names
             shape = np.shape(given)
@@ -114,10 +116,6 @@ def _symmetrised(matrix: Any) -> Any:
 def _scaled(weights: Any, rows: Any) -> Any:
     """diag(weights) * rows."""
     return (rows.T * weights).T
-
-
-def _diagonal(entries: Any, size: Any) -> Any:
-    return np.eye(int(size)) * entries
 
 
 def _total(rows: Any, weights: Any = None) -> Any:

@@ -1,12 +1,14 @@
 """The names of a problem as arrays: their axes, and the indices that run along those."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from symbayes.model.problem import Problem
 from symbayes.numeric.matrices.forms import Forms
 from symbayes.syntax.tree import ONE, Call, Indexed, IndexRange, Name, Node
 from symbayes.syntax.walk import names, walk
+
+_SYMMETRIC = ("symmetric", "positive definite", "positive semidefinite", "diagonal")
 
 
 class Arrays:
@@ -40,6 +42,10 @@ class Arrays:
         own = (IndexRange("", ONE, size) for size in self.forms.of_name(name) if size != ONE)
         return (*filter(None, [self.model.samples.get(name)]), *own)
 
+    def carried(self, data: Iterable[str]) -> set[str]:
+        """The dimensions that these have."""
+        return {*names(*(axis.high for name in data for axis in self.axes(name)))}
+
     def free_spans(self, formula: Node, subject: Node = ONE) -> list[IndexRange]:
         """The ranges of the indices that nothing in it binds, as k in mu[k]."""
         spans = {span.index: span for span in self.model.samples.values()} | dict(self._indices(formula))
@@ -57,6 +63,3 @@ class Arrays:
                     for each, size in zip(indices, sizes, strict=False):
                         if isinstance(each, Name) and each.id not in self.model.shapes:
                             yield each.id, IndexRange(each.id, ONE, size)
-
-
-_SYMMETRIC = ("symmetric", "positive definite", "positive semidefinite", "diagonal")

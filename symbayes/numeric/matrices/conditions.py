@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from symbayes.numeric.matrices.forms import Forms
-from symbayes.numeric.matrices.lowering import Lowering
+from symbayes.numeric.matrices.products import Products
 from symbayes.numeric.matrices.program import Code
 from symbayes.syntax.matrices import identity, transpose
 from symbayes.syntax.tree import ZERO, Call, Logic, Node, Reduction, Rel, call, equal, relation
@@ -48,7 +48,7 @@ def _operands(side: Node) -> list[Node]:
     return [] if isinstance(side, Call) and side.name == "entry" else [*walk(side)]
 
 
-class Testing(Lowering):
+class Testing(Products):
     def _call(self, form: Call, name: str, args: tuple[Node, ...]) -> Code:
         forms, code = self.forms, self.program
         match name, args:

@@ -40,9 +40,13 @@ def compiled(
             raise NoEstimate(error.status, sentence(error)) from None
         except (checks.DataError, checks.ConditionError) as error:
             raise (NoValue if isinstance(error, checks.ConditionError) else SymbayesError)(sentence(error)) from None
-        return {
-            name: each + 0.0 if np.ndim(each) else float(each) + 0.0
-            for name, each in zip(task.outputs, found, strict=True)
-        }
+        return {name: _plain(each) for name, each in zip(task.outputs, found, strict=True)}
 
     return run
+
+
+def _plain(value: Any) -> Any:
+    """With Python's own floats, and no -0.0."""
+    if isinstance(value, Mapping):
+        return {word: _plain(each) for word, each in value.items()}
+    return value + 0.0 if np.ndim(value) else float(value) + 0.0

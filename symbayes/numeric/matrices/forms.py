@@ -192,6 +192,10 @@ class Forms(Shapes):
     def _entrywise(self, of_scalar: Node, name: str, argument: Node) -> Node:
         return call(name, argument) if self.axes(argument) else of_scalar
 
+    def is_implicit(self, matrix: Node) -> bool:
+        """Whether it is applied without being formed."""
+        return is_call(matrix, "inv") or self.diagonal(matrix) is not None
+
     def is_spread(self, matrix: Node) -> bool:
         """Whether it is a square sum, such as I - X*inv(X^T*X)*X^T, that is cheaper to apply term by term."""
         shape, inner = (

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from symbayes.numeric.matrices.forms import MINUS, Forms, Term, held, is_call
-from symbayes.syntax.tree import ONE, ZERO, Call, Div, Node, Reduction, Text, add, call
+from symbayes.syntax.tree import ONE, ZERO, Call, Div, Name, Node, Reduction, Text, add, call
 
 Chain = tuple[Node, ...]
 
@@ -77,13 +77,19 @@ def _fit(forms: Forms, chain: Chain, varies: Callable[[Node], bool]) -> Chain | 
     for taken, right in ((end, [Term((), fixed[:end])]), (1, forms.terms(fixed[0]))):
         sides, others = list[Node]([ZERO] * len(terms)), []
         for scalars, own in right:
-            if match := _side(forms, terms, own):
+            if (match := _side(forms, terms, own)) and not _is_vast(forms, terms[match[0]], match[1]):
                 sides[match[0]] += forms.product(*scalars, *match[1])
             else:
                 others.append(forms.product(*scalars, chain[0], held(forms.dot(own))))
         if any(term.rows and side != ZERO for term, side in zip(terms, sides, strict=True)):
             return held(add((call("fit", matrix, *sides), *others))), *rest[taken:]
     return None
+
+
+def _is_vast(forms: Forms, term: Gram, side: Chain) -> bool:
+    """Whether a square matrix with a row for each observation would have to be formed."""
+    shape = forms.of(forms.dot(side))
+    return bool(term.rows) and shape.rows == shape.columns != ONE and not isinstance(forms.dot(side), Name)
 
 
 def _side(forms: Forms, terms: Sequence[Gram], chain: Chain) -> tuple[int, Chain] | None:

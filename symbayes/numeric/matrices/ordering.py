@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from symbayes.numeric.matrices.forms import MANY, Forms, is_call
+from symbayes.numeric.matrices.forms import MANY, Forms
 from symbayes.syntax.tree import Node
 
 
@@ -11,7 +11,7 @@ def halves(forms: Forms, chain: Sequence[Node], varies: Callable[[Node], bool]) 
     """The two factors of the last multiplication. A factor that `varies` has a value for each row of a sample."""
     sizes = [forms.guess(forms.of(chain[0]).rows), *(forms.guess(forms.of(each).columns) for each in chain)]
     is_diagonal, is_varying = [bool(forms.diagonal(each)) for each in chain], [*map(varies, chain)]
-    is_implicit = [own or is_call(each, "inv") for own, each in zip(is_diagonal, chain, strict=True)]
+    is_implicit = [*map(forms.is_implicit, chain)]
 
     def step(start: int, cut: int, end: int) -> float:
         inner = 1 if all(is_diagonal[start:cut]) or all(is_diagonal[cut:end]) else sizes[cut]
@@ -29,8 +29,3 @@ def halves(forms: Forms, chain: Sequence[Node], varies: Callable[[Node], bool]) 
 
     cut = best(0, len(chain))[1]
     return forms.dot(chain[:cut]), forms.dot(chain[cut:])
-
-
-def narrowest(forms: Forms, chain: Sequence[Node]) -> int:
-    """The place of the factor with the fewest rows."""
-    return min(range(len(chain)), key=lambda place: forms.guess(forms.of(chain[place]).rows))

@@ -1,6 +1,6 @@
 """Results about vectors and matrices, on data."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -16,12 +16,11 @@ from symbayes.numeric.matrices.tasks import Task, is_law, task_of
 from symbayes.numeric.refusals import Inexpressible, NoValue
 from symbayes.numeric.tasks import COMPUTABLE
 from symbayes.solving.dispatch import Solved
+from symbayes.solving.plates.numbers import shown
 from symbayes.solving.plates.tables import table_of
-from symbayes.syntax.decimals import decimal
-from symbayes.syntax.tree import ONE, Group, IndexRange, Node, Text
+from symbayes.syntax.tree import ONE, IndexRange
 
 _MOST_SHOWN = 8  # rows or columns of a matrix in a formula
-_MOST_LISTED = 400  # of those in `Result.number`
 
 
 def tasks(solved: Solved) -> Iterator[tuple[Goal, Task]]:
@@ -82,27 +81,27 @@ def _valued(problem: Problem, goal: Goal, solution: Solution) -> Iterator[Result
     outputs = {name: each for name, each in task.outputs.items() if name not in laws}
     outputs |= {f"{name} {place}": each for name, own in laws.items() for place, each in enumerate(own)}
     task = replace(task, outputs=outputs)
-    code = MatrixCode(problem, [task])
-    values = gathered(problem, None, code.required)
-    if not code.is_computable_from(values):
+    values = gathered(problem, None, ())
+    if not MatrixCode(problem, [task], values).has_its_data:
         yield from solution.results
         return
-    found = compiled(problem, task, values)(values)
+    found = {name: _tidied(each) for name, each in compiled(problem, task, values)(values).items()}
     for result in solution.results:
         if result.name in laws and result.formula:
-            numbers = iter(_shown(found[f"{result.name} {place}"]) for place in range(len(laws[result.name])))
+            numbers = iter(shown(found[f"{result.name} {place}"]) for place in range(len(laws[result.name])))
             yield replace(result, number=result.formula.map(lambda _: next(numbers)))  # noqa: B023
         elif result.name in found:
             value, spans = found[result.name], arrays.free_spans(outputs[result.name], task.subjects[result.name])
             if not spans and max(np.shape(value), default=0) > _MOST_SHOWN:
                 spans = [IndexRange(letter, ONE, ONE) for letter in ("row", "column")[: np.ndim(value)]]
             table = table_of(result.subject, spans, value) if spans else None
-            yield replace(result, number=_shown(value), numbers=table)
+            yield replace(result, number=shown(value), numbers=table)
         else:
             yield result
 
 
-def _shown(value: Any) -> Node:
-    if not np.ndim(value):
-        return decimal(float(value), 6)
-    return Group("[]", (*map(_shown, value[:_MOST_LISTED]), *[Text("…")] * (len(value) > _MOST_LISTED)))
+def _tidied(value: Any) -> Any:
+    """Without the last digits, so that 2.4999999999999996 shows as 2.5."""
+    if isinstance(value, Mapping):
+        return {word: _tidied(each) for word, each in value.items()}
+    return np.char.mod("%.13g", value).astype(float)[()]

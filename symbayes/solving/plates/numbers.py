@@ -160,14 +160,14 @@ def with_data(problem: Problem, solution: Solution) -> Solution:
         axes, value = code.made[recipe.arrays[result.name][0]], found[result.name]
         stated = [code.model.words.get(code.model.runs_over.get(axis.index, ""), ()) for axis in axes]
         table = table_of(result.subject, axes, _labelled(value, stated) if any(stated) else value) if axes else None
-        return replace(result, number=_shown(value), numbers=table)
+        return replace(result, number=shown(value), numbers=table)
 
     return replace(solution, results=tuple(map(valued, solution.results)))
 
 
-def _shown(value: Any) -> Node:
+def shown(value: Any) -> Node:
     if isinstance(value, Mapping):
-        return Group("{}", tuple(Rel((Text(word), _shown(each)), ("→",)) for word, each in value.items()))
+        return Group("{}", tuple(Rel((Text(word), shown(each)), ("→",)) for word, each in value.items()))
     if isinstance(value, float):
         return decimal(value, 6)
-    return Group("[]", (*map(_shown, value[:_MOST_SHOWN]), *[Text("…")] * (len(value) > _MOST_SHOWN)))
+    return Group("[]", (*map(shown, value[:_MOST_SHOWN]), *[Text("…")] * (len(value) > _MOST_SHOWN)))

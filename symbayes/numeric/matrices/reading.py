@@ -1,0 +1,62 @@
+"""The lines that read a function's arguments as arrays, and take the dimensions from them."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+
+from symbayes.numeric.matrices.arrays import Arrays
+from symbayes.numeric.matrices.forms import count_of
+from symbayes.syntax.printing import plain
+from symbayes.syntax.tree import IndexRange, Name, Node
+from symbayes.syntax.walk import literal, names
+
+
+class Reading:
+    """Of the data `wanted`. `name` gives each its spelling."""
+
+    def __init__(self, arrays: Arrays, wanted: Sequence[str], name: Callable[[str], str]) -> None:
+        self.arrays, self.wanted, self.name = arrays, wanted, name
+        self.labels = {label: span for label, span in arrays.labels.items() if label in wanted}
+        self._codings: dict[tuple[Node, Node], list[str]] = {}  # the labels that may be text, by their range
+        for label, span in self.labels.items():
+            law = arrays.model.law_of(label)
+            if law and law.family == "Categorical" and literal(span.low) is not None:
+                self._codings.setdefault(_ends(span), []).append(label)
+
+    def words(self, span: IndexRange) -> str | None:
+        """The variable that lists the text of the labels along it."""
+        return f"_words_{[*self._codings].index(_ends(span)) + 1}" if _ends(span) in self._codings else None
+
+    def lines(self, sizes: Collection[str], spelt: Callable[[Node], str]) -> Iterator[str]:
+        """Where what is wanted has none of the `sizes`, any other array that is given may supply it."""
+        name, arrays, lacking = self.name, self.arrays, {*sizes} - self.arrays.carried(self.wanted)
+        yield f"_sizes = _Sizes({self._by_name(arrays.sizes)})"
+        for (low, high), labels in self._codings.items():
+            others = [name(each) for each in self.wanted if (low, high) in map(_ends, arrays.axes(each)[:1])]
+            targets = (*map(name, labels), str(self.words(IndexRange("", low, high))))
+            yield f"{', '.join(targets)} = _coded({', '.join((self._by_name(labels), plain(low), *others))})"
+        read = dict.fromkeys(
+            (*self.wanted, *(each for each in arrays.model.shapes if lacking & arrays.carried([each])))
+        )
+        yield from map(self._line, sorted(read, key=lambda each: -len(arrays.axes(each))))
+        for label, span in self.labels.items():
+            if isinstance(span.high, Name):
+                yield f'_sizes.count("{span.high.id}", {name(label)})'
+        counts = (count_of(axis) for each in read for axis in arrays.axes(each))
+        formulas = [each for each in dict.fromkeys(counts) if not isinstance(each, Name) and literal(each) is None]
+        yield from (f'{name(size)} = _sizes["{size}"]' for size in dict.fromkeys((*sizes, *names(*formulas))))
+        yield from (f'_sizes.agree("{plain(each)}", {spelt(each)})' for each in formulas)
+
+    def _line(self, own: str) -> str:
+        name, axes = self.name(own), self.arrays.axes(own)
+        if not axes:
+            return f'{name} = _constant("{name}", {name})'
+        arguments = [f'"{name}"', name, *(f'"{plain(count_of(axis))}"' for axis in axes)]
+        arguments += [f"low={literal(axes[0].low)}"] * (literal(axes[0].low) not in (1, None))
+        arguments += [f"words={self.words(axes[0])}"] * bool(self.words(axes[0]))
+        return f"{name} = _sizes.read({', '.join(arguments)})"
+
+    def _by_name(self, own: Sequence[str]) -> str:
+        return "{" + ", ".join(f'"{each}": {self.name(each)}' for each in own) + "}"
+
+
+def _ends(span: IndexRange) -> tuple[Node, Node]:
+    return span.low, span.high
