@@ -88,10 +88,14 @@ class Derivation:
 
     def iterate(self, data: Any, start: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
         """For a problem `by EM`: the estimates after each iteration, without end. `start` is keyed as they are."""
-        from symbayes.numeric.iteration import iterate
+        from symbayes.numeric import iteration
+        from symbayes.numeric.matrices import iteration as mixtures
 
-        for run in (solution.iteration for solution in self.solved.solutions if solution.iteration):
-            return iterate(run, data, start)
+        for solution in self.solved.solutions:
+            if solution.iteration:
+                return iteration.prepared(solution.iteration, data).iterate(start)
+            if solution.mixture:
+                return mixtures.prepared(solution.mixture, data).iterate(start)
         raise SymbayesError("There is nothing to iterate: that takes a solved goal such as estimate mu[k] by EM.")
 
     def function(self) -> Callable[..., Any]:

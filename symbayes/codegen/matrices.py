@@ -1,17 +1,18 @@
 """The NumPy module of a problem with vectors and matrices: `estimate`, and a function for each other result."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from symbayes.codegen.job import model_lines, printable
 from symbayes.codegen.python import assembled, record
-from symbayes.derivation.result import Result
+from symbayes.derivation.result import Result, Solution
 from symbayes.errors import SymbayesError
 from symbayes.model.problem import Estimate, Find, Problem
-from symbayes.numeric.embedded import concave, factors, groups, shaped
+from symbayes.numeric.embedded import concave, factors, groups, iterating, shaped
 from symbayes.numeric.matrices.function import MatrixCode
+from symbayes.numeric.matrices.iteration import MixtureCode
 from symbayes.numeric.matrices.tasks import Task, task_of
 from symbayes.numeric.plates import constants
 from symbayes.numeric.refusals import Inexpressible
@@ -31,6 +32,8 @@ def module(solved: Solved, values: Mapping[str, Any]) -> str:
     if solved.problem.data:
         solved = solve(replace(solved.problem, data={}))  # the code is for all data, not only the problem's own
     problem, pairs = solved.problem, [*zip(solved.problem.goals, solved.solutions, strict=True)]
+    for solution in (each for each in solved.solutions if each.mixture):
+        return _of_a_mixture(problem, solution, values)
     finds = [pair for pair in pairs if isinstance(pair[0], Find)]
     main = [pair for pair in pairs if isinstance(pair[0], Estimate)] or finds
     tasks = [task_of(problem, *pair) for pair in main]
@@ -47,10 +50,24 @@ def module(solved: Solved, values: Mapping[str, Any]) -> str:
             if (task := task_of(problem, goal, solution)).outputs:
                 name = namer.fresh(f"find_{identifier(solution.results[0].name).lower()}")
                 parts.append(MatrixCode(problem, [task], fixed).definition(name, "", "", fixed))
-    source, results = "".join(parts), [result for _, solution in main for result in solution.results]
+    results = [result for _, solution in main for result in solution.results]
+    return _assembled(_description(problem, results, fixed), parts)
+
+
+def _of_a_mixture(problem: Problem, solution: Solution, values: Mapping[str, Any]) -> str:
+    assert solution.mixture is not None
+    if values:
+        raise Inexpressible("EM is exported with its constants as arguments.")
+    parts = [record("Estimate", solution.mixture.goal.names), *MixtureCode(solution.mixture).parts]
+    return _assembled(model_lines(problem), parts)
+
+
+def _assembled(about: Iterable[str], parts: list[str]) -> str:
+    source = "".join(parts)
     embedded = [groups, shaped, *[factors] * any(each in source for each in ("_factor(", "_gram(", "_Square("))]
     embedded += [concave] * ("_concave_maximum(" in source)
-    return assembled(printable(_description(problem, results, fixed)), parts, [], embedded)
+    embedded += [iterating] * ("_climb(" in source)
+    return assembled(printable(about), parts, [], embedded)
 
 
 def _fixed(problem: Problem, values: Mapping[str, Any], tasks: Sequence[Task]) -> dict[str, float]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from symbayes.derivation.stages import Iteration, Recipe
+from symbayes.derivation.stages import Iteration, Mixture, Recipe
 from symbayes.derivation.step import Step, Table
 from symbayes.model.families.densities import on_support
 from symbayes.model.families.law import Law
@@ -112,4 +112,5 @@ class Solution:
     heeded: frozenset[Kind | Premise] = frozenset()  # the statements taken into account, singly or by kind
     recipe: Recipe | None = None  # how the numbers are computed, in a plate model
     iteration: Iteration | None = None
+    mixture: Mixture | None = None  # EM with vectors
     guards: tuple[Guard, ...] = ()  # in a problem with vectors or matrices

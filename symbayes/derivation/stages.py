@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from symbayes.model.problem import Goal, Problem
+from symbayes.model.problem import Estimate, Goal, Problem
 from symbayes.syntax.tree import IndexRange, Node
 
 if TYPE_CHECKING:
@@ -59,3 +59,17 @@ class Iteration:
     m_step: Recipe
     current: tuple[str, ...]
     kinds: Mapping[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Mixture:
+    """EM with vectors. The E-step normalises `joint` over the `classes`, and the M-step reads that as `weight`."""
+
+    problem: Problem  # in which `weight` is a sample of vectors
+    goal: Estimate
+    classes: IndexRange
+    weight: str
+    member: Node  # of any family, for the class that is free in `joint`
+    joint: Node  # the log-density of one row and its class
+    rest: Node  # the other terms of what EM climbs, such as priors
+    m_step: Solution

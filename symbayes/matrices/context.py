@@ -1,12 +1,14 @@
 """What the engines share about one problem in vectors and matrices."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from functools import cached_property
 
 from symbayes.algebra.matrices import MatrixAlgebra
 from symbayes.derivation.builder import unsolved
 from symbayes.derivation.notebook import Notebook
 from symbayes.model.letters import unused
+from symbayes.model.matrices.model import MatrixModel
 from symbayes.model.problem import Problem
 from symbayes.syntax.tree import Alias, Name, Node
 from symbayes.syntax.walk import has_operator, mentions, names
@@ -30,6 +32,11 @@ class Context:
     def freeing(self, variables: Collection[str]) -> MatrixAlgebra:
         """Under the assumptions that say nothing of these names, which may then vary freely."""
         return self.under(each for each in self.model.assumptions if not mentions(each, variables))
+
+    def restated(self, model: MatrixModel, *taken: str) -> "Context":
+        """Of another model, which has these names too."""
+        scope = replace(self.problem.scope, names=(*self.problem.order, *taken))
+        return Context(replace(self.problem, matrices=model, scope=scope))
 
     def letter(self, *wanted: str, taken: Collection[str] = ()) -> Name:
         """The first that the problem does not use."""

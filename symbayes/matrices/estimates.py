@@ -29,14 +29,16 @@ def estimate(context: Context, goal: Estimate) -> Solution:
 
 
 def _estimate(context: Context, goal: Estimate) -> Solution:
+    unknowns = unknowns_of(goal)
+    return optimised(context, goal, objective_of(context, goal, unknowns), unknowns)
+
+
+def objective_of(context: Context, goal: Estimate, unknowns: Sequence[Node]) -> Objective:
     if goal.method not in _HEADINGS:
         raise unsolved("With vectors, symbayes estimates by MLE or MAP, and a mixture by EM.")
-    unknowns = unknowns_of(goal)
     if goal.method in OPTIMISATIONS:
-        objective = _typed(context, unknowns)
-    else:
-        objective = log_likelihood(context, unknowns, with_priors=goal.method == "MAP")
-    return optimised(context, goal, objective, unknowns)
+        return _typed(context, unknowns)
+    return log_likelihood(context, unknowns, with_priors=goal.method == "MAP")
 
 
 def unknowns_of(goal: Estimate) -> tuple[Node, ...]:
@@ -92,14 +94,16 @@ def optimised(context: Context, goal: Estimate, objective: Objective, unknowns: 
                 "The equations for {} have no closed solution that symbayes finds.", listed(locations)
             ) from None
         search, more = newton(context, algebra, label, slopes, sign)
-        return Solution(_heading(goal), tuple(_implicit(goal, algebra, slopes)), (*steps, *more), search)
+        return Solution(heading(goal), tuple(_implicit(goal, algebra, slopes)), (*steps, *more), search)
     values = _back_substituted(algebra, optimum, unknowns)
     for each in (each for each in locations if mentions(values[each], names(*spreads))):
         reason = "The best {} rests on {}, which is estimated too, and together they have no closed form."
         raise unsolved(reason, each, listed(own for own in spreads if mentions(values[each], names(own))))
     hats = {each: _hat(each, values[each]) for each in locations}
     for each in spreads:
-        profile = Alias(Call("ell_p" if objective.laws else "f_p", (each,)), substitute(label.meaning, hats))
+        profile = Alias(
+            Call("f_p" if goal.method in OPTIMISATIONS else "ell_p", (each,)), substitute(label.meaning, hats)
+        )
         if hats:
             words = say("Put in the best {}, which does not rest on {}.", listed(locations), each)
             optimum.steps.append(Step(words, equal(profile, profile.meaning)))
@@ -119,11 +123,11 @@ def optimised(context: Context, goal: Estimate, objective: Objective, unknowns: 
     )
     last = Step(say("So this is the one global {}.", "maximum" if sign > 0 else "minimum"))
     return Solution(
-        _heading(goal), results, (*steps, *under(conditions, (*optimum.steps, last))), guards=tuple(optimum.guards)
+        heading(goal), results, (*steps, *under(conditions, (*optimum.steps, last))), guards=tuple(optimum.guards)
     )
 
 
-def _heading(goal: Estimate) -> Prose:
+def heading(goal: Estimate) -> Prose:
     kind = _HEADINGS[goal.method] + "s" * (len(goal.targets) > 1 and goal.method not in OPTIMISATIONS)
     return say("{} {} {}", kind, "over" if goal.method in OPTIMISATIONS else "of", listed(goal.targets))
 

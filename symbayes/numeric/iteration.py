@@ -1,7 +1,8 @@
 """EM as Python source, which `iterate` and `evaluate` run and the NumPy export prints."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -45,54 +46,67 @@ class IterationCode:
                     plan_of(ordinary.problem, [task], given=[*arguments_of(ordinary)], finite=not is_logarithm)
                 )
                 steps.append(NumpyCode(self.plans[-1], name).definition("tuple[Any, ...]", "_tuple"))
-        signature = ", ".join(
-            (*(f"{self.name(n)}: Any" for n in self.required), *(f"{self.name(n)}: Any = None" for n in self.optional))
-        )
 
         def called(step: str, own: tuple[str, ...] = ()) -> str:
             takes = (*codes[step].required, *codes[step].optional)
             given = (self.name(name) for name in (*self.required, *self.optional, *own) if name in takes)
             return f"_{step}({', '.join(f'{each}={each}' for each in given)})"
 
-        closures = ", ".join(
-            f"\n        lambda {', '.join(map(self.name, own))}: {called(step, own)}"
+        closures = [
+            f"lambda {', '.join(map(self.name, own))}: {called(step, own)}"
             for step, own in (("e_step", iteration.current), ("m_step", tuple(iteration.kinds)))
-        )
-        both = f"    _steps = ({closures},\n        {tuple(iteration.kinds.values())},\n    )"
-        self.parts = [
-            f'def estimate(*, {signature}) -> Any:\n    """{_ESTIMATE}"""\n{both}\n'
-            f"    return Estimate(*_local_maximum(*_steps, {called('shapes')}))",
-            f'def iterate(_start: Any, /, *, {signature}) -> Any:\n    """{_ITERATE}"""\n{both}\n'
-            "    return (Estimate(*_values) for _, _values in _climb(*_steps, _start))",
-            *steps,
         ]
+        arguments = [*map(self.name, self.required)], [*map(self.name, self.optional)]
+        self.parts = [*drivers(*arguments, closures, tuple(iteration.kinds.values()), called("shapes")), *steps]
 
 
-def evaluate(iteration: Iteration, data: Any) -> dict[str, Any]:
-    module, arguments = _prepared(iteration, data)
-    with _refusing():
-        return _named(iteration, module["estimate"](**arguments))
-
-
-def iterate(iteration: Iteration, data: Any, start: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    module, arguments = _prepared(iteration, data)
-    wanted = list(iteration.m_step.arrays)
-    given = {str(key).replace(" ", ""): each for key, each in start.items()} if isinstance(start, Mapping) else {}
-    values = [
-        given.get(name.replace(" ", ""), given.get(name.partition("[")[0] if "^" not in name else ""))
-        for name in wanted
+def drivers(
+    required: Sequence[str], optional: Sequence[str], steps: Sequence[str], kinds: tuple[str, ...], shapes: str
+) -> list[str]:
+    """`estimate` and `iterate`, from the source of the two steps and of what starts are drawn from."""
+    signature = ", ".join((*(f"{name}: Any" for name in required), *(f"{name}: Any = None" for name in optional)))
+    both = "\n".join(("    _steps = (", *(f"        {each}," for each in (*steps, kinds)), "    )"))
+    return [
+        f'def estimate(*, {signature}) -> Any:\n    """{_ESTIMATE}"""\n{both}\n'
+        f"    return Estimate(*_local_maximum(*_steps, {shapes}))",
+        f'def iterate(_start: Any, /, *, {signature}) -> Any:\n    """{_ITERATE}"""\n{both}\n'
+        "    return (Estimate(*_values) for _, _values in _climb(*_steps, _start))",
     ]
-    if any(each is None for each in values):
-        raise SymbayesError(f"The start needs a value for each of {', '.join(wanted)}.")
 
-    def run() -> Iterator[dict[str, Any]]:
+
+@dataclass(frozen=True)
+class Prepared:
+    """The module that runs EM, the data to call it on, and the names of its results."""
+
+    module: Mapping[str, Any]
+    arguments: Mapping[str, Any]
+    results: Sequence[str]
+
+    def evaluate(self) -> dict[str, Any]:
         with _refusing():
-            yield from (_named(iteration, each) for each in module["iterate"](values, **arguments))
+            return self._named(self.module["estimate"](**self.arguments))
 
-    return run()
+    def iterate(self, start: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+        given = {str(key).replace(" ", ""): each for key, each in start.items()} if isinstance(start, Mapping) else {}
+        values = [
+            given.get(name.replace(" ", ""), given.get(name.partition("[")[0] if "^" not in name else ""))
+            for name in self.results
+        ]
+        if any(each is None for each in values):
+            raise SymbayesError(f"The start needs a value for each of {', '.join(self.results)}.")
+
+        def run() -> Iterator[dict[str, Any]]:
+            with _refusing():
+                yield from map(self._named, self.module["iterate"](values, **self.arguments))
+
+        return run()
+
+    def _named(self, values: Any) -> dict[str, Any]:
+        plain = (each.item() if isinstance(each, np.floating) else each for each in values)
+        return dict(zip(self.results, plain, strict=True))
 
 
-def _prepared(iteration: Iteration, data: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+def prepared(iteration: Iteration, data: Any) -> Prepared:
     code, given = IterationCode(iteration), gathered(iteration.problem, data)
     if absent := [name for name in code.required if name not in given]:
         raise SymbayesError(f"The data have no value for {', '.join(absent)}, which the results need.")
@@ -101,7 +115,8 @@ def _prepared(iteration: Iteration, data: Any) -> tuple[dict[str, Any], dict[str
     }
     module = executed("\n\n\n".join(code.parts), namespace | {"ArrayLike": Any, "Estimate": groups._tuple})
     module |= {name: _or_again(module[name], each) for name, each in code.maxima.items()}
-    return module, {code.name(name): given[name] for name in (*code.required, *code.optional) if name in given}
+    arguments = {code.name(name): given[name] for name in (*code.required, *code.optional) if name in given}
+    return Prepared(module, arguments, [*iteration.m_step.arrays])
 
 
 def _or_again(exported: Callable[..., Any], ordinary: Ordinary) -> Callable[..., Any]:
@@ -113,11 +128,6 @@ def _or_again(exported: Callable[..., Any], ordinary: Ordinary) -> Callable[...,
         return as_function(ordinary)(**arguments)
 
     return function
-
-
-def _named(iteration: Iteration, values: Any) -> dict[str, Any]:
-    plain = (each.item() if isinstance(each, np.floating) else each for each in values)
-    return dict(zip(iteration.m_step.arrays, plain, strict=True))
 
 
 @contextmanager

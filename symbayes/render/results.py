@@ -1,6 +1,6 @@
 """Results in words: the answer, what it rests on, or why there is none."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 
 from symbayes.derivation.result import Counterexample, Result, Status
@@ -10,7 +10,7 @@ from symbayes.syntax.decimals import with_decimal
 from symbayes.syntax.printing import chained
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import CONST, Alias, Call, Group, Indexed, Name, Node, Num, Rel, Text, equal, relation
-from symbayes.syntax.walk import literal, names, walk
+from symbayes.syntax.walk import literal, names, substitute, walk
 
 _ROUNDED = 5  # significant digits; results on data are rounded to more than these
 _BOXES: dict[Status, tuple[str, Tone]] = {
@@ -55,7 +55,7 @@ def _blocks(results: Sequence[Result], observed: Sequence[str], defined: Collect
             if result.table:
                 yield result.table
         short = dict.fromkeys(each for claim in (*claims, *conditions) for each in _abbreviations(claim))
-        meanings = listed(each for each in short if names(each)[0] not in defined)
+        meanings = listed(each for each in _once(short) if names(each)[0] not in defined)
         if meanings:
             yield Paragraph(say("where {}{}", meanings, "," if conditions else "."))
         if conditions:
@@ -100,6 +100,18 @@ def _abbreviations(formula: Node) -> Iterator[Node]:
     ):
         yield equal(formula.shown, formula.meaning)
         yield from _abbreviations(formula.meaning)
+
+
+def _once(definitions: Iterable[Node]) -> Iterator[Node]:
+    """Without one that is an earlier one at another index."""
+    earlier: list[tuple[Indexed, Node]] = []
+    for each in definitions:
+        if isinstance(shown := next(each.children()), Indexed):
+            alike = ((own, whole) for own, whole in earlier if len(own.indices) == len(shown.indices))
+            if each in (substitute(whole, dict(zip(own.indices, shown.indices, strict=True))) for own, whole in alike):
+                continue
+            earlier.append((shown, each))
+        yield each
 
 
 def _headline(result: Result, observed: Sequence[str]) -> Node | None:

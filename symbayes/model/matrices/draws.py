@@ -19,7 +19,21 @@ from symbayes.syntax.evaluation import linear_algebra as la
 from symbayes.syntax.evaluation.matrices import cases, holds, points, size, value
 from symbayes.syntax.matrices import PROPERTIES, SCALAR, transpose
 from symbayes.syntax.shapes import Shapes
-from symbayes.syntax.tree import ONE, Alias, Call, Group, Indexed, IndexRange, Name, Node, Rel, call, equal, relation
+from symbayes.syntax.tree import (
+    ONE,
+    Alias,
+    Call,
+    Group,
+    Indexed,
+    IndexRange,
+    Name,
+    Node,
+    Reduction,
+    Rel,
+    call,
+    equal,
+    relation,
+)
 from symbayes.syntax.walk import names, walk
 
 _MENDS = 40  # of one draw, before other dimensions are tried
@@ -306,7 +320,9 @@ def _supports(model: MatrixModel) -> Iterator[Node]:
             yield from (*law.scalar.support, *law.scalar.wholeness)
         elif law.family in WISHARTS:
             yield definite(law.variable)
-        elif masses := law.parameters.get("masses"):
+        elif isinstance(masses := law.parameters.get("masses"), Reduction):
+            yield relation(masses.body, ">", 0)
+        elif masses:
             count = model.shapes.get(names(masses)[0], SCALAR).rows
             yield from [equal(transpose(call("ones", count)) * masses, 1)] * isinstance(masses, Name)
             yield relation(masses, ">", 0)
@@ -318,11 +334,9 @@ def _labels(model: MatrixModel) -> dict[str, IndexRange]:
     formulas = (*(law.written for law in model.laws), *model.log_likelihoods, *filter(None, (model.objective,)))
     for part in (part for each in formulas for part in walk(each)):
         match part:
-            case Indexed(base, Indexed(label)) if base in model.samples:
-                found[label] = model.samples[base]
             case Call("entry", (inside, Indexed(label) | Name(label))) if label in model.shapes:
                 found[label] = IndexRange("k", ONE, shapes.of(inside).rows)
     for law in model.laws:
         if masses := law.parameters.get("masses"):
             found[law.names[0]] = IndexRange("k", ONE, shapes.of(masses).rows)
-    return found
+    return found | model.labels

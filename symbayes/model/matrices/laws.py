@@ -71,6 +71,8 @@ class MatrixLaw:
             return self.scalar.ranges
         if self.family in WISHARTS:
             return relation(self.parameters["df"], ">", self.shape.rows - 1), definite(self.parameters["scale"])
+        if isinstance(masses := self.parameters.get("masses"), Reduction):
+            return relation(masses.body, ">=", 0), relation(Reduction("sum", masses.body, masses.span), "=", 1)
         spread = self.parameters.get("covariance")
         if spread is None or self.family == "any":
             return (call("positive semidefinite", spread),) if spread and self.shape.is_vector else ()
@@ -85,7 +87,9 @@ class MatrixLaw:
             own = call("log", self.scalar.density)
             return own if self.shape.is_scalar else Reduction("sum", own, IndexRange(ENTRY.id, ONE, size))
         if self.family == "Categorical":
-            return call("log", call("entry", self.parameters["masses"], x))
+            if isinstance(masses := self.parameters["masses"], Reduction):
+                return call("log", substitute(masses.body, {Name(masses.span.index): x}))
+            return call("log", call("entry", masses, x))
         if self.family == "Normal":
             deviation, spread = x - self.parameters["mean"], self.parameters["covariance"]
             if self.parameters["mean"] == call("zeros", *self.shape):

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from symbayes.model.matrices.laws import MatrixLaw
 from symbayes.model.statements import Statement
 from symbayes.syntax.matrices import Shape
-from symbayes.syntax.tree import IndexRange, Node
+from symbayes.syntax.shapes import Shapes
+from symbayes.syntax.tree import ONE, Indexed, IndexRange, Node, Reduction
+from symbayes.syntax.walk import walk
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +30,24 @@ class MatrixModel:
 
     def law_of(self, name: str) -> MatrixLaw | None:
         return next((law for law in self.laws if name in law.names), None)
+
+    @property
+    def labels(self) -> dict[str, IndexRange]:
+        """The samples whose values stand for classes, with the range of those."""
+        roots = (*(law.written for law in self.laws), *self.log_likelihoods, *filter(None, [self.objective]))
+        found = {
+            part.index.base: self.samples[part.base]
+            for root in roots
+            for part in walk(root)
+            if isinstance(part, Indexed) and isinstance(part.index, Indexed) and part.base in self.samples
+        }
+        for law in (law for law in self.laws if law.span and "masses" in law.parameters):
+            masses = law.parameters["masses"]
+            if isinstance(masses, Reduction) and isinstance(masses.span, IndexRange):
+                found[law.names[0]] = masses.span
+            elif (shape := Shapes(self.shapes).of(masses)).is_vector:
+                found[law.names[0]] = IndexRange("k", ONE, shape.rows)
+        return found
 
     @property
     def assumptions(self) -> tuple[Node, ...]:

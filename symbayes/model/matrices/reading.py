@@ -48,7 +48,9 @@ def matrix_problem(text: str, title: str | None, parsed: Sequence[Statement]) ->
     definitions, finished = _with_definitions(finished, names(*sizes))
     model = _model(finished, definitions, shapes, scope, text)
     fresh = (f"{name}_new" for name in scope.samples)
-    scope = replace(scope, names=tuple(dict.fromkeys((*of_names, *names(*sizes), *fresh))), shapes=of_names)
+    scope = replace(
+        scope, names=tuple(dict.fromkeys((*of_names, *scope.samples, *names(*sizes), *fresh))), shapes=of_names
+    )
     goals = _goals(finished, model, text)
     fixed = {
         name.id: each for name, each in definitions.items() if isinstance(name, Name) and literal(each) is not None

@@ -39,12 +39,41 @@ def _drawn(random: Any, kind: str, positions: Any, blank: Any, is_ordered: bool)
     """Responsibilities favour the component whose random centre is nearest, by rank in the data or by lot."""
     if kind in ("positive", "negative"):
         return random.uniform(0.3, 0.7, blank.shape) if kind == "positive" else -random.uniform(1, 2, blank.shape)
+    if positions.shape != blank.shape[:-1]:
+        return _around_centres(random, positions, blank.shape[-1], is_ordered)
     size, count = positions.size, blank.shape[-1]
     ranks = np.argsort(np.argsort(positions, axis=None)) if is_ordered else random.permutation(size)
     centres = (random.permutation(count) + random.uniform(0.1, 0.9, count)) / count
     shares = np.exp(-4 * count * abs((ranks[:, None] + 0.5) / size - centres))
     shares /= shares.sum(axis=1, keepdims=True)
     return shares.reshape(blank.shape)
+
+
+def _around_centres(random: Any, points: Any, count: int, is_spread: bool) -> Any:
+    """The centres are rows. To spread them, each is drawn by its squared distance from the others, as in k-means++."""
+    distances = np.empty((0, len(points)))
+    for _ in range(count):
+        nearest = distances.min(axis=0, initial=np.inf)
+        chances = nearest / nearest.sum() if is_spread and 0 < nearest.sum() < np.inf else None
+        centre = points[random.choice(len(points), p=chances)]
+        distances = np.vstack([distances, ((points - centre) ** 2).sum(axis=1)])
+    shares = _shares(-distances / (distances.min(axis=0).mean() or 1), 0.0)[0]
+    return (shares + 0.01 / count) / 1.01
+
+
+def _points(count: Any, *samples: Any) -> tuple[Any, Any]:
+    """Each row's data in standard units, and a blank of its responsibilities."""
+    points = np.column_stack(samples)
+    spread = points.std(axis=0)
+    return (points - points.mean(axis=0)) / np.where(spread, spread, 1), np.zeros((len(points), int(count)))
+
+
+def _shares(joint: Any, rest: Any) -> tuple[Any, Any]:
+    """The responsibilities and the objective, from the log-density of each class with each row."""
+    top = joint.max(axis=0)
+    weights = np.exp(joint - top)
+    totals = weights.sum(axis=0)
+    return (weights / totals).T, (top + np.log(totals)).sum() + rest
 
 
 def _local_maximum(e_step: Callable[..., Any], m_step: Callable[..., Any], kinds: Sequence[str], shapes: Any) -> Any:

@@ -83,6 +83,12 @@ def _guard(holds: Any, status: str, reason: str) -> None:
         raise GroupError(status, reason) if status else ConditionError(reason)
 
 
+def _guard_each(holds: Any, status: str, reason: str, letter: str, low: Any, words: Any) -> None:
+    """Names the first class for which it fails."""
+    for place in np.flatnonzero(np.logical_not(holds))[:1]:
+        raise GroupError(status, f"for {letter} = {words[place] if words else int(low + place)}, {reason}")
+
+
 def _rounding(rows: int) -> float:
     """What rounding may leave of a quantity that is 0, for each unit of the numbers from which it was computed."""
     return float(_EPSILON * (16 + rows**0.5))

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from symbayes.model.problem import Problem
+from symbayes.model.problem import Estimate, Problem
 from symbayes.numeric.matrices.forms import Forms
 from symbayes.syntax.tree import ONE, Call, Indexed, IndexRange, Name, Node
-from symbayes.syntax.walk import names, walk
+from symbayes.syntax.walk import literal, names, walk
 
 _SYMMETRIC = ("symmetric", "positive definite", "positive semidefinite", "diagonal")
 
@@ -15,7 +15,7 @@ class Arrays:
     def __init__(self, problem: Problem) -> None:
         assert problem.matrices is not None
         self.problem, self.model = problem, problem.matrices
-        self.labels = dict(self._labels())
+        self.labels = self.model.labels
         spans = self.model.samples.values()
         classes = (*self.labels.values(), *(span for span in spans if span.index == "k"))
         self.classes = frozenset(span.high for span in classes) - {Name("n")}
@@ -28,15 +28,14 @@ class Arrays:
         every = [axis for name in self.model.shapes for axis in self.axes(name)]
         self.sizes = names(*(end for axis in every for end in (axis.low, axis.high)))
 
-    def _labels(self) -> Iterator[tuple[str, IndexRange]]:
-        """The samples whose values stand for classes, with the range of those."""
-        model = self.model
-        roots = (*(law.written for law in model.laws), *model.log_likelihoods, *filter(None, [model.objective]))
-        for part in (part for root in roots for part in walk(root)):
-            if isinstance(part, Indexed) and isinstance(part.index, Indexed) and part.base in model.samples:
-                yield part.index.base, model.samples[part.base]
-        for law in (law for law in model.laws if law.span and "masses" in law.parameters and not law.scalar):
-            yield law.names[0], IndexRange("k", ONE, Forms(model.shapes, (), ()).of(law.parameters["masses"]).rows)
+    def is_nominal(self, label: str) -> bool:
+        """Whether it only picks a class, so that it may be text. Which of two words is Bernoulli's 1 cannot be told."""
+        model, law = self.model, self.model.law_of(label)
+        roots = (*(each.written for each in model.laws), *model.log_likelihoods, *filter(None, [model.objective]))
+        parts = [part for root in roots for part in walk(root) if isinstance(part, Indexed)]
+        as_index = sum(isinstance(part.index, Indexed) and part.index.base == label for part in parts)
+        is_counted = literal(self.labels[label].low) is not None and (law is None or law.family == "Categorical")
+        return is_counted and as_index == sum(part.base == label for part in parts)
 
     def axes(self, name: str) -> tuple[IndexRange, ...]:
         own = (IndexRange("", ONE, size) for size in self.forms.of_name(name) if size != ONE)
@@ -48,7 +47,9 @@ class Arrays:
 
     def free_spans(self, formula: Node, subject: Node = ONE) -> list[IndexRange]:
         """The ranges of the indices that nothing in it binds, as k in mu[k]."""
-        spans = {span.index: span for span in self.model.samples.values()} | dict(self._indices(formula))
+        targets = (each for goal in self.problem.goals if isinstance(goal, Estimate) for each in goal.targets)
+        spans = {span.index: span for span in self.model.samples.values()}
+        spans |= dict(pair for each in (*targets, formula) for pair in self._indices(each))
         own = dict(self._indices(subject)) if isinstance(subject, Indexed) else {}
         free = (name for name in names(formula) if name in spans and name not in (*own, *self.sizes))
         return [*own.values(), *(spans[name] for name in free)]

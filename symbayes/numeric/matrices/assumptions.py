@@ -1,6 +1,6 @@
 """The statements that check data: against what the model assumes, and against the conditions of a result."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 
 from symbayes.numeric.matrices.arrays import Arrays
@@ -12,7 +12,7 @@ from symbayes.numeric.matrices.writing import Writer
 from symbayes.numeric.refusals import Inexpressible, demand
 from symbayes.syntax.matrices import PROPERTIES
 from symbayes.syntax.printing import plain, prose_text
-from symbayes.syntax.tree import Call, Indexed, Name, Node, Operator, Reduction, Rel, call
+from symbayes.syntax.tree import Call, Indexed, IndexRange, Name, Node, Operator, Reduction, Rel, call
 from symbayes.syntax.walk import has_operator, names, walk, without_aliases
 
 
@@ -29,12 +29,19 @@ def assumptions(write: Writer, known: Collection[str]) -> Iterator[Code]:
                 yield from _checks(write, fact)
 
 
-def conditions(write: Writer, task: Task) -> Iterator[Code]:
+def conditions(write: Writer, task: Task, words: Callable[[IndexRange], str | None]) -> Iterator[Code]:
+    """A guard names the class for which it fails, by its text if `words` has that."""
     code, guards = write.lower.program, {without_aliases(guard.condition): guard for guard in task.guards[::-1]}
     for condition in task.conditions:
         if guard := guards.get(without_aliases(condition)):
             refusal = code.text(guard.status.value), code.text(prose_text(guard.reason))
-            yield code.call("_guard", write.holds(condition), *refusal)
+            match write.arrays.free_spans(condition):
+                case [span] if span.high in write.arrays.classes:
+                    holds = write.lower(write.stacking.rows(as_test(write.arrays.forms, condition), span))
+                    index = code.text(span.index), write(span.low), code(str(words(span)))
+                    yield code.call("_guard_each", holds, *refusal, *index)
+                case _:
+                    yield code.call("_guard", write.holds(condition), *refusal)
         else:
             yield code.call("_require", write.holds(condition), code.text(_spoken(condition, "is")))
 

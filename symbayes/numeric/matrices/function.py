@@ -62,7 +62,8 @@ class MatrixCode:
         body = code.lines(statements, returned)
         arguments = [f"{name(each)}: Any" for each in self.required if each not in fixed]
         arguments += [f"{name(each)}: Any = None" for each in self.optional if each not in fixed]
-        head = wrapped(f"def {function}(", ["*"] * bool(arguments) + arguments, f") -> {wrapper or 'Any'}:")
+        returns = wrapper if wrapper[:1].isupper() else "Any"
+        head = wrapped(f"def {function}(", ["*"] * bool(arguments) + arguments, f") -> {returns}:")
         return function_source(f'@np.errstate(all="ignore")\n{head}', [*lines, *[""] * bool(body[0]), *body], about)
 
     def _body(self, write: Writer) -> tuple[list[Code], Code]:
@@ -72,7 +73,7 @@ class MatrixCode:
         statements, outputs, words = [*assumptions(write, known)], list[Code](), list[str | None]()
         for task in self.tasks:
             own = at_optimum(write, task.search) if task.search else write
-            statements += conditions(own, task)
+            statements += conditions(own, task, self.reading.words)
             for name, formula in task.outputs.items():
                 subject, title = task.subjects.get(name, formula), identifier(name)
                 title = f"{title}_hat" if task.unknowns else title if len(title) < 24 else "result"

@@ -17,8 +17,7 @@ class Reading:
         self.labels = {label: span for label, span in arrays.labels.items() if label in wanted}
         self._codings: dict[tuple[Node, Node], list[str]] = {}  # the labels that may be text, by their range
         for label, span in self.labels.items():
-            law = arrays.model.law_of(label)
-            if law and law.family == "Categorical" and literal(span.low) is not None:
+            if arrays.is_nominal(label):
                 self._codings.setdefault(_ends(span), []).append(label)
 
     def words(self, span: IndexRange) -> str | None:

@@ -12,6 +12,8 @@ from symbayes.matrices.gradients import simplified
 from symbayes.matrices.moments.questions import has_moment, moment_of
 from symbayes.model.problem import Estimate, Find, Goal, Problem
 from symbayes.solving.dispatch import unsolved_goal
+from symbayes.solving.matrices.classes import by_class, has_parts
+from symbayes.solving.matrices.mixtures import by_em
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import Group, Node, Num
 from symbayes.syntax.walk import walk
@@ -51,9 +53,15 @@ def _entries(formula: Node) -> Iterator[Node]:
     return (each for part in walk(formula) if isinstance(part, Group) for each in part.items)
 
 
+def _estimate(context: Context, goal: Estimate) -> Solution:
+    if goal.method == "EM":
+        return by_em(context, goal)
+    return (by_class if has_parts(context, goal) else estimate)(context, goal)
+
+
 def _engines(context: Context, goal: Goal) -> Iterator[Engine]:
     if isinstance(goal, Estimate):
-        yield partial(estimate, context, goal)
+        yield partial(_estimate, context, goal)
     if isinstance(goal, Find) and has_moment(goal.asked):
         yield partial(moment_of, context, goal)
     if isinstance(goal, Find):

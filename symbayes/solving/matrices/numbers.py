@@ -1,6 +1,6 @@
 """Results about vectors and matrices, on data."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +12,7 @@ from symbayes.model.problem import Estimate, Find, Goal, Problem
 from symbayes.numeric.matrices.arrays import Arrays
 from symbayes.numeric.matrices.evaluation import compiled, gathered
 from symbayes.numeric.matrices.function import MatrixCode
+from symbayes.numeric.matrices.iteration import MixtureCode, prepared
 from symbayes.numeric.matrices.tasks import Task, is_law, task_of
 from symbayes.numeric.refusals import Inexpressible, NoValue
 from symbayes.numeric.tasks import COMPUTABLE
@@ -19,12 +20,15 @@ from symbayes.solving.dispatch import Solved
 from symbayes.solving.plates.numbers import shown
 from symbayes.solving.plates.tables import table_of
 from symbayes.syntax.tree import ONE, IndexRange
+from symbayes.syntax.walk import names
 
 _MOST_SHOWN = 8  # rows or columns of a matrix in a formula
 
 
 def tasks(solved: Solved) -> Iterator[tuple[Goal, Task]]:
     for goal, solution in zip(solved.problem.goals, solved.solutions, strict=True):
+        if solution.mixture:
+            continue
         if isinstance(goal, Estimate | Find) and (task := task_of(solved.problem, goal, solution)).outputs:
             yield goal, task
 
@@ -33,7 +37,9 @@ def needs(solved: Solved) -> list[str]:
     """The data that the results are computed from, other than unknowns and points."""
     own = [task for _, task in tasks(solved)]
     free = {name for task in own for name in (*task.unknowns, *task.points)}
-    return [name for name in MatrixCode(solved.problem, own).required if name not in free and not name.endswith("_new")]
+    mixed = (name for each in solved.solutions if each.mixture for name in MixtureCode(each.mixture).required)
+    required = dict.fromkeys((*MatrixCode(solved.problem, own).required, *mixed))
+    return [name for name in required if name not in free and not name.endswith("_new")]
 
 
 def evaluate(solved: Solved, data: Any) -> dict[str, Any]:
@@ -41,6 +47,8 @@ def evaluate(solved: Solved, data: Any) -> dict[str, Any]:
     problem, every = solved.problem, [*tasks(solved)]
     values, unknowns = gathered(problem, data, needs(solved)), {name for _, task in every for name in task.unknowns}
     found, lacking = dict[str, Any](), list[str]()
+    for mixture in (each.mixture for each in solved.solutions if each.mixture):
+        found |= prepared(mixture, data).evaluate()
     for goal, task in every:
         if absent := [name for name in MatrixCode(problem, [task]).required if name not in values]:
             lacking += absent
@@ -61,10 +69,12 @@ def _missing(absent: list[str]) -> SymbayesError:
 def with_data(problem: Problem, goal: Goal, solution: Solution) -> Solution:
     """With each result's value on the problem's own data, if those are all that it needs."""
     is_computable = isinstance(goal, Estimate | Find) and all(each.status in COMPUTABLE for each in solution.results)
-    if not is_computable:
+    if not (is_computable or solution.mixture):
         return solution
     try:
-        return replace(solution, results=tuple(_valued(problem, goal, solution)))
+        return replace(
+            solution, results=tuple(_by_em(solution) if solution.mixture else _valued(problem, goal, solution))
+        )
     except Inexpressible:
         return solution
     except (NoEstimate, NoValue) as refusal:
@@ -91,13 +101,28 @@ def _valued(problem: Problem, goal: Goal, solution: Solution) -> Iterator[Result
             numbers = iter(shown(found[f"{result.name} {place}"]) for place in range(len(laws[result.name])))
             yield replace(result, number=result.formula.map(lambda _: next(numbers)))  # noqa: B023
         elif result.name in found:
-            value, spans = found[result.name], arrays.free_spans(outputs[result.name], task.subjects[result.name])
-            if not spans and max(np.shape(value), default=0) > _MOST_SHOWN:
-                spans = [IndexRange(letter, ONE, ONE) for letter in ("row", "column")[: np.ndim(value)]]
-            table = table_of(result.subject, spans, value) if spans else None
-            yield replace(result, number=shown(value), numbers=table)
+            spans = arrays.free_spans(outputs[result.name], task.subjects[result.name])
+            yield _with_value(result, found[result.name], spans)
         else:
             yield result
+
+
+def _by_em(solution: Solution) -> Iterator[Result]:
+    mixture = solution.mixture
+    assert mixture is not None
+    values, arrays = gathered(mixture.problem, None, ()), Arrays(mixture.problem)
+    if not {*values, *arrays.carried(values)} >= {*MixtureCode(mixture).required, *names(mixture.classes)}:
+        yield from solution.results
+        return
+    found = prepared(mixture, None).evaluate()
+    for result, target in zip(solution.results, mixture.goal.targets, strict=True):
+        yield _with_value(result, _tidied(found[result.name]), arrays.free_spans(target))
+
+
+def _with_value(result: Result, value: Any, spans: Sequence[IndexRange]) -> Result:
+    if not spans and max(np.shape(value), default=0) > _MOST_SHOWN:
+        spans = [IndexRange(letter, ONE, ONE) for letter in ("row", "column")[: np.ndim(value)]]
+    return replace(result, number=shown(value), numbers=table_of(result.subject, spans, value) if spans else None)
 
 
 def _tidied(value: Any) -> Any:

@@ -34,7 +34,9 @@ def evaluate(solved: Solved, data: Any) -> dict[str, Any]:
 
 
 def _run(problem: Problem, method: Recipe | Iteration, data: Any) -> dict[str, Any]:
-    return iteration.evaluate(method, data) if isinstance(method, Iteration) else plates.evaluate(problem, method, data)
+    if isinstance(method, Iteration):
+        return iteration.prepared(method, data).evaluate()
+    return plates.evaluate(problem, method, data)
 
 
 def _required(problem: Problem, method: Recipe | Iteration) -> list[str]:

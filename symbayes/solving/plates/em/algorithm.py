@@ -37,7 +37,8 @@ from symbayes.syntax.tree import (
 )
 from symbayes.syntax.walk import mentions, names
 
-_REMARK = say("This is the update. Repeating it never lowers the likelihood, and leads to a local maximum.")
+REMARK = say("This is the update. Repeating it never lowers the likelihood, and leads to a local maximum.")
+ASCENT = "By Jensen's inequality the log-likelihood gains at least as much as Q does. So repeat the two steps."
 
 
 def by_em(problem: Problem, goal: Estimate) -> Solution:
@@ -64,14 +65,13 @@ def by_em(problem: Problem, goal: Estimate) -> Solution:
         replace(
             mapped(each, shown),
             status=Status.ITERATIVE,
-            reason=say("{} {}", _REMARK, each.reason) if each.reason else _REMARK,
+            reason=say("{} {}", REMARK, each.reason) if each.reason else REMARK,
         )
         for each in maximum.results
     )
     sizes = [relation(size_of(Rows(law.spans, ()), (), ()), ">", 0) for law in model.laws]
     results = tuple(replace(r, conditions=tuple(each for each in r.conditions if each not in sizes)) for r in results)
     m_step = Step(say("M-step: maximise Q, with those held fixed."), steps=tuple(s.map(shown) for s in maximum.steps))
-    ascent = "By Jensen's inequality the log-likelihood gains at least as much as Q does. So repeat the two steps."
     updates = (
         Step(say("The update of {}.", t), equal(r.subject, r.formula))
         for t, r in zip(goal.targets, results, strict=True)
@@ -81,7 +81,7 @@ def by_em(problem: Problem, goal: Estimate) -> Solution:
     return Solution(
         say("EM for {}", listed(goal.targets)),
         results,
-        (*expected.steps[:-1], expected.steps[-1].map(shown), m_step, *updates, Step(say(ascent))),
+        (*expected.steps[:-1], expected.steps[-1].map(shown), m_step, *updates, Step(say(ASCENT))),
         iteration=_iteration(problem, expected, own, maximum.recipe),
     )
 
