@@ -148,5 +148,7 @@ def _on_data(result: Result) -> Node | Prose | None:
 
 def _counterexample(example: Counterexample) -> Prose:
     sides = say("the left side is {} and the right side is {}.", example.left, example.right)
+    if isinstance(example.right, Text):  # a property that a matrix lacks
+        sides = say("the matrix is {}, which is {}.", example.left, example.right.text)
     values = listed(equal(*pair) for pair in example.values)
     return say("Counterexample: with {}, {}", values, sides) if values else say("Here {}", sides)

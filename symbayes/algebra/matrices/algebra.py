@@ -201,6 +201,10 @@ class MatrixAlgebra:
                 yield from self._properties_in(call("positive semidefinite", own))
             case Rel((Call("transpose", (own,)), other) | (other, Call("transpose", (own,))), ("=",)) if own == other:
                 yield "symmetric", own
+            case Rel((Call("transpose", (own,)), Neg(other)) | (other, Neg(Call("transpose", (own,)))), ("=",)) if (
+                own == other
+            ):
+                yield "antisymmetric", own
             case Rel((Call("det", (own,)), bound), (">" | "<" | "!=",)) if bound == ZERO:
                 yield "invertible", own
             case Call(name, (own,)) if name in PROPERTIES:

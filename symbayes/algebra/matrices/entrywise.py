@@ -13,6 +13,7 @@ from symbayes.algebra.bridge import Expr, Opaque, moves, symbol, symbols_of
 from symbayes.algebra.factoring import factored, factors
 from symbayes.algebra.matrices.polynomial import Polynomial, Word, scalar, total
 from symbayes.syntax.matrices import Shape, inverse, transpose
+from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import ONE, Add, Call, Div, Mul, Name, Neg, Node, Pow, add, call, multiply
 from symbayes.syntax.vocabulary import FUNCTIONS
 from symbayes.syntax.walk import literal, mentions, walk
@@ -129,6 +130,8 @@ def diagonal(form: NormalForm, column: Polynomial) -> Polynomial:
         match word:
             case (Call("ones"),):
                 own: Word = ()
+            case (Call("diag", (Name() as matrix,)),) if form.algebra.is_assumed("diagonal", matrix):
+                own = (matrix,)
             case (Mul((Call("inv") as reciprocal, Call("ones"))),):
                 own = (reciprocal,)
             case _:
@@ -140,6 +143,9 @@ def diagonal(form: NormalForm, column: Polynomial) -> Polynomial:
 def _diagonal_of(form: NormalForm, matrix: Polynomial) -> Polynomial:
     size, found = matrix.shape.rows, []
     for word, coefficient in matrix.terms.items():
+        if len(word) == 1 and isinstance(word[0], Name):
+            found.append(form.factor(call("diag", *word)).scaled(coefficient))
+            continue
         scale, rest = sympy.S.One, [*word]
         for end in (0, -1):
             while rest and (entries := _on_diagonal(form, rest[end])) is not None and not form.is_active(rest[end]):
@@ -151,6 +157,8 @@ def _diagonal_of(form: NormalForm, matrix: Polynomial) -> Polynomial:
         elif len(rest) == 1 and isinstance(rest[0], Call) and rest[0].name == "diag":
             own = form.of(rest[0].args[0])
         else:
+            if (turned := form.flipped(tuple(rest)))[0] == 1:  # a matrix and its transpose have one diagonal
+                rest = [*min(tuple(rest), turned[1], key=lambda each: (len(plain(multiply(each))), form.rank(each)))]
             own = form.factor(call("diag", multiply(rest)) if rest else call("ones", size))
         found.append(form.times(diagonal(form, vector(form, scale, size)), own).scaled(coefficient))
     return total(Shape(size), found)
@@ -174,6 +182,9 @@ def _on_diagonal(form: NormalForm, factor: Node) -> Expr | None:
 def rewritings(form: NormalForm, word: Word) -> Iterator[Rewriting]:
     """Diagonal matrices merge with one another, and with a column after them or a row before."""
     for at, factor in enumerate(word):
+        pair = word[at : at + 2]
+        if all(form.algebra.is_assumed("diagonal", each) for each in pair) and form.rank(pair[::-1]) < form.rank(pair):
+            yield at, at + 2, form.monomial(pair[::-1])
         if not isinstance(factor, Call) or factor.name not in ("diag", "inv") or not word[1:]:
             continue
         size = form.shapes.of(factor).rows

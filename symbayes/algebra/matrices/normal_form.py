@@ -172,7 +172,11 @@ class NormalForm:
         return power * self.function("log", base)
 
     def _unsigned(self, value: Expr) -> Expr:
-        """SymPy writes (σ²)ⁿ with |σ|."""
+        """SymPy writes (σ²)ⁿ with |σ|. An orthogonal matrix's determinant is a sign."""
+        for own in value.free_symbols:
+            match getattr(own, "node", None):
+                case Call("det", (inside,)) if self.algebra.is_assumed("orthogonal", inside):
+                    value = value.subs({own**2: 1, abs(own): 1})
         signless = (each for each in value.atoms(sympy.Abs) if self.algebra.sign_of(each.args[0], self).nonnegative)
         return value.xreplace({each: each.args[0] for each in signless})
 
@@ -251,6 +255,8 @@ class NormalForm:
         if rewritten := self._rewritten(word) or entrywise.closed(self, word):
             return rewritten.value
         scale, flipped = self.flipped(word)
+        if (scale, flipped) == (-1, word):
+            return sympy.S.Zero
         if self._reading_order(flipped) < self._reading_order(word):
             if rewritten := self._rewritten(flipped):
                 return scale * rewritten.value
@@ -299,6 +305,8 @@ class NormalForm:
                 return sympy.S.One, (inside,)
             case _ if not shape.is_matrix:
                 pass
+            case Name() if self.algebra.is_assumed("antisymmetric", factor):
+                return -sympy.S.One, (factor,)
             case Call("inv", (inside,)):
                 pushed = self.inverse(self.transposed(self.of(inside), whole=False))
             case Reduction("sum", body, IndexRange() as span):
@@ -358,6 +366,8 @@ class NormalForm:
                     return self.trace(self._rewritten(turn) or middle)
         scale, flipped = self.flipped(word)
         scales = dict.fromkeys((flipped[at:] + flipped[:at] for at in range(len(flipped))), scale)
+        if scale == -1 and word in scales:
+            return sympy.S.Zero
         scales |= dict.fromkeys(turns, sympy.S.One)
         best = min(scales, key=self._reading_order)
         is_square = len(best) == 2 and transpose(best[0]) == best[1]

@@ -2,14 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
+from symbayes.algebra.arranging import NotExpressible
+from symbayes.algebra.matrices import NotLinear, entrywise
 from symbayes.derivation.builder import unsolved
 from symbayes.matrices.context import Context
-from symbayes.model.matrices.laws import WISHARTS, MatrixLaw
+from symbayes.matrices.moments.products import Column
+from symbayes.matrices.moments.scalars import from_means, scalar_mean
+from symbayes.model.families.law import Law
+from symbayes.model.matrices.laws import ENTRY, WISHARTS, MatrixLaw
 from symbayes.syntax.matrices import inverse, transpose
 from symbayes.syntax.shapes import Shapes
-from symbayes.syntax.tree import ZERO, Call, Group, Indexed, Name, Node, Operator, relation
-from symbayes.syntax.walk import names, substitute, walk
+from symbayes.syntax.tree import ZERO, Call, Group, Indexed, Mul, Name, Node, Operator, add, call, relation
+from symbayes.syntax.walk import mentions, names, outermost, substitute, walk
 
 
 class UnknownCumulant(Exception):
@@ -29,8 +35,9 @@ def law_of(context: Context, name: str) -> MatrixLaw | None:
         return substitute(root, {part: Name(f"{part.base}_new") for part in own})
 
     parameters = {slot: anew(each) for slot, each in law.parameters.items()}
+    scalar = law.scalar and law.scalar.map(anew)
     variables, written = tuple(map(anew, law.variables)), law.written.map(anew)
-    return replace(law, variables=variables, written=written, span=None, parameters=parameters)
+    return replace(law, variables=variables, written=written, span=None, parameters=parameters, scalar=scalar)
 
 
 def moment(shapes: Shapes, factors: Sequence[Node]) -> Node:
@@ -71,6 +78,8 @@ class LawCumulants:
         self.context, self.law, self.needs = context, law, needs
 
     def index_of(self, factor: Node) -> Node | None:
+        if isinstance(factor, Column):
+            return factor.index
         own = {part.index for part in walk(factor) if isinstance(part, Indexed) and part.base in self.law.names}
         if len(own) > 1:
             raise self._declined(factor)
@@ -81,17 +90,60 @@ class LawCumulants:
         at: dict[Node, Node] = {Name(law.span.index): index} if law.span and index else {}
         variables = [substitute(each, at) for each in law.variables]
         found: Node | None
-        if law.family in WISHARTS:
+        if isinstance(factors[0], Column):
+            found = law.parameters["scale"] if len(factors) == 2 else None
+        elif law.family in WISHARTS:
             found = self._of_wishart(factors, variables[0])
         elif law.family in ("Normal", "any") and all(each in variables for each in factors):
             found = self._stated(factors, variables)
+        elif law.scalar and law.shape.is_scalar:
+            own = replace(law.scalar.map(lambda part: substitute(part, at)), variables=(*variables,))
+            return self._tidied(from_means(factors, partial(self._scalar_mean, own)))
+        elif law.scalar and all(each in variables for each in factors) and not factors[2:]:
+            found = self._of_entries(law.scalar, len(factors))
+        elif law.family == "Normal" and all(isinstance(each, Call) and each.name == "exp" for each in factors):
+            return self._tidied(from_means(factors, partial(self._generated, variables[0], at)))
         else:
             raise self._declined(next((each for each in factors if each not in variables), factors[0]))
         is_zero = found in (None, ZERO) or (isinstance(found, Call) and found.name == "zeros")
         return None if found is None or is_zero else substitute(found, at)
 
     def _declined(self, factor: Node) -> Exception:
-        return unsolved("symbayes has no rule for the mean of {} under the law of {}.", factor, self.law.variable)
+        shown = substitute(factor, {Name(each): Name("i") for each in names(factor) if not each[0].isalpha()})
+        return unsolved("symbayes has no rule for the mean of {} under the law of {}.", shown, self.law.variable)
+
+    def _tidied(self, value: Node) -> Node | None:
+        return None if (found := self.context.algebra.tidy(value)) == ZERO else found
+
+    def _scalar_mean(self, law: Law, formula: Node) -> Node:
+        found = scalar_mean(self.context.algebra.shapes, law, formula)
+        if found is None or any(mentions(each, self.context.model.random) for each in found[1]):
+            raise self._declined(formula)
+        self.needs += found[1]
+        return found[0]
+
+    def _of_entries(self, law: Law, order: int) -> Node:
+        """The entries of the vector are independent, each with this law."""
+        form, size = self.context.algebra.form(expands=False), self.law.shape.rows
+        own = self.context.algebra.tidy(from_means([law.variable] * order, partial(self._scalar_mean, law)))
+        try:
+            column = form.tree(entrywise.vector(form, form.of(own).value, size, ENTRY))
+        except NotExpressible:
+            raise self._declined(self.law.variable) from None
+        return column if order == 1 else call("diag", column)
+
+    def _generated(self, variable: Node, at: dict[Node, Node], powers: Node) -> Node:
+        """The mean of a product of exponentials of what is linear in a normal vector."""
+        exponent = add(each.args[0] for each in outermost(powers, (Call,)) if isinstance(each, Call))
+        algebra = self.context.algebra
+        if self.law.variables[1:] or not algebra.shapes.of(exponent).is_scalar:
+            raise self._declined(powers)
+        try:
+            constant, slope = algebra.linear(exponent, variable)
+        except NotLinear:
+            raise self._declined(powers) from None
+        mean, spread = (substitute(self.law.parameters[slot], at) for slot in ("mean", "covariance"))
+        return call("exp", constant + Mul((slope, mean)) + Mul((slope, spread, transpose(slope))) / 2)
 
     def _stated(self, factors: Sequence[Node], variables: Sequence[Node]) -> Node | None:
         if factors[2:]:
@@ -108,7 +160,9 @@ class LawCumulants:
     def _of_wishart(self, factors: Sequence[Node], variable: Node) -> Node:
         df, scale = self.law.parameters["df"], self.law.parameters["scale"]
         if factors[1:] or factors[0] not in (variable, inverse(variable)):
-            raise unsolved("Of a {} law, symbayes has the mean and that of the inverse.", self.law.family)
+            raise unsolved(
+                "Of this {} matrix, symbayes has no more than the mean and that of the inverse.", self.law.family
+            )
         scale = scale if factors[0] == variable else inverse(scale)
         if (self.law.family == "Wishart") == (factors[0] == variable):
             return df * scale

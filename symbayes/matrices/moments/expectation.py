@@ -130,7 +130,8 @@ class Moments:
         """A formula that is nearer to the answer, with its reason."""
         if asked in self._deferred:
             return None
-        if asked.name not in MOMENTS or asked.given:
+        is_conditioned = asked.given and (self.model.laws or not all(isinstance(each, Name) for each in asked.given))
+        if asked.name not in MOMENTS or is_conditioned:
             raise unsolved("symbayes has no method for {} with vectors or matrices.", asked)
         sides = asked.args[:1] if asked.name == "E" else (asked.args[0], asked.args[-1])
         if not all(map(self.random_in, sides)):
@@ -139,6 +140,8 @@ class Moments:
             return say("A constant has no covariance with anything."), zeros(self.shapes.of(asked))
         if any(isinstance(each, Alias) and self.random_in(each) for each in walk(asked)):
             return say("Put in the definitions."), asked.map(self._opened)
+        if asked.given:
+            return self._given(asked, sides)
         if any(isinstance(each, Group) for each in sides):
             return say("Go block by block."), self._by_blocks(sides)
         own = self.random_in(*sides)
@@ -179,9 +182,13 @@ class Moments:
         products = Products(self.shapes, lambda part: not own.isdisjoint(self.random_in(part)))
         sides = [self._collected(each, law) for each in sides]
         terms = self._products(products, sides)
+        factors = {slot.factor for each in terms for slot in each.slots}
+        if law.family == "Wishart" and factors == {law.variable} and any(each.slots[1:] for each in terms):
+            products.wisharts = {law.variable: law.parameters["df"]}
+            terms = self._products(products, sides)
         degree = max((len(each.slots) for each in terms), default=0)
         is_last = others <= own
-        is_plain = all(slot.factor in law.variables for each in terms for slot in each.slots)
+        is_plain = factors <= {*law.variables}
 
         def shown(factors: Sequence[Node]) -> Node | None:
             symbol = moment(self.shapes, factors)
@@ -225,6 +232,17 @@ class Moments:
             if not (law_of(self.context, name) or apart):
                 raise unsolved("Nothing says how {} and {} vary together.", Name(name), law.variable)
 
+    def _given(self, asked: Operator, sides: Sequence[Node]) -> tuple[Prose, Node] | None:
+        """Where nothing has a law. What stands after the bar is as good as constant."""
+        if sides[1:]:
+            return _written_out(sides, asked.given)
+        given = self.random_in(*asked.given)
+        if not given or are_independent(self.context, [given, self.random_in(*sides)]):
+            return say("What is independent of it does not change its mean."), Operator("E", asked.args)
+        products = Products(self.shapes, lambda part: not self.random_in(part) <= given)
+        total = self._total([products.unknown_mean(each, asked.given) for each in products.of(sides[0])], sides)
+        return None if total == asked else (say("The mean is linear, and what is given comes out of it."), total)
+
     def _without_laws(self, asked: Operator, sides: Sequence[Node]) -> tuple[Prose, Node] | None:
         if held := sorted(self.fixed & self.model.random):
             raise unsolved("Nothing gives the mean of {} once {} is fixed.", sides[0], listed(map(Name, held)))
@@ -234,7 +252,7 @@ class Moments:
             if are_independent(self.context, [*map(self.random_in, factors)]):
                 used.append(factors)
                 return None
-            return moment(self.shapes, factors)
+            return moment(self.shapes, _towered(factors))
 
         terms, found = self._products(products, [self.algebra.kept(each) for each in sides]), list[Node]()
         for term in terms:
@@ -242,9 +260,7 @@ class Moments:
                 found += [*products.mean(term, cumulant, lambda _: None, None)]
             except UnknownCumulant:
                 if sides[1:]:
-                    first, second = (Operator("E", (each,)) for each in sides)
-                    square = Operator("E", (Mul((sides[0], transpose(sides[1]))),))
-                    return say("Write out the covariance."), square - Mul((first, transpose(second)))
+                    return _written_out(sides, ())
                 found.append(products.unknown_mean(term))
         total = self._total(found, sides)
         if total == asked:
@@ -253,22 +269,40 @@ class Moments:
         return say("{} What is independent has no covariance.", reason) if used else reason, total
 
 
+def _written_out(sides: Sequence[Node], given: tuple[Node, ...]) -> tuple[Prose, Node]:
+    first, second, both = (Operator("E", (each,), given) for each in (*sides, Mul((sides[0], transpose(sides[1])))))
+    return say("Write out the covariance."), both - Mul((first, transpose(second)))
+
+
+def _towered(factors: Sequence[Node]) -> Sequence[Node]:
+    """E[X | Y] has the mean of X and its covariance with Y. With it, any other factor has that of its own such mean."""
+    inner = next((each for each in factors if isinstance(each, Operator) and each.name == "E"), None)
+    if inner is None or factors[2:]:
+        return factors
+    others = [each for each in factors if each is not inner]
+    if not factors[1:] or (others and not has_operator(others[0]) and {*names(*others)} <= {*names(*inner.given)}):
+        return [inner.args[0] if each is inner else each for each in factors]
+    return [each if isinstance(each, Operator) else Operator("E", (each,), inner.given) for each in factors]
+
+
 def _rule(sides: Sequence[Node], degree: int, law: MatrixLaw | None) -> Prose:
     a, b, x = Name("A"), Name("B"), Name("v")
-    mean, spread = Operator("E", (x,)), Operator("Cov", (x,))
     apart = " Different elements are independent, so only those with the same index have a covariance."
     apart *= bool(law and law.span and degree > 1)
     if degree <= 1:
         return say("The mean is linear.")
     if degree > 2:
+        if law and law.family == "Wishart":
+            return say("A Wishart matrix is a sum of outer products of normal vectors, so use Isserlis's theorem.")
         if law and law.family == "Normal":
             return say("By Isserlis's theorem, add up the ways to pair normal factors." + apart)
         return say("Multiply out, and add up the ways to group the factors into cumulants." + apart)
     if sides[1:]:
         rule = equal(Operator("Cov", (a * x, b * Name("u"))), a * Operator("Cov", (x, Name("u"))) * transpose(b))
-        return say("The covariance is linear in each side, with {}." + apart, rule)
-    rule = equal(Operator("E", (x * transpose(x),)), spread + mean * transpose(mean))
-    return say("Multiply out, and use {}, under a trace for a quadratic form." + apart, rule)
+        words = "A covariance is the mean of a product of deviations. So it is linear in each side, and {}."
+        return say(words + apart, rule)
+    words = "Write each random factor as its mean plus a deviation, and multiply out. A deviation has mean 0, and a "
+    return say(words + "product of two has their covariance, under a trace in a quadratic form." + apart)
 
 
 def _averaged(part: Node) -> Node:

@@ -6,7 +6,7 @@ normal vectors only single factors and pairs are left, which is Isserlis's theor
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import count
@@ -16,7 +16,7 @@ from sympy.utilities.iterables import multiset_partitions
 from symbayes.algebra.matrices.polynomial import Word
 from symbayes.derivation.builder import unsolved
 from symbayes.model.letters import unused
-from symbayes.syntax.matrices import identity, transpose
+from symbayes.syntax.matrices import SCALAR, Shape, identity, transpose
 from symbayes.syntax.shapes import Shapes
 from symbayes.syntax.tree import (
     ONE,
@@ -57,6 +57,17 @@ class Slot(Leaf):
 
 
 @dataclass(frozen=True, slots=True)
+class Column(Node):
+    """One of the independent normal columns whose outer products add up to a Wishart matrix.
+
+    Moments are polynomials in their number, so that need not be whole.
+    """
+
+    matrix: Node
+    index: Node
+
+
+@dataclass(frozen=True, slots=True)
 class Product:
     """The sum, over its `spans`, of the `word` times the trace of each of the `loops`. A scalar is a loop."""
 
@@ -91,8 +102,9 @@ def _bare(factor: Node) -> Node:
 class Products:
     """Only what `is_random` is multiplied out, so every other bracket stays as it is."""
 
-    def __init__(self, shapes: Shapes, is_random: Callable[[Node], bool]) -> None:
-        self.shapes, self.is_random, self._fresh = shapes, is_random, count()
+    def __init__(self, shapes: Shapes, is_random: Callable[[Node], bool], wisharts: Mapping[Node, Node] = {}) -> None:
+        """`wisharts` has the degrees of freedom of each matrix that is to be written in its columns."""
+        self.shapes, self.is_random, self.wisharts, self._fresh = shapes, is_random, wisharts, count()
 
     def of(self, formula: Node, side: int = 0) -> list[Product]:
         def of(part: Node) -> list[Product]:
@@ -134,6 +146,10 @@ class Products:
                 return self.times(
                     [Product(((scale,),), (), (own,))], of(substitute(body, {Name(span.index): Name(own.index)}))
                 )
+            case Name() if df := self.wisharts.get(formula):
+                own = IndexRange(f"·{next(self._fresh)}", ONE, df)
+                one, other = (Slot(next(self._fresh), Column(formula, Name(own.index)), side) for _ in range(2))
+                return [Product((), (one, transpose(other)), (own,))]
         is_row = shape.rows == ONE != shape.columns
         slot = Slot(next(self._fresh), transpose(formula) if is_row else formula, side)
         return [Product(((slot,),)) if shape.is_scalar else Product(word=(transpose(slot) if is_row else slot,))]
@@ -174,10 +190,12 @@ class Products:
                 pairs = zip(sorted(blocks, key=len), values, strict=True)
                 yield summed(substitute(self._contracted(product, pairs), ties), spans)
 
-    def _shape(self, factor: Node) -> tuple[Node, Node]:
+    def _shape(self, factor: Node) -> Shape:
         if not isinstance(slot := _bare(factor), Slot):
             return self.shapes.of(factor)
-        return self.shapes.of(slot.factor if slot is factor else transpose(slot.factor))
+        own = slot.factor
+        shape = Shape(self.shapes.of(own.matrix).rows) if isinstance(own, Column) else self.shapes.of(own)
+        return shape if slot is factor else shape.transposed
 
     def _strands(self, loop: Word) -> Iterator[Word]:
         """A loop, cut into inner products if it has a column in it."""
@@ -196,8 +214,8 @@ class Products:
         strands = [each for loop in (*product.loops, closed) if loop for each in self._strands(loop)]
         values: dict[Node, Node] = {}
         for block, value in blocks:
-            first, *others = sorted(block, key=lambda each: self.shapes.of(each.factor).is_scalar)
-            if others and not self.shapes.of(others[0].factor).is_scalar:
+            first, *others = sorted(block, key=lambda each: self._shape(each) == SCALAR)
+            if others and self._shape(others[0]) != SCALAR:
                 before = _taken(strands, first)
                 if transpose(others[0]) == before[0]:
                     strands.append((*before[1:-1], value))
@@ -212,15 +230,20 @@ class Products:
             chain = start + (_taken(strands, right)[:-1] if columns != ONE else ())
         return substitute(Mul((ONE, *map(_traced, strands), *chain)), values)
 
-    def unknown_mean(self, product: Product) -> Node:
+    def _scalar(self, loop: Word) -> Node:
+        return multiply(loop) if self._shape(loop[0])[0] == ONE else _traced(loop)
+
+    def unknown_mean(self, product: Product, given: tuple[Node, ...] = ()) -> Node:
         """The mean of a product as one E, with its constants outside."""
+        if not product.slots:
+            return summed(Mul((ONE, *map(_traced, product.loops), *product.word)), product.spans)
         random = [loop for loop in product.loops if Product((loop,)).slots]
         constants = [_traced(loop) for loop in product.loops if loop not in random]
         is_loop = len(random) == 1 and not product.word
-        word, weights = (random[0], []) if is_loop else (product.word, [*map(_traced, random)])
+        word, weights = (random[0], []) if is_loop else (product.word, [*map(self._scalar, random)])
         places = [at for at, each in enumerate(word) if isinstance(_bare(each), Slot)]
         start, end = (places[0], places[-1] + 1) if places else (0, 0)
-        chain = (*word[:start], Operator("E", (multiply((*weights, *word[start:end])),)), *word[end:])
+        chain = (*word[:start], Operator("E", (multiply((*weights, *word[start:end])),), given), *word[end:])
         whole = Mul((*constants, _traced(chain) if is_loop else Mul(chain)))
         return summed(substitute(whole, {each: each.factor for each in product.slots}), product.spans)
 

@@ -208,7 +208,7 @@ class Drawer:
         """With as few matrices made symmetric as will do: in A S Aᵀ, S alone."""
         square = [name for name in own if (shape := self.model.shapes.get(name, SCALAR)).rows == shape.columns != ONE]
         for chosen in (each for count in (1, 2, 3) for each in itertools.combinations(square, count)):
-            there = env.given({name: _each_element(lambda old: (old + old.T) / 2, env.values[name]) for name in chosen})
+            there = env.given({name: _each_element(_symmetrised, env.values[name]) for name in chosen})
             if holds(symmetry, there):
                 return there
         (matrix,) = symmetry.children()
@@ -232,11 +232,12 @@ class Drawer:
         if shape.rows != shape.columns:
             return [None, lambda old: old / 3]
         if isinstance(condition, Call) and condition.name in _SYMMETRIC:
-            return [*[lambda old: old + 2 * la.eye(len(old))] * 2, lambda old: old / 3]
+            return [*[lambda old: old + 2 * la.squeezed(la.eye(len(la.matrix(old))))] * 2, lambda old: old / 3]
         return [None, None, lambda old: old / 3]
 
-    def _orthonormal(self, old: la.Matrix) -> la.Matrix:
-        return self._having(("orthogonal",), max(old.shape))[: old.shape[0], : old.shape[1]]
+    def _orthonormal(self, old: Value) -> Value:
+        rows, columns = la.matrix(old).shape
+        return la.squeezed(self._having(("orthogonal",), max(rows, columns))[:rows, :columns])
 
     def _in_blocks(self, kind: str, rows: Sequence[Node], own: Sequence[str], env: Environment) -> Environment | None:
         """Draws the whole of a partitioned matrix, and hands its blocks to their names."""
@@ -285,6 +286,10 @@ def free_indices(model: MatrixModel, env: Environment) -> dict[str, range]:
 
 def _each_element(change: Callable[[Value], Value], given: Value) -> Value:
     return {k: change(each) for k, each in given.items()} if isinstance(given, dict) else change(given)
+
+
+def _symmetrised(given: Value) -> Value:
+    return (given + la.transposed(given)) / 2
 
 
 def flattened(given: Value) -> la.Matrix:

@@ -263,6 +263,8 @@ def _random(
     ]
     sizes = {*names(*(size for shape in shapes.of_names.values() for size in shape))}
     inside = [[name for name in each if name not in sizes] for each in inside]
+    stated = (part for each in statements if each.kind == "fact" for part in each.parts if part in operators)
+    random.update(name for part in stated if len(own := names(part)) == 1 for name in own if name not in constants)
     if not laws:
         random.update(name for each in inside for name in each if name[0].isupper())
         for each in sorted(inside, key=len):

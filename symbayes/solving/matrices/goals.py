@@ -6,11 +6,12 @@ from functools import partial
 from symbayes.derivation.builder import NoAnswer, unsolved
 from symbayes.derivation.notebook import Notebook
 from symbayes.derivation.result import Solution
+from symbayes.matrices.claims import prove
 from symbayes.matrices.context import Context
 from symbayes.matrices.estimates import estimate
 from symbayes.matrices.gradients import simplified
-from symbayes.matrices.moments.questions import has_moment, moment_of
-from symbayes.model.problem import Estimate, Find, Goal, Problem
+from symbayes.matrices.questions import has_moment, moment_of
+from symbayes.model.problem import Estimate, Find, Goal, Problem, Prove
 from symbayes.solving.dispatch import unsolved_goal
 from symbayes.solving.matrices.classes import by_class, has_parts
 from symbayes.solving.matrices.mixtures import by_em
@@ -60,6 +61,8 @@ def _estimate(context: Context, goal: Estimate) -> Solution:
 
 
 def _engines(context: Context, goal: Goal) -> Iterator[Engine]:
+    if isinstance(goal, Prove):
+        yield partial(prove, context, goal)
     if isinstance(goal, Estimate):
         yield partial(_estimate, context, goal)
     if isinstance(goal, Find) and has_moment(goal.asked):

@@ -1,15 +1,21 @@
 """`find` of means and covariances, and the sampling properties of estimators."""
 
+from collections.abc import Collection, Iterable
+from typing import TypeGuard
+
 from symbayes.derivation.builder import unsolved
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step, under
 from symbayes.matrices.context import Context
 from symbayes.matrices.estimates import estimate, unknowns_of
-from symbayes.matrices.gradients import with_derivatives
-from symbayes.matrices.moments.expectation import Moments
+from symbayes.matrices.gradients import DERIVATIVES, with_derivatives
+from symbayes.matrices.information import INFORMATION, Worked, information
+from symbayes.matrices.moments import Moments
+from symbayes.model.matrices.laws import WISHARTS, definite
 from symbayes.model.problem import Estimate, Find
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import Alias, Call, Name, Node, Operator, call, equal
+from symbayes.syntax.vocabulary import FUNCTIONS
 from symbayes.syntax.walk import has_operator, is_hat, names, rewrite, substitute, walk, without_aliases, without_hats
 
 PROPERTIES = ("Bias", "MSE", "SE")
@@ -17,33 +23,58 @@ PROPERTIES = ("Bias", "MSE", "SE")
 
 def has_moment(formula: Node) -> bool:
     return has_operator(formula) or any(
-        isinstance(part, Call) and part.name in (*PROPERTIES, "hat") for part in walk(formula)
+        isinstance(part, Call) and part.name in (*PROPERTIES, *INFORMATION, "hat") for part in walk(formula)
     )
 
 
-def with_moments(context: Context, formula: Node) -> tuple[Node, list[Step], tuple[Node, ...]]:
-    """The formula with its estimators and moments worked out; the steps; and what they need."""
+def worked_out(context: Context, formula: Node) -> Worked:
+    """With its estimators, moments, information and derivatives worked out. A formula with none is left as it is."""
     steps: list[Step] = []
-    hats = {part: _estimator(context, part) for part in walk(formula) if is_hat(part)}
-    fixed = names(*(each for _, _, own in hats.values() for each in own))
+    needs: list[Node] = []
+
+    def gather(found: Node, more: Iterable[Step], conditions: Iterable[Node] = ()) -> Node:
+        steps.extend(step for step in more if step not in steps)
+        needs.extend(conditions)
+        return found
+
+    def informed(part: Node) -> Node:
+        return gather(*information(context, part)) if _is_call(part, INFORMATION) else part
+
+    def averaged_inside(part: Node) -> Node:
+        if not (isinstance(part, Call) and part.name in DERIVATIVES and has_operator(part.args[0])):
+            return part
+        return Call(part.name, (gather(*moments.worked(part.args[0])), *part.args[1:]))
+
+    known = rewrite(formula, informed)
+    hats = {part: _estimator(context, part) for part in walk(known) if is_hat(part)}
+    scored = (part.args[0] for part in walk(known) if _is_call(part, DERIVATIVES) and not part.args[1:])
+    fixed = names(*(each for _, _, own in hats.values() for each in own), *scored)
     moments = Moments(context, fixed)
-    # That the scatter of random data is not zero is no condition on their law.
-    needs = [each for _, own, _ in hats.values() for each in own if not moments.random_in(each)]
-    if held := [Name(each) for each in fixed if context.model.law_of(each)]:
-        steps.append(Step(say("A sampling property holds {} fixed, and averages over the data.", listed(held))))
-    defined = rewrite(formula, lambda part: _definition(moments, part))
+    defined = rewrite(known, lambda part: _definition(moments, part))
     shown = substitute(defined, {hat: Alias(hat, value) for hat, (value, _, _) in hats.items()})
-    if defined != formula:
+    # That the scatter of random data is not zero is no condition on their law.
+    is_averaged = has_operator(shown)
+    needs += (each for _, own, _ in hats.values() for each in own if not (is_averaged and moments.random_in(each)))
+    if is_averaged and (held := [Name(each) for each in fixed if context.model.law_of(each)]):
+        steps.append(Step(say("A sampling property holds {} fixed, and averages over the data.", listed(held))))
+    if defined != known:
         steps.append(Step(say("By definition."), equal(formula, shown)))
-    shown, more, kinks = with_derivatives(context, shown)
+    found = shown = gather(*with_derivatives(context, rewrite(shown, averaged_inside)))
     for part in walk(shown):
-        if isinstance(part, Call) and part.name[0].isupper() and part.name != "Phi":
+        if isinstance(part, Call) and part.name[0].isupper() and part.name not in FUNCTIONS:
             raise unsolved("symbayes has no method for {} with vectors or matrices.", part)
-    found, last = moments.worked(shown, formula)
-    needs += [*kinks, *moments.needs]
-    needs += context.algebra.assuming(*needs).inverses_needed(shown, found)
-    kept = (each for each in dict.fromkeys(needs) if not context.algebra.follows(each))
-    return found, [*steps, *more, *last], tuple(kept)
+    if has_operator(shown):
+        if context.model.objective:
+            raise unsolved("A mean needs a law, and the problem has an objective instead.")
+        found = gather(*moments.worked(shown, formula))
+    needs += moments.needs
+    wisharts = (definite(law.variable) for law in context.model.laws if law.family in WISHARTS)
+    needs += context.algebra.assuming(*needs, *wisharts).inverses_needed(shown, found)
+    return found, steps, tuple(each for each in dict.fromkeys(needs) if not context.algebra.follows(each))
+
+
+def _is_call(part: Node, wanted: Collection[str]) -> TypeGuard[Call]:
+    return isinstance(part, Call) and part.name in wanted
 
 
 def _estimator(context: Context, hat: Node) -> tuple[Node, tuple[Node, ...], tuple[Node, ...]]:
@@ -81,9 +112,10 @@ def _definition(moments: Moments, part: Node) -> Node:
 
 
 def moment_of(context: Context, goal: Find) -> Solution:
-    if context.model.objective and has_operator(goal.asked):
-        raise unsolved("A mean needs a law, and the problem has an objective instead.")
-    found, steps, conditions = with_moments(context, goal.asked)
+    found, steps, conditions = worked_out(context, goal.asked)
+    if not has_operator(goal.asked) and (simple := context.algebra.tidy(found)) != found:
+        found = simple
+        steps.append(Step(say("Simplify."), equal(goal.asked, found)))
     if has_operator(found) and without_aliases(found) == without_aliases(goal.asked):
         raise unsolved("Nothing in the problem gives {}.", goal.asked)
     result = Result(goal.name, Status.DETERMINED, goal.asked, found, conditions)
