@@ -29,6 +29,10 @@ class Context:
         spans = self.model.samples.values()
         return self.notebook.once(own, lambda: MatrixAlgebra(self.model.shapes, own, spans, self.problem.order))
 
+    def supposing(self, premises: tuple[Node, ...]) -> "Context":
+        model = replace(self.model, facts=(*self.model.facts, *premises))
+        return Context(replace(self.problem, matrices=model)) if premises else self
+
     def freeing(self, variables: Collection[str]) -> MatrixAlgebra:
         """Under the assumptions that say nothing of these names, which may then vary freely."""
         return self.under(each for each in self.model.assumptions if not mentions(each, variables))

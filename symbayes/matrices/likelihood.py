@@ -43,7 +43,7 @@ def log_likelihood(context: Context, unknowns: Collection[Node], with_priors: bo
             raise unsolved("The support of {} moves with an unknown, which is not taken beside vectors.", law.variable)
     if not (observed or model.log_likelihoods):
         raise unsolved("No observation has a law, so there is no likelihood.")
-    typed = add(rewrite(each, _logged) for each in (*model.log_likelihoods, *(law.total_log_density for law in laws)))
+    typed = add(rewrite(each, logged) for each in (*model.log_likelihoods, *(law.total_log_density for law in laws)))
     signs = (fact for fact in model.assumptions if not isinstance(fact, Call) and "=" not in getattr(fact, "ops", ()))
     algebra = context.under((*context.freeing(own).facts, *signs))
     label = Alias(Call("ell", tuple(unknowns)), algebra.kept(typed))
@@ -55,7 +55,7 @@ def log_likelihood(context: Context, unknowns: Collection[Node], with_priors: bo
     return Objective(label, laws, (Step(say(reason), chain(label, typed, label.meaning)),))
 
 
-def _logged(part: Node) -> Node:
+def logged(part: Node) -> Node:
     """The logarithm of a density, factor by factor."""
     if not (isinstance(part, Call) and part.name == "log"):
         return part

@@ -108,7 +108,7 @@ def stationary_point(
         for pivot in equation.pivots:
             if unknown in multipliers:
                 if not algebra.is_invertible(pivot):
-                    optimum.require(_regular(algebra, pivot))
+                    optimum.require(regular(algebra, pivot))
             else:
                 _require_curvature(algebra, pivot, is_bounded and not multipliers, optimum, words)
         optimum.values[unknown] = value = equation.solution(algebra)
@@ -132,7 +132,7 @@ def _require_extreme(algebra: MatrixAlgebra, equation: NormalEquation, extreme: 
             raise NoAnswer(Status.NO_MAXIMUM, say(reason, equation.unknown))
 
 
-def _regular(algebra: MatrixAlgebra, pivot: Node) -> Node:
+def regular(algebra: MatrixAlgebra, pivot: Node) -> Node:
     return relation(pivot, "!=", 0) if algebra.shapes.of(pivot).is_scalar else call("invertible", pivot)
 
 
@@ -158,7 +158,7 @@ def _require_curvature(
             )
     elif level or is_bounded:
         reason = f"{{}} is {'zero' if is_scalar else 'singular'}, so the {extreme} is reached at many points."
-        needed = positive(algebra, pivot) if is_scalar else _regular(algebra, pivot)
+        needed = positive(algebra, pivot) if is_scalar else regular(algebra, pivot)
         optimum.require(needed, Status.NOT_UNIQUE if is_bounded else None, reason, pivot)
         why = "its Hessian has one sign" if level else "it is a quadratic that is bounded"
         reason = f"The objective is {curved} in this unknown, since {why}, and strictly so where {{}}."

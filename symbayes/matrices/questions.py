@@ -46,7 +46,7 @@ def worked_out(context: Context, formula: Node) -> Worked:
         return Call(part.name, (gather(*moments.worked(part.args[0])), *part.args[1:]))
 
     known = rewrite(formula, informed)
-    hats = {part: _estimator(context, part) for part in walk(known) if is_hat(part)}
+    hats = {part: estimator(context, part) for part in walk(known) if is_hat(part)}
     scored = (part.args[0] for part in walk(known) if _is_call(part, DERIVATIVES) and not part.args[1:])
     fixed = names(*(each for _, _, own in hats.values() for each in own), *scored)
     moments = Moments(context, fixed)
@@ -77,7 +77,7 @@ def _is_call(part: Node, wanted: Collection[str]) -> TypeGuard[Call]:
     return isinstance(part, Call) and part.name in wanted
 
 
-def _estimator(context: Context, hat: Node) -> tuple[Node, tuple[Node, ...], tuple[Node, ...]]:
+def estimator(context: Context, hat: Node) -> tuple[Node, tuple[Node, ...], tuple[Node, ...]]:
     """Its formula, its conditions, and the unknowns that are estimated with it."""
     target = without_hats(hat)
     goals = [each for each in context.problem.goals if isinstance(each, Estimate)]

@@ -38,7 +38,7 @@ def is_scale(algebra: MatrixAlgebra, unknown: Node) -> bool:
     return algebra.definiteness(unknown) == Definiteness.DEFINITE
 
 
-def _recognised(algebra: MatrixAlgebra, ascent: Node, unknown: Node) -> LogDetPlusTrace | None:
+def recognised(algebra: MatrixAlgebra, ascent: Node, unknown: Node) -> LogDetPlusTrace | None:
     """From the objective's gradient, which fixes it up to a constant."""
     with suppress(NotLinear):
         return (_of_matrix if algebra.shapes.of(unknown).is_matrix else _of_scalar)(algebra, ascent, unknown)
@@ -84,7 +84,7 @@ def best_scale(algebra: MatrixAlgebra, profile: Alias, unknown: Node, sign: int,
         if mentions(formula, names(unknown)[:1]):
             raise unsolved("symbayes estimates the positive vector {} only as the diagonal of a covariance.", unknown)
     slope, steps = gradient(algebra, formula, free, None if is_diagonal else profile)
-    found = _recognised(algebra, slope if sign > 0 else -slope, free)
+    found = recognised(algebra, slope if sign > 0 else -slope, free)
     if found is None or mentions(found.scatter * found.weight, (*names(free)[:1], *names(unknown)[:1])):
         raise unsolved("The equation for {} has no closed solution that symbayes finds.", unknown)
     optimum.steps += [folded(steps, unknown)] * (shape.is_matrix and not is_diagonal)

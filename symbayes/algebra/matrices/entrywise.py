@@ -14,7 +14,7 @@ from symbayes.algebra.factoring import factored, factors
 from symbayes.algebra.matrices.polynomial import Polynomial, Word, scalar, total
 from symbayes.syntax.matrices import Shape, inverse, transpose
 from symbayes.syntax.printing import plain
-from symbayes.syntax.tree import ONE, Add, Call, Div, Mul, Name, Neg, Node, Pow, add, call, multiply
+from symbayes.syntax.tree import ONE, Add, Call, Div, Group, Mul, Name, Neg, Node, Pow, add, call, multiply
 from symbayes.syntax.vocabulary import FUNCTIONS
 from symbayes.syntax.walk import literal, mentions, walk
 
@@ -240,6 +240,9 @@ def closed(form: NormalForm, word: Word) -> Polynomial | None:
         match transpose(row), rest:
             case Call("unit", (index, _)), [column] if (found := _entry_of(form, column, index)) is not None:
                 return scalar(scale * found)
+            case Call("unit", (place, _)), [Group() as matrix, Call("unit", (other, _))]:
+                if (own := _item(matrix, place, form)) and (own := _item(own, other, form)):
+                    return form.of(own).scaled(scale)
             case Call("ones", (size,)), [Call("ones")]:
                 return form.of(size)
             case Call("ones"), [Call("softmax" | "unit")]:
@@ -252,6 +255,14 @@ def closed(form: NormalForm, word: Word) -> Polynomial | None:
     return None
 
 
+def _item(written: Node, index: Node, form: NormalForm) -> Node | None:
+    """A row or an entry of what is written out entry by entry."""
+    items, place = [*written.children()], literal(index)
+    entries = (each for item in items for each in (item.items if isinstance(item, Group) else (item,)))
+    is_plain = isinstance(written, Group) and all(form.shapes.of(each).is_scalar for each in entries)
+    return items[int(place) - 1] if is_plain and place and place in range(1, len(items) + 1) else None
+
+
 def _entry_of(form: NormalForm, column: Node, index: Node) -> Expr | None:
     def of(inside: Node) -> Expr:
         return entry(form, form.of(inside), index)
@@ -261,6 +272,8 @@ def _entry_of(form: NormalForm, column: Node, index: Node) -> Expr | None:
             return sympy.S.One
         case Call("unit", (other, _)) if other == index or None not in (literal(other), literal(index)):
             return sympy.S(int(other == index))
+        case Group() if own := _item(column, index, form):
+            return form.of(own).value
         case Call("hadamard", (left, right)):
             return of(left) * of(right)
         case Mul((Call("inv", (Call("diag", (bottom,)),)), top)):

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
+from itertools import combinations
 from typing import TYPE_CHECKING
 
 import sympy
 
 from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.bridge import Expr
-from symbayes.algebra.factoring import factored, factors, squares_in
+from symbayes.algebra.factoring import factored, factors, is_zero, squares_in
 from symbayes.algebra.matrices.polynomial import Polynomial, Word
-from symbayes.syntax.matrices import Shape, identity, zeros
+from symbayes.syntax.matrices import Shape, identity, transpose, zeros
 from symbayes.syntax.shapes import Shapes
 from symbayes.syntax.tree import (
     ONE,
@@ -70,6 +72,7 @@ def gathered(polynomial: Polynomial, algebra: MatrixAlgebra) -> Node:
     forms = [written(polynomial, algebra)]
     if len(polynomial.terms) < 2:
         return forms[0]
+    forms += _with_outer_square(polynomial, algebra)
     content, shapes = polynomial.content(), algebra.shapes
     inner = polynomial.scaled(1 / content)
     forms.append(_term(content, (written(inner, algebra),), polynomial.shape, algebra))
@@ -86,6 +89,20 @@ def gathered(polynomial: Polynomial, algebra: MatrixAlgebra) -> Node:
                 parts = [found, *others] if is_first else [*others, found]
                 forms.append(add(sorted(parts, key=lambda part: isinstance(part, Neg))))
     return min(reversed(forms), key=length)
+
+
+def _with_outer_square(polynomial: Polynomial, algebra: MatrixAlgebra) -> Iterator[Node]:
+    """uuᵀ − uvᵀ − vuᵀ + vvᵀ as (u − v)(u − v)ᵀ."""
+    terms, shape = polynomial.terms, polynomial.shape
+    outer = [word for word in terms if len(word) == 2 and algebra.shapes.of(word[0]).is_vector]
+    for u, v in combinations([word[0] for word in outer if word[1] == transpose(word[0])], 2):
+        words = [(one, transpose(other)) for one in (u, v) for other in (u, v)]
+        a, b, c, d = (terms.get(word, sympy.S.Zero) for word in words)
+        if is_zero(b - c) and is_zero(a * d - b * c):
+            column = written(Polynomial(Shape(shape.rows), {(u,): sympy.S.One, (v,): factored(b / a)}), algebra)
+            rest = Polynomial(shape, {word: each for word, each in terms.items() if word not in words})
+            square = _term(a, (column, transpose(column)), shape, algebra)
+            yield gathered(rest, algebra) + square if rest.terms else square
 
 
 def _without(polynomial: Polynomial, shared: Node, end: int, shapes: Shapes) -> Polynomial | None:

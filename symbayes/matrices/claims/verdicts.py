@@ -12,6 +12,8 @@ from symbayes.matrices.claims.equations import equation
 from symbayes.matrices.claims.inequalities import inequality
 from symbayes.matrices.claims.properties import having
 from symbayes.matrices.context import Context
+from symbayes.matrices.gaussians.questions import is_conditional, with_conditionals, with_definitions
+from symbayes.matrices.information import Worked
 from symbayes.matrices.moments import Moments
 from symbayes.matrices.questions import worked_out
 from symbayes.model.problem import Prove
@@ -28,7 +30,7 @@ def prove(context: Context, goal: Prove) -> Solution:
     failure: NoAnswer | None = None
     for premises, claim in _parts(goal.claim, ()):
         try:
-            found = _decided(_supposing(context, premises), claim)
+            found = _decided(context.supposing(premises), claim)
         except NoAnswer as reason:
             failure = failure or reason
             continue
@@ -63,14 +65,16 @@ def _parts(claim: Node, premises: tuple[Node, ...]) -> Iterator[tuple[tuple[Node
             raise unsolved("With vectors or matrices, symbayes proves equations, inequalities and properties.")
 
 
-def _supposing(context: Context, premises: tuple[Node, ...]) -> Context:
-    model = replace(context.model, facts=(*context.model.facts, *premises))
-    return Context(replace(context.problem, matrices=model)) if premises else context
+def _worked(context: Context, side: Node) -> Worked:
+    if not (context.model.laws and is_conditional(side)):
+        return worked_out(context, side)
+    found = with_conditionals(context, side)
+    return with_definitions(context, found.formula), [*found.steps], found.conditions
 
 
 def _decided(context: Context, claim: Node) -> Solution:
     try:
-        sides = [worked_out(context, side) for side in claim.children()]
+        sides = [_worked(context, side) for side in claim.children()]
     except NoAnswer:
         if not context.model.laws and (refutation := Search(context, claim, claim, ()).refutation()):
             return refutation

@@ -23,16 +23,15 @@ class UnknownCumulant(Exception):
 
 
 def law_of(context: Context, name: str) -> MatrixLaw | None:
-    """A new observation has the law of an element of its sample."""
+    """A new observation has the law of its variable, or of an element of its sample."""
     if (law := context.model.law_of(name)) or not (law := context.model.law_of(name.removesuffix("_new"))):
         return law
-    if law.span is None:
-        return None
-    index = Name(law.span.index)
+    index = law.span and Name(law.span.index)
 
     def anew(root: Node) -> Node:
         own = (part for part in walk(root) if isinstance(part, Indexed) and part.index == index)
-        return substitute(root, {part: Name(f"{part.base}_new") for part in own})
+        fresh: dict[Node, Node] = {part: Name(f"{part.base}_new") for part in own}
+        return substitute(root, fresh | {Name(each): Name(f"{each}_new") for each in law.names})
 
     parameters = {slot: anew(each) for slot, each in law.parameters.items()}
     scalar = law.scalar and law.scalar.map(anew)
@@ -153,6 +152,8 @@ class LawCumulants:
         found = self.law.parameters.get("covariance" if factors[1:] else "mean")
         if found is None:
             raise unsolved("This needs a moment of {} that its law does not give.", self.law.variable)
+        if variables[1:] and factors[1:] and not isinstance(found, Group):
+            raise unsolved("The law of {} gives its precision, and not its covariance.", self.law.variable)
         for each in factors if variables[1:] else ():
             found = found.items[variables.index(each)] if isinstance(found, Group) else ZERO
         return found

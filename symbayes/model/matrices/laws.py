@@ -80,6 +80,10 @@ class MatrixLaw:
         return definite(spread), *(relation(each, ">", 0) for each in squared)
 
     @property
+    def support(self) -> tuple[Node, ...]:
+        return self.scalar.support if self.scalar else (definite(self.variable),) * (self.family in WISHARTS)
+
+    @property
     def log_density(self) -> Node:
         """Of one element, where this is the law of a sample."""
         x, size = self.variable, self.shape.rows
@@ -121,8 +125,8 @@ def _log_det(matrix: Node) -> Node:
 def checked(variables: tuple[Node, ...], written: Call, shapes: Shapes) -> Shape:
     """The shape of the law's variable, which its arguments are seen to fit."""
     subject = Group("[]", variables) if variables[1:] else variables[0]
-    if variables[1:] and isinstance(written.args[-1], Group):
-        return _of_blocks(variables, written, shapes)
+    if variables[1:] and has_blocks(written):
+        return _of_blocks(variables, Call(written.name, tuple(map(_value, written.args))), shapes)
     shape, role = shapes.of(subject), f"in the law of {plain(subject)}"
     if written.name in WISHARTS:
         if not shapes.square(subject, f"for a {written.name} law").is_matrix:
@@ -150,6 +154,14 @@ def checked(variables: tuple[Node, ...], written: Call, shapes: Shapes) -> Shape
             if not shapes.of(arg).is_scalar:
                 shapes.require(arg, shape, f"an argument {role}")
     return shape
+
+
+def has_blocks(written: Call) -> bool:
+    return isinstance(_value(written.args[-1]), Group)
+
+
+def _value(arg: Node) -> Node:
+    return arg.value if isinstance(arg, Keyword) else arg
 
 
 def _of_blocks(variables: tuple[Node, ...], written: Call, shapes: Shapes) -> Shape:

@@ -1,14 +1,14 @@
 """What a problem in vectors and matrices says."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from symbayes.model.matrices.laws import MatrixLaw
 from symbayes.model.statements import Statement
 from symbayes.syntax.matrices import Shape
 from symbayes.syntax.shapes import Shapes
-from symbayes.syntax.tree import ONE, Indexed, IndexRange, Node, Reduction
-from symbayes.syntax.walk import walk
+from symbayes.syntax.tree import ONE, Indexed, IndexRange, Name, Node, Reduction
+from symbayes.syntax.walk import names, walk
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +30,13 @@ class MatrixModel:
 
     def law_of(self, name: str) -> MatrixLaw | None:
         return next((law for law in self.laws if name in law.names), None)
+
+    def observed(self, but: Collection[str] = ()) -> tuple[Node, ...]:
+        """The data, where no bar names them: the samples, and the variables on which no law rests."""
+        laws = [law for law in self.laws if not law.names[0].endswith("_new")]
+        parents = {name for law in self.laws for name in names(law.written) if name not in law.names}
+        own = (name for law in laws for name in law.names if law.span or name not in parents)
+        return tuple(Name(name) for name in own if name not in (*but, *self.hidden))
 
     @property
     def labels(self) -> dict[str, IndexRange]:

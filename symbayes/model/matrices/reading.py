@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from symbayes.errors import SymbayesError, TextError
 from symbayes.model.contents import located
@@ -10,7 +11,7 @@ from symbayes.model.families.construction import is_bare_square
 from symbayes.model.families.law import TYPED
 from symbayes.model.letters import with_elements
 from symbayes.model.matrices.inferring import inferred
-from symbayes.model.matrices.laws import MatrixLaw, checked, matrix_law
+from symbayes.model.matrices.laws import MatrixLaw, checked, has_blocks, matrix_law
 from symbayes.model.matrices.model import MatrixModel
 from symbayes.model.matrices.samples import declaration, samples_of
 from symbayes.model.plates.model import changed
@@ -26,9 +27,10 @@ from symbayes.syntax.reading.matrices import MatrixResolver, explicit, with_open
 from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.relations import elementary
 from symbayes.syntax.shapes import Shapes, is_open
-from symbayes.syntax.tree import TWO, Alias, Call, Group, Indexed, IndexRange, Name, Node, Operator, Pow, Rel, call
+from symbayes.syntax.tree import TWO, Alias, Call, Indexed, IndexRange, Name, Node, Operator, Pow, Rel, call
 from symbayes.syntax.walk import has_operator, literal, mentions, names, rewrite, walk
 
+_DATA = Name("D")
 _FORMULAS = ("likelihood", "loglikelihood", *OPTIMISATIONS)  # whose first node is a scalar
 _UNDERSTOOD = (*GOALS, *_FORMULAS, "law", "fact", "constant", "random", "hidden", "real")
 
@@ -214,7 +216,7 @@ def _links(fact: Node) -> Iterable[Node]:
 def _drawn_together(law: Statement) -> list[tuple[Node, ...]]:
     """`x, y ~ Normal(0, I)` gives each its own law. Only blocks make a joint one."""
     *variables, written = law.nodes
-    return [tuple(variables)] if isinstance([*written.children()][-1], Group) else [(each,) for each in variables]
+    return [tuple(variables)] if isinstance(written, Call) and has_blocks(written) else [(each,) for each in variables]
 
 
 def _laws(statements: Sequence[Statement], shapes: Shapes, scope: Scope, text: str) -> Iterator[MatrixLaw]:
@@ -283,7 +285,24 @@ def _parameters(model: MatrixModel) -> tuple[Node, ...]:
     return tuple(squares.get(each, each) for each in own)
 
 
+def _with_data_named(model: MatrixModel, root: Node) -> Node:
+    """After a bar or in `Evidence`, D stands for the data, unless the model has a D of its own."""
+    if "D" in names(*model.definitions.values(), *(each for law in model.laws for each in (law.variable, law.written))):
+        return root
+
+    def named(part: Node) -> Node:
+        match part:
+            case Operator(_, args, given) if _DATA in given and (data := model.observed(names(*args))):
+                return replace(part, given=tuple(own for each in given for own in (data if each == _DATA else (each,))))
+            case Call("Evidence", args) if args == (_DATA,) and model.observed():
+                return Call("Evidence", model.observed())
+        return part
+
+    return rewrite(root, named)
+
+
 def _goals(statements: Sequence[Statement], model: MatrixModel, text: str) -> tuple[Goal, ...]:
+    statements = [changed(each, partial(_with_data_named, model)) for each in statements]
     goals = typed_goals(statements, model.law_of, text)
     if not goals and model.laws and all(law.span for law in model.laws):
         return typed_goals([Statement("estimate", 0, _parameters(model))], model.law_of, text)

@@ -10,7 +10,7 @@ from symbayes.derivation.step import Step
 from symbayes.syntax.evaluation import Environment, linear_algebra, matrices
 from symbayes.syntax.evaluation.environment import Undefined
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Group, Node, equal, node
+from symbayes.syntax.tree import Group, Keyword, Node, equal, node
 from symbayes.syntax.walk import names, walk, without_aliases
 
 
@@ -45,7 +45,8 @@ def _is_met(condition: Node, solution: Solution) -> bool:
 
 def _worked(formula: Node) -> Node:
     with suppress(Undefined):
-        if _is_written_out(formula) and (found := _written(matrices.value(formula, Environment({})))):
+        is_value = _is_written_out(formula) and not isinstance(formula, Keyword)
+        if is_value and (found := _written(matrices.value(formula, Environment({})))):
             return found
     return formula.map(_worked)
 

@@ -9,6 +9,8 @@ from symbayes.derivation.result import Solution
 from symbayes.matrices.claims import prove
 from symbayes.matrices.context import Context
 from symbayes.matrices.estimates import estimate
+from symbayes.matrices.gaussians.claims import is_about_laws, prove_of_laws
+from symbayes.matrices.gaussians.questions import conditional_of, is_conditional, normal_moment_of
 from symbayes.matrices.gradients import simplified
 from symbayes.matrices.questions import has_moment, moment_of
 from symbayes.model.problem import Estimate, Find, Goal, Problem, Prove
@@ -61,11 +63,16 @@ def _estimate(context: Context, goal: Estimate) -> Solution:
 
 
 def _engines(context: Context, goal: Goal) -> Iterator[Engine]:
+    if isinstance(goal, Prove) and is_about_laws(goal.claim):
+        yield partial(prove_of_laws, context, goal)
     if isinstance(goal, Prove):
         yield partial(prove, context, goal)
     if isinstance(goal, Estimate):
         yield partial(_estimate, context, goal)
+    if isinstance(goal, Find) and is_conditional(goal.asked):
+        yield partial(conditional_of, context, goal)
     if isinstance(goal, Find) and has_moment(goal.asked):
         yield partial(moment_of, context, goal)
+        yield partial(normal_moment_of, context, goal)
     if isinstance(goal, Find):
         yield partial(simplified, context, goal)

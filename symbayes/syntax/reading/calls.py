@@ -36,6 +36,7 @@ from symbayes.syntax.tree import (
     Neg,
     Node,
     Num,
+    Operator,
     Pow,
     call,
     multiply,
@@ -262,7 +263,7 @@ def _applied(parser: Parser, token: Token, function: str) -> Node:
     if function in ("Gradient", "Hessian"):
         return derivatives.of_several(parser, token, function, arguments(parser))
     if function in QUESTIONS:
-        return Call(function, _arguments_before_bar(parser))
+        return _question(parser, function)
     args = arguments(parser)
     if function == "diff":
         return derivatives.called(parser, token, args)
@@ -349,7 +350,7 @@ def _label(parser: Parser, token: Token) -> Node:
         order += 1
     if token.text in ("p", "f") and not order:
         return operators.operator(parser, token, "pdf")
-    label: Node = Call(token.text, _arguments_before_bar(parser)) if parser.token.kind == "(" else Name(token.text)
+    label: Node = _question(parser, token.text) if parser.token.kind == "(" else Name(token.text)
     if not order:
         return label
     if not isinstance(label, Call) or len(label.args) != 1:
@@ -357,15 +358,18 @@ def _label(parser: Parser, token: Token) -> Node:
     return Derivative(label, label.args[0], order)
 
 
-def _arguments_before_bar(parser: Parser) -> tuple[Node, ...]:
-    """In L(θ; x) and Posterior(θ | x) the data go without saying."""
+def _question(parser: Parser, function: str) -> Node:
+    """In L(θ; x) and Posterior(θ | x) the data go without saying. Beside vectors, a law is given just what is named."""
     with parser.brackets():
         args, bar = parser.items(), parser.token
         given = parser.items() if parser.take("|", "given", ";") else []
+    if given and parser.scope.shapes is not None and function in ("Posterior", "Prior", "Predictive", "Evidence"):
+        own = (Call(function, tuple(args)),) if function == "Predictive" else tuple(args)
+        return Operator("pdf" if function == "Evidence" else "Law", own, tuple(given))
     elements = [each for each in given if isinstance(each, Indexed) and each.index == Name("i")]
     is_data = all(isinstance(each, Name | Subscript | Pow) or each in elements for each in given)
     if not (is_data or parser.scope.closed):
         raise parser.error("only the data's names may follow this bar. Give numbers as data k = 7.", bar)
     if given and DOTS not in given:
         parser.pass_over("data", bar, *given)
-    return tuple(map(parser.numeric, args))
+    return Call(function, tuple(map(parser.numeric, args)))

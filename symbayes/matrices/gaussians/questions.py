@@ -1,0 +1,166 @@
+"""`find` and `prove` for laws, and for whatever stands after a bar."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from symbayes.derivation.builder import NoAnswer, unsolved
+from symbayes.derivation.result import Result, Solution, Status
+from symbayes.derivation.step import Step, under
+from symbayes.matrices.context import Context
+from symbayes.matrices.gaussians.densities import distributed
+from symbayes.matrices.gaussians.expectations import mode, moment, probability
+from symbayes.matrices.gaussians.given import Given, given_in
+from symbayes.matrices.gaussians.laws import Worked, density, law
+from symbayes.matrices.gaussians.measures import measure
+from symbayes.matrices.gaussians.working import plainest
+from symbayes.matrices.moments import Moments
+from symbayes.matrices.moments.expectation import MOMENTS
+from symbayes.matrices.questions import estimator, has_moment, worked_out
+from symbayes.model.problem import Find
+from symbayes.syntax.information import MEASURES
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import Alias, Call, Indexed, Name, Node, Operator, equal
+from symbayes.syntax.walk import has_operator, is_hat, names, outermost, substitute, walk
+
+LAWS = ("Posterior", "Prior", "Predictive")
+
+
+def is_conditional(formula: Node) -> bool:
+    """Whether it needs more than the moments of the model's own laws."""
+    return any(
+        (isinstance(part, Operator) and (part.given or part.name not in MOMENTS))
+        or (isinstance(part, Call) and part.name in (*LAWS, "Evidence"))
+        for part in walk(formula)
+    )
+
+
+def conditional_of(context: Context, goal: Find) -> Solution:
+    if not (asked := as_law(context, goal.asked)):
+        return _solution(goal, with_conditionals(context, goal.asked))
+    found = answered(context, asked, law)
+    statement = distributed(asked.args[0], asked.given, found.formula)
+    if not found.steps or found.steps[-1].claim != statement:
+        found = found._replace(steps=(*found.steps, Step(say("So this is the law."), statement)))
+    return _solution(goal, found, statement)
+
+
+def normal_moment_of(context: Context, goal: Find) -> Solution:
+    """For a moment that takes the algebra of normal laws though it has no bar, as under a precision in blocks."""
+    if not (isinstance(goal.asked, Operator) and goal.asked.name in MOMENTS):
+        raise unsolved("symbayes has no method for {} with vectors or matrices.", goal.asked)
+    return _solution(goal, answered(context, goal.asked, moment))
+
+
+def _solution(goal: Find, found: Worked, statement: Node | None = None) -> Solution:
+    result = Result(goal.name, Status.DETERMINED, goal.asked, found.formula, found.conditions, found.remark, statement)
+    return Solution(say("{}", goal.asked), (result,), under(found.conditions, found.steps))
+
+
+def as_law(context: Context, asked: Node) -> Operator | None:
+    """`Posterior(w)` and its kin, as the law of a formula given the data."""
+    match asked:
+        case Operator("Law", (inner,), given) if own := as_law(context, inner):
+            return Operator("Law", own.args, given or own.given)
+        case Operator("Law", (_,)):
+            return asked
+        case Call("Prior" | "Posterior" as name, (inner,)):
+            return Operator("Law", (inner,), context.model.observed(names(inner)) if name == "Posterior" else ())
+        case Call("Predictive", (Name(name) | Indexed(name),)):
+            return Operator("Law", (Name(f"{name.removesuffix('_new')}_new"),), context.model.observed())
+    return None
+
+
+def with_conditionals(context: Context, formula: Node) -> Worked:
+    """The formula with each of its operators worked out."""
+    parts: list[Worked] = []
+
+    def worked(part: Node, is_averaged: bool) -> Node:
+        if not is_conditional(part):
+            return part
+        if found := _answer(context, part):
+            parts.append(found)
+            return with_definitions(context, found.formula) if is_averaged else found.formula
+        return part.map(lambda each: worked(each, is_averaged or isinstance(part, Operator)))
+
+    value = worked(formula, is_averaged=False)
+    steps = [*dict.fromkeys(step for each in parts for step in each.steps)]
+    needs = [each for part in parts for each in part.conditions]
+    if len(parts) != 1 or value != parts[0].formula:
+        steps += [Step(say("Put this in."), equal(formula, value))] * bool(parts)
+        needs += context.algebra.inverses_needed(formula)
+        if has_moment(value):
+            value, more, conditions = worked_out(context, value)
+            steps, needs = [*steps, *more], [*needs, *conditions]
+        if (simple := plainest(context.algebra, context.algebra.tidy(value))) != value:
+            steps.append(Step(say("Simplify."), equal(formula, value := simple)))
+    return Worked(value, tuple(steps), tuple(dict.fromkeys(needs)))
+
+
+def with_definitions(context: Context, formula: Node) -> Node:
+    """A defined name that was given stands for its value. Under another operator it is random again."""
+    return substitute(formula, {name: Alias(name, meaning) for name, meaning in context.model.definitions.items()})
+
+
+def _answer(context: Context, part: Node) -> Worked | None:
+    """None for what is no question, and for a moment with no bar."""
+    inner = part.args[0] if isinstance(part, Call) and part.name == "log" else part
+    match inner, part:
+        case Call("Evidence", items), _:
+            return density(context, part, items, (), as_logarithm=inner != part)
+        case Operator("pdf", items, typed), _ if not any(map(has_moment, (*items, *typed))):
+            return density(context, part, items, typed, as_logarithm=inner != part)
+        case _, Operator(name) if name in MEASURES and not any(map(is_hat, walk(part))):
+            return measure(context, part)
+        case _, Operator(name, (own,), typed) if name in _ANSWERS and (named := as_law(context, own)):
+            return answered(context, Operator(name, named.args, (*named.given, *typed)), _ANSWERS[name])
+        case _, Operator(name, _, ()) if name in MOMENTS:
+            return None
+        case _, Operator(name) if name in _ANSWERS:
+            assert isinstance(part, Operator)
+            return answered(context, part, _ANSWERS[name])
+    if isinstance(part, Operator) or as_law(context, part):
+        raise unsolved("symbayes has no method for {} with vectors or matrices.", part)
+    return None
+
+
+def answered(context: Context, asked: Operator, answer: Callable[[Context, Operator, Given], Worked]) -> Worked:
+    """With the operators and the estimators in it worked out first. With no bar, those hold the unknowns fixed."""
+    operators = (each for part in asked.children() for each in outermost(part, (Operator,)))
+    inside = {each: with_conditionals(context, each) for each in operators}
+    own = substitute(asked, {each: with_definitions(context, found.formula) for each, found in inside.items()})
+    hats = {part: estimator(context, part) for part in walk(own) if is_hat(part)}
+    own = substitute(own, {hat: Alias(hat, found[0]) for hat, found in hats.items()})
+    assert isinstance(own, Operator)
+    held = (name for _, _, unknowns in hats.values() for name in names(*unknowns) if context.model.law_of(name))
+    found = answer(context, own, given_in(context, own.given).holding(*(() if own.given else held)))
+    needs = [each for part in inside.values() for each in part.conditions]
+    needs += [each for _, conditions, _ in hats.values() for each in conditions]
+    needs += context.algebra.assuming(*needs).inverses_needed(asked)
+    needs += [each for each in found.conditions if not context.algebra.assuming(*needs).follows(each)]
+    steps = (*(step for each in inside.values() for step in each.steps), *found.steps)
+    return found._replace(steps=steps, conditions=tuple(dict.fromkeys(needs)))
+
+
+def _moment(context: Context, asked: Operator, given: Given) -> Worked:
+    try:
+        return moment(context, asked, given)
+    except NoAnswer:
+        with suppress(NoAnswer):
+            return _holding(context, asked, given)
+        raise
+
+
+def _holding(context: Context, asked: Operator, given: Given) -> Worked:
+    """What is given says nothing of the rest, whose laws then need not be normal."""
+    if given.elements or given.functions:
+        raise unsolved("Only a whole variable is held fixed.")
+    moments = Moments(context, given.whole)
+    found = moments.worked(Operator(asked.name, asked.args))[0]
+    if has_operator(found):
+        raise unsolved("Nothing in the problem gives {}.", asked)
+    found = context.algebra.tidy(given.at_values(found))
+    step = Step(say("Hold what is given fixed, and average over the rest by their own laws."), equal(asked, found))
+    return Worked(found, (step,), tuple(map(given.at_values, moments.needs)))
+
+
+_ANSWERS = {**dict.fromkeys(MOMENTS, _moment), "Mode": mode, "MAP": mode, "P": probability}
