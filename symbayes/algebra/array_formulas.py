@@ -152,8 +152,8 @@ def meanings_of(model: PlateModel) -> dict[Node, Node]:
     return {defined: rewrite(meaning, expanded) for defined, meaning in model.definitions.items()}
 
 
-def with_definitions_shown(formula: Node, model: PlateModel) -> Node:
-    """With `r[k]` shown again wherever its meaning, which holds a sum, was put in."""
+def with_definitions_shown(formula: Node, model: PlateModel, inside: bool = False) -> Node:
+    """With `r[k]` shown again wherever its meaning, which holds a sum, was put in. `inside` spares the whole."""
     meanings = [pair for pair in meanings_of(model).items() if any(isinstance(p, Reduction) for p in walk(pair[1]))]
 
     def folded(part: Node) -> Node:
@@ -162,7 +162,7 @@ def with_definitions_shown(formula: Node, model: PlateModel) -> Node:
                 return Alias(put(defined, letters), part)
         return part.map(folded)
 
-    return folded(formula)
+    return formula.map(folded) if inside else folded(formula)
 
 
 def _matched(meaning: Node, part: Node, letters: Sequence[str]) -> dict[str, Node] | None:

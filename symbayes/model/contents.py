@@ -30,6 +30,7 @@ from symbayes.syntax.reading.resolving import Resolver
 from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.relations import elementary, is_plainly
 from symbayes.syntax.tree import (
+    ONE,
     Call,
     Derivative,
     Group,
@@ -105,8 +106,9 @@ class Contents:
         other = copy(self)
         vars(other).update({name: copy(each) for name, each in vars(self).items() if isinstance(each, list | dict)})
         other.goals = goals
-        for element, meaning in self.elementwise.items():
-            other.put_in(element, meaning)
+        for element in self.elementwise:
+            other.put_in(element, other.elementwise[element])
+            other.order_definitions()  # one that used the element now uses what the element does
         if self.ranges:
             other.change(values_as_events(self.ranges, {*self.places, *self.definitions}))
         if known:
@@ -304,6 +306,9 @@ class Contents:
         # `p = P(A)` is a fact about p, but `T = E[p | x]` is a statistic.
         operators = [part for part in walk(meaning) if isinstance(part, Operator)]
         is_statistic = all(not self.scope.samples.keys().isdisjoint(names(*part.given)) for part in operators)
+        # `Z = X - E[X]` is a variable, as X stands outside its mean too.
+        outside = names(substitute(meaning, dict.fromkeys(operators, ONE)))
+        is_statistic |= any(Name(each) in part.args for part in operators for each in outside)
         return is_new and is_statistic and not any(isinstance(part, Group) for part in walk(meaning))
 
     def fixes_square(self, meaning: Node) -> bool:
@@ -375,6 +380,7 @@ class Contents:
             for each in self.repeated
         ]
         self.definitions = {name: change(meaning) for name, meaning in self.definitions.items()}
+        self.elementwise = {element: change(meaning) for element, meaning in self.elementwise.items()}
         self.ranges = {name: tuple(map(change, values)) for name, values in self.ranges.items()}
         self.goals = [replace(goal, nodes=tuple(map(change, goal.nodes))) for goal in self.goals]
         self.structures = [replace(each, members=tuple(map(change, each.members))) for each in self.structures]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from symbayes.algebra.array_formulas import divisor_conditions, lettered, tidiest, written
+from symbayes.algebra.array_formulas import divisor_conditions, lettered, tidiest, with_definitions_shown, written
 from symbayes.algebra.nested_sums import NestedSums
 from symbayes.algebra.sum_atoms import is_sum
 from symbayes.derivation.builder import chain
@@ -14,10 +14,11 @@ from symbayes.model.problem import Problem, Prove
 from symbayes.proofs.array_counterexamples import SmallArrays
 from symbayes.proofs.counterexamples import false_link
 from symbayes.proofs.prover import unsolved, verdict
+from symbayes.proofs.squares import by_splitting_a_square
 from symbayes.syntax.chances import clauses
 from symbayes.syntax.evaluation import Undefined, Value, as_node, value
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import Alias, Name, Node, Reduction, Rel, equal, relation
+from symbayes.syntax.tree import ZERO, Alias, Name, Node, Reduction, Rel, equal, relation
 from symbayes.syntax.walk import literal, names, outermost
 
 
@@ -67,6 +68,8 @@ class ArrayClaim:
         (left, right), (op,), order = link.terms, link.ops, self.problem.order
         gap = right - left if "<" in op else left - right
         if "=" in op and op != "!=" and sums.is_zero(gap):
+            if split := self._by_splitting(link, sums):
+                return split
             steps = self._expansions(link, sums)
             return steps if steps and steps[-1].claim == link else [*steps, Step(say("The two sides are equal."), link)]
         if op == "=":
@@ -81,6 +84,18 @@ class ArrayClaim:
                 subtracted = Step(say("Subtract."), chain(gap, formula))
                 return [last] if formula == gap else [*self._expansions(link, sums), subtracted, last]
         return None
+
+    def _by_splitting(self, link: Rel, sums: NestedSums) -> list[Step] | None:
+        def shown_equal(left: Node, right: Node) -> list[Step] | None:
+            reason = "Put in the definitions, and sum term by term." if right == ZERO else "Count the equal terms."
+            return [Step(say(reason), equal(left, right))] if sums.is_zero(left - right) else None
+
+        def opened(part: Node) -> Node:
+            if isinstance(part, Alias):
+                return with_definitions_shown(part.meaning, sums.facts.model, inside=True)
+            return part if isinstance(part, Reduction) else part.map(opened)
+
+        return by_splitting_a_square(link, opened, shown_equal)
 
     def _expansions(self, link: Rel, sums: NestedSums) -> list[Step]:
         """Each sum by itself, and then each side."""

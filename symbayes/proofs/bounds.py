@@ -48,9 +48,13 @@ class Bounds:
     def _mean_of(self, gap: Node, why: str, *fillers: Node) -> Iterator[Certificate]:
         yield from filter(None, [averaged(Averaging(self.context), certified(gap, why, *fillers)).proof()])
 
+    def _as_stated(self, moment: Node) -> Node:
+        known = self.context.substitutions.of(moment, self.context.differ)
+        return known.value if known else moment
+
     def parabolas(self, variable: Node, level: Node, tails: dict[int, Node]) -> Iterator[Certificate]:
         """Cantelli's: of the parabolas above the indicator of one tail, take that with the least mean."""
-        mean, variance = Operator("E", (variable,)), Operator("Var", (variable,))
+        mean, variance = (self._as_stated(Operator(name, (variable,))) for name in ("E", "Var"))
         reach = collected(self.rewriter.normal(level - mean))
         if (way := self.context.sign(reach)).side and way.nonzero:
             ratio = (reach * (variable - mean) + variance) / (reach**2 + variance)

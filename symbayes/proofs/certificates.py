@@ -13,7 +13,7 @@ from symbayes.proofs.lemmas import Lemma, Lemmas
 from symbayes.proofs.nonnegativity import Certificate, by_inspection, composed
 from symbayes.proofs.polynomials import Polynomial, collected, factors_in, key, node_of, numerator, polynomial
 from symbayes.proofs.rewriting import Rewriter
-from symbayes.syntax.tree import ONE, Add, Node, add, multiply, node
+from symbayes.syntax.tree import ONE, Add, Node, Pow, add, multiply, node
 
 _MOST_PAIRED = 16
 _Expanded: TypeAlias = tuple[Lemma, Polynomial]  # with its normal form
@@ -34,7 +34,9 @@ class CertificateSearch:
         target = self.rewriter.expanded(self.gap)
         forms = (polynomial(move.after) for move in self.rewriter.simplified(self.gap))
         short = (node_of(form) for form in forms if len(form) <= max(3, len(target)))
-        yield from filter(None, (by_inspection(form, self.context) for form in short))
+        for found in filter(None, (by_inspection(form, self.context) for form in short)):
+            square = isinstance(found.node, Add) and self._factored(found.node)
+            yield from filter(None, [isinstance(square, Pow) and by_inspection(square, self.context), found])
         attempts = (self._one_lemma, self._weighted, self._by_factors, self._with_remainder, self._with_products)
         yield from filter(None, (attempt(target) for attempt in attempts[:2]))
         yield from filter(self._is_the_gap, Bounds(self._candidates))

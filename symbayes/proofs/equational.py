@@ -12,8 +12,8 @@ from symbayes.proofs.rewriting import Move, Moves, Rewriter, reverse, steps_of
 from symbayes.proofs.rules import RANKED, SIMPLIFYING, assumed, below, cases, events, moments, sums
 from symbayes.proofs.rules.rule import RewriteRule
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Node, Reduction, Values
-from symbayes.syntax.walk import names
+from symbayes.syntax.tree import Node, Operator, Reduction, Values
+from symbayes.syntax.walk import has_operator, names
 
 _AXIOMS = (events.certainty, events.additivity, events.joined, cases.marginal)
 _OF_EVENTS = (*_AXIOMS, events.complement, events.difference, events.inclusion_exclusion)
@@ -68,6 +68,9 @@ def _restated(path: Moves) -> RewriteRule | None:
     """The rule of which the claim is a mere instance: the proof is that one rule, used once, and algebra."""
     only = _only_move(path)
     if not only or len(only.rewrites) > 1 or only.rule not in RANKED:
+        return None
+    is_nested = any(has_operator(arg) for each in subtrees(Operator, only.before) for arg in each.args)
+    if is_nested and only.rule in (moments.linearity, moments.scaled_variance):  # the rule applied, as to X - E[X]
         return None
     return None if only.rule == moments.linearity and any(move.rule == moments.expanded for move in path) else only.rule
 

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from symbayes.derivation.step import Step
+from symbayes.proofs.averaging import Averaging
 from symbayes.proofs.certificates import CertificateSearch
 from symbayes.proofs.matching import contains, kind_of
-from symbayes.proofs.nonnegativity import Certificate, branches, by_inspection, gap_of
-from symbayes.proofs.polynomials import collected, key, look
-from symbayes.proofs.rewriting import Rewriter, opened
+from symbayes.proofs.nonnegativity import Certificate, branches, by_inspection, gap_of, sides_of
+from symbayes.proofs.polynomials import collected, key, look, polynomial, same
+from symbayes.proofs.rewriting import Move, Moves, Rewriter, is_backward, opened, reverse
 from symbayes.syntax.chances import both
-from symbayes.syntax.prose import say
-from symbayes.syntax.tree import ZERO, Call, Node, Operator, Reduction, Rel, add, call, relation
+from symbayes.syntax.prose import Prose, say
+from symbayes.syntax.tree import ZERO, Add, Call, Neg, Node, Operator, Reduction, Rel, add, call, relation
 from symbayes.syntax.walk import substitute
 
 _MOST_SPLITS = 3
@@ -29,19 +30,85 @@ def prove_inequality(claim: Rel, rewriter: Rewriter, splits: int = _MOST_SPLITS)
 
 
 def _concluded(claim: Rel, found: Certificate, rewriter: Rewriter) -> list[Step] | None:
-    gap = gap_of(claim)
-    path = [] if look(gap) == look(found.node) else rewriter.chain(gap, found.node)
-    if path is None:
+    gap, sides = gap_of(claim), sides_of(claim)
+    if ZERO not in sides and (forward := _by_averaging(claim, found, rewriter)):
+        return forward
+    steps, verdict = _grouped(found.steps), "positive" if claim.ops[0] in "<>" else "never negative"
+    if look(gap) == look(found.node):
+        last = steps[-1].claim if steps else None
+        if ZERO in sides and isinstance(last, Rel) and key(last.terms[0]) == key(gap):
+            return steps
+        return [*steps, Step(say("That is,") if steps else say("{} is {}, so", found.node, verdict), claim)]
+    conclusion = Step(say("{} is {}, so", found.node, verdict), claim)
+    if ZERO not in sides and (path := _with_the_gap(*sides, found.node, rewriter)):
+        return [*steps, *(move.step() for move in path), conclusion]
+    if not (path := rewriter.chain(gap, found.node)):
         return None
-    steps = [_together(list(alike)) for _, alike in groupby(dict.fromkeys(found.steps), key=lambda step: step.reason)]
-    if path:
-        opening = "Now take the difference of the two sides." if steps else "Take the difference of the two sides."
-        steps += opened(opening, path) if ZERO not in claim.terms else [move.step() for move in path]
-    last = steps[-1].claim if steps and not path else None
-    if ZERO in claim.terms and isinstance(last, Rel) and key(last.terms[0]) == key(gap):
-        return steps
-    verdict = "positive" if claim.ops[0] in "<>" else "never negative"
-    return [*steps, Step(say("{} is {}, so", found.node, verdict) if path or not steps else say("That is,"), claim)]
+    opening = "Now take the difference of the two sides." if steps else "Take the difference of the two sides."
+    return [*steps, *(opened(opening, path) if ZERO not in sides else (move.step() for move in path)), conclusion]
+
+
+def _with_the_gap(small: Node, large: Node, gap: Node, rewriter: Rewriter) -> Moves | None:
+    """The side that needs more work comes to the other and the gap: P(A ∪ B) = P(A) + P(B) - P(A, B)."""
+    work = [len(rewriter.simplified(each)) for each in (small, large, gap)]
+    start, end = (small, large - gap) if work[0] > work[1] + work[2] else (large, small + gap)
+    has_cancelling = isinstance(end, Add) and len(polynomial(end)) < len(end.terms) and not same(start, end)
+    path = rewriter.chain(start, collected(end) if has_cancelling else end) if any(work) else None
+    return path and (reverse(path) if is_backward(path) else path)
+
+
+def _by_averaging(claim: Rel, found: Certificate, rewriter: Rewriter) -> list[Step] | None:
+    """Forwards from a bound at each outcome, where the certificate is its mean: 1(X ≥ a) ≤ X/a gives Markov's."""
+    mean, (op,) = found.node, claim.ops
+    if not (isinstance(mean, Operator) and mean.name == "E" and found.steps[1:] and op not in "<>"):
+        return None
+    *before, pointwise, _ = found.steps
+    average = Averaging(rewriter.context, mean.given)
+    if pointwise.claim != relation(mean.args[0], ">=", ZERO) or not (pair := _parted(mean.args[0], claim, average)):
+        return None
+    bound = Rel(pair if op == "<=" else pair[::-1], (op,))
+    means = bound.map(average.of)
+    first, last = (_worked_out(*ends, rewriter) for ends in zip(means.terms, claim.terms, strict=True))
+    if first is None or last is None:
+        return None
+    return [
+        *_grouped(before),
+        Step(_why_bounded(*pair) or pointwise.reason, bound),
+        *(move.step() for move in reverse(first)),
+        Step(say("Taking expectations keeps the inequality."), means),
+        *(move.step() for move in last),
+    ]
+
+
+def _worked_out(mean: Node, side: Node, rewriter: Rewriter) -> Moves | None:
+    """The last of the algebra takes no step of its own."""
+    match [] if mean == side else rewriter.chain(mean, side):
+        case [*moves, move, Move(None, _, _)]:
+            return [*moves, move._replace(after=side)]
+        case path:
+            return path
+
+
+def _why_bounded(small: Node, large: Node) -> Prose | None:
+    if isinstance(small, Call) and small.name == "indicator" and not contains(large, "indicator"):
+        return say("Bound the indicator by something that is never negative, and is at least 1 where {}.", *small.args)
+    is_size = isinstance(large, Call) and large.name == "abs" and small in branches(large)
+    return say("Nothing exceeds its absolute value.") if is_size else None
+
+
+def _parted(gap: Node, claim: Rel, average: Averaging) -> tuple[Node, Node] | None:
+    """A gap between outcomes as its smaller and its larger side, whose means are those of the claim."""
+    small, large = map(average.integrand, sides_of(claim))
+    if small and large and same(large - small, gap):
+        return small, large
+    match gap:
+        case Add((*above, Neg(below))):
+            return below, add(above)
+    return None
+
+
+def _grouped(steps: Sequence[Step]) -> list[Step]:
+    return [_together(list(alike)) for _, alike in groupby(dict.fromkeys(steps), key=lambda step: step.reason)]
 
 
 def _together(steps: Sequence[Step]) -> Step:
@@ -78,7 +145,7 @@ def _by_squaring(claim: Rel, rewriter: Rewriter, splits: int) -> list[Step] | No
         return None
     terms = [term.node() for term in rewriter.expanded(gap_of(claim)).values()]
     roots, others = (add(term for term in terms if bool(_calls(term, "sqrt")) == wanted) for wanted in (True, False))
-    typed = claim.terms if "<" in claim.ops[0] else claim.terms[::-1]
+    typed = sides_of(claim)
     op = claim.ops[0].replace(">", "<")
     for small, large in (typed, (-typed[1], -typed[0]), (collected(-others), roots), (collected(-roots), others)):
         # The second pass sees the roots that the first multiplied together.

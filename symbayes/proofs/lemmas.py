@@ -15,11 +15,26 @@ from symbayes.proofs.logic import all_of, complement_of, simple_events, threshol
 from symbayes.proofs.matching import subtrees
 from symbayes.proofs.nonnegativity import Certificate, branches, by_inspection, certified, gap_of
 from symbayes.proofs.polynomials import Monomial, collected, key, polynomial
+from symbayes.proofs.polynomials import product as scaled
 from symbayes.proofs.rewriting import Rewriter
 from symbayes.proofs.rules.sums import size
 from symbayes.syntax.chances import chance, clauses
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import ONE, Call, IndexRange, Name, Node, Operator, Reduction, Rel, call, equal, multiply
+from symbayes.syntax.tree import (
+    ONE,
+    Call,
+    IndexRange,
+    Logic,
+    Name,
+    Node,
+    Operator,
+    Reduction,
+    Rel,
+    call,
+    equal,
+    multiply,
+    relation,
+)
 from symbayes.syntax.walk import has_operator, names, outermost, substitute, walk
 
 _MOST_EVENTS = 5
@@ -100,6 +115,10 @@ class Lemmas:
             events = [each for each in events if each in walk(self.target)]
         conditions = dict.fromkeys(context.split(each.given)[1] for each in chances)
         for variables in conditions if 0 < len(events) <= _MOST_EVENTS else ():
+            union = chance([Logic("or", tuple(events))], variables)
+            if len(events) == 2 and key(union) not in map(key, self.chances):
+                at_most_one = Step(say("No probability exceeds 1."), relation(union, "<=", 1))
+                yield Lemma.of(Certificate(1 - union, (at_most_one,)))
             regions = product(*((event, complement_of(event)) for event in events))
             yield from (chance(region, variables) for region in regions if context.possible(*region))
         positive = (each for each in chances if not each.given and context.is_conditioned_on(each.args))
@@ -153,7 +172,7 @@ class Lemmas:
                     if context.sign(level).positive:
                         yield average.of(variable / level - beyond)
                         why = "Where the indicator is 1 the ratio is at least 1, and elsewhere it is at least 0:"
-                        yield averaged(average, certified(variable**2 / level**2 - beyond, why))
+                        yield averaged(average, certified(scaled(variable**2) / scaled(level**2) - beyond, why))
                     mean = collected(self.rewriter.normal(average.of(variable)))
                     if not has_operator(mean) and context.sign(level - mean).nonzero:
                         yield average.of((variable - mean) ** 2 / (level - mean) ** 2 - beyond)
@@ -202,7 +221,7 @@ class Lemmas:
                 if is_plain and is_of_one and (side := self._curvature(function, t, u)):
                     slope = context.node(context.expr(function).diff(symbol(t.id)))
                     for point in (mean, *self._levels(mean, u)):
-                        tangent = substitute(function, {t: point}) + substitute(slope, {t: point}) * (u - point)
+                        tangent = substitute(function, {t: point}) + scaled(substitute(slope, {t: point}), u - point)
                         gap = whole - tangent if side > 0 else tangent - whole
                         why = "By the sign of its second derivative, {} is {} at {}."
                         yield averaged(average, certified(gap, why, function, _TANGENT[side], equal(t, point)))

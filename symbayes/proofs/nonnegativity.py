@@ -58,9 +58,15 @@ def composed(node: Node, parts: Sequence[Certificate], strict: bool) -> Certific
     return Certificate(node, tuple(dict.fromkeys(step for each in parts for step in each.steps)), strict)
 
 
+def sides_of(inequality: Rel) -> tuple[Node, Node]:
+    """The smaller side, and the larger."""
+    left, right = inequality.terms
+    return (left, right) if "<" in inequality.ops[0] else (right, left)
+
+
 def gap_of(inequality: Rel) -> Node:
     """The larger side less the smaller."""
-    small, large = inequality.terms if "<" in inequality.ops[0] else inequality.terms[::-1]
+    small, large = sides_of(inequality)
     return large - small
 
 

@@ -37,11 +37,13 @@ def orient_equations(context: ProofContext, rules: Rules) -> None:
 
 def _orient(equation: Substitution, rewriter: Rewriter) -> None:
     context, (left, right, fact, steps) = rewriter.context, equation
-    path, gap = rewriter.simplified(left - right), numerator(rewriter.expanded(left - right))[0]
+    worked, level = (left - right, ZERO) if rewriter.simplified(right) else (left, right)
+    path, gap = rewriter.simplified(worked), numerator(rewriter.expanded(left - right))[0]
     steps += tuple(move.step() for move in path)
     if solved := _solved(gap, context):
         if path or key(solved[0]) not in (key(left), key(right)):
-            steps += (Step(say("By the assumption this is 0, so"), equal(*solved)),)
+            why = say("By the assumption this is {}, so", level) if path else say("Rearrange the assumption.")
+            steps += (Step(why, equal(*solved)),)
         context.substitutions.add(Substitution(*solved, fact, steps))
     elif gap and not context.is_narrowed(fact):
         context.substitutions.left_over.append(Substitution(node_of(gap), ZERO, fact, steps))

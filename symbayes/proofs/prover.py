@@ -12,6 +12,7 @@ from symbayes.model.problem import Problem, Prove
 from symbayes.proofs.context import ProofContext
 from symbayes.proofs.contradictions import contradiction
 from symbayes.proofs.counterexamples import Refuter, Violation, written_out
+from symbayes.proofs.definitions import in_own_names
 from symbayes.proofs.density_counterexamples import density_violation
 from symbayes.proofs.equational import rewriter_for
 from symbayes.proofs.matching import subtrees
@@ -92,7 +93,7 @@ class _Prover:
             return self._refuted_plainly(found)
         if not self.consistent and (settled := self._inconsistent()):
             return settled
-        proof = proof_of(self.claim, self.rewriter)
+        proof = self._proof()
         while not (proof and self._has_content()) and (env := next(environments, None)):
             if found := self.refuter.violation(env):
                 return self._refuted_plainly(found)
@@ -116,7 +117,7 @@ class _Prover:
             return self._inconsistent() or unsolved(self.goal, NO_MODEL)
         if not context.random.issubset(covered):
             return None
-        if proof := proof_of(self.claim, self.rewriter):
+        if proof := self._proof():
             return self._proved(proof)
         if not (found := density_violation(chain([first], models), self.rewriter)):
             return self._undecided()
@@ -169,11 +170,17 @@ class _Prover:
 
     def _proved(self, proof: list[Step]) -> Solution:
         """The result's conditions are those under which the moments used exist."""
-        steps = self._conditioned(proof)
-        if self.context.problem.defined(self.goal.claim) != self.goal.claim:
-            steps.insert(0, Step(say("With the definitions put in, the claim is {}.", self.claim)))
         conditions = tuple(each for each in self.context.convergence if any(each in step.conditions for step in proof))
-        return verdict(self.goal, Status.PROVED, steps, conditions=conditions)
+        return verdict(self.goal, Status.PROVED, self._conditioned(proof), conditions=conditions)
+
+    def _proof(self) -> list[Step] | None:
+        """In the user's own names, if it can be."""
+        if named := in_own_names(self.goal.claim, self.rewriter):
+            return named
+        proof = proof_of(self.claim, self.rewriter)
+        if proof and self.context.problem.defined(self.goal.claim) != self.goal.claim:
+            return [Step(say("With the definitions put in, the claim is {}.", self.claim)), *proof]
+        return proof
 
     def _conditioned(self, steps: Sequence[Step]) -> list[Step]:
         apart = (each for each in self.context.index_conditions if set(names(each)) <= set(names(self.claim)))

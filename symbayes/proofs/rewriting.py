@@ -56,10 +56,15 @@ def reverse(path: Moves) -> Moves:
     return [move._replace(before=move.after, after=move.before, backwards=not move.backwards) for move in path[::-1]]
 
 
-def steps_of(path: Moves) -> list[Step]:
-    """From the side where most of the work starts, so that the proof simplifies more than it invents."""
+def is_backward(path: Moves) -> bool:
+    """Whether it invents more than it simplifies, and so reads better from its other end."""
     backward, forward = (sum(move.backwards == way for move in path if move.rule) for way in (True, False))
-    if backward > forward + 1 or (backward and not forward and len(path) > 1):
+    return backward > forward + 1 or bool(backward and not forward and len(path) > 1)
+
+
+def steps_of(path: Moves) -> list[Step]:
+    """From the side where most of the work starts."""
+    if is_backward(path):
         return opened("Start from the right-hand side.", reverse(path))
     return [move.step() for move in path]
 

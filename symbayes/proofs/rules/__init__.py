@@ -154,6 +154,7 @@ SHORTCUTS: tuple[RewriteRule, ...] = (
     events.as_written,
     events.joined,
     moments.common_factor,
+    moments.as_variance,
     sums.one_more,
 )
 

@@ -11,7 +11,22 @@ from symbayes.proofs.theory import with_index
 from symbayes.syntax.chances import operators
 from symbayes.syntax.linearity import linear_terms
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import OMEGA, ONE, TWO, Add, Name, Node, Operator, Pow, Reduction, Values, add, equal, node
+from symbayes.syntax.tree import (
+    OMEGA,
+    ONE,
+    TWO,
+    Add,
+    Name,
+    Neg,
+    Node,
+    Operator,
+    Pow,
+    Reduction,
+    Values,
+    add,
+    equal,
+    node,
+)
 from symbayes.syntax.walk import names
 
 _MOST_NESTED = 4
@@ -38,6 +53,17 @@ def mean_squared_deviation(site: Operator) -> Node:
 
 
 variance = rule("Var", "By the definition of variance")(lambda site, _: mean_squared_deviation(site))
+
+
+@rule("E", "By the definition of variance")
+def as_variance(site: Operator, context: ProofContext) -> Rewrite | None:
+    """The mean square about a constant that is assumed to be the mean."""
+    match product(site.args[0]):
+        case Pow(Add((variable, Neg(centre))), exponent) if exponent == TWO:
+            known = context.substitutions.of(like(site, "E", variable), context.differ)
+            if known and key(known.value) == key(centre):
+                return Rewrite(like(site, "Var", variable), say("{}", known.fact), known.steps)
+    return None
 
 
 @rule("Cov", "By the definition of covariance")

@@ -37,7 +37,7 @@ from symbayes.syntax.tree import (
 )
 from symbayes.syntax.walk import literal, mentions, names, outermost, substitute, walk
 
-_MOST_WRITTEN_OUT = 40
+_FEW, _MOST_WRITTEN_OUT = 3, 40
 Spans: TypeAlias = Sequence[IndexRange | Values]
 
 
@@ -75,10 +75,24 @@ def _moves_with(*spans: IndexRange | Values) -> Predicate:
     return lambda part: mentions(part, [span.index for span in spans])
 
 
+def _are_alike(span: IndexRange, context: ProofContext) -> bool:
+    """Whether nothing tells one term from another, so that a proof for any number of terms will do."""
+    indices = {Name(each.span.index) for each in context.reductions}
+    elements = list(subtrees(Indexed, context.claim, *context.facts))
+    bare = (each for over in context.reductions for each in outermost(over.body, (Indexed, Name, Reduction)))
+    return (
+        all(each.op in ("sum", "mean") and [*each.span.children()] == [*span.children()] for each in context.reductions)
+        and all(each.index in indices and not each.ranked for each in elements)
+        and indices.isdisjoint((*bare, *map(Name, names(context.claim))))
+    )
+
+
 @rule("sum mean prod all any", "Write out the terms")
 def written_out(site: Reduction, context: ProofContext) -> Node | None:
     span, index, terms = site.span, Name(site.span.index), None
     if isinstance(span, IndexRange) and 0 < (literal(size(span)) or 0) <= _MOST_WRITTEN_OUT:
+        if (literal(size(span)) or 0) > _FEW and _are_alike(span, context):
+            return None
         terms = unrolled(site.body, span.map(collected))
     elif isinstance(span, Values) and isinstance(span.variable, Name) and site.op == "sum":
         # A declared value that the variable never takes must add nothing.
