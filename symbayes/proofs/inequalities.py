@@ -12,8 +12,8 @@ from symbayes.proofs.polynomials import collected, key, look, polynomial, same
 from symbayes.proofs.rewriting import Move, Moves, Rewriter, is_backward, opened, reverse
 from symbayes.syntax.chances import both
 from symbayes.syntax.prose import Prose, say
-from symbayes.syntax.tree import ZERO, Add, Call, Neg, Node, Operator, Reduction, Rel, add, call, relation
-from symbayes.syntax.walk import substitute
+from symbayes.syntax.tree import ZERO, Add, Call, Div, Mul, Neg, Node, Operator, Reduction, Rel, add, call, relation
+from symbayes.syntax.walk import names, substitute
 
 _MOST_SPLITS = 3
 
@@ -40,7 +40,8 @@ def _concluded(claim: Rel, found: Certificate, rewriter: Rewriter) -> list[Step]
             return steps
         return [*steps, Step(say("That is,") if steps else say("{} is {}, so", found.node, verdict), claim)]
     conclusion = Step(say("{} is {}, so", found.node, verdict), claim)
-    if ZERO not in sides and (path := _with_the_gap(*sides, found.node, rewriter)):
+    is_scaled = isinstance(found.node, Mul | Div)
+    if ZERO not in sides and not is_scaled and (path := _with_the_gap(*sides, found.node, rewriter)):
         return [*steps, *(move.step() for move in path), conclusion]
     if not (path := rewriter.chain(gap, found.node)):
         return None
@@ -51,7 +52,8 @@ def _concluded(claim: Rel, found: Certificate, rewriter: Rewriter) -> list[Step]
 def _with_the_gap(small: Node, large: Node, gap: Node, rewriter: Rewriter) -> Moves | None:
     """The side that needs more work comes to the other and the gap: P(A ∪ B) = P(A) + P(B) - P(A, B)."""
     work = [len(rewriter.simplified(each)) for each in (small, large, gap)]
-    start, end = (small, large - gap) if work[0] > work[1] + work[2] else (large, small + gap)
+    from_small = work[0] > work[1] + work[2] or not names(large)
+    start, end = (small, large - gap) if from_small else (large, small + gap)
     has_cancelling = isinstance(end, Add) and len(polynomial(end)) < len(end.terms) and not same(start, end)
     path = rewriter.chain(start, collected(end) if has_cancelling else end) if any(work) else None
     return path and (reverse(path) if is_backward(path) else path)
