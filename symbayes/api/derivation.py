@@ -4,19 +4,19 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from symbayes import files, render
 from symbayes.derivation.result import Result
 from symbayes.derivation.step import Step
 from symbayes.errors import SymbayesError, did_you_mean
+from symbayes.render import Detail
 from symbayes.solving import Solved
 from symbayes.solving.audit import audit
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading import read
 from symbayes.verify import Finding
 
-Detail = Literal["full", "brief", "questions"]
 FORMATS = {".pdf": "pdf", ".tex": "tex", ".md": "md", ".html": "html", ".htm": "html", ".json": "json", ".txt": "text"}
 
 
@@ -111,19 +111,22 @@ class Derivation:
     def to_dict(self) -> dict[str, Any]:
         return render.to_dict(self.solved)
 
-    def latex(self, fragment: bool = False) -> str:
-        """A whole document, or a fragment to paste into one that loads amsmath and amssymb."""
-        return str(render.document([self.solved], "tex", fragment=fragment))
+    def latex(self, fragment: bool = False, **options: Any) -> str:
+        """A whole document, or a fragment to paste into one that loads amsmath and amssymb.
 
-    def markdown(self) -> str:
-        return str(render.document([self.solved], "md"))
+        The `options`, here and below, are `detail`, `part`, `steps_only`, `title`, `course` and `date`.
+        """
+        return str(render.document([self.solved], "tex", fragment=fragment, **options))
 
-    def html(self) -> str:
-        return str(render.document([self.solved], "html"))
+    def markdown(self, **options: Any) -> str:
+        return str(render.document([self.solved], "md", **options))
 
-    def save(self, path: str | PathLike[str], detail: Detail = "full") -> None:
+    def html(self, fragment: bool = False, **options: Any) -> str:
+        return str(render.document([self.solved], "html", fragment=fragment, **options))
+
+    def save(self, path: str | PathLike[str], detail: Detail = "normal", **options: Any) -> None:
         """The suffix picks the format: .pdf, .tex, .md, .html, .json or .txt."""
-        save([self.solved], Path(path), filter(None, (self._source,)), detail)
+        save([self.solved], Path(path), filter(None, (self._source,)), detail=detail, **options)
 
     def __repr__(self) -> str:
         return str(render.document([self.solved], "text")).rstrip()
@@ -138,6 +141,6 @@ def format_of(path: Path) -> str:
     return FORMATS[path.suffix.lower()]
 
 
-def save(book: list[Solved], path: Path, inputs: Iterable[Path], detail: Detail, fragment: bool = False) -> None:
-    content = render.document(book, format_of(path), detail=detail, fragment=fragment)
+def save(book: list[Solved], path: Path, inputs: Iterable[Path], **options: Any) -> None:
+    content = render.document(book, format_of(path), **options)
     files.write(path, content, (*inputs, *(network for solved in book for network in solved.problem.loads)))

@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -22,18 +23,30 @@ from symbayes.errors import SymbayesError
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.option("--data", "sheet", type=click.Path(path_type=Path), metavar="SHEET", help="A CSV, TSV or XLSX sheet.")
 @click.option("--set", "values", multiple=True, metavar="NAME=N", help="A known constant.")
+@click.option(
+    "--detail",
+    type=click.Choice(["questions", "brief", "short", "normal", "full"]),
+    help="How much is shown. short folds more steps than normal, and full none.",
+)
 @click.option("--brief", is_flag=True, help="Only the results.")
 @click.option("--questions", is_flag=True, help="A handout without the solutions.")
 @click.option("--fragment", is_flag=True, help="LaTeX to paste, with no preamble.")
+@click.option("--part", metavar="LETTER", help="One part's solution, with no heading.")
+@click.option("--steps-only", is_flag=True, help="The steps, with no problem or result.")
+@click.option("--title", metavar="TEXT", help="The title of the whole document.")
+@click.option("--course", metavar="TEXT", help="Printed above that title.")
+@click.option("--date", metavar="TEXT", help="Printed beside the course.")
 def derive(
     problems: tuple[str, ...],
     output: Path | None,
     as_json: bool,
     sheet: Path | None,
     values: tuple[str, ...],
+    detail: str | None,
     brief: bool,
     questions: bool,
     fragment: bool,
+    **choices: Any,
 ) -> None:
     """Derive an estimator, solve a probability problem or prove a claim.
 
@@ -46,28 +59,30 @@ def derive(
       symbayes derive derivations -o book.pdf
     """
     from symbayes import render
-    from symbayes.api.derivation import Detail, format_of, save
+    from symbayes.api.derivation import format_of, save
     from symbayes.cli import sources
 
-    if brief and questions:
-        raise SymbayesError("Choose --brief or --questions, not both.")
+    details = {detail, "brief" * brief, "questions" * questions} - {None, ""}
+    if len(details) > 1:
+        raise SymbayesError("Choose --brief or --questions, not both, and neither beside another --detail.")
+    choices["detail"] = details.pop() if details else "normal"
     asked = "json" if as_json else "tex" if fragment else None
     form = format_of(output) if output else asked or "text"
     if asked not in (None, form) or (as_json and fragment):
         raise SymbayesError(f"--{'fragment' if fragment else 'json'} does not go with {form} output.")
-    detail: Detail = "brief" if brief else "questions" if questions else "full"
     arguments, constants = sources.problems_in(problems), sources.settings(values)
     book = [sources.load(argument, sheet, constants) for argument in arguments]
     if output:
         inputs = [Path(argument) for argument in arguments if os.path.exists(argument)]
-        save(book, output, (*inputs, *filter(None, (sheet,))), detail, fragment)
+        save(book, output, (*inputs, *filter(None, (sheet,))), fragment=fragment, **choices)
         click.echo(f"Wrote {output}", err=True)
     else:
         colour, width = (
             sys.stdout.isatty() and "NO_COLOR" not in os.environ,
             shutil.get_terminal_size((100, 24)).columns,
         )
-        text = render.document(book, form, detail=detail, fragment=fragment, colour=colour, width=width)
+        text = render.document(book, form, fragment=fragment, colour=colour, width=width, **choices)
         sys.stdout.write(str(text).rstrip("\n") + "\n")
-    statuses = set() if questions else {result.status for solved in book for result in solved.results}
+    is_handout = choices["detail"] == "questions"
+    statuses = set() if is_handout else {result.status for solved in book for result in solved.results}
     sys.exit(3 if "unsolved" in statuses else 1 if "refuted" in statuses else 0)

@@ -3,13 +3,14 @@
 import json
 from collections.abc import Sequence
 from importlib import import_module
+from typing import Any
 
 from symbayes.errors import SymbayesError
-from symbayes.render.composing import Detail, compose
+from symbayes.render.composing import Detail, Options, compose
 from symbayes.render.records import to_dict
 from symbayes.solving import Solved
 
-__all__ = ["FORMATS", "Detail", "document", "notebook", "to_dict"]
+__all__ = ["FORMATS", "Detail", "Options", "document", "notebook", "to_dict"]
 
 _WRITERS = {"text": "text", "tex": "tex", "md": "markdown", "html": "html", "pdf": "pdf"}
 FORMATS = (*_WRITERS, "json")
@@ -19,22 +20,25 @@ def document(
     solved: Sequence[Solved],
     format: str,
     *,
-    detail: Detail = "full",
     fragment: bool = False,
     colour: bool = False,
     width: int | None = None,
+    **choices: Any,
 ) -> str | bytes:
-    """Several problems make a book.
+    """Several problems make a book. The `choices` are the fields of `Options`.
 
     A `fragment` of LaTeX or HTML is the part to paste into a page of one's own. `colour` and `width` are for text.
     """
     if format not in FORMATS:
         raise SymbayesError(f"There is no format {format!r}. The formats are {', '.join(FORMATS)}.")
+    options = Options(**choices)
     if format == "json":
-        records = [to_dict(each, detail) for each in solved]
+        if options != Options(options.detail):
+            raise SymbayesError("JSON holds whole problems, with no part, title, course or date of your choice.")
+        records = [to_dict(each, options.detail) for each in solved]
         return json.dumps(records[0] if len(records) == 1 else records, indent=2, ensure_ascii=False) + "\n"
     writer = import_module(f"{__name__}.{_WRITERS[format]}")
-    book = compose(solved, detail)
+    book = compose(solved, options)
     if format == "text":
         return writer.write(book, width, colour)
     return writer.fragment(book) if fragment and format in ("tex", "html") else writer.write(book)

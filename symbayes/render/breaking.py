@@ -14,7 +14,7 @@ from symbayes.syntax.tree import ONE, TWO, Call, Div, Logic, Node, Num, Pow, Rel
 
 _BREAK = "\0"  # marks a place where a line may end; `escape` keeps it out of users' text
 _DOT = r"{}\cdot "  # opens a line that goes on with a product of matrices, and is dropped anywhere else
-_SHORT = 9.0  # ems: a link such as `= 3/10` shares a line, and a left side such as `ℓ′(θ)` has the rest hang from it
+_SHORT = 9.0  # ems: a left side this short, such as `ℓ′(θ)`, has the rest hang from it
 
 
 class AlignedRow(NamedTuple):
@@ -146,7 +146,7 @@ def _broken(head: tuple[int, Node] | None, links: Sequence[tuple[str, int, Node]
     unbroken = False
     for sign, binding, side in sides:
         text = sign + _DISPLAY.at_least(binding, side)
-        if unbroken and formula_width(text) <= _SHORT and formula_width(rows[-1] + text) <= room:
+        if unbroken and formula_width(rows[-1] + text) <= room:
             rows[-1] += " " + text.removeprefix("{}")
             continue
         if formula_width(text) > room:

@@ -2,47 +2,22 @@
 
 from collections.abc import Sequence
 from html import escape
+from importlib.resources import files
 
 from symbayes.derivation.step import Chart, Graph
 from symbayes.render import graphs
-from symbayes.render.breaking import AlignedRow, aligned
 from symbayes.render.charts import svg
-from symbayes.render.outline import TONES, Book
-from symbayes.render.pandoc import filled, mathml, slot
+from symbayes.render.outline import Block, Book, Formula, Heading, Paragraph, Steps, formulas_at
 from symbayes.render.tables import Panel
-from symbayes.render.typeset import Typesetter
+from symbayes.render.typeset import LINE, Typesetter
 from symbayes.syntax.printing import prose_text
-
-_STYLE = """
-body { max-width: 46rem; margin: 2.5rem auto; padding: 0 1rem; color: #1b1b1b; background: white;
-  font: 1.1rem/1.5 "Latin Modern Roman", Cambria, Georgia, serif; overflow-wrap: anywhere }
-math { font-family: "Latin Modern Math", "Cambria Math", "STIX Two Math", math }
-h1, h2, h3 { line-height: 1.25; margin: 1.6em 0 .5em }
-p { margin: .45em 0 }
-a { color: #1F5FA8; text-decoration: none }
-table { border-collapse: collapse; margin: .7em 0 .7em 1.5em; border-block: 1.5px solid }
-th, td { padding: .2em .7em; text-align: center; font-weight: normal }
-th:first-child, td:first-child { text-align: left }
-thead { border-bottom: 1px solid }
-svg { max-width: 100% }
-.formula { margin: .3em 0 .3em 1.5em; padding: .25em 0; overflow: auto hidden }
-.formula math { math-style: normal }
-.formula mtd { math-style: normal; padding-block: .2em }
-.formula mtd[columnalign=left] { text-align: -webkit-left !important }
-.result { margin: 1em 0; padding: .3em 1em; border-left: 3px solid var(--ink);
-  background: color-mix(in srgb, var(--ink) 6%, white) }
-.result > p:first-child { color: var(--ink) }
-.steps { padding-left: 2em }
-.steps .steps { font-size: .92em; color: #444 }
-.steps > li::marker { content: attr(data-label) " " }
-.totals tbody tr:last-child { border-top: 1px solid }
-article + article { margin-top: 3em }
-""" + "".join(f".{tone} {{ --ink: #{ink} }}\n" for tone, ink in TONES.items())
+from symbayes.syntax.printing.mathml import mathml, mathml_links
+from symbayes.syntax.tree import Node
 
 
 def write(book: Book) -> str:
-    title = book.title if len(book.articles) > 1 else prose_text(book.articles[0].title)
-    return page(title, _STYLE, fragment(book))
+    style = files(__package__).joinpath("style.css").read_text(encoding="utf-8")
+    return page(prose_text(book.title or book.articles[0].title) or "Solution", style, fragment(book))
 
 
 def page(title: str, style: str, body: str, head: str = "") -> str:
@@ -54,21 +29,30 @@ def page(title: str, style: str, body: str, head: str = "") -> str:
 
 
 def fragment(book: Book) -> str:
-    several = len(book.articles) > 1
-    level = 1 + several
+    level = 1 + bool(book.title)
     html = _Html(level + 1)
     titles = [html.prose(article.title) for article in book.articles]
     parts = []
-    if several:
+    if book.title:
+        byline = f'<p class="byline">{html.prose(book.byline)}</p>' * bool(book.byline)
+        parts.append(f"<header>{byline}<h1>{html.prose(book.title)}</h1></header>\n")
+    if book.has_contents:
         links = "".join(f'<li><a href="#problem-{k}">{title}</a></li>\n' for k, title in enumerate(titles, 1))
-        parts.append(f"<h1>{book.title}</h1>\n<nav><ol>\n{links}</ol></nav>\n")
+        parts.append(f"<nav><ol>\n{links}</ol></nav>\n")
     for number, (title, article) in enumerate(zip(titles, book.articles, strict=True), 1):
-        heading = f"<h{level}>{f'{number}. ' * several}{title}</h{level}>"
-        parts.append(f'<article id="problem-{number}">\n{heading}\n{html.blocks(article.blocks)}\n</article>\n')
-    return filled("".join(parts), mathml, lambda latex: f"<code>{escape(latex)}</code>")
+        content = f"<span>{f'{number}. ' * book.is_numbered}{title}</span>{_worth(article.points)}"
+        heading = f'<h{level} class="problem">{content}</h{level}>\n' * bool(title)
+        parts.append(f'<article id="problem-{number}">\n{heading}{html.blocks(article.blocks)}\n</article>\n')
+    return "".join(parts)
+
+
+def _worth(points: str) -> str:
+    return f'<span class="points">[{points}]</span>' if points else ""
 
 
 class _Html(Typesetter):
+    """A browser breaks no line within a formula, so each is given in pieces."""
+
     between_blocks = "\n"
 
     def __init__(self, level: int) -> None:
@@ -77,14 +61,45 @@ class _Html(Typesetter):
     def words(self, text: str) -> str:
         return escape(text)
 
-    def inline(self, latex: str) -> str:
-        return slot(latex)
+    def in_text(self, node: Node, room: float) -> str:
+        return "".join(piece for link in mathml_links(node, is_displayed=False) for piece in link)
 
-    def display(self, rows: Sequence[AlignedRow], room: float) -> str:
-        return f'<div class="formula">{slot(aligned(rows))}</div>'
+    def formula(self, formula: Formula, room: float) -> str:
+        links = ["".join(link) for link in mathml_links(formula.node, is_continued=formula.continued)]
+        spans = [f"<span>{link}</span>" for link in links]
+        if formula.where:
+            spans[-1] = f"<span>{links[-1]},</span>"
+            spans.append(f'<span class="where">{", ".join(map(mathml, formula.where))}</span>')
+        return f'<div class="formula">{"".join(spans)}</div>'
 
-    def heading(self, text: str) -> str:
-        return f"<h{self.level}>{text}</h{self.level}>"
+    def source(self, latex: str, room: float) -> str:
+        return ""  # it is only known as LaTeX, and the statement gives the same likelihood
+
+    def blocks(self, blocks: Sequence[Block], room: float = LINE) -> str:
+        """Words and the formulas that they lead into make a row, and sit side by side if they fit."""
+        parts, place = [], 0
+        while place < len(blocks):
+            block, place = blocks[place], place + 1
+            formulas = formulas_at(blocks[place:])
+            if isinstance(block, Paragraph) and formulas:
+                column = "".join(self.block(each, room) for each in formulas)
+                parts.append(f'<div class="row">{self.block(block, room)}<div>{column}</div></div>')
+                place += len(formulas)
+            elif isinstance(block, Steps):
+                summary = "Details" if block.depth else "Working"
+                start = "<details>" if block.depth else '<details open="">'
+                parts.append(f"{start}<summary>{summary}</summary>\n{self.block(block, room)}</details>")
+            else:
+                parts.append(self.block(block, room))
+        return "\n".join(parts)
+
+    def in_box(self, blocks: Sequence[Block], room: float) -> str:
+        return "\n".join(self.block(block, room) for block in blocks)
+
+    def heading(self, heading: Heading, text: str) -> str:
+        tag = f"h{self.level}" if heading.is_answered else "p"
+        label = f'<strong class="label">{heading.label}</strong> ' * bool(heading.label)
+        return f'<{tag} class="part">{label}<span>{text}</span>{_worth(heading.points)}</{tag}>'
 
     def paragraph(self, label: str, text: str) -> str:
         return f"<p><strong>{label}</strong> {text}</p>" if label else f"<p>{text}</p>"

@@ -9,26 +9,36 @@ from symbayes.derivation.step import Chart, Graph
 from symbayes.render import graphs
 from symbayes.render.breaking import AlignedRow, aligned
 from symbayes.render.charts import description, svg
-from symbayes.render.outline import Book
+from symbayes.render.outline import Book, Heading
 from symbayes.render.tables import Panel
-from symbayes.render.typeset import Typesetter
+from symbayes.render.typeset import LatexTypesetter
 
 _MARKUP = re.compile(r"[\\`*_\[\]#|~^{}@]|^[-+=]|(?<=^\d)[.)]|(?<=^\d\d)[.)]|(?<=-)-")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "<span>&#36;</span>"})
 
 
 def write(book: Book) -> str:
-    page = _Markdown(level=3 if book.articles[1:] else 2)
+    level = 1 + bool(book.title)
+    page = _Markdown(level + 1)
+    parts = [f"# {page.prose(book.title)}" * bool(book.title), page.prose(book.byline)]
     titles = [page.prose(article.title) for article in book.articles]
-    if not titles[1:]:
-        return f"# {titles[0]}\n\n{page.blocks(book.articles[0].blocks)}\n"
-    parts = [f"# {book.title}", "\n".join(f"{k}. [{title}](#problem-{k})" for k, title in enumerate(titles, 1))]
+    if book.has_contents:
+        parts.append("\n".join(f"{k}. [{title}](#problem-{k})" for k, title in enumerate(titles, 1)))
     for number, (title, article) in enumerate(zip(titles, book.articles, strict=True), 1):
-        parts += f'<a id="problem-{number}"></a>', f"## {number}. {title}", page.blocks(article.blocks)
-    return "\n\n".join(parts) + "\n"
+        heading = f"{'#' * level} {f'{number}. ' * book.is_numbered}{title}{_worth(article.points)}"
+        parts += (
+            f'<a id="problem-{number}"></a>' * book.has_contents,
+            heading * bool(title),
+            page.blocks(article.blocks),
+        )
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
-class _Markdown(Typesetter):
+def _worth(points: str) -> str:
+    return rf" \[{points}\]" if points else ""
+
+
+class _Markdown(LatexTypesetter):
     def __init__(self, level: int) -> None:
         self.level = level
 
@@ -41,8 +51,10 @@ class _Markdown(Typesetter):
     def display(self, rows: Sequence[AlignedRow], room: float) -> str:
         return f"$${_inert(aligned(rows))}$$"
 
-    def heading(self, text: str) -> str:
-        return f"{'#' * self.level} {text}"
+    def heading(self, heading: Heading, text: str) -> str:
+        label = f"{heading.label} " * bool(heading.label)
+        start = f"{'#' * self.level} {label}" if heading.is_answered else f"**{heading.label}** " * bool(label)
+        return start + text + _worth(heading.points)
 
     def paragraph(self, label: str, text: str) -> str:
         return f"**{label}** {text}".rstrip() if label else text

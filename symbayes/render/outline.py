@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Literal, TypeAlias
 
 from symbayes.derivation.step import Chart, Graph, Table
@@ -11,10 +13,18 @@ from symbayes.syntax.tree import Node
 
 Tone: TypeAlias = Literal["good", "bad", "open"]
 
+_ROMAN = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
+_LONG = 900  # blocks, which fill some fifteen pages
+
 
 @dataclass(frozen=True, slots=True)
 class Heading:
+    """A part's question."""
+
     text: Prose
+    label: str = ""  # such as "(a)"
+    points: str = ""  # such as "3 points"
+    is_answered: bool = True  # its solution follows, from which it has to stand out
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,27 +63,58 @@ class Steps:
     depth: int = 0
 
     def label(self, place: int) -> str:
-        """1. 2. 3., then (a) (b) (c) in substeps, and bullets below those or past the alphabet."""
+        """1. 2. 3., then (i) (ii) (iii) in substeps, and bullets below those or past twenty."""
         if self.depth == 0:
             return f"{place + 1}."
-        return f"({chr(ord('a') + place)})" if self.depth == 1 and len(self.items) <= 26 else "•"
+        tens, units = divmod(place + 1, 10)
+        return f"({'x' * tens}{_ROMAN[units]})" if self.depth == 1 and len(self.items) <= 20 else "•"
+
+
+def letter(place: int) -> str:
+    """a to z, then aa, ab and so on."""
+    rounds, last = divmod(place, 26)
+    return (letter(rounds - 1) if rounds else "") + chr(ord("a") + last)
 
 
 Block: TypeAlias = Heading | Paragraph | Formula | Source | Callout | Steps | Table | Chart | Graph
 
 
+def formulas_at(blocks: Sequence[Block]) -> list[Formula]:
+    """Those with which the blocks start."""
+    return [each for each in takewhile(lambda own: isinstance(own, Formula), blocks) if isinstance(each, Formula)]
+
+
 @dataclass(frozen=True, slots=True)
 class Article:
-    title: Prose
+    title: Prose  # an excerpt has none
     blocks: tuple[Block, ...]
+    points: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Book:
-    """With one article, the book is that article: it has no title or contents of its own."""
+    """With no title, the book is its one article."""
 
-    title: str
+    title: Prose
     articles: tuple[Article, ...]
+    course: Prose = ()
+    date: Prose = ()
+
+    @property
+    def is_numbered(self) -> bool:
+        return len(self.articles) > 1
+
+    @property
+    def has_contents(self) -> bool:
+        return len(self.articles) > 3 and sum(_size(article.blocks) for article in self.articles) > _LONG
+
+    @property
+    def byline(self) -> Prose:
+        return (*self.course, *(" · ",) * bool(self.course and self.date), *self.date)
+
+
+def _size(blocks: tuple[Block, ...]) -> int:
+    return sum(sum(map(_size, block.items)) if isinstance(block, Steps) else 1 for block in blocks)
 
 
 # The ink of the three tones, and of a chart's curves in order, as RGB.

@@ -1,4 +1,4 @@
-"""LaTeX formulas translated by pandoc, many in one run, so that one printer serves every format."""
+"""LaTeX formulas translated by pandoc, many in one run, for the PDF."""
 
 import importlib
 import json
@@ -9,35 +9,22 @@ from collections.abc import Callable, Iterable
 from importlib.resources import files
 from pathlib import Path
 from types import ModuleType
-from typing import Literal
 
 from symbayes.errors import SymbayesError
 
 _NO_EXTRA = (
-    'PDF and HTML need the extra "pdf". In your clone of symbayes, run: pip install ".[pdf]"\n'
-    "LaTeX (.tex), Markdown (.md) and JSON work without it."
+    'PDF needs the extra "pdf". In your clone of symbayes, run: pip install ".[pdf]"\n'
+    "HTML, LaTeX (.tex), Markdown (.md) and JSON work without it."
 )
 # Control characters never reach a document from users' text.
 _SLOT, _SEPARATOR = "\x01", "\x02"
 _TO_MEND = re.compile(
     r"""(?:upright\(|delim:\ )"(?:[^"\\]|\\.)*"  # users' text, which is left alone
     | (?P<operator>"[^"]*")
+    | (?P<large>\b(?:sum|product)(?=_))
     | (?P<bar>\\\|)
     | \#h\(2em\)\ +(?P<sign>[-+])  # at the start of a continued line""",
     re.VERBOSE,
-)
-_THIN = '<mspace width="0.167em"></mspace>'
-_MATHML_CORE = (
-    (r"(</m(?:i|n|sub|sup)><mrow>)(?=<mi[^>]*>\w+</mi><mo>&#8289;)", rf"\1{_THIN}"),
-    ("(<mo>&#8289;</mo>)(?=</mrow>(?!(?:<mrow>)?<mo ))", rf"\1{_THIN}"),
-    (
-        '<mover>(<mi>\\w</mi>)<mo accent="true">\u0302',
-        '<mover accent="true">\\1<mo stretchy="false" style="padding-bottom:.04em">\u02c6',
-    ),
-    (
-        '<mover>(<mi>\\w</mi>)<mo accent="true">\u203e',
-        '<mover accent="true">\\1<mo stretchy="false" style="padding-bottom:.1em">\u00af',
-    ),
 )
 
 
@@ -58,25 +45,9 @@ def program() -> Path:
     return path
 
 
-def mathml(formulas: Iterable[str]) -> dict[str, str]:
-    """Each LaTeX formula's inline `<math>` element. One that pandoc cannot read is left out."""
-    found = (
-        (formula, re.search("<semantics>(.*?)<annotation", text, re.DOTALL))
-        for formula, text in _translate(formulas, "html").items()
-    )
-    return {formula: f"<math>{_for_browsers(body[1])}</math>" for formula, body in found if body}
-
-
-def _for_browsers(markup: str) -> str:
-    """Browsers know only MathML Core, which neither spaces `ln` nor tucks a hat down onto its letter."""
-    for pattern, replacement in _MATHML_CORE:
-        markup = re.sub(pattern, replacement, markup)
-    return markup
-
-
 def typst_maths(formulas: Iterable[str]) -> dict[str, str]:
     """Each LaTeX formula in Typst's notation, without the dollar signs. One that pandoc cannot read is left out."""
-    found = _translate(formulas, "typst")
+    found = _translate(formulas)
     return {
         formula: _TO_MEND.sub(_mended, text[1:-1].strip()) for formula, text in found.items() if text.startswith("$")
     }
@@ -87,6 +58,8 @@ def _mended(found: re.Match[str]) -> str:
     match found.lastgroup:
         case "operator":
             return f"op({found[0]}, limits: #{str(found[0][1:].startswith('arg')).lower()})"
+        case "large":
+            return f"small({found[0]})"
         case "bar":
             return f'class("normal", {found[0]})'
         case "sign":
@@ -107,16 +80,16 @@ def filled(document: str, translate: Callable[[list[str]], dict[str, str]], verb
     return "".join(parts)
 
 
-def _translate(formulas: Iterable[str], target: Literal["html", "typst"]) -> dict[str, str]:
+def _translate(formulas: Iterable[str]) -> dict[str, str]:
     distinct = [formula for formula in dict.fromkeys(formulas) if _SEPARATOR not in formula]
     if not distinct:
         return {}
     blocks = []
     for formula in distinct:
         blocks.append({"t": "Plain", "c": [{"t": "Math", "c": [{"t": "DisplayMath"}, formula]}]})
-        blocks.append({"t": "RawBlock", "c": [target, _SEPARATOR]})
+        blocks.append({"t": "RawBlock", "c": ["typst", _SEPARATOR]})
     document = json.dumps({"pandoc-api-version": [1, 23], "meta": {}, "blocks": blocks})
-    command = [str(program()), "--from=json", f"--to={target}", "--mathml", "--wrap=none"]
+    command = [str(program()), "--from=json", "--to=typst", "--wrap=none"]
     run = subprocess.run(command, input=document, capture_output=True, encoding="utf-8", check=False)
     if run.returncode:
         raise SymbayesError(f"pandoc could not typeset the formulas: {run.stderr.strip()}")

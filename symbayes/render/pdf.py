@@ -8,10 +8,11 @@ from symbayes.errors import SymbayesError
 from symbayes.render import graphs
 from symbayes.render.breaking import AlignedRow, aligned
 from symbayes.render.charts import svg
-from symbayes.render.outline import TONES, Book
+from symbayes.render.outline import TONES, Book, Heading
+from symbayes.render.paged import PagedTypesetter
 from symbayes.render.pandoc import filled, optional, slot, typst_maths
 from symbayes.render.tables import Panel
-from symbayes.render.typeset import LONGEST_BOX, MOST_LINES, Typesetter, breakable, wraps
+from symbayes.render.typeset import LONGEST_BOX, MOST_LINES, breakable, wraps
 from symbayes.render.widths import formula_width
 from symbayes.syntax.printing import prose_text
 
@@ -26,14 +27,15 @@ def write(book: Book) -> bytes:
 
 def source(book: Book) -> str:
     page = _Typst()
-    several = len(book.articles) > 1
-    title = book.title if several else prose_text(book.articles[0].title)
     parts = [files(__package__).joinpath("style.typ").read_text(encoding="utf-8")]
-    parts.append(f"#set document(title: {_string(title)})")
-    if several:
-        parts.append(f"#show: book.with({_string(title)})")
+    parts.append(f"#set document(title: {_string(prose_text(book.title or book.articles[0].title))})")
+    if book.title:
+        head = ", ".join(f"[{page.prose(each, 24)}]" for each in (book.title, book.course, book.date))
+        parts.append(f"#show: book.with({head}, {_truth(book.is_numbered)}, {_truth(book.has_contents)})")
     for article in book.articles:
-        parts += f"#heading(level: 1)[{page.prose(article.title, 26)}]", page.blocks(article.blocks)
+        if article.title:
+            parts.append(f"#problem({_string(article.points)})[{page.prose(article.title, 30)}]")
+        parts.append(page.blocks(article.blocks))
     return filled("\n\n".join(parts), typst_maths, _string)
 
 
@@ -50,7 +52,7 @@ def _string(text: str) -> str:
     return '"' + "".join(f"\\u{{{ord(each):x}}}" if each in '"\\' or each < " " else each for each in text) + '"'
 
 
-class _Typst(Typesetter):
+class _Typst(PagedTypesetter):
     def words(self, text: str) -> str:
         return "#" + _string("\N{ZERO WIDTH SPACE}".join(breakable(text))) + ";"
 
@@ -62,14 +64,23 @@ class _Typst(Typesetter):
         style = "fitted" if width > 0.9 * room else "formula"
         return f"#{style}({_truth(len(rows) > MOST_LINES)}, $ {slot(_spaced(aligned(rows)))} $)"
 
-    def heading(self, text: str) -> str:
-        return f"#heading(level: 2, numbering: none)[{text}]"
+    def full_size(self, latex: str) -> str:
+        return f"#full-size($ {slot(_spaced(latex))} $)"
+
+    def run_in(self, parts: Sequence[str]) -> str:
+        return "#h(0.9em, weak: true);#sym.zws;".join(parts)
+
+    def beside(self, words: str, formulas: Sequence[str], share: float) -> str:
+        return f"#beside({share:.1%}, [{words}], {', '.join(f'$ {slot(_spaced(each))} $' for each in formulas)})"
+
+    def heading(self, heading: Heading, text: str) -> str:
+        return f"#part({_string(heading.label)}, {_string(heading.points)}, {_truth(heading.is_answered)})[{text}]"
 
     def leading(self, paragraph: str) -> str:
         return f"#block(sticky: true)[{paragraph}]"
 
     def paragraph(self, label: str, text: str) -> str:
-        return f"#strong[{label}] {text}" if label else text
+        return f"#strong[{label}]~{text}" if label and text else f"#strong[{label}]" if label else text
 
     def box(self, content: str, tone: str) -> str:
         return f'#result(rgb("{TONES[tone]}"), {_truth(len(content) > LONGEST_BOX)})[{content}]'
@@ -85,7 +96,7 @@ class _Typst(Typesetter):
         return f"#ruled(({columns}), {_truth(panel.table.totals)},\n{lines})"
 
     def chart(self, chart: Chart) -> str:
-        return f'#image(bytes({_string(svg(chart))}), format: "svg", width: 100%)'
+        return f'#image(bytes({_string(svg(chart))}), format: "svg", width: 85%)'
 
     def graph(self, graph: Graph) -> str:
         return f'#image(bytes({_string(graphs.svg(graph))}), format: "svg", width: {graphs.Layout(graph).shown:.0f}pt)'

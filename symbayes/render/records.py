@@ -14,7 +14,7 @@ def to_dict(solved: Solved, detail: Detail = "full") -> dict[str, Any]:
     record: dict[str, Any] = {"title": problem.title, "problem": problem.text}
     if detail != "questions":
         record["results"] = [_result(result) for solution in solutions for result in solution.results]
-    if detail == "full":
+    if detail not in ("questions", "brief"):
         record["steps"] = [_step(step) for solution in solutions for step in solution.steps]
     return record
 

@@ -3,17 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from html import escape
 
-from symbayes.errors import SymbayesError
 from symbayes.grading.assignment import Question
 from symbayes.grading.marks import OUTCOMES, Mark, Marks, commonest_mistakes, total
 from symbayes.grading.verdict import Verdict
 from symbayes.render.html import page
-from symbayes.render.pandoc import mathml
 from symbayes.sheets import shortened, text_of
 from symbayes.syntax.printing import unicode
+from symbayes.syntax.printing.mathml import mathml
 
 _IDENTITY = re.compile(
     r"((first|last|user|full|sur|student)[ _]?)?name|student|(student[ _]?)?id( number)?|e-?mail.*", re.I
@@ -43,9 +41,6 @@ class _Report:
         self.marks, sheet = marks, marks.submissions.sheet
         others = [k for k in range(len(sheet.columns)) if k not in marks.submissions.places]
         self.identity = [k for k in others if _IDENTITY.fullmatch(sheet.columns[k])][:3] or others[:1]
-        self.typeset: dict[str, str] = {}
-        with suppress(SymbayesError):  # without pandoc, formulas are shown as Unicode text
-            self.typeset = mathml(mark.verdict.reading for row in marks.rows.values() for mark in row)
 
     def page(self) -> str:
         title, count = self.marks.assignment.title, len(self.marks.rows)
@@ -107,7 +102,7 @@ class _Report:
     def read(self, verdict: Verdict) -> str:
         if verdict.read is None:
             return ""
-        return f'<div class="maths">{self.typeset.get(verdict.reading) or escape(unicode(verdict.read))}</div>'
+        return f'<div class="maths">{mathml(verdict.read)}</div>'
 
 
 def _typed(mark: Mark) -> str:

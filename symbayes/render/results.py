@@ -13,6 +13,11 @@ from symbayes.syntax.tree import CONST, Alias, Call, Group, Indexed, Name, Node,
 from symbayes.syntax.walk import literal, names, substitute, walk
 
 _ROUNDED = 5  # significant digits; results on data are rounded to more than these
+_NOUNS = {
+    **dict.fromkeys(("Confidence", "Credible", "WaldInterval"), "interval"),
+    "Sufficient": "statistic", "UMVUE": "estimator", "BayesEstimate": "estimate", "PValue": "p-value", "Power": "power",
+    "SampleSize": "sample size", "BayesFactor": "Bayes factor", "LikelihoodRatio": "ratio", "Evidence": "evidence",
+}  # fmt: skip
 _BOXES: dict[Status, tuple[str, Tone]] = {
     Status.CLOSED_FORM: ("Result", "good"),
     Status.DETERMINED: ("Result", "good"),
@@ -30,16 +35,16 @@ _BOXES: dict[Status, tuple[str, Tone]] = {
 
 
 def result_boxes(
-    results: Sequence[Result], observed: Sequence[str], defined: Collection[str], sense: str = ""
+    results: Sequence[Result], observed: Sequence[str], defined: Collection[str], sense: str = "", asked: Prose = ()
 ) -> Iterator[Callout]:
     """Neighbours of one status share a box, in which what they have in common is said once.
 
-    The names that the problem has `defined` are not explained again.
+    The names that the problem has `defined` are not explained again, nor is a claim repeated that was just `asked`.
     """
     for (label, tone), alike in groupby(results, lambda result: _BOXES[result.status]):
-        yield Callout(
-            (Paragraph((), worded(label, sense)), *dict.fromkeys(_blocks(list(alike), observed, defined))), tone
-        )
+        blocks = dict.fromkeys(_blocks(list(alike), observed, defined))
+        new = (block for block in blocks if not (isinstance(block, Formula) and block.node in asked))
+        yield Callout((Paragraph((), worded(label, sense)), *new), tone)
 
 
 def _blocks(results: Sequence[Result], observed: Sequence[str], defined: Collection[str]) -> Iterator[Block]:
@@ -48,7 +53,10 @@ def _blocks(results: Sequence[Result], observed: Sequence[str], defined: Collect
         for result in group:
             if result.formula and _is_test(result):
                 claims.append(result.formula)
-                yield from (Paragraph(say("{} rejects where", result.subject)), Formula(result.formula))
+                yield from (Paragraph(("Reject the hypothesis where",)), Formula(result.formula))
+            elif (noun := _noun(result)) and (answer := result.formula or _interval(result)):
+                claims.append(answer)
+                yield from (Paragraph(say("The {} is", noun)), Formula(answer))
             elif (claim := _headline(result, observed)) and not (result.law and result.table):
                 claims.append(claim)
                 yield Formula(claim)
@@ -71,6 +79,16 @@ def _blocks(results: Sequence[Result], observed: Sequence[str], defined: Collect
     elif tables:
         yield Paragraph(("On the data:",))
     yield from tables
+
+
+def _noun(result: Result) -> str:
+    """What an answer is called, where it has no symbol of its own."""
+    is_plain = result.status == Status.DETERMINED and result.statement is None
+    return _NOUNS.get(result.subject.name, "") if is_plain and isinstance(result.subject, Call) else ""
+
+
+def _interval(result: Result) -> Node | None:
+    return Group("[]", result.bounds) if result.bounds else None
 
 
 def _is_test(result: Result) -> bool:
@@ -135,14 +153,17 @@ def _on_data(result: Result) -> Node | Prose | None:
     if number is None or number == result.formula:
         return None
     if _is_test(result):
-        return say("{} {}", result.subject, "rejects" if number == Text("reject") else "does not reject")
+        return say("the test {}", "rejects" if number == Text("reject") else "does not reject")
     if result.status == Status.UNDETERMINED:
         return relation(result.label, "in", number)
     decimals = [part.digits for part in walk(number) if isinstance(part, Num) and part.digits]
+    rounded = any(len(digits.replace(".", "").lstrip("0")) >= _ROUNDED for digits in decimals)  # a few digits are exact
+    if _noun(result):
+        exact = None if decimals else literal(number)
+        value = with_decimal(Rel((number,), ()), exact) if exact is not None else number
+        return say("it is {}{}", "about " * rounded, value)
     if not decimals and (exact := literal(number)) is not None:
         return with_decimal(equal(result.label, number), exact)
-    # A decimal that uses only a few digits was not rounded.
-    rounded = any(len(digits.replace(".", "").lstrip("0")) >= _ROUNDED for digits in decimals)
     return relation(result.label, "≈" if rounded else "=", number)
 
 

@@ -10,12 +10,11 @@ from symbayes.model.families.construction import is_bare_square
 from symbayes.model.families.law import Law
 from symbayes.model.families.tables import Row, rows_of
 from symbayes.model.model import Model
-from symbayes.model.optimisation import VERBS
-from symbayes.model.problem import Estimate, Find, Goal, Plot, Problem, Prove, Structure, asked_in
+from symbayes.model.problem import Find, Goal, Plot, Problem, Structure, asked_in
 from symbayes.model.questions import is_about_model
 from symbayes.model.symbols import Role, parents_first
 from symbayes.render import matrices, plates
-from symbayes.render.outline import Block, Formula, Paragraph, Source, Steps
+from symbayes.render.outline import Block, Formula, Paragraph, Source
 from symbayes.syntax.decimals import decimal
 from symbayes.syntax.printing import chained
 from symbayes.syntax.prose import Prose, listed, say
@@ -30,10 +29,8 @@ _ROLES = {
     Role.RANDOM: ("is a random variable", "are random variables"),
     Role.KNOWN: ("is a constant", "are constants"),
 }
-_METHODS = {"MLE": "maximum likelihood", "MAP": "maximum a posteriori", "moments": "method-of-moments", "EM": "EM"}
 _STRUCTURES = {"exclusive": "are mutually exclusive", "partition": "partition the sample space"}
 _MOMENTS = {"mean": "mean", "var": "variance"}
-_CURVES = {"LogLikelihood": "log-likelihood"}
 
 
 def statement(problem: Problem) -> Iterator[Block]:
@@ -85,11 +82,6 @@ def own_unknowns(problem: Problem, goal: Goal) -> Iterator[Block]:
     model = problem.for_goal(goal).model
     if model and problem.model and model.unknowns != problem.model.unknowns and isinstance(goal, Find):
         yield from [Paragraph(_roles(model), "Unknown")] * is_about_model(problem.defined(goal.asked))
-
-
-def tasks(problem: Problem) -> Iterator[Block]:
-    items = [tuple(_task(goal)) for goal in problem.goals]
-    yield from items[0] if len(items) == 1 else (Steps(tuple(items), depth=1),)
 
 
 def _labelled(label: str, blocks: Sequence[Block]) -> Iterator[Block]:
@@ -276,25 +268,6 @@ def _number(value: Fraction | float) -> Node:
     """As a decimal where that is exact."""
     rounded = decimal(value, 15)
     return rounded if isinstance(value, float) or literal(rounded) == value else node(value)
-
-
-def _task(goal: Goal) -> Iterator[Block]:
-    match goal:
-        case Estimate(targets, _, method) if method in VERBS:
-            yield Paragraph(say("{} the objective over {}.", VERBS[method], listed(targets)))
-        case Estimate(targets, _, method):
-            plural = "s" * (len(targets) > 1)
-            yield Paragraph(say("Derive the {} estimate{} of {}.", _METHODS[method], plural, listed(targets)))
-        case Find(asked):
-            yield Paragraph(say("Find {}.", asked))
-        case Prove(claim):
-            yield Paragraph(("Prove or refute:",))
-            yield Formula(claim)
-        case Plot(curves):
-            calls = (curve for curve in curves if isinstance(curve, Call))
-            each = [say("the {} of {}", _CURVES.get(c.name, c.name.lower()), listed(c.args)) for c in calls]
-            each += (say("{}", curve) for curve in curves if isinstance(curve, Operator))
-            yield Paragraph(say("Sketch {}.", listed(each)))
 
 
 def _sentences(sentences: Iterable[Prose]) -> Prose:

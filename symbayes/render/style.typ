@@ -1,14 +1,16 @@
-// The look of the PDF. `render/typeset.py` assumes this line: 16 cm of 11 point type.
-#set page(paper: "a4", margin: (x: 2.5cm, y: 2.4cm), numbering: "1")
-#set text(font: ("New Computer Modern", "Libertinus Serif"), size: 11pt, lang: "en")
-#set par(leading: 0.62em, spacing: 0.85em)
-#show heading.where(level: 1): set text(size: 15pt)
-#show heading.where(level: 1): set block(above: 2.2em, below: 0.9em)
-#show heading.where(level: 2): set text(size: 12pt)
-#show heading.where(level: 2): set block(above: 1.5em, below: 0.8em)
+// The look of the PDF. `render/typeset.py` assumes this line: 17 cm of 10 point type.
+#set page(paper: "a4", margin: (x: 2cm, top: 1.8cm, bottom: 2cm), numbering: "1")
+#set text(font: ("New Computer Modern", "Libertinus Serif"), size: 10pt, lang: "en")
+#set par(leading: 0.5em, spacing: 0.6em)
+#show heading.where(level: 1): set text(size: 13pt)
+#show heading: set block(above: 0pt, below: 0pt)
 #show math.equation.where(block: true): set align(left)
 #set math.cases(gap: 0.5em)
-#show math.equation.where(block: false): box
+// A formula in text is never broken, and a tall one pushes the lines apart.
+#show math.equation.where(block: false): it => box({ set text(top-edge: "bounds", bottom-edge: "bounds"); it })
+
+// A sum or a product is set as in running text, with its limits beside it, which halves a formula's height.
+#let small(sign) = math.op(math.class("normal", sign), limits: false)
 
 // Pandoc writes these two for LaTeX's \cap and \Bigl; Typst has renamed the first, and would thicken the second.
 #let sect = sym.inter
@@ -26,17 +28,44 @@
   if width > room.width { shrink(room.width / width * 100%, reflow: true, box(width: width, body)) } else { body }
 }))
 
+#let full-size(body) = math.equation(math.display(body.body))
+
+// Boxes in a line share the baselines of their first lines.
+#let beside(share, words, ..formulas) = block(
+  box(width: share, words) + h(1.2em) + box(width: 100% - share - 1.21em, formulas.pos().map(full-size).join(parbreak())),
+)
+
+#let worth(points) = if points != "" { h(1em) + text(size: 10pt, weight: "regular", "[" + points + "]") }
+
+#let problem(points, title) = block(
+  above: 2em, below: 0.9em, sticky: true, width: 100%, inset: (bottom: 0.45em), stroke: (bottom: 0.5pt + luma(55%)),
+  grid(columns: (1fr, auto), align: bottom, heading(level: 1, title), worth(points)),
+)
+
+#let part(label, points, is-answered, question) = block(
+  above: if is-answered { 1.15em } else { 0.9em }, below: 0.5em, sticky: is-answered,
+  grid(
+    columns: (1fr, auto),
+    {
+      let indent = if label == "" { 0em } else { 2em }
+      let asked = par(hanging-indent: indent, box(width: indent, strong(label)) + question)
+      if is-answered { strong(asked) } else { asked }
+    },
+    worth(points),
+  ),
+)
+
 #let result(ink, long, body) = block(
-  width: 100%, above: 1.1em, below: 1.2em, inset: (x: 1em, y: 0.8em), stroke: (left: 2pt + ink), fill: ink.lighten(94%),
-  breakable: long,
+  width: 100%, above: 0.5em, below: 0.65em, inset: (x: 0.9em, y: 0.4em), stroke: (left: 2pt + ink),
+  fill: ink.lighten(94%), breakable: long,
   { show strong: set text(fill: ink); body },
 )
 
 #let steps(depth, ..items) = {
-  set text(size: 10pt, fill: luma(25%)) if depth == 1
+  set text(size: 9pt, fill: luma(25%)) if depth == 1
   let labels = items.pos().map(item => item.first())
   enum(
-    numbering: number => labels.at(number - 1), tight: false, spacing: if depth == 0 { 1.15em } else { 0.8em },
+    numbering: number => box(width: 1.5em, align(right, labels.at(number - 1))), tight: false, spacing: 0.65em,
     ..items.pos().map(item => item.last()),
   )
 }
@@ -50,10 +79,13 @@
   table.hline(stroke: 0.8pt),
 )))
 
-#let book(title, body) = {
-  set heading(numbering: "1.")
-  block(below: 1.5em, text(size: 22pt, weight: "bold", title))
-  outline(title: [Contents], depth: 1)
-  pagebreak()
+#let book(title, course, date, is-numbered, has-contents, body) = {
+  set heading(numbering: "1.") if is-numbered
+  if course != [] or date != [] { block(below: 1.2em, course + h(1fr) + date) }
+  block(below: 1.5em, text(size: 19pt, weight: "bold", title))
+  if has-contents {
+    columns(2, outline(title: none, depth: 1))
+    pagebreak()
+  }
   body
 }

@@ -7,9 +7,10 @@ from symbayes.derivation.step import Chart, Graph
 from symbayes.render import graphs
 from symbayes.render.breaking import AlignedRow
 from symbayes.render.charts import tikz
-from symbayes.render.outline import Book
+from symbayes.render.outline import Book, Heading
+from symbayes.render.paged import GUTTER, PagedTypesetter
 from symbayes.render.tables import Panel
-from symbayes.render.typeset import LINE, LONGEST_BOX, MOST_LINES, Typesetter, breakable, wraps
+from symbayes.render.typeset import LINE, LONGEST_BOX, MOST_LINES, breakable, wraps
 from symbayes.render.widths import formula_width
 from symbayes.syntax.printing.tex import LatexPrinter, escape
 from symbayes.syntax.vocabulary import GREEK
@@ -17,8 +18,8 @@ from symbayes.syntax.vocabulary import GREEK
 _USUAL_LINE = 32.5  # ems in the standard classes, into which a fragment may be pasted
 _ROWS = 30  # in one tabular, which cannot break across pages
 
-_PREAMBLE = r"""\documentclass[11pt,a4paper,fleqn]{article}
-\usepackage[hmargin=2.5cm,vmargin=2.4cm]{geometry}
+_PREAMBLE = r"""\documentclass[10pt,a4paper,fleqn]{article}
+\usepackage[hmargin=2cm,top=1.9cm,bottom=2.1cm]{geometry}
 \usepackage{iftex}
 \ifPDFTeX
   \usepackage[T1]{fontenc}
@@ -40,6 +41,7 @@ _PREAMBLE = r"""\documentclass[11pt,a4paper,fleqn]{article}
 \raggedright
 \raggedbottom
 \begin{document}
+\setlength{\abovedisplayskip}{0.6ex plus 0.3ex}\setlength{\belowdisplayskip}{0.6ex plus 0.3ex}
 """
 _PLACEHOLDERS = r"""  %% pdfLaTeX shows the number of a character that it lacks. LuaLaTeX and XeLaTeX print it.
   \newcommand{\fallback}[2]{\ifcsname u8:\detokenize{#1}\endcsname\else
@@ -57,9 +59,7 @@ _SYMBOLS = str.maketrans({character: rf"\ensuremath{{{latex}}}" for character, l
 
 
 def write(book: Book) -> str:
-    body = _body(book, LINE)
-    if len(book.articles) > 1:
-        body = f"{{\\LARGE\\bfseries {book.title}\\par}}\n\\tableofcontents\n\\clearpage\n\n{body}"
+    body = _body(book, LINE, book.has_contents)
     foreign = sorted(character for character in set(body) if ord(character) > 0xFF)
     declared = "".join(f"  \\fallback{{{character}}}{{{ord(character):04X}}}\n" for character in foreign)
     preamble = _PREAMBLE % {
@@ -71,7 +71,7 @@ def write(book: Book) -> str:
 
 
 def fragment(book: Book) -> str:
-    body = _body(book, _USUAL_LINE)
+    body = _body(book, _USUAL_LINE, has_contents=False)
     needs = rf"% Needs \usepackage[T1]{{fontenc}} and \usepackage{{{_packages(body)}}}"
     return "\n".join((needs, r"{\raggedright\allowdisplaybreaks", body, "}\n"))
 
@@ -81,19 +81,29 @@ def _packages(body: str) -> str:
     return ",".join(("amsmath", "amssymb", *(package for package, sign in needed.items() if sign in body)))
 
 
-def _body(book: Book, room: float) -> str:
-    page = _Latex()
-    section = r"\section" if len(book.articles) > 1 else r"\section*"
-    articles = (
-        f"{section}{{{page.prose(each.title, 26)}}}\n\n{page.blocks(each.blocks, room)}\n" for each in book.articles
-    )
+def _body(book: Book, room: float, has_contents: bool) -> str:
+    page, parts = _Latex(), []
+    if book.byline:
+        parts.append(rf"\noindent {page.prose(book.course)}\hfill {page.prose(book.date)}\par\medskip")
+    if book.title:
+        parts.append(rf"{{\LARGE\bfseries {page.prose(book.title, 24)}\par}}")
+    parts += [r"\tableofcontents\clearpage"] * has_contents
+    for each in book.articles:
+        title = page.prose(each.title, 26)
+        section = rf"\section[{{{title}}}]" if book.is_numbered else r"\section*"
+        parts += [f"{section}{{{title}{_worth(each.points)}}}"] * bool(title)
+        parts.append(page.blocks(each.blocks, room))
     # A display that starts a paragraph has an empty line above it: join it to its text, or pull it up.
-    body = "\n".join(articles).replace("\n\n\\begin{align*}", "\n\\begin{align*}")
-    body = body.replace("\\end{align*}\n\\begin", "\\end{align*}\\par\\vspace{-1.6\\baselineskip}\n\\begin")
+    body = "\n\n".join(parts).replace("\n\n\\begin{align*}", "\n\\begin{align*}") + "\n"
+    body = body.replace("\\end{align*}\n\\begin", "\\end{align*}\\par\\vspace{-1.2\\baselineskip}\n\\begin")
     return unicodedata.normalize("NFC", body).translate(_SYMBOLS)
 
 
-class _Latex(Typesetter):
+def _worth(points: str) -> str:
+    return rf"\hspace*{{\fill}}\mbox{{\normalfont\normalsize\ [{points}]}}" if points else ""
+
+
+class _Latex(PagedTypesetter):
     def words(self, text: str) -> str:
         return r"\allowbreak{}".join(map(escape, breakable(text)))
 
@@ -106,8 +116,23 @@ class _Latex(Typesetter):
         newline = r" \\" if len(rows) > MOST_LINES else r" \\*"
         return "\\begin{align*}\n" + f"{newline}\n".join(fitted) + "\n\\end{align*}"
 
-    def heading(self, text: str) -> str:
-        return rf"\subsection*{{{text}}}"
+    def full_size(self, latex: str) -> str:
+        return rf"$\displaystyle {latex}$"
+
+    def run_in(self, parts: Sequence[str]) -> str:
+        return "\\quad\n".join(parts)
+
+    def beside(self, words: str, formulas: Sequence[str], share: float) -> str:
+        left = rf"\parbox[t]{{{share:.3f}\linewidth}}{{\raggedright {words}\strut}}"
+        stacked = r"\\[0.8ex] ".join(map(self.full_size, formulas))
+        right = rf"\parbox[t]{{\dimexpr{1 - share:.3f}\linewidth-{GUTTER}em}}{{{stacked}}}"
+        return f"\\noindent{left}\\hfill\n{right}\\par\\vspace{{0.4ex}}"
+
+    def heading(self, heading: Heading, text: str) -> str:
+        indent = rf"\hangindent=2em\makebox[2em][l]{{\bfseries {heading.label}}}" * bool(heading.label)
+        question = rf"{{\bfseries {text}}}" if heading.is_answered else text
+        keep = r"\nopagebreak" * heading.is_answered
+        return rf"\par\medbreak\noindent{indent}{question}{_worth(heading.points)}\par{keep}"
 
     def paragraph(self, label: str, text: str) -> str:
         return rf"\textbf{{{label}}} {text}".rstrip() if label else text
@@ -115,12 +140,13 @@ class _Latex(Typesetter):
     def box(self, content: str, tone: str) -> str:
         if len(content) > LONGEST_BOX:
             return content
-        start = r"\medskip\noindent{\setlength{\fboxsep}{0.8em}\fbox{\begin{minipage}{\dimexpr\linewidth-1.7em}"
-        return f"{start}\\raggedright\n{content}\n\\end{{minipage}}}}}}\\medskip"
+        start = r"\nopagebreak\noindent{\setlength{\fboxsep}{0.5em}\fbox{\begin{minipage}{\dimexpr\linewidth-1.1em}"
+        return f"{start}\\raggedright\n{content}\n\\end{{minipage}}}}}}\\par"
 
     def steps(self, items: Sequence[tuple[str, str]], depth: int) -> str:
         entries = "\n".join(f"\\item[{label}] {content}" for label, content in items)
-        layout = r"\setlength{\leftmargin}{2em}\setlength{\labelwidth}{1.5em}" + r"\small" * (depth == 1)
+        layout = r"\setlength{\leftmargin}{2em}\setlength{\labelwidth}{1.5em}"
+        layout += r"\setlength{\itemsep}{0pt}\setlength{\topsep}{0.5ex}" + r"\small" * (depth == 1)
         return f"\\begin{{list}}{{}}{{{layout}}}\n{entries}\n\\end{{list}}"
 
     def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], panel: Panel) -> str:

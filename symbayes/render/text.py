@@ -23,11 +23,18 @@ def write(book: Book, width: int | None = None, colour: bool = False) -> str:
     width = min(width or _WIDEST, _WIDEST)
     page = _Page(colour)
     lines: list[str] = []
+    if book.title:
+        lines += (
+            *(page.styled("bold", line) for line in _wrapped(_prose(book.title), width)),
+            *_wrapped(_prose(book.byline), width),
+            "",
+        )
     for number, article in enumerate(book.articles, 1):
-        title = _wrapped(f"{number}. " * (len(book.articles) > 1) + _prose(article.title), width)
-        lines += *(page.styled("bold", line) for line in title), "═" * max(map(_width, title))
+        if article.title:
+            title = _wrapped(f"{number}. " * book.is_numbered + _prose(article.title) + _worth(article.points), width)
+            lines += *(page.styled("bold", line) for line in title), "═" * max(map(_width, title))
         lines += *page.blocks(article.blocks, width), "", ""
-    return re.sub(r"\n{3}(?!\n)", "\n\n", "\n".join(map(str.rstrip, lines))).rstrip().replace(_GLUE, " ") + "\n"
+    return re.sub(r"\n{3}(?!\n)", "\n\n", "\n".join(map(str.rstrip, lines))).strip("\n").replace(_GLUE, " ") + "\n"
 
 
 class _Page:
@@ -43,9 +50,13 @@ class _Page:
 
     def block(self, block: Block, room: int) -> Iterator[str]:
         match block:
-            case Heading(text):
-                lines = _wrapped(_prose(text), room)
-                yield from ("", *(self.styled("bold", line) for line in lines), "─" * max(map(_width, lines)))
+            case Heading(text, label, points, is_answered):
+                hang = " " * (len(label) + bool(label))
+                first, *rest = _wrapped(_prose(text) + _worth(points), room - len(hang))
+                lines = [f"{label} {first}".lstrip(), *(hang + line for line in rest)]
+                yield ""
+                yield from (self.styled("bold", line) if is_answered else line for line in lines)
+                yield from ["─" * max(map(_width, lines))] * is_answered
             case Paragraph(text, label):
                 label += ":" * bool(label and text)
                 first, *rest = _wrapped(f"{label} {_prose(text)}".strip(), room)
@@ -67,6 +78,10 @@ class _Page:
                     yield from ("    " + line for line in _table(panel, [int(width) for width in widths]))
             case Chart():
                 yield from _chart(block, min(room - 12, 64))
+
+
+def _worth(points: str) -> str:
+    return f" [{points.replace(' ', _GLUE)}]" if points else ""
 
 
 def _prose(prose: Prose) -> str:

@@ -11,8 +11,9 @@ from symbayes.render.outline import Block, Callout, Formula, Heading, Paragraph,
 from symbayes.render.tables import Panel, panels
 from symbayes.render.widths import formula_width, text_width
 from symbayes.syntax.prose import Prose
+from symbayes.syntax.tree import Node
 
-LINE = 41.0  # ems: 16 cm of 11 point type
+LINE = 48.0  # ems: 17 cm of 10 point type
 INDENT = 2.2  # ems taken by a list, a box or a displayed formula
 GAP = 1.2  # ems between a table's columns
 MOST_LINES = 5  # of a formula that is still kept on one page
@@ -25,9 +26,10 @@ class Typesetter(Protocol):
     between_blocks: ClassVar[str] = "\n\n"
 
     def words(self, text: str) -> str: ...
-    def inline(self, latex: str) -> str: ...
-    def display(self, rows: Sequence[AlignedRow], room: float) -> str: ...
-    def heading(self, text: str) -> str: ...
+    def in_text(self, node: Node, room: float) -> str: ...
+    def formula(self, formula: Formula, room: float) -> str: ...
+    def source(self, latex: str, room: float) -> str: ...
+    def heading(self, heading: Heading, text: str) -> str: ...
     def paragraph(self, label: str, text: str) -> str: ...
     def box(self, content: str, tone: str) -> str: ...
     def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], panel: Panel) -> str: ...
@@ -45,7 +47,7 @@ class Typesetter(Protocol):
         return "".join(
             self.words(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", part))
             if isinstance(part, str)
-            else " ".join(map(self.inline, pieces(part, room - 2)))
+            else self.in_text(part, room)
             for part in prose
         )
 
@@ -59,15 +61,15 @@ class Typesetter(Protocol):
     def block(self, block: Block, room: float) -> str:
         match block:
             case Heading(text):
-                return self.heading(self.prose(text, room * 0.7))
+                return self.heading(block, self.prose(text, room * 0.75))
             case Paragraph(text, label):
                 return self.paragraph(label + "." * bool(label and text), self.prose(text, room))
             case Formula():
-                return self.display(lines(block, room - INDENT), room - INDENT)
+                return self.formula(block, room - INDENT)
             case Source(latex):
-                return self.display([AlignedRow("", latex)], room - INDENT)
+                return self.source(latex, room - INDENT)
             case Callout(blocks, tone):
-                return self.box(self.blocks(blocks, room - INDENT), tone)
+                return self.box(self.in_box(blocks, room - INDENT), tone)
             case Steps(items, depth):
                 contents = (self.blocks(item, room - INDENT) for item in items)
                 return self.steps([(block.label(place), content) for place, content in enumerate(contents)], depth)
@@ -78,12 +80,31 @@ class Typesetter(Protocol):
             case Graph():
                 return self.graph(block)
 
+    def in_box(self, blocks: Sequence[Block], room: float) -> str:
+        return self.blocks(blocks, room)
+
     def panel(self, panel: Panel) -> str:
         header, *rows = (
             [self.prose(cell, width + 2) for cell, width in zip(row, panel.widths, strict=True)]
             for row in (panel.table.header, *panel.table.rows)
         )
         return self.table(header, rows, panel)
+
+
+class LatexTypesetter(Typesetter, Protocol):
+    """For a format whose formulas are written in LaTeX, or translated from it."""
+
+    def inline(self, latex: str) -> str: ...
+    def display(self, rows: Sequence[AlignedRow], room: float) -> str: ...
+
+    def in_text(self, node: Node, room: float) -> str:
+        return " ".join(map(self.inline, pieces(node, room - 2)))
+
+    def formula(self, formula: Formula, room: float) -> str:
+        return self.display(lines(formula, room), room)
+
+    def source(self, latex: str, room: float) -> str:
+        return self.display([AlignedRow("", latex)], room)
 
 
 def cell_width(cell: Prose) -> float:

@@ -5,9 +5,11 @@ import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
-_TOKEN = re.compile(r"\\(?:begin|end)\{\w+\}|\\(?:text|textbf|mathrm)\{(?:[^{}\\]|\\.|\{\})*\}|\\[A-Za-z]+|\\.|\S")
+_TOKEN = re.compile(
+    r"\\(?:begin|end)\{\w+\}|\\(?:text|textbf|mathrm|operatorname)\{(?:[^{}\\]|\\.|\{\})*\}|\\[A-Za-z]+|\\.|\S"
+)
 _SCRIPT = 0.74
-_STACKED_LIMITS = (r"\sum", r"\prod", r"\bigcap", r"\bigcup", r"\lim", r"\max", r"\min")
+_STACKED_LIMITS = (r"\bigcap", r"\bigcup", r"\lim", r"\max", r"\min")
 _WIDTHS = {
     token: width
     for width, tokens in (
@@ -21,7 +23,8 @@ _WIDTHS = {
         (1.0, r"\quad \infty \cdot \int"),
         (1.25, r"+ - \times \cap \cup \odot \ln \ldots &"),
         (1.36, r"= < > \le \ge \ne \approx \propto \sim \in \to"),
-        (1.65, r"\sum \prod \bigcap \bigcup \lim"),
+        (1.4, r"\sum \prod"),
+        (1.65, r"\bigcap \bigcup \lim"),
         (2.2, r"\det \exp \min \max \sin \cos \tan \sinh \cosh \tanh"),
         (2.0, r"\qquad"),
         (3.0, r"\arctan \bmod \Longrightarrow \Longleftrightarrow"),
@@ -70,6 +73,6 @@ def _item(token: str, tokens: Iterator[str]) -> float:
         return max(_item(next(tokens), tokens), _item(next(tokens), tokens)) + (0.3 if token == r"\frac" else 1.5)
     if token.startswith(r"\begin"):
         return 1.3 * _group(tokens)  # each column is as wide as its widest cell, and these may be in different rows
-    if token.startswith((r"\text{", r"\textbf{", r"\mathrm{")):
-        return text_width(token.partition("{")[2][:-1])
+    if token.startswith((r"\text{", r"\textbf{", r"\mathrm{", r"\operatorname{")):
+        return text_width(token.partition("{")[2][:-1]) + 0.17 * token.startswith(r"\o")
     return _WIDTHS.get(token) or (0.0 if token in _WIDTHS else 0.82 if token.lstrip("\\")[:1].isupper() else 0.6)

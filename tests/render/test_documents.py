@@ -14,11 +14,16 @@ import symbayes
 from symbayes import render
 from symbayes.derivation.result import Solution
 from symbayes.derivation.step import Step
-from symbayes.render.pandoc import mathml, program
+from symbayes.render.pandoc import program, typst_maths
 from symbayes.syntax.reading import read
 
 COIN = "title Coin\nlikelihood theta^|T| (1 - theta)^|H|; estimate theta; data T = 3, H = 7; plot Likelihood(theta)"
 TEXTUAL = ("text", "tex", "md", "html", "json")
+
+
+def titled(solved, title):
+    wording = replace(solved.problem.wording, title=(title,))
+    return replace(solved, problem=replace(solved.problem, title=title, wording=wording))
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +64,9 @@ def test_brief_drops_the_steps_and_a_handout_the_answer_too(coin, format):
 def test_a_step_carries_on_from_the_one_before(coin):
     claims = ("(a + b)^2 = (a + b)*(a + b)", "(a + b)*(a + b) <= 2*a^2 + 2*b^2", "a - a = 0", "0 < 1")
     steps = tuple(Step(("Next.",), read(claim)) for claim in claims)
-    text = render.document([replace(coin, solutions=(Solution(("Sums",), (), steps), *coin.solutions[1:]))], "text")
+    text = render.document(
+        [replace(coin, solutions=(Solution(("Sums",), (), steps), *coin.solutions[1:]))], "text", detail="full"
+    )
     assert {"≤ 2a² + 2b²", "a − a = 0", "0 < 1"} <= set(map(str.strip, text.splitlines()))
 
 
@@ -82,10 +89,14 @@ def test_a_fragment_names_its_packages_and_has_no_preamble(coin):
     assert "documentclass" not in fragment
 
 
-def test_a_book_has_contents(coin):
-    assert '<a href="#problem-2">Coin</a>' in render.document([coin, coin], "html")
-    assert r"\tableofcontents" in render.document([coin, coin], "tex")
-    assert "[Coin](#problem-2)" in render.document([coin, coin], "md")
+@pytest.mark.parametrize(
+    ("format", "contents"),
+    [("html", '<a href="#problem-2">Coin</a>'), ("tex", r"\tableofcontents"), ("md", "[Coin](#problem-2)")],
+)
+def test_only_a_long_book_has_contents(coin, format, contents):
+    assert contents in render.document([coin] * 60, format)
+    assert contents not in render.document([coin] * 7, format)
+    assert contents not in render.document([coin] * 60, format, detail="questions")
 
 
 def test_html_is_well_formed_and_needs_nothing_else(coin):
@@ -98,20 +109,20 @@ def test_html_is_well_formed_and_needs_nothing_else(coin):
 @pytest.mark.parametrize("format", ["text", "html", "json"])
 def test_a_title_stays_text(coin, format):
     title = "50% of A&B <b> $x$ Привет 数"
-    document = render.document([replace(coin, problem=replace(coin.problem, title=title))], format)
+    document = render.document([titled(coin, title)], format)
     assert title in (unescape(document) if format == "html" else document)
     assert format != "html" or "<b>" not in document
 
 
 def test_markdown_shows_a_title_as_typed(coin):
     title = r"50% of A&B \input{x} <b> *a* _b_ [c](d) `e` $f$ # g"
-    document = render.document([replace(coin, problem=replace(coin.problem, title=title))], "md")
+    document = render.document([titled(coin, title)], "md")
     command = [program(), "--from=gfm", "--to=plain", "--wrap=none"]
     assert subprocess.check_output(command, input=document, encoding="utf-8").splitlines()[0] == title
 
 
 def test_a_title_cannot_steer_the_terminal(coin):
-    assert "\x1b" not in render.document([replace(coin, problem=replace(coin.problem, title="a\x1b[2Jb"))], "text")
+    assert "\x1b" not in render.document([titled(coin, "a\x1b[2Jb")], "text")
 
 
 def test_without_the_extra_a_notebook_still_works_and_pdf_says_what_to_install(coin, monkeypatch):
@@ -120,9 +131,10 @@ def test_without_the_extra_a_notebook_still_works_and_pdf_says_what_to_install(c
     shown = render.notebook(coin)["text/markdown"]
     assert r"\hat{\theta}" in shown
     assert "data:image/svg+xml" in shown
-    for format in ("pdf", "html"):
-        with pytest.raises(symbayes.SymbayesError, match=r'pip install "\.\[pdf\]"'):
-            render.document([coin], format)
+    monkeypatch.setattr(subprocess, "Popen", None)
+    assert "<mfrac>" in render.document([coin], "html")
+    with pytest.raises(symbayes.SymbayesError, match=r'pip install "\.\[pdf\]"'):
+        render.document([coin], "pdf")
 
 
 def test_a_newer_pandoc_on_the_machine_is_not_used(tmp_path):
@@ -130,10 +142,10 @@ def test_a_newer_pandoc_on_the_machine_is_not_used(tmp_path):
     other.write_text("#!/bin/sh\necho pandoc 99.0\n")
     other.chmod(0o755)
     environment = os.environ | {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}", "PYPANDOC_PANDOC": str(other)}
-    command = [sys.executable, "-m", "symbayes", "derive", COIN, "-o", tmp_path / "coin.html"]
+    command = [sys.executable, "-m", "symbayes", "derive", COIN, "-o", tmp_path / "coin.pdf"]
     subprocess.run(command, env=environment, check=True, capture_output=True)
-    assert "<mfrac>" in (tmp_path / "coin.html").read_text(encoding="utf-8")
+    assert (tmp_path / "coin.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_one_bad_formula_does_not_spoil_the_others():
-    assert list(mathml(["a^2", r"\frac{", r"\text{<b>}"])) == ["a^2", r"\text{<b>}"]
+    assert list(typst_maths(["a^2", r"\frac{", r"\text{<b>}"])) == ["a^2", r"\text{<b>}"]

@@ -13,6 +13,7 @@ import symbayes
 from symbayes import render
 from symbayes.derivation.result import Solution
 from symbayes.derivation.step import Step, Table
+from symbayes.model.wording import Wording
 from symbayes.render.breaking import lines
 from symbayes.render.outline import Formula
 from symbayes.syntax.printing import latex
@@ -21,7 +22,7 @@ from symbayes.syntax.tree import Text, equal, node
 
 DERIVATIONS = Path(__file__).parents[2] / "derivations"
 TITLE = r"50% of A&B \input{x} <b> #1 _a_ $b$ ~c^ -- é"
-RIGHT_MARGIN = 595.3 - 70.8  # points: A4 less 2.5 cm
+RIGHT_MARGIN = 595.3 - 56.6  # points: A4 less 2 cm
 TERMS = " + ".join(f"P(Wet | Cause = c{k})*P(Cause = c{k})" for k in range(14))
 POLYNOMIAL = " - ".join(f"{k + 2}*theta^{k + 2}*W{k}" for k in range(30))
 
@@ -55,7 +56,7 @@ def awkward():
         Step(("[A table] " + "x" * 200,), figure=Table(row, (row, row), totals=True)),
     )
     solved = symbayes.derive(f"x[i] ~ Poisson(r); data x = {list(range(50))}").solved
-    problem = replace(solved.problem, title=TITLE)
+    problem = replace(solved.problem, wording=Wording((TITLE,)))
     return [replace(solved, problem=problem, solutions=(Solution(("Long",), (), steps),))]
 
 

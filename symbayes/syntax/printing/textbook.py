@@ -85,6 +85,10 @@ class TextbookPrinter(Printer):
     def words(self, text: str) -> str:
         return text
 
+    def marked(self, base: str, sign: str) -> str:
+        """With a raised sign, such as a prime or a transpose."""
+        return base + self.sign(sign)
+
     def on_name(self, node: Name) -> Printed:
         return self.sign(node.id) if node.id in ("oo", "...") else self.symbol(node.id), ATOM
 
@@ -142,9 +146,9 @@ class TextbookPrinter(Printer):
         """`bold(x)` and a `grid` of rows are only ever shown, and `d(x)` is a differential."""
         match node.name, node.args:
             case "transpose", (Call("inv", (inside,)),):
-                return self.at_least(ATOM, inside) + self.sign("inverse transpose"), POWER
+                return self.marked(self.at_least(ATOM, inside), "inverse transpose"), POWER
             case "transpose" | "inv" as name, (inside,):
-                return self.at_least(ATOM, inside) + self.sign(name), POWER
+                return self.marked(self.at_least(ATOM, inside), name), POWER
             case "identity" | "zeros" | "ones" as name, _:
                 return self.bold({"identity": "I", "zeros": "0", "ones": self.sign("𝟏")}[name]), ATOM
             case "reals", sizes:
@@ -204,7 +208,7 @@ class TextbookPrinter(Printer):
         if name == "indicator":
             return self.sign(name)
         if name == "trigamma":
-            return self.symbol("psi") + self.sign("'")
+            return self.marked(self.symbol("psi"), "'")
         if name in _LETTERS or (split(name) and name not in ("Beta", "Gamma")):
             return self.symbol(_LETTERS.get(name, name))
         return self.operator(_WORDS.get(name, name))
@@ -249,7 +253,7 @@ class TextbookPrinter(Printer):
         if not _is_event(node):
             return super().on_logic(node)
         if node.op == "not":
-            return self.at_least(ATOM, node.args[0]) + self.sign("complement"), POWER
+            return self.marked(self.at_least(ATOM, node.args[0]), "complement"), POWER
         sign = self.infix("∩" if node.op == "and" else "∪")
         return sign.join(self.at_least(OPEN, arg) for arg in node.args), SETS
 
@@ -289,7 +293,7 @@ class TextbookPrinter(Printer):
         order = sum(count for _, count in layers)
         label = of if isinstance(of, Call) and of.name not in FUNCTIONS and split(of.name) else None
         if label and order < 4 and all(label.args == (variable,) for variable, _ in layers):
-            return self.symbol(label.name) + self.sign("'" * order) + self.bracket(self.commas(label.args)), ATOM
+            return self.marked(self.symbol(label.name), "'" * order) + self.bracket(self.commas(label.args)), ATOM
         partial = self.sign("∂")
         top = partial if order == 1 else self.power(partial, ONE * order)
         bottom = "".join(partial + self.text(variable**count) for variable, count in layers)
@@ -298,7 +302,7 @@ class TextbookPrinter(Printer):
         return f"{self.fraction(top, bottom)[0]} {self.operand(of)}", OPEN
 
     def on_limit(self, node: Limit) -> Printed:
-        target = self.text(node.to) + (self.sign(f"side{node.side}") if node.side else "")
+        target = self.marked(self.text(node.to), f"side{node.side}") if node.side else self.text(node.to)
         approach = self.text(node.variable) + self.infix("→") + target
         return f"{self.below('lim', [approach])} {self.operand(node.of)}", OPEN
 

@@ -1,0 +1,232 @@
+"""Folds the steps that carry no idea into their neighbours. No claim is made here that the steps did not make.
+
+- What an earlier step has shown is recalled in a line, and what the problem states is not said again.
+- Algebra that rewrites the formula before it joins that formula's chain.
+- Neighbours with one reason share it, and remarks with no formula make one paragraph.
+- A step that repeats the result, or the formula before it, keeps only its words, and goes if those only announce it.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, takewhile
+
+from symbayes.derivation.result import Result
+from symbayes.derivation.step import Chart, Graph, Step, Table
+from symbayes.syntax.printing import prose_text, unicode
+from symbayes.syntax.printing.textbook import shown
+from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.tree import ArgMax, Derivative, Limit, Logic, Node, Operator, Reduction, Rel
+from symbayes.syntax.walk import names
+
+_ANNOUNCEMENT = re.compile(r"(So )?(this|that|these) (is|are) (the|what) [\w ]+\.", re.I)
+_LONGEST_PARAGRAPH = 260  # characters
+_LONGEST_RECALLED = 80
+_REMINDERS = ("As found above", "As above")  # one is enough for a problem
+_ON_THE_DATA = "On the data"
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    """A step as it is printed: one of the derivation's, or several folded together."""
+
+    reason: Prose
+    claims: tuple[Node, ...] = ()
+    conditions: tuple[Node, ...] = ()
+    figure: Table | Chart | Graph | None = None
+    moves: tuple[Move, ...] = ()
+    source: str | None = None  # where a recalled claim was shown: a part's label, or "" for this part
+    is_joined: bool = False
+
+    @property
+    def is_plain(self) -> bool:
+        return not (self.figure or self.moves) and self.source is None
+
+
+def unfolded(steps: Iterable[Step]) -> tuple[Move, ...]:
+    return tuple(_move(step, unfolded(step.steps)) for step in steps)
+
+
+def _move(step: Step, moves: tuple[Move, ...]) -> Move:
+    return Move(step.reason, (step.claim,) if step.claim else (), step.conditions, step.figure, moves)
+
+
+class Folder:
+    """Folds one problem's parts in order, and remembers what the reader has seen. `is_short` folds further."""
+
+    def __init__(self, stated: Iterable[Node], is_short: bool = False) -> None:
+        self.stated, self.is_short = set(map(unicode, stated)), is_short
+        self.label = ""
+        self.told: dict[str, tuple[str, str]] = {}  # a claim's part and reason
+        self.answers: set[str] = set()
+        self.seen: set[str] = set()  # the sides of this part's formulas so far
+
+    def fold(self, steps: Sequence[Step], results: Sequence[Result], label: str) -> tuple[Move, ...]:
+        self.label, self.seen = label, set()
+        sides = (side for each in results for side in (each.subject, each.formula, each.number) if side)
+        self.answers = set(map(unicode, sides))
+        return self._level(steps, 0) or unfolded(steps)
+
+    def _level(self, steps: Sequence[Step], depth: int) -> tuple[Move, ...]:
+        moves: list[Move] = []
+        for step in steps:
+            move = self._new_in(step, moves[-1] if moves else None, depth, is_last=step is steps[-1])
+            if move and moves and (joined := self._joined(moves[-1], move)):
+                moves[-1] = joined
+            elif move:
+                moves.append(move)
+        if self.is_short:
+            moves = [replace(move, claims=tuple(map(_ends, move.claims))) for move in moves]
+        return tuple(self._merged(_with_recollections(moves)))
+
+    def _merged(self, moves: Iterable[Move]) -> list[Move]:
+        """Runs a recollection on from a remark beside it."""
+        merged: list[Move] = []
+        for move in moves:
+            joined = merged and not (merged[-1].claims or move.claims) and self._joined(merged[-1], move)
+            merged[len(merged) - bool(joined) :] = [joined or move]
+        return merged
+
+    def _new_in(self, step: Step, before: Move | None, depth: int, is_last: bool) -> Move | None:
+        """What the step tells a reader who has come this far."""
+        reason, claim = self._without_data(step.reason), step.claim
+        words, has_formulas = prose_text(reason), any(isinstance(part, Node) for part in reason)
+        move = replace(_move(step, ()), reason=reason)
+        if claim is None and words.startswith(_REMINDERS) and not (is_last or step.steps or step.figure):
+            if words in self.told:
+                return None
+            self.told[words] = (self.label, words)
+        if claim is not None and not step.figure:
+            sides = [unicode(each) for each in _sides(claim) if not isinstance(shown(each), ArgMax)]
+            is_stated = unicode(claim) in self.stated and not (has_formulas or step.steps or is_last)
+            if is_stated or (words == f"{_ON_THE_DATA}:" and {*sides} <= self.answers):
+                return None
+            is_repeat = bool(before and before.claims[-1:] == (claim,)) or claim in reason
+            if words.endswith(".") and (is_repeat or (_names_maximiser(claim) and self._has_shown(claim))):
+                if _ANNOUNCEMENT.fullmatch(words) and not step.steps:
+                    move = replace(move, reason=())
+                move = replace(move, claims=())
+            elif not is_last and (source := self._source(step, words, has_formulas, depth)) is not None:
+                return Move((), (_ends(claim),), source=source)
+            self.seen.update(sides)
+            if not depth:
+                for each in _pairs(_ends(claim)):
+                    self.told.setdefault(unicode(each), (self.label, words))
+        move = replace(move, moves=() if self.is_short else self._level(step.steps, depth + 1))
+        return move if move.reason or move.claims or move.figure or move.moves else None
+
+    def _has_shown(self, claim: Node) -> bool:
+        """Whether every value that it ends in has been displayed."""
+        last = shown(_sides(claim)[-1])
+        return {*map(unicode, getattr(last, "items", (last,)))} <= self.seen
+
+    def _source(self, step: Step, words: str, has_formulas: bool, depth: int) -> str | None:
+        """Where the reader has met this claim, if the step adds nothing to it."""
+        assert step.claim is not None
+        short = _ends(step.claim)
+        label, reason = self.told.get(unicode(short), (None, ""))
+        is_bare = short == step.claim and not (has_formulas or step.steps) and words.endswith(".")
+        is_quotable = isinstance(short, Rel) and len(unicode(short)) <= _LONGEST_RECALLED
+        if label is None or depth or not (is_quotable and (reason == words or is_bare)):
+            return None
+        return "" if label == self.label else label
+
+    def _without_data(self, reason: Prose) -> Prose:
+        """`With x = (3, 5, 2) and n = 3` is `On the data`, where the problem has listed them."""
+        if reason[:1] != ("With ",):
+            return reason
+        values = list(takewhile(lambda part: part in (", ", " and ") or self._is_datum(part), reason[1:]))
+        rest = reason[1 + len(values) :]
+        is_whole = values and isinstance(values[-1], Node) and str(rest[:1] and rest[0])[:1] in ",:"
+        return (_ON_THE_DATA, *rest) if is_whole else reason
+
+    def _is_datum(self, part: str | Node) -> bool:
+        is_stated = isinstance(part, Rel) and part.ops == ("=",) and unicode(part) in self.stated
+        return is_stated and isinstance(part, Rel) and not names(part.terms[1])
+
+    def _joined(self, first: Move, second: Move) -> Move | None:
+        if not first.is_plain or second.source is not None or second.figure or first.conditions != second.conditions:
+            return None
+        if not prose_text(first.reason).endswith("."):  # it leads into its formula
+            return None
+        reason = (*first.reason, " ", *second.reason)
+        is_short_enough = len(prose_text(reason)) <= _LONGEST_PARAGRAPH
+        if not (first.claims or second.claims):
+            return replace(second, reason=reason) if is_short_enough else None
+        if not (first.claims and second.claims):
+            return None
+        chain = _chain(first.claims[-1], second.claims[0])
+        if first.reason == second.reason:
+            claims = (*first.claims[:-1], chain) if chain else (*first.claims, *second.claims)
+            return replace(second, claims=claims, is_joined=True)
+        if not (chain and _ideas(_sides(second.claims[0])[1:]) <= _ideas(_sides(first.claims[-1])[-1:])):
+            return None
+        if self.is_short:
+            return replace(first, claims=(*first.claims[:-1], chain))
+        if first.is_joined or not is_short_enough:
+            return None
+        return replace(second, reason=reason, claims=(chain,), is_joined=True)
+
+
+def _names_maximiser(claim: Node) -> bool:
+    return isinstance(claim, Rel) and len(claim.terms) == 3 and isinstance(shown(claim.terms[1]), ArgMax)
+
+
+def _with_recollections(moves: Iterable[Move]) -> Iterator[Move]:
+    """Each run of recalled claims as one sentence."""
+    for is_recalled, run in groupby(moves, lambda move: move.source is not None):
+        if not is_recalled:
+            yield from run
+            continue
+        sources: dict[str | None, dict[Node, None]] = {}
+        for move in run:
+            sources.setdefault(move.source, {})[move.claims[0]] = None
+        clauses = (
+            say("{} {}, {}", "; from" if place else "From", source or "above", listed(claims))
+            for place, (source, claims) in enumerate(sources.items())
+        )
+        yield Move((*(part for clause in clauses for part in clause), "."))
+
+
+def _sides(claim: Node) -> tuple[Node, ...]:
+    """Of a chain. Of `f′(t) = 0 ⇔ t = c`, those of the last relation."""
+    if isinstance(claim, Rel):
+        return claim.terms
+    return _sides(claim.args[-1]) if isinstance(claim, Logic) and claim.op == "iff" else (claim,)
+
+
+def _ends(claim: Node) -> Node:
+    """A chain of equalities without its middle. A last link such as `≈ 0.3` stays."""
+    if not isinstance(claim, Rel) or claim.ops[:2] not in (("=", "="), ("∝", "∝")):
+        return claim
+    return _ends(Rel((claim.terms[0], *claim.terms[2:]), claim.ops[1:]))
+
+
+def _pairs(claim: Node) -> Iterator[Node]:
+    """The claim and, of `(a, b) = (1, 2)`, `a = 1` and `b = 2`."""
+    yield claim
+    if isinstance(claim, Rel) and claim.ops == ("=",):
+        members = (getattr(shown(side), "items", ()) for side in claim.terms)
+        yield from (Rel(pair, ("=",)) for pair in zip(*members, strict=False))
+
+
+def _chain(first: Node, second: Node) -> Rel | None:
+    """`a = b` and then `b = c` or `a = c`, as `a = b = c`."""
+    if not (isinstance(first, Rel) and isinstance(second, Rel)) or {*first.ops, *second.ops} not in ({"="}, {"∝"}):
+        return None
+    if second.terms[0] not in (first.terms[0], first.terms[-1]):
+        return None
+    start = 2 if unicode(second.terms[1]) == unicode(first.terms[-1]) else 1
+    return Rel(first.terms + second.terms[start:], first.ops + second.ops[start - 1 :])
+
+
+def _ideas(formulas: Iterable[Node]) -> set[Node]:
+    """The parts that algebra alone cannot bring in: probabilities, moments, derivatives, limits and integrals."""
+    found: set[Node] = set()
+    for part in map(shown, formulas):
+        is_integral = isinstance(part, Reduction) and part.op == "integral"
+        is_idea = is_integral or isinstance(part, Operator | Derivative | Limit | ArgMax)
+        found |= {part} if is_idea else _ideas(part.children())
+    return found
