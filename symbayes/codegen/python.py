@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from types import ModuleType
 from typing import Any
 
@@ -53,9 +54,11 @@ def assembled(about: list[str], parts: list[str], plans: Sequence[Plan], more: S
 
 
 def _those_called(blocks: list[str], caller: str) -> list[str]:
-    """The top-level blocks, without the functions that nothing names."""
-    uses = Counter(re.findall(r"\w+", "\n".join((caller, *blocks))))
-    kept = [block for block in blocks if not (name := re.match(r"def (\w+)", block)) or uses[name[1]] > 1]
+    """The top-level blocks, without the private functions and classes that nothing else names."""
+    words = [{*re.findall(r"\w+", block)} for block in blocks]
+    uses = Counter(chain({*re.findall(r"\w+", caller)}, *words))
+    defined = (re.match(r"(?:@.*\n)*(?:def |class (?=_))(\w+)", block) for block in blocks)
+    kept = [block for block, name in zip(blocks, defined, strict=True) if not name or uses[name[1]] > 1]
     return blocks if kept == blocks else _those_called(kept, caller)
 
 

@@ -123,6 +123,31 @@ def test_an_offset_and_unequal_units_are_not_singular():
     np.testing.assert_allclose(found / units / units[:, None], np.cov(X.T, bias=True), rtol=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("reading", "data"),
+    [
+        ("assume H in R^(k x d); z ~ Normal(H*x, R)", {"H": [[1, 0]], "R": 1e-6}),
+        ("assume h in R^d; z ~ Normal(h^T x, s^2)", {"h": [1, 0], "s": 1e-3}),
+        ("z ~ Normal(x, R)", {"R": np.diag([1e-6, 1e30])}),
+    ],
+)
+def test_a_vague_prior_leaves_the_variance_of_the_reading(reading, data):
+    """P - K*H*P would give 0."""
+    found = derive(f"assume m in R^d; x ~ Normal(m, P); {reading}; find Cov(x | z)").evaluate(data, P=1e12 * np.eye(2))
+    np.testing.assert_allclose(found["Cov(x | z)"], np.diag([1e-6, 1e12]), rtol=1e-9)
+
+
+def test_a_law_is_its_density_where_its_variable_is_given():
+    model = "assume X in R^(n x d); y ~ Normal(X*w, I); w ~ Normal(0, I); find Law(w | y), Evidence(y)"
+    assert [*derive(model).evaluate(X=X, y=y)] == ["Evidence(y)"]
+    spread = np.linalg.inv(X.T @ X + np.eye(3))
+    expected = [
+        multivariate_normal(spread @ X.T @ y, spread).pdf(X[0]),
+        multivariate_normal(cov=X @ X.T + np.eye(12)).pdf(y),
+    ]
+    np.testing.assert_allclose([*derive(model).evaluate(X=X, y=y, w=X[0]).values()], expected)
+
+
 def test_terms_that_cancel_leave_no_rank():
     with pytest.raises(symbayes.SymbayesError, match="is invertible, which fails"):
         value("assume x[i] in R^d", "inv(mean(x[i]*x[i]^T) - mean(x)*mean(x)^T)", x=np.c_[X, X[:, 0] + 100.1])

@@ -128,7 +128,7 @@ class _Stacked(_Factor):
                 self.chunks.append((place, slice(start, start + step), reflectors, len(top)))
                 tops.append(top)
             if term.sizes is not None:
-                noise += _scaled(term.weight, term.sizes**2).sum(axis=0)
+                noise += np.einsum("i,ij,ij->j", np.broadcast_to(term.weight, len(root)), term.sizes, term.sizes)
             count += len(root)
         stack = np.vstack([*tops, np.zeros((size * (count < size), size))])
         _require(np.isfinite(stack), f"{name} is finite in floating point")

@@ -25,11 +25,13 @@ class _Sizes:
                 self.known[name] = size, "the data say so"
 
     def read(self, name: str, given: Any, *sizes: str, low: int = 1, words: Any = None) -> Any:
-        """Each size is a number or a name. A vector may be given as one column or one row."""
+        """Each size is a number or a name. A vector may be given as one column or row, and 1 x 1 as a number."""
         if given is None:
             return None
         if words:
             given = _in_order(name, given, [words])
+        if isinstance(given, int | float):
+            given = np.reshape(given, (1,) * len(sizes))
         shape: tuple[int, ...] = (0,)
         with suppress(ValueError):  # rows of unequal length, which _array names
             shape = np.shape(given)

@@ -13,7 +13,7 @@ from symbayes.numeric.refusals import Inexpressible, demand
 from symbayes.syntax.matrices import PROPERTIES
 from symbayes.syntax.printing import plain, prose_text
 from symbayes.syntax.tree import Call, Indexed, IndexRange, Name, Node, Operator, Reduction, Rel, call
-from symbayes.syntax.walk import has_operator, names, walk, without_aliases
+from symbayes.syntax.walk import has_operator, mentions, names, walk, without_aliases
 
 
 def assumptions(write: Writer, known: Collection[str]) -> Iterator[Code]:
@@ -73,7 +73,9 @@ def _checks(write: Writer, fact: Node) -> Iterator[Code]:
     match fact:
         case Call("positive definite" | "positive semidefinite" as kind, (matrix,)) if forms.axes(matrix):
             rule = f"{plain(matrix)} to be symmetric and {kind}, but on these data it is not"
-            for own in ("symmetric", kind)[bool(forms.diagonal(write.stacking(matrix))) :]:
+            form = write.stacking(matrix)
+            is_symmetric = forms.transposed(form) == form and not mentions(form, forms.symmetric)
+            for own in [kind] if is_symmetric or forms.diagonal(form) else ["symmetric", kind]:
                 yield code.call("_assume", write.holds(call(own, matrix)), code.text(f"{rule} {own}"))
         case _ if are_numbers and not spans[1:]:
             own_row = write.along(spans[0]) if spans else write

@@ -6,6 +6,7 @@ from functools import partial
 
 from symbayes.numeric.matrices.forms import Forms, count_of, fold, is_call
 from symbayes.numeric.matrices.logarithms import logarithm
+from symbayes.numeric.matrices.updates import in_information_form
 from symbayes.numeric.refusals import Inexpressible
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import (
@@ -43,6 +44,7 @@ class Stacking:
     forms: Forms
     labels: Mapping[str, IndexRange]  # the samples whose values are classes
     classes: frozenset[Node]  # the last index of each range of classes
+    definite: frozenset[Node] = frozenset()  # the forms that are checked to be positive, or positive definite
     row: str | None = None
     titles: dict[Node, str] = field(default_factory=dict)  # how a form is spoken of, where that may be needed
 
@@ -63,7 +65,8 @@ class Stacking:
                 return call("sigmoid", -inner.args[0])
             case Add(terms):
                 has_more = any(forms.axes(_as_one(each)) for each in terms)
-                return add(self(_as_one(each) if has_more else each) for each in terms)
+                total = add(self(_as_one(each) if has_more else each) for each in terms)
+                return in_information_form(forms, total, self.definite)
             case Pow(base, exponent) if forms.axes(base) and (power := literal(exponent)) is not None:
                 factor = self(base if power > 0 else call("inv", base))
                 return forms.product(*[factor] * int(abs(power))) if abs(power) < 5 else Pow(factor, ONE * abs(power))

@@ -1,6 +1,7 @@
 """Whole results and conditions as code."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from symbayes.numeric.matrices.arrays import Arrays
@@ -9,9 +10,10 @@ from symbayes.numeric.matrices.forms import is_call
 from symbayes.numeric.matrices.logarithms import in_logarithms
 from symbayes.numeric.matrices.program import Code, Program
 from symbayes.numeric.matrices.stacking import Stacking
+from symbayes.numeric.refusals import Inexpressible
 from symbayes.syntax.printing import plain
-from symbayes.syntax.tree import Add, Call, Group, IndexRange, Name, Node, Reduction
-from symbayes.syntax.walk import names, walk, without_aliases
+from symbayes.syntax.tree import Add, Call, Group, IndexRange, Name, Node, Num, Reduction, Rel
+from symbayes.syntax.walk import has_operator, names, walk, without_aliases
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Writer:
     @classmethod
     def of(cls, arrays: Arrays, program: Program, values: dict[str, Code]) -> "Writer":
         stacking = Stacking(arrays.forms, arrays.labels, arrays.classes)
+        with suppress(Inexpressible):
+            stacking = replace(stacking, definite=frozenset(map(stacking, _positive(arrays.model.assumptions))))
         return cls(arrays, stacking, Testing(arrays.forms, program, arrays.model.samples, values, stacking.titles))
 
     def __call__(self, formula: Node) -> Code:
@@ -66,6 +70,13 @@ class Writer:
         if forms.axes(form) == 2 and forms.transposed(form) == form and not forms.diagonal(form):
             return code.call("_symmetrised", self.lower(form))
         return code("{}.copy()", self.lower(form)) if isinstance(form, Name) else self.lower(form)
+
+
+def _positive(facts: Sequence[Node]) -> Iterator[Node]:
+    for fact in facts:
+        match fact:
+            case Call("positive definite", (own,)) | Rel((own, Num(0)), (">",)) if not has_operator(own):
+                yield own
 
 
 def _multiplied(factor: Node) -> Iterator[Node]:

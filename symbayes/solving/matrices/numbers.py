@@ -1,7 +1,8 @@
 """Results about vectors and matrices, on data."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -33,31 +34,40 @@ def tasks(solved: Solved) -> Iterator[tuple[Goal, Task]]:
             yield goal, task
 
 
-def needs(solved: Solved) -> list[str]:
+@lru_cache(maxsize=16)
+def needs(solved: Solved) -> tuple[str, ...]:
     """The data that the results are computed from, other than unknowns and points."""
     own = [task for _, task in tasks(solved)]
     free = {name for task in own for name in (*task.unknowns, *task.points)}
     mixed = (name for each in solved.solutions if each.mixture for name in MixtureCode(each.mixture).required)
     required = dict.fromkeys((*MatrixCode(solved.problem, own).required, *mixed))
-    return [name for name in required if name not in free and not name.endswith("_new")]
+    return tuple(name for name in required if name not in free and not name.endswith("_new"))
 
 
 def evaluate(solved: Solved, data: Any) -> dict[str, Any]:
     """A result that is a function of an unknown, a new observation or a point is left out unless that is given."""
-    problem, every = solved.problem, [*tasks(solved)]
-    values, unknowns = gathered(problem, data, needs(solved)), {name for _, task in every for name in task.unknowns}
-    found, lacking = dict[str, Any](), list[str]()
+    values, found = gathered(solved.problem, data, needs(solved)), dict[str, Any]()
     for mixture in (each.mixture for each in solved.solutions if each.mixture):
         found |= prepared(mixture, data).evaluate()
+    for function in _functions(solved, frozenset(values)):
+        found |= function(values)
+    return found
+
+
+@lru_cache(maxsize=16)
+def _functions(solved: Solved, given: frozenset[str]) -> list[Callable[[Mapping[str, Any]], dict[str, Any]]]:
+    """Kept, since a filter evaluates the same results again and again."""
+    problem, every, found, lacking = solved.problem, [*tasks(solved)], [], list[str]()
+    unknowns = {name for _, task in every for name in task.unknowns}
     for goal, task in every:
-        if absent := [name for name in MatrixCode(problem, [task]).required if name not in values]:
+        if absent := [name for name in MatrixCode(problem, [task]).required if name not in given]:
             lacking += absent
             is_free = any(name in unknowns or name.endswith("_new") for name in absent) or task.points
-            if is_free or (isinstance(goal, Estimate) and not unknowns.isdisjoint(values)):
+            if is_free or (isinstance(goal, Estimate) and not unknowns.isdisjoint(given)):
                 continue
             raise _missing(absent)
-        found |= compiled(problem, task, values)(values)
-    if not found:
+        found.append(compiled(problem, task, given))
+    if not found and not any(each.mixture for each in solved.solutions):
         raise _missing(lacking) if lacking else SymbayesError("This problem has no result that is a number.")
     return found
 
