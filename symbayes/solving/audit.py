@@ -66,15 +66,16 @@ def audit(solved: Solved, steps: bool = True, only: str | None = None) -> list[F
 def _of_matrices(
     solved: Solved, goal: Goal, solution: Solution, chosen: Sequence[Result], steps: bool
 ) -> Iterator[Finding]:
-    from symbayes.solving.matrices.audit import checks_of, conditions_of, trials_of
-    from symbayes.verify.matrices import claims
+    from symbayes.solving.matrices.audit import checks_of, conditions_of, step_checks, trials_of
 
     trials = trials_of(solved, goal)
     for result in chosen:
-        checks = checks_of(result, goal, solution, solved, trials)
+        checks = checks_of(result, goal, solution, solved, trials, result is chosen[0])
         yield from _findings(checks, result.subject, f"the result {result.name}")
-    for step, claim, conditions in dict.fromkeys(_claims(solution.steps if steps else (), conditions_of(solution))):
-        work = partial(claims.check, claim, trials, conditions, step.about)
+    inherited = () if solution.mixture else conditions_of(solution)  # an M-step's own are at fixed responsibilities
+    own = list(dict.fromkeys(_claims(solution.steps if steps else (), inherited)))
+    checks = step_checks([(claim, conditions, step.about) for step, claim, conditions in own], goal, trials)
+    for (step, claim, _), work in zip(own, checks, strict=True):
         yield from _findings([work], claim, f"the step: {prose_text(step.reason)}")
 
 

@@ -1,8 +1,24 @@
 """Verdicts on answers in vectors and matrices."""
 
 import pytest
-from matrices.keys import CLASSES, FITTED, GAUSSIAN, KALMAN, OLS, POSTERIOR, QUADRATIC, RIDGE, ROWS, SCORE, WISHART
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from matrices.keys import (
+    CLASSES,
+    FITTED,
+    GAUSSIAN,
+    KALMAN,
+    OLS,
+    POSTERIOR,
+    QUADRATIC,
+    RIDGE,
+    ROWS,
+    SCORE,
+    WISHART,
+    keyed,
+)
 
+import symbayes
 from symbayes.grading import check
 
 MEAN, COVARIANCE = "E[x | z]", "Cov(x | z)"
@@ -23,6 +39,8 @@ MEAN, COVARIANCE = "E[x | z]", "Cov(x | z)"
         (GAUSSIAN, "mu", r"\frac{1}{n} X^\top \mathbf{1}"),
         (GAUSSIAN, "Sigma", r"\hat\Sigma = \frac1n\sum_{i=1}^n (x_i-\hat\mu)(x_i-\hat\mu)^\top"),
         (GAUSSIAN, "Sigma", "XᵀX/n − x̄x̄ᵀ"),
+        (GAUSSIAN, "Sigma", "X^T (I - 1 1^T/n) X/n"),
+        (GAUSSIAN, "mu", "mu_j = sum(x_{ij})/n"),
         (GAUSSIAN, "Sigma", "hat(mu) = mean(x), hat(Sigma) = mean(x[i]*x[i]^T) - mean(x)*mean(x)^T"),
         (KALMAN, MEAN, "inv(inv(P) + H^T R^-1 H)(P^-1 m + H^T R^-1 z)"),
         (KALMAN, MEAN, "m + K(z - Hm), where K = P H^T S^-1 and S = H P H^T + R"),
@@ -85,6 +103,8 @@ def test_a_wrong_answer_has_its_mistake_named(solved, target, answer, mistake):
     [
         (OLS, None, r"X \ y"),
         (OLS, None, "X^+ y"),
+        (OLS, None, "tr(identity(100000)) X^T y"),
+        (OLS, None, "inv(X^T X) X^T y + w - w"),
         (OLS, None, "X^T y/(X^T X)"),
         (OLS, None, "X^T X w = X^T y"),
         (RIDGE, None, "inv(I + lam inv(X^T X)) inv(X^T X) X^T y"),
@@ -110,3 +130,52 @@ def test_the_counterexample_is_in_small_whole_numbers():
     found = check(QUADRATIC, "2Ax").counterexample
     assert found["left"] != found["right"]
     assert "/" not in found["values"]["A"] + found["values"]["x"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "status"),
+    [
+        ("X^T(y - σ(Xŵ)) = 0", "correct"),
+        ("sum(y_i x_i) = sum(x_i/(1 + exp(-w^T x_i)))", "correct"),
+        ("sum((y_i - σ(-w^T x_i)) x_i) = 0", "incorrect"),
+        ("inv(X^T X) X^T y", "incorrect"),
+        ("w^T sum((y_i - σ(w^T x_i)) x_i) = 0", "undecided"),
+    ],
+)
+def test_an_estimate_with_no_closed_form_is_answered_by_its_equation(answer, status):
+    problem = "assume w in R^d, x[i] in R^d; y[i] ~ Bernoulli(sigmoid(w^T x[i])); estimate w"
+    assert symbayes.check(problem, answer).status == status
+
+
+WORDS = st.lists(st.sampled_from(["A", "A^T", "B", "B^T"]), min_size=1, max_size=4)
+
+
+@settings(max_examples=30, deadline=None, derandomize=True)
+@given(WORDS, WORDS)
+def test_products_are_equal_only_where_their_factors_are(truth, typed):
+    solved = keyed("assume x in R^d, A in R^(d x d), B in R^(d x d); find A*B*x", "*".join((*truth, "x")))
+    transposed = "*".join(each[0] if each[1:] else f"{each}^T" for each in reversed(typed))
+    assert check(solved, f"(x^T*{transposed})^T").status == ("correct" if typed == truth else "incorrect")
+
+
+MIXTURE = (
+    "assume x[i] in R^d; z[i] ~ Categorical(p[k] for k in 1..K); x[i] ~ Normal(mu[z[i]], Sigma[z[i]]); "
+    "assume z hidden; estimate p[k], mu[k], Sigma[k] by EM"
+)
+SHARED = "assume x[i] in R^d; y[i] ~ Bernoulli(phi); x[i] ~ Normal(mu[y[i]], Sigma); estimate phi, mu[k], Sigma"
+
+
+@pytest.mark.parametrize(
+    ("problem", "target", "answer", "status"),
+    [
+        (MIXTURE, "mu[k]", r"\mu_k = \frac{\sum_i \gamma_{ik} x_i}{\sum_i \gamma_{ik}}", "correct"),
+        (MIXTURE, "mu[k]", "sum(r[i,k]*x[i])/n", "incorrect"),
+        (MIXTURE, "p[k]", "N_k/n", "correct"),
+        (MIXTURE, "Sigma[k]", "1/N_k sum_i r_ik (x_i - mu_k)(x_i - mu_k)^T", "correct"),
+        (SHARED, "Sigma", "sum((x[i] - hat(mu[y[i]]))*(x[i] - hat(mu[y[i]]))^T)/n", "correct"),
+        (SHARED, "Sigma", "sum((x[i] - mean(x))*(x[i] - mean(x))^T)/n", "incorrect"),
+        (SHARED, "mu[k]", "sum(1(y[i] = k)*x[i])/N[k]", "correct"),
+    ],
+)
+def test_classes_and_updates(problem, target, answer, status):
+    assert symbayes.check(problem, answer, target=target).status == status

@@ -90,3 +90,13 @@ def test_each_corrupted_step_and_result_is_noticed(problem):
         for step in (each for top in solution.steps for each in top.flattened() if each.claim):
             is_zero = any(isinstance(part, Call) and part.name == "zeros" for part in [*walk(step.claim)][-3:])
             assert is_zero or fails(steps=(replace(step, claim=corrupted(step.claim), steps=()),)), step.reason
+
+
+def test_an_update_of_em_must_maximise_q():
+    solved = symbayes.derive(
+        "assume x[i] in R^2; z[i] ~ Bernoulli(1/3); x[i] ~ Normal(mu[z[i]], I); assume z hidden; estimate mu[k] by EM"
+    ).solved
+    assert audit(solved) == []
+    ((result,),) = (solution.results for solution in solved.solutions)
+    wrong = replace(solved.solutions[0], results=(replace(result, formula=result.formula * 1001 / 1000),))
+    assert audit(replace(solved, solutions=(wrong,)), steps=False)[0].fails

@@ -21,6 +21,7 @@ RIGHT = [
            "XᵀXŵ = Xᵀy ⇒ ŵ = (XᵀX)⁻¹Xᵀy"]),
     (OLS, [r"L(w) &= \|y - Xw\|^2 \\", r"\nabla_w L &= 2X^\top(Xw - y) = 0 \\", r"\hat w &= (X^\top X)^{-1}X^\top y"]),
     (OLS, ["Let S(w) = ||y - Xw||^2", "dS/dw = -2X'(y - Xw) = 0", "w = (X'X)^-1 X'y"]),
+    (OLS, ["y ~ N(Xw, σ²I)", "p(y | w) = N(y | Xw, σ²I)", "e = y - Xŵ", "X^T e = 0", "ŵ = (X^T X)^-1 X^T y"]),
     (OLS, ["hat(w) = argmin_w ||y - Xw||^2", "X^T X w = X^T y", "inv(X^T X) X^T y"]),
     (ROWS, ["l(w) = -sum((y_i - w^T x_i)^2)/(2 sigma^2) + C", "sum(x_i (y_i - x_i^T w)) = 0", "w = inv(X^T X) X^T y"]),
     (GAUSSIAN, ["ℓ = -n/2 log|Σ| - 1/2 sum((x_i - μ)^T Σ^-1 (x_i - μ))", "∇_μ ℓ = Σ^-1 sum(x_i - μ) = 0", "μ̂ = x̄",

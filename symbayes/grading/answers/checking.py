@@ -50,6 +50,8 @@ def check(solved: Solved, answer: str, target: str | None = None, flattened: boo
         return Verdict("unreadable", f"The answer is longer than {LIMITS.answer_characters} characters.")
     # Fitting is part of solving the problem, and is done once.
     fitted = guarded("It", lambda: equations.at_the_maximum(key), LIMITS.seconds) if key.is_implicit else None
+    if isinstance(key, MatrixKey):
+        fitted = guarded("It", lambda: matrices.prepare(key), LIMITS.seconds)
     if isinstance(fitted, Verdict):
         return fitted
     verdict = guarded("It", lambda: _fair_verdict(key, undecorated(answer), flattened))

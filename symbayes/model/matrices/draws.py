@@ -114,7 +114,7 @@ class Drawer:
         small = sorted((*self.dimensions, *classes), key=lambda name: name in ("n", "N", "m"))
         for turn in itertools.count():
             pool = list(range(2, 2 + len(small)))
-            if turn % 3 == 1:
+            if turn % 3 == 1 and not classes:  # which need many rows as it is
                 pool = [each + 1 + (at > 0) for at, each in enumerate(pool)]
             elif turn % 3 == 2:
                 pool = pool[::-1] if turn == 2 else self.random.sample(range(2, 3 + len(small)), len(small))

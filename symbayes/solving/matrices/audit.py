@@ -7,8 +7,8 @@ from symbayes.derivation.result import Result, Search, Solution, Status
 from symbayes.model.problem import Estimate, Goal, asked_in
 from symbayes.solving.dispatch import Solved
 from symbayes.syntax.matrices import MATRIX_FAMILIES
-from symbayes.syntax.tree import CONST, Call, Group, Node, call, equal, relation
-from symbayes.syntax.walk import substitute, without_aliases, without_hats
+from symbayes.syntax.tree import CONST, Call, Group, Name, Node, Rel, call, equal, relation
+from symbayes.syntax.walk import mentions, names, substitute, walk, without_aliases, without_hats
 from symbayes.verify import Finding
 from symbayes.verify.matrices import results
 from symbayes.verify.matrices.claims import check
@@ -16,6 +16,7 @@ from symbayes.verify.matrices.trials import Trials
 
 Check = Callable[[], Finding | None]
 
+_SOLVED = (Status.CLOSED_FORM, Status.ITERATIVE)
 FAMILIES = ("Normal", "Gamma", "InverseGamma", "StudentT", "ChiSquared", *MATRIX_FAMILIES.values())
 
 
@@ -29,13 +30,21 @@ def trials_of(solved: Solved, goal: Goal) -> Trials:
         if isinstance(each, Estimate):
             unknowns += map(without_aliases, each.targets)
             for target, result in zip(each.targets, solution.results, strict=False):
-                if result.formula is not None and result.status == Status.CLOSED_FORM:
+                if result.formula is not None and result.status in _SOLVED:
                     estimators.setdefault(without_aliases(target), result.formula)
-    return Trials(solved.problem.matrices, asked_in(goal), unknowns, estimators)
+    mixture = pairs[0][1].mixture
+    return Trials(solved.problem.matrices, asked_in(goal), unknowns, estimators, mixture.weight if mixture else "")
 
 
 def conditions_of(solution: Solution) -> tuple[Node, ...]:
     return tuple(dict.fromkeys(each for result in solution.results for each in result.conditions))
+
+
+def equations_of(goal: Estimate, solution: Solution) -> list[Rel]:
+    """In the unknowns, where some estimate is implicit."""
+    pairs = zip(goal.targets, solution.results, strict=False)
+    stated = (each.statement or (each.formula and equal(target, each.formula)) for target, each in pairs)
+    return [each for each in dict.fromkeys(map(without_hats, filter(None, stated))) if isinstance(each, Rel)]
 
 
 def law_in(result: Result) -> Call | None:
@@ -44,12 +53,15 @@ def law_in(result: Result) -> Call | None:
     return next((each for each in found if isinstance(each, Call) and each.name in FAMILIES), None)
 
 
-def checks_of(result: Result, goal: Goal, solution: Solution, solved: Solved, trials: Trials) -> Iterator[Check]:
+def checks_of(
+    result: Result, goal: Goal, solution: Solution, solved: Solved, trials: Trials, is_first: bool
+) -> Iterator[Check]:
+    """The estimates of one goal are tried together, with the first."""
     subject, formula, conditions = result.subject, result.formula, result.conditions
     if result.status == Status.UNSOLVED:
         return
     if isinstance(goal, Estimate):
-        yield from _of_an_estimate(result, goal, solution, trials)
+        yield from _of_an_estimate(result, goal, solution, trials) if is_first else ()
     elif result.status == Status.PROVED:
         yield partial(check, asked_in(goal)[0], trials, conditions)
     elif result.status == Status.REFUTED and result.counterexample:
@@ -66,6 +78,29 @@ def checks_of(result: Result, goal: Goal, solution: Solution, solved: Solved, tr
         )
 
 
+def step_checks(
+    claims: Sequence[tuple[Node, Sequence[Node], Sequence[Node]]], goal: Goal, trials: Trials
+) -> Iterator[Check]:
+    """Of each claim, with its conditions and what it is about.
+
+    A bare ℓ is the objective. A multiplier has the value that a step gives it, and its claims hold at the estimate.
+    """
+    known = {*trials.model.shapes, *trials.model.samples, *names(*trials.model.samples.values())}
+    equations = (claim.terms for claim, _, _ in claims if isinstance(claim, Rel) and claim.ops == ("=",))
+    multipliers: dict[Node, Node] = {
+        own: each for own, each in equations if isinstance(own, Name) and own.id not in known
+    }
+    objective = trials.objective(goal.method if isinstance(goal, Estimate) else "MLE")
+    for claim, conditions, about in claims:
+        labels = [part for part in walk(claim) if isinstance(part, Call) and part.name == "ell"]
+        meant = substitute(claim, dict.fromkeys(labels, objective) | multipliers)
+        variables = about or tuple(each for label in labels for each in label.args)
+        if isinstance(meant, Rel) and mentions(claim, names(*multipliers)):
+            yield partial(results.with_a_multiplier, meant, conditions, variables, trials)
+        else:
+            yield partial(check, meant, trials, conditions, variables)
+
+
 def _of_an_estimate(result: Result, goal: Estimate, solution: Solution, trials: Trials) -> Iterator[Check]:
     objective, conditions = trials.objective(goal.method), conditions_of(solution)
     formulas = {
@@ -75,11 +110,9 @@ def _of_an_estimate(result: Result, goal: Estimate, solution: Solution, trials: 
     }
     own = without_aliases(goal.targets[goal.names.index(result.name)])
     if solution.search and result.status in (Status.IMPLICIT, Status.CLOSED_FORM):
-        claim = result.statement if result.status == Status.IMPLICIT else equal(own, formulas[own])
-        if claim is not None:
-            yield partial(results.at_the_maximum, without_hats(claim), objective, conditions, trials)
+        yield partial(results.implicit, equations_of(goal, solution), objective, conditions, trials)
         yield from _of_a_search(solution.search, objective, conditions, trials)
-    elif result.status == Status.CLOSED_FORM and own in formulas:
+    elif result.status in _SOLVED and own in formulas:
         yield partial(results.estimates, {own: formulas[own]} | formulas, objective, conditions, trials)
     else:
         yield partial(Finding, result.subject, reason=f"an estimate that is {result.status} is not tried")

@@ -13,6 +13,8 @@ from symbayes.syntax.evaluation.numbers import MP, ONE, ZERO, Number, product, q
 
 Matrix: TypeAlias = np.ndarray[Any, Any]
 
+_MOST_ENTRIES = 250_000
+
 
 def matrix(given: Value) -> Matrix:
     """Of a number, a flat list (which is a column), or a list of rows."""
@@ -49,10 +51,14 @@ def each_entry(function: Callable[..., Value], *args: Value) -> Value:
 
 
 def eye(size: int) -> Matrix:
-    return matrix(np.eye(size, dtype=int).tolist())
+    found = filled(size, size)
+    np.fill_diagonal(found, ONE)
+    return found
 
 
 def filled(rows: int, columns: int, number: Number = ZERO) -> Matrix:
+    if rows * columns > _MOST_ENTRIES:
+        raise Unevaluable("a matrix that is too large to try")
     return np.full((rows, columns), number, dtype=object)
 
 

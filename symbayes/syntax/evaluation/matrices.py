@@ -14,12 +14,12 @@ from symbayes.limits import LIMITS
 from symbayes.syntax import tree
 from symbayes.syntax.evaluation import evaluator
 from symbayes.syntax.evaluation import linear_algebra as la
-from symbayes.syntax.evaluation.environment import Environment, Unbound, Undefined, Unevaluable, Value
+from symbayes.syntax.evaluation.environment import Environment, Memory, Unbound, Undefined, Unevaluable, Value
 from symbayes.syntax.evaluation.functions import AGGREGATES, FUNCTIONS
 from symbayes.syntax.evaluation.numbers import ONE, ZERO, Number, exponential, power, quotient, real, total, whole
 from symbayes.syntax.matrices import PROPERTIES
 from symbayes.syntax.tree import Call, Node
-from symbayes.syntax.walk import substitute, walk
+from symbayes.syntax.walk import names, substitute, walk
 
 DIFFERENCES = 1e-13  # the relative error to allow in a derivative
 _STEP = Fraction(1, 10**12)
@@ -43,12 +43,43 @@ def value(node: Node, env: Environment) -> Value:
             if isinstance(found, range) and isinstance(node, tree.Name):
                 raise FreeIndex(node.id, found)
             return value(found, env) if isinstance(found, Node) else evaluator.bound_value(node, env)
+        case tree.Alias() | tree.Reduction() | Call("inv" | "det") if env.memory is not None:
+            return _remembered(node, env, env.memory)
+    return _computed(node, env)
+
+
+def _remembered(node: Node, env: Environment, memory: Memory) -> Value:
+    """Within one sum, so that a mean or an inverse in its terms is worked out once."""
+    if id(node) not in memory.uses:
+        first, _ = memory.results.setdefault((node,), (node, None))
+        memory.uses[id(node)] = first, frozenset(names(node))
+        memory.results[(id(node),)] = node, None  # which keeps its identity its own
+    first, used = memory.uses[id(node)]
+    key = (id(first), *((index, env.values[index]) for index in env.running if index in (used or ())), None)
+    if key not in memory.results:
+        memory.results[key] = node, _computed(node, env)
+    return memory.results[key][1]
+
+
+def _terms(body: Node, span: tree.IndexRange, env: Environment) -> Iterator[Value]:
+    memory = env.memory or Memory({}, {})
+    for point in points(span, env):
+        inner = env.given({span.index: Fraction(point)})
+        inner.running, inner.memory = tuple(dict.fromkeys((*env.running, span.index))), memory
+        yield value(body, inner)
+
+
+def _computed(node: Node, env: Environment) -> Value:
+    match node:
         case tree.Alias(_, inner) | tree.Keyword(_, inner):
             return value(inner, env)
-        case tree.Indexed(base, index):
-            if not isinstance(sample := value(tree.Name(base), env), dict):
-                raise Unevaluable(f"{base} is not a sample")
-            return sample[_place(index, list(sample), env)]
+        case tree.Indexed(base):
+            found = value(tree.Name(base), env)
+            for index in node.indices:
+                if not isinstance(found, dict):
+                    raise Unevaluable(f"{base} is not a sample")
+                found = found[_place(index, list(found), env)]
+            return found
         case tree.Add(terms):
             return la.added(value(term, env) for term in terms)
         case tree.Neg(operand):
@@ -62,7 +93,7 @@ def value(node: Node, env: Environment) -> Value:
         case Call():
             return _call(node, env)
         case tree.Reduction(op, body, tree.IndexRange() as span) if op != "integral":
-            return _reduced(op, [value(body, env.given({span.index: Fraction(k)})) for k in points(span, env)])
+            return _reduced(op, list(_terms(body, span, env)))
         case tree.Operator():
             return env.measure.operate(node, env)
         case tree.Group("[]", items):
@@ -189,9 +220,8 @@ def along(directions: Mapping[Node, Value], env: Environment) -> Environment:
 
 
 def _number(node: Node, env: Environment) -> Value:
-    found = value(node, env)
-    if not la.is_matrix(found):
-        real(found if type(found) is not Fraction else ZERO)  # raises for what is no number
+    if isinstance(found := value(node, env), str | dict):
+        raise Unevaluable("a number is needed")
     return Fraction(found) if isinstance(found, bool) else found
 
 

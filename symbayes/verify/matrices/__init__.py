@@ -8,5 +8,6 @@ given       data and counterexamples, as values
 measure     E, Cov, Law and the other operators, from the laws as they are stated
 cubature    the mean of a polynomial in independent noise
 laws        normal and Wishart laws with numbers for parameters
+mixtures    what EM maximises
 lawless     a joint distribution for the variables that have no law
 """

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, pairwise
 
 from symbayes.model.matrices.draws import Drawer
-from symbayes.model.matrices.laws import NORMAL, WISHARTS, matrix_law
+from symbayes.model.matrices.laws import NORMAL, matrix_law
 from symbayes.syntax.evaluation import MP, Environment, Undefined, Unevaluable, Value, real
 from symbayes.syntax.evaluation import linear_algebra as la
 from symbayes.syntax.evaluation.matrices import FreeIndex, along, at, cases, holds, tolerance, value
@@ -104,8 +104,6 @@ class _Link:
                 return self._maximiser(right, best, env)
             case Rel((left, right), ("~",)) | Rel((Operator("Law") as left, right), ("=",)):
                 return self._law(left, _meant(right), env)
-            case Rel((Operator("pdf") as left, Call(family) as right), ("=",)) if family in (*NORMAL, *WISHARTS):
-                return self._law(left, right, env)
             case Rel((left, right), ("∝",)):
                 if real(value(left, env)) * real(value(right, env)) < 0:
                     return Breach(env, value(left, env), value(right, env), "(the factor is negative)")

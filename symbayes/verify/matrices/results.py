@@ -1,17 +1,17 @@
 """What each kind of result claims, against its definition."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
-from itertools import islice
 
 from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable, Value, real
 from symbayes.syntax.evaluation import linear_algebra as la
-from symbayes.syntax.evaluation.matrices import cases, holds
-from symbayes.syntax.tree import Name, Node, call, equal
+from symbayes.syntax.evaluation.matrices import cases
+from symbayes.syntax.tree import Name, Node, Rel, equal
 from symbayes.syntax.walk import has_operator, names
-from symbayes.verify.findings import Breach, Finding
+from symbayes.verify.findings import Breach, Finding, gravest
 from symbayes.verify.matrices import optima
-from symbayes.verify.matrices.claims import MOST, placed, tried
+from symbayes.verify.matrices.claims import MOST, check, held_at, placed, tried
 from symbayes.verify.matrices.given import given_values, nested
 from symbayes.verify.matrices.trials import Trials
 
@@ -30,23 +30,30 @@ def estimates(
     return tried(claim, lambda env: optima.better(objective, free, placed(formulas, env), drawer), draws)
 
 
-def maxima(objective: Node, conditions: Sequence[Node], trials: Trials) -> Iterator[Environment]:
-    """Draws with the unknowns where a search finds the objective flat, and no other point better."""
+def with_a_multiplier(claim: Rel, conditions: Sequence[Node], about: Sequence[Node], trials: Trials) -> Finding | None:
+    """A link that does not hold everywhere must hold at the estimate."""
+    open_ = (link for link in claim.links() if check(link, trials, conditions, about))
+    return gravest(held_at(link, trials, at_the_estimates(conditions, trials)) for link in open_)
+
+
+def at_the_estimates(conditions: Sequence[Node], trials: Trials) -> Iterator[Environment]:
+    formulas = {own: trials.explained(each) for own, each in trials.estimators.items()}
+    for env in trials.environments(conditions, MOST):
+        with suppress(Undefined):
+            yield placed(formulas, env)
+
+
+def solutions(equations: Sequence[Rel], conditions: Sequence[Node], trials: Trials) -> Iterator[Environment]:
+    """Draws with the unknowns where a search finds that the equations of an implicit estimate hold."""
     drawer, free = trials.drawer(seed=1), [names(each)[0] for each in trials.unknowns]
-    model = trials.model
-    sizes = {*names(*(span.high for span in model.samples.values() if span.index == "i")), "n"}
+    sizes = {*names(*(span.high for span in trials.model.samples.values() if span.index == "i")), "n"}
     rows = {name: Fraction(_ROWS) for name in sizes.intersection((*drawer.dimensions, *drawer.counts))}
-    gaps = [call("Gradient", objective, each) for each in trials.unknowns]
+    gaps = [each.terms[0] - each.terms[-1] for each in equations]
     for env in trials.environments(conditions, MOST, rows):
         start = env.given({name: _shrunk(env.values[name]) for name in free})
-        try:
+        with suppress(Undefined):
             found = optima.solved(gaps, free, env if drawer.broken(start) else start)
-            if found and not optima.better(objective, free, found, drawer):
-                yield found
-        except Unevaluable:
-            raise
-        except Undefined:
-            continue
+            yield from [found] if found and not drawer.broken(found) else []
 
 
 def _shrunk(given: Value) -> Value:
@@ -54,10 +61,11 @@ def _shrunk(given: Value) -> Value:
     return given / 16 if la.is_matrix(given) and given.shape[0] != given.shape[1] else given
 
 
-def at_the_maximum(statement: Node, objective: Node, conditions: Sequence[Node], trials: Trials) -> Finding | None:
-    """An implicit estimate's equation, whose hats are dropped."""
-    draws = islice(maxima(objective, conditions, trials), 2)
-    return tried(statement, lambda env: None if holds(statement, env) else Breach(env, False, True), draws, enough=2)
+def implicit(equations: Sequence[Rel], objective: Node, conditions: Sequence[Node], trials: Trials) -> Finding | None:
+    """Where they hold, no other point does better."""
+    drawer, free = trials.drawer(seed=1), [names(each)[0] for each in trials.unknowns]
+    draws = solutions(equations, conditions, trials)
+    return tried(equations[0], lambda env: optima.better(objective, free, env, drawer), draws, enough=2)
 
 
 def refutation(claim: Node, values: Sequence[tuple[Node, Node]], trials: Trials) -> Finding | None:

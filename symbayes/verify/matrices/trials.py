@@ -6,19 +6,24 @@ from itertools import islice
 
 from symbayes.model.matrices.draws import Drawer
 from symbayes.model.matrices.model import MatrixModel
+from symbayes.model.plates.indices import put
 from symbayes.syntax.evaluation import Environment, Value
 from symbayes.syntax.matrices import inverse, transpose
 from symbayes.syntax.shapes import Shapes
-from symbayes.syntax.tree import Alias, Call, Group, Name, Node, Operator, Pow, add, call
+from symbayes.syntax.tree import Alias, Call, Group, Indexed, Name, Node, Operator, Pow, add, call
 from symbayes.syntax.walk import mentions, names, substitute, walk, without_aliases, without_hats
 from symbayes.verify.matrices import lawless
 from symbayes.verify.matrices.measure import StatedLaws
+from symbayes.verify.matrices.mixtures import Responsibilities
 
 _AT_A_FIXED_UNKNOWN = ("hat", "Bias", "MSE", "Fisher", "CRLB", "Score", "SE")
 
 
 class Trials:
-    """`asked` are the goal's formulas, `unknowns` all that the problem estimates, and `estimators` their formulas."""
+    """`asked` are the goal's formulas, `unknowns` all that the problem estimates, and `estimators` their formulas.
+
+    In EM, `weight` names the responsibilities.
+    """
 
     def __init__(
         self,
@@ -26,6 +31,7 @@ class Trials:
         asked: Sequence[Node],
         unknowns: Sequence[Node] = (),
         estimators: Mapping[Node, Node] | None = None,
+        weight: str = "",
     ) -> None:
         self.model, self.estimators, self.shapes = model, estimators or {}, Shapes(model.shapes)
         shown = (part.shown if isinstance(part, Alias) else part for each in asked for part in walk(each))
@@ -33,13 +39,18 @@ class Trials:
         named = (without_hats(each.args[-1]) for each in questions if each.args)
         self.unknowns = tuple(dict.fromkeys(unknowns or (each for each in named if not self._is_observed(each))))
         self.measure = StatedLaws(model, frozenset(names(*self.unknowns) if questions else ()))
+        self.responsibilities = Responsibilities(model, weight) if weight else None
         self._drawn: dict[object, tuple[list[Environment], Iterator[Environment]]] = {}
 
     def _is_observed(self, formula: Node) -> bool:
         return mentions(formula, names(*StatedLaws(self.model).data))
 
     def drawer(self, conditions: Iterable[Node] = (), seed: int = 0, integers: bool = False) -> Drawer:
-        needed = (*lawless.needs(self.model), *map(self.explained, conditions))
+        held = [self.responsibilities.weight] if self.responsibilities else []
+        needed = (
+            *lawless.needs(self.model),
+            *(self.explained(each) for each in conditions if not mentions(each, held)),
+        )
         return Drawer(self.model, needed, seed=seed, integers=integers, measure=self.measure)
 
     def environments(
@@ -49,7 +60,8 @@ class Trials:
         conditions = tuple(dict.fromkeys(conditions))
         key = (conditions, integers, repr(fixed))
         if key not in self._drawn:
-            self._drawn[key] = [], self.drawer(conditions, integers=integers).environments(fixed)
+            drawn = self.drawer(conditions, integers=integers).environments(fixed)
+            self._drawn[key] = [], map(self.responsibilities.held, drawn) if self.responsibilities else drawn
         found, further = self._drawn[key]
         for at in range(most):
             found += islice(further, at + 1 - len(found)) if at >= len(found) else ()
@@ -71,6 +83,8 @@ class Trials:
 
     def objective(self, method: str) -> Node:
         """What an estimate by this method makes largest."""
+        if self.responsibilities:
+            return self.responsibilities.objective
         if self.model.objective is not None and method in ("minimize", "maximize"):
             return self.model.objective if method == "maximize" else -self.model.objective
         return self.log_likelihood + self.log_prior if method == "MAP" else self.log_likelihood
@@ -130,8 +144,8 @@ class Trials:
         known = dict(self.estimators)
         known |= {own.base: call("sqrt", each) for own, each in self.estimators.items() if isinstance(own, Pow)}
         for own, each in self.estimators.items():
-            if names(own)[:1] == names(target)[:1] and len(names(own)) == 2 and type(own) is type(target):
-                known[target] = substitute(each, dict(zip(own.children(), target.children(), strict=True)))
+            if isinstance(own, Indexed) and isinstance(target, Indexed) and own.base == target.base:
+                known[target] = put(each, dict(zip(names(own.index), target.indices, strict=False)))
         return None if (found := substitute(target, known)) == target else found
 
 

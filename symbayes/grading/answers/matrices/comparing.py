@@ -48,6 +48,10 @@ def compared(
     return Comparison("same" if agreed > 1 and not lacking else "unsure")
 
 
+def true_values(key: MatrixKey, truth: Node) -> list[tuple[Environment, Value]]:
+    return list(_truths(key, truth, key.trials.environments(key.conditions, _DRAWS)))
+
+
 def simplest(key: MatrixKey, answer: Node, truth: Node) -> Counterexample | None:
     """Small whole numbers on which they differ."""
     for env, expected in _truths(key, truth, key.trials.environments(key.conditions, _DRAWS, integers=True)):

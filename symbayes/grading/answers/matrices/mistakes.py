@@ -14,7 +14,7 @@ from symbayes.syntax.matrices import inverse, transpose
 from symbayes.syntax.reading.matrices import fitted
 from symbayes.syntax.shapes import Mismatch
 from symbayes.syntax.tree import ONE, Add, Alias, Call, Indexed, Mul, Name, Node, Pow, call, multiply, node
-from symbayes.syntax.walk import mentions, names
+from symbayes.syntax.walk import mentions, names, walk
 from symbayes.verify.matrices.results import estimates
 
 Edit = Callable[[Node], Iterator[Node]]
@@ -25,16 +25,17 @@ ADVICE = FEEDBACK | {
     "missing-inverse": "Check which matrix is inverted, and whether it is a covariance or a precision.",
     "shape-mismatch": "Check the shape of each factor.",
 }
-_MOST_EDITS = 120  # of one kind
+_MOST_WORK = 2000  # edits of one kind, times the size of the formula
 _FACTORS = tuple(node(Fraction(k) ** power) for k in (2, 4) for power in (1, -1))
 
 
 def mistake_in(key: MatrixKey, answer: Node, truth: Node) -> str | None:
     """The answer's shapes need not fit."""
-    if key.is_estimate and mentions(answer, key.unknowns) and not mentions(truth, key.unknowns):
+    if key.has_stray_unknown(answer, truth):
         return "uses-unknown"
+    most = _MOST_WORK // sum(1 for _ in walk(answer))
     for mistake, mended in _mended(key, answer):
-        if any(is_right(key, each, truth) for each in islice(mended, _MOST_EDITS)):
+        if any(is_right(key, each, truth) for each in islice(mended, most)):
             return mistake
     is_map = isinstance(key.goal, Estimate) and key.goal.method == "MAP" and len(key.unknowns) == 1
     if is_map and not mentions(answer, set(names(key.trials.log_prior)) - set(names(key.trials.log_likelihood))):

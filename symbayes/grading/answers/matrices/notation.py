@@ -5,14 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from symbayes.errors import SymbayesError, TextError
+from symbayes.errors import SymbayesError
 from symbayes.grading.readings import with_plain_numerals
 from symbayes.model.matrices.model import MatrixModel
+from symbayes.model.plates.indices import put
 from symbayes.syntax.matrices import SCALAR, Shape, transpose
 from symbayes.syntax.reading import Forks, Scope, read, read_list
 from symbayes.syntax.shapes import Mismatch, Shapes
 from symbayes.syntax.tree import DEFAULT_SPAN, Alias, Indexed, Name, Node, Reduction, call
-from symbayes.syntax.walk import names, substitute
+from symbayes.syntax.walk import names
 
 WHERE = re.compile(r"(?<=.)[,;]?\s*(?:\\q?quad\s*)?(?:\\text\{\s*(?:where|with)\s*\}|\b(?:where|with)\b)")
 NEXT_DEFINITION = re.compile(r"(?:,? and |[,;] )(?=[^ =]{1,24} ?=)(?![^()]*\))")
@@ -21,6 +22,8 @@ _DEFINITION = re.compile(r"\s*(?P<name>[^ =()|,]{1,24}?)(?P<index>_\{?i\}?|\[i\]
 _GRID = re.compile(r"\\begin\{[pb]?matrix\}(.*?)\\end\{[pb]?matrix\}", re.S)
 _ONES = r"(?:\\(?:mathbf|boldsymbol|bm|mathbb|vec)\s*\{?1\}?|[𝟏𝟙])"
 _SPELLINGS = {
+    re.compile(r"(?<![\w.^{])1 ?1(?=\^\{?(?:T|\\top)|[ᵀ'])"): " ones ones ",
+    re.compile(r"(?<=[^\W\d])(?:_\{([ijk]),? ?([jkl])\}|_([ijk])([jkl])\b)"): r"[\1\3, \2\4]",
     re.compile(r"\(((?:[-−\d./ ]+,)+[-−\d./ ]+)\)(?:\^\{?(?:T|\\top)\}?|[ᵀ'])"): r"[\1]",
     re.compile(rf"(?:{_ONES}|(?<![\w.^{{-])1)(?:_\{{?([a-zA-Z])\}}?)(?![\w=])"): r" ones(\1)",
     re.compile(rf"{_ONES}(?![_(\[{{]|\\\{{|\\left)|(?<![\w.^{{-])1(?=\^\{{?(?:T|\\top)|[ᵀ'])"): " ones ",
@@ -66,7 +69,7 @@ class Notation:
 
     def named(self, short: Name | Indexed, meaning: Node, shape: Shape) -> "Notation":
         name, scope = names(short)[0], self.scope
-        span = next((each for each in scope.samples.values() if each.index == "i"), DEFAULT_SPAN)
+        span = next((each for each in scope.samples.values() if Name(each.index) in short.children()), DEFAULT_SPAN)
         samples = {**scope.samples, name: span} if isinstance(short, Indexed) else scope.samples
         scope = replace(
             scope, names=(*scope.names, name), samples=samples, shapes={**(scope.shapes or {}), name: shape}
@@ -91,7 +94,7 @@ class Notation:
         if not (found := _DEFINITION.fullmatch(text)):
             return None
         with suppress(SymbayesError):
-            short = read(found["name"], replace(self.scope, closed=False, names=(), samples={}, shapes={}))
+            short = read(found["name"], replace(self.scope, closed=False, names=("e",), samples={}, shapes={}))
             if isinstance(short, Name) and short.id not in self.scope.names:
                 return Indexed(short.id, Name("i")) if found["index"] else short, found["meaning"]
         return None
@@ -119,10 +122,11 @@ class Notation:
         if loose:
             return loose[0]
         has_stack = any(each.id in text for each in self.stacks) and not re.search(r"_\{?i|\[i\]|ᵢ", text)
-        raise failures[-1] if has_stack and not isinstance(failures[-1], TextError) else failures[0]
+        unfit = [each for each in failures if isinstance(each, Mismatch)]
+        raise unfit[-1] if has_stack and unfit else failures[0]
 
     def _ways(self) -> Iterator[tuple[Scope, Mapping[Node, Node]]]:
-        """As the problem has it; with each sample of numbers as a vector; and those at the data's dimensions."""
+        """As the problem has it; with samples of numbers as vectors; entry by entry; at the data's dimensions."""
         scope, shapes = self.scope, self.scope.shapes or {}
         ways = [(scope, self.meanings)]
         if numbers := {name: span for name, span in scope.samples.items() if shapes.get(name, SCALAR).is_scalar}:
@@ -134,6 +138,7 @@ class Notation:
             as_vectors = {**shapes, **{name: Shape(span.high) for name, span in numbers.items()}}
             ways.append((replace(scope, samples=samples, shapes=as_vectors), {**self.meanings, **columns}))
         yield from ways
+        yield replace(self.scope, held=self.scope.held | {"j", "k"} - {*self.scope.names}), self.meanings
         for scope, meanings in ways if self.sizes else ():
             sized = {
                 name: Shape(*(self.sizes.get(each, each) for each in own)) for name, own in (scope.shapes or {}).items()
@@ -158,8 +163,10 @@ def _as_lists(grid: re.Match[str]) -> str:
 def _meant(part: Node, meanings: Mapping[Node, Node]) -> Node:
     if isinstance(part, Name) and part in meanings:
         return Alias(part, meanings[part])
+    if isinstance(part, Indexed) and part.index == DEFAULT_SPAN.high + 1:
+        return Name(f"{part.base}_new")
     if isinstance(part, Indexed):
         for short, meaning in meanings.items():
             if isinstance(short, Indexed) and short.base == part.base:
-                return Alias(part, substitute(meaning, {short.index: part.index}))
+                return Alias(part, put(meaning, {names(short.index)[0]: _meant(part.index, meanings)}))
     return part.map(lambda child: _meant(child, meanings))

@@ -1,6 +1,7 @@
 """The way of one answer in vectors and matrices: read it, drop its label, and judge each link of its chain."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -10,8 +11,10 @@ from symbayes.errors import LimitError, SymbayesError, TextError
 from symbayes.grading.answers import words
 from symbayes.grading.answers.claims import LEAD_IN, LOOSE_LABEL, Claim, is_label
 from symbayes.grading.answers.matrices import laws
+from symbayes.grading.answers.matrices.comparing import true_values
 from symbayes.grading.answers.matrices.formulas import formula_verdict, misshapen
 from symbayes.grading.answers.matrices.key import MatrixKey
+from symbayes.grading.answers.matrices.mistakes import is_right
 from symbayes.grading.answers.matrices.notation import NEXT_DEFINITION, WHERE, Notation
 from symbayes.grading.verdict import Verdict
 from symbayes.syntax.evaluation import Undefined, Unevaluable
@@ -31,6 +34,15 @@ _BROADCAST = re.compile(
     ", so they cannot be added"
 )
 _LOOSE_NAME = re.compile(r"(?P<opening>[\s$]*)[^=≈∝~]{1,60}?(?:(?P<proportional>∝|\\propto)|=|~|∼|\\sim\b)")
+
+
+def prepare(key: MatrixKey) -> None:
+    """Does the work that all answers share, so that the first has as much time as the rest."""
+    with suppress(Undefined):
+        if key.result.status == Status.IMPLICIT:
+            _ = key.maxima
+        for truth in key.law.args if key.law else filter(None, [key.result.formula]):
+            true_values(key, key.trials.explained(truth))
 
 
 def verdict(key: MatrixKey, text: str, forks: Forks) -> Verdict:
@@ -88,6 +100,9 @@ def _unfit(key: MatrixKey, mismatch: Mismatch, text: str) -> Verdict:
 def _claim(key: MatrixKey, notation: Notation, text: str, forks: Forks) -> Claim:
     """Of several labelled answers, the one that is labelled as this result."""
     text, *asides = WHERE.split(text)
+    first, *others = NEXT_DEFINITION.split(text)
+    if others and all(each.partition("=")[0].strip() in first and notation.definition(each, ()) for each in others):
+        text, asides = first, [*others, *asides]
     notation = _with_definitions(notation, [each for whole in asides for each in NEXT_DEFINITION.split(whole)], forks)
     proportional = False
     try:
@@ -180,7 +195,12 @@ def term_verdict(key: MatrixKey, answer: Node, proportional: bool = False) -> Ve
         return Verdict("incorrect", "What is left out of this is not a constant.")
     if proportional or CONST in walk(answer):
         return Verdict("undecided", "It is given only up to a constant.")
-    return formula_verdict(key, answer, truth)
+    if key.result.status == Status.ITERATIVE and is_right(key, key.renewed(answer), truth):
+        return Verdict("correct", "Correct.")
+    found = formula_verdict(key, answer, truth)
+    if found.status == "correct" and key.has_stray_unknown(answer, truth):
+        return Verdict("undecided", "It has the right value, but still has an unknown in it.")
+    return found
 
 
 def _equation_verdict(key: MatrixKey, claim: Claim) -> Verdict:

@@ -1,6 +1,6 @@
 """Whether one link of a chain holds, and if not, why."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -8,13 +8,14 @@ from itertools import islice
 from symbayes.grading.answers.matrices.mistakes import ADVICE, mendings
 from symbayes.grading.working.matrices.labels import DERIVATIVES, SLOPES, Labels, label_of
 from symbayes.grading.working.statements import Chain
-from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable
+from symbayes.syntax.evaluation import Environment, Unevaluable
 from symbayes.syntax.reading.matrices import fitted
 from symbayes.syntax.shapes import Mismatch
 from symbayes.syntax.tree import CONST, ZERO, ArgMax, Name, Node, Operator, Rel, add, call, equal, relation
 from symbayes.syntax.walk import has_operator, is_hat, mentions, substitute, walk, without_hats
 from symbayes.verify import Finding
-from symbayes.verify.matrices.claims import MOST, check, held_at, placed
+from symbayes.verify.matrices.claims import check, held_at
+from symbayes.verify.matrices.results import at_the_estimates
 
 _MOST_EDITS = 25  # of one kind, and a third as many where each takes a mean
 
@@ -68,15 +69,10 @@ class Link:
         has_slope = any(label_of(part) in SLOPES for each in self.chain.terms for part in walk(each))
         return key.is_estimate and has_slope and any(each == ZERO or label_of(each) == "zeros" for each in link.terms)
 
-    def _estimates(self, labels: Labels) -> Iterator[Environment]:
+    def _estimates(self, labels: Labels) -> Iterable[Environment]:
         trials = labels.key.trials
-        formulas = {own: trials.explained(each) for own, each in trials.estimators.items()}
-        if len(formulas) < len(trials.unknowns):
-            yield from labels.key.maxima
-            return
-        for env in trials.environments(self.conditions, MOST):
-            with suppress(Undefined):
-                yield placed(formulas, env)
+        is_closed = len(trials.estimators) == len(trials.unknowns)
+        return at_the_estimates(self.conditions, trials) if is_closed else labels.key.maxima
 
     def _as_an_objective(self, labels: Labels) -> Labels | Finding | None:
         """A label's first line may drop a constant, or give another loss with the same optimum."""

@@ -29,6 +29,7 @@ from symbayes.verify import Finding
 from symbayes.verify.matrices.claims import check
 
 _DIFFERENTIAL = re.compile(r"(?<![A-Za-z\\/{])(?:d|\\mathrm\{d\})\s*(?=[({]|tr|log|ln|\\[a-z])")
+_DEFINITE = re.compile(r"[≻⪰≽≺⪯≼]|\\succ|\\prec|definite|symmetric|invertible")
 _AS_A_ROW = re.compile(r"Gradient\(.* is (\w+) × (\w+) and .* is \2 × \1, so they cannot be compared")
 
 
@@ -49,6 +50,8 @@ class MatrixMarking:
 
     def start(self, typed: Sequence[str]) -> Verdict | None:
         self.lines = lines_in(typed, self.key.problem.order)
+        if self.lines and self.key.result.status == Status.ITERATIVE:
+            return Verdict("undecided", "Working towards an update of EM cannot be checked. Check the update alone.")
         return None if self.lines else MISSING
 
     def line(self, line: WrittenLine) -> Verdict | None:
@@ -57,7 +60,7 @@ class MatrixMarking:
 
         def marked(text: str, forks: Forks, reader: Reader) -> Verdict | None:
             self.reader, self.chains = replace(reader), self.chains[:count]
-            return self._reading(replace(line, text=text), forks, is_last=line is self.lines[-1])
+            return self._reading(replace(line, text=text), forks, self.lines[self.lines.index(line) + 1 :])
 
         def may_hold(text: str, forks: Forks, reader: Reader = before) -> bool:
             with suppress(SymbayesError, Unevaluable):
@@ -93,13 +96,15 @@ class MatrixMarking:
             return None
         return Verdict("undecided", "The answer is right, but no working leads to it.", self.read)
 
-    def _reading(self, line: WrittenLine, forks: Forks, is_last: bool) -> Verdict | None:
+    def _reading(self, line: WrittenLine, forks: Forks, following: Sequence[WrittenLine]) -> Verdict | None:
         if line.is_in_words:
             return None
-        if is_last and not line.has_relation and len(self.keys) == 1 and not isinstance(self.key.goal, Prove):
+        if not (following or line.has_relation or self.keys[1:] or isinstance(self.key.goal, Prove)):
             self.is_answered = check_answer(self.key.solved, line.text, self.key.result.name).status == "correct"
             cause = f"Line {line.number} is not the answer, and is not said to equal anything."
             return None if self.is_answered else Verdict("undecided", cause)
+        if not (line.has_relation or _DEFINITE.search(line.text) or (following and following[0].continues)):
+            return Verdict("undecided", f"Line {line.number} is not said to equal anything.")
         try:
             for chain in self.reader.chains(line, forks):
                 self.chains.append(chain)

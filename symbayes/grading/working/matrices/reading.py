@@ -19,6 +19,7 @@ from symbayes.syntax.walk import mentions, names, rewrite
 _LEIBNIZ = re.compile(r"\bd(\s*\\?\w{1,3}(?:\([^()]*\))?\s*(?:/|\}\s*\{)\s*)d")
 _BARE_NABLA = re.compile(r"(∇|\\nabla)(\s*(?:\^\{?2\}?|²))?(?!\s*[_^²ₐ-ₜ])")
 _GIVEN = re.compile(r"^([^=~∼()]*(?:\||\\mid\b)[^=~∼()]*?)(?:[~∼]|\\sim\b)")
+_DENSITY = re.compile(r"^([pf]\([^=()]*\)) ?= ?(?=(?:N|𝒩|Normal) ?\(|\\mathcal)")
 _SIGN = re.compile(r"\s*(?:(?P<above>[≻>⪰≽≥]|\\succ|\\ge)|[≺<⪯≼≤]|\\prec|\\le)(?:eq|q|=)?\s*0$")
 _STRICT = re.compile(r"([≻>≺<]|succ|prec)\s*0$")
 
@@ -66,7 +67,7 @@ class Reader:
 
     def _spelt_out(self, text: str) -> str:
         """dS/dw as ∂S/∂w, a law with what it is given, and ∇L with its variable where there is only one."""
-        text = _GIVEN.sub(r"Law(\1) ~", text)
+        text = _DENSITY.sub(r"\1 ~ ", _GIVEN.sub(r"Law(\1) ~", text))
         text, variables = _LEIBNIZ.sub(r"∂\1∂", text), names(*self.labels.variables)
         return _BARE_NABLA.sub(lambda own: f"{own[0]}_{{{variables[0]}}} ", text) if len(variables) == 1 else text
 
