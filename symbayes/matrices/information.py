@@ -45,7 +45,7 @@ def _fisher(context: Context, unknown: Node) -> Worked:
 
 def _bound(context: Context, target: Node) -> Worked:
     """The other unknowns are nuisances, which are eliminated from the information one block at a time."""
-    shapes, parameters = context.algebra.shapes, [*_parameters(context)]
+    shapes, parameters = context.algebra.shapes, [*parameters_of(context)]
     estimated = [each for goal in context.problem.goals if isinstance(goal, Estimate) for each in unknowns_of(goal)]
     own = [each for each in estimated or parameters if mentions(target, names(each)) and not shapes.of(each).is_matrix]
     own = [target] if isinstance(target, Name) else own
@@ -70,7 +70,8 @@ def _bound(context: Context, target: Node) -> Worked:
     return bound, [*steps, Step(say(reason), equal(asked, bound))], needs
 
 
-def _parameters(context: Context) -> Iterator[Node]:
+def parameters_of(context: Context) -> Iterator[Node]:
+    """The names in the laws that are not data, dimensions or assumed constant."""
     model = context.model
     sizes = (*(size for shape in model.shapes.values() for size in shape), *model.samples.values())
     known = {

@@ -9,12 +9,12 @@ from symbayes.derivation.step import Step, under
 from symbayes.matrices.context import Context
 from symbayes.matrices.estimates import estimate, unknowns_of
 from symbayes.matrices.gradients import DERIVATIVES, with_derivatives
-from symbayes.matrices.information import INFORMATION, Worked, information
+from symbayes.matrices.information import INFORMATION, Worked, information, parameters_of
 from symbayes.matrices.moments import Moments
 from symbayes.model.matrices.laws import WISHARTS, definite
 from symbayes.model.problem import Estimate, Find
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import Alias, Call, Name, Node, Operator, call, equal
+from symbayes.syntax.tree import Alias, Call, Name, Node, Operator, Rel, call, equal
 from symbayes.syntax.vocabulary import FUNCTIONS
 from symbayes.syntax.walk import has_operator, is_hat, names, rewrite, substitute, walk, without_aliases, without_hats
 
@@ -70,7 +70,17 @@ def worked_out(context: Context, formula: Node) -> Worked:
     needs += moments.needs
     wisharts = (definite(law.variable) for law in context.model.laws if law.family in WISHARTS)
     needs += context.algebra.assuming(*needs, *wisharts).inverses_needed(shown, found)
-    return found, steps, tuple(each for each in dict.fromkeys(needs) if not context.algebra.follows(each))
+    kept = [*dict.fromkeys(needs)]
+    for each in [*kept]:
+        others = (own for own in kept if own != each and isinstance(own, Rel))
+        if context.algebra.assuming(*others).follows(each):
+            kept.remove(each)
+    return found, steps, tuple(kept)
+
+
+def existence(context: Context, formula: Node) -> tuple[Node, ...]:
+    """What the data must meet for the estimators in a formula to exist."""
+    return tuple(each for part in walk(formula) if is_hat(part) for each in estimator(context, part)[1])
 
 
 def _is_call(part: Node, wanted: Collection[str]) -> TypeGuard[Call]:
@@ -88,6 +98,9 @@ def estimator(context: Context, hat: Node) -> tuple[Node, tuple[Node, ...], tupl
             result = estimate(context, goal).results[goal.targets.index(target)]
             if result.formula is None:
                 raise unsolved("{} has no closed form, so neither have its moments.", hat)
+            own = (each for each in parameters_of(context) if not context.algebra.shapes.of(each).is_matrix)
+            for each in (each for each in own if not goals and each in walk(result.formula)):
+                raise unsolved("{} rests on whether {} is known. Say what to estimate.", hat, each)
             return without_aliases(result.formula), result.conditions, unknowns_of(goal)
     raise unsolved("Nothing says how {} is estimated. Add it to estimate.", target)
 

@@ -15,7 +15,7 @@ from symbayes.algebra.matrices.definiteness import Definiteness
 from symbayes.algebra.matrices.entrywise import TYPICAL
 from symbayes.algebra.matrices.normal_form import NormalForm
 from symbayes.algebra.matrices.polynomial import Polynomial
-from symbayes.algebra.matrices.reshaping import centred, under_one_sum
+from symbayes.algebra.matrices.reshaping import as_squares, centred, under_one_sum
 from symbayes.algebra.matrices.writing import gathered, length, scalar_tree
 from symbayes.algebra.signs import Fact, Facts, facts_in, sign
 from symbayes.syntax.matrices import PROPERTIES, Shape, identity, transpose
@@ -39,7 +39,7 @@ from symbayes.syntax.tree import (
     call,
     relation,
 )
-from symbayes.syntax.walk import literal, names, rewrite, walk, without_aliases
+from symbayes.syntax.walk import literal, names, rewrite, substitute, walk, without_aliases
 
 _IMPLIED = {
     "positive definite": ("symmetric", "positive semidefinite", "invertible"),
@@ -122,10 +122,13 @@ class MatrixAlgebra:
 
     def tidy(self, formula: Node) -> Node:
         """The shortest of a few equal forms: with its brackets, multiplied out, or in means and centred sums."""
+        if isinstance(formula, Group):
+            return formula.map(self.tidy)
         forms = [self.gathered(formula)]
-        if 4 < length(forms[0]) < _LONGEST_RESHAPED:
+        if length(forms[0]) > 4 and _effort(forms[0]) < _LONGEST_RESHAPED:
             opened = gathered(self.form().of(formula), self)
             forms += [opened, *centred(self, opened), *under_one_sum(self, forms[0])]
+            forms += [square for each in forms for square in as_squares(self, each)]
             if (inner := self._with_insides_tidied(forms[0])) != forms[0]:
                 forms.append(self.gathered(inner))
         best = min(forms, key=lambda each: length(each) * (1 if each is forms[0] else _RESHAPING))
@@ -390,6 +393,12 @@ class MatrixAlgebra:
                 yield from self._positive_scales(inside)
             case Mul(factors) if len((parts := self.shapes.split(factors))[1]) == 1:
                 yield from (relation(each, ">", 0) for each in parts[0] if names(each))
+
+
+def _effort(formula: Node) -> int:
+    """Its length, with an inverse counted once however often it stands."""
+    inverses: dict[Node, Node] = {part: ZERO for part in walk(formula) if isinstance(part, Call) and part.name == "inv"}
+    return length(substitute(formula, inverses)) + sum(map(length, inverses))
 
 
 def _transposed_last(part: Node) -> Node:

@@ -247,6 +247,8 @@ def closed(form: NormalForm, word: Word) -> Polynomial | None:
                 return form.of(size)
             case Call("ones"), [Call("softmax" | "unit")]:
                 return scalar(scale)
+            case Call("ones"), [Call("hadamard", (left, right))] if not any(map(_is_entrywise, (left, right))):
+                return form.multiplied(form.transposed(form.of(left)), form.of(right)).scaled(scale)
             case Call("hadamard") | Mul() as weights, _ if not any(map(form.is_active, word)):
                 if rest == [ones := call("ones", size := form.shapes.of(weights).rows)] or _is_unit(rest[-1]):
                     continue
@@ -261,6 +263,10 @@ def _item(written: Node, index: Node, form: NormalForm) -> Node | None:
     entries = (each for item in items for each in (item.items if isinstance(item, Group) else (item,)))
     is_plain = isinstance(written, Group) and all(form.shapes.of(each).is_scalar for each in entries)
     return items[int(place) - 1] if is_plain and place and place in range(1, len(items) + 1) else None
+
+
+def _is_entrywise(column: Node) -> bool:
+    return any(isinstance(part, Call) and part.name in ("hadamard", "diag") for part in walk(column))
 
 
 def _entry_of(form: NormalForm, column: Node, index: Node) -> Expr | None:

@@ -88,7 +88,7 @@ class NormalForm:
                 return total(shape, map(self.of, terms))
             case Mul(factors):
                 scalars, chain = self.shapes.split(factors)
-                parts = factors if scalars == [node] else (*scalars, *chain)
+                parts = factors if scalars == [node] else (*chain, *scalars)
                 return reduce(self.times, map(self.of, parts))
             case Div(top, bottom):
                 return self.of(top).scaled(1 / self.of(bottom).value)
@@ -239,7 +239,9 @@ class NormalForm:
                 ):
                     yield min(at, other), max(at, other) + 1, unit
             return
-        lead = max(matrix.terms, key=self.rank)
+        # An outer product comes apart inside an inner one, where it could no longer be found.
+        whole = [each for each in matrix.terms if each and not (len(each) == 2 and self.shapes.of(each[0]).is_vector)]
+        lead = max(whole or matrix.terms, key=self.rank)
         rest, own, size = (
             matrix - self.monomial(lead).scaled(matrix.terms[lead]),
             self.monomial(word[at : at + 1]),

@@ -1,4 +1,4 @@
-"""Other ways to write the sums in a formula, of which `tidy` takes the shortest."""
+"""Other ways to write the sums and squares in a formula, of which `tidy` takes the shortest."""
 
 from __future__ import annotations
 
@@ -6,7 +6,9 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
-from symbayes.algebra.matrices.polynomial import Polynomial, total
+import sympy
+
+from symbayes.algebra.matrices.polynomial import Polynomial, scalar, total
 from symbayes.algebra.matrices.writing import gathered
 from symbayes.syntax.matrices import transpose
 from symbayes.syntax.tree import Alias, Call, Indexed, IndexRange, Mul, Name, Node, Reduction
@@ -65,3 +67,27 @@ def under_one_sum(algebra: MatrixAlgebra, formula: Node) -> Iterator[Node]:
         body = total(whole.shape, (form.of(each.body).scaled(whole.terms[each,] / content) for each in sums))
         merged = form.monomial((Reduction("sum", gathered(body, algebra), sums[0].span),))
         yield gathered(merged.scaled(content) + (whole - own), algebra)
+
+
+def as_squares(algebra: MatrixAlgebra, formula: Node) -> Iterator[Node]:
+    """aᵀMa − 2aᵀMb + bᵀMb as (a − b)ᵀM(a − b), in a scalar."""
+    form = algebra.form(expands=False)
+    if not algebra.shapes.of(formula).is_scalar:
+        return
+    value = form.of(formula).value
+    loops = {each: word for each in sorted(value.free_symbols, key=str) if (word := form.loops.get(each))}
+    for pivot, (row, *middle, column) in ((each, word) for each, word in loops.items() if word[1:] and len(loops) > 2):
+        if row != transpose(column) or not algebra.shapes.of(column).is_vector:
+            continue
+        if (weight := value.diff(pivot)).has(*loops) or weight == 0:
+            continue
+        vector = form.monomial((column,))
+        for other in dict.fromkeys(end for word in loops.values() for end in (transpose(word[0]), word[-1])):
+            is_fitting = other != column and algebra.shapes.of(other) == vector.shape
+            if is_fitting and (cross := form.word((row, *middle, other)).value) in loops:
+                vector += form.monomial((other,)).scaled(sympy.cancel(value.diff(cross) / weight / 2))
+        weighted = form.multiplied(form.monomial(tuple(middle)), vector) if middle else vector
+        rest = sympy.expand(value - weight * form.multiplied(form.transposed(vector, whole=False), weighted).value)
+        if len(vector.terms) > 1 and len(rest.free_symbols & loops.keys()) < len(loops) - 2:
+            square = form.of(Mul((transpose(form.tree(vector)), *middle, form.tree(vector))))
+            yield form.tree(square.scaled(weight) + scalar(rest))

@@ -25,9 +25,6 @@ def count(span: IndexRange) -> Expr:
 
 
 def summed(form: NormalForm, body: Node, span: IndexRange) -> Polynomial:
-    is_plain = not mentions(body, ("i",)) and not any(isinstance(part, Reduction) for part in walk(body))
-    if form.expands and span.index != "i" and is_plain:
-        body, span = substitute(body, {Name(span.index): Name("i")}), replace(span, index="i")
     return _Sum(form, span).of(form.of(body))
 
 
@@ -85,6 +82,10 @@ class _Sum:
         if (entries := self._over_entries(weight)) is not None:
             return form.multiplied(form.monomial((transpose(call("ones", self.span.high)),)), entries).value
         loops, rest = self._loops(weight)
+        unit = call("unit", Name(self.span.index), self.span.high)
+        is_diagonal = rest == 1 and [(each[0], each[-1]) for each in loops] == [(transpose(unit), unit)]
+        if is_diagonal and self.span.low == ONE and not any(map(self.moves, loops[0][1:-1])):
+            return form.trace(form.word(loops[0][1:-1]))
         if len(loops) == 2 and (ending := self._ending(loops[0])) and (spliced := self._spliced(ending[1], loops[1])):
             return self._term(rest * ending[0] * spliced[0], spliced[1], SCALAR).value
         for at in range(len(loops[0])) if len(loops) == 1 else ():
@@ -93,7 +94,7 @@ class _Sum:
             if all(map(self.moves, turn[:size])) and not form.shape_of(turn[:size]).is_scalar:
                 statistic = self._statistic(rest, turn[:size])
                 return form.trace(form.multiplied(statistic, form.monomial(turn[size:])) if turn[size:] else statistic)
-        return form.atom(atom(Reduction("sum", form.tree(scalar(weight)), self.span))).value
+        return form.atom(atom(self._written(scalar(weight)))).value
 
     def _loops(self, weight: Expr) -> tuple[list[Word], Expr]:
         """The inner products and traces that are its factors, and the rest. Only an expansion opens them."""
@@ -130,7 +131,16 @@ class _Sum:
             return form.transposed(self._statistic(weight, column)).scaled(scale)
         if core in ((unit,), (unit, transpose(unit))) and (entries := self._over_entries(weight)) is not None:
             return entrywise.diagonal(form, entries) if core[1:] else entries
-        return form.factor(Reduction("sum", form.tree(Polynomial(shape, {core: weight})), self.span))
+        return form.factor(self._written(Polynomial(shape, {core: weight})))
+
+    def _written(self, body: Polynomial) -> Node:
+        """In an expansion the index is i wherever it can be, so that equal sums meet."""
+        tree, span = self.form.tree(body), self.span
+        inner = (each for each in walk(tree) if isinstance(each, Reduction))
+        is_taken = mentions(tree, ("i",)) or any(map(self.moves, inner))
+        if self.form.expands and not is_taken:
+            tree, span = substitute(tree, {Name(span.index): Name("i")}), replace(span, index="i")
+        return Reduction("sum", tree, span)
 
     def _over_entries(self, weight: Expr) -> Polynomial | None:
         """The vector of the terms, if the index does nothing but pick entries of whole vectors."""

@@ -136,7 +136,11 @@ class Search:
             sides.append(Text(f"not {self.claim.name}"))
         steps.append(Step(say("So the claim is false.")))
         example = Counterexample(tuple(values), *sides)
-        return Solution((), (Result("", Status.REFUTED, self.claim, counterexample=example),), tuple(steps))
+        result = Result("", Status.REFUTED, self.claim, counterexample=example)
+        matrices = [Name(each) for each in own if law and each in law.names and self.model.shapes[each].is_matrix]
+        if matrices:
+            result = replace(result, reason=say("Here {} is random. If it is not, assume it constant.", matrices[0]))
+        return Solution((), (result,), tuple(steps))
 
 
 def _resized(model: MatrixModel, smaller: Mapping[Fraction, int]) -> MatrixModel:

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator
 
+import sympy
+
 from symbayes.algebra.matrices import MatrixAlgebra, Polynomial
+from symbayes.algebra.matrices.polynomial import scalar
 from symbayes.syntax.matrices import Shape, identity, inverse
 from symbayes.syntax.prose import Prose, say
 from symbayes.syntax.tree import ONE, Add, Call, Group, Mul, Name, Node, call, equal, multiply
@@ -78,6 +81,9 @@ def _inverses(algebra: MatrixAlgebra, matrix: Node, others: list[Node]) -> Itera
         ways = [(identity(size), each) for each in own if algebra.equal(core, each)]
         for factor in (each for each in _ends(algebra, head) if algebra.is_invertible(each)):
             ways += [(inverse(factor), each) for each in own if algebra.equal(Mul((core, inverse(factor))), each)]
+        for each in own:
+            scale = algebra.form().tree(scalar(algebra.form().of(each).terms.get((), sympy.S.One)))
+            ways += [(scale, each)] * (scale != ONE and algebra.equal(scale * core, each))
         if size == ONE and algebra.is_invertible(core):
             ways.append((ONE, core))
         for scale, inner in ways:

@@ -15,7 +15,7 @@ from symbayes.matrices.context import Context
 from symbayes.matrices.gaussians.questions import is_conditional, with_conditionals, with_definitions
 from symbayes.matrices.information import Worked
 from symbayes.matrices.moments import Moments
-from symbayes.matrices.questions import worked_out
+from symbayes.matrices.questions import existence, worked_out
 from symbayes.model.problem import Prove
 from symbayes.syntax.matrices import PROPERTIES
 from symbayes.syntax.prose import listed, say
@@ -84,14 +84,14 @@ def _decided(context: Context, claim: Node) -> Solution:
     steps = [*dict.fromkeys(step for _, own, _ in sides for step in own)]
     algebra = Moments(context).algebra
     conditions = _conditions(algebra, worked, [each for _, _, own in sides for each in own])
-    search = Search(context, claim, worked, conditions, steps)
+    search = Search(context, claim, worked, (*conditions, *existence(context, claim)), steps)
     proof = None if search.fails_in_general else _proof(algebra.assuming(*conditions), worked)
-    if proof is None:
-        if refutation := search.refutation():
-            return refutation
-        raise unsolved("symbayes found neither a proof nor a counterexample.")
+    if proof is None and (refutation := search.refutation()):
+        return refutation
     if needed := search.unmet():
-        raise unsolved("symbayes found no matrices, of unequal sizes, with {}.", listed(needed))
+        raise unsolved("The claim needs that {}, and symbayes found no such matrices of unequal sizes.", listed(needed))
+    if proof is None:
+        raise unsolved("symbayes found neither a proof nor a counterexample.")
     return Solution((), (Result("", Status.PROVED, claim, conditions=conditions),), under(conditions, (*steps, *proof)))
 
 

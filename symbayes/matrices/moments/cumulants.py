@@ -109,7 +109,7 @@ class LawCumulants:
 
     def _declined(self, factor: Node) -> Exception:
         shown = substitute(factor, {Name(each): Name("i") for each in names(factor) if not each[0].isalpha()})
-        return unsolved("symbayes has no rule for the mean of {} under the law of {}.", shown, self.law.variable)
+        return unsolved("symbayes found no mean of {} under the law of {}.", shown, self.law.variable)
 
     def _tidied(self, value: Node) -> Node | None:
         return None if (found := self.context.algebra.tidy(value)) == ZERO else found

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 
 from symbayes.algebra.matrices import NotLinear
@@ -9,11 +10,29 @@ from symbayes.derivation.builder import unsolved
 from symbayes.derivation.step import Step
 from symbayes.matrices.context import Context
 from symbayes.matrices.moments.cumulants import LawCumulants, UnknownCumulant, are_independent, law_of, moment
+from symbayes.matrices.moments.existence import integrability
 from symbayes.matrices.moments.products import Cumulant, Product, Products
+from symbayes.model.letters import bound_indices, unused
 from symbayes.model.matrices.laws import MatrixLaw
 from symbayes.syntax.matrices import transpose, zeros
 from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import ONE, Alias, Call, Group, Mul, Name, Node, Operator, Rel, add, call, equal
+from symbayes.syntax.tree import (
+    ONE,
+    Alias,
+    Call,
+    Group,
+    Indexed,
+    IndexRange,
+    Mul,
+    Name,
+    Node,
+    Operator,
+    Reduction,
+    Rel,
+    add,
+    call,
+    equal,
+)
 from symbayes.syntax.walk import has_operator, mentions, names, outermost, rewrite, substitute, walk, without_aliases
 
 MOMENTS = ("E", "Var", "Cov")
@@ -140,6 +159,12 @@ class Moments:
             return say("A constant has no covariance with anything."), zeros(self.shapes.of(asked))
         if any(isinstance(each, Alias) and self.random_in(each) for each in walk(asked)):
             return say("Put in the definitions."), asked.map(self._opened)
+        match asked.name, sides[0]:
+            case "E", Call("diag", (inside,)):
+                return say("The mean is linear."), call("diag", replace(asked, args=(inside,)))
+            case "E", Call("hadamard", (left, right)) if self.shapes.of(left).is_vector:
+                outer = replace(asked, args=(Mul((left, transpose(right))),))
+                return say("That is the diagonal of an outer product."), call("diag", outer)
         if asked.given:
             return self._given(asked, sides)
         if any(isinstance(each, Group) for each in sides):
@@ -178,9 +203,12 @@ class Moments:
 
     def _over_law(self, sides: Sequence[Node], law: MatrixLaw, others: frozenset[str]) -> tuple[Prose, Node]:
         self._require_own_draw(law, others)
+        if "masses" in law.parameters:
+            return self._over_classes(sides, law)
         own, given = {*law.names} - self.fixed, LawCumulants(self.context, law, self.needs)
         products = Products(self.shapes, lambda part: not own.isdisjoint(self.random_in(part)))
         sides = [self._collected(each, law) for each in sides]
+        products.keeps_powers = law.family not in ("Normal", "any")
         terms = self._products(products, sides)
         factors = {slot.factor for each in terms for slot in each.slots}
         if law.family == "Wishart" and factors == {law.variable} and any(each.slots[1:] for each in terms):
@@ -204,7 +232,12 @@ class Moments:
         if is_last:
             is_shown = is_plain and degree == len(sides) and not (law.span or is_bare) and law.shape.columns == ONE
             reason = say("This is read from the law of {}.", law.variable) if is_bare else _rule(sides, degree, law)
+            if not is_plain and not any(isinstance(each, Indexed) for each in factors):
+                reason = say("Average over the law of {}.", law.variable)
             return reason, averaged(sides, shown if is_shown else given)
+        for above in filter(None, (law_of(self.context, name) for name in sorted(others - own))):
+            if above.family not in ("Normal", "any", "Categorical"):
+                self.needs += integrability(self.context, sides, above)
         inner = Operator("E", (self.algebra.tidy(averaged(sides)),))
         if not sides[1:]:
             return say("By the tower rule, average first over {}, given the rest.", law.variable), inner
@@ -212,9 +245,23 @@ class Moments:
         words = "Averaging first over {}, this is the mean of the covariance plus the covariance of the means."
         return say(words, law.variable), inner + Operator("Cov", means)
 
+    def _over_classes(self, sides: Sequence[Node], law: MatrixLaw) -> tuple[Prose, Node]:
+        """For the one label that picks a mixture's class."""
+        own = (part for each in sides for part in walk(each) if isinstance(part, Name | Indexed))
+        label, *others = dict.fromkeys(part for part in own if names(part)[:1] == law.names)
+        masses = law.parameters["masses"]
+        if others or mentions(masses, self.model.samples) or not {*names(label)}.isdisjoint(bound_indices(*sides)):
+            raise unsolved("symbayes averages over one label at a time, and here are several of {}.", law.variable)
+        if sides[1:]:
+            return _written_out(sides, ())
+        index = unused("kl", {*names(*sides, masses), *bound_indices(*sides), *self.model.shapes})
+        body = call("entry", masses, Name(index)) * substitute(sides[0], {label: Name(index)})
+        total = Reduction("sum", body, IndexRange(index, ONE, self.shapes.of(masses).rows))
+        return say("Add up over the values of {}, each with its probability.", label), Operator("E", (total,))
+
     def _collected(self, formula: Node, law: MatrixLaw) -> Node:
-        """As c + J x, if it is of the first degree in the law's vector x."""
-        if law.shape.is_vector and not law.span and formula != law.variable and not law.variables[1:]:
+        """As c + J x, if it is of the first degree in the law's variable x."""
+        if isinstance(law.variable, Name) and not law.shape.is_matrix and formula != law.variable:
             with suppress(NotLinear):
                 constant, slope = self.algebra.linear(formula, law.variable)
                 return constant + Mul((slope, law.variable))

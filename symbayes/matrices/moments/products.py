@@ -24,6 +24,7 @@ from symbayes.syntax.tree import (
     Alias,
     Call,
     Div,
+    Indexed,
     IndexRange,
     Leaf,
     Mul,
@@ -102,9 +103,10 @@ def _bare(factor: Node) -> Node:
 class Products:
     """Only what `is_random` is multiplied out, so every other bracket stays as it is."""
 
-    def __init__(self, shapes: Shapes, is_random: Callable[[Node], bool], wisharts: Mapping[Node, Node] = {}) -> None:
-        """`wisharts` has the degrees of freedom of each matrix that is to be written in its columns."""
-        self.shapes, self.is_random, self.wisharts, self._fresh = shapes, is_random, wisharts, count()
+    def __init__(self, shapes: Shapes, is_random: Callable[[Node], bool]) -> None:
+        self.shapes, self.is_random, self._fresh = shapes, is_random, count()
+        self.wisharts: Mapping[Node, Node] = {}  # the degrees of freedom of a matrix that is to be written in columns
+        self.keeps_powers = False  # of a scalar name, as σ² may have a simpler mean than σ
 
     def of(self, formula: Node, side: int = 0) -> list[Product]:
         def of(part: Node) -> list[Product]:
@@ -129,10 +131,15 @@ class Products:
                 return self.times(of(top), of(Div(ONE, bottom)))
             case Pow(Call("norm", (inside,)), exponent) if (power := _whole(exponent)) and not power % 2:
                 return of(call("tr", Mul((transpose(inside), inside))) ** (power // 2))
+            case Pow(Name() | Indexed()) if self.keeps_powers and shape.is_scalar:
+                pass
             case Pow(base, exponent) if power := _whole(exponent):
                 return self.times(*(of(base) for _ in range(power)))
             case Call("transpose", (inside,)):
                 return [each.transposed for each in of(inside)]
+            case Call("hadamard", pair) if shape.is_vector and not all(map(self.is_random, pair)):
+                weights, other = sorted(pair, key=self.is_random)
+                return of(Mul((call("diag", weights), other)))
             case Call("tr", (inside,)):
                 return [each.traced for each in of(inside)]
             case Call("entry", (inside, *indices)):

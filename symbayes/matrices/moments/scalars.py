@@ -40,7 +40,7 @@ def scalar_mean(shapes: Shapes, law: Law, formula: Node) -> tuple[Node, tuple[No
         if isinstance(law.variable, Pow) and part == law.variable.base:
             return _VARIABLE ** (1 / law.variable.exponent)
         if not shapes.of(part).is_scalar:
-            raise unsolved("symbayes has no rule for the mean of {} under the law of {}.", formula, law.variable)
+            raise unsolved("symbayes found no mean of {} under the law of {}.", formula, law.variable)
         if not {law.variable, getattr(law.variable, "base", None)}.isdisjoint(walk(part)):
             return part.map(lowered)
         return letters.setdefault(part, Name(f"c{len(letters)}")) if names(part) else part

@@ -64,6 +64,7 @@ def matrix_problem(text: str, title: str | None, parsed: Sequence[Statement]) ->
 def _scope(drafts: Sequence[Statement], text: str) -> Scope:
     parts = [part for each in drafts for part in each.parts]
     declared = {name for each in drafts if declaration(each) for name in names(*each.nodes)}
+    declared |= {name for each in drafts if each.kind == "law" for name in names(*each.nodes[:-1])}
     own = (
         part.id if isinstance(part, Name) else spelling(part) or part.base
         for part in parts
