@@ -1,11 +1,12 @@
 """Deriving estimators: beside a careful SymPy script that only solves the score equations, and on large models."""
 
+import time
 from collections.abc import Iterator
 
 import sympy
 from sympy import exp, factorial, gamma, pi, sqrt
 from sympy.core.cache import clear_cache
-from timing import Row, megabytes, seconds
+from timing import Row, cold, megabytes, seconds
 
 import symbayes
 
@@ -51,6 +52,19 @@ def large_models() -> dict[str, str]:
     }
 
 
+def with_matrices() -> dict[str, str]:
+    fit = " + ".join(f"b{place}*x{place}[i]" for place in range(1, 21))
+    return {
+        "ridge": "assume X in R^(n x d); y ~ Normal(X*w, s^2*I); w ~ Normal(0, t^2*I); estimate w",
+        "the multivariate normal": "assume x[i] in R^d; x[i] ~ Normal(m, S); estimate m, S",
+        "a regression on 20 scalar covariates": f"y[i] ~ Normal(b0 + {fit}, s^2)",
+    }
+
+
+def afresh(text: str) -> float:
+    return cold(lambda: symbayes.derive(text).to_dict(), 5, time.process_time)
+
+
 def measurements() -> Iterator[Row]:
     """Each problem is timed once, on its first run: a second would be served from caches."""
     symbayes.derive("z[i] ~ density(3*q*exp(-3*q*z), z > 0)").to_dict()  # both sides pay for their imports first
@@ -63,3 +77,6 @@ def measurements() -> Iterator[Row]:
     for what, text in large_models().items():
         took = seconds(lambda text=text: symbayes.derive(text).to_dict())
         yield Row(f"derive {what}", took, megabytes=megabytes(lambda text=text: symbayes.derive(text).to_dict()))
+    gaussian = afresh("x[i] ~ Normal(m, var=v)")
+    for what, text in with_matrices().items():
+        yield Row(f"derive {what}", afresh(text), "the scalar Gaussian", gaussian)

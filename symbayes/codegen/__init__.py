@@ -25,6 +25,10 @@ def export(
         raise SymbayesError(f"There is no target {target}.{did_you_mean(target, TARGETS)} Choose numpy, c or sql.")
     if group_by and target != "sql":
         raise SymbayesError("Only SQL groups by a column. For many samples at once, the NumPy module has axis=.")
+    if solved.problem.matrices and solved.problem.model and target != "numpy":
+        from symbayes.solving.matrices.covariates import in_scalars
+
+        solved = in_scalars(solved)
     if solved.problem.matrices:
         from symbayes.codegen import matrices
 

@@ -113,7 +113,7 @@ class Problem:
     rounded: Mapping[str, str] = field(default_factory=dict)
     summaries: Mapping[Node, Fraction] = field(default_factory=dict)  # statistics that are given in place of a sample
     plates: PlateModel | None = None  # with which `laws`, `facts`, `model` and `symbols` are empty
-    matrices: MatrixModel | None = None  # likewise
+    matrices: MatrixModel | None = None  # likewise, unless it restates a scalar regression that has been solved
     timeline: Timeline | None = None  # where facts for every t were written out
     source_latex: str | None = None  # the Python function that the likelihood came from, typeset
     wording: Wording = field(default_factory=Wording, repr=False, compare=False)  # only of the whole problem

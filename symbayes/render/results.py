@@ -109,6 +109,10 @@ def _in_words(condition: Node) -> Node | Prose:
 def _abbreviations(formula: Node) -> Iterator[Node]:
     """The definition of each short name, such as S_xx, that the reader will see in it."""
     if not isinstance(formula, Alias):
+        match formula:
+            case Call("entry", (Alias(Call("hat") as whole, meaning), *_)) if not isinstance(meaning, Name):
+                yield equal(whole, meaning)
+                yield from _abbreviations(meaning)
         for child in formula.children():
             yield from _abbreviations(child)
     elif (

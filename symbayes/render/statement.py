@@ -34,7 +34,7 @@ _MOMENTS = {"mean": "mean", "var": "variance"}
 
 
 def statement(problem: Problem) -> Iterator[Block]:
-    if problem.plates or problem.matrices:
+    if problem.plates or (problem.matrices and not problem.model):
         yield from (plates if problem.plates else matrices).statement(problem)
         return
     if problem.source_latex:

@@ -51,7 +51,7 @@ def audit(solved: Solved, steps: bool = True, only: str | None = None) -> list[F
         if (model := semantics.problem.model) and not hats and _is_about_estimates(semantics.asked):
             # No goal gives the estimator that this one is about.
             usual = Estimate(model.unknowns, tuple(map(plain, model.unknowns)), "MAP" if model.priors else "MLE")
-            aside = solve(replace(semantics.problem, goals=(usual,), data={}))
+            aside = solve(replace(semantics.problem, goals=(usual,), data={}), in_scalars=True)
             findings += [finding for finding in audit(aside, steps=False) if finding.fails]
             hats = _estimators(aside.results)
         for result in chosen:

@@ -38,7 +38,14 @@ class Solved:
         return tuple(result for solution in self.solutions for result in solution.results)
 
 
-def solve(problem: Problem) -> Solved:
+def solve(problem: Problem, in_scalars: bool = False) -> Solved:
+    """Unless it is to stay `in_scalars`, a regression on many covariates is solved with a design vector."""
+    problem = replace(problem, matrices=None) if problem.model and problem.matrices else problem
+    if problem.model and problem.model.unknowns[3:] and not in_scalars:
+        from symbayes.solving.matrices.covariates import by_design
+
+        if solved := by_design(problem):
+            return solved
     solutions: dict[int, Solution] = {}
     notebook, views, constants = Notebook(), dict(problem.views), {}
 

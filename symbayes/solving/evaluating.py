@@ -28,7 +28,7 @@ def evaluate(solved: Solved, data: Any) -> dict[str, Any]:
         from symbayes.solving.matrices.numbers import evaluate as with_matrices
 
         problem.refuse_other_values(data if isinstance(data, Mapping) else {})
-        return with_matrices(solved, data)
+        return with_matrices(solved, gathered(problem, data) if problem.model else data)
 
     def again(goal: Goal, general: Solution) -> Solution:
         if not isinstance(goal, Find):

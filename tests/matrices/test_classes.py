@@ -150,3 +150,9 @@ def test_a_class_with_no_estimate_is_named():
 )
 def test_what_ties_the_classes_is_declined(text):
     assert {each.status for each in derive(f"{VECTORS}; {text}")} == {"unsolved"}
+
+
+def test_an_answer_may_name_the_estimate_of_each_rows_class():
+    gap = "(x[i] - hat(mu[z[i]]))"
+    answers = {f"sum({gap}*{gap}^T)/n": "correct", "sum((x[i] - mean(x))*(x[i] - mean(x))^T)/n": "incorrect"}
+    assert {each: symbayes.check(derive(LINEAR), each, "Sigma").status for each in answers} == answers

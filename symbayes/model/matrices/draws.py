@@ -121,6 +121,8 @@ class Drawer:
             sizes = dict(zip(small, pool, strict=True))
             env = Environment(sizes)
             widest = max((self._extent(each, env) for shape in self.model.shapes.values() for each in shape), default=1)
+            lists = (part.items for each in self.conditions for part in walk(each) if isinstance(part, Group))
+            widest = max((widest, *map(len, lists)))
             groups = max((self._extent(span.high - span.low + 1, env) for span in self.labels.values()), default=1)
             least = max((groups * (widest + 1), *pool)) + 1 + turn % 2
             yield sizes | {name: least + at for at, name in enumerate(n for n in self.counts if n not in classes)}

@@ -14,10 +14,12 @@ from symbayes.syntax.tree import (
     PI,
     ZERO,
     Call,
+    Div,
     Group,
     Indexed,
     IndexRange,
     Keyword,
+    Mul,
     Name,
     Node,
     Reduction,
@@ -67,8 +69,10 @@ class MatrixLaw:
     @property
     def ranges(self) -> tuple[Node, ...]:
         """What the arguments must satisfy for this to be a law with a density."""
-        if self.scalar:
-            return self.scalar.ranges
+        if self.scalar:  # a variance v/w[i] is taken to say that both are positive, and not that both are negative
+            parts = _factors(self.parameters.get("covariance", ONE)) if self.family == "Normal" else []
+            own = (relation(each, ">", 0) for each in parts if parts[1:] and isinstance(each, Name | Indexed))
+            return (*self.scalar.ranges, *own)
         if self.family in WISHARTS:
             return relation(self.parameters["df"], ">", self.shape.rows - 1), definite(self.parameters["scale"])
         if isinstance(masses := self.parameters.get("masses"), Reduction):
@@ -116,6 +120,12 @@ class MatrixLaw:
 
 def definite(matrix: Node) -> Node:
     return call("positive definite", matrix)
+
+
+def _factors(product: Node) -> list[Node]:
+    if isinstance(product, Mul | Div):
+        return [each for part in product.children() for each in _factors(part)]
+    return [product]
 
 
 def _log_det(matrix: Node) -> Node:

@@ -12,6 +12,7 @@ from symbayes.derivation.step import Step, under
 from symbayes.matrices.context import Context
 from symbayes.matrices.estimates import heading, objective_of, optimised, unknowns_of
 from symbayes.matrices.likelihood import Objective
+from symbayes.model.plates.indices import put
 from symbayes.model.problem import Estimate
 from symbayes.model.statements import OPTIMISATIONS
 from symbayes.solving.matrices.one_class import OneClass, changed, tied
@@ -166,9 +167,7 @@ class _Parts:
             own = Alias(mean, self._means[mean])
         else:
             own = Alias(call("hat", self._member(name)), self._final(self._member(name)))
-        if isinstance(formula, Name):
-            return own
-        return self.one.at(own, formula.index) if self.one else substitute(own, {self.letter: formula.index})
+        return put(own, {self.letter.id: formula.index}) if isinstance(formula, Indexed) else own
 
     def _final(self, power: Node) -> Node:
         """In the data alone."""
@@ -188,7 +187,7 @@ class _Parts:
         for name, target in zip(self.goal.names, self.goal.targets, strict=True):
             if _is_power(target):
                 value, base = self._final(self._at_letter(target)), target.base if isinstance(target, Pow) else target
-                value = substitute(value, {self.letter: base.index}) if isinstance(base, Indexed) else value
+                value = put(value, {self.letter.id: base.index}) if isinstance(base, Indexed) else value
             else:
                 value = self._with_hats(target, (*self.scalars, *self.families, *self.shared))
             yield Result(name, Status.CLOSED_FORM, call("hat", target), value, conditions)

@@ -5,6 +5,7 @@ Its sample is the observations with that label, so a sum over it is a sum over a
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
 from symbayes.derivation.builder import NoAnswer, unsolved
 from symbayes.derivation.result import Guard, Result, Solution
@@ -141,18 +142,6 @@ class OneClass:
         chosen = call("indicator", equal(Indexed(self.label, Name(index)), self.letter))
         return Reduction("sum", chosen * term, replace(self.rows, index=index))
 
-    def at(self, formula: Node, index: Node) -> Node:
-        """A lifted formula for the class `index`, which may be a label such as yᵢ."""
-        letter = self.context.letter("l", "h", "u", taken=[self.letter.id])
-
-        def renamed(part: Node) -> Node:
-            if isinstance(part, Reduction) and mentions(index, [part.span.index]) and part.span.index != self.letter.id:
-                body = substitute(part.body, {Name(part.span.index): letter})
-                return Reduction(part.op, body, replace(part.span, index=letter.id))
-            return part
-
-        return substitute(rewrite(formula, renamed), {self.letter: index})
-
 
 def tied(cause: Node) -> NoAnswer:
     return unsolved("{} ties the classes together, so they cannot be taken one at a time.", cause)
@@ -164,6 +153,7 @@ def _ends(span: IndexRange) -> tuple[Node, Node]:
 
 def changed(solution: Solution, change: Callable[[Node], Node]) -> Solution:
     """With `change` applied to each formula in it."""
+    change = cache(change)  # every result and step has the same conditions
 
     def in_step(step: Step) -> Step:
         own = replace(step, steps=()).map(change)

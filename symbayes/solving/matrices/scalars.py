@@ -40,7 +40,7 @@ def of_scalars(model: MatrixModel, goal: Estimate, unknowns: Sequence[str]) -> S
     method = goal.method if any(name in unknowns for law in laws for name in law.names) else "MLE"
     lines.append(f"estimate {', '.join(map(plain, goal.targets))} by {method}")
     try:
-        (solution,) = solve(read_problem("\n".join(lines))).solutions
+        (solution,) = solve(read_problem("\n".join(lines)), in_scalars=True).solutions
     except SymbayesError:
         raise unsolved("symbayes cannot estimate {} beside vectors.", listed(goal.targets)) from None
     for result in solution.results:

@@ -197,7 +197,7 @@ class OneGroup:
             raise unsolved("{}", getattr(error, "cause", str(error))) from None
 
     def solved(self, goal: Statement, is_empty: bool = False) -> Ordinary:
-        whole = solve(self.ordinary(goal, is_empty))
+        whole = solve(self.ordinary(goal, is_empty), in_scalars=True)
         own, solution = whole.problem.goals[-1], whole.solutions[-1]
         for result in (each for each in solution.results if each.status == Status.UNSOLVED):
             raise NoAnswer(Status.UNSOLVED, self.spoken(result.reason))

@@ -241,7 +241,7 @@ def element_mean(function: Node, variable: Node, family: Call) -> tuple[Node, tu
     constants = (Name(name) for name in names(substitute(function, {variable: Name("pi")})))
     own = {variable: Name("X")} | {each: letters.setdefault(each, Name(f"c{len(letters)}")) for each in constants}
     text = f"X ~ {plain(Call(family.name, tuple(arguments)))}\nfind E[{plain(substitute(function, own))}]"
-    (result,) = solve(read_problem(text)).results
+    (result,) = solve(read_problem(text), in_scalars=True).results
     meanings = {letter: each for each, letter in letters.items()}
     if result.status != Status.DETERMINED or result.formula is None or has_operator(result.formula):
         # Terms of any other kind may have no mean, and yet add up to something that has one.
