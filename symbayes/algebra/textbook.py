@@ -88,7 +88,7 @@ def abbreviated(expr: Expr, order: Sequence[str] = ()) -> Expr:
         return expr
     found = {each: pair for each in statistics if (pair := _centred_pair(each))}
     if any(first != second for first, second in found.values()):
-        expr = expr.xreplace({each: _centred_name(each, order) for each in found})
+        expr = expr.xreplace({each: centred_name(each, order) for each in found})
     return _gathered(expr) if any(isinstance(each.body, sympy.log) for each in statistics) else expr
 
 
@@ -117,7 +117,7 @@ def _gathered(expr: Expr) -> Expr:
     return expr if isinstance(expr, Aggregate) else rebuilt(expr, _gathered)
 
 
-def _centred_name(statistic: Aggregate, order: Sequence[str]) -> Expr:
+def centred_name(statistic: Aggregate, order: Sequence[str]) -> Expr:
     """The symbol S_ty for a centred sum of products, or the statistic itself if it is not one."""
     if not (pair := _centred_pair(statistic)):
         return statistic

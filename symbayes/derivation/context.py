@@ -16,11 +16,11 @@ from symbayes.algebra.integrals import Unworkable, shortest, tidy, with_phi
 from symbayes.algebra.integrals.kinks import crossing
 from symbayes.algebra.intervals import as_symbol
 from symbayes.algebra.labels import split_by_labels
-from symbayes.algebra.logarithms import log_of
+from symbayes.algebra.logarithms import log_of, size
 from symbayes.algebra.signs import Fact, Facts, facts_in, follows, sign
 from symbayes.algebra.statistics import in_centred_sums, is_rational, names_in, over, with_index_sums_done
-from symbayes.algebra.sums import statistics_in
-from symbayes.algebra.textbook import textbook
+from symbayes.algebra.sums import outside_sums, statistics_in
+from symbayes.algebra.textbook import centred_name, textbook
 from symbayes.derivation.notebook import Notebook
 from symbayes.model.cases import labels_in
 from symbayes.model.families.law import Law
@@ -109,10 +109,19 @@ class Context(Notebook):
             compact = cancelled
             if is_rational(cancelled):
                 compact = sympy.Add(*(oriented(term, known) for term in sympy.Add.make_args(shortest(cancelled))))
+            compact, given = map(self._with_covariates_named, (compact, expr))
+            is_in_means = given != expr and all(each.op == "mean" for each in statistics_in(given))
+            if is_in_means and size(given) <= size(compact):  # as σ² (1/n + x̄²/S_xx), which factoring would spoil
+                return self.tree(given)
             tree = with_constants_together(textbook(with_squares_in_means(compact, known), known, self.order))
             return rewrite(tree, self._point_first) if expr.has(sympy.Piecewise) else tree
 
         return self.once((expr, known), work)
+
+    def _with_covariates_named(self, expr: Expr) -> Expr:
+        """S_xx for Σ(x - x̄)², where x is no data but a regression's covariate."""
+        fixed = [each for each in statistics_in(expr) if self.problem.model and not self.holds_data(each)]
+        return outside_sums(expr, {each: centred_name(each, self.order) for each in fixed}) if fixed else expr
 
     def _point_first(self, part: Node) -> Node:
         """SymPy turns `t <= a` round by the alphabet. The name that came last is the one that the cases are about."""

@@ -13,7 +13,7 @@ from symbayes.algebra.bridge import Aggregate, Expr, Opaque, to_sympy
 from symbayes.algebra.integrals import Diverges, Unworkable
 from symbayes.derivation.builder import Builder, chain
 from symbayes.derivation.step import Step
-from symbayes.distributions.integration import as_indicator
+from symbayes.distributions.integration import Moment, as_indicator
 from symbayes.distributions.space import PointMass, Space
 from symbayes.syntax.chances import conjuncts
 from symbayes.syntax.printing import plain
@@ -29,6 +29,8 @@ class Mean:
     how: Prose
     written: tuple[Node, ...] = ()  # an integral that gives it
     kernel: str = ""  # the standard result that works the integral; with none, the value is just that integral
+    moment: Moment | None = None  # the integral under one law, where its moves are worth showing
+    opening: Prose = ()  # what introduces those moves
 
     @property
     def is_worked(self) -> bool:

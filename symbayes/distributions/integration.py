@@ -14,7 +14,7 @@ from symbayes.algebra.bridge import RELATIONS, Aggregate, Expr, indicator, symbo
 from symbayes.algebra.integrals import Diverges, Unworkable, Worked, fact_of, given, integral, series, tidy
 from symbayes.algebra.intervals import Range, as_symbol, range_of
 from symbayes.algebra.linearity import by_linearity
-from symbayes.algebra.signs import Fact, Facts, sign
+from symbayes.algebra.signs import Fact, Facts, is_integer, sign
 from symbayes.algebra.statistics import opened
 from symbayes.model.families.law import Law
 from symbayes.model.families.tables import looked_up
@@ -210,6 +210,18 @@ def written_out(body: Node, variable: Node, where: Range, discrete: bool) -> Nod
         root = {variable.base: call("sqrt", letter)} if isinstance(variable, Pow) else {}
         body = substitute(body, {variable: letter, **root})
     return Reduction("sum" if discrete else "integral", body, IndexRange(letter.id, low, high))
+
+
+def over_event(law: Law, where: Range, facts: Facts) -> Node | None:
+    """The density's integral or sum over a range, if that is surely an interval."""
+    if law.density is None or where.restriction != 1:
+        return None
+    if law.discrete:
+        is_whole = all(end.is_infinite or is_integer(end, facts) for end in (where.low, where.high))
+        is_interval = is_whole and not sign(where.high - where.low, facts).negative
+    else:
+        is_interval = not where.is_bounded or sign(where.high - where.low, facts).nonnegative
+    return written_out(law.density, law.variable, where, law.discrete) if is_interval else None
 
 
 def as_indicator(part: Node) -> Node:

@@ -43,11 +43,13 @@ def law_of(
     point: Expr | None = None,
     shown: Node | None = None,
     standard_only: bool = False,
+    is_asked: bool = False,
 ) -> Distribution:
     """In the variable `point`, with the formula `shown` so in the steps. Raises Unworkable or Diverges.
 
     Only a discrete formula whose values are not whole numbers has a `statistic` other than the variable itself.
-    Given data, it is the posterior of an unknown, or of a `Tuple` of them, in their own names.
+    Given data, it is the posterior of an unknown, or of a `Tuple` of them, in their own names. A standard law is
+    derived where it `is_asked` for itself, and otherwise quoted.
     """
     context = work.context
     if space.joint is not None and not space.laws_in(expr):
@@ -56,7 +58,7 @@ def law_of(
         raise Unworkable("it is a constant")
     point = space.point() if point is None else point
     space = replace(space, points=(point, *space.points), facts=space.facts.plus(work.needs))
-    asked = _Asked(work, expr, space, point, shown or context.tree(expr))
+    asked = _Asked(work, expr, space, point, shown or context.tree(expr), is_asked)
     if found := asked.standard():
         return found
     if standard_only:
@@ -65,7 +67,10 @@ def law_of(
 
 
 class _Asked:
-    def __init__(self, work: Builder, expr: Expr, space: Space, point: Expr, shown: Node) -> None:
+    def __init__(
+        self, work: Builder, expr: Expr, space: Space, point: Expr, shown: Node, is_asked: bool = False
+    ) -> None:
+        self.is_asked = is_asked
         self.work, self.context, self.expr, self.space = work, work.context, expr, space
         self.point, self.variable, self.shown = point, Name(point.name), shown
 
@@ -101,7 +106,7 @@ class _Asked:
         if len(terms.keys() - {1}) < 2 and not any(is_aggregate(each, "sum") for each in terms):
             raise Unworkable("it is no sum")
         try:
-            found = of_sum(work, joined(terms), space)
+            found = of_sum(work, joined(terms), space, is_asked=self.is_asked)
         except Unworkable:
             work.steps.clear()
             raise

@@ -7,28 +7,29 @@ from functools import partial
 
 import sympy
 
-from symbayes.algebra.bridge import Aggregate, Expr, settled, symbols_of, to_sympy
+from symbayes.algebra.bridge import Expr, settled, symbols_of, to_sympy
 from symbayes.algebra.cases import Regions
 from symbayes.algebra.equality import canonical_in_sums
-from symbayes.algebra.forms import without_means
 from symbayes.algebra.integrals import Unworkable, tidy
 from symbayes.algebra.intervals import Range
-from symbayes.algebra.linearity import slope_of
 from symbayes.algebra.logarithms import size
 from symbayes.algebra.statistics import is_aggregate, is_rational, names_in
-from symbayes.algebra.sums import outside_sums, statistics_in, total
-from symbayes.derivation.builder import Builder, chain, integrating, unsolved
+from symbayes.algebra.sums import outside_sums, statistics_in
+from symbayes.derivation.builder import Builder, NoAnswer, chain, integrating, unsolved
 from symbayes.derivation.step import Step
 from symbayes.distributions.conditioning import conditioned, require_whole, with_posterior_as_law
 from symbayes.distributions.distribution import is_unworked
-from symbayes.distributions.expectation import expect, note
+from symbayes.distributions.expectation import expect
 from symbayes.distributions.integration import added_up
 from symbayes.distributions.posterior_means import posterior_mean
+from symbayes.distributions.short_roads import Road
 from symbayes.distributions.space import Space, dense_points, is_chain, point_weight, terms_of
-from symbayes.distributions.sum_laws import is_of_one_element
+from symbayes.distributions.working.deriving import Deriver, is_own_moment, worked
+from symbayes.distributions.working.quoting import is_quotable, use
+from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import Alias, IndexRange, Logic, Name, Node, Operator, Reduction, Rel, add, equal
-from symbayes.syntax.walk import has_numeric_part, names, rewrite, substitute
+from symbayes.syntax.walk import has_numeric_part, names, rewrite, substitute, walk
 
 _MOST_TERMS_SHOWN = 3
 
@@ -42,6 +43,8 @@ def operate(work: Builder, asked: Operator, space: Space) -> Node:
         value = moments.probability(asked.args)
     elif asked.name == "pdf":
         value = moments.density(asked.args)
+    elif (derived := moments.derived(asked)) is not None:
+        value = derived
     elif asked.name == "E":
         value = moments.mean(asked.args[0])
     else:
@@ -59,12 +62,70 @@ class Moments:
         self.known = tuple(work.needs)
 
     def mean(self, of: Node) -> Expr:
+        with suppress(Unworkable):
+            return self.by_short_road(of)
+        return self.by_rules(of)
+
+    def by_rules(self, of: Node) -> Expr:
+        """The mean, by the general rules of `expect`."""
         return self._average(of, self.space.label("E", of))
+
+    def by_short_road(self, first: Node, second: Node | None = None) -> Expr:
+        """The mean of one formula or the covariance of two. Raises Unworkable, and then leaves no step."""
+        space = self.space
+        if not self._is_independent:
+            raise Unworkable("the variables are not plainly independent")
+        if any(isinstance(part, Rel | Logic) for each in (first, second or first) for part in walk(each)):
+            raise Unworkable("it has cases")
+        label = self._label(first, second) if second else space.label("E", first)
+
+        def derive(work: Builder) -> Expr:
+            road = Road(work, space, Moments)
+            return road.covariance(first, second, label) if second else road.mean(first, label)
+
+        try:
+            value = self._shared(label, derive, attempt := self.work.branch(), "short")
+        except NoAnswer:  # the general rules say why, or find another way
+            raise Unworkable("no short road leads to it") from None
+        self.work.merge(attempt, space.facts)
+        return value
+
+    def derived(self, asked: Operator) -> Expr | None:
+        """A moment of one variable's own law that is asked for itself, from the definition. None for any other."""
+        space, of = self.space, asked.args[0]
+        if space.given or space.weight is not None or space.joint is not None or asked.name == "Cov":
+            return None
+        expr = space.quantity(of)
+        if len(laws := space.laws_in(expr)) != 1:
+            return None
+        (law,) = laws
+        if space.parents(law) or is_chain(law) or not is_own_moment(asked.name, of, law):
+            return None
+        with suppress(Unworkable, NoAnswer):
+            quiet = Moments(attempt := self.work.branch(keeping_needs=True), space)
+            value = quiet.by_rules(of) if asked.name == "E" else quiet.from_means(of, of, asked)
+            if not value.has(sympy.Piecewise):
+                deriver = Deriver(self.context, law, space.facts.plus(attempt.needs), asked)
+                self.work.add(*(deriver.mean(asked, expr) if asked.name == "E" else deriver.variance(asked)))
+                self.work.merge(attempt, space.facts, steps=False)
+                return value
+        return None
 
     def probability(self, events: tuple[Node, ...]) -> Expr:
         event = Logic("and", events)
         with integrating(label := self.space.label("P", *events)):
             require_whole(self.work, self.space.quantity(event), self.space)
+        if self._is_independent:
+            with suppress(Unworkable):
+                return Road(self.work, self.space, Moments).in_cdf(events, label)
+            with suppress(Unworkable):
+                road = Road(attempt := self.work.branch(), self.space, Moments)
+                reason, in_phi = road.standardised(events)
+                value = Moments(quiet := self.work.branch(), self.space)._average(event, label)
+                attempt.step(say("{}.", reason), chain(label, in_phi, self.space.shown(value)))
+                self.work.add(*attempt.steps)
+                self.work.merge(quiet, self.space.facts, steps=False)
+                return value
         return Moments(self.work, self.space)._average(event, label)
 
     def density(self, equations: tuple[Node, ...]) -> Expr:
@@ -113,10 +174,28 @@ class Moments:
 
     def covariance(self, first: Node, second: Node) -> Expr:
         """The variance, if the two are the same."""
+        with suppress(Unworkable):
+            return self.by_short_road(first, second)
+        label = self._label(first, second)
+        if first == second and (quoted := self._of_posterior_family(first, label)) is not None:
+            return quoted
+        return self.from_means(first, second, label)
+
+    def _of_posterior_family(self, of: Node, label: Node) -> Expr | None:
+        space = self.space
+        if not (space.marginal and space.marginal.law.variable == of and is_quotable(law := space.marginal.law)):
+            return None
+        value = Moments(attempt := self.work.branch(keeping_needs=True), space).from_means(of, of, label)
+        self.work.merge(attempt, space.facts, steps=False)
+        self.work.step(say("{}.", use("variance", law)), equal(label, space.shown(value)))
+        return value
+
+    def _label(self, first: Node, second: Node) -> Node:
+        return self.space.label("Var", first) if first == second else self.space.label("Cov", first, second)
+
+    def from_means(self, first: Node, second: Node, label: Node) -> Expr:
+        """The covariance, as the mean of the product less the product of the means."""
         space, is_variance = self.space, first == second
-        label = space.label("Var", first) if is_variance else space.label("Cov", first, second)
-        if is_variance and (linear := self._as_one_sum(first)):
-            return self._shared(label, lambda work: self._variance_of_sum(work, *linear, label))
         means = [self.mean(each) for each in dict.fromkeys((first, second))]
         if space.joint and not space.marginal and any(has_numeric_part(self.context.tree(each)) for each in means):
             # A numeric method would lose the digits that a difference of two means cancels.
@@ -126,7 +205,7 @@ class Moments:
             )
             left, right = (each - mean for each, mean in zip((first, second), labelled, strict=True))
             return self._average(left**2 if is_variance else left * right, label)
-        value = tidy(self.mean(first**2 if is_variance else first * second) - means[0] * means[-1], space.facts)
+        value = tidy(self.by_rules(first**2 if is_variance else first * second) - means[0] * means[-1], space.facts)
         reason = "Subtract the square of the mean." if is_variance else "Subtract the product of the means."
         self.work.step(say(reason), chain(label, self._difference(first, second), space.shown(value)))
         return value
@@ -161,7 +240,7 @@ class Moments:
             mean(first**2) - mean(first) ** 2 if first == second else mean(first * second) - mean(first) * mean(second)
         )
 
-    def _shared(self, label: Node, derive: Callable[[Builder], Expr]) -> Expr:
+    def _shared(self, label: Node, derive: Callable[[Builder], Expr], work: Builder, road: str = "") -> Expr:
         def guarded(own: Builder) -> Expr:
             with integrating(label):
                 return derive(own)
@@ -171,7 +250,7 @@ class Moments:
 
         space = self.space
         key = label, self.known, tuple(law.variables for law in space.laws), space.joint, space.marginal is None
-        return self.work.shared(key, guarded, recall)
+        return work.shared((*key, road), guarded, recall)
 
     def _average(self, of: Node, label: Node) -> Expr:
         with integrating(label):
@@ -191,30 +270,28 @@ class Moments:
                 found = replace(found, value=Regions(points, facts, dense_points(expr)).flattened(found.value))
             if not found.is_worked:
                 work.step(say("{}.", found.how), equal(label, *found.written))
+            elif found.moment and (steps := worked(self.context, label, found.moment, facts, found.opening)):
+                work.add(*steps)
             elif not found.written and (terms := self._multiplied_out(work, expr, label)):
                 work.step(say("Put those in."), chain(label, terms, space.shown(found.value)))
             else:
                 work.step(say("{}.", found.how), chain(label, *found.written, space.shown(found.value)))
             return found.value
 
-        return self._shared(label, derive)
+        return self._shared(label, derive, self.work)
 
     @property
-    def _is_plain(self) -> bool:
-        """Whether the variables are independent, with nothing given that bears on them."""
+    def _is_independent(self) -> bool:
+        """Whether nothing is given that ties the variables together, beyond what their laws say."""
         space = self.space
-        return (
-            space.weight is None
-            and space.joint is None
-            and not space.values
-            and not any(map(space.parents, space.laws))
-        )
+        return space.weight is None and space.joint is None and not (space.values or space.is_posterior)
 
     def _multiplied_out(self, work: Builder, expr: Expr, label: Node) -> Node | None:
         """Writes out a short polynomial in sums term by term, as for Σ(x - x̄)² = Σx² - (Σx)²/n."""
         space = self.space
         is_nested = any(statistics_in(each.body) for each in statistics_in(expr))
-        if not (self._is_plain and is_nested and is_rational(expr)) or size(expr) > 5 * _MOST_TERMS_SHOWN:
+        is_plain = self._is_independent and not any(map(space.parents, space.laws))
+        if not (is_plain and is_nested and is_rational(expr)) or size(expr) > 5 * _MOST_TERMS_SHOWN:
             return None
         parts = terms_of(canonical_in_sums(expr, space.facts), space)
         powers = (factor.as_base_exp() for core in parts for factor in sympy.Mul.make_args(core))
@@ -222,42 +299,26 @@ class Moments:
             k.is_positive and (u == 1 or is_aggregate(u, "sum")) for u, k in powers
         ):
             return None
-        cores = sorted(parts, key=lambda core: (parts[core].could_extract_minus_sign(), str(core)))
+        terms = sorted(
+            (self._in_means(*pair) for pair in parts.items()),
+            key=lambda pair: (pair[1].could_extract_minus_sign(), plain(pair[0])),
+        )
 
-        def combined(term: Callable[[Expr], Node]) -> Node:
-            signed = ((parts[core].could_extract_minus_sign(), parts[core], core) for core in cores)
-            return add(-(space.shown(-c) * term(u)) if minus else space.shown(c) * term(u) for minus, c, u in signed)
+        def combined(term: Callable[[Node], Node]) -> Node:
+            return add(
+                -(space.shown(-c) * term(u)) if c.could_extract_minus_sign() else space.shown(c) * term(u)
+                for u, c in terms
+            )
 
-        linear = combined(lambda core: space.label("E", self.context.tree(core)))
-        work.step(say("Multiply out, and use linearity."), equal(label, linear))
-        means = {core: note(work, core, expect(work, core, space), space) for core in cores}
+        work.steps.clear()  # the moments that the general rule used are given again where they are needed
+        reason = say("Expand the square, sum it term by term, and use linearity.")
+        work.step(reason, equal(label, combined(partial(space.label, "E"))))
+        means = {core: Moments(work, space).mean(core) for core, _ in terms}
         return combined(lambda core: space.shown(means[core]))
 
-    def _as_one_sum(self, of: Node) -> tuple[Expr, Aggregate] | None:
-        """The weight and the sum, for a constant plus a multiple of one sum of independent terms."""
-        space, held = self.space, sympy.Dummy(real=True)
-        expr = without_means(to_sympy(of))
-        statistic, *others = space.statistics_in(expr) or [held]
-        if others or not is_aggregate(statistic, "sum") or not self._is_plain:
-            return None
-        line, (law, *more) = outside_sums(expr, {statistic: held}), space.laws_in(statistic)
-        if space.is_random(line) or (weight := slope_of(line, held)) is None:
-            return None
-        is_plain = not more and not is_chain(law) and is_of_one_element(statistic, law, space)
-        return (weight, statistic) if is_plain else None
-
-    def _variance_of_sum(self, work: Builder, weight: Expr, statistic: Aggregate, label: Node) -> Expr:
-        space, whole = self.space, self.context.tree(statistic)
-        assert isinstance(whole, Reduction)
-        mean, square = (
-            note(work, each, expect(work, each, space), space) for each in (statistic.body, statistic.body**2)
-        )
-        one, each = tidy(square - mean**2, space.facts), space.label("Var", whole.body)
-        claim = chain(each, self._difference(whole.body, whole.body), space.shown(one))
-        work.step(say("Subtract the square of the mean."), claim)
-        value = tidy(weight**2 * total(one, statistic, space.facts), space.facts)
-        work.step(
-            say("The variances of independent terms add, and a constant factor comes out squared."),
-            chain(label, space.shown(weight**2) * Reduction("sum", each, whole.span), space.shown(value)),
-        )
-        return value
+    def _in_means(self, core: Expr, scale: Expr) -> tuple[Node, Expr]:
+        """(Σx)² as n² x̄², whose mean and variance are the familiar ones."""
+        sums = [each for each in statistics_in(core) if each.body.is_Symbol and each != core]
+        inside = outside_sums(core, {each: each.taking("mean", each.body) for each in sums})
+        factor = outside_sums(core, {each: each.size if each in sums else sympy.S.One for each in statistics_in(core)})
+        return self.context.tree(inside), scale * factor

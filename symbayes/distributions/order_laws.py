@@ -14,7 +14,7 @@ from symbayes.algebra.intervals import Range, inside, range_of
 from symbayes.algebra.signs import Fact, Facts, sign
 from symbayes.algebra.statistics import is_aggregate, names_in, over
 from symbayes.algebra.sums import outside_sums, statistics_in
-from symbayes.derivation.builder import Builder
+from symbayes.derivation.builder import Builder, chain
 from symbayes.derivation.step import Step
 from symbayes.distributions.distribution import Distribution, bounds_of, of_density
 from symbayes.distributions.integration import probability
@@ -22,7 +22,7 @@ from symbayes.distributions.space import Space
 from symbayes.distributions.sum_laws import is_of_one_element
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Call, Name, call, equal, relation
+from symbayes.syntax.tree import Alias, Call, Derivative, Name, Node, call, equal, relation
 
 NO_JOINT_LAW = "symbayes cannot find the joint law of its statistics"
 
@@ -49,11 +49,29 @@ def of_rank(work: Builder, statistic: Expr, space: Space) -> Distribution | None
         ways = size * (1 if 0 in (below, above) else sympy.binomial(size - 1, below))
         whole = ways * cdf**below * tidy(1 - cdf, within) ** above * cdf.diff(u)
         density = context.neat(Regions((u,), within, (u,)).flattened(whole), within)
+        if 0 in (below, above) and not cdf.has(sympy.Piecewise):
+            _explain_extreme(work, shown, above == 0, sample, u, cdf, density, within)
+            return Distribution(of_density(context, Name(u.name), density, sample.range, False), statistic=u)
         side = "above" if below == 0 else "below"
         others = say("{} of them {} it", "all" if 0 in (below, above) else context.neat(below), side)
         reason = "For {} to be {}, one observation is there and the others are independent, {}. So its density is {}."
         work.step(say(reason, shown, Name(u.name), others, density))
     return Distribution(of_density(context, Name(u.name), density, sample.range, sample.law.discrete), statistic=u)
+
+
+def _explain_extreme(
+    work: Builder, shown: Node, is_greatest: bool, sample: "_Sample", u: Expr, cdf: Expr, density: Node, within: Facts
+) -> None:
+    context, space, point, op = work.context, sample.space, Name(u.name), "<=" if is_greatest else ">"
+    holding, count = bounds_of(context, point, sample.range), context.tree(sample.whole.size)
+    one = space.label("P", relation(context.tree(sample.body), op, point))
+    tail = context.neat(cdf if is_greatest else 1 - cdf, within) ** count
+    reason = "{} is {} {} just when every observation is, and they are independent."
+    claim = chain(space.label("P", relation(shown, op, point)), one**count, tail)
+    work.note(Step(say(reason, shown, "at most" if is_greatest else "above", point), claim, holding))
+    slope = Derivative(tail, point) if is_greatest else -Derivative(tail, point)
+    claim = chain(Alias(space.label("pdf", equal(shown, point)), slope), slope, density)
+    work.note(Step(say("Differentiate for its density."), claim, holding))
 
 
 def _one_formula(cdf: Expr, point: Expr, where: Range, within: Facts) -> Expr:

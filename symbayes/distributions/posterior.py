@@ -105,7 +105,7 @@ def _of_one(work: Builder, joint: Joint, variable: Node) -> Distribution:
     if joint.split(freed, own)[1] != kernel and not (
         joint.domain.is_discrete(own) or joint.domain.range(own, others).values
     ):
-        go_on(say("Multiply out, and gather the terms in {}.", own), (), freed, own)
+        go_on(say("Expand, and keep the terms in {}: the rest is a constant factor.", own), (), freed, own)
     if variable != own:
         if not sign(x, context.facts).nonnegative:
             raise unsolved("{} may be negative, so its square does not determine it.", Name(x.name))

@@ -15,15 +15,17 @@ from symbayes.algebra.signs import Fact, Facts, holds, sign
 from symbayes.algebra.statistics import is_aggregate
 from symbayes.algebra.sums import total
 from symbayes.derivation.builder import Builder, chain
+from symbayes.derivation.context import Context
 from symbayes.derivation.step import Step
 from symbayes.distributions.distribution import Distribution
 from symbayes.distributions.integration import expectation
 from symbayes.distributions.recognition import by_generating_function
 from symbayes.distributions.space import Space
+from symbayes.distributions.working.quoting import family_name, quotation
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
-from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Call, Name, Node, Rel, equal, relation
+from symbayes.syntax.prose import listed, say
+from symbayes.syntax.tree import Call, Name, Node, Rel, call, equal, multiply, relation
 from symbayes.syntax.walk import names
 
 ZERO, ONE = sympy.S.Zero, sympy.S.One
@@ -33,10 +35,13 @@ _MULTIPLY = "Those of independent terms multiply. The product has the same shape
 _Term: TypeAlias = tuple[Law, Expr, Aggregate | None]  # a law, a formula in one draw, and the sum that runs over that
 
 
-def of_sum(work: Builder, expr: Expr, space: Space, meanings: Mapping[Expr, Expr] | None = None) -> Distribution:
+def of_sum(
+    work: Builder, expr: Expr, space: Space, meanings: Mapping[Expr, Expr] | None = None, is_asked: bool = False
+) -> Distribution:
     """Of a linear form in single variables and in sums over samples, each with a law of its own.
 
-    `meanings` are for the variables that stand for statistics.
+    `meanings` are for the variables that stand for statistics. The law of a sum of variables with named laws is
+    quoted, unless it `is_asked` for itself.
     """
 
     def shown(formula: Expr) -> Node:
@@ -48,6 +53,8 @@ def of_sum(work: Builder, expr: Expr, space: Space, meanings: Mapping[Expr, Expr
     constant = sympy.Add(*(each for each in sympy.Add.make_args(expr) if not space.is_random(each)))
     powers: dict[Expr, Expr] = {}
     exponent: dict[Expr, Expr] = {t: constant} if constant != 0 else {}
+    is_quoted = not is_asked and all(quotation(sympy.exp(t * body), law) for law, body, _ in terms)
+    factors, holding = list[Node](), list[Node]()
     for law, body, whole in terms:
         try:
             generating = expectation(sympy.exp(t * body), law, facts)
@@ -55,10 +62,13 @@ def of_sum(work: Builder, expr: Expr, space: Space, meanings: Mapping[Expr, Expr
             family = _by_characteristic_functions(work, terms, constant, t, space, shown)
             work.step(say(_MULTIPLY), None if space.given else Rel((shown(expr), family), ("~",)))
             return Distribution(build_law(family, (Name(point.name),)), statistic=point)
-        label = space.label("E", shown(sympy.exp(t * body)))
-        reason = say("The moment generating function of one term follows from {}.", generating.kernel)
-        claim = chain(label, generating.written, context.neat(generating.value, facts))
-        work.note(Step(reason, claim, tuple(map(context.tree, generating.conditions))))
+        value, needs = context.neat(generating.value, facts), tuple(map(context.tree, generating.conditions))
+        factors.append(_over_sample(value, generating.value, whole, context))
+        holding += needs
+        if not is_quoted:
+            label, quoted = space.label("E", shown(sympy.exp(t * body))), quotation(sympy.exp(t * body), law)
+            reason = quoted or say("The moment generating function of one term follows from {}", generating.kernel)
+            work.note(Step(say("{}.", reason), chain(label, *[generating.written] * (not quoted), value), needs))
         near_zero = [Fact(fact.expr.xreplace({t: ZERO}), fact.op) for fact in map(fact_of, generating.conditions)]
         if any(holds(fact, facts) is False for fact in near_zero):
             raise Unworkable(_NO_LAW)
@@ -66,8 +76,28 @@ def of_sum(work: Builder, expr: Expr, space: Space, meanings: Mapping[Expr, Expr
         _multiply(kernel_of(generating.value, t, facts), whole, powers, exponent, facts)
     match, shift, way = by_generating_function(Kernel(t, ONE, powers, exponent), facts)
     family = match.written(tuple(context.neat(each, facts) for each in match.values))
-    work.step(say(_MULTIPLY), None if space.given else Rel((shown(way * (expr - shift)), family), ("~",)))
+    reason = say(_MULTIPLY)
+    if is_quoted:
+        kinds = listed(dict.fromkeys(family_name(law.written) for law, _, _ in terms))
+        reason = say("A sum of independent {} variables has a standard law, by their generating functions.", kinds)
+    elif is_asked and not any(whole and moves(to_sympy(each), whole.index) for each in holding for *_, whole in terms):
+        label = space.label("E", call("exp", context.tree(t) * shown(expr)))
+        product = multiply((*factors, *[call("exp", context.tree(t * constant))] * (constant != 0)))
+        gathered = context.neat(to_sympy(product), facts)
+        claim = chain(label, product, gathered)
+        work.add(Step(say("The terms are independent, so their generating functions multiply."), claim, tuple(holding)))
+        reason = say("A generating function determines its law, and this is a standard one.")
+    work.step(reason, None if space.given else Rel((shown(way * (expr - shift)), family), ("~",)))
     return Distribution(build_law(family, (Name(point.name),)), statistic=shift + way * point)
+
+
+def _over_sample(shown: Node, factor: Expr, whole: Aggregate | None, context: Context) -> Node:
+    """The product of one factor for each term of a sum."""
+    if whole is None:
+        return shown
+    if moves(factor, whole.index):
+        return context.tree(whole.taking("prod", factor))
+    return shown ** context.tree(whole.size)
 
 
 def _by_characteristic_functions(

@@ -1,6 +1,7 @@
 """Sends each question to its own working, and puts formulas that hold several questions together."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from symbayes.algebra.appearance import with_one_root
@@ -40,6 +41,7 @@ from symbayes.inference.answer import Answer
 from symbayes.inference.estimators import require_on_every_sample, with_estimates_put_in, with_estimators
 from symbayes.inference.plain_sums import with_sums_worked
 from symbayes.inference.sampling import is_sure, require_laws
+from symbayes.inference.wording import with_its_decimal, with_users_names
 from symbayes.model.premises import Kind, Premise, in_likelihood, premises_of
 from symbayes.model.problem import Find, Problem, Structure
 from symbayes.model.questions import is_about_model
@@ -137,6 +139,10 @@ def answer(problem: Problem, goal: Find, notebook: Notebook | None = None) -> So
     )
     is_open = is_open and not is_numeric
     remarks = [remark for remark in (found.remark, _OPEN * (is_open or is_numeric), *work.remarks) if remark]
+    steps = with_users_names(work.context, goal.asked, work.finished(conditions))
+    if found.formula is not None and found.statement is None and isinstance(goal.asked, Operator) and not is_open:
+        statement, steps = with_its_decimal(goal.asked, found.formula, steps)
+        found = replace(found, statement=statement)
     result = Result(
         goal.name,
         Status.UNSOLVED if is_open else Status.IMPLICIT if found.search or is_numeric else Status.DETERMINED,
@@ -150,9 +156,7 @@ def answer(problem: Problem, goal: Find, notebook: Notebook | None = None) -> So
         law=found.law,
         is_approximate=found.is_approximate,
     )
-    return Solution(
-        heading, (result,), work.finished(conditions), found.search or work.search, _heeded(work, problem, goal)
-    )
+    return Solution(heading, (result,), steps, found.search or work.search, _heeded(work, problem, goal))
 
 
 def _may_be_numeric(problem: Problem, goal: Find) -> bool:

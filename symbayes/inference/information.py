@@ -10,6 +10,7 @@ from symbayes.algebra.derivatives import jumps
 from symbayes.algebra.factoring import is_zero
 from symbayes.algebra.integrals import tidy
 from symbayes.algebra.intervals import range_of
+from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.logarithms import power_of, size
 from symbayes.algebra.signs import is_integer, sign
 from symbayes.algebra.statistics import over
@@ -20,12 +21,13 @@ from symbayes.derivation.result import Status
 from symbayes.derivation.step import Step
 from symbayes.distributions.integration import expectation
 from symbayes.distributions.likelihood import derivative, log_density, log_likelihood, written_likelihood
+from symbayes.distributions.working.quoting import quotation
 from symbayes.inference.answer import Answer
 from symbayes.inference.likelihood import is_plain, require_parameters, variables_in
 from symbayes.inference.sampling import require_laws
 from symbayes.model.families.law import Law
 from symbayes.model.families.tables import inside_support
-from symbayes.syntax.prose import listed, say
+from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import (
     CONST,
     Alias,
@@ -114,20 +116,31 @@ def _of_one(work: Builder, law: Law, pair: Pair, ties: Ties) -> sympy.Matrix:
     if curve.has(sympy.DiracDelta):
         body = slope * derivative(logarithm, second)
         written: Node = Operator("E", (context.tree(body),))
-        reason = "The slope jumps, so take the mean product of the scores"
+        reason = say("The slope jumps, so take the mean product of the scores")
     else:
         twice = _twice(label, first, second)
         work.step(say("Differentiate again, in {}.", second), equal(twice, by_terms(curve)))
         body, written = -curve, -Operator("E", (Alias(twice, by_terms(curve)),))
-        reason = "The information in one observation is minus the mean of that"
+        reason = say("The information in one observation is minus the mean of that")
     if context.holds_data(body):
         with integrating("The information"):
             found = expectation(body, law, facts)
             work.require(found.conditions, facts)
+        quoted = _quoted_means(context, body, law)
         body = found.value.xreplace({to_sympy(name): to_sympy(value) for name, value in ties.items()})
-        reason += f", by {found.kernel}"
+        reason = say("{}{}", reason, quoted or f", by {found.kernel}")
     work.step(say("{}.", reason), equal(written, _shown(context, body)))
     return tidy(body, facts)
+
+
+def _quoted_means(context: Context, body: Expr, law: Law) -> Prose:
+    """`. Put in E[x] = λ`, where the data enter a formula through standard moments alone."""
+    x, facts = to_sympy(law.variable), context.interior_facts
+    cores = [core for core in linear_parts(body, x.__eq__, powers=False) if core != 1]
+    if not cores or not all(quotation(core, law) for core in cores):
+        return ()
+    means = (equal(Operator("E", (context.tree(u),)), _shown(context, expectation(u, law, facts).value)) for u in cores)
+    return say(". Put in {}", listed(means))
 
 
 def _entry(work: Builder, pair: Pair, ties: Ties, folded: bool) -> Expr:
@@ -138,9 +151,13 @@ def _entry(work: Builder, pair: Pair, ties: Ties, folded: bool) -> Expr:
     )
     parts = [(law, _of_one(work, law, pair, ties)) for law in holding]
     value = sympy.Add(*(total(one, over("sum", one, law.span), facts) if law.span else one for law, one in parts))
-    written = add(
-        Reduction("sum", _shown(context, one), law.span) if law.span else _shown(context, one) for law, one in parts
-    )
+
+    def over_sample(law: Law, one: Expr) -> Node:
+        if law.span and not moves(one, symbol(law.span.index)):
+            return context.tree(over("sum", one, law.span).size) * _shown(context, one)
+        return Reduction("sum", _shown(context, one), law.span) if law.span else _shown(context, one)
+
+    written = add(over_sample(law, one) for law, one in parts)
     claim = chain(_label(pair, written), *[written] * (value != 0), _shown(context, value))
     if folded:
         what = say("in {}", pair[0]) if pair[0] == pair[1] else say("shared by {} and {}", *pair)

@@ -50,7 +50,7 @@ def distribution_of(work: Builder, asked: Operator, space: Space) -> tuple[Momen
         moments = Moments(work, with_posterior_as_law(work, conditioned(work, asked.given, (formula,), space)))
         space = moments.space
         point = space.point(formula.shown if isinstance(formula, Alias) else formula)
-        return moments, law_of(work, space.quantity(formula), space, point, formula)
+        return moments, law_of(work, space.quantity(formula), space, point, formula, is_asked=asked.name == "Law")
 
 
 def _on_lattice(

@@ -18,6 +18,7 @@ from symbayes.derivation.context import Context, context_of
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step
 from symbayes.distributions.integration import expectation
+from symbayes.distributions.working.quoting import quotation, use
 from symbayes.inference.sampling import require_laws
 from symbayes.model.families.law import Law
 from symbayes.model.problem import Estimate, Problem
@@ -158,6 +159,8 @@ def _equation(context: Context, law: Law, order: int, centred: bool) -> _Equatio
         theory, sample = found.value, _sample_mean(law, x**order)
         shown = [label, found.written, context.neat(theory)]
         reason = say("The law's moment of order {}, by {}.", str(order), found.kernel)
+        if quoted := quotation(x**order, law):
+            shown, reason = [label, context.neat(theory)], say("{}.", quoted)
         if law.span and moves(theory, symbol(law.span.index)):
             whole = over("sum", theory, law.span)
             theory = total(theory, whole, facts) / whole.size
@@ -170,6 +173,9 @@ def _equation(context: Context, law: Law, order: int, centred: bool) -> _Equatio
                 chain(Operator("Var", (law.variable,)), before, context.neat(theory)),
                 steps=(Step(reason, chain(*shown)),),
             )
+            if quoted:
+                claim = equal(Operator("Var", (law.variable,)), context.neat(theory))
+                step = Step(say("{} {}.", step.reason, use("variance", law)), claim)
             return _Equation(theory, sample, tuple(map(fact_of, found.conditions)), step)
     conditions = tuple(map(context.tree, found.conditions))
     return _Equation(theory, sample, tuple(map(fact_of, found.conditions)), Step(reason, chain(*shown), conditions))

@@ -4,6 +4,7 @@ from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.algebra.integrals import tidy
 from symbayes.algebra.logarithms import size
 from symbayes.derivation.builder import Builder, chain
+from symbayes.derivation.step import Step
 from symbayes.distributions.moments import Moments
 from symbayes.distributions.space import space_of
 from symbayes.errors import SymbayesError
@@ -27,7 +28,7 @@ def _bias(moments: Moments, of: Node, target: Node) -> tuple[Node, Expr]:
     label = Alias(call("Bias", of), difference)
     verdict = " It is zero, so the estimator is unbiased." if value == 0 else ""
     reason = say("The bias is the mean less the target.{}", verdict)
-    moments.work.step(reason, chain(label, difference, moments.space.shown(value)))
+    moments.work.note(Step(reason, chain(label, difference, moments.space.shown(value))))
     return label, value
 
 

@@ -9,10 +9,12 @@ from symbayes.model.questions import has_limit, is_about_model
 from symbayes.model.statements import Statement
 from symbayes.model.symbols import ancestors
 from symbayes.syntax.printing import plain
-from symbayes.syntax.tree import Call, Indexed, Logic, Name, Node, Operator, Rel
-from symbayes.syntax.walk import has_operator, literal, mentions, names, walk
+from symbayes.syntax.tree import ZERO, Call, Choice, Indexed, Logic, Name, Node, Operator, Reduction, Rel
+from symbayes.syntax.walk import has_operator, literal, mentions, names, rewrite, walk
 
 CURVES = ("Likelihood", "LogLikelihood", "Prior", "Posterior")
+_MOST_WRITTEN_OUT = 6  # elements of a sample of stated size
+_WITHOUT_LAW_OF_SUM = ("DiscreteUniform", "Hypergeometric", "Categorical")
 
 
 def needs_model(contents: Contents) -> bool:
@@ -40,7 +42,7 @@ def _is_about_data(asked: Node, contents: Contents) -> bool:
     if involved.isdisjoint({*laws, *(parameters & contents.ranges.keys())}):
         return False
     is_endless = any(law.span and (literal(law.span.high) is None or not law.discrete) for law in laws.values())
-    if is_endless or any(name.endswith("_new") for name in names(asked)):
+    if is_endless or _is_of_long_sums(asked, contents) or any(name.endswith("_new") for name in names(asked)):
         return True
     priors = [law for name, law in laws.items() if name in parameters and law.span is None]
     constrained = names(*(fact for fact in contents.facts if not has_operator(fact)))
@@ -52,6 +54,24 @@ def _is_about_data(asked: Node, contents: Contents) -> bool:
     )
     # A discrete law with one bound, such as Poisson's, has no end.
     return any(law.names[0] in above - {*given} and (not law.discrete or len(law.support) < 2) for law in priors)
+
+
+def _is_of_long_sums(asked: Node, contents: Contents) -> bool:
+    """Whether it holds a long sample of counts only in sums, which have a known law or need none."""
+    laws = contents.expanded_laws()
+    sizes = {name: literal(law.span.high) or 0 for law in laws if law.span for name in law.names}
+    is_alone = len(laws) == len(sizes) and not (contents.facts or contents.structures)
+    if not (is_alone and isinstance(asked, Operator)) or asked.given:
+        return False
+
+    def is_sum(part: Node) -> bool:
+        return any(part == Reduction(op, law.variable, law.span) for law in laws if law.span for op in ("sum", "mean"))
+
+    rest = rewrite(asked, lambda part: ZERO if is_sum(part) else part)
+    has_law = len(laws) == 1 and laws[0].is_named and laws[0].written.name not in _WITHOUT_LAW_OF_SUM
+    is_polynomial = not any(isinstance(part, Call | Rel | Choice) for part in walk(rest))
+    is_worked = has_law or (asked.name in ("E", "Var", "Cov") and is_polynomial)
+    return is_worked and min(sizes.values(), default=0) > _MOST_WRITTEN_OUT and not mentions(rest, sizes)
 
 
 def goals_of(contents: Contents, model: Model | None) -> tuple[Goal, ...]:

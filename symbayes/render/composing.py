@@ -17,7 +17,7 @@ from symbayes.render.outline import Article, Block, Book, Formula, Heading, Para
 from symbayes.render.results import result_boxes
 from symbayes.render.statement import own_unknowns, statement
 from symbayes.solving import Solved
-from symbayes.solving.counts import with_counts_in_bars
+from symbayes.solving.notation import in_users_notation
 from symbayes.syntax.printing.printer import whole_sample
 from symbayes.syntax.printing.textbook import shown
 from symbayes.syntax.prose import Prose, listed, say
@@ -88,7 +88,7 @@ class _Composer:
         self.all_hold = all(result.status == Status.PROVED for solution in claims for result in solution.results)
 
     def in_bars(self, blocks: tuple[Block, ...]) -> tuple[Block, ...]:
-        return with_counts_in_bars(blocks, self.problem.scope.counts)
+        return in_users_notation(blocks, self.problem)
 
     def article(self) -> Article:
         if self.options.is_excerpt:
@@ -138,7 +138,7 @@ class _Composer:
         text = part.question or tuple(each for question in asked for each in (" ", *question))[1:]
         points = "" if part.points is None else asking.points(part.points, part.unit)
         heading = Heading(text, self.labels[place], points, is_answered=self.options.detail != "questions")
-        return with_counts_in_bars(heading, self.problem.scope.counts)
+        return in_users_notation(heading, self.problem)
 
     def answer(self, place: int) -> Iterator[Block]:
         problem, part, options = self.problem, self.parts[place], self.options

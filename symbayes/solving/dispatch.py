@@ -18,8 +18,8 @@ from symbayes.model.premises import Kind, Premise, in_likelihood, unheeded
 from symbayes.model.problem import Estimate, Find, Goal, Plot, Problem, Prove
 from symbayes.model.questions import is_about_model
 from symbayes.model.views import restated
-from symbayes.solving.counts import with_counts_in_bars
 from symbayes.solving.engines import Engine, engines, is_about_laws, is_plain_derivative
+from symbayes.solving.notation import in_users_notation
 from symbayes.syntax.evaluation import Environment, holds
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import Prose, listed, say
@@ -104,7 +104,7 @@ def solve(problem: Problem, in_scalars: bool = False) -> Solved:
         solutions[place] = guarded(goal, partial(with_valid_laws, goal))
     problem = replace(problem, views=views, model=_observed_model(problem, views.values()))
     in_order = (solutions[place] for place in sorted(solutions))
-    return Solved(problem, tuple(with_counts_in_bars(each, problem.scope.counts) for each in in_order), constants)
+    return Solved(problem, tuple(in_users_notation(each, problem) for each in in_order), constants)
 
 
 def _observed_model(problem: Problem, views: Iterable[Problem]) -> Model | None:

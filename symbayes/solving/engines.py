@@ -7,15 +7,17 @@ from typing import TypeAlias
 
 from symbayes.derivation.notebook import Notebook
 from symbayes.derivation.result import Solution, Status
+from symbayes.model.families.law import Law
 from symbayes.model.problem import Estimate, Find, Problem, Prove, asked_in
 from symbayes.model.questions import has_limit, has_summary, is_about_model
 from symbayes.syntax.information import has_logarithmic_sum, measures_in
 from symbayes.syntax.tree import Derivative, Indexed, Logic, Name, Node, Operator, Reduction, Rel
-from symbayes.syntax.walk import has_operator, names, walk
+from symbayes.syntax.walk import has_operator, literal, names, walk
 
 Engine: TypeAlias = Callable[[], Solution]
 Ask: TypeAlias = Callable[[Problem, Node, dict[str, Node]], Solution]
 Settle: TypeAlias = Callable[[Problem, Node], Solution]
+_LONG = 12
 
 
 def engines(
@@ -135,7 +137,14 @@ def _reads_a_law(problem: Problem, asked: Node) -> bool:
     is_central = any(has_operator(arg) for each in operators for arg in each.args)
     given = (part for each in operators for part in each.given)
     has_statistic = not all(isinstance(part, Name | Indexed | Rel | Logic) for part in given)
-    return has_point or is_central or has_statistic or any(each.name == "pdf" for each in operators)
+    is_long = not (problem.facts or table.laws[1:]) and any(map(_is_long_in_symbols, table.laws))
+    is_long &= isinstance(asked, Operator) and asked.name == "P" and not asked.given
+    return has_point or is_central or has_statistic or is_long or any(each.name == "pdf" for each in operators)
+
+
+def _is_long_in_symbols(law: Law) -> bool:
+    """Whether a table of its probabilities would hold many polynomials."""
+    return law.written.name == "Binomial" and (literal(law.parameters["m"]) or 0) > _LONG and bool(names(law.written))
 
 
 def _by_rules(problem: Problem, goal: Prove, by_values: Engine) -> Solution:

@@ -9,6 +9,8 @@ import sympy
 from sympy import oo
 
 from symbayes.algebra.bridge import Expr, piecewise, settled, symbol, symbols_of
+from symbayes.algebra.cdf import Cdf
+from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals.incomplete import incomplete_integrals, of_cdf, recentred
 from symbayes.algebra.integrals.kernel import ONE, ZERO, Kernel, kernel_of
 from symbayes.algebra.integrals.kinks import Kink, comparisons_in, first_kink
@@ -25,6 +27,7 @@ from symbayes.algebra.sums import outside_sums, statistics_in
 # Facts about the caller's own variable must not follow it through a substitution, so the work is done in this one.
 _U = symbol("_u")
 _MOST_SUBSTITUTIONS = 4
+_FEW_TERMS = 3
 _Method = Callable[[Expr, Expr, Expr, Facts], Worked]
 
 
@@ -83,6 +86,8 @@ def _series(body: Expr, low: Expr, high: Expr, facts: Facts) -> Worked:
     if body == 0 or count.is_negative:
         return Worked(ZERO)
     if count.is_Integer and count < MOST_TERMS:
+        if count > _FEW_TERMS and (found := _in_closed_form(body, low, count, facts)):
+            return found
         value = sympy.Add(*(settled(body, {_U: low + k}) for k in range(count + 1)))
         if value.has(sympy.nan):
             raise Unworkable("a term of the sum has no value")
@@ -105,6 +110,19 @@ def _series(body: Expr, low: Expr, high: Expr, facts: Facts) -> Worked:
     found = _telescoped(shape, low, high, facts) or rational_series(shape, _U, low, high, facts)
     found = found or _no_closed_form("sum", body, low, high, facts)
     return replace(found, value=scale * found.value)
+
+
+def _in_closed_form(body: Expr, low: Expr, count: Expr, facts: Facts) -> Worked | None:
+    """A long sum in symbols, of stated length, by the binomial theorem or its kin, where that needs no condition."""
+    inside = _inside(ZERO, count, facts, sympy.Le)
+    if symbols_of(body) <= {_U} or not body.has(sympy.binomial) or first_kink(body, _U, inside):
+        return None
+    kernel = kernel_of(as_gammas(body.xreplace({_U: _U + low}), _U), _U, inside)
+    found = _from_zero(kernel, count, facts)
+    if not found or found.conditions or found.value.has(Cdf):
+        return None
+    terms = sympy.Add.make_args(sympy.expand_mul(found.value))  # in each of which the high powers cancel
+    return replace(found, value=sympy.Add(*map(factored, terms)))
 
 
 def _telescoped(body: Expr, low: Expr, high: Expr, facts: Facts) -> Worked | None:

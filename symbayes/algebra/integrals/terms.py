@@ -158,7 +158,7 @@ def _whole_series(term: Term, c: Expr, count: Expr, facts: Facts) -> Standard | 
             name = "the geometric series" if term.a == (1,) else "the negative binomial series"
             found = Standard(name, gamma(r) / (1 - z) ** r, _within_one(z, facts))
         case Term(z, (), (), (_,), (d,)):
-            found = Standard("the binomial theorem", (1 + z) ** (d - 1) / gamma(d))
+            found = Standard("the binomial theorem", (factored(1 + z) if d.is_Integer else 1 + z) ** (d - 1) / gamma(d))
         case Term(1, (a,), (b,), (_,), (d,)):
             value = gamma(a) * gamma(b - d + 1) * gamma(a + b) / (gamma(d) * gamma(a + b - d + 1))
             found = Standard("Vandermonde's identity", value, positive=(a, b - d + 1))

@@ -13,6 +13,7 @@ from symbayes.algebra.signs import sign
 from symbayes.derivation.step import Step
 from symbayes.distributions.convergence.approximation import Approximation, Statistic, normal_law
 from symbayes.distributions.laws import law_of
+from symbayes.distributions.working.quoting import is_quotable, use
 from symbayes.model.families.law import Law
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import Prose, say
@@ -125,11 +126,17 @@ def _covariance(first: Influence, second: Influence, within: Approximation) -> E
         if not (gap := sign(first.level - second.level, within.facts)).side and not gap.zero:
             raise Unworkable("it is not known which of two quantiles is the lower")
         return (second.level if gap.side == 1 else first.level) - first.level * second.level
+    law, *others = within.space.laws_in(first.term)
+    is_quoted = first == second and not others and first.term == to_sympy(law.variable) and is_quotable(law)
+    shown = len(within.work.steps)
     both = within.mean(first.term * second.term)
+    if is_quoted:
+        del within.work.steps[shown:]
     value = tidy(both - first.mean * second.mean, within.facts)
     if first.level is None and second.level is None:
         terms = dict.fromkeys(within.context.tree(each.term) for each in (first, second))
         label = within.space.label("Var" if first == second else "Cov", *terms)
         reason = "Subtract the square of the mean." if first == second else "Subtract the product of the means."
-        within.work.step(say(reason), equal(label, within.neat(value)))
+        said = say("{}.", use("variance", law)) if is_quoted else say(reason)
+        within.work.step(said, equal(label, within.neat(value)))
     return value

@@ -15,6 +15,7 @@ from symbayes.distributions.integration import Integrated
 from symbayes.distributions.joint import whole_integral
 from symbayes.distributions.rules.existence import require_integrable
 from symbayes.distributions.space import PointMass, Space, dense_points, is_chain
+from symbayes.distributions.working.quoting import quotation
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import Name, Operator
@@ -90,6 +91,8 @@ def over_posterior(work: Builder, expr: Expr, space: Space) -> Mean | None:
         value = tidy(above.value / below.value, space.facts)
         found = Integrated(value, above.written / below.written, above.kernel, (*below.conditions, *above.conditions))
     work.require(found.conditions, space.facts)
+    if space.marginal and found.kernel and (quoted := quotation(expr, space.marginal.law)):
+        return Mean(found.value, quoted, kernel=found.kernel)
     how = f", by {found.kernel}" if found.kernel else ". That has no closed form"
     written = () if isinstance(found.written, Operator) else (found.written,)
     return Mean(found.value, say("Average over the {}{}", space.joint.name, how), written, found.kernel)

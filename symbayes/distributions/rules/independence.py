@@ -10,9 +10,11 @@ from symbayes.algebra.integrals import Diverges, Unworkable, tidy
 from symbayes.algebra.integrals.kernel import spread
 from symbayes.derivation.builder import Builder
 from symbayes.distributions.expectation import Mean, expect, note
-from symbayes.distributions.integration import expectation
+from symbayes.distributions.integration import expectation, over_event
 from symbayes.distributions.rules.existence import require_integrable
 from symbayes.distributions.space import Space, terms_of
+from symbayes.distributions.working.quoting import quotation
+from symbayes.distributions.working.standardising import range_in, standardised
 from symbayes.model.symbols import components
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import say
@@ -32,10 +34,19 @@ def by_one_law(work: Builder, expr: Expr, space: Space) -> Mean | None:
         require_integrable(work, expr, replace(space, is_integrable=True))
     found = expectation(expr, law, space.facts)
     work.require(found.conditions, space.facts)
+    if quoted := quotation(expr, law):
+        return Mean(found.value, quoted, kernel=found.kernel)
+    is_plain = not (law.variables[1:] or found.value.has(sympy.Piecewise) or law.listed(law.variable))
+    if is_plain and (where := range_in(expr, law, work.context, space.facts)):
+        if in_phi := standardised(work.context, law, where, space.facts):
+            return Mean(found.value, in_phi[0], in_phi[1:], found.kernel)
+        if not (where.values or found.conditions) and (part := over_event(law, where, space.facts)):
+            verb = "Sum the mass function" if law.discrete else "Integrate the density"
+            return Mean(found.value, say("{} over the event", verb), (part,), found.kernel)
     over = "one observation" if law.span else relation(law.subject, "~", law.written) if law.is_named else law.subject
     how = say("Average over {}, {}", over, f"by {found.kernel}" if law.density else "as given")
     written = () if isinstance(found.written, Operator) else (found.written,)
-    return Mean(found.value, how, written, found.kernel)
+    return Mean(found.value, how, written, found.kernel, found)
 
 
 def of_single_variables(work: Builder, expr: Expr, space: Space) -> Mean | None:

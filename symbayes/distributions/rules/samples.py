@@ -72,9 +72,8 @@ def by_cumulants(work: Builder, expr: Expr, space: Space) -> Mean | None:
     line = outside_sums(expr, {statistics[0]: held})
     if not (space.is_random(line) or space.statistics_in(statistics[0].args[0]) or slope_of(line, held) is None):
         return Mean(tidy(value, space.facts), say("The mean of a sum is the sum of the means"))
-    return Mean(
-        tidy(value, space.facts), say("Multiply out, gather the terms whose indices coincide, and split the rest")
-    )
+    how = say("Expand it over the indices. Factors with different indices are independent, so their means multiply")
+    return Mean(tidy(value, space.facts), how)
 
 
 def term_by_term(work: Builder, expr: Expr, space: Space) -> Mean | None:

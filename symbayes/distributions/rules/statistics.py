@@ -76,7 +76,10 @@ def _through_law(work: Builder, body: Expr, found: Distribution, space: Space) -
     inner = quietly(work, body, replace(space, facts=space.facts.plus(work.needs)).plus(found.law))
     if space.is_random(body):
         return Mean(inner.value, say("Average over the other variables, and over that law"))
-    return replace(inner, how=say("Average over that law{}", f", by {inner.kernel}" * bool(inner.kernel)))
+    if inner.moment is None and inner.kernel:  # it is quoted or of an event, and says so
+        return inner
+    how = say("Average over that law{}", f", by {inner.kernel}" * bool(inner.kernel))
+    return replace(inner, how=how, opening=say("Average over that law."))
 
 
 def by_distance(work: Builder, expr: Expr, space: Space) -> Mean | None:

@@ -134,7 +134,7 @@ def of_contrast(work: Builder, stated: Hypotheses) -> Pivot:
     estimate = tidy(contrast.xreplace(fitted), facts)
     variance = _variance_of(context, linear, contrast)
     law = Call("Normal", (context.tree(contrast), Keyword("var", context.neat(variance, facts))))
-    reason = "The estimate of {} is linear in normal data. Its variance comes from the log-likelihood's curvature."
+    reason = "The estimate of {} is linear in independent normal data, so it is normal."
     work.step(say(reason, context.tree(contrast)), relation(context.neat(estimate, facts), "~", law))
     spread = power_of(variance, sympy.S.Half, facts)
     if not linear.scales:

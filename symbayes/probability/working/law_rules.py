@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 
+from symbayes.algebra.bridge import to_sympy
 from symbayes.algebra.intervals import range_of
-from symbayes.algebra.signs import is_integer, sign
-from symbayes.distributions.integration import written_out
+from symbayes.distributions.integration import over_event
+from symbayes.distributions.working.deriving import Deriver, is_own_moment
+from symbayes.distributions.working.quoting import is_quotable, use
+from symbayes.distributions.working.standardising import standardised
 from symbayes.model.symbols import ancestors
 from symbayes.probability.credal.exact import NEVER, bound
 from symbayes.probability.credal.parameters import own_row
@@ -12,7 +15,7 @@ from symbayes.probability.knowledge_base import Identity, KnowledgeBase
 from symbayes.probability.working.network_rules import total_probability
 from symbayes.syntax.chances import Events, conjuncts
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import ONE, ZERO, Name, Node
+from symbayes.syntax.tree import ONE, ZERO, Name, Node, Operator, Rel
 
 
 def by_law(kb: KnowledgeBase, events: Events, given: Events) -> Iterator[Identity]:
@@ -37,16 +40,30 @@ def by_law(kb: KnowledgeBase, events: Events, given: Events) -> Iterator[Identit
             law.variable, (*law.support, *conjuncts(*map(space.expanded, events))), space.known, law.discrete
         )
         known = space.known.plus(kb.credal.integrator.conditions)
-        if law.discrete:
-            is_whole = all(end.is_infinite or is_integer(end, known) for end in (where.low, where.high))
-            is_interval = where.restriction == 1 and is_whole and not sign(where.high - where.low, known).negative
-        else:
-            is_interval = where.restriction == 1 and (
-                not where.is_bounded or sign(where.high - where.low, known).nonnegative
-            )
-        shown = (written_out(law.density, law.variable, where, law.discrete),) if is_interval else ()
+        if in_phi := standardised(kb.credal.integrator.context, law, where, known):
+            yield Identity(say("{}.", in_phi[0]), symbols=in_phi[1:])
+        shown = tuple(filter(None, [over_event(law, where, known)]))
         verb = "Sum the mass function" if law.discrete else "Integrate the density"
         yield Identity(say("{} of {} over the event.", verb, law.written), symbols=shown)
+
+
+def by_own_law(kb: KnowledgeBase, target: Operator, given: Events) -> Iterator[Identity]:
+    """A moment of one variable's law is derived where it is the question, and quoted where it is standard."""
+    space, row, of = kb.space, kb.space.assignment_of(given), kb.space.expanded(target.args[0])
+    name, *others = space.variables([of]) or [""]
+    if others or target.name == "Cov" or name not in space.laws or row is None:
+        return
+    if row.keys() != set(kb.graph.parents.get(name, space.arguments.get(name, ()))) or name in row:
+        return
+    law, integrator = space.law_given(name, row), kb.credal.integrator
+    if target == space.asked and not given and is_own_moment(target.name, of, law) and not law.listed(law.variable):
+        if kb.known(target) is not None:
+            deriver = Deriver(integrator.context, law, space.known.plus(integrator.conditions), target)
+            *before, last = deriver.mean(target, to_sympy(of)) if target.name == "E" else deriver.variance(target)
+            lines = last.claim.terms[1:-1] if isinstance(last.claim, Rel) else ()
+            yield Identity(last.reason, symbols=lines, before=tuple(before))
+    elif is_quotable(law) and of == law.variable:
+        yield Identity(say("{}.", use("mean" if target.name == "E" else "variance", law)))
 
 
 def by_arguments(kb: KnowledgeBase, events: Events, given: Events) -> Iterator[Identity]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from symbayes.model.letters import unused
 from symbayes.probability.credal.exact import written
 from symbayes.probability.knowledge_base import Identity, KnowledgeBase
-from symbayes.probability.working.law_rules import by_calculus
+from symbayes.probability.working.law_rules import by_calculus, by_own_law
 from symbayes.probability.working.linear_system import in_unknowns
 from symbayes.syntax.chances import Events, chance, conjuncts
 from symbayes.syntax.linearity import linear_terms
@@ -19,6 +19,7 @@ _MOST_VALUES = 24
 def moment_rules(kb: KnowledgeBase, target: Operator) -> Iterator[Identity]:
     given = conjuncts(*target.given)
     if all(map(kb.space.is_event, given)):
+        yield from by_own_law(kb, target, given)
         yield from _means(kb, target.args[0], given) if target.name == "E" else _spreads(kb, target, given)
 
 

@@ -90,6 +90,8 @@ class TextbookPrinter(Printer):
         return base + self.sign(sign)
 
     def on_name(self, node: Name) -> Printed:
+        if len(node.id) == 4 and node.id.endswith("bar"):
+            return self.symbol(node.id[0], "bar"), ATOM
         return self.sign(node.id) if node.id in ("oo", "...") else self.symbol(node.id), ATOM
 
     def on_text(self, node: Text) -> Printed:

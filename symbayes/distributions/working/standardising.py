@@ -1,0 +1,48 @@
+"""A normal probability, read from Φ once its ends are in standard units."""
+
+import sympy
+
+from symbayes.algebra.bridge import Expr, to_sympy
+from symbayes.algebra.integrals import Unworkable
+from symbayes.algebra.intervals import Range, range_of
+from symbayes.algebra.logarithms import power_of
+from symbayes.algebra.signs import Facts, sign
+from symbayes.derivation.context import Context
+from symbayes.distributions.integration import expectation
+from symbayes.model.families.law import Law
+from symbayes.syntax.prose import Prose, say
+from symbayes.syntax.tree import ONE, ZERO, Node, call
+
+
+def standardised(context: Context, law: Law, where: Range, facts: Facts) -> tuple[Prose, Node] | None:
+    """The reason, and Φ((b - μ)/σ) - Φ((a - μ)/σ). None unless the law is normal and the range is an interval."""
+    if law.written.name != "Normal" or where.restriction != 1 or where.values:
+        return None
+    if where.low.is_infinite and where.high.is_infinite:
+        return None
+    if where.is_bounded and not sign(where.high - where.low, facts).nonnegative:
+        return None
+    mean = law.parameters["mu"]
+    variance = expectation((to_sympy(law.variable) - to_sympy(mean)) ** 2, law, facts).value
+    spread = context.neat(power_of(variance, sympy.S.Half, facts), facts)
+
+    def below(end: Expr) -> Node:
+        if end.is_infinite:
+            return ONE if end > 0 else ZERO
+        return call("Phi", (context.neat(end, facts) - mean) / spread)
+
+    reason = say("Standardise: subtract the mean {}, and divide by the standard deviation {}", mean, spread)
+    return reason, below(where.high) - below(where.low)
+
+
+def range_in(event: Expr, law: Law, context: Context, facts: Facts) -> Range | None:
+    """The values of the law's variable at which an indicator is 1."""
+    if not (event.is_Piecewise and [piece for piece, _ in event.args] == [1, 0]):
+        return None
+    cases = sympy.And.make_args(event.args[0].cond)
+    if not all(each.is_Relational and each.rel_op[0] in "<>" and each.has(to_sympy(law.variable)) for each in cases):
+        return None
+    try:
+        return range_of(law.variable, (*law.support, *map(context.tree, cases)), facts, law.discrete)
+    except Unworkable:
+        return None
