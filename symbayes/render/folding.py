@@ -18,7 +18,7 @@ from symbayes.derivation.step import Chart, Graph, Step, Table
 from symbayes.syntax.printing import prose_text, unicode
 from symbayes.syntax.printing.textbook import shown
 from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import ArgMax, Derivative, Limit, Logic, Node, Operator, Reduction, Rel
+from symbayes.syntax.tree import ArgMax, Call, Derivative, Group, Limit, Logic, Node, Operator, Reduction, Rel
 from symbayes.syntax.walk import names
 
 _ANNOUNCEMENT = re.compile(r"(So )?(this|that|these) (is|are) (the|what) [\w ]+\.", re.I)
@@ -65,8 +65,8 @@ class Folder:
 
     def fold(self, steps: Sequence[Step], results: Sequence[Result], label: str) -> tuple[Move, ...]:
         self.label, self.seen = label, set()
-        sides = (side for each in results for side in (each.subject, each.formula, each.number) if side)
-        self.answers = set(map(unicode, sides))
+        shown_in_box = (part for each in results for part in (each.subject, each.formula, each.number, each.statement))
+        self.answers = {unicode(side) for part in shown_in_box if part for side in _sides(part)}
         return self._level(steps, 0) or unfolded(steps)
 
     def _level(self, steps: Sequence[Step], depth: int) -> tuple[Move, ...]:
@@ -104,7 +104,8 @@ class Folder:
             if is_stated or (words == f"{_ON_THE_DATA}:" and {*sides} <= self.answers):
                 return None
             is_repeat = bool(before and before.claims[-1:] == (claim,)) or claim in reason
-            if words.endswith(".") and (is_repeat or (_names_maximiser(claim) and self._has_shown(claim))):
+            is_repeat |= bool(before and not depth and _ANNOUNCEMENT.fullmatch(words) and self._is_answer(claim))
+            if words.endswith(".") and (is_repeat or (_names_maximiser(claim) and _values(claim) <= self.seen)):
                 if _ANNOUNCEMENT.fullmatch(words) and not step.steps:
                     move = replace(move, reason=())
                 move = replace(move, claims=())
@@ -117,10 +118,8 @@ class Folder:
         move = replace(move, moves=() if self.is_short else self._level(step.steps, depth + 1))
         return move if move.reason or move.claims or move.figure or move.moves else None
 
-    def _has_shown(self, claim: Node) -> bool:
-        """Whether every value that it ends in has been displayed."""
-        last = shown(_sides(claim)[-1])
-        return {*map(unicode, getattr(last, "items", (last,)))} <= self.seen
+    def _is_answer(self, claim: Node) -> bool:
+        return _values(claim) <= self.answers or isinstance(shown(_sides(claim)[-1]), ArgMax)
 
     def _source(self, step: Step, words: str, has_formulas: bool, depth: int) -> str | None:
         """Where the reader has met this claim, if the step adds nothing to it."""
@@ -161,7 +160,7 @@ class Folder:
         if first.reason == second.reason:
             claims = (*first.claims[:-1], chain) if chain else (*first.claims, *second.claims)
             return replace(second, claims=claims, is_joined=True)
-        if not (chain and _ideas(_sides(second.claims[0])[1:]) <= _ideas(_sides(first.claims[-1])[-1:])):
+        if not (chain and _is_algebra(_sides(first.claims[-1])[-1], _sides(second.claims[0])[1:])):
             return None
         if self.is_short:
             return replace(first, claims=(*first.claims[:-1], chain))
@@ -197,6 +196,12 @@ def _sides(claim: Node) -> tuple[Node, ...]:
     return _sides(claim.args[-1]) if isinstance(claim, Logic) and claim.op == "iff" else (claim,)
 
 
+def _values(claim: Node) -> set[str]:
+    """What it ends in: one value, or the members of a list."""
+    last = shown(_sides(claim)[-1])
+    return set(map(unicode, last.items if isinstance(last, Group) and last.brackets == "()" else (last,)))
+
+
 def _ends(claim: Node) -> Node:
     """A chain of equalities without its middle. A last link such as `≈ 0.3` stays."""
     if not isinstance(claim, Rel) or claim.ops[:2] not in (("=", "="), ("∝", "∝")):
@@ -222,11 +227,17 @@ def _chain(first: Node, second: Node) -> Rel | None:
     return Rel(first.terms + second.terms[start:], first.ops + second.ops[start - 1 :])
 
 
+def _is_algebra(start: Node, rewritten: Sequence[Node]) -> bool:
+    """Dropping an indicator is not: that narrows the range on which the formula holds."""
+    before, after = _ideas((start,)), _ideas(rewritten)
+    return after <= before and not any(isinstance(part, Call) for part in before - after)
+
+
 def _ideas(formulas: Iterable[Node]) -> set[Node]:
-    """The parts that algebra alone cannot bring in: probabilities, moments, derivatives, limits and integrals."""
+    """The parts that algebra alone cannot bring in: probabilities, moments, derivatives, limits, integrals, indicators."""
     found: set[Node] = set()
     for part in map(shown, formulas):
-        is_integral = isinstance(part, Reduction) and part.op == "integral"
-        is_idea = is_integral or isinstance(part, Operator | Derivative | Limit | ArgMax)
+        name = part.op if isinstance(part, Reduction) else part.name if isinstance(part, Call) else ""
+        is_idea = name in ("integral", "indicator") or isinstance(part, Operator | Derivative | Limit | ArgMax)
         found |= {part} if is_idea else _ideas(part.children())
     return found

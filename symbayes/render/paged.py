@@ -33,7 +33,10 @@ class PagedTypesetter(LatexTypesetter, Protocol):
         while blocks:
             first, *rest = blocks
             formulas = formulas_at(rest)
-            if isinstance(first, Paragraph) and formulas and (share := _share(first, formulas, room)):
+            if isinstance(first, Paragraph) and (latex := _in_sentence(first, formulas, room)):
+                yield self.run_in((self.block(first, room), self.full_size(latex)))
+                blocks = rest[1:]
+            elif isinstance(first, Paragraph) and formulas and (share := _share(first, formulas, room)):
                 set_out = [_one_line(each, room) for each in formulas]
                 yield self.beside(self.block(first, share * room), set_out, share)
                 blocks = rest[len(formulas) :]
@@ -81,6 +84,14 @@ def _one_line(formula: Formula, room: float) -> str:
     return aligned(rows) if len(rows) == 1 and formula_width(aligned(rows)) <= room else ""
 
 
+def _in_sentence(words: Paragraph, formulas: Sequence[Formula], room: float) -> str:
+    """The formula that ends a sentence too long for one line of a column, where reading across would mislead."""
+    length = text_width(words.label) + cell_width(words.text)
+    if len(formulas) != 1 or prose_text(words.text).endswith(".") or (length <= COLUMNS[0] * room and not words.label):
+        return ""
+    return _one_line(formulas[0], room - 2)
+
+
 def _share(words: Paragraph, formulas: Sequence[Formula], room: float) -> float:
     """Of the line, for the words: a usual column, or a narrower one beside a long formula. 0 if none will do."""
     set_out = [_one_line(each, room) for each in formulas]
@@ -91,5 +102,5 @@ def _share(words: Paragraph, formulas: Sequence[Formula], room: float) -> float:
     usual, wide = (share * room for share in COLUMNS)
     width = wide if length > 2 * usual and wide <= free else min(usual, free)
     widest = max((cell_width((part,)) for part in words.text if isinstance(part, Node)), default=0)
-    most_lines = _MOST_LINES if width > 0.3 * room else 2
+    most_lines = 1 if not prose_text(words.text).endswith(".") else _MOST_LINES if width > 0.3 * room else 2
     return width / room if max(9, widest + 2) <= width and length <= most_lines * width else 0

@@ -28,7 +28,7 @@
   if width > room.width { shrink(room.width / width * 100%, reflow: true, box(width: width, body)) } else { body }
 }))
 
-#let full-size(body) = math.equation(math.display(body.body))
+#let full-size(body) = box(math.equation(math.display(body.body)))
 
 // Boxes in a line share the baselines of their first lines.
 #let beside(share, words, ..formulas) = block(
@@ -65,7 +65,7 @@
   set text(size: 9pt, fill: luma(25%)) if depth == 1
   let labels = items.pos().map(item => item.first())
   enum(
-    numbering: number => box(width: 1.5em, align(right, labels.at(number - 1))), tight: false, spacing: 0.65em,
+    numbering: number => box(width: 1.5em, align(right, labels.at(number - 1))), tight: false, spacing: 0.75em,
     ..items.pos().map(item => item.last()),
   )
 }

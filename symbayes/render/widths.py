@@ -55,7 +55,7 @@ def _group(tokens: Iterator[str]) -> float:
         if token == "}" or token.startswith(r"\end"):
             break
         if token in "^_":
-            script = _SCRIPT * _item(next(tokens), tokens) - (before if stacked else 0)
+            script = 0.06 + _SCRIPT * _item(next(tokens), tokens) - (before if stacked else 0)
             total += max(0, script - scripts)
             scripts = max(scripts, script)
         elif token == r"\\":

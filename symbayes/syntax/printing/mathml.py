@@ -75,10 +75,12 @@ class MathMLPrinter(TextbookPrinter):
         return _THIN if before.endswith((")", "]", "!")) or re.search(r"<mi>\w\w|<mtext", left + right) else ""
 
     def power(self, base: str, exponent: Node) -> str:
-        return _element("msup", base, _SCRIPT.text(exponent))
+        return _raised(base, _SCRIPT.text(exponent))
 
     def marked(self, base: str, sign: str) -> str:
-        return _element("msup", base, "<mi>c</mi>" if sign == "complement" else self.sign(sign))
+        if sign.startswith("'"):  # a prime is high already
+            return base + self.sign(sign)
+        return _raised(base, "<mi>c</mi>" if sign == "complement" else self.sign(sign))
 
     def fraction(self, top: str, bottom: str) -> Printed:
         return _element("mfrac", top, bottom), PRODUCT
@@ -232,6 +234,13 @@ def _element(tag: str, *children: str) -> str:
     """An operator stays bare, so that it keeps its limits and its size."""
     rows = (each if re.fullmatch(r"<(m[io])\b[^>]*>[^<]*</\1>", each) else _row(each) for each in children)
     return f"<{tag}>{''.join(rows)}</{tag}>"
+
+
+def _raised(base: str, script: str) -> str:
+    """Above any subscript, and not after it. The base is one atom, so its outer tags are a pair."""
+    if base.startswith("<msub>") and base.endswith("</msub>") and base.count("<msub>") == 1:
+        return f"<msubsup>{base.removeprefix('<msub>').removesuffix('</msub>')}{_row(script)}</msubsup>"
+    return _element("msup", base, script)
 
 
 def _table(rows: Iterable[Iterable[str]], attributes: str = "") -> str:
