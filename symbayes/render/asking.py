@@ -65,7 +65,7 @@ def question(goal: Goal, part: Part, heading: Prose, all_hold: bool) -> Prose:
         case Prove(claim):
             return say("{} {}.", "Show that" if all_hold else "Prove or refute:", _claim(claim))
         case Plot(curves):
-            return say("Sketch {}.", listed(map(in_words, curves)))
+            return say("Sketch {}.", _curves(curves))
 
 
 def points(amount: Fraction, unit: str) -> str:
@@ -102,6 +102,14 @@ def in_words(asked: Node) -> Phrase:
         case Derivative(of, variable, 1) if not isinstance(of, Derivative):
             return say("the derivative of {} in {}", of, variable)
     return asked
+
+
+def _curves(curves: tuple[Node, ...]) -> Prose:
+    """Those of one unknown name it once."""
+    each = [in_words(curve) for curve in curves]
+    of_one = len({tuple(curve.children()) for curve in curves}) == 1
+    nouns = [_NOUNS[curve.name].removesuffix(" of") for curve in curves[:-1] if isinstance(curve, Call)]
+    return listed((*nouns, each[-1]) if of_one and len(nouns) == len(curves) - 1 else each)
 
 
 def _with_arguments(name: str, args: tuple[Node, ...]) -> Prose:

@@ -18,10 +18,10 @@ from symbayes.derivation.step import Chart, Graph, Step, Table
 from symbayes.syntax.printing import prose_text, unicode
 from symbayes.syntax.printing.textbook import shown
 from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import ArgMax, Call, Derivative, Group, Limit, Logic, Node, Operator, Reduction, Rel
+from symbayes.syntax.tree import ArgMax, Call, Derivative, Group, Limit, Logic, Node, Operator, Reduction, Rel, equal
 from symbayes.syntax.walk import names
 
-_ANNOUNCEMENT = re.compile(r"(So )?(this|that|these) (is|are) (the|what) [\w ]+\.", re.I)
+_ANNOUNCEMENT = re.compile(r"(So )?(this|that|these) (is|are) (the|what) [\w ]+\.|So the claim holds\.", re.I)
 _LONGEST_PARAGRAPH = 260  # characters
 _LONGEST_RECALLED = 80
 _REMINDERS = ("As found above", "As above")  # one is enough for a problem
@@ -60,6 +60,7 @@ class Folder:
         self.stated, self.is_short = set(map(unicode, stated)), is_short
         self.label = ""
         self.told: dict[str, tuple[str, str]] = {}  # a claim's part and reason
+        self.routine: set[tuple[Prose, Node | None]] = set()  # substeps are not worked twice
         self.answers: set[str] = set()
         self.seen: set[str] = set()  # the sides of this part's formulas so far
 
@@ -113,9 +114,11 @@ class Folder:
                 return Move((), (_ends(claim),), source=source)
             self.seen.update(sides)
             if not depth:
-                for each in _pairs(_ends(claim)):
+                for each in _consequences(claim):
                     self.told.setdefault(unicode(each), (self.label, words))
-        move = replace(move, moves=() if self.is_short else self._level(step.steps, depth + 1))
+        is_known = all((each.reason, each.claim) in self.routine and not each.figure for each in step.steps)
+        self.routine.update((each.reason, each.claim) for each in (step, *step.steps))
+        move = replace(move, moves=() if self.is_short or is_known else self._level(step.steps, depth + 1))
         return move if move.reason or move.claims or move.figure or move.moves else None
 
     def _is_answer(self, claim: Node) -> bool:
@@ -148,11 +151,11 @@ class Folder:
     def _joined(self, first: Move, second: Move) -> Move | None:
         if not first.is_plain or second.source is not None or second.figure or first.conditions != second.conditions:
             return None
-        if not prose_text(first.reason).endswith("."):  # it leads into its formula
+        if first.reason != second.reason and not prose_text(first.reason).endswith("."):  # it leads into its formula
             return None
         reason = (*first.reason, " ", *second.reason)
         is_short_enough = len(prose_text(reason)) <= _LONGEST_PARAGRAPH
-        if not (first.claims or second.claims):
+        if not (first.claims or second.claims) and second.reason:
             return replace(second, reason=reason) if is_short_enough else None
         if not (first.claims and second.claims):
             return None
@@ -209,12 +212,14 @@ def _ends(claim: Node) -> Node:
     return _ends(Rel((claim.terms[0], *claim.terms[2:]), claim.ops[1:]))
 
 
-def _pairs(claim: Node) -> Iterator[Node]:
-    """The claim and, of `(a, b) = (1, 2)`, `a = 1` and `b = 2`."""
-    yield claim
-    if isinstance(claim, Rel) and claim.ops == ("=",):
-        members = (getattr(shown(side), "items", ()) for side in claim.terms)
-        yield from (Rel(pair, ("=",)) for pair in zip(*members, strict=False))
+def _consequences(claim: Node) -> Iterator[Node]:
+    """The claim's ends; of `a = b = c`, `a = b` too; and of `(a, b) = (1, 2)`, `a = 1` and `b = 2`."""
+    yield _ends(claim)
+    if isinstance(claim, Rel):
+        equals = claim.terms[1 : 1 + len(list(takewhile("=".__eq__, claim.ops)))]
+        yield from (equal(claim.terms[0], each) for each in equals)
+        members = (getattr(shown(side), "items", ()) for side in (claim.terms[0], *equals[-1:]))
+        yield from (equal(*pair) for pair in zip(*members, strict=False) if equals)
 
 
 def _chain(first: Node, second: Node) -> Rel | None:
@@ -234,7 +239,7 @@ def _is_algebra(start: Node, rewritten: Sequence[Node]) -> bool:
 
 
 def _ideas(formulas: Iterable[Node]) -> set[Node]:
-    """The parts that algebra alone cannot bring in: probabilities, moments, derivatives, limits, integrals, indicators."""
+    """What algebra alone cannot bring in: probabilities, moments, derivatives, limits, integrals and indicators."""
     found: set[Node] = set()
     for part in map(shown, formulas):
         name = part.op if isinstance(part, Reduction) else part.name if isinstance(part, Call) else ""

@@ -10,9 +10,11 @@ from symbayes.render.charts import svg
 from symbayes.render.outline import Block, Book, Formula, Heading, Paragraph, Steps, formulas_at
 from symbayes.render.tables import Panel
 from symbayes.render.typeset import LINE, Typesetter
-from symbayes.syntax.printing import prose_text
+from symbayes.syntax.printing import prose_text, unicode
 from symbayes.syntax.printing.mathml import mathml, mathml_links
 from symbayes.syntax.tree import Node
+
+_SHORT = 28  # characters of a formula in text that stays on one line
 
 
 def write(book: Book) -> str:
@@ -62,6 +64,8 @@ class _Html(Typesetter):
         return escape(text)
 
     def in_text(self, node: Node, room: float) -> str:
+        if len(unicode(node)) <= _SHORT:
+            return mathml(node)
         return "".join(piece for link in mathml_links(node, is_displayed=False) for piece in link)
 
     def formula(self, formula: Formula, room: float) -> str:
@@ -83,7 +87,8 @@ class _Html(Typesetter):
             formulas = formulas_at(blocks[place:])
             if isinstance(block, Paragraph) and formulas:
                 column = "".join(self.block(each, room) for each in formulas)
-                parts.append(f'<div class="row">{self.block(block, room)}<div>{column}</div></div>')
+                kind = "row" if prose_text(block.text).endswith(".") else "row sentence"
+                parts.append(f'<div class="{kind}">{self.block(block, room)}<div>{column}</div></div>')
                 place += len(formulas)
             elif isinstance(block, Steps):
                 summary = "Details" if block.depth else "Working"

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import Protocol
 
-from symbayes.render.breaking import aligned, lines
-from symbayes.render.outline import Block, Formula, Paragraph, formulas_at
+from symbayes.derivation.step import Chart, Graph, Table
+from symbayes.render.breaking import aligned, lines, pieces
+from symbayes.render.outline import Block, Callout, Formula, Heading, Paragraph, Steps, formulas_at
 from symbayes.render.typeset import LINE, LatexTypesetter, cell_width
 from symbayes.render.widths import formula_width, text_width
 from symbayes.syntax.printing import prose_text
@@ -13,6 +14,8 @@ from symbayes.syntax.tree import Node
 
 COLUMNS = (0.42, 0.64)  # shares of a line that the words take where their formula stands beside them
 GUTTER = 1.2  # ems
+_LED_INTO = (Formula, Steps, Table, Chart, Graph)
+_ESTIMATE = 0.88  # how much of its estimated width, which is rounded up, ordinary text takes
 _MOST_LINES = 3  # of those words
 
 
@@ -29,6 +32,18 @@ class PagedTypesetter(LatexTypesetter, Protocol):
     def blocks(self, blocks: Sequence[Block], room: float = LINE) -> str:
         return self.between_blocks.join(self.rows(list(blocks), room))
 
+    def block(self, block: Block, room: float) -> str:
+        if not isinstance(block, Heading):
+            return super().block(block, room)
+        parts = (self.prose((part,)) if isinstance(part, str) else self.asked(part, room) for part in block.text)
+        return self.heading(block, "".join(parts))
+
+    def asked(self, node: Node, room: float) -> str:
+        """A formula in a question is set at full size, if it fits."""
+        latex = "".join(pieces(node, 1e9))
+        is_large = r"\frac" in latex and formula_width(latex) <= 0.75 * room
+        return self.full_size(latex) if is_large else self.in_text(node, 0.75 * room)
+
     def rows(self, blocks: list[Block], room: float) -> Iterator[str]:
         while blocks:
             first, *rest = blocks
@@ -44,7 +59,8 @@ class PagedTypesetter(LatexTypesetter, Protocol):
                 yield self.run_in([self.block(each, room) for each in blocks[:count]])
                 blocks = blocks[count:]
             else:
-                leads = isinstance(first, Paragraph) and rest and not isinstance(rest[0], Paragraph)
+                is_verdict = isinstance(first, Callout) and not first.blocks[1:]
+                leads = rest and (is_verdict or isinstance(first, Paragraph)) and isinstance(rest[0], _LED_INTO)
                 yield self.leading(self.block(first, room)) if leads else self.block(first, room)
                 blocks = rest
 
@@ -84,12 +100,16 @@ def _one_line(formula: Formula, room: float) -> str:
     return aligned(rows) if len(rows) == 1 and formula_width(aligned(rows)) <= room else ""
 
 
+def _length(words: Paragraph) -> float:
+    return _ESTIMATE * (text_width(words.label) + cell_width(words.text))
+
+
 def _in_sentence(words: Paragraph, formulas: Sequence[Formula], room: float) -> str:
     """The formula that ends a sentence too long for one line of a column, where reading across would mislead."""
-    length = text_width(words.label) + cell_width(words.text)
+    length = _length(words)
     if len(formulas) != 1 or prose_text(words.text).endswith(".") or (length <= COLUMNS[0] * room and not words.label):
         return ""
-    return _one_line(formulas[0], room - 2)
+    return _one_line(formulas[0], min(room - 2, (room - length) / _ESTIMATE)) if length < room - 6 else ""
 
 
 def _share(words: Paragraph, formulas: Sequence[Formula], room: float) -> float:
@@ -98,9 +118,10 @@ def _share(words: Paragraph, formulas: Sequence[Formula], room: float) -> float:
     if not all(set_out):
         return 0
     free = room - GUTTER - max(map(formula_width, set_out))
-    length = text_width(words.label) + cell_width(words.text)
+    length = _length(words)
     usual, wide = (share * room for share in COLUMNS)
-    width = wide if length > 2 * usual and wide <= free else min(usual, free)
+    is_wordy = length > (_MOST_LINES - 0.5 if formulas[0].continued else 1.9) * usual
+    width = min(wide if is_wordy and free > wide - 4 else usual, free)
     widest = max((cell_width((part,)) for part in words.text if isinstance(part, Node)), default=0)
     most_lines = 1 if not prose_text(words.text).endswith(".") else _MOST_LINES if width > 0.3 * room else 2
     return width / room if max(9, widest + 2) <= width and length <= most_lines * width else 0

@@ -15,6 +15,7 @@ from symbayes.render.tables import Panel
 from symbayes.render.typeset import LONGEST_BOX, MOST_LINES, breakable, wraps
 from symbayes.render.widths import formula_width
 from symbayes.syntax.printing import prose_text
+from symbayes.syntax.printing.tex import is_tall
 
 
 def write(book: Book) -> bytes:
@@ -57,7 +58,8 @@ class _Typst(PagedTypesetter):
         return "#" + _string("\N{ZERO WIDTH SPACE}".join(breakable(text))) + ";"
 
     def inline(self, latex: str) -> str:
-        return f"${slot(_spaced(latex))}$"
+        formula = f"${slot(_spaced(latex))}$"
+        return f"#tall({formula});" if is_tall(latex) else formula
 
     def display(self, rows: Sequence[AlignedRow], room: float) -> str:
         width = formula_width(rows[0].left) + max(formula_width(row.right) for row in rows)
@@ -65,7 +67,7 @@ class _Typst(PagedTypesetter):
         return f"#{style}({_truth(len(rows) > MOST_LINES)}, $ {slot(_spaced(aligned(rows)))} $)"
 
     def full_size(self, latex: str) -> str:
-        return f"#full-size($ {slot(_spaced(latex))} $)"
+        return f"#full-size($ {slot(_spaced(latex))} $);"
 
     def run_in(self, parts: Sequence[str]) -> str:
         return "#h(0.9em, weak: true);#sym.zws;".join(parts)

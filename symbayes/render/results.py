@@ -53,7 +53,7 @@ def _blocks(results: Sequence[Result], observed: Sequence[str], defined: Collect
         for result in group:
             if result.formula and _is_test(result):
                 claims.append(result.formula)
-                yield from (Paragraph(("Reject the hypothesis where",)), Formula(result.formula))
+                yield from (Paragraph(("Reject the hypothesis if",)), Formula(result.formula))
             elif (noun := _noun(result)) and (answer := result.formula or _interval(result)):
                 claims.append(answer)
                 yield from (Paragraph(say("The {} is", noun)), Formula(answer))

@@ -3,11 +3,14 @@
 #set text(font: ("New Computer Modern", "Libertinus Serif"), size: 10pt, lang: "en")
 #set par(leading: 0.5em, spacing: 0.6em)
 #show heading.where(level: 1): set text(size: 13pt)
+#show heading: it => { show math.equation: set text(weight: "regular"); it }
 #show heading: set block(above: 0pt, below: 0pt)
 #show math.equation.where(block: true): set align(left)
 #set math.cases(gap: 0.5em)
-// A formula in text is never broken, and a tall one pushes the lines apart.
-#show math.equation.where(block: false): it => box({ set text(top-edge: "bounds", bottom-edge: "bounds"); it })
+#show math.equation.where(block: false): box
+
+// A tall formula in text pushes the lines apart.
+#let tall(body) = { set text(top-edge: "bounds", bottom-edge: "bounds"); body }
 
 // A sum or a product is set as in running text, with its limits beside it, which halves a formula's height.
 #let small(sign) = math.op(math.class("normal", sign), limits: false)
@@ -28,7 +31,7 @@
   if width > room.width { shrink(room.width / width * 100%, reflow: true, box(width: width, body)) } else { body }
 }))
 
-#let full-size(body) = box(math.equation(math.display(body.body)))
+#let full-size(body) = box(tall(math.equation(math.display(body.body))))
 
 // Boxes in a line share the baselines of their first lines.
 #let beside(share, words, ..formulas) = block(
@@ -48,8 +51,10 @@
     columns: (1fr, auto),
     {
       let indent = if label == "" { 0em } else { 2em }
-      let asked = par(hanging-indent: indent, box(width: indent, strong(label)) + question)
-      if is-answered { strong(asked) } else { asked }
+      let asked = par(hanging-indent: indent, box(width: indent, text(weight: "bold", label)) + question)
+      // Its formulas stay light, since bold ones are vectors.
+      show math.equation: set text(weight: "regular")
+      text(weight: if is-answered { "bold" } else { "regular" }, asked)
     },
     worth(points),
   ),
@@ -71,7 +76,7 @@
 }
 
 #let ruled(columns, totals, header, ..rows) = pad(left: 1.5em, block(breakable: rows.pos().len() > 12, table(
-  columns: columns, stroke: none, inset: (x: 0.6em, y: 0.45em),
+  columns: columns, stroke: none, inset: (x: 0.6em, y: 0.42em),
   align: (column, _) => horizon + if column == 0 { left } else { center },
   table.header(table.hline(stroke: 0.8pt), ..header, table.hline(stroke: 0.4pt)),
   ..rows.pos().flatten(),

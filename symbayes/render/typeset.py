@@ -16,6 +16,7 @@ from symbayes.syntax.tree import Node
 LINE = 48.0  # ems: 17 cm of 10 point type
 INDENT = 2.2  # ems taken by a list, a box or a displayed formula
 GAP = 1.2  # ems between a table's columns
+_SMALL = 1.05  # times as much fits in a line of substeps
 MOST_LINES = 5  # of a formula that is still kept on one page
 LONGEST_BOX = 1200  # characters of markup in a result that is still kept on one page
 
@@ -71,7 +72,7 @@ class Typesetter(Protocol):
             case Callout(blocks, tone):
                 return self.box(self.in_box(blocks, room - INDENT), tone)
             case Steps(items, depth):
-                contents = (self.blocks(item, room - INDENT) for item in items)
+                contents = (self.blocks(item, (room - INDENT) * (_SMALL if depth == 1 else 1)) for item in items)
                 return self.steps([(block.label(place), content) for place, content in enumerate(contents)], depth)
             case Table():
                 return self.between_blocks.join(map(self.panel, panels(block, cell_width, room - INDENT, GAP)))

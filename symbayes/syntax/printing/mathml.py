@@ -265,7 +265,9 @@ def _letters(letters: str) -> str:
 
 
 def _accented(base: str, accent: str) -> str:
-    return f'<mover accent="true">{_row(base)}<mo stretchy="false">{_ACCENTS[accent]}</mo></mover>'
+    """Browsers rest the accent on its letter, where a bar would be lost."""
+    sign = f'<mo stretchy="false" style="padding-bottom:.12em">{_ACCENTS[accent]}</mo>'
+    return f'<mover accent="true">{_row(base)}{sign}</mover>'
 
 
 def _bold(letter: str) -> str:
