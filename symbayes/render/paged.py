@@ -16,6 +16,7 @@ COLUMNS = (0.42, 0.64)  # shares of a line that the words take where their formu
 GUTTER = 1.2  # ems
 _LED_INTO = (Formula, Steps, Table, Chart, Graph)
 _ESTIMATE = 0.88  # how much of its estimated width, which is rounded up, ordinary text takes
+_SLACK = 1.03  # tall brackets are wider than a formula's estimate allows
 _MOST_LINES = 3  # of those words
 
 
@@ -90,9 +91,10 @@ def _stop_before(block: Block | None) -> str:
 
 
 def _labelled_at(blocks: Sequence[Block]) -> int:
-    """How many of the first blocks are labelled paragraphs that lead into nothing."""
-    count = len(list(takewhile(lambda block: isinstance(block, Paragraph) and block.label, blocks)))
-    return count - bool(formulas_at(blocks[count:]))
+    """How many paragraphs run on from a labelled one at the start, short of any that leads into a formula."""
+    count = len(list(takewhile(lambda block: isinstance(block, Paragraph), blocks)))
+    is_labelled = isinstance(blocks[0], Paragraph) and bool(blocks[0].label)
+    return is_labelled * (count - any(isinstance(each, _LED_INTO) for each in blocks[count : count + 1]))
 
 
 def _one_line(formula: Formula, room: float) -> str:
@@ -117,7 +119,7 @@ def _share(words: Paragraph, formulas: Sequence[Formula], room: float) -> float:
     set_out = [_one_line(each, room) for each in formulas]
     if not all(set_out):
         return 0
-    free = room - GUTTER - max(map(formula_width, set_out))
+    free = room - GUTTER - _SLACK * max(map(formula_width, set_out))
     length = _length(words)
     usual, wide = (share * room for share in COLUMNS)
     is_wordy = length > (_MOST_LINES - 0.5 if formulas[0].continued else 1.9) * usual

@@ -1,7 +1,7 @@
 // The look of the PDF. `render/typeset.py` assumes this line: 17 cm of 10 point type.
 #set page(paper: "a4", margin: (x: 2cm, top: 1.8cm, bottom: 2cm), numbering: "1")
 #set text(font: ("New Computer Modern", "Libertinus Serif"), size: 10pt, lang: "en")
-#set par(leading: 0.5em, spacing: 0.6em)
+#set par(leading: 0.5em, spacing: 0.8em)
 #show heading.where(level: 1): set text(size: 13pt)
 #show heading: it => { show math.equation: set text(weight: "regular"); it }
 #show heading: set block(above: 0pt, below: 0pt)
@@ -67,6 +67,7 @@
 )
 
 #let steps(depth, ..items) = {
+  set par(spacing: 0.6em)
   set text(size: 9pt, fill: luma(25%)) if depth == 1
   let labels = items.pos().map(item => item.first())
   enum(
