@@ -36,6 +36,8 @@ def log_likelihood(context: Context, unknowns: Collection[Node], with_priors: bo
         is_parameter = not law.span and any(mentions(each.written, law.names) for each in laws if each != law)
         if is_parameter or not model.hidden.isdisjoint(law.names):
             raise unsolved("{} has a law, and is neither observed nor estimated.", law.variable)
+    for fact in (each for each in model.facts for law in observed if mentions(each, law.names) and mentions(each, own)):
+        raise unsolved("{} ties an unknown to a variable that has a law. Put it into that law instead.", fact)
     for law in laws:
         if law.family == "any":
             raise unsolved("A likelihood needs the law of {}, and only its moments are given.", law.variable)

@@ -290,3 +290,39 @@ def test_claims(claim, status):
 
 def test_every_step_passes_the_audit():
     assert not symbayes.derive(f"{KALMAN}; y ~ Normal(x, s^2*I); find Law(x | z), E[x | y]").audit()
+
+
+@pytest.mark.parametrize(
+    ("equations", "laws"),
+    [
+        (
+            "x ~ Normal(m, P); v ~ Normal(0, R); x, v independent; z = H*x + v; find E[x | z]",
+            f"{KALMAN}; find E[x | z]",
+        ),
+        ("v ~ Normal(0, R); z = v + H*m; estimate m", "assume H in R^(k x d); z ~ Normal(H*m, R); estimate m"),
+    ],
+)
+def test_an_equation_with_noise_of_its_own_is_a_law(equations, laws):
+    assert only(f"assume m in R^d, H in R^(k x d); {equations}")["formula"] == only(laws)["formula"]
+
+
+def test_noise_that_is_shared_stays_shared():
+    problem = "assume m in R^d; x ~ Normal(m, P); v ~ Normal(0, R); y = x + v; z = v - x; find Cov(x | y, z)"
+    (spread,) = symbayes.derive(problem).evaluate(m=[0, 0], P=[[2, 1], [1, 2]], R=np.eye(2)).values()
+    np.testing.assert_allclose(spread, np.zeros((2, 2)), atol=1e-12)
+    assert only("assume X in R^(n x d); y = X*w + u; u ~ Normal(b, S); estimate w")["status"] == "unsolved"
+
+
+def test_a_row_that_is_written_out():
+    problem = "x ~ MultivariateNormal([0, 1], [[4, 1], [1, 2]]); z ~ Normal([[1, 1]]*x, var=1); find E[x | z = 3]"
+    assert only(problem)["formula"] == "[10/9, 5/3]"
+
+
+def test_a_new_observation_with_a_law_has_a_shape_of_its_own():
+    rng, net = np.random.default_rng(7), Network()
+    data = {"X": rng.normal(size=(4, 2)), "y": rng.normal(size=4), "u": rng.normal(size=2)}
+    net.draw("w", 0, np.eye(2))
+    net.draw("y", 0, np.eye(4), w=data["X"])
+    net.draw("new", 0, 1, w=data["u"])
+    problem = "assume X in R^(n x d); y ~ Normal(X*w, I); w ~ Normal(0, I); y_new ~ Normal(u^T*w, 1)"
+    agrees(problem, data, moments("y_new | D", net.law("new", y=data["y"])))

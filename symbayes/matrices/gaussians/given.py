@@ -45,8 +45,19 @@ def unseen(context: Context, given: Given, *formulas: Node) -> list[str]:
     return [name for name in names(*formulas) if is_random(context, name) and name not in given.whole]
 
 
-def given_in(context: Context, typed: Sequence[Node]) -> Given:
-    items = tuple(dict.fromkeys(_items(typed)))
+def data(context: Context, but: Sequence[str] = ()) -> tuple[Node, ...]:
+    found = context.model.observed(but)
+    if not found or any(mentions(each, names(*found)) for each in context.model.definitions.values()):
+        raise unsolved("Nothing says which variables are the data. Name them after a bar, as in Law(w | y).")
+    return found
+
+
+def given_in(context: Context, typed: Sequence[Node], asked: Sequence[str] = ()) -> Given:
+    meant = (data(context, asked) if context.model.is_data(each) else (each,) for each in _items(typed))
+    items = tuple(dict.fromkeys(own for each in meant for own in each))
+    for name in (each.base for each in context.model.definitions if isinstance(each, Indexed)):
+        if Name(name) in items or f"{name}_new" in (*asked, *names(*items)):
+            raise unsolved("symbayes takes {} as a sample only if it has a law, or noise of its own.", Name(name))
     whole, elements, functions, values = list[str](), list[Node](), [], []
     pairs = [_subject_and_value(each) for each in items]
     for subject, value in pairs:

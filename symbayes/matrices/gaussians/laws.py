@@ -81,6 +81,7 @@ def law(context: Context, asked: Operator, given: Given) -> Worked:
 
 def density(context: Context, asked: Node, items: Sequence[Node], typed: Sequence[Node], as_logarithm: bool) -> Worked:
     """Of some variables or whole samples, or of one formula, at the values that they stand for or are set equal to."""
+    items = given_in(context, items).typed
     before, seen = given_in(context, typed), given_in(context, (*typed, *items))
     own = [name for name in (*seen.whole, *names(*seen.elements)) if name not in before.whole]
     if len(items) == 1 and not any(name in context.model.samples and name in seen.whole for name in own):

@@ -7,7 +7,7 @@ from symbayes.algebra.matrices.writing import length
 from symbayes.derivation.builder import NoAnswer, unsolved
 from symbayes.matrices.context import Context
 from symbayes.matrices.gaussians.conditioning import conditional
-from symbayes.matrices.gaussians.given import Given, given_in, is_random
+from symbayes.matrices.gaussians.given import Given, data, given_in, is_random
 from symbayes.matrices.gaussians.laws import Worked, finished, normal_law
 from symbayes.matrices.gaussians.working import Working
 from symbayes.matrices.quadratics import positive
@@ -93,11 +93,11 @@ def _normal(work: Working, member: Node, typed: Sequence[Node], used: Sequence[s
                 work.require(each)
             return _Normal(own.parameters["mean"], own.parameters["covariance"])
         case Call("Posterior" | "Prior" as name, (member,)):
-            given = given_in(context, context.model.observed(names(member)) if name == "Posterior" else ())
+            given = given_in(context, data(context, names(member)) if name == "Posterior" else ())
         case _ if is_law(member) and member.name[0].isupper():
             raise unsolved("Beside vectors, symbayes measures only normal laws, and not {}.", member)
         case _:
-            given = given_in(context, typed)
+            given = given_in(context, typed, names(member))
             averaged = _averaged(context, given)
     found = conditional(context, (member,), given)
     law = normal_law(found, member, given, needs_density=True)

@@ -9,13 +9,14 @@ from symbayes.derivation.step import Step, under
 from symbayes.matrices.context import Context
 from symbayes.matrices.gaussians.densities import distributed
 from symbayes.matrices.gaussians.expectations import mode, moment, probability
-from symbayes.matrices.gaussians.given import Given, given_in
+from symbayes.matrices.gaussians.given import Given, data, given_in
 from symbayes.matrices.gaussians.laws import Worked, density, law
 from symbayes.matrices.gaussians.measures import measure
 from symbayes.matrices.gaussians.working import plainest
 from symbayes.matrices.moments import Moments
 from symbayes.matrices.moments.expectation import MOMENTS
 from symbayes.matrices.questions import estimator, has_moment, worked_out
+from symbayes.model.letters import with_elements
 from symbayes.model.problem import Find
 from symbayes.syntax.information import MEASURES
 from symbayes.syntax.prose import say
@@ -64,9 +65,9 @@ def as_law(context: Context, asked: Node) -> Operator | None:
         case Operator("Law", (_,)):
             return asked
         case Call("Prior" | "Posterior" as name, (inner,)):
-            return Operator("Law", (inner,), context.model.observed(names(inner)) if name == "Posterior" else ())
+            return Operator("Law", (inner,), data(context, names(inner)) if name == "Posterior" else ())
         case Call("Predictive", (Name(name) | Indexed(name),)):
-            return Operator("Law", (Name(f"{name.removesuffix('_new')}_new"),), context.model.observed())
+            return Operator("Law", (Name(f"{name.removesuffix('_new')}_new"),), data(context))
     return None
 
 
@@ -98,7 +99,9 @@ def with_conditionals(context: Context, formula: Node) -> Worked:
 
 def with_definitions(context: Context, formula: Node) -> Node:
     """A defined name that was given stands for its value. Under another operator it is random again."""
-    return substitute(formula, {name: Alias(name, meaning) for name, meaning in context.model.definitions.items()})
+    for defined, meaning in context.model.definitions.items():
+        formula = with_elements(formula, defined, Alias(defined, meaning))
+    return formula
 
 
 def _answer(context: Context, part: Node) -> Worked | None:
@@ -132,7 +135,7 @@ def answered(context: Context, asked: Operator, answer: Callable[[Context, Opera
     own = substitute(own, {hat: Alias(hat, found[0]) for hat, found in hats.items()})
     assert isinstance(own, Operator)
     held = (name for _, _, unknowns in hats.values() for name in names(*unknowns) if context.model.law_of(name))
-    found = answer(context, own, given_in(context, own.given).holding(*(() if own.given else held)))
+    found = answer(context, own, given_in(context, own.given, names(*own.args)).holding(*(() if own.given else held)))
     needs = [each for part in inside.values() for each in part.conditions]
     needs += [each for _, conditions, _ in hats.values() for each in conditions]
     needs += context.algebra.assuming(*needs).inverses_needed(asked)

@@ -49,7 +49,9 @@ def inferred(
     The search takes the cheapest choice first. If none fits, the error is that of the choice that got furthest.
     """
     own = names(*(root for each in statements for root in (*each.nodes, *each.given)))
-    free = [name for name in own if name not in declared and not (name.endswith("_new") and name[:-4] in own)]
+    drawn = names(*(root for each in statements if each.kind == "law" for root in each.nodes[:-1]))
+    alike = [name for name in own if name.endswith("_new") and name[:-4] in own and name not in drawn]
+    free = [name for name in own if name not in declared and name not in alike]
     costs, order = _costs(statements, free), count()
     pending: list[tuple[int, int, dict[str, str]]] = [(0, 0, {})]
     furthest = (-1, 0, "")

@@ -31,6 +31,11 @@ class MatrixModel:
     def law_of(self, name: str) -> MatrixLaw | None:
         return next((law for law in self.laws if name in law.names), None)
 
+    def is_data(self, part: Node) -> bool:
+        """Whether it is the D that stands for all the data, and no name of the model's own."""
+        own = (each for law in self.laws for each in (law.variable, law.written))
+        return part == Name("D") and "D" not in names(*self.definitions, *self.definitions.values(), *own)
+
     def observed(self, but: Collection[str] = ()) -> tuple[Node, ...]:
         """The data, where no bar names them: the samples, and the variables on which no law rests."""
         laws = [law for law in self.laws if not law.names[0].endswith("_new")]

@@ -13,6 +13,7 @@ from symbayes.model.letters import with_elements
 from symbayes.model.matrices.inferring import inferred
 from symbayes.model.matrices.laws import MatrixLaw, checked, has_blocks, matrix_law
 from symbayes.model.matrices.model import MatrixModel
+from symbayes.model.matrices.noises import with_noises_as_laws
 from symbayes.model.matrices.samples import declaration, samples_of
 from symbayes.model.plates.model import changed
 from symbayes.model.plates.reading import data_of, empty_problem
@@ -47,7 +48,7 @@ def matrix_problem(text: str, title: str | None, parsed: Sequence[Statement]) ->
         with located(text, statement.at):
             finished.append(_explicit(statement, shapes))
     sizes = [*(size for shape in of_names.values() for size in shape), *(each.high for each in scope.samples.values())]
-    definitions, finished = _with_definitions(finished, names(*sizes))
+    definitions, finished = _with_definitions(with_noises_as_laws(finished), names(*sizes))
     model = _model(finished, definitions, shapes, scope, text)
     fresh = (f"{name}_new" for name in scope.samples)
     scope = replace(
@@ -287,8 +288,8 @@ def _parameters(model: MatrixModel) -> tuple[Node, ...]:
 
 
 def _with_data_named(model: MatrixModel, root: Node) -> Node:
-    """After a bar or in `Evidence`, D stands for the data, unless the model has a D of its own."""
-    if "D" in names(*model.definitions.values(), *(each for law in model.laws for each in (law.variable, law.written))):
+    """After a bar or in `Evidence`, D stands for the data. Where a definition may be those, the engine decides."""
+    if not model.is_data(_DATA) or any(mentions(each, model.random) for each in model.definitions.values()):
         return root
 
     def named(part: Node) -> Node:

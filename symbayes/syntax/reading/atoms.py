@@ -119,7 +119,8 @@ def bracketed(parser: Parser) -> Node:
     half_open = ")]" if len(items) == 2 and opening.kind in "([" else ""
     brackets = (opening.kind + parser.close(opening, *half_open)).replace("\\", "")
     parser.in_bars = in_bars
-    if len(items) > 1:
+    is_row = brackets == "[]" and parser.scope.shapes is not None and getattr(items[0], "brackets", "") == "[]"
+    if len(items) > 1 or is_row:
         return Group(brackets, tuple(items))
     if brackets in ("⌊⌋", "⌈⌉"):
         return call("floor" if brackets == "⌊⌋" else "ceil", parser.numeric(items[0]))

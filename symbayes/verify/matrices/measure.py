@@ -37,14 +37,17 @@ class StatedLaws(Measure):
     def __init__(self, model: MatrixModel, held: frozenset[str] = frozenset()) -> None:
         self.model, self.lawless = model, lawless.lawless_names(model) - held
         own = [law for law in model.laws if held.isdisjoint(law.names)]
-        own += [_of_a_new_one(law, model) for law in own if law.span]
+        asked = {*model.shapes} - {name for law in own for name in law.names}
+        fresh = [law for law in own if law.span or any(f"{name}_new" in asked for name in law.names)]
+        own = [*(_of_a_new_one(law, model) for law in fresh if not model.law_of(f"{law.names[0]}_new")), *own]
         self.laws = {name: law for law in own for name in law.names}
         self.random = {*self.laws, *self.lawless}
         self.parents = {name: {*names(law.written)} & self.random - {*law.names} for name, law in self.laws.items()}
         self.order = [name for name in TopologicalSorter(self.parents).static_order() if name in self.laws]
         above = {name for law in model.laws for name in names(law.written) if name not in law.names}
         leaves = (law for law in model.laws if law.span or above.isdisjoint(law.names))
-        self.data = tuple(Name(name) for law in leaves for name in law.names if name not in model.hidden)
+        drawn = (name for law in leaves for name in law.names if not name.endswith("_new"))
+        self.data = tuple(Name(name) for name in drawn if name not in model.hidden)
         self._known: dict[object, tuple[object, Value]] = {}
 
     def operate(self, operator: Operator, env: Environment) -> Value:
@@ -325,13 +328,14 @@ def _plane(slopes: la.Matrix, gap: la.Matrix) -> tuple[Value, list[Value]]:
 
 def _of_a_new_one(law: MatrixLaw, model: MatrixModel) -> MatrixLaw:
     """The law of `x_new`, in which every other sample has its own new element."""
-    assert law.span is not None
-    index = Name(law.span.index)
+    index = law.span and Name(law.span.index)
 
     def renewed(root: Node) -> Node:
-        return rewrite(
-            root, lambda own: Name(f"{own.base}_new") if isinstance(own, Indexed) and own.index == index else own
-        )
+        def new(own: Node) -> Node:
+            is_drawn = own in law.variables or (isinstance(own, Indexed) and own.index == index)
+            return Name(f"{names(own)[0]}_new") if is_drawn and isinstance(own, Name | Indexed) else own
+
+        return rewrite(root, new)
 
     scalar = law.scalar and replace(
         law.scalar,
