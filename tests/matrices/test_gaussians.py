@@ -9,6 +9,7 @@ from scipy import integrate, stats
 import symbayes
 
 KALMAN = "assume m in R^d, H in R^(k x d); x ~ Normal(m, P); z ~ Normal(H*x, R)"
+SAMPLE = "assume x[i] in R^d; x[i] ~ Normal(mu, S); mu ~ Normal(m, V)"
 
 
 def definite(rng, size):
@@ -178,6 +179,9 @@ def test_entries_constraints_and_measures():
     expected |= {
         "E[x*x^T | z]": spread + np.outer(mean, mean),
         "P(x[1] > 1 | z)": stats.norm(mean[0], spread[0, 0] ** 0.5).sf(1),
+        "Credible(x[1], 90%)": stats.norm(mean[0], spread[0, 0] ** 0.5).interval(0.9),
+        "Median(x[2] | z)": mean[1],
+        "BayesEstimate(x)": mean,
         "Entropy(x | z)": after.entropy(),
         "MutualInformation(x, z)": before.entropy() - after.entropy(),
         "KL(Posterior(x), Prior(x))": cross - after.entropy(),
@@ -260,6 +264,10 @@ def test_results_read_as_in_a_book(problem, formula, conditions):
         (f"{KALMAN}; x, z independent; find E[x | z]", "independent"),
         (f"{KALMAN}; find KL(x | z || x)", "mean over z"),
         ("assume x[i] in R^d; x[i] ~ Normal(m, S); find Law((sum(x[i]) - mean(x))^T*mean(x))", "not affine"),
+        (f"{KALMAN}; find E[m | z]", "Give an unknown a prior"),
+        (f"{SAMPLE}; find E[x[n + 1] | x]", "x_new"),
+        (f"{SAMPLE}; find E[mu | x, x[1] = m]", "cannot put the value"),
+        (f"{SAMPLE}; y[i] ~ Normal(w^T*x[i], 1); w ~ Normal(0, I); find E[w | y, mu]", "covariance of yᵢ rests on w"),
         ("assume x[i] in R^d; x[i] ~ Normal(m, S); find Law(x[1] - x[n])", "may or may not"),
     ],
 )
@@ -289,14 +297,15 @@ def test_claims(claim, status):
 
 
 def test_every_step_passes_the_audit():
-    assert not symbayes.derive(f"{KALMAN}; y ~ Normal(x, s^2*I); find Law(x | z), E[x | y]").audit()
+    problem = f"{KALMAN}; y ~ Normal(x, s^2*I); u ~ Normal(z, Q); find Law(x | z, u), E[x | y]"
+    assert not symbayes.derive(f"{problem}; prove z ~ Normal(H*m, R)").audit()
 
 
 @pytest.mark.parametrize(
     ("equations", "laws"),
     [
         (
-            "x ~ Normal(m, P); v ~ Normal(0, R); x, v independent; z = H*x + v; find E[x | z]",
+            "x ~ Normal(m, P); v ~ Normal(0, R); x, v independent; z = H*x+v; find E[x | z]",
             f"{KALMAN}; find E[x | z]",
         ),
         ("v ~ Normal(0, R); z = v + H*m; estimate m", "assume H in R^(k x d); z ~ Normal(H*m, R); estimate m"),

@@ -12,20 +12,19 @@ from symbayes.matrices.gaussians.conditioning import conditional
 from symbayes.matrices.gaussians.given import Given
 from symbayes.matrices.gaussians.laws import Worked, finished, law
 from symbayes.matrices.gaussians.questions import answered, as_law, with_definitions
-from symbayes.model.matrices.laws import NORMAL, WISHARTS, matrix_law
+from symbayes.model.matrices.laws import FAMILIES, matrix_law
 from symbayes.model.problem import Prove
 from symbayes.syntax.matrices import zeros
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import ZERO, Call, Logic, Name, Node, Operator, Rel, equal
 
-_FAMILIES = (*NORMAL, *WISHARTS, "Gamma", "InverseGamma")
 _ANY = Name("·")
 
 
 def is_about_laws(claim: Node) -> bool:
     match claim:
         case Rel((_, Call(name)), ("~" | "=",)):
-            return name in _FAMILIES
+            return name in FAMILIES
     return isinstance(claim, Operator) and claim.name == "independent"
 
 

@@ -91,7 +91,8 @@ def _of_statistics(work: Working, formulas: Sequence[Node], given: Given, laws: 
         return found
 
     means = {each: worked("E", each) for each in labels}
-    own = Filter(work, constants)
+    own = Filter(work, ())
+    own.seen = constants
     own.joint = Joint(means, symmetric(work, [*labels], lambda u, v: worked("Cov", u, v)), pinned=frozenset(labels))
     for label in labels:
         law = normal(work.algebra, *own.joint.marginal((label,)).only[1:])
@@ -121,4 +122,5 @@ def _require_affine(work: Working, formula: Node, given: Given) -> None:
 
     opened = rewrite(without_aliases(formula), term)
     parts = dict.fromkeys(part for part in walk(opened) if isinstance(part, Name | Indexed))
-    work.affine(opened, [each for each in parts if unseen(work.context, given, without_indices(each))])
+    if not work.is_affine(opened, [each for each in parts if unseen(work.context, given, without_indices(each))]):
+        raise unsolved("{} is not affine in what is unseen, so no normal law follows.", formula)

@@ -17,7 +17,7 @@ from symbayes.matrices.moments import Moments
 from symbayes.model.matrices.laws import MatrixLaw
 from symbayes.syntax.prose import Phrase, say
 from symbayes.syntax.tree import ONE, ZERO, Call, Group, Name, Node, Operator, Rel, call, equal, node, relation
-from symbayes.syntax.walk import mentions, names, substitute, without_aliases
+from symbayes.syntax.walk import literal, mentions, names, substitute, without_aliases
 
 
 def moment(context: Context, asked: Operator, given: Given) -> Worked:
@@ -72,6 +72,20 @@ def mode(context: Context, asked: Operator, given: Given) -> Worked:
     found = conditional(context, members(formula), given)
     mean = normal_law(found, formula, given)[0]
     return _concluded(found.work, asked, mean, given, "A normal law is symmetric about its mean, and greatest there.")
+
+
+def quantile(context: Context, asked: Operator, given: Given) -> Worked:
+    formula, chance = (*asked.args, node(Fraction(1, 2)))[:2]
+    if not context.algebra.shapes.of(formula).is_scalar:
+        raise unsolved("{} is no scalar, and so has no quantiles. Ask for those of an entry.", formula)
+    found = conditional(context, (formula,), given)
+    work, (mean, variance) = found.work, normal_law(found, formula, given)
+    mean, variance = (finished(work, each, given).formula for each in (mean, variance))
+    for bound in (relation(chance, ">", 0), relation(chance, "<", 1)):
+        work.require(bound)
+    value = mean if literal(chance) == Fraction(1, 2) else mean + call("probit", chance) * call("sqrt", variance)
+    work.step(say("Shift and scale the quantile of the standard normal."), equal(asked, value))
+    return finished(work, ZERO, given)._replace(formula=value)
 
 
 def probability(context: Context, asked: Operator, given: Given) -> Worked:

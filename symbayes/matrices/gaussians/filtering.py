@@ -13,18 +13,25 @@ from symbayes.matrices.gaussians.working import Working
 from symbayes.matrices.quadratics import regular
 from symbayes.syntax.prose import Prose, say
 from symbayes.syntax.tree import Call, Name, Node, Operator, equal
-from symbayes.syntax.walk import names
+from symbayes.syntax.walk import names, walk
 
 
 class Filter:
-    """`joint` is the law of the variables still needed, given `seen`. `evidence` is the density of what it has seen."""
+    """`joint` is the law of the variables still needed, given `seen`. `evidence` is the density of what it has seen.
 
-    def __init__(self, work: Working, seen: tuple[Node, ...], wants_evidence: bool = False) -> None:
-        self.work, self.seen, self._wants_evidence = work, seen, wants_evidence
+    The `constants` are random but given, and count as seen from the first law that rests on them.
+    """
+
+    def __init__(self, work: Working, constants: Sequence[Node], wants_evidence: bool = False) -> None:
+        self.work, self._constants, self._wants_evidence = work, constants, wants_evidence
+        self.seen: tuple[Node, ...] = ()
         self.joint, self.evidence = Joint(), Density()
 
     def run(self, laws: Sequence[Joint], observed: Collection[Node], wanted: Collection[Node]) -> None:
         hidden = [each for law in laws for each in law.variables if each not in observed]
+        for law in laws:
+            for each in (each for each in hidden if any(each in walk(block) for block in law.blocks.values())):
+                raise unsolved("The covariance of {} rests on {}, so the law is not normal.", law.variables[0], each)
 
         def batch(law: Joint) -> object:
             """Observations of the same unknowns are taken together."""
@@ -33,6 +40,8 @@ class Filter:
         batches = [[*own] for _, own in groupby(_in_order(laws, observed), batch)]
         for at, own in enumerate(batches):
             needed = {*wanted, *(each for later in batches[at + 1 :] for law in later for each in law.parents(hidden))}
+            used = names(*(each for law in own for each in (*law.means.values(), *law.blocks.values())))
+            self.seen += tuple(each for each in self._constants if names(each)[0] in used and each not in self.seen)
             self.joint = self.joint.shortened(self.work, " so far")
             if isinstance(batch(own[0]), list) and self._suits_information_form(own):
                 self._absorb(own, needed)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from symbayes.derivation.builder import unsolved
 from symbayes.matrices.context import Context
-from symbayes.syntax.tree import Alias, Group, Indexed, Logic, Name, Node, Rel, equal
+from symbayes.syntax.tree import Alias, Group, Indexed, Logic, Name, Node, Reduction, Rel, equal
 from symbayes.syntax.walk import mentions, names, substitute, walk
 
 
@@ -32,7 +32,8 @@ class Given:
     def at_values(self, formula: Node) -> Node:
         found = substitute(formula, dict(self.values))
         for subject, _ in self.values:
-            if not isinstance(subject, Indexed) and mentions(found, names(subject)):
+            sums = [part for part in walk(found) if isinstance(part, Reduction)]
+            if any(mentions(each, names(subject)[:1]) for each in (sums if isinstance(subject, Indexed) else [found])):
                 raise unsolved("symbayes cannot put the value of {} into {}.", subject, formula)
         return found
 

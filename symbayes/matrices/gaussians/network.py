@@ -156,7 +156,7 @@ class Network:
         """Their law, given some others of the row and every variable that is in no row."""
         laws = self._row([*elements, *seen])
         shared = [each for law in self._laws.values() if not law.span for each in law.variables]
-        own = Filter(self.work, (*self.constants, *dict.fromkeys(each for law in laws for each in law.parents(shared))))
+        own = Filter(self.work, (*self.constants, *dict.fromkeys(shared)))
         own.run(laws, seen, elements)
         return own.joint.marginal(elements)
 

@@ -8,8 +8,8 @@ from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step, under
 from symbayes.matrices.context import Context
 from symbayes.matrices.gaussians.densities import distributed
-from symbayes.matrices.gaussians.expectations import mode, moment, probability
-from symbayes.matrices.gaussians.given import Given, data, given_in
+from symbayes.matrices.gaussians.expectations import mode, moment, probability, quantile
+from symbayes.matrices.gaussians.given import Given, data, given_in, is_random
 from symbayes.matrices.gaussians.laws import Worked, density, law
 from symbayes.matrices.gaussians.measures import measure
 from symbayes.matrices.gaussians.working import plainest
@@ -18,9 +18,9 @@ from symbayes.matrices.moments.expectation import MOMENTS
 from symbayes.matrices.questions import estimator, has_moment, worked_out
 from symbayes.model.letters import with_elements
 from symbayes.model.problem import Find
-from symbayes.syntax.information import MEASURES
+from symbayes.syntax.information import MEASURES, grouped
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Alias, Call, Indexed, Name, Node, Operator, equal
+from symbayes.syntax.tree import Alias, Call, Indexed, Name, Node, Num, Operator, Reduction, equal, relation
 from symbayes.syntax.walk import has_operator, is_hat, names, outermost, substitute, walk
 
 LAWS = ("Posterior", "Prior", "Predictive")
@@ -30,12 +30,14 @@ def is_conditional(formula: Node) -> bool:
     """Whether it needs more than the moments of the model's own laws."""
     return any(
         (isinstance(part, Operator) and (part.given or part.name not in MOMENTS))
-        or (isinstance(part, Call) and part.name in (*LAWS, "Evidence"))
+        or (isinstance(part, Call) and part.name in (*LAWS, "Evidence", "Credible", "BayesEstimate"))
         for part in walk(formula)
     )
 
 
 def conditional_of(context: Context, goal: Find) -> Solution:
+    if isinstance(goal.asked, Call) and goal.asked.name == "Credible" and len(goal.asked.args) == 2:
+        return _credible(context, goal, *goal.asked.args)
     if not (asked := as_law(context, goal.asked)):
         return _solution(goal, with_conditionals(context, goal.asked))
     found = answered(context, asked, law)
@@ -43,6 +45,17 @@ def conditional_of(context: Context, goal: Find) -> Solution:
     if not found.steps or found.steps[-1].claim != statement:
         found = found._replace(steps=(*found.steps, Step(say("So this is the law."), statement)))
     return _solution(goal, found, statement)
+
+
+def _credible(context: Context, goal: Find, formula: Node, level: Node) -> Solution:
+    """With equal tails."""
+    chances = (context.algebra.kept((1 + sign * level) / 2) for sign in (-1, 1))
+    given = data(context, names(formula))
+    low, high = (answered(context, Operator("Quantile", (formula, each), given), quantile) for each in chances)
+    conditions = tuple(dict.fromkeys((*low.conditions, *high.conditions, relation(level, ">", 0))))
+    conditions = tuple(each for each in conditions if not context.algebra.follows(each))
+    result = Result(goal.name, Status.DETERMINED, goal.asked, None, conditions, bounds=(low.formula, high.formula))
+    return Solution(say("{}", goal.asked), (result,), under(conditions, (*low.steps, high.steps[-1])))
 
 
 def normal_moment_of(context: Context, goal: Find) -> Solution:
@@ -116,6 +129,8 @@ def _answer(context: Context, part: Node) -> Worked | None:
             return measure(context, part)
         case _, Operator(name, (own,), typed) if name in _ANSWERS and (named := as_law(context, own)):
             return answered(context, Operator(name, named.args, (*named.given, *typed)), _ANSWERS[name])
+        case _, Call("BayesEstimate", (own,)):
+            return answered(context, Operator("E", (own,), data(context, names(own))), _moment)
         case _, Operator(name, _, ()) if name in MOMENTS:
             return None
         case _, Operator(name) if name in _ANSWERS:
@@ -128,6 +143,7 @@ def _answer(context: Context, part: Node) -> Worked | None:
 
 def answered(context: Context, asked: Operator, answer: Callable[[Context, Operator, Given], Worked]) -> Worked:
     """With the operators and the estimators in it worked out first. With no bar, those hold the unknowns fixed."""
+    _require_random(context, asked)
     operators = (each for part in asked.children() for each in outermost(part, (Operator,)))
     inside = {each: with_conditionals(context, each) for each in operators}
     own = substitute(asked, {each: with_definitions(context, found.formula) for each, found in inside.items()})
@@ -142,6 +158,15 @@ def answered(context: Context, asked: Operator, answer: Callable[[Context, Opera
     needs += [each for each in found.conditions if not context.algebra.assuming(*needs).follows(each)]
     steps = (*(step for each in inside.values() for step in each.steps), *found.steps)
     return found._replace(steps=steps, conditions=tuple(dict.fromkeys(needs)))
+
+
+def _require_random(context: Context, asked: Operator) -> None:
+    """Declines what looks like a question about an unknown or a further element, and would pass for a constant."""
+    if not any(is_random(context, name) for name in names(*asked.args)) and not any(map(is_hat, walk(asked))):
+        raise unsolved("Nothing in {} has a law. Give an unknown a prior.", grouped(asked.args))
+    for each in outermost(asked, (Indexed, Reduction)):
+        if isinstance(each, Indexed) and not isinstance(each.index, Name | Num | Indexed):
+            raise unsolved("{} may not be in the sample. For one more, type {}.", each, Name(f"{each.base}_new"))
 
 
 def _moment(context: Context, asked: Operator, given: Given) -> Worked:
@@ -167,3 +192,4 @@ def _holding(context: Context, asked: Operator, given: Given) -> Worked:
 
 
 _ANSWERS = {**dict.fromkeys(MOMENTS, _moment), "Mode": mode, "MAP": mode, "P": probability}
+_ANSWERS |= dict.fromkeys(("Median", "Quantile"), quantile)

@@ -30,6 +30,7 @@ from symbayes.syntax.walk import literal, names, substitute
 
 NORMAL = ("Normal", "MultivariateNormal")
 WISHARTS = ("Wishart", "InverseWishart")
+FAMILIES = (*NORMAL, *WISHARTS, "Gamma", "InverseGamma")  # that a result may have
 ENTRY = Name("j")  # which runs over a vector whose entries have a law each
 _SLOTS = {
     **dict.fromkeys(("mean", "mu", "loc"), "mean"),

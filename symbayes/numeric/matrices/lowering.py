@@ -47,6 +47,7 @@ _ENTRYWISE = {
     "softmax": "np.exp(_log_softmax({}))",
     "log softmax": "_log_softmax({})",
     "log sum exp": "_log_sum_exp({})",
+    "probit": "special.ndtri({})",
     "gamma": "special.gamma({})",
     "sign gamma": "special.gammasgn({})",
     "factorial": "special.gamma({} + 1)",

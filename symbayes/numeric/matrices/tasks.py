@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from symbayes.derivation.result import Guard, Result, Search, Solution
 from symbayes.errors import NoEstimate, SymbayesError
-from symbayes.model.matrices.laws import NORMAL, WISHARTS, matrix_law
+from symbayes.model.matrices.laws import FAMILIES, matrix_law
 from symbayes.model.problem import Estimate, Goal, Problem
 from symbayes.numeric.tasks import COMPUTABLE, NO_ESTIMATE
 from symbayes.syntax.matrices import zeros
@@ -53,7 +53,7 @@ def task_of(problem: Problem, goal: Goal, solution: Solution) -> Task:
 
 
 def is_law(result: Result) -> bool:
-    is_family = isinstance(result.formula, Call) and result.formula.name in (*NORMAL, *WISHARTS)
+    is_family = isinstance(result.formula, Call) and result.formula.name in FAMILIES
     return is_family or result.law is not None
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from symbayes.numeric.tasks import COMPUTABLE
 from symbayes.solving.dispatch import Solved
 from symbayes.solving.plates.numbers import shown
 from symbayes.solving.plates.tables import table_of
-from symbayes.syntax.tree import ONE, IndexRange
+from symbayes.syntax.tree import ONE, IndexRange, Keyword, Node
 from symbayes.syntax.walk import names
 
 _MOST_SHOWN = 8  # rows or columns of a matrix in a formula
@@ -99,7 +99,7 @@ def _valued(problem: Problem, goal: Goal, solution: Solution) -> Iterator[Result
     task, arrays = task_of(problem, goal, solution), Arrays(problem)
     laws = {each.name: [*each.formula.children()] for each in solution.results if is_law(each) and each.formula}
     outputs = {name: each for name, each in task.outputs.items() if name not in laws}
-    outputs |= {f"{name} {place}": each for name, own in laws.items() for place, each in enumerate(own)}
+    outputs |= {f"{name} {place}": each for name, own in laws.items() for place, each in enumerate(map(_argument, own))}
     task = replace(task, outputs=outputs)
     values = gathered(problem, None, ())
     if not MatrixCode(problem, [task], values).has_its_data:
@@ -109,12 +109,20 @@ def _valued(problem: Problem, goal: Goal, solution: Solution) -> Iterator[Result
     for result in solution.results:
         if result.name in laws and result.formula:
             numbers = iter(shown(found[f"{result.name} {place}"]) for place in range(len(laws[result.name])))
-            yield replace(result, number=result.formula.map(lambda _: next(numbers)))  # noqa: B023
+            yield replace(result, number=result.formula.map(partial(_with_next, numbers)))
         elif result.name in found:
             spans = arrays.free_spans(outputs[result.name], task.subjects[result.name])
             yield _with_value(result, found[result.name], spans)
         else:
             yield result
+
+
+def _argument(part: Node) -> Node:
+    return part.value if isinstance(part, Keyword) else part
+
+
+def _with_next(numbers: Iterator[Node], argument: Node) -> Node:
+    return Keyword(argument.name, next(numbers)) if isinstance(argument, Keyword) else next(numbers)
 
 
 def _by_em(solution: Solution) -> Iterator[Result]:

@@ -363,10 +363,15 @@ def _question(parser: Parser, function: str) -> Node:
     with parser.brackets():
         args, bar = parser.items(), parser.token
         given = parser.items() if parser.take("|", "given", ";") else []
-    if given and parser.scope.shapes is not None and function in ("Posterior", "Prior", "Predictive", "Evidence"):
-        own = (Call(function, tuple(args)),) if function == "Predictive" else tuple(args)
-        return Operator("pdf" if function == "Evidence" else "Law", own, tuple(given))
     elements = [each for each in given if isinstance(each, Indexed) and each.index == Name("i")]
+    if given and DOTS not in given and parser.scope.shapes is not None:
+        if function == "Evidence":
+            raise parser.error("Evidence takes no bar. For a density given something, type pdf(y | w).", bar)
+        if function in ("Posterior", "Prior", "Predictive"):
+            rows = (each for each in given if isinstance(each, Indexed | Subscript) and each.index == Name("i"))
+            samples: dict[Node, Node] = {each: Name(each.base) for each in rows}
+            own = (Call(function, tuple(args)),) if function == "Predictive" else tuple(args)
+            return Operator("Law", own, tuple(samples.get(each, each) for each in given))
     is_data = all(isinstance(each, Name | Subscript | Pow) or each in elements for each in given)
     if not (is_data or parser.scope.closed):
         raise parser.error("only the data's names may follow this bar. Give numbers as data k = 7.", bar)

@@ -7,8 +7,8 @@ from fractions import Fraction
 from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable, Value, real
 from symbayes.syntax.evaluation import linear_algebra as la
 from symbayes.syntax.evaluation.matrices import cases
-from symbayes.syntax.tree import Name, Node, Rel, equal
-from symbayes.syntax.walk import has_operator, names
+from symbayes.syntax.tree import Name, Node, Operator, Rel, equal
+from symbayes.syntax.walk import has_operator, names, walk
 from symbayes.verify.findings import Breach, Finding, gravest
 from symbayes.verify.matrices import optima
 from symbayes.verify.matrices.claims import MOST, check, held_at, placed, tried
@@ -71,6 +71,9 @@ def implicit(equations: Sequence[Rel], objective: Node, conditions: Sequence[Nod
 def refutation(claim: Node, values: Sequence[tuple[Node, Node]], trials: Trials) -> Finding | None:
     """The counterexample meets the assumptions and breaks the claim. One with a distribution is replaced by our own."""
     claim = trials.explained(claim)
+    if any(isinstance(part, Operator) and part.name in ("Law", "pdf", "independent") for part in walk(claim)):
+        found = check(claim, trials) or Finding(claim, reason="no counterexample was found")
+        return None if found.breach else found
     if has_operator(claim):
         for env in trials.environments((), MOST):
             if _is_false(claim, env):
