@@ -323,8 +323,8 @@ def test_noise_that_is_shared_stays_shared():
 
 
 def test_a_row_that_is_written_out():
-    problem = "x ~ MultivariateNormal([0, 1], [[4, 1], [1, 2]]); z ~ Normal([[1, 1]]*x, var=1); find E[x | z = 3]"
-    assert only(problem)["formula"] == "[10/9, 5/3]"
+    problem = "x ~ MultivariateNormal([0, 1], [[4, 1], [1, 2]]); H = [[1, 1]]; z ~ Normal(H*x, 1)"
+    assert only(f"{problem}; find E[x | z = 3]")["formula"] == "[10/9, 5/3]"
 
 
 def test_a_new_observation_with_a_law_has_a_shape_of_its_own():

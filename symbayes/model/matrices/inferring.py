@@ -9,10 +9,10 @@ from symbayes.model.letters import unused
 from symbayes.model.statements import Statement
 from symbayes.syntax.matrices import PROPERTIES, SCALAR, Shape
 from symbayes.syntax.shapes import Mismatch, Shapes, is_open
-from symbayes.syntax.tree import ONE, Call, Div, Indexed, Mul, Name, Node, Pow
+from symbayes.syntax.tree import ONE, Call, Div, Group, Indexed, Mul, Name, Node, Pow, Rel
 from symbayes.syntax.walk import literal, names
 
-_KINDS = ("scalar", "vector", "matrix")
+_KINDS = ("scalar", "vector", "matrix", "row")
 _OF_MATRICES = ("transpose", "inv", "det", "tr", "diag", "norm", "softmax", "entry", "total", *PROPERTIES)
 _MOST_TRIALS = 4000
 
@@ -30,6 +30,8 @@ class _Trial(Shapes):
         self.of_names = {**declared, **{name: self._open(kind) for name, kind in kinds.items()}}
 
     def _open(self, kind: str) -> Shape:
+        if kind == "row":
+            return Shape(ONE, self.open_size())
         return SCALAR if kind == "scalar" else Shape(self.open_size(), ONE if kind == "vector" else self.open_size())
 
     def of_name(self, name: str) -> Shape:
@@ -96,7 +98,12 @@ def _costs(statements: Sequence[Statement], free: Sequence[str]) -> dict[str, tu
 
     likely, scalars = among(shaped), among(plain)
 
+    equations = (part.terms for part in parts if isinstance(part, Rel) and part.ops == ("=",))
+    rows = among(left for left, right in equations if isinstance(right, Group) and not right.items[1:])
+
     def of(name: str) -> tuple[int, ...]:
+        if name in rows:  # only what is written out as one row is taken for one
+            return (0, 10, 30, 0)
         if name in likely:
             return (50, 20, 0) if name[0].isupper() else (25, 0, 30)
         return (0,) if name in scalars else (0, 10, 30 - name[0].isupper())
