@@ -144,7 +144,8 @@ def _constraints(
         for fact in law.scalar.support
     )
     ranges = (fact for law in objective.laws for fact in law.ranges)
-    positives = free.assuming(*(scales.positive(context.algebra, each) for each in spreads))
+    diagonal = (call("diagonal", each) for each in spreads if context.algebra.is_assumed("diagonal", each))
+    positives = free.assuming(*(scales.positive(context.algebra, each) for each in spreads), *diagonal)
     for fact in dict.fromkeys((*model.facts, *ranges, *supports)):
         if not mentions(fact, names(*locations, *spreads)) or positives.follows(fact):
             continue

@@ -156,3 +156,15 @@ def test_an_answer_may_name_the_estimate_of_each_rows_class():
     gap = "(x[i] - hat(mu[z[i]]))"
     answers = {f"sum({gap}*{gap}^T)/n": "correct", "sum((x[i] - mean(x))*(x[i] - mean(x))^T)/n": "incorrect"}
     assert {each: symbayes.check(derive(LINEAR), each, "Sigma").status for each in answers} == answers
+
+
+def test_a_vector_of_probabilities_and_a_covariance_assumed_diagonal():
+    x, z, _ = drawn(10)
+    text = f"{VECTORS}, p in R^K, S diagonal; z[i] ~ Categorical(p); x[i] ~ Normal(mu[z[i]], S); estimate p, mu[k], S"
+    means = np.array([x[own].mean(0) for own in groups(z)])
+    same(derive(text).evaluate(x=x, z=z), np.mean(groups(z), 1), means, np.diag((x - means[z - 1]).var(0)))
+
+
+def test_with_no_goal_every_family_is_estimated():
+    found = derive(f"{VECTORS}; {LABELS}; x[i] ~ Normal(mu[z[i]], s[z[i]]^2*I)")
+    assert {each.name: each.status for each in found} == dict.fromkeys(("p[k]", "mu[k]", "s[k]^2"), "closed-form")

@@ -117,3 +117,17 @@ def test_two_regressions():
         [once["phi"], once["s^2"]], [weights[1].mean(), np.sum(weights * (y - right @ x.T) ** 2) / 80]
     )
     np.testing.assert_allclose(sorted(found.evaluate(x=x, y=y)["w[k]"].tolist()), slopes[::-1], atol=0.15)
+
+
+def test_regressions_with_intercepts_and_one_variance():
+    random = np.random.default_rng(5)
+    x, y, start = random.normal(size=(30, 2)), random.normal(size=30), random.normal(size=(2, 3))
+    text = f"{HIDDEN}; y[i] ~ Normal(b[z[i]] + w[z[i]]^T x[i], s^2); estimate b[k], w[k], s^2 by EM"
+    run = symbayes.derive(text).iterate(
+        {"x": x, "y": y, "p": [0.5, 0.5]}, {"b": start[:, 0], "w": start[:, 1:], "s^2": 4}
+    )
+    design, found = np.c_[np.ones(30), x], next(run)
+    weights = special.softmax(-((y - start @ design.T) ** 2) / 8, axis=0)
+    right = np.array([np.linalg.solve(design.T * own @ design, design.T * own @ y) for own in weights])
+    np.testing.assert_allclose(np.c_[found["b[k]"], found["w[k]"]], right)
+    np.testing.assert_allclose(found["s^2"], np.sum(weights * (y - right @ design.T) ** 2) / 30)

@@ -280,11 +280,19 @@ def _parameters(model: MatrixModel) -> tuple[Node, ...]:
     """What the samples' laws rest on, but for other samples, sizes and constants. Of σ² it is the square."""
     written = [law.written for law in model.laws]
     sizes = names(*(size for shape in model.shapes.values() for size in shape), *model.samples.values())
-    squares = {part.base: part for each in written for part in walk(each) if is_bare_square(part)}
-    own = [Name(name) for name in names(*written) if name not in (*model.samples, *sizes, *model.constants)]
+    classes = {(span.low, span.high) for span in model.labels.values()}
+    families = {name: span for name, span in model.samples.items() if (span.low, span.high) in classes}
+    squares = {names(part)[0] for each in written for part in walk(each) if is_bare_square(part)}
+    fixed = {*model.samples, *sizes, *model.constants, *(span.index for span in model.samples.values())}
+    fixed -= families.keys() - model.constants
+    own = {
+        name: Indexed(name, Name(families[name].index)) if name in families else Name(name)
+        for name in names(*written)
+        if name not in fixed
+    }
     if not own:
         raise SymbayesError("Nothing is unknown. Add a goal, as in find Cov(mean(x)).")
-    return tuple(squares.get(each, each) for each in own)
+    return tuple(each**2 if name in squares else each for name, each in own.items())
 
 
 def _with_data_named(model: MatrixModel, root: Node) -> Node:

@@ -8,6 +8,7 @@ from symbayes.algebra.arranging import NotExpressible
 from symbayes.algebra.matrices import NotLinear
 from symbayes.derivation.builder import NoAnswer
 from symbayes.derivation.result import Solution, Status
+from symbayes.errors import SymbayesError
 from symbayes.model.families.law import WEIGHTED
 from symbayes.model.matrices.laws import matrix_law
 from symbayes.model.matrices.model import MatrixModel
@@ -34,13 +35,13 @@ def by_design(problem: Problem) -> Solved | None:
     if not estimates or any(goal.method not in ("MLE", "MAP", *OPTIMISATIONS) for goal in estimates):
         return None
     view = problem.for_goal(estimates[0])
-    if (model := _as_matrix_model(view)) is None:
+    try:
+        if (model := _as_matrix_model(view)) is None:
+            return None
+        fits = [Regression(replace(view, matrices=model), goal) for goal in estimates]
+    except (NotLinear, NotExpressible, SymbayesError):
         return None
     whole = replace(problem, matrices=model)
-    try:
-        fits = [Regression(replace(view, matrices=model), goal) for goal in estimates]
-    except (NotLinear, NotExpressible):
-        return None
     found: dict[Goal, Solution] = {}
     for fit in fits:
         with suppress(NoAnswer):

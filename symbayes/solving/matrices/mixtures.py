@@ -16,6 +16,7 @@ from symbayes.errors import SymbayesError
 from symbayes.matrices.context import Context
 from symbayes.matrices.estimates import unknowns_of
 from symbayes.model.matrices.laws import MatrixLaw
+from symbayes.model.plates.indices import put
 from symbayes.model.problem import Estimate
 from symbayes.solving.matrices.classes import by_class, class_letter
 from symbayes.solving.matrices.one_class import changed
@@ -165,7 +166,14 @@ class _Mixture:
             inner = Reduction(part.op, share * own if part.op == "sum" else own**share, span)
             return Reduction(part.op, inner, replace(self.classes, index=letter.id))
 
-        return lambda formula: rewrite(formula, change)
+        return lambda formula: rewrite(rewrite(formula, self._renamed), change)
+
+    def _renamed(self, part: Node) -> Node:
+        """A sum that runs over r gives that letter up to the responsibilities."""
+        if isinstance(part, Reduction) and (index := part.span.index) in self.letters:
+            fresh = self.context.letter(f"{index}1", taken=self.letters)
+            return Reduction(part.op, put(part.body, {index: fresh}), replace(part.span, index=fresh.id))
+        return part
 
     def iteration(self, labelled: Solution) -> Mixture:
         """The M-step reads each row's responsibilities as a vector."""
