@@ -18,12 +18,12 @@ from symbayes.syntax.tree import Alias, Call, Name, Node, Operator, Rel, call, e
 from symbayes.syntax.vocabulary import FUNCTIONS
 from symbayes.syntax.walk import has_operator, is_hat, names, rewrite, substitute, walk, without_aliases, without_hats
 
-PROPERTIES = ("Bias", "MSE", "SE")
+PROPERTIES = ("Bias", "MSE")
 
 
 def has_moment(formula: Node) -> bool:
     return has_operator(formula) or any(
-        isinstance(part, Call) and part.name in (*PROPERTIES, *INFORMATION, "hat") for part in walk(formula)
+        isinstance(part, Call) and part.name in (*PROPERTIES, *INFORMATION, "SE", "hat") for part in walk(formula)
     )
 
 
@@ -38,6 +38,8 @@ def worked_out(context: Context, formula: Node) -> Worked:
         return found
 
     def informed(part: Node) -> Node:
+        if _is_call(part, ("SE",)):
+            return gather(*_standard_error(context, part))
         return gather(*information(context, part)) if _is_call(part, INFORMATION) else part
 
     def averaged_inside(part: Node) -> Node:
@@ -78,6 +80,19 @@ def worked_out(context: Context, formula: Node) -> Worked:
     return found, steps, tuple(kept)
 
 
+def _standard_error(context: Context, asked: Call) -> Worked:
+    """Under normal laws with a closed estimate, the observed information there is the expected one."""
+    target, model = without_hats(asked.args[0]), context.model
+    unknowns = [*map(Name, names(*estimator(context, call("hat", target))[2]))]
+    if model.log_likelihoods or any(law.family != "Normal" or law.variable in unknowns for law in model.laws):
+        raise unsolved("With vectors, {} is derived only for normal observations, with no prior.", asked)
+    bound, steps, needs = information(context, call("CRLB", target))
+    spread = substitute(without_aliases(bound), {each: call("hat", each) for each in unknowns})
+    found = call("sqrt", spread if context.algebra.shapes.of(target).is_scalar else call("diag", spread))
+    root = Step(say("A standard error is the root of the inverse information at the estimate."), equal(asked, found))
+    return found, [*steps, root], needs
+
+
 def existence(context: Context, formula: Node) -> tuple[Node, ...]:
     """What the data must meet for the estimators in a formula to exist."""
     return tuple(each for part in walk(formula) if is_hat(part) for each in estimator(context, part)[1])
@@ -109,9 +124,6 @@ def _definition(moments: Moments, part: Node) -> Node:
     if not (isinstance(part, Call) and part.name in PROPERTIES):
         return part
     own, shape = part.args[0], moments.shapes.of(part.args[0])
-    if part.name == "SE":
-        spread = Operator("Var", (own,))
-        return call("sqrt", spread if shape.is_scalar else call("diag", spread))
     target = part.args[1] if part.args[1:] else without_hats(own)
     if target == own or moments.random_in(target):
         raise unsolved("Say what {} estimates, as in {}.", own, call(part.name, own, Name("w")))

@@ -53,6 +53,7 @@ MEAN, COVARIANCE = "E[x | z]", "Cov(x | z)"
         (POSTERIOR, None, "p(w | y) ∝ exp(-||y - Xw||^2/2 - w^T S^-1 w/2)"),
         (WISHART, None, "IW(n + nu, Psi + X^T X)"),
         (QUADRATIC, None, "∇f = Ax + Aᵀx"),
+        (QUADRATIC, None, "sum_k A[j, k] x_k + sum_k A_kj x_k"),
         (SCORE, "Score(w)", "X^T(y - σ(Xw))"),
         (SCORE, "Hessian(w)", "-sum(p_i (1 - p_i) x_i x_i^T), where p_i = 1/(1 + exp(-w^T x_i))"),
         (SCORE, "Hessian(w)", "-X^T diag(p .* (1 - p)) X where p = sigmoid(Xw)"),
@@ -114,6 +115,7 @@ def test_a_wrong_answer_has_its_mistake_named(solved, target, answer, mistake):
         (SCORE, "Hessian(w)", "-X^T diag(p*(1 - p)) X where p = sigmoid(Xw)"),
         (SCORE, "Score(w)", "sum((y_i - sigmoid(w · x_i)) x_i)"),
         (QUADRATIC, None, "Gradient(x^T A x, x)"),
+        (CLASSES, None, "x̄_k"),
         (FITTED, None, "[1.166, 0.5]"),
     ],
 )

@@ -25,7 +25,10 @@ RESULTS = [
     (PRIOR + "find E[S | x]", (), "(Psi + sum(x[i]*x[i]^T))/(nu + n - d - 1)", "(Psi + sum(x[i]*x[i]^T))/(nu + n)"),
     (PRIOR + "find Cov(x_new | x)", (), "(Psi + sum(x[i]*x[i]^T))/(nu + n - d - 1)", "Psi/(nu - d - 1)"),
     (FIT + "E[hat(s^2)]", FITTED, "s^2*(n - d)/n", "s^2*(n - 1)/n"),
-    (FIT + "CRLB(w)", FITTED, "s^2*inv(X^T*X)", "s^2*X^T*X"),
+    ("assume w in R^d; y ~ Normal(w, S); find CRLB(w)", (), "S", "inv(S)"),
+    (FIT + "SE(w)", FITTED, f"sqrt({FITTED[1]}*diag(inv(X^T*X)))", "s*sqrt(diag(inv(X^T*X)))"),
+    (NORMAL + "find E[exp(mu^T*X)]", (), "exp(mu^T*mu + mu^T*S*mu/2)", "exp(mu^T*mu)"),
+    (NORMAL + "find E[X | mu^T*X = 1]", (), "mu + S*mu*(1 - mu^T*mu)/(mu^T*S*mu)", "mu/(mu^T*mu)"),
     (CONSTRAINED, (), "c + A^T*inv(A*A^T)*(b - A*c)", "A^T*inv(A*A^T)*b"),
     (LAWLESS, (), "tr(S) + m^T*m", "tr(S)"),
     ("assume w in R^d, x[i] in R^d; y[i] ~ Poisson(exp(w^T*x[i])); find Fisher(w)", (),
@@ -100,3 +103,11 @@ def test_an_update_of_em_must_maximise_q():
     ((result,),) = (solution.results for solution in solved.solutions)
     wrong = replace(solved.solutions[0], results=(replace(result, formula=result.formula * 1001 / 1000),))
     assert audit(replace(solved, solutions=(wrong,)), steps=False)[0].fails
+
+
+def test_a_standard_error_is_taken_at_the_estimate_with_or_without_a_hat():
+    derivation = symbayes.derive(FIT + "SE(w), SE(hat(w))")
+    found = derivation.evaluate(X=[[1, 0], [1, 1], [1, 2], [1, 3]], y=[0, 2, 1, 3])
+    # The residual sum of squares is 1.8, and the inverse of X'X has the diagonal 0.7, 0.2.
+    assert found["SE(w)"] == pytest.approx([(0.45 * 0.7) ** 0.5, (0.45 * 0.2) ** 0.5])
+    assert found["SE(hat(w))"] == pytest.approx(found["SE(w)"])

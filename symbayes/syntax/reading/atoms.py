@@ -183,6 +183,8 @@ def _subscripted(parser: Parser, node: Node, mark: Token) -> Node:
             return hat(_subscripted(parser, inner, mark))
         case Gather("mean", Name(base)) if parser.scope.axes and parser.peek(parser.token.kind == "{").text != "n":
             return _subscripted(parser, Name(f"{base}bar"), mark)  # the mean of one group
+        case Gather("mean", Name(base)) if parser.scope.shapes and parser.peek(parser.token.kind == "{").text in "jkc":
+            return _subscripted(parser, Name(f"{base}bar"), mark)  # of one class, or one entry
         case Call("hat") | Gather("mean"):
             size = script(parser)  # as in x̄_n
             if isinstance(size, Name) or not parser.scope.closed:

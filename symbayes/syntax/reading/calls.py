@@ -161,6 +161,10 @@ def _is_followed_by_elements(parser: Parser) -> bool:
 
 def _is_index(parser: Parser, name: str) -> bool:
     """`x[i]` is an element, but `n[1 - x]` in a student's text is a product."""
+    if parser.scope.closed and name in (shapes := parser.scope.shapes or {}) and shapes[name].is_matrix:
+        is_pair = [parser.peek(ahead).kind for ahead in (2, 4)] == [",", "]"]
+        if is_pair and not parser.token.spaced:  # an entry, as in A[j, k]
+            return True
     if parser.scope.closed:
         return (
             any(spelling in parser.scope.samples for spelling in (name, name.swapcase())) or parser.peek(2).kind == "]"

@@ -1,10 +1,11 @@
 """The mean of a polynomial in uncorrelated noise of mean 0 and variance 1, from its values at a few points."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from itertools import accumulate, combinations, product
 
-from symbayes.syntax.evaluation import Number, Unevaluable, Value, real
+from symbayes.syntax.evaluation import MP, Number, Undefined, Unevaluable, Value, real
 from symbayes.syntax.evaluation import linear_algebra as la
 
 Function = Callable[[Sequence[Number]], Value]
@@ -34,6 +35,8 @@ def mean(function: Function, size: int, is_normal: bool) -> Value:
         return function([steps.get(axis, 0) * _STEP for axis in range(size)])
 
     own = degree(function, size) if size else 0
+    if own > _HIGHEST and is_normal and (found := _mean_of_an_exponential(function, size)) is not None:
+        return found
     if own > (_HIGHEST if is_normal else 2):
         raise Unevaluable("only the mean of a polynomial of low degree is computed")
     centre = at()
@@ -53,6 +56,21 @@ def mean(function: Function, size: int, is_normal: bool) -> Value:
             mixed = la.subtracted(corners, la.multiplied(Fraction(2), la.added((near[first], near[second]))))
             terms.append(la.multiplied(1 / (4 * _STEP**4), mixed))
     return cleaned(la.added(terms), max(map(la.largest, terms)))
+
+
+def _mean_of_an_exponential(function: Function, size: int) -> Number | None:
+    """E exp(c + b·u) is exp(c + |b|²/2)."""
+
+    def logarithm(noise: Sequence[Number]) -> Number:
+        if la.is_matrix(found := function(noise)) or real(found) <= 0:
+            raise Undefined("no logarithm")
+        return MP.log(real(found))
+
+    with suppress(Undefined):
+        if degree(logarithm, size) == 1:
+            centre = logarithm([Fraction(0)] * size)
+            return MP.exp(centre + MP.fsum((logarithm(list(unit)) - centre) ** 2 for unit in la.eye(size)) / 2)
+    return None
 
 
 def cleaned(found: Value, scale: Number) -> Value:

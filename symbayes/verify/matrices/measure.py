@@ -5,6 +5,7 @@ linear in normal noise confines that noise to a plane. A variable with a Wishart
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from graphlib import TopologicalSorter
@@ -13,14 +14,14 @@ import numpy as np
 
 from symbayes.model.matrices.laws import ENTRY, WISHARTS, MatrixLaw
 from symbayes.model.matrices.model import MatrixModel
-from symbayes.syntax.evaluation import MP, Environment, Measure, Number, Unevaluable, Value, real
+from symbayes.syntax.evaluation import MP, Environment, Measure, Number, Undefined, Unevaluable, Value, real
 from symbayes.syntax.evaluation import linear_algebra as la
 from symbayes.syntax.evaluation.matrices import DIFFERENCES, at, points, value
 from symbayes.syntax.information import is_measure, sides_of
 from symbayes.syntax.tree import Call, Choice, Group, Indexed, Name, Node, Operator, Pow, Rel
 from symbayes.syntax.vocabulary import DATA
 from symbayes.syntax.walk import mentions, names, rewrite, walk
-from symbayes.verify.matrices import cubature, lawless
+from symbayes.verify.matrices import cubature, lawless, optima
 from symbayes.verify.matrices.laws import Normal, Wishart, fitted_wishart, moments
 
 Quantity = Callable[[Environment], Value]
@@ -64,6 +65,8 @@ class StatedLaws(Measure):
             return self._information(operator, env)
         given, env = self.observed(operator.given, env)
         match operator.name, operator.args:
+            case "at", (formula,):
+                return value(formula, env)
             case "E", (formula,):
                 return self.expect(lambda each: value(formula, each), (formula,), given, env)
             case "Var" | "Cov", (first, *others):
@@ -91,9 +94,9 @@ class StatedLaws(Measure):
                     found += self.data
                 case Indexed(base, Name(index)) if index not in env.values:
                     found.append(Name(base))
-                case Rel((variable, point), ("=",)):
-                    found.append(variable)
-                    env = at(variable, value(point, env), env)
+                case Rel((formula, point), ("=",)):
+                    found.append(formula)
+                    env = self._where(formula, point, env)
                 case Rel() | Choice():
                     raise Unevaluable("only values can be given")
                 case Group(_, items):
@@ -101,6 +104,14 @@ class StatedLaws(Measure):
                 case _:
                     found.append(event)
         return tuple(each for each in found if mentions(each, self.random)), env
+
+    def _where(self, formula: Node, point: Node, env: Environment) -> Environment:
+        with suppress(Unevaluable):
+            return at(formula, value(point, env), env)
+        free = sorted(self.random.intersection(names(formula)))
+        if not free or (found := optima.solved([formula - point], free, env)) is None:
+            raise Undefined("a given value that no outcome has")
+        return found
 
     def expect(self, quantity: Quantity, of: Sequence[Node], given: Sequence[Node], env: Environment) -> Value:
         """The mean of a quantity that depends on the random names in the formulas `of`."""

@@ -1,7 +1,7 @@
 """The values at which claims about one goal are tried, and what its questions mean by their definitions."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from itertools import islice
 
 from symbayes.model.matrices.draws import Drawer
@@ -10,8 +10,8 @@ from symbayes.model.plates.indices import put
 from symbayes.syntax.evaluation import Environment, Value
 from symbayes.syntax.matrices import inverse, transpose
 from symbayes.syntax.shapes import Shapes
-from symbayes.syntax.tree import Alias, Call, Group, Indexed, Name, Node, Operator, Pow, add, call
-from symbayes.syntax.walk import mentions, names, substitute, walk, without_aliases, without_hats
+from symbayes.syntax.tree import Alias, Call, Group, Indexed, Name, Node, Operator, Pow, add, call, equal
+from symbayes.syntax.walk import mentions, names, rewrite, substitute, walk, without_aliases, without_hats
 from symbayes.verify.matrices import lawless
 from symbayes.verify.matrices.measure import StatedLaws
 from symbayes.verify.matrices.mixtures import Responsibilities
@@ -111,9 +111,12 @@ class Trials:
             case "Score" | "Hessian", (variable,):
                 return call("Gradient" if label.name == "Score" else "Hessian", self.log_likelihood, variable)
             case "Fisher", variables if variables:
-                return Operator("E", (-call("Hessian", self.log_likelihood, _together(variables)),))
+                return Operator("E", (self._observed_information(*variables),))
             case "CRLB", (target,):
-                return self._bound(target)
+                return self._bound(target, partial(call, "Fisher"))
+            case "SE", (own,) if spread := self._bound(without_hats(rewrite(own, _shown)), self._observed_information):
+                estimates = tuple(equal(*pair) for pair in self.estimators.items())
+                return Operator("at", (call("sqrt", call("diag", spread)),), estimates) if estimates else None
             case "Bias" | "MSE", (estimator, *given):
                 error = estimator - (given[0] if given else without_hats(_shown(estimator)))
                 return Operator("E", (error if label.name == "Bias" else call("norm", error) ** 2,))
@@ -127,17 +130,23 @@ class Trials:
                 return Operator("pdf", (Name(f"{sample.removesuffix('_new')}_new"),), data)
         return None
 
-    def _bound(self, target: Node) -> Node | None:
-        """Of an unknown beside others, its block of the inverse of their information."""
-        others = [each for each in self.unknowns if each != target]
-        if any(self.shapes.of(each).is_matrix for each in others) or not isinstance(target, Name | Pow):
+    def _bound(self, target: Node, information: Callable[..., Node]) -> Node | None:
+        """With the other unknowns free too. A normal covariance carries no information on a mean, and is left out."""
+        spreads = [law.parameters.get("covariance") for law in self.model.laws if law.family == "Normal"]
+        own = [each for each in self.unknowns if not (each in spreads and self.shapes.of(each).is_matrix)]
+        if not own or not all(isinstance(each, Name | Pow) and not self.shapes.of(each).is_matrix for each in own):
             return None
-        if not others:
-            return inverse(call("Fisher", target))
+        if not isinstance(target, Name | Pow):
+            slope = call("Gradient", target, _together(own))
+            return transpose(slope) * inverse(information(*own)) * slope if self.shapes.of(target).is_scalar else None
+        others = [each for each in own if names(each) != names(target)]
         size = self.shapes.of(target).rows
         rest = (call("zeros", self.shapes.of(each).rows, size) for each in others)
         block = Group("[]", (call("identity", size), *rest))
-        return transpose(block) * inverse(call("Fisher", target, *others)) * block
+        return transpose(block) * inverse(information(target, *others)) * block
+
+    def _observed_information(self, *variables: Node) -> Node:
+        return -call("Hessian", self.log_likelihood, _together(variables))
 
     def _estimator(self, target: Node) -> Node | None:
         """That of a function of the unknowns is the function of theirs."""
