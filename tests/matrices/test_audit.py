@@ -7,7 +7,7 @@ from matrices.keys import CLASSES, GAUSSIAN, KALMAN, POSTERIOR, RIDGE, SCORE, WI
 
 import symbayes
 from symbayes.solving.audit import audit
-from symbayes.syntax.tree import Call, Logic, Rel
+from symbayes.syntax.tree import Call, Logic, Name, Rel
 from symbayes.syntax.walk import walk
 
 NORMAL = "assume mu in R^d, A in R^(d x d); assume A constant; X ~ Normal(mu, S); "
@@ -40,6 +40,7 @@ DERIVED = [
     "assume x[i] in R^d; x[i] ~ Normal(mu, Sigma); estimate mu, Sigma",
     "assume A in R^(d x d), X in R^(d x k); find Gradient(tr(X^T*A*X), X)",
     "assume mu in R^d, A in R^(k x d); assume A constant; X ~ Normal(mu, S); find Cov(A*X), E[X^T*X]",
+    "assume m in R^d, H in R^(k x d); x ~ Normal(m, P); z ~ Normal(H*x, R); find E[x | z]",
 ]
 
 
@@ -71,6 +72,9 @@ def corrupted(claim):
     """With its last side tripled, or the last side of its last equation."""
     if isinstance(claim, Logic):
         return replace(claim, args=(*claim.args[:-1], corrupted(claim.args[-1])))
+    if isinstance(claim, Rel) and claim.ops == ("~",):
+        variable, law = claim.terms
+        return replace(claim, terms=(variable, replace(law, args=(law.args[0], 3 * law.args[1]))))
     if isinstance(claim, Rel):
         return replace(claim, terms=(*claim.terms[:-1], 3 * claim.terms[-1]))
     return Call(claim.name, (-claim.args[0],))
@@ -111,3 +115,14 @@ def test_a_standard_error_is_taken_at_the_estimate_with_or_without_a_hat():
     # The residual sum of squares is 1.8, and the inverse of X'X has the diagonal 0.7, 0.2.
     assert found["SE(w)"] == pytest.approx([(0.45 * 0.7) ** 0.5, (0.45 * 0.2) ** 0.5])
     assert found["SE(hat(w))"] == pytest.approx(found["SE(w)"])
+
+
+def test_a_counterexample_is_recomputed():
+    solved = symbayes.derive("assume A in R^(d x d), B in R^(d x d); prove A*B = B*A").solved
+    assert audit(solved) == []
+    (solution,) = solved.solutions
+    (result,) = solution.results
+    values = dict(result.counterexample.values)
+    commuting = replace(result.counterexample, values=tuple((values | {Name("B"): values[Name("A")]}).items()))
+    wrong = replace(solution, results=(replace(result, counterexample=commuting),))
+    assert audit(replace(solved, solutions=(wrong,)), steps=False)[0].fails
