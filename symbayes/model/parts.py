@@ -29,7 +29,7 @@ def wording_of(text: str, pieces: Sequence[Piece], statements: Sequence[Statemen
     for piece in pieces:
         if piece.formal:
             own = [each for each in goals if piece.whole.start <= each.at < piece.whole.end]
-            asked = [part for each in own for part in _asked_by(each, goals, problem.goals)]
+            asked = [part for each in own for part in _asked_by(each, goals, problem)]
             if piece.words or piece.points:
                 parts.append(_worded(text, piece, asked, scope))
             else:
@@ -76,10 +76,12 @@ def _points(text: str, span: Span) -> Fraction:
     return Fraction(text[span.start : span.end])
 
 
-def _asked_by(statement: Statement, statements: Sequence[Statement], goals: Sequence[Goal]) -> Iterator[Part]:
+def _asked_by(statement: Statement, statements: Sequence[Statement], problem: Problem) -> Iterator[Part]:
     """The goal that a statement became or was merged into, if there is one."""
+    goals = problem.goals
     if statement.kind in ("find", "prove"):
-        named = (k for k, goal in enumerate(goals) if isinstance(goal, Find | Prove) and goal.name == statement.typed)
+        entries = {statement.typed, *(each.typed for each in problem.contents.goals if each.at == statement.at)}
+        named = (k for k, goal in enumerate(goals) if isinstance(goal, Find | Prove) and goal.name in entries)
         yield from (Part((place,)) for place in named)
     elif statement.kind == "plot":
         plots = [place for place, goal in enumerate(goals) if isinstance(goal, Plot)]

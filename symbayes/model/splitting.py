@@ -17,7 +17,11 @@ _PIECE = re.compile(
 )
 # After a sign or a keyword, a quotation is a value or a file's name.
 _WORDING = re.compile(r"""(?<=[^\s=<>≠,~(\[{:"'])(?<!\b(?:load|then|else))\s*(?:"([^"\n]*)"|“([^”\n]*)”)\s*$""", re.I)
-_POINTS = re.compile(r"[\[(]\s*([^\[\]()\"]*?)\s*(?<![^\W\d])(point|pt|mark)s?\.?\s*[\])]\s*$", re.I)
+# Only after a whole goal: `E[2*points]` and `P(Fail | Mark)` are formulas.
+_POINTS = re.compile(
+    r"""(?:(?<=["”)\]])|(?<=[\w!'}?])\s)\s*(?:\[|\((?=\s*\d))\s*([-\w.,/]+?)(?:\s+|(?<=\d))(point|pt|mark)s?\.?\s*[\])]\s*$""",
+    re.I,
+)
 
 
 class Span(NamedTuple):

@@ -45,6 +45,17 @@ def test_any_words_stay_words(words):
     assert prose_text(problem.wording.parts[0].question) == " ".join(words.split())
 
 
+def test_a_goal_that_becomes_several_keeps_its_place_and_its_points():
+    parts = read_problem("find diff(x^3, x); find Gradient(x*y, x, y) [2 points]").wording.parts
+    assert [(part.goals, part.points) for part in parts] == [((0,), None), ((1, 2), 2)]
+
+
+@pytest.mark.parametrize("goal", ["E[2*points]", "E[2 points]", "P(Fail | Mark)", "P(Fail, Mark)"])
+def test_a_name_is_not_taken_for_points(goal):
+    (part,) = read_problem(f"P(Mark) = 0.5; assume points random; E[points] = 2; find {goal}").wording.parts
+    assert part.points is None
+
+
 def test_parts_follow_the_statements():
     wording = read_problem(
         'x[i] ~ Normal(mu, sigma^2); estimate mu [1 mark] "A"; text "Now\nthis.\n\nAnd that."\n'
@@ -64,6 +75,8 @@ def test_parts_follow_the_statements():
         (r"$x_1, \ldots, x_n$", "x₁, …, xₙ"),
         (r"$H_0: \lambda = 2$", "H₀: λ = 2"),
         (r"$\lambda \mid x \sim Gamma(a, b)$", "λ | x ~ Gamma(a, b)"),
+        (r"$f(x; \lambda) = 2$ as $n \to \infty$", "f(x ; λ) = 2 as n → ∞"),
+        (r"$z_{1/2}$, $\bar Y$ and $1,000$", "z[1/2], Y\u0304 and 1,000"),
         (r"a $95\%$ interval", "a 95% interval"),
     ],
 )

@@ -7,11 +7,17 @@ from contextlib import suppress
 from symbayes.errors import SymbayesError, TextError
 from symbayes.syntax.prose import Prose
 from symbayes.syntax.reading import Scope, read
-from symbayes.syntax.tree import Group, Name, Node, Rel
+from symbayes.syntax.tree import DEFAULT_SPAN, Call, Group, Indexed, Name, Node, Rel, Text
 
 # As in Markdown, the signs hug their formula and no digit follows, so "from $5 to $10" is text.
 _MATHS = re.compile(r"\\\$|(\$\$?)(?=[^\s$])((?:[^$\\]|\\.)+?)(?<=\S)\1(?!\d)", re.DOTALL)
-_MARKS = re.compile(r"\\.|[(\[{)\]}]|[,;:|]")
+_MARKS = re.compile(r"\\[A-Za-z]+|\\.|->|[<>]=?|[(\[{)\]},;:|=→]")
+_RELATIONS = {r"\to": "→", "->": "→", "→": "→", r"\le": "<=", r"\leq": "<=", r"\ge": ">=", r"\geq": ">="}
+_RELATIONS |= {sign: sign for sign in ("=", "<", ">", "<=", ">=")}
+_APPLIED = re.compile(r"\s*(\\?\w+)\((.+)\)\s*", re.DOTALL)
+_LOWERED = re.compile(r"\s*(\\?[A-Za-z]+)_\{([^{}]+)\}\s*")
+_SUBSCRIPTED = re.compile(r"([A-Za-z]+)(?:\^\w)?_|\\bar\W*([A-Za-z])")
+_THOUSANDS = re.compile(r"\d{1,3}(?:,\d{3})+")
 _DOTS = ("...", "…", r"\dots", r"\ldots", r"\cdots")
 
 
@@ -39,7 +45,7 @@ def _maths(source: str, scope: Scope) -> Prose:
     try:
         return (_formula(source, scope),)
     except SymbayesError:
-        cuts = [mark for mark in _outside_brackets(source) if mark[0] in ",;:"]
+        cuts = [mark for mark in _outside_brackets(source) if mark[0] in (",", ";", ":")]
         if not cuts:
             raise
         with suppress(SymbayesError):
@@ -52,16 +58,43 @@ def _formula(source: str, scope: Scope) -> Node:
         return Name("...")
     if source.strip() in scope.samples:
         return Name(source.strip())
+    if _THOUSANDS.fullmatch(source):
+        return Text(source)
     try:
         formula = read(source, scope)
-    except SymbayesError:  # a sentence may use a letter in another way than the problem does
-        formula = read(source, scope := Scope(families=scope.families))
+    except SymbayesError:
+        with suppress(SymbayesError):
+            return _notation(source, scope)
+        raise
     bars = [mark for mark in _outside_brackets(source) if mark[0] == "|"]
     if isinstance(formula, Rel) and formula.ops == ("~",) and len(bars) == 1:  # `read` leaves out what is given
         typed = re.split(r"~|\\sim\b|∼", source[bars[0].end() :])[0]
         given = tuple(_formula(each, scope) for each in typed.split(","))
         return Rel((formula.terms[0], Group("()", given) if given[1:] else given[0], formula.terms[1]), ("|", "~"))
     return formula
+
+
+def _notation(source: str, scope: Scope) -> Node:
+    """What a sentence may show and a problem cannot say: `f(x; θ)`, `n → ∞`, `z_{α/2}`, a letter in a new role."""
+    subscripted = (match[1] or match[2] for match in _SUBSCRIPTED.finditer(source))
+    for samples in ({}, dict.fromkeys(subscripted, DEFAULT_SPAN)):
+        with suppress(SymbayesError):
+            return read(source, Scope(tuple(samples), samples, families=scope.families))
+    if signs := [mark for mark in _outside_brackets(source) if mark[0] in _RELATIONS]:
+        sides = source[: signs[0].start()], source[signs[0].end() :]
+        return Rel(tuple(_formula(side, scope) for side in sides), (_RELATIONS[signs[0][0]],))
+    if (lowered := _LOWERED.fullmatch(source)) and isinstance(name := read(lowered[1]), Name):
+        return Indexed(name.id, _formula(lowered[2], scope))
+    if (applied := _APPLIED.fullmatch(source.replace(r"\mid", "|"))) and isinstance(name := read(applied[1]), Name):
+        cuts = [mark for mark in _outside_brackets(applied[2]) if mark[0] in (",", ";", "|")]
+        starts, ends = (0, *(cut.end() for cut in cuts)), (*(cut.start() for cut in cuts), None)
+        pieces = (applied[2][start:end] for start, end in zip(starts, ends, strict=True))
+        args = [_formula(each, scope) for each in pieces]
+        for place, cut in reversed(list(enumerate(cuts))):
+            if cut[0] != ",":
+                args[place : place + 2] = [Rel((args[place], args[place + 1]), (cut[0],))]
+        return Call(name.id, tuple(args))
+    raise SymbayesError("it is no formula.")
 
 
 def _outside_brackets(source: str) -> Iterator[re.Match[str]]:
