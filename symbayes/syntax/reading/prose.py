@@ -1,8 +1,9 @@
 """Users' sentences, in which `$...$` is maths and everything else is text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 
 from symbayes.errors import SymbayesError, TextError
 from symbayes.syntax.prose import Prose
@@ -49,7 +50,9 @@ def _maths(source: str, scope: Scope) -> Prose:
         if not cuts:
             raise
         with suppress(SymbayesError):
-            return _formula(source[: cuts[0].start()], scope), f"{cuts[0][0]} ", *_maths(source[cuts[0].end() :], scope)
+            formulas = [_formula(each, scope) for each in _between(cuts, source)]
+            rest = ((f"{cut[0]} ", each) for cut, each in zip(cuts, formulas[1:], strict=True))
+            return (formulas[0], *chain.from_iterable(rest))
         raise
 
 
@@ -81,20 +84,23 @@ def _notation(source: str, scope: Scope) -> Node:
         with suppress(SymbayesError):
             return read(source, Scope(tuple(samples), samples, families=scope.families))
     if signs := [mark for mark in _outside_brackets(source) if mark[0] in _RELATIONS]:
-        sides = source[: signs[0].start()], source[signs[0].end() :]
-        return Rel(tuple(_formula(side, scope) for side in sides), (_RELATIONS[signs[0][0]],))
+        sides = (_formula(side, scope) for side in _between(signs, source))
+        return Rel(tuple(sides), tuple(_RELATIONS[sign[0]] for sign in signs))
     if (lowered := _LOWERED.fullmatch(source)) and isinstance(name := read(lowered[1]), Name):
         return Indexed(name.id, _formula(lowered[2], scope))
     if (applied := _APPLIED.fullmatch(source.replace(r"\mid", "|"))) and isinstance(name := read(applied[1]), Name):
         cuts = [mark for mark in _outside_brackets(applied[2]) if mark[0] in (",", ";", "|")]
-        starts, ends = (0, *(cut.end() for cut in cuts)), (*(cut.start() for cut in cuts), None)
-        pieces = (applied[2][start:end] for start, end in zip(starts, ends, strict=True))
-        args = [_formula(each, scope) for each in pieces]
+        args = [_formula(each, scope) for each in _between(cuts, applied[2])]
         for place, cut in reversed(list(enumerate(cuts))):
             if cut[0] != ",":
                 args[place : place + 2] = [Rel((args[place], args[place + 1]), (cut[0],))]
         return Call(name.id, tuple(args))
     raise SymbayesError("it is no formula.")
+
+
+def _between(marks: Sequence[re.Match[str]], source: str) -> list[str]:
+    starts, ends = (0, *(mark.end() for mark in marks)), (*(mark.start() for mark in marks), None)
+    return [source[start:end] for start, end in zip(starts, ends, strict=True)]
 
 
 def _outside_brackets(source: str) -> Iterator[re.Match[str]]:
