@@ -27,7 +27,7 @@ from symbayes.syntax.tree import (
     call,
 )
 from symbayes.syntax.vocabulary import FUNCTIONS
-from symbayes.syntax.walk import CONSTANTS, names
+from symbayes.syntax.walk import CONSTANTS, names, walk
 
 _RENAMED = {"Abs": "abs", "ceiling": "ceil", "Mod": "mod", "Min": "min", "Max": "max"}
 _OPS = {kind: op for op, kind in RELATIONS.items()}
@@ -140,6 +140,10 @@ class _Arranger:
     def sum(self, terms: Sequence[Expr]) -> Node:
         roots = [term for term in terms if any(map(_is_root, sympy.Mul.make_args(term)))]
         arranged = sorted((self.arrange(term) for term in terms if term not in roots), key=self.place)
+        if all(map(_is_bare, terms)):
+            arranged.sort(key=lambda term: (not names(term), isinstance(term, Neg)))
+        elif len(terms) == 3 and _has_complement(terms):
+            arranged.sort(key=lambda term: (term != ONE, not isinstance(term, Neg)))
         arranged += sorted(map(self.arrange, roots), key=self.place)
         if self.last:
             arranged.sort(key=lambda term: not self.last.isdisjoint(names(term)))
@@ -179,6 +183,10 @@ class _Arranger:
         match base:
             case Name(name):
                 return (1, name != "n", *self.place(base))
+            case tree.Add() | Call("sqrt") if _is_of_size(factor):
+                return (1, 0.5, *self.place(base))
+            case Call("sign"):
+                return (3.5, *self.place(base))
             case Reduction("sum" | "prod"):
                 return (5, *self.place(base))
             case tree.Add():
@@ -186,6 +194,25 @@ class _Arranger:
             case Call():
                 return (4, *self.place(base))
         return (2, *self.place(base))
+
+
+def _is_bare(term: Expr) -> bool:
+    """A number, or a name or a statistic with at most a sign. Of these, what is added comes first: b + m - k - 1."""
+    scale, rest = term.as_coeff_Mul()
+    return rest == 1 or (abs(scale) == 1 and (rest.is_Symbol or isinstance(rest, Aggregate)))
+
+
+def _has_complement(terms: Sequence[Expr]) -> bool:
+    """1 - p is kept together, beside a multiple of p: 1 - p + p e^t."""
+    chances = [-term for term in terms if (-term).is_Symbol]
+    return 1 in terms and any(p in term.args for p in chances for term in terms if term.is_Mul and term != -p)
+
+
+def _is_of_size(factor: Node) -> bool:
+    """n - 1 and √n are coefficients, as in (n - 1) σ²/n."""
+    base, exponent = (factor.base, factor.exponent) if isinstance(factor, Pow) else (factor, ONE)
+    is_flat = not any(isinstance(part, Pow | Reduction) for part in walk(base))
+    return is_flat and names(base) == ("n",) and not names(exponent)
 
 
 def _is_root(factor: Expr) -> bool:

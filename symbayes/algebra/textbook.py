@@ -10,6 +10,7 @@ from symbayes.algebra.equality import oriented
 from symbayes.algebra.factoring import factors, squares_in
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.logarithms import size
+from symbayes.algebra.shortening import shortened
 from symbayes.algebra.signs import Fact, Facts, sign
 from symbayes.algebra.sums import outside_sums, rebuilt, statistics_in
 from symbayes.syntax import tree
@@ -19,7 +20,7 @@ from symbayes.syntax.walk import walk
 
 def textbook(expr: Expr, facts: Facts, order: Sequence[str] = ()) -> Node:
     """The tree of `expr` at its tidiest, with centred sums of products under their usual names."""
-    return from_sympy(abbreviated(tidy(expr, facts), order), order)
+    return from_sympy(abbreviated(shortened(tidy(expr, facts), facts), order), order)
 
 
 def tidy(expr: Expr, facts: Facts, keep: bool = True) -> Expr:

@@ -3,7 +3,10 @@
 from collections.abc import Collection
 
 from symbayes.algebra.bridge import symbols_of
-from symbayes.algebra.signs import Fact, Facts, essential, holds, sign
+from symbayes.algebra.signs import Fact, Facts, essential, facts_in, holds, sign
+from symbayes.model.problem import Problem
+from symbayes.syntax.tree import Node, Rel
+from symbayes.syntax.walk import has_operator
 
 
 def plainest(fact: Fact, facts: Facts) -> Fact:
@@ -30,3 +33,18 @@ def weakest(conditions: Collection[Fact], facts: Facts) -> list[Fact]:
         if related and holds(condition, facts.plus(related)) and not holds(condition, facts):
             kept.remove(condition)
     return kept
+
+
+def worth_saying(conditions: Collection[Node], problem: Problem) -> tuple[Node, ...]:
+    """Without those that the laws make sure of, as 0 < x < 1 does of Σ ln x < 0. Only data on an edge break them."""
+    stated = [each for law in problem.laws for each in (*law.support, *law.ranges)]
+    if not (conditions and stated):
+        return tuple(conditions)
+    facts = Facts.of(stated, problem.scope.samples.values())
+
+    def is_sure(condition: Node) -> bool:
+        is_plain = isinstance(condition, Rel) and len(condition.ops) == 1 and not has_operator(condition)
+        needs = list(facts_in(condition)) if is_plain else []
+        return bool(needs) and all(holds(each, facts) for each in needs)
+
+    return tuple(each for each in conditions if not is_sure(each))

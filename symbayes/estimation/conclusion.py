@@ -8,6 +8,7 @@ import sympy
 from symbayes.algebra.bridge import Expr, symbols_of
 from symbayes.algebra.derivatives import poles
 from symbayes.algebra.factoring import is_zero
+from symbayes.algebra.shortening import with_soft_thresholds
 from symbayes.algebra.textbook import tidy
 from symbayes.derivation.conditions import weakest
 from symbayes.derivation.result import Result, Search, Status
@@ -57,6 +58,7 @@ class Conclusion:
         asked = context.convert(target)
         value = self.estimates[asked] if asked in self.estimates else self._by_invariance(target, asked)
         if symbols_of(value).isdisjoint(context.unknowns):
+            value = with_soft_thresholds(value, self.side_conditions.closed)
             return Result(name, Status.CLOSED_FORM, subject, context.show(value))
         statement: Node = equal(subject, context.with_hats(value))
         if self.ties:

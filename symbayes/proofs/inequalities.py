@@ -55,7 +55,7 @@ def _with_the_gap(small: Node, large: Node, gap: Node, rewriter: Rewriter) -> Mo
     from_small = work[0] > work[1] + work[2] or not names(large)
     start, end = (small, large - gap) if from_small else (large, small + gap)
     has_cancelling = isinstance(end, Add) and len(polynomial(end)) < len(end.terms) and not same(start, end)
-    path = rewriter.chain(start, collected(end) if has_cancelling else end) if any(work) else None
+    path = rewriter.chain(start, collected(end) if has_cancelling else end) if work[0] or work[1] else None
     return path and (reverse(path) if is_backward(path) else path)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Literal, TypeAlias, get_args
 
+from symbayes.derivation.conditions import worth_saying
 from symbayes.derivation.result import Solution, Status
 from symbayes.derivation.step import Chart
 from symbayes.errors import SymbayesError
@@ -13,18 +14,18 @@ from symbayes.model.wording import Part
 from symbayes.render import asking
 from symbayes.render.bold import in_bold
 from symbayes.render.folding import Folder, Move, unfolded
+from symbayes.render.notation import notation
 from symbayes.render.outline import Article, Block, Book, Formula, Heading, Paragraph, Steps, letter
 from symbayes.render.results import result_boxes
 from symbayes.render.statement import own_unknowns, statement
 from symbayes.solving import Solved
 from symbayes.solving.notation import in_users_notation
-from symbayes.syntax.printing.printer import whole_sample
 from symbayes.syntax.printing.textbook import shown
-from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.prose import Prose, say
 from symbayes.syntax.reading import Scope
 from symbayes.syntax.reading.prose import read_prose
-from symbayes.syntax.tree import Call, Derivative, IndexRange, Leaf, Node, Operator, Reduction, Rel, equal
-from symbayes.syntax.walk import walk
+from symbayes.syntax.tree import Call, Derivative, Leaf, Node, Operator, Rel
+from symbayes.syntax.walk import names
 
 Detail: TypeAlias = Literal["questions", "brief", "short", "normal", "full"]
 
@@ -95,7 +96,8 @@ class _Composer:
             return Article((), tuple(self.excerpt()))
         own_title = self.problem.wording.title
         by_goal = () if own_title else self.title_by_goal()
-        blocks = [*self.text(0), *self.stated, *(_means(self.solved) if self.options.has_steps else ())]
+        signs = notation(self.solved, self.options.detail != "questions", self.options.has_steps)
+        blocks = [*self.text(0), *self.stated, *signs]
         for place in range(len(self.parts)):
             blocks += [self.heading(place)] * (not by_goal or len(self.parts) > 1)
             blocks += (*self.answer(place), *self.text(place + 1))
@@ -150,7 +152,9 @@ class _Composer:
                 observed = problem.model.observed if problem.model else ()
                 is_in_heading = isinstance(goal, Prove) and not (part.question or part.goals[1:] or options.is_excerpt)
                 asked = self.heading(place).text if is_in_heading else ()
-                yield from result_boxes(results, observed, problem.definitions, problem.sense, asked)
+                said = [replace(each, conditions=worth_saying(each.conditions, problem)) for each in results]
+                defined = (*problem.definitions, *names(*(problem.plates.definitions if problem.plates else ())))
+                yield from result_boxes(said, observed, defined, problem.sense, asked)
             yield from self.working(k, solution, self.labels[place])
 
     def working(self, goal: int, solution: Solution, label: str) -> Iterator[Block]:
@@ -171,18 +175,6 @@ def _formulas(blocks: Iterable[Block]) -> Iterator[Node]:
             yield block.node
         elif isinstance(block, Paragraph):
             yield from (part for part in block.text if isinstance(part, Node))
-
-
-def _means(solved: Solved) -> Iterator[Paragraph]:
-    """Says once what x̄ is, where a result has it."""
-    parts = (part for result in solved.results if result.formula for part in walk(result.formula))
-    means = dict.fromkeys(
-        part for part in parts if isinstance(part, Reduction) and part.op == "mean" and whole_sample(part)
-    )
-    if meanings := [
-        equal(mean, 1 / mean.span.high * replace(mean, op="sum")) for mean in means if isinstance(mean.span, IndexRange)
-    ]:
-        yield Paragraph(say("{}.", listed(meanings)), "Notation")
 
 
 class _Working:

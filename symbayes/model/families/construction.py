@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from fractions import Fraction
 from functools import cache, reduce
 from typing import TypeGuard
 
@@ -29,6 +30,7 @@ from symbayes.syntax.tree import (
     Name,
     Neg,
     Node,
+    Num,
     Pow,
     Rel,
     add,
@@ -155,10 +157,16 @@ def tidied(root: Node) -> Node:
                 pass
             case Add(terms):
                 return _summed([each for term in terms for each in (term.terms if isinstance(term, Add) else (term,))])
+            case Mul((*constants, Div(top, bottom))) if not names(*constants) and ZERO not in constants and names(part):
+                return _in_lowest_terms(multiply((*constants, top)), bottom)
+            case Div(Div(top, first), second) if literal(first) and literal(second) and names(top):
+                return _in_lowest_terms(top, multiply((first, second)))
             case Mul(factors):
                 return ZERO if ZERO in factors else multiply(factors)
             case Neg(operand):
                 return -operand
+            case Div(Num(above, None), Num(below, None)) if below and above % below == 0:
+                return node(above / below)
             case Div(top, bottom):
                 return top / bottom
             case Pow(base, exponent):
@@ -166,6 +174,17 @@ def tidied(root: Node) -> Node:
         return part
 
     return rewrite(root, tidy)
+
+
+def _in_lowest_terms(top: Node, bottom: Node) -> Node:
+    """With the whole numbers above and below the line cancelled: 2 π (n + 1)/2 is π (n + 1)."""
+    scale, sides = Fraction(1), []
+    for side, power in ((top, 1), (bottom, -1)):
+        factors = side.factors if isinstance(side, Mul) else (side,)
+        whole = [each for each in factors if isinstance(each, Num) and each.value and not each.digits]
+        scale *= math.prod(each.value**power for each in whole)
+        sides.append([each for each in factors if each not in whole])
+    return multiply((node(scale.numerator), *sides[0])) / multiply((node(scale.denominator), *sides[1]))
 
 
 def _summed(terms: list[Node]) -> Node:

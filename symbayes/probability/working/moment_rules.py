@@ -7,12 +7,17 @@ from symbayes.probability.credal.exact import written
 from symbayes.probability.knowledge_base import Identity, KnowledgeBase
 from symbayes.probability.working.law_rules import by_calculus, by_own_law
 from symbayes.probability.working.linear_system import in_unknowns
-from symbayes.syntax.chances import Events, chance, conjuncts
+from symbayes.syntax.chances import Events, chance, conjuncts, operators
 from symbayes.syntax.linearity import linear_terms
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import ONE, TWO, Mul, Name, Neg, Node, Operator, Pow, Reduction, Values, add, equal
 from symbayes.syntax.walk import names, substitute
 
+_FROM_MOMENTS = {
+    "E": "The mean of a product is the product of the means, plus the covariance.",
+    "Var": "The variance of a sum is the sum of the variances, plus twice each covariance.",
+    "Cov": "Covariance is linear in each argument.",
+}
 _MOST_VALUES = 24
 
 
@@ -93,7 +98,10 @@ def _from_moments(kb: KnowledgeBase, target: Operator) -> Iterator[Identity]:
     if moments and not kb.space.are_listed([target]) and {*moments.context} <= {*kb.space.variables(target.given)}:
         formula = in_unknowns(kb, target)
         if formula not in (None, target):
-            yield Identity(say("Multiply out, and write it in means, variances and covariances."), formula)
+            spreads = [each.name in ("Var", "Cov") for each in operators(formula)]
+            is_plain = any(spreads) if target.name == "E" else all(spreads)
+            reason = _FROM_MOMENTS[target.name] if is_plain else "Expand it into the stated moments."
+            yield Identity(say(reason), formula)
 
 
 def _spreads(kb: KnowledgeBase, target: Operator, given: Events) -> Iterator[Identity]:

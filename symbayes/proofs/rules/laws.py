@@ -106,7 +106,7 @@ def identically_distributed(site: Operator, context: ProofContext) -> Node | Non
     )
 
 
-@rule("E", "Multiply out the sums, and group the terms by which indices coincide")
+@rule("E", "A product of sums is a sum over all their indices, and a mean factorises where those differ")
 def sample_moments(site: Operator, context: ProofContext) -> Rewrite | None:
     """For a product of sums that linearity cannot take apart, in variables that are independent and have no density."""
     core, used = site.args[0], context.problem.symbols.random_in(site)

@@ -73,6 +73,10 @@ class LatexPrinter(TextbookPrinter):
     def symbol(self, name: str, accent: str = "", index: str = "") -> str:
         return _symbol(name, accent, index)
 
+    def tabled_symbol(self, letter: str, indices: Sequence[Node]) -> str:
+        subscript = r",\,".join(map(_SCRIPT.text, indices))
+        return self.symbol(letter) + "^{2}" * (letter == "chi") + f"_{{{subscript}}}"
+
     def bold(self, text: str) -> str:
         if not (found := _SYMBOL.fullmatch(text)):
             return text.replace(r"\text{", r"\textbf{", 1)

@@ -82,6 +82,12 @@ class UnicodePrinter(TextbookPrinter):
             subscript = _lowered(subscript) if small else f"_{LETTERS.get(subscript, subscript)}"
         return stem + _ACCENTS[accent] + subscript + (_lowered(index) if index else "")
 
+    def tabled_symbol(self, letter: str, indices: Sequence[Node]) -> str:
+        parts = [self.text(each).replace(" ", "") for each in indices]
+        lowered = [_script(each, _LOWERED | {".": "."}) for each in parts]
+        subscript = ",".join(lowered) if all(lowered) else f"[{', '.join(parts)}]"
+        return LETTERS.get(letter, letter) + "²" * (letter == "chi") + subscript
+
     def density_of(self, variables: str) -> str:
         tight = variables.replace(" | ", "|").replace(", ", ",")
         return f"f_{tight}" if len(tight) == 1 else f"f_{{{tight}}}"

@@ -22,6 +22,7 @@ from symbayes.syntax.tree import (
     ONE,
     TWO,
     ZERO,
+    Add,
     Alias,
     ArgMax,
     Call,
@@ -31,6 +32,7 @@ from symbayes.syntax.tree import (
     Group,
     Indexed,
     IndexRange,
+    Keyword,
     Limit,
     Logic,
     Maximum,
@@ -50,12 +52,13 @@ from symbayes.syntax.tree import (
     relation,
 )
 from symbayes.syntax.vocabulary import FUNCTIONS, LETTERS
-from symbayes.syntax.walk import names
+from symbayes.syntax.walk import literal, names
 
 _SUBSCRIPTED = re.compile(r"([A-Za-z]+)(?:(\d+)|_([A-Za-z0-9]+))?")
 _LAYOUT = re.compile(r"\\(?:frac|left|right|times)")
 _FENCES = {"abs": "||", "floor": "⌊⌋", "ceil": "⌈⌉"}
 _LETTERS = {"gamma": "Gamma", "digamma": "psi", "Phi": "Phi", "LambertW": "W"}
+_TABLED = {"StudentT": ("t", 1), "ChiSquared": ("chi", 1), "F": ("F", 2)}  # with the number of degrees of freedom
 _WORDS = {"log": "ln", "atan": "arctan", "sign": "sgn"}
 
 
@@ -125,7 +128,7 @@ class TextbookPrinter(Printer):
         return digits.replace("%", self.sign("%")), ATOM
 
     def on_call(self, node: Call) -> Printed:
-        if printed := self.special(node) or self.of_matrices(node):
+        if printed := self.special(node) or self.of_matrices(node) or self.of_tables(node):
             return printed
         match node.name, node.args:
             case name, ():
@@ -143,6 +146,31 @@ class TextbookPrinter(Printer):
             case "log", (inside,) if _needs_no_brackets(inside):
                 return f"{self.operator('ln')} {self.text(inside)}", OPEN
         return self.function(node.name) + self.bracket(self.commas(node.args)), ATOM
+
+    def of_tables(self, node: Call) -> Printed | None:
+        """The laws of a book's tables go by a letter: z₀.₀₂₅ has 0.025 above it, and P(tₙ ≤ x) is a `cdf`."""
+        if not (found := tabled(node)):
+            return None
+        letter, freedom = found
+        if node.name == "cdf":
+            return self.tail(node, "<=")
+        return self.tabled_symbol(letter, (*freedom, _above(node.args[1]))), POWER if letter == "chi" else ATOM
+
+    def tail(self, cdf: Call, op: str) -> Printed | None:
+        if cdf.name != "cdf" or not (found := tabled(cdf)):
+            return None
+        event = self.tabled_symbol(*found) + self.infix(op) + self.at_least(SETS, cdf.args[1])
+        return self.operator("P") + self.bracket(event), ATOM
+
+    def on_add(self, node: Add) -> Printed:
+        match node.terms:
+            case (first, Neg(Call() as below)) if first == ONE and (above := self.tail(below, ">")):
+                return above
+        return super().on_add(node)
+
+    def tabled_symbol(self, letter: str, indices: Sequence[Node]) -> str:
+        """With a subscript, and squared if it is χ."""
+        raise NotImplementedError
 
     def of_matrices(self, node: Call) -> Printed | None:
         """`bold(x)` and a `grid` of rows are only ever shown, and `d(x)` is a differential."""
@@ -321,6 +349,35 @@ class TextbookPrinter(Printer):
         ranges = [self.text(fact) for fact in chained(node.domain)]
         ranges += (self.text(each) for each in node.variables if set(names(each)).isdisjoint(names(*node.domain)))
         return f"{self.below(name, ranges)} {self.operand(node.objective)}", OPEN
+
+
+def tabled(part: Node) -> tuple[str, tuple[Node, ...]] | None:
+    """The letter and the degrees of freedom, for a point or a tail of the z, t, χ² or F law."""
+    match part:
+        case Call("quantile", (Call("Normal", (mean, spread)), _)) if mean == ZERO:
+            is_standard = (spread.value if isinstance(spread, Keyword) else spread) == ONE
+            return ("z", ()) if is_standard else None
+        case Call("quantile" | "cdf", (Call(name, freedom), _)) if name in _TABLED:
+            letter, count = _TABLED[name]
+            if len(freedom) == count and not any(isinstance(each, Keyword) for each in freedom):
+                return letter, freedom
+    return None
+
+
+def _above(below: Node) -> Node:
+    """1 less a probability: 0.025 for 0.975, and α/2 for 1 - α/2."""
+    match shown(below):
+        case Add((first, Neg(rest))) if first == ONE:
+            return rest
+        case Div(Add((first, Neg(rest))), bottom) if first == bottom:
+            return rest / bottom
+        case Div(Add((rest, last)), bottom) if (last, bottom) == (ONE, TWO):
+            return (ONE - rest) / TWO
+        case Num(value, digits) if digits and 0 < value < 1 and digits.startswith("0.") and digits[2:].isdecimal():
+            return Num(1 - value, f"0.{10 ** len(digits[2:]) - int(digits[2:]):0{len(digits[2:])}}")
+        case number if (exact := literal(number)) is not None:
+            return node(1 - exact)
+    return ONE - below
 
 
 def split(name: str) -> tuple[str, str] | None:
