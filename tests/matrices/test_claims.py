@@ -54,6 +54,9 @@ def verdict(problem):
         "assume x in R^d, A in R^(d x d); prove x^T*A*x = sum(sum(A[j, k]*x[j]*x[k] for k in 1..d) for j in 1..d)",
         "assume x[i] in R^d; prove sum(sum(norm(x[i] - x[j])^2 for j in 1..n) for i in 1..n) = 2*n*sum(norm(x[i] - "
         "mean(x))^2)",
+        "assume A, B in R^(d x d); A*B = I; prove B*A = I",
+        "assume x in R^d; prove softmax(x + c*ones(d)) = softmax(x)",
+        "assume x in R^d, y in R^k; x ~ Normal(m, S); y ~ any(mean=0, cov=I); prove Cov(c*y) = c^2*I",
     ],
 )
 def test_a_true_claim_is_proved(problem):
@@ -96,6 +99,11 @@ def test_a_finite_law_meets_the_stated_moments():
     law = {int(key[6:-1]): Fraction(mass) for key, mass in example["values"].items() if key.startswith("P")}
     moments = [sum(mass * point**power for point, mass in law.items()) for power in (0, 1, 2, 4)]
     assert moments == [1, 0, 3, Fraction(example["left"])]
+
+
+def test_an_implication_supposes_its_premise():
+    claim = "assume a, b in R^d; prove (a^T*b = 0) implies (norm(a + b)^2 = norm(a)^2 {} norm(b)^2)"
+    assert [verdict(claim.format(sign))["status"] for sign in "+-"] == ["proved", "refuted"]
 
 
 def test_what_a_proof_needs_is_its_condition():

@@ -105,6 +105,13 @@ def test_a_sampling_property_holds_the_unknowns_fixed(rest, asked, function):
     assert found(problem, asked, y=[1, 0, 2, 5]) == pytest.approx(truth)
 
 
+def test_the_variance_of_a_prediction():
+    design, point = np.c_[X, np.ones(4)], np.r_[a, 1]
+    problem = "assume X[i] in R^d; y[i] ~ Normal(w^T X[i] + b, s^2); estimate w, b"
+    variance = found(problem, "Var(hat(w)^T*a + hat(b))", y=[1, 0, 2, 5])
+    assert variance == pytest.approx(0.49 * point @ inv(design.T @ design) @ point)
+
+
 def test_a_wishart_matrix():
     draws = stats.wishart(7.5, S).rvs(200_000, random_state=0)
     problem = "assume S, A in R^(d x d); W ~ Wishart(7.5, S)"

@@ -103,6 +103,10 @@ class MatrixAlgebra:
             match fact:
                 case Rel((left, right), ("=",)):
                     yield left, right
+                    for product, other in ((left, right), (right, left)):  # a square matrix's inverse is on both sides
+                        if isinstance(product, Mul) and other == identity(self.shapes.of(other).rows):
+                            first, *rest = product.factors
+                            yield from [(Mul((*rest, first)), other)] * (self.shapes.of(first) == self.shapes.of(other))
                 case Call("orthogonal", (own,)):
                     unit = identity(self.shapes.of(own).rows)
                     yield from ((transpose(own) * own, unit), (own * transpose(own), unit))

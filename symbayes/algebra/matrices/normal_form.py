@@ -119,7 +119,9 @@ class NormalForm:
             case "norm", (inside,):
                 return scalar(sympy.sqrt(self.trace(self.times(self.transposed(self.of(inside)), self.of(inside)))))
             case "softmax", (inside,):
-                return self.factor(call(name, self.tree(self.of(inside))))
+                own = self.of(inside)  # adding one number to every entry changes nothing
+                moved = (term for term in own.terms.items() if term[0] != (call("ones", shape.rows),))
+                return self.factor(call(name, self.tree(Polynomial.of(shape, moved))))
             case (("diag" | "hadamard" | "entry"), _):
                 return entrywise.of_call(self, name, args)
             case _, _ if name == "sigmoid" or (name in FUNCTIONS and name not in ("indicator", "integer")):

@@ -13,8 +13,8 @@ from symbayes.matrices.claims.finite_laws import FiniteLaw, with_finite_law
 from symbayes.matrices.context import Context
 from symbayes.model.matrices.draws import Drawer, flattened, unflattened
 from symbayes.model.matrices.model import MatrixModel
-from symbayes.syntax.evaluation import Environment, Undefined, as_node
-from symbayes.syntax.evaluation.matrices import cases, value
+from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable, as_node
+from symbayes.syntax.evaluation.matrices import cases, holds, value
 from symbayes.syntax.matrices import Shape
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import Call, IndexRange, Name, Node, Operator, Text, equal, node
@@ -76,7 +76,7 @@ class Search:
     def refutation(self) -> Solution | None:
         general = (env for env, truth in self._general if truth is False)
         found = next((env for env in self._small() if self._truth(env) is False), None) or next(general, None)
-        return self._shown(self._shrunk(found)) if found else None
+        return self._shown(self._shrunk(found)) if found and self._meets_all(found) else None
 
     def _small(self) -> Iterator[Environment]:
         drawer = self.drawer
@@ -109,7 +109,9 @@ class Search:
 
     def _meets_all(self, env: Environment) -> bool:
         outcomes = env.measure.environments(env) if isinstance(env.measure, FiniteLaw) else [env]
-        return all(self.drawer.broken(each) is None for each in outcomes)
+        with suppress(Unevaluable):
+            return all(holds(condition, each) for each in outcomes for condition in self.drawer.conditions)
+        return False
 
     @cached_property
     def _shown_names(self) -> list[str]:

@@ -13,14 +13,15 @@ from symbayes.matrices.claims.inequalities import inequality
 from symbayes.matrices.claims.properties import having
 from symbayes.matrices.context import Context
 from symbayes.matrices.gaussians.questions import is_conditional, with_conditionals, with_definitions
+from symbayes.matrices.gradients import has_derivative
 from symbayes.matrices.information import Worked
 from symbayes.matrices.moments import Moments
-from symbayes.matrices.questions import existence, worked_out
+from symbayes.matrices.questions import existence, has_moment, worked_out
 from symbayes.model.problem import Prove
 from symbayes.syntax.matrices import PROPERTIES
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import Call, Div, Logic, Node, Pow, Rel, call, relation
-from symbayes.syntax.walk import literal, names, walk
+from symbayes.syntax.walk import literal, mentions, names, walk
 
 _ORDERS = ("<", "<=", ">", ">=", "!=")
 
@@ -76,14 +77,17 @@ def _decided(context: Context, claim: Node) -> Solution:
     try:
         sides = [_worked(context, side) for side in claim.children()]
     except NoAnswer:
-        if not context.model.laws and (refutation := Search(context, claim, claim, ()).refutation()):
+        is_plain = not (context.model.laws or has_derivative(claim))  # a difference quotient does not see a kink
+        if is_plain and (refutation := Search(context, claim, claim, ()).refutation()):
             return refutation
         raise
     found = iter(sides)
     worked = claim.map(lambda _: next(found)[0])
     steps = [*dict.fromkeys(step for _, own, _ in sides for step in own)]
-    algebra = Moments(context).algebra
-    conditions = _conditions(algebra, worked, [each for _, _, own in sides for each in own])
+    algebra, needs = Moments(context).algebra, [each for _, _, own in sides for each in own]
+    divisors = (part.bottom for part in walk(claim) if isinstance(part, Div))  # which the working may have cancelled
+    needs += (relation(each, "!=", 0) for each in divisors if _is_constant(context, each))
+    conditions = _conditions(algebra, worked, needs)
     search = Search(context, claim, worked, (*conditions, *existence(context, claim)), steps)
     proof = None if search.fails_in_general else _proof(algebra.assuming(*conditions), worked)
     if proof is None and (refutation := search.refutation()):
@@ -93,6 +97,10 @@ def _decided(context: Context, claim: Node) -> Solution:
     if proof is None:
         raise unsolved("symbayes found neither a proof nor a counterexample.")
     return Solution((), (Result("", Status.PROVED, claim, conditions=conditions),), under(conditions, (*steps, *proof)))
+
+
+def _is_constant(context: Context, formula: Node) -> bool:
+    return not (has_moment(formula) or has_derivative(formula) or mentions(formula, context.model.random))
 
 
 def _conditions(algebra: MatrixAlgebra, claim: Node, needs: list[Node]) -> tuple[Node, ...]:

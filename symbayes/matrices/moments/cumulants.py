@@ -15,7 +15,7 @@ from symbayes.model.matrices.laws import ENTRY, WISHARTS, MatrixLaw
 from symbayes.syntax.matrices import inverse, transpose
 from symbayes.syntax.shapes import Shapes
 from symbayes.syntax.tree import ZERO, Call, Group, Indexed, Mul, Name, Node, Operator, add, call, relation
-from symbayes.syntax.walk import mentions, names, outermost, substitute, walk
+from symbayes.syntax.walk import has_operator, mentions, names, outermost, substitute, walk
 
 
 class UnknownCumulant(Exception):
@@ -53,6 +53,17 @@ def moment(shapes: Shapes, factors: Sequence[Node]) -> Node:
             return transpose(Operator("Cov", (last, first)))
         first, last = sorted(factors, key=repr)
     return Operator("Cov", (first, last))
+
+
+def towered(factors: Sequence[Node]) -> Sequence[Node]:
+    """E[X | Y] has the mean of X and its covariance with Y. With it, any other factor has that of its own such mean."""
+    inner = next((each for each in factors if isinstance(each, Operator) and each.name == "E"), None)
+    if inner is None or factors[2:]:
+        return factors
+    others = [each for each in factors if each is not inner]
+    if not factors[1:] or (others and not has_operator(others[0]) and {*names(*others)} <= {*names(*inner.given)}):
+        return [inner.args[0] if each is inner else each for each in factors]
+    return [each if isinstance(each, Operator) else Operator("E", (each,), inner.given) for each in factors]
 
 
 def are_independent(context: Context, parts: Sequence[frozenset[str]]) -> bool:

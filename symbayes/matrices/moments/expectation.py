@@ -9,9 +9,10 @@ from symbayes.algebra.matrices import NotLinear
 from symbayes.derivation.builder import unsolved
 from symbayes.derivation.step import Step
 from symbayes.matrices.context import Context
-from symbayes.matrices.moments.cumulants import LawCumulants, UnknownCumulant, are_independent, law_of, moment
+from symbayes.matrices.moments.cumulants import LawCumulants, UnknownCumulant, are_independent, law_of, moment, towered
 from symbayes.matrices.moments.existence import integrability
 from symbayes.matrices.moments.products import Cumulant, Product, Products
+from symbayes.matrices.moments.reasons import rule_for
 from symbayes.model.letters import bound_indices, unused
 from symbayes.model.matrices.laws import MatrixLaw
 from symbayes.syntax.matrices import transpose, zeros
@@ -172,7 +173,8 @@ class Moments:
         own = self.random_in(*sides)
         above = self._above(own)
         laws = (law_of(self.context, name) for name in names(*sides) if name in own and name not in above)
-        if law := next(filter(None, laws), None):
+        # A sample goes first, as its size may be random.
+        if law := min(filter(None, laws), key=lambda each: not each.span, default=None):
             return self._over_law(sides, law, own | above)
         return self._without_laws(asked, sides)
 
@@ -231,7 +233,7 @@ class Moments:
         is_bare = all(each in law.variables for each in sides)
         if is_last:
             is_shown = is_plain and degree == len(sides) and not (law.span or is_bare) and law.shape.columns == ONE
-            reason = say("This is read from the law of {}.", law.variable) if is_bare else _rule(sides, degree, law)
+            reason = say("This is read from the law of {}.", law.variable) if is_bare else rule_for(sides, degree, law)
             if not is_plain and not any(isinstance(each, Indexed) for each in factors):
                 reason = say("Average over the law of {}.", law.variable)
             return reason, averaged(sides, shown if is_shown else given)
@@ -299,7 +301,7 @@ class Moments:
             if are_independent(self.context, [*map(self.random_in, factors)]):
                 used.append(factors)
                 return None
-            return moment(self.shapes, _towered(factors))
+            return moment(self.shapes, towered(factors))
 
         terms, found = self._products(products, [self.algebra.kept(each) for each in sides]), list[Node]()
         for term in terms:
@@ -312,44 +314,13 @@ class Moments:
         total = self._total(found, sides)
         if total == asked:
             return None
-        reason = _rule(sides, max((len(each.slots) for each in terms), default=0), None)
+        reason = rule_for(sides, max((len(each.slots) for each in terms), default=0), None)
         return say("{} What is independent has no covariance.", reason) if used else reason, total
 
 
 def _written_out(sides: Sequence[Node], given: tuple[Node, ...]) -> tuple[Prose, Node]:
     first, second, both = (Operator("E", (each,), given) for each in (*sides, Mul((sides[0], transpose(sides[1])))))
     return say("Write out the covariance."), both - Mul((first, transpose(second)))
-
-
-def _towered(factors: Sequence[Node]) -> Sequence[Node]:
-    """E[X | Y] has the mean of X and its covariance with Y. With it, any other factor has that of its own such mean."""
-    inner = next((each for each in factors if isinstance(each, Operator) and each.name == "E"), None)
-    if inner is None or factors[2:]:
-        return factors
-    others = [each for each in factors if each is not inner]
-    if not factors[1:] or (others and not has_operator(others[0]) and {*names(*others)} <= {*names(*inner.given)}):
-        return [inner.args[0] if each is inner else each for each in factors]
-    return [each if isinstance(each, Operator) else Operator("E", (each,), inner.given) for each in factors]
-
-
-def _rule(sides: Sequence[Node], degree: int, law: MatrixLaw | None) -> Prose:
-    a, b, x = Name("A"), Name("B"), Name("v")
-    apart = " Different elements are independent, so only those with the same index have a covariance."
-    apart *= bool(law and law.span and degree > 1)
-    if degree <= 1:
-        return say("The mean is linear.")
-    if degree > 2:
-        if law and law.family == "Wishart":
-            return say("A Wishart matrix is a sum of outer products of normal vectors, so use Isserlis's theorem.")
-        if law and law.family == "Normal":
-            return say("By Isserlis's theorem, add up the ways to pair normal factors." + apart)
-        return say("Multiply out, and add up the ways to group the factors into cumulants." + apart)
-    if sides[1:]:
-        rule = equal(Operator("Cov", (a * x, b * Name("u"))), a * Operator("Cov", (x, Name("u"))) * transpose(b))
-        words = "A covariance is the mean of a product of deviations. So it is linear in each side, and {}."
-        return say(words + apart, rule)
-    words = "Write each random factor as its mean plus a deviation, and multiply out. A deviation has mean 0, and a "
-    return say(words + "product of two has their covariance, under a trace in a quadratic form." + apart)
 
 
 def _averaged(part: Node) -> Node:

@@ -147,7 +147,7 @@ class Products:
                 first, *second = (call("unit", at, size) for at, size in zip(indices, sizes, strict=True))
                 inside = transpose(inside) if self.shapes.of(inside).rows == ONE else inside
                 return of(Mul((transpose(first), inside, *second)))
-            case Reduction("sum" | "mean" as op, body, IndexRange() as span):
+            case Reduction("sum" | "mean" as op, body, IndexRange() as span) if not self.is_random(span):
                 own = replace(span, index=f"·{next(self._fresh)}")
                 scale = ONE if op == "sum" else Div(ONE, span.high if span.low == ONE else span.high - span.low + 1)
                 return self.times(

@@ -12,6 +12,7 @@ from symbayes.syntax.shapes import Mismatch, Shapes
 from symbayes.syntax.tree import (
     ONE,
     PI,
+    UNSTATED,
     ZERO,
     Call,
     Div,
@@ -99,6 +100,8 @@ class MatrixLaw:
             if isinstance(masses := self.parameters["masses"], Reduction):
                 return call("log", substitute(masses.body, {Name(masses.span.index): x}))
             return call("log", call("entry", masses, x))
+        if self.family == "any":
+            return UNSTATED
         if self.family == "Normal":
             deviation, spread = x - self.parameters["mean"], self.parameters["covariance"]
             if self.parameters["mean"] == call("zeros", *self.shape):

@@ -1,0 +1,29 @@
+"""What a reader is told of one move of the expectation."""
+
+from collections.abc import Sequence
+
+from symbayes.model.matrices.laws import MatrixLaw
+from symbayes.syntax.matrices import transpose
+from symbayes.syntax.prose import Prose, say
+from symbayes.syntax.tree import Name, Node, Operator, equal
+
+
+def rule_for(sides: Sequence[Node], degree: int, law: MatrixLaw | None) -> Prose:
+    """For the mean of one side or the covariance of two, with at most `degree` random factors in a product."""
+    a, b, x = Name("A"), Name("B"), Name("v")
+    apart = " Different elements are independent, so only those with the same index have a covariance."
+    apart *= bool(law and law.span and degree > 1)
+    if degree <= 1:
+        return say("The mean is linear.")
+    if degree > 2:
+        if law and law.family == "Wishart":
+            return say("A Wishart matrix is a sum of outer products of normal vectors, so use Isserlis's theorem.")
+        if law and law.family == "Normal":
+            return say("By Isserlis's theorem, add up the ways to pair normal factors." + apart)
+        return say("Multiply out, and add up the ways to group the factors into cumulants." + apart)
+    if sides[1:]:
+        rule = equal(Operator("Cov", (a * x, b * Name("u"))), a * Operator("Cov", (x, Name("u"))) * transpose(b))
+        words = "A covariance is the mean of a product of deviations. So it is linear in each side, and {}."
+        return say(words + apart, rule)
+    words = "Write each random factor as its mean plus a deviation, and multiply out. A deviation has mean 0, and a "
+    return say(words + "product of two has their covariance, under a trace in a quadratic form." + apart)
