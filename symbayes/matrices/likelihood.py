@@ -1,5 +1,6 @@
 """The log-likelihood of a model with vectors, and its log-posterior."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -9,7 +10,7 @@ from symbayes.matrices.context import Context
 from symbayes.model.matrices.laws import MatrixLaw
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import ZERO, Alias, Call, Div, Mul, Name, Node, Pow, Reduction, add, call, multiply
-from symbayes.syntax.walk import literal, mentions, names, rewrite
+from symbayes.syntax.walk import literal, mentions, names, rewrite, walk
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +49,9 @@ def log_likelihood(context: Context, unknowns: Collection[Node], with_priors: bo
     typed = add(rewrite(each, logged) for each in (*model.log_likelihoods, *(law.total_log_density for law in laws)))
     signs = (fact for fact in model.assumptions if not isinstance(fact, Call) and "=" not in getattr(fact, "ops", ()))
     algebra = context.under((*context.freeing(own).facts, *signs))
-    label = Alias(Call("ell", tuple(unknowns)), algebra.kept(typed))
+    simpler = algebra.kept(typed)
+    is_reordered = Counter(map(type, walk(simpler))) == Counter(map(type, walk(typed)))
+    label = Alias(Call("ell", tuple(unknowns)), typed if is_reordered else simpler)
     reason = "The log-likelihood is the sum of the logarithms of the densities."
     if priors and with_priors:
         reason = "Up to a constant, the log-posterior is the log-likelihood plus the logarithm of the prior."

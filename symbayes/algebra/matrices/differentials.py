@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from symbayes.algebra.arranging import NotExpressible, from_sympy
 from symbayes.algebra.bridge import symbol, to_sympy
 from symbayes.algebra.matrices.entrywise import TYPICAL, lifted
+from symbayes.algebra.matrices.writing import grouped
 from symbayes.syntax.matrices import inverse, transpose, zeros
 from symbayes.syntax.printing import plain
 from symbayes.syntax.shapes import Shapes
@@ -62,7 +63,7 @@ class Differentials:
             rules = {part: self._rule(next(part.children())) for part in pending}
             name = rules[pending[0]][0]
             found = _flat(_replaced(found, {part: new for part, (rule, new) in rules.items() if rule == name}))
-            yield name, found
+            yield name, rewrite(found, lambda part: grouped(part, self.shapes))
 
     def of(self, formula: Node) -> Node:
         return [("", differential(formula)), *self.stages(formula)][-1][1]

@@ -129,7 +129,7 @@ def _scaled(scale: Node, matrix: Node, shapes: Shapes) -> Node:
             return _scaled(node(value.numerator), matrix, shapes) / value.denominator
         case Div(top, bottom) if top == ONE or not (isinstance(matrix, Call) and matrix.name == "identity"):
             return _scaled(top, matrix, shapes) / bottom
-    return _grouped(scale * matrix, shapes)
+    return grouped(scale * matrix, shapes)
 
 
 def scalar_tree(value: Expr, algebra: MatrixAlgebra) -> Node:
@@ -158,7 +158,7 @@ def _plainer(part: Node, shapes: Shapes) -> Node:
             (power := literal(exponent)) and power.denominator == 2 and (norm := _norm(inside))
         ):
             return norm ** node(2 * power)
-    return _grouped(part, shapes)
+    return grouped(part, shapes)
 
 
 def _norm(square: Node) -> Node | None:
@@ -170,7 +170,7 @@ def _norm(square: Node) -> Node | None:
     return None
 
 
-def _grouped(part: Node, shapes: Shapes) -> Node:
+def grouped(part: Node, shapes: Shapes) -> Node:
     """With the scalars of a product first, and an inner product in brackets beside another or a matrix."""
     if not isinstance(part, Mul):
         return part
