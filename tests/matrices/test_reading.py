@@ -76,3 +76,8 @@ def test_what_does_not_fit_stops_at_its_place(text, message):
     with pytest.raises(TextError) as error:
         symbayes.derive(text)
     assert message in error.value.cause
+
+
+def test_an_index_on_a_defined_matrix_picks_an_entry():
+    derivation = symbayes.derive("X in R^(n x d); H = X*X^T; find H[1, 2]")
+    assert derivation.evaluate(X=[[1, 2], [3, 4], [5, 6]]) == {"H[1, 2]": 11}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from symbayes.model.statements import Statement
+from symbayes.model.statements import OPTIMISATIONS, Statement
 from symbayes.syntax.reading.drafts import INDICES, Gather, Subscript, Superscript
 from symbayes.syntax.tree import ONE, ZERO, Call, Group, Indexed, IndexRange, Name, Node, Rel, node
 from symbayes.syntax.walk import walk
@@ -17,9 +17,12 @@ def declaration(statement: Statement) -> tuple[Node, tuple[Node, ...]] | None:
 
 
 def samples_of(statements: Sequence[Statement]) -> dict[str, IndexRange]:
-    """A name with an index is a sample, unless it is declared, drawn or optimised whole: then that is an entry."""
+    """A name with an index is a sample, unless it is declared, drawn, defined or sought whole."""
     subjects = [subject for subject, _ in filter(None, map(declaration, statements))]
     subjects += [part for each in statements if each.kind == "law" for part in each.nodes[:-1]]
+    equations = (each.nodes[0] for each in statements if each.kind == "fact")
+    subjects += [each.terms[0] for each in equations if isinstance(each, Rel) and each.ops == ("=",)]
+    subjects += [part for each in statements if each.kind in OPTIMISATIONS for part in each.nodes[1:]]
     whole = {each.id for each in subjects if isinstance(each, Name)}
     stated: dict[str, IndexRange] = {}
     usual: dict[str, IndexRange] = {}
