@@ -120,3 +120,10 @@ def test_the_audit_and_a_verdict():
     assert found.audit() == []
     centred = "mean(y) - hat(b)*mean(x) - hat(c)*mean(u) - hat(d)*mean(v)"
     assert [symbayes.check(found, each, "a").status for each in (centred, "mean(y)")] == ["correct", "incorrect"]
+
+
+def test_another_goal_goes_to_its_own_engine(monkeypatch):
+    monkeypatch.delenv("SYMBAYES_DEBUG", raising=False)
+    data, _ = drawn(4)
+    text = f"y[i] ~ Normal({CUBIC} + g*w[i], 1); estimate a, b, c, d, g; find Fisher(g)"
+    assert values(text, data, "t", "y", "w")[-1] == pytest.approx(data["w"] @ data["w"])

@@ -1,5 +1,6 @@
 """Which scalar regressions are solved with a design vector, and which of their goals."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -14,7 +15,7 @@ from symbayes.model.matrices.laws import matrix_law
 from symbayes.model.matrices.model import MatrixModel
 from symbayes.model.problem import Estimate, Find, Goal, Problem
 from symbayes.model.statements import OPTIMISATIONS
-from symbayes.solving.dispatch import Solved, guarded, solve
+from symbayes.solving.dispatch import Solved, guarded, solve, unsolved_goal
 from symbayes.solving.matrices.coefficient_moments import sampling_property
 from symbayes.solving.matrices.regression import FEWEST, Regression
 from symbayes.syntax.matrices import SCALAR
@@ -42,15 +43,12 @@ def by_design(problem: Problem) -> Solved | None:
     except (NotLinear, NotExpressible, SymbayesError):
         return None
     whole = replace(problem, matrices=model)
-    found: dict[Goal, Solution] = {}
-    for fit in fits:
-        with suppress(NoAnswer):
-            found[fit.goal] = guarded(fit.goal, fit.estimates)
-    if not all(goal in found and found[goal].results[0].status == Status.CLOSED_FORM for goal in estimates):
+    found: dict[Goal, Solution] = {fit.goal: own for fit in fits if (own := _settled(fit.goal, fit.estimates))}
+    if len(found) < len(fits):
         return None
     for goal in (each for each in problem.goals if isinstance(each, Find) and not fits[1:]):
-        with suppress(NoAnswer, NotLinear):
-            found[goal] = guarded(goal, partial(sampling_property, fits[0], goal))
+        if own := _settled(goal, partial(sampling_property, fits[0], goal)):
+            found[goal] = own
     if (others := tuple(goal for goal in problem.goals if goal not in found)) and len(fits[0].coefficients) == FEWEST:
         return None
     if problem.data:
@@ -60,6 +58,18 @@ def by_design(problem: Problem) -> Solved | None:
     if others:
         found |= zip(others, solve(replace(problem, goals=others), in_scalars=True).solutions, strict=True)
     return Solved(whole, tuple(found[goal] for goal in problem.goals))
+
+
+def _settled(goal: Goal, work: Callable[[], Solution]) -> Solution | None:
+    """None unless it gives a formula."""
+
+    def or_unsolved() -> Solution:
+        with suppress(NoAnswer, NotLinear):
+            return work()
+        return unsolved_goal(goal, ())
+
+    found = guarded(goal, or_unsolved)
+    return found if found.results[0].status in (Status.CLOSED_FORM, Status.DETERMINED) else None
 
 
 def in_scalars(solved: Solved) -> Solved:
