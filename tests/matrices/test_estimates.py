@@ -135,3 +135,8 @@ def test_a_constant_that_the_problem_sets_takes_no_other_value():
     derivation = symbayes.derive("X in R^(n x d); s = 2; y ~ Normal(X*w, s^2*I); w ~ Normal(0, I); estimate w")
     with pytest.raises(symbayes.SymbayesError, match="sets s = 2"):
         derivation.evaluate(X=X, y=y, s=3)
+
+
+def test_the_log_likelihood_keeps_its_constants():
+    derivation = symbayes.derive("X in R^(n x d); y ~ Normal(X*w, V); w ~ Normal(0, I); find LogLikelihood(w)")
+    assert derivation.evaluate(X=X, y=y, V=V, w=m)["LogLikelihood(w)"] == pytest.approx(vector(y, X @ m, V))

@@ -81,3 +81,8 @@ def test_what_does_not_fit_stops_at_its_place(text, message):
 def test_an_index_on_a_defined_matrix_picks_an_entry():
     derivation = symbayes.derive("X in R^(n x d); H = X*X^T; find H[1, 2]")
     assert derivation.evaluate(X=[[1, 2], [3, 4], [5, 6]]) == {"H[1, 2]": 11}
+
+
+def test_a_norm_after_implies_is_no_family():
+    text = "a, b in R^d; prove a^T*b = 0 implies norm(a + b)^2 = norm(a)^2 + norm(b)^2"
+    assert symbayes.derive(text)[0].status == "proved"

@@ -123,7 +123,8 @@ class Parser(Cursor):
         return signs[0] if has_sets and is_comparison else None
 
     def starts_family(self) -> bool:
-        return self.token.text.lower() in self.scope.families and self.peek().kind == "("
+        is_family = self.token.kind == "word" and self.token.text.lower() in self.scope.families
+        return is_family and self.peek().kind == "("
 
     def items(self) -> list[Node]:
         items = [self.choice()]
