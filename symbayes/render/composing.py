@@ -125,8 +125,8 @@ class _Composer:
             yield from [self.heading(place)] * (len(places) > 1 or self.options.detail == "questions")
             yield from self.answer(place)
 
-    def text(self, place: int) -> Iterator[Block]:
-        return map(Paragraph, self.problem.wording.text.get(place, ()))
+    def text(self, place: int) -> tuple[Block, ...]:
+        return self.in_bars(tuple(map(Paragraph, self.problem.wording.text.get(place, ()))))
 
     def total(self) -> str:
         worth = [part for part in self.parts if part.points is not None]

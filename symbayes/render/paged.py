@@ -24,6 +24,8 @@ class PagedTypesetter(LatexTypesetter, Protocol):
     def full_size(self, latex: str) -> str:
         """A formula in a line of text, set as large as a displayed one."""
 
+    def unbroken(self, text: str) -> str: ...
+
     def run_in(self, parts: Sequence[str]) -> str:
         """One paragraph, with a wide space between its parts."""
 
@@ -75,6 +77,8 @@ class PagedTypesetter(LatexTypesetter, Protocol):
             blocks[:count], set_out, (None, *blocks), (*blocks[1:], None), strict=False
         ):
             text = self.full_size(latex) + _stop_before(after) if latex else self.block(block, room)
+            if isinstance(block, Paragraph) and _length(block) < room / 3:
+                text = self.unbroken(text)
             if latex and isinstance(before, Paragraph) and before.text and not prose_text(before.text).endswith("."):
                 text = f"{parts.pop()} {text}"
             parts.append(text)

@@ -69,6 +69,9 @@ class _Typst(PagedTypesetter):
     def full_size(self, latex: str) -> str:
         return f"#full-size($ {slot(_spaced(latex))} $);"
 
+    def unbroken(self, text: str) -> str:
+        return f"#box[{text}];"
+
     def run_in(self, parts: Sequence[str]) -> str:
         return "#h(0.9em, weak: true);#sym.zws;".join(parts)
 

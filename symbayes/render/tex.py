@@ -119,6 +119,9 @@ class _Latex(PagedTypesetter):
     def full_size(self, latex: str) -> str:
         return rf"$\displaystyle {latex}$"
 
+    def unbroken(self, text: str) -> str:
+        return rf"\mbox{{{text}}}"
+
     def run_in(self, parts: Sequence[str]) -> str:
         return "\\quad\n".join(parts)
 

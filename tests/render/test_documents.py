@@ -38,6 +38,10 @@ def test_the_problem_comes_first_then_the_result_then_the_steps(coin):
     assert places == sorted(places)
 
 
+def test_text_keeps_a_count_in_its_bars():
+    assert "Of |T| tails." in render.document([symbayes.derive(f'{COIN}; text "Of $|T|$ tails."').solved], "text")
+
+
 def test_a_law_is_stated_with_its_density():
     text = render.document([symbayes.derive("x[i] ~ Exponential(scale=s)").solved], "text", detail="questions")
     assert "p(xᵢ | s) = " in text

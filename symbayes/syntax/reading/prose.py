@@ -51,7 +51,7 @@ def _maths(source: str, scope: Scope) -> Prose:
             raise
         with suppress(SymbayesError):
             formulas = [_formula(each, scope) for each in _between(cuts, source)]
-            rest = ((f"{cut[0]} ", each) for cut, each in zip(cuts, formulas[1:], strict=True))
+            rest: list[Prose] = [(f"{cut[0]} ", each) for cut, each in zip(cuts, formulas[1:], strict=True)]
             return (formulas[0], *chain.from_iterable(rest))
         raise
 
