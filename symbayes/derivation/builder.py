@@ -87,6 +87,10 @@ class Builder:
             step = replace(step, reason=say("As found above."), claim=equal(claim.terms[0], claim.terms[-1]))
         self.add(step)
 
+    def quote(self) -> None:
+        """Drops the working under the steps so far, whose results a course has already shown."""
+        self.steps = [replace(step, steps=()) for step in self.steps]
+
     def branch(self, keeping_needs: bool = False) -> Builder:
         """A builder with no steps, for work that may be given up. `merge` keeps it."""
         other = Builder(self.context, self.name)

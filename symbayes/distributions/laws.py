@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from itertools import product
+from itertools import permutations, product
 from math import prod
 
 import sympy
 
-from symbayes.algebra.bridge import Aggregate, Expr, symbols_of, to_sympy
+from symbayes.algebra.bridge import Aggregate, Expr, opaque, symbols_of, to_sympy
 from symbayes.algebra.cases import Case, Regions, solved
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.integrals import Unworkable, tidy
@@ -21,9 +21,10 @@ from symbayes.distributions.distribution import Distribution
 from symbayes.distributions.expectation import expect, quietly
 from symbayes.distributions.integration import Domain
 from symbayes.distributions.naming import family_of, family_of_table, specialised
+from symbayes.distributions.normal_samples import studentised
 from symbayes.distributions.posterior import posterior
 from symbayes.distributions.recognition import Match, bernoulli
-from symbayes.distributions.reduction import in_single_variables
+from symbayes.distributions.reduction import Reduced, in_single_variables
 from symbayes.distributions.space import Space, lattice_of, node_of, point_weight, terms_of
 from symbayes.distributions.statistic_laws import in_plain_statistics
 from symbayes.distributions.sum_laws import of_sum
@@ -106,7 +107,7 @@ class _Asked:
         if len(terms.keys() - {1}) < 2 and not any(is_aggregate(each, "sum") for each in terms):
             raise Unworkable("it is no sum")
         try:
-            found = of_sum(work, joined(terms), space, is_asked=self.is_asked)
+            found = of_sum(work, joined(terms), space, {joined(terms): opaque(self.shown)}, self.is_asked)
         except Unworkable:
             work.steps.clear()
             raise
@@ -116,8 +117,21 @@ class _Asked:
         done = in_single_variables(work, self.expr, self.space)
         law, *others = done.space.laws_in(done.expr)
         if others:
-            raise Unworkable("it holds several variables")
+            return self._as_ratio(work, done)
         return law, done.expr
+
+    def _as_ratio(self, work: Builder, done: Reduced) -> tuple[Law, Expr]:
+        """Student's t or Snedecor's F, in independent statistics. Of stated variables, that is to be derived."""
+        laws, facts = done.space.laws_in(done.expr), done.space.facts.plus(work.needs)
+        if len(laws) == 2 and all(to_sympy(law.variable) in done.meanings for law in laws):
+            for top, bottom in permutations(laws):
+                if (found := studentised(top, bottom, self.context, facts)) is None:
+                    continue
+                ratio, family, reason = found
+                if tidy(done.expr / ratio, facts) in ((1, -1) if family.name == "StudentT" else (1,)):
+                    work.step(say(reason), self.claim(family))
+                    return build_law(family, (self.variable,)), self.point
+        raise Unworkable("it holds several variables")
 
     def claim(self, family: Call) -> Node:
         return has_law(self.shown, self.space.given, family)

@@ -114,7 +114,7 @@ def _in_deviations(term: Term, space: Space) -> Expr:
     """A weight α + β xᵢ as α' + β (xᵢ - x̄), where it holds the covariate's own sum."""
     if (whole := term.whole) is None or not term.moves(term.weight):
         return in_plainest_sums(term.weight, space.facts) if statistics_in(term.weight) else factored(term.weight)
-    parts = linear_parts(term.weight, lambda atom: moves(atom, whole.index), powers=False)
+    parts = linear_parts(space.context.in_sizes(term.weight), lambda atom: moves(atom, whole.index), powers=False)
     level, slopes = parts.pop(ONE, ZERO), []
     for core, slope in parts.items():
         centre = whole.taking("mean", core) if isinstance(core, Opaque) and term.weight.has(whole.of(core)) else ZERO
@@ -124,7 +124,7 @@ def _in_deviations(term: Term, space: Space) -> Expr:
 
 
 def _plainest(expr: Expr, space: Space) -> Expr:
-    return in_plainest_sums(expr, space.facts) if statistics_in(expr) else expr
+    return in_plainest_sums(expr, space.facts) if statistics_in(expr) else factored(expr)
 
 
 def in_chi_squared(work: Builder, formula: Node, space: Space) -> LinearForm:

@@ -117,7 +117,9 @@ class Moments:
             require_whole(self.work, self.space.quantity(event), self.space)
         if self._is_independent:
             with suppress(Unworkable):
-                return Road(self.work, self.space, Moments).in_cdf(events, label)
+                value = Road(attempt := self.work.branch(), self.space, Moments).in_cdf(events, label)
+                self.work.merge(attempt, self.space.facts)
+                return value
             with suppress(Unworkable):
                 road = Road(attempt := self.work.branch(), self.space, Moments)
                 reason, in_phi = road.standardised(events)

@@ -12,11 +12,12 @@ from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.integrals.kernel import ONE
 from symbayes.algebra.linearity import linear_parts, slope_of
-from symbayes.algebra.logarithms import size
-from symbayes.algebra.signs import Fact
+from symbayes.algebra.logarithms import power_of, size
+from symbayes.algebra.signs import Fact, Facts
 from symbayes.algebra.statistics import in_centred_sums, over
 from symbayes.algebra.sums import joined, total
 from symbayes.derivation.builder import Builder
+from symbayes.derivation.context import Context
 from symbayes.distributions.distribution import Distribution
 from symbayes.distributions.integration import expectation
 from symbayes.distributions.space import Space
@@ -91,6 +92,26 @@ def of_remainder(work: Builder, statistic: Expr, law: Law, lost: int, space: Spa
     work.step(say(reason), Rel((context.tree(statistic / variance), family), ("~",)))
     work.prefer([Fact(freedom, ">")], space.facts)
     return Distribution(build_law(family, (Name(point.name),)), statistic=variance * point)
+
+
+def studentised(top: Law, bottom: Law, context: Context, facts: Facts) -> tuple[Expr, Call, str] | None:
+    """The ratio of two independent variables that defines a t or an F law, that law, and the definition in words."""
+    if bottom.written.name != "ChiSquared":
+        return None
+    x, freedom = to_sympy(top.variable), bottom.parameters["df"]
+    below = to_sympy(bottom.variable / freedom)
+    if top.written.name == "ChiSquared":
+        reason = "It is the ratio of independent χ² variables, each over its degrees of freedom, which defines F."
+        return x / to_sympy(top.parameters["df"]) / below, Call("F", (top.parameters["df"], freedom)), reason
+    if top.written.name != "Normal":
+        return None
+    error = x - to_sympy(top.parameters["mu"])
+    spread = power_of(expectation(error**2, top, facts).value, sympy.S.Half, facts)
+    reason = (
+        "The normal variable's standard deviation cancels. That leaves a standard normal over the root of an "
+        "independent χ² per degree of freedom, which defines Student's t."
+    )
+    return error / spread / power_of(below, sympy.S.Half, facts), Call("StudentT", (freedom,)), reason
 
 
 def spread_of(law: Law) -> Aggregate | None:

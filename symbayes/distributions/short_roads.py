@@ -24,6 +24,7 @@ from symbayes.derivation.builder import Builder, chain
 from symbayes.derivation.step import Step
 from symbayes.distributions.integration import at_value, expectation, over_event
 from symbayes.distributions.linear_forms import LinearForm, Term, in_chi_squared, linear_forms
+from symbayes.distributions.reduction import in_single_variables
 from symbayes.distributions.space import Space, as_quantity
 from symbayes.distributions.working.quoting import is_quotable, use
 from symbayes.distributions.working.standardising import range_in, standardised
@@ -141,11 +142,16 @@ class Road:
         return found
 
     def in_cdf(self, events: tuple[Node, ...], label: Node) -> Expr:
-        """The chance that a count with symbols in its law lies in a long range, whose terms nobody would write out."""
+        """The chance that a binomial count with a symbol in its law lies in a range too long to write out."""
         space, event = self.space, as_quantity(Logic("and", events))
+        if not all(law.written.name in ("Bernoulli", "Binomial") for law in space.laws_in(event)):
+            raise Unworkable("it is not about successes in trials")
+        if space.statistics_in(event):
+            done = in_single_variables(self.work, event, space)
+            space, event = done.space, done.expr
         if len(laws := space.laws_in(event)) != 1 or space.statistics_in(event) or space.parents(law := laws[0]):
             raise Unworkable("it is about several variables")
-        is_count = law.written.name in ("Binomial", "Poisson", "NegativeBinomial") and names(law.written)
+        is_count = law.written.name == "Binomial" and names(law.written)
         where = range_in(event, law, self.context, space.facts) if is_count and not law.span else None
         if where is None or where.restriction != 1 or not (written := over_event(law, where, space.facts)):
             raise Unworkable("it is no range of a count")

@@ -178,10 +178,15 @@ class _Search:
                 ratio = tidy(cancel_gammas(varying * above.xreplace(values) / to_sympy(law.density)), known)
                 if ratio.has(*self.found.symbols):
                     continue
-                reason = "{} times the density of {} at {} is {} times that of {}. The first adds up to 1."
-                point, tree = self.context.tree(x - values[shift]), self.context.tree
-                neater = with_arguments(other.written, self.context.neat)
-                work.step(say(reason, tree(varying), neater, point, self.context.neat(ratio, known), law.written))
+                reason = (
+                    "Look for an unbiased function of it. At {}, {} times the {} of {} is {} times that of {}{}, "
+                    "which adds up to 1. So the first factor has the mean {}."
+                )
+                tree, kind = self.context.tree, "mass" if law.discrete else "density"
+                neater, at = with_arguments(other.written, self.context.neat), equal(tree(x), tree(statistic))
+                moved = say(" at {}", tree(x - values[shift])) if values[shift] != 0 else ()
+                first = self.context.neat(ratio, known)
+                work.step(say(reason, at, first, kind, law.written, tree(varying), neater, moved, tree(varying)))
                 cases = (sympy.Ge(fact.expr, 0) for fact in inside if not _vanishes(ratio, fact, x, law.discrete))
                 return constant * piecewise((ratio, sympy.And(*cases)), (ZERO, sympy.true)).xreplace({x: statistic})
         raise Unworkable(_NONE)

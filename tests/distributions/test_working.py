@@ -47,6 +47,7 @@ def test_a_fact_that_is_asked_for_shows_its_moves_and_each_holds(problem, moves)
         (LINE + "find E[hat(a)]", 4),
         (SPREAD + "find Var(S2)", 3),
         ("Y[i] ~ Normal(mu, var=v[i]); W = sum(Y[i]/v[i])/sum(1/v[i]); find Var(W)", 3),
+        (SPREAD + "find Law((mean(x) - mu)/sqrt(S2/n))", 3),
         ("x[i] ~ Poisson(r); find Var(mean(x))", 1),
         ("x[i] ~ Normal(50, sd=10) for i in 1..25; find P(mean(x) > 53)", 2),
         ("x[i] ~ Poisson(r); r ~ Gamma(a, rate=b); find Posterior(r), Var(r | x)", 3),
@@ -63,6 +64,7 @@ def test_inside_a_larger_problem_a_standard_fact_is_quoted(problem, most):
     [
         ("k ~ Binomial(100, p); find Fisher(p)", "100/(p (1 − p))"),
         ("X ~ Binomial(40, p); find P(X >= 1)", "1 − (1 − p)⁴⁰"),
+        ("x[i] ~ Bernoulli(p) for i in 1..50; find P(mean(x) > 1/2)", "1 − cdf(Binomial(50, p), 25)"),
         ("X[i] ~ Bernoulli(p) for i in 1..25; find Var(mean(X))", "Var(X̄)"),
         ("X[i] ~ Poisson(2) for i in 1..25; find P(mean(X) > 2)", f"{stats.poisson.sf(50, 50):.4f}"),
         ("x[i] ~ Uniform(0, c); M = max(x); find E[M]", "P(M ≤ u)"),

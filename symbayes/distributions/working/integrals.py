@@ -141,7 +141,7 @@ def _by_gamma_kernel(of: Integrand, kernel: Kernel) -> Iterator[Move]:
         return
     (rate, k), letter = found, of.fresh("v", "w", "z")
     size, shape = -k if sign(k, of.facts).negative else k, factored((kernel.degree + 1) / k)
-    inner = of.neat(rate) * of.power(of.letter, k)
+    inner = of.tree(rate * of.x**k) if not rate.is_Add else of.neat(rate) * of.power(of.letter, k)
     gathered = of.over(of.power(of.letter, kernel.degree) * call("exp", -inner))
     yield Move(say("Gather the powers of {}.", of.letter), (of.tree(kernel.constant) * gathered,))
     scale = of.neat(kernel.constant / (size * power_of(rate, shape, of.facts)))

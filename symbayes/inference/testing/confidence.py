@@ -133,7 +133,7 @@ class _Inversion:
         return deviance(self.work, self.stated, by_search=True)
 
     def _exact(self, pivot: Pivot) -> Answer:
-        self.work.steps = [replace(step, steps=()) for step in self.work.steps]  # the estimates are only quoted
+        self.work.quote()
         null = pivot.at(self.context, self.stated.at_null, self.facts)
         if not pivot.way:
             raise unsolved("The values of {} that are not rejected need not form an interval.", self.target)

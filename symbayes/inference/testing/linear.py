@@ -27,7 +27,7 @@ from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
 from symbayes.syntax.chances import both
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Alias, Call, Keyword, Node, Rel, call, equal, relation
+from symbayes.syntax.tree import ONE, Alias, Call, Keyword, Node, Rel, call, equal, relation
 from symbayes.syntax.walk import mentions, names
 
 _NOT_LINEAR = "this is no linear hypothesis about normal means"
@@ -142,7 +142,12 @@ def of_contrast(work: Builder, stated: Hypotheses) -> Pivot:
     unbiased = residual_variance(work, linear, fitted)
     error = sympy.sqrt(tidy(variance / linear.variance, facts) * unbiased)
     student = build_law(call("StudentT", context.tree(linear.freedom)), (VARIABLE,))
-    return Pivot(estimate, contrast, error, student, way, spread)
+    deviation = Alias(context.fresh("s", "s_e", "s_r"), call("sqrt", context.neat(unbiased, facts)))
+    work.step(say("Estimate the standard deviation by {}.", equal(deviation.shown, deviation.meaning)))
+    top, bottom = (context.neat(each, facts) for each in factored(variance / linear.variance).as_numer_denom())
+    root = call("sqrt", bottom if top == ONE else context.neat(variance / linear.variance, facts))
+    named = deviation if top == bottom else deviation / root if top == ONE else deviation * root
+    return Pivot(estimate, contrast, error, student, way, spread, named_unit=named)
 
 
 def _variance_of(context: Context, linear: LinearModel, contrast: Expr) -> Expr:
@@ -172,6 +177,7 @@ def reduced(work: Builder, stated: Hypotheses, letter: Alias) -> None:
     linear.require_unbounded(context)
     null = both(stated.equations)
     whole, fit = best_fit(work), fit_under(work, null)
+    work.quote()
     shown_ratio(work, null, whole, fit)
     size, freedom = context.tree(-linear.size / 2), context.tree(linear.freedom)
     form = call("exp", -(letter**2) / 2) if not linear.scales else (1 + letter**2 / freedom) ** size

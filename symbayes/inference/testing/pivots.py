@@ -39,6 +39,7 @@ class Pivot:
     law: Law
     way: int = 1  # 1 if large values speak for a large gap between the two sides of the hypothesis
     spread: Expr | None = None  # the standard deviation of the statistic, where the unit is an estimate of that
+    named_unit: Node | None = None  # the standard error in the sample's standard deviation, as s/√n
 
     def at(self, context: Context, values: Restriction, facts: Facts, partly: bool = False) -> "Pivot":
         """Raises Unworkable if an unknown is left in it, unless it is to be fixed only `partly`."""
@@ -67,6 +68,8 @@ class Pivot:
 
     def shown_unit(self, context: Context, facts: Facts) -> Node:
         """A standard error is the root of one fraction, unless a known standard deviation stands in it."""
+        if self.named_unit is not None:
+            return self.named_unit
         if self.spread is None and not context.holds_data(self.unit):
             return context.neat(self.unit, facts)
         return call("sqrt", context.neat(self.unit**2, facts))
