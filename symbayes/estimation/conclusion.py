@@ -58,8 +58,9 @@ class Conclusion:
         asked = context.convert(target)
         value = self.estimates[asked] if asked in self.estimates else self._by_invariance(target, asked)
         if symbols_of(value).isdisjoint(context.unknowns):
-            value = with_soft_thresholds(value, self.side_conditions.closed)
-            return Result(name, Status.CLOSED_FORM, subject, context.show(value))
+            formula, shrunk = context.show(value), with_soft_thresholds(value, self.side_conditions.closed)
+            shown = formula if shrunk == value else Alias(context.show(shrunk), formula)  # code needs only max and min
+            return Result(name, Status.CLOSED_FORM, subject, shown)
         statement: Node = equal(subject, context.with_hats(value))
         if self.ties:
             statement = relation(subject, "in", self._set(asked)) if asked in self.ties else statement

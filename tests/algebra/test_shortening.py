@@ -56,6 +56,12 @@ def test_a_point_of_a_tabled_law_goes_by_its_letter_which_is_defined_once():
     assert "quantile(Normal(0, 1), 0.975)" in str(derivation.to_dict()["results"])
 
 
+def test_a_document_shows_a_soft_threshold_by_its_sign():
+    derivation = symbayes.derive("x[i] ~ Normal(mu, 1); mu ~ Laplace(0, b); estimate mu")
+    assert "sgn(x̄) max(|x̄| − 1/(n b), 0)" in str(derivation)
+    assert derivation.evaluate(x=[-3, -2.5], b=1) == {"mu": pytest.approx(-2.25)}
+
+
 def test_a_document_leaves_out_a_condition_that_the_support_makes_sure_of():
     text = str(symbayes.derive("x[i] ~ density(r*x^(r - 1), 0 < x < 1); assume r > 0; estimate r"))
     assert "provided" not in text

@@ -147,7 +147,8 @@ class Certifier:
             from_sympy(abs(weight)) * each.shown if weight > 0 else -(from_sympy(abs(weight)) * each.shown)
             for each, weight in used
         )
-        reason = say("Written in joint entropies, these two are the same:")
+        outcome = "0" if op == "=" else "never negative" if op[-1] == "=" else "positive"
+        reason = say("So the difference of the sides is {}, for in joint entropies these two are the same:", outcome)
         whole = add((*terms, rest))
         return [*(each.step for each, _ in used), *[Step(reason, chain(shown, whole))] * (whole != shown)]
 
