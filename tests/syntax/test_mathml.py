@@ -1,5 +1,6 @@
 """MathML is well formed, and has the letters and digits of the same formula in LaTeX or Unicode."""
 
+import inspect
 import re
 import unicodedata
 from xml.etree import ElementTree
@@ -64,6 +65,11 @@ def test_every_node_has_a_method():
     }
 
 
+def test_nothing_that_a_notation_must_supply_is_left_open():
+    methods = inspect.getmembers(MathMLPrinter, inspect.isfunction)
+    assert [name for name, method in methods if "NotImplementedError" in inspect.getsource(method)] == []
+
+
 @pytest.mark.parametrize(
     ("formula", "tag", "text"),
     [
@@ -76,6 +82,7 @@ def test_every_node_has_a_method():
         (call("transpose", call("inv", A)), "msup", "𝐀−⊤"),
         (call("Gradient", Name("f"), X), "msub", "∇𝝁"),
         (call("grid", Group("[]", (A, X)), Group("[]", (X, A))), "mtable", "𝐀𝝁𝝁𝐀"),
+        (call("quantile", call("ChiSquared", Name("n")), read("0.95")), "msubsup", "χn,0.052"),
         (call("identity", Name("d")), "math", "𝐈"),
         (call("reals", Name("n"), Name("d")), "msup", "ℝn×d"),
         (Text("</mtext><b>&"), "mtext", "</mtext><b>&"),

@@ -95,6 +95,10 @@ class MathMLPrinter(TextbookPrinter):
         subscript = ",".join(filter(None, (subscript, index)))
         return _element("msub", stem, subscript) if subscript else stem
 
+    def tabled_symbol(self, letter: str, indices: Sequence[Node]) -> str:
+        symbol = _element("msub", self.symbol(letter), _SCRIPT.commas(indices))
+        return _raised(symbol, "2") if letter == "chi" else symbol
+
     def below_right(self, text: str, indices: Indexed) -> str:
         return _element("msub", text, self.subscript(indices))
 
