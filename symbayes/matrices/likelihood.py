@@ -5,9 +5,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from symbayes.derivation.builder import chain, unsolved
+from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step
 from symbayes.matrices.context import Context
+from symbayes.model.families.construction import is_bare_square
 from symbayes.model.matrices.laws import MatrixLaw
+from symbayes.model.problem import Find
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import ZERO, Alias, Call, Div, Mul, Name, Node, Pow, Reduction, add, call, multiply
 from symbayes.syntax.walk import literal, mentions, names, rewrite, walk
@@ -85,3 +88,14 @@ def logged(part: Node) -> Node:
         return ZERO if literal(inside) == 1 else call("log", inside)
 
     return log(part.args[0])
+
+
+def likelihood_of(context: Context, goal: Find) -> Solution:
+    """`LogLikelihood(w)` or `Likelihood(w)`."""
+    assert isinstance(goal.asked, Call)
+    if not all(isinstance(each, Name) or is_bare_square(each) for each in goal.asked.args):
+        raise unsolved("A likelihood is a function of names, as in LogLikelihood(w).")
+    found = log_likelihood(context, goal.asked.args)
+    formula = found.formula if goal.asked.name == "LogLikelihood" else call("exp", found.formula)
+    result = Result(goal.name, Status.DETERMINED, goal.asked, formula, context.algebra.inverses_needed(formula))
+    return Solution(say("{}", goal.asked), (result,), found.steps)
