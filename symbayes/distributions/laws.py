@@ -7,7 +7,7 @@ from math import prod
 
 import sympy
 
-from symbayes.algebra.bridge import Aggregate, Expr, opaque, symbols_of, to_sympy
+from symbayes.algebra.bridge import Aggregate, Expr, opaque, settled, symbols_of, to_sympy
 from symbayes.algebra.cases import Case, Regions, solved
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.integrals import Unworkable, tidy
@@ -229,7 +229,7 @@ def _on_zero_and_one(mass: Expr, cases: list[Case], point: Expr, facts: Facts) -
     """The mass at 1, if there is none but there and at 0."""
     regions = (facts.plus(each.conditions) for each in cases if each.value != 0)
     is_binary = all(sign(end, known).nonnegative for known in regions for end in (point, 1 - point))
-    return Regions((), facts).flattened(tidy(mass.xreplace({point: sympy.S.One}), facts)) if is_binary else None
+    return Regions((), facts).flattened(tidy(settled(mass, {point: sympy.S.One}), facts)) if is_binary else None
 
 
 def _values_of(expr: Expr, space: Space) -> list[Expr] | None:

@@ -37,6 +37,10 @@ def test_generated_laws(first):
     assert outcomes["determined"] >= 10, outcomes
 
 
+def test_a_case_that_is_not_taken_need_have_no_real_value():
+    assert tried(laws, 930040) == "determined"
+
+
 if __name__ == "__main__":
     os.environ["SYMBAYES_DEBUG"] = "1"
     source, outcomes = {"grammar": grammar, "laws": laws}[sys.argv[1]], Counter()
