@@ -64,7 +64,7 @@ class Folder:
         self.told: dict[str, tuple[str, str]] = {}  # a claim's part and reason
         self.routine: set[tuple[Prose, Node | None]] = set()  # substeps are not worked twice
         self.answers: set[str] = set()
-        self.seen: set[str] = set()  # the sides of this part's formulas so far
+        self.seen: set[str] = set()  # this part's remarks and the sides of its formulas, so far
 
     def fold(self, steps: Sequence[Step], results: Sequence[Result], label: str) -> tuple[Move, ...]:
         self.label, self.seen = label, set()
@@ -97,6 +97,11 @@ class Folder:
         reason, claim = self._without_data(step.reason), step.claim
         words, has_formulas = self._words(reason), any(isinstance(part, Node) for part in reason)
         move = replace(_move(step, ()), reason=reason)
+        is_known = all((each.reason, each.claim) in self.routine and not each.figure for each in step.steps)
+        if claim is None and has_formulas and not (depth or is_last or step.figure):
+            if is_known and words in self.seen:
+                return None
+            self.seen.add(words)
         if claim is None and words.startswith(_REMINDERS) and not (is_last or step.steps or step.figure):
             if words in self.told:
                 return None
@@ -118,7 +123,6 @@ class Folder:
             if not depth:
                 for each in _consequences(claim):
                     self.told.setdefault(self.spelt(each), (self.label, words))
-        is_known = all((each.reason, each.claim) in self.routine and not each.figure for each in step.steps)
         self.routine.update((each.reason, each.claim) for each in (step, *step.steps))
         move = replace(move, moves=() if self.is_short or is_known else self._level(step.steps, depth + 1))
         return move if move.reason or move.claims or move.figure or move.moves else None

@@ -113,6 +113,11 @@ def test_a_repeated_formula_keeps_only_words_that_say_something():
     assert folded(("Solve.", "y = 2"), ("It is the only root.", "y = 2"))[1] == ("It is the only root.",)
 
 
+def test_a_part_says_nothing_twice():
+    document = text(symbayes.derive("x[i] ~ Normal(mu, sigma^2); find Test(mu = 0 vs mu != 0, 5%)"))
+    assert document.count("maximum likelihood gives") == 1
+
+
 def test_chains_that_are_joined_still_hold():
     steps = [("A.", "a = b"), ("B.", "a < c"), ("C.", "a = d"), ("D.", "d = b"), ("E.", "c > b"), ("F.", "b = a")]
     for is_short in (False, True):
