@@ -39,6 +39,25 @@ NAMED = {
     "t, with a bound on the spread": (f"{NORMAL}; assume s <= 1/2", "mu = 5", {"x": X}, stats.ttest_1samp(X, 5).pvalue),
     "no successes at all": ("j ~ Binomial(25, p); k ~ Binomial(30, q)", "p = q", {"j": 0, "k": 0}, 1),
     "t, turned round": (NORMAL, "5 <= mu vs 5 > mu", {"x": X}, stats.ttest_1samp(X, 5, alternative="less").pvalue),
+    "t on the edge of the range": (
+        f"{NORMAL}; assume mu <= 5",
+        "mu = 5 vs mu != 5",
+        {"x": X},
+        stats.ttest_1samp(X, 5, alternative="less").pvalue,
+    ),
+    "pooled t of ordered means": (
+        f"{POOLED}; assume a <= b",
+        "a = b",
+        {"x": X, "y": Y},
+        stats.ttest_ind(X, Y, alternative="less").pvalue,
+    ),
+    "variance on the edge": (f"{NORMAL}; assume s >= 1/2", "s^2 = 1/4", {"x": X}, stats.chi2.sf(4 * SQUARES, 5)),
+    "binomial on the edge": (
+        "k ~ Binomial(10, p); assume p >= 1/2",
+        "p = 1/2 vs p < 1/2 or p > 1/2",
+        {"k": 8},
+        stats.binom.sf(7, 10, 0.5),
+    ),
     "t of a function": (
         NORMAL,
         "exp(-mu) = 0.01 vs exp(-mu) < 0.01",

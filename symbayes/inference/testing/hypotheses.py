@@ -17,6 +17,7 @@ from symbayes.errors import SymbayesError
 from symbayes.inference.monotone_maps import direction
 from symbayes.syntax.chances import conjuncts, negated
 from symbayes.syntax.printing import plain
+from symbayes.syntax.prose import say
 from symbayes.syntax.tree import Group, Logic, Node, Rel, equal
 from symbayes.syntax.walk import mentions
 
@@ -71,10 +72,19 @@ def hypotheses_of(work: Builder, typed: Node) -> Hypotheses:
     match relations_in(work, alternative):
         case [other]:
             side, point = _side(work, parts[0], other)
-            return Hypotheses(null, alternative, equations, at_null, freedom, side, point)
         case _ if _is_both_sides(alternative, parts[0]):
-            return Hypotheses(null, alternative, equations, at_null, freedom)
-    raise unsolved("Against {}, a test is worked out for an alternative that is one relation.", null)
+            side, point = 0, None
+        case _:
+            raise unsolved("Against {}, a test is worked out for an alternative that is one relation.", null)
+    if not side and (side := _only_side(work.context, gap_of(equations[0]))):
+        alternative = Rel(equations[0].terms, (">" if side > 0 else "<",))
+        work.step(say("{} is on the edge of the unknowns' range, so the alternative is {}.", null, alternative))
+    return Hypotheses(null, alternative, equations, at_null, freedom, side, point)
+
+
+def _only_side(context: Context, gap: Expr) -> int:
+    """The sign that the gap has throughout the inside of the range, or 0."""
+    return next((side for side in (1, -1) if holds(Fact(side * gap, ">"), context.interior_facts)), 0)
 
 
 def relations_in(work: Builder, hypothesis: Node) -> list[Rel] | None:
