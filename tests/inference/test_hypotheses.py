@@ -424,3 +424,17 @@ def test_a_power_curve_passes_through_the_size():
     (curve,) = step.figure.curves
     assert np.interp(1, curve.x, curve.y) == pytest.approx(0.05, abs=1e-3)
     assert min(curve.y[0], curve.y[-1]) > 0.99
+
+
+@pytest.mark.parametrize(
+    ("model", "hypotheses", "k", "rejects"),
+    [
+        ("k ~ Binomial(4, p)", "p = 1/2 vs p > 1/2", 4, False),
+        ("k ~ Binomial(4, p)", "p = 0 vs p > 0", 1, True),
+        ("k ~ Uniform{1, N}", "N = 5 vs N > 5", 6, True),
+    ],
+)
+def test_a_test_of_size_zero_rejects_just_what_the_null_hypothesis_rules_out(model, hypotheses, k, rejects):
+    question = f"Test({hypotheses}, 5%)"
+    assert number(model, question, k=k) == rejects
+    assert "rejects no data that are possible under the null" in prose_text(result(model, question).reason)

@@ -91,8 +91,8 @@ def rejection_region(work: Builder, asked: Call) -> Answer:
     remark = found.remark
     if law.discrete and not names(actual):
         number = real(value(actual, Environment({}, calls=CALLS)))
-        own = say("Its size is {}.", decimal(float(number))) if number else say("At this level it can never reject.")
-        remark = say("{} {}", remark, own)
+        impossible = "0: at this level it rejects no data that are possible under the null hypothesis"
+        remark = say("{} Its size is {}.", remark, decimal(float(number)) if number else impossible)
     return Answer(region, remark=remark, is_approximate=not found.is_exact)
 
 
