@@ -25,8 +25,8 @@ from symbayes.inference.method_of_moments import by_moments
 from symbayes.model.problem import Estimate
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import Alias, Call, Group, Name, Node, Pow, call, equal
-from symbayes.syntax.walk import mentions, names, substitute
+from symbayes.syntax.tree import INFINITY, Alias, ArgMax, Call, Group, Name, Node, Pow, Rel, call, equal
+from symbayes.syntax.walk import mentions, names, rewrite, substitute
 
 _NAMES = {"MLE": "maximum likelihood", "MAP": "MAP", "moments": "method of moments"}
 _NAMES |= {"minimize": "minimising", "maximize": "maximising"}
@@ -90,7 +90,7 @@ def estimates(work: Builder, method: str = "MLE", unbounded: Collection[Expr] = 
     context, unknowns = work.context, work.context.model.unknowns
     cuts = context.cuts(x.name for x in unbounded) if unbounded else ()
     assumed = tuple(each for each in context.model.assumed if each not in cuts)
-    if assumed != context.model.assumed:
+    if aside := tuple(each for each in context.model.assumed if each in cuts):
         relaxed = replace(context.problem, model=replace(context.model, assumed=assumed))
         context = context.once(("relaxed", assumed), partial(Context, relaxed))
     solution = estimated(context, unknowns[0], method)[1]
@@ -98,16 +98,26 @@ def estimates(work: Builder, method: str = "MLE", unbounded: Collection[Expr] = 
         _require_estimate(result, Status.CLOSED_FORM, Status.IMPLICIT)
     conditions, goal = solution.results[0].conditions, _goal_for(context, unknowns[0])
     work.require((fact for each in conditions for fact in facts_in(each)), context.facts)
-    is_above = (goal and goal.method == method) or not work.is_first((method, unknowns))
+    is_above = (goal and goal.method == method and not aside) or not work.is_first((method, unknowns, *aside))
     found = [equal(each.subject, each.formula) for each in solution.results if each.formula]
     if solution.search:
         work.search = solution.search
         hats = listed(call("hat", each) for each in solution.search.unknowns)
         reason = say("The {} estimate {} has no closed form. With data, a search finds it.", _NAMES[method], hats)
     else:
-        reason = say("{} {} gives {}.", "As above," if is_above else "First,", _NAMES[method], listed(found))
-    work.add(Step(reason, None, conditions, steps=() if is_above else solution.steps))
+        without = say(" leaving {} aside,", listed(aside)) if aside else ()
+        start = "As above," if is_above else "First,"
+        reason = say("{}{} {} gives {}.", start, without, _NAMES[method], listed(found))
+    step = Step(reason, None, conditions, steps=() if is_above else solution.steps)
+    work.add(step.map(partial(rewrite, change=_over_whole_line)) if aside else step)
     return values_in(context, solution)
+
+
+def _over_whole_line(part: Node) -> Node:
+    """A maximiser with no stated domain would be read as one within what is assumed."""
+    if isinstance(part, ArgMax) and not part.domain:
+        return replace(part, domain=tuple(Rel((-INFINITY, each, INFINITY), ("<", "<")) for each in part.variables))
+    return part
 
 
 def values_in(context: Context, solution: Solution) -> dict[Expr, Expr]:

@@ -438,3 +438,11 @@ def test_a_test_of_size_zero_rejects_just_what_the_null_hypothesis_rules_out(mod
     question = f"Test({hypotheses}, 5%)"
     assert number(model, question, k=k) == rejects
     assert "rejects no data that are possible under the null" in prose_text(result(model, question).reason)
+
+
+@pytest.mark.parametrize("before", ["", "estimate a, b; "])
+def test_an_estimate_that_leaves_a_bound_aside_says_so(before):
+    model = "x[i] ~ Normal(a, 1); y[i] ~ Normal(b, 1); assume a >= b"
+    derivation = symbayes.derive(f"{model}; {before}find PValue(a = b vs a > b)")
+    assert "First, leaving a ≥ b aside, maximum likelihood gives" in str(derivation)
+    assert not [finding for finding in map(str, derivation.audit()) if finding.startswith("fails")]
