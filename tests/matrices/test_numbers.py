@@ -207,3 +207,11 @@ def test_a_value_is_a_sympy_matrix_expression():
     found = found.subs({each: sympy.Matrix(DATA[each.name]) for each in found.atoms(sympy.MatrixSymbol)}).doit()
     np.testing.assert_allclose(np.array(found, float)[:, 0], inv(B.T @ B + np.eye(3)) @ B.T @ b * (a @ a))
     assert derivation[1].value is None
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 5])
+def test_least_squares_on_one_row_with_a_matrix_for_its_target(size):
+    x, z = np.arange(1.0, size + 1), np.array([2.0, -1, 4])
+    derivation = symbayes.derive("x in R^d, z in R^m, Z in R^(d x m); find inv(x*x^T + I)*(x*z^T + Z)")
+    (found,) = derivation.evaluate(x=x, z=z, Z=np.ones((size, 3))).values()
+    assert found == pytest.approx(inv(np.outer(x, x) + np.eye(size)) @ (np.outer(x, z) + 1))

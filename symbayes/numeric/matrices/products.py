@@ -21,7 +21,8 @@ class Products(Lowering):
                 chain = with_fits(forms, args, self.varies)
                 return self._times(*halves(forms, chain, self.varies)) if chain[1:] else self(chain[0])
             case "fit", (matrix, *sides):
-                given = (code("None") if each == ZERO else self(each) for each in sides)
+                array = self._as_matrix if forms.of(form).is_matrix else self  # a side of one row keeps both axes
+                given = (code("None") if each == ZERO else array(each) for each in sides)
                 return code(f"{{}}.fit({', '.join(['{}'] * len(sides))})", self.factor(matrix), *given)
             case "inv", (matrix,):
                 return code("{}.inverse()", self.factor(matrix))
