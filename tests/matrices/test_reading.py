@@ -70,6 +70,8 @@ def test_shapes_follow_from_those_declared(text, shapes):
         ("x in R^0; find x", "whole number from 1"),
         ("x in R^d; x ~ Normal(y, I); y ~ Normal(x, I); find E[x]", "rests on itself"),
         ("find det(A)", "Give a shape first"),
+        ("pi in R^K; z[i] ~ Categorical(pi); estimate pi", "Use another name"),
+        ("x[i] in R^d; z[i] ~ Categorical(pi); x[i] ~ Normal(mu[z[i]], I)", "Categorical(pi[k] for k in 1..K)"),
     ],
 )
 def test_what_does_not_fit_stops_at_its_place(text, message):
@@ -86,3 +88,21 @@ def test_an_index_on_a_defined_matrix_picks_an_entry():
 def test_a_norm_after_implies_is_no_family():
     text = "a, b in R^d; prove a^T*b = 0 implies norm(a + b)^2 = norm(a)^2 + norm(b)^2"
     assert symbayes.derive(text)[0].status == "proved"
+
+
+@pytest.mark.parametrize("letter", ["V", "P"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x[i] in R^d; x[i] ~ Normal(mu[z[i]], S[z[i]]); estimate mu[k], S[k]",
+        "x[i] in R^d, S[i] in R^(d x d); x[i] ~ Normal(mu, S[i]); estimate mu",
+    ],
+)
+def test_a_family_of_covariances_may_have_the_letter_of_an_operator(text, letter):
+    usual, own = ([plain(each.formula) for each in symbayes.derive(text.replace("S", to))] for to in ("S", letter))
+    assert own == [each.replace("S", letter) for each in usual]
+
+
+def test_a_residual_may_be_called_e():
+    derivation = symbayes.derive("X in R^(n x d); e = y - X*w; find e^T e")
+    assert derivation.evaluate(X=[[1], [2]], w=[1], y=[2, 4]) == {"e^T e": 5}

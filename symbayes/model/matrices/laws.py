@@ -218,7 +218,7 @@ def matrix_law(variables: tuple[Node, ...], written: Call, span: IndexRange | No
         raise SymbayesError("beside vectors, only a normal law is of several variables.")
     if written.name == "Categorical" and len(written.args) == 1 and not isinstance(written.args[0], Group):
         if isinstance(masses := written.args[0], Name | Indexed) and shapes.of(masses).is_scalar:
-            name = names(masses)[0]
+            name = masses.id if isinstance(masses, Name) else masses.base
             raise SymbayesError(f"Categorical takes a list. Type Categorical({name}[k] for k in 1..K).")
         return MatrixLaw(variables, written, shape, span, {"masses": written.args[0]})
     if written.name in TYPED and shape.is_vector:

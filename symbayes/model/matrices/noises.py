@@ -62,12 +62,13 @@ def _goes_without_saying(statement: Statement, statements: Sequence[Statement]) 
     laws = {each.nodes[0]: each.nodes[1] for each in statements if each.kind == "law" and len(each.nodes) == 2}
     random = [name for each in statements if each.kind == "law" for own in each.nodes[:-1] for name in names(own)[:1]]
     random += [name for each in statements if each.kind == "random" for name in names(*each.nodes)]
-    random += [name for each in statements if each.kind == "fact" for name in _defined(each)]
+    random += [name for each in statements if each.kind == "fact" for name in defined_by(each)]
     roots = {each for each in statement.nodes if each in laws and not mentions(laws[each], random)}
     return statement.kind == "independent" and not statement.given and len(roots) == len(statement.nodes)
 
 
-def _defined(fact: Statement) -> tuple[str, ...]:
+def defined_by(fact: Statement) -> tuple[str, ...]:
+    """The name on the left, if it is an equation with one there."""
     match fact.nodes:
         case (Rel((Name(name) | Indexed(name), _), ("=",)),):
             return (name,)

@@ -13,7 +13,7 @@ from symbayes.model.letters import with_elements
 from symbayes.model.matrices.inferring import inferred
 from symbayes.model.matrices.laws import MatrixLaw, checked, has_blocks, matrix_law
 from symbayes.model.matrices.model import MatrixModel
-from symbayes.model.matrices.noises import with_noises_as_laws
+from symbayes.model.matrices.noises import defined_by, with_noises_as_laws
 from symbayes.model.matrices.samples import declaration, samples_of
 from symbayes.model.plates.model import changed
 from symbayes.model.plates.reading import data_of, empty_problem
@@ -29,7 +29,7 @@ from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.relations import elementary
 from symbayes.syntax.shapes import Shapes, is_open
 from symbayes.syntax.tree import TWO, Alias, Call, Indexed, IndexRange, Name, Node, Operator, Pow, Rel, call
-from symbayes.syntax.walk import has_operator, literal, mentions, names, rewrite, walk
+from symbayes.syntax.walk import CONSTANTS, has_operator, literal, mentions, names, rewrite, walk
 
 _DATA = Name("D")
 _FORMULAS = ("likelihood", "loglikelihood", *OPTIMISATIONS)  # whose first node is a scalar
@@ -66,6 +66,7 @@ def _scope(drafts: Sequence[Statement], text: str) -> Scope:
     parts = [part for each in drafts for part in each.parts]
     declared = {name for each in drafts if declaration(each) for name in names(*each.nodes)}
     declared |= {name for each in drafts if each.kind == "law" for name in names(*each.nodes[:-1])}
+    declared |= {"e"} & {name for each in drafts if each.kind == "fact" for name in defined_by(each)}  # a residual
     own = (
         part.id if isinstance(part, Name) else spelling(part) or part.base
         for part in parts
@@ -92,6 +93,8 @@ def _declared(drafts: Sequence[Statement], scope: Scope, text: str) -> dict[str,
     for draft in filter(declaration, drafts):
         subject, sizes = declaration(_resolved(draft, scope, text)) or (draft.nodes[0], ())
         with located(text, draft.at):
+            if isinstance(subject, Name) and subject.id in CONSTANTS:
+                raise SymbayesError(f"{subject.id} has a meaning of its own, and takes no shape. Use another name.")
             if not isinstance(subject, Name | Indexed):
                 raise SymbayesError("only a name takes a shape, as in assume x in R^d, A in R^(m x d).")
             if any((size := literal(each)) is not None and (size < 1 or size.denominator > 1) for each in sizes):

@@ -22,7 +22,7 @@ from symbayes.syntax.reading import (
 from symbayes.syntax.reading.drafts import DOTS, Gather, Subscript
 from symbayes.syntax.reading.events import as_event
 from symbayes.syntax.reading.tokens import OPENING, RELATIONS, SYNONYMS, Token
-from symbayes.syntax.reading.usage import after_operand, decorated
+from symbayes.syntax.reading.usage import after_operand, decorated, is_subscript
 from symbayes.syntax.tree import (
     INFINITY,
     ONE,
@@ -137,6 +137,8 @@ def _applies(parser: Parser, name: str, function: str, bracket: Token) -> bool:
     if name == "V":
         is_element = bracket.kind == "[" and parser.peek().text in ("i", "j") and parser.peek(2).kind == "]"
         return not (bracket.spaced or is_element) and name not in parser.usage
+    if name == "P" and name in parser.usage and is_subscript(parser.tokens, parser.at):
+        return False
     if function in _BIG and bracket.spaced and not parser.peek(-1).whole:
         # `sum (x - c)^2` sums squares
         return any(token.kind == "," or token.text == "for" for token in parser.level(1))

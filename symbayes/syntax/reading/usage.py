@@ -3,6 +3,7 @@
 A word is a variable if it somewhere stands where nothing else could: `p` in `(1 - p)`, `rate` in `estimate rate`.
 """
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
@@ -44,6 +45,9 @@ class Usage:
         word, before, after = tokens[at].text, tokens[at - 1], tokens[decorated(tokens, at)[1]]
         if word == "T" and "^" in (before.kind, before.kind == "{" and tokens[at - 2].kind):
             return False  # it may be a transpose
+        if word in ("P", "V") and is_subscript(tokens, at + 1):  # a family of covariances, if declared or in a law
+            is_declared = tokens[after_operand(tokens, at + 1)].text in ("in", "∈", "\\in")
+            return is_declared or any(each.kind == "~" for each in tokens[:at])
         if word in _OPERATOR_LETTERS:
             return after.kind != "|" and not self.starts_operand(after)
         if word in SIGN_LETTERS and tokens[at].spaced and after.spaced:
@@ -95,6 +99,12 @@ def decorated(tokens: list[Token], at: int) -> tuple[str, int]:
         script = "".join(token.text for token in tokens[start:end]).strip("{}") if mark == "_" else ""
         name += script if script.isdigit() or not script else f"_{script}"
     return name, end
+
+
+def is_subscript(tokens: list[Token], at: int) -> bool:
+    """Whether the bracket at `at` holds an index or a label, as `[k]` and `[z[i]]` do."""
+    texts = [token.text for token in tokens[at : after_operand(tokens, at)]]
+    return re.fullmatch(r"\[([ijk]|\w+\[[ij]\])\]", "".join(texts)) is not None
 
 
 def after_operand(tokens: list[Token], at: int) -> int:
