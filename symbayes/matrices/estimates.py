@@ -13,6 +13,7 @@ from symbayes.matrices.context import Context
 from symbayes.matrices.gradients import folded, gradient, in_words
 from symbayes.matrices.likelihood import Objective, log_likelihood
 from symbayes.matrices.quadratics import Optimum, stationary_point
+from symbayes.model.matrices.laws import definite
 from symbayes.model.problem import Estimate
 from symbayes.model.statements import OPTIMISATIONS
 from symbayes.syntax.matrices import transpose, zeros
@@ -145,7 +146,9 @@ def _constraints(
     )
     ranges = (fact for law in objective.laws for fact in law.ranges)
     diagonal = (call("diagonal", each) for each in spreads if context.algebra.is_assumed("diagonal", each))
-    positives = free.assuming(*(scales.positive(context.algebra, each) for each in spreads), *diagonal)
+    knowns = (Name(each) for each in model.shapes if each not in names(*locations, *spreads))
+    inherited = (definite(each) for each in knowns if context.algebra.is_assumed("positive definite", each))  # V in s*V
+    positives = free.assuming(*(scales.positive(context.algebra, each) for each in spreads), *diagonal, *inherited)
     for fact in dict.fromkeys((*model.facts, *ranges, *supports)):
         if not mentions(fact, names(*locations, *spreads)) or positives.follows(fact):
             continue

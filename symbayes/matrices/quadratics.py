@@ -130,6 +130,9 @@ def _require_extreme(algebra: MatrixAlgebra, equation: NormalEquation, extreme: 
         if algebra.definiteness(-one) == algebra.definiteness(other) == Definiteness.DEFINITE:
             reason = f"The objective curves the wrong way in {{}}, so it has no {extreme}."
             raise NoAnswer(Status.NO_MAXIMUM, say(reason, equation.unknown))
+        if algebra.definiteness(-one) and algebra.definiteness(other) == Definiteness.DEFINITE:
+            reason = f"The objective curves the wrong way in {{}}, so it has no {extreme} unless {{}} is zero."
+            raise NoAnswer(Status.NO_MAXIMUM, say(reason, equation.unknown, algebra.tidy(-one)))
 
 
 def regular(algebra: MatrixAlgebra, pivot: Node) -> Node:

@@ -140,3 +140,29 @@ def test_a_constant_that_the_problem_sets_takes_no_other_value():
 def test_the_log_likelihood_keeps_its_constants():
     derivation = symbayes.derive("X in R^(n x d); y ~ Normal(X*w, V); w ~ Normal(0, I); find LogLikelihood(w)")
     assert derivation.evaluate(X=X, y=y, V=V, w=m)["LogLikelihood(w)"] == pytest.approx(vector(y, X @ m, V))
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("X in R^(2 x 3); y ~ Normal(X*w, sigma^2*I); estimate w", "not-unique"),
+        ("X in R^(3 x 2); y ~ Normal(X*w, sigma^2*I); estimate w", "closed-form"),
+        ("X in R^(n x d); assume n < d; minimize norm(y - X*w)^2 over w", "not-unique"),
+        ("X in R^(n x d); assume n <= d; minimize norm(y - X*w)^2 over w", "closed-form"),
+        ("X in R^(2 x 3), Z in R^(2 x 3); minimize norm(y - X*w)^2 + norm(Z*w)^2 over w", "closed-form"),
+        ("X in R^(n x d); maximize norm(y - X*w)^2 over w", "no-maximum"),
+        ("x in R^d; x ~ Normal(mu, Sigma); estimate mu, Sigma", "no-maximum"),
+        ("x[i] in R^d; assume n < d; x[i] ~ Normal(0, Sigma); estimate Sigma", "no-maximum"),
+        ("X in R^(n x n); y ~ Normal(X*w, s*I); estimate w, s", "unsolved"),
+        ("u in R^3; find Gradient(log(det(u*u^T)), u)", "unsolved"),
+        ("m in R^2, A in R^(3 x 2); x ~ Normal(m, P); find Entropy(A*x)", "unsolved"),
+    ],
+)
+def test_no_formula_is_given_under_a_condition_that_cannot_hold(text, status):
+    assert {each.status for each in symbayes.derive(text).results} == {status}
+
+
+def test_generalised_least_squares_with_an_unknown_scale():
+    found = symbayes.derive("X in R^(n x d); y ~ Normal(X*w, s*V); estimate w, s").evaluate(X=X, y=y, V=V)
+    best = optimize.minimize(lambda t: -vector(y, X @ t[:3], np.exp(t[3]) * V), np.zeros(4)).x
+    assert [*found["w"], np.log(found["s"])] == pytest.approx(best, abs=1e-4)

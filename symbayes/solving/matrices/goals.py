@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from symbayes.algebra.matrices.impossible import is_impossible
 from symbayes.derivation.builder import NoAnswer, unsolved
 from symbayes.derivation.notebook import Notebook
 from symbayes.derivation.result import Solution
@@ -32,13 +33,24 @@ def solve_goal(problem: Problem, goal: Goal, notebook: Notebook) -> Solution:
         reason = say("symbayes cannot take a statement of the kind `{}` into account beside vectors.", other.kind)
         return unsolved_goal(goal, reason)
     failures = []
-    for engine in _engines(notebook.once(Context, partial(Context, problem)), goal):
+    context = notebook.once(Context, partial(Context, problem))
+    for engine in _engines(context, goal):
         try:
-            return _with_data(problem, goal, engine())
+            return _with_data(problem, goal, _attainable(context, engine()))
         except NoAnswer as failure:
             failures.append(failure)
     first = next(iter(failures), unsolved("symbayes has no method for this goal with vectors or matrices."))
     return unsolved_goal(goal, first.reason, first.status)
+
+
+def _attainable(context: Context, solution: Solution) -> Solution:
+    """A formula whose conditions cannot hold is no answer. Its first guard may say what is so instead."""
+    conditions = [*dict.fromkeys(each for result in solution.results for each in result.conditions)]
+    for condition in (each for each in conditions if is_impossible(context.algebra, each)):
+        for guard in (each for each in solution.guards if each.condition == condition == conditions[0]):
+            raise NoAnswer(guard.status, guard.reason)
+        raise unsolved("The result would need that {}, which cannot hold here.", condition)
+    return solution
 
 
 def _with_data(problem: Problem, goal: Goal, solution: Solution) -> Solution:
