@@ -10,11 +10,12 @@ from symbayes.matrices.estimates import unknowns_of
 from symbayes.matrices.gradients import gradient, jacobian, with_derivatives
 from symbayes.matrices.likelihood import log_likelihood
 from symbayes.matrices.moments import Moments
+from symbayes.matrices.quadratics import regular
 from symbayes.model.problem import Estimate
 from symbayes.syntax.matrices import inverse, transpose
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import Call, Mul, Name, Node, Operator, call, equal
-from symbayes.syntax.walk import is_hat, mentions, names, substitute, walk, without_hats
+from symbayes.syntax.tree import ONE, Call, Mul, Name, Node, Operator, Rel, call, equal
+from symbayes.syntax.walk import is_hat, mentions, names, substitute, walk, without_aliases, without_hats
 
 INFORMATION = ("Fisher", "CRLB")
 
@@ -62,12 +63,36 @@ def _bound(context: Context, target: Node) -> Worked:
         reason = "As {} must be estimated too, what is left of the information is its Schur complement, {}."
         steps.append(Step(say(reason, listed(nuisances), found)))
     bound, reason = inverse(found), "The bound is the inverse of the information."
+    for fact in _constraints(context, unknown, others):
+        bound, across = _constrained(context, context.algebra.tidy(bound), fact, unknown)
+        needs += (regular(context.algebra, across),) * (not context.algebra.is_invertible(across))
+        words = "As {}, the part of the inverse information across that constraint is taken out, which leaves {}."
+        steps.append(Step(say(words, fact, bound)))
+        reason = "The bound is what is left."
     if target != unknown:
-        slope = jacobian(context.algebra, target, unknown)[0]
+        slope = jacobian(context.freeing(names(unknown)), target, unknown)[0]
         bound = Mul((slope, bound, transpose(slope)))
         reason = "The bound is the inverse of the information, with the target's Jacobian on each side."
     bound = context.algebra.tidy(bound)
     return bound, [*steps, Step(say(reason), equal(asked, bound))], needs
+
+
+def _constraints(context: Context, unknown: Node, others: Sequence[Node]) -> Iterator[Rel]:
+    """The equations that the unknown must meet. An inequality leaves the bound as it is, away from its edge."""
+    for fact in context.model.facts:
+        if isinstance(fact, Rel) and fact.ops == ("=",) and mentions(fact, names(unknown, *others)):
+            if mentions(fact, names(*others)) or context.algebra.shapes.of(fact.terms[0]).columns != ONE:
+                raise unsolved("symbayes cannot allow for {} in a bound for {}.", fact, unknown)
+            yield fact
+
+
+def _constrained(context: Context, bound: Node, fact: Rel, unknown: Node) -> tuple[Node, Node]:
+    """Gorman and Hero's bound B − BJᵀ(JBJᵀ)⁻¹JB, where J is the Jacobian of the constraint; and JBJᵀ."""
+    slope = jacobian(context.freeing(names(unknown)), without_aliases(fact.terms[0] - fact.terms[1]), unknown)[0]
+    across = context.algebra.tidy(Mul((slope, bound, transpose(slope))))
+    if context.algebra.form().of(across).is_zero:
+        raise unsolved("{} leaves no further direction out, so symbayes cannot allow for it in a bound.", fact)
+    return context.algebra.tidy(bound - Mul((bound, transpose(slope), inverse(across), slope, bound))), across
 
 
 def parameters_of(context: Context) -> Iterator[Node]:

@@ -181,3 +181,9 @@ SHARED = "assume x[i] in R^d; y[i] ~ Bernoulli(phi); x[i] ~ Normal(mu[y[i]], Sig
 )
 def test_classes_and_updates(problem, target, answer, status):
     assert symbayes.check(problem, answer, target=target).status == status
+
+
+@pytest.mark.parametrize(("answer", "status"), [("A*inv(A + B)*s", "correct"), ("inv(A + B)*A*s", "incorrect")])
+def test_an_answer_in_a_defined_name_that_is_given(answer, status):
+    problem = "x, y in R^d; x ~ Normal(0, A); y ~ Normal(0, B); s = x + y; find E[x | s]"
+    assert symbayes.check(problem, answer).status == status

@@ -166,3 +166,26 @@ def test_a_mean_that_cancels_must_still_exist():
 )
 def test_what_is_not_settled_is_declined(problem):
     assert symbayes.derive(f"assume x, y in R^d; {problem}").results[-1].status == "unsolved"
+
+
+@pytest.mark.parametrize(
+    ("facts", "rows"), [("C*w = b", [0, 1]), ("a^T w = 1", [0]), ("a^T w = 1, c^T w = 0", [0, 1]), ("w^T w = 1", [2])]
+)
+def test_a_bound_keeps_to_the_directions_that_constraints_leave_free(facts, rows):
+    design, normals = np.random.default_rng(1).normal(size=(7, 3)), np.array([[1, 1, 0], [0, 1, 2], [1, 0, 0.0]])
+    data = {"C": normals[:2], "b": [1, 0], "a": normals[0], "c": normals[1]}
+    text = f"X in R^(n x d){', C in R^(k x d)' * ('C' in facts)}; y ~ Normal(X*w, I); assume {facts}; find CRLB(w)"
+    given = {name: each for name, each in data.items() if name in facts}
+    free = np.linalg.svd(normals[rows])[2][len(rows) :].T
+    bound = symbayes.derive(text).evaluate(X=design, w=normals[2], **given)["CRLB(w)"]
+    assert bound == pytest.approx(free @ inv(free.T @ design.T @ design @ free) @ free.T)
+
+
+def test_a_constraint_on_a_nuisance_is_not_dropped_from_a_bound():
+    text = "X in R^(n x d), Z in R^(n x k); y ~ Normal(X*w + Z*g, I); assume sum(g) = 0; estimate w, g; find CRLB(w)"
+    assert symbayes.derive(text).results[-1].status == "unsolved"
+
+
+def test_a_mean_that_is_set_to_zero_leaves_no_term():
+    (result,) = symbayes.derive("x in R^d; x ~ Normal(m, S); m = 0; find E[x*x^T]").results
+    assert plain(result.formula) == "S"

@@ -18,6 +18,7 @@ from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import (
     ONE,
     Add,
+    Alias,
     Call,
     Div,
     Indexed,
@@ -82,6 +83,8 @@ class NormalForm:
         match node:
             case Num() | Name() if shape.is_scalar:
                 return self.atom(to_sympy(node))
+            case Alias(_, Call("zeros")):
+                return Polynomial(shape, {})
             case Neg(operand):
                 return self.of(operand).scaled(-sympy.S.One)
             case Add(terms):

@@ -10,7 +10,7 @@ from symbayes.model.plates.indices import put
 from symbayes.syntax.evaluation import Environment, Value
 from symbayes.syntax.matrices import inverse, transpose
 from symbayes.syntax.shapes import Shapes
-from symbayes.syntax.tree import Alias, Call, Group, Indexed, Name, Node, Operator, Pow, add, call, equal
+from symbayes.syntax.tree import Alias, Call, Group, Indexed, Name, Node, Operator, Pow, Rel, add, call, equal
 from symbayes.syntax.walk import mentions, names, rewrite, substitute, walk, without_aliases, without_hats
 from symbayes.verify.matrices import lawless
 from symbayes.verify.matrices.measure import StatedLaws
@@ -93,6 +93,8 @@ class Trials:
         """With each estimator and question made an Alias of its meaning."""
         if isinstance(root, Call) and (meaning := self._meaning(root)) is not None:
             return Alias(root, self.explained(meaning))
+        if isinstance(root, Name) and root in self.model.definitions:  # after a bar, it stands for its own value
+            return Alias(root, self.explained(self.model.definitions[root]))
         if isinstance(root, Alias):
             return Alias(root.shown, self.explained(root.meaning))
         return root.map(self.explained)
@@ -138,12 +140,25 @@ class Trials:
             return None
         if not isinstance(target, Name | Pow):
             slope = call("Gradient", target, _together(own))
-            return transpose(slope) * inverse(information(*own)) * slope if self.shapes.of(target).is_scalar else None
+            spread = self._least_covariance(own, information)
+            return transpose(slope) * spread * slope if spread and self.shapes.of(target).is_scalar else None
         others = [each for each in own if names(each) != names(target)]
         size = self.shapes.of(target).rows
         rest = (call("zeros", self.shapes.of(each).rows, size) for each in others)
         block = Group("[]", (call("identity", size), *rest))
-        return transpose(block) * inverse(information(target, *others)) * block
+        spread = self._least_covariance([target, *others], information)
+        return spread and transpose(block) * spread * block
+
+    def _least_covariance(self, unknowns: Sequence[Node], information: Callable[..., Node]) -> Node | None:
+        """The inverse information, less its part along the gradient of each scalar equation on the unknowns."""
+        spread = inverse(information(*unknowns))
+        for fact in self.model.facts:
+            if isinstance(fact, Rel) and fact.ops == ("=",) and mentions(fact, names(*unknowns)):
+                if not self.shapes.of(gap := fact.terms[0] - fact.terms[1]).is_scalar:
+                    return None
+                slope = call("Gradient", gap, _together(unknowns))
+                spread -= spread * slope * inverse(transpose(slope) * spread * slope) * transpose(slope) * spread
+        return spread
 
     def _observed_information(self, *variables: Node) -> Node:
         return -call("Hessian", self.log_likelihood, _together(variables))
