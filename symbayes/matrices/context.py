@@ -10,7 +10,7 @@ from symbayes.derivation.notebook import Notebook
 from symbayes.model.letters import unused
 from symbayes.model.matrices.model import MatrixModel
 from symbayes.model.problem import Problem
-from symbayes.syntax.tree import Alias, Name, Node
+from symbayes.syntax.tree import Alias, Name, Node, Rel
 from symbayes.syntax.walk import has_operator, mentions, names
 
 
@@ -36,6 +36,13 @@ class Context:
     def freeing(self, variables: Collection[str]) -> MatrixAlgebra:
         """Under the assumptions that say nothing of these names, which may then vary freely."""
         return self.under(each for each in self.model.assumptions if not mentions(each, variables))
+
+    def varying(self, variables: Collection[str]) -> "Context":
+        """For a derivative in these names: an equation that they meet at a point need not hold beside it."""
+        ties = [each for each in self.model.facts if isinstance(each, Rel) and each.ops == ("=",)]
+        ties = [each for each in ties if mentions(each, variables) and not has_operator(each)]
+        model = replace(self.model, facts=tuple(each for each in self.model.facts if each not in ties))
+        return Context(replace(self.problem, matrices=model)) if ties else self
 
     def restated(self, model: MatrixModel, *taken: str) -> "Context":
         """Of another model, which has these names too."""

@@ -13,7 +13,7 @@ from symbayes.matrices.likelihood import log_likelihood
 from symbayes.model.problem import Find
 from symbayes.syntax.matrices import inverse, transpose, zeros
 from symbayes.syntax.prose import Prose, say
-from symbayes.syntax.tree import Alias, Call, Indexed, Name, Node, Pow, Rel, call, equal, relation
+from symbayes.syntax.tree import Alias, Call, Indexed, Name, Node, Pow, call, equal, relation
 from symbayes.syntax.walk import has_operator, literal, mentions, names, rewrite, substitute, walk
 
 DERIVATIVES = ("Gradient", "Hessian", "Score")
@@ -127,9 +127,7 @@ def _derivative(context: Context, asked: Call) -> tuple[Node, list[Step], tuple[
     variable = asked.args[-1]
     own = _plain_variable(variable)
     label, steps = _function(context, asked, own)
-    # An equation that holds at this point need not hold beside it, so it may not simplify a gradient.
-    ties = [each for each in context.model.facts if isinstance(each, Rel) and each.ops == ("=",)]
-    algebra = context.under(e for e in context.model.assumptions if not (e in ties and mentions(e, names(own))))
+    algebra = context.varying(names(own)).algebra
     found, more = gradient(algebra, label.meaning, own, label)
     if isinstance(variable, Pow):
         rate = variable.exponent * own ** (variable.exponent - 1)
@@ -150,6 +148,8 @@ def _function(context: Context, asked: Call, own: Node) -> tuple[Alias, list[Ste
     """What is differentiated, under its label."""
     *typed, variable = asked.args
     if not typed:
+        if isinstance(variable, Alias):
+            raise unsolved("{} is defined by an equation, so it is no unknown of the likelihood.", own)
         objective = log_likelihood(context, (own,))
         return objective.label, [*objective.steps]
     formula = substitute(typed[0], {variable: own}) if isinstance(variable, Alias) else typed[0]

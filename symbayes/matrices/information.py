@@ -80,6 +80,8 @@ def _bound(context: Context, target: Node) -> Worked:
 def _constraints(context: Context, unknown: Node, others: Sequence[Node]) -> Iterator[Rel]:
     """The equations that the unknown must meet. An inequality leaves the bound as it is, away from its edge."""
     for fact in context.model.facts:
+        if isinstance(fact, Call) and fact.name == "integer" and mentions(fact, names(unknown)):
+            raise unsolved("The bound needs an unknown that varies smoothly, and here {}.", fact)
         if isinstance(fact, Rel) and fact.ops == ("=",) and mentions(fact, names(unknown, *others)):
             if mentions(fact, names(*others)) or context.algebra.shapes.of(fact.terms[0]).columns != ONE:
                 raise unsolved("symbayes cannot allow for {} in a bound for {}.", fact, unknown)

@@ -45,7 +45,9 @@ def worked_out(context: Context, formula: Node) -> Worked:
     def averaged_inside(part: Node) -> Node:
         if not (isinstance(part, Call) and part.name in DERIVATIVES and has_operator(part.args[0])):
             return part
-        return Call(part.name, (gather(*moments.worked(part.args[0])), *part.args[1:]))
+        nearby = Moments(context.varying(names(part.args[-1])), fixed)
+        mean, more = nearby.worked(part.args[0])
+        return Call(part.name, (gather(mean, more, nearby.needs), *part.args[1:]))
 
     known = rewrite(formula, informed)
     hats = {part: estimator(context, part) for part in walk(known) if is_hat(part)}

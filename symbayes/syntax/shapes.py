@@ -221,6 +221,9 @@ class Shapes:
             case "entry", (inside, *indices):
                 if len(indices) != sum(size != ONE for size in self.of(inside)):
                     raise Mismatch(f"{self.described(inside)}. An entry is typed as x[j] or A[j, k].")
+                for index, size in zip(indices, (size for size in self.of(inside) if size != ONE), strict=True):
+                    if (place := literal(index)) is not None and not 1 <= place <= (literal(size) or place):
+                        raise Mismatch(f"{self.described(inside)}, and has no place {place}. They count from 1.")
             case "Normal" | "MultivariateNormal", (mean, spread):
                 shape = Shape(self.square(spread, "as a covariance").rows)
                 self.require(mean, shape, f"the mean beside {plain(spread)}")

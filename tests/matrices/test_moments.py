@@ -162,6 +162,9 @@ def test_a_mean_that_cancels_must_still_exist():
         "x ~ Normal(m, S); y ~ Normal(x, S); assume x, y independent; find Cov(x, y)",
         "z[i] ~ Normal(x, S); find Cov(z[1], z[n])",
         "z[i] ~ Normal(x, S); find E[hat(S)]",
+        "z[i] ~ Normal(x, S); x = 2*y; find Fisher(x)",
+        "z[i] ~ Normal(x, S); x = 2*y; find Score(x)",
+        "z[i] ~ Normal(x, S); assume x integer; find CRLB(x)",
     ],
 )
 def test_what_is_not_settled_is_declined(problem):
@@ -189,3 +192,8 @@ def test_a_constraint_on_a_nuisance_is_not_dropped_from_a_bound():
 def test_a_mean_that_is_set_to_zero_leaves_no_term():
     (result,) = symbayes.derive("x in R^d; x ~ Normal(m, S); m = 0; find E[x*x^T]").results
     assert plain(result.formula) == "S"
+
+
+def test_a_constraint_is_not_put_into_a_mean_before_it_is_differentiated():
+    (result,) = symbayes.derive("x in R^d; x ~ Normal(m, S); assume m^T m = 1; find Gradient(E[x^T x], m)").results
+    assert plain(result.formula) == "2*m"

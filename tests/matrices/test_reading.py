@@ -70,6 +70,8 @@ def test_shapes_follow_from_those_declared(text, shapes):
         ("x in R^0; find x", "whole number from 1"),
         ("x in R^d; x ~ Normal(y, I); y ~ Normal(x, I); find E[x]", "rests on itself"),
         ("find det(A)", "Give a shape first"),
+        ("x in R^2; x ~ Normal(m, S); find Var(x[3])", "has no place 3"),
+        ("A in R^(d x d); find A[0, 1]", "has no place 0"),
         ("pi in R^K; z[i] ~ Categorical(pi); estimate pi", "Use another name"),
         ("x[i] in R^d; z[i] ~ Categorical(pi); x[i] ~ Normal(mu[z[i]], I)", "Categorical(pi[k] for k in 1..K)"),
     ],
