@@ -105,7 +105,7 @@ class _Marking:
         self.has_objective = False  # under a label of the student's own
 
     def start(self, typed: Sequence[str]) -> Verdict | None:
-        self.typed, self.lines = typed, lines_in(typed, self.problem.order)
+        self.typed, self.lines = typed, lines_in(typed, self.problem.order, self.reader.glossary.shorthand.nouns)
         if len({key.goal.method for key in self.keys if isinstance(key.goal, Estimate)}) > 1:
             return Verdict("undecided", "The problem asks for estimates by two methods. Give one as the target.")
         return None if self.lines else MISSING

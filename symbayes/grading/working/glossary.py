@@ -3,11 +3,15 @@
 import re
 from dataclasses import replace
 
-from symbayes.errors import TextError
+from symbayes.errors import SymbayesError, TextError
 from symbayes.grading.answers.key import Key
 from symbayes.grading.readings import with_plain_numerals
 from symbayes.grading.working.labels import LABELS, LIKELIHOODS, is_labelled
+from symbayes.grading.working.shorthand import FUNCTION, Shorthand
+from symbayes.grading.working.standardising import Standardising
 from symbayes.grading.working.variables import letters_of, with_variables_named
+from symbayes.model.families.catalogue import FAMILIES
+from symbayes.model.families.claimed import readings_of
 from symbayes.model.problem import Find, Problem, Prove
 from symbayes.model.trials import random_names
 from symbayes.syntax.evaluation import Unevaluable
@@ -29,6 +33,7 @@ class Glossary:
         self.problem, self.unknowns, model = key.problem, key.unknowns, key.problem.model
         self.is_estimate = key.is_estimate
         self.usual = {name: meaning for name, meaning in _usual(key).items() if name not in self.problem.order}
+        self.standard = Standardising.of(key)
         self.meanings = dict(self.usual)
         self.parameters: dict[str, tuple[Node, ...]] = {}  # of the names that the student has defined
         self.unannounced: dict[Node, tuple[Node, ...]] = {}  # functions defined with no `Let`, yet to be looked at
@@ -36,6 +41,7 @@ class Glossary:
         self.multipliers = [MULTIPLIER.id] if has_multiplier else []
         self.lagrangian: Node | None = None
         further = [f"{name}_new" for name in (model.observed if model and model.priors else ())]
+        self.shorthand = Shorthand(key)
         self.key, self.letters = key, letters_of(key)
         known = tuple(dict.fromkeys((*self.problem.order, *further, *self.multipliers, *self.letters)))
         labels = LABELS if model else frozenset({"f"} if self.letters else ())
@@ -44,7 +50,11 @@ class Glossary:
     def read(self, text: str) -> tuple[Node, ...]:
         is_usual = re.search("|".join(("[μσα]|mu|sigma", *self.usual)), text)  # else they would clutter every hint
         scope = replace(self.scope, names=(*self.scope.names, *self.usual)) if is_usual else self.scope
-        return tuple(map(self._expanded, read_list(with_plain_numerals(self._spelt_out(text), scope), scope)))
+        if self.standard and not {"z", "Z"} & {*self.meanings} and re.search("[zZ]", text):
+            text, scope = self.standard.cased(text), replace(scope, names=(*scope.names, "z", "Z"))
+        if FUNCTION in (text := self._spelt_out(text)):
+            scope = replace(scope, names=(*scope.names, FUNCTION))
+        return tuple(map(self._expanded, read_list(with_plain_numerals(text, scope), scope)))
 
     def learn(self, text: str, is_announced: bool) -> Node | None:
         """The right side of `S = Σxᵢ` or `Q(w) = ...`, which may be a chain. None if the text defines nothing."""
@@ -60,8 +70,9 @@ class Glossary:
             return None
         if not {*names(*parameters)} <= {*self.unknowns, *self.multipliers}:
             return None
-        # Unannounced, a bare name for a function of the unknowns is more likely a label that we do not know.
-        is_plain = bool(names(meaning)) and (bool(parameters) or not mentions(meaning, self.unknowns))
+        # Unannounced, a function of the unknowns may be a label that we do not know. Its meaning is checked later.
+        varied = parameters or tuple(each for each in self._unknowns if mentions(meaning, names(each)))
+        is_plain = bool(names(meaning)) and (bool(parameters) or not varied or self.is_estimate)
         is_chosen = is_announced and name.id not in LIKELIHOODS and (len(name.id) == 1 or name.id in self.usual)
         # In a change of variables, `x = 1/y` names the inverse.
         is_chosen |= name.id in self.letters and not parameters and not mentions(meaning, (name.id, *self.key.outcomes))
@@ -69,14 +80,20 @@ class Glossary:
             self.lagrangian = meaning
         elif not (is_chosen or ((is_plain or is_announced) and self._is_free(found["left"]))):
             return None
-        elif parameters and not is_announced:
-            self.unannounced[meaning] = parameters
+        elif varied and not (is_announced or is_chosen):
+            self.unannounced[meaning] = varied
+        if varied:
+            self.shorthand.follow(Alias(name, meaning), meaning, is_exact=True)
         self.meanings[name.id], self.parameters[name.id] = meaning, parameters
         if parameters:
             self.scope = replace(self.scope, labels=self.scope.labels | {name.id})
         else:
             self.scope = replace(self.scope, names=(*self.scope.names, name.id))
         return right
+
+    @property
+    def _unknowns(self) -> tuple[Node, ...]:
+        return self.problem.model.unknowns if self.problem.model else ()
 
     def _is_free(self, typed: str) -> bool:
         try:
@@ -92,17 +109,33 @@ class Glossary:
 
     def _expanded(self, part: Node) -> Node:
         match part:
+            case Name(name) if name == FUNCTION:
+                return self.shorthand.function(self.scope)
             case Name(name) if name in self.meanings:
                 return Alias(part, self.meanings[name])
+            case Name("z" | "Z" as name) if self.standard:
+                return Alias(part, self.standard.meaning(name, self.scope))
             case Call(name, args) if name in self.parameters:
                 arguments = dict(zip(self.parameters[name], map(self._expanded, args), strict=False))
                 return Alias(part, substitute(self.meanings[name], arguments))
+            case Call(name) if name in FAMILIES and any(law.written.name == name for law in self.problem.laws):
+                return self._in_convention(part).map(self._expanded)
             case Reduction(_, _, span) if span.index in self.meanings:
                 raise Unevaluable(f"{span.index} is both an index and a name")
         return part.map(self._expanded)
 
+    def _in_convention(self, law: Call) -> Call:
+        """A bare `Gamma(a, b)` has a rate or a scale as the problem's own Gamma has."""
+        try:
+            first, *others = readings_of(law, (Name(FUNCTION),), self.problem.laws)
+        except SymbayesError:
+            return law
+        is_turned = others and self.scope.turns(law.name, 0, f"name the parameters of {law.name}")
+        return (others[0] if is_turned else first).written if others else law
+
     def _spelt_out(self, text: str) -> str:
         """The labels that would be read as products: `I(θ)`, `I₁(θ)` for one observation, and the prior `π(θ)`."""
+        text = self.shorthand.spelt_out(text, self.scope)
         text = with_variables_named(self.key, text) if self.letters else text
         if (model := self.problem.model) is None:
             return text

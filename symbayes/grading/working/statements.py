@@ -8,9 +8,10 @@ from itertools import combinations
 from symbayes.errors import SymbayesError
 from symbayes.grading.answers.key import Key
 from symbayes.grading.working.glossary import Glossary
+from symbayes.grading.working.labels import is_labelled
 from symbayes.grading.working.lines import WrittenLine
-from symbayes.syntax.tree import Add, Logic, Mul, Name, Node, Reduction, Rel
-from symbayes.syntax.walk import names, walk
+from symbayes.syntax.tree import CONST, ZERO, Add, Derivative, Logic, Mul, Name, Node, Reduction, Rel
+from symbayes.syntax.walk import mentions, names, substitute, walk
 
 LET = re.compile(r"(?i:let|define|write|put|where) ")
 _WHERE = re.compile(r"(?<=.),? (?:where|with) ")
@@ -69,10 +70,20 @@ class Reader:
             chains[0] = Chain((*last.terms, *chains[0].terms[1:]), (*last.ops, *chains[0].ops), len(last.ops))
             parts = (_starting_with(parts[0], last.terms[-1]), *parts[1:])
         self.last = chains[-1]
+        self._follow(chains[0])
         conditions = (*ranges, *(self.glossary.read(line.condition) if line.condition else ()))
         if self.glossary.letters:  # a range holds for the rest of its chain
             conditions = self.range = conditions or self.range * line.continues
         return Assertion(parts[0] if len(parts) == 1 else Logic("and", parts), tuple(chains), conditions)
+
+    def _follow(self, chain: Chain) -> None:
+        label, formula, glossary = chain.terms[0], chain.terms[-1], self.glossary
+        if not (is_labelled(label, glossary.problem) and chain.ops):
+            return
+        if any(isinstance(each, Derivative) for each in walk(label)):
+            glossary.shorthand.allow(chain.terms[1])
+        elif mentions(formula, glossary.unknowns) and {*chain.ops} <= {"=", "∝"}:
+            glossary.shorthand.follow(label, substitute(formula, {CONST: ZERO}), "∝" not in chain.ops)
 
     def _is_range(self, part: Node) -> bool:
         """After a comma, `θ < x̄` says where the rest of the line holds."""

@@ -1,0 +1,97 @@
+"""The words round a line's maths: what leads up to it, and what is said after it."""
+
+import re
+from collections.abc import Collection
+
+from symbayes.syntax.vocabulary import GREEK
+
+RELATION = r"[=≈∝<>≤≥~∼]|\\(?:approx|propto|leq?|geq?|sim)(?![a-zA-Z])"
+ARROW = r"[⇒⟹⇔⟺∴→]|<?=+>|->|\\(?:(?:Long)?[Rr]ightarrow|(?:Longl|L)eftrightarrow|implies|iff|therefore)(?![a-zA-Z])"
+
+# Only these are dropped right beside the maths. Any other word may be part of it, as in "log of L" or "twice x".
+_LINKING = (
+    "so|thus|hence|therefore|then|now|and|also|but|next|finally|first(?! deriv)|we|get|have|obtain|find|it['’]?s|it"
+    "|follows|that|this|which|gives|giving|yields|set|setting|solve|solving|rearrange|rearranging|simplify|simplifying"
+    "|substitute|substituting|differentiating|take|taking|logs|equate|equating|expand|expanding|m(?:in|ax)imi[sz]e"
+    "|want|need|to|know"
+    "|since|because|note|recall|check|the|is|MLE|MAP|estimate|estimator|answer|i\\.e\\.|clearly|similarly"
+)
+_DOUBT = re.compile(
+    r"\b(?:not|no|never|cannot|wrong|incorrect|false|mistake|unless|maybe|perhaps|probably"
+    r"|possibly|might|guess\w*|think"
+    r"|unsure|idk|dunno|hope\w*|(?:is|does|do|ca|wo)nt)\b|n['’]t\b|\?",
+    re.I,
+)
+_WORDS = r"[^\W\d]{2,}(?:['’-][^\W\d]*)?(?:,? +[^\W\d]+(?:['’-][^\W\d]*)?)*"
+_TO_ZERO = (
+    r"(?:set|put|equat|solv)\w*(?: (?:it|this|that|the|derivative|score))*"
+    r" ?(?:=|(?:equal )?to|equal) ?(?:0|zero)(?![\w.])"
+)
+_WITH_RESPECT_TO = r"(?:diff\w* )?(?:w\.?r\.?t\.?|with respect to) \S+(?<![,:])|(?:solv|rearrang)\w+ for \S+(?<![,:])"
+_OPENING = re.compile(
+    rf"[\s&,]*(?:(?:{ARROW})|(?i:{_TO_ZERO}|{_WITH_RESPECT_TO})(?: ?:|(?=,|$| [^-+=*/]))"
+    r"|(?i:by|using|from) (?:[^\W\d]+['’]?s? ){0,4}?"
+    r"(?i:rule|theorem|formula|probability|independence|linearity|definition"
+    r"|bayes['’]?(?! [rtf]))(?= (?!of ))|(?:is|it['’]?s) an? (?=[A-Z][a-z]+\()"
+    r"|(?=[^:]*[^\W\d]{3})[^:=≈∝<>≤≥\\(){}|]*:(?!=)"
+    rf"|(?i:{_LINKING})\b(?![(\[^_'’]| *=))"
+)
+# A clause that leads up to the maths, unless it supposes or denies something.
+_CLAUSE = re.compile(
+    r"(?!.*\b(?:if|when|suppose|assum\w+|not|at|for|without)\b)"
+    rf"(?P<words>{_WORDS})(?:,| (?:is|are|get|gives|have|obtain|yields|that|becomes)) (?![=≈∝])",
+    re.I,
+)
+_PRECISION = r"(?:(?:correct |rounded )?to )?\d ?(?i:d\.? ?p|s\.? ?f|decimal places?|sig\w*\.? fig\w*)\.?"
+_CONNECTIVE = rf",? (?:so|which|hence|thus|therefore|and|since|because|as|by|using|from|i\.?e\.?)(?= )|{ARROW}|,"
+_REMARK = re.compile(
+    rf"(?:(?:{_CONNECTIVE}) ?(?P<said>(?:[^\W\d] )?{_WORDS})|\s[\s&,]*[(\[]\s*(?P<aside>{_WORDS})\.?\s*[)\]]"
+    rf"|,? \(?{_PRECISION}\)?|,? \(?(?:and |then |now )?{_TO_ZERO}\)?"
+    r"|(?<=\)) distribution|(?<=0),? (?:for|at) (?:a |the )?(?:max|maximum|MLE|stationary point|turning point))[\s.]*$"
+)
+_SAID_TO_BE = re.compile(
+    rf"(?P<subject>[a-zA-Z -]+?)(?: is:?|:) "
+    rf"(?P<formula>(?=.*[-+/^(])(?:(?!{RELATION}).)+(?:[=<] ?0)?)"
+)
+_LONG_FUNCTIONS = ("right", "overline", "binom", "gamma")
+_KIND_OF_PEAK = re.compile(r"(?:(?:it|it['’]?s|this|is|a|the|local|global) )*(?:max|min|MLE)")
+_WRONG_PEAK = re.compile(r"(?:<|\\lt) ?0\b[^=<>]*\bmin(?:imum)?\b|(?:>|\\gt) ?0\b[^=<>]*\bmax(?:imum)?\W*$")
+_OF_MATHS = re.compile(r"const.*|.*\b(?:otherwise|elsewhere|else|squared|cubed|times|over|plus|minus|divided)\b.*")
+
+
+def without_remarks(text: str, names: set[str], nouns: Collection[str] = ()) -> str:
+    """Words that negate or hedge stay, so that the line goes to a person.
+
+    `names` are never taken for words. One of the `nouns` that leads up to a bare formula is kept as its label.
+    """
+    while (remark := _REMARK.search(text)) and _is_remark(remark, names) and not _WRONG_PEAK.search(text):
+        text = text[: remark.start()].rstrip()
+    said = _SAID_TO_BE.fullmatch(text)
+    if said and not _is_prose(said["formula"], {*names, *_LONG_FUNCTIONS}) and not _DOUBT.search(text):
+        subject = without_lead_in(f"{said['subject']} = {said['formula']}", names)
+        if re.sub(r"^log[- ]?| = .*", "", subject.lower()) in nouns:
+            return subject
+    return without_lead_in(text, names)
+
+
+def without_lead_in(text: str, names: set[str]) -> str:
+    clause = _CLAUSE.match(text)
+    if clause and _is_prose(clause["words"], names) and re.search(RELATION, text):
+        text = text[clause.end() :]
+    while (opening := _OPENING.match(text)) and opening[0].strip() not in names and not _DOUBT.search(opening[0]):
+        text = text[opening.end() :].lstrip()
+    return text
+
+
+def _is_remark(remark: re.Match[str], names: set[str]) -> bool:
+    words = remark["said"] or remark["aside"]
+    if not words or _KIND_OF_PEAK.fullmatch(words):
+        return True
+    is_reason = re.match(r",? (?:by|using) ", remark[0]) or re.search(r"\b(?:iid|indep)$", words)
+    return not _DOUBT.search(words) if is_reason else _is_prose(words, names) and not _OF_MATHS.fullmatch(words)
+
+
+def _is_prose(words: str, names: set[str]) -> bool:
+    """`(linearity)` is a remark, but `(theta)` and `(not Rain)` are maths."""
+    long = [word for word in re.findall(r"[a-zA-Z]{5,}", words) if word not in names and word.lower() not in GREEK]
+    return bool(long) and not _DOUBT.search(words)

@@ -1,0 +1,142 @@
+"""Spells out what working leaves unsaid or puts in words: `l'`, `d/dθ =`, `posterior`, `int_0^1`, `[F]_a^b`."""
+
+import re
+
+from symbayes.grading.answers.key import Key
+from symbayes.model.problem import Estimate
+from symbayes.syntax.printing import plain
+from symbayes.syntax.reading import Scope
+from symbayes.syntax.tree import Name, Node, Pow, call
+
+FUNCTION = "thefunction"  # stands for what a derivative is taken of, where the line does not say
+
+_MOST_FUNCTIONS = 4
+_SIGN_FOLLOWS = r"(?= ?(?:[=<>≤≥]|\\[lg](?:eq?|t)(?![a-z])))"
+_BARE_DERIVATIVE = re.compile(
+    r"(?<![\w^])(?:[d∂](?:\^?2|²)? ?/ ?[d∂] ?\\?[^\W\d]+(?:\^?2|²)?"
+    r"|\\frac\{(?:d|\\partial)(?:\^\{?2\}?)?\}\{(?:[^{}]|\{2\})+\})" + _SIGN_FOLLOWS
+)
+_DERIVATIVE_IN_WORDS = re.compile(
+    r"^(?:(first|1st)|(?P<second>second|2nd))? ?(?:deriv(?:ative)?|diff)" + _SIGN_FOLLOWS, re.I
+)
+_TEX_PRIMES = re.compile(r"\^\{((?:\\(?:double)?prime ?)+)\}")
+_PRIMED = re.compile(r"(?<![^\W\d])(\\?[^\W\d]+)['’′″]+(?![\w'’′″]| ?\(| ?\\left)")
+_QUANTITY = re.compile(
+    r"(?<![\w\\])(?P<minus>negative )?(?P<log>(?:log|ln)[- ]?(?:of )?(?:the )?)?"
+    r"(?P<word>likelihood|lik|prior|posterior|score|information"
+    r"|(?:fisher|sample|population) \w+|MLE|MAP|MoM)(?: function| density| pdf)?"
+    r"(?= ?(?:[=∝×·*+)⇒]|x |$|\\(?:propto|times|cdot)))",
+    re.I,
+)
+_NEGATIVE = re.compile(r"(?:\b|(?<=d))NLL\b")
+_LIMIT = r"\{(?:[^{}]|\{[^{}]*\})*\}|\([^()]*\)|-?(?:[\d.]+|\\?[^\W\d]+|∞)"
+_INTEGRAL = re.compile(r"(?<![\w\\])int(?:egral)?(?= ?_)")
+_INTEGRAL_IN_WORDS = re.compile(r"(?:\bint(?:egral)?|∫) ?(?:from )?(\S+) to (\S+) (?:of )?")
+_DIFFERENTIAL = re.compile(r"(?:∫|\\int).*?(?:\bd|(?<=[\d})])d|\{d\}|\\differentialD) ?([a-z])\b")
+_BETWEEN = re.compile(
+    rf"(?:\\left)?\[(?P<body>[^][]+?)(?:\\right)?\]"
+    rf"(?:_(?P<low>{_LIMIT})\^(?P<high>{_LIMIT})| (?:from )?(?P<start>{_LIMIT}) to (?P<end>{_LIMIT}))"
+)
+_LATE_HAT = re.compile(r"(\\?[^\W\d]+(?:\^2|²))[ _-]?hat\b|(\\?[^\W\d]+)\^(?= ?=)")
+_CHOOSE = re.compile(r"(?<![\w.])(\d+|[a-z])C(\d+|[a-z])(?![\w(])")
+
+
+class Shorthand:
+    """Remembers what earlier lines were about."""
+
+    def __init__(self, key: Key) -> None:
+        self.problem, model = key.problem, key.problem.model
+        unknowns = model.unknowns if model else ()
+        self.unknown = unknowns[0] if len(unknowns) == 1 else None
+        self.labels = _labels(key, self.unknown)
+        self.letter = ""  # the variable of the last integral
+        # The ways to read FUNCTION, the likeliest first.
+        self.functions: tuple[Node, ...] = () if not model or model.priors else (Name("ell"), Name("L"))
+
+    @property
+    def nouns(self) -> tuple[str, ...]:
+        """The words for what a bare formula may be said to be, as in "the score is n/θ". A kernel is no density."""
+        derivatives = ("derivative", "first derivative", "second derivative") * bool(self.unknown)
+        return (*(self.labels.keys() - {"prior", "posterior"}), *derivatives)
+
+    def spelt_out(self, text: str, scope: Scope) -> str:
+        text = self._with_integrals(text, scope)
+        if "C" not in scope.names:
+            text = _CHOOSE.sub(r"binomial(\1, \2)", text)
+        if self.problem.model is None:
+            return text
+        text = _QUANTITY.sub(self._quantity, _LATE_HAT.sub(r"hat(\1\2)", text))
+        text = _TEX_PRIMES.sub(lambda found: "'" * (found[1].count("prime") + found[1].count("double")), text)
+        text = text if "NLL" in scope.names or "NLL" in scope.labels else _NEGATIVE.sub(" (-ell)", text)
+        if self.unknown:
+            text = _PRIMED.sub(lambda found: self._primed(found, scope), text)
+            if self.functions and (found := _DERIVATIVE_IN_WORDS.match(text)):
+                variable = self._variable(found, scope)
+                text = f"diff({FUNCTION}, {variable}, {2 if found['second'] else 1}){text[found.end() :]}"
+        return _BARE_DERIVATIVE.sub(rf"\g<0> ({FUNCTION})", text) if self.functions else text
+
+    def function(self, scope: Scope) -> Node:
+        advice = "say what is differentiated, as in dl/dtheta"
+        others = (each for place, each in enumerate(self.functions[1:]) if scope.turns(FUNCTION, place, advice))
+        return next(others, self.functions[0])
+
+    def follow(self, label: Node, formula: Node, is_exact: bool) -> None:
+        """Takes note of a line that gives a function of the unknowns. A kernel is differentiated by its logarithm."""
+        is_logarithm = getattr(label, "name", getattr(label, "id", "")) in ("log", "l", "ell")
+        first = label if is_exact or is_logarithm else call("log", label)
+        others = (formula,) if is_logarithm else (formula, call("log", formula))
+        self.functions = tuple(dict.fromkeys((first, *others, Name("ell"))))
+
+    def allow(self, slope: Node) -> None:
+        """Takes note of a derivative, which a bare `d/dθ` may take again."""
+        if self.functions and slope not in self.functions:
+            self.functions = (*self.functions[:_MOST_FUNCTIONS], slope)
+
+    def _variable(self, found: re.Match[str], scope: Scope) -> str:
+        """That of a derivative which names none. It may be σ or σ²."""
+        assert self.unknown is not None
+        name = self.unknown.base if isinstance(self.unknown, Pow) else self.unknown
+        may_turn = plain(name) in scope.squares
+        if may_turn and scope.turns(found.string, found.start(), "say what the derivative is in"):
+            return plain(name**2 if name == self.unknown else name)
+        return plain(self.unknown)
+
+    def _primed(self, found: re.Match[str], scope: Scope) -> str:
+        label = found[1].lstrip("\\").replace("ℓ", "ell")
+        is_label = label in scope.labels and label not in self.problem.order
+        return f"{found[0]}({self._variable(found, scope)})" if is_label else found[0]
+
+    def _quantity(self, found: re.Match[str]) -> str:
+        label = self.labels.get(found["word"].lower())
+        if label is None or found["word"] in self.problem.order:
+            return found[0]
+        return "-" * bool(found["minus"]) + (f"log({label})" if found["log"] else label)
+
+    def _with_integrals(self, text: str, scope: Scope) -> str:
+        """`[F]_a^b` is the integral of F′, in the variable of the integral before it."""
+        if "int" not in scope.names:
+            text = _INTEGRAL.sub("∫", _INTEGRAL_IN_WORDS.sub(r"∫_{\1}^{\2} ", text))
+        if letters := _DIFFERENTIAL.findall(text):
+            self.letter = letters[0] if len({*letters}) == 1 else ""
+
+        def between(found: re.Match[str]) -> str:
+            low, high = found["low"] or found["start"], found["high"] or found["end"]
+            return f"(∫_{{{low}}}^{{{high}}} diff({found['body']}, {self.letter}) d{self.letter})"
+
+        return _BETWEEN.sub(between, text) if self.letter else text
+
+
+def _labels(key: Key, unknown: Node | None) -> dict[str, str]:
+    """The symbols for each quantity that has a name in words."""
+    if (model := key.problem.model) is None:
+        return {}
+    labels = {"likelihood": "L", "lik": "L"}
+    if priored := ", ".join(plain(each) for law in model.priors for each in law.variables):
+        labels |= {"prior": f"P({priored})", "posterior": f"P({priored} | data)"}
+    if len(model.observed) == 1 and (sample := next(iter(model.observed))) in key.problem.scope.samples:
+        labels |= {"sample mean": f"mean({sample})", "population mean": f"E[{sample}]"}
+    if unknown:
+        labels |= {"score": "ell'"} | dict.fromkeys(("information", "fisher information"), f"Fisher({plain(unknown)})")
+        if isinstance(key.goal, Estimate):
+            labels[key.goal.method.lower().replace("moments", "mom")] = f"hat({plain(unknown)})"
+    return labels
