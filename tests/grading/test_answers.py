@@ -17,7 +17,8 @@ STATUSES = {"+": ("correct",), "-": ("incorrect",), "?": ("unreadable", "undecid
 
 
 def labelled_answers():
-    for line in Path(__file__).with_name("answers.txt").read_text(encoding="utf-8").splitlines():
+    files = (Path(__file__).with_name(name) for name in ("answers.txt", "sentences.txt"))
+    for line in "\n".join(file.read_text(encoding="utf-8") for file in files).splitlines():
         if line.startswith("@"):
             problem, _, target = line[2:].partition(" @ ")
         elif line[:1] in STATUSES:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from symbayes.derivation.result import Status
 from symbayes.errors import LimitError, TextError
 from symbayes.grading.answers import (
+    clauses,
     densities,
     equations,
     intervals,
@@ -18,13 +19,15 @@ from symbayes.grading.answers import (
     units,
     words,
 )
-from symbayes.grading.answers.claims import Claim, claim_in, is_label
+from symbayes.grading.answers.claims import Claim, is_label
 from symbayes.grading.answers.formulas import formula_verdict, up_to_constant
 from symbayes.grading.answers.key import Key, key_for
 from symbayes.grading.answers.matrices import verdicts as matrices
 from symbayes.grading.answers.matrices.key import MatrixKey
 from symbayes.grading.answers.plates import verdicts as plates
 from symbayes.grading.answers.plates.key import PlateKey
+from symbayes.grading.answers.sentences import sentences_in
+from symbayes.grading.answers.shorthands import Definitions, claim_with
 from symbayes.grading.decoration import is_blank, undecorated
 from symbayes.grading.guard import guarded
 from symbayes.grading.readings import doubt
@@ -54,29 +57,41 @@ def check(solved: Solved, answer: str, target: str | None = None, flattened: boo
         fitted = guarded("It", lambda: matrices.prepare(key), LIMITS.seconds)
     if isinstance(fitted, Verdict):
         return fitted
-    verdict = guarded("It", lambda: _fair_verdict(key, undecorated(answer), flattened))
+    verdict = guarded("It", lambda: _worded_verdict(key, undecorated(answer), flattened))
     return replace(verdict, feedback=worded(verdict.feedback, solved.problem.sense))
 
 
-def _fair_verdict(key: Key, text: str, flattened: bool) -> Verdict:
+def _worded_verdict(key: Key, text: str, flattened: bool) -> Verdict:
+    """Text that is no formula as it stands may be a sentence about one."""
+    verdict = _fair_verdict(key, text, flattened)
+    if verdict.status != "unreadable" or verdict.missing:
+        return verdict
+    for sentence in sentences_in(text, key):
+        found = clauses.verdict(key, sentence, lambda part, defined: _fair_verdict(key, part, flattened, defined))
+        if found.status != "unreadable":
+            return found
+    return verdict
+
+
+def _fair_verdict(key: Key, text: str, flattened: bool, defined: Definitions = ()) -> Verdict:
     def may_hold(other: str, way: Forks) -> bool:
-        found = _verdict(key, other, way)
+        found = _verdict(key, other, way, defined)
         return found.status == "correct" or (found.status == "undecided" and other == text)
 
-    verdict = _verdict(key, text, forks := Forks())
+    verdict = _verdict(key, text, forks := Forks(), defined)
     if verdict.status == "incorrect" and (cause := doubt(text, forks, may_hold, key.scope, flattened)):
         return Verdict("undecided", f"It {cause}", verdict.read)
     return verdict
 
 
-def _verdict(key: Key, text: str, forks: Forks) -> Verdict:
+def _verdict(key: Key, text: str, forks: Forks, defined: Definitions) -> Verdict:
     if is_blank(text):
         return MISSING
     if key.result.status == Status.UNSOLVED and key.result.formula is None:
         return Verdict("undecided", "The problem could not be solved, so there is nothing to compare it with.")
     if isinstance(key, MatrixKey):
         return words.verdict(key, text) or matrices.verdict(key, text, forks)
-    if in_units := units.verdict(key, text, lambda bare: _verdict(key, bare, forks)):
+    if in_units := units.verdict(key, text, lambda bare: _verdict(key, bare, forks, defined)):
         return in_units
     if in_words := words.verdict(key, text):
         return in_words
@@ -85,7 +100,7 @@ def _verdict(key: Key, text: str, forks: Forks) -> Verdict:
             return decided
         text = regions.LEAD_IN.sub("", text)
     try:
-        claim = densities.law_claim(key, text, forks) if key.shape else claim_in(text, key, forks)
+        claim = densities.law_claim(key, text, forks) if key.shape else claim_with(defined, text, key, forks)
     except Unevaluable as reason:
         return Verdict("undecided", f"It could not be checked: {reason}.")
     except TextError as error:

@@ -30,7 +30,7 @@ from symbayes.verify.claims import has_cases
 
 _FOLLOWS = re.compile(
     r"~|∼|\\sim\b|\\xrightarrow\{\w\}|\\(?:overset|stackrel)\{\w\}\{\\\w+\}|(?:->|→|\\to\b|\\rightarrow\b)(?:[_^]?d\b)?"
-    r"| (?:is|follows|has) (?:the )?"
+    r"| (?:is|(?:follows|has)(?: an?)?) (?:the )?"
 )
 _LABEL = re.compile(r"(?:(?:[fgphF]|pdf|pmf|cdf)(?:\([a-zA-Z, |;]+\))|pdf|pmf|cdf|density) ?[=:]")
 _OF_A_CDF = re.compile(r"(?:F[_(]|cdf|Pr?\([^=]*(?:[<>≤≥]|\\[lg]e))")

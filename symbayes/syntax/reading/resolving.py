@@ -176,7 +176,7 @@ class Resolver:
         if isinstance(index, Name) and scope.closed:
             if base in scope.samples and index.id in ("min", "max"):
                 return self.gather(Gather(index.id, Name(base)))
-            if base == "S" and len(index.id) == 2 and all(self.declared(x) in scope.samples for x in index.id):
+            if typed == "S" and len(index.id) == 2 and all(self.declared(x) in scope.samples for x in index.id):
                 centred = [Name(x) - Gather("mean", Name(x)) for x in index.id]
                 return self.gather(Gather("sum", multiply(centred)))
             if base + index.id in scope.names:

@@ -119,7 +119,8 @@ def _pieces(scope: Scope, fold: bool) -> dict[str, Piece]:
                 for index in ("i", "j", "1", "2", "3", "n"):
                     pieces[spelling + index] = (word, ("_", "_"), ("number" if index.isdigit() else "word", index))
                 for other in scope.samples:
-                    pieces[f"S{name}{other}"] = (("word", "S"), ("_", "_"), ("word", name + other))
+                    for pair in {spelling + other, (name + other).lower()} if fold else {name + other}:
+                        pieces[f"S{pair}"] = (("word", "S"), ("_", "_"), ("word", pair))
             pieces[spelling] = (("word", spelling),)  # its case is settled later, as a sum may bind it
     return pieces | {name: (("word", name),) for name in scope.names}
 

@@ -1,0 +1,104 @@
+"""What a sentence says beside its formula. An answer is right only if all of that is shown to hold too."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+import sympy
+
+from symbayes.algebra.bridge import to_sympy
+from symbayes.errors import SymbayesError
+from symbayes.grading.answers import phrases
+from symbayes.grading.answers.key import Key
+from symbayes.grading.answers.sentences import Sentence
+from symbayes.grading.answers.shorthands import SAMPLE_VARIANCE, Definitions, is_new
+from symbayes.grading.verdict import Verdict
+from symbayes.model.problem import Find
+from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable, holds
+from symbayes.syntax.reading import read
+from symbayes.syntax.tree import ZERO, Call, Indexed, Name, Reduction, Rel
+from symbayes.syntax.walk import names, outermost, without_aliases
+
+_WITH_ENDS = {"<": "<=", ">": ">="}
+_SIDES = re.compile(r"(.+?)(?: is (?:the )?| ?:?= ?)(.+)")
+
+
+def verdict(key: Key, sentence: Sentence, judged: Callable[[str, Definitions], Verdict]) -> Verdict:
+    """`judged` gives the verdict on a formula, with the names that the sentence defines."""
+    defined: Definitions = ()
+    conditions, is_loose = [], sentence.is_loose
+    for relation in sentence.relations:
+        sides = _SIDES.fullmatch(relation)
+        left, right = (sides[1], _in_symbols(sides[2], key)) if sides else ("", "")
+        if sides and is_new(left, key):
+            defined += ((left, signs := phrases.with_operations(right)),)
+            is_loose |= signs != right
+        else:
+            conditions.append(f"{left} = {right}" if " is " in relation else _in_symbols(relation, key))
+    found = judged(sentence.formula, defined)
+    if found.status not in ("correct", "incorrect"):
+        return found
+    is_settled = all(_always_holds(each, key, found.status == "correct") for each in conditions) and all(
+        judged(each, ()).status == found.status for each in sentence.restatements
+    )
+    if found.status == "incorrect" and is_loose:
+        return Verdict("undecided", "Its words can be read in two ways: type it in symbols.", found.read)
+    if found.status == "correct":
+        is_settled &= all(_is_limit(*each, key) for each in sentence.limits)
+        is_settled &= all(_bias_in_words(key) == each for each in sentence.biases)
+    elif sentence.limits:  # the limit may be the answer
+        is_settled &= all(judged(limit, ()).status == "incorrect" for limit, _ in sentence.limits)
+    if not is_settled:
+        return replace(
+            found,
+            status="undecided",
+            feedback="What it says beside the formula needs a person's eye.",
+            proved=False,
+            witness=None,
+            mistake=None,
+        )
+    return found
+
+
+def _in_symbols(text: str, key: Key) -> str:
+    text = re.sub(f"^the (?={SAMPLE_VARIANCE}$)", "", text)
+    return re.sub(r"^(?:the )?sum of(?: the)? ", "sum ", phrases.with_statistics(text, key))
+
+
+def _always_holds(condition: str, key: Key, but_for_its_ends: bool) -> bool:
+    """Whether a range, or an equation in the problem's own names, takes away none of the data that it allows."""
+    if key.shape or key.result.formula is None:
+        return False
+    with suppress(SymbayesError, Undefined, Unevaluable):
+        stated = read(condition, key.scope)
+        if not isinstance(stated, Rel):
+            return False
+        if but_for_its_ends:
+            stated = replace(stated, ops=tuple(_WITH_ENDS.get(op, op) for op in stated.ops))
+        stated = key.spelt_out(stated)
+        for element in [each for each in outermost(stated, (Indexed, Reduction)) if isinstance(each, Indexed)][:1]:
+            stated = Reduction("all", stated, key.scope.samples[element.base])
+        if key.problem.data.keys() >= {*names(stated)} - {"i"}:
+            return holds(stated, Environment(key.problem.data))
+        reference = key.reference(key.truth)
+        trials = [env for env, _ in (*reference.first, *reference.many)]
+        return bool(trials) and all(holds(stated, env) for env in trials)
+    return False
+
+
+def _is_limit(limit: str, growing: str, key: Key) -> bool:
+    truth = key.result.formula
+    if truth is None or key.has_outcomes(truth):
+        return False
+    with suppress(SymbayesError, NotImplementedError):
+        difference = to_sympy(without_aliases(truth) - read(limit, key.scope))
+        return bool(sympy.limit(difference, to_sympy(Name(growing)), sympy.oo) == 0)
+    return False
+
+
+def _bias_in_words(key: Key) -> str:
+    bias = key.aside(Find(Call("Bias", (Call("hat", (key.target,)),)))) if key.is_estimate else key.result
+    if bias is None or bias.formula is None or not (key.is_estimate or key.question == "Bias"):
+        return ""
+    return "unbiased" if bias.formula == ZERO else "biased"

@@ -1,0 +1,117 @@
+"""An answer given as a sentence: a lead-in, the formula, and clauses that follow it.
+
+The sentence is taken apart by its words alone, before anything is compared with the result.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import accumulate
+
+from symbayes.grading.answers import phrases
+from symbayes.grading.answers.key import Key
+from symbayes.grading.answers.lead_ins import is_asked_about, without_lead_in
+from symbayes.grading.answers.spellings import with_plain_words
+from symbayes.grading.answers.vocabulary import COPULAS, DOUBTS, FILLERS, METHOD, nouns
+from symbayes.grading.decoration import is_blank, undecorated
+
+_MOST_CLAUSES = 6
+_UNITS = r"(?:[sd]\.? ?[fp]\.?|sig\.? ?figs?|significant (?:figures|digits)|decimals?(?: places?)?)"
+_PRECISION = rf"(?:(?:rounded|correct) )?(?:to )?(?:\d|two|three|four) ?{_UNITS}"
+_IDLE = re.compile(rf"{METHOD}|{_PRECISION}|rounded|approx(?:imately)?|exactly|as (?:required|expected)|qed", re.I)
+_TENDS = r"(?:->|→|\\to|\\rightarrow|(?:which )?(?:tends|goes) to)"
+_GROWING = rf"as (\w+) ?{_TENDS} ?(?:∞|oo|inf\w*|\\infty)"
+_LARGE = re.compile(rf"(?:for|when) (?:large n|n (?:is )?large)|asymptotically|{_GROWING}")
+_LIMIT = re.compile(rf"{_TENDS} ?(.+?),? {_GROWING}")
+_REASON = re.compile(r"(?:since|because|as(?= the | .+ (?:is|are) )) [^=≈]+", re.I)
+_WHERE = re.compile(
+    r"(?:(?:where|with|and|for|if|when|provided(?: that)?|assuming|here) )?(.*(?:[=<>≤≥≠]|\\[lgn]e| is ).*)", re.I
+)
+_AGAIN = re.compile(r"(?P<opening>or |i\.?e\b\.?,?|that is\b,?|which (?:is|equals) |(?=the )) ?(?P<formula>.+)", re.I)
+_BIAS = re.compile(r"(?:(?:so|which|and|hence|note|that|this|it|it['’]s|is) )*((?:un)?biased)", re.I)
+_BACKSLASH = re.compile(r"(?<!\\) \\ (?!\\)")  # a difference of sets or a division, and not TeX's space
+_LAST_BRACKETS = re.compile(r" \\left\(([^()]*)\\right\)$")
+_CLAUSE_START = re.compile(r"(?:[,;]|\.(?= )) ?| |(?=->|→|\\to\b)|(?=\()")
+_UNFINISHED = re.compile(
+    rf"(?:[-=+−*/^<>]|\b(?:{COPULAS}(?: an?)?|{FILLERS}|which|so|and|hence|note|sample|to|rounded|correct|i\.e\.?))$"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    formula: str
+    relations: tuple[str, ...] = ()  # definitions and ranges
+    restatements: tuple[str, ...] = ()  # as in `max(x), the largest observation`
+    limits: tuple[tuple[str, str], ...] = ()  # what it tends to, as which name grows
+    biases: tuple[str, ...] = ()  # "biased" or "unbiased"
+    is_loose: bool = False  # its words have other readings, so it cannot be shown wrong
+
+
+def sentences_in(text: str, key: Key) -> Iterator[Sentence]:
+    """With ever more of its end taken as clauses. The first whose formula can be read is the one that is meant."""
+    if _BACKSLASH.search(text):
+        return
+    plain = with_plain_words(", ".join(filter(str.strip, text.splitlines()))).replace("$", "")
+    plain = _LAST_BRACKETS.sub(r" (\1)", plain)
+    sentence: Sentence | None = Sentence(phrases.with_plain_notation(plain, key))
+    for _ in range(_MOST_CLAUSES):
+        if sentence is None:
+            return
+        formula = phrases.as_whole_answer(_without_prose(sentence.formula, key), key)
+        signs = phrases.with_operations(formula)
+        is_spoken = signs != formula and len(re.findall(r"[-−+*/^]|sum(?!\()|sqrt", signs)) > 1
+        shorter = _without_last_clause(sentence, key)
+        ends_in_a_gloss = shorter is not None and shorter.restatements != sentence.restatements
+        if not (is_blank(signs) or ends_in_a_gloss):
+            yield replace(sentence, formula=signs, is_loose=sentence.is_loose or is_spoken)
+        sentence = shorter
+
+
+def _without_prose(text: str, key: Key) -> str:
+    return without_lead_in(phrases.with_statistics(text, key), key)
+
+
+def _without_last_clause(sentence: Sentence, key: Key) -> Sentence | None:
+    text = sentence.formula
+    depths = [0, *accumulate((each in "([{") - (each in ")]}") for each in text)]
+    for start in reversed(list(_CLAUSE_START.finditer(text))):
+        rest, clause = text[: start.start()].rstrip(" ,;"), text[start.end() :]
+        if depths[start.start()] or not rest or _UNFINISHED.search(rest[-30:]):
+            continue
+        is_bracketed = clause[:1] + clause[-1:] == "()" and all(depths[start.end() + 1 : -1])
+        clause = clause[1:-1].strip() if is_bracketed else clause
+        if is_bracketed and not start[0] and not _IDLE.fullmatch(clause):  # an argument, as in `P(X > 1)`
+            continue
+        if found := _with_clause(sentence, clause, is_bracketed or bool(start[0].strip()), key):
+            may_be_a_factor = is_bracketed and found.restatements != sentence.restatements  # `2 (the sample mean)`
+            return replace(found, formula=undecorated(rest), is_loose=found.is_loose or may_be_a_factor)
+    return None
+
+
+def _with_clause(sentence: Sentence, clause: str, is_set_off: bool, key: Key) -> Sentence | None:
+    """None if it is no clause of a known kind. One that is not set off by a comma or brackets needs its own word."""
+    if _is_idle(clause, key):
+        return sentence
+    if bias := _BIAS.fullmatch(clause):
+        return replace(sentence, biases=(*sentence.biases, bias[1].lower()))
+    if limit := _LIMIT.fullmatch(clause):
+        return replace(sentence, limits=(*sentence.limits, (limit[1], limit[2])))
+    if DOUBTS.search(re.sub("^(?:if|or) ", "", clause)):
+        return None
+    if _REASON.fullmatch(clause):
+        return sentence
+    if (again := _AGAIN.fullmatch(clause)) and (is_set_off or again["opening"]) and " is " not in again["formula"]:
+        restatements = (*sentence.restatements, _without_prose(again["formula"], key))
+        return replace(sentence, restatements=restatements, is_loose=sentence.is_loose or again["opening"] == "or ")
+    if (where := _WHERE.fullmatch(clause)) and (is_set_off or where[1] != clause):
+        return replace(sentence, relations=(*sentence.relations, where[1]))
+    return None
+
+
+def _is_idle(clause: str, key: Key) -> bool:
+    """A method, a precision, or the name of what was asked for."""
+    noun = nouns(key)
+    naming = rf"(?:(?:which |this )?(?:is|are) (?:a )?)?(?:(?:{noun}|{FILLERS})[- ])*{noun}(?: (?:of|for) (\S+))?"
+    if named := re.fullmatch(naming, clause, re.I):
+        return named[1] is None or is_asked_about(named[1], key, is_named=True)
+    return bool(_IDLE.fullmatch(clause) or (key.question == "Asymptotic" and _LARGE.fullmatch(clause)))

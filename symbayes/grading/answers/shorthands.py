@@ -1,0 +1,91 @@
+"""Names that the problem lacks: those that an answer defines, as in `y/n where y = Σx`, and the sample variance s²."""
+
+import re
+from dataclasses import replace
+
+from symbayes.errors import TextError
+from symbayes.grading.answers.claims import Claim, claim_in
+from symbayes.grading.answers.key import Key
+from symbayes.syntax.reading import Forks, Scope, read
+from symbayes.syntax.tree import TWO, Call, Name, Node, Pow, call
+from symbayes.syntax.walk import mentions, names, rewrite, substitute
+
+Definitions = tuple[tuple[str, str], ...]  # each name or its square, and its meaning, as typed
+
+SAMPLE_VARIANCE = "sample variance"
+_LONE_S = re.compile(r"(?<![a-mo-zA-Z\\'’])(?<![a-zA-Z]n)[sS](?![a-zA-Z_])")
+
+
+def claim_with(defined: Definitions, text: str, key: Key, forks: Forks) -> Claim:
+    """With each shorthand written out. Raises TextError, also for a definition that nothing uses."""
+    given = {_named(left): right for left, right in defined}
+    own = [names(each)[0] for each in given]
+    if not given:
+        try:
+            return claim_in(text, key, forks)
+        except TextError:
+            if not (_is_normal_sample(key) and _LONE_S.search(text)):
+                raise
+    if _is_normal_sample(key) and (letter := _LONE_S.search(text)) and not {"s", "S"} & {*own, *key.scope.names}:
+        given[Name(letter[0]) ** 2] = SAMPLE_VARIANCE
+    scope = replace(key.scope, names=(*key.scope.names, *names(*given)), forks=forks)
+    claim = claim_in(text, key, forks, scope)
+    meanings = {left: _meaning(right, scope) for left, right in given.items()}
+    if unused := [
+        name for name in own if not any(mentions(each, (name,)) for each in (claim.read, *meanings.values()))
+    ]:
+        raise TextError(f"it defines {unused[0]}, but does not use it.", text, 0)
+    roots = {left.base: call("sqrt", right) for left, right in meanings.items() if isinstance(left, Pow)}
+    whole = claim.read
+    for _ in meanings:  # one may be written in another
+        whole = substitute(whole, roots | meanings)
+    if mentions(whole, names(*given)):
+        raise TextError("its definitions go round in a circle.", text, 0)
+    return replace(claim, read=rewrite(whole, _without_squared_root))
+
+
+def is_new(left: str, key: Key) -> bool:
+    """Whether it is a name, or the square of one, that has no meaning in the problem."""
+    try:
+        _named(left)
+    except TextError:
+        return False
+    try:
+        read(left, key.scope)
+    except TextError:
+        return True
+    return False
+
+
+def _named(left: str) -> Node:
+    match read(left):
+        case Name() as name:
+            return name
+        case Pow(Name(), exponent) as square if exponent == TWO:
+            return square
+    raise TextError("only a name can be defined.", left, 0)
+
+
+def _meaning(text: str, scope: Scope) -> Node:
+    if text != SAMPLE_VARIANCE:
+        return read(text, scope)
+    if len(scope.samples) != 1:
+        raise TextError("it does not say which sample's variance is meant.", text, 0)
+    (sample,) = scope.samples
+    squares, size = read(f"sum(({sample} - mean({sample}))^2)", scope), scope.samples[sample].high
+    if scope.turns(text, 0, "write the sample variance out, since books divide it by n or by n - 1"):
+        return squares / size
+    return squares if scope.turns(text, 1, "write the sum of squares out") else squares / (size - 1)
+
+
+def _is_normal_sample(key: Key) -> bool:
+    """Elsewhere an s is as likely to be a sum, or a number of successes."""
+    laws = key.problem.model.observations if key.problem.model else ()
+    return len(key.scope.samples) == 1 and [law.written.name for law in laws] == ["Normal"]
+
+
+def _without_squared_root(part: Node) -> Node:
+    match part:
+        case Pow(Call("sqrt", (inside,)), exponent) if exponent == TWO:
+            return inside
+    return part

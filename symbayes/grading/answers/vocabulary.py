@@ -1,0 +1,96 @@
+"""The words that may stand round an answer without changing it. Any other word sends the answer to a person."""
+
+import re
+
+from symbayes.grading.answers.key import Key
+from symbayes.model.problem import Estimate
+
+
+def _either(words: str) -> str:
+    return "(?:" + "|".join(sorted(words.split(), key=len, reverse=True)) + ")"
+
+
+OPENERS = _either("so therefore hence thus then finally and giving gives yields answer ans the it's it’s")
+SPEAKERS = (
+    r"(?:(?:i|we|you|this|which)(?: have| finally)? (?:get|got|have|find|found|obtain(?:ed)?|conclude|see|gives)"
+    r"|(?:i am|we are|we can be) \d\d ?% (?:confident|sure|certain))(?: that)?"
+)
+FILLERS = _either(
+    "the an my our its it this that there's there’s there final required answer ans result solution value of for"
+)
+COPULAS = (
+    r"(?:(?:is|are)(?: given by| equal to| simply| just| therefore| then)?|equals?|will be|lies"
+    r"|(?:comes|works) (?:out )?(?:to be|to|as))"
+)
+# Words that deny, doubt, offer another answer or go on to one.
+_DOUBTS = _either(
+    "none nobody hardly unlikely unclear uncertain excluding know knows me confused "
+    "not no never neither nor non cannot cant dont doesnt didnt isnt wont wrong wrongly false incorrect "
+    "incorrectly mistake mistaken error ignoring forgetting pretending nothing or but however though although "
+    "unless except otherwise instead rather maybe perhaps possibly probably might may could would should if think "
+    "thinking thought guess guessed guessing believe hope hoping suppose seems unsure sure idk dunno forgot doubt "
+    "actually so then thus hence therefore answer gives"
+)
+DOUBTS = re.compile(rf"n['’]t\b|\?|\b{_DOUBTS}\b", re.I)
+# After `by`, `using` or `from`, a method is made of these words, or ends in one of their kinds.
+_KINDS = _either("theorem rule law method lemma property principle formula definition table tables test criterion")
+_METHODS = _either(
+    "the a an of and to in my our above before earlier part question result notes lecture lectures class z normal "
+    "standard calculator software invariance symmetry linearity independence conjugacy memorylessness complement "
+    "factorisation factorization neyman fisher bayes bayes' bayes’ total probability clt moments maximum "
+    "likelihood mle mles differentiating differentiation integration integrating parts substitution"
+)
+_NAMED = rf"(?:(?!{_DOUBTS}\b)[^\W\d][\w'’]+[- ]){{0,4}}{_KINDS}"
+METHOD = rf"(?:by|using|from|via) (?:{_NAMED}|{_METHODS})(?:[- ](?:{_KINDS}|{_METHODS}))*(?<! a)(?<! and)"
+
+_ESTIMATES = "estimate estimates estimator estimators point"
+_BY_METHOD = {
+    "MLE": r"mle mles ml m\.l\.e\.? maximum max likelihood",
+    "MAP": r"map maximum a(?=\sposteriori) posteriori posterior mode",
+    "moments": "mom mme mm method moment moments",
+}
+_BY_QUESTION = {
+    "P": "probability prob chance posterior conditional",
+    "E": "mean expectation expected average posterior conditional",
+    "Var": "variance var posterior conditional",
+    "SD": "standard deviation sd",
+    "SE": "standard error se",
+    "Cov": "covariance",
+    "Corr": "correlation coefficient",
+    "Bias": "bias estimator mle",
+    "MSE": "mse mean square squared error estimator mle",
+    "Fisher": "fisher information info expected",
+    "CRLB": "crlb cramer cramér rao lower bound",
+    "Posterior": "posterior distribution density",
+    "Predictive": "posterior predictive distribution",
+    "Jeffreys": "jeffreys jeffreys' jeffrey's prior",
+    "Asymptotic": "asymptotic limiting distribution variance mle",
+    "Sufficient": "a(?=\\ssufficient) sufficient statistic statistics jointly",
+    "Likelihood": "likelihood lik function",
+    "LogLikelihood": "log likelihood lik loglikelihood loglik function",
+    "Score": "score function",
+    "Credible": "credible interval posterior ci",
+    "Confidence": "confidence interval ci",
+    "Law": "distribution law",
+    "pdf": "density pdf function",
+    "Median": "median",
+    "Mode": "mode",
+    "UMVUE": "umvue mvue",
+    "PValue": "p(?=[-\\s]value)",
+    "H": "entropy",
+}
+_SLOTS = {"var": "Var", "sd": "SD"}
+
+
+def nouns(key: Key) -> str:
+    """A pattern for each word of the names of what is asked for. `The variance is` does not introduce a mean."""
+    words = _BY_QUESTION.get(key.question, "")
+    if isinstance(key.goal, Estimate):
+        words = f"{_ESTIMATES} {_BY_METHOD.get(key.goal.method, '')}"
+        words += " slope intercept least squares ols" * (len(key.scope.samples) > 1)
+        laws = key.problem.model.observations if key.problem.model else ()
+        slots = (slot for law in laws for slot, value in law.parameters.items() if value == key.target)
+        words += "".join(f" {_BY_QUESTION.get(_SLOTS.get(slot, ''), slot)}" for slot in slots if len(slot) > 1)
+    elif key.question == "E" and key.given:
+        words += f" bayes bayesian {_ESTIMATES}"
+    return _either(words or "answer")
