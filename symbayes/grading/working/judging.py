@@ -58,7 +58,8 @@ def _link(link: Rel, chain: Chain, conditions: Sequence[Node], context: WorkingC
             return about_a_law(context.key, link)
         if mentions(link, letters) or (context.key.shape and any(mentions(term, letters) for term in chain.terms)):
             return at_a_point(context.key, link, conditions, any(map(has_operator, chain.terms)))
-    if context.glossary.standard and context.key.has_outcomes(link):
+    typed = (term for term in link.terms if not isinstance(term, Alias))
+    if context.glossary.standard and any(map(context.key.has_outcomes, typed)):
         return context.fault(link, conditions) and Finding(link, reason="its variable may stand for one value")
     if (model := context.problem.model) is None:
         return _about_chances(link, conditions, context)

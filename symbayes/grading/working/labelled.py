@@ -26,6 +26,7 @@ from symbayes.syntax.tree import (
     Name,
     Node,
     Operator,
+    Reduction,
     Rel,
     call,
     equal,
@@ -155,10 +156,24 @@ class LabelledLink:
         own = [arg for part in walk(first) if isinstance(part, Call | Operator) for arg in part.args if arg in unknowns]
         if first == Operator("pdf", tuple(own)) and mentions(link, self.model.observed):
             return "its label is that of the prior, but it holds the data"
+        is_density = isinstance(first, Operator) and first.name in ("P", "pdf") and own
+        if is_density and link.ops == ("=",) and self._holds(Rel(link.terms, ("∝",))):
+            return "it has = where the two sides are only proportional"
+        model = self.model
+        if self._order and model.priors and self._holds(self._with_likelihood(link, model.likelihood * model.prior)):
+            return "its label is that of the likelihood, but it holds the prior too"
+        if self.context.key.question in ("Fisher", "CRLB") and self._is_about_one:
+            return "it may be about one observation, and not the sample"
         loose = link if is_up_to_a_constant(link) else objective and objective.loosened
         if loose and own and len(own) < len(unknowns) and self._holds(loose, about=own):
             return "what it drops depends on another unknown"
         return ""
+
+    @property
+    def _is_about_one(self) -> bool:
+        """Whether its formula has an element of a sample, and no sum."""
+        formula, samples = self.link.terms[1], self.context.problem.scope.samples
+        return mentions(formula, samples) and not any(isinstance(part, Reduction) for part in walk(formula))
 
     def _other_objective(self, objective: Objective) -> str:
         """What else with the same maximum the label may name."""

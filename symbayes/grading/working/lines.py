@@ -31,6 +31,7 @@ _SIGNS = {
     r"(?:\bis )?\b(?:proportional to|prop\.? to|propto)(?<!\\propto) ": "∝ ",
     r" (?:is equal to|equals) | or (?=[\d.]+ ?%$)": " = ",
     r" times ": " * ",
+    r"^([^=]*(?:['’′]|[d∂] ?\w* ?/ ?[d∂]).*= ?0),? (?:when|if|at) (?=[^<>≤≥]+=[^<>≤≥]+$)": r"\1 ⇒ ",
     r"\b(sum|product) of (?!the )": r"\1 ",
 }
 _NAMED = {"log[- ]?likelihood|log ?lik|LL": "ell", "likelihood": "L"}

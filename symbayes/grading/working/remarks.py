@@ -12,7 +12,8 @@ ARROW = r"[⇒⟹⇔⟺∴→]|<?=+>|->|\\(?:(?:Long)?[Rr]ightarrow|(?:Longl|L)e
 _LINKING = (
     "so|thus|hence|therefore|then|now|and|also|but|next|finally|first(?! deriv)|we|get|have|obtain|find|it['’]?s|it"
     "|follows|that|this|which|gives|giving|yields|set|setting|solve|solving|rearrange|rearranging|simplify|simplifying"
-    "|substitute|substituting|differentiating|take|taking|logs|equate|equating|expand|expanding|m(?:in|ax)imi[sz]e"
+    "|substitute|substituting|differentiating(?! (?:ln |log )?[lLℓ] ?=)"
+    "|take|taking|logs|equate|equating|expand|expanding|m(?:in|ax)imi[sz]e"
     "|want|need|to|know"
     "|since|because|note|recall|check|the|is|MLE|MAP|estimate|estimator|answer|i\\.e\\.|clearly|similarly"
 )
@@ -32,7 +33,8 @@ _OPENING = re.compile(
     rf"[\s&,]*(?:(?:{ARROW})|(?i:{_TO_ZERO}|{_WITH_RESPECT_TO})(?: ?:|(?=,|$| [^-+=*/]))"
     r"|(?i:by|using|from) (?:[^\W\d]+['’]?s? ){0,4}?"
     r"(?i:rule|theorem|formula|probability|independence|linearity|definition"
-    r"|bayes['’]?(?! [rtf]))(?= (?!of ))|(?:is|it['’]?s) an? (?=[A-Z][a-z]+\()"
+    r"|bayes['’]?(?! [rtf]))(?= (?!of ))|(?:is|it['’]?s) (?:the kernel of )?an? (?=[A-Z][a-z]+\()"
+    r"|(?i:(?:final )?ans(?:wer)? ?=|(?:sub|plug)\w* (?:back )?in\b)"
     r"|(?=[^:]*[^\W\d]{3})[^:=≈∝<>≤≥\\(){}|]*:(?!=)"
     rf"|(?i:{_LINKING})\b(?![(\[^_'’]| *=))"
 )
@@ -43,20 +45,26 @@ _CLAUSE = re.compile(
     re.I,
 )
 _PRECISION = r"(?:(?:correct |rounded )?to )?\d ?(?i:d\.? ?p|s\.? ?f|decimal places?|sig\w*\.? fig\w*)\.?"
-_CONNECTIVE = rf",? (?:so|which|hence|thus|therefore|and|since|because|as|by|using|from|i\.?e\.?)(?= )|{ARROW}|,"
+_CONNECTIVE = (
+    rf",? (?:so|which|hence|thus|therefore|and|since|because"
+    rf"|as|by|using|from|is(?= the)|i\.?e\.?)(?= )|{ARROW}|,"
+)
 _REMARK = re.compile(
     rf"(?:(?:{_CONNECTIVE}) ?(?P<said>(?:[^\W\d] )?{_WORDS})|\s[\s&,]*[(\[]\s*(?P<aside>{_WORDS})\.?\s*[)\]]"
     rf"|,? \(?{_PRECISION}\)?|,? \(?(?:and |then |now )?{_TO_ZERO}\)?"
     r"|(?<=\)) distribution|(?<=0),? (?:for|at) (?:a |the )?(?:max|maximum|MLE|stationary point|turning point))[\s.]*$"
 )
 _SAID_TO_BE = re.compile(
-    rf"(?P<subject>[a-zA-Z -]+?)(?: is:?|:) "
-    rf"(?P<formula>(?=.*[-+/^(])(?:(?!{RELATION}).)+(?:[=<] ?0)?)"
+    rf"(?P<subject>[a-zA-Z -]+?)(?P<of> (?:of|for) \S+)?(?: is:?|:) "
+    rf"(?P<formula>(?=.*(?:[-+/^(\u0304]|bar))(?:(?!{RELATION}).)+(?:[=<] ?0)?)"
 )
 _LONG_FUNCTIONS = ("right", "overline", "binom", "gamma")
 _KIND_OF_PEAK = re.compile(r"(?:(?:it|it['’]?s|this|is|a|the|local|global) )*(?:max|min|MLE)")
 _WRONG_PEAK = re.compile(r"(?:<|\\lt) ?0\b[^=<>]*\bmin(?:imum)?\b|(?:>|\\gt) ?0\b[^=<>]*\bmax(?:imum)?\W*$")
-_OF_MATHS = re.compile(r"const.*|.*\b(?:otherwise|elsewhere|else|squared|cubed|times|over|plus|minus|divided)\b.*")
+_OF_MATHS = re.compile(
+    r"const.*|inver\w+|reciprocal|negated|halved|doubled"
+    r"|.*\b(?:otherwise|elsewhere|else|squared|cubed|times|over|plus|minus|divided)\b.*"
+)
 
 
 def without_remarks(text: str, names: set[str], nouns: Collection[str] = ()) -> str:
@@ -67,9 +75,15 @@ def without_remarks(text: str, names: set[str], nouns: Collection[str] = ()) -> 
     while (remark := _REMARK.search(text)) and _is_remark(remark, names) and not _WRONG_PEAK.search(text):
         text = text[: remark.start()].rstrip()
     said = _SAID_TO_BE.fullmatch(text)
-    if said and not _is_prose(said["formula"], {*names, *_LONG_FUNCTIONS}) and not _DOUBT.search(text):
+    is_heading = ":" in text and re.search(RELATION, text)  # its equation may have been multiplied through
+    if (
+        said
+        and not is_heading
+        and not _is_prose(said["formula"], {*names, *_LONG_FUNCTIONS})
+        and not _DOUBT.search(text)
+    ):
         subject = without_lead_in(f"{said['subject']} = {said['formula']}", names)
-        if re.sub(r"^log[- ]?| = .*", "", subject.lower()) in nouns:
+        if re.sub(r"^log[- ]?(?:of (?:the )?)?| = .*", "", subject.lower()) + (said["of"] or "") in nouns:
             return subject
     return without_lead_in(text, names)
 

@@ -2,11 +2,12 @@
 
 import re
 
+from symbayes.errors import TextError
 from symbayes.grading.answers.key import Key
 from symbayes.model.problem import Estimate
-from symbayes.syntax.printing import plain
+from symbayes.syntax.printing import plain, unicode
 from symbayes.syntax.reading import Scope
-from symbayes.syntax.tree import Name, Node, Pow, call
+from symbayes.syntax.tree import Name, Node, Operator, Pow, call
 
 FUNCTION = "thefunction"  # stands for what a derivative is taken of, where the line does not say
 
@@ -28,7 +29,7 @@ _QUANTITY = re.compile(
     r"(?= ?(?:[=∝×·*+)⇒]|x |$|\\(?:propto|times|cdot)))",
     re.I,
 )
-_NEGATIVE = re.compile(r"(?:\b|(?<=d))NLL\b")
+_INITIALS = re.compile(r"(?:\b|(?<=[d∂]))(N?LL|n?ll)\b")
 _LIMIT = r"\{(?:[^{}]|\{[^{}]*\})*\}|\([^()]*\)|-?(?:[\d.]+|\\?[^\W\d]+|∞)"
 _INTEGRAL = re.compile(r"(?<![\w\\])int(?:egral)?(?= ?_)")
 _INTEGRAL_IN_WORDS = re.compile(r"(?:\bint(?:egral)?|∫) ?(?:from )?(\S+) to (\S+) (?:of )?")
@@ -37,7 +38,15 @@ _BETWEEN = re.compile(
     rf"(?:\\left)?\[(?P<body>[^][]+?)(?:\\right)?\]"
     rf"(?:_(?P<low>{_LIMIT})\^(?P<high>{_LIMIT})| (?:from )?(?P<start>{_LIMIT}) to (?P<end>{_LIMIT}))"
 )
-_LATE_HAT = re.compile(r"(\\?[^\W\d]+(?:\^2|²))[ _-]?hat\b|(\\?[^\W\d]+)\^(?= ?=)")
+_LATE_HAT = re.compile(
+    r"(\\?[^\W\d]+(?:\^2|²))[ _-]?hat\b|(\\?[^\W\d]+)(?:[\^*](?= ?=)|[ _-]?tilde\b|\u0303)|\\tilde ?\{(\\?\w+)\}"
+)
+_LOGARITHM_PRIMED = re.compile(r"(?:\(\\?(?:ln|log) ?L\)|\\?(?:ln|log) ?(?:L|\(L\)))(?=['’′″])")
+_BRACKET_PRIMED = re.compile(r"(?!.*\bPr?\b).*[)\]]['’′″]")
+_FOLLOWS = re.compile(r"^(?i:posterior)(?: distribution)? ?(?:~|∼|\\sim|=|is(?: an?)?) ?(?=[A-Z][a-zA-Z]*\()(?![LP]\()")
+_BARE_INFORMATION = re.compile(r"(?<![\w\\{])I(?= ?=|$)")
+_OF_A_NUMBER = re.compile(r"(?<![\w\\])([PF])\((-?[\d.]+)\)")
+_MOMENT = re.compile(r"^(?:(?P<mean>mean|expectation|expected value)|var|variance)(?= ?=)", re.I)
 _CHOOSE = re.compile(r"(?<![\w.])(\d+|[a-z])C(\d+|[a-z])(?![\w(])")
 
 
@@ -49,6 +58,7 @@ class Shorthand:
         unknowns = model.unknowns if model else ()
         self.unknown = unknowns[0] if len(unknowns) == 1 else None
         self.labels = _labels(key, self.unknown)
+        self.question, self.variable = key.question, _only_variable(key)
         self.letter = ""  # the variable of the last integral
         # The ways to read FUNCTION, the likeliest first.
         self.functions: tuple[Node, ...] = () if not model or model.priors else (Name("ell"), Name("L"))
@@ -57,21 +67,31 @@ class Shorthand:
     def nouns(self) -> tuple[str, ...]:
         """The words for what a bare formula may be said to be, as in "the score is n/θ". A kernel is no density."""
         derivatives = ("derivative", "first derivative", "second derivative") * bool(self.unknown)
-        return (*(self.labels.keys() - {"prior", "posterior"}), *derivatives)
+        nouns = (*(self.labels.keys() - {"prior", "posterior"}), *derivatives)
+        spellings = (plain(self.unknown), unicode(self.unknown)) if self.unknown else ()
+        return (*nouns, *(f"{noun} {word} {each}" for noun in nouns for word in ("of", "for") for each in spellings))
 
     def spelt_out(self, text: str, scope: Scope) -> str:
         text = self._with_integrals(text, scope)
         if "C" not in scope.names:
             text = _CHOOSE.sub(r"binomial(\1, \2)", text)
+        if self.variable:
+            text = self._about_the_variable(text, scope)
         if self.problem.model is None:
             return text
-        text = _QUANTITY.sub(self._quantity, _LATE_HAT.sub(r"hat(\1\2)", text))
+        if posterior := self.labels.get("posterior"):
+            text = _FOLLOWS.sub(f"{posterior[2:-1]} ~ ", text)
+        text = _QUANTITY.sub(self._quantity, _LATE_HAT.sub(r"hat(\1\2\3)", text))
         text = _TEX_PRIMES.sub(lambda found: "'" * (found[1].count("prime") + found[1].count("double")), text)
-        text = text if "NLL" in scope.names or "NLL" in scope.labels else _NEGATIVE.sub(" (-ell)", text)
+        text = _LOGARITHM_PRIMED.sub(" ell", _INITIALS.sub(lambda found: _initials(found[0], scope), text))
+        if _BRACKET_PRIMED.match(text):
+            raise TextError("type a derivative as in dl/dtheta.", text, 0)
+        if self.unknown and self.question in ("Fisher", "CRLB") and "I" not in scope.names:
+            text = _BARE_INFORMATION.sub(f"I({plain(self.unknown)})", text)
         if self.unknown:
             text = _PRIMED.sub(lambda found: self._primed(found, scope), text)
             if self.functions and (found := _DERIVATIVE_IN_WORDS.match(text)):
-                variable = self._variable(found, scope)
+                variable = self._varied(found, scope)
                 text = f"diff({FUNCTION}, {variable}, {2 if found['second'] else 1}){text[found.end() :]}"
         return _BARE_DERIVATIVE.sub(rf"\g<0> ({FUNCTION})", text) if self.functions else text
 
@@ -85,14 +105,32 @@ class Shorthand:
         is_logarithm = getattr(label, "name", getattr(label, "id", "")) in ("log", "l", "ell")
         first = label if is_exact or is_logarithm else call("log", label)
         others = (formula,) if is_logarithm else (formula, call("log", formula))
-        self.functions = tuple(dict.fromkeys((first, *others, Name("ell"))))
+        prior = self.problem.model.prior if self.problem.model and self.problem.model.priors else None
+        whole = Name("ell") + call("log", prior) if prior else Name("ell")
+        self.functions = tuple(dict.fromkeys((first, whole, *others)))
 
     def allow(self, slope: Node) -> None:
         """Takes note of a derivative, which a bare `d/dθ` may take again."""
         if self.functions and slope not in self.functions:
             self.functions = (*self.functions[:_MOST_FUNCTIONS], slope)
 
-    def _variable(self, found: re.Match[str], scope: Scope) -> str:
+    def _about_the_variable(self, text: str, scope: Scope) -> str:
+        """`mean =`, `Var =`, `P(0)` and `F(1)`."""
+
+        law = self.problem.laws[0]
+        is_cdf = self.question == "P" and law.written.name != "Normal"  # or else F may be an antiderivative, or Φ
+
+        def chance(found: re.Match[str]) -> str:
+            sign = "<=" if found[1] == "F" else "="
+            is_meant = found[1] not in scope.names and (is_cdf if found[1] == "F" else law.discrete)
+            return f"P({self.variable} {sign} {found[2]})" if is_meant else found[0]
+
+        def moment(found: re.Match[str]) -> str:
+            return found[0] if found[0] in scope.names else f"{'E' if found['mean'] else 'Var'}[{self.variable}]"
+
+        return _MOMENT.sub(moment, _OF_A_NUMBER.sub(chance, text))
+
+    def _varied(self, found: re.Match[str], scope: Scope) -> str:
         """That of a derivative which names none. It may be σ or σ²."""
         assert self.unknown is not None
         name = self.unknown.base if isinstance(self.unknown, Pow) else self.unknown
@@ -104,7 +142,7 @@ class Shorthand:
     def _primed(self, found: re.Match[str], scope: Scope) -> str:
         label = found[1].lstrip("\\").replace("ℓ", "ell")
         is_label = label in scope.labels and label not in self.problem.order
-        return f"{found[0]}({self._variable(found, scope)})" if is_label else found[0]
+        return f"{found[0]}({self._varied(found, scope)})" if is_label else found[0]
 
     def _quantity(self, found: re.Match[str]) -> str:
         label = self.labels.get(found["word"].lower())
@@ -116,14 +154,33 @@ class Shorthand:
         """`[F]_a^b` is the integral of F′, in the variable of the integral before it."""
         if "int" not in scope.names:
             text = _INTEGRAL.sub("∫", _INTEGRAL_IN_WORDS.sub(r"∫_{\1}^{\2} ", text))
+        if re.search(r"∫|\\int|\] ?(?:_|from)", text):
+            text = re.sub(r"(?<![a-zA-Z\\])inf(?:inity|ty)?\b", "∞", text)
         if letters := _DIFFERENTIAL.findall(text):
             self.letter = letters[0] if len({*letters}) == 1 else ""
 
         def between(found: re.Match[str]) -> str:
+            if self.letter not in re.sub(r"exp|max|\\[a-z]+", "", found["body"]):  # the variable has been changed
+                raise TextError("say what the limits are put in for.", text, found.start())
             low, high = found["low"] or found["start"], found["high"] or found["end"]
             return f"(∫_{{{low}}}^{{{high}}} diff({found['body']}, {self.letter}) d{self.letter})"
 
         return _BETWEEN.sub(between, text) if self.letter else text
+
+
+def _initials(word: str, scope: Scope) -> str:
+    if {word, word[-1]} & {*scope.names} or word in scope.labels:
+        return word
+    return " (-ell)" if len(word) == 3 else "ell"
+
+
+def _only_variable(key: Key) -> str:
+    """The name of the one random variable that the working can be about, if there is one."""
+    problem = key.problem
+    by_moments = isinstance(key.goal, Estimate) and key.goal.method == "moments"
+    is_plain = by_moments or not (problem.scope.samples or key.is_estimate)
+    is_own = not isinstance(key.subject, Operator) or key.question == "P" or isinstance(key.subject.args[0], Name)
+    return next(iter(key.outcomes)) if is_plain and is_own and len(key.outcomes) == len(problem.laws) == 1 else ""
 
 
 def _labels(key: Key, unknown: Node | None) -> dict[str, str]:

@@ -9,13 +9,14 @@ from symbayes.syntax.reading import Scope
 from symbayes.syntax.tree import Node, Operator, Rel, call
 from symbayes.syntax.walk import mentions
 
-_IN_AN_EVENT = re.compile(r"Pr?(?:\\left)?[(\[][^()=]*")
+_IN_AN_EVENT = re.compile(r"Pr?(?:\\left)?[(\[](?=[^()=]*[<>≤≥\\])[^()=]*")
 
 
 @dataclass(frozen=True, slots=True)
 class Standardising:
     variable: Node
     bounds: tuple[Node, ...]
+    key: Key
 
     @classmethod
     def of(cls, key: Key) -> "Standardising | None":
@@ -27,7 +28,7 @@ class Standardising:
             case Operator("P", (Rel(terms),), ()):
                 bounds = tuple(term for term in terms if not mentions(term, key.outcomes))
                 variables = [term for term in terms if term not in bounds]
-                return cls(variables[0], bounds) if bounds and len(variables) == 1 else None
+                return cls(variables[0], bounds, key) if bounds and len(variables) == 1 else None
         return None
 
     def cased(self, text: str) -> str:
@@ -37,7 +38,8 @@ class Standardising:
 
     def meaning(self, letter: str, scope: Scope) -> Node:
         """Z is the variable standardised, and z the bound. Or else z is another bound, or a mirror image."""
-        mean, deviation = Operator("E", (self.variable,)), call("sqrt", Operator("Var", (self.variable,)))
+        mean, variance = (self.key.spelt_out(Operator(each, (self.variable,))) for each in ("E", "Var"))
+        deviation = call("sqrt", variance)
         if letter == "Z":
             return (self.variable - mean) / deviation
         values = [(each - mean) / deviation for each in self.bounds]

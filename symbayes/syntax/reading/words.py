@@ -87,6 +87,8 @@ def _split(token: Token, scope: Scope, text: str) -> list[Token]:
         spellings = _spellings(token.text, pieces := _pieces(scope, fold=True))
     if len(spellings) > 1 and "l" not in scope.names:  # a label is no factor, so `lnL` is a logarithm
         spellings = [each for each in spellings if ("l", "n") not in pairwise(each)] or spellings
+    likelihoods = scope.labels.difference(scope.names, ("p", "f"))
+    spellings = [each for each in spellings if sum(part in likelihoods for part in each) < 2]  # `NLL` is no product
     readings = [[pieces[part] for part in spelling] for spelling in spellings]
     if len(readings) > 1:
         shown = " or as ".join(
