@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Literal, TypeAlias, get_args
 
-from symbayes.derivation.conditions import worth_saying
 from symbayes.derivation.result import Solution, Status
 from symbayes.derivation.step import Chart
 from symbayes.errors import SymbayesError
@@ -152,6 +151,8 @@ class _Composer:
                 observed = problem.model.observed if problem.model else ()
                 is_in_heading = isinstance(goal, Prove) and not (part.question or part.goals[1:] or options.is_excerpt)
                 asked = self.heading(place).text if is_in_heading else ()
+                from symbayes.derivation.conditions import worth_saying  # which takes SymPy
+
                 said = [replace(each, conditions=worth_saying(each.conditions, problem)) for each in results]
                 defined = (*problem.definitions, *names(*(problem.plates.definitions if problem.plates else ())))
                 yield from result_boxes(said, observed, defined, problem.sense, asked)

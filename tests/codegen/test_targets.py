@@ -90,9 +90,8 @@ def every_case():
             line for line in path.read_text().splitlines() if not line.startswith(("data", "find", "plot"))
         )
         problem = read_problem(path.read_text(), path.parent)
-        if any(isinstance(goal, Estimate) for goal in problem.goals) and all(
-            result.status == "closed-form" for result in estimates(model)
-        ):
+        is_estimated = not problem.matrices and any(isinstance(goal, Estimate) for goal in problem.goals)
+        if is_estimated and all(result.status == "closed-form" for result in estimates(model)):
             problem = derived(model).solved.problem
             (env,) = islice(trials(problem, [c for result in estimates(model) for c in result.conditions]), 1)
             given = {name: env.values[name] for name in (*problem.model.observed, *problem.model.knowns)}

@@ -72,7 +72,7 @@ CORRUPTIONS = {
     ),
     "a wrong degree of freedom": (
         "x[i] ~ Normal(0, s^2); find Law(sqrt(n)*mean(x)/sqrt(sum((x[i] - mean(x))^2)/(n - 1)))",
-        {"distributions.naming._match": lambda law: replace(law, values=(law.values[0] + 1,))},
+        {"distributions.normal_samples.studentised": lambda t: t and (t[0], t[1].map(lambda df: df + 1), t[2])},
     ),
     "a scale, under heavy tails": (
         "X ~ Cauchy(0, 1); find Law(2/X)",

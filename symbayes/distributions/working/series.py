@@ -13,6 +13,7 @@ from symbayes.algebra.integrals.terms import as_gammas
 from symbayes.algebra.intervals import range_of
 from symbayes.algebra.linearity import slope_of
 from symbayes.distributions.working.integrand import Integrand, Move
+from symbayes.errors import SymbayesError
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import say
@@ -79,7 +80,10 @@ def _by_shifting(of: Integrand) -> Iterator[Move]:
     j = to_sympy(letter)
     shifted = as_gammas(to_sympy(of.density), of.x).xreplace({of.x: j + order}) * sympy.gamma(j + order + 1)
     for change in (0, -order, order):
-        like = _with_counts_moved(of, change, letter)
+        try:
+            like = _with_counts_moved(of, change, letter)
+        except SymbayesError:  # a count would fall below its range
+            continue
         assert like.density is not None
         masses = as_gammas(to_sympy(like.density), j) * sympy.gamma(j + 1)
         ratio = kernel_of(shifted / masses, j, of.facts)
