@@ -21,6 +21,7 @@ from symbayes.syntax.tree import ZERO, Call, Indexed, Name, Reduction, Rel
 from symbayes.syntax.walk import names, outermost, without_aliases
 
 _WITH_ENDS = {"<": "<=", ">": ">="}
+_EQUATION = re.compile(r"(?<![<>!])=")
 _SIDES = re.compile(r"(.+?)(?: is (?:the )?| ?:?= ?)(.+)")
 
 
@@ -47,8 +48,9 @@ def verdict(key: Key, sentence: Sentence, judged: Callable[[str, Definitions], V
     if found.status == "correct":
         is_settled &= all(_is_limit(*each, key) for each in sentence.limits)
         is_settled &= all(_bias_in_words(key) == each for each in sentence.biases)
-    elif sentence.limits:  # the limit may be the answer
-        is_settled &= all(judged(limit, ()).status == "incorrect" for limit, _ in sentence.limits)
+    else:  # the answer may be in a clause, as in `E[X] = 3 and Var(X) = 2`
+        others = (*(limit for limit, _ in sentence.limits), *(each for each in conditions if _EQUATION.search(each)))
+        is_settled &= all(judged(each.rpartition("=")[2], ()).status == "incorrect" for each in others)
     if not is_settled:
         return replace(
             found,

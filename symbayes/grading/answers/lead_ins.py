@@ -24,7 +24,7 @@ _ROUGHLY = re.compile(
     r"(?:(?:approx(?:imately|\.)?|about|roughly|asymptotically|an?|exactly) )+(?=[\d.][^a-z]*$|([a-z]+))", re.I
 )
 _COPULA = re.compile(
-    rf" (?P<verb>{COPULAS})\b:? ?| ?(?P<sign>(?<![<>!])=|:=|≈|~|\\approx|\\sim\b) ?|: ?|(?<=^there['’]s) ", re.I
+    rf" (?P<verb>{COPULAS})\b:? ?| ?(?P<sign>(?<![<>!])=|:=|≈|~|\\approx|\\sim\b) ?|: ?| gives |(?<=^there['’]s) ", re.I
 )
 _LOWER_BOUND = re.compile(r"^Var(?:iance)?\b[^=≥>]*(?:>=|≥|\\geq?)", re.I)
 
@@ -33,6 +33,8 @@ def without_lead_in(text: str, key: Key) -> str:
     before = None
     if key.question == "CRLB":
         text = _LOWER_BOUND.sub("", text)
+    if key.question == "Asymptotic":
+        text = re.sub(r"^(?:for large n|asymptotically), ", "", text, flags=re.I)
     while text != before:
         before = text
         if opening := _OPENING.match(text):

@@ -22,8 +22,8 @@ _STATISTICS = {
     rf"sample median{_OF_ALL}?|median{_OF_ALL}": "median(@)",
     rf"sample (?:sum|total)|(?:sum|total){_OF_ALL}": "sum(@)",
     rf"product{_OF_ALL}": "prod(@)",
-    rf"sample max(?:imum)?|(?:largest|biggest|max(?:imum)?){_ONE}": "max(@)",
-    rf"sample min(?:imum)?|(?:smallest|min(?:imum)?){_ONE}": "min(@)",
+    rf"sample max(?:imum)?|n-?th order statistic|(?:largest|biggest|max(?:imum)?){_ONE}": "max(@)",
+    rf"sample min(?:imum)?|(?:first|1st) order statistic|(?:smallest|min(?:imum)?){_ONE}": "min(@)",
     rf"sample size|number of {_DATA}": "#",
 }
 _NOTATION = {
@@ -98,6 +98,8 @@ def with_operations(text: str) -> str:
 
 def as_whole_answer(text: str, key: Key) -> str:
     """Forms that only a whole answer has: `1.02 to 2.98`, `Gamma with shape a and rate b`, `2.9166...`."""
+    if key.question == "Bias" and text.lower() == "unbiased":
+        return "0"
     if key.result.bounds and (span := _SPAN.fullmatch(text)):
         return f"[{span[2] or span[5]}, {span[3] or span[6]}]"
     if (law := _NAMED_LAW.fullmatch(text)) and law[3].lower() in SPELLINGS:

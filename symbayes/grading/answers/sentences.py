@@ -28,13 +28,16 @@ _WHERE = re.compile(
     r"(?:(?:where|with|and|for|if|when|provided(?: that)?|assuming|here) )?(.*(?:[=<>≤≥≠]|\\[lgn]e| is ).*)", re.I
 )
 _AGAIN = re.compile(r"(?P<opening>or |i\.?e\b\.?,?|that is\b,?|which (?:is|equals) |(?=the )) ?(?P<formula>.+)", re.I)
-_BIAS = re.compile(r"(?:(?:so|which|and|hence|note|that|this|it|it['’]s|is) )*((?:un)?biased)", re.I)
+_BIAS = re.compile(r"(?:(?:so|which|and|hence|note|that|this|it|it['’]s|is|the|estimator|mle) )*((?:un)?biased)", re.I)
 _BACKSLASH = re.compile(r"(?<!\\) \\ (?!\\)")  # a difference of sets or a division, and not TeX's space
 _LAST_BRACKETS = re.compile(r" \\left\(([^()]*)\\right\)$")
+_LET = re.compile(r"^let (.+?)(?:[,;.]| then\b)(?: then\b)? (.+)", re.I)
+_STATISTIC = re.compile(r"[a-z]+\(\w+\)")
+_TERM = r"\(?\w+(?:\(\w+\))?\)?"
+_NEEDS_NO_BRACKETS = re.compile(rf"(?:[^=]+= ?)?{_TERM}(?: ?[*/] ?{_TERM})?")
 _CLAUSE_START = re.compile(r"(?:[,;]|\.(?= )) ?| |(?=->|→|\\to\b)|(?=\()")
-_UNFINISHED = re.compile(
-    rf"(?:[-=+−*/^<>]|\b(?:{COPULAS}(?: an?)?|{FILLERS}|which|so|and|hence|note|sample|to|rounded|correct|i\.e\.?))$"
-)
+_LINKS = r"which|so|and|hence|(?:so|and|hence) the \w+|note|since|because|as|sample|to|rounded|correct|i\.e\.?"
+_UNFINISHED = re.compile(rf"(?:[-=+−*/^<>]|\b(?:{COPULAS}(?: an?)?|{FILLERS}|{_LINKS}))$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,14 +55,15 @@ def sentences_in(text: str, key: Key) -> Iterator[Sentence]:
     if _BACKSLASH.search(text):
         return
     plain = with_plain_words(", ".join(filter(str.strip, text.splitlines()))).replace("$", "")
-    plain = _LAST_BRACKETS.sub(r" (\1)", plain)
+    plain = _LET.sub(r"\2 where \1", _LAST_BRACKETS.sub(r" (\1)", plain))
     sentence: Sentence | None = Sentence(phrases.with_plain_notation(plain, key))
     for _ in range(_MOST_CLAUSES):
         if sentence is None:
             return
         formula = phrases.as_whole_answer(_without_prose(sentence.formula, key), key)
         signs = phrases.with_operations(formula)
-        is_spoken = signs != formula and len(re.findall(r"[-−+*/^]|sum(?!\()|sqrt", signs)) > 1
+        has_words = signs != formula or any(each not in sentence.formula for each in _STATISTIC.findall(signs))
+        is_spoken = has_words and not _NEEDS_NO_BRACKETS.fullmatch(signs)
         shorter = _without_last_clause(sentence, key)
         ends_in_a_gloss = shorter is not None and shorter.restatements != sentence.restatements
         if not (is_blank(signs) or ends_in_a_gloss):
@@ -82,10 +86,17 @@ def _without_last_clause(sentence: Sentence, key: Key) -> Sentence | None:
         clause = clause[1:-1].strip() if is_bracketed else clause
         if is_bracketed and not start[0] and not _IDLE.fullmatch(clause):  # an argument, as in `P(X > 1)`
             continue
+        if is_bracketed and _is_maths_in_words(clause, key):
+            clause = f"i.e. {clause}"
         if found := _with_clause(sentence, clause, is_bracketed or bool(start[0].strip()), key):
             may_be_a_factor = is_bracketed and found.restatements != sentence.restatements  # `2 (the sample mean)`
             return replace(found, formula=undecorated(rest), is_loose=found.is_loose or may_be_a_factor)
     return None
+
+
+def _is_maths_in_words(clause: str, key: Key) -> bool:
+    is_formula = not (_is_idle(clause, key) or _WHERE.fullmatch(clause) or _AGAIN.fullmatch(clause))
+    return is_formula and phrases.with_operations(phrases.with_statistics(clause, key)) != clause
 
 
 def _with_clause(sentence: Sentence, clause: str, is_set_off: bool, key: Key) -> Sentence | None:
@@ -101,7 +112,7 @@ def _with_clause(sentence: Sentence, clause: str, is_set_off: bool, key: Key) ->
     if _REASON.fullmatch(clause):
         return sentence
     if (again := _AGAIN.fullmatch(clause)) and (is_set_off or again["opening"]) and " is " not in again["formula"]:
-        restatements = (*sentence.restatements, _without_prose(again["formula"], key))
+        restatements = (*sentence.restatements, phrases.with_operations(_without_prose(again["formula"], key)))
         return replace(sentence, restatements=restatements, is_loose=sentence.is_loose or again["opening"] == "or ")
     if (where := _WHERE.fullmatch(clause)) and (is_set_off or where[1] != clause):
         return replace(sentence, relations=(*sentence.relations, where[1]))

@@ -4,6 +4,7 @@ import re
 
 from symbayes.grading.answers.key import Key
 from symbayes.model.problem import Estimate
+from symbayes.syntax.tree import Call, Operator
 
 
 def _either(words: str) -> str:
@@ -71,7 +72,7 @@ _BY_QUESTION = {
     "Score": "score function",
     "Credible": "credible interval posterior ci",
     "Confidence": "confidence interval ci",
-    "Law": "distribution law",
+    "Law": "distribution law density pdf pmf",
     "pdf": "density pdf function",
     "Median": "median",
     "Mode": "mode",
@@ -93,4 +94,7 @@ def nouns(key: Key) -> str:
         words += "".join(f" {_BY_QUESTION.get(_SLOTS.get(slot, ''), slot)}" for slot in slots if len(slot) > 1)
     elif key.question == "E" and key.given:
         words += f" bayes bayesian {_ESTIMATES}"
+    match key.subject:
+        case Operator("E", (Call("exp"),)):
+            words += " mgf moment generating function"
     return _either(words or "answer")
