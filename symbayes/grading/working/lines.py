@@ -14,13 +14,18 @@ _LAYOUT = re.compile(
 )
 _SET_TO = re.compile(r"\\(?:overset|stackrel)\{(?:!|\\text\{set\}|set)\}\{=\}|:=|≡|\\coloneqq")
 _TEXT = re.compile(r"\\text(?:rm|it)?\{\s*((?:[^{}]*[ :(][^{}]*?)|so|thus|hence|and|for|if|where|therefore)\s*\}", re.I)
-_NUMBERING = re.compile(r"(?:step\s*\d+\s*[.:)]?|\(?\d{1,2}\)|\d{1,2}\.)\s+(?=[^\W\d]|[\\=∝≈⇒∂∑∏])|[•*]\s+(?=\D)", re.I)
+_NUMBERING = re.compile(
+    r"(?:step\s*\d+\s*[.:)]?|\(?\d{1,2}\)|[a-h]\)|\d{1,2}\.)\s+(?=[^\W\d]|[\\=∝≈⇒∂∑∏])"
+    r"|[•*]\s+(?=\D)",
+    re.I,
+)
 _INFERENCE = re.compile(
     r",?\s+(?:(?:and|which)\s+)?(?:so|hence|thus|therefore|gives|giving|we get|to get|i\.e\.)\b,?", re.I
 )
 _EVERY = re.compile(r"[\s,]*(?:(?:for\s+(?:all|every|each)|∀|\\forall)\s*\S{1,8})\s*$")
 _CONDITION = re.compile(
-    r"[\s,]+(?:for|if|when|provided|since|because)\s+(?!.*\b(?:else|in|otherwise)\b)(?=.*(?:[<>≤≥]|\\[lg]eq?))"
+    r"[\s,]+(?:for|if|when|provided|as long as|since|because)\s+"
+    r"(?!.*\b(?:else|in|otherwise)\b)(?=.*(?:[<>≤≥]|\\[lg]eq?))"
 )
 _RANGE_FIRST = re.compile(
     r"^(?i:for|if|when) ([^,:=]*(?:[<>≤≥]|\\[lg]eq?)[^,:]*)[,:] (?!.*\b(?:for|if|then)\b)(.*[^<>]=.*)$"

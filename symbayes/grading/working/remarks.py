@@ -19,7 +19,7 @@ _LINKING = (
 )
 _DOUBT = re.compile(
     r"\b(?:not|no|never|cannot|wrong|incorrect|false|mistake|unless|maybe|perhaps|probably"
-    r"|possibly|might|guess\w*|think"
+    r"|impossible|contradict\w*|absurd|possibly|might|guess\w*|think"
     r"|unsure|idk|dunno|hope\w*|(?:is|does|do|ca|wo)nt)\b|n['’]t\b|\?",
     re.I,
 )
@@ -44,6 +44,19 @@ _CLAUSE = re.compile(
     rf"(?P<words>{_WORDS})(?:,| (?:is|are|get|gives|have|obtain|yields|that|becomes)) (?![=≈∝])",
     re.I,
 )
+_GROUND = re.compile(
+    rf"(?!.*\b(?:if|when|suppose|assum\w+)\b)"
+    rf"(?P<words>(?:(?!{RELATION})[^\d()])+?),? (?:so|hence|thus|therefore) ",
+    re.I,
+)
+# It says what will be done, and not what comes of it.
+_INSTRUCTION = re.compile(
+    r"(?:cross[- ]?)?(?:multiply|divid|times|add|subtract|cancel|factor|differentiat|integrat)\w*"
+    rf" (?!.*(?:{RELATION}|{ARROW}|:|\b(?:giv|get|is|yield|leav|obtain|becom)))"
+    r"(?=.*\b(?:by|sides|out|through|wrt|respect)\b).*",
+    re.I,
+)
+_LAW_SAID = re.compile(r"(?<=osterior) is (?:an? )?(?=[A-Z][a-z]+\()")
 _PRECISION = r"(?:(?:correct |rounded )?to )?\d ?(?i:d\.? ?p|s\.? ?f|decimal places?|sig\w*\.? fig\w*)\.?"
 _CONNECTIVE = (
     rf",? (?:so|which|hence|thus|therefore|and|since|because"
@@ -74,6 +87,7 @@ def without_remarks(text: str, names: set[str], nouns: Collection[str] = ()) -> 
     """
     while (remark := _REMARK.search(text)) and _is_remark(remark, names) and not _WRONG_PEAK.search(text):
         text = text[: remark.start()].rstrip()
+    text = _LAW_SAID.sub(" ~ ", text) if nouns else text
     said = _SAID_TO_BE.fullmatch(text)
     is_heading = ":" in text and re.search(RELATION, text)  # its equation may have been multiplied through
     if (
@@ -85,11 +99,12 @@ def without_remarks(text: str, names: set[str], nouns: Collection[str] = ()) -> 
         subject = without_lead_in(f"{said['subject']} = {said['formula']}", names)
         if re.sub(r"^log[- ]?(?:of (?:the )?)?| = .*", "", subject.lower()) + (said["of"] or "") in nouns:
             return subject
-    return without_lead_in(text, names)
+    text = without_lead_in(text, names)
+    return "" if _INSTRUCTION.fullmatch(text) and not _DOUBT.search(text) else text
 
 
 def without_lead_in(text: str, names: set[str]) -> str:
-    clause = _CLAUSE.match(text)
+    clause = _GROUND.match(text) or _CLAUSE.match(text)
     if clause and _is_prose(clause["words"], names) and re.search(RELATION, text):
         text = text[clause.end() :]
     while (opening := _OPENING.match(text)) and opening[0].strip() not in names and not _DOUBT.search(opening[0]):

@@ -24,7 +24,7 @@ _TEX_PRIMES = re.compile(r"\^\{((?:\\(?:double)?prime ?)+)\}")
 _PRIMED = re.compile(r"(?<![^\W\d])(\\?[^\W\d]+)['’′″]+(?![\w'’′″]| ?\(| ?\\left)")
 _QUANTITY = re.compile(
     r"(?<![\w\\])(?P<minus>negative )?(?P<log>(?:log|ln)[- ]?(?:of )?(?:the )?)?"
-    r"(?P<word>likelihood|lik|prior|posterior|score|information"
+    r"(?P<word>likelihood|lik|prior|posterior|post|score|information"
     r"|(?:fisher|sample|population) \w+|MLE|MAP|MoM)(?: function| density| pdf)?"
     r"(?= ?(?:[=∝×·*+)⇒]|x |$|\\(?:propto|times|cdot)))",
     re.I,
@@ -67,7 +67,7 @@ class Shorthand:
     def nouns(self) -> tuple[str, ...]:
         """The words for what a bare formula may be said to be, as in "the score is n/θ". A kernel is no density."""
         derivatives = ("derivative", "first derivative", "second derivative") * bool(self.unknown)
-        nouns = (*(self.labels.keys() - {"prior", "posterior"}), *derivatives)
+        nouns = (*(self.labels.keys() - {"prior", "posterior", "post"}), *derivatives)
         spellings = (plain(self.unknown), unicode(self.unknown)) if self.unknown else ()
         return (*nouns, *(f"{noun} {word} {each}" for noun in nouns for word in ("of", "for") for each in spellings))
 
@@ -190,6 +190,7 @@ def _labels(key: Key, unknown: Node | None) -> dict[str, str]:
     labels = {"likelihood": "L", "lik": "L"}
     if priored := ", ".join(plain(each) for law in model.priors for each in law.variables):
         labels |= {"prior": f"P({priored})", "posterior": f"P({priored} | data)"}
+        labels["post"] = labels["posterior"]
     if len(model.observed) == 1 and (sample := next(iter(model.observed))) in key.problem.scope.samples:
         labels |= {"sample mean": f"mean({sample})", "population mean": f"E[{sample}]"}
     if unknown:
