@@ -63,6 +63,7 @@ def test_shapes_follow_from_those_declared(text, shapes):
         ("A in R^(m x d); find inv(A)", "A is m × d, but must be square"),
         ("A in R^(d x d); find A + 1", "A is d × d and 1 is a scalar"),
         ("X in R^(n x d); y ~ Normal(X*w, sigma^2); estimate w", "Type sigma^2*I"),
+        ("X in R^(n x d); y ~ Normal(X*w, I); find Var(y_new - x_new^T hat(w))", "y_new is n × 1"),
         ("x in R^d; find x^2", "Type norm(v)^2"),
         ("x in R^d; find |x|", "Type norm(...)"),
         ("A in R^(d x d); assume A > 0; find inv(A)", "A positive definite"),

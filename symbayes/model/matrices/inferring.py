@@ -104,6 +104,8 @@ def _costs(statements: Sequence[Statement], free: Sequence[str]) -> dict[str, tu
     def of(name: str) -> tuple[int, ...]:
         if name in rows:  # only what is written out as one row is taken for one
             return (0, 10, 30, 0)
+        if name in likely and name.endswith("_new") and name.islower():  # one new input, and never a design
+            return (25, 0)
         if name in likely:
             return (50, 20, 0) if name[0].isupper() else (25, 0, 30)
         return (0,) if name in scalars else (0, 10, 30 - name[0].isupper())

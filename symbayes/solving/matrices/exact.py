@@ -4,8 +4,8 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
-from symbayes.derivation.builder import NoAnswer, undefined
-from symbayes.derivation.result import Result, Solution
+from symbayes.derivation.builder import NoAnswer, undefined, unsolved
+from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step
 from symbayes.syntax.evaluation import Environment, linear_algebra, matrices
 from symbayes.syntax.evaluation.environment import Undefined
@@ -33,13 +33,15 @@ def _is_written_out(formula: Node) -> bool:
 
 
 def _is_met(condition: Node, solution: Solution) -> bool:
-    if not _is_written_out(condition):
+    if names(condition):
         return False
     with suppress(Undefined):
         if matrices.value(condition, Environment({})):
             return True
     for guard in (each for each in solution.guards if each.condition == condition):
         raise NoAnswer(guard.status, guard.reason)
+    if solution.results[0].status == Status.CLOSED_FORM:  # another method might still find an optimum
+        raise unsolved("The method needs that {}, and that is false.", condition)
     raise undefined("This needs that {}, and that is false.", condition)
 
 

@@ -21,7 +21,7 @@ from symbayes.solving.matrices.classes import by_class, has_parts
 from symbayes.solving.matrices.mixtures import by_em
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import Call, Group, Node, Num
-from symbayes.syntax.walk import walk
+from symbayes.syntax.walk import names, walk
 
 Engine = Callable[[], Solution]
 
@@ -54,7 +54,9 @@ def _attainable(context: Context, solution: Solution) -> Solution:
 
 
 def _with_data(problem: Problem, goal: Goal, solution: Solution) -> Solution:
-    if any(isinstance(part, Num) for each in solution.results if each.formula for part in _entries(each.formula)):
+    entries = (part for each in solution.results if each.formula for part in _entries(each.formula))
+    conditions = (condition for each in solution.results for condition in each.conditions)
+    if any(isinstance(part, Num) for part in entries) or not all(map(names, conditions)):
         from symbayes.solving.matrices.exact import with_numbers_worked  # which takes NumPy
 
         solution = with_numbers_worked(solution)
