@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import symbayes
-from symbayes.grading.answers import checking
+from symbayes.grading.answers import shorthands
 from symbayes.grading.working import checking as working
 from symbayes.model.read import read_problem
 from symbayes.syntax.reading.tokens import SYMBOLS, WORDS
@@ -71,7 +71,7 @@ def test_every_kind_of_result(problem, data):
 
 
 @pytest.mark.parametrize(
-    ("module", "part", "check"), [(checking, "claim_in", symbayes.check), (working, "judge", symbayes.check_working)]
+    ("module", "part", "check"), [(shorthands, "claim_in", symbayes.check), (working, "judge", symbayes.check_working)]
 )
 def test_a_fault_of_the_checker_fails_a_test_but_never_stops_a_class(module, part, check, monkeypatch):
     monkeypatch.setattr(module, part, lambda *_: 1 / 0)

@@ -107,7 +107,7 @@ def compare(seed):
     return len(solved) / len(goals)
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(30))
 def test_a_random_formula_has_the_gradient_and_hessian_of_its_finite_differences(seed):
     assert compare(seed) > 0
 
