@@ -1,5 +1,6 @@
 """What a student's answer or working comes to."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -45,3 +46,8 @@ class Verdict:
 
 
 MISSING = Verdict("unreadable", "The answer is missing.", missing=True)
+
+
+def worst(verdicts: Iterable[Verdict]) -> Verdict:
+    """The verdict on an answer in several parts. Of correct ones it is the least sure."""
+    return min(verdicts, key=lambda each: (each.status != "incorrect", each.status == "correct", each.proved))

@@ -78,7 +78,7 @@ def optimised(context: Context, goal: Estimate, objective: Objective, unknowns: 
     spreads = [each for each in unknowns if scales.is_scale(context.algebra, each)]
     locations = sorted(
         (each for each in unknowns if each not in spreads),
-        key=lambda each: -context.algebra.shapes.of(each).count(ONE),  # an intercept first, which centres the rest,
+        key=lambda each: -context.algebra.shapes.of(each).count(ONE),  # an intercept first, which centres the rest
     )
     constraints = list(_constraints(context, objective, locations, spreads))
     algebra = context.under(each for each in context.model.assumptions if not mentions(each, names(*locations)))
@@ -119,7 +119,7 @@ def optimised(context: Context, goal: Estimate, objective: Objective, unknowns: 
             "Whether the estimate exists would rest on the unknowns, as it needs {}.", listed(optimum.conditions)
         )
     results = tuple(
-        Result(name, Status.CLOSED_FORM, call("hat", target), _value_of(algebra, target, values, goal), conditions)
+        Result(name, Status.CLOSED_FORM, call("hat", target), _value_of(algebra, target, values), conditions)
         for name, target in zip(goal.names, goal.targets, strict=True)
     )
     last = Step(say("So this is the one global {}.", "maximum" if sign > 0 else "minimum"))
@@ -202,11 +202,7 @@ def _back_substituted(algebra: MatrixAlgebra, optimum: Optimum, named: Sequence[
     for unknown, value in reversed(optimum.values.items()):
         put_in = {each: _hat(each, own) if each in named else own for each, own in values.items()}
         values[unknown] = algebra.tidy(own) if (own := substitute(value, put_in)) != value else value
-    return {
-        each: own
-        for each, own in values.items()
-        if named or (each in optimum.values and names(each)[0] in algebra.order)
-    }
+    return {each: own for each, own in values.items() if named or names(each)[0] in algebra.order}
 
 
 def _hat(unknown: Node, value: Node) -> Node:
@@ -218,7 +214,7 @@ def _root(value: Node, power: Node) -> Node:
     return call("sqrt", value) if power.exponent == TWO else value ** (ONE / power.exponent)
 
 
-def _value_of(algebra: MatrixAlgebra, target: Node, values: dict[Node, Node], goal: Estimate) -> Node:
+def _value_of(algebra: MatrixAlgebra, target: Node, values: dict[Node, Node]) -> Node:
     """A function of the unknowns is estimated by that function of their estimates."""
     return values.get(target) or algebra.tidy(
         substitute(without_aliases(target), {each: _hat(each, own) for each, own in values.items()})

@@ -50,11 +50,11 @@ def evaluate(problem: Problem, solutions: Sequence[Solution], data: Any = None) 
             free |= any(result.law for result in solution.results)
             if free or (isinstance(goal, Estimate) and not values.keys().isdisjoint(unknown)):
                 continue
-            raise SymbayesError(remark) if (remark := summaries.lacking(*task.formulas)) else _missing(absent)
+            raise SymbayesError(remark) if (remark := summaries.lacking(*task.formulas)) else missing_data(absent)
         numbers = settle(view, goal, solution, task, values, exactly=False).numbers
         found |= {result.name: _answer(result, numbers) for result in solution.results}
     if not found:
-        raise _missing(lacking) if lacking else SymbayesError("This problem has no result that is a number.")
+        raise missing_data(lacking) if lacking else SymbayesError("This problem has no result that is a number.")
     return found
 
 
@@ -74,7 +74,7 @@ def _statistic(problem: Problem, key: Any) -> Node | None:
     return None
 
 
-def _missing(absent: list[str]) -> SymbayesError:
+def missing_data(absent: list[str]) -> SymbayesError:
     return SymbayesError(f"The data have no value for {', '.join(dict.fromkeys(absent))}, which the results need.")
 
 

@@ -35,7 +35,17 @@ from symbayes.syntax.tree import (
     node,
     relation,
 )
-from symbayes.syntax.walk import literal, mentions, names, outermost, rewrite, substitute, walk, without_aliases
+from symbayes.syntax.walk import (
+    literal,
+    mentions,
+    names,
+    outermost,
+    rewrite,
+    substitute,
+    substitute_everywhere,
+    walk,
+    without_aliases,
+)
 
 
 def unsquared(unknowns: Iterable[Node]) -> dict[Node, Node]:
@@ -190,18 +200,13 @@ class _Planner:
 
         def routine(roots: Sequence[Node]) -> Routine:
             lets: list[Let] = []
-            roots = [_replaced(root, passed) for root in roots]
+            roots = [substitute_everywhere(root, passed) for root in roots]
             inner = CommonSubexpressions(self.domain, Namer(common.namer.taken), roots, lets)
             outputs = tuple(map(inner.share, roots))
             return Routine(tuple(lets), outputs)
 
         routines = {name: routine(roots) for name, roots in box.routines.items()}
         return Maximise(box.unknowns, lower, upper, columns, constants, routines, box.whole, box.concave)
-
-
-def _replaced(root: Node, changes: Mapping[Node, Node]) -> Node:
-    """Unlike `substitute`, also inside sums."""
-    return changes[root] if root in changes else root.map(lambda child: _replaced(child, changes))
 
 
 def _with_sums(root: Node) -> Node:

@@ -84,6 +84,11 @@ def substitute(root: Node, replacements: Mapping[Node, Node]) -> Node:
     return replaced(root)
 
 
+def substitute_everywhere(root: Node, changes: Mapping[Node, Node]) -> Node:
+    """Unlike `substitute`, also where a sum binds an index of what is replaced."""
+    return changes[root] if root in changes else root.map(lambda child: substitute_everywhere(child, changes))
+
+
 def without_aliases(root: Node) -> Node:
     return without_aliases(root.meaning) if isinstance(root, Alias) else root.map(without_aliases)
 

@@ -30,7 +30,7 @@ from symbayes.syntax.tree import (
     node,
 )
 from symbayes.syntax.vocabulary import FUNCTIONS
-from symbayes.syntax.walk import literal, mentions, names, rewrite, substitute, walk
+from symbayes.syntax.walk import literal, mentions, names, rewrite, substitute, substitute_everywhere, walk
 
 _LINEAR = ("transpose", "tr", "diag", "entry")
 _JUMPING = ("floor", "ceil", "sign", "indicator", "factorial")
@@ -62,7 +62,9 @@ class Differentials:
         while pending := [part for part in walk(found) if is_differential(part) and not self._is_done(part)]:
             rules = {part: self._rule(next(part.children())) for part in pending}
             name = rules[pending[0]][0]
-            found = _flat(_replaced(found, {part: new for part, (rule, new) in rules.items() if rule == name}))
+            found = _flat(
+                substitute_everywhere(found, {part: new for part, (rule, new) in rules.items() if rule == name})
+            )
             yield name, rewrite(found, lambda part: grouped(part, self.shapes))
 
     def of(self, formula: Node) -> Node:
@@ -166,11 +168,6 @@ def _product(factors: Sequence[Node]) -> Node:
     is_negative = sum(isinstance(each, Neg) for each in factors) % 2
     product = multiply(each.operand if isinstance(each, Neg) else each for each in factors)
     return -product if is_negative else product
-
-
-def _replaced(formula: Node, changes: dict[Node, Node]) -> Node:
-    """Under sums too, as a differential is replaced by its equal."""
-    return changes[formula] if formula in changes else formula.map(lambda part: _replaced(part, changes))
 
 
 def _flat(formula: Node) -> Node:

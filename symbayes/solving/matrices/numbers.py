@@ -10,6 +10,7 @@ import numpy as np
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.errors import NoEstimate, SymbayesError
 from symbayes.model.problem import Estimate, Find, Goal, Problem
+from symbayes.numeric.evaluation import missing_data
 from symbayes.numeric.matrices.arrays import Arrays
 from symbayes.numeric.matrices.evaluation import compiled, gathered
 from symbayes.numeric.matrices.function import MatrixCode
@@ -65,15 +66,11 @@ def _functions(solved: Solved, given: frozenset[str]) -> list[Callable[[Mapping[
             is_free = any(name in unknowns or name.endswith("_new") for name in absent) or task.points
             if is_free or (isinstance(goal, Estimate) and not unknowns.isdisjoint(given)):
                 continue
-            raise _missing(absent)
+            raise missing_data(absent)
         found.append(compiled(problem, task, given))
     if not found and not any(each.mixture for each in solved.solutions):
-        raise _missing(lacking) if lacking else SymbayesError("This problem has no result that is a number.")
+        raise missing_data(lacking) if lacking else SymbayesError("This problem has no result that is a number.")
     return found
-
-
-def _missing(absent: list[str]) -> SymbayesError:
-    return SymbayesError(f"The data have no value for {', '.join(dict.fromkeys(absent))}, which the results need.")
 
 
 def with_data(problem: Problem, goal: Goal, solution: Solution) -> Solution:

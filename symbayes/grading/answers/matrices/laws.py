@@ -7,7 +7,7 @@ from symbayes.grading.answers.matrices.formulas import formula_verdict
 from symbayes.grading.answers.matrices.key import MatrixKey
 from symbayes.grading.answers.matrices.mistakes import is_right
 from symbayes.grading.answers.mistakes import FEEDBACK
-from symbayes.grading.verdict import Verdict
+from symbayes.grading.verdict import Verdict, worst
 from symbayes.model.matrices.laws import NORMAL, WISHARTS, matrix_law
 from symbayes.solving.matrices.audit import FAMILIES
 from symbayes.syntax.evaluation import Unevaluable
@@ -27,7 +27,7 @@ def verdict(key: MatrixKey, truth: Call, answer: Node, proportional: bool) -> Ve
         if answer.name != truth.name:
             return Verdict("incorrect", _WRONG_FAMILY)
         pairs = zip(("degrees of freedom", "scale"), _in_order(answer), _in_order(truth), strict=True)
-        found = _worst([_of_parameter(key, *each) for each in pairs])
+        found = worst([_of_parameter(key, *each) for each in pairs])
         if found.mistake == "missing-inverse":
             return Verdict("undecided", "It depends on whether the second parameter is the scale or its inverse.")
         return found
@@ -47,16 +47,12 @@ def _normal_verdict(key: MatrixKey, given: tuple[Node, Node], truth: tuple[Node,
     mean, spread = (_of_parameter(key, *each) for each in zip(("mean", "covariance"), given, truth, strict=True))
     if (mean.status, spread.status) == ("correct", "incorrect") and is_right(key, given[1] ** 2, truth[1]):
         return Verdict("undecided", "It is right if its second parameter is a standard deviation.")
-    return _worst([mean, spread])
+    return worst([mean, spread])
 
 
 def _of_parameter(key: MatrixKey, role: str, given: Node, truth: Node) -> Verdict:
     found = formula_verdict(key, *(each.value if isinstance(each, Keyword) else each for each in (given, truth)))
     return found if found.status == "correct" else replace(found, feedback=f"In the {role}: {found.feedback}")
-
-
-def _worst(verdicts: list[Verdict]) -> Verdict:
-    return min(verdicts, key=lambda each: (each.status != "incorrect", each.status == "correct", each.proved))
 
 
 def _variable(key: MatrixKey) -> Node:

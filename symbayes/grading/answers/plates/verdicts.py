@@ -13,7 +13,7 @@ from symbayes.grading.answers.numbers import number_comparison
 from symbayes.grading.answers.plates.key import PlateKey
 from symbayes.grading.answers.plates.reference import PlateReference
 from symbayes.grading.answers.reference import Comparison
-from symbayes.grading.verdict import Verdict
+from symbayes.grading.verdict import Verdict, worst
 from symbayes.model.families.catalogue import FAMILIES
 from symbayes.model.families.claimed import readings_of
 from symbayes.model.families.construction import build_law
@@ -101,7 +101,7 @@ def _vector_verdict(key: PlateKey, family: str, answer: Node) -> Verdict:
     match answer.args:
         case [Reduction("each", given, IndexRange(index, low, high))]:
             ends = (formula_verdict(key, *pair) for pair in ((low, span.low), (high, span.high)) if len({*pair}) > 1)
-            return _all_of((*ends, formula_verdict(key, put(given, {index: Name(span.index)}), body)))
+            return worst((*ends, formula_verdict(key, put(given, {index: Name(span.index)}), body)))
         case [Group() as given]:
             return _array_verdict(key, given, body)
         case [given]:
@@ -154,13 +154,8 @@ def _array_verdict(key: PlateKey, answer: Node, truth: Node) -> Verdict:
         return verdict_from(comparison, None, "Not every element has the right value.")
 
     places = ({index: env.values[index] for index in free} for env, _ in examples)
-    return _all_of(map(of_entry, entries, places))
+    return worst(map(of_entry, entries, places))
 
 
 def _entries(array: Node) -> Iterator[Node]:
     yield from (each for item in array.items for each in _entries(item)) if isinstance(array, Group) else (array,)
-
-
-def _all_of(verdicts: Iterable[Verdict]) -> Verdict:
-    """The worst, and of correct ones the least sure."""
-    return min(verdicts, key=lambda each: (each.status != "incorrect", each.status == "correct", each.proved))
