@@ -8,7 +8,7 @@ import sympy
 
 from symbayes.algebra.matrices import Definiteness, MatrixAlgebra, NotLinear
 from symbayes.algebra.matrices.polynomial import scalar
-from symbayes.derivation.builder import NoAnswer
+from symbayes.derivation.builder import NoAnswer, unsolved
 from symbayes.derivation.result import Guard, Status
 from symbayes.derivation.step import Step
 from symbayes.syntax.matrices import inverse, zeros
@@ -97,6 +97,8 @@ def stationary_point(
         if any(mentions(each, unknowns) for each in (equation.left, equation.right)):
             raise NotLinear
         if algebra.form().of(equation.left).is_zero:
+            if multipliers:  # the constraints may still bound it, or fix it
+                raise unsolved("The objective is linear in {}, and symbayes solves no linear program.", unknown)
             raise _flat(algebra, equation, is_bounded, words[1])
         opening = say("Put in what is found so far, and set the gradient in {} to zero.", unknown)
         opening = opening if optimum.values else say("Set the gradient in {} to zero.", unknown)

@@ -93,6 +93,7 @@ def test_an_estimate_is_what_an_optimiser_finds(text, data, twin):
     ("text", "status"),
     [
         ("x in R^d; maximize norm(x)^2 over x", "no-maximum"),
+        ("x in R^d; minimize c^T x over x subject to c^T x = 1", "unsolved"),
         ("x in R^2; minimize x[1]^2 - x[2]^2 over x subject to x[2] = 0", "unsolved"),
         ("x, a in R^d; minimize norm(a)^2 over x", "not-unique"),
         ("x in R^d; minimize norm(x - a)^2 + norm(x, 1) over x", "unsolved"),
