@@ -41,6 +41,12 @@ class NoEstimate(SymbayesError):
         return f"{self.status}: {self.reason}"
 
 
+def absence(error: ModuleNotFoundError) -> str:
+    """What to say where a library is missing, as SciPy is in a browser."""
+    library = str(error.name).partition(".")[0]
+    return f"This needs {'SciPy' if library == 'scipy' else library}, which only the installed symbayes has."
+
+
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     """The known word that `word` most likely misspells."""
     by_lower_case = {name.lower(): name for name in known}

@@ -61,9 +61,9 @@ class _Expired(BaseException):
 class _Clock:
     """The last guard: it raises `_Expired` inside any thread that has worked past its deadline.
 
-    One daemon thread watches, since signals reach only the main thread. Where no thread can be started, as in a
-    browser, the work polls the clock at each function call instead, which is slower. Neither can stop one huge
-    integer operation, which is why `digits` is checked before powers are computed.
+    One daemon thread watches, since signals reach only the main thread. A browser has no thread, and sends a
+    signal at each tick instead. With neither, the work polls the clock at each function call, which is slower. None of
+    them can stop one huge integer operation, which is why `digits` is checked before powers are computed.
     """
 
     TICK = 0.05
@@ -98,7 +98,11 @@ class _Clock:
         return True
 
     def poll(self, calls: Iterator[int], *_: object) -> None:
-        if next(calls) % 1000 == 0 and _now(thread := threading.get_ident()) > self.deadlines.get(thread, inf):
+        if next(calls) % 1000 == 0:
+            self.look()
+
+    def look(self, *_: object) -> None:
+        if _now(thread := threading.get_ident()) > self.deadlines.get(thread, inf):
             raise _Expired
 
     def watch(self) -> None:
@@ -126,6 +130,14 @@ def _now(thread: int) -> float:
 _CLOCK = _Clock()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_CLOCK.reset)
+
+
+def watch_on(tick: int) -> None:
+    """Looks at the clock whenever the signal `tick` comes, which the caller undertakes to send many times a second."""
+    import signal
+
+    signal.signal(tick, _CLOCK.look)
+    _CLOCK.has_watcher = True
 
 
 def is_timed() -> bool:

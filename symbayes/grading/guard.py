@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from typing import TypeVar
 
+from symbayes.errors import absence
 from symbayes.grading.verdict import Verdict
 from symbayes.limits import LIMITS, within
 
@@ -17,6 +18,8 @@ def guarded(subject: str, work: Callable[[], T], seconds: float | None = None) -
         return within(seconds, work)
     except TimeoutError:
         return Verdict("undecided", f"{subject} could not be checked in {seconds:g} seconds.")
+    except ModuleNotFoundError as error:
+        return Verdict("undecided", f"{subject} could not be checked. {absence(error)}")
     except Exception as fault:
         if os.environ.get("SYMBAYES_DEBUG"):
             raise

@@ -6,7 +6,6 @@ from contextlib import suppress
 from functools import cache
 
 import numpy as np
-from scipy.optimize import brentq
 
 from symbayes.errors import SymbayesError
 from symbayes.numeric.quadrature import Array
@@ -83,6 +82,8 @@ def _boundary(at: Callable[[float], float], inside: float, outside: float, whole
     least = 1 if whole else 1e-14 * max(abs(inside), abs(outside - inside))
     while abs(outside - inside) > least:
         if not whole and math.isfinite(at(inside)) and math.isfinite(at(outside)):
+            from scipy.optimize import brentq  # late, so that a plot never loads SciPy
+
             return float(brentq(at, inside, outside, xtol=1e-12 * abs(outside - inside), rtol=1e-12)), outside
         middle = (inside + outside) // 2 if whole else (inside + outside) / 2
         inside, outside = (middle, outside) if at(middle) >= 0 else (inside, middle)

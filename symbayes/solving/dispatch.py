@@ -10,7 +10,7 @@ from operator import itemgetter
 from symbayes.derivation.notebook import Notebook
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step, under
-from symbayes.errors import SymbayesError
+from symbayes.errors import SymbayesError, absence
 from symbayes.limits import LIMITS, within
 from symbayes.model.families.quantiles import CALLS
 from symbayes.model.model import Model
@@ -258,6 +258,8 @@ def guarded(goal: Goal, work: Engine) -> Solution:
         return unsolved_goal(goal, (str(LIMITS.refuse("seconds", "This goal ran out of time")),))
     except NotExpressible as error:
         return unsolved_goal(goal, (str(error),))
+    except ModuleNotFoundError as error:
+        return unsolved_goal(goal, (absence(error),))
     except SymbayesError:
         raise
     except Exception as fault:

@@ -1,4 +1,4 @@
-"""--data and --set for a problem with vectors and matrices."""
+"""A sheet and constants for a problem with vectors and matrices."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from symbayes.cli.plate_sources import as_typed
 from symbayes.errors import SymbayesError
 from symbayes.model.problem import Problem
 from symbayes.numeric.matrices.arrays import Arrays
@@ -15,6 +14,7 @@ from symbayes.numeric.matrices.columns import MatrixLayout
 from symbayes.numeric.matrices.evaluation import gathered
 from symbayes.sheets.labelled import read_labelled
 from symbayes.solving import solve
+from symbayes.solving.data.plates import as_typed
 from symbayes.solving.matrices.numbers import needs
 
 

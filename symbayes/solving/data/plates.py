@@ -1,4 +1,4 @@
-"""--data and --set for a problem with several indices."""
+"""A sheet and constants for a problem with several indices."""
 
 from collections.abc import Mapping
 from dataclasses import replace
