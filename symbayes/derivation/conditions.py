@@ -6,7 +6,7 @@ from symbayes.algebra.bridge import symbols_of
 from symbayes.algebra.signs import Fact, Facts, essential, facts_in, holds, sign
 from symbayes.model.problem import Problem
 from symbayes.syntax.tree import Node, Rel
-from symbayes.syntax.walk import has_operator
+from symbayes.syntax.walk import has_operator, names
 
 
 def plainest(fact: Fact, facts: Facts) -> Fact:
@@ -38,7 +38,7 @@ def weakest(conditions: Collection[Fact], facts: Facts) -> list[Fact]:
 def worth_saying(conditions: Collection[Node], problem: Problem) -> tuple[Node, ...]:
     """Without those that the laws make sure of, as 0 < x < 1 does of Σ ln x < 0. Only data on an edge break them."""
     stated = [each for law in problem.laws for each in (*law.support, *law.ranges)]
-    if not (conditions and stated):
+    if set(names(*conditions)).isdisjoint(names(*stated)):
         return tuple(conditions)
     facts = Facts.of(stated, problem.scope.samples.values())
 

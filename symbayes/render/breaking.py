@@ -8,8 +8,9 @@ from symbayes.render.outline import Formula
 from symbayes.render.widths import formula_width
 from symbayes.syntax.printing import latex
 from symbayes.syntax.printing.printer import ATOM, CHOICE, OR, POWER, SETS, Printed
-from symbayes.syntax.printing.tex import InlinePrinter, LatexPrinter, delimiters, is_tall
+from symbayes.syntax.printing.tex import PRINTERS, LatexPrinter, delimiters, is_tall
 from symbayes.syntax.printing.textbook import TextbookPrinter
+from symbayes.syntax.printing.typeset import Style
 from symbayes.syntax.tree import ONE, TWO, Call, Div, Logic, Node, Num, Pow, Rel, Text
 
 _BREAK = "\0"  # marks a place where a line may end; `escape` keeps it out of users' text
@@ -87,7 +88,7 @@ class _BreakingPrinter(LatexPrinter):
         return None
 
 
-_DISPLAY, _INLINE = LatexPrinter(), InlinePrinter()
+_DISPLAY, _INLINE = PRINTERS[Style.DISPLAY], PRINTERS[Style.INLINE]
 
 
 def pieces(node: Node, room: float) -> list[str]:

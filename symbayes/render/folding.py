@@ -11,12 +11,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import groupby, takewhile
 
 from symbayes.derivation.result import Result
 from symbayes.derivation.step import Chart, Graph, Step, Table
-from symbayes.syntax.printing import unicode
+from symbayes.syntax.printing import prose_text, unicode
 from symbayes.syntax.printing.textbook import shown
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import ArgMax, Call, Derivative, Group, Limit, Logic, Node, Operator, Reduction, Rel, equal
@@ -55,21 +54,23 @@ def _move(step: Step, moves: tuple[Move, ...]) -> Move:
 
 
 class Folder:
-    """Folds one problem's parts in order, and remembers what the reader has seen. `is_short` folds further."""
+    """Folds one problem's parts in order, and remembers what the reader has seen. `is_short` folds further.
+
+    Formulas are compared as they are printed.
+    """
 
     def __init__(self, stated: Iterable[Node], is_short: bool = False) -> None:
-        self.spelt = cache(unicode)  # formulas are compared as the reader sees them
-        self.stated, self.is_short = set(map(self.spelt, stated)), is_short
+        self.stated, self.is_short = set(map(unicode, stated)), is_short
         self.label = ""
         self.told: dict[str, tuple[str, str]] = {}  # a claim's part and reason
-        self.routine: set[tuple[Prose, Node | None]] = set()  # substeps are not worked twice
+        self.routine: set[tuple[str, str]] = set()  # substeps are not worked twice
         self.answers: set[str] = set()
         self.seen: set[str] = set()  # this part's remarks and the sides of its formulas, so far
 
     def fold(self, steps: Sequence[Step], results: Sequence[Result], label: str) -> tuple[Move, ...]:
         self.label, self.seen = label, set()
         shown_in_box = (part for each in results for part in (each.subject, each.formula, each.number, each.statement))
-        self.answers = {self.spelt(side) for part in shown_in_box if part for side in _sides(part)}
+        self.answers = {unicode(side) for part in shown_in_box if part for side in _sides(part)}
         return self._level(steps, 0) or unfolded(steps)
 
     def _level(self, steps: Sequence[Step], depth: int) -> tuple[Move, ...]:
@@ -95,9 +96,9 @@ class Folder:
     def _new_in(self, step: Step, before: Move | None, depth: int, is_last: bool) -> Move | None:
         """What the step tells a reader who has come this far."""
         reason, claim = self._without_data(step.reason), step.claim
-        words, has_formulas = self._words(reason), any(isinstance(part, Node) for part in reason)
+        words, has_formulas = prose_text(reason), any(isinstance(part, Node) for part in reason)
         move = replace(_move(step, ()), reason=reason)
-        is_known = all((each.reason, each.claim) in self.routine and not each.figure for each in step.steps)
+        is_known = all(_as_read(each) in self.routine and not each.figure for each in step.steps)
         if claim is None and has_formulas and not (depth or is_last or step.figure):
             if is_known and words in self.seen:
                 return None
@@ -107,8 +108,8 @@ class Folder:
                 return None
             self.told[words] = (self.label, words)
         if claim is not None and not step.figure:
-            sides = [self.spelt(each) for each in _sides(claim) if not isinstance(shown(each), ArgMax)]
-            is_stated = self.spelt(claim) in self.stated and not (has_formulas or step.steps or is_last)
+            sides = [unicode(each) for each in _sides(claim) if not isinstance(shown(each), ArgMax)]
+            is_stated = unicode(claim) in self.stated and not (has_formulas or step.steps or is_last)
             if is_stated or (words == f"{_ON_THE_DATA}:" and {*sides} <= self.answers):
                 return None
             is_repeat = bool(before and before.claims[-1:] == (claim,)) or claim in reason
@@ -122,8 +123,8 @@ class Folder:
             self.seen.update(sides)
             if not depth:
                 for each in _consequences(claim):
-                    self.told.setdefault(self.spelt(each), (self.label, words))
-        self.routine.update((each.reason, each.claim) for each in (step, *step.steps))
+                    self.told.setdefault(unicode(each), (self.label, words))
+        self.routine.update(map(_as_read, (step, *step.steps)))
         move = replace(move, moves=() if self.is_short or is_known else self._level(step.steps, depth + 1))
         return move if move.reason or move.claims or move.figure or move.moves else None
 
@@ -134,9 +135,9 @@ class Folder:
         """Where the reader has met this claim, if the step adds nothing to it."""
         assert step.claim is not None
         short = _ends(step.claim)
-        label, reason = self.told.get(self.spelt(short), (None, ""))
+        label, reason = self.told.get(unicode(short), (None, ""))
         is_bare = short == step.claim and not (has_formulas or step.steps) and words.endswith(".")
-        is_quotable = isinstance(short, Rel) and len(self.spelt(short)) <= _LONGEST_RECALLED
+        is_quotable = isinstance(short, Rel) and len(unicode(short)) <= _LONGEST_RECALLED
         if label is None or depth or not (is_quotable and (reason == words or is_bare)):
             return None
         return "" if label == self.label else label
@@ -151,16 +152,16 @@ class Folder:
         return (_ON_THE_DATA, *rest) if is_whole else reason
 
     def _is_datum(self, part: str | Node) -> bool:
-        is_stated = isinstance(part, Rel) and part.ops == ("=",) and self.spelt(part) in self.stated
+        is_stated = isinstance(part, Rel) and part.ops == ("=",) and unicode(part) in self.stated
         return is_stated and isinstance(part, Rel) and not names(part.terms[1])
 
     def _joined(self, first: Move, second: Move) -> Move | None:
         if not first.is_plain or second.source is not None or second.figure or first.conditions != second.conditions:
             return None
-        if first.reason != second.reason and not self._words(first.reason).endswith("."):  # it leads into its formula
+        if first.reason != second.reason and not prose_text(first.reason).endswith("."):  # it leads into its formula
             return None
         reason = (*first.reason, " ", *second.reason)
-        is_short_enough = len(self._words(reason)) <= _LONGEST_PARAGRAPH
+        is_short_enough = len(prose_text(reason)) <= _LONGEST_PARAGRAPH
         if not (first.claims or second.claims) and second.reason:
             return replace(second, reason=reason) if is_short_enough else None
         if not (first.claims and second.claims):
@@ -180,10 +181,11 @@ class Folder:
     def _values(self, claim: Node) -> set[str]:
         """What it ends in: one value, or the members of a list."""
         last = shown(_sides(claim)[-1])
-        return set(map(self.spelt, last.items if isinstance(last, Group) and last.brackets == "()" else (last,)))
+        return set(map(unicode, last.items if isinstance(last, Group) and last.brackets == "()" else (last,)))
 
-    def _words(self, prose: Prose) -> str:
-        return "".join(part if isinstance(part, str) else self.spelt(part) for part in prose)
+
+def _as_read(step: Step) -> tuple[str, str]:
+    return prose_text(step.reason), unicode(step.claim) if step.claim else ""
 
 
 def _names_maximiser(claim: Node) -> bool:

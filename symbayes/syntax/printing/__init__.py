@@ -2,14 +2,15 @@
 
 from symbayes.syntax.printing.chains import chained
 from symbayes.syntax.printing.input_language import PlainPrinter
-from symbayes.syntax.printing.tex import LatexPrinter
+from symbayes.syntax.printing.tex import PRINTERS
 from symbayes.syntax.printing.text import UnicodePrinter
+from symbayes.syntax.printing.typeset import Style
 from symbayes.syntax.prose import Prose
 
 __all__ = ["chained", "latex", "plain", "prose_text", "unicode"]
 
 plain = PlainPrinter().text
-latex = LatexPrinter().text
+latex = PRINTERS[Style.DISPLAY].text
 unicode = UnicodePrinter().text
 
 

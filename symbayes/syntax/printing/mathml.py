@@ -10,11 +10,11 @@ from html import escape
 from itertools import pairwise
 from typing import ClassVar
 
-from symbayes.syntax.printing.printer import ATOM, OPEN, POWER, PRODUCT, SETS, Printed, Printer
-from symbayes.syntax.printing.textbook import TextbookPrinter, split
-from symbayes.syntax.tree import ONE, UNSTATED, Call, Div, Indexed, IndexRange, Name, Node, Values
+from symbayes.syntax.printing.printer import PRODUCT, SETS, Printed
+from symbayes.syntax.printing.textbook import split
+from symbayes.syntax.printing.typeset import Style, TypesetPrinter
+from symbayes.syntax.tree import ONE, Indexed, IndexRange, Name, Node, Values
 from symbayes.syntax.vocabulary import GREEK
-from symbayes.syntax.walk import literal, names
 
 _LETTERS = GREEK | {"Sigma": "Σ", "Pi": "Π", "phi": "ϕ"}
 _LARGE = {"sum": "∑", "prod": "∏", "integral": "∫", "all": "⋂", "any": "⋃"}
@@ -29,12 +29,12 @@ _BREAK = re.compile(r'<(/?)(\w+)( form="infix")?[^>]*>([^<]*)')
 _LINKS = {*"=≈∝≠≤≥∼→⟹⟺", "&lt;", "&gt;"}
 
 
-class MathMLPrinter(TextbookPrinter):
+class MathMLPrinter(TypesetPrinter):
     signs: ClassVar = {
         "-": "−", "!=": "≠", "<=": "≤", ">=": "≥", "in": "∈", "~": "∼", "implies": "⟹", "iff": "⟺", "|": "∣", "||": "∥",
         "oo": "∞", "...": "…", "integers": "ℤ", "indicator": "𝟏", "Entropy": "H", "MutualInformation": "I",
         "complement": "c", "side+": "+", "side-": "−", "transpose": "⊤", "inv": "−1", "inverse transpose": "−⊤",
-        "'": "′", "''": "″", "'''": "‴",
+        "'": "′", "''": "″", "'''": "‴", "script comma": ",",
     }  # fmt: skip
 
     def sign(self, name: str) -> str:
@@ -43,13 +43,15 @@ class MathMLPrinter(TextbookPrinter):
             return _THIN * (name == "d") + _upright("d")
         if name == "not":
             return self.words(name)
-        if name == "∂":
+        if name in ("∂", "ℝ"):
             return f"<mi>{sign}</mi>"
-        return sign if name == "," else _tight(sign)
+        return sign if sign == "," else _tight(sign)
 
     def infix(self, name: str) -> str:
         if name in _WORDS:
             return f'<mo form="infix" lspace="0.3em" rspace="0.3em">{name}</mo>'
+        if self.style is Style.SCRIPT:  # where signs have no space round them
+            return self.sign(name)
         gap = ' lspace="1em" rspace="1em"' * (name in ("implies", "iff"))
         return f'<mo form="infix" stretchy="false"{gap}>{escape(super().sign(name))}</mo>'
 
@@ -57,12 +59,6 @@ class MathMLPrinter(TextbookPrinter):
         stretchy = "true" if _TALL.search(text) else "false"
         left, right = (f'<mo stretchy="{stretchy}" lspace="0" rspace="0">{each}</mo>' for each in pair)
         return _row(left + text + right)
-
-    def product(self, factors: Sequence[str]) -> str:
-        parts = [factors[0]]
-        for factor in factors[1:]:
-            parts += self.times(parts[-1], factor), factor
-        return "".join(parts)
 
     def times(self, left: str, right: str) -> str:
         before, after = _TAG.sub("", left), _TAG.sub("", right)
@@ -74,19 +70,25 @@ class MathMLPrinter(TextbookPrinter):
             return self.infix("×")
         return _THIN if before.endswith((")", "]", "!")) or re.search(r"<mi>\w\w|<mtext", left + right) else ""
 
-    def power(self, base: str, exponent: Node) -> str:
-        return _raised(base, _SCRIPT.text(exponent))
+    def in_style(self, style: Style) -> TypesetPrinter:
+        return _PRINTERS[style]
+
+    def raised(self, base: str, script: str) -> str:
+        """Above any subscript, and not after it. The base is one atom, so its outer tags are a pair."""
+        if base.startswith("<msub>") and base.endswith("</msub>") and base.count("<msub>") == 1:
+            return f"<msubsup>{base.removeprefix('<msub>').removesuffix('</msub>')}{_row(script)}</msubsup>"
+        return _element("msup", base, script)
+
+    def lowered(self, base: str, script: str) -> str:
+        return _element("msub", base, script)
 
     def marked(self, base: str, sign: str) -> str:
         if sign.startswith("'"):  # a prime is high already
             return base + self.sign(sign)
-        return _raised(base, "<mi>c</mi>" if sign == "complement" else self.sign(sign))
+        return self.raised(base, "<mi>c</mi>" if sign == "complement" else self.sign(sign))
 
     def fraction(self, top: str, bottom: str) -> Printed:
         return _element("mfrac", top, bottom), PRODUCT
-
-    def on_div(self, node: Div) -> Printed:
-        return self.fraction(_INLINE.text(node.top), _INLINE.text(node.bottom))
 
     def symbol(self, name: str, accent: str = "", index: str = "") -> str:
         stem, subscript = (_letters(each) for each in split(name) or (name, ""))
@@ -95,26 +97,17 @@ class MathMLPrinter(TextbookPrinter):
         subscript = ",".join(filter(None, (subscript, index)))
         return _element("msub", stem, subscript) if subscript else stem
 
-    def tabled_symbol(self, letter: str, indices: Sequence[Node]) -> str:
-        symbol = _element("msub", self.symbol(letter), _SCRIPT.commas(indices))
-        return _raised(symbol, "2") if letter == "chi" else symbol
+    def upright(self, letter: str) -> str:
+        return _upright(letter)
 
     def below_right(self, text: str, indices: Indexed) -> str:
-        return _element("msub", text, self.subscript(indices))
+        return self.lowered(text, self.subscript(indices))
 
     def bold(self, text: str) -> str:
         return _STEM.sub(lambda stem: stem[1] + "".join(map(_bold, stem[2])), _tokens(text), count=1)
 
-    def grid(self, rows: Sequence[tuple[Node, ...]]) -> Printed:
-        """A long column of numbers lies on its side."""
-        is_long = len(rows) > 3 and not any(row[1:] or {*names(row[0])} - {"..."} for row in rows)
-        lines = [tuple(row[0] for row in rows)] if is_long else rows
-        whole = self.bracket(_table([map(_INLINE.text, row) for row in lines]), "[]")
-        return (self.marked(whole, "transpose"), POWER) if is_long else (whole, ATOM)
-
-    def reals(self, sizes: Sequence[Node]) -> str:
-        shown = (self.at_least(PRODUCT if sizes[1:] else SETS, each) for each in sizes)
-        return _element("msup", "<mi>ℝ</mi>", self.sign("×").join(shown))
+    def matrix(self, rows: Sequence[Sequence[str]]) -> str:
+        return self.bracket(_table(rows), "[]")
 
     def words(self, text: str) -> str:
         spaced = re.sub(r"[\s\x00-\x1f\x7f-\x9f]", "\N{NO-BREAK SPACE}", text)
@@ -130,59 +123,35 @@ class MathMLPrinter(TextbookPrinter):
         index = self.symbol(span.index)
         if op not in _LARGE:
             is_whole = isinstance(span, Values) or (span.low == ONE and isinstance(span.high, Name))
-            ends = [] if is_whole else [_SCRIPT.text(end) for end in span.children()]
+            ends = [] if is_whole else [self.script(end) for end in span.children()]
             return self.below(op, [self.sign("<=").join((*ends[:1], index, *ends[1:]))])
         sign = f'<mo class="large" lspace="0.1em" rspace="0">{_LARGE[op]}</mo>'
         if isinstance(span, Values):
             return sign if op == "integral" else _element("munder", sign, index)
-        low, high = _SCRIPT.text(span.low), _SCRIPT.text(span.high)
+        low, high = self.script(span.low), self.script(span.high)
         if op == "integral":
             return _element("msubsup", sign, low, high)
         return _element("munderover", sign, index + self.sign("=") + low, high)
 
-    def cases(self, branches: Sequence[tuple[Node, Node]], otherwise: Node) -> Printed:
-        rows = [(_INLINE.text(then) + ",", self.words("if ") + _INLINE.text(condition)) for then, condition in branches]
-        rows += [(_INLINE.text(otherwise) + ",", self.words("otherwise"))] * (otherwise != UNSTATED)
-        return _row('<mo stretchy="true">{</mo>' + _table(rows, ' class="cases"')), SETS
+    def braced(self, rows: Sequence[tuple[str, str]]) -> str:
+        cells = ((value + ",", condition) for value, condition in rows)
+        return _row('<mo stretchy="true">{</mo>' + _table(cells, ' class="cases"'))
 
-    def special(self, node: Call) -> Printed | None:
-        match node.name, node.args:
-            case "sqrt", (inside,):
-                return f"<msqrt>{self.text(inside)}</msqrt>", POWER
-            case "binomial", (top, bottom):
-                stacked = _element("mfrac", self.text(top), self.text(bottom))
-                return self.bracket(stacked.replace("<mfrac", '<mfrac linethickness="0"', 1)), ATOM
-            case "hat", (inside,):
-                return self.hat(inside) or (_accented(self.text(inside), "hat"), ATOM)
-            case "exp", (inside,) if inside == ONE:
-                return _upright("e"), ATOM
-            case "exp", (inside,):
-                exponent = _SCRIPT.text(inside)
-                if sum(map(str.isalnum, _TAG.sub("", exponent))) <= 5 and not _TALL.search(exponent):
-                    return _element("msup", _upright("e"), exponent), POWER
-        return None
+    def radical(self, inside: str) -> str:
+        return f"<msqrt>{inside}</msqrt>"
+
+    def binomial(self, top: str, bottom: str) -> str:
+        return self.bracket(_element("mfrac", top, bottom).replace("<mfrac", '<mfrac linethickness="0"', 1))
+
+    def wide_hat(self, inside: str) -> str:
+        return _accented(inside, "hat")
+
+    def is_small(self, script: str) -> bool:
+        return sum(map(str.isalnum, _TAG.sub("", script))) <= 5 and not _TALL.search(script)
 
 
-class _InlinePrinter(MathMLPrinter):
-    """Within a line of text or another fraction, 7/9 is easier to read than a small built-up fraction."""
-
-    def on_div(self, node: Div) -> Printed:
-        return Printer.on_div(self, node) if literal(node) is not None else super().on_div(node)
-
-
-class _ScriptPrinter(MathMLPrinter):
-    """In an exponent a built-up fraction is too small to read, and signs have no space round them."""
-
-    on_div = Printer.on_div
-
-    def infix(self, name: str) -> str:
-        return super().infix(name) if name in _WORDS else self.sign(name)
-
-    def operand(self, body: Node) -> str:
-        return self.at_least(PRODUCT if isinstance(body, Div) else OPEN, body)
-
-
-_DISPLAY, _INLINE, _SCRIPT = MathMLPrinter(), _InlinePrinter(), _ScriptPrinter()
+_PRINTERS = {style: MathMLPrinter(style) for style in Style}
+_DISPLAY, _INLINE = _PRINTERS[Style.DISPLAY], _PRINTERS[Style.INLINE]
 
 
 def mathml(node: Node) -> str:
@@ -238,13 +207,6 @@ def _element(tag: str, *children: str) -> str:
     """An operator stays bare, so that it keeps its limits and its size."""
     rows = (each if re.fullmatch(r"<(m[io])\b[^>]*>[^<]*</\1>", each) else _row(each) for each in children)
     return f"<{tag}>{''.join(rows)}</{tag}>"
-
-
-def _raised(base: str, script: str) -> str:
-    """Above any subscript, and not after it. The base is one atom, so its outer tags are a pair."""
-    if base.startswith("<msub>") and base.endswith("</msub>") and base.count("<msub>") == 1:
-        return f"<msubsup>{base.removeprefix('<msub>').removesuffix('</msub>')}{_row(script)}</msubsup>"
-    return _element("msup", base, script)
 
 
 def _table(rows: Iterable[Iterable[str]], attributes: str = "") -> str:

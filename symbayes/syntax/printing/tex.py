@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import ClassVar
 
-from symbayes.syntax.printing.printer import ATOM, OPEN, POWER, PRODUCT, SETS, Printed, Printer
-from symbayes.syntax.printing.textbook import TextbookPrinter, needs_times, split
-from symbayes.syntax.tree import ONE, UNSTATED, Call, Div, IndexRange, Name, Node, Values
+from symbayes.syntax.printing.printer import PRODUCT, Printed
+from symbayes.syntax.printing.textbook import needs_times, split
+from symbayes.syntax.printing.typeset import Style, TypesetPrinter
+from symbayes.syntax.tree import ONE, IndexRange, Name, Values
 from symbayes.syntax.vocabulary import LETTERS
-from symbayes.syntax.walk import literal, names
 
 _TALL = re.compile(r"\\(?:frac|sum|prod|int|binom|begin|bigc|left)")
 _LONGEST_LIMIT = 70  # characters of LaTeX under an operator, past which they are stacked
@@ -28,7 +28,7 @@ _SYMBOL = re.compile(
 _LIGATURE = re.compile(r"([-<>,`'])(?=\1)|([!?])(?=`)")
 
 
-class LatexPrinter(TextbookPrinter):
+class LatexPrinter(TypesetPrinter):
     signs: ClassVar = {
         "!=": r"\ne", "<=": r"\le", ">=": r"\ge", "≈": r"\approx", "∝": r"\propto", "in": r"\in", "~": r"\sim",
         "⊥": r"\perp",
@@ -40,18 +40,12 @@ class LatexPrinter(TextbookPrinter):
         "Entropy": "H", "MutualInformation": "I", "||": r"\parallel",
         "transpose": r"^{\top}", "inv": "^{-1}", "inverse transpose": r"^{-\top}", "⊙": r"\odot", "∇": r"\nabla",
         "𝟏": "1", "differential": r"\mathrm{d}",
-        "∂": r"\partial ", "d": r"\,\mathrm{d}",
+        "∂": r"\partial ", "d": r"\,\mathrm{d}", "ℝ": r"\mathbb{R}", "script comma": r",\,",
     }  # fmt: skip
 
     def bracket(self, text: str, pair: str = "()") -> str:
         left, right = delimiters(pair)
         return rf"\left{left}{text}\right{right}" if is_tall(text) else left + text + right
-
-    def product(self, factors: Sequence[str]) -> str:
-        parts = [factors[0]]
-        for factor in factors[1:]:
-            parts += self.times(parts[-1], factor), factor
-        return "".join(parts)
 
     def times(self, left: str, right: str) -> str:
         if needs_times(left, right):
@@ -61,21 +55,23 @@ class LatexPrinter(TextbookPrinter):
         words = (r"\mathrm", r"\text")
         return r"\," if left.endswith((")", "]", "!")) or left.startswith(words) or right.startswith(words) else " "
 
-    def power(self, base: str, exponent: Node) -> str:
-        return f"{base}^{{{_SCRIPT.text(exponent)}}}"
+    def in_style(self, style: Style) -> TypesetPrinter:
+        return PRINTERS[style]
+
+    def raised(self, base: str, script: str) -> str:
+        return f"{base}^{{{script}}}"
+
+    def lowered(self, base: str, script: str) -> str:
+        return f"{base}_{{{script}}}"
 
     def fraction(self, top: str, bottom: str) -> Printed:
         return rf"\frac{{{top}}}{{{bottom}}}", PRODUCT
 
-    def on_div(self, node: Div) -> Printed:
-        return self.fraction(_INLINE.text(node.top), _INLINE.text(node.bottom))
-
     def symbol(self, name: str, accent: str = "", index: str = "") -> str:
         return _symbol(name, accent, index)
 
-    def tabled_symbol(self, letter: str, indices: Sequence[Node]) -> str:
-        subscript = r",\,".join(map(_SCRIPT.text, indices))
-        return self.symbol(letter) + "^{2}" * (letter == "chi") + f"_{{{subscript}}}"
+    def upright(self, letter: str) -> str:
+        return rf"\mathrm{{{letter}}}"
 
     def bold(self, text: str) -> str:
         if not (found := _SYMBOL.fullmatch(text)):
@@ -84,19 +80,11 @@ class LatexPrinter(TextbookPrinter):
         bold = rf"\{'mathbf' if stem.isalnum() else 'boldsymbol'}{{{stem}}}"
         return text[: found.start("stem")] + bold + text[found.end("stem") :]
 
-    def grid(self, rows: Sequence[tuple[Node, ...]]) -> Printed:
-        """A long column of numbers lies on its side. amsmath sets ten columns at most."""
-        is_long = len(rows) > 3 and not any(row[1:] or {*names(row[0])} - {"..."} for row in rows)
-        lines = [tuple(row[0] for row in rows)] if is_long else rows
-        if len(lines[0]) > 10 or len(lines) > 12:
-            return super().grid(rows)
-        cells = r" \\ ".join(" & ".join(map(_INLINE.text, row)) for row in lines)
-        whole = rf"\begin{{bmatrix}} {cells} \end{{bmatrix}}"
-        return (whole + self.sign("transpose"), POWER) if is_long else (whole, ATOM)
-
-    def reals(self, sizes: Sequence[Node]) -> str:
-        shown = (self.at_least(PRODUCT if sizes[1:] else SETS, each) for each in sizes)
-        return rf"\mathbb{{R}}^{{{self.infix('×').join(shown)}}}"
+    def matrix(self, rows: Sequence[Sequence[str]]) -> str | None:
+        """amsmath sets ten columns at most."""
+        if len(rows[0]) > 10 or len(rows) > 12:
+            return None
+        return r"\begin{bmatrix} " + r" \\ ".join(map(" & ".join, rows)) + r" \end{bmatrix}"
 
     def words(self, text: str) -> str:
         return rf"\text{{{escape(text)}}}"
@@ -117,51 +105,30 @@ class LatexPrinter(TextbookPrinter):
         sign = _LARGE.get(op) or self.operator(op)
         if isinstance(span, Values):
             return sign if op == "integral" else f"{sign}_{{{index}}}"
-        low, high = _SCRIPT.text(span.low), _SCRIPT.text(span.high)
+        low, high = self.script(span.low), self.script(span.high)
         if op in _LARGE:
             return f"{sign}_{{{'' if op == 'integral' else index + '='}{low}}}^{{{high}}}"
         whole = span.low == ONE and isinstance(span.high, Name)
         return f"{sign}_{{{index}}}" if whole else rf"{sign}_{{{low} \le {index} \le {high}}}"
 
-    def cases(self, branches: Sequence[tuple[Node, Node]], otherwise: Node) -> Printed:
-        rows = [rf"{_INLINE.text(then)}, & \text{{if }} {_INLINE.text(condition)}" for then, condition in branches]
-        rows += [rf"{_INLINE.text(otherwise)}, & \text{{otherwise}}"] * (otherwise != UNSTATED)
-        return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}", SETS
+    def braced(self, rows: Sequence[tuple[str, str]]) -> str:
+        return r"\begin{cases} " + r" \\ ".join(map(", & ".join, rows)) + r" \end{cases}"
 
-    def special(self, node: Call) -> Printed | None:
-        match node.name, node.args:
-            case "sqrt", (inside,):
-                return rf"\sqrt{{{self.text(inside)}}}", POWER
-            case "binomial", (top, bottom):
-                return rf"\binom{{{self.text(top)}}}{{{self.text(bottom)}}}", ATOM
-            case "hat", (inside,):
-                return self.hat(inside) or (rf"\widehat{{{self.text(inside)}}}", ATOM)
-            case "exp", (inside,) if inside == ONE:
-                return r"\mathrm{e}", ATOM
-            case "exp", (inside,):
-                exponent = _SCRIPT.text(inside)
-                if len(re.sub(r"\\[A-Za-z]+|\W", lambda found: "x" * (len(found[0]) > 1), exponent)) <= 5:
-                    return None if is_tall(exponent) else (rf"\mathrm{{e}}^{{{exponent}}}", POWER)
-        return None
+    def radical(self, inside: str) -> str:
+        return rf"\sqrt{{{inside}}}"
+
+    def binomial(self, top: str, bottom: str) -> str:
+        return rf"\binom{{{top}}}{{{bottom}}}"
+
+    def wide_hat(self, inside: str) -> str:
+        return rf"\widehat{{{inside}}}"
+
+    def is_small(self, script: str) -> bool:
+        letters = re.sub(r"\\[A-Za-z]+|\W", lambda found: "x" * (len(found[0]) > 1), script)
+        return len(letters) <= 5 and not is_tall(script)
 
 
-class InlinePrinter(LatexPrinter):
-    """Within a line of text or another fraction, 7/9 is easier to read than a small built-up fraction."""
-
-    def on_div(self, node: Div) -> Printed:
-        return Printer.on_div(self, node) if literal(node) is not None else super().on_div(node)
-
-
-class _ScriptPrinter(LatexPrinter):
-    """In an exponent a built-up fraction is too small to read."""
-
-    on_div = Printer.on_div
-
-    def operand(self, body: Node) -> str:
-        return self.at_least(PRODUCT if isinstance(body, Div) else OPEN, body)
-
-
-_INLINE, _SCRIPT = InlinePrinter(), _ScriptPrinter()
+PRINTERS = {style: LatexPrinter(style) for style in Style}
 
 
 def is_tall(latex: str) -> bool:

@@ -48,13 +48,11 @@ class UnicodePrinter(TextbookPrinter):
         "'": "′", "''": "″", "'''": "‴",
     }  # fmt: skip
 
-    def product(self, factors: Sequence[str]) -> str:
-        parts = [factors[0]]
-        for factor in factors[1:]:
-            letters = sum(unicodedata.category(character) in ("Ll", "Lu") for character in factor)
-            coefficient = parts[-1].isdecimal() and factor[0].isalpha() and letters == 1
-            parts += " × " if needs_times(parts[-1], factor) else "" if coefficient else " ", factor
-        return "".join(parts)
+    def times(self, left: str, right: str) -> str:
+        if needs_times(left, right):
+            return " × "
+        is_coefficient = left.isdecimal() and right[0].isalpha()
+        return "" if is_coefficient and sum(unicodedata.category(each) in ("Ll", "Lu") for each in right) == 1 else " "
 
     def power(self, base: str, exponent: Node) -> str:
         text, binding = self.print(exponent)
@@ -82,7 +80,7 @@ class UnicodePrinter(TextbookPrinter):
             subscript = _lowered(subscript) if small else f"_{LETTERS.get(subscript, subscript)}"
         return stem + _ACCENTS[accent] + subscript + (_lowered(index) if index else "")
 
-    def tabled_symbol(self, letter: str, indices: Sequence[Node]) -> str:
+    def subscripted(self, letter: str, indices: Sequence[Node]) -> str:
         parts = [self.text(each).replace(" ", "") for each in indices]
         lowered = [_script(each, _LOWERED | {".": "."}) for each in parts]
         subscript = ",".join(lowered) if all(lowered) else f"[{', '.join(parts)}]"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from symbayes.syntax.matrices import PROPERTIES
 from symbayes.syntax.printing.chains import after, chained, flattened, in_chains
@@ -59,10 +60,15 @@ _LAYOUT = re.compile(r"\\(?:frac|left|right|times)")
 _FENCES = {"abs": "||", "floor": "⌊⌋", "ceil": "⌈⌉"}
 _LETTERS = {"gamma": "Gamma", "digamma": "psi", "Phi": "Phi", "LambertW": "W"}
 _TABLED = {"StudentT": ("t", 1), "ChiSquared": ("chi", 1), "F": ("F", 2)}  # with the number of degrees of freedom
+_REMEMBERED = 4096  # printed nodes
 _WORDS = {"log": "ln", "atan": "arctan", "sign": "sgn"}
 
 
 class TextbookPrinter(Printer):
+    def __init__(self) -> None:
+        super().__init__()
+        self._printed: dict[int, tuple[Node, Printed]] = {}  # with the node, so that no other can take its id
+
     def symbol(self, name: str, accent: str = "", index: str = "") -> str:
         """A name under an optional "hat" or "bar", with `index` added to any subscript that it has."""
         raise NotImplementedError
@@ -84,6 +90,24 @@ class TextbookPrinter(Printer):
     def special(self, node: Call) -> Printed | None:
         """The functions that only one of the notations has a sign for."""
         raise NotImplementedError
+
+    def times(self, left: str, right: str) -> str:
+        """What stands between two printed factors."""
+        raise NotImplementedError
+
+    def product(self, factors: Sequence[str]) -> str:
+        return factors[0] + "".join(self.times(left, right) + right for left, right in pairwise(factors))
+
+    def print(self, node: Node) -> Printed:
+        """A document prints a formula to compare it, to measure it and to set it, and its steps share their parts.
+
+        They are remembered by identity, since hashing a tree is as slow as printing it, and 0.5 equals 1/2.
+        """
+        if (known := self._printed.get(id(node))) is None:
+            if len(self._printed) > _REMEMBERED:
+                self._printed.clear()
+            known = self._printed[id(node)] = node, super().print(node)
+        return known[1]
 
     def words(self, text: str) -> str:
         return text
@@ -154,12 +178,12 @@ class TextbookPrinter(Printer):
         letter, freedom = found
         if node.name == "cdf":
             return self.tail(node, "<=")
-        return self.tabled_symbol(letter, (*freedom, _above(node.args[1]))), POWER if letter == "chi" else ATOM
+        return self.subscripted(letter, (*freedom, _above(node.args[1]))), POWER if letter == "chi" else ATOM
 
     def tail(self, cdf: Call, op: str) -> Printed | None:
         if cdf.name != "cdf" or not (found := tabled(cdf)):
             return None
-        event = self.tabled_symbol(*found) + self.infix(op) + self.at_least(SETS, cdf.args[1])
+        event = self.subscripted(*found) + self.infix(op) + self.at_least(SETS, cdf.args[1])
         return self.operator("P") + self.bracket(event), ATOM
 
     def on_add(self, node: Add) -> Printed:
@@ -168,7 +192,7 @@ class TextbookPrinter(Printer):
                 return above
         return super().on_add(node)
 
-    def tabled_symbol(self, letter: str, indices: Sequence[Node]) -> str:
+    def subscripted(self, letter: str, indices: Sequence[Node]) -> str:
         """With a subscript, and squared if it is χ."""
         raise NotImplementedError
 
