@@ -11,6 +11,7 @@ from timing import Row, megabytes, seconds
 
 import symbayes
 from symbayes.grading.assignment import Assignment, Question
+from symbayes.grading.marked_sheet import marked_sheet
 from symbayes.grading.marks import grade
 from symbayes.grading.submissions import read_submissions
 from symbayes.sheets import as_csv, read_data
@@ -70,7 +71,7 @@ def large_class(path: Path, size: int = 10_000) -> Row:
         return [f"({k}T + {k}a - {k + k % 4})/({k}(T + H + a + b - 2))" for k in range(start, start + size)]
 
     def mark() -> None:
-        as_csv(grade(assignment, read_submissions(path, ["answer"]), brief=True).sheet())
+        as_csv(marked_sheet(grade(assignment, read_submissions(path, ["answer"]), brief=True)))
 
     derivation = symbayes.derive(COIN)
     assignment = Assignment("Coins", (Question("answer", "answer", derivation.solved),))

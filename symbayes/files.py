@@ -1,13 +1,44 @@
 """Reading users' text files, and writing ours without ever leaving half of one."""
 
+import io
 import os
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeAlias
 
 from symbayes.errors import SymbayesError
 
 
-def read_text(path: Path) -> str:
+@dataclass(frozen=True, slots=True)
+class Upload:
+    """A file that is only in memory. It is read as a `Path` is."""
+
+    name: str
+    content: bytes = field(repr=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.name).suffix
+
+    def read_bytes(self) -> bytes:
+        return self.content
+
+    def read_text(self, encoding: str) -> str:
+        return io.TextIOWrapper(io.BytesIO(self.content), encoding).read()
+
+
+Source: TypeAlias = Path | Upload
+
+
+def in_memory(source: Source) -> io.BytesIO:
+    return io.BytesIO(source.read_bytes())
+
+
+def read_text(path: Source) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:

@@ -56,8 +56,10 @@ def grade(problem: str, sheet: Path, output: Path, column: str | None, target: s
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
         task = progress.add_task("Marking", total=len(submissions.rows))
-        marks = marking.grade(assignment, submissions, lambda: progress.advance(task), brief=suffix != ".html")
-    files.write(output, _written(marks, suffix), (sheet, *assignment.sources))
+        marks = marking.grade(assignment, submissions, advance=lambda: progress.advance(task), brief=suffix != ".html")
+    files.write(
+        output, _written(marks, suffix), (sheet, *(each for each in assignment.sources if isinstance(each, Path)))
+    )
     _summarise(marks, output)
 
 
@@ -79,6 +81,7 @@ def _written(marks: "Marks", suffix: str) -> str | bytes:
     from dataclasses import replace
 
     from symbayes.grading.gradescope import gradescope_results
+    from symbayes.grading.marked_sheet import marked_sheet
     from symbayes.sheets import as_csv, as_xlsx
 
     match suffix:
@@ -89,10 +92,10 @@ def _written(marks: "Marks", suffix: str) -> str | bytes:
         case ".json":
             return json.dumps(gradescope_results(marks), indent=2) + "\n"
         case ".xlsx":
-            return as_xlsx(marks.sheet())
+            return as_xlsx(marked_sheet(marks))
         case ".tsv":
-            return as_csv(replace(marks.sheet(), separator="\t"))
-    return as_csv(marks.sheet())
+            return as_csv(replace(marked_sheet(marks), separator="\t"))
+    return as_csv(marked_sheet(marks))
 
 
 def _summarise(marks: "Marks", output: Path) -> None:

@@ -2,15 +2,17 @@
 
 import math
 import tomllib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from symbayes.errors import SymbayesError, did_you_mean
-from symbayes.files import read_text
+from symbayes.files import Source, read_text
 from symbayes.grading.targets import chosen
 from symbayes.model.read import read_problem
 from symbayes.solving import Solved, solve
+from symbayes.syntax.printing import plain
 
 DEFAULT_COLUMN = "answer"
 
@@ -32,15 +34,33 @@ class Question:
     points: float = 1
     working: bool = False  # the cell holds lines of working, not just an answer
 
+    @property
+    def key_text(self) -> str:
+        """The right answer, for the instructor's eyes."""
+        results = self.solved.results if self.working and not self.target else [chosen(self.solved, self.target)]
+        shown = ((each, each.number or each.statement or each.formula) for each in results)
+        return "; ".join(", ".join(each.best) or (plain(key) if key else each.status) for each, key in shown)
+
 
 @dataclass(frozen=True, slots=True)
 class Assignment:
     title: str
     questions: tuple[Question, ...]
-    sources: tuple[Path, ...] = ()  # the files it was read from
+    sources: tuple[Source, ...] = ()  # the files it was read from
+    student_column: str | None = None
+    variant_column: str | None = None
+    attempts: str | None = None  # which of a student's several rows counts
 
 
-def read_assignment(path: Path) -> Assignment:
+def read_assignment(path: Source, beside: Iterable[Source] = ()) -> Assignment:
+    """An assignment that is only in memory finds its `.sb` files by name, among those `beside` it."""
+    folder, uploads = path.parent if isinstance(path, Path) else None, {file.name: file for file in beside}
+
+    def file_of(name: str) -> Source:
+        if folder is None and Path(name).name not in uploads:
+            raise SymbayesError(f"Add the file {name}.")
+        return folder / name if folder else uploads[Path(name).name]
+
     try:
         document = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
@@ -57,14 +77,15 @@ def read_assignment(path: Path) -> Assignment:
             problem = table.get("problem", "").strip()
             if not problem:
                 raise SymbayesError('Add problem = "...", with the name of a .sb file or the problem itself.')
-            file = path.parent / problem if problem.lower().endswith(".sb") and "\n" not in problem else None
+            file = file_of(problem) if problem.lower().endswith(".sb") and "\n" not in problem else None
             sources.extend([file] if file else [])
             if problem not in solved:
-                solved[problem] = solve(read_problem(read_text(file) if file else problem, (file or path).parent))
+                home = file.parent if isinstance(file, Path) else folder
+                solved[problem] = solve(read_problem(read_text(file) if file else problem, home))
             questions.append(_question(table, solved[problem], [question.name for question in questions]))
         except SymbayesError as error:
             raise SymbayesError(f"{where}: {error}") from None
-    return Assignment(document.get("title", path.stem), tuple(questions), tuple(sources))
+    return Assignment(document.get("title", Path(path.name).stem), tuple(questions), tuple(sources))
 
 
 def _question(table: dict[str, Any], solved: Solved, taken: list[str]) -> Question:

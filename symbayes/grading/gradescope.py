@@ -23,10 +23,9 @@ def gradescope_results(marks: Marks) -> dict[str, Any]:
 
 
 def _test(mark: Mark) -> dict[str, Any]:
-    verdict = mark.verdict
     reading = mark.reading and f"Read as: {mark.reading}\n"
-    test = {"name": mark.question.name, "output": reading + verdict.feedback, "output_format": "text"}
+    test = {"name": mark.question.name, "output": reading + mark.feedback, "output_format": "text"}
     if mark.score is None:  # Gradescope knows only passed and failed, so this gets neither
         return test | {"name": f"{mark.question.name} (for a person to mark)"}
-    status = "passed" if verdict.status == "correct" else "failed"
+    status = "passed" if mark.outcome == "correct" or (mark.score and mark.score == mark.question.points) else "failed"
     return test | {"score": mark.score, "max_score": mark.question.points, "status": status}

@@ -1,151 +1,174 @@
-"""Marking a whole class, and handing its sheet back with the marks added."""
+"""Marking a whole class: a verdict on each answer, equal answers in groups, and a person's decisions on those."""
+
+from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cache
-from itertools import count
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 
-from symbayes.grading import check, check_working
 from symbayes.grading.assignment import Assignment, Question
-from symbayes.grading.platforms import Response
+from symbayes.grading.decisions import Decision, Decisions, comparable
+from symbayes.grading.marker import Judgement, Marker
+from symbayes.grading.students import Roll, Student, roll_of
 from symbayes.grading.submissions import Submissions
-from symbayes.grading.targets import chosen
 from symbayes.grading.verdict import Verdict
-from symbayes.sheets import Cell, Sheet, spelling
-from symbayes.solving.audit import audit
-from symbayes.syntax.printing import plain
 
-ADDED = ("status", "score", "mistake", "feedback", "reading")
-OUTCOMES = ("correct", "incorrect", "missing", "for a person")
+OUTCOMES = ("correct", "incorrect", "missing", "decided", "for a person")
+
+_PLACES = 4  # of a score
+_NONE = Decisions()
 
 
 @dataclass(frozen=True, slots=True)
 class Mark:
     row: int  # as a spreadsheet numbers it
-    question: Question
+    student: Student
+    question: Question  # as this student was set it
     text: str
-    verdict: Verdict
-    reading: str  # in plain text
+    judgement: Judgement
+    decision: Decision | None = None
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.judgement.verdict
+
+    @property
+    def reading(self) -> str:
+        return self.judgement.reading
+
+    @property
+    def is_decided(self) -> bool:
+        return self.decision is not None and self.decision.points is not None
 
     @property
     def score(self) -> float | None:
         """None while a person has yet to look."""
-        if self.verdict.needs_a_person:
+        decided = self.decision.score(self.question.points) if self.decision else None
+        if decided is None and self.verdict.needs_a_person:
             return None
-        return self.question.points if self.verdict.status == "correct" else 0
+        return round(self.judgement.share * self.question.points if decided is None else decided, _PLACES)
 
     @property
     def outcome(self) -> str:
-        verdict = self.verdict
-        return "missing" if verdict.missing else "for a person" if verdict.needs_a_person else verdict.status
+        return "decided" if self.is_decided else self.verdict.outcome
+
+    @property
+    def mistake(self) -> str | None:
+        return None if self.is_decided else self.verdict.mistake
+
+    @property
+    def feedback(self) -> str:
+        """For the student. A person's points replace the verdict, and a comment alone is added to it."""
+        comment = self.decision.comment if self.decision else ""
+        return (comment or "Marked by a person.") if self.is_decided else f"{self.verdict.feedback} {comment}".strip()
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """Equal answers to one question with one key, which one decision settles."""
+
+    marks: tuple[Mark, ...]
+
+    @property
+    def first(self) -> Mark:
+        return self.marks[0]
+
+    @property
+    def decision(self) -> Decision | None:
+        return self.first.decision
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.first.score is None
+
+    @property
+    def codes(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(mark.judgement.code for mark in self.marks))
 
 
 @dataclass(frozen=True, slots=True)
 class Marks:
     assignment: Assignment
     submissions: Submissions
+    roll: Roll
     rows: dict[int, tuple[Mark, ...]]  # one mark for each question
+    decisions: Decisions = field(default_factory=Decisions)
+
+    def __iter__(self) -> Iterator[Mark]:
+        return (mark for row in self.rows.values() for mark in row)
 
     def by_question(self) -> Iterator[tuple[Question, list[Mark]]]:
         for k, question in enumerate(self.assignment.questions):
             yield question, [row[k] for row in self.rows.values()]
 
     def for_a_person(self) -> list[Mark]:
-        return [mark for row in self.rows.values() for mark in row if mark.verdict.needs_a_person]
+        return [mark for mark in self if mark.score is None]
 
-    def sheet(self) -> Sheet:
-        """Every row and column as it came, with the marks to the right of them all."""
-        sheet = self.submissions.sheet
-        width, several = max(map(len, sheet.rows)), len(self.assignment.questions) > 1
-        added: dict[int, list[Cell]] = {sheet.header + 1: list(_headings(sheet, self.assignment.questions))}
-        for number, marks in self.rows.items():
-            added[number] = [cell for mark in marks for cell in _cells(mark)] + [_shown(total(marks))] * several
-        rows = [
-            [*row, *[""] * (width - len(row)), *added[number]] if number in added else row
-            for number, row in enumerate(sheet.rows, 1)
-        ]
-        return replace(sheet, rows=rows)
+    def groups(self) -> list[Group]:
+        """Of the answers that wait for a person."""
+        return [group for group in self.all_groups() if group.is_waiting]
+
+    def all_groups(self) -> list[Group]:
+        """By question, with the largest first."""
+        groups = []
+        for _, marks in self.by_question():
+            alike: dict[Hashable, list[Mark]] = {}
+            for mark in marks:
+                alike.setdefault((mark.judgement.likeness, id(mark.decision)), []).append(mark)
+            groups += [Group(tuple(each)) for each in sorted(alike.values(), key=len, reverse=True)]
+        return groups
+
+    def decide(self, group: Group, points: float | None, comment: str = "") -> Marks:
+        """With one more decision, in place of any earlier one on the group."""
+        only_for = group.decision.only_for if group.decision else ""
+        decision = Decision(group.codes, points, group.first.question.points, comment, only_for)
+        return self.decided(self.decisions.with_one(decision))
+
+    def decided(self, decisions: Decisions) -> Marks:
+        """With these decisions in place of any others. Nothing is marked again."""
+        by_code = {(code, each.student): each for each in decisions.made for code in each.codes}
+        by_likeness: dict[Hashable, set[Decision]] = {}
+        for mark in self:
+            if decision := by_code.get((mark.judgement.code, "")):
+                by_likeness.setdefault(mark.judgement.likeness, set()).add(decision)
+
+        def decision_on(mark: Mark) -> Decision | None:
+            code, of_equals = mark.judgement.code, by_likeness.get(mark.judgement.likeness, set())
+            own = by_code.get((code, comparable(mark.student.id))) or by_code.get((code, ""))
+            return own or (next(iter(of_equals)) if len(of_equals) == 1 else None)
+
+        rows = {k: tuple(replace(mark, decision=decision_on(mark)) for mark in row) for k, row in self.rows.items()}
+        return replace(self, rows=rows, decisions=decisions)
+
+    def unused_decisions(self) -> list[Decision]:
+        """Their answers are no longer in the sheet, or their key has changed."""
+        used = {mark.decision for mark in self}
+        return [decision for decision in dict.fromkeys(self.decisions.made) if decision not in used]
 
 
 def grade(
-    assignment: Assignment, submissions: Submissions, advance: Callable[[], object] = lambda: None, brief: bool = False
+    assignment: Assignment,
+    submissions: Submissions,
+    decisions: Decisions = _NONE,
+    advance: Callable[[], object] = lambda: None,
+    brief: bool = False,
 ) -> Marks:
     """Calls `advance` after each row. `brief` verdicts, all that a sheet needs, drop their bulky formula trees."""
-    questions = assignment.questions
-    doubts = [_doubt(question) for question in questions]
-
-    @cache
-    def judged(k: int, response: Response) -> tuple[Verdict, str]:
-        verdict = _verdict(questions[k], response)
-        if doubts[k] and not verdict.missing:
-            verdict = Verdict("undecided", doubts[k], verdict.read)
-        reading = "" if verdict.read is None else plain(verdict.read)
-        return replace(verdict, read=None, witness=None) if brief else verdict, reading
-
+    roll, marker = roll_of(assignment, submissions), Marker(assignment, brief)
     rows = {}
     for number, responses in submissions.rows.items():
-        rows[number] = tuple(
-            Mark(number, questions[k], each.text, *judged(k, each)) for k, each in enumerate(responses)
-        )
+        student = roll.students[number]
+        marked = zip(responses, marker.row(student.variant, responses), strict=True)
+        rows[number] = tuple(Mark(number, student, question, each.text, found) for each, (question, found) in marked)
         advance()
-    return Marks(assignment, submissions, rows)
-
-
-def _doubt(question: Question) -> str:
-    """Why the question's key cannot be trusted, if a second opinion finds it wrong. Students may read this."""
-    is_all = question.working and question.target is None
-    only = None if is_all else chosen(question.solved, question.target).name
-    if not any(finding.fails for finding in audit(question.solved, steps=False, only=only)):
-        return ""
-    return "symbayes's own answer to this question fails an independent check, so a person must mark it."
-
-
-def _verdict(question: Question, response: Response) -> Verdict:
-    def marked(text: str) -> Verdict:
-        if question.working:
-            return check_working(question.solved, text.splitlines(), question.target, response.flattened)
-        return check(question.solved, text, question.target, response.flattened)
-
-    if response.lost:
-        return Verdict("unreadable", response.lost)
-    verdict = marked(response.text)
-    if verdict.status != "correct":
-        for text, cause in response.doubts:
-            if marked(text).status == "correct":
-                return Verdict("undecided", f"{cause} The mark depends on what was typed.", verdict.read)
-    return verdict
+    marks = Marks(assignment, submissions, roll, rows, decisions)
+    return marks.decided(decisions) if decisions.made else marks
 
 
 def total(marks: Iterable[Mark]) -> float | None:
     scores = [mark.score for mark in marks]
-    return None if None in scores else sum(filter(None, scores))
+    return None if None in scores else round(sum(filter(None, scores)), _PLACES)
 
 
 def commonest_mistakes(marks: Iterable[Mark]) -> list[tuple[str, int]]:
-    return Counter(mark.verdict.mistake for mark in marks if mark.verdict.mistake).most_common()
-
-
-def _cells(mark: Mark) -> tuple[Cell, ...]:
-    verdict = mark.verdict
-    return verdict.status, _shown(mark.score), verdict.mistake or "", verdict.feedback, mark.reading
-
-
-def _shown(score: float | None) -> Cell:
-    return "" if score is None else score
-
-
-def _headings(sheet: Sheet, questions: Sequence[Question]) -> Iterator[str]:
-    taken = {spelling(heading).casefold() for heading in sheet.columns}
-
-    def unused(owner: str, fields: Sequence[str], bare: bool) -> list[str]:
-        for attempt in count(0 if bare else 1):
-            prefix = "" if attempt == 0 else f"{owner} " if attempt == 1 else f"{owner} ({attempt}) "
-            if taken.isdisjoint((prefix + field).casefold() for field in fields):
-                break
-        return [prefix + field for field in fields]
-
-    for question in questions:
-        yield from unused(question.name, ADDED, bare=len(questions) == 1)
-    if len(questions) > 1:
-        yield from unused("symbayes", ["total"], bare=True)
+    return Counter(mark.mistake for mark in marks if mark.mistake).most_common()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from symbayes.errors import SymbayesError
-from symbayes.files import read_text
+from symbayes.files import Source, read_text
 from symbayes.grading.assignment import DEFAULT_COLUMN
 from symbayes.grading.platforms import Response, answer_columns, places, platform_of, response
 from symbayes.limits import LIMITS
@@ -24,11 +24,11 @@ class Submissions:
     rows: dict[int, tuple[Response, ...]]  # by the row's number in the sheet
 
 
-def read_submissions(path: Path, columns: Sequence[str]) -> Submissions:
-    return _from_folder(path, columns) if path.is_dir() else _from_sheet(path, columns)
+def read_submissions(path: Source, columns: Sequence[str]) -> Submissions:
+    return _from_folder(path, columns) if isinstance(path, Path) and path.is_dir() else _from_sheet(path, columns)
 
 
-def _from_sheet(path: Path, columns: Sequence[str]) -> Submissions:
+def _from_sheet(path: Source, columns: Sequence[str]) -> Submissions:
     def candidates(headings: Sequence[str], column: str) -> list[int]:
         return places(headings, column) or (answer_columns(headings) if list(columns) == [DEFAULT_COLUMN] else [])
 

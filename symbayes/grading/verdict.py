@@ -37,6 +37,10 @@ class Verdict:
     def needs_a_person(self) -> bool:
         return self.status in ("unreadable", "undecided") and not self.missing
 
+    @property
+    def outcome(self) -> str:
+        return "missing" if self.missing else "for a person" if self.needs_a_person else self.status
+
     def to_dict(self) -> dict[str, Any]:
         fields = ("status", "reading", "proved", "counterexample", "mistake", "feedback", "first_error")
         return {name: getattr(self, name) for name in fields}

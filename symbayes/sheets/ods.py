@@ -4,8 +4,8 @@ import re
 import zipfile
 from html import unescape
 from itertools import product
-from pathlib import Path
 
+from symbayes.files import Source, in_memory
 from symbayes.sheets.formulas import Formulas, Place
 
 _TABLE = re.compile(r"<table:table[\s>]")
@@ -18,9 +18,9 @@ _NO_TEXT = re.compile(r"<text:p(?:/>|></text:p>)")  # the result ""
 _TAB = re.compile(r"\[\$?([^\[\].]+|'[^']+')\.")
 
 
-def formulas_in(path: Path) -> list[Formulas]:
+def formulas_in(path: Source) -> list[Formulas]:
     """For each sheet in order."""
-    with zipfile.ZipFile(path) as archive:
+    with zipfile.ZipFile(in_memory(path)) as archive:
         content = archive.read("content.xml")
     return list(map(_sheet_formulas, _TABLE.split(content.decode())[1:])) if b"table:formula=" in content else []
 

@@ -8,11 +8,10 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, pairwise
-from pathlib import Path
 from typing import TypeAlias
 
 from symbayes.errors import SymbayesError
-from symbayes.files import read_text
+from symbayes.files import Source, Upload, in_memory, read_text
 from symbayes.sheets.sheet import Cell, Sheet, headings_of, is_empty
 from symbayes.sheets.workbooks import WORKBOOKS, worksheets
 
@@ -26,7 +25,7 @@ _RULE = re.compile(r"^[ ]*+[-=]{2}[-= ]*$", re.MULTILINE)  # a line drawn below 
 _NUMBER = re.compile(r"[-+−]?[.,]?\d[-+\d.,/eE%]*|true|false", re.IGNORECASE)
 
 
-def read_sheet(path: Path, recognise: Recogniser, spaces: bool = False) -> Sheet:
+def read_sheet(path: Source, recognise: Recogniser, spaces: bool = False) -> Sheet:
     """Where no row names a wanted column, the header is the likeliest row, so that the caller can list it.
 
     `spaces` lets them separate the cells, which suits numbers and does not suit formulas.
@@ -53,7 +52,7 @@ def _best_header(rows: Iterable[Sequence[Cell]], recognise: Recogniser) -> tuple
     return max(merits), merits.index(max(merits))
 
 
-def _read_separated(path: Path, recognise: Recogniser, spaces: bool) -> Sheet:
+def _read_separated(path: Source, recognise: Recogniser, spaces: bool) -> Sheet:
     text, marked = _text_in(path)
     if text.startswith("```"):  # pasted from Markdown; the opening fence passes for a title
         text = text.rstrip().removesuffix("```")
@@ -72,7 +71,7 @@ def _read_separated(path: Path, recognise: Recogniser, spaces: bool) -> Sheet:
     return Sheet(path, _rows(path, text, separator, header), header, kept, marked)
 
 
-def _rows(path: Path, text: str, separator: str, header: int) -> list[Sequence[str]]:
+def _rows(path: Source, text: str, separator: str, header: int) -> list[Sequence[str]]:
     """Headings in single quotes show that the other cells are quoted so too, unless one opens with a double quote."""
 
     def reader(lines: str, quote: str, strict: bool = False) -> Iterator[list[str]]:
@@ -101,7 +100,7 @@ def _rows(path: Path, text: str, separator: str, header: int) -> list[Sequence[s
     return rows
 
 
-def _read_spaced(path: Path, text: str, recognise: Recogniser) -> Sheet | None:
+def _read_spaced(path: Source, text: str, recognise: Recogniser) -> Sheet | None:
     """Columns between spaces, as typed or as R and NumPy write them. A title has no numbers right below its words."""
     text = "\n".join(map(str.strip, _RULE.sub("", text.replace("\t", " ").replace("\xa0", " ")).split("\n")))
     start = islice(csv.reader(io.StringIO(text[:_START]), delimiter=" ", skipinitialspace=True), _ROWS_ABOVE_HEADER)
@@ -130,14 +129,13 @@ def _read_spaced(path: Path, text: str, recognise: Recogniser) -> Sheet | None:
     return Sheet(path, rows, header, " ")
 
 
-def _text_in(path: Path) -> tuple[str, bool]:
+def _text_in(path: Source) -> tuple[str, bool]:
     """The text, and whether it began with a byte-order mark. Google Forms wraps its CSV in a zip file."""
     if path.suffix.lower() != ".zip":
-        with path.open("rb") as file:
-            marked = path.is_file() and file.read(3) == codecs.BOM_UTF8
-            return read_text(path), marked
+        content = path.read_bytes()  # once, since it may be a pipe
+        return read_text(Upload(str(path), content)), content.startswith(codecs.BOM_UTF8)
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(in_memory(path)) as archive:
             members = [each for each in zipfile.Path(archive).iterdir() if each.name.lower().endswith(".csv")]
             if len(members) != 1:
                 raise SymbayesError(f"{path} holds {len(members)} CSV files. Unpack it, and name the one to read.")
@@ -146,7 +144,7 @@ def _text_in(path: Path) -> tuple[str, bool]:
         raise SymbayesError(f"Cannot read {path}: {error}.") from None
 
 
-def _read_workbook(path: Path, recognise: Recogniser) -> Sheet:
+def _read_workbook(path: Source, recognise: Recogniser) -> Sheet:
     tabs = [(_best_header(sheet.rows, recognise), sheet) for sheet in worksheets(path)]
     (merit, header), sheet = max(tabs, key=lambda each: each[0][0], default=(((0, 0), 0), Sheet(path, [])))
     rivals = [f'"{other.tab}"' for (other_merit, _), other in tabs if other_merit == merit]

@@ -5,10 +5,10 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TypeAlias
 
 from symbayes.errors import SymbayesError, did_you_mean
+from symbayes.files import Source
 from symbayes.sheets.formulas import Formulas, Place, summaries
 
 Cell: TypeAlias = str | int | float | bool | datetime.date | datetime.time | datetime.timedelta
@@ -20,7 +20,7 @@ _QUOTED = re.compile(r"""'[^']*'|"[^"]*"|‘[^’]*’|“[^”]*”""")
 
 @dataclass(frozen=True, slots=True)
 class Sheet:
-    path: Path
+    path: Source
     rows: Sequence[Sequence[Cell]]
     header: int = 0  # the index of the row that names the columns
     separator: str = ","

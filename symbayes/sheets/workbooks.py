@@ -7,11 +7,11 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from itertools import product
-from pathlib import Path
 from typing import Any, TypeAlias
 from xml.etree.ElementTree import ParseError, fromstring
 
 from symbayes.errors import SymbayesError
+from symbayes.files import Source, in_memory
 from symbayes.sheets import ods, xls
 from symbayes.sheets.formulas import UNKNOWN, Formulas, Place, ranges, show_uncalculated
 from symbayes.sheets.sheet import Cell, Sheet, text_of
@@ -26,12 +26,12 @@ _LONGEST_CELL = 32_767  # all that a cell can hold
 _CUT = " [cut short]"
 
 
-def worksheets(path: Path) -> list[Sheet]:
+def worksheets(path: Source) -> list[Sheet]:
     """The visible ones."""
     import python_calamine as calamine
 
     try:
-        with path.open("rb") as file, calamine.load_workbook(file) as book:
+        with in_memory(path) as file, calamine.load_workbook(file) as book:
             names = book.sheet_names
             tabs: _Tabs = {
                 tab.name: book.get_sheet_by_name(tab.name, load_merged_cells=False).to_python(
@@ -42,7 +42,7 @@ def worksheets(path: Path) -> list[Sheet]:
             }
         calculated, totals = None, {}
         if (kind := _kind(path)) == "xlsx":
-            with zipfile.ZipFile(path) as archive:
+            with zipfile.ZipFile(in_memory(path)) as archive:
                 formulas, calculated = _formulas_and_padding(path, archive, tabs), _is_calculated(archive)
                 totals = _totals_rows(path, archive)
         else:
@@ -59,16 +59,16 @@ def worksheets(path: Path) -> list[Sheet]:
     return sheets
 
 
-def _kind(path: Path) -> str:
+def _kind(path: Source) -> str:
     """By the content, since a file is often renamed. An XLS file may end in a zipped theme."""
-    with path.open("rb") as file:
+    with in_memory(path) as file:
         if file.read(2) != b"PK":
             return "xls"
-    with zipfile.ZipFile(path) as archive:
+    with zipfile.ZipFile(in_memory(path)) as archive:
         return "ods" if "content.xml" in archive.namelist() else "xlsx"
 
 
-def _formulas_and_padding(path: Path, archive: zipfile.ZipFile, tabs: _Tabs) -> dict[str, Formulas]:
+def _formulas_and_padding(path: Source, archive: zipfile.ZipFile, tabs: _Tabs) -> dict[str, Formulas]:
     """Each worksheet's formulas. On the way, a 7 that is shown as 007 gets its zeros back in `tabs`."""
 
     def any_part(name: str, pattern: bytes) -> bool:
@@ -101,7 +101,7 @@ def _is_calculated(archive: zipfile.ZipFile) -> bool | None:
     return True if "xl/calcChain.xml" in archive.namelist() else None
 
 
-def _totals_rows(path: Path, archive: zipfile.ZipFile) -> dict[str, list[Place]]:
+def _totals_rows(path: Source, archive: zipfile.ZipFile) -> dict[str, list[Place]]:
     """For each worksheet, the cells that its tables declare to be their totals."""
     import python_calamine as calamine
 
@@ -109,7 +109,7 @@ def _totals_rows(path: Path, archive: zipfile.ZipFile) -> dict[str, list[Place]]
     tables = [fromstring(archive.read(name)).attrib for name in parts]
     totals: dict[str, list[Place]] = {}
     for table in (each for each in tables if each.get("totalsRowCount", "0") != "0"):
-        with path.open("rb") as file, calamine.load_workbook(file, load_tables=True) as book:
+        with in_memory(path) as file, calamine.load_workbook(file, load_tables=True) as book:
             tab = book.get_table_by_name(table["displayName"]).sheet
         totals.setdefault(tab, []).extend(_places(table["ref"], last_row=True))
     return totals
@@ -154,19 +154,19 @@ def _put(page: Any, row: int, column: int, content: Cell) -> None:
         cell.value = content
 
 
-def _is_xlsx(path: Path) -> bool:
+def _is_xlsx(path: Source) -> bool:
     return path.suffix.lower() in _XLSX and _kind(path) == "xlsx"
 
 
-def _loaded(path: Path, read_only: bool = False) -> Any:
+def _loaded(path: Source, read_only: bool = False) -> Any:
     import openpyxl
 
     try:
         with warnings.catch_warnings(action="ignore"):  # of parts of a workbook that openpyxl does not know
-            return openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only, rich_text=True)
+            return openpyxl.load_workbook(in_memory(path), read_only, rich_text=True)
     except Exception as error:  # it has no error of its own
         raise _unreadable(path, error) from None
 
 
-def _unreadable(path: Path, error: Exception) -> SymbayesError:
+def _unreadable(path: Source, error: Exception) -> SymbayesError:
     return SymbayesError(f"{path} is not a workbook that can be read ({error}). Save it again as XLSX.")

@@ -2,8 +2,8 @@
 
 import struct
 from collections.abc import Iterator
-from pathlib import Path
 
+from symbayes.files import Source, in_memory
 from symbayes.sheets.formulas import UNKNOWN, Formulas, Place, column_letters
 
 _FORMULA, _END, _EXTERN_SHEET, _BOUND_SHEET, _ARRAY, _SHARED_FORMULA = 0x06, 0x0A, 0x17, 0x85, 0x221, 0x4BC
@@ -24,11 +24,11 @@ _TOKENS_BY_SIZE = {  # of what follows the token's first byte; an operator has n
 _SIZES = {token: size for size, tokens in _TOKENS_BY_SIZE.items() for token in tokens}
 
 
-def formulas_in(path: Path) -> list[Formulas]:
+def formulas_in(path: Source) -> list[Formulas]:
     """For each sheet in order. A formula's references are spelt out, and its other tokens are given as numbers."""
     import olefile
 
-    with olefile.OleFileIO(str(path)) as container:
+    with olefile.OleFileIO(in_memory(path)) as container:
         is_older = not container.exists("Workbook")
         stream = container.openstream("Book" if is_older else "Workbook").read()
     starts, links = [], []

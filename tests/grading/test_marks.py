@@ -12,6 +12,7 @@ import xlsxwriter
 from symbayes.errors import SymbayesError
 from symbayes.grading.assignment import Assignment, Question, read_assignment
 from symbayes.grading.gradescope import gradescope_results
+from symbayes.grading.marked_sheet import marked_sheet
 from symbayes.grading.marks import grade
 from symbayes.grading.submissions import read_submissions
 from symbayes.model.read import read_problem
@@ -40,7 +41,7 @@ def outcomes(marks):
 
 
 def rows_of(marks, separator=","):
-    return list(csv.reader(io.StringIO(as_csv(marks.sheet()).lstrip("\ufeff"), newline=""), delimiter=separator))
+    return list(csv.reader(io.StringIO(as_csv(marked_sheet(marks)).lstrip("\ufeff"), newline=""), delimiter=separator))
 
 
 def test_the_sample_class_gets_its_marks():
@@ -92,7 +93,7 @@ def test_students_text_stays_text(tmp_path):
     rows = rows_of(marks)
     assert [row[1] for row in rows[1:]] == ["'=1+1", "'-n/2", "'@SUM(A1)", *typed[3:]]
     assert not [cell for row in rows[:-1] for cell in row if cell.startswith(("=", "-", "+", "@"))]
-    cells = list(openpyxl.load_workbook(io.BytesIO(as_xlsx(marks.sheet()))).active["B"])[1:]
+    cells = list(openpyxl.load_workbook(io.BytesIO(as_xlsx(marked_sheet(marks)))).active["B"])[1:]
     assert [(cell.value, cell.data_type) for cell in cells] == [(each, "s") for each in typed]
     page = class_report(marks)
     assert "&lt;script&gt;" in page
@@ -101,7 +102,7 @@ def test_students_text_stays_text(tmp_path):
 
 def test_marking_a_marked_sheet_gives_the_same_marks_under_new_headings(tmp_path):
     first = marked(tmp_path / "class.csv", "id,answer\n1,-n/(-sum(x))\n2,xbar\n")
-    again = marked(tmp_path / "marked.csv", as_csv(first.sheet()))
+    again = marked(tmp_path / "marked.csv", as_csv(marked_sheet(first)))
     assert outcomes(first) == outcomes(again) == ["correct", "incorrect"]
     assert rows_of(again)[0][7:9] == ["answer status", "answer score"]
     assert rows_of(first) == rows_of(marked(tmp_path / "class.csv"))
@@ -120,7 +121,7 @@ def test_a_workbook_comes_back_whole(tmp_path):
     marks = marked(tmp_path / "class.xlsx", problem=CHANCE)
     assert outcomes(marks) == ["correct", "incorrect", "for a person"]
     assert [row[0] for row in rows_of(marks)] == ["id", "007", "8", ""]
-    notes, page = openpyxl.load_workbook(io.BytesIO(as_xlsx(marks.sheet())))
+    notes, page = openpyxl.load_workbook(io.BytesIO(as_xlsx(marked_sheet(marks))))
     assert notes["A1"].value == "=COUNT(Class!A:A)"
     assert (page["A2"].value, page["A2"].number_format) == (7, "000")
     assert (page["B3"].value, page["B3"].data_type, page["C3"].value) == ("=1+1", "s", "incorrect")
@@ -150,7 +151,7 @@ def test_answers_may_stand_in_single_quotes(tmp_path):
 
 
 def test_control_characters_survive_a_workbook(tmp_path):
-    (tmp_path / "marked.xlsx").write_bytes(as_xlsx(marked(tmp_path / "a.csv", "answer\nx\x01_x0041_\n").sheet()))
+    (tmp_path / "marked.xlsx").write_bytes(as_xlsx(marked_sheet(marked(tmp_path / "a.csv", "answer\nx\x01_x0041_\n"))))
     assert rows_of(marked(tmp_path / "marked.xlsx"))[1][0] == "x\x01_x0041_"
 
 
@@ -163,7 +164,7 @@ def test_what_a_spreadsheet_changed_goes_to_a_person(tmp_path):
     assert outcomes(marks) == ["for a person"] * 3 + ["correct", "incorrect"]
     for mark, cause in zip(marks.for_a_person(), ["date", "formula", "final 0"], strict=True):
         assert cause in mark.verdict.feedback
-    back = next(openpyxl.load_workbook(io.BytesIO(as_xlsx(marks.sheet()))).active.iter_rows(2, values_only=True))
+    back = next(openpyxl.load_workbook(io.BytesIO(as_xlsx(marked_sheet(marks)))).active.iter_rows(2, values_only=True))
     assert back[:3] == ("007", datetime.datetime(2025, 3, 10), "unreadable")
     assert outcomes(marked(tmp_path / "class.csv", "answer\n3/10/2025\n2025-03-10\n", CHANCE)) == ["for a person"] * 2
 
