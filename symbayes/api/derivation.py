@@ -13,7 +13,7 @@ from symbayes.errors import SymbayesError, did_you_mean
 from symbayes.render import Detail
 from symbayes.solving import Solved
 from symbayes.solving.audit import audit
-from symbayes.syntax.printing import plain
+from symbayes.syntax.printing import plain, prose_text
 from symbayes.syntax.reading import read
 from symbayes.verify import Finding
 
@@ -107,6 +107,12 @@ class Derivation:
     def audit(self, steps: bool = True) -> list[Finding]:
         """A second opinion on the results and steps: what fails or could not be checked. Empty if all of it holds."""
         return audit(self.solved, steps)
+
+    def hints(self, target: str | None = None) -> list[str]:
+        """The steps towards one result, to be shown one at a time. None of them states the answer."""
+        from symbayes.grading.hints import hints
+
+        return [prose_text(hint) for hint in hints(self.solved, target)]
 
     def to_dict(self) -> dict[str, Any]:
         return render.to_dict(self.solved)

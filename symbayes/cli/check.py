@@ -11,6 +11,7 @@ from symbayes.errors import SymbayesError
 
 if TYPE_CHECKING:
     from symbayes.grading import Verdict
+    from symbayes.solving import Solved
 
 _EXIT_STATUS = {"correct": 0, "incorrect": 1, "unreadable": 3, "undecided": 3}
 
@@ -25,8 +26,11 @@ _EXIT_STATUS = {"correct": 0, "incorrect": 1, "unreadable": 3, "undecided": 3}
     help="A text file of working, with one step on each line.",
 )
 @click.option("--target", metavar="NAME", help="The result to check, where the problem has several.")
+@click.option("--hint", type=click.IntRange(1), metavar="N", help="Print the first N hints, in place of a verdict.")
 @click.option("--json", "as_json", is_flag=True, help="Print the verdict as JSON.")
-def check(problem: str, answer: str | None, working: Path | None, target: str | None, as_json: bool) -> None:
+def check(
+    problem: str, answer: str | None, working: Path | None, target: str | None, hint: int | None, as_json: bool
+) -> None:
     """Check an answer, or a student's working.
 
     PROBLEM is a .sb file, the problem itself, or - for standard input. ANSWER is plain text, LaTeX or Unicode.
@@ -37,14 +41,16 @@ def check(problem: str, answer: str | None, working: Path | None, target: str | 
       symbayes check coin.sb --working steps.txt
     """
     if answer is not None and answer[:2] == "--" and answer[2:3].isalpha():
-        raise SymbayesError(f"No such option: {answer}. The options are --working, --target and --json.")
-    if (answer is None) == (working is None):
-        raise SymbayesError("Give either an answer, in quotes, or --working FILE.")
+        raise SymbayesError(f"No such option: {answer}. The options are --working, --hint, --target and --json.")
+    if sum(each is not None for each in (answer, working, hint)) != 1:
+        raise SymbayesError("Give either an answer, in quotes, or --working FILE, or --hint N.")
 
     from symbayes import grading
     from symbayes.cli.sources import load
     from symbayes.files import read_text
 
+    if hint:
+        return _print_hints(load(problem), target, hint, as_json)
     if working is None:
         verdict = grading.check(load(problem), answer or "", target)
     else:
@@ -52,6 +58,16 @@ def check(problem: str, answer: str | None, working: Path | None, target: str | 
         verdict = grading.check_working(load(problem), text.splitlines(), target)
     click.echo(json.dumps(verdict.to_dict(), indent=2) if as_json else _described(verdict))
     sys.exit(_EXIT_STATUS[verdict.status])
+
+
+def _print_hints(solved: "Solved", target: str | None, count: int, as_json: bool) -> None:
+    from symbayes.grading.hints import hints
+    from symbayes.syntax.printing import prose_text
+
+    if not (every := [prose_text(hint) for hint in hints(solved, target)]):
+        raise SymbayesError("There are no hints, since the problem could not be solved.")
+    lines = (f"Hint {number} of {len(every)}: {hint}" for number, hint in enumerate(every[:count], 1))
+    click.echo(json.dumps({"hints": every[:count], "total": len(every)}, indent=2) if as_json else "\n".join(lines))
 
 
 def _described(verdict: "Verdict") -> str:
