@@ -27,6 +27,8 @@ class Limits:
     nesting: int = 60  # brackets, powers and functions inside each other
     digits: int = 4_000  # in one number, typed or computed from a power or a factorial
     cells: int = 5_000_000  # in one table of exact inference
+    drawn: int = 1_000  # values in a sample that `vary` draws
+    attempts: int = 500  # at a variant's numbers
     seconds: float = 20  # for one goal
     answer_seconds: float = 3  # for one answer or one line of working
 

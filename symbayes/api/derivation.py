@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from symbayes import files, render
 from symbayes.derivation.result import Result
@@ -13,10 +13,12 @@ from symbayes.errors import SymbayesError, did_you_mean
 from symbayes.render import Detail
 from symbayes.solving import Solved
 from symbayes.solving.audit import audit
+from symbayes.solving.variants import variant
 from symbayes.syntax.printing import plain, prose_text
 from symbayes.syntax.reading import read
 from symbayes.verify import Finding
 
+Id: TypeAlias = str | int | float | None  # of a variant, as a sheet may hold it
 FORMATS = {".pdf": "pdf", ".tex": "tex", ".md": "md", ".html": "html", ".htm": "html", ".json": "json", ".txt": "text"}
 
 
@@ -77,6 +79,16 @@ class Derivation:
             return plain(read(name, self.solved.problem.scope))
         except SymbayesError:
             return name
+
+    def variant(self, id: Id = None) -> "Derivation":
+        """The problem with the numbers that `vary` gives this ID. It is not derived again."""
+        return Derivation(variant(self.solved, id), self._source, self._own_symbols)
+
+    @property
+    def data(self) -> dict[str, Any]:
+        """The problem's own numbers by name, typed or drawn, as fractions. A sample is a tuple."""
+        problem = self.solved.problem
+        return {**problem.data, **{plain(statistic): each for statistic, each in problem.summaries.items()}}
 
     def evaluate(self, data: Any = None, /, **values: Any) -> dict[str, Any]:
         """The results on `data`: a mapping or data frame of samples and constants, which `values` add to."""

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from symbayes.api.derivation import Derivation
+from symbayes.api.derivation import Derivation, Id
 from symbayes.errors import SymbayesError
 from symbayes.files import read_text
 from symbayes.grading.verdict import Verdict
@@ -19,30 +19,32 @@ if TYPE_CHECKING:
 Source: TypeAlias = str | PathLike[str]
 
 
-def derive(problem: Source) -> Derivation:
-    """Solves a problem, given as its text or as the Path of a .sb file."""
+def derive(problem: Source, variant: Id = None) -> Derivation:
+    """Solves a problem, given as its text or as the Path of a .sb file. `variant` is any ID, for one with `vary`."""
     if isinstance(problem, PathLike):
         path = Path(problem)
-        return Derivation(solve(read_problem(read_text(path), path.parent)), path)
+        return Derivation(_of_text(read_text(path), path.parent, variant is not None), path).variant(variant)
     if not isinstance(problem, str):
         raise SymbayesError(f"A problem is text or a Path, not {type(problem).__name__}. For SymPy, see symbayes.mle.")
     if problem.endswith(".sb") and not any(sign in problem for sign in "\n;~="):
         raise SymbayesError(f"A string is the problem's own text. To read the file, pass pathlib.Path({problem!r}).")
-    return Derivation(solve(read_problem(problem)))
+    return Derivation(_of_text(problem, None, variant is not None)).variant(variant)
 
 
-def check(problem: Derivation | Source, answer: object, target: str | None = None) -> Verdict:
+def check(problem: Derivation | Source, answer: object, target: str | None = None, variant: Id = None) -> Verdict:
     """The verdict on a student's answer. `target` names the result, where the problem has several."""
     from symbayes import grading
 
-    return grading.check(_solved(problem), "" if answer is None else str(answer), target)
+    return grading.check(_solved(problem, variant), "" if answer is None else str(answer), target)
 
 
-def check_working(problem: Derivation | Source, lines: Sequence[str] | str, target: str | None = None) -> Verdict:
+def check_working(
+    problem: Derivation | Source, lines: Sequence[str] | str, target: str | None = None, variant: Id = None
+) -> Verdict:
     """The verdict on a student's working, with its first wrong line."""
     from symbayes import grading
 
-    return grading.check_working(_solved(problem), lines, target)
+    return grading.check_working(_solved(problem, variant), lines, target)
 
 
 def export(
@@ -67,15 +69,20 @@ def load_network(path: Source) -> "Network":
     return network.load_network(Path(path))
 
 
-def _solved(problem: Derivation | Source) -> Solved:
-    if isinstance(problem, Derivation):
-        return problem.solved
-    # A class's answers share one problem. Text that loads a file may mean something else next time.
-    return (
-        _solved_text(problem) if isinstance(problem, str) and "load" not in problem.lower() else derive(problem).solved
-    )
+def _solved(problem: Derivation | Source, variant: Id = None) -> Solved:
+    """A Derivation stays the variant that it is, unless another is named."""
+    if isinstance(problem, str) and not problem.endswith(".sb"):
+        problem = Derivation(_of_text(problem, None, is_shared=True))
+    if not isinstance(problem, Derivation):
+        return derive(problem, variant).solved
+    return (problem if variant is None else problem.variant(variant)).solved
+
+
+def _of_text(text: str, folder: Path | None, is_shared: bool) -> Solved:
+    """A class's answers and variants share one problem. Text that loads a file may mean something else next time."""
+    return _shared(text) if is_shared and "load" not in text.lower() else solve(read_problem(text, folder))
 
 
 @lru_cache(maxsize=64)
-def _solved_text(text: str) -> Solved:
-    return derive(text).solved
+def _shared(text: str) -> Solved:
+    return solve(read_problem(text))

@@ -27,9 +27,16 @@ _EXIT_STATUS = {"correct": 0, "incorrect": 1, "unreadable": 3, "undecided": 3}
 )
 @click.option("--target", metavar="NAME", help="The result to check, where the problem has several.")
 @click.option("--hint", type=click.IntRange(1), metavar="N", help="Print the first N hints, in place of a verdict.")
+@click.option("--variant", metavar="ID", help="The student's ID, where the problem has vary.")
 @click.option("--json", "as_json", is_flag=True, help="Print the verdict as JSON.")
 def check(
-    problem: str, answer: str | None, working: Path | None, target: str | None, hint: int | None, as_json: bool
+    problem: str,
+    answer: str | None,
+    working: Path | None,
+    target: str | None,
+    hint: int | None,
+    variant: str | None,
+    as_json: bool,
 ) -> None:
     """Check an answer, or a student's working.
 
@@ -41,7 +48,9 @@ def check(
       symbayes check coin.sb --working steps.txt
     """
     if answer is not None and answer[:2] == "--" and answer[2:3].isalpha():
-        raise SymbayesError(f"No such option: {answer}. The options are --working, --hint, --target and --json.")
+        raise SymbayesError(
+            f"No such option: {answer}. The options are --working, --hint, --target, --variant and --json."
+        )
     if sum(each is not None for each in (answer, working, hint)) != 1:
         raise SymbayesError("Give either an answer, in quotes, or --working FILE, or --hint N.")
 
@@ -50,12 +59,12 @@ def check(
     from symbayes.files import read_text
 
     if hint:
-        return _print_hints(load(problem), target, hint, as_json)
+        return _print_hints(load(problem, id=variant), target, hint, as_json)
     if working is None:
-        verdict = grading.check(load(problem), answer or "", target)
+        verdict = grading.check(load(problem, id=variant), answer or "", target)
     else:
         text = sys.stdin.read() if str(working) == "-" else read_text(working)
-        verdict = grading.check_working(load(problem), text.splitlines(), target)
+        verdict = grading.check_working(load(problem, id=variant), text.splitlines(), target)
     click.echo(json.dumps(verdict.to_dict(), indent=2) if as_json else _described(verdict))
     sys.exit(_EXIT_STATUS[verdict.status])
 

@@ -23,6 +23,7 @@ from symbayes.errors import SymbayesError
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.option("--data", "sheet", type=click.Path(path_type=Path), metavar="SHEET", help="A CSV, TSV or XLSX sheet.")
 @click.option("--set", "values", multiple=True, metavar="NAME=N", help="A known constant.")
+@click.option("--variant", metavar="ID", help="The numbers that vary gives this ID, such as a student's number.")
 @click.option(
     "--detail",
     type=click.Choice(["questions", "brief", "short", "normal", "full"]),
@@ -42,6 +43,7 @@ def derive(
     as_json: bool,
     sheet: Path | None,
     values: tuple[str, ...],
+    variant: str | None,
     detail: str | None,
     brief: bool,
     questions: bool,
@@ -71,7 +73,7 @@ def derive(
     if asked not in (None, form) or (as_json and fragment):
         raise SymbayesError(f"--{'fragment' if fragment else 'json'} does not go with {form} output.")
     arguments, constants = sources.problems_in(problems), sources.settings(values)
-    book = [sources.load(argument, sheet, constants) for argument in arguments]
+    book = [sources.load(argument, sheet, constants, variant) for argument in arguments]
     if output:
         inputs = [Path(argument) for argument in arguments if os.path.exists(argument)]
         save(book, output, (*inputs, *filter(None, (sheet,))), fragment=fragment, **choices)

@@ -14,23 +14,26 @@ from symbayes.model.plates.reading import datum
 from symbayes.model.read import read_problem
 from symbayes.solving import Solved, solve
 from symbayes.solving.data import with_numbers
+from symbayes.solving.variants import variant
 from symbayes.syntax.reading import Scope
 from symbayes.syntax.reading.parser import Parser
 from symbayes.syntax.reading.resolving import Resolver
 from symbayes.syntax.tree import Group
 
 
-def load(argument: str, sheet: Path | None = None, values: Mapping[str, Any] | None = None) -> Solved:
-    """`argument` is a file, the problem itself, or - for standard input."""
+def load(
+    argument: str, sheet: Path | None = None, values: Mapping[str, Any] | None = None, id: str | None = None
+) -> Solved:
+    """`argument` is a file, the problem itself, or - for standard input. `id` is that of a variant."""
     if not os.path.exists(argument):
         if argument.lower().endswith((".sb", "/")) and not any(sign in argument for sign in "\n;~="):
             raise SymbayesError(f"There is no file or folder {argument}.")
         text = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if argument == "-" else argument
-        return solve(with_numbers(read_problem(text), sheet, values or {}))
+        return variant(solve(with_numbers(read_problem(text), sheet, values or {})), id)
     path = Path(argument)
     text = read_text(path)
     try:
-        return solve(with_numbers(read_problem(text, path.parent), sheet, values or {}))
+        return variant(solve(with_numbers(read_problem(text, path.parent), sheet, values or {})), id)
     except SymbayesError as error:
         if type(error) not in (SymbayesError, TextError):
             raise

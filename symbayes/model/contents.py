@@ -76,6 +76,7 @@ class Contents:
         self.hidden: dict[str, int] = {}  # with the place of the statement that hides each
         self.declared: dict[str, set[str]] = {"continuous": set(), "discrete": set()}
         self.data: list[tuple[Node, Node]] = []
+        self.varied: list[Node] = []  # whose data each variant draws
         self.fixed: dict[str, Node] = {}
         self.loads: list[Path] = []
         self.tables: dict[str, Conditional] = {}
@@ -125,7 +126,7 @@ class Contents:
     @property
     def supplied(self) -> tuple[str, ...]:
         """The names that have data."""
-        return names(*(target for target, _ in self.data))
+        return names(*(target for target, _ in self.data), *self.varied)
 
     @property
     def indices_and_sizes(self) -> set[str]:
@@ -159,6 +160,9 @@ class Contents:
                 raise SymbayesError(
                     f"`for` repeats a law whose variable has the index, as x[{statement.span.index}] has."
                 )
+            return
+        if statement.kind == "vary":
+            self.varied.append(resolve(statement.nodes[0]))
             return
         if statement.kind == "data":
             self.data.append((resolve(statement.nodes[0]), statement.nodes[1]))

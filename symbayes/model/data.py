@@ -134,6 +134,10 @@ def of_sample(operator: Operator, scope: Scope) -> Node | None:
     return squares / (span.high - span.low) if all(each.index == Name(span.index) for each in elements) else None
 
 
+def statistic_of(typed: Node, scope: Scope) -> Node:
+    return rewrite(typed, partial(_statistic, scope=scope))
+
+
 def _statistic(part: Node, scope: Scope) -> Node:
     if (found := of_sample(part, scope) if isinstance(part, Operator) else part) is None:
         raise SymbayesError(f"{plain(part)} is no statistic of a sample. Type, for example, data mean(x) = 5.2.")
@@ -149,7 +153,7 @@ def summaries_of(typed: Mapping[Node, Node], scope: Scope, given: Collection[str
             raise SymbayesError(f"{plain(statistic)} is one number.")
         if all(name in given for name in names(statistic) if name in scope.samples):
             raise SymbayesError(f"{plain(statistic)} follows from the sample, which is given. Give one or the other.")
-        found[rewrite(statistic, partial(_statistic, scope=scope))] = number_of(number)
+        found[statistic_of(statistic, scope)] = number_of(number)
     return found
 
 

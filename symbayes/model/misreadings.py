@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from symbayes.errors import TextError
 from symbayes.model.families.catalogue import FAMILIES
 from symbayes.model.shorthands import Shorthands
-from symbayes.model.statements import Reading, Statement
+from symbayes.model.statements import Statement
 from symbayes.model.statements.mentions import Mentions, is_set
 from symbayes.syntax.information import MEASURES
 from symbayes.syntax.reading.drafts import Aside, Gather, Subscript, bases, spelling
@@ -40,12 +40,12 @@ _WITH_KINKS = ("abs", "sign", "floor", "ceil", "mod", "min", "max", "indicator",
 _ONE_OF_MANY = re.compile(r"([A-Za-z])(i|_[tnk])")
 
 
-def refuse_misreadings(reading: Reading, mentions: Mentions, scope: Scope, text: str) -> None:
+def refuse_misreadings(asides: Iterable[Aside], mentions: Mentions, scope: Scope, text: str) -> None:
     doubts = _Doubts(mentions, scope)
-    for aside in reading.asides:
+    for aside in asides:
         if cause := doubts.about_aside(aside):
             raise TextError(cause, text, aside.at)
-    for statement in reading.statements:
+    for statement in mentions.statements:
         for cause, word in doubts.about_statement(statement):
             found = word and re.compile(rf"(?<![A-Za-z]){re.escape(word)}").search(text, statement.at)
             raise TextError(cause, text, found.start() if found else statement.at)
@@ -112,7 +112,7 @@ class _Doubts:
 
     def about_statement(self, statement: Statement) -> Iterator[tuple[str, str]]:
         """Each reason to stop, with the word to point at."""
-        if statement.kind == "data":
+        if statement.kind in ("data", "vary"):
             return
         laws: list[Node] = [statement.nodes[-1]] if statement.kind == "law" else []
         subscripts = {part.index for part in statement.parts if type(part) is Subscript}

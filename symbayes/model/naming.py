@@ -1,26 +1,25 @@
 """Works out a problem's names from all of its statements."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from symbayes.model.families.catalogue import SPELLINGS
 from symbayes.model.misreadings import refuse_misreadings
 from symbayes.model.samples import samples_of
-from symbayes.model.statements import Reading, Statement
+from symbayes.model.statements import Statement
 from symbayes.model.statements.mentions import Mentions
-from symbayes.syntax.reading.drafts import INDICES, Superscript, spelling
+from symbayes.syntax.reading.drafts import INDICES, Aside, Superscript, spelling
 from symbayes.syntax.reading.resolving import abbreviated
 from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.tree import TWO, Call, Keyword, Name, Pow
 from symbayes.syntax.walk import names
 
 
-def scope_of(reading: Reading, text: str) -> Scope:
+def scope_of(statements: list[Statement], asides: Iterable[Aside], text: str) -> Scope:
     """Its `names` are provisional: they hold only what was typed without a subscript."""
-    statements = reading.statements
     mentions = Mentions(statements)
     samples = samples_of(statements, mentions, text)
-    parts = [part for each in statements if each.kind != "data" for part in each.parts]
+    parts = [part for each in statements if each.kind not in ("data", "vary") for part in each.parts]
     raised = [part for part in parts if isinstance(part, Superscript)]
     typed = dict.fromkeys(part.id for part in parts if isinstance(part, Name))
     typed |= dict.fromkeys(part.base for part in raised if part.base not in samples)
@@ -36,7 +35,7 @@ def scope_of(reading: Reading, text: str) -> Scope:
         raised=frozenset(part.base for part in raised if indices.intersection(names(part.index))),
         families=SPELLINGS,
     )
-    refuse_misreadings(reading, mentions, scope, text)
+    refuse_misreadings(asides, mentions, scope, text)
     return scope
 
 

@@ -60,7 +60,9 @@ def optimisation_in(statements: Sequence[Statement], text: str) -> Statement | N
         raise TextError("a problem has one objective. Keep each in a problem of its own.", text, other.at)
     for statement in statements if own else ():
         is_random = (isinstance(part, Operator) or getattr(part, "name", "") in QUESTIONS for part in statement.parts)
-        if statement.kind not in ("fact", "data", "constant", "real", "find", "prove", own[0].kind) or any(is_random):
+        if statement.kind not in ("fact", "data", "vary", "constant", "real", "find", "prove", own[0].kind) or any(
+            is_random
+        ):
             cause = f"{own[0].kind} takes a plain formula, with no laws, probabilities or estimates beside it."
             raise TextError(f"{cause} For a mean such as E[(X - c)^2], find its formula first.", text, statement.at)
     return own[0] if own else None

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from symbayes.model.contents import Contents
     from symbayes.model.matrices.model import MatrixModel
     from symbayes.model.plates.model import PlateModel
+    from symbayes.model.variants.variation import Variation
 
 Data: TypeAlias = Mapping[str, Fraction | tuple[Fraction, ...]]
 
@@ -117,6 +118,12 @@ class Problem:
     timeline: Timeline | None = None  # where facts for every t were written out
     source_latex: str | None = None  # the Python function that the likelihood came from, typeset
     wording: Wording = field(default_factory=Wording, repr=False, compare=False)  # only of the whole problem
+    variation: Variation | None = field(default=None, repr=False, compare=False)  # likewise
+
+    @property
+    def supplied(self) -> set[str]:
+        """The names that have data, or will have in each variant."""
+        return {*self.data, *self.contents.supplied}
 
     @property
     def order(self) -> tuple[str, ...]:

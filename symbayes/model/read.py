@@ -14,6 +14,8 @@ from symbayes.model.plates import estimates_tables, has_plates, plate_problem, t
 from symbayes.model.problem import Problem
 from symbayes.model.splitting import Piece, pieces_of
 from symbayes.model.statements import Reading
+from symbayes.model.statements.variations import SHOWN
+from symbayes.model.variants.variation import variation_of
 from symbayes.model.views import whole_problem
 
 
@@ -33,6 +35,10 @@ def read_problem(text: str, folder: Path | None = None) -> Problem:
             but = " but for its title" if titles else " but for its text" * any(piece.words for piece in pieces)
             raise SymbayesError(f"The problem is empty{but}. Try: x[i] ~ Normal(mu, sigma^2)")
         problem = _problem(formal, title or None, reading, folder)
+        if varied := [each for each in reading.statements if each.kind == "vary"]:
+            problem = replace(
+                problem, variation=variation_of(varied, problem.scope, {*problem.data, *problem.fixed}, text)
+            )
     except TextError as error:
         raise (TextError(error.cause, text, error.position) if error.text == formal else error) from None
     return replace(problem, text=text, wording=wording_of(text, pieces, reading.statements, problem))
@@ -46,12 +52,18 @@ def _without_wording(text: str, pieces: Iterable[Piece]) -> str:
 
 
 def _problem(text: str, title: str | None, reading: Reading, folder: Path | None) -> Problem:
+    statements = [each for each in reading.statements if each.kind != "vary"]
     if reading.has_matrices:
         from symbayes.model.matrices import matrix_problem
 
-        return matrix_problem(text, title, reading.statements)
-    if estimates_tables(reading.statements):
-        return table_problem(text, title, reading.statements)
-    if has_plates(reading.statements):
-        return plate_problem(text, title, reading.statements)
-    return whole_problem(Contents(text, title, scope_of(reading, text), reading.statements, folder or Path()))
+        return matrix_problem(text, title, statements)
+    if estimates_tables(statements):
+        return table_problem(text, title, statements)
+    if has_plates(statements):
+        return plate_problem(text, title, statements)
+    # Of `vary`, only which names will have data bears on the problem's meaning.
+    shown = (each for each in reading.statements if each.kind == "vary" and each.typed == SHOWN)
+    statements += (replace(each, nodes=each.nodes[:1]) for each in shown)
+    return whole_problem(
+        Contents(text, title, scope_of(statements, reading.asides, text), statements, folder or Path())
+    )

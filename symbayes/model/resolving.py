@@ -94,7 +94,7 @@ def _fixes_a_threshold(fact: Node, problem: Problem, table: SymbolTable) -> bool
         case Rel((Operator("P", (Rel(_, ops),), ()) as chance, level), ("=",)) if "=" not in ops and not has_operator(
             level
         ):
-            free = {*names(chance)} - table.random - {*problem.data, *names(*problem.scope.samples.values())}
+            free = {*names(chance)} - table.random - {*problem.supplied, *names(*problem.scope.samples.values())}
             return any(sum(name in names(problem.defined(each)) for each in others) == 1 for name in free)
     return False
 

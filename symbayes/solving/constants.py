@@ -142,7 +142,7 @@ class _Constants:
     def _unknowns(self, gaps: Sequence[Expr]) -> list[Expr]:
         """All the constants if the equations are enough, and otherwise those asked for, or the laws' parameters."""
         problem = self.problem
-        present = [name for name in names(*map(self.context.tree, gaps)) if name not in problem.data]
+        present = [name for name in names(*map(self.context.tree, gaps)) if name not in problem.supplied]
         asked = [name for name in present if mentions(problem.defined(self.goal.asked), [name])]
         parameters = [name for name in present if any(mentions(law.written, [name]) for law in problem.symbols.laws)]
         for chosen in (present, asked, parameters):

@@ -39,7 +39,14 @@ class Solved:
 
 
 def solve(problem: Problem, in_scalars: bool = False) -> Solved:
-    """Unless it is to stay `in_scalars`, a regression on many covariates is solved with a design vector."""
+    """Unless it is to stay `in_scalars`, a regression on many covariates is solved with a design vector.
+
+    Of a problem with `vary` it gives the default variant.
+    """
+    if problem.variation:
+        from symbayes.solving.variants.template import Template
+
+        return Template(problem).variant()
     problem = replace(problem, matrices=None) if problem.model and problem.matrices else problem
     if problem.model and problem.model.unknowns[3:] and not in_scalars:
         from symbayes.solving.matrices.covariates import by_design
@@ -84,7 +91,7 @@ def solve(problem: Problem, in_scalars: bool = False) -> Solved:
             return unsolved_goal(goal, refusal.reason, refusal.status)
         views[typed] = observed.problem
         if isinstance(goal, Find | Prove) and (
-            dropped := _withheld(observed.problem, goal, {*Kind, *in_likelihood(observed.problem, goal)})
+            dropped := withheld(observed.problem, goal, {*Kind, *in_likelihood(observed.problem, goal)})
         ):
             return dropped
         return observed.explained(_with_numbers(observed.problem, goal, notebook, earlier))
@@ -128,7 +135,7 @@ def in_symbols(problem: Problem, goal: Estimate | Find | Prove, notebook: Notebo
             if not failures:
                 raise
             continue  # the first engine understood the goal, and has said why it failed
-        refusal = _withheld(problem, goal, solution.heeded)
+        refusal = withheld(problem, goal, solution.heeded)
         if not (refusal or _is_unsolved(solution)):
             return solution
         # Best is a formula with an integral left in it, then the statement that stood in the way of an answer.
@@ -168,7 +175,7 @@ def _settle(problem: Problem, claim: Node) -> Solution:
     return in_symbols(view, resolved)
 
 
-def _withheld(problem: Problem, goal: Goal, heeded: Set[Kind | Premise]) -> Solution | None:
+def withheld(problem: Problem, goal: Goal, heeded: Set[Kind | Premise]) -> Solution | None:
     if dropped := unheeded(problem, goal, heeded):
         statements = listed(premise.spoken for premise in dropped[:3])
         reason = "symbayes cannot take {} into account for this goal, and gives no answer that leaves it out."
@@ -185,7 +192,7 @@ def _with_numbers(problem: Problem, goal: Goal, notebook: Notebook, earlier: tup
         solution = plot(problem, goal, earlier, lambda asked: solved_alone(problem, asked).results[0])
         if _plots_only_laws(goal):
             return solution
-        return _withheld(problem, goal, estimation.HEEDED | in_likelihood(problem, goal)) or solution
+        return withheld(problem, goal, estimation.HEEDED | in_likelihood(problem, goal)) or solution
     if isinstance(goal, Find | Prove) and problem.laws:
         from symbayes.derivation.builder import NoAnswer
         from symbayes.solving.definedness import require_meaning
@@ -199,6 +206,11 @@ def _with_numbers(problem: Problem, goal: Goal, notebook: Notebook, earlier: tup
         solution = for_these_constants(problem, goal, solution)
         if solution.results[0].status in (Status.NOT_UNIQUE, Status.NO_MAXIMUM):
             return solution
+    return on_data(problem, goal, solution)
+
+
+def on_data(problem: Problem, goal: Goal, solution: Solution) -> Solution:
+    """Ends a solution with the problem's own numbers, if it has any."""
     if isinstance(goal, Prove) or not (problem.data or problem.summaries or _is_all_numbers(problem, solution)):
         return solution
     from symbayes import numeric

@@ -108,7 +108,7 @@ def _may_fix_constants(problem: Problem, goal: Find) -> bool:
     if not stated or table.ties or is_about_model(problem.defined(goal.asked)):
         return False
     laws = [table[name].law for name in table.ancestors(table.random_in(*stated))]
-    constants = {*names(*stated, *(law.written for law in laws if law))} - table.random - problem.data.keys()
+    constants = {*names(*stated, *(law.written for law in laws if law))} - table.random - problem.supplied
     return (
         bool(laws and constants) and all(laws) and all(isinstance(each, Rel) and each.ops == ("=",) for each in stated)
     )
@@ -133,7 +133,7 @@ def _reads_a_law(problem: Problem, asked: Node) -> bool:
         return False
     in_laws = names(*(part for law in table.laws for part in (law.subject, law.written)))
     operators = [part for part in walk(asked) if isinstance(part, Operator)]
-    has_point = any(each.name in ("P", "E") and {*names(each)} - {*in_laws, *problem.data} for each in operators)
+    has_point = any(each.name in ("P", "E") and {*names(each)} - {*in_laws, *problem.supplied} for each in operators)
     is_central = any(has_operator(arg) for each in operators for arg in each.args)
     given = (part for each in operators for part in each.given)
     has_statistic = not all(isinstance(part, Name | Indexed | Rel | Logic) for part in given)

@@ -33,7 +33,7 @@ def reading_of(text):
     reading = Reading()
     for piece in pieces_of(text):
         reading.add(text, *piece.formal)
-    resolve = Resolver(scope_of(reading, text), text)
+    resolve = Resolver(scope_of(reading.statements, reading.asides, text), text)
 
     def formulas(nodes):
         listed = (part.body if getattr(part, "op", "") == "list" else part for part in nodes)

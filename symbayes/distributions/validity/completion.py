@@ -100,7 +100,7 @@ def _repair(law: Law, problem: Problem, goal: Goal) -> Repair:
     solvable = [name for name in draw.parameters if Name(name) not in back and name not in asked | table.random]
     found = repaired(draw, solvable, may_round=_ignores_scale(problem, goal))
     for name, meaning in found.constants.items():
-        if mentions(meaning, [*names(*back), *(asked if name in problem.data else ())]):
+        if mentions(meaning, [*names(*back), *(asked if name in problem.supplied else ())]):
             needed = plain(equal(Name(name), substitute(meaning, back)))
             raise SymbayesError(f"{plain(law.written)} needs {needed}, which is no constant. Type that in its place.")
     inferred = [substitute(each, back) for each in found.range]
@@ -162,7 +162,7 @@ def _ignores_scale(problem: Problem, goal: Goal) -> bool:
 def _applied(repair: Repair, done: Completion) -> Completion:
     """A constant for which there are data stays in the formulas, and the data must give it its value."""
     problem, contents = done.problem, copy(done.problem.contents)
-    known = {name: each for name, each in repair.constants.items() if name not in problem.data}
+    known = {name: each for name, each in repair.constants.items() if name not in problem.supplied}
     values: dict[Node, Node] = {Name(name): each for name, each in known.items()}
     more = [*repair.range, *(equal(Name(name), each) for name, each in repair.constants.items() if name not in known)]
     contents.change(lambda part: substitute(part, values))

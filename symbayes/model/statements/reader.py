@@ -6,7 +6,7 @@ from functools import cached_property
 from symbayes.errors import TextError, nearest
 from symbayes.model.data import read_values
 from symbayes.model.families.catalogue import SPELLINGS
-from symbayes.model.statements import clauses, facts, goals, graphs, laws, objectives
+from symbayes.model.statements import clauses, facts, goals, graphs, laws, objectives, variations
 from symbayes.model.statements.record import KEYWORDS, Statement
 from symbayes.syntax.matrices import MATRIX_FAMILIES
 from symbayes.syntax.reading.drafts import Aside
@@ -58,7 +58,7 @@ class Reading:
         for tokens in pieces:
             parser = Parser(self.text, _OF_MATRICES if self.has_matrices else _SCOPE, tokens.copy(), usage)
             parser.stop_words = _STOP_WORDS
-            has_dots = any(token.kind in ("...", "..") for token in tokens)
+            has_dots = any(token.kind in ("...", "..") for token in tokens) and tokens[0].text.lower() != "vary"
             found += [_folded(statement, self.text) if has_dots else statement for statement in _statements(parser)]
             self.asides += parser.asides
         return found
@@ -117,6 +117,8 @@ def _body(parser: Parser, keyword: str) -> list[Statement]:
         return objectives.objective(parser, keyword)
     if keyword == "data":
         return [Statement("data", start, nodes) for start, nodes in read_values(parser)]
+    if keyword == "vary":
+        return variations.variations(parser)
     if keyword == "load":
         if parser.token.kind != "text":
             raise parser.expected('a file in quotes, as in load "asia.bif"')

@@ -8,7 +8,7 @@ from symbayes.syntax.walk import walk
 
 OPTIMISATIONS = ("minimize", "maximize")
 _GOALS = ("estimate", *OPTIMISATIONS, "find", "prove", "plot")
-KEYWORDS = ("likelihood", "loglikelihood", "assume", *_GOALS, "data", "load")
+KEYWORDS = ("likelihood", "loglikelihood", "assume", *_GOALS, "data", "vary", "load")
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ _OF_MATRICES = (
 # Under each capability are the lower-case spellings that ask for it. Those that end in "(" ask only as calls.
 _CAPABILITIES = {
     "take a Jacobian or a Kronecker product": r"jacobian( kron( vec( \otimes ⊗",
-    "set homework": "vary",
 }
 _ASKED_FOR = {spelling: what for what, spellings in _CAPABILITIES.items() for spelling in spellings.split()}
 

@@ -1,0 +1,198 @@
+"""One attempt at a variant's numbers: each name after those that it rests on, whatever the order of the statements."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import nullcontext
+from fractions import Fraction
+from functools import partial
+from itertools import count, islice
+from typing import Any, NamedTuple
+
+from symbayes.errors import SymbayesError
+from symbayes.limits import LIMITS
+from symbayes.model.contents import located
+from symbayes.model.data import number_of
+from symbayes.model.families.construction import build_law
+from symbayes.model.families.law import TRUNCATED, Law
+from symbayes.model.families.quantiles import CALLS
+from symbayes.model.problem import Problem
+from symbayes.model.variants.chance import uniform
+from symbayes.model.variants.choices import Rejected, chosen
+from symbayes.model.variants.inversion import inverse_of, row_of
+from symbayes.model.variants.variation import Rule
+from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable, holds, value
+from symbayes.syntax.evaluation.numbers import exact
+from symbayes.syntax.printing import plain
+from symbayes.syntax.reading.missing import cannot
+from symbayes.syntax.tree import Group, IndexRange, Name, Node, Pow, call, node
+from symbayes.syntax.walk import literal, mentions, names, substitute_everywhere
+
+_MOST_REDRAWN = 1000  # values in a row that a truncation throws away
+
+
+class Draw(NamedTuple):
+    """What the paper shows."""
+
+    data: tuple[tuple[str, Any], ...]
+    summaries: tuple[tuple[Node, Fraction], ...]
+
+
+def draw(problem: Problem, id: str, attempt: int) -> Draw:
+    """Raises Rejected if the numbers are outside a law's range, or break a condition after `where`."""
+    return _Drawing(problem, id, attempt).shown()
+
+
+class _Drawing:
+    def __init__(self, problem: Problem, id: str, attempt: int) -> None:
+        assert problem.variation is not None
+        self.problem, self.variation, self.rules = problem, problem.variation, problem.variation.rules
+        self.uniform = partial(uniform, id, attempt)
+        self.values: dict[str, Any] = {name: number_of(each) for name, each in problem.fixed.items()} | {**problem.data}
+        self.waiting: list[str] = []
+
+    def shown(self) -> Draw:
+        for name in sorted(self.rules):
+            self.value_of(name)
+        for condition in self.variation.conditions:
+            if not holds(condition := self.problem.defined(condition), self.environment(condition)):
+                raise Rejected(f"{plain(condition)} fails")
+        rules = [(name, rule) for name, rule in self.rules.items() if rule.is_shown or _is_known(name, self.problem)]
+        return Draw(
+            tuple((name, self.values[name]) for name, rule in rules if not rule.is_statistic),
+            tuple((rule.target, self.values[name]) for name, rule in rules if rule.is_statistic),
+        )
+
+    def value_of(self, name: str) -> Any:
+        if name in self.values:
+            return self.values[name]
+        if name in self.waiting:
+            circle = " → ".join((*self.waiting[self.waiting.index(name) :], name))
+            raise SymbayesError(f"these values rest on each other: {circle}.")
+        self.waiting.append(name)
+        rule = self.rules.get(name)
+        with located(self.variation.text, rule.at) if rule else nullcontext():
+            try:
+                self.values |= {name: self.picked(name, rule)} if rule and not rule.is_sampled else self.sampled(name)
+            except Unevaluable as cause:
+                raise SymbayesError(f"{name} cannot be drawn: {cause}.") from None
+            except Undefined as cause:
+                raise Rejected(f"{name} has no value ({cause})") from None
+        self.waiting.pop()
+        return self.values[name]
+
+    def environment(self, *formulas: Node, but: tuple[str, ...] = ()) -> Environment:
+        indices = {span.index for span in self.problem.scope.samples.values()}
+        wanted = (name for name in names(*formulas) if name not in indices and name not in but)
+        return Environment({}, calls=CALLS).given({name: self.value_of(name) for name in wanted})
+
+    def number(self, formula: Node) -> Fraction:
+        formula = self.problem.defined(formula) if (number := literal(formula)) is None else formula
+        return exact(value(formula, self.environment(formula))) if number is None else number
+
+    def picked(self, name: str, rule: Rule) -> Any:
+        span = self.problem.scope.samples.get(name)
+        if isinstance(rule.values, Group) and rule.values.brackets == "[]":
+            return tuple(map(self.number, rule.values.items))
+        if span:
+            return tuple(chosen(rule.values, self.uniform(name, k), self.number) for k in self.places(span))
+        number = chosen(rule.values, self.uniform(name, 0), self.number)
+        return _from_square(rule.target, number)
+
+    def places(self, span: IndexRange) -> range:
+        """The values of a sample's index. Its size may come from another sample that is given whole."""
+        if isinstance(span.high, Name) and span.high.id not in (*self.values, *self.rules):
+            for name in (name for name, own in self.problem.scope.samples.items() if own == span):
+                if name in self.rules and getattr(self.rules[name].values, "brackets", "") == "[]":
+                    self.values[span.high.id] = self.number(span.low) + len(self.value_of(name)) - 1
+        low, high = map(self.number, (span.low, span.high))
+        if high < low or high.denominator > 1:
+            raise Rejected(f"a sample cannot run to {plain(span.high)} = {high}")
+        LIMITS.require("drawn", high - low + 1, "A sample is too long to draw")
+        return range(int(low), int(high) + 1)
+
+    def sampled(self, name: str) -> dict[str, Any]:
+        """With the other variables of its law."""
+        law = self.law_of(name)
+        env = self.environment(law.stated, but=law.names)
+        places = self.places(law.span) if law.span else range(1)
+        rows = [env.given({law.span.index: Fraction(place)} if law.span else {}) for place in places]
+        for row in rows if law.span and law.span.index in names(law.written) else rows[:1]:
+            for need in (each for each in law.ranges if not (mentions(each, law.names) or holds(each, row))):
+                raise Rejected(f"the law of {name} needs {plain(need)}")
+        if law.variables[1:]:
+            drawn = [self.together(law, place, row) for place, row in zip(places, rows, strict=True)]
+            columns = zip(law.names, zip(*drawn, strict=True), strict=True)
+            return {each: own if law.span else own[0] for each, own in columns}
+        column = tuple(self.column(law, places, rows))
+        return {name: column if law.span else _from_square(law.variable, column[0])}
+
+    def law_of(self, name: str) -> Law:
+        problem = self.problem
+        if problem.plates or problem.matrices:
+            raise SymbayesError(cannot("draw data with several indices or with vectors", "them with data"))
+        law = next((each for each in problem.laws if name in each.names), None)
+        if law is None:
+            example = "6" if name in names(*problem.scope.samples.values()) else "2"
+            example = "[1, 2, 3]" if name in problem.scope.samples else example
+            if name in self.rules:
+                raise SymbayesError(f"{name} has no law to be drawn from. Give its values, as in vary {name} in 2..5.")
+            raise SymbayesError(f"the draw needs a value of {name}. Give one, as in given {name} = {example}.")
+        if law.density is None or law.censorings or not (law.variables[1:] == () or _has_rows(law)):
+            raise SymbayesError(cannot(f"draw {name} from this law", f"its values, as in vary {name} in 2..5"))
+        return law.map(problem.defined) if problem.definitions else law
+
+    def column(self, law: Law, places: range, rows: list[Environment]) -> Iterator[Fraction]:
+        (name,) = law.names
+        is_alike = not (law.span and law.span.index in names(law.written))
+        inverses = [inverse_of(law, rows[0])] * len(rows) if is_alike else [inverse_of(law, row) for row in rows]
+        decimals = [*self.rules[name].values.children()] if name in self.rules else []
+        step = _step(decimals[0]) if decimals else min(each.table.step for each in inverses)
+        kept = [clause.value for clause in law.clauses if clause.name == TRUNCATED]
+        for place, row, inverse in zip(places, rows, inverses, strict=True):
+            # A value that a truncation throws away gives way to that of a place beyond the sample's end.
+            tried = (inverse.at(self.uniform(name, each), step) for each in count(place, len(places)))
+            for number in islice(tried, _MOST_REDRAWN):
+                if all(holds(substitute_everywhere(each, {law.variable: node(number)}), row) for each in kept):
+                    yield number
+                    break
+            else:
+                raise SymbayesError(f"almost no value of {name} has {plain(kept[0])}, so none was drawn.")
+
+    def together(self, law: Law, place: int, row: Environment) -> tuple[Fraction, ...]:
+        """A multinomial's counts are binomial in turn, given those before."""
+        if law.written.name != "Multinomial":
+            return row_of(law, self.uniform(law.names[0], place), row)
+        left, rest, counts = exact(value(law.written.args[0], row)), Fraction(1), []
+        for name, chance in zip(law.names, (exact(value(each, row)) for each in law.parameters.values()), strict=True):
+            share = min(chance / rest, Fraction(1)) if rest > 0 else Fraction(0)
+            own = build_law(call("Binomial", Name("m"), Name("p")), (Name("count"),))
+            inverse = inverse_of(own, row.given({"m": left, "p": share}))
+            counts.append(inverse.at(self.uniform(name, place), Fraction(1)))
+            left, rest = left - counts[-1], rest - chance
+        return tuple(counts)
+
+
+def _has_rows(law: Law) -> bool:
+    is_multinomial = law.written.name == "Multinomial" and len(law.written.args) > len(law.variables)
+    return is_multinomial or all(map(law.listed, law.variables))
+
+
+def _step(decimals: Node) -> Fraction:
+    if (number := literal(decimals)) not in range(13):
+        raise SymbayesError("data are rounded to a whole number of decimals, from 0 to 12.")
+    return Fraction(1, 10 ** int(number or 0))
+
+
+def _from_square(target: Node, number: Fraction) -> Fraction:
+    if isinstance(target, Pow) and number < 0:
+        raise Rejected(f"{plain(target)} is negative")
+    return number_of(call("sqrt", number)) if isinstance(target, Pow) else number
+
+
+def _is_known(name: str, problem: Problem) -> bool:
+    """Whether the problem takes it for a size, a constant or a covariate, which the student needs."""
+    if name in names(*problem.scope.samples.values()):
+        return True
+    models = [model for view in (problem, *problem.views.values()) if (model := view.model)]
+    return any(name in each.knowns for each in models) and not any(name in each.unknown_names for each in models)
