@@ -48,9 +48,7 @@ def check(
       symbayes check coin.sb --working steps.txt
     """
     if answer is not None and answer[:2] == "--" and answer[2:3].isalpha():
-        raise SymbayesError(
-            f"No such option: {answer}. The options are --working, --hint, --target, --variant and --json."
-        )
+        raise SymbayesError(f"No such option: {answer}. See symbayes check --help.")
     if sum(each is not None for each in (answer, working, hint)) != 1:
         raise SymbayesError("Give either an answer, in quotes, or --working FILE, or --hint N.")
 
