@@ -54,6 +54,11 @@ def centred(root: Node, domain: InputDomain, unknowns: tuple[str, ...] = ()) -> 
     return root.map(lambda child: centred(child, domain, unknowns))
 
 
+def is_zero(root: Node, domain: InputDomain) -> bool:
+    """Whether it is 0 identically, as a rational function of its sums and other parts."""
+    return _Sums(root, domain).is_zero()
+
+
 def _with_deviations(root: Reduction | Pow, domain: InputDomain) -> Node:
     """A squared residual, or a weighted sum of them, with the residual regrouped."""
     term = root.body if isinstance(root, Reduction) else root
@@ -86,7 +91,7 @@ def _regrouped(residual: Node, weight: Node, span: IndexRange, domain: InputDoma
         return deviations, add((*fixed, *(times(slope, origin(element)) for slope, element in moving)))
 
     deviations, remainder = around(lambda element: _mean(element, weight, span))
-    if _Sums(remainder, domain).is_zero():
+    if is_zero(remainder, domain):
         return Add(tuple(deviations))
     # Without an intercept the rows may differ in scale, and then only the least of them is a safe origin.
     deviations, remainder = around(lambda element: Reduction("min", element, span))
@@ -117,7 +122,7 @@ def _rationalised(root: Node, domain: InputDomain) -> Node | None:
             if isinstance(part, Call) and part.name == "sqrt":
                 rest, factor = add(term for term in terms_of(root) if term != radical), divided(radical, part)
                 for square in terms_of(part.args[0]):
-                    if _Sums(factor**2 * square - rest**2, domain).is_zero():
+                    if is_zero(factor**2 * square - rest**2, domain):
                         small = add(term for term in terms_of(part.args[0]) if term != square)
                         conjugate, signs = times(factor, factor, small) / (radical - rest), times(factor, rest)
                         return (

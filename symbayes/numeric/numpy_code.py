@@ -203,7 +203,7 @@ class NumpyCode(FormulaPrinter):
         ends = zip(search.unknowns, search.lower, search.upper, strict=True)
         bounds = ", ".join(f'"{self.name(name)}": ({self.text(low)}, {self.text(high)})' for name, low, high in ends)
         samples = tuple(each.name for each in self.plan.inputs if each.span and not each.optional)
-        passed = {"columns": search.columns, "constants": search.constants, "samples": samples}
+        passed = {"columns": search.columns, "constants": tuple(search.constants), "samples": samples}
         arguments = [own["objective"], own.get("slopes", "None"), f"{{{bounds}}}"]
         arguments += [f"{key}={_tuple(map(self.name, each))}" for key, each in passed.items() if each]
         arguments += [f"whole={search.whole}"] * (search.whole is not None) + ["concave=True"] * search.concave
@@ -217,7 +217,7 @@ class NumpyCode(FormulaPrinter):
         return f"_{kind}" + f"_{self.searches.index(search) + 1}" * (len(self.searches) > 1)
 
     def routines(self, search: Maximise) -> Iterator[str]:
-        parameters = [f"{self.name(name)}: Any" for name in search.unknowns + search.columns + search.constants]
+        parameters = [f"{self.name(name)}: Any" for name in (*search.unknowns, *search.columns, *search.constants)]
         for kind, routine in search.routines.items():
             lines = [*self.body(routine.lines, routine.outputs), f"return {_tuple(map(self.text, routine.outputs), 4)}"]
             head = wrapped(f"def {self.routine_name(kind, search)}(", parameters, ") -> tuple[Any, ...]:")

@@ -47,7 +47,7 @@ class Maximise:
     lower: tuple[Node, ...]
     upper: tuple[Node, ...]
     columns: tuple[str, ...]
-    constants: tuple[str, ...]
+    constants: Mapping[str, Node]  # the routines' name for each, and its value
     routines: Mapping[str, Routine]  # see `searching.ROUTINES`
     whole: int | None  # the place of an unknown that is an integer
     concave: bool
@@ -92,3 +92,26 @@ class Plan:
     @property
     def checks(self) -> Iterator[Check]:
         return (line for line in self.lines if isinstance(line, Check))
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """What is kept of the samples along one span. Each plan's outputs are the `fields`, in order.
+
+    With no rows yet every field is 0, and `merge` does not apply: the other side is the answer.
+    """
+
+    span: IndexRange
+    fields: Mapping[str, str]  # what each holds, for a comment; the first counts the rows
+    row: Plan  # checks one observation, whose values are single numbers named as the samples are, and tallies it
+    batch: Plan  # the same for many
+    merge: Plan  # its inputs are `left.f` and `right.f` for each field f
+
+
+@dataclass(frozen=True, slots=True)
+class Stream:
+    """A plan that takes the rows as they come, in fixed memory. Each of its plans may use the `constants`."""
+
+    constants: Plan  # has them as its inputs, and checks them
+    tallies: tuple[Tally, ...]
+    result: Plan  # from the fields of all the tallies

@@ -168,9 +168,7 @@ class _Planner:
             Let(name, number) for name, number in fixed.items() if any(mentions(root, (name,)) for root in everything)
         ]
         common = CommonSubexpressions(self.domain, namer, roots, lines)
-        for name, formula in outputs.items():
-            if not isinstance(formula, Name) and formula not in common.wishes:
-                common.wishes[formula] = namer.fresh(f"{'slope_' * self.tasks[0].slopes}{identifier(name)}")
+        common.wish_for({"slope_" * self.tasks[0].slopes + identifier(name): each for name, each in outputs.items()})
         for check in checks:
             lines.append(replace(check, holds=common.share(check.holds)) if check.holds in sure else check)
         lines += [replace(check, holds=common.share(check.holds)) for check in before]
@@ -196,7 +194,7 @@ class _Planner:
         passed = {part: common.share(_with_sums(part), by_name=True) for part in box.data_parts()}
         parts = dict.fromkeys(part for part in passed.values() if isinstance(part, Indexed | Name))
         columns = tuple(names(part)[0] for part in parts if self.domain.varies(part))
-        constants = tuple(names(part)[0] for part in parts if not self.domain.varies(part))
+        constants: dict[str, Node] = {names(part)[0]: part for part in parts if not self.domain.varies(part)}
 
         def routine(roots: Sequence[Node]) -> Routine:
             lets: list[Let] = []

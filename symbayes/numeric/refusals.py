@@ -9,6 +9,13 @@ class Inexpressible(SymbayesError):
     """Numeric code, or one target, has no exact way to compute something."""
 
 
+class CannotStream(Inexpressible):
+    """A result needs all the rows at once."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"There is no accumulator for this problem: {reason}.")
+
+
 class NoValue(SymbayesError):
     """No formula at hand holds for these data, or the numeric search reached no verdict."""
 

@@ -46,7 +46,7 @@ from symbayes.syntax.tree import (
     node,
     relation,
 )
-from symbayes.syntax.walk import literal, mentions, names, rewrite, substitute, walk
+from symbayes.syntax.walk import literal, mentions, names, substitute, substitute_everywhere, walk
 
 ROUNDING = Num(Fraction(4, 10**15))  # relative, of a short computation in double precision
 TINY = 1e-300  # below this a float loses digits
@@ -138,9 +138,9 @@ class Errors:
                 }
                 if any(self.error(part) != ZERO or any(self.shifted(part)) for part in factors if part not in columns):
                     error = self.error(Reduction("sum", substitute(body, columns), span))
-                    error = rewrite(
-                        error, lambda part: next((old for old, new in columns.items() if new == part), part)
-                    )
+                    meanings = {new: old for old, new in columns.items()}
+                    meanings |= {call("abs", new): self.size(old) for old, new in columns.items()}
+                    error = substitute_everywhere(error, meanings)
                     yield relation(_LEAST_KEPT * error, "<=", total_of("sum", self.size(body), span))
                 return
         if (error := self.error(root)) != ZERO:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from itertools import count
 
 from symbayes.numeric.domain import InputDomain
@@ -84,6 +84,12 @@ class CommonSubexpressions:
             for child in root.children():
                 self.count(child)
 
+    def wish_for(self, results: Mapping[str, Node]) -> None:
+        """These are to have lines of their own, under these names."""
+        for name, formula in results.items():
+            if not isinstance(formula, Name) and formula not in self.wishes:
+                self.wishes[formula] = self.namer.fresh(name)
+
     def share(self, root: Node, by_name: bool = False) -> Node:
         """`root` in terms of names, after the lines that define them."""
         if root in self.named:
@@ -102,7 +108,7 @@ class CommonSubexpressions:
             or isinstance(root, Reduction | Indexed)
             or (self.uses[root] > 1 and _is_work(value))
         ):
-            name = self.wishes.get(root) or self.namer.fresh(_suggestion(value))
+            name = self.wishes.get(root) or self.namer.fresh(suggestion(value))
             self.lines.append(Let(name, value, span))
             if span:
                 self.domain.spans[name] = span
@@ -127,8 +133,8 @@ def _is_work(value: Node) -> bool:
     return bool(names(value)) and isinstance(value, Add | Mul | Div | Pow | Call | Choice) and not law
 
 
-def _suggestion(value: Node) -> str:
-    words = _words(value)
+def suggestion(value: Node) -> str:
+    words = words_for(value)
     if words and len(words) <= 20:
         return words
     if isinstance(value, Reduction):
@@ -136,7 +142,7 @@ def _suggestion(value: Node) -> str:
     return "rounding" if ROUNDING in walk(value) else "part"
 
 
-def _words(value: Node) -> str | None:
+def words_for(value: Node) -> str | None:
     match value:
         case Indexed(name, Num(place)):
             return identifier(f"{name}_{place}")
@@ -153,15 +159,15 @@ def _words(value: Node) -> str | None:
         case Reduction("sum", Mul((Indexed(first), Indexed(second)))) if re.fullmatch("d.d.", first + second):
             return f"S_{first[1]}{second[1]}"
         case Pow(base, power) if power == TWO:
-            return (inner := _words(base)) and f"{inner}_squared"
+            return (inner := words_for(base)) and f"{inner}_squared"
         case Div(top, bottom) if top == ONE:
-            parts = ["inverse", _words(bottom)]
+            parts = ["inverse", words_for(bottom)]
         case Div(top, bottom):
-            parts = [_words(top), "per", _words(bottom)]
+            parts = [words_for(top), "per", words_for(bottom)]
         case Mul(factors):
-            parts = list(map(_words, factors))
+            parts = list(map(words_for, factors))
         case Reduction(name, inner) | Call(name, (inner,)):
-            parts = [name, _words(inner)]
+            parts = [name, words_for(inner)]
         case _:
             return None
     return "_".join(filter(None, parts)) if all(parts) else None
