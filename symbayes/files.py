@@ -31,7 +31,20 @@ class Upload:
         return io.TextIOWrapper(io.BytesIO(self.content), encoding).read()
 
 
+@dataclass(frozen=True, slots=True)
+class Uploads:
+    """A folder that is only in memory. No name leads out of it, since only a name's last part is looked for."""
+
+    files: tuple[Upload, ...] = ()
+
+    def __truediv__(self, name: str) -> Upload:
+        for file in (each for each in self.files if each.name == Path(name).name):
+            return file
+        raise SymbayesError(f"Add the file {name}.")
+
+
 Source: TypeAlias = Path | Upload
+Folder: TypeAlias = Path | Uploads
 
 
 def in_memory(source: Source) -> io.BytesIO:
@@ -47,9 +60,9 @@ def read_text(path: Source) -> str:
         raise SymbayesError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def write(path: Path, content: str | bytes, inputs: Iterable[Path] = ()) -> None:
+def write(path: Path, content: str | bytes, inputs: Iterable[Source] = ()) -> None:
     """Replaces `path` in one move, unless it is one of the `inputs`."""
-    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
+    if path.exists() and any(isinstance(each, Path) and each.exists() and path.samefile(each) for each in inputs):
         raise SymbayesError(f"{path} is an input, and would be lost. Give the output another name.")
     target = path.resolve()
     draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.part")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from symbayes.errors import SymbayesError, did_you_mean
-from symbayes.files import Source, read_text
+from symbayes.files import Source, Upload, Uploads, read_text
 from symbayes.grading.targets import chosen
 from symbayes.model.read import read_problem
 from symbayes.solving import Solved, solve
@@ -52,15 +52,9 @@ class Assignment:
     attempts: str | None = None  # which of a student's several rows counts
 
 
-def read_assignment(path: Source, beside: Iterable[Source] = ()) -> Assignment:
+def read_assignment(path: Source, beside: Iterable[Upload] = ()) -> Assignment:
     """An assignment that is only in memory finds its `.sb` files by name, among those `beside` it."""
-    folder, uploads = path.parent if isinstance(path, Path) else None, {file.name: file for file in beside}
-
-    def file_of(name: str) -> Source:
-        if folder is None and Path(name).name not in uploads:
-            raise SymbayesError(f"Add the file {name}.")
-        return folder / name if folder else uploads[Path(name).name]
-
+    folder = path.parent if isinstance(path, Path) else Uploads(tuple(beside))
     try:
         document = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
@@ -77,7 +71,7 @@ def read_assignment(path: Source, beside: Iterable[Source] = ()) -> Assignment:
             problem = table.get("problem", "").strip()
             if not problem:
                 raise SymbayesError('Add problem = "...", with the name of a .sb file or the problem itself.')
-            file = file_of(problem) if problem.lower().endswith(".sb") and "\n" not in problem else None
+            file = folder / problem if problem.lower().endswith(".sb") and "\n" not in problem else None
             sources.extend([file] if file else [])
             if problem not in solved:
                 home = file.parent if isinstance(file, Path) else folder

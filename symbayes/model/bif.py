@@ -7,10 +7,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import product
-from pathlib import Path
 
 from symbayes.errors import SymbayesError, TextError, did_you_mean
-from symbayes.files import read_text
+from symbayes.files import Source, Upload, read_text
 from symbayes.limits import LIMITS, counted
 from symbayes.model.symbols import parents_first
 
@@ -48,11 +47,14 @@ class Conditional:
     rows: Mapping[Key, Row]
 
 
-def load_bif(path: Path) -> tuple[Conditional, ...]:
+def load_bif(path: Source) -> tuple[Conditional, ...]:
     """An error quotes the file only if it is a network, since a problem may name any file on the machine."""
-    size = path.stat().st_size if os.path.isfile(path) else 0
+    if isinstance(path, Upload):
+        size, is_there = len(path.content), True
+    else:
+        size, is_there = path.stat().st_size if os.path.isfile(path) else 0, os.path.exists(path)
     LIMITS.require("cells", size // _BYTES_PER_CELL, f"{path} is too large for a network")
-    text = read_text(path) if size or not os.path.exists(path) else ""  # a device or a pipe may never end
+    text = read_text(path) if size or not is_there else ""  # a device or a pipe may never end
     if not (_OPENING.match(text) and _DECLARATION.search(text)):
         raise SymbayesError(
             f"{path} is not a Bayes net in BIF. Such a file starts with network NAME {{ }}, "

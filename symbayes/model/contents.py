@@ -7,9 +7,9 @@ from dataclasses import replace
 from functools import partial, reduce
 from graphlib import CycleError, TopologicalSorter
 from itertools import combinations, pairwise
-from pathlib import Path
 
 from symbayes.errors import LimitError, SymbayesError, TextError
+from symbayes.files import Folder, Source
 from symbayes.model.bif import Conditional, load_bif
 from symbayes.model.families.collection import with_clauses
 from symbayes.model.families.construction import build_law, is_bare_square
@@ -60,7 +60,7 @@ def located(text: str, at: int) -> Iterator[None]:
 
 class Contents:
     def __init__(
-        self, text: str, title: str | None, scope: Scope, statements: Sequence[Statement], folder: Path
+        self, text: str, title: str | None, scope: Scope, statements: Sequence[Statement], folder: Folder
     ) -> None:
         spans = Resolver(scope, text)
         self.text, self.title, self.folder = text, title, folder
@@ -78,7 +78,7 @@ class Contents:
         self.data: list[tuple[Node, Node]] = []
         self.varied: list[Node] = []  # whose data each variant draws
         self.fixed: dict[str, Node] = {}
-        self.loads: list[Path] = []
+        self.loads: list[Source] = []
         self.tables: dict[str, Conditional] = {}
         self.edges: dict[tuple[str, str], None] = {}
         self.drawn: dict[str, None] = {}
@@ -236,7 +236,7 @@ class Contents:
                     own = span if span and mentions(part, [span.index]) else None
                     self.repeated.append(Repeated(statement.kind, part, own, statement.at))
 
-    def load(self, path: Path) -> None:
+    def load(self, path: Source) -> None:
         if path not in self.loads:
             self.loads.append(path)
             for table in load_bif(path):

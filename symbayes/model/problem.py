@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from symbayes.errors import SymbayesError
+from symbayes.files import Source
 from symbayes.model.families.law import Law
 from symbayes.model.letters import with_definitions
 from symbayes.model.model import Model
@@ -102,7 +102,7 @@ class Problem:
     network: bool  # `assume network`
     edges: tuple[tuple[str, str], ...]  # `network A -> C`, or `A -> C` beside `assume network`
     drawn: tuple[str, ...]  # the variables of that graph, whether or not they have an arrow
-    loads: tuple[Path, ...]
+    loads: tuple[Source, ...]
     tables: Mapping[str, Conditional]  # of the variables in those files
     data: Data  # sample sizes included
     model: Model | None  # the statistical model, where the goal is about one

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from symbayes.errors import SymbayesError, TextError
+from symbayes.files import Folder
 from symbayes.limits import LIMITS
 from symbayes.model.contents import Contents
 from symbayes.model.naming import scope_of
@@ -19,7 +20,7 @@ from symbayes.model.variants.variation import variation_of
 from symbayes.model.views import whole_problem
 
 
-def read_problem(text: str, folder: Path | None = None) -> Problem:
+def read_problem(text: str, folder: Folder | None = None) -> Problem:
     """`folder` is where `load` looks for files."""
     LIMITS.require("characters", len(text), "The problem's text is too long")
     pieces = list(pieces_of(text))
@@ -51,7 +52,7 @@ def _without_wording(text: str, pieces: Iterable[Piece]) -> str:
     return text
 
 
-def _problem(text: str, title: str | None, reading: Reading, folder: Path | None) -> Problem:
+def _problem(text: str, title: str | None, reading: Reading, folder: Folder | None) -> Problem:
     statements = [each for each in reading.statements if each.kind != "vary"]
     if reading.has_matrices:
         from symbayes.model.matrices import matrix_problem

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias, get_args
 from symbayes.derivation.result import Solution, Status
 from symbayes.derivation.step import Chart
 from symbayes.errors import SymbayesError
-from symbayes.model.problem import Estimate, Plot, Prove
+from symbayes.model.problem import Estimate, Plot, Problem, Prove
 from symbayes.model.wording import Part
 from symbayes.render import asking
 from symbayes.render.bold import in_bold
@@ -70,6 +70,10 @@ def compose(solved: Sequence[Solved], options: Options) -> Book:
     return Book(title, tuple(articles), course, date)
 
 
+def parts_of(problem: Problem) -> tuple[Part, ...]:
+    return problem.wording.parts or tuple(Part((place,)) for place in range(len(problem.goals)))
+
+
 def _with_shapes(article: Article, solved: Solved) -> Article:
     model = solved.problem.matrices
     return in_bold(article, model.shapes, solved.solutions) if model else article
@@ -79,7 +83,7 @@ class _Composer:
     def __init__(self, solved: Solved, options: Options) -> None:
         self.solved, self.problem, self.options = solved, solved.problem, options
         goals = self.problem.goals
-        self.parts = self.problem.wording.parts or tuple(Part((place,)) for place in range(len(goals)))
+        self.parts = parts_of(self.problem)
         self.labels = [f"({letter(place)})" if self.parts[1:] else "" for place in range(len(self.parts))]
         self.stated = () if options.is_excerpt else self.in_bars(tuple(statement(self.problem)))
         self.folder = Folder(_formulas(self.stated), is_short=options.detail == "short")

@@ -12,6 +12,7 @@ from symbayes.render.tables import Panel
 from symbayes.render.typeset import LINE, Typesetter
 from symbayes.syntax.printing import prose_text, unicode
 from symbayes.syntax.printing.mathml import mathml, mathml_links
+from symbayes.syntax.prose import Prose
 from symbayes.syntax.tree import Node
 
 _SHORT = 28  # characters of a formula in text that stays on one line
@@ -46,6 +47,15 @@ def fragment(book: Book) -> str:
         heading = f'<h{level} class="problem">{content}</h{level}>\n' * bool(title)
         parts.append(f'<article id="problem-{number}">\n{heading}{html.blocks(article.blocks)}\n</article>\n')
     return "".join(parts)
+
+
+def blocks(some: Sequence[Block]) -> str:
+    """Part of an article, for a page that puts things of its own between the parts."""
+    return _Html(2).blocks(some)
+
+
+def prose(words: Prose) -> str:
+    return _Html(2).prose(words)
 
 
 def _worth(points: str) -> str:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from fractions import Fraction
 from itertools import chain
-from pathlib import Path
 
 from symbayes.errors import SymbayesError
+from symbayes.files import Source
 from symbayes.sheets.formulas import column_letters
 from symbayes.sheets.numbers import Notation, Number
 from symbayes.sheets.reading import read_sheet
@@ -24,14 +24,14 @@ _BEYOND_CHANCE = 5  # so many values other than 0 hardly add up to the next by a
 
 
 def read_data(
-    path: Path, names: Iterable[str], required: Iterable[str] = (), together: Iterable[Collection[str]] = ()
+    path: Source, names: Iterable[str], required: Iterable[str] = (), together: Iterable[Collection[str]] = ()
 ) -> dict[str, list[Number]]:
     """Those of `names` that head a column.
 
     `together` groups the samples by their index. A column may end early only beside a longer, separate sample.
     """
     wanted = list(names)
-    sheet = read_sheet(Path(path), lambda headings: len(places_of(headings, wanted)), spaces=True)
+    sheet = read_sheet(path, lambda headings: len(places_of(headings, wanted)), spaces=True)
     places = places_of(sheet.columns, wanted)
     if absent := [name for name in required if name not in places] or ([] if places else wanted):
         raise sheet.no_column(absent)
@@ -76,7 +76,7 @@ def refuse_formulas(sheet: Sheet, name: str, place: int) -> None:
         )
 
 
-def refuse_total(path: Path, name: str, values: Sequence[Number], row_numbers: Sequence[int], last: Cell) -> None:
+def refuse_total(path: Source, name: str, values: Sequence[Number], row_numbers: Sequence[int], last: Cell) -> None:
     if _ends_in_total(values, row_numbers):
         raise SymbayesError(
             f"{path}, row {row_numbers[len(values) - 1]}, column {name}: {text_of(last).strip()} is the sum of "

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Collection, Sequence
 from itertools import chain
-from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
 from symbayes.errors import SymbayesError
+from symbayes.files import Source
 from symbayes.sheets.data import column_of, places_of, refuse_formulas, refuse_stray_rows, refuse_total
 from symbayes.sheets.numbers import Notation
 from symbayes.sheets.reading import read_sheet
@@ -16,7 +16,7 @@ _MISSING = ("NA", "N/A", "#N/A", "NaN", "nan", "NULL")
 
 
 def read_labelled(
-    path: Path, names: Sequence[str], choose: Callable[[list[str]], Collection[str]], labels: Collection[str]
+    path: Source, names: Sequence[str], choose: Callable[[list[str]], Collection[str]], labels: Collection[str]
 ) -> dict[str, list[Any]]:
     """The columns whose headings `choose` picks. A heading that spells one of `names` becomes that name.
 
@@ -63,7 +63,7 @@ def read_labelled(
     return {name: converted(name) for name in places}
 
 
-def _refuse_lookalikes(path: Path, name: str, rows: dict[str, int]) -> None:
+def _refuse_lookalikes(path: Source, name: str, rows: dict[str, int]) -> None:
     """Oak beside oak would split a group with no warning. Short codes, such as Aa and aa, may differ in case alone."""
     seen: dict[str, str] = {}
     for label in sorted(rows, key=rows.__getitem__):

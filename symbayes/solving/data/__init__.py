@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
-from pathlib import Path
 from typing import Any
 
 from symbayes.errors import SymbayesError
+from symbayes.files import Source
 from symbayes.model import data
 from symbayes.model.problem import Problem
 
 
-def with_numbers(problem: Problem, sheet: Path | None, values: Mapping[str, Any]) -> Problem:
+def with_numbers(problem: Problem, sheet: Source | None, values: Mapping[str, Any]) -> Problem:
     """The sheet's numbers replace those in the problem's text, and `values` replace both."""
     if sheet is None and not values:
         return problem
@@ -34,7 +34,7 @@ def with_numbers(problem: Problem, sheet: Path | None, values: Mapping[str, Any]
     return replace(problem, data=data.checked(numbers | values, scope))
 
 
-def _columns(sheet: Path, problem: Problem, supplied: set[str], values: Mapping[str, Any]) -> dict[str, Any]:
+def _columns(sheet: Source, problem: Problem, supplied: set[str], values: Mapping[str, Any]) -> dict[str, Any]:
     from symbayes.sheets import read_data
 
     model, samples = problem.model, problem.scope.samples

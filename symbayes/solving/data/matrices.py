@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from symbayes.errors import SymbayesError
+from symbayes.files import Source
 from symbayes.model.problem import Problem
 from symbayes.numeric.matrices.arrays import Arrays
 from symbayes.numeric.matrices.columns import MatrixLayout
@@ -18,7 +18,7 @@ from symbayes.solving.data.plates import as_typed
 from symbayes.solving.matrices.numbers import needs
 
 
-def with_numbers(problem: Problem, sheet: Path | None, values: Mapping[str, Any]) -> Problem:
+def with_numbers(problem: Problem, sheet: Source | None, values: Mapping[str, Any]) -> Problem:
     """The sheet's numbers replace those in the problem's text, and `values` replace both."""
     given = gathered(replace(problem, data={}), values, ())
     if sheet is not None:
@@ -32,7 +32,7 @@ def with_numbers(problem: Problem, sheet: Path | None, values: Mapping[str, Any]
     return replace(problem, data={name: as_typed(each) for name, each in gathered(problem, given, ()).items()})
 
 
-def _arrays(sheet: Path, layout: MatrixLayout, supplied: Mapping[str, Any]) -> dict[str, Any]:
+def _arrays(sheet: Source, layout: MatrixLayout, supplied: Mapping[str, Any]) -> dict[str, Any]:
     known = {*supplied, *layout.problem.data}
 
     def choose(headings: list[str]) -> list[str]:

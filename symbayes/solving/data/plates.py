@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from symbayes.errors import SymbayesError
+from symbayes.files import Source
 from symbayes.model.problem import Problem
 from symbayes.numeric.plate_columns import Layout
 from symbayes.numeric.plates import constants, gathered
@@ -16,7 +16,7 @@ from symbayes.solving import solve
 from symbayes.solving.plates.numbers import needs
 
 
-def with_numbers(problem: Problem, sheet: Path | None, values: Mapping[str, Any]) -> Problem:
+def with_numbers(problem: Problem, sheet: Source | None, values: Mapping[str, Any]) -> Problem:
     """The sheet's numbers replace those in the problem's text, and `values` replace both."""
     given = constants(problem, values)
     if sheet is not None:
@@ -28,7 +28,7 @@ def with_numbers(problem: Problem, sheet: Path | None, values: Mapping[str, Any]
     return replace(problem, data={name: as_typed(each) for name, each in gathered(problem, given).items()})
 
 
-def _arrays(sheet: Path, layout: Layout, supplied: Mapping[str, Any]) -> dict[str, Any]:
+def _arrays(sheet: Source, layout: Layout, supplied: Mapping[str, Any]) -> dict[str, Any]:
     model, known = layout.model, {*supplied, *layout.problem.data}
     letters = [axis.index for name in layout.wanted for axis in model.axes.get(name, ())]
     outcomes = (law.name for law in model.laws if law.written.name == "Categorical")
