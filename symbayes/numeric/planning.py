@@ -16,7 +16,7 @@ from symbayes.numeric.searching import Box, box_of, meanings
 from symbayes.numeric.slopes import slope
 from symbayes.numeric.subexpressions import CommonSubexpressions, Namer, identifier
 from symbayes.numeric.tasks import Task, with_hats
-from symbayes.numeric.terms import has_sum, size_of
+from symbayes.numeric.terms import cancelled, has_sum, size_of
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import (
     INFINITY,
@@ -84,7 +84,8 @@ class _Planner:
         root = self.domain.standard(self.folded(without_aliases(root)))
         if isinstance(root, Rel) and len(root.ops) == 1 and all(map(has_sum, root.terms)):
             root = relation(root.terms[0] - root.terms[1], root.ops[0], 0)  # so that the difference can be centred
-        return _with_sums(substitute(lowered(centred(root, self.domain), self.domain), self.renamed))
+        root = rewrite(centred(root, self.domain), cancelled)
+        return _with_sums(substitute(lowered(root, self.domain), self.renamed))
 
     def folded(self, root: Node) -> Node:
         """With each constant that could cancel worked out now, at whatever precision it takes."""

@@ -6,6 +6,7 @@ to the value itself, so it is 0 unless something cancels or is amplified, and th
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from typing import TypeGuard
 
 from symbayes.model.families.tails import law_in
 from symbayes.numeric.domain import InputDomain
@@ -51,7 +52,8 @@ from symbayes.syntax.walk import literal, mentions, names, substitute, substitut
 ROUNDING = Num(Fraction(4, 10**15))  # relative, of a short computation in double precision
 TINY = 1e-300  # below this a float loses digits
 _TINY = node(Fraction(str(TINY)))
-_LEAST_KEPT = Num(Fraction(1, 10**6))  # of what cancels: 16 digits less 6 leave 9, and one to spare
+LEAST_KEPT = Num(Fraction(1, 10**6))  # of what cancels: 16 digits less 6 leave 9, and one to spare
+_FEW_TERMS = Num(Fraction(100))  # ROUNDING covers a sum of about so many
 _SHIFTED = Name("#")
 _DAMPING = ("abs", "atan", "tanh", "erf", "min", "max")  # these make no relative error larger
 
@@ -71,10 +73,14 @@ def tolerant(condition: Node, lower: Callable[[Node], Node], domain: InputDomain
     (left, right), (op,) = lowered.terms, lowered.ops
     if INFINITY in (right, -right) or (op in ("<=", ">=") and not lenient):
         return lowered
-    error = Errors(domain, ties=True).error(left if right == ZERO else Add((left, -right)))
-    if error == ZERO:
+    gap = left if right == ZERO else Add((left, -right))
+    if (error := Errors(domain, ties=True).error(gap)) == ZERO:
         return lowered
-    error = ROUNDING * error
+    # The check on digits has the error without ties, so that part is kept whole, to be computed once.
+    untied = Errors(domain).error(gap)
+    if isinstance(untied, Add) and isinstance(error, Add) and set(untied.terms) < set(error.terms):
+        error = Add((untied, *(term for term in error.terms if term not in untied.terms)))
+    error = Mul((ROUNDING, error))
     if op in ("=", "!="):
         return relation(call("abs", left - right), "<=" if op == "=" else ">", error)
     return relation(left, op, right + error if op in (">", "<=") else right - error)
@@ -141,10 +147,10 @@ class Errors:
                     meanings = {new: old for old, new in columns.items()}
                     meanings |= {call("abs", new): self.size(old) for old, new in columns.items()}
                     error = substitute_everywhere(error, meanings)
-                    yield relation(_LEAST_KEPT * error, "<=", total_of("sum", self.size(body), span))
+                    yield relation(Mul((LEAST_KEPT, error)), "<=", total_of("sum", self.size(body), span))
                 return
         if (error := self.error(root)) != ZERO:
-            yield relation(_LEAST_KEPT * error, "<=", scale)
+            yield relation(Mul((LEAST_KEPT, error)), "<=", scale)
 
     def is_linear(self, root: Node) -> bool:
         """Whether it is in the units of a sample, as a mean, a deviation and a regression's coefficient are."""
@@ -225,7 +231,7 @@ class Errors:
         """How the error of the sums in `roots` grows with their length, where they are added up one by one."""
         sums = (part for root in roots for part in walk(root) if isinstance(part, Reduction) and part.op == "sum")
         span = next((each.span for each in sums if not self.domain.is_exact(each)), None)
-        return call("sqrt", 1 + size_of(span) / 100) if isinstance(span, IndexRange) else ONE
+        return call("sqrt", 1 + size_of(span) / _FEW_TERMS) if isinstance(span, IndexRange) else ONE
 
     def of_factor(self, root: Node, parts: list[Node], k: int) -> Node:
         if self.domain.varies(root) and not self.domain.varies(parts[k]) and has_sum(parts[k]):
@@ -286,7 +292,11 @@ class Errors:
             rate, bend = (substitute(each, {_SHIFTED: part}) for each in (rate, slope(rate, _SHIFTED.id)))
             errors.append(self.growth(shift) * shift * self.size(total_of("sum", rate, span)))
             if self.ties and bend != ZERO:
-                errors.append(ROUNDING * shift**2 * self.size(total_of("sum", bend, span)))
+                errors.append(
+                    ROUNDING
+                    * (shift.args[0] if _is_abs(shift) else shift) ** 2
+                    * self.size(total_of("sum", bend, span))
+                )
         return add(errors)
 
     def size(self, root: Node) -> Node:
@@ -296,6 +306,18 @@ class Errors:
         if side := self.domain.side(root):
             return root if side > 0 else -root
         return root.map(self.size) if isinstance(root, Mul | Div) and self.domain.varies(root) else call("abs", root)
+
+
+def is_growth(root: Node) -> bool:
+    """Whether it is the factor by which the rounding error of a sum grows with its length."""
+    match root:
+        case Call("sqrt", (Add((_, Div(_, bottom))),)):
+            return bottom is _FEW_TERMS
+    return False
+
+
+def _is_abs(root: Node) -> TypeGuard[Call]:
+    return isinstance(root, Call) and root.name == "abs"
 
 
 def _is_tail(root: Node) -> bool:

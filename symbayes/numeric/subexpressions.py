@@ -7,7 +7,8 @@ from itertools import count
 
 from symbayes.numeric.domain import InputDomain
 from symbayes.numeric.plan import Let
-from symbayes.numeric.rounding import ROUNDING
+from symbayes.numeric.rounding import LEAST_KEPT, ROUNDING, is_growth
+from symbayes.numeric.terms import factors_of
 from symbayes.syntax.tree import (
     ONE,
     TWO,
@@ -27,6 +28,9 @@ from symbayes.syntax.tree import (
     Rel,
 )
 from symbayes.syntax.walk import names, walk
+
+_LONGEST_NAME = 28
+_KINDS = {Add: "total", Mul: "product", Div: "ratio", Pow: "power"}
 
 
 class Namer:
@@ -75,11 +79,17 @@ class CommonSubexpressions:
         self.uses = Counter[Node]()
         self.named: dict[Node, Node] = {}
         self.wishes: dict[Node, str] = {}
+        self.sizes = names(*domain.spans.values())
+        self.suggested: dict[str, str] = {}  # what each name stands for, though it be a result's
+        self.errors: set[Node] = set()  # the whole of each bound on rounding
+        self.subject: str | None = None  # the ending of the names in such a bound, while it is being shared
         for root in roots:
             self.count(root)
 
     def count(self, root: Node) -> None:
         self.uses[root] += 1
+        if isinstance(root, Mul) and root.factors[0] is LEAST_KEPT:
+            self.errors.add(root.factors[1])
         if self.uses[root] == 1:
             for child in root.children():
                 self.count(child)
@@ -100,20 +110,42 @@ class CommonSubexpressions:
             return Neg(self.share(root.operand))
         if isinstance(root, Name) or (isinstance(root, Indexed) and self.domain.varies(root)):
             return root
+        if isinstance(root, Rel) and len(root.ops) == 1 and sum(map(_is_bound, root.terms)) == 1:
+            return self.share_bounded(root)
         span = self.domain.span_of(root)
         value = root.map(lambda part: self.share(part, self.stands_alone(part, root, span)))
-        if (
-            by_name
-            or root in self.wishes
-            or isinstance(root, Reduction | Indexed)
-            or (self.uses[root] > 1 and _is_work(value))
-        ):
-            name = self.wishes.get(root) or self.namer.fresh(suggestion(value))
+        is_shared = self.uses[root] > 1 and _is_work(value) and (bool(span) or not _is_one_step(value))
+        if by_name or root in self.wishes or isinstance(root, Reduction | Indexed) or is_shared:
+            name = self.wishes.get(root) or self.namer.fresh(self.wish(root, value))
+            self.suggested[name] = suggestion(value, self.sizes)
             self.lines.append(Let(name, value, span))
             if span:
                 self.domain.spans[name] = span
             value = self.named[root] = Indexed(name, Name(span.index)) if span else Name(name)
         return value
+
+    def share_bounded(self, test: Rel) -> Node:
+        """A comparison with a bound on rounding error, whose parts are named for what it is compared with."""
+        bound, other = sorted(test.terms, key=_is_bound, reverse=True)
+        shared = {other: (value := self.share(other))}
+        subject = value.args[0] if isinstance(value, Call) and value.name == "abs" else value
+        self.subject = f"_of_{subject.id}" if isinstance(subject, Name) and len(subject.id) <= _LONGEST_NAME / 2 else ""
+        shared[bound] = self.share(bound, self.stands_alone(bound, test, self.domain.span_of(test)))
+        self.subject = None
+        return test.map(shared.__getitem__)
+
+    def wish(self, root: Node, value: Node) -> str:
+        """A name for `root`, which has become `value`."""
+        if is_growth(value):
+            return "growth"
+        if self.subject is not None and not isinstance(value, Reduction) and not self.domain.varies(value):
+            if ROUNDING in walk(value) or root in self.errors:
+                return ("error" if root in self.errors else "rounding") + self.subject
+            return suggestion(value) if _is_one_step(value) else "error_term"
+        match value:
+            case Add((Indexed(name), Neg(Name(origin)))) if self.suggested.get(origin, "").endswith(f"mean_{name}"):
+                return f"d{'_' * (len(name) > 1)}{identifier(name)}"
+        return suggestion(value, self.sizes)
 
     def stands_alone(self, part: Node, whole: Node, span: IndexRange | None) -> bool:
         """A deviation, a rounding error, or work that is the same for every observation."""
@@ -133,39 +165,105 @@ def _is_work(value: Node) -> bool:
     return bool(names(value)) and isinstance(value, Add | Mul | Div | Pow | Call | Choice) and not law
 
 
-def suggestion(value: Node) -> str:
+def _is_bound(root: Node) -> bool:
+    terms = root.terms if isinstance(root, Add) else (root,)
+    products = (term.operand if isinstance(term, Neg) else term for term in terms)
+    return any(isinstance(each, Mul) and each.factors[0] in (ROUNDING, LEAST_KEPT) for each in products)
+
+
+def _is_one_step(value: Node) -> bool:
+    """As n - 1 and abs(b) are, which say more than any name for them."""
+    is_cheap = isinstance(value, Add | Mul | Pow) or (isinstance(value, Call) and value.name == "abs")
+    parts = [part.operand if isinstance(part, Neg) else part for part in value.children()]
+    return is_cheap and len(parts) <= 2 and all(isinstance(part, Name | Num) for part in parts)
+
+
+def suggestion(value: Node, sizes: Collection[str] = ()) -> str:
+    """A name that says what `value` is or, where that would be long, what kind of thing it is."""
+    match value:
+        case Div(Name(total), Name(size)) if total.startswith("sum_") and size in sizes:
+            return "mean" + total.removeprefix("sum")
+        case Div(Name(total), Name(weights)) if weights.startswith("sum_") and (weight := weights[3:]) in total:
+            if total.startswith(f"{weights}_") or total.endswith(weight):
+                rest = total.removeprefix(weights) if total.startswith(f"{weights}_") else total[3 : -len(weight)]
+                return f"weighted_mean{rest}"
+        case Add((first, *rest)) if _has_element(first) and any(
+            isinstance(-term, Mul | Div) and _has_element(term) for term in rest
+        ):
+            return "residual"
+        case Reduction("sum", body) if name := _of_products(body):
+            return name
+        case Call("sqrt", (Name(square),)) if re.fullmatch(r"[A-Za-z]+2", square):
+            return square[:-1]
     words = words_for(value)
-    if words and len(words) <= 20:
+    if words and len(words) <= _LONGEST_NAME and words[0].isalpha():
         return words
+    if (
+        isinstance(value, Reduction)
+        and value.op == "sum"
+        and isinstance(value.body, Pow)
+        and value.body.exponent == TWO
+    ):
+        return "sum_of_squares"
     if isinstance(value, Reduction):
         return {"min": "lowest", "max": "highest", "mean": "average", "sum": "total"}.get(value.op, "statistic")
-    return "rounding" if ROUNDING in walk(value) else "part"
+    if isinstance(value, Call):
+        return f"{value.name}_term"
+    is_difference = isinstance(value, Add) and any(isinstance(term, Neg) for term in value.terms)
+    return "difference" if is_difference else _KINDS.get(type(value), "term")
+
+
+def _has_element(root: Node) -> bool:
+    return any(isinstance(part, Indexed) for part in walk(root))
+
+
+def _of_products(body: Node) -> str | None:
+    """The usual name of a sum of squares or products of deviations, which may have weights."""
+    _, above, below = factors_of(body)
+    doubled = (
+        each
+        for part in above
+        for each in ([part.base] * 2 if isinstance(part, Pow) and part.exponent == TWO else [part])
+    )
+    columns = [part.base if isinstance(part, Indexed) else "" for part in doubled]
+    own = [name for name in columns if re.fullmatch(r"d[A-Za-z]|d_\w+|residual(_\d+)?", name)]
+    prefix = "weighted_" * (len(columns) + len(below) > 2)
+    if len(own) != 2:
+        return None
+    if all(len(name) == 2 for name in own):
+        return f"{prefix}S_{own[0][1]}{own[1][1]}"
+    return None if own[0] != own[1] else prefix + ("RSS" if own[0].startswith("residual") else f"SS{own[0][1:]}")
 
 
 def words_for(value: Node) -> str | None:
+    """A formula spelt out as a name, where that can be read in only one way."""
     match value:
         case Indexed(name, Num(place)):
             return identifier(f"{name}_{place}")
         case Name(name) | Indexed(name):
             return identifier(name)
-        case Div(Name(total), Name()) if total.startswith("sum"):
-            return "mean" + total.removeprefix("sum")
-        case Add((Indexed(name), Neg(Name()))):
-            return f"d{identifier(name)}"
-        case Add((Indexed(), Neg(), *_)):
-            return "residual"
-        case Reduction("sum", Pow(Indexed(first), power)) if power == TWO and len(first) == 2 and first[0] == "d":
-            return f"S_{first[1] * 2}"
-        case Reduction("sum", Mul((Indexed(first), Indexed(second)))) if re.fullmatch("d.d.", first + second):
-            return f"S_{first[1]}{second[1]}"
+        case Num(number) if number.denominator == 1:
+            return str(number)
         case Pow(base, power) if power == TWO:
-            return (inner := words_for(base)) and f"{inner}_squared"
+            parts = [words_for(base), "squared"]
+        case Pow(Name() | Indexed() as base, Name() | Num() as power):
+            parts = [words_for(base), "to_the", words_for(power)]
         case Div(top, bottom) if top == ONE:
             parts = ["inverse", words_for(bottom)]
-        case Div(top, bottom):
-            parts = [words_for(top), "per", words_for(bottom)]
-        case Mul(factors):
+        case Div(top, bottom) if not isinstance(top, Add) and not isinstance(bottom, Add | Mul):
+            parts = [words_for(top), "over", words_for(bottom)]
+        case Mul(factors) if not any(isinstance(each, Add) for each in factors):
             parts = list(map(words_for, factors))
+        case Add((first, Neg(second))):
+            parts = [words_for(first), "minus", words_for(second)]
+        case Add((first, second)):
+            parts = [words_for(first), "plus", words_for(second)]
+        case Neg(inner):
+            parts = ["minus", words_for(inner)]
+        case Call("log1p", (Div(Add((top, Neg(less))), bottom),)) if less == bottom:
+            parts = ["log", words_for(top), "ratio"]
+        case Call("log1p", (Neg(inner),)):
+            parts = ["log_1_minus", words_for(inner)]
         case Reduction(name, inner) | Call(name, (inner,)):
             parts = [name, words_for(inner)]
         case _:

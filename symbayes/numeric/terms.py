@@ -77,6 +77,12 @@ def divided(top: Node, bottom: Node) -> Node:
     return times(Div(top, bottom))
 
 
+def cancelled(root: Node) -> Node:
+    """A quotient without the factors that stand both above and below."""
+    shares = isinstance(root, Div) and set(factors_of(root.top).above) & set(factors_of(root.bottom).above)
+    return times(root) if shares else root
+
+
 def terms_of(root: Node) -> Iterator[Node]:
     if isinstance(root, Add):
         for term in root.terms:

@@ -11,7 +11,7 @@ from symbayes.numeric.rounding import ROUNDING
 from symbayes.numeric.streams.merging import SIDES, of_batch, of_row, of_two
 from symbayes.numeric.streams.statistics import Statistics
 from symbayes.numeric.subexpressions import CommonSubexpressions, Namer, identifier
-from symbayes.numeric.terms import factors_of, times
+from symbayes.numeric.terms import cancelled
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import (
     ONE,
@@ -199,6 +199,4 @@ def _tidied(root: Node) -> Node:
             return ZERO
         case Mul(parts) | Call("weighted", parts) if ZERO in parts:
             return ZERO
-        case Div(top, bottom) if set(factors_of(top).above) & set(factors_of(bottom).above):
-            return times(root)
-    return root
+    return cancelled(root)
