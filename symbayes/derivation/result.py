@@ -12,7 +12,7 @@ from symbayes.model.families.law import Law
 from symbayes.model.premises import Kind, Premise
 from symbayes.syntax.prose import Prose
 from symbayes.syntax.reading.scope import Scope
-from symbayes.syntax.tree import Node, Operator, equal
+from symbayes.syntax.tree import Node, Operator, Rel, equal
 
 
 class Status(StrEnum):
@@ -114,3 +114,8 @@ class Solution:
     iteration: Iteration | None = None
     mixture: Mixture | None = None  # EM with vectors
     guards: tuple[Guard, ...] = ()  # in a problem with vectors or matrices
+
+    @property
+    def chains(self) -> list[Rel]:
+        """The relations that its steps claim, at every depth."""
+        return [each.claim for step in self.steps for each in step.flattened() if isinstance(each.claim, Rel)]

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from symbayes.errors import SymbayesError
 from symbayes.files import Source
 from symbayes.grading.likeness import without_setting
+from symbayes.grading.students import comparable
 from symbayes.sheets import Cell, Sheet, as_csv, is_empty, read_sheet, shortened, spelling, text_of
 
 if TYPE_CHECKING:
@@ -64,11 +65,6 @@ class Decisions:
         )
         added = [new] * (new.points is not None or bool(new.comment))
         return replace(self, made=(*(each for each in kept if each.codes), *added))
-
-
-def comparable(student: str) -> str:
-    """An ID, as far as a spreadsheet leaves it alone."""
-    return re.sub(r"^'?(0+(?=\d+$))?", "", spelling(student).casefold())
 
 
 def points_in(typed: str, out_of: float) -> float | None:
@@ -173,7 +169,7 @@ def _described(groups: Sequence[Group], earlier: Mapping[str, Decision]) -> dict
     return {
         "question": first.question.name,
         "answer": first.text if len(first.text) <= _LONGEST_SHOWN else first.text[:_LONGEST_SHOWN] + "...",
-        "key": first.question.key_text,
+        "key": first.key_text,
         "students": f"{len(marks)} ({listed}{', ...' * (len(marks) > _STUDENTS_LISTED)})",
         "verdict": first.verdict.outcome,
         "why": why,

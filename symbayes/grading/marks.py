@@ -7,9 +7,9 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from symbayes.grading.assignment import Assignment, Question
-from symbayes.grading.decisions import Decision, Decisions, comparable
+from symbayes.grading.decisions import Decision, Decisions
 from symbayes.grading.marker import Judgement, Marker
-from symbayes.grading.students import Roll, Student, roll_of
+from symbayes.grading.students import Roll, Student, comparable, roll_of
 from symbayes.grading.submissions import Submissions
 from symbayes.grading.verdict import Verdict
 
@@ -23,10 +23,22 @@ _NONE = Decisions()
 class Mark:
     row: int  # as a spreadsheet numbers it
     student: Student
-    question: Question  # as this student was set it
-    text: str
     judgement: Judgement
     decision: Decision | None = None
+
+    @property
+    def question(self) -> Question:
+        """As this student was set it."""
+        return self.judgement.key.question
+
+    @property
+    def key_text(self) -> str:
+        """The right answer, for the instructor's eyes."""
+        return self.judgement.key.text
+
+    @property
+    def text(self) -> str:
+        return self.judgement.text
 
     @property
     def verdict(self) -> Verdict:
@@ -154,12 +166,11 @@ def grade(
     brief: bool = False,
 ) -> Marks:
     """Calls `advance` after each row. `brief` verdicts, all that a sheet needs, drop their bulky formula trees."""
-    roll, marker = roll_of(assignment, submissions), Marker(assignment, brief)
+    roll, marker = roll_of(assignment, submissions), Marker(assignment.questions, brief)
     rows = {}
     for number, responses in submissions.rows.items():
         student = roll.students[number]
-        marked = zip(responses, marker.row(student.variant, responses), strict=True)
-        rows[number] = tuple(Mark(number, student, question, each.text, found) for each, (question, found) in marked)
+        rows[number] = tuple(Mark(number, student, each) for each in marker.row(student.variant, responses))
         advance()
     marks = Marks(assignment, submissions, roll, rows, decisions)
     return marks.decided(decisions) if decisions.made else marks

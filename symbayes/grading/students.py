@@ -1,12 +1,14 @@
 """Whose each row of a class's sheet is, and which variant they were set."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 from symbayes.errors import SymbayesError
 from symbayes.grading.assignment import Assignment
 from symbayes.grading.platforms import is_canvas, places
 from symbayes.grading.submissions import Submissions
+from symbayes.model.variants.chance import canonical
 from symbayes.sheets import Sheet, shortened, spelling, text_of
 
 # The headings of columns that tell students apart, the surest first.
@@ -37,9 +39,7 @@ class Roll:
             raise self.sheet.no_column(["of students' IDs"], ' Name it in the assignment: student_column = "...".')
         heading, found = self.sheet.columns[self.place], dict[str, list[int]]()
         for number, student in self.students.items():
-            if not student.id:
-                raise _no_id(self.sheet, number, heading)
-            rows = found.setdefault(student.id.casefold(), [])
+            rows = found.setdefault(_checked(self.sheet, number, self.place), [])
             if rows and not may_repeat:
                 raise SymbayesError(
                     f'{self.sheet.path}, rows {rows[0]} and {number}: "{heading}" is {shortened(student.id)} in both. '
@@ -57,9 +57,7 @@ def roll_of(assignment: Assignment, submissions: Submissions) -> Roll:
     place = next((k for k in (*named, *_likely_ids(submissions), *names[: len(names) == 1]) if k is not None), None)
 
     def student(number: int) -> Student:
-        variant = None if of_variants is None else entry(sheet, number, of_variants)
-        if of_variants is not None and not variant:
-            raise _no_id(sheet, number, sheet.columns[of_variants])
+        variant = assignment.variant if of_variants is None else _checked(sheet, number, of_variants)
         name = " ".join(filter(None, (entry(sheet, number, k) for k in names)))
         return Student("" if place is None else entry(sheet, number, place), name, variant)
 
@@ -67,6 +65,13 @@ def roll_of(assignment: Assignment, submissions: Submissions) -> Roll:
     if assignment.student_column or assignment.variant_column:
         roll.rows_by_student(may_repeat=bool(assignment.attempts))
     return roll
+
+
+def comparable(id: str) -> str:
+    """An ID, as far as a spreadsheet leaves it alone."""
+    with suppress(SymbayesError):
+        return canonical(id)
+    return id
 
 
 def headed(sheet: Sheet, pattern: str) -> list[int]:
@@ -98,5 +103,11 @@ def _place(sheet: Sheet, column: str | None, key: str) -> int | None:
     return found[0]
 
 
-def _no_id(sheet: Sheet, number: int, heading: str) -> SymbayesError:
-    return SymbayesError(f'{sheet.path}, row {number} has no ID under "{heading}". Type it in, or delete the row.')
+def _checked(sheet: Sheet, number: int, place: int) -> str:
+    where = f"{sheet.path}, row {number}"
+    if (id := entry(sheet, number, place)) in ("", "-"):
+        raise SymbayesError(f'{where} has no ID under "{sheet.columns[place]}". Type it in, or delete the row.')
+    try:
+        return canonical(id)
+    except SymbayesError as error:
+        raise SymbayesError(f"{where}: {error}") from None

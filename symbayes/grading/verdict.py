@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from symbayes.derivation.result import Counterexample
 from symbayes.syntax.printing import latex, plain
-from symbayes.syntax.tree import Node
+from symbayes.syntax.tree import Node, Rel
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -19,6 +19,7 @@ class Verdict:
     mistake: str | None = None
     first_error: int | None = None  # the first wrong line of working, counted from 1
     missing: bool = False  # nothing was handed in
+    held: tuple[Rel, ...] = ()  # the chains of working that come before its first error
 
     @property
     def reading(self) -> str:

@@ -1,22 +1,19 @@
-"""A class's marks as one HTML page for the instructor. Whatever a student wrote is escaped."""
+"""A class's marks as HTML: one page for the instructor, and one for each student. What students wrote is escaped."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from html import escape
 
 from symbayes.grading.assignment import Question
-from symbayes.grading.marks import OUTCOMES, Mark, Marks, commonest_mistakes, total
+from symbayes.grading.gradebooks import Grade
+from symbayes.grading.marks import OUTCOMES, Group, Mark, Marks, commonest_mistakes, total
 from symbayes.grading.verdict import Verdict
 from symbayes.render.html import page
-from symbayes.sheets import shortened, text_of
+from symbayes.sheets import shortened
 from symbayes.syntax.printing import unicode
 from symbayes.syntax.printing.mathml import mathml
 
-_IDENTITY = re.compile(
-    r"((first|last|user|full|sur|student)[ _]?)?name|student|(student[ _]?)?id( number)?|e-?mail.*", re.I
-)
-_LONGEST_TYPED = 400
+_LONGEST_TYPED, _MOST_LISTED = 400, 3
 _POLICY = """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
 _STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; color: #1c2330; max-width: 68rem; margin: 2rem auto; padding: 0 1rem }
@@ -28,7 +25,7 @@ code { white-space: pre-wrap; overflow-wrap: anywhere; unicode-bidi: isolate; fo
 math { math-style: normal; font-size: 1.05rem }
 .maths { max-width: 26rem; overflow-x: auto; overflow-y: hidden; padding: .15rem 0 }
 .correct { color: #17692f } .incorrect { color: #b3261e } .person { color: #8a5a00 } .missing, small { color: #566074 }
-.correct, .incorrect, .person { font-weight: 600 }
+.correct, .incorrect, .person, .decided { font-weight: 600 }
 """
 
 
@@ -36,11 +33,26 @@ def class_report(marks: Marks) -> str:
     return _Report(marks).page()
 
 
+def feedback_page(title: str, grade: Grade) -> str:
+    """For the student, so with no key and no counterexample."""
+    most = sum(mark.question.points for mark in grade.marks)
+    standing = "Your total is not final yet." if grade.total is None else f"Your total is {grade.total:g} of {most:g}."
+    rows = [
+        [escape(mark.question.name), _typed(mark), _read(mark.verdict), *_for_the_student(mark)] for mark in grade.marks
+    ]
+    table = _table(["Question", "You typed", "Read as", "Points", "Feedback"], rows)
+    return page(title, _STYLE, f"<h1>{escape(title)}</h1>\n<p>{_who(grade.marks[0])}. {standing}</p>\n{table}", _POLICY)
+
+
+def _for_the_student(mark: Mark) -> tuple[str, str]:
+    """Why an answer waits may tell whether it is right, so that is left to the person."""
+    points = f"{_score(mark.score)}&nbsp;of&nbsp;{mark.question.points:g}"
+    return points, "A person will mark this." if mark.score is None else escape(mark.feedback)
+
+
 class _Report:
     def __init__(self, marks: Marks) -> None:
-        self.marks, sheet = marks, marks.submissions.sheet
-        others = [k for k in range(len(sheet.columns)) if k not in marks.submissions.places]
-        self.identity = [k for k in others if _IDENTITY.fullmatch(sheet.columns[k])][:3] or others[:1]
+        self.marks, self.groups = marks, marks.all_groups()
 
     def page(self) -> str:
         title, count = self.marks.assignment.title, len(self.marks.rows)
@@ -64,45 +76,55 @@ class _Report:
 
     def for_a_person(self) -> str:
         rows = [
-            [str(mark.row), self.who(mark.row), escape(mark.question.name), _typed(mark), escape(mark.verdict.feedback)]
-            for mark in self.marks.for_a_person()
+            [
+                escape(group.first.question.name),
+                _typed(group.first),
+                f"<code>{escape(shortened(group.first.key_text, _LONGEST_TYPED))}</code>",
+                _whose(group),
+                escape(group.first.verdict.feedback),
+            ]
+            for group in self.marks.groups()
         ]
-        return "<h2>For a person</h2>\n" + (
-            _table(["Row", "Student", "Question", "Typed", "Why"], rows) if rows else "<p>Every answer was marked.</p>"
-        )
+        advice = "<p>Equal answers share a line. Type its points in the file of decisions, and mark again.</p>\n"
+        table = _table(["Question", "Typed", "Key", "Students", "Why"], rows)
+        return "<h2>For a person</h2>\n" + (advice + table if rows else "<p>Every answer was marked.</p>")
 
     def question(self, question: Question, given: Sequence[Mark]) -> str:
-        title = question.solved.problem.title
+        title = question.solved.problem.title if question.solved and not question.varies else None
         parts = [f"<h2>{escape(question.name + f': {title}' * bool(title))}</h2>"]
         if mistakes := commonest_mistakes(given):
-            example = {mark.verdict.mistake: mark.verdict for mark in reversed(given)}
+            example = {mark.mistake: mark.verdict for mark in reversed(given)}
             rows = [
-                [name, str(times), self.read(example[name]), escape(example[name].feedback)] for name, times in mistakes
+                [name, str(times), _read(example[name]), escape(example[name].feedback)] for name, times in mistakes
             ]
             parts += ["<h3>Commonest mistakes</h3>", _table(["Mistake", "Students", "For example", "Feedback"], rows)]
-        rows = [
-            [str(each.row), self.who(each.row), _typed(each), self.read(each.verdict), _mark(each)] for each in given
-        ]
-        return "\n".join([*parts, "<h3>Answers</h3>", _table(["Row", "Student", "Typed", "Read as", "Mark"], rows)])
+        groups = (group for group in self.groups if group.first.question.name == question.name)
+        rows = [[_whose(each), _typed(each.first), _read(each.first.verdict), _mark(each.first)] for each in groups]
+        return "\n".join([*parts, "<h3>Answers</h3>", _table(["Students", "Typed", "Read as", "Mark"], rows)])
 
     def scores(self) -> str:
         questions = self.marks.assignment.questions
         rows = [
-            [str(number), self.who(number), *(_score(mark.score) for mark in row), _score(total(row))]
+            [str(number), _who(row[0]), *(_score(mark.score) for mark in row), _score(total(row))]
             for number, row in self.marks.rows.items()
         ]
         most = sum(question.points for question in questions)
         headings = ["Row", "Student", *(escape(question.name) for question in questions), f"Total of {most:g}"]
         return "<h2>Scores</h2>\n" + _table(headings, rows)
 
-    def who(self, number: int) -> str:
-        row = self.marks.submissions.sheet.rows[number - 1]
-        return escape(" ".join(shortened(text_of(row[k])) for k in self.identity if k < len(row)))
 
-    def read(self, verdict: Verdict) -> str:
-        if verdict.read is None:
-            return ""
-        return f'<div class="maths">{mathml(verdict.read)}</div>'
+def _who(mark: Mark) -> str:
+    return escape(shortened(str(mark.student)) or f"row {mark.row}")
+
+
+def _whose(group: Group) -> str:
+    listed = "<br>".join(map(_who, group.marks))
+    count = len(group.marks)
+    return listed if count <= _MOST_LISTED else f"<details><summary>{count} students</summary>{listed}</details>"
+
+
+def _read(verdict: Verdict) -> str:
+    return "" if verdict.read is None else f'<div class="maths">{mathml(verdict.read)}</div>'
 
 
 def _typed(mark: Mark) -> str:
@@ -112,15 +134,22 @@ def _typed(mark: Mark) -> str:
 
 def _mark(mark: Mark) -> str:
     verdict, remarks = mark.verdict, []
-    if verdict.status == "incorrect":
+    if mark.is_decided:
+        remarks += [f"symbayes: {verdict.outcome}", mark.feedback]
+    elif verdict.status == "incorrect":
         remarks.append(verdict.mistake or verdict.feedback)
         if (witness := verdict.witness) and witness.values:
             values = ", ".join(f"{unicode(name)} = {unicode(value)}" for name, value in witness.values)
             remarks.append(f"With {values} it gives {unicode(witness.left)}, not {unicode(witness.right)}.")
+    elif verdict.status == "correct" and not mark.judgement.is_true:
+        remarks.append("follows from an earlier answer")
     elif verdict.status == "correct" and not verdict.proved:
         remarks.append("by high-precision trials")
+    if mark.question.varies and mark.outcome == "incorrect":
+        remarks.append(f"Key: {shortened(mark.key_text, _LONGEST_TYPED)}")
+    worth = "" if mark.score is None else f" {mark.score:g} of {mark.question.points:g}"
     small = "".join(f"<br><small>{escape(remark)}</small>" for remark in remarks)
-    return f'<span class="{mark.outcome.split()[-1]}">{mark.outcome}</span>{small}'
+    return f'<span class="{mark.outcome.split()[-1]}">{mark.outcome}</span>{worth}{small}'
 
 
 def _score(score: float | None) -> str:

@@ -13,7 +13,7 @@ from symbayes.grading.marks import grade
 from symbayes.grading.submissions import read_submissions
 
 CODES = "codes (format 1)"
-MEDIAN = "X ~ Exponential(lambda); find Median(X)"
+MEDIAN = "assume lambda > 0; find log(2)/lambda"
 ANSWERS = ["0.693/lambda", "log(2)/lambda", r"\frac{0.693}{\lambda}", "I think 1/lambda", "1/lambda", "0.693 / λ"]
 
 
@@ -81,7 +81,7 @@ def test_decisions_outlive_any_run_of_other_sheets(sheets):
 
 def test_a_decision_is_kept_but_not_applied_under_another_key():
     decisions = typed(marked(), "I think 1/lambda", points="0")
-    changed = marked(decisions=decisions, assignment=quiz(MEDIAN.replace("Median(X)", "E[X]")))
+    changed = marked(decisions=decisions, assignment=quiz(MEDIAN.replace("log(2)", "1")))
     assert changed.rows[5][0].score is None
     waiting, kept = (row for row in rows_of(changed) if row["answer"] == "I think 1/lambda")
     assert "was given 0 out of 2" in waiting["why"]
@@ -90,7 +90,7 @@ def test_a_decision_is_kept_but_not_applied_under_another_key():
 
 
 def test_new_wording_keeps_a_decision_and_new_points_keep_its_share():
-    worded = 'title Waiting\n# a note\nX~Exponential( lambda )\nfind Median(X) "Find the median."'
+    worded = 'title Waiting\n# a note\nassume lambda>0\nfind log(2) / lambda "Find the median."'
     marks = marked(decisions=typed(marked(), "0.693/lambda", points="1"), assignment=quiz(worded, points=5))
     assert scores(marks)[:2] == [2.5, 5]
 

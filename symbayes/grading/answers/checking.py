@@ -41,7 +41,6 @@ from symbayes.syntax.tree import CONST, Call, Div, Group, Indexed, Logic, Mul, N
 from symbayes.syntax.vocabulary import QUESTIONS
 from symbayes.syntax.walk import mentions, names, walk
 
-_LAWS = ("Posterior", "Prior", "Predictive", "Jeffreys")
 _WORD = re.compile(r"n/a|[a-z]{3,}", re.I)  # "pass" is also a product of p, a, s and s
 _MLE_AFTER_LABEL = re.compile(r"=.*ML", re.S)  # the reader drops that mark from a hat
 
@@ -190,7 +189,7 @@ def _term_verdict(key: Key, term: Node, proportional: bool) -> Verdict:
         return sufficiency.verdict(key, answer)
     if isinstance(answer, Group | Logic | Rel | Text):
         return Verdict("unreadable", "It could not be read as one answer. Give a single formula or number.")
-    if key.question in _LAWS:
+    if key.question in laws.LAWS:
         return supports.checked(key, answer, laws.verdict(key, answer, proportional))
     if key.question == "Asymptotic":
         return laws.asymptotic_verdict(key, answer)

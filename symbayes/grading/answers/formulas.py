@@ -89,7 +89,7 @@ def _written_names(answer: Node) -> tuple[str, ...]:
 
 def _against(key: Key, reference: Reference, answer: Node) -> Comparison:
     if reference.is_fixed(answer) and reference.is_constant and reference.first and UNSTATED not in walk(answer):
-        return number_comparison(reference, answer, key.stated_numbers)
+        return number_comparison(reference, answer, key.stated_numbers, key.tolerance)
     return reference.compare(answer)
 
 

@@ -52,7 +52,7 @@ def end_verdict(key: Key, given: Node, truth: Node, which: str) -> Verdict:
     if _same_quantile(key, given := key.spelt_out(given), without_aliases(truth)):
         return Verdict("correct", "Correct.")
     comparison, reference = compared(key, given, truth)
-    if comparison.outcome != "same" and is_rounded(given, reference):  # as 1.96 is
+    if comparison.outcome != "same" and not key.tolerance and is_rounded(given, reference):  # as 1.96 is
         return Verdict("correct", "Correct.")
     if comparison.outcome == "different" and reference.is_constant and rounds_to(reference.first[0].truth, given, 1):
         return Verdict("undecided", f"The {which} end has only one significant digit.")

@@ -12,6 +12,7 @@ from symbayes.errors import SymbayesError
 from symbayes.grading.answers.cases import ByCases, Shape
 from symbayes.grading.answers.reference import Reference
 from symbayes.grading.targets import chosen
+from symbayes.grading.tolerance import Tolerant
 from symbayes.model.data import of_sample
 from symbayes.model.families.densities import on_support
 from symbayes.model.families.quantiles import CALLS
@@ -65,6 +66,7 @@ class Key:
         self.is_estimate = isinstance(self.goal, Estimate)
         self.is_implicit = self.is_estimate and result.status == Status.IMPLICIT
         self.unknowns = self.problem.model.unknown_names if self.problem.model else ()
+        self.tolerance = solved.tolerance if isinstance(solved, Tolerant) else None
         self._references: dict[object, Reference] = {}
         self._beside: dict[Node, Key | None] = {}
         self._asides: dict[object, Result | None] = {}

@@ -14,15 +14,17 @@ from symbayes.model.families.claimed import readings_of
 from symbayes.syntax.tree import ONE, ZERO, Call, Div, Group, Keyword, Mul, Name, Node, Rel
 from symbayes.syntax.walk import mentions, names, substitute, without_hats
 
+LAWS = ("Posterior", "Prior", "Predictive", "Jeffreys")
+
 
 def verdict(key: Key, answer: Node, proportional: bool) -> Verdict:
     match answer:
         case Div(Mul((Call("gamma", (a,)), Call("gamma", (b,)))), Call("gamma", (both,))) if both == a + b:
             answer = Call("Beta", (a, b))  # B(a, b) by itself is meant as the law
-    if not _is_family(answer):
+    if not is_family(answer):
         return _density_verdict(key, answer, proportional)
     try:
-        readings = readings_of(answer, _variables(key), key.problem.laws)
+        readings = readings_of(answer, variables_of(key), key.problem.laws)
     except SymbayesError as error:
         return Verdict("unreadable", f"It could not be read: {error}")
     first, *others = (_density_verdict(key, law.density, False) for law in readings if law.density)
@@ -35,14 +37,14 @@ def verdict(key: Key, answer: Node, proportional: bool) -> Verdict:
     return first
 
 
-def _is_family(answer: Node) -> TypeGuard[Call]:
+def is_family(answer: Node) -> TypeGuard[Call]:
     return isinstance(answer, Call) and answer.name in (*FAMILIES, "Categorical", "Dirichlet")
 
 
 def _density_verdict(key: Key, answer: Node, proportional: bool) -> Verdict:
     truth = key.result.formula
     assert truth is not None
-    variables, support = names(*_variables(key)), _support(key)
+    variables, support = names(*variables_of(key)), _support(key)
     if mentions(truth, variables) and not mentions(answer, variables) and names(answer):
         return Verdict("undecided", f"It could not be read as a family, or as a function of {', '.join(variables)}.")
     if proportional or key.question == "Jeffreys":
@@ -53,7 +55,7 @@ def _density_verdict(key: Key, answer: Node, proportional: bool) -> Verdict:
     return exact
 
 
-def _variables(key: Key) -> tuple[Node, ...]:
+def variables_of(key: Key) -> tuple[Node, ...]:
     match key.result.statement:
         case Rel((variable, _), ("~",)):
             return variable.items if isinstance(variable, Group) else (variable,)
@@ -65,7 +67,7 @@ def _support(key: Key) -> tuple[Node, ...]:
     """Where the true density is not zero. A new observation obeys all that holds of the old ones."""
     found = list(supports.inside(key))
     if key.question == "Predictive" and key.problem.model:
-        (new,), sample = _variables(key), names(key.subject)
+        (new,), sample = variables_of(key), names(key.subject)
         for law in key.problem.model.observations:
             if names(law.variable)[:1] == sample[:1]:
                 facts = (*law.support, *law.wholeness)
@@ -78,7 +80,7 @@ def asymptotic_verdict(key: Key, answer: Node) -> Verdict:
     truth, spans = key.result.formula, list(key.problem.scope.samples.values())
     assert truth is not None
     scaled = truth * spans[0].high if spans else truth
-    if not _is_family(answer):
+    if not is_family(answer):
         found = formula_verdict(key, answer, truth)
         if found.status == "incorrect" and compared(key, answer, scaled)[0].outcome == "same":
             return Verdict("undecided", "It depends on whether the variance is meant before or after scaling by √n.")

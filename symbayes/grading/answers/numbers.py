@@ -7,6 +7,7 @@ from math import ceil, floor
 
 from symbayes.grading.answers.precision import precise_value, value_or_none
 from symbayes.grading.answers.reference import Comparison, Reference, witness
+from symbayes.grading.tolerance import Tolerance
 from symbayes.syntax.evaluation import Environment, Value, close, real, rounds_to
 from symbayes.syntax.evaluation.comparing import last_place, written
 from symbayes.syntax.evaluation.numbers import exact
@@ -20,7 +21,9 @@ _TABLE_PLACE = Fraction(1, 1000)  # `0.000` may be a tiny value as a table print
 _NORMAL = call("Normal", 0, 1)
 
 
-def number_comparison(reference: Reference, answer: Node, stated: Collection[Num]) -> Comparison:
+def number_comparison(
+    reference: Reference, answer: Node, stated: Collection[Num], tolerance: Tolerance | None = None
+) -> Comparison:
     """For an answer and a truth that are both constants. The numbers `stated` in the problem are not rounded ones."""
     (env, truth), number = reference.first[0], written(answer)
     is_searched = bool(reference.fixed and (shown := written(reference.truth)) and shown.digits)
@@ -29,6 +32,10 @@ def number_comparison(reference: Reference, answer: Node, stated: Collection[Num
     if (given := precise_value(answer, env)) is None:
         return Comparison("unsure")
     is_exact = type(truth) is type(given) is Fraction and not is_searched
+    if tolerance and tolerance.allows(given, truth):
+        return Comparison("same", is_exact)
+    if tolerance:
+        return Comparison("different", is_exact, witness(env, (), given, truth))
     if given == truth or _is_rounding(answer, given, truth, env, stated):
         return Comparison("same", is_exact)
     tabled = list(_from_tables(reference.truth, env))

@@ -58,8 +58,9 @@ def check_working(
     if verdict := _guarded("The working", lambda: marking.start(typed)):
         return verdict
     for line in marking.lines:
+        held = [chain for chain in marking.chains if chain.ops]
         if verdict := _guarded(f"Line {line.number}", partial(marking.line, line)):
-            return verdict
+            return replace(verdict, held=tuple(Rel(chain.terms, chain.ops) for chain in held))
     return _guarded("The working", marking.end) or Verdict("correct", "Every line holds.", marking.read)
 
 

@@ -1,0 +1,205 @@
+"""What one question's answers are marked against, in one variant: the derived result, or the instructor's own key."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, cached_property
+from graphlib import CycleError, TopologicalSorter
+
+from symbayes.derivation.result import Result
+from symbayes.errors import SymbayesError, TextError
+from symbayes.grading import check, check_working, following, own_keys
+from symbayes.grading.answers.claims import claim_in
+from symbayes.grading.answers.formulas import is_rounded
+from symbayes.grading.answers.key import Key, key_for
+from symbayes.grading.answers.numbers import decimals
+from symbayes.grading.guard import guarded
+from symbayes.grading.platforms import Response
+from symbayes.grading.question import Question
+from symbayes.grading.tolerance import Tolerant
+from symbayes.grading.verdict import Verdict
+from symbayes.model.families.catalogue import SPELLINGS
+from symbayes.solving import Solved
+from symbayes.syntax.evaluation import Unevaluable, as_node
+from symbayes.syntax.printing import plain
+from symbayes.syntax.reading import Forks, Scope
+from symbayes.syntax.tree import Group, Name, Node, relation
+from symbayes.syntax.walk import mentions, names, substitute
+
+
+class AnswerKey:
+    """Raises SymbayesError for a question that cannot be marked as it is set."""
+
+    def __init__(self, question: Question, earlier: Mapping[str, AnswerKey]) -> None:
+        self.question = question
+        self.earlier = {name: earlier[name].key for name in question.follows}
+        self.key: Key | None = None  # None for words, and for working that must reach several results
+        self.own: Node | None = None  # the instructor's formula, in which a name may stand for an earlier answer
+        self.is_in_words = bool(question.answer[1:]) or any(map(self._is_word, question.answer))
+        self.given = cache(self._given)
+        if question.answer and not self.is_in_words:
+            self.key = self._own_key(question.answer[0])
+        elif question.solved and not question.answer and len(results := question.results) == 1:
+            self.key = key_for(self._tolerant(question.solved), results[0].name)
+
+    @property
+    def results(self) -> tuple[Result, ...]:
+        return (self.key.result,) if self.key else () if self.is_in_words else self.question.results
+
+    @property
+    def is_numeric(self) -> bool:
+        if self.key is None or self.key.result.law:
+            return False
+        result, data = self.key.result, self.key.problem.data
+        return bool(result.number or ((stated := _stated(result)) and data.keys() >= {*names(stated)}))
+
+    @cached_property
+    def text(self) -> str:
+        """For the instructor's eyes."""
+        if self.is_in_words:
+            return " or ".join(self.question.answer)
+        shown = [(each, each.number or each.statement or _stated(each)) for each in self.results]
+        text = "; ".join(", ".join(each.best) or (plain(key) if key else each.status) for each, key in shown)
+        data = self.key.problem.data if self.key else {}
+        used = (name for name in names(*(key for _, key in shown if key)) if name in data)
+        return ", ".join((text, *(f"{name} = {plain(as_node(data[name]))}" for name in used)))
+
+    @cached_property
+    def identity(self) -> Hashable:
+        """The same for two variants only if an answer is as right in one as in the other."""
+        if self.is_in_words:
+            return self.text
+        if self.key is None or self.question.working or self.question.follows:
+            return self
+        result, problem = self.key.result, self.key.problem
+        used = names(*filter(None, (_stated(result), result.statement)))
+        return self.text, _stated(result), *map(problem.data.get, used), *problem.summaries.items()
+
+    def verdict(self, response: Response) -> Verdict:
+        if response.lost:
+            return Verdict("unreadable", response.lost)
+        verdict = self._of_text(response.text, response.flattened, self.key)
+        if verdict.status != "correct":
+            for text, cause in response.doubts:
+                if self._of_text(text, response.flattened, self.key).status == "correct":
+                    return Verdict("undecided", f"{cause} The mark depends on what was typed.", verdict.read)
+        return verdict
+
+    def value_of(self, text: str, verdict: Verdict) -> Node | None:
+        """What a later question builds on: the answer, or the last line of working."""
+        if self.key and self.question.working and not verdict.missing and text.strip():
+            verdict = check(self.key.solved, text.strip().splitlines()[-1], self.key.result.name)
+        return following.stated_value(self.key, verdict.read) if self.key and verdict.read else None
+
+    def followed(self, response: Response, values: Mapping[str, Node]) -> Verdict | None:
+        """The best verdict with `values` for the earlier answers. None if it is not known what they lead to."""
+        keys = guarded("It", lambda: self.given(tuple(values.items())))
+        if isinstance(keys, Verdict) or not keys:
+            return None
+        verdicts = (self._of_text(response.text, response.flattened, key) for key in keys)
+        return min(verdicts, key=lambda each: (each.status != "correct", each.status == "incorrect"))
+
+    @property
+    def can_follow(self) -> bool:
+        return bool(self._routes or self._summaries)
+
+    @cached_property
+    def _routes(self) -> list[Node]:
+        if self.own is not None:
+            return [self.own] * mentions(self.own, self.earlier)
+        return following.routes(self.key, self._earlier_keys) if self.key else []
+
+    @cached_property
+    def _summaries(self) -> dict[str, Node]:
+        if self.key is None or self.own is not None:
+            return {}
+        found = {name: following.summary_of(self.key, key) for name, key in self._earlier_keys.items()}
+        return {name: summary for name, summary in found.items() if summary}
+
+    @property
+    def _earlier_keys(self) -> dict[str, Key]:
+        return {name: key for name, key in self.earlier.items() if key}
+
+    def _given(self, values: tuple[tuple[str, Node], ...]) -> list[Key]:
+        keys, stated = [], dict(values)
+        with suppress(SymbayesError, Unevaluable):
+            truths = [self._with_answers(route, stated) for route in self._routes if mentions(route, stated)]
+            laws = ((summary, name) for name, summary in self._summaries.items() if name in stated)
+            truths += filter(None, (following.under_law(each, stated[k], self._earlier_keys[k]) for each, k in laws))
+            keys = [own_keys.with_key(self.key, self.key.spelt_out(each)) for each in truths if self.key]
+        return keys
+
+    def _with_answers(self, formula: Node, stated: Mapping[str, Node]) -> Node:
+        """A student's own earlier answers where they are `stated`, and else the true ones."""
+        true = {name: key.result.formula or key.result.number for name, key in self._earlier_keys.items()}
+        return substitute(formula, {Name(name): each for name, each in (true | dict(stated)).items() if each})
+
+    def _of_text(self, text: str, flattened: bool, key: Key | None) -> Verdict:
+        question = self.question
+        if question.working and question.solved:
+            return check_working(question.solved, text.splitlines(), question.target, flattened)
+        if key is None:
+            return own_keys.word_verdict(question.answer, text)
+        verdict = check(key.solved, text, key.result.name, flattened)
+        if verdict.status == "incorrect" and self.own is not None:
+            doubt = guarded("It", lambda: self._doubt(key, text, verdict))
+            return Verdict("undecided", doubt, verdict.read) if doubt and isinstance(doubt, str) else verdict
+        return verdict
+
+    def _doubt(self, key: Key, text: str, verdict: Verdict) -> str:
+        """An instructor's key does not say if its decimals are exact or, with no problem, what its letters are."""
+        truth, given = key.result.formula, verdict.read and following.stated_value(key, verdict.read)
+        if truth is None or given is None or key.result.law:
+            return ""
+        may_be_rounded = self.own and decimals(self.own) and not self.question.tolerance
+        if may_be_rounded and is_rounded(truth, key.reference(given, fixed=frozenset(key.problem.data))):
+            return "It is right if the key's own decimals are rounded."
+        if self.question.solved is None and (letters := sorted(names(truth) - key.scope.samples.keys())):
+            positive = own_keys.with_key(key, truth, tuple(relation(Name(each), ">", 0) for each in letters))
+            if check(positive.solved, text, key.result.name).status != "incorrect":
+                return "It is right if every letter is positive."
+        return ""
+
+    def _is_word(self, answer: str) -> bool:
+        scope = self.question.solved.problem.scope if self.question.solved else Scope()
+        return own_keys.is_in_words(answer, replace(scope, names=(*scope.names, *self.earlier)))
+
+    def _tolerant(self, solved: Solved) -> Solved:
+        tolerance = self.question.tolerance
+        return Tolerant(solved.problem, solved.solutions, solved.constants, tolerance) if tolerance else solved
+
+    def _own_key(self, answer: str) -> Key:
+        solved, results = self.question.solved, self.question.results
+        try:
+            if solved is None:
+                solved = Solved(replace(own_keys.problem_for(answer), goals=()), ())
+            solved = solved if results else own_keys.with_unnamed_result(solved)
+            base = key_for(self._tolerant(solved), results[0].name if results else own_keys.UNNAMED)
+            known = dict.fromkeys((*solved.problem.scope.names, *base.scope.names, *self.earlier))
+            scope = replace(base.scope, names=tuple(known), families=SPELLINGS | dict(base.scope.families))
+            read = claim_in(answer, base, Forks(), scope).terms[-1]
+            self.own = substitute(read, {key.subject: Name(name) for name, key in self._earlier_keys.items()})
+            truth = self._with_answers(self.own, {})
+            for name in (name for name in names(truth) if name in self.earlier):
+                raise SymbayesError(f"The answer to {name} is no formula or number, so it cannot stand in this one.")
+            return own_keys.with_key(base, base.spelt_out(truth))
+        except TextError as error:
+            raise SymbayesError(f'answer = "{answer}" cannot be read: {error.cause}') from None
+        except Unevaluable as cause:
+            raise SymbayesError(f'answer = "{answer}" cannot be used: {cause}.') from None
+
+
+def _stated(result: Result) -> Node | None:
+    return Group("[]", result.bounds) if result.bounds else result.formula
+
+
+def in_order(questions: tuple[Question, ...]) -> list[Question]:
+    """Each after those that it follows."""
+    named = {question.name: question for question in questions}
+    try:
+        return [named[name] for name in TopologicalSorter({q.name: q.follows for q in questions}).static_order()]
+    except CycleError as error:
+        cycle = " follows ".join(reversed(error.args[1]))
+        raise SymbayesError(f"follows goes round in a circle: {cycle}. Remove one of them.") from None
