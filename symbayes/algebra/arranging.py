@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import sympy
 
+from symbayes.algebra.arithmetic import has_minus, opposite_of, product_of
 from symbayes.algebra.bridge import RELATIONS, Aggregate, Expr, Opaque
 from symbayes.algebra.cdf import Cdf, is_named_in
 from symbayes.errors import SymbayesError
@@ -52,6 +53,7 @@ class _Arranger:
     def __init__(self, order: Sequence[str], last: Sequence[str]) -> None:
         self.last = frozenset(last)
         self.place = lru_cache(maxsize=2048)(self._place)
+        self.factor_place = lru_cache(maxsize=2048)(self._factor_place)
         self.arrange = lru_cache(maxsize=2048, typed=True)(self._arrange)
         self.places: dict[str, float] = {name: place for place, name in enumerate(order)}
         if "n" not in order[:1]:
@@ -132,10 +134,10 @@ class _Arranger:
             denominators = {term.as_coeff_Mul(rational=True)[0].q for term in expr.args if not term.is_Integer}
         if len(denominators) > 1 or 1 in denominators or any(part.is_Pow and part.exp.is_negative for part in parts):
             return None
-        if all(term.as_coeff_Mul()[0].is_negative for term in expr.args):
+        if all(map(has_minus, expr.args)):
             return None
         (shared,) = denominators
-        return Div(self.sum([term * shared for term in expr.args]), tree.node(shared))
+        return Div(self.sum([product_of(term, sympy.Integer(shared)) for term in expr.args]), tree.node(shared))
 
     def sum(self, terms: Sequence[Expr]) -> Node:
         roots = [term for term in terms if any(map(_is_root, sympy.Mul.make_args(term)))]
@@ -152,20 +154,20 @@ class _Arranger:
         return tree.add((lead, *arranged))
 
     def product(self, expr: Expr) -> Node:
-        scale, rest = expr.as_coeff_Mul(rational=True)
-        scale, parts = _roots_joined(scale, sympy.Mul.make_args(rest))
-        above: list[Node] = [Num(Fraction(abs(scale.p)))]
-        below: list[Node] = [Num(Fraction(scale.q))]
+        first, *others = parts = sympy.Mul.make_args(expr)
+        scale, parts = _roots_joined(*((first, tuple(others)) if first.is_Rational else (sympy.S.One, parts)))
+        above: list[Node] = [tree.node(abs(scale.p))]
+        below: list[Node] = [tree.node(scale.q)]
         for factor in parts:
             if not factor.is_Pow:
                 above.append(self.arrange(factor))
-            elif all(term.as_coeff_Mul()[0].is_negative for term in sympy.Add.make_args(factor.exp)):
-                below.append(self.power(factor.base, -factor.exp))
+            elif all(map(has_minus, sympy.Add.make_args(factor.exp))):
+                below.append(self.power(factor.base, opposite_of(factor.exp)))
             else:
                 above.append(self.power(factor.base, factor.exp))
         top, bottom = (tree.multiply(sorted(side, key=self.factor_place)) for side in (above, below))
         quotient = top if bottom == ONE else Div(top, bottom)
-        return -quotient if scale.is_negative else quotient
+        return -quotient if scale.p < 0 else quotient
 
     def power(self, base: Expr, exponent: Expr) -> Node:
         if exponent == sympy.S.Half:
@@ -175,7 +177,7 @@ class _Arranger:
             return Pow(below.base, Num(below.exponent.value * int(exponent)))
         return below ** self.arrange(exponent)
 
-    def factor_place(self, factor: Node) -> tuple[float, ...]:
+    def _factor_place(self, factor: Node) -> tuple[float, ...]:
         """Numbers, symbols, brackets, functions, then sums, whose reach to the right would otherwise be unclear."""
         base = factor.base if isinstance(factor, Pow) else factor
         if not names(base) and not isinstance(base, Call):
@@ -222,7 +224,7 @@ def _is_root(factor: Expr) -> bool:
 
 def _roots_joined(scale: Expr, parts: tuple[Expr, ...]) -> tuple[Expr, tuple[Expr, ...]]:
     """SymPy spreads a square root over its factors and writes 1/√2 as √2/2; this gives back 1/√(2πv) and √(S/2)."""
-    roots = [part for part in parts if part.is_Pow and part.exp.is_Rational and abs(part.exp) == sympy.S.Half]
+    roots = [part for part in parts if part.is_Pow and part.exp.is_Rational and (abs(part.exp.p), part.exp.q) == (1, 2)]
     if not any(root.base.is_number for root in roots):
         return scale, parts
     radicands = []
@@ -230,18 +232,19 @@ def _roots_joined(scale: Expr, parts: tuple[Expr, ...]) -> tuple[Expr, tuple[Exp
         below = root.base.is_Integer and scale.q % root.base == 0
         scale *= root.base if below else 1
         radicands.append(root.base ** (-1 if below or root.exp < 0 else 1))
-    turn = -1 if sympy.Mul(*radicands).as_numer_denom()[0] == 1 else 1
-    joined = sympy.Pow(sympy.Mul(*radicands) ** turn, turn * sympy.S.Half, evaluate=False)
+    turn = -1 if product_of(*radicands).as_numer_denom()[0] == 1 else 1
+    joined = sympy.Pow(product_of(*radicands) ** turn, turn * sympy.S.Half, evaluate=False)
     return scale, (*(part for part in parts if part not in roots), joined)
 
 
-def _letters(node: Node) -> set[str]:
+@lru_cache(maxsize=4096)
+def _letters(node: Node) -> frozenset[str]:
     """The names that a reader sees, which leaves out a sum's limits."""
     match node:
         case Name(name):
-            return {name} - CONSTANTS
+            return frozenset((name,)) - CONSTANTS
         case Reduction(_, body, _):
             return _letters(body)
         case tree.Indexed(base, index):
-            return {base} | _letters(index)
-    return set().union(*map(_letters, node.children()))
+            return _letters(index) | {base}
+    return frozenset().union(*map(_letters, node.children()))

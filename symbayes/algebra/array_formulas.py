@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of, sum_of
 from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.bridge import Expr, Opaque, opaque, symbols_of
 from symbayes.algebra.deltas import is_indicator, sides_of
@@ -47,7 +48,7 @@ def _whole(form: Expr, sums: NestedSums) -> Expr:
 
 def _collected(form: Expr, sums: NestedSums, sizes_apart: bool = True) -> Expr:
     terms = linear_parts(form, lambda atom: isinstance(atom, Opaque) and not (sizes_apart and _is_size(atom)), False)
-    return sympy.Add(*(sympy.Mul(_whole(scale, sums), core) for core, scale in terms.items()))
+    return sum_of(*(product_of(_whole(scale, sums), core) for core, scale in terms.items()))
 
 
 def _is_size(atom: Opaque) -> bool:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import sympy
 from sympy.core.relational import Relational
 
+from symbayes.algebra.arithmetic import applied, exp_of, ln_of, opposite_of, product_of, quotient_of, raised_to, sum_of
 from symbayes.algebra.huge_powers import require_digits
 from symbayes.limits import LIMITS
 from symbayes.model.families.tails import as_phi, law_in
@@ -78,7 +79,7 @@ class Aggregate(Expr):
 
     @property
     def size(self) -> Expr:
-        return self.args[3] - self.args[2] + 1
+        return sum_of(self.args[3], opposite_of(self.args[2]), sympy.S.One)
 
     def of(self, body: Expr) -> Aggregate:
         return self.func(body, *self.args[1:])
@@ -144,7 +145,7 @@ def at_index(expr: Expr, index: Expr, place: Expr) -> Expr:
 
 def _power(base: Expr, exponent: Expr) -> Expr:
     require_digits(base.as_coeff_Mul()[0], exponent)
-    return sympy.Pow(base, exponent)
+    return raised_to(base, exponent)
 
 
 def _growing(function: Callable[..., Expr]) -> Callable[..., Expr]:
@@ -159,14 +160,9 @@ def _growing(function: Callable[..., Expr]) -> Callable[..., Expr]:
     return guarded
 
 
-def _unless_inverse(function: Callable[..., Expr], inverse: type) -> Callable[[Expr], Expr]:
-    """SymPy's search for a simpler form is slow, and on symbols it finds one only where the two functions meet."""
-    return lambda arg: function(arg, evaluate=not symbols_of(arg) or arg.has(inverse))
-
-
 FUNCTIONS: dict[str, Callable[..., Expr]] = {
-    "exp": _unless_inverse(sympy.exp, sympy.log),
-    "log": _unless_inverse(sympy.log, sympy.exp),
+    "exp": exp_of,
+    "log": ln_of,
     **{name: getattr(sympy, name) for name in ("sqrt", "sign", "floor", "erf", "LambertW")},
     **{name: getattr(sympy, name) for name in ("sin", "cos", "tan", "atan", "sinh", "cosh", "tanh")},
     **{name: _growing(getattr(sympy, name)) for name in ("gamma", "factorial", "binomial")},
@@ -201,13 +197,13 @@ def to_sympy(node: Node, atoms: Mapping[Node, Expr] | None = None) -> Expr:
             case tree.Num(value):
                 return sympy.Rational(value.numerator, value.denominator)
             case tree.Add(terms):
-                return sympy.Add(*map(convert, terms))
+                return sum_of(*map(convert, terms))
             case tree.Mul(factors):
-                return sympy.Mul(*map(convert, factors))
+                return product_of(*map(convert, factors))
             case tree.Neg(operand):
-                return -convert(operand)
+                return opposite_of(convert(operand))
             case tree.Div(top, bottom):
-                return convert(top) / convert(bottom)
+                return quotient_of(convert(top), convert(bottom))
             case tree.Pow(base, exponent):
                 return _power(convert(base), convert(exponent))
             case tree.Alias(_, meaning):
@@ -260,7 +256,7 @@ def settled(expr: Expr, changes: Mapping[Expr, Expr]) -> Expr:
                 break
         return piecewise(*cases)
     args = () if isinstance(expr, Aggregate) else tuple(settled(arg, changes) for arg in expr.args)
-    return expr.func(*args) if args and args != expr.args else expr
+    return applied(expr.func, args) if args and args != expr.args else expr
 
 
 def indicator(*events: Expr) -> Expr:
@@ -297,7 +293,7 @@ def _distribution_function(node: tree.Call, convert: Callable[[Node], Expr]) -> 
         return convert(as_phi(node))
     if law.written.name == "Categorical":
         masses = enumerate(map(convert, law.parameters.values()), 1)
-        return sympy.Add(*(mass * indicator(convert(tree.relation(bound, ">=", k))) for k, mass in masses))
+        return sum_of(*(mass * indicator(convert(tree.relation(bound, ">=", k))) for k, mass in masses))
     return cdf(law.written.name, convert(bound), **{slot: convert(each) for slot, each in law.parameters.items()})
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import sympy
 
+from symbayes.algebra.arithmetic import replaced, sum_of
 from symbayes.algebra.bridge import Expr, piecewise, settled
 from symbayes.algebra.equality import provably_equal
 from symbayes.algebra.integrals import Unworkable, fact_of, tidy
@@ -34,7 +35,7 @@ def solved(fact: Fact, points: Sequence[Expr]) -> Expr:
         if (slope := slope_of(fact.expr, point)) is not None and slope in (1, -1):
             kind = (sympy.Gt if strict else sympy.Ge) if slope == 1 else (sympy.Lt if strict else sympy.Le)
             return kind(point, shortest(point - slope * fact.expr), evaluate=False)
-    below = sympy.Add(*(-term for term in sympy.Add.make_args(fact.expr) if term.could_extract_minus_sign()))
+    below = sum_of(*(-term for term in sympy.Add.make_args(fact.expr) if term.could_extract_minus_sign()))
     return (sympy.Gt if strict else sympy.Ge)(fact.expr + below, below, evaluate=False)
 
 
@@ -51,7 +52,7 @@ def _at(value: Expr, gap: Expr, points: Sequence[Expr]) -> Expr | None:
     """The value where a bound on a point is met, if it has one there."""
     for point in points:
         if (slope := slope_of(gap, point)) is not None and slope in (1, -1):
-            there = value.xreplace({point: point - slope * gap})
+            there = replaced(value, {point: point - slope * gap})
             return None if there.has(*_INFINITE) else there
     return None
 

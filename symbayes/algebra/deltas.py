@@ -2,6 +2,7 @@
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of
 from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.arrays import ArrayFacts
 from symbayes.algebra.bridge import Expr, Opaque, opaque
@@ -59,7 +60,7 @@ def joined_deltas(
         if literal(others[0]) is not None:
             return ZERO, ()
         own = {each for each in parts if {first, *others}.intersection(sides_of(each))}
-        rest = from_sympy(sympy.Mul(*(each for each in parts if each not in own)))
+        rest = from_sympy(product_of(*(each for each in parts if each not in own)))
         whole = multiply((*(delta(first, each) for each in others), rest))
         for place, span in enumerate(spans):
             is_outer = not mentions(first, [each.index for each in spans[place:]])

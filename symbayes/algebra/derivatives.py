@@ -5,10 +5,11 @@ from functools import lru_cache
 
 import sympy
 
+from symbayes.algebra.arithmetic import has_minus, ln_of, product_of, quotient_of, raised_to, sum_of
 from symbayes.algebra.bridge import Aggregate, Expr, symbols_of
 from symbayes.algebra.cdf import Cdf
 
-_SMOOTH = ("log", "gamma", "factorial", "binomial", "polygamma", "erf", "LambertW")
+_SMOOTH = ("gamma", "factorial", "binomial", "polygamma", "erf", "LambertW")
 _TRIGONOMETRIC = ("sin", "cos", "tan", "atan", "sinh", "cosh", "tanh")
 
 
@@ -23,24 +24,35 @@ def derivative(expr: Expr, variable: Expr) -> Expr:
     if expr == variable:
         return sympy.S.One
     if expr.is_Add:
-        return sympy.Add(*(derivative(term, variable) for term in expr.args))
+        return sum_of(*(derivative(term, variable) for term in expr.args))
     moving = [(place, arg) for place, arg in enumerate(expr.args) if variable in symbols_of(arg)]
     if expr.is_Mul:
         args = expr.args
-        return sympy.Add(*(sympy.Mul(*args[:k], derivative(arg, variable), *args[k + 1 :]) for k, arg in moving))
+        return sum_of(*(product_of(*args[:k], derivative(arg, variable), *args[k + 1 :]) for k, arg in moving))
     if isinstance(expr, sympy.exp):
-        return expr * derivative(expr.exp, variable)
+        return product_of(expr, derivative(expr.exp, variable))
+    if isinstance(expr, sympy.log):
+        return quotient_of(derivative(expr.args[0], variable), expr.args[0])
     if expr.is_Pow:
         base, exponent = expr.args
-        terms = (exponent * base ** (exponent - 1) if k == 0 else expr * sympy.log(base) for k, _ in moving)
-        return sympy.Add(*(term * derivative(arg, variable) for term, (_, arg) in zip(terms, moving, strict=True)))
+        lower = sum_of(exponent, sympy.S.NegativeOne)
+        partials = (product_of(*((expr, ln_of(base)) if k else (exponent, raised_to(base, lower)))) for k, _ in moving)
+        return sum_of(*map(product_of, partials, (derivative(arg, variable) for _, arg in moving)))
     if isinstance(expr, Aggregate) and expr.op in ("sum", "mean") and len(moving) == 1 and moving[0][0] == 0:
         return expr.of(derivative(expr.body, variable))
     if type(expr).__name__ in (*_SMOOTH, *_TRIGONOMETRIC):
-        return sympy.Add(*(expr.fdiff(k + 1) * derivative(arg, variable) for k, arg in moving))
+        return sum_of(*(expr.fdiff(k + 1) * derivative(arg, variable) for k, arg in moving))
     if isinstance(expr, Cdf) and not any(expr.fdiff(k + 1).has(sympy.Derivative) for k, _ in moving):
-        return sympy.Add(*(expr.fdiff(k + 1) * derivative(arg, variable) for k, arg in moving))
+        return sum_of(*(expr.fdiff(k + 1) * derivative(arg, variable) for k, arg in moving))
     raise NotSmooth
+
+
+def slope_in(expr: Expr, variable: Expr) -> Expr:
+    """The derivative, between the kinks and jumps if there are any."""
+    try:
+        return derivative(expr, variable)
+    except NotSmooth:
+        return expr.diff(variable)
 
 
 def jumps(expr: Expr, variable: Expr) -> bool:
@@ -56,7 +68,7 @@ def poles(expr: Expr) -> Iterator[Expr]:
     if isinstance(expr, sympy.log | sympy.gamma):
         if not isinstance(expr.args[0], sympy.gamma | sympy.factorial | sympy.binomial):
             yield expr.args[0]
-    elif expr.is_Pow and expr.exp.as_coeff_Mul()[0].is_negative:
+    elif expr.is_Pow and has_minus(expr.exp):
         yield expr.base
     for arg in expr.args:
         yield from poles(arg)

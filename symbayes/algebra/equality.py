@@ -1,7 +1,10 @@
 """Proving two formulas equal for every sample size, by bringing both to one form."""
 
+from math import prod
+
 import sympy
 
+from symbayes.algebra.arithmetic import parts_of, product_of, raised_to, signed, sum_of
 from symbayes.algebra.bridge import Aggregate, Expr, at_index, moves, symbol, to_sympy, varies_with
 from symbayes.algebra.cdf import Cdf, cdf
 from symbayes.algebra.factoring import factored, factors, is_zero
@@ -43,7 +46,7 @@ def canonical(expr: Expr, facts: Facts) -> Expr:
         base = oriented(expr.base, facts)
         if not sign(base, facts).nonnegative:
             return power_of(base, expr.exp, facts)
-        return sympy.Mul(*(power_of(base, term, facts) for term in sympy.Add.make_args(sympy.expand_mul(expr.exp))))
+        return product_of(*(power_of(base, term, facts) for term in sympy.Add.make_args(sympy.expand_mul(expr.exp))))
     if isinstance(expr, Cdf):
         return _standard_cdf(expr, facts)
     first = expr.args[0]
@@ -118,7 +121,7 @@ def _statistic(over: Aggregate, facts: Facts) -> Expr:
     index, low, high = over.args[1:]
     if over.op in ("sum", "mean", "prod") and low.is_Integer and high.is_Integer and over.size <= _MOST_WRITTEN_OUT:
         terms = [canonical(at_index(over.body, index, sympy.Integer(k)), facts) for k in range(low, high + 1)]
-        return sympy.Mul(*terms) if over.op == "prod" else sympy.Add(*terms) / (over.size if over.op == "mean" else 1)
+        return product_of(*terms) if over.op == "prod" else sum_of(*terms) / (over.size if over.op == "mean" else 1)
     usual = symbol("i")
     if index != usual and not moves(over, usual):
         renamed = over.func(at_index(over.body, index, usual), usual, low, high)
@@ -162,29 +165,28 @@ def _product(body: Expr, over: Aggregate, facts: Facts) -> Expr:
             parts.append(canonical(sympy.exp(over.taking("sum", exponent * sympy.log(base))), facts))
         else:
             parts.append(over.of(part))
-    return sympy.Mul(*parts)
+    return product_of(*parts)
 
 
 def oriented(expr: Expr, facts: Facts, whole: frozenset[Expr] = frozenset()) -> Expr:
     """Factored, with each bracket the positive way round where that is known."""
     scale, parts = factors(expr, whole)
     turned = [(factor, power, -1 if factor.is_Add and sign(factor, facts).side < 0 else 1) for factor, power in parts]
-    return sympy.Mul(
-        scale, *(each for factor, power, side in turned for each in ((side * factor) ** power, side ** abs(power)))
-    )
+    turn = prod(side ** abs(power) for _, power, side in turned)
+    return product_of(signed(turn, scale), *(raised_to(signed(side, factor), power) for factor, power, side in turned))
 
 
 def _log_of_primes(term: Expr) -> Expr:
     number = term.args[0]
     if not (number.is_Integer and 1 < number < 10**12):
         return term
-    return sympy.Add(*(power * sympy.log(prime) for prime, power in sympy.factorint(number).items()))
+    return sum_of(*(power * sympy.log(prime) for prime, power in sympy.factorint(number).items()))
 
 
 def gammas_cancelled(expr: Expr) -> Expr:
     """Γ(a + 2)/Γ(a) as (a + 1) a. A gamma function with no partner stays as it is."""
     kinds: dict[Expr, list[Expr]] = {}
-    for each in expr.atoms(sympy.gamma):
+    for each in parts_of(expr, sympy.gamma):
         shift, rest = each.args[0].as_coeff_Add()
         kinds.setdefault(rest + shift % 1, []).append(each)
     return expr.xreplace({each: _gamma(each.args[0]) for kind in kinds.values() if len(kind) > 1 for each in kind})
@@ -195,5 +197,5 @@ def _gamma(argument: Expr) -> Expr:
     shift, rest = sympy.expand_mul(argument).as_coeff_Add()
     whole = int(sympy.floor(shift)) if shift.is_Rational and rest != 0 and abs(shift) <= _MOST_WRITTEN_OUT else 0
     z = rest + shift - whole
-    rising = sympy.Mul(*(z + k for k in range(whole))) / sympy.Mul(*(z + k for k in range(whole, 0)))
+    rising = product_of(*(z + k for k in range(whole))) / product_of(*(z + k for k in range(whole, 0)))
     return rising * sympy.gamma(z)

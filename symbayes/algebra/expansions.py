@@ -16,6 +16,7 @@ from typing import NamedTuple, TypeVar
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of, sum_of
 from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.bridge import Aggregate, Expr, Opaque, symbols_of
 from symbayes.algebra.factoring import factored, is_zero
@@ -72,20 +73,20 @@ def parts_of(order: Expr) -> dict[Expr, Expr]:
 
 
 def _normal(order: Expr) -> Expr:
-    return sympy.Add(*(multiple * core for core, multiple in parts_of(order).items()))
+    return sum_of(*(multiple * core for core, multiple in parts_of(order).items()))
 
 
 def _order_of(core: Expr) -> Expr:
     powers = core.as_powers_dict()
     if _LOG3 in powers:
         raise Unworkable("its logarithms are nested too deeply")
-    return _normal(sympy.Add(*(powers.get(each, ZERO) * above for each, above in pairwise(SCALE))))
+    return _normal(sum_of(*(powers.get(each, ZERO) * above for each, above in pairwise(SCALE))))
 
 
 def _size(order: Expr) -> Expr:
     parts = dict(parts_of(order))
     powers = [below ** parts.pop(each, ZERO) for below, each in pairwise(SCALE)]
-    return sympy.Mul(*powers, *(sympy.exp(multiple * core) for core, multiple in parts.items()))
+    return product_of(*powers, *(sympy.exp(multiple * core) for core, multiple in parts.items()))
 
 
 class Expander:
@@ -263,7 +264,7 @@ class Expander:
 
     def _split_log(self, inside: Expr) -> Expr:
         if inside.is_Rational and inside > 0:
-            return sympy.Add(*(power * sympy.log(prime) for prime, power in sympy.factorrat(inside).items()))
+            return sum_of(*(power * sympy.log(prime) for prime, power in sympy.factorrat(inside).items()))
         return log_of(inside, self.facts)
 
     def _sum(self, parts: Iterable[Expansion]) -> Expansion:
@@ -338,7 +339,7 @@ class Expander:
             parts_of(order).keys() - {*SCALE[1:]} or symbols_of(each) & self.random for order, each in large.items()
         ):
             raise Unworkable("an exponent in it grows at random, or too fast")
-        return sympy.Add(*(each * _size(order) for order, each in large.items()))
+        return sum_of(*(each * _size(order) for order, each in large.items()))
 
     def _function(self, expr: Expr) -> Expansion:
         inside, name = expr.args[-1], type(expr).__name__
@@ -384,7 +385,7 @@ class Expander:
         x = sympy.Dummy(positive=True)
         ks = range(1, self.depth // 2 + 2)
         stirling = (x - ONE / 2) * sympy.log(x) - x + sympy.log(2 * sympy.pi) / 2
-        stirling += sympy.Add(*(sympy.bernoulli(2 * k) / (2 * k * (2 * k - 1) * x ** (2 * k - 1)) for k in ks))
+        stirling += sum_of(*(sympy.bernoulli(2 * k) / (2 * k * (2 * k - 1) * x ** (2 * k - 1)) for k in ks))
         stirling += small() / x ** (2 * ks[-1])
         if isinstance(expr, sympy.gamma):
             return self._exp(self.of(stirling.xreplace({x: z})))

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import lru_cache
 from math import lcm
 from typing import Any, TypeAlias
 
 import sympy
 from sympy.polys.rings import PolyRing
 
+from symbayes.algebra.arithmetic import difference_of, opposite_of, product_of, quotient_of, raised_to, sum_of
 from symbayes.algebra.bridge import Expr
 
 Polynomial: TypeAlias = Any
@@ -27,7 +28,7 @@ def factors(expr: Expr, whole: frozenset[Expr] = frozenset()) -> tuple[Expr, tup
     """
     variables: dict[Expr, None] = {}
     _find_variables(expr, variables, whole)
-    ring = _ring(len(variables) // _RING_STEP * _RING_STEP + _RING_STEP)
+    ring = _ring(len(variables))
     try:
         scale, powers = _product(expr, dict(zip(variables, ring.gens, strict=False)), ring)
     except ZeroDivisionError:
@@ -38,7 +39,7 @@ def factors(expr: Expr, whole: frozenset[Expr] = frozenset()) -> tuple[Expr, tup
 
 def factored(expr: Expr) -> Expr:
     scale, found = factors(expr)
-    return sympy.Mul(scale, *(factor**power for factor, power in found))
+    return product_of(scale, *(raised_to(factor, power) for factor, power in found))
 
 
 def squares_in(expr: Expr) -> frozenset[Expr]:
@@ -57,9 +58,18 @@ def is_zero(expr: Expr) -> bool:
     )
 
 
-@cache
-def _ring(size: int) -> PolyRing:
-    return PolyRing([f"v{k}" for k in range(size)], sympy.ZZ)
+def _ring(variables: int) -> PolyRing:
+    """One with room for so many."""
+    size = variables // _RING_STEP * _RING_STEP + _RING_STEP
+    return _SMALLEST_RING if size == _RING_STEP else _ring_of(*(f"v{k}" for k in range(size)))
+
+
+@lru_cache(maxsize=256)
+def _ring_of(*names: str | Expr) -> PolyRing:
+    return PolyRing(names, sympy.ZZ)
+
+
+_SMALLEST_RING = _ring_of(*(f"v{k}" for k in range(_RING_STEP)))
 
 
 @lru_cache(maxsize=4096)
@@ -73,13 +83,13 @@ def _as_powers(expr: Expr) -> tuple[tuple[Expr, int], ...]:
     shift, rest = exponent.as_coeff_Add()
     whole = shift.p // shift.q if shift.is_Rational and expr.is_Pow else 0
     if whole:
-        return ((base, whole), (base ** (exponent - whole), 1))
+        return ((base, whole), (raised_to(base, difference_of(exponent, sympy.Integer(whole))), 1))
     times, unit = exponent.as_coeff_Mul(rational=True)
     if rest.is_Add and rest.could_extract_minus_sign():
-        times, unit = sympy.S.NegativeOne, -exponent
+        times, unit = sympy.S.NegativeOne, opposite_of(exponent)
     if times.p == 1 or abs(times.p) > _HIGHEST_POWER:
         return ()
-    return ((base ** (unit / times.q), times.p),)
+    return ((raised_to(base, quotient_of(unit, sympy.Integer(times.q))), times.p),)
 
 
 def _find_variables(expr: Expr, found: dict[Expr, None], whole: frozenset[Expr]) -> None:
@@ -100,7 +110,8 @@ def _product(expr: Expr, variables: dict[Expr, Polynomial], ring: PolyRing) -> _
     scale, powers = Fraction(1), Counter[Polynomial]()
     for base, power in [(factor, 1) for factor in expr.args] if expr.is_Mul else _as_powers(expr):
         inner_scale, inner = _product(base, variables, ring)
-        scale *= inner_scale**power
+        if inner_scale != 1:
+            scale *= inner_scale**power
         for polynomial, count in inner.items():
             powers[polynomial] += count * power
     return scale, powers
@@ -116,7 +127,7 @@ def _sum(terms: list[_Product], ring: PolyRing) -> _Product:
         term = ring.ground_new(int(scale * denominator))
         for polynomial in {**powers, **shared}:
             if power := powers.get(polynomial, 0) - shared.get(polynomial, 0):
-                term *= polynomial**power
+                term *= polynomial if power == 1 else polynomial**power
         total += term
     if not total:
         return Fraction(0), {}
@@ -157,13 +168,13 @@ def _divisors(polynomial: Polynomial) -> list[Polynomial]:
         return [] if count == 1 else [each for each in _split(side)[1] if len(each) > 1]
     if len(polynomial) > _LARGEST_FACTORED:
         return []
-    used = PolyRing([name for name, column in zip(ring.symbols, columns, strict=True) if any(column)], sympy.ZZ)
+    used = _ring_of(*(name for name, column in zip(ring.symbols, columns, strict=True) if any(column)))
     return [each.set_ring(ring) * (1 if each.LC > 0 else -1) for each, _ in polynomial.set_ring(used).factor_list()[1]]
 
 
 def _expression(polynomial: Polynomial, variables: list[Expr]) -> Expr:
     terms = (
-        sympy.Mul(sympy.Integer(value), *(variables[k] ** power for k, power in enumerate(term) if power))
+        product_of(sympy.Integer(value), *(raised_to(variables[k], power) for k, power in enumerate(term) if power))
         for term, value in polynomial.items()
     )
-    return sympy.Add(*terms)
+    return sum_of(*terms)

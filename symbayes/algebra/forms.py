@@ -9,6 +9,7 @@ from math import lcm
 
 import sympy
 
+from symbayes.algebra.arithmetic import applied, product_of, quotient_of
 from symbayes.algebra.bridge import Aggregate, Expr, moves
 from symbayes.algebra.inequalities import Row
 from symbayes.syntax.tree import Node
@@ -77,9 +78,9 @@ ANY, POSITIVE, NEGATIVE, ZERO, NONNEGATIVE, NONZERO = (
 def without_means(expr: Expr) -> Expr:
     """Writes each mean outside a sum as a sum over its size, so that a statistic has one spelling."""
     if isinstance(expr, Aggregate):
-        return expr.taking("sum", expr.body) / expr.size if expr.op == "mean" else expr
+        return quotient_of(expr.taking("sum", expr.body), expr.size) if expr.op == "mean" else expr
     args = tuple(map(without_means, expr.args))
-    return expr if args == expr.args else expr.func(*args)
+    return expr if args == expr.args else applied(expr.func, args)
 
 
 @lru_cache(maxsize=4096)
@@ -87,7 +88,7 @@ def split_off(term: Expr, index: Expr) -> tuple[Expr, Expr]:
     """A product as the part that stays fixed and the part that moves with the index."""
     parts = sympy.Mul.make_args(term)
     moving = [part for part in parts if moves(part, index)]
-    return sympy.Mul(*(part for part in parts if part not in moving)), sympy.Mul(*moving)
+    return product_of(*(part for part in parts if part not in moving)), product_of(*moving)
 
 
 @lru_cache(maxsize=8192)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import sympy
 
+from symbayes.algebra.arithmetic import difference_of, product_of, quotient_of, sum_of
 from symbayes.algebra.bridge import Aggregate, Expr
 from symbayes.algebra.cdf import Cdf
 from symbayes.algebra.forms import Sign, row_of, rows_for, split_off
@@ -27,7 +28,7 @@ def lemmas(monomial: Expr, known: Known) -> Iterator[Row]:
         if (low := sympy.floor(monomial.evalf(30) * 10**9)).is_Integer:
             yield from (row_of(monomial - (low - 1) / 10**9), row_of((low + 2) / 10**9 - monomial))
     elif isinstance(monomial, sympy.exp):
-        yield from rows_for(monomial - 1, known.sign(monomial.exp))
+        yield from rows_for(_less_one(monomial), known.sign(monomial.exp))
     elif isinstance(monomial, sympy.floor | sympy.ceiling):
         gap = (monomial.args[0] - monomial) * (1 if isinstance(monomial, sympy.floor) else -1)
         yield from (row_of(gap), row_of(1 - gap, True))
@@ -35,7 +36,7 @@ def lemmas(monomial: Expr, known: Known) -> Iterator[Row]:
         strict = isinstance(monomial, sympy.erf | sympy.tanh)
         yield from (row_of(1 - monomial, strict), row_of(1 + monomial, strict))
     elif monomial.is_Pow and known.sign(monomial.base).nonnegative:
-        yield from rows_for(monomial - 1, known.sign(monomial.exp) * known.sign(monomial.base - 1))
+        yield from rows_for(_less_one(monomial), known.sign(monomial.exp) * known.sign(_less_one(monomial.base)))
 
 
 def is_inside(function: Cdf, side: int, sign: Callable[[Expr], Sign]) -> bool:
@@ -70,7 +71,7 @@ def count_lemmas(monomials: Iterable[Expr]) -> Iterator[Row]:
             if value == 1 and others == [(0, True)] and all(fits):
                 counts[each] = event
     if len(counts) > 1:
-        yield row_of(next(iter(counts)).size - sympy.Add(*counts))
+        yield row_of(next(iter(counts)).size - sum_of(*counts))
 
 
 def product_lemmas(monomial: Expr, known: Known) -> Iterator[Row]:
@@ -96,7 +97,7 @@ def _of_statistic(statistic: Aggregate, known: Known) -> Iterator[Row]:
         return
     rows = list(known.rows.get(body, ()))
     if not body.is_Symbol and not isinstance(body, sympy.log) and not (body.is_Pow and body.base.is_Add):
-        rows += rows_for(1 - body, known.sign(1 - body))
+        rows += rows_for(rest := difference_of(sympy.S.One, body), known.sign(rest))
     for row in rows:
         terms = [(*split_off(term, index), value) for term, value in _terms(row)]
         if statistic.op == "sum":
@@ -119,11 +120,15 @@ def _of_statistic(statistic: Aggregate, known: Known) -> Iterator[Row]:
 def _cofactors(monomial: Expr) -> list[tuple[Expr, Expr]]:
     parts = sympy.Mul.make_args(monomial)
     found = (part.base if part.is_Pow and part.exp.is_Integer and part.exp.p > 0 else part for part in parts)
-    return [(factor, monomial / factor) for factor in found if factor != monomial and not factor.is_Pow]
+    return [(factor, quotient_of(monomial, factor)) for factor in found if factor != monomial and not factor.is_Pow]
+
+
+def _less_one(expr: Expr) -> Expr:
+    return sum_of(expr, sympy.S.NegativeOne)
 
 
 def _times(first: Expr, second: Expr) -> Expr:
-    return second if first is sympy.S.One else sympy.Mul(first, second)
+    return second if first is sympy.S.One else product_of(first, second)
 
 
 def _terms(row: Row) -> list[tuple[Expr, int]]:
@@ -134,6 +139,8 @@ def _row(terms: Iterable[tuple[Expr, int]], strict: bool, because: frozenset) ->
     pairs = list(terms)
     form = dict(pairs)
     if len(form) < len(pairs) or any(term.is_Add or term.as_coeff_Mul()[0] != 1 for term in form):
-        return row_of(sympy.Add(*(value * term for term, value in pairs)), strict)._replace(because=because)
+        return row_of(sum_of(*(product_of(sympy.Integer(value), term) for term, value in pairs)), strict)._replace(
+            because=because
+        )
     constant = form.pop(sympy.S.One, 0)
     return Row(form, constant, strict, because)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of, sum_of
 from symbayes.algebra.bridge import Expr, symbols_of
 
 
@@ -14,7 +15,7 @@ def linear_parts(expr: Expr, varies: Callable[[Expr], bool], powers: bool = True
     The constant term has the core 1.
     """
     if not any(map(varies, symbols_of(expr))):
-        return {sympy.S.One: expr} if expr != 0 else {}
+        return {sympy.S.One: expr} if expr is not sympy.S.Zero else {}
     if expr.is_Add:
         return _collected([pair for term in expr.args for pair in linear_parts(term, varies, powers).items()])
     if expr.is_Mul:
@@ -25,13 +26,13 @@ def linear_parts(expr: Expr, varies: Callable[[Expr], bool], powers: bool = True
         return {expr: sympy.S.One}
     parts = factors[0]
     for factor in factors[1:]:
-        parts = _collected([(u * v, a * b) for u, a in parts.items() for v, b in factor.items()])
+        parts = _collected([(product_of(u, v), product_of(a, b)) for u, a in parts.items() for v, b in factor.items()])
     return parts
 
 
 def by_linearity(expr: Expr, varies: Callable[[Expr], bool], apply: Callable[[Expr], Expr]) -> Expr:
     """The linear map `apply`, which need only know the cores, on the whole of `expr`."""
-    return sympy.Add(*(coefficient * apply(core) for core, coefficient in linear_parts(expr, varies).items()))
+    return sum_of(*(product_of(coefficient, apply(core)) for core, coefficient in linear_parts(expr, varies).items()))
 
 
 def slope_of(line: Expr, x: Expr) -> Expr | None:
@@ -44,4 +45,4 @@ def _collected(pairs: list[tuple[Expr, Expr]]) -> dict[Expr, Expr]:
     gathered: dict[Expr, list[Expr]] = {}
     for core, coefficient in pairs:
         gathered.setdefault(core, []).append(coefficient)
-    return {core: total for core, terms in gathered.items() if (total := sympy.Add(*terms)) != 0}
+    return {core: total for core, terms in gathered.items() if (total := sum_of(*terms)) is not sympy.S.Zero}

@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import sympy
 
+from symbayes.algebra.arithmetic import opposite_of, parts_of, product_of, raised_to, sum_of
 from symbayes.algebra.bridge import Aggregate, Expr
 from symbayes.algebra.factoring import factors
 from symbayes.algebra.lemmas import are_exclusive
@@ -25,9 +26,9 @@ def log_of(expr: Expr, facts: Facts) -> Expr:
         return _log_of_product(expr.args, facts)
     if expr.is_Pow:
         return _log_of_power(expr.base, expr.exp, facts)
-    if expr.is_Add and sum(term.has(sympy.exp) for term in expr.args) < 2:  # a mixture stays whole
+    if expr.is_Add and sum(bool(parts_of(term, sympy.exp)) for term in expr.args) < 2:  # a mixture stays whole
         scale, found = factors(expr)
-        parts = [factor**power for factor, power in found]
+        parts = [raised_to(factor, power) for factor, power in found]
         if scale and (len(found) > 1 or abs(scale) != 1 or not parts or not parts[0].is_Add):
             brackets = [factor for factor, _ in found if factor.is_Add]
             if sum(map(size, brackets)) <= size(expr):
@@ -38,7 +39,7 @@ def log_of(expr: Expr, facts: Facts) -> Expr:
 
 
 def _log(expr: Expr) -> Expr:
-    return sympy.log(expr, evaluate=expr in (1, sympy.E))
+    return sympy.log(expr, evaluate=expr is sympy.S.One or expr is sympy.E)
 
 
 def _log_of_product(parts: tuple[Expr, ...], facts: Facts) -> Expr:
@@ -52,21 +53,21 @@ def _log_of_product(parts: tuple[Expr, ...], facts: Facts) -> Expr:
     if len(undecided) == 1:
         terms.append(log_of(undecided[0], facts) if turn == 1 else _log_of_opposite(undecided[0], facts))
     elif undecided or turn == -1:
-        terms.append(_log(turn * sympy.Mul(*undecided)))
-    return sympy.Add(*terms)
+        terms.append(_log(turn * product_of(*undecided)))
+    return sum_of(*terms)
 
 
 def _log_of_opposite(part: Expr, facts: Facts) -> Expr:
     if part.is_Pow and part.exp.is_Integer and part.exp % 2:
         return part.exp * _log_of_opposite(part.base, facts)
-    return log_of(-part, facts) if part.is_Add or part.is_Rational else _log(-part)
+    return log_of(opposite_of(part), facts) if part.is_Add or part.is_Rational else _log(-part)
 
 
 def _log_of_power(base: Expr, exponent: Expr, facts: Facts) -> Expr:
     side = sign(base, facts).side
     even = exponent.is_Integer and exponent % 2 == 0
     if side == 1 or (exponent.is_Rational and not even):
-        return exponent * log_of(base, facts)
+        return product_of(exponent, log_of(base, facts))
     if even:
         return exponent * _log_of_opposite(base, facts) if side else exponent / 2 * _log(base**2)
     return _log(base**exponent)
@@ -83,24 +84,25 @@ def _log_by_cases(expr: Expr, facts: Facts) -> Expr:
         chosen = sympy.Piecewise(*((0, case) for case in rivals), (1, own), (0, True))
         terms.append(chosen * log_of(piece, facts))
         left -= chosen
-    return sympy.Add(*terms, left * log_of(cases[-1].expr, facts))
+    return sum_of(*terms, left * log_of(cases[-1].expr, facts))
 
 
 def power_of(base: Expr, exponent: Expr, facts: Facts) -> Expr:
     """`base^exponent`, with each factor of the base that is not negative raised by itself."""
     if exponent.is_Integer:
-        return base**exponent
+        return raised_to(base, exponent)
     raised, rest = [], []
     for part in sympy.Mul.make_args(base):
         inner, power = part.as_base_exp()
+        whole = product_of(power, exponent)
         if sign(inner, facts).nonnegative:
-            raised.append(inner ** (power * exponent) if not inner.is_Mul else power_of(inner, power * exponent, facts))
+            raised.append(power_of(inner, whole, facts) if inner.is_Mul else raised_to(inner, whole))
         elif inner.is_Add and power.is_Integer and sign(inner, facts).nonpositive:
-            raised.append((-inner) ** (power * exponent))
+            raised.append(raised_to(opposite_of(inner), whole))
             rest.append(sympy.S.NegativeOne**power)
         else:
             rest.append(part)
-    return sympy.Mul(*raised, sympy.Mul(*rest) ** exponent)
+    return product_of(*raised, *([raised_to(product_of(*rest), exponent)] if rest else []))
 
 
 @lru_cache(maxsize=4096)
@@ -121,4 +123,4 @@ def absolute(expr: Expr, facts: Facts) -> Expr:
         side = sign(factor, facts).side
         plain = -factor if factor.could_extract_minus_sign() else factor
         parts.append((side * factor if side else sympy.Abs(plain, evaluate=False) if power % 2 else factor) ** power)
-    return sympy.Mul(abs(scale), *parts)
+    return product_of(abs(scale), *parts)

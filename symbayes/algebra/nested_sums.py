@@ -12,6 +12,7 @@ from typing import TypeAlias
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of, sum_of
 from symbayes.algebra.arranging import NotExpressible, from_sympy
 from symbayes.algebra.arrays import ArrayFacts
 from symbayes.algebra.bridge import FUNCTIONS, Expr, Opaque, opaque, symbols_of, to_sympy
@@ -136,7 +137,7 @@ class NestedSums:
             else:
                 rest.append(scale * core)
         sums = (Reduction("sum", from_sympy(factored(body)), span) for span, body in bodies.items())
-        return sum(sums, from_sympy(sympy.Add(*rest)))
+        return sum(sums, from_sympy(sum_of(*rest)))
 
     def unsure_divisors(self, *defined: Node) -> list[tuple[Node, IndexRange]]:
         """Those of `divisors` that neither the facts nor the formulas, by having a value, keep from being 0."""
@@ -185,7 +186,7 @@ class NestedSums:
                 inner, body = self.opened(body, [*letters, span.index] if letters else ())
                 spans += (span, *inner)
                 parts.append(body)
-        return tuple(spans), sympy.Mul(*parts)
+        return tuple(spans), product_of(*parts)
 
     def summed(self, body: Node, spans: Spans) -> Expr:
         """The form of a nested sum, whose body is made of parts of other forms."""
@@ -212,7 +213,7 @@ class NestedSums:
     def _worked_out(self, formula: Node) -> Expr:
         match formula:
             case Add(terms):
-                return sympy.Add(*map(self._normal, terms))
+                return sum_of(*map(self._normal, terms))
             case Neg(operand):
                 return -self._normal(operand)
             case Reduction("sum", body, IndexRange() as span):
@@ -233,13 +234,13 @@ class NestedSums:
     def _from_parts(self, formula: Node) -> Expr:
         match formula:
             case Mul(parts):
-                return sympy.Mul(*map(self._normal, parts))
+                return product_of(*map(self._normal, parts))
             case Div(top, bottom):
                 return self._normal(top) * self._normal(Pow(bottom, -ONE))
             case Pow(base, exponent) if (power := self._normal(exponent)).is_Integer:
                 if power >= 0:
                     return self._normal(base) ** power
-                return sympy.Mul(*(each ** (times * power) for each, times in _factors(self._normal(base))))
+                return product_of(*(each ** (times * power) for each, times in _factors(self._normal(base))))
             case Pow(base, exponent):
                 return canonical(self._normal(base) ** self._normal(exponent), self.facts.about(formula))
             case Call("indicator", (condition,)):
@@ -275,7 +276,7 @@ class NestedSums:
             if literal(number) is not None and isinstance(label, Indexed):
                 values = self._values(self.facts.range_of(label))
                 if number in values[:1]:  # the indicators of all the values add up to 1
-                    return 1 - sympy.Add(*(opaque(delta(label, each)) for each in values[1:]))
+                    return 1 - sum_of(*(opaque(delta(label, each)) for each in values[1:]))
         return opaque(delta(first, second))
 
     def _values(self, span: IndexRange | None) -> list[Node]:
@@ -287,14 +288,14 @@ class NestedSums:
 
     def _by_terms(self, body: Expr, spans: Spans) -> Expr:
         terms = linear_parts(body, _has_index).items()
-        return sympy.Add(*(scale * self._term(core, spans) for core, scale in terms))
+        return sum_of(*(scale * self._term(core, spans) for core, scale in terms))
 
     def _term(self, product: Expr, spans: Spans) -> Expr:
         """Each rule hands what it makes back to `summed`, and the last finds nothing more to do."""
         if spans:
             inner, product = self.opened(product, [span.index for span in spans])
             spans += inner
-        product = sympy.Mul(*(_once(factor) for factor in sympy.Mul.make_args(product)))
+        product = product_of(*(_once(factor) for factor in sympy.Mul.make_args(product)))
         if (joined := joined_deltas(product, spans, self.facts)) is not None:
             return self.summed(*joined)
         for rule in (self._split_by_group, self._without_an_index, self._with_usual_ends):
@@ -329,10 +330,10 @@ class NestedSums:
         for span in spans:
             others = tuple(each for each in spans if each != span)
             if values := self._values(span):
-                return sympy.Add(*(self._at(product, others, span.index, each) for each in values))
+                return sum_of(*(self._at(product, others, span.index, each) for each in values))
             if any(mentions(each, [span.index]) for each in others):
                 continue
-            moving = sympy.Mul(*(each for each in sympy.Mul.make_args(product) if span.index in letters_of(each)))
+            moving = product_of(*(each for each in sympy.Mul.make_args(product) if span.index in letters_of(each)))
             letter, sides = Name(span.index), sides_of(moving)
             base, power = moving.as_base_exp()
             if sides and letter in sides:
@@ -375,7 +376,7 @@ class NestedSums:
     def _nested(self, parts: Sequence[Expr], spans: Spans) -> Expr:
         """The product of the sums that share no index, each with the same choice of its outermost index."""
         if not spans:
-            return sympy.Mul(*parts)
+            return product_of(*parts)
         linked, holders = {spans[0].index}, [*map(letters_of, parts), *({span.index, *names(span)} for span in spans)]
         for _ in spans:
             linked |= {span.index for span in spans for each in holders if span.index in each and linked & each}

@@ -7,6 +7,7 @@ from itertools import combinations, permutations
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of, sum_of
 from symbayes.algebra.bridge import Aggregate, Expr
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.logarithms import size
@@ -44,15 +45,15 @@ def _with_decay_inside(product: Expr) -> Expr:
         terms = sympy.Add.make_args(bracket)
         if not bracket.is_Add or not (growths := [each for term in terms for each in _exponentials(term)]):
             continue
-        exponent, forms = sympy.Add(*(each.exp for each in outside)), []
+        exponent, forms = sum_of(*(each.exp for each in outside)), []
         for rate in (*([-exponent] * (power == 1)), *(each.exp for each in growths)):
-            inside = sympy.Add(*(_times_exp(term, -rate) for term in terms))
+            inside = sum_of(*(_times_exp(term, -rate) for term in terms))
             forms.append(inside**power * _times_exp(sympy.S.One, exponent + power * rate))
         if power == 1 and terms[2:] and (whole := sympy.exp(-exponent)) in terms:
-            forms.insert(0, 1 - sympy.Mul(whole - bracket, *outside))
+            forms.insert(0, 1 - product_of(whole - bracket, *outside))
         best = min(forms, key=size)
-        if size(best) <= size(sympy.Mul(factor, *outside)) and _is_decay(exponent):
-            return sympy.Mul(best, *(each for each in product.args if each not in (factor, *outside)))
+        if size(best) <= size(product_of(factor, *outside)) and _is_decay(exponent):
+            return product_of(best, *(each for each in product.args if each not in (factor, *outside)))
     return product
 
 
@@ -67,7 +68,7 @@ def _exponentials(term: Expr) -> list[Expr]:
 def _times_exp(term: Expr, exponent: Expr) -> Expr:
     own = _exponentials(term)
     rest = (each for each in sympy.Mul.make_args(term) if each not in own)
-    return sympy.Mul(*rest, sympy.exp(factored(sympy.expand_mul(sympy.Add(exponent, *(each.exp for each in own))))))
+    return product_of(*rest, sympy.exp(factored(sympy.expand_mul(sum_of(exponent, *(each.exp for each in own))))))
 
 
 def _with_brackets_multiplied(product: Expr, facts: Facts) -> Expr:
@@ -77,13 +78,13 @@ def _with_brackets_multiplied(product: Expr, facts: Facts) -> Expr:
         (one, power), (other, same) = first.as_base_exp(), second.as_base_exp()
         are_real = power.is_Integer or (sign(one, facts).nonnegative and sign(other, facts).nonnegative)
         if power == same and are_real and _is_one_and_a_term(both := sympy.expand_mul(one * other)):
-            product = sympy.Mul(both**power, *(each for each in product.args if each not in (first, second)))
+            product = product_of(both**power, *(each for each in product.args if each not in (first, second)))
             break
     for bracket, factor in permutations(sympy.Mul.make_args(product), 2):
         is_below = factor.is_Pow and factor.exp != -1 and bracket.is_Add and len(bracket.args) == 2
         if is_below and any(term * factor in (1, -1) for term in bracket.args):
-            inside = sympy.Add(*(shortened(term * factor, facts) for term in bracket.args))
-            return sympy.Mul(inside, *(each for each in product.args if each not in (bracket, factor)))
+            inside = sum_of(*(shortened(term * factor, facts) for term in bracket.args))
+            return product_of(inside, *(each for each in product.args if each not in (bracket, factor)))
     return product
 
 
@@ -108,7 +109,7 @@ def _upright(product: Expr, facts: Facts) -> Expr:
         base, power = factor.as_base_exp()
         has_minus = base.is_Add and any(term.as_coeff_Mul()[0].is_negative for term in base.args)
         if has_minus and power in (1, -1) and not sign(base, facts).nonnegative:
-            return sympy.Mul(-1, (-base) ** power, *(each for each in product.args if each != factor))
+            return product_of(-1, (-base) ** power, *(each for each in product.args if each != factor))
     return product
 
 
@@ -119,9 +120,9 @@ def _with_ratios(product: Expr, facts: Facts) -> Expr:
         if top.exp + bottom.exp == 0 and _leads_with_plus(top.exp) and sign(bottom.base, facts).positive:
             ratio, terms = top.base / bottom.base, sympy.Add.make_args(top.base)
             if len(terms) == 2 and bottom.base in terms:
-                ratio = sympy.Add(*(term / bottom.base for term in terms))
+                ratio = sum_of(*(term / bottom.base for term in terms))
             rest = (each for each in product.args if each not in (top, bottom))
-            return sympy.Mul(sympy.Pow(ratio, top.exp, evaluate=False), *rest)
+            return product_of(sympy.Pow(ratio, top.exp, evaluate=False), *rest)
     return product
 
 
@@ -134,7 +135,7 @@ def _with_complement(total: Expr) -> Expr:
     """p e^t - e^t + 1 as 1 - (1 - p) e^t."""
     for plus, minus in permutations(total.args if len(total.args) == 3 and 1 in total.args else (), 2):
         if isinstance(-minus, sympy.exp) and (chance := plus / -minus).is_Symbol:
-            return 1 + sympy.Mul(1 - chance, minus)
+            return 1 + product_of(1 - chance, minus)
     return total
 
 
@@ -142,15 +143,15 @@ def _over_one_denominator(total: Expr) -> Expr:
     """1/λ - e^(-λ)/λ as (1 - e^(-λ))/λ."""
     first, *others = (sympy.Mul.make_args(term) for term in sympy.Add.make_args(total))
     below = (each for each in first if each.is_Pow and each.exp.is_negative and not each.is_number)
-    shared = sympy.Mul(*(each for each in below if all(each in term for term in others)))
-    return total if shared == 1 or not others else shared * sympy.Add(*(term / shared for term in total.args))
+    shared = product_of(*(each for each in below if all(each in term for term in others)))
+    return total if shared == 1 or not others else shared * sum_of(*(term / shared for term in total.args))
 
 
 def with_soft_thresholds(expr: Expr, facts: Facts) -> Expr:
     """max(a - λ, 0) + min(a + λ, 0) as sign(a) max(|a| - λ, 0), where λ is not negative."""
     clamped = [each for each in sympy.Add.make_args(expr) if isinstance(each, sympy.Max | sympy.Min)]
     for upper, lower in permutations((each for each in clamped if len(each.args) == 2 and 0 in each.args), 2):
-        above, below = sympy.Add(*upper.args), sympy.Add(*lower.args)
+        above, below = sum_of(*upper.args), sum_of(*lower.args)
         middle, reach = factored((above + below) / 2), factored((below - above) / 2)
         if isinstance(upper, sympy.Max) and isinstance(lower, sympy.Min) and sign(reach, facts).nonnegative:
             shrunk = sympy.Max(sympy.Abs(middle, evaluate=False) - reach, 0, evaluate=False)

@@ -12,6 +12,7 @@ from functools import reduce
 
 import sympy
 
+from symbayes.algebra.arithmetic import difference_of, opposite_of, product_of, quotient_of, sum_of
 from symbayes.algebra.bridge import Aggregate, Expr, Opaque, moves, symbol, symbols_of, to_sympy
 from symbayes.algebra.cdf import Cdf
 from symbayes.algebra.factoring import factors
@@ -61,7 +62,7 @@ def facts_in(statement: Node, convert: Callable[[Node], Expr] = to_sympy) -> Ite
         case tree.Rel((left, right), (op,)) if op in ("<", "<=", ">", ">=", "=", "!="):
             low, high = (left, right) if "<" in op else (right, left)
             if high != tree.INFINITY and low != -tree.INFINITY:
-                yield Fact(convert(high) - convert(low), op.replace("<", ">"), statement)
+                yield Fact(difference_of(convert(high), convert(low)), op.replace("<", ">"), statement)
         case tree.Rel(_, ops) if len(ops) > 1:
             for link in statement.links():
                 yield from facts_in(link, convert)
@@ -102,7 +103,10 @@ class Facts:
         found = [fact for statement in dict.fromkeys(statements) for fact in facts_in(statement)]
         distinct = dict.fromkeys(spans)
         for span in distinct:
-            found += [Fact(to_sympy(span.high) - to_sympy(span.low), ">="), Fact(to_sympy(span.high), "integer")]
+            found += [
+                Fact(difference_of(to_sympy(span.high), to_sympy(span.low)), ">="),
+                Fact(to_sympy(span.high), "integer"),
+            ]
         facts = cls(found, frozenset(symbol(span.index) for span in distinct))
         products = [
             fact
@@ -121,7 +125,7 @@ class Facts:
 
 
 def sign(expr: Expr, facts: Facts) -> Sign:
-    return _Reasoner(facts).sign(sympy.S(expr, strict=True))
+    return _Reasoner(facts).sign(expr if isinstance(expr, sympy.Basic) else sympy.S(expr, strict=True))
 
 
 def follows(statement: Node, facts: Facts) -> bool:
@@ -151,14 +155,14 @@ def holds(fact: Fact, facts: Facts) -> bool | None:
 def essential(expr: Expr, facts: Facts) -> Expr:
     """An expression with the same sign: `expr` without the factors whose sign is certain."""
     scale, found = factors(without_means(expr))
-    kept = [sympy.sign(scale)]
+    kept = [sympy.Integer((scale.p > 0) - (scale.p < 0))]
     for factor, power in found:
         known = sign(factor, facts)
         if known.positive or known.negative or (power < 0 and (known.side or power % 2 == 0)):
             kept.append(sympy.Integer(known.side or 1) ** abs(power))
         else:
             kept.append(factor ** (2 - power % 2))
-    return sympy.Mul(*kept)
+    return product_of(*kept)
 
 
 def is_integer(expr: Expr, facts: Facts) -> bool:
@@ -185,7 +189,7 @@ class _Reasoner:
         if expr.is_Rational:
             return POSITIVE if expr.p > 0 else NEGATIVE if expr.p else ZERO
         key, known = (expr, self.shallow), self.facts.signs
-        if key not in known:
+        if (found := known.get(key)) is None:
             known[key] = ANY
             found = self.facts.settled(expr) or self.by_shape(expr)
             if not found.decided and not expr.is_Add:
@@ -196,10 +200,10 @@ class _Reasoner:
                 linear = all(each.is_Symbol or isinstance(each, Aggregate) for each in row_of(expr).form)
                 if not found.decided and not linear:
                     found &= self.by_rewriting(expr)
-            if self.facts.nonzero and not self.facts.nonzero.isdisjoint((expr, -expr)):
+            if self.facts.nonzero and not self.facts.nonzero.isdisjoint((expr, opposite_of(expr))):
                 found &= NONZERO
             known[key] = found
-        return known[key]
+        return found
 
     def has_free_term(self, expr: Expr) -> bool:
         """A term with a factor of which nothing is known, and which is in no other term, can have either sign."""
@@ -261,7 +265,7 @@ class _Reasoner:
             case "Abs":
                 return self.of_power(first, sympy.Integer(2))
             case "log":
-                return self.sign(first - 1)
+                return self.sign(sum_of(first, sympy.S.NegativeOne))
             case "sign" | "atan" | "erf" | "sinh" | "tanh" | "LambertW":
                 return self.sign(first)
             case "gamma" if self.sign(first).nonnegative:
@@ -295,7 +299,7 @@ class _Reasoner:
                 reached += [each for each in row.form if each not in seen]
                 seen.update(row.form)
         signs, because = possible_signs(asked, rows.values())
-        return Sign(frozenset(signs), because) if signs else ANY
+        return Sign(signs, because) if signs else ANY
 
     def lemmas(self, monomial: Expr) -> tuple[Row, ...]:
         return (*rows_for(monomial, self.by_shape(monomial)), *lemmas(monomial, self.known))
@@ -317,7 +321,7 @@ class _Reasoner:
                 return _extreme(pick, (self.sign(expr - term + scale * case) for case in cases))
         scale, found = factors(without_means(expr))
         if len(found) == 1 and found[0][1] == 1 and found[0][0].is_Add:
-            same = found[0][0] in (expr / scale, expr)
+            same = found[0][0] in (quotient_of(expr, scale), expr)
             return ANY if same else self.sign(scale) * self.sign(found[0][0])
         signs = (self.of_power(factor, sympy.Integer(power)) for factor, power in found)
         return reduce(Sign.__mul__, signs, self.sign(scale))

@@ -4,6 +4,7 @@ from typing import TypeGuard
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of
 from symbayes.algebra.bridge import AGGREGATES, Aggregate, Expr, Opaque, symbol, symbols_of, to_sympy
 from symbayes.algebra.equality import canonical_in_sums
 from symbayes.algebra.factoring import factored
@@ -51,7 +52,7 @@ def centred(expr: Expr) -> Expr:
         for second in sums[place:]:
             if (both := first.of(first.body * second.body)) in sums:
                 deviations = ((each.body - each.taking("mean", each.body)) for each in (first, second))
-                changes[both] = first.of(sympy.Mul(*deviations)) + first * second / first.size
+                changes[both] = first.of(product_of(*deviations)) + first * second / first.size
     return outside_sums(expr, changes)
 
 

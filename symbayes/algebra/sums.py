@@ -1,10 +1,12 @@
 """Sums over a sample of symbolic size, taken apart by linearity into statistics."""
 
 from collections.abc import Callable, Collection, Mapping
+from functools import lru_cache
 from typing import Any
 
 import sympy
 
+from symbayes.algebra.arithmetic import applied, opposite_of, product_of, raised_to, sum_of
 from symbayes.algebra.bridge import Aggregate, Expr, Opaque, moves, symbols_of, unfolded, varies_with
 from symbayes.algebra.forms import split_off
 from symbayes.algebra.linearity import linear_parts
@@ -18,8 +20,10 @@ def total(body: Expr, over: Aggregate, facts: Facts, powers: bool = True) -> Exp
     terms = []
     for core, coefficient in linear_parts(body, lambda atom: varies_with(atom, over.index), powers).items():
         fixed, moving = _apart(core, over.index, facts)
-        terms.append(coefficient * fixed * (over.size if moving == 1 else over.taking("sum", moving)))
-    return sympy.Add(*terms)
+        terms.append(
+            product_of(product_of(coefficient, fixed), over.size if moving == 1 else over.taking("sum", moving))
+        )
+    return sum_of(*terms)
 
 
 def centred_total(over: Aggregate, facts: Facts) -> Expr:
@@ -45,7 +49,7 @@ def centred_total(over: Aggregate, facts: Facts) -> Expr:
             return total(body, over, facts)
         if core not in back:  # deviations sum to zero
             terms.append(coefficient * (over.size if core == 1 else over.of(core.xreplace(back))))
-    return sympy.Add(*terms)
+    return sum_of(*terms)
 
 
 def normal_form(expr: Expr, unknowns: Collection[Expr], facts: Facts) -> dict[Expr, Expr]:
@@ -66,7 +70,7 @@ def normal_form(expr: Expr, unknowns: Collection[Expr], facts: Facts) -> dict[Ex
         if isinstance(part, sympy.Abs):
             return absolute(part.args[0], facts)
         if part.is_Pow and part.exp == 2 and part.base.is_Add:
-            return collected(rebuilt(part.base, opened), unknown) ** 2
+            return raised_to(collected(rebuilt(part.base, opened), unknown), 2)
         if part.is_Pow and not part.exp.is_Integer:
             return power_of(opened(part.base), part.exp, facts)
         return rebuilt(part, opened) if part.is_Add or part.is_Mul or part.is_Pow else part
@@ -80,9 +84,9 @@ def collected(expr: Expr, unknown: Callable[[Expr], bool]) -> Expr:
     for part in sympy.Mul.make_args(expr):
         if part.is_Add and any(map(unknown, symbols_of(part))):
             terms = linear_parts(part, unknown, powers=False).items()
-            part = sympy.Add(*(value if core == 1 else sympy.Mul(*upright(value), core) for core, value in terms))
+            part = sum_of(*(value if core == 1 else product_of(*upright(value), core) for core, value in terms))
         parts.append(part)
-    return sympy.Mul(*parts)
+    return product_of(*parts)
 
 
 def upright(expr: Expr) -> tuple[Expr, Expr]:
@@ -95,18 +99,18 @@ def upright(expr: Expr) -> tuple[Expr, Expr]:
     positive = any(number > 0 for number, rest in terms if rest == 1) or any(number > 0 for number in elements)
     minuses = sum(bool(number < 0) for number, _ in terms)
     if minuses == len(terms) or (not positive if elements else minuses > 2):
-        return -scale, -bracket
+        return -scale, opposite_of(bracket)
     return scale, bracket
 
 
 def joined(form: dict[Expr, Expr]) -> Expr:
-    return sympy.Add(*(coefficient * core for core, coefficient in form.items()))
+    return sum_of(*(product_of(coefficient, core) for core, coefficient in form.items()))
 
 
 def rebuilt(expr: Expr, change: Callable[[Expr], Expr]) -> Expr:
     """`expr` with `change` applied to each argument."""
     args = tuple(map(change, expr.args))
-    return expr if args == expr.args else unfolded(expr.func(*args))
+    return expr if args == expr.args else unfolded(applied(expr.func, args))
 
 
 def outside_sums(expr: Expr, replacements: Mapping[Any, Expr]) -> Expr:
@@ -116,13 +120,16 @@ def outside_sums(expr: Expr, replacements: Mapping[Any, Expr]) -> Expr:
     return expr if isinstance(expr, Aggregate) else rebuilt(expr, lambda arg: outside_sums(arg, replacements))
 
 
-def _outer(expr: Expr) -> list[Aggregate]:
-    return [expr] if isinstance(expr, Aggregate) else [each for arg in expr.args for each in _outer(arg)]
-
-
 def statistics_in(expr: Expr) -> list[Aggregate]:
     """The aggregates that are inside no other, each once."""
-    return list(dict.fromkeys(_outer(expr)))
+    return list(_outer(expr))
+
+
+@lru_cache(maxsize=4096)
+def _outer(expr: Expr) -> tuple[Aggregate, ...]:
+    if isinstance(expr, Aggregate):
+        return (expr,)
+    return tuple({each: None for arg in expr.args for each in _outer(arg)})
 
 
 def _separated(body: Expr, over: Aggregate, unknown: Callable[[Expr], bool], facts: Facts) -> Expr:
@@ -130,11 +137,11 @@ def _separated(body: Expr, over: Aggregate, unknown: Callable[[Expr], bool], fac
     for core, weight in linear_parts(body, unknown, powers=False).items():
         fixed, moving = _apart(core, over.index, facts)
         if moving == 1:
-            terms.append(fixed * total(weight, over, facts, powers=False))
+            terms.append(product_of(fixed, total(weight, over, facts, powers=False)))
         else:
             scale, varying = split_off(weight, over.index)
-            terms.append(fixed * scale * over.taking("sum", varying * moving))
-    return sympy.Add(*terms)
+            terms.append(product_of(product_of(fixed, scale), over.taking("sum", product_of(varying, moving))))
+    return sum_of(*terms)
 
 
 def _apart(core: Expr, index: Expr, facts: Facts) -> tuple[Expr, Expr]:
@@ -146,8 +153,8 @@ def _apart(core: Expr, index: Expr, facts: Facts) -> tuple[Expr, Expr]:
             if not moves(base, index):
                 terms = linear_parts(exponent, lambda atom: varies_with(atom, index), powers=False)
                 if 1 in terms:
-                    part = base ** terms.pop(sympy.S.One) * base ** joined(terms)
+                    part = product_of(raised_to(base, terms.pop(sympy.S.One)), raised_to(base, joined(terms)))
             elif base.is_Mul:
                 part = power_of(base, exponent, facts)
         parts.append(part)
-    return split_off(sympy.Mul(*parts), index)
+    return split_off(product_of(*parts), index)

@@ -4,6 +4,15 @@ from collections.abc import Sequence
 
 import sympy
 
+from symbayes.algebra.arithmetic import (
+    difference_of,
+    has_minus,
+    opposite_of,
+    product_of,
+    quotient_of,
+    raised_to,
+    sum_of,
+)
 from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.bridge import Aggregate, Expr, Opaque, opaque
 from symbayes.algebra.equality import oriented
@@ -35,7 +44,7 @@ def tidy(expr: Expr, facts: Facts, keep: bool = True) -> Expr:
     sizes = {each.size for each in sums}
     if any(each.body.is_Symbol for each in sums) and (_shows(best, sizes) or any(each.is_number for each in sizes)):
         # Only a sample's own mean has a short spelling; other sums may follow it, for the sake of a like form.
-        means = {each: each.size * each.taking("mean", each.body) for each in sums}
+        means = {each: product_of(each.size, each.taking("mean", each.body)) for each in sums}
         own = {each: mean for each, mean in means.items() if each.body.is_Symbol}
         for chosen in (own, means) if own != means else (own,):
             form = as_fraction(outside_sums(best, chosen), facts, squares_in(best))
@@ -56,8 +65,8 @@ def _divided(expr: Expr) -> Expr | None:
     brackets = [part for part in parts if part.as_base_exp()[0].is_Add]
     if len(brackets) != 1 or not brackets[0].is_Add or not any(part.is_Pow and part.exp == -1 for part in parts):
         return None
-    rest = sympy.Mul(*(part for part in parts if part not in brackets))
-    return sympy.Add(*(term * rest for term in brackets[0].args))
+    rest = product_of(*(part for part in parts if part not in brackets))
+    return sum_of(*(product_of(term, rest) for term in brackets[0].args))
 
 
 def _insides_tidied(expr: Expr, facts: Facts) -> Expr:
@@ -77,10 +86,10 @@ def as_fraction(expr: Expr, facts: Facts, whole: frozenset[Expr]) -> Expr:
     for place, part in enumerate(parts):
         base, power = part.as_base_exp()
         if base.is_Add and power.is_Integer and not sign(base, facts).side:
-            minuses = sum(term.as_coeff_Mul()[0].is_negative for term in base.args)
+            minuses = sum(map(has_minus, base.args))
             if (scale < 0 and power % 2 and minuses) or (power != 1 and 2 * minuses > len(base.args)):
-                parts[place], scale = (-base) ** power, scale * (-1) ** (power % 2)
-    return sympy.Mul(scale, *parts)
+                parts[place], scale = raised_to(opposite_of(base), power), scale * (-1) ** (power % 2)
+    return product_of(scale, *parts)
 
 
 def abbreviated(expr: Expr, order: Sequence[str] = ()) -> Expr:
@@ -137,7 +146,7 @@ def _centred_pair(statistic: Aggregate) -> tuple[str, str] | None:
         for element in bracket.args
         if isinstance(element, Opaque)
         and isinstance(element.node, tree.Indexed)
-        and bracket == element - statistic.taking("mean", element)
+        and bracket == difference_of(element, statistic.taking("mean", element))
     ]
     return (found[0], found[1]) if statistic.op == "sum" and len(brackets) == len(found) == 2 else None
 
@@ -149,15 +158,17 @@ def relation_of(fact: Fact, facts: Facts, order: Sequence[str] = ()) -> Node:
     expr, op = fact.expr, fact.op
     sums = [each for each in statistics_in(expr) if each.op == "sum" and each.body.is_Symbol]
     if expr.is_Add and sums:
-        scale, parts = factors(outside_sums(expr, {each: each.size * each.taking("mean", each.body) for each in sums}))
-        rest = [factor**power for factor, power in parts if not sign(factor, facts).positive]
-        expr = min(sympy.Mul(scale, *rest), expr, key=size)
+        scale, parts = factors(
+            outside_sums(expr, {each: product_of(each.size, each.taking("mean", each.body)) for each in sums})
+        )
+        rest = [raised_to(factor, power) for factor, power in parts if not sign(factor, facts).positive]
+        expr = min(product_of(scale, *rest), expr, key=size)
     terms = sympy.Add.make_args(abbreviated(expr, order))
-    left = sympy.Add(*(term for term in terms if not term.as_coeff_Mul()[0].is_negative and not term.is_Rational))
-    right = left - sympy.Add(*terms)
+    left = sum_of(*(term for term in terms if not has_minus(term) and not term.is_Rational))
+    right = difference_of(left, sum_of(*terms))
     if left == 0:
         constant, rest = right.as_coeff_Add()
         left, right, op = rest, -constant, op.replace(">", "<")
     if right.is_Rational and (scale := left.as_coeff_Mul()[0]) > 0:
-        left, right = left / scale, right / scale
+        left, right = quotient_of(left, scale), right / scale
     return tree.relation(from_sympy(left, order), op, from_sympy(right, order))

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of
 from symbayes.algebra.bridge import Aggregate, Expr, indicator, to_sympy
 from symbayes.algebra.integrals import Diverges, Unworkable
 from symbayes.algebra.intervals import range_of
@@ -229,7 +230,7 @@ def _given_values(work: Builder, seen: list[Law], known: Known, space: Space) ->
         if has_weight:
             weights.append(density_of(law_there, space.without(seen)))
     space = space.without(seen).at(space.values)
-    return replace(space, weight=sympy.Mul(*weights), unweighted=None) if weights else space
+    return replace(space, weight=product_of(*weights), unweighted=None) if weights else space
 
 
 def _given_events(work: Builder, events: Sequence[Node], space: Space) -> Space:
@@ -241,7 +242,7 @@ def _given_events(work: Builder, events: Sequence[Node], space: Space) -> Space:
             raise Unworkable("one value of a continuous formula can be given only by itself, not with `or` or `not`")
     known = len(work.needs)
     require_whole(work, sympy.Tuple(*others), space)
-    weight = sympy.Mul(indicator(*others), *masses.values(), *filter(None, [space.weight]))
+    weight = product_of(indicator(*others), *masses.values(), *filter(None, [space.weight]))
     sides = (side for each in statements if isinstance(each, sympy.Eq) for side in each.args)
     values = [side for side in sides if side.is_Symbol and not space.is_random(side)]
     unweighted = None if space.unweighted is None else space.given

@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of, sum_of
 from symbayes.algebra.bridge import (
     AGGREGATES,
     Aggregate,
@@ -129,7 +130,7 @@ class PolynomialMeans:
         for run in runs:  # a factor whose mean is 0 does not excuse the others from having one
             self._of_one_index(run.term)
         bag = tuple(sorted(runs.items(), key=lambda pair: sympy.default_sort_key(tuple(pair[0]))))
-        return self._of_one_index(sympy.Mul(*singles)) * self._joint_moment(bag)
+        return self._of_one_index(product_of(*singles)) * self._joint_moment(bag)
 
     def _variable_in(self, factor: Expr) -> Expr | None:
         found = [atom for atom in factor.atoms(sympy.Symbol) if self._is_random(atom)]
@@ -143,7 +144,7 @@ class PolynomialMeans:
         for factor in sympy.Mul.make_args(core):
             variable = self._variable_in(factor)
             by_variable[variable] = by_variable.get(variable, 1) * factor
-        return sympy.Mul(*(part if of is None else self._of_one(part, of) for of, part in by_variable.items()))
+        return product_of(*(part if of is None else self._of_one(part, of) for of, part in by_variable.items()))
 
     def _of_one(self, core: Expr, variable: Expr) -> Expr:
         if core not in self._known:
@@ -169,7 +170,7 @@ class PolynomialMeans:
             terms = (
                 ways * k * self._joint_moment(rest) for ways, part, rest in _splits(bag) if (k := self._cumulant(part))
             )
-            self._known["moment", bag] = sympy.Add(*terms)
+            self._known["moment", bag] = sum_of(*terms)
         return self._known["moment", bag]
 
     def _cumulant(self, bag: _Bag) -> Expr:
@@ -188,11 +189,11 @@ class PolynomialMeans:
 
     def _term_cumulant(self, bag: _Bag) -> Expr:
         def raw(part: _Bag) -> Expr:
-            return self._of_one_index(sympy.Mul(*(run.term**power for run, power in part)))
+            return self._of_one_index(product_of(*(run.term**power for run, power in part)))
 
         if ("cumulant", bag) not in self._known:
             lower = (ways * self._term_cumulant(part) * raw(rest) for ways, part, rest in _splits(bag) if rest)
-            self._known["cumulant", bag] = sympy.expand(raw(bag) - sympy.Add(*lower), power_base=False, log=False)
+            self._known["cumulant", bag] = sympy.expand(raw(bag) - sum_of(*lower), power_base=False, log=False)
         return self._known["cumulant", bag]
 
     def _overlap(self, runs: list[_Run]) -> tuple[Expr, Expr] | None:

@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of, sum_of
 from symbayes.algebra.bridge import Expr, symbols_of, to_sympy
 from symbayes.algebra.factoring import factored, factors
 from symbayes.algebra.integrals import tidy
@@ -82,9 +83,7 @@ def _summed(work: Builder, label: Node, reason: Phrase, terms: Sequence[tuple[Ex
     context = work.context
     work.prefer((Fact(factored(ratio), ">") for _, ratio in terms), context.facts)
     facts = context.facts.plus(work.needs)
-    value = in_logarithms(
-        context, sympy.Add(*(weight * log_of(factored(ratio), facts) for weight, ratio in terms)), facts
-    )
+    value = in_logarithms(context, sum_of(*(weight * log_of(factored(ratio), facts) for weight, ratio in terms)), facts)
     written = add(_times(context, weight, call("log", context.neat(ratio, facts)), facts) for weight, ratio in terms)
     work.step(say("{}", reason), chain(label, *[written] * (len(terms) <= _MOST_SHOWN), value))
     return value
@@ -124,7 +123,7 @@ def _root(power: Expr, facts: Facts) -> Expr:
     """With each positive factor raised by itself, so that equal roots cancel."""
     scale, found = factors(power.base)
     is_positive = scale > 0 and all(sign(each, facts).positive for each, _ in found)
-    return sympy.Mul(scale**power.exp, *(each ** (k * power.exp) for each, k in found)) if is_positive else power
+    return product_of(scale**power.exp, *(each ** (k * power.exp) for each, k in found)) if is_positive else power
 
 
 def _sum(context: Context, weights: dict[Expr, Expr], facts: Facts) -> Node:
@@ -164,7 +163,7 @@ def _gathered(context: Context, core: Expr, weights: dict[Expr, Expr], facts: Fa
         return _times(context, weights.pop(core), context.neat(core, facts), facts)
     is_turned = _is_negative(weight, facts) and min(ratios.values()) < 0  # ln(b/a), and not −ln(a/b)
     unit = sympy.gcd_list(list(ratios.values())) * (-1 if is_turned else 1)
-    inside = sympy.Mul(*(other.args[0] ** (ratio / unit) for other, ratio in ratios.items()))
+    inside = product_of(*(other.args[0] ** (ratio / unit) for other, ratio in ratios.items()))
     for other in ratios:
         del weights[other]
     return _times(context, weight * unit, call("log", context.neat(inside, facts)), facts)
@@ -187,6 +186,6 @@ def _in_primes(logarithms: Expr) -> Expr:
     def split(inside: Expr) -> Expr:
         if not (inside.is_Integer and 1 < inside < _LARGEST_FACTORED):
             return sympy.log(inside, evaluate=False)
-        return sympy.Add(*(power * sympy.log(prime) for prime, power in sympy.factorint(inside).items()))
+        return sum_of(*(power * sympy.log(prime) for prime, power in sympy.factorint(inside).items()))
 
     return logarithms.replace(sympy.log, split)

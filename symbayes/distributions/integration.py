@@ -9,6 +9,7 @@ from itertools import permutations, product
 import sympy
 from sympy.core.relational import Relational
 
+from symbayes.algebra.arithmetic import product_of, sum_of
 from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.bridge import RELATIONS, Aggregate, Expr, indicator, symbols_of, to_sympy
 from symbayes.algebra.integrals import Diverges, Unworkable, Worked, fact_of, given, integral, series, tidy
@@ -68,7 +69,7 @@ def expectation(expr: Expr, law: Law, facts: Facts) -> Moment:
         conditions = tuple(RELATIONS[fact.op](fact.expr, 0, evaluate=False) for fact in whole.conditions)
         return Moment(whole.value, conditions, whole.kernel, expr, law, None)
     where = range_of(law.variable, law.support, facts, law.discrete)
-    found = _tidied(expr * to_sympy(law.density), law.variable, where, law.discrete, facts)
+    found = _tidied(product_of(expr, to_sympy(law.density)), law.variable, where, law.discrete, facts)
     return Moment(found.value, found.conditions, found.kernel, expr, law, where)
 
 
@@ -84,13 +85,13 @@ def _tidied(body: Expr, variable: Node, where: Range, discrete: bool, facts: Fac
 
 def added_up(body: Expr, variable: Node, where: Range, discrete: bool, facts: Facts) -> Worked:
     """The integral or sum of `body` over the range. The variable may be a square, such as sigma^2."""
-    x, body = as_symbol(variable, body * where.restriction)
+    x, body = as_symbol(variable, product_of(body, where.restriction))
     body = body.replace(lambda part: part.is_Pow and part.base == 0 and part.has(x), _power_of_zero)
     if where.restriction != 1:  # the facts may hold the restriction itself, which would then restrict nothing
         facts = Facts((fact for fact in facts.all if not fact.expr.has(x)), facts.indices)
     body = _with_events_solved(body, x)
     if where.values:
-        terms = sympy.Add(*(at_value(body, x, value) for value in where.values))
+        terms = sum_of(*(at_value(body, x, value) for value in where.values))
         if terms.has(sympy.zoo, sympy.nan):
             raise Diverges("a term of the sum is not finite")
         return Worked(terms, kernel="adding up the terms")
@@ -105,7 +106,7 @@ def at_value(product: Expr, x: Expr, value: Expr) -> Expr:
         factors.append(
             _power_of_zero(sympy.Pow(base, power, evaluate=False)) if base == 0 and not power.is_number else base**power
         )
-    return sympy.Mul(*factors)
+    return product_of(*factors)
 
 
 def _power_of_zero(power: Expr) -> Expr:
@@ -253,10 +254,10 @@ def _of_vector(expr: Expr, law: Law) -> tuple[Expr, str]:
     factors = [factor.as_base_exp() for factor in sympy.Mul.make_args(density)]
     size = sympy.Dummy()
     if law.discrete:
-        slots = [sympy.Mul(*(base ** power.diff(x) for base, power in factors if power.has(x))) for x in xs]
-        expr = sympy.cancel(expr.xreplace({xs[-1]: size - sympy.Add(*xs[:-1])}))
+        slots = [product_of(*(base ** power.diff(x) for base, power in factors if power.has(x))) for x in xs]
+        expr = sympy.cancel(expr.xreplace({xs[-1]: size - sum_of(*xs[:-1])}))
     else:
-        slots = [1 + sum(power for base, power in factors if base == x) for x in xs]
+        slots = [sum_of(sympy.S.One, *(power for base, power in factors if base == x)) for x in xs]
 
     def moment(core: Expr) -> Expr:
         powers = core.as_powers_dict() if core != 1 else {}
@@ -264,7 +265,7 @@ def _of_vector(expr: Expr, law: Law) -> tuple[Expr, str]:
         if powers.keys() - set(xs) or not all(k.is_Integer and k >= 0 for k in ks):
             raise Unworkable("symbayes works out only polynomials in a vector")
         if not law.discrete:
-            return sympy.Mul(*map(sympy.rf, slots, ks)) / sympy.rf(sum(slots), sum(ks))
+            return product_of(*map(sympy.rf, slots, ks)) / sympy.rf(sum(slots), sum(ks))
         ts = [sympy.Dummy() for _ in xs]
         generating = sum(p * sympy.exp(t) for p, t in zip(slots, ts, strict=True))
         derivative = (generating**size).diff(*zip(ts, ks, strict=True))

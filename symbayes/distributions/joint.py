@@ -7,6 +7,7 @@ from functools import cached_property
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of
 from symbayes.algebra.bridge import Expr, symbol, symbols_of, to_sympy
 from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.integrals.kernel import ONE, ZERO, exponential, kernel_of, spread
@@ -144,7 +145,7 @@ class Joint:
                 powers[base] = powers.get(base, ZERO) + power
         form = linear_parts(exponent, symbols.__contains__, powers=False)
         constant *= exponential(form.pop(ONE, ZERO))
-        return constant, sympy.Mul(*(base**power for base, power in powers.items()), sympy.exp(joined(form)))
+        return constant, product_of(*(base**power for base, power in powers.items()), sympy.exp(joined(form)))
 
     def kernel_tree(self, kernel: Expr) -> Node:
         """With a square that is an unknown kept whole, and an exponential's terms led by their coefficients."""
@@ -221,7 +222,7 @@ def whole_integral(joint: Joint, weight: Expr = sympy.S.One) -> Integrated:
         return joint.domain.integral(joint.expr * weight, written, joint.unknowns)
     constant, kernel = joint.split(joint.expr * weight)
     powers = joint.simplex_powers(kernel)
-    value = constant * sympy.Mul(*map(sympy.gamma, powers)) / sympy.gamma(sum(powers))
+    value = constant * product_of(*map(sympy.gamma, powers)) / sympy.gamma(sum(powers))
     return Integrated(value, context.neat(value), "Dirichlet's integral", tuple(Fact(power, ">") for power in powers))
 
 

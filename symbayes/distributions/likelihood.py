@@ -2,6 +2,7 @@
 
 import sympy
 
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.bridge import Expr, symbol, symbols_of, to_sympy
 from symbayes.algebra.integrals.kernel import exponential
 from symbayes.algebra.integrals.tidying import cancel_gammas
@@ -67,7 +68,7 @@ def derivative(expr: Expr, variable: Node) -> Expr:
     x = symbol(names(variable)[0])
     slope = expr.diff(x)
     if isinstance(variable, Pow):
-        return sympy.Add(*(term / to_sympy(variable).diff(x) for term in sympy.Add.make_args(slope)))
+        return sum_of(*(term / to_sympy(variable).diff(x) for term in sympy.Add.make_args(slope)))
     return slope
 
 

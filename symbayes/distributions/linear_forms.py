@@ -7,6 +7,7 @@ from functools import cached_property
 
 import sympy
 
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.bridge import Aggregate, Expr, Opaque, moves, to_sympy
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.forms import without_means
@@ -65,7 +66,7 @@ class LinearForm:
 def linear_forms(work: Builder, formulas: list[Node], space: Space) -> tuple[list[LinearForm], Space]:
     """Each formula's form, and the space in which their single elements are variables. Raises Unworkable."""
     exprs = [without_means(to_sympy(each)) for each in formulas]
-    whole = sympy.Add(*(sympy.Dummy(real=True) * each for each in exprs))
+    whole = sum_of(*(sympy.Dummy(real=True) * each for each in exprs))
     laws = space.laws_in(whole)
     if any(space.parents(law) or is_chain(law) or law.variables[1:] for law in laws):
         raise Unworkable(_NOT_LINEAR)
@@ -120,7 +121,7 @@ def _in_deviations(term: Term, space: Space) -> Expr:
         centre = whole.taking("mean", core) if isinstance(core, Opaque) and term.weight.has(whole.of(core)) else ZERO
         level += slope * centre
         slopes.append(to_sympy(space.context.neat(_plainest(slope, space), space.facts)) * (core - centre))
-    return sympy.Add(_plainest(level, space), *slopes)
+    return sum_of(_plainest(level, space), *slopes)
 
 
 def _plainest(expr: Expr, space: Space) -> Expr:

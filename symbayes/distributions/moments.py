@@ -7,6 +7,7 @@ from functools import partial
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of
 from symbayes.algebra.bridge import Expr, settled, symbols_of, to_sympy
 from symbayes.algebra.cases import Regions
 from symbayes.algebra.equality import canonical_in_sums
@@ -143,7 +144,7 @@ class Moments:
                 pair[1] = space.point(next(equation.children()))
                 values[pair[1]] = value
             space = replace(space, points=(*pair[1:] * pair[1].is_Symbol, *space.points))
-        weight = sympy.Mul(*(point_weight(formula, value, space) for formula, value in pairs))
+        weight = product_of(*(point_weight(formula, value, space) for formula, value in pairs))
         stated = (
             each.terms[self.space.quantity(each.terms[1]) == pair[0]]
             for each, pair in zip(equations, pairs, strict=True)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import sympy
 
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.bridge import Aggregate, Expr, moves, symbol, to_sympy
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals import Unworkable
@@ -58,7 +59,7 @@ def split_normal_sample(work: Builder, law: Law, statistics: list[Expr], space: 
     changes: dict[Expr, Expr] = {}
     for direction in directions:
         shares = {part: dot(direction, axis) / length for part, (axis, length) in axes.items()}
-        rest = direction - sympy.Add(*(share * axes[part][0] for part, share in shares.items()))
+        rest = direction - sum_of(*(share * axes[part][0] for part, share in shares.items()))
         axes[part := sympy.Dummy(real=True)] = rest, dot(rest, direction)
         work.prefer([Fact(in_centred_sums(axes[part][1]), ">")], facts)
         changes[whole.of(direction * y)] = part + joined(shares)
@@ -69,8 +70,8 @@ def split_normal_sample(work: Builder, law: Law, statistics: list[Expr], space: 
     if squares not in statistics:
         return Split(changes, parts, None)
     remainder = sympy.Dummy(real=True)
-    changes[squares] = remainder + sympy.Add(*(part**2 / length for part, (_, length) in axes.items()))
-    residual = y - sympy.Add(*(parts[part] * axis / length for part, (axis, length) in axes.items()))
+    changes[squares] = remainder + sum_of(*(part**2 / length for part, (_, length) in axes.items()))
+    residual = y - sum_of(*(parts[part] * axis / length for part, (axis, length) in axes.items()))
     return Split(
         changes, {**parts, remainder: (directions == [ONE] and spread_of(law)) or whole.of(residual**2)}, remainder
     )

@@ -5,6 +5,7 @@ from itertools import starmap
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of
 from symbayes.algebra.bridge import Aggregate, Expr, moves, symbols_of, to_sympy
 from symbayes.algebra.cases import Regions
 from symbayes.algebra.derivatives import jumps, poles
@@ -102,8 +103,8 @@ def of_two_ranks(work: Builder, first: Expr, second: Expr, space: Space) -> tupl
         raise Unworkable(NO_JOINT_LAW)
     high, known = low.xreplace({u: v}), inside(v, replace(sample.range, low=u), within)
     counts = {low: j - 1, tidy(high - low, known): k - j - 1, tidy(1 - high, known): size - k}
-    ways = sympy.factorial(size) / sympy.Mul(*map(sympy.factorial, counts.values()))
-    density = context.neat(ways * sympy.Mul(*starmap(sympy.Pow, counts.items())) * low.diff(u) * high.diff(v), known)
+    ways = sympy.factorial(size) / product_of(*map(sympy.factorial, counts.values()))
+    density = context.neat(ways * product_of(*starmap(sympy.Pow, counts.items())) * low.diff(u) * high.diff(v), known)
     variables = Name(u.name), Name(v.name)
     support = (
         *(bound for each in variables for bound in bounds_of(context, each, sample.range)),

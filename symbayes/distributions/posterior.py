@@ -2,6 +2,7 @@
 
 import sympy
 
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.bridge import Expr, symbol, to_sympy
 from symbayes.algebra.cdf import Cdf
 from symbayes.algebra.integrals import Diverges, Unworkable
@@ -193,7 +194,7 @@ def divided(context: Context, kernel: Node, total: Expr) -> Node:
 def _listed(work: Builder, joint: Joint, variable: Node, kernel: Expr, where: Range) -> Distribution:
     context, x, kernel = joint.context, to_sympy(variable), kernel * where.restriction
     weights = [at_value(kernel, x, value) for value in where.values]
-    if (whole := sympy.Add(*weights)) == 0:
+    if (whole := sum_of(*weights)) == 0:
         raise Diverges("the data are impossible under every value")
     total = context.neat(whole) if whole.is_number else add(map(context.neat, weights))
     shares = [context.neat(weight / whole) if whole.is_number else context.neat(weight) / total for weight in weights]
@@ -214,7 +215,7 @@ def _on_simplex(work: Builder, joint: Joint, variables: tuple[Node, ...]) -> Dis
     elif len(variables) == 1 and variables[0] in unknowns:
         arguments = list(map(to_sympy, posterior(work, joint, unknowns).law.written.args))
         first = arguments.pop(unknowns.index(variables[0]))
-        pair, short = shortened(context, "ab", (first, sympy.Add(*arguments)))
+        pair, short = shortened(context, "ab", (first, sum_of(*arguments)))
         distribution = Distribution(build_law(Call("Beta", pair), variables), short, context.order)
         family = distribution.in_short(distribution.law.written)
         reason = say("Lumping the other coordinates adds their arguments. That gives {}{}.", family, distribution.key)

@@ -7,6 +7,7 @@ from itertools import combinations
 
 import sympy
 
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.bridge import FUNCTIONS, Aggregate, Expr, Opaque, at_index, moves, symbols_of, to_sympy
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.forms import without_means
@@ -266,7 +267,7 @@ def _with_sums_collected(work: Builder, done: Reduced) -> Reduced:
             and sum(laws[0] in each for each in users) == 1
         ]
         if len(own) > 1:
-            form, attempt = sympy.Add(*(term for term, _ in own)), work.branch()
+            form, attempt = sum_of(*(term for term, _ in own)), work.branch()
             with suppress(Unworkable):
                 found = of_sum(attempt, form, space, done.meanings)
                 work.merge(attempt, space.facts)

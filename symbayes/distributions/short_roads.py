@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import sympy
 
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.bridge import Expr, opaque, symbols_of, to_sympy
 from symbayes.algebra.integrals import Unworkable, tidy
 from symbayes.algebra.integrals.kernel import ONE
@@ -162,7 +163,7 @@ class Road:
         if whole.high <= 2 * _FEW_TERMS or where.high - where.low < _FEW_TERMS or law.density is None:
             raise Unworkable("it has few terms")
         if is_upper and where.low <= _FEW_TERMS:
-            value = 1 - sympy.Add(*(at_value(to_sympy(law.density), x, sympy.S(k)) for k in range(int(where.low))))
+            value = 1 - sum_of(*(at_value(to_sympy(law.density), x, sympy.S(k)) for k in range(int(where.low))))
             self._step(say("Take the few other values' probabilities from 1."), equal(label, space.shown(value)))
             return value
         above = ONE if is_upper else to_sympy(call("cdf", law.written, self.context.tree(where.high)))
@@ -283,7 +284,7 @@ class Road:
             raise Unworkable("the moments of its terms have cases")
         symbolic = [self._summed(each.term, each.weight, each.weight_shown, each.label) for each in parts]
         filled = [self._filled(each, sums) for each in parts]
-        whole = sympy.Add(constant, *(each for _, each in filled))
+        whole = sum_of(constant, *(each for _, each in filled))
         value = whole if sums else tidy(whole, space.facts)
         lines = [add((*terms, space.shown(constant))) for terms in (symbolic, [each for each, _ in filled])]
         reason = say("{}{}.", rule, self._quoted(moment, parts))

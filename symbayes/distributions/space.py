@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 import sympy
 from sympy.logic.boolalg import Boolean, BooleanFunction
 
+from symbayes.algebra.arithmetic import product_of
 from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.bridge import Expr, Opaque, indicator, symbols_of, to_sympy
 from symbayes.algebra.factoring import factored
@@ -280,7 +281,7 @@ def allowing(law: Law, value: Node, space: Space) -> list[Fact]:
     needs += [call("integer", value)] * (law.discrete and not law.variables[1:] and not _is_listed(law))
     found = [fact for each in needs for fact in facts_in(each)]
     if listed := law.listed(law.variable) * (not law.variables[1:]):  # which may have gaps
-        found += [Fact(sympy.Mul(*(to_sympy(value - each) for each in listed)), "=")] * (literal(value) is not None)
+        found += [Fact(product_of(*(to_sympy(value - each) for each in listed)), "=")] * (literal(value) is not None)
     return [fact for fact in found if not space.is_random(fact.expr)]
 
 

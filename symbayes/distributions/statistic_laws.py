@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import sympy
 
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.bridge import Aggregate, Expr, at_index, symbol
 from symbayes.algebra.equality import canonical_in_sums, extreme_of
 from symbayes.algebra.factoring import factored
@@ -83,7 +84,7 @@ def one_linear_form(expr: Expr, atoms: Sequence[Expr]) -> tuple[Expr, Expr, Expr
         if parts.keys() - {ONE} == {*dummies.values()}:
             way = -1 if parts[first].could_extract_minus_sign() else 1
             slopes = {atom: way * parts[dummy] for atom, dummy in dummies.items()}
-            rest = sympy.Add(*(slopes[atom] * dummies[atom] for atom in atoms[1:]))
+            rest = sum_of(*(slopes[atom] * dummies[atom] for atom in atoms[1:]))
             changed = body.replace(lambda each: each.is_Relational, opened)
             changed = changed.xreplace({first: (held - rest) / slopes[atoms[0]]})
             changed = changed.replace(lambda each: each.is_Add or each.is_Relational, opened)

@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 import sympy
 
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.bridge import Aggregate, Expr, moves, to_sympy
 from symbayes.algebra.factoring import factored, is_zero
 from symbayes.algebra.integrals import Diverges, Unworkable, fact_of
@@ -50,7 +51,7 @@ def of_sum(
     context, facts, point = work.context, space.facts, space.point()
     t = replace(space, points=(point, *space.points)).point(Name("T"))
     terms = _gathered([_term(each, space) for each in sympy.Add.make_args(expr) if space.is_random(each)])
-    constant = sympy.Add(*(each for each in sympy.Add.make_args(expr) if not space.is_random(each)))
+    constant = sum_of(*(each for each in sympy.Add.make_args(expr) if not space.is_random(each)))
     powers: dict[Expr, Expr] = {}
     exponent: dict[Expr, Expr] = {t: constant} if constant != 0 else {}
     is_quoted = not is_asked and all(quotation(sympy.exp(t * body), law) for law, body, _ in terms)

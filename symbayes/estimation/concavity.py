@@ -2,6 +2,7 @@
 
 import sympy
 
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.bridge import Aggregate, Expr, symbols_of
 from symbayes.algebra.derivatives import NotSmooth, derivative, poles
 from symbayes.algebra.linearity import linear_parts
@@ -22,7 +23,7 @@ def is_concave(profile: Profile) -> bool:
     if not all(sign(pole, facts).nonzero for pole in held):
         return False
     form = _without_beta(profile.form, unknowns, facts)
-    rest = sympy.Add(*(value * core for core, value in form.items() if not _bends(value * core, -1, unknowns, facts)))
+    rest = sum_of(*(value * core for core, value in form.items() if not _bends(value * core, -1, unknowns, facts)))
     if rest == 0:
         return True
     if len(unknowns) > 1:

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 import sympy
 
+from symbayes.algebra.arithmetic import parts_of
 from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.bridge import AGGREGATES, Aggregate, Expr, Opaque, moves, opaque, symbol, symbols_of, to_sympy
 from symbayes.algebra.cdf import Cdf, cdf
@@ -111,7 +112,7 @@ class EstimationContext:
     def show(self, expr: Expr, last: tuple[str, ...] = ()) -> Node:
         if (expr, last) not in self._shown:
             shown = sums_last(from_sympy(abbreviated(expr, self.order), self.order, last))
-            self._shown[expr, last] = rewrite(shown, self._as_written) if self.weights or expr.has(Cdf) else shown
+            self._shown[expr, last] = rewrite(shown, self._as_written) if self.weights or parts_of(expr, Cdf) else shown
         return self._shown[expr, last]
 
     def _as_written(self, part: Node) -> Node:

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of, raised_to, sum_of
 from symbayes.algebra.bridge import Aggregate, Expr, moves, symbols_of
 from symbayes.algebra.derivatives import NotSmooth
 from symbayes.algebra.derivatives import derivative as differentiated
@@ -36,7 +37,7 @@ class FactoredDerivative:
 def summed_derivative(expr: Expr, unknown: Expr, facts: Facts) -> tuple[Expr, Expr]:
     """The derivative term by term, and again with the unknown taken out of its sums where that frees it."""
     plain = differentiated(expr, unknown)
-    plain = sympy.Add(*(sympy.Mul(*_pieces(term)) for term in sympy.Add.make_args(plain)))
+    plain = sum_of(*(product_of(*_pieces(term)) for term in sympy.Add.make_args(plain)))
     plain = outside_sums(plain, {each: _constants_out(each) for each in statistics_in(plain) if each.op == "sum"})
     opened = {}
     for each in statistics_in(plain):
@@ -58,7 +59,7 @@ def _constants_out(statistic: Aggregate) -> Expr:
     pieces = _pieces(statistic.body)
     moving = [piece for piece in pieces if moves(piece, statistic.index)]
     fixed = (piece for piece in pieces if piece not in moving)
-    return sympy.Mul(*fixed, statistic.of(sympy.Mul(*moving)) if moving else statistic.size)
+    return product_of(*fixed, statistic.of(product_of(*moving)) if moving else statistic.size)
 
 
 def derivative_of(problem: UnivariateProblem) -> FactoredDerivative:
@@ -96,8 +97,8 @@ def derivative_of(problem: UnivariateProblem) -> FactoredDerivative:
             raise Decline
         elif not known.nonzero and (known.side or power % 2 == 0):
             _require_few_zeros(factor, problem)
-        deciding.append(sympy.Integer(known.side) ** abs(power) if known.side else factor ** (power % 2))
-    return FactoredDerivative(plain, summed, sympy.Mul(*deciding), denominators, inside)
+        deciding.append(sympy.Integer(known.side) ** abs(power) if known.side else raised_to(factor, power % 2))
+    return FactoredDerivative(plain, summed, product_of(*deciding), denominators, inside)
 
 
 def _require_few_zeros(factor: Expr, problem: UnivariateProblem) -> None:

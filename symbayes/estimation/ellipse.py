@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import sympy
 
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.bridge import symbols_of
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import Fact, sign
@@ -26,7 +27,7 @@ def on_ellipse(profile: Profile, bound: Fact) -> Profile:
     way = -sign(parts[unknowns[0] ** 2], conditions.closed).side if bound.op == "=" else 1
     sizes = {each: -way * parts[each**2] for each in unknowns}
     slopes = {each: profile.form.get(each, sympy.S.Zero) for each in unknowns}
-    steepness = sympy.Add(*(slopes[each] ** 2 / sizes[each] for each in unknowns))
+    steepness = sum_of(*(slopes[each] ** 2 / sizes[each] for each in unknowns))
     for positive in (way * room, *sizes.values(), steepness):
         conditions.require(positive)
     scale = sympy.sqrt(tidy(way * room, conditions.closed)) / sympy.sqrt(steepness)

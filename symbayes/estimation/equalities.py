@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import sympy
 
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.bridge import Expr, opaque, symbols_of
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import Fact, holds, is_integer, sign
@@ -45,7 +46,7 @@ def on_simplex(profile: Profile, equation: Fact) -> Profile:
         raise Decline
     for cell, weight in weights.items():
         conditions.require(weight, floors[cell].op)
-    total = profile.source.shares.together(sympy.Add(*weights.values()))
+    total = profile.source.shares.together(sum_of(*weights.values()))
     conditions.require(total)
     letter = next((each for each in "NMW" if each not in context.order), None)
     long = len(cells) > _MOST_SPELT_OUT and not total.is_number

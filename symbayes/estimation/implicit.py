@@ -4,6 +4,7 @@ from contextlib import suppress
 
 import sympy
 
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.bridge import Expr, symbols_of
 from symbayes.algebra.derivatives import NotSmooth
 from symbayes.algebra.derivatives import derivative as differentiated
@@ -84,7 +85,7 @@ def _derivative(profile: Profile, whole: Profile, unknown: Expr) -> tuple[Expr, 
     are_free = all(fact.op != "=" for fact in whole.constraints)  # an unknown that an equation fixes is at no top
     for each in (profile, whole) if profile.solved and profile.single_hill and are_free else (profile,):
         derivative = summed_derivative(each.terms_in(unknown), unknown, each.inside)[1]
-        rational = sympy.Add(*(term for term in sympy.Add.make_args(derivative) if not term.has(sympy.Function)))
+        rational = sum_of(*(term for term in sympy.Add.make_args(derivative) if not term.has(sympy.Function)))
         neat = tidy(rational, each.givens) if size(rational) < _WORTH_MERGING else rational
         found.append((derivative - rational + neat if 2 * size(neat) < size(rational) else derivative, each))
     return min(found, key=lambda pair: size(pair[0]) * (1 if pair[1] is profile else 2))

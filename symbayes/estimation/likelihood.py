@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import sympy
 
+from symbayes.algebra.arithmetic import parts_of, product_of, sum_of
 from symbayes.algebra.bridge import Aggregate, Expr
 from symbayes.algebra.derivatives import poles
 from symbayes.algebra.equality import gammas_cancelled
@@ -89,7 +90,7 @@ def log_likelihood(problem: Problem, with_prior: bool = False, value_of: ValueOf
     densities = [part.body for part in sympy.Mul.make_args(product) if isinstance(part, Aggregate)]
     facts = facts.plus(Fact(body, ">=") for body in densities if not sign(body, facts).nonnegative)
     facts = facts.plus(Fact(essential(body, facts), ">=") for body in densities if not sign(body, facts).nonnegative)
-    logarithm = sympy.Add(log_of(product, facts), *(shares.logarithm(law, facts) for law in shares.laws))
+    logarithm = sum_of(log_of(product, facts), *(shares.logarithm(law, facts) for law in shares.laws))
     logarithm = context.convert(model.log_likelihood) if model.sense else logarithm
     form = normal_form(logarithm, unknowns, facts)
     if shares.laws:
@@ -157,7 +158,7 @@ def _not_negative(likelihood: Expr) -> Iterator[Fact]:
     parts = sympy.Mul.make_args(likelihood)
     plain = [part for part in parts if part.is_Add or part.is_Symbol or (part.is_Pow and part.exp.is_Integer)]
     if plain:
-        yield Fact(sympy.Mul(*plain, *(part for part in parts if part.is_number)), ">=")
+        yield Fact(product_of(*plain, *(part for part in parts if part.is_number)), ">=")
     for part in parts:
         base = part.base if part.is_Pow else part
         if isinstance(base, Aggregate) and base.op == "prod":
@@ -176,7 +177,7 @@ def _on_unknowns(facts: Iterable[Fact], conditions: SideConditions) -> Iterator[
 
 def _under_logarithms_and_roots(cores: Iterable[Expr]) -> Iterator[Expr]:
     for part in sorted(
-        {each for core in cores for each in core.atoms(sympy.log, sympy.Pow)}, key=sympy.default_sort_key
+        {each for core in cores for each in parts_of(core, sympy.log, sympy.Pow)}, key=sympy.default_sort_key
     ):
         is_root = part.is_Pow and part.exp.is_Rational and not part.exp.is_Integer
         if (is_root or not part.is_Pow) and not part.args[0].is_Function:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import sympy
 
+from symbayes.algebra.arithmetic import parts_of, product_of, sum_of
 from symbayes.algebra.bridge import Aggregate, Expr, moves
 from symbayes.algebra.sums import joined, outside_sums, upright
 from symbayes.derivation.step import Step
@@ -82,7 +83,7 @@ def _gated(law: Law, context: EstimationContext) -> Node:
 
 def show_form(form: dict[Expr, Expr], context: EstimationContext, brief: bool = False) -> Node:
     """Terms with logarithms first and constants last, each coefficient before its function of the unknowns."""
-    terms = [context.show(sympy.Mul(*upright(coefficient), core)) for core, coefficient in form.items() if core != 1]
+    terms = [context.show(product_of(*upright(coefficient), core)) for core, coefficient in form.items() if core != 1]
     terms.sort(key=lambda term: (isinstance(term, tree.Neg), not _has_log(term), _place(term, context), _length(term)))
     constant = _constant(sympy.expand_mul(form.get(sympy.S.One, sympy.S.Zero), deep=False))
     long = brief and terms and len(sympy.Add.make_args(constant)) > 2
@@ -103,17 +104,19 @@ def _length(term: Node) -> int:
 
 def _constant(expr: Expr) -> Expr:
     """With log 2 + log π as log 2π."""
-    if not any(each.is_number for each in expr.atoms(sympy.log)):
+    if not any(each.is_number for each in parts_of(expr, sympy.log)):
         return expr
     numbers: dict[Expr, list[Expr]] = {}
     rest = []
     for term in sympy.Add.make_args(expr):
         parts = sympy.Mul.make_args(term)
         number = next((part for part in parts if part.args and part.is_number and not part.is_Pow), sympy.S.One)
-        others = sympy.Mul(*(part for part in parts if part is not number))
+        others = product_of(*(part for part in parts if part is not number))
         for scale, each in (each.as_coeff_Mul() for each in sympy.Add.make_args(number)):
             if isinstance(each, sympy.log):
                 numbers.setdefault(scale * others, []).append(each.args[0])
             else:
-                rest.append(sympy.Mul(scale, each, others))
-    return sympy.Add(*rest, *(scale * sympy.log(sympy.Mul(*each), evaluate=False) for scale, each in numbers.items()))
+                rest.append(product_of(scale, each, others))
+    return sum_of(
+        *rest, *(product_of(scale, sympy.log(product_of(*each), evaluate=False)) for scale, each in numbers.items())
+    )

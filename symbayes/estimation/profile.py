@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import sympy
 
+from symbayes.algebra.arithmetic import replaced, sum_of
 from symbayes.algebra.bridge import Expr, Opaque, opaque, symbols_of
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.logarithms import size
@@ -162,7 +163,7 @@ class Profile:
         if any(symbols_of(each.value) & gone for each in self.solved) and profile._all_known():
             form, touched = {}, numbers_in(self.source.form, context)  # afresh, with every estimate by its name
             values = {unknown: profile.short(unknown, value) for unknown, value in profile.estimates().items()}
-        put = context.numbers_in(joined(touched).xreplace(values))
+        put = context.numbers_in(replaced(joined(touched), values))
         for core, value in numbers_in(normal_form(put, unknowns, profile.inside), context).items():
             form[core] = form.get(core, 0) + value
         form = {core: value for core, value in form.items() if value != 0}
@@ -229,4 +230,4 @@ def numbers_in(form: dict[Expr, Expr], context: EstimationContext) -> dict[Expr,
 def _cancelled(coefficient: Expr) -> Expr:
     """Σx/x̄ as n."""
     terms = sympy.Add.make_args(coefficient)
-    return sympy.Add(*(min(term, without_means(term), key=size) for term in terms))
+    return sum_of(*(min(term, without_means(term), key=size) for term in terms))

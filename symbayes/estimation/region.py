@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of
 from symbayes.algebra.bridge import Aggregate, Expr, symbols_of
 from symbayes.algebra.factoring import factored, factors
 from symbayes.algebra.linearity import linear_parts
@@ -165,7 +166,7 @@ def _without_products(fact: Fact, facts: Facts, conditions: SideConditions) -> l
     if data := [each.expr for each in left if conditions.of_data(each.expr)]:
         left = [each for each in left if each.expr not in data]
         try:
-            conditions.require(sympy.Mul(*data) * (1 if left else turn))
+            conditions.require(product_of(*data) * (1 if left else turn))
         except Decline:
             return None
         turn = turn if left else 1

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of, sum_of
 from symbayes.algebra.bridge import Aggregate, Expr, opaque, symbols_of, to_sympy
 from symbayes.algebra.equality import gammas_cancelled
 from symbayes.algebra.factoring import factored
@@ -44,7 +45,7 @@ class Shares:
 
     def _opened(self, share: Node) -> Expr:
         if isinstance(share, tree.Add):
-            return sympy.Add(*map(self._opened, share.terms))
+            return sum_of(*map(self._opened, share.terms))
         if isinstance(share, tree.Neg):
             return -self._opened(share.operand)
         return opaque(share) if isinstance(share, tree.Call) else self.context.convert(share)
@@ -66,7 +67,7 @@ class Shares:
             logarithm = joined(normal_form(log_of(density, known), self.context.unknowns, known))
             terms.append(self._product(law.weight * case.share) * logarithm)
         shares = {atom for each in (*self.symbols.values(), *self.sums.values()) for atom in symbols_of(each)}
-        parts = linear_parts(sympy.Add(*terms), lambda atom: atom not in shares, powers=False)
+        parts = linear_parts(sum_of(*terms), lambda atom: atom not in shares, powers=False)
         body = joined({core: self._shortest(coefficient) for core, coefficient in parts.items()})
         return over("sum", body, law.span) if law.span else body
 
@@ -90,7 +91,7 @@ class Shares:
         return linear_parts(statistic.body.xreplace(self.sums), lambda _: True, powers=False)
 
     def _product(self, share: Node) -> Expr:
-        return sympy.Mul(*(self.symbols[f] if f in self.symbols else self.context.convert(f) for f in _factors(share)))
+        return product_of(*(self.symbols[f] if f in self.symbols else self.context.convert(f) for f in _factors(share)))
 
     def _shortest(self, coefficient: Expr) -> Expr:
         for atom, meaning in self.sums.items():
@@ -134,6 +135,6 @@ def signs_of_totals(form: dict[Expr, Expr], facts: Facts) -> Iterator[Fact]:
         marks = {each: sympy.Dummy() for each in sums}
         scales = linear_parts(coefficient.xreplace(marks), {*marks.values()}.__contains__)
         if sums[1:] and scales.keys() == {*marks.values()} and len({each.args[1:] for each in sums}) == 1:
-            body = factored(sympy.Add(*(scales[mark] * each.body for each, mark in marks.items())))
+            body = factored(sum_of(*(scales[mark] * each.body for each, mark in marks.items())))
             if side := sign(body, facts).side:
                 yield Fact(side * coefficient, ">=")

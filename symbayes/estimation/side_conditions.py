@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of
 from symbayes.algebra.bridge import Expr, symbols_of
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import Fact, Facts, essential, holds, sign
@@ -97,7 +98,7 @@ class SideConditions:
             side = sign(base, self.closed).side
             yield Fact(side * base, ">") if side else Fact(base, "!=")
             rest.append(sympy.Integer(sign(part, self.closed).side or 1))
-        whole = sympy.Mul(*rest)
+        whole = product_of(*rest)
         yield Fact(whole, fact.op)
 
     def side(self, expr: Expr) -> int:

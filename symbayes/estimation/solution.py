@@ -19,7 +19,7 @@ from symbayes.model.problem import Estimate, Problem
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import CONST, Alias, Logic, Name, Node, call, equal
-from symbayes.syntax.walk import has_operator, names
+from symbayes.syntax.walk import has_operator, names, outermost
 
 # A fact about the observations only limits the data that may be given.
 HEEDED: frozenset[Kind | Premise] = frozenset(
@@ -110,9 +110,6 @@ def _with_definitions(steps: Iterable[Step]) -> Iterator[Step]:
 
 
 def _abbreviations(root: Node) -> Iterator[Alias]:
-    waiting = [root]
-    while waiting:
-        if not isinstance(part := waiting.pop(), Alias):
-            waiting += reversed([*part.children()])
-        elif isinstance(part.shown, Name) and part.shown != CONST:
+    for part in outermost(root, (Alias,)):
+        if isinstance(part, Alias) and isinstance(part.shown, Name) and part.shown != CONST:
             yield part

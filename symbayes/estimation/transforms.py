@@ -8,6 +8,7 @@ from functools import reduce
 
 import sympy
 
+from symbayes.algebra.arithmetic import exp_of, ln_of, product_of, quotient_of, raised_to
 from symbayes.algebra.bridge import Expr, symbols_of
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.linearity import linear_parts
@@ -42,12 +43,12 @@ def as_polynomial(expr: Expr, unknown: Expr, conditions: SideConditions) -> tupl
     if not powers or len({base for base, _ in powers}) > 1:
         raise Decline
     base, first = powers[0]
-    ratios = [factored(exponent / first) for _, exponent in powers]
+    ratios = [factored(quotient_of(exponent, first)) for _, exponent in powers]
     if not all(ratio.is_Rational and ratio > 0 for ratio in ratios):
         raise Decline
     unit = reduce(sympy.gcd, ratios) if len(ratios) > 1 else sympy.S.One
     degrees = {int(ratio / unit): value for ratio, value in zip(ratios, parts.values(), strict=True)}
-    return transform_of(base ** (first * unit), unknown, conditions), constant | degrees
+    return transform_of(raised_to(base, product_of(first, unit)), unknown, conditions), constant | degrees
 
 
 def transform_of(expr: Expr, unknown: Expr, conditions: SideConditions) -> MonotoneTransform:
@@ -55,13 +56,13 @@ def transform_of(expr: Expr, unknown: Expr, conditions: SideConditions) -> Monot
         return MonotoneTransform(expr, lambda u: u, lambda t: t, 1)
     if isinstance(expr, sympy.log):
         inner = transform_of(expr.args[0], unknown, conditions)
-        return inner.then(expr, lambda u: -sympy.oo if u == 0 else sympy.log(u), sympy.exp, 1)
+        return inner.then(expr, lambda u: -sympy.oo if u == 0 else ln_of(u), exp_of, 1)
     if expr.is_Pow or isinstance(expr, sympy.exp):
         if unknown not in symbols_of(expr.exp):
             return _power(expr, transform_of(expr.base, unknown, conditions), conditions)
         if unknown not in symbols_of(expr.base):
             inner = transform_of(expr.exp * sympy.log(expr.base), unknown, conditions)
-            return inner.then(expr, sympy.exp, sympy.log, 1, positive=True)
+            return inner.then(expr, exp_of, ln_of, 1, positive=True)
     parts = linear_parts(expr, unknown.__eq__, powers=False)
     shift = parts.pop(sympy.S.One, 0)
     if len(parts) != 1 or expr in parts:

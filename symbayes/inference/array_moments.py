@@ -14,6 +14,7 @@ from typing import TypeAlias, TypeVar
 import sympy
 from sympy.utilities.iterables import multiset_partitions
 
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.array_formulas import lettered, tidiest, written
 from symbayes.algebra.arrays import FINITE, ArrayFacts, ranges_of, support_of
@@ -161,7 +162,7 @@ class ArrayMoments:
                 claim = chain(Operator("E", (self.shown(core),), given), self.shown(value))
                 totals.append(Step(say("Gather the terms by which of their indices coincide."), claim))
         steps += totals
-        return self.sums.form(from_sympy(sympy.Add(*terms)))
+        return self.sums.form(from_sympy(sum_of(*terms)))
 
     def _of_product(self, law: PlateLaw, core: Expr, steps: list[Step]) -> Expr:
         spans, product = self.sums.opened(core, [law.name])
@@ -185,7 +186,7 @@ class ArrayMoments:
             for block in (tuple(each) for each in blocks if tuple(each) not in cumulants):
                 cumulants[block] = self._cumulant(law, [factors[k] for k in block], steps)
             terms.append(self.sums.summed(multiply((constant, *(cumulants[tuple(each)] for each in blocks))), spans))
-        return self.sums.form(from_sympy(sympy.Add(*terms)))
+        return self.sums.form(from_sympy(sum_of(*terms)))
 
     def _variable_in(self, factor: Node, law: PlateLaw) -> Node | None:
         if not mentions(factor, [law.name]):

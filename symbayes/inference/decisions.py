@@ -2,6 +2,7 @@
 
 import sympy
 
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.bridge import Expr, Opaque, opaque, to_sympy
 from symbayes.algebra.cases import Regions
 from symbayes.algebra.derivatives import jumps
@@ -117,7 +118,7 @@ class _Decision:
         means = {core: opaque(label) for core, label in labels.items()}
         signs = ((sign(core, self.facts).side, mean) for core, mean in means.items())
         facts = self.facts.plus(Fact(side * mean, ">") for side, mean in signs if side)
-        slope = sympy.Add(*(weight * means.get(core, core) for core, weight in weights.items()))
+        slope = sum_of(*(weight * means.get(core, core) for core, weight in weights.items()))
         found = [each for each in roots(slope, sympy.S.Zero, a, facts) or () if self.side * sign(each, facts).side >= 0]
         if len(found) != 1:
             raise Unworkable("the slope was not solved")

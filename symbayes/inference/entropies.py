@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import sympy
 
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.bridge import Expr, Opaque, indicator, symbols_of, to_sympy
 from symbayes.algebra.cases import Case, Regions, solved
@@ -175,7 +176,7 @@ def _logarithm(cases: Sequence[Case], points: Sequence[Expr], facts: Facts) -> E
     positive = [case for case in cases if case.value != 0]
     if any(not names_in(atom).isdisjoint(map(str, points)) for case in cases for atom in case.value.atoms(Opaque)):
         raise Unworkable("a density has no closed form")
-    return sympy.Add(
+    return sum_of(
         *(
             log_of(case.value, facts.plus(case.conditions)) * (_within(case, points) if positive[1:] else 1)
             for case in positive
@@ -253,7 +254,7 @@ def _of_joint_laws(work: Builder, asked: Operator, sides: Sequence[Side], space:
         -weight * densities.logarithm(joint, list(map(densities.space.quantity, joint)))
         for weight, joint in joint_entropies(Operator(asked.name, tuple(groups)), variables)
     )
-    return densities.mean(asked, sympy.Add(*terms))
+    return densities.mean(asked, sum_of(*terms))
 
 
 def _divergence(work: Builder, asked: Operator, sides: Sequence[Side], space: Space) -> Node:
@@ -269,7 +270,7 @@ def _divergence(work: Builder, asked: Operator, sides: Sequence[Side], space: Sp
     at, width = list(map(first.space.quantity, columns[0])), len(sides[0].members)
     cases, points, _ = second.cases(columns[1])
     if gaps := [_within(case, points) for case in cases if case.value == 0]:
-        outside = sympy.Add(*gaps).xreplace(dict(zip(points, at, strict=False)))
+        outside = sum_of(*gaps).xreplace(dict(zip(points, at, strict=False)))
         if sign(beyond := expect(work.branch(), outside, first.space).value, first.space.facts).positive:
             raise infinite(asked, "the first law gives probability to values that the second cannot take")
         if beyond != 0:

@@ -7,6 +7,7 @@ from functools import partial
 import sympy
 
 from symbayes import estimation
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.bridge import Aggregate, Expr, symbol, to_sympy
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.integrals import tidy
@@ -155,8 +156,8 @@ def with_estimates_put_in(work: Builder, formula: Node, targets: list[Node]) -> 
             return part.map(there)
         terms = [each.xreplace(values) for each in sympy.Add.make_args(to_sympy(part))]
         if work.search:
-            return at_estimates(work, context.tree(sympy.Add(*terms)))
-        return context.neat(sympy.Add(*(in_plainest_sums(tidy(each, facts), facts) for each in terms)), facts)
+            return at_estimates(work, context.tree(sum_of(*terms)))
+        return context.neat(sum_of(*(in_plainest_sums(tidy(each, facts), facts) for each in terms)), facts)
 
     return there(formula)
 
@@ -174,7 +175,7 @@ def require_on_every_sample(work: Builder, facts: list[Fact], estimator: Node, m
     estimator is its formula, so that `may_stray` from the range.
     """
     context = work.context
-    totals = [sympy.Add(*map(to_sympy, law.variables)) for law in context.model.observations if len(law.variables) > 1]
+    totals = [sum_of(*map(to_sympy, law.variables)) for law in context.model.observations if len(law.variables) > 1]
     fixed = [fact for fact in facts if fact.expr in totals or not context.holds_data(fact.expr)]
     work.require(fixed, context.facts)
     if unsure := [fact for fact in facts if fact not in fixed and not _made_sure(work, fact)]:

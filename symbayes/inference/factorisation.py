@@ -8,6 +8,7 @@ from itertools import permutations
 import sympy
 
 from symbayes import estimation
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.bridge import Expr, symbol, symbols_of, to_sympy
 from symbayes.algebra.derivatives import NotSmooth, derivative
 from symbayes.algebra.equality import oriented
@@ -132,7 +133,7 @@ class Factorisation:
         """A statistic in which the likelihood ratio of a larger x to a smaller one rises (1) or falls (-1)."""
         facts, others = self.context.interior_facts, set(self.symbols) - {x}
         natural = {statistic: each for statistic, each in self.natural.items() if each.has(x)}
-        rest = sympy.Add(*(term for term in sympy.Add.make_args(self.rest) if term.has(x)))
+        rest = sum_of(*(term for term in sympy.Add.make_args(self.rest) if term.has(x)))
         edges = [edge for edge in self.edges if edge.has(x)]
         found = {*natural, *(atom for each in (rest, *edges) for atom in self.data_in(each))}
         if self.is_gated or len(found) != 1 or sympy.Tuple(*natural.values(), rest, *edges).has(*others):
@@ -145,7 +146,7 @@ class Factorisation:
         ):
             return None
         try:
-            curve = sympy.Add(*(derivative(each, x) for each in natural.values()))
+            curve = sum_of(*(derivative(each, x) for each in natural.values()))
             curve += derivative(derivative(rest, x), statistic)
             lines = [outside_sums(edge, {statistic: held}) for edge in edges]
             shifts = [(-derivative(line, held) / derivative(line, x)).xreplace({held: statistic}) for line in lines]
@@ -218,8 +219,8 @@ def _in_statistics(context: Context, coefficient: Expr) -> dict[Expr, Expr]:
     expr, totals = outside_sums(coefficient, held), {}
     for law in (each for each in context.model.observations if each.written.name == "Multinomial"):
         *counts, last = map(to_sympy, law.variables)
-        totals[whole := sympy.Dummy(real=True)] = sympy.Add(*counts, last)
-        expr = expr.xreplace({last: whole - sympy.Add(*counts)})
+        totals[whole := sympy.Dummy(real=True)] = sum_of(*counts, last)
+        expr = expr.xreplace({last: whole - sum_of(*counts)})
     parts = linear_parts(expr, lambda atom: atom in back or context.holds_data(atom), powers=False)
     return {core.xreplace(back): weight.xreplace(totals) for core, weight in parts.items()}
 
@@ -236,7 +237,7 @@ def _fewest(by_statistic: dict[Expr, dict[Expr, Expr]]) -> dict[Expr, Expr]:
     for row, column in enumerate(kept):
         shares = [factored(each) for each in reduced.row(row)]
         scale = sympy.lcm_list([each.as_numer_denom()[1] for each in shares])
-        statistic = sympy.Add(*(factored(scale * share) * each for share, each in zip(shares, statistics, strict=True)))
+        statistic = sum_of(*(factored(scale * share) * each for share, each in zip(shares, statistics, strict=True)))
         found[statistic] = joined(by_statistic[statistics[column]]) / scale
     return found
 

@@ -5,6 +5,7 @@ from itertools import combinations_with_replacement
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of, sum_of
 from symbayes.algebra.bridge import Expr, moves, opaque, symbol, symbols_of, to_sympy
 from symbayes.algebra.derivatives import jumps
 from symbayes.algebra.factoring import is_zero
@@ -104,7 +105,7 @@ def _of_one(work: Builder, law: Law, pair: Pair, ties: Ties) -> sympy.Matrix:
         return add(sorted(terms, key=lambda term: isinstance(term, Neg)))
 
     density, wanted = substitute(inside_support(law), ties), set(map(symbol, names(*pair)))
-    logarithm = sympy.Add(*(t for t in sympy.Add.make_args(log_density(density, facts)) if symbols_of(t) & wanted))
+    logarithm = sum_of(*(t for t in sympy.Add.make_args(log_density(density, facts)) if symbols_of(t) & wanted))
     label = Alias(call("log", Call(context.fresh("f", "g").id, law.variables)), call("log", density))
     dropped = CONST if logarithm != log_density(density, facts) else 0
     work.step(
@@ -150,7 +151,7 @@ def _entry(work: Builder, pair: Pair, ties: Ties, folded: bool) -> Expr:
         law for law in context.model.observations if set(names(*pair)) <= set(names(substitute(law.written, ties)))
     )
     parts = [(law, _of_one(work, law, pair, ties)) for law in holding]
-    value = sympy.Add(*(total(one, over("sum", one, law.span), facts) if law.span else one for law, one in parts))
+    value = sum_of(*(total(one, over("sum", one, law.span), facts) if law.span else one for law, one in parts))
 
     def over_sample(law: Law, one: Expr) -> Node:
         if law.span and not moves(one, symbol(law.span.index)):
@@ -264,9 +265,7 @@ def bound(work: Builder, target: Node, observed: bool = False) -> Expr:
     above = (slopes.T * (matrix.adjugate() if len(variables) > 1 else sympy.ones(1)) * slopes)[0, 0]
     value = tidy(above / determinant, facts)
     if observed and matrix.is_diagonal():  # one term for each unknown
-        value = sympy.Add(
-            *(tidy(slope**2 / each, facts) for slope, each in zip(slopes, matrix.diagonal(), strict=True))
-        )
+        value = sum_of(*(tidy(slope**2 / each, facts) for slope, each in zip(slopes, matrix.diagonal(), strict=True)))
     if len(variables) > 1 and target in variables and matrix.is_diagonal():
         reason = "The unknowns share no information, so estimating the others costs nothing: take the reciprocal."
         written = 1 / _label((target, target), _shown(context, matrix.diagonal()[variables.index(target)]))
@@ -301,7 +300,7 @@ def jeffreys(work: Builder, asked: Call) -> Answer:
     if determinant == 0:
         raise _singular(variables)
     wanted = set(map(symbol, names(*variables)))
-    kept = sympy.Mul(*(factor for factor in sympy.Mul.make_args(determinant) if symbols_of(factor) & wanted))
+    kept = product_of(*(factor for factor in sympy.Mul.make_args(determinant) if symbols_of(factor) & wanted))
     side = sign(determinant / kept, facts).side
     formula = context.tree(power_of(side * kept if side else determinant, sympy.S.Half, facts))
     what = "information" if len(free) == 1 else "information's determinant"

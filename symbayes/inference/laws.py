@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of
 from symbayes.algebra.bridge import Expr, symbols_of, to_sympy
 from symbayes.algebra.cases import Case, Regions
 from symbayes.algebra.integrals import Unworkable, tidy
@@ -117,7 +118,7 @@ def _by_factorising(work: Builder, asked: Operator, formulas: Expr, space: Space
     if _is_product(regions.cases(joint), points, facts):
         reason = "That is a product of one factor for each, on a region that is a product too. So they are independent."
     else:
-        marginals = sympy.Mul(*(Moments(inner, space).density((each,)) for each in equations))
+        marginals = product_of(*(Moments(inner, space).density((each,)) for each in equations))
         if not same_density(joint, marginals, regions):
             raise unsolved("Their joint law was not shown to be the product of their own.")
         reason = "The joint law is the product of their own, so they are independent."

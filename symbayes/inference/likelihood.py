@@ -5,6 +5,7 @@ from dataclasses import replace
 import sympy
 
 from symbayes import estimation
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.bridge import Aggregate, Expr, moves, symbol, to_sympy
 from symbayes.algebra.logarithms import size
 from symbayes.algebra.signs import Facts
@@ -120,14 +121,12 @@ def log_likelihood_answer(work: Builder, asked: Call) -> Answer:
 
 def average_log_likelihood(work: Builder, asked: Call) -> Answer:
     context, found = work.context, _logarithm(work, asked)[1]
-    count = sympy.Add(*map(_count, context.model.observations))
+    count = sum_of(*map(_count, context.model.observations))
     if context.model.likelihoods:
         if not context.problem.scope.counts:
             raise unsolved("A likelihood that is typed directly does not say how many observations there are.")
-        count += sympy.Add(*map(symbol, context.problem.scope.counts))
-    shares = {
-        core: sympy.Add(*(term / count for term in sympy.Add.make_args(each))) for core, each in found.form.items()
-    }
+        count += sum_of(*map(symbol, context.problem.scope.counts))
+    shares = {core: sum_of(*(term / count for term in sympy.Add.make_args(each))) for core, each in found.form.items()}
     average = show_form({core: tidy(share, found.facts) for core, share in shares.items()}, found.context)
     work.step(say("Divide by the number of observations."), chain(found.label / context.tree(count), average))
     return Answer(average)
@@ -136,7 +135,7 @@ def average_log_likelihood(work: Builder, asked: Call) -> Answer:
 def _count(law: Law) -> Expr:
     if law.span:
         return to_sympy(law.span.high) - to_sympy(law.span.low) + 1
-    return sympy.Add(*map(to_sympy, law.variables)) if len(law.variables) > 1 else sympy.S.One
+    return sum_of(*map(to_sympy, law.variables)) if len(law.variables) > 1 else sympy.S.One
 
 
 def _without_sign(part: Node) -> Node:

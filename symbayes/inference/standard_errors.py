@@ -2,6 +2,7 @@
 
 import sympy
 
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.bridge import Expr, Opaque, opaque, symbol, symbols_of, to_sympy
 from symbayes.algebra.equality import provably_equal
 from symbayes.algebra.factoring import factored
@@ -71,7 +72,7 @@ def _estimate_and_error(work: Builder, question: str, typed: Node) -> tuple[Node
     facts = context.facts.plus(work.needs)
     hidden = {each: opaque(context.put(each.node, values)) for each in variance.atoms(Opaque)}
     terms = (each.xreplace(values | hidden) for each in sympy.Add.make_args(variance))
-    spread = sympy.Add(*(each if work.search else in_plainest_sums(each, facts) for each in terms))
+    spread = sum_of(*(each if work.search else in_plainest_sums(each, facts) for each in terms))
     work.require((fact for fact in domain_of(spread) if fact.op == "!=" and not work.search), facts)
     error = Alias(context.fresh("se", "s"), call("sqrt", at_estimates(work, context.neat(spread, facts))))
     work.step(say("The standard error is the root of that variance at the estimate."), equal(error, error.meaning))

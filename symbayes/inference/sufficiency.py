@@ -2,6 +2,7 @@
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of
 from symbayes.algebra.bridge import Expr, symbols_of
 from symbayes.algebra.integrals.kernel import exponential
 from symbayes.algebra.logarithms import size
@@ -134,5 +135,5 @@ def _natural(found: Factorisation, statistic: Expr) -> Node:
     context, expr = found.context, found.natural[statistic]
     terms = [term.as_coeff_Mul() for term in sympy.Add.make_args(expr)]
     if terms[1:] and all(isinstance(each, sympy.log) and abs(weight) == 1 for weight, each in terms):
-        return call("log", context.tree(sympy.Mul(*(each.args[0] ** weight for weight, each in terms))))
+        return call("log", context.tree(product_of(*(each.args[0] ** weight for weight, each in terms))))
     return context.neat(expr, context.interior_facts)

@@ -7,6 +7,7 @@ from functools import partial
 
 import sympy
 
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.bridge import Expr, piecewise, to_sympy
 from symbayes.algebra.equality import provably_equal
 from symbayes.algebra.factoring import factored, is_zero
@@ -97,7 +98,7 @@ class _Search:
                 return value
         if len(parts) == 1:
             raise Unworkable(_NONE)
-        return sympy.Add(*(weight * self.of(core) for core, weight in parts.items()))
+        return sum_of(*(weight * self.of(core) for core, weight in parts.items()))
 
     def _by_conditioning(self, work: Builder, asked: Node | None) -> Expr:
         """Rao–Blackwell: what is averaged in the target is itself an unbiased estimator."""
@@ -142,7 +143,7 @@ class _Search:
             tidy(share / determinant, self.facts) * (to_sympy(guess) - mean.get(ONE, ZERO))
             for share, guess, mean in zip(shares, guesses, means, strict=True)
         )
-        if (value := sympy.Add(wanted.get(ONE, ZERO), *terms)) != to_sympy(guesses[0]):
+        if (value := sum_of(wanted.get(ONE, ZERO), *terms)) != to_sympy(guesses[0]):
             how = "Combine those" if guesses[1:] else "Scale and shift that"
             work.step(say("{} so that the mean is {}.", how, context.tree(target)))
         return value

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import ClassVar, Self, TypeAlias
+from functools import lru_cache
+from typing import Any, ClassVar, Self, TypeAlias, TypeVar, dataclass_transform
 
 Operand: TypeAlias = "Node | int | Fraction"
 
@@ -13,10 +14,12 @@ Operand: TypeAlias = "Node | int | Fraction"
 class Node:
     """Arithmetic on nodes builds larger nodes in the order written, dropping only `+ 0`, `* 1`, `/ 1` and `^ 1`."""
 
-    __slots__ = ()
+    __slots__ = ("_children", "_hash")  # each worked out once, when first asked for
     __match_args__: ClassVar[tuple[str, ...]] = ()
 
     def children(self) -> Iterator[Node]:
+        if (known := getattr(self, "_children", None)) is not None:
+            return iter(known)
         found: list[Node] = []
         for name in self.__match_args__:
             part = getattr(self, name)
@@ -24,6 +27,7 @@ class Node:
                 found += part if part and isinstance(part[0], Node) else ()
             elif isinstance(part, Node):
                 found.append(part)
+        object.__setattr__(self, "_children", found)
         return iter(found)
 
     def map(self, change: Callable[[Node], Node]) -> Self:
@@ -69,6 +73,24 @@ class Node:
         return self.operand if isinstance(self, Neg) else self if self == ZERO else Neg(self)
 
 
+_Kind = TypeVar("_Kind", bound=type[Node])
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+def _immutable(kind: _Kind) -> _Kind:
+    """A frozen dataclass that remembers its hash, which would otherwise visit the whole subtree each time."""
+    made: Any = dataclass(frozen=True, slots=True)(kind)
+    of_fields = made.__hash__
+
+    def remembered(self: Any) -> int:
+        if (known := getattr(self, "_hash", None)) is None:
+            object.__setattr__(self, "_hash", known := of_fields(self))
+        return known
+
+    made.__hash__ = remembered
+    return made
+
+
 class Leaf(Node):
     __slots__ = ()
 
@@ -79,7 +101,7 @@ class Leaf(Node):
         return self
 
 
-@dataclass(frozen=True, slots=True)
+@_immutable
 class Num(Leaf):
     """An exact number, never negative. `digits` is its spelling when that is a decimal: "0.380", "65%", "4.9e-3"."""
 
@@ -87,21 +109,21 @@ class Num(Leaf):
     digits: str | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True, slots=True)
+@_immutable
 class Name(Leaf):
     """A symbol, event or value in plain spelling: `theta`, `mu0`, `S_xx`, `Rain`. Also `pi`, `oo`, `Omega`, `const`."""
 
     id: str
 
 
-@dataclass(frozen=True, slots=True)
+@_immutable
 class Text(Leaf):
     """A quoted value, or words inside a formula."""
 
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@_immutable
 class Indexed(Node):
     """One element of a sample, counted from 1. When `ranked`, the order statistic: the index-th smallest.
 
@@ -117,34 +139,34 @@ class Indexed(Node):
         return self.index.items if isinstance(self.index, Group) else (self.index,)
 
 
-@dataclass(frozen=True, slots=True)
+@_immutable
 class Add(Node):
     terms: tuple[Node, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@_immutable
 class Neg(Node):
     operand: Node
 
 
-@dataclass(frozen=True, slots=True)
+@_immutable
 class Mul(Node):
     factors: tuple[Node, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@_immutable
 class Div(Node):
     top: Node
     bottom: Node
 
 
-@dataclass(frozen=True, slots=True)
+@_immutable
 class Pow(Node):
     base: Node
     exponent: Node
 
 
-@dataclass(frozen=True, slots=True)
+@_immutable
 class Call(Node):
     """A function (see `vocabulary`), a family, a question such as `Bias`, or a label such as `L`, `ell` and `hat`."""
 
@@ -152,7 +174,7 @@ class Call(Node):
     args: tuple[Node, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@_immutable
 class Keyword(Node):
     """A named argument of a family: `rate=b`."""
 
@@ -160,7 +182,7 @@ class Keyword(Node):
     value: Node
 
 
-@dataclass(frozen=True, slots=True)
+@_immutable
 class IndexRange(Node):
     """`for index in low..high`: the integers between, or the whole interval under an integral."""
 
@@ -169,7 +191,7 @@ class IndexRange(Node):
     high: Node
 
 
-@dataclass(frozen=True, slots=True)
+@_immutable
 class Values(Node):
     """`for index in X`: every value of a random variable."""
 
@@ -177,7 +199,7 @@ class Values(Node):
     variable: Node
 
 
-@dataclass(frozen=True, slots=True)
+@_immutable
 class Reduction(Node):
     """sum, prod, mean, median, min, max, integral, all or any of `body` as the index runs. It binds that index.
 
@@ -190,7 +212,7 @@ class Reduction(Node):
     span: IndexRange | Values
 
 
-@dataclass(frozen=True, slots=True)
+@_immutable
 class Operator(Node):
     """P, pdf, E, Var, Cov, ML or MAP of `args` given `given`. In P, pdf and `given`, a comma means `and`."""
 
@@ -199,7 +221,7 @@ class Operator(Node):
     given: tuple[Node, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@_immutable
 class Rel(Node):
     """A chain `a < b <= c`, with one op between each two terms: = != < <= > >= ≈ ∝ in ~ →."""
 
@@ -210,7 +232,7 @@ class Rel(Node):
         return (Rel(self.terms[k : k + 2], (op,)) for k, op in enumerate(self.ops))
 
 
-@dataclass(frozen=True, slots=True)
+@_immutable
 class Logic(Node):
     """`and`, `or`, `not`, `implies` or `iff` of events or statements. The last two chain, like relations.
 
@@ -221,7 +243,7 @@ class Logic(Node):
     args: tuple[Node, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@_immutable
 class Choice(Node):
     """`then if condition else otherwise`."""
 
@@ -230,7 +252,7 @@ class Choice(Node):
     otherwise: Node
 
 
-@dataclass(frozen=True, slots=True)
+@_immutable
 class Group(Node):
     """With "()" a tuple, "{}" a set, "[]" a list. After `in`, two items in [] () [) or (] are an interval."""
 
@@ -238,7 +260,7 @@ class Group(Node):
     items: tuple[Node, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@_immutable
 class Derivative(Node):
     """`variable` is a name or the square of one. Of a label `ell(theta)` in that one variable it prints as a prime."""
 
@@ -247,7 +269,7 @@ class Derivative(Node):
     order: int = 1
 
 
-@dataclass(frozen=True, slots=True)
+@_immutable
 class Limit(Node):
     """`side` is "+" from above, "-" from below, or empty at infinity."""
 
@@ -257,7 +279,7 @@ class Limit(Node):
     side: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@_immutable
 class ArgMax(Node):
     """Where `objective` is largest as `variables` range over the relations in `domain`; a tuple for several."""
 
@@ -266,7 +288,7 @@ class ArgMax(Node):
     domain: tuple[Node, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@_immutable
 class Maximum(Node):
     """The greatest value of `objective` as `variables` range over the relations in `domain`. It binds those."""
 
@@ -276,7 +298,7 @@ class Maximum(Node):
     is_concave: bool = False  # proved, so that a search need not look for a second peak
 
 
-@dataclass(frozen=True, slots=True)
+@_immutable
 class SetEnd(Node):
     """The "min" or "max" of the values of `variable`, which it binds, that meet the `bounds` and the `condition`.
 
@@ -295,7 +317,7 @@ class SetEnd(Node):
         return (self.variable,)
 
 
-@dataclass(frozen=True, slots=True)
+@_immutable
 class Alias(Node):
     """A short form with its meaning: `ell(theta)`, `S_xx`, `|T|`.
 
@@ -318,6 +340,11 @@ DEFAULT_SPAN = IndexRange("i", ONE, Name("n"))
 def node(value: Operand) -> Node:
     if isinstance(value, Node):
         return value
+    return _number(value)
+
+
+@lru_cache(maxsize=1024)
+def _number(value: int | Fraction) -> Node:
     return Neg(Num(-Fraction(value))) if value < 0 else Num(Fraction(value))
 
 

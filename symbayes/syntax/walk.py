@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
+from functools import lru_cache
 
 from symbayes.syntax.tree import (
     Alias,
@@ -22,14 +23,13 @@ from symbayes.syntax.tree import (
 CONSTANTS = frozenset({"pi", "oo", "Omega", "const"})
 
 
-def walk(root: Node) -> Iterator[Node]:
-    """Every node, parents first and left to right."""
-    yield root
-    pending = [root.children()]  # a stack, as nested generators would hand each node up through every level
+def walk(root: Node, closed: tuple[type[Node], ...] = (Leaf,)) -> Iterator[Node]:
+    """Every node, parents first and left to right. It does not look inside those of the `closed` kinds."""
+    pending = [iter((root,))]  # a stack, as nested generators would hand each node up through every level
     while pending:
         for node in pending[-1]:
             yield node
-            if not isinstance(node, Leaf):
+            if not isinstance(node, closed):
                 pending.append(node.children())
                 break
         else:
@@ -38,10 +38,7 @@ def walk(root: Node) -> Iterator[Node]:
 
 def outermost(root: Node, kinds: tuple[type[Node], ...] = (Operator, Reduction)) -> Iterator[Node]:
     """The nodes of these kinds that stand inside no other."""
-    if isinstance(root, kinds):
-        yield root
-    else:
-        yield from (each for child in root.children() for each in outermost(child, kinds))
+    return (part for part in walk(root, (Leaf, *kinds)) if isinstance(part, kinds))
 
 
 def has_operator(root: Node) -> bool:
@@ -105,6 +102,7 @@ def without_hats(root: Node) -> Node:
     return without_hats(next(root.children())) if is_hat(root) else root.map(without_hats)
 
 
+@lru_cache(maxsize=4096)
 def names(*roots: Node) -> tuple[str, ...]:
     """The free names, samples included, in order of first appearance."""
     found: dict[str, None] = {}

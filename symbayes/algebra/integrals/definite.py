@@ -8,6 +8,7 @@ from typing import NoReturn
 import sympy
 from sympy import oo
 
+from symbayes.algebra.arithmetic import product_of, sum_of
 from symbayes.algebra.bridge import Expr, piecewise, settled, symbol, symbols_of
 from symbayes.algebra.cdf import Cdf
 from symbayes.algebra.factoring import factored
@@ -88,7 +89,7 @@ def _series(body: Expr, low: Expr, high: Expr, facts: Facts) -> Worked:
     if count.is_Integer and count < MOST_TERMS:
         if count > _FEW_TERMS and (found := _in_closed_form(body, low, count, facts)):
             return found
-        value = sympy.Add(*(settled(body, {_U: low + k}) for k in range(count + 1)))
+        value = sum_of(*(settled(body, {_U: low + k}) for k in range(count + 1)))
         if value.has(sympy.nan):
             raise Unworkable("a term of the sum has no value")
         _require_finite(value)
@@ -122,7 +123,7 @@ def _in_closed_form(body: Expr, low: Expr, count: Expr, facts: Facts) -> Worked 
     if not found or found.conditions or found.value.has(Cdf):
         return None
     terms = sympy.Add.make_args(sympy.expand_mul(found.value))  # in each of which the high powers cancel
-    return replace(found, value=sympy.Add(*map(factored, terms)))
+    return replace(found, value=sum_of(*map(factored, terms)))
 
 
 def _telescoped(body: Expr, low: Expr, high: Expr, facts: Facts) -> Worked | None:
@@ -155,7 +156,7 @@ def _from_zero(kernel: Kernel, count: Expr, facts: Facts) -> Worked | None:
     found = (standard and standard.under(facts)) or _term_by_term(
         kernel, lambda body: _from_zero(kernel_of(body, _U, inside), count, facts), inside
     )
-    return found and replace(found, value=kernel.constant * found.value)
+    return found and replace(found, value=product_of(kernel.constant, found.value))
 
 
 def _kinked_series(kink: Kink, low: Expr, high: Expr, facts: Facts) -> Worked:
@@ -211,7 +212,7 @@ def _closed(body: Expr, low: Expr, high: Expr, facts: Facts, may_move: bool = Tr
     )
     if not found and may_move and (moved := of_cdf(kernel, low, high, inside) or recentred(kernel, low, high, inside)):
         found = _closed(*moved, facts, may_move=False)
-    return found and replace(found, value=kernel.constant * found.value)
+    return found and replace(found, value=product_of(kernel.constant, found.value))
 
 
 def _smooth(body: Expr, low: Expr, high: Expr, facts: Facts, moves: int) -> Worked | None:
@@ -220,7 +221,7 @@ def _smooth(body: Expr, low: Expr, high: Expr, facts: Facts, moves: int) -> Work
     inside = _inside(low, high, facts)
     kernel = kernel_of(body, _U, inside)
     found = _unscaled(kernel.shape, low, high, facts, moves)
-    return found and replace(found, value=kernel.constant * found.value)
+    return found and replace(found, value=product_of(kernel.constant, found.value))
 
 
 @lru_cache(maxsize=512)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import sympy
 from sympy import gamma, oo, sqrt
 
+from symbayes.algebra.arithmetic import product_of
 from symbayes.algebra.bridge import Expr
 from symbayes.algebra.cdf import Cdf, cdf
 from symbayes.algebra.factoring import factored, is_zero
@@ -155,5 +156,5 @@ def recentred(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> Part | Non
     root = factored(-c / d)
     moved = {base: sympy.expand(base.xreplace({x: root + way * x})) for base in kernel.powers}
     rest = replace(kernel, powers={}).shape.xreplace({x: root + way * x})
-    body = rest * sympy.Mul(*(moved[base] ** power for base, power in kernel.powers.items()))
+    body = rest * product_of(*(moved[base] ** power for base, power in kernel.powers.items()))
     return Part(body, *(way * (end if end.is_infinite else end - root) for end in (low, high)[::way]))

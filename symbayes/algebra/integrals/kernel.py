@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import sympy
 
+from symbayes.algebra.arithmetic import applied, exp_of, product_of, raised_to, sum_of
 from symbayes.algebra.bridge import Aggregate, Expr
 from symbayes.algebra.factoring import is_zero
 from symbayes.algebra.linearity import linear_parts
@@ -28,8 +29,8 @@ class Kernel:
     @property
     def shape(self) -> Expr:
         """All but the constant."""
-        inside = sympy.Add(*(coefficient * core for core, coefficient in self.exponent.items()))
-        return sympy.Mul(*(base**power for base, power in self.powers.items()), sympy.exp(inside))
+        inside = sum_of(*(product_of(coefficient, core) for core, coefficient in self.exponent.items()))
+        return product_of(*(raised_to(base, power) for base, power in self.powers.items()), exp_of(inside))
 
     @property
     def degree(self) -> Expr:
@@ -51,7 +52,7 @@ class Kernel:
             pairs = [] if core == 1 else [factor.as_base_exp() for factor in sympy.Mul.make_args(core)]
             if any(base != self.variable or power.has(self.variable) for base, power in pairs):
                 return None
-            degree = sympy.Add(*(power for _, power in pairs))
+            degree = sum_of(*(power for _, power in pairs))
             found[degree] = found.get(degree, ZERO) + coefficient
         return found
 
@@ -83,14 +84,14 @@ def kernel_of(expr: Expr, variable: Expr, facts: Facts) -> Kernel:
         else:
             powers[base] = powers.get(base, ZERO) + power
     exponent = {}
-    for core, coefficient in linear_parts(sympy.Add(*inside), variable.__eq__).items():
+    for core, coefficient in linear_parts(sum_of(*inside), variable.__eq__).items():
         if core == 1:
             constants.append(exponential(coefficient))
         elif isinstance(core, sympy.log):
             powers[core.args[0]] = powers.get(core.args[0], ZERO) + coefficient
         else:
             exponent[core] = coefficient
-    kernel = Kernel(variable, sympy.Mul(*constants), {b: p for b, p in powers.items() if p != 0}, exponent)
+    kernel = Kernel(variable, product_of(*constants), {b: p for b, p in powers.items() if p != 0}, exponent)
     return _merged(kernel, facts)
 
 
@@ -111,7 +112,7 @@ def _merged(kernel: Kernel, facts: Facts) -> Kernel:
 def exponential(exponent: Expr) -> Expr:
     """exp(exponent), with each c · log(b) in it turned back into the power b^c."""
     if not exponent.has(sympy.log):
-        return sympy.exp(exponent)
+        return exp_of(exponent)
     logarithms = {log: sympy.Dummy() for log in exponent.atoms(sympy.log)}
     restore = {dummy: log for log, dummy in logarithms.items()}
     factors, rest = [], []
@@ -120,7 +121,7 @@ def exponential(exponent: Expr) -> Expr:
             factors.append(restore[core].args[0] ** coefficient)
         else:
             rest.append(coefficient * core.xreplace(restore))
-    return sympy.Mul(*factors, sympy.exp(sympy.Add(*rest)))
+    return product_of(*factors, exp_of(sum_of(*rest)))
 
 
 def spread(expr: Expr, facts: Facts, variable: Expr | None = None) -> Expr:
@@ -144,7 +145,7 @@ def spread(expr: Expr, facts: Facts, variable: Expr | None = None) -> Expr:
         known = sign(args[0], facts)
         if known.nonnegative or known.nonpositive:
             return args[0] if known.nonnegative else -args[0]
-    return expr if tuple(args) == expr.args else expr.func(*args)
+    return expr if tuple(args) == expr.args else applied(expr.func, args)
 
 
 def _one_fraction(base: Expr, variable: Expr) -> Expr:

@@ -4,6 +4,7 @@ from typing import TypeAlias
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of, sum_of
 from symbayes.algebra.bridge import Expr
 from symbayes.algebra.factoring import factored, factors
 from symbayes.algebra.integrals.kernel import ONE, ZERO, strict_sign
@@ -28,7 +29,7 @@ def same_sign(gap: Expr, x: Expr, facts: Facts) -> Cases | None:
         return [(way, _OTHERWISE)]
     (first, power), *others = unsure
     if others or power == 2 or not first.has(x):
-        rest = way * sympy.Mul(*(factor**times for factor, times in others))
+        rest = way * product_of(*(factor**times for factor, times in others))
         return [(rest, _above(first)), ((-1) ** power * rest, _above(-first)), (ZERO, _OTHERWISE)]
     return _of_factor(linear_parts(way * first, x.__eq__), x, facts)
 
@@ -48,7 +49,7 @@ def _of_factor(parts: dict[Expr, Expr], x: Expr, facts: Facts) -> Cases | None:
         return _scaled(square, parts[x**2], parts[x] * x + constant, facts)
     for core, slope in parts.items():
         if core.is_Pow and core.exp == ONE / 2 and (way := strict_sign(slope, facts)):
-            rest = constant + sympy.Add(*(each * other for other, each in parts.items() if other != core))
+            rest = constant + sum_of(*(each * other for other, each in parts.items() if other != core))
             if rest.is_polynomial(x):
                 return [(way * ONE, _above(way * rest)), (way * (slope**2 * core.base - rest**2), _OTHERWISE)]
     return None

@@ -3,6 +3,7 @@
 import sympy
 from sympy import exp, gamma, oo, pi, sqrt
 
+from symbayes.algebra.arithmetic import opposite_of, product_of, quotient_of, raised_to
 from symbayes.algebra.bridge import FUNCTIONS, Expr
 from symbayes.algebra.factoring import factored, is_zero
 from symbayes.algebra.integrals.kernel import ONE, TWO, ZERO, Kernel, exponential
@@ -34,7 +35,7 @@ def power_rule(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> Standard 
             continue
         if not sign(raised, facts).positive:
             positive.append(at)
-        ends.append(sympy.log(at) if raised == 0 else at**raised / raised)
+        ends.append(sympy.log(at) if raised == 0 else quotient_of(raised_to(at, raised), raised))
     if len(converges) == 2:
         converges = [-ONE]
     nonzero = (d,) if converges or raised == 0 else (d, raised)
@@ -50,7 +51,7 @@ def gamma_integral(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> Stand
     ((k, coefficient),) = terms.items()
     size = -k if sign(k, facts).negative else k
     shape = (kernel.degree + 1) / k
-    value = gamma(shape) / (size * (-coefficient) ** shape)
+    value = quotient_of(gamma(shape), product_of(size, raised_to(opposite_of(coefficient), shape)))
     return Standard("the gamma integral", value, (shape, -coefficient), (size,))
 
 

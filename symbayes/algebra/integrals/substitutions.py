@@ -7,6 +7,7 @@ from typing import NamedTuple
 import sympy
 from sympy import exp, log, oo
 
+from symbayes.algebra.arithmetic import product_of, sum_of
 from symbayes.algebra.bridge import Expr
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals.kernel import ONE, TWO, ZERO, Kernel, exponential, strict_sign
@@ -161,11 +162,11 @@ def of_base(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> tuple[Part, 
     x = kernel.variable
     for power in dict.fromkeys(each for each in kernel.brackets.values() if not each.is_Integer):
         alike = [base for base, own in kernel.brackets.items() if own == power]
-        base = sympy.expand(sympy.Mul(*alike), power_exp=False)
+        base = sympy.expand(product_of(*alike), power_exp=False)
         others = reduce(lambda rest, each: rest.with_power(each, ZERO), alike, kernel).shape
         terms = [term.as_independent(x, as_Add=False)[1] for term in base.args] if base.is_Add else []
         for divisor in (each for each in dict.fromkeys((ONE, *terms)) if terms and sign(each, facts).positive):
-            g = sympy.Add(*(term / divisor for term in base.args))
+            g = sum_of(*(term / divisor for term in base.args))
             ends, slope = [g.xreplace({x: end}) for end in (low, high)], g.diff(x)
             if sympy.Tuple(*ends).has(oo, -oo, sympy.zoo, sympy.nan):
                 continue

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import sympy
 from sympy import exp, gamma, oo
 
+from symbayes.algebra.arithmetic import product_of, sum_of
 from symbayes.algebra.bridge import Expr
 from symbayes.algebra.cdf import cdf
 from symbayes.algebra.factoring import factored, is_zero
@@ -28,8 +29,8 @@ class Term:
     d: tuple[Expr, ...] = ()
 
     def at(self, k: int) -> Expr:
-        above = sympy.Mul(*(gamma(k + a) for a in self.a), *(gamma(b - k) for b in self.b))
-        return self.ratio**k * above / sympy.Mul(*(gamma(k + c) for c in self.c), *(gamma(d - k) for d in self.d))
+        above = product_of(*(gamma(k + a) for a in self.a), *(gamma(b - k) for b in self.b))
+        return self.ratio**k * above / product_of(*(gamma(k + c) for c in self.c), *(gamma(d - k) for d in self.d))
 
     def later(self, by: Expr) -> "Term":
         """The term at k + by, less the factor ratio^by."""
@@ -135,7 +136,7 @@ def _by_falling_factorials(
         term = replace(term, c=(*others, c))
     converges = dict.fromkeys(each for part in found for each in part.converges)
     positive = dict.fromkeys(each for part in found for each in part.positive)
-    return Standard(found[0].name, sympy.Add(*(part.value for part in found)), tuple(converges), tuple(positive))
+    return Standard(found[0].name, sum_of(*(part.value for part in found)), tuple(converges), tuple(positive))
 
 
 def _whole_series(term: Term, c: Expr, count: Expr, facts: Facts) -> Standard | None:
@@ -168,7 +169,7 @@ def _whole_series(term: Term, c: Expr, count: Expr, facts: Facts) -> Standard | 
             found = Standard("Gauss's hypergeometric sum", value, (gap,), (a, b))
         case _:
             return None
-    return replace(found, value=term.ratio**start * (found.value - sympy.Add(*map(moved.at, front))))
+    return replace(found, value=term.ratio**start * (found.value - sum_of(*map(moved.at, front))))
 
 
 def _partial_series(term: Term, c: Expr, count: Expr, facts: Facts) -> Standard | None:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import sympy
 from sympy import gamma
 
+from symbayes.algebra.arithmetic import applied, exp_of, parts_of, product_of, quotient_of, raised_to, replaced, sum_of
 from symbayes.algebra.bridge import Aggregate, Expr, opaque, piecewise
 from symbayes.algebra.cdf import Cdf
 from symbayes.algebra.factoring import factored, factors, is_zero
@@ -28,7 +29,7 @@ def tidy(expr: Expr, facts: Facts) -> Expr:
         return expr
     atoms = _Atoms(facts)
     rational = atoms.frozen(cancel_gammas(spread(expr, facts)))
-    return _gathered(factored(rational).xreplace(atoms.meanings), facts)
+    return _gathered(replaced(factored(rational), atoms.meanings), facts)
 
 
 def _on_whole_line(choice: Expr, facts: Facts) -> Expr:
@@ -69,10 +70,10 @@ def shortest(expr: Expr) -> Expr:
     powers = [term.as_powers_dict() for term in terms]
     for atom in {base: None for each in powers for base in each if not base.is_number}:
         if all(each.get(atom, 0) in (0, 1) for each in powers) and not (whole / bracket).has(atom):
-            holding = sympy.Add(*(term for term, each in zip(terms, powers, strict=True) if atom in each))
+            holding = sum_of(*(term for term, each in zip(terms, powers, strict=True) if atom in each))
             forms.append(factored(holding * whole / bracket) + factored((bracket - holding) * whole / bracket))
     best = min(forms, key=size)
-    return sympy.Add(*map(shortest, best.args)) if best.is_Add and best not in (whole, expr) else best
+    return sum_of(*map(shortest, best.args)) if best.is_Add and best not in (whole, expr) else best
 
 
 def with_phi(expr: Expr, show: Callable[[Expr], Node]) -> Expr:
@@ -106,14 +107,15 @@ class _Atoms:
         if expr.is_Symbol or expr.is_Rational:
             return expr
         if expr.is_Add or expr.is_Mul:
-            return expr.func(*map(self.frozen, expr.args))
+            return applied(expr.func, map(self.frozen, expr.args))
         if isinstance(expr, sympy.exp):
             whole, parts = self.exponent_parts(expr.exp)
-            return self.named(sympy.E) ** whole * sympy.Mul(*(self.named(sympy.exp(u)) ** times for u, times in parts))
+            powers = [(sympy.E, whole), *((exp_of(u), times) for u, times in parts)]
+            return product_of(*(raised_to(self.named(base), power) for base, power in powers))
         if not expr.is_Pow:
             return inner if (inner := self.inside(expr)).is_Rational else self.named(inner)
         if expr.exp.is_Integer:
-            return self.frozen(expr.base) ** expr.exp
+            return raised_to(self.frozen(expr.base), expr.exp)
         whole, parts = self.exponent_parts(expr.exp)
         found = []
         for base, power in self.base_parts(expr.base, all(is_integer(part, self.facts) for part, _ in parts)):
@@ -125,7 +127,7 @@ class _Atoms:
                     found.append(self.named(base**part) ** (power * times))
                 else:
                     found.append(self.named(base ** (part * power)) ** times)
-        return sympy.Mul(*found)
+        return product_of(*found)
 
     def exponent_parts(self, power: Expr) -> tuple[Expr, list[tuple[Expr, Expr]]]:
         """The whole part, and pairs (part, whole multiple) for the rest."""
@@ -134,7 +136,7 @@ class _Atoms:
         constant, rest = (power if is_flat or power.has(Aggregate) else sympy.expand(power)).as_coeff_Add()
         terms = [constant - constant // 1, *sympy.Add.make_args(rest)]
         pairs = [term.as_coeff_Mul() for term in terms if term != 0]
-        return constant // 1, [(part / scale.q, sympy.S(scale.p)) for scale, part in pairs]
+        return constant // 1, [(quotient_of(part, sympy.S(scale.q)), sympy.S(scale.p)) for scale, part in pairs]
 
     def base_parts(self, base: Expr, is_whole: bool) -> list[tuple[Expr, Expr]]:
         """The base in factors, none of them negative unless its power `is_whole`."""
@@ -165,7 +167,7 @@ class _Atoms:
 def _gathered(expr: Expr, facts: Facts) -> Expr:
     """One power for each base, and each bracket the positive way round where that is known."""
     if expr.is_Add:
-        return sympy.Add(*(_gathered(term, facts) for term in expr.args))
+        return sum_of(*(_gathered(term, facts) for term in expr.args))
     if not (expr.is_Mul or expr.is_Pow):
         return expr
     scale, rest = expr.as_coeff_Mul()
@@ -176,20 +178,20 @@ def _gathered(expr: Expr, facts: Facts) -> Expr:
             base = _gathered(base, facts)
             if sign(base, facts).side < 0:
                 base, scale = -base, scale * (-1) ** (power % 2)
-        powers[base] = powers.get(base, ZERO) + power
+        powers[base] = sum_of(powers.get(base, ZERO), power)
     for base in [base for base, power in powers.items() if base.is_Add and not power.is_Integer]:
         for bracket in [other for other, power in powers.items() if other.is_Add and power.is_Integer]:
             if not (ratio := factored(bracket / base)).has(sympy.Add):  # the same bracket, multiplied out
                 scale *= ratio ** powers[bracket]
                 powers[base] += powers.pop(bracket)
-    return sympy.Mul(
-        scale, *(base ** (shortest(power) if base == sympy.E else power) for base, power in powers.items())
+    return product_of(
+        scale, *(raised_to(base, shortest(power) if base == sympy.E else power) for base, power in powers.items())
     )
 
 
 def cancel_gammas(expr: Expr) -> Expr:
     """Γ(z + 1) = z Γ(z), and its like for the digamma function, wherever arguments differ by a whole number."""
-    found = expr.atoms(gamma, sympy.factorial, sympy.binomial, sympy.polygamma)
+    found = parts_of(expr, gamma, sympy.factorial, sympy.binomial, sympy.polygamma)
     if len(found) < 2:
         return expr
     found -= {inner for each in expr.atoms(Aggregate) for inner in each.atoms(*{type(f) for f in found})}
@@ -205,13 +207,13 @@ def cancel_gammas(expr: Expr) -> Expr:
         if steps is None:
             least, steps = argument, []
         if not isinstance(each, sympy.polygamma):
-            return gamma(least) * sympy.Mul(*steps)
+            return gamma(least) * product_of(*steps)
         order = each.args[0]
         return each.func(order, least) + (-1) ** order * gamma(order + 1) * sum(z ** (-order - 1) for z in steps)
 
     return expr.xreplace(
         {
-            each: sympy.Mul(*(lowered(each, argument) ** power for argument, power in pairs))
+            each: product_of(*(lowered(each, argument) ** power for argument, power in pairs))
             for each, pairs in arguments.items()
             if any(len(groups[_group(each, argument)]) > 1 for argument, _ in pairs)
         }

@@ -5,6 +5,7 @@ from itertools import product
 
 import sympy
 
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.bridge import Expr
 from symbayes.algebra.integrals.kernel import ONE, ZERO, Kernel
 from symbayes.algebra.integrals.shapes import is_count, standard_integral
@@ -33,7 +34,7 @@ def with_waves(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> Standard 
         return None
     value, nonzero = ZERO, list[Expr]()
     for signs in product((1, -1), repeat=len(angles) - 1):
-        angle = sympy.expand(sympy.Add(angles[0], *map(sympy.Mul, signs, angles[1:])))
+        angle = sympy.expand(sum_of(angles[0], *map(sympy.Mul, signs, angles[1:])))
         phase, frequency = angle.subs(x, 0), angle.diff(x)
         wave = level.value if frequency == 0 else moved.value.xreplace({t: rate + sympy.I * frequency})
         value += _real_part(sympy.exp(sympy.I * phase) * wave) / 2 ** (len(angles) - 1)

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import sympy
 
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.bridge import Expr
 from symbayes.algebra.integrals.tidying import shortest
 from symbayes.algebra.signs import Fact, Facts, sign
@@ -78,4 +79,4 @@ def total(parts: Iterable[Worked]) -> Worked:
     parts = list(parts)
     conditions = dict.fromkeys(condition for part in parts for condition in part.conditions)
     kernels = dict.fromkeys(name for part in parts for name in part.kernel.split(" and ") if name)
-    return Worked(sympy.Add(*(part.value for part in parts)), tuple(conditions), " and ".join(kernels))
+    return Worked(sum_of(*(part.value for part in parts)), tuple(conditions), " and ".join(kernels))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of, sum_of
 from symbayes.algebra.arranging import NotExpressible
 from symbayes.algebra.bridge import Expr, Opaque, moves, symbol, symbols_of
 from symbayes.algebra.factoring import factored, factors
@@ -75,19 +76,19 @@ def separated(value: Expr, index: str, expands: bool) -> Iterator[tuple[Expr, Ex
     for term in sympy.Add.make_args(value):
         (moving if moves(term, symbol(index)) else still).append(term)
     yield from ((term, sympy.S.One) for term in still)
-    for part in moving if expands else [sympy.Add(*moving)] * bool(moving):
+    for part in moving if expands else [sum_of(*moving)] * bool(moving):
         own = sympy.Mul.make_args(part if expands else sympy.factor_terms(part))
         if expands:
             scale, powers = factors(part)
             own = (scale, *(base**power for base, power in powers))
-        fixed = sympy.Mul(*(each for each in own if not moves(each, symbol(index))))
+        fixed = product_of(*(each for each in own if not moves(each, symbol(index))))
         own = [each for each in own if moves(each, symbol(index))]
         sums = [each for each in own if (pair := each.as_base_exp())[0].is_Add and pair[1].is_Integer and pair[1] > 0]
         if not (expands and sums):
-            yield fixed, sympy.Mul(*own)
+            yield fixed, product_of(*own)
             continue
-        rest = sympy.Mul(*(each for each in own if each not in sums))
-        for term in sympy.Add.make_args(sympy.expand(sympy.Mul(*sums), log=False, power_exp=False, power_base=False)):
+        rest = product_of(*(each for each in own if each not in sums))
+        for term in sympy.Add.make_args(sympy.expand(product_of(*sums), log=False, power_exp=False, power_base=False)):
             yield from ((fixed * one, other) for one, other in separated(term * rest, index, expands))
 
 
@@ -173,7 +174,7 @@ def _on_diagonal(form: NormalForm, factor: Node) -> Expr | None:
             terms = form.of(inside).terms
             own = [[_on_diagonal(form, each) for each in word] for word in terms]
             if all(each is not None for word in own for each in word):
-                return 1 / sympy.Add(*(each * sympy.Mul(*word) for each, word in zip(terms.values(), own, strict=True)))
+                return 1 / sum_of(*(each * product_of(*word) for each, word in zip(terms.values(), own, strict=True)))
         case Name() if form.algebra.is_assumed("diagonal", factor) and form.expands:
             return entry(form, form.monomial((call("diag", factor),)))
     return None

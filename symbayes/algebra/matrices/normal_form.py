@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of, sum_of
 from symbayes.algebra.bridge import FUNCTIONS, Expr, to_sympy
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.matrices import entrywise, sums
@@ -167,7 +168,7 @@ class NormalForm:
         if name == "log" and args[0].free_symbols and (args[0].is_Mul or args[0].is_Pow):
             powers = [each.as_base_exp() for each in sympy.Mul.make_args(args[0])]
             if all(self.algebra.sign_of(base, self).positive for base, _ in powers):
-                return sympy.Add(*(self._logarithm(base, power) for base, power in powers))
+                return sum_of(*(self._logarithm(base, power) for base, power in powers))
         return self._unsigned(FUNCTIONS[name](*args))
 
     def _logarithm(self, base: Expr, power: Expr) -> Expr:
@@ -209,7 +210,7 @@ class NormalForm:
         """The product of factors that are each in normal form."""
         shape = shape or self.shape_of(factors)
         closed, chain = self.shapes.split(factors)
-        coefficient = sympy.Mul(*(self._closed(tuple(each.children())) for each in closed))
+        coefficient = product_of(*(self._closed(tuple(each.children())) for each in closed))
         rewritten = self._rewritten(tuple(chain))
         return (rewritten or Polynomial(shape, {tuple(chain): sympy.S.One})).scaled(coefficient)
 
@@ -354,7 +355,7 @@ class NormalForm:
     def trace(self, matrix: Polynomial) -> Expr:
         if matrix.shape.is_scalar:
             return matrix.value
-        return sympy.Add(*(each * self._trace(word, matrix.shape.rows) for word, each in matrix.terms.items()))
+        return sum_of(*(each * self._trace(word, matrix.shape.rows) for word, each in matrix.terms.items()))
 
     def _trace(self, word: Word, size: Node) -> Expr:
         if not word:
@@ -392,7 +393,7 @@ class NormalForm:
             best = min(trees, key=lambda each: self._reading_order((each,)))
             return trees[best] ** size * self.atom(atom(call("det", best))).value
         ((word, scale),) = matrix.terms.items()
-        return scale**size * sympy.Mul(*map(self._determinant, self._square_runs(word)))
+        return scale**size * product_of(*map(self._determinant, self._square_runs(word)))
 
     def _determinant(self, run: Word) -> Expr:
         if len(run) == 1 and isinstance(run[0], Call) and run[0].name == "inv":

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of
 from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.bridge import Expr
 from symbayes.algebra.factoring import factored, factors, is_zero, squares_in
@@ -140,7 +141,7 @@ def scalar_tree(value: Expr, algebra: MatrixAlgebra) -> Node:
         forms += [
             factored(value),
             sympy.expand_mul(value, deep=False),
-            sympy.Mul(scale, *(base**power for base, power in powers)),
+            product_of(scale, *(base**power for base, power in powers)),
         ]
     trees = (
         rewrite(from_sympy(each, algebra.order), lambda part: _plainer(part, algebra.shapes))

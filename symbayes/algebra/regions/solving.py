@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import sympy
 
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.bridge import Expr
 from symbayes.algebra.factoring import factors
 from symbayes.algebra.integrals import Unworkable
@@ -75,7 +76,7 @@ def _linear_pass(zero: Iterable[Expr], region: Region) -> tuple[list[Expr], Regi
         if terms and movers:
             pivot = max(movers, key=lambda name: (terms[name].is_Rational, name.name))
             others = (-terms[name] / terms[pivot] * name for name in movers if name != pivot)
-            found = {pivot: sympy.Add(-terms.get(None, 0) / terms[pivot], *others)}
+            found = {pivot: sum_of(-terms.get(None, 0) / terms[pivot], *others)}
             solved |= {name: value.xreplace(found) for name, value in solved.items()} | found
         elif not defined(equation):
             left.append(sympy.S.One)

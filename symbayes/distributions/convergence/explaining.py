@@ -7,6 +7,7 @@ from itertools import combinations_with_replacement
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of
 from symbayes.algebra.arranging import NotExpressible
 from symbayes.algebra.bridge import Expr
 from symbayes.algebra.expansions import Expander
@@ -51,7 +52,7 @@ def _by_slutsky(expr: Expr, forms: Mapping[Expr, Expr], within: Approximation) -
             within.work.step(say(reason), within.claim(within.neat(without_means(base)), value))
             factor = value**power
         kept.append(factor)
-    return sympy.Mul(*kept)
+    return product_of(*kept)
 
 
 def _by_delta_method(expr: Expr, forms: Mapping[Expr, Expr], within: Approximation) -> None:
@@ -64,7 +65,7 @@ def _by_delta_method(expr: Expr, forms: Mapping[Expr, Expr], within: Approximati
             return None
         centres[letters[each]] = centre
     moving = (each for each in sympy.Mul.make_args(outside_sums(expr, letters)) if each.has(*centres))
-    if (function := sympy.Mul(*moving)).has(within.n):
+    if (function := product_of(*moving)).has(within.n):
         function = Expander(within.n, within.facts).finite(function)
     function = function.as_independent(*centres, as_Add=True)[1]
     if not centres or function.has(*_ROUGH) or (len(centres) == 1 and not function.diff(*centres).has(*centres)):

@@ -7,6 +7,7 @@ from itertools import combinations
 
 import sympy
 
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.bridge import (
     AGGREGATES,
     Aggregate,
@@ -61,7 +62,7 @@ class Limiting:
         is_linear = not self.value.has(sympy.Piecewise, sympy.floor, sympy.ceiling, sympy.sign)
         if not is_linear or any(symbols_of(each) & self.within.variables.keys() for each in (mean, *slopes.values())):
             return None
-        return mean, tidy(sympy.Add(*(slope**2 * variances[z] for z, slope in slopes.items())), self.within.facts)
+        return mean, tidy(sum_of(*(slope**2 * variances[z] for z, slope in slopes.items())), self.within.facts)
 
     def require_spread(self) -> None:
         """That the normal variables in it are not single points, or else that their linear form is none."""

@@ -6,6 +6,7 @@ from functools import partial
 
 import sympy
 
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.bridge import Aggregate, Expr, to_sympy
 from symbayes.algebra.expansions import small
 from symbayes.algebra.integrals import Diverges, Unworkable, tidy
@@ -106,7 +107,7 @@ def normal_error(influence: Influence, size: Expr, within: Approximation) -> tup
     variance, weights = _covariance(influence, influence, within), dict[Expr, Expr]()
 
     def shared_with(other: dict[Expr, Expr]) -> Expr:
-        return sympy.Add(*(weight * other.get(z, 0) * within.variances[z] for z, weight in weights.items()))
+        return sum_of(*(weight * other.get(z, 0) * within.variances[z] for z, weight in weights.items()))
 
     for other, own in earlier:
         z = list(own)[-1]
@@ -116,7 +117,7 @@ def normal_error(influence: Influence, size: Expr, within: Approximation) -> tup
     if (rest := tidy(variance - shared_with(weights), within.facts)) != 0:
         weights[within.normal(rest)] = sympy.S.One
         earlier.append((influence, weights))
-    return sympy.Add(*(weight * z for z, weight in weights.items())) / sympy.sqrt(size), variance
+    return sum_of(*(weight * z for z, weight in weights.items())) / sympy.sqrt(size), variance
 
 
 def _covariance(first: Influence, second: Influence, within: Approximation) -> Expr:

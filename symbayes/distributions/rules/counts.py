@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of, sum_of
 from symbayes.algebra.bridge import Expr, indicator, to_sympy
 from symbayes.algebra.cases import solved
 from symbayes.algebra.integrals import fact_of, tidy
@@ -50,7 +51,7 @@ def by_cases(work: Builder, expr: Expr, space: Space) -> Mean | None:
                 return Mean(ZERO, say("No outcome is favourable"))
         if 0 < len(values) <= _MOST_CASES and not space.parents(law):
             cases = (_case(work, expr, law, work.context.tree(value), space) for value in values)
-            return Mean(tidy(sympy.Add(*cases), space.facts), say("Add up over the values of {}", law.variable))
+            return Mean(tidy(sum_of(*cases), space.facts), say("Add up over the values of {}", law.variable))
     return None
 
 
@@ -59,7 +60,7 @@ def by_complement(work: Builder, expr: Expr, space: Space) -> Mean | None:
     factors = sympy.Mul.make_args(expr)
     for factor in factors:
         events, others = _events_in(factor), (each for each in factors if each is not factor)
-        beside = sympy.Mul(*others)  # and not a quotient, which would divide by 0 outside the event
+        beside = product_of(*others)  # and not a quotient, which would divide by 0 outside the event
         for event in events:
             rest = beside * indicator(*(each for each in events if each is not event))
             against = rest * indicator(event.negated)

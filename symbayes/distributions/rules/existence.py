@@ -2,6 +2,7 @@
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of
 from symbayes.algebra.bridge import Aggregate, Expr
 from symbayes.algebra.integrals import Diverges, Unworkable
 from symbayes.algebra.intervals import range_of
@@ -20,7 +21,7 @@ def require_integrable(work: Builder, expr: Expr, space: Space) -> None:
     cores = [core for core in terms_of(expr, space) if not _is_bounded(core, space)]
     require_elements(elements := work.branch(), expr, space)  # as every bound does
     for core in cores:
-        size = sympy.Mul(*(factor for factor in sympy.Mul.make_args(core) if not _is_bounded(factor, space)))
+        size = product_of(*(factor for factor in sympy.Mul.make_args(core) if not _is_bounded(factor, space)))
         bounds = [size] if sign(size, space.facts).side else [size**2, absolute(size, space.facts)]
         proofs = []
         for bound in bounds:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of
 from symbayes.algebra.bridge import Expr, symbols_of, to_sympy
 from symbayes.algebra.integrals import Diverges, Unworkable, tidy
 from symbayes.algebra.integrals.kernel import spread
@@ -61,7 +62,7 @@ def by_independence(work: Builder, expr: Expr, space: Space) -> Mean | None:
     groups = _independent_groups(factors, space)
     if len(groups) < 2:
         return None
-    parts = [sympy.Mul(*group) for group in groups]
+    parts = [product_of(*group) for group in groups]
     try:
         means = [note(work, part, expect(work, part, space), space) for part in parts]
     except Diverges:
@@ -70,7 +71,7 @@ def by_independence(work: Builder, expr: Expr, space: Space) -> Mean | None:
         raise
     constants = (each for each in factors if not space.is_random(each))
     return Mean(
-        tidy(sympy.Mul(*constants, *means), space.facts), say("The factors are independent, so their means multiply")
+        tidy(product_of(*constants, *means), space.facts), say("The factors are independent, so their means multiply")
     )
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import sympy
 
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.bridge import Aggregate, Expr, Opaque, at_index, moves, symbols_of, to_sympy
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.integrals import Diverges, Unworkable, tidy
@@ -42,7 +43,7 @@ def by_symmetry(work: Builder, expr: Expr, space: Space) -> Mean | None:
             quietly(work, statistic.body, plain_space)  # the mean must exist
         except (Diverges, Unworkable):
             return None
-    found = sympy.Add(*(coefficient * shares.get(core, core) for core, coefficient in parts.items()))
+    found = sum_of(*(coefficient * shares.get(core, core) for core, coefficient in parts.items()))
     how = "By symmetry every term of {} has the same mean given that sum, and together they make it up"
     how = how if parts.keys() - {1} else "{} is given"
     return Mean(tidy(found.xreplace({held: value}), space.facts), say(how, work.context.tree(statistic)))

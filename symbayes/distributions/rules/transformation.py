@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of, replaced, sum_of
 from symbayes.algebra.bridge import Expr, indicator, piecewise, to_sympy
 from symbayes.algebra.cases import Regions
+from symbayes.algebra.derivatives import slope_in
 from symbayes.algebra.factoring import factored, factors, is_zero
 from symbayes.algebra.integrals import Diverges, Unworkable, fact_of, given, tidy
 from symbayes.algebra.integrals.kernel import exponential, spread
@@ -56,7 +58,7 @@ def by_change_of_variable(work: Builder, expr: Expr, space: Space) -> Mean | Non
             means.append(_solved(work, replace(done, expr=rest * _indicators(events)), smooth, value))
         elif not events or not _is_impossible(work, _indicators(events), rest, space):
             raise Unworkable("it takes some values with a positive probability, and so has no density")
-    total = sympy.Add(*(each.value for each in means))
+    total = sum_of(*(each.value for each in means))
     if dense := sorted(dense_points(expr), key=str):
         regions = Regions(tuple(dict.fromkeys((*space.points, *dense))), space.facts.plus(work.needs), dense)
         total = regions.piecewise(regions.cases(total))
@@ -110,13 +112,13 @@ def _divided(side: Expr, positive: Expr) -> Expr:
 def _is_impossible(work: Builder, event: Expr, rest: Expr, space: Space) -> bool:
     """Within the cases that an earlier equation has left, which are among the factors of the `rest`."""
     cases = (each for each in sympy.Mul.make_args(rest) if each.is_Piecewise and {v for v, _ in each.args} == {0, 1})
-    chance = quietly(work, sympy.Mul(event, *cases), space).value
+    chance = quietly(work, product_of(event, *cases), space).value
     return bool(Regions(space.points, space.facts, space.points).flattened(chance) == 0)
 
 
 def _indicators(events: tuple[Expr, ...]) -> Expr:
     """One factor each, so that those of independent variables can part."""
-    return sympy.Mul(*map(indicator, dict.fromkeys(events)))
+    return product_of(*map(indicator, dict.fromkeys(events)))
 
 
 def _smooth_parts(formula: Expr, space: Space) -> Iterator[tuple[Expr, tuple[Expr, ...]]]:
@@ -198,7 +200,7 @@ def _solved_for(work: Builder, done: Reduced, formula: Expr, value: Expr, law: L
     done = done.assuming(work.needs)
     means = {each: _on_branch(work, done, law, x, each) for each in solutions}
     means = {each: mean for each, mean in means.items() if mean.value != 0}
-    total = sympy.Add(*(mean.value for mean in means.values()))
+    total = sum_of(*(mean.value for mean in means.values()))
     if formula != x or not means:
         return Mean(total, *_explained(done, formula, value, law, x, list(means)))
     (mean,) = means.values()
@@ -218,7 +220,7 @@ def _solutions(done: Reduced, formula: Expr, value: Expr, x: Expr) -> Iterator[_
         raise Unworkable(f"symbayes cannot solve {plain(done.shown(formula))} for {plain(done.shown(x))}")
     for branch in found:
         root, slope, *tests = (
-            each.xreplace({t: value}) for each in (branch.root, branch.root.diff(t), *branch.conditions)
+            replaced(each, {t: value}) for each in (branch.root, slope_in(branch.root, t), *branch.conditions)
         )
         if sympy.false in tests:
             continue
@@ -234,7 +236,7 @@ def _solutions(done: Reduced, formula: Expr, value: Expr, x: Expr) -> Iterator[_
 
 def _require_moving(work: Builder, formula: Expr, x: Expr, space: Space) -> None:
     """Where the formula does not move with x, as when a count that multiplies x is 0, it has an atom."""
-    if is_zero(slope := formula.diff(x)):
+    if is_zero(slope := slope_in(formula, x)):
         raise Unworkable(_FIXED)
     _require_nonzero(work, slope, space)
 
@@ -265,7 +267,7 @@ def _on_branch(work: Builder, done: Reduced, law: Law, x: Expr, solution: _Solut
     edges = (
         as_event(closed(each)) if jacobian == 1 and root.is_number else _opened(as_event(each)) for each in law.support
     )
-    bounds = (each.xreplace({x: root}) for each in edges if each.has(x))
+    bounds = (replaced(each, {x: root}) for each in edges if each.has(x))
     events = [each for event in (*conditions, *bounds) for each in sympy.And.make_args(event)]
     rest = _without_variable(space, law, x)
     if any(law in space.parents(other) for other in space.ancestors(space.laws_in(done.expr))):
@@ -276,13 +278,13 @@ def _on_branch(work: Builder, done: Reduced, law: Law, x: Expr, solution: _Solut
         if event == sympy.false or (event.is_Relational and holds(fact_of(event), facts) is False):
             return Mean(sympy.S.Zero, ())
         facts = given(facts, *[event] * event.is_Relational)
-    weight = to_sympy(law.density, {node_of(x): root}) * jacobian
+    weight = product_of(to_sympy(law.density, {node_of(x): root}), jacobian)
     if done.meanings or root.has(sympy.log):
         weight = weight.replace(sympy.exp, _exponential)
-    weight *= _indicators(tuple(each for each in events if each not in fixed))
+    weight = product_of(weight, _indicators(tuple(each for each in events if each not in fixed)))
     is_signed = space.is_integrable or bool(sign(done.expr.replace(PointMass, lambda *_: sympy.S.One), facts).side)
     rest = replace(rest, facts=facts, is_integrable=is_signed)
-    body = done.expr.xreplace({x: root}) * weight
+    body = product_of(replaced(done.expr, {x: root}), weight)
     for other in (to_sympy(each) for each in law.variables if to_sympy(each) != x):  # each has a length to measure
         body *= 1 if body.has(other) else indicator(sympy.Ne(other, 0, evaluate=False))
     inner = work.branch()

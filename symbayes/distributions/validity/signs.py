@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import sympy
 
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.arranging import NotExpressible, from_sympy
 from symbayes.algebra.bridge import Expr, symbols_of, to_sympy
 from symbayes.algebra.factoring import factors
@@ -131,9 +132,7 @@ def _towards(expr: Expr, x: Expr, end: Expr) -> Expr:
     growing = [core for core, limit in limits.items() if limit.is_infinite]
     if growing[1:]:
         raise Unworkable("infinite terms may cancel")
-    return sympy.Add(
-        *(parts[core] * (sympy.sign(limits[core]) if growing else limits[core]) for core in growing or parts)
-    )
+    return sum_of(*(parts[core] * (sympy.sign(limits[core]) if growing else limits[core]) for core in growing or parts))
 
 
 def negative_point(draw: Draw, env: Environment) -> Environment | None:

@@ -50,7 +50,7 @@ class Integrand:
         x = symbol(written.span.index)
         factor = moment.of.xreplace({to_sympy(law.variable): x})
         density = substitute(law.density, {law.variable: Name(x.name)})
-        if where.restriction != 1 or (factor * to_sympy(density)).has(sympy.Piecewise):
+        if where.restriction != 1 or any(each.has(sympy.Piecewise) for each in (factor, to_sympy(density))):
             return None
         known = inside(x, where, facts, law.discrete)
         return cls(context, law, written, x, factor, density, where.low, where.high, known)

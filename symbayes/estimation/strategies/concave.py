@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of, sum_of
 from symbayes.algebra.bridge import Expr
 from symbayes.algebra.derivatives import derivative as differentiated
 from symbayes.algebra.equality import provably_equal
@@ -47,7 +48,7 @@ def stationary_point(problem: UnivariateProblem) -> Maximiser:
 def _with_fractions_merged(slope: Expr) -> Expr:
     """The slope of (1 − p) log(1 − p) comes with 1/(1 − p) − p/(1 − p), which is 1."""
     terms = sympy.Add.make_args(slope)
-    fractions = sympy.Add(*(term for term in terms if not any(each.free_symbols for each in term.atoms(sympy.log))))
+    fractions = sum_of(*(term for term in terms if not any(each.free_symbols for each in term.atoms(sympy.log))))
     return min(slope, slope - fractions + factored(fractions), key=size)
 
 
@@ -59,7 +60,7 @@ def _candidates(problem: UnivariateProblem, slope: Expr) -> Iterator[tuple[Expr,
     if parts and all(isinstance(core, sympy.log) for core in parts):
         unit = next(iter(parts.values()))
         powers = {core.args[0]: factored(weight / unit) for core, weight in parts.items()}
-        top, bottom = (sympy.Mul(*(base for base, power in powers.items() if power == way)) for way in (1, -1))
+        top, bottom = (product_of(*(base for base, power in powers.items() if power == way)) for way in (1, -1))
         gap = linear_parts(sympy.expand(top - (level := sympy.Dummy(positive=True)) * bottom), u.__eq__)
         if set(powers.values()) <= {1, -1} and u in gap and gap.keys() <= {1, u}:
             root = factored(-gap.get(sympy.S.One, sympy.S.Zero) / gap[u])

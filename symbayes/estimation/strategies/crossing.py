@@ -2,6 +2,7 @@
 
 import sympy
 
+from symbayes.algebra.arithmetic import opposite_of, product_of, quotient_of, signed, sum_of
 from symbayes.algebra.bridge import Expr, symbols_of
 from symbayes.algebra.equality import oriented
 from symbayes.algebra.factoring import factored, factors, is_zero
@@ -32,11 +33,11 @@ def turning_point(problem: UnivariateProblem) -> Maximiser:
     if max(coefficients) > 2:
         raise Decline
     # From here on the polynomial is positive where the objective rises with the transform.
-    c, b, a = (transform.direction * coefficients.get(degree, sympy.S.Zero) for degree in range(3))
+    c, b, a = (signed(transform.direction, coefficients.get(degree, sympy.S.Zero)) for degree in range(3))
     clamps, reached = _ends(problem, derivative, transform, a, b, c)
     if a == 0:
-        conditions.require(-b)
-        level = tidy(-c / b, conditions.closed, keep=False)
+        conditions.require(opposite_of(b))
+        level = tidy(quotient_of(opposite_of(c), b), conditions.closed, keep=False)
     else:
         conditions.require(a, "!=")
         level = _falling_root(a, b, c, problem)
@@ -75,7 +76,8 @@ def _ends(
                 if a != 0:
                     conditions.require(inward * a)
                 continue
-            push = inward * (c + b * t + a * t**2)  # positive when the objective rises away from this bound
+            # Positive when the objective rises away from this bound.
+            push = signed(inward, sum_of(c, product_of(b, t), product_of(a, t, t)))
             if positive(push) or any(positive(side * (bound.value - end)) for way, end in clamps if way == side):
                 continue
             # A quadratic's root may lie beyond the bound if the push is right further out, at infinity or at 0.
@@ -107,18 +109,18 @@ def _falling_root(a: Expr, b: Expr, c: Expr, problem: UnivariateProblem) -> Expr
     facts = problem.conditions.closed
     a, b, c = _per_observation(a, b, c)
     scale, found = factors(b**2 - 4 * a * c)
-    outside = sympy.Mul(*(factor ** (power // 2) for factor, power in found))
-    under = oriented(sympy.Mul(scale, *(factor ** (power % 2) for factor, power in found)), facts)
+    outside = product_of(*(factor ** (power // 2) for factor, power in found))
+    under = oriented(product_of(scale, *(factor ** (power % 2) for factor, power in found)), facts)
     if outside == 1:
         outside = factors(b)[0] if b != 0 else outside
         under = min(
             under / outside**2, oriented(b / outside, facts) ** 2 - 4 * oriented(a * c / outside**2, facts), key=size
         )
         if any(term.as_coeff_Mul()[0].q > 1 for term in sympy.Add.make_args(under)):
-            outside, under = sympy.S.One, sympy.Add(*(term * outside**2 for term in sympy.Add.make_args(under)))
+            outside, under = sympy.S.One, sum_of(*(term * outside**2 for term in sympy.Add.make_args(under)))
     side = sign(a, facts).side or 1
     shared, top = (-side * (sympy.expand_mul(b) + absolute(outside, facts) * sympy.sqrt(under))).primitive()
-    return sympy.Mul(shared / 2, top, 1 / oriented(side * a, facts))
+    return product_of(shared / 2, top, 1 / oriented(side * a, facts))
 
 
 def _per_observation(*coefficients: Expr) -> tuple[Expr, ...]:

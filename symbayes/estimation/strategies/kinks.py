@@ -6,6 +6,7 @@ from itertools import combinations
 
 import sympy
 
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.bridge import Aggregate, Expr, symbols_of
 from symbayes.algebra.equality import extreme_of
 from symbayes.algebra.linearity import linear_parts
@@ -48,7 +49,7 @@ def median(problem: UnivariateProblem) -> Maximiser:
     steps = [
         Step(
             reason,
-            equal(problem.derivative, problem.show(-weight * (over.of(pulls[0]) if over else sympy.Add(*pulls)))),
+            equal(problem.derivative, problem.show(-weight * (over.of(pulls[0]) if over else sum_of(*pulls)))),
             away,
         )
     ]
@@ -118,7 +119,7 @@ def one_kink(problem: UnivariateProblem) -> Maximiser:
     point, steepness = _kink(problem, bars[0])
     weight = parts[bars[0]] * steepness
     problem.conditions.require(-weight)
-    smooth = sympy.Add(*(coefficient * core for core, coefficient in parts.items() if core != bars[0]))
+    smooth = sum_of(*(coefficient * core for core, coefficient in parts.items() if core != bars[0]))
     values, steps = [], []
     for side, op, word in ((1, ">", "Above"), (-1, "<", "Below")):
         top = turning_point(replace(problem, objective=smooth + side * weight * (problem.unknown - point)))
@@ -132,7 +133,7 @@ def one_kink(problem: UnivariateProblem) -> Maximiser:
             problem.show(top.value),
         )
         steps.append(Step(reason, conditions=(where,), steps=top.steps[:-1]))
-    value = sympy.Add(*values, -_clamped(problem, point))
+    value = sum_of(*values, -_clamped(problem, point))
     if symbols_of(value) & problem.others:
         raise Decline
     reason = say("At most one branch has its top on its own side. If neither has, the kink itself is best.")

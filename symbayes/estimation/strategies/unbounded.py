@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import sympy
 
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.bridge import Aggregate, Expr, at_index, symbols_of
 from symbayes.algebra.derivatives import poles
 from symbayes.algebra.factoring import factors
@@ -48,7 +49,7 @@ def _weights(problem: UnivariateProblem, zeros: set[Expr]) -> list[Expr]:
             sign(part.exp, problem.conditions.inside).positive for part in core.atoms(sympy.Pow) if part.base in zeros
         ):
             raise Decline
-    return [*summed, *([sympy.Add(*single)] if single else [])]
+    return [*summed, *([sum_of(*single)] if single else [])]
 
 
 def _choices(problem: UnivariateProblem, weights: list[Expr]) -> Iterator[dict[Expr, Expr]]:

@@ -6,6 +6,7 @@ from functools import partial
 
 import sympy
 
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.bridge import Expr, symbol, to_sympy
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals import Unworkable, tidy
@@ -55,7 +56,7 @@ class LinearModel:
 
     @property
     def size(self) -> Expr:
-        return sympy.Add(*(to_sympy(law.span.high - law.span.low + 1) if law.span else 1 for law in self.laws))
+        return sum_of(*(to_sympy(law.span.high - law.span.low + 1) if law.span else 1 for law in self.laws))
 
     @property
     def freedom(self) -> Expr:
@@ -129,7 +130,7 @@ def of_contrast(work: Builder, stated: Hypotheses) -> Pivot:
     ((x, value),) = stated.at_null.items()
     is_linear = _is_linear(gap, linear.coefficients) and not stated.equations[1:]
     contrast, way = (gap, 1) if is_linear else (x - value, direction(gap, x, facts))
-    contrast = sympy.Add(*(term for term in sympy.Add.make_args(contrast.expand()) if unknowns_in(context, term)))
+    contrast = sum_of(*(term for term in sympy.Add.make_args(contrast.expand()) if unknowns_in(context, term)))
     fitted = linear.fitted(work)
     estimate = tidy(contrast.xreplace(fitted), facts)
     variance = _variance_of(context, linear, contrast)

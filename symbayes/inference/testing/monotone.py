@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import sympy
 
+from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals import Unworkable, tidy
@@ -66,7 +67,7 @@ def _plainest(found: Factorisation, gain: Expr, facts: Facts) -> tuple[Expr, int
             return moving[0], way
     if all(law.discrete and not law.span for law in context.model.observations):
         return tidy(exponential(gain), facts), 1
-    return sympy.Add(*filter(context.holds_data, sympy.Add.make_args(sympy.expand_mul(gain)))), 1
+    return sum_of(*filter(context.holds_data, sympy.Add.make_args(sympy.expand_mul(gain)))), 1
 
 
 def pivot_of(work: Builder, statistic: Expr) -> Pivot:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import sympy
 
+from symbayes.algebra.arithmetic import product_of
 from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.algebra.equality import canonical_in_sums
 from symbayes.algebra.factoring import factored
@@ -72,7 +73,7 @@ def _of_estimate(work: Builder, unknown: Expr) -> Pivot:
 def _apart(work: Builder, expr: Expr) -> tuple[Expr, Expr]:
     """A product's factors that hold no data, and the others."""
     parts = sympy.Mul.make_args(expr)
-    statistic = sympy.Mul(*filter(work.context.holds_data, parts))
+    statistic = product_of(*filter(work.context.holds_data, parts))
     return expr / statistic, statistic
 
 
