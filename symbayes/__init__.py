@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from symbayes.errors import LimitError, NoEstimate, SymbayesError
+from symbayes.errors import LeftOut, LimitError, NoEstimate, SymbayesError
 from symbayes.limits import LIMITS
 
 if TYPE_CHECKING:
@@ -13,6 +13,7 @@ __version__ = "0.1.0"
 __all__ = [
     "LIMITS",
     "Derivation",
+    "LeftOut",
     "LimitError",
     "NoEstimate",
     "SymbayesError",

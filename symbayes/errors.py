@@ -30,6 +30,10 @@ class LimitError(SymbayesError):
     """Input past one of the stated limits."""
 
 
+class LeftOut(UserWarning):
+    """Exported code lacks something that the problem asks for. The comment at its top says the same."""
+
+
 class NoEstimate(SymbayesError):
     """A result does not exist on these data. `status` is "no-maximum", "not-unique" or, for a query, "undefined"."""
 

@@ -55,11 +55,21 @@ def export(
     dialect: str = "duckdb",
     group_by: str | Sequence[str] | None = None,
     values: Mapping[str, Any] | None = None,
+    reasons: bool | None = None,
+    name: str | None = None,
 ) -> str:
-    """Source code in "numpy", "c" or "sql" that computes the results. `values` fixes known constants."""
+    """Source code in "numpy", "c" or "sql" that computes the results, or with "h" the header of the C file.
+
+    `values` fixes known constants. `name` starts each public name in C. `reasons` adds or drops SQL's column `reason`.
+
+    >>> "int rate_estimate(" in export("x[i] ~ Poisson(lambda)", "h", name="rate")
+    True
+    """
     from symbayes import codegen
 
-    return codegen.export(_solved(problem), to, table=table, dialect=dialect, group_by=group_by, values=values)
+    return codegen.export(
+        _solved(problem), to, table=table, dialect=dialect, group_by=group_by, values=values, reasons=reasons, name=name
+    )
 
 
 def load_network(path: Source) -> "Network":

@@ -1,13 +1,16 @@
 """A result as code that needs nothing from symbayes: a NumPy module, a C file or an SQL query."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from symbayes.codegen.job import Job
 from symbayes.errors import SymbayesError, did_you_mean
 from symbayes.solving import Solved
 
-TARGETS = ("numpy", "c", "sql")
+if TYPE_CHECKING:
+    from symbayes.codegen.c.unit import Unit
+
+TARGETS = ("numpy", "c", "h", "sql")
 
 
 def export(
@@ -18,13 +21,20 @@ def export(
     dialect: str = "duckdb",
     group_by: str | Sequence[str] | None = None,
     values: Mapping[str, Any] | None = None,
+    reasons: bool | None = None,
+    name: str | None = None,
+    header: str | None = None,
 ) -> str:
-    """`values` fixes known constants. The other options are for SQL."""
+    """`values` fixes known constants. `name` is for C, as is the `header` to include; the other options are for SQL."""
     target = str(target).lower()
     if target not in TARGETS:
         raise SymbayesError(f"There is no target {target}.{did_you_mean(target, TARGETS)} Choose numpy, c or sql.")
     if group_by and target != "sql":
         raise SymbayesError("Only SQL groups by a column. For many samples at once, the NumPy module has axis=.")
+    if reasons is not None and target != "sql":
+        raise SymbayesError("Only SQL has a column of reasons. The other targets always say what failed.")
+    if name is not None and target not in ("c", "h"):
+        raise SymbayesError("Only C takes a name, for its functions and types. Add --to c.")
     if solved.problem.matrices and solved.problem.model and target != "numpy":
         from symbayes.solving.matrices.covariates import in_scalars
 
@@ -33,38 +43,51 @@ def export(
         from symbayes.codegen import matrices
 
         if target != "numpy":
-            raise SymbayesError(f"{target.upper()} has no vectors or matrices to solve with. Export this to numpy.")
+            raise SymbayesError(
+                f"{'SQL' if target == 'sql' else 'C'} has no vectors or matrices to solve with. Export this to numpy."
+            )
         return matrices.module(solved, values or {})
-    if solved.problem.plates:
-        if group_by:
-            raise SymbayesError("A model with several indices is grouped by its own labels, and by no other column.")
-        return _of_plates(solved, target, table, dialect, values or {})
-    job = Job(solved, values or {})
+    if solved.problem.plates and group_by:
+        raise SymbayesError("A model with several indices is grouped by its own labels, and by no other column.")
     if target == "sql":
-        from symbayes.codegen.sql import query
+        groups = [group_by] if isinstance(group_by, str) else list(group_by or ())
+        return _query(solved, values or {}, table, dialect, groups, reasons)
+    if target != "numpy":
+        unit, about = _unit(solved, values or {}, name)
+        unit.describe_failures()
+        return unit.interface(about) if target == "h" else unit.source(about, header)
+    if solved.problem.plates:
+        from symbayes.codegen import plates
 
-        return query(job, table, dialect, [group_by] if isinstance(group_by, str) else list(group_by or ()))
-    if target == "c":
-        from symbayes.codegen.c import source_file
-
-        return source_file(job)
+        return plates.module(solved, values or {})
     from symbayes.codegen.python import module
 
-    return module(job)
+    return module(Job(solved, values or {}))
 
 
-def _of_plates(solved: Solved, target: str, table: str, dialect: str, values: Mapping[str, Any]) -> str:
-    from symbayes.codegen.plates import PlateJob, module
+def _query(
+    solved: Solved, values: Mapping[str, Any], table: str, dialect: str, groups: list[str], reasons: bool | None
+) -> str:
+    """A row of a plate model's query is an element of its arrays, so it has no reason unless that is asked for."""
+    if solved.problem.plates:
+        from symbayes.codegen.plates import PlateJob
+        from symbayes.codegen.sql import plates
 
-    if target == "sql":
-        from symbayes.codegen.plate_sql import query
+        return plates.query(PlateJob(solved, values), table, dialect, bool(reasons))
+    from symbayes.codegen.sql.query import query
 
-        return query(PlateJob(solved, values), table, dialect)
-    if target == "c":
-        from symbayes.codegen.plate_c import source_file
+    return query(Job(solved, values), table, dialect, groups, reasons is not False)
 
-        return source_file(PlateJob(solved, values))
-    return module(solved, values)
+
+def _unit(solved: Solved, values: Mapping[str, Any], name: str | None) -> tuple["Unit", list[str]]:
+    if solved.problem.plates:
+        from symbayes.codegen.c import plates
+        from symbayes.codegen.plates import PlateJob
+
+        return plates.unit_of(PlateJob(solved, values), name)
+    from symbayes.codegen.c.estimate import unit_of
+
+    return unit_of(Job(solved, values), name)
 
 
 def function(solved: Solved) -> Callable[..., Any]:

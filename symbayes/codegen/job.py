@@ -1,11 +1,13 @@
 """What is to be exported, whatever the target: the results, their plan, and the words that describe them."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from symbayes.codegen.idle_rows import allowing_idle_rows
 from symbayes.derivation.result import Solution, Status
-from symbayes.errors import SymbayesError
+from symbayes.errors import LeftOut, SymbayesError
 from symbayes.model.optimisation import height, worded
 from symbayes.model.problem import Estimate, Goal, Plot, Problem, Prove
 from symbayes.numeric.evaluation import gathered
@@ -17,6 +19,8 @@ from symbayes.solving import Solved, solve
 from symbayes.syntax.printing import plain, prose_text
 from symbayes.syntax.tree import node
 from symbayes.syntax.walk import has_numeric_part, names
+
+Asked = tuple[Goal, Solution]
 
 
 class Job:
@@ -41,6 +45,7 @@ class Job:
                 raise SymbayesError(f"{result.name} takes a numeric method that exported code lacks. Use evaluate.")
         if not any(task.outputs for task in self.tasks(self.main)):
             raise SymbayesError("There is nothing to export: ask for a number or a formula with estimate or find.")
+        self.left_out: list[str] = []
         self.fixed = {name: node(number) for name, number in self._fixed(values).items()}
 
     def _fixed(self, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -60,12 +65,39 @@ class Job:
         exact.check(tuple(fact for task in self.tasks(self.main) for fact in task.facts))
         return exact.values
 
-    def tasks(self, pairs: Sequence[tuple[Goal, Solution]]) -> list[Task]:
-        return [task_of(self.problem, goal, solution) for goal, solution in pairs]
+    def tasks(self, pairs: Sequence[Asked]) -> list[Task]:
+        tasks = [task_of(self.problem, goal, solution) for goal, solution in pairs]
+        return [allowing_idle_rows(self.problem, task) for task in tasks] if self.estimates else tasks
+
+    def finds(self) -> Iterator[tuple[Asked, Task]]:
+        """Those beside an estimate that have a closed form. The others are left out."""
+        for pair, task in zip(self.others, self.tasks(self.others), strict=True):
+            if failed := [result for result in pair[1].results if result.status not in COMPUTABLE]:
+                self.leave_out(pair, f"It is {failed[0].status}.")
+            elif task.search or any(map(has_numeric_part, task.outputs.values())):
+                self.leave_out(pair, "It takes a numeric method. Use evaluate.")
+            elif not task.outputs:
+                self.leave_out(pair, "It is not a number.")
+            else:
+                yield pair, task
+
+    def leave_out(self, pair: Asked, why: str) -> None:
+        self.left_out.append(left_out(pair[1], why))
+
+    def free_in(self, task: Task) -> list[str]:
+        """What it needs beyond the data and the model's constants: an unknown, say, or a new observation."""
+        given = {*self.data_names, *self.fixed, *names(*self.problem.scope.samples.values())}
+        return [name for name in task.needs(self.problem) if name not in given]
+
+    @property
+    def continuous(self) -> tuple[str, ...]:
+        """The observations whose law has a density."""
+        laws = self.problem.model.observations if self.problem.model else ()
+        return tuple(name for law in laws if law.density and not law.discrete for name in law.names)
 
     @property
     def estimates(self) -> bool:
-        return isinstance(self.main[0][0], Estimate)
+        return any(isinstance(goal, Estimate) for goal, _ in self.main)
 
     @property
     def observed(self) -> tuple[str, ...]:
@@ -97,16 +129,16 @@ class Job:
                     "Export it to numpy."
                 )
 
-    def description(self) -> list[str]:
-        return printable(self._lines())
+    def description(self, finds: Sequence[Asked] = (), conditions: bool = True) -> list[str]:
+        return printable((*self._lines([*self.main, *finds], conditions), *[""] * bool(self.left_out), *self.left_out))
 
-    def _lines(self) -> Iterator[str]:
-        results = [result for _, solution in self.main for result in solution.results]
+    def _lines(self, pairs: Sequence[Asked], with_conditions: bool) -> Iterator[str]:
+        results = [result for _, solution in pairs for result in solution.results if with_conditions]
         yield from model_lines(self.problem)
         if self.fixed:
             yield f"    with {', '.join(f'{name} = {plain(number)}' for name, number in self.fixed.items())}"
         yield from ("", "Result:")
-        for task in self.tasks(self.main):
+        for task in self.tasks(pairs):
             search = task.search
             if search:
                 what = worded("the global maximiser", self.problem.sense)
@@ -120,6 +152,13 @@ class Job:
                 yield f"    {name} = {plain(with_hats(formula, own=True))}"
         if conditions := dict.fromkeys(each for result in results for each in result.conditions):
             yield from ("", "Conditions:", *(f"    {plain(with_hats(condition))}" for condition in conditions))
+
+
+def left_out(solution: Solution, why: str) -> str:
+    """Warns of it, and gives the same words for the code's comment."""
+    note = f"Left out: {', '.join(result.name for result in solution.results)}. {why}"
+    warnings.warn(note, LeftOut, stacklevel=2)
+    return note
 
 
 def model_lines(problem: Problem) -> Iterator[str]:

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from symbayes.codegen.job import model_lines, printable
+from symbayes.codegen.idle_rows import allowing_idle_rows
+from symbayes.codegen.job import left_out, model_lines, printable
 from symbayes.codegen.python import assembled, record
 from symbayes.derivation.result import Solution
 from symbayes.derivation.stages import Ordinary
 from symbayes.errors import SymbayesError
-from symbayes.model.problem import Estimate
+from symbayes.model.problem import Estimate, Find
 from symbayes.numeric.embedded import groups, iterating
 from symbayes.numeric.iteration import IterationCode
 from symbayes.numeric.numpy_code import NumpyCode
@@ -44,6 +45,11 @@ class PlateJob:
                 "With several indices, export takes one estimate statement, or one find that is a number."
             )
         self.code, self.results = PlateCode(self.problem, recipes[0]), [r for each in solutions for r in each.results]
+        self.left_out = [
+            left_out(solution, "With several indices, a find is exported on its own, without the estimate.")
+            for goal, solution in zip(self.problem.goals, solved.solutions, strict=True)
+            if isinstance(goal, Find) and solution not in solutions
+        ]
         self.fixed = constants(self.problem, values)
         for name, number in self.fixed.items():
             if name not in (*self.code.required, *self.code.optional):
@@ -63,7 +69,8 @@ class PlateJob:
     def plan(self, ordinary: Ordinary) -> Plan:
         if any(has_numeric_part(part) for result in ordinary.solution.results for part in parts_of(result).values()):
             raise SymbayesError("This result takes a numeric method that exported code lacks. Use evaluate.")
-        return plan_of(ordinary.problem, [task_of(*ordinary)], given=[*arguments_of(ordinary)])
+        task = allowing_idle_rows(ordinary.problem, task_of(*ordinary))
+        return plan_of(ordinary.problem, [task], given=[*arguments_of(ordinary)])
 
     def require_closed_form(self, target: str) -> None:
         if any(stage.ordinary and stage.ordinary.solution.search for stage in self.code.stages):
@@ -79,7 +86,7 @@ class PlateJob:
         lines += (f"    {r.name} = {plain(r.formula) if r.formula else 'found numerically'}" for r in self.results)
         if conditions := dict.fromkeys(condition for each in self.results for condition in each.conditions):
             lines += ("", "Conditions:", *(f"    {plain(each)}" for each in conditions))
-        return printable(lines)
+        return printable((*lines, *[""] * bool(self.left_out), *self.left_out))
 
 
 def _exported(solved: Solved) -> list[Solution]:

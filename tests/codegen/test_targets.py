@@ -136,7 +136,7 @@ def compiled(source, folder):
     library = folder / f"{len(list(folder.iterdir()))}.so"
     flags = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror", "-O1", "-shared", "-fPIC", "-x", "c", "-"]
     subprocess.run(["gcc", *flags, "-lm", "-o", library], input=source.encode(), check=True)
-    inputs, outputs = re.findall(r"typedef struct \{([^}]*)\} estimate_", source)
+    inputs, outputs = re.findall(r"typedef struct \{([^}]*)\} estimate_(?:input|result)", source)
     types = {"const double *": ctypes.POINTER(ctypes.c_double), "double ": ctypes.c_double, "size_t ": ctypes.c_size_t}
     fields = [(name, types[kind]) for kind, name in re.findall(r"(const double \*|double |size_t )(\w+);", inputs)]
     record = type("Input", (ctypes.Structure,), {"_fields_": fields})
@@ -220,7 +220,9 @@ def test_sql(dialect, tmp_path):
             table = next(tables)
             text = symbayes.export(derived(model), "sql", table=table, dialect=dialect, **options)
             make_view(execute, dialect, table, columns, rows)
-            return execute(text)
+            found = execute(text)
+            assert all((reason is None) == (row[-1] is not None) for *row, reason in found)
+            return [row[:-1] for row in found]
 
         def run(model, datasets):
             """Each data set is a group, so that one group's fault must not cost the others their results."""
@@ -266,24 +268,24 @@ def test_a_title_and_a_table_name_stay_text(tmp_path):
             with database(dialect, tmp_path) as execute:
                 make_view(execute, dialect, table, ["x", '"g'], [(1, 1), (2, 1)])
                 text = symbayes.export(HOSTILE, "sql", dialect=dialect, table=table, group_by='"g', values={"m": 4})
-                assert execute(text) == [(1, 0.375)]
+                assert execute(text) == [(1, 0.375, None)]
 
 
 def test_empty_tables_and_text_give_null():
     connection = sqlite3.connect(":memory:")
     connection.execute("CREATE TABLE data (x)")
     text = symbayes.export("x[i] ~ Normal(mu, 1); assume mu >= 0", "sql", dialect="sqlite")
-    assert connection.execute(text).fetchall() == [(None,)]
+    assert connection.execute(text).fetchall() == [(None, "there are no values of x")]
     connection.execute("INSERT INTO data VALUES (1), ('2')")
-    assert connection.execute(text).fetchall() == [(1.5,)]
+    assert connection.execute(text).fetchall() == [(1.5, None)]
     connection.execute("INSERT INTO data VALUES ('n/a')")
-    assert connection.execute(text).fetchall() == [(None,)]
+    assert connection.execute(text).fetchall() == [(None, "x is not finite, or is too large")]
 
 
 def test_bigquery_parses():
     text = symbayes.export(derived(LINE), "sql", dialect="bigquery", table="project.set.table", group_by="g")
     assert "FLOAT64" in text
-    assert sqlglot.parse_one(text, "bigquery").named_selects == ["g", "a", "b", "sigma2"]
+    assert sqlglot.parse_one(text, "bigquery").named_selects == ["g", "a", "b", "sigma2", "reason"]
 
 
 @pytest.mark.parametrize(

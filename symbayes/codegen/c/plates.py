@@ -1,54 +1,43 @@
 """The stages of a plate model as one C99 file. The caller passes every array, so it allocates nothing."""
 
-import re
 from collections.abc import Iterator, Sequence
-from textwrap import indent
 
-from symbayes.codegen.c import KEYWORDS, CFunction, assembled, struct
+from symbayes.codegen.c.function import KEYWORDS, CFunction
+from symbayes.codegen.c.unit import Unit, block, member
 from symbayes.codegen.plates import PlateJob
 from symbayes.derivation.stages import Ordinary, Rows, Stage
 from symbayes.numeric.refusals import Inexpressible
-from symbayes.numeric.subexpressions import Spelling
+from symbayes.numeric.subexpressions import Namer, Spelling, identifier
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import Add, Indexed, IndexRange, Mul, Name, Neg, Node, Num
 
-_ABOUT = """Arrays are row by row, and labels are the whole numbers that the model gives them.
-Every pointer of `out` must have room for its values, the working arrays too.
-Each group takes its own pass over the data.
 
-estimate returns 0, or sets every result to NaN and returns the number of what failed:"""
-
-
-def source_file(job: PlateJob) -> str:
+def unit_of(job: PlateJob, name: str | None) -> tuple[Unit, list[str]]:
+    """With the lines of the comment at its top."""
     job.require_closed_form("C")
-    file = _File(job)
-    body = indent("\n".join(file.computation()), "    ")
-    clearing = indent("\n".join(file.clearing()), "    ")
-    signature = "(const estimate_input *in, estimate_result *out)"
-    return assembled(
-        [*job.description(), "", *_ABOUT.split("\n")],
-        file.failures,
-        [struct("estimate_input", [*file.inputs()] or ["char unused;"]), struct("estimate_result", [*file.outputs()])],
-        [
-            *file.functions,
-            f"static int stages{signature}\n{{\n{body}\n    return 0;\n}}",
-            f"int estimate{signature}\n{{\n    const int failure = stages(in, out);\n    if (!failure)\n"
-            f"        return 0;\n{clearing}\n    return failure;\n}}",
-        ],
+    file = _File(job, unit := Unit(name))
+    unit.struct(
+        unit.input, [*file.inputs()], "Arrays are row by row. Labels are the whole numbers that the model gives."
     )
-
-
-def _block(head: str, lines: Sequence[str]) -> str:
-    return f"{head} {{\n{indent(chr(10).join(lines), '    ')}\n}}"
+    unit.struct(unit.result, [*file.outputs()], "Every pointer must have room for its values, the working arrays too.")
+    parameters = f"(const {unit.input} *in, {unit.result} *out)"
+    unit.function(f"static int stages{parameters}", [*file.computation(), f"return {unit.ok};"])
+    body = [
+        "const int status = stages(in, out);",
+        block(f"if (status != {unit.ok})", file.clearing()),
+        "return status;",
+    ]
+    about = f"Returns {unit.ok}. Otherwise it sets every result to NaN, and returns the status of what failed.\n"
+    unit.function(f"int {unit.estimate}{parameters}", body, f"{about}Each group takes its own pass over the data.")
+    return unit, job.description()
 
 
 class _File:
-    def __init__(self, job: PlateJob) -> None:
-        self.job, self.code, self.model = job, job.code, job.code.model
+    def __init__(self, job: PlateJob, unit: Unit) -> None:
+        self.job, self.code, self.model, self.unit = job, job.code, job.code.model, unit
         self.axes = {**self.model.axes, **self.code.made}
         self.field = Spelling(KEYWORDS, self.code.required)
-        self.failures: list[str] = []
-        self.functions: list[str] = []
+        self.functions = Namer(())
         for name in (*self.code.required, *self.code.made):
             if any(isinstance(axis.high, Indexed) for axis in self.axes.get(name, ())):
                 raise Inexpressible(
@@ -92,24 +81,21 @@ class _File:
         for at, axis in zip(indices, self.axes.get(name, ()), strict=True):
             if isinstance(at, Num) and (at.value < 0 or at != axis.low):
                 raise Inexpressible(f"C cannot take the single element {at.value} of {name}. Export it to numpy.")
-            place = f"({place}) * {self.length(axis)} + " * bool(place) + f"{self.whole(at)} - {self.whole(axis.low)}"
+            place = f"({place}) * {self.length(axis)} + " * bool(place) + self.whole(at)
+            place += f" - {self.whole(axis.low)}" * (plain(axis.low) != "0")
         return f"{'out' if name in self.code.made else 'in'}->{self.field(name)}" + f"[{place}]" * bool(place)
 
     def loops(self, spans: Sequence[IndexRange], lines: Sequence[str]) -> str:
         for span in reversed(spans):
             at = self.whole(Name(span.index))
             lines = [
-                _block(f"for (ptrdiff_t {at} = {self.whole(span.low)}; {at} <= {self.whole(span.high)}; {at}++)", lines)
+                block(f"for (ptrdiff_t {at} = {self.whole(span.low)}; {at} <= {self.whole(span.high)}; {at}++)", lines)
             ]
         return "\n".join(lines)
 
     def over(self, rows: Rows, lines: Sequence[str]) -> str:
         tests = " && ".join(f"{self.whole(label)} == {self.whole(Name(letter))}" for label, letter in rows.labels)
-        return self.loops(rows.spans, [_block(f"if ({tests})", lines)] if tests else lines)
-
-    def fail_unless(self, test: str, text: str) -> str:
-        self.failures.append(text)
-        return f"if (!({test}))\n    return {len(self.failures)};"
+        return self.loops(rows.spans, [block(f"if ({tests})", lines)] if tests else lines)
 
     def _sized(self, name: str) -> str:
         return " by ".join(f"{plain(axis.low)}..{plain(axis.high)}" for axis in self.axes[name])
@@ -117,15 +103,14 @@ class _File:
     def inputs(self) -> Iterator[str]:
         for name in (each for each in self.code.required if each not in self.job.fixed):
             own = self.field(name)
-            yield f"const double *{own}; /* {self._sized(name)} */" if name in self.axes else f"double {own};"
+            yield member(f"const double *{own};", self._sized(name)) if name in self.axes else f"double {own};"
         yield from (f"size_t {self.field(name)};" for name in self.code.sizes if name not in self.job.fixed)
 
     def outputs(self) -> Iterator[str]:
         results = {array: name for name, array in self.job.outputs.items()}
         for name in dict.fromkeys((*results, *self.code.made)):
             about = ", ".join(filter(None, (results.get(name, "working"), self._sized(name))))
-            about = re.sub(r"(?<=[*/?])(?=[*/?])", " ", about)
-            yield f"double {'*' * bool(self.axes[name])}{self.field(name)}; /* {about} */"
+            yield member(f"double {'*' * bool(self.axes[name])}{self.field(name)};", about)
 
     def _each(self, name: str) -> tuple[Sequence[IndexRange], str]:
         """Loops over a whole array, and its element in them."""
@@ -136,28 +121,27 @@ class _File:
         for name in dict.fromkeys(self.job.outputs.values()):
             spans, cell = self._each(name)
             loops = self.loops(spans, [f"{cell} = NAN;"])
-            yield _block(f"if (out->{self.field(name)})", [loops]) if spans else loops
+            yield block(f"if (out->{self.field(name)})", [loops]) if spans else loops
 
     def computation(self) -> Iterator[str]:
-        yield "(void)in;"
         for name in (each for each in (*self.code.required, *self.code.made) if self.axes.get(each)):
             there = [f"{'out' if name in self.code.made else 'in'}->{self.field(name)}"]
             there += (f"{self.length(axis)} > 0" for axis in self.axes[name])
-            yield self.fail_unless(" && ".join(there), f"there is an array {name}, which is not empty")
+            yield self.unit.require_data(" && ".join(there))
         for name in (each for each in self.code.required if each not in self.job.fixed):
             spans, cell = self._each(name)
-            test, text = f"isfinite({cell})", f"{name} is finite"
+            test, code, text = f"isfinite({cell})", "not finite", f"{name} is NaN or infinite"
             if span := self.code.labels.get(name):
                 test = (
                     f"{cell} >= {self.whole(span.low)} && {cell} <= {self.whole(span.high)} && {cell} == floor({cell})"
                 )
-                text = f"every {name} is in {plain(span.low)}..{plain(span.high)}"
-            yield self.loops(spans, [self.fail_unless(test, text)])
-        for place, stage in enumerate(self.code.stages, 1):
+                code, text = "out of range", f"the model needs every {name} in {plain(span.low)}..{plain(span.high)}"
+            yield self.loops(spans, [self.unit.fail_unless(test, f"{name} {code}", text)])
+        for stage in self.code.stages:
             yield ""
-            yield from self._stage(stage, f"stage_{place}")
+            yield from self._stage(stage)
 
-    def _stage(self, stage: Stage, function: str) -> Iterator[str]:
+    def _stage(self, stage: Stage) -> Iterator[str]:
         letters = [Name(axis.index) for axis in stage.axes]
         if stage.folds:
             (op, name), total = stage.folds, self.element(stage.outputs[0], letters)
@@ -177,14 +161,15 @@ class _File:
             yield self.loops(stage.axes, [f"{self.element(stage.outputs[0], letters)} = 0.0;"])
             yield self.loops([*(a for a in stage.axes if a.index not in labels), *rows.spans], [f"{cell} += 1.0;"])
         else:
-            self._define(stage, stage.ordinary, function)
+            wish = f"compute_{identifier(stage.outputs[0])}" if stage.outputs else "check_assumptions"
+            self._define(stage, stage.ordinary, function := self.functions.fresh(wish))
             call = f"{function}({', '.join(('in', 'out', *map(self.whole, letters)))})"
-            lines = [f"const int failure = {call};", "if (failure)\n    return failure;"]
-            yield self.loops(stage.axes, lines) if letters else _block("", lines).lstrip()
+            lines = [f"const int status = {call};", f"if (status != {self.unit.ok})\n    return status;"]
+            yield self.loops(stage.axes, lines) if letters else block("", lines)
 
     def _define(self, stage: Stage, ordinary: Ordinary, function: str) -> None:
         letters = [self.whole(Name(axis.index)) for axis in stage.axes]
-        lines, sizes = [f"(void){each};" for each in ("in", "out", *letters)], []
+        lines, sizes = list[str](), []
         if ordinary is stage.ordinary:
             for place, rows in enumerate(stage.rows):
                 sizes.append(size := f"size_{place}_")
@@ -195,25 +180,25 @@ class _File:
                     f"if (!({' || '.join(sizes)}))\n    return {function}_empty({', '.join(('in', 'out', *letters))});"
                 )
             if sizes:
-                lines.append(self.fail_unless(" && ".join(sizes), f"no group is empty for {', '.join(stage.outputs)}"))
+                lines.append(self.unit.fail_unless(" && ".join(sizes), "empty group", "a group has no rows"))
         lines += _Group(self, stage, ordinary).computation()
         parameters = ", ".join(
-            ("const estimate_input *in", "estimate_result *out", *(f"ptrdiff_t {e}" for e in letters))
+            (f"const {self.unit.input} *in", f"{self.unit.result} *out", *(f"ptrdiff_t {e}" for e in letters))
         )
-        self.functions.append(f"static int {function}({parameters})\n{{\n{indent(chr(10).join(lines), '    ')}\n}}")
+        self.unit.function(f"static int {function}({parameters})", lines)
 
 
 class _Group(CFunction):
     """An ordinary problem, which reads its group's values where they lie in the model's arrays."""
 
     def __init__(self, file: _File, stage: Stage, ordinary: Ordinary) -> None:
-        super().__init__(file.job.plan(ordinary))
-        self.file, self.stage, self.failures = file, stage, file.failures
+        super().__init__(file.job.plan(ordinary), file.unit)
+        self.file, self.stage = file, stage
         samples = ordinary.problem.scope.samples
         self.rows = {samples[name].high: own for name, (_, own) in stage.inputs.items() if own and name in samples}
 
     def name(self, name: str) -> str:
-        if Name(name) in self.rows:
+        if Name(name) in self.rows and name not in self.sizes:
             return f"(double){self.count(Name(name))}"
         return self._input(name) if name in self.inputs else self.local(name)
 

@@ -1,11 +1,13 @@
 """The stages of a plate model as one SQL query. Each array is a table with a row for each group."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from symbayes.codegen.plates import PlateJob
-from symbayes.codegen.sql import Query, Quoting, dialect_of, finished, refuse_clashes
-from symbayes.codegen.sql_formulas import SqlFormulas
+from symbayes.codegen.sql.dialects import Dialect, dialect_of
+from symbayes.codegen.sql.formulas import SqlFormulas
+from symbayes.codegen.sql.query import Query, compact, notes_on
+from symbayes.codegen.sql.text import Script, Select, aliased, first_of
 from symbayes.derivation.stages import Ordinary, Rows, Stage
 from symbayes.numeric.plate_columns import Layout
 from symbayes.numeric.refusals import Inexpressible
@@ -19,17 +21,17 @@ _MOST_LISTED = 500  # values of one range; SQLite takes no longer a union
 _Range = tuple[Node, Node]
 
 
-def query(job: PlateJob, table: str, dialect: str) -> str:
+def query(job: PlateJob, table: str, dialect: str, reasons: bool = False) -> str:
     job.require_closed_form("SQL")
-    draft = _Stages(job, Quoting(dialect_of(dialect)), table)
-    text = draft.text()
+    draft = _Stages(job, dialect_of(dialect), table)
+    final = draft.results(reasons)
     notes = [
         f"It reads the columns {', '.join(draft.columns)}, and leaves out any row with NULL in one of them.",
         "A range with a known end has those numbers for its labels. Any other has the labels that occur.",
         "A result is NULL where its group is empty, its data are outside the support, or a condition fails.",
         "All are NULL where a label is outside its range, or the data break an assumption.",
     ]
-    return finished(text, draft.quote, [*job.description(), "", *notes])
+    return draft.script.text([*compact(job.description()), *notes, *notes_on(draft.script)], final)
 
 
 def _range(axis: IndexRange) -> _Range:
@@ -41,8 +43,8 @@ def _keys(count: int) -> list[str]:
     return [f"key_{place}" for place in range(1, count + 1)]
 
 
-def _listed(columns: Iterable[tuple[str, str]]) -> str:
-    return ", ".join(f"{text} AS {name}" for name, text in columns) or "1 AS one"
+def _listed(columns: Iterable[tuple[str, str]]) -> list[str]:
+    return [aliased(text, name) for name, text in columns] or ["1 AS one"]
 
 
 def _refusal(what: str) -> Inexpressible:
@@ -55,16 +57,26 @@ class _Array(NamedTuple):
     depth: int
 
 
-class _Stages:
-    """As in `Query`, the text holds only stand-ins for the user's names."""
+def _places(axes: Sequence[IndexRange]) -> list[tuple[_Range, int]]:
+    """Each axis as its range, and how many of the same range come before it."""
+    return [(_range(axis), [*map(_range, axes[:k])].count(_range(axis))) for k, axis in enumerate(axes)]
 
-    def __init__(self, job: PlateJob, quote: Quoting, table: str) -> None:
-        self.job, self.code, self.model, self.quote = job, job.code, job.code.model, quote
-        self.formulas = SqlFormulas(quote.dialect, str)
-        self.namer, self.tables = Namer(table.split(".")), list[str]()
+
+def _any_reason(faults: _Array) -> str:
+    return f"(SELECT MIN({faults.column}) FROM {faults.table})"
+
+
+class _Stages:
+    def __init__(self, job: PlateJob, dialect: Dialect, table: str) -> None:
+        self.job, self.code, self.model = job, job.code, job.code.model
+        self.dialect, self.quote = dialect, dialect.name
+        self.formulas = SqlFormulas(dialect, str, lambda _: None)
+        self.script = Script(dialect, table.split("."))
+        self.add = self.script.add
+        self.faults: list[tuple[_Array, Sequence[IndexRange]]] = []  # each stage's reasons, by its groups
         self.arrays: dict[str, _Array] = {}
         self.domains: dict[_Range, str] = {}
-        self.tests: list[str] = []  # that the whole result rests on
+        self.tests: list[tuple[str, str]] = []  # faults that spoil the whole result, each with its reason
         self.columns: list[str] = []
         self.keyed: dict[_Range, str] = {}  # the column that names a row's group
         self.down: _Range | None = None  # the range whose values are the table's rows
@@ -72,16 +84,18 @@ class _Stages:
         for name in (each for each in self.code.required if each not in job.fixed):
             self._place(name)
         self.columns = list(dict.fromkeys(self.columns))
-        refuse_clashes(self.columns, [], [], quote.dialect)
-        chosen = [f"s.{quote(each)}" for each in self.columns]
+        dialect.refuse_clashes(self.columns)
+        chosen = [f"s.{self.quote(each)}" for each in self.columns]
         complete = " AND ".join(f"{each} IS NOT NULL" for each in chosen)
         if not chosen:
             raise _refusal("a result that rests on no data")
-        self.rows = self.add("complete", f"SELECT {', '.join(chosen)} FROM {quote.table(table)} AS s WHERE {complete}")
+        self.rows = self.add("complete", Select(chosen, f"FROM {dialect.table(table)} AS s WHERE {complete}"))
 
-    def add(self, stem: str, select: str) -> str:
-        self.tables.append(f"{self.quote(name := self.namer.fresh(stem))} AS ({select})")
-        return name
+    def fail_if(self, test: str, reason: str) -> None:
+        self.tests.append((test, self.dialect.string(reason)))
+
+    def cell(self, column: str) -> str:
+        return self.dialect.number(f"r.{self.quote(column)}")
 
     def _place(self, name: str) -> None:
         """Settles which columns hold these data."""
@@ -118,8 +132,7 @@ class _Stages:
         return range(int(low), int(high) + 1)
 
     def label(self, column: str, ends: _Range) -> str:
-        cell = f"r.{self.quote(column)}"
-        return cell if self.numbers(ends) is None else f"CAST({cell} AS DOUBLE)"
+        return f"r.{self.quote(column)}" if self.numbers(ends) is None else self.cell(column)
 
     def domain(self, ends: _Range) -> str:
         """A table of a range's values."""
@@ -127,18 +140,20 @@ class _Stages:
             columns = [name for name, span in self.code.labels.items() if _range(span) == ends]
             columns += filter(None, [self.keyed.get(ends)])
             columns = [own for each in columns for own in self.columns_of(each)]
-            seen = [
-                f"SELECT DISTINCT {self.label(each, ends)} AS key_1 FROM {self.quote(self.rows)} AS r"
-                for each in columns
-            ]
-            listed = [f"SELECT CAST({each} AS DOUBLE) AS key_1" for each in self.numbers(ends) or ()]
+            seen = [f"SELECT DISTINCT {self.label(each, ends)} AS key_1 FROM {self.rows} AS r" for each in columns]
+            listed = [f"SELECT {self.dialect.cast(str(each))} AS key_1" for each in self.numbers(ends) or ()]
             if not (listed or seen):
                 raise _refusal(f"the range {plain(ends[0])}..{plain(ends[1])}, which is not a column's")
-            self.domains[ends] = self.quote(self.add("labels", " UNION ALL ".join(listed) or " UNION ".join(seen)))
+            self.domains[ends] = self.add("labels", self.union(" ALL ", listed) or self.union(" ", seen))
             if listed and seen:
-                both = " UNION ".join((*seen, f"SELECT key_1 FROM {self.domains[ends]}"))
-                self.tests.append(f"(SELECT COUNT(*) FROM ({both}) AS u) = {len(listed)}")
+                both = self.union(" ", [*seen, f"SELECT key_1 FROM {self.domains[ends]}"])
+                reason = f"a label is outside {plain(ends[0])}..{plain(ends[1])}"
+                self.fail_if(f"(SELECT COUNT(*) FROM ({both}) AS u) <> {len(listed)}", reason)
         return self.domains[ends]
+
+    def union(self, kind: str, selects: Sequence[str]) -> str:
+        kind = " DISTINCT " if kind == " " and self.dialect.key == "bigquery" else kind
+        return f" UNION{kind}".join(selects)
 
     def columns_of(self, name: str) -> list[str]:
         axes = self.model.axes.get(name, ())
@@ -148,8 +163,8 @@ class _Stages:
     def array(self, name: str) -> _Array:
         """One that a stage has made, a size, or data with one value for each group."""
         if name not in self.arrays:
-            axes, rows = self.model.axes.get(name, ()), f"{self.quote(self.rows)} AS r"
-            cell = f"CAST(r.{self.quote(name)} AS DOUBLE)"
+            axes, rows = self.model.axes.get(name, ()), f"{self.rows} AS r"
+            cell = self.cell(name)
             once = " AND COUNT(*) = 1" * bool(axes and not self.down)
             value = f"CASE WHEN MIN({cell}) = MAX({cell}){once} THEN MIN({cell}) END"
             if name in self.model.sizes:
@@ -163,10 +178,9 @@ class _Stages:
                     key = self.quote(next(iter(self.keyed.values())))
                     rows = f"(SELECT {value} AS size FROM {rows} GROUP BY r.{key}) AS r"
                     value = "CASE WHEN MIN(r.size) = MAX(r.size) THEN MIN(r.size) END"
+                value = self.dialect.cast(value)
             keys = [self.label(self.keyed[_range(axis)], _range(axis)) for axis in axes]
-            select = f"SELECT {_listed((*zip(_keys(len(keys)), keys, strict=True), ('value_1', value)))} FROM {rows}"
-            table = self.add("given", select + f" GROUP BY {', '.join(keys)}" * bool(keys))
-            self.arrays[name] = _Array(table, "value_1", len(keys))
+            self.arrays[name] = self._grouped(f"given_{identifier(name)}", keys, value, rows)
         return self.arrays[name]
 
     def solved(self, stage: Stage, ordinary: Ordinary, rows: Rows | None) -> list[_Array]:
@@ -178,11 +192,12 @@ class _Stages:
             [source.value(Name(axis.index)) for axis in stage.axes] if stage.outputs or rows else [*inputs.values()]
         )
         keys = _keys(len(values) if inputs else 0)
-        refuse_clashes([*inputs, *keys], [], [], self.quote.dialect)
+        self.dialect.refuse_clashes([*inputs, *keys])
         columns = [*zip(keys, values, strict=False), *((self.quote(name), text) for name, text in inputs.items())]
-        table = self.add("source", source.text(columns, distinct=not (stage.outputs or rows))) if inputs else self.rows
-        query = Query(plan, self.quote, table, keys, [], self.namer)  # for Spark, sqlglot lifts nested stages out
-        found = self.add("solved", query.text())
+        table = self.add("source", source.select(columns, not (stage.outputs or rows))) if inputs else self.rows
+        query = Query(plan, self.script, table, keys, clean=True)
+        found = self.add("solved", query.results(ordered=False))
+        self.faults.append((_Array(found, query.reason, len(keys)), stage.axes))
         return [_Array(found, self.quote(each), len(keys)) for each in map(Spelling(()), plan.outputs)]
 
     def stage(self, stage: Stage) -> None:
@@ -190,28 +205,24 @@ class _Stages:
             raise _refusal("a group whose likelihood has several samples")
         rows, keys = next(iter(stage.rows), None), _keys(len(stage.axes))
         if stage.ordinary and not stage.outputs:
-            for each in self.solved(stage, stage.ordinary, rows):
-                self.tests.append(f"(SELECT COUNT(*) - COUNT({each.column}) FROM {self.quote(each.table)}) = 0")
+            self.solved(stage, stage.ordinary, rows)
+            reason = _any_reason(self.faults.pop()[0])
+            self.tests.append((f"{reason} IS NOT NULL", reason))
             return
         grid = _Select(self, stage.axes)
         at = [grid.value(Name(axis.index)) for axis in stage.axes]
         if stage.folds:
             op, name = stage.folds
             cell = self.arrays[name].column
-            values = [
-                grid.joined(
-                    self._grouped(
-                        keys,
-                        f"CASE WHEN COUNT({cell}) = COUNT(*) THEN {op}({cell}) END",
-                        self.quote(self.arrays[name].table),
-                    ),
-                    at,
-                )
-            ]
+            total = f"CASE WHEN COUNT({cell}) = COUNT(*) THEN {op.upper()}({cell}) END"
+            values = [grid.joined(self._grouped("totals", keys, total, self.arrays[name].table), at)]
         elif stage.ordinary is None:
             source = _Select(self, stage.axes, rows)
-            select = source.text([(key, source.value(Name(a.index))) for key, a in zip(keys, stage.axes, strict=True)])
-            values = [f"COALESCE({grid.joined(self._grouped(keys, 'COUNT(*)', f'({select}) AS s'), at)}, 0)"]
+            select = source.select(
+                [(key, source.value(Name(a.index))) for key, a in zip(keys, stage.axes, strict=True)]
+            )
+            counts = self._grouped("counts", keys, self.dialect.cast("COUNT(*)"), f"({select}) AS s")
+            values = [f"COALESCE({grid.joined(counts, at)}, 0)"]
         else:
             found = self.solved(stage, stage.ordinary, rows)
             values = [grid.joined(each, at) for each in found]
@@ -222,27 +233,33 @@ class _Stages:
                     f"CASE WHEN {present} IS NULL THEN {other} ELSE {own} END"
                     for own, other in zip(values, others, strict=True)
                 ]
-        columns = {f"value_{place}": each for place, each in enumerate(values, 1)}
-        table = self.add("stage", grid.text([*zip(keys, at, strict=True), *columns.items()]))
+        namer = Namer(keys)
+        own = (self.dialect.word(namer.fresh(identifier(name))) for name in stage.outputs)
+        columns = dict(zip(own, values, strict=True))
+        table = self.add(
+            f"each_{identifier(stage.outputs[0])}", grid.select([*zip(keys, at, strict=True), *columns.items()])
+        )
         self.arrays |= {name: _Array(table, own, len(keys)) for name, own in zip(stage.outputs, columns, strict=True)}
 
-    def _grouped(self, keys: list[str], aggregate: str, source: str) -> _Array:
-        select = f"SELECT {', '.join((*keys, f'{aggregate} AS value_1'))} FROM {source}"
-        return _Array(self.add("totals", select + f" GROUP BY {', '.join(keys)}" * bool(keys)), "value_1", len(keys))
+    def _grouped(self, stem: str, keys: list[str], aggregate: str, source: str) -> _Array:
+        columns = _listed((*zip(_keys(len(keys)), keys, strict=True), ("amount", aggregate)))
+        grouping = f" GROUP BY {', '.join(keys)}" * bool(keys)
+        return _Array(self.add(stem, Select(columns, f"FROM {source}{grouping}")), "amount", len(keys))
 
     def _check_size(self, low: Node, high: Node) -> None:
         """That the table has as many rows as a stated size says, or as many for each group."""
         if plain(high) in self.model.axes:
             return
         group = "".join(f" GROUP BY r.{self.quote(each)}" for each in self.keyed.values())
-        sizes = f"(SELECT COUNT(*) AS size FROM {self.quote(self.rows)} AS r{group}) AS u"
+        sizes = f"(SELECT COUNT(*) AS size FROM {self.rows} AS r{group}) AS u"
         if (last := self.job.fixed.get(plain(high), literal(high))) is not None:
             size = int(last - (literal(low) or 0) + 1)
-            self.tests.append(f"(SELECT MIN(size) = {size} AND MAX(size) = {size} FROM {sizes})")
+            test = f"(SELECT MIN(size) = {size} AND MAX(size) = {size} FROM {sizes}) IS NOT TRUE"
+            self.fail_if(test, f"the model needs {size} rows{' in each group' * bool(group)}")
         elif self.keyed:
-            self.tests.append(f"(SELECT MIN(size) = MAX(size) FROM {sizes})")
+            self.fail_if(f"(SELECT MIN(size) = MAX(size) FROM {sizes}) IS NOT TRUE", "the groups differ in size")
 
-    def text(self) -> str:
+    def results(self, reasons: bool) -> Select:
         """A row for each value of the results' indices."""
         for stage in self.code.stages:
             self.stage(stage)
@@ -253,24 +270,45 @@ class _Stages:
         letters, axes, results = Namer(()), dict[tuple[_Range, int], IndexRange](), []
         for name, array in self.job.outputs.items():
             own = self.code.made[array]
-            places = [(_range(axis), [*map(_range, own[:k])].count(_range(axis))) for k, axis in enumerate(own)]
+            places = _places(own)
             for place, axis in zip(places, own, strict=True):
                 axes[place] = axes.get(place) or IndexRange(letters.fresh(axis.index), axis.low, axis.high)
             results.append((identifier(name), array, [Name(axes[place].index) for place in places]))
         grid = _Select(self, [*axes.values()])
         keys = {axis.index: grid.value(Name(axis.index)) for axis in axes.values()}
-        refuse_clashes([], [*keys], [name for name, *_ in results], self.quote.dialect)
-        valid = self.add("verdict", f"SELECT {' AND '.join(self.tests) or 'TRUE'} AS valid")
-        holds = grid.joined(_Array(valid, "valid", 0), [])
+        self.dialect.refuse_clashes([*keys, *(name for name, *_ in results)])
+        fault = ""
+        if self.tests:
+            fault = grid.joined(
+                _Array(self.add("verdict", Select([f"{first_of(self.tests)} AS fault"], "")), "fault", 0), []
+            )
         columns = [
-            (axis.index, f"CAST({keys[axis.index]} AS INT)" if self.numbers(_range(axis)) else keys[axis.index])
+            (axis.index, f"CAST({keys[axis.index]} AS INTEGER)" if self.numbers(_range(axis)) else keys[axis.index])
             for axis in axes.values()
         ]
-        for name, array, at in results:
-            value = grid.joined(self.arrays[array], [*map(grid.value, at)])
-            columns.append((name, f"CASE WHEN {holds} THEN CAST({value} AS DOUBLE) END"))
+        values = {name: grid.joined(self.arrays[array], [*map(grid.value, at)]) for name, array, at in results}
+        for name, value in values.items():
+            number = self.dialect.cast(value)
+            columns.append((name, f"CASE WHEN {fault} IS NULL THEN {number} END" if fault else number))
+        if reasons:
+            is_null = " OR ".join(f"{value} IS NULL" for value in values.values())
+            causes = ", ".join((*self.causes(grid, axes), "'a group is empty'"))
+            cases = [(f"{fault} IS NOT NULL", fault)] * bool(fault) + [
+                (is_null, f"COALESCE({causes})" if self.faults else causes)
+            ]
+            columns.append((Namer(name for name, _ in columns).fresh("reason"), first_of(cases)))
         order = f" ORDER BY {', '.join(keys.values())}" * bool(keys)
-        return f"WITH {', '.join(self.tables)} {grid.text([(self.quote(name), each) for name, each in columns])}{order}"
+        final = grid.select([(self.quote(name), each) for name, each in columns])
+        return Select(final.columns, final.rest + order)
+
+    def causes(self, grid: "_Select", axes: dict[tuple[_Range, int], IndexRange]) -> Iterator[str]:
+        """The reasons of each stage in turn: of the row's own group, if the row has one there."""
+        for faults, own in self.faults:
+            places = _places(own)
+            if all(place in axes for place in places):
+                yield grid.joined(faults, [grid.value(Name(axes[place].index)) for place in places])
+            else:
+                yield _any_reason(faults)
 
 
 class _Select:
@@ -286,7 +324,7 @@ class _Select:
         self.group = ""  # the letter whose value the table has beside each observation
         if self.down[1:]:
             raise _refusal("a sum over pairs of rows")
-        self.sources += [f"{stages.quote(stages.rows)} AS r"] * len(self.down)
+        self.sources += [f"{stages.rows} AS r"] * len(self.down)
         for span in (each for each in spans if each.index not in self.down):
             if self.down and not self.group and _range(span) in stages.keyed:
                 self.group, self.letters[span.index] = (
@@ -304,7 +342,7 @@ class _Select:
         pairs = [*zip(_keys(array.depth), at, strict=False)]
         if (key := (array.table, *at[: array.depth])) not in self.aliases:
             alias = self.aliases[key] = f"a{len(self.sources)}"
-            table, on = self.stages.quote(array.table), " AND ".join(f"{alias}.{own} = {each}" for own, each in pairs)
+            table, on = array.table, " AND ".join(f"{alias}.{own} = {each}" for own, each in pairs)
             self.sources.append(f"LEFT JOIN {table} AS {alias} ON {on}" if on else f"CROSS JOIN {table} AS {alias}")
         return f"{self.aliases[key]}.{array.column}"
 
@@ -316,7 +354,7 @@ class _Select:
             case Name(name) if name in self.down:
                 raise _refusal("a value for each row, or a row's position")
             case _ if (number := stages.job.fixed.get(plain(formula), literal(formula))) is not None:
-                return stages.formulas.digits(float(number))
+                return stages.dialect.cast(stages.formulas.digits(float(number)))
             case Name(name):
                 return self.joined(stages.array(name), [])
             case Indexed(name) if name not in stages.arrays and stages.down in [*map(_range, stages.model.axes[name])]:
@@ -331,6 +369,8 @@ class _Select:
             case Add((datum, Neg(origin))):
                 return f"({self.number(datum)} - {self.number(origin)})"
         text = self.value(formula)
+        if (isinstance(formula, Name) and formula.id in self.letters) or text.startswith("r."):  # a label
+            return self.stages.dialect.number(text)
         return f"COALESCE({text}, {self.stages.formulas.infinity})" if text.startswith("a") else text
 
     def _cell(self, element: Indexed) -> str:
@@ -339,19 +379,17 @@ class _Select:
         if not self.down or [*map(plain, element.indices[: len(own)])] != own:
             raise _refusal(f"{plain(element)}, since a table's rows have no order")
         span = stages.code.labels.get(name)
-        cells = [
-            stages.label(each, _range(span)) if span else f"CAST(r.{stages.quote(each)} AS DOUBLE)"
-            for each in stages.columns_of(name)
-        ]
+        cells = [stages.label(each, _range(span)) if span else stages.cell(each) for each in stages.columns_of(name)]
         if not element.indices[len(own) :]:
             return cells[0]
         numbers = stages.numbers(_range(stages.model.axes[name][1])) or ()
         cases = " ".join(f"WHEN {number} THEN {cell}" for number, cell in zip(numbers, cells, strict=True))
         return f"CASE {self.value(element.indices[1])} {cases} END"
 
-    def text(self, columns: Iterable[tuple[str, str]], distinct: bool = False) -> str:
+    def select(self, columns: Iterable[tuple[str, str]], distinct: bool = False) -> Select:
         sources = " ".join(self.sources)
         sources = (
             f"(SELECT 1 AS one) AS o {sources}" if sources[:4] in ("", "LEFT") else sources.removeprefix("CROSS JOIN ")
         )
-        return f"SELECT {'DISTINCT ' * distinct}{_listed(columns)} FROM {sources}"
+        first, *rest = _listed(columns)
+        return Select(["DISTINCT " * distinct + first, *rest], f"FROM {sources}")

@@ -1,8 +1,29 @@
-"""The static functions that a C file may need, each under the name by which the file calls it."""
+"""The constants and static functions that a C file may need, each under its name. Each uses only those before it."""
+
+from symbayes.numeric.rounding import LEAST_KEPT, ROUNDING, TINY
 
 HELPERS = {
+    "PI": "static const double PI = 3.141592653589793;",
+    "ROUNDING": "/* A bound on the relative rounding error of a short formula. */\n"
+    f"static const double ROUNDING = {float(ROUNDING.value)};",
+    "LEAST_KEPT": "/* A result keeps 9 of its 16 digits if it is at least this share of the terms that cancel. */\n"
+    f"static const double LEAST_KEPT = {float(LEAST_KEPT.value)};",
+    "TINY": f"/* Below this a double loses digits. */\nstatic const double TINY = {TINY};",
+    "growth_over": "/* ROUNDING covers a sum of about 100 terms. The error of a longer one grows by this factor. */\n"
+    "static double growth_over(double terms) { return sqrt(1.0 + terms / 100.0); }",
+    "lost_in": """\
+#ifdef __FAST_MATH__
+#error "-ffast-math would drop the compensation of sums, and the tests for NaN"
+#endif
+
+/* Exactly what rounding lost in sum = a + b (Knuth's TwoSum). */
+static double lost_in(double sum, double a, double b)
+{
+    const double b_kept = sum - a;
+    return (a - (sum - b_kept)) + (b - b_kept);
+}""",
     "add_to": """\
-/* A sum with its rounding errors kept apart (Neumaier). Do not compile with -ffast-math, which drops them. */
+/* A sum, with its rounding errors kept apart. */
 typedef struct {
     double sum, error;
 } running_sum;
@@ -10,9 +31,19 @@ typedef struct {
 static void add_to(running_sum *total, double term)
 {
     const double sum = total->sum + term;
-    if (isfinite(sum))
-        total->error += fabs(total->sum) >= fabs(term) ? (total->sum - sum) + term : (term - sum) + total->sum;
+    total->error += lost_in(sum, total->sum, term);
     total->sum = sum;
+}
+
+static double total_of(running_sum total) { return isfinite(total.sum) ? total.sum + total.error : total.sum; }""",
+    "carried": """\
+/* total + term + rest, which leaves in `rest` what rounding lost. */
+static double carried(double total, double term, double *rest)
+{
+    const double more = term + *rest;
+    const double sum = total + more;
+    *rest = isfinite(sum) ? lost_in(sum, total, more) : 0.0;
+    return sum;
 }""",
     "offer": """\
 /* Finds the value of a given rank without sorting or copying: each pass over the data halves the range. */
@@ -58,6 +89,7 @@ static int narrowed(selection *s)
     "static double least(double a, double b) { return a < b || isnan(a) ? a : b; }",
     "greatest": "/* Unlike fmax, it passes NaN on. */\n"
     "static double greatest(double a, double b) { return a > b || isnan(a) ? a : b; }",
+    "normal_cdf": "static double normal_cdf(double z) { return erfc(-z / sqrt(2.0)) / 2.0; }",
     "square": "static double square(double a) { return a * a; }",
     "sign_of": "static double sign_of(double a) { return a > 0 ? 1.0 : a < 0 ? -1.0 : a; }",
     "modulo": "static double modulo(double a, double b) { return a - b * floor(a / b); }",

@@ -1,0 +1,243 @@
+"""A plan's quantities as columns of SQL. What is used once is written in place, and what a guard repeats is named."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from symbayes.codegen.sql.dialects import Dialect
+from symbayes.codegen.sql.formulas import SqlFormulas, in_primitives
+from symbayes.codegen.sql.magnitudes import Magnitudes
+from symbayes.numeric.plan import Check, Plan
+from symbayes.numeric.subexpressions import Namer, identifier
+from symbayes.syntax.printing import plain
+from symbayes.syntax.tree import (
+    ONE,
+    ZERO,
+    Add,
+    Call,
+    Div,
+    Indexed,
+    IndexRange,
+    Mul,
+    Name,
+    Neg,
+    Node,
+    Pow,
+    Reduction,
+    relation,
+)
+from symbayes.syntax.walk import literal, names, walk
+
+_MOST_REPEATED = 4  # operations that may be written again, to save a column
+_LONGEST_BOUND = 4  # operations on one side of a check, beyond which it keeps its name
+_ROLES = {"exp": "exponent", "product": "factor", "quotient": "factor", "power": "power", "root": "base"}
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """A statistic's value is a `Reduction`. No value has indices: a sample is a name like any other."""
+
+    value: Node
+    by_row: bool
+    level: int  # the passes over the rows that come before it is known
+
+
+class Columns:
+    """Every name here differs from the others by more than letter case."""
+
+    def __init__(self, plan: Plan, dialect: Dialect, taken: Namer) -> None:
+        self.plan, self.dialect, self.namer = plan, dialect, Namer(taken.taken)
+        sizes = [size.id for size in plan.sizes if isinstance(size, Name)]
+        own = (*(each.name for each in plan.inputs), *sizes, *(let.name for let in plan.lets))
+        self.renamed = {
+            name: self.namer.fresh(name if name.isascii() and name.isidentifier() else identifier(name)) for name in own
+        }
+        self.samples = {self.renamed[each.name] for each in plan.inputs if each.span}
+        self.defined: dict[str, Column] = {}
+        self.formulas = SqlFormulas(dialect, dialect.word, self.meaning)
+        multiplies = any(isinstance(part, Mul | Pow) for let in plan.lets for part in walk(let.value))
+        self.reach = (50 if multiplies else 150) if dialect.aborts else 0
+
+        values: dict[str, Node] = {}
+        for span in plan.samples:
+            if span.low != ONE or not (isinstance(span.high, Name) or literal(span.high)):
+                raise self.formulas.refusal(f"a sample that ends at {plain(span.high)}: let its index run over 1..n")
+            if isinstance(span.high, Name):
+                values[self.renamed[span.high.id]] = Reduction("count", self.present(span), span)
+        values |= {self.renamed[let.name]: self.restated(let.value) for let in plan.lets}
+        roots = [*map(self.restated, (*plan.outputs.values(), *(check.holds for check in plan.checks)))]
+        if self.reach:
+            values, roots = self.guarded(values, roots)
+        roots = self.arranged(values, roots)
+        self.outputs = {
+            name: root.id if isinstance(root, Name) else self.named(identifier(name), root).id
+            for name, root in zip(plan.outputs, roots, strict=False)
+        }
+        self.checks: list[Check] = [
+            replace(check, holds=holds) for check, holds in zip(plan.checks, roots[len(plan.outputs) :], strict=True)
+        ]
+
+    def meaning(self, name: str) -> Node | None:
+        return self.defined[name].value if name in self.defined else None
+
+    def present(self, span: IndexRange) -> Name:
+        """A column that is NULL in just those rows which are not of the sample."""
+        return Name(self.renamed[self.plan.sizes[span.high][0].name])
+
+    def restated(self, root: Node) -> Node:
+        def unindexed(part: Node) -> Node:
+            match part:
+                case Name(name) if name in self.plan.indices:
+                    raise self.formulas.refusal(f"the position {name} of a row. Put it in a column, as t[{name}]")
+                case Indexed(_, index, ranked) if ranked or plain(index) not in self.plan.indices:
+                    raise self.formulas.refusal(f"{plain(part)}, since a table's rows have no order")
+                case Name(name) | Indexed(name):
+                    return Name(self.renamed.get(name, name))
+                case Reduction(op, body, span):
+                    return Reduction(op, unindexed(body), span)
+            return part.map(unindexed)
+
+        return in_primitives(unindexed(root))
+
+    def guarded(self, values: dict[str, Node], roots: list[Node]) -> tuple[dict[str, Node], list[Node]]:
+        by_row = {self.renamed[let.name] for let in self.plan.lets if let.span or isinstance(let.value, Reduction)}
+        products = (part for name in by_row for part in walk(values[name]) if isinstance(part, Mul))
+        factors = {each.id for part in products for each in part.factors if isinstance(each, Name)}
+        magnitudes = Magnitudes(self.reach)
+        values = {name: magnitudes.define(name, value, name in factors - by_row) for name, value in values.items()}
+        return values, [magnitudes.guarded(root)[0] for root in roots]
+
+    def arranged(self, values: dict[str, Node], roots: list[Node]) -> list[Node]:
+        """Defines the columns, and gives the roots in terms of them."""
+        uses = Counter(name for root in (*values.values(), *roots) for name in self.written(root))
+        results, checks = roots[: len(self.plan.outputs)], roots[len(self.plan.outputs) :]
+        sides = {each for check in checks for each in check.children()}
+        own_rows = {self.renamed[let.name] for let in self.plan.lets if let.span}
+        in_rows = names(*(_term(value) for name, value in values.items() if name in own_rows or _term(value) != value))
+        in_place: dict[Node, Node] = {}
+        for name, value in values.items():
+            value = self.as_mean(_put(value, in_place), uses)
+            is_short = _is_short(value) and (name in own_rows or name not in in_rows)
+            is_once = uses[name] == 1 and (name in own_rows or name not in in_rows)
+            is_bound = Name(name) in sides and _work(value) > _LONGEST_BOUND
+            is_kept = isinstance(value, Reduction) or Name(name) in results or is_bound
+            if not is_kept and (is_once or is_short or not _work(value)):
+                in_place[Name(name)] = value
+            else:
+                self.define(name, self.unrepeated(value))
+        return [self.unrepeated(_put(root, in_place)) for root in roots]
+
+    def written(self, root: Node) -> Iterator[str]:
+        """Each name, as often as the SQL has it."""
+        if isinstance(root, Name):
+            yield root.id
+        elif isinstance(root, Reduction):
+            yield from self.written(root.body)
+        else:
+            for part, count in zip(root.children(), self.formulas.repeats(root), strict=True):
+                yield from [*self.written(part)] * (count if isinstance(part, Name) else 1)
+
+    def as_mean(self, value: Node, uses: Counter[str]) -> Node:
+        """A sum that serves only to be divided by its size gives way to a mean."""
+        match value:
+            case Div(Name(total), Name(size)) if uses[total] == 1:
+                match self.meaning(total), self.meaning(size):
+                    case Reduction("sum", body, span), Reduction("count", _, own) if own == span:
+                        del self.defined[total]
+                        return Reduction("mean", body, span)
+        return value
+
+    def unrepeated(self, root: Node) -> Node:
+        if isinstance(root, Reduction):
+            body = self.unrepeated(root.body)
+            is_counted = not isinstance(body, Name) and self.can_lose_rows(body, deep=False)
+            return Reduction(root.op, self.named("term", body) if is_counted else body, root.span)
+        repeats = iter(self.formulas.repeats(root))
+
+        def shortened(part: Node) -> Node:
+            count, part = next(repeats), self.unrepeated(part)
+            is_guarded = isinstance(part, Call) and max(self.formulas.repeats(part)) > 1
+            role = _ROLES.get(root.name, "argument") if isinstance(root, Call) else "base"
+            return (
+                self.named(role, part)
+                if (count - 1) * (_work(part) + _MOST_REPEATED * is_guarded) > _MOST_REPEATED
+                else part
+            )
+
+        return root.map(shortened)
+
+    def named(self, wish: str, value: Node) -> Name:
+        name = next((name for name, column in self.defined.items() if column.value == value), None)
+        if name is None:
+            self.define(name := self.namer.fresh(wish), value)
+        return Name(name)
+
+    def define(self, name: str, value: Node) -> None:
+        is_statistic = isinstance(value, Reduction)
+        self.defined[name] = Column(value, not is_statistic and self.varies(value), self.level(value) + is_statistic)
+
+    def varies(self, root: Node) -> bool:
+        return any(name in self.samples or (name in self.defined and self.defined[name].by_row) for name in names(root))
+
+    def level(self, root: Node) -> int:
+        return max((self.defined[name].level for name in names(_term(root)) if name in self.defined), default=0)
+
+    def can_lose_rows(self, root: Node, deep: bool = True) -> bool:
+        """Whether it can be NULL in some rows of a sample that passes its checks, which an aggregate would skip."""
+        if isinstance(root, Name):
+            column = self.defined.get(root.id)
+            return deep and column is not None and column.by_row and self.can_lose_rows(column.value)
+        match root:
+            case Call("log" | "sqrt" | "root", (Name(name), *_)) | Div(_, Name(name)) if self.is_checked_positive(name):
+                is_own = False
+            case Div(_, bottom) if not self.varies(bottom):  # which loses all the rows or none
+                is_own = False
+            case _:
+                is_own = self.formulas.can_be_null(root) and self.varies(root)
+        return is_own or any(self.can_lose_rows(part, deep) for part in root.children())
+
+    def is_checked_positive(self, name: str) -> bool:
+        return any(
+            self.restated(check.holds) == relation(Name(name), ">", ZERO) for check in self.plan.checks if check.span
+        )
+
+    def is_guarded(self, root: Node) -> bool:
+        """Whether some step on the way to it can give NULL."""
+        if isinstance(root, Name):
+            return root.id in self.defined and self.is_guarded(_term(self.defined[root.id].value))
+        return self.formulas.can_be_null(root) or any(map(self.is_guarded, root.children()))
+
+    def is_used(self, name: str) -> bool:
+        roots = (*(each.value for each in self.defined.values()), *(check.holds for check in self.checks))
+        return name in self.outputs.values() or name in names(*map(_term, roots))
+
+    def needed(self, *roots: Node) -> list[str]:
+        """The columns that these rest on, short of what a statistic's rows need, in the order of their definitions."""
+        wanted = set(names(*map(_term, roots)))
+        for name, column in reversed(self.defined.items()):
+            if name in wanted and not isinstance(column.value, Reduction):
+                wanted.update(names(column.value))
+        return [name for name in self.defined if name in wanted]
+
+
+def _term(value: Node) -> Node:
+    return value.body if isinstance(value, Reduction) else value
+
+
+def _put(root: Node, values: dict[Node, Node]) -> Node:
+    if isinstance(root, Reduction):
+        return Reduction(root.op, _put(root.body, values), root.span)
+    return values.get(root, root) if isinstance(root, Name) else root.map(lambda part: _put(part, values))
+
+
+def _work(root: Node) -> int:
+    """The operations in it."""
+    if isinstance(root, Name) or literal(root) is not None:
+        return 0
+    parts = [*root.children()]
+    return sum(map(_work, parts)) + (len(parts) - 1 if isinstance(root, Add | Mul) else not isinstance(root, Neg))
+
+
+def _is_short(value: Node) -> bool:
+    """As a deviation is, or an absolute value."""
+    return _work(value) == 1 and (isinstance(value, Add) or (isinstance(value, Call) and value.name == "abs"))

@@ -1,0 +1,70 @@
+"""A query's layout: named steps, each a SELECT."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from symbayes.codegen.layout import WIDTH, comment, wrapped
+from symbayes.codegen.sql.dialects import Dialect
+from symbayes.numeric.subexpressions import Namer
+
+
+@dataclass(frozen=True, slots=True)
+class Select:
+    columns: Sequence[str]  # one that has several lines keeps them
+    rest: str  # from the word FROM on
+
+    def __str__(self) -> str:
+        return f"SELECT {', '.join(self.columns)} {self.rest}".replace("\n", " ")
+
+    def lines(self, indent: str) -> Iterator[str]:
+        """The columns fill each line, but one that does not fit starts its own."""
+        line, inner = f"{indent}SELECT", f"{indent}  "
+        for place, column in enumerate(self.columns, 1):
+            first, *cases = (column + "," * (place < len(self.columns))).split("\n")
+            if line and len(line) + len(first) < WIDTH and not (first.startswith("CASE WHEN") and " END" in line):
+                line += f" {first}"
+            else:
+                yield from filter(None, [line])
+                *full, line = wrapped(first, inner, "  ")
+                if full:
+                    yield from (*full, line)
+                    line = ""
+            if cases:
+                margin = indent if line.startswith(f"{indent}SELECT") else inner
+                yield from (line, *(each for case in cases[:-1] for each in wrapped(case, margin + "  ", "  ")))
+                line = margin + cases[-1]
+        if line.startswith(f"{indent}SELECT") and len(line) + len(self.rest) < WIDTH:
+            yield f"{line} {self.rest}".rstrip()
+        else:
+            yield from filter(None, [line])
+            yield from wrapped(self.rest, indent, "") if self.rest else ()
+
+
+def aliased(text: str, name: str) -> str:
+    return text if text == name else f"{text} AS {name}"
+
+
+def first_of(cases: Iterable[tuple[str, str]]) -> str:
+    """The value of the first case whose test is true, a line for each."""
+    return "\n".join(("CASE", *(f"WHEN {test} THEN {value}" for test, value in dict.fromkeys(cases)), "END"))
+
+
+class Script:
+    """The steps of one query. Their names keep clear of those `taken`, such as the table's."""
+
+    def __init__(self, dialect: Dialect, taken: Iterable[str]) -> None:
+        self.dialect, self.namer = dialect, Namer(taken)
+        self.steps: list[tuple[str, Select | str]] = []
+
+    def add(self, stem: str, select: Select | str, materialized: bool | None = None) -> str:
+        name = self.dialect.word(self.namer.fresh(stem))
+        hint = {True: "MATERIALIZED ", False: "NOT MATERIALIZED ", None: ""}[materialized]
+        self.steps.append((f"{name} AS {hint * self.dialect.can_materialize}(", select))
+        return name
+
+    def text(self, about: Iterable[str], final: Select) -> str:
+        lines = [line.replace("${", "$ {") for line in comment(about, "-- ")]  # Spark expands it even in a comment
+        for place, (head, select) in enumerate(self.steps):
+            lines.append(f"{'),' if place else 'WITH'} {head}")
+            lines += select.lines("  ") if isinstance(select, Select) else wrapped(select, "  ", "  ")
+        return "\n".join((*lines, *")" * bool(self.steps), *final.lines(""))) + "\n"
