@@ -56,8 +56,11 @@ def of_two_tables(work: Builder, asked: Operator, first: Masses, second: Masses,
         other = second[row[:length]] / theirs[row[width:length]]
         work.prefer([Fact(second[row[:length]], ">"), *[Fact(mass, ">")] * (asked.name == "KL")], work.context.facts)
         terms.append((mass, mass / ours[row[width:]] / other) if asked.name == "KL" else (-mass, other))
-    term = "p ln(p/q)" if asked.name == "KL" else "−p ln q"
-    return _summed(work, asked, say("Add up {} over the values of the first law p. The second is q.", term), terms)
+    p, q = "pq" if {"p", "q"}.isdisjoint(work.context.order) else "fg"
+    term = f"{p} ln({p}/{q})" if asked.name == "KL" else f"−{p} ln {q}"
+    return _summed(
+        work, asked, say("Add up {} over the values, with {} the first law and {} the second.", term, p, q), terms
+    )
 
 
 def headline(asked: Node, formula: Node) -> Node | None:

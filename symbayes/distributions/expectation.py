@@ -5,22 +5,27 @@ raises Unworkable; then its steps and conditions are dropped and the next is tri
 mean surely does not exist. No rule gives a value without having shown that it does.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import sympy
 
 from symbayes.algebra.bridge import Aggregate, Expr, Opaque, to_sympy
-from symbayes.algebra.integrals import Diverges, Unworkable
+from symbayes.algebra.integrals import Diverges, Unworkable, given
+from symbayes.algebra.signs import Facts
 from symbayes.derivation.builder import Builder, chain
+from symbayes.derivation.context import Context
 from symbayes.derivation.step import Step
 from symbayes.distributions.integration import Moment, as_indicator
 from symbayes.distributions.space import PointMass, Space
+from symbayes.distributions.working.stretches import cases_of, cut, has_kink
 from symbayes.syntax.chances import conjuncts
 from symbayes.syntax.printing import plain
-from symbayes.syntax.prose import Prose, say
+from symbayes.syntax.printing.chains import chained
+from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.relations import mirrored
-from symbayes.syntax.tree import Call, Indexed, Mul, Node, Rel, equal
-from symbayes.syntax.walk import rewrite
+from symbayes.syntax.tree import Indexed, IndexRange, Mul, Name, Node, Operator, Reduction, Rel, equal
+from symbayes.syntax.walk import mentions, names, rewrite
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,21 +84,87 @@ def _refuse_hidden_chance(expr: Expr, space: Space) -> None:
 
 def note(work: Builder, expr: Expr, found: Mean, space: Space) -> Expr:
     """Writes a mean that is needed on the way as a step of its own."""
+    if label := label_of(expr, space):
+        for step in told(work.context, label, found, space.facts, space.shown):
+            work.note(step)
+    return found.value
+
+
+def label_of(expr: Expr, space: Space) -> Node | None:
+    """Its mean as a reader knows it: a density, a probability or an expectation."""
+    tree = space.context.tree
     if expr.has(PointMass):
         masses = sympy.Mul.make_args(expr)
-        if all(isinstance(each, PointMass) for each in masses):
-            label = space.label("pdf", *(equal(*map(work.context.tree, each.args)) for each in masses))
-            work.note(Step(say("{}.", found.how), chain(label, *found.written, space.shown(found.value))))
-        return found.value
-    of, value = rewrite(work.context.tree(expr), as_indicator), space.shown(found.value)
-    factors = of.factors if isinstance(of, Mul) else (of,)
-    if all(isinstance(each, Call) and each.name == "indicator" for each in factors):
-        events = conjuncts(*(event for each in factors for event in each.children()))
-        label = space.label("P", *(_variable_first(each, space) for each in events))
+        is_density = all(isinstance(each, PointMass) for each in masses)
+        return space.label("pdf", *(equal(*map(tree, each.args)) for each in masses)) if is_density else None
+    of = rewrite(tree(expr), as_indicator)
+    if not is_event(expr):
+        return space.label("E", of)
+    events = conjuncts(*(event for each in (of.factors if isinstance(of, Mul) else (of,)) for event in each.children()))
+    return space.label("P", *(_variable_first(each, space) for each in events))
+
+
+def is_event(expr: Expr) -> bool:
+    """Whether it is a product of indicators."""
+    return all(each.is_Piecewise and [piece for piece, _ in each.args] == [1, 0] for each in sympy.Mul.make_args(expr))
+
+
+def told(context: Context, label: Node, found: Mean, facts: Facts, shown: Callable[[Expr], Node]) -> list[Step]:
+    """The steps that say how a mean was found. Where its value has cases, each has its own limits."""
+    how, value, kind = say("{}.", found.how), shown(found.value), getattr(label, "name", "")
+    partly = found.moment.iterated[1:] if found.moment and found.written == (found.moment.written,) else ()
+    if (place := next((k for k, each in enumerate(found.written) if has_kink(each)), None)) is None:
+        return [Step(how, chain(label, *found.written, *partly, value))]
+    symbolic, (last, *later) = found.written[:place], found.written[place:]
+
+    def lines(known: Facts) -> list[Node]:
+        whole = cut(context, last, known, *partly)
+        return [*_solved(label, found, whole), whole, *(cut(context, each, known) for each in partly)]
+
+    def in_case(form: Expr, relations: tuple[Expr, ...]) -> Step:
+        if kind == "pdf":  # single points do not matter to a density
+            relations = tuple(each.strict if each.rel_op[0] in "<>" else each for each in relations)
+        conditions = tuple(map(context.tree, relations))
+        claim = chain(label, *lines(given(facts, *relations)), shown(form))
+        return Step(say("For {}:", listed(chained(conditions))), claim, conditions)
+
+    try:
+        if not found.value.is_Piecewise:
+            return [Step(how, chain(label, *symbolic, *lines(facts), *later, value))]
+        steps = [in_case(*each) for each in cases_of(found.value, (0, 1) if kind == "P" else (0,))]
+    except Unworkable:
+        steps = []
+    if not steps:
+        return [Step(how, chain(label, *(symbolic or [last]), value))]
+    if symbolic:
+        steps.insert(0, Step(how, chain(label, *symbolic)))
     else:
-        label = space.label("E", of)
-    work.note(Step(say("{}.", found.how), chain(label, *found.written, value)))
-    return found.value
+        steps[0] = replace(steps[0], reason=say("{} {}", how, steps[0].reason))
+    rest = {form for form, _ in found.value.args if form == 0 or (form == 1 and kind == "P")}
+    ending = "Elsewhere it is {}.".format(" or ".join(map(str, sorted(rest)))) if rest else "Put the cases together."
+    return [*steps, Step(say(ending), equal(label, value))]
+
+
+def _solved(label: Node, found: Mean, integral: Node) -> list[Node]:
+    """P(a < X < b), where the event was about a function of X."""
+    moment = found.moment
+    if not (moment and moment.range and is_event(moment.of) and isinstance(label, Operator) and label.name == "P"):
+        return []
+    x = moment.law.variable
+    is_of_function = all(isinstance(each, Rel) and x not in each.terms for each in label.args)
+    if not (is_of_function and isinstance(integral, Reduction) and isinstance(span := integral.span, IndexRange)):
+        return []
+    if not isinstance(moment.written, Reduction) or not isinstance(whole := moment.written.span, IndexRange):
+        return []
+    if not mentions(label, names(x)) or not isinstance(x, Name):
+        return []
+    terms = (*[span.low] * (span.low != whole.low), x, *[span.high] * (span.high != whole.high))
+    return [replace(label, args=(_as_bound(terms, x),))] if terms[1:] else []
+
+
+def _as_bound(terms: tuple[Node, ...], x: Node) -> Node:
+    event = Rel(terms, ("<=",) * (len(terms) - 1))
+    return mirrored(event) if terms[-1] == x else event
 
 
 def quietly(work: Builder, expr: Expr, space: Space) -> Mean:

@@ -17,11 +17,13 @@ from symbayes.algebra.intervals import Range, as_symbol, range_of
 from symbayes.algebra.linearity import by_linearity
 from symbayes.algebra.signs import Fact, Facts, is_integer, sign
 from symbayes.algebra.statistics import opened
+from symbayes.algebra.sums import statistics_in
 from symbayes.model.families.law import Law
 from symbayes.model.families.tables import looked_up
 from symbayes.syntax.tree import (
     ONE,
     ZERO,
+    Add,
     Choice,
     IndexRange,
     Name,
@@ -35,6 +37,9 @@ from symbayes.syntax.tree import (
 )
 from symbayes.syntax.walk import mentions, names, rewrite, substitute, walk
 
+_WITH_SMALL_LETTERS = frozenset("STUVWXYZ")
+_FEW_OTHERS = 4  # values whose probabilities are taken from 1
+
 
 @dataclass(frozen=True, slots=True)
 class Moment:
@@ -44,12 +49,15 @@ class Moment:
     of: Expr
     law: Law
     range: Range | None  # None for a vector
+    iterated: tuple[Node, ...] = ()  # under a joint density: the multiple integral, and the same with one left to do
 
     @property
     def written(self) -> Node:
         """The integral or sum that defines it."""
         order = names(self.law.written, *self.law.variables)
         of = from_sympy(self.of, order)
+        if self.iterated:
+            return self.iterated[0]
         if self.range is None or self.law.density is None:
             return Operator("E", (of,))
         return written_out(of * self.law.density, self.law.variable, self.range, self.law.discrete)
@@ -67,7 +75,7 @@ def expectation(expr: Expr, law: Law, facts: Facts) -> Moment:
         domain = Domain(law.variables, law.support, frozenset(law.variables * law.discrete), facts)
         whole = domain.integral(expr * to_sympy(law.density), from_sympy(expr) * law.density, law.variables)
         conditions = tuple(RELATIONS[fact.op](fact.expr, 0, evaluate=False) for fact in whole.conditions)
-        return Moment(whole.value, conditions, whole.kernel, expr, law, None)
+        return Moment(whole.value, conditions, whole.kernel, expr, law, None, (whole.written, *whole.partly))
     where = range_of(law.variable, law.support, facts, law.discrete)
     found = _tidied(product_of(expr, to_sympy(law.density)), law.variable, where, law.discrete, facts)
     return Moment(found.value, found.conditions, found.kernel, expr, law, where)
@@ -130,6 +138,7 @@ class Integrated:
     written: Node
     kernel: str
     conditions: tuple[Fact, ...]
+    partly: tuple[Node, ...] = ()  # the outermost of several integrals, with those inside it done
 
 
 @dataclass(frozen=True, slots=True)
@@ -176,6 +185,7 @@ class Domain:
 
     def _in_order(self, expr: Expr, written: Node, order: tuple[Node, ...]) -> Integrated:
         conditions, kernels = [], []
+        partly: tuple[Node, ...] = ()
         moving = frozenset().union(*(symbols_of(to_sympy(each)) for each in self.variables))
         for place, variable in enumerate(order):
             where, discrete = self.range(variable, order[:place]), self.is_discrete(variable)
@@ -187,9 +197,11 @@ class Domain:
                 elif not sign(fact.expr, self.facts).nonnegative:
                     raise Unworkable("whether the integral converges depends on another variable")
             conditions += (fact for fact in self.room(variable, where) if moving.isdisjoint(symbols_of(fact.expr)))
+            if place and variable == order[-1] and not statistics_in(expr):
+                partly = (written_out(from_sympy(expr), variable, where, discrete),)
             expr, written = tidy(found.value, self.facts), written_out(written, variable, where, discrete)
             kernels.append(found.kernel)
-        return Integrated(expr, written, ", then ".join(dict.fromkeys(kernels)), tuple(conditions))
+        return Integrated(expr, written, ", then ".join(dict.fromkeys(kernels)), tuple(conditions), partly)
 
 
 _range = lru_cache(maxsize=256)(range_of)
@@ -205,7 +217,8 @@ def written_out(body: Node, variable: Node, where: Range, discrete: bool) -> Nod
     if isinstance(variable, Name) and variable.id.islower():
         letter = variable
     else:
-        letters = ("k", "j", "m", "k1", "k2") if discrete else ("u", "v", "w", "u1", "u2")
+        own = [variable.id.lower()] if isinstance(variable, Name) and variable.id in _WITH_SMALL_LETTERS else []
+        letters = ("k", "j", "m", "k1", "k2") if discrete else (*own, "u", "v", "w", "u1", "u2")
         taken = {*names(body, low, high), *(part.span.index for part in walk(body) if isinstance(part, Reduction))}
         letter = Name(next(each for each in letters if each not in taken))
         root = {variable.base: call("sqrt", letter)} if isinstance(variable, Pow) else {}
@@ -214,15 +227,25 @@ def written_out(body: Node, variable: Node, where: Range, discrete: bool) -> Nod
 
 
 def over_event(law: Law, where: Range, facts: Facts) -> Node | None:
-    """The density's integral or sum over a range, if that is surely an interval."""
+    """The density's integral or sum over a range, if that is surely an interval. A long tail is 1 less the rest."""
     if law.density is None or where.restriction != 1:
         return None
     if law.discrete:
         is_whole = all(end.is_infinite or is_integer(end, facts) for end in (where.low, where.high))
         is_interval = is_whole and not sign(where.high - where.low, facts).negative
+        others = Range(range_of(law.variable, law.support, facts, True).low, where.low - 1).few_values
+        if where.high.is_infinite and 0 < len(others) <= _FEW_OTHERS:
+            return ONE - written_out(law.density, law.variable, Range(others[0], others[-1], values=others), True)
     else:
         is_interval = not where.is_bounded or sign(where.high - where.low, facts).nonnegative
     return written_out(law.density, law.variable, where, law.discrete) if is_interval else None
+
+
+def summing(law: Law, written: Node | None) -> str:
+    """The words for what `over_event` gives."""
+    if isinstance(written, Add):
+        return "Take the probabilities of the other values from 1"
+    return "Sum the mass function over the event" if law.discrete else "Integrate the density over the event"
 
 
 def as_indicator(part: Node) -> Node:

@@ -15,10 +15,10 @@ from symbayes.algebra.linearity import slope_of
 from symbayes.algebra.signs import Fact, Facts, holds, is_integer, sign
 from symbayes.algebra.statistics import is_aggregate
 from symbayes.algebra.sums import joined
-from symbayes.derivation.builder import Builder, chain
+from symbayes.derivation.builder import Builder
 from symbayes.derivation.step import Step, Table, under
 from symbayes.distributions.distribution import Distribution
-from symbayes.distributions.expectation import expect, quietly
+from symbayes.distributions.expectation import expect, quietly, told
 from symbayes.distributions.integration import Domain
 from symbayes.distributions.naming import family_of, family_of_table, specialised
 from symbayes.distributions.normal_samples import studentised
@@ -186,8 +186,8 @@ class _Asked:
         regions = Regions(space.points, facts, [point] * (not discrete))
         cases = regions.cases(found.value)
         label = space.label("P" if discrete else "pdf", equal(self.shown, self.variable))
-        value = context.neat(regions.piecewise(cases), facts)
-        inner.step(say("{}.", found.how), chain(label, *found.written, value))
+        found = replace(found, value=regions.piecewise(cases))
+        inner.add(*told(context, label, found, facts, lambda value: context.neat(value, facts)))
         inner.steps = list(under((call("integer", self.variable),) * discrete, inner.steps))
         work.merge(inner, self.space.facts)
         if discrete and (chance := _on_zero_and_one(found.value, cases, point, facts)) is not None:
@@ -209,9 +209,8 @@ class _Asked:
     def named(self, match: Match) -> Distribution:
         family = specialised(match.written(tuple(self.context.neat(each, self.space.facts) for each in match.values)))
         law = build_law(family, (self.variable,))
-        self.work.step(
-            say("That is the {} of a standard law.", "mass function" if law.discrete else "density"), self.claim(family)
-        )
+        kind = "mass function" if law.discrete else "density"
+        self.work.step(say("Recognise the {} of a standard law.", kind), self.claim(family))
         return Distribution(law, statistic=self.point)
 
 

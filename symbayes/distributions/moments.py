@@ -20,7 +20,7 @@ from symbayes.derivation.builder import Builder, NoAnswer, chain, integrating, u
 from symbayes.derivation.step import Step
 from symbayes.distributions.conditioning import conditioned, require_whole, with_posterior_as_law
 from symbayes.distributions.distribution import is_unworked
-from symbayes.distributions.expectation import expect
+from symbayes.distributions.expectation import expect, told
 from symbayes.distributions.integration import added_up
 from symbayes.distributions.posterior_means import posterior_mean
 from symbayes.distributions.short_roads import Road
@@ -29,10 +29,11 @@ from symbayes.distributions.working.deriving import Deriver, is_own_moment, work
 from symbayes.distributions.working.quoting import is_quotable, use
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import Alias, IndexRange, Logic, Name, Node, Operator, Reduction, Rel, add, equal
+from symbayes.syntax.tree import Alias, IndexRange, Logic, Mul, Name, Node, Operator, Reduction, Rel, add, equal
 from symbayes.syntax.walk import has_numeric_part, names, rewrite, substitute, walk
 
 _MOST_TERMS_SHOWN = 3
+_LONGEST_FILLED = 30  # operations in a line that only puts values in
 
 
 def operate(work: Builder, asked: Operator, space: Space) -> Node:
@@ -208,9 +209,14 @@ class Moments:
             )
             left, right = (each - mean for each, mean in zip((first, second), labelled, strict=True))
             return self._average(left**2 if is_variance else left * right, label)
-        value = tidy(self.by_rules(first**2 if is_variance else first * second) - means[0] * means[-1], space.facts)
+        product = self.by_rules(first**2 if is_variance else first * second)
+        value = tidy(product - means[0] * means[-1], space.facts)
         reason = "Subtract the square of the mean." if is_variance else "Subtract the product of the means."
-        self.work.step(say(reason), chain(label, self._difference(first, second), space.shown(value)))
+        shown = [space.shown(each) for each in means]
+        filled = space.shown(product) - (shown[0] ** 2 if is_variance else Mul(tuple(shown)))
+        is_short = 0 not in means and sum(map(size, (product, *means))) <= _LONGEST_FILLED
+        lines = self._difference(first, second), *[filled] * is_short
+        self.work.step(say(reason), chain(label, *lines, space.shown(value)))
         return value
 
     def in_full(self, label: Node, value: Expr) -> Node:
@@ -278,7 +284,7 @@ class Moments:
             elif not found.written and (terms := self._multiplied_out(work, expr, label)):
                 work.step(say("Put those in."), chain(label, terms, space.shown(found.value)))
             else:
-                work.step(say("{}.", found.how), chain(label, *found.written, space.shown(found.value)))
+                work.add(*told(self.context, label, found, facts, space.shown))
             return found.value
 
         return self._shared(label, derive, self.work)

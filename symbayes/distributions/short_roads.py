@@ -242,10 +242,10 @@ class Road:
 
     def _summed(self, term: Term, weight: Expr, shown: Node, each: Node) -> Node:
         if term.law.span is None:
-            return _times(shown, each)
+            return times(shown, each)
         if term.moves(weight):
             return Reduction("sum", shown * each, term.law.span)
-        return _times(shown, Reduction("sum", each, term.law.span))
+        return times(shown, Reduction("sum", each, term.law.span))
 
     def _is_quoted(self, *terms: Term) -> bool:
         return all(term.is_draw and is_quotable(term.law) for term in terms)
@@ -272,7 +272,7 @@ class Road:
         weight = first.weight * second.weight
         if first.moves(first.weight) or first.moves(second.weight):
             left, right = self._weight(first), self._weight(second)
-            shown = left**2 if left == right else _times(left, right)
+            shown = left**2 if left == right else times(left, right)
         else:
             shown = self.space.shown(weight)
         return _Part(first, weight, shown, label, value)
@@ -308,18 +308,18 @@ class Road:
         """The part with its value in, as shown and in SymPy. `sums` gains each sum of weights, with its total."""
         term, shown, whole = part.term, self.space.shown, part.term.whole
         if whole is None or term.law.span is None:
-            return _times(part.weight_shown, shown(part.value)), part.weight * part.value
+            return times(part.weight_shown, shown(part.value)), part.weight * part.value
         if not term.moves(part.weight):
             each = Reduction("sum", shown(part.value), term.law.span) if term.moves(part.value) else None
             found = part.weight * total(part.value, whole, self.space.facts)
-            return _times(part.weight_shown, each or _times(shown(whole.size), shown(part.value))), found
+            return times(part.weight_shown, each or times(shown(whole.size), shown(part.value))), found
         lines, found = [], sympy.S.Zero
         for core, scale in linear_parts(part.value, term.moves, powers=False).items():
             written = Reduction("sum", part.weight_shown * self.context.tree(core), term.law.span)
             centred = centred_total(whole.of(part.weight * core), self.space.facts)
             forms = centred, in_plainest_sums(centred, self.space.facts)
             sums[written] = min(forms, key=lambda form: len(statistics_in(form)))
-            lines.append(_times(shown(scale), written))
+            lines.append(times(shown(scale), written))
             found += scale * sums[written]
         return add(lines), found
 
@@ -358,7 +358,7 @@ class Road:
             lines = spread + space.label("E", first) ** 2, space.shown(covariance) + _squared(space.shown(means[0]))
         else:
             reason = "The mean of a product is the covariance plus the product of the means."
-            product = _times(*map(space.shown, means))
+            product = times(*map(space.shown, means))
             lines = spread + space.label("E", first) * space.label("E", second), space.shown(covariance) + product
         self._step(say(reason), chain(label, *lines, space.shown(value)))
         return value
@@ -372,7 +372,7 @@ def _squared(formula: Node) -> Node:
     return ZERO if formula == ZERO else formula**2
 
 
-def _times(scale: Node, formula: Node) -> Node:
+def times(scale: Node, formula: Node) -> Node:
     if ZERO in (scale, formula):
         return ZERO
-    return -_times(scale.operand, formula) if isinstance(scale, Neg) else scale * formula
+    return -times(scale.operand, formula) if isinstance(scale, Neg) else scale * formula

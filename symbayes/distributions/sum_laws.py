@@ -80,7 +80,7 @@ def of_sum(
     reason = say(_MULTIPLY)
     if is_quoted:
         kinds = listed(dict.fromkeys(family_name(law.written) for law, _, _ in terms))
-        reason = say("A sum of independent {} variables has a standard law, by their generating functions.", kinds)
+        reason = say("A sum of independent {} variables is {}, by generating functions.", kinds, family_name(family))
     elif is_asked and not any(whole and moves(to_sympy(each), whole.index) for each in holding for *_, whole in terms):
         label = space.label("E", call("exp", context.tree(t) * shown(expr)))
         product = multiply((*factors, *[call("exp", context.tree(t * constant))] * (constant != 0)))

@@ -20,7 +20,7 @@ from symbayes.derivation.step import Step
 from symbayes.estimation.context import Decline
 from symbayes.estimation.univariate import UnivariateProblem
 from symbayes.syntax.prose import Prose, say
-from symbayes.syntax.tree import Derivative, Logic, Rel, equal, node, relation
+from symbayes.syntax.tree import Derivative, Logic, Node, Rel, equal, node, relation
 from symbayes.syntax.walk import names
 
 
@@ -147,21 +147,19 @@ def turning_at(
     reason = say(f"{rest} derivative is positive before this point and negative after it: this is {{}}.", scope)
     zero = Logic("iff", (equal(problem.derivative, 0), equal(unknown, at)))
     rising = Logic("iff", (relation(problem.derivative, ">", 0), relation(unknown, "<", at)))
-    return (
-        *differentiating(problem, derivative),
-        Step(solving, zero, problem.within, (unknown,)),
-        Step(reason, rising, problem.within, (unknown,), steps=_curvature(problem, derivative)),
-    )
+    verdict = Step(reason, rising, problem.within, (unknown,))
+    if curvature := _curvature(problem, derivative):
+        reason = say("The second derivative is negative throughout, so {} is concave: this is {}.", problem.name, scope)
+        verdict = Step(reason, curvature, problem.within)
+    return (*differentiating(problem, derivative), Step(solving, zero, problem.within, (unknown,)), verdict)
 
 
-def _curvature(problem: UnivariateProblem, derivative: FactoredDerivative) -> tuple[Step, ...]:
+def _curvature(problem: UnivariateProblem, derivative: FactoredDerivative) -> Node | None:
     """The familiar check, where it is true throughout."""
     if problem.others or derivative.plain != derivative.summed:
-        return ()
+        return None
     second = differentiated(derivative.plain, problem.unknown)
     signs = [sign(term, problem.conditions.inside) for term in sympy.Add.make_args(second)]
-    if not all(each.nonpositive for each in signs):
-        return ()
-    op = "<" if any(each.negative for each in signs) else "<="
-    claim = Rel((Derivative(problem.label, problem.node, 2), problem.show(second), node(0)), ("=", op))
-    return (Step(say("Indeed {} is concave.", problem.name), claim),)
+    if not (all(each.nonpositive for each in signs) and any(each.negative for each in signs)):
+        return None
+    return Rel((Derivative(problem.label, problem.node, 2), problem.show(second), node(0)), ("=", "<"))

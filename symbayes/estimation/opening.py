@@ -71,6 +71,8 @@ def opening_steps(
         taken = context.show(_constant(outside_sums(logarithm, {each: each.of(_constant(each.body)) for each in sums})))
     definition = Alias(call("log", product.shown), label.meaning)
     reason = "The logarithm is strictly increasing, so it keeps the maximiser, and it turns products into sums."
+    if not steps and all(isinstance(each, tree.Call) and each.name == "exp" for each in model.likelihoods):
+        return Step(say("Start from the log-likelihood."), equal(label, taken)), *apart  # it was typed as one
     steps.append(Step(say(reason), equal(label, definition, taken)))
     return (*steps, *apart)
 

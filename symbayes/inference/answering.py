@@ -237,7 +237,8 @@ def _answer(work: Builder, asked: Node, frequentist: bool) -> Answer:
     formula = with_one_root(neat(to_sympy(labelled), work.context.facts.plus(work.needs)))
     if any(map(is_unworked, walk(formula))):
         formula = work.context.neat(to_sympy(with_sums_worked(work, formula)))
-    work.step(say("Put the parts together."), chain(labelled, without_aliases(labelled), formula))
+    if labelled != formula:
+        work.step(say("Put the parts together."), chain(labelled, without_aliases(labelled), formula))
     return Answer(formula)
 
 

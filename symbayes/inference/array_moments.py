@@ -25,6 +25,7 @@ from symbayes.algebra.nested_sums import NestedSums
 from symbayes.algebra.sum_atoms import divisors_in, letters_of
 from symbayes.derivation.builder import chain, unsolved
 from symbayes.derivation.step import Step
+from symbayes.derivation.wording import summing
 from symbayes.model.families.construction import build_law
 from symbayes.model.plates.indices import put
 from symbayes.model.plates.model import PlateLaw, PlateModel, elements_in
@@ -42,6 +43,7 @@ from symbayes.syntax.tree import (
     Pow,
     Reduction,
     add,
+    equal,
     multiply,
     node,
 )
@@ -69,7 +71,7 @@ class ArrayMoments:
         self._require_polynomial(formula)
         form, steps = self.sums.form(formula), list[Step]()
         if (expanded := self.shown(form)) != formula:
-            steps.append(Step(say("Multiply out, and take constants outside the sums."), chain(formula, expanded)))
+            steps.append(Step(say("{}.", summing(formula)), chain(formula, expanded)))
         for law in self.laws:
             if law.name in letters_of(form):
                 form = self._over(law, form, steps)
@@ -79,9 +81,13 @@ class ArrayMoments:
         return form
 
     def covariance(self, first: Node, second: Node) -> Expr:
+        known = len(self.steps)
         means = {each: self.mean(each) for each in dict.fromkeys((first, second))}
         product = first**2 if first == second else first * second
         form = self.sums.form(from_sympy(self.mean(product) - means[first] * means[second]))
+        if first == second and (short := self._variances_added(first, form)):
+            self.steps[known:] = [short]
+            return form
         if first == second:
             reason = say("The variance is the mean of the square less the square of the mean.")
             label, apart = self.label("Var", first), self.label("E", first) ** 2
@@ -90,6 +96,28 @@ class ArrayMoments:
             label, apart = self.label("Cov", first, second), self.label("E", first) * self.label("E", second)
         self.steps.append(Step(reason, chain(label, self.label("E", product) - apart, self.tidiest(form))))
         return form
+
+    def _variances_added(self, formula: Node, variance: Expr) -> Step | None:
+        """The one step for a formula that is linear in the independent elements of one law."""
+        form = self.sums.form(formula)
+        laws = [law for law in self.laws if law.name in letters_of(form)]
+        if len(laws) != 1 or {*(law := laws[0]).arguments} & {*self.random} or law.written.name in FINITE:
+            return None
+        parts = linear_parts(form, lambda atom: law.name in letters_of(atom))
+        for core in (core for core in parts if core != 1):
+            factors = map(from_sympy, sympy.Mul.make_args(self.sums.opened(core, [law.name])[1]))
+            if [type(each) for each in factors if mentions(each, [law.name])] != [Indexed]:
+                return None
+        if law.written.name == "Multinomial" or law.name in self.model.labels:
+            return None
+        second, first = (self.of_one(each, law.variable, law.written)[0] for each in (law.variable**2, law.variable))
+        own = equal(self.label("Var", law.variable), self.tidiest(self.sums.form(second - first**2)))
+        reason = "It is linear in independent elements, so their variances add, with their weights squared. Here {}."
+        lines = []
+        match [(self.shown(core), scale) for core, scale in parts.items() if core != 1]:
+            case [(Reduction("sum", Indexed() as element, span), scale)]:
+                lines = [self.shown(scale**2) * Reduction("sum", self.label("Var", element), span)]
+        return Step(say(reason, own), chain(self.label("Var", formula), *lines, self.tidiest(variance)))
 
     def label(self, name: str, *args: Node) -> Node:
         return Operator(name, args, self.given)

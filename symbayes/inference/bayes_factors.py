@@ -18,7 +18,7 @@ from symbayes.inference.evidence import prior_mass, total_of
 from symbayes.inference.testing.hypotheses import relations_in, restriction
 from symbayes.inference.testing.likelihood_ratio import gates_at
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Call, Logic, Name, Node, Operator, equal
+from symbayes.syntax.tree import Call, Logic, Name, Node, Operator
 from symbayes.syntax.walk import has_numeric_part, names
 
 
@@ -59,19 +59,20 @@ def _against_prior(work: Builder, joint: Joint, hypothesis: Node) -> tuple[Expr,
             "{} does not say what prior the unknowns have under it. Compare two Evidence instead.", hypothesis
         )
     fixed = tuple(each for each in joint.unknowns if to_sympy(Name(names(each)[0])) in values)
-    under = to_sympy(context.put(context.tree(_evidence(work, joint_of(context, joint.laws, fixed))), values))
+    under = to_sympy(context.put(context.tree(_evidence(work, joint_of(context, joint.laws, fixed))[0]), values))
     what = "likelihood there" if len(fixed) == len(joint.unknowns) else "likelihood, averaged over the other unknowns"
-    work.step(say("The evidence under {} is the {}: {}.", hypothesis, what, context.tree(under)))
-    whole = _evidence(work, joint)
+    work.step(say("The evidence under {} is the {}: {}.", hypothesis, what, context.neat(under)))
+    whole, written = _evidence(work, joint)
     reason = say("The evidence under the prior is the likelihood averaged over it.")
-    work.step(reason, equal(joint.of_data(joint.data), context.neat(whole)))
+    work.step(reason, chain(joint.of_data(joint.data), *written, context.neat(whole)))
     return under / whole, tuple(gates_at(context, values))
 
 
-def _evidence(work: Builder, joint: Joint) -> Expr:
-    """Given the unknowns that are fixed. The prior of the others is scaled to a total of 1."""
+def _evidence(work: Builder, joint: Joint) -> tuple[Expr, tuple[Node, ...]]:
+    """Given the unknowns that are fixed, and as an integral. The prior of the others is scaled to a total of 1."""
     if not joint.unknowns:
-        return joint.likelihood
+        return joint.likelihood, ()
 
     prior = joint_of(work.context, None, joint.fixed)
-    return total_of(work, joint).value / total_of(work, prior).value
+    above, below = total_of(work, joint), total_of(work, prior).value
+    return above.value / below, (above.written,) * (below == 1)

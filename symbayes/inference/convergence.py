@@ -213,7 +213,7 @@ def _as_law(work: Builder, formula: Node, found: Limiting) -> Answer:
     else:
         answer = laws.law(inner := work.branch(), Operator("Law", (value,)), within.limit_space)
         work.merge(inner, within.space.facts, steps=False)
-        how = "Find the law of that."
+        how = "That has this law."
     assert answer.formula is not None
     claim = tends(formula, answer.formula)
     if not _is_shown(work, claim):

@@ -36,8 +36,9 @@ def credible(work: Builder, asked: Call) -> Answer:
     low, high = _quantiles(work, target, levels)
     mass = context.tree(to_sympy(levels[1] - levels[0])) if names(*levels) else asked.args[1]
     label = Operator("P", (Rel((low, target, high), ("<=", "<=")),), joint.data)
-    reason = say("An equal-tailed interval leaves at most {} of the posterior on each side.", levels[0])
     is_discrete = any(joint.domain.is_discrete(each) for each in _unknowns_in(joint, target))
+    most = "at most " * is_discrete
+    reason = say("An equal-tailed interval leaves {}{} of the posterior on each side.", most, levels[0])
     work.step(reason, None if isinstance(low, SetEnd) else relation(label, ">=" if is_discrete else "=", mass))
     return Answer(None, bounds=(_in_full(low), _in_full(high)))
 

@@ -24,6 +24,7 @@ from symbayes.distributions.joint import joint_of
 from symbayes.distributions.laws import law_of
 from symbayes.distributions.moments import Moments
 from symbayes.distributions.space import Space, as_quantity, lattice_of, space_of
+from symbayes.distributions.working.quoting import quotation, use
 from symbayes.inference.answer import Answer
 from symbayes.inference.estimators import with_estimators
 from symbayes.inference.laws import distribution_of
@@ -32,7 +33,7 @@ from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
 from symbayes.syntax.information import DIVERGENCES, JOINT, Side, grouped, is_law, joint_entropies, sides_of
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Alias, Call, Logic, Name, Node, Operator, Reduction, Rel, call, equal
+from symbayes.syntax.tree import ONE, Alias, Call, Logic, Name, Node, Operator, Reduction, Rel, add, call, equal
 from symbayes.syntax.walk import substitute, without_aliases
 
 _DEFINITIONS = {
@@ -109,8 +110,33 @@ def _of_single_laws(work: Builder, asked: Operator, sides: Sequence[Side], space
     formula = in_logarithms(context, value, context.facts.plus(work.needs))
     shown = context.tree(body) * _density(first)
     written = written_out(shown, first.variable, ranges[0], first.discrete)
-    work.step(say("It is {}, {}.", _DEFINITIONS[asked.name], how), chain(asked, written, formula))
+    if moments := _in_moments(work, body, first, ranges[0], facts):
+        symbolic, filled = moments
+        work.step(say("It is {}. Take it term by term.", _DEFINITIONS[asked.name]), chain(asked, written, symbolic))
+        work.step(say("{}.", use("moments", first)), chain(asked, filled, formula))
+    else:
+        work.step(say("It is {}, {}.", _DEFINITIONS[asked.name], how), chain(asked, written, formula))
     return formula
+
+
+def _in_moments(work: Builder, body: Expr, law: Law, where: Range, facts: Facts) -> tuple[Node, Node] | None:
+    """The mean of a quadratic under a named law, as moments of X and then with their values."""
+    x, tree = to_sympy(law.variable), work.context.tree
+    if not (quotation(body, law) and law.is_named and body.is_polynomial(x)):
+        return None
+    symbolic, filled = list[Node](), list[Node]()
+    for term in sorted(sympy.Add.make_args(body), key=lambda each: (not each.has(x), each.could_extract_minus_sign())):
+        scale, core = term.as_independent(x, as_Add=False)
+        is_negative = scale.could_extract_minus_sign()
+        weight = tree(-scale if is_negative else scale)
+        pair: list[Node] = [ONE, ONE]
+        if core != 1:
+            name = Operator("E", (substitute(tree(core), {law.variable: Name(x.name.upper())}),))
+            meaning = written_out(tree(core) * _density(law), law.variable, where, law.discrete)
+            pair = [Alias(name, meaning), work.context.neat(expectation(core, law, facts).value, facts)]
+        for line, each in zip((symbolic, filled), pair, strict=True):
+            line.append(-(weight * each) if is_negative else weight * each)
+    return add(symbolic), add(filled)
 
 
 def _density(law: Law) -> Node:

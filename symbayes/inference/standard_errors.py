@@ -48,7 +48,7 @@ def wald_interval(work: Builder, asked: Call) -> Answer:
 
 
 def _estimate_and_error(work: Builder, question: str, typed: Node) -> tuple[Node, Alias, Prose]:
-    context, remark = work.context, say("")
+    context, remark, start = work.context, say(""), len(work.steps)
     target = without_hats(without_aliases(context.problem.defined(typed)))
     is_statistic = context.holds_data(to_sympy(target))
     method = "moments" if method_for(context, target) == "moments" else "MLE"
@@ -58,11 +58,13 @@ def _estimate_and_error(work: Builder, question: str, typed: Node) -> tuple[Node
         variance = limiting_law(work, target if is_statistic else call("hat", target))[1]
     else:
         variance, remark = _by_information(work, target)
+    information = work.steps[start:]
     values = (
         estimates(work, method=method)
         if names_in(variance).intersection(context.model.unknown_names) or not is_statistic
         else {}
     )
+    work.steps.sort(key=information.__contains__)  # the estimate comes first
     if context.model.likelihoods and not work.search:
         require_stationary(work, values)
     if values or work.search:

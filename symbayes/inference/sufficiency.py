@@ -35,7 +35,7 @@ def sufficient_statistics(work: Builder, found: Factorisation) -> tuple[Node, ..
     inner = exponential(found.kernel)
     label = _likelihood(found)
     work.step(
-        say("Put the factors of the likelihood that hold {} first.{}", unknowns, unless(found.bounds)),
+        say("Factorise the likelihood, with the factors that involve {} first.{}", unknowns, unless(found.bounds)),
         chain(label, label.meaning, context.tree(inner) * context.tree(as_product(found.base))),
     )
     held = (each for part in (found.rest, *found.edges) for each in statistics_in(part) if context.holds_data(each))
@@ -46,10 +46,12 @@ def sufficient_statistics(work: Builder, found: Factorisation) -> tuple[Node, ..
     statistics = tuple(map(context.tree, dict.fromkeys((*natural, *others, *found.extremes))))
     if not statistics:
         raise unsolved("The likelihood does not depend on {}.", unknowns)
-    reason = "Those factors see the data only through {}, so the factorisation theorem makes that sufficient."
+    reason = "Those factors depend on the data only through {}, which is therefore sufficient (factorisation theorem)."
     work.step(say(reason, listed(statistics)))
     if found.is_minimal:
-        work.step(say("The likelihoods of two samples are in proportion only if they agree in it, so it is minimal."))
+        work.step(
+            say("The likelihoods of two samples are proportional only if they share its value, so it is minimal.")
+        )
     if found.is_complete:
         work.step(say("{}, so it is complete.", _why_complete(found)))
     return statistics

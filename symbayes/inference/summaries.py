@@ -65,7 +65,9 @@ def _quantile(work: Builder, asked: Operator, space: Space) -> Answer:
                     work, asked, moments, equal(below, level), Search(-((below - level) ** 2), (x,), bounds)
                 )
             value = value if is_own else context.neat(found.statistic.xreplace({point: to_sympy(value)}), facts)
-    work.step(say("Take the least value at which the distribution function reaches {}.", level), equal(label, value))
+    how = "Take the least value at which the distribution function reaches {}."
+    how = how if found.law.discrete else "Set the distribution function equal to {}, and solve."
+    work.step(say(how, level), equal(label, value))
     return Answer(moments.for_any_value(value, lambda formula: equal(asked, formula)))
 
 
@@ -102,7 +104,10 @@ def _law_in(work: Builder, asked: Operator, space: Space) -> tuple[Moments, Dist
     taken = map(to_sympy, asked.args[1:])
     points = (*space.points, *(each for level in taken for each in sympy.ordered(level.free_symbols)))
     space = replace(space, points=points)
+    known = len(work.steps)
     moments, found = _of_unknown(work, asked, space) or distribution_of(work, asked, space)
+    if not asked.given and any(law.variables == asked.args[:1] and not space.parents(law) for law in space.laws):
+        del work.steps[known:]  # the problem states its law
     ranges = Facts.of(found.law.ranges).all if found.law.is_named else ()
     facts = moments.space.facts.plus((*work.needs, *ranges))
     work.prefer(main_case(found.law, facts), facts)

@@ -24,6 +24,7 @@ from symbayes.derivation.builder import Builder, NoAnswer, undefined, unsolved
 from symbayes.distributions.distribution import with_arguments
 from symbayes.distributions.expectation import expect
 from symbayes.distributions.moments import Moments, operate
+from symbayes.distributions.short_roads import times
 from symbayes.errors import SymbayesError
 from symbayes.inference.answer import Answer
 from symbayes.inference.estimators import estimates
@@ -34,10 +35,11 @@ from symbayes.inference.sufficiency import sufficient_statistics
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import Alias, Call, Group, Keyword, Name, Node, Operator, equal
-from symbayes.syntax.walk import substitute, without_aliases
+from symbayes.syntax.tree import Alias, Call, Group, Indexed, Keyword, Name, Node, Operator, add, equal
+from symbayes.syntax.walk import mentions, substitute, without_aliases
 
 _MOST_TERMS = 8  # whose estimates are combined
+_MOST_COUNTED = 3  # values of a count whose probabilities are compared with the target
 _NONE = "no unbiased function of the statistic was found"
 
 
@@ -89,7 +91,7 @@ class _Search:
                 self._by_correcting,
                 self._by_endpoint,
             ]  # as the mean of such an estimate is slow to fail
-        if isinstance(asked, Operator):
+        if isinstance(asked := asked or self._as_chance(target), Operator):
             ways.insert(0, lambda work, _: self._by_conditioning(work, asked))
         for way in ways:
             with suppress(Unworkable, Diverges, NoAnswer):
@@ -100,15 +102,31 @@ class _Search:
             raise Unworkable(_NONE)
         return sum_of(*(weight * self.of(core) for core, weight in parts.items()))
 
+    def _as_chance(self, target: Expr) -> Node | None:
+        """P(x₁ = k), where the target is that and no polynomial, as exp(-λ) is of a Poisson count."""
+        law, *others = self.context.model.observations
+        if others or not (law.discrete and law.density and law.span) or target.is_polynomial(*self.found.symbols):
+            return None
+        if (
+            not isinstance(x := law.variables[0], Indexed)
+            or law.variables[1:]
+            or mentions(law.written, [law.span.index])
+        ):
+            return None
+        for k in range(_MOST_COUNTED):
+            if is_zero(to_sympy(law.density).xreplace({to_sympy(x): sympy.Integer(k)}) - target):
+                return Operator("P", (equal(Indexed(x.base, law.span.low), k),))
+        return None
+
     def _by_conditioning(self, work: Builder, asked: Node | None) -> Expr:
         """Rao–Blackwell: what is averaged in the target is itself an unbiased estimator."""
         if not (isinstance(asked, Operator) and asked.name in ("P", "E") and not asked.given) or self.statistics[1:]:
             raise Unworkable(_NONE)
         if any(map(self._varies, sympy.Tuple(*map(to_sympy, asked.args)).free_symbols)) or self.found.bounds:
             raise Unworkable(_NONE)
-        start = "The indicator of {} is" if asked.name == "P" else "{} is"
+        start = "The target is {}, so the indicator of {} is" if asked.name == "P" else "The target is {}, so {} is"
         reason = start + " unbiased. By Rao–Blackwell, its mean given {} is so too, and varies no more."
-        work.step(say(reason, listed(asked.args), self.statistics[0]))
+        work.step(say(reason, asked, listed(asked.args), self.statistics[0]))
         value = to_sympy(operate(work, replace(asked, given=self.statistics), self.space))
         if value.has(*self.found.symbols) or any(self.context.holds_data(fact.expr) for fact in work.needs):
             raise Unworkable(_NONE)
@@ -130,7 +148,10 @@ class _Search:
             if aside.search or guess.has(sympy.Piecewise, sympy.exp, sympy.erf) or len(cores) > _MOST_TERMS:
                 raise Unworkable(_NONE)
             guesses.append(context.neat(in_plainest_sums(guess, self.facts)))
-            work.step(say("Try the maximum likelihood estimate of {}, which is {}.", context.tree(core), guesses[-1]))
+            words = (
+                "In the same way, for {} try {}." if guesses[1:] else "For {}, try the maximum likelihood estimate {}."
+            )
+            work.step(say(words, context.tree(core), guesses[-1]))
             means.append(linear_parts(Moments(work, self.space).mean(guesses[-1]), self._varies))
             cores += [each for each in means[-1] if each not in (ONE, *cores)]
         matrix = sympy.Matrix([[mean.get(core, ZERO) for mean in means] for core in cores])
@@ -139,13 +160,15 @@ class _Search:
         work.prefer([Fact(determinant, "!=")], self.facts)
         inverse = matrix.adjugate() if cores[1:] else sympy.ones(1)
         shares = inverse * sympy.Matrix([wanted.get(core, ZERO) for core in cores])
-        terms = (
-            tidy(share / determinant, self.facts) * (to_sympy(guess) - mean.get(ONE, ZERO))
+        terms = [
+            (tidy(share / determinant, self.facts), to_sympy(guess) - mean.get(ONE, ZERO))
             for share, guess, mean in zip(shares, guesses, means, strict=True)
-        )
-        if (value := sum_of(wanted.get(ONE, ZERO), *terms)) != to_sympy(guesses[0]):
-            how = "Combine those" if guesses[1:] else "Scale and shift that"
-            work.step(say("{} so that the mean is {}.", how, context.tree(target)))
+        ]
+        if (value := sum_of(wanted.get(ONE, ZERO), *(a * b for a, b in terms))) != to_sympy(guesses[0]):
+            how = "Combine those" if guesses[1:] else "Adjust that" if means[0].get(ONE) else "Rescale that"
+            parts = (times(context.neat(a, self.facts), context.tree(b)) for a, b in terms)
+            mean = Operator("E", (add((*parts, context.tree(wanted.get(ONE, ZERO)))),))
+            work.step(say("{} to remove the bias.", how), equal(mean, context.tree(target)))
         return value
 
     def _law(self, work: Builder) -> tuple[Law, Expr]:

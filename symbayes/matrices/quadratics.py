@@ -159,16 +159,19 @@ def _require_curvature(
     if level == Definiteness.DEFINITE:
         if names(pivot) and not (is_scalar and pivot in (span.high for span in algebra.spans)):
             optimum.steps.append(
-                Step(say(f"The objective is strictly {curved} in this unknown."), positive(algebra, pivot))
+                Step(
+                    say(f"The objective is strictly {curved}, as its Hessian is a multiple of {{}}.", pivot),
+                    positive(algebra, pivot),
+                )
             )
     elif level or is_bounded:
         reason = f"{{}} is {'zero' if is_scalar else 'singular'}, so the {extreme} is reached at many points."
         needed = positive(algebra, pivot) if is_scalar else regular(algebra, pivot)
         optimum.require(needed, Status.NOT_UNIQUE if is_bounded else None, reason, pivot)
-        why = "its Hessian has one sign" if level else "it is a quadratic that is bounded"
-        reason = f"The objective is {curved} in this unknown, since {why}, and strictly so where {{}}."
+        why = say("its Hessian is a multiple of {}", pivot) if level else say("it is a quadratic that is bounded")
+        reason = f"The objective is {curved}, as {{}}, and strictly so where {{}}."
         semidefinite = relation(pivot, ">=", 0) if is_scalar else call("positive semidefinite", pivot)
-        optimum.steps.append(Step(say(reason, needed), semidefinite))
+        optimum.steps.append(Step(say(reason, why, needed), semidefinite))
     else:
         optimum.require(positive(algebra, pivot))
         optimum.steps.append(

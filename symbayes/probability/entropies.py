@@ -122,7 +122,8 @@ def _table(work: Builder, problem: Problem, columns: Sequence[Node], events: Seq
     cells = {case: chance(case, events) for case in cases_of(kb, columns)}
     masses = {case: mass for case, cell in cells.items() if (mass := sympy.S(_mass(kb, cell))) != 0}
     work.guards = tuple(dict.fromkeys((*work.guards, *kb.conditions())))
-    if len(cells) <= _MOST_WORKED:
+    is_stated = not events and any(law.variables == (*columns,) for law in kb.space.laws.values())
+    if len(cells) <= _MOST_WORKED and not (is_stated and not any(kb.graph.parents.get(n) for n in names(*columns))):
         work.add(*BackwardChainer(kb).prepare(list(cells.values())))
     if len(masses) <= _MOST_ROWS:
         rows = tuple((*((value_in(each),) for each in case), entry(kb, cells[case])) for case in masses)

@@ -9,6 +9,7 @@ from symbayes.algebra.sum_atoms import is_sum
 from symbayes.derivation.builder import chain
 from symbayes.derivation.result import Counterexample, Solution, Status
 from symbayes.derivation.step import Step, under
+from symbayes.derivation.wording import summing
 from symbayes.errors import LimitError
 from symbayes.model.problem import Problem, Prove
 from symbayes.proofs.array_counterexamples import SmallArrays
@@ -116,7 +117,7 @@ class ArrayClaim:
             return say("Simplify.")
         labels = [Name(name) for name in sums.facts.labels if name in names(part)]
         grouping = say(" Each row is in just one group of {}.", listed(labels)) if labels else ()
-        return say("Multiply out, and take constants outside the sums.{}", grouping)
+        return say("{}.{}", summing(part), grouping)
 
     def _refuted(self, values: list[tuple[Node, Node]], link: Node, *sides: Value) -> Solution:
         example = Counterexample(tuple(values), *map(as_node, sides))

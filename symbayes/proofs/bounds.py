@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterator
 from itertools import permutations, product
 
+from symbayes.derivation.step import Step
 from symbayes.proofs.averaging import Averaging
 from symbayes.proofs.context import ProofContext
 from symbayes.proofs.lemmas import Lemmas, averaged
@@ -13,7 +14,8 @@ from symbayes.proofs.polynomials import collected, key
 from symbayes.syntax.chances import negated
 from symbayes.syntax.evaluation.evaluator import switches
 from symbayes.syntax.linearity import linear_terms
-from symbayes.syntax.tree import ONE, TWO, ZERO, Call, Node, Operator, Rel, add, call
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import ONE, TWO, ZERO, Alias, Call, Name, Node, Operator, Rel, add, call, equal, relation
 
 
 def kinks_in(formula: Node, context: ProofContext) -> list[Node]:
@@ -54,12 +56,28 @@ class Bounds:
 
     def parabolas(self, variable: Node, level: Node, tails: dict[int, Node]) -> Iterator[Certificate]:
         """Cantelli's: of the parabolas above the indicator of one tail, take that with the least mean."""
+        terms = linear_terms(variable, self.context.is_random)
+        shift = add(scale for scale, core in terms if core == ONE)
+        variable = collected(variable - shift)
         mean, variance = (self._as_stated(Operator(name, (variable,))) for name in ("E", "Var"))
-        reach = collected(self.rewriter.normal(level - mean))
-        if (way := self.context.sign(reach)).side and way.nonzero:
-            ratio = (reach * (variable - mean) + variance) / (reach**2 + variance)
-            why = "Where {} the bracket is at least 1, and elsewhere its square is at least 0:"
-            yield from self._mean_of(ratio**2 - call("indicator", tails[way.side]), why, tails[way.side])
+        reach = collected(self.rewriter.normal(level - shift - mean))
+        if not ((way := self.context.sign(reach)).side and way.nonzero):
+            return
+        event, deviation = tails[way.side], variable - mean
+        if way.side < 0:
+            deviation, reach = mean - variable, collected(-reach)
+        c = Alias(Name(self.context.fresh("cut", self.lemmas.target)), variance / reach)
+        chance, square, least = Operator("P", (event,)), (deviation + c) ** 2, (reach + c) ** 2
+        bound = variance / (variance + reach**2)
+        why = "Shift by {}, the constant that will make the bound least. Where {}, {} is at least {}."
+        shifted = say(why, equal(c.shown, c.meaning), event, square, least)
+        mean_square = Rel((chance, Operator("E", (square,)) / least, (variance + c**2) / least), ("<=", "="))
+        steps = (
+            Step(shifted, relation(call("indicator", event), "<=", square / least)),
+            Step(say("Take expectations. {} has mean 0, so the cross term vanishes.", deviation), mean_square),
+            Step(say("Put in the value of {}, and cancel.", c.shown), relation(chance, "<=", bound)),
+        )
+        yield Certificate(bound - chance, steps)
 
     def exponentials(self, variable: Node, level: Node, tails: dict[int, Node]) -> Iterator[Certificate]:
         """Chernoff's: the indicator of a tail lies below an exponential, at each rate that the claim has."""

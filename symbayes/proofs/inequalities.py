@@ -10,12 +10,14 @@ from symbayes.proofs.matching import contains, kind_of
 from symbayes.proofs.nonnegativity import Certificate, branches, by_inspection, gap_of, sides_of
 from symbayes.proofs.polynomials import collected, key, look, polynomial, same
 from symbayes.proofs.rewriting import Move, Moves, Rewriter, is_backward, opened, reverse
+from symbayes.proofs.rules import moments
 from symbayes.syntax.chances import both
 from symbayes.syntax.prose import Prose, say
 from symbayes.syntax.tree import ZERO, Add, Call, Div, Mul, Neg, Node, Operator, Reduction, Rel, add, call, relation
 from symbayes.syntax.walk import names, substitute
 
 _MOST_SPLITS = 3
+_LINEAR = (None, moments.expanded, moments.linearity)
 
 
 def prove_inequality(claim: Rel, rewriter: Rewriter, splits: int = _MOST_SPLITS) -> list[Step] | None:
@@ -36,17 +38,38 @@ def _concluded(claim: Rel, found: Certificate, rewriter: Rewriter) -> list[Step]
     steps, verdict = _grouped(found.steps), "positive" if claim.ops[0] in "<>" else "never negative"
     if look(gap) == look(found.node):
         last = steps[-1].claim if steps else None
-        if ZERO in sides and isinstance(last, Rel) and key(last.terms[0]) == key(gap):
+        if isinstance(last, Rel) and (look(last) == look(claim) or (ZERO in sides and key(last.terms[0]) == key(gap))):
             return steps
         return [*steps, Step(say("That is,") if steps else say("{} is {}, so", found.node, verdict), claim)]
+    if isinstance(found.node, Add):
+        found, steps = _with_means_expanded(found, steps, rewriter)
     conclusion = Step(say("{} is {}, so", found.node, verdict), claim)
     is_scaled = isinstance(found.node, Mul | Div)
     if ZERO not in sides and not is_scaled and (path := _with_the_gap(*sides, found.node, rewriter)):
         return [*steps, *(move.step() for move in path), conclusion]
     if not (path := rewriter.chain(gap, found.node)):
         return None
+    if steps and ZERO not in sides and path[0].rule is None and path[1:] and is_backward(path):
+        *moves, _ = reverse(path)
+        return [*steps, *(move.step() for move in moves), Step(say("That is {}. Rearrange.", verdict), claim)]
     opening = "Now take the difference of the two sides." if steps else "Take the difference of the two sides."
     return [*steps, *(opened(opening, path) if ZERO not in sides else (move.step() for move in path)), conclusion]
+
+
+def _with_means_expanded(found: Certificate, steps: list[Step], rewriter: Rewriter) -> tuple[Certificate, list[Step]]:
+    """E[X (1 - X)] ≥ 0 is used as E[X] - E[X²] ≥ 0, so that no step has to factorise it again."""
+    products = (
+        each for each in found.node.children() if kind_of(each) == "E" and isinstance(next(each.children()), Mul)
+    )
+    forms = {each: form for each in products if (form := rewriter.normal(each)) != each and len(polynomial(form)) > 1}
+    for mean, form in forms.items():
+        place = next((k for k, step in enumerate(steps) if step.claim == relation(mean, ">=", ZERO)), None)
+        if place is None or any(move.rule not in _LINEAR for move in rewriter.simplified(mean)):
+            continue
+        step = Step(say("Take expectations, and expand by linearity."), Rel((form, mean, ZERO), ("=", ">=")))
+        steps = [*steps[:place], step, *steps[place + 1 :]]
+        found = found._replace(node=substitute(found.node, {mean: form}))
+    return found, steps
 
 
 def _with_the_gap(small: Node, large: Node, gap: Node, rewriter: Rewriter) -> Moves | None:

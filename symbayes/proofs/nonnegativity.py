@@ -79,6 +79,8 @@ def by_inspection(node: Node, context: ProofContext) -> Certificate | None:
     if (number := literal(node)) is not None:
         return Certificate(node, (), number > 0) if number >= 0 else None
     found = _by_shape(node, context)
+    if found and found.steps[1:] and isinstance(node, Mul) and context.facts and not has_operator(node):
+        found = _by_signs(node, context, strictly=found.strict) or found  # one step will do for all its factors
     if found and (found.strict or not context.facts):
         return found
     return _by_signs(node, context, strictly=bool(found)) or found or _by_cases(node, context)

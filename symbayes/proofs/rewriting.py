@@ -37,7 +37,8 @@ class Move(NamedTuple):
         claim = equal(self.before, self.after)
         if self.rule is None:
             return Step(say(_algebra(self.before, self.after)), claim)
-        words = self.rule.backwards if self.backwards else self.rule.words
+        own, *others = {each.words for each in self.rewrites} or [""]
+        words = self.rule.backwards if self.backwards else own if own and not others else self.rule.words
         reasons = list(dict.fromkeys(each.because for each in self.rewrites if each.because))
         reason = say("{}: {}.", words, listed(reasons)) if 0 < len(reasons) <= _MOST_REASONS else say("{}.", words)
         steps = tuple(dict.fromkeys(step for each in self.rewrites for step in each.steps))

@@ -119,7 +119,8 @@ class Folder:
                     move = replace(move, reason=())
                 move = replace(move, claims=())
             elif not is_last and (source := self._source(step, words, has_formulas, depth)) is not None:
-                return Move((), (_ends(claim),), source=source)
+                is_case = has_formulas and step.conditions and words.endswith(":")  # which needs its own words
+                return None if is_case else Move((), (_ends(claim),), source=source)
             self.seen.update(sides)
             if not depth:
                 for each in _consequences(claim):

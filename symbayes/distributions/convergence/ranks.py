@@ -118,9 +118,10 @@ class _Extreme:
         within.expanded(lambda expander: expander.leading(one.density(near)))
         reason = (
             "An observation falls within any given distance of {} with some probability q > 0. The chance that none "
-            "does is (1 − q)ⁿ, which tends to 0, and so does that of any other fixed number."
+            "does is (1 − q)ⁿ, which tends to 0{}."
         )
-        within.work.step(say(reason, within.neat(end)), within.claim(self.statistic, end))
+        others = ", and so does the chance that any other fixed number do" * (self.place != 1)
+        within.work.step(say(reason, within.neat(end), others), within.claim(self.statistic, end))
         return end if one.law.discrete else end + small()
 
     def sharp(self, within: Approximation) -> Expr:

@@ -14,10 +14,11 @@ from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import holds
 from symbayes.derivation.builder import Builder
 from symbayes.distributions.expectation import Mean, quietly
+from symbayes.distributions.likelihood import on_support
 from symbayes.distributions.space import Space, allowing, observed
 from symbayes.model.families.law import Law
-from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Node
+from symbayes.syntax.prose import listed, say
+from symbayes.syntax.tree import Node, equal
 
 ZERO, ONE = sympy.S.Zero, sympy.S.One
 _MOST_CASES = 200
@@ -31,8 +32,18 @@ def at_point(work: Builder, expr: Expr, space: Space) -> Mean | None:
             law = next((each for each in space.laws if _is_count(each) and to_sympy(each.variable) == event.lhs), None)
             if isinstance(event, sympy.Eq) and law and not space.is_random(event.rhs):
                 value = work.context.tree(event.rhs)
-                return Mean(_case(work, expr, law, value, space), say("Put {} into the law of {}", value, law.variable))
+                found = _case(work, expr, law, value, space)
+                return _with_words(found, law, value, space)
     return None
+
+
+def _with_words(found: Mean, law: Law, value: Node, space: Space) -> Mean:
+    how = say("Put {} into the mass function", equal(law.variable, value))
+    if not (parents := [each.subject for each in space.parents(law)]):
+        return Mean(found.value, how)
+    by = f", by {found.kernel.split(' and ')[-1]}" * bool(found.kernel)
+    how = say("Use total probability. {}, and average over {}{}", how, listed(parents), by)
+    return replace(found, how=how, moment=None)
 
 
 def by_cases(work: Builder, expr: Expr, space: Space) -> Mean | None:
@@ -50,7 +61,7 @@ def by_cases(work: Builder, expr: Expr, space: Space) -> Mean | None:
             if not values:
                 return Mean(ZERO, say("No outcome is favourable"))
         if 0 < len(values) <= _MOST_CASES and not space.parents(law):
-            cases = (_case(work, expr, law, work.context.tree(value), space) for value in values)
+            cases = (_case(work, expr, law, work.context.tree(value), space).value for value in values)
             return Mean(tidy(sum_of(*cases), space.facts), say("Add up over the values of {}", law.variable))
     return None
 
@@ -100,7 +111,7 @@ def _ceilings(expr: Expr, law: Law, space: Space) -> Iterator[Expr]:
             yield from [-least / parts[x]] * (all(map(_is_count, others)) and least.is_Rational)
 
 
-def _case(work: Builder, expr: Expr, law: Law, value: Node, space: Space) -> Expr:
+def _case(work: Builder, expr: Expr, law: Law, value: Node, space: Space) -> Mean:
     """E[expr · 1(X = value)], provided that the value is one of the law's where the constants leave that open."""
     rest, density = observed(space, law, value)
     if density != 0:
@@ -110,6 +121,8 @@ def _case(work: Builder, expr: Expr, law: Law, value: Node, space: Space) -> Exp
         if cases:
             within = replace(space, facts=space.facts.plus(cases))
             bounds = sympy.And(*(solved(each, space.points) for each in cases))
-            return sympy.Piecewise((_case(work, expr, law, value, within), bounds), (0, True))
+            found = _case(work, expr, law, value, within)
+            written = tuple(on_support(each, (work.context.tree(bounds),)) for each in found.written)
+            return replace(found, value=sympy.Piecewise((found.value, bounds), (0, True)), written=written)
     weighed = density * expr.xreplace({to_sympy(law.variable): to_sympy(value)})
-    return quietly(work, weighed, rest).value if density != 0 else ZERO
+    return quietly(work, weighed, rest) if density != 0 else Mean(ZERO, ())

@@ -10,7 +10,7 @@ from symbayes.algebra.cases import Regions
 from symbayes.algebra.integrals import Diverges, Unworkable, tidy
 from symbayes.algebra.signs import Fact, facts_in, holds
 from symbayes.derivation.builder import Builder, undefined
-from symbayes.distributions.expectation import Mean, expect, note, quietly
+from symbayes.distributions.expectation import Mean, expect, is_event, label_of, note, quietly
 from symbayes.distributions.integration import Integrated
 from symbayes.distributions.joint import whole_integral
 from symbayes.distributions.rules.existence import require_integrable
@@ -18,7 +18,7 @@ from symbayes.distributions.space import PointMass, Space, dense_points, is_chai
 from symbayes.distributions.working.quoting import quotation
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import Name, Operator
+from symbayes.syntax.tree import Name, Node, Operator
 
 _MOST_NESTED = 4  # integrals inside each other
 
@@ -28,25 +28,30 @@ def weighted(work: Builder, expr: Expr, space: Space) -> Mean | None:
     if space.weight is None:
         return None
     total = total_weight(work, space)[0] if space.total is None else space.total
-    how = (
-        "By Bayes' rule, weigh by the density of what is observed"
-        if space.unweighted is None
-        else "Weigh by the joint density where the condition holds"
-        if space.weight.has(PointMass)
-        else "Keep the outcomes that are given"
-    )
     if not (space.is_random(expr) or expr.has(PointMass)):
         return Mean(expr, say("What is given fixes it"))
     facts = space.facts.plus(work.needs)
-    return Mean(
-        tidy(_unweighted(work, expr * space.weight, space) / total, facts), say("{}, and divide by their total", how)
-    )
+    above, lines = _unweighted(work, expr * space.weight, space)
+    value = tidy(above / total, facts)
+    if space.unweighted is None:
+        return Mean(value, say("By Bayes' rule, weigh by the density of what is observed, and divide by the total"))
+    if is_event(expr) or expr.has(PointMass):
+        how = "By the definition of a conditional " + ("probability" if is_event(expr) else "density")
+    elif space.weight.has(PointMass):
+        how = "Integrate against the conditional density, which is the joint density over the marginal one"
+    else:
+        how = "Take the mean over the event that is given, and divide by its probability"
+    below = label_of(space.weight, replace(space, given=space.unweighted))
+    written = [each / below for each in lines if below]
+    if written and not above.has(sympy.Piecewise):
+        written.append(space.shown(above) / space.shown(total))
+    return Mean(value, say(how), tuple(written), "a ratio")
 
 
 def total_weight(work: Builder, space: Space) -> tuple[Expr, list[Fact]]:
     """The probability or density of what is given, and the conditions that were added for it not to be 0."""
     assert space.weight is not None
-    total, is_density = _unweighted(work, space.weight, space), space.weight.has(PointMass)
+    total, is_density = _unweighted(work, space.weight, space)[0], space.weight.has(PointMass)
     known = len(work.needs)
     if total.has(sympy.Piecewise):
         regions = Regions(space.points, space.facts.plus(work.needs), dense_points(space.weight))
@@ -61,20 +66,15 @@ def total_weight(work: Builder, space: Space) -> tuple[Expr, list[Fact]]:
     return total, work.needs[known:]
 
 
-def _unweighted(work: Builder, expr: Expr, space: Space) -> Expr:
+def _unweighted(work: Builder, expr: Expr, space: Space) -> tuple[Expr, tuple[Node, ...]]:
+    """The mean with nothing given, and how to write it: by the name under which it is noted, or as its integral."""
     known = replace(space, weight=None, total=None, given=space.unweighted or (), facts=space.facts.plus(work.needs))
     if space.unweighted is None:
-        return tidy(quietly(work, expr, known).value, known.facts)
+        return tidy(quietly(work, expr, known).value, known.facts), ()
     found = expect(work, expr, known)
-    return tidy(
-        note(
-            work,
-            expr,
-            replace(found, value=Regions(space.points, known.facts, dense_points(expr)).flattened(found.value)),
-            known,
-        ),
-        known.facts,
-    )
+    found = replace(found, value=Regions(space.points, known.facts, dense_points(expr)).flattened(found.value))
+    label = label_of(expr, known)
+    return tidy(note(work, expr, found, known), known.facts), (label,) if label else found.written[-1:]
 
 
 def over_posterior(work: Builder, expr: Expr, space: Space) -> Mean | None:
@@ -146,6 +146,8 @@ def _in_stages(work: Builder, expr: Expr, first: list[Law], space: Space) -> Mea
         raise
     variables = (*(to_sympy(each) for law in outer.laws_in(found.value) for each in law.variables), *space.points)
     found = replace(found, value=Regions(variables, outer.facts.plus(inner.needs)).flattened(found.value))
+    if found.written and held:
+        found = replace(found, how=say("Hold {} fixed. {}", listed(held), found.how))
     value = note(inner, expr, found, within) if within.is_random(expr) else expr
     for fact in (*ranges, *inner.needs):
         if outer.is_random(fact.expr) and not is_almost_sure(fact, outer):
@@ -159,7 +161,10 @@ def _in_stages(work: Builder, expr: Expr, first: list[Law], space: Space) -> Mea
     last = expect(work, value, replace(outer, facts=outer.facts.plus(inner.needs)))
     if not outer.is_random(value):
         return replace(last, how=say("That is free of {}, so by the tower rule it is the mean", listed(held)))
-    return replace(last, how=say("By the tower rule, take the mean of that. {}", last.how))
+    mean = () if value.has(sympy.Piecewise) or space.joint else (space.label("E", within.shown(value)),)
+    opening = say("By the tower rule, take the mean of that.")
+    written = last.written or mean * bool(last.kernel)
+    return replace(last, how=say("{} {}", opening, last.how), written=written, opening=opening)
 
 
 def is_almost_sure(fact: Fact, space: Space) -> bool:

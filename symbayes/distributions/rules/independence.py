@@ -9,9 +9,10 @@ from symbayes.algebra.arithmetic import product_of
 from symbayes.algebra.bridge import Expr, symbols_of, to_sympy
 from symbayes.algebra.integrals import Diverges, Unworkable, tidy
 from symbayes.algebra.integrals.kernel import spread
+from symbayes.algebra.integrals.kinks import comparisons_in
 from symbayes.derivation.builder import Builder
-from symbayes.distributions.expectation import Mean, expect, note
-from symbayes.distributions.integration import expectation, over_event
+from symbayes.distributions.expectation import Mean, expect, is_event, note
+from symbayes.distributions.integration import expectation, over_event, summing
 from symbayes.distributions.rules.existence import require_integrable
 from symbayes.distributions.space import Space, terms_of
 from symbayes.distributions.working.quoting import quotation
@@ -22,6 +23,7 @@ from symbayes.syntax.prose import say
 from symbayes.syntax.tree import Operator, relation
 
 ZERO, ONE = sympy.S.Zero, sympy.S.One
+_PLAIN = ("the power rule", "the integral of an exponential")  # which go without saying
 
 
 def by_one_law(work: Builder, expr: Expr, space: Space) -> Mean | None:
@@ -42,11 +44,23 @@ def by_one_law(work: Builder, expr: Expr, space: Space) -> Mean | None:
         if in_phi := standardised(work.context, law, where, space.facts):
             return Mean(found.value, in_phi[0], in_phi[1:], found.kernel)
         if not (where.values or found.conditions) and (part := over_event(law, where, space.facts)):
-            verb = "Sum the mass function" if law.discrete else "Integrate the density"
-            return Mean(found.value, say("{} over the event", verb), (part,), found.kernel)
+            return Mean(found.value, say(summing(law, part)), (part,), found.kernel)
     over = "one observation" if law.span else relation(law.subject, "~", law.written) if law.is_named else law.subject
-    how = say("Average over {}, {}", over, f"by {found.kernel}" if law.density else "as given")
+    by = (
+        ", as given"
+        if law.density is None
+        else f", by {found.kernel}" * (found.kernel.split(" and ")[-1] not in _PLAIN)
+    )
+    how = say("Average over {}{}", over, by)
+    if law.density and found.iterated:
+        verb = "Sum" if law.discrete else "Integrate"
+        what = "the joint {} over the event" if is_event(expr) else "against the joint {}"
+        how = say(f"{verb} {what}, one variable at a time", "mass function" if law.discrete else "density")
+    elif law.density and is_event(expr):
+        how = say(summing(law, None))
     written = () if isinstance(found.written, Operator) else (found.written,)
+    if law.discrete and is_event(expr) and [type(each) for each in comparisons_in(expr)] == [sympy.Eq]:
+        how, written = say("Read it from the mass function"), ()
     return Mean(found.value, how, written, found.kernel, found)
 
 

@@ -10,7 +10,7 @@ from symbayes.algebra.statistics import is_aggregate
 from symbayes.algebra.sums import outside_sums
 from symbayes.derivation.builder import Builder
 from symbayes.distributions.distribution import Distribution
-from symbayes.distributions.expectation import Mean, expect, note, quietly
+from symbayes.distributions.expectation import Mean, expect, is_event, note, quietly
 from symbayes.distributions.normal_samples import spread_of
 from symbayes.distributions.order_laws import given_extreme
 from symbayes.distributions.reduction import require_elements
@@ -76,7 +76,7 @@ def _through_law(work: Builder, body: Expr, found: Distribution, space: Space) -
     inner = quietly(work, body, replace(space, facts=space.facts.plus(work.needs)).plus(found.law))
     if space.is_random(body):
         return Mean(inner.value, say("Average over the other variables, and over that law"))
-    if inner.moment is None and inner.kernel:  # it is quoted or of an event, and says so
+    if inner.kernel and (inner.moment is None or is_event(body)):  # it is quoted or of an event, and says so
         return inner
     how = say("Average over that law{}", f", by {inner.kernel}" * bool(inner.kernel))
     return replace(inner, how=how, opening=say("Average over that law."))

@@ -1,7 +1,8 @@
 """Densities of formulas, by a change of variable: the point mass is solved for one variable, which it then fixes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import permutations
 from typing import NamedTuple
 
 import sympy
@@ -31,7 +32,7 @@ from symbayes.model.families.law import Law
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.relations import closed
-from symbayes.syntax.tree import ONE, Call, IndexRange, Node, Reduction, add, equal
+from symbayes.syntax.tree import ONE, Call, IndexRange, Node, Reduction, add, equal, multiply
 
 _KINKED = (sympy.Abs, sympy.Min, sympy.Max, sympy.Piecewise, sympy.sign)
 _FIXED = "it is fixed by what is given, and so has no density"
@@ -62,13 +63,63 @@ def by_change_of_variable(work: Builder, expr: Expr, space: Space) -> Mean | Non
     if dense := sorted(dense_points(expr), key=str):
         regions = Regions(tuple(dict.fromkeys((*space.points, *dense))), space.facts.plus(work.needs), dense)
         total = regions.piecewise(regions.cases(total))
+    if parts[1:] and rest == 1 and not done.meanings and _by_tails(work, formula, value, space):
+        return Mean(total, say("Differentiate for the density"))
     if parts[1:]:
         how = say(
             "Take the cases of {} in turn. In each, solve for one variable and multiply its density by the Jacobian",
             done.shown(formula),
         )
         return Mean(total, how)
+    if len(masses) == 2 and done.expr == sympy.Mul(*masses) and (pair := _by_jacobian(done, masses)):
+        return replace(pair, value=total)
     return replace(means[0], value=total)
+
+
+def _by_jacobian(done: Reduced, masses: Sequence[Expr]) -> Mean | None:
+    """The words and the formula for two functions of two variables, where the map has one inverse everywhere."""
+    space, tree = done.space, done.space.context.tree
+    laws = space.laws_in(*masses)
+    variables = [to_sympy(each) for law in laws for each in law.variables]
+    (first, u), (second, v) = (each.args for each in masses)
+    if len(variables) != 2 or done.meanings or any(law.discrete or space.parents(law) for law in laws):
+        return None
+    for x, y in permutations(variables) if u.is_Symbol and v.is_Symbol else ():
+        if first.has(y) and (inner := _only_root(first, u, y, space)) is not None:
+            rest = factored(second.xreplace({y: inner}))
+            if rest.has(x) and (outer := _only_root(rest, v, x, space)) is not None:
+                roots = {x: factored(outer), y: factored(inner.xreplace({x: outer}))}
+                break
+    else:
+        return None
+    jacobian = absolute(factored(sympy.Matrix([roots[x], roots[y]]).jacobian([u, v]).det()), space.facts)
+    solved = {each: equal(tree(each), tree(roots[each])) for each in variables}
+    densities = (space.label("pdf", *(solved[to_sympy(each)] for each in law.variables)) for law in laws)
+    how = "Solve the two equations: {}. Take the joint density there, times the Jacobian {}"
+    written = multiply((*densities, tree(jacobian)))
+    return Mean(sympy.S.Zero, say(how, listed(solved.values()), tree(jacobian)), (written,), "a change of variable")
+
+
+def _only_root(formula: Expr, value: Expr, x: Expr, space: Space) -> Expr | None:
+    found = branches(formula, value, x, space.facts)
+    is_everywhere = found and not found[1:] and all(isinstance(each, sympy.Ne) for each in found[0].conditions)
+    return found[0].root if found and is_everywhere else None
+
+
+def _by_tails(work: Builder, formula: Expr, value: Expr, space: Space) -> bool:
+    """The step that gives the law of the least or greatest of independent variables, if it is one."""
+    if not isinstance(formula, sympy.Min | sympy.Max) or not all(each.is_Symbol for each in formula.args):
+        return False
+    laws = space.laws_in(formula)
+    if len(laws) < len(formula.args) or any(law.discrete or space.parents(law) for law in laws):
+        return False
+    kind, way = (sympy.Gt, "above") if isinstance(formula, sympy.Min) else (sympy.Le, "at most")
+    tree, events = work.context.tree, [kind(each, value, evaluate=False) for each in (formula, *formula.args)]
+    product = sympy.Mul(*(quietly(work, indicator(each), space).value for each in events[1:]))
+    whole, *apart = (space.label("P", tree(each)) for each in events)
+    reason = say("{} is {} {} just when each variable is, and they are independent.", tree(formula), way, tree(value))
+    work.step(reason, equal(whole, multiply(apart), space.shown(Regions((value,), space.facts).flattened(product))))
+    return True
 
 
 def by_single_variables(work: Builder, expr: Expr, space: Space) -> Mean | None:
@@ -202,13 +253,16 @@ def _solved_for(work: Builder, done: Reduced, formula: Expr, value: Expr, law: L
     means = {each: mean for each, mean in means.items() if mean.value != 0}
     total = sum_of(*(mean.value for mean in means.values()))
     if formula != x or not means:
-        return Mean(total, *_explained(done, formula, value, law, x, list(means)))
+        how, written, kernel = _explained(done, formula, value, law, x, list(means))
+        if len(means) == 1 and written:  # and then with the densities put in
+            written += next(iter(means.values())).written * (not done.meanings)
+        return Mean(total, how, written, kernel)
     (mean,) = means.values()
     how = say("Put {} into the density", equal(done.shown(x), done.shown(value)))
     if done.expr.has(PointMass):
         return Mean(total, say("Put the values into the joint density"))
     if not (done.space.laws_in(done.expr) or law.variables[1:] or done.space.parents(law)):
-        return Mean(total, how)
+        return Mean(total, say("Outside its range the density is 0") if done.meanings and value.is_Symbol else how)
     return replace(
         mean, how=say("{}, and integrate over the other variables", how), written=mean.written * (not done.meanings)
     )
@@ -358,7 +412,7 @@ def _explained(
         return how, (), ""
     if len(tests) > 1 or space.is_random(sympy.Tuple(*found[0].conditions)):
         return how, (), ""
-    points = {to_sympy(each.variable): space.point() for each in others}
+    points = {to_sympy(each.variable): space.point(each.variable) for each in others}
 
     def density(of: Expr, at: Expr) -> Node:
         return space.label("pdf", equal(done.shown(of), context.tree(at.xreplace(points))))

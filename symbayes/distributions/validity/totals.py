@@ -95,7 +95,7 @@ def _with_constant(draw: Draw, mass: Moment, solvable: Collection[str], counts: 
             (*map(from_sympy, mass.conditions), *counts, *draw.allowed[len(draw.stated) :]),
         )
         reason = say("The total of the {} is {}. It must be 1, so {}.", draw.noun, total, equal(Name(name), root))
-        step = Step(reason, equal(mass.written, total), holding) if mass.range else Step(reason)
+        step = Step(reason, equal(mass.written, total), holding) if mass.range or mass.iterated else Step(reason)
         repairs.append(Repair({name: root}, rest.range, (step,)))
     if repairs[1:]:
         values = " or ".join(plain(each.constants[name]) for each in repairs)

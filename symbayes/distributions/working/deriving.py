@@ -12,10 +12,12 @@ from symbayes.algebra.statistics import names_in
 from symbayes.derivation.builder import chain
 from symbayes.derivation.context import Context
 from symbayes.derivation.step import Step
+from symbayes.distributions.expectation import Mean, told
 from symbayes.distributions.integration import Moment, expectation
 from symbayes.distributions.working.integrals import integral_moves
 from symbayes.distributions.working.integrand import Integrand, Move
 from symbayes.distributions.working.series import falling, is_short, series_moves
+from symbayes.distributions.working.stretches import has_kink
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import Prose, say
 from symbayes.syntax.tree import Logic, Neg, Node, Operator, Reduction, Rel, add, equal
@@ -69,8 +71,9 @@ class Deriver:
         terms = self._terms(expr, moment)
         if len(terms) < 2:
             how = f", and work that out by {moment.kernel}" * isinstance(moment.written, Reduction)
-            claim = chain(label, moment.written, self._shown(moment.value))
-            return [Step(say("{}{}.", _definition(self.law), how), claim)]
+            how = ", in parts where the formula changes" if has_kink(moment.written) else how
+            found = Mean(moment.value, say("{}{}", _definition(self.law), how), (moment.written,))
+            return told(self.context, label, found, self.facts, self._shown)
         means = {core: self._label(core) for core in terms if core != 1}
         values = {core: self._shown(self._value(core)) for core in means}
         aim = "factorial moments, which cancel against the mass function" if self.law.discrete else "moments"

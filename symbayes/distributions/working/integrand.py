@@ -52,7 +52,8 @@ class Integrand:
         density = substitute(law.density, {law.variable: Name(x.name)})
         if where.restriction != 1 or any(each.has(sympy.Piecewise) for each in (factor, to_sympy(density))):
             return None
-        known = inside(x, where, facts, law.discrete)
+        apart = Facts((fact for fact in facts.all if not fact.expr.has(x)), facts.indices)  # the letter is bound here
+        known = inside(x, where, apart if x in facts.symbols else facts, law.discrete)
         return cls(context, law, written, x, factor, density, where.low, where.high, known)
 
     @property

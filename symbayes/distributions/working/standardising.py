@@ -32,6 +32,7 @@ def standardised(context: Context, law: Law, where: Range, facts: Facts) -> tupl
         return call("Phi", (context.neat(end, facts) - mean) / spread)
 
     reason = say("Standardise: subtract the mean {}, and divide by the standard deviation {}", mean, spread)
+    reason = say("Read it from the standard normal distribution function") if (mean, spread) == (ZERO, ONE) else reason
     return reason, below(where.high) - below(where.low)
 
 

@@ -22,6 +22,11 @@ Route = Callable[[Builder, Hypotheses], Pivot]
 _ROUTES: tuple[Route, ...] = (by_monotone_ratio, by_neyman_pearson, linear.of_contrast, scales.of_scales)
 _REDUCTIONS = {linear.of_contrast: linear.reduced, scales.of_scales: scales.reduced}
 _LETTERS = {"Normal": ("z", "Z"), "StudentT": ("t", "T"), "ChiSquared": ("W", "Q"), "F": ("F", "W")}
+_PIVOTING = {
+    "Normal": "Standardise:",
+    "ChiSquared": "Rescale it to a tabulated law:",
+    "StudentT": "Standardising with that estimate gives a t law:",
+}
 
 
 def exact_pivot(work: Builder, stated: Hypotheses) -> tuple[Pivot, Route] | None:
@@ -40,7 +45,7 @@ def exact_pivot(work: Builder, stated: Hypotheses) -> tuple[Pivot, Route] | None
                 work.merge(attempt, context.sampling_facts)
                 claim = relation(pivot.formula(context, facts), "~", pivot.law.written)
                 if pivot.law.is_named and all(step.claim != claim for step in work.steps):
-                    work.step(say("So, at the true value:"), claim)
+                    work.step(say(_PIVOTING.get(pivot.law.written.name, "So, at the true value:")), claim)
                 return pivot, route
     return None
 
@@ -66,6 +71,7 @@ def _derived(work: Builder, stated: Hypotheses) -> TestStatistic:
     context = work.context
     if found := exact_pivot(work, stated):
         pivot, route = found
+        work.quote()
         facts = context.interior_facts.plus(work.needs)
         null = pivot.at(context, stated.at_null, facts)
         letter = _lettered(work, null.formula(context, facts), null.law.written.name)

@@ -15,6 +15,7 @@ from symbayes.algebra.inversion import inverses
 from symbayes.algebra.roots import domain_of
 from symbayes.algebra.signs import Fact, Facts, essential, holds, is_integer, sign
 from symbayes.derivation.builder import Builder, NoAnswer, integrating, unsolved
+from symbayes.derivation.step import Step
 from symbayes.distributions.distribution import bounds_of
 from symbayes.inference.answer import Answer
 from symbayes.inference.estimators import at_estimates
@@ -29,7 +30,21 @@ from symbayes.inference.testing.wilks import deviance, require_inside
 from symbayes.model.families.law import Law
 from symbayes.model.families.tails import POINT, law_in
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Alias, Call, Choice, Name, Node, Pow, Reduction, Rel, SetEnd, call, equal, relation
+from symbayes.syntax.tree import (
+    Alias,
+    Call,
+    Choice,
+    Name,
+    Node,
+    Operator,
+    Pow,
+    Reduction,
+    Rel,
+    SetEnd,
+    call,
+    equal,
+    relation,
+)
 from symbayes.syntax.walk import mentions, names, substitute, walk, without_hats
 
 _PROFILE = say(
@@ -68,6 +83,9 @@ class _Inversion:
         if sign(to_sympy(target), self.context.interior_facts).positive:
             self.work.require([Fact(self.x, ">")], self.context.facts)
         self.domain = self._domain()
+        self.inverting = Step(
+            say("The interval holds each value {} for which the test of {} does not reject.", self.value, null)
+        )
 
     @property
     def facts(self) -> Facts:
@@ -75,13 +93,7 @@ class _Inversion:
 
     def answer(self) -> Answer:
         work = self.work
-        work.step(
-            say(
-                "The interval holds each value {} for which the test of {} does not reject.",
-                self.value,
-                self.stated.null,
-            )
-        )
+        work.add(self.inverting)
         found = self._exact(pivot[0]) if (pivot := exact_pivot(work, self.stated)) else self._profile()
         self.outer.add(*work.finished(work.conditions()))
         self.outer.require((fact for fact in work.needs if not fact.expr.has(self.x)), self.context.sampling_facts)
@@ -141,9 +153,12 @@ class _Inversion:
         if self.value.id not in names(null.law.written, *null.law.support):
             with suppress(Unworkable):
                 ends = self._by_quantiles(null)
+        if ends:  # a pivot needs no test
+            self.work.steps = [each for each in self.work.steps if each not in (self.inverting, *pivot.motive)]
+        solved_for = self.target if ends else self.value
         ends = ends or [self._by_tail(null, end) for end in (-1, 1)]
         ends = self._cut(*ends)
-        self.work.step(say("Solve for {} to get the two ends.", self.value))
+        self.work.step(say("Solve for {} to get the two ends.", solved_for))
         remark = say("The data are discrete, so it covers with at least this probability.") if null.law.discrete else ()
         return Answer(None, remark=remark, bounds=(ends[0], ends[1]))
 
@@ -153,7 +168,11 @@ class _Inversion:
         low, high = (quantile(work, null.law, level, facts) for level in self.levels)
         low = -high if is_symmetric(null.law) else low
         between = Rel((low, null.formula(context, facts), high), ("<", "<"))
-        work.step(say("With equal tails, it does not reject where {}.", between))
+        chance = Operator("P", (substitute(between, {self.value: self.target}),))
+        covered = share(work, self.levels[1] - self.levels[0])
+        work.step(
+            say("That is a pivot: its law is free of the unknowns. Leave out equal tails."), equal(chance, covered)
+        )
         if is_symmetric(null.law) and null.centre == self.x and not null.unit.has(self.x):
             centre, margin = context.neat(null.statistic, facts), high * null.shown_unit(context, facts)
             return [centre - margin, centre + margin]

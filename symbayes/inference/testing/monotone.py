@@ -13,6 +13,7 @@ from symbayes.algebra.integrals.kernel import exponential
 from symbayes.algebra.signs import Facts, sign
 from symbayes.algebra.sums import outside_sums
 from symbayes.derivation.builder import Builder
+from symbayes.derivation.step import Step
 from symbayes.distributions.laws import law_of
 from symbayes.inference.factorisation import Factorisation, factorisation
 from symbayes.inference.monotone_maps import direction
@@ -34,12 +35,12 @@ def by_monotone_ratio(work: Builder, stated: Hypotheses) -> Pivot:
     kept = found.kernel
     label = Alias(Call("ell", found.unknowns), context.model.log_likelihood)
     inside = say(", as long as {}", listed(found.bounds)) if found.bounds else ()
-    gathered = say("Gather the terms of the log-likelihood that hold the unknown{}.", inside)
-    work.step(gathered, equal(label, context.tree(kept) + CONST), found.unknowns)
+    gathered = say("Gather the terms of the log-likelihood that involve the unknown{}.", inside)
+    terms = Step(gathered, equal(label, context.tree(kept) + CONST), about=found.unknowns)
     reason = "So the likelihood of a larger {} over that of a smaller one never {} as {} grows: the ratio is monotone."
-    work.step(say(reason, Name(x.name), "falls" if way > 0 else "rises", context.tree(statistic)))
+    work.add(terms, why := Step(say(reason, Name(x.name), "falls" if way > 0 else "rises", context.tree(statistic))))
     pivot = pivot_of(work, statistic)
-    return replace(pivot, way=pivot.way * way * direction(stated.gap, x, context.interior_facts))
+    return replace(pivot, way=pivot.way * way * direction(stated.gap, x, context.interior_facts), motive=(terms, why))
 
 
 def by_neyman_pearson(work: Builder, stated: Hypotheses) -> Pivot:

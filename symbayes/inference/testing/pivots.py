@@ -14,6 +14,7 @@ from symbayes.algebra.logarithms import power_of
 from symbayes.algebra.signs import Facts, sign
 from symbayes.derivation.builder import Builder
 from symbayes.derivation.context import Context
+from symbayes.derivation.step import Step
 from symbayes.distributions.distribution import Distribution, with_arguments
 from symbayes.distributions.integration import added_up, expectation
 from symbayes.distributions.quantiles import quantile_of
@@ -40,6 +41,7 @@ class Pivot:
     way: int = 1  # 1 if large values speak for a large gap between the two sides of the hypothesis
     spread: Expr | None = None  # the standard deviation of the statistic, where the unit is an estimate of that
     named_unit: Node | None = None  # the standard error in the sample's standard deviation, as s/√n
+    motive: tuple[Step, ...] = ()  # the steps that say why a test should use this statistic
 
     def at(self, context: Context, values: Restriction, facts: Facts, partly: bool = False) -> "Pivot":
         """Raises Unworkable if an unknown is left in it, unless it is to be fixed only `partly`."""

@@ -25,7 +25,7 @@ from symbayes.inference.testing.wilks import require_inside
 from symbayes.model.families.catalogue import FAMILIES
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
-from symbayes.syntax.prose import Prose, say
+from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import (
     Alias,
     Call,
@@ -61,17 +61,24 @@ def _power(work: Builder, stated: Hypotheses, size: Node, asked: Node) -> tuple[
     with integrating(asked):
         ends = critical_values(work, found, size)
         parts = tuple(relation(found.formula, *end) for end in ends)
+        lines = [_chance(parts)]
         if actual.spread is not None:
             formula = _noncentral(work, ends, tidy((actual.centre - null.centre) / actual.spread, facts), found, facts)
         else:
-            formula = add(
-                tail_of(work, actual.law, op, _moved(work, end, null, actual, facts), facts) for op, end in ends
-            )
+            moved = [(op, _moved(work, end, null, actual, facts)) for op, end in ends]
+            formula = add(tail_of(work, actual.law, op, end, facts) for op, end in moved)
+            if (actual.centre, actual.unit) != (null.centre, null.unit):
+                lines.append(_chance(tuple(relation(actual.formula(context, facts), *end) for end in moved)))
     where = say("where {}", stated.alternative) if true else say("at the true value")
-    claim = equal(Operator("P", (Logic("or", parts) if parts[1:] else parts[0],)), formula)
-    reason = say("The power is the chance of the rejection region {}.", where)
+    claim = equal(*lines, formula)
+    again = " Write the event in terms of the pivot, whose law is known there." * bool(lines[1:])
+    reason = say("The test rejects where {}. The power is the chance of that {}.{}", listed(parts, "or"), where, again)
     work.add(Step(reason, claim, (stated.alternative,) * bool(true)) if found.is_exact else Step(reason))
     return formula, found
+
+
+def _chance(events: tuple[Node, ...]) -> Node:
+    return Operator("P", (Logic("or", events) if events[1:] else events[0],))
 
 
 def _statistic(work: Builder, stated: Hypotheses) -> TestStatistic:

@@ -8,6 +8,7 @@ from symbayes.algebra.matrices.normal_form import NormalForm, Rewriting
 from symbayes.algebra.matrices.polynomial import Word
 from symbayes.algebra.matrices.writing import length
 from symbayes.derivation.step import Step
+from symbayes.derivation.wording import expanding, summing
 from symbayes.matrices.claims.blocks import block_pairs, in_blocks
 from symbayes.matrices.claims.lemmas import rewritten
 from symbayes.syntax.matrices import inverse, transpose
@@ -133,8 +134,8 @@ def stages(algebra: MatrixAlgebra, formula: Node) -> Iterator[tuple[Prose, Node]
         yield _reason(algebra, formula, kept), (formula := kept)
     opened, whole = loose.tree(loose.of(formula)), algebra.expanded(formula)
     if opened != formula and (_has_brackets(formula) or opened == whole):
-        words = "Multiply out, and take constants out of the sums." if _has(formula, Reduction) else "Multiply out."
-        yield say(words) if _has_brackets(formula) else _reason(algebra, formula, opened), (formula := opened)
+        words = summing(formula) if _has(formula, Reduction) else expanding(formula)
+        yield say("{}.", words) if _has_brackets(formula) else _reason(algebra, formula, opened), (formula := opened)
     if whole != formula:
         yield _reason(algebra, formula, whole), whole
 

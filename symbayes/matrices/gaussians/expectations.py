@@ -33,7 +33,7 @@ def moment(context: Context, asked: Operator, given: Given) -> Worked:
         reason = "Read it from that law." if {*own} <= {*joint.means} else "It is linear in each argument."
         return _concluded(work, asked, value, given, reason)
     value = _under(work, *_as_law(work, joint, Operator(asked.name, own)))
-    return _concluded(work, asked, value, given, "Multiply out, and pair the normal factors under that law.")
+    return _concluded(work, asked, value, given, "Under that law, write it in the mean and the covariance.")
 
 
 def _unseen_scale(context: Context, asked: Operator, given: Given) -> MatrixLaw | None:

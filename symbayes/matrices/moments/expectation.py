@@ -1,5 +1,6 @@
 """The one expectation for vectors. It averages over one law at a time, children before parents, by the tower rule."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -70,7 +71,7 @@ class Moments:
         for reason, last in self.stages(formula, self._stated):
             steps.append(Step(reason, equal(subject or formula, last)))
         if (found := self.algebra.tidy(last)) != last:
-            steps.append(Step(say("Simplify."), equal(subject or formula, found)))
+            steps.append(Step(_simplifying(last, found), equal(subject or formula, found)))
         return found, steps
 
     def stages(self, formula: Node, stated: dict[Node, Node]) -> Iterator[tuple[Prose, Node]]:
@@ -232,7 +233,7 @@ class Moments:
 
         is_bare = all(each in law.variables for each in sides)
         if is_last:
-            is_shown = is_plain and degree == len(sides) and not (law.span or is_bare) and law.shape.columns == ONE
+            is_shown = is_plain and len(sides) <= degree <= 2 and not (law.span or is_bare) and law.shape.columns == ONE
             reason = say("This is read from the law of {}.", law.variable) if is_bare else rule_for(sides, degree, law)
             if not is_plain and not any(isinstance(each, Indexed) for each in factors):
                 reason = say("Average over the law of {}.", law.variable)
@@ -316,6 +317,15 @@ class Moments:
             return None
         reason = rule_for(sides, max((len(each.slots) for each in terms), default=0), None)
         return say("{} What is independent has no covariance.", reason) if used else reason, total
+
+
+def _simplifying(before: Node, after: Node) -> Prose:
+    """The identities that went into it, going by what has gone."""
+    counts = [Counter(each.name for each in walk(side) if isinstance(each, Call)) for side in (before, after)]
+    gone = counts[0] - counts[1]
+    rules = ["a matrix times its inverse is the identity"] * ("inv" in gone)
+    rules += ["a trace is cyclic, and that of the identity is its size"] * ("tr" in gone and "tr" not in counts[1])
+    return say("Simplify: {}.", "; ".join(rules)) if rules else say("Simplify.")
 
 
 def _written_out(sides: Sequence[Node], given: tuple[Node, ...]) -> tuple[Prose, Node]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from symbayes.model.matrices.laws import MatrixLaw
 from symbayes.syntax.matrices import transpose
 from symbayes.syntax.prose import Prose, say
-from symbayes.syntax.tree import Name, Node, Operator, equal
+from symbayes.syntax.tree import Name, Node, Operator, call, equal
 
 
 def rule_for(sides: Sequence[Node], degree: int, law: MatrixLaw | None) -> Prose:
@@ -20,10 +20,15 @@ def rule_for(sides: Sequence[Node], degree: int, law: MatrixLaw | None) -> Prose
             return say("A Wishart matrix is a sum of outer products of normal vectors, so use Isserlis's theorem.")
         if law and law.family == "Normal":
             return say("By Isserlis's theorem, add up the ways to pair normal factors." + apart)
-        return say("Multiply out, and add up the ways to group the factors into cumulants." + apart)
+        return say("The mean of a product adds up the ways to group its factors into cumulants." + apart)
     if sides[1:]:
         rule = equal(Operator("Cov", (a * x, b * Name("u"))), a * Operator("Cov", (x, Name("u"))) * transpose(b))
         words = "A covariance is the mean of a product of deviations. So it is linear in each side, and {}."
         return say(words + apart, rule)
-    words = "Write each random factor as its mean plus a deviation, and multiply out. A deviation has mean 0, and a "
-    return say(words + "product of two has their covariance, under a trace in a quadratic form." + apart)
+    m, e = Name("m"), Name("e")
+    rotated = equal(transpose(e) * a * e, call("tr", a * e * transpose(e)))
+    words = (
+        "Write a random vector as its mean plus a deviation, {}. Terms with one {} have mean 0, and {} is the "
+        "covariance. In a quadratic form, use {} first."
+    )
+    return say(words + apart, m + e, e, Operator("E", (e * transpose(e),)), rotated)

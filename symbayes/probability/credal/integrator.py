@@ -12,7 +12,6 @@ from symbayes.algebra.signs import Fact
 from symbayes.algebra.statistics import names_in
 from symbayes.derivation.builder import Builder, OutOfBudget
 from symbayes.derivation.context import Context
-from symbayes.derivation.step import Step
 from symbayes.distributions.expectation import Mean, expect
 from symbayes.distributions.integration import expectation
 from symbayes.distributions.rules.dependence import is_almost_sure
@@ -55,12 +54,12 @@ class Integrator:
         found = self._main_case(self.worked(formula, events, values)[0].value)
         return quantity(found * exact(outside, values)) if found else Fraction(0)
 
-    def worked(self, formula: Node, events: Sequence[Node], values: Values) -> tuple[Mean, list[Step]]:
+    def worked(self, formula: Node, events: Sequence[Node], values: Values) -> tuple[Mean, Builder]:
         """E[formula · 1(events)] with some variables held at `values`, and the means that it uses on the way."""
         events = conjuncts(*(bound(event, values) for event in events))
-        if NEVER in events:
-            return Mean(sympy.S.Zero, say("It cannot happen")), []
         formula, work = bound(formula, values), Builder(self.context)
+        if NEVER in events:
+            return Mean(sympy.S.Zero, say("It cannot happen")), work
         laws = (
             self.space.law_given(name, values) for name in self.pending(names(formula, *events)) if name not in values
         )
@@ -71,7 +70,7 @@ class Integrator:
         except OutOfBudget:
             raise Unworkable("the search for a way grew too long") from None
         self.conditions |= dict.fromkeys(work.needs)
-        return found, work.steps
+        return found, work
 
     def discharge(self, conditions: Iterable[Fact]) -> None:
         """Drops those on variables that are about to be averaged over, which must then hold on every outcome."""

@@ -170,7 +170,7 @@ class BackwardChainer:
         if before and (rule.gather or len(worked) > _MOST_STEPS):
             rows = tuple(((part,), (self.numerals.cell(part, each.value),)) for part, each in lemma.parts.items())
             table = Table((("quantity",), ("value",)), rows) if len(rows) <= _LONGEST_FORMULA else None
-            before = [Step(rule.gather or say("Work each term."), steps=_shortened(before), figure=table)]
+            before = [Step(rule.gather or say("Work each term."), steps=_shortened(before, 3), figure=table)]
         terms = list(rule.symbols or ())
         if rule.formula is not None and len(lemma.parts) <= _LONGEST_FORMULA:
             terms += [rule.formula] if rule.symbols is None else []
@@ -198,5 +198,7 @@ def _merged(steps: list[Step]) -> list[Step]:
     return merged
 
 
-def _shortened(steps: list[Step]) -> tuple[Step, ...]:
-    return tuple(steps) if len(steps) <= _MOST_STEPS else (*steps[:3], Step(say("The others go the same way.")))
+def _shortened(steps: list[Step], most: int = _MOST_STEPS) -> tuple[Step, ...]:
+    return (
+        tuple(steps) if len(steps) <= most else (*steps[: min(3, most - 1)], Step(say("The others go the same way.")))
+    )

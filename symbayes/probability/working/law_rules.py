@@ -1,21 +1,25 @@
 """The rules that read a variable's law: at a value, over an event, or through the calculus."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
 
 from symbayes.algebra.bridge import to_sympy
 from symbayes.algebra.intervals import range_of
-from symbayes.distributions.integration import over_event
+from symbayes.derivation.step import Step
+from symbayes.distributions.expectation import told
+from symbayes.distributions.integration import over_event, summing
 from symbayes.distributions.working.deriving import Deriver, is_own_moment
 from symbayes.distributions.working.quoting import is_quotable, use
 from symbayes.distributions.working.standardising import standardised
 from symbayes.model.symbols import ancestors
-from symbayes.probability.credal.exact import NEVER, bound
+from symbayes.probability.credal.exact import NEVER, Values, bound, exact, lowest_terms
 from symbayes.probability.credal.parameters import own_row
 from symbayes.probability.knowledge_base import Identity, KnowledgeBase
 from symbayes.probability.working.network_rules import total_probability
-from symbayes.syntax.chances import Events, conjuncts
+from symbayes.syntax.chances import Events, both, chance, conjuncts
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import ONE, ZERO, Name, Node, Operator, Rel
+from symbayes.syntax.tree import ONE, ZERO, Name, Node, Operator, Pow, Rel, call, equal
+from symbayes.syntax.walk import names, rewrite
 
 
 def by_law(kb: KnowledgeBase, events: Events, given: Events) -> Iterator[Identity]:
@@ -34,7 +38,7 @@ def by_law(kb: KnowledgeBase, events: Events, given: Events) -> Iterator[Identit
     if own and NEVER in (bound(each, own) for each in law.support):
         yield Identity(say("{} does not allow this value.", law.written), ZERO, routine=name in space.values)
     elif own:
-        yield Identity(say("By the law {}.", law.written), bound(law.density, own), routine=name in space.values)
+        yield Identity(say("By the law {}.", law.written), _at(kb, law.density, own), routine=name in space.values)
     if name in space.unlisted:
         where = range_of(
             law.variable, (*law.support, *conjuncts(*map(space.expanded, events))), space.known, law.discrete
@@ -43,8 +47,17 @@ def by_law(kb: KnowledgeBase, events: Events, given: Events) -> Iterator[Identit
         if in_phi := standardised(kb.credal.integrator.context, law, where, known):
             yield Identity(say("{}.", in_phi[0]), symbols=in_phi[1:])
         shown = tuple(filter(None, [over_event(law, where, known)]))
-        verb = "Sum the mass function" if law.discrete else "Integrate the density"
-        yield Identity(say("{} of {} over the event.", verb, law.written), symbols=shown)
+        yield Identity(say("{}.", summing(law, next(iter(shown), None))), symbols=shown)
+
+
+def _at(kb: KnowledgeBase, mass: Node, values: Values) -> Node:
+    """With the arithmetic inside its powers done, as in 0.3³ × 0.7⁷."""
+
+    def done(part: Node) -> Node:
+        is_number = not names(part) and isinstance(value := exact(part, {}), Fraction)
+        return kb.numerals.tree(value) if is_number else part
+
+    return rewrite(bound(mass, values), lambda part: part.map(done) if isinstance(part, Pow) else part)
 
 
 def by_own_law(kb: KnowledgeBase, target: Operator, given: Events) -> Iterator[Identity]:
@@ -59,11 +72,16 @@ def by_own_law(kb: KnowledgeBase, target: Operator, given: Events) -> Iterator[I
     if target == space.asked and not given and is_own_moment(target.name, of, law) and not law.listed(law.variable):
         if kb.known(target) is not None:
             deriver = Deriver(integrator.context, law, space.known.plus(integrator.conditions), target)
-            *before, last = deriver.mean(target, to_sympy(of)) if target.name == "E" else deriver.variance(target)
-            lines = last.claim.terms[1:-1] if isinstance(last.claim, Rel) else ()
-            yield Identity(last.reason, symbols=lines, before=tuple(before))
+            yield _ending(deriver.mean(target, to_sympy(of)) if target.name == "E" else deriver.variance(target))
     elif is_quotable(law) and of == law.variable:
         yield Identity(say("{}.", use("mean" if target.name == "E" else "variance", law)))
+
+
+def _ending(steps: Sequence[Step]) -> Identity:
+    """The last of the calculus's steps, whose value the chainer writes in its own numerals."""
+    *before, last = steps
+    lines = last.claim.terms[1:-1] if isinstance(last.claim, Rel) else ()
+    return Identity(last.reason, symbols=lines, before=tuple(before))
 
 
 def by_arguments(kb: KnowledgeBase, events: Events, given: Events) -> Iterator[Identity]:
@@ -80,5 +98,23 @@ def by_calculus(kb: KnowledgeBase, events: Events, given: Events, formula: Node 
     variables = set(space.variables((formula, *events)))
     needed = ancestors(variables, lambda name: space.arguments.get(name, ()))
     if variables and row is not None and needed - space.unlisted.keys() <= row.keys() <= needed - variables:
-        found, steps = kb.credal.integrator.worked(space.expanded(formula), list(map(space.expanded, events)), row)
-        yield Identity(say("{}.", found.how), symbols=found.written, before=tuple(steps))
+        found, work = kb.credal.integrator.worked(space.expanded(formula), list(map(space.expanded, events)), row)
+        weighed = formula * call("indicator", both(events)) if events else formula
+        label = chance(events, given) if formula == ONE else Operator("E", (weighed,), given)
+        facts = space.known.plus(kb.credal.integrator.conditions)
+        yield _ending([*work.steps, *told(work.context, label, found, facts, work.context.tree)])
+
+
+def by_restricting(kb: KnowledgeBase, formula: Node, given: Events) -> Iterator[Identity]:
+    """A mean given an event about variables whose values cannot be listed."""
+    if not given or kb.space.assignment_of(given) is not None or kb.space.are_listed([formula, *given]):
+        return
+    mean, share = kb.known(Operator("E", (formula,), given)), kb.known(chance(given))
+    if mean is None or share is None:
+        return
+    for part in by_calculus(kb, given, (), formula):
+        above = Operator("E", (formula * call("indicator", both(given)),))
+        value = kb.numerals.exactly(lowest_terms(mean * share))
+        before = (*part.before, Step(part.reason, equal(above, *part.symbols or (), value)))
+        reason = say("Divide the mean over the event by its probability.")
+        yield Identity(reason, value / chance(given), (above / chance(given),), before=before)

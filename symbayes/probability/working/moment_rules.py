@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from symbayes.model.letters import unused
 from symbayes.probability.credal.exact import written
 from symbayes.probability.knowledge_base import Identity, KnowledgeBase
-from symbayes.probability.working.law_rules import by_calculus, by_own_law
+from symbayes.probability.working.law_rules import by_calculus, by_own_law, by_restricting
 from symbayes.probability.working.linear_system import in_unknowns
 from symbayes.syntax.chances import Events, chance, conjuncts, operators
 from symbayes.syntax.linearity import linear_terms
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import ONE, TWO, Mul, Name, Neg, Node, Operator, Pow, Reduction, Values, add, equal
-from symbayes.syntax.walk import names, substitute
+from symbayes.syntax.walk import literal, names, substitute
 
 _FROM_MOMENTS = {
     "E": "The mean of a product is the product of the means, plus the covariance.",
@@ -43,13 +43,15 @@ def _means(kb: KnowledgeBase, formula: Node, given: Events) -> Iterator[Identity
     if terms != [(ONE, meaning)] and (len(variables) > 1 or is_affine):
         means = (scale if core == ONE else _scaled(scale, _mean(core, given)) for scale, core in terms)
         yield Identity(say("Expectation is linear."), add(means))
-    factors = meaning.factors if isinstance(meaning, Mul) else ()
+    base, power = (meaning.base, meaning.exponent) if isinstance(meaning, Pow) else (meaning, ONE)
+    factors = [each**power for each in base.factors] if isinstance(base, Mul) and literal(power) else []
     if factors and all(map(space.bases, factors)) and kb.are_independent(factors, given):
         reason = say("They are independent, so the expectations multiply.")
         yield Identity(reason, Mul(tuple(_mean(each, given) for each in factors)))
     yield from _from_moments(kb, _mean(formula, given))
     yield from by_calculus(kb, (), given, formula)
     yield from _total_expectation(kb, formula, given)
+    yield from by_restricting(kb, formula, given)
     if space.are_listed([formula, *given]):
         yield from _by_definition(kb, formula, given)
 

@@ -148,7 +148,9 @@ class Certifier:
             for each, weight in used
         )
         outcome = "0" if op == "=" else "never negative" if op[-1] == "=" else "positive"
-        reason = say("So the difference of the sides is {}, for in joint entropies these two are the same:", outcome)
+        reason = say(
+            "Write each term in joint entropies. The difference of the two sides is then seen to be {}:", outcome
+        )
         whole = add((*terms, rest))
         return [*(each.step for each, _ in used), *[Step(reason, chain(shown, whole))] * (whole != shown)]
 

@@ -2,6 +2,7 @@
 
 from itertools import combinations
 
+from symbayes.derivation.wording import expanding
 from symbayes.proofs.context import ProofContext
 from symbayes.proofs.matching import at_values, subtrees
 from symbayes.proofs.polynomials import Monomial, collected, key, look, monomial, polynomial, product
@@ -92,10 +93,10 @@ def weighted_sum(site: Operator, context: ProofContext) -> Node | None:
     return under_sums(op, body * like(site, weight, *(equal(span.variable, Name(span.index)) for span in spans)), spans)
 
 
-@rule("E", "Multiply out", "Factorise")
-def expanded(site: Operator, context: ProofContext) -> Node | None:
+@rule("E", "Expand the brackets", "Factorise")
+def expanded(site: Operator, context: ProofContext) -> Rewrite | None:
     inside = multiplied_out(site.args[0], context.is_random)
-    return inside and like(site, "E", inside)
+    return Rewrite(like(site, "E", inside), words=expanding(site)) if inside else None
 
 
 @rule("E", "Simplify inside the bracket, and take out the common factor", "Bring the factor inside")

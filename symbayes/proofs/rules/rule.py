@@ -15,6 +15,7 @@ class Rewrite(NamedTuple):
     because: Prose = ()  # why the rule applies here
     steps: tuple[Step, ...] = ()
     conditions: tuple[Node, ...] = ()
+    words: str = ""  # more exact than the rule's own
 
 
 @dataclass(frozen=True, eq=False, slots=True)

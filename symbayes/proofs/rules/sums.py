@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 from symbayes.algebra.bridge import symbol
 from symbayes.algebra.integrals import Diverges, Unworkable, integral, series
+from symbayes.derivation.wording import expanding
 from symbayes.proofs.context import ProofContext
 from symbayes.proofs.matching import kind_of, subtrees
 from symbayes.proofs.polynomials import Monomial, Predicate, collected, key, look, node_of, polynomial, product
@@ -120,10 +121,10 @@ def sum_as_mean(site: Reduction, context: ProofContext) -> Node | None:
     return size(site.span) * mean if isinstance(site.span, IndexRange) and _is_named_mean(site, context) else None
 
 
-@rule("sum", "Multiply out", "Factorise")
-def expanded_terms(site: Reduction, context: ProofContext) -> Node | None:
+@rule("sum", "Expand the brackets", "Factorise")
+def expanded_terms(site: Reduction, context: ProofContext) -> Rewrite | None:
     body = multiplied_out(site.body, _moves_with(site.span)) if isinstance(site.span, IndexRange) else None
-    return body and Reduction(site.op, body, site.span)
+    return Rewrite(Reduction(site.op, body, site.span), words=expanding(site)) if body else None
 
 
 @rule("sum integral", "Sum term by term, and take out the factors that do not change", "Bring everything under one sum")

@@ -27,7 +27,9 @@ def opening(group: OneGroup, members: Sequence[Node], shared: Sequence[Node] = (
         reason = "The likelihood has a factor for each {}, and only that one has {}. So take each alone{}."
         yield Step(say(reason, listed(group.letters), listed(members), held))
     elif group.meanings:
-        yield Step(say("That leaves {}. Put in any estimate above that its factors have.", listed(members)))
+        yield Step(
+            say("That leaves {}. Keep the factors that involve it, with the estimates so far put in.", listed(members))
+        )
     for rows in group.spans:
         if isinstance(size := size_of(rows, group.letters, group.taken), Alias):
             chosen = listed(equal(label, Name(letter)) for label, letter in rows.labels)
@@ -40,7 +42,7 @@ def lifted_steps(group: OneGroup, steps: Sequence[Step]) -> Iterator[Step]:
     parts = (part for step in lifted for each in step.flattened() if each.claim for part in walk(each.claim))
     means = (part for part in parts if isinstance(part, Alias) and getattr(part.shown, "base", "").endswith("bar"))
     for mean in {each.shown: each for each in means}.values():
-        yield Step(say("For short, write the mean of a group so."), equal(mean, mean.meaning))
+        yield Step(say("Write the mean of a group as:"), equal(mean, mean.meaning))
     yield from lifted
 
 
