@@ -8,6 +8,8 @@ def expanding(formula: Node) -> str:
     """`Expand the square`, or whatever else its brackets are."""
     powers = {part for part in walk(formula) if isinstance(part, Pow) and isinstance(part.base, Add)}
     if not powers:
+        if any(isinstance(part, Pow) and isinstance(part.base, Mul) for part in walk(formula)):
+            return "Raise each factor to the power"
         return "Expand the product"
     kind = "square" if all(each.exponent == TWO for each in powers) else "power"
     return f"Expand the {kind}{'s' * (len(powers) > 1)}"

@@ -75,7 +75,8 @@ class Distribution:
     @property
     def key(self) -> Prose:
         """`, with a_n = a + Σx and b_n = b + n`, or nothing."""
-        return say(", with {}", listed(equal(*pair) for pair in self.short.items())) if self.short else ()
+        pairs = (equal(Alias(name, meaning), meaning) for name, meaning in self.short.items())
+        return say(", with {}", listed(pairs)) if self.short else ()
 
     def in_full(self, node: Node) -> Node:
         if isinstance(node, Add) and all({term, -term} & self.short.keys() or literal(term) for term in node.terms):

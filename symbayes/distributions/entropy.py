@@ -36,7 +36,7 @@ def of_table(work: Builder, asked: Operator, columns: Sequence[Node], masses: Ma
     whole = add(sorted(parts, key=lambda part: not isinstance(part, Alias)))
     value = in_logarithms(work.context, to_sympy(whole))
     if parts[1:]:
-        work.step(say("The logarithm of a ratio of probabilities is a difference."), chain(asked, whole, value))
+        work.step(say("Write it in those entropies."), chain(asked, whole, value))
     return value
 
 

@@ -113,7 +113,7 @@ def told(context: Context, label: Node, found: Mean, facts: Facts, shown: Callab
     """The steps that say how a mean was found. Where its value has cases, each has its own limits."""
     how, value, kind = say("{}.", found.how), shown(found.value), getattr(label, "name", "")
     partly = found.moment.iterated[1:] if found.moment and found.written == (found.moment.written,) else ()
-    if (place := next((k for k, each in enumerate(found.written) if has_kink(each)), None)) is None:
+    if (place := max((k for k, each in enumerate(found.written) if has_kink(each)), default=None)) is None:
         return [Step(how, chain(label, *found.written, *partly, value))]
     symbolic, (last, *later) = found.written[:place], found.written[place:]
 

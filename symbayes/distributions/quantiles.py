@@ -20,6 +20,7 @@ from symbayes.derivation.step import Step
 from symbayes.distributions.distribution import Distribution, bounds_of
 from symbayes.distributions.integration import added_up
 from symbayes.distributions.pieces import POINT, Piece, Row, pieces_of, rows_in
+from symbayes.distributions.working.standardising import standardised
 from symbayes.model.families.law import Law
 from symbayes.syntax.printing.chains import chained
 from symbayes.syntax.prose import listed, say
@@ -240,5 +241,8 @@ class _Inversion:
             bounds = (*bounds_of(self.context, x, where), *[call("integer", x)] * self.law.discrete)
             facts = given(self.facts, *(to_sympy(each) for each in bounds_of(self.context, x, where)))
             claim = equal(self._at_most(x), self.context.neat(below.xreplace({POINT: to_sympy(x)}), facts))
+            if in_phi := standardised(self.context, self.law, Range(-sympy.oo, to_sympy(x)), facts):
+                self.work.step(say("{}.", in_phi[0]), equal(self._at_most(x), in_phi[1]))
+                return
             place = say(" where {}", listed(chained(bounds_of(self.context, x, where)))) if bounds else ()
             self.work.add(Step(say("Find the distribution function{}.", place), claim, bounds))

@@ -54,7 +54,8 @@ def of_sum(
     constant = sum_of(*(each for each in sympy.Add.make_args(expr) if not space.is_random(each)))
     powers: dict[Expr, Expr] = {}
     exponent: dict[Expr, Expr] = {t: constant} if constant != 0 else {}
-    is_quoted = not is_asked and all(quotation(sympy.exp(t * body), law) for law, body, _ in terms)
+    are_squares = all(_is_normal_square(law, body) for law, body, _ in terms)
+    is_quoted = not is_asked and (are_squares or all(quotation(sympy.exp(t * body), law) for law, body, _ in terms))
     factors, holding = list[Node](), list[Node]()
     for law, body, whole in terms:
         try:
@@ -78,7 +79,9 @@ def of_sum(
     match, shift, way = by_generating_function(Kernel(t, ONE, powers, exponent), facts)
     family = match.written(tuple(context.neat(each, facts) for each in match.values))
     reason = say(_MULTIPLY)
-    if is_quoted:
+    if is_quoted and are_squares:
+        reason = say("The terms are scaled squares of independent standard normals, so the sum is a scaled χ².")
+    elif is_quoted:
         kinds = listed(dict.fromkeys(family_name(law.written) for law, _, _ in terms))
         reason = say("A sum of independent {} variables is {}, by generating functions.", kinds, family_name(family))
     elif is_asked and not any(whole and moves(to_sympy(each), whole.index) for each in holding for *_, whole in terms):
@@ -90,6 +93,14 @@ def of_sum(
         reason = say("A generating function determines its law, and this is a standard one.")
     work.step(reason, None if space.given else Rel((shown(way * (expr - shift)), family), ("~",)))
     return Distribution(build_law(family, (Name(point.name),)), statistic=shift + way * point)
+
+
+def _is_normal_square(law: Law, body: Expr) -> bool:
+    """Whether it is a multiple of a normal variable's squared distance from its mean."""
+    if law.written.name != "Normal":
+        return False
+    x = to_sympy(law.variable)
+    return body.is_polynomial(x) and not factored(body / (x - to_sympy(law.parameters["mu"])) ** 2).has(x)
 
 
 def _over_sample(shown: Node, factor: Expr, whole: Aggregate | None, context: Context) -> Node:

@@ -33,6 +33,7 @@ from symbayes.syntax.prose import listed, say
 from symbayes.syntax.relations import closed
 from symbayes.syntax.tree import (
     ONE,
+    Alias,
     Call,
     Indexed,
     IndexRange,
@@ -111,12 +112,13 @@ class ArrayMoments:
         if law.written.name == "Multinomial" or law.name in self.model.labels:
             return None
         second, first = (self.of_one(each, law.variable, law.written)[0] for each in (law.variable**2, law.variable))
-        own = equal(self.label("Var", law.variable), self.tidiest(self.sums.form(second - first**2)))
+        spread = self.tidiest(self.sums.form(second - first**2))
+        own = equal(self.label("Var", law.variable), spread)
         reason = "It is linear in independent elements, so their variances add, with their weights squared. Here {}."
         lines = []
         match [(self.shown(core), scale) for core, scale in parts.items() if core != 1]:
-            case [(Reduction("sum", Indexed() as element, span), scale)]:
-                lines = [self.shown(scale**2) * Reduction("sum", self.label("Var", element), span)]
+            case [(Reduction("sum", element, span), scale)] if element == law.variable:
+                lines = [self.shown(scale**2) * Reduction("sum", Alias(self.label("Var", element), spread), span)]
         return Step(say(reason, own), chain(self.label("Var", formula), *lines, self.tidiest(variance)))
 
     def label(self, name: str, *args: Node) -> Node:

@@ -19,6 +19,7 @@ from symbayes.derivation.context import Context
 from symbayes.derivation.result import Status
 from symbayes.distributions.convergence import Approximation, Limiting, Statistic, limit_of
 from symbayes.distributions.convergence.approximation import holds_eventually, normal_law
+from symbayes.distributions.convergence.explaining import of_extreme
 from symbayes.distributions.distribution import is_unworked
 from symbayes.distributions.expectation import quietly
 from symbayes.distributions.integration import as_indicator
@@ -47,7 +48,7 @@ def limit(work: Builder, asked: Operator, answered: Callable[[Builder, Node], No
         case Operator("P", events, ()):
             with suppress(NoAnswer, Unworkable, Diverges):  # then by the exact probability
                 return _of_probability(work, formula, Logic("and", events), n, answered)
-    filled = answered(work, formula)
+    filled, known = answered(work, formula), len(work.steps)
     try:
         found = limiting(work, filled, n)
     except Diverges as failure:
@@ -58,7 +59,10 @@ def limit(work: Builder, asked: Operator, answered: Callable[[Builder, Node], No
     if found.growth != 1:
         raise _unbounded(work, formula, found)
     if found.is_random:
-        return _as_law(work, formula, found)
+        answer = _as_law(work, formula, found)
+        with suppress(Unworkable, Diverges):
+            work.steps[known:] = of_extreme(found.within, formula, to_sympy(filled), answer.law)
+        return answer
     value = within.neat(found.value)
     if within.space.is_random(as_quantity(filled)) or any(map(is_hat, walk(filled))):
         reason = "The formula is continuous at the limits of its parts, so it tends in probability to its value there."

@@ -32,6 +32,7 @@ class Identity:
     symbols: tuple[Node, ...] | None = None  # what to show in place of the formula
     routine: bool = False  # it becomes a substep of the step that needs it
     steps: tuple[Step, ...] = ()
+    opening: tuple[Step, ...] = ()  # steps that come before the formula's operators are worked
     before: tuple[Step, ...] = ()  # steps that lead up to it
     forced: Mapping[Node, Identity] = field(default_factory=dict)  # what to try first for the formula's operators
     gather: Prose = ()  # introduces the formula's operators, worked together in a table

@@ -10,7 +10,7 @@ from symbayes.proofs.matching import contains, kind_of
 from symbayes.proofs.nonnegativity import Certificate, branches, by_inspection, gap_of, sides_of
 from symbayes.proofs.polynomials import collected, key, look, polynomial, same
 from symbayes.proofs.rewriting import Move, Moves, Rewriter, is_backward, opened, reverse
-from symbayes.proofs.rules import moments
+from symbayes.proofs.rules import conditioning, moments
 from symbayes.syntax.chances import both
 from symbayes.syntax.prose import Prose, say
 from symbayes.syntax.tree import ZERO, Add, Call, Div, Mul, Neg, Node, Operator, Reduction, Rel, add, call, relation
@@ -96,11 +96,15 @@ def _by_averaging(claim: Rel, found: Certificate, rewriter: Rewriter) -> list[St
     first, last = (_worked_out(*ends, rewriter) for ends in zip(means.terms, claim.terms, strict=True))
     if first is None or last is None:
         return None
+    reason = "Taking expectations keeps the inequality."
+    if [move.rule for move in first] == [conditioning.indicator_mean]:
+        reason = "Take expectations. That of an indicator is the probability of its event."
+        first, means = [], Rel((claim.terms[0], means.terms[1]), means.ops)
     return [
         *_grouped(before),
         Step(_why_bounded(*pair) or pointwise.reason, bound),
         *(move.step() for move in reverse(first)),
-        Step(say("Taking expectations keeps the inequality."), means),
+        Step(say(reason), means),
         *(move.step() for move in last),
     ]
 
@@ -117,6 +121,9 @@ def _worked_out(mean: Node, side: Node, rewriter: Rewriter) -> Moves | None:
 def _why_bounded(small: Node, large: Node) -> Prose | None:
     if isinstance(small, Call) and small.name == "indicator" and not contains(large, "indicator"):
         return say("Bound the indicator by something that is never negative, and is at least 1 where {}.", *small.args)
+    counted = large.terms if isinstance(large, Add) else ()
+    if counted and all(kind_of(each) == "indicator" for each in (small, *counted)):
+        return say("Where the event on the left happens, so does at least one of those on the right.")
     is_size = isinstance(large, Call) and large.name == "abs" and small in branches(large)
     return say("Nothing exceeds its absolute value.") if is_size else None
 

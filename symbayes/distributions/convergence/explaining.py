@@ -9,15 +9,26 @@ import sympy
 
 from symbayes.algebra.arithmetic import product_of
 from symbayes.algebra.arranging import NotExpressible
-from symbayes.algebra.bridge import Expr
+from symbayes.algebra.bridge import RELATIONS, Expr, to_sympy
+from symbayes.algebra.cdf import Cdf
 from symbayes.algebra.expansions import Expander
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.integrals import Unworkable, tidy
+from symbayes.algebra.intervals import Range, inside, range_of
+from symbayes.algebra.linearity import slope_of
+from symbayes.algebra.signs import Facts, sign
+from symbayes.algebra.statistics import is_aggregate
 from symbayes.algebra.sums import outside_sums
+from symbayes.derivation.step import Step
 from symbayes.distributions.convergence.approximation import Approximation
+from symbayes.distributions.distribution import bounds_of
+from symbayes.distributions.integration import probability
+from symbayes.model.families.law import Law
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import Alias, Call, Derivative, Name, equal, relation
+from symbayes.syntax.tree import Alias, Call, Derivative, Name, Node, Operator, call, equal, relation, tends
+from symbayes.syntax.walk import mentions
 
+_NO_EXTREME = "it is no scaled extreme with a plain distribution function"
 _ROUGH = (sympy.Abs, sympy.Min, sympy.Max, sympy.Piecewise, sympy.floor, sympy.ceiling, sympy.sign)
 
 
@@ -96,3 +107,47 @@ def _by_delta_method(expr: Expr, forms: Mapping[Expr, Expr], within: Approximati
             square = say("So the error of {} is close to the second-order term of its Taylor series.", g)
             return within.work.step(linear if order == 1 else square)
     return None
+
+
+def of_extreme(within: Approximation, formula: Node, expr: Expr, limit: Law | None) -> list[Step]:
+    """A book's steps to the limit law of a scaled least or greatest observation. Raises Unworkable for any other."""
+    space, tree, held = within.space, within.context.tree, sympy.Dummy(real=True)
+    extreme, *others = space.statistics_in(expr) or [expr]
+    if others or not (is_aggregate(extreme, "min", "max") and limit and limit.is_named):
+        raise Unworkable(_NO_EXTREME)
+    (law, *_), line = space.laws_in(extreme), outside_sums(expr, {extreme: held})
+    is_plain = extreme.body == to_sympy(law.variable) and law.span and not mentions(law.written, [law.span.index])
+    slope = slope_of(line, held) if is_plain and not (space.is_random(line) or space.parents(law)) else None
+    if slope is None or not (way := sign(slope, within.facts).side):
+        raise Unworkable(_NO_EXTREME)
+    t, own = space.point(Name("T")), "<=" if is_aggregate(extreme, "max") else ">="
+    op, level = own if way > 0 else {"<=": ">=", ">=": "<="}[own], sympy.expand((t - line.xreplace({held: 0})) / slope)
+    one, where = _tail(law, own, held, within.facts)
+    there = tidy(sympy.expand(one.xreplace({held: level})), within.facts)
+    count, bound = tree(extreme.size), tree(level)
+    each = Operator("P", (relation(law.variable, own, bound),))
+    claim = equal(Operator("P", (relation(formula, op, tree(t)),)), each**count, tree(sympy.expand(there)) ** count)
+    first = say(
+        "{} just when every observation is {} {}, and they are independent.",
+        relation(formula, op, tree(t)),
+        "at most" if own == "<=" else "at least",
+        bound,
+    )
+    a, n = within.context.fresh("a", "c"), tree(within.n)
+    last = say(
+        "As {} grows, {} → {}. So the probability tends to {}, which identifies the limit.",
+        n,
+        (1 - a / n) ** n,
+        call("exp", -a),
+        within.neat(_tail(limit, op, held, within.facts)[0].xreplace({held: t})),
+    )
+    return [Step(first, claim, bounds_of(within.context, bound, where)), Step(last, tends(formula, limit.written))]
+
+
+def _tail(law: Law, op: str, point: Expr, facts: Facts) -> tuple[Expr, Range]:
+    """The probability on one side of a point inside the law's range, and that range."""
+    where, x = range_of(law.variable, law.support, facts), to_sympy(law.variable)
+    found = probability(RELATIONS[op](x, point, evaluate=False), law, inside(point, where, facts))
+    if law.discrete or found.conditions or found.value.has(sympy.Piecewise, sympy.erf, Cdf):
+        raise Unworkable(_NO_EXTREME)
+    return found.value, where

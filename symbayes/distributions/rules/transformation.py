@@ -93,7 +93,7 @@ def _by_jacobian(done: Reduced, masses: Sequence[Expr]) -> Mean | None:
     else:
         return None
     jacobian = absolute(factored(sympy.Matrix([roots[x], roots[y]]).jacobian([u, v]).det()), space.facts)
-    solved = {each: equal(tree(each), tree(roots[each])) for each in variables}
+    solved = {each: equal(tree(each), space.shown(roots[each])) for each in variables}
     densities = (space.label("pdf", *(solved[to_sympy(each)] for each in law.variables)) for law in laws)
     how = "Solve the two equations: {}. Take the joint density there, times the Jacobian {}"
     written = multiply((*densities, tree(jacobian)))

@@ -94,9 +94,12 @@ def _with_constant(draw: Draw, mass: Moment, solvable: Collection[str], counts: 
             from_sympy(mass.value),
             (*map(from_sympy, mass.conditions), *counts, *draw.allowed[len(draw.stated) :]),
         )
-        reason = say("The total of the {} is {}. It must be 1, so {}.", draw.noun, total, equal(Name(name), root))
-        step = Step(reason, equal(mass.written, total), holding) if mass.range or mass.iterated else Step(reason)
-        repairs.append(Repair({name: root}, rest.range, (step,)))
+        if mass.range or mass.iterated:
+            step = Step(say("Find the total of the {}.", draw.noun), equal(mass.written, total), holding)
+        else:
+            step = Step(say("The total of the {} is {}.", draw.noun, total))
+        fixed = Step(say("That must be 1, so {}.", equal(Name(name), root)))
+        repairs.append(Repair({name: root}, rest.range, (step, fixed)))
     if repairs[1:]:
         values = " or ".join(plain(each.constants[name]) for each in repairs)
         raise SymbayesError(f"{plain(draw.density)} is a {draw.noun} for {name} = {values}. Say which: {name} = ...")

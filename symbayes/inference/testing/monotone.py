@@ -23,6 +23,10 @@ from symbayes.inference.testing.pivots import Pivot, standardised
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import CONST, Alias, Call, Name, equal
 
+_NEYMAN_PEARSON = (
+    "By the Neyman–Pearson lemma, reject where the alternative's likelihood over the null's, {}, is large."
+)
+
 
 def by_monotone_ratio(work: Builder, stated: Hypotheses) -> Pivot:
     """Raises Unworkable."""
@@ -38,7 +42,14 @@ def by_monotone_ratio(work: Builder, stated: Hypotheses) -> Pivot:
     gathered = say("Gather the terms of the log-likelihood that involve the unknown{}.", inside)
     terms = Step(gathered, equal(label, context.tree(kept) + CONST), about=found.unknowns)
     reason = "So the likelihood of a larger {} over that of a smaller one never {} as {} grows: the ratio is monotone."
-    work.add(terms, why := Step(say(reason, Name(x.name), "falls" if way > 0 else "rises", context.tree(statistic))))
+    why = Step(say(reason, Name(x.name), "falls" if way > 0 else "rises", context.tree(statistic)))
+    if stated.are_simple(context) and stated.at_alternative and not (found.bounds or found.is_gated):
+        gain = kept.xreplace(stated.at_alternative) - kept.xreplace(stated.at_null)
+        side = sign(stated.at_alternative[x] - stated.at_null[x], context.facts).side if x in stated.at_null else 0
+        ratio = context.neat(exponential(gain), context.sampling_facts.plus(work.needs))
+        trend = {1: "rises with", -1: "falls with"}.get(way * side, "is monotone in")
+        why = Step(say(_NEYMAN_PEARSON + " That {} {}.", ratio, trend, context.tree(statistic)))
+    work.add(terms, why)
     pivot = pivot_of(work, statistic)
     return replace(pivot, way=pivot.way * way * direction(stated.gap, x, context.interior_facts), motive=(terms, why))
 
@@ -50,8 +61,7 @@ def by_neyman_pearson(work: Builder, stated: Hypotheses) -> Pivot:
         raise Unworkable("the hypotheses are not two points with one support")
     facts, kept = context.sampling_facts.plus(work.needs), found.kernel
     gain = kept.xreplace(stated.at_alternative) - kept.xreplace(stated.at_null)
-    reason = "By the Neyman–Pearson lemma, reject for large values of the alternative's likelihood over the null's, {}."
-    work.step(say(reason, context.neat(exponential(gain), facts)))
+    work.step(say(_NEYMAN_PEARSON, context.neat(exponential(gain), facts)))
     statistic, way = _plainest(found, gain, facts)
     work.step(say("That {} with {}.", "rises" if way > 0 else "falls", context.tree(statistic)))
     pivot = pivot_of(work, statistic)

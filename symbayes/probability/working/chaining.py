@@ -177,7 +177,8 @@ class BackwardChainer:
             terms += [_filled(lemma)]
         claim = self.numerals.chain(lemma.target, *terms, value=lemma.value, shown=lemma.shown, final=final)
         substeps = *rule.steps, *_shortened(_merged(inner))
-        return [*before, *rule.before, Step(rule.reason, claim if claim.ops else None, steps=substeps)]
+        last = Step(rule.reason, claim if claim.ops else None, steps=substeps)
+        return [*rule.opening, *before, *rule.before, last]
 
 
 def _filled(lemma: Subgoal) -> Node:

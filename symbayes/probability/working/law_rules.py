@@ -5,9 +5,10 @@ from fractions import Fraction
 
 from symbayes.algebra.bridge import to_sympy
 from symbayes.algebra.intervals import range_of
+from symbayes.algebra.signs import Facts
 from symbayes.derivation.step import Step
 from symbayes.distributions.expectation import told
-from symbayes.distributions.integration import over_event, summing
+from symbayes.distributions.integration import expectation, over_event, summing
 from symbayes.distributions.working.deriving import Deriver, is_own_moment
 from symbayes.distributions.working.quoting import is_quotable, use
 from symbayes.distributions.working.standardising import standardised
@@ -82,6 +83,29 @@ def _ending(steps: Sequence[Step]) -> Identity:
     *before, last = steps
     lines = last.claim.terms[1:-1] if isinstance(last.claim, Rel) else ()
     return Identity(last.reason, symbols=lines, before=tuple(before))
+
+
+def by_total_variance(kb: KnowledgeBase, target: Operator) -> Iterator[Identity]:
+    """Of a variable whose standard law has arguments with laws that cannot be listed."""
+    space, (of, *_) = kb.space, target.args
+    if target.name != "Var" or target.given or not isinstance(of, Name) or of.id not in space.unlisted:
+        return
+    law, parents = space.unlisted[of.id], tuple(map(Name, space.arguments.get(of.id, ())))
+    if not (parents and is_quotable(law) and all(each.id in space.unlisted for each in parents)):
+        return
+    x, context = to_sympy(of), kb.credal.integrator.context
+    facts = space.known.plus(Facts.of((*law.ranges, *law.wholeness)).all)
+    first, second = (expectation(x**order, law, facts) for order in (1, 2))
+    if not (first.conditions or second.conditions):
+        mean, variance = (context.neat(each, facts) for each in (first.value, second.value - first.value**2))
+        inner = Operator("E", (of,), parents), Operator("Var", (of,), parents)
+        quoted = (
+            Step(say("{}.", use("mean and variance", law)), equal(*pair))
+            for pair in zip(inner, (mean, variance), strict=True)
+        )
+        formula = Operator("E", (variance,)) + Operator("Var", (mean,))
+        general = Operator("E", inner[1:]) + Operator("Var", inner[:1])
+        yield Identity(say("The law of total variance."), formula, (general, formula), opening=tuple(quoted))
 
 
 def by_arguments(kb: KnowledgeBase, events: Events, given: Events) -> Iterator[Identity]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from symbayes.model.letters import unused
 from symbayes.probability.credal.exact import written
 from symbayes.probability.knowledge_base import Identity, KnowledgeBase
-from symbayes.probability.working.law_rules import by_calculus, by_own_law, by_restricting
+from symbayes.probability.working.law_rules import by_calculus, by_own_law, by_restricting, by_total_variance
 from symbayes.probability.working.linear_system import in_unknowns
 from symbayes.syntax.chances import Events, chance, conjuncts, operators
 from symbayes.syntax.linearity import linear_terms
@@ -118,6 +118,7 @@ def _spreads(kb: KnowledgeBase, target: Operator, given: Events) -> Iterator[Ide
         remark = ", and a constant factor comes out squared" if any(size != ONE for size, _ in sizes) else ""
         yield Identity(say("{}{}.", reason, remark), add(parts))
     yield from _from_moments(kb, target)
+    yield from by_total_variance(kb, target)
     if target.name == "Var":
         formula = _mean(first**2, given) - _mean(first, given) ** 2
         yield Identity(say("The variance is the mean square less the squared mean."), formula)

@@ -220,10 +220,13 @@ class Simplex:
         one = equal(Reduction("sum", theta, self.along), 1)
         each_row = "Each row has its own terms, and" if self.axes[1:] else "The probabilities are tied:"
         reason = say(
-            "{} {}. With a Lagrange multiplier {} for that, set the derivative to it.", each_row, one, multiplier
+            "{} {}. With a Lagrange multiplier {} for that, each derivative must equal it:", each_row, one, multiplier
         )
         yield Step(reason, equal(Derivative(label, theta), weight / theta, multiplier))
-        yield Step(say("So {}, and these add up to 1.", equal(theta, weight / multiplier)), equal(multiplier, total))
+        yield Step(
+            say("So {}. These add up to 1, which fixes the multiplier.", equal(theta, weight / multiplier)),
+            equal(multiplier, total),
+        )
         hat = Alias(call("hat", theta), weight / total)
         gain = Reduction("sum", weight * call("log", theta / hat), self.along)
         bound = Reduction("sum", multiplier * theta - weight, self.along)
