@@ -143,7 +143,10 @@ def _stretches(whole: Stretch, x: Expr, facts: Facts) -> Iterator[Stretch]:
 def _is_at_most(first: Expr, second: Expr, facts: Facts) -> bool:
     if first.is_infinite or second.is_infinite:
         return first == -sympy.oo or second == sympy.oo
-    return sign(second - first, facts).nonnegative
+    if sign(second - first, facts).nonnegative:
+        return True
+    way = sign(first, facts).side  # roots of one sign are compared by their squares
+    return bool(way) and way == sign(second, facts).side and sign(way * (second**2 - first**2), facts).nonnegative
 
 
 def _cut_sum(context: Context, body: Node, span: IndexRange, facts: Facts) -> Node:
