@@ -15,18 +15,22 @@ from symbayes.grading.answers.claims import claim_in
 from symbayes.grading.answers.formulas import is_rounded
 from symbayes.grading.answers.key import Key, key_for
 from symbayes.grading.answers.numbers import decimals
+from symbayes.grading.answers.precision import value_or_none
+from symbayes.grading.decoration import is_blank, undecorated
 from symbayes.grading.guard import guarded
 from symbayes.grading.platforms import Response
 from symbayes.grading.question import Question
 from symbayes.grading.tolerance import Tolerant
-from symbayes.grading.verdict import Verdict
+from symbayes.grading.verdict import MISSING, Verdict
 from symbayes.model.families.catalogue import SPELLINGS
+from symbayes.model.families.quantiles import CALLS
+from symbayes.model.problem import Data
 from symbayes.solving import Solved
-from symbayes.syntax.evaluation import Unevaluable, as_node
+from symbayes.syntax.evaluation import Environment, Unevaluable, as_node
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading import Forks, Scope
-from symbayes.syntax.tree import Group, Name, Node, relation
-from symbayes.syntax.walk import mentions, names, substitute
+from symbayes.syntax.tree import Div, Group, Keyword, Name, Node, Rel, relation
+from symbayes.syntax.walk import literal, mentions, names, substitute
 
 
 class AnswerKey:
@@ -60,11 +64,8 @@ class AnswerKey:
         """For the instructor's eyes."""
         if self.is_in_words:
             return " or ".join(self.question.answer)
-        shown = [(each, each.number or each.statement or _stated(each)) for each in self.results]
-        text = "; ".join(", ".join(each.best) or (plain(key) if key else each.status) for each, key in shown)
         data = self.key.problem.data if self.key else {}
-        used = (name for name in names(*(key for _, key in shown if key)) if name in data)
-        return ", ".join((text, *(f"{name} = {plain(as_node(data[name]))}" for name in used)))
+        return "; ".join(_shown(result, data) for result in self.results)
 
     @cached_property
     def identity(self) -> Hashable:
@@ -138,6 +139,8 @@ class AnswerKey:
 
     def _of_text(self, text: str, flattened: bool, key: Key | None) -> Verdict:
         question = self.question
+        if is_blank(undecorated(text)):
+            return MISSING
         if question.working and question.solved:
             return check_working(question.solved, text.splitlines(), question.target, flattened)
         if key is None:
@@ -177,7 +180,8 @@ class AnswerKey:
                 solved = Solved(replace(own_keys.problem_for(answer), goals=()), ())
             solved = solved if results else own_keys.with_unnamed_result(solved)
             base = key_for(self._tolerant(solved), results[0].name if results else own_keys.UNNAMED)
-            known = dict.fromkeys((*solved.problem.scope.names, *base.scope.names, *self.earlier))
+            letter = own_keys.variable_in(answer, base.own_names) or ""
+            known = dict.fromkeys((*solved.problem.scope.names, *base.scope.names, *self.earlier, *letter))
             scope = replace(base.scope, names=tuple(known), families=SPELLINGS | dict(base.scope.families))
             read = claim_in(answer, base, Forks(), scope).terms[-1]
             self.own = substitute(read, {key.subject: Name(name) for name, key in self._earlier_keys.items()})
@@ -193,6 +197,22 @@ class AnswerKey:
 
 def _stated(result: Result) -> Node | None:
     return Group("[]", result.bounds) if result.bounds else result.formula
+
+
+def _shown(result: Result, data: Data) -> str:
+    """With the data put in, and a fraction as a decimal too."""
+
+    def worked(part: Node) -> Node:
+        is_known = names(part) and data.keys() >= {*names(part)}
+        found = value_or_none(part, Environment(data, calls=CALLS), lenient=True) if is_known else None
+        return part.map(worked) if found is None or isinstance(part, Keyword | Group) else as_node(found)
+
+    if result.best or (key := result.number or _stated(result)) is None:
+        return ", ".join(result.best) or (plain(result.statement) if result.statement else result.status)
+    is_a_law = isinstance(result.statement, Rel) and result.statement.ops == ("~",)
+    key = worked(result.statement if result.statement and is_a_law else key)
+    number = literal(key) if isinstance(key, Div) else None
+    return plain(key) + ("" if number is None else f" ≈ {float(number):.4g}")
 
 
 def in_order(questions: tuple[Question, ...]) -> list[Question]:

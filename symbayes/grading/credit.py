@@ -38,11 +38,11 @@ def share_of(verdict: Verdict, credit: Mapping[str, float], keys: Sequence[Key])
 
 def _progress(key: Key, held: Sequence[Rel]) -> float:
     pairs = [pair for chain in held if {*chain.ops} <= {"=", "≈", "∝"} for pair in permutations(chain.terms, 2)]
-    if isinstance(key.goal, Prove):
+    if isinstance(key.goal, Prove) and not key.problem.matrices:
         return _of_a_proof(key, held)
     worked = [(label, formula) for label, formula in pairs if not is_labelled(formula, key.problem)]
-    stages = (_stage(key, label, formula) for label, formula in worked if key.problem.model)
-    if key.is_estimate:
+    stages = (_stage(key, label, formula) for label, formula in worked if key.unknowns)
+    if key.is_estimate or key.problem.matrices:
         return max(stages, default=0)
     of_likelihood = min(max(stages, default=0), _HALF_WAY) if key.question in _BY_LIKELIHOOD else 0
     found = {_form(key, label) for label, _ in worked if is_labelled(label, key.problem)}
@@ -67,12 +67,14 @@ def _stage(key: Key, label: Node, formula: Node) -> float:
     if not mentions(formula, key.unknowns):
         return 0
     match label.shown if isinstance(label, Alias) else label:
-        case Derivative(of) if is_labelled(of, key.problem):
+        case Derivative(of) | Call("Gradient", (of, *_)) if is_labelled(of, key.problem):
             return _ALL_BUT_THE_END
         case Name("l" | "ell") | Call("l" | "ell" | "log"):
             return _HALF_WAY
-        case Name("L") | Call("L") | Operator():
+        case Name("L") | Call("L") | Operator("P" | "pdf"):
             return _SET_UP
+        case Operator() if getattr(key.goal, "method", "") == "moments":
+            return _HALF_WAY
     return 0
 
 

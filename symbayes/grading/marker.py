@@ -77,8 +77,9 @@ class Marker:
         if not verdict.missing and self._is_unsound(question):
             verdict = Verdict("undecided", _UNSOUND, verdict.read)
         keys = [key_for(question.solved, each.name) for each in key.results] if WORKING in question.credit else []
-        setting = (*self.settings[question.name], id, *(each.code for each in earlier))
-        form = form_of(response.text, key.key.scope if key.key and not question.working else None)
+        setting = (*self.settings[question.name], id, response.owner, *(each.code for each in earlier))
+        text = response.text.casefold() if key.is_in_words else response.text
+        form = form_of(text, key.key.scope if key.key and not question.working else None)
         return Judgement(
             key,
             response.text,
@@ -86,7 +87,7 @@ class Marker:
             "" if verdict.read is None else plain(verdict.read),
             share_of(verdict, question.credit, keys),
             code_of(question.name, response.text, setting),
-            (question.name, key.identity, form, verdict.feedback, *(each.likeness for each in astray)),
+            (question.name, key.identity, form, response.owner, verdict.feedback, *(each.likeness for each in astray)),
             key.value_of(response.text, own) if question.name in self.followed and not response.lost else None,
             own.status == "correct",
         )

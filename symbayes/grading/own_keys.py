@@ -1,20 +1,22 @@
 """A key that symbayes did not derive, put in place of a result so that the same checker marks against it."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.errors import SymbayesError
 from symbayes.grading.answers.key import Key, key_for
 from symbayes.grading.answers.laws import LAWS, is_family, variables_of
-from symbayes.grading.decoration import is_blank, undecorated
-from symbayes.grading.verdict import MISSING, Verdict
+from symbayes.grading.decoration import undecorated
+from symbayes.grading.verdict import Verdict
 from symbayes.model.families.catalogue import SPELLINGS
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import TYPED
 from symbayes.model.problem import Find, Problem
 from symbayes.model.read import read_problem
 from symbayes.solving import Solved
+from symbayes.syntax.printing import plain
 from symbayes.syntax.reading import Scope, read
 from symbayes.syntax.tree import Call, Group, Mul, Name, Node, Operator, Rel, Text
 from symbayes.syntax.vocabulary import GREEK
@@ -22,6 +24,7 @@ from symbayes.syntax.walk import names
 
 UNNAMED = "the answer"  # the result that stands for a key which is about none of the problem's own
 
+_VARIABLES = "xytkzuvw"
 _PHRASE = re.compile(r"[^\W\d_][\w ,.'’-]*")
 _OPENING = re.compile(r"^(?:it is |it's )?(?:an? |the )?(?=\w\w)")
 _NEGATING = ("not ", "non ", "non", "un", "in")
@@ -34,10 +37,19 @@ def is_law(key: Node) -> bool:
 
 def problem_for(answer: str) -> Problem:
     """One that only brings in the names of a key with no problem."""
-    family = re.match(r"(\w+) ?\(", answer)
-    if family and family[1].lower() in (*SPELLINGS, *TYPED) and family[1] != "gamma" and answer.endswith(")"):
-        return read_problem(f"Y ~ {answer}; find Law(Y)")
-    return read_problem(f"find {answer}")
+    try:
+        return read_problem(f"find 1*({answer})")
+    except SymbayesError:
+        if answer.partition("(")[0].strip().lower() not in (*SPELLINGS, *TYPED):
+            raise
+    variable = (variable_in(answer) or "y").upper()
+    return read_problem(f"{variable} ~ {answer}; find Law({variable})")
+
+
+def variable_in(answer: str, taken: Collection[str] = ()) -> str | None:
+    """The letter of a typed density or mass function."""
+    letters = [each for each in _VARIABLES if answer.startswith(TYPED) and re.search(rf"(?<![a-z]){each}\b", answer)]
+    return min(letters, key=lambda each: each in taken, default=None)
 
 
 def with_unnamed_result(solved: Solved) -> Solved:
@@ -65,8 +77,8 @@ def _as_a_law(key: Key, result: Result, written: Call) -> Result:
         variables = variables_of(key)
         subject = Group("()", variables) if variables[1:] else variables[0]
         return replace(result, formula=build_law(written, variables).density, statement=Rel((subject, written), ("~",)))
-    own = [name for name in names(written) if name not in key.own_names] if written.name in TYPED else []
-    letter = Name(own[0]) if own else key.result.law.variable if key.result.law else Name("y")
+    own = variable_in(plain(written), key.own_names)
+    letter = Name(own) if own else key.result.law.variable if key.result.law else Name("y")
     subject = result.subject if key.question == "Law" else Operator("Law", (Name(names(letter)[0].upper()),))
     return replace(result, subject=subject, law=build_law(written, (letter,)))
 
@@ -78,14 +90,13 @@ def is_in_words(answer: str, scope: Scope) -> bool:
     try:
         formula = read(answer, replace(scope, closed=True))
     except SymbayesError:
-        return bool(re.fullmatch(r"[A-Za-z]|(?!.* - ).*[^\W\d_]{2}.*", answer)) or not answer.isascii()
-    return answer.isalpha() and (len(answer) == 1 or (len(answer) > 2 and isinstance(formula, Mul)))
+        return bool(re.fullmatch(r"[A-Z]|(?!.* - ).*[^\W\d_]{2}.*", answer)) or not answer.isascii()
+    return answer.isalpha() and (answer.isupper() or (len(answer) > 2 and isinstance(formula, Mul)))
 
 
 def word_verdict(words: tuple[str, ...], text: str) -> Verdict:
     """Another word may be a synonym or a slip of the pen, so only an opposite or another choice is wrong."""
-    if is_blank(text := undecorated(text)):
-        return MISSING
+    text = undecorated(text)
     given, right = _spelling(text), [*map(_spelling, words)]
     if given in right:
         return Verdict("correct", "Correct.", Text(text), proved=True)

@@ -10,6 +10,8 @@ from symbayes.sheets import MOMENTS, Cell, Uncalculated, spelling, text_of
 
 Platform: TypeAlias = Literal["Canvas", "Moodle"] | None
 
+IMAGE = "[image]"
+
 _CANVAS_QUESTION = re.compile(r"(\d+): (.*)", re.S)
 _MOODLE_RESPONSE = re.compile(r"response \d+")
 
@@ -27,6 +29,7 @@ class Response:
     lost: str = ""  # why the text is not what the student typed
     doubts: tuple[tuple[str, str], ...] = ()  # what else may have been typed, each with why it may have changed
     flattened: bool = False  # the export drops the raising of powers
+    owner: str = ""  # sets it apart from others with the same text, where that text is not the whole answer
 
 
 def places(headings: Sequence[str], column: str) -> list[int]:
@@ -117,9 +120,7 @@ class _Flattener(HTMLParser):
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if tag == "img":
             named = dict(attrs)
-            self.parts.append(
-                named.get("data-equation-content") or (named.get("alt") or "[image]").removeprefix("LaTeX:")
-            )
+            self.parts.append(named.get("data-equation-content") or (named.get("alt") or IMAGE).removeprefix("LaTeX:"))
         elif tag not in ("p", "div", "span", "b", "i", "em", "strong"):
             self.parts.append({"sup": "^{", "sub": "_{", "br": "\n"}.get(tag, f"<{tag}>"))
 

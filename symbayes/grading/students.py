@@ -52,6 +52,7 @@ class Roll:
 def roll_of(assignment: Assignment, submissions: Submissions) -> Roll:
     sheet = submissions.sheet
     names = [k for k in headed(sheet, _NAME) if k not in submissions.places]
+    names.sort(key=lambda k: not sheet.columns[k].casefold().startswith("first"))
     of_variants = _place(sheet, assignment.variant_column, "variant_column")
     named = (_place(sheet, assignment.student_column, "student_column"), of_variants)
     place = next((k for k in (*named, *_likely_ids(submissions), *names[: len(names) == 1]) if k is not None), None)

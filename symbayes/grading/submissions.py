@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from symbayes.errors import SymbayesError
 from symbayes.files import Source, read_text
 from symbayes.grading.assignment import DEFAULT_COLUMN
-from symbayes.grading.platforms import Response, answer_columns, places, platform_of, response
+from symbayes.grading.platforms import IMAGE, Response, answer_columns, places, platform_of, response
 from symbayes.limits import LIMITS
-from symbayes.sheets import Cell, Sheet, is_empty, read_sheet, shortened
+from symbayes.sheets import Cell, Sheet, is_empty, read_sheet, shortened, text_of
 
 _TEXT_SUFFIXES = ("", ".txt", ".tex", ".md")
 _ADDED_TO_A_NAME = re.compile(r"(?:\.[a-z]+| ?\(\d+\)|[-_ ]+copy(?: \d+)?| )*")  # by editors and browsers
@@ -64,7 +64,17 @@ def _from_sheet(path: Source, columns: Sequence[str]) -> Submissions:
         raise SymbayesError(f"{path} has no answers below its headings.")
     if len(headings) == 1:  # with no other column, an empty row between two answers is a missing answer
         rows = {number: sheet.rows[number - 1] for number in range(sheet.header + 2, max(rows) + 1)}
-    return Submissions(sheet, tuple(found), {number: responses(number, row) for number, row in rows.items()})
+    return Submissions(
+        sheet, tuple(found), {number: _owned(responses(number, row), row) for number, row in rows.items()}
+    )
+
+
+def _owned(responses: Sequence[Response], row: Sequence[Cell]) -> tuple[Response, ...]:
+    """Two students whose cells show `#NAME?`, or a picture, have not given the same answer."""
+    return tuple(
+        replace(each, owner="\t".join(map(text_of, row))) if each.lost or IMAGE in each.text else each
+        for each in responses
+    )
 
 
 def _from_folder(folder: Path, columns: Sequence[str]) -> Submissions:
@@ -87,7 +97,7 @@ def _from_folder(folder: Path, columns: Sequence[str]) -> Submissions:
 
     responses = tuple(map(handed_in, columns))
     sheet = Sheet(folder, [list(columns), [each.text for each in responses]])
-    return Submissions(sheet, tuple(range(len(columns))), {2: responses})
+    return Submissions(sheet, tuple(range(len(columns))), {2: _owned(responses, [folder.resolve().name])})
 
 
 def _is_named_after(file: Path, column: str) -> bool:

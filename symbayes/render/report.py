@@ -20,6 +20,7 @@ body { font: 15px/1.45 system-ui, sans-serif; color: #1c2330; max-width: 68rem; 
 h2 { margin-top: 2.4rem; border-bottom: 1px solid #c9ced8 }
 table { border-collapse: collapse; width: 100% }
 th, td { text-align: left; vertical-align: top; padding: .4rem .6rem; border-bottom: 1px solid #e3e6ec }
+td:first-child { min-width: 6rem }
 th { font-size: .85rem; color: #566074 }
 code { white-space: pre-wrap; overflow-wrap: anywhere; unicode-bidi: isolate; font-size: .85rem }
 math { math-style: normal; font-size: 1.05rem }
@@ -90,7 +91,7 @@ class _Report:
         return "<h2>For a person</h2>\n" + (advice + table if rows else "<p>Every answer was marked.</p>")
 
     def question(self, question: Question, given: Sequence[Mark]) -> str:
-        title = question.solved.problem.title if question.solved and not question.varies else None
+        title = question.solved.problem.title if question.solved else None
         parts = [f"<h2>{escape(question.name + f': {title}' * bool(title))}</h2>"]
         if mistakes := commonest_mistakes(given):
             example = {mark.mistake: mark.verdict for mark in reversed(given)}
@@ -114,11 +115,11 @@ class _Report:
 
 
 def _who(mark: Mark) -> str:
-    return escape(shortened(str(mark.student)) or f"row {mark.row}")
+    return escape(shortened(str(mark.student)))
 
 
 def _whose(group: Group) -> str:
-    listed = "<br>".join(map(_who, group.marks))
+    listed = "<br>".join(f"{_who(mark)} <small>row&nbsp;{mark.row}</small>" for mark in group.marks)
     count = len(group.marks)
     return listed if count <= _MOST_LISTED else f"<details><summary>{count} students</summary>{listed}</details>"
 

@@ -54,7 +54,8 @@ def end_verdict(key: Key, given: Node, truth: Node, which: str) -> Verdict:
     comparison, reference = compared(key, given, truth)
     if comparison.outcome != "same" and not key.tolerance and is_rounded(given, reference):  # as 1.96 is
         return Verdict("correct", "Correct.")
-    if comparison.outcome == "different" and reference.is_constant and rounds_to(reference.first[0].truth, given, 1):
+    is_a_number = reference.is_constant and not key.tolerance
+    if comparison.outcome == "different" and is_a_number and rounds_to(reference.first[0].truth, given, 1):
         return Verdict("undecided", f"The {which} end has only one significant digit.")
     return verdict_from(comparison, None, f"Check the {which} end of the interval.")
 
