@@ -20,11 +20,12 @@ from symbayes.syntax.printing import plain
 from symbayes.syntax.reading import Scope, read
 from symbayes.syntax.tree import Call, Group, Mul, Name, Node, Operator, Rel, Text
 from symbayes.syntax.vocabulary import GREEK
-from symbayes.syntax.walk import names
+from symbayes.syntax.walk import names, substitute
 
 UNNAMED = "the answer"  # the result that stands for a key which is about none of the problem's own
 
 _VARIABLES = "xytkzuvw"
+_LONE_NAME = re.compile(r"\\?[\w{}]+")
 _PHRASE = re.compile(r"[^\W\d_][\w ,.'’-]*")
 _OPENING = re.compile(r"^(?:it is |it's )?(?:an? |the )?(?=\w\w)")
 _NEGATING = ("not ", "non ", "non", "un", "in")
@@ -38,7 +39,7 @@ def is_law(key: Node) -> bool:
 def problem_for(answer: str) -> Problem:
     """One that only brings in the names of a key with no problem."""
     try:
-        return read_problem(f"find 1*({answer})")
+        return read_problem(f"find 1*{answer}" if _LONE_NAME.fullmatch(answer) else f"find {answer}")
     except SymbayesError:
         if answer.partition("(")[0].strip().lower() not in (*SPELLINGS, *TYPED):
             raise
@@ -78,9 +79,11 @@ def _as_a_law(key: Key, result: Result, written: Call) -> Result:
         subject = Group("()", variables) if variables[1:] else variables[0]
         return replace(result, formula=build_law(written, variables).density, statement=Rel((subject, written), ("~",)))
     own = variable_in(plain(written), key.own_names)
-    letter = Name(own) if own else key.result.law.variable if key.result.law else Name("y")
+    taken = {*key.own_names, *names(written)}
+    letter = key.result.law.variable if key.result.law else Name(min("ytuvz", key=lambda each: each in taken))
+    written = written.map(lambda part: substitute(part, {Name(own): letter})) if own else written
     subject = result.subject if key.question == "Law" else Operator("Law", (Name(names(letter)[0].upper()),))
-    return replace(result, subject=subject, law=build_law(written, (letter,)))
+    return replace(result, subject=subject, formula=written, law=build_law(written, (letter,)))
 
 
 def is_in_words(answer: str, scope: Scope) -> bool:

@@ -63,6 +63,7 @@ def test_one_decision_settles_every_spelling_of_an_answer():
 
 def test_answers_that_a_person_might_mark_differently_stay_apart():
     answers = ["maybe 1/lambda", "not 1/lambda", "0.69/lambda", "0.690/lambda", "1/2lambda", "1/(2lambda)"]
+    answers += ["#NAME?", '<p><img src="photo.png"></p>'] * 2  # what each student gave is not in the cell
     assert len(marked(answers).all_groups()) == len(answers)
 
 

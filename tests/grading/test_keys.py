@@ -42,6 +42,9 @@ def last_scores(questions, rows):
         ('answer = "[1/3, 2]"', {"(0.33, 2)": 1, "[1/3, 3]": 0}),
         ('answer = "Gamma(1/2, rate=1/2)"', {"ChiSquared(1)": 1, "X ~ χ²(1)": 1, "ChiSquared(2)": 0}),
         ('answer = "Normal(mu, var=4/n)"', {"N(μ, 4/n)": 1, "N(μ, 5)": 0}),
+        ('answer = "density(2*x, 0 < x < 1)"', {"2x, 0<x<1": 1, "Beta(2, 1)": 1, "3x^2": 0}),
+        ('answer = "lambda"', {"λ": 1, "1/λ": 0}),
+        ('problem = "assume a > 0, b > 0"\nanswer = "a/b"', {"sqrt(a^2/b^2)": 1}),
         ('answer = "biased"', {"It is biased.": 1, "BIASED": 1, "unbiased": 0, "not biased": 0, "biassed": None}),
         ('answer = ["type II error", "type 2"]', {"a Type-II error": 1, "Type 2": 1, "type I error": None}),
         ('answer = "B"', {"b": 1, "(B)": 1, "C": 0, "B or C": None}),
@@ -150,7 +153,7 @@ def test_working_earns_by_how_far_it_got_before_its_first_error(question, wrong,
 
 
 def test_working_earns_no_credit_unless_the_question_offers_it():
-    assert [*last_scores([f"{RATE}\nworking = true"], [(L + LOG + "λ = xbar",)]).values()] == [0]
+    assert [*last_scores([f"{RATE}\nworking = true"], [(L + LOG + "λ = xbar",), ("-",)]).values()] == [0, 0]
 
 
 @pytest.mark.parametrize(

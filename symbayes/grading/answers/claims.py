@@ -84,7 +84,8 @@ def claim_in(text: str, key: Key, forks: Forks, scope: Scope | None = None) -> C
 
 def _items(text: str, key: Key, scope: Scope) -> tuple[Node, ...]:
     """A question about random variables may have an answer with a range, or by cases."""
-    if key.problem.laws and isinstance(key.goal, Find) and key.question not in QUESTIONS and not key.result.best:
+    is_about_laws = key.problem.laws or key.result.law
+    if is_about_laws and isinstance(key.goal, Find) and key.question not in QUESTIONS and not key.result.best:
         with suppress(TextError):
             return (read_cases(text if key.shape else with_plain_ranges(with_plain_words(text), ""), scope),)
     return read_list(text, scope)
