@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import lru_cache
+from math import gcd, lcm
 
 import sympy
 
@@ -132,6 +133,8 @@ class _Arranger:
         parts = (part for term in expr.args for part in sympy.Mul.make_args(term))
         if len(expr.args) > 2 and expr.as_coeff_Add()[0].is_Integer:
             denominators = {term.as_coeff_Mul(rational=True)[0].q for term in expr.args if not term.is_Integer}
+        if expr.as_coeff_Add(rational=True)[0].q > 1 and gcd(*denominators) > 1 and all(map(_is_monomial, expr.args)):
+            denominators = {lcm(*denominators)}  # (k + 2)/24, whose terms it has cancelled each on its own
         if len(denominators) > 1 or 1 in denominators or any(part.is_Pow and part.exp.is_negative for part in parts):
             return None
         if all(map(has_minus, expr.args)):
@@ -202,6 +205,11 @@ def _is_bare(term: Expr) -> bool:
     """A number, or a name or a statistic with at most a sign. Of these, what is added comes first: b + m - k - 1."""
     scale, rest = term.as_coeff_Mul()
     return rest == 1 or (abs(scale) == 1 and (rest.is_Symbol or isinstance(rest, Aggregate)))
+
+
+def _is_monomial(term: Expr) -> bool:
+    powers = (each.as_base_exp() for each in sympy.Mul.make_args(term) if not each.is_Rational)
+    return all((base.is_Symbol or isinstance(base, Aggregate)) and power.is_Integer for base, power in powers)
 
 
 def _has_complement(terms: Sequence[Expr]) -> bool:

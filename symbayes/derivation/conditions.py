@@ -1,12 +1,15 @@
 """Side conditions: what a result needs beyond the facts, each in its plainest form and none said twice."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from symbayes.algebra.bridge import symbols_of
 from symbayes.algebra.signs import Fact, Facts, essential, facts_in, holds, sign
+from symbayes.model.families.law import Law
 from symbayes.model.problem import Problem
 from symbayes.syntax.tree import Node, Rel
 from symbayes.syntax.walk import has_operator, names
+
+_STRICT = {"<=": "<", ">=": ">"}
 
 
 def plainest(fact: Fact, facts: Facts) -> Fact:
@@ -35,9 +38,19 @@ def weakest(conditions: Collection[Fact], facts: Facts) -> list[Fact]:
     return kept
 
 
+def _almost_surely(law: Law) -> Iterator[Node]:
+    """Its support, without the edges on which a continuous variable never falls."""
+    is_open = not (law.discrete or law.clauses)
+    for fact in law.support:
+        if is_open and isinstance(fact, Rel):
+            yield Rel(fact.terms, tuple(_STRICT.get(op, op) for op in fact.ops))
+        else:
+            yield fact
+
+
 def worth_saying(conditions: Collection[Node], problem: Problem) -> tuple[Node, ...]:
     """Without those that the laws make sure of, as 0 < x < 1 does of Σ ln x < 0. Only data on an edge break them."""
-    stated = [each for law in problem.laws for each in (*law.support, *law.ranges)]
+    stated = [each for law in problem.laws for each in (*_almost_surely(law), *law.ranges)]
     if set(names(*conditions)).isdisjoint(names(*stated)):
         return tuple(conditions)
     facts = Facts.of(stated, problem.scope.samples.values())

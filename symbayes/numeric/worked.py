@@ -8,6 +8,7 @@ from typing import Any
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step
 from symbayes.errors import NoEstimate
+from symbayes.model.families.catalogue import FAMILIES
 from symbayes.model.optimisation import worded
 from symbayes.model.problem import Estimate, Goal, Problem
 from symbayes.numeric.exact import MOST_EXACT, Exact, as_fraction, count
@@ -23,6 +24,7 @@ from symbayes.syntax.tree import (
     INFINITY,
     Alias,
     Call,
+    Choice,
     Group,
     Indexed,
     Keyword,
@@ -198,7 +200,7 @@ class _Worked:
             for statistic in (each for meaning, each in used.items() if meaning not in known and meaning != bare):
                 learn(statistic, own := self.value_of(statistic))
                 found.append(Rel((statistic, _shown(own)), ("≈" if without_aliases(statistic) in rounded else "=",)))
-            sides = [subject, *([formula] if bare in used else [substitute(bare, known)] * rounded.isdisjoint(used))]
+            sides = [subject, *([formula] if bare in used else [self.filled(bare, known)] * rounded.isdisjoint(used))]
             opening = self.opening() if place == 0 else say("On the same data")
             reason = say("{}, we have {}, so:", opening, listed(found)) if found else say("{}:", opening)
             if self.problem.summaries:  # no one sample could be pinned for a claim
@@ -206,6 +208,27 @@ class _Worked:
             else:
                 yield Step(reason, _chain(sides, number), self.pinned)
             learn(formula, number)
+
+    def filled(self, formula: Node, known: Mapping[Node, Node]) -> Node:
+        """With the values put in, the arguments of laws and of Γ worked out, and only the case that holds."""
+
+        def worked(argument: Node) -> Node:
+            if isinstance(argument, Keyword):
+                return argument.map(worked)
+            if names(argument) or literal(argument) is not None:
+                return argument
+            number = self.value_of(argument)
+            return short if literal(short := _shown(number)) == number else argument
+
+        def settled(part: Node) -> Node:
+            match part:
+                case Choice(then, condition, otherwise) if self.exactly and not names(condition):
+                    return settled(otherwise if Exact(self.problem, self.values).failure(condition) else then)
+                case Call(name) if name in FAMILIES or name == "gamma":
+                    return part.map(worked)
+            return part.map(settled)
+
+        return settled(substitute(formula, known))
 
     def laws(self) -> Iterator[Step]:
         """A posterior's density still has its variable, but its family's arguments are now numbers."""
@@ -226,11 +249,20 @@ def _statistics(root: Node, whole: Node) -> Iterator[Node]:
     if isinstance(root, Alias) and not isinstance(root.meaning, Reduction) and without_aliases(root) == whole:
         root = root.meaning
     named = isinstance(root, Alias) and any(isinstance(part, Reduction | Indexed) for part in walk(root))
-    if named or isinstance(root, Reduction | Indexed):
+    if named or _is_from_summaries(root) or isinstance(root, Reduction | Indexed):
         yield root
     else:
         for child in root.children():
             yield from _statistics(child, whole)
+
+
+def _is_from_summaries(part: Node) -> bool:
+    """Whether it is a statistic such as s that follows from stated ones, and has no other short name in it."""
+    if not isinstance(part, Alias) or literal(part.meaning) is not None:
+        return False
+    first, *inner = (each.shown for each in walk(part) if isinstance(each, Alias))
+    has_sample = any(isinstance(each, Indexed) for shown in (first, *inner) for each in walk(shown))
+    return has_sample and not any(isinstance(each, Name) for each in inner)
 
 
 def _exactly(given: Any) -> Node:

@@ -129,7 +129,7 @@ def _links(node: Node) -> tuple[tuple[int, Node], list[tuple[str, int, Node]]]:
         case Rel(terms, ops):
             return (SETS, terms[0]), [(_DISPLAY.sign(op), SETS, term) for op, term in zip(ops, terms[1:], strict=True)]
         case Logic("iff" | "implies" as op, args):
-            sign = _DISPLAY.sign(op).removeprefix(r"\quad")
+            sign = _DISPLAY.sign(op).replace(r"\quad", r"\;")
             return (CHOICE, args[0]), [(sign, CHOICE, arg) for arg in args[1:]]
     return (0, node), []
 

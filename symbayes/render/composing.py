@@ -12,8 +12,10 @@ from symbayes.model.problem import Estimate, Plot, Problem, Prove
 from symbayes.model.wording import Part
 from symbayes.render import asking
 from symbayes.render.bold import in_bold
+from symbayes.render.conventions import by_convention, has_conventions, orders_of
 from symbayes.render.folding import Folder, Move, unfolded
-from symbayes.render.notation import notation
+from symbayes.render.notation import calls_in, notation
+from symbayes.render.numerals import Numerals
 from symbayes.render.outline import Article, Block, Book, Formula, Heading, Paragraph, Steps, letter
 from symbayes.render.results import result_boxes
 from symbayes.render.statement import own_unknowns, statement
@@ -87,6 +89,7 @@ class _Composer:
         self.labels = [f"({letter(place)})" if self.parts[1:] else "" for place in range(len(self.parts))]
         self.stated = () if options.is_excerpt else self.in_bars(tuple(statement(self.problem)))
         self.folder = Folder(_formulas(self.stated), is_short=options.detail == "short")
+        self.numerals = Numerals(self.problem)
         self.worked: dict[int, str] = {}  # the part that has each goal's steps
         claims = (solution for goal, solution in zip(goals, solved.solutions, strict=True) if isinstance(goal, Prove))
         self.all_hold = all(result.status == Status.PROVED for solution in claims for result in solution.results)
@@ -96,15 +99,22 @@ class _Composer:
 
     def article(self) -> Article:
         if self.options.is_excerpt:
-            return Article((), tuple(self.excerpt()))
+            return Article((), by_convention(tuple(self.excerpt()), self.problem, {}))
         own_title = self.problem.wording.title
         by_goal = () if own_title else self.title_by_goal()
-        signs = notation(self.solved, self.options.detail != "questions", self.options.has_steps)
-        blocks = [*self.text(0), *self.stated, *signs]
+        parts: list[Block] = []
         for place in range(len(self.parts)):
-            blocks += [self.heading(place)] * (not by_goal or len(self.parts) > 1)
-            blocks += (*self.answer(place), *self.text(place + 1))
-        return Article(own_title or by_goal or ("Problem",), tuple(blocks), self.total())
+            parts += [self.heading(place)] * (not by_goal or len(self.parts) > 1)
+            parts += (*self.answer(place), *self.text(place + 1))
+        whole = (own_title or by_goal or ("Problem",), (*self.text(0), *self.stated), tuple(parts))
+        calls = calls_in(whole)
+        orders = orders_of(calls)
+        if has_conventions(calls):
+            calls = calls_in(whole := by_convention(whole, self.problem, orders))
+        results = self.solved.results if self.options.has_steps else ()
+        answers = (answer for each in results if (answer := each.formula or each.statement))
+        title, opening, rest = whole
+        return Article(title, (*opening, *notation(answers, calls, orders), *rest), self.total())
 
     def title_by_goal(self) -> Prose:
         """A solution with no title is headed by its only goal, beside any plot."""
@@ -145,7 +155,10 @@ class _Composer:
         heading = Heading(text, self.labels[place], points, is_answered=self.options.detail != "questions")
         return in_users_notation(heading, self.problem)
 
-    def answer(self, place: int) -> Iterator[Block]:
+    def answer(self, place: int) -> tuple[Block, ...]:
+        return self.numerals.as_typed(tuple(self.solution(place)))
+
+    def solution(self, place: int) -> Iterator[Block]:
         problem, part, options = self.problem, self.parts[place], self.options
         for k in part.goals if options.detail != "questions" else ():
             goal, solution = problem.goals[k], self.solved.solutions[k]

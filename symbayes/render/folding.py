@@ -2,6 +2,7 @@
 
 - What an earlier step has shown is recalled in a line, and what the problem states is not said again.
 - Algebra that rewrites the formula before it joins that formula's chain.
+- Substeps that go as earlier ones did keep only their last.
 - Neighbours with one reason share it, and remarks with no formula make one paragraph.
 - A step that repeats the result, or the formula before it, keeps only its words, and goes if those only announce it.
 """
@@ -18,14 +19,30 @@ from symbayes.derivation.step import Chart, Graph, Step, Table
 from symbayes.syntax.printing import prose_text, unicode
 from symbayes.syntax.printing.textbook import shown
 from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import ArgMax, Call, Derivative, Group, Limit, Logic, Node, Operator, Reduction, Rel, equal
+from symbayes.syntax.tree import (
+    ArgMax,
+    Call,
+    Derivative,
+    Group,
+    Limit,
+    Logic,
+    Name,
+    Node,
+    Operator,
+    Reduction,
+    Rel,
+    equal,
+)
 from symbayes.syntax.walk import names
 
 _ANNOUNCEMENT = re.compile(r"(So )?(this|that|these) (is|are) (the|what) [\w ]+\.|So the claim holds\.", re.I)
 _LONGEST_PARAGRAPH = 260  # characters
 _LONGEST_RECALLED = 80
 _REMINDERS = ("As found above", "As above")  # one is enough for a problem
-_ON_THE_DATA = "On the data"
+_ON_THE_DATA, _ON_THE_SAME_DATA = "On the data", "On the same data"
+_NAMES_LAW = "this is the density of "  # after which that density need not be written out
+_LONGEST_LEAD = 40  # of a recollection that runs into the next step
+_INTEGRAL = Name("integral")  # one may be rewritten as another
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,11 +81,16 @@ class Folder:
         self.label = ""
         self.told: dict[str, tuple[str, str]] = {}  # a claim's part and reason
         self.routine: set[tuple[str, str]] = set()  # substeps are not worked twice
+        self.patterns: set[tuple[str, ...]] = set()
         self.answers: set[str] = set()
+        self.tables: list[Table] = []  # among the answers
+        self.ends: set[str] = set()  # of the intervals among the answers
         self.seen: set[str] = set()  # this part's remarks and the sides of its formulas, so far
 
     def fold(self, steps: Sequence[Step], results: Sequence[Result], label: str) -> tuple[Move, ...]:
-        self.label, self.seen = label, set()
+        self.label, self.seen, self.patterns = label, set(), set()
+        self.tables = [each.table for each in results if each.table]
+        self.ends = {unicode(end) for each in results for end in each.bounds or ()}
         shown_in_box = (part for each in results for part in (each.subject, each.formula, each.number, each.statement))
         self.answers = {unicode(side) for part in shown_in_box if part for side in _sides(part)}
         return self._level(steps, 0) or unfolded(steps)
@@ -86,10 +108,10 @@ class Folder:
         return tuple(self._merged(_with_recollections(moves)))
 
     def _merged(self, moves: Iterable[Move]) -> list[Move]:
-        """Runs a recollection on from a remark beside it."""
+        """Runs a recollection on from a remark beside it, and a short one into the step that uses it."""
         merged: list[Move] = []
         for move in moves:
-            joined = merged and not (merged[-1].claims or move.claims) and self._joined(merged[-1], move)
+            joined = merged and not merged[-1].claims and (_led_into if move.claims else self._joined)(merged[-1], move)
             merged[len(merged) - bool(joined) :] = [joined or move]
         return merged
 
@@ -97,7 +119,9 @@ class Folder:
         """What the step tells a reader who has come this far."""
         reason, claim = self._without_data(step.reason), step.claim
         words, has_formulas = prose_text(reason), any(isinstance(part, Node) for part in reason)
-        move = replace(_move(step, ()), reason=reason)
+        move = Move(reason, (self._trimmed(claim, words),) if claim else (), step.conditions, step.figure)
+        if step.figure in self.tables and words.endswith("."):
+            move = replace(move, figure=None)
         is_known = all(_as_read(each) in self.routine and not each.figure for each in step.steps)
         if claim is None and has_formulas and not (depth or is_last or step.figure):
             if is_known and words in self.seen:
@@ -114,6 +138,7 @@ class Folder:
                 return None
             is_repeat = bool(before and before.claims[-1:] == (claim,)) or claim in reason
             is_repeat |= bool(before and not depth and _ANNOUNCEMENT.fullmatch(words) and self._is_answer(claim))
+            is_repeat |= _NAMES_LAW in words and bool(before and before.claims and _chain(before.claims[-1], claim))
             if words.endswith(".") and (is_repeat or (_names_maximiser(claim) and self._values(claim) <= self.seen)):
                 if _ANNOUNCEMENT.fullmatch(words) and not step.steps:
                     move = replace(move, reason=())
@@ -126,8 +151,23 @@ class Folder:
                 for each in _consequences(claim):
                     self.told.setdefault(unicode(each), (self.label, words))
         self.routine.update(map(_as_read, (step, *step.steps)))
-        move = replace(move, moves=() if self.is_short or is_known else self._level(step.steps, depth + 1))
+        move = replace(move, moves=() if self.is_short or is_known else self._level(self._unworked(step), depth + 1))
         return move if move.reason or move.claims or move.figure or move.moves else None
+
+    def _trimmed(self, claim: Node, words: str) -> Node:
+        """A chain that puts the data into an end of an interval, without that end, which is in the result."""
+        is_on_data = words.startswith((_ON_THE_DATA, _ON_THE_SAME_DATA))
+        if is_on_data and isinstance(claim, Rel) and claim.terms[2:] and unicode(claim.terms[0]) in self.ends:
+            return Rel(claim.terms[1:], claim.ops[1:])
+        return claim
+
+    def _unworked(self, step: Step) -> Sequence[Step]:
+        """Of substeps that go just as some before them in this part did, the last is enough."""
+        if not (step.claim and step.steps[2:]) or any(each.figure or each.steps for each in step.steps):
+            return step.steps
+        is_alike = (pattern := _pattern(step.steps[:-1])) in self.patterns
+        self.patterns.add(pattern)
+        return step.steps[-1:] if is_alike else step.steps
 
     def _is_answer(self, claim: Node) -> bool:
         return self._values(claim) <= self.answers or isinstance(shown(_sides(claim)[-1]), ArgMax)
@@ -148,6 +188,7 @@ class Folder:
         if reason[:1] != ("With ",):
             return reason
         values = list(takewhile(lambda part: part in (", ", " and ") or self._is_datum(part), reason[1:]))
+        values = values[:-1] if values[-1:] == [", "] else values
         rest = reason[1 + len(values) :]
         is_whole = values and isinstance(values[-1], Node) and str(rest[:1] and rest[0])[:1] in ",:"
         return (_ON_THE_DATA, *rest) if is_whole else reason
@@ -159,6 +200,8 @@ class Folder:
     def _joined(self, first: Move, second: Move) -> Move | None:
         if not first.is_plain or second.source is not None or second.figure or first.conditions != second.conditions:
             return None
+        if prose_text(second.reason) == f"{_ON_THE_SAME_DATA}:" and first.claims and not second.moves:
+            return replace(first, claims=(*first.claims, *second.claims))
         if first.reason != second.reason and not prose_text(first.reason).endswith("."):  # it leads into its formula
             return None
         reason = (*first.reason, " ", *second.reason)
@@ -171,6 +214,8 @@ class Folder:
         if first.reason == second.reason:
             claims = (*first.claims[:-1], chain) if chain else (*first.claims, *second.claims)
             return replace(second, claims=claims, is_joined=True)
+        if not (chain or first.is_joined or second.moves) and _is_repetition(first, second):
+            return replace(first, reason=reason, claims=(*first.claims, *second.claims), is_joined=True)
         if not (chain and _is_algebra(_sides(first.claims[-1])[-1], _sides(second.claims[0])[1:])):
             return None
         if self.is_short:
@@ -183,6 +228,23 @@ class Folder:
         """What it ends in: one value, or the members of a list."""
         last = shown(_sides(claim)[-1])
         return set(map(unicode, last.items if isinstance(last, Group) and last.brackets == "()" else (last,)))
+
+
+def _is_repetition(first: Move, second: Move) -> bool:
+    """`Differentiate in θ.` and then `Differentiate again, in θ.`"""
+    verb, _, _ = prose_text(first.reason).partition(" ")
+    return prose_text(second.reason).startswith(f"{verb.rstrip('.')} again")
+
+
+def _led_into(recollection: Move, move: Move) -> Move | None:
+    words = prose_text(recollection.reason)
+    fits = recollection.is_plain and words.startswith(("From ", *_REMINDERS)) and len(words) <= _LONGEST_LEAD
+    return replace(move, reason=(*recollection.reason, " ", *move.reason)) if fits else None
+
+
+def _pattern(steps: Sequence[Step]) -> tuple[str, ...]:
+    """Their words, without the formulas."""
+    return tuple(part for step in steps for part in step.reason if isinstance(part, str))
 
 
 def _as_read(step: Step) -> tuple[str, str]:
@@ -255,5 +317,5 @@ def _ideas(formulas: Iterable[Node]) -> set[Node]:
     for part in map(shown, formulas):
         name = part.op if isinstance(part, Reduction) else part.name if isinstance(part, Call) else ""
         is_idea = name in ("integral", "indicator") or isinstance(part, Operator | Derivative | Limit | ArgMax)
-        found |= {part} if is_idea else _ideas(part.children())
+        found |= {_INTEGRAL if name == "integral" else part} if is_idea else _ideas(part.children())
     return found

@@ -1,39 +1,42 @@
 """The notation that a problem's answers use, said once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from symbayes.render.conventions import Orders
 from symbayes.render.outline import Paragraph
-from symbayes.solving import Solved
 from symbayes.syntax.printing.printer import whole_sample
 from symbayes.syntax.printing.textbook import tabled
 from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import Call, IndexRange, Name, Node, Reduction, call, equal
+from symbayes.syntax.records import formulas_in
+from symbayes.syntax.tree import Alias, Call, IndexRange, Leaf, Name, Node, Reduction, call, equal
 from symbayes.syntax.walk import walk
 
 _LAWS = {"z": "the standard normal law", "t": "Student's law", "chi": "the chi-squared law", "F": "the F law"}
 _FREEDOM = {"z": (), "t": ("nu",), "chi": ("nu",), "F": ("nu1", "nu2")}
+_ALPHA = Name("alpha")
 
 
-def notation(solved: Solved, has_results: bool, has_steps: bool) -> Iterator[Paragraph]:
-    """For what the document shows: the goals, and perhaps their results and steps."""
-    results = solved.results if has_results else ()
-    answers = [each.formula for each in results if each.formula]
-    ends = (end for each in results for end in each.bounds or ())
-    shown = [*(each.subject for each in solved.results), *answers, *ends]
-    for step in (each for own in solved.solutions * has_steps for top in own.steps for each in top.flattened()):
-        shown += (each for each in (*step.reason, step.claim) if isinstance(each, Node))
-    sentences = [*_means(_parts(answers * has_steps)), *_points(_parts(shown))]
+def notation(answers: Iterable[Node], calls: Sequence[Call], orders: Orders) -> Iterator[Paragraph]:
+    """For the means in the `answers`, the points among a document's `calls`, and the `orders` of laws' arguments."""
+    sentences = [*_means(answers), *_arguments(orders), *_points(calls)]
     if sentences:
         yield Paragraph(say(" ".join(["{}"] * len(sentences)), *sentences), "Notation")
 
 
-def _parts(formulas: Sequence[Node]) -> list[Node]:
-    return [part for each in formulas for part in walk(each)]
+def calls_in(record: object) -> list[Call]:
+    """Those that a reader sees, which leaves out what short names stand for."""
+    found, pending = [], list(formulas_in(record))[::-1]
+    while pending:
+        if isinstance(part := pending.pop(), Call):
+            found.append(part)
+        if not isinstance(part, Leaf):
+            pending += (part.shown,) if isinstance(part, Alias) else part.children()
+    return found
 
 
-def _means(parts: Sequence[Node]) -> Iterator[Prose]:
-    averages = (each for each in parts if isinstance(each, Reduction) and each.op == "mean")
+def _means(answers: Iterable[Node]) -> Iterator[Prose]:
+    averages = (part for each in answers for part in walk(each) if isinstance(part, Reduction) and part.op == "mean")
     means = dict.fromkeys(filter(whole_sample, averages))
     if meanings := [
         equal(mean, 1 / mean.span.high * replace(mean, op="sum")) for mean in means if isinstance(mean.span, IndexRange)
@@ -41,13 +44,20 @@ def _means(parts: Sequence[Node]) -> Iterator[Prose]:
         yield say("{}.", listed(meanings))
 
 
-def _points(parts: Sequence[Node]) -> Iterator[Prose]:
+def _arguments(orders: Orders) -> Iterator[Prose]:
+    laws = [f"{name}({', '.join(slots)})" for name, slots in orders.items()]
+    yield from [say("Laws are written {}.", listed(laws))] * bool(laws)
+
+
+def _points(calls: Sequence[Call]) -> Iterator[Prose]:
     """Books differ on whether the subscript is the probability above or below."""
-    points = (each for each in parts if isinstance(each, Call) and each.name == "quantile")
+    points = [each for each in calls if each.name == "quantile" and each.args[1:]]
     laws = {found[0]: each.args[0] for each in points if (found := tabled(each))}
-    for letter, law in laws.items():
+    for letter, law in sorted(laws.items(), key=lambda pair: list(_LAWS).index(pair[0])):
         assert isinstance(law, Call)
-        freedom, alpha = tuple(map(Name, _FREEDOM[letter])), Name("alpha")
-        point = call("quantile", replace(law, args=freedom or law.args), 1 - alpha)
+        freedom = tuple(map(Name, _FREEDOM[letter]))
+        point = call("quantile", replace(law, args=freedom or law.args), 1 - _ALPHA)
         degrees = say(" with {} degrees of freedom", listed(freedom)) if freedom else ()
-        yield say("{} has probability {} above it under {}{}.", point, alpha, _LAWS[letter], degrees)
+        yield say("{} has probability {} above it under {}{}.", point, _ALPHA, _LAWS[letter], degrees)
+    if not all(map(tabled, points)):
+        yield say("{} is the {}-quantile of a law.", call("quantile", _ALPHA), _ALPHA)

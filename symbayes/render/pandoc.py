@@ -19,9 +19,10 @@ _NO_EXTRA = (
 # Control characters never reach a document from users' text.
 _SLOT, _SEPARATOR = "\x01", "\x02"
 _TO_MEND = re.compile(
-    r"""(?:upright\(|delim:\ )"(?:[^"\\]|\\.)*"  # users' text, which is left alone
+    r"""(?P<words>upright\("(?:[^"\\]|\\.)*")  # users' text too
+    | delim:\ "(?:[^"\\]|\\.)*"
     | (?P<operator>"[^"]*")
-    | (?P<large>\b(?:sum|product)(?=_))
+    | (?P<large>\b(?:sum|product|(?:union|sect|inter)\.big)(?=_))
     | (?P<bar>\\\|)
     | \#h\(2em\)\ +(?P<sign>[-+])  # at the start of a continued line""",
     re.VERBOSE,
@@ -56,6 +57,9 @@ def typst_maths(formulas: Iterable[str]) -> dict[str, str]:
 def _mended(found: re.Match[str]) -> str:
     """Gives back the spacing that is lost between LaTeX and Typst."""
     match found.lastgroup:
+        case "words":  # Typst puts spaces round words itself
+            inside = found[0].removeprefix('upright("')[:-1]
+            return f'upright("{inside.strip()}"' if inside.strip()[1:] else found[0]
         case "operator":
             return f"op({found[0]}, limits: #{str(found[0][1:].startswith('arg')).lower()})"
         case "large":

@@ -1,5 +1,6 @@
 """The outline as a PDF, set by Typst: no TeX is needed."""
 
+import re
 from collections.abc import Sequence
 from importlib.resources import files
 
@@ -55,6 +56,7 @@ def _string(text: str) -> str:
 
 class _Typst(PagedTypesetter):
     def words(self, text: str) -> str:
+        text = re.sub(r"(?<=\w)'", "\N{RIGHT SINGLE QUOTATION MARK}", text)  # as LaTeX sets it
         return "#" + _string("\N{ZERO WIDTH SPACE}".join(breakable(text))) + ";"
 
     def inline(self, latex: str) -> str:
@@ -75,11 +77,15 @@ class _Typst(PagedTypesetter):
     def run_in(self, parts: Sequence[str]) -> str:
         return "#h(0.9em, weak: true);#sym.zws;".join(parts)
 
-    def beside(self, words: str, formulas: Sequence[str], share: float) -> str:
-        return f"#beside({share:.1%}, [{words}], {', '.join(f'$ {slot(_spaced(each))} $' for each in formulas)})"
+    def beside(self, words: str, formulas: Sequence[str], share: float, is_lowered: bool) -> str:
+        column = ", ".join(f"$ {slot(_spaced(each))} $" for each in formulas)
+        return f"#beside({share:.1%}, {_truth(is_lowered)}, [{words}], {column})"
 
     def heading(self, heading: Heading, text: str) -> str:
         return f"#part({_string(heading.label)}, {_string(heading.points)}, {_truth(heading.is_answered)})[{text}]"
+
+    def answered(self, heading: Heading, text: str, box: str, share: float) -> str:
+        return f"#answered({share:.1%}, [{self.heading(heading, text)}], [{box}])"
 
     def leading(self, paragraph: str) -> str:
         return f"#block(sticky: true)[{paragraph}]"

@@ -8,12 +8,28 @@ from symbayes.model.optimisation import worded
 from symbayes.render.outline import Block, Callout, Formula, Paragraph, Tone
 from symbayes.syntax.decimals import with_decimal
 from symbayes.syntax.printing import chained
-from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import CONST, Alias, Call, Group, Indexed, Name, Node, Num, Rel, Text, equal, relation
-from symbayes.syntax.walk import literal, names, substitute, walk
+from symbayes.syntax.printing.textbook import tabled
+from symbayes.syntax.prose import Phrase, Prose, listed, say
+from symbayes.syntax.tree import (
+    CONST,
+    Alias,
+    Call,
+    Choice,
+    Group,
+    Indexed,
+    Name,
+    Node,
+    Num,
+    Rel,
+    Text,
+    call,
+    equal,
+    relation,
+)
+from symbayes.syntax.walk import literal, names, outermost, substitute, walk
 
 _ROUNDED = 5  # significant digits; results on data are rounded to more than these
-_NOUNS = {
+NOUNS = {
     **dict.fromkeys(("Confidence", "Credible", "WaldInterval"), "interval"),
     "Sufficient": "statistic", "UMVUE": "estimator", "BayesEstimate": "estimate", "PValue": "p-value", "Power": "power",
     "SampleSize": "sample size", "BayesFactor": "Bayes factor", "LikelihoodRatio": "ratio", "Evidence": "evidence",
@@ -48,14 +64,20 @@ def result_boxes(
 
 
 def _blocks(results: Sequence[Result], observed: Sequence[str], defined: Collection[str]) -> Iterator[Block]:
+    remarks: list[Prose] = []
     for conditions, group in groupby(results, lambda result: result.conditions):
-        claims = []
+        claims: list[Node] = []
+        meanings: list[Phrase] = []
         for result in group:
             if result.formula and _is_test(result):
                 claims.append(result.formula)
                 yield from (Paragraph(("Reject the hypothesis if",)), Formula(result.formula))
             elif (noun := _noun(result)) and (answer := result.formula or _interval(result)):
+                answer, edges = _without_edges(answer) if result.bounds else (answer, ())
                 claims.append(answer)
+                answer, named = _with_law_named(answer)
+                remarks += edges
+                meanings += named
                 yield from (Paragraph(say("The {} is", noun)), Formula(answer))
             elif (claim := _headline(result, observed)) and not (result.law and result.table):
                 claims.append(claim)
@@ -63,11 +85,12 @@ def _blocks(results: Sequence[Result], observed: Sequence[str], defined: Collect
             if result.table:
                 yield result.table
         short = dict.fromkeys(each for claim in (*claims, *conditions) for each in _abbreviations(claim))
-        meanings = listed(each for each in _once(short) if names(each)[0] not in defined)
+        meanings += (each for each in _once(short) if names(each)[0] not in defined)
         if meanings:
-            yield Paragraph(say("where {}{}", meanings, "," if conditions else "."))
+            yield Paragraph(say("where {}{}", listed(meanings), "," if conditions else "."))
         if conditions:
             yield Paragraph(say("provided {}.", listed(map(_in_words, chained(conditions)))))
+    yield from map(Paragraph, remarks)
     for result in results:
         if result.reason:
             yield Paragraph(result.reason)
@@ -83,12 +106,32 @@ def _blocks(results: Sequence[Result], observed: Sequence[str], defined: Collect
 
 def _noun(result: Result) -> str:
     """What an answer is called, where it has no symbol of its own."""
-    is_plain = result.status == Status.DETERMINED and result.statement is None
-    return _NOUNS.get(result.subject.name, "") if is_plain and isinstance(result.subject, Call) else ""
+    is_plain = result.status in (Status.DETERMINED, Status.IMPLICIT) and result.statement is None
+    return NOUNS.get(result.subject.name, "") if is_plain and isinstance(result.subject, Call) else ""
 
 
 def _interval(result: Result) -> Node | None:
     return Group("[]", result.bounds) if result.bounds else None
+
+
+def _without_edges(interval: Node) -> tuple[Node, Sequence[Prose]]:
+    """An end that is a plain number for the most extreme data has that case in words."""
+    ends, edges = list(interval.children()), []
+    for place, end in enumerate(ends):
+        if isinstance(end, Choice) and literal(end.otherwise) is not None:
+            ends[place] = end.then
+            edges.append(say("The {} end is {} unless {}.", ("lower", "upper")[place], end.otherwise, end.condition))
+    return Group("[]", tuple(ends)), edges
+
+
+def _with_law_named(answer: Node) -> tuple[Node, Sequence[Prose]]:
+    """[q₀.₀₅, q₀.₉₅], and the one law that these are quantiles of."""
+    points = [each for each in outermost(answer, (Call, Alias)) if isinstance(each, Call) and each.name == "quantile"]
+    if len(points) < 2 or len({each.args[0] for each in points}) > 1 or tabled(points[0]):
+        return answer, ()
+    short = substitute(answer, {each: call("quantile", each.args[1]) for each in points})
+    alpha = Name("alpha")
+    return short, (say("{} is the {}-quantile of {}", call("quantile", alpha), alpha, points[0].args[0]),)
 
 
 def _is_test(result: Result) -> bool:

@@ -18,7 +18,7 @@ from symbayes.render.outline import Block, Formula, Paragraph, Source
 from symbayes.syntax.decimals import decimal
 from symbayes.syntax.printing import chained
 from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import ONE, Call, Group, Indexed, Name, Node, Operator, equal, node, relation
+from symbayes.syntax.tree import ONE, Call, Group, Indexed, Name, Node, Num, Operator, Rel, equal, node, relation
 from symbayes.syntax.walk import literal, mentions, names, walk
 
 _MOST_VALUES = 60  # of one sample that are printed
@@ -30,6 +30,7 @@ _ROLES = {
     Role.KNOWN: ("is a constant", "are constants"),
 }
 _STRUCTURES = {"exclusive": "are mutually exclusive", "partition": "partition the sample space"}
+_DOTS = Name("...")
 _MOMENTS = {"mean": "mean", "var": "variance"}
 
 
@@ -80,7 +81,7 @@ def _is_about_laws(goal: Goal) -> bool:
 def own_unknowns(problem: Problem, goal: Goal) -> Iterator[Block]:
     """Without `estimate` each question settles its own unknowns, which are stated where they differ."""
     model = problem.for_goal(goal).model
-    if model and problem.model and model.unknowns != problem.model.unknowns and isinstance(goal, Find):
+    if model and problem.model and model.unknown_names != problem.model.unknown_names and isinstance(goal, Find):
         yield from [Paragraph(_roles(model), "Unknown")] * is_about_model(problem.defined(goal.asked))
 
 
@@ -116,8 +117,8 @@ def _density(law: Law, model: Model | None) -> Iterator[Block]:
         return
     kind = "mass function" if law.discrete else "density"
     if law.is_named:
-        each = say(", independently for {}", law.span) if law.span else ()
-        yield Paragraph(say("{}{}, with {}", relation(variable, "~", law.written), each, kind))
+        rest = say("independently for {}, so", law.span) if law.span else say("with {}", kind)
+        yield Paragraph(say("{}, {}", relation(variable, "~", law.written), rest))
     else:
         yield Paragraph(say("{} the {}", has, kind))
     if rows := rows_of(law):
@@ -125,8 +126,22 @@ def _density(law: Law, model: Model | None) -> Iterator[Block]:
         return
     unknowns = model.unknowns if model else ()
     given = tuple(each for each in unknowns if each not in law.variables and mentions(law.written, names(each)))
-    whole = () if law.variables[1:] else law.wholeness
-    yield Formula(equal(Operator("pdf", law.variables, given), law.density), where=chained((*law.support, *whole)))
+    yield Formula(equal(Operator("pdf", law.variables, given), law.density), where=_support(law))
+
+
+def _support(law: Law) -> tuple[Node, ...]:
+    """Whole numbers from a stated one on are listed: x ∈ {0, 1, …, m}."""
+    bounds, whole = chained(law.support), () if law.variables[1:] else law.wholeness
+    match bounds if whole else ():
+        case [Rel((variable, Num() as low), (">=",))] if variable == law.subject:
+            values: tuple[Node, ...] = (low, node(low.value + 1), node(low.value + 2), _DOTS)
+        case [Rel((Num() as low, variable, high), ("<=", "<="))] if variable == law.subject:
+            is_short = isinstance(high, Num) and high.value - low.value <= 3
+            listing = range(int(low.value), int(literal(high) or 0) + 1)
+            values = tuple(map(node, listing)) if is_short else (low, node(low.value + 1), _DOTS, high)
+        case _:
+            return (*bounds, *whole)
+    return (relation(variable, "in", Group("{}", values)),)
 
 
 def _table(law: Law, rows: list[Row]) -> Table:
@@ -260,7 +275,7 @@ def _datum(name: str, value: Fraction | Sequence[Fraction]) -> Prose:
         return (equal(Name(name), _number(value)),)
     if len(value) <= _MOST_VALUES:
         return (equal(Name(name), Group("()", tuple(map(_number, value)))),)
-    ends = (*map(_number, value[:5]), Name("..."), _number(value[-1]))
+    ends = (*map(_number, value[:5]), _DOTS, _number(value[-1]))
     return say("{}, {} values", equal(Name(name), Group("()", ends)), f"{len(value):,}")
 
 

@@ -1,5 +1,5 @@
 // The look of the PDF. `render/typeset.py` assumes this line: 17 cm of 10 point type.
-#set page(paper: "a4", margin: (x: 2cm, top: 1.8cm, bottom: 2cm), numbering: "1")
+#set page(paper: "a4", margin: (x: 2cm, top: 1.6cm, bottom: 1.8cm), numbering: "1")
 #set text(font: ("New Computer Modern", "Libertinus Serif"), size: 10pt, lang: "en")
 #set par(leading: 0.5em, spacing: 0.8em)
 #show heading.where(level: 1): set text(size: 13pt)
@@ -34,14 +34,16 @@
 #let full-size(body) = box(tall(math.equation(math.display(body.body))))
 
 // Boxes in a line share the baselines of their first lines.
-#let beside(share, words, ..formulas) = block(
-  box(width: share, words) + h(1.2em) + box(width: 100% - share - 1.21em, formulas.pos().map(full-size).join(parbreak())),
-)
+#let beside(share, is-lowered, words, ..formulas) = {
+  let column = formulas.pos().map(full-size).join(parbreak())
+  let drop = if is-lowered { 0.55em } else { 0em }
+  block(box(width: share, words) + h(1.2em) + box(width: 100% - share - 1.21em, baseline: drop, column))
+}
 
 #let worth(points) = if points != "" { h(1em) + text(size: 10pt, weight: "regular", "[" + points + "]") }
 
 #let problem(points, title) = block(
-  above: 2em, below: 0.9em, sticky: true, width: 100%, inset: (bottom: 0.45em), stroke: (bottom: 0.5pt + luma(55%)),
+  above: 1.7em, below: 0.75em, sticky: true, width: 100%, inset: (bottom: 0.45em), stroke: (bottom: 0.5pt + luma(55%)),
   grid(columns: (1fr, auto), align: bottom, heading(level: 1, title), worth(points)),
 )
 
@@ -60,6 +62,11 @@
   ),
 )
 
+#let answered(share, question, result) = block(
+  above: 1em, below: 0.6em, sticky: true, breakable: false,
+  grid(columns: (share, 1fr), column-gutter: 0.3em, align: horizon, pad(right: 0.5em, y: 0.15em, question), result),
+)
+
 #let result(ink, long, body) = block(
   width: 100%, above: 0.5em, below: 0.65em, inset: (x: 0.9em, y: 0.4em), stroke: (left: 2pt + ink),
   fill: ink.lighten(94%), breakable: long,
@@ -71,7 +78,7 @@
   set text(size: 9pt, fill: luma(25%)) if depth == 1
   let labels = items.pos().map(item => item.first())
   enum(
-    numbering: number => box(width: 1.5em, align(right, labels.at(number - 1))), tight: false, spacing: 0.75em,
+    numbering: number => box(width: 1.5em, align(right, labels.at(number - 1))), tight: false, spacing: 0.7em,
     ..items.pos().map(item => item.last()),
   )
 }
@@ -88,7 +95,7 @@
 #let book(title, course, date, is-numbered, has-contents, body) = {
   set heading(numbering: "1.") if is-numbered
   if course != [] or date != [] { block(below: 1.2em, course + h(1fr) + date) }
-  block(below: 1.5em, text(size: 19pt, weight: "bold", title))
+  block(below: 1.2em, text(size: 17pt, weight: "bold", title))
   if has-contents {
     columns(2, outline(title: none, depth: 1))
     pagebreak()

@@ -17,9 +17,13 @@ from symbayes.syntax.vocabulary import GREEK
 
 _USUAL_LINE = 32.5  # ems in the standard classes, into which a fragment may be pasted
 _ROWS = 30  # in one tabular, which cannot break across pages
+_LIST = {
+    "leftmargin": "2em", "labelwidth": "1.5em", "itemsep": "0pt", "parsep": "0.3ex", "partopsep": "0pt",
+    "topsep": "0.5ex",
+}  # fmt: skip
 
 _PREAMBLE = r"""\documentclass[10pt,a4paper,fleqn]{article}
-\usepackage[hmargin=2cm,top=1.9cm,bottom=2.1cm]{geometry}
+\usepackage[hmargin=2cm,top=1.6cm,bottom=1.9cm,footskip=0.9cm]{geometry}
 \usepackage{iftex}
 \ifPDFTeX
   \usepackage[T1]{fontenc}
@@ -35,6 +39,7 @@ _PREAMBLE = r"""\documentclass[10pt,a4paper,fleqn]{article}
 \setcounter{tocdepth}{1}
 \makeatletter
 \renewcommand{\l@section}{\@dottedtocline{1}{0em}{2.3em}}
+\renewcommand{\section}{\@startsection{section}{1}{0pt}{-2.5ex plus -1ex}{0.8ex}{\normalfont\large\bfseries}}
 \makeatother
 \allowdisplaybreaks
 \relpenalty=9999 \binoppenalty=9999
@@ -125,17 +130,25 @@ class _Latex(PagedTypesetter):
     def run_in(self, parts: Sequence[str]) -> str:
         return "\\quad\n".join(parts)
 
-    def beside(self, words: str, formulas: Sequence[str], share: float) -> str:
+    def beside(self, words: str, formulas: Sequence[str], share: float, is_lowered: bool) -> str:
         left = rf"\parbox[t]{{{share:.3f}\linewidth}}{{\raggedright {words}\strut}}"
         stacked = r"\\[0.8ex] ".join(map(self.full_size, formulas))
         right = rf"\parbox[t]{{\dimexpr{1 - share:.3f}\linewidth-{GUTTER}em}}{{{stacked}}}"
+        right = rf"\raisebox{{-0.55em}}{{{right}}}" if is_lowered else right
         return f"\\noindent{left}\\hfill\n{right}\\par\\vspace{{0.4ex}}"
 
-    def heading(self, heading: Heading, text: str) -> str:
+    def question_line(self, heading: Heading, text: str) -> str:
         indent = rf"\hangindent=2em\makebox[2em][l]{{\bfseries {heading.label}}}" * bool(heading.label)
         question = rf"{{\bfseries {text}}}" if heading.is_answered else text
-        keep = r"\nopagebreak" * heading.is_answered
-        return rf"\par\medbreak\noindent{indent}{question}{_worth(heading.points)}\par{keep}"
+        return indent + question + _worth(heading.points)
+
+    def heading(self, heading: Heading, text: str) -> str:
+        return rf"\par\medbreak\noindent{self.question_line(heading, text)}\par" + r"\nopagebreak" * heading.is_answered
+
+    def answered(self, heading: Heading, text: str, box: str, share: float) -> str:
+        left = rf"\parbox{{\dimexpr{share}\linewidth-0.5em}}{{\raggedright {self.question_line(heading, text)}}}"
+        right = rf"\parbox{{\dimexpr{1 - share:.2f}\linewidth-0.3em}}{{{box}}}"
+        return f"\\par\\medbreak\\noindent{left}\\hfill\n{right}\\par\\nopagebreak"
 
     def paragraph(self, label: str, text: str) -> str:
         return rf"\textbf{{{label}}} {text}".rstrip() if label else text
@@ -148,8 +161,8 @@ class _Latex(PagedTypesetter):
 
     def steps(self, items: Sequence[tuple[str, str]], depth: int) -> str:
         entries = "\n".join(f"\\item[{label}] {content}" for label, content in items)
-        layout = r"\setlength{\leftmargin}{2em}\setlength{\labelwidth}{1.5em}"
-        layout += r"\setlength{\itemsep}{0pt}\setlength{\topsep}{0.5ex}" + r"\small" * (depth == 1)
+        layout = "".join(rf"\setlength{{\{name}}}{{{length}}}" for name, length in _LIST.items())
+        layout += r"\small" * (depth == 1)
         return f"\\begin{{list}}{{}}{{{layout}}}\n{entries}\n\\end{{list}}"
 
     def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], panel: Panel) -> str:

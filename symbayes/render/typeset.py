@@ -17,6 +17,7 @@ LINE = 48.0  # ems: 17 cm of 10 point type
 INDENT = 2.2  # ems taken by a list, a box or a displayed formula
 GAP = 1.2  # ems between a table's columns
 _SMALL = 1.05  # times as much fits in a line of substeps
+_TALL = 5  # rows of a table
 MOST_LINES = 5  # of a formula that is still kept on one page
 LONGEST_BOX = 1200  # characters of markup in a result that is still kept on one page
 
@@ -75,7 +76,8 @@ class Typesetter(Protocol):
                 contents = (self.blocks(item, (room - INDENT) * (_SMALL if depth == 1 else 1)) for item in items)
                 return self.steps([(block.label(place), content) for place, content in enumerate(contents)], depth)
             case Table():
-                return self.between_blocks.join(map(self.panel, panels(block, cell_width, room - INDENT, GAP)))
+                table = _on_its_side(block, room - INDENT)
+                return self.between_blocks.join(map(self.panel, panels(table, cell_width, room - INDENT, GAP)))
             case Chart():
                 return self.chart(block)
             case Graph():
@@ -110,6 +112,15 @@ class LatexTypesetter(Typesetter, Protocol):
 
 def cell_width(cell: Prose) -> float:
     return sum(text_width(part) if isinstance(part, str) else formula_width(*pieces(part, 1e9)) for part in cell)
+
+
+def _on_its_side(table: Table, room: float) -> Table:
+    """A long table of values and their probabilities as two rows, if those fit."""
+    rows = (table.header, *table.rows)
+    if len(table.header) != 2 or len(rows) <= _TALL or sum(max(map(cell_width, row)) + GAP for row in rows) > room:
+        return table
+    values, probabilities = zip(*rows, strict=True)
+    return Table(values, (probabilities,))
 
 
 def wraps(panel: Panel) -> list[bool]:

@@ -16,7 +16,7 @@ _WIDTHS = {
         (0.0, r"\hat \bar \widehat \overline \mathbb \substack \displaystyle"),
         (0.1, r"\mathbf \boldsymbol"),
         (0.17, r"\, \operatorname"),
-        (0.3, r". ' ! \lvert \rvert \left \right"),
+        (0.3, r"\; . ' ! \lvert \rvert \left \right"),
         (0.42, r"( ) [ ] i j l t \ell \Bigl \Bigr"),
         (0.5, r"\lVert \rVert 0 1 2 3 4 5 6 7 8 9 , / \theta a b c e r s"),
         (0.9, r"m w M W \mid \% \sqrt \top \nabla"),

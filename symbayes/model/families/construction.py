@@ -42,6 +42,8 @@ from symbayes.syntax.tree import (
 )
 from symbayes.syntax.walk import literal, mentions, names, rewrite, substitute
 
+_LARGEST_GAMMA = 20
+
 
 def build_law(written: Call, variables: tuple[Node, ...], span: IndexRange | None = None) -> Law:
     """`written` has the family's full name, as the reader gives it."""
@@ -62,9 +64,25 @@ def build_law(written: Call, variables: tuple[Node, ...], span: IndexRange | Non
     if is_bare_square(spread := parameters.get("var")):
         ranges = (relation(spread.base, ">", 0),)
     support = tuple(tidied(substitute(fact, values)) for fact in support)
-    return Law(
-        variables, written, parameters, tidied(substitute(density, values)), support, ranges, family.discrete, span
-    )
+    density = tidied(substitute(density, values))
+    if "gamma(" in form.density:
+        density = tidied(_with_gammas_worked(density))
+    return Law(variables, written, parameters, density, support, ranges, family.discrete, span)
+
+
+def _with_gammas_worked(part: Node) -> Node:
+    """Γ(4)/(Γ(2) Γ(2)) is 6, and Γ(1) and Γ(2) are 1. Γ(10) alone says more than its value."""
+
+    def worked(factor: Node) -> int:
+        match factor:
+            case Call("gamma", (Num(value),)) if value.denominator == 1 and 0 < value <= _LARGEST_GAMMA:
+                return math.factorial(int(value) - 1)
+        return 0
+
+    match part:
+        case Div(top, Mul(factors)) if worked(top) and all(map(worked, factors)):
+            return node(Fraction(worked(top), math.prod(map(worked, factors))))
+    return ONE if worked(part) == 1 else part.map(_with_gammas_worked)
 
 
 def is_bare_square(part: Node | None) -> TypeGuard[Pow]:
@@ -84,7 +102,7 @@ def _filled_slots(written: Call, family: Family) -> tuple[Form, dict[str, Node]]
     named = [arg for arg in written.args if isinstance(arg, Keyword)]
     for form in family.forms:
         given = dict(zip(form.slots, positional, strict=False))
-        given |= {_slot_named(arg.name, family): arg.value for arg in named}
+        given |= {slot_named(arg.name, family): arg.value for arg in named}
         if given.keys() == set(form.slots) and len(written.args) == len(form.slots):
             _refuse_unclear(written, family, form, dict(zip(form.slots, positional, strict=False)))
             return form, {slot: given[slot] for slot in form.slots}
@@ -92,7 +110,7 @@ def _filled_slots(written: Call, family: Family) -> tuple[Form, dict[str, Node]]
     raise SymbayesError(f"{plain(written)} does not have the arguments of this family. Type {usages}.")
 
 
-def _slot_named(typed: str, family: Family) -> str:
+def slot_named(typed: str, family: Family) -> str:
     slots = {slot for form in family.forms for slot in form.slots}
     pairs = (pair.split(":") for pair in f"{family.synonyms} {SLOT_SYNONYMS}".split())
     return next((slot for synonym, slot in pairs if synonym == typed.lower() and slot in slots), typed.lower())

@@ -41,6 +41,8 @@ class MathMLPrinter(TypesetPrinter):
         sign = super().sign(name)
         if name in ("d", "differential"):
             return _THIN * (name == "d") + _upright("d")
+        if name == "sum":
+            return _large(name)
         if name == "not":
             return self.words(name)
         if name in ("∂", "ℝ"):
@@ -65,7 +67,7 @@ class MathMLPrinter(TypesetPrinter):
         if not any(map(str.isalpha, before + after)):
             return self.infix("×")
         if right.startswith("<mfrac"):
-            return self.infix("⋅") if left.startswith("<mfrac") else _THIN
+            return self.infix("⋅")
         if after[:1].isdecimal() and after[0].isascii():
             return self.infix("×")
         return _THIN if before.endswith((")", "]", "!")) or re.search(r"<mi>\w\w|<mtext", left + right) else ""
@@ -125,7 +127,7 @@ class MathMLPrinter(TypesetPrinter):
             is_whole = isinstance(span, Values) or (span.low == ONE and isinstance(span.high, Name))
             ends = [] if is_whole else [self.script(end) for end in span.children()]
             return self.below(op, [self.sign("<=").join((*ends[:1], index, *ends[1:]))])
-        sign = f'<mo class="large" lspace="0.1em" rspace="0">{_LARGE[op]}</mo>'
+        sign = _large(op)
         if isinstance(span, Values):
             return sign if op == "integral" else _element("munder", sign, index)
         low, high = self.script(span.low), self.script(span.high)
@@ -212,6 +214,10 @@ def _element(tag: str, *children: str) -> str:
 def _table(rows: Iterable[Iterable[str]], attributes: str = "") -> str:
     lines = ("".join(f"<mtd>{cell}</mtd>" for cell in row) for row in rows)
     return f"<mtable{attributes}>{''.join(f'<mtr>{line}</mtr>' for line in lines)}</mtable>"
+
+
+def _large(op: str) -> str:
+    return f'<mo class="large" lspace="0.1em" rspace="0">{_LARGE[op]}</mo>'
 
 
 def _tight(sign: str) -> str:

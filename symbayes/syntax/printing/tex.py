@@ -40,7 +40,7 @@ class LatexPrinter(TypesetPrinter):
         "Entropy": "H", "MutualInformation": "I", "||": r"\parallel",
         "transpose": r"^{\top}", "inv": "^{-1}", "inverse transpose": r"^{-\top}", "⊙": r"\odot", "∇": r"\nabla",
         "𝟏": "1", "differential": r"\mathrm{d}",
-        "∂": r"\partial ", "d": r"\,\mathrm{d}", "ℝ": r"\mathbb{R}", "script comma": r",\,",
+        "∂": r"\partial ", "d": r"\,\mathrm{d}", "ℝ": r"\mathbb{R}", "script comma": r",\,", "sum": r"\sum",
     }  # fmt: skip
 
     def bracket(self, text: str, pair: str = "()") -> str:
@@ -50,7 +50,7 @@ class LatexPrinter(TypesetPrinter):
     def times(self, left: str, right: str) -> str:
         if needs_times(left, right):
             return self.infix("×")
-        if right.startswith(r"\frac") and left.startswith(r"\frac"):
+        if right.startswith(r"\frac") or (left.startswith(r"\frac") and right.startswith(self.sign("indicator") + "(")):
             return r" \cdot "
         words = (r"\mathrm", r"\text")
         return r"\," if left.endswith((")", "]", "!")) or left.startswith(words) or right.startswith(words) else " "

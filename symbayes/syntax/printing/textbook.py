@@ -60,6 +60,7 @@ _LAYOUT = re.compile(r"\\(?:frac|left|right|times)")
 _FENCES = {"abs": "||", "floor": "⌊⌋", "ceil": "⌈⌉"}
 _LETTERS = {"gamma": "Gamma", "digamma": "psi", "Phi": "Phi", "LambertW": "W"}
 _TABLED = {"StudentT": ("t", 1), "ChiSquared": ("chi", 1), "F": ("F", 2)}  # with the number of degrees of freedom
+_SLOTS = {"var": "variance", "loc": "location"}
 _REMEMBERED = 4096  # printed nodes
 _WORDS = {"log": "ln", "atan": "arctan", "sign": "sgn"}
 
@@ -152,7 +153,7 @@ class TextbookPrinter(Printer):
         return digits.replace("%", self.sign("%")), ATOM
 
     def on_call(self, node: Call) -> Printed:
-        if printed := self.special(node) or self.of_matrices(node) or self.of_tables(node):
+        if printed := self.special(node) or self.of_matrices(node) or self.of_laws(node):
             return printed
         match node.name, node.args:
             case name, ():
@@ -171,20 +172,27 @@ class TextbookPrinter(Printer):
                 return f"{self.operator('ln')} {self.text(inside)}", OPEN
         return self.function(node.name) + self.bracket(self.commas(node.args)), ATOM
 
-    def of_tables(self, node: Call) -> Printed | None:
-        """The laws of a book's tables go by a letter: z₀.₀₂₅ has 0.025 above it, and P(tₙ ≤ x) is a `cdf`."""
-        if not (found := tabled(node)):
-            return None
-        letter, freedom = found
+    def of_laws(self, node: Call) -> Printed | None:
+        """The laws of a book's tables go by a letter, as tₙ. z₀.₀₂₅ has 0.025 above it, and any other q₀.₀₂₅ below."""
         if node.name == "cdf":
             return self.tail(node, "<=")
-        return self.subscripted(letter, (*freedom, _above(node.args[1]))), POWER if letter == "chi" else ATOM
+        if node.name != "quantile":
+            found = _tabled_law(node)
+            return found and (self.subscripted(*found), POWER if found[0] == "chi" else ATOM)
+        if found := tabled(node):
+            return self.subscripted(found[0], (*found[1], _above(node.args[1]))), POWER if found[0] == "chi" else ATOM
+        *law, level = node.args  # a document leaves out the law that it has just named
+        return self.subscripted("q", (level,)) + (self.bracket(self.commas(law)) if law else ""), ATOM
 
     def tail(self, cdf: Call, op: str) -> Printed | None:
-        if cdf.name != "cdf" or not (found := tabled(cdf)):
+        if cdf.name != "cdf" or len(cdf.args) != 2:
             return None
-        event = self.subscripted(*found) + self.infix(op) + self.at_least(SETS, cdf.args[1])
-        return self.operator("P") + self.bracket(event), ATOM
+        return self.print(Operator("P", (relation(cdf.args[0], op, cdf.args[1]),)))
+
+    def on_keyword(self, node: Keyword) -> Printed:
+        if split(node.name) and node.name not in _SLOTS:
+            return self.print(relation(Name(node.name), "=", node.value))
+        return self.words(_SLOTS.get(node.name, node.name) + " ") + self.text(node.value), RELATION
 
     def on_add(self, node: Add) -> Printed:
         match node.terms:
@@ -376,16 +384,22 @@ class TextbookPrinter(Printer):
 
 
 def tabled(part: Node) -> tuple[str, tuple[Node, ...]] | None:
-    """The letter and the degrees of freedom, for a point or a tail of the z, t, χ² or F law."""
+    """The letter and the degrees of freedom, for a point of the z, t, χ² or F law."""
     match part:
         case Call("quantile", (Call("Normal", (mean, spread)), _)) if mean == ZERO:
             is_standard = (spread.value if isinstance(spread, Keyword) else spread) == ONE
             return ("z", ()) if is_standard else None
-        case Call("quantile" | "cdf", (Call(name, freedom), _)) if name in _TABLED:
-            letter, count = _TABLED[name]
-            if len(freedom) == count and not any(isinstance(each, Keyword) for each in freedom):
-                return letter, freedom
+        case Call("quantile", (Call() as law, _)):
+            return _tabled_law(law)
     return None
+
+
+def _tabled_law(law: Call) -> tuple[str, tuple[Node, ...]] | None:
+    if law.name not in _TABLED or len(law.args) != _TABLED[law.name][1]:
+        return None
+    freedom = tuple(each.value if isinstance(each, Keyword) and not law.args[1:] else each for each in law.args)
+    is_in_order = not any(isinstance(each, Keyword) for each in freedom)
+    return (_TABLED[law.name][0], freedom) if is_in_order else None
 
 
 def _above(below: Node) -> Node:

@@ -5,24 +5,40 @@ from __future__ import annotations
 from collections.abc import Sequence
 from enum import Enum, auto
 
-from symbayes.syntax.printing.printer import ATOM, OPEN, POWER, PRODUCT, SETS, Printed
-from symbayes.syntax.printing.textbook import TextbookPrinter
-from symbayes.syntax.tree import ONE, UNSTATED, Call, Div, Node
-from symbayes.syntax.walk import literal, names
+from symbayes.syntax.printing.printer import ATOM, OPEN, POWER, PRODUCT, SETS, Printed, whole_sample
+from symbayes.syntax.printing.textbook import TextbookPrinter, shown
+from symbayes.syntax.tree import (
+    ONE,
+    UNSTATED,
+    Add,
+    Call,
+    Div,
+    Indexed,
+    IndexRange,
+    Mul,
+    Name,
+    Node,
+    Operator,
+    Reduction,
+)
+from symbayes.syntax.walk import literal, names, rewrite, walk
+
+_SHORT = 8  # nodes
 
 
 class Style(Enum):
     """Where a formula stands, which decides the fractions that are large enough to be built up."""
 
     DISPLAY = auto()  # all are
-    INLINE = auto()  # within a line of text or another fraction, 7/9 is not
-    SCRIPT = auto()  # in an exponent or a limit, none is
+    INLINE = auto()  # within a line of text, short ones such as 7/9 and σ²/n are not
+    NESTED = auto()  # within another fraction, none is
+    SCRIPT = auto()  # nor in an exponent or a limit
 
 
 class TypesetPrinter(TextbookPrinter):
     def __init__(self, style: Style = Style.DISPLAY) -> None:
         super().__init__()
-        self.style = style
+        self.style, self.is_cramped = style, style in (Style.NESTED, Style.SCRIPT)
 
     def in_style(self, style: Style) -> TypesetPrinter:
         """The printer of the same notation."""
@@ -67,13 +83,26 @@ class TypesetPrinter(TextbookPrinter):
     def power(self, base: str, exponent: Node) -> str:
         return self.raised(base, self.script(exponent))
 
+    def on_reduction(self, node: Reduction) -> Printed:
+        """In a fraction or an exponent, a sum over a whole sample goes without its limits."""
+        if self.is_cramped and node.op == "sum" and _is_over_sample(node):
+            return f"{self.sign('sum')} {self.operand(node.body)}", OPEN
+        return super().on_reduction(node)
+
     def on_div(self, node: Div) -> Printed:
-        if self.style is Style.SCRIPT or (self.style is Style.INLINE and literal(node) is not None):
+        if self.is_cramped or (self.style is Style.INLINE and _is_short(node)):
             return super().on_div(node)
-        return self.fraction(self.inline(node.top), self.inline(node.bottom))
+        return self.fraction(*map(self.in_style(Style.NESTED).text, node.children()))
+
+    def on_mul(self, node: Mul) -> Printed:
+        """The fraction in front of a sum is built up in text too."""
+        match node.factors:
+            case (Div() as share, Reduction() as total) if self.style is Style.INLINE:
+                return self.product((self.in_style(Style.DISPLAY).text(share), self.text(total))), OPEN
+        return super().on_mul(node)
 
     def operand(self, body: Node) -> str:
-        return self.at_least(PRODUCT if self.style is Style.SCRIPT and isinstance(body, Div) else OPEN, body)
+        return self.at_least(PRODUCT if self.is_cramped and isinstance(body, Div) else OPEN, body)
 
     def subscripted(self, letter: str, indices: Sequence[Node]) -> str:
         symbol = self.lowered(self.symbol(letter), self.sign("script comma").join(map(self.script, indices)))
@@ -109,3 +138,25 @@ class TypesetPrinter(TextbookPrinter):
             case "exp", (inside,) if self.is_small(exponent := self.script(inside)):
                 return self.raised(self.upright("e"), exponent), POWER
         return None
+
+
+def _is_short(fraction: Div) -> bool:
+    if literal(fraction) is not None:
+        return True
+    parts = list(walk(rewrite(fraction, _as_seen)))
+    return not any(isinstance(each, Add | Div | Reduction) for each in parts[1:]) and len(parts) <= _SHORT
+
+
+def _as_seen(part: Node) -> Node:
+    """With a name in place of x̄."""
+    is_mean = isinstance(part, Reduction) and part.op == "mean" and whole_sample(part)
+    return Name("mean") if is_mean else shown(part)
+
+
+def _is_over_sample(total: Reduction) -> bool:
+    """Whether its index runs from 1 to a named size, and is the only one in its terms."""
+    span, parts = total.span, list(walk(total.body))
+    if not (isinstance(span, IndexRange) and span.low == ONE and isinstance(span.high, Name)):
+        return False
+    indices = {each.index for each in parts if isinstance(each, Indexed)}
+    return indices == {Name(span.index)} and not any(isinstance(each, Operator) for each in parts)

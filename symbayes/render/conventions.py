@@ -1,0 +1,141 @@
+"""Writes laws, their tails and what was asked as books do. The formulas keep their values, and are only for reading."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from typing import TypeAlias, TypeVar
+
+from symbayes.model.families.catalogue import FAMILIES
+from symbayes.model.families.construction import slot_named, tidied
+from symbayes.model.problem import Problem
+from symbayes.render.results import NOUNS
+from symbayes.syntax.printing.textbook import shown
+from symbayes.syntax.records import with_formulas
+from symbayes.syntax.tree import (
+    ONE,
+    TWO,
+    Add,
+    Call,
+    Div,
+    Indexed,
+    Keyword,
+    Name,
+    Neg,
+    Node,
+    Num,
+    Operator,
+    Pow,
+    Reduction,
+    Rel,
+    Text,
+    add,
+    call,
+    node,
+    relation,
+)
+from symbayes.syntax.walk import rewrite
+
+T = TypeVar("T")
+Orders: TypeAlias = Mapping[str, tuple[str, ...]]  # what the arguments of each family are, in words
+
+_SLOTS = {
+    "mu": "mean", "mean": "mean", "var": "variance", "loc": "location", "df": "degrees of freedom", "rate": "rate",
+    "scale": "scale", "shape": "shape",
+}  # fmt: skip
+
+
+def orders_of(calls: Iterable[Call]) -> Orders:
+    """Of each family that has some named and is given in one way only."""
+    laws = [_by_variance(each) for each in calls if each.name in FAMILIES]
+    named = dict.fromkeys(law.name for law in laws if _has_keyword(law))
+    ways = {name: {_order(law) for law in laws if law.name == name} for name in named}
+    return {name: order for name, (order, *others) in ways.items() if order and not others}
+
+
+def _order(law: Call) -> tuple[str, ...]:
+    """Empty where the names say it better, as in Exponential(mean θ)."""
+    family = FAMILIES[law.name]
+    usual = next((form.slots for form in family.forms if len(form.slots) == len(law.args)), ())
+    typed = [each.name if isinstance(each, Keyword) else slot for each, slot in zip(law.args, usual, strict=False)]
+    if law.name == "LogNormal":
+        return ("mean of the logarithm", "its variance") if typed == ["mu", "var"] else ()
+    words = tuple(_SLOTS.get(slot_named(each, family), "") for each in typed)
+    return words if all(words) and (words[1:] or words == ("rate",)) else ()
+
+
+def has_conventions(calls: Iterable[Call]) -> bool:
+    """Whether `by_convention` may change a document with these calls."""
+    return any(each.name in ("cdf", "quantile", "Fisher", *NOUNS) or _has_keyword(each) for each in calls)
+
+
+def by_convention(record: T, problem: Problem, ordered: Orders) -> T:
+    """The `ordered` families lose their arguments' names, since the document gives those once."""
+    counts = {name for law in problem.laws if law.wholeness for name in law.names}
+
+    def written(part: Node) -> Node:
+        match part:
+            case Call(name) if name in ordered:
+                args = _by_variance(part).args
+                return Call(name, tuple(each.value if isinstance(each, Keyword) else each for each in args))
+            case Call("Fisher", args) if "I" not in problem.scope.names and not problem.matrices:
+                return Call("I", args)
+        return part
+
+    def of_counts(part: Node) -> Node:
+        match part:
+            case Add((first, Neg(Call("cdf", (Call(name) as law, Add((*rest, Neg(last)))))))) if first == last == ONE:
+                if name in FAMILIES and FAMILIES[name].discrete and _is_whole(add(rest), counts):
+                    return Operator("P", (relation(law, ">=", add(rest)),))
+            case Div(Call("quantile", (Call("Gamma", (shape, Keyword(_, unit))), level)), bottom) if unit == ONE:
+                if _is_whole(shape, counts):
+                    return call("quantile", call("ChiSquared", _twice(shape)), level) / _twice(bottom)
+        return part
+
+    return with_formulas(record, lambda formula: rewrite(rewrite(_by_noun(formula), of_counts), written))
+
+
+def _has_keyword(law: Call) -> bool:
+    return any(isinstance(each, Keyword) for each in law.args)
+
+
+def _by_variance(law: Call) -> Call:
+    """Normal(500, 5²) for Normal(500, sd=5)."""
+
+    def variance(part: Node) -> Node:
+        if not isinstance(part, Keyword):
+            return part
+        match slot_named(part.name, FAMILIES[law.name]), part.value:
+            case "sd", Call("sqrt", (square,)):
+                return Keyword("var", square)
+            case "sd", spread:
+                return Keyword("var", Pow(spread, TWO))
+            case "precision", Name() | Num() as precision:
+                return Keyword("var", ONE / precision)
+        return part
+
+    return law.map(variance) if law.name in ("Normal", "LogNormal") else law
+
+
+def _by_noun(formula: Node) -> Node:
+    """`p-value = 0.04`, where a step works out the number that was asked for."""
+    match formula:
+        case Rel((Call(name), *rest), ("=" | "≈", *_)) if name in NOUNS and rest[1:]:
+            return replace(formula, terms=(Text(NOUNS[name]), *rest))
+    return formula
+
+
+def _is_whole(formula: Node, counts: Collection[str]) -> bool:
+    match shown(formula):
+        case Name(name) | Indexed(name):
+            return name in counts
+        case Reduction("sum", inside) | Neg(inside):
+            return _is_whole(inside, counts)
+        case Add(terms):
+            return all(_is_whole(each, counts) for each in terms)
+        case other:
+            return isinstance(other, Num) and other.value.denominator == 1
+
+
+def _twice(formula: Node) -> Node:
+    if isinstance(formula, Add):
+        return tidied(formula.map(_twice))
+    return node(2 * formula.value) if isinstance(formula, Num) and not formula.digits else TWO * formula
