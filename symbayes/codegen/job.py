@@ -157,7 +157,7 @@ class Job:
 def left_out(solution: Solution, why: str) -> str:
     """Warns of it, and gives the same words for the code's comment."""
     note = f"Left out: {', '.join(result.name for result in solution.results)}. {why}"
-    warnings.warn(note, LeftOut, stacklevel=2)
+    warnings.warn_explicit(note, LeftOut, "symbayes.export", 0)
     return note
 
 

@@ -1,1 +1,1 @@
-"""A plan as one SQL query: `columns` restates it in what a database can do, and `query` arranges those in passes."""
+"""A plan as one SQL query: `columns` restates it in what a database can do, and `passes` arranges those in steps."""

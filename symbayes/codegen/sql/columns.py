@@ -1,7 +1,7 @@
 """A plan's quantities as columns of SQL. What is used once is written in place, and what a guard repeats is named."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from symbayes.codegen.sql.dialects import Dialect
@@ -15,6 +15,7 @@ from symbayes.syntax.tree import (
     ZERO,
     Add,
     Call,
+    Choice,
     Div,
     Indexed,
     IndexRange,
@@ -24,9 +25,11 @@ from symbayes.syntax.tree import (
     Node,
     Pow,
     Reduction,
+    Rel,
+    call,
     relation,
 )
-from symbayes.syntax.walk import literal, names, walk
+from symbayes.syntax.walk import literal, names, walk, without_indices
 
 _MOST_REPEATED = 4  # operations that may be written again, to save a column
 _LONGEST_BOUND = 4  # operations on one side of a check, beyond which it keeps its name
@@ -49,13 +52,13 @@ class Columns:
         self.plan, self.dialect, self.namer = plan, dialect, Namer(taken.taken)
         sizes = [size.id for size in plan.sizes if isinstance(size, Name)]
         own = (*(each.name for each in plan.inputs), *sizes, *(let.name for let in plan.lets))
-        self.renamed = {
-            name: self.namer.fresh(name if name.isascii() and name.isidentifier() else identifier(name)) for name in own
-        }
-        self.samples = {self.renamed[each.name] for each in plan.inputs if each.span}
+        self.renamed = {name: self.namer.fresh(identifier(name)) for name in own}
+        self.inputs = {self.renamed[each.name]: each for each in plan.inputs}
+        self.samples = {name for name, each in self.inputs.items() if each.span}
         self.defined: dict[str, Column] = {}
         self.formulas = SqlFormulas(dialect, dialect.word, self.meaning)
         multiplies = any(isinstance(part, Mul | Pow) for let in plan.lets for part in walk(let.value))
+        self.can_be_infinite = not dialect.aborts  # where an overflow would abort, it gives NULL
         self.reach = (50 if multiplies else 150) if dialect.aborts else 0
 
         values: dict[str, Node] = {}
@@ -73,9 +76,9 @@ class Columns:
             name: root.id if isinstance(root, Name) else self.named(identifier(name), root).id
             for name, root in zip(plan.outputs, roots, strict=False)
         }
-        self.checks: list[Check] = [
-            replace(check, holds=holds) for check, holds in zip(plan.checks, roots[len(plan.outputs) :], strict=True)
-        ]
+        checks = zip(plan.checks, roots[len(plan.outputs) :], strict=True)
+        positive = [relation(Name(name), ">=", ZERO) for name in self.samples if self.is_bounded(name, ">")]
+        self.checks: list[Check] = [replace(check, holds=holds) for check, holds in checks if holds not in positive]
 
     def meaning(self, name: str) -> Node | None:
         return self.defined[name].value if name in self.defined else None
@@ -91,6 +94,9 @@ class Columns:
                     raise self.formulas.refusal(f"the position {name} of a row. Put it in a column, as t[{name}]")
                 case Indexed(_, index, ranked) if ranked or plain(index) not in self.plan.indices:
                     raise self.formulas.refusal(f"{plain(part)}, since a table's rows have no order")
+                case Call("log", (Indexed(name) as cell,)) if self.may_be_zero(self.renamed[name]):
+                    self.can_be_infinite = True
+                    return call("log_or_minus_infinity", unindexed(cell))
                 case Name(name) | Indexed(name):
                     return Name(self.renamed.get(name, name))
                 case Reduction(op, body, span):
@@ -101,10 +107,9 @@ class Columns:
 
     def guarded(self, values: dict[str, Node], roots: list[Node]) -> tuple[dict[str, Node], list[Node]]:
         by_row = {self.renamed[let.name] for let in self.plan.lets if let.span or isinstance(let.value, Reduction)}
-        products = (part for name in by_row for part in walk(values[name]) if isinstance(part, Mul))
-        factors = {each.id for part in products for each in part.factors if isinstance(each, Name)}
+        fitted = set(names(*(_term(values[name]) for name in by_row))) - by_row
         magnitudes = Magnitudes(self.reach)
-        values = {name: magnitudes.define(name, value, name in factors - by_row) for name, value in values.items()}
+        values = {name: magnitudes.define(name, value, name in fitted) for name, value in values.items()}
         return values, [magnitudes.guarded(root)[0] for root in roots]
 
     def arranged(self, values: dict[str, Node], roots: list[Node]) -> list[Node]:
@@ -127,15 +132,15 @@ class Columns:
                 self.define(name, self.unrepeated(value))
         return [self.unrepeated(_put(root, in_place)) for root in roots]
 
-    def written(self, root: Node) -> Iterator[str]:
-        """Each name, as often as the SQL has it."""
+    def written(self, root: Node, exactly: bool = False) -> Iterator[str]:
+        """Each name, as often as the SQL has it. Unless `exactly`, a formula that a guard repeats counts once."""
         if isinstance(root, Name):
             yield root.id
         elif isinstance(root, Reduction):
-            yield from self.written(root.body)
+            yield from self.written(root.body, exactly)
         else:
             for part, count in zip(root.children(), self.formulas.repeats(root), strict=True):
-                yield from [*self.written(part)] * (count if isinstance(part, Name) else 1)
+                yield from [*self.written(part, exactly)] * (count if exactly or isinstance(part, Name) else 1)
 
     def as_mean(self, value: Node, uses: Counter[str]) -> Node:
         """A sum that serves only to be divided by its size gives way to a mean."""
@@ -156,13 +161,10 @@ class Columns:
 
         def shortened(part: Node) -> Node:
             count, part = next(repeats), self.unrepeated(part)
-            is_guarded = isinstance(part, Call) and max(self.formulas.repeats(part)) > 1
             role = _ROLES.get(root.name, "argument") if isinstance(root, Call) else "base"
-            return (
-                self.named(role, part)
-                if (count - 1) * (_work(part) + _MOST_REPEATED * is_guarded) > _MOST_REPEATED
-                else part
-            )
+            has_guard = any(isinstance(each, Call) and max(self.formulas.repeats(each)) > 1 for each in walk(part))
+            is_long = count > 1 and (has_guard or (count - 1) * _work(part) > _MOST_REPEATED)
+            return self.named(role, part) if is_long else part
 
         return root.map(shortened)
 
@@ -188,18 +190,25 @@ class Columns:
             column = self.defined.get(root.id)
             return deep and column is not None and column.by_row and self.can_lose_rows(column.value)
         match root:
-            case Call("log" | "sqrt" | "root", (Name(name), *_)) | Div(_, Name(name)) if self.is_checked_positive(name):
+            case Call("log" | "sqrt" | "root", (Name(name), *_)) | Div(_, Name(name)) if self.is_bounded(name, ">"):
+                is_own = False
+            case Call("log_or_minus_infinity"):
                 is_own = False
             case Div(_, bottom) if not self.varies(bottom):  # which loses all the rows or none
+                is_own = False
+            case Choice(then, Rel() as test, otherwise) if self.varies(test) and not names(then, otherwise):
                 is_own = False
             case _:
                 is_own = self.formulas.can_be_null(root) and self.varies(root)
         return is_own or any(self.can_lose_rows(part, deep) for part in root.children())
 
-    def is_checked_positive(self, name: str) -> bool:
-        return any(
-            self.restated(check.holds) == relation(Name(name), ">", ZERO) for check in self.plan.checks if check.span
-        )
+    def may_be_zero(self, name: str) -> bool:
+        return self.is_bounded(name, ">=") and not self.is_bounded(name, ">")
+
+    def is_bounded(self, name: str, op: str) -> bool:
+        """Whether the plan checks that each value of this sample is `op` 0."""
+        tests = (without_indices(check.holds) for check in self.plan.checks if check.span)
+        return name in self.samples and relation(Name(self.inputs[name].name), op, ZERO) in tests
 
     def is_guarded(self, root: Node) -> bool:
         """Whether some step on the way to it can give NULL."""
@@ -211,12 +220,12 @@ class Columns:
         roots = (*(each.value for each in self.defined.values()), *(check.holds for check in self.checks))
         return name in self.outputs.values() or name in names(*map(_term, roots))
 
-    def needed(self, *roots: Node) -> list[str]:
-        """The columns that these rest on, short of what a statistic's rows need, in the order of their definitions."""
-        wanted = set(names(*map(_term, roots)))
+    def needed(self, roots: Iterable[Node], there: Collection[str] = ()) -> list[str]:
+        """The columns that these rest on, in order, short of those `there` and of what a statistic's rows need."""
+        wanted = set(names(*map(_term, roots))).difference(there)
         for name, column in reversed(self.defined.items()):
             if name in wanted and not isinstance(column.value, Reduction):
-                wanted.update(names(column.value))
+                wanted.update(each for each in names(column.value) if each not in there)
         return [name for name in self.defined if name in wanted]
 
 

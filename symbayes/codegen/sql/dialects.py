@@ -21,6 +21,7 @@ class Dialect:
     text: str = ""  # the type through which a boolean must pass to become a number, if it cannot be cast
     same: str = "{} IS NOT DISTINCT FROM {}"  # since a NULL key makes a group too
     can_materialize: bool = True
+    reuses_aliases: bool = False  # a column may use the names of those before it in the same SELECT
 
     @property
     def aborts(self) -> bool:
@@ -82,7 +83,7 @@ class Dialect:
 DIALECTS = {
     each.key: each
     for each in (
-        Dialect("duckdb", "DuckDB", median="MEDIAN({})"),
+        Dialect("duckdb", "DuckDB", median="MEDIAN({})", reuses_aliases=True),
         Dialect(
             "postgres",
             "PostgreSQL",

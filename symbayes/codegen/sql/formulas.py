@@ -34,6 +34,7 @@ _FUNCTIONS = {
     },
     **{name: f"{name.upper()}(CASE WHEN ABS({{0}}) < 1e308 THEN {{0}} END)" for name in ("sin", "cos", "tan")},
     "log": "LN(CASE WHEN {0} > 0 THEN {0} END)",
+    "log_or_minus_infinity": "CASE WHEN {0} > 0 THEN LN({0}) WHEN {0} = 0 THEN -{infinity} END",
     "sqrt": "SQRT(CASE WHEN {0} >= 0 THEN {0} END)",
     "log1p": "CASE WHEN 1 + {0!s} = 1 THEN {0} WHEN {0} > -1 THEN LN(1 + {0!s}) * ({0!s} / (1 + {0!s} - 1)) END",
     "min": "CASE WHEN {0} <= {1} THEN {0} WHEN {0} > {1} THEN {1} END",
@@ -60,9 +61,9 @@ _SPECIAL = {
         "ratio_within": "CASE WHEN {0} = 0 OR ABS({0}) BETWEEN {2} * ABS({1}) AND {3} * ABS({1}) "
         "THEN {0!s} / NULLIF({1}, 0) END",
         "product": "CASE WHEN SQRT(ABS({0})) * SQRT(ABS({1})) < 1e-160 THEN 0 "
-        "WHEN SQRT(ABS({0})) * SQRT(ABS({1})) < 1e150 THEN {0!s} * {1!s} END",
+        "WHEN SQRT(ABS({0})) * SQRT(ABS({1})) < 1e148 THEN {0!s} * {1!s} END",
         "quotient": "CASE WHEN SQRT(ABS({0})) < 1e-160 * SQRT(ABS({1})) THEN 0 "
-        "WHEN SQRT(ABS({0})) < 1e150 * SQRT(ABS({1})) THEN {0!s} / {1!s} END",
+        "WHEN SQRT(ABS({0})) < 1e148 * SQRT(ABS({1})) THEN {0!s} / {1!s} END",
     },
     "bigquery": {name: _WITHIN_RANGE[name] for name in ("exp", "sinh", "cosh")},
     "spark": {  # its FLOOR gives a 64-bit integer, and doubles from 2^52 are whole
@@ -105,7 +106,8 @@ class SqlFormulas(FormulaPrinter):
     def __init__(self, dialect: Dialect, column: Callable[[str], str], meaning: Callable[[str], Node | None]) -> None:
         self.dialect, self.column, self.meaning = dialect, column, meaning
         self.target, self.infinity = f"SQL for {dialect.title}", dialect.infinity
-        self.functions = _FUNCTIONS | _SPECIAL.get(dialect.key, {})
+        templates = _FUNCTIONS | _SPECIAL.get(dialect.key, {})
+        self.functions = {name: each.replace("{infinity}", self.infinity) for name, each in templates.items()}
 
     def name(self, name: str) -> str:
         return self.column(name)
@@ -211,6 +213,10 @@ class SqlFormulas(FormulaPrinter):
     def call(self, node: Call) -> Code:
         if not (template := self.template(node)):
             return super().call(node)
+        for place, each in enumerate(node.args):
+            if self.is_positive(each, strictly=False):
+                template = template.replace(f"SQRT(ABS({{{place}}}))", f"SQRT({{{place}}})")
+                template = template.replace(f"ABS({{{place}}})", f"{{{place}!s}}")
         argument = re.compile(r"\{(\d)(!s)?\}")
         return argument.sub(lambda at: self.text(node.args[int(at[1])], SIGN if at[2] else SUM), template), ATOM
 

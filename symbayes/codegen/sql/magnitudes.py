@@ -13,7 +13,7 @@ from symbayes.syntax.tree import Add, Call, Choice, Div, Mul, Name, Neg, Node, P
 from symbayes.syntax.walk import literal
 
 _LOWEST, _HIGHEST = -323, 308  # of doubles, as powers of 10
-_FLUSHED, _CAPPED = -320, 300  # where the guards act
+_FLUSHED, _CAPPED = -320, 296  # where the guards act
 _DIGITS = 16
 _MOST_ROWS = 12
 _MODEST = 12  # a factor up to this size, or down to its inverse, needs only its partner guarded
@@ -105,7 +105,7 @@ def _of_function(root: Node, arguments: list[Sizes]) -> Sizes:
             return Sizes.of(-size, size, True)
         case Call("sign" | "floor" | "ceil"):
             return Sizes(0, max(first.high, 0) + 1, 0)
-        case Call("log"):
+        case Call("log" | "log_or_minus_infinity"):
             return Sizes.of(-_DIGITS, 3)
         case Call("log1p" | "sin" | "cos" | "tan" | "atan" | "tanh" | "sinh" as name):
             return Sizes.of(min(first.low - 1, _WAVE), {"sinh": 305, "tan": -_WAVE, "log1p": 3}.get(name, 1))
@@ -121,16 +121,16 @@ def _added(terms: list[Sizes], count: float) -> Sizes:
 
 
 def _ten(power: float) -> Node:
-    return node(Fraction(10) ** round(power))
+    return node(Fraction(f"{10 ** (power % 1):.6f}") * Fraction(10) ** math.floor(power))
 
 
 def _capped(part: _Guarded, high: float) -> _Guarded:
     return _bounded(part, _LOWEST, high)
 
 
-def _bounded(part: _Guarded, low: float, high: float) -> _Guarded:
-    """0 below 10^low, and NULL above 10^high."""
-    (value, sizes), low, high = part, math.ceil(low), math.floor(high)
+def _bounded(part: _Guarded, low: float, high: float, steps: int = 1) -> _Guarded:
+    """0 below 10^low, and NULL above 10^high. The exponents are first rounded inwards, to so many `steps` in a unit."""
+    (value, sizes), low, high = part, math.ceil(low * steps) / steps, math.floor(high * steps) / steps
     ends = [_ten(low)] * (sizes.low < low) + [_ten(high)] * (sizes.high > high)
     if ends:
         value = call("bounded" if ends[1:] else "flushed" if sizes.low < low else "capped", value, *ends)
@@ -171,7 +171,7 @@ def _quotient(top: _Guarded, bottom: _Guarded) -> _Guarded:
 def _power(base: _Guarded, power: Fraction) -> _Guarded:
     value, sizes = base
     if power > 1:
-        value, sizes = _bounded(base, _LOWEST / float(power), _HIGHEST / float(power))
+        value, sizes = _bounded(base, _LOWEST / float(power), _HIGHEST / float(power), math.ceil(power / 10))
     elif power < 0 and max(-sizes.low, sizes.high) > (reach := math.floor(_HIGHEST / -power)):
         value, sizes = call("within", value, _ten(-reach), _ten(reach)), Sizes.of(-reach, reach)
     low, high = sorted((sizes.low * float(power), sizes.high * float(power)))

@@ -6,7 +6,9 @@ from typing import NamedTuple
 from symbayes.codegen.plates import PlateJob
 from symbayes.codegen.sql.dialects import Dialect, dialect_of
 from symbayes.codegen.sql.formulas import SqlFormulas
-from symbayes.codegen.sql.query import Query, compact, notes_on
+from symbayes.codegen.sql.observations import Table
+from symbayes.codegen.sql.passes import Query
+from symbayes.codegen.sql.query import compact, notes_on
 from symbayes.codegen.sql.text import Script, Select, aliased, first_of
 from symbayes.derivation.stages import Ordinary, Rows, Stage
 from symbayes.numeric.plate_columns import Layout
@@ -195,7 +197,7 @@ class _Stages:
         self.dialect.refuse_clashes([*inputs, *keys])
         columns = [*zip(keys, values, strict=False), *((self.quote(name), text) for name, text in inputs.items())]
         table = self.add("source", source.select(columns, not (stage.outputs or rows))) if inputs else self.rows
-        query = Query(plan, self.script, table, keys, clean=True)
+        query = Query(plan, self.script, Table(table, clean=True), keys)
         found = self.add("solved", query.results(ordered=False))
         self.faults.append((_Array(found, query.reason, len(keys)), stage.axes))
         return [_Array(found, self.quote(each), len(keys)) for each in map(Spelling(()), plan.outputs)]

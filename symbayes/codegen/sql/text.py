@@ -44,6 +44,11 @@ def aliased(text: str, name: str) -> str:
     return text if text == name else f"{text} AS {name}"
 
 
+def fails(holds: str) -> str:
+    """NULL fails too."""
+    return f"({holds}) IS NOT TRUE" if " " in holds else f"{holds} IS NOT TRUE"
+
+
 def first_of(cases: Iterable[tuple[str, str]]) -> str:
     """The value of the first case whose test is true, a line for each."""
     return "\n".join(("CASE", *(f"WHEN {test} THEN {value}" for test, value in dict.fromkeys(cases)), "END"))
