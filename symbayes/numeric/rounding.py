@@ -120,6 +120,8 @@ class Errors:
                 return
             case Pow(base, exponent) if (power := literal(exponent)) is not None and abs(power) <= 4:
                 yield from self.demands(base, may_vanish and power >= 1)
+                if 0 < power < 1 and any(isinstance(u, Pow) and (literal(u.exponent) or 0) > 2 for u in walk(base)):
+                    yield relation(self.size(base), ">", _TINY)  # the root would hide that a high power underflowed
                 return
             case Call("expm1" | "log1p" | "sin" | "sinh", (inner,)) if may_vanish and self.is_linear(inner):
                 yield from self.demands(inner, True)
