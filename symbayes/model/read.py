@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from symbayes.errors import SymbayesError, TextError
@@ -14,9 +15,9 @@ from symbayes.model.parts import wording_of
 from symbayes.model.plates import estimates_tables, has_plates, plate_problem, table_problem
 from symbayes.model.problem import Problem
 from symbayes.model.splitting import Piece, pieces_of
-from symbayes.model.statements import Reading
+from symbayes.model.statements import Reading, Statement
 from symbayes.model.statements.variations import SHOWN
-from symbayes.model.variants.variation import variation_of
+from symbayes.model.variants.variation import with_variation
 from symbayes.model.views import whole_problem
 
 
@@ -35,11 +36,7 @@ def read_problem(text: str, folder: Folder | None = None) -> Problem:
         if not reading.statements:
             but = " but for its title" if titles else " but for its text" * any(piece.words for piece in pieces)
             raise SymbayesError(f"The problem is empty{but}. Try: x[i] ~ Normal(mu, sigma^2)")
-        problem = _problem(formal, title or None, reading, folder)
-        if varied := [each for each in reading.statements if each.kind == "vary"]:
-            problem = replace(
-                problem, variation=variation_of(varied, problem.scope, {*problem.data, *problem.fixed}, text)
-            )
+        problem = with_variation(reading.statements, partial(_problem, formal, title or None, reading, folder), formal)
     except TextError as error:
         raise (TextError(error.cause, text, error.position) if error.text == formal else error) from None
     return replace(problem, text=text, wording=wording_of(text, pieces, reading.statements, problem))
@@ -52,8 +49,8 @@ def _without_wording(text: str, pieces: Iterable[Piece]) -> str:
     return text
 
 
-def _problem(text: str, title: str | None, reading: Reading, folder: Folder | None) -> Problem:
-    statements = [each for each in reading.statements if each.kind != "vary"]
+def _problem(text: str, title: str | None, reading: Reading, folder: Folder | None, typed: list[Statement]) -> Problem:
+    statements = [each for each in typed if each.kind != "vary"]
     if reading.has_matrices:
         from symbayes.model.matrices import matrix_problem
 
@@ -63,7 +60,7 @@ def _problem(text: str, title: str | None, reading: Reading, folder: Folder | No
     if has_plates(statements):
         return plate_problem(text, title, statements)
     # Of `vary`, only which names will have data bears on the problem's meaning.
-    shown = (each for each in reading.statements if each.kind == "vary" and each.typed == SHOWN)
+    shown = (each for each in typed if each.kind == "vary" and each.typed == SHOWN)
     statements += (replace(each, nodes=each.nodes[:1]) for each in shown)
     return whole_problem(
         Contents(text, title, scope_of(statements, reading.asides, text), statements, folder or Path())

@@ -1,7 +1,7 @@
 """Hands each goal to its engines. This is the one place where a result is withheld because it left a statement out."""
 
 import os
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
@@ -30,7 +30,7 @@ from symbayes.syntax.walk import names
 @dataclass(frozen=True, eq=False)
 class Solved:
     problem: Problem
-    solutions: tuple[Solution, ...]  # one for each goal
+    solutions: Sequence[Solution]  # one for each goal
     constants: Mapping[Goal, Mapping[Node, Node]] = field(default_factory=dict)  # that make typed laws add up to 1
 
     @property

@@ -43,7 +43,7 @@ def evaluate(solved: Solved, data: Any) -> dict[str, Any]:
     try:
         return numeric.evaluate(problem, solved.solutions, data)
     except NoValue:
-        if (solutions := tuple(map(again, problem.goals, solved.solutions))) == solved.solutions:
+        if (solutions := tuple(map(again, problem.goals, solved.solutions))) == tuple(solved.solutions):
             raise
         return numeric.evaluate(problem, solutions, data)
 

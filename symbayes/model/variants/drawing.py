@@ -71,7 +71,7 @@ class _Drawing:
             raise SymbayesError(f"these values rest on each other: {circle}.")
         self.waiting.append(name)
         rule = self.rules.get(name)
-        with located(self.variation.text, rule.at) if rule else nullcontext():
+        with located(self.problem.text, rule.at) if rule else nullcontext():
             try:
                 self.values |= {name: self.picked(name, rule)} if rule and not rule.is_sampled else self.sampled(name)
             except Unevaluable as cause:

@@ -4,25 +4,39 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from itertools import groupby
+from typing import Any
 
+from symbayes.errors import LimitError, TextError
 from symbayes.model.data import checked
 from symbayes.model.problem import Problem
+from symbayes.model.variants.choices import Rejected
 from symbayes.model.variants.drawing import Draw
 from symbayes.model.wording import Wording
 from symbayes.syntax.decimals import as_decimal
 from symbayes.syntax.evaluation import Environment, Undefined, value
-from symbayes.syntax.tree import Add, Alias, Div, Mul, Name, Neg, Node, Num, Pow, Rel
-from symbayes.syntax.walk import names, walk, without_aliases
+from symbayes.syntax.tree import Add, Alias, Div, Indexed, Mul, Name, Neg, Node, Pow, Reduction, Rel, add, multiply
+from symbayes.syntax.walk import literal, names, without_aliases
 
-_ARITHMETIC = (Num, Name, Add, Neg, Mul, Div, Pow)
+_ARITHMETIC = (Name, Add, Neg, Mul, Div, Pow, Reduction, Indexed)
+
+
+def shaped(problem: Problem, sizes: Mapping[str, Fraction]) -> Problem:
+    """The problem without its `vary`, and with these numbers for the names that it cannot be read without."""
+    assert problem.variation is not None
+    if not sizes:
+        return replace(problem, variation=None)
+    try:
+        return replace(problem.variation.reread(sizes), text=problem.text, data=problem.data)
+    except TextError as error:
+        raise Rejected(error.cause) from None
 
 
 def with_draw(problem: Problem, draw: Draw) -> Problem:
     """A name that only `vary` and the wording have is no datum."""
-    own = {
-        name: each for name, each in draw.data if name.removesuffix("_new") in (*problem.order, *problem.scope.points)
-    }
-    data = own | {**problem.data}
+    known = {*problem.order, *problem.scope.points}
+    data = {name: each for name, each in draw.data if name in known or name.removesuffix("_new") in known}
+    data |= problem.data
     return replace(
         problem,
         data=data if problem.plates or problem.matrices else checked(data, problem.scope),
@@ -30,34 +44,40 @@ def with_draw(problem: Problem, draw: Draw) -> Problem:
     )
 
 
-def worded(problem: Problem, draw: Draw) -> Wording:
-    """In `$...$`, a number stands for each name that varies. Left of `=` or `~` the name stays: `$a = a$` is a = 2."""
-    numbers = {name: each for name, each in draw.data if isinstance(each, Fraction)}
-    statistics = {statistic: as_decimal(number) for statistic, number in draw.summaries}
-    constants = {name: each for name, each in numbers.items() if name not in problem.symbols.random}
+def filled(formula: Node, values: Mapping[str, Any]) -> Node:
+    """With a number for each part that the `values` make a plain fraction."""
+    if isinstance(formula, _ARITHMETIC) and (inside := names(formula)) and values.keys() >= {*inside}:
+        with suppress(Undefined, LimitError):
+            if isinstance(number := value(formula, Environment(values)), Fraction):
+                return as_decimal(number)
+    if isinstance(formula, Alias) or (own := formula.map(lambda part: filled(part, values))) == formula:
+        return formula
+    if not isinstance(own, Add | Mul):
+        return own
+    # Numbers that now stand side by side become one: 2*b*t is 10*t.
+    join, parts = add if isinstance(own, Add) else multiply, list[Node]()
+    for is_number, run in groupby(own.children(), lambda part: literal(part) is not None):
+        together = join(run)
+        parts.append(as_decimal(value(together, Environment({}))) if is_number else together)
+    return join(parts)
 
-    def filled(formula: Node, known: Mapping[str, Fraction]) -> Node:
-        meaning = problem.defined(formula)
-        if (statistic := without_aliases(formula)) in statistics:
-            return statistics[statistic]
-        if (
-            names(meaning)
-            and known.keys() >= {*names(meaning)}
-            and all(isinstance(e, _ARITHMETIC) for e in walk(meaning))
-        ):
-            with suppress(Undefined):
-                if isinstance(number := value(meaning, Environment(known)), Fraction):
-                    return as_decimal(number)
-        return formula if isinstance(formula, Alias) else formula.map(lambda part: filled(part, constants))
+
+def worded(problem: Problem, draw: Draw) -> Wording:
+    """In `$...$`, a number stands for each name that varies. Left of `=` the name stays, so `$a = a$` is a = 2.
+
+    An observed variable is its number only where it stands alone, and not in `$k ~ Binomial(n, p)$` or `$P(k > 1)$`.
+    """
+    numbers = {name: each for name, each in draw.data if isinstance(each, Fraction)}
+    constants = {name: each for name, each in numbers.items() if name not in problem.symbols.random}
+    statistics = {statistic: as_decimal(number) for statistic, number in draw.summaries}
+
+    def alone(formula: Node) -> Node | None:
+        number = statistics.get(without_aliases(formula)) or filled(problem.defined(formula), numbers)
+        return number if names(formula) and literal(number) is not None else None
 
     def whole(formula: Node) -> Node:
-        if isinstance(formula, Rel) and formula.ops[0] in ("=", "~"):
-            first, *rest = formula.terms
-            is_label = not names(filled(first, numbers))
-            known = numbers if is_label else constants
-            return Rel(
-                (first if is_label else filled(first, known), *(filled(each, known) for each in rest)), formula.ops
-            )
-        return filled(formula, numbers)
+        if isinstance(formula, Rel) and formula.ops == ("=",) and alone(formula.terms[0]):
+            return Rel((formula.terms[0], whole(formula.terms[1])), formula.ops)
+        return alone(formula) or filled(formula, constants)
 
     return problem.wording.map(whole)

@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import partial
+from typing import TypeAlias
 
 from symbayes.errors import SymbayesError, TextError, did_you_mean
 from symbayes.model.contents import located
 from symbayes.model.data import is_summary, statistic_of
 from symbayes.model.families.construction import is_bare_square
+from symbayes.model.plates.model import changed
+from symbayes.model.problem import Problem
 from symbayes.model.statements import Statement
-from symbayes.model.statements.variations import GIVEN, SAMPLE, WHERE
+from symbayes.model.statements.variations import GIVEN, SAMPLE, SHOWN, WHERE
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading.resolving import Resolver
 from symbayes.syntax.reading.scope import Scope
-from symbayes.syntax.tree import Call, Indexed, Name, Node, Operator, Reduction
-from symbayes.syntax.walk import has_operator, names, outermost
+from symbayes.syntax.tree import Call, Indexed, Name, Node, Operator, Reduction, node
+from symbayes.syntax.walk import has_operator, literal, names, outermost, substitute
+
+Reread: TypeAlias = Callable[[Mapping[str, Fraction]], Problem]  # the problem with numbers typed for some names
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,17 +49,56 @@ class Rule:
 class Variation:
     rules: Mapping[str, Rule]  # by the name under which each is drawn
     conditions: tuple[Node, ...]  # after `where`
-    text: str
+    reread: Reread
+    shaping: tuple[str, ...]  # the names that `reread` needs, if the problem cannot be read in symbols
 
 
-def variation_of(statements: Sequence[Statement], scope: Scope, supplied: Iterable[str], text: str) -> Variation:
-    """The names that are `supplied` have data already."""
+def with_variation(statements: Sequence[Statement], read: Callable[[list[Statement]], Problem], text: str) -> Problem:
+    """What `read` makes of the statements. A time such as the m of X[m] must be a number, so one is put in for it."""
+
+    def reread(numbers: Mapping[str, Fraction]) -> Problem:
+        return read([each if each.kind == "vary" else _with_numbers(each, numbers) for each in statements])
+
+    varied, sizes = [each for each in statements if each.kind == "vary"], {}
+    try:
+        problem = read(list(statements))
+    except TextError:
+        if not (sizes := _sizes(statements)):
+            raise
+        problem = reread(sizes)
+    if not varied:
+        return problem
+    rules, conditions = _rules(varied, problem, text)
+    _refuse_strays(rules, conditions, sizes, problem.scope, text)
+    return replace(problem, variation=Variation(rules, conditions, reread, tuple(sizes)))
+
+
+def _sizes(statements: Sequence[Statement]) -> dict[str, Fraction]:
+    """The largest value of each varied name that stands in an index or ends a range."""
+    indices = (part.index for each in statements for part in each.parts if isinstance(part, Indexed))
+    inside = names(*indices, *(each.span for each in statements if each.span))
+    return {
+        target.id: max(numbers)
+        for target, values in (each.nodes for each in statements if each.kind == "vary" and each.typed == SHOWN)
+        if isinstance(target, Name) and target.id in inside
+        if (numbers := [*filter(None, map(literal, values.children()))])
+    }
+
+
+def _with_numbers(statement: Statement, numbers: Mapping[str, Fraction]) -> Statement:
+    put_in = partial(substitute, replacements={Name(name): node(each) for name, each in numbers.items()})
+    return replace(changed(statement, put_in), span=statement.span and statement.span.map(put_in))
+
+
+def _rules(statements: Sequence[Statement], problem: Problem, text: str) -> tuple[dict[str, Rule], tuple[Node, ...]]:
     rules: dict[str, Rule] = {}
-    conditions, taken = [], {*supplied}
+    conditions, scope, taken = [], problem.scope, {*problem.data, *problem.fixed, *problem.definitions}
     for statement in statements:
         with located(text, statement.at):
             nodes = tuple(map(Resolver(scope, text, statement.at), statement.nodes))
             if statement.typed == WHERE:
+                if has_operator(nodes[0]):
+                    raise SymbayesError("after where, type a condition on the numbers, with no P or E in it.")
                 conditions.append(nodes[0])
                 continue
             name, target = _named(nodes[0], scope)
@@ -62,15 +108,19 @@ def variation_of(statements: Sequence[Statement], scope: Scope, supplied: Iterab
                 raise SymbayesError(f"{name} already has its value in the problem. Remove one of the two.")
             if (earlier.target, earlier.values, earlier.is_shown) != (target, rule.values, rule.is_shown):
                 raise SymbayesError(f"another clause of vary already gives {name} its values. Keep one of the two.")
-    known = {*scope.names, *rules}
-    used = {*scope.names, *scope.points, *names(*conditions, *(each.values for each in rules.values()))}
+    return rules, tuple(conditions)
+
+
+def _refuse_strays(
+    rules: Mapping[str, Rule], conditions: Sequence[Node], sizes: Iterable[str], scope: Scope, text: str
+) -> None:
+    """A name that nothing uses is most likely misspelt."""
+    used = {*scope.names, *scope.points, *sizes, *names(*conditions, *(each.values for each in rules.values()))}
     used.update(f"{name}_new" for name in scope.names)
     for name, rule in rules.items():
-        for stray in [name] * (name not in used and not rule.is_statistic) + [*{*names(rule.values)} - known][:1]:
+        strays = [each for each in names(rule.values) if each not in (*scope.names, *rules)]
+        for stray in [name] * (name not in used and not rule.is_statistic) + strays:
             raise TextError(f"{stray} is not in the problem.{did_you_mean(stray, scope.names)}", text, rule.at)
-    if any(map(has_operator, conditions)):
-        raise TextError("after where, type a condition on the numbers, with no P or E in it.", text, statements[-1].at)
-    return Variation(rules, tuple(conditions), text)
 
 
 def _named(typed: Node, scope: Scope) -> tuple[str, Node]:

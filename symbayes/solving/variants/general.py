@@ -1,0 +1,211 @@
+"""A problem solved once with no data, and what that solution comes to on one draw."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from functools import cache, cached_property, partial
+from typing import Any
+
+from symbayes.derivation.result import Result, Solution, Status
+from symbayes.errors import LimitError, SymbayesError
+from symbayes.model.families.densities import on_support
+from symbayes.model.families.quantiles import CALLS
+from symbayes.model.families.tails import law_in
+from symbayes.model.problem import Estimate, Find, Goal, Plot, Problem, asked_in
+from symbayes.model.questions import has_limit
+from symbayes.model.variants.choices import Rejected
+from symbayes.model.variants.drawing import Draw
+from symbayes.model.variants.filling import filled, with_draw
+from symbayes.numeric.exact import Exact
+from symbayes.numeric.tasks import task_of
+from symbayes.solving.dispatch import guarded, on_data, solve, withheld
+from symbayes.solving.notation import in_users_notation
+from symbayes.syntax.evaluation import Environment, Number, Undefined, value
+from symbayes.syntax.printing import prose_text
+from symbayes.syntax.prose import say
+from symbayes.syntax.tree import Call
+from symbayes.syntax.walk import has_operator, names, without_aliases
+
+# These are so of the draw itself, and so in every release. That a draw is unsolved says something only of this one.
+_NO_ANSWER = {
+    Status.NO_MAXIMUM: "has no estimate",
+    Status.NOT_UNIQUE: "is not unique",
+    Status.UNDEFINED: "has no value",
+    Status.INCONSISTENT: "rests on facts that contradict each other",
+}
+_IN_GENERAL = (Status.CLOSED_FORM, Status.DETERMINED, Status.UNDETERMINED, Status.IMPLICIT, Status.PROVED)
+
+
+class General:
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        goals = tuple(goal for goal in problem.goals if not isinstance(goal, Plot))
+        self.solved = solve(replace(problem, goals=goals, data={}, summaries={}))
+        self.constants = self.solved.constants
+        self.parts = {
+            goal: _Part(self.solved.problem.for_goal(goal), goal, solution)
+            for goal, solution in zip(goals, self.solved.solutions, strict=True)
+        }
+
+    def on(self, drawn: Draw) -> tuple[Problem, Sequence[Solution]]:
+        """Raises Rejected unless every goal has an answer. What is sure to have one is worked out when it is read."""
+        typed = with_draw(self.problem, drawn)
+        problem = replace(self.solved.problem, goals=typed.goals, data=typed.data, summaries=typed.summaries)
+        exact = Exact(problem, {name: each for name, each in typed.data.items() if _is_plain(name, each, problem)})
+        for part in self.parts.values():
+            part.check(exact)
+        works = (
+            partial(_plotted, typed, goal) if isinstance(goal, Plot) else self.parts[goal].on(typed, problem, exact)
+            for goal in typed.goals
+        )
+        return problem, _Lazy(tuple(works))
+
+
+class _Part:
+    """One goal with its solution in symbols."""
+
+    def __init__(self, view: Problem, goal: Goal, general: Solution) -> None:
+        self.view, self.goal, self.general = view, goal, general
+        self.is_scalar = not (view.plates or view.matrices)
+        self.task = task_of(view, goal, general)
+        stated = model.facts if (model := view.plates or view.matrices) else self.task.facts
+        self.facts = tuple(dict.fromkeys(fact for fact in stated if not has_operator(fact)))
+        self.statuses = {result.status for result in general.results}
+
+    def check(self, exact: Exact) -> None:
+        try:
+            exact.check(self.facts)
+        except LimitError:
+            raise
+        except SymbayesError as refusal:
+            raise Rejected(str(refusal)) from None
+
+    def on(self, typed: Problem, problem: Problem, exact: Exact) -> Callable[[], Solution]:
+        """`typed` is the problem with the draw for its data, and `problem` is that with its laws worked out."""
+        if not self.carries_over(problem, exact):
+            solution = self.answered(solve(replace(typed, goals=(self.goal,))).solutions[0])
+        elif self.is_scalar and not problem.summaries and self.has_value(exact):
+            return partial(self.with_numbers, problem)
+        else:
+            solution = self.answered(self.with_numbers(problem))
+        return lambda: solution
+
+    def answered(self, solution: Solution) -> Solution:
+        """Where the problem has no answer whatever its numbers are, to say so is the answer."""
+        for result in solution.results:
+            if result.status in _NO_ANSWER and result.status not in self.statuses:
+                raise Rejected(f"{result.name} {_NO_ANSWER[result.status]}. {prose_text(result.reason)}")
+        return solution
+
+    def carries_over(self, problem: Problem, exact: Exact) -> bool:
+        """Whether the solution in symbols holds for these numbers."""
+        if not self.statuses <= {*_IN_GENERAL} or any(map(has_limit, asked_in(self.goal))):
+            return False
+        if not self.is_scalar:
+            return isinstance(self.goal, Estimate)
+        if self.heeds(frozenset(problem.data), frozenset(problem.summaries)) and not self.is_broken(exact):
+            return not any(map(has_operator, self.view.facts)) or self.are_consistent(exact.values)
+        return False
+
+    @cached_property
+    def heeds(self) -> Callable[[frozenset[str], frozenset[Any]], bool]:
+        """Whether it may be given beside data with these names, as it may not if they are outcomes that it ignores."""
+
+        def heeds(data: frozenset[str], summaries: frozenset[Any]) -> bool:
+            view = replace(self.view, data=dict.fromkeys(data, ()), summaries=dict.fromkeys(summaries, Fraction(0)))
+            return not withheld(view, self.goal, self.general.heeded)
+
+        return cache(heeds)
+
+    def is_broken(self, exact: Exact) -> bool:
+        there = {*exact.values, *(span.index for span in exact.samples.values())}
+        return any(exact.failure(each) for each in self.task.conditions if there >= {*names(each)})
+
+    def are_consistent(self, values: dict[str, Any]) -> bool:
+        """Whether the stated probabilities and moments are sure to fit together. Raises Rejected if they cannot."""
+        fits = self.consistency(values) if self.consistency else None
+        if fits is False:
+            raise Rejected("the stated probabilities and moments contradict each other")
+        return bool(fits)
+
+    @cached_property
+    def consistency(self) -> Callable[[dict[str, Any]], bool | None] | None:
+        from symbayes.probability.consistency import consistency
+
+        return consistency(self.view, self.goal.asked) if isinstance(self.goal, Find) and not self.view.laws else None
+
+    def has_value(self, exact: Exact) -> bool:
+        """False if only the full computation can tell. An estimate's conditions vouch for it."""
+        if Status.IMPLICIT in self.statuses:
+            return False
+        formulas = () if isinstance(self.goal, Estimate) else self.task.outputs.values()
+        env = Environment({}, calls=CALLS | {"quantile": _any_quantile}).given(exact.values)
+        with suppress(Undefined):
+            for formula in (each for each in formulas if exact.values.keys() >= {*names(each)}):
+                value(formula, env)
+            return True
+        return False
+
+    def with_numbers(self, problem: Problem) -> Solution:
+        view = problem.for_goal(self.goal)
+        if problem.plates:
+            from symbayes.solving.plates.numbers import with_data as in_plates
+
+            return guarded(self.goal, partial(in_plates, problem, self.general))
+        if problem.matrices:
+            from symbayes.solving.matrices.numbers import with_data
+
+            return guarded(self.goal, partial(with_data, problem, self.goal, self.general))
+        found = in_users_notation(guarded(self.goal, partial(on_data, view, self.goal, self.general)), problem)
+        return replace(found, results=tuple(_with_remark(result, view) for result in found.results))
+
+
+def _is_plain(name: str, given: object, problem: Problem) -> bool:
+    """Whether it is a number or a sample of numbers, and not a table or a matrix."""
+    is_flat = isinstance(given, tuple) and not (problem.plates or problem.matrices)
+    return is_flat or (isinstance(given, Fraction) and name not in problem.scope.samples)
+
+
+def _any_quantile(call: Call, env: Environment) -> Number:
+    """In place of a quantile, which is slow to find, and exists if its law does and its level is between 0 and 1."""
+    if not 0 < (level := value(call.args[1], env)) < 1:
+        raise Undefined("a quantile outside 0 to 1")
+    law = law_in(call.args[0])
+    if not all(value(fact, env) for fact in law.ranges):
+        raise Undefined("a law outside its range")
+    return level
+
+
+def _with_remark(result: Result, problem: Problem) -> Result:
+    """A result that is no number, such as a density or a bias, is shown with the numbers in."""
+    law = result.law
+    formula = (law.written if law.is_named else on_support(law)) if law else result.formula
+    if result.number is not None or formula is None or result.status not in (Status.DETERMINED, Status.CLOSED_FORM):
+        return result
+    own = filled(bare := without_aliases(formula), problem.data)
+    if own == bare:
+        return result
+    return replace(result, reason=(*result.reason, *say("{}On the data, this is {}.", " " * bool(result.reason), own)))
+
+
+def _plotted(problem: Problem, plot: Plot) -> Solution:
+    """With the estimates, which it marks."""
+    estimates = (goal for goal in problem.goals if isinstance(goal, Estimate))
+    return solve(replace(problem, goals=(*estimates, plot))).solutions[-1]
+
+
+class _Lazy(Sequence[Solution]):
+    """Each solution is worked out when it is first read."""
+
+    def __init__(self, works: Sequence[Callable[[], Solution]]) -> None:
+        self._works, self._done = works, dict[int, Solution]()
+
+    def __len__(self) -> int:
+        return len(self._works)
+
+    def __getitem__(self, place: Any) -> Any:
+        if isinstance(place, slice):
+            return tuple(self[each] for each in range(len(self))[place])
+        place = range(len(self))[place]
+        return self._done.get(place) or self._done.setdefault(place, self._works[place]())
