@@ -1,13 +1,19 @@
 """Reading users' text files, and writing ours without ever leaving half of one."""
 
+import hashlib
 import io
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
+from urllib.parse import quote
 
 from symbayes.errors import SymbayesError
+
+_RESERVED = re.compile(r"[.~-]|(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)", re.I)  # hidden, an option, or a device
+_LONGEST_NAME = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +64,23 @@ def read_text(path: Source) -> str:
         raise SymbayesError(f"{path} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
     except OSError as error:
         raise SymbayesError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def safe_name(text: str) -> str:
+    """A file's name, less its suffix, that any system takes as it is. Texts that differ get names that do."""
+    name = quote(text, safe="@", errors="backslashreplace")
+    if _RESERVED.match(name):
+        name = f"%{ord(name[0]):X}{name[1:]}"
+    return name if len(name) <= _LONGEST_NAME else f"{name[:60]}~{hashlib.sha256(name.encode()).hexdigest()[:16]}"
+
+
+def folder(path: Path) -> Path:
+    """Makes it, unless it is there."""
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise SymbayesError(f"Cannot make the folder {path}: {error.strerror}.") from None
+    return path
 
 
 def write(path: Path, content: str | bytes, inputs: Iterable[Source] = ()) -> None:

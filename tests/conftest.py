@@ -1,7 +1,11 @@
 import os
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+import symbayes
+from symbayes.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
 settings.load_profile("seeded")
@@ -17,3 +21,18 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"skipped in CI: {report.longrepr}"
     return report
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("gc.freeze", lambda: None)
+    monkeypatch.setattr(symbayes.LIMITS, "nesting", symbayes.LIMITS.nesting)
+
+    def command(*words):
+        monkeypatch.setattr(sys, "argv", ["symbayes", *words])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return (stop.value.code, *capsys.readouterr())
+
+    return command

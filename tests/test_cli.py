@@ -5,24 +5,8 @@ import sys
 import pytest
 
 import symbayes
-from symbayes.cli import main
 
 COIN = "likelihood theta^T*(1 - theta)^H; assume T >= 0, H >= 0; estimate theta"
-
-
-@pytest.fixture
-def run(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("gc.freeze", lambda: None)
-    monkeypatch.setattr(symbayes.LIMITS, "nesting", symbayes.LIMITS.nesting)
-
-    def command(*words):
-        monkeypatch.setattr(sys, "argv", ["symbayes", *words])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return (stop.value.code, *capsys.readouterr())
-
-    return command
 
 
 def test_json(run):

@@ -12,6 +12,7 @@ from symbayes.cli.check import check
 from symbayes.cli.derive import derive
 from symbayes.cli.export import export
 from symbayes.cli.grade import grade
+from symbayes.cli.papers import papers
 from symbayes.errors import LimitError, SymbayesError
 from symbayes.limits import LIMITS
 
@@ -21,6 +22,7 @@ Examples:
   symbayes derive "prove Var(X) = E[X^2] - E[X]^2"
   symbayes derive "P(A) = 0.3; P(B | A) = 0.5; find P(A, B)"
   symbayes check "x[i] ~ Exponential(lambda)" "1/xbar"
+  symbayes papers homework.toml class.csv -o week3
   symbayes grade homework.toml class.csv -o marked.csv
   symbayes export "x[i] ~ Poisson(lambda)" --to sql
 
@@ -47,7 +49,7 @@ _with_limits = click.option(
     expose_value=False,
     help=f"Change a limit: {', '.join(limit.name for limit in fields(LIMITS))}.",
 )
-for _command in (derive, check, grade, export):
+for _command in (derive, check, papers, grade, export):
     app.add_command(_with_limits(_command))
 
 

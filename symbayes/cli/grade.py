@@ -143,17 +143,12 @@ def _decisions(path: Path | None) -> "Decisions":
 
 
 def _write_feedback(marks: "Marks", folder: Path) -> None:
-    from urllib.parse import quote
-
     from symbayes.grading.gradebooks import grades
     from symbayes.render.report import feedback_page
 
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise SymbayesError(f"Cannot make the folder {folder}: {error.strerror}.") from None
+    files.folder(folder)
     for each in grades(marks):
-        files.write(folder / f"{quote(each.student.id, safe='@')}.html", feedback_page(marks.assignment.title, each))
+        files.write(folder / f"{files.safe_name(each.student.id)}.html", feedback_page(marks.assignment.title, each))
 
 
 def _written(marks: "Marks", suffix: str) -> str | bytes:

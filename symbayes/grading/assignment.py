@@ -19,6 +19,7 @@ from symbayes.grading.platforms import Response
 from symbayes.grading.question import Question
 from symbayes.grading.tolerance import Tolerance
 from symbayes.model.read import read_problem
+from symbayes.model.wording import Part
 from symbayes.solving import Solved, solve
 from symbayes.syntax.walk import mentions
 
@@ -127,7 +128,9 @@ class _Problems:
             read = read_problem(text, folder)
         except SymbayesError:
             with suppress(SymbayesError, IndexError):
-                return solve(read_problem(f"{text}\nfind {answer[0]}", folder))
+                scene = read_problem(f"{text}\nfind {answer[0]}", folder)
+                unasked = Part((), question=("Give your answer.",))  # or a paper would show the key
+                return solve(replace(scene, wording=replace(scene.wording, parts=(unasked,))))
             raise
         return self.known.setdefault(problem, solve(read))
 

@@ -130,6 +130,6 @@ def _claims(question: Question) -> Hashable:
     solved, claims = question.solved, tuple(map(claim, question.results))
     if not isinstance(solved, Variant):
         return solved, claims
-    in_general = {*claims} <= {*map(claim, solved.template.general.results)}
+    in_general = {*claims} <= {*map(claim, solved.general.results)}
     in_symbols = all(each.formula and names(each.formula) for each in question.results)
     return solved.template if in_general or in_symbols else solved, claims

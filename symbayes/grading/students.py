@@ -75,6 +75,10 @@ def comparable(id: str) -> str:
     return id
 
 
+def is_about_students(heading: str) -> bool:
+    return any(re.fullmatch(pattern, spelling(heading), re.I) for pattern in (*_IDS, _NAME))
+
+
 def headed(sheet: Sheet, pattern: str) -> list[int]:
     return [k for k, heading in enumerate(sheet.columns) if re.fullmatch(pattern, spelling(heading), re.I)]
 

@@ -194,6 +194,14 @@ def number_of(node: Node) -> Fraction:
     raise SymbayesError(f"The data must be numbers, and {' '.join(names(node)) or 'one value'} is not.")
 
 
+def as_short_fraction(number: Fraction) -> Fraction | None:
+    """What it stands for, if `number_of` has rounded a root in it: `data sigma^2 = 3` gives σ² as 2.999…"""
+    if number.denominator < 10**20:
+        return number
+    short = number.limit_denominator(10**12)
+    return short if abs(short - number) < abs(number) / 10**40 else None
+
+
 def checked(data: Mapping[str, Any], scope: Scope) -> dict[str, Any]:
     """The data under the problem's own names, with each sample's size."""
     known = (*scope.names, *(f"{name}_new" for name in scope.names), *sorted(scope.points))

@@ -21,6 +21,7 @@ from symbayes.render.results import result_boxes
 from symbayes.render.statement import own_unknowns, statement
 from symbayes.solving import Solved
 from symbayes.solving.notation import in_users_notation
+from symbayes.solving.variants import Variant
 from symbayes.syntax.printing.textbook import shown
 from symbayes.syntax.prose import Prose, say
 from symbayes.syntax.reading import Scope
@@ -87,7 +88,9 @@ class _Composer:
         goals = self.problem.goals
         self.parts = parts_of(self.problem)
         self.labels = [f"({letter(place)})" if self.parts[1:] else "" for place in range(len(self.parts))]
-        self.stated = () if options.is_excerpt else self.in_bars(tuple(statement(self.problem)))
+        self.stated = (
+            () if options.is_excerpt else self.in_bars(tuple(statement(self.problem, isinstance(solved, Variant))))
+        )
         self.folder = Folder(_formulas(self.stated), is_short=options.detail == "short")
         self.numerals = Numerals(self.problem)
         self.worked: dict[int, str] = {}  # the part that has each goal's steps

@@ -6,12 +6,15 @@ from symbayes.derivation.result import Result
 from symbayes.derivation.step import Graph, Step, Table
 from symbayes.render.composing import Detail
 from symbayes.solving import Solved
+from symbayes.solving.variants import Variant
 from symbayes.syntax.printing import latex, plain, prose_text
 
 
 def to_dict(solved: Solved, detail: Detail = "full") -> dict[str, Any]:
     problem, solutions = solved.problem, solved.solutions
     record: dict[str, Any] = {"title": problem.title, "problem": problem.text}
+    if isinstance(solved, Variant):
+        record["variant"] = str(solved.drawn)
     if detail != "questions":
         record["results"] = [_result(result) for solution in solutions for result in solution.results]
     if detail not in ("questions", "brief"):

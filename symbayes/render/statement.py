@@ -6,6 +6,7 @@ from fractions import Fraction
 from itertools import groupby
 
 from symbayes.derivation.step import Graph, Table
+from symbayes.model.data import as_short_fraction
 from symbayes.model.families.construction import is_bare_square
 from symbayes.model.families.law import Law
 from symbayes.model.families.tables import Row, rows_of
@@ -34,7 +35,8 @@ _DOTS = Name("...")
 _MOMENTS = {"mean": "mean", "var": "variance"}
 
 
-def statement(problem: Problem) -> Iterator[Block]:
+def statement(problem: Problem, is_drawn: bool = False) -> Iterator[Block]:
+    """Data that are drawn are printed in full, since the reader has them nowhere else."""
     if problem.plates or (problem.matrices and not problem.model):
         yield from (plates if problem.plates else matrices).statement(problem)
         return
@@ -67,7 +69,7 @@ def statement(problem: Problem) -> Iterator[Block]:
     elif listing := _names(problem):
         yield Paragraph(listing, "Names")
     if problem.data or problem.summaries:
-        data = [_datum(name, value) for name, value in problem.data.items()]
+        data = [_datum(name, value, is_drawn) for name, value in problem.data.items()]
         data += ((equal(statistic, _number(value)),) for statistic, value in problem.summaries.items())
         values = (part for each in data for part in (*each, "; "))
         yield Paragraph((*tuple(values)[:-1], "."), "Data")
@@ -270,10 +272,12 @@ def _formulas(view: Problem) -> Iterator[Node]:
     yield from (*map(Name, view.drawn), *asked_in(view.goals[-1]))
 
 
-def _datum(name: str, value: Fraction | Sequence[Fraction]) -> Prose:
+def _datum(name: str, value: Fraction | Sequence[Fraction], in_full: bool) -> Prose:
+    if isinstance(value, Fraction) and as_short_fraction(value) is None and (square := as_short_fraction(value**2)):
+        return (equal(Name(name) ** 2, _number(square)),)
     if isinstance(value, Fraction | int | float):
         return (equal(Name(name), _number(value)),)
-    if len(value) <= _MOST_VALUES:
+    if in_full or len(value) <= _MOST_VALUES:
         return (equal(Name(name), Group("()", tuple(map(_number, value)))),)
     ends = (*map(_number, value[:5]), _DOTS, _number(value[-1]))
     return say("{}, {} values", equal(Name(name), Group("()", ends)), f"{len(value):,}")

@@ -4,17 +4,21 @@ from collections.abc import Iterator
 
 from symbayes.model.statements.record import Statement
 from symbayes.syntax.reading.parser import Parser
-from symbayes.syntax.reading.tokens import Token
+from symbayes.syntax.reading.tokens import CLOSING, Token
 from symbayes.syntax.tree import Call, Group, Node
 
 RANGE, PROGRESSION, SAMPLE = "range", "progression", "sample"  # the calls that stand for what a name is drawn from
 SHOWN, GIVEN, WHERE = "shown", "given", "where"  # the kinds of clause
-_WORDS = frozenset({"from", "to", "step", "steps", "by", "except", "given", "where"})
+_WORDS = frozenset({"from", "to", "step", "steps", "by", "given", "where"})
+_BRACKETS = ("{", "\\{", "[")
 _EXAMPLES = "vary a in 2..5, vary p in {0.1, 0.5} or vary x given lambda = 4, n = 6"
 
 
 def variations(parser: Parser) -> list[Statement]:
     parser.stop_words |= _WORDS
+    for at, token in enumerate(parser.tokens):
+        if token.kind == "..." and parser.tokens[at - 1].kind != ",":
+            parser.tokens[at] = token._replace(kind="..")
     found = list(_clauses(parser, SHOWN))
     if parser.take("given", "|"):
         found += _clauses(parser, GIVEN)
@@ -59,11 +63,11 @@ def _clauses(parser: Parser, kind: str) -> Iterator[Statement]:
 def _values(parser: Parser, is_fixed: bool) -> Node:
     """A range, a set or, for a name that `is_fixed`, also one value or a list in square brackets."""
     first = parser.token
-    opening = parser.advance() if first.kind in ("{", "[") else None
-    if opening and parser.token.kind in ("}", "]"):
+    opening = parser.advance() if first.kind in _BRACKETS else None
+    if opening and parser.token.kind in CLOSING:
         raise parser.error("there are no values here to choose from.", opening)
     items: list[Node | None] = [parser.numeric(parser.sum())]
-    is_range = parser.token.kind in ("..", "...", ":") or parser.token.text.lower() == "to"
+    is_range = parser.token.kind in ("..", ":") or parser.token.text.lower() == "to"
     if is_range and not _is_rounding(parser):
         parser.advance()
         ends = (*filter(None, items), parser.numeric(parser.sum()))
@@ -101,7 +105,7 @@ def _listed(parser: Parser, items: list[Node | None], first: Token, is_fixed: bo
         return Group("[]", values)
     if first.kind == "[" and len(values) == 2:
         raise parser.two_readings("a range, as 2..5 is,", "two values, as {2, 5} is", first)
-    if first.kind not in ("{", "[") and (values[1:] or not is_fixed):
+    if first.kind not in _BRACKETS and (values[1:] or not is_fixed):
         advice = "type a range such as 0.5..2.5, or values in braces such as {1, 2, 5}. Decimals take a point."
         raise parser.error(advice, first)
     return Group("{}", values)

@@ -35,7 +35,23 @@ class Draw(NamedTuple):
     """What the paper shows."""
 
     data: tuple[tuple[str, Any], ...]
-    summaries: tuple[tuple[Node, Fraction], ...]
+    statistics: tuple[tuple[str, Node, Fraction], ...]
+
+    @property
+    def summaries(self) -> dict[Node, Fraction]:
+        return {statistic: number for _, statistic, number in self.statistics}
+
+    def __str__(self) -> str:
+        """Records of papers are compared by it, so it owes nothing to how formulas are printed."""
+
+        def written(given: Any) -> str:
+            if isinstance(given, tuple):
+                return f"[{', '.join(map(written, given))}]"
+            is_decimal = given.denominator > 1 and (10**20 % given.denominator == 0 or given.denominator > 10**20)
+            return str(float(given) if is_decimal else given)
+
+        pairs = sorted((*self.data, *((name, number) for name, _, number in self.statistics)))
+        return "; ".join(f"{name} = {written(given)}" for name, given in pairs)
 
 
 def draw(problem: Problem, id: str, attempt: int) -> Draw:
@@ -60,7 +76,7 @@ class _Drawing:
         rules = [(name, rule) for name, rule in self.rules.items() if rule.is_shown or _is_known(name, self.problem)]
         return Draw(
             tuple((name, self.values[name]) for name, rule in rules if not rule.is_statistic),
-            tuple((rule.target, self.values[name]) for name, rule in rules if rule.is_statistic),
+            tuple((name, rule.target, self.values[name]) for name, rule in rules if rule.is_statistic),
         )
 
     def value_of(self, name: str) -> Any:

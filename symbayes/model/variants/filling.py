@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Any
 
 from symbayes.errors import LimitError, TextError
-from symbayes.model.data import checked
+from symbayes.model.data import as_short_fraction, checked
 from symbayes.model.problem import Problem
 from symbayes.model.variants.choices import Rejected
 from symbayes.model.variants.drawing import Draw
@@ -19,6 +19,7 @@ from symbayes.syntax.tree import Add, Alias, Div, Indexed, Mul, Name, Neg, Node,
 from symbayes.syntax.walk import literal, names, without_aliases
 
 _ARITHMETIC = (Name, Add, Neg, Mul, Div, Pow, Reduction, Indexed)
+_LONG = 10**9  # a power as large as this is clearer as a power
 
 
 def shaped(problem: Problem, sizes: Mapping[str, Fraction]) -> Problem:
@@ -40,7 +41,7 @@ def with_draw(problem: Problem, draw: Draw) -> Problem:
     return replace(
         problem,
         data=data if problem.plates or problem.matrices else checked(data, problem.scope),
-        summaries={**problem.summaries, **dict(draw.summaries)},
+        summaries={**problem.summaries, **draw.summaries},
     )
 
 
@@ -48,7 +49,9 @@ def filled(formula: Node, values: Mapping[str, Any]) -> Node:
     """With a number for each part that the `values` make a plain fraction."""
     if isinstance(formula, _ARITHMETIC) and (inside := names(formula)) and values.keys() >= {*inside}:
         with suppress(Undefined, LimitError):
-            if isinstance(number := value(formula, Environment(values)), Fraction):
+            found = value(formula, Environment(values))
+            number = as_short_fraction(found) if isinstance(found, Fraction) else None
+            if number is not None and (isinstance(formula, Name) or abs(number.numerator) + number.denominator < _LONG):
                 return as_decimal(number)
     if isinstance(formula, Alias) or (own := formula.map(lambda part: filled(part, values))) == formula:
         return formula
@@ -69,7 +72,7 @@ def worded(problem: Problem, draw: Draw) -> Wording:
     """
     numbers = {name: each for name, each in draw.data if isinstance(each, Fraction)}
     constants = {name: each for name, each in numbers.items() if name not in problem.symbols.random}
-    statistics = {statistic: as_decimal(number) for statistic, number in draw.summaries}
+    statistics = {statistic: as_decimal(number) for statistic, number in draw.summaries.items()}
 
     def alone(formula: Node) -> Node | None:
         number = statistics.get(without_aliases(formula)) or filled(problem.defined(formula), numbers)

@@ -19,8 +19,8 @@ from symbayes.model.statements.variations import GIVEN, SAMPLE, SHOWN, WHERE
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading.resolving import Resolver
 from symbayes.syntax.reading.scope import Scope
-from symbayes.syntax.tree import Call, Indexed, Name, Node, Operator, Reduction, node
-from symbayes.syntax.walk import has_operator, literal, names, outermost, substitute
+from symbayes.syntax.tree import Call, Indexed, Mul, Name, Node, Num, Operator, Pow, Reduction, node
+from symbayes.syntax.walk import has_operator, literal, names, substitute, without_aliases
 
 Reread: TypeAlias = Callable[[Mapping[str, Fraction]], Problem]  # the problem with numbers typed for some names
 
@@ -40,9 +40,7 @@ class Rule:
 
     @property
     def is_statistic(self) -> bool:
-        return not (
-            isinstance(self.target, Name) or (is_bare_square(self.target) and isinstance(self.target.base, Name))
-        )
+        return not isinstance(self.target.base if isinstance(self.target, Pow) else self.target, Name)
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,15 +122,29 @@ def _refuse_strays(
 
 
 def _named(typed: Node, scope: Scope) -> tuple[str, Node]:
-    """A statistic is named by its function and its samples, as `mean x` is: how formulas print may change."""
     match typed:
         case Name(name) | Indexed(name, Name()):
             return name, Name(name)
-        case _ if is_bare_square(typed) and isinstance(typed.base, Name):
-            return typed.base.id, typed
+        case Pow(Name(name)) if is_bare_square(typed):
+            return name, typed
         case _ if is_summary(typed, scope):
-            part = next(outermost(typed, (Reduction, Operator)))
-            function = part.op if isinstance(part, Reduction) else "var"
-            samples = (name for name in names(typed) if name in scope.samples)
-            return " ".join((function, *samples)), statistic_of(typed, scope)
+            return _spelt(without_aliases(typed)), statistic_of(typed, scope)
     raise SymbayesError(f"{plain(typed)} cannot be varied. Type a name, or a statistic such as mean(x).")
+
+
+def _spelt(part: Node) -> str:
+    """The name under which a statistic is drawn, as `sum(x^2)`. Our printers may change, and this must not."""
+    match part:
+        case Name(name) | Indexed(name):
+            return name
+        case Num(number):
+            return str(number)
+        case Reduction(name, body):
+            return f"{name}({_spelt(body)})"
+        case Call("sqrt", (Operator("Var", (sample,)),)):
+            return f"sd({_spelt(sample)})"
+        case Call(name, args) | Operator(name, args):
+            return f"{name.lower()}({','.join(map(_spelt, args))})"
+        case Pow() | Mul():
+            return ("^" if isinstance(part, Pow) else "*").join(map(_spelt, part.children()))
+    return f"{type(part).__name__.lower()}({','.join(map(_spelt, part.children()))})"

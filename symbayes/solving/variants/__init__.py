@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from symbayes.solving.dispatch import Solved
 
 if TYPE_CHECKING:
+    from symbayes.model.variants.drawing import Draw
     from symbayes.solving.variants.template import Template
 
 
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 class Variant(Solved):
     """A solved problem with one draw for its data. Any other variant can be had from it."""
 
+    drawn: Draw = field(kw_only=True)
+    general: Solved = field(kw_only=True)  # with no data
     template: Template = field(kw_only=True)
 
 

@@ -18,13 +18,14 @@ from symbayes.model.variants.choices import Rejected
 from symbayes.model.variants.drawing import Draw
 from symbayes.model.variants.filling import filled, with_draw
 from symbayes.numeric.exact import Exact
+from symbayes.numeric.summaries import Summaries
 from symbayes.numeric.tasks import task_of
 from symbayes.solving.dispatch import guarded, on_data, solve, withheld
 from symbayes.solving.notation import in_users_notation
 from symbayes.syntax.evaluation import Environment, Number, Undefined, value
-from symbayes.syntax.printing import prose_text
+from symbayes.syntax.printing import plain, prose_text
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Call
+from symbayes.syntax.tree import Call, Node, Rel
 from symbayes.syntax.walk import has_operator, names, without_aliases
 
 # These are so of the draw itself, and so in every release. That a draw is unsolved says something only of this one.
@@ -42,7 +43,6 @@ class General:
         self.problem = problem
         goals = tuple(goal for goal in problem.goals if not isinstance(goal, Plot))
         self.solved = solve(replace(problem, goals=goals, data={}, summaries={}))
-        self.constants = self.solved.constants
         self.parts = {
             goal: _Part(self.solved.problem.for_goal(goal), goal, solution)
             for goal, solution in zip(goals, self.solved.solutions, strict=True)
@@ -54,7 +54,7 @@ class General:
         problem = replace(self.solved.problem, goals=typed.goals, data=typed.data, summaries=typed.summaries)
         exact = Exact(problem, {name: each for name, each in typed.data.items() if _is_plain(name, each, problem)})
         for part in self.parts.values():
-            part.check(exact)
+            part.check(problem, exact)
         works = (
             partial(_plotted, typed, goal) if isinstance(goal, Plot) else self.parts[goal].on(typed, problem, exact)
             for goal in typed.goals
@@ -73,9 +73,12 @@ class _Part:
         self.facts = tuple(dict.fromkeys(fact for fact in stated if not has_operator(fact)))
         self.statuses = {result.status for result in general.results}
 
-    def check(self, exact: Exact) -> None:
+    def check(self, problem: Problem, exact: Exact) -> None:
+        """Rejects numbers that break what the problem states, or what its laws need."""
         try:
             exact.check(self.facts)
+            if problem.summaries:
+                Summaries(problem.for_goal(self.goal), problem.data).check(problem.data)
         except LimitError:
             raise
         except SymbayesError as refusal:
@@ -83,8 +86,11 @@ class _Part:
 
     def on(self, typed: Problem, problem: Problem, exact: Exact) -> Callable[[], Solution]:
         """`typed` is the problem with the draw for its data, and `problem` is that with its laws worked out."""
-        if not self.carries_over(problem, exact):
+        broken = self.broken(exact)
+        if broken or not self.carries_over(problem, exact):
             solution = self.answered(solve(replace(typed, goals=(self.goal,))).solutions[0])
+            if broken and any(result.status == Status.UNSOLVED for result in solution.results):
+                raise Rejected(f"the result needs {plain(broken)}")
         elif self.is_scalar and not problem.summaries and self.has_value(exact):
             return partial(self.with_numbers, problem)
         else:
@@ -104,7 +110,7 @@ class _Part:
             return False
         if not self.is_scalar:
             return isinstance(self.goal, Estimate)
-        if self.heeds(frozenset(problem.data), frozenset(problem.summaries)) and not self.is_broken(exact):
+        if self.heeds(frozenset(problem.data), frozenset(problem.summaries)):
             return not any(map(has_operator, self.view.facts)) or self.are_consistent(exact.values)
         return False
 
@@ -118,9 +124,11 @@ class _Part:
 
         return cache(heeds)
 
-    def is_broken(self, exact: Exact) -> bool:
+    def broken(self, exact: Exact) -> Node | None:
+        """A condition of the result that fails."""
         there = {*exact.values, *(span.index for span in exact.samples.values())}
-        return any(exact.failure(each) for each in self.task.conditions if there >= {*names(each)})
+        conditions = self.task.conditions if self.is_scalar else ()
+        return next((each for each in conditions if there >= {*names(each)} and exact.failure(each)), None)
 
     def are_consistent(self, values: dict[str, Any]) -> bool:
         """Whether the stated probabilities and moments are sure to fit together. Raises Rejected if they cannot."""
@@ -179,8 +187,11 @@ def _any_quantile(call: Call, env: Environment) -> Number:
 
 def _with_remark(result: Result, problem: Problem) -> Result:
     """A result that is no number, such as a density or a bias, is shown with the numbers in."""
-    law = result.law
-    formula = (law.written if law.is_named else on_support(law)) if law else result.formula
+    match result:
+        case Result(statement=Rel((_, family), ("~",))):
+            formula: Node | None = family
+        case _:
+            formula = on_support(result.law) if result.law else result.formula
     if result.number is not None or formula is None or result.status not in (Status.DETERMINED, Status.CLOSED_FORM):
         return result
     own = filled(bare := without_aliases(formula), problem.data)

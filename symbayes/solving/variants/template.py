@@ -47,6 +47,5 @@ class Template:
             problem, solutions = general.on(drawn)
         except Rejected as rejection:
             return str(rejection)
-        return Variant(
-            replace(problem, wording=worded(self.problem, drawn)), solutions, general.constants, template=self
-        )
+        problem = replace(problem, wording=worded(self.problem, drawn))
+        return Variant(problem, solutions, general.solved.constants, drawn=drawn, general=general.solved, template=self)
