@@ -1,5 +1,7 @@
+import csv
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -50,3 +52,42 @@ def test_the_autograder_writes_gradescopes_results(tmp_path):
     assert results["score"] == 3
     marks = [(test["name"], test["score"], test["max_score"], test["status"]) for test in results["tests"]]
     assert marks == [("q1", 0, 2, "failed"), ("q2", 3, 3, "passed")]
+
+
+def test_a_homework_goes_from_papers_to_the_gradebook(tmp_path):
+    def rows_of(name):
+        with (tmp_path / name).open(encoding="utf-8-sig", newline="") as file:
+            return list(csv.reader(file))
+
+    def totals(*options):
+        sheet = EXAMPLES / "variants" / "responses.csv"
+        run = symbayes("grade", homework, sheet, "--moodle", "moodle.csv", *options, folder=tmp_path)
+        assert (run.returncode, run.stderr) == (0, "")
+        return {row[0]: row[2] for row in rows_of("moodle.csv")[1:]}
+
+    homework, students = (EXAMPLES / "variants" / name for name in ("homework.toml", "students.csv"))
+    assert symbayes("papers", homework, students, "-o", ".", "--to", "md", folder=tmp_path).returncode == 0
+    assert "2,4,3,7,4,1" in re.sub(r"\\,|\s", "", (tmp_path / "papers" / "0041.md").read_text("utf-8"))
+    assert totals("-o", "report.html") == {"0041": "13", "0057": "7", "0092": "11"}
+
+    header, copied, in_words, *others = rows_of("homework.decisions.csv")
+    assert (copied[:2], in_words[:2]) == (["Q2b", "0.279"], ["Q3b", "It overestimates"])
+    copied[header.index("points")], in_words[header.index("points")] = "0", "1"
+    in_words[header.index("comment")] = "Yes, so it is biased."
+    with (tmp_path / "homework.decisions.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([header, *others, in_words, copied])
+
+    final = totals("-o", "marks.xlsx", "--feedback", "feedback", "--canvas", "canvas.csv")
+    assert final == {"0041": "13", "0057": "7", "0063": "11.5", "0078": "9", "0092": "11", "0105": "8"}
+    assert {row[2]: row[-1] for row in rows_of("canvas.csv")[2:]} == final
+    assert "Yes, so it is biased." in (tmp_path / "feedback" / "0078.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("output", "beside", "message"),
+    [("decisions.csv", "notes.txt", "Two of the outputs"), ("marks.csv", "decisions.xlsx", "Save that as CSV")],
+)
+def test_decisions_are_never_written_over_or_passed_over(tmp_path, output, beside, message):
+    (tmp_path / beside).touch()
+    run = symbayes("grade", POWER, "class.csv", "-o", output, folder=tmp_path)
+    assert run.returncode == 2 and message in run.stderr
