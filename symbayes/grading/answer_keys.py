@@ -15,7 +15,6 @@ from symbayes.grading.answers.claims import claim_in
 from symbayes.grading.answers.formulas import is_rounded
 from symbayes.grading.answers.key import Key, key_for
 from symbayes.grading.answers.numbers import decimals
-from symbayes.grading.answers.precision import value_or_none
 from symbayes.grading.decoration import is_blank, undecorated
 from symbayes.grading.guard import guarded
 from symbayes.grading.platforms import Response
@@ -23,14 +22,13 @@ from symbayes.grading.question import Question
 from symbayes.grading.tolerance import Tolerant
 from symbayes.grading.verdict import MISSING, Verdict
 from symbayes.model.families.catalogue import SPELLINGS
-from symbayes.model.families.quantiles import CALLS
 from symbayes.model.problem import Data
 from symbayes.solving import Solved
-from symbayes.syntax.evaluation import Environment, Unevaluable, as_node
+from symbayes.syntax.evaluation import Unevaluable
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading import Forks, Scope
-from symbayes.syntax.tree import Div, Group, Keyword, Name, Node, Rel, relation
-from symbayes.syntax.walk import literal, mentions, names, substitute
+from symbayes.syntax.tree import Div, Group, Name, Node, Rel, relation
+from symbayes.syntax.walk import literal, names, substitute
 
 
 class AnswerKey:
@@ -79,12 +77,13 @@ class AnswerKey:
         return self.text, _stated(result), *map(problem.data.get, used), *problem.summaries.items()
 
     def verdict(self, response: Response) -> Verdict:
-        if response.lost:
-            return Verdict("unreadable", response.lost)
-        verdict = self._of_text(response.text, response.flattened, self.key)
+        return Verdict("unreadable", response.lost) if response.lost else self._against(self.key, response)
+
+    def _against(self, key: Key | None, response: Response) -> Verdict:
+        verdict = self._of_text(response.text, response.flattened, key)
         if verdict.status != "correct":
             for text, cause in response.doubts:
-                if self._of_text(text, response.flattened, self.key).status == "correct":
+                if self._of_text(text, response.flattened, key).status == "correct":
                     return Verdict("undecided", f"{cause} The mark depends on what was typed.", verdict.read)
         return verdict
 
@@ -99,7 +98,7 @@ class AnswerKey:
         keys = guarded("It", lambda: self.given(tuple(values.items())))
         if isinstance(keys, Verdict) or not keys:
             return None
-        verdicts = (self._of_text(response.text, response.flattened, key) for key in keys)
+        verdicts = (self._against(key, response) for key in keys)
         return min(verdicts, key=lambda each: (each.status != "correct", each.status == "incorrect"))
 
     @property
@@ -109,7 +108,7 @@ class AnswerKey:
     @cached_property
     def _routes(self) -> list[Node]:
         if self.own is not None:
-            return [self.own] * mentions(self.own, self.earlier)
+            return [self.own] * following.builds_on(self.own, self.earlier)
         return following.routes(self.key, self._earlier_keys) if self.key else []
 
     @cached_property
@@ -126,7 +125,7 @@ class AnswerKey:
     def _given(self, values: tuple[tuple[str, Node], ...]) -> list[Key]:
         keys, stated = [], dict(values)
         with suppress(SymbayesError, Unevaluable):
-            truths = [self._with_answers(route, stated) for route in self._routes if mentions(route, stated)]
+            truths = [self._with_answers(route, stated) for route in self._routes if following.builds_on(route, stated)]
             laws = ((summary, name) for name, summary in self._summaries.items() if name in stated)
             truths += filter(None, (following.under_law(each, stated[k], self._earlier_keys[k]) for each, k in laws))
             keys = [own_keys.with_key(self.key, self.key.spelt_out(each)) for each in truths if self.key]
@@ -134,8 +133,9 @@ class AnswerKey:
 
     def _with_answers(self, formula: Node, stated: Mapping[str, Node]) -> Node:
         """A student's own earlier answers where they are `stated`, and else the true ones."""
-        true = {name: key.result.formula or key.result.number for name, key in self._earlier_keys.items()}
-        return substitute(formula, {Name(name): each for name, each in (true | dict(stated)).items() if each})
+        own = self.question.solved.problem if self.question.solved else None
+        values = {name: following.carried(key, stated.get(name), own) for name, key in self._earlier_keys.items()}
+        return substitute(formula, {following.answer_to(name): each for name, each in values.items() if each})
 
     def _of_text(self, text: str, flattened: bool, key: Key | None) -> Verdict:
         question = self.question
@@ -173,20 +173,30 @@ class AnswerKey:
         tolerance = self.question.tolerance
         return Tolerant(solved.problem, solved.solutions, solved.constants, tolerance) if tolerance else solved
 
-    def _own_key(self, answer: str) -> Key:
+    def _unkeyed(self, answer: str) -> Key:
+        """The result whose place the instructor's key takes. With no problem, one is made from the key's letters."""
         solved, results = self.question.solved, self.question.results
+        if solved is None:
+            earlier = (self._with_answers(following.answer_to(name), {}) for name in self.earlier)
+            formulas = [each for each in earlier if not following.builds_on(each, self.earlier)]
+            solved = Solved(replace(own_keys.problem_for(answer, formulas), goals=()), ())
+        solved = solved if results else own_keys.with_unnamed_result(solved)
+        return key_for(self._tolerant(solved), results[0].name if results else own_keys.UNNAMED)
+
+    def _own_key(self, answer: str) -> Key:
+        taken = self.question.solved.problem.scope.names if self.question.solved else ()
+        meanings: dict[Node, Node] = {
+            Name(name): following.answer_to(name) for name in self.earlier if name not in taken
+        }
+        meanings |= {key.subject: following.answer_to(name) for name, key in self._earlier_keys.items()}
         try:
-            if solved is None:
-                solved = Solved(replace(own_keys.problem_for(answer), goals=()), ())
-            solved = solved if results else own_keys.with_unnamed_result(solved)
-            base = key_for(self._tolerant(solved), results[0].name if results else own_keys.UNNAMED)
+            base = self._unkeyed(answer)
             letter = own_keys.variable_in(answer, base.own_names) or ""
-            known = dict.fromkeys((*solved.problem.scope.names, *base.scope.names, *self.earlier, *letter))
+            known = dict.fromkeys((*base.solved.problem.scope.names, *base.scope.names, *self.earlier, *letter))
             scope = replace(base.scope, names=tuple(known), families=SPELLINGS | dict(base.scope.families))
-            read = claim_in(answer, base, Forks(), scope).terms[-1]
-            self.own = substitute(read, {key.subject: Name(name) for name, key in self._earlier_keys.items()})
+            self.own = substitute(claim_in(answer, base, Forks(), scope).terms[-1], meanings)
             truth = self._with_answers(self.own, {})
-            for name in (name for name in names(truth) if name in self.earlier):
+            for name in (name for name in self.earlier if following.builds_on(truth, [name])):
                 raise SymbayesError(f"The answer to {name} is no formula or number, so it cannot stand in this one.")
             return own_keys.with_key(base, base.spelt_out(truth))
         except TextError as error:
@@ -201,16 +211,10 @@ def _stated(result: Result) -> Node | None:
 
 def _shown(result: Result, data: Data) -> str:
     """With the data put in, and a fraction as a decimal too."""
-
-    def worked(part: Node) -> Node:
-        is_known = names(part) and data.keys() >= {*names(part)}
-        found = value_or_none(part, Environment(data, calls=CALLS), lenient=True) if is_known else None
-        return part.map(worked) if found is None or isinstance(part, Keyword | Group) else as_node(found)
-
     if result.best or (key := result.number or _stated(result)) is None:
         return ", ".join(result.best) or (plain(result.statement) if result.statement else result.status)
     is_a_law = isinstance(result.statement, Rel) and result.statement.ops == ("~",)
-    key = worked(result.statement if result.statement and is_a_law else key)
+    key = following.worked_out(result.statement if result.statement and is_a_law else key, data)
     number = literal(key) if isinstance(key, Div) else None
     return plain(key) + ("" if number is None else f" ≈ {float(number):.4g}")
 

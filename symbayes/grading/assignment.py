@@ -15,13 +15,13 @@ from symbayes.files import Folder, Source, Upload, Uploads, read_text
 from symbayes.grading import check
 from symbayes.grading.answer_keys import AnswerKey, in_order
 from symbayes.grading.credit import CREDITED, WORKING
+from symbayes.grading.following import builds_on
 from symbayes.grading.platforms import Response
 from symbayes.grading.question import Question
 from symbayes.grading.tolerance import Tolerance
 from symbayes.model.read import read_problem
 from symbayes.model.wording import Part
 from symbayes.solving import Solved, solve
-from symbayes.syntax.walk import mentions
 
 DEFAULT_COLUMN = "answer"
 ATTEMPTS = ("best", "first", "last")
@@ -229,7 +229,7 @@ def _warnings(key: AnswerKey) -> Iterator[str]:
             f"symbayes cannot tell how it follows from {' and '.join(question.follows)}, so where both are wrong a "
             f'person must look. To say how, add a key such as answer = "2*{question.follows[0]}".'
         )
-    if key.own is None or mentions(key.own, question.follows):
+    if key.own is None or builds_on(key.own, question.follows):
         return
     if key.verdict(Response(typed := question.answer[0])).status != "correct":
         raise SymbayesError(f'symbayes cannot compare answers with answer = "{typed}". Give a formula, number or law.')

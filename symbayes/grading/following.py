@@ -1,6 +1,6 @@
 """Follow-through: what a later answer comes to, if a student's earlier answer is taken as right."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 
@@ -9,13 +9,41 @@ from symbayes.grading.answers.claims import Claim
 from symbayes.grading.answers.formulas import compared
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.laws import is_family, variables_of
+from symbayes.grading.answers.precision import value_or_none
 from symbayes.model.families.claimed import readings_of
+from symbayes.model.families.quantiles import CALLS
+from symbayes.model.problem import Data, Problem
 from symbayes.model.read import read_problem
 from symbayes.solving import solve
-from symbayes.syntax.evaluation import Unevaluable
+from symbayes.syntax.evaluation import Environment, Unevaluable, as_node
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import Alias, Call, Group, Keyword, Logic, Name, Node, Operator, Rel, Text, call
 from symbayes.syntax.walk import is_hat, mentions, names, rewrite, substitute, walk, without_aliases
+
+
+def answer_to(question: str) -> Name:
+    """Stands for an earlier answer in a formula. No problem has such a name."""
+    return Name(f"<{question}>")
+
+
+def builds_on(formula: Node, questions: Iterable[str]) -> bool:
+    return mentions(formula, [answer_to(each).id for each in questions])
+
+
+def carried(earlier: Key, stated: Node | None, later: Problem | None) -> Node | None:
+    """An earlier answer, or by default the true one. Into another problem it comes with its data put in."""
+    result, problem = earlier.result, earlier.problem
+    if later is not None and later.text == problem.text:
+        return stated or (result.number if earlier.is_searched else result.formula)
+    value = stated or (earlier.number if result.number else None if earlier.is_searched else result.formula)
+    return value and worked_out(earlier.in_summaries(value), problem.data)
+
+
+def worked_out(formula: Node, data: Data) -> Node:
+    """With a number for each part that the data settle."""
+    is_known = names(formula) and data.keys() >= {*names(formula)} and not isinstance(formula, Keyword | Group)
+    found = value_or_none(formula, Environment(data, calls=CALLS), lenient=True) if is_known else None
+    return formula.map(lambda part: worked_out(part, data)) if found is None else as_node(found, 15)
 
 
 def stated_value(key: Key, read: Node) -> Node | None:
@@ -30,14 +58,16 @@ def stated_value(key: Key, read: Node) -> Node | None:
 
 
 def routes(later: Key, earlier: Mapping[str, Key]) -> list[Node]:
-    """Formulas for the later result in which the name of an earlier question stands for its answer.
+    """Formulas for the later result with `answer_to` an earlier question in them.
 
     They are taken from what is asked and from the derivation's steps, and must give the result on the true answers.
     """
     related = {name: key for name, key in earlier.items() if key.problem.text == later.problem.text}
-    truths: dict[Node, Node] = {Name(name): key.result.formula for name, key in related.items() if key.result.formula}
+    truths: dict[Node, Node] = {
+        answer_to(name): key.result.formula for name, key in related.items() if key.result.formula
+    }
     named = (_named(formula, later, related) for formula in _formulas(later))
-    using = (each for each in dict.fromkeys(named) if mentions(each, related))
+    using = (each for each in dict.fromkeys(named) if builds_on(each, related))
     return [each for each in using if _gives(later, substitute(each, truths))]
 
 
@@ -60,8 +90,8 @@ def _named(formula: Node, later: Key, earlier: Mapping[str, Key]) -> Node:
     for name, key in earlier.items():
         short = (each for each in walk(formula) if isinstance(each, Alias))
         own = (each for each in short if without_aliases(each) == key.result.formula != later.result.formula)
-        formula = substitute(formula, dict.fromkeys(own, Name(name)))
-    subjects: dict[Node, Node] = {key.subject: Name(name) for name, key in earlier.items()}
+        formula = substitute(formula, dict.fromkeys(own, answer_to(name)))
+    subjects: dict[Node, Node] = {key.subject: answer_to(name) for name, key in earlier.items()}
     return substitute(rewrite(without_aliases(formula), _with_target), subjects)
 
 

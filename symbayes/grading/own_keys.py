@@ -1,7 +1,7 @@
 """A key that symbayes did not derive, put in place of a result so that the same checker marks against it."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from symbayes.derivation.result import Result, Solution, Status
@@ -36,10 +36,11 @@ def is_law(key: Node) -> bool:
     return is_family(key) or (isinstance(key, Call) and key.name in TYPED)
 
 
-def problem_for(answer: str) -> Problem:
-    """One that only brings in the names of a key with no problem."""
+def problem_for(answer: str, formulas: Iterable[Node] = ()) -> Problem:
+    """One that only brings in the names of a key with no problem, and of the `formulas` that it builds on."""
     try:
-        return read_problem(f"find 1*{answer}" if _LONE_NAME.fullmatch(answer) else f"find {answer}")
+        asked = (answer, *(plain(each) for each in formulas if names(each) and not is_law(each)))
+        return read_problem("\n".join(f"find {'1*' * bool(_LONE_NAME.fullmatch(each))}{each}" for each in asked))
     except SymbayesError:
         if answer.partition("(")[0].strip().lower() not in (*SPELLINGS, *TYPED):
             raise

@@ -108,6 +108,14 @@ RATES = RATE[:-1] + ', exp(-lambda); find Fisher(lambda); find CRLB(lambda)"'
             ['answer = "n*p"', 'answer = "Q1*(1 - p)"\nfollows = "Q1"', 'answer = "sqrt(Q2)"\nfollows = ["Q2"]'],
             {("p", "p(1-p)", "sqrt(p(1-p))"): 1, ("p", "p", "sqrt(np(1-p))"): 1, ("np", "np(1-p)", "sqrt(p)"): 0},
         ),
+        (
+            [RATE.replace(";", "; data x = [1, 3];"), 'answer = "4*Q1"\nfollows = "Q1"'],
+            {("1/2", "2"): 1, ("xbar", "8"): 1, ("3", "12"): 1, ("3", "8"): 0},
+        ),
+        (
+            [RATE, 'answer = "4*Q1"\nfollows = "Q1"'],
+            {("1/xbar", "4n/sum(x)"): 1, ("xbar", "4 xbar"): 1, ("n", "xbar"): 0},
+        ),
         (['answer = "3"', 'answer = "9"\nfollows = "Q1"'], {("4", "16"): None, ("3", "16"): 0}),
     ],
 )
