@@ -6,7 +6,6 @@ from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
-from graphlib import CycleError, TopologicalSorter
 
 from symbayes.derivation.result import Result
 from symbayes.errors import SymbayesError, TextError
@@ -217,13 +216,3 @@ def _shown(result: Result, data: Data) -> str:
     key = following.worked_out(result.statement if result.statement and is_a_law else key, data)
     number = literal(key) if isinstance(key, Div) else None
     return plain(key) + ("" if number is None else f" ≈ {float(number):.4g}")
-
-
-def in_order(questions: tuple[Question, ...]) -> list[Question]:
-    """Each after those that it follows."""
-    named = {question.name: question for question in questions}
-    try:
-        return [named[name] for name in TopologicalSorter({q.name: q.follows for q in questions}).static_order()]
-    except CycleError as error:
-        cycle = " follows ".join(reversed(error.args[1]))
-        raise SymbayesError(f"follows goes round in a circle: {cycle}. Remove one of them.") from None

@@ -13,11 +13,11 @@ from typing import Any
 from symbayes.errors import SymbayesError, did_you_mean
 from symbayes.files import Folder, Source, Upload, Uploads, read_text
 from symbayes.grading import check
-from symbayes.grading.answer_keys import AnswerKey, in_order
+from symbayes.grading.answer_keys import AnswerKey
 from symbayes.grading.credit import CREDITED, WORKING
 from symbayes.grading.following import builds_on
 from symbayes.grading.platforms import Response
-from symbayes.grading.question import Question
+from symbayes.grading.question import Question, in_order
 from symbayes.grading.tolerance import Tolerance
 from symbayes.model.read import read_problem
 from symbayes.model.wording import Part

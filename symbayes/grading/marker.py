@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from symbayes.derivation.result import Result
-from symbayes.grading.answer_keys import AnswerKey, in_order
+from symbayes.grading.answer_keys import AnswerKey
 from symbayes.grading.answers.key import key_for
 from symbayes.grading.answers.numbers import decimals
 from symbayes.grading.credit import WORKING, share_of
 from symbayes.grading.likeness import code_of, form_of, statements_of
 from symbayes.grading.platforms import Response
-from symbayes.grading.question import Question
+from symbayes.grading.question import Question, in_order
 from symbayes.grading.verdict import Verdict
 from symbayes.model.variants.chance import canonical
 from symbayes.solving import Solved

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
 
 from symbayes.derivation.result import Result
+from symbayes.errors import SymbayesError
 from symbayes.grading.targets import chosen
 from symbayes.grading.tolerance import Tolerance
 from symbayes.solving import Solved
@@ -37,3 +39,13 @@ class Question:
         if self.target is None and self.answer and len(self.solved.results) != 1:
             return ()
         return (chosen(self.solved, self.target),)
+
+
+def in_order(questions: tuple[Question, ...]) -> list[Question]:
+    """Each after those that it follows."""
+    named = {question.name: question for question in questions}
+    try:
+        return [named[name] for name in TopologicalSorter({q.name: q.follows for q in questions}).static_order()]
+    except CycleError as error:
+        cycle = " follows ".join(reversed(error.args[1]))
+        raise SymbayesError(f"follows goes round in a circle: {cycle}. Remove one of them.") from None
