@@ -8,6 +8,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
+
+from symbayes.cli.grade import grade
+from symbayes.cli.papers import papers
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 POWER = "x[i] ~ density(theta*x^(theta - 1), 0 < x < 1); assume theta > 0; estimate theta"
@@ -54,24 +58,32 @@ def test_the_autograder_writes_gradescopes_results(tmp_path):
     assert marks == [("q1", 0, 2, "failed"), ("q2", 3, 3, "passed")]
 
 
-def test_a_homework_goes_from_papers_to_the_gradebook(tmp_path):
+@pytest.fixture
+def invoke(tmp_path, monkeypatch):
+    """In this process, which saves an import for each run."""
+    monkeypatch.chdir(tmp_path)
+    return lambda command, *words: CliRunner().invoke(command, [*map(str, words)])
+
+
+def test_a_homework_goes_from_papers_to_the_gradebook(tmp_path, invoke):
     def rows_of(name):
         with (tmp_path / name).open(encoding="utf-8-sig", newline="") as file:
             return list(csv.reader(file))
 
     def totals(*options):
         sheet = EXAMPLES / "variants" / "responses.csv"
-        run = symbayes("grade", homework, sheet, "--moodle", "moodle.csv", *options, folder=tmp_path)
-        assert (run.returncode, run.stderr) == (0, "")
+        run = invoke(grade, homework, sheet, "--moodle", "moodle.csv", *options)
+        assert run.exit_code == 0 and "Warning" not in run.output
         return {row[0]: row[2] for row in rows_of("moodle.csv")[1:]}
 
     homework, students = (EXAMPLES / "variants" / name for name in ("homework.toml", "students.csv"))
-    assert symbayes("papers", homework, students, "-o", ".", "--to", "md", folder=tmp_path).returncode == 0
+    assert invoke(papers, homework, students, "-o", ".", "--to", "md").exit_code == 0
     assert "2,4,3,7,4,1" in re.sub(r"\\,|\s", "", (tmp_path / "papers" / "0041.md").read_text("utf-8"))
     assert totals("-o", "report.html") == {"0041": "13", "0057": "7", "0092": "11"}
 
     header, copied, in_words, *others = rows_of("homework.decisions.csv")
     assert (copied[:2], in_words[:2]) == (["Q2b", "0.279"], ["Q3b", "It overestimates"])
+    assert copied[-1] == "5c4sucqek4-thplfu"  # stored decisions rest on it, with its variant and its earlier answer
     copied[header.index("points")], in_words[header.index("points")] = "0", "1"
     in_words[header.index("comment")] = "Yes, so it is biased."
     with (tmp_path / "homework.decisions.csv").open("w", encoding="utf-8", newline="") as file:
@@ -87,7 +99,6 @@ def test_a_homework_goes_from_papers_to_the_gradebook(tmp_path):
     ("output", "beside", "message"),
     [("decisions.csv", "notes.txt", "Two of the outputs"), ("marks.csv", "decisions.xlsx", "Save that as CSV")],
 )
-def test_decisions_are_never_written_over_or_passed_over(tmp_path, output, beside, message):
+def test_decisions_are_never_written_over_or_passed_over(tmp_path, invoke, output, beside, message):
     (tmp_path / beside).touch()
-    run = symbayes("grade", POWER, "class.csv", "-o", output, folder=tmp_path)
-    assert run.returncode == 2 and message in run.stderr
+    assert message in str(invoke(grade, POWER, "class.csv", "-o", output).exception)

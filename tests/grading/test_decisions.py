@@ -124,3 +124,9 @@ def test_what_a_spreadsheet_does_to_the_file_changes_nothing():
 def test_a_fault_in_the_file_is_named(change, message):
     with pytest.raises(SymbayesError, match=message):
         saved(change(rows_of(marked(ANSWERS[:1]))[0]))
+
+
+def test_a_file_of_format_1_applies_in_every_release():
+    """If this fails, the codes have changed, and every stored decision is lost with them."""
+    stored = f"points,out of,comment,only for,{CODES}\n1,2,,,hbd7uer5a4-x6su2j\n"
+    assert scores(marked(decisions=read_decisions(Upload("old.csv", stored.encode()))))[3] == 1
