@@ -2,11 +2,14 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from typing import TypeVar
 
-from symbayes.errors import absence
+from symbayes.errors import SymbayesError, absence
 from symbayes.grading.verdict import Verdict
 from symbayes.limits import LIMITS, within
+from symbayes.syntax.evaluation import Undefined
 
 T = TypeVar("T")
 
@@ -24,3 +27,19 @@ def guarded(subject: str, work: Callable[[], T], seconds: float | None = None) -
         if os.environ.get("SYMBAYES_DEBUG"):
             raise
         return Verdict("undecided", f"{subject} could not be checked ({type(fault).__name__}).")
+
+
+def deferred(work: Callable[[], T], otherwise: T) -> Callable[[], T]:
+    """Work on the feedback, to be done at most once. If it fails, the verdict stands, with less said about it."""
+
+    def attempt() -> T:
+        with suppress(Undefined, SymbayesError):
+            return work()
+        return otherwise
+
+    @cache
+    def done() -> T:
+        found = guarded("It", attempt)
+        return otherwise if isinstance(found, Verdict) else found
+
+    return done

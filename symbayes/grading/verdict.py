@@ -1,25 +1,58 @@
 """What a student's answer or working comes to."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, fields
+from typing import Any, Generic, Literal, TypeVar
 
 from symbayes.derivation.result import Counterexample
 from symbayes.syntax.printing import latex, plain
 from symbayes.syntax.tree import Node, Rel
 
+T = TypeVar("T")
 
-@dataclass(frozen=True, slots=True, repr=False)
+
+class _Deferred(Generic[T]):
+    """A field that may be given as a function, which is called when the field is first read."""
+
+    def __init__(self, default: T) -> None:
+        self.default = default
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __set__(self, instance: object, given: T | Callable[[], T]) -> None:
+        vars(instance)[self.name] = given
+
+    def __get__(self, instance: object, owner: type) -> T:
+        if instance is None:
+            return self.default
+        if callable(given := vars(instance)[self.name]):
+            given = vars(instance)[self.name] = given()
+        return given
+
+
+@dataclass(frozen=True, repr=False)
 class Verdict:
+    """Saying what is wrong costs more than finding that it is, so `feedback` and `mistake` wait until they are read."""
+
     status: Literal["correct", "incorrect", "unreadable", "undecided"]
-    feedback: str  # for the student: it never gives the answer away
+    feedback: _Deferred[str] = _Deferred("")  # for the student: it never gives the answer away
     read: Node | None = None  # the answer, or the line of working at issue
     proved: bool = False  # an exact argument backs the status, not high-precision trials alone
     witness: Counterexample | None = None  # `left` is the student's value and `right` the true one
-    mistake: str | None = None
+    mistake: _Deferred[str | None] = _Deferred(None)
     first_error: int | None = None  # the first wrong line of working, counted from 1
     missing: bool = False  # nothing was handed in
     held: tuple[Rel, ...] = ()  # the chains of working that come before its first error
+
+    def but(self, **changes: Any) -> "Verdict":
+        """As `dataclasses.replace`, which would read the deferred fields."""
+        other = object.__new__(Verdict)
+        vars(other).update(vars(self), **changes)
+        return other
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @property
     def reading(self) -> str:
@@ -43,8 +76,8 @@ class Verdict:
         return "missing" if self.missing else "for a person" if self.needs_a_person else self.status
 
     def to_dict(self) -> dict[str, Any]:
-        fields = ("status", "reading", "proved", "counterexample", "mistake", "feedback", "first_error")
-        return {name: getattr(self, name) for name in fields}
+        shown = ("status", "reading", "proved", "counterexample", "mistake", "feedback", "first_error")
+        return {name: getattr(self, name) for name in shown}
 
     def __repr__(self) -> str:
         return f"Verdict({', '.join(f'{name}={value!r}' for name, value in self.to_dict().items())})"

@@ -1,7 +1,6 @@
 """The way of one answer: clean it, read it, judge each link of its chain by the kind of result asked for."""
 
 import re
-from dataclasses import replace
 
 from symbayes.derivation.result import Status
 from symbayes.errors import LimitError, TextError
@@ -57,7 +56,7 @@ def check(solved: Solved, answer: str, target: str | None = None, flattened: boo
     if isinstance(fitted, Verdict):
         return fitted
     verdict = guarded("It", lambda: _worded_verdict(key, undecorated(answer), flattened))
-    return replace(verdict, feedback=worded(verdict.feedback, solved.problem.sense))
+    return verdict.but(feedback=lambda: worded(verdict.feedback, solved.problem.sense))
 
 
 def _worded_verdict(key: Key, text: str, flattened: bool) -> Verdict:
@@ -121,9 +120,9 @@ def _verdict(key: Key, text: str, forks: Forks, defined: Definitions) -> Verdict
         verdict = Verdict("undecided", f"It is not written in {key.shape.points[0]}.")
     if verdict.status == "incorrect" and rivals.may_be_meant(key, claim.terms[-1]):
         verdict = Verdict("undecided", "It may be right by another standard method than the one that is derived.")
-    if verdict.mistake == "uses-unknown" and _MLE_AFTER_LABEL.search(text):
+    if _MLE_AFTER_LABEL.search(text) and verdict.mistake == "uses-unknown":
         verdict = Verdict("undecided", "It is written in terms of the maximum likelihood estimate.")
-    return replace(verdict, read=claim.read)
+    return verdict.but(read=claim.read)
 
 
 def _judged(key: Key, claim: Claim) -> Verdict:
@@ -219,12 +218,12 @@ def _whole_chain(terms: list[Node], verdicts: list[Verdict]) -> Verdict:
     if not wrong:
         if unsettled and not (verdicts[-1].status == "correct" and _is_only_rounded(terms)):
             return unsettled[0]
-        return replace(verdicts[-1], proved=all(each.proved for each in verdicts))
+        return verdicts[-1].but(proved=all(each.proved for each in verdicts))
     if len(wrong) < len(verdicts) and _is_only_rounded(terms):
         return Verdict("undecided", "One link of it is rounded too far, and another is not.")
     if len(wrong) + len(unsettled) == len(verdicts):
         return wrong[-1]
-    return replace(wrong[-1], mistake=None, feedback="Not every link of this chain holds.")
+    return wrong[-1].but(mistake=None, feedback="Not every link of this chain holds.")
 
 
 def _is_only_rounded(terms: list[Node]) -> bool:

@@ -12,9 +12,11 @@ from symbayes.distributions.comparison import is_mass, same_law
 from symbayes.errors import SymbayesError, TextError
 from symbayes.grading.answers.cases import ByCases, case_at, whole_points
 from symbayes.grading.answers.claims import Claim, claim_in
-from symbayes.grading.answers.formulas import compared, verdict_from
+from symbayes.grading.answers.families import with_family_feedback
+from symbayes.grading.answers.feedback import feedback_on
+from symbayes.grading.answers.formulas import compared, diagnosed, verdict_from
 from symbayes.grading.answers.key import Key
-from symbayes.grading.answers.mistakes import FEEDBACK, diagnosis
+from symbayes.grading.answers.mistakes import FEEDBACK, mistake_in
 from symbayes.grading.answers.precision import value_or_none
 from symbayes.grading.answers.spellings import as_laws, with_plain_ranges, with_plain_words
 from symbayes.grading.verdict import Verdict
@@ -174,7 +176,7 @@ def _one_law(key: Key, law: Law) -> Verdict:
             return Verdict("undecided", "Its formula is right, but it gives no support.")
         return found
     comparison, _ = compared(key, Choice(law.density, both(bounds), ZERO) if bounds else law.density, key.truth)
-    return verdict_from(comparison, None, "This is not the right distribution. Check its family and arguments.")
+    return with_family_feedback(verdict_from(comparison), key, law, lambda: true)
 
 
 def cases_verdict(key: Key, answer: Node) -> Verdict:
@@ -191,10 +193,13 @@ def cases_verdict(key: Key, answer: Node) -> Verdict:
         comparison, reference = compared(key, answer, key.truth, further)
     if comparison.outcome != "different":
         return verdict_from(comparison)
-    mistake, feedback = diagnosis(key, substitute(answer, {UNSTATED: ZERO}), reference)
-    if mistake is None and isinstance(reference, ByCases) and (mistake := _of_cases(answer, reference)):
-        feedback = FEEDBACK[mistake]
-    return verdict_from(comparison, mistake, feedback)
+    filled = substitute(answer, {UNSTATED: ZERO})
+
+    def mistake() -> str | None:
+        found = mistake_in(key, filled, reference)
+        return found or (_of_cases(answer, reference) if isinstance(reference, ByCases) else None)
+
+    return diagnosed(comparison, mistake, lambda: feedback_on(key, filled, reference))
 
 
 def _is_for_whole_points(key: Key, answer: Node) -> bool:

@@ -1,14 +1,16 @@
 """Formulas and numbers: the same in general, the same on the problem's data, or the same once rounded."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from symbayes.grading.answers.cases import Shape
+from symbayes.grading.answers.feedback import UNEQUAL, feedback_on
 from symbayes.grading.answers.key import Key
-from symbayes.grading.answers.mistakes import FEEDBACK, diagnosis
+from symbayes.grading.answers.mistakes import FEEDBACK, mistake_in
 from symbayes.grading.answers.numbers import decimals, number_comparison, rounding_slack, significant_digits
 from symbayes.grading.answers.precision import precise_value, value_or_none
 from symbayes.grading.answers.reference import Comparison, Reference
 from symbayes.grading.extremes import is_piecewise
+from symbayes.grading.guard import deferred
 from symbayes.grading.verdict import Verdict
 from symbayes.syntax.evaluation import Environment, Value, close, real
 from symbayes.syntax.tree import CONST, UNSTATED, ZERO, IndexRange, Name, Node, call, relation
@@ -25,11 +27,23 @@ def formula_verdict(key: Key, answer: Node, truth: Node, further: Sequence[Node]
     if comparison.outcome == "different" and names(answer) and is_rounded(answer, reference):
         return Verdict("undecided", "It is right only if its decimals are taken as rounded.")
     if comparison.outcome == "different":
-        main = _main_range(key, truth)
-        return verdict_from(
-            comparison, *diagnosis(key, answer, compared(key, answer, truth, main)[1] if main else reference)
+        if main := _main_range(key, truth):
+            reference = compared(key, answer, truth, main)[1]
+        return diagnosed(
+            comparison, lambda: mistake_in(key, answer, reference), lambda: feedback_on(key, answer, reference)
         )
     return verdict_from(comparison)
+
+
+def diagnosed(
+    comparison: Comparison,
+    mistake: Callable[[], str | None],
+    feedback: Callable[[], str],
+    advice: Mapping[str, str] = FEEDBACK,
+) -> Verdict:
+    """On a wrong answer: the `advice` on its mistake or, where that has no name, the `feedback`."""
+    name, words = deferred(mistake, None), deferred(feedback, UNEQUAL)
+    return verdict_from(comparison).but(mistake=name, feedback=lambda: advice[found] if (found := name()) else words())
 
 
 def _in_the_main_range(key: Key, answer: Node, truth: Node) -> str:

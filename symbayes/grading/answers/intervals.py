@@ -5,8 +5,10 @@ from dataclasses import replace
 
 from symbayes.derivation.result import Status
 from symbayes.errors import SymbayesError
+from symbayes.grading.answers.feedback import symptom_of
 from symbayes.grading.answers.formulas import compared, is_rounded, verdict_from
 from symbayes.grading.answers.key import Key
+from symbayes.grading.guard import deferred
 from symbayes.grading.verdict import Verdict
 from symbayes.model.families.construction import build_law
 from symbayes.syntax.evaluation import rounds_to
@@ -28,7 +30,10 @@ def verdict(key: Key, answer: Node) -> Verdict:
     if ends is not None:
         low, high = (end_verdict(key, *each) for each in zip(ends, bounds, ("lower", "upper"), strict=True))
         worst = min(low, high, key=_rank)
-        return replace(worst, proved=low.proved and high.proved) if worst.status == "correct" else worst
+        if worst.status == "incorrect":
+            of_both = deferred(lambda: _centre_or_width(key, ends, bounds), None)
+            return worst.but(feedback=lambda: of_both() or worst.feedback)
+        return worst.but(proved=low.proved and high.proved) if worst.status == "correct" else worst
     answer = key.spelt_out(answer)
     if key.result.status == Status.NOT_UNIQUE:
         return _member_verdict(key, call("max", 0, bounds[0] - answer, answer - bounds[1]))
@@ -57,7 +62,19 @@ def end_verdict(key: Key, given: Node, truth: Node, which: str) -> Verdict:
     is_a_number = reference.is_constant and not key.tolerance
     if comparison.outcome == "different" and is_a_number and rounds_to(reference.first[0].truth, given, 1):
         return Verdict("undecided", f"The {which} end has only one significant digit.")
-    return verdict_from(comparison, None, f"Check the {which} end of the interval.")
+    found, symptom = verdict_from(comparison), deferred(lambda: symptom_of(key, given, reference), None)
+    if found.status != "incorrect":
+        return found
+    return found.but(feedback=lambda: f"Check the {which} end of the interval. {symptom() or ''}".strip())
+
+
+def _centre_or_width(key: Key, ends: tuple[Node, Node], bounds: tuple[Node, Node]) -> str | None:
+    (low, high), (true_low, true_high) = map(key.spelt_out, ends), bounds
+    if compared(key, low + high, true_low + true_high)[0].outcome == "same":
+        return "Its centre is right, but not its width. Check the quantile and the standard error."
+    if compared(key, high - low, true_high - true_low)[0].outcome == "same":
+        return "Its width is right, but not its centre."
+    return None
 
 
 def _same_quantile(key: Key, given: Node, truth: Node) -> bool:

@@ -1,18 +1,20 @@
 """Answers that are a distribution: a family with its arguments, a density, or a density up to a constant."""
 
-from dataclasses import replace
 from typing import TypeGuard
 
 from symbayes.errors import SymbayesError
 from symbayes.grading.answers import supports
+from symbayes.grading.answers.families import with_family_feedback
 from symbayes.grading.answers.formulas import compared, formula_verdict, up_to_constant
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.mistakes import FEEDBACK
 from symbayes.grading.verdict import Verdict
 from symbayes.model.families.catalogue import FAMILIES
 from symbayes.model.families.claimed import readings_of
+from symbayes.model.families.construction import build_law
+from symbayes.model.families.law import Law
 from symbayes.syntax.tree import ONE, ZERO, Call, Div, Group, Keyword, Mul, Name, Node, Rel
-from symbayes.syntax.walk import mentions, names, substitute, without_hats
+from symbayes.syntax.walk import mentions, names, substitute, without_aliases, without_hats
 
 LAWS = ("Posterior", "Prior", "Predictive", "Jeffreys")
 
@@ -30,11 +32,14 @@ def verdict(key: Key, answer: Node, proportional: bool) -> Verdict:
     first, *others = (_density_verdict(key, law.density, False) for law in readings if law.density)
     if first.status == "incorrect" and any(other.status != "incorrect" for other in others):
         return Verdict("undecided", f"It depends on which convention is meant for the arguments of {answer.name}.")
-    if first.status == "incorrect":
-        return replace(
-            first, mistake=None, feedback="This is not the right distribution. Check its family and arguments."
-        )
-    return first
+    return with_family_feedback(first, key, readings[0], lambda: _true_law(key))
+
+
+def _true_law(key: Key) -> Law | None:
+    match key.result.statement:
+        case Rel((_, Call() as law), ("~",)) if is_family(law):
+            return build_law(law.map(without_aliases), variables_of(key))
+    return None
 
 
 def is_family(answer: Node) -> TypeGuard[Call]:
@@ -51,7 +56,7 @@ def _density_verdict(key: Key, answer: Node, proportional: bool) -> Verdict:
         return up_to_constant(key, answer, truth, variables, support)
     exact = formula_verdict(key, answer, truth, support)
     if exact.status == "incorrect" and up_to_constant(key, answer, truth, variables, support).status == "correct":
-        return replace(exact, mistake="not-normalised", feedback=FEEDBACK["not-normalised"])
+        return exact.but(mistake="not-normalised", feedback=FEEDBACK["not-normalised"])
     return exact
 
 

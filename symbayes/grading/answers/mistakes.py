@@ -61,20 +61,10 @@ class Slip(NamedTuple):
     formula: Node | None  # None matches nothing
 
 
-def diagnosis(key: Key, answer: Node, reference: Reference) -> tuple[str | None, str]:
-    """The mistake, if it has a name, and feedback."""
-    mistake = _mistake(key, answer, reference)
-    if mistake:
-        return mistake, FEEDBACK[mistake]
-    if reference.is_constant:
-        return None, "This is not the right value."
-    return None, "This is not equivalent to the right formula. Try it on a small example."
-
-
-def _mistake(key: Key, answer: Node, reference: Reference) -> str | None:
+def mistake_in(key: Key, answer: Node, reference: Reference) -> str | None:
     if key.is_estimate and mentions(answer, key.unknowns):
         return "uses-unknown"
-    given = [precise_value(answer, env) for env, _ in reference.telling]
+    given = [precise_value(answer, env, lenient=True) for env, _ in reference.telling]
     if None in given or all(close(each, truth) for each, (_, truth) in zip(given, reference.telling, strict=True)):
         return None
     is_number = written(answer) is not None and reference.is_constant

@@ -1,6 +1,6 @@
 """A true formula, and the small data on which answers are held against it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -20,7 +20,7 @@ from symbayes.errors import LimitError
 from symbayes.grading.answers.precision import precise_value, value_or_none, with_values
 from symbayes.grading.extremes import STAIRS, Extremes, has_stairs, is_piecewise
 from symbayes.model.problem import Data, Problem
-from symbayes.model.trials import Replay, random_names, trials
+from symbayes.model.trials import Replay, is_about_numbers, numeric_facts, random_names, trials
 from symbayes.syntax.evaluation import (
     MP,
     Environment,
@@ -150,6 +150,21 @@ class Reference:
     def is_fixed(self, formula: Node) -> bool:
         return all(name in self.fixed for name in names(formula))
 
+    @cached_property
+    def sizes(self) -> tuple[str, ...]:
+        return names(*self.problem.scope.samples.values())
+
+    def allows(self, env: Environment, used: Collection[str]) -> bool:
+        """Whether the `used` names have values that meet the conditions, and the facts about them alone."""
+        random, laws = random_names(self.problem), self.problem.symbols.laws
+        supports = (fact for law in laws for fact in (*law.support, *law.wholeness) if mentions(fact, random))
+        stated = (fact for fact in supports if env.values.keys() >= random.intersection(names(fact)))
+        facts = (*numeric_facts(self.problem), *stated)
+        links = (link for fact in facts for link in (fact.links() if isinstance(fact, Rel) else (fact,)))
+        unused = env.values.keys() - {*used, *self.sizes, *self.fixed}
+        conditions = (each for each in self.conditions if is_about_numbers(each, random - env.values.keys()))
+        return all(holds(fact, env) for fact in (*(link for link in links if binds(link, unused)), *conditions))
+
     def _trials(self, most: int, *further: Node, sizes: Sequence[int] = SIZES) -> Iterator[Example]:
         conditions = (*self.conditions, *further)
         outcomes = any(mentions(each, random_names(self.problem)) for each in (self.truth, *self.conditions))
@@ -249,6 +264,11 @@ class Reference:
             return not (size and isinstance(size, Fraction | MP.mpf)) or abs(MP.mag(real(size))) < _RESOLUTION_BITS
 
         return any(all(is_seen(part, env) for part in own) for env in envs)
+
+
+def binds(fact: Node, unused: Iterable[str]) -> bool:
+    """A bound on a name that no formula uses, as θ in `x[i] <= θ`, could be met by moving that name."""
+    return not mentions(fact, unused) or (isinstance(fact, Rel) and fact.ops == ("=",))
 
 
 def _agree_in_a_tail(formulas: tuple[Node, Node], env: Environment) -> bool:

@@ -68,6 +68,15 @@ class Setting:
         own = (name for name in plain if name not in self.model.axes and not self.model.law_of(name))
         return tuple(dict.fromkeys((*self.model.sizes, *own)))
 
+    def dataset_of(self, env: Environment) -> Dataset:
+        """The one that has these values, whether or not the model allows them."""
+        values = _in_cells({name: each for name, each in env.values.items() if name not in self.letters})
+        return self.filled(Cells(self.model, values, self.letters), values)
+
+    def filled(self, cells: Cells, values: Mapping[str, Value]) -> Dataset:
+        facts = tuple(each for fact in self.model.facts if not has_operator(fact) for each in cells.instances(fact))
+        return Dataset(cells, values, tuple(cells.laws(self.also)), facts)
+
     def datasets(self, scale: int = 1) -> Iterator[Dataset]:
         """The same ones every time. Their sizes grow with `scale`, and are the least that tell anything at 0."""
         failures = effort = 0
@@ -89,8 +98,7 @@ class _Draw:
         self.scale, self.effort = scale, effort
         self.env = Environment({}, calls=CALLS)
         self.values = self.env.values
-        for name, given in setting.fixed.items():
-            self.values |= {cell(name, k): x for k, x in given.items()} if type(given) is dict else {name: given}
+        self.values |= _in_cells(setting.fixed)
         self.stated = [link for fact in (*self.model.facts, *setting.conditions) for link in elementary(fact)]
 
     def dataset(self) -> Dataset:
@@ -99,15 +107,15 @@ class _Draw:
         cells, settled = self._cells(), {*self.setting.sizes, *self.model.labels, *self.setting.letters}
         first = [fact for fact in self.setting.conditions if settled.issuperset(names(fact))]
         self._require(first, cells)
-        laws = tuple(cells.laws(self.setting.also))
-        facts = tuple(each for fact in self.model.facts if not has_operator(fact) for each in cells.instances(fact))
+        dataset = self.setting.filled(cells, self.values)
+        laws, facts = dataset.laws, dataset.facts
         rest = [fact for fact in self.setting.conditions if fact not in first]
         conditions = (each for fact in rest if not _is_usually_met(fact) for each in cells.instances(fact))
         implied = (each for law in laws for each in requirements(law))
         needs = dict.fromkeys(each for fact in (*implied, *facts, *conditions) for each in elementary(fact))
         self._values([*self._order(cells, laws)], [*needs, *self._starts(cells, laws)])
         self._require([*filter(_is_usually_met, rest)], cells)
-        return Dataset(cells, self.values, laws, facts)
+        return dataset
 
     def _require(self, conditions: Sequence[Node], cells: Cells) -> None:
         env = Environment(cells.gathered(self.values) if conditions else {}, calls=CALLS)
@@ -214,6 +222,13 @@ class _Draw:
                 if all(holds(fact, self.env) for fact in facts):
                     return
         raise Undefined(f"no value is left for {name}")
+
+
+def _in_cells(arrays: Mapping[str, Value]) -> dict[str, Value]:
+    found: dict[str, Value] = {}
+    for name, given in arrays.items():
+        found |= {cell(name, k): x for k, x in given.items()} if type(given) is dict else {name: given}
+    return found
 
 
 def requirements(law: Law) -> tuple[Node, ...]:

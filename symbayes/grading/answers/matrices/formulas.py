@@ -3,11 +3,13 @@
 from dataclasses import replace
 from itertools import islice
 
-from symbayes.grading.answers.formulas import verdict_from
+from symbayes.grading.answers.formulas import diagnosed, verdict_from
+from symbayes.grading.answers.matrices.bench import MatrixBench
 from symbayes.grading.answers.matrices.comparing import compared, entries_of, numbers_compared, simplest
 from symbayes.grading.answers.matrices.key import MatrixKey
 from symbayes.grading.answers.matrices.mistakes import ADVICE, by_entries, edited, is_right, mistake_in
 from symbayes.grading.answers.numbers import decimals
+from symbayes.grading.answers.symptoms import symptom
 from symbayes.grading.verdict import Verdict
 from symbayes.syntax.matrices import MATRIX_FUNCTIONS, transpose
 from symbayes.syntax.reading.matrices import fitted
@@ -72,9 +74,12 @@ def _in_general(key: MatrixKey, answer: Node, truth: Node) -> Verdict:
         return Verdict("undecided", "It is right only if its decimals are taken as rounded.")
     if _is_for_a_symmetric_matrix(key, answer, truth):
         return Verdict("undecided", "It is right if the two entries of each symmetric pair are taken as one variable.")
-    mistake = mistake_in(key, answer, truth)
     comparison = replace(comparison, witness=simplest(key, answer, truth) or comparison.witness)
-    return verdict_from(comparison, mistake, ADVICE[mistake] if mistake else _UNEQUAL)
+
+    def feedback() -> str:
+        return symptom(MatrixBench(key, truth), answer) or _UNEQUAL
+
+    return diagnosed(comparison, lambda: mistake_in(key, answer, truth), feedback, ADVICE)
 
 
 def _is_for_a_symmetric_matrix(key: MatrixKey, answer: Node, truth: Node) -> bool:

@@ -65,7 +65,7 @@ def _verdict(key: MatrixKey, notation: Notation, text: str, forks: Forks) -> Ver
     found = _guarded(key, claim)
     if found.status == "incorrect" and re.fullmatch(r"n/a|[a-z]{3,}", text, re.I) and not isinstance(claim.read, Name):
         return Verdict("unreadable", "It could not be read: it may be a word, and not a formula.")
-    return replace(found, read=claim.read)
+    return found.but(read=claim.read)
 
 
 def claim_verdict(key: MatrixKey, read: Node) -> Verdict:
@@ -158,7 +158,7 @@ def _judged(key: MatrixKey, claim: Claim) -> Verdict:
         return Verdict("undecided", "It is labelled as something else.")
     wrong = [each for each in verdicts if each.status == "incorrect"]
     if wrong and len(wrong) < len(verdicts):
-        return replace(wrong[-1], mistake=None, feedback="Not every link of this chain holds.")
+        return wrong[-1].but(mistake=None, feedback="Not every link of this chain holds.")
     return wrong[-1] if wrong else next((each for each in verdicts if each.needs_a_person), verdicts[-1])
 
 

@@ -1,7 +1,7 @@
 """A true formula with free indices, and the small data on which answers are held against it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
@@ -9,15 +9,17 @@ from itertools import islice
 
 from symbayes.algebra.nested_sums import provably_equal_arrays
 from symbayes.errors import LimitError
-from symbayes.grading.answers.reference import Comparison, Example, Reference
+from symbayes.grading.answers.reference import Comparison, Example, Reference, binds
 from symbayes.grading.extremes import STAIRS
 from symbayes.model.problem import Problem
 from symbayes.model.trials import Replay
-from symbayes.syntax.evaluation import Environment, Undefined, Value, real, value
+from symbayes.syntax.evaluation import Environment, Undefined, Value, holds, real, value
 from symbayes.syntax.evaluation.evaluator import bound_value, switches
+from symbayes.syntax.relations import elementary
 from symbayes.syntax.tree import Call, IndexRange, Node, Reduction, Rel, call, node
 from symbayes.syntax.walk import names, walk, without_aliases
-from symbayes.verify.plates.datasets import Setting
+from symbayes.verify.plates.cells import base_of
+from symbayes.verify.plates.datasets import Setting, requirements
 
 _FIRST, _MANY, _LARGE = 2, 12, 2  # data sets
 _LONG = 120  # nodes in a formula, beyond which no proof is tried. One that is slow gets a third of the trials
@@ -52,6 +54,20 @@ class PlateReference(Reference):
     @cached_property
     def branches(self) -> tuple[Example, ...]:
         return ()
+
+    @cached_property
+    def sizes(self) -> tuple[str, ...]:
+        return *self.setting.sizes, *self.setting.letters
+
+    def allows(self, env: Environment, used: Collection[str]) -> bool:
+        dataset = self.setting.dataset_of(env)
+        facts = (*dataset.facts, *(each for law in dataset.laws for each in requirements(law)))
+        kept = (*used, *self.sizes, *self.setting.model.labels)
+        unused = [name for name in dataset.values if base_of(name) not in kept]
+        links = (link for fact in facts for link in elementary(fact) if binds(link, unused))
+        cells = Environment(dataset.values, calls=env.calls)
+        places = ((fact, place) for fact in self.conditions for place in dataset.cells.free_places(fact))
+        return all(holds(link, cells) for link in links) and all(holds(fact, env.given(at)) for fact, at in places)
 
     def compare(self, answer: Node) -> Comparison:
         defined, difference = self._tried(answer, self.first)

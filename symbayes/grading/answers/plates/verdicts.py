@@ -7,6 +7,7 @@ from itertools import count, product, repeat
 from symbayes.derivation.result import Status
 from symbayes.errors import SymbayesError
 from symbayes.grading.answers.claims import Claim, is_label
+from symbayes.grading.answers.families import WRONG_LAW, with_family_feedback
 from symbayes.grading.answers.formulas import compared, formula_verdict, up_to_constant, verdict_from
 from symbayes.grading.answers.mistakes import FEEDBACK
 from symbayes.grading.answers.numbers import number_comparison
@@ -26,7 +27,6 @@ from symbayes.verify.plates.cells import Place
 
 _POINT = Name("point")
 _MOST_PLACES = 7  # of unknowns in an update, for each choice of current and new values to be tried
-_WRONG_LAW = "This is not the right distribution. Check its family and arguments."
 
 
 def verdict(key: PlateKey, claim: Claim) -> Verdict | None:
@@ -85,8 +85,8 @@ def _law_verdict(key: PlateKey, variable: Node, truth: Call, answer: Node, propo
             answer = substitute(answer, {next(variable.children()): Call("sqrt", (_POINT,))})
         if not (isinstance(answer, Call) and answer.name in FAMILIES):
             return _density_verdict(key, law, answer, proportional)
-        found = _family_verdict(key, law, answer)
-    return replace(found, mistake=None, feedback=_WRONG_LAW) if found.status == "incorrect" else found
+        return _family_verdict(key, law, answer)
+    return found.but(mistake=None, feedback=WRONG_LAW) if found.status == "incorrect" else found
 
 
 def _vector_verdict(key: PlateKey, family: str, answer: Node) -> Verdict:
@@ -118,7 +118,7 @@ def _family_verdict(key: PlateKey, law: Law, answer: Call) -> Verdict:
     first, *others = (_density_verdict(key, law, each.density, False) for each in readings if each.density)
     if first.status == "incorrect" and any(other.status != "incorrect" for other in others):
         return Verdict("undecided", f"It depends on which convention is meant for the arguments of {answer.name}.")
-    return first
+    return with_family_feedback(first, key, readings[0], lambda: law)
 
 
 def _density_verdict(key: PlateKey, law: Law, answer: Node, proportional: bool) -> Verdict:
@@ -129,7 +129,7 @@ def _density_verdict(key: PlateKey, law: Law, answer: Node, proportional: bool) 
         return up_to_constant(key, answer, law.density, law.names, inside)
     exact = formula_verdict(key, answer, law.density, inside)
     if exact.status == "incorrect" and up_to_constant(key, answer, law.density, law.names, inside).status == "correct":
-        return replace(exact, mistake="not-normalised", feedback=FEEDBACK["not-normalised"])
+        return exact.but(mistake="not-normalised", feedback=FEEDBACK["not-normalised"])
     return exact
 
 
