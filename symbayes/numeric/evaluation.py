@@ -51,7 +51,7 @@ def evaluate(problem: Problem, solutions: Sequence[Solution], data: Any = None) 
             if free or (isinstance(goal, Estimate) and not values.keys().isdisjoint(unknown)):
                 continue
             raise SymbayesError(remark) if (remark := summaries.lacking(*task.formulas)) else missing_data(absent)
-        numbers = settle(view, goal, solution, task, values, exactly=False).numbers
+        numbers = settle(view, goal, solution, task, values).numbers
         found |= {result.name: _answer(result, numbers) for result in solution.results}
     if not found:
         raise missing_data(lacking) if lacking else SymbayesError("This problem has no result that is a number.")

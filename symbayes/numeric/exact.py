@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sized
 from contextlib import suppress
 from fractions import Fraction
+from functools import lru_cache
 from itertools import product
 from numbers import Rational
 from typing import Any
@@ -47,6 +48,23 @@ def _is_rounded(part: Node) -> bool:
     return isinstance(part, Call) and part.name not in ("abs", "min", "max", "floor", "ceil", "indicator")
 
 
+@lru_cache(maxsize=256)
+def _is_rational(formula: Node) -> bool:
+    return not any(map(_is_rounded, walk(formula)))
+
+
+@lru_cache(maxsize=256)
+def _in_tails(formula: Node) -> Node:
+    return rewrite(formula, as_tails)
+
+
+@lru_cache(maxsize=4096)
+def _bare(formula: Node) -> Node:
+    """Without aliases, and with one object for equal parts, since the memory of sums goes by identity."""
+    bare = without_aliases(formula)
+    return bare.map(_bare) if bare == formula else _bare(bare)
+
+
 def _divides_rows(formula: Node) -> bool:
     """Whether a sum of it would have a denominator as long as the sample."""
     bottoms = (
@@ -66,23 +84,30 @@ class Exact:
         }
         self.env = Environment(self.values, calls=CALLS)
         self.env.memory = Memory({}, {})  # so that each sum is added up once, for all the formulas
-        self.shared: dict[Node, Node] = {}  # one object for equal parts, since the memory goes by identity
+        self.known: dict[Node, Number] = {}
 
     def value(self, formula: Node) -> Number:
         """A Fraction where it is one, else a float, or an mpf beyond the range of floats. NaN where it is undefined."""
         if self.count > MOST_PRECISE:
             raise Inaccurate(f"Rounding would spoil {plain(formula)}, and the data are too many to compute it exactly.")
-        formula, fraction = rewrite(without_aliases(formula), lambda part: self.shared.setdefault(part, part)), None
-        rational = not any(map(_is_rounded, walk(formula)))
+        if (bare := _bare(formula)) not in self.known:
+            try:
+                self.known[bare] = self._computed(bare)
+            except Unevaluable as error:
+                raise SymbayesError(f"Cannot compute {plain(formula)} on these data: {error}.") from None
+        return self.known[bare]
+
+    def _computed(self, formula: Node) -> Number:
+        fraction, rational = None, _is_rational(formula)
         if self.count <= MOST_EXACT or (rational and not _divides_rows(formula)):
             with suppress(Undefined, LimitError):
                 fraction = value(formula, self.env)
         if rational and isinstance(fraction, Fraction):
             return fraction
         try:
-            number = precise(rewrite(formula, as_tails), self.env, 2560 if self.count < 20 else 160)
-        except Unevaluable as error:
-            raise SymbayesError(f"Cannot compute {plain(formula)} on these data: {error}.") from None
+            number = precise(_in_tails(formula), self.env, 2560 if self.count < 20 else 160)
+        except Unevaluable:
+            raise
         except Undefined:
             return math.nan
         if isinstance(fraction, Fraction) and close(fraction, number, 1e-12 if fraction else 0):

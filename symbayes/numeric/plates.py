@@ -126,7 +126,7 @@ def as_function(ordinary: Ordinary) -> Callable[..., tuple[Any, ...]]:
             values = {
                 name: np.asarray(each, float) if name in samples else _one(name, each) for name, each in values.items()
             }
-            numbers = settle(problem, goal, solution, task, checked(values, problem.scope), exactly=False).numbers
+            numbers = settle(problem, goal, solution, task, checked(values, problem.scope)).numbers
         except NoEstimate as refusal:
             raise groups.GroupError(refusal.status, refusal.reason[:1].lower() + refusal.reason[1:]) from None
         except SymbayesError as error:

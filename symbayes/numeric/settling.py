@@ -33,13 +33,11 @@ class Settled(NamedTuple):
 
 
 def settle(
-    problem: Problem, goal: Goal, solution: Solution, task: Task, values: Mapping[str, Any], exactly: bool
+    problem: Problem, goal: Goal, solution: Solution, task: Task, values: Mapping[str, Any], exact: Exact | None = None
 ) -> Settled:
-    """`exactly` computes closed forms in fractions; otherwise the generated NumPy code runs."""
+    """With `exact`, whose values meet the facts, closed forms are computed in fractions. Otherwise NumPy code runs."""
     refuse_shifts(problem)
     computable = all(map(is_computable, solution.results))
-    if exactly:
-        Exact(problem, values).check(task.facts)
     if any(result.status == Status.IMPLICIT and parts_of(result) for result in solution.results):
         from symbayes.numeric.implicit import numerically
 
@@ -48,7 +46,7 @@ def settle(
         except Inexpressible as failure:
             raise NoValue(str(failure)) from None
     most = _MOST_DOUBTED
-    if not exactly or task.search:
+    if not exact or task.search:
         from symbayes.numeric.running import run
 
         try:
@@ -67,7 +65,8 @@ def settle(
         except Inexpressible:
             if task.search or count(values) > most:
                 raise
-            return settle(problem, goal, solution, task, values, exactly=True)
+            (exact := Exact(problem, values)).check(task.facts)
+            return settle(problem, goal, solution, task, values, exact)
 
     failed = task.conditions
     value_of: Callable[[Node], Number]
@@ -75,7 +74,7 @@ def settle(
     if rounded and vanishes(problem, task.conditions, rounded.value, rounded.exact):
         value_of = rounded.value
     elif count(values) <= most:
-        exact = Exact(problem, values)
+        exact = exact or Exact(problem, values)
         value_of = exact.value
         failed = tuple(condition for condition in task.conditions if exact.failure(condition))
         if computable and not failed and not task.search:

@@ -86,11 +86,10 @@ class _Worked:
         self.problem, self.goal, self.symbolic = problem, goal, solution
         self.task = task_of(problem, goal, solution)
         self.values: dict[str, Any] = dict(problem.data)
-        self.exactly = count(self.values) <= MOST_EXACT
+        self.exact = Exact(problem, self.values) if count(self.values) <= MOST_EXACT else None
         self.value_of: Callable[[Node], Number]
         self.pinned: tuple[Node, ...] = ()  # the data, as conditions of the claims
-        if self.exactly:
-            exact = Exact(problem, self.values)
+        if exact := self.exact:
             exact.check(self.task.facts)
             self.value_of = exact.value
             self.pinned = tuple(equal(Name(name), _exactly(each)) for name, each in exact.values.items())
@@ -105,7 +104,7 @@ class _Worked:
         symbolic = self.symbolic
         if missing(self.problem, self.task, symbolic, self.values):
             settled = (each for each in self.task.conditions if self.values.keys() >= set(names(each)))
-            broken = [each for each in settled if self.exactly and Exact(self.problem, self.values).failure(each)]
+            broken = [each for each in settled if self.exact and self.exact.failure(each)]
             if broken and not isinstance(self.goal, Estimate):
                 return self.without(Status.UNDEFINED, f"The formula holds only if {plain(broken[0])}.")
             return replace(symbolic, steps=(*symbolic.steps, *self.laws()))
@@ -113,7 +112,7 @@ class _Worked:
         if is_plain and not (self.task.search or self.task.needs(self.problem) or self.problem.summaries):
             return symbolic
         try:
-            holding, numbers = settle(self.problem, self.goal, symbolic, self.task, self.values, self.exactly)
+            holding, numbers = settle(self.problem, self.goal, symbolic, self.task, self.values, self.exact)
         except NoEstimate as refusal:
             return self.without(Status(refusal.status), refusal.reason)
         except Inaccurate as refusal:
@@ -222,8 +221,8 @@ class _Worked:
 
         def settled(part: Node) -> Node:
             match part:
-                case Choice(then, condition, otherwise) if self.exactly and not names(condition):
-                    return settled(otherwise if Exact(self.problem, self.values).failure(condition) else then)
+                case Choice(then, condition, otherwise) if self.exact and not names(condition):
+                    return settled(otherwise if self.exact.failure(condition) else then)
                 case Call(name) if name in FAMILIES or name == "gamma":
                     return part.map(worked)
             return part.map(settled)

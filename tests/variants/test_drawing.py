@@ -79,6 +79,7 @@ def test_pinned(text, id, numbers):
         ("= -1...1", "-1 0 1"),
         ("from 2 to 8 step 3", "2 5 8"),
         ("in 2..9 in steps of 3", "2 5 8"),
+        ("between 2 and 4", "2 3 4"),
         ("in 0.1..0.4", "0.1 0.2 0.3 0.4"),
         ("in 0.98..1", "0.98 0.99 1"),
         ("in 1..2 by 0.5", "1 1.5 2"),
@@ -103,19 +104,20 @@ def test_choices(typed, values):
         **PEER_LAWS,
         "Normal(1.234, sd=2)": stats.norm(1.234, 2),
         "Normal(500, sd=40)": stats.norm(500, 40),
+        "Normal(10^6, sd=0.00001)": stats.norm(1e6, 1e-5),
         "NegativeBinomial(3, 0.4)": stats.nbinom(3, 0.4),
         "Categorical(0.2, 0.5, 0.3)": stats.rv_discrete(values=([1, 2, 3], [0.2, 0.5, 0.3])),
         "pmf({5: 0.2, -1: 0.5, 2: 0.3})": stats.rv_discrete(values=([-1, 2, 5], [0.5, 0.3, 0.2])),
         "pmf((1/2)^x, x >= 1)": stats.geom(0.5),
-        "density(3*x^2, 0 < x < 1)": stats.beta(3, 1),
+        "density(c*x^2, 0 < x < 1)": stats.beta(3, 1),
     }.items(),
 )
 def test_data_are_rounded_quantiles(typed, peer):
     drawn = first_draw(f"x[i] ~ {typed}; vary x given n = 4; find E[x[1]]")["x"]
-    steps = (10.0**-k for k in range(6))
+    steps = (10.0**-k for k in range(9))
     is_discrete = hasattr(peer, "pmf")
     step = next(h for h in steps if is_discrete or round(peer.ppf(0.75) / h) - round(peer.ppf(0.25) / h) >= 20)
-    assert drawn == pytest.approx([round(peer.ppf(share("x", i)) / step) * step for i in range(1, 5)])
+    assert drawn == pytest.approx([round(peer.ppf(share("x", i)) / step) * step for i in range(1, 5)], abs=step / 4)
 
 
 def test_regression():

@@ -77,6 +77,8 @@ def test_a_time_that_varies():
         ("X ~ Uniform(0, b); assume a < b; find P(X > a); vary a, b in 1..4", lambda a, b: a < b),
         ("X ~ Pareto(scale=1, shape=a); find Var(X); vary a in 0..4", lambda a: a > 2),
         ("P(A) = a; P(A, B) = b; find P(B | A); vary a, b in 0.0..0.3", lambda a, b: a >= b and a > 0),
+        ("X ~ Exponential(r); r = a - 2; plot Law(X); vary a in 0..4", lambda a: a > 2),
+        ("x[i] ~ Poisson(r); vary x given r = 1, n = 2 where x[i] > 0", lambda x, n: min(x) > 0),
         ("x[i] ~ Poisson(r); estimate 1/r; vary x given r = 0.2, n = 2", lambda x, n: sum(x) > 0),
         ("x[i] ~ Poisson(r); vary x given r = 2, n = 2 where max(x) < 3", lambda x, n: max(x) < 3),
         (

@@ -9,7 +9,7 @@ from symbayes.syntax.tree import Call, Group, Node
 
 RANGE, PROGRESSION, SAMPLE = "range", "progression", "sample"  # the calls that stand for what a name is drawn from
 SHOWN, GIVEN, WHERE = "shown", "given", "where"  # the kinds of clause
-_WORDS = frozenset({"from", "to", "step", "steps", "by", "given", "where"})
+_WORDS = frozenset({"from", "between", "to", "step", "steps", "by", "given", "where"})
 _BRACKETS = ("{", "\\{", "[")
 _EXAMPLES = "vary a in 2..5, vary p in {0.1, 0.5} or vary x given lambda = 4, n = 6"
 
@@ -49,8 +49,14 @@ def _clauses(parser: Parser, kind: str) -> Iterator[Statement]:
         at, target = parser.token.start, parser.sum()
         waiting += ((at, each) for each in (target.items if isinstance(target, Group) else (target,)))
         is_equation = parser.token.kind == "="
-        if parser.take("in", "=") or parser.take_word("from"):
-            values = _values(parser, is_fixed=is_equation and kind == GIVEN)
+        if parser.take_word("between"):
+            low = parser.numeric(parser.sum())
+            parser.expect("and", "between 2 and 5")
+            values: Node | None = Call(RANGE, (low, parser.numeric(parser.sum()), *_step(parser)))
+        else:
+            has_values = parser.take("in", "=") or parser.take_word("from")
+            values = _values(parser, is_fixed=is_equation and kind == GIVEN) if has_values else None
+        if values:
             yield from (Statement("vary", at, (target, values), typed=kind) for at, target in waiting)
             waiting = []
         if not parser.take(",", "and"):

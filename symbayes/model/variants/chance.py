@@ -7,6 +7,7 @@ from fractions import Fraction
 
 from symbayes.errors import SymbayesError
 
+PARTS = 2**65  # of 1, of which a uniform number is an odd count
 _WHOLE_NUMBER = re.compile(r"([0-9]+|[0-9]{1,3}(?:,[0-9]{3})+)(?:\.0*)?")
 _ROUNDED_NUMBER = re.compile(r"[0-9](?:[.,][0-9]+)?e\+[0-9]+")
 
@@ -33,4 +34,4 @@ def canonical(id: object) -> str:
 def uniform(id: str, attempt: int, name: str, place: int) -> Fraction:
     """A number strictly between 0 and 1, for one element of one name."""
     digest = hashlib.sha256(f"{id}\n{attempt}\n{name}\n{place}".encode(errors="backslashreplace")).digest()
-    return Fraction(2 * int.from_bytes(digest[:8], "big") + 1, 2**65)
+    return Fraction(2 * int.from_bytes(digest[:8], "big") + 1, PARTS)

@@ -25,8 +25,8 @@ from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable, hold
 from symbayes.syntax.evaluation.numbers import exact
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading.missing import cannot
-from symbayes.syntax.tree import Group, IndexRange, Name, Node, Pow, call, node
-from symbayes.syntax.walk import literal, mentions, names, substitute_everywhere
+from symbayes.syntax.tree import ONE, Div, Group, IndexRange, Mul, Name, Node, Pow, Reduction, call, node
+from symbayes.syntax.walk import literal, mentions, names, substitute, substitute_everywhere, walk
 
 _MOST_REDRAWN = 1000  # values in a row that a truncation throws away
 
@@ -71,13 +71,23 @@ class _Drawing:
         for name in sorted(self.rules):
             self.value_of(name)
         for condition in self.variation.conditions:
-            if not holds(condition := self.problem.defined(condition), self.environment(condition)):
+            if not self.meets(condition := self.problem.defined(condition)):
                 raise Rejected(f"{plain(condition)} fails")
         rules = [(name, rule) for name, rule in self.rules.items() if rule.is_shown or _is_known(name, self.problem)]
         return Draw(
             tuple((name, self.values[name]) for name, rule in rules if not rule.is_statistic),
             tuple((name, rule.target, self.values[name]) for name, rule in rules if rule.is_statistic),
         )
+
+    def meets(self, condition: Node) -> bool:
+        """One with a free index must hold for every element."""
+        spans = (span for span in self.problem.scope.samples.values() if span.index in names(condition))
+        for span in dict.fromkeys(spans):
+            condition = Reduction("all", condition, span)
+        try:
+            return holds(condition, self.environment(condition))
+        except Unevaluable as cause:
+            raise SymbayesError(f"The condition after where cannot be checked: {cause}.") from None
 
     def value_of(self, name: str) -> Any:
         if name in self.values:
@@ -156,7 +166,15 @@ class _Drawing:
             raise SymbayesError(f"the draw needs a value of {name}. Give one, as in given {name} = {example}.")
         if law.density is None or law.censorings or not (law.variables[1:] == () or _has_rows(law)):
             raise SymbayesError(cannot(f"draw {name} from this law", f"its values, as in vary {name} in 2..5"))
-        return law.map(problem.defined) if problem.definitions else law
+        law = law.map(problem.defined) if problem.definitions else law
+        return law if law.is_named else law.map(partial(substitute, replacements=dict.fromkeys(self.scales(law), ONE)))
+
+    def scales(self, law: Law) -> Iterator[Node]:
+        """The constants that only make a typed density add up to 1, as c does in c*x^2, and so need no value."""
+        parts = [*walk(law.stated)]
+        for factor in _factors(law.written.args[0]):
+            if isinstance(factor, Name) and parts.count(factor) == 1:
+                yield from [factor] * (factor.id not in (*self.values, *self.rules, *self.problem.symbols.random))
 
     def column(self, law: Law, places: range, rows: list[Environment]) -> Iterator[Fraction]:
         (name,) = law.names
@@ -187,6 +205,14 @@ class _Drawing:
             counts.append(inverse.at(self.uniform(name, place), Fraction(1)))
             left, rest = left - counts[-1], rest - chance
         return tuple(counts)
+
+
+def _factors(formula: Node) -> list[Node]:
+    return (
+        [each for part in formula.children() for each in _factors(part)]
+        if isinstance(formula, Mul | Div)
+        else [formula]
+    )
 
 
 def _has_rows(law: Law) -> bool:

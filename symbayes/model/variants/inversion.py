@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import cache, cached_property, lru_cache
 from itertools import accumulate, product
-from math import ceil, floor
+from math import ceil
 from typing import TypeVar
 
 from symbayes.errors import SymbayesError
@@ -17,6 +17,7 @@ from symbayes.model.families.densities import against, pieces
 from symbayes.model.families.law import TYPED, Law
 from symbayes.model.families.quantiles import CALLS
 from symbayes.model.families.tails import POINT, law_in, tails
+from symbayes.model.variants.chance import PARTS
 from symbayes.model.variants.choices import Rejected
 from symbayes.syntax.evaluation import MP, Environment, Number, holds, real, value
 from symbayes.syntax.evaluation.numbers import ONE, exact
@@ -73,8 +74,8 @@ class Inverse:
             return Fraction(table.least(share, Fraction(1), Fraction(0)))
         whole, rest = divmod(self.shift, step)
         steps = table.least(share, step, step / 2 - rest)
-        lowest = steps if MP.isinf(real(table.low)) else floor(exact(table.low) / step) + 1
-        highest = steps if MP.isinf(real(table.high)) else ceil(exact(table.high) / step) - 1
+        lowest = steps if table.low is None else table.low // step + 1
+        highest = steps if table.high is None else ceil(table.high / step) - 1
         return (whole + (lowest if steps < lowest else min(steps, highest))) * step
 
 
@@ -88,14 +89,18 @@ class _Table:
         discrete: bool,
         listed: tuple[tuple[Fraction, Fraction], ...] = (),
     ) -> None:
-        self.below, self.discrete, self.listed = cache(lambda point: exact(below(point))), discrete, listed
-        self.low, self.high = (support[0][0], support[-1][1]) if support else (-MP.inf, MP.inf)
+        self.discrete, self.listed = discrete, listed
+        # On a grid, in whole parts, since comparing fractions would be most of a variant's cost.
+        self.grid = cache(lambda step, offset: cache(lambda k: int(real(below(k * step + offset)) * PARTS)))
+        ends = (support[0][0], support[-1][1]) if support else (-MP.inf, MP.inf)
+        self.low, self.high = (None if MP.isinf(real(each)) else exact(each) for each in ends)
 
     def least(self, share: Fraction, step: Fraction, offset: Fraction) -> int:
         """The least whole k at which the function reaches `share` by k*step + offset."""
+        parts, below = ceil(share * PARTS), self.grid(step, offset)
 
         def reaches(k: int) -> bool:
-            return share <= self.below(k * step + offset)
+            return parts <= below(k)
 
         low, high = -1, 0
         while high - low < _WIDEST and not reaches(high):

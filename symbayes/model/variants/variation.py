@@ -16,7 +16,9 @@ from symbayes.model.plates.model import changed
 from symbayes.model.problem import Problem
 from symbayes.model.statements import Statement
 from symbayes.model.statements.variations import GIVEN, SAMPLE, SHOWN, WHERE
+from symbayes.syntax.matrices import SCALAR
 from symbayes.syntax.printing import plain
+from symbayes.syntax.reading.missing import cannot
 from symbayes.syntax.reading.resolving import Resolver
 from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.tree import Call, Indexed, Mul, Name, Node, Num, Operator, Pow, Reduction, node
@@ -100,6 +102,10 @@ def _rules(statements: Sequence[Statement], problem: Problem, text: str) -> tupl
                 conditions.append(nodes[0])
                 continue
             name, target = _named(nodes[0], scope)
+            if statement.typed == GIVEN and _says_nothing_new(target, nodes[1], problem.data.get(name)):
+                continue
+            if _has_several_axes(name, problem):
+                raise SymbayesError(cannot("vary a vector or a table", f"{name} with data, and vary the constants"))
             rule = Rule(target, nodes[1], statement.typed != GIVEN, statement.at)
             earlier = rules.setdefault(name, rule)
             if name in taken:
@@ -107,6 +113,19 @@ def _rules(statements: Sequence[Statement], problem: Problem, text: str) -> tupl
             if (earlier.target, earlier.values, earlier.is_shown) != (target, rule.values, rule.is_shown):
                 raise SymbayesError(f"another clause of vary already gives {name} its values. Keep one of the two.")
     return rules, tuple(conditions)
+
+
+def _says_nothing_new(target: Node, values: Node, datum: object) -> bool:
+    """As `given n = n` does, and `given s = 2` beside `data s = 2`."""
+    first, *others = [*values.children()] or [values]
+    is_same = first == target or (isinstance(target, Name) and datum is not None and literal(first) == datum)
+    return is_same and not others
+
+
+def _has_several_axes(name: str, problem: Problem) -> bool:
+    if problem.plates:
+        return len(problem.plates.axes.get(name, ())) > (name in problem.scope.samples)
+    return bool(problem.matrices and problem.matrices.shapes.get(name, SCALAR) != SCALAR)
 
 
 def _refuse_strays(

@@ -41,25 +41,19 @@ _IN_GENERAL = (Status.CLOSED_FORM, Status.DETERMINED, Status.UNDETERMINED, Statu
 class General:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        goals = tuple(goal for goal in problem.goals if not isinstance(goal, Plot))
+        goals: tuple[Goal, ...] = tuple(goal for goal in problem.goals if not isinstance(goal, Plot))
         self.solved = solve(replace(problem, goals=goals, data={}, summaries={}))
-        self.parts = {
-            goal: _Part(self.solved.problem.for_goal(goal), goal, solution)
-            for goal, solution in zip(goals, self.solved.solutions, strict=True)
-        }
+        found, view = dict(zip(goals, self.solved.solutions, strict=True)), self.solved.problem.for_goal
+        self.parts = [_Part(view(goal), goal, found.get(goal, Solution((), (), ()))) for goal in problem.goals]
 
     def on(self, drawn: Draw) -> tuple[Problem, Sequence[Solution]]:
         """Raises Rejected unless every goal has an answer. What is sure to have one is worked out when it is read."""
         typed = with_draw(self.problem, drawn)
         problem = replace(self.solved.problem, goals=typed.goals, data=typed.data, summaries=typed.summaries)
         exact = Exact(problem, {name: each for name, each in typed.data.items() if _is_plain(name, each, problem)})
-        for part in self.parts.values():
+        for part in self.parts:
             part.check(problem, exact)
-        works = (
-            partial(_plotted, typed, goal) if isinstance(goal, Plot) else self.parts[goal].on(typed, problem, exact)
-            for goal in typed.goals
-        )
-        return problem, _Lazy(tuple(works))
+        return problem, _Lazy([part.on(typed, problem, exact) for part in self.parts])
 
 
 class _Part:
@@ -70,7 +64,7 @@ class _Part:
         self.is_scalar = not (view.plates or view.matrices)
         self.task = task_of(view, goal, general)
         stated = model.facts if (model := view.plates or view.matrices) else self.task.facts
-        self.facts = tuple(dict.fromkeys(fact for fact in stated if not has_operator(fact)))
+        self.facts = tuple(dict.fromkeys(view.defined(fact) for fact in stated if not has_operator(fact)))
         self.statuses = {result.status for result in general.results}
 
     def check(self, problem: Problem, exact: Exact) -> None:
@@ -86,6 +80,8 @@ class _Part:
 
     def on(self, typed: Problem, problem: Problem, exact: Exact) -> Callable[[], Solution]:
         """`typed` is the problem with the draw for its data, and `problem` is that with its laws worked out."""
+        if isinstance(self.goal, Plot):
+            return partial(_plotted, typed, self.goal)
         broken = self.broken(exact)
         if broken or not self.carries_over(problem, exact):
             solution = self.answered(solve(replace(typed, goals=(self.goal,))).solutions[0])

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable
 from fractions import Fraction
+from functools import lru_cache
 from itertools import product
 from typing import Any, TypeAlias
 
@@ -47,11 +49,17 @@ def _ends(interval: Interval, context: MPContext) -> list[Number]:
     return list(map(context.make_mpf, interval._mpi_))
 
 
+@lru_cache(maxsize=32)
+def _contexts(_thread: int, _digits: int) -> tuple[MPIntervalContext, MPContext]:
+    """Slow to make. Each thread has its own, so that no other's precision changes."""
+    return MPIntervalContext(), MPContext()
+
+
 class _Enclosure:
-    """Its contexts are its own, so no other thread's precision changes. It raises ZeroDivisionError near a pole."""
+    """It raises ZeroDivisionError near a pole."""
 
     def __init__(self, digits: int) -> None:
-        self.iv, self.mp = MPIntervalContext(), MPContext()
+        self.iv, self.mp = _contexts(threading.get_ident(), digits)
         self.iv.dps = self.mp.dps = digits
         self.rounding = 1 + self.iv.mpf([-16, 16]) * self.iv.eps
         self.running: tuple[str, ...] = ()  # the indices of the sums that are being evaluated
