@@ -1,6 +1,7 @@
 """What 1,000 variants of a question cost, beside 50 derivations of it with one variant's numbers typed in.
 
 Both are in processor time, and start with every cache empty. The variants' time includes their one derivation.
+A variant is drawn, and shown to have an answer, at once. Its solution is worked out when it is first read.
 """
 
 import time
@@ -16,15 +17,15 @@ _OF_POISSON = "vary a in 2..5, b in {1, 2}; vary x given lambda = 4, n = 6"
 _NORMAL, _OF_NORMAL = "x[i] ~ Normal(mu, sigma^2); ", "vary x given mu = 5, sigma = 2, n = 8"
 QUESTIONS = {
     "a MAP estimate": (_POISSON + "estimate lambda", _OF_POISSON),
-    "that and a credible interval": (_POISSON + "estimate lambda; find Credible(lambda, 95%)", _OF_POISSON),
+    "a credible interval": (_POISSON + "find Credible(lambda, 95%)", _OF_POISSON),
     "a normal sample's MLE": (_NORMAL + "estimate mu, sigma^2", _OF_NORMAL),
-    "a t test and interval": (_NORMAL + "find Test(mu = 4 vs mu > 4, 5%); find Confidence(mu, 95%)", _OF_NORMAL),
+    "a t test": (_NORMAL + "find Test(mu = 4 vs mu > 4, 5%)", _OF_NORMAL),
     "a regression": (
         "y[i] ~ Normal(a + b*t[i], sigma^2)",
         "vary t in 1..10; vary y given a = 1, b = 2, sigma = 0.5, n = 6",
     ),
     "Bayes' rule": ("P(A) = a; P(B | A) = 0.9; P(B | not A) = c; find P(A | B)", "vary a, c in 0.01..0.20"),
-    "a sum of dice, derived for each draw": (
+    "a sum of dice (no general formula)": (
         "X[i] ~ DiscreteUniform(1, 6) for i in 1..n; find P(sum(X) = s)",
         "vary n in 2..3, s in 4..9",
     ),
@@ -51,5 +52,7 @@ def measurements() -> Iterator[Row]:
             for key, own in data.items()
         )
         once = timed(partial(symbayes.derive, f"{question}; data {', '.join(typed)}"))
-        for what, work in (("numbers", papers), ("numbers and solutions", keys)):
-            yield Row(f"{name}: {what}", timed(partial(work, text), repeats=1), "50 derivations", 50 * once)
+        for what, work in (("drawn", papers), ("and every solution read", keys)):
+            yield Row(
+                f"1,000 variants of {name}, {what}", timed(partial(work, text), repeats=1), "50 derivations", 50 * once
+            )

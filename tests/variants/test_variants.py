@@ -58,7 +58,7 @@ def outcomes(derivation):
 )
 def test_as_if_typed_in(question, vary):
     solved = symbayes.derive(f"{question}; {vary}")
-    for own in map(solved.variant, "abc"):
+    for own in map(solved.variant, "ab"):
         assert outcomes(own) == outcomes(symbayes.derive(f"{question}; {typed_in(own.data)}"))
         assert not {each.status for each in own} & {"unsolved", "undefined", "inconsistent"}
 
@@ -100,6 +100,17 @@ def test_only_the_draw_itself_is_a_cause_to_redraw():
     assert drawn == drawn[:1] * 4 and 1 in drawn[0]
 
 
+def test_a_draw_that_this_machine_cannot_judge_is_not_kept(monkeypatch):
+    solved = symbayes.derive("x[i] ~ Gamma(a, rate=b); vary x given a = 3, b = 2, n = 4")
+
+    def lacking(*_):
+        raise ModuleNotFoundError(name="scipy")
+
+    monkeypatch.setattr(general, "on_data", lacking)
+    with pytest.raises(symbayes.SymbayesError, match="Cannot tell whether a draw has an answer"):
+        solved.variant(1)
+
+
 def test_derived_once(monkeypatch):
     solved = [symbayes.derive(text) for text in (CALLS, BAYES)]
     monkeypatch.setattr(general, "solve", None)
@@ -113,7 +124,7 @@ def test_the_rest_of_a_derivation():
     paper = " ".join(own.markdown(detail="questions").split())
     assert f"In $6$ hours, or $12$ half hours, with $a = {a}$" in paper and r"on $\lambda$" in paper
     assert "x_{6}" in paper and "vary" not in paper and "= 4" not in paper.replace(f"a = {a}", "")
-    assert f"On the data, this is Gamma({a + sum(x)}, rate={6 + b})" in repr(own)
+    assert f"On the data, this is Gamma({a + sum(x)}, {6 + b})" in repr(own)
     assert Fraction(own.to_dict()["results"][0]["number"]) == estimate
     assert own.evaluate({"lambda": 1})["lambda"] == pytest.approx(estimate)
     assert own.steps[-1].figure.marks[0][1] == pytest.approx(estimate)

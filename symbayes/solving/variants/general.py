@@ -8,7 +8,8 @@ from functools import cache, cached_property, partial
 from typing import Any
 
 from symbayes.derivation.result import Result, Solution, Status
-from symbayes.errors import LimitError, SymbayesError
+from symbayes.errors import LimitError, SymbayesError, absence
+from symbayes.limits import LIMITS, within
 from symbayes.model.families.densities import on_support
 from symbayes.model.families.quantiles import CALLS
 from symbayes.model.families.tails import law_in
@@ -21,6 +22,7 @@ from symbayes.numeric.exact import Exact
 from symbayes.numeric.summaries import Summaries
 from symbayes.numeric.tasks import task_of
 from symbayes.solving.dispatch import guarded, on_data, solve, withheld
+from symbayes.solving.engines import Engine
 from symbayes.solving.notation import in_users_notation
 from symbayes.syntax.evaluation import Environment, Number, Undefined, value
 from symbayes.syntax.printing import plain, prose_text
@@ -84,17 +86,18 @@ class _Part:
             return partial(_plotted, typed, self.goal)
         broken = self.broken(exact)
         if broken or not self.carries_over(problem, exact):
-            solution = self.answered(solve(replace(typed, goals=(self.goal,))).solutions[0])
+            solution = self.answered(lambda: solve(replace(typed, goals=(self.goal,))).solutions[0])
             if broken and any(result.status == Status.UNSOLVED for result in solution.results):
                 raise Rejected(f"the result needs {plain(broken)}")
         elif self.is_scalar and not problem.summaries and self.has_value(exact):
-            return partial(self.with_numbers, problem)
+            return partial(guarded, self.goal, partial(self.with_numbers, problem))
         else:
-            solution = self.answered(self.with_numbers(problem))
+            solution = self.answered(partial(self.with_numbers, problem))
         return lambda: solution
 
-    def answered(self, solution: Solution) -> Solution:
+    def answered(self, work: Engine) -> Solution:
         """Where the problem has no answer whatever its numbers are, to say so is the answer."""
+        solution = work() if Status.UNSOLVED in self.statuses else _decided(self.goal, work)
         for result in solution.results:
             if result.status in _NO_ANSWER and result.status not in self.statuses:
                 raise Rejected(f"{result.name} {_NO_ANSWER[result.status]}. {prose_text(result.reason)}")
@@ -152,17 +155,32 @@ class _Part:
         return False
 
     def with_numbers(self, problem: Problem) -> Solution:
-        view = problem.for_goal(self.goal)
         if problem.plates:
             from symbayes.solving.plates.numbers import with_data as in_plates
 
-            return guarded(self.goal, partial(in_plates, problem, self.general))
+            return in_plates(problem, self.general)
         if problem.matrices:
             from symbayes.solving.matrices.numbers import with_data
 
-            return guarded(self.goal, partial(with_data, problem, self.goal, self.general))
-        found = in_users_notation(guarded(self.goal, partial(on_data, view, self.goal, self.general)), problem)
+            return with_data(problem, self.goal, self.general)
+        view = problem.for_goal(self.goal)
+        found = in_users_notation(on_data(view, self.goal, self.general), problem)
         return replace(found, results=tuple(_with_remark(result, view) for result in found.results))
+
+
+def _decided(goal: Goal, work: Engine) -> Solution:
+    """A slow machine, or one that lacks a library, must stop, and not keep a draw that another would draw again."""
+
+    def with_libraries() -> Solution:
+        try:
+            return work()
+        except ModuleNotFoundError as error:
+            raise SymbayesError(f"Cannot tell whether a draw has an answer. {absence(error)}") from None
+
+    try:
+        return within(LIMITS.seconds, partial(guarded, goal, with_libraries))
+    except TimeoutError:
+        raise LIMITS.refuse("seconds", "Telling whether a draw has an answer ran out of time") from None
 
 
 def _is_plain(name: str, given: object, problem: Problem) -> bool:
