@@ -1,6 +1,7 @@
 """How long documents take, for one problem and for a book, and a plot of a large sample."""
 
 import random
+import time
 from collections.abc import Iterator
 from functools import partial
 from itertools import cycle, islice
@@ -15,9 +16,11 @@ DERIVATIONS = Path(__file__).parents[1] / "derivations"
 
 
 def measurements() -> Iterator[Row]:
-    gaussian = [symbayes.derive("x[i] ~ Normal(mu, sigma^2)").solved]
     for format in render.FORMATS:
-        yield Row(f"the Gaussian as {format}", seconds(partial(render.document, gaussian, format), repeats=3))
+        # Each run has a new derivation, since the printers remember the formulas that they have seen.
+        fresh = ([symbayes.derive("x[i] ~ Normal(mu, sigma^2)").solved] for _ in range(15))
+        times = (seconds(partial(render.document, each, format), clock=time.process_time) for each in fresh)
+        yield Row(f"the Gaussian as {format}", min(times))
     examples = [symbayes.derive(path).solved for path in sorted(DERIVATIONS.rglob("*.sb"))]
     for size, formats in ((20, ("pdf",)), (200, ("tex", "html", "pdf"))):
         book = list(islice(cycle(examples), size))

@@ -93,8 +93,9 @@ _DISPLAY, _INLINE = PRINTERS[Style.DISPLAY], PRINTERS[Style.INLINE]
 
 def pieces(node: Node, room: float) -> list[str]:
     """A formula within text, cut so that each piece fits in `room` ems."""
-    text = _BreakingPrinter(room, _INLINE).text(node)
-    return list(_filled(text, room / 4))
+    if formula_width(whole := _INLINE.text(node)) <= room:
+        return [whole]
+    return list(_filled(_BreakingPrinter(room, _INLINE).text(node), room / 4))
 
 
 def lines(formula: Formula, room: float) -> list[AlignedRow]:

@@ -24,6 +24,7 @@ from symbayes.syntax.tree import (
     Call,
     Derivative,
     Group,
+    Leaf,
     Limit,
     Logic,
     Name,
@@ -314,7 +315,7 @@ def _is_algebra(start: Node, rewritten: Sequence[Node]) -> bool:
 def _ideas(formulas: Iterable[Node]) -> set[Node]:
     """What algebra alone cannot bring in: probabilities, moments, derivatives, limits, integrals and indicators."""
     found: set[Node] = set()
-    for part in map(shown, formulas):
+    for part in (shown(each) for each in formulas if not isinstance(each, Leaf)):
         name = part.op if isinstance(part, Reduction) else part.name if isinstance(part, Call) else ""
         is_idea = name in ("integral", "indicator") or isinstance(part, Operator | Derivative | Limit | ArgMax)
         found |= {_INTEGRAL if name == "integral" else part} if is_idea else _ideas(part.children())

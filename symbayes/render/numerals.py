@@ -16,6 +16,7 @@ from symbayes.syntax.walk import literal, names, walk
 T = TypeVar("T")
 
 _DIGITS = 8  # significant ones, of a decimal that the problem does not have
+_UNREADABLE = 10**9  # a denominator past which the rounded value is enough
 _LOOKED_AT = 60  # values of a sample
 _WITH_A_LEVEL = ("Confidence", "Credible", "WaldInterval", "Test", "Power", "SampleSize")
 
@@ -34,9 +35,12 @@ class Numerals:
     def _formula(self, whole: Node) -> Node:
         if not isinstance(whole, Rel):
             return self._side(whole)
-        terms, ops = [self._side(whole.terms[0])], []
+        terms = [self._side(whole.terms[0])]
+        ops: list[str] = []
         for op, term in zip(whole.ops, map(self._side, whole.terms[1:]), strict=True):
-            if op != "=" or literal(term) is None or unicode(term) != unicode(terms[-1]):
+            if op == "≈" and ops[-1:] == ["="] and (literal(terms[-1]) or Fraction()).denominator > _UNREADABLE:
+                terms[-1], ops[-1] = term, op
+            elif op != "=" or literal(term) is None or unicode(term) != unicode(terms[-1]):
                 terms.append(term)
                 ops.append(op)
         return Rel(tuple(terms), tuple(ops))

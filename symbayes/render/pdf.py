@@ -36,7 +36,8 @@ def source(book: Book) -> str:
         parts.append(f"#show: book.with({head}, {_truth(book.is_numbered)}, {_truth(book.has_contents)})")
     for article in book.articles:
         if article.title:
-            parts.append(f"#problem({_string(article.points)})[{page.prose(article.title, 30)}]")
+            title = page.prose(article.title, 17 if book.has_contents else 30)  # the contents are in two columns
+            parts.append(f"#problem({_string(article.points)})[{title}]")
         parts.append(page.blocks(article.blocks))
     return filled("\n\n".join(parts), typst_maths, _string)
 

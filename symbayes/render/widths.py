@@ -38,6 +38,7 @@ def formula_width(latex: str) -> float:
     return _group(iter(_TOKEN.findall(latex)))
 
 
+@lru_cache(maxsize=4096)
 def text_width(text: str) -> float:
     return sum(1.0 if _is_wide(character) else 0.75 if character.isupper() else 0.52 for character in text)
 

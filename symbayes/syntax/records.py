@@ -26,6 +26,6 @@ def formulas_in(record: object) -> Iterator[Node]:
     if isinstance(record, Node):
         yield record
     elif isinstance(record, tuple):
-        yield from (each for part in record for each in formulas_in(part))
+        yield from (each for part in record if not isinstance(part, str) for each in formulas_in(part))
     elif is_dataclass(record):
-        yield from (each for field in fields(record) for each in formulas_in(getattr(record, field.name)))
+        yield from formulas_in(tuple(getattr(record, field.name) for field in fields(record)))

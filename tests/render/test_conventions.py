@@ -15,7 +15,7 @@ from symbayes.syntax.evaluation import Environment, value
 from symbayes.syntax.printing import latex, plain, unicode
 from symbayes.syntax.printing.mathml import mathml
 from symbayes.syntax.reading import read
-from symbayes.syntax.tree import Add, Div, Mul, Name, Neg, Pow, node
+from symbayes.syntax.tree import Add, Div, Mul, Name, Neg, Pow, call, node
 
 CALLS = "x[i] ~ Poisson(r); r ~ Gamma(a, rate=b); data x = [3, 5, 2, 4, 6, 4], a = 2, b = 1; "
 
@@ -99,3 +99,7 @@ def numerals():
 def test_decimals_change_no_value(numerals, formula):
     at = Environment({"x": Fraction(7, 3)})
     assert value(read(plain(numerals.as_typed(Neg(formula)))), at) == -value(formula, at)
+
+
+def test_a_square_stands_above_a_subscript_that_has_its_own():
+    assert mathml(call("ChiSquared", read("2*sum(x[i])"))).startswith("<math><msubsup>")

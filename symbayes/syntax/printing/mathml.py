@@ -6,8 +6,9 @@ The logic that the notations share joins its parts with bare commas, digits and 
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from html import escape
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import ClassVar
 
 from symbayes.syntax.printing.printer import PRODUCT, SETS, Printed
@@ -76,8 +77,9 @@ class MathMLPrinter(TypesetPrinter):
         return _PRINTERS[style]
 
     def raised(self, base: str, script: str) -> str:
-        """Above any subscript, and not after it. The base is one atom, so its outer tags are a pair."""
-        if base.startswith("<msub>") and base.endswith("</msub>") and base.count("<msub>") == 1:
+        """Above any subscript, and not after it."""
+        depths = accumulate(-1 if slash else 1 for slash in re.findall("<(/?)msub>", base))
+        if base.startswith("<msub>") and base.endswith("</msub>") and list(depths).count(0) == 1:
             return f"<msubsup>{base.removeprefix('<msub>').removesuffix('</msub>')}{_row(script)}</msubsup>"
         return _element("msup", base, script)
 
@@ -188,6 +190,7 @@ def _cuts(markup: str) -> Iterator[tuple[int, bool]]:
         depth += -1 if tag[1] else 1
 
 
+@lru_cache(maxsize=1024)
 def _tokens(markup: str) -> str:
     def marked_up(found: re.Match[str]) -> str:
         if found["kept"]:
@@ -228,6 +231,7 @@ def _upright(text: str) -> str:
     return f'<mi mathvariant="normal">{text}</mi>'
 
 
+@lru_cache(maxsize=4096)
 def _letters(letters: str) -> str:
     if letters in _LETTERS:
         return _upright(_LETTERS[letters]) if letters[0].isupper() else f"<mi>{_LETTERS[letters]}</mi>"

@@ -163,6 +163,7 @@ def _letters(letters: str) -> str:
     return rf"\mathrm{{{letters}}}" if len(letters) > 2 and letters.isalpha() else letters
 
 
+@lru_cache(maxsize=4096)
 def escape(text: str) -> str:
     """Text that LaTeX prints as typed."""
     return _LIGATURE.sub(r"\g<0>{}", re.sub(r"[\s\x00-\x1f\x7f]", " ", text).translate(_ESCAPES))

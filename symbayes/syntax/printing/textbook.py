@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from symbayes.syntax.matrices import PROPERTIES
@@ -418,6 +419,7 @@ def _above(below: Node) -> Node:
     return ONE - below
 
 
+@lru_cache(maxsize=4096)
 def split(name: str) -> tuple[str, str] | None:
     """A letter and its subscript: `mu0` is ("mu", "0"), `S_xx` is ("S", "xx"). None for a word such as `Rain`."""
     match = _SUBSCRIPTED.fullmatch(name)
@@ -426,6 +428,7 @@ def split(name: str) -> tuple[str, str] | None:
     return match[1], match[2] or match[3] or ""
 
 
+@lru_cache(maxsize=4096)
 def needs_times(left: str, right: str) -> bool:
     """Whether two printed factors, side by side, would read as one number or as a mixed fraction."""
     return (right[:1].isdecimal() and right[0].isascii()) or not any(map(str.isalpha, _LAYOUT.sub("", left + right)))
