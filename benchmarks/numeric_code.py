@@ -5,7 +5,6 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import duckdb
 import numpy as np
 from scipy import stats
 from timing import Row, megabytes, seconds
@@ -13,14 +12,6 @@ from timing import Row, megabytes, seconds
 import symbayes
 
 GAUSSIAN = "x[i] ~ Normal(mu, sigma^2)"
-TWO_PASSES = """
-    WITH first AS (SELECT AVG(x) AS mu FROM data)
-    SELECT MIN(mu), AVG((x - mu) * (x - mu)) FROM data, first
-    HAVING COUNT(x) > 0 AND MIN(x) < MAX(x) AND BOOL_AND(ISFINITE(x))"""
-TWO_PASSES_BY_GROUP = """
-    WITH first AS (SELECT g, AVG(x) AS mu FROM data GROUP BY g)
-    SELECT g, MIN(mu), AVG((x - mu) * (x - mu)) FROM data JOIN first USING (g) GROUP BY g
-    HAVING COUNT(x) > 0 AND MIN(x) < MAX(x) AND BOOL_AND(ISFINITE(x)) ORDER BY g"""
 
 
 def sample(values: Any) -> Any:
@@ -125,22 +116,7 @@ def growth(random: np.random.Generator) -> Iterator[Row]:
             yield Row(f"evaluate, {law}, {size:,} values", time, megabytes=space)
 
 
-def queries() -> Iterator[Row]:
-    database = duckdb.connect()
-    database.execute("CREATE TABLE data AS SELECT i % 100 AS g, 5 + random() AS x FROM range(10000000) AS rows(i)")
-    for group_by, by_hand in ((None, TWO_PASSES), ("g", TWO_PASSES_BY_GROUP)):
-        query = symbayes.export(GAUSSIAN, "sql", group_by=group_by)
-        yield compared(
-            f"SQL on DuckDB, Gaussian, 10,000,000 rows{' in 100 groups' if group_by else ''}",
-            lambda: database.execute(query).fetchall(),
-            "two passes by hand",
-            lambda: database.execute(by_hand).fetchall(),
-            5,
-        )
-
-
 def measurements() -> Iterator[Row]:
     random = np.random.default_rng(0)
     for part in (closed_forms, batches, implicit, growth):
         yield from part(random)
-    yield from queries()

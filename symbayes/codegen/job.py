@@ -133,12 +133,11 @@ class Job:
         return printable((*self._lines([*self.main, *finds], conditions), *[""] * bool(self.left_out), *self.left_out))
 
     def _lines(self, pairs: Sequence[Asked], with_conditions: bool) -> Iterator[str]:
-        results = [result for _, solution in pairs for result in solution.results if with_conditions]
         yield from model_lines(self.problem)
         if self.fixed:
             yield f"    with {', '.join(f'{name} = {plain(number)}' for name, number in self.fixed.items())}"
         yield from ("", "Result:")
-        for task in self.tasks(pairs):
+        for task in (tasks := self.tasks(pairs)):
             search = task.search
             if search:
                 what = worded("the global maximiser", self.problem.sense)
@@ -150,7 +149,7 @@ class Job:
             }
             for name, formula in formulas.items():
                 yield f"    {name} = {plain(with_hats(formula, own=True))}"
-        if conditions := dict.fromkeys(each for result in results for each in result.conditions):
+        if conditions := dict.fromkeys(each for task in tasks for each in task.conditions if with_conditions):
             yield from ("", "Conditions:", *(f"    {plain(with_hats(condition))}" for condition in conditions))
 
 

@@ -20,11 +20,11 @@ _BREAKS = (
     r" [*/] ",
     r" ",
 )
-_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`""")
+_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|/\*.*?\*/""")
 
 
 def wrapped(code: str, indent: str, hang: str) -> Iterator[str]:
-    """One line of code as several, each broken where it is least deeply nested. Quoted text is never broken."""
+    """One line of code as several, each broken where it is least deeply nested. Quotes and comments stay whole."""
     bare = _QUOTED.sub(lambda quoted: "_" * len(quoted[0]), code)
     ranks = {found.start(): rank for rank, each in reversed([*enumerate(_BREAKS)]) for found in re.finditer(each, bare)}
     depth, costs = 0, {}

@@ -1,6 +1,6 @@
 """What a plate model exports, and its NumPy module: `estimate` splits the data into groups for small functions."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -66,10 +66,13 @@ class PlateJob:
             for end, array in zip(("low", "high"), arrays, strict=False)
         }
 
-    def plan(self, ordinary: Ordinary) -> Plan:
+    def plan(self, ordinary: Ordinary, arrays: Sequence[str] = ()) -> Plan:
+        """Its outputs take the names of the `arrays` that they fill, if those are given."""
         if any(has_numeric_part(part) for result in ordinary.solution.results for part in parts_of(result).values()):
             raise SymbayesError("This result takes a numeric method that exported code lacks. Use evaluate.")
         task = allowing_idle_rows(ordinary.problem, task_of(*ordinary))
+        if len(arrays) == len(task.outputs):
+            task = replace(task, outputs=dict(zip(arrays, task.outputs.values(), strict=True)))
         return plan_of(ordinary.problem, [task], given=[*arguments_of(ordinary)])
 
     def require_closed_form(self, target: str) -> None:

@@ -92,8 +92,7 @@ class FormulaPrinter:
 
     def call(self, node: Call) -> Code:
         if node.name not in self.functions and not names(node):
-            node = call("log", call("gamma", *node.args)) if node.name == "lgamma" else node
-            return self.number(Fraction(float(precise(node, Environment({}, calls=CALLS)))))
+            return self.number(self.worked_out(node))
         if node.name not in self.functions:
             raise self.refusal(
                 {
@@ -105,6 +104,11 @@ class FormulaPrinter:
                 }.get(node.name, f"the function {node.name}")
             )
         return self.functions[node.name].format(*map(self.text, node.args)), ATOM
+
+    def worked_out(self, node: Call) -> Fraction:
+        """A function of numbers, to the nearest float."""
+        node = call("log", call("gamma", *node.args)) if node.name == "lgamma" else node
+        return Fraction(float(precise(node, Environment({}, calls=CALLS))))
 
     def name(self, name: str) -> str:
         raise NotImplementedError

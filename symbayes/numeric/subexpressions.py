@@ -12,6 +12,7 @@ from symbayes.numeric.terms import factors_of
 from symbayes.syntax.tree import (
     ONE,
     TWO,
+    ZERO,
     Add,
     Call,
     Choice,
@@ -191,6 +192,8 @@ def suggestion(value: Node, sizes: Collection[str] = ()) -> str:
             isinstance(-term, Mul | Div) and _has_element(term) for term in rest
         ):
             return "residual"
+        case Reduction("sum", Choice(one, Rel((Indexed(column), _)), zero)) if (one, zero) == (ONE, ZERO):
+            return f"count_by_{identifier(column)}"
         case Reduction("sum", body) if name := _of_products(body):
             return name
         case Call("sqrt", (Name(square),)) if re.fullmatch(r"[A-Za-z]+2", square):

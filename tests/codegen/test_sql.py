@@ -110,6 +110,13 @@ def test_a_find_beside_an_estimate_is_a_column_or_is_said_to_be_left_out():
     assert found.fetchall() == [(3 / 6, 4 / 8, None)]
 
 
+def test_a_constant_says_what_it_is(run):
+    model = "x[i] ~ Normal(mu, 1); estimate mu; find Confidence(mu, 95%)"
+    assert run(model, ["x"], [[(1,)]]) == [pytest.approx((1, -0.959963984540054, 2.959963984540054, None))]
+    for target in ("sql", "c"):
+        assert "/* quantile(Normal(0, 1), 0.975) */" in symbayes.export(derived(model), target)
+
+
 def test_the_column_of_reasons_can_be_dropped_and_added():
     connection = sqlite3.connect(":memory:")
     connection.executescript("CREATE TABLE data (x, y); INSERT INTO data VALUES (1, 1), (-1, 3)")

@@ -14,7 +14,21 @@ from symbayes.numeric.rounding import LEAST_KEPT, ROUNDING, TINY, is_growth
 from symbayes.numeric.subexpressions import Spelling
 from symbayes.numeric.terms import size_of
 from symbayes.syntax.printing import plain
-from symbayes.syntax.tree import ONE, TWO, Call, Div, Indexed, IndexRange, Logic, Name, Node, Num, Reduction, Rel
+from symbayes.syntax.tree import (
+    ONE,
+    TWO,
+    Call,
+    Choice,
+    Div,
+    Indexed,
+    IndexRange,
+    Logic,
+    Name,
+    Node,
+    Num,
+    Reduction,
+    Rel,
+)
 from symbayes.syntax.walk import literal, names, walk
 
 # With those of C++, which may include the header.
@@ -54,7 +68,8 @@ class CFunction(FormulaPrinter):
         self.sizes = [size.id for size in plan.sizes if isinstance(size, Name)]
         self.results = dict(zip(map(Spelling(KEYWORDS), plan.outputs), plan.outputs.values(), strict=True))
         self.waiting: dict[IndexRange, list[tuple[list[Node], str]]] = {}  # tests for the next loop, and what they use
-        self.sums = {let.name for let in plan.lets if isinstance(let.value, Reduction) and let.value.op == "sum"}
+        sums = {let.name: let.value for let in plan.lets if isinstance(let.value, Reduction) and let.value.op == "sum"}
+        self.sums = {name for name, total in sums.items() if not isinstance(total.body, Choice)}  # which can overflow
 
     def code(self, node: Node) -> Code:
         match node:
@@ -65,6 +80,11 @@ class CFunction(FormulaPrinter):
             case Call() if is_growth(node):
                 (share,) = (part for part in walk(node) if isinstance(part, Div))
                 return f"growth_over({self.text(share.top)})", ATOM
+            case Call(name) if name not in self.functions and not names(node):
+                number, binding = super().code(node)
+                return f"{number} /* {plain(node)} */", binding
+            case Choice(then, condition, otherwise):
+                return f"{self.text(condition)} ? {self.text(then, SUM)} : {self.text(otherwise, SUM)}", LOGIC
             case Logic("and" | "or" as op, parts):
                 return f" {self.operators[op]} ".join(self.text(part, RELATION) for part in parts), LOGIC
         return super().code(node)
@@ -93,9 +113,6 @@ class CFunction(FormulaPrinter):
     def power(self, base: Node, exponent: Node) -> Code:
         low = self.text(base)
         return f"square({low})" if exponent == TWO else f"pow({low}, {self.text(exponent)})", ATOM
-
-    def choice(self, then: Node, condition: Node, otherwise: Node) -> str:
-        return f"({self.text(condition, LOGIC)} ? {self.text(then, SUM)} : {self.text(otherwise, SUM)})"
 
     def over(self, node: Reduction) -> str:
         raise self.refusal(plain(node))
@@ -178,6 +195,10 @@ class CFunction(FormulaPrinter):
         if isinstance(line, Let):
             yield self.constant(line.name, self.text(line.value))
             return
+        if line.text.endswith("whole number") and self.plan.counts.difference(self.places).issuperset(
+            names(line.holds)
+        ):
+            return  # as a size_t is
         if line.text.startswith("some values"):
             yield self.unit.require_data(self.text(line.holds))
             return
@@ -216,7 +237,7 @@ class CFunction(FormulaPrinter):
                 own, term = self.local(name), self.text(body)
                 if op == "sum" and self.is_in_result(name):
                     total = self.local(f"{name}_so_far")
-                    yield f"running_sum {total} = {{0.0, 0.0}};"
+                    yield f"running_sum {total} = {{0}};"
                     updates.append(f"add_to(&{total}, {term});")
                     ends.append(self.constant(name, f"total_of({total})"))
                 elif op == "sum":

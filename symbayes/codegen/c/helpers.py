@@ -4,12 +4,12 @@ from symbayes.numeric.rounding import LEAST_KEPT, ROUNDING, TINY
 
 HELPERS = {
     "PI": "static const double PI = 3.141592653589793;",
-    "ROUNDING": "/* A bound on the relative rounding error of a short formula. */\n"
+    "ROUNDING": "/* A bound on the relative rounding error of a short formula, or of a sum of about 100 terms. */\n"
     f"static const double ROUNDING = {float(ROUNDING.value)};",
     "LEAST_KEPT": "/* A result keeps 9 of its 16 digits if it is at least this share of the terms that cancel. */\n"
     f"static const double LEAST_KEPT = {float(LEAST_KEPT.value)};",
     "TINY": f"/* Below this a double loses digits. */\nstatic const double TINY = {TINY};",
-    "growth_over": "/* ROUNDING covers a sum of about 100 terms. The error of a longer one grows by this factor. */\n"
+    "growth_over": "/* The factor by which the rounding error of a sum grows beyond that of 100 terms. */\n"
     "static double growth_over(double terms) { return sqrt(1.0 + terms / 100.0); }",
     "lost_in": """\
 #ifdef __FAST_MATH__
@@ -23,19 +23,24 @@ static double lost_in(double sum, double a, double b)
     return (a - (sum - b_kept)) + (b - b_kept);
 }""",
     "add_to": """\
-/* A sum, with its rounding errors kept apart. */
+/* A sum in blocks of 128 terms. Adding a block is compensated, so the error does not grow with the length. */
 typedef struct {
-    double sum, error;
+    double block, sum, error;
+    size_t terms;
 } running_sum;
 
-static void add_to(running_sum *total, double term)
+static inline void add_to(running_sum *total, double term)
 {
-    const double sum = total->sum + term;
-    total->error += lost_in(sum, total->sum, term);
-    total->sum = sum;
+    total->block += term;
+    if (++total->terms % 128 == 0) {
+        const double sum = total->sum + total->block;
+        total->error += isfinite(sum) ? lost_in(sum, total->sum, total->block) : 0.0;
+        total->sum = sum;
+        total->block = 0.0;
+    }
 }
 
-static double total_of(running_sum total) { return isfinite(total.sum) ? total.sum + total.error : total.sum; }""",
+static double total_of(running_sum total) { return total.sum + (total.block + total.error); }""",
     "carried": """\
 /* total + term + rest, which leaves in `rest` what rounding lost. */
 static double carried(double total, double term, double *rest)

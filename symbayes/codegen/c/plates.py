@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from symbayes.codegen.c.function import KEYWORDS, CFunction
+from symbayes.codegen.c.function import KEYWORDS, RESERVED, CFunction
 from symbayes.codegen.c.unit import Unit, block, member
 from symbayes.codegen.plates import PlateJob
 from symbayes.derivation.stages import Ordinary, Rows, Stage
@@ -37,7 +37,7 @@ class _File:
         self.job, self.code, self.model, self.unit = job, job.code, job.code.model, unit
         self.axes = {**self.model.axes, **self.code.made}
         self.field = Spelling(KEYWORDS, self.code.required)
-        self.functions = Namer(())
+        self.letter, self.functions = Spelling((*RESERVED, "status", "stages")), Namer(())
         for name in (*self.code.required, *self.code.made):
             if any(isinstance(axis.high, Indexed) for axis in self.axes.get(name, ())):
                 raise Inexpressible(
@@ -52,7 +52,7 @@ class _File:
             case Name(name) if name in self.job.fixed:
                 return f"{self.job.fixed[name]:.0f}"
             case Name(name) if name not in (*self.code.required, *self.code.made, *self.model.sizes):
-                return f"at_{self.field(name)}_"
+                return self.letter(name)
             case Name() | Indexed():
                 return f"(ptrdiff_t){self.stored(formula)}"
             case Neg(operand):
@@ -112,9 +112,13 @@ class _File:
             about = ", ".join(filter(None, (results.get(name, "working"), self._sized(name))))
             yield member(f"double {'*' * bool(self.axes[name])}{self.field(name)};", about)
 
-    def _each(self, name: str) -> tuple[Sequence[IndexRange], str]:
-        """Loops over a whole array, and its element in them."""
-        spans = [IndexRange(f"axis {k}", each.low, each.high) for k, each in enumerate(self.axes.get(name, ()), 1)]
+    def _each(self, name: str, outer: Sequence[IndexRange] = ()) -> tuple[Sequence[IndexRange], str]:
+        """Loops over a whole array, with other letters than the `outer` ones, and its element in them."""
+        letters = Namer((*self.code.required, *self.code.made, *self.model.sizes, *(each.index for each in outer)))
+        spans = [
+            IndexRange(letters.fresh(each.index, any_case=False), each.low, each.high)
+            for each in self.axes.get(name, ())
+        ]
         return spans, self.element(name, [Name(span.index) for span in spans])
 
     def clearing(self) -> Iterator[str]:
@@ -145,7 +149,7 @@ class _File:
         letters = [Name(axis.index) for axis in stage.axes]
         if stage.folds:
             (op, name), total = stage.folds, self.element(stage.outputs[0], letters)
-            spans, _ = self._each(name)
+            spans, _ = self._each(name, stage.axes)
             cell = self.element(name, [*letters, *(Name(each.index) for each in spans[len(letters) :])])
             start, update = (
                 ("0.0", f"{total} + {cell}")
@@ -169,19 +173,25 @@ class _File:
 
     def _define(self, stage: Stage, ordinary: Ordinary, function: str) -> None:
         letters = [self.whole(Name(axis.index)) for axis in stage.axes]
-        lines, sizes = list[str](), []
+        lines, group = list[str](), _Group(self, stage, ordinary)
         if ordinary is stage.ordinary:
-            for place, rows in enumerate(stage.rows):
-                sizes.append(size := f"size_{place}_")
-                lines += (f"size_t {size} = 0;", self.over(rows, [f"{size}++;"]))
+            sizes = [*group.counters.values()]
+            for rows, size in group.counters.items():
+                if rows.labels or rows.spans[1:] or not rows.spans:
+                    lines += (f"size_t {size} = 0;", self.over(rows, [f"{size}++;"]))
+                else:
+                    lines.append(f"const ptrdiff_t {size} = {self.length(rows.spans[0])};")
             if stage.if_empty:
                 self._define(stage, stage.if_empty, f"{function}_empty")
-                lines.append(
-                    f"if (!({' || '.join(sizes)}))\n    return {function}_empty({', '.join(('in', 'out', *letters))});"
-                )
+                empty = " && ".join(f"{size} == 0" for size in sizes)
+                lines.append(f"if ({empty})\n    return {function}_empty({', '.join(('in', 'out', *letters))});")
             if sizes:
-                lines.append(self.unit.fail_unless(" && ".join(sizes), "empty group", "a group has no rows"))
-        lines += _Group(self, stage, ordinary).computation()
+                lines.append(
+                    self.unit.fail_unless(
+                        " && ".join(f"{size} > 0" for size in sizes), "empty group", "a group has no rows"
+                    )
+                )
+        lines += group.computation()
         parameters = ", ".join(
             (f"const {self.unit.input} *in", f"{self.unit.result} *out", *(f"ptrdiff_t {e}" for e in letters))
         )
@@ -192,8 +202,11 @@ class _Group(CFunction):
     """An ordinary problem, which reads its group's values where they lie in the model's arrays."""
 
     def __init__(self, file: _File, stage: Stage, ordinary: Ordinary) -> None:
-        super().__init__(file.job.plan(ordinary), file.unit)
+        super().__init__(file.job.plan(ordinary, stage.outputs), file.unit)
         self.file, self.stage = file, stage
+        spans = (*stage.axes, *(span for rows in stage.rows for span in rows.spans))
+        self.local = Spelling((*RESERVED, *(file.letter(span.index) for span in spans)))
+        self.counters = {rows: self.local(f"rows {k}" if k > 1 else "rows ") for k, rows in enumerate(stage.rows, 1)}
         samples = ordinary.problem.scope.samples
         self.rows = {samples[name].high: own for name, (_, own) in stage.inputs.items() if own and name in samples}
 
@@ -214,7 +227,7 @@ class _Group(CFunction):
         return self._input(node.base)
 
     def count(self, size: Node) -> str:
-        return f"size_{self.stage.rows.index(self.rows[size])}_"
+        return self.counters[self.rows[size]]
 
     def repeated(self, span: IndexRange, lines: Sequence[str]) -> str:
         return self.file.over(self.rows[span.high], lines)

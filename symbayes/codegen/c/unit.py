@@ -126,6 +126,10 @@ def _joined(texts: Sequence[str]) -> str:
 def _laid_out(*parts: str) -> str:
     def lines(line: str) -> Iterator[str]:
         code = line.lstrip()
-        return iter([line]) if "/*" in code or code[:1] == "*" else wrapped(code, line.removesuffix(code), _INDENT * 2)
+        return (
+            iter([line])
+            if code.startswith(("/*", "*")) and not code.endswith(";")
+            else wrapped(code, line.removesuffix(code), _INDENT * 2)
+        )
 
     return "\n".join(each for line in "\n\n".join(parts).split("\n") for each in lines(line)) + "\n"

@@ -103,7 +103,7 @@ class Columns:
                     return Reduction(op, unindexed(body), span)
             return part.map(unindexed)
 
-        return in_primitives(unindexed(root))
+        return self.formulas.with_constants(in_primitives(unindexed(root)))
 
     def guarded(self, values: dict[str, Node], roots: list[Node]) -> tuple[dict[str, Node], list[Node]]:
         by_row = {self.renamed[let.name] for let in self.plan.lets if let.span or isinstance(let.value, Reduction)}

@@ -22,6 +22,7 @@ from symbayes.syntax.tree import (
     Pow,
     Reduction,
     Rel,
+    Text,
     call,
 )
 from symbayes.syntax.walk import literal, names
@@ -127,6 +128,8 @@ class SqlFormulas(FormulaPrinter):
 
     def code(self, node: Node) -> Code:
         match node:
+            case Call("constant", (value, Text(formula))):
+                return f"{self.text(value, ATOM)} /* {formula} */", ATOM
             case Reduction("mean") if self.dialect.aborts:
                 return self.over(node), PRODUCT
             case Call("double", (Num() as inner,)) if re.fullmatch(r"[\d.e-]+", text := self.text(inner)):
@@ -142,6 +145,12 @@ class SqlFormulas(FormulaPrinter):
             case Logic("and" | "or" as op, parts):
                 return f" {self.operators[op]} ".join(self.text(part, RELATION) for part in parts), RELATION - 1
         return super().code(node)
+
+    def with_constants(self, root: Node) -> Node:
+        """With each function that SQL lacks worked out now, if its arguments are numbers."""
+        if isinstance(root, Call) and root.name not in self.functions and not names(root):
+            return call("constant", self.worked_out(root), Text(plain(root)))
+        return root.map(self.with_constants)
 
     def is_positive(self, node: Node, strictly: bool = True) -> bool:
         """Whether its form makes it so, whatever the data are."""

@@ -96,6 +96,8 @@ def _of_function(root: Node, arguments: list[Sizes]) -> Sizes:
             return first._replace(nonnegative=isinstance(root, Call))
         case Choice():
             arguments = arguments[::2]
+        case Call("constant"):
+            return first
         case Call("unless_zero"):
             return arguments[1]
         case Call("sqrt"):

@@ -80,7 +80,7 @@ class Query:
         first, chosen = reading(self.table, self.columns, self.keys)
         if first:
             self.rows = self.add("numbers", first, materialized=True)
-        if any(" AS " in column for column in chosen):
+        if first or not self.table.clean or any(" AS " in column for column in chosen):
             is_copy_slower = again and self.dialect.key != "sqlite"
             self.rows = self.add("observations", Select(chosen, f"FROM {self.rows}"), False if is_copy_slower else None)
 

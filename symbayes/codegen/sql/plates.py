@@ -1,5 +1,6 @@
 """The stages of a plate model as one SQL query. Each array is a table with a row for each group."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -33,6 +34,8 @@ def query(job: PlateJob, table: str, dialect: str, reasons: bool = False) -> str
         "A result is NULL where its group is empty, its data are outside the support, or a condition fails.",
         "All are NULL where a label is outside its range, or the data break an assumption.",
     ]
+    if any(f"{draft.dialect.infinity})" in str(select) for name, select in draft.script.steps if "source" in name):
+        notes.append("A value that has failed goes on as infinity, so that whatever rests on it fails too.")
     return draft.script.text([*compact(job.description()), *notes, *notes_on(draft.script)], final)
 
 
@@ -187,7 +190,7 @@ class _Stages:
 
     def solved(self, stage: Stage, ordinary: Ordinary, rows: Rows | None) -> list[_Array]:
         """The results of an ordinary problem, for each group that has rows."""
-        plan, source = self.job.plan(ordinary), _Select(self, stage.axes, rows)
+        plan, source = self.job.plan(ordinary, stage.outputs), _Select(self, stage.axes, rows)
         inputs = {each.name: source.number(stage.inputs[each.name][0]) for each in plan.inputs}
         # A check has no use for its group's name, and needs each set of numbers only once.
         values = (
@@ -320,6 +323,7 @@ class _Select:
         self.stages, self.sources = stages, list[str]()
         self.aliases: dict[tuple[str, ...], str] = {}
         self.letters: dict[str, str] = {}
+        self.used = Counter[str]()
         labels = {letter: label for label, letter in rows.labels} if rows else {}
         spans = [each for each in (*axes, *(rows.spans if rows else ())) if each.index not in labels]
         self.down = [each.index for each in spans if _range(each) == stages.down]
@@ -336,16 +340,21 @@ class _Select:
             elif stages.down and span.high == stages.down[1]:
                 raise _refusal("a lag, since a table's rows have no order")
             else:
-                self.sources.append(f"CROSS JOIN {stages.domain(_range(span))} AS d{len(self.sources)}")
-                self.letters[span.index] = f"d{len(self.sources) - 1}.key_1"
+                self.letters[span.index] = f"{self.join('CROSS', stages.domain(_range(span)))}.key_1"
         self.letters |= {letter: self.value(label) for letter, label in labels.items()}
+
+    def join(self, kind: str, table: str, keys: Sequence[tuple[str, str]] = ()) -> str:
+        """Gives the name that the table has here, which is its own unless it is joined twice."""
+        self.used[table] += 1
+        alias = f"{identifier(table)}_again_{self.used[table]}" if self.used[table] > 1 else table
+        on = " AND ".join(f"{alias}.{own} = {each}" for own, each in keys)
+        self.sources.append(f"{kind} JOIN {aliased(table, alias)}" + f" ON {on}" * bool(on))
+        return alias
 
     def joined(self, array: _Array, at: Sequence[str]) -> str:
         pairs = [*zip(_keys(array.depth), at, strict=False)]
         if (key := (array.table, *at[: array.depth])) not in self.aliases:
-            alias = self.aliases[key] = f"a{len(self.sources)}"
-            table, on = array.table, " AND ".join(f"{alias}.{own} = {each}" for own, each in pairs)
-            self.sources.append(f"LEFT JOIN {table} AS {alias} ON {on}" if on else f"CROSS JOIN {table} AS {alias}")
+            self.aliases[key] = self.join("LEFT" if pairs else "CROSS", array.table, pairs)
         return f"{self.aliases[key]}.{array.column}"
 
     def value(self, formula: Node) -> str:
@@ -373,7 +382,11 @@ class _Select:
         text = self.value(formula)
         if (isinstance(formula, Name) and formula.id in self.letters) or text.startswith("r."):  # a label
             return self.stages.dialect.number(text)
-        return f"COALESCE({text}, {self.stages.formulas.infinity})" if text.startswith("a") else text
+        return (
+            f"COALESCE({text}, {self.stages.formulas.infinity})"
+            if text.partition(".")[0] in self.aliases.values()
+            else text
+        )
 
     def _cell(self, element: Indexed) -> str:
         stages, name = self.stages, element.base

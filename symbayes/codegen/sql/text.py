@@ -1,5 +1,6 @@
 """A query's layout: named steps, each a SELECT."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -41,7 +42,7 @@ class Select:
 
 
 def aliased(text: str, name: str) -> str:
-    return text if text == name else f"{text} AS {name}"
+    return text if text == name or re.fullmatch(rf"\w+\.{re.escape(name)}", text) else f"{text} AS {name}"
 
 
 def fails(holds: str) -> str:
