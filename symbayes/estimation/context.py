@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from fractions import Fraction
+from functools import cached_property
 from itertools import chain, count
 from typing import TypeAlias
 
@@ -17,8 +18,9 @@ from symbayes.algebra.signs import Fact, Facts, sign
 from symbayes.algebra.sums import rebuilt
 from symbayes.algebra.textbook import abbreviated, relation_of, sums_last
 from symbayes.model.problem import Problem
+from symbayes.syntax import tree
 from symbayes.syntax.prose import Prose, say
-from symbayes.syntax.tree import Alias, Call, Choice, Indexed, Mul, Name, Node, Pow, Reduction, Rel, call
+from symbayes.syntax.tree import Alias, Call, Choice, Indexed, Mul, Name, Node, Num, Pow, Reduction, Rel, call
 from symbayes.syntax.walk import mentions, rewrite, substitute, walk
 
 ValueOf: TypeAlias = Callable[[Node], Fraction | float]
@@ -112,8 +114,27 @@ class EstimationContext:
     def show(self, expr: Expr, last: tuple[str, ...] = ()) -> Node:
         if (expr, last) not in self._shown:
             shown = sums_last(from_sympy(abbreviated(expr, self.order), self.order, last))
-            self._shown[expr, last] = rewrite(shown, self._as_written) if self.weights or parts_of(expr, Cdf) else shown
+            shown = rewrite(shown, self._as_written) if self.weights or parts_of(expr, Cdf) else shown
+            self._shown[expr, last] = rewrite(shown, self._as_count) if self.tabled else shown
         return self._shown[expr, last]
+
+    @cached_property
+    def tabled(self) -> Node | None:
+        """The observation, if there is one sample and its values are listed."""
+        law, *others = self.model.observations or [None]
+        is_one = law and law.span and not (others or law.variables[1:])
+        is_listed = (
+            law and is_one and (law.written.name == "Categorical" or (law.listed(law.variable) and not law.is_named))
+        )
+        return law.variable if law and is_listed else None
+
+    def _as_count(self, part: Node) -> Node:
+        """N₂ for the number of observations that are 2."""
+        match part:
+            case Reduction("sum", Choice(then, Rel((own, Num(k)), ("=",)), otherwise)) if own == self.tabled:
+                if (then, otherwise) == (tree.ONE, tree.ZERO) and k.denominator == 1 and f"N_{k}" not in self.order:
+                    return Alias(Name(f"N_{k}"), part)
+        return part
 
     def _as_written(self, part: Node) -> Node:
         """A row's weight leads its term, and the standard normal's distribution function is Φ."""
@@ -128,7 +149,10 @@ class EstimationContext:
         return part
 
     def state(self, fact: Fact, facts: Facts) -> Node:
-        return call("integer", self.show(fact.expr)) if fact.op == "integer" else relation_of(fact, facts, self.order)
+        if fact.op == "integer":
+            return call("integer", self.show(fact.expr))
+        stated = relation_of(fact, facts, self.order)
+        return rewrite(stated, self._as_count) if self.tabled else stated
 
     def hat(self, unknown: Expr) -> Node:
         return call("hat", self.nodes[unknown])

@@ -40,7 +40,7 @@ def opening_steps(
     product, label = labels
     model = context.model
     sums = [each for each in sympy.Add.make_args(logarithm) if isinstance(each, Aggregate)]
-    has_sums = any(moves(each.body, each.index) for each in sums)
+    has_sums = not context.tabled and any(moves(each.body, each.index) for each in sums)  # a table's go by counts
     normal = show_form(form, context, brief=True)
     apart = [Step(say("Take what does not depend on the index out of each sum."), equal(label, normal))]
     apart *= has_sums and joined(form) != logarithm

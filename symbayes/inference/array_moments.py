@@ -68,7 +68,8 @@ class ArrayMoments:
         self.steps: list[Step] = []
         self.conditions: list[Node] = []
 
-    def mean(self, formula: Node) -> Expr:
+    def mean(self, formula: Node, is_asked: bool = True) -> Expr:
+        """The working of one that is only needed on the way stands under its step."""
         self._require_polynomial(formula)
         form, steps = self.sums.form(formula), list[Step]()
         if (expanded := self.shown(form)) != formula:
@@ -76,16 +77,17 @@ class ArrayMoments:
         for law in self.laws:
             if law.name in letters_of(form):
                 form = self._over(law, form, steps)
-        reason = say("Average term by term. Different elements are independent.")
+        reason = say("Expectation is linear, so put those means in.")
         claim = chain(self.label("E", formula), self.tidiest(form))
-        self.steps.append(Step(reason, claim, steps=tuple(dict.fromkeys(steps))))
+        steps = list(dict.fromkeys(steps))
+        self.steps += [*steps, Step(reason, claim)] if is_asked else [Step(reason, claim, steps=tuple(steps))]
         return form
 
     def covariance(self, first: Node, second: Node) -> Expr:
         known = len(self.steps)
-        means = {each: self.mean(each) for each in dict.fromkeys((first, second))}
+        means = {each: self.mean(each, is_asked=False) for each in dict.fromkeys((first, second))}
         product = first**2 if first == second else first * second
-        form = self.sums.form(from_sympy(self.mean(product) - means[first] * means[second]))
+        form = self.sums.form(from_sympy(self.mean(product, is_asked=False) - means[first] * means[second]))
         if first == second and (short := self._variances_added(first, form)):
             self.steps[known:] = [short]
             return form
@@ -190,7 +192,12 @@ class ArrayMoments:
             if core != 1 and not _is_one_element(core):
                 given = (*self.given, *(Name(name) for name in later if name in (*law.arguments, *letters_of(core))))
                 claim = chain(Operator("E", (self.shown(core),), given), self.shown(value))
-                totals.append(Step(say("Gather the terms by which of their indices coincide."), claim))
+                totals.append(
+                    Step(
+                        say("Different elements are independent, so treat apart the terms whose indices coincide."),
+                        claim,
+                    )
+                )
         steps += totals
         return self.sums.form(from_sympy(sum_of(*terms)))
 

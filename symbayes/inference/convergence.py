@@ -19,7 +19,7 @@ from symbayes.derivation.context import Context
 from symbayes.derivation.result import Status
 from symbayes.distributions.convergence import Approximation, Limiting, Statistic, limit_of
 from symbayes.distributions.convergence.approximation import holds_eventually, normal_law
-from symbayes.distributions.convergence.explaining import of_extreme
+from symbayes.distributions.convergence.explaining import in_sample_means, of_extreme
 from symbayes.distributions.distribution import is_unworked
 from symbayes.distributions.expectation import quietly
 from symbayes.distributions.integration import as_indicator
@@ -67,6 +67,7 @@ def limit(work: Builder, asked: Operator, answered: Callable[[Builder, Node], No
     if within.space.is_random(as_quantity(filled)) or any(map(is_hat, walk(filled))):
         reason = "The formula is continuous at the limits of its parts, so it tends in probability to its value there."
         if not _is_shown(work, tends(formula, value)):
+            work.add(*in_sample_means(within, filled))
             work.step(say(reason), tends(filled, value))
     else:
         work.step(

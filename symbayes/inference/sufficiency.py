@@ -47,7 +47,7 @@ def sufficient_statistics(work: Builder, found: Factorisation) -> tuple[Node, ..
     if not statistics:
         raise unsolved("The likelihood does not depend on {}.", unknowns)
     reason = "Those factors depend on the data only through {}, which is therefore sufficient (factorisation theorem)."
-    work.step(say(reason, listed(statistics)))
+    work.step(say(reason, Group("()", statistics) if statistics[1:] else statistics[0]))
     if found.is_minimal:
         work.step(
             say("The likelihoods of two samples are proportional only if they share its value, so it is minimal.")

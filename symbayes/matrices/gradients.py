@@ -40,6 +40,15 @@ _RULES: dict[str, Prose] = {
     "log softmax": say(
         "An entry of {} is that of {}, less a term whose gradient is the softmax.", call("log", call("softmax", _V)), _V
     ),
+    "log sigmoid": say(
+        "With {}, the slope is {}. So {} has the slope {}, and {} has the slope {}.",
+        equal(_U, call("sigmoid", _V)),
+        _U * (1 - _U),
+        call("log", _U),
+        1 - _U,
+        call("log", 1 - _U),
+        -_U,
+    ),
     "entrywise": say("A function of each entry has a diagonal Jacobian."),
 }
 
@@ -136,7 +145,7 @@ def _derivative(context: Context, asked: Call) -> tuple[Node, list[Step], tuple[
         more.append(Step(say("By the chain rule, a derivative in {} is that in {} over {}.", variable, own, rate)))
     elif asked.name == "Hessian":
         found, second = hessian(algebra, found, own, label)
-        more += second
+        more = [folded(more, own), *second]
     needs = _smoothness(algebra, label.meaning, own)
     if not isinstance(variable, Alias):
         return found, [*steps, *more], needs

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
+from itertools import product
 from math import log10
 
 import sympy
@@ -17,9 +18,10 @@ from symbayes.probability.knowledge_base import KnowledgeBase
 from symbayes.probability.validation import unmentioned
 from symbayes.probability.working.chaining import BackwardChainer
 from symbayes.probability.working.linear_system import solve_facts
+from symbayes.syntax.chances import chance, negated
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import Group, Node, Operator, Rel, equal, relation
-from symbayes.syntax.walk import walk
+from symbayes.syntax.tree import ZERO, Group, Name, Node, Operator, Rel, equal, relation
+from symbayes.syntax.walk import literal, walk
 
 Answer = tuple[Result, list[Step]]
 _MOST_SHOWN = 4  # free probabilities in a formula
@@ -38,6 +40,8 @@ def quantity_answer(kb: KnowledgeBase, asked: Node) -> Answer:
     if isinstance(value := envelope.value, Fraction):
         digits = log10(max(abs(value.numerator), value.denominator))
         LIMITS.require("digits", digits, "The exact answer has too many digits")
+    if literal(asked) is not None and kb.space.laws:  # a constant that a law's total has fixed
+        return Result("", envelope.status, asked, asked, kb.conditions()), []
     steps, shown = BackwardChainer(kb).work(asked, value)
     shown = numerals.exactly(value) if isinstance(value, Fraction) else shown
     # Φ is for reading; erf is what other programs know.
@@ -61,11 +65,24 @@ def _unsettled(kb: KnowledgeBase, asked: Node, envelope: Envelope) -> Iterator[S
         ranges = tuple(Step(say("The facts allow this range."), each) for each in _ranges(kb, free) if each)
         yield Step(say("It depends on {}, which the facts do not give.", listed(free)), claim, steps=ranges)
     if envelope.bounds:
+        yield from _cells(kb, free) if len(free) == 1 and not others else ()
         reason = say("These are its best bounds over all the distributions that satisfy the facts.")
         yield Step(reason, numerals.between(asked, envelope.bounds))
     else:
         low, high = map(numerals.exactly, envelope.examples)
         yield Step(say("Two distributions that satisfy the facts give it the values {} and {}.", low, high))
+
+
+def _cells(kb: KnowledgeBase, free: list[Node]) -> Iterator[Step]:
+    """Of two events: the four regions of their Venn diagram, in the one probability that is open."""
+    events = [Name(name) for name in kb.space.values]
+    if len(events) == 2 and all(map(kb.space.is_event, events)):
+        for cell in map(chance, product(*((each, negated(each)) for each in events))):
+            (_, function), *others = kb.envelope(cell).pieces
+            if not others and sympy.S(function).free_symbols:
+                formula = kb.numerals.exactly(function)
+                terms = (cell, ZERO) if kb.key(cell) == kb.key(free[0]) else (cell, formula, ZERO)
+                yield Step(say("No probability is negative."), Rel(terms, ("=", ">=")[3 - len(terms) :]))
 
 
 def _ranges(kb: KnowledgeBase, formulas: list[Node]) -> Iterator[Rel | None]:

@@ -168,7 +168,7 @@ class _Composer:
             if not options.steps_only:
                 yield from own_unknowns(problem, goal)
                 results = [result for result in solution.results if result.name in part.names] or solution.results
-                observed = problem.model.observed if problem.model else ()
+                observed = problem.model.observed if problem.model else ("data",) * bool(problem.plates)
                 is_in_heading = isinstance(goal, Prove) and not (part.question or part.goals[1:] or options.is_excerpt)
                 asked = self.heading(place).text if is_in_heading else ()
                 from symbayes.derivation.conditions import worth_saying  # which takes SymPy

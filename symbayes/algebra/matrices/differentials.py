@@ -11,6 +11,7 @@ from symbayes.syntax.matrices import inverse, transpose, zeros
 from symbayes.syntax.printing import plain
 from symbayes.syntax.shapes import Shapes
 from symbayes.syntax.tree import (
+    ONE,
     TWO,
     Add,
     Alias,
@@ -136,6 +137,12 @@ class Differentials:
             case Call("log", (Call("softmax", (inside,)) as masses,)):
                 ones = call("ones", self.shapes.of(inside).rows)
                 return "log softmax", d(inside) - _product((ones, transpose(masses), d(inside)))
+            case Call("log", (Call("sigmoid", (inside,)) as chance,)) if self.shapes.of(inside).is_scalar:
+                return "log sigmoid", _product((1 - chance, d(inside)))
+            case Call("log", (Add((one, Neg(Call("sigmoid", (inside,)) as chance))),)) if (
+                one == ONE and self.shapes.of(inside).is_scalar
+            ):
+                return "log sigmoid", -_product((chance, d(inside)))
             case Call("det", (inside,)):
                 return "determinant", formula * call("tr", _product((inverse(inside), d(inside))))
             case Call("softmax", (inside,)):

@@ -11,14 +11,17 @@ from symbayes.algebra.arithmetic import product_of
 from symbayes.algebra.arranging import NotExpressible
 from symbayes.algebra.bridge import RELATIONS, Expr, to_sympy
 from symbayes.algebra.cdf import Cdf
+from symbayes.algebra.equality import canonical_in_sums
 from symbayes.algebra.expansions import Expander
+from symbayes.algebra.factoring import factored
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.integrals import Unworkable, tidy
 from symbayes.algebra.intervals import Range, inside, range_of
 from symbayes.algebra.linearity import slope_of
+from symbayes.algebra.logarithms import size
 from symbayes.algebra.signs import Facts, sign
-from symbayes.algebra.statistics import is_aggregate
-from symbayes.algebra.sums import outside_sums
+from symbayes.algebra.statistics import is_aggregate, is_rational
+from symbayes.algebra.sums import outside_sums, statistics_in
 from symbayes.derivation.step import Step
 from symbayes.distributions.convergence.approximation import Approximation
 from symbayes.distributions.distribution import bounds_of
@@ -151,3 +154,16 @@ def _tail(law: Law, op: str, point: Expr, facts: Facts) -> tuple[Expr, Range]:
     if law.discrete or found.conditions or found.value.has(sympy.Piecewise, sympy.erf, Cdf):
         raise Unworkable(_NO_EXTREME)
     return found.value, where
+
+
+def in_sample_means(within: Approximation, formula: Node) -> list[Step]:
+    """Σ(x - x̄)²/n as the mean of x² less x̄², whose limits are the ones that were found."""
+    expr = to_sympy(formula)
+    if not (is_rational(expr) and any(statistics_in(each.body) for each in statistics_in(expr))):
+        return []
+    expanded = canonical_in_sums(expr, within.facts)
+    means = {each: each.size * each.taking("mean", each.body) for each in statistics_in(expanded) if each.op == "sum"}
+    terms = (factored(each) for each in sympy.Add.make_args(sympy.expand_mul(outside_sums(expanded, means))))
+    shown = within.context.tree(sympy.Add(*terms))
+    is_short = size(to_sympy(shown)) <= 3 * size(expr)
+    return [Step(say("Write it in those means."), equal(formula, shown))] * is_short

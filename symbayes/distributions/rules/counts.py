@@ -13,12 +13,13 @@ from symbayes.algebra.intervals import range_of
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import holds
 from symbayes.derivation.builder import Builder
-from symbayes.distributions.expectation import Mean, quietly
+from symbayes.distributions.expectation import Mean, is_event, label_of, quietly
 from symbayes.distributions.likelihood import on_support
 from symbayes.distributions.space import Space, allowing, observed
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import Node, equal
+from symbayes.syntax.walk import mentions, names
 
 ZERO, ONE = sympy.S.Zero, sympy.S.One
 _MOST_CASES = 200
@@ -33,17 +34,24 @@ def at_point(work: Builder, expr: Expr, space: Space) -> Mean | None:
             if isinstance(event, sympy.Eq) and law and not space.is_random(event.rhs):
                 value = work.context.tree(event.rhs)
                 found = _case(work, expr, law, value, space)
-                return _with_words(found, law, value, space)
+                return _with_words(found, expr, law, value, space)
     return None
 
 
-def _with_words(found: Mean, law: Law, value: Node, space: Space) -> Mean:
-    how = say("Put {} into the mass function", equal(law.variable, value))
-    if not (parents := [each.subject for each in space.parents(law)]):
-        return Mean(found.value, how)
-    by = f", by {found.kernel.split(' and ')[-1]}" * bool(found.kernel)
-    how = say("Use total probability. {}, and average over {}{}", how, listed(parents), by)
-    return replace(found, how=how, moment=None)
+def _with_words(found: Mean, expr: Expr, law: Law, value: Node, space: Space) -> Mean:
+    case, rest = equal(law.variable, value), expr.xreplace({to_sympy(law.variable): to_sympy(value)})
+    how, parents = say("Put {} into the mass function", case), [each.subject for each in space.parents(law)]
+    if parents or (space.joint and mentions(law.written, names(*space.joint.unknowns))):
+        by = f", by {found.kernel.split(' and ')[-1]}" * bool(found.kernel and found.written)
+        how = say("Use total probability. {}, and average over {}{}", how, listed(parents) or "the posterior", by)
+        if rest == 1 and found.kernel and not (found.written or names(value)):
+            found = replace(found, written=(space.label("E", space.shown(observed(space, law, value)[1])),))
+        return replace(found, how=how, moment=None)
+    others = space.laws_in(rest)
+    if others and is_event(rest) and law not in space.ancestors(others) and (label := label_of(rest, space)):
+        how = say("Put in {}. What is left of the event is independent of that", case)
+        return Mean(found.value, how, (space.label("P", case) * label,), "independence")
+    return Mean(found.value, how)
 
 
 def by_cases(work: Builder, expr: Expr, space: Space) -> Mean | None:

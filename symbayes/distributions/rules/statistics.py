@@ -78,6 +78,8 @@ def _through_law(work: Builder, body: Expr, found: Distribution, space: Space) -
         return Mean(inner.value, say("Average over the other variables, and over that law"))
     if inner.kernel and (inner.moment is None or is_event(body)):  # it is quoted or of an event, and says so
         return inner
+    if is_event(body) and not inner.written:
+        return replace(inner, how=say("Read it from that law"))
     how = say("Average over that law{}", f", by {inner.kernel}" * bool(inner.kernel))
     return replace(inner, how=how, opening=say("Average over that law."))
 

@@ -82,6 +82,8 @@ def _by_jacobian(done: Reduced, masses: Sequence[Expr]) -> Mean | None:
     laws = space.laws_in(*masses)
     variables = [to_sympy(each) for law in laws for each in law.variables]
     (first, u), (second, v) = (each.args for each in masses)
+    if first.is_Symbol and second.is_Symbol:
+        return None
     if len(variables) != 2 or done.meanings or any(law.discrete or space.parents(law) for law in laws):
         return None
     for x, y in permutations(variables) if u.is_Symbol and v.is_Symbol else ():

@@ -55,8 +55,7 @@ def test_statistic(work: Builder, stated: Hypotheses) -> TestStatistic:
 
     def recall(found: TestStatistic) -> Step:
         assert isinstance(found.formula, Alias)
-        definition = equal(found.formula.shown, found.formula.meaning)
-        return Step(say("As found above, the test is on {}.{}", definition, _null_law(found, stated)))
+        return Step(say("As found above, the test is on {}.{}", _defined(found.formula), _null_law(found, stated)))
 
     def derive(own: Builder) -> tuple[TestStatistic, Builder]:
         own.needs = list(work.needs)
@@ -71,7 +70,6 @@ def _derived(work: Builder, stated: Hypotheses) -> TestStatistic:
     context = work.context
     if found := exact_pivot(work, stated):
         pivot, route = found
-        work.quote()
         facts = context.interior_facts.plus(work.needs)
         null = pivot.at(context, stated.at_null, facts)
         letter = _lettered(work, null.formula(context, facts), null.law.written.name)
@@ -79,6 +77,7 @@ def _derived(work: Builder, stated: Hypotheses) -> TestStatistic:
             with suppress(Unworkable, NoAnswer):  # the test is exact all the same
                 _REDUCTIONS[route](attempt := work.branch(), stated, letter)
                 work.add(*under(attempt.conditions(), (step for step in attempt.steps if step not in work.steps)))
+        work.quote()
         tail = pivot.way * (1 if route is by_neyman_pearson else stated.side)
         chosen = TestStatistic(letter, null.law, tail, _optimality(work, stated, route), pivot)
     else:
@@ -88,8 +87,7 @@ def _derived(work: Builder, stated: Hypotheses) -> TestStatistic:
             chosen, formula=_lettered(work, chosen.formula, "" if is_deviance else chosen.law.written.name)
         )
     assert isinstance(chosen.formula, Alias)
-    definition = equal(chosen.formula.shown, chosen.formula.meaning)
-    work.step(say("The test is on {}.{}", definition, _null_law(chosen, stated)))
+    work.step(say("The test is on {}.{}", _defined(chosen.formula), _null_law(chosen, stated)))
     return chosen
 
 
@@ -105,6 +103,10 @@ def _of_ratio(work: Builder, stated: Hypotheses) -> TestStatistic:
 def _lettered(work: Builder, formula: Node, family: str) -> Alias:
     letters = _LETTERS.get(family, ("T", "S") if family else ("G", "W"))
     return Alias(formula if isinstance(formula, Name) else work.context.fresh(*letters), formula)
+
+
+def _defined(statistic: Alias) -> Node:
+    return statistic.shown if statistic.shown == statistic.meaning else equal(statistic.shown, statistic.meaning)
 
 
 def _null_law(found: TestStatistic, stated: Hypotheses) -> Prose:

@@ -153,14 +153,27 @@ class _Inversion:
         if self.value.id not in names(null.law.written, *null.law.support):
             with suppress(Unworkable):
                 ends = self._by_quantiles(null)
-        if ends:  # a pivot needs no test
-            self.work.steps = [each for each in self.work.steps if each not in (self.inverting, *pivot.motive)]
-        solved_for = self.target if ends else self.value
+        is_pivoted, known = bool(ends), len(self.work.steps)
         ends = ends or [self._by_tail(null, end) for end in (-1, 1)]
+        if not (is_pivoted or null.law.discrete or any(isinstance(each, SetEnd) for each in ends)):
+            self.work.steps[known:], is_pivoted = [self._by_uniform(null)], True
+        if is_pivoted:  # a pivot needs no test
+            self.work.steps = [each for each in self.work.steps if each not in (self.inverting, *pivot.motive)]
+        solved_for = self.target if is_pivoted else self.value
         ends = self._cut(*ends)
         self.work.step(say("Solve for {} to get the two ends.", solved_for))
         remark = say("The data are discrete, so it covers with at least this probability.") if null.law.discrete else ()
         return Answer(None, remark=remark, bounds=(ends[0], ends[1]))
+
+    def _by_uniform(self, null: Pivot) -> Step:
+        """The step that makes a pivot of a continuous statistic's own distribution function."""
+        facts = inside(to_sympy(_HELD), range_of(VARIABLE, null.law.support, self.facts), self.facts)
+        below = tail_of(self.work, null.law, "<=", _HELD, facts, is_inside=True)
+        below = substitute(below, {_HELD: null.formula(self.context, self.facts), self.value: self.target})
+        low, high = (share(self.work, each) for each in self.levels)
+        claim = equal(Operator("P", (Rel((low, below, high), ("<", "<")),)), share(self.work, high - low))
+        reason = "Its distribution function, taken at the statistic itself, is uniform on (0, 1). So that is a pivot."
+        return Step(say(reason), claim)
 
     def _by_quantiles(self, null: Pivot) -> list[Node]:
         """Where the law is free of the value, the pivot lies between two of its quantiles."""

@@ -29,7 +29,9 @@ from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.relations import closed
 from symbayes.syntax.tree import Alias, Call, Logic, Maximum, Node, Rel, add, call, equal, multiply
-from symbayes.syntax.walk import mentions, names
+from symbayes.syntax.walk import mentions, names, walk, without_aliases
+
+_LONGEST_SHOWN = 60  # nodes in the quotient of two likelihoods
 
 
 @dataclass(frozen=True, slots=True)
@@ -192,9 +194,10 @@ def shown_ratio(work: Builder, null: Node, whole: Fit, fit: Fit) -> Node:
         (below if may_vanish else above).append((base if may_vanish else _inverse(work, base)) ** power)
     formula = on_support(multiply(above[::-1]) / multiply(below), found.bounds)
     zero = say(" The data are impossible under it unless {}.", both(found.bounds)) if found.bounds else ()
-    work.step(
-        say("Divide the likelihood under {} by the other.{}", null, zero), chain(label(work, whole, fit), formula)
-    )
+    ratio = label(work, whole, fit)
+    is_short = not work.search and sum(1 for _ in walk(ratio)) <= _LONGEST_SHOWN
+    reason = say("Divide the greatest likelihood under {} by the greatest overall.{}", null, zero)
+    work.step(reason, chain(ratio, *[without_aliases(ratio)] * is_short, formula))
     return formula
 
 

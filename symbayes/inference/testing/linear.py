@@ -184,6 +184,7 @@ def reduced(work: Builder, stated: Hypotheses, letter: Alias) -> None:
     form = call("exp", -(letter**2) / 2) if not linear.scales else (1 + letter**2 / freedom) ** size
     reason = "Under the hypothesis the sum of squares grows by the square of the estimate's distance from it. With {}:"
     work.step(say(reason, equal(letter.shown, letter.meaning)), equal(label(work, whole, fit), form))
+    work.step(say("So the ratio is small just when {} is large.", call("abs", letter.shown)))
 
 
 def of_several(work: Builder, stated: Hypotheses) -> TestStatistic:

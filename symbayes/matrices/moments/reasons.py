@@ -23,8 +23,8 @@ def rule_for(sides: Sequence[Node], degree: int, law: MatrixLaw | None) -> Prose
         return say("The mean of a product adds up the ways to group its factors into cumulants." + apart)
     if sides[1:]:
         rule = equal(Operator("Cov", (a * x, b * Name("u"))), a * Operator("Cov", (x, Name("u"))) * transpose(b))
-        words = "A covariance is the mean of a product of deviations. So it is linear in each side, and {}."
-        return say(words + apart, rule)
+        words = "A covariance is the mean of a product of deviations. That of {} is {}, and constants come out. So {}."
+        return say(words + apart, a * x, a * (x - Operator("E", (x,))), rule)
     m, e = Name("m"), Name("e")
     rotated = equal(transpose(e) * a * e, call("tr", a * e * transpose(e)))
     words = (

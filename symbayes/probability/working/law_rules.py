@@ -39,7 +39,8 @@ def by_law(kb: KnowledgeBase, events: Events, given: Events) -> Iterator[Identit
     if own and NEVER in (bound(each, own) for each in law.support):
         yield Identity(say("{} does not allow this value.", law.written), ZERO, routine=name in space.values)
     elif own:
-        yield Identity(say("By the law {}.", law.written), _at(kb, law.density, own), routine=name in space.values)
+        reason = say("By the law {}.", law.written) if law.is_named else say("From the stated mass function.")
+        yield Identity(reason, _at(kb, law.density, own), routine=name in space.values)
     if name in space.unlisted:
         where = range_of(
             law.variable, (*law.support, *conjuncts(*map(space.expanded, events))), space.known, law.discrete
@@ -103,7 +104,7 @@ def by_total_variance(kb: KnowledgeBase, target: Operator) -> Iterator[Identity]
             Step(say("{}.", use("mean and variance", law)), equal(*pair))
             for pair in zip(inner, (mean, variance), strict=True)
         )
-        formula = Operator("E", (variance,)) + Operator("Var", (mean,))
+        formula = (Operator("E", (variance,)) if space.bases(variance) else variance) + Operator("Var", (mean,))
         general = Operator("E", inner[1:]) + Operator("Var", inner[:1])
         yield Identity(say("The law of total variance."), formula, (general, formula), opening=tuple(quoted))
 

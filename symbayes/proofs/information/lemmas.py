@@ -20,7 +20,11 @@ from symbayes.syntax.tree import ZERO, Group, Indexed, Name, Node, Num, Operator
 from symbayes.syntax.walk import literal, names, substitute
 
 _MOST_VARIABLES = 6
-_GIBBS = "Gibbs' inequality: −ln t ≥ 1 − t, and the mean of q/p under p is at most 1."
+_OF_MARGINS = " Here p is the joint law and q the product of its margins."
+_GIBBS = (
+    "It is the mean of −ln(q/p) under a law p. As −ln t ≥ 1 − t, that is at least 1 less the mean of q/p, "
+    "which is at most the total of q, 1 (Gibbs' inequality)."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,9 +88,11 @@ class Lemmas:
             yield from self._lemma(shown, reason, is_zero=True)
         elif ratio := self.forms.ratio(shown):
             means = Operator("E", (-call("log", ratio),)), Operator("E", (1 - ratio,))
-            yield from self._lemma(shown, say(_GIBBS), claim=Rel((shown, *means, ZERO), ("=", ">=", ">=")))
+            yield from self._lemma(
+                shown, say(_GIBBS + _OF_MARGINS), claim=Rel((shown, *means, ZERO), ("=", ">=", ">="))
+            )
         else:
-            yield from self._lemma(shown, say(_GIBBS + " Here p is the joint law and q the product of its margins."))
+            yield from self._lemma(shown, say(_GIBBS + _OF_MARGINS))
 
     def _determine(self, known: Sequence[Node], formula: Node) -> bool:
         """Whether the values of the `known` formulas fix that of another."""

@@ -1,0 +1,40 @@
+"""Solutions follow the argument that a textbook gives."""
+
+import pytest
+
+import symbayes
+
+NORMAL = "x[i] ~ Normal(mu, sigma^2)"
+
+
+@pytest.mark.parametrize(
+    ("problem", "shown", "absent"),
+    [
+        ("assume a > 0; prove P(X - E[X] >= a) <= Var(X)/(Var(X) + a^2)", "(Var(X) + c²)/(a + c)²", "E[X²]"),
+        ("prove P(A and B) >= P(A) + P(B) - 1", "P(A ∪ B) ≤ 1", "difference"),
+        ("assume 0 <= X <= 1; prove Var(X) <= 1/4", "X (1 − X) ≥ 0", "Factorise"),
+        ("prove Var(X) = E[X^2] - E[X]^2", "Expand the square.", "Multiply out"),
+        ("x[i] ~ Poisson(lambda); find UMVUE(exp(-lambda))", "Rao–Blackwell", "Look for"),
+        ("x[i] ~ Exponential(lambda); estimate lambda", "ℓ″(λ) = −n/λ² < 0", "Indeed"),
+        ("x[i] ~ Categorical(t^2, 2*t*(1 - t), (1 - t)^2); estimate t", "N₁", "Σ ({1 if"),
+        ("x[i] ~ Uniform(0, theta); find Confidence(theta, 95%)", "pivot", "reject"),
+        (f"{NORMAL}; find Test(sigma^2 = 4 vs sigma^2 > 4, 5%)", "Cochran", "Differentiate"),
+        ("k ~ Binomial(10, p); find PValue(p = 1/2 vs p > 1/2)", "The test is on k.", "k = k"),
+        ("x[i] ~ Uniform(0, theta); find Limit(n*(theta - max(x)))", "(1 − t/(n θ))ⁿ", "leading term"),
+        ("P(A) = 0.6; P(B) = 0.7; find P(A and B)", "No probability is negative.", "depends on"),
+    ],
+)
+def test_a_solution_takes_the_usual_road(problem, shown, absent):
+    text = " ".join(str(symbayes.derive(problem)).split())
+    assert shown in text and absent not in text
+
+
+@pytest.mark.parametrize(
+    ("problem", "limit"),
+    [
+        ("x[i] ~ Uniform(0, theta); find Limit(n*(theta - max(x)))", "tends to exp(−t/θ)"),
+        ("x[i] ~ Exponential(1); find Limit(max(x) - log(n))", "tends to exp(−exp(−t))"),
+    ],
+)
+def test_the_tail_of_an_extreme_tends_to_that_of_its_limit(problem, limit):
+    assert limit in " ".join(str(symbayes.derive(problem)).split())
