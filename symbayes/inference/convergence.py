@@ -221,7 +221,11 @@ def _as_law(work: Builder, formula: Node, found: Limiting) -> Answer:
         how = "That has this law."
     assert answer.formula is not None
     claim = tends(formula, answer.formula)
-    if not _is_shown(work, claim):
+    if _is_shown(work, claim):
+        return replace(answer, statement=claim)
+    if found.value.is_Symbol:
+        work.step(say("The formula asked for has that same limit."), claim)
+    else:
         reason = "By the continuous mapping theorem, it tends to {}, with {}. {}"
         work.step(say(reason, value, within.described(found.value), how), claim)
     return replace(answer, statement=claim)

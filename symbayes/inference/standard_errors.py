@@ -10,6 +10,7 @@ from symbayes.algebra.roots import domain_of
 from symbayes.algebra.signs import Fact
 from symbayes.algebra.statistics import in_plainest_sums, names_in
 from symbayes.derivation.builder import Builder, integrating, unsolved
+from symbayes.derivation.step import Step
 from symbayes.distributions.likelihood import derivative, log_likelihood
 from symbayes.errors import SymbayesError
 from symbayes.inference.answer import Answer
@@ -76,6 +77,11 @@ def _estimate_and_error(work: Builder, question: str, typed: Node) -> tuple[Node
     terms = (each.xreplace(values | hidden) for each in sympy.Add.make_args(variance))
     spread = sum_of(*(each if work.search else in_plainest_sums(each, facts) for each in terms))
     work.require((fact for fact in domain_of(spread) if fact.op == "!=" and not work.search), facts)
+    if context.model.unknowns == (target,) and method == "MLE" and information and not (work.search or remark):
+        reason = say(
+            "At the estimate that is {}. The variance is about its reciprocal.", context.neat(1 / spread, facts)
+        )
+        work.steps[work.steps.index(information[-1])] = Step(reason)
     error = Alias(context.fresh("se", "s"), call("sqrt", at_estimates(work, context.neat(spread, facts))))
     work.step(say("The standard error is the root of that variance at the estimate."), equal(error, error.meaning))
     return at_estimates(work, context.neat(to_sympy(target).xreplace(values), facts)), error, remark

@@ -32,7 +32,7 @@ from symbayes.model.families.law import Law
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.relations import closed
-from symbayes.syntax.tree import ONE, Call, IndexRange, Node, Reduction, add, equal, multiply
+from symbayes.syntax.tree import ONE, Call, IndexRange, Node, Reduction, add, equal, multiply, relation
 
 _KINKED = (sympy.Abs, sympy.Min, sympy.Max, sympy.Piecewise, sympy.sign)
 _FIXED = "it is fixed by what is given, and so has no density"
@@ -65,6 +65,16 @@ def by_change_of_variable(work: Builder, expr: Expr, space: Space) -> Mean | Non
         total = regions.piecewise(regions.cases(total))
     if parts[1:] and rest == 1 and not done.meanings and _by_tails(work, formula, value, space):
         return Mean(total, say("Differentiate for the density"))
+    if rest == 1 and isinstance(formula, sympy.Abs) and formula.args[0].is_Symbol and value.is_Symbol:
+        x, t = done.shown(formula.args[0]), done.shown(value)
+        both = add(space.label("pdf", equal(x, each)) for each in (t, -t))
+        how = say(
+            "{} at {} and at {}, each with Jacobian 1. Add the two densities",
+            equal(done.shown(formula), t),
+            equal(x, t),
+            equal(x, -t),
+        )
+        return Mean(total, how, (on_support(both, (relation(t, ">", 0),)),), "a change of variable")
     if parts[1:]:
         how = say(
             "Take the cases of {} in turn. In each, solve for one variable and multiply its density by the Jacobian",

@@ -38,7 +38,8 @@ def _by_standardising(of: Integrand, _: Kernel) -> Iterator[Move]:
     if of.law.written.name not in ("Normal", "LogNormal") or normal**2 not in exponent:
         return
     centre, spread = to_sympy(of.law.parameters["mu"]), power_of(-1 / (2 * exponent[normal**2]), ONE / 2, of.facts)
-    letter = of.fresh("z", "w", "v")
+    is_standard = (normal, centre, spread) == (of.x, 0, 1)
+    letter = of.letter if is_standard else of.fresh("z", "w", "v")
     z, line = to_sympy(letter), (-oo, oo)
     value = centre + spread * z
     factor = of.factor.xreplace({of.x: value if normal == of.x else sympy.exp(value)})
@@ -46,10 +47,9 @@ def _by_standardising(of: Integrand, _: Kernel) -> Iterator[Move]:
     if not (factor.is_polynomial(z) or (not tilt.powers and tilt.exponent.keys() == {z})):
         return
     change = equal(letter, (of.tree(normal) - of.tree(centre)) / of.tree(spread))
-    yield Move(
-        say("Substitute {}, which leaves the standard normal density {}.", change, _phi(letter)),
-        (of.over(of.tree(factor) * _phi(letter), letter, line),),
-    )
+    reason = say("Substitute {}, which leaves the standard normal density {}.", change, _phi(letter))
+    reason = say("Write {} for the density.", _phi(letter)) if is_standard else reason
+    yield Move(reason, (of.over(of.tree(factor) * _phi(letter), letter, line),))
     if not factor.is_polynomial(z):
         shift = of.tree(tilt.exponent[z])
         square = equal(shift * letter - letter**2 / 2, shift**2 / 2 - (letter - shift) ** 2 / 2)

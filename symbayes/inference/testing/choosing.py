@@ -73,7 +73,7 @@ def _derived(work: Builder, stated: Hypotheses) -> TestStatistic:
         facts = context.interior_facts.plus(work.needs)
         null = pivot.at(context, stated.at_null, facts)
         letter = _lettered(work, null.formula(context, facts), null.law.written.name)
-        if route in _REDUCTIONS:
+        if route in _REDUCTIONS and not stated.side:  # the ratio that it reduces is the two-sided one
             with suppress(Unworkable, NoAnswer):  # the test is exact all the same
                 _REDUCTIONS[route](attempt := work.branch(), stated, letter)
                 work.add(*under(attempt.conditions(), (step for step in attempt.steps if step not in work.steps)))
