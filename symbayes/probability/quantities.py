@@ -65,7 +65,7 @@ def _unsettled(kb: KnowledgeBase, asked: Node, envelope: Envelope) -> Iterator[S
         ranges = tuple(Step(say("The facts allow this range."), each) for each in _ranges(kb, free) if each)
         yield Step(say("It depends on {}, which the facts do not give.", listed(free)), claim, steps=ranges)
     if envelope.bounds:
-        yield from _cells(kb, free) if len(free) == 1 and not others else ()
+        yield from _cells(kb) if len(free) == 1 and not others else ()
         reason = say("These are its best bounds over all the distributions that satisfy the facts.")
         yield Step(reason, numerals.between(asked, envelope.bounds))
     else:
@@ -73,7 +73,7 @@ def _unsettled(kb: KnowledgeBase, asked: Node, envelope: Envelope) -> Iterator[S
         yield Step(say("Two distributions that satisfy the facts give it the values {} and {}.", low, high))
 
 
-def _cells(kb: KnowledgeBase, free: list[Node]) -> Iterator[Step]:
+def _cells(kb: KnowledgeBase) -> Iterator[Step]:
     """Of two events: the four regions of their Venn diagram, in the one probability that is open."""
     events = [Name(name) for name in kb.space.values]
     if len(events) == 2 and all(map(kb.space.is_event, events)):
@@ -81,7 +81,7 @@ def _cells(kb: KnowledgeBase, free: list[Node]) -> Iterator[Step]:
             (_, function), *others = kb.envelope(cell).pieces
             if not others and sympy.S(function).free_symbols:
                 formula = kb.numerals.exactly(function)
-                terms = (cell, ZERO) if kb.key(cell) == kb.key(free[0]) else (cell, formula, ZERO)
+                terms = (cell, ZERO) if isinstance(formula, Operator) else (cell, formula, ZERO)
                 yield Step(say("No probability is negative."), Rel(terms, ("=", ">=")[3 - len(terms) :]))
 
 

@@ -18,7 +18,7 @@ CASES = [
     ("X ~ Binomial(5, 0.2); find P(X = 2)", None, "Binomial", r"128|0\.2048"),
     ("x[i] ~ Exponential(lambda); find Sufficient(lambda)", None, "likelihood", "Σ xᵢ"),
     ("x[i] ~ Uniform(theta, theta + 1); estimate theta", None, "indicator", "unique|max xᵢ − 1"),
-    ("P(A) = 0.3; P(B) = 0.5; find P(A and B)", None, "definition", r"\d|independent"),
+    ("P(A) = 0.3; P(B) = 0.5; find P(A and B)", None, "definition", r"0\.3|3/10|≥|independent"),
     ("prove Var(X) = E[X^2] - E[X]^2", None, "linearity", "claim holds|= E\\[X²\\] − E\\[X\\]²$"),
     ("prove E[X^2] = E[X]^2", None, "simplest case", r"false|differ|\d/\d"),
     ("assume X in R^(n x d); y ~ Normal(X*w, I); estimate w", None, "gradient", "⁻¹ Xᵀ y"),
