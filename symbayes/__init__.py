@@ -7,7 +7,18 @@ from symbayes.errors import LeftOut, LimitError, NoEstimate, SymbayesError
 from symbayes.limits import LIMITS
 
 if TYPE_CHECKING:
-    from symbayes.api import Derivation, Verdict, check, check_working, derive, export, load_network, map_estimate, mle
+    from symbayes.api import (
+        Derivation,
+        Result,
+        Verdict,
+        check,
+        check_working,
+        derive,
+        export,
+        load_network,
+        map_estimate,
+        mle,
+    )
 
 __version__ = "0.1.0"
 __all__ = [
@@ -16,6 +27,7 @@ __all__ = [
     "LeftOut",
     "LimitError",
     "NoEstimate",
+    "Result",
     "SymbayesError",
     "Verdict",
     "check",
@@ -26,6 +38,10 @@ __all__ = [
     "map_estimate",
     "mle",
 ]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
 
 
 def __getattr__(name: str) -> Any:

@@ -7,7 +7,14 @@ _EXCERPT = 60
 
 
 class SymbayesError(Exception):
-    """Bad input. The message says what is wrong and what to type."""
+    """Bad input. The message says what is wrong and what to type.
+
+    >>> try:
+    ...     symbayes.derive("x[i] ~ Poison(rate)")
+    ... except symbayes.SymbayesError as error:
+    ...     print("Poisson" in str(error))
+    True
+    """
 
 
 class TextError(SymbayesError):
@@ -27,15 +34,32 @@ class TextError(SymbayesError):
 
 
 class LimitError(SymbayesError):
-    """Input past one of the stated limits."""
+    """Input past one of the stated limits.
+
+    >>> try:
+    ...     symbayes.derive("find 9^9^9^9")
+    ... except symbayes.LimitError as error:
+    ...     print("limit" in str(error))
+    True
+    """
 
 
 class LeftOut(UserWarning):
-    """Exported code lacks something that the problem asks for. The comment at its top says the same."""
+    """Exported code lacks something that the problem asks for. The comment at its top says the same.
+
+    >>> warnings.simplefilter("error", symbayes.LeftOut)  # to make it an error
+    """
 
 
 class NoEstimate(SymbayesError):
-    """A result does not exist on these data. `status` is "no-maximum", "not-unique" or, for a query, "undefined"."""
+    """A result does not exist on these data. `status` is "no-maximum", "not-unique" or, for a query, "undefined".
+
+    >>> try:
+    ...     symbayes.derive("x[i] ~ Normal(mu, sigma^2)").evaluate(x=[2, 2])
+    ... except symbayes.NoEstimate as error:
+    ...     print(error.status)
+    no-maximum
+    """
 
     def __init__(self, status: str, reason: str) -> None:
         super().__init__(status, reason)

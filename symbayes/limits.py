@@ -20,7 +20,11 @@ T = TypeVar("T")
 
 @dataclass(slots=True)
 class Limits:
-    """Change one with `symbayes.LIMITS.seconds = 60`, or `--limit seconds=60` on the command line."""
+    """Change one with `symbayes.LIMITS.seconds = 60`, or `--limit seconds=60` on the command line.
+
+    >>> symbayes.LIMITS.seconds > 0
+    True
+    """
 
     characters: int = 500_000  # in a problem
     answer_characters: int = 5_000  # in one answer or one line of working

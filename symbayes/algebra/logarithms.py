@@ -1,5 +1,6 @@
 """Logarithms of products as sums, and powers of products as products, wherever the signs allow it."""
 
+from collections.abc import Callable
 from functools import lru_cache
 
 import sympy
@@ -34,7 +35,7 @@ def log_of(expr: Expr, facts: Facts) -> Expr:
             if sum(map(size, brackets)) <= size(expr):
                 return _log_of_product((scale, *parts), facts)
     if expr.is_Piecewise and all(piece != 0 for each in expr.atoms(sympy.Piecewise) for piece, _ in each.args):
-        return _log_by_cases(expr, facts)
+        return by_indicators(expr, lambda piece: log_of(piece, facts))
     return _log(expr)
 
 
@@ -73,8 +74,8 @@ def _log_of_power(base: Expr, exponent: Expr, facts: Facts) -> Expr:
     return _log(base**exponent)
 
 
-def _log_by_cases(expr: Expr, facts: Facts) -> Expr:
-    """Each piece's logarithm times the indicator of its case, so that a sum over a sample counts the cases."""
+def by_indicators(expr: Expr, change: Callable[[Expr], Expr]) -> Expr:
+    """Each piece, changed, times the indicator of its case, so that a sum over a sample counts the cases."""
     terms, left = [], sympy.S.One
     cases = expr.args
     while (rest := cases[-1].expr).is_Piecewise and all(are_exclusive(c, rest.args[0].cond) for _, c in cases[:-1]):
@@ -82,9 +83,9 @@ def _log_by_cases(expr: Expr, facts: Facts) -> Expr:
     for place, (piece, own) in enumerate(cases[:-1]):
         rivals = (case for _, case in cases[:place] if not are_exclusive(case, own))
         chosen = sympy.Piecewise(*((0, case) for case in rivals), (1, own), (0, True))
-        terms.append(chosen * log_of(piece, facts))
+        terms.append(chosen * change(piece))
         left -= chosen
-    return sum_of(*terms, left * log_of(cases[-1].expr, facts))
+    return sum_of(*terms, left * change(cases[-1].expr))
 
 
 def power_of(base: Expr, exponent: Expr, facts: Facts) -> Expr:

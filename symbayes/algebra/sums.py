@@ -6,12 +6,12 @@ from typing import Any
 
 import sympy
 
-from symbayes.algebra.arithmetic import applied, opposite_of, product_of, raised_to, sum_of
+from symbayes.algebra.arithmetic import applied, opposite_of, parts_of, product_of, raised_to, sum_of
 from symbayes.algebra.bridge import Aggregate, Expr, Opaque, moves, symbols_of, unfolded, varies_with
 from symbayes.algebra.forms import split_off
 from symbayes.algebra.linearity import linear_parts
-from symbayes.algebra.logarithms import absolute, log_of, power_of
-from symbayes.algebra.signs import Facts
+from symbayes.algebra.logarithms import absolute, by_indicators, log_of, power_of
+from symbayes.algebra.signs import Facts, sign
 from symbayes.syntax.tree import Indexed
 
 
@@ -67,6 +67,8 @@ def normal_form(expr: Expr, unknowns: Collection[Expr], facts: Facts) -> dict[Ex
             return whole if part.op == "sum" else whole / part.size
         if isinstance(part, sympy.log):
             return log_of(opened(part.args[0]), facts)
+        if part.is_Piecewise and _may_be_counted(part, unknown, facts):
+            return by_indicators(part, opened)
         if isinstance(part, sympy.Abs):
             return absolute(part.args[0], facts)
         if part.is_Pow and part.exp == 2 and part.base.is_Add:
@@ -76,6 +78,20 @@ def normal_form(expr: Expr, unknowns: Collection[Expr], facts: Facts) -> dict[Ex
         return rebuilt(part, opened) if part.is_Add or part.is_Mul or part.is_Pow else part
 
     return linear_parts(opened(expr), unknown, powers=False)
+
+
+def _may_be_counted(choice: Expr, unknown: Callable[[Expr], bool], facts: Facts) -> bool:
+    """Whether the data alone pick its cases, and each piece is defined also in the rows that take another."""
+    tested = [atom for _, case in choice.args for atom in symbols_of(case)]
+    if any(map(unknown, tested)) or not any(isinstance(atom, Opaque) for atom in tested):
+        return False
+    parts = [each for piece, _ in choice.args for each in parts_of(piece, sympy.Function, sympy.Pow)]
+    return all(
+        type(each) is sympy.exp
+        or (each.is_Pow and each.exp.is_Integer and each.exp > 0)
+        or ((each.is_Pow or type(each) is sympy.log) and sign(each.args[0], facts).positive)
+        for each in parts
+    )
 
 
 def collected(expr: Expr, unknown: Callable[[Expr], bool]) -> Expr:

@@ -20,7 +20,11 @@ Source: TypeAlias = str | PathLike[str]
 
 
 def derive(problem: Source, variant: Id = None) -> Derivation:
-    """Solves a problem, given as its text or as the Path of a .sb file. `variant` is any ID, for one with `vary`."""
+    """Solves a problem, given as its text or as the Path of a .sb file. `variant` is any ID, for one with `vary`.
+
+    >>> symbayes.derive("X ~ Uniform(0, 1); find Var(X)")[0].value
+    1/12
+    """
     if isinstance(problem, PathLike):
         path = Path(problem)
         return Derivation(_of_text(read_text(path), path.parent, variant is not None), path).variant(variant)
@@ -32,7 +36,11 @@ def derive(problem: Source, variant: Id = None) -> Derivation:
 
 
 def check(problem: Derivation | Source, answer: object, target: str | None = None, variant: Id = None) -> Verdict:
-    """The verdict on a student's answer. `target` names the result, where the problem has several."""
+    """The verdict on a student's answer. `target` names the result, where the problem has several.
+
+    >>> symbayes.check("x[i] ~ Exponential(rate)", "n/sum(x)").status
+    'correct'
+    """
     from symbayes import grading
 
     return grading.check(_solved(problem, variant), "" if answer is None else str(answer), target)
@@ -41,7 +49,11 @@ def check(problem: Derivation | Source, answer: object, target: str | None = Non
 def check_working(
     problem: Derivation | Source, lines: Sequence[str] | str, target: str | None = None, variant: Id = None
 ) -> Verdict:
-    """The verdict on a student's working, with its first wrong line."""
+    """The verdict on a student's working, with its first wrong line.
+
+    >>> symbayes.check_working("X ~ Poisson(r); find E[X^2]", ["E[X^2] = Var(X) + E[X]^2", "= r + r"]).first_error
+    2
+    """
     from symbayes import grading
 
     return grading.check_working(_solved(problem, variant), lines, target)
@@ -62,7 +74,10 @@ def export(
 
     `values` fixes known constants. `name` starts each public name in C. `reasons` adds or drops SQL's column `reason`.
 
-    >>> "int rate_estimate(" in export("x[i] ~ Poisson(lambda)", "h", name="rate")
+    >>> "int rate_estimate(" in symbayes.export("x[i] ~ Poisson(lambda)", "h", name="rate")
+    True
+
+    >>> "SELECT" in symbayes.export("x[i] ~ Poisson(rate)", "sql", table="calls")
     True
     """
     from symbayes import codegen
@@ -73,7 +88,12 @@ def export(
 
 
 def load_network(path: Source) -> "Network":
-    """A Bayes net from a BIF file, for exact queries."""
+    """A Bayes net from a BIF file, for exact queries.
+
+    >>> network = symbayes.load_network("derivations/probability/greenhouse.bif")
+    >>> sum(network.query("Pump", {"Leaves": "wilted"}).values())
+    Fraction(1, 1)
+    """
     from symbayes.probability import network
 
     return network.load_network(Path(path))

@@ -16,12 +16,22 @@ _ASSUMPTIONS = {"positive": "> 0", "nonnegative": ">= 0", "negative": "< 0", "no
 
 
 def mle(likelihood: Any, *unknowns: Any, assume: Any = (), log: bool = False) -> Derivation:
-    """The maximum-likelihood estimator. `assume` is text or SymPy relations; `log` says that it is a log-likelihood."""
+    """The maximum-likelihood estimator. `assume` is text or SymPy relations; `log` says that it is a log-likelihood.
+
+    >>> p, T, H = sympy.symbols("p T H", positive=True)
+    >>> symbayes.mle(p**T * (1 - p) ** H, p)[p].value
+    T/(H + T)
+    """
     return _derivation(likelihood, _flat(unknowns), {}, assume, log)
 
 
 def map_estimate(likelihood: Any, *unknowns: Any, prior: Any, assume: Any = (), log: bool = False) -> Derivation:
-    """The posterior mode. `prior` is a law such as "Beta(a, b)" or a SymPy density, or a dict of them by unknown."""
+    """The posterior mode. `prior` is a law such as "Beta(a, b)" or a SymPy density, or a dict of them by unknown.
+
+    >>> p, T, H = sympy.symbols("p T H", positive=True)
+    >>> symbayes.map_estimate(p**T * (1 - p) ** H, p, prior="Beta(2, 2)")[p].value
+    (T + 1)/(H + T + 2)
+    """
     targets = _flat(unknowns)
     if not isinstance(prior, Mapping):
         if len(targets) != 1:
@@ -49,12 +59,12 @@ def _derivation(likelihood: Any, unknowns: list[Any], priors: Mapping[Any, Any],
     symbols = _symbols(
         [part for part in (likelihood, *unknowns, *priors.values(), *facts) if isinstance(part, sympy.Basic)]
     )
-    typeset = None
+    typeset, implied = None, tuple[str, ...]()
     if callable(likelihood) and not isinstance(likelihood, sympy.Basic):
         from symbayes.model.python_function import read_function
 
         function = read_function(likelihood, order)
-        likelihood, typeset = plain(function.body), function.latex
+        likelihood, typeset, implied = plain(function.body), function.latex, function.statements
         unknowns = unknowns or list(function.parameters[:1])
     if not unknowns:
         raise SymbayesError("Say which symbols are unknown, as in mle(likelihood, theta).")
@@ -62,6 +72,7 @@ def _derivation(likelihood: Any, unknowns: list[Any], priors: Mapping[Any, Any],
         f"{'log' * log}likelihood {text(likelihood)}",
         *(f"{text(name)} ~ {law if isinstance(law, str) else f'density({text(law)})'}" for name, law in priors.items()),
         *(f"assume {fact}" for fact in (*map(text, facts), *_carried(symbols))),
+        *implied,
         f"estimate {', '.join(map(text, unknowns))}",
     ]
     return Derivation(solve(replace(read_problem("\n".join(lines)), source_latex=typeset)), symbols=symbols)

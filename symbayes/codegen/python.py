@@ -6,7 +6,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache, partialmethod
 from itertools import chain
+from keyword import iskeyword
 from types import ModuleType
 from typing import Any
 
@@ -14,6 +16,7 @@ from symbayes.codegen.job import Job
 from symbayes.derivation.result import Result
 from symbayes.numeric.domain import InputDomain
 from symbayes.numeric.embedded import checks, local_maxima, multistart, newton, periodic, search
+from symbayes.numeric.evaluation import items_of
 from symbayes.numeric.numpy_code import RESERVED, NumpyCode, executed
 from symbayes.numeric.plan import Maximise, Plan
 from symbayes.numeric.refusals import Inexpressible
@@ -125,20 +128,49 @@ def _split(embedded: ModuleType) -> tuple[list[tuple[str, str]], str]:
     return pairs, f"# {embedded.__doc__}\n\n\n{body}"
 
 
+@lru_cache(maxsize=32)
+def _namespace(source: str) -> dict[str, Any]:
+    """The module's results and errors pickle by its source, since no other process could import their classes."""
+    namespace = executed(source, {"__name__": __name__})
+    for name, kind in namespace.items():
+        if isinstance(kind, type) and kind.__module__ == __name__ and issubclass(kind, tuple | Exception):
+            kind.__reduce__ = partialmethod(_reduced, source, name)  # type: ignore[method-assign, assignment]
+    return namespace
+
+
+def _reduced(made: Any, source: str, name: str) -> tuple[Any, ...]:
+    return (
+        _remade,
+        (source, name, tuple(made) if isinstance(made, tuple) else made.args),
+        getattr(made, "__dict__", None),
+    )
+
+
+def _remade(source: str, name: str, parts: tuple[Any, ...]) -> Any:
+    kind = _namespace(source)[name]
+    return kind.__new__(kind, *parts)
+
+
 class Estimator:
     """Call it as the exported `estimate`. In Jupyter it shows the formulas that it computes."""
 
     def __init__(self, source: str, results: Iterable[Result]) -> None:
         self.source = source
-        namespace = executed(self.source, {"__name__": __name__})
+        namespace = _namespace(source)
         self.__wrapped__, self.__doc__ = namespace["estimate"], namespace["__doc__"]
         self._results = list(results)
         for name, function in namespace.items():
             if name in ("log_likelihood", "score", "from_statistics", "iterate") or name.startswith("find_"):
                 setattr(self, name, function)
 
-    def __call__(self, **data: Any) -> Any:
-        return self.__wrapped__(**data)
+    def __call__(self, frame: Any = None, /, **data: Any) -> Any:
+        """Of a `frame` or a mapping, the columns that `estimate` has a parameter for. Keywords replace them."""
+        parameters = inspect.signature(self.__wrapped__).parameters
+        named = ((str(key) + "_" * iskeyword(str(key)), column) for key, column in items_of(frame))
+        return self.__wrapped__(**{name: column for name, column in named if name in parameters} | data)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Estimator, (self.source, self._results)
 
     def __repr__(self) -> str:
         return self.__doc__ or ""

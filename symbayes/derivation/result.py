@@ -1,17 +1,13 @@
 """What an engine hands back for one goal."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
 
 from symbayes.derivation.stages import Iteration, Mixture, Recipe
 from symbayes.derivation.step import Step, Table
-from symbayes.model.families.densities import on_support
 from symbayes.model.families.law import Law
 from symbayes.model.premises import Kind, Premise
 from symbayes.syntax.prose import Prose
-from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.tree import Node, Operator, Rel, equal
 
 
@@ -56,8 +52,6 @@ class Result:
     numbers: Table | None = None  # `number` as a table, where the result has indices
     law: Law | None = None  # where the formula is a law: it has the density, and the variable that this is in
     is_approximate: bool = False  # it rests on a large sample, as its `reason` says
-    symbols: Mapping[str, object] = field(default_factory=dict, compare=False)  # the user's own, for `value`
-    scope: Scope | None = field(default=None, compare=False)  # likewise, where names have shapes
 
     @property
     def label(self) -> Node:
@@ -67,18 +61,6 @@ class Result:
         is_mass = self.law.discrete or self.law.written.name == "pmf"
         event = equal(asked.args[0] if asked.name == "Law" else asked, self.law.variable)
         return Operator("P" if is_mass else "pdf", (event,), asked.given)
-
-    @property
-    def value(self) -> Any:
-        """The formula as a SymPy expression, or None where there is none. Of a law, it is the density."""
-        from symbayes.algebra.standard import to_standard_sympy
-
-        if self.scope:
-            from symbayes.algebra.standard_matrices import to_matrix_expression
-
-            return self.formula and to_matrix_expression(self.formula, self.scope)
-        formula = on_support(self.law) if self.law else self.formula
-        return None if formula is None else to_standard_sympy(formula, self.symbols)
 
 
 @dataclass(frozen=True, slots=True)

@@ -63,7 +63,7 @@ def with_unnamed_result(solved: Solved) -> Solved:
 def with_key(key: Key, truth: Node, conditions: tuple[Node, ...] = ()) -> Key:
     """With `truth`, a formula, an interval or a law, in place of the result."""
     status = Status.CLOSED_FORM if key.is_estimate else Status.DETERMINED
-    result = Result(key.result.name, status, key.result.subject, truth, conditions, scope=key.result.scope)
+    result = Result(key.result.name, status, key.result.subject, truth, conditions)
     if isinstance(truth, Call) and is_law(truth):
         result = _as_a_law(key, result, truth)
     elif isinstance(truth, Group) and len(truth.items) == 2 and truth.brackets != "{}" and not key.problem.matrices:

@@ -33,7 +33,12 @@ class _Deferred(Generic[T]):
 
 @dataclass(frozen=True, repr=False)
 class Verdict:
-    """Saying what is wrong costs more than finding that it is, so `feedback` and `mistake` wait until they are read."""
+    """The judgement of an answer or of working: its `status`, `feedback` for the student, and how it was read.
+
+    >>> verdict = symbayes.check("x[i] ~ Exponential(rate)", "mean(x)")
+    >>> verdict.status, verdict.proved
+    ('incorrect', True)
+    """
 
     status: Literal["correct", "incorrect", "unreadable", "undecided"]
     feedback: _Deferred[str] = _Deferred("")  # for the student: it never gives the answer away

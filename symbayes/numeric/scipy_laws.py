@@ -1,5 +1,8 @@
 """Each family's twin in scipy.stats, by the family's name and slots. The method is ppf, cdf, sf or pdf."""
 
+from collections.abc import Mapping
+from typing import Any
+
 TWINS: dict[tuple[str, ...], str] = {
     ("Normal", "mu", "var"): "norm.{method}({at}, {mu}, np.sqrt({var}))",
     ("Normal", "mu", "sd"): "norm.{method}({at}, {mu}, {sd})",
@@ -42,5 +45,18 @@ TWINS: dict[tuple[str, ...], str] = {
     ("NegativeBinomial", "r", "p"): "nbinom.{method}({at}, {r}, {p})",
     ("Geometric", "p"): "geom.{method}({at}, {p})",
 }
+
+
+def frozen_twin(family: str, arguments: Mapping[str, Any]) -> Any:
+    """The twin with these numbers in its slots, or None if there is none."""
+    import numpy as np
+    from scipy import stats
+
+    if (twin := TWINS.get((family, *arguments))) is None:
+        return None
+    source = twin.replace(".{method}({at}, ", "(").format_map({slot: slot for slot in arguments})
+    numbers = {slot: np.asarray(each)[()] for slot, each in arguments.items()}
+    return eval(f"stats.{source}", {"np": np, "stats": stats}, numbers)  # only the text of the table above
+
 
 METHODS = {"quantile": "ppf", "cdf": "cdf", "survival": "sf", "density_at": "pdf"}
