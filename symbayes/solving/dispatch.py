@@ -211,7 +211,11 @@ def _with_numbers(problem: Problem, goal: Goal, notebook: Notebook, earlier: tup
 
 def on_data(problem: Problem, goal: Goal, solution: Solution) -> Solution:
     """Ends a solution with the problem's own numbers, if it has any."""
-    if isinstance(goal, Prove) or not (problem.data or problem.summaries or _is_all_numbers(problem, solution)):
+    if isinstance(goal, Prove):  # whose steps may have used them
+        numbers = ((name, each) for name, each in problem.data.items() if isinstance(each, Fraction))
+        given = tuple(equal(Name(name), each) for name, each in numbers if name not in problem.symbols.random)
+        return replace(solution, steps=under(given, solution.steps))
+    if not (problem.data or problem.summaries or _is_all_numbers(problem, solution)):
         return solution
     from symbayes import numeric
 

@@ -129,7 +129,13 @@ def test_the_rest_of_a_derivation():
     assert own.evaluate({"lambda": 1})["lambda"] == pytest.approx(estimate)
     assert own.steps[-1].figure.marks[0][1] == pytest.approx(estimate)
     assert own.function()(x=[1, 2], a=3, b=2) == symbayes.derive(CALLS).function()(x=[1, 2], a=3, b=2)
-    assert symbayes.derive(BAYES, 5).audit() == []
+
+
+@pytest.mark.parametrize(
+    "text", [BAYES, "X ~ density(c*x, 0 < x < b); vary b in 2..4; find c", "X ~ Exp(r); vary r in 2..3; prove E[X] < 1"]
+)
+def test_audit(text):
+    assert symbayes.derive(text, 5).audit() == []
 
 
 def test_long_samples_and_squares_are_printed_whole():

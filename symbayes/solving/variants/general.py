@@ -1,6 +1,6 @@
 """A problem solved once with no data, and what that solution comes to on one draw."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -8,6 +8,7 @@ from functools import cache, cached_property, partial
 from typing import Any
 
 from symbayes.derivation.result import Result, Solution, Status
+from symbayes.derivation.step import under
 from symbayes.errors import LimitError, SymbayesError, absence
 from symbayes.limits import LIMITS, within
 from symbayes.model.families.densities import on_support
@@ -27,7 +28,7 @@ from symbayes.solving.notation import in_users_notation
 from symbayes.syntax.evaluation import Environment, Number, Undefined, value
 from symbayes.syntax.printing import plain, prose_text
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Call, Node, Rel
+from symbayes.syntax.tree import Call, Node, Rel, equal
 from symbayes.syntax.walk import has_operator, names, without_aliases
 
 # These are so of the draw itself, and so in every release. That a draw is unsolved says something only of this one.
@@ -46,7 +47,10 @@ class General:
         goals: tuple[Goal, ...] = tuple(goal for goal in problem.goals if not isinstance(goal, Plot))
         self.solved = solve(replace(problem, goals=goals, data={}, summaries={}))
         found, view = dict(zip(goals, self.solved.solutions, strict=True)), self.solved.problem.for_goal
-        self.parts = [_Part(view(goal), goal, found.get(goal, Solution((), (), ()))) for goal in problem.goals]
+        self.parts = [
+            _Part(view(goal), goal, found.get(goal, Solution((), (), ())), self.solved.constants.get(goal, {}))
+            for goal in problem.goals
+        ]
 
     def on(self, drawn: Draw) -> tuple[Problem, Sequence[Solution]]:
         """Raises Rejected unless every goal has an answer. What is sure to have one is worked out when it is read."""
@@ -61,8 +65,9 @@ class General:
 class _Part:
     """One goal with its solution in symbols."""
 
-    def __init__(self, view: Problem, goal: Goal, general: Solution) -> None:
+    def __init__(self, view: Problem, goal: Goal, general: Solution, constants: Mapping[Node, Node]) -> None:
         self.view, self.goal, self.general = view, goal, general
+        self.constants = tuple(equal(*each) for each in constants.items())  # that make a typed law add up to 1
         self.is_scalar = not (view.plates or view.matrices)
         self.task = task_of(view, goal, general)
         stated = model.facts if (model := view.plates or view.matrices) else self.task.facts
@@ -164,8 +169,10 @@ class _Part:
 
             return with_data(problem, self.goal, self.general)
         view = problem.for_goal(self.goal)
-        found = in_users_notation(on_data(view, self.goal, self.general), problem)
-        return replace(found, results=tuple(_with_remark(result, view) for result in found.results))
+        found = on_data(view, self.goal, self.general)
+        added = in_users_notation(under(self.constants, found.steps[len(self.general.steps) :]), problem)
+        steps = (*self.general.steps, *added)
+        return replace(found, results=tuple(_with_remark(result, view) for result in found.results), steps=steps)
 
 
 def _decided(goal: Goal, work: Engine) -> Solution:
