@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 
 import symbayes
+from symbayes.syntax.vocabulary import OPERATORS, QUESTIONS
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def blocks(page, language):
@@ -64,6 +65,17 @@ def test_commands(page, clone):
 def test_links(page):
     targets = re.findall(r"\]\((?!http|#)([^)#\s]+\.\w+|[^)#\s]+/)[)#]", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_list_of_questions_is_whole_and_each_line_is_answered():
+    page = (ROOT / "docs" / "asking.md").read_text(encoding="utf-8")
+    typed = (QUESTIONS | OPERATORS) - {"LogLikelihoodHessian"}  # which is typed as Hessian
+    assert [name for name in typed if not re.search(rf"\b{name}\b", page)] == []
+    for section in page.split("\n## ")[1:]:
+        model = "".join(re.findall(r"^Model: `(.*)`", section, re.MULTILINE))
+        for line in re.findall(r"^\| `(.*?)` \|", section, re.MULTILINE):
+            results = symbayes.derive(model + "\n" + line.replace("\\|", "|")).results
+            assert "unsolved" not in [result.status for result in results], line
 
 
 def test_notebook(clone):
