@@ -5,8 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from symbayes.codegen.assembling import assembled
 from symbayes.codegen.job import model_lines, printable
-from symbayes.codegen.python import assembled, record
+from symbayes.codegen.python import record
 from symbayes.derivation.result import Result, Solution
 from symbayes.errors import SymbayesError
 from symbayes.model.problem import Estimate, Find, Problem
@@ -41,7 +42,7 @@ def module(solved: Solved, values: Mapping[str, Any]) -> str:
         raise SymbayesError("This problem has no result that is a number.")
     fixed, namer = _fixed(problem, values, tasks), Namer(())
     parts = [
-        record("Estimate", outputs),
+        record("Estimate", outputs, "Any"),
         MatrixCode(problem, tasks, fixed).definition("estimate", "Estimate", _ABOUT, fixed),
     ]
     parts += _likelihood(problem, fixed) if main is not finds else ()
@@ -58,16 +59,12 @@ def _of_a_mixture(problem: Problem, solution: Solution, values: Mapping[str, Any
     assert solution.mixture is not None
     if values:
         raise Inexpressible("EM is exported with its constants as arguments.")
-    parts = [record("Estimate", solution.mixture.goal.names), *MixtureCode(solution.mixture).parts]
+    parts = [record("Estimate", solution.mixture.goal.names, "Any"), *MixtureCode(solution.mixture).parts]
     return _assembled(model_lines(problem), parts)
 
 
 def _assembled(about: Iterable[str], parts: list[str]) -> str:
-    source = "".join(parts)
-    embedded = [groups, shaped, *[factors] * any(each in source for each in ("_factor(", "_gram(", "_Square("))]
-    embedded += [concave] * ("_concave_maximum(" in source)
-    embedded += [iterating] * ("_climb(" in source)
-    return assembled(printable(about), parts, [], embedded)
+    return assembled(printable(about), parts, [groups, shaped, factors, concave, iterating])
 
 
 def _fixed(problem: Problem, values: Mapping[str, Any], tasks: Sequence[Task]) -> dict[str, float]:

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from symbayes.codegen.assembling import assembled
 from symbayes.codegen.idle_rows import allowing_idle_rows
 from symbayes.codegen.job import left_out, model_lines, printable
-from symbayes.codegen.python import assembled, record
+from symbayes.codegen.python import record
 from symbayes.derivation.result import Solution
 from symbayes.derivation.stages import Ordinary
 from symbayes.errors import SymbayesError
@@ -100,14 +101,16 @@ def _exported(solved: Solved) -> list[Solution]:
 def module(solved: Solved, values: Mapping[str, Any]) -> str:
     for run in (each.iteration for each in _exported(solved) if each.iteration and not values):
         em = IterationCode(run)
-        parts = [record("Estimate", run.m_step.arrays), *em.parts]
-        return assembled(printable(model_lines(solved.problem)), parts, em.plans, [groups, iterating])
+        parts = [record("Estimate", run.m_step.arrays, "Any"), *em.parts]
+        return assembled(printable(model_lines(solved.problem)), parts, [groups, iterating])
     job = PlateJob(solved, values)
     code = job.code
     parts = [
-        record("Estimate", code.recipe.arrays),
+        record("Estimate", code.recipe.arrays, "Any"),
         code.definition("estimate", "Estimate", "Estimate", _ABOUT, job.fixed),
     ]
     plans = {name: job.plan(ordinary) for name, ordinary in code.functions.items()}
-    parts += (NumpyCode(plan, name).definition("tuple[Any, ...]", "_tuple") for name, plan in plans.items())
-    return assembled(job.description(), parts, [*plans.values()], [groups])
+    parts += (
+        NumpyCode(plan, name, "_SortedChecks").definition("tuple[Any, ...]", "_tuple") for name, plan in plans.items()
+    )
+    return assembled(job.description(), parts, [groups])

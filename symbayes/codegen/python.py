@@ -1,79 +1,67 @@
 """The NumPy module: `estimate`, `log_likelihood`, `score`, and a function for each `find`."""
 
-import ast
 import inspect
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache, partialmethod
-from itertools import chain
+from itertools import takewhile
 from keyword import iskeyword
-from types import ModuleType
+from textwrap import fill
 from typing import Any
 
+from symbayes.codegen.assembling import assembled
 from symbayes.codegen.job import Job
 from symbayes.derivation.result import Result
 from symbayes.numeric.domain import InputDomain
-from symbayes.numeric.embedded import checks, local_maxima, multistart, newton, periodic, search
 from symbayes.numeric.evaluation import items_of
+from symbayes.numeric.layout import WIDTH
 from symbayes.numeric.numpy_code import RESERVED, NumpyCode, executed
-from symbayes.numeric.plan import Maximise, Plan
+from symbayes.numeric.plan import Plan
 from symbayes.numeric.refusals import Inexpressible
+from symbayes.numeric.streams import stream_of
+from symbayes.numeric.streams.numpy_code import accumulator_source
 from symbayes.numeric.subexpressions import Namer, Spelling, identifier
 from symbayes.numeric.tasks import Task, with_given_statistics
 from symbayes.syntax.printing import latex, plain
 from symbayes.syntax.tree import INFINITY, Choice, Logic, Reduction, equal
 from symbayes.syntax.walk import mentions
 
-_AXIS = """
-
-A sample is one list of numbers or, with `axis`, an array of many samples that run along that axis."""
-_ESTIMATE = """The results. It raises ValueError on bad data, a failed condition, or a loss of digits.{}"""
+_ESTIMATE = "The results. Bad data, a failed condition or a loss of digits raise ValueError."
+_OF_BATCHES = "The results for one sample, or for each along `axis`. Bad data or no estimate give ValueError, or NaN."
 
 
-def module(job: Job) -> str:
+def module(job: Job, accumulator: bool = False) -> str:
     plan = job.plan(job.tasks(job.main), optional=job.data_names)
-    about = _ESTIMATE.format(f"{_AXIS}\n" * bool(plan.samples))
-    parts = [record("Estimate", plan.outputs), NumpyCode(plan).definition("Estimate", "Estimate", about)]
-    parts += [*_likelihood(job), *_finds(job), *_from_statistics(job)]
-    return assembled(job.description(), parts, [plan])
+    about = _OF_BATCHES if plan.samples else _ESTIMATE
+    parts = [record("Estimate", plan.outputs), NumpyCode(plan).definition("Estimate", "Estimate", about, True)]
+    parts += [*_likelihood(job, plan), *_finds(job), *_from_statistics(job)]
+    if accumulator:
+        parts += accumulator_source(stream_of(job.problem, plan))
+    return assembled(_description(job), parts)
 
 
-def assembled(about: list[str], parts: list[str], plans: Sequence[Plan], more: Sequence[ModuleType] = ()) -> str:
-    """A module of these parts, with the embedded sources that they call."""
-    routines = {kind for plan in plans for line in plan.lines if isinstance(line, Maximise) for kind in line.routines}
-    embedded = [checks, *more, *[newton, local_maxima, multistart, search] * bool(routines)]
-    embedded += [periodic] * ("oscillation" in routines)
-    imports, bodies = zip(*map(_split, embedded), strict=True)
-    taken = {"typing": {"NamedTuple"}}
-    for origin, name in (pair for each in imports for pair in each):
-        taken.setdefault(origin, set()).add(name)
-    head = [f"from {origin} import {', '.join(sorted(taken[origin]))}" for origin in sorted(taken)]
-    head += ["", "import numpy as np", "from numpy.typing import ArrayLike"]
-    docstring = "\n".join(about).replace("\\", "\\\\").replace('"', '\\"')
-    helpers = _those_called([block for body in bodies for block in body.split("\n\n\n")], "".join(parts))
-    return "\n\n\n".join((f'"""{docstring}\n"""\n\n' + "\n".join(head), *parts, *helpers)) + "\n"
+def _description(job: Job) -> list[str]:
+    """The model and the formulas. Each condition is in the code, where it is checked."""
+    title, _, _, *lines = takewhile("Conditions:".__ne__, job.description())
+    model, results = lines[: lines.index("")], lines[lines.index("") + 2 :]
+    if len(model) == 1 and not job.problem.title:
+        return [f"Derived by symbayes for the model {model[0].strip()}", "", *filter(None, results)]
+    return [title, "", "Model:", *model, "Result:", *filter(None, results)]
 
 
-def _those_called(blocks: list[str], caller: str) -> list[str]:
-    """The top-level blocks, without the private functions and classes that nothing else names."""
-    words = [{*re.findall(r"\w+", block)} for block in blocks]
-    uses = Counter(chain({*re.findall(r"\w+", caller)}, *words))
-    defined = (re.match(r"(?:@.*\n)*(?:def |class (?=_))(\w+)", block) for block in blocks)
-    kept = [block for block, name in zip(blocks, defined, strict=True) if not name or uses[name[1]] > 1]
-    return blocks if kept == blocks else _those_called(kept, caller)
+def record(name: str, outputs: Iterable[str], kind: str = "Floats") -> str:
+    return "\n".join((f"class {name}(NamedTuple):", *(f"    {field}: {kind}" for field in _fields(outputs))))
 
 
-def record(name: str, outputs: Iterable[str]) -> str:
+def _fields(outputs: Iterable[str]) -> list[str]:
     spelling, fields = Spelling(RESERVED), list[str]()
     for output in outputs:
         field = spelling(output)
         fields.append(field + "_" * fields.count(field))
-    return "\n".join((f"class {name}(NamedTuple):", *(f"    {field}: Any" for field in fields)))
+    return fields
 
 
-def _likelihood(job: Job) -> Iterator[str]:
+def _likelihood(job: Job, main: Plan) -> Iterator[str]:
     """Whichever of the two can be written."""
     model = job.problem.model
     if model is None or model.sense or not model.unknowns or any(law.density is None for law in model.observations):
@@ -84,14 +72,16 @@ def _likelihood(job: Job) -> Iterator[str]:
     inside = tuple(Reduction("all", fact, span) if (span := domain.span_of(fact)) else fact for fact in supports)
     value = Choice(model.log_likelihood, Logic("and", inside), -INFINITY) if inside else model.log_likelihood
     with suppress(Inexpressible):
-        task = Task({"log_likelihood": value}, facts=facts)
+        task = Task({"log_likelihood": value}, facts=facts, as_written=True)
         plan = job.plan([task], job.data_names, unknown, finite=False)
-        yield NumpyCode(plan, "log_likelihood").definition("Any", "", "Constants included, and without any prior.")
+        yield NumpyCode(plan, "log_likelihood").definition("Floats", "", "Constants included, and without any prior.")
         outputs = {identifier(plain(each)): model.log_likelihood for each in model.unknowns}
-        task = Task(outputs, facts=(*facts, *supports), slopes=True)
+        task = Task(outputs, facts=(*facts, *supports), slopes=True, as_written=True)
         plan = job.plan([task], job.data_names, unknown, finite=False)
-        about = "The derivative of `log_likelihood` in each unknown."
-        yield f"{record('Score', plan.outputs)}\n\n\n{NumpyCode(plan, 'score').definition('Score', 'Score', about)}"
+        about = "The derivative of `log_likelihood` in each unknown, under that unknown's name."
+        kind = "Estimate" if _fields(plan.outputs) == _fields(main.outputs) else "Score"
+        source = NumpyCode(plan, "score").definition(kind, kind, about)
+        yield from (*[record(kind, plan.outputs)] * (kind == "Score"), source)
 
 
 def _finds(job: Job) -> Iterator[str]:
@@ -103,7 +93,8 @@ def _finds(job: Job) -> Iterator[str]:
                 plan = job.plan([task], job.data_names)
                 several = len(plan.outputs) > 1
                 about = " and ".join(map(plain, task.outputs.values())).replace("\\", "\\\\").replace('"', '\\"')
-                yield NumpyCode(plan, name).definition("tuple[Any, ...]" if several else "Any", "", about)
+                about = fill(about, WIDTH - 10)
+                yield NumpyCode(plan, name).definition("tuple[Floats, ...]" if several else "Floats", "", about, True)
 
 
 def _from_statistics(job: Job) -> Iterator[str]:
@@ -111,21 +102,7 @@ def _from_statistics(job: Job) -> Iterator[str]:
     pairs = [(goal, with_given_statistics(solution, job.problem.definitions)) for goal, solution in job.main]
     if pairs != job.main and not job.estimates:
         about = "As `estimate`, from the value of each statistic that is given."
-        yield NumpyCode(job.plan(job.tasks(pairs)), "from_statistics").definition("Estimate", "Estimate", about)
-
-
-def _split(embedded: ModuleType) -> tuple[list[tuple[str, str]], str]:
-    """What a module imports from the standard library, and its source after the imports."""
-    source = inspect.getsource(embedded)
-    imports = [each for each in ast.parse(source).body if isinstance(each, ast.Import | ast.ImportFrom)]
-    pairs = [
-        (each.module, alias.name)
-        for each in imports
-        if isinstance(each, ast.ImportFrom) and each.module and not each.module.startswith("symbayes")
-        for alias in each.names
-    ]
-    body = "\n".join(source.splitlines()[imports[-1].end_lineno :]).strip()
-    return pairs, f"# {embedded.__doc__}\n\n\n{body}"
+        yield NumpyCode(job.plan(job.tasks(pairs)), "from_statistics").definition("Estimate", "Estimate", about, True)
 
 
 @lru_cache(maxsize=32)

@@ -71,7 +71,7 @@ class Search:
     unknowns: tuple[Node, ...]  # those left
     domain: tuple[Node, ...]  # relations that they must satisfy
     eliminated: tuple[tuple[Node, Node], ...] = ()  # each other unknown, in terms of those left
-    concave: bool = False  # proved, so a local maximum is the global one
+    concave: bool = False  # proved, perhaps in other coordinates, so a local maximum is the global one
     gradient: Node | None = None  # where unknowns are vectors or matrices; for several, a group of blocks
     hessian: Node | None = None  # likewise, where none is a matrix
 

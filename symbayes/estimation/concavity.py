@@ -34,6 +34,25 @@ def is_concave(profile: Profile) -> bool:
         return False
 
 
+def as_rates(profile: Profile) -> dict[Expr, Expr] | None:
+    """What stands for each unknown if the objective is concave in 1/s and m/s, for a scale s and any locations m.
+
+    That change is one to one, so a local maximum is still the global one. It covers every log-concave density.
+    """
+    unknowns, facts = profile.unknowns, profile.inside
+    match profile.constraints:
+        case [fact] if fact.op == ">" and (scale := fact.expr) in unknowns and not (profile.ranges or profile.loose):
+            changes = {each: (1 if each == scale else each) / scale for each in unknowns}  # which is its own inverse
+        case _:
+            return None
+    changed = joined(profile.form).xreplace(changes).replace(sympy.log(1 / scale), -sympy.log(scale))
+    changed = changed.replace(sympy.exp, lambda power: sympy.exp(sympy.expand_mul(power)))
+    is_smooth = all(
+        pole == scale or symbols_of(pole).isdisjoint(unknowns) or sign(pole, facts).nonzero for pole in poles(changed)
+    )
+    return changes if is_smooth and _bends(changed, -1, unknowns, facts) else None
+
+
 def _bends(expr: Expr, way: int, unknowns: tuple[Expr, ...], facts: Facts) -> bool:
     """Whether it is convex (1) or concave (-1) in all the unknowns together."""
     for core, coefficient in linear_parts(expr, unknowns.__contains__, powers=False).items():

@@ -13,7 +13,7 @@ from symbayes.algebra.signs import Fact
 from symbayes.algebra.textbook import tidy
 from symbayes.derivation.result import Search
 from symbayes.derivation.step import Step
-from symbayes.estimation.concavity import is_concave
+from symbayes.estimation.concavity import as_rates, is_concave
 from symbayes.estimation.constraints import cannot_impose
 from symbayes.estimation.derivative import summed_derivative
 from symbayes.estimation.opening import show_form
@@ -51,12 +51,15 @@ def left_to_search(profile: Profile, estimates: dict[Expr, Expr]) -> tuple[Searc
         best = equal(Group("()", hats) if len(hats) > 1 else hats[0], ArgMax(objective, left, domain))
         steps, equations = [], dict.fromkeys(profile.unknowns, best)
     found = "Setting this to zero gives no closed form." if steps else "No closed form was found."
-    if concave:
-        search = "The objective is concave, so any local maximum is the global one; with data it is found numerically."
+    rates = [] if concave else [context.show(each) for each in (as_rates(profile) or {}).values()]
+    if concave or rates:
+        where = f" in {' and '.join(['{}'] * len(rates))}" * bool(rates)
+        search = f"The objective is concave{where}, so any local maximum is the global one; "
+        search += "with data it is found numerically."
     else:
         search = "There may be several local maxima, or none; with data, a numeric search looks for the highest."
-    steps.append(Step(say(f"{found} {search}")))
-    return Search(objective, left, domain, eliminated, concave), dict[Expr, Node](equations), steps
+    steps.append(Step(say(f"{found} {search}", *rates)))
+    return Search(objective, left, domain, eliminated, concave or bool(rates)), dict[Expr, Node](equations), steps
 
 
 def _misleads_search(fact: Fact, profile: Profile) -> bool:

@@ -9,12 +9,12 @@ import numpy as np
 
 from symbayes.derivation.stages import Iteration, Ordinary
 from symbayes.errors import NoEstimate, SymbayesError
-from symbayes.numeric.embedded import checks, groups, iterating, periodic, search
+from symbayes.numeric.embedded import checks, groups, iterating
 from symbayes.numeric.numpy_code import NumpyCode, executed
-from symbayes.numeric.plan import Plan
 from symbayes.numeric.planning import plan_of
 from symbayes.numeric.plate_code import PlateCode, arguments_of
 from symbayes.numeric.plates import as_function, gathered
+from symbayes.numeric.running import EMBEDDED
 from symbayes.numeric.tasks import task_of
 
 _ITERATE = "Yields the estimates after each iteration. `start` has their first values, in the same order."
@@ -34,7 +34,6 @@ class IterationCode:
         self.name, self.maxima = codes["e_step"].name, codes["m_step"].functions
         made = {name for code in codes.values() for name in code.made}
         self.optional = [name for name in codes["m_step"].optional if name not in (*inner, *wanted, *made)]
-        self.plans: list[Plan] = []
         steps = [
             code.definition(f"_{name}", "Any", "_tuple", labelled=name == "m_step") for name, code in codes.items()
         ]
@@ -42,10 +41,8 @@ class IterationCode:
             for name, ordinary in code.functions.items():
                 task = task_of(*ordinary)
                 is_logarithm = code is codes["e_step"] and not task.conditions  # which may be that of 0
-                self.plans.append(
-                    plan_of(ordinary.problem, [task], given=[*arguments_of(ordinary)], finite=not is_logarithm)
-                )
-                steps.append(NumpyCode(self.plans[-1], name).definition("tuple[Any, ...]", "_tuple"))
+                plan = plan_of(ordinary.problem, [task], given=[*arguments_of(ordinary)], finite=not is_logarithm)
+                steps.append(NumpyCode(plan, name, "_SortedChecks").definition("tuple[Any, ...]", "_tuple"))
 
         def called(step: str, own: tuple[str, ...] = ()) -> str:
             takes = (*codes[step].required, *codes[step].optional)
@@ -110,10 +107,8 @@ def prepared(iteration: Iteration, data: Any) -> Prepared:
     code, given = IterationCode(iteration), gathered(iteration.problem, data)
     if absent := [name for name in code.required if name not in given]:
         raise SymbayesError(f"The data have no value for {', '.join(absent)}, which the results need.")
-    namespace = {
-        name: each for part in (checks, search, periodic, groups, iterating) for name, each in vars(part).items()
-    }
-    module = executed("\n\n\n".join(code.parts), namespace | {"ArrayLike": Any, "Estimate": groups._tuple})
+    namespace = EMBEDDED | vars(groups) | vars(iterating) | {"Estimate": groups._tuple}
+    module = executed("\n\n\n".join(code.parts), namespace)
     module |= {name: _or_again(module[name], each) for name, each in code.maxima.items()}
     arguments = {code.name(name): given[name] for name in (*code.required, *code.optional) if name in given}
     return Prepared(module, arguments, [*iteration.m_step.arrays])
@@ -136,5 +131,5 @@ def _refusing() -> Iterator[None]:
         yield
     except groups.GroupError as error:
         raise NoEstimate(error.status, f"{str(error).rstrip('.')}.") from None
-    except (checks.DataError, checks.ConditionError, checks.RoundingError) as error:
+    except (checks.DataError, checks.ConditionError) as error:
         raise SymbayesError(f"EM cannot go on: {error}.") from None

@@ -30,6 +30,7 @@ from symbayes.numeric.terms import (
 from symbayes.syntax.tree import (
     INFINITY,
     ONE,
+    PI,
     TWO,
     ZERO,
     Add,
@@ -247,8 +248,9 @@ class _Lowering:
             case Choice(then, condition, otherwise):
                 return Choice(self.log(then), self.value(condition), self.log(otherwise))
             case Mul() | Div() | Neg() as product if (parts := factors_of(product)).above != (product,):
-                scale = self.log(node(abs(parts.scale)))
-                return add((scale, *map(self.log, parts.above), *(-self.log(factor) for factor in parts.below)))
+                above = [factor for factor in parts.above if factor != PI]
+                scale = self.plain_log(times(node(abs(parts.scale)), *[PI] * (len(parts.above) - len(above))))
+                return add((scale, *map(self.log, above), *(-self.log(factor) for factor in parts.below)))
             case Add() if is_vast(root) and (stable := self.log_of_sum(root)):
                 return stable
         if root == ZERO:

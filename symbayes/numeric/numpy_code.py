@@ -3,30 +3,52 @@
 import keyword
 import linecache
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 from symbayes.model.families.tails import law_in
-from symbayes.numeric.formulas import AS_IN_LIBM, ATOM, POWER, SIGN, Code, FormulaPrinter
-from symbayes.numeric.passes import columns_for, passes_of
-from symbayes.numeric.plan import Check, Instruction, Let, Maximise, Plan
+from symbayes.numeric.formulas import AS_IN_LIBM, ATOM, POWER, PRODUCT, SIGN, Code, FormulaPrinter
+from symbayes.numeric.layout import laid_out
+from symbayes.numeric.plan import Check, Input, Instruction, Let, Maximise, Plan
+from symbayes.numeric.rounding import NAMED, is_growth
 from symbayes.numeric.scipy_laws import METHODS, TWINS
 from symbayes.numeric.searching import ROUTINES
 from symbayes.numeric.subexpressions import Spelling
 from symbayes.numeric.terms import size_of
 from symbayes.syntax.printing import plain
-from symbayes.syntax.tree import TWO, Call, Indexed, Mul, Name, Node, Pow, Reduction
-from symbayes.syntax.walk import literal, mentions, names, walk
+from symbayes.syntax.tree import (
+    TWO,
+    ZERO,
+    Call,
+    Div,
+    Indexed,
+    IndexRange,
+    Mul,
+    Name,
+    Neg,
+    Node,
+    Pow,
+    Reduction,
+    Rel,
+    multiply,
+)
+from symbayes.syntax.walk import literal, mentions, names, rewrite, substitute_everywhere
 
-RESERVED = frozenset((*keyword.kwlist, "abs", "np", "special", "stats", "axis", "Estimate", "Score"))
-_WIDTH = 110
+RESERVED = frozenset((*keyword.kwlist, "abs", "np", "special", "stats", "axis", "Estimate", "Score", *NAMED))
+INACCURATE = "rounding would leave fewer than 9 digits of"
+_TAKEN = (*RESERVED, "nan_on_error", "Array", "Floats", "ValueError", "self")
+_SHORT = 100  # the width up to which two steps share a line
 
 
 class NumpyCode(FormulaPrinter):
     """Observations run along the first axis, so that statistics broadcast against them as they are."""
 
     target, infinity = "NumPy", "np.inf"
+    is_routine = False
+    is_flat = False  # while it prints a routine that is called on one sample at one point
     operators: Mapping[str, str] = {"=": "==", "and": "&", "or": "|", "not": "~"}
     functions: Mapping[str, str] = {
         **{name: f"np.{name}({{}})" for name in (*AS_IN_LIBM, "sign")},
@@ -47,9 +69,10 @@ class NumpyCode(FormulaPrinter):
         "LambertW": "np.where({0} >= -np.exp(-1), special.lambertw({0}).real, np.nan)[()]",
     }
 
-    def __init__(self, plan: Plan, function: str = "estimate") -> None:
-        self.plan, self.function = plan, function
-        self.spelling = Spelling(RESERVED, (each.name for each in plan.inputs))
+    def __init__(self, plan: Plan, function: str = "estimate", checks: str = "_Checks") -> None:
+        self.plan, self.function, self.checks = plan, function, checks
+        self.spelling = Spelling(_TAKEN, (each.name for each in plan.inputs))
+        self.check = self.name("#check")
         self.searches = [line for line in plan.lines if isinstance(line, Maximise)]
 
     def name(self, name: str) -> str:
@@ -59,7 +82,23 @@ class NumpyCode(FormulaPrinter):
         return repr(value).removesuffix(".0")
 
     def code(self, node: Node) -> Code:
-        return ("np.pi", ATOM) if node == Name("pi") else super().code(node)
+        named = (name for name, (number, _) in NAMED.items() if number is node)
+        name = "np.pi" if node == Name("pi") else next(named, None)
+        if isinstance(node, Neg) and isinstance(node.operand, Mul | Div):
+            return f"-{self.text(node.operand)}".removeprefix("--"), PRODUCT
+        if isinstance(node, Reduction) and (factors := self.dotted(node)):
+            total = f"np.vecdot({', '.join(map(self.text, factors))}, axis=0)"
+            return (total, ATOM) if node.op == "sum" else (f"{total} / {self.text(factors[-1])}.size", PRODUCT)
+        return (name, ATOM) if name else super().code(node)
+
+    def dotted(self, total: Reduction) -> tuple[Node, Node] | None:
+        """The two columns of a sum that is a dot product, which needs no temporary for their product."""
+        match total.body if total.op == "sum" or (total.op == "mean" and self.is_flat) else None:
+            case Pow(Indexed() as first, power) if power == TWO:
+                return first, first
+            case Mul((*others, Indexed() as last)) if all(isinstance(each, Indexed) for each in others):
+                return multiply(others), last
+        return None
 
     def element(self, node: Indexed) -> str:
         name = self.name(node.base)
@@ -73,19 +112,15 @@ class NumpyCode(FormulaPrinter):
     def power(self, base: Node, exponent: Node) -> Code:
         if not names(base, exponent):
             return f"np.float_power({self.text(base)}, {self.text(exponent)})", ATOM
-        return f"{self.text(base, ATOM)} ** {self.text(exponent, SIGN)}", POWER
+        sides = self.text(base, ATOM), self.text(exponent, SIGN)
+        return ("**" if all(re.fullmatch(r"-?[\w.]+", side) for side in sides) else " ** ").join(sides), POWER
 
     def choice(self, then: Node, condition: Node, otherwise: Node) -> str:
         return f"np.where({self.text(condition)}, {self.text(then)}, {self.text(otherwise)})[()]"
 
     def over(self, node: Reduction) -> str:
-        match node.op, node.body:
-            case "sum", Pow(Indexed() as first, power) if power == TWO:
-                return f"np.vecdot({self.text(first)}, {self.text(first)}, axis=0)"
-            case "sum", Mul((Indexed() as first, Indexed() as second)):
-                return f"np.vecdot({self.text(first)}, {self.text(second)}, axis=0)"
-            case "median", body:
-                return f"np.median({self.text(body)}, axis=0)"
+        if node.op == "median":
+            return f"np.median({self.text(node.body)}, axis=0)"
         return f"{self.text(node.body, ATOM)}.{node.op}(axis=0)"
 
     def call(self, node: Call) -> Code:
@@ -97,143 +132,220 @@ class NumpyCode(FormulaPrinter):
         arguments = {slot: self.text(each, ATOM) for slot, each in law.parameters.items()}
         return f"stats.{twin.format(method=METHODS[node.name], at=self.text(node.args[1]), **arguments)}", ATOM
 
-    def signature(self, returns: str) -> str:
-        parameters = [
-            f"{self.name(each.name)}: ArrayLike{' | None = None' * each.optional}" for each in self.plan.inputs
-        ]
-        parameters += ["axis: int | None = None"] * bool(self.plan.samples)
-        head = wrapped(f"def {self.function}(", ["*"] * bool(parameters) + parameters, f") -> {returns}:")
-        return f'@np.errstate(all="ignore")\n{head}'
-
-    @cached_property
-    def outputs(self) -> list[str]:
-        """An output that is a plain number is made a NumPy one, like the others."""
-        return [
-            self.text(output) if names(output) else self.text(output).join(("np.float64(", ")"))
-            for output in self.plan.outputs.values()
-        ]
-
-    def definition(self, returns: str, wrapper: str, docstring: str = "") -> str:
+    def definition(
+        self, returns: str, wrapper: str, docstring: str = "", nan_option: bool = False, axis: bool = True
+    ) -> str:
         """The function, returning `wrapper(outputs)`, and after it those that its searches call."""
-        if wrapper:
-            last = wrapped(
-                f"return {wrapper}({'*_finite(' * self.plan.finite}", self.outputs, ")" * (1 + self.plan.finite), 4
-            )
-        elif self.plan.finite:
-            last = wrapped("return _finite(", self.outputs, ")" + "[0]" * (len(self.outputs) == 1), 4)
-        else:
-            last = f"return {', '.join(self.outputs)}"
-        lines = [*self.arguments(), *self.body(self.plan.lines), last]
+        inputs = self.plan.inputs
+        parameters = [*map(self.parameter, inputs)]
+        options = {"axis": "int | None = None"} if self.plan.samples and axis else {}
+        options |= {"nan_on_error": "bool = False"} if nan_option and self.plan.finite and inputs else {}
+        parameters += (f"{name}: {kind}" for name, kind in options.items())
+        head = f"def {self.function}({', '.join(['*'] * bool(parameters) + parameters)}) -> {returns}:"
+        return self.function_of(head, [*self.arguments(options)], wrapper, docstring)
+
+    def parameter(self, given: Input) -> str:
+        return f"{self.name(given.name)}: ArrayLike{' | None = None' * given.optional}"
+
+    def function_of(self, head: str, opening: list[str], wrapper: str, docstring: str) -> str:
+        lines, outputs = self.compact(self.plan.lines, [*self.plan.outputs.values()], keep=self.plan.finite)
+        values = ", ".join(map(self.number_text, outputs))
+        if self.plan.finite:
+            values = f"{self.check}.results({values})"
+            values = f"*{values}" if wrapper else f"tuple({values})" if outputs[1:] else f"{values}[0]"
+        body = [*opening, *self.body(lines), f"return {wrapper}({values})" if wrapper else f"return {values}"]
         routines = [text for search in self.searches for text in self.routines(search)]
-        return "\n\n\n".join([function_source(self.signature(returns), lines, docstring), *routines])
+        return "\n\n\n".join([function_source(f'@np.errstate(all="ignore")\n{head}', body, docstring), *routines])
 
-    def arguments(self) -> Iterator[str]:
-        constants = []
-        for each in self.plan.inputs:
-            if each.span is None:
-                constants.append(name := self.name(each.name))
-                read = f'_number("{name}", {name})'
-                yield f"{name} = None if {name} is None else {read}" if each.optional else f"{name} = {read}"
-        if samples := [self.name(each.name) for each in self.plan.inputs if each.span]:
-            yield f"{_targets(samples)} = _samples({', '.join(('axis', _by_name(samples), *constants))})"
-        for size, own in self.plan.sizes.items():
-            members = [self.name(each.name) for each in own]
-            span = own[0].span
-            assert span
-            if (count := literal(size)) is not None and (first := literal(span.low)) is not None:
-                yield f"_size({_by_name(members)}, {count - first + 1})"
-            elif isinstance(size, Name):
-                shift = f" + {self.text(span.low)} - 1" * (literal(span.low) != 1)
-                yield f"{self.name(size.id)} = _size({_by_name(members)}){shift}"
-            else:
-                raise self.refusal(f"the size {plain(size_of(span))} of a sample")
-            if span.index in self.plan.positions:
-                shape = f"(-1,) + (1,) * ({members[0]}.ndim - 1)"
-                positions = f"np.arange({self.text(span.low)}, {self.text(span.high)} + 1.0)"
-                yield f"{self.name(span.index)} = {positions}.reshape({shape})"
+    def number_text(self, value: Node) -> str:
+        """A plain number is made a NumPy one, like the others."""
+        return self.text(value) if names(value) else f"np.float64({self.text(value)})"
 
-    def body(self, lines: Sequence[Instruction], outputs: Sequence[Node] = ()) -> Iterator[str]:
-        kept = list(columns_for(lines, *_needed_whole(lines), *outputs))
-        rest = [line for line in lines if line not in kept]
-        for level, step in enumerate(passes_of(lines, kept)):
-            by_span: dict[object, dict[str, Reduction]] = {}
-            for let in step.statistics:
-                if isinstance(let.value, Reduction) and let.value.op != "median":
-                    by_span.setdefault(let.value.span, {})[let.name] = let.value
-                else:
-                    yield from self.line(let)
-            for k, statistics in enumerate(by_span.values(), 1):
-                yield from self.in_blocks(f"_pass_{level}" + f"_{k}" * (len(by_span) > 1), statistics, rest)
-            yield from (text for line in step.lines for text in self.line(line))
+    def arguments(self, options: Iterable[str]) -> Iterator[str]:
+        """One read for the needed samples of each size, the first of which takes the needed constants too."""
+        constants = [each for each in self.plan.inputs if not each.span and not each.optional]
+        groups = [own for members in self.plan.sizes.values() if (own := [e for e in members if not e.optional])]
+        settings = [name if "axis" in options else f"{name}={name}" for name in options]
+        if groups[1:]:  # each must have room for the others' batches
+            depths = ", ".join(f"np.ndim({self.name(each.name)}) - 1" for own in groups for each in own)
+            settings.append(f"batch_ndim=np.max([{depths}])")
+        yield f"{self.check} = {self.checks}({', '.join(settings)})"
+        for k, own in enumerate(groups or [[]] * bool(constants)):
+            yield from self.read(own, [] if k else constants)
 
-    def in_blocks(self, function: str, statistics: dict[str, Reduction], lines: Sequence[Instruction]) -> Iterator[str]:
-        bodies = [each.body for each in statistics.values()]
-        own = {let.name: let for let in columns_for(lines, *bodies)}
-        roots = (*bodies, *(let.value for let in own.values()))
-        varying = {part.base for root in roots for part in walk(root) if isinstance(part, Indexed)} - own.keys()
-        columns = [self.name(name) for name in names(*roots) if name in varying or name in self.plan.positions]
-        inside = [text for let in own.values() for text in self.line(let)]
-        inside.append(f"return {_tuple(map(self.text, statistics.values()), 8)}")
-        head = f"def {function}({', '.join(f'{name}: Any' for name in columns)}) -> Any:"
-        yield from ("", head, *map(_indented, inside), "")
-        arguments = [function, _tuple(columns), _quoted(" ".join(each.op for each in statistics.values()))]
-        yield wrapped(f"{_targets(list(map(self.name, statistics)))} = _in_blocks(", arguments, ")", 4)
+    def read(self, samples: list[Input], constants: list[Input], size_is_known: bool = False) -> Iterator[str]:
+        span = samples[0].span if samples else None
+        own, beside = ([self.name(each.name) for each in inputs] for inputs in (samples, constants))
+        is_named = span and isinstance(span.high, Name) and not size_is_known
+        is_used = span and (not is_named or self.uses(span.high))
+        size = "_" if not is_used else self.text(span.high) if span and is_named else self.name("#size")
+        given = ["{" + ", ".join(f'"{name}": {name}' for name in own) + "}", *(f"{name}={name}" for name in beside)]
+        yield f"{', '.join((size, *own, *beside))} = {self.check}.read({', '.join(given)})"
+        if span and is_used and is_named and literal(span.low) != 1:
+            yield f"{size} = {size} + {self.text(span.low - 1, PRODUCT)}"
+        elif span and not is_named:
+            if names(expected := size_of(span)) and not size_is_known:
+                raise self.refusal(f"the size {plain(expected)} of a sample")
+            yield f"if {size} != {self.text(expected)}:"
+            count = f"{{{self.text(expected)}:.0f}}" if names(expected) else plain(expected)
+            yield f'    raise ValueError(f"expected {count} values, but {own[0]} has {{{size}:.0f}}")'
+        if span and span.index in self.plan.positions and not size_is_known:
+            positions = f"np.arange({self.text(span.low)}, {self.text(span.high)} + 1.0)"
+            yield f"{self.name(span.index)} = {positions}.reshape((-1,) + (1,) * {self.check}.batch_ndim)"
 
-    def line(self, line: Instruction) -> Iterator[str]:
-        match line:
-            case Let(name, value) if not names(value):
-                yield f"{self.name(name)} = np.float64({self.text(value)})"
-            case Let(name, value):
-                yield f"{self.name(name)} = {self.text(value)}"
-            case Check(holds, text, _, (), rounding):
-                test = self.text(holds) if names(holds) else f"np.bool({self.text(holds)})"
-                yield wrapped("_accurate(" if rounding else "_require(", [test, _quoted(text)], ")", 4)
-            case Check(holds, text, span, inputs):
-                shown = [self.name(name) for name in inputs if span or not self.plan.span_of(name)]
-                check = wrapped("_check(", [self.text(holds), _quoted(text), _by_name(shown)], ")", 8)
-                maybe = [self.name(each.name) for each in self.plan.inputs if each.optional and each.name in inputs]
-                if maybe:
-                    yield f"if {' and '.join(f'{name} is not None' for name in maybe)}:"
-                yield _indented(check) if maybe else check
-            case Maximise():
-                yield self.search(line)
+    def uses(self, size: Node) -> bool:
+        """Whether a formula has the size in it, or an optional sample must be compared with it."""
+        has_optional = any(each.optional for each in self.plan.sizes[size])
+        roots = (*roots_of(self.plan.lines), *self.plan.outputs.values())
+        return has_optional or bool(self.plan.positions) or any(size in _parts(root) for root in roots)
+
+    def compact(
+        self, lines: Sequence[Instruction], outputs: list[Node], keep: bool
+    ) -> tuple[list[Instruction], list[Node]]:
+        """With each plain sum that is used once written where it is used, and so each output unless `keep`."""
+        uses = Counter(part for root in (*roots_of(lines), *outputs) for part in _parts(root) if isinstance(part, Name))
+        passed = {each for line in lines if isinstance(line, Maximise) for each in roots_of([line])}
+        values: dict[Node, Node] = {}
+        kept: list[Instruction] = []
+        for line in lines:
+            if isinstance(line, Check):
+                line = replace(line, holds=substitute_everywhere(line.holds, values))
+            elif isinstance(line, Let):
+                line, name = replace(line, value=substitute_everywhere(line.value, values)), Name(line.name)
+                is_plain = isinstance(line.value, Reduction) and line.name.startswith(("sum_", "mean_", "S_"))
+                is_plain = is_plain and (keep or len(outputs) > 1 or "vecdot" not in self.text(line.value))
+                is_minor = (
+                    not keep and (not outputs[1:] or len(self.text(line.value)) < _SHORT / len(outputs))
+                    if name in outputs
+                    else is_plain
+                )
+                if (
+                    uses[name] == 1
+                    and is_minor
+                    and name not in passed
+                    and not any(mentions(e, (line.name,)) for e in passed)
+                ):
+                    values[name] = line.value
+                    continue
+            kept.append(line)
+        return kept, [substitute_everywhere(output, values) for output in outputs]
+
+    def body(self, lines: Sequence[Instruction]) -> Iterator[str]:
+        """An optional input is read, if it is given, just before the first check on it."""
+        unread = {each.name: each for each in self.plan.inputs if each.optional} if not self.is_routine else {}
+        optional, steps, pending = {*unread}, list[tuple[str, str]](), list(lines)
+
+        def guard(inputs: Iterable[str]) -> str:
+            return " and ".join(f"{self.name(name)} is not None" for name in inputs if name in optional)
+
+        def read(name: str) -> Iterator[tuple[str, str]]:
+            each = unread.pop(name)
+            is_known = (
+                bool(each.span) and any(not e.optional for e in self.plan.sizes[each.span.high]) if each.span else False
+            )
+            texts = self.read([each], [], is_known) if each.span else self.read([], [each])
+            return ((guard([name]), text) for text in texts)
+
+        for name in [name for name in unread if not any(name in getattr(line, "inputs", ()) for line in lines)]:
+            steps += read(name)
+        while pending:
+            line = pending.pop(0)
+            inputs = line.inputs if isinstance(line, Check) else ()
+            steps += (step for name in inputs if name in unread for step in read(name))
+            steps.append((guard(inputs), self.paired(line, pending) if isinstance(line, Let) else self.line(line)))
+        for condition, group in groupby(steps, key=lambda step: step[0]):
+            yield from [f"if {condition}:"] * bool(condition)
+            yield from (f"{'    ' * bool(condition)}{text}" for _, text in group)
+
+    def paired(self, let: Let, pending: list[Instruction]) -> str:
+        """Its line, which it shares with a later one of the same form, as mean_t does with mean_y."""
+        if is_growth(let.value):
+            return f"{self.name(let.name)} = {self.text(let.value)}  # of a sum's rounding error, past 100 terms"
+        later = {let.name, *(name for line in pending for name in _defined(line))}
+        for other in pending:
+            if isinstance(other, Let) and _form(other.value) == _form(let.value) and not mentions(other.value, later):
+                values = f"{self.number_text(let.value)}, {self.number_text(other.value)}"
+                if len(text := f"{self.name(let.name)}, {self.name(other.name)} = {values}") <= _SHORT:
+                    pending.remove(other)
+                    return text
+        return f"{self.name(let.name)} = {self.number_text(let.value)}"
+
+    def line(self, line: Check | Maximise) -> str:
+        if isinstance(line, Maximise):
+            return self.search(line)
+        test = self.text(line.holds) if names(line.holds) else f"np.bool({self.text(line.holds)})"
+        if not line.inputs:
+            words = f"{INACCURATE} {line.text}" if line.rounding else f"the result holds only if {line.text}"
+            return f"{self.check}.require({test}, {quoted(words)})"
+        shown = {
+            name: name for name in map(self.name, (e for e in line.inputs if line.span or not self.plan.span_of(e)))
+        }
+        left = line.holds.terms[0] if isinstance(line.holds, Rel) else ZERO
+        data = ", ".join(f"{name}={value}" for name, value in (shown or {"value": self.number_text(left)}).items())
+        return f"{self.check}.require({test}, {quoted(f'the model needs {line.text}')}, {data})"
 
     def search(self, search: Maximise) -> str:
         own = {kind: self.routine_name(kind, search) for kind in search.routines}
         ends = zip(search.unknowns, search.lower, search.upper, strict=True)
         bounds = ", ".join(f'"{self.name(name)}": ({self.text(low)}, {self.text(high)})' for name, low, high in ends)
-        samples = tuple(each.name for each in self.plan.inputs if each.span and not each.optional)
-        passed = {"columns": search.columns, "constants": tuple(search.constants), "samples": samples}
-        arguments = [own["objective"], own.get("slopes", "None"), f"{{{bounds}}}"]
-        arguments += [f"{key}={_tuple(map(self.name, each))}" for key, each in passed.items() if each]
-        arguments += [f"whole={search.whole}"] * (search.whole is not None) + ["concave=True"] * search.concave
+        samples = [self.name(each.name) for each in self.plan.inputs if each.span and not each.optional]
+        passed = {
+            "columns": map(self.name, search.columns),
+            "constants": map(self.number_text, search.constants.values()),
+        }
+        arguments = [self.check, own["objective"], own.get("slopes", "None"), f"{{{bounds}}}"]
+        arguments += (f"{key}=[{', '.join(each)}]" for key, each in passed.items())
+        arguments += [f"samples=[{', '.join(samples)}]"] * (not search.has_one_peak)
+        arguments += [f"whole={search.whole}"] * (search.whole is not None)
+        arguments += ["concave=True"] * (search.concave and not search.has_one_peak)
         if "residuals" in own:
             arguments.append(f"residuals={own['residuals']}")
+        unknowns = [*map(self.name, search.unknowns)]
         if "oscillation" in own:
-            arguments.append(f"scan=_scanner({own['oscillation']}, {list(map(self.name, search.unknowns))})")
-        return wrapped(f"{_targets(list(map(self.name, search.unknowns)))} = _maximise(", arguments, ")", 4)
+            arguments.append(f"scan=_scanner({own['oscillation']}, [{', '.join(map(quoted, unknowns))}])")
+        targets = ", ".join(unknowns) if unknowns[1:] else _tuple(unknowns)
+        method = "_maximise" if not search.has_one_peak else "_peak" if unknowns[1:] else "_root_of_slope"
+        return f"{targets} = {method}({', '.join(arguments)})"
 
     def routine_name(self, kind: str, search: Maximise) -> str:
-        return f"_{kind}" + f"_{self.searches.index(search) + 1}" * (len(self.searches) > 1)
+        """Those of `estimate` have the plain names."""
+        owner = "" if self.function == "estimate" else f"_of_{self.function.lstrip('_')}"
+        return f"_{kind}{owner}" + f"_{self.searches.index(search) + 1}" * (len(self.searches) > 1)
 
     def routines(self, search: Maximise) -> Iterator[str]:
-        parameters = [f"{self.name(name)}: Any" for name in (*search.unknowns, *search.columns, *search.constants)]
+        kinds = dict.fromkeys(search.unknowns, "Floats") | dict.fromkeys(search.columns, "Array")
+        kinds |= dict.fromkeys(search.constants, "Floats")
+        parameters = ", ".join(f"{self.name(name)}: {kind}" for name, kind in kinds.items())
+        self.is_routine, self.is_flat = True, search.has_one_peak
         for kind, routine in search.routines.items():
-            lines = [*self.body(routine.lines, routine.outputs), f"return {_tuple(map(self.text, routine.outputs), 4)}"]
-            head = wrapped(f"def {self.routine_name(kind, search)}(", parameters, ") -> tuple[Any, ...]:")
-            yield function_source(head, lines, ROUTINES[kind])
+            lines, outputs = self.compact(routine.lines, [*routine.outputs], keep=True)
+            body = [*self.body(lines), f"return {', '.join(map(self.number_text, outputs))}{',' * (len(outputs) == 1)}"]
+            head = f"def {self.routine_name(kind, search)}({parameters}) -> tuple[Floats, ...]:"
+            yield function_source(head, body, ROUTINES[kind])
+        self.is_routine = self.is_flat = False
 
 
-def _needed_whole(lines: Sequence[Instruction]) -> Iterator[Node]:
-    """What cannot be worked out a block of rows at a time."""
+def roots_of(lines: Iterable[Instruction]) -> Iterator[Node]:
     for line in lines:
-        match line:
-            case Check(holds):
-                yield holds
-            case Maximise(columns=columns):
-                yield from map(Name, columns)
-            case Let(_, Reduction("median", body)):
-                yield body
+        if isinstance(line, Maximise):
+            yield from (*line.lower, *line.upper, *line.constants.values())
+        else:
+            yield line.value if isinstance(line, Let) else line.holds
+
+
+def _parts(root: Node) -> Iterator[Node]:
+    """What is printed of it, which the range of a sum is not."""
+    yield root
+    yield from (part for child in root.children() if not isinstance(child, IndexRange) for part in _parts(child))
+
+
+def _defined(line: Instruction) -> tuple[str, ...]:
+    return (line.name,) if isinstance(line, Let) else line.unknowns if isinstance(line, Maximise) else ()
+
+
+def _form(value: Node) -> Node:
+    """With every name alike."""
+    return rewrite(value, lambda part: Name(type(part).__name__) if isinstance(part, Name | Indexed) else part)
 
 
 def executed(source: str, namespace: dict[str, Any]) -> dict[str, Any]:
@@ -249,30 +361,16 @@ def function_source(head: str, lines: list[str], docstring: str) -> str:
     body = "\n".join(lines).strip()
     used = [name for name in ("special", "stats") if re.search(rf"\b{name}\.\w+[.(]", body)]
     start = [f'"""{docstring}"""'] * bool(docstring) + [f"from scipy import {', '.join(used)}\n"] * bool(used)
-    return f"{head}\n{_indented(chr(10).join((*start, body)))}"
+    return laid_out(f"{head}\n{indented(chr(10).join((*start, body)))}")
 
 
-def _indented(text: str) -> str:
+def indented(text: str) -> str:
     return "\n".join(f"    {line}" if line else "" for line in text.split("\n"))
 
 
-def wrapped(opening: str, items: list[str], closing: str, indent: int = 0) -> str:
-    line = f"{opening}{', '.join(items)}{closing}"
-    return line if indent + len(line) <= _WIDTH else "\n".join((opening, *(f"    {item}," for item in items), closing))
+def _tuple(items: Sequence[str]) -> str:
+    return f"({', '.join(items)}{',' * (len(items) == 1)})"
 
 
-def _tuple(items: Iterable[str], indent: int = 0) -> str:
-    listed = list(items)
-    return f"({listed[0]},)" if len(listed) == 1 else wrapped("(", listed, ")", indent)
-
-
-def _targets(names: list[str]) -> str:
-    return ", ".join(names) if len(names) > 1 else _tuple(names)
-
-
-def _by_name(names: list[str]) -> str:
-    return "{" + ", ".join(f'"{name}": {name}' for name in names) + "}"
-
-
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     return repr(text) if '"' in text or "'" in text else f'"{repr(text)[1:-1]}"'

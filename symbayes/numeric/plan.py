@@ -51,6 +51,7 @@ class Maximise:
     routines: Mapping[str, Routine]  # see `searching.ROUTINES`
     whole: int | None  # the place of an unknown that is an integer
     concave: bool
+    has_one_peak: bool  # it is concave and smooth on an open box, so one ascent is enough
 
 
 Instruction = Let | Check | Maximise

@@ -16,11 +16,13 @@ from symbayes.numeric.searching import Box, box_of, meanings
 from symbayes.numeric.slopes import slope
 from symbayes.numeric.subexpressions import CommonSubexpressions, Namer, identifier
 from symbayes.numeric.tasks import Task, with_hats
-from symbayes.numeric.terms import cancelled, has_sum, size_of
+from symbayes.numeric.terms import cancelled, collected, has_sum, size_of
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import (
     INFINITY,
+    ZERO,
     Add,
+    Call,
     Div,
     Indexed,
     IndexRange,
@@ -84,8 +86,9 @@ class _Planner:
         root = self.domain.standard(self.folded(without_aliases(root)))
         if isinstance(root, Rel) and len(root.ops) == 1 and all(map(has_sum, root.terms)):
             root = relation(root.terms[0] - root.terms[1], root.ops[0], 0)  # so that the difference can be centred
-        root = rewrite(centred(root, self.domain), cancelled)
-        return _with_sums(substitute(lowered(root, self.domain), self.renamed))
+        root = root if self.tasks[0].as_written else rewrite(centred(root, self.domain), cancelled)
+        root = _with_sums(substitute(lowered(root, self.domain), self.renamed))
+        return rewrite(root, _without_root) if self.renamed else root
 
     def folded(self, root: Node) -> Node:
         """With each constant that could cancel worked out now, at whatever precision it takes."""
@@ -152,10 +155,13 @@ class _Planner:
         for task in self.tasks:
             formulas = {name: self.prepared(formula) for name, formula in task.outputs.items()}
             if task.search:
-                boxes.append(box := box_of(task.search, self.domain, namer))
+                boxes.append(box := box_of(task.search, self.domain, namer, task.thorough))
                 found = {unknown: _with_sums(formula) for unknown, formula in box.found.items()}
                 formulas = {name: substitute(formula, found) for name, formula in formulas.items()}
-            outputs |= {name: slope(f, name) if task.slopes else f for name, f in formulas.items()}
+            outputs |= {
+                name: collected(slope(f, name), self.domain.indices) if task.slopes else f
+                for name, f in formulas.items()
+            }
 
         maybe = {each.name for each in inputs if each.optional}
         sure = [check.holds for check in checks if maybe.isdisjoint(check.inputs)]
@@ -197,15 +203,34 @@ class _Planner:
         columns = tuple(names(part)[0] for part in parts if self.domain.varies(part))
         constants: dict[str, Node] = {names(part)[0]: part for part in parts if not self.domain.varies(part)}
 
-        def routine(roots: Sequence[Node]) -> Routine:
+        pairs = [sorted((j, k), key=box.unknowns.index) for j in box.unknowns for k in box.unknowns]
+        titles = {
+            "objective": ["value", "size"],
+            "slopes": [*(f"slope_{name}" for name in box.unknowns), *(f"curvature_{j}_{k}" for j, k in pairs)],
+        }
+
+        def routine(kind: str, roots: Sequence[Node]) -> Routine:
             lets: list[Let] = []
             roots = [substitute_everywhere(root, passed) for root in roots]
             inner = CommonSubexpressions(self.domain, Namer(common.namer.taken), roots, lets)
+            inner.wish_for(dict(zip(titles.get(kind, ()), roots, strict=False)))
             outputs = tuple(map(inner.share, roots))
             return Routine(tuple(lets), outputs)
 
-        routines = {name: routine(roots) for name, roots in box.routines.items()}
-        return Maximise(box.unknowns, lower, upper, columns, constants, routines, box.whole, box.concave)
+        routines = {name: routine(name, roots) for name, roots in box.routines.items()}
+        return Maximise(
+            box.unknowns, lower, upper, columns, constants, routines, box.whole, box.concave, box.has_one_peak
+        )
+
+
+def _without_root(root: Node) -> Node:
+    """In an unknown square itself, where the formula had the root of it."""
+    match root:
+        case Call("log", (Call("sqrt", (Name() as square,)),)):
+            return call("log", square) / 2
+        case Rel((Call("sqrt", (Name() as square,)), zero), (">" | ">=" as op,)) if zero == ZERO:
+            return relation(square, op, zero)
+    return root
 
 
 def _with_sums(root: Node) -> Node:

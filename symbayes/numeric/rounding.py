@@ -49,10 +49,14 @@ from symbayes.syntax.tree import (
 )
 from symbayes.syntax.walk import literal, mentions, names, substitute, substitute_everywhere, walk
 
-ROUNDING = Num(Fraction(4, 10**15))  # relative, of a short computation in double precision
+ROUNDING = Num(Fraction(4, 10**15))
 TINY = 1e-300  # below this a float loses digits
 _TINY = node(Fraction(str(TINY)))
-LEAST_KEPT = Num(Fraction(1, 10**6))  # of what cancels: 16 digits less 6 leave 9, and one to spare
+LEAST_KEPT = Num(Fraction(1, 10**6))
+NAMED = {
+    "ROUNDING": (ROUNDING, "the relative error of a short computation in double precision"),
+    "LEAST_KEPT": (LEAST_KEPT, "of terms that cancel: 16 digits less 6 leave 9, and one to spare"),
+}
 _FEW_TERMS = Num(Fraction(100))  # ROUNDING covers a sum of about so many
 _SHIFTED = Name("#")
 _DAMPING = ("abs", "atan", "tanh", "erf", "min", "max")  # these make no relative error larger

@@ -1,21 +1,35 @@
 """Runs a plan's NumPy code: the same code that is exported."""
 
-from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
-
-from numpy.typing import ArrayLike
 
 from symbayes.errors import NoEstimate, SymbayesError
 from symbayes.model.optimisation import worded
 from symbayes.model.problem import Problem
-from symbayes.numeric.embedded import checks, newton, periodic, search
-from symbayes.numeric.numpy_code import NumpyCode, executed
+from symbayes.numeric.embedded import arguments, arithmetic, checks, newton, peak, periodic, root, search
+from symbayes.numeric.numpy_code import INACCURATE, NumpyCode, executed
 from symbayes.numeric.planning import plan_of
 from symbayes.numeric.refusals import ConditionFails, Inaccurate, NoValue
+from symbayes.numeric.rounding import NAMED
 from symbayes.numeric.tasks import Task
 from symbayes.syntax.walk import names
+
+EMBEDDED: dict[str, Any] = {
+    **{
+        name: each
+        for module in (arguments, arithmetic, checks, peak, root, search, periodic)
+        for name, each in vars(module).items()
+    },
+    **{name: float(number.value) for name, (number, _) in NAMED.items()},
+    "_outputs": lambda *outputs: outputs,
+}
+
+
+class _Unconfirmed(NoValue):
+    """One ascent found no peak."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,22 +59,34 @@ def run(problem: Problem, task: Task, values: Mapping[str, Any], finite: bool = 
         task.search,
         task.facts,
         task.strict,
+        task.thorough,
         tuple(problem.rounded.items()),
     )
     function = _compiled(_Request(meaning, given, finite, problem, task))
-    try:
+    # Where one ascent fails, or needs a SciPy that is not there, the multistart finds the maximum or why there is none.
+    with suppress(*(_Unconfirmed, ModuleNotFoundError) if task.search and not task.thorough else ()), refusing(problem):
         return dict(zip(task.outputs, function(values, **options), strict=True))
+    return run(problem, replace(task, thorough=True), values, finite, **options)
+
+
+@contextmanager
+def refusing(problem: Problem) -> Iterator[None]:
+    """Turns what generated code raises into the errors that users see."""
+    try:
+        yield
     except checks.ConditionError as error:
-        raise ConditionFails(_sentence(str(error))) from None
-    except checks.RoundingError as error:
-        raise Inaccurate(_sentence(str(error))) from None
+        if str(error).startswith("no peak"):
+            raise _Unconfirmed(_sentence(str(error))) from None
+        if str(error).startswith(INACCURATE):
+            raise Inaccurate(_sentence(f"{error} on these data")) from None
+        raise ConditionFails(_sentence(f"{error}, which fails on these data")) from None
+    except newton.SearchError as error:
+        status, reason = error.args[0], worded(error.args[1], problem.sense)
+        if status == "unsolved":
+            raise NoValue(_sentence(reason)) from None
+        raise NoEstimate(status, f"By a numeric search, {reason}.") from None
     except checks.DataError as error:
         raise SymbayesError(_sentence(str(error))) from None
-    except newton.SearchError as error:
-        reason = worded(error.reason, problem.sense)
-        if error.status == "unsolved":
-            raise NoValue(_sentence(reason)) from None
-        raise NoEstimate(error.status, f"By a numeric search, {reason}.") from None
 
 
 def _sentence(clause: str) -> str:
@@ -70,12 +96,9 @@ def _sentence(clause: str) -> str:
 @lru_cache(maxsize=128)
 def _compiled(request: _Request) -> Callable[..., Any]:
     plan = plan_of(request.problem, [request.task], given=request.given, finite=request.finite)
-    code = NumpyCode(plan)
-    namespace = (
-        vars(checks) | vars(search) | vars(periodic) | {"ArrayLike": ArrayLike, "_outputs": lambda *outputs: outputs}
-    )
-    function = executed(code.definition("Any", "_outputs"), namespace)["estimate"]
-    arguments = {code.name(each.name): each.name for each in plan.inputs}
+    code = NumpyCode(plan, checks="_SortedChecks")
+    function = executed(code.definition("Floats", "_outputs"), dict(EMBEDDED))["estimate"]
+    keywords = {code.name(each.name): each.name for each in plan.inputs}
     return lambda values, **options: function(
-        **options, **{argument: values[name] for argument, name in arguments.items()}
+        **options, **{argument: values[name] for argument, name in keywords.items()}
     )

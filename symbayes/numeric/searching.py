@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, product
 
 import sympy
 
@@ -17,7 +17,7 @@ from symbayes.numeric.refusals import Inexpressible
 from symbayes.numeric.ruggedness import ceiling_of, has_corners, phases_in, residuals
 from symbayes.numeric.slopes import slope
 from symbayes.numeric.subexpressions import Namer, identifier
-from symbayes.numeric.terms import divided, factors_of, size_of, terms_of, weighted
+from symbayes.numeric.terms import collected, divided, factors_of, size_of, terms_of, weighted
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import (
     INFINITY,
@@ -46,7 +46,7 @@ from symbayes.syntax.walk import mentions, names, rewrite, substitute
 
 ROUTINES = {
     "objective": "What is maximised, and the size of the terms in it, which bounds its rounding error.",
-    "slopes": "The objective's gradient, then the lower triangle of its Hessian by rows.",
+    "slopes": "The objective's gradient, then its Hessian by rows.",
     "residuals": "Each difference whose zero may mark a narrow peak, followed by its gradient.",
     "oscillation": "The fastest phase's radians per unit of each unknown, then a ceiling on the objective.",
 }
@@ -61,6 +61,7 @@ class Box:
     found: dict[Node, Node]  # each of the model's unknowns, in terms of these
     whole: int | None
     concave: bool
+    has_one_peak: bool
     clear: tuple[Node, ...]  # the point found must be clear of each strict constraint that is not a bound
 
     def data_parts(self) -> list[Node]:
@@ -89,7 +90,7 @@ class _Range:
     whole: bool = False
 
 
-def box_of(search: Search, domain: InputDomain, namer: Namer) -> Box:
+def box_of(search: Search, domain: InputDomain, namer: Namer, thorough: bool) -> Box:
     own = names(*search.unknowns)
     _refuse_poles(domain.standard(search.objective), own)
     ranges, others, solved = _ranges(search, domain)
@@ -142,13 +143,17 @@ def box_of(search: Search, domain: InputDomain, namer: Namer) -> Box:
     moving = tuple(unknowns)
     value = ready(_by_logarithm(domain.standard(search.objective), own, domain))
     gradient = [] if has_corners(search.objective, own) else [slope(value, name) for name in moving]
-    hessian = [slope(first, name) for k, first in enumerate(gradient) for name in moving[: k + 1]]
+    hessian = [slope(gradient[max(j, k)], moving[min(j, k)]) for j, k in product(range(len(gradient)), repeat=2)]
+    is_open_box = all(isinstance(each, Rel) and each.ops in (("<",), (">",)) for each in inside) and not others
+    has_one_peak = search.concave and bool(gradient) and is_open_box and not whole and not thorough
     inner = () if search.concave else residuals(value, moving)
-    phases = [ready(phase) for phase in phases_in(domain.standard(search.objective), own)]
+    phases = [] if has_one_peak else [ready(phase) for phase in phases_in(domain.standard(search.objective), own)]
     rates = [_fastest([slope(phase, name) for phase in phases], domain) for name in moving if phases]
     ceiling = [ready(ceiling_of(domain.standard(search.objective), own, domain))] if phases else []
-    value, *slopes = (_averaged(root, moving) for root in (value, *gradient, *hessian))
-    allowed = Choice(value, Logic("and", tuple(dict.fromkeys(inside))), -INFINITY) if inside else value
+    value, *slopes = (collected(_averaged(root, moving), domain.indices) for root in (value, *gradient, *hessian))
+    allowed = (
+        Choice(value, Logic("and", tuple(dict.fromkeys(inside))), -INFINITY) if inside and not has_one_peak else value
+    )
     routines = {
         "objective": (allowed, _size(value, moving, {size_of(span) for span in domain.spans.values()})),
         "slopes": tuple(slopes),
@@ -156,9 +161,8 @@ def box_of(search: Search, domain: InputDomain, namer: Namer) -> Box:
         "oscillation": tuple(_averaged(root, moving) for root in (*rates, *ceiling)),
     }
     routines = {name: outputs for name, outputs in routines.items() if outputs}
-    return Box(
-        moving, tuple(lower), tuple(upper), routines, found, next(iter(whole), None), search.concave, tuple(clear)
-    )
+    integer = next(iter(whole), None)
+    return Box(moving, tuple(lower), tuple(upper), routines, found, integer, search.concave, has_one_peak, tuple(clear))
 
 
 def _fastest(rates: list[Node], domain: InputDomain) -> Node:

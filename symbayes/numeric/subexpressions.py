@@ -31,6 +31,7 @@ from symbayes.syntax.tree import (
 from symbayes.syntax.walk import names, walk
 
 _LONGEST_NAME = 28
+_LONGEST_INLINE = 40  # nodes of a bound on rounding that is written where it is used
 _KINDS = {Add: "total", Mul: "product", Div: "ratio", Pow: "power"}
 
 
@@ -82,6 +83,7 @@ class CommonSubexpressions:
         self.wishes: dict[Node, str] = {}
         self.sizes = names(*domain.spans.values())
         self.suggested: dict[str, str] = {}  # what each name stands for, though it be a result's
+        self.logarithms: dict[Node, str] = {}  # of results, with their names
         self.errors: set[Node] = set()  # the whole of each bound on rounding
         self.subject: str | None = None  # the ending of the names in such a bound, while it is being shared
         for root in roots:
@@ -100,6 +102,8 @@ class CommonSubexpressions:
         for name, formula in results.items():
             if not isinstance(formula, Name) and formula not in self.wishes:
                 self.wishes[formula] = self.namer.fresh(name)
+            if isinstance(formula, Call) and formula.name == "exp":
+                self.logarithms[formula.args[0]] = f"log_{name}"
 
     def share(self, root: Node, by_name: bool = False) -> Node:
         """`root` in terms of names, after the lines that define them."""
@@ -137,12 +141,26 @@ class CommonSubexpressions:
 
     def wish(self, root: Node, value: Node) -> str:
         """A name for `root`, which has become `value`."""
-        if is_growth(value):
-            return "growth"
+        if is_growth(value) or root in self.logarithms:
+            return self.logarithms.get(root, "growth")
+        if self.subject is not None and isinstance(value, Reduction) and not words_for(value):
+            return "error_term"
         if self.subject is not None and not isinstance(value, Reduction) and not self.domain.varies(value):
             if ROUNDING in walk(value) or root in self.errors:
                 return ("error" if root in self.errors else "rounding") + self.subject
             return suggestion(value) if _is_one_step(value) else "error_term"
+        match root:
+            case Div(Add((Indexed(), Neg(Name()))), Name()):
+                return "z"
+            case Call(function, (Div(Add((Indexed(), Neg(Name()))), Name()),)):
+                return f"{function}_z"
+            case Call(
+                function,
+                (Div(Neg(Add((Indexed(), Neg(Name())))), Name()) | Neg(Div(Add((Indexed(), Neg(Name()))), Name())),),
+            ):
+                return f"{function}_minus_z"
+            case Add((power, Neg(Call("held", (Reduction("max", body),))))) if power == body:
+                return "below_max"
         match value:
             case Add((Indexed(name), Neg(Name(origin)))) if self.suggested.get(origin, "").endswith(f"mean_{name}"):
                 return f"d{'_' * (len(name) > 1)}{identifier(name)}"
@@ -152,7 +170,9 @@ class CommonSubexpressions:
         """A deviation, a rounding error, or work that is the same for every observation."""
         if isinstance(part, Neg) or not _is_work(part):
             return False
-        if isinstance(whole, Rel) and ROUNDING in walk(part):
+        if (isinstance(whole, Rel) and ROUNDING in walk(part)) or (
+            part in self.errors and len([*walk(part)]) > _LONGEST_INLINE
+        ):
             return True
         if self.domain.varies(part):
             return isinstance(part, Add) and isinstance(whole, Mul | Pow)
@@ -189,13 +209,13 @@ def suggestion(value: Node, sizes: Collection[str] = ()) -> str:
                 rest = total.removeprefix(weights) if total.startswith(f"{weights}_") else total[3 : -len(weight)]
                 return f"weighted_mean{rest}"
         case Add((first, *rest)) if _has_element(first) and any(
-            isinstance(-term, Mul | Div) and _has_element(term) for term in rest
+            isinstance(-term, Add | Mul | Div) and _has_element(term) for term in rest
         ):
             return "residual"
         case Reduction("sum", Choice(one, Rel((Indexed(column), _)), zero)) if (one, zero) == (ONE, ZERO):
             return f"count_by_{identifier(column)}"
-        case Reduction("sum", body) if name := _of_products(body):
-            return name
+        case Reduction("sum", body) if usual := _of_products(body):
+            return usual
         case Call("sqrt", (Name(square),)) if re.fullmatch(r"[A-Za-z]+2", square):
             return square[:-1]
     words = words_for(value)
@@ -257,7 +277,7 @@ def words_for(value: Node) -> str | None:
             parts = [words_for(top), "over", words_for(bottom)]
         case Mul(factors) if not any(isinstance(each, Add) for each in factors):
             parts = list(map(words_for, factors))
-        case Add((first, Neg(second))):
+        case Add((first, Neg(second))) if not isinstance(second, Add):
             parts = [words_for(first), "minus", words_for(second)]
         case Add((first, second)):
             parts = [words_for(first), "plus", words_for(second)]

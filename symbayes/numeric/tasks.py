@@ -42,6 +42,8 @@ class Task:
     facts: tuple[Node, ...] = ()  # checked on whichever inputs are there
     slopes: bool = False  # each output is to be differentiated in the input of its own name
     strict: bool = False  # even an output that the data cancel to near 0 must keep 9 digits
+    thorough: bool = False  # the search is to use every start, and so can say why there is no maximum
+    as_written: bool = False  # sums are not centred
 
     @property
     def formulas(self) -> list[Node]:

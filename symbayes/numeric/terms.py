@@ -24,7 +24,7 @@ from symbayes.syntax.tree import (
     multiply,
     node,
 )
-from symbayes.syntax.walk import literal, mentions, names, walk
+from symbayes.syntax.walk import literal, mentions, names, rewrite, walk
 
 GAMMAS = ("gamma", "factorial", "binomial")
 
@@ -81,6 +81,30 @@ def cancelled(root: Node) -> Node:
     """A quotient without the factors that stand both above and below."""
     shares = isinstance(root, Div) and set(factors_of(root.top).above) & set(factors_of(root.bottom).above)
     return times(root) if shares else root
+
+
+def collected(root: Node, indices: Collection[str]) -> Node:
+    """A derivative with its like terms added up, and its repeated constant factors as powers."""
+
+    def added(part: Node) -> Node:
+        if not isinstance(part, Add):
+            return cancelled(part)
+        scales: dict[Product, Fraction] = {}
+        for product in map(factors_of, part.terms):
+            key = product._replace(scale=Fraction(1))
+            scales[key] = scales.get(key, Fraction(0)) + product.scale
+        merged = (product._replace(scale=scale).joined() for product, scale in scales.items())
+        return add(merged) if len(scales) < len(part.terms) else part
+
+    def raised(part: Node) -> Node:
+        if not isinstance(part, Mul) or not (repeated := {f for f in part.factors if part.factors.count(f) > 1}):
+            return part
+        powers = {f: f ** part.factors.count(f) for f in repeated if not mentions(f, indices)}
+        return multiply(
+            powers.get(f, f) for k, f in enumerate(part.factors) if f not in powers or f not in part.factors[:k]
+        )
+
+    return rewrite(rewrite(root, added), raised)
 
 
 def terms_of(root: Node) -> Iterator[Node]:

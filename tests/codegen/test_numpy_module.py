@@ -68,7 +68,7 @@ def test_bad_data_are_named(data, message):
 
 def test_names_that_python_or_the_module_has_already():
     estimate = symbayes.derive("np[i] ~ Gamma(axis, rate=lambda); estimate lambda").function()
-    assert list(inspect.signature(estimate).parameters) == ["np_", "axis_", "axis"]
+    assert list(inspect.signature(estimate).parameters) == ["np_", "axis_", "axis", "nan_on_error"]
     assert estimate(np_=[1, 3], axis_=4).lambda_ == 2
     assert r"\hat{\lambda}" in estimate._repr_latex_()
 

@@ -307,7 +307,7 @@ def _group(*indices: tuple[str, int, int, Any]) -> Iterator[None]:
         yield
     except ValueError as error:
         place = ", ".join(f"{letter} = {words[at - low] if words else at}" for letter, at, low, words in indices)
-        error.args = (f"for {place}, {getattr(error, 'reason', error)}",) if place else error.args
+        error.args = (*error.args[:-1], f"for {place}, {error.args[-1]}") if place else error.args
         raise
 
 

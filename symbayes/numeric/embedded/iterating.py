@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from symbayes.numeric.embedded.checks import DataError
+from symbayes.numeric.embedded.checks import ConditionError, DataError
 from symbayes.numeric.embedded.groups import GroupError
+from symbayes.numeric.embedded.newton import SearchError
 
 _STARTS, _TRIAL, _MOST_ITERATIONS = 12, 20, 20_000
 
@@ -25,13 +26,11 @@ def _climb(e_step: Callable[..., Any], m_step: Callable[..., Any], kinds: Sequen
 def _maximised(m_step: Callable[..., Any], kinds: Sequence[str], quantities: Sequence[Any]) -> Any:
     try:
         return m_step(*quantities)
-    except DataError:
-        raise
     except GroupError as error:
         is_collapse = error.status == "no-maximum" and "shares" in kinds
         words = "a component has collapsed" if is_collapse else "the M-step has no one maximum"
         raise GroupError(error.status, f"{words}: {error}") from None
-    except ValueError as error:
+    except (ConditionError, SearchError) as error:
         raise GroupError("undefined", f"the M-step has no value, as when a component collapses: {error}") from None
 
 

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from symbayes.numeric.embedded.newton import _FAR, _Landscape, _Maximum
+from symbayes.numeric.embedded.batches import _FAR
+from symbayes.numeric.embedded.newton import _Landscape, _Maximum
 
 
 def _distinct(land: _Landscape, maxima: list[_Maximum]) -> list[_Maximum]:

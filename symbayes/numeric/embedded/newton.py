@@ -6,18 +6,14 @@ from typing import Any
 
 import numpy as np
 
-_FAR = 1e100
+from symbayes.numeric.embedded.batches import _FAR
 
 
 class SearchError(ValueError):
-    """There is no one maximum to give. `status` is "no-maximum", "not-unique" or "unsolved"."""
-
-    def __init__(self, status: str, reason: str) -> None:
-        super().__init__(status, reason)
-        self.status, self.reason = status, reason
+    """There is no one maximum to give. Its arguments are "no-maximum", "not-unique" or "unsolved", and the reason."""
 
     def __str__(self) -> str:
-        return f"{self.status}: {self.reason}"
+        return ": ".join(self.args)
 
 
 @dataclass(frozen=True)
@@ -86,8 +82,7 @@ class _Landscape:
         assert self.slopes
         count, size = points.shape
         slopes, diagonal = self.run(self.slopes, points).T, np.arange(size)
-        hessian, (row, column) = np.empty((count, size, size)), np.nonzero(diagonal[:, None] >= diagonal)
-        hessian[:, row, column] = hessian[:, column, row] = slopes[:, size:]
+        hessian = slopes[:, size:].reshape(count, size, size)
         below, above = 1 / (points - self.lower), 1 / (self.upper - points)
         free, pinned = below + above == 0, np.isinf(below + above) | self.held
         stretch = np.where(free, 1.0, 1 / (below + above))

@@ -6,63 +6,39 @@ from typing import Any
 
 import numpy as np
 
+from symbayes.numeric.embedded.arguments import Array, Floats, _Checks
+from symbayes.numeric.embedded.batches import Bounds, Routine, _for_each_sample
 from symbayes.numeric.embedded.local_maxima import _apart, _diverges, _has_a_hole, _reach, _shape
 from symbayes.numeric.embedded.multistart import _local_maxima, _onto_bounds
 from symbayes.numeric.embedded.newton import SearchError, _ascend, _Landscape, _Maximum
 
 
 def _maximise(
-    objective: Callable[..., Any],
-    slopes: Callable[..., Any] | None,
-    bounds: dict[str, tuple[Any, Any]],
-    columns: tuple[Any, ...] = (),
-    constants: tuple[Any, ...] = (),
-    samples: tuple[Any, ...] = (),
+    check: _Checks,
+    objective: Routine,
+    slopes: Routine | None,
+    bounds: Bounds,
+    columns: list[Array],
+    constants: list[Floats],
+    samples: list[Array],
     whole: int | None = None,
     concave: bool = False,
-    residuals: Callable[..., Any] | None = None,
+    residuals: Routine | None = None,
     scan: Callable[..., Any] | None = None,
-) -> Any:
+) -> Array:
     """The global maximiser for each sample of a batch. The `samples` suggest where to look."""
-    ends = [end for pair in bounds.values() for end in pair]
-    shape = np.broadcast(*(each[0] for each in columns + samples), *constants, *ends).shape
 
-    def fit(pick: Callable[..., Any]) -> Any:
-        lower, upper = np.array([pick(end) for end in ends], float).reshape(-1, 2).T
-        own = tuple(pick(column, len(column)) for column in columns)
-        land = _Landscape(objective, slopes, lower, upper, own, tuple(map(pick, constants)), residuals, scan)
-        if concave and whole is None and len(bounds) == 1 and (root := _root_of_slope(land)) is not None:
-            return (root,)
-        return _best(land, [pick(sample, len(sample)) for sample in samples], list(bounds), whole, concave)
+    def fit(lower: Array, upper: Array, rows: list[Array], numbers: Array, place: tuple[int, ...]) -> Array:
+        land = _Landscape(objective, slopes, lower, upper, (*rows[: len(columns)],), (*numbers,), residuals, scan)
+        try:
+            return _best(land, rows[len(columns) :], list(bounds), whole, concave)
+        except SearchError as error:
+            if check.nan_on_error:
+                return np.full(len(bounds), np.nan)
+            status, reason = error.args
+            raise SearchError(status, f"{reason}, in the sample at index {[*place]}" if place else reason) from None
 
-    if not shape:
-        return fit(lambda values, *_: values)
-    found = np.empty((len(bounds), *shape))
-    for place in np.ndindex(shape):
-        found[:, *place] = fit(lambda values, *rows, at=place: np.broadcast_to(values, rows + shape)[..., *at][()])
-    return found
-
-
-def _root_of_slope(land: _Landscape) -> Any:
-    """Where a concave function of one unknown is level, it is highest, so one start will do. None if in doubt."""
-    if land.slopes is None:
-        return None
-    (lower,), (upper,), data = land.lower, land.upper, (*land.columns, *land.constants)
-    low, high = lower, upper
-    point = (low + high) / 2 if np.isfinite(high - low) else np.float64(min(max(0, low + 1), high - 1))
-    for _ in range(30):
-        slope, bend = land.slopes(point, *data)
-        step, scale = -slope / bend, min(abs(point), point - lower, upper - point)
-        if not -np.inf < bend < 0:
-            break
-        if abs(step) <= 1e-8 * scale:
-            height, size = land.objective(point, *data)
-            error = land.error(size)
-            sharp = slope * step < error < min(-1e-9 * bend * scale**2, 1e-5 * (abs(height) + 1))
-            return point + step if sharp and np.isfinite(height) else None
-        low, high = (point, high) if slope > 0 else (low, point)
-        point = point + step if low < point + step < high else (low + high) / 2
-    return None
+    return _for_each_sample(check, fit, bounds, columns + samples, constants)
 
 
 def _best(land: _Landscape, hints: list[Any], names: list[str], whole: int | None, concave: bool) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 
 from symbayes.errors import NoEstimate, SymbayesError
 from symbayes.model.problem import Problem
-from symbayes.numeric.embedded import checks, concave, factors, groups, shaped
+from symbayes.numeric.embedded import arguments, arithmetic, checks, concave, factors, groups, shaped
 from symbayes.numeric.matrices.columns import MatrixLayout
 from symbayes.numeric.matrices.function import MatrixCode
 from symbayes.numeric.matrices.tasks import Task
@@ -15,7 +15,7 @@ from symbayes.numeric.numpy_code import executed
 from symbayes.numeric.plates import laid_out, sentence
 from symbayes.numeric.refusals import NoValue
 
-EMBEDDED = (checks, groups, shaped, factors, concave)
+EMBEDDED = (arguments, arithmetic, checks, groups, shaped, factors, concave)
 
 
 def gathered(problem: Problem, data: Any, wanted: Collection[str]) -> dict[str, Any]:

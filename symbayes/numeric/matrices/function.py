@@ -10,7 +10,7 @@ from symbayes.numeric.matrices.reading import Reading
 from symbayes.numeric.matrices.searching import at_optimum
 from symbayes.numeric.matrices.tasks import Task
 from symbayes.numeric.matrices.writing import Writer
-from symbayes.numeric.numpy_code import RESERVED, function_source, wrapped
+from symbayes.numeric.numpy_code import RESERVED, function_source
 from symbayes.numeric.subexpressions import Spelling, identifier
 from symbayes.syntax.walk import names
 
@@ -63,7 +63,7 @@ class MatrixCode:
         arguments = [f"{name(each)}: Any" for each in self.required if each not in fixed]
         arguments += [f"{name(each)}: Any = None" for each in self.optional if each not in fixed]
         returns = wrapper if wrapper[:1].isupper() else "Any"
-        head = wrapped(f"def {function}(", ["*"] * bool(arguments) + arguments, f") -> {returns}:")
+        head = f"def {function}({', '.join(['*'] * bool(arguments) + arguments)}) -> {returns}:"
         return function_source(f'@np.errstate(all="ignore")\n{head}', [*lines, *[""] * bool(body[0]), *body], about)
 
     def _body(self, write: Writer) -> tuple[list[Code], Code]:

@@ -1,0 +1,100 @@
+"""A Python module from generated functions and the embedded sources that they call, with nothing that is unused."""
+
+import ast
+import inspect
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from textwrap import wrap
+from types import ModuleType
+from typing import NamedTuple
+
+from symbayes.numeric.embedded import (
+    arguments,
+    arithmetic,
+    batches,
+    checks,
+    local_maxima,
+    multistart,
+    newton,
+    peak,
+    periodic,
+    root,
+    search,
+)
+from symbayes.numeric.layout import WIDTH, laid_out
+from symbayes.numeric.rounding import NAMED
+
+_SEARCHES = (batches, root, peak, newton, local_maxima, multistart, search, periodic)
+
+
+class _Definition(NamedTuple):
+    defines: frozenset[str]
+    uses: frozenset[str]
+    source: str
+    is_constant: bool
+
+
+def assembled(about: Iterable[str], parts: Sequence[str], more: Sequence[ModuleType] = ()) -> str:
+    """`more` has embedded sources that only some kinds of model use."""
+    modules = (arguments, arithmetic, checks, *more, *_SEARCHES)
+    own = [each for part in parts for each in _definitions(laid_out(part))]
+    constants = "\n".join(f"{name} = {float(number.value)!r}  # {note}" for name, (number, note) in NAMED.items())
+    offered = [*_definitions(constants), *(each for module in modules for each in _definitions(_source(module)))]
+    used = {name for each in own for name in each.uses}
+    while more_names := {name for each in offered if each.defines & used for name in each.uses} - used:
+        used |= more_names
+    kept = [each for each in offered if each.defines & used]
+    head = [_docstring(about), _imports(modules, used), "\n".join(each.source for each in kept if each.is_constant)]
+    if any(name in used or f" {name}: " in "".join(parts) for name in "lOI"):
+        head.insert(1, "# ruff: noqa: E741  (the names are the model's own)")
+    bodies = (*map(laid_out, parts), *(each.source for each in kept if not each.is_constant))
+    return "\n\n\n".join(("\n\n".join(filter(None, head)), *bodies)) + "\n"
+
+
+def _docstring(about: Iterable[str]) -> str:
+    lines = (line.replace("\\", "\\\\").replace('"', '\\"') for line in about)
+    narrow = (wrap(line, WIDTH - 3, subsequent_indent=" " * 8, break_long_words=False) or [""] for line in lines)
+    return '"""' + "".join(f"{line}\n" for own in narrow for line in own) + '"""'
+
+
+def _imports(modules: Iterable[ModuleType], used: set[str]) -> str:
+    wanted = {"typing": {"Any", "NamedTuple", "Self"} & used}
+    for origin, names in (pair for module in modules for pair in _imported(module)):
+        wanted.setdefault(origin, set()).update(used.intersection(names))
+    lines = {origin: f"from {origin} import {', '.join(sorted(own))}" for origin, own in sorted(wanted.items()) if own}
+    typing = lines.pop("numpy.typing", "")
+    return "\n".join((*lines.values(), "", "import numpy as np", typing)).strip()
+
+
+@cache
+def _source(module: ModuleType) -> str:
+    return inspect.getsource(module)
+
+
+@cache
+def _imported(module: ModuleType) -> list[tuple[str, list[str]]]:
+    imports = (each for each in ast.parse(_source(module)).body if isinstance(each, ast.ImportFrom))
+    pairs = ((each.module or "", [alias.name for alias in each.names]) for each in imports)
+    return [pair for pair in pairs if not pair[0].startswith("symbayes")]
+
+
+@cache
+def _definitions(source: str) -> list[_Definition]:
+    return list(_each_definition(source))
+
+
+def _each_definition(source: str) -> Iterator[_Definition]:
+    lines = source.split("\n")
+    for statement in ast.parse(source).body:
+        if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+            first, defines = min(each.lineno for each in (statement, *statement.decorator_list)), {statement.name}
+        elif isinstance(statement, ast.Assign):
+            first, defines = statement.lineno, {name for each in statement.targets for name in _names(each)}
+        else:
+            continue
+        text = "\n".join(lines[first - 1 : statement.end_lineno])
+        yield _Definition(frozenset(defines), _names(statement), text, isinstance(statement, ast.Assign))
+
+
+def _names(tree: ast.AST) -> frozenset[str]:
+    return frozenset(each.id for each in ast.walk(tree) if isinstance(each, ast.Name))
