@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from symbayes import files, render
 from symbayes.api.result import Result
@@ -18,6 +18,9 @@ from symbayes.syntax.reading import read
 from symbayes.verify import Finding
 
 Id: TypeAlias = str | int | float | None  # of a variant, as a sheet may hold it
+if TYPE_CHECKING:
+    from symbayes.numeric.streams.accumulator import Accumulator
+
 FORMATS = {".pdf": "pdf", ".tex": "tex", ".md": "md", ".html": "html", ".htm": "html", ".json": "json", ".txt": "text"}
 
 
@@ -141,6 +144,18 @@ class Derivation:
             return evaluate(self.solved, frames.without_missing_rows(self.solved.problem, data))
         with frames.naming_missing_values(self.solved.problem, data):
             return evaluate(self.solved, data)
+
+    def accumulator(self, **constants: Any) -> "Accumulator":
+        """What `evaluate` gives, from rows that come in batches: it has `update`, `merge` and `result`.
+
+        >>> import symbayes
+        >>> trials = symbayes.derive("x[i] ~ Binomial(m, p)").accumulator(m=10)
+        >>> trials.update(x=[3, 5]).update(x=7).result()
+        {'p': 0.5}
+        """
+        from symbayes.solving.evaluating import accumulator
+
+        return accumulator(self.solved, constants)
 
     def iterate(self, data: Any, start: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
         """For a problem `by EM`: the estimates after each iteration, without end. `start` is keyed as they are.

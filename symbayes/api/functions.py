@@ -69,10 +69,12 @@ def export(
     values: Mapping[str, Any] | None = None,
     reasons: bool | None = None,
     name: str | None = None,
+    accumulator: bool = False,
 ) -> str:
     """Source code in "numpy", "c" or "sql" that computes the results, or with "h" the header of the C file.
 
     `values` fixes known constants. `name` starts each public name in C. `reasons` adds or drops SQL's column `reason`.
+    `accumulator` adds that class to a NumPy module.
 
     >>> "int rate_estimate(" in symbayes.export("x[i] ~ Poisson(lambda)", "h", name="rate")
     True
@@ -83,7 +85,15 @@ def export(
     from symbayes import codegen
 
     return codegen.export(
-        _solved(problem), to, table=table, dialect=dialect, group_by=group_by, values=values, reasons=reasons, name=name
+        _solved(problem),
+        to,
+        table=table,
+        dialect=dialect,
+        group_by=group_by,
+        values=values,
+        reasons=reasons,
+        name=name,
+        accumulator=accumulator,
     )
 
 

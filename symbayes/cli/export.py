@@ -17,6 +17,7 @@ _TARGETS = {".py": "numpy", ".c": "c", ".h": "h", ".sql": "sql"}
 @click.argument("problem")
 @click.option("--to", "target", metavar="numpy|c|h|sql", help="By default from the suffix of -o, else numpy.")
 @click.option("--set", "values", multiple=True, metavar="NAME=N", help="Fix a known constant in the code.")
+@click.option("--accumulator", is_flag=True, help="NumPy: add a class that takes the rows in batches.")
 @click.option("--name", metavar="NAME", help="C: start each public name so, and write a header beside the file.")
 @click.option("--table", default="data", metavar="T", help="SQL: the table, or schema.table.")
 @click.option("--dialect", default="duckdb", metavar="D", help="SQL: duckdb, postgres, sqlite, spark or bigquery.")
@@ -27,6 +28,7 @@ def export(
     problem: str,
     target: str | None,
     values: tuple[str, ...],
+    accumulator: bool,
     name: str | None,
     table: str,
     dialect: str,
@@ -59,7 +61,9 @@ def export(
         raise SymbayesError(f"{header} is not an exported header, and would be lost. Give the output another name.")
     with warnings.catch_warnings(record=True) as notes:
         warnings.simplefilter("always", LeftOut)
-        source = code(target, reasons=reasons, name=name, header=header.name if header else None)
+        source = code(
+            target, accumulator=accumulator, reasons=reasons, name=name, header=header.name if header else None
+        )
         texts = {output: source} | ({header: code("h", name=name)} if header else {})
     for note in dict.fromkeys(str(each.message) for each in notes if each.category is LeftOut):
         click.echo(note, err=True)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from symbayes.codegen.job import Job
 from symbayes.errors import SymbayesError, did_you_mean
-from symbayes.solving import Solved
+from symbayes.solving import Solved, evaluating
 
 if TYPE_CHECKING:
     from symbayes.codegen.c.unit import Unit
@@ -24,8 +24,12 @@ def export(
     reasons: bool | None = None,
     name: str | None = None,
     header: str | None = None,
+    accumulator: bool = False,
 ) -> str:
-    """`values` fixes known constants. `name` is for C, as is the `header` to include; the other options are for SQL."""
+    """`values` fixes known constants. `name` is for C, as is the `header` to include; the other options are for SQL.
+
+    `accumulator` adds that class to a NumPy module. A C file has one wherever it can, and then it must.
+    """
     target = str(target).lower()
     if target not in TARGETS:
         raise SymbayesError(f"There is no target {target}.{did_you_mean(target, TARGETS)} Choose numpy, c or sql.")
@@ -35,6 +39,10 @@ def export(
         raise SymbayesError("Only SQL has a column of reasons. The other targets always say what failed.")
     if name is not None and target not in ("c", "h"):
         raise SymbayesError("Only C takes a name, for its functions and types. Add --to c.")
+    if accumulator and target == "sql":
+        raise SymbayesError("SQL needs no accumulator, since the database goes through the rows.")
+    if accumulator:
+        evaluating.accumulator(solved)  # which says why, if there is none
     if solved.problem.matrices and solved.problem.model and target != "numpy":
         from symbayes.solving.matrices.covariates import in_scalars
 
@@ -62,7 +70,7 @@ def export(
         return plates.module(solved, values or {})
     from symbayes.codegen.python import module
 
-    return module(Job(solved, values or {}))
+    return module(Job(solved, values or {}), accumulator)
 
 
 def _query(

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from symbayes.codegen.idle_rows import allowing_idle_rows
 from symbayes.derivation.result import Solution, Status
 from symbayes.errors import LeftOut, SymbayesError
 from symbayes.model.optimisation import height, worded
 from symbayes.model.problem import Estimate, Goal, Plot, Problem, Prove
 from symbayes.numeric.evaluation import gathered
 from symbayes.numeric.exact import Exact
+from symbayes.numeric.idle_rows import allowing_idle_rows
 from symbayes.numeric.plan import Plan
 from symbayes.numeric.planning import plan_of, unsquared
 from symbayes.numeric.tasks import COMPUTABLE, Task, parts_of, refuse_shifts, task_of, with_given_statistics, with_hats

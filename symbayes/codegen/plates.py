@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 from symbayes.codegen.assembling import assembled
-from symbayes.codegen.idle_rows import allowing_idle_rows
 from symbayes.codegen.job import left_out, model_lines, printable
 from symbayes.codegen.python import record
 from symbayes.derivation.result import Solution
@@ -13,6 +12,7 @@ from symbayes.derivation.stages import Ordinary
 from symbayes.errors import SymbayesError
 from symbayes.model.problem import Estimate, Find
 from symbayes.numeric.embedded import groups, iterating
+from symbayes.numeric.idle_rows import allowing_idle_rows
 from symbayes.numeric.iteration import IterationCode
 from symbayes.numeric.numpy_code import NumpyCode
 from symbayes.numeric.plan import Plan

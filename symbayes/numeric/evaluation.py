@@ -2,20 +2,20 @@
 
 import math
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 from symbayes.derivation.result import Result, Solution
 from symbayes.errors import SymbayesError, did_you_mean, nearest
 from symbayes.model.data import checked, declared_name, is_summary, summaries_of
-from symbayes.model.problem import Estimate, Plot, Problem, Prove
+from symbayes.model.problem import Estimate, Goal, Plot, Problem, Prove
 from symbayes.numeric.exact import as_fraction
 from symbayes.numeric.settling import settle
 from symbayes.numeric.summaries import Summaries
-from symbayes.numeric.tasks import NO_ESTIMATE, is_computable, missing, parts_of, task_of, with_given_statistics
+from symbayes.numeric.tasks import NO_ESTIMATE, Task, is_computable, missing, parts_of, task_of, with_given_statistics
 from symbayes.syntax.evaluation import MP, real
 from symbayes.syntax.printing import prose_text
 from symbayes.syntax.reading import read
@@ -26,15 +26,44 @@ from symbayes.syntax.walk import mentions, names
 SPELT = str.maketrans({letter: name for name, letter in GREEK.items()} | {"²": "^2"})
 
 
+class Asked(NamedTuple):
+    """A goal whose results are numbers, as the names that are given leave it."""
+
+    view: Problem
+    goal: Goal
+    solution: Solution
+    task: Task
+    absent: list[str]  # the names that it needs and lacks
+    is_free: bool  # it is a function of some of those, and so is left out
+
+
 def evaluate(problem: Problem, solutions: Sequence[Solution], data: Any = None) -> dict[str, Any]:
     """A result that is a function of an unknown, a new observation or a point is left out unless that is given."""
-    laws = (result.law for solution in solutions for result in solution.results if result.law)
-    values = gathered(problem, data, (name for law in laws for name in law.names))
+    values = gathered(problem, data, points_of(solutions))
     problem = replace(problem, data=dict(problem.data), summaries=_summaries(problem, data))
     summaries = Summaries(problem, values)
     summaries.check(values)
     found: dict[str, Any] = {}
     lacking: list[str] = []
+    for view, goal, solution, task, absent, is_free in asked(problem, solutions, values, summaries):
+        lacking += absent
+        if absent and not is_free:
+            raise SymbayesError(remark) if (remark := summaries.lacking(*task.formulas)) else missing_data(absent)
+        if not absent:
+            found |= answers(solution, settle(view, goal, solution, task, values).numbers)
+    if not found:
+        raise missing_data(lacking) if lacking else SymbayesError("This problem has no result that is a number.")
+    return found
+
+
+def points_of(solutions: Sequence[Solution]) -> list[str]:
+    """The variables of the results that are laws."""
+    return [name for solution in solutions for each in solution.results if each.law for name in each.law.names]
+
+
+def asked(
+    problem: Problem, solutions: Sequence[Solution], values: Mapping[str, Any], summaries: Summaries
+) -> Iterator[Asked]:
     for goal, solution in zip(problem.goals, solutions, strict=True):
         if isinstance(goal, Prove | Plot):
             continue
@@ -44,18 +73,15 @@ def evaluate(problem: Problem, solutions: Sequence[Solution], data: Any = None) 
         view, solution = problem.for_goal(goal), summaries.in_solution(with_given_statistics(solution, values))
         view.refuse_other_values(values)
         task, unknown = task_of(view, goal, solution), view.model.unknown_names if view.model else ()
-        if absent := missing(view, task, solution, values):
-            lacking += absent
-            free = any(name in unknown or name.endswith("_new") for name in absent)
-            free |= any(result.law for result in solution.results)
-            if free or (isinstance(goal, Estimate) and not values.keys().isdisjoint(unknown)):
-                continue
-            raise SymbayesError(remark) if (remark := summaries.lacking(*task.formulas)) else missing_data(absent)
-        numbers = settle(view, goal, solution, task, values).numbers
-        found |= {result.name: _answer(result, numbers) for result in solution.results}
-    if not found:
-        raise missing_data(lacking) if lacking else SymbayesError("This problem has no result that is a number.")
-    return found
+        absent = missing(view, task, solution, values)
+        free = any(name in unknown or name.endswith("_new") for name in absent)
+        free |= any(result.law for result in solution.results)
+        free |= isinstance(goal, Estimate) and not values.keys().isdisjoint(unknown)
+        yield Asked(view, goal, solution, task, absent, bool(absent) and free)
+
+
+def answers(solution: Solution, numbers: Mapping[str, Any]) -> dict[str, Any]:
+    return {result.name: _answer(result, numbers) for result in solution.results}
 
 
 def _summaries(problem: Problem, data: Any) -> Mapping[Node, Fraction]:

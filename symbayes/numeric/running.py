@@ -50,23 +50,37 @@ def run(problem: Problem, task: Task, values: Mapping[str, Any], finite: bool = 
     """
     given = tuple(name for name in names(*task.facts) if name in values)
     given += tuple(name for name in problem.scope.samples if name in values)
+
+    def attempt(task: Task) -> dict[str, Any]:
+        function = _compiled(_Request(meaning_of(problem, task), given, finite, problem, task))
+        return dict(zip(task.outputs, function(values, **options), strict=True))
+
+    return with_diagnosis(problem, task, attempt)
+
+
+def meaning_of(problem: Problem, task: Task) -> Hashable:
+    """All that a task's code depends on."""
     unknowns = problem.model.unknowns if problem.model else ()  # each goal may have its own
-    meaning = (
+    outputs, rounded = tuple(task.outputs.items()), tuple(problem.rounded.items())
+    return (
         problem.text,
         unknowns,
-        tuple(task.outputs.items()),
+        outputs,
         task.conditions,
         task.search,
         task.facts,
         task.strict,
         task.thorough,
-        tuple(problem.rounded.items()),
+        rounded,
     )
-    function = _compiled(_Request(meaning, given, finite, problem, task))
-    # Where one ascent fails, or needs a SciPy that is not there, the multistart finds the maximum or why there is none.
-    with suppress(*(_Unconfirmed, ModuleNotFoundError) if task.search and not task.thorough else ()), refusing(problem):
-        return dict(zip(task.outputs, function(values, **options), strict=True))
-    return run(problem, replace(task, thorough=True), values, finite, **options)
+
+
+def with_diagnosis(problem: Problem, task: Task, attempt: Callable[[Task], dict[str, Any]]) -> dict[str, Any]:
+    """Where one ascent fails, or SciPy is not there, the multistart finds the maximum or why there is none."""
+    with suppress(*(_Unconfirmed, ModuleNotFoundError) if task.search else ()), refusing(problem):
+        return attempt(task)
+    with refusing(problem):
+        return attempt(replace(task, thorough=True))
 
 
 @contextmanager

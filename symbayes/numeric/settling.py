@@ -22,14 +22,22 @@ from symbayes.syntax.evaluation import Number
 from symbayes.syntax.evaluation.numbers import exact as exact_value
 from symbayes.syntax.printing import plain, prose_text
 from symbayes.syntax.tree import ZERO, Add, Alias, Node, Reduction, equal
-from symbayes.syntax.walk import literal, without_aliases
+from symbayes.syntax.walk import literal, names, without_aliases
 
 _MOST_DOUBTED = 5000  # values on which a condition that fails in floating point is tried again exactly
+Run = Callable[..., dict[str, Any]]
 
 
 class Settled(NamedTuple):
     solution: Solution  # the one that holds on these data
     numbers: Mapping[str, Number]
+
+
+def _run(problem: Problem, task: Task, values: Mapping[str, Any], finite: bool = True) -> dict[str, Any]:
+    """NumPy is loaded only when a formula is run in floats."""
+    from symbayes.numeric.running import run
+
+    return run(problem, task, values, finite)
 
 
 def settle(
@@ -47,11 +55,9 @@ def settle(
             raise NoValue(str(failure)) from None
     most = _MOST_DOUBTED
     if not exact or task.search:
-        from symbayes.numeric.running import run
-
         try:
             strict = count(values) <= MOST_EXACT and not task.search  # since fractions are then quick
-            numbers = run(problem, replace(task, strict=strict) if computable else Task({}, facts=task.facts), values)
+            numbers = _run(problem, replace(task, strict=strict) if computable else Task({}, facts=task.facts), values)
             if computable and not task.search and _needs_more_digits(task, numbers, values):
                 raise Inaccurate("A result may be too small for floating point.")
             if computable:
@@ -93,7 +99,7 @@ def settle(
             else "is undefined"
         )
         raise NoValue(f"The formula for {name} {why} on these data.")
-    return _again(problem, goal, values, value_of)
+    return again(problem, goal, values, value_of)
 
 
 def _as_stated(condition: Node) -> Node:
@@ -113,7 +119,9 @@ def _needs_more_digits(task: Task, numbers: Mapping[str, Any], values: Mapping[s
     )
 
 
-def _again(problem: Problem, goal: Estimate, values: Mapping[str, Any], value_of: Callable[[Node], Any]) -> Settled:
+def again(
+    problem: Problem, goal: Estimate, values: Mapping[str, Any], value_of: Callable[[Node], Any], run: Run = _run
+) -> Settled:
     """Maximises afresh with the numbers in."""
     from symbayes import estimation
 
@@ -136,8 +144,6 @@ def _again(problem: Problem, goal: Estimate, values: Mapping[str, Any], value_of
     task = task_of(problem, goal, solution)
     if not task.search:
         return Settled(solution, {name: value_of(formula) for name, formula in task.outputs.items()})
-    from symbayes.numeric.running import run
-
     return Settled(solution, {name: float(number) for name, number in run(problem, task, values).items()})
 
 
@@ -145,9 +151,8 @@ def _plain(number: Number) -> Fraction | float:
     return number if isinstance(number, Fraction | float) else exact_value(number)
 
 
-def in_floats(problem: Problem, values: Mapping[str, Any]) -> Callable[[Node], Number]:
+def in_floats(problem: Problem, values: Mapping[str, Any], run: Run = _run) -> Callable[[Node], Number]:
     """A value that only rounding keeps from zero is zero."""
-    from symbayes.numeric.running import run
 
     def value_of(formula: Node) -> Number:
         if (number := literal(formula)) is not None:
@@ -159,6 +164,8 @@ def in_floats(problem: Problem, values: Mapping[str, Any]) -> Callable[[Node], N
         try:
             return float(run(problem, task, values)["value"])
         except Inaccurate:
+            if not values.keys() >= set(names(formula)):
+                raise
             return Exact(problem, values).value(formula)
         except ConditionFails:
             return float(run(problem, task, values, finite=False)["value"])

@@ -5,16 +5,20 @@ from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from symbayes import numeric
 from symbayes.derivation.result import Solution, Status
-from symbayes.errors import NoEstimate
+from symbayes.errors import NoEstimate, SymbayesError
 from symbayes.model.problem import Find, Goal
 from symbayes.numeric.evaluation import gathered
-from symbayes.numeric.refusals import NoValue
-from symbayes.solving.dispatch import Solved, for_these_constants, guarded
+from symbayes.numeric.refusals import CannotStream, Inexpressible, NoValue
+from symbayes.numeric.tasks import is_computable
+from symbayes.solving.dispatch import Solved, for_these_constants, guarded, solve
 from symbayes.syntax.printing import prose_text
+
+if TYPE_CHECKING:
+    from symbayes.numeric.streams.accumulator import Accumulator
 
 
 def evaluate(solved: Solved, data: Any) -> dict[str, Any]:
@@ -46,6 +50,33 @@ def evaluate(solved: Solved, data: Any) -> dict[str, Any]:
         if (solutions := tuple(map(again, problem.goals, solved.solutions))) == tuple(solved.solutions):
             raise
         return numeric.evaluate(problem, solutions, data)
+
+
+def accumulator(solved: Solved, constants: Mapping[str, Any] | None = None) -> "Accumulator":
+    """Raises `CannotStream`, with the reason, if the results need all the rows at once."""
+    from symbayes.numeric.streams.accumulator import Accumulator
+
+    if solved.problem.plates or solved.problem.matrices:
+        kind = "groups or several indices" if solved.problem.plates else "vectors or matrices"
+        raise CannotStream(f"it has {kind}, and an accumulator takes plain samples such as x[i]. Use evaluate")
+    problem = solved.problem
+    if problem.data and not all(map(is_computable, solved.results)):  # it is for all data, not only the problem's own
+        solved = solve(replace(problem, data={}))
+    try:
+        return Accumulator(problem, solved.solutions, constants or {})
+    except CannotStream:
+        raise
+    except Inexpressible as failure:
+        raise CannotStream(str(failure).rstrip(".").replace("There", "there")) from None
+
+
+def can_stream(solved: Solved) -> bool:
+    """Whether `accumulator` gives one."""
+    try:
+        accumulator(solved)
+    except SymbayesError:
+        return False
+    return True
 
 
 def _constants(values: dict[str, Any]) -> dict[str, Any]:

@@ -20,12 +20,14 @@ class _MergeCode(NumpyCode):
 class TallyCode:
     """`parts` define the record `kind`, and the functions `tallied` and `merged` that give one."""
 
-    def __init__(self, tally: Tally, stream_constants: Plan, is_alone: bool) -> None:
+    def __init__(self, tally: Tally, constants: Plan, is_alone: bool, checks: str = "_Checks") -> None:
         self.tally, ending = tally, "" if is_alone else f"_{identifier(tally.batch.inputs[0].name)}"
         self.kind, self.variable = f"_Tally{ending}", f"tally{ending}"
         self.tallied, self.merged = f"_tallied{ending}", f"_merged{ending}"
-        self.columns, self.constants = tally.batch.inputs, constants_in(tally.batch, stream_constants)
-        self.batch = NumpyCode(replace(tally.batch, inputs=(*self.columns, *self.constants)), self.tallied)
+        used = names(*roots_of(tally.batch.lines))
+        self.columns = tally.batch.inputs
+        self.constants = [each for each in constants.inputs if each.name in used]
+        self.batch = NumpyCode(replace(tally.batch, inputs=(*self.columns, *self.constants)), self.tallied, checks)
 
     @property
     def parts(self) -> Iterator[str]:
@@ -42,21 +44,22 @@ class TallyCode:
         yield merge.function_of(head, opening, self.kind, "The statistics of the rows of both.")
 
 
-def constants_in(plan: Plan, constants: Plan) -> list[Input]:
-    used = names(*roots_of(plan.lines), *plan.outputs.values())
-    return [each for each in constants.inputs if each.name in used]
+def constants_in(result: Plan, tallies: list[TallyCode]) -> list[Input]:
+    used = set(names(*roots_of(result.lines), *result.outputs.values()))
+    used.difference_update(*(each.tally.fields for each in tallies))
+    return [each for each in result.inputs if each.name in used]
 
 
-def result_source(plan: Plan, tallies: list[TallyCode], constants: Plan, function: str, wrapper: str) -> str:
+def result_source(plan: Plan, tallies: list[TallyCode], wrapper: str, checks: str = "_Checks") -> str:
     """A function of each tally, and then of the constants that it uses."""
-    code, used = NumpyCode(plan, function), names(*roots_of(plan.lines), *plan.outputs.values())
+    code, used = NumpyCode(plan, "_result", checks), names(*roots_of(plan.lines), *plan.outputs.values())
     parameters = [f"{code.name(f'#{each.variable}')}: {each.kind}" for each in tallies]
-    parameters += (f"{code.name(each.name)}: Floats" for each in constants_in(plan, constants))
+    parameters += (f"{code.name(each.name)}: Floats" for each in constants_in(plan, tallies))
     opening = [f"{code.check} = {code.checks}()"]
     for each in (each for each in tallies if each.tally.fields.keys() & used):
         fields = [code.name(name) if name in used else "_" for name in each.tally.fields]
         opening.append(f"{', '.join(fields) if fields[1:] else f'({fields[0]},)'} = {code.name(f'#{each.variable}')}")
-    return code.function_of(f"def {function}({', '.join(parameters)}) -> Estimate:", opening, wrapper, "")
+    return code.function_of(f"def _result({', '.join(parameters)}) -> Estimate:", opening, wrapper, "")
 
 
 def accumulator_source(stream: Stream) -> list[str]:
@@ -67,7 +70,7 @@ def accumulator_source(stream: Stream) -> list[str]:
     return [
         laid_out("class Accumulator:\n" + indented("\n\n".join((about, *methods)))),
         *(part for each in tallies for part in each.parts),
-        result_source(stream.result, tallies, stream.constants, "_result", "Estimate"),
+        result_source(stream.result, tallies, "Estimate"),
     ]
 
 
@@ -128,6 +131,6 @@ def _merge(stream: Stream, tallies: list[TallyCode]) -> str:
 def _result(stream: Stream, tallies: list[TallyCode]) -> str:
     name = NumpyCode(stream.constants).name
     given = [f"self._{each.variable}" for each in tallies]
-    given += (f"self.{name(each.name)}" for each in constants_in(stream.result, stream.constants))
+    given += (f"self.{name(each.name)}" for each in constants_in(stream.result, tallies))
     about = "The results on the rows so far. It raises ValueError if there are none."
     return function_source("def result(self) -> Estimate:", [f"return _result({', '.join(given)})"], about)

@@ -147,7 +147,7 @@ class Streamer:
                     steps.append(replace(line, holds=holds))
         outputs = {name: self.restated(output) for name, output in whole.outputs.items()}
         fields = [Input(name) for statistics in self.statistics.values() for name in statistics.fields]
-        inputs = (*fields, *(each for each in plan.inputs if not each.span))
+        inputs = (*fields, *(each for each in plan.inputs if not (each.span or each.optional)))
         return replace(self.plan(inputs, *self.shared(steps, outputs)), finite=plan.finite)
 
     def shared(

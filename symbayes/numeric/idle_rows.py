@@ -1,7 +1,7 @@
 """Rows that say nothing, such as one with no exposure and no events.
 
 A derivation may ask for `t[i] > 0` only to take its logarithm. `evaluate` derives again where that fails, which
-exported code cannot do, so it is given the weaker condition under which the same formula holds.
+exported code and an accumulator cannot do, so they are given the weaker condition under which the same formula holds.
 """
 
 from collections.abc import Iterator, Mapping
