@@ -116,7 +116,25 @@ def growth(random: np.random.Generator) -> Iterator[Row]:
             yield Row(f"evaluate, {law}, {size:,} values", time, megabytes=space)
 
 
+def streams(random: np.random.Generator) -> Iterator[Row]:
+    """Batches of 100,000 rows, whose covariate is a Unix timestamp."""
+    derivation = symbayes.derive("y[i] ~ Normal(a + b*t[i], sigma^2)")
+    t = 1.7e9 + random.random(100_000)
+    y = random.normal(2 * (t - 1.7e9))
+
+    def accumulated(batches: int) -> Any:
+        accumulator = derivation.accumulator()
+        for _ in range(batches):
+            accumulator.update(y=y, t=t)
+        return accumulator.result()
+
+    accumulated(1)
+    for count in (10, 100, 1000):
+        time, space = seconds(lambda: accumulated(count), 2), megabytes(lambda: accumulated(count))
+        yield Row(f"accumulator, line, {count * len(t):,} rows", time, megabytes=space)
+
+
 def measurements() -> Iterator[Row]:
     random = np.random.default_rng(0)
-    for part in (closed_forms, batches, implicit, growth):
+    for part in (closed_forms, batches, implicit, growth, streams):
         yield from part(random)

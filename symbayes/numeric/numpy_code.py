@@ -3,15 +3,14 @@
 import keyword
 import linecache
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
 from symbayes.model.families.tails import law_in
+from symbayes.numeric.compacting import compacted, printed_names, roots_of, with_ranges
 from symbayes.numeric.formulas import AS_IN_LIBM, ATOM, POWER, PRODUCT, SIGN, Code, FormulaPrinter
-from symbayes.numeric.layout import laid_out
+from symbayes.numeric.layout import WIDTH, laid_out
 from symbayes.numeric.plan import Check, Input, Instruction, Let, Maximise, Plan
 from symbayes.numeric.rounding import NAMED, is_growth
 from symbayes.numeric.scipy_laws import METHODS, TWINS
@@ -25,7 +24,6 @@ from symbayes.syntax.tree import (
     Call,
     Div,
     Indexed,
-    IndexRange,
     Mul,
     Name,
     Neg,
@@ -35,12 +33,13 @@ from symbayes.syntax.tree import (
     Rel,
     multiply,
 )
-from symbayes.syntax.walk import literal, mentions, names, rewrite, substitute_everywhere
+from symbayes.syntax.walk import literal, mentions, names, rewrite, walk
 
 RESERVED = frozenset((*keyword.kwlist, "abs", "np", "special", "stats", "axis", "Estimate", "Score", *NAMED))
 INACCURATE = "rounding would leave fewer than 9 digits of"
 _TAKEN = (*RESERVED, "nan_on_error", "Array", "Floats", "ValueError", "self")
 _SHORT = 100  # the width up to which two steps share a line
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
 
 
 class NumpyCode(FormulaPrinter):
@@ -48,11 +47,10 @@ class NumpyCode(FormulaPrinter):
 
     target, infinity = "NumPy", "np.inf"
     is_routine = False
-    is_flat = False  # while it prints a routine that is called on one sample at one point
+    is_flat = False  # while it prints a routine that is called on one sample at one point, with 1-D columns
     operators: Mapping[str, str] = {"=": "==", "and": "&", "or": "|", "not": "~"}
     functions: Mapping[str, str] = {
-        **{name: f"np.{name}({{}})" for name in (*AS_IN_LIBM, "sign")},
-        "abs": "abs({})",
+        **{name: f"np.{name}({{}})" for name in (*AS_IN_LIBM, "sign", "abs")},
         **{name: f"special.{name}({{}})" for name in ("erf", "digamma")},
         "expit": "_expit({})",
         "atan": "np.arctan({})",
@@ -84,12 +82,27 @@ class NumpyCode(FormulaPrinter):
     def code(self, node: Node) -> Code:
         named = (name for name, (number, _) in NAMED.items() if number is node)
         name = "np.pi" if node == Name("pi") else next(named, None)
+        if isinstance(node, Rel) and node.ops[0] in _MIRRORED and self.rank(node.terms[0]) > self.rank(node.terms[-1]):
+            node = Rel(node.terms[::-1], tuple(_MIRRORED[op] for op in node.ops))
         if isinstance(node, Neg) and isinstance(node.operand, Mul | Div):
             return f"-{self.text(node.operand)}".removeprefix("--"), PRODUCT
         if isinstance(node, Reduction) and (factors := self.dotted(node)):
-            total = f"np.vecdot({', '.join(map(self.text, factors))}, axis=0)"
-            return (total, ATOM) if node.op == "sum" else (f"{total} / {self.text(factors[-1])}.size", PRODUCT)
+            if not self.is_flat:
+                return f'np.einsum("i...,i...", {", ".join(map(self.text, factors))})', ATOM
+            first, second = (self.text(each, ATOM) for each in factors)
+            return f"{first} @ {second}" + f" / {second}.size" * (node.op == "mean"), PRODUCT
         return (name, ATOM) if name else super().code(node)
+
+    def rank(self, side: Node) -> int:
+        """How constant it looks. Linters want the more constant side of a comparison on the right."""
+        used = [self.name(name) for name in printed_names(side)]
+        return (
+            0
+            if any(isinstance(part, Call | Reduction) for part in walk(side)) or not all(map(str.isupper, used))
+            else 1
+            if used
+            else 2
+        )
 
     def dotted(self, total: Reduction) -> tuple[Node, Node] | None:
         """The two columns of a sum that is a dot product, which needs no temporary for their product."""
@@ -197,38 +210,21 @@ class NumpyCode(FormulaPrinter):
         """Whether a formula has the size in it, or an optional sample must be compared with it."""
         has_optional = any(each.optional for each in self.plan.sizes[size])
         roots = (*roots_of(self.plan.lines), *self.plan.outputs.values())
-        return has_optional or bool(self.plan.positions) or any(size in _parts(root) for root in roots)
+        return has_optional or bool(self.plan.positions) or any(plain(size) in printed_names(root) for root in roots)
 
     def compact(
         self, lines: Sequence[Instruction], outputs: list[Node], keep: bool
     ) -> tuple[list[Instruction], list[Node]]:
-        """With each plain sum that is used once written where it is used, and so each output unless `keep`."""
-        uses = Counter(part for root in (*roots_of(lines), *outputs) for part in _parts(root) if isinstance(part, Name))
-        passed = {each for line in lines if isinstance(line, Maximise) for each in roots_of([line])}
-        values: dict[Node, Node] = {}
-        kept: list[Instruction] = []
-        for line in lines:
-            if isinstance(line, Check):
-                line = replace(line, holds=substitute_everywhere(line.holds, values))
-            elif isinstance(line, Let):
-                line, name = replace(line, value=substitute_everywhere(line.value, values)), Name(line.name)
-                is_plain = isinstance(line.value, Reduction) and line.name.startswith(("sum_", "mean_", "S_"))
-                is_plain = is_plain and (keep or len(outputs) > 1 or "vecdot" not in self.text(line.value))
-                is_minor = (
-                    not keep and (not outputs[1:] or len(self.text(line.value)) < _SHORT / len(outputs))
-                    if name in outputs
-                    else is_plain
-                )
-                if (
-                    uses[name] == 1
-                    and is_minor
-                    and name not in passed
-                    and not any(mentions(e, (line.name,)) for e in passed)
-                ):
-                    values[name] = line.value
-                    continue
-            kept.append(line)
-        return kept, [substitute_everywhere(output, values) for output in outputs]
+        def fits(step: Instruction | Sequence[Node]) -> bool:
+            if isinstance(step, Let):
+                return len(f"{step.name} = {self.text(step.value)}") <= _SHORT
+            if isinstance(step, Check | Maximise):
+                return len(self.line(step)) <= WIDTH - 8
+            return len(", ".join(map(self.text, step))) <= _SHORT
+
+        return compacted(
+            with_ranges(lines, [each.name for each in self.plan.inputs if each.optional]), outputs, fits, keep
+        )
 
     def body(self, lines: Sequence[Instruction]) -> Iterator[str]:
         """An optional input is read, if it is given, just before the first check on it."""
@@ -323,20 +319,6 @@ class NumpyCode(FormulaPrinter):
             head = f"def {self.routine_name(kind, search)}({parameters}) -> tuple[Floats, ...]:"
             yield function_source(head, body, ROUTINES[kind])
         self.is_routine = self.is_flat = False
-
-
-def roots_of(lines: Iterable[Instruction]) -> Iterator[Node]:
-    for line in lines:
-        if isinstance(line, Maximise):
-            yield from (*line.lower, *line.upper, *line.constants.values())
-        else:
-            yield line.value if isinstance(line, Let) else line.holds
-
-
-def _parts(root: Node) -> Iterator[Node]:
-    """What is printed of it, which the range of a sum is not."""
-    yield root
-    yield from (part for child in root.children() if not isinstance(child, IndexRange) for part in _parts(child))
 
 
 def _defined(line: Instruction) -> tuple[str, ...]:

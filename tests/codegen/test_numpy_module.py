@@ -90,3 +90,17 @@ def test_the_command_writes_a_module_that_stands_alone(tmp_path):
     script = "import sys, fit; print(fit.estimate(x=[0.8, 2.5, 1.1, 4.2, 0.3]).a); assert 'sympy' not in sys.modules"
     printed = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, capture_output=True).stdout
     assert float(printed) == pytest.approx(1.69417098451)
+
+
+@pytest.mark.parametrize("law", ["LogNormal(mu, sigma^2)", "Gamma(a, scale=s)", "Logistic(m, s)", "Cauchy(m, s)"])
+def test_in_a_batch_an_error_names_the_sample_or_gives_it_nan(law):
+    estimate, x = symbayes.derive(f"x[i] ~ {law}").function(), RANDOM.gamma(3, 2, (4, 9))
+    x[1] = 2
+    with pytest.raises(ValueError, match=r"in the sample at index \[1\]"):
+        estimate(x=x, axis=1)
+    x[3, 5] = np.nan
+    with pytest.raises(ValueError, match=r"x = nan \(value 6 of 9\), in the sample at index \[3\]"):
+        estimate(x=x, axis=1)
+    found = np.transpose(estimate(x=x, axis=1, nan_on_error=True))
+    np.testing.assert_allclose(found, [estimate(x=x[0]), [np.nan] * 2, estimate(x=x[2]), [np.nan] * 2])
+    assert np.isnan(estimate(x=x[1], nan_on_error=True)).all()

@@ -17,6 +17,7 @@ from pathlib import Path
 import duckdb
 import pytest
 import sqlglot
+from local_spark import spark_session
 
 import symbayes
 from symbayes.model.problem import Estimate
@@ -170,18 +171,8 @@ def test_c(tmp_path):
 def database(dialect, folder):
     """A function that runs one statement and gives its rows."""
     if dialect == "spark":
-        pyspark = pytest.importorskip("pyspark.sql")
-        if not shutil.which("java"):
-            pytest.skip("Java is not installed")
-        settings = {"driver.host": "127.0.0.1", "driver.bindAddress": "127.0.0.1", "ui.enabled": "false"}
-        settings |= {"sql.shuffle.partitions": "1", "sql.warehouse.dir": str(folder), "sql.ansi.enabled": "true"}
-        settings |= {"sql.codegen.wholeStage": "false", "sql.adaptive.enabled": "false"}
-        settings |= {"ui.showConsoleProgress": "false", "driver.extraJavaOptions": "-XX:TieredStopAtLevel=1"}
-        builder = pyspark.SparkSession.builder.master("local[1]")
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-            with builder.config(map={f"spark.{key}": each for key, each in settings.items()}).getOrCreate() as session:
-                yield lambda text: list(map(tuple, session.sql(text).collect()))
+        with spark_session(folder) as session:
+            yield lambda text: list(map(tuple, session.sql(text).collect()))
         return
     if dialect == "postgres":
         if not os.environ.get("SYMBAYES_TEST_POSTGRES"):

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from symbayes.numeric.compacting import roots_of
 from symbayes.numeric.layout import laid_out
-from symbayes.numeric.numpy_code import NumpyCode, function_source, indented, roots_of
+from symbayes.numeric.numpy_code import NumpyCode, function_source, indented
 from symbayes.numeric.plan import Input, Plan, Stream, Tally
 from symbayes.numeric.streams.merging import SIDES
 from symbayes.numeric.subexpressions import identifier

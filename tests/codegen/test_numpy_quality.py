@@ -1,0 +1,54 @@
+"""What a reviewer asks of an exported module."""
+
+import ast
+import pkgutil
+import subprocess
+import sys
+from collections import Counter
+from importlib import import_module
+from inspect import getsource
+from pathlib import Path
+
+import pytest
+
+import symbayes
+from symbayes.numeric import embedded
+
+MOST_LINES = {
+    "x[i] ~ Normal(mu, sigma^2)": 100,
+    "x[i] ~ Poisson(lambda)": 100,
+    "x[i] ~ Exponential(rate=l)": 100,
+    "x[i] ~ Weibull(shape=k, scale=s)": 250,
+    "x[i] ~ Gumbel(m, s)": 250,
+}
+STREAMS = [
+    "y[i] ~ Normal(a + b*t[i], var=sigma^2/w[i]); estimate a, b",
+    "x[i] ~ Beta(a, b)",
+    "x[i] ~ Binomial(m, p)",
+    "x[i] ~ Poisson(l); y[j] ~ Poisson(l*c) for j in 1..m; estimate l",
+]
+
+
+@pytest.mark.parametrize("model", MOST_LINES)
+def test_it_is_short(model):
+    assert len(symbayes.export(model).splitlines()) <= MOST_LINES[model]
+
+
+@pytest.mark.parametrize("tool", [("ruff", "check", "--config", "pyproject.toml"), ("mypy",)])
+def test_it_passes(tool, tmp_path):
+    pytest.importorskip(tool[0])
+    sources = [*map(symbayes.export, MOST_LINES), *(symbayes.export(each, accumulator=True) for each in STREAMS)]
+    for k, source in enumerate(sources):
+        assert "Any" not in source
+        (tmp_path / f"model_{k}.py").write_text(source, "utf-8")
+    root = Path(__file__).parents[2]  # whose settings apply, and whose cache saves reading the types of NumPy
+    done = subprocess.run([sys.executable, "-m", *tool, tmp_path], cwd=root, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+
+
+def test_no_two_embedded_sources_define_one_name():
+    modules = (import_module(f"{embedded.__name__}.{each.name}") for each in pkgutil.iter_modules(embedded.__path__))
+    statements = [each for module in modules for each in ast.parse(getsource(module)).body]
+    defined = [each.name for each in statements if isinstance(each, ast.FunctionDef | ast.ClassDef)]
+    defined += [ast.unparse(each.targets[0]) for each in statements if isinstance(each, ast.Assign)]
+    assert [name for name, count in Counter(defined).items() if count > 1] == []
