@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog, minimize
 from scipy.special import expit, log_expit, log_softmax, softmax
 from scipy.stats import multivariate_normal
-from test_cli import run  # noqa: F401
 from typed_results import value
 
 import symbayes
@@ -254,7 +253,7 @@ def test_the_problems_own_data():
         (OLS, "a,b,y 1,2,3 1,,4 2,2,2", [], 2, "row 3, column b"),
     ],
 )
-def test_sheets(run, model, sheet, options, status, words):  # noqa: F811
+def test_sheets(run, model, sheet, options, status, words):
     Path("data.csv").write_text(sheet.replace(" ", "\n"), encoding="utf-8")
     found = run("derive", model, "--data", "data.csv", "--json", *options)
     assert found[0] == status

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import pytest
-from test_cli import run  # noqa: F401
 
 GROUPS = "y[i] ~ Normal(mu[g[i]], 1); assume g[i] in 1..K; estimate mu[k]"
 ROWS = "y[k, j] ~ Normal(mu[k], 1) for k in 1..K, j in 1..m[k]; estimate mu[k]"
@@ -32,7 +31,7 @@ MIXTURE = "z[i] ~ Categorical(p[k] for k in 1..K); x[i] ~ Normal(mu[z[i]], 1); a
         (MIXTURE, "x 0 1 2 20", [], 2, ["--set K="]),
     ],
 )
-def test_a_sheet(run, model, sheet, options, status, words):  # noqa: F811
+def test_a_sheet(run, model, sheet, options, status, words):
     Path("data.csv").write_text(sheet.replace(" ", "\n"), "utf-8")
     code, out, error = run("derive", model, "--data", "data.csv", *options)
     assert code == status, error
