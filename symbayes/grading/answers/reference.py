@@ -11,9 +11,10 @@ from typing import Literal, NamedTuple
 
 import sympy
 
+from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.algebra.equality import canonical, provably_equal
-from symbayes.algebra.factoring import factored
+from symbayes.algebra.factoring import factored, factors
 from symbayes.algebra.signs import Facts, sign
 from symbayes.derivation.result import Counterexample
 from symbayes.errors import LimitError
@@ -44,6 +45,7 @@ from symbayes.syntax.tree import (
     Mul,
     Name,
     Node,
+    Num,
     Pow,
     Reduction,
     Rel,
@@ -299,7 +301,17 @@ def _gaps(formula: Node) -> list[Node]:
     """What changes sign where a min, max, absolute value or condition changes branch, as the data vary."""
     extremes = (part.args for part in walk(formula) if isinstance(part, Call) and part.name in ("min", "max"))
     gaps = (*switches(formula), *(first - second for args in extremes for first, second in combinations(args, 2)))
-    return [gap for gap in dict.fromkeys(gaps) if not _indices(formula).issuperset(names(gap))]
+    found = dict.fromkeys((*gaps, *_squared_under_roots(formula)))
+    return [gap for gap in found if not _indices(formula).issuperset(names(gap))]
+
+
+def _squared_under_roots(formula: Node) -> Iterator[Node]:
+    """The a of sqrt(a^2/n), which hides an absolute value."""
+    for part in walk(formula):
+        match part:
+            case Call("sqrt", (radicand,)) | Pow(radicand, Div() | Num(digits=str())) if _terms(radicand) < _MOST_TERMS:
+                squared = (factor for factor, power in factors(to_sympy(radicand))[1] if power % 2 == 0)
+                yield from map(from_sympy, squared)
 
 
 def _indices(formula: Node) -> set[str]:
