@@ -64,7 +64,7 @@ def faults_of(table: Table, columns: Columns, statistics: Iterable[Reduction]) -
             if each.name not in table.summed and (plan.samples or table.summed):
                 yield f"MIN({cell}) < MAX({cell})", f"{each.name} differs from row to row"
         if reach:
-            yield f"MAX({cell}) = 'NaN'", f"{each.name} is neither 0 nor of a size from 1e-{reach} to 1e{reach}"
+            yield f"SUM({cell}) = 'NaN'", f"{each.name} is neither 0 nor of a size from 1e-{reach} to 1e{reach}"
         else:
             finite = columns.dialect.finite(sums.get(Name(name), f"SUM({cell})"))
             yield fails(finite), f"{each.name} is not finite, or is too large"
