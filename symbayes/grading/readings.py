@@ -13,6 +13,7 @@ from symbayes.syntax.reading import Forks, Scope
 _MOST_WAYS, _MOST_POWERS = 15, 600
 _SPACED_EXPONENT = re.compile(r"(?<![\w.^])(\d*\.?\d+) ?([eE]) ?([-−+]?)(\d+)(?![\w.(])")
 _TIMES = re.compile(r"(?<=[\d)])x(?=\d*\.\d)")  # as in `0.9x0.02`, where x0 would be a name
+_RUN_ON = re.compile(r"(?<![a-zA-Z])(ln|sqrt)(\d*\.?\d+)(?![\w.(^])")  # unlike log2, these are no functions
 _RECURRING = re.compile(
     r"""(?<![\w.])(?P<whole>\d*)\.(?P<once>\d*?)
         (?P<period>\(\d+\)|\\(?:overline|bar|dot)\{\d+\}|(?:\d[\u0304\u0305\u0307])+|(?<=\.)\d\ recurring)
@@ -43,4 +44,4 @@ def with_plain_numerals(text: str, scope: Scope) -> str:
 
     if "e" not in scope.names:
         text = _SPACED_EXPONENT.sub(r"\1\2\3\4", text)
-    return _RECURRING.sub(fraction, _TIMES.sub("*", text))
+    return _RECURRING.sub(fraction, _TIMES.sub("*", _RUN_ON.sub(r"\1(\2)", text)))

@@ -21,6 +21,7 @@ from symbayes.grading.answers import (
 from symbayes.grading.answers.claims import Claim, is_label
 from symbayes.grading.answers.formulas import formula_verdict, up_to_constant
 from symbayes.grading.answers.key import Key, key_for
+from symbayes.grading.answers.lead_ins import without_lower_bound
 from symbayes.grading.answers.matrices import verdicts as matrices
 from symbayes.grading.answers.matrices.key import MatrixKey
 from symbayes.grading.answers.plates import verdicts as plates
@@ -89,6 +90,7 @@ def _verdict(key: Key, text: str, forks: Forks, defined: Definitions) -> Verdict
         return Verdict("undecided", "The problem could not be solved, so there is nothing to compare it with.")
     if isinstance(key, MatrixKey):
         return words.verdict(key, text) or matrices.verdict(key, text, forks)
+    text = without_lower_bound(text, key)
     if in_units := units.verdict(key, text, lambda bare: _verdict(key, bare, forks, defined)):
         return in_units
     if in_words := words.verdict(key, text):

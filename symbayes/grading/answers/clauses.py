@@ -11,13 +11,14 @@ from symbayes.algebra.bridge import to_sympy
 from symbayes.errors import SymbayesError
 from symbayes.grading.answers import phrases
 from symbayes.grading.answers.key import Key
+from symbayes.grading.answers.reasons import bias_in_words, is_true
 from symbayes.grading.answers.sentences import Sentence
 from symbayes.grading.answers.shorthands import SAMPLE_VARIANCE, Definitions, is_new
 from symbayes.grading.verdict import Verdict
-from symbayes.model.problem import Find
 from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable, holds
+from symbayes.syntax.printing import plain
 from symbayes.syntax.reading import read
-from symbayes.syntax.tree import ZERO, Call, Indexed, Name, Reduction, Rel
+from symbayes.syntax.tree import Indexed, Name, Reduction, Rel
 from symbayes.syntax.walk import names, outermost, without_aliases
 
 _WITH_ENDS = {"<": "<=", ">": ">="}
@@ -30,6 +31,8 @@ def verdict(key: Key, sentence: Sentence, judged: Callable[[str, Definitions], V
     defined: Definitions = ()
     conditions, is_loose = [], sentence.is_loose
     for relation in sentence.relations:
+        if relation.startswith((*"<>≤≥", r"\g", r"\le")) and key.result.formula:  # of the answer, as in `(> 0)`
+            relation = f"{plain(key.result.formula)} {relation}"
         sides = _SIDES.fullmatch(relation)
         left, right = (sides[1], _in_symbols(sides[2], key)) if sides else ("", "")
         if sides and is_new(left, key):
@@ -47,7 +50,8 @@ def verdict(key: Key, sentence: Sentence, judged: Callable[[str, Definitions], V
         return Verdict("undecided", "Its words can be read in two ways: type it in symbols.", found.read)
     if found.status == "correct":
         is_settled &= all(_is_limit(*each, key) for each in sentence.limits)
-        is_settled &= all(_bias_in_words(key) == each for each in sentence.biases)
+        is_settled &= all(bias_in_words(key) == each for each in sentence.biases)
+        is_settled &= all(is_true(each, key) for each in sentence.reasons)
     else:  # the answer may be in a clause, as in `E[X] = 3 and Var(X) = 2`
         others = (*(limit for limit, _ in sentence.limits), *(each for each in conditions if _EQUATION.search(each)))
         is_settled &= all(judged(each.rpartition("=")[2], ()).status == "incorrect" for each in others)
@@ -97,10 +101,3 @@ def _is_limit(limit: str, growing: str, key: Key) -> bool:
         difference = to_sympy(without_aliases(truth) - read(limit, key.scope))
         return bool(sympy.limit(difference, to_sympy(Name(growing)), sympy.oo) == 0)
     return False
-
-
-def _bias_in_words(key: Key) -> str:
-    bias = key.aside(Find(Call("Bias", (Call("hat", (key.target,)),)))) if key.is_estimate else key.result
-    if bias is None or bias.formula is None or not (key.is_estimate or key.question == "Bias"):
-        return ""
-    return "unbiased" if bias.formula == ZERO else "biased"

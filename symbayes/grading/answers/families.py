@@ -5,13 +5,13 @@ from collections.abc import Callable
 from symbayes.grading.answers.feedback import symptom_of
 from symbayes.grading.answers.formulas import compared
 from symbayes.grading.answers.key import Key
+from symbayes.grading.answers.vocabulary import SLOT_WORDS
 from symbayes.grading.guard import deferred
 from symbayes.grading.verdict import Verdict
 from symbayes.model.families.law import Law
 from symbayes.syntax.walk import without_aliases
 
 WRONG_LAW = "This is not the right distribution. Check its family and arguments."
-_SLOTS = {"mu": "mean", "var": "variance", "sd": "standard deviation", "df": "degrees of freedom", "loc": "location"}
 _ORDINALS = ("first", "second", "third")
 
 
@@ -31,8 +31,8 @@ def _wrong_argument(key: Key, given: Law, true: Law | None) -> str:
             own = given.parameters[slot]
             comparison, reference = compared(key, own, without_aliases(true.parameters[slot]))
             if comparison.outcome == "different":
-                is_word = len(slot) > 2 or slot in _SLOTS
+                is_word = len(slot) > 2 or slot in SLOT_WORDS
                 is_word &= given.written.name != "LogNormal"  # whose arguments are not its own mean and variance
-                name = _SLOTS.get(slot, slot) if is_word else f"{ordinal} argument"
+                name = SLOT_WORDS.get(slot, slot) if is_word else f"{ordinal} argument"
                 return f"The family is right, but not its {name}. {symptom_of(key, own, reference) or ''}".strip()
     return "The family is right, but check its arguments."

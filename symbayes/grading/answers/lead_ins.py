@@ -20,6 +20,7 @@ _PREAMBLE = re.compile(
          ,?\ (?:so|therefore|hence|thus),?\ """,
     re.I | re.X,
 )
+_BECAUSE = re.compile(r"(?:^as|\bsince|\bbecause) (.+)", re.I)
 _ROUGHLY = re.compile(
     r"(?:(?:approx(?:imately|\.)?|about|roughly|asymptotically|an?|exactly) )+(?=[\d.][^a-z]*$|([a-z]+))", re.I
 )
@@ -29,10 +30,16 @@ _COPULA = re.compile(
 _LOWER_BOUND = re.compile(r"^Var(?:iance)?\b[^=≥>]*(?:>=|≥|\\geq?)", re.I)
 
 
-def without_lead_in(text: str, key: Key) -> str:
+def without_lower_bound(text: str, key: Key) -> str:
+    """A bound may be given as the inequality in which it stands."""
+    return _LOWER_BOUND.sub("", text).strip() if key.question == "CRLB" else text
+
+
+def after_lead_in(text: str, key: Key) -> tuple[str, tuple[str, ...]]:
+    """What follows the lead-in, and the reasons that the lead-in gives."""
     before = None
-    if key.question == "CRLB":
-        text = _LOWER_BOUND.sub("", text)
+    reasons: list[str] = []
+    text = without_lower_bound(text, key)
     if key.question == "Asymptotic":
         text = re.sub(r"^(?:for large n|asymptotically), ", "", text, flags=re.I)
     while text != before:
@@ -41,11 +48,12 @@ def without_lead_in(text: str, key: Key) -> str:
             text = text[opening.end() :]
         elif (preamble := _PREAMBLE.match(text)) and not DOUBTS.search(preamble["step"] or preamble["reason"]):
             text = text[preamble.end() :]
+            reasons += filter(None, [preamble["reason"], *_BECAUSE.findall(preamble["step"] or "")])
         elif (text := _without_roughly(text, key)) == before:
             copulas = islice(_COPULA.finditer(text), 2)  # the first may be in an event, as in `that X = 2 is`
             shorter = [_without_subject(text, copula, key) for copula in copulas]
             text = next((each for each in shorter if each != before), text)
-    return text
+    return text, tuple(reasons)
 
 
 def is_asked_about(label: str, key: Key, is_named: bool) -> bool:

@@ -21,6 +21,7 @@ _STATISTICS = {
     rf"sample (?:mean|average){_OF_ALL}?|(?:mean|average){_OF_ALL}|(?:(?<=/)|(?<=/ ))(?:mean|average)$": "mean(@)",
     rf"sample median{_OF_ALL}?|median{_OF_ALL}": "median(@)",
     rf"sample (?:sum|total)|(?:sum|total){_OF_ALL}": "sum(@)",
+    r"(?:sample|observed) proportion(?: of (?:successes|ones))?": "mean(@)",
     rf"product{_OF_ALL}": "prod(@)",
     rf"sample max(?:imum)?|n-?th order statistic|(?:largest|biggest|max(?:imum)?){_ONE}": "max(@)",
     rf"sample min(?:imum)?|(?:first|1st) order statistic|(?:smallest|min(?:imum)?){_ONE}": "min(@)",
@@ -30,7 +31,7 @@ _NOTATION = {
     r"[_^]\{\s*\}": " ",  # a maths editor's empty boxes
     r"\\(?:wide)?tilde\b": r"\\hat",
     r"\u0303": "\u0302",
-    r"(?<=[^\W_])[-_ ]?tilde\b|(?<=\w)-hat\b": " hat",
+    r"(?<=[^\W_])[-_ ]?tilde\b|(?<=\w)-hat\b|(?<=[^\W_])~(?= ?=)": " hat",
     r"(\\?[^\W\d]+) ?(?:\^2|²)[_ ]?hat\b": r"hat(\1^2)",
     r"(?<=\w)-bar\b": " bar",
     r"\bSS_?\{?([a-zA-Z]{2})\b\}?": r"S_{\1}",
@@ -59,6 +60,7 @@ _OPERATIONS = {
     r"(?:the )?sum of(?: the)?": "sum",
 }
 _SPOKEN = re.compile(rf"(?<!\\)(?<!chi[- ])\b(?:{'|'.join(f'({each})' for each in _OPERATIONS)})\b", re.I)
+_AVERAGE = re.compile(r"\b(?:the )?(?:mean|average) of (?:the )?((?:ln |log )?[^\s/+-]+)$", re.I)
 _SPAN = re.compile(r"(.*[=:] ?)?(?:from )?([^=:]+) to ([^=:]+)|(.*[=:] ?)?between ([^=:]+) and ([^=:]+)")
 _NAMED_LAW = re.compile(r"(.*[~=] ?)?((\w+)(?: distribution)?,? with .+)")
 _UNFINISHED = re.compile(r"(?<![\w.^])(\d*\.\d\d+) ?(?:\.\.\.?|…|\\[lc]?dots)(?=$| ?(?:[=≈]|\\approx))")
@@ -92,7 +94,7 @@ def with_statistics(text: str, key: Key) -> str:
 
 def with_operations(text: str) -> str:
     """`n over the sum of xi`. Speech has no brackets, so this is only the likeliest reading."""
-    signs = list(_OPERATIONS.values())
+    signs, text = list(_OPERATIONS.values()), _AVERAGE.sub(r"mean(\1)", text)
     return _SPOKEN.sub(lambda found: signs[(found.lastindex or 1) - 1], text)
 
 

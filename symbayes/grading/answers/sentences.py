@@ -10,10 +10,11 @@ from itertools import accumulate
 
 from symbayes.grading.answers import phrases
 from symbayes.grading.answers.key import Key
-from symbayes.grading.answers.lead_ins import is_asked_about, without_lead_in
+from symbayes.grading.answers.lead_ins import after_lead_in, is_asked_about
 from symbayes.grading.answers.spellings import with_plain_words
 from symbayes.grading.answers.vocabulary import COPULAS, DOUBTS, FILLERS, METHOD, nouns
 from symbayes.grading.decoration import is_blank, undecorated
+from symbayes.syntax.printing import prose_text
 
 _MOST_CLAUSES = 6
 _UNITS = r"(?:[sd]\.? ?[fp]\.?|sig\.? ?figs?|significant (?:figures|digits)|decimals?(?: places?)?)"
@@ -23,11 +24,24 @@ _TENDS = r"(?:->|→|\\to|\\rightarrow|(?:which )?(?:tends|goes) to)"
 _GROWING = rf"as (\w+) ?{_TENDS} ?(?:∞|oo|inf\w*|\\infty)"
 _LARGE = re.compile(rf"(?:for|when) (?:large n|n (?:is )?large)|asymptotically|{_GROWING}")
 _LIMIT = re.compile(rf"{_TENDS} ?(.+?),? {_GROWING}")
-_REASON = re.compile(r"(?:since|because|as(?= the | .+ (?:is|are) )) [^=≈]+", re.I)
-_WHERE = re.compile(
-    r"(?:(?:where|with|and|for|if|when|provided(?: that)?|assuming|here) )?(.*(?:[=<>≤≥≠]|\\[lgn]e| is ).*)", re.I
+_REASON = re.compile(r"(?:since|because|as(?= the | .+ (?:is|are) )) ([^=≈<>≤≥]+)", re.I)
+_OPEN_REASON = re.compile(r"\S (?:since|because)\b[^,;]*$", re.I)  # its last words are no clause of their own
+_IT_IS = re.compile(r"(?:it|this|that) is (\w+\(\w+\))", re.I)
+_MEASURE = re.compile(r"(?:[a-z]{2,}s )?per [a-z]{3,}|[a-z]{3,}s")
+_NUMBER_WORDS = re.compile(
+    r"hundred|thousand|illion|dozen|times|"
+    r"(?<!mon)ths|halves|quarter|third|cent|mil|plus|minus|less|odds|bits|nats"
 )
-_AGAIN = re.compile(r"(?P<opening>or |i\.?e\b\.?,?|that is\b,?|which (?:is|equals) |(?=the )) ?(?P<formula>.+)", re.I)
+_WHERE = re.compile(
+    r"(?:(?:where|with|and|for|if|when|provided(?: that)?|assuming|here|since|because|as) )?"
+    r"(.*(?:[=<>≤≥≠]|\\[lgn]e| is ).*)",
+    re.I,
+)
+_AGAIN = re.compile(
+    r"(?P<opening>(?:or,? )?equivalently,? |or |i\.?e\b\.?,?|that is\b,?|which (?:is|equals) |(?=the ))"
+    r" ?(?P<formula>.+)",
+    re.I,
+)
 _BIAS = re.compile(r"(?:(?:so|which|and|hence|note|that|this|it|it['’]s|is|the|estimator|mle) )*((?:un)?biased)", re.I)
 _BACKSLASH = re.compile(r"(?<!\\) \\ (?!\\)")  # a difference of sets or a division, and not TeX's space
 _LAST_BRACKETS = re.compile(r" \\left\(([^()]*)\\right\)$")
@@ -35,7 +49,7 @@ _LET = re.compile(r"^let (.+?)(?:[,;.]| then\b)(?: then\b)? (.+)", re.I)
 _STATISTIC = re.compile(r"[a-z]+\(\w+\)")
 _TERM = r"\(?\w+(?:\(\w+\))?\)?"
 _NEEDS_NO_BRACKETS = re.compile(rf"(?:[^=]+= ?)?{_TERM}(?: ?[*/] ?{_TERM})?")
-_CLAUSE_START = re.compile(r"(?:[,;]|\.(?= )) ?| |(?=->|→|\\to\b)|(?=\()")
+_CLAUSE_START = re.compile(r" ?(?:<--?|←|\\leftarrow\b|—) ?|(?:[,;]|\.(?= )) ?| |(?=->|→|\\to\b)|(?=\()")
 _LINKS = r"which|so|and|hence|(?:so|and|hence) the \w+|note|since|because|as|sample|to|rounded|correct|i\.e\.?"
 _UNFINISHED = re.compile(rf"(?:[-=+−*/^<>]|\b(?:{COPULAS}(?: an?)?|{FILLERS}|{_LINKS}))$")
 
@@ -47,6 +61,7 @@ class Sentence:
     restatements: tuple[str, ...] = ()  # as in `max(x), the largest observation`
     limits: tuple[tuple[str, str], ...] = ()  # what it tends to, as which name grows
     biases: tuple[str, ...] = ()  # "biased" or "unbiased"
+    reasons: tuple[str, ...] = ()  # in words, without their `because`
     is_loose: bool = False  # its words have other readings, so it cannot be shown wrong
 
 
@@ -60,19 +75,17 @@ def sentences_in(text: str, key: Key) -> Iterator[Sentence]:
     for _ in range(_MOST_CLAUSES):
         if sentence is None:
             return
-        formula = phrases.as_whole_answer(_without_prose(sentence.formula, key), key)
+        formula, reasons = after_lead_in(phrases.with_statistics(sentence.formula, key), key)
+        formula = phrases.as_whole_answer(formula, key)
         signs = phrases.with_operations(formula)
         has_words = signs != formula or any(each not in sentence.formula for each in _STATISTIC.findall(signs))
         is_spoken = has_words and not _NEEDS_NO_BRACKETS.fullmatch(signs)
         shorter = _without_last_clause(sentence, key)
         ends_in_a_gloss = shorter is not None and shorter.restatements != sentence.restatements
         if not (is_blank(signs) or ends_in_a_gloss):
-            yield replace(sentence, formula=signs, is_loose=sentence.is_loose or is_spoken)
+            is_loose = sentence.is_loose or is_spoken
+            yield replace(sentence, formula=signs, reasons=(*sentence.reasons, *reasons), is_loose=is_loose)
         sentence = shorter
-
-
-def _without_prose(text: str, key: Key) -> str:
-    return without_lead_in(phrases.with_statistics(text, key), key)
 
 
 def _without_last_clause(sentence: Sentence, key: Key) -> Sentence | None:
@@ -81,6 +94,8 @@ def _without_last_clause(sentence: Sentence, key: Key) -> Sentence | None:
     for start in reversed(list(_CLAUSE_START.finditer(text))):
         rest, clause = text[: start.start()].rstrip(" ,;"), text[start.end() :]
         if depths[start.start()] or not rest or _UNFINISHED.search(rest[-30:]):
+            continue
+        if not start[0].strip() and clause[:1] != "(" and _OPEN_REASON.search(rest):
             continue
         is_bracketed = clause[:1] + clause[-1:] == "()" and all(depths[start.end() + 1 : -1])
         clause = clause[1:-1].strip() if is_bracketed else clause
@@ -109,14 +124,33 @@ def _with_clause(sentence: Sentence, clause: str, is_set_off: bool, key: Key) ->
         return replace(sentence, limits=(*sentence.limits, (limit[1], limit[2])))
     if DOUBTS.search(re.sub("^(?:if|or) ", "", clause)):
         return None
-    if _REASON.fullmatch(clause):
-        return sentence
+    if reason := _REASON.fullmatch(clause):
+        if same := _IT_IS.fullmatch(phrases.with_statistics(reason[1], key)):
+            return replace(sentence, restatements=(*sentence.restatements, same[1]))
+        return replace(sentence, reasons=(*sentence.reasons, reason[1]))
+    if _is_unit(clause, sentence, key):
+        return replace(sentence, is_loose=True)
     if (again := _AGAIN.fullmatch(clause)) and (is_set_off or again["opening"]) and " is " not in again["formula"]:
-        restatements = (*sentence.restatements, phrases.with_operations(_without_prose(again["formula"], key)))
-        return replace(sentence, restatements=restatements, is_loose=sentence.is_loose or again["opening"] == "or ")
+        formula, reasons = after_lead_in(phrases.with_statistics(again["formula"], key), key)
+        return replace(
+            sentence,
+            restatements=(*sentence.restatements, phrases.with_operations(formula)),
+            reasons=(*sentence.reasons, *reasons),
+            is_loose=sentence.is_loose or again["opening"] == "or ",
+        )
     if (where := _WHERE.fullmatch(clause)) and (is_set_off or where[1] != clause):
         return replace(sentence, relations=(*sentence.relations, where[1]))
     return None
+
+
+def _is_unit(clause: str, sentence: Sentence, key: Key) -> bool:
+    """As in `2.67 calls per hour`. Where the problem has a story, the unit must be in the story's own words."""
+    if not (_MEASURE.fullmatch(clause) and re.search(rf"\d {clause}$", sentence.formula)) or key.question == "P":
+        return False
+    story = key.solved.problem.wording
+    told = " ".join(prose_text(each) for paragraphs in story.text.values() for each in paragraphs).lower()
+    is_its_own = not told or all(word.removesuffix("s") in told for word in clause.replace("per ", "").split())
+    return is_its_own and not _NUMBER_WORDS.search(clause)
 
 
 def _is_idle(clause: str, key: Key) -> bool:

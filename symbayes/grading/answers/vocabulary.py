@@ -42,7 +42,15 @@ _METHODS = _either(
     "likelihood mle mles differentiating differentiation integration integrating parts substitution"
 )
 _NAMED = rf"(?:(?!{_DOUBTS}\b)[^\W\d][\w'’]+[- ]){{0,4}}{_KINDS}"
-METHOD = rf"(?:by|using|from|via) (?:{_NAMED}|{_METHODS})(?:[- ](?:{_KINDS}|{_METHODS}))*(?<! a)(?<! and)"
+NAMED_METHOD = rf"(?:{_NAMED}|{_METHODS})(?:[- ](?:{_KINDS}|{_METHODS}))*(?<! a)(?<! and)"
+METHOD = rf"(?:by|using|from|via) {NAMED_METHOD}"
+SLOT_WORDS = {
+    "mu": "mean",
+    "var": "variance",
+    "sd": "standard deviation",
+    "df": "degrees of freedom",
+    "loc": "location",
+}
 
 _ESTIMATES = "estimate estimates estimator estimators point"
 _BY_METHOD = {

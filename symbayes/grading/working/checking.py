@@ -12,6 +12,7 @@ from symbayes.grading.answers import check
 from symbayes.grading.answers.key import Key, key_for
 from symbayes.grading.answers.matrices.key import MatrixKey
 from symbayes.grading.answers.numbers import decimals
+from symbayes.grading.answers.reasons import is_true
 from symbayes.grading.guard import guarded
 from symbayes.grading.readings import doubt
 from symbayes.grading.targets import chosen
@@ -36,6 +37,7 @@ from symbayes.verify import check as check_claim
 
 _MOST_LINES = 200
 _PROBABILITY = re.compile(r"\bPr?\b")
+_BECAUSE = re.compile(r"\b(?:because|since) (.+?)(?:[,;.]|\)?$)", re.I)
 _MLE = re.compile(r"ML(?![a-z])|mle")
 
 
@@ -125,10 +127,22 @@ class _Marking:
             return found is None or (found.status == "undecided" and text == line.text)
 
         verdict = marked(line.text, forks := Forks())
+        if verdict is None and not self._is_well_founded(line):
+            return Verdict("undecided", f"{subject} holds, but its reason needs a person's eye.", self.read)
         if verdict is None or verdict.status != "incorrect":
             return verdict
         cause = doubt(line.text, forks, may_hold, glossary.scope, self.flattened)
         return Verdict("undecided", f"{subject} {cause}", verdict.read) if cause else verdict
+
+    def _is_well_founded(self, line: WrittenLine) -> bool:
+        """An equation that is given as a reason must hold. A reason in words must not be one that is shown false."""
+        reasons = _BECAUSE.findall(self.typed[line.number - 1])
+        if len(self.keys) == 1 and any(is_true(each, self.keys[0]) is False for each in reasons):
+            return False
+        last = self.reader.last
+        ground = self.reader.statement(WrittenLine(line.number, line.ground)) if line.ground else None
+        self.reader.last = last
+        return ground is None or not judge(ground, self.context)
 
     def _reading(self, line: WrittenLine, following: Sequence[WrittenLine]) -> Verdict | None:
         is_last = not following

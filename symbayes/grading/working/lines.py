@@ -27,6 +27,7 @@ _CONDITION = re.compile(
     r"[\s,]+(?:for|if|when|provided|as long as|since|because)\s+"
     r"(?!.*\b(?:else|in|otherwise)\b)(?=.*(?:[<>≤≥]|\\[lg]eq?))"
 )
+_GROUND = re.compile(r"(?P<text>.+?),? (?P<bracket>\()?(?:since|because|as|using) (?P<ground>[^<>≤≥]+=[^<>≤≥]+)")
 _RANGE_FIRST = re.compile(
     r"^(?i:for|if|when) ([^,:=]*(?:[<>≤≥]|\\[lg]eq?)[^,:]*)[,:] (?!.*\b(?:for|if|then)\b)(.*[^<>]=.*)$"
 )
@@ -47,6 +48,7 @@ class WrittenLine:
     number: int  # counted from 1, blank lines included
     text: str
     condition: str = ""  # what follows `for` or `if`
+    ground: str = ""  # an equation that follows `since`
 
     @property
     def continues(self) -> bool:
@@ -72,7 +74,14 @@ def lines_in(typed: Sequence[str], names: Sequence[str], nouns: Sequence[str] = 
         if found and (is_rest or re.search(rf"(?:{RELATION}|[-+−×·])$", found[-1].text)):
             line = WrittenLine(found[-1].number, f"{found.pop().text} {text}")
         found.append(line)
-    return [WrittenLine(line.number, *_CONDITION.split(line.text, maxsplit=1)) for line in found]
+    return list(map(_in_parts, found))
+
+
+def _in_parts(line: WrittenLine) -> WrittenLine:
+    if (grounded := _GROUND.fullmatch(line.text)) and re.search(RELATION, grounded["text"]):
+        ground = grounded["ground"].removesuffix(")") if grounded["bracket"] else grounded["ground"]
+        return WrittenLine(line.number, grounded["text"], ground=ground)
+    return WrittenLine(line.number, *_CONDITION.split(line.text, maxsplit=1))
 
 
 def _pieces(typed: Sequence[str], names: set[str], nouns: Sequence[str]) -> Iterator[tuple[int, str]]:

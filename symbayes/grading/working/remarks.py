@@ -35,6 +35,7 @@ _OPENING = re.compile(
     r"(?i:rule|theorem|formula|probability|independence|linearity|definition"
     r"|bayes['’]?(?! [rtf]))(?= (?!of ))|(?:is|it['’]?s) (?:the kernel of )?an? (?=[A-Z][a-z]+\()"
     r"|(?i:(?:final )?ans(?:wer)? ?=|(?:sub|plug)\w* (?:back )?in\b)"
+    r"|[d∂]\w? ?/ ?[d∂][^\s:=]+ ?:(?!=)"
     r"|(?=[^:]*[^\W\d]{3})[^:=≈∝<>≤≥\\(){}|]*:(?!=)"
     rf"|(?i:{_LINKING})\b(?![(\[^_'’]| *=))"
 )

@@ -1,0 +1,127 @@
+"""Whether a reason in words, as in `because the likelihood is decreasing`, is true of the problem."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+
+from symbayes.errors import SymbayesError
+from symbayes.grading.answers.key import Key
+from symbayes.grading.answers.vocabulary import NAMED_METHOD, SLOT_WORDS
+from symbayes.model.problem import Estimate, Find
+from symbayes.syntax.evaluation import Environment, Undefined, real, value
+from symbayes.syntax.evaluation.evaluator import at
+from symbayes.syntax.reading import read
+from symbayes.syntax.tree import ZERO, Call, Derivative, Node, Operator, call
+from symbayes.syntax.walk import literal, mentions, names
+
+_FLAT = 1e-8
+_FUNCTIONS = {  # whether each is of the logarithm, and how often that is differentiated
+    r"likelihood(?: function)?|(?-i:L)(?:\(\S+\))?": (False, 0),
+    r"log[- ]?likelihood(?: function)?|(?:log|ln) ?L|(?-i:[lℓ])(?:\(\S+\))?": (True, 0),
+    r"score(?: function)?|(?:first )?derivative": (True, 1),
+    r"(?:second|2nd) derivative": (True, 2),
+}
+_SHAPES = {  # how often more it is differentiated, and the sign of that
+    "negative": (0, -1),
+    "positive": (0, 1),
+    "zero": (0, 0),
+    "0": (0, 0),
+    "decreasing": (1, -1),
+    "increasing": (1, 1),
+    "concave": (2, -1),
+    "convex": (2, 1),
+}
+
+
+def is_true(reason: str, key: Key) -> bool | None:
+    """None if it is not of a kind that can be checked."""
+    reason = re.sub(r"^(?:the|we know(?: that)?) ", "", reason.strip(" ,."), flags=re.I)
+    for pattern, test in _KINDS.items():
+        if found := re.fullmatch(pattern, reason, re.I):
+            with suppress(SymbayesError, Undefined):
+                return test(found, key)
+    return None
+
+
+def bias_in_words(key: Key) -> str:
+    bias = key.aside(Find(Call("Bias", (Call("hat", (key.target,)),)))) if key.is_estimate else key.result
+    if bias is None or bias.formula is None or not (key.is_estimate or key.question == "Bias"):
+        return ""
+    return "unbiased" if bias.formula == ZERO else "biased"
+
+
+def _has_shape(found: re.Match[str], key: Key) -> bool | None:
+    """A zero, and the sign of a second derivative, are claimed at the estimate. The rest is claimed throughout."""
+    model = key.problem.model
+    if not (model and isinstance(key.goal, Estimate) and key.target in model.unknowns and key.result.formula):
+        return None
+    if found["variable"] and read(found["variable"], key.scope) != key.target:
+        return None
+    is_log, own = next(each for words, each in _FUNCTIONS.items() if re.fullmatch(words, found["function"], re.I))
+    more, sign = _SHAPES[found["shape"].lower()]
+    if not 1 <= own + more <= 2:
+        return None
+    function = model.likelihood * model.prior if own and key.goal.method == "MAP" else model.likelihood
+    slope = Derivative(call("log", function) if is_log or more < 2 else function, key.target, own + more)
+    envs = [env for env, _ in key.reference(key.truth).many]
+    if own == 2 or not sign:
+        envs = [_at_the_estimate(env, key) for env in envs]
+    slopes = [real(value(slope, env)) for env in envs]
+    return all((each > _FLAT) - (each < -_FLAT) == sign for each in slopes) if slopes else None
+
+
+def _at_the_estimate(env: Environment, key: Key) -> Environment:
+    for target, estimator in key.estimators.items():
+        env = at(target, value(estimator, env), env)
+    return env
+
+
+def _is_known(found: re.Match[str], key: Key) -> bool | None:
+    laws, word = key.problem.model.observations if key.problem.model else (), found["what"].lower()
+    slots = [each for law in laws for slot, each in law.parameters.items() if word in (slot, SLOT_WORDS.get(slot))]
+    what = slots[0] if len(slots) == 1 else read(found["what"], key.scope)
+    if found["value"]:
+        return None if literal(what) is None else literal(what) == literal(read(found["value"]))
+    return mentions(what, key.unknowns) == bool(found["un"])
+
+
+def _is_a_sample(found: re.Match[str], key: Key) -> bool | None:
+    """Independent observations are also alike unless their law has an element of another sample in it."""
+    laws = [law for law in key.problem.symbols.laws if law.span]
+    is_iid = not any(mentions(law.written, key.scope.samples) for law in laws)
+    return True if laws and (is_iid or found["how"].lower() == "independent") else None
+
+
+def _are_related(found: re.Match[str], key: Key) -> bool | None:
+    events = tuple(read(found[each], key.scope) for each in ("first", "second"))
+    if key.problem.laws:  # those of random variables, which are independent unless one's law has another in it
+        own = [law for law in key.problem.laws if law.variables in ((events[0],), (events[1],))]
+        is_plain = len(own) == 2 and not any(key.outcomes.intersection(names(law.written)) for law in own)
+        return True if is_plain and found["how"] == "independent" else None
+    gap: Node = Operator("P", events)
+    if found["how"] == "independent":
+        gap -= Operator("P", events[:1]) * Operator("P", events[1:])
+    return key.worked(Find(gap)) == ZERO
+
+
+def _has_bias(found: re.Match[str], key: Key) -> bool | None:
+    return own == found["bias"].lower() if (own := bias_in_words(key)) else None
+
+
+def _is_the_best(found: re.Match[str], key: Key) -> bool | None:
+    method = "MAP" if found["what"].lower() == "posterior" else "MLE"
+    if not (isinstance(key.goal, Estimate) and key.goal.method == method):
+        return None
+    return found["way"].lower() == "max"
+
+
+_KINDS: dict[str, Callable[[re.Match[str], Key], bool | None]] = {
+    rf"(?P<function>{'|'.join(_FUNCTIONS)}) is (?:always |strictly |monotonically )*(?P<shape>{'|'.join(_SHAPES)})"
+    r"(?: in (?P<variable>\S+)| there| here)?": _has_shape,
+    r"(?P<what>\S+) is (?:(?P<un>un)?known|given|fixed)(?: to be (?P<value>\S+))?": _is_known,
+    r"(?:they|data|observations|samples?|[a-z]_?i?(?:['’]?s)?) (?:is|are) (?P<how>independent|i\.?i\.?d)": _is_a_sample,
+    r"(?P<first>\w+) and (?P<second>\w+) are (?:mutually )?(?P<how>independent|exclusive|disjoint)": _are_related,
+    r"(?:it|this|that) (?P<way>max|min)imi[sz]es the (?:log[- ]?)?(?P<what>likelihood|posterior)": _is_the_best,
+    r"(?:it|this|estimator|mle) is (?P<bias>(?:un)?biased)": _has_bias,
+    f"of {NAMED_METHOD}": lambda *_: True,
+}
