@@ -6,6 +6,7 @@ import unicodedata
 _LABEL = re.compile(r"(?:final |my )?(?:answer|ans|result|solution|estimate|estimator|MLE|MAP)\s*(?::=|[:=])\s*", re.I)
 _BOLD = re.compile(r"(?:^|(?<=[\s=:]))(\*\*|__)(?=\S)(.+)(?<=\S)\1(?=\s|[.=]|$)", re.S)
 _FINAL_STOP = re.compile(r"(?<![.\\])(?<!\\right)[.。;✓✔∎□]$")
+_EXCLAIMED = re.compile(r"(\.\d+|%)!+$")  # nobody means the factorial of a decimal
 _BLANK = re.compile(r"[-–—]|(?:[\s${}]|\\[][()]|\\boxed)*")
 _PAIRS = ("``", '""', "“”", "''", "**")
 
@@ -23,7 +24,7 @@ def undecorated(text: str) -> str:
             text = text[1:-1]
         if label := _LABEL.match(text):
             text = text[label.end() :]
-        text = _FINAL_STOP.sub("", text.removeprefix("'"))
+        text = _FINAL_STOP.sub("", _EXCLAIMED.sub(r"\1", text.removeprefix("'")))
     return text
 
 

@@ -27,6 +27,8 @@ def doubt(text: str, forks: Forks, may_hold: Callable[[str, Forks], bool], scope
     for other in islice(forks.others(), _MOST_WAYS):
         if may_hold(text, other):
             return f"can be read in two ways: {min(other.turned).advice}."
+    if text.endswith("!") and may_hold(text.rstrip("!"), Forks()):
+        return "can be read in two ways: leave out the ! unless it is a factorial."
     raised = with_powers(text, scope) if flattened else iter(())
     if any(may_hold(each, Forks()) for each in islice(raised, _MOST_POWERS)) or next(raised, None):
         return "may have had a power, which the export drops. The mark depends on what was typed."

@@ -19,6 +19,7 @@ _BIG = r"(?i:(Σ|∑|Π|∏|\\?sum|\\?prod))"
 # `@` is the letter of the sample.
 _STATISTICS = {
     rf"sample (?:mean|average){_OF_ALL}?|(?:mean|average){_OF_ALL}|(?:(?<=/)|(?<=/ ))(?:mean|average)$": "mean(@)",
+    r"(?:(?<=reciprocal of )|(?<=inverse of )|(?<=over )|(?<=twice ))the (?:mean|average)(?=,|$)": "mean(@)",
     rf"sample median{_OF_ALL}?|median{_OF_ALL}": "median(@)",
     rf"sample (?:sum|total)|(?:sum|total){_OF_ALL}": "sum(@)",
     r"(?:sample|observed) proportion(?: of (?:successes|ones))?": "mean(@)",
@@ -41,6 +42,8 @@ _NOTATION = {
         r"\1_{\3=\4}^{\5} \2"
     ),
     rf"{_BIG} (?:from|for|over) ([ij]) ?= ?(\d) to (\w+)(?: of)?": r"\1_{\2=\3}^{\4} ",
+    rf"{_BIG} ?[(\[]([ij]) ?= ?(\d) ?(?:to|\.\.\.?|:) ?(\w+)[)\]]": r"\1_{\2=\3}^{\4} ",
+    r"(?<=[\d)]) ?~ ?(?=[\d.]+%?$)": " ≈ ",
     r"(?<=\d) ?per ?cent\b": "%",
 }
 _OPERATIONS = {

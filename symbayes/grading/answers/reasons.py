@@ -108,6 +108,13 @@ def _has_bias(found: re.Match[str], key: Key) -> bool | None:
     return own == found["bias"].lower() if (own := bias_in_words(key)) else None
 
 
+def _is_by_method(found: re.Match[str], key: Key) -> bool | None:
+    other = key.aside(Estimate((key.target,), (key.result.name,), "moments" if found["moments"] else "MLE"))
+    if not (key.is_estimate and key.result.formula and other and other.formula):
+        return None
+    return key.reference(key.truth).compare(other.formula).outcome == "same"
+
+
 def _is_the_best(found: re.Match[str], key: Key) -> bool | None:
     method = "MAP" if found["what"].lower() == "posterior" else "MLE"
     if not (isinstance(key.goal, Estimate) and key.goal.method == method):
@@ -123,5 +130,7 @@ _KINDS: dict[str, Callable[[re.Match[str], Key], bool | None]] = {
     r"(?P<first>\w+) and (?P<second>\w+) are (?:mutually )?(?P<how>independent|exclusive|disjoint)": _are_related,
     r"(?:it|this|that) (?P<way>max|min)imi[sz]es the (?:log[- ]?)?(?P<what>likelihood|posterior)": _is_the_best,
     r"(?:it|this|estimator|mle) is (?P<bias>(?:un)?biased)": _has_bias,
+    r"it is (?:also )?the (?:(?P<moments>(?:method of )?moments?|mom)|maximum likelihood|mle?)"
+ r"(?: estimat\w+)?": _is_by_method,
     f"of {NAMED_METHOD}": lambda *_: True,
 }

@@ -33,7 +33,7 @@ _NUMBER_WORDS = re.compile(
     r"(?<!mon)ths|halves|quarter|third|cent|mil|plus|minus|less|odds|bits|nats"
 )
 _WHERE = re.compile(
-    r"(?:(?:where|with|and|for|if|when|provided(?: that)?|assuming|here|since|because|as) )?"
+    r"(?:(?:where|with|and|for|if|when|provided(?: that)?|assuming|here|since|because|as(?!.*->)) )?"
     r"(.*(?:[=<>≤≥≠]|\\[lgn]e| is ).*)",
     re.I,
 )
@@ -128,6 +128,8 @@ def _with_clause(sentence: Sentence, clause: str, is_set_off: bool, key: Key) ->
         if same := _IT_IS.fullmatch(phrases.with_statistics(reason[1], key)):
             return replace(sentence, restatements=(*sentence.restatements, same[1]))
         return replace(sentence, reasons=(*sentence.reasons, reason[1]))
+    if clause.lower().startswith("which is also "):
+        return replace(sentence, reasons=(*sentence.reasons, f"it{clause[5:]}"))
     if _is_unit(clause, sentence, key):
         return replace(sentence, is_loose=True)
     if (again := _AGAIN.fullmatch(clause)) and (is_set_off or again["opening"]) and " is " not in again["formula"]:

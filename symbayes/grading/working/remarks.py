@@ -35,6 +35,7 @@ _OPENING = re.compile(
     r"(?i:rule|theorem|formula|probability|independence|linearity|definition"
     r"|bayes['’]?(?! [rtf]))(?= (?!of ))|(?:is|it['’]?s) (?:the kernel of )?an? (?=[A-Z][a-z]+\()"
     r"|(?i:(?:final )?ans(?:wer)? ?=|(?:sub|plug)\w* (?:back )?in\b)"
+    r"|(?i:(?:this|which|it) (?:is|equals) (?:zero|0)|this vanishes) (?:at|when)(?= )"
     r"|[d∂]\w? ?/ ?[d∂][^\s:=]+ ?:(?!=)"
     r"|(?=[^:]*[^\W\d]{3})[^:=≈∝<>≤≥\\(){}|]*:(?!=)"
     rf"|(?i:{_LINKING})\b(?![(\[^_'’]| *=))"
@@ -72,6 +73,7 @@ _SAID_TO_BE = re.compile(
     rf"(?P<subject>[a-zA-Z -]+?)(?P<of> (?:of|for) \S+)?(?: is:?|:) "
     rf"(?P<formula>(?=.*(?:[-+/^(\u0304]|bar))(?:(?!{RELATION}).)+(?:[=<] ?0)?)"
 )
+_DERIVATIVE_IN = re.compile(r"derivative (?:w\.?r\.?t\.?|with respect to|in) (\S+)(?= is )")
 _LONG_FUNCTIONS = ("right", "overline", "binom", "gamma")
 _KIND_OF_PEAK = re.compile(r"(?:(?:it|it['’]?s|this|is|a|the|local|global) )*(?:max|min|MLE)")
 _WRONG_PEAK = re.compile(r"(?:<|\\lt) ?0\b[^=<>]*\bmin(?:imum)?\b|(?:>|\\gt) ?0\b[^=<>]*\bmax(?:imum)?\W*$")
@@ -89,6 +91,7 @@ def without_remarks(text: str, names: set[str], nouns: Collection[str] = ()) -> 
     while (remark := _REMARK.search(text)) and _is_remark(remark, names) and not _WRONG_PEAK.search(text):
         text = text[: remark.start()].rstrip()
     text = _LAW_SAID.sub(" ~ ", text) if nouns else text
+    text = _DERIVATIVE_IN.sub(r"derivative for \1", text)
     said = _SAID_TO_BE.fullmatch(text)
     is_heading = ":" in text and re.search(RELATION, text)  # its equation may have been multiplied through
     if (

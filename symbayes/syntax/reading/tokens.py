@@ -56,6 +56,7 @@ WORDS = {
     **{"\\var" + name: name for name in ("theta", "phi", "epsilon", "rho")},
     **{numbers: numbers for numbers in "ℕℤℝ"},
     **_table({"oo": r"∞ \infty", "iid": "i.i.d. i.i.d", "empty": r"∅ \emptyset \varnothing"}),
+    **_table({"e": r"\exponentialE", "d": r"\differentialD"}),  # as MathLive writes them
     r"\det": "det",
     r"\tr": "tr",
     r"\sup": "max",
