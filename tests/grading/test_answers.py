@@ -107,5 +107,5 @@ def test_no_answer_crashes_or_changes_the_next(answer, monkeypatch):
 
 @pytest.mark.parametrize("answer", ["sqrt((a - b)^2/n)", "((a^2 - 2*a*b + b^2)/n)^0.5"])
 def test_a_root_of_a_square_is_tried_on_both_sides(answer):
-    assert check("find (a - b)/sqrt(n)", answer).status == "incorrect"
-    assert check("assume a > b, n > 0; find (a - b)/sqrt(n)", answer).status == "correct"
+    assert check(solved("find (a - b)/sqrt(n)"), answer).status == "incorrect"
+    assert check(solved("assume a > b, n > 0; find (a - b)/sqrt(n)"), answer).status == "correct"
