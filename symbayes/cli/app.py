@@ -13,11 +13,14 @@ from symbayes.cli.derive import derive
 from symbayes.cli.export import export
 from symbayes.cli.grade import grade
 from symbayes.cli.papers import papers
+from symbayes.cli.serve import serve
+from symbayes.cli.site import site
 from symbayes.errors import LimitError, SymbayesError
 from symbayes.limits import LIMITS
 
 _EXAMPLES = """\b
 Examples:
+  symbayes serve
   symbayes derive "x[i] ~ Normal(mu, sigma^2)" -o gaussian.pdf
   symbayes derive "prove Var(X) = E[X^2] - E[X]^2"
   symbayes derive "P(A) = 0.3; P(B | A) = 0.5; find P(A, B)"
@@ -49,8 +52,9 @@ _with_limits = click.option(
     expose_value=False,
     help=f"Change a limit: {', '.join(limit.name for limit in fields(LIMITS))}.",
 )
-for _command in (derive, check, papers, grade, export):
+for _command in (derive, check, papers, grade, export, serve):
     app.add_command(_with_limits(_command))
+app.add_command(site)  # a browser keeps the usual limits
 
 
 def main() -> None:

@@ -1,6 +1,5 @@
 """`symbayes grade`: a class's sheet in, the marks out."""
 
-import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -84,6 +83,7 @@ def grade(
     from symbayes.grading.decisions import decisions_csv
     from symbayes.grading.students import roll_of
     from symbayes.grading.submissions import read_submissions
+    from symbayes.render.marks import marks_as
 
     _decisions(decisions)  # a fault in it shows before the wait
     assignment = _with_variants(_assignment(problem, column, target), variant_column, variant)
@@ -100,7 +100,7 @@ def grade(
     marks = marks.decided(_decisions(decisions))  # with any that were typed meanwhile
 
     inputs = (sheet, *assignment.sources)
-    files.write(output, _written(marks, suffix), inputs)
+    files.write(output, marks_as(marks, suffix), inputs)
     for place, write in ((moodle, gradebooks.moodle_csv), (canvas, gradebooks.canvas_csv), (decisions, decisions_csv)):
         if place:
             files.write(place, write(marks), inputs)
@@ -143,31 +143,11 @@ def _decisions(path: Path | None) -> "Decisions":
 
 
 def _write_feedback(marks: "Marks", folder: Path) -> None:
-    from symbayes.grading.gradebooks import grades
-    from symbayes.render.report import feedback_page
+    from symbayes.render.marks import feedback_pages
 
     files.folder(folder)
-    for each in grades(marks):
-        files.write(folder / f"{files.safe_name(each.student.id)}.html", feedback_page(marks.assignment.title, each))
-
-
-def _written(marks: "Marks", suffix: str) -> str | bytes:
-    from symbayes.grading.gradescope import gradescope_results
-    from symbayes.grading.marked_sheet import marked_sheet
-    from symbayes.sheets import as_csv, as_xlsx
-
-    match suffix:
-        case ".html":
-            from symbayes.render.report import class_report
-
-            return class_report(marks)
-        case ".json":
-            return json.dumps(gradescope_results(marks), indent=2) + "\n"
-        case ".xlsx":
-            return as_xlsx(marked_sheet(marks))
-        case ".tsv":
-            return as_csv(replace(marked_sheet(marks), separator="\t"))
-    return as_csv(marked_sheet(marks))
+    for name, page in feedback_pages(marks):
+        files.write(folder / name, page)
 
 
 def _summarise(marks: "Marks", decisions: Path | None) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from typing import TypeVar
 
 from symbayes.derivation.result import Counterexample
 from symbayes.errors import LimitError, SymbayesError, TextError
@@ -35,6 +36,8 @@ from symbayes.syntax.walk import is_hat, mentions, names
 from symbayes.verify import Finding
 from symbayes.verify import check as check_claim
 
+T = TypeVar("T")
+
 _MOST_LINES = 200
 _PROBABILITY = re.compile(r"\bPr?\b")
 _BECAUSE = re.compile(r"\b(?:because|since) (.+?)(?:[,;.]|\)?$)", re.I)
@@ -49,21 +52,28 @@ def check_working(
     typed = lines.splitlines() if isinstance(lines, str) else list(lines)
     if not all(isinstance(line, str) for line in typed):
         raise SymbayesError("Give the working as text: one string, or a list with a string for each line.")
+    if refusal := past_limit(solved, typed):
+        return refusal
+    in_matrices = [key for key in keys if isinstance(key, MatrixKey)]
+    marking = MatrixMarking(in_matrices, flattened) if in_matrices else _Marking(keys, flattened)
+    if verdict := explained("The working", lambda: marking.start(typed)):
+        return verdict
+    for line in marking.lines:
+        held = [chain for chain in marking.chains if chain.ops]
+        if verdict := explained(f"Line {line.number}", partial(marking.line, line)):
+            return replace(verdict, held=tuple(Rel(chain.terms, chain.ops) for chain in held))
+    return explained("The working", marking.end) or Verdict("correct", "Every line holds.", marking.read)
+
+
+def past_limit(solved: Solved, typed: Sequence[str]) -> Verdict | None:
+    """The verdict on working that is not read at all."""
     if sum(map(bool, typed)) > _MOST_LINES or max(map(len, typed), default=0) > LIMITS.answer_characters:
         limit = f"{_MOST_LINES} lines, or a line of more than {LIMITS.answer_characters} characters"
         return Verdict("unreadable", f"The working has more than {limit}.")
     if solved.problem.plates:
         cause = "Working with several indices cannot be checked line by line. Check the answer alone."
         return Verdict("undecided", cause) if any(map(str.strip, typed)) else MISSING
-    in_matrices = [key for key in keys if isinstance(key, MatrixKey)]
-    marking = MatrixMarking(in_matrices, flattened) if in_matrices else _Marking(keys, flattened)
-    if verdict := _guarded("The working", lambda: marking.start(typed)):
-        return verdict
-    for line in marking.lines:
-        held = [chain for chain in marking.chains if chain.ops]
-        if verdict := _guarded(f"Line {line.number}", partial(marking.line, line)):
-            return replace(verdict, held=tuple(Rel(chain.terms, chain.ops) for chain in held))
-    return _guarded("The working", marking.end) or Verdict("correct", "Every line holds.", marking.read)
+    return None
 
 
 def _keys(solved: Solved, target: str | None) -> list[Key]:
@@ -76,11 +86,11 @@ def _keys(solved: Solved, target: str | None) -> list[Key]:
     return [key for key in keys if not key.is_estimate] or keys
 
 
-def _guarded(subject: str, work: Callable[[], Verdict | None]) -> Verdict | None:
+def explained(subject: str, work: Callable[[], T]) -> T | Verdict:
     return guarded(subject, partial(_with_errors_explained, subject, work))
 
 
-def _with_errors_explained(subject: str, work: Callable[[], Verdict | None]) -> Verdict | None:
+def _with_errors_explained(subject: str, work: Callable[[], T]) -> T | Verdict:
     try:
         return work()
     except LimitError:
