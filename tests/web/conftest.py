@@ -11,7 +11,7 @@ import pytest
 from browsing import chromium, hosted, run, served
 
 ROOT = Path(__file__).parents[2]
-PATIENCE = 120_000  # milliseconds, for a busy machine
+PATIENCE = 90_000  # milliseconds, for a busy machine
 PRACTICE = """title Calls at a desk
 x[i] ~ Poisson(lambda)
 vary x given lambda = 40, n = 6
