@@ -9,8 +9,8 @@ from dataclasses import replace
 
 from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.model.problem import Problem
-from symbayes.numeric.tasks import Task
-from symbayes.syntax.tree import ZERO, Indexed, Logic, Mul, Node, Reduction, Rel, equal, relation
+from symbayes.numeric.tasks import Task, exposed
+from symbayes.syntax.tree import ZERO, Indexed, Mul, Node, Reduction, Rel, relation
 from symbayes.syntax.walk import mentions, names, outermost, substitute, substitute_everywhere, without_aliases
 
 
@@ -40,7 +40,8 @@ def allowing_idle_rows(problem: Problem, task: Task) -> Task:
                 map(is_idle, u.factors if isinstance(u, Mul) else (u,))
             ):
                 yield relation(u, ">=", 0)
-                yield Logic("or", (condition, equal(count, 0)))
+                if exposed(u, count) not in task.facts:
+                    yield exposed(u, count)
                 yield relation(Reduction("sum", u, span), ">", 0)
             case _:
                 yield condition

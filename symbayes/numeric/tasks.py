@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from symbayes.derivation.result import Result, Search, Solution, Status
 from symbayes.errors import SymbayesError
 from symbayes.model.families.densities import on_support
+from symbayes.model.families.law import Law
 from symbayes.model.problem import Estimate, Find, Goal, Problem
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import (
@@ -16,14 +17,18 @@ from symbayes.syntax.tree import (
     Alias,
     Call,
     Choice,
+    Div,
     Group,
     Indexed,
     Logic,
+    Mul,
     Name,
     Node,
     Operator,
+    Pow,
     Rel,
     call,
+    equal,
     relation,
 )
 from symbayes.syntax.walk import mentions, names, substitute, walk
@@ -135,6 +140,7 @@ def _facts(problem: Problem, goal: Goal, formulas: tuple[Node, ...]) -> Iterator
         yield from (each for fact in problem.facts for each in _on_constants(fact))
         return
     yield from model.givens()
+    yield from (fact for law in model.observations for fact in _possible_counts(law, model.unknown_names))
     if isinstance(goal, Estimate):
         return
     used = names(*formulas)
@@ -152,6 +158,29 @@ def _facts(problem: Problem, goal: Goal, formulas: tuple[Node, ...]) -> Iterator
             span = problem.scope.samples.get(name)
             new: dict[Node, Node] = {Indexed(name, Name(span.index)) if span else Name(name): Name(f"{name}_new")}
             yield from (substitute(fact, new) for fact in model.givens() if mentions(fact, (name,)))
+
+
+def _possible_counts(law: Law, unknowns: Collection[str]) -> Iterator[Node]:
+    """Events with no exposure cannot happen whatever the unknowns are, though a formula may not notice."""
+    is_counted = law.discrete and law.span and law.density and not law.clauses
+    for part in _factors(law.density) if is_counted and law.density else ():
+        if isinstance(part, Pow) and part.exponent == law.variable:
+            for factor in _factors(part.base):
+                if isinstance(factor, Indexed) and not mentions(factor, (*unknowns, *law.names)):
+                    yield exposed(factor, law.variable)
+
+
+def _factors(product: Node) -> Iterator[Node]:
+    """Those above the line."""
+    if isinstance(product, Mul | Div):
+        for part in product.factors if isinstance(product, Mul) else (product.top,):
+            yield from _factors(part)
+    else:
+        yield product
+
+
+def exposed(factor: Node, count: Node) -> Node:
+    return Logic("or", (relation(factor, "!=", 0), equal(count, 0)))
 
 
 def _on_constants(fact: Node) -> Iterator[Node]:

@@ -128,3 +128,18 @@ def test_each_family_has_the_quantile_of_its_own_density(key):
     law = Call(family, tuple(Keyword(slot, node(numbers.get(slot, k))) for k, slot in enumerate(slots, 2)))
     quantile, problem = call("quantile", law, Fraction(4, 5)), derived(GAUSSIAN).solved.problem
     assert run(problem, Task({"q": quantile}), {})["q"] == pytest.approx(Exact(problem, {}).value(quantile))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        "k[i] ~ Poisson(r*t[i])",
+        "k[i] ~ Poisson(r*t[i]); assume t[i] >= 0; estimate r",
+        "k[i] ~ Binomial(4, r*t[i]); assume 0 <= t[i] <= 1; estimate r",
+    ],
+)
+def test_events_with_no_exposure_are_impossible(model):
+    derivation = symbayes.derive(model)
+    assert derivation.evaluate(k=[2, 0], t=[1, 0])["r"] == pytest.approx(0.5 if "Binomial" in model else 2)
+    with pytest.raises(symbayes.SymbayesError, match=r"t\[i\] != 0 or k\[i\] = 0"):
+        derivation.evaluate(k=[2, 1], t=[1, 0])

@@ -131,6 +131,6 @@ _KINDS: dict[str, Callable[[re.Match[str], Key], bool | None]] = {
     r"(?:it|this|that) (?P<way>max|min)imi[sz]es the (?:log[- ]?)?(?P<what>likelihood|posterior)": _is_the_best,
     r"(?:it|this|estimator|mle) is (?P<bias>(?:un)?biased)": _has_bias,
     r"it is (?:also )?the (?:(?P<moments>(?:method of )?moments?|mom)|maximum likelihood|mle?)"
- r"(?: estimat\w+)?": _is_by_method,
+    r"(?: estimat\w+)?": _is_by_method,
     f"of {NAMED_METHOD}": lambda *_: True,
 }
