@@ -13,7 +13,7 @@ from symbayes.model.problem import Estimate, Goal, Plot
 from symbayes.solving.dispatch import Solved, solve
 from symbayes.syntax.evaluation.comparing import written
 from symbayes.syntax.printing import plain, prose_text
-from symbayes.syntax.tree import Alias, Call, Node, equal, relation
+from symbayes.syntax.tree import Alias, Call, Logic, Node, Rel, Text, call, equal, node, relation
 from symbayes.syntax.vocabulary import FUNCTIONS
 from symbayes.syntax.walk import has_operator, mentions, names, substitute, walk, without_aliases
 from symbayes.verify import Finding, Semantics, check, results
@@ -151,7 +151,10 @@ def _checks_of(result: Result, solution: Solution, semantics: Semantics, hats: M
             )
             yield from (partial(holds, explain(claim)) for claim in claims)
     if result.number is not None and result.formula is not None and semantics.data and not semantics.problem.summaries:
-        yield partial(results.on_data, explain(result.formula), result.number, conditions, semantics)
+        found, number = explain(result.formula), result.number
+        if isinstance(result.formula, Rel | Logic) and isinstance(number, Text):  # a test's decision, in words
+            found, number = call("indicator", found), node(int(number.text == "reject"))
+        yield partial(results.on_data, found, number, conditions, semantics)
 
 
 def _is_about_estimates(asked: Node) -> bool:

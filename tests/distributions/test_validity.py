@@ -89,7 +89,7 @@ def test_what_a_law_leaves_unsaid_is_worked_out(text, expected):
 
 def test_the_constant_has_a_step_and_the_goal_keeps_its_name():
     derivation = symbayes.derive("X ~ density(c*x^2, 0 < x < 1); find c")
-    assert prose_text(derivation.steps[0].reason).endswith("so c = 3.")
+    assert prose_text(derivation.steps[1].reason).endswith("so c = 3.")
     assert plain(derivation["c"].subject) == "c"
 
 

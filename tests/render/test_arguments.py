@@ -38,3 +38,9 @@ def test_a_solution_takes_the_usual_road(problem, shown, absent):
 )
 def test_the_tail_of_an_extreme_tends_to_that_of_its_limit(problem, limit):
     assert limit in " ".join(str(symbayes.derive(problem)).split())
+
+
+@pytest.mark.parametrize("null", [5, 9])
+def test_the_audit_agrees_with_a_decision_on_data(null):
+    problem = f"x[i] ~ Normal(mu, 1); data x = [4.1, 5.3, 6.2]; find Test(mu = {null} vs mu != {null}, 5%)"
+    assert "fails" not in str(symbayes.derive(problem).audit(steps=False))
