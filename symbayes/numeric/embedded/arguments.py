@@ -43,5 +43,5 @@ class _Checks:
 
     def results(self, *values: Floats) -> list[Floats]:
         for value in values:
-            self.require(np.abs(value) < np.inf, "the result holds only if it is finite in floating point")
-        return [np.where(self.passed, each, np.nan)[()] if self.nan_on_error else each for each in values]
+            self.require(np.isfinite(value), "the result holds only if it is finite in floating point")
+        return [np.where(self.passed, each, np.nan)[()] for each in values] if self.nan_on_error else [*values]
