@@ -2,8 +2,10 @@
 
 import ast
 import inspect
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from symtable import SymbolTable, symtable
 from textwrap import wrap
 from types import ModuleType
 from typing import NamedTuple
@@ -45,7 +47,7 @@ def assembled(about: Iterable[str], parts: Sequence[str], more: Sequence[ModuleT
         used |= more_names
     kept = [each for each in offered if each.defines & used]
     head = [_docstring(about), _imports(modules, used), "\n".join(each.source for each in kept if each.is_constant)]
-    if any(name in used or f" {name}: " in "".join(parts) for name in "lOI"):
+    if re.search(r"[ (][lOI](: |(, \w+)* = )", "".join(parts)):
         head.insert(1, "# ruff: noqa: E741  (the names are the model's own)")
     bodies = (*map(laid_out, parts), *(each.source for each in kept if not each.is_constant))
     return "\n\n\n".join(("\n\n".join(filter(None, head)), *bodies)) + "\n"
@@ -62,8 +64,8 @@ def _imports(modules: Iterable[ModuleType], used: set[str]) -> str:
     for origin, names in (pair for module in modules for pair in _imported(module)):
         wanted.setdefault(origin, set()).update(used.intersection(names))
     lines = {origin: f"from {origin} import {', '.join(sorted(own))}" for origin, own in sorted(wanted.items()) if own}
-    typing = lines.pop("numpy.typing", "")
-    return "\n".join((*lines.values(), "", "import numpy as np", typing)).strip()
+    libraries = [lines.pop(origin) for origin in [*lines] if origin.startswith(("numpy", "scipy"))]
+    return "\n".join((*lines.values(), "", "import numpy as np", *libraries)).strip()
 
 
 @cache
@@ -89,12 +91,15 @@ def _each_definition(source: str) -> Iterator[_Definition]:
         if isinstance(statement, ast.FunctionDef | ast.ClassDef):
             first, defines = min(each.lineno for each in (statement, *statement.decorator_list)), {statement.name}
         elif isinstance(statement, ast.Assign):
-            first, defines = statement.lineno, {name for each in statement.targets for name in _names(each)}
+            first, defines = statement.lineno, {*map(ast.unparse, statement.targets)}
         else:
             continue
         text = "\n".join(lines[first - 1 : statement.end_lineno])
-        yield _Definition(frozenset(defines), _names(statement), text, isinstance(statement, ast.Assign))
+        yield _Definition(
+            frozenset(defines), _global_names(symtable(text, "", "exec")), text, isinstance(statement, ast.Assign)
+        )
 
 
-def _names(tree: ast.AST) -> frozenset[str]:
-    return frozenset(each.id for each in ast.walk(tree) if isinstance(each, ast.Name))
+def _global_names(table: SymbolTable) -> frozenset[str]:
+    own = frozenset(each.get_name() for each in table.get_symbols() if each.is_global() and each.is_referenced())
+    return own.union(*map(_global_names, table.get_children()))

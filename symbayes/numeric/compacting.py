@@ -9,7 +9,9 @@ from symbayes.numeric.plan import Check, Instruction, Let, Maximise
 from symbayes.syntax.tree import Indexed, IndexRange, Logic, Name, Node, Rel
 from symbayes.syntax.walk import names, rewrite
 
-_MINOR = re.compile(r"(sum|mean|S|abs|log|inverse|slope)_.*|(total|average|product|ratio|power|difference)(_\d+)?")
+_MINOR = re.compile(
+    r"(sum|mean|S|abs|log|inverse|slope)_.*|(total|average|product|ratio|power|difference|all_hold)(_\d+)?"
+)
 
 
 def roots_of(lines: Iterable[Instruction]) -> Iterator[Node]:
@@ -61,11 +63,20 @@ def _inserted(let: Let, root: Node) -> Node:
     return rewrite(root, change)
 
 
+def _ascending(line: Instruction) -> Instruction:
+    """A check of p >= 0 as 0 <= p."""
+    match line:
+        case Check(Rel((value, end), (">" | ">=" as op,)), text) if len(words := text.split()) == 3:
+            mirrored = op.replace(">", "<")
+            return replace(line, holds=Rel((end, value), (mirrored,)), text=f"{words[2]} {mirrored} {words[0]}")
+    return line
+
+
 def with_ranges(lines: Sequence[Instruction], optional: Collection[str]) -> list[Instruction]:
     """Checks of 0 <= p and then p <= 1 as one, unless one of them is to be made without the other."""
     steps: list[Instruction] = []
     for line in lines:
-        match steps[-1:], line:
+        match [*map(_ascending, steps[-1:])], line:
             case [Check(Rel((_, value), ("<" | "<=",))) as low], Check(Rel((same, _), ("<" | "<=",))) as high if (
                 value == same and low.inputs and high.inputs and {*low.inputs, *high.inputs}.isdisjoint(optional)
             ):

@@ -9,7 +9,7 @@ from typing import Any
 
 from symbayes.model.families.tails import law_in
 from symbayes.numeric.compacting import compacted, printed_names, roots_of, with_ranges
-from symbayes.numeric.formulas import AS_IN_LIBM, ATOM, POWER, PRODUCT, SIGN, Code, FormulaPrinter
+from symbayes.numeric.formulas import AS_IN_LIBM, ATOM, LOGIC, POWER, PRODUCT, SIGN, Code, FormulaPrinter
 from symbayes.numeric.layout import WIDTH, laid_out
 from symbayes.numeric.plan import Check, Input, Instruction, Let, Maximise, Plan
 from symbayes.numeric.rounding import NAMED, is_growth
@@ -142,7 +142,11 @@ class NumpyCode(FormulaPrinter):
         law = law_in(node.args[0])
         if (twin := TWINS.get((law.written.name, *law.parameters))) is None:
             raise self.refusal(f"a function of {plain(law.written)}")
-        arguments = {slot: self.text(each, ATOM) for slot, each in law.parameters.items()}
+        alone = re.findall(r"(?:, |=|\()\{(\w+)\}(?=[,)])", twin)  # in no product or quotient, so they need no brackets
+        arguments = {
+            slot: self.text(each, LOGIC if alone.count(slot) == twin.count(f"{{{slot}}}") else ATOM)
+            for slot, each in law.parameters.items()
+        }
         return f"stats.{twin.format(method=METHODS[node.name], at=self.text(node.args[1]), **arguments)}", ATOM
 
     def definition(
@@ -203,14 +207,14 @@ class NumpyCode(FormulaPrinter):
             count = f"{{{self.text(expected)}:.0f}}" if names(expected) else plain(expected)
             yield f'    raise ValueError(f"expected {count} values, but {own[0]} has {{{size}:.0f}}")'
         if span and span.index in self.plan.positions and not size_is_known:
-            positions = f"np.arange({self.text(span.low)}, {self.text(span.high)} + 1.0)"
+            positions = f"(np.arange({own[0]}.shape[0], dtype=float) + {self.text(span.low, PRODUCT)})"
             yield f"{self.name(span.index)} = {positions}.reshape((-1,) + (1,) * {self.check}.batch_ndim)"
 
     def uses(self, size: Node) -> bool:
         """Whether a formula has the size in it, or an optional sample must be compared with it."""
         has_optional = any(each.optional for each in self.plan.sizes[size])
         roots = (*roots_of(self.plan.lines), *self.plan.outputs.values())
-        return has_optional or bool(self.plan.positions) or any(plain(size) in printed_names(root) for root in roots)
+        return has_optional or any(plain(size) in printed_names(root) for root in roots)
 
     def compact(
         self, lines: Sequence[Instruction], outputs: list[Node], keep: bool

@@ -358,9 +358,10 @@ class PlateCode:
             yield f"if not ({' or '.join(sizes)}):"
             yield f'    raise GroupError("{status}", "there is no observation{so}")'
         if sizes[1:]:
-            yield f"elif not ({' and '.join(sizes)}):"
+            yield f"{'elif' if stage.if_empty else 'if'} not ({' and '.join(sizes)}):"
             yield '    raise ConditionError("the formula needs an observation from each of the samples")'
-        yield from ("else:", f"    {called(stage.ordinary, function)}") if sizes else [called(stage.ordinary, function)]
+        yield from ["else:"] * bool(stage.if_empty)
+        yield "    " * bool(stage.if_empty) + called(stage.ordinary, function)
 
     def _result(self, arrays: tuple[str, ...], labelled: bool) -> str:
         values = [f"{self.name(each)}.values" for each in arrays]

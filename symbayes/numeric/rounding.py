@@ -51,9 +51,10 @@ from symbayes.syntax.walk import literal, mentions, names, substitute, substitut
 
 ROUNDING = Num(Fraction(4, 10**15))
 TINY = 1e-300  # below this a float loses digits
-_TINY = node(Fraction(str(TINY)))
+_TINY = Num(Fraction(str(TINY)))
 LEAST_KEPT = Num(Fraction(1, 10**6))
 NAMED = {
+    "TINY": (_TINY, "below this a float loses digits"),
     "ROUNDING": (ROUNDING, "the relative error of a short computation in double precision"),
     "LEAST_KEPT": (LEAST_KEPT, "of terms that cancel: 16 digits less 6 leave 9, and one to spare"),
 }

@@ -120,7 +120,7 @@ class CommonSubexpressions:
         span = self.domain.span_of(root)
         value = root.map(lambda part: self.share(part, self.stands_alone(part, root, span)))
         is_shared = self.uses[root] > 1 and _is_work(value) and (bool(span) or not _is_one_step(value))
-        if by_name or root in self.wishes or isinstance(root, Reduction | Indexed) or is_shared:
+        if by_name or root in self.wishes or isinstance(root, Reduction | Indexed) or is_shared or is_growth(root):
             name = self.wishes.get(root) or self.namer.fresh(self.wish(root, value))
             self.suggested[name] = suggestion(value, self.sizes)
             self.lines.append(Let(name, value, span))
@@ -161,6 +161,8 @@ class CommonSubexpressions:
                 return f"{function}_minus_z"
             case Add((power, Neg(Call("held", (Reduction("max", body),))))) if power == body:
                 return "below_max"
+            case Call("exp", (Add((_, Neg(Call("held")))),)):
+                return "exp_below_max"
         match value:
             case Add((Indexed(name), Neg(Name(origin)))) if self.suggested.get(origin, "").endswith(f"mean_{name}"):
                 return f"d{'_' * (len(name) > 1)}{identifier(name)}"
@@ -229,7 +231,9 @@ def suggestion(value: Node, sizes: Collection[str] = ()) -> str:
     ):
         return "sum_of_squares"
     if isinstance(value, Reduction):
-        return {"min": "lowest", "max": "highest", "mean": "average", "sum": "total"}.get(value.op, "statistic")
+        return {"min": "lowest", "max": "highest", "mean": "average", "sum": "total", "all": "all_hold"}.get(
+            value.op, "statistic"
+        )
     if isinstance(value, Call):
         return f"{value.name}_term"
     is_difference = isinstance(value, Add) and any(isinstance(term, Neg) for term in value.terms)

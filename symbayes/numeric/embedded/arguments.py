@@ -41,7 +41,7 @@ class _Checks:
             message += f" (value {place.pop(0) + 1} of {np.shape(holds)[0]})" if holds.ndim > self.batch_ndim else ""
             raise ValueError(f"{message}, in the sample at index {place}" if place else message)
 
-    def results(self, *values: Floats) -> list[Floats]:
+    def results(self, *values: Floats | float) -> list[Floats]:
         for value in values:
             self.require(np.isfinite(value), "the result holds only if it is finite in floating point")
-        return [np.where(self.passed, each, np.nan)[()] for each in values] if self.nan_on_error else [*values]
+        return [np.asarray(np.where(self.passed, v, np.nan) if self.nan_on_error else v)[()] for v in values]
