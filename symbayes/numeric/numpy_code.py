@@ -137,6 +137,8 @@ class NumpyCode(FormulaPrinter):
         return f"{self.text(node.body, ATOM)}.{node.op}(axis=0)"
 
     def call(self, node: Call) -> Code:
+        if node.name == "abs" and self.plan.samples and not self.is_routine:  # quicker, but mypy needs an Array
+            return f"abs({self.text(node.args[0])})", ATOM
         if node.name not in METHODS:
             return super().call(node)
         law = law_in(node.args[0])
@@ -147,7 +149,8 @@ class NumpyCode(FormulaPrinter):
             slot: self.text(each, LOGIC if alone.count(slot) == twin.count(f"{{{slot}}}") else ATOM)
             for slot, each in law.parameters.items()
         }
-        return f"stats.{twin.format(method=METHODS[node.name], at=self.text(node.args[1]), **arguments)}", ATOM
+        called = f"stats.{twin.format(method=METHODS[node.name], at=self.text(node.args[1]), **arguments)}"
+        return f"np.asarray({called})[()]", ATOM
 
     def definition(
         self, returns: str, wrapper: str, docstring: str = "", nan_option: bool = False, axis: bool = True
@@ -169,7 +172,7 @@ class NumpyCode(FormulaPrinter):
         values = ", ".join(map(self.number_text, outputs))
         if self.plan.finite:
             values = f"{self.check}.results({values})"
-            values = f"*{values}" if wrapper else f"tuple({values})" if outputs[1:] else f"{values}[0]"
+            values = f"*{values}" if wrapper else values if outputs[1:] else f"{values}[0]"
         body = [*opening, *self.body(lines), f"return {wrapper}({values})" if wrapper else f"return {values}"]
         routines = [text for search in self.searches for text in self.routines(search)]
         return "\n\n\n".join([function_source(f'@np.errstate(all="ignore")\n{head}', body, docstring), *routines])

@@ -95,7 +95,7 @@ def refusing(problem: Problem) -> Iterator[None]:
             raise Inaccurate(_sentence(f"{error} on these data")) from None
         raise ConditionFails(_sentence(f"{error}, which fails on these data")) from None
     except newton.SearchError as error:
-        status, reason = error.args[0], worded(error.args[1], problem.sense)
+        status, reason = error.status, worded(error.args[1], problem.sense)
         if status == "unsolved":
             raise NoValue(_sentence(reason)) from None
         raise NoEstimate(status, f"By a numeric search, {reason}.") from None

@@ -104,3 +104,31 @@ def test_in_a_batch_an_error_names_the_sample_or_gives_it_nan(law):
     found = np.transpose(estimate(x=x, axis=1, nan_on_error=True))
     np.testing.assert_allclose(found, [estimate(x=x[0]), [np.nan] * 2, estimate(x=x[2]), [np.nan] * 2])
     assert np.isnan(estimate(x=x[1], nan_on_error=True)).all()
+
+
+@pytest.mark.parametrize(
+    ("law", "peer"),
+    [
+        ("Weibull(shape=k, scale=s)", lambda k, s: stats.weibull_min(k, scale=s)),
+        ("Gumbel(m, s)", stats.gumbel_r),
+        ("Logistic(m, s)", stats.logistic),
+    ],
+)
+def test_one_ascent_finds_a_proved_peak_in_any_units(law, peer):
+    estimate = symbayes.derive(f"x[i] ~ {law}").function()
+    assert "_multistart" not in estimate.source
+    for scale, size in ((1e-9, 5), (1, 5000), (1e9, 30)):
+        x = scale * peer(40, 2).rvs(size, random_state=0)
+        found = np.array(estimate(x=x))
+        beside = (found * (1 + step) for step in 1e-5 * np.vstack([np.eye(2), -np.eye(2)]))
+        assert all(peer(*found).logpdf(x).sum() > peer(*each).logpdf(x).sum() for each in beside)
+
+
+@pytest.mark.parametrize("formula", ["b*t[i]", "a + b*t[i]"])
+def test_one_ascent_refuses_separable_data(formula):
+    derivation = symbayes.derive(f"y[i] ~ Bernoulli(1/(1 + exp(-({formula}))))")
+    data = {"t": [-2, -1, 1, 3], "y": [0, 0, 1, 1]}
+    with pytest.raises(ValueError, match="no peak"):
+        derivation.function()(**data)
+    with pytest.raises(symbayes.NoEstimate, match="no-maximum"):
+        derivation.evaluate(data)

@@ -12,6 +12,10 @@ from symbayes.numeric.embedded.batches import _FAR
 class SearchError(ValueError):
     """There is no one maximum to give. Its arguments are "no-maximum", "not-unique" or "unsolved", and the reason."""
 
+    @property
+    def status(self) -> str:
+        return self.args[0]
+
     def __str__(self) -> str:
         return ": ".join(self.args)
 

@@ -188,6 +188,8 @@ class Lowering:
                 return code("np.logical_not({})", self(inner))
             case Logic("and" | "or" as op, args):
                 return reduce(lambda a, b: code("{} & {}" if op == "and" else "{} | {}", a, b), map(self, args))
+            case Rel((Num() as left, right), ("<" | "<=" as op,)) if names(right):
+                return self(Rel((right, left), (op.replace("<", ">"),)))
             case Rel((left, right), (op,)) if op in _COMPARISONS:
                 axes = max(map(self.forms.axes, form.terms))
                 return code(f"{{}} {_COMPARISONS[op]} {{}}", self.widened(left, axes), self.widened(right, axes))
