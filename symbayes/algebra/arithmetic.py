@@ -79,6 +79,8 @@ def raised_to(base: Expr, exponent: Expr | int) -> Expr:
             return exp_of(power)
         if _is_inert(base) and not parts_of(power, sympy.log):
             return sympy.Pow(base, power, evaluate=False)
+        if power is sympy.S.Half and base.is_Mul:  # SymPy would first ask at length whether the product is imaginary
+            return sympy.Pow(base, power, evaluate=False)._eval_expand_power_base()
     return sympy.Pow(base, power)
 
 
@@ -180,4 +182,4 @@ def _is_ordinary(expr: Any) -> bool:
         return all(map(_is_ordinary, expr.args))
     if isinstance(expr, sympy.Atom):
         return isinstance(expr, sympy.Rational | sympy.Symbol | sympy.NumberSymbol) and expr.is_commutative
-    return isinstance(expr, sympy.Expr) and not isinstance(expr, _INEXACT) and expr.is_commutative
+    return isinstance(expr, sympy.Expr) and not isinstance(expr, _INEXACT) and not expr.is_Matrix

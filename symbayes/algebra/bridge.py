@@ -163,9 +163,10 @@ def _growing(function: Callable[..., Expr]) -> Callable[..., Expr]:
 FUNCTIONS: dict[str, Callable[..., Expr]] = {
     "exp": exp_of,
     "log": ln_of,
-    **{name: getattr(sympy, name) for name in ("sqrt", "sign", "floor", "erf", "LambertW")},
+    **{name: getattr(sympy, name) for name in ("sign", "floor", "erf", "LambertW")},
     **{name: getattr(sympy, name) for name in ("sin", "cos", "tan", "atan", "sinh", "cosh", "tanh")},
     **{name: _growing(getattr(sympy, name)) for name in ("gamma", "factorial", "binomial")},
+    "sqrt": lambda radicand: raised_to(radicand, sympy.S.Half),
     "abs": sympy.Abs,
     "ceil": sympy.ceiling,
     "mod": lambda *args: sympy.Mod(*args, evaluate=all(arg.is_number for arg in args)),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from math import lcm
 
 import sympy
@@ -54,7 +54,7 @@ class Sign:
         return len(self.possible) == 1
 
     def __mul__(self, other: Sign) -> Sign:
-        return Sign(frozenset(a * b for a in self.possible for b in other.possible), self.because | other.because)
+        return Sign(_products(self.possible, other.possible), self.because | other.because)
 
     def __add__(self, other: Sign) -> Sign:
         mixed = any(a * b < 0 for a in self.possible for b in other.possible)
@@ -67,6 +67,11 @@ class Sign:
             return self
         both = self.possible & other.possible
         return Sign(both, self.because | other.because) if both else ANY
+
+
+@cache
+def _products(first: frozenset[int], second: frozenset[int]) -> frozenset[int]:
+    return frozenset(a * b for a in first for b in second)
 
 
 ANY, POSITIVE, NEGATIVE, ZERO, NONNEGATIVE, NONZERO = (

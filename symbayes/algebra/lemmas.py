@@ -138,7 +138,7 @@ def _terms(row: Row) -> list[tuple[Expr, int]]:
 def _row(terms: Iterable[tuple[Expr, int]], strict: bool, because: frozenset) -> Row:
     pairs = list(terms)
     form = dict(pairs)
-    if len(form) < len(pairs) or any(term.is_Add or term.as_coeff_Mul()[0] != 1 for term in form):
+    if len(form) < len(pairs) or any(term.is_Add or term.as_coeff_Mul()[0] is not sympy.S.One for term in form):
         return row_of(sum_of(*(product_of(sympy.Integer(value), term) for term, value in pairs)), strict)._replace(
             because=because
         )

@@ -208,7 +208,7 @@ class _Reasoner:
     def has_free_term(self, expr: Expr) -> bool:
         """A term with a factor of which nothing is known, and which is in no other term, can have either sign."""
         for term in expr.args:
-            for part in sympy.Mul.make_args(term):
+            for part in term.args if term.is_Mul else (term,):
                 free = type(part) is sympy.Symbol and part not in self.facts.symbols
                 if free and not any(part in symbols_of(other) for other in expr.args if other is not term):
                     return True

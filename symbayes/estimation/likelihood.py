@@ -176,11 +176,10 @@ def _on_unknowns(facts: Iterable[Fact], conditions: SideConditions) -> Iterator[
 
 
 def _under_logarithms_and_roots(cores: Iterable[Expr]) -> Iterator[Expr]:
-    for part in sorted(
-        {each for core in cores for each in parts_of(core, sympy.log, sympy.Pow)}, key=sympy.default_sort_key
-    ):
-        is_root = part.is_Pow and part.exp.is_Rational and not part.exp.is_Integer
-        if (is_root or not part.is_Pow) and not part.args[0].is_Function:
+    parts = {each for core in cores for each in parts_of(core, sympy.log, sympy.Pow)}
+    found = [part for part in parts if not part.is_Pow or (part.exp.is_Rational and not part.exp.is_Integer)]
+    for part in sorted(found, key=sympy.default_sort_key) if found[1:] else found:
+        if not part.args[0].is_Function:
             yield part.args[0]
 
 

@@ -1,6 +1,7 @@
 """A density that the data choose case by case, as a product with a power for each case: f₁^y f₀^(1 - y)."""
 
 from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -45,6 +46,8 @@ def labels_in(laws: Iterable[Law], facts: Iterable[Node]) -> frozenset[Node]:
 
 def cases_of(law: Law, labels: Collection[Node], unknowns: Collection[str]) -> list[Case]:
     """One for each way in which the conditions on other data can fall. Their shares add up to 1."""
+    if law.span is None or not _may_split(whole := inside_support(law), frozenset(labels) - {*law.variables}):
+        return [Case(ONE, inside_support(law))]
     censorings = [clause.value for clause in law.censorings]
 
     def is_on_data(condition: Node) -> bool:
@@ -79,9 +82,14 @@ def cases_of(law: Law, labels: Collection[Node], unknowns: Collection[str]) -> l
                 return True
         return False
 
-    is_plain = law.span and not any(map(is_crossed, law.parameters.values() or law.written.args))
-    found = list(islice(split(inside_support(law)), _MOST + 1)) if is_plain else []
-    return found if 1 < len(found) <= _MOST and all(map(_has_logarithm, found)) else [Case(ONE, inside_support(law))]
+    is_plain = not any(map(is_crossed, law.parameters.values() or law.written.args))
+    found = list(islice(split(whole), _MOST + 1)) if is_plain else []
+    return found if 1 < len(found) <= _MOST and all(map(_has_logarithm, found)) else [Case(ONE, whole)]
+
+
+@lru_cache(maxsize=256)
+def _may_split(density: Node, labels: frozenset[Node]) -> bool:
+    return any(_conditions(density)) or bool(labels and not labels.isdisjoint(walk(density)))
 
 
 def ranges_by_case(law: Law, labels: Collection[Node], unknowns: Collection[str]) -> list[Node]:
