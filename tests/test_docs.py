@@ -61,10 +61,24 @@ def test_commands(page, clone):
                 assert " ".join(line.strip(" .…").split()) in printed, command
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL | re.MULTILINE)
+
+
+def anchors(page):
+    """The anchors that GitHub gives to a page's headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    titles = [re.sub(r"\]\(.*?\)", "", heading) for heading in headings]
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links(page):
-    targets = re.findall(r"\]\((?!http|#)([^)#\s]+\.\w+|[^)#\s]+/)[)#]", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for link in re.findall(r"\]\((?!http)([^)\s]+)\)", re.sub(r"`.*?`", "", prose(page))):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        assert target.exists(), link
+        assert not anchor or anchor in anchors(target), link
 
 
 def test_the_list_of_questions_is_whole_and_each_line_is_answered():
