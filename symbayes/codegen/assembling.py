@@ -91,7 +91,7 @@ def _each_definition(source: str) -> Iterator[_Definition]:
         if isinstance(statement, ast.FunctionDef | ast.ClassDef):
             first, defines = min(each.lineno for each in (statement, *statement.decorator_list)), {statement.name}
         elif isinstance(statement, ast.Assign):
-            first, defines = statement.lineno, {*map(ast.unparse, statement.targets)}
+            first, defines = statement.lineno, {*re.findall(r"\w+", ast.unparse(statement.targets[0]))}
         else:
             continue
         text = "\n".join(lines[first - 1 : statement.end_lineno])

@@ -50,5 +50,6 @@ def test_no_two_embedded_sources_define_one_name():
     modules = (import_module(f"{embedded.__name__}.{each.name}") for each in pkgutil.iter_modules(embedded.__path__))
     statements = [each for module in modules for each in ast.parse(getsource(module)).body]
     defined = [each.name for each in statements if isinstance(each, ast.FunctionDef | ast.ClassDef)]
-    defined += [ast.unparse(each.targets[0]) for each in statements if isinstance(each, ast.Assign)]
+    targets = (part for each in statements if isinstance(each, ast.Assign) for part in ast.walk(each.targets[0]))
+    defined += [each.id for each in targets if isinstance(each, ast.Name)]
     assert [name for name, count in Counter(defined).items() if count > 1] == []
