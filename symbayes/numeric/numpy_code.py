@@ -31,6 +31,7 @@ from symbayes.syntax.tree import (
     Pow,
     Reduction,
     Rel,
+    call,
     multiply,
 )
 from symbayes.syntax.walk import literal, mentions, names, rewrite, walk
@@ -86,9 +87,9 @@ class NumpyCode(FormulaPrinter):
             node = Rel(node.terms[::-1], tuple(_MIRRORED[op] for op in node.ops))
         if isinstance(node, Neg) and isinstance(node.operand, Mul | Div):
             return f"-{self.text(node.operand)}".removeprefix("--"), PRODUCT
-        if isinstance(node, Reduction) and (factors := self.dotted(node)):
-            if not self.is_flat:
-                return f'np.einsum("i...,i...", {", ".join(map(self.text, factors))})', ATOM
+        if isinstance(node, Mul) and all(isinstance(each, Call) and each.name == "abs" for each in node.factors):
+            node = call("abs", multiply(inner for each in node.factors for inner in each.children()))
+        if isinstance(node, Reduction) and self.is_flat and (factors := self.dotted(node)):
             first, second = (self.text(each, ATOM) for each in factors)
             return f"{first} @ {second}" + f" / {second}.size" * (node.op == "mean"), PRODUCT
         return (name, ATOM) if name else super().code(node)
@@ -105,8 +106,11 @@ class NumpyCode(FormulaPrinter):
         )
 
     def dotted(self, total: Reduction) -> tuple[Node, Node] | None:
-        """The two columns of a sum that is a dot product, which needs no temporary for their product."""
-        match total.body if total.op == "sum" or (total.op == "mean" and self.is_flat) else None:
+        """The two columns of a sum that is a dot product, which needs no temporary for their product.
+
+        Only a search uses it: `sum` adds in pairs, which a coefficient needs to be right to its last digits.
+        """
+        match total.body if total.op in ("sum", "mean") else None:
             case Pow(Indexed() as first, power) if power == TWO:
                 return first, first
             case Mul((*others, Indexed() as last)) if all(isinstance(each, Indexed) for each in others):
