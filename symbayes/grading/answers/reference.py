@@ -158,14 +158,17 @@ class Reference:
 
     def allows(self, env: Environment, used: Collection[str]) -> bool:
         """Whether the `used` names have values that meet the conditions, and the facts about them alone."""
+        random, unused = random_names(self.problem), env.values.keys() - {*used, *self.sizes, *self.fixed}
+        facts = (*(link for link in self._links if binds(link, unused)), *self.conditions)
+        return all(holds(fact, env) for fact in facts if is_about_numbers(fact, random - env.values.keys()))
+
+    @cached_property
+    def _links(self) -> list[Node]:
+        """The facts, with the supports of the random variables."""
         random, laws = random_names(self.problem), self.problem.symbols.laws
         supports = (fact for law in laws for fact in (*law.support, *law.wholeness) if mentions(fact, random))
-        stated = (fact for fact in supports if env.values.keys() >= random.intersection(names(fact)))
-        facts = (*numeric_facts(self.problem), *stated)
-        links = (link for fact in facts for link in (fact.links() if isinstance(fact, Rel) else (fact,)))
-        unused = env.values.keys() - {*used, *self.sizes, *self.fixed}
-        conditions = (each for each in self.conditions if is_about_numbers(each, random - env.values.keys()))
-        return all(holds(fact, env) for fact in (*(link for link in links if binds(link, unused)), *conditions))
+        facts = (*numeric_facts(self.problem), *supports)
+        return [link for fact in facts for link in (fact.links() if isinstance(fact, Rel) else (fact,))]
 
     def _trials(self, most: int, *further: Node, sizes: Sequence[int] = SIZES) -> Iterator[Example]:
         conditions = (*self.conditions, *further)

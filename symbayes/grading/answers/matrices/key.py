@@ -93,7 +93,8 @@ class MatrixKey(Key):
 
     def renewed(self, formula: Node) -> Node:
         """In an M-step, with each other unknown that has no hat at its new value."""
-        if isinstance(formula, Name | Indexed) and names(formula)[0] in self.unknowns and not self.is_own(formula):
+        is_unknown = isinstance(formula, Name | Indexed) and any(name in self.unknowns for name in names(formula)[:1])
+        if is_unknown and not self.is_own(formula):
             return self.trials.explained(Call("hat", (formula,)))
         return formula if isinstance(formula, Alias) else formula.map(self.renewed)
 

@@ -101,18 +101,22 @@ def _symmetries(
 
 
 def _missed(bench: Bench, answer: Node, change: Change, responses: Mapping[str, Map]) -> Iterable[str]:
-    """The response that the truth has on every trial, if the answer lacks it on some trial."""
-    moves, possible = [], dict(responses)
-    for before, after in bench.moves(change):
-        possible = {words: each for words, each in possible.items() if bench.agree(each(before.truth), after.truth)}
-        if not possible:
+    """The response that the truth has on every trial, if the answer lacks it on one of the first."""
+    moves, first = bench.moves(change), []
+    for move in islice(moves, _LEAST_TRIALS):
+        responses = {words: each for words, each in responses.items() if _has(bench, move, each)}
+        if not responses:
             return ()
-        moves.append(Move(before, after))
-    if len(moves) < _LEAST_TRIALS or len(possible) > 1:
+        first.append(move)
+    if len(first) < _LEAST_TRIALS or len(responses) > 1:
         return ()
-    ((words, response),) = possible.items()
-    telling = (move for move in moves if _lacks(bench, answer, move, response))
-    return [words] * any(bench.allowed(telling, answer))
+    ((words, response),) = responses.items()
+    telling = (move for move in first if _lacks(bench, answer, move, response))
+    return [words] * (any(bench.allowed(telling, answer)) and all(_has(bench, move, response) for move in moves))
+
+
+def _has(bench: Bench, move: Move, response: Map) -> bool:
+    return bench.agree(response(move.before.truth), move.after.truth)
 
 
 def _lacks(bench: Bench, answer: Node, move: Move, response: Map) -> bool:

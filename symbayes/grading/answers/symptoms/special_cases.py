@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from functools import partial
-from itertools import combinations, islice, product
+from itertools import combinations, islice, product, takewhile
 from operator import mul
 
 from symbayes.grading.answers.reference import Example
@@ -23,6 +23,7 @@ _FAR = {
 }
 _FLAT = {"= 1": Fraction(1), "close to 0": 1 / _HUGE**2, "very large": _HUGE**2}
 _NEAR, _APART = 1e-4, 1e-2
+_TRIALS = 3
 _REPEATS = (4, 32)
 
 
@@ -80,13 +81,10 @@ def extremes(bench: Bench, answer: Node) -> Iterator[str]:
 
 def _comes_close(bench: Bench, answer: Node) -> bool:
     """Whether its relative error dies away as each trial's sample is repeated."""
-    changes = (bench.resampled(answer, partial(mul, times)) for times in _REPEATS)
-    errors = [
-        [_gap(bench, answer, after, relative=True) for after in islice(bench.cases(change, answer), 3)]
-        for change in filter(None, changes)
-    ]
-    is_told = list(map(len, errors)) == [3, 3]
-    return is_told and all(0 < last < min(first / 4, 0.1) for first, last in zip(*errors, strict=True))
+    changes = filter(None, (bench.resampled(answer, partial(mul, times)) for times in _REPEATS))
+    errors = [(_gap(bench, answer, each, relative=True) for each in bench.cases(change, answer)) for change in changes]
+    shrinks = (0 < last < min(first / 4, 0.1) for first, last in zip(*errors, strict=False))
+    return sum(takewhile(bool, islice(shrinks, _TRIALS))) == _TRIALS
 
 
 def _constants(bench: Bench) -> list[str]:
@@ -102,11 +100,10 @@ def _set(values: Mapping[str, Value]) -> Change:
 
 
 def _fails(bench: Bench, answer: Node, change: Change) -> bool:
-    """On every trial, so that any numbers that the student tries will show it."""
-    stated = [move for move in bench.moves(change) if bench.given(answer, move.after) is not None]
-    wrong = [move for move in stated if bench.fails(answer, move.after)]
-    right = (move for move in stated if not bench.fails(answer, move.after))
-    return any(bench.allowed(wrong, answer)) and not any(bench.allowed(right, answer))
+    """On each of the first trials, so that any numbers that the student tries are likely to show it."""
+    stated = (move for move in bench.moves(change) if bench.given(answer, move.after) is not None)
+    cases = [after for _, after in islice(bench.allowed(stated, answer), _TRIALS)]
+    return bool(cases) and all(bench.fails(answer, each) for each in cases)
 
 
 def _gap(bench: Bench, answer: Node, example: Example, relative: bool = False) -> float:
