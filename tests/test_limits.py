@@ -25,6 +25,23 @@ def test_work_is_stopped_in_any_thread():
         pool.submit(within, 0.05, spin).result(timeout=30)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no interval timer")
+def test_a_ticking_signal_stands_in_for_the_thread():
+    script = """if True:
+        import signal, sys, threading
+        from symbayes import limits
+        limits.watch_on(signal.SIGALRM)
+        signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+        def spin():
+            print(threading.active_count(), sys.getprofile())
+            while True: pass
+        try: limits.within(0.05, spin)
+        except TimeoutError: print("stopped")
+        signal.setitimer(signal.ITIMER_REAL, 0)"""
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
+    assert run.stdout.split() == ["1", "None", "stopped"]
+
+
 def test_an_inner_deadline_leaves_the_outer_work_running():
     def outer():
         with pytest.raises(TimeoutError):

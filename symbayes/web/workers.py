@@ -36,9 +36,9 @@ class Workers:
             self.all.add(worker := _Worker())
 
         def once_warm() -> None:
-            with suppress(EOFError, OSError):  # it was killed
+            with suppress(EOFError, OSError):  # the request that finds it dead will say so
                 worker.pipe.recv()
-                self.idle.put(worker)
+            self.idle.put(worker)
 
         threading.Thread(target=once_warm, daemon=True).start()
 

@@ -234,6 +234,18 @@ def test_a_link_holds_the_problem_and_its_text_is_never_markup(page):
     expect(page.locator("main img, main b")).to_have_count(0)
 
 
+def test_each_tab_keeps_its_own_problem(served_page):
+    served_page.get_by_role("link", name="Editor").click()
+    typed(served_page, GAUSSIAN)
+    other = served_page.context.new_page()
+    other.goto(served_page.url)
+    expect(other.locator("#source")).to_have_value(GAUSSIAN)
+    typed(other, "x[i] ~ Poisson(r)")
+    other.close()
+    served_page.reload()
+    expect(served_page.locator("#source")).to_have_value(GAUSSIAN)
+
+
 def test_the_page_fits_a_phone(page):
     typed(page, GAUSSIAN)
     desktop = page.viewport_size

@@ -39,7 +39,10 @@ def _columns(sheet: Source, problem: Problem, supplied: set[str], values: Mappin
 
     model, samples = problem.model, problem.scope.samples
     if model is None:
-        raise SymbayesError("--data gives the sample of a model, and this problem has none. For constants use --set.")
+        raise SymbayesError(
+            "A data sheet gives the sample of a model, and this problem has none. "
+            "For constants use --set, or a statement such as data a = 2."
+        )
     wanted = [name for name in (*model.observed, *model.knowns) if name not in values]
     required = [name for name in wanted if (name in samples or name in model.observed) and name not in supplied]
     together = [[name for name in wanted if samples.get(name) == span] for span in dict.fromkeys(samples.values())]

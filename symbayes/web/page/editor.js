@@ -35,7 +35,7 @@ export class Editor {
       () => this.refresh(),
     );
 
-    const first = setup.gallery.find(({ text }) => text.includes("~ Normal")) ?? { text: "" };
+    const first = setup.gallery.find(({ text }) => text.includes("~ Normal(mu, sigma^2)")) ?? { text: "" };
     const draft = recall("draft", { text: first.text, variant: "", detail: "normal", trying: false });
     this.source.text = draft.text;
     this.#variant.value = draft.variant;
@@ -87,7 +87,7 @@ export class Editor {
   async refresh(pause = 0) {
     const { problem } = this;
     const [detail, trying] = [this.#detail.value, this.#trying.checked];
-    keep("draft", { text: problem.text, variant: problem.variant, detail, trying });
+    keep("draft", { text: problem.text, variant: problem.variant, detail, trying }, true);
     clearTimeout(this.#complaint);
     if (this.#view.hidden) return;
     this.#view.classList.toggle("blank", !problem.text.trim());

@@ -40,7 +40,7 @@ function throughWorker() {
         from.terminate();
         worker = undefined;
         document.body.dataset.engine = "stopped";
-        reject(new Refusal("The engine could not run. Check your connection, and reload the page."));
+        reject(new Refusal("The engine stopped, or could not be loaded. Try again, or reload the page."));
       };
       const wait = () => {
         patience = setTimeout(giveUp, GRACE);
@@ -49,6 +49,7 @@ function throughWorker() {
       from.onerror = giveUp;
       from.onmessage = ({ data }) => {
         clearTimeout(patience);
+        document.body.dataset.engine = data === null ? "loading" : "ready";
         if (data === null) return signal?.aborted && wait();
         signal?.removeEventListener("abort", wait);
         resolve(data);
@@ -62,7 +63,6 @@ function throughWorker() {
       document.body.dataset.engine = "loading";
       worker = new Worker(new URL("worker.js", import.meta.url), { type: "module" });
       await nextMessage(worker);
-      document.body.dataset.engine = "ready";
       signal.throwIfAborted();
     }
     worker.postMessage(request);

@@ -9,6 +9,13 @@ import { keep, recall } from "./storage.js";
 
 /** Milliseconds after a key, in which another may come. */
 const PAUSE = 200;
+const PROMPTS = {
+  result: { answer: "Your answer", working: "One step on each line" },
+  claim: {
+    answer: "true or false",
+    working: "One step on each line. If the claim is false, untick the box below, and say so.",
+  },
+};
 const HEADINGS = { correct: "Correct.", incorrect: "Not yet.", unreadable: "Not read.", undecided: "No verdict." };
 
 /** @param {string} key @param {Target} target @returns {Progress} */
@@ -68,6 +75,7 @@ class AnswerBox {
   /** @param {Target} target @param {Problem} problem @param {string} key @param {Progress} progress @param {() => void} onChange */
   constructor(target, problem, key, progress, onChange) {
     this.about = { ...problem, target: target.name };
+    this.prompts = target.proof ? PROMPTS.claim : PROMPTS.result;
     this.key = key;
     this.progress = progress;
     this.onChange = onChange;
@@ -114,7 +122,7 @@ class AnswerBox {
   #show() {
     const { verdict, working, answer } = this.progress;
     this.#input.rows = working ? Math.max(4, answer.split("\n").length + 1) : 1;
-    this.#input.placeholder = working ? "One step on each line" : "Your answer";
+    this.#input.placeholder = working ? this.prompts.working : this.prompts.answer;
     this.form.dataset.status = verdict?.status ?? "";
     const feedback = verdict?.feedback.replace(/^Correct\.\s*/, "");
     one(".verdict", this.form).replaceChildren(

@@ -31,6 +31,13 @@ function contentOf(file) {
   });
 }
 
+/** If so, it also tells the user. @param {number[]} sizes in bytes */
+function isTooMuch(sizes) {
+  const isPast = sizes.reduce((sum, size) => sum + size, 0) > MOST_MEGABYTES * 1e6;
+  if (isPast) announce(`The page takes ${MOST_MEGABYTES} MB of files. For more, use the command line.`);
+  return isPast;
+}
+
 /** The files of one view, which are listed, can be removed, and outlive a reload. */
 export class Tray {
   /** @type {Files} */
@@ -66,6 +73,7 @@ export class Tray {
 
   /** @param {Files} files */
   set(files) {
+    if (isTooMuch(Object.values(files).map(({ length }) => 0.75 * length))) return;
     keepFiles(this.view.id, files);
     this.#show(files);
   }
@@ -77,9 +85,7 @@ export class Tray {
 
   /** @param {File[]} chosen */
   async #take(chosen) {
-    if (chosen.reduce((size, file) => size + file.size, 0) > MOST_MEGABYTES * 1e6) {
-      return announce(`The page takes files of up to ${MOST_MEGABYTES} MB. For larger ones, use the command line.`);
-    }
+    if (isTooMuch(chosen.map(({ size }) => size))) return;
     const reading = Promise.all(chosen.map(async (file) => [file.name, await contentOf(file)]));
     const added = await reading.catch(() => announce("That could not be read. Add files, and not a folder."));
     if (added) this.onAdd(Object.fromEntries(added));

@@ -80,7 +80,10 @@ export class Marking {
     one("#question-text").textContent = request.text.trim() || "Type a problem in the editor, or add its .sb file.";
     this.#marking.cancel();
     this.#results.classList.add("stale");
-    const reply = request.answers ? await this.#marking.ask("mark", request, pause) : null;
+    const sheets = Object.keys(this.tray.files).filter(isSheet);
+    const unclear =
+      sheets.length > 1 ? new Refusal(`Which has the answers: ${sheets.join(" or ")}? Keep just that.`) : null;
+    const reply = sheets.length === 1 ? await this.#marking.ask("mark", request, pause) : unclear;
     if (reply === undefined) return;
     this.#error.textContent = reply instanceof Refusal ? reply.message : "";
     this.#results.hidden = !reply || reply instanceof Refusal;

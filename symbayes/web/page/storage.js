@@ -6,18 +6,19 @@ import { announce } from "./dom.js";
 const HOME = `symbayes:${new URL(".", location.href).pathname}`;
 const NOT_KEPT = "This browser would not keep your work, so a reload will lose it.";
 
-/** @template T @param {string} key @param {T} usual @returns {T} */
+/** What this tab has kept for itself, or else any tab. @template T @param {string} key @param {T} usual @returns {T} */
 export function recall(key, usual) {
   try {
-    return JSON.parse(localStorage.getItem(HOME + key) ?? "null") ?? usual;
+    return JSON.parse(sessionStorage.getItem(HOME + key) ?? localStorage.getItem(HOME + key) ?? "null") ?? usual;
   } catch {
     return usual;
   }
 }
 
-/** @param {string} key @param {unknown} value */
-export function keep(key, value) {
+/** @param {string} key @param {unknown} value @param {boolean} isOwn no other tab can change this tab's value */
+export function keep(key, value, isOwn = false) {
   try {
+    if (isOwn) sessionStorage.setItem(HOME + key, JSON.stringify(value));
     localStorage.setItem(HOME + key, JSON.stringify(value));
   } catch {
     announce(NOT_KEPT);
