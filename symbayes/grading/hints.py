@@ -93,7 +93,8 @@ class _Secret:
             return claim if all(self._opening(part) == part for part in claim.children()) else None
         if not isinstance(claim, Rel):
             return None if self._tells(claim) else claim
-        if self.key.result.status == Status.REFUTED or self._solves(claim):
+        is_ranking = bool(self.key.result.best) and not {*claim.ops} <= {*_SAME}
+        if self.key.result.status == Status.REFUTED or is_ranking or self._solves(claim):
             return None
         terms = tuple(takewhile(lambda term: not self._tells(term), claim.terms))
         return Rel(terms, claim.ops[: len(terms) - 1]) if terms[1:] else None

@@ -19,6 +19,7 @@ CASES = [
     ("x[i] ~ Exponential(lambda); find Sufficient(lambda)", None, "likelihood", "Σ xᵢ"),
     ("x[i] ~ Uniform(theta, theta + 1); estimate theta", None, "indicator", "unique|max xᵢ − 1"),
     ("P(A) = 0.3; P(B) = 0.5; find P(A and B)", None, "definition", r"0\.3|3/10|≥|independent"),
+    ("B in {s, t}; P(C | B = s) = 0.5; P(C | B = t) = 0.3; P(B = t) = 0.9; find MAP(B | C)", None, "rule", "largest|>"),
     ("prove Var(X) = E[X^2] - E[X]^2", None, "linearity", "claim holds|= E\\[X²\\] − E\\[X\\]²$"),
     ("prove E[X^2] = E[X]^2", None, "simplest case", r"false|differ|\d/\d"),
     ("assume X in R^(n x d); y ~ Normal(X*w, I); estimate w", None, "gradient", "⁻¹ Xᵀ y"),
