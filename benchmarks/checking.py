@@ -14,7 +14,7 @@ from symbayes.grading.assignment import Assignment, Question
 from symbayes.grading.marked_sheet import marked_sheet
 from symbayes.grading.marks import grade
 from symbayes.grading.submissions import read_submissions
-from symbayes.sheets import as_csv, read_data
+from symbayes.sheets import as_csv
 
 COIN = "likelihood theta^T*(1 - theta)^H; theta ~ Beta(a, b); assume T > 0, H > 0, a > 1, b > 1; estimate theta"
 # Each problem, its answer as Math-Verify needs it, and what students hand in.
@@ -45,7 +45,6 @@ def measurements() -> Iterator[Row]:
     yield homework()
     with tempfile.TemporaryDirectory() as folder:
         yield large_class(Path(folder) / "class.csv")
-        yield data_sheet(Path(folder) / "data.csv")
 
 
 def homework() -> Row:
@@ -80,8 +79,3 @@ def large_class(path: Path, size: int = 10_000) -> Row:
     what, ours = f"grade a sheet of {size:,} distinct answers", seconds(mark)
     calls = seconds(lambda: [symbayes.check(derivation, answer) for answer in answers(size + 2)])
     return Row(what, ours, "as many calls to check", calls, megabytes(mark))
-
-
-def data_sheet(path: Path) -> Row:
-    path.write_text("id;x\n" + "".join(f"{k};{k % 97},{k % 89}\n" for k in range(1_000_000)))
-    return Row("read a data sheet of 1,000,000 rows", seconds(lambda: read_data(path, ["x"])))

@@ -40,13 +40,11 @@ def measurements() -> Iterator[Row]:
     baseline = seconds(lambda: run("-c", "import sympy"), 7)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        write_column(folder / "data.csv", "x", (k * 7919 % 10007 / 100 for k in range(1_000_000)))
         write_column(folder / "class.csv", "answer", answers(300))
         commands = {
             "`--help`": ["--help"],
             "`derive` the Gaussian": ["derive", GAUSSIAN],
             "`derive` the Gaussian to PDF": ["derive", GAUSSIAN, "-o", folder / "out.pdf"],
-            "`derive` the Gaussian with a sheet of a million rows": ["derive", GAUSSIAN, "--data", folder / "data.csv"],
             "`derive` a posterior": ["derive", "x[i] ~ Poisson(r); r ~ Gamma(a, rate=b); find Posterior(r)"],
             "`derive` a proof": ["derive", "prove Var(a*X + b) = a^2*Var(X)"],
             "`derive` a probability": ["derive", "P(A) = 0.1; P(B | A) = 0.9; P(B | not A) = 0.2; find P(A | B)"],

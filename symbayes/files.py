@@ -4,10 +4,11 @@ import hashlib
 import io
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
+from typing import TextIO, TypeAlias
 from urllib.parse import quote
 
 from symbayes.errors import SymbayesError
@@ -33,8 +34,8 @@ class Upload:
     def read_bytes(self) -> bytes:
         return self.content
 
-    def read_text(self, encoding: str) -> str:
-        return io.TextIOWrapper(io.BytesIO(self.content), encoding).read()
+    def open(self, *, encoding: str) -> TextIO:
+        return io.TextIOWrapper(io.BytesIO(self.content), encoding)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,8 +59,15 @@ def in_memory(source: Source) -> io.BytesIO:
 
 
 def read_text(path: Source) -> str:
+    with opened(path) as file:
+        return file.read()
+
+
+@contextmanager
+def opened(path: Source) -> Iterator[TextIO]:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig") as file:
+            yield file
     except UnicodeDecodeError:
         raise SymbayesError(f"{path} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
     except OSError as error:

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 from symbayes.derivation.result import Solution, Status
 from symbayes.errors import NoEstimate
 from symbayes.limits import LIMITS, within
+from symbayes.model.long_samples import is_on_disk
 from symbayes.model.problem import Estimate, Goal, Problem
 from symbayes.numeric.exact import MOST_EXACT, MOST_PRECISE, Exact, count
-from symbayes.numeric.refusals import ConditionFails, Inaccurate, Inexpressible, NoValue
+from symbayes.numeric.refusals import CannotStream, ConditionFails, Inaccurate, Inexpressible, NoValue
 from symbayes.numeric.rounded_samples import RoundedSamples, vanishes
 from symbayes.numeric.rounding import TINY
 from symbayes.numeric.summaries import Summaries
@@ -34,9 +35,17 @@ class Settled(NamedTuple):
 
 
 def _run(problem: Problem, task: Task, values: Mapping[str, Any], finite: bool = True) -> dict[str, Any]:
-    """NumPy is loaded only when a formula is run in floats."""
+    """NumPy is loaded only when a formula is run in floats, and a sample on disk only when all of it is needed."""
     from symbayes.numeric.running import run
 
+    on_disk = {name for name, each in values.items() if is_on_disk(each)}
+    if on_disk and on_disk.isdisjoint(names(*task.formulas, *task.facts)):
+        values = {name: each for name, each in values.items() if name not in on_disk}
+    elif on_disk:
+        from symbayes.numeric.streams.program import run_in_blocks
+
+        with suppress(CannotStream, Inaccurate):
+            return run_in_blocks(problem, task, values, finite)
     return run(problem, task, values, finite)
 
 

@@ -9,6 +9,7 @@ from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step
 from symbayes.errors import NoEstimate
 from symbayes.model.families.catalogue import FAMILIES
+from symbayes.model.long_samples import is_on_disk
 from symbayes.model.optimisation import worded
 from symbayes.model.problem import Estimate, Goal, Problem
 from symbayes.numeric.exact import MOST_EXACT, Exact, as_fraction, count
@@ -96,8 +97,8 @@ class _Worked:
         else:
             import numpy as np
 
-            samples = self.values.keys() & problem.scope.samples.keys()
-            self.values |= {name: np.array(self.values[name], float) for name in samples}
+            held = [name for name in problem.scope.samples if name in self.values and not is_on_disk(self.values[name])]
+            self.values |= {name: np.asarray(self.values[name], float) for name in held}
             self.value_of = in_floats(problem, self.values)
 
     def solution(self) -> Solution:

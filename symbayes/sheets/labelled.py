@@ -5,11 +5,13 @@ from itertools import chain
 from typing import Any
 from unicodedata import normalize
 
+import numpy as np
+
 from symbayes.errors import SymbayesError
 from symbayes.files import Source
-from symbayes.sheets.data import column_of, places_of, refuse_formulas, refuse_stray_rows, refuse_total
-from symbayes.sheets.numbers import Notation
-from symbayes.sheets.reading import read_sheet
+from symbayes.sheets.columns import Columns, Fault
+from symbayes.sheets.data import places_of
+from symbayes.sheets.reading import open_sheet
 from symbayes.sheets.sheet import Cell, is_empty, shortened, text_of
 
 _MISSING = ("NA", "N/A", "#N/A", "NaN", "nan", "NULL")
@@ -22,45 +24,50 @@ def read_labelled(
 
     A column of `labels` is text unless all of it is numbers.
     """
-    sheet = read_sheet(path, lambda headings: len(places_of(headings, names)), spaces=True)
+    sheet = open_sheet(path, lambda headings: len(places_of(headings, names)), spaces=True)
     spelt = {place: name for name, found in places_of(sheet.columns, names).items() for place in found}
     headings = [spelt.get(place, heading) for place, heading in enumerate(sheet.columns)]
     places = {name: headings.index(name) for name in choose([each for each in headings if each])}
     if not places:
         raise sheet.no_column(names[:1])
-    for name, place in places.items():
+    for name in places:
         if headings.count(name) > 1:
             raise SymbayesError(f"{path} has {headings.count(name)} columns named {name}. Rename all but one.")
-        refuse_formulas(sheet, name, place)
-    records = list(sheet.records())
-    refuse_stray_rows(sheet, records, max(places.values()))
-    rows, cells = [number for number, _ in records], {name: column_of(records, at) for name, at in places.items()}
-    notation = Notation(chain.from_iterable(cells.values()), sheet.separator, lone=len(headings) == 1)
+    columns = Columns(sheet, places, labels)
+    return {name: (_labels if name in labels else _numbers)(columns, name) for name in places}
 
-    def value(name: str, row: int, cell: Cell, is_text: bool) -> Any:
-        try:
-            if is_empty(cell) or text_of(cell).strip() in _MISSING:
-                raise ValueError("is a missing value. Fill it in, or delete the row")
-            return normalize("NFC", text_of(cell).strip()) if is_text else float(notation.number(cell))
-        except (ValueError, OverflowError) as cause:
-            raise SymbayesError(f'{path}, row {row}, column {name}: "{shortened(text_of(cell))}" {cause}.') from None
 
-    def is_number(cell: Cell) -> bool:
-        try:
-            return notation.number(cell) is not None
-        except ValueError:
-            return False
+def _is_missing(cell: Cell) -> bool:
+    return is_empty(cell) or text_of(cell).strip() in _MISSING
 
-    def converted(name: str) -> list[Any]:
-        is_text = name in labels and not all(map(is_number, {*cells[name]}))
-        values = [value(name, row, cell, is_text) for row, cell in zip(rows, cells[name], strict=False)]
-        if values and name not in labels:
-            refuse_total(path, name, values, rows, cells[name][-1])
-        if is_text:
-            _refuse_lookalikes(path, name, dict(zip(values[::-1], rows[: len(values)][::-1], strict=True)))
-        return values
 
-    return {name: converted(name) for name in places}
+def _refuse(columns: Columns, name: str, fault: Fault | None) -> None:
+    if fault:
+        missing = Fault(fault.row, text_of(fault.cell).strip(), "is a missing value. Fill it in, or delete the row")
+        raise columns.error(name, fault.row, str(missing if _is_missing(fault.cell) else fault))
+
+
+def _numbers(columns: Columns, name: str) -> list[float]:
+    _refuse(columns, name, columns[name].fault)
+    columns.refuse_total(name)
+    return np.asarray(columns[name].values, float).tolist()
+
+
+def _labels(columns: Columns, name: str) -> list[Any]:
+    column = columns[name]
+    cells: Any = column.values
+    rows: dict[Cell, int] = {}  # where each label first stands
+    for row, cell in zip(chain.from_iterable(column.rows), cells, strict=True):
+        if cell not in rows:
+            rows[cell] = row
+    _refuse(columns, name, next((Fault(row, cell) for cell, row in rows.items() if _is_missing(cell)), column.fault))
+    try:
+        numbers = {cell: float(columns.notation.number(cell)) for cell in rows}
+    except (ValueError, OverflowError):
+        texts = {cell: normalize("NFC", text_of(cell).strip()) for cell in rows}
+        _refuse_lookalikes(columns.sheet.path, name, {texts[cell]: rows[cell] for cell in reversed(rows)})
+        return list(map(texts.__getitem__, cells))
+    return list(map(numbers.__getitem__, cells))
 
 
 def _refuse_lookalikes(path: Source, name: str, rows: dict[str, int]) -> None:

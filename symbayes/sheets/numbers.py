@@ -1,10 +1,9 @@
 """Cells as exact numbers, with a decimal point or a decimal comma."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from decimal import Decimal
 from fractions import Fraction
-from functools import cached_property
 from typing import TypeAlias
 
 from symbayes.sheets.formulas import RECALCULATE
@@ -29,31 +28,44 @@ def bare(cell: Cell) -> str:
 class Notation:
     """How one sheet writes its numbers. Only `1,234` and `1.234` need the other cells to settle them."""
 
-    def __init__(self, cells: Iterable[Cell], separator: str, lone: bool = False) -> None:
-        self.cells, self.separator = list(cells) if lone else cells, separator
-        self.lone = lone  # the sheet has no other column, so its lines may be lists
+    def __init__(self, separator: str, lone: bool = False) -> None:
+        self.separator, self.lone = separator, lone  # a sheet with no other column may have lists for its lines
+        self.decimal: set[str] = set()  # the marks seen before decimals
+        self.group: set[str] = set()  # and between thousands
+        self.has_comma = False
+        self.spaces_group = not lone  # a space is known to stand between thousands
 
-    @cached_property
-    def spaces_group(self) -> bool:
-        """Whether a space is known to stand between thousands."""
-        spaced = (cell.strip() for cell in self.cells if isinstance(cell, str) and " " in cell.strip())
-        return not self.lone or not all(map(_SEVERAL.fullmatch, spaced))
-
-    @cached_property
-    def marks(self) -> tuple[set[str], set[str]]:
-        """Those seen before decimals, and those seen between thousands."""
-        decimal: set[str] = set()
-        group: set[str] = set()
-        typed = "\n".join({cell for cell in self.cells if isinstance(cell, str)})
-        for text in map(bare, typed.split("\n") if "," in typed or re.search(r"\.\d{3}\.", typed) else ()):
-            if _EITHER.fullmatch(text := text.rstrip("% ")):
+    def learn(self, cells: Iterable[Cell]) -> None:
+        typed = {cell for cell in cells if isinstance(cell, str)}
+        if not self.spaces_group:
+            self.spaces_group = any(" " in text and not _SEVERAL.fullmatch(text) for text in map(str.strip, typed))
+        for text in (bare(cell).rstrip("% ") for cell in typed if "." in cell or "," in cell):
+            self.has_comma |= "," in text
+            if _EITHER.fullmatch(text):
                 continue
             if grouped := _GROUPED.fullmatch(text):
-                group.add(grouped["group"])
+                self.group.add(grouped["group"])
                 text = text.replace(grouped["group"], "")
             if _PLAIN.fullmatch(text):
-                decimal.update(mark for mark in ".," if mark in text)
-        return decimal or {"," if self.separator == ";" and "," in typed else "."} - group, group
+                self.decimal.update(mark for mark in ".," if mark in text)
+
+    @property
+    def marks(self) -> tuple[set[str], set[str]]:
+        """Those that stand before decimals, and those that stand between thousands."""
+        return self.decimal or {"," if self.separator == ";" and self.has_comma else "."} - self.group, self.group
+
+    @property
+    def mark(self) -> str:
+        """One that stands before decimals and never between thousands, if there is one."""
+        return max(self.marks[0] - self.group, default="")
+
+    @property
+    def reading(self) -> Hashable:
+        """What decides a cell that could be read in two ways."""
+        return frozenset(self.marks[0]), frozenset(self.group & {".", ","}), self.spaces_group
+
+    def is_plain(self, cell: Cell) -> bool:
+        return isinstance(cell, str) and _PLAIN.fullmatch(cell.strip()) is not None
 
     def number(self, cell: Cell) -> Number:
         """Raises ValueError with the end of a sentence about the cell."""

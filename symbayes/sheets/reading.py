@@ -1,17 +1,17 @@
 """One reader for every kind of sheet. The columns that the caller wants locate the header and the separator."""
 
 import codecs
-import csv
-import io
 import re
 import zipfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import islice, pairwise
+from pathlib import Path
 from typing import TypeAlias
 
 from symbayes.errors import SymbayesError
-from symbayes.files import Source, Upload, in_memory, read_text
+from symbayes.files import Source, Upload, in_memory, opened
+from symbayes.sheets.separated import Separated
 from symbayes.sheets.sheet import Cell, Sheet, headings_of, is_empty
 from symbayes.sheets.workbooks import WORKBOOKS, worksheets
 
@@ -21,13 +21,19 @@ _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\uffff"  # not a character: a lone column of `1,5` or `max(a, b)` stays whole
 _ROWS_ABOVE_HEADER = 100
 _START = 200_000  # the characters in which the header is sought
-_RULE = re.compile(r"^[ ]*+[-=]{2}[-= ]*$", re.MULTILINE)  # a line drawn below the headings
 _NUMBER = re.compile(r"[-+−]?[.,]?\d[-+\d.,/eE%]*|true|false", re.IGNORECASE)
 
 
-def read_sheet(path: Source, recognise: Recogniser, spaces: bool = False) -> Sheet:
-    """Where no row names a wanted column, the header is the likeliest row, so that the caller can list it.
+def read_sheet(path: Source, recognise: Recogniser) -> Sheet:
+    """With all its rows."""
+    sheet = open_sheet(path, recognise)
+    return replace(sheet, rows=[*sheet.rows, *sheet.below()], rest=None) if sheet.rest else sheet
 
+
+def open_sheet(path: Source, recognise: Recogniser, spaces: bool = False) -> Sheet:
+    """A text file is read only as far as its header.
+
+    Where no row names a wanted column, the header is the likeliest row, so that the caller can list it.
     `spaces` lets them separate the cells, which suits numbers and does not suit formulas.
     """
     try:
@@ -35,7 +41,7 @@ def read_sheet(path: Source, recognise: Recogniser, spaces: bool = False) -> She
         sheet = _read_workbook(path, recognise) if is_workbook else _read_separated(path, recognise, spaces)
     except OSError as error:
         raise SymbayesError(f"Cannot read {path}: {error.strerror or error}.") from None
-    if all(is_empty(cell) for row in sheet.rows for cell in row):
+    if all(is_empty(cell) for row in sheet.rows for cell in row) and not any(sheet.records()):
         raise SymbayesError(f"{path} is empty.")
     return sheet
 
@@ -53,58 +59,45 @@ def _best_header(rows: Iterable[Sequence[Cell]], recognise: Recogniser) -> tuple
 
 
 def _read_separated(path: Source, recognise: Recogniser, spaces: bool) -> Sheet:
-    text, marked = _text_in(path)
-    if text.startswith("```"):  # pasted from Markdown; the opening fence passes for a title
-        text = text.rstrip().removesuffix("```")
-    csv.field_size_limit(max(len(text), csv.field_size_limit()))
-    declared = re.match(r'"?sep=(.)"?\n', text)
-    start = text[:_START]
+    source, marked = _text_in(path)
+    with opened(source) as file:
+        start = file.readlines(_START)
+    opening = "".join(start[:1])
+    text, declared = Separated(source, " ", is_fenced=opening.startswith("```")), re.match(r'"?sep=(.)"?\n', opening)
     trials = {
-        separator: _best_header(csv.reader(io.StringIO(start), delimiter=separator), recognise)
+        separator: _best_header(replace(text, separator=separator).reader(start), recognise)
         for separator in (declared[1] if declared else (_NO_SEPARATOR, *_SEPARATORS))
     }
     separator = max(trials, key=lambda each: trials[each][0])
     (named, _), header = trials[separator]
-    if spaces and not named and (spaced := _read_spaced(path, text, recognise)):
+    if spaces and not named and (spaced := _read_spaced(path, text, start, recognise)):
         return spaced
     kept = separator if separator != _NO_SEPARATOR else "\t" if path.suffix.lower() == ".tsv" else ","
-    return Sheet(path, _rows(path, text, separator, header), header, kept, marked)
+    rows, text = _head(replace(text, separator=separator), start, header)
+    return Sheet(path, rows, header, kept, marked, rest=text)
 
 
-def _rows(path: Source, text: str, separator: str, header: int) -> list[Sequence[str]]:
-    """Headings in single quotes show that the other cells are quoted so too, unless one opens with a double quote."""
+def _head(text: Separated, start: list[str], header: int) -> tuple[list[Sequence[str]], Separated]:
+    """The rows down to the header, and the text with its kind of quote.
 
-    def reader(lines: str, quote: str, strict: bool = False) -> Iterator[list[str]]:
-        padded = quote == "'" or separator == " "
-        return csv.reader(
-            io.StringIO(lines), delimiter=separator, quotechar=quote, skipinitialspace=padded, strict=strict
-        )
+    Headings in single quotes show that the other cells are quoted so too, unless one opens with a double quote.
+    """
 
     def header_row(quote: str) -> list[str]:
-        return next(islice(reader(text[:_START], quote), header, None), [])
+        return next(islice(replace(text, quote=quote).reader(start), header, None), [])
 
-    single = any(re.fullmatch(r"\s*'.*'\s*", cell) for cell in header_row('"'))
-    quote = "'" if single and not re.search(rf'(?:^|{re.escape(separator)})"', text, re.MULTILINE) else '"'
-    rows: list[Sequence[str]] = []
-    try:
-        rows.extend(
-            map(tuple, reader(text, quote, True))
-        )  # the garbage collector would keep revisiting a million lists
-    except csv.Error:
-        raise SymbayesError(
-            f"{path}, row {len(rows) + 1}: a cell opens with {quote} and does not end with one. "
-            f"Put the whole cell in quotes, and write each {quote} inside it twice."
-        ) from None
-    if single:
-        rows[header] = header_row("'")
-    return rows
+    if single := any(re.fullmatch(r"\s*'.*'\s*", cell) for cell in header_row('"')):
+        with opened(text.path) as file:
+            if not any(line.startswith('"') or f'{text.separator}"' in line for line in file):
+                text = replace(text, quote="'")
+    with opened(text.path) as file:
+        rows: list[Sequence[str]] = list(islice(text.rows(file, 1), header + 1))
+    return [*rows[:header], header_row("'")] if single else rows, text
 
 
-def _read_spaced(path: Source, text: str, recognise: Recogniser) -> Sheet | None:
+def _read_spaced(path: Source, text: Separated, start: list[str], recognise: Recogniser) -> Sheet | None:
     """Columns between spaces, as typed or as R and NumPy write them. A title has no numbers right below its words."""
-    text = "\n".join(map(str.strip, _RULE.sub("", text.replace("\t", " ").replace("\xa0", " ")).split("\n")))
-    start = islice(csv.reader(io.StringIO(text[:_START]), delimiter=" ", skipinitialspace=True), _ROWS_ABOVE_HEADER)
-    filled = [(k, row) for k, row in enumerate(start) if row]
+    filled = [(k, row) for k, row in enumerate(islice(text.reader(start), _ROWS_ABOVE_HEADER)) if row]
     candidates = {
         k: (recognise(headings_of(row)), len(row) == len(below))
         for (k, row), (_, below) in pairwise(filled)
@@ -113,35 +106,31 @@ def _read_spaced(path: Source, text: str, recognise: Recogniser) -> Sheet | None
     header = max(candidates, key=candidates.__getitem__, default=None)
     if header is None or not candidates[header][0]:
         return None
-    rows = _rows(path, text, " ", header)
-    below, width = [row for row in rows[header + 1 :] if row], len(rows[header])
+    rows, text = _head(text, start, header)
+    below, width = [row for row in islice(text.reader(start), header + 1, None) if row], len(rows[header])
     if rows[header][0] == "#" and len(below[0]) < width:  # NumPy writes the header as a comment
         rows[header] = rows[header][1:]
     elif len(below[0]) > width and any(all(row[0] == str(k) for k, row in enumerate(below, first)) for first in (0, 1)):
         rows[header] = ("", *rows[header])  # R and pandas give the rows' numbers no heading
-    width = len(rows[header])
-    for number, row in enumerate(rows[header + 1 :], header + 2):
-        if row and len(row) != width:
-            raise SymbayesError(
-                f"{path}, row {number} has {len(row)} cell{'s' * (len(row) > 1)} under {width} headings, "
-                "and spaces do not show which belongs where. Separate the cells with commas."
-            )
-    return Sheet(path, rows, header, " ")
+    return Sheet(path, rows, header, " ", rest=text)
 
 
-def _text_in(path: Source) -> tuple[str, bool]:
-    """The text, and whether it began with a byte-order mark. Google Forms wraps its CSV in a zip file."""
-    if path.suffix.lower() != ".zip":
-        content = path.read_bytes()  # once, since it may be a pipe
-        return read_text(Upload(str(path), content)), content.startswith(codecs.BOM_UTF8)
-    try:
-        with zipfile.ZipFile(in_memory(path)) as archive:
-            members = [each for each in zipfile.Path(archive).iterdir() if each.name.lower().endswith(".csv")]
-            if len(members) != 1:
-                raise SymbayesError(f"{path} holds {len(members)} CSV files. Unpack it, and name the one to read.")
-            return read_text(members[0]), True  # type: ignore[arg-type]
-    except (zipfile.BadZipFile, RuntimeError) as error:
-        raise SymbayesError(f"Cannot read {path}: {error}.") from None
+def _text_in(path: Source) -> tuple[Source, bool]:
+    """What can be read more than once, and whether it has a byte-order mark. Google Forms zips its CSV."""
+    if path.suffix.lower() == ".zip":
+        try:
+            with zipfile.ZipFile(in_memory(path)) as archive:
+                members = [each for each in zipfile.Path(archive).iterdir() if each.name.lower().endswith(".csv")]
+                if len(members) != 1:
+                    raise SymbayesError(f"{path} holds {len(members)} CSV files. Unpack it, and name the one to read.")
+                return Upload(str(path), members[0].read_bytes()), True
+        except (zipfile.BadZipFile, RuntimeError) as error:
+            raise SymbayesError(f"Cannot read {path}: {error}.") from None
+    if isinstance(path, Path) and path.is_file():
+        with path.open("rb") as file:
+            return path, file.read(3) == codecs.BOM_UTF8
+    content = path.read_bytes()  # once, since it may be a pipe
+    return Upload(str(path), content), content.startswith(codecs.BOM_UTF8)
 
 
 def _read_workbook(path: Source, recognise: Recogniser) -> Sheet:

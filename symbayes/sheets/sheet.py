@@ -3,15 +3,17 @@
 import datetime
 import re
 import unicodedata
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from symbayes.errors import SymbayesError, did_you_mean
 from symbayes.files import Source
 from symbayes.sheets.formulas import Formulas, Place, summaries
+from symbayes.sheets.separated import Separated
 
 Cell: TypeAlias = str | int | float | bool | datetime.date | datetime.time | datetime.timedelta
+Record: TypeAlias = tuple[int, Sequence[Cell]]  # a row, with the number that a spreadsheet shows
 
 MOMENTS = (datetime.date, datetime.time, datetime.timedelta)
 
@@ -28,19 +30,23 @@ class Sheet:
     tab: str | None = None  # the worksheet's name
     formulas: Formulas = field(default_factory=dict)
     totals: Collection[Place] = ()  # the cells of each table's totals row
+    rest: Separated | None = None  # where the rows below the header are, if they are not yet read
 
     @property
     def columns(self) -> list[str]:
         return headings_of(self.rows[self.header])
 
-    def records(self) -> Iterator[tuple[int, Sequence[Cell]]]:
-        """The rows below the header that hold anything but a table's totals, numbered as a spreadsheet shows them."""
+    def records(self) -> Iterator[Record]:
+        """The rows below the header that hold anything but a table's totals."""
+        return records_of(self.below(), self.header + 2)
+
+    def below(self) -> Iterable[Sequence[Cell]]:
+        if self.rest:
+            return (row for block in self.rest.blocks(self.header + 1) for row in block.rows())
         rows = list(self.rows)
         for place in {row for row, _ in self.totals if row < len(rows)}:
             rows[place] = ["" if (place, k) in self.totals else cell for k, cell in enumerate(rows[place])]
-        for number, row in enumerate(rows[self.header + 1 :], self.header + 2):
-            if row and (not is_empty(row[0]) or not all(map(is_empty, row))):
-                yield number, row
+        return rows[self.header + 1 :]
 
     def summaries(self, column: int) -> list[int]:
         """The numbers of the records in which `column` holds a formula that sums up other rows."""
@@ -53,6 +59,12 @@ class Sheet:
         hint = did_you_mean(wanted[0], found) if len(wanted) == 1 else ""
         listing = ", ".join(f'"{column}"' for column in found[:40]) + ", ..." * (len(found) > 40)
         return SymbayesError(f"{self.path} has no column {' or '.join(wanted)}. It has {listing}.{hint}{advice}")
+
+
+def records_of(rows: Iterable[Sequence[Cell]], first: int) -> Iterator[Record]:
+    for number, row in enumerate(rows, first):
+        if row and (not is_empty(row[0]) or not all(map(is_empty, row))):
+            yield number, row
 
 
 def text_of(cell: Cell) -> str:

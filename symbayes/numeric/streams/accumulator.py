@@ -1,9 +1,9 @@
 """`evaluate` on rows that come in batches. It runs the code that the exported accumulator has."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
+from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,115 +11,15 @@ import numpy as np
 from symbayes.derivation.result import Solution
 from symbayes.errors import SymbayesError
 from symbayes.model.problem import Estimate, Problem
-from symbayes.numeric.evaluation import Asked, answers, asked, gathered, items_of, missing_data, points_of
+from symbayes.numeric.evaluation import Asked, answers, asked, gathered, items_of, points_of
 from symbayes.numeric.idle_rows import allowing_idle_rows
-from symbayes.numeric.numpy_code import NumpyCode, executed
-from symbayes.numeric.plan import Plan
-from symbayes.numeric.planning import plan_of
 from symbayes.numeric.refusals import CannotStream, ConditionFails, Inexpressible, NoValue
-from symbayes.numeric.running import EMBEDDED, meaning_of, refusing, with_diagnosis
 from symbayes.numeric.settling import again, in_floats
-from symbayes.numeric.streams.numpy_code import TallyCode, constants_in, result_source
-from symbayes.numeric.streams.planning import Streamer
+from symbayes.numeric.streams.program import Tallies, program_of
 from symbayes.numeric.summaries import Summaries
-from symbayes.numeric.tasks import Task, is_computable, refuse_shifts
-from symbayes.syntax.printing import plain, prose_text
-from symbayes.syntax.tree import Indexed, Name, Reduction
+from symbayes.numeric.tasks import is_computable, refuse_shifts
+from symbayes.syntax.printing import prose_text
 from symbayes.syntax.walk import has_numeric_part, names
-
-Tallies = tuple[tuple[float, ...], ...]
-_CHECKS = "_SortedChecks"
-
-
-@dataclass(frozen=True)
-class _Request:
-    meaning: Hashable
-    given: tuple[str, ...]
-    problem: Problem = field(compare=False)
-    goals: Sequence[Asked] = field(compare=False)
-
-
-class _Program:
-    """The compiled functions that tally rows, merge tallies and give results."""
-
-    def __init__(self, request: _Request) -> None:
-        self.problem, self.given = request.problem, request.given
-        self.plans = [self.plan(each.view, each.task) for each in request.goals]
-        if any(isinstance(each.goal, Estimate) for each in request.goals):  # maximising again starts from the extremes
-            needed = {
-                each.name: each.span for plan in self.plans for each in plan.inputs if each.span and not each.optional
-            }
-            ends = (
-                Reduction(op, Indexed(name, Name(span.index)), span)
-                for name, span in needed.items()
-                for op in ("min", "max")
-            )
-            self.plans.append(self.plan(self.problem, Task({plain(each): each for each in ends})))
-        streamer = Streamer(self.problem, self.plans)
-        self.constants, tallies = streamer.constants(), streamer.tallies()
-        self.codes = [TallyCode(each, self.constants, len(tallies) == 1, _CHECKS) for each in tallies]
-        self.functions = executed("\n\n\n".join(part for each in self.codes for part in each.parts), dict(EMBEDDED))
-        any_of = tuple(replace(each, optional=True) for each in self.constants.inputs)
-        self.checker = NumpyCode(replace(self.constants, inputs=any_of), "_constants", _CHECKS)
-        executed(self.checker.definition("Any", "_outputs"), self.functions)
-        self.results: dict[Hashable, tuple[Callable[..., Any], list[str]]] = {}
-
-    def plan(self, view: Problem, task: Task, finite: bool = True) -> Plan:
-        given = [name for name in names(*task.facts) if name in self.given]
-        samples = [name for name in view.scope.samples if name in names(*task.facts)]
-        return plan_of(view, [task], given=given, optional=samples, finite=finite)
-
-    def check(self, constants: Mapping[str, Any]) -> None:
-        """Those that are given so far."""
-        there = (each.name for each in self.constants.inputs if each.name in constants)
-        with refusing(self.problem):
-            self.functions["_constants"](**{self.checker.name(name): constants[name] for name in there})
-
-    def tallied(self, values: Mapping[str, Any]) -> Iterator[tuple[float, ...]]:
-        for code in self.codes:
-            there = [each.name for each in code.columns if each.name in values]
-            needed = [each.name for each in (*code.columns, *code.constants) if not each.optional]
-            if there and (absent := [name for name in needed if name not in values]):
-                raise missing_data(absent)
-            if not any(len(values[name]) for name in there):
-                yield (0.0,) * len(code.tally.fields)
-                continue
-            with refusing(self.problem):
-                given = {code.batch.name(name): values[name] for name in (*there, *needed)}
-                yield tuple(map(float, self.functions[code.tallied](**given)))
-
-    def merged(self, *sides: Tallies) -> Tallies:
-        pairs = zip(self.codes, zip(*map(self.records, sides), strict=True), strict=True)
-        return tuple(tuple(map(float, self.functions[code.merged](*pair))) for code, pair in pairs)
-
-    def records(self, tallies: Tallies) -> list[Any]:
-        return [self.functions[code.kind](*np.array(each)) for code, each in zip(self.codes, tallies, strict=True)]
-
-    def run(self, tallies: Tallies, view: Problem, task: Task, values: Mapping[str, Any], finite: bool = True) -> Any:
-        """As `running.run`, for any task whose statistics follow from those that are kept."""
-
-        def attempt(task: Task) -> dict[str, Any]:
-            if (key := (meaning_of(view, task), finite)) not in self.results:
-                self.results[key] = self.compiled(self.plan(view, task, finite))
-            function, constants = self.results[key]
-            if absent := [name for name in constants if name not in values]:
-                raise missing_data(absent)
-            found = function(*self.records(tallies), *(np.float64(values[name]) for name in constants))
-            return dict(zip(task.outputs, found, strict=True))
-
-        return with_diagnosis(view, task, attempt)
-
-    def compiled(self, plan: Plan) -> tuple[Callable[..., Any], list[str]]:
-        streamer = Streamer(self.problem, self.plans)
-        result = streamer.result(plan)
-        if [[*each.fields] for each in streamer.statistics.values()] != [[*each.tally.fields] for each in self.codes]:
-            raise CannotStream("it takes a statistic that was not kept")
-        source = result_source(result, self.codes, "_outputs", _CHECKS)
-        function = executed(source, self.functions | {"Estimate": Any})["_result"]
-        return function, [each.name for each in constants_in(result, self.codes)]
-
-
-_program = lru_cache(maxsize=32)(_Program)
 
 
 class Accumulator:
@@ -167,8 +67,9 @@ class Accumulator:
             raise CannotStream("it has no result that the rows alone make a number")
         for result in (each for goal in self._goals for each in goal.solution.results if not is_computable(each)):
             raise CannotStream(f"{result.name} is {result.status}. {prose_text(result.reason).rstrip('.')}")
-        meaning = tuple(meaning_of(each.view, each.task) for each in self._goals)
-        self._program = _program(_Request(meaning, tuple(sorted(constants)), problem, self._goals))
+        tasks = [(each.view, each.task) for each in self._goals]
+        is_estimate = any(isinstance(each.goal, Estimate) for each in self._goals)
+        self._program = program_of(problem, tasks, constants, extremes=is_estimate)
 
     def update(self, data: Any = None, /, **values: Any) -> Self:
         """Adds a row or a batch, given as to `evaluate`, and returns itself. After an error nothing is added."""

@@ -48,7 +48,7 @@ def _columns(sheet: Source, problem: Problem, supplied: set[str], values: Mappin
     together = [[name for name in wanted if samples.get(name) == span] for span in dict.fromkeys(samples.values())]
     columns: dict[str, Any] = dict(read_data(sheet, wanted, required, together))
     for name in columns.keys() - samples.keys():
-        if len(set(columns[name])) != 1 or (len(columns[name]) > 1 and name in model.observed):
+        if (column := columns[name]).count(column[0]) < len(column) or (len(column) > 1 and name in model.observed):
             raise SymbayesError(
                 f"{name} is one number, but its column in {sheet} has several. For a sample, write {name}[i]."
             )

@@ -1,0 +1,132 @@
+"""The rows of a text file, a block of lines at a time."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+from typing import Any
+
+from symbayes.errors import SymbayesError
+from symbayes.files import Source, opened
+
+_FIRST_BLOCK, _BLOCK = 2**13, 2**18  # characters
+_FENCE = "```"
+_RULE = re.compile(r"[-=]{2}[-= ]*")  # a line drawn below the headings
+_OTHER_MARK = str.maketrans(".,", ",.")
+
+
+@dataclass(frozen=True, slots=True)
+class Separated:
+    """A text file, and how its cells are told apart."""
+
+    path: Source
+    separator: str
+    quote: str = '"'
+    is_fenced: bool = False  # pasted from Markdown; the opening fence passes for a title
+
+    def reader(self, lines: Iterable[str], strict: bool = False) -> Any:
+        csv.field_size_limit(2**31 - 1)
+        if self.is_fenced:
+            lines = (line.rstrip().removesuffix(_FENCE) if _FENCE in line else line for line in lines)
+        if self.separator == " ":
+            bare = (line.replace("\t", " ").replace("\xa0", " ").strip() for line in lines)
+            lines = ("\n" if _RULE.fullmatch(line) else f"{line}\n" for line in bare)
+        padded = self.quote == "'" or self.separator == " "
+        return csv.reader(lines, delimiter=self.separator, quotechar=self.quote, skipinitialspace=padded, strict=strict)
+
+    def rows(self, lines: Iterable[str], first: int, most_lines: int | None = None) -> Iterator[tuple[str, ...]]:
+        """Those that start in the first `most_lines` lines. `first` is the number of the first row."""
+        reader = self.reader(lines, strict=True)
+        try:
+            for row in reader:
+                yield tuple(row)  # the garbage collector would keep revisiting a million lists
+                first += 1
+                if most_lines and reader.line_num >= most_lines:
+                    break
+        except csv.Error:
+            raise SymbayesError(
+                f"{self.path}, row {first}: a cell opens with {self.quote} and does not end with one. "
+                f"Put the whole cell in quotes, and write each {self.quote} inside it twice."
+            ) from None
+
+    def blocks(self, skipped: int) -> Iterator["Block"]:
+        """The lines below so many rows. The first block is short."""
+        with opened(self.path) as file:
+            first, size = 1 + len([*islice(self.rows(file, 1), skipped)]), _FIRST_BLOCK
+            while text := file.read(size) + file.readline():
+                yield (block := Block(self, first, text, file))
+                first, size = first + block.height, _BLOCK
+
+
+@dataclass(slots=True)
+class Block:
+    """Some whole lines of a file. They are to be read, by `rows` or `columns`, before the next block is asked for."""
+
+    form: Separated
+    first: int  # the number of its first row
+    text: str
+    rest: Iterable[str] = ()  # the lines after it, into which a quoted cell may run on
+    height: int = 0  # in rows, once it is read
+
+    def rows(self) -> list[tuple[str, ...]]:
+        lines = io.StringIO(self.text).readlines()
+        rows = list(self.form.rows(chain(lines, self.rest), self.first, len(lines)))
+        self.height = len(rows)
+        return rows
+
+    def from_row(self, number: int) -> "Block":
+        """The end of a block that `columns` has read."""
+        kept = self.first + self.height - number
+        return Block(self.form, number, "\n".join(self.text.removesuffix("\n").rsplit("\n", kept)[-kept:]))
+
+    def columns(
+        self, width: int, numeric: Collection[int], others: Collection[int], mark: str
+    ) -> tuple[Sequence[int], dict[int, Any]] | None:
+        """The numbers of the rows that are not blank, and the columns at some places: arrays of floats, or cells.
+
+        None unless each row is one line, with nothing past `width` cells, and with plain numbers where they are due.
+        """
+        import numpy as np
+
+        if self.text.isspace() or not self._is_plain():
+            return None
+        text, separator = self.text, self.form.separator
+        if mark == ",":
+            text, separator = text.translate(_OTHER_MARK), separator.translate(_OTHER_MARK)
+        lines = text.removesuffix("\n").split("\n")
+        self.height = len(lines)
+        top = replace(self.form, separator=separator).reader(lines)
+        size = width if separator == " " else len(next(filter(None, top)))
+        kinds = ["f8" if k in numeric else "O" if k in others else "U1" for k in range(size)]
+        with suppress(ValueError):
+            table = np.loadtxt(
+                lines,
+                [(str(k), kind) for k, kind in enumerate(kinds)],
+                comments=None,
+                delimiter=separator.strip(" ") or None,
+                quotechar=self.form.quote,
+                ndmin=1,
+            )
+            found = {k: table[str(k)] for k in numeric} | {k: table[str(k)].tolist() for k in others}
+            if mark == ",":
+                found |= {k: [cell.translate(_OTHER_MARK) for cell in found[k]] for k in others}
+            is_too_wide = any((table[str(k)] != "").any() for k in range(width, size))
+            numbers: Sequence[int] = range(self.first, self.first + self.height)
+            if len(table) < self.height:
+                numbers = [number for number, line in zip(numbers, lines, strict=True) if line.strip()]
+            if len(numbers) == len(table) and not is_too_wide and all(np.isfinite(found[k]).all() for k in numeric):
+                return numbers, found
+        return None
+
+    def _is_plain(self) -> bool:
+        """Whether NumPy splits it as `reader` does: quotes stand round whole cells, and spaces are ordinary ones."""
+        text, quote, ends = self.text, self.form.quote, re.escape(f"{self.form.separator}{self.form.quote}\n")
+        cell = rf"(?<![^{ends}]){quote}[^{quote}\n]*+{quote}(?![^{ends}])"
+        if quote in text and not re.fullmatch(rf"(?:[^{quote}]*+{cell})*+[^{quote}]*+", text):
+            return False
+        if self.form.separator == " " and not (text.isascii() and "--" not in text and "==" not in text):
+            return False
+        return not (self.form.is_fenced and _FENCE in text)
