@@ -2,6 +2,7 @@
 
 import logging
 import random
+import time
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -69,6 +70,19 @@ def dice(count: int) -> str:
     return f"D[i] ~ DiscreteUniform(1, 6) for i in 1..{count}; find P(sum(D[i]) = {7 * count // 2})"
 
 
+def chain(size: int) -> str:
+    facts = (f"P(X{k} | X{k - 1}) = {k % 7 + 90}%; P(X{k} | not X{k - 1}) = {k % 5 + 1}%" for k in range(2, size + 1))
+    return "\n".join(["P(X1) = 30%", *facts, "assume network", f"find P(X1 | X{size})"])
+
+
+def loaded_chain(size: int, path: Path) -> str:
+    lines = [f"variable X{k} {{ type discrete [ 2 ] {{ yes, no }}; }}" for k in range(1, size + 1)]
+    lines.append("probability ( X1 ) { table 0.3, 0.7; }")
+    lines += (f"probability ( X{k} | X{k - 1} ) {{ (yes) 0.93, 0.07; (no) 0.02, 0.98; }}" for k in range(2, size + 1))
+    path.write_text("\n".join(["network chain { }", *lines]), encoding="utf-8")
+    return f'load "{path.as_posix()}"; find P(X1 = yes | X{size} = yes)'
+
+
 def _time(ask: Ask, queries: list[tuple[str, dict[str, str]]]) -> float:
     return seconds(lambda: [ask(*query) for query in queries], 3) / len(queries)
 
@@ -92,9 +106,11 @@ def measurements() -> Iterator[Row]:
                 if find_spec(name.lower())
             ]
             yield from rows or [Row(what, ours)]
-    symbayes.derive(dice(2))
-    typed = {f"Naive Bayes with {size} pieces of evidence": naive_bayes(size) for size in (50, 100, 200)}
-    typed |= {f"The sum of {count} dice": dice(count) for count in (10, 20, 40)}
-    for what, text in typed.items():
-        work = partial(symbayes.derive, text)
-        yield Row(what, seconds(work), megabytes=megabytes(work))
+        symbayes.derive(dice(2))
+        typed = {f"Naive Bayes with {size} pieces of evidence": naive_bayes(size) for size in (50, 100, 200)}
+        typed |= {f"The sum of {count} dice": dice(count) for count in (10, 150, 300, 600)}
+        typed |= {f"A typed chain of {size:,} nodes": chain(size) for size in (250, 500, 1000)}
+        typed["A chain of 1,000 nodes in a BIF file"] = loaded_chain(1000, Path(folder, "chain.bif"))
+        for what, text in typed.items():
+            work = partial(symbayes.derive, text)
+            yield Row(what, seconds(work, clock=time.process_time), megabytes=megabytes(work))

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from heapq import heappop, heappush
 from math import lcm, prod
 from operator import or_
 from typing import Any, NamedTuple
@@ -70,12 +71,15 @@ class Net:
         self.owners += [made] * width
         return made
 
-    def define(self, parents: Sequence[NetVariable], children: Sequence[NetVariable], table: Mapping[int, Any]) -> None:
-        """`table` has a fraction or a polynomial for each assignment to the parents and the children."""
-        cells, scale = {key: each for key, each in table.items() if each}, 1
+    def define(
+        self, parents: Sequence[NetVariable], children: Sequence[NetVariable], table: Mapping[int, Any], scale: int = 1
+    ) -> None:
+        """`table` has a fraction or a polynomial for each assignment to the parents and the children, over `scale`."""
+        cells = {key: each for key, each in table.items() if each}
         if all(hasattr(each, "denominator") for each in cells.values()):
-            scale = lcm(*{each.denominator for each in cells.values()})
-            cells = {key: each.numerator * (scale // each.denominator) for key, each in cells.items()}
+            common = lcm(*{each.denominator for each in cells.values()})
+            cells = {key: each.numerator * (common // each.denominator) for key, each in cells.items()}
+            scale *= common
         is_full = len(cells) == self._size(scope := mask_of((*parents, *children)))
         self.tables.append(Potential(mask_of(children), scope, cells, scale, is_full))
 
@@ -127,16 +131,28 @@ class Net:
                 wanted, scope = key & tested, scope & ~fixed
                 cells = {cell & scope: weight for cell, weight in cells.items() if cell & tested == wanted}
             factors.append((scope, cells))
-        for variable in self._order(factors, keep):
-            mask = variable.mask
-            bucket: list[Factor] = []
-            waiting, factors = factors, []
-            for factor in waiting:
-                (bucket if factor[0] & mask else factors).append(factor)
-            factors.append(_contract(bucket, mask))
+        # Each factor waits with the first of its variables to be summed out.
+        order, owners, free = self._order(factors, keep), self.owners, ~keep
+        places = {variable: place for place, variable in enumerate(order)}
+        buckets: list[list[Factor]] = [[] for _ in range(len(order) + 1)]
+
+        def put(factor: Factor) -> None:
+            place, waiting = len(order), factor[0] & free
+            while waiting:
+                variable = owners[waiting.bit_length() - 1]
+                waiting ^= variable.mask
+                if places[variable] < place:
+                    place = places[variable]
+            buckets[place].append(factor)
+
+        for factor in factors:
+            put(factor)
+        for variable, bucket in zip(order, buckets, strict=False):
+            put(factor := _contract(bucket, variable.mask))
             if trace is not None:
-                trace.append(Bucket(variable, len(bucket), *factors[-1]))
-        return _contract(factors or [_UNIT], 0)[1]
+                trace.append(Bucket(variable, len(bucket), *factor))
+            bucket.clear()
+        return _contract(buckets[-1] or [_UNIT], 0)[1]
 
     def _order(self, factors: list[Factor], keep: int) -> list[NetVariable]:
         """Greedily, the variable that leaves the smallest table, or among equals the nearest to the leaves.
@@ -151,19 +167,22 @@ class Net:
                 variable = owners[waiting.bit_length() - 1]
                 waiting ^= variable.mask
                 neighbours[variable] = neighbours.get(variable, 0) | scope
-        widths = {variable: (near ^ variable.mask).bit_count() for variable, near in neighbours.items()}
+        ranks = {variable: rank for rank, variable in enumerate(neighbours)}
+        queue = sorted(((near ^ each.mask).bit_count(), ranks[each], each) for each, near in neighbours.items())
         order, widest = [], keep.bit_count()
-        while widths:
-            order.append(chosen := min(widths, key=widths.__getitem__))
-            del widths[chosen]
-            scope, gone = neighbours[chosen], chosen.mask
+        while neighbours:
+            width, _, chosen = heappop(queue)
+            if chosen not in neighbours or (neighbours[chosen] ^ chosen.mask).bit_count() != width:
+                continue  # it has been queued again since
+            order.append(chosen)
+            scope, gone = neighbours.pop(chosen), chosen.mask
             widest = max(widest, scope.bit_count())
             waiting = (scope ^ gone) & free
             while waiting:
                 variable = owners[waiting.bit_length() - 1]
                 waiting ^= variable.mask
                 neighbours[variable] = near = (neighbours[variable] | scope) ^ gone
-                widths[variable] = (near ^ variable.mask).bit_count()
+                heappush(queue, ((near ^ variable.mask).bit_count(), ranks[variable], variable))
         if 1 << widest > LIMITS.cells:
             self._require_room(factors, order)
         return order

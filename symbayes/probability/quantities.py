@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from itertools import product
 from math import log10
@@ -19,12 +20,14 @@ from symbayes.probability.validation import unmentioned
 from symbayes.probability.working.chaining import BackwardChainer
 from symbayes.probability.working.linear_system import solve_facts
 from symbayes.syntax.chances import chance, negated
+from symbayes.syntax.decimals import decimal
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import ZERO, Group, Name, Node, Operator, Rel, equal, relation
 from symbayes.syntax.walk import literal, walk
 
 Answer = tuple[Result, list[Step]]
 _MOST_SHOWN = 4  # free probabilities in a formula
+_LONGEST_FRACTION = 10**80  # denominator of a result that is shown in full
 _LONGEST_SHOWN = 150  # nodes
 
 
@@ -37,17 +40,27 @@ def quantity_answer(kb: KnowledgeBase, asked: Node) -> Answer:
         name, hint = unmentioned(kb.space)
         reason = say("The facts do not settle this.{}", f" None of them mentions {name}.{hint}" if name else "")
         return Result("", envelope.status, asked, reason=reason, bounds=ends), list(_unsettled(kb, asked, envelope))
-    if isinstance(value := envelope.value, Fraction):
-        digits = log10(max(abs(value.numerator), value.denominator))
-        LIMITS.require("digits", digits, "The exact answer has too many digits")
+    if isinstance(value := envelope.value, Fraction) and (rounded := rounded_answer(asked, value, asked)):
+        step = Step(say("Add up over the outcomes, each with its probability."), rounded.statement)
+        return replace(rounded, conditions=kb.conditions()), [step]
     if literal(asked) is not None and kb.space.laws:  # a constant that a law's total has fixed
         return Result("", envelope.status, asked, asked, kb.conditions()), []
     steps, shown = BackwardChainer(kb).work(asked, value)
     shown = numerals.exactly(value) if isinstance(value, Fraction) else shown
     # Φ is for reading; erf is what other programs know.
     formula = written(value, kb.space.problem.order) if sympy.S(value).has(sympy.erf) else shown
-    chain = numerals.chain(asked, value=value, shown=shown, final=True)
+    is_long = isinstance(value, Fraction) and value.denominator > _LONGEST_FRACTION
+    chain = numerals.chain(asked, value=value, shown=None if is_long else shown, final=True)
     return Result("", envelope.status, asked, formula, kb.conditions(), statement=chain if chain.ops else None), steps
+
+
+def rounded_answer(asked: Node, value: Fraction, shown: Node) -> Result | None:
+    """None unless the fraction has more digits than the limit."""
+    if (digits := log10(max(abs(value.numerator), value.denominator))) <= LIMITS.digits:
+        return None
+    remark = say("The exact fraction has {} digits, so it is rounded.", f"{int(digits) + 1:,}")
+    formula = decimal(value, 15)
+    return Result("", Status.DETERMINED, asked, formula, reason=remark, statement=relation(shown, "≈", formula))
 
 
 def _unsettled(kb: KnowledgeBase, asked: Node, envelope: Envelope) -> Iterator[Step]:

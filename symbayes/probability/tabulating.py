@@ -46,8 +46,10 @@ def _values_of(kb: KnowledgeBase, variable: Node) -> list[Node]:
         raise Unworkable(f"{plain(variable)} has no finite list of values. Ask for the probability of an event")
     if space.is_event(variable):
         return [variable, negated(variable)]
-    values = kb.net.variable_for(meaning := space.expanded(variable)).values
-    values = values if isinstance(meaning, Name) else tuple(value for (value,) in kb.net.distribution([variable]))
+    if isinstance(meaning := space.expanded(variable), Name):
+        values = kb.net.variable_for(meaning).values
+    else:
+        values = tuple(value for (value,) in kb.net.distribution([variable]))
     events = [space.event(variable, value) for value in values if value is not None]
     return [each for each in events if each not in space.cells.values() or kb.known(chance([each])) != 0]
 

@@ -18,6 +18,7 @@ from symbayes.render import matrices, plates
 from symbayes.render.outline import Block, Formula, Paragraph, Source
 from symbayes.syntax.decimals import decimal
 from symbayes.syntax.printing import chained
+from symbayes.syntax.printing.runs import DOTS, with_runs_cut
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import ONE, Call, Group, Indexed, Name, Node, Num, Operator, Rel, equal, node, relation
 from symbayes.syntax.walk import literal, mentions, names, walk
@@ -31,7 +32,7 @@ _ROLES = {
     Role.KNOWN: ("is a constant", "are constants"),
 }
 _STRUCTURES = {"exclusive": "are mutually exclusive", "partition": "partition the sample space"}
-_DOTS = Name("...")
+_MOST_FACTS = 200  # that are all repeated; of more, the first and the last few are
 _MOMENTS = {"mean": "mean", "var": "variance"}
 
 
@@ -95,11 +96,12 @@ def _labelled(label: str, blocks: Sequence[Block]) -> Iterator[Block]:
 def _named_laws(laws: Sequence[Law]) -> Iterator[Block]:
     clauses = []
     for (written, span), group in groupby(laws, lambda law: (law.written, law.span)):
-        *first, last = (law.subject for law in group)
+        *first, last = with_runs_cut([law.subject for law in group])
         leading = tuple(part for variable in first for part in (variable, ", "))
         clauses.append(say("{}{}{}", leading, relation(last, "~", written), say(" for {}", span) if span else ()))
     if clauses:
-        linked = any(mentions(law.written, names(*other.variables)) for law in laws for other in laws)
+        variables = set(names(*(each for law in laws for each in law.variables)))
+        linked = any(mentions(law.written, variables) for law in laws)
         how = ", independently" + " given their arguments" * linked if laws[1:] or laws[0].span else ""
         yield Paragraph(say("{}{}.", listed(clauses), how), "Model")
 
@@ -136,11 +138,11 @@ def _support(law: Law) -> tuple[Node, ...]:
     bounds, whole = chained(law.support), () if law.variables[1:] else law.wholeness
     match bounds if whole else ():
         case [Rel((variable, Num() as low), (">=",))] if variable == law.subject:
-            values: tuple[Node, ...] = (low, node(low.value + 1), node(low.value + 2), _DOTS)
+            values: tuple[Node, ...] = (low, node(low.value + 1), node(low.value + 2), DOTS)
         case [Rel((Num() as low, variable, high), ("<=", "<="))] if variable == law.subject:
             is_short = isinstance(high, Num) and high.value - low.value <= 3
             listing = range(int(low.value), int(literal(high) or 0) + 1)
-            values = tuple(map(node, listing)) if is_short else (low, node(low.value + 1), _DOTS, high)
+            values = tuple(map(node, listing)) if is_short else (low, node(low.value + 1), DOTS, high)
         case _:
             return (*bounds, *whole)
     return (relation(variable, "in", Group("{}", values)),)
@@ -177,9 +179,9 @@ def _given(problem: Problem) -> Iterator[Prose]:
         yield say("The Bayes net in the file {}", path.name)
     timed = problem.timeline.moments if problem.timeline else {}  # whose statements are shown as they were typed
     ranges = {name: values for name, values in problem.ranges.items() if name not in timed}
-    yield listed(relation(Name(name), "in", Group("{}", values)) for name, values in ranges.items())
+    yield _facts([relation(Name(name), "in", Group("{}", values)) for name, values in ranges.items()])
     yield listed(equal(Name(name), meaning) for name, meaning in problem.definitions.items())
-    yield listed(chained([fact for fact in problem.facts if timed.keys().isdisjoint(names(fact))]))
+    yield _facts(chained([fact for fact in problem.facts if timed.keys().isdisjoint(names(fact))]))
     for span, group in groupby(problem.timeline.statements if problem.timeline else (), lambda each: each.span):
         repeated = (_arrow(each.statement) if each.kind == "network" else each.statement for each in group)
         yield say("{}{}", listed(repeated), say(", for {}", span) if span else ())
@@ -194,11 +196,17 @@ def _given(problem: Problem) -> Iterator[Prose]:
     edges = [edge for edge in problem.edges if timed.keys().isdisjoint(edge)]
     linked = {name for edge in problem.edges for name in edge}
     lone = (Name(name) for name in problem.drawn if name not in linked and name not in timed)
-    yield listed((*(_arrow(Group("()", tuple(map(Name, edge)))) for edge in edges), *lone))
+    yield _facts((*(_arrow(Group("()", tuple(map(Name, edge)))) for edge in edges), *lone))
     if problem.drawn:
         yield ("This is a Bayes net: each variable depends directly only on its parents",)
     elif problem.network:
         yield ("These tables form a Bayes net: each variable depends directly only on what its table is given",)
+
+
+def _facts(facts: Sequence[Node]) -> Prose:
+    if len(facts) <= _MOST_FACTS:
+        return listed(facts)
+    return say("{}, {} statements in all", listed((*facts[:7], DOTS, *facts[-2:])), f"{len(facts):,}")
 
 
 def _arrow(part: Node) -> Node:
@@ -279,7 +287,7 @@ def _datum(name: str, value: Fraction | Sequence[Fraction], in_full: bool) -> Pr
         return (equal(Name(name), _number(value)),)
     if in_full or len(value) <= _MOST_VALUES:
         return (equal(Name(name), Group("()", tuple(map(_number, value)))),)
-    ends = (*map(_number, value[:5]), _DOTS, _number(value[-1]))
+    ends = (*map(_number, value[:5]), DOTS, _number(value[-1]))
     return say("{}, {} values", equal(Name(name), Group("()", ends)), f"{len(value):,}")
 
 

@@ -32,9 +32,11 @@ from symbayes.syntax.tree import (
     relation,
 )
 from symbayes.syntax.vocabulary import DATA
-from symbayes.syntax.walk import has_operator, literal, mentions, walk
+from symbayes.syntax.walk import has_operator, literal, mentions, names, walk
 
 Ask = Callable[[Node], Result]  # what `find` gives for a formula
+
+_FEW_LAWS = 30  # of more, only those of a need's own variables are consulted
 
 
 def require_meaning(problem: Problem, goal: Goal, find: Ask) -> None:
@@ -97,7 +99,8 @@ def _is_sure(need: Node, problem: Problem) -> bool:
         return True
     known = [each for each in problem.facts if not has_operator(each)]
     known += [equal(Name(name), as_node(each)) for name, each in problem.data.items() if name not in table.random]
-    for law in table.laws:
+    near = set(names(need, *known)) if table.laws[_FEW_LAWS:] else None
+    for law in (each for each in table.laws if near is None or not near.isdisjoint(each.names)):
         known += [*law.support, *(each for each in law.ranges if not table.random_in(each))]
         known += law.wholeness
     return follows(closed(need) if is_continuous else need, Facts.of(known, problem.scope.samples.values()))

@@ -11,12 +11,13 @@ from symbayes.model.families.law import Law
 from symbayes.model.problem import Estimate, Find, Problem, Prove, asked_in
 from symbayes.model.questions import has_limit, has_summary, is_about_model
 from symbayes.syntax.information import has_logarithmic_sum, measures_in
-from symbayes.syntax.tree import Derivative, Indexed, Logic, Name, Node, Operator, Reduction, Rel
+from symbayes.syntax.tree import Add, Derivative, Div, Indexed, Logic, Name, Node, Num, Operator, Reduction, Rel
 from symbayes.syntax.walk import has_operator, literal, names, walk
 
 Engine: TypeAlias = Callable[[], Solution]
 Ask: TypeAlias = Callable[[Problem, Node, dict[str, Node]], Solution]
 Settle: TypeAlias = Callable[[Problem, Node], Solution]
+_ADD_UP = ("Bernoulli", "Binomial")  # to a named law
 _LONG = 12
 
 
@@ -66,7 +67,8 @@ def engines(
             if is_about_model(meaning := problem.defined(asked)) or is_about_laws(meaning):
                 yield by_laws
             elif has_summary(meaning, *map(problem.defined, problem.facts)):
-                yield from (by_laws, partial(_by_table, problem, goal, ask))
+                both = by_laws, partial(_by_table, problem, goal, ask)
+                yield from reversed(both) if is_of_long_sum(problem, meaning) else both
             else:
                 prefers_laws = problem.model or _reads_a_law(problem, meaning)
                 yield from (by_laws, by_facts) if prefers_laws else (by_facts, by_laws)
@@ -119,6 +121,16 @@ def is_plain_derivative(asked: Node) -> bool:
     parts = list(walk(asked))
     has_series = any(isinstance(each, Reduction) and Indexed not in map(type, walk(each)) for each in parts)
     return Derivative in map(type, parts) and not (has_series or has_operator(asked) or is_about_model(asked))
+
+
+def is_of_long_sum(problem: Problem, asked: Node) -> bool:
+    """Whether it is about a plain sum of many counts, whose laws are all numbers and give it no named law."""
+    match asked:
+        case Operator(_, (Add(terms) | Div(Add(terms), Num()), *_), ()) if len(terms) > _LONG:
+            laws = (e.discrete and not names(e.written) and e.written.name not in _ADD_UP for e in problem.laws)
+            is_plain = all(isinstance(each, Name) and each.id in problem.symbols.random for each in terms)
+            return is_plain and bool(problem.laws) and all(laws) and not (problem.facts or problem.structures)
+    return False
 
 
 def is_about_laws(asked: Node) -> bool:

@@ -16,11 +16,11 @@ from symbayes.inference.summaries import of_table
 from symbayes.model.premises import Kind
 from symbayes.model.problem import Find, Problem
 from symbayes.model.questions import has_summary, is_summary
-from symbayes.probability.credal.credal_set import sample_space_of
+from symbayes.probability.credal.credal_set import credal_set, sample_space_of
 from symbayes.probability.credal.exact import exact
-from symbayes.solving.engines import Ask
+from symbayes.solving.engines import Ask, is_of_long_sum
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Node, Operator, equal, node
+from symbayes.syntax.tree import Node, Operator, equal, node, relation
 from symbayes.syntax.walk import has_operator, rewrite
 
 _MOST_VALUES = 64
@@ -29,19 +29,25 @@ _MOST_VALUES = 64
 def by_table(problem: Problem, goal: Find, ask: Ask) -> Solution:
     work, heading = Builder(context_of(problem), goal.name), say("Find {}", goal.asked)
 
-    def determined(asked: Node) -> Node:
+    def determined(asked: Node, is_long: bool = False) -> Node:
         (result,) = ask(problem, asked, {}).results
         if result.status in (Status.INCONSISTENT, Status.UNDEFINED):
             raise NoAnswer(result.status, result.reason)
         if result.status != Status.DETERMINED or result.formula is None:
             raise unsolved("{} was not worked out: it needs {}, which the facts do not settle.", goal.asked, asked)
         work.guards += result.conditions
-        work.step(say("By the facts:"), equal(asked, result.formula))
+        work.step(say("By the facts:"), result.statement if is_long else equal(asked, result.formula))
         return result.formula
 
     def summarised(part: Node) -> Node:
         if not (isinstance(part, Operator) and is_summary(part)):
             return part
+        if is_of_long_sum(problem, part):
+            value = work.context.neat(of_table(work, part, _convolved(problem, part), work.context.facts))
+            work.step(say("Convolve the distributions of the terms, and read it off the result."), equal(part, value))
+            for op in ("=",) if part.name == "Mode" else ("<", "<="):
+                determined(Operator("P", (relation(part.args[0], op, value),)), is_long=True)
+            return value
         events = {
             value: Operator("P", (equal(part.args[0], node(value)),), part.given) for value in _values(problem, part)
         }
@@ -65,6 +71,16 @@ def by_table(problem: Problem, goal: Find, ask: Ask) -> Solution:
     return Solution(
         heading, (replace(result, conditions=conditions),), work.finished(conditions), heeded=frozenset(Kind)
     )
+
+
+def _convolved(problem: Problem, summary: Operator) -> list[Row]:
+    """For a mode, only the likeliest values."""
+    space = sample_space_of(problem, Operator("E", summary.args[:1]))
+    if not space.are_listed(summary.args[:1]):
+        raise Unworkable("its values cannot be listed")
+    masses = credal_set(space).net.distribution(summary.args[:1])
+    least = max(masses.values()) if summary.name == "Mode" else 0
+    return [Row(sympy.S(value), sympy.S(mass)) for (value,), mass in sorted(masses.items()) if mass >= least]
 
 
 def _values(problem: Problem, summary: Operator) -> list[Fraction]:

@@ -5,6 +5,7 @@ own if nothing asked depends on it, or if an assumption makes it independent of 
 are left share one joint table.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from itertools import combinations
 from typing import TypeVar
@@ -71,12 +72,10 @@ class ChainGraph:
     def screened(self, name: str, others: Set[str]) -> bool:
         """Whether a variable is known to be independent of others, none its descendant, given its parents."""
         parents = set(self.parents[name])
-        strangers = others - parents - {name}
-        if not strangers or self.space.problem.network:
+        if self.space.problem.network or not (strangers := others - parents - {name}):
             return True
-        if name in self.with_laws and all(
-            each in self.modelled and not self.are_tied(name, each) for each in strangers
-        ):
+        tied = (group for group in self.space.problem.symbols.ties if name in group)
+        if name in self.with_laws and strangers <= self.modelled and all(map(strangers.isdisjoint, tied)):
             return True
         # Members may move into the condition of an independence, but nothing else may.
         return any(
@@ -104,8 +103,12 @@ class ChainGraph:
     def _pruned(self, variables: Iterable[str], may_go: Callable[[str, set[str]], bool]) -> set[str]:
         """What is left after taking off, again and again, each leaf that `may_go` from among the others."""
         left = set(variables)
-        while leaves := {name for name in left.difference(*map(self.parents.__getitem__, left)) if may_go(name, left)}:
-            left -= leaves
+        children = Counter(parent for name in left for parent in self.parents[name])
+        leaves = left - children.keys()
+        while going := {name for name in leaves if may_go(name, left)}:
+            left -= going
+            children.subtract(above := [parent for name in going for parent in self.parents[name]])
+            leaves = (leaves - going).union(each for each in above if each in left and not children[each])
         return left
 
     def _enter(self, fact: Node) -> bool:

@@ -12,11 +12,13 @@ from sympy.polys.rings import sring
 from symbayes.algebra.elimination import Bucket, Net, NetVariable, key_of, mask_of
 from symbayes.limits import LIMITS, counted
 from symbayes.probability.credal.exact import Quantity, exact, quantity
+from symbayes.probability.credal.long_sums import LongSums
 from symbayes.probability.credal.parameters import ConditionalTable, Key
 from symbayes.probability.credal.sample_space import SampleSpace
 from symbayes.syntax.chances import conjuncts
 from symbayes.syntax.evaluation import Undefined, Value
-from symbayes.syntax.tree import Add, Call, Logic, Mul, Name, Node
+from symbayes.syntax.tree import Add, Alias, Call, Logic, Mul, Name, Node, Rel
+from symbayes.syntax.walk import literal, walk
 
 _TABULATED = 64  # a formula with no more cases than this is worked out case by case
 
@@ -43,12 +45,13 @@ class FormulaNet(Net):
         self, formulas: Iterable[Node], events: Sequence[Node] = (), trace: list[Bucket] | None = None
     ) -> dict[Key, Quantity]:
         """The probability that the formulas have each set of values and all the events happen, if it is not 0."""
-        kept = [self.variable_for(self.space.expanded(each)) for each in formulas]
+        formulas, events = [*map(self.space.expanded, formulas)], conjuncts(*map(self.space.expanded, events))
+        whole = LongSums(self, (*formulas, *events)).convolved
+        kept = [self.variable_for(whole(each)) for each in formulas]
         evidence: dict[NetVariable, Value] = {}
         doubtful = []
-        for event in conjuncts(*map(self.space.expanded, events)):
-            found = self.space.literal(event)
-            variable, value = (self.variables[Name(found[0])], found[1]) if found else (self.variable_for(event), True)
+        for event in map(whole, events):
+            variable, value = self._observed(event, is_traced=trace is not None)
             if None in variable.keys:
                 doubtful.append(variable)
             elif value not in variable.keys or evidence.setdefault(variable, value) != value:
@@ -65,12 +68,20 @@ class FormulaNet(Net):
                 masses[tuple(variable.value(cell) for variable in kept)] = mass
         return masses
 
+    def _observed(self, event: Node, is_traced: bool) -> tuple[NetVariable, Value]:
+        """The variable and the value that it has just when the event happens. A trace is to show a sum summed out."""
+        match event:
+            case Rel((Alias() as total, number), ("=",)) if not is_traced and (value := literal(number)) is not None:
+                return self.variables[total], value
+        found = self.space.literal(event)
+        return (self.variables[Name(found[0])], found[1]) if found else (self.variable_for(event), True)
+
     def variable_for(self, formula: Node) -> NetVariable:
         """A formula with many cases is built from its parts, and a long sum one term at a time."""
         if formula in self.variables:
             return self.variables[formula]
         bases, parts = self.space.bases(formula), tuple(formula.children())
-        if len(bases) <= 1 or self.space.size(bases) <= _TABULATED:
+        if len(bases) <= 1 or (self.space.size(bases) <= _TABULATED and Alias not in map(type, walk(formula))):
             return self._tabulated(formula, formula, {name: self.variables[Name(name)] for name in bases})
         if len(parts) > 2 and (join := _joiner(formula)):
             made = self.variable_for(join(parts[:2]))

@@ -3,13 +3,11 @@
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from math import log10
 
 from symbayes.algebra.integrals import Unworkable
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step, Table
 from symbayes.errors import LimitError
-from symbayes.limits import LIMITS
 from symbayes.model.premises import Kind
 from symbayes.model.problem import Find, Problem
 from symbayes.probability.credal.exact import exact_with
@@ -18,10 +16,9 @@ from symbayes.probability.graphs.chain_steps import Working, brief
 from symbayes.probability.graphs.tables import Tables
 from symbayes.probability.hypotheses import winners_result
 from symbayes.probability.numerals import Fractions
-from symbayes.probability.quantities import Answer
+from symbayes.probability.quantities import Answer, rounded_answer
 from symbayes.probability.tabulating import label
 from symbayes.syntax.chances import Events, chance, conjuncts, operators
-from symbayes.syntax.decimals import decimal
 from symbayes.syntax.evaluation import Undefined
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import ONE, Mul, Name, Node, Operator, add, node, relation
@@ -183,12 +180,8 @@ class _Query:
 def _number(
     asked: Node, shown: Node, numerals: Fractions, value: Fraction, steps: list[Step], reason: str, terms: list[Node]
 ) -> Answer:
-    digits = log10(max(abs(value.numerator), value.denominator))
-    if digits > LIMITS.digits:
-        remark = say("The exact fraction has {} digits, so it is rounded.", f"{int(digits) + 1:,}")
-        statement = relation(shown, "≈", formula := decimal(value, 15))
-        result = Result("", Status.DETERMINED, asked, formula, reason=remark, statement=statement)
-        return result, [*steps, Step((reason,), statement)]
+    if rounded := rounded_answer(asked, value, shown):
+        return rounded, [*steps, Step((reason,), rounded.statement)]
     statement, worked = (numerals.chain(shown, *each, value=value, final=True) for each in ([], terms))
     result = Result("", Status.DETERMINED, asked, node(value), statement=statement)
     return result, [*steps, Step((reason,), worked)]

@@ -13,6 +13,7 @@ from symbayes.syntax.tree import OMEGA, ONE, Logic, Mul, Node, add
 from symbayes.syntax.walk import has_operator
 
 _MOST_OUTCOMES = 256
+_MOST_VARIABLES = 40  # among whose stated probabilities some that serve are sought
 _MOST_PARTS = 8
 
 
@@ -40,7 +41,7 @@ def from_stated(kb: KnowledgeBase, events: Events, given: Events) -> Iterator[Id
     if given or not space.are_listed(events):
         return
     near = kb.graph.ancestors(space.variables(events)) & space.values.keys()
-    pieces = [(event, value) for event, value in _pieces(kb) if near.issuperset(space.bases(event))]
+    pieces = [(event, value) for event, value in _pieces(kb, near) if near.issuperset(space.bases(event))]
     variables = space.variables([*events, *(event for event, _ in pieces)])
     if len(pieces) < 2 or space.size(variables) > _MOST_OUTCOMES:
         return
@@ -60,11 +61,14 @@ def from_stated(kb: KnowledgeBase, events: Events, given: Events) -> Iterator[Id
             yield Identity(say(_name(terms) + remark), add(signed))
 
 
-def _pieces(kb: KnowledgeBase) -> list[tuple[Node, Node]]:
-    """Events, each with its probability in the stated ones."""
+def _pieces(kb: KnowledgeBase, near: set[str]) -> list[tuple[Node, Node]]:
+    """Events, each with its probability in the stated ones. There are none if too many variables are `near`."""
     stated = [
         each for each, _ in kb.stated.values() if each.name == "P" and not any(map(has_operator, each.children()))
     ]
+    stated = [each for each in stated if near.issuperset(kb.space.bases(each))]
+    if len(kb.space.variables(stated)) > _MOST_VARIABLES:
+        return []
     conditional = [each for each in stated if each.given and kb.known(chance(each.given)) is not None]
     products = [(both(each.args + each.given), Mul((each, chance(each.given)))) for each in conditional]
     for structure in kb.graph.structures:

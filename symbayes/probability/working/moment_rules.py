@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from symbayes.model.letters import unused
 from symbayes.probability.credal.exact import written
+from symbayes.probability.credal.long_sums import FEW_TERMS
 from symbayes.probability.knowledge_base import Identity, KnowledgeBase
 from symbayes.probability.working.law_rules import by_calculus, by_own_law, by_restricting, by_total_variance
 from symbayes.probability.working.linear_system import in_unknowns
@@ -38,6 +39,8 @@ def _means(kb: KnowledgeBase, formula: Node, given: Events) -> Iterator[Identity
     if not variables:
         yield Identity(say("A constant is its own expectation."), formula, routine=True)
         return
+    if given and len(variables) > FEW_TERMS and space.are_listed([formula, *given]):
+        yield from _by_definition(kb, formula, given)  # before each term is worked under the condition
     terms = linear_terms(meaning, space.bases)
     is_affine = all(isinstance(core, Name) or core == ONE for _, core in terms)
     if terms != [(ONE, meaning)] and (len(variables) > 1 or is_affine):

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from symbayes.algebra.elimination import Bucket
+from symbayes.algebra.elimination import Bucket, NetVariable
 from symbayes.derivation.step import Step
 from symbayes.probability.knowledge_base import Identity, KnowledgeBase
 from symbayes.syntax.chances import Events, chance
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import Mul, Name, Node, add, multiply
+from symbayes.syntax.tree import Alias, Mul, Name, Node, add, multiply
 
 _MOST_TERMS = 12  # in a sum over one variable
 _MOST_FACTORS = 32  # in a sum over several
@@ -54,14 +54,11 @@ def elimination(kb: KnowledgeBase, events: Events, given: Events) -> Iterator[Id
     trace: list[Bucket] = []
     if is_ready and kb.graph.ancestors(kb.space.variables((*events, *given))) <= set(kb.graph.tabled):
         kb.net.distribution([], (*events, *given), trace)
-    if len(trace) < 2:
-        return
     formulas = [each.variable for each in trace if not isinstance(each.variable.label, Name)]
+    if len(trace) < 2 and not any(isinstance(each.label, Alias) for each in formulas):
+        return
     how = "Build the formula up one term at a time" if formulas else "Keep the cells that agree with the evidence"
-    steps = [
-        Step(say("The distribution of {}, over {} values.", each.label, str(len(each.values))))
-        for each in sorted(formulas, key=lambda each: each.shift)
-    ] or [_summed_out(kb, each) for each in trace]
+    steps = [*map(_built, sorted(formulas, key=lambda each: each.shift))] or [_summed_out(kb, each) for each in trace]
     if len(steps) > _MOST_STAGES:
         largest = max(len(each.cells) for each in trace)
         steps[3:] = [Step(say("{} more follow. The largest table has {} cells.", str(len(steps) - 3), f"{largest:,}"))]
@@ -72,6 +69,11 @@ def elimination(kb: KnowledgeBase, events: Events, given: Events) -> Iterator[Id
             steps.append(Step(say(why), kb.numerals.chain(part, value=value)))
     reason = say("Variable elimination. {}, and sum each variable out in turn: the joint table is never formed.", how)
     yield Identity(reason, symbols=(together / evidence,) if 0 < len(given) <= 6 else (), steps=tuple(steps))
+
+
+def _built(variable: NetVariable) -> Step:
+    how = ", is the convolution of those of its terms" * isinstance(variable.label, Alias)
+    return Step(say("The distribution of {}, over {} values{}.", variable.label, f"{len(variable.values):,}", how))
 
 
 def _summed_out(kb: KnowledgeBase, bucket: Bucket) -> Step:

@@ -13,7 +13,7 @@ def chained(facts: Iterable[Node]) -> tuple[Node, ...]:
     """Drops repeats, and joins bounds on the same thing: `p >= 0` and `p <= 1` become `0 <= p <= 1`."""
     joined: list[Node] = []
     for fact in dict.fromkeys(facts):
-        for place, earlier in enumerate(joined):
+        for place, earlier in enumerate(joined if _ascending(fact) else ()):
             if chain := _join(earlier, fact) or _join(fact, earlier):
                 joined[place] = chain
                 break

@@ -20,6 +20,7 @@ from symbayes.syntax.printing.printer import (
     Printer,
     whole_sample,
 )
+from symbayes.syntax.printing.runs import with_runs_cut
 from symbayes.syntax.tree import (
     ONE,
     TWO,
@@ -199,7 +200,7 @@ class TextbookPrinter(Printer):
         match node.terms:
             case (first, Neg(Call() as below)) if first == ONE and (above := self.tail(below, ">")):
                 return above
-        return super().on_add(node)
+        return super().on_add(Add(with_runs_cut(node.terms)))
 
     def subscripted(self, letter: str, indices: Sequence[Node]) -> str:
         """With a subscript, and squared if it is χ."""
