@@ -189,6 +189,9 @@ class Reference:
         return tuple(example for gap in open_ for op in "<>" for example in self._trials(2, relation(gap, op, 0)))
 
     def _keeps_its_sign(self, formula: Node) -> bool:
+        match formula:
+            case Reduction("sum", Pow(_, exponent)) if literal(exponent) == 2:  # its normal form would take it apart
+                return True
         return sign(factored(canonical(to_sympy(formula), self.facts)), self.facts).side != 0
 
     def _tried(self, answer: Node, tried: Iterable[Example]) -> tuple[int, Comparison | None]:
