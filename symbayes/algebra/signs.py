@@ -13,7 +13,7 @@ from functools import reduce
 import sympy
 
 from symbayes.algebra.arithmetic import difference_of, opposite_of, product_of, quotient_of, sum_of
-from symbayes.algebra.bridge import Aggregate, Expr, Opaque, moves, symbol, symbols_of, to_sympy
+from symbayes.algebra.bridge import Aggregate, Expr, Opaque, moves, settled, symbol, symbols_of, to_sympy
 from symbayes.algebra.cdf import Cdf
 from symbayes.algebra.factoring import factors
 from symbayes.algebra.forms import (
@@ -313,7 +313,7 @@ class _Reasoner:
         for term in expr.args:
             scale, part = term.as_coeff_Mul()
             if part.is_Piecewise:
-                pieces = [self.sign(expr - term + scale * piece) for piece, _ in part.args]
+                pieces = [self.sign(settled(expr, {part: piece})) for piece, _ in part.args]
                 return Sign(frozenset().union(*(piece.possible for piece in pieces)))
             if isinstance(part, sympy.Max | sympy.Min | sympy.Abs):
                 cases = (part.args[0], -part.args[0]) if isinstance(part, sympy.Abs) else part.args

@@ -85,3 +85,10 @@ def test_no_point_has_a_sign_that_was_ruled_out(formula, stated):
 def test_a_statement_follows_only_if_all_of_it_does(statement, expected):
     facts = Facts.of(read(each, SCOPE) for each in ("integer(k)", "0 <= k <= 2", "0 <= p <= 1"))
     assert follows(read(statement, SCOPE), facts) is expected
+
+
+def test_a_choice_that_stands_in_several_terms_takes_one_case_in_all():
+    y = sympy.Symbol("y", real=True)
+    root = sympy.sqrt(y + sympy.S.Half)
+    choice = sympy.Piecewise((sympy.S.Half, root >= 1), (root / (4 - 2 * root), True))
+    assert not sign(4 * y * choice + 2 * y - 8 * root * choice - 8 * root + 2 * choice + 17, Facts()).decided

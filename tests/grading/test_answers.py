@@ -109,3 +109,11 @@ def test_no_answer_crashes_or_changes_the_next(answer, monkeypatch):
 def test_a_root_of_a_square_is_tried_on_both_sides(answer):
     assert check(solved("find (a - b)/sqrt(n)"), answer).status == "incorrect"
     assert check(solved("assume a > b, n > 0; find (a - b)/sqrt(n)"), answer).status == "correct"
+
+
+@pytest.mark.parametrize(
+    ("point", "status"), [("t_{n-1,0.025}", "correct"), ("t_{0.975, n-1}", "correct"), ("t_{n,0.025}", "incorrect")]
+)
+def test_a_point_of_t_as_solutions_print_it(point, status):
+    interval = solved("x[i] ~ Normal(mu, sigma^2); find Confidence(mu, 95%)")
+    assert check(interval, f"xbar ± {point} s/sqrt(n)").status == status

@@ -1,6 +1,6 @@
 """Where an absolute value, a minimum, a maximum or a condition changes from one formula to another."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import sympy
@@ -50,16 +50,22 @@ def first_kink(body: Expr, x: Expr, facts: Facts, within: Expr | None = None) ->
         return Kink(point, *(settled(body, {part: form}) for form in forms[:: 1 if rising else -1]))
     for part, gap, forms in hard:
         if cases := same_sign(gap, x, facts):
-            cases = [
-                (each, case)
-                for each, case in cases
-                if case != sympy.false and (not case.is_Relational or holds(fact_of(case), facts) is not False)
-            ]
+            cases = list(_reachable(cases, facts))
             sides = [settled(body, {part: form}) for form in forms]
             return Kink(None, *[sympy.Piecewise(*((_by_sign(each, *sides), case) for each, case in cases))] * 3)
     if hard:
         raise Unworkable("symbayes cannot find where the formula changes")
     return None
+
+
+def _reachable(cases: Iterable[tuple[Expr, Expr]], facts: Facts) -> Iterator[tuple[Expr, Expr]]:
+    """The formula of a case that is never taken may have no real value."""
+    for each, case in cases:
+        truth = holds(fact_of(case), facts) if case.is_Relational else {sympy.true: True, sympy.false: False}.get(case)
+        if truth is not False:
+            yield each, sympy.true if truth else case
+        if truth:
+            return
 
 
 def _by_sign(gap: Expr, below: Expr, level: Expr, above: Expr) -> Expr:

@@ -210,12 +210,24 @@ def _subscripted(parser: Parser, node: Node, mark: Token) -> Node:
         case Name(base):
             is_rank = "(" in (parser.token.kind, parser.peek(parser.token.kind == "{").kind)
             start, below = parser.token, _below(parser)
+            if point := _t_point(parser, base, below):
+                return point
             is_pair = isinstance(below, Name) and _TWO_INDICES.fullmatch(below.id)
             if not (is_rank or parser.scope.closed) and (is_pair or isinstance(below, Mul)):
                 raise parser.error(SEVERAL_INDICES, start)
             below = index(parser, below, start)
             return Indexed(base, below, ranked=True) if is_rank else Subscript(base, below)
     raise parser.error("only a name can take this subscript.", mark)
+
+
+def _t_point(parser: Parser, base: str, below: Node) -> Node | None:
+    """A student's t_{n-1, 0.025}. Books put the level first or last, and name either tail."""
+    if parser.scope.closed and base == "t" and base not in parser.scope.samples and isinstance(below, Group):
+        levels = [each for each in below.items if 0 < (literal(each) or 0) < 1]
+        if len(levels) == 1 and len(below.items) == 2:
+            (freedom,), level = (each for each in below.items if each not in levels), literal(levels[0]) or 0
+            return call("quantile", call("StudentT", freedom), max(level, 1 - level))
+    return None
 
 
 def _take_covariate(parser: Parser) -> str:
